@@ -1,0 +1,100 @@
+"""What the benchmark suites share: servers, a project to fill, timers and the table of results."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from support import postgres
+from support.warehouse import Warehouse
+
+_FLOWS = {
+    ".hdv": "data_vault_update",
+    ".hbv": "business_vault_update",
+    ".hdm": "dimensional_update",
+}
+_COMMANDS = {".hdv": "dv", ".hbv": "bv", ".hdm": "dm"}
+
+
+def timed(action: Callable[[], object]) -> float:
+    began = time.perf_counter()
+    action()
+    return time.perf_counter() - began
+
+
+@dataclass
+class Bench:
+    engines: list[str]
+    # Overrides a suite's own sizes.
+    sizes: list[int] | None
+    postgres_url: str
+    rows: list[dict[str, Any]] = field(default_factory=list)
+
+    @contextmanager
+    def warehouse(self, engine: str, crm: str = "duckdb") -> Iterator[Warehouse]:
+        """An empty project, with new databases behind `Vault` and `CRM`."""
+        with ExitStack() as stack:
+            folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="vaultflow-")))
+            urls = {
+                name: f"duckdb:///{folder / name}.duckdb"
+                if kind == "duckdb"
+                else stack.enter_context(postgres.database(self.postgres_url, linguistic=False))
+                for name, kind in (("Vault", engine), ("CRM", crm))
+            }
+            os.environ |= {
+                f"VAULTFLOW_CONNECTION_{name.upper()}": url for name, url in urls.items()
+            }
+            yield Warehouse(folder / "project", engine, urls)
+
+    def settle(self, warehouse: Warehouse) -> None:
+        """Finish the work that setting up has left, so that no timing pays for it."""
+        warehouse.execute(*["VACUUM ANALYZE"] * (warehouse.engine == "postgresql"), "CHECKPOINT")
+
+    def flow(
+        self, warehouse: Warehouse, what: str, load_date: datetime | None = None, **parameters: Any
+    ) -> tuple[float, Any]:
+        """Time a model file's or a group's flow call, and give its RunResult too."""
+        from vaultflow import flows
+
+        name = _FLOWS.get(Path(what).suffix, "resource_group_update")
+        parameters.setdefault("settings", {"parallel_pipeline_copies": 2})
+        began = time.perf_counter()
+        result = getattr(flows, name)(
+            what, project=str(warehouse.folder), load_date=load_date, **parameters
+        )
+        return time.perf_counter() - began, result
+
+    def command(self, warehouse: Warehouse, what: str, *options: str) -> float:
+        """Time the whole `vaultflow ... update` command."""
+        program = [str(Path(sys.executable).with_name("vaultflow"))]
+        program += [_COMMANDS.get(Path(what).suffix, "group"), "update", what]
+        program += ["--project", str(warehouse.folder), *options]
+        return timed(lambda: subprocess.run(program, check=True, capture_output=True))
+
+    def record(self, **row: Any) -> None:
+        """One line of the suite's table. Floats are seconds or ratios."""
+        self.rows.append(row)
+        print(
+            "  ", ", ".join(f"{key} {_cell(value)}" for key, value in row.items()), file=sys.stderr
+        )
+
+    def table(self) -> str:
+        """The lines recorded since the last call, as Markdown."""
+        rows, self.rows = self.rows, []
+        names = list(dict.fromkeys(name for row in rows for name in row))
+        lines = [[name.replace("_", " ").capitalize() for name in names], ["---"] * len(names)]
+        lines += [[_cell(row.get(name, "")) for name in names] for row in rows]
+        return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, float):
+        return f"{value:.2f}"
+    return f"{value:,}" if isinstance(value, int) else str(value)

@@ -1,0 +1,1 @@
+"""The compiler and its runtime. Nothing in here imports Prefect."""

@@ -1,0 +1,1 @@
+"""Model to layouts and Pipelines. Pure: no connection, clock or file."""

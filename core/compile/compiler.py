@@ -1,0 +1,65 @@
+"""The interface of a table kind. A run calls its methods in the order in which they stand."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, Generic, TypeVar
+
+from vaultflow.core.compile.context import Context, FeedUse
+from vaultflow.core.model.base import Finding
+from vaultflow.core.model.tables import Model, ModelTable
+from vaultflow.core.sql.pipeline import Pipeline, Step
+from vaultflow.core.sql.tables import Layout
+from vaultflow.core.sql.trees import Query
+
+M = TypeVar("M", bound=Model)
+T = TypeVar("T", bound=ModelTable)
+
+
+class TableCompiler(Generic[M, T]):
+    """Made anew, with what has been found so far, for each phase of a run."""
+
+    def __init__(self, model: M, table: T, context: Context) -> None:
+        self.model, self.table, self.context = model, table, context
+        self.dialect = context.dialect
+
+    def feeds(self) -> Sequence[FeedUse]:
+        """The rows that it reads from files, other connections or users' SQL.
+
+        Asked before the probes, to describe the feeds, and again after them, to read the feeds.
+        """
+        return ()
+
+    def check(self) -> Iterator[Finding]:
+        """The checks that need the target's tables or the described feeds."""
+        return iter(())
+
+    def layouts(self) -> Sequence[Layout]:
+        """The tables that DDL keeps in shape for it, its own first."""
+        return ()
+
+    def probes(self) -> Mapping[str, Query]:
+        """Small queries, run after DDL, whose rows `answer` then gives."""
+        return {}
+
+    def pipeline(self) -> Pipeline | None:
+        """None if this run has nothing to load into the table."""
+        raise NotImplementedError
+
+    def answer(self, probe: str) -> list[tuple[Any, ...]]:
+        """No rows if the probe has not run, as when a plan meets a table that does not exist."""
+        return self.context.answers.get((self.table.name, probe), [])
+
+    def assemble(self, prefix: str, steps: Iterable[Step], **more: Any) -> Pipeline:
+        """Wrap steps in a Pipeline that knows its place in the graph and its staged feeds."""
+        found = [self.context.feeds[use.feed.name] for use in self.feeds()]
+        staged = {feed.staged.work_table: feed.staged for feed in found if feed.staged}
+        return Pipeline(
+            name=f"{prefix}-{self.table.table_name}",
+            table=self.table.name,
+            kind=self.table.kind,
+            at=self.table.at,
+            target=self.model.id_of(self.table),
+            reads=frozenset(self.model.reads(self.table)),
+            steps=tuple(steps),
+            feeds=tuple(staged.values()),
+            **more,
+        )

@@ -1,0 +1,98 @@
+"""What a compiler is given: the model, the engine's Dialect, and what was found at the target."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from typing import Any
+
+from vaultflow.core.engines.dialect import Dialect
+from vaultflow.core.model.connections import TypeMapping
+from vaultflow.core.model.feeds import Feed
+from vaultflow.core.model.settings import Settings
+from vaultflow.core.model.tables import TableId
+from vaultflow.core.model.variables import Variables
+from vaultflow.core.sql.pipeline import StagedFeed
+from vaultflow.core.sql.tables import Column, Layout, Relation, Table, shortened
+from vaultflow.core.sql.trees import Query
+
+
+@dataclass(frozen=True)
+class FeedUse:
+    """A feed and the fields that a table needs of it; None is all of them."""
+
+    feed: Feed
+    fields: tuple[str, ...] | None = None
+
+
+@dataclass(frozen=True)
+class FoundFeed:
+    """A feed as the target's SQL reads it. Its query names the columns as the feed does."""
+
+    columns: tuple[Column, ...]
+    query: Query
+    staged: StagedFeed | None = None
+
+
+@dataclass(frozen=True)
+class Context:
+    dialect: Dialect
+    load_date: datetime
+    # The clock when the run began, in the project's zone.
+    now: datetime
+    settings: Settings
+    variables: Variables
+    # The schema of tables that name none, and the one that holds vaultflow's own tables.
+    default_schema: str
+    home_schema: str
+    # A work table's place, and the start of its name.
+    work_prefix: Relation
+    # The names of the connections that reach the target, whose tables its SQL can read.
+    target_names: frozenset[str] = frozenset()
+    name_case: str | None = None
+    type_mapping: TypeMapping | None = None
+    cycle_id: int | None = None
+    # Every table of the schemas that the model touches, by lower-case schema and name.
+    tables: Mapping[tuple[str, str], Table] = field(default_factory=dict)
+    # By feed name. A feed that cannot be described yet is absent, unless data is to be loaded.
+    feeds: Mapping[str, FoundFeed] = field(default_factory=dict)
+    # The layouts of the wave's earlier models, which may not have been created yet.
+    upstream: Mapping[TableId, Layout] = field(default_factory=dict)
+    # The rows that each compiler's probes returned, by table and probe name.
+    answers: Mapping[tuple[str, str], list[tuple[Any, ...]]] = field(default_factory=dict)
+
+    def spell(self, name: str) -> str:
+        """The name that a new object gets."""
+        return self.dialect.spell(name, self.name_case)
+
+    def derived_name(self, name: str) -> str:
+        return shortened(self.spell(name), self.dialect.max_name_bytes)
+
+    def stored(self, name: str, schema: str | None) -> Table | None:
+        return self.tables.get(((schema or self.default_schema).lower(), name.lower()))
+
+    def relation(self, name: str, schema: str | None) -> Relation:
+        """Where a table is, or will be."""
+        if stored := self.stored(name, schema):
+            return stored.relation
+        return Relation(self.spell(name), self.spell(schema) if schema else self.default_schema)
+
+    def new_column(self, column: Column) -> Column:
+        """A layout's column as DDL would create it."""
+        mapped = self.type_mapping and self.type_mapping.sql_for(column.name, column.declared)
+        sql_type = self.dialect.parse_type(mapped) if mapped else self.dialect.native(column.type)
+        return Column(self.spell(column.name), sql_type, column.declared)
+
+    def table(self, layout: Layout) -> Table:
+        """A layout as it is stored. Columns that are missing appear as DDL would create them."""
+        stored = self.stored(layout.name, layout.schema)
+        if stored is None:
+            columns = tuple(map(self.new_column, layout.columns))
+            relation = self.relation(layout.name, layout.schema)
+            return Table(relation, columns, exists=False, is_empty=True)
+        missing = [self.new_column(c) for c in layout.columns if not stored.find(c.name)]
+        return replace(stored, columns=(*stored.columns, *missing)) if missing else stored
+
+    def work_table(self, name: str) -> Relation:
+        """A table that other tasks of this run can see. The run removes it."""
+        full_name = shortened(self.work_prefix.name + name.lower(), self.dialect.max_name_bytes)
+        return replace(self.work_prefix, name=full_name)

@@ -1,0 +1,215 @@
+"""Converting a value to another type without changing it, and the text form of a value."""
+
+from dataclasses import replace
+
+from vaultflow.core.engines.dialect import Dialect
+from vaultflow.core.model.types import (
+    BIGINT,
+    DECIMAL,
+    FLOAT,
+    INTEGER,
+    NUMBERS,
+    TEXT,
+    TIMES,
+    TIMESTAMP,
+    DataType,
+    Family,
+    Kind,
+    SqlType,
+)
+from vaultflow.core.sql.trees import (
+    Expr,
+    all_of,
+    any_of,
+    case,
+    coalesce,
+    concat,
+    eq,
+    fn,
+    is_in,
+    is_null,
+    not_,
+    op,
+)
+
+_TRUE_TEXTS = ("Y", "YES", "TRUE", "T", "1")
+_FALSE_TEXTS = ("N", "NO", "FALSE", "F", "0")
+
+
+def convert(dialect: Dialect, value: Expr, source: SqlType, target: SqlType, label: str) -> Expr:
+    """The value in the target's type. One that would be cut or rounded ends the statement, with
+    a message that calls it `label`. Doubles count as equal to 15 digits."""
+    if source.family is Family.OTHER and target.family is not Family.OTHER:
+        value, source = dialect.cast(value, TEXT), TEXT
+    if source.padded and source.length and not target.padded:
+        value = fn("RPAD", dialect.cast(value, TEXT), source.length)
+    if target.holds(source) and not target.padded:
+        unchanged = source.family is target.family and source.family not in NUMBERS
+        return value if unchanged else dialect.cast(value, target)
+    converted, fits = _attempt(dialect, value, source, target, label)
+    if fits is None:
+        return converted
+    shown = fn("LEFT", dialect.cast(value, TEXT), 200)
+    message = concat(
+        f"{label} holds '",
+        shown,
+        f"', which does not fit the type {target}\nCorrect the value, or give the model a type "
+        "that holds it.",
+    )
+    return case((not_(fits), dialect.fail(message, target)), otherwise=converted)
+
+
+def comparable(sql_type: SqlType) -> SqlType:
+    """The type in which to compare with a column: the same, without a limit to check."""
+    if sql_type.family is Family.TEXT:
+        return replace(sql_type, length=None, spelling=None)
+    return sql_type
+
+
+def _attempt(
+    dialect: Dialect, value: Expr, source: SqlType, target: SqlType, label: str
+) -> tuple[Expr, Expr | None]:
+    """The converted value, and the condition for it being exact if the engine would not object."""
+    cast, families = dialect.cast, (source.family, target.family)
+    if target.family is Family.TEXT:
+        text = plain_text(dialect, value, source)
+        text = fn("RTRIM", text, " ") if target.padded else text
+        return text, op(fn("LENGTH", text), "<=", target.length) if target.length else None
+    if families == (Family.TEXT, Family.BOOLEAN):
+        word = fn("UPPER", fn("TRIM", value))
+        return is_in(word, _TRUE_TEXTS), is_in(word, _TRUE_TEXTS + _FALSE_TEXTS)
+    if families == (Family.TEXT, Family.BINARY):
+        return dialect.utf8(value), None
+    if source.family in NUMBERS and target.family is Family.BOOLEAN:
+        return eq(value, 1), is_in(value, (0, 1))
+    if source.family is Family.BOOLEAN and target.family in NUMBERS:
+        return cast(cast(value, INTEGER), target), None
+    if source.family is Family.TEXT and target.family in (Family.INTEGER, Family.DECIMAL):
+        decimals = 0 if target.family is Family.INTEGER else target.scale
+        fraction = r"\d*" if decimals is None else rf"\d{{0,{decimals}}}0*"
+        fits = dialect.matches(value, rf"^\s*[-+]?(\d+|\d*\.{fraction})\s*$")
+        number = cast(value, SqlType(Family.DECIMAL, 38, 0)) if decimals == 0 else value
+        return cast(number, target), fits
+    if source.family is Family.TEXT and target.family in TIMES:
+        # Only ISO dates mean the same everywhere; an offset counts, where a plain cast drops it.
+        moment = cast(cast(value, SqlType(Family.INSTANT)), TIMESTAMP)
+        has_offset = dialect.matches(value, r":\d\d(\.\d+)?\s*([-+]\d|Z)")
+        parsed = case((has_offset, moment), otherwise=cast(value, TIMESTAMP))
+        fits = dialect.matches(value, r"^\s*\d{4}[-/]\d\d?[-/]\d\d?")
+        return convert(dialect, parsed, TIMESTAMP, target, label), fits
+    converted = cast(value, target)
+    if source.family in TIMES and target.family in TIMES:
+        return converted, eq(cast(converted, TIMESTAMP), cast(value, TIMESTAMP))
+    if source.family not in NUMBERS or target.family not in NUMBERS:
+        return converted, None
+    if target.family is Family.FLOAT:
+        whole = source.family is Family.INTEGER
+        return converted, eq(cast(converted, BIGINT), value) if whole else None
+    if source.family is Family.FLOAT and source.length:  # A REAL means its shortest digits.
+        return _attempt(dialect, cast(cast(value, TEXT), FLOAT), FLOAT, target, label)
+    if target.length is None:
+        return converted, None
+    if source.family is Family.FLOAT:
+        error = fn("ABS", op(cast(converted, FLOAT), "-", value))
+        return converted, op(error, "<=", op(fn("ABS", value), "*", 1e-14))
+    keeps_decimals = source.family is Family.INTEGER or (
+        source.length is not None and (source.scale or 0) <= (target.scale or 0)
+    )
+    # Overflow is an error on every engine; rounding is not.
+    return converted, None if keeps_decimals else eq(converted, value)
+
+
+def plain_text(dialect: Dialect, value: Expr, source: SqlType) -> Expr:
+    """A value as text, spelled the same on every engine."""
+    match source.family:
+        case Family.TEXT:
+            return value
+        case Family.BOOLEAN:
+            return case((value, "Y"), (not_(value), "N"))
+        case Family.FLOAT:
+            return _double_text(dialect, value)
+        case Family.DECIMAL if source.scale != 0:
+            return _without_last_zeros(dialect, value)
+        case Family.DATE | Family.TIMESTAMP | Family.INSTANT:
+            return dialect.cast(dialect.cast(value, source.portable()), TEXT)
+        case Family.BINARY:
+            return dialect.to_hex(value)
+        case _:
+            return dialect.cast(value, TEXT)
+
+
+def key_text(dialect: Dialect, value: Expr, source: SqlType, key: DataType, label: str) -> Expr:
+    """The text that Hop hashes for a key of the declared type. Binary keys have none."""
+
+    def as_type(target: SqlType) -> Expr:
+        return convert(dialect, value, source, dialect.native(target), label)
+
+    match key.kind:
+        case Kind.INTEGER:
+            whole = key.stored() if (key.length or 0) > 18 else BIGINT
+            return dialect.cast(value if source.family is Family.INTEGER else as_type(whole), TEXT)
+        case Kind.NUMBER:
+            return _double_text(dialect, as_type(FLOAT))
+        case Kind.DECIMAL if key.length:
+            scale = 2 if key.scale is None else key.scale
+            number = as_type(SqlType(Family.DECIMAL, 38, scale))
+            return _padded_decimal(dialect, number, key.length - (key.scale or 0))
+        case Kind.DECIMAL:
+            return _with_decimals(_without_last_zeros(dialect, as_type(DECIMAL)))
+        case Kind.DATE:
+            moment = as_type(SqlType(Family.TIMESTAMP, scale=3, spelling="TIMESTAMP(3)"))
+            return fn("LEFT", dialect.timestamp_text(dialect.cast(moment, TIMESTAMP)), 23)
+        case Kind.TIMESTAMP:
+            return concat(dialect.timestamp_text(as_type(TIMESTAMP)), "000")
+        case Kind.BOOLEAN:
+            flag, long = as_type(key.stored()), (key.length or 0) >= 3
+            return case((flag, "true" if long else "Y"), (not_(flag), "false" if long else "N"))
+        case _:
+            return as_type(TEXT)
+
+
+def _without_last_zeros(dialect: Dialect, number: Expr) -> Expr:
+    text = dialect.cast(number, TEXT)
+    return case((_has(text, "."), fn("RTRIM", fn("RTRIM", text, "0"), ".")), otherwise=text)
+
+
+def _has(text: Expr, part: str) -> Expr:
+    return op(fn("STRPOS", text, part), ">", 0)
+
+
+def _with_decimals(text: Expr) -> Expr:
+    return case((_has(text, "."), text), otherwise=concat(text, ".0"))
+
+
+def _padded_decimal(dialect: Dialect, number: Expr, digits: int) -> Expr:
+    text = dialect.cast(fn("ABS", number), TEXT)
+    whole, decimals = fn("SPLIT_PART", text, ".", 1), fn("SPLIT_PART", text, ".", 2)
+    width = dialect.cast(fn("GREATEST", digits, fn("LENGTH", whole)), INTEGER)
+    sign = case((op(number, "<", 0), "-"), otherwise=" ")
+    return concat(sign, fn("LPAD", whole, width, "0"), ".", decimals)
+
+
+def _double_text(dialect: Dialect, number: Expr) -> Expr:
+    """Java's spelling, made from the engine's shortest digits: `12.5`, `1001.0`, `1.0E-4`."""
+    text, size = dialect.cast(number, TEXT), fn("ABS", number)
+    digits = fn("TRIM", dialect.without(text, r"e.*|[-.]"), "0")
+    exponent = case(
+        (_has(text, "e"), dialect.cast(fn("SPLIT_PART", text, "e", 2), INTEGER)),
+        (op(size, "<", 1), -4),  # Smaller numbers have an exponent in the engine's text already.
+        otherwise=op(fn("LENGTH", dialect.without(text, r"^-|\..*")), "-", 1),
+    )
+    scientific = concat(
+        case((op(number, "<", 0), "-"), otherwise=""),
+        fn("LEFT", digits, 1),
+        ".",
+        coalesce(fn("NULLIF", fn("SUBSTR", digits, 2), ""), "0"),
+        "E",
+        dialect.cast(exponent, TEXT),
+    )
+    ordinary = all_of(op(size, ">=", 1e-3), op(size, "<", 10**7))
+    return case(
+        (any_of(is_null(number), ordinary, eq(number, 0)), _with_decimals(text)),
+        (dialect.matches(text, "[Nn]a[Nn]"), "NaN"),
+        (dialect.matches(text, "[Ii]nf"), concat(dialect.without(text, "[^-]"), "Infinity")),
+        otherwise=scientific,
+    )

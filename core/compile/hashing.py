@@ -1,0 +1,127 @@
+"""Hash keys, exactly as Data Hopper EDW computes them. No other code builds a hash input."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from vaultflow.core.compile.convert import convert, key_text
+from vaultflow.core.engines.dialect import Dialect
+from vaultflow.core.model.types import BINARY, TEXT, DataType, Kind, SqlType
+from vaultflow.core.model.variables import HEX_BYTES, hex_bytes
+from vaultflow.core.model.vault import DIGEST_BYTES, Hashing
+from vaultflow.core.sql.trees import Expr, case, coalesce, concat, fn, lit, not_null, op
+
+_BLANKS = "".join(map(chr, range(33)))
+
+
+@dataclass(frozen=True)
+class Part:
+    """One value of a key: `value` has the type `source`, and counts as one of type `declared`."""
+
+    value: Expr
+    source: SqlType
+    declared: DataType
+    label: str = "the key"
+    # Set for a hash key, whose text is known to be ASCII without blanks.
+    is_hash: bool = False
+
+
+@dataclass(frozen=True)
+class Hasher:
+    hashing: Hashing
+    dialect: Dialect
+
+    @property
+    def key_type(self) -> SqlType:
+        return self.dialect.native(self.hashing.key_type)
+
+    def hash_part(self, hash_key: Expr) -> Part:
+        """A hash key as a part of another, as a hub's is of its link's."""
+        kind = Kind.BINARY if self.hashing.encoding == "binary" else Kind.STRING
+        return Part(hash_key, self.key_type, DataType(kind=kind), is_hash=True)
+
+    def key(self, parts: Sequence[Part]) -> Expr:
+        """The encoded hash key, which is NULL if nothing is left to hash."""
+        hashing, dialect = self.hashing, self.dialect
+        # Bytes may hold what text cannot, so their input is put together as hex.
+        as_hex = any(part.declared.kind is Kind.BINARY for part in parts)
+        prefix, delimiter, suffix = (
+            text.encode().hex() if as_hex else text
+            for text in (hashing.prefix, hashing.delimiter, hashing.suffix)
+        )
+        pieces = [lit(prefix)] * bool(prefix) + [self.normalised(p, as_hex=as_hex) for p in parts]
+        text = pieces[0] if len(pieces) == 1 else fn("CONCAT_WS", delimiter, *pieces)
+        if suffix:
+            text = concat(coalesce(text, ""), suffix)
+        elif len(pieces) > 1:
+            text = fn("NULLIF", text, "")
+        value = dialect.from_hex(text) if as_hex else text
+        digest = dialect.digest(hashing.algorithm, value, binary=as_hex)
+        if hashing.encoding == "dashed":
+            return dialect.dashed(digest, DIGEST_BYTES[hashing.algorithm])
+        return dialect.from_hex(digest) if hashing.encoding == "binary" else digest
+
+    def normalised(self, part: Part, *, as_hex: bool = False) -> Expr:
+        """What a part adds to the hash input; NULL if it is left out."""
+        placeholder = self._tidy(self.hashing.null_placeholder)
+        if part.declared.kind is Kind.BINARY:
+            raw = convert(self.dialect, part.value, part.source, BINARY, part.label)
+            filled = op(fn("OCTET_LENGTH", raw), ">", 0)
+            text = self.dialect.spell_bytes(raw, self._byte_spellings, trim=self.hashing.trim)
+            as_hex, text = True, fn("NULLIF", text, "")
+        else:
+            raw = key_text(self.dialect, part.value, part.source, part.declared, part.label)
+            text, filled = self._tidied(raw, part), op(raw, "<>", "")
+            if part.declared.kind is Kind.INTEGER or part.is_hash:
+                filled = not_null(part.value)
+            else:
+                text = fn("NULLIF", text, "")
+            text = self.dialect.to_hex(self.dialect.utf8(text)) if as_hex else text
+        if not placeholder:
+            return text
+        return case((filled, text), otherwise=placeholder.encode().hex() if as_hex else placeholder)
+
+    def composed(self, parts: Sequence[Part]) -> Expr:
+        """The one text in which a hub stores a composite key."""
+        texts = []
+        for part in parts:
+            text = key_text(self.dialect, part.value, part.source, part.declared, part.label)
+            text = self.dialect.trim(text) if self.hashing.trim else text
+            texts.append(coalesce(text, self.hashing.null_placeholder))
+        return fn("CONCAT_WS", self.hashing.delimiter or "||", *texts)
+
+    def fixed_key(self, text: str) -> Expr:
+        """A configured hash key, such as that of the unknown record, in the model's encoding."""
+        if escapes := list(HEX_BYTES.finditer(text)):
+            raw = b"".join(map(hex_bytes, escapes))
+        else:
+            raw = bytes.fromhex(text) if re.fullmatch(r"([0-9A-Fa-f]{2})+", text) else text.encode()
+        size = DIGEST_BYTES[self.hashing.algorithm]
+        digest = raw[:size].ljust(size, b"\0")
+        encoded = {"hex": digest.hex(), "dashed": "-".join(map(str, digest))}
+        return self.dialect.constant(encoded.get(self.hashing.encoding, digest), TEXT)
+
+    def _tidied(self, text: Expr, part: Part) -> Expr:
+        casing = self.hashing.casing
+        if part.is_hash:
+            has_letters = self.hashing.encoding == "hex" and casing == "upper"
+            return self.dialect.ascii_upper(text) if has_letters else text
+        if part.declared.kind is Kind.INTEGER:
+            return text
+        if self.hashing.trim:
+            text = self.dialect.trim(text)
+        if casing == "none":
+            return text
+        return self.dialect.upper(text) if casing == "upper" else self.dialect.lower(text)
+
+    def _tidy(self, text: str) -> str:
+        return self._cased(text.strip(_BLANKS) if self.hashing.trim else text)
+
+    def _cased(self, text: str) -> str:
+        return {"upper": text.upper(), "lower": text.lower(), "none": text}[self.hashing.casing]
+
+    @cached_property
+    def _byte_spellings(self) -> list[str]:
+        """Hop reads each byte as a Latin-1 letter, cases it, and digests that as UTF-8."""
+        return [self._cased(chr(byte)).encode().hex() for byte in range(256)]

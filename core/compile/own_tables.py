@@ -1,0 +1,81 @@
+"""vaultflow's own tables on a target: the rejects and the markers."""
+
+from collections.abc import Mapping
+
+from vaultflow.core.compile.context import Context
+from vaultflow.core.model.types import TEXT, TIMESTAMP, text
+from vaultflow.core.sql.pipeline import REJECTED, Change, Prepare, Step
+from vaultflow.core.sql.tables import Column, Layout
+from vaultflow.core.sql.trees import (
+    Query,
+    col,
+    cols,
+    eq,
+    not_exists,
+    select,
+    sub,
+    table,
+    union_all,
+)
+
+REJECTS = "vaultflow_rejects"
+STATE = "vaultflow_state"
+
+
+def rejects_layout(schema: str | None) -> Layout:
+    columns = (
+        Column("table_name", TEXT),
+        Column("reason", text(40)),
+        Column("content", TEXT),
+        Column("content_hash", text(32)),
+        Column("load_date", TIMESTAMP),
+    )
+    return Layout(REJECTS, schema, columns, on_demand=True)
+
+
+def state_layout(schema: str | None) -> Layout:
+    """What a table's last load noted down, to save the next one work."""
+    columns = (
+        Column("table_name", TEXT),
+        Column("marker", TEXT),
+        Column("value", TEXT),
+        Column("load_date", TIMESTAMP),
+    )
+    return Layout(STATE, schema, columns, on_demand=True)
+
+
+def keep_rejects(
+    context: Context,
+    table_name: str,
+    rows_by_reason: Mapping[str, Query],
+    scratch: str = "vf_rejected",
+    when: Query | None = None,
+) -> list[Step]:
+    """Count rows that are not loaded, and keep each as JSON, once per table, reason and content."""
+    dialect = context.dialect
+    rejects = context.table(rejects_layout(context.home_schema))
+    rejected = union_all(
+        select(
+            {"reason": dialect.constant(reason, TEXT), "content": dialect.row_json("vf_row")},
+            sub(rows, "vf_row"),
+        )
+        for reason, rows in rows_by_reason.items()
+    )
+    content_hash = dialect.digest("md5", col("content", "r"), binary=False)
+    unseen = not_exists(
+        table(rejects.relation, "kept"),
+        eq(col(rejects["table_name"].name, "kept"), table_name),
+        eq(col(rejects["reason"].name, "kept"), col("reason", "r")),
+        eq(col(rejects["content_hash"].name, "kept"), content_hash),
+    )
+    new = {
+        "table_name": table_name,
+        **cols(["reason", "content"], "r"),
+        "content_hash": content_hash,
+        "load_date": context.load_date,
+    }
+    rows = select(new, table(scratch, "r"), where=unseen, distinct=True)
+    return [
+        Prepare(scratch, rejected, REJECTED, when=when),
+        Change(rejects, "add", rows, None, when=when),
+    ]

@@ -1,0 +1,1 @@
+"""The table kinds of the raw Data Vault."""

@@ -1,0 +1,93 @@
+"""What the loads of the raw vault share."""
+
+from collections.abc import Iterator, Sequence
+from datetime import timedelta
+from functools import cached_property, reduce
+from typing import Any, TypeVar
+
+from vaultflow.core.compile.compiler import TableCompiler
+from vaultflow.core.compile.context import FeedUse
+from vaultflow.core.compile.hashing import Hasher
+from vaultflow.core.compile.own_tables import rejects_layout
+from vaultflow.core.compile.vault.feed_rows import FEED, FeedRows
+from vaultflow.core.compile.vault.layouts import vault_layout
+from vaultflow.core.model.base import Finding, error
+from vaultflow.core.model.feeds import Feed
+from vaultflow.core.model.types import text
+from vaultflow.core.model.vault import Ownership, VaultModel, VaultTable
+from vaultflow.core.model.vault_checks import custom_pipelines
+from vaultflow.core.sql.pipeline import READ, Guard, Pipeline, Step
+from vaultflow.core.sql.tables import Layout, Table
+from vaultflow.core.sql.trees import Operand, Query, op, row_count, scalar, select, table
+
+V = TypeVar("V", bound=VaultTable)
+
+# Why a row is among the rejects.
+CONFLICT, NO_TIMESTAMP = "conflicting duplicate", "no timestamp"
+NULL_KEY, MISSING_PARENT = "NULL key", "missing parent"
+
+
+class VaultCompiler(TableCompiler[VaultModel, V]):
+    @cached_property
+    def hasher(self) -> Hasher:
+        return Hasher(self.model.settings.hashing, self.dialect)
+
+    @cached_property
+    def target(self) -> Table:
+        return self.context.table(vault_layout(self.model, self.table))
+
+    def selected_feeds(self) -> list[Feed]:
+        group = self.context.settings.record_source_group
+        feeds = [self.model.feed(name) for name in self.table.feed_names]
+        return [feed for feed in feeds if not group or feed.group == group]
+
+    def feeds(self) -> Sequence[FeedUse]:
+        if self.table.ownership is Ownership.CUSTOM:
+            raise custom_pipelines(self.table)
+        fields = self.model.fields_read
+        return [FeedUse(feed, fields(self.table, feed)) for feed in self.selected_feeds()]
+
+    def feed_rows(self) -> list[FeedRows]:
+        return [
+            FeedRows(use.feed, use.fields or (), self.context, self.hasher) for use in self.feeds()
+        ]
+
+    def layouts(self) -> Sequence[Layout]:
+        return [vault_layout(self.model, self.table), rejects_layout(self.context.home_schema)]
+
+    def check(self) -> Iterator[Finding]:
+        column = self.target.find(self.model.record_source_column(self.table))
+        for feed in self.selected_feeds():
+            constant = "" if feed.record_source_field else feed.record_source or ""
+            if column and constant and not column.type.holds(text(len(constant))):
+                problem = f"the record source of feed '{feed.name}' does not fit {column.type}"
+                yield error(feed.at, problem, "Shorten it, or raise recordSourceFieldLength.")
+
+    def stamps(self, load_date: Operand, model: VaultModel | None = None) -> dict[str, Operand]:
+        """The load date and cycle id of a row written to this model, or to a linked one."""
+        settings = (model or self.model).settings
+        cycle = {settings.load_cycle.column: self.context.cycle_id} if settings.load_cycle else {}
+        return {settings.load_date_column: load_date, **cycle}
+
+    def refuse_future(self, rows: FeedRows, scratch: str, when: Query) -> list[Step]:
+        """A row dated far ahead would stay current, and block its key's loads until that day."""
+        if not rows.feed.timestamp:
+            return []
+        ahead = op(rows.load_date(), ">", self.context.now + timedelta(days=1))
+        return [
+            Guard(
+                select(rows.carried(), table(scratch, FEED), where=ahead),
+                f"feed '{rows.feed.name}' has rows dated more than a day ahead",
+                f"Correct their {rows.feed.timestamp}, or the project's time_zone.",
+                when=when,
+            )
+        ]
+
+    def finish(self, prefix: str, steps: Sequence[Step], **more: Any) -> Pipeline | None:
+        if not steps:
+            return None
+        counts = [scalar(row_count(rows.source)) for rows in self.feed_rows()]
+        if counts:
+            read = select([reduce(lambda total, count: op(total, "+", count), counts)])
+            more["tallies"] = {READ: read, **more.get("tallies", {})}
+        return self.assemble(prefix, steps, **more)

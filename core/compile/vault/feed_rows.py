@@ -1,0 +1,98 @@
+"""A feed's fields as SQL values: converted to columns, or as the parts of hash keys."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from vaultflow.core.compile.context import Context
+from vaultflow.core.compile.convert import comparable, convert
+from vaultflow.core.compile.hashing import Hasher, Part
+from vaultflow.core.model.feeds import Feed
+from vaultflow.core.model.types import TEXT, TIMESTAMP, DataType, Kind, SqlType
+from vaultflow.core.model.vault import Key, KeyFields
+from vaultflow.core.sql.tables import Column, Relation, Table
+from vaultflow.core.sql.trees import Expr, Query, any_of, col, is_null, lit, select, sub, table
+
+# The alias of the feed, and of every scratch table that carries its fields on.
+FEED = "f"
+
+
+@dataclass(frozen=True)
+class FeedRows:
+    feed: Feed
+    fields: Sequence[str]
+    context: Context
+    hasher: Hasher
+
+    @cached_property
+    def _described(self) -> Table:
+        return Table(Relation(self.feed.name), self.context.feeds[self.feed.name].columns)
+
+    @property
+    def source(self) -> Expr:
+        return sub(self.context.feeds[self.feed.name].query, FEED)
+
+    def carried(self) -> dict[str, Expr]:
+        """The mapped fields, unconverted."""
+        return {self._described[name].name: self.raw(name) for name in self.fields}
+
+    def having(self, scratch: str, faults: Mapping[str, Expr]) -> dict[str, Query]:
+        """For each reason, the mapped fields of the scratch table's rows that it applies to."""
+        source = table(scratch, FEED)
+        return {why: select(self.carried(), source, where=fault) for why, fault in faults.items()}
+
+    def raw(self, field: str, alias: str = FEED) -> Expr:
+        return col(self._described[field].name, alias)
+
+    def sortable(self, field: str) -> Expr:
+        return self.context.dialect.exact(self.raw(field), self._described[field].type)
+
+    def value(self, field: str, sql_type: SqlType) -> Expr:
+        source = self._described[field].type
+        return convert(self.context.dialect, self.raw(field), source, sql_type, self._label(field))
+
+    def compared(self, field: str, column: Column) -> Expr:
+        return self.value(field, comparable(column.type))
+
+    def record_source(self, column: Column) -> Expr:
+        if self.feed.record_source_field:
+            return self.value(self.feed.record_source_field, column.type)
+        return self.context.dialect.constant(self.feed.record_source, TEXT)
+
+    def load_date(self) -> Expr:
+        if self.feed.timestamp:
+            return self.value(self.feed.timestamp, TIMESTAMP)
+        return lit(self.context.load_date)
+
+    def key_value(self, key: Key, fields: Sequence[str], column: Column) -> Expr:
+        """A key as its hub or link stores it."""
+        if not key.composite:
+            return self.value(fields[0], column.type)
+        composed = self.hasher.composed(self._own_parts(fields))
+        return convert(self.context.dialect, composed, TEXT, column.type, f"key '{key.name}'")
+
+    def parts(self, group: KeyFields, *, composed: bool | None = None) -> list[Part]:
+        composed = self.hasher.hashing.composed if composed is None else composed
+        parts: list[Part] = []
+        for key, fields in group.keys:
+            if not key.composite:
+                parts.append(self._part(fields[0], key.type))
+            elif composed:
+                whole = self.hasher.composed(self._own_parts(fields))
+                parts.append(Part(whole, TEXT, DataType(kind=Kind.STRING)))
+            else:
+                parts += self._own_parts(fields)
+        return parts
+
+    def has_null(self, group: KeyFields) -> Expr:
+        return any_of(*(is_null(self.raw(name)) for name in group.names))
+
+    def _own_parts(self, fields: Sequence[str]) -> list[Part]:
+        declared = [self.feed.field(name) for name in fields]
+        return [self._part(f.name, f.type) for f in declared if f]
+
+    def _part(self, field: str, declared: DataType) -> Part:
+        return Part(self.raw(field), self._described[field].type, declared, self._label(field))
+
+    def _label(self, field: str) -> str:
+        return f"field '{field}' of feed '{self.feed.name}'"

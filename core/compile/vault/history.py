@@ -1,0 +1,228 @@
+"""A satellite's stored versions, and how dated rows extend them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from vaultflow.core.compile.vault.base import VaultCompiler
+from vaultflow.core.compile.vault.feed_rows import FEED, FeedRows
+from vaultflow.core.model.vault import Attribute, Satellite
+from vaultflow.core.sql.pipeline import (
+    INSERTED,
+    ROWS,
+    TARGET,
+    UPDATED,
+    Change,
+    Guard,
+    Prepare,
+    Step,
+)
+from vaultflow.core.sql.tables import Column, Table
+from vaultflow.core.sql.trees import (
+    STAR,
+    Expr,
+    Operand,
+    Query,
+    all_of,
+    any_of,
+    case,
+    col,
+    cols,
+    differs,
+    eq,
+    extended,
+    fn,
+    is_in,
+    is_null,
+    join,
+    not_exists,
+    not_null,
+    op,
+    over,
+    same,
+    select,
+    sub,
+    table,
+    union_all,
+)
+
+# The names that a row's parent hash key, driving key and date have in every scratch table.
+HASH, DRIVING, AT = "vf_hash", "vf_driving", "vf_at"
+
+_CHANGES = "vf_changes"
+
+LATE_REMEDY = (
+    "History only grows at its end. Load these rows under a later load date, or if they are "
+    "old news, leave them out."
+)
+
+
+@dataclass(frozen=True)
+class Grains:
+    """A satellite or its status table, read by grain: the parent's hash key and any driving key."""
+
+    compiler: VaultCompiler[Satellite]
+    stored: Table
+
+    @cached_property
+    def grain_columns(self) -> dict[str, Column]:
+        satellite = self.compiler.table
+        columns = {HASH: self.stored[self.compiler.model.parent(satellite)[0].hash_key]}
+        driving = satellite.driving_key
+        return columns | ({DRIVING: self.stored[driving.name]} if driving else {})
+
+    @property
+    def grain_names(self) -> list[str]:
+        return list(self.grain_columns)
+
+    @property
+    def load_date(self) -> Column:
+        return self.stored[self.compiler.model.settings.load_date_column]
+
+    def grain(self, alias: str | None = None) -> list[Expr]:
+        """For a window's partition."""
+        exact = self.compiler.dialect.exact
+        return [exact(col(name, alias), column.type) for name, column in self.grain_columns.items()]
+
+    def plain_slot(self, alias: str) -> list[Expr]:
+        return list(cols([*self.grain_columns, AT], alias).values())
+
+    def stored_slot(self, alias: str | None = None) -> dict[str, Expr]:
+        """The stored columns of grain and date, under their scratch names."""
+        columns = self.grain_columns | {AT: self.load_date}
+        return {name: col(column.name, alias) for name, column in columns.items()}
+
+    def same_grain(self, stored_alias: str, alias: str) -> Expr:
+        """Pairs the stored table with a scratch table."""
+        return self.pair(self.stored_slot(stored_alias), alias)
+
+    def pair(self, left: dict[str, Expr], alias: str) -> Expr:
+        driving, same_key = self.grain_columns.get(DRIVING), self.compiler.dialect.same_key
+        return all_of(
+            eq(left[HASH], col(HASH, alias)),
+            same_key(left[DRIVING], col(DRIVING, alias), driving.type) if driving else None,
+        )
+
+    def new_row(self, alias: str) -> dict[str, Operand]:
+        """The grain and stamps of a row to insert."""
+        grain = {column.name: col(name, alias) for name, column in self.grain_columns.items()}
+        return {**grain, **self.compiler.stamps(col(AT, alias))}
+
+    def newest_dates(self, where: Expr | None = None) -> Query:
+        slot = self.stored_slot()
+        grain = {name: slot[name] for name in self.grain_columns}
+        return select(
+            {**grain, AT: fn("MAX", slot[AT])},
+            table(self.stored.relation),
+            where=where,
+            group_by=grain.values(),
+        )
+
+
+class History(Grains):
+    @property
+    def tracked(self) -> list[Attribute]:
+        return [attribute for attribute in self.compiler.table.attributes if attribute.tracked]
+
+    @property
+    def _end_date(self) -> Column | None:
+        name = self.compiler.model.settings.load_end_date_column
+        return self.stored[name] if name else None
+
+    def _among(self, scratch: str | None, alias: str | None = None) -> Expr | None:
+        if scratch is None:
+            return None
+        return is_in(self.stored_slot(alias)[HASH], select([col(HASH)], table(scratch)))
+
+    def current(self, among: str | None) -> Query:
+        """The newest row of each grain, for all parents or for those in a scratch table."""
+        slot, end_date = self.stored_slot("s"), self._end_date
+        columns = {name: slot[name] for name in self.grain_columns}
+        columns |= cols((self.stored[a.name].name for a in self.tracked), "s")
+        newest = sub(self.newest_dates(self._among(among)), "n")
+        return select(
+            columns,
+            table(self.stored.relation, "s"),
+            join(newest, self.same_grain("s", "n"), eq(slot[AT], col(AT, "n"))),
+            where=is_null(col(end_date.name, "s")) if end_date else None,
+        )
+
+    def add_changes(self, rows: FeedRows, winners: Expr, batch: str, when: Query) -> list[Step]:
+        """Write the rows of `winners`, which has one per grain and date, that are changes."""
+        satellite, target = self.compiler.table, self.stored
+        values = {
+            target[a.name].name: rows.value(a.source, target[a.name].type)
+            for a in satellite.attributes
+        }
+        if satellite.stores_record_source:
+            column = target[self.compiler.model.record_source_column(satellite)]
+            values[column.name] = rows.record_source(column)
+        if target.is_empty and not rows.feed.timestamp:
+            first = select({**self.new_row(FEED), **values}, winners)
+            return [Change(target, "add", first, INSERTED, when=when)]
+        incoming = select({**cols([*self.grain_names, AT], FEED), **values}, winners)
+        is_new = any_of(is_null(col("vf_newest")), op(col(AT), ">", col("vf_newest")))
+        new = select([STAR], table(_CHANGES), where=is_new)
+        row = {**self.new_row("c"), **cols(values, "c")}
+        steps: list[Step] = [
+            Prepare(_CHANGES, self._changes(incoming, list(values), batch), when=when),
+            self._refuse_late(when),
+        ]
+        if end_date := self._end_date:
+            row[end_date.name] = over(fn("LEAD", col(AT)), self.grain(), [col(AT)])
+            steps.append(self._close(new, end_date, when))
+        return [*steps, Change(target, "add", select(row, sub(new, "c")), INSERTED, when=when)]
+
+    def _changes(self, incoming: Query, names: list[str], batch: str) -> Query:
+        """Put stored and incoming rows in one line, and compare each with the one before it."""
+        tracked, end_date = [self.stored[a.name] for a in self.tracked], self._end_date
+        ended = not_null(col(end_date.name)) if end_date else False
+        stored = select(
+            {**self.stored_slot(), **cols(names), "vf_incoming": False, "vf_ended": ended},
+            table(self.stored.relation),
+            where=self._among(batch),
+        )
+        marked = extended(sub(incoming, "i"), "i", {"vf_incoming": True, "vf_ended": False})
+        exact = self.compiler.dialect.exact
+        # The values settle the ties that another loader may have left among the stored rows.
+        order = [col(AT), col("vf_incoming"), *(exact(col(c.name), c.type) for c in tracked)]
+
+        def before(name: str) -> Expr:
+            return over(fn("LAG", col(name)), self.grain(), order)
+
+        stored_date = case((col("vf_incoming"), None), otherwise=col(AT))
+        verdict = {
+            "vf_newest": over(fn("MAX", stored_date), self.grain()),
+            "vf_previous": before(AT),
+            "vf_after_end": before("vf_ended"),
+            "vf_differs": any_of(*(differs(col(c.name), before(c.name)) for c in tracked)),
+        }
+        compared = extended(sub(union_all([stored, marked]), "e"), "e", verdict)
+        reopens = all_of(col("vf_after_end"), eq(col("vf_previous"), col("vf_newest")))
+        changed = any_of(is_null(col("vf_previous")), col("vf_differs"), reopens)
+        return select([STAR], sub(compared, "e"), where=all_of(col("vf_incoming"), changed))
+
+    def _refuse_late(self, when: Query) -> Guard:
+        names = [self.stored[attribute.name].name for attribute in self.tracked]
+        is_current = not_exists(
+            table(self.stored.relation, "s"),
+            self.same_grain("s", "c"),
+            eq(col(self.load_date.name, "s"), col("vf_newest", "c")),
+            *(same(col(name, "s"), col(name, "c")) for name in names),
+        )
+        shown = {column.name: col(name, "c") for name, column in self.grain_columns.items()}
+        shown |= {"dated": col(AT, "c"), "stored up to": col("vf_newest", "c")}
+        late = all_of(op(col(AT, "c"), "<=", col("vf_newest", "c")), is_current)
+        return Guard(
+            select(shown, table(_CHANGES, "c"), where=late),
+            "changed rows are late: they are dated at or before their key's current row",
+            LATE_REMEDY,
+            when=when,
+        )
+
+    def _close(self, new: Query, end_date: Column, when: Query) -> Change:
+        grain = cols(self.grain_names)
+        ends = select(
+            {**grain, end_date.name: fn("MIN", col(AT))}, sub(new, "c"), group_by=grain.values()
+        )
+        is_open = all_of(self.same_grain(TARGET, ROWS), is_null(col(end_date.name, TARGET)))
+        return Change(self.stored, "update", ends, UPDATED, is_open, (end_date.name,), when=when)

@@ -1,0 +1,91 @@
+"""The hub load: add the business keys whose hash the hub lacks."""
+
+from vaultflow.core.compile.hashing import Part
+from vaultflow.core.compile.own_tables import keep_rejects
+from vaultflow.core.compile.vault.base import NO_TIMESTAMP, NULL_KEY
+from vaultflow.core.compile.vault.feed_rows import FEED, FeedRows
+from vaultflow.core.compile.vault.key_tables import KeyTableCompiler
+from vaultflow.core.compile.vault.special import is_real
+from vaultflow.core.model.types import Kind
+from vaultflow.core.model.vault import Hub, SpecialRecord
+from vaultflow.core.sql.pipeline import Guard, Pipeline, Prepare, Step
+from vaultflow.core.sql.trees import (
+    STAR,
+    Operand,
+    all_of,
+    any_of,
+    any_row,
+    case,
+    col,
+    count,
+    differs,
+    fn,
+    is_null,
+    not_,
+    not_null,
+    op,
+    select,
+    sub,
+    table,
+)
+
+_SAMPLE_ROWS = 100
+
+
+class HubCompiler(KeyTableCompiler[Hub]):
+    def pipeline(self) -> Pipeline | None:
+        feeds = self.feed_rows()
+        steps = self._refuse_other_hashing() if feeds else []
+        steps += self.special_records()
+        for number, rows in enumerate(feeds, 1):
+            steps += self._load(rows, f"vf_new_{number}")
+        return self.finish("hub", steps)
+
+    def special_values(self, record: SpecialRecord) -> dict[str, Operand]:
+        texts = [key for key in self.table.keys if key.type.kind in (Kind.STRING, None)]
+        # The value only labels the row, so a short column takes its start.
+        return {key.name: record.business_key[: key.type.length] or None for key in texts}
+
+    def _load(self, rows: FeedRows, scratch: str) -> list[Step]:
+        (group,) = groups = self.model.key_fields(self.table, rows.feed.name)
+        hashed = {**rows.carried(), "vf_hash": self.hasher.key(rows.parts(group))}
+        faults = {NULL_KEY: is_null(col("vf_hash", FEED))}
+        if rows.feed.timestamp:
+            faults[NO_TIMESTAMP] = all_of(not_(faults[NULL_KEY]), is_null(rows.load_date()))
+        rejected = rows.having(scratch, faults)
+        keys = {key.name: rows.key_value(key, f, self.target[key.name]) for key, f in group.keys}
+        found, name = any_row(scratch), self.table.table_name
+        return [
+            Prepare(scratch, select(hashed, rows.source, where=self.unknown_rows(rows, groups))),
+            *self.refuse_future(rows, scratch, found),
+            *self.refuse_collisions(rows, group, scratch, found),
+            *keep_rejects(self.context, name, rejected, f"{scratch}_rejected", found),
+            self.add_unseen(rows, scratch, not_(any_of(*faults.values())), keys, found),
+        ]
+
+    def _refuse_other_hashing(self) -> list[Step]:
+        """Hash some stored keys again: under other settings, every key would be added twice."""
+        hub, target = self.table, self.target
+        if target.is_empty or any(key.composite for key in hub.keys):
+            return []
+        stored = col(target[hub.hash_key].name)
+        parts = [Part(col(target[k.name].name), target[k.name].type, k.type) for k in hub.keys]
+        usable = all_of(
+            is_real(self.hasher, self.model, hub, stored),
+            *(not_null(part.value) for part in parts),
+            # Special records may date from settings that gave them other hash keys.
+            *(
+                differs(col(target[self.model.record_source_column(hub)].name), r.record_source)
+                for r in self.model.settings.special_records
+            ),
+        )
+        sample = select([STAR], table(target.relation), where=usable, limit=_SAMPLE_ROWS)
+        wrong = fn("COUNT", case((differs(stored, self.hasher.key(parts)), 1)))
+        query = select(
+            {"keys tried": count(), "with another hash": wrong},
+            sub(sample, "sample"),
+            having=op(op(wrong, "*", 2), ">", count()),
+        )
+        problem = "its stored hash keys are not the ones that the model gives their business keys"
+        remedy = "Restore the hash settings and key types that the vault was built with."
+        return [Guard(query, problem, remedy)]

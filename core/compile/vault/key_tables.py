@@ -1,0 +1,167 @@
+"""What hubs and links share: they hold each hash key once, and are only ever added to."""
+
+from collections.abc import Mapping, Sequence
+from typing import TypeVar
+
+from vaultflow.core.compile.hashing import Part
+from vaultflow.core.compile.vault.base import VaultCompiler
+from vaultflow.core.compile.vault.feed_rows import FEED, FeedRows
+from vaultflow.core.compile.vault.known_keys import KNOWN, known_keys
+from vaultflow.core.compile.vault.special import is_real, special_hash
+from vaultflow.core.model.types import TEXT, DataType, Kind
+from vaultflow.core.model.vault import Hub, KeyFields, Link, SpecialRecord
+from vaultflow.core.sql.pipeline import INSERTED, Change, Guard, Step
+from vaultflow.core.sql.tables import Table
+from vaultflow.core.sql.trees import (
+    STAR,
+    Expr,
+    Operand,
+    Query,
+    all_of,
+    any_of,
+    coalesce,
+    col,
+    cols,
+    concat,
+    eq,
+    extended,
+    fn,
+    is_in,
+    not_exists,
+    not_null,
+    op,
+    row_number,
+    same,
+    select,
+    sub,
+    table,
+    union_all,
+)
+
+K = TypeVar("K", Hub, Link)
+
+
+def first_unseen(
+    rows: FeedRows, scratch: str, where: Expr, hash_name: str, target: Table, hash_column: str
+) -> Expr:
+    """A scratch table cut to one row for each hash key that the target lacks.
+
+    The oldest row wins, then the lowest record source, then the lowest spelling.
+    """
+    feed, hash_key = rows.feed, col(hash_name, FEED)
+    leading = filter(None, (feed.timestamp, feed.record_source_field))
+    order = [rows.sortable(name) for name in dict.fromkeys((*leading, *rows.fields))]
+    rank = row_number([rows.context.dialect.exact(hash_key, rows.hasher.key_type)], order)
+    stored = eq(col(target[hash_column].name, "t"), hash_key)
+    unseen = all_of(where, not_exists(table(target.relation, "t"), stored))
+    ranked = extended(table(scratch, FEED), FEED, {"vf_rank": rank}, where=unseen)
+    return sub(select([STAR], sub(ranked, FEED), where=eq(col("vf_rank"), 1)), FEED)
+
+
+class KeyTableCompiler(VaultCompiler[K]):
+    def special_values(self, record: SpecialRecord) -> dict[str, Operand]:
+        raise NotImplementedError
+
+    def special_records(self) -> list[Step]:
+        steps: list[Step] = []
+        wanted = self.context.settings.ensure_special_records
+        for record in self.model.settings.special_records if wanted else ():
+            hash_key = special_hash(self.hasher, self.model, self.table, record)
+            if hash_key is None:
+                continue
+            row = {
+                self.table.hash_key: hash_key,
+                **self.special_values(record),
+                self.model.record_source_column(self.table): record.record_source,
+                **self.stamps(self.context.load_date),
+            }
+            stored = col(self.target[self.table.hash_key].name, "t")
+            absent = not_exists(table(self.target.relation, "t"), eq(stored, hash_key))
+            steps.append(Change(self.target, "add", select(row, where=absent), INSERTED))
+        return steps
+
+    def unknown_rows(self, rows: FeedRows, groups: Sequence[KeyFields]) -> Expr | None:
+        known = known_keys(rows, self.model, self.table, groups)
+        return not_exists(sub(known.query, KNOWN), known.match) if known else None
+
+    def add_unseen(
+        self,
+        rows: FeedRows,
+        scratch: str,
+        where: Expr,
+        values: Mapping[str, Operand],
+        when: Query,
+    ) -> Change:
+        hash_column = self.table.hash_key
+        source_column = self.target[self.model.record_source_column(self.table)]
+        row = {
+            hash_column: col("vf_hash", FEED),
+            **values,
+            source_column.name: rows.record_source(source_column),
+            **self.stamps(rows.load_date()),
+        }
+        new = first_unseen(rows, scratch, where, "vf_hash", self.target, hash_column)
+        return Change(self.target, "add", select(row, new), INSERTED, when=when)
+
+    def refuse_collisions(
+        self, rows: FeedRows, group: KeyFields, scratch: str, when: Query
+    ) -> list[Step]:
+        """Parts can run together, as (1, 23) and (12, 3) do without a delimiter."""
+        parts = rows.parts(group, composed=False)
+        if len(parts) < 2:
+            return []
+        names = [f"vf_part_{number}" for number in range(len(parts))]
+
+        def normalised(hash_key: Expr, key_parts: Sequence[Part]) -> dict[str, Expr]:
+            texts = (coalesce(self.hasher.normalised(part), "") for part in key_parts)
+            return {"vf_hash": hash_key, **dict(zip(names, texts, strict=True))}
+
+        new_hash, stored_hash = (
+            col("vf_hash", FEED),
+            col(self.target[self.table.hash_key].name, "t"),
+        )
+        keys = [select(normalised(new_hash, parts), table(scratch, FEED), where=not_null(new_hash))]
+        if not self.target.is_empty:
+            stored_parts, splits_cleanly = self._stored_parts(group)
+            columns = [(key, fields, self.target[key.name]) for key, fields in group.keys]
+            delivered_again = (
+                same(rows.key_value(key, fields, column), col(column.name, "t"))
+                for key, fields, column in columns
+            )
+            rivals = all_of(
+                is_in(stored_hash, select([new_hash], table(scratch, FEED))),
+                not_exists(table(scratch, FEED), eq(new_hash, stored_hash), *delivered_again),
+                is_real(self.hasher, self.model, self.table, stored_hash),
+                *splits_cleanly,
+            )
+            stored = table(self.target.relation, "t")
+            keys.append(select(normalised(stored_hash, stored_parts), stored, where=rivals))
+        shown = concat("('", fn("CONCAT_WS", "', '", *cols(names).values()), "')")
+        query = select(
+            {"one key": fn("MIN", shown), "the other": fn("MAX", shown)},
+            sub(union_all(keys), "keys"),
+            group_by=[col("vf_hash")],
+            having=any_of(*(op(fn("MIN", col(n)), "<>", fn("MAX", col(n))) for n in names)),
+        )
+        problem = f"different keys of feed '{rows.feed.name}' share one hash key"
+        remedy = (
+            "Their parts run together under the model's delimiter and null placeholder. Correct "
+            "the keys at their source; for a new vault, choose a delimiter that no key contains."
+        )
+        return [Guard(query, problem, remedy, when=when)]
+
+    def _stored_parts(self, group: KeyFields) -> tuple[list[Part], list[Expr]]:
+        """The parts of a stored row's key, and the conditions for knowing them."""
+        parts: list[Part] = []
+        conditions: list[Expr] = []
+        delimiter = self.hasher.hashing.delimiter or "||"
+        for key, fields in group.keys:
+            column = self.target[key.name]
+            value = col(column.name, "t")
+            if not key.composite:
+                parts.append(Part(value, column.type, key.type))
+                continue
+            pieces = [fn("SPLIT_PART", value, delimiter, n + 1) for n in range(len(fields))]
+            parts += [Part(piece, TEXT, DataType(kind=Kind.STRING)) for piece in pieces]
+            conditions.append(eq(fn("CONCAT_WS", delimiter, *pieces), value))
+        return parts, conditions

@@ -1,0 +1,63 @@
+"""Hashing late: recognise the feed rows that the vault already holds by their business keys.
+
+Comparing keys costs far less than hashing them, and most rows of a daily load are known. A row
+that is missed here, such as a key in another spelling, is found by its hash afterwards.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from vaultflow.core.compile.context import Context
+from vaultflow.core.compile.vault.feed_rows import FeedRows
+from vaultflow.core.compile.vault.special import is_real
+from vaultflow.core.model.vault import Hub, KeyFields, Link, VaultModel, VaultTable
+from vaultflow.core.sql.tables import Table
+from vaultflow.core.sql.trees import Expr, Query, all_of, col, eq, join, select, table
+
+KNOWN = "k"
+
+
+class KnownKeys(NamedTuple):
+    """`query` gives `vf_hash` and the keys; under the alias KNOWN, `match` pairs it with a feed."""
+
+    query: Query
+    match: Expr
+
+
+def known_keys(
+    rows: FeedRows, model: VaultModel, holder: Hub | Link, groups: Sequence[KeyFields]
+) -> KnownKeys | None:
+    """None where there is nothing to compare with, or only the composed text of a key."""
+    context, hasher = rows.context, rows.hasher
+    stored = _filled(context, model, holder)
+    if stored is None or not stored.find(holder.hash_key):
+        return None
+    own_hash = col(stored[holder.hash_key].name, "p")
+    columns: dict[str, Expr] = {"vf_hash": own_hash}
+    real, joins, match = [is_real(hasher, model, holder, own_hash)], [], []
+    for number, (role, keys) in enumerate(groups):
+        owner, alias = stored, "p"
+        if role and isinstance(holder, Link):
+            hub, alias = _filled(context, role.model, role.hub), f"h{number}"
+            if hub is None or not hub.find(role.hub.hash_key) or not stored.find(role.column):
+                return None
+            owner, hub_hash = hub, col(hub[role.hub.hash_key].name, alias)
+            in_link = col(stored[role.column].name, "p")
+            joins.append(join(table(hub.relation, alias), eq(hub_hash, in_link)))
+            real.append(is_real(hasher, role.model, role.hub, hub_hash))
+        for key, fields in keys:
+            column = owner.find(key.name)
+            if key.composite or column is None:
+                return None
+            name = f"vf_key_{len(columns)}"
+            columns[name] = col(column.name, alias)
+            match.append(eq(rows.compared(fields[0], column), col(name, KNOWN)))
+    query = select(columns, table(stored.relation, "p"), *joins, where=all_of(*real))
+    return KnownKeys(query, all_of(*match))
+
+
+def _filled(context: Context, model: VaultModel, holder: VaultTable) -> Table | None:
+    if model.settings.target not in context.target_names:
+        return None
+    stored = context.stored(holder.table_name, model.settings.schema_name)
+    return stored if stored and not stored.is_empty else None

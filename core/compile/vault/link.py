@@ -1,0 +1,84 @@
+"""The link load: add the combinations of hub keys that the link lacks."""
+
+from collections.abc import Sequence
+
+from vaultflow.core.compile.own_tables import keep_rejects
+from vaultflow.core.compile.vault.base import NULL_KEY
+from vaultflow.core.compile.vault.feed_rows import FEED, FeedRows
+from vaultflow.core.compile.vault.key_tables import KeyTableCompiler
+from vaultflow.core.compile.vault.orphans import (
+    NOTICES,
+    UNKNOWN_PARENTS,
+    Orphans,
+    hub_hashes,
+    orphan_layouts,
+    with_link_hash,
+)
+from vaultflow.core.compile.vault.special import special_hash
+from vaultflow.core.model.tables import TableId
+from vaultflow.core.model.vault import Link, SpecialRecord
+from vaultflow.core.sql.pipeline import Pipeline, Prepare, Step
+from vaultflow.core.sql.tables import Layout
+from vaultflow.core.sql.trees import (
+    Operand,
+    all_of,
+    any_of,
+    any_row,
+    col,
+    is_null,
+    not_,
+    select,
+    table,
+)
+
+
+class LinkCompiler(KeyTableCompiler[Link]):
+    def layouts(self) -> Sequence[Layout]:
+        policy = self.model.orphan_policy(self.table)
+        return [*super().layouts(), *orphan_layouts(self.model, policy)]
+
+    def pipeline(self) -> Pipeline | None:
+        steps = self.special_records()
+        also_writes: frozenset[TableId] = frozenset()
+        for number, rows in enumerate(self.feed_rows(), 1):
+            feed_steps, also_writes = self._load(rows, f"vf_new_{number}")
+            steps += feed_steps
+        return self.finish("link", steps, also_writes=also_writes, notices=NOTICES, priority=1)
+
+    def special_values(self, record: SpecialRecord) -> dict[str, Operand]:
+        return {
+            role.column: special_hash(self.hasher, role.model, role.hub, record)
+            for role in self.model.roles(self.table)
+        }
+
+    def _load(self, rows: FeedRows, scratch: str) -> tuple[list[Step], frozenset[TableId]]:
+        groups = self.model.key_fields(self.table, rows.feed.name)
+        hashed, parents = hub_hashes(rows, groups, self.unknown_rows(rows, groups))
+        orphans, found = Orphans(self, rows, parents), any_row(scratch)
+        hubs = [orphans.hashed_as(parent) for parent in parents]
+        steps: list[Step] = [
+            Prepare(
+                scratch, with_link_hash(rows, orphans.looked_up(hashed), hubs, groups, "vf_hash")
+            ),
+            *self.refuse_future(rows, scratch, found),
+            *orphans.steps(scratch, found),
+        ]
+        roles = zip(self.model.roles(self.table), parents, strict=True)
+        values: dict[str, Operand] = {role.column: orphans.stored_as(p) for role, p in roles}
+        for group in groups[len(parents) :]:
+            values |= {k.name: rows.key_value(k, f, self.target[k.name]) for k, f in group.keys}
+            steps += self.refuse_collisions(rows, group, scratch, found)
+        keyless = all_of(orphans.loadable(), is_null(col("vf_hash", FEED)))
+        faults = orphans.faults()
+        faults[NULL_KEY] = any_of(faults[NULL_KEY], keyless)
+        loadable = not_(any_of(*faults.values()))
+        name, source = self.table.table_name, table(scratch, FEED)
+        redirected = select([col("vf_hash")], source, where=all_of(loadable, orphans.redirected()))
+        steps += [
+            *keep_rejects(
+                self.context, name, rows.having(scratch, faults), f"{scratch}_rejected", found
+            ),
+            Prepare(f"{scratch}_unknown", redirected, UNKNOWN_PARENTS, when=found),
+            self.add_unseen(rows, scratch, loadable, values, found),
+        ]
+        return steps, orphans.also_writes()

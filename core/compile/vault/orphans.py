@@ -1,0 +1,268 @@
+"""Rows whose parent is missing or whose key is NULL, under the five orphan policies."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from vaultflow.core.compile.convert import plain_text
+from vaultflow.core.compile.vault.base import MISSING_PARENT, NO_TIMESTAMP, NULL_KEY, VaultCompiler
+from vaultflow.core.compile.vault.feed_rows import FEED, FeedRows
+from vaultflow.core.compile.vault.key_tables import first_unseen
+from vaultflow.core.compile.vault.layouts import quarantine_layout, vault_layout
+from vaultflow.core.compile.vault.special import special_hash
+from vaultflow.core.model.tables import TableId, table_id
+from vaultflow.core.model.types import TEXT, Family
+from vaultflow.core.model.vault import Hub, KeyFields, Link, OrphanPolicy, VaultModel
+from vaultflow.core.sql.pipeline import Change, Guard, Step
+from vaultflow.core.sql.tables import Layout, Table
+from vaultflow.core.sql.trees import (
+    Expr,
+    Operand,
+    Query,
+    all_of,
+    any_of,
+    case,
+    coalesce,
+    col,
+    cols,
+    eq,
+    extended,
+    fn,
+    is_null,
+    join,
+    lit,
+    not_,
+    not_exists,
+    select,
+    sub,
+    table,
+    union_all,
+)
+
+
+@dataclass(frozen=True)
+class Parent:
+    """A hub or link whose hash key the feed's rows carry in `column`."""
+
+    column: str
+    table: Hub | Link
+    model: VaultModel
+    keys: KeyFields | None = None
+
+    @property
+    def missing_column(self) -> str:
+        return f"{self.column}_missing"
+
+
+# The counter of rows that point to the unknown record, and what the log says about them.
+UNKNOWN_PARENTS = "unknown parents"
+NOTICES = {UNKNOWN_PARENTS: "{count} rows have no parent, and point to the unknown record"}
+
+
+def hub_hashes(
+    rows: FeedRows, groups: Sequence[KeyFields], where: Expr | None
+) -> tuple[Query, list[Parent]]:
+    """The feed's mapped fields with the hash key of each hub that they name."""
+    parents = [
+        Parent(f"vf_hub_{number}", group.role.hub, group.role.model, group)
+        for number, group in enumerate(groups, 1)
+        if group.role
+    ]
+    hashes = {p.column: rows.hasher.key(rows.parts(p.keys)) for p in parents if p.keys}
+    return select({**rows.carried(), **hashes}, rows.source, where=where), parents
+
+
+def with_link_hash(
+    rows: FeedRows, hashed: Query, hubs: Sequence[Expr], groups: Sequence[KeyFields], column: str
+) -> Query:
+    """A link's hash key is made of its hubs' hash keys, then its dependent keys."""
+    parts = [rows.hasher.hash_part(hub) for hub in hubs]
+    parts += [part for group in groups if not group.role for part in rows.parts(group)]
+    source = sub(rows.context.dialect.fence(hashed), FEED)
+    return extended(source, FEED, {column: rows.hasher.key(parts)})
+
+
+def orphan_layouts(model: VaultModel, policy: OrphanPolicy) -> list[Layout]:
+    logged = policy is OrphanPolicy.QUARANTINE or (
+        policy is OrphanPolicy.INFER and not model.settings.unknown
+    )
+    return [quarantine_layout(model)] if logged else []
+
+
+@dataclass(frozen=True)
+class Orphans:
+    """The policy of one link or satellite, applied to one feed's hashed rows (alias FEED)."""
+
+    child: VaultCompiler[Any]
+    rows: FeedRows
+    parents: Sequence[Parent]
+    # False for a status table, which takes its keys as they are.
+    apply_policy: bool = True
+
+    @cached_property
+    def policy(self) -> OrphanPolicy:
+        child = self.child
+        return child.model.orphan_policy(child.table) if self.apply_policy else OrphanPolicy.PASS
+
+    def looked_up(self, hashed: Query) -> Query:
+        """Add, for each parent that must be looked up, whether it is missing."""
+        joins, missing = [], {}
+        for number, parent in enumerate(filter(self._is_looked_up, self.parents)):
+            stored, alias = self._stored(parent), f"p{number}"
+            hash_key = {"vf_hash": col(stored[parent.table.hash_key].name)}
+            found = col("vf_hash", alias)
+            keys = sub(select(hash_key, table(stored.relation), distinct=True), alias)
+            joins.append(join(keys, eq(found, col(parent.column, FEED)), side="LEFT"))
+            missing[parent.missing_column] = is_null(found)
+        if not joins:
+            return hashed
+        return extended(sub(self.child.dialect.fence(hashed), FEED), FEED, missing, *joins)
+
+    def hashed_as(self, parent: Parent) -> Expr:
+        """The parent's hash key as it enters a link's."""
+        own, unknown = col(parent.column, FEED), self._unknown(parent)
+        if unknown is None or self.policy not in (OrphanPolicy.INFER, OrphanPolicy.SENTINEL):
+            return own
+        missing = self._missing(parent) if self.policy is OrphanPolicy.SENTINEL else None
+        return case((any_of(self._null_key(parent), missing), unknown), otherwise=own)
+
+    def stored_as(self, parent: Parent) -> Expr:
+        """No NULL hash key is ever stored."""
+        unknown = self._unknown(parent)
+        return (
+            self.hashed_as(parent) if unknown is None else coalesce(self.hashed_as(parent), unknown)
+        )
+
+    def redirected(self) -> Expr:
+        """Whether a row that loads points to the unknown record in place of its own parent."""
+        unknowns = [(parent, self._unknown(parent)) for parent in self.parents]
+        points = (eq(self.stored_as(p), unknown) for p, unknown in unknowns if unknown is not None)
+        return all_of(self.loadable(), any_of(*points))
+
+    def faults(self) -> dict[str, Expr]:
+        """Why a row is not loaded; at most one reason holds."""
+        null_key = any_of(*map(self._left_out_for_null, self.parents))
+        faults = {NULL_KEY: null_key}
+        missing = [self._left_out_as_missing(parent) for parent in self.parents]
+        if any(condition is not None for condition in missing):
+            faults[MISSING_PARENT] = all_of(not_(null_key), any_of(*missing))
+        if self.rows.feed.timestamp:
+            undated = is_null(self.rows.load_date())
+            faults[NO_TIMESTAMP] = all_of(not_(any_of(*faults.values())), undated)
+        return faults
+
+    def has_parent(self) -> Expr:
+        """Whether a row has hash keys of its own, which foreign keys would accept."""
+        lacks = [(self._null_key(p), self._left_out_as_missing(p)) for p in self.parents]
+        return not_(any_of(*(condition for pair in lacks for condition in pair)))
+
+    def loadable(self) -> Expr:
+        return not_(any_of(*self.faults().values()))
+
+    def also_writes(self) -> frozenset[TableId]:
+        model = self.child.model
+        hubs = self.parents if self.policy is OrphanPolicy.INFER else ()
+        logs = orphan_layouts(model, self.policy)
+        return frozenset(
+            [
+                *(parent.model.id_of(parent.table) for parent in hubs),
+                *(table_id(model.settings.target, log.schema, log.name) for log in logs),
+            ]
+        )
+
+    def steps(self, scratch: str, when: Query) -> list[Step]:
+        steps: list[Step] = []
+        if self.policy is OrphanPolicy.FAIL:
+            steps += [self._refuse(parent, scratch, when) for parent in self.parents]
+        if self.policy is OrphanPolicy.INFER:
+            steps += [self._infer(parent, scratch, when) for parent in self.parents]
+        for layout in orphan_layouts(self.child.model, self.policy):
+            steps.append(self._log(self.child.context.table(layout), scratch, when))
+        return steps
+
+    def _is_looked_up(self, parent: Parent) -> bool:
+        constrained = self.child.model.settings.foreign_keys and parent.model.owns(parent.table)
+        return self.policy is not OrphanPolicy.PASS or constrained
+
+    def _stored(self, parent: Parent) -> Table:
+        return self.child.context.table(vault_layout(parent.model, parent.table))
+
+    def _unknown(self, parent: Parent) -> Expr | None:
+        unknown = self.child.model.settings.unknown
+        return special_hash(self.child.hasher, parent.model, parent.table, unknown)
+
+    def _null_key(self, parent: Parent) -> Expr:
+        """PASS hashes a NULL like any value, and minds only a hash that is NULL itself."""
+        strict = self.policy is not OrphanPolicy.PASS
+        any_part = self.rows.has_null(parent.keys) if strict and parent.keys else None
+        return any_of(is_null(col(parent.column, FEED)), any_part)
+
+    def _missing(self, parent: Parent) -> Expr:
+        return all_of(not_(self._null_key(parent)), col(parent.missing_column, FEED))
+
+    def _left_out_for_null(self, parent: Parent) -> Expr | None:
+        left_out = self.policy is OrphanPolicy.QUARANTINE or self._unknown(parent) is None
+        return self._null_key(parent) if left_out else None
+
+    def _left_out_as_missing(self, parent: Parent) -> Expr | None:
+        left_out = self.policy in (OrphanPolicy.QUARANTINE, OrphanPolicy.PASS)
+        return self._missing(parent) if left_out and self._is_looked_up(parent) else None
+
+    def _refuse(self, parent: Parent, scratch: str, when: Query) -> Guard:
+        assert parent.keys is not None
+        keys = {name: self.rows.raw(name) for name in parent.keys.names}
+        orphan = any_of(self._null_key(parent), self._missing(parent))
+        return Guard(
+            select(keys, table(scratch, FEED), where=orphan, distinct=True),
+            f"feed '{self.rows.feed.name}' has keys that are NULL or not in {parent.table}",
+            "Load the hub from this feed too, or choose another orphan policy than FAIL.",
+            when=when,
+        )
+
+    def _infer(self, parent: Parent, scratch: str, when: Query) -> Change:
+        assert parent.keys is not None
+        hub, settings, rows = self._stored(parent), parent.model.settings, self.rows
+        row: dict[str, Operand] = {
+            parent.table.hash_key: col(parent.column, FEED),
+            **{key.name: rows.key_value(key, f, hub[key.name]) for key, f in parent.keys.keys},
+            parent.model.record_source_column(parent.table): settings.inferred_record_source,
+            **self.child.stamps(rows.load_date(), parent.model),
+        }
+        if settings.inferred_flag_column:
+            flag = hub[settings.inferred_flag_column]
+            row[flag.name] = "Y" if flag.type.family is Family.TEXT else True
+        wanted = all_of(self.loadable(), self._missing(parent))
+        new = first_unseen(rows, scratch, wanted, parent.column, hub, parent.table.hash_key)
+        return Change(hub, "add", select(row, new), "inferred", when=when)
+
+    def _log(self, log: Table, scratch: str, when: Query) -> Change:
+        """The plugin's quarantine table names each orphan key; the rejects keep the whole row."""
+        dialect, rows = self.child.dialect, self.rows
+        entries = []
+        for parent in self.parents:
+            assert parent.keys is not None
+            null_key = self._null_key(parent)
+            parent_hash = plain_text(dialect, col(parent.column, FEED), rows.hasher.key_type)
+            entry = {
+                "model_name": self.child.model.name,
+                "child_table": self.child.table.name,
+                "parent_table": parent.table.name,
+                "policy": self.policy.name,
+                "reason": case((null_key, "NULL_KEY"), otherwise="MISSING_PARENT"),
+                "business_key": fn("LEFT", rows.value(parent.keys.names[0], TEXT), 1000),
+                "parent_hash": parent_hash,
+                "record_source": rows.feed.name,
+            }
+            texts = {name: dialect.cast(value, TEXT) for name, value in entry.items()}
+            orphan = any_of(self._left_out_for_null(parent), self._left_out_as_missing(parent))
+            entries.append(select(texts, table(scratch, FEED), where=orphan))
+        names = entries[0].named_selects
+        logged = (dialect.same_key(col(log[n].name, "q"), col(n, "e"), TEXT) for n in names)
+        new = select(
+            {"load_date": lit(self.child.context.load_date), **cols(names, "e")},
+            sub(union_all(entries), "e"),
+            where=not_exists(table(log.relation, "q"), *logged),
+            distinct=True,
+        )
+        return Change(log, "add", new, None, when=when)

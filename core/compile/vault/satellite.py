@@ -1,0 +1,186 @@
+"""The satellite load: date each feed row, and keep those that differ from their predecessor."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from vaultflow.core.compile.convert import comparable
+from vaultflow.core.compile.own_tables import keep_rejects
+from vaultflow.core.compile.vault.base import CONFLICT, VaultCompiler
+from vaultflow.core.compile.vault.feed_rows import FEED, FeedRows
+from vaultflow.core.compile.vault.history import AT, DRIVING, HASH, History
+from vaultflow.core.compile.vault.known_keys import KNOWN, KnownKeys, known_keys
+from vaultflow.core.compile.vault.layouts import status_layout
+from vaultflow.core.compile.vault.orphans import (
+    NOTICES,
+    UNKNOWN_PARENTS,
+    Orphans,
+    Parent,
+    hub_hashes,
+    orphan_layouts,
+    with_link_hash,
+)
+from vaultflow.core.compile.vault.status import status_steps
+from vaultflow.core.model.vault import Link, Satellite
+from vaultflow.core.sql.pipeline import REJECTED, Pipeline, Prepare, Step
+from vaultflow.core.sql.tables import Layout
+from vaultflow.core.sql.trees import (
+    STAR,
+    Expr,
+    Query,
+    all_of,
+    any_of,
+    any_row,
+    col,
+    cols,
+    count,
+    desc,
+    differs,
+    eq,
+    exists,
+    extended,
+    fn,
+    is_in,
+    join,
+    not_exists,
+    op,
+    over,
+    row_number,
+    same,
+    select,
+    sub,
+    table,
+    union_all,
+)
+
+_SUSPECTS, _BATCH, _CROWDED = "vf_suspects", "vf_batch", "vf_crowded"
+
+
+class SatelliteCompiler(VaultCompiler[Satellite]):
+    def layouts(self) -> Sequence[Layout]:
+        status = [status_layout(self.model, self.table)] if self.table.status else []
+        policy = self.model.orphan_policy(self.table)
+        return [*super().layouts(), *status, *orphan_layouts(self.model, policy)]
+
+    @cached_property
+    def rows(self) -> FeedRows:
+        return self.feed_rows()[0]
+
+    @cached_property
+    def history(self) -> History:
+        return History(self, self.target)
+
+    def pipeline(self) -> Pipeline | None:
+        if not self.feeds():
+            return None
+        rows, name = self.rows, self.table.table_name
+        steps, orphans, found = self._batch()
+        rejected = rows.having(_BATCH, orphans.faults())
+        conflicts = all_of(op(col("vf_rank"), ">", 1), col("vf_differs"))
+        rejected |= rows.having(_CROWDED, {CONFLICT: conflicts})
+        redirected = select([col(HASH)], table(_BATCH, FEED), where=orphans.redirected())
+        steps += [
+            *self.refuse_future(rows, _BATCH, found),
+            *orphans.steps(_BATCH, found),
+            Prepare("vf_unknown", redirected, UNKNOWN_PARENTS, when=found),
+            Prepare(_CROWDED, self._crowded(orphans.loadable()), when=found),
+            *keep_rejects(self.context, name, rejected, when=found),
+            *self.history.add_changes(rows, self._winners(orphans.loadable()), _BATCH, found),
+        ]
+        if self.table.status:
+            keys, every_row = self._graded(None, apply_policy=False)
+            steps += status_steps(self, rows, keys, every_row.has_parent())
+        notices = NOTICES | {
+            REJECTED: "{count} rows are rejected. If they are versions of one key, name the "
+            f"column that orders them as feeds.{rows.feed.name}.order_by in vaultflow.yaml."
+        }
+        return self.finish(
+            "sat", steps, also_writes=orphans.also_writes(), notices=notices, priority=2
+        )
+
+    def _graded(self, where: Expr | None, *, apply_policy: bool = True) -> tuple[Query, Orphans]:
+        """The feed's rows with their grain and date."""
+        rows, (parent, owner) = self.rows, self.model.parent(self.table)
+        groups = self.model.key_fields(self.table, rows.feed.name)
+        hashed, parents = hub_hashes(rows, groups, where)
+        if isinstance(parent, Link):
+            hubs = [col(hub.column, FEED) for hub in parents]
+            hashed = with_link_hash(rows, hashed, hubs, groups, "vf_link")
+            parents = [Parent("vf_link", parent, owner)]
+        orphans = Orphans(self, rows, parents, apply_policy)
+        own_hash = orphans.stored_as(parents[0]) if apply_policy else col(parents[0].column, FEED)
+        grain = {HASH: own_hash, AT: rows.load_date()}
+        if driving := self.table.driving_key:
+            grain[DRIVING] = rows.value(driving.source, self.target[driving.name].type)
+        source = sub(self.dialect.fence(orphans.looked_up(hashed)), FEED)
+        return extended(source, FEED, grain), orphans
+
+    def _batch(self) -> tuple[list[Step], Orphans, Query]:
+        """Every feed row of the parents that may have changed, and the query for there being one."""
+        parent, owner = self.model.parent(self.table)
+        groups = self.model.key_fields(self.table, self.rows.feed.name)
+        known = None if self.target.is_empty else known_keys(self.rows, owner, parent, groups)
+        if known is None:
+            batch, orphans = self._graded(None)
+            return [Prepare(_BATCH, batch)], orphans, any_row(_BATCH)
+        suspects, orphans = self._graded(not_exists(*self._as_stored(known, None)))
+        # An unchanged row still competes with the other rows of its key.
+        rivals, _ = self._graded(exists(*self._as_stored(known, _SUSPECTS)))
+        batch, found = union_all([select([STAR], table(_SUSPECTS)), rivals]), any_row(_SUSPECTS)
+        return [Prepare(_SUSPECTS, suspects), Prepare(_BATCH, batch, when=found)], orphans, found
+
+    def _as_stored(self, known: KnownKeys, among: str | None) -> tuple[Expr, Expr]:
+        """The current rows with their business keys, and the condition that a feed row is one."""
+        rows, target, history = self.rows, self.target, self.history
+        current = history.current(among)
+        paired = select(
+            {**cols(known.query.named_selects[1:], "p"), **cols(current.named_selects[1:], "c")},
+            sub(known.query, "p"),
+            join(sub(current, "c"), eq(col("vf_hash", "p"), col(HASH, "c"))),
+        )
+        equal = [
+            same(rows.compared(a.source, target[a.name]), col(target[a.name].name, KNOWN))
+            for a in history.tracked
+        ]
+        if driving := self.table.driving_key:
+            column = target[driving.name]
+            value, plain = rows.compared(driving.source, column), comparable(column.type)
+            equal.append(self.dialect.same_key(value, col(DRIVING, KNOWN), plain))
+        return sub(paired, KNOWN), all_of(known.match, *equal)
+
+    def _crowded(self, loadable: Expr) -> Query:
+        """Rank the rows of the parents that have several for one grain and date.
+
+        The newest by the feed's ordering column wins, then the greatest values.
+        """
+        rows, source = self.rows, table(_BATCH, FEED)
+        slot = [*self.history.grain(FEED), col(AT, FEED)]
+        repeated = select(
+            [col(HASH, FEED)],
+            source,
+            group_by=self.history.plain_slot(FEED),
+            having=op(count(), ">", 1),
+        )
+        tracked = [attribute.source for attribute in self.history.tracked]
+        deciding = dict.fromkeys(filter(None, (rows.feed.order_by, *tracked, *rows.fields)))
+        order = [desc(rows.sortable(name)) for name in deciding]
+        winning = {name: over(fn("FIRST_VALUE", rows.raw(name)), slot, order) for name in tracked}
+        verdict = {
+            "vf_rank": row_number(slot, order),
+            "vf_differs": any_of(*(differs(rows.raw(n), value) for n, value in winning.items())),
+        }
+        where = all_of(loadable, is_in(col(HASH, FEED), repeated))
+        return extended(source, FEED, verdict, where=where)
+
+    def _winners(self, loadable: Expr) -> Expr:
+        """One feed row for each grain and date."""
+        columns = {**self.rows.carried(), **cols([*self.history.grain_names, AT], FEED)}
+        alone = not_exists(table(_CROWDED, "c"), eq(col(HASH, "c"), col(HASH, FEED)))
+        return sub(
+            union_all(
+                [
+                    select(columns, table(_BATCH, FEED), where=all_of(loadable, alone)),
+                    select(columns, table(_CROWDED, FEED), where=eq(col("vf_rank"), 1)),
+                ]
+            ),
+            FEED,
+        )

@@ -1,0 +1,155 @@
+"""Status tracking: each snapshot marks the keys that it holds active, and those it lost deleted."""
+
+from vaultflow.core.compile.vault.base import VaultCompiler
+from vaultflow.core.compile.vault.feed_rows import FEED, FeedRows
+from vaultflow.core.compile.vault.history import AT, LATE_REMEDY, Grains
+from vaultflow.core.compile.vault.layouts import status_layout
+from vaultflow.core.model.types import TEXT
+from vaultflow.core.model.vault import Satellite
+from vaultflow.core.sql.pipeline import Change, Guard, Prepare, Step
+from vaultflow.core.sql.trees import (
+    Expr,
+    Query,
+    all_of,
+    col,
+    cols,
+    count,
+    eq,
+    extended,
+    fn,
+    join,
+    not_exists,
+    not_null,
+    op,
+    over,
+    scalar,
+    select,
+    sub,
+    table,
+    union_all,
+)
+
+_PRESENT, _LOST, _NEW = "vf_present", "vf_lost", "vf_statuses"
+_SOURCE, _STATUS = "vf_source", "vf_status"
+
+
+def status_steps(
+    compiler: VaultCompiler[Satellite], rows: FeedRows, graded: Query, has_parent: Expr
+) -> list[Step]:
+    """A dated feed holds one snapshot for each of its dates; any other is one snapshot."""
+    satellite, dialect = compiler.table, compiler.dialect
+    assert satellite.status is not None
+    status, target = (
+        satellite.status,
+        compiler.context.table(status_layout(compiler.model, satellite)),
+    )
+    grains = Grains(compiler, target)
+    slot = [*grains.grain_names, AT]
+    stored_status = col(target[status.column].name, "s")
+    source_column = target.find(compiler.model.settings.record_source_column)
+    if not satellite.stores_record_source:
+        source_column = None
+    no_source = dialect.constant(None, TEXT)
+
+    source = rows.record_source(source_column) if source_column else no_source
+    present = select(
+        {**cols(slot, FEED), _SOURCE: fn("MIN", dialect.exact(source, TEXT))},
+        sub(graded, FEED),
+        where=all_of(has_parent, not_null(col(AT, FEED))),
+        group_by=grains.plain_slot(FEED),
+    )
+    if rows.feed.timestamp:
+        dates = select(cols([AT]), table(_PRESENT), distinct=True)
+    else:
+        dates = select({AT: rows.load_date()})
+    first_date = scalar(select([fn("MIN", col(AT))], sub(dates, "d")))
+
+    # A key that is active before a snapshot, and not in it, is lost at that snapshot's date.
+    earlier = grains.newest_dates(op(col(grains.load_date.name), "<", first_date))
+    stored_source = col(source_column.name, "s") if source_column else no_source
+    grain_columns = [col(column.name, "s") for column in grains.grain_columns.values()]
+    active_before = select(
+        {
+            **grains.stored_slot("s"),
+            AT: first_date,
+            _SOURCE: fn("MIN", dialect.exact(stored_source, TEXT)),
+        },
+        table(target.relation, "s"),
+        join(
+            sub(earlier, "n"),
+            grains.same_grain("s", "n"),
+            eq(col(grains.load_date.name, "s"), col(AT, "n")),
+        ),
+        where=eq(stored_status, status.active),
+        group_by=grain_columns,
+    )
+    expected = [active_before]
+    if rows.feed.timestamp:
+        following = extended(
+            sub(dates, "d"), "d", {"vf_next": over(fn("LEAD", col(AT)), (), [col(AT)])}
+        )
+        expected.append(
+            select(
+                {**cols(grains.grain_names, "p"), AT: col("vf_next", "d"), **cols([_SOURCE], "p")},
+                table(_PRESENT, "p"),
+                join(sub(following, "d"), eq(col(AT, "d"), col(AT, "p"))),
+            )
+        )
+    absent = not_exists(
+        table(_PRESENT, "p"), grains.pair(cols(slot, "p"), "e"), eq(col(AT, "p"), col(AT, "e"))
+    )
+    lost = extended(
+        sub(union_all(expected), "e"), "e", {}, where=all_of(not_null(col(AT, "e")), absent)
+    )
+
+    wanted = union_all(
+        extended(table(scratch, "w"), "w", {_STATUS: dialect.constant(value, TEXT)})
+        for scratch, value in ((_PRESENT, status.active), (_LOST, status.deleted))
+    )
+    unwritten = not_exists(
+        table(target.relation, "s"),
+        grains.same_grain("s", "w"),
+        eq(col(grains.load_date.name, "s"), col(AT, "w")),
+        eq(stored_status, col(_STATUS, "w")),
+    )
+    row = {**grains.new_row("w"), status.column: col(_STATUS, "w")}
+    if source_column:
+        row[source_column.name] = col(_SOURCE, "w")
+    return [
+        Prepare(_PRESENT, present),
+        Prepare(_LOST, lost),
+        *_refuse_empty(rows),
+        Prepare(_NEW, extended(sub(wanted, "w"), "w", {}, where=unwritten)),
+        _refuse_late(grains),
+        Change(target, "add", select(row, table(_NEW, "w")), "statuses"),
+    ]
+
+
+def _refuse_empty(rows: FeedRows) -> list[Step]:
+    if rows.feed.allow_empty:
+        return []
+    nothing_left = all_of(op(count(), ">", 0), not_exists(table(_PRESENT)))
+    return [
+        Guard(
+            select({"keys to delete": count()}, table(_LOST), having=nothing_left),
+            f"feed '{rows.feed.name}' is an empty snapshot, which would mark every key deleted",
+            f"Check the extract. If it is right, set feeds.{rows.feed.name}.allow_empty in "
+            "vaultflow.yaml.",
+        )
+    ]
+
+
+def _refuse_late(grains: Grains) -> Guard:
+    """Looks only at the stored rows from the batch's first date on, of which there are few."""
+    first_date = scalar(select([fn("MIN", col(AT))], table(_NEW)))
+    newest = grains.newest_dates(op(col(grains.load_date.name), ">=", first_date))
+    shown = {column.name: col(name, "w") for name, column in grains.grain_columns.items()}
+    shown |= {"status": col(_STATUS, "w"), "dated": col(AT, "w"), "stored up to": col(AT, "n")}
+    late = select(
+        shown,
+        table(_NEW, "w"),
+        join(sub(newest, "n"), grains.pair(cols(grains.grain_names, "n"), "w")),
+        where=op(col(AT, "w"), "<=", col(AT, "n")),
+    )
+    problem = "the snapshot is late: it changes a status at or before the key's current one"
+    return Guard(late, problem, LATE_REMEDY)

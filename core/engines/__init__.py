@@ -1,0 +1,1 @@
+"""Per database, a pure Dialect and a Session. No other code knows an engine."""

@@ -1,0 +1,89 @@
+"""A run's open databases, by connection name."""
+
+import threading
+from collections.abc import Callable, Collection
+from contextlib import ExitStack
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+
+from vaultflow.core.engines.session import Address, Database, DatabaseError
+from vaultflow.core.model.base import Location
+
+# Imported on first use, so that a run loads only the drivers that it needs.
+_ENGINES = {
+    "duckdb": ("vaultflow.core.engines.duck.database", "DuckDatabase"),
+    "postgresql": ("vaultflow.core.engines.postgres.database", "PostgresDatabase"),
+}
+
+
+class Connections:
+    def __init__(
+        self,
+        address_of: Callable[[str, Location | None], Address],
+        time_zone: str,
+        mask: Callable[[str], str],
+    ) -> None:
+        self.address_of, self.time_zone, self.mask = cache(address_of), time_zone, mask
+        self._guard = threading.RLock()
+        self._by_name: dict[str, Database] = {}
+        self._opened: list[Database] = []
+        self._targets: Collection[str] = ()
+        self._write = False
+
+    def expect(self, targets: Collection[str], *, write: bool) -> None:
+        """Say which connections are targets, and whether the run may write to them."""
+        self._targets, self._write = targets, write
+
+    def has_engine(self, name: str, at: Location | None = None) -> bool:
+        """Whether `database` can open it. Any other can only be read, through SQLAlchemy."""
+        return self.address_of(name, at).url.get_backend_name() in _ENGINES
+
+    def database(self, name: str, at: Location | None = None) -> Database:
+        """Names that reach the same database in the same way share one Database."""
+        with self._guard:
+            if name not in self._by_name:
+                address = self.address_of(name, at)
+                twins = [db for db in self._opened if _way(db.address) == _way(address)]
+                self._by_name[name] = twins[0] if twins else self._open(address, at)
+            return self._by_name[name]
+
+    def reaches(self, name: str, database: Database) -> bool:
+        return _way(self.address_of(name, None)) == _way(database.address)
+
+    def _open(self, address: Address, at: Location | None) -> Database:
+        backend = address.url.get_backend_name()
+        if backend not in _ENGINES:
+            problem = (
+                f"connection '{address.name}' is a {backend} database, which cannot be a target"
+            )
+            raise DatabaseError(problem, f"Use one of: {', '.join(_ENGINES)}.", address.at or at)
+        module, class_name = _ENGINES[backend]
+        engine: type[Database] = getattr(import_module(module), class_name)
+        database = engine(address, self.time_zone, self.mask)
+        target = any(self.reaches(name, database) for name in self._targets)
+        self._opened.append(database)
+        try:
+            with database.translated_errors():
+                database.open(write=target and self._write, target=target)
+        except BaseException:
+            self._opened.pop().close()
+            raise
+        return database
+
+    def cancel(self) -> None:
+        for database in list(self._opened):
+            database.cancel()
+
+    def close(self) -> None:
+        with ExitStack() as closing:
+            for database in self._opened:
+                closing.callback(database.close)
+            self._opened, self._by_name = [], {}
+
+
+def _way(address: Address) -> tuple[object, ...]:
+    url = address.url
+    if url.get_backend_name() == "duckdb":
+        url = url.set(database=str(Path(url.database or "").resolve()))
+    return url, address.connect_args, address.on_connect, address.schema, address.name_case

@@ -1,0 +1,247 @@
+"""How an engine's SQL differs. A Dialect is pure: it builds trees and text, and runs nothing."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import ClassVar
+
+from sqlglot import ErrorLevel, TokenType, exp, tokenize
+from sqlglot.errors import TokenError
+
+from vaultflow.core.model.base import VaultflowError
+from vaultflow.core.model.types import Family, SqlType
+from vaultflow.core.model.vault import Algorithm
+from vaultflow.core.sql import trees
+from vaultflow.core.sql.pipeline import ROWS, TARGET, Change, Prepare
+from vaultflow.core.sql.tables import Column, Relation
+from vaultflow.core.sql.trees import Expr, Operand, cast_as, col, fn, lit
+
+# Brackets the message that `Dialect.fail` raises, so that it can be cut out of the engine's error.
+FAILURE_MARK = "<vaultflow>"
+
+_TYPE = re.compile(r"([^(]+)(?:\(\s*(\d+)\s*(?:,\s*(\d+)\s*)?\))?(.*)", re.DOTALL)
+_INTEGERS = {4: "SMALLINT", 9: "INTEGER", 18: "BIGINT"}
+_TYPE_NAMES = {
+    name: sql_type
+    for names, sql_type in {
+        "text,varchar,character varying,string": SqlType(Family.TEXT),
+        "char,character,bpchar": SqlType(Family.TEXT, padded=True),
+        "smallint,int2": SqlType(Family.INTEGER, 4),
+        "integer,int,int4": SqlType(Family.INTEGER, 9),
+        "bigint,int8": SqlType(Family.INTEGER, 18),
+        "numeric,decimal": SqlType(Family.DECIMAL),
+        "double,double precision,float8": SqlType(Family.FLOAT),
+        "real,float4": SqlType(Family.FLOAT, 6),
+        "boolean,bool": SqlType(Family.BOOLEAN),
+        "date": SqlType(Family.DATE),
+        "timestamp,timestamp without time zone,datetime": SqlType(Family.TIMESTAMP),
+        "timestamptz,timestamp with time zone": SqlType(Family.INSTANT),
+        "bytea,blob": SqlType(Family.BINARY),
+    }.items()
+    for name in names.split(",")
+}
+
+
+class Dialect(ABC):
+    name: ClassVar[str]  # sqlglot's name for it
+    max_name_bytes: ClassVar[int]
+    stores_rows: ClassVar[bool]  # False for a column store, which scans faster than it seeks
+    type_names: ClassVar[Mapping[str, SqlType]] = _TYPE_NAMES
+    binary_type: ClassVar[str]
+
+    # Text
+
+    def render(self, tree: Expr) -> str:
+        return tree.sql(self.name, pretty=True, unsupported_level=ErrorLevel.RAISE)
+
+    def quote(self, name: str) -> str:
+        return self.render(trees.name(name))
+
+    def relation_sql(self, relation: Relation) -> str:
+        return self.render(trees.table(relation))
+
+    def fold(self, name: str) -> str:
+        """What the engine makes of a name that has no quotes."""
+        return name
+
+    def spell(self, name: str, name_case: str | None) -> str:
+        """The name that a new object gets: unless a case is forced, one that needs no quotes."""
+        if name_case in ("lower", "upper"):
+            return name.lower() if name_case == "lower" else name.upper()
+        return self.fold(name) if name_case is None and name.isidentifier() else name
+
+    def without_ending(self, sql: str) -> str:
+        """A user's query without its last semicolons and comments, fit to be a subquery."""
+        try:
+            tokens = tokenize(sql, self.name)
+        except TokenError:
+            return sql.rstrip().rstrip(";") + "\n"  # The engine will say what is wrong with it.
+        while tokens and tokens[-1].token_type is TokenType.SEMICOLON:
+            tokens.pop()
+        if any(token.token_type is TokenType.SEMICOLON for token in tokens):
+            raise VaultflowError("the SQL holds several statements", "Keep one query.")
+        return sql[: tokens[-1].end + 1] if tokens else sql
+
+    # Types
+
+    def native(self, sql_type: SqlType) -> SqlType:
+        """What a column created with this type really holds here."""
+        return sql_type
+
+    def parse_type(self, spelling: str) -> SqlType:
+        match = _TYPE.match(spelling.strip().lower())
+        base = match and self.type_names.get(" ".join(f"{match[1]} {match[4]}".split()))
+        if not match or not base:
+            return SqlType(Family.OTHER, spelling=spelling)
+        size = int(match[2]) if match[2] else None
+        if size is not None and base.family is Family.DECIMAL:
+            base = replace(base, length=size, scale=int(match[3] or 0))
+        elif size is not None and base.family is Family.TEXT:
+            base = replace(base, length=size)
+        elif size is not None and size < 6 and base.family in (Family.TIMESTAMP, Family.INSTANT):
+            base = replace(base, scale=size)
+        return replace(self.native(base), spelling=spelling)
+
+    def type_sql(self, sql_type: SqlType) -> str:
+        if sql_type.spelling:
+            return sql_type.spelling
+        sql_type = self.native(sql_type)
+        length = sql_type.length
+        match sql_type.family:
+            case Family.TEXT | Family.OTHER:
+                return f"VARCHAR({length})" if length else "TEXT"
+            case Family.INTEGER:
+                return _INTEGERS[length or 18]
+            case Family.DECIMAL:
+                return f"NUMERIC({length},{sql_type.scale or 0})" if length else "NUMERIC"
+            case Family.FLOAT:
+                return "REAL" if length else "DOUBLE PRECISION"
+            case Family.INSTANT:
+                return "TIMESTAMPTZ"
+            case Family.BINARY:
+                return self.binary_type
+            case _:
+                return sql_type.family.name
+
+    def cast(self, value: Operand, sql_type: SqlType) -> Expr:
+        """A plain cast, which may round but never cuts text. See `compile.convert`."""
+        return cast_as(value, "TEXT" if sql_type.family is Family.TEXT else self.type_sql(sql_type))
+
+    # Expressions
+
+    def exact(self, value: Expr, sql_type: SqlType) -> Expr:
+        """The value as it must be sorted or grouped: text by code point, on every engine."""
+        return value
+
+    def same_key(self, left: Expr, right: Expr, sql_type: SqlType) -> Expr:
+        """NULL-safe equality that the engine can join on."""
+        return trees.same(left, right)
+
+    def fence(self, query: trees.Query) -> trees.Query:
+        """Keep the engine from merging a subquery, and so computing its columns repeatedly."""
+        return query
+
+    @abstractmethod
+    def fail(self, message: Expr, sql_type: SqlType) -> Expr:
+        """An expression of that type which ends the statement. The message must use a column."""
+
+    @abstractmethod
+    def matches(self, text: Expr, pattern: str) -> Expr:
+        """Whether a regular expression is found in the text."""
+
+    def without(self, text: Expr, pattern: str) -> Expr:
+        return fn("REGEXP_REPLACE", text, pattern, "", "g")
+
+    @abstractmethod
+    def trim(self, text: Expr) -> Expr:
+        """Remove every character up to U+0020 from both ends."""
+
+    @abstractmethod
+    def upper(self, text: Expr) -> Expr:
+        """By the full Unicode rules, in which 'ß' gives 'SS'."""
+
+    def ascii_upper(self, text: Expr) -> Expr:
+        return fn("UPPER", text)
+
+    @abstractmethod
+    def lower(self, text: Expr) -> Expr: ...
+
+    @abstractmethod
+    def timestamp_text(self, value: Expr) -> Expr:
+        """As in `2024/01/31 08:00:00.000000`."""
+
+    @abstractmethod
+    def utf8(self, text: Expr) -> Expr: ...
+
+    @abstractmethod
+    def to_hex(self, binary: Expr) -> Expr:
+        """In lower case."""
+
+    @abstractmethod
+    def from_hex(self, text: Operand) -> Expr: ...
+
+    @abstractmethod
+    def spell_bytes(self, binary: Expr, spellings: Sequence[str], *, trim: bool) -> Expr:
+        """Join the spelling of each byte, after trimming the bytes up to 0x20 if asked."""
+
+    @abstractmethod
+    def digest(self, algorithm: Algorithm, value: Expr, *, binary: bool) -> Expr:
+        """The digest of text or bytes, as lower-case hex."""
+
+    @abstractmethod
+    def dashed(self, hex_digest: Expr, size: int) -> Expr:
+        """A digest of `size` bytes as decimal numbers joined by dashes; NULL stays NULL."""
+
+    def row_json(self, alias: str) -> Expr:
+        """The row of a subquery as the text of a JSON object."""
+        return cast_as(fn("TO_JSON", col(alias)), "TEXT")
+
+    def constant(self, value: Operand | bytes, sql_type: SqlType) -> Expr:
+        """A constant that keeps its type inside a subquery or a union."""
+        if isinstance(value, bytes):
+            return self.from_hex(value.hex())
+        return self.cast(lit(value), sql_type)
+
+    # Statements
+
+    def column_sql(self, column: Column) -> str:
+        return f"{self.quote(column.name)} {self.type_sql(column.type)}"
+
+    def prepare_sql(self, step: Prepare) -> list[str]:
+        """The statements of a Prepare; the first one gives the row count."""
+        return [f"CREATE TEMPORARY TABLE {self.quote(step.name)} AS\n{self.render(step.query)}"]
+
+    def change_sql(self, change: Change) -> list[str]:
+        """The statements of a Change; the last one gives the row count."""
+        target = self.relation_sql(change.table.relation)
+        if change.action in ("add", "replace"):
+            assert change.rows is not None
+            names = [self.quote(change.table[name].name) for name in change.rows.named_selects]
+            insert = f"INSERT INTO {target} ({', '.join(names)})\n{self.render(change.rows)}"
+            return [f"DELETE FROM {target}", insert] if change.action == "replace" else [insert]
+        target, match = f"{target} AS {self.quote(TARGET)}", trees.all_of(change.match)
+        if change.rows is None:
+            return [f"DELETE FROM {target}\nWHERE {self.render(match)}"]
+        rows = trees.sub(change.rows, ROWS)
+        if change.action == "remove":
+            return [f"DELETE FROM {target}\nWHERE {self.render(trees.exists(rows, match))}"]
+        assignments = ", ".join(
+            f"{self.quote(change.table[name].name)} = {self.render(col(name, ROWS))}"
+            for name in change.columns
+        )
+        source = f"FROM {self.render(rows)}\nWHERE {self.render(match)}"
+        return [f"UPDATE {target}\nSET {assignments}\n{source}"]
+
+    def lookups_sql(self, allowed: bool) -> list[str]:
+        """Statements that set, until the transaction ends, whether joins may go row by row."""
+        return []
+
+
+def marked(message: Expr) -> Expr:
+    return trees.concat(FAILURE_MARK, message, FAILURE_MARK)
+
+
+def subscript(array: Expr, index: Operand) -> Expr:
+    """The element of an array at a position counted from 1."""
+    return exp.Bracket(this=array, expressions=[lit(index)], offset=1)

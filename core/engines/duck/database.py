@@ -1,0 +1,246 @@
+"""DuckDB at run time: one connection per run, and a cursor per Session."""
+
+import hashlib
+import re
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import duckdb
+import pyarrow as pa
+
+from vaultflow.core.engines.duck.dialect import (
+    SHA512,
+    WORK_DATABASE,
+    DuckDialect,
+    macro_definitions,
+)
+from vaultflow.core.engines.session import (
+    Database,
+    DatabaseError,
+    Dependents,
+    Rows,
+    Session,
+    log,
+)
+from vaultflow.core.sql.tables import Column, Relation, Table
+
+DIALECT = DuckDialect()
+FILE_WAIT_SECONDS = 3600.0
+_READER_WAIT_SECONDS = 5.0
+
+# DuckDB's file lock keeps other processes out, but not other runs of this one.
+_writers: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
+
+
+class DuckSession(Session):
+    def __init__(self, open_cursor: Callable[[], duckdb.DuckDBPyConnection]) -> None:
+        self._open_cursor = open_cursor
+        self._cursor = open_cursor()
+
+    def execute(self, sql: str) -> int:
+        row = self._cursor.execute(sql).fetchone()
+        return row[0] if row and type(row[0]) is int else 0
+
+    def query(self, sql: str) -> Rows:
+        result = self._cursor.execute(sql)
+        return Rows([column[0] for column in result.description], result.fetchall())
+
+    def cancel(self) -> None:
+        with suppress(duckdb.ConnectionException):
+            self._cursor.interrupt()
+
+    def close(self) -> None:
+        self._cursor.close()
+
+    def describe_schema(self, schema: str, name: str | None = None) -> list[Table]:
+        def rows(columns: str, source: str) -> list[tuple[str, ...]]:
+            return self._cursor.execute(
+                f"""SELECT {columns} FROM {source}
+                WHERE database_name = current_database() AND lower(schema_name) = lower($1)
+                  AND lower(table_name) = lower(coalesce($2, table_name))""",
+                [schema, name],
+            ).fetchall()
+
+        columns: defaultdict[Relation, list[Column]] = defaultdict(list)
+        for found_schema, table, column, spelling in rows(
+            "schema_name, table_name, column_name, data_type", "duckdb_columns"
+        ):
+            columns[Relation(table, found_schema)].append(
+                Column(column, DIALECT.parse_type(spelling))
+            )
+        indexes: defaultdict[str, list[tuple[str, ...]]] = defaultdict(list)
+        for table, names in rows(
+            "table_name, names",
+            """(SELECT database_name, schema_name, table_name, expressions::VARCHAR[] AS names
+                FROM duckdb_indexes()
+                UNION ALL
+                SELECT database_name, schema_name, table_name, constraint_column_names
+                FROM duckdb_constraints() WHERE constraint_type IN ('PRIMARY KEY', 'UNIQUE'))""",
+        ):
+            indexes[table].append(tuple(column.strip('"') for column in names))
+        views = rows("table_name", "(SELECT *, view_name AS table_name FROM duckdb_views)")
+        view_names = {view for (view,) in views}
+        return [
+            Table(r, tuple(found), is_view=r.name in view_names, indexes=tuple(indexes[r.name]))
+            for r, found in columns.items()
+        ]
+
+    def describe_query(self, sql: str) -> tuple[Column, ...]:
+        rows = self.query(f"DESCRIBE SELECT * FROM (\n{sql}\n)").values
+        return tuple(Column(row[0], DIALECT.parse_type(row[1])) for row in rows)
+
+    def read(self, sql: str) -> Iterator[pa.RecordBatch]:
+        yield from self._cursor.execute(sql).to_arrow_reader(122_880)
+
+    def bulk_load(self, relation: Relation, batches: Iterable[pa.RecordBatch]) -> int:
+        target, loaded = DIALECT.relation_sql(relation), 0
+        for batch in batches:
+            self._cursor.register("vf_batch", pa.Table.from_batches([batch]))
+            loaded += self.execute(f"INSERT INTO {target} SELECT * FROM vf_batch")
+            self._cursor.unregister("vf_batch")
+        return loaded
+
+    def create_work_table(self, relation: Relation, columns: Sequence[Column]) -> None:
+        definitions = ", ".join(map(DIALECT.column_sql, columns))
+        self.execute(f"CREATE OR REPLACE TABLE {DIALECT.relation_sql(relation)} ({definitions})")
+
+    def dependents(self, relation: Relation, *, dropped: bool) -> Dependents:
+        # Views are bound when they are read, so only indexes stand in the way.
+        indexes = self._cursor.execute(
+            """SELECT index_name, sql FROM duckdb_indexes()
+            WHERE database_name = current_database() AND schema_name = $1 AND table_name = $2""",
+            [relation.schema, relation.name],
+        ).fetchall()
+        names = [DIALECT.relation_sql(Relation(name, relation.schema)) for name, _ in indexes]
+        return Dependents([f"DROP INDEX {n}" for n in names], [s.rstrip(";") for _, s in indexes])
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        self._cursor.begin()
+        try:
+            yield
+            self._cursor.commit()
+        finally:
+            # Closing rolls back, and takes the scratch tables along.
+            finished, self._cursor = self._cursor, self._open_cursor()
+            finished.close()
+
+
+class DuckDatabase(Database):
+    dialect = DIALECT
+    driver_errors = (duckdb.Error,)
+    _connection: duckdb.DuckDBPyConnection
+    _locked = _has_sha512 = False
+
+    def open(self, *, write: bool, target: bool) -> None:
+        if (self.address.url.database or ":memory:") == ":memory:":
+            raise DatabaseError(
+                f"connection '{self.address.name}' names no DuckDB file",
+                "Give it one, as in duckdb:///warehouse.duckdb",
+                self.address.at,
+            )
+        path = Path(self.address.url.database or "").resolve()
+        self.identity = str(path)
+        if path.exists():
+            self._connection = self._open_file(path, write=write)
+        elif write:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            self._connection = self._open_file(path, write=True)
+        elif target:
+            self._connection = duckdb.connect()  # As empty as the file that a load would make.
+        else:
+            problem = f"connection '{self.address.name}' names {path}, which does not exist"
+            raise DatabaseError(problem, "Correct the path of the DuckDB file.", self.address.at)
+        self._connection.execute("SET autoinstall_known_extensions = false")
+        for option, value in self.address.url.query.items():
+            self._connection.execute(f"SET {DIALECT.quote(option)} = $1", [value])
+        self.default_schema = self.address.schema or "main"
+
+    def _open_file(self, path: Path, *, write: bool) -> duckdb.DuckDBPyConnection:
+        deadline = time.monotonic() + (FILE_WAIT_SECONDS if write else _READER_WAIT_SECONDS)
+        said, read_only = False, not write
+        while True:
+            try:
+                return duckdb.connect(path, read_only=read_only)
+            except duckdb.ConnectionException:
+                # This process has the file open for writing, and DuckDB allows one mode at a time.
+                if not read_only:
+                    raise
+                read_only = False
+            except duckdb.IOException as failure:
+                if "Could not set lock" not in str(failure):
+                    raise
+                holder = re.search(r"held in (.*?\(PID \d+\))", str(failure))
+                held = f"DuckDB file {path} is held by {holder[1] if holder else 'another program'}"
+                if time.monotonic() > deadline or self.cancelled:
+                    remedy = "Close that program, or wait for its load, and run again."
+                    raise DatabaseError(held, remedy, self.address.at) from None
+                if not said:
+                    log.warning("Waiting: %s.", held)
+                    said = True
+                time.sleep(0.2)
+
+    def _cursor(self) -> duckdb.DuckDBPyConnection:
+        cursor = self._connection.cursor()
+        cursor.execute("SET TimeZone = $1", [self.time_zone])
+        cursor.execute("SET enable_progress_bar = false")
+        if self.address.schema:
+            with suppress(duckdb.CatalogException):  # The structure update will create it.
+                cursor.execute("SET search_path = $1", [DIALECT.quote(self.address.schema)])
+        if self.address.on_connect:
+            cursor.execute(self.address.on_connect)
+        return cursor
+
+    def _connect(self) -> Session:
+        return DuckSession(self._cursor)
+
+    def lock(self, schema: str) -> None:
+        if self._locked:
+            return
+        writer = _writers[self.identity]
+        if not writer.acquire(blocking=False):
+            log.warning("Waiting: another run is writing to %s.", self.identity)
+            writer.acquire()
+        self._locked = True
+        with self.session() as session:
+            session.execute(f"ATTACH ':memory:' AS {WORK_DATABASE}")
+            session.execute(";".join(macro_definitions()))
+
+    def work_table(self, schema: str, name: str) -> Relation:
+        return Relation(name, "main", WORK_DATABASE)
+
+    def require_digest(self, algorithm: str, *, install: bool) -> None:
+        if algorithm == "sha512" and install and not self._has_sha512:
+            with self.translated_errors():
+                self._connection.create_function(
+                    SHA512,
+                    _sha512,
+                    ["BLOB"],
+                    "VARCHAR",
+                    type="arrow",  # type: ignore[call-overload]
+                )
+            self._has_sha512 = True
+
+    def close(self) -> None:
+        super().close()
+        if not hasattr(self, "_connection"):
+            return
+        try:
+            with suppress(duckdb.Error):
+                if self._has_sha512:
+                    self._connection.remove_function(SHA512)
+                if self._locked:
+                    self._connection.execute(f"DETACH DATABASE IF EXISTS {WORK_DATABASE}")
+            self._connection.close()
+        finally:
+            if self._locked:
+                _writers[self.identity].release()
+
+
+def _sha512(values: pa.ChunkedArray) -> pa.Array:
+    """DuckDB has no SHA-512 of its own."""
+    return pa.array([hashlib.sha512(value).hexdigest() for value in values.to_pylist()])

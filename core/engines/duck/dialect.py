@@ -1,0 +1,133 @@
+"""DuckDB's SQL."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
+
+from sqlglot import exp
+
+from vaultflow.core.engines.dialect import Dialect, marked, subscript
+from vaultflow.core.model.types import Family, SqlType
+from vaultflow.core.model.vault import Algorithm
+from vaultflow.core.sql import trees
+from vaultflow.core.sql.trees import Expr, Operand, cast_as, col, concat, fn, lit, op
+
+# An in-memory database that a run attaches for its work tables and macros.
+WORK_DATABASE = "vaultflow_work"
+SHA512 = "vaultflow_sha512"
+
+_MAX_DIGITS = 38
+
+
+class DuckDialect(Dialect):
+    name = "duckdb"
+    max_name_bytes = 255
+    stores_rows = False
+    binary_type = "BLOB"
+    type_names = {  # noqa: RUF012 - a ClassVar in Dialect
+        **Dialect.type_names,
+        **dict.fromkeys(("tinyint", "utinyint"), SqlType(Family.INTEGER, 4)),
+        "usmallint": SqlType(Family.INTEGER, 9),
+        "uinteger": SqlType(Family.INTEGER, 18),
+        "ubigint": SqlType(Family.DECIMAL, 20, 0),
+        "hugeint": SqlType(Family.DECIMAL, _MAX_DIGITS, 0),
+        "float": SqlType(Family.FLOAT, 6),
+        "timestamp_s": SqlType(Family.TIMESTAMP, scale=0),
+        "timestamp_ms": SqlType(Family.TIMESTAMP, scale=3),
+        "timestamp_ns": SqlType(Family.TIMESTAMP),
+    }
+
+    def native(self, sql_type: SqlType) -> SqlType:
+        if sql_type.family is Family.TEXT:
+            return replace(sql_type, length=None, padded=False)
+        if sql_type.family is Family.DECIMAL and sql_type.length is None:
+            return replace(sql_type, length=_MAX_DIGITS, scale=18)
+        if sql_type.family is Family.DECIMAL and (sql_type.length or 0) > _MAX_DIGITS:
+            return replace(sql_type, length=_MAX_DIGITS, scale=min(sql_type.scale or 0, 18))
+        return sql_type
+
+    def fail(self, message: Expr, sql_type: SqlType) -> Expr:
+        return fn("ERROR", marked(message))
+
+    def matches(self, text: Expr, pattern: str) -> Expr:
+        return fn("REGEXP_MATCHES", text, pattern)
+
+    def trim(self, text: Expr) -> Expr:
+        return _macro("trim_key", text)
+
+    def upper(self, text: Expr) -> Expr:
+        return _macro("upper_key", text)
+
+    def lower(self, text: Expr) -> Expr:
+        return _macro("lower_key", text)
+
+    def timestamp_text(self, value: Expr) -> Expr:
+        return fn("STRFTIME", value, "%Y/%m/%d %H:%M:%S.%f")
+
+    def utf8(self, text: Expr) -> Expr:
+        return fn("ENCODE", text)
+
+    def to_hex(self, binary: Expr) -> Expr:
+        return fn("LOWER", fn("HEX", binary))
+
+    def from_hex(self, text: Operand) -> Expr:
+        return fn("UNHEX", text)
+
+    def spell_bytes(self, binary: Expr, spellings: Sequence[str], *, trim: bool) -> Expr:
+        pairs = fn("HEX", binary)
+        if trim:
+            pairs = fn("REGEXP_EXTRACT", pairs, "^(?:[01].|20)*((?:..)*?)(?:[01].|20)*$", 1)
+        byte = cast_as(concat("0x", col("vf_pair")), "INTEGER")
+        spelling = subscript(fn("STRING_SPLIT", " ".join(spellings), " "), op(byte, "+", 1))
+        spelled = _each(fn("REGEXP_EXTRACT_ALL", pairs, ".."), "vf_pair", spelling)
+        return fn("ARRAY_TO_STRING", spelled, "")
+
+    def digest(self, algorithm: Algorithm, value: Expr, *, binary: bool) -> Expr:
+        if algorithm == "sha512":
+            return fn(SHA512, value if binary else self.utf8(value))
+        return fn(algorithm.upper(), value)
+
+    def dashed(self, hex_digest: Expr, size: int) -> Expr:
+        return _macro(f"dashed_{size}", hex_digest)
+
+
+def _macro(name: str, argument: Expr) -> Expr:
+    return exp.Dot(this=exp.Var(this=WORK_DATABASE), expression=fn(name, argument))
+
+
+def _each(items: Expr, item: str, result: Expr) -> Expr:
+    function = exp.Lambda(this=result, expressions=[trees.name(item)], colon=True)
+    return fn("LIST_TRANSFORM", items, function)
+
+
+@cache
+def macro_definitions() -> list[str]:
+    """The expressions that would make the staged SQL unreadable if it spelled them out."""
+    # DuckDB maps letter to letter, so the letters that become several are looked up.
+    longer = {c: c.upper() for c in map(chr, range(0x80, 0xFB18)) if len(c.upper()) > 1}
+    pairs = ", ".join(f"{lit(c).sql()}: {lit(upper).sql()}" for c, upper in longer.items())
+    cased, ignorable = r"\p{Lu}\p{Ll}\p{Lt}", r"\p{Mn}\p{Me}\p{Cf}\p{Lm}\p{Sk}''.:’·"
+    final_sigma = f"([{cased}][{ignorable}]*)Σ([{ignorable}]*(?:$|[^{cased}{ignorable}]))"
+    bodies = {
+        "trim_key": r"""CASE WHEN ascii(x) > 32 AND ascii(x[-1]) > 32 THEN x
+            ELSE regexp_replace(x, '^[\x00-\x20]+|[\x00-\x20]+$', '', 'g') END""",
+        "upper_key": f"""CASE WHEN strlen(x) = length(x) THEN upper(x)
+            WHEN NOT regexp_matches(x, '[{"".join(longer)}]') THEN upper(x)
+            ELSE array_to_string(list_transform(regexp_extract_all(x, '(?s).'),
+                lambda c: coalesce(MAP {{{pairs}}}[c], upper(c))), '') END""",
+        "lower_key": rf"""CASE WHEN strlen(x) = length(x) THEN lower(x)
+            ELSE lower(replace(regexp_replace(x, '{final_sigma}', '\1ς\2', 'g'),
+                'İ', 'i' || chr(775))) END""",
+        **{f"dashed_{size}": _dashed(size) for size in (16, 20, 32, 64)},
+    }
+    return [f"CREATE MACRO {WORK_DATABASE}.{name}(x) AS {body}" for name, body in bodies.items()]
+
+
+def _dashed(size: int) -> str:
+    # Each list of one stands for a variable, so that the digest is computed and parsed only once.
+    words = ", ".join(f"('0x' || substr(h, {8 * w + 1}, 8))::UINTEGER" for w in range(size // 4))
+    numbers = ", ".join(f"(n[{i // 4 + 1}] >> {24 - 8 * (i % 4)}) & 255" for i in range(size))
+    return (
+        f"list_transform(list_transform([x], lambda h: [{words}]), "
+        f"lambda n: CASE WHEN n[1] IS NOT NULL THEN concat_ws('-', {numbers}) END)[1]"
+    )

@@ -1,0 +1,269 @@
+"""PostgreSQL at run time: psycopg for statements and COPY, ADBC for reading rows."""
+
+import hashlib
+import time
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any
+
+import psycopg
+import pyarrow as pa
+from psycopg.conninfo import make_conninfo
+from psycopg.sql import Literal
+
+from vaultflow.core.engines.arrow import csv_bytes
+from vaultflow.core.engines.postgres.dependents import find_dependents
+from vaultflow.core.engines.postgres.dialect import UNICODE_COLLATION, PostgresDialect
+from vaultflow.core.engines.session import Database, DatabaseError, Dependents, Rows, Session, log
+from vaultflow.core.sql.tables import Column, Relation, Table
+
+DIALECT = PostgresDialect()
+
+# The memory settings are only ever raised: a set-based load sorts and hashes whole tables.
+_SESSION_SETTINGS = """
+SELECT set_config(s.name, wanted, false)
+FROM pg_settings s JOIN (VALUES
+    ('standard_conforming_strings', 'on'), ('DateStyle', 'ISO'), ('extra_float_digits', '1'),
+    ('jit', 'off'), ('default_statistics_target', '10'), ('TimeZone', {zone}),
+    ('idle_session_timeout', '0'), ('client_connection_check_interval', '1s'),
+    ('work_mem', '128MB'), ('maintenance_work_mem', '256MB'), ('temp_buffers', '128MB')
+) AS v(name, wanted) ON v.name = s.name
+WHERE CASE WHEN wanted LIKE '%MB'
+    THEN pg_size_bytes(current_setting(s.name)) < pg_size_bytes(wanted)
+    ELSE s.name <> 'client_connection_check_interval' OR version() !~* 'visual|windows|mingw' END"""
+
+_RELATIONS = """
+FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace {join}
+WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f') AND NOT c.relispartition
+  AND lower(n.nspname) = lower(%(schema)s)
+  AND lower(c.relname) = lower(coalesce(%(name)s, c.relname))"""
+
+_COLUMNS = f"""
+SELECT n.nspname, c.relname, c.relkind IN ('v', 'm'), a.attname,
+       CASE t.typtype WHEN 'd' THEN format_type(t.typbasetype, t.typtypmod)
+            ELSE format_type(a.atttypid, a.atttypmod) END
+{
+    _RELATIONS.format(
+        join='''JOIN pg_attribute a ON a.attrelid = c.oid AND a.attnum > 0
+JOIN pg_type t ON t.oid = a.atttypid'''
+    )
+}
+ORDER BY c.oid, a.attnum"""
+
+_INDEXES = f"""
+SELECT n.nspname, c.relname, ARRAY(
+    SELECT coalesce(attname::text, '') FROM unnest(i.indkey) WITH ORDINALITY AS k(number, position)
+    LEFT JOIN pg_attribute ON attrelid = c.oid AND attnum = number ORDER BY position)
+{_RELATIONS.format(join="JOIN pg_index i ON i.indrelid = c.oid AND i.indpred IS NULL")}"""
+
+
+class PostgresSession(Session):
+    def __init__(self, conninfo: str, setup: Sequence[str]) -> None:
+        self._conninfo, self._setup = conninfo, setup
+        self._reader: Any = None
+        self.connection = psycopg.connect(conninfo, autocommit=True, prepare_threshold=None)
+        self.connection.isolation_level = psycopg.IsolationLevel.REPEATABLE_READ
+        for statement in setup:
+            self.execute(statement)
+
+    def execute(self, sql: str) -> int:
+        return max(self.connection.execute(sql).rowcount, 0)
+
+    def query(self, sql: str) -> Rows:
+        cursor = self.connection.execute(sql)
+        return Rows([column.name for column in cursor.description or ()], cursor.fetchall())
+
+    def cancel(self) -> None:
+        if reader := self._reader:
+            reader.adbc_cancel()
+        with suppress(psycopg.Error):
+            self.connection.cancel_safe(timeout=5)
+
+    def close(self) -> None:
+        self.connection.close()
+
+    def describe_schema(self, schema: str, name: str | None = None) -> list[Table]:
+        wanted = {"schema": schema, "name": name}
+        columns: defaultdict[tuple[Relation, bool], list[Column]] = defaultdict(list)
+        for row in self.connection.execute(_COLUMNS, wanted):
+            column = Column(row[3], DIALECT.parse_type(row[4]))
+            columns[Relation(row[1], row[0]), row[2]].append(column)
+        indexes: defaultdict[Relation, list[tuple[str, ...]]] = defaultdict(list)
+        for found_schema, table, names in self.connection.execute(_INDEXES, wanted):
+            indexes[Relation(table, found_schema)].append(tuple(names))
+        return [
+            Table(relation, tuple(found), is_view=is_view, indexes=tuple(indexes[relation]))
+            for (relation, is_view), found in columns.items()
+        ]
+
+    def describe_query(self, sql: str) -> tuple[Column, ...]:
+        cursor = self.connection.execute(f"SELECT * FROM (\n{sql}\n) AS q LIMIT 0")
+        result, described = cursor.pgresult, cursor.description or []
+        assert result is not None
+        spellings = self.connection.execute(
+            "SELECT format_type(t, m) FROM unnest(%s::oid[], %s::int[]) AS u(t, m)",
+            [[c.type_code for c in described], [result.fmod(i) for i in range(len(described))]],
+        )
+        return tuple(
+            Column(column.name, DIALECT.parse_type(spelling))
+            for column, (spelling,) in zip(described, spellings, strict=True)
+        )
+
+    def read(self, sql: str) -> Iterator[pa.RecordBatch]:
+        from adbc_driver_postgresql import dbapi
+
+        try:
+            with dbapi.connect(self._conninfo, autocommit=True) as line, line.cursor() as cursor:
+                self._reader = cursor
+                for statement in self._setup:
+                    cursor.executescript(statement)
+                cursor.execute(sql)
+                for batch in cursor.fetch_record_batch():
+                    # NUMERIC arrives as exact text, wrapped in an extension type.
+                    plain = [getattr(array, "storage", array) for array in batch.columns]
+                    yield pa.RecordBatch.from_arrays(plain, batch.schema.names)
+        except (dbapi.Error, OSError, pa.ArrowException) as failure:
+            raise psycopg.OperationalError(str(failure)) from None
+        finally:
+            self._reader = None
+
+    def bulk_load(self, relation: Relation, batches: Iterable[pa.RecordBatch]) -> int:
+        statement = f"COPY {DIALECT.relation_sql(relation)} FROM STDIN (FORMAT CSV)"
+        with self.connection.cursor() as cursor:
+            with cursor.copy(statement) as copy:
+                for batch in batches:
+                    copy.write(csv_bytes(batch))
+            return cursor.rowcount
+
+    def create_work_table(self, relation: Relation, columns: Sequence[Column]) -> None:
+        name, definitions = DIALECT.relation_sql(relation), map(DIALECT.column_sql, columns)
+        self.execute(f"DROP TABLE IF EXISTS {name}")
+        self.execute(
+            f"CREATE UNLOGGED TABLE {name} ({', '.join(definitions)}) "
+            "WITH (autovacuum_enabled = false)"
+        )
+
+    def dependents(self, relation: Relation, *, dropped: bool) -> Dependents:
+        return find_dependents(self.connection, DIALECT.relation_sql(relation), dropped=dropped)
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        with self.connection.transaction():
+            yield
+
+    def limit_lock_waits(self) -> None:
+        self.execute("SET LOCAL lock_timeout = '10s'")
+
+    def refresh_statistics(self, relation: Relation, written: int) -> None:
+        name = DIALECT.relation_sql(relation)
+        known = "SELECT 1 FROM pg_class WHERE oid = %s::regclass AND reltuples >= 10.0 * %s"
+        if written and not self.connection.execute(known, [name, written]).fetchone():
+            self.execute(f"ANALYZE (SKIP_LOCKED) {name}")
+
+
+class PostgresDatabase(Database):
+    dialect = DIALECT
+    driver_errors = (psycopg.Error,)
+    _holder: PostgresSession | None = None
+
+    def open(self, *, write: bool, target: bool) -> None:
+        url = self.address.url
+        parts = url.translate_connect_args(username="user", database="dbname")
+        defaults = {"application_name": "vaultflow", "connect_timeout": 10}
+        options = {**defaults, **parts, **url.query, **self.address.connect_args}
+        self._conninfo = make_conninfo(**options | {"client_encoding": "UTF8"})
+        self._setup = [_SESSION_SETTINGS.format(zone=Literal(self.time_zone).as_string())]
+        preferred = self.address.schema and DIALECT.spell(
+            self.address.schema, self.address.name_case
+        )
+        if preferred:
+            first = Literal(f"{DIALECT.quote(preferred)}, ").as_string()
+            path = f"{first} || current_setting('search_path')"
+            self._setup.append(f"SELECT set_config('search_path', {path}, false)")
+        self._setup += filter(None, [self.address.on_connect])
+        with self.session() as session:
+            schema, self.identity, encoding = session.query(
+                "SELECT current_schema(), current_database() || ' ' || pg_postmaster_start_time(),"
+                " current_setting('server_encoding')"
+            ).values[0]
+        self.default_schema = preferred or schema or "public"
+        if target and encoding != "UTF8":
+            raise DatabaseError(
+                f"connection '{self.address.name}' is a {encoding} database, not a Unicode one",
+                "Use a database created with ENCODING 'UTF8'.",
+                self.address.at,
+            )
+
+    def _connect(self) -> PostgresSession:
+        try:
+            return PostgresSession(self._conninfo, self._setup)
+        except psycopg.OperationalError as failure:
+            cause = self.mask(str(failure)).splitlines()[0].removeprefix("connection failed: ")
+            raise DatabaseError(
+                f"connection '{self.address.name}' cannot be opened: {cause}",
+                "Check that the server is up, and the connection's host, port, user and password.",
+                self.address.at,
+            ) from None
+
+    def lock(self, schema: str) -> None:
+        digest = hashlib.sha256(f"vaultflow {schema.lower()}".encode()).digest()
+        key, said = int.from_bytes(digest[:4]) >> 1, False
+        with self.translated_errors():
+            holder = self._holder = self._holder or self._connect()
+            while not holder.query(f"SELECT pg_try_advisory_lock({key})").values[0][0]:
+                if not said:
+                    others = holder.query(
+                        "SELECT pid FROM pg_locks "
+                        f"WHERE locktype = 'advisory' AND objid = {key} AND granted"
+                    ).values
+                    log.warning(
+                        "Waiting: another run (server process %s) is writing to schema %s of '%s'.",
+                        ", ".join(str(pid) for (pid,) in others),
+                        schema,
+                        self.address.name,
+                    )
+                    said = True
+                time.sleep(0.2)
+
+    def assert_may_commit(self) -> None:
+        super().assert_may_commit()
+        try:
+            if self._holder:
+                self._holder.execute("SELECT 1")
+        except psycopg.Error:
+            problem = f"connection '{self.address.name}' was cut, and the run's lock went with it"
+            raise DatabaseError(problem, "Run the update again.") from None
+
+    def work_table(self, schema: str, name: str) -> Relation:
+        return Relation(name, schema)
+
+    def require_digest(self, algorithm: str, *, install: bool) -> None:
+        with self.session() as session:
+            has_icu, has_sha1, can_install = session.query(
+                f"""SELECT EXISTS (SELECT FROM pg_collation WHERE collname = '{UNICODE_COLLATION}'),
+                to_regprocedure('digest(text, text)') IS NOT NULL,
+                has_database_privilege(current_database(), 'CREATE') AND EXISTS (
+                    SELECT FROM pg_available_extensions
+                    WHERE name = 'pgcrypto' AND installed_version IS NULL)"""
+            ).values[0]
+            where = f"connection '{self.address.name}'"
+            if not has_icu:
+                problem = f"{where} has no ICU collations, which hash keys beyond ASCII need"
+                raise DatabaseError(problem, "Use a PostgreSQL that was built with ICU.")
+            if algorithm != "sha1" or has_sha1:
+                return
+            if not can_install:
+                remedy = "Run CREATE EXTENSION pgcrypto there, in a schema on the search path."
+                raise DatabaseError(f"{where} cannot compute SHA-1 without pgcrypto", remedy)
+            if install:
+                session.execute("CREATE EXTENSION IF NOT EXISTS pgcrypto")
+
+    def close(self) -> None:
+        super().close()
+        if self._holder:
+            with suppress(
+                psycopg.Error
+            ):  # A closed connection frees its locks only a moment later.
+                self._holder.execute("SELECT pg_advisory_unlock_all()")
+            self._holder.close()

@@ -1,0 +1,129 @@
+"""PostgreSQL's SQL."""
+
+from collections.abc import Sequence
+
+from sqlglot import exp
+
+from vaultflow.core.engines.dialect import Dialect, marked, subscript
+from vaultflow.core.model.types import Family, SqlType
+from vaultflow.core.model.vault import Algorithm
+from vaultflow.core.sql import trees
+from vaultflow.core.sql.pipeline import Prepare
+from vaultflow.core.sql.trees import (
+    Expr,
+    Operand,
+    Query,
+    case,
+    cast_as,
+    col,
+    eq,
+    fn,
+    lit,
+    op,
+    scalar,
+    select,
+    sub,
+    verbatim,
+)
+
+UNICODE_COLLATION = "und-x-icu"
+
+# Text cannot hold U+0000, so it is not among them.
+_BLANKS = verbatim("E'" + "".join(f"\\{code:o}" for code in range(1, 32)) + " '")
+
+
+class PostgresDialect(Dialect):
+    name = "postgres"
+    max_name_bytes = 63
+    stores_rows = True
+    binary_type = "BYTEA"
+
+    def fold(self, name: str) -> str:
+        # As the server does, which leaves letters beyond ASCII alone.
+        return name.encode().lower().decode()
+
+    def exact(self, value: Expr, sql_type: SqlType) -> Expr:
+        return _collated(value, "C") if sql_type.family is Family.TEXT else value
+
+    def same_key(self, left: Expr, right: Expr, sql_type: SqlType) -> Expr:
+        # IS NOT DISTINCT FROM can be neither hashed nor merged, but arrays can, NULLs and all.
+        plain = SqlType(sql_type.family) if sql_type.family is not Family.OTHER else sql_type
+        return eq(*(exp.Array(expressions=[self.cast(side, plain)]) for side in (left, right)))
+
+    def fence(self, query: Query) -> Query:
+        return type(query)(**query.args | {"offset": exp.Offset(expression=lit(0))})
+
+    def fail(self, message: Expr, sql_type: SqlType) -> Expr:
+        # Plain SQL cannot raise, but a cast that fails quotes its input.
+        return self.cast(cast_as(cast_as(marked(message), "INTEGER"), "TEXT"), sql_type)
+
+    def matches(self, text: Expr, pattern: str) -> Expr:
+        return exp.Paren(this=exp.RegexpLike(this=_collated(text, "C"), expression=lit(pattern)))
+
+    def trim(self, text: Expr) -> Expr:
+        return fn("BTRIM", text, _BLANKS)
+
+    def upper(self, text: Expr) -> Expr:
+        return _cased("UPPER", text)
+
+    def ascii_upper(self, text: Expr) -> Expr:
+        return _collated(fn("UPPER", _collated(text, "C")), "default")
+
+    def lower(self, text: Expr) -> Expr:
+        return _cased("LOWER", text)
+
+    def timestamp_text(self, value: Expr) -> Expr:
+        return fn("TO_CHAR", value, "YYYY/MM/DD HH24:MI:SS.US")
+
+    def utf8(self, text: Expr) -> Expr:
+        return fn("CONVERT_TO", text, "UTF8")
+
+    def to_hex(self, binary: Expr) -> Expr:
+        return fn("ENCODE", binary, "hex")
+
+    def from_hex(self, text: Operand) -> Expr:
+        return fn("DECODE", text, "hex")
+
+    def spell_bytes(self, binary: Expr, spellings: Sequence[str], *, trim: bool) -> Expr:
+        if trim:
+            binary = fn("BTRIM", binary, self.from_hex(bytes(range(33)).hex()))
+        table = exp.Paren(this=cast_as("{" + ",".join(spellings) + "}", "TEXT[]"))
+        spelling = subscript(table, op(fn("GET_BYTE", col("vf_bytes"), col("vf_at")), "+", 1))
+        last = op(fn("LENGTH", col("vf_bytes")), "-", 1)
+        positions = exp.Alias(this=fn("GENERATE_SERIES", 0, last), alias=trees.name("vf_at"))
+        in_order = exp.Order(this=lit(""), expressions=[trees.asc(col("vf_at"))])
+        once = sub(self.fence(select({"vf_bytes": binary})), "vf_once")
+        return scalar(select([fn("STRING_AGG", spelling, in_order)], once, trees.join(positions)))
+
+    def digest(self, algorithm: Algorithm, value: Expr, *, binary: bool) -> Expr:
+        if algorithm == "md5":
+            return fn("MD5", value)
+        if algorithm == "sha1":
+            return self.to_hex(fn("DIGEST", value, "sha1"))
+        return self.to_hex(fn(algorithm.upper(), value if binary else self.utf8(value)))
+
+    def dashed(self, hex_digest: Expr, size: int) -> Expr:
+        numbers = verbatim(", ".join(f"GET_BYTE(vf_digest, {at})" for at in range(size)))
+        once = sub(self.fence(select({"vf_digest": self.from_hex(hex_digest)})), "vf_once")
+        return scalar(select([fn("NULLIF", fn("CONCAT_WS", "-", numbers), "")], once))
+
+    def prepare_sql(self, step: Prepare) -> list[str]:
+        name = self.quote(step.name)
+        create = f"CREATE TEMPORARY TABLE {name} ON COMMIT DROP AS\n{self.render(step.query)}"
+        return [create, f"ANALYZE {name}"]
+
+    def lookups_sql(self, allowed: bool) -> list[str]:
+        return [f"SET LOCAL enable_nestloop = {'on' if allowed else 'off'}"]
+
+
+def _collated(text: Expr, collation: str) -> Expr:
+    bare = text if isinstance(text, exp.Column | exp.Anonymous) else exp.Paren(this=text)
+    return exp.Collate(this=bare, expression=trees.name(collation))
+
+
+def _cased(function: str, text: Expr) -> Expr:
+    """ICU knows the full rules but is slow, so ASCII goes past it."""
+    is_ascii = eq(fn("OCTET_LENGTH", text), fn("LENGTH", text))
+    plain = _collated(fn(function, _collated(text, "C")), "default")
+    full = _collated(fn(function, _collated(text, UNICODE_COLLATION)), "default")
+    return case((is_ascii, plain), otherwise=full)

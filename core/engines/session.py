@@ -1,0 +1,193 @@
+"""What an engine does at run time. A Database is one connection's worth of Sessions."""
+
+import logging
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
+
+from vaultflow.core.engines.dialect import FAILURE_MARK, Dialect
+from vaultflow.core.model.base import Location, VaultflowError
+from vaultflow.core.sql.tables import Column, Relation, Table
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+    from sqlalchemy import URL
+
+log = logging.getLogger("vaultflow")
+
+# Every work table's name starts with this, so that a run can remove what a killed one left.
+WORK_PREFIX = "vaultflow_work_"
+
+
+@dataclass(frozen=True)
+class Address:
+    """How to reach a connection. It holds secrets, so it is never shown or passed to a task."""
+
+    name: str
+    url: "URL" = field(repr=False)
+    connect_args: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    on_connect: str = field(default="", repr=False)
+    schema: str | None = None
+    name_case: Literal["lower", "upper", "exact"] | None = None
+    at: Location | None = None
+
+    def preferring(
+        self, schema: str | None, name_case: Literal["lower", "upper", "exact"] | None
+    ) -> "Address":
+        return replace(self, schema=schema, name_case=name_case)
+
+
+class DatabaseError(VaultflowError):
+    """The engine refused a statement or a connection."""
+
+
+class Rows(NamedTuple):
+    names: list[str]
+    values: list[tuple[Any, ...]]
+
+
+class Dependents(NamedTuple):
+    """Statements that take away, and put back, what stops a relation from being altered."""
+
+    before: list[str]
+    after: list[str]
+
+
+class Session(ABC):
+    """One thread's line to the database. Outside `transaction`, each statement commits."""
+
+    @abstractmethod
+    def execute(self, sql: str) -> int:
+        """Run a statement and give the number of rows that it wrote."""
+
+    @abstractmethod
+    def query(self, sql: str) -> Rows: ...
+
+    @abstractmethod
+    def cancel(self) -> None:
+        """Stop the running statement, from another thread."""
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    @abstractmethod
+    def describe_schema(self, schema: str, name: str | None = None) -> list[Table]:
+        """The tables and views of a schema, or those of one name; both in any letter case."""
+
+    def has_schema(self, schema: str) -> bool:
+        names = self.query("SELECT schema_name FROM information_schema.schemata").values
+        return any(name.lower() == schema.lower() for (name,) in names)
+
+    @abstractmethod
+    def describe_query(self, sql: str) -> tuple[Column, ...]: ...
+
+    @abstractmethod
+    def read(self, sql: str) -> Iterator["pa.RecordBatch"]:
+        """Stream a query's rows. Decimals may arrive as text."""
+
+    @abstractmethod
+    def bulk_load(self, relation: Relation, batches: Iterable["pa.RecordBatch"]) -> int:
+        """Append batches whose columns are in the table's order, and count their rows."""
+
+    @abstractmethod
+    def create_work_table(self, relation: Relation, columns: Sequence[Column]) -> None: ...
+
+    @abstractmethod
+    def dependents(self, relation: Relation, *, dropped: bool) -> Dependents:
+        """What blocks a change of column type, or with `dropped`, is lost with the relation."""
+
+    @abstractmethod
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """Read one snapshot, and commit whole or not at all. Scratch tables end with it."""
+
+    def limit_lock_waits(self) -> None:  # noqa: B027 - only some engines make readers queue
+        """Make this transaction fail, rather than keep readers queueing behind its DDL."""
+
+    def refresh_statistics(self, relation: Relation, written: int) -> None:  # noqa: B027
+        """Tell the planner about a table, if `written` rows have changed it much."""
+
+
+class Database(ABC):
+    dialect: Dialect
+    default_schema: str
+    # Equal for two connections that reach the same database.
+    identity: str
+    driver_errors: ClassVar[tuple[type[Exception], ...]]
+
+    def __init__(self, address: Address, time_zone: str, mask: Callable[[str], str]) -> None:
+        self.address, self.time_zone, self.mask = address, time_zone, mask
+        self._guard = threading.Lock()
+        self._idle: list[Session] = []
+        self._busy: set[Session] = set()
+        self.cancelled = False
+
+    @abstractmethod
+    def open(self, *, write: bool, target: bool) -> None:
+        """Reach the database. A `target` may not exist yet, and only `write` may create it."""
+
+    @abstractmethod
+    def _connect(self) -> Session: ...
+
+    @abstractmethod
+    def lock(self, schema: str) -> None:
+        """Become the schema's only writer until `close`, waiting for any other."""
+
+    @abstractmethod
+    def work_table(self, schema: str, name: str) -> Relation: ...
+
+    def assert_may_commit(self) -> None:
+        """Raise if the run has been cancelled, or has lost its lock."""
+        if self.cancelled:
+            raise DatabaseError("the run was cancelled")
+
+    def require_digest(self, algorithm: str, *, install: bool) -> None:  # noqa: B027
+        """Raise if the engine cannot compute hash keys with this digest."""
+
+    @contextmanager
+    def session(self) -> Iterator[Session]:
+        """Lend a Session. The driver's errors leave it as DatabaseError, with secrets masked."""
+        with self.translated_errors():
+            with self._guard:
+                if self.cancelled:
+                    raise DatabaseError("the run was cancelled")
+                idle = self._idle.pop() if self._idle else None
+            session = idle or self._connect()
+            with self._guard:
+                self._busy.add(session)
+            reusable = False
+            try:
+                yield session
+                reusable = True
+            finally:
+                with self._guard:
+                    self._busy.discard(session)
+                    self._idle += [session] * reusable
+                if not reusable:
+                    session.close()
+
+    @contextmanager
+    def translated_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except self.driver_errors as failure:
+            text = self.mask(str(failure))
+            if len(parts := text.split(FAILURE_MARK)) > 2:
+                raise DatabaseError(*parts[1].split("\n", 1)) from None
+            summary = text.split("\nLINE ")[0].split("\n\n")[0].strip()
+            raise DatabaseError(f"connection '{self.address.name}' says: {summary}") from None
+
+    def cancel(self) -> None:
+        with self._guard:
+            self.cancelled = True
+            for session in self._busy:
+                session.cancel()
+
+    def close(self) -> None:
+        with self._guard:
+            sessions, self._idle = [*self._idle, *self._busy], []
+        for session in sessions:
+            session.close()

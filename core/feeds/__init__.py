@@ -1,0 +1,1 @@
+"""Files and foreign connections to Arrow batches."""

@@ -1,0 +1,127 @@
+"""Hop's metadata objects: connections, groups, type mappings, and what configurations share."""
+
+import re
+from typing import Any, Literal
+
+from vaultflow.core.formats.hop.elements import Element
+from vaultflow.core.formats.hop.types import HOP_TYPES
+from vaultflow.core.model.base import VaultflowError
+from vaultflow.core.model.connections import Connection, TypeMapping, TypeRule
+from vaultflow.core.model.groups import Group
+from vaultflow.core.model.tables import Layer, LoadCycle
+
+_DRIVERS = {
+    "POSTGRESQL": "postgresql",
+    "DUCKDB": "duckdb",
+    "SQLITE": "sqlite",
+    "MYSQL": "mysql",
+    "MARIADB": "mysql",
+    "SINGLESTORE": "mysql",
+    "MSSQL": "mssql",
+    "MSSQLNATIVE": "mssql",
+}
+_GROUP_LISTS = {
+    Layer.DATA_VAULT: "data_vault_model",
+    Layer.BUSINESS_VAULT: "business_vault_model",
+    Layer.DIMENSIONAL: "dimensional_model",
+}
+
+
+def read_connection(file: Element) -> Connection:
+    kinds = file.node.get("rdbms")
+    if not isinstance(kinds, dict) or len(kinds) != 1:
+        problem = f"connection '{file.file.stem}' must have one kind of database under \"rdbms\""
+        raise VaultflowError(problem, "Save it again from Hop, or correct the file.", file.at)
+    kind = next(iter(kinds))
+    body = Element(kinds[kind], file.file, file.variables)
+    attributes = body.first("attributes") or Element({}, file.file, file.variables)
+    extra = f"EXTRA_OPTION_{kind}."
+    unusable = None if kind in _DRIVERS else f"it is a {kind} connection"
+    return Connection(
+        name=file.file.stem,
+        at=file.at,
+        driver=_DRIVERS.get(kind, kind.lower()),
+        host=body.text("hostname"),
+        port=body.text("port"),
+        database=body.text("databaseName"),
+        url=body.text("manualUrl"),
+        username=body.text("username"),
+        password=body.raw("password") or "",
+        options={
+            key.removeprefix(extra): str(value)
+            for key, value in attributes.node.items()
+            if key.startswith(extra) and value
+        },
+        on_connect=attributes.text("SQL_CONNECT"),
+        schema_name=attributes.optional("PREFERRED_SCHEMA_NAME"),
+        name_case=_name_case(attributes),
+        unusable="it uses an SSH tunnel" if body.flag("sshTunnelEnabled") else unusable,
+    )
+
+
+def _name_case(attributes: Element) -> Literal["lower", "upper", "exact"] | None:
+    if attributes.flag("FORCE_IDENTIFIERS_TO_LOWERCASE"):
+        return "lower"
+    if attributes.flag("FORCE_IDENTIFIERS_TO_UPPERCASE"):
+        return "upper"
+    return "exact" if attributes.flag("QUOTE_ALL_FIELDS") else None
+
+
+def read_group(file: Element) -> Group:
+    return Group(
+        name=file.file.stem,
+        at=file.at,
+        models={layer: file.texts(k) + file.texts(f"{k}s") for layer, k in _GROUP_LISTS.items()},
+        catalog=file.optional("dataCatalogConnection"),
+    )
+
+
+def read_type_mapping(file: Element) -> TypeMapping:
+    rules = (_type_rule(rule) for rule in file.all("rule") + file.all("rules"))
+    return TypeMapping(
+        name=file.file.stem, target=file.text("targetDatabase"), rules=tuple(filter(None, rules))
+    )
+
+
+def _type_rule(rule: Element) -> TypeRule | None:
+    """None for a rule that can never match."""
+    bounds = {
+        field: rule.variables.expand(rule.text(key), rule.at)
+        for field, key in (
+            ("min_length", "matchMinLength"),
+            ("max_length", "matchMaxLength"),
+            ("min_scale", "matchMinPrecision"),
+            ("max_scale", "matchMaxPrecision"),
+        )
+        if rule.text(key)
+    }
+    if not all(re.fullmatch(r"-?\d+", bound) for bound in bounds.values()):
+        return None
+    criteria: dict[str, Any] = {field: int(bound) for field, bound in bounds.items()}
+    if wanted := rule.text("matchHopType").lower():
+        criteria["kinds"] = tuple(
+            kind
+            for number, (name, kind) in HOP_TYPES.items()
+            if wanted == str(number) or name.lower().startswith(wanted)
+        )
+    if rule.flag("matchLengthAbsent"):
+        criteria["without_length"] = True
+    if pattern := rule.text("matchFieldNamePattern"):
+        criteria["name_pattern"] = pattern
+    usable = criteria and rule.flag("enabled", True) and rule.text("targetSqlType")
+    return TypeRule(sql_type=rule.text("targetSqlType"), **criteria) if usable else None
+
+
+def common_settings(configuration: Element) -> dict[str, Any]:
+    """The fields of `ModelSettings`, which every layer's configuration spells alike."""
+    cycle = LoadCycle(
+        column=configuration.text("loadCycleIdField", LoadCycle().column),
+        control_table=configuration.text("loadCycleControlTable", LoadCycle().control_table),
+    )
+    return {
+        "target": configuration.text("targetDatabase"),
+        "catalog": configuration.optional("dataCatalogConnection"),
+        "load_cycle": cycle if configuration.flag("storeLoadCycleId") else None,
+        "primary_keys": configuration.flag("generatePrimaryKeys"),
+        "foreign_keys": configuration.flag("generateForeignKeys"),
+    }

@@ -1,0 +1,1 @@
+"""Frozen values that describe a project and its tables, and their checks."""

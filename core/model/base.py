@@ -1,0 +1,102 @@
+"""What every part of the Model shares: frozen values, locations, findings and the error type."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from difflib import get_close_matches
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import BaseModel, ConfigDict
+
+
+class Value(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+    def but(self, **changes: Any) -> Self:
+        """A changed copy, without what `cached_property` remembered about this one."""
+        fields = {name: self.__dict__[name] for name in type(self).model_fields}
+        return self.model_construct(**fields | changes)
+
+
+@dataclass(frozen=True)
+class ExpandedOnUse:
+    """Marks a field whose variables are expanded by the code that uses it, not with its model."""
+
+
+Late = Annotated[str, ExpandedOnUse()]
+
+
+class Location(Value):
+    file: Path
+    line: int | None = None
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}" if self.line else str(self.file)
+
+
+class Severity(StrEnum):
+    ERROR = "error"
+    WARNING = "warning"
+
+
+class Finding(Value):
+    """Where, what, and what to do."""
+
+    severity: Severity
+    problem: str
+    remedy: str = ""
+    at: Location | None = None
+
+    @property
+    def is_error(self) -> bool:
+        return self.severity is Severity.ERROR
+
+    def __str__(self) -> str:
+        text = f"{self.at}: {self.problem}" if self.at else self.problem
+        return f"{text}\n  {self.remedy}" if self.remedy else text
+
+
+def error(at: Location | None, problem: str, remedy: str = "") -> Finding:
+    return Finding(severity=Severity.ERROR, at=at, problem=problem, remedy=remedy)
+
+
+def warning(at: Location | None, problem: str, remedy: str = "") -> Finding:
+    return Finding(severity=Severity.WARNING, at=at, problem=problem, remedy=remedy)
+
+
+class VaultflowError(Exception):
+    """A fault that the user can mend. It is shown without a traceback."""
+
+    def __init__(self, problem: str, remedy: str = "", at: Location | None = None) -> None:
+        super().__init__(problem, remedy, at)
+        self.problem, self.remedy, self.at = problem, remedy, at
+
+    @property
+    def finding(self) -> Finding:
+        return error(self.at, self.problem, self.remedy)
+
+    def __str__(self) -> str:
+        return str(self.finding)
+
+
+def choices(name: str, known: Iterable[str], what: str = "names") -> str:
+    """Word the remedy for a name that is not among `known`."""
+    names = sorted(set(known))
+    by_lower = {known_name.lower(): known_name for known_name in names}
+    if close := get_close_matches(name.lower(), by_lower, n=1, cutoff=0.75):
+        return f"Did you mean '{by_lower[close[0]]}'?"
+    if not names:
+        return f"There are no {what}; add one."
+    return f"Use one of these {what}: {', '.join(names[:20])}{', ...' * (len(names) > 20)}"
+
+
+def repeated(names: Iterable[str]) -> list[str]:
+    """The names that occur more than once, in any letter case."""
+    seen: set[str] = set()
+    again: dict[str, str] = {}
+    for name in names:
+        if name.lower() in seen:
+            again.setdefault(name.lower(), name)
+        seen.add(name.lower())
+    return list(again.values())

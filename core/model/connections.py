@@ -1,0 +1,88 @@
+"""Connections as a project defines them, and the type mappings of a target."""
+
+import re
+from fnmatch import fnmatchcase
+from typing import Literal
+
+from pydantic import Field
+
+from vaultflow.core.model.base import Location, Value
+from vaultflow.core.model.types import DataType, Kind
+
+
+class Connection(Value):
+    """Either `url` or the parts before it say where the database is."""
+
+    name: str
+    at: Location
+    driver: str
+    host: str = ""
+    port: str = ""
+    database: str = ""
+    url: str = Field(default="", repr=False)
+    username: str = ""
+    password: str = Field(default="", repr=False)
+    options: dict[str, str] = Field(default_factory=dict, repr=False)
+    on_connect: str = Field(default="", repr=False)
+    schema_name: str | None = None
+    name_case: Literal["lower", "upper", "exact"] | None = None
+    # Why it cannot be used, which matters only to a run that uses it.
+    unusable: str | None = None
+
+    @property
+    def secret_text(self) -> str:
+        """The parts of the definition that are a password."""
+        in_url = re.findall(r"password=([^&;]*)", self.url, re.IGNORECASE)
+        in_options = [value for key, value in self.options.items() if "password" in key.lower()]
+        return " ".join([self.password, *in_url, *in_options])
+
+
+class TypeRule(Value):
+    sql_type: str
+    kinds: tuple[Kind, ...] | None = None
+    without_length: bool = False
+    min_length: int | None = None
+    max_length: int | None = None
+    min_scale: int | None = None
+    max_scale: int | None = None
+    name_pattern: str | None = None
+
+    def sql_for(self, name: str, declared: DataType) -> str | None:
+        sizes = {"{length}": declared.length, "{precision}": declared.scale}
+        applies = (
+            (self.kinds is None or (declared.kind or Kind.STRING) in self.kinds)
+            and not (self.without_length and declared.length)
+            and _within(declared.length, self.min_length, self.max_length)
+            and _within(declared.scale, self.min_scale, self.max_scale)
+            and self._matches_name(name)
+            and all(size is not None for mark, size in sizes.items() if mark in self.sql_type)
+        )
+        if not applies:
+            return None
+        return re.sub(r"\{length\}|\{precision\}", lambda mark: str(sizes[mark[0]]), self.sql_type)
+
+    def _matches_name(self, name: str) -> bool:
+        pattern = self.name_pattern
+        if pattern is None:
+            return True
+        if pattern.startswith("^") or "(" in pattern or "[" in pattern:
+            return re.search(pattern, name, re.IGNORECASE) is not None
+        return fnmatchcase(name.lower(), pattern.lower())
+
+
+def _within(size: int | None, low: int | None, high: int | None) -> bool:
+    if size is None:
+        return low is None and high is None
+    return (low is None or size >= low) and (high is None or size <= high)
+
+
+class TypeMapping(Value):
+    name: str
+    target: str = ""
+    rules: tuple[TypeRule, ...] = ()
+
+    def sql_for(self, name: str, declared: DataType | None) -> str | None:
+        """The SQL type that the first matching rule gives a column."""
+        if declared is None:
+            return None
+        return next(filter(None, (rule.sql_for(name, declared) for rule in self.rules)), None)

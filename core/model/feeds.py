@@ -1,0 +1,58 @@
+"""Feeds: named rows that come from outside a model, and where they are read."""
+
+from typing import Any
+
+from vaultflow.core.model.base import Late, Location, Value
+from vaultflow.core.model.types import DataType, SqlType
+
+
+class Source(Value):
+    """Where a feed's rows are. Each kind of source is a subclass."""
+
+
+class TableSource(Source):
+    connection: str
+    schema_name: str | None = None
+    table: str
+
+
+class QuerySource(Source):
+    """A query in its connection's own dialect, with its variables already expanded."""
+
+    connection: str
+    sql: Late
+
+
+class GeneratedSource(Source):
+    """A few thousand rows that are computed instead of read, such as a calendar's."""
+
+    def column_types(self) -> dict[str, SqlType]:
+        raise NotImplementedError
+
+    def column_values(self) -> dict[str, list[Any]]:
+        raise NotImplementedError
+
+
+class Field(Value):
+    name: str
+    type: DataType = DataType()
+    source_name: str | None = None
+
+
+class Feed(Value):
+    """With no `fields`, the feed has whatever columns its source has, in their own types."""
+
+    name: str
+    source: Source
+    fields: tuple[Field, ...] = ()
+    record_source: str | None = None
+    record_source_field: str | None = None
+    group: str | None = None
+    full_snapshot: bool = False
+    order_by: str | None = None
+    timestamp: str | None = None
+    allow_empty: bool = False
+    at: Location | None = None
+
+    def field(self, name: str) -> Field | None:
+        return next((field for field in self.fields if field.name.lower() == name.lower()), None)

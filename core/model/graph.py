@@ -1,0 +1,79 @@
+"""The one graph of tables, from which the load order comes."""
+
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from graphlib import CycleError, TopologicalSorter
+
+import sqlglot
+from sqlglot import exp
+from sqlglot.errors import SqlglotError
+
+from vaultflow.core.model.base import Finding, VaultflowError, error
+from vaultflow.core.model.feeds import QuerySource, Source, TableSource
+from vaultflow.core.model.tables import Model, ModelTable, TableId, table_id
+
+
+@lru_cache(maxsize=4096)
+def parsed(sql: str) -> exp.Expr | None:
+    """A user's query as a tree, for lineage and order only; None if no dialect can read it."""
+    for dialect in ("postgres", "duckdb", "mysql"):
+        try:
+            return sqlglot.parse_one(sql, dialect=dialect)
+        except (SqlglotError, RecursionError):
+            continue
+    return None
+
+
+def tables_in(sql: str, connection: str) -> set[TableId]:
+    tree = parsed(sql)
+    if tree is None:
+        return set()
+    local = {cte.alias.lower() for cte in tree.find_all(exp.CTE)}
+    named = [table for table in tree.find_all(exp.Table) if table.name]
+    return {
+        table_id(connection, t.db, t.name) for t in named if t.db or t.name.lower() not in local
+    }
+
+
+def source_reads(source: Source) -> set[TableId]:
+    if isinstance(source, TableSource):
+        return {table_id(source.connection, source.schema_name, source.table)}
+    return tables_in(source.sql, source.connection) if isinstance(source, QuerySource) else set()
+
+
+def built_by(model: Model) -> dict[TableId, ModelTable]:
+    return {model.id_of(table): table for table in model.tables if model.owns(table)}
+
+
+def in_load_order(model: Model, tables: Sequence[ModelTable]) -> list[ModelTable]:
+    """Each table after those of the list that it reads."""
+    by_id = {model.id_of(table): table for table in tables}
+    sorter: TopologicalSorter[TableId] = TopologicalSorter()
+    for own, table in by_id.items():
+        sorter.add(own, *sorted(by_id.keys() & set(model.reads(table)) - {own}))
+    try:
+        return [by_id[own] for own in sorter.static_order()]
+    except CycleError as failure:
+        circle = [by_id[own] for own in failure.args[1]]
+        problem = f"these tables read each other: {' > '.join(table.name for table in circle)}"
+        raise VaultflowError(problem, "Remove one of the references.", circle[0].at) from None
+
+
+def check_order(models: Sequence[Model]) -> Iterator[Finding]:
+    """Find the tables that read what only a later model of the list builds."""
+    first_builder: dict[TableId, int] = {}
+    for position, model in enumerate(models):
+        for built in built_by(model):
+            first_builder.setdefault(built, position)
+    for position, model in enumerate(models):
+        for table in built_by(model).values():
+            for read in sorted(set(model.reads(table))):
+                if first_builder.get(read, position) > position:
+                    later = models[first_builder[read]]
+                    yield error(
+                        table.at,
+                        f"{table} reads {read.name}, which {later.path.name} loads after it",
+                        f"List {later.path.name} before {model.path.name} in the group."
+                        if later.layer is model.layer
+                        else "Move the table to a layer that runs later.",
+                    )

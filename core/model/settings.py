@@ -1,0 +1,78 @@
+"""How an update runs. The `UpdateSettings` block inherits these fields."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from vaultflow.core.model.base import VaultflowError, choices
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(extra="forbid", defer_build=True)
+
+    log_model_check_failures: bool = Field(
+        default=True, description="Log the errors and warnings of the model check."
+    )
+    abort_on_model_check_failures: bool = Field(
+        default=True, description="Stop before anything is written if the check finds an error."
+    )
+    update_target_database_structure: bool = Field(
+        default=True, description="Create tables and indexes, and add and widen columns."
+    )
+    create_missing_target_tables: bool = Field(
+        default=False,
+        description="With the structure update off: still create missing tables, alter nothing.",
+    )
+    fail_if_ddl_needed: bool = Field(
+        default=False,
+        description="Fail, with nothing written, if a table or column is missing or too narrow.",
+    )
+    allow_type_changes: bool = Field(
+        default=False,
+        description="Let the structure update give a filled column a type of another family. "
+        "It fails if a stored value would change.",
+    )
+    ddl_sql_filename: str | None = Field(
+        default=None, description="Write pending DDL to this file, relative to the project."
+    )
+    target_type_mapping: str | None = Field(
+        default=None, description="The target type mapping for new columns."
+    )
+    ensure_special_records: bool = Field(
+        default=True, description="Insert the unknown and invalid rows of hubs and links."
+    )
+    record_source_group: str | None = Field(
+        default=None, description="Load only the Data Vault feeds of this group."
+    )
+    max_reject_share: float | None = Field(
+        default=None,
+        ge=0,
+        le=1,
+        description="Fail a table that rejects more than this share of the rows that it read. "
+        "0 fails on any reject.",
+    )
+    parallel_pipeline_copies: int = Field(
+        default=1, ge=1, le=64, description="How many tables load at once."
+    )
+    pipeline_staging_folder: str | None = Field(
+        default=None,
+        description="Where a run makes its folder of .sql files, which stays after a failure. "
+        "Default: the temporary folder.",
+    )
+    connections: dict[str, str] = Field(
+        default_factory=dict,
+        description="Connection name to the name of the SqlAlchemyConnector block that defines it.",
+    )
+
+
+def settings_from(fields: Mapping[str, Any]) -> Settings:
+    try:
+        return Settings.model_validate(fields)
+    except ValidationError as failure:
+        first = failure.errors()[0]
+        key = str(first["loc"][0])
+        if first["type"] == "extra_forbidden":
+            remedy = choices(key, Settings.model_fields, "settings")
+            raise VaultflowError(f"'{key}' is not a setting", remedy) from None
+        raise VaultflowError(f"setting {key}: {first['msg']}", "Correct its value.") from None

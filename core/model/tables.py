@@ -1,0 +1,109 @@
+"""What the models of the three layers have in common, and the graph that joins them."""
+
+from collections.abc import Iterator, Sequence
+from enum import StrEnum
+from pathlib import Path
+from typing import ClassVar, NamedTuple
+
+from pydantic import Field
+
+from vaultflow.core.model.base import Finding, Location, Value
+from vaultflow.core.model.feeds import Feed
+
+
+class Layer(StrEnum):
+    DATA_VAULT = "dv"
+    BUSINESS_VAULT = "bv"
+    DIMENSIONAL = "dm"
+
+    @property
+    def suffix(self) -> str:
+        return {"dv": ".hdv", "bv": ".hbv", "dm": ".hdm"}[self]
+
+    @property
+    def label(self) -> str:
+        return {"dv": "Data Vault", "bv": "Business Vault", "dm": "dimensional"}[self]
+
+
+class TableId(NamedTuple):
+    """A node of the graph: a physical table. Build it with `table_id`."""
+
+    connection: str
+    schema: str
+    name: str
+
+
+def table_id(connection: str, schema: str | None, name: str) -> TableId:
+    schema = (schema or "").lower()
+    # The engines' default schemas, which SQL may name or leave out.
+    return TableId(connection, "" if schema in ("public", "main") else schema, name.lower())
+
+
+class LoadCycle(Value):
+    column: str = "LOAD_CYCLE_ID"
+    control_table: str = "dv_load_cycle"
+
+
+class ModelSettings(Value):
+    """What every layer's configuration says."""
+
+    target: str = ""
+    schema_name: str | None = None
+    catalog: str | None = None
+    load_cycle: LoadCycle | None = None
+    primary_keys: bool = False
+    foreign_keys: bool = False
+
+
+class ModelTable(Value):
+    """`name` is what other tables call it; `table_name` is its name in the database."""
+
+    kind: ClassVar[str]
+
+    name: str
+    table_name: str
+    at: Location
+
+    def __str__(self) -> str:
+        return f"{self.kind} '{self.name}'"
+
+
+class Model(Value):
+    """One model file.
+
+    Opening it for a run expands its variables and fills the excluded fields, so that checks and
+    compilers need nothing but the model. An error among its `remarks` always stops a run.
+    """
+
+    layer: ClassVar[Layer]
+
+    name: str
+    at: Location
+    settings: ModelSettings
+    tables: Sequence[ModelTable] = ()
+    remarks: tuple[Finding, ...] = Field(default=(), exclude=True)
+    feeds: dict[str, Feed] = Field(default_factory=dict, exclude=True)
+
+    @property
+    def path(self) -> Path:
+        return self.at.file
+
+    @property
+    def read_only(self) -> bool:
+        return False
+
+    @property
+    def digest(self) -> str | None:
+        """The algorithm of the hash keys that its loads compute, if they compute any."""
+        return None
+
+    def id_of(self, table: ModelTable) -> TableId:
+        return table_id(self.settings.target, self.settings.schema_name, table.table_name)
+
+    def owns(self, table: ModelTable) -> bool:
+        """Whether an update of this model builds the table."""
+        return True
+
+    def reads(self, table: ModelTable) -> Iterator[TableId]:
+        """The warehouse tables, of any model, that must be loaded before this one."""
+        raise NotImplementedError

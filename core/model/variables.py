@@ -1,0 +1,112 @@
+"""Variables: `${NAME}`, `%%NAME%%` and `$[41,42]`, expanded when a value is used."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import Enum
+from typing import Any, TypeVar
+
+from vaultflow.core.model.base import ExpandedOnUse, Location, Value, VaultflowError
+
+MAX_DEPTH = 50
+MAX_LENGTH = 10_000_000
+
+_REFERENCE = re.compile(r"\$\{([^}\n]{1,256})\}|%%([A-Za-z_][\w.]{0,255})%%")
+HEX_BYTES = re.compile(r"\$\[([0-9A-Fa-f]{2}(?:,[0-9A-Fa-f]{2})*)\]")
+
+V = TypeVar("V", bound=Value)
+
+
+@dataclass(frozen=True)
+class Variables:
+    values: Mapping[str, str] = field(default_factory=dict, repr=False)
+
+    def with_values(self, values: Mapping[str, str]) -> "Variables":
+        return Variables({**self.values, **values})
+
+    def expand(self, text: str, at: Location | None = None) -> str:
+        expanded = self._substitute(text, at, (), {}, keep_unknown_percent=False)
+        return HEX_BYTES.sub(lambda match: hex_bytes(match).decode("latin-1"), expanded)
+
+    def expand_code(self, text: str, at: Location | None = None) -> str:
+        """Expand SQL and the like, where `'%%a%%'` and `'$[10]'` have a meaning of their own."""
+        return self._substitute(text, at, (), {}, keep_unknown_percent=True)
+
+    def expand_all(self, value: V, at: Location | None = None) -> V:
+        """Expand every text of a value, but for its `Late` fields."""
+        at = getattr(value, "at", None) or at
+        changes = {
+            name: self._expand_any(getattr(value, name), at)
+            for name, info in type(value).model_fields.items()
+            if not info.exclude and ExpandedOnUse() not in info.metadata
+        }
+        return value.but(**changes)
+
+    def names_behind(self, text: str) -> set[str]:
+        """The variables that a text uses, directly or through others."""
+        names: set[str] = set()
+        pending = [text]
+        while pending:
+            found = {match[1] or match[2] for match in _REFERENCE.finditer(pending.pop())}
+            pending += [self.values.get(name, "") for name in found - names]
+            names |= found
+        return names
+
+    def _expand_any(self, item: Any, at: Location | None) -> Any:
+        if isinstance(item, Enum | Location):
+            return item
+        if isinstance(item, str):
+            return self.expand(item, at) if "$" in item or "%%" in item else item
+        if isinstance(item, Value):
+            return self.expand_all(item, at)
+        if isinstance(item, tuple):
+            return tuple(self._expand_any(part, at) for part in item)
+        if isinstance(item, dict):
+            return {self._expand_any(k, at): self._expand_any(v, at) for k, v in item.items()}
+        return item
+
+    def _substitute(
+        self,
+        text: str,
+        at: Location | None,
+        path: tuple[str, ...],
+        done: dict[str, str],
+        *,
+        keep_unknown_percent: bool,
+    ) -> str:
+        length = len(text)
+
+        def value_of(match: re.Match[str]) -> str:
+            nonlocal length
+            name = match[1] or match[2]
+            if name not in self.values:
+                if match[2] and keep_unknown_percent:
+                    return match[0]
+                raise VaultflowError(
+                    f"variable {name} is not set",
+                    "Set it in an environment file (--env), with --var, or in the process "
+                    "environment.",
+                    at,
+                )
+            if name in path or len(path) >= MAX_DEPTH:
+                raise VaultflowError(
+                    f"variable {name} refers to itself, or through more than {MAX_DEPTH} others: "
+                    + " > ".join((*path[-5:], name)),
+                    "Give one of them a plain value.",
+                    at,
+                )
+            if name not in done:
+                done[name] = self._substitute(
+                    self.values[name], at, (*path, name), done, keep_unknown_percent=True
+                )
+            length += len(done[name])
+            if length > MAX_LENGTH:
+                problem = f"variable {name} expands to more than {MAX_LENGTH:,} characters"
+                raise VaultflowError(problem, "Shorten it, or use it less often.", at)
+            return done[name]
+
+        return _REFERENCE.sub(value_of, text)
+
+
+def hex_bytes(match: re.Match[str]) -> bytes:
+    return bytes.fromhex(match[1].replace(",", ""))

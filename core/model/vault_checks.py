@@ -1,0 +1,218 @@
+"""The checks of a Data Vault model that need no database."""
+
+from collections.abc import Iterator
+
+from vaultflow.core.model.base import Finding, VaultflowError, choices, error, repeated, warning
+from vaultflow.core.model.feeds import Feed
+from vaultflow.core.model.types import DataType, Kind
+from vaultflow.core.model.vault import (
+    Hub,
+    Link,
+    LinkedTable,
+    OrphanPolicy,
+    Ownership,
+    Reference,
+    Satellite,
+    VaultModel,
+    VaultTable,
+)
+
+_ALIKE = ({Kind.NUMBER, Kind.DECIMAL}, {Kind.DATE, Kind.TIMESTAMP})
+_WIDER = {(Kind.INTEGER, Kind.NUMBER), (Kind.INTEGER, Kind.DECIMAL)}
+
+
+def check_vault(model: VaultModel) -> Iterator[Finding]:
+    hashing = model.settings.hashing
+    if hashing.composed and hashing.suffix:
+        problem = "composed business keys are hashed with a suffix"
+        yield warning(model.at, problem, "Check that the vault you continue was built so.")
+    statuses = [t.status.table_name for t in model.tables if isinstance(t, Satellite) and t.status]
+    real = [t.table_name for t in model.tables if not isinstance(t, LinkedTable)]
+    for name in repeated([*set(map(str.lower, real)), *statuses]):
+        problem = f"status table '{name}' has the name of another table"
+        yield error(model.at, problem, "Give each satellite a statusTableName of its own.")
+    for table in model.tables:
+        try:
+            yield from _check_structure(model, table)
+            if model.owns(table):
+                yield from _check_load(model, table)
+        except VaultflowError as failure:
+            yield failure.finding
+
+
+def _check_structure(model: VaultModel, table: VaultTable) -> Iterator[Finding]:
+    if isinstance(table, Hub | Reference) and not table.keys:
+        raise VaultflowError(f"{table} has no key", "Add its business key.", table.at)
+    if isinstance(table, Link):
+        roles = model.roles(table)
+        if len(roles) + bool(table.dependent_keys) < 2:
+            remedy = "Add a second hub, or a dependent child key."
+            yield error(table.at, f"{table} joins fewer than two hubs", remedy)
+        for column in repeated(role.column for role in roles):
+            remedy = "Give the second role an alias with a hashKeyFieldName of its own."
+            yield error(table.at, f"two hubs of {table} share the column '{column}'", remedy)
+    if isinstance(table, Satellite):
+        model.parent(table)
+        if table.ownership is Ownership.EXTERNAL and not table.attributes:
+            yield error(table.at, f"external {table} lists no attributes", "List its columns.")
+    if isinstance(table, LinkedTable):
+        yield from _check_linked(model, table)
+
+
+def _check_linked(model: VaultModel, table: LinkedTable) -> Iterator[Finding]:
+    target, owner = model.resolve(table.name, table)
+    if target.kind != table.target_kind:
+        problem = f"{table} expects a {table.target_kind}, but finds {target}"
+        yield error(table.at, problem, "Correct its referencedTableType.")
+    if owner.settings.hashing != model.settings.hashing:
+        problem = f"{table} comes from {owner.path.name}, which has other hash settings"
+        yield warning(table.at, problem, "Give both one configuration, or their keys will differ.")
+    if owner.settings.target != model.settings.target:
+        problem = f"{table} is on connection '{owner.settings.target}', not on this model's"
+        yield warning(table.at, problem, "Give both models one targetDatabase.")
+
+
+def _check_load(model: VaultModel, table: VaultTable) -> Iterator[Finding]:
+    if table.ownership is Ownership.CUSTOM:
+        raise custom_pipelines(table)
+    if not table.feed_names:
+        raise VaultflowError(f"{table} has no feed", "Name its record source.", table.at)
+    if isinstance(table, Hub):
+        yield from _check_hub(model, table)
+    if isinstance(table, Link):
+        yield from _check_link(model, table)
+    if isinstance(table, Satellite):
+        yield from _check_satellite(model, table)
+    if isinstance(table, Link | Satellite):
+        yield from _check_orphans(model, table)
+    for name in table.feed_names:
+        yield from _check_feed(model, table, model.feed(name))
+
+
+def custom_pipelines(table: VaultTable) -> VaultflowError:
+    return VaultflowError(
+        f"{table} is loaded by custom Hop pipelines, which cannot run here",
+        f"In vaultflow.yaml, set tables.{table.name}.replacement to 'generated' to load it as its "
+        "model describes, or to 'external' if something else loads it.",
+        table.at,
+    )
+
+
+def _check_hub(model: VaultModel, hub: Hub) -> Iterator[Finding]:
+    for key in hub.keys:
+        for feed in key.fields.keys() - {"", *hub.feeds}:
+            problem = f"key '{key.name}' of {hub} names feed '{feed}', which the hub does not list"
+            yield error(hub.at, problem, choices(feed, hub.feeds, "feeds"))
+        for feed in hub.feeds:
+            if not key.fields_in(feed):
+                problem = f"{hub} has no field for key '{key.name}' in feed '{feed}'"
+                raise VaultflowError(problem, "Map the key for that feed.", hub.at)
+        if len({len(fields) for fields in key.fields.values()}) > 1:
+            problem = f"composite key '{key.name}' of {hub} has more parts in one feed than another"
+            yield error(hub.at, problem, "Map the same parts, in the same order, in each feed.")
+        if key.type.kind not in (Kind.STRING, Kind.INTEGER, None):
+            yield warning(
+                hub.at,
+                f"key '{key.name}' of {hub} is a {key.type.kind}, whose text Hop may spell otherwise",
+                "A load compares it with the stored hash keys before it continues a vault.",
+            )
+    hashing = model.settings.hashing
+    parts = sum(len(key.first_fields) for key in hub.keys)
+    if parts > 1 and not (hashing.delimiter and hashing.null_placeholder):
+        yield warning(
+            hub.at,
+            f"{hub} has a key of several parts, and an empty delimiter or null placeholder",
+            "Keys such as (1, 23) and (12, 3) will fail the load. For a new vault, set both.",
+        )
+
+
+def _check_link(model: VaultModel, link: Link) -> Iterator[Finding]:
+    for mapping in link.feeds:
+        by_hub = {hub.lower(): keys for hub, keys in mapping.keys.items()}
+        for role in model.roles(link):
+            if role.name.lower() not in by_hub:
+                problem = f"{link} does not map hub '{role.name}' in feed '{mapping.feed}'"
+                yield error(link.at, problem, "Add the hub to that feed's key fields.")
+            keys = {key.name.lower(): key for key in role.hub.keys}
+            for name, fields in by_hub.get(role.name.lower(), {}).items():
+                key = keys.get(name.lower())
+                if key is None:
+                    problem = f"{link} maps '{name}', which is no key of {role.hub}"
+                    yield error(link.at, problem, choices(name, keys, "keys"))
+                elif fields and len(fields) != len(key.first_fields):
+                    problem = f"{link} maps {len(fields)} fields to key '{name}' of {role.hub}"
+                    yield error(link.at, problem, f"Map {len(key.first_fields)}.")
+
+
+def _check_satellite(model: VaultModel, satellite: Satellite) -> Iterator[Finding]:
+    parent, at = model.parent(satellite)[0], satellite.at
+    if isinstance(parent, Link) and not parent.mapping(satellite.feed):
+        problem = f"{satellite} reads feed '{satellite.feed}', which {parent} does not map"
+        raise VaultflowError(problem, "Add that feed to the link's hub sources.", at)
+    if isinstance(parent, Hub):
+        parts, listed = sum(len(k.first_fields) for k in parent.keys), satellite.parent_key_fields
+        if listed and len(listed) != parts:
+            problem = f"{satellite} lists {len(listed)} parent key fields, and {parent} has {parts}"
+            raise VaultflowError(problem, "List one for each part, in order, or none.", at)
+        passes = model.orphan_policy(satellite) is OrphanPolicy.PASS
+        if passes and parent.feeds and satellite.feed not in parent.feeds:
+            problem = f"{satellite} reads feed '{satellite.feed}', which does not load {parent}"
+            yield warning(at, problem, "Keys that only this feed has will lack a hub row.")
+    if status := satellite.status:
+        if not model.feed(satellite.feed).full_snapshot:
+            problem = f"{satellite} tracks status, but feed '{satellite.feed}' holds only changes"
+            raise VaultflowError(problem, "Make the feed a FULL_SNAPSHOT, or stop tracking.", at)
+        if status.active == status.deleted:
+            yield error(at, f"{satellite} has one value for active and deleted", "Change one.")
+
+
+def _check_orphans(model: VaultModel, table: Link | Satellite) -> Iterator[Finding]:
+    policy = model.orphan_policy(table)
+    if policy is OrphanPolicy.PASS:
+        return
+    if policy is OrphanPolicy.SENTINEL and not model.settings.unknown:
+        problem = f"{table} sends orphans to the unknown record, and there is none"
+        yield error(table.at, problem, "Set generateUnknownRecord, or choose another policy.")
+    roles = model.roles(table) if isinstance(table, Link) else [model.role(table.parent, table)]
+    for _, _, hub, owner in roles:
+        if owner.settings.target != model.settings.target:
+            problem = f"{table} must look its keys up in {hub}, which is on another connection"
+            yield error(table.at, problem, "Use the orphan policy PASS.")
+        elif policy is OrphanPolicy.INFER and not (owner.owns(hub) and hub.allow_inferred):
+            problem = f"{table} infers rows into {hub}, which does not allow that"
+            yield error(table.at, problem, "Choose another orphan policy.")
+
+
+def _check_feed(model: VaultModel, table: VaultTable, feed: Feed) -> Iterator[Finding]:
+    stores_source = not isinstance(table, Satellite) or table.stores_record_source
+    if stores_source and not (feed.record_source or feed.record_source_field):
+        problem = f"feed '{feed.name}' has no record source"
+        yield error(feed.at, problem, "Set its sourceIndicator or sourceIndicatorField.")
+    for name in model.fields_read(table, feed):
+        if not feed.field(name):
+            problem = f"{table} needs field '{name}', which feed '{feed.name}' lacks"
+            yield error(table.at, problem, choices(name, (f.name for f in feed.fields), "fields"))
+    mapped: list[tuple[str, str, DataType]] = []
+    if isinstance(table, Hub | Reference):
+        keys = [key for key in table.keys if not key.composite]
+        mapped += [(k.name, (k.fields_in(feed.name) or (k.name,))[0], k.type) for k in keys]
+    if isinstance(table, Satellite | Reference):
+        mapped += [(a.name, a.source, a.type) for a in table.attributes]
+    for column, name, declared in mapped:
+        if (field := feed.field(name)) and (why := _misfit(field.type, declared)):
+            problem = f"column '{column}' of {table} is {declared}, and its field {field.type}"
+            yield warning(
+                table.at, f"{problem}: {why}", "A value that does not fit fails the load."
+            )
+
+
+def _misfit(source: DataType, target: DataType) -> str | None:
+    kinds = (source.kind or Kind.STRING, target.kind or Kind.STRING)
+    if kinds[0] != kinds[1] and set(kinds) not in _ALIKE and kinds not in _WIDER:
+        return "the types differ"
+    sized = kinds[1] in (Kind.STRING, Kind.BINARY)
+    if sized and source.length and target.length and source.length > target.length:
+        return "the field is longer"
+    if target.length and target.scale and (source.scale or 0) > target.scale:
+        return "the field has more decimals"
+    return None

@@ -1,0 +1,1 @@
+"""The update path: check, describe, DDL, compile, stage, load."""

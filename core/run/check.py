@@ -1,0 +1,175 @@
+"""Choosing a run's models, and checking them all before anything is written."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from vaultflow.core.model.base import (
+    Finding,
+    Location,
+    Severity,
+    VaultflowError,
+    choices,
+    error,
+    repeated,
+    warning,
+)
+from vaultflow.core.model.graph import built_by, check_order, in_load_order, source_reads
+from vaultflow.core.model.tables import Layer, Model, ModelTable, TableId
+from vaultflow.core.run.layers import compiler_for, layer_of, open_model, parts
+from vaultflow.core.run.state import Run
+from vaultflow.core.run.structure import compare
+from vaultflow.core.run.survey import Survey
+from vaultflow.core.sql.tables import Layout
+
+
+def open_models(run: Run) -> list[Finding]:
+    """Fill `run.models`. The errors returned stop a run whatever its settings say."""
+    findings: list[Finding] = []
+    paths, at = _paths(run)
+    for path in paths:
+        try:
+            run.models.append(open_model(run.project, path, at))
+            findings += run.models[-1].remarks
+        except VaultflowError as failure:
+            findings.append(failure.finding)
+    if any(finding.is_error for finding in findings):
+        return findings
+    if run.request.model and run.writes and run.models[0].read_only:
+        problem = "this vault is read-only: its configuration sets readOnlyExistingVault"
+        findings.append(error(run.models[0].at, problem, "Update the models that read it instead."))
+    names = [table.name for model in run.models for table in model.tables]
+    for name in run.request.selected_table_names:
+        if name not in names:
+            problem = f"the selected table '{name}' is in none of the models"
+            findings.append(error(None, problem, choices(name, names, "tables")))
+    for model in run.models:
+        if not model.settings.target:
+            problem = "the model's configuration names no target connection"
+            findings.append(error(model.at, problem, "Set its targetDatabase."))
+    return findings
+
+
+def _paths(run: Run) -> tuple[list[Path], Location | None]:
+    request, project = run.request, run.project
+    if request.model:
+        path = project.home.path(request.model)
+        if not path.exists() and Path(request.model).is_file():
+            path = Path(request.model).resolve()
+        if layer_of(path) not in request.layers:
+            problem = f"{path.name} is a {layer_of(path).label} model"
+            raise VaultflowError(problem, f"Load it with `vaultflow {layer_of(path)} update`.")
+        return [path], None
+    names = project.group_names()
+    if not request.group and len(names) != 1:
+        remedy = choices("", names, "groups") if names else "Name a model, or add a group."
+        raise VaultflowError(f"the project has {len(names)} groups, and none is named", remedy)
+    group = project.group(request.group or names[0])
+    run.result.name = group.name
+    paths = [path for path in project.group_paths(group) if layer_of(path) in request.layers]
+    if not paths:
+        remedy = "List a model in the group, or include a layer that has one."
+        raise VaultflowError(f"group '{group.name}' has no model to run", remedy, group.at)
+    return paths, group.at
+
+
+def check_models(run: Run, *, live: bool = True) -> list[Finding]:
+    """A model is compared with its databases only once it is right in itself."""
+    findings: list[Finding] = []
+    sound: list[Model] = []
+    for model in run.models:
+        own = list(_check_alone(model))
+        findings += own
+        if not any(finding.is_error for finding in own):
+            sound.append(model)
+    findings += check_order(sound)
+    findings += _check_options(run)
+    built: set[TableId] = set()
+    for model in sound if live else ():
+        built |= built_by(model).keys()
+        try:
+            findings += _check_live(run, model, built) if run.selected(model) else ()
+        except VaultflowError as failure:
+            findings.append(failure.finding)
+    masked = (f.but(problem=run.mask(f.problem), remedy=run.mask(f.remedy)) for f in findings)
+    return list(dict.fromkeys(masked))
+
+
+def _check_alone(model: Model) -> Iterator[Finding]:
+    if not model.tables:
+        yield warning(model.at, "the model has no tables", "Add one, or remove the file.")
+    for name in repeated(table.name for table in model.tables):
+        again = [table for table in model.tables if table.name.lower() == name.lower()][-1]
+        yield error(again.at, f"two tables are named '{name}'", "Rename one.")
+    stored: dict[TableId, ModelTable] = {}
+    for table in filter(model.owns, model.tables):
+        if (first := stored.setdefault(model.id_of(table), table)) is not table:
+            problem = f"{table} and {first} are both stored as '{table.table_name}'"
+            yield error(table.at, problem, "Give one another tableName.")
+    try:
+        own = list(parts(model.layer).check(model))
+        yield from own
+        if not any(finding.is_error for finding in own):
+            in_load_order(model, list(stored.values()))
+    except VaultflowError as failure:
+        yield failure.finding
+
+
+def _check_options(run: Run) -> Iterator[Finding]:
+    """A misspelt name in vaultflow.yaml would switch its options off in silence."""
+    project = run.project
+    files = (
+        {path.name for layer in Layer for path in project.folder.rglob(f"*{layer.suffix}")}
+        if project.options.models
+        else set()
+    )
+    files |= {model.path.name for model in run.models}
+    known = {
+        "models": files,
+        "feeds": {name for model in run.models for name in model.feeds},
+        "tables": {table.name for model in run.models for table in model.tables},
+    }
+    for section, names in known.items():
+        for name in getattr(project.options, section).keys() - names:
+            hint = choices(name, names, section)
+            # Any other name may belong to a model that this run leaves out.
+            if section == "models" or name.lower() in map(str.lower, names):
+                yield error(project.options_at, f"{section}.{name} matches nothing", hint)
+            elif hint.startswith("Did you mean") and run.request.group:
+                yield warning(project.options_at, f"{section}.{name} is not in this run", hint)
+
+
+def _check_live(run: Run, model: Model, built: set[TableId]) -> Iterator[Finding]:
+    survey = Survey(run, model)
+    if model.digest:
+        survey.database.require_digest(model.digest, install=False)
+    survey.look()
+    for table in survey.tables:
+        compiler = compiler_for(model, table, survey.context)
+        if failure := survey.undescribed.get(table.name):
+            read = {read for use in compiler.feeds() for read in source_reads(use.feed.source)}
+            if read & built:
+                problem = f"{table} reads tables that this run builds, and is checked at its turn"
+                yield warning(table.at, problem, f"For now: {failure.problem.splitlines()[0]}")
+            else:
+                lenient = run.request.do_not_update_target_database
+                yield failure.finding.but(severity=Severity.WARNING if lenient else Severity.ERROR)
+        yield from compiler.check()
+    layouts = survey.layouts()
+    run.layouts[model.path] = {model.id_of(table): layout for table, layout in reversed(layouts)}
+    for table, layout in layouts:
+        yield from _check_layout(table, layout, survey.context.dialect.max_name_bytes)
+    judged = [(table, layout) for table, layout in layouts if table.name not in survey.undescribed]
+    with survey.database.session() as session:
+        structure = compare(judged, survey.context, session)
+    run.needed_ddl[model.path] = structure.needed
+    yield from structure.findings
+
+
+def _check_layout(table: ModelTable, layout: Layout, max_name_bytes: int) -> Iterator[Finding]:
+    names = [column.name for column in layout.columns]
+    for name in repeated(names):
+        yield error(table.at, f"{table} has two columns named '{name}'", "Rename one.")
+    for name in (layout.name, layout.schema or "", *names):
+        if len(name.encode()) > max_name_bytes:
+            problem = f"the name '{name}' is longer than the {max_name_bytes} bytes that fit"
+            yield error(table.at, problem, "Shorten it.")

@@ -1,0 +1,112 @@
+"""Running one Script in one transaction, and filling the work tables of its feeds."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+
+from vaultflow.core.engines.dialect import Dialect
+from vaultflow.core.engines.session import Rows, Session
+from vaultflow.core.feeds.reading import read_feed
+from vaultflow.core.model.base import VaultflowError
+from vaultflow.core.run.script import Script, Statement
+from vaultflow.core.run.state import Run, active_run, log
+from vaultflow.core.sql.pipeline import READ, REJECTED, StagedFeed
+from vaultflow.core.sql.tables import Relation
+
+
+def stage_feed(run_id: str, connection: str, staged: StagedFeed) -> int:
+    """Copy a feed into its work table, and count its rows."""
+    run = active_run(run_id)
+    with run.connections.database(connection).session() as session:
+        session.create_work_table(staged.work_table, staged.columns)
+        with closing(read_feed(staged, run.connections)) as batches:
+            count = session.bulk_load(staged.work_table, batches)
+        session.refresh_statistics(staged.work_table, count)
+    log.info("Staged %s rows of feed '%s'.", f"{count:,}", staged.feed.name)
+    return count
+
+
+def load_table(run_id: str, script: Script) -> dict[str, int]:
+    """Commit whole or not at all, and give the counters."""
+    run = active_run(run_id)
+    database = run.connections.database(script.connection)
+    with naming(script), database.session() as session, session.transaction():
+        counts, written = run_statements(script.statements, session, database.dialect)
+        for name, sql in script.tallies.items():
+            counts[name] += int(session.query(sql).values[0][0] or 0)
+        _refuse_many_rejects(run, counts)
+        for relation, count in written.items():
+            session.refresh_statistics(relation, count)
+        database.assert_may_commit()
+    result = {name: count for name, count in counts.items() if count or name == READ}
+    summary = ", ".join(f"{count:,} {name}" for name, count in result.items())
+    log.info("Loaded %s: %s.", script.table, summary or "no rows changed")
+    notices = {REJECTED: "{count} rows are rejected; `vaultflow rejects` shows them."}
+    for name, notice in {**notices, **script.notices}.items():
+        if counts[name]:
+            log.warning("%s: %s", script.table, notice.replace("{count}", f"{counts[name]:,}"))
+    return result
+
+
+def run_statements(
+    statements: Iterable[Statement], session: Session, dialect: Dialect
+) -> tuple[Counter[str], Counter[Relation]]:
+    """Give the counters, and the rows written to each table."""
+    counts: Counter[str] = Counter()
+    written: Counter[Relation] = Counter()
+    holds: dict[str | None, bool] = {None: True}
+    for statement in statements:
+        if statement.when and statement.when not in holds:
+            holds[statement.when] = bool(session.query(statement.when).values)
+        if not holds[statement.when]:
+            continue
+        if statement.define:
+            from vaultflow.core.run.define import define
+
+            counts.update(define(statement.define, session, dialect))
+        elif statement.problem:
+            if (sample := session.query(statement.sql)).values:
+                raise VaultflowError(f"{statement.problem}:\n{_shown(sample)}", statement.remedy)
+        else:
+            count = session.execute(statement.sql)
+            if statement.counter:
+                counts[statement.counter] += count
+            if statement.writes:
+                written[statement.writes] += count
+    return counts, written
+
+
+@contextmanager
+def naming(script: Script) -> Iterator[None]:
+    """Make an error say which table it stopped."""
+    try:
+        yield
+    except VaultflowError as failure:
+        raise about(script, failure) from None
+
+
+def about(script: Script, failure: VaultflowError) -> VaultflowError:
+    problem = f"{script.kind} '{script.table}' was not loaded: {failure.problem}"
+    return VaultflowError(problem, failure.remedy, failure.at or script.at)
+
+
+def _refuse_many_rejects(run: Run, counts: Counter[str]) -> None:
+    limit = run.settings.max_reject_share
+    if limit is not None and counts[REJECTED] > limit * counts[READ]:
+        raise VaultflowError(
+            f"it rejects {counts[REJECTED]:,} of {counts[READ]:,} rows, and max_reject_share "
+            f"allows {limit:.2%}",
+            "Correct the feed, or raise the share to load the rest and see the rejects.",
+        )
+
+
+def _shown(sample: Rows) -> str:
+    def value(item: object) -> str:
+        if isinstance(item, bytes):
+            return item.hex()
+        return "NULL" if item is None else str(item)[:200]
+
+    return "\n".join(
+        "    " + ", ".join(f"{n} = {value(v)}" for n, v in zip(sample.names, row, strict=True))
+        for row in sample.values
+    )

@@ -1,0 +1,52 @@
+"""`check` and `plan`: what an update would find and do. Neither writes anything."""
+
+from dataclasses import dataclass, field
+
+from vaultflow.core.model.base import Finding, VaultflowError
+from vaultflow.core.model.tables import Model
+from vaultflow.core.run.check import check_models, open_models
+from vaultflow.core.run.script import Script
+from vaultflow.core.run.state import Run
+from vaultflow.core.run.steps import compile_scripts
+from vaultflow.core.run.structure import compare
+from vaultflow.core.run.survey import Survey
+
+
+@dataclass
+class ModelPlan:
+    model: Model
+    # All that a structure update would run, and whether `fail_if_ddl_needed` would mind.
+    ddl: list[str] = field(default_factory=list)
+    ddl_needed: bool = False
+    scripts: list[Script] = field(default_factory=list)
+    # The tables that cannot be planned yet, with the reason.
+    undescribed: dict[str, str] = field(default_factory=dict)
+
+
+def check(run: Run, *, live: bool = True) -> list[Finding]:
+    """Without `live`, no database or feed is opened."""
+    try:
+        findings = open_models(run)
+    except VaultflowError as failure:
+        return [failure.finding]
+    if any(finding.is_error for finding in findings):
+        return findings
+    run.connections.expect({model.settings.target for model in run.models}, write=False)
+    return findings + check_models(run, live=live)
+
+
+def plan(run: Run) -> list[ModelPlan]:
+    """For a run that has passed `check`."""
+    plans = []
+    run.result.load_date = run.request.load_date
+    for model in filter(run.selected, run.models):
+        survey = Survey(run, model)
+        survey.look()
+        survey.ask_probes()
+        described = [table for table in survey.tables if table.name not in survey.undescribed]
+        with survey.database.session() as session:
+            structure = compare(survey.layouts(described), survey.context, session)
+        reasons = {name: run.mask(error.problem) for name, error in survey.undescribed.items()}
+        scripts = compile_scripts(survey)
+        plans.append(ModelPlan(model, structure.pending, bool(structure.needed), scripts, reasons))
+    return plans

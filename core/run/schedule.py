@@ -1,0 +1,144 @@
+"""Running a model's Scripts in dependency order, a given number at a time."""
+
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from dataclasses import dataclass, field
+from typing import Any, Protocol, TypeVar
+
+from vaultflow.core.model.base import VaultflowError
+from vaultflow.core.model.graph import source_reads
+from vaultflow.core.model.tables import TableId
+from vaultflow.core.run.load import about, load_table, stage_feed
+from vaultflow.core.run.partitions import fill_partition
+from vaultflow.core.run.results import State, TableResult
+from vaultflow.core.run.script import Script
+from vaultflow.core.run.state import Run, log
+from vaultflow.core.sql.tables import Relation
+
+T = TypeVar("T")
+
+
+class Executor(Protocol):
+    """Runs the steps of an update. The flows supply one that makes each a Prefect task."""
+
+    def submit(self, label: str, step: Callable[..., T], *arguments: Any) -> "Future[T]": ...
+
+
+@dataclass(eq=False)
+class _Job:
+    """A feed to stage, a partition to fill, or with `is_load`, the table of its one script."""
+
+    label: str
+    step: Callable[..., Any]
+    arguments: tuple[Any, ...]
+    scripts: list[Script]
+    after: list["_Job"] = field(default_factory=list)
+    writes: frozenset[TableId] = frozenset()
+    is_load: bool = False
+    done: bool = False
+
+
+def load_tables(
+    run: Run, scripts: Sequence[Script], results: dict[str, TableResult], executor: Executor
+) -> None:
+    """Fill in `results`. A failed table skips the tables that read it, and no others."""
+    waiting, began = _jobs(scripts), {}
+    running: dict[Future[Any], _Job] = {}
+
+    def wanted(job: _Job) -> bool:
+        return any(results[s.table].state in (State.PENDING, State.RUNNING) for s in job.scripts)
+
+    while True:
+        waiting = list(filter(wanted, waiting))
+        for job in list(waiting):
+            if len(running) >= run.settings.parallel_pipeline_copies:
+                break
+            taken = any(job.writes & other.writes for other in running.values())
+            if not taken and all(earlier.done for earlier in job.after):
+                waiting.remove(job)
+                if job.step is not stage_feed and job.scripts[0].table not in began:
+                    result = results[job.scripts[0].table]
+                    result.state, result.started = State.RUNNING, run.clock()
+                    began[result.name] = time.perf_counter()
+                running[executor.submit(job.label, job.step, run.id, *job.arguments)] = job
+        if not running:
+            return
+        for future in wait(running, return_when=FIRST_COMPLETED).done:
+            job = running.pop(future)
+            _record(run, job, future, results)
+            if (name := job.scripts[0].table) in began:
+                results[name].seconds = time.perf_counter() - began[name]
+            if not job.done:
+                _skip_readers(scripts, results)
+
+
+def _record(run: Run, job: _Job, future: "Future[Any]", results: dict[str, TableResult]) -> None:
+    failure = future.exception()
+    job.done = failure is None
+    for script in job.scripts:
+        result = results[script.table]
+        if failure is None and job.is_load:
+            result.state, result.counts = State.COMPLETED, future.result()
+        elif failure is not None and result.state is not State.SKIPPED:
+            if not isinstance(failure, VaultflowError):
+                failure = about(script, VaultflowError(f"{type(failure).__name__}: {failure}"))
+            # A feed's error is said once, however many tables it stops.
+            result.state, result.note = State.FAILED, run.mask(str(failure))
+    if failure is not None and job.step is stage_feed:
+        stopped = ", ".join(script.table for script in job.scripts)
+        for script in job.scripts:
+            results[script.table].note = run.mask(f"{failure}\n  Not loaded for this: {stopped}.")
+
+
+def _skip_readers(scripts: Sequence[Script], results: dict[str, TableResult]) -> None:
+    lost = (State.FAILED, State.SKIPPED)
+    pending = [script for script in scripts if results[script.table].state in lost]
+    while pending:
+        cause = pending.pop()
+        for script in scripts:
+            result = results[script.table]
+            if cause.target in script.reads and result.state is State.PENDING:
+                result.state, result.note = State.SKIPPED, f"it reads {cause.table}"
+                log.warning("Skipped %s: %s, which was not loaded.", script.table, result.note)
+                pending.append(script)
+
+
+def _jobs(scripts: Sequence[Script]) -> list[_Job]:
+    """In the order in which to start those that are ready."""
+    ordered = sorted(scripts, key=lambda script: (not script.partitions, script.priority))
+    loads = {
+        s.target: _Job(f"load {s.table}", load_table, (s,), [s], [], s.also_writes, is_load=True)
+        for s in ordered
+    }
+    feeds: dict[Relation, _Job] = {}
+    jobs: list[_Job] = []
+    for script in ordered:
+        load = loads[script.target]
+        load.after += [loads[read] for read in script.reads - {script.target} if read in loads]
+        for staged in script.feeds:
+            if staged.work_table not in feeds:
+                read = source_reads(staged.feed.source) - {script.target}
+                label, arguments = f"stage {staged.feed.name}", (script.connection, staged)
+                after = [loads[table] for table in read & script.reads if table in loads]
+                jobs.append(
+                    feeds.setdefault(
+                        staged.work_table, _Job(label, stage_feed, arguments, [], after)
+                    )
+                )
+            feeds[staged.work_table].scripts.append(script)
+            load.after.append(feeds[staged.work_table])
+        count = len(script.partitions)
+        partitions = [
+            _Job(
+                f"load {script.table} partition {n + 1} of {count}",
+                fill_partition,
+                (script, n),
+                [script],
+                list(load.after),
+            )
+            for n in range(count)
+        ]
+        load.after += partitions
+        jobs += [*partitions, load]
+    return jobs

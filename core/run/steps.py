@@ -1,0 +1,216 @@
+"""The steps of an update that come before its loads. Each takes a run's id, and is one task."""
+
+import re
+import tempfile
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from vaultflow.core.compile.vault.layouts import cycle_control_layout
+from vaultflow.core.model.base import Finding, VaultflowError
+from vaultflow.core.model.tables import Model, ModelTable
+from vaultflow.core.run.check import check_models, open_models
+from vaultflow.core.run.layers import compiler_for
+from vaultflow.core.run.results import ModelResult, list_errors
+from vaultflow.core.run.script import Script, render
+from vaultflow.core.run.state import Run, active_run, log
+from vaultflow.core.run.structure import Structure, compare
+from vaultflow.core.run.survey import Survey
+from vaultflow.core.sql.tables import shortened
+
+
+def check(run_id: str) -> None:
+    """Open and check every model. Raises on the errors that stop the run."""
+    run = active_run(run_id)
+    settings, result = run.settings, run.result
+    result.findings = open_models(run)
+    result.models = [
+        ModelResult(name=model.name, layer=model.layer, path=model.path.name)
+        for model in run.models
+    ]
+    _raise_errors(result.findings)
+    targets = {model.settings.target for model in run.models if run.selected(model)}
+    run.connections.expect(targets, write=run.writes)
+    wanted = (
+        settings.log_model_check_failures
+        or settings.abort_on_model_check_failures
+        or settings.fail_if_ddl_needed
+    )
+    result.findings += check_models(run) if wanted else []
+    for finding in result.findings if settings.log_model_check_failures else ():
+        if not (finding.is_error and settings.abort_on_model_check_failures):
+            (log.error if finding.is_error else log.warning)("%s", finding)
+    if settings.abort_on_model_check_failures:
+        _raise_errors(result.findings)
+    for position, model in enumerate(run.models):
+        _refuse_ddl(run, position, run.needed_ddl.get(model.path, []))
+
+
+def _raise_errors(findings: Sequence[Finding]) -> None:
+    errors = [finding for finding in findings if finding.is_error]
+    if len(errors) == 1:
+        raise VaultflowError(errors[0].problem, errors[0].remedy, errors[0].at)
+    if errors:
+        raise VaultflowError(f"the check found {len(errors)} errors:\n{list_errors(errors)}")
+
+
+def _refuse_ddl(run: Run, position: int, needed: list[str]) -> None:
+    if run.settings.fail_if_ddl_needed and needed:
+        run.result.models[position].ddl = needed
+        statements = "".join(f"\n{statement};" for statement in needed[:10])
+        more = f"\n... and {len(needed) - 10} more" if len(needed) > 10 else ""
+        raise VaultflowError(
+            f"DDL is needed, and fail_if_ddl_needed is set:{statements}{more}",
+            "Review it with `vaultflow plan`, then apply it, or run once without that setting.",
+            run.models[position].at,
+        )
+
+
+def update_structure(run_id: str, position: int) -> list[str]:
+    """Bring the model's tables into shape, and give the index statements that wait for its loads.
+
+    A table whose source reads another table of the model is described once that one exists.
+    """
+    run = active_run(run_id)
+    survey = run.surveys[position] = Survey(run, run.models[position])
+    survey.look()
+    remaining, late_indexes = survey.tables, []
+    while remaining:
+        ready = [table for table in remaining if table.name not in survey.undescribed]
+        if not ready and run.loads:
+            raise survey.undescribed[remaining[0].name]
+        ready = ready or remaining
+        late_indexes += _apply(run, position, survey, ready)
+        remaining = [table for table in remaining if table.name not in {t.name for t in ready}]
+    return late_indexes
+
+
+def _apply(run: Run, position: int, survey: Survey, tables: list[ModelTable]) -> list[str]:
+    settings, result, model = run.settings, run.result.models[position], survey.model
+    layouts = survey.layouts(tables)
+    if model.settings.load_cycle:
+        layouts.append((tables[0], cycle_control_layout(model.settings)))
+    with survey.database.session() as session:
+        structure = compare(layouts, survey.context, session)
+    _raise_errors(structure.findings)
+    _refuse_ddl(run, position, structure.needed)
+    result.ddl += structure.pending
+    _write_ddl_file(run)
+    statements, indexes = _allowed(run, structure)
+    if run.loads and (left := [sql for sql in structure.needed if sql not in statements]):
+        # A column that is too narrow fails only on a value that does not fit.
+        if missing := [sql for sql in left if sql.startswith("CREATE TABLE") or " ADD " in sql]:
+            raise VaultflowError(
+                "tables or columns are missing, and the structure update is off:\n" + missing[0],
+                "Apply the DDL that `vaultflow plan` prints, or set "
+                "update_target_database_structure.",
+                model.at,
+            )
+    if not run.loads:
+        statements, indexes = statements + indexes, []
+    if statements:
+        run_ddl(run.id, model.settings.target, statements)
+        result.ddl_executed |= bool(structure.pending) and (
+            settings.update_target_database_structure or bool(structure.creates)
+        )
+        survey.look()
+    return indexes
+
+
+def _allowed(run: Run, structure: Structure) -> tuple[list[str], list[str]]:
+    """The statements to run now, and the indexes, which are cheaper to build on loaded tables."""
+    own = structure.on_demand if run.loads else []
+    if run.settings.update_target_database_structure:
+        return structure.needed + own + structure.missing_indexes, structure.new_indexes
+    if run.settings.create_missing_target_tables and run.loads:
+        return structure.creates + own, structure.new_indexes
+    return own, []
+
+
+def run_ddl(run_id: str, connection: str, statements: list[str]) -> None:
+    """All of them or none."""
+    database = active_run(run_id).connections.database(connection)
+    log.info("Running %d DDL statements on '%s'.", len(statements), connection)
+    with database.session() as session, session.transaction():
+        session.limit_lock_waits()
+        for statement in statements:
+            log.debug("%s", statement)
+            session.execute(statement)
+
+
+def _write_ddl_file(run: Run) -> None:
+    """Holds the DDL of every model of the run so far."""
+    sections = [
+        f"-- {result.path} on connection {model.settings.target}\n"
+        + "".join(f"{statement};\n" for statement in result.ddl)
+        for model, result in zip(run.models, run.result.models, strict=True)
+        if result.ddl
+    ]
+    if sections and run.settings.ddl_sql_filename:
+        path = run.project.home.path(run.settings.ddl_sql_filename)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text("\n".join(sections), encoding="utf-8")
+
+
+def generate(run_id: str, position: int) -> list[Script]:
+    """Compile every selected table of the model, before any of them loads."""
+    run = active_run(run_id)
+    survey = run.surveys[position]
+    model = survey.model
+    if model.digest:
+        survey.database.require_digest(model.digest, install=True)
+    if model.settings.load_cycle:
+        cycle_id = _next_cycle_id(survey, model)
+        variables = survey.context.variables.with_values({"DV_LOAD_CYCLE_ID": str(cycle_id)})
+        survey.context = replace(survey.context, cycle_id=cycle_id, variables=variables)
+    survey.ask_probes()
+    for failure in survey.undescribed.values():
+        raise failure
+    return compile_scripts(survey)
+
+
+def compile_scripts(survey: Survey) -> list[Script]:
+    """Of the tables whose feeds are described."""
+    compilers = [
+        compiler_for(survey.model, table, survey.context)
+        for table in survey.tables
+        if table.name not in survey.undescribed
+    ]
+    if survey.run.settings.abort_on_model_check_failures:
+        _raise_errors([finding for compiler in compilers for finding in compiler.check()])
+    pipelines = (compiler.pipeline() for compiler in compilers)
+    return [render(pipeline, survey.context.dialect) for pipeline in pipelines if pipeline]
+
+
+def _next_cycle_id(survey: Survey, model: Model) -> int:
+    control = survey.context.table(cycle_control_layout(model.settings))
+    dialect = survey.context.dialect
+    name = dialect.relation_sql(control.relation)
+    cycle, updated = (dialect.quote(control[column].name) for column in ("cycle_id", "updated_at"))
+    with survey.database.session() as session, session.transaction():
+        session.execute(
+            f"INSERT INTO {name} ({cycle}) SELECT 0 WHERE NOT EXISTS (SELECT 1 FROM {name})"
+        )
+        session.execute(f"UPDATE {name} SET {cycle} = {cycle} + 1, {updated} = LOCALTIMESTAMP")
+        return int(session.query(f"SELECT MAX({cycle}) FROM {name}").values[0][0])
+
+
+def stage_sql(run_id: str, position: int, scripts: list[Script]) -> None:
+    """Write one readable file per pipeline, in a private folder of the run's own."""
+    run = active_run(run_id)
+    if run.staging_folder is None:
+        base = run.settings.pipeline_staging_folder
+        parent = run.project.home.path(base) if base else None
+        if parent:
+            parent.mkdir(parents=True, exist_ok=True)
+        prefix = f"vaultflow-{_file_name(run.result.name)}-"
+        run.staging_folder = Path(tempfile.mkdtemp(prefix=prefix, dir=parent))
+    folder = run.staging_folder / f"{position + 1}-{_file_name(run.models[position].name)}"
+    folder.mkdir()
+    for number, script in enumerate(scripts, 1):
+        file = folder / f"{number:03}-{_file_name(script.name)}.sql"
+        file.write_text(run.mask(script.text()), encoding="utf-8")
+
+
+def _file_name(name: str) -> str:
+    return shortened(re.sub(r"[^\w.-]", "_", name), 100)

@@ -1,0 +1,177 @@
+"""Comparing layouts with the database: the DDL that creates, adds and widens, and never drops."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+
+from vaultflow.core.compile.context import Context
+from vaultflow.core.compile.convert import convert
+from vaultflow.core.engines.session import Session
+from vaultflow.core.model.base import Finding, error, warning
+from vaultflow.core.model.tables import ModelTable
+from vaultflow.core.model.types import DECIMAL, Family, SqlType
+from vaultflow.core.sql.tables import Column, Layout, Table
+from vaultflow.core.sql.trees import col
+
+
+@dataclass
+class Structure:
+    """The DDL that one model is due, by what it takes to be allowed."""
+
+    creates: list[str] = field(default_factory=list)
+    alters: list[str] = field(default_factory=list)
+    # Of the tables to be created, and of those that exist.
+    new_indexes: list[str] = field(default_factory=list)
+    missing_indexes: list[str] = field(default_factory=list)
+    on_demand: list[str] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+
+    @property
+    def needed(self) -> list[str]:
+        """What `fail_if_ddl_needed` counts."""
+        return self.creates + self.alters
+
+    @property
+    def pending(self) -> list[str]:
+        return self.needed + self.new_indexes + self.missing_indexes
+
+
+def compare(
+    layouts: Iterable[tuple[ModelTable, Layout]], context: Context, session: Session
+) -> Structure:
+    structure, seen = Structure(), set()
+    schemas = {schema for schema, _ in context.tables}
+    for owner, layout in layouts:
+        table = context.table(layout)
+        if table.relation in seen:
+            continue
+        seen.add(table.relation)
+        indexes = _index_statements(layout, table, context)
+        if table.exists:
+            _alter(structure, owner, layout, context, session)
+            structure.missing_indexes += indexes
+            continue
+        statements = structure.on_demand if layout.on_demand else structure.creates
+        schema = table.relation.schema or ""
+        if schema.lower() not in schemas and not session.has_schema(schema):
+            statements.append(f"CREATE SCHEMA IF NOT EXISTS {context.dialect.quote(schema)}")
+        schemas.add(schema.lower())
+        statements.append(_create(layout, table, context))
+        structure.new_indexes += indexes
+    return structure
+
+
+def _column_list(context: Context, table: Table, names: Iterable[str]) -> str:
+    return ", ".join(context.dialect.quote(table[name].name) for name in names)
+
+
+def _create(layout: Layout, table: Table, context: Context) -> str:
+    dialect = context.dialect
+    parts = [dialect.column_sql(column) for column in table.columns]
+    if layout.primary_key:
+        parts.append(f"PRIMARY KEY ({_column_list(context, table, layout.primary_key)})")
+    for key in layout.foreign_keys:
+        relation = context.relation(key.parent, key.parent_schema)
+        parent = context.stored(key.parent, key.parent_schema)
+        names = [parent[n].name if parent else context.spell(n) for n in key.parent_columns]
+        parts.append(
+            f"CONSTRAINT {dialect.quote(context.derived_name(key.name))} "
+            f"FOREIGN KEY ({_column_list(context, table, key.columns)}) "
+            f"REFERENCES {dialect.relation_sql(relation)} ({', '.join(map(dialect.quote, names))})"
+        )
+    return (
+        f"CREATE TABLE {dialect.relation_sql(table.relation)} (\n  " + ",\n  ".join(parts) + "\n)"
+    )
+
+
+def _index_statements(layout: Layout, table: Table, context: Context) -> list[str]:
+    dialect = context.dialect
+    present = [*table.indexes, *([] if table.exists else [layout.primary_key])]
+    statements = []
+    for index in layout.indexes:
+        wanted = [name.lower() for name in index.columns]
+        covered = any(
+            [name.lower() for name in other[: len(wanted)]] == wanted for other in present
+        )
+        if not covered and not table.is_view and (dialect.stores_rows or not index.for_scans):
+            statements.append(
+                f"CREATE INDEX IF NOT EXISTS {dialect.quote(context.derived_name(index.name))} "
+                f"ON {dialect.relation_sql(table.relation)} "
+                f"({_column_list(context, table, index.columns)})"
+            )
+    return statements
+
+
+def _alter(
+    structure: Structure, owner: ModelTable, layout: Layout, context: Context, session: Session
+) -> None:
+    dialect, stored = context.dialect, context.stored(layout.name, layout.schema)
+    assert stored is not None
+    if stored.is_view:
+        problem = f"{owner} is a view in the database: {stored.relation}"
+        structure.findings.append(error(owner.at, problem, "Drop the view, or rename the table."))
+        return
+    alter, added, retyped = f"ALTER TABLE {dialect.relation_sql(stored.relation)}", [], []
+    for wanted in map(context.new_column, layout.columns):
+        live = stored.find(wanted.name)
+        if live is None:
+            added.append(f"{alter} ADD COLUMN {dialect.column_sql(wanted)}")
+            continue
+        if _accepts(live.type, wanted):
+            continue
+        new_type, name = _widened(live.type, wanted.type), dialect.quote(live.name)
+        if new_type:
+            retyped.append(f"{alter} ALTER COLUMN {name} TYPE {dialect.type_sql(new_type)}")
+        elif stored.is_empty or context.settings.allow_type_changes:
+            value = convert(
+                dialect, col(live.name), live.type, wanted.type, f"column '{live.name}'"
+            )
+            using = "NULL" if stored.is_empty else dialect.render(value)
+            spelling = dialect.type_sql(wanted.type)
+            retyped.append(f"{alter} ALTER COLUMN {name} TYPE {spelling} USING {using}")
+        elif not layout.adapts:
+            structure.findings.append(
+                error(
+                    owner.at,
+                    f"column '{live.name}' of {stored.relation} is {live.type}, and the model "
+                    f"wants {dialect.type_sql(wanted.type)}",
+                    "Restore the model's type, give the attribute a new name, or convert the "
+                    "stored values with the setting allow_type_changes.",
+                )
+            )
+    if retyped:
+        before, after = session.dependents(stored.relation, dropped=False)
+        retyped = [*before, *retyped, *after]
+    (structure.on_demand if layout.on_demand else structure.alters).extend(retyped + added)
+    wanted_names = {column.name.lower() for column in layout.columns}
+    surplus = [c.name for c in stored.columns if c.name.lower() not in wanted_names]
+    if surplus and not layout.on_demand:
+        problem = f"{stored.relation} keeps columns that the model lacks: {', '.join(surplus)}"
+        structure.findings.append(warning(owner.at, problem, "New rows leave them NULL."))
+
+
+def _accepts(live: SqlType, wanted: Column) -> bool:
+    """Whether the column holds every wanted value, or is the one that Hop would have made."""
+    if live.holds(wanted.type):
+        return True
+    if wanted.type.family is Family.OTHER:
+        return str(live).lower() == str(wanted.type).lower()
+    by_hop = wanted.declared.stored_by_hop() if wanted.declared else None
+    # Hop's own choice where it loses values. Its other choices are compared as wanted types.
+    lossy = wanted.declared is not None and by_hop != wanted.declared.stored()
+    return bool(lossy and by_hop and live.family is by_hop.family and live.holds(by_hop))
+
+
+def _widened(live: SqlType, wanted: SqlType) -> SqlType | None:
+    """A type that holds the stored values and the wanted ones, if the families allow one."""
+    if wanted.holds(live):
+        return wanted
+    exact = {live.family, wanted.family} <= {Family.INTEGER, Family.DECIMAL}
+    if not exact or live.length is None or wanted.length is None:
+        return None
+    scale = max(live.scale or 0, wanted.scale or 0)
+    # An integer type holds some numbers of one digit more than it is declared for.
+    digits = max(
+        size - (t.scale or 0) + (t.family is Family.INTEGER)
+        for t, size in ((live, live.length), (wanted, wanted.length))
+    )
+    return replace(DECIMAL, length=digits + scale, scale=scale)

@@ -1,0 +1,1 @@
+"""What compilers produce and engines consume: SQL trees, tables and Pipelines."""

@@ -1,0 +1,116 @@
+"""The one shape that every table kind compiles to. Its steps run in one transaction."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal, TypeAlias
+
+from vaultflow.core.model.base import Location
+from vaultflow.core.model.feeds import Feed
+from vaultflow.core.model.tables import TableId
+from vaultflow.core.sql.tables import Column, Relation, Table
+from vaultflow.core.sql.trees import Expr, Query
+
+# The counters that every rendering of a result shows. A compiler may add others.
+READ, INSERTED, UPDATED, DELETED, REJECTED = "read", "inserted", "updated", "deleted", "rejected"
+
+# The aliases that `Change.match` uses for the changed table and for the Change's rows.
+TARGET, ROWS = "t", "s"
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Step:
+    # Skip the step unless this query returns a row. A run evaluates each query once.
+    when: Query | None = None
+    # Let the engine join row by row through indexes: for a few keys, and for users' own SQL.
+    # Otherwise it joins whole sets, which no wrong estimate can make quadratic.
+    lookups: bool = False
+
+
+@dataclass(frozen=True)
+class Prepare(_Step):
+    """Fill a scratch table, which later steps read as `table(name)`. Start `name` with `vf_`."""
+
+    name: str
+    query: Query
+    counter: str | None = None
+
+
+@dataclass(frozen=True)
+class Guard(_Step):
+    """Fail the table if the query returns a row. The message shows the first few."""
+
+    query: Query
+    problem: str
+    remedy: str
+
+
+@dataclass(frozen=True)
+class Change(_Step):
+    """Write to a table. `rows` names its columns as the table does, in any letter case.
+
+    - add: insert the rows.
+    - replace: remove every stored row, then insert the rows.
+    - remove: delete the stored rows that `match` a row, or with no rows, that `match`.
+    - update: set `columns` of the stored rows that `match` a row; at most one row may match each.
+    """
+
+    table: Table
+    action: Literal["add", "replace", "remove", "update"]
+    rows: Query | None
+    counter: str | None
+    match: Expr | None = None
+    columns: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Define(_Step):
+    """The Change for an object whose columns only its query knows: a SQL view or table."""
+
+    relation: Relation
+    sql: str
+    as_view: bool
+
+
+Step: TypeAlias = Prepare | Guard | Change | Define
+
+
+@dataclass(frozen=True)
+class StagedFeed:
+    """A feed that is copied into a work table before the pipelines that read it start."""
+
+    feed: Feed
+    work_table: Relation
+    columns: tuple[Column, ...]
+
+
+@dataclass(frozen=True)
+class Partition:
+    """A task of its own, which fills a work table that the pipeline's steps then read."""
+
+    work_table: Relation
+    columns: tuple[Column, ...]
+    query: Query
+    through_file: bool = False
+    # Run first, in the partition's own transaction.
+    steps: tuple[Prepare | Guard, ...] = ()
+
+
+@dataclass(frozen=True)
+class Pipeline:
+    name: str
+    table: str
+    kind: str
+    at: Location
+    target: TableId
+    reads: frozenset[TableId]
+    steps: tuple[Step, ...]
+    feeds: tuple[StagedFeed, ...] = ()
+    partitions: tuple[Partition, ...] = ()
+    # Other tables that it writes. Pipelines that share one run in turn.
+    also_writes: frozenset[TableId] = frozenset()
+    # Counter to a query of one number, evaluated after the steps.
+    tallies: Mapping[str, Query] = field(default_factory=dict)
+    # Counter to a warning that is logged when it is above zero; `{count}` stands for it.
+    notices: Mapping[str, str] = field(default_factory=dict)
+    # Among the pipelines that are ready, the lowest goes first.
+    priority: int = 0

@@ -1,0 +1,104 @@
+"""Tables as a model wants them (`Layout`) and as the database has them (`Table`)."""
+
+import hashlib
+from dataclasses import dataclass
+from functools import cached_property
+
+from vaultflow.core.model.base import VaultflowError, choices
+from vaultflow.core.model.types import DataType, SqlType
+
+
+@dataclass(frozen=True)
+class Relation:
+    """A table or view, spelled as in the database. A scratch table has no schema."""
+
+    name: str
+    schema: str | None = None
+    catalog: str | None = None
+
+    def __str__(self) -> str:
+        return f"{self.schema}.{self.name}" if self.schema else self.name
+
+
+@dataclass(frozen=True)
+class Column:
+    """`declared` lets type mappings match it, and a column of Hop's making pass for it."""
+
+    name: str
+    type: SqlType
+    declared: DataType | None = None
+
+
+def declared_column(name: str, declared: DataType) -> Column:
+    return Column(name, declared.stored(), declared)
+
+
+@dataclass(frozen=True)
+class ForeignKey:
+    name: str
+    columns: tuple[str, ...]
+    parent: str
+    parent_schema: str | None
+    parent_columns: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Index:
+    """`for_scans` marks one that only pays on an engine that stores whole rows."""
+
+    name: str
+    columns: tuple[str, ...]
+    for_scans: bool = True
+
+
+@dataclass(frozen=True)
+class Layout:
+    """A table in the model's spelling. No `schema` means the connection's default."""
+
+    name: str
+    schema: str | None
+    columns: tuple[Column, ...]
+    primary_key: tuple[str, ...] = ()
+    foreign_keys: tuple[ForeignKey, ...] = ()
+    indexes: tuple[Index, ...] = ()
+    # Keep a filled column of another family and convert to it, instead of refusing the load.
+    adapts: bool = False
+    # Made by the first load that needs it, whatever the settings say. It is never pending DDL.
+    on_demand: bool = False
+
+
+@dataclass(frozen=True)
+class Table:
+    """Finds its columns in any letter case, and gives their spelling and type in the database."""
+
+    relation: Relation
+    columns: tuple[Column, ...]
+    exists: bool = True
+    is_view: bool = False
+    # Known only for the tables of the layouts that a run compiles; False for any other.
+    is_empty: bool = False
+    indexes: tuple[tuple[str, ...], ...] = ()
+
+    @cached_property
+    def _by_name(self) -> dict[str, Column]:
+        folded = {column.name.lower(): column for column in reversed(self.columns)}
+        return folded | {column.name: column for column in reversed(self.columns)}
+
+    def find(self, name: str) -> Column | None:
+        return self._by_name.get(name) or self._by_name.get(name.lower())
+
+    def __getitem__(self, name: str) -> Column:
+        if column := self.find(name):
+            return column
+        known = [column.name for column in self.columns]
+        problem = f"{self.relation} has no column '{name}'"
+        raise VaultflowError(problem, choices(name, known, "columns"))
+
+
+def shortened(name: str, limit: int) -> str:
+    """Fit a derived name into `limit` bytes, keeping different names different."""
+    raw = name.encode()
+    if len(raw) <= limit:
+        return name
+    mark = hashlib.sha256(raw).hexdigest()[:8]
+    return f"{raw[: limit - 9].decode(errors='ignore')}_{mark}"

@@ -1,0 +1,1 @@
+"""A project's deployments and schedules."""

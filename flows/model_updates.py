@@ -1,0 +1,55 @@
+"""The updates of one model file, which differ only in the layer that they accept."""
+
+from datetime import datetime
+
+from vaultflow.core.model.settings import Settings
+from vaultflow.core.model.tables import Layer
+from vaultflow.core.run.results import RunResult
+from vaultflow.core.run.state import Request
+from vaultflow.flows.path import ProjectFlow, project_flow, run_update
+
+
+def _model_update(name: str, layer: Layer) -> ProjectFlow[..., RunResult]:
+    def update(
+        model: str,
+        project: str = ".",
+        variables: dict[str, str] | None = None,
+        environments: list[str] | None = None,
+        load_date: datetime | None = None,
+        selected_table_names: list[str] | None = None,
+        do_not_update_target_database: bool = False,
+        settings: str | Settings | None = None,
+    ) -> RunResult:
+        """Check one {layer} model, update its structure, and load its tables.
+
+        Args:
+            model: The {suffix} file, relative to the project.
+            project: The project's folder.
+            variables: Values that beat the project's own. Never a password.
+            environments: Environment files, or their names in the environments folder.
+            load_date: The date of the rows that this run writes. Default: now.
+            selected_table_names: Load only these tables. Default: all.
+            do_not_update_target_database: Stop after the structure update.
+            settings: The name of an UpdateSettings block, or its fields.
+        """
+        request = Request(
+            model=model,
+            layers=(layer,),
+            project=project,
+            variables=variables or {},
+            environments=tuple(environments or ()),
+            load_date=load_date,
+            selected_table_names=tuple(selected_table_names or ()),
+            do_not_update_target_database=do_not_update_target_database,
+        )
+        return run_update(request, settings)
+
+    # Prefect finds a deployment's flow again by these.
+    update.__name__ = update.__qualname__ = name
+    update.__doc__ = (update.__doc__ or "").format(layer=layer.label, suffix=layer.suffix)
+    return project_flow(update)
+
+
+data_vault_update = _model_update("data_vault_update", Layer.DATA_VAULT)
+business_vault_update = _model_update("business_vault_update", Layer.BUSINESS_VAULT)
+dimensional_update = _model_update("dimensional_update", Layer.DIMENSIONAL)

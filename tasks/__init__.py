@@ -1,0 +1,1 @@
+"""The steps of an update as Prefect tasks."""

@@ -1,0 +1,77 @@
+"""Real databases and a real Prefect server, each started once."""
+
+import os
+import tempfile
+from contextlib import ExitStack
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from support import postgres, prefect_server
+from support.warehouse import Warehouse
+
+os.environ |= prefect_server.QUIET
+os.environ["PREFECT_HOME"] = tempfile.mkdtemp(prefix="vaultflow-home-")
+os.environ.pop("PREFECT_API_URL", None)
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=int(os.environ.get("VAULTFLOW_TEST_EXAMPLES", "15")),
+    suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def postgres_server():
+    with postgres.server() as url:
+        yield url
+
+
+@pytest.fixture(scope="session")
+def prefect_api():
+    """Flows called in this process, and commands started from it, use this server."""
+    from prefect.settings import PREFECT_API_URL, temporary_settings
+
+    with (
+        prefect_server.server() as url,
+        temporary_settings({PREFECT_API_URL: url}),
+        pytest.MonkeyPatch.context() as patch,
+    ):
+        patch.setenv("PREFECT_API_URL", url)
+        yield url
+
+
+@pytest.fixture
+def warehouse_on(request, tmp_path, monkeypatch):
+    """Make a Warehouse whose `Vault` is on one engine, and whose `CRM` is on the same or another."""
+    with ExitStack() as stack:
+
+        def url(name, engine):
+            if engine == "duckdb":
+                return f"duckdb:///{tmp_path / name}.duckdb"
+            server = request.getfixturevalue("postgres_server")
+            return stack.enter_context(postgres.database(server))
+
+        def make(engine, crm="duckdb"):
+            urls = {"Vault": url("Vault", engine), "CRM": url("CRM", crm)}
+            for name, address in urls.items():
+                monkeypatch.setenv(f"VAULTFLOW_CONNECTION_{name.upper()}", address)
+            return Warehouse(tmp_path / "project", engine, urls)
+
+        yield make
+
+
+@pytest.fixture(params=["duckdb", "postgresql"])
+def warehouse(request, warehouse_on):
+    """The test runs once on each engine. `CRM` is a DuckDB file."""
+    return warehouse_on(request.param)
+
+
+@pytest.fixture
+def duck(warehouse_on):
+    """For what no engine has a part in."""
+    return warehouse_on("duckdb")

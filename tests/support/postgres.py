@@ -1,0 +1,72 @@
+"""A throwaway PostgreSQL server on loopback."""
+
+import os
+import shutil
+import socket
+import subprocess
+import tempfile
+import uuid
+from contextlib import contextmanager
+from pathlib import Path
+
+import psycopg
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+def programs():
+    """The folder that holds initdb, or None. Debian keeps it off the PATH."""
+    on_path = shutil.which("initdb")
+    found = [
+        *ROOT.glob(".tools/postgresql/bin/initdb"),
+        *sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"), reverse=True),
+        *([Path(on_path)] if on_path else []),
+    ]
+    return found[0].parent if found else None
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+@contextmanager
+def server(**settings):
+    """Yield the server's URL, without a database."""
+    folder, port = Path(tempfile.mkdtemp(prefix="vaultflow-postgres-")), free_port()
+    binaries = programs()
+    assert binaries, "PostgreSQL is not installed; `make test` installs it."
+    # The server refuses to run as root.
+    user = "nobody" if os.geteuid() == 0 else None
+    if user:
+        shutil.chown(folder, user)
+
+    def run(program, *arguments):
+        command = [binaries / program, "-D", folder / "data", *arguments]
+        subprocess.run(command, user=user, cwd=folder, check=True, stdout=subprocess.DEVNULL)
+
+    settings = {"fsync": "off", "max_connections": 200, **settings}
+    options = f"-h 127.0.0.1 -p {port} -k {folder} "
+    options += " ".join(f"-c {name}={value}" for name, value in settings.items())
+    run("initdb", "-U", "tester", "-A", "trust", "-E", "UTF8", "--locale=C", "--no-sync")
+    run("pg_ctl", "-w", "-l", folder / "log", "-o", options, "start")
+    try:
+        yield f"postgresql://tester@127.0.0.1:{port}"
+    finally:
+        run("pg_ctl", "-m", "immediate", "stop")
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+@contextmanager
+def database(server_url, linguistic=True):
+    """Yield the URL of a new database. `linguistic` sorts text as a language does, as most do."""
+    name = f"test_{uuid.uuid4().hex}"
+    with psycopg.connect(f"{server_url}/postgres", autocommit=True) as admin:
+        linguistic &= admin.info.server_version >= 150000
+        icu = "LOCALE_PROVIDER icu ICU_LOCALE 'en-US'" * linguistic
+        admin.execute(f"CREATE DATABASE {name} TEMPLATE template0 {icu}")
+        try:
+            yield f"{server_url}/{name}"
+        finally:
+            admin.execute(f"DROP DATABASE {name} WITH (FORCE)")
