@@ -47,7 +47,7 @@ def prefect_api():
 
 @pytest.fixture
 def warehouse_on(request, tmp_path, monkeypatch):
-    """Make a Warehouse whose `Vault` is on one engine, and whose `CRM` is on the same or another."""
+    """Make a Warehouse whose `Vault` is on one engine, and `CRM` on the same or another."""
     with ExitStack() as stack:
 
         def url(name, engine):

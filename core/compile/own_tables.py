@@ -7,6 +7,7 @@ from vaultflow.core.model.types import TEXT, TIMESTAMP, text
 from vaultflow.core.sql.pipeline import REJECTED, Change, Prepare, Step
 from vaultflow.core.sql.tables import Column, Layout
 from vaultflow.core.sql.trees import (
+    Operand,
     Query,
     col,
     cols,
@@ -68,7 +69,7 @@ def keep_rejects(
         eq(col(rejects["reason"].name, "kept"), col("reason", "r")),
         eq(col(rejects["content_hash"].name, "kept"), content_hash),
     )
-    new = {
+    new: dict[str, Operand] = {
         "table_name": table_name,
         **cols(["reason", "content"], "r"),
         "content_hash": content_hash,

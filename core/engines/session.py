@@ -104,6 +104,13 @@ class Session(ABC):
     def transaction(self) -> Iterator[None]:
         """Read one snapshot, and commit whole or not at all. Scratch tables end with it."""
 
+    def change_structure(self, statements: Sequence[str]) -> None:
+        """Run all of the DDL or none."""
+        with self.transaction():
+            self.limit_lock_waits()
+            for statement in statements:
+                self.execute(statement)
+
     def limit_lock_waits(self) -> None:  # noqa: B027 - only some engines make readers queue
         """Make this transaction fail, rather than keep readers queueing behind its DDL."""
 
@@ -176,7 +183,8 @@ class Database(ABC):
         except self.driver_errors as failure:
             text = self.mask(str(failure))
             if len(parts := text.split(FAILURE_MARK)) > 2:
-                raise DatabaseError(*parts[1].split("\n", 1)) from None
+                problem, _, remedy = parts[1].rpartition("\n")
+                raise DatabaseError(problem or remedy, problem and remedy) from None
             summary = text.split("\nLINE ")[0].split("\n\n")[0].strip()
             raise DatabaseError(f"connection '{self.address.name}' says: {summary}") from None
 

@@ -104,7 +104,7 @@ class Project:
 
     def connection(self, name: str) -> Connection | None:
         found = self.home.find(_CONNECTIONS, name)
-        return found and metadata.read_connection(found)
+        return metadata.read_connection(found) if found else None
 
     @cached_property
     def secret_variables(self) -> frozenset[str]:

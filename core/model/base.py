@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Self, cast
 
 from pydantic import BaseModel, ConfigDict
 
@@ -16,7 +16,7 @@ class Value(BaseModel):
     def but(self, **changes: Any) -> Self:
         """A changed copy, without what `cached_property` remembered about this one."""
         fields = {name: self.__dict__[name] for name in type(self).model_fields}
-        return self.model_construct(**fields | changes)
+        return cast(Self, self.model_construct(**fields | changes))
 
 
 @dataclass(frozen=True)

@@ -113,7 +113,7 @@ def _check_hub(model: VaultModel, hub: Hub) -> Iterator[Finding]:
         if key.type.kind not in (Kind.STRING, Kind.INTEGER, None):
             yield warning(
                 hub.at,
-                f"key '{key.name}' of {hub} is a {key.type.kind}, whose text Hop may spell otherwise",
+                f"key '{key.name}' of {hub} is a {key.type.kind}, which Hop may spell otherwise",
                 "A load compares it with the stored hash keys before it continues a vault.",
             )
     hashing = model.settings.hashing

@@ -97,15 +97,14 @@ def _apply(run: Run, position: int, survey: Survey, tables: list[ModelTable]) ->
     result.ddl += structure.pending
     _write_ddl_file(run)
     statements, indexes = _allowed(run, structure)
-    if run.loads and (left := [sql for sql in structure.needed if sql not in statements]):
-        # A column that is too narrow fails only on a value that does not fit.
-        if missing := [sql for sql in left if sql.startswith("CREATE TABLE") or " ADD " in sql]:
-            raise VaultflowError(
-                "tables or columns are missing, and the structure update is off:\n" + missing[0],
-                "Apply the DDL that `vaultflow plan` prints, or set "
-                "update_target_database_structure.",
-                model.at,
-            )
+    # A column that is too narrow can stay: the load fails only on a value that does not fit.
+    missing = [sql for sql in structure.creates + structure.additions if sql not in statements]
+    if run.loads and missing:
+        raise VaultflowError(
+            f"tables or columns are missing, and the structure update is off:\n{missing[0]}",
+            "Apply the DDL that `vaultflow plan` prints, or set update_target_database_structure.",
+            model.at,
+        )
     if not run.loads:
         statements, indexes = statements + indexes, []
     if statements:
@@ -131,11 +130,9 @@ def run_ddl(run_id: str, connection: str, statements: list[str]) -> None:
     """All of them or none."""
     database = active_run(run_id).connections.database(connection)
     log.info("Running %d DDL statements on '%s'.", len(statements), connection)
-    with database.session() as session, session.transaction():
-        session.limit_lock_waits()
-        for statement in statements:
-            log.debug("%s", statement)
-            session.execute(statement)
+    log.debug("%s", ";\n".join(statements))
+    with database.session() as session:
+        session.change_structure(statements)
 
 
 def _write_ddl_file(run: Run) -> None:

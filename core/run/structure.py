@@ -18,7 +18,8 @@ class Structure:
     """The DDL that one model is due, by what it takes to be allowed."""
 
     creates: list[str] = field(default_factory=list)
-    alters: list[str] = field(default_factory=list)
+    retypes: list[str] = field(default_factory=list)
+    additions: list[str] = field(default_factory=list)
     # Of the tables to be created, and of those that exist.
     new_indexes: list[str] = field(default_factory=list)
     missing_indexes: list[str] = field(default_factory=list)
@@ -28,7 +29,7 @@ class Structure:
     @property
     def needed(self) -> list[str]:
         """What `fail_if_ddl_needed` counts."""
-        return self.creates + self.alters
+        return self.creates + self.retypes + self.additions
 
     @property
     def pending(self) -> list[str]:
@@ -141,10 +142,14 @@ def _alter(
     if retyped:
         before, after = session.dependents(stored.relation, dropped=False)
         retyped = [*before, *retyped, *after]
-    (structure.on_demand if layout.on_demand else structure.alters).extend(retyped + added)
+    if layout.on_demand:
+        structure.on_demand += retyped + added
+        return
+    structure.retypes += retyped
+    structure.additions += added
     wanted_names = {column.name.lower() for column in layout.columns}
     surplus = [c.name for c in stored.columns if c.name.lower() not in wanted_names]
-    if surplus and not layout.on_demand:
+    if surplus:
         problem = f"{stored.relation} keeps columns that the model lacks: {', '.join(surplus)}"
         structure.findings.append(warning(owner.at, problem, "New rows leave them NULL."))
 

@@ -12,7 +12,7 @@ from vaultflow.core.model.tables import Model, ModelTable
 from vaultflow.core.run.layers import compiler_for
 from vaultflow.core.run.state import Run
 from vaultflow.core.sql.tables import Layout, Table
-from vaultflow.core.sql.trees import exists, select, table, union_all
+from vaultflow.core.sql.trees import exists, lit, select, table, union_all
 
 
 class Survey:
@@ -123,7 +123,7 @@ class Survey:
             for start in range(0, len(relations), 100):
                 batch = relations[start : start + 100]
                 query = union_all(
-                    select({"n": n, "filled": exists(table(r))}) for n, r in enumerate(batch)
+                    select({"n": lit(n), "filled": exists(table(r))}) for n, r in enumerate(batch)
                 )
                 rows = session.query(self.database.dialect.render(query)).values
                 empty |= {batch[n] for n, filled in rows if not filled}

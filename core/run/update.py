@@ -124,7 +124,8 @@ def _load_model(run: Run, position: int, executor: Executor) -> None:
     result.tables = [TableResult(name=s.table, kind=s.kind, pipeline=s.name) for s in scripts]
     executor.submit(f"stage SQL {result.path}", steps.stage_sql, run.id, position, scripts).result()
     load_tables(run, scripts, {table.name: table for table in result.tables}, executor)
-    work_tables = {part.work_table for s in scripts for part in (*s.feeds, *s.partitions)}
+    work_tables = {feed.work_table for script in scripts for feed in script.feeds}
+    work_tables |= {part.work_table for script in scripts for part in script.partitions}
     with suppress(VaultflowError):  # The loads have committed; the next run will tidy up.
         _drop(run.target(run.models[position]), work_tables)
 

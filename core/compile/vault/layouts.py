@@ -52,7 +52,8 @@ def vault_layout(model: VaultModel, table: VaultTable) -> Layout:
         ]
         return _satellite_layout(model, table, table.table_name, columns)
     if isinstance(table, Reference):
-        columns = [declared_column(c.name, c.type) for c in (*table.keys, *table.attributes)]
+        columns = [declared_column(key.name, key.type) for key in table.keys]
+        columns += [declared_column(a.name, a.type) for a in table.attributes]
         columns += [load_date, source, *cycle_columns(settings)]
         return _layout(model, table.table_name, columns, [k.name for k in table.keys], "nk")
     assert isinstance(table, Hub | Link)

@@ -94,7 +94,8 @@ class DuckSession(Session):
         return tuple(Column(row[0], DIALECT.parse_type(row[1])) for row in rows)
 
     def read(self, sql: str) -> Iterator[pa.RecordBatch]:
-        yield from self._cursor.execute(sql).to_arrow_reader(122_880)
+        reader: pa.RecordBatchReader = self._cursor.sql(sql).to_arrow_reader(122_880)
+        yield from reader
 
     def bulk_load(self, relation: Relation, batches: Iterable[pa.RecordBatch]) -> int:
         target, loaded = DIALECT.relation_sql(relation), 0
@@ -117,6 +118,18 @@ class DuckSession(Session):
         ).fetchall()
         names = [DIALECT.relation_sql(Relation(name, relation.schema)) for name, _ in indexes]
         return Dependents([f"DROP INDEX {n}" for n in names], [s.rstrip(";") for _, s in indexes])
+
+    def change_structure(self, statements: Sequence[str]) -> None:
+        # An index blocks a change of type until its removal has been committed.
+        drops = [statement for statement in statements if statement.startswith("DROP INDEX")]
+        listing = "SELECT sql FROM duckdb_indexes() WHERE database_name = current_database()"
+        before = set(self.query(listing).values) if drops else set()
+        try:
+            super().change_structure(drops)
+            super().change_structure([sql for sql in statements if sql not in drops])
+        finally:
+            for (create,) in before and before - set(self.query(listing).values):
+                self.execute(create)
 
     @contextmanager
     def transaction(self) -> Iterator[None]:

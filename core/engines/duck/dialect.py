@@ -24,7 +24,7 @@ class DuckDialect(Dialect):
     max_name_bytes = 255
     stores_rows = False
     binary_type = "BLOB"
-    type_names = {  # noqa: RUF012 - a ClassVar in Dialect
+    type_names = {
         **Dialect.type_names,
         **dict.fromkeys(("tinyint", "utinyint"), SqlType(Family.INTEGER, 4)),
         "usmallint": SqlType(Family.INTEGER, 9),

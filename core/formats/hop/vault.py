@@ -42,7 +42,7 @@ _LOAD_MODES: dict[str, Literal["replace", "merge"]] = {
     "DELETE_INSERT": "merge",
     "MERGE": "merge",
 }
-KINDS = {"HUB": Hub, "LINK": Link, "SATELLITE": Satellite, "REFERENCE": Reference}
+_KINDS = {kind.__name__.upper(): kind.kind for kind in (Hub, Link, Satellite, Reference)}
 
 
 def read_vault(path: Path, home: HopHome, at: Location | None) -> VaultModel:
@@ -244,7 +244,7 @@ def _linked(element: Element, common: dict[str, Any], remarks: list[Finding]) ->
     return LinkedTable(
         **common | {"ownership": Ownership.MANAGED},
         target=element.required("referencedTableName", title),
-        target_kind=element.code("referencedTableType", KINDS, Hub).kind,
+        target_kind=element.code("referencedTableType", _KINDS, Hub.kind),
         model=element.optional("referencedModelFilename"),
         hash_key=element.optional("hashKeyFieldName"),
     )

@@ -37,12 +37,12 @@ def _resolve(project: Project, model: VaultModel) -> VaultModel:
         if options and options.replacement and table.ownership is Ownership.CUSTOM:
             generated = options.replacement == "generated"
             table = table.but(ownership=Ownership.MANAGED if generated else Ownership.EXTERNAL)
-        if isinstance(table, LinkedTable) and table.model:
-            path = project.home.model_path(table.model, table.at)
+        if isinstance(table, LinkedTable) and (written := table.model):
+            path = project.home.model_path(written, table.at)
             if path.resolve() == model.path.resolve():
                 table = table.but(model=None)
             else:
-                linked[table.model] = open_vault(project, path, table.at)
+                linked[written] = open_vault(project, path, table.at)
         for name in table.feed_names:
             try:
                 if name not in feeds:

@@ -1,0 +1,42 @@
+"""What the Prefect server knows about a flow run."""
+
+import time
+
+from prefect.client.orchestration import get_client
+from prefect.client.schemas import filters
+from prefect.client.schemas.sorting import FlowRunSort
+
+
+def eventually(probe, seconds=60):
+    """The first true value of `probe`. The server learns of tasks and logs a moment later."""
+    deadline = time.monotonic() + seconds
+    while not (value := probe()):
+        assert time.monotonic() < deadline, "It did not happen in time."
+        time.sleep(0.1)
+    return value
+
+
+def last_run(project):
+    with get_client(sync_client=True) as client:
+        runs = client.read_flow_runs(sort=FlowRunSort.EXPECTED_START_TIME_DESC, limit=50)
+    return next((run for run in runs if run.parameters.get("project") == str(project)), None)
+
+
+def _only(run):
+    return filters.FlowRunFilter(id={"any_": [run.id]})
+
+
+def task_runs(run):
+    with get_client(sync_client=True) as client:
+        return client.read_task_runs(flow_run_filter=_only(run))
+
+
+def logs(run):
+    with get_client(sync_client=True) as client:
+        return client.read_logs(filters.LogFilter(flow_run_id={"any_": [run.id]}))
+
+
+def artifacts(run):
+    """By key."""
+    with get_client(sync_client=True) as client:
+        return {found.key: found for found in client.read_artifacts(flow_run_filter=_only(run))}
