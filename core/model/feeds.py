@@ -1,6 +1,6 @@
 """Feeds: named rows that come from outside a model, and where they are read."""
 
-from typing import Any
+from typing import Any, Literal
 
 from vaultflow.core.model.base import Late, Location, Value
 from vaultflow.core.model.types import DataType, SqlType
@@ -8,6 +8,10 @@ from vaultflow.core.model.types import DataType, SqlType
 
 class Source(Value):
     """Where a feed's rows are. Each kind of source is a subclass."""
+
+    def parts(self) -> tuple["Source", ...]:
+        """The sources that this one is made from."""
+        return ()
 
 
 class TableSource(Source):
@@ -33,10 +37,28 @@ class GeneratedSource(Source):
         raise NotImplementedError
 
 
+class Format(Value):
+    """How a field's values are spelled as text. `mask` is a Java date or number pattern."""
+
+    mask: str | None = None
+    decimal: str | None = None
+    grouping: str | None = None
+    currency: str | None = None
+    locale: str | None = None
+    time_zone: str | None = None
+    trim: Literal["left", "right", "both"] | None = None
+
+
 class Field(Value):
     name: str
     type: DataType = DataType()
     source_name: str | None = None
+    format: Format = Format()
+
+    @property
+    def column(self) -> str:
+        """Its name in the source."""
+        return self.source_name or self.name
 
 
 class Feed(Value):

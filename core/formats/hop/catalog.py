@@ -1,42 +1,86 @@
-"""The FILE data catalog, and its source records as feeds."""
+"""The FILE data catalog: which one a model uses, and where its records are."""
 
+import logging
+from functools import lru_cache
 from pathlib import Path
 
-from vaultflow.core.formats.hop.elements import read_json
+from vaultflow.core.formats.hop.elements import Element, read_json
 from vaultflow.core.formats.hop.home import HopHome
-from vaultflow.core.formats.hop.types import kind_numbered, sized
-from vaultflow.core.model.base import Location, VaultflowError
-from vaultflow.core.model.feeds import Feed, Field, TableSource
+from vaultflow.core.model.base import Location, VaultflowError, choices
+
+_KIND, _USUAL = "data-catalog", "local-catalog"
 
 
 def catalog_root(home: HopHome, name: str | None, at: Location | None) -> Path:
-    catalog = home.require("data-catalog", name or "local-catalog", "catalog", at)
+    """The folder of the named catalog, else of the only enabled one, else of `local-catalog`."""
+    name = home.variables.expand(name, at) if name else _default_catalog(home, at)
+    catalog = home.require(_KIND, name, "catalog", at)
+    if not catalog.flag("enabled", True):
+        raise VaultflowError(f"catalog '{name}' is disabled", "Enable it.", catalog.at)
+    if catalog.first("catalog/FILE") is None:
+        problem = f"catalog '{name}' is not a FILE catalog"
+        raise VaultflowError(problem, 'Put its settings under "catalog", "FILE".', catalog.at)
     folder = catalog.text("catalog/FILE/storageDirectory", "${PROJECT_HOME}/catalog-data")
     return home.path(folder, at=catalog.at)
 
 
-def sources_namespace(home: HopHome, root: Path, project_key: str | None) -> str:
-    return f"hop/{project_key or home.folder.name}/sources"
-
-
-def read_feed(home: HopHome, root: Path, namespace: str, name: str, at: Location) -> Feed:
-    record = read_json(root / namespace / f"{name}.json", "feed", home.variables, at)
-    if (kind := record.text("dvSource/sourceType", "DATABASE")) != "DATABASE":
-        raise VaultflowError(f"feed '{name}' is a {kind} source, which is not built", "", record.at)
-    return Feed(
-        name=name,
-        at=record.at,
-        source=TableSource(
-            connection=record.text("physicalTable/databaseMetaName"),
-            schema_name=record.optional("physicalTable/schemaName"),
-            table=record.text("physicalTable/tableName"),
-        ),
-        fields=tuple(
-            Field(name=f.text("name"), type=sized(f, kind_numbered(f.integer("hopType"))))
-            for f in record.all("dvSource/fields")
-        ),
-        record_source=record.optional("dvSource/sourceIndicator"),
-        record_source_field=record.optional("dvSource/sourceIndicatorField"),
-        group=record.optional("dvSource/group"),
-        full_snapshot=record.text("dvSource/deliveryType") == "FULL_SNAPSHOT",
+def _default_catalog(home: HopHome, at: Location | None) -> str:
+    enabled = [
+        name
+        for name in home.names(_KIND)
+        if home.require(_KIND, name, "catalog", at).flag("enabled", True)
+    ]
+    if len(enabled) == 1:
+        return enabled[0]
+    if _USUAL in enabled:
+        return _USUAL
+    raise VaultflowError(
+        f"the project has {len(enabled)} enabled catalogs, and the model names none",
+        "Set dataCatalogConnection in the model's configuration. "
+        + choices("", enabled, "enabled catalogs"),
+        at,
     )
+
+
+def sources_namespace(home: HopHome, root: Path, project_key: str | None) -> str:
+    """Hop files sources under the project folder's name, which a copy or a clone may not have."""
+    key = project_key or home.folder.name
+    if not project_key and not (root / "hop" / key / "sources").is_dir():
+        others = sorted(folder.parent.name for folder in root.glob("hop/*/sources/"))
+        if len(others) > 1:
+            raise VaultflowError(
+                f"the catalog has no sources under the project's name '{key}'",
+                f"Set project_key in vaultflow.yaml to one of: {', '.join(others)}",
+                Location(file=root / "hop"),
+            )
+        if others:
+            _say_key(home, key := others[0])
+    return f"hop/{key}/sources"
+
+
+@lru_cache(maxsize=8)  # Once for an open project, not for each of its feeds.
+def _say_key(home: HopHome, key: str) -> None:
+    logging.getLogger("vaultflow").warning(
+        "The catalog has no sources under '%s', so those under '%s' are used. "
+        "Set project_key in vaultflow.yaml to confirm it.",
+        home.folder.name,
+        key,
+    )
+
+
+def record_path(root: Path, namespace: str, name: str, at: Location | None) -> Path:
+    key = f"{namespace}/{name}".replace("\\", "/")
+    if key.startswith("/") or ".." in key.split("/") or "\0" in key:
+        problem = f"the catalog key '{key}' leaves the catalog's folder"
+        raise VaultflowError(problem, "Use a name without '..' or a leading slash.", at)
+    return root / f"{key.replace('..', '_')}.json"
+
+
+def read_record(home: HopHome, root: Path, namespace: str, name: str, at: Location) -> Element:
+    path = record_path(root, namespace, name, at)
+    # Listed rather than opened, so that letter case counts on every file system.
+    known = [file.stem for file in path.parent.glob("*.json")]
+    if path.stem not in known:
+        problem = f"there is no feed '{name}' in {path.parent}"
+        raise VaultflowError(problem, choices(name, known, "feeds"), at)
+    return read_json(path, "feed", home.variables, at)

@@ -1,0 +1,46 @@
+"""What the parsers share. A parser turns a whole array, or raises ValueError with the cause."""
+
+from collections.abc import Callable
+from typing import TypeAlias
+
+import pyarrow as pa
+from pyarrow import compute as pc
+
+Parser: TypeAlias = Callable[[pa.Array], pa.Array]
+
+
+class MaskError(Exception):
+    """A format that cannot be used. Its text follows "field 'x' has"."""
+
+
+def require(holds: pa.Array, cause: str) -> None:
+    """NULLs pass."""
+    if pc.all(holds).as_py() is False:
+        raise ValueError(cause)
+
+
+def literal(text: str) -> str:
+    """Text as a pattern for Arrow's regular expressions, which are RE2's."""
+    return "".join(c if c.isalnum() else rf"\x{{{ord(c):x}}}" for c in text)
+
+
+def empty_as_null(text: pa.Array) -> pa.Array:
+    empty = pc.equal(pc.binary_length(text), 0)
+    return pc.if_else(empty, None, text) if pc.any(empty).as_py() else text
+
+
+def first_failure(parse: Parser, values: pa.Array) -> tuple[int, str]:
+    """The first row that a failing parser refuses, found by halving, and its cause."""
+
+    def cause(start: int, end: int) -> str | None:
+        try:
+            parse(values[start:end])
+        except ValueError as failure:
+            return str(failure)
+        return None
+
+    start, end = 0, len(values)
+    while end - start > 1:
+        middle = (start + end) // 2
+        start, end = (start, middle) if cause(start, middle) else (middle, end)
+    return start, cause(start, end) or "cannot be read"

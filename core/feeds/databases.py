@@ -1,0 +1,173 @@
+"""Tables, queries and joins on a connection that has an engine, as SQL for that engine."""
+
+from collections.abc import Generator, Mapping, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from sqlglot import exp
+
+from vaultflow.core.compile.convert import convert
+from vaultflow.core.engines.session import Database
+from vaultflow.core.feeds.reader import Chunk, Reader, numbered, read_as
+from vaultflow.core.model.base import choices
+from vaultflow.core.model.feeds import Field, Format, QuerySource, TableSource
+from vaultflow.core.model.sources import AliasedColumn, JoinSource
+from vaultflow.core.model.types import TIMES, Family, Kind
+from vaultflow.core.sql import trees
+from vaultflow.core.sql.tables import Column, Table
+from vaultflow.core.sql.trees import Expr, Query, col, select, sub, verbatim
+
+
+class SqlRows(NamedTuple):
+    """Something to select from, with its columns."""
+
+    columns: tuple[Column, ...]
+    source: Expr
+
+
+class DatabaseReader(Reader):
+    """Converts in SQL what it can, so that a feed on the target's connection stays there."""
+
+    @cached_property
+    def database(self) -> Database:
+        source = (self.feed.source.parts() or (self.feed.source,))[0]
+        assert isinstance(source, TableSource | QuerySource)
+        return self.connections.database(source.connection, self.feed.at)
+
+    @cached_property
+    def rows(self) -> SqlRows:
+        source = self.feed.source
+        if isinstance(source, TableSource):
+            found = self._table(source)
+            return SqlRows(found.columns, trees.table(found.relation))
+        if isinstance(source, JoinSource):
+            tables = {
+                joined.alias: self._table(part)
+                for joined in source.tables
+                if isinstance(part := joined.feed.source, TableSource)
+            }
+            return query_rows(self.database, join_sql(self, self.database, source, tables))
+        assert isinstance(source, QuerySource)
+        return query_rows(self.database, source.sql)
+
+    def _table(self, source: TableSource) -> Table:
+        schema = source.schema_name or self.database.default_schema
+        with self.database.session() as session:
+            if found := session.describe_schema(schema, source.table):
+                spelled = (source.table, self.database.dialect.fold(source.table))
+                return max(found, key=lambda t: [t.relation.name == name for name in spelled])
+            known = [other.relation.name for other in session.describe_schema(schema)]
+        raise self.fault(
+            f"reads {schema}.{source.table}, which connection '{source.connection}' does not have",
+            choices(source.table, known, "tables"),
+        )
+
+    def describe(self, names: Sequence[str] | None) -> list[Column]:
+        found = self.pick(self.rows.columns, names)
+        return [Column(column.name, column.type.portable()) for column in found]
+
+    def read(self, names: Sequence[str]) -> Generator[Chunk, None, None]:
+        return stream(self, self.database, self.rows, names)
+
+    def having(self, fields: Sequence[Field]) -> "DatabaseReader":
+        """A reader whose columns are these fields."""
+        columns, query = converted(self, self.database, self.rows, fields)
+        reader = DatabaseReader(self.feed, self.connections)
+        reader.rows = SqlRows(columns, sub(query, "fields"))
+        return reader
+
+    def follows_formats(self, fields: Sequence[Field]) -> bool:
+        """Whether a field's format has a say in its values, which SQL then cannot give."""
+        live = self.describe([field.column for field in fields])
+        for field, column in zip(fields, live, strict=True):
+            if column.type.family is not Family.TEXT:
+                matters = field.type.kind is Kind.STRING and field.format.mask
+            elif field.type.kind in (None, Kind.STRING):
+                matters = field.format.trim is not None
+            else:
+                matters = field.format != Format()
+            if matters:
+                return True
+        return False
+
+
+def query_rows(database: Database, sql: str) -> SqlRows:
+    """A user's query. Its columns are renamed by position if two have one name."""
+    sql = database.dialect.without_ending(sql)
+    with database.session() as session:
+        columns = session.describe_query(sql)
+    seen: dict[str, Column] = {}
+    for position, column in enumerate(columns):
+        name = f"vf_again_{position}" if column.name.lower() in seen else column.name
+        seen[name.lower()] = Column(name, column.type)
+    names = [column.name for column in seen.values()]
+    renamed = names if names != [column.name for column in columns] else ()
+    first = tuple(column for column in columns if seen.get(column.name.lower()) == column)
+    return SqlRows(tuple(dict.fromkeys(first)), sub(verbatim(sql), "source", renamed))
+
+
+def converted(
+    reader: Reader, database: Database, rows: SqlRows, fields: Sequence[Field]
+) -> tuple[tuple[Column, ...], Query]:
+    """The fields under their own names and in their declared types."""
+    dialect, columns, values = database.dialect, [], {}
+    live = reader.pick(rows.columns, [field.column for field in fields])
+    for field, column in zip(fields, live, strict=True):
+        wanted = dialect.native(read_as(field, column.type))
+        label = f"field '{field.name}' of feed '{reader.feed.name}'"
+        values[field.name] = convert(dialect, col(column.name), column.type, wanted, label)
+        columns.append(Column(field.name, wanted))
+    return tuple(columns), select(values, rows.source)
+
+
+def stream(
+    reader: Reader, database: Database, rows: SqlRows, names: Sequence[str]
+) -> Generator[Chunk, None, None]:
+    columns, query = converted(reader, database, rows, [Field(name=name) for name in names])
+    values: dict[str, Expr] = {}
+    for column in columns:
+        value = values[column.name] = col(column.name)
+        if column.type.family in TIMES:
+            # Arrow has no infinity, and would carry it as some date.
+            message = trees.concat(
+                f"field '{column.name}' of feed '{reader.feed.name}' holds ",
+                trees.cast_as(value, "TEXT"),
+                ", which cannot be copied to another connection\nTurn it into a date in a view.",
+            )
+            endless = trees.not_(trees.fn("ISFINITE", value))
+            refusal = database.dialect.fail(message, column.type)
+            values[column.name] = trees.case((endless, refusal), otherwise=value)
+    first = 0
+    with database.session() as session:
+        for batch in session.read(database.dialect.render(select(values, sub(query, "f")))):
+            yield Chunk(batch.columns, numbered(first))
+            first += len(batch)
+
+
+def join_sql(
+    reader: Reader, database: Database, source: JoinSource, tables: Mapping[str, Table]
+) -> str:
+    """`tables` holds the stored table behind each alias."""
+
+    def column(alias: str, name: str) -> Expr:
+        return col(reader.pick(tables[alias].columns, [name])[0].name, alias)
+
+    def of(aliased: AliasedColumn) -> Expr:
+        return column(aliased.alias, aliased.column)
+
+    driving, *others = source.tables
+    joins = [
+        exp.Join(
+            this=trees.table(tables[joined.alias].relation, joined.alias),
+            on=trees.all_of(*(trees.eq(of(a), column(joined.alias, b)) for a, b in joined.on)),
+            side=None if joined.kind == "INNER" else joined.kind,
+        )
+        for joined in others
+    ]
+    query = select(
+        {name: of(aliased) for name, aliased in source.columns.items()},
+        trees.table(tables[driving.alias].relation, driving.alias),
+        *joins,
+        where=verbatim(source.where) if source.where else None,
+    )
+    return database.dialect.render(query)

@@ -1,0 +1,49 @@
+"""The reader of each kind of source."""
+
+from importlib import import_module
+
+from vaultflow.core.engines.connections import Connections
+from vaultflow.core.feeds.databases import DatabaseReader
+from vaultflow.core.feeds.reader import Reader
+from vaultflow.core.model import sources
+from vaultflow.core.model.feeds import Feed, QuerySource, Source, TableSource
+
+# Imported on first use, so that a run loads only the libraries that its feeds need.
+_READERS: dict[type[Source], tuple[str, str]] = {
+    TableSource: ("foreign", "ForeignReader"),
+    QuerySource: ("foreign", "ForeignReader"),
+    sources.CsvSource: ("csv_files", "CsvReader"),
+    sources.ParquetSource: ("parquet_files", "ParquetReader"),
+    sources.XmlSource: ("xml_files", "XmlReader"),
+    sources.IcebergSource: ("iceberg", "IcebergReader"),
+    sources.JsonSource: ("json_documents", "JsonReader"),
+    sources.JoinSource: ("combined", "CombinedReader"),
+    sources.FreeSqlSource: ("combined", "CombinedReader"),
+}
+
+
+def open_reader(feed: Feed, connections: Connections) -> Reader:
+    """A reader of the source's own columns. The feed's fields are not applied yet."""
+    source = feed.source
+    if (name := _connection_of(feed)) and connections.has_engine(name, feed.at):
+        return DatabaseReader(feed, connections)
+    module, class_name = _READERS[type(source)]
+    reader: Reader = getattr(import_module(f"{__package__}.{module}"), class_name)(
+        feed, connections
+    )
+    if isinstance(source, sources.XmlSource | sources.JsonSource):
+        from vaultflow.core.feeds.typed import TypedReader
+
+        return TypedReader(reader, [field.but(source_name=None) for field in source.fields])
+    return reader
+
+
+def _connection_of(feed: Feed) -> str | None:
+    """The one connection that can run the whole source."""
+    source = feed.source
+    if isinstance(source, TableSource | QuerySource):
+        return source.connection
+    if not isinstance(source, sources.JoinSource) or any(t.feed.fields for t in source.tables):
+        return None
+    names = {part.connection if isinstance(part, TableSource) else None for part in source.parts()}
+    return names.pop() if len(names) == 1 else None

@@ -1,0 +1,88 @@
+"""What every kind of source gives: its columns, and its rows as Arrow batches."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Generator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
+
+from vaultflow.core.engines.connections import Connections
+from vaultflow.core.model.base import Location, VaultflowError, choices
+from vaultflow.core.model.feeds import Feed, Field
+from vaultflow.core.model.types import BIGINT, DECIMAL, FLOAT, NUMBERS, Family, Kind, SqlType
+from vaultflow.core.sql.tables import Column, Relation, Table
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+BATCH_ROWS = 122_880
+# What a double holds exactly, and what the narrowest engine's decimal holds.
+_DOUBLE_DIGITS, _DECIMAL_DIGITS = 15, 38
+
+
+class Place(NamedTuple):
+    """Where a value is: a file and line if there is one, and words such as "row 7, column 2"."""
+
+    at: Location | None
+    words: str
+
+
+@dataclass(frozen=True)
+class Chunk:
+    """Rows with one array per requested column. `place` takes the positions of a row and array."""
+
+    arrays: Sequence["pa.Array"]
+    place: Callable[[int, int], Place]
+
+
+def numbered(first: int, at: Location | None = None) -> Callable[[int, int], Place]:
+    """For a source without lines, whose chunk follows `first` earlier rows."""
+    return lambda row, _: Place(at, f"row {first + row + 1:,}")
+
+
+class Reader(ABC):
+    def __init__(self, feed: Feed, connections: Connections) -> None:
+        self.feed, self.connections = feed, connections
+
+    @abstractmethod
+    def describe(self, names: Sequence[str] | None) -> list[Column]:
+        """The named columns in that order, or all. Raises if the source or a column is missing."""
+
+    @abstractmethod
+    def read(self, names: Sequence[str]) -> Generator[Chunk, None, None]:
+        """Stream described columns. An array may be text where its column's type is not."""
+
+    def fault(self, problem: str, remedy: str, at: Location | None = None) -> VaultflowError:
+        return VaultflowError(f"feed '{self.feed.name}' {problem}", remedy, at or self.feed.at)
+
+    def pick(
+        self, columns: Sequence[Column], names: Sequence[str] | None, at: Location | None = None
+    ) -> list[Column]:
+        """Find columns in any letter case. Of two with one name, the first counts."""
+        found = Table(Relation(self.feed.name), tuple(columns))
+        if names is None:
+            first = {column.name.lower(): column for column in reversed(columns)}
+            return [first[name] for name in dict.fromkeys(c.name.lower() for c in columns)]
+        for name in names:
+            if not found.find(name):
+                remedy = choices(name, [column.name for column in columns], "columns")
+                raise self.fault(f"needs the column '{name}', which its source lacks", remedy, at)
+        return [found[name] for name in names]
+
+
+def read_as(field: Field, live: SqlType) -> SqlType:
+    """The declared type decides, but a number keeps its digits and a length cuts nothing."""
+    kind, declared, live = field.type.kind, field.type.stored(), live.portable()
+    if kind is Kind.INTEGER:
+        whole = declared if declared.family is Family.DECIMAL else BIGINT
+        return live if live.family is Family.INTEGER else whole
+    if kind is None or declared.family is live.family or {declared.family, live.family} <= NUMBERS:
+        return live
+    if declared.family not in NUMBERS:
+        return SqlType(declared.family)
+    if kind is Kind.NUMBER and (declared.length or 0) <= _DOUBLE_DIGITS:
+        return FLOAT
+    length, scale = declared.length or 0, declared.scale or 0
+    if length - scale <= 20 and scale <= 18:
+        return DECIMAL
+    spare = max(_DECIMAL_DIGITS - length, 0)
+    return SqlType(Family.DECIMAL, length + spare, scale + spare)

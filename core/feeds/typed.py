@@ -1,0 +1,121 @@
+"""A source's columns under the names of declared fields, with text parsed by their formats."""
+
+from collections.abc import Generator, Sequence
+from contextlib import closing
+from typing import NamedTuple
+
+import pyarrow as pa
+
+from vaultflow.core.feeds.arrays import MaskError, Parser, first_failure
+from vaultflow.core.feeds.reader import Chunk, Reader, read_as
+from vaultflow.core.feeds.values import converter
+from vaultflow.core.model.feeds import Field, Format
+from vaultflow.core.model.types import TEXT, Family, Kind, SqlType
+from vaultflow.core.sql.tables import Column
+
+_REMEDIES = {
+    False: "Correct the value, or the field's type.",
+    True: "Correct the value, or declare how it is written: the field's mask, decimal symbol and "
+    "grouping symbol.",
+}
+
+
+class _Plan(NamedTuple):
+    field: Field
+    source: str
+    convert: Parser
+    is_parsed: bool
+
+
+class TypedReader(Reader):
+    """A column that is not text keeps its type: SQL converts it, as it does a database's."""
+
+    def __init__(self, raw: Reader, fields: Sequence[Field]) -> None:
+        super().__init__(raw.feed, raw.connections)
+        self._raw = raw
+        self._fields = {field.name.lower(): field for field in reversed(fields)}
+        self._names = list(dict.fromkeys(field.name for field in fields)) or None
+
+    def describe(self, names: Sequence[str] | None) -> list[Column]:
+        columns = []
+        for field, live in self._found(names):
+            sql_type = read_as(field, TEXT) if _is_text(live) else live.type.portable()
+            self._plan(field, live, sql_type)  # Refuses a format that cannot be used.
+            columns.append(Column(field.name, sql_type))
+        return columns
+
+    def read(self, names: Sequence[str]) -> Generator[Chunk, None, None]:
+        return self.read_as(self.describe(names))
+
+    def read_as(self, columns: Sequence[Column]) -> Generator[Chunk, None, None]:
+        """Stream fields in the types that their columns were given."""
+        found = self._found([column.name for column in columns])
+        plans = [self._plan(*pair, c.type) for pair, c in zip(found, columns, strict=True)]
+        sources = list(dict.fromkeys(plan.source for plan in plans))
+        positions = [sources.index(plan.source) for plan in plans]
+        with closing(self._raw.read(sources)) as chunks:
+            for chunk in chunks:
+                yield self._typed(chunk, plans, positions)
+
+    def _typed(self, chunk: Chunk, plans: list[_Plan], positions: list[int]) -> Chunk:
+        arrays = [self._convert(chunk, at, plan) for plan, at in zip(plans, positions, strict=True)]
+        return Chunk(arrays, lambda row, column: chunk.place(row, positions[column]))
+
+    def _convert(self, chunk: Chunk, position: int, plan: _Plan) -> pa.Array:
+        values = chunk.arrays[position]
+        try:
+            return plan.convert(values)
+        except ValueError:
+            row, cause = first_failure(plan.convert, values)
+        at, words = chunk.place(row, position)
+        bad = values[row : row + 1]
+        shown = bad.cast(pa.string())[0] if pa.types.is_temporal(bad.type) else bad[0]
+        problem = f"cannot read field '{plan.field.name}' in {words}: '{str(shown)[:200]}' {cause}"
+        raise self.fault(problem, _REMEDIES[plan.is_parsed], at)
+
+    def _found(self, names: Sequence[str] | None) -> list[tuple[Field, Column]]:
+        names = names or self._names or [column.name for column in self._raw.describe(None)]
+        declared = [self._fields.get(name.lower()) for name in names]
+        wanted = [f.column if f else name for f, name in zip(declared, names, strict=True)]
+        return [
+            (field or Field(name=live.name), live)
+            for field, live in zip(declared, self._raw.describe(wanted), strict=True)
+        ]
+
+    def _plan(self, field: Field, live: Column, wanted: SqlType) -> _Plan:
+        is_text = _is_text(live)
+        try:
+            if not is_text:
+                _refuse_spelling_mask(field, live.type)
+                field = field.but(format=Format(decimal="."))
+            convert = converter(field, wanted, self.connections.time_zone)
+        except MaskError as failure:
+            problem = f"cannot read field '{field.name}': it has {failure}"
+            raise self.fault(problem, "docs/sources.md lists the formats that are read.") from None
+        if (
+            live.type.family is Family.DECIMAL
+            and wanted.scale == 18
+            and not wanted.holds(live.type)
+        ):
+            convert = _left_to_the_engine
+        return _Plan(field, live.name, convert, is_text)
+
+
+def _is_text(column: Column) -> bool:
+    return column.type.portable().family is Family.TEXT
+
+
+def _left_to_the_engine(decimals: pa.Array) -> pa.Array:
+    """A quotient has endless decimals. The engine rounds them, and refuses an overflow."""
+    return decimals.cast(pa.string())
+
+
+def _refuse_spelling_mask(field: Field, live: SqlType) -> None:
+    """Hop would write the value out by the mask, and a key would hash differently without it."""
+    mask = field.format.mask
+    plain = live.family is Family.INTEGER and mask in ("#", "0", "####0;-####0")
+    if field.type.kind is Kind.STRING and mask and not plain:
+        raise MaskError(
+            f"the mask '{mask}' to turn a {live.family} into text, which is not supported; "
+            "spell the value in a view, or remove the mask"
+        )

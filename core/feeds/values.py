@@ -1,0 +1,112 @@
+"""A source's Arrow arrays as the arrays that a work table's column takes, value for value."""
+
+import json
+from functools import partial
+
+import pyarrow as pa
+from pyarrow import compute as pc
+
+from vaultflow.core.feeds.arrays import Parser, empty_as_null, require
+from vaultflow.core.feeds.dates import MICROSECONDS, date_parser, local
+from vaultflow.core.feeds.numbers import number_parser
+from vaultflow.core.model import types
+from vaultflow.core.model.feeds import Field, Format
+from vaultflow.core.model.types import NUMBERS, TIMES, Family, Kind, SqlType
+
+_FLAGS = dict.fromkeys(("Y", "YES", "TRUE", "T", "1"), True)
+_FLAGS |= dict.fromkeys(("N", "NO", "FALSE", "F", "0"), False)
+_TRIMS = {"left": pc.ascii_ltrim_whitespace, "right": pc.ascii_rtrim_whitespace}
+_TRIMS |= {"both": pc.ascii_trim_whitespace}
+_TEXTS = (pa.string(), pa.large_string(), pa.string_view())
+_BYTES = (pa.binary(), pa.large_binary(), pa.binary_view())
+
+
+def type_of(arrow: pa.DataType) -> SqlType:
+    """Whatever has no SQL type of its own is text."""
+    if pa.types.is_dictionary(arrow):
+        return type_of(arrow.value_type)
+    if pa.types.is_integer(arrow):
+        return types.whole_number(20) if arrow == pa.uint64() else types.BIGINT
+    if pa.types.is_decimal(arrow):
+        return SqlType(Family.DECIMAL, arrow.precision, arrow.scale)
+    if arrow in _BYTES or pa.types.is_fixed_size_binary(arrow):
+        return types.BINARY
+    tests = {
+        pa.types.is_floating: types.FLOAT,
+        pa.types.is_boolean: types.BOOLEAN,
+        pa.types.is_date: types.DATE,
+        pa.types.is_timestamp: types.TIMESTAMP,
+    }
+    return next((found for test, found in tests.items() if test(arrow)), types.TEXT)
+
+
+def converter(field: Field, wanted: SqlType, zone: str) -> Parser:
+    """Raises MaskError if the field's format cannot be used."""
+    by_format = _text_parser(field, wanted, zone)
+    # An array of another type, which only loosely typed sources give, goes through its own text.
+    plainly = _text_parser(field.but(format=Format(decimal=".")), wanted, zone)
+
+    def convert(values: pa.Array) -> pa.Array:
+        if pa.types.is_dictionary(values.type):
+            values = values.dictionary_decode()
+        if values.type in _TEXTS:
+            return by_format(values.cast(pa.string()))
+        found = type_of(values.type)
+        if found.family is Family.TEXT:
+            return by_format(_as_text(values))
+        if found.family is Family.TIMESTAMP:
+            values = _timestamps(values, zone)
+        if found.family is Family.FLOAT and values.type != pa.float64():
+            values = values.cast(pa.string()).cast(
+                pa.float64()
+            )  # A REAL means its shortest digits.
+        if found.family is not wanted.family or not wanted.holds(found):
+            return plainly(values.cast(pa.string()))
+        return values.cast(pa.large_binary()) if found.family is Family.BINARY else values
+
+    return convert
+
+
+def _timestamps(values: pa.Array, zone: str) -> pa.Array:
+    try:
+        return local(values, zone) if values.type.tz else values.cast(MICROSECONDS)
+    except pa.ArrowInvalid:
+        raise ValueError("is finer than the microsecond that a timestamp holds") from None
+
+
+def _as_text(values: pa.Array) -> pa.Array:
+    if pa.types.is_nested(values.type):
+        spell = partial(json.dumps, default=str, ensure_ascii=False, separators=(",", ":"))
+        items = values.to_pylist(maps_as_pydicts="lossy")
+    elif pa.types.is_null(values.type):
+        return values.cast(pa.string())
+    else:
+        spell, items = partial(str), values.to_pylist()
+    # Arrow has no kernel that spells nested values, UUIDs or intervals.
+    return pa.array([None if item is None else spell(item) for item in items], pa.string())
+
+
+def _text_parser(field: Field, wanted: SqlType, zone: str) -> Parser:
+    if wanted.family in (Family.TEXT, Family.BINARY):
+        trim = _TRIMS.get(field.format.trim or "", lambda text: text)
+        return lambda text: trim(text).cast(_BYTES[1] if wanted == types.BINARY else _TEXTS[0])
+    parse: Parser = _flags
+    if wanted.family in NUMBERS:
+        parse = number_parser(field.format, wanted)
+    elif wanted.family in TIMES:
+        parse = date_parser(field.format, zone, counts_milliseconds=field.type.kind is Kind.DATE)
+
+    def parse_trimmed(text: pa.Array) -> pa.Array:
+        values = parse(empty_as_null(pc.ascii_trim_whitespace(text)))
+        if wanted.family is not Family.DATE:
+            return values
+        require(pc.equal(pc.floor_temporal(values, unit="day"), values), "is not only a date")
+        return values.cast(pa.date32())
+
+    return parse_trimmed
+
+
+def _flags(text: pa.Array) -> pa.Array:
+    found = pc.index_in(pc.ascii_upper(text), pa.array(list(_FLAGS)))
+    require(pc.equal(found.is_null(), text.is_null()), f"is none of {', '.join(_FLAGS)}")
+    return pa.array(list(_FLAGS.values())).take(found)

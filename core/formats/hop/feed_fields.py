@@ -1,0 +1,82 @@
+"""The fields of a catalog record, with their types and formats."""
+
+from typing import Literal
+
+from lxml import etree
+
+from vaultflow.core.formats.hop.elements import Element
+from vaultflow.core.formats.hop.types import HOP_TYPES, kind_named, kind_numbered, sized
+from vaultflow.core.model.base import VaultflowError, repeated
+from vaultflow.core.model.feeds import Field, Format
+from vaultflow.core.model.types import DataType, Kind
+
+_SIDES: tuple[Literal["left", "right", "both"] | None, ...] = (None, "left", "right", "both")
+TRIMS = {code: side for n, side in enumerate(_SIDES) for code in (side or "none", str(n))}
+# None, Serializable and Internet Address, which are read as what sourceDataType names, or as text.
+_OPEN_TYPES = (None, 0, 7, 10)
+
+
+def record_fields(record: Element, *, csv: bool) -> tuple[Field, ...]:
+    old = _row_meta(record)
+    by_name = {field.name: field.type for field in old}
+    listed = record.all("dvSource/fields") or record.all("physicalTable/fields")
+    fields = tuple(_field(field, by_name, csv=csv) for field in listed) or old
+    feed = f"feed '{record.file.stem}'"
+    if not fields:
+        raise VaultflowError(f"{feed} has no fields", "List them in dvSource.fields.", record.at)
+    for name in repeated(field.name for field in fields):
+        raise VaultflowError(f"{feed} has two fields named '{name}'", "Rename one.", record.at)
+    return fields
+
+
+def _field(field: Element, old: dict[str, DataType], *, csv: bool) -> Field:
+    name, number = field.required("name", "a field"), field.integer("hopType")
+    if number not in HOP_TYPES and number not in _OPEN_TYPES:
+        known = ", ".join(f"{code} {label}" for code, (label, _) in HOP_TYPES.items())
+        problem = f"field '{name}' has hopType {number}, which is not a known type"
+        raise VaultflowError(problem, f"Use one of: {known}.", field.at)
+    kind = kind_numbered(number)
+    if kind in (None, Kind.STRING):
+        kind = kind_named(field.text("sourceDataType")) or kind
+    declared = sized(field, kind).completed_by(old.get(name, DataType()))
+    return Field(
+        name=name,
+        type=declared.but(kind=declared.kind or Kind.STRING),
+        source_name=field.optional("sourceStreamName"),
+        format=_format(field, csv=csv),
+    )
+
+
+def _format(field: Element, *, csv: bool) -> Format:
+    def option(key: str, csv_key: str | None = None) -> str | None:
+        own = field.raw(f"inputOptions/csv/{csv_key or key}") if csv else None
+        return own or field.raw(f"inputOptions/conversion/{key}") or None
+
+    return Format(
+        mask=(option("conversionMask", "format") or "").strip() or None,
+        decimal=option("decimalSymbol"),
+        grouping=option("groupingSymbol"),
+        currency=option("currencySymbol"),
+        locale=option("dateFormatLocale"),
+        time_zone=option("dateFormatTimeZone"),
+        trim=field.code("inputOptions/conversion/trimType", TRIMS, None),
+    )
+
+
+def _row_meta(record: Element) -> tuple[Field, ...]:
+    """The layout that older records hold as XML."""
+    if not (text := record.text("rowMetaXml")):
+        return ()
+    try:
+        root = etree.fromstring(text.encode(), etree.XMLParser(resolve_entities=False))
+    except etree.XMLSyntaxError as failure:
+        problem = f"rowMetaXml is not well-formed XML: {failure.msg}"
+        raise VaultflowError(problem, "Remove it, and list the fields.", record.at) from None
+    fields = []
+    for node in root.iter("value-meta"):
+        meta = Element({child.tag: child.text for child in node}, record.file, record.variables)
+        spelled = meta.text("type")
+        kind = kind_numbered(int(spelled)) if spelled.isdecimal() else kind_named(spelled)
+        name = meta.required("name", "a field of rowMetaXml")
+        fields.append(Field(name=name, type=sized(meta, kind or Kind.STRING)))
+    return tuple(fields)

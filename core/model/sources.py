@@ -1,0 +1,108 @@
+"""The sources beyond one table or query: files, Iceberg tables, and sources made from others."""
+
+from typing import Literal
+
+from pydantic import SecretStr
+
+from vaultflow.core.model.base import Late, Value
+from vaultflow.core.model.feeds import Feed, Field, Source
+
+
+class FileSource(Source):
+    """One `file`, or those in `folder` whose whole name matches the regular expressions."""
+
+    file: str | None = None
+    folder: str | None = None
+    include: str | None = None
+    exclude: str | None = None
+    subfolders: bool = False
+    required: bool = True
+
+
+class CsvSource(FileSource):
+    delimiter: str = ","
+    quote: str = '"'
+    escape: str = ""
+    encoding: str = "UTF-8"
+    header_lines: int = 1
+
+
+class ParquetSource(FileSource):
+    pass
+
+
+class PathField(Field):
+    """A value at a `path` in a document. Without one it is the `constant`, or a parent's column."""
+
+    path: str | None = None
+    constant: str | None = None
+    # A NULL takes the value of the document's previous row.
+    repeated: bool = False
+
+
+class XmlSource(FileSource):
+    """One row for each element at the path `rows`."""
+
+    rows: str
+    fields: tuple[PathField, ...]
+
+
+class IcebergSource(Source):
+    catalog_uri: str
+    namespace: str
+    table: str
+    warehouse: str | None = None
+    snapshot_id: int | None = None
+    branch: str | None = None
+    s3_endpoint: str | None = None
+    s3_access_key: SecretStr | None = None
+    s3_secret_key: SecretStr | None = None
+
+
+class JsonSource(Source):
+    """The rows of the JSON documents in one column of the parent."""
+
+    parent: Feed
+    document: str
+    fields: tuple[PathField, ...]
+    ignore_missing: bool = True
+    # An array's element that lacks the path's end gives NULL, instead of no value.
+    pad_missing: bool = True
+
+    def parts(self) -> tuple[Source, ...]:
+        return (self.parent.source,)
+
+
+class AliasedColumn(Value):
+    alias: str
+    column: str
+
+
+class JoinedTable(Value):
+    """`on` pairs a column of an earlier table with a column of this one."""
+
+    alias: str
+    feed: Feed
+    kind: Literal["LEFT", "INNER", "RIGHT", "FULL"] = "INNER"
+    on: tuple[tuple[AliasedColumn, str], ...] = ()
+
+
+class JoinSource(Source):
+    """The first table drives. `where` is SQL over the aliases, with its variables expanded."""
+
+    tables: tuple[JoinedTable, ...]
+    columns: dict[str, AliasedColumn]
+    where: Late = ""
+
+    def parts(self) -> tuple[Source, ...]:
+        return tuple(table.feed.source for table in self.tables)
+
+
+class FreeSqlSource(Source):
+    """A query over other feeds by their names, with its variables expanded."""
+
+    sql: Late
+    feeds: tuple[Feed, ...]
+
+    def parts(self) -> tuple[Source, ...]:
+        return tuple(feed.source for feed in self.feeds)
