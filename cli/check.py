@@ -1,0 +1,50 @@
+"""`vaultflow check`."""
+
+from collections.abc import Sequence
+
+from vaultflow.cli.errors import FAILED
+from vaultflow.cli.options import Options
+from vaultflow.cli.runs import Reader, requests_for
+from vaultflow.cli.screen import plural
+from vaultflow.core.model.base import Finding
+from vaultflow.core.run import preview
+
+
+def check(*targets: str, offline: bool = False, options: Options | None = None) -> int:
+    """Check models against their feeds and databases. Nothing is written.
+
+    Args:
+        targets: Model files and group names. Default: the whole project.
+        offline: Open no database and no feed.
+    """
+    options = options or Options()
+    screen, requests = options.screen(), requests_for(options, targets)
+    reader = Reader.of(options)
+    found: list[Finding] = []
+    paths = set()
+    for request in requests:
+        with (
+            screen.working(f"Checking {request.group or request.model}"),
+            reader.open(request) as run,
+        ):
+            found += preview.check(run, live=not offline)
+            paths |= {model.path for model in run.models}
+    # Errors come last, where they are seen first.
+    findings = sorted(dict.fromkeys(found), key=lambda finding: finding.is_error)
+    for finding in findings:
+        screen.finding(finding)
+    screen.say(f"Checked {plural(len(paths), 'model')}{' offline' * offline}: {_tally(findings)}.")
+    failed = any(finding.is_error for finding in findings)
+    screen.json(
+        {
+            "state": "failed" if failed else "completed",
+            "models": sorted(paths),
+            "findings": [finding.model_dump(mode="json") for finding in findings],
+        }
+    )
+    return FAILED if failed else 0
+
+
+def _tally(findings: Sequence[Finding]) -> str:
+    errors = sum(finding.is_error for finding in findings)
+    return f"{plural(errors, 'error')}, {plural(len(findings) - errors, 'warning')}"

@@ -1,0 +1,127 @@
+"""`vaultflow demo`."""
+
+import os
+import shlex
+import sys
+import threading
+from contextlib import suppress
+from itertools import count
+from pathlib import Path
+from shutil import which
+from typing import Annotated
+
+from cyclopts import Parameter, validators
+
+from vaultflow.cli.errors import FAILED, WrongCall
+from vaultflow.cli.results import show_result, summary
+from vaultflow.cli.screen import Screen
+from vaultflow.cli.server import USUAL_PORT, prefect_server
+from vaultflow.cli.update import run_update
+from vaultflow.core.formats.hop.jdbc import environment_variable
+from vaultflow.core.run.results import RunResult, State
+from vaultflow.examples import shop_data
+
+_HISTORY = """
+SELECT strftime(valid_from, '%Y-%m-%d %H:%M'), strftime(valid_to, '%Y-%m-%d %H:%M'), segment, city
+FROM customer_history WHERE customer_no = 'C0042' ORDER BY valid_from
+"""
+_SALES = """
+SELECT d.month_name, c.segment, count(DISTINCT f.order_no), sum(f.amount)
+FROM fact_sales f JOIN dim_date d USING (date_key) JOIN dim_customer c USING (customer_key)
+GROUP BY d.month, d.month_name, c.segment ORDER BY d.month, c.segment
+"""
+_NEXT = (
+    ("group update", "load again: nothing has changed, so nothing is written"),
+    ("rejects", "see the address that has no customer"),
+    ("plan --table sat_customer", "read the SQL of a load"),
+    ("check", "check the models after you edit them"),
+    ("serve", "run the nightly schedule, and open Prefect's UI"),
+)
+
+
+def demo(
+    folder: Path | None = None,
+    /,
+    *,
+    customers: Annotated[
+        int, Parameter(validator=validators.Number(gte=50, lte=100_000_000))
+    ] = 1000,
+    ui: bool = False,
+) -> int:
+    """Copy a small shop to a folder, and load two months of it.
+
+    Args:
+        folder: A new or empty folder. Default: vaultflow-demo, numbered if that is taken.
+        customers: The size of the shop. Default: 1000.
+        ui: Keep the Prefect server up, to look at the runs.
+    """
+    screen, folder = Screen(), _new_folder(folder)
+    for name in shop_data.CONNECTIONS:  # The demo writes nowhere but in its folder.
+        os.environ.pop(environment_variable(name), None)
+    shop_data.copy_project(folder)
+    screen.say(f"A shop with {customers:,} customers, in {folder}")
+    results = []
+    with prefect_server(screen, ports=(USUAL_PORT, 0) if ui else (0,)) as server:
+        from vaultflow.flows import resource_group_update
+
+        for wave, load_date in shop_data.LOAD_DATES.items():
+            with screen.working(f"Generating wave {wave}"):
+                shop_data.write_feeds(folder, wave, customers)
+            parameters = {
+                "group": shop_data.GROUP,
+                "project": str(folder.resolve()),
+                "load_date": load_date,
+                "settings": {"parallel_pipeline_copies": 2},
+            }
+            title = f"Loading wave {wave}"
+            result, run_id = run_update(screen, title, resource_group_update, parameters)
+            if result.state is State.FAILED:
+                show_result(screen, result)
+                return FAILED
+            screen.say(f"Wave {wave}. {summary(result)}")
+            results.append(result)
+        _show_warehouse(screen, folder, results)
+        _show_next(screen, folder)
+        if ui:
+            screen.say(f"\nThe last run: {server.ui_url}/runs/flow-run/{run_id}", "bold")
+        if ui and not server.configured:
+            screen.say("Stop the server with Ctrl-C.")
+            with suppress(KeyboardInterrupt):
+                threading.Event().wait()
+    return 0
+
+
+def _new_folder(named: Path | None) -> Path:
+    if named and named.exists() and (not named.is_dir() or any(named.iterdir())):
+        raise WrongCall(f"{named} is in use, and the demo overwrites nothing", "Name a new folder.")
+    names = (Path("vaultflow-demo" + f"-{number}" * (number > 1)) for number in count(1))
+    return named or next(name for name in names if not os.path.lexists(name))
+
+
+def _show_warehouse(screen: Screen, folder: Path, results: list[RunResult]) -> None:
+    import duckdb
+
+    screen.say("\nRows written", "bold")
+    screen.table(
+        ("Table", "Kind", *(f"Wave {wave}" for wave in shop_data.LOAD_DATES)),
+        (
+            (table.name, table.kind, *(result.table(table.name).written for result in results))
+            for table in results[0].tables
+        ),
+    )
+    with duckdb.connect(folder / shop_data.WAREHOUSE_FILE, read_only=True) as warehouse:
+        screen.say("\nCustomer 0042 through time, from two satellites (customer_history)", "bold")
+        screen.table(("From", "To", "Segment", "City"), warehouse.sql(_HISTORY).fetchall())
+        screen.say("\nSales by the segment that the customer had at the time (fact_sales)", "bold")
+        screen.table(("Month", "Segment", "Orders", "Amount"), warehouse.sql(_SALES).fetchall())
+
+
+def _show_next(screen: Screen, folder: Path) -> None:
+    screen.say("\nTry next", "bold")
+    programs = Path(sys.executable).parent
+    if which("vaultflow") is None:
+        screen.say(f'  export PATH={shlex.quote(str(programs))}:"$PATH"')
+    screen.say(f"  cd {shlex.quote(str(folder))}")
+    width = max(len(command) for command, _ in _NEXT)
+    for command, purpose in _NEXT:
+        screen.say(f"  vaultflow {command:{width}}  # {purpose}")

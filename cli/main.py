@@ -1,0 +1,82 @@
+"""The entry point. A command's module imports Prefect or a driver only when it is called."""
+
+import os
+import sys
+from collections.abc import Sequence
+from importlib.metadata import version
+
+from cyclopts import App, CycloptsError, Parameter
+
+from vaultflow.cli.errors import FAILED, INTERRUPTED, WRONG_CALL, WrongCall
+from vaultflow.cli.screen import Screen
+from vaultflow.core.model.base import VaultflowError
+from vaultflow.deployments import NO_TELEMETRY
+
+# In the order of the help page: the words of a command, its function, and what it does.
+_COMMANDS = (
+    ("demo", "demo:demo", "Copy a small shop to a folder, and load it."),
+    ("check", "check:check", "Check models against their feeds and databases."),
+    ("plan", "plan:plan", "Print the DDL and SQL that an update would run."),
+    ("group update", "update:group_update", "Load a group: vault, Business Vault, then marts."),
+    ("dv update", "update:dv_update", "Load a Data Vault model."),
+    ("bv update", "update:bv_update", "Load a Business Vault model."),
+    ("dm update", "update:dm_update", "Load a dimensional model."),
+    ("rejects", "rejects:rejects", "Show the feed rows that were not loaded, and why."),
+    ("connect", "connect:connect", "Save a connection as a Prefect block."),
+    ("serve", "serve:serve", "Run the project's deployments and schedules."),
+    ("deploy", "serve:deploy", "Send the project's deployments to a work pool."),
+)
+_FAMILIES = {
+    "group": "Update a resource definition group.",
+    "dv": "Update a Data Vault model (.hdv).",
+    "bv": "Update a Business Vault model (.hbv).",
+    "dm": "Update a dimensional model (.hdm).",
+}
+
+
+def _app() -> App:
+    app = App(
+        name="vaultflow",
+        help="Load a Data Vault, its Business Vault and Kimball marts from their models.",
+        version=lambda: version("vaultflow"),
+        default_parameter=Parameter(negative=(), show_default=False),
+        help_format="plaintext",
+        result_action="return_value",
+    )
+    families: dict[str, App] = {}
+    for position, (words, function, summary) in enumerate(_COMMANDS):
+        family, _, name = words.rpartition(" ")
+        if family and family not in families:
+            families[family] = App(name=family, help=_FAMILIES[family], sort_key=position)
+            app.command(families[family])
+        parent = families.get(family, app)
+        parent.command(f"vaultflow.cli.{function}", name=name, help=summary, sort_key=position)
+    return app
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run one command, and give its exit code."""
+    screen = Screen(as_json="--json" in arguments)
+    try:
+        return int(_app()(arguments, exit_on_error=False, print_error=False) or 0)
+    except CycloptsError as failure:
+        command = " ".join(("vaultflow", *(failure.command_chain or ())))
+        screen.fail(WrongCall(str(failure), f"See `{command} --help`."))
+        return WRONG_CALL
+    except VaultflowError as failure:
+        screen.fail(failure)
+        return WRONG_CALL if isinstance(failure, WrongCall) else FAILED
+    except BrokenPipeError:  # The reader, such as `head`, has seen enough.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return FAILED
+    except OSError as failure:
+        screen.fail(VaultflowError(str(failure), "Check the path and its permissions."))
+        return FAILED
+    except KeyboardInterrupt:
+        screen.note("Interrupted.")
+        return INTERRUPTED
+
+
+def main() -> None:
+    os.environ |= NO_TELEMETRY | dict(os.environ)
+    sys.exit(run(sys.argv[1:]))

@@ -1,0 +1,44 @@
+"""A RunResult on the screen."""
+
+from vaultflow.cli.screen import Screen, plural
+from vaultflow.core.run.results import ModelResult, RunResult, State, TableResult
+
+_HEADINGS = ("Table", "Kind", "State", "Read", "Written", "Rejected", "Seconds")
+
+
+def show_result(screen: Screen, result: RunResult) -> None:
+    screen.json(result.model_dump(mode="json"))
+    if result.tables:
+        screen.table(_HEADINGS, map(_row, result.tables))
+        screen.say()
+    for model in result.models:
+        if remark := _remark(model, result):
+            screen.say(f"{model.path}: {remark}")
+    if result.state is State.FAILED:
+        screen.complain("error", result.failure())
+    else:
+        screen.say(summary(result), "green")
+
+
+def summary(result: RunResult) -> str:
+    tables = plural(len(result.tables), "table")
+    rows = plural(sum(table.written for table in result.tables), "row")
+    return (
+        f"Completed {result.name} in {result.seconds:.1f} s: {tables}, {rows} written, "
+        f"load date {result.load_date:%Y-%m-%d %H:%M:%S}."
+    )
+
+
+def _row(table: TableResult) -> tuple[object, ...]:
+    counts = (table.read, table.written, table.rejected or None, table.seconds)
+    shown = counts if table.state is State.COMPLETED else (None,) * len(counts)
+    return table.name, table.kind, table.state.value, *shown
+
+
+def _remark(model: ModelResult, result: RunResult) -> str | None:
+    if model.state is State.SKIPPED and result.state is not State.FAILED:
+        return f"skipped, since {model.note}."
+    if model.ddl and model.state is State.COMPLETED:
+        done = "ran" if model.ddl_executed else "left pending"
+        return f"{done} {plural(len(model.ddl), 'DDL statement')}."
+    return None

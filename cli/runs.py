@@ -1,0 +1,85 @@
+"""From a command line to the Requests that it means, and to runs that only read."""
+
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from vaultflow.cli.errors import WrongCall, is_about_the_call
+from vaultflow.cli.options import Options
+from vaultflow.cli.server import prefect_server
+from vaultflow.core.engines.session import Address
+from vaultflow.core.model.base import VaultflowError
+from vaultflow.core.model.settings import Settings, settings_from
+from vaultflow.core.run.check import open_models
+from vaultflow.core.run.state import Request, Run, started
+from vaultflow.deployments.targets import SUFFIXES, grouped_models, model_files, relative
+
+
+def request_for(options: Options, **what: Any) -> Request:
+    return Request(
+        project=str(options.open_project().folder),
+        variables=options.variables(),
+        environments=tuple(options.environments()),
+        **what,
+    )
+
+
+def named(target: str | None) -> dict[str, str | None]:
+    """A word of the command line as a Request's model or group."""
+    is_file = target and (Path(target).suffix.lower() in SUFFIXES or "/" in target)
+    return {"model" if is_file else "group": target}
+
+
+def requests_for(options: Options, targets: Sequence[str]) -> list[Request]:
+    """Without targets: every group, and every model that is in none."""
+    if targets:
+        requests = [request_for(options, **named(target)) for target in targets]
+        for request in requests:
+            refuse_wrong_names(request)
+        return requests
+    project, whole = options.open_project(), request_for(options)
+    grouped = set(grouped_models(project))
+    requests = [whole.but(group=name) for name in project.group_names()]
+    loose = (path for path in model_files(project) if path not in grouped)
+    requests += [whole.but(model=relative(project, path)) for path in loose]
+    if not requests:
+        problem = f"{project.folder} has no group and no model"
+        raise WrongCall(problem, "Name another project with --project, or add a model.")
+    return requests
+
+
+def refuse_wrong_names(request: Request) -> None:
+    """Raise WrongCall for a group, model or table that is not there. Other faults are the run's."""
+    with started(request, Settings(), {}, writes=False) as run:
+        try:
+            findings = open_models(run)
+        except VaultflowError as failure:
+            findings = [failure.finding]
+    for finding in findings:
+        if finding.is_error and is_about_the_call(finding):
+            raise WrongCall(finding.problem, finding.remedy, finding.at)
+
+
+@dataclass(frozen=True)
+class Reader:
+    """Opens runs that write nothing."""
+
+    settings: Settings
+    blocks: dict[str, Address]
+
+    @classmethod
+    def of(cls, options: Options) -> "Reader":
+        """Prefect is imported only if there is a block to read."""
+        chosen = options.chosen_settings()
+        if not isinstance(chosen, str) and not chosen.get("connections"):
+            return cls(settings_from(chosen), {})
+        with prefect_server(options.screen()):
+            from vaultflow.blocks.loading import load_addresses, load_settings
+
+            settings = load_settings(chosen)
+            return cls(settings, load_addresses(settings))
+
+    def open(self, request: Request) -> AbstractContextManager[Run]:
+        return started(request, self.settings, self.blocks, writes=False)

@@ -1,0 +1,91 @@
+"""Having a Prefect server: the configured one, else the local one, started if need be."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+
+from vaultflow.cli.screen import Screen
+from vaultflow.core.model.base import VaultflowError
+
+USUAL_PORT = 4200
+
+
+@dataclass(frozen=True)
+class Server:
+    api_url: str
+    ui_url: str
+    # A configured server is the one that Prefect's own commands reach too.
+    configured: bool
+    started_here: bool = False
+
+
+def quiet_prefect(screen: Screen, level: str = "CRITICAL") -> None:
+    """Only before Prefect is imported. The server still gets the whole log."""
+    if not screen.verbose:
+        os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", level)
+
+
+@contextmanager
+def prefect_server(screen: Screen, *, ports: tuple[int, ...] = (0,)) -> Iterator[Server]:
+    """Enter this before anything imports Prefect.
+
+    A local server that has to be started takes the first of `ports` that is free (0: any).
+    """
+    quiet_prefect(screen)
+    import httpx
+    from prefect.settings import get_current_settings
+
+    settings = get_current_settings()
+    with ExitStack() as stack:
+        if settings.api.url:
+            server = Server(settings.api.url, settings.ui_url or "", configured=True)
+        else:
+            server = stack.enter_context(_local(screen, ports))
+        try:
+            if server.configured:
+                _greet()
+            yield server
+        except httpx.HTTPError as failure:
+            answered = isinstance(failure, httpx.HTTPStatusError) and failure.response
+            said = f"answers {answered.status_code}" if answered else "does not answer"
+            raise VaultflowError(
+                f"the Prefect server at {re.sub('//[^/]*@', '//', server.api_url)} {said}",
+                "Check that it runs, and PREFECT_API_URL and its key. "
+                "With none set, vaultflow starts a local server.",
+            ) from None
+
+
+def _greet() -> None:
+    from prefect import get_client
+
+    with get_client(sync_client=True) as client:
+        client.hello()
+
+
+@contextmanager
+def _local(screen: Screen, ports: tuple[int, ...]) -> Iterator[Server]:
+    from prefect.settings import PREFECT_API_URL, get_current_settings, temporary_settings
+
+    from vaultflow.deployments.local_server import HOST, local_server
+
+    with ExitStack() as stack:
+        with screen.working("Starting a local Prefect server"):
+            local = stack.enter_context(local_server(get_current_settings().home, ports))
+        # Without this, a proxy that the environment names would be asked for the server.
+        unproxied = os.environ.get("no_proxy") or os.environ.get("NO_PROXY")
+        os.environ["no_proxy"] = ",".join(filter(None, (unproxied, HOST)))
+        stack.enter_context(temporary_settings({PREFECT_API_URL: local.api_url}))
+        stack.callback(_send_what_is_queued)
+        ui_url = local.api_url.removesuffix("/api")
+        yield Server(local.api_url, ui_url, configured=False, started_here=local.started_here)
+
+
+def _send_what_is_queued() -> None:
+    """Prefect would send task runs and logs at exit, when the server may be gone."""
+    from prefect.events.worker import EventsWorker
+    from prefect.logging.handlers import APILogWorker
+
+    for worker in (EventsWorker, APILogWorker):
+        worker.drain_all(timeout=60)

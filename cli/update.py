@@ -1,0 +1,120 @@
+"""`vaultflow dv update`, `bv update`, `dm update` and `group update`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated, Any
+
+from cyclopts import Parameter
+
+from vaultflow.cli.errors import FAILED
+from vaultflow.cli.options import LoadDate, Options, Tables, parse_load_date
+from vaultflow.cli.results import show_result
+from vaultflow.cli.runs import refuse_wrong_names, request_for
+from vaultflow.cli.screen import Screen
+from vaultflow.cli.server import prefect_server
+from vaultflow.core.model.base import VaultflowError
+from vaultflow.core.model.tables import Layer
+from vaultflow.core.run.results import RunFailed, RunResult, State
+
+if TYPE_CHECKING:
+    from prefect import Flow
+
+
+@Parameter(name="*")
+@dataclass(kw_only=True)
+class UpdateOptions(Options):
+    load_date: LoadDate = None
+    tables: Tables = None
+    do_not_update: Annotated[
+        bool, Parameter(help="Check and update the structure, but load no rows.")
+    ] = False
+
+
+def _model_update(layer: Layer) -> Callable[..., int]:
+    def update(model: str, /, *, options: UpdateOptions | None = None) -> int:
+        """Check a model, update its structure, and load its tables.
+
+        Args:
+            model: The model file, relative to the project or to the current folder.
+        """
+        return _update(options or UpdateOptions(), (layer,), {"model": model}, {})
+
+    return update
+
+
+dv_update, bv_update, dm_update = map(_model_update, Layer)
+
+
+def group_update(
+    group: str | None = None,
+    /,
+    *,
+    no_dv: bool = False,
+    no_bv: bool = False,
+    no_dm: bool = False,
+    options: UpdateOptions | None = None,
+) -> int:
+    """Load a group's Data Vault, Business Vault and dimensional models, under one load date.
+
+    Args:
+        group: The group's name. Default: the project's only group.
+        no_dv: Leave the Data Vault models out.
+        no_bv: Leave the Business Vault models out.
+        no_dm: Leave the dimensional models out.
+    """
+    switches = {
+        "include_data_vault": not no_dv,
+        "include_business_vault": not no_bv,
+        "include_dimensional": not no_dm,
+    }
+    layers = tuple(layer for layer, on in zip(Layer, switches.values(), strict=True) if on)
+    return _update(options or UpdateOptions(), layers, {"group": group}, switches)
+
+
+def _update(
+    options: UpdateOptions,
+    layers: tuple[Layer, ...],
+    target: dict[str, str | None],
+    switches: dict[str, bool],
+) -> int:
+    parameters = options.parameters() | target | switches
+    parameters["load_date"] = parse_load_date(options.load_date)
+    tables = tuple(options.tables or ())
+    request = request_for(options, **target, layers=layers, selected_table_names=tables)
+    refuse_wrong_names(request)
+    parameters |= {
+        "project": request.project,
+        "selected_table_names": options.tables,
+        "do_not_update_target_database": options.do_not_update,
+    }
+    screen = options.screen()
+    with prefect_server(screen) as server:
+        from vaultflow.deployments.definitions import MODEL_FLOWS
+        from vaultflow.flows import resource_group_update
+
+        flow = MODEL_FLOWS[layers[0]] if request.model else resource_group_update
+        title = f"Loading {request.model or request.group or 'the group'}"
+        result, _ = run_update(screen, title, flow, parameters)
+        show_result(screen, result)
+    if server.started_here:
+        screen.note(
+            "This run had to start its own Prefect server. To save that time, "
+            "keep `vaultflow serve` running or set PREFECT_API_URL."
+        )
+    return FAILED if result.state is State.FAILED else 0
+
+
+def run_update(
+    screen: Screen, title: str, flow: "Flow[..., RunResult]", parameters: dict[str, Any]
+) -> tuple[RunResult, str]:
+    """The result of an update, failed or not, and the id of its flow run."""
+    with screen.working(title):
+        state: Any = flow(**parameters, return_state=True)
+    outcome = state.result(raise_on_failure=False)
+    if isinstance(outcome, RunFailed):
+        outcome = outcome.result
+    if isinstance(outcome, RunResult):
+        return outcome, str(state.state_details.flow_run_id)
+    if state.is_failed() and isinstance(outcome, Exception):
+        raise outcome
+    raise VaultflowError(f"the run ended as {state.name}: {state.message}")

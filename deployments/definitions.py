@@ -1,0 +1,154 @@
+"""One deployment per group and per model, with what `vaultflow.yaml` says about each."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, cast
+
+from prefect import Flow
+from prefect.deployments.runner import RunnerDeployment
+from prefect.exceptions import ParameterTypeError
+from prefect.types.entrypoint import EntrypointType
+
+from vaultflow import flows
+from vaultflow.core.formats.options import place_of
+from vaultflow.core.formats.project import Project
+from vaultflow.core.model.base import VaultflowError, choices, repeated
+from vaultflow.core.model.options import DeploymentOptions
+from vaultflow.core.model.settings import settings_from
+from vaultflow.core.model.tables import Layer
+from vaultflow.core.run.layers import layer_of
+from vaultflow.deployments.schedules import prefect_schedule
+from vaultflow.deployments.targets import model_files, relative
+
+MODEL_FLOWS: dict[Layer, Flow[..., Any]] = {
+    Layer.DATA_VAULT: flows.data_vault_update,
+    Layer.BUSINESS_VAULT: flows.business_vault_update,
+    Layer.DIMENSIONAL: flows.dimensional_update,
+}
+_NOT_IN_NAMES = re.compile(r"[/%&><]")
+
+Parameters = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class _Action:
+    flow: Flow[..., Any]
+    name: str
+    # The parameters that make it this deployment, which nothing may override.
+    identity: Parameters
+
+    @property
+    def full_name(self) -> str:
+        return f"{self.flow.name}/{self.name}"
+
+
+def project_deployments(
+    project: Project,
+    parameters: Parameters | None = None,
+    *,
+    work_pool: str | None = None,
+    folder: str | None = None,
+) -> list[RunnerDeployment]:
+    """`parameters` beat those of `vaultflow.yaml`. `folder` is where runs find the project."""
+    actions = list(_actions(project, folder or str(project.folder)))
+    names = [action.full_name for action in actions]
+    if not actions:
+        problem = f"{project.folder} has no group and no model"
+        raise VaultflowError(problem, "Name another project with --project, or add a model.")
+    for name in repeated(names):
+        raise VaultflowError(f"two deployments would be named '{name}'", "Rename one's file.")
+    for name in project.options.deployments:
+        if name not in names:
+            at = place_of(project.options_at.file, "deployments", name)
+            remedy = choices(name, names, "deployments")
+            raise VaultflowError(f"the project has no deployment '{name}'", remedy, at)
+    return [_deployment(project, action, parameters or {}, work_pool) for action in actions]
+
+
+def _actions(project: Project, folder: str) -> Iterator[_Action]:
+    for group in project.group_names():
+        identity = {"group": group, "project": folder}
+        yield _Action(flows.resource_group_update, _NOT_IN_NAMES.sub("-", group), identity)
+    paths = model_files(project)
+    uses = Counter(path.name.lower() for path in paths)
+    for layer, flow in MODEL_FLOWS.items():
+        for path in (path for path in paths if layer_of(path) is layer):
+            model = relative(project, path)
+            name = path.stem if uses[path.name.lower()] == 1 else model.removesuffix(path.suffix)
+            yield _Action(flow, _NOT_IN_NAMES.sub("-", name), {"model": model, "project": folder})
+
+
+def _deployment(
+    project: Project, action: _Action, given: Parameters, work_pool: str | None
+) -> RunnerDeployment:
+    options = project.options.deployments.get(action.full_name, DeploymentOptions())
+    _refuse_secrets(project, given)
+    keys: tuple[str | int, ...] = ("parameters",)
+    try:
+        parameters = _checked(project, action, _merged(options.parameters, given))
+        schedules = []
+        for number, schedule in enumerate(options.schedules):
+            keys = ("schedules", number)
+            own = _merged(_merged(options.parameters, schedule.parameters), given)
+            if _checked(project, action, own).get("load_date"):
+                raise VaultflowError(
+                    "a schedule cannot have a fixed load_date: every run would write under it",
+                    "Remove load_date. Each run then takes its own start time.",
+                )
+            changed = {name: value for name, value in own.items() if parameters.get(name) != value}
+            schedules.append(prefect_schedule(schedule, changed, project.options.time_zone))
+    except VaultflowError as failure:
+        at = place_of(project.options_at.file, "deployments", action.full_name, *keys)
+        problem = f"deployment '{action.full_name}': {failure.finding.but(remedy='')}"
+        raise VaultflowError(problem, failure.remedy, at) from None
+    deployment = action.flow.to_deployment(
+        action.name,
+        parameters={**parameters, **action.identity},
+        schedules=schedules,
+        concurrency_limit=1,
+        tags=["vaultflow"],
+        work_pool_name=work_pool,
+        entrypoint_type=EntrypointType.MODULE_PATH,
+    )
+    return cast(RunnerDeployment, deployment)
+
+
+def _merged(weaker: Parameters, stronger: Parameters) -> dict[str, Any]:
+    """Prefect would let a schedule's one variable or setting drop all the deployment's others."""
+    merged = dict(weaker)
+    for name, value in stronger.items():
+        both = isinstance(value, Mapping) and isinstance(weaker.get(name), Mapping)
+        merged[name] = _merged(weaker[name], value) if both else value
+    return merged
+
+
+def _checked(project: Project, action: _Action, parameters: dict[str, Any]) -> dict[str, Any]:
+    known = action.flow.parameters.properties.keys() - action.identity.keys()
+    for name, value in parameters.items():
+        if name in action.identity:
+            raise VaultflowError(f"its {name} is fixed", f"Remove the parameter {name}.")
+        if name not in known:
+            raise VaultflowError(f"'{name}' is not a parameter", choices(name, known, "parameters"))
+        if name == "settings" and isinstance(value, Mapping):
+            settings_from(value)
+        try:
+            action.flow.validate_parameters({**action.identity, name: value})
+        except ParameterTypeError as failure:
+            reason = str(failure).splitlines()[1].removeprefix(" - ")
+            raise VaultflowError(f"parameter {reason}", "Correct or quote its value.") from None
+    _refuse_secrets(project, parameters)
+    return parameters
+
+
+def _refuse_secrets(project: Project, parameters: Parameters) -> None:
+    variables, environments = parameters.get("variables") or {}, parameters.get("environments")
+    if variables or environments:
+        as_run = Project(project.folder, variables, environments or ())
+        for name in sorted(as_run.secret_variables & variables.keys()):
+            raise VaultflowError(
+                f"a password uses the variable {name}, and Prefect shows parameters in plain text",
+                "Set it in the environment of `vaultflow serve` or the worker, "
+                "or save the connection with `vaultflow connect`.",
+            )

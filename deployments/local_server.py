@@ -1,0 +1,141 @@
+"""A real Prefect server on loopback, which runs for as long as any command uses it.
+
+Each user holds a shared lock on one file, and the server stops once it can lock that file alone.
+So commands share one server, and a killed command leaves none behind.
+"""
+
+import fcntl
+import os
+import socket
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+from vaultflow.core.model.base import VaultflowError
+from vaultflow.deployments import NO_TELEMETRY
+
+HOST = "127.0.0.1"
+_START_SECONDS = 300
+
+
+@dataclass(frozen=True)
+class LocalServer:
+    api_url: str
+    # False if another command had started it.
+    started_here: bool
+
+
+@contextmanager
+def local_server(prefect_home: Path, ports: tuple[int, ...] = (0,)) -> Iterator[LocalServer]:
+    """Join the running server, or start one on the first of `ports` that is free (0: any)."""
+    folder = prefect_home / "vaultflow"
+    prefect_home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    folder.mkdir(mode=0o700, exist_ok=True)
+    address, process = folder / "address", None
+    try:
+        with (folder / "users.lock").open("a") as users:
+            with (folder / "start.lock").open("a") as starting:
+                fcntl.flock(starting, fcntl.LOCK_EX)
+                fcntl.flock(users, fcntl.LOCK_SH)
+                with address.open("a") as held:
+                    if _is_free(held) or not address.read_text():
+                        fcntl.flock(held, fcntl.LOCK_EX)
+                        process = _start(folder, held, ports)
+                url = address.read_text()
+                _await_health(url, folder)
+            yield LocalServer(url, started_here=process is not None)
+    finally:
+        if process:
+            _await_stop(process, address)
+
+
+def _is_free(file: IO[str]) -> bool:
+    try:
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
+
+
+def _listen(ports: tuple[int, ...]) -> socket.socket:
+    for port in ports:
+        with suppress(OSError):
+            return socket.create_server((HOST, port))
+    raise VaultflowError(f"port {ports[0]} is not free", "Choose another with --port.")
+
+
+def _start(folder: Path, address: IO[str], ports: tuple[int, ...]) -> "subprocess.Popen[bytes]":
+    """The server inherits the lock on its address, which so is held exactly while it lives."""
+    with _listen(ports) as listener, (folder / "server.log").open("w") as log:
+        port = listener.getsockname()[1]
+        url = f"http://{HOST}:{port}/api"
+        Path(address.name).write_text(url)
+        settings = {
+            "PREFECT_HOME": str(folder.parent),
+            "PREFECT_API_URL": url,
+            "PREFECT_SERVER_UI_API_URL": "/api",
+            # Prefect's default lets any web page that the user opens read the blocks.
+            "PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS": url.removesuffix("/api"),
+            "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_BATCH_SIZE": "500",
+            "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_FLUSH_INTERVAL": "1",
+            "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "WARNING",
+        }
+        return subprocess.Popen(
+            [sys.executable, "-P", "-m", __name__, str(folder), str(listener.fileno())],
+            env=os.environ | NO_TELEMETRY | settings,
+            pass_fds=(listener.fileno(), address.fileno()),
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+            # Ctrl-C must reach only the command, which still has to report how its run ended.
+            start_new_session=True,
+        )
+
+
+def _await_health(url: str, folder: Path) -> None:
+    """The port listens already, so one request waits until the server answers or dies."""
+    import httpx
+
+    try:
+        httpx.get(f"{url}/health", timeout=_START_SECONDS, trust_env=False).raise_for_status()
+    except httpx.HTTPError:
+        remedy = f"Read {folder / 'server.log'}, or set PREFECT_API_URL to another server."
+        raise VaultflowError("the local Prefect server did not start", remedy) from None
+
+
+def _await_stop(process: "subprocess.Popen[bytes]", address: Path) -> None:
+    """The server clears its address at once, unless another command still uses it."""
+    deadline = time.monotonic() + 1
+    while address.read_text() and time.monotonic() < deadline:
+        time.sleep(0.02)
+    if not address.read_text():
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(60)
+
+
+def _run(folder: Path, listener: socket.socket) -> None:
+    import uvicorn
+    from prefect.server.api.server import create_app
+
+    config = uvicorn.Config(create_app(), log_level="warning", timeout_graceful_shutdown=2)
+    server = uvicorn.Server(config)
+    # Never closed: a new command waits for this lock until the process is gone.
+    users = os.open(folder / "users.lock", os.O_RDONLY)
+
+    def stop_when_unused() -> None:
+        fcntl.flock(users, fcntl.LOCK_EX)
+        (folder / "address").write_text("")
+        server.should_exit = True
+
+    threading.Thread(target=stop_when_unused, daemon=True).start()
+    server.run([listener])
+
+
+if __name__ == "__main__":
+    _run(Path(sys.argv[1]), socket.socket(fileno=int(sys.argv[2])))

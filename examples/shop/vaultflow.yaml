@@ -1,0 +1,18 @@
+# What Hop's files have no place for.
+
+# The catalog is under hop/shop. Hop itself expects the project's folder to have that name.
+project_key: shop
+time_zone: UTC
+
+tables:
+  fact_sales:
+    # Its source holds every sale, so a load mirrors it.
+    write_mode: replace
+
+deployments:
+  resource-group-update/shop:
+    parameters:
+      settings:
+        parallel_pipeline_copies: 2
+    schedules:
+      - cron: "30 2 * * *"
