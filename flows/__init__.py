@@ -6,10 +6,14 @@ from vaultflow.flows.model_updates import (
     data_vault_update,
     dimensional_update,
 )
+from vaultflow.flows.waves import Wave, begin_vault_update, end_vault_update
 
 __all__ = [
+    "Wave",
+    "begin_vault_update",
     "business_vault_update",
     "data_vault_update",
     "dimensional_update",
+    "end_vault_update",
     "resource_group_update",
 ]

@@ -2,22 +2,28 @@
 
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
+from uuid import UUID
 
 from prefect import Flow
+from prefect.client.orchestration import SyncPrefectClient, get_client
+from prefect.context import FlowRunContext
+from prefect.runtime import flow_run
 from prefect.task_runners import ThreadPoolTaskRunner
 
 from vaultflow.blocks.loading import load_addresses, load_settings
+from vaultflow.core.export.reports import best_effort
 from vaultflow.core.formats.project import Project
 from vaultflow.core.model.base import VaultflowError
 from vaultflow.core.model.settings import Settings
 from vaultflow.core.run.results import RunFailed, RunResult, State
-from vaultflow.core.run.state import Request, log, started
+from vaultflow.core.run.state import EXECUTION_ID, Request, Run, log, started
 from vaultflow.core.run.update import update
+from vaultflow.tasks.artifacts import Artifacts, read_results
 from vaultflow.tasks.executor import TaskExecutor
 from vaultflow.tasks.logs import connect_logs
-from vaultflow.tasks.report import artifact_key, report
+from vaultflow.tasks.monitor import monitored
+from vaultflow.tasks.report import report
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -41,6 +47,15 @@ def project_flow(function: Callable[P, R]) -> ProjectFlow[P, R]:
     return ProjectFlow(function, persist_result=False)
 
 
+def introduce(run: Run) -> tuple[SyncPrefectClient, Artifacts]:
+    """Tie a run to the current flow run."""
+    context = FlowRunContext.get()
+    assert context is not None and context.flow_run is not None
+    client = get_client(sync_client=True)
+    run.result.flow_run_id = str(context.flow_run.id)
+    return client, Artifacts(client, context.flow_run.id)
+
+
 def run_update(request: Request, settings: str | Settings | Mapping[str, Any] | None) -> RunResult:
     connect_logs()
     chosen = load_settings(settings)
@@ -48,12 +63,28 @@ def run_update(request: Request, settings: str | Settings | Mapping[str, Any] | 
         started(request, chosen, load_addresses(chosen), writes=True) as run,
         ThreadPoolTaskRunner[Any](max_workers=chosen.parallel_pipeline_copies) as runner,
     ):
+        client, artifacts = introduce(run)
+        if flow_run.run_count > 1:
+            _resume(run, client)
         executor = TaskExecutor(runner)
-        result = update(run, executor)
-        name = Path(request.model).name if request.model else result.name
-        reported = executor.submit("report", report, artifact_key("metrics", name), result)
-        if failure := reported.exception():
-            log.warning("The metrics artifact could not be written: %s", failure)
-    if result.state is State.FAILED:
-        raise RunFailed(result)
-    return result
+        of_wave = request.model is None or EXECUTION_ID not in request.variables
+        reporting = (run, client, artifacts, True, of_wave)
+        try:
+            with monitored(run, artifacts):
+                update(run, executor)
+        except BaseException:
+            report(*reporting)  # A flow run that is being cancelled starts no more tasks.
+            raise
+        with best_effort(run, "the report"):
+            executor.submit("report", report, *reporting).result()
+    if run.result.state is State.FAILED:
+        raise RunFailed(run.result)
+    return run.result
+
+
+def _resume(run: Run, client: SyncPrefectClient) -> None:
+    """Prefect retries a flow run under its own id, so its last try has left a result."""
+    earlier = next(read_results(client, flow_run_id=UUID(run.result.flow_run_id)), None)
+    if earlier and earlier.load_date and earlier.state is not State.COMPLETED:
+        log.info("Resuming under the load date %s.", earlier.load_date)
+        run.resume(earlier)

@@ -15,13 +15,19 @@ class _ToCurrentRun(logging.Handler):
         except MissingContextError:
             logging.getLogger().handle(record)
         else:
-            logger.log(record.levelno, "%s", record.getMessage())
+            is_sql = hasattr(record, "is_sql")
+            level = logging.INFO if is_sql else record.levelno
+            logger.log(level, "%s", record.getMessage(), extra={"is_sql": is_sql})
 
 
 def _without_traceback(record: logging.LogRecord) -> bool:
     if record.exc_info and isinstance(failure := record.exc_info[1], VaultflowError):
         record.msg, record.args, record.exc_info = "%s", (str(failure),), None
     return True
+
+
+def _not_sql(record: logging.LogRecord) -> bool:
+    return not getattr(record, "is_sql", False)
 
 
 def connect_logs() -> None:
@@ -32,3 +38,6 @@ def connect_logs() -> None:
         log.propagate = False
     for name in ("prefect.flow_runs", "prefect.task_runs"):
         logging.getLogger(name).addFilter(_without_traceback)
+    # A load's SQL belongs on its task's page, and would drown a terminal.
+    for console in logging.getLogger().handlers:
+        console.addFilter(_not_sql)

@@ -1,47 +1,33 @@
-"""A run's metrics as a Prefect artifact."""
+"""Everything that tells of a run once it has ended."""
 
-import hashlib
-import re
-from typing import Any
+from itertools import islice
 
-from prefect.artifacts import create_table_artifact
+from prefect.client.orchestration import SyncPrefectClient
 
-from vaultflow.core.run.results import RunResult
+from vaultflow.core.export.overview import unusual_loads
+from vaultflow.core.export.reports import best_effort, write_metrics, write_reports
+from vaultflow.core.export.unusual import mark_unusual
+from vaultflow.core.run.state import Run, log
+from vaultflow.tasks.artifacts import Artifacts, read_results
 
-
-def artifact_key(kind: str, name: str) -> str:
-    """Prefect allows only `[a-z0-9-]`, so any other name gets a mark that keeps it distinct."""
-    slug = re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-")[:100]
-    mark = "" if slug == name else hashlib.sha256(name.encode()).hexdigest()[:8]
-    return "-".join(filter(None, ("vaultflow", kind, slug, mark)))
+_RUNS_COMPARED = 10
 
 
-def report(key: str, result: RunResult) -> None:
-    """Publish the state, rows and time of each table."""
-    rows: list[dict[str, Any]] = []
-    for model in result.models:
-        if not model.tables or model.note:
-            rows.append(_row(model.path, "", "", model.state, model.seconds, model.note))
-        for table in model.tables:
-            row = _row(model.path, table.name, table.kind, table.state, table.seconds, table.note)
-            counts = {"read": table.read, "written": table.written, "rejected": table.rejected}
-            rows.append(row | {f"rows {name}": count for name, count in counts.items()})
-    if result.note:
-        rows.insert(0, _row("", "", "", result.state, result.seconds, result.note))
-    dated = f", load date {result.load_date}" if result.load_date else ""
-    description = f"{result.state.title()} in {result.seconds:.1f} s{dated}"
-    create_table_artifact(rows, key=key, description=description)
-
-
-def _row(
-    model: str, table: str, kind: str, state: str, seconds: float, note: str | None
-) -> dict[str, Any]:
-    return {
-        "model": model,
-        "table": table,
-        "kind": kind,
-        "state": str(state),
-        **dict.fromkeys(("rows read", "rows written", "rows rejected")),
-        "seconds": round(seconds, 2),
-        "note": note or "",
-    }
+def report(
+    run: Run, client: SyncPrefectClient, artifacts: Artifacts, of_models: bool, of_wave: bool
+) -> None:
+    """Publish the overview, the metrics and the reports. It never fails the run."""
+    result = run.result
+    if of_models and result.tables:
+        with best_effort(run, "the comparison with earlier runs"):
+            recent = islice(read_results(client, result.subject), _RUNS_COMPARED)
+            mark_unusual(
+                result, [r for r in recent if r.id != result.id and r.place == result.place]
+            )
+            for line in unusual_loads(result):
+                log.warning("Unusual: %s.", line)
+    write_reports(run)
+    if run.loads:
+        write_metrics(run, of_models=of_models, of_wave=of_wave)
+    with best_effort(run, "the artifacts"):
+        artifacts.conclude(result)

@@ -25,6 +25,14 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """One worker runs all the tests that need the Prefect server, so that it starts once."""
+    for item in items:
+        if "prefect_api" in item.fixturenames:
+            item.add_marker(pytest.mark.xdist_group("prefect"))
+
+
 @pytest.fixture(scope="session")
 def postgres_server():
     with postgres.server() as url:

@@ -50,7 +50,8 @@ class TableCompiler(Generic[M, T]):
 
     def assemble(self, prefix: str, steps: Iterable[Step], **more: Any) -> Pipeline:
         """Wrap steps in a Pipeline that knows its place in the graph and its staged feeds."""
-        found = [self.context.feeds[use.feed.name] for use in self.feeds()]
+        names = tuple(use.feed.name for use in self.feeds())
+        found = [self.context.feeds[name] for name in names]
         staged = {feed.staged.work_table: feed.staged for feed in found if feed.staged}
         return Pipeline(
             name=f"{prefix}-{self.table.table_name}",
@@ -60,6 +61,7 @@ class TableCompiler(Generic[M, T]):
             target=self.model.id_of(self.table),
             reads=frozenset(self.model.reads(self.table)),
             steps=tuple(steps),
+            feed_names=names,
             feeds=tuple(staged.values()),
             **more,
         )

@@ -28,12 +28,12 @@ class Connections:
         self._guard = threading.RLock()
         self._by_name: dict[str, Database] = {}
         self._opened: list[Database] = []
-        self._targets: Collection[str] = ()
+        self._targets: frozenset[str] = frozenset()
         self._write = False
 
     def expect(self, targets: Collection[str], *, write: bool) -> None:
         """Say which connections are targets, and whether the run may write to them."""
-        self._targets, self._write = targets, write
+        self._targets, self._write = self._targets | set(targets), write
 
     def has_engine(self, name: str, at: Location | None = None) -> bool:
         """Whether `database` can open it. Any other can only be read, through SQLAlchemy."""
@@ -71,9 +71,17 @@ class Connections:
             raise
         return database
 
+    @property
+    def opened(self) -> list[Database]:
+        return list(self._opened)
+
     def cancel(self) -> None:
-        for database in list(self._opened):
+        for database in self.opened:
             database.cancel()
+
+    def reconnect(self) -> None:
+        for database in self.opened:
+            database.reconnect()
 
     def close(self) -> None:
         with ExitStack() as closing:

@@ -2,9 +2,11 @@
 
 import logging
 import threading
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
 
@@ -56,8 +58,31 @@ class Dependents(NamedTuple):
     after: list[str]
 
 
+_current_tables: ContextVar[tuple[str, ...]] = ContextVar("vaultflow_tables", default=())
+
+
+@contextmanager
+def working_on(tables: tuple[str, ...]) -> Iterator[None]:
+    """The Sessions lent meanwhile count their progress for these tables."""
+    token = _current_tables.set(tables)
+    try:
+        yield
+    finally:
+        _current_tables.reset(token)
+
+
 class Session(ABC):
     """One thread's line to the database. Outside `transaction`, each statement commits."""
+
+    tables: tuple[str, ...] = ()
+    last_progress = 0.0
+    cancelled = False
+
+    def advance(self) -> None:
+        """Called before each statement and batch, which is also where a cancel takes hold."""
+        self.last_progress = time.monotonic()
+        if self.cancelled:
+            raise DatabaseError("the run was cancelled")
 
     @abstractmethod
     def execute(self, sql: str) -> int:
@@ -140,8 +165,8 @@ class Database(ABC):
     def _connect(self) -> Session: ...
 
     @abstractmethod
-    def lock(self, schema: str) -> None:
-        """Become the schema's only writer until `close`, waiting for any other."""
+    def lock(self, schema: str, waiting: Callable[[str], None]) -> None:
+        """Become the schema's only writer until `close`. Tells `waiting` of any other."""
 
     @abstractmethod
     def work_table(self, schema: str, name: str) -> Relation: ...
@@ -155,15 +180,17 @@ class Database(ABC):
         """Raise if the engine cannot compute hash keys with this digest."""
 
     @contextmanager
-    def session(self) -> Iterator[Session]:
+    def session(self, *, to_tidy_up: bool = False) -> Iterator[Session]:
         """Lend a Session. The driver's errors leave it as DatabaseError, with secrets masked."""
         with self.translated_errors():
             with self._guard:
-                if self.cancelled:
+                if self.cancelled and not to_tidy_up:
                     raise DatabaseError("the run was cancelled")
                 idle = self._idle.pop() if self._idle else None
             session = idle or self._connect()
+            session.tables, session.last_progress = _current_tables.get(), time.monotonic()
             with self._guard:
+                session.cancelled = self.cancelled and not to_tidy_up
                 self._busy.add(session)
             reusable = False
             try:
@@ -186,13 +213,36 @@ class Database(ABC):
                 problem, _, remedy = parts[1].rpartition("\n")
                 raise DatabaseError(problem or remedy, problem and remedy) from None
             summary = text.split("\nLINE ")[0].split("\n\n")[0].strip()
-            raise DatabaseError(f"connection '{self.address.name}' says: {summary}") from None
+            refusal = DatabaseError(f"connection '{self.address.name}' says: {summary}")
+            raise refusal.passing(self.is_transient(failure)) from None
+
+    def is_transient(self, failure: Exception) -> bool:
+        return False
+
+    @property
+    def busy_sessions(self) -> list[Session]:
+        with self._guard:
+            return list(self._busy)
+
+    def waits_for(self, session: Session) -> str | None:
+        """What keeps a Session's statement from going on, if the engine can tell."""
+        return None
 
     def cancel(self) -> None:
-        with self._guard:
-            self.cancelled = True
-            for session in self._busy:
+        """Stop every statement, and wait a little for their transactions to roll back."""
+        self.cancelled, deadline = True, time.monotonic() + 10
+        while (busy := self.busy_sessions) and time.monotonic() < deadline:
+            for session in busy:
+                session.cancelled = True
                 session.cancel()
+            time.sleep(0.05)
+
+    def reconnect(self) -> None:
+        """Let go of the lines that a fault may have cut."""
+        with self._guard:
+            idle, self._idle = self._idle, []
+        for session in idle:
+            session.close()
 
     def close(self) -> None:
         with self._guard:

@@ -46,6 +46,12 @@ def read_options(path: Path) -> ProjectOptions:
     return options
 
 
+def place_of(path: Path, *keys: int | str) -> Location:
+    """Where a file that `read_options` has accepted says something."""
+    document = YAML().load(read_bytes(path, "the file")) if path.is_file() else None
+    return Location(file=path, line=_line(document, keys))
+
+
 def _line(node: Any, keys: tuple[int | str, ...]) -> int | None:
     """The line of the deepest of these nested keys that the document has."""
     line = None

@@ -14,6 +14,7 @@ from vaultflow.core.formats.options import OPTIONS_FILE, read_options
 from vaultflow.core.model.base import Location, VaultflowError, choices
 from vaultflow.core.model.connections import Connection, TypeMapping
 from vaultflow.core.model.groups import Group
+from vaultflow.core.model.metrics import MetricsProfile
 from vaultflow.core.model.secrets import Secrets
 from vaultflow.core.model.tables import Layer, Model
 
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 M = TypeVar("M", bound=Model)
 
 _GROUPS, _CONNECTIONS, _MAPPINGS = "resource-definition-group", "rdbms", "target-type-mapping"
+_PROFILES = "execution-metrics-profile"
 
 
 class Project:
@@ -125,7 +127,7 @@ class Project:
 
         defined, variable = self.connection(name), environment_variable(name)
         if text := os.environ.get(variable):
-            found = Address(name, _parse_url(text, variable))
+            found = Address(name, parse_url(text, variable))
         elif block:
             found = block
         elif defined:
@@ -147,6 +149,10 @@ class Project:
         preferred = self.variables.expand(defined.schema_name or "", defined.at)
         return found.preferring(preferred or found.schema, defined.name_case)
 
+    def metrics_profile(self, name: str) -> MetricsProfile:
+        file = self.home.require(_PROFILES, self.variables.expand(name), "metrics profile", None)
+        return self.variables.expand_all(metadata.read_metrics_profile(file), file.at)
+
     def type_mapping(self, named: str | None, target: str) -> TypeMapping | None:
         named = named or self.variables.values.get("DATAVAULT_TARGET_TYPE_MAPPING")
         names = [self.variables.expand(named)] if named else self.home.names(_MAPPINGS)
@@ -158,7 +164,7 @@ class Project:
         return self.variables.expand_all(metadata.read_type_mapping(files[0]), files[0].at)
 
 
-def _parse_url(text: str, variable: str) -> "URL":
+def parse_url(text: str, variable: str) -> "URL":
     from sqlalchemy import make_url
     from sqlalchemy.exc import ArgumentError
 

@@ -68,9 +68,16 @@ def warning(at: Location | None, problem: str, remedy: str = "") -> Finding:
 class VaultflowError(Exception):
     """A fault that the user can mend. It is shown without a traceback."""
 
+    # Whether it may pass by itself, as a deadlock or a dropped connection does.
+    transient = False
+
     def __init__(self, problem: str, remedy: str = "", at: Location | None = None) -> None:
         super().__init__(problem, remedy, at)
         self.problem, self.remedy, self.at = problem, remedy, at
+
+    def passing(self, transient: bool = True) -> Self:
+        self.transient = transient
+        return self
 
     @property
     def finding(self) -> Finding:

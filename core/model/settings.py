@@ -8,6 +8,13 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from vaultflow.core.model.base import VaultflowError, choices
 
 
+class Hook(BaseModel):
+    model_config = ConfigDict(extra="forbid", defer_build=True)
+
+    sql: str = Field(description="One or more statements. Variables are expanded.")
+    connection: str | None = Field(default=None, description="Default: the first model's target.")
+
+
 class Settings(BaseModel):
     model_config = ConfigDict(extra="forbid", defer_build=True)
 
@@ -59,6 +66,40 @@ class Settings(BaseModel):
         default=None,
         description="Where a run makes its folder of .sql files, which stays after a failure. "
         "Default: the temporary folder.",
+    )
+    retries: int = Field(
+        default=2,
+        ge=0,
+        le=5,
+        description="How often to try again after a deadlock, a lock timeout or a dropped "
+        "connection.",
+    )
+    stall_seconds: float = Field(
+        default=60, gt=0, description="Mark a table as stalled after this long without progress."
+    )
+    before_sql: list[Hook] = Field(
+        default_factory=list, description="SQL to run after the check, before the first model."
+    )
+    after_sql: list[Hook] = Field(
+        default_factory=list, description="SQL to run when every model has loaded."
+    )
+    execution_metrics_profile: str | None = Field(
+        default=None, description="The metrics profile that says where the OPS tables are."
+    )
+    metrics_output_folder: str | None = Field(
+        default=None, description="Write a JSON file for each model here. Default: the profile's."
+    )
+    write_markdown_report: bool = Field(default=False, description="Write a Markdown load report.")
+    write_html_report: bool = Field(default=False, description="Write an HTML load report.")
+    write_validation_report: bool = Field(
+        default=False, description="Write the findings of the check, as Markdown and as HTML."
+    )
+    keep_sql: bool = Field(default=False, description="Keep the run's SQL beside the reports.")
+    report_output_folder: str = Field(
+        default="${PROJECT_HOME}/work/reports", description="Where reports are written."
+    )
+    report_file_base_name: str | None = Field(
+        default=None, description="The reports' file name. Default: group, run id and time."
     )
     connections: dict[str, str] = Field(
         default_factory=dict,

@@ -32,6 +32,10 @@ class TableId(NamedTuple):
     schema: str
     name: str
 
+    @property
+    def key(self) -> str:
+        return ".".join(filter(None, self))
+
 
 def table_id(connection: str, schema: str | None, name: str) -> TableId:
     schema = (schema or "").lower()

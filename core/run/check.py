@@ -16,6 +16,7 @@ from vaultflow.core.model.base import (
 from vaultflow.core.model.graph import built_by, check_order, in_load_order, source_reads
 from vaultflow.core.model.tables import Layer, Model, ModelTable, TableId
 from vaultflow.core.run.layers import compiler_for, layer_of, open_model, parts
+from vaultflow.core.run.selection import select_tables
 from vaultflow.core.run.state import Run
 from vaultflow.core.run.structure import compare
 from vaultflow.core.run.survey import Survey
@@ -37,11 +38,11 @@ def open_models(run: Run) -> list[Finding]:
     if run.request.model and run.writes and run.models[0].read_only:
         problem = "this vault is read-only: its configuration sets readOnlyExistingVault"
         findings.append(error(run.models[0].at, problem, "Update the models that read it instead."))
-    names = [table.name for model in run.models for table in model.tables]
-    for name in run.request.selected_table_names:
-        if name not in names:
-            problem = f"the selected table '{name}' is in none of the models"
-            findings.append(error(None, problem, choices(name, names, "tables")))
+    if names := run.request.selected_table_names:
+        try:
+            run.selection = select_tables(run.models, names)
+        except VaultflowError as failure:
+            findings.append(failure.finding)
     for model in run.models:
         if not model.settings.target:
             problem = "the model's configuration names no target connection"
@@ -64,7 +65,6 @@ def _paths(run: Run) -> tuple[list[Path], Location | None]:
         remedy = choices("", names, "groups") if names else "Name a model, or add a group."
         raise VaultflowError(f"the project has {len(names)} groups, and none is named", remedy)
     group = project.group(request.group or names[0])
-    run.result.name = group.name
     paths = [path for path in project.group_paths(group) if layer_of(path) in request.layers]
     if not paths:
         remedy = "List a model in the group, or include a layer that has one."

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 
 from vaultflow.core.engines.dialect import Dialect
-from vaultflow.core.engines.session import Rows, Session
+from vaultflow.core.engines.session import Rows, Session, working_on
 from vaultflow.core.feeds.reading import read_feed
 from vaultflow.core.model.base import VaultflowError
 from vaultflow.core.run.script import Script, Statement
@@ -14,10 +14,10 @@ from vaultflow.core.sql.pipeline import READ, REJECTED, StagedFeed
 from vaultflow.core.sql.tables import Relation
 
 
-def stage_feed(run_id: str, connection: str, staged: StagedFeed) -> int:
+def stage_feed(run_id: str, connection: str, staged: StagedFeed, readers: tuple[str, ...]) -> int:
     """Copy a feed into its work table, and count its rows."""
     run = active_run(run_id)
-    with run.connections.database(connection).session() as session:
+    with working_on(readers), run.connections.database(connection).session() as session:
         session.create_work_table(staged.work_table, staged.columns)
         with closing(read_feed(staged, run.connections)) as batches:
             count = session.bulk_load(staged.work_table, batches)
@@ -30,6 +30,7 @@ def load_table(run_id: str, script: Script) -> dict[str, int]:
     """Commit whole or not at all, and give the counters."""
     run = active_run(run_id)
     database = run.connections.database(script.connection)
+    log.debug("%s", run.mask(script.text()), extra={"is_sql": True})
     with naming(script), database.session() as session, session.transaction():
         counts, written = run_statements(script.statements, session, database.dialect)
         for name, sql in script.tallies.items():
@@ -78,16 +79,19 @@ def run_statements(
 
 @contextmanager
 def naming(script: Script) -> Iterator[None]:
-    """Make an error say which table it stopped."""
+    """Make a stall, or an error, say which table it is about."""
     try:
-        yield
+        with working_on((script.table,)):
+            yield
     except VaultflowError as failure:
         raise about(script, failure) from None
 
 
 def about(script: Script, failure: VaultflowError) -> VaultflowError:
     problem = f"{script.kind} '{script.table}' was not loaded: {failure.problem}"
-    return VaultflowError(problem, failure.remedy, failure.at or script.at)
+    return VaultflowError(problem, failure.remedy, failure.at or script.at).passing(
+        failure.transient
+    )
 
 
 def _refuse_many_rejects(run: Run, counts: Counter[str]) -> None:

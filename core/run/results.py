@@ -19,6 +19,7 @@ class State(StrEnum):
     COMPLETED = "completed"
     FAILED = "failed"
     SKIPPED = "skipped"
+    CANCELLED = "cancelled"
 
 
 class _Result(BaseModel):
@@ -29,6 +30,20 @@ class _Result(BaseModel):
     seconds: float = 0
     # Why it failed or was skipped.
     note: str | None = None
+    # Whether it failed for a cause that may pass.
+    transient: bool = False
+    # While it makes no progress: for how long, and what it waits for.
+    stalled: str | None = None
+
+    def fail(self, note: str, *, transient: bool = False) -> None:
+        self.state, self.note, self.transient = State.FAILED, note, transient
+
+    @property
+    def status(self) -> str:
+        """The state as people are shown it."""
+        if self.stalled:
+            return "stalled"
+        return "queued" if self.state is State.PENDING else self.state.value
 
 
 class TableResult(_Result):
@@ -36,6 +51,12 @@ class TableResult(_Result):
     kind: str
     pipeline: str
     counts: dict[str, int] = {}
+    # Its node in the graph of tables, the nodes that it reads, and its feeds.
+    target: str = ""
+    reads: list[str] = []
+    feeds: list[str] = []
+    # How this load differs from the table's usual ones.
+    unusual: list[str] = []
 
     @property
     def read(self) -> int | None:
@@ -54,21 +75,41 @@ class ModelResult(_Result):
     name: str
     layer: Layer
     path: str
+    target: str = ""
+    # The run that loaded it, in a result that gathers several.
+    run_id: str | None = None
     # The statements that were pending, and whether they ran.
     ddl: list[str] = []
     ddl_executed: bool = False
     tables: list[TableResult] = []
+
+    @property
+    def counts(self) -> dict[str, int]:
+        return _added(self.tables)
 
 
 class RunResult(_Result):
     id: str
     # The group's name, or the model's.
     name: str
+    # The group's name, or the model's file name: what its history is kept under.
+    subject: str = ""
+    # The project's folder and environments.
+    place: str = ""
+    flow_run_id: str | None = None
+    # Shared by the runs between one Begin and its End.
+    execution_id: str = ""
     load_date: datetime | None = None
     findings: list[Finding] = []
     models: list[ModelResult] = []
     # Where the run's SQL is, if it was kept.
     staging_folder: str | None = None
+    reports: list[str] = []
+    before_sql_ran: bool = False
+    # While it runs: what it is doing, and with how many of its copies.
+    step: str | None = None
+    copies: int = 1
+    busy_copies: int = 0
 
     @property
     def tables(self) -> list[TableResult]:
@@ -76,19 +117,30 @@ class RunResult(_Result):
 
     @property
     def counts(self) -> dict[str, int]:
-        totals: Counter[str] = Counter()
-        for table in self.tables:
-            totals.update(table.counts)
-        return dict(totals)
+        return _added(self.tables)
 
     def table(self, name: str) -> TableResult:
         return {table.name: table for table in self.tables}[name]
 
+    def gather(self, updates: list["RunResult"]) -> None:
+        """Become the result of a wave of updates, given oldest first. A retry replaces its try."""
+        updates = list({update.flow_run_id: update for update in updates}.values())
+        models = [(update, model) for update in updates for model in update.models]
+        self.models = [model.model_copy(update={"run_id": update.id}) for update, model in models]
+        self.findings = [finding for update in updates for finding in update.findings]
+        self.load_date = next((update.load_date for update in updates), None)
+        self.state = State.COMPLETED
+        if any(update.state is not State.COMPLETED for update in updates):
+            self.fail("\n".join(update.note for update in updates if update.note))
+
+    @property
+    def errors(self) -> list[str]:
+        parts = (self, *self.models, *self.tables)
+        return list(dict.fromkeys(p.note for p in parts if p.state is State.FAILED and p.note))
+
     def failure(self) -> str:
         """The original errors first, then what they cost."""
-        errors = [self.note, *(model.note for model in self.models if model.state is State.FAILED)]
-        errors += [table.note for table in self.tables if table.state is State.FAILED]
-        lines = [text for text in dict.fromkeys(errors) if text][:_ERRORS_SHOWN]
+        lines = self.errors[:_ERRORS_SHOWN]
         skipped = [t.name for t in self.tables if t.state is State.SKIPPED]
         if any(model.state is State.FAILED for model in self.models):
             skipped += [model.path for model in self.models if model.state is State.SKIPPED]
@@ -99,6 +151,13 @@ class RunResult(_Result):
         if self.staging_folder:
             lines.append(f"The SQL is in {self.staging_folder}")
         return "\n".join(lines)
+
+
+def _added(tables: list[TableResult]) -> dict[str, int]:
+    totals: Counter[str] = Counter()
+    for table in tables:
+        totals.update(table.counts)
+    return dict(totals)
 
 
 class RunFailed(VaultflowError):

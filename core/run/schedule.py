@@ -1,6 +1,5 @@
 """Running a model's Scripts in dependency order, a given number at a time."""
 
-import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass, field
@@ -43,7 +42,7 @@ def load_tables(
     run: Run, scripts: Sequence[Script], results: dict[str, TableResult], executor: Executor
 ) -> None:
     """Fill in `results`. A failed table skips the tables that read it, and no others."""
-    waiting, began = _jobs(scripts), {}
+    waiting = _jobs(scripts)
     running: dict[Future[Any], _Job] = {}
 
     def wanted(job: _Job) -> bool:
@@ -57,38 +56,38 @@ def load_tables(
             taken = any(job.writes & other.writes for other in running.values())
             if not taken and all(earlier.done for earlier in job.after):
                 waiting.remove(job)
-                if job.step is not stage_feed and job.scripts[0].table not in began:
-                    result = results[job.scripts[0].table]
+                result = results[job.scripts[0].table]
+                if job.step is not stage_feed and result.state is State.PENDING:
                     result.state, result.started = State.RUNNING, run.clock()
-                    began[result.name] = time.perf_counter()
                 running[executor.submit(job.label, job.step, run.id, *job.arguments)] = job
+        run.result.busy_copies = len(running)
         if not running:
             return
         for future in wait(running, return_when=FIRST_COMPLETED).done:
             job = running.pop(future)
             _record(run, job, future, results)
-            if (name := job.scripts[0].table) in began:
-                results[name].seconds = time.perf_counter() - began[name]
+            result = results[job.scripts[0].table]
+            if job.step is not stage_feed and result.started:
+                result.seconds = (run.clock() - result.started).total_seconds()
             if not job.done:
                 _skip_readers(scripts, results)
 
 
 def _record(run: Run, job: _Job, future: "Future[Any]", results: dict[str, TableResult]) -> None:
-    failure = future.exception()
+    failure, first = future.exception(), job.scripts[0]
     job.done = failure is None
-    for script in job.scripts:
-        result = results[script.table]
-        if failure is None and job.is_load:
-            result.state, result.counts = State.COMPLETED, future.result()
-        elif failure is not None and result.state is not State.SKIPPED:
-            if not isinstance(failure, VaultflowError):
-                failure = about(script, VaultflowError(f"{type(failure).__name__}: {failure}"))
-            # A feed's error is said once, however many tables it stops.
-            result.state, result.note = State.FAILED, run.mask(str(failure))
-    if failure is not None and job.step is stage_feed:
-        stopped = ", ".join(script.table for script in job.scripts)
-        for script in job.scripts:
-            results[script.table].note = run.mask(f"{failure}\n  Not loaded for this: {stopped}.")
+    if failure is None:
+        if job.is_load:
+            results[first.table].counts = future.result()
+            results[first.table].state = State.COMPLETED
+        return
+    if not isinstance(failure, VaultflowError):
+        failure = about(first, VaultflowError(f"{type(failure).__name__}: {failure}"))
+    stopped = [s.table for s in job.scripts if results[s.table].state is not State.SKIPPED]
+    # A feed's error is said once, however many tables it stops.
+    note = f"{failure}\n  Not loaded for this: {', '.join(stopped)}." * (job.step is stage_feed)
+    for name in stopped:
+        results[name].fail(run.mask(note or str(failure)), transient=failure.transient)
 
 
 def _skip_readers(scripts: Sequence[Script], results: dict[str, TableResult]) -> None:
@@ -119,13 +118,11 @@ def _jobs(scripts: Sequence[Script]) -> list[_Job]:
         for staged in script.feeds:
             if staged.work_table not in feeds:
                 read = source_reads(staged.feed.source) - {script.target}
-                label, arguments = f"stage {staged.feed.name}", (script.connection, staged)
                 after = [loads[table] for table in read & script.reads if table in loads]
-                jobs.append(
-                    feeds.setdefault(
-                        staged.work_table, _Job(label, stage_feed, arguments, [], after)
-                    )
-                )
+                readers = tuple(s.table for s in scripts if staged in s.feeds)
+                arguments = (script.connection, staged, readers)
+                jobs.append(_Job(f"stage {staged.feed.name}", stage_feed, arguments, [], after))
+                feeds[staged.work_table] = jobs[-1]
             feeds[staged.work_table].scripts.append(script)
             load.after.append(feeds[staged.work_table])
         count = len(script.partitions)

@@ -45,6 +45,7 @@ class Script:
     target: TableId
     reads: frozenset[TableId]
     statements: tuple[Statement, ...]
+    feed_names: tuple[str, ...] = ()
     feeds: tuple[StagedFeed, ...] = ()
     partitions: tuple[PartitionScript, ...] = ()
     also_writes: frozenset[TableId] = frozenset()
@@ -97,6 +98,7 @@ def render(pipeline: Pipeline, dialect: Dialect) -> Script:
         target=pipeline.target,
         reads=pipeline.reads,
         statements=_statements(pipeline.steps, dialect),
+        feed_names=pipeline.feed_names,
         feeds=pipeline.feeds,
         partitions=partitions,
         also_writes=pipeline.also_writes,

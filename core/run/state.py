@@ -5,7 +5,8 @@ import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import UTC, datetime
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 from zoneinfo import ZoneInfo
@@ -14,15 +15,19 @@ from vaultflow.core.engines.connections import Connections
 from vaultflow.core.engines.session import Address, Database
 from vaultflow.core.formats.project import Project
 from vaultflow.core.model.base import Value
+from vaultflow.core.model.metrics import MetricsProfile
 from vaultflow.core.model.settings import Settings
 from vaultflow.core.model.tables import Layer, Model, ModelTable, TableId
-from vaultflow.core.run.results import RunResult
+from vaultflow.core.model.variables import Variables
+from vaultflow.core.run.results import RunResult, State
 from vaultflow.core.sql.tables import Layout
 
 if TYPE_CHECKING:
     from vaultflow.core.run.survey import Survey
 
 log = logging.getLogger("vaultflow")
+
+EXECUTION_ID = "DV_WORKFLOW_EXECUTION_ID"
 
 
 class Request(Value):
@@ -56,6 +61,10 @@ class Run:
     # By position in `models`, from the model's turn on.
     surveys: dict[int, "Survey"] = field(default_factory=dict)
     staging_folder: Path | None = None
+    selection: frozenset[str] | None = None
+    cycle_ids: dict[Path, int] = field(default_factory=dict)
+    # The try of this run that did not finish, whose loaded tables are not loaded again.
+    resumed: RunResult | None = None
 
     @property
     def id(self) -> str:
@@ -66,14 +75,50 @@ class Run:
         return self.writes and not self.request.do_not_update_target_database
 
     def clock(self) -> datetime:
-        return _clock(self.project)
+        return clock(self.project)
 
     def target(self, model: Model) -> Database:
         return self.connections.database(model.settings.target, model.at)
 
     def selected(self, model: Model) -> list[ModelTable]:
-        names = self.request.selected_table_names
-        return [t for t in model.tables if model.owns(t) and (not names or t.name in names)]
+        """The tables that this run has yet to build."""
+        results = zip(self.models, self.result.models, strict=False)
+        tables = next((result.tables for other, result in results if other is model), [])
+        loaded = {table.name for table in tables if table.state is State.COMPLETED}
+        wanted = (t for t in model.tables if self.selection is None or t.name in self.selection)
+        return [table for table in wanted if model.owns(table) and table.name not in loaded]
+
+    @property
+    def variables(self) -> Variables:
+        """The project's, and those that a run sets."""
+        own = {
+            EXECUTION_ID: self.result.execution_id,
+            "DV_WORKFLOW_EXECUTION_STARTED_AT": self.started_utc,
+            "DV_LOAD_DATE": str(self.result.load_date or self.now),
+        }
+        return self.project.variables.with_values(own)
+
+    @cached_property
+    def metrics_profile(self) -> MetricsProfile | None:
+        name = self.settings.execution_metrics_profile
+        profile = self.project.metrics_profile(name) if name else None
+        return profile if profile and profile.enabled else None
+
+    @property
+    def started_utc(self) -> str:
+        zone = ZoneInfo(self.project.options.time_zone)
+        moment = (self.result.started or self.now).replace(tzinfo=zone).astimezone(UTC)
+        return f"{moment:%Y-%m-%dT%H:%M:%S.%f}"[:-3] + "Z"
+
+    def path(self, text: str) -> Path:
+        """A path of the settings."""
+        return self.project.home.path(self.variables.expand(text))
+
+    def resume(self, earlier: RunResult) -> None:
+        """Go on from a try that failed, under its load date and execution id."""
+        self.resumed, result = earlier, self.result
+        result.execution_id, result.before_sql_ran = earlier.execution_id, earlier.before_sql_ran
+        result.load_date, result.models = earlier.load_date, earlier.models
 
     def mask(self, text: str) -> str:
         return self.project.secrets.mask(text)
@@ -98,8 +143,17 @@ def started(
         project.options.time_zone,
         project.secrets.mask,
     )
-    now, name = _clock(project), request.group or Path(request.model or "").stem
-    result = RunResult(id=uuid.uuid4().hex, name=name, started=now)
+    now, model = clock(project), Path(request.model) if request.model else None
+    group = request.group or ", ".join(project.group_names())
+    result = RunResult(
+        id=uuid.uuid4().hex,
+        name=model.stem if model else group,
+        subject=model.name if model else group,
+        place=" ".join([str(project.folder), *request.environments]),
+        execution_id=request.variables.get(EXECUTION_ID) or str(uuid.uuid4()),
+        started=now,
+        copies=settings.parallel_pipeline_copies,
+    )
     run = _active[result.id] = Run(request, settings, project, connections, result, now, writes)
     try:
         yield run
@@ -108,7 +162,7 @@ def started(
         connections.close()
 
 
-def _clock(project: Project) -> datetime:
+def clock(project: Project) -> datetime:
     """Now in the project's zone, to the millisecond like Hop's load dates."""
     now = datetime.now(ZoneInfo(project.options.time_zone))
     return now.replace(tzinfo=None, microsecond=now.microsecond // 1000 * 1000)

@@ -11,7 +11,7 @@ from vaultflow.core.model.base import Finding, VaultflowError
 from vaultflow.core.model.tables import Model, ModelTable
 from vaultflow.core.run.check import check_models, open_models
 from vaultflow.core.run.layers import compiler_for
-from vaultflow.core.run.results import ModelResult, list_errors
+from vaultflow.core.run.results import ModelResult, State, list_errors
 from vaultflow.core.run.script import Script, render
 from vaultflow.core.run.state import Run, active_run, log
 from vaultflow.core.run.structure import Structure, compare
@@ -24,12 +24,25 @@ def check(run_id: str) -> None:
     run = active_run(run_id)
     settings, result = run.settings, run.result
     result.findings = open_models(run)
+    _raise_errors(result.findings)
+    earlier = {(m.layer, m.name): m.tables for m in run.resumed.models} if run.resumed else {}
     result.models = [
-        ModelResult(name=model.name, layer=model.layer, path=model.path.name)
+        ModelResult(
+            name=model.name,
+            layer=model.layer,
+            path=model.path.name,
+            target=model.settings.target,
+            tables=[
+                t for t in earlier.get((model.layer, model.name), ()) if t.state is State.COMPLETED
+            ],
+        )
         for model in run.models
     ]
-    _raise_errors(result.findings)
     targets = {model.settings.target for model in run.models if run.selected(model)}
+    hooked = {hook.connection for hook in (*settings.before_sql, *settings.after_sql)}
+    targets |= {name or run.models[0].settings.target for name in hooked}
+    if (profile := run.metrics_profile) and profile.connection:
+        targets.add(profile.connection)
     run.connections.expect(targets, write=run.writes)
     wanted = (
         settings.log_model_check_failures
@@ -144,7 +157,7 @@ def _write_ddl_file(run: Run) -> None:
         if result.ddl
     ]
     if sections and run.settings.ddl_sql_filename:
-        path = run.project.home.path(run.settings.ddl_sql_filename)
+        path = run.path(run.settings.ddl_sql_filename)
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text("\n".join(sections), encoding="utf-8")
 
@@ -157,7 +170,8 @@ def generate(run_id: str, position: int) -> list[Script]:
     if model.digest:
         survey.database.require_digest(model.digest, install=True)
     if model.settings.load_cycle:
-        cycle_id = _next_cycle_id(survey, model)
+        cycle_id = run.cycle_ids.get(model.path) or _next_cycle_id(survey, model)
+        run.cycle_ids[model.path] = cycle_id
         variables = survey.context.variables.with_values({"DV_LOAD_CYCLE_ID": str(cycle_id)})
         survey.context = replace(survey.context, cycle_id=cycle_id, variables=variables)
     survey.ask_probes()
@@ -196,18 +210,21 @@ def stage_sql(run_id: str, position: int, scripts: list[Script]) -> None:
     """Write one readable file per pipeline, in a private folder of the run's own."""
     run = active_run(run_id)
     if run.staging_folder is None:
-        base = run.settings.pipeline_staging_folder
-        parent = run.project.home.path(base) if base else None
+        settings = run.settings
+        base = (
+            settings.report_output_folder if settings.keep_sql else settings.pipeline_staging_folder
+        )
+        parent = run.path(base) if base else None
         if parent:
             parent.mkdir(parents=True, exist_ok=True)
-        prefix = f"vaultflow-{_file_name(run.result.name)}-"
+        prefix = f"vaultflow-{file_name(run.result.name)}-"
         run.staging_folder = Path(tempfile.mkdtemp(prefix=prefix, dir=parent))
-    folder = run.staging_folder / f"{position + 1}-{_file_name(run.models[position].name)}"
-    folder.mkdir()
+    folder = run.staging_folder / f"{position + 1}-{file_name(run.models[position].name)}"
+    folder.mkdir(exist_ok=True)
     for number, script in enumerate(scripts, 1):
-        file = folder / f"{number:03}-{_file_name(script.name)}.sql"
+        file = folder / f"{number:03}-{file_name(script.name)}.sql"
         file.write_text(run.mask(script.text()), encoding="utf-8")
 
 
-def _file_name(name: str) -> str:
+def file_name(name: str) -> str:
     return shortened(re.sub(r"[^\w.-]", "_", name), 100)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from vaultflow.core.compile.context import Context
 from vaultflow.core.compile.convert import convert
 from vaultflow.core.engines.session import Session
-from vaultflow.core.model.base import Finding, error, warning
+from vaultflow.core.model.base import Finding, Location, error, warning
 from vaultflow.core.model.tables import ModelTable
 from vaultflow.core.model.types import DECIMAL, Family, SqlType
 from vaultflow.core.sql.tables import Column, Layout, Table
@@ -37,7 +37,7 @@ class Structure:
 
 
 def compare(
-    layouts: Iterable[tuple[ModelTable, Layout]], context: Context, session: Session
+    layouts: Iterable[tuple[ModelTable | None, Layout]], context: Context, session: Session
 ) -> Structure:
     structure, seen = Structure(), set()
     schemas = {schema for schema, _ in context.tables}
@@ -48,7 +48,7 @@ def compare(
         seen.add(table.relation)
         indexes = _index_statements(layout, table, context)
         if table.exists:
-            _alter(structure, owner, layout, context, session)
+            _alter(structure, owner.at if owner else None, layout, context, session)
             structure.missing_indexes += indexes
             continue
         statements = structure.on_demand if layout.on_demand else structure.creates
@@ -103,13 +103,13 @@ def _index_statements(layout: Layout, table: Table, context: Context) -> list[st
 
 
 def _alter(
-    structure: Structure, owner: ModelTable, layout: Layout, context: Context, session: Session
+    structure: Structure, at: Location | None, layout: Layout, context: Context, session: Session
 ) -> None:
     dialect, stored = context.dialect, context.stored(layout.name, layout.schema)
     assert stored is not None
     if stored.is_view:
-        problem = f"{owner} is a view in the database: {stored.relation}"
-        structure.findings.append(error(owner.at, problem, "Drop the view, or rename the table."))
+        problem = f"{stored.relation} is a view in the database, and a table in the model"
+        structure.findings.append(error(at, problem, "Drop the view, or rename the table."))
         return
     alter, added, retyped = f"ALTER TABLE {dialect.relation_sql(stored.relation)}", [], []
     for wanted in map(context.new_column, layout.columns):
@@ -132,7 +132,7 @@ def _alter(
         elif not layout.adapts:
             structure.findings.append(
                 error(
-                    owner.at,
+                    at,
                     f"column '{live.name}' of {stored.relation} is {live.type}, and the model "
                     f"wants {dialect.type_sql(wanted.type)}",
                     "Restore the model's type, give the attribute a new name, or convert the "
@@ -151,7 +151,7 @@ def _alter(
     surplus = [c.name for c in stored.columns if c.name.lower() not in wanted_names]
     if surplus:
         problem = f"{stored.relation} keeps columns that the model lacks: {', '.join(surplus)}"
-        structure.findings.append(warning(owner.at, problem, "New rows leave them NULL."))
+        structure.findings.append(warning(at, problem, "New rows leave them NULL."))
 
 
 def _accepts(live: SqlType, wanted: Column) -> bool:

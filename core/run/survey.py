@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from vaultflow.core.compile.context import Context, FeedUse, FoundFeed
-from vaultflow.core.engines.session import WORK_PREFIX, DatabaseError
+from vaultflow.core.engines.session import WORK_PREFIX, Database, DatabaseError, Session
 from vaultflow.core.feeds.reading import describe_feed
 from vaultflow.core.model.base import VaultflowError
 from vaultflow.core.model.graph import in_load_order
@@ -13,6 +13,33 @@ from vaultflow.core.run.layers import compiler_for
 from vaultflow.core.run.state import Run
 from vaultflow.core.sql.tables import Layout, Table
 from vaultflow.core.sql.trees import exists, lit, select, table, union_all
+
+
+def base_context(run: Run, database: Database, schema: str | None) -> Context:
+    """What is known of a target before looking at it."""
+    name_case = database.address.name_case
+    home = database.dialect.spell(schema, name_case) if schema else database.default_schema
+    return Context(
+        dialect=database.dialect,
+        load_date=run.result.load_date or run.now,
+        now=run.now,
+        settings=run.settings,
+        variables=run.variables,
+        default_schema=database.default_schema,
+        home_schema=home,
+        work_prefix=database.work_table(home, f"{WORK_PREFIX}{run.id[:8]}_"),
+        name_case=name_case,
+    )
+
+
+def with_tables(context: Context, session: Session, schemas: Iterable[str]) -> Context:
+    found: dict[tuple[str, str], Table] = {}
+    for schema in {name.lower() for name in schemas}:
+        tables = session.describe_schema(schema)
+        # Of two names that differ only in case, the one that needs no quotes counts.
+        tables.sort(key=lambda t: t.relation.name == context.spell(t.relation.name))
+        found |= {(schema, t.relation.name.lower()): t for t in tables}
+    return replace(context, tables=found)
 
 
 class Survey:
@@ -24,29 +51,17 @@ class Survey:
         self.undescribed: dict[str, VaultflowError] = {}
         self._described: dict[str, tuple[FeedUse, FoundFeed | VaultflowError]] = {}
         read = {read for table in self.tables for read in model.reads(table)}
-        address = database.address
         twins = {r.connection for r in read if run.connections.reaches(r.connection, database)}
         names = frozenset({model.settings.target, *twins})
-        schema = model.settings.schema_name
-        home = (
-            database.dialect.spell(schema, address.name_case) if schema else database.default_schema
-        )
+        context = base_context(run, database, model.settings.schema_name)
+        touched = [*(r for r in read if r.connection in names), *map(model.id_of, self.tables)]
         self._schemas = {
-            home,
-            *(r.schema or database.default_schema for r in read if r.connection in names),
+            context.home_schema,
+            *(t.schema or context.default_schema for t in touched),
         }
-        self._schemas |= {model.id_of(t).schema or database.default_schema for t in self.tables}
-        self.context = Context(
-            dialect=database.dialect,
-            load_date=run.result.load_date or run.now,
-            now=run.now,
-            settings=run.settings,
-            variables=run.project.variables,
-            default_schema=database.default_schema,
-            home_schema=home,
-            work_prefix=database.work_table(home, f"{WORK_PREFIX}{run.id[:8]}_"),
+        self.context = replace(
+            context,
             target_names=names,
-            name_case=address.name_case,
             type_mapping=run.project.type_mapping(
                 run.settings.target_type_mapping, model.settings.target
             ),
@@ -60,14 +75,8 @@ class Survey:
 
     def look(self) -> None:
         """Describe the target's tables, and the feeds that have not been described yet."""
-        found: dict[tuple[str, str], Table] = {}
         with self.database.session() as session:
-            for schema in {name.lower() for name in self._schemas}:
-                tables = session.describe_schema(schema)
-                # Of two names that differ only in case, the one that needs no quotes counts.
-                tables.sort(key=lambda t: t.relation.name == self.context.spell(t.relation.name))
-                found |= {(schema, t.relation.name.lower()): t for t in tables}
-        self.context = replace(self.context, tables=found)
+            self.context = with_tables(self.context, session, self._schemas)
         self.describe_feeds()
         self._mark_empty()
 
@@ -102,7 +111,7 @@ class Survey:
                 return failure
             problem = f"feed '{use.feed.name}' cannot be read: {failure.problem}"
             remedy = failure.remedy or "Correct its SQL, or create what it reads."
-            return VaultflowError(problem, remedy, use.feed.at)
+            return VaultflowError(problem, remedy, use.feed.at).passing(failure.transient)
 
     def layouts(
         self, tables: Sequence[ModelTable] | None = None

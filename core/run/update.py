@@ -2,86 +2,148 @@
 
 import shutil
 import time
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from datetime import datetime, timedelta
+from typing import Any, TypeVar
 from zoneinfo import ZoneInfo
 
-from vaultflow.core.engines.session import WORK_PREFIX, Database
 from vaultflow.core.model.base import VaultflowError
 from vaultflow.core.run import steps
+from vaultflow.core.run.hooks import run_hooks
+from vaultflow.core.run.locks import drop_work_tables, lock_targets
 from vaultflow.core.run.results import ModelResult, RunResult, State, TableResult
 from vaultflow.core.run.schedule import Executor, load_tables
+from vaultflow.core.run.script import Script
 from vaultflow.core.run.state import Run, log
-from vaultflow.core.sql.tables import Relation
+
+T = TypeVar("T")
 
 
 def update(run: Run, executor: Executor) -> RunResult:
     """Check all, lock, and load model by model. A failure is in the result, and is not raised."""
-    result = run.result
     try:
-        with _timed(run, result):
-            executor.submit("check", steps.check, run.id).result()
-            _lock(run)
-            result.load_date = _load_date(run)
-            for position, model_result in enumerate(result.models):
-                _update_model(run, position, executor)
-                if model_result.state is State.FAILED:
-                    result.state = State.FAILED
-                    break
-    except BaseException:
-        # Cancelling raises in this thread only, while the statements run in others.
-        run.connections.cancel()
-        raise
-    for model_result in result.models:
-        if model_result.state is State.PENDING:
-            model_result.state, model_result.note = State.SKIPPED, "the run failed before it"
-    if run.staging_folder and result.state is State.COMPLETED:
-        shutil.rmtree(run.staging_folder, ignore_errors=True)
-    elif run.staging_folder:
-        result.staging_folder = str(run.staging_folder)
-    return result
+        with _timed(run, run.result):
+            _Wave(run, executor).update()
+    finally:
+        _settle(run)
+    return run.result
+
+
+class _Wave:
+    def __init__(self, run: Run, executor: Executor) -> None:
+        self.run, self.executor = run, executor
+
+    def step(self, label: str, step: Callable[..., T], *arguments: Any) -> T:
+        self.run.result.step = label
+        return self.executor.submit(label, step, self.run.id, *arguments).result()
+
+    def update(self) -> None:
+        run, result = self.run, self.run.result
+        self.step("check", steps.check)
+        lock_targets(run)
+        result.load_date = _load_date(run)
+        if run.loads and run.settings.before_sql and not result.before_sql_ran:
+            self.step("SQL before", run_hooks, "before_sql")
+            result.before_sql_ran = True
+        for position, model in enumerate(result.models):
+            self.update_model(position)
+            if model.state is State.FAILED:
+                result.state = State.FAILED
+                return
+        if run.loads and run.settings.after_sql:
+            self.step("SQL after", run_hooks, "after_sql")
+
+    def update_model(self, position: int) -> None:
+        """What fails for a passing cause is described and compiled anew, and tried again."""
+        run, model, result = self.run, self.run.models[position], self.run.result.models[position]
+        if not run.selected(model):
+            if result.tables:
+                result.state = State.COMPLETED
+                return
+            reason = "it is a read-only vault" if model.read_only else "it has no table to load"
+            result.state, result.note = State.SKIPPED, reason
+            log.info("Skipped %s: %s.", result.path, reason)
+            return
+        for attempt in range(run.settings.retries + 1):
+            with _timed(run, result):
+                if attempt:
+                    log.warning("Trying %s again in %d s.", result.path, 4 ** (attempt - 1))
+                    time.sleep(4 ** (attempt - 1))
+                    run.connections.reconnect()
+                    lock_targets(run)
+                self.load_model(position)
+            failures = [part for part in (result, *result.tables) if part.state is State.FAILED]
+            if failures:
+                result.state = State.FAILED
+            if not failures or not all(part.transient for part in failures):
+                return
+
+    def load_model(self, position: int) -> None:
+        run, model, result = self.run, self.run.models[position], self.run.result.models[position]
+        loaded = result.tables = [t for t in result.tables if t.state is State.COMPLETED]
+        indexes = self.step(f"DDL {result.path}", steps.update_structure, position)
+        if not run.loads:
+            said = f"{'ran' if result.ddl_executed else 'left'} {len(result.ddl)} DDL statements"
+            log.info("%s: %s, and loaded nothing.", result.path, said)
+            return
+        scripts = self.step(f"generate pipelines {result.path}", steps.generate, position)
+        tables = {script.table: _queued(script) for script in scripts}
+        result.tables = [*loaded, *tables.values()]
+        self.step(f"stage SQL {result.path}", steps.stage_sql, position, scripts)
+        run.result.step = f"load {result.path}"
+        work_tables = {feed.work_table for script in scripts for feed in script.feeds}
+        work_tables |= {part.work_table for script in scripts for part in script.partitions}
+        try:
+            load_tables(run, scripts, tables, self.executor)
+        except BaseException:
+            run.connections.cancel()
+            raise
+        finally:
+            drop_work_tables(run.target(model), work_tables)
+        if indexes and not any(table.transient for table in tables.values()):
+            self.step(f"index {result.path}", steps.run_ddl, model.settings.target, indexes)
+
+
+def _queued(script: Script) -> TableResult:
+    return TableResult(
+        name=script.table,
+        kind=script.kind,
+        pipeline=script.name,
+        target=script.target.key,
+        reads=sorted(read.key for read in script.reads),
+        feeds=list(script.feed_names),
+    )
 
 
 @contextmanager
 def _timed(run: Run, result: RunResult | ModelResult) -> Iterator[None]:
-    """Record how it ends. Only what the user cannot mend goes on as an exception."""
-    result.state, result.started, began = State.RUNNING, run.clock(), time.perf_counter()
+    """Record how it ends. Only a cancel, or a fault of vaultflow's own, goes on as an exception."""
+    result.state, result.note, result.transient = State.RUNNING, None, False
+    result.started = result.started or run.clock()
     try:
         yield
     except VaultflowError as failure:
-        result.state, result.note = State.FAILED, run.mask(str(failure))
+        result.fail(run.mask(str(failure)), transient=failure.transient)
     except OSError as failure:
-        remedy = "Check the path, its permissions and the free space."
-        result.state, result.note = State.FAILED, run.mask(f"{failure}\n  {remedy}")
+        result.fail(run.mask(f"{failure}\n  Check the path, its permissions and the free space."))
+    except BaseException as failure:
+        # It is raised in this thread only, while the statements run in others.
+        run.connections.cancel()
+        if isinstance(failure, Exception):
+            result.fail(run.mask(f"{type(failure).__name__}: {failure}"))
+        else:
+            result.state = State.CANCELLED
+        raise
     finally:
-        result.seconds = time.perf_counter() - began
+        result.seconds = (run.clock() - result.started).total_seconds()
     if result.state is State.RUNNING:
         result.state = State.COMPLETED
 
 
-def _lock(run: Run) -> None:
-    """In sorted order, so that two runs cannot each hold what the other waits for."""
-    schemas: dict[tuple[str, str], Database] = {}
-    for model in run.models:
-        if tables := run.selected(model):
-            database = run.target(model)
-            home = model.settings.schema_name or ""
-            for schema in {home, *(model.id_of(table).schema for table in tables)}:
-                name = (schema or database.default_schema).lower()
-                schemas.setdefault((database.identity, name), database)
-    holders: dict[str, Database] = {}
-    for (identity, schema), database in sorted(schemas.items()):
-        holders.setdefault(identity, database).lock(schema)
-    for (_, schema), database in schemas.items():
-        with database.session() as session:
-            left = [table.relation for table in session.describe_schema(schema)]
-        _drop(database, (relation for relation in left if relation.name.startswith(WORK_PREFIX)))
-
-
 def _load_date(run: Run) -> datetime:
     run.now = run.clock()
-    date = run.request.load_date or run.now
+    date = run.result.load_date or run.request.load_date or run.now
     if date.tzinfo:
         date = date.astimezone(ZoneInfo(run.project.options.time_zone)).replace(tzinfo=None)
     if date > run.now + timedelta(days=1):
@@ -92,45 +154,17 @@ def _load_date(run: Run) -> datetime:
     return date
 
 
-def _update_model(run: Run, position: int, executor: Executor) -> None:
-    model, result = run.models[position], run.result.models[position]
-    if not run.selected(model):
-        reason = "it is a read-only vault" if model.read_only else "it has no table to load"
-        result.state, result.note = State.SKIPPED, reason
-        log.info("Skipped %s: %s.", result.path, reason)
-        return
-    with _timed(run, result):
-        indexes = executor.submit(
-            f"DDL {result.path}", steps.update_structure, run.id, position
-        ).result()
-        if not run.loads:
-            said = "ran" if result.ddl_executed else "left"
-            log.info(
-                "%s: %s %d DDL statements, and loaded nothing.", result.path, said, len(result.ddl)
-            )
-            return
-        _load_model(run, position, executor)
-        if indexes:
-            label = f"index {result.path}"
-            executor.submit(label, steps.run_ddl, run.id, model.settings.target, indexes).result()
-    if any(table.state is State.FAILED for table in result.tables):
-        result.state = State.FAILED
-
-
-def _load_model(run: Run, position: int, executor: Executor) -> None:
-    result = run.result.models[position]
-    label = f"generate pipelines {result.path}"
-    scripts = executor.submit(label, steps.generate, run.id, position).result()
-    result.tables = [TableResult(name=s.table, kind=s.kind, pipeline=s.name) for s in scripts]
-    executor.submit(f"stage SQL {result.path}", steps.stage_sql, run.id, position, scripts).result()
-    load_tables(run, scripts, {table.name: table for table in result.tables}, executor)
-    work_tables = {feed.work_table for script in scripts for feed in script.feeds}
-    work_tables |= {part.work_table for script in scripts for part in script.partitions}
-    with suppress(VaultflowError):  # The loads have committed; the next run will tidy up.
-        _drop(run.target(run.models[position]), work_tables)
-
-
-def _drop(database: Database, relations: Iterable[Relation]) -> None:
-    with database.session() as session:
-        for relation in relations:
-            session.execute(f"DROP TABLE IF EXISTS {database.dialect.relation_sql(relation)}")
+def _settle(run: Run) -> None:
+    """Leave nothing pending or running in the result, and no folder after a success."""
+    result = run.result
+    result.step, result.stalled = None, None
+    for part in (*result.models, *result.tables):
+        part.stalled = None
+        if part.state is State.PENDING:
+            part.state, part.note = State.SKIPPED, "the run ended before it"
+        elif part.state is State.RUNNING:
+            part.state = State.CANCELLED
+    if run.staging_folder and result.state is State.COMPLETED and not run.settings.keep_sql:
+        shutil.rmtree(run.staging_folder, ignore_errors=True)
+    elif run.staging_folder:
+        result.staging_folder = str(run.staging_folder)

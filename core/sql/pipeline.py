@@ -69,6 +69,8 @@ class Define(_Step):
     relation: Relation
     sql: str
     as_view: bool
+    # The model's views over it, whose stored definitions may name columns that it loses.
+    readers: tuple["Define", ...] = ()
 
 
 Step: TypeAlias = Prepare | Guard | Change | Define
@@ -104,6 +106,7 @@ class Pipeline:
     target: TableId
     reads: frozenset[TableId]
     steps: tuple[Step, ...]
+    feed_names: tuple[str, ...] = ()
     feeds: tuple[StagedFeed, ...] = ()
     partitions: tuple[Partition, ...] = ()
     # Other tables that it writes. Pipelines that share one run in turn.

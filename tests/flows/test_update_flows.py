@@ -34,13 +34,17 @@ def test_a_run_shows_its_tasks_by_name_and_its_metrics(warehouse):
     eventually(lambda: names <= {t.name for t in task_runs(run) if t.state_name == "Completed"})
     rows = json.loads(artifacts(run)["vaultflow-metrics-all"].data)
     shown = {(row["table"], row["state"], row["rows read"], row["rows written"]) for row in rows}
-    assert shown == {("hub_c", "completed", 2, 2), ("sat", "completed", 2, 2)}
+    assert shown == {
+        ("", "completed", 4, 4),
+        ("hub_c", "completed", 2, 2),
+        ("sat", "completed", 2, 2),
+    }
     warehouse.fill("f", [("C1", "z")], on="CRM")
     assert resource_group_update("all", project, load_date=day(2)).counts["inserted"] == 1
 
 
 def test_a_model_of_another_layer_is_refused(duck):
-    with pytest.raises(VaultflowError, match="v.hdv is a Data Vault model"):
+    with pytest.raises(VaultflowError, match=r"v.hdv is a Data Vault model"):
         business_vault_update("v.hdv", stock(duck))
 
 

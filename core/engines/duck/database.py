@@ -42,10 +42,12 @@ class DuckSession(Session):
         self._cursor = open_cursor()
 
     def execute(self, sql: str) -> int:
+        self.advance()
         row = self._cursor.execute(sql).fetchone()
         return row[0] if row and type(row[0]) is int else 0
 
     def query(self, sql: str) -> Rows:
+        self.advance()
         result = self._cursor.execute(sql)
         return Rows([column[0] for column in result.description], result.fetchall())
 
@@ -95,7 +97,9 @@ class DuckSession(Session):
 
     def read(self, sql: str) -> Iterator[pa.RecordBatch]:
         reader: pa.RecordBatchReader = self._cursor.sql(sql).to_arrow_reader(122_880)
-        yield from reader
+        for batch in reader:
+            self.advance()
+            yield batch
 
     def bulk_load(self, relation: Relation, batches: Iterable[pa.RecordBatch]) -> int:
         target, loaded = DIALECT.relation_sql(relation), 0
@@ -211,17 +215,20 @@ class DuckDatabase(Database):
     def _connect(self) -> Session:
         return DuckSession(self._cursor)
 
-    def lock(self, schema: str) -> None:
+    def lock(self, schema: str, waiting: Callable[[str], None]) -> None:
         if self._locked:
             return
         writer = _writers[self.identity]
         if not writer.acquire(blocking=False):
-            log.warning("Waiting: another run is writing to %s.", self.identity)
+            waiting(f"another run is writing to {self.identity}")
             writer.acquire()
         self._locked = True
         with self.session() as session:
             session.execute(f"ATTACH ':memory:' AS {WORK_DATABASE}")
             session.execute(";".join(macro_definitions()))
+
+    def is_transient(self, failure: Exception) -> bool:
+        return isinstance(failure, duckdb.TransactionException) and "onflict" in str(failure)
 
     def work_table(self, schema: str, name: str) -> Relation:
         return Relation(name, "main", WORK_DATABASE)

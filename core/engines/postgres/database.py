@@ -3,8 +3,8 @@
 import hashlib
 import time
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from typing import Any
 
 import psycopg
@@ -15,7 +15,7 @@ from psycopg.sql import Literal
 from vaultflow.core.engines.arrow import csv_bytes
 from vaultflow.core.engines.postgres.dependents import find_dependents
 from vaultflow.core.engines.postgres.dialect import UNICODE_COLLATION, PostgresDialect
-from vaultflow.core.engines.session import Database, DatabaseError, Dependents, Rows, Session, log
+from vaultflow.core.engines.session import Database, DatabaseError, Dependents, Rows, Session
 from vaultflow.core.sql.tables import Column, Relation, Table
 
 DIALECT = PostgresDialect()
@@ -58,19 +58,36 @@ SELECT n.nspname, c.relname, ARRAY(
 {_RELATIONS.format(join="JOIN pg_index i ON i.indrelid = c.oid AND i.indpred IS NULL")}"""
 
 
+# Never the other statement's text, which may hold another user's secrets.
+_WAITS = """
+SELECT CASE WHEN b.pid IS NULL THEN w.wait_event_type || ' ' || w.wait_event
+       ELSE format('a lock%%s, held by server process %%s (user %%s, %%s)',
+                   (SELECT ' on ' || min(relation::regclass::text) FROM pg_locks
+                    WHERE pid = w.pid AND NOT granted),
+                   b.pid, b.usename, coalesce(b.state, 'state unknown')) END
+FROM pg_stat_activity w LEFT JOIN pg_stat_activity b ON b.pid = ANY (pg_blocking_pids(w.pid))
+WHERE w.pid = %s"""
+
+# A lost connection, a deadlock or serialisation failure, a lock timeout, a server that restarts.
+_TRANSIENT_STATES = ("08", "40", "55P03", "57P01", "57P02", "57P03")
+
+
 class PostgresSession(Session):
     def __init__(self, conninfo: str, setup: Sequence[str]) -> None:
         self._conninfo, self._setup = conninfo, setup
         self._reader: Any = None
         self.connection = psycopg.connect(conninfo, autocommit=True, prepare_threshold=None)
+        self.process_id = self.connection.info.backend_pid
         self.connection.isolation_level = psycopg.IsolationLevel.REPEATABLE_READ
         for statement in setup:
             self.execute(statement)
 
     def execute(self, sql: str) -> int:
+        self.advance()
         return max(self.connection.execute(sql).rowcount, 0)
 
     def query(self, sql: str) -> Rows:
+        self.advance()
         cursor = self.connection.execute(sql)
         return Rows([column.name for column in cursor.description or ()], cursor.fetchall())
 
@@ -120,11 +137,16 @@ class PostgresSession(Session):
                     cursor.executescript(statement)
                 cursor.execute(sql)
                 for batch in cursor.fetch_record_batch():
+                    self.advance()
                     # NUMERIC arrives as exact text, wrapped in an extension type.
                     plain = [getattr(array, "storage", array) for array in batch.columns]
                     yield pa.RecordBatch.from_arrays(plain, batch.schema.names)
         except (dbapi.Error, OSError, pa.ArrowException) as failure:
-            raise psycopg.OperationalError(str(failure)) from None
+            state = getattr(failure, "sqlstate", None) or ""
+            passing = state.startswith(_TRANSIENT_STATES) or "closed the connection" in str(failure)
+            raise (psycopg.OperationalError if passing else psycopg.DataError)(
+                str(failure)
+            ) from None
         finally:
             self._reader = None
 
@@ -133,6 +155,7 @@ class PostgresSession(Session):
         with self.connection.cursor() as cursor:
             with cursor.copy(statement) as copy:
                 for batch in batches:
+                    self.advance()
                     copy.write(csv_bytes(batch))
             return cursor.rowcount
 
@@ -204,9 +227,9 @@ class PostgresDatabase(Database):
                 f"connection '{self.address.name}' cannot be opened: {cause}",
                 "Check that the server is up, and the connection's host, port, user and password.",
                 self.address.at,
-            ) from None
+            ).passing() from None
 
-    def lock(self, schema: str) -> None:
+    def lock(self, schema: str, waiting: Callable[[str], None]) -> None:
         digest = hashlib.sha256(f"vaultflow {schema.lower()}".encode()).digest()
         key, said = int.from_bytes(digest[:4]) >> 1, False
         with self.translated_errors():
@@ -217,12 +240,9 @@ class PostgresDatabase(Database):
                         "SELECT pid FROM pg_locks "
                         f"WHERE locktype = 'advisory' AND objid = {key} AND granted"
                     ).values
-                    log.warning(
-                        "Waiting: another run (server process %s) is writing to schema %s of '%s'.",
-                        ", ".join(str(pid) for (pid,) in others),
-                        schema,
-                        self.address.name,
-                    )
+                    process = ", ".join(str(pid) for (pid,) in others)
+                    place = f"schema {schema} of '{self.address.name}'"
+                    waiting(f"another run (server process {process}) is writing to {place}")
                     said = True
                 time.sleep(0.2)
 
@@ -233,7 +253,27 @@ class PostgresDatabase(Database):
                 self._holder.execute("SELECT 1")
         except psycopg.Error:
             problem = f"connection '{self.address.name}' was cut, and the run's lock went with it"
-            raise DatabaseError(problem, "Run the update again.") from None
+            raise DatabaseError(problem, "Run the update again.").passing() from None
+
+    def reconnect(self) -> None:
+        super().reconnect()
+        if self._holder:
+            try:
+                self._holder.execute("SELECT 1")
+            except psycopg.Error:
+                self._holder.close()
+                self._holder = None
+
+    def is_transient(self, failure: Exception) -> bool:
+        state = getattr(failure, "sqlstate", None)
+        cut = state is None and type(failure) is psycopg.OperationalError
+        return cut or (state or "").startswith(_TRANSIENT_STATES)
+
+    def waits_for(self, session: Session) -> str | None:
+        assert isinstance(session, PostgresSession)
+        with self.translated_errors(), closing(self._connect()) as other:
+            waits = other.connection.execute(_WAITS, [session.process_id]).fetchall()
+        return "; ".join(wait for (wait,) in waits if wait) or None
 
     def work_table(self, schema: str, name: str) -> Relation:
         return Relation(name, schema)

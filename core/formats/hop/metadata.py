@@ -8,6 +8,7 @@ from vaultflow.core.formats.hop.types import HOP_TYPES
 from vaultflow.core.model.base import VaultflowError
 from vaultflow.core.model.connections import Connection, TypeMapping, TypeRule
 from vaultflow.core.model.groups import Group
+from vaultflow.core.model.metrics import MetricsProfile
 from vaultflow.core.model.tables import Layer, LoadCycle
 
 _DRIVERS = {
@@ -73,6 +74,17 @@ def read_group(file: Element) -> Group:
         at=file.at,
         models={layer: file.texts(k) + file.texts(f"{k}s") for layer, k in _GROUP_LISTS.items()},
         catalog=file.optional("dataCatalogConnection"),
+    )
+
+
+def read_metrics_profile(file: Element) -> MetricsProfile:
+    return MetricsProfile(
+        enabled=file.flag("enabled", True),
+        folder=file.optional("metricsOutputFolder"),
+        connection=file.optional("targetDatabaseConnection"),
+        schema_name=file.optional("operationsSchema"),
+        creates_tables=file.flag("autoCreateTables", True),
+        writes_rows=file.flag("publishDatabaseRows", True),
     )
 
 

@@ -1,0 +1,33 @@
+"""Markdown in which users' text stays text."""
+
+import re
+from collections.abc import Iterable, Mapping
+
+# An underscore inside a word means nothing, and table names are full of them.
+_MARKUP = re.compile(r"[\\`*\[\]|~#!$@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
+
+
+def escape(value: object) -> str:
+    """For a table cell or a line of text."""
+    text = _MARKUP.sub(lambda mark: f"\\{mark[0]}", "" if value is None else str(value))
+    text = text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    return "<br>".join(line.strip() for line in text.splitlines())
+
+
+def code_block(text: str) -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall(r"`+", text))])
+    return f"{fence}text\n{text}\n{fence}"
+
+
+def table(rows: Iterable[Mapping[str, object]]) -> str:
+    listed = list(rows)
+    names = list(listed[0]) if listed else []
+    lines = [[name.capitalize() for name in names], ["---"] * len(names)]
+    lines += [[escape(cell(row[name])) for name in names] for row in listed]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines) if listed else ""
+
+
+def cell(value: object) -> str:
+    if isinstance(value, float):
+        return f"{value:,.2f}"
+    return f"{value:,}" if isinstance(value, int) else "" if value is None else str(value)

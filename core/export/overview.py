@@ -1,0 +1,131 @@
+"""A RunResult as rows and sentences, which the live view, the overview and the reports share."""
+
+from collections import Counter
+from typing import Any
+
+from vaultflow.core.export import markdown
+from vaultflow.core.run.results import ModelResult, RunResult, State, TableResult
+
+_UNFINISHED = (State.PENDING, State.RUNNING)
+
+
+def percent_done(result: RunResult) -> float:
+    """Each model counts alike, since its tables are known only at its turn."""
+
+    def share(model: ModelResult) -> float:
+        if model.state not in _UNFINISHED:
+            return 1
+        return sum(t.state not in _UNFINISHED for t in model.tables) / (len(model.tables) + 1)
+
+    if result.state not in _UNFINISHED:
+        return 100
+    return round(100 * sum(map(share, result.models)) / max(len(result.models), 1), 1)
+
+
+def headline(result: RunResult) -> str:
+    """One line on where the run stands."""
+    states = Counter(table.status for table in result.tables)
+    tables = ", ".join(f"{count} {status}" for status, count in sorted(states.items()))
+    if result.state not in _UNFINISHED:
+        dated = f", load date {result.load_date}" if result.load_date else ""
+        return f"{result.status.capitalize()} in {result.seconds:.1f} s{dated}. Tables: {tables or 'none'}."
+    doing = result.stalled or result.step or "starting"
+    copies = f"{result.busy_copies} of {result.copies} copies busy"
+    return f"Running for {result.seconds:.0f} s: {doing}. {copies}. Tables: {tables or 'none yet'}."
+
+
+def model_row(model: ModelResult) -> dict[str, Any]:
+    """Its table is the one that is loading."""
+    current = ", ".join(table.name for table in model.tables if table.state is State.RUNNING)
+    stalled = any(table.stalled for table in model.tables)
+    totals = {
+        "rows read": sum(table.read or 0 for table in model.tables),
+        "rows written": sum(table.written for table in model.tables),
+        "rows rejected": sum(table.rejected for table in model.tables),
+    }
+    row = _row(model, current, f"{model.layer.label} model", model) | totals
+    return row | {"state": "stalled"} if stalled else row
+
+
+def table_row(model: ModelResult, table: TableResult) -> dict[str, Any]:
+    row = _row(model, table.name, table.kind, table)
+    if table.state is State.COMPLETED:
+        row |= {"rows read": table.read, "rows written": table.written}
+        row |= {"rows rejected": table.rejected, "note": "; ".join(table.unusual)}
+    return row
+
+
+def _row(
+    model: ModelResult, table: str, kind: str, part: ModelResult | TableResult
+) -> dict[str, Any]:
+    return {
+        "model": model.path,
+        "table": table,
+        "kind": kind,
+        "state": part.status,
+        **dict.fromkeys(("rows read", "rows written", "rows rejected")),
+        "seconds": round(float(part.seconds), 2),
+        "note": part.stalled or part.note or "",
+    }
+
+
+def live_rows(result: RunResult) -> list[dict[str, Any]]:
+    """Each model, followed by its pipelines."""
+    return [
+        row
+        for model in result.models
+        for row in (model_row(model), *(table_row(model, table) for table in model.tables))
+    ]
+
+
+def totals(result: RunResult) -> dict[str, Any]:
+    tables = result.tables
+    return {
+        "models": len(result.models),
+        "tables loaded": sum(table.state is State.COMPLETED for table in tables),
+        "rows read": sum(table.read or 0 for table in tables),
+        "rows written": sum(table.written for table in tables),
+        "rows rejected": sum(table.rejected for table in tables),
+        "seconds": round(float(result.seconds), 2),
+    }
+
+
+def unusual_loads(result: RunResult) -> list[str]:
+    return [f"{table.name} {remark}" for table in result.tables for remark in table.unusual]
+
+
+def overview_markdown(result: RunResult) -> str:
+    """The error first."""
+    escape = markdown.escape
+    parts = [f"# {escape(result.name)}: {result.status}", *map(markdown.code_block, result.errors)]
+    parts += [escape(headline(result)), markdown.table([totals(result)])]
+    if unusual := unusual_loads(result):
+        parts += ["## Unusual", "\n".join(f"- {escape(line)}" for line in unusual)]
+    parts += ["## Models", markdown.table(_without(model_row(m), "table") for m in result.models)]
+    for model in filter(lambda model: model.tables, result.models):
+        rows = (_without(table_row(model, table), "model") for table in model.tables)
+        parts += [f"## {escape(model.path)}", markdown.table(rows)]
+    parts.append(f"Execution id: {escape(result.execution_id)}")
+    return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def finding_rows(result: RunResult) -> list[dict[str, Any]]:
+    ordered = sorted(result.findings, key=lambda finding: not finding.is_error)
+    return [
+        {"severity": str(f.severity), "where": f.at or "", "problem": f.problem, "remedy": f.remedy}
+        for f in ordered
+    ]
+
+
+def verdict(result: RunResult) -> str:
+    errors = sum(finding.is_error for finding in result.findings)
+    return f"Errors: {errors}. Warnings: {len(result.findings) - errors}."
+
+
+def validation_markdown(result: RunResult) -> str:
+    parts = [f"# {markdown.escape(result.name)}: model validation", verdict(result)]
+    return "\n\n".join(filter(None, [*parts, markdown.table(finding_rows(result))])) + "\n"
+
+
+def _without(row: dict[str, Any], name: str) -> dict[str, Any]:
+    return {key: value for key, value in row.items() if key != name}

@@ -1,0 +1,83 @@
+"""The files and OPS rows that the settings ask for. None of them can fail a run."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from vaultflow.core.export import metrics, ops, overview
+from vaultflow.core.run.state import Run, log
+
+
+@contextmanager
+def best_effort(run: Run, what: str) -> Iterator[None]:
+    """The loads have committed, so a fault in telling about them is only a warning."""
+    try:
+        yield
+    except Exception as failure:
+        log.warning("Could not write %s: %s", what, run.mask(str(failure)))
+
+
+def write_reports(run: Run) -> None:
+    result, settings = run.result, run.settings
+    stamp = f"{result.started:%Y%m%d-%H%M%S}"
+    with best_effort(run, "the reports"):
+        base = settings.report_file_base_name or f"{result.name}-{result.execution_id[:8]}-{stamp}"
+        base = run.variables.expand(base)
+        if settings.write_markdown_report:
+            _write(run, f"{base}.md", overview.overview_markdown(result))
+        if settings.write_html_report or settings.write_validation_report:
+            from vaultflow.core.export import html
+
+            if settings.write_html_report:
+                _write(run, f"{base}.html", html.load_report(result))
+            if settings.write_validation_report:
+                base = f"{result.name}-model-validation-{stamp}"
+                _write(run, f"{base}.md", overview.validation_markdown(result))
+                _write(run, f"{base}.html", html.validation_report(result))
+
+
+def write_metrics(run: Run, *, of_models: bool, of_wave: bool) -> None:
+    """Between Begin and End, each update tells of its model, and End of the wave."""
+    result, profile = run.result, None
+    with best_effort(run, "the metrics"):
+        profile = run.metrics_profile
+    models = [model for model in result.models if model.started] if of_models else []
+    if folder := run.settings.metrics_output_folder or (profile and profile.folder):
+        with best_effort(run, "the metrics files"):
+            for model in models:
+                document = metrics.metrics_document(result, model, run.project.options.time_zone)
+                name = _safe(f"{model.name}-{document['runId']}.json")
+                _save(run.path(folder) / name, json.dumps(document, indent=2))
+    targets = (model.target for model in result.models)
+    if (
+        profile
+        and profile.writes_rows
+        and (connection := profile.connection or next(targets, None))
+    ):
+        with best_effort(run, "the OPS rows"):
+            wave, lines = metrics.overview_rows(result)
+            rows = {
+                ops.RUNS: [metrics.run_row(result, model) for model in models],
+                ops.PIPELINES: [row for m in models for row in metrics.pipeline_rows(result, m)],
+                ops.OVERVIEWS: [wave] * of_wave,
+                ops.OVERVIEW_MODELS: lines * of_wave,
+            }
+            ops.write_ops(run, profile, connection, rows)
+
+
+def _write(run: Run, name: str, content: str) -> None:
+    path = run.path(run.settings.report_output_folder) / _safe(name)
+    _save(path, content)
+    run.result.reports.append(str(path))
+    log.info("Wrote %s", path)
+
+
+def _safe(name: str) -> str:
+    return re.sub(r"[^\w.-]+", "-", name).lstrip(".-")[-200:]
+
+
+def _save(path: Path, content: str) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(content, encoding="utf-8")

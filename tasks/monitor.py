@@ -1,0 +1,64 @@
+"""A thread beside the flow that keeps its artifacts current and announces stalls."""
+
+import contextvars
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from prefect.events import emit_event
+
+from vaultflow.core.run.state import Run, log
+from vaultflow.core.run.watch import Stall, watch
+from vaultflow.tasks.artifacts import Artifacts
+
+_TICK_SECONDS = 1.0
+# Each update of an artifact takes processor time from the load, so a long run makes fewer.
+_LONGEST_GAP_SECONDS = 5.0
+
+
+@contextmanager
+def monitored(run: Run, artifacts: Artifacts) -> Iterator[None]:
+    ended = threading.Event()
+    context = contextvars.copy_context()
+    thread = threading.Thread(
+        target=context.run, args=(_follow, run, artifacts, ended), daemon=True
+    )
+    thread.start()
+    try:
+        yield
+    finally:
+        ended.set()
+        thread.join()
+
+
+def _follow(run: Run, artifacts: Artifacts, ended: threading.Event) -> None:
+    shown_at, warned = 0.0, False
+    while not ended.wait(_TICK_SECONDS):
+        try:
+            stalls = watch(run)
+            for stall in stalls:
+                _announce(run, stall)
+            if stalls or run.result.seconds - shown_at >= min(shown_at / 2, _LONGEST_GAP_SECONDS):
+                shown_at = run.result.seconds
+                artifacts.show(run.result)
+        except Exception as failure:
+            if not warned:
+                log.warning("The live view could not be updated: %s", run.mask(str(failure)))
+            warned = True
+
+
+def _announce(run: Run, stall: Stall) -> None:
+    name = stall.table or stall.model
+    if stall.cause:
+        log.warning("%s is stalled: %s.", name, stall.cause)
+    else:
+        log.info("%s is no longer stalled.", name)
+    emit_event(
+        "vaultflow.table.stalled" if stall.cause else "vaultflow.table.resumed",
+        resource={
+            "prefect.resource.id": f"vaultflow.table.{stall.model}.{name}",
+            "prefect.resource.name": name,
+            "vaultflow.model": stall.model,
+        },
+        payload={"cause": stall.cause, "execution_id": run.result.execution_id},
+    )
