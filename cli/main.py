@@ -21,7 +21,11 @@ _COMMANDS = (
     ("dv update", "update:dv_update", "Load a Data Vault model."),
     ("bv update", "update:bv_update", "Load a Business Vault model."),
     ("dm update", "update:dm_update", "Load a dimensional model."),
+    ("dm publish", "publish:dm_publish", "Draft a dimensional model from a Data Vault."),
     ("rejects", "rejects:rejects", "Show the feed rows that were not loaded, and why."),
+    ("status", "status:status", "Watch the current run, or show the last one."),
+    ("history", "history:history", "List earlier runs."),
+    ("retry", "retry:retry", "Load what a failed run left out."),
     ("connect", "connect:connect", "Save a connection as a Prefect block."),
     ("serve", "serve:serve", "Run the project's deployments and schedules."),
     ("deploy", "serve:deploy", "Send the project's deployments to a work pool."),
@@ -30,7 +34,7 @@ _FAMILIES = {
     "group": "Update a resource definition group.",
     "dv": "Update a Data Vault model (.hdv).",
     "bv": "Update a Business Vault model (.hbv).",
-    "dm": "Update a dimensional model (.hdm).",
+    "dm": "Update or draft a dimensional model (.hdm).",
 }
 
 

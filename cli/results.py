@@ -14,6 +14,11 @@ def show_result(screen: Screen, result: RunResult) -> None:
     for model in result.models:
         if remark := _remark(model, result):
             screen.say(f"{model.path}: {remark}")
+    for table in result.tables:
+        for remark in table.unusual:
+            screen.say(f"{table.name}: {remark}", "yellow")
+    for path in result.reports:
+        screen.say(f"Report: {path}")
     if result.state is State.FAILED:
         screen.complain("error", result.failure())
     else:
@@ -32,7 +37,7 @@ def summary(result: RunResult) -> str:
 def _row(table: TableResult) -> tuple[object, ...]:
     counts = (table.read, table.written, table.rejected or None, table.seconds)
     shown = counts if table.state is State.COMPLETED else (None,) * len(counts)
-    return table.name, table.kind, table.state.value, *shown
+    return table.name, table.kind, table.status, *shown
 
 
 def _remark(model: ModelResult, result: RunResult) -> str | None:

@@ -1,0 +1,95 @@
+"""Deployments on a real Prefect server, run by `vaultflow serve` and by a worker."""
+
+import json
+import uuid
+from contextlib import contextmanager
+
+import pytest
+from prefect import get_client
+from prefect.client.schemas.actions import WorkPoolCreate
+from prefect.workers.process import ProcessWorker
+
+from support.commands import command, finished, running, stock, vaultflow
+from support.runs import artifacts, eventually, last_run
+
+pytestmark = pytest.mark.usefixtures("prefect_api")
+
+
+@pytest.fixture
+def name():
+    """The tests share a server, and so need deployments of their own."""
+    return f"n{uuid.uuid4().hex[:8]}"
+
+
+@contextmanager
+def serving(project):
+    with running(command("vaultflow", "serve", project)) as (process, output):
+        eventually(lambda: "Ctrl-C" in output() or process.poll() is not None, seconds=120)
+        assert process.poll() is None, output()
+        yield
+        process.terminate()
+        assert process.wait(90) == 0
+        assert "Traceback" not in output()
+
+
+def watch(deployment):
+    words = "deployment", "run", deployment, "--watch", "--watch-timeout=240"
+    return finished(command("prefect", *words))
+
+
+def test_a_served_group_loads_and_a_failed_table_fails_its_run(warehouse_on, name):
+    warehouse = warehouse_on("postgresql")
+    project, deployment = stock(warehouse, name), f"resource-group-update/{name}"
+    settings = {"pipeline_staging_folder": "staging"}
+    warehouse.options(deployments={deployment: {"parameters": {"settings": settings}}})
+
+    def states():
+        run = last_run(str(warehouse.folder))
+        rows = json.loads(artifacts(run)[f"vaultflow-metrics-{name}"].data)
+        return run.state_name, {row["table"]: row["state"] for row in rows if row["table"]}
+
+    with serving(project):
+        assert watch(deployment).code == 0
+        assert states() == ("Completed", {"hub_c": "completed", "sat": "completed"})
+        assert warehouse.bag("SELECT x FROM sat") == {("x",): 1, ("y",): 1}
+        warehouse.fill("f", [("C1", "far too long a value")], on="CRM")
+        assert watch(deployment).code == 1
+        assert states() == ("Failed", {"hub_c": "completed", "sat": "failed"})
+    with get_client(sync_client=True) as client:
+        assert client.read_deployment_by_name(deployment).paused
+        assert client.read_block_type_by_slug("vaultflow-update-settings")
+
+
+def test_a_schedule_fires_with_its_parameters(warehouse_on, name):
+    warehouse = warehouse_on("postgresql")
+    project = stock(warehouse, name)
+    schedule = {"interval": 5, "parameters": {"selected_table_names": ["hub_c"]}}
+    warehouse.options(deployments={f"data-vault-update/{name}": {"schedules": [schedule]}})
+    with serving(project):
+        eventually(
+            lambda: "hub_c" in warehouse.tables() and warehouse.rows("SELECT * FROM hub_c"),
+            seconds=240,
+        )
+    assert "sat" not in warehouse.tables()
+
+
+def test_a_worker_runs_what_was_sent_to_its_pool(duck, name):
+    project, deployment = stock(duck, name), f"resource-group-update/{name}"
+    deploy = "deploy", project, "--work-pool", name
+    assert f"has no work pool '{name}'" in vaultflow(*deploy).err
+    template = ProcessWorker.get_default_base_job_template()
+    with get_client(sync_client=True) as client:
+        pool = WorkPoolCreate(name=name, type="process", base_job_template=template)
+        client.create_work_pool(pool)
+        duck.options(deployments={deployment: {"schedules": [{"cron": "0 3 1 1 *"}]}})
+        sent = vaultflow(*deploy, "--worker-project=/elsewhere", "--json")
+        assert sent.json["deployments"][deployment] == ["0 3 1 1 * (UTC)"]
+        duck.options()
+        assert "belongs to the project in /elsewhere" in vaultflow(*deploy).err
+        assert vaultflow(*deploy, "--replace").code == 0
+        found = client.read_deployment_by_name(deployment)
+        assert found.schedules == []
+        run = client.create_flow_run_from_deployment(found.id)
+        worker = finished(command("prefect", "worker", "start", "--pool", name, "--run-once"))
+        assert client.read_flow_run(run.id).state_name == "Completed", worker
+    assert duck.value("SELECT count(*) FROM sat") == 2
