@@ -1,0 +1,265 @@
+"""The load of a dimension: type 1, type 2 or hybrid."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+
+from vaultflow.core.compile.dimensional.base import NULL_KEY, DimensionalCompiler
+from vaultflow.core.compile.dimensional.lookups import KeyValue
+from vaultflow.core.compile.dimensional.members import AT, STORED, Members
+from vaultflow.core.compile.dimensional.rows import FEED, SOURCE, same_values
+from vaultflow.core.compile.dimensional.star import Pointer
+from vaultflow.core.compile.dimensional.surrogates import Surrogates
+from vaultflow.core.compile.dimensional.versions import Versions
+from vaultflow.core.compile.own_tables import keep_rejects, rejects_layout
+from vaultflow.core.model.base import Finding, warning
+from vaultflow.core.model.date_generator import Calendar
+from vaultflow.core.model.dimensional import Dimension, DimensionAttribute, Owned, Policy, same_name
+from vaultflow.core.model.types import TIMESTAMP
+from vaultflow.core.sql.pipeline import (
+    INSERTED,
+    ROWS,
+    TARGET,
+    UPDATED,
+    Change,
+    Guard,
+    Pipeline,
+    Prepare,
+    Step,
+)
+from vaultflow.core.sql.tables import Layout
+from vaultflow.core.sql.trees import (
+    Expr,
+    Operand,
+    all_of,
+    any_of,
+    col,
+    cols,
+    is_null,
+    not_,
+    not_exists,
+    not_null,
+    op,
+    select,
+    sub,
+    table,
+)
+
+_RAW = "vf_raw"
+
+
+class DimensionCompiler(DimensionalCompiler[Dimension]):
+    @cached_property
+    def own(self) -> Owned:
+        return Owned(self.table, self.model)
+
+    def layout(self) -> Layout:
+        return self.star.dimension_layout(self.own)
+
+    def layouts(self) -> Sequence[Layout]:
+        return [self.layout(), rejects_layout(self.context.home_schema)]
+
+    # The source's columns
+
+    def _is_clock(self, field: str) -> bool:
+        """A generator's `@now` differs on every run, and must not count as a change."""
+        fields = self.table.source.fields if isinstance(self.table.source, Calendar) else ()
+        return any(same_name(own.name, field) and own.is_now for own in fields)
+
+    def _is_load_date(self, attribute: DimensionAttribute) -> bool:
+        return same_name(attribute.name, self.model.settings.load_date_column)
+
+    @cached_property
+    def attributes(self) -> list[DimensionAttribute]:
+        listed = self.table.attributes
+        return [a for a in listed if not self._is_load_date(a) and not self._is_clock(a.source)]
+
+    @cached_property
+    def _load_date_name(self) -> str:
+        listed = (a.source for a in self.table.attributes if self._is_load_date(a))
+        return next(listed, self.model.settings.load_date_column)
+
+    @cached_property
+    def load_date_field(self) -> str | None:
+        field = self._load_date_name
+        return field if self.source.has(field) and not self._is_clock(field) else None
+
+    @property
+    def effective_field(self) -> str | None:
+        return self.table.effective_field if self.table.is_versioned else None
+
+    def copied_fields(self) -> Mapping[str, str]:
+        surrogate = {self.own.key: self.own.key_field} if self.own.key_field else {}
+        keys = {key: key for key in self.table.natural_keys}
+        return surrogate | keys | {a.name: a.source for a in self.attributes}
+
+    def needed_fields(self) -> Iterable[str]:
+        return [*self.copied_fields().values(), *filter(None, [self.effective_field])]
+
+    def optional_fields(self) -> Iterable[str]:
+        yield self._load_date_name
+        for key in self.table.outriggers:
+            yield key.column
+            yield from self.model.dimension(key.dimension, self.table).dimension.natural_keys
+
+    @cached_property
+    def outriggers(self) -> dict[str, KeyValue]:
+        """Those that the source can fill."""
+        found = {}
+        for number, key in enumerate(self.table.outriggers):
+            parent = self.model.dimension(key.dimension, self.table)
+            natural = parent.dimension.natural_keys
+            if self.source.has(key.column):
+                pointer = Pointer(key.column, parent, "copy", (key.column,))
+            elif all(map(self.source.has, natural)) and parent.dimension.name != self.table.name:
+                pointer = Pointer(key.column, parent, "lookup", natural)
+            else:
+                continue
+            found[key.column] = KeyValue(self, pointer, f"d{number}", _RAW, self.effective_field)
+        return found
+
+    def real_rows(self) -> Expr | None:
+        return any_of(*(not_null(col(self.target[key].name)) for key in self.table.natural_keys))
+
+    def check_source(self) -> Iterator[Finding]:
+        own = self.table
+        if field := self.effective_field or self.load_date_field:
+            yield from self.check_type(field, TIMESTAMP, "the time of a change")
+        elif not own.is_versioned and not isinstance(own.source, Calendar):
+            problem = f"the source of {own} has no {self._load_date_name}"
+            yield warning(own.at, problem, "New and changed rows get the time of the load.")
+        for key in own.outriggers:
+            if key.column in self.outriggers:
+                yield from self.outriggers[key.column].check()
+            else:
+                problem = f"outrigger '{key.column}' of {own} is never filled"
+                remedy = f"Return it from the source, or the natural key of '{key.dimension}'."
+                yield warning(own.at, problem, remedy)
+
+    # The load
+
+    @cached_property
+    def surrogates(self) -> Surrogates:
+        return Surrogates(self.own, self.target, self.dialect)
+
+    @cached_property
+    def members(self) -> Members:
+        own, target = self.table, self.target
+        compared = {target[a.name].name: a.policy for a in self.attributes}
+        follows = Policy.VERSION if own.history == "type2" else Policy.OVERWRITE
+        compared |= {target[name].name: follows for name in self.outriggers}
+        return Members(
+            context=self.context,
+            settings=self.model.settings,
+            name=own.name,
+            target=target,
+            keys=tuple(target[key] for key in own.natural_keys),
+            compared=compared,
+            copied_key=target[self.own.key].name if self.own.key_field else None,
+            usable=not_(any_of(*self._unusable.values())),
+            is_versioned=own.is_versioned,
+            effective_field=self.effective_field,
+            is_timed=bool(
+                self.effective_field or (own.history == "hybrid" and self.load_date_field)
+            ),
+        )
+
+    @cached_property
+    def _unusable(self) -> dict[str, Expr]:
+        """By the reason that the rejects give."""
+        keys = (col(self.target[key].name, "s") for key in self.table.natural_keys)
+        nameless = all_of(*map(is_null, keys))
+        if not self.own.key_field:
+            return {NULL_KEY: nameless}
+        reserved = all_of(not_(nameless), self.surrogates.is_unknown("s"))
+        return {NULL_KEY: nameless, "key of the unknown row": reserved}
+
+    def _stamps(self, load_date: Operand = None) -> dict[str, Operand]:
+        clocks = [a.name for a in self.table.attributes if self._is_clock(a.source)]
+        stamps: dict[str, Operand] = {self.target[n].name: self.context.load_date for n in clocks}
+        return stamps | self.stamps(self.target, load_date)
+
+    def pipeline(self) -> Pipeline:
+        members, surrogates, stored = self.members, self.surrogates, not self.target.is_empty
+        steps = [*self._read(), *self._refuse_undated()]
+        if self.table.is_versioned:
+            versions = self._versions()
+            steps += [*(versions.repairs() if stored else ()), *surrogates.before(members)]
+            steps += [*members.steps(), *versions.steps()]
+            unknown = versions.first_version()
+        else:
+            steps += [*surrogates.before(members), *self._overwrite()]
+            unknown = {}
+        steps += surrogates.after(members, unknown | self.stamps(self.target))
+        rejects = {
+            reason: select(members.content("s"), table(SOURCE, "s"), where=fault)
+            for reason, fault in self._unusable.items()
+        }
+        steps += keep_rejects(self.context, self.table.name, rejects | members.rejects())
+        advice = "a more exact one" if self.effective_field else "an effectiveDateSourceField"
+        if not self.table.is_versioned:
+            advice = f"a source column {self._load_date_name}"
+        notice = f"{{count}} keys have different rows with nothing to order them; give it {advice}."
+        return self.assemble("dm-dim", steps, tallies=members.tallies(), notices={"tied": notice})
+
+    def _read(self) -> list[Step]:
+        target, dated = self.target, self.effective_field or self.load_date_field
+        values: dict[str, Operand] = {
+            target[name].name: self.source.value(field, target[name].type)
+            for name, field in self.copied_fields().items()
+        }
+        values |= {key.column.name: key.value() for key in self.outriggers.values()}
+        undated = self.dialect.constant(None, TIMESTAMP)
+        values[AT] = self.source.value(dated, TIMESTAMP) if dated else undated
+        joins = [found for key in self.outriggers.values() for found in key.joins()]
+        if not joins:
+            return self.read_source(values)
+        looked_up = Prepare(SOURCE, select(values, table(_RAW, FEED), *joins))
+        return [*self.read_source(name=_RAW), looked_up]
+
+    def _refuse_undated(self) -> list[Step]:
+        if not self.effective_field:
+            return []
+        members, at = self.members, col(AT, "s")
+        unplaced = any_of(is_null(at), op(at, ">=", self.model.settings.open_end))
+        rows = select(
+            members.content("s"), table(SOURCE, "s"), where=all_of(members.usable, unplaced)
+        )
+        problem = f"rows have a {self.effective_field} that is NULL, or not before the open end"
+        return [Guard(rows, problem, "Give each row the time from which it holds.")]
+
+    def _versions(self) -> Versions:
+        target = self.target
+        return Versions(
+            self.members,
+            previous={
+                target[a.name].name: target[a.previous_column].name
+                for a in self.attributes
+                if a.previous_column
+            },
+            generated_key=self.surrogates.generated,
+            stamps=self._stamps(),
+            starts_open=self.table.history == "hybrid",
+        )
+
+    def _overwrite(self) -> list[Step]:
+        members, target = self.members, self.target
+        follows_date = self.load_date_field and not self.table.skip_unchanged
+        stamps = self._stamps(col(AT, "w") if self.load_date_field else None)
+        winners = sub(members.winners(), "w")
+        row: dict[str, Operand] = {**cols(members.carried, "w"), **stamps}
+        changed = select({**row, AT: col(AT, "w")}, winners)
+        unchanged = all_of(
+            same_values(members.compared, ROWS, TARGET),
+            members.same_load_date(ROWS, TARGET) if follows_date else None,
+        )
+        match = all_of(members.same_member(ROWS, TARGET), not_(unchanged))
+        update = Change(target, "update", changed, UPDATED, match, (*members.compared, *stamps))
+        row |= self.surrogates.next(members.key_order("w"))
+        new = select(
+            row, winners, where=not_exists(table(STORED, "o"), members.same_member("w", "o"))
+        )
+        return [
+            *members.steps(members.same_load_date("s", "t") if follows_date else None),
+            *([] if target.is_empty else [update]),
+            Change(target, "add", new, INSERTED),
+        ]

@@ -1,0 +1,182 @@
+"""The load of a fact: its source rows with their keys and labels, written by its mode."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import TypeVar
+
+from vaultflow.core.compile.convert import convert
+from vaultflow.core.compile.dimensional.base import DimensionalCompiler
+from vaultflow.core.compile.dimensional.junk import Combinations, junk_fields
+from vaultflow.core.compile.dimensional.lookups import KeyValue
+from vaultflow.core.compile.dimensional.pairing import Pairing
+from vaultflow.core.compile.dimensional.rows import FEED, SOURCE
+from vaultflow.core.compile.dimensional.star import Pointer, day_column
+from vaultflow.core.compile.dimensional.writes import BATCH, Writes
+from vaultflow.core.compile.own_tables import state_layout
+from vaultflow.core.model.base import Finding, warning
+from vaultflow.core.model.dimensional import (
+    AggregateFact,
+    Fact,
+    JunkDimension,
+    PeriodicSnapshot,
+    RangeDimension,
+    RangeRole,
+)
+from vaultflow.core.model.types import DECIMAL, NUMBERS, TEXT, TIMESTAMP
+from vaultflow.core.sql.pipeline import INSERTED, Change, Pipeline, Prepare, Step
+from vaultflow.core.sql.tables import Layout
+from vaultflow.core.sql.trees import (
+    Expr,
+    Query,
+    all_of,
+    any_of,
+    case,
+    coalesce,
+    col,
+    eq,
+    fn,
+    not_exists,
+    not_null,
+    op,
+    row_count,
+    select,
+    table,
+)
+
+F = TypeVar("F", bound=Fact)
+
+
+class FactRowsCompiler(DimensionalCompiler[F]):
+    """What every kind of fact does before it writes."""
+
+    def layout(self) -> Layout:
+        return self.star.fact_layout(self.table)
+
+    def layouts(self) -> Sequence[Layout]:
+        return [self.layout(), *(self.star.junk_layout(own.junk) for own in self.junk.values())]
+
+    @cached_property
+    def pointers(self) -> list[Pointer]:
+        return [self.star.pointer(self.table, role) for role in self.table.roles]
+
+    @cached_property
+    def keys(self) -> list[KeyValue]:
+        as_of = self.table.lookup_date_field
+        return [KeyValue(self, p, f"d{n}", SOURCE, as_of) for n, p in enumerate(self.pointers)]
+
+    @cached_property
+    def junk(self) -> dict[str, Combinations]:
+        """By the fact's column."""
+        return {
+            role.column: Combinations(
+                self, self.model.require(role.dimension, JunkDimension, self.table), f"j{number}"
+            )
+            for number, role in enumerate(self.table.junk_roles)
+        }
+
+    def copied_fields(self) -> Mapping[str, str]:
+        own = self.table
+        return {name: name for name in (*own.grain_columns, *own.degenerates, *own.measures)}
+
+    def needed_fields(self) -> Iterable[str]:
+        yield from self.copied_fields()
+        yield from (field for pointer in self.pointers for field in pointer.fields)
+        yield from (role.field for role in self.table.range_roles)
+        for own in self.junk.values():
+            yield from junk_fields(self.model.key_column(own.junk), own.junk).values()
+        yield from filter(None, [self.table.lookup_date_field])
+
+    def optional_fields(self) -> Iterable[str]:
+        return [role.column for role in self.table.roles]
+
+    def check_source(self) -> Iterator[Finding]:
+        if field := self.table.lookup_date_field:
+            yield from self.check_type(field, TIMESTAMP, "the date of its lookups")
+        for key in self.keys:
+            yield from key.check()
+        for role in self.table.range_roles:
+            given = self.source.described[role.field].type
+            if given.family not in NUMBERS:
+                problem = f"{self.table} bands '{role.field}', which is {given}"
+                yield warning(self.table.at, problem, "A value that is no number fails the load.")
+
+    def read(self) -> list[Step]:
+        junk = (step for own in self.junk.values() for step in own.steps("junk inserted"))
+        return [*self.read_source(), *junk]
+
+    def batch(self) -> Query:
+        """The rows as the table stores them."""
+        target = self.target
+        values = {n: self.source.value(n, target[n].type) for n in self.copied_fields()}
+        values |= {key.pointer.column: key.value() for key in self.keys}
+        values |= {role.column: self._label(role) for role in self.table.range_roles}
+        for name, own in self.junk.items():
+            found, label = col(own.key.name, own.alias), f"the key of {own.junk}"
+            values[name] = convert(self.dialect, found, own.key.type, target[name].type, label)
+        joins = [found for key in self.keys for found in key.joins()]
+        joins += [own.lookup() for own in self.junk.values()]
+        columns = {target[name].name: values[name] for name in self.table.columns}
+        return select(columns, table(SOURCE, FEED), *joins)
+
+    def _label(self, role: RangeRole) -> Expr:
+        ranges = self.model.require(role.dimension, RangeDimension, self.table)
+        value = self.source.compared(role.field, self.dialect.native(DECIMAL))
+        labels = []
+        for band in ranges.bands:
+            above = None if band.lower is None else op(value, ">=", band.lower)
+            below = None if band.upper is None else op(value, "<", band.upper)
+            labels.append(case((all_of(not_null(value), above, below), band.label)))
+        found = coalesce(fn("NULLIF", fn("CONCAT_WS", ",", *labels), ""), ranges.fallback)
+        wanted = self.target[role.column].type
+        return convert(self.dialect, found, TEXT, wanted, f"the label of {ranges}")
+
+    def finish(self, steps: Iterable[Step], rows: Expr, tallies: Mapping[str, Query]) -> Pipeline:
+        """`rows`, called `b`, are the batch, whose misses are counted."""
+        if misses := [self._is_miss(key) for key in self.keys if key.pointer.way == "lookup"]:
+            tallies = {**tallies, "unknown": row_count(rows, any_of(*misses))}
+        return self.assemble(
+            "dm-fact",
+            steps,
+            also_writes=frozenset(self.model.id_of(own.junk) for own in self.junk.values()),
+            tallies=tallies,
+            notices={
+                "unknown": "{count} rows name a member that a dimension does not have.",
+                "surplus": "{count} stored rows are surplus copies, which inflate the measures; "
+                "one load with the write mode replace removes them.",
+                "kept": "{count} rows before the baseline have a key of the batch, and stay.",
+            },
+        )
+
+    def _is_miss(self, key: KeyValue) -> Expr:
+        if not key.pointer.fallback:
+            return key.is_unknown("b")
+        found = eq(key.stored(col(key.key.name, "d")), col(key.column.name, "b"))
+        return any_of(key.is_unknown("b"), not_exists(table(key.dimension.relation, "d"), found))
+
+
+class FactCompiler(FactRowsCompiler[Fact]):
+    def layouts(self) -> Sequence[Layout]:
+        appends = self.table.write_mode == "append"
+        return [*super().layouts(), *[state_layout(self.context.home_schema)] * appends]
+
+    def pipeline(self) -> Pipeline:
+        own, target = self.table, self.target
+        baseline = self.period.start if self.period.mode == "INCREMENTAL" else None
+        writes = Writes(self.context, own, target, baseline)
+        steps = self.read()
+        if target.is_empty:
+            steps.append(Change(target, "add", self.batch(), INSERTED))
+            steps += writes.remember(self.used_fields) if own.write_mode == "append" else ()
+            return self.finish(steps, table(target.relation, "b"), {})
+        steps.append(Prepare(BATCH, self.batch()))
+        match own.write_mode:
+            case "replace":
+                steps += writes.replace()
+            case "merge":
+                steps += writes.merge()
+            case "append":
+                steps += writes.append(self.used_fields)
+            case None:
+                restated = isinstance(own, PeriodicSnapshot | AggregateFact)
+                steps += Pairing(writes, self.keys, day_column(own), restated).steps()
+        return self.finish(steps, table(BATCH, "b"), writes.tallies())

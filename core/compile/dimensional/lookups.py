@@ -1,0 +1,230 @@
+"""Finding a dimension's key for each source row, without dropping or doubling one."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from vaultflow.core.compile.convert import convert
+from vaultflow.core.compile.dimensional.base import DimensionalCompiler
+from vaultflow.core.compile.dimensional.rows import FEED, unknown_key
+from vaultflow.core.compile.dimensional.star import Pointer
+from vaultflow.core.model.base import Finding, VaultflowError, error, warning
+from vaultflow.core.model.types import INTEGER, TEXT, TIMES, TIMESTAMP, SqlType
+from vaultflow.core.sql.tables import Column, Table
+from vaultflow.core.sql.trees import (
+    Expr,
+    Join,
+    Operand,
+    Query,
+    all_of,
+    any_of,
+    asc,
+    case,
+    coalesce,
+    col,
+    concat,
+    count,
+    eq,
+    exists,
+    fn,
+    is_null,
+    join,
+    not_null,
+    op,
+    over,
+    row_number,
+    select,
+    sub,
+    table,
+)
+
+
+@dataclass(frozen=True)
+class KeyValue:
+    """The value of one column that points to a dimension. `rows` is the source's scratch table."""
+
+    compiler: DimensionalCompiler[Any]
+    pointer: Pointer
+    alias: str
+    rows: str
+    as_of_field: str | None = None
+
+    @cached_property
+    def dimension(self) -> Table:
+        return self.compiler.star.dimension_table(self.pointer.parent)
+
+    @property
+    def column(self) -> Column:
+        return self.compiler.target[self.pointer.column]
+
+    @property
+    def key(self) -> Column:
+        return self.dimension[self.pointer.parent.key]
+
+    @property
+    def natural_keys(self) -> list[Column]:
+        return [self.dimension[name] for name in self.pointer.parent.dimension.natural_keys]
+
+    @property
+    def follows_versions(self) -> bool:
+        """Whether one member has several keys."""
+        dimension = self.pointer.parent.dimension
+        versioned = dimension.is_versioned and dimension.keyed_by == "generated"
+        return versioned and self.pointer.way == "lookup"
+
+    def stored(self, key: Expr) -> Expr:
+        """A key of the dimension as this column holds it."""
+        label = f"the key of {self.pointer.parent.dimension}"
+        return convert(self.compiler.dialect, key, self.key.type, self.column.type, label)
+
+    def unknown(self) -> Expr | None:
+        """What a miss stores, if that is not NULL."""
+        if self.pointer.way != "lookup" or not self.pointer.parent.surrogate:
+            return None
+        return unknown_key(self.compiler.dialect, self.key.type)
+
+    def is_unknown(self, alias: str) -> Expr:
+        value, unknown = col(self.column.name, alias), self.unknown()
+        if unknown is None:
+            return is_null(value)
+        # Hop's text columns hold a generated key as text, which `stored` gives as well.
+        return any_of(is_null(value), eq(value, self.stored(unknown)))
+
+    def value(self) -> Expr:
+        source, dialect, pointer = self.compiler.source, self.compiler.dialect, self.pointer
+        if pointer.way == "date":
+            day = source.value(pointer.fields[0], TIMESTAMP)
+            year, month, of_month = (
+                fn("DATE_PART", part, day) for part in ("year", "month", "day")
+            )
+            number = op(op(op(year, "*", 10_000), "+", op(month, "*", 100)), "+", of_month)
+            label = f"the date key '{pointer.column}'"
+            return convert(dialect, dialect.cast(number, INTEGER), INTEGER, self.column.type, label)
+        if pointer.way != "lookup":
+            return source.value(pointer.fields[0], self.column.type)
+        found = col("vf_key", self.alias)
+        if not pointer.parent.dimension.is_versioned:
+            message = concat(
+                f"{pointer.parent.dimension} holds the member '",
+                dialect.cast(col(self.natural_keys[0].name, self.alias), TEXT),
+                "' twice\nDelete one of the two rows.",
+            )
+            twice = op(col("vf_twins", self.alias), ">", 1)
+            failure = dialect.fail(coalesce(message, "a member is there twice"), self.key.type)
+            found = case((twice, failure), otherwise=found)
+        candidates = [self.stored(found)]
+        if pointer.fallback:
+            candidates.append(source.value(pointer.fallback, self.column.type))
+        if (unknown := self.unknown()) is not None:
+            candidates.append(self.stored(unknown))
+        return coalesce(*candidates)
+
+    def joins(self) -> list[Join]:
+        if self.pointer.way != "lookup":
+            return []
+        for finding in self._check_reach():
+            raise VaultflowError(finding.problem, finding.remedy, finding.at)
+        conditions = [self._matches(self.alias)]
+        if self.pointer.parent.dimension.is_versioned:
+            start, end = col("vf_from", self.alias), col("vf_to", self.alias)
+            if self.as_of_field:
+                given = self.compiler.source.value(self.as_of_field, TIMESTAMP)
+                as_of = coalesce(given, self.pointer.parent.model.settings.open_end)
+                conditions.append(any_of(is_null(start), op(start, "<=", as_of)))
+                conditions.append(any_of(is_null(end), op(as_of, "<", end)))
+            else:
+                conditions.append(is_null(end))
+        return [join(sub(self._members(), self.alias), *conditions, side="LEFT")]
+
+    def _matches(self, alias: str) -> Expr:
+        source, dialect, keys = self.compiler.source, self.compiler.dialect, self.natural_keys
+        if len(keys) == 1:
+            return eq(
+                source.compared(self.pointer.fields[0], keys[0].type), col(keys[0].name, alias)
+            )
+        return all_of(
+            *(
+                dialect.same_key(
+                    source.value(field, _wide(key.type)), col(key.name, alias), key.type
+                )
+                for field, key in zip(self.pointer.fields, keys, strict=True)
+            )
+        )
+
+    def _members(self) -> Query:
+        """Versions are cut so that none overlaps the next, and the first covers all earlier times."""
+        parent, dimension = self.pointer.parent, self.dimension
+        keys = [col(key.name, "d") for key in self.natural_keys]
+        columns: dict[str, Operand] = {key.name: key for key in keys}
+        columns["vf_key"] = col(self.key.name, "d")
+        if parent.dimension.is_versioned:
+            settings = parent.model.settings
+            start, end, version = (
+                col(dimension[name].name, "d")
+                for name in (settings.from_column, settings.to_column, settings.version_column)
+            )
+            order = [asc(start, nulls_first=True), asc(version, nulls_first=True)]
+            columns["vf_from"] = case((op(row_number(keys, order), ">", 1), start))
+            closed = case((op(end, "<", settings.open_end), end))
+            columns["vf_to"] = fn("LEAST", closed, over(fn("LEAD", start), keys, order))
+        else:
+            columns["vf_twins"] = over(count(), keys)
+        # A first load asks for most members. A later one should not sort them all.
+        asked = exists(table(self.rows, FEED), self._matches("d"))
+        where = all_of(
+            any_of(*map(not_null, keys)), None if self.compiler.target.is_empty else asked
+        )
+        return select(columns, table(dimension.relation, "d"), where=where)
+
+    def check(self) -> Iterator[Finding]:
+        compiler, pointer = self.compiler, self.pointer
+        parent, at = pointer.parent, compiler.table.at
+        title = f"column '{pointer.column}' of {compiler.table}"
+        if pointer.way == "date":
+            given = compiler.source.described[pointer.fields[0]].type
+            if given.family not in TIMES:
+                problem = f"{title} is a date key, but '{pointer.fields[0]}' is {given}"
+                yield error(at, problem, "Give it a date, or clear truncateToDateKey.")
+            elif self._is_known() and self.natural_keys[0].type.family in TIMES:
+                problem = f"{title} is a date key, but the key of {parent.dimension} is no number"
+                yield error(at, problem, "Clear truncateToDateKey, to look the date up.")
+        elif pointer.way == "lookup":
+            yield from self._check_reach()
+            for field, key in zip(pointer.fields, self.natural_keys, strict=True):
+                if self._is_known():
+                    yield from compiler.check_type(
+                        field, key.type, f"the key of {parent.dimension}"
+                    )
+        else:
+            yield from compiler.check_type(pointer.fields[0], self.column.type, title)
+            if pointer.way == "natural" and pointer.fields == (pointer.column,):
+                yield warning(
+                    at,
+                    f"{title} stores the natural key of {parent.dimension}, and not {parent.key}",
+                    "To look the surrogate up, give the role another foreignKeyColumn.",
+                )
+
+    def _is_known(self) -> bool:
+        star = self.compiler.star.of(self.pointer.parent.model)
+        dimension = self.pointer.parent.dimension
+        return bool(star.described(dimension) or star.stored(dimension))
+
+    def _check_reach(self) -> Iterator[Finding]:
+        (dimension, owner), user = self.pointer.parent, self.compiler.table
+        title = f"{user} looks up {dimension}"
+        if owner.settings.target not in self.compiler.context.target_names:
+            problem = f"{title}, which is in another database, on '{owner.settings.target}'"
+            yield error(user.at, problem, "Give both models one target, or skip the lookup.")
+        elif not self.dimension.exists and owner.is_logical(dimension):
+            problem = f"{title}, which is logical and has no table"
+            yield error(user.at, problem, "Give the dimension a source.")
+        elif not self.dimension.exists and owner.path != self.compiler.model.path:
+            if owner.id_of(dimension) not in self.compiler.context.upstream:
+                problem = f"{title}, whose table does not exist"
+                yield error(user.at, problem, f"Load {owner.path.name} first.")
+
+
+def _wide(sql_type: SqlType) -> SqlType:
+    """The type without its limits, so that a key that is too long is only a miss."""
+    return SqlType(sql_type.family) if sql_type.length and not sql_type.scale else sql_type

@@ -1,0 +1,106 @@
+"""Comparing and converting whole rows, as every load of this layer does."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from sqlglot import exp
+
+from vaultflow.core.compile.convert import comparable, convert
+from vaultflow.core.engines.dialect import Dialect
+from vaultflow.core.model.types import BIGINT, NUMBERS, TIMES, Family, SqlType
+from vaultflow.core.sql.tables import Column, Table
+from vaultflow.core.sql.trees import (
+    Expr,
+    Query,
+    all_of,
+    coalesce,
+    col,
+    eq,
+    fn,
+    lit,
+    op,
+    row_count,
+    row_number,
+    same,
+    scalar,
+    select,
+    sub,
+    table,
+)
+
+# The scratch table that holds a source's rows, and the alias of whatever has its columns.
+SOURCE, FEED = "vf_source", "f"
+
+
+@dataclass(frozen=True)
+class SourceRows:
+    """The fields of a described source."""
+
+    described: Table
+    dialect: Dialect
+
+    def has(self, field: str) -> bool:
+        return self.described.find(field) is not None
+
+    def raw(self, field: str) -> Expr:
+        return col(self.described[field].name, FEED)
+
+    def value(self, field: str, sql_type: SqlType) -> Expr:
+        source = self.described[field].type
+        return convert(self.dialect, self.raw(field), source, sql_type, f"source column '{field}'")
+
+    def compared(self, field: str, sql_type: SqlType) -> Expr:
+        """For matching with a column, where a value that would not fit is simply not found."""
+        families = {self.described[field].type.family, sql_type.family}
+        direct = families <= TIMES or families <= NUMBERS
+        return self.raw(field) if direct else self.value(field, comparable(sql_type))
+
+
+def same_keys(dialect: Dialect, columns: Iterable[Column], left: str, right: str) -> Expr:
+    """A join condition in which NULL matches NULL."""
+    return all_of(
+        *(dialect.same_key(col(c.name, left), col(c.name, right), c.type) for c in columns)
+    )
+
+
+def equal_keys(columns: Iterable[Column], left: str, right: str) -> Expr:
+    """A join condition that an index can serve, for keys without NULLs."""
+    return all_of(*(eq(col(c.name, left), col(c.name, right)) for c in columns))
+
+
+def same_values(names: Iterable[str], left: str, right: str) -> Expr:
+    return all_of(*(same(col(name, left), col(name, right)) for name in names))
+
+
+def without(rows: Query, others: Query) -> Query:
+    """The rows that are left when each of the others takes one equal row away."""
+    left, right = (select([exp.Star()], sub(query, "u")) for query in (rows, others))
+    return exp.Except(this=left, expression=right, distinct=False)
+
+
+def size(rows: str | Query, where: Expr | None = None) -> Expr:
+    return scalar(row_count(table(rows) if isinstance(rows, str) else sub(rows, "u"), where))
+
+
+def holds(condition: Expr) -> Query:
+    """For a step's `when`."""
+    return select([lit(1)], where=condition)
+
+
+def next_keys(dialect: Dialect, target: Table, key: str, order: Sequence[Expr]) -> Expr:
+    """The highest key so far plus the row's number."""
+    highest = fn("MAX", dialect.cast(col(key), BIGINT))
+    if target[key].type.family in NUMBERS:
+        highest = fn("MAX", col(key))  # An index answers this.
+    stored = scalar(select([highest], table(target.relation)))
+    number = op(fn("GREATEST", coalesce(stored, 0), 0), "+", row_number(order=order))
+    return dialect.cast(number, target[key].type)
+
+
+def unknown_key(dialect: Dialect, key_type: SqlType) -> Expr:
+    """The key of a dimension's unknown row."""
+    if key_type.family is Family.BINARY:
+        return dialect.constant(bytes(key_type.length or 16), key_type)
+    if key_type.family in TIMES:
+        return dialect.constant("1900-01-01", key_type)
+    return dialect.constant("?" if key_type.family is Family.TEXT else 0, key_type)

@@ -1,0 +1,121 @@
+"""A dimension's surrogate keys, and its unknown row."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from vaultflow.core.compile.dimensional.members import Members
+from vaultflow.core.compile.dimensional.rows import (
+    SOURCE,
+    holds,
+    next_keys,
+    same_values,
+    unknown_key,
+)
+from vaultflow.core.engines.dialect import Dialect
+from vaultflow.core.model.dimensional import Owned
+from vaultflow.core.sql.pipeline import INSERTED, ROWS, TARGET, UPDATED, Change, Guard, Step
+from vaultflow.core.sql.tables import Column, Table
+from vaultflow.core.sql.trees import (
+    Expr,
+    Operand,
+    all_of,
+    any_of,
+    col,
+    cols,
+    count,
+    eq,
+    exists,
+    extended,
+    is_null,
+    not_exists,
+    not_null,
+    op,
+    over,
+    row_number,
+    same,
+    select,
+    sub,
+    table,
+)
+
+
+@dataclass(frozen=True)
+class Surrogates:
+    own: Owned
+    target: Table
+    dialect: Dialect
+
+    @property
+    def key(self) -> Column:
+        return self.target[self.own.key]
+
+    @property
+    def generated(self) -> str | None:
+        return self.key.name if self.own.dimension.keyed_by == "generated" else None
+
+    def is_unknown(self, alias: str) -> Expr:
+        return same(col(self.key.name, alias), unknown_key(self.dialect, self.key.type))
+
+    def next(self, order: Sequence[Expr]) -> dict[str, Operand]:
+        """The key of each new row, if keys are generated."""
+        key = self.generated
+        return {key: next_keys(self.dialect, self.target, key, order)} if key else {}
+
+    def before(self, members: Members) -> list[Step]:
+        """Refuse members that come without their key, and give one to stored rows that lack it."""
+        if not self.own.surrogate:
+            return []
+        key, steps = self.key.name, list[Step]()
+        identity = [column.name for column in members.keys]
+        if self.generated:
+            if members.is_versioned:
+                identity.append(self.target[members.settings.version_column].name)
+            real = any_of(*map(not_null, members.key_columns("k")))
+            keyless = select(
+                cols(identity, "k"),
+                table(self.target.relation, "k"),
+                where=all_of(real, is_null(col(key, "k"))),
+                distinct=True,
+            )
+            order = [*members.key_order("k"), col(identity[-1], "k")]
+            rows = extended(sub(keyless, "k"), "k", self.next(order))
+        else:
+            source, keyless_row = table(SOURCE, "s"), is_null(col(key, "s"))
+            faults = select(members.content("s"), source, where=all_of(members.usable, keyless_row))
+            problem = f"rows have no {self.own.key_field}, which is the dimension's key"
+            steps.append(Guard(faults, problem, "Return it for every member."))
+            lowest = [self.dialect.exact(col(key, "s"), self.key.type)]
+            ranked = extended(
+                source,
+                "s",
+                {"vf_copy": row_number(members.key_columns("s"), lowest)},
+                where=members.usable,
+            )
+            rows = select(cols([key, *identity]), sub(ranked, "k"), where=eq(col("vf_copy"), 1))
+        if self.target.is_empty:
+            return steps
+        missing = is_null(col(key, TARGET))
+        match = all_of(
+            missing, members.same_member(ROWS, TARGET), same_values(identity, ROWS, TARGET)
+        )
+        needed = holds(exists(table(self.target.relation, TARGET), missing))
+        return [*steps, Change(self.target, "update", rows, UPDATED, match, (key,), when=needed)]
+
+    def after(self, members: Members, unknown_row: Mapping[str, Operand]) -> list[Step]:
+        if not self.own.surrogate:
+            return []
+        key, stored = self.key.name, table(self.target.relation, "t")
+        unknown = unknown_key(self.dialect, self.key.type)
+        row = select({key: unknown, **unknown_row}, where=not_exists(stored, eq(col(key), unknown)))
+        steps: list[Step] = [Change(self.target, "add", row, INSERTED)]
+        if self.own.key_field:
+            written = exists(sub(members.winners(), "w"), eq(col(key, "w"), col(key, "t")))
+            names = [key, *(column.name for column in members.keys)]
+            holders = select(cols(names, "t"), stored, where=written, distinct=True)
+            counted = extended(
+                sub(holders, "h"), "h", {"vf_holders": over(count(), [col(key, "h")])}
+            )
+            shared = select(cols(names), sub(counted, "c"), where=op(col("vf_holders"), ">", 1))
+            problem = f"different members share one {key}, so a fact would join to both"
+            steps.append(Guard(shared, problem, f"Give each its own {self.own.key_field}."))
+        return steps

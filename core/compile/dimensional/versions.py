@@ -1,0 +1,259 @@
+"""Turning the winning rows of a type 2 or hybrid dimension into versions."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from vaultflow.core.compile.convert import convert
+from vaultflow.core.compile.dimensional.members import STORED, Members
+from vaultflow.core.compile.dimensional.rows import holds, next_keys, same_values
+from vaultflow.core.model.dimensional import Policy
+from vaultflow.core.model.types import BOOLEAN, INTEGER, TIMESTAMP
+from vaultflow.core.sql.pipeline import (
+    INSERTED,
+    ROWS,
+    TARGET,
+    UPDATED,
+    Change,
+    Guard,
+    Prepare,
+    Step,
+)
+from vaultflow.core.sql.trees import (
+    Expr,
+    Operand,
+    Query,
+    all_of,
+    any_of,
+    case,
+    coalesce,
+    col,
+    cols,
+    desc,
+    differs,
+    eq,
+    exists,
+    extended,
+    fn,
+    is_null,
+    join,
+    lit,
+    not_,
+    not_null,
+    op,
+    over,
+    same,
+    select,
+    sub,
+    table,
+    union_all,
+)
+
+_VERSIONS = "vf_versions"
+
+
+@dataclass(frozen=True)
+class Versions:
+    """A member's latest stored row and its incoming rows are one sequence, cut where a versioned
+    attribute changes. Each piece is a version, with the values of its last row. Piece 0 is the
+    stored one."""
+
+    members: Members
+    # Attribute to the column that keeps its previous value.
+    previous: Mapping[str, str]
+    generated_key: str | None
+    stamps: Mapping[str, Operand]
+    # Whether version 1 holds from the beginning of time.
+    starts_open: bool
+
+    @cached_property
+    def _names(self) -> tuple[str, ...]:
+        """The version, from, to and current columns."""
+        settings = self.members.settings
+        names = settings.version_column, settings.from_column, settings.to_column
+        return tuple(self.members.target[name].name for name in (*names, settings.current_column))
+
+    def _with_policy(self, policy: Policy) -> list[str]:
+        return [name for name, own in self.members.compared.items() if own is policy]
+
+    def _flag(self, value: Operand) -> Expr:
+        """Hop may have made the flag a letter."""
+        flag, dialect = self.members.target[self._names[3]], self.members.context.dialect
+        return convert(dialect, lit(value), BOOLEAN, flag.type, f"column '{flag.name}'")
+
+    def first_version(self) -> dict[str, Operand]:
+        """The columns of a row that holds at all times."""
+        settings = self.members.settings
+        values = 1, settings.open_start, settings.open_end, self._flag(True)
+        return dict(zip(self._names, values, strict=True))
+
+    def repairs(self) -> list[Step]:
+        """Give rows from before the table had versions a range, and only open rows the flag."""
+        members, (_, start, end, flag) = self.members, self._names
+        target, is_open = members.target, eq(col(end, TARGET), members.settings.open_end)
+        stale = differs(col(flag, TARGET), self._flag(is_open))
+        needed = holds(exists(table(target.relation, TARGET), any_of(stale, is_null(col(end)))))
+        replaced = exists(
+            table(target.relation, "n"),
+            members.same_member("n", TARGET),
+            op(col(start, "n"), ">=", col(end, TARGET)),
+        )
+        undated = all_of(is_null(col(start, TARGET)), is_null(col(end, TARGET)))
+        settings: list[tuple[dict[str, Operand], Expr]] = [
+            (self.first_version(), undated),
+            ({flag: self._flag(True)}, all_of(stale, is_open)),
+            ({flag: self._flag(False)}, all_of(stale, replaced)),
+        ]
+        return [
+            Change(target, "update", select(values), UPDATED, match, tuple(values), when=needed)
+            for values, match in settings
+        ]
+
+    def steps(self) -> list[Step]:
+        members = self.members
+        return [
+            *([] if members.is_timed else [self._refuse_earlier_run()]),
+            Prepare(_VERSIONS, self._versions()),
+            *([] if members.target.is_empty else [self._update_latest(), *self._punch_through()]),
+            Change(members.target, "add", self._new_versions(), INSERTED),
+        ]
+
+    def _latest(self, rows: str) -> tuple[Expr, Expr, Expr]:
+        return table(STORED, "o"), self.members.same_member(rows, "o"), eq(col("vf_age", "o"), 1)
+
+    def _refuse_earlier_run(self) -> Step:
+        members, start = self.members, self._names[1]
+        now, changed = members.context.load_date, not_(same_values(members.compared, "w", "o"))
+        backwards = select(
+            cols([key.name for key in members.keys], "w") | cols([start], "o"),
+            sub(members.winners(), "w"),
+            join(*self._latest("w"), changed, op(col(start, "o"), ">", now)),
+        )
+        problem = f"members change at {now}, before their open version starts"
+        return Guard(backwards, problem, "Load with a later load date.")
+
+    def _sequence(self) -> Query:
+        members, (version, start, end, _) = self.members, self._names
+        constant, target = members.context.dialect.constant, members.target
+        stored: dict[str, Operand] = {
+            **cols([*members.carried, *self.previous.values()], "o"),
+            "vf_incoming": 0,
+            "vf_moment": col(start, "o"),
+            "vf_until": col(end, "o"),
+            "vf_version": coalesce(col(version, "o"), 1),
+        }
+        incoming: dict[str, Operand] = {
+            **cols(members.carried, "w"),
+            **{name: constant(None, target[name].type) for name in self.previous.values()},
+            "vf_incoming": 1,
+            "vf_moment": members.moment("w"),
+            "vf_until": constant(None, TIMESTAMP),
+            "vf_version": constant(0, INTEGER),
+        }
+        latest = select(stored, table(STORED, "o"), where=eq(col("vf_age", "o"), 1))
+        return union_all([latest, select(incoming, sub(members.winners(), "w"))])
+
+    def _versions(self) -> Query:
+        members = self.members
+        keys, order = members.key_columns("q"), [col("vf_incoming", "q"), col("vf_moment", "q")]
+        moment, starts = col("vf_moment", "q"), col("vf_starts", "q")
+
+        def before(name: str) -> Expr:
+            return over(fn("LAG", col(name, "q")), keys, order)
+
+        def so_far(function: str, value: Expr) -> Expr:
+            return over(fn(function, value), keys, order, running=True)
+
+        def changes(name: str) -> Expr:
+            return differs(col(name, "q"), before(name))
+
+        is_first = is_null(before("vf_incoming"))
+        changed = any_of(*map(changes, self._with_policy(Policy.VERSION)))
+        cut = any_of(
+            is_first,
+            op(before("vf_until"), "<=", moment),
+            all_of(op(before("vf_moment"), "<", moment), changed),
+        )
+        marks = {"vf_starts": case((all_of(eq(col("vf_incoming", "q"), 1), cut), 1), otherwise=0)}
+        pieces = {
+            "vf_piece": so_far("SUM", starts),
+            "vf_base": so_far("MAX", col("vf_version", "q")),
+            "vf_from": so_far("MAX", case((eq(starts, 1), moment))),
+            "vf_next": over(fn("LEAD", moment), keys, order),
+            "vf_ends": over(fn("LEAD", starts, 1, 1), keys, order),
+        }
+        values = cols(members.carried, "q")
+        for name in self._with_policy(Policy.PUNCH_THROUGH):
+            values[name] = over(fn("FIRST_VALUE", col(name, "q")), keys, map(desc, order))
+        # A previous value is the one before the run of equal values that the row belongs to.
+        for number, (name, kept) in enumerate(self.previous.items()):
+            types, run, was = members.target, f"vf_run_{number}", f"vf_was_{number}"
+            label = f"the previous value of '{name}'"
+            former = convert(
+                members.context.dialect, before(name), types[name].type, types[kept].type, label
+            )
+            marks[was] = case((is_first, col(kept, "q")), otherwise=former)
+            marks[f"{run}_starts"] = case((changes(name), 1), otherwise=0)
+            pieces[run] = so_far("SUM", col(f"{run}_starts", "q"))
+            values[kept] = over(fn("FIRST_VALUE", col(was, "q")), [*keys, col(run, "q")], order)
+        marked = extended(sub(self._sequence(), "q"), "q", marks)
+        valued = select(
+            values | cols(pieces, "q"), sub(extended(sub(marked, "q"), "q", pieces), "q")
+        )
+        return extended(sub(valued, "q"), "q", {}, where=eq(col("vf_ends", "q"), 1))
+
+    def _update_latest(self) -> Step:
+        """Correct the stored version in place, close it, or both."""
+        members, (version, start, end, flag) = self.members, self._names
+        names = [*members.compared, *self.previous.values()]
+        corrected, closed = not_(same_values(names, "v", "o")), not_null(col("vf_next", "v"))
+        changes: dict[str, Operand] = {
+            **cols(names, "v"),
+            end: fn("LEAST", col(end, "o"), col("vf_next", "v")),
+            flag: case((closed, self._flag(False)), otherwise=col(flag, "o")),
+            **{n: case((corrected, v), otherwise=col(n, "o")) for n, v in self.stamps.items()},
+        }
+        rows = select(
+            {**cols([*(key.name for key in members.keys), version, start], "o"), **changes},
+            table(_VERSIONS, "v"),
+            join(*self._latest("v")),
+            where=all_of(eq(col("vf_piece", "v"), 0), any_of(corrected, closed)),
+        )
+        match = all_of(
+            members.same_member(ROWS, TARGET), same_values([version, start], ROWS, TARGET)
+        )
+        return Change(members.target, "update", rows, UPDATED, match, tuple(changes))
+
+    def _punch_through(self) -> list[Step]:
+        members, names = self.members, self._with_policy(Policy.PUNCH_THROUGH)
+        if not names:
+            return []
+        changes: dict[str, Operand] = {**cols(names, "v"), **self.stamps}
+        rows = select(
+            {**cols([key.name for key in members.keys], "v"), **changes},
+            table(_VERSIONS, "v"),
+            where=is_null(col("vf_next", "v")),
+        )
+        match = all_of(members.same_member(ROWS, TARGET), not_(same_values(names, ROWS, TARGET)))
+        return [Change(members.target, "update", rows, UPDATED, match, tuple(changes))]
+
+    def _new_versions(self) -> Query:
+        members, (version, start, end, flag) = self.members, self._names
+        settings, dialect, piece = members.settings, members.context.dialect, col("vf_piece", "v")
+        number, since = op(col("vf_base", "v"), "+", piece), col("vf_from", "v")
+        if self.starts_open:
+            since = case(
+                (same(number, 1), fn("LEAST", since, settings.open_start)), otherwise=since
+            )
+        row: dict[str, Operand] = {
+            **cols([*members.carried, *self.previous.values()], "v"),
+            version: dialect.cast(number, INTEGER),
+            start: since,
+            end: coalesce(col("vf_next", "v"), settings.open_end),
+            flag: self._flag(is_null(col("vf_next", "v"))),
+            **self.stamps,
+        }
+        if self.generated_key:
+            order = [*members.key_order("v"), piece]
+            row[self.generated_key] = next_keys(dialect, members.target, self.generated_key, order)
+        return select(row, table(_VERSIONS, "v"), where=op(piece, ">", 0))

@@ -1,0 +1,221 @@
+"""The write modes of a fact that has rows: replace, merge and append."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
+from decimal import Decimal
+from functools import cached_property
+
+from vaultflow.core.compile.context import Context
+from vaultflow.core.compile.dimensional.rows import (
+    FEED,
+    SOURCE,
+    equal_keys,
+    holds,
+    same_keys,
+    size,
+    without,
+)
+from vaultflow.core.compile.own_tables import state_layout
+from vaultflow.core.model.dimensional import Fact, WrittenTable
+from vaultflow.core.model.types import BIGINT, TEXT
+from vaultflow.core.sql.pipeline import DELETED, INSERTED, TARGET, Change, Guard, Prepare, Step
+from vaultflow.core.sql.tables import Table
+from vaultflow.core.sql.trees import (
+    Expr,
+    Operand,
+    Query,
+    all_of,
+    any_of,
+    col,
+    cols,
+    concat,
+    count,
+    eq,
+    exists,
+    fn,
+    is_null,
+    not_,
+    not_exists,
+    not_null,
+    op,
+    row_count,
+    scalar,
+    select,
+    sub,
+    table,
+    union_all,
+)
+
+# The batch, and those of its rows that no stored row equals.
+BATCH, NEW = "vf_batch", "vf_new"
+ALREADY_STORED = "already stored"
+
+_CHECKSUM, _MARKER = "vf_checksum", "last batch"
+
+
+def refuse_empty(own: WrittenTable) -> list[Step]:
+    guard = Guard(
+        select({"rows": 0}, where=not_exists(table(BATCH))),
+        "its source is empty, and replacing would delete every row",
+        f"If that is meant, set tables.{own.name}.allow_empty in vaultflow.yaml.",
+    )
+    return [] if own.allow_empty else [guard]
+
+
+@dataclass(frozen=True)
+class Writes:
+    """A scope is the stored rows that a batch is compared with, as conditions that exclude each
+    other. They stay apart because an OR would keep an engine from skipping the other rows."""
+
+    context: Context
+    fact: Fact
+    target: Table
+    # Where an incremental load starts.
+    baseline: date | int | float | Decimal | None
+
+    @cached_property
+    def names(self) -> list[str]:
+        return [self.target[name].name for name in self.fact.columns]
+
+    @cached_property
+    def watermark(self) -> str | None:
+        name = self.fact.strategy.watermark
+        return self.target[name].name if name and self.baseline is not None else None
+
+    def rows_of(self, scratch: str) -> Query:
+        return select(cols(self.names), table(scratch))
+
+    def stored(self, scope: Sequence[Expr], names: Sequence[str] | None = None) -> Query:
+        columns, source = cols(names or self.names, TARGET), table(self.target.relation, TARGET)
+        return union_all(select(columns, source, where=part) for part in scope)
+
+    def from_first(self, name: str, *, with_nulls: Expr | None = None) -> list[Expr]:
+        """The scope from the batch's lowest value of a column on. NULLs count if it has any."""
+        value, first = col(name, TARGET), scalar(select([fn("MIN", col(name))], table(BATCH)))
+        later = op(value, ">=", first)
+        if self.context.dialect.stores_rows:
+            # With one bound that it cannot see, a planner expects a third of the table and scans it.
+            last = scalar(select([fn("MAX", col(name))], table(self.target.relation)))
+            later = all_of(later, op(value, "<=", last))
+        undated = any_of(exists(table(BATCH, "b"), is_null(col(name, "b"))), with_nulls)
+        return [later, all_of(is_null(value), undated)]
+
+    def since_baseline(self, scope: Sequence[Expr]) -> list[Expr]:
+        """A source that filters with `>` delivers no row at the baseline, and those stay."""
+        if not self.watermark:
+            return list(scope)
+        return [all_of(part, any_of(*scope)) for part in self.from_first(self.watermark)]
+
+    def find_new(self, scope: Sequence[Expr], *, lookups: bool = False) -> tuple[Step, Expr]:
+        """Fill `NEW`. The condition holds if the scope has rows that the batch does not."""
+        stored = self.stored(scope)
+        step = Prepare(NEW, without(self.rows_of(BATCH), stored), lookups=lookups)
+        return step, op(
+            op(size(self.stored(scope, self.names[:1])), "+", size(NEW)), ">", size(BATCH)
+        )
+
+    def add(self, scratch: str, when: Query | None = None) -> Step:
+        return Change(self.target, "add", self.rows_of(scratch), INSERTED, when=when)
+
+    def tallies(self) -> dict[str, Query]:
+        tallies = {ALREADY_STORED: select([op(size(BATCH), "-", size(NEW))])}
+        if self.fact.write_mode == "merge" and self.watermark:
+            first = scalar(select([fn("MIN", col(self.watermark))], table(BATCH)))
+            earlier = op(col(self.watermark, TARGET), "<", first)
+            kept = self.stored([all_of(part, earlier) for part in self._merge_scope()])
+            tallies["kept"] = row_count(sub(kept, "k"))
+        return tallies
+
+    def _mirror(self, scope: Sequence[Expr], *, lookups: bool = False) -> list[Step]:
+        """A batch that only adds to the scope leaves the stored rows alone."""
+        find, has_others = self.find_new(scope, lookups=lookups)
+        verdict = Prepare("vf_differs", select({"vf_yes": 1}, where=has_others), lookups=lookups)
+        differs = exists(table(verdict.name))
+        rewrite = holds(differs)
+        removals = (
+            Change(self.target, "remove", None, DELETED, part, when=rewrite, lookups=lookups)
+            for part in scope
+        )
+        return [
+            find,
+            verdict,
+            *removals,
+            self.add(BATCH, rewrite),
+            self.add(NEW, holds(not_(differs))),
+        ]
+
+    def replace(self) -> list[Step]:
+        if not self.watermark:
+            return [*refuse_empty(self.fact), *self._mirror([all_of()])]
+        value = col(self.watermark)
+        outside = any_of(is_null(value), op(value, "<", self.baseline))
+        guard = Guard(
+            select(cols(self.names), table(BATCH), where=outside),
+            f"it replaces its rows from {self.baseline} on, but the source returns others",
+            f"Return only rows whose {self.watermark} is at or after the baseline.",
+        )
+        return [guard, *self._mirror(self.since_baseline([all_of()]))]
+
+    def _merge_scope(self) -> list[Expr]:
+        keys, batch = [self.target[name] for name in self.fact.merge_key], table(BATCH, "b")
+
+        def has_null(alias: str) -> Expr:
+            return any_of(*(is_null(col(key.name, alias)) for key in keys))
+
+        alike = same_keys(self.context.dialect, keys, "b", TARGET)
+        # An index serves the first part. The second runs only if the batch has such a key.
+        return [
+            exists(batch, equal_keys(keys, "b", TARGET)),
+            all_of(
+                exists(batch, has_null("b")), has_null(TARGET), exists(batch, has_null("b"), alike)
+            ),
+        ]
+
+    def merge(self) -> list[Step]:
+        scope = self._merge_scope()
+        if self.watermark:
+            scope = [all_of(part, any_of(*self.from_first(self.watermark))) for part in scope]
+        return self._mirror(scope, lookups=True)
+
+    def append(self, fields: Mapping[str, Expr]) -> list[Step]:
+        checksum, *remember = self.remember(fields)
+        state = self.context.table(state_layout(self.context.home_schema))
+        is_retry = exists(
+            table(state.relation, TARGET),
+            self._is_marker(state),
+            eq(col(state["value"].name, TARGET), scalar(select([col("vf_sum")], table(_CHECKSUM)))),
+        )
+        rows = self.rows_of(BATCH)
+        if self.watermark:
+            rows = without(rows, self.stored(self.since_baseline([all_of()])))
+        new = select(cols(self.names), sub(rows, "n"), where=not_(is_retry))
+        return [checksum, Prepare(NEW, new), self.add(NEW), *remember]
+
+    def remember(self, fields: Mapping[str, Expr]) -> list[Step]:
+        """Note the source's count and checksum, which no change to a dimension can alter."""
+        dialect = self.context.dialect
+        state = self.context.table(state_layout(self.context.home_schema))
+        digest = dialect.digest("md5", dialect.row_json("vf_row"), binary=False)
+        number = dialect.cast(fn("TRANSLATE", fn("LEFT", digest, 18), "abcdef", "012345"), BIGINT)
+        total = concat(dialect.cast(count(), TEXT), ":", dialect.cast(fn("SUM", number), TEXT))
+        rows = sub(select(fields, table(SOURCE, FEED)), "vf_row")
+        marker: dict[str, Operand] = {
+            "table_name": self.fact.table_name,
+            "marker": _MARKER,
+            "value": col("vf_sum"),
+            "load_date": self.context.load_date,
+        }
+        # An empty batch has no sum, and leaves the last real one in place.
+        filled = holds(exists(table(_CHECKSUM), not_null(col("vf_sum"))))
+        return [
+            Prepare(_CHECKSUM, select({"vf_sum": total}, rows)),
+            Change(state, "remove", None, None, self._is_marker(state), when=filled),
+            Change(state, "add", select(marker, table(_CHECKSUM)), None, when=filled),
+        ]
+
+    def _is_marker(self, state: Table) -> Expr:
+        return all_of(
+            eq(col(state["table_name"].name, TARGET), self.fact.table_name),
+            eq(col(state["marker"].name, TARGET), _MARKER),
+        )

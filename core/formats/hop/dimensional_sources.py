@@ -1,0 +1,132 @@
+"""Reading the source and the load strategy of a table in a `.hdm` file."""
+
+from collections.abc import Callable
+from datetime import date, datetime
+from typing import Any, TypeVar
+
+from vaultflow.core.formats.hop.elements import Element
+from vaultflow.core.formats.hop.types import HOP_TYPES, sized
+from vaultflow.core.model.base import Value, VaultflowError
+from vaultflow.core.model.date_generator import Calendar, DateField, usual_fields
+from vaultflow.core.model.dimensional_sources import (
+    FactRows,
+    LoadStrategy,
+    PipelineRows,
+    RecordRows,
+    SqlRows,
+)
+from vaultflow.core.model.types import Kind
+
+T = TypeVar("T")
+
+_FIELD_KINDS = {str(number): HOP_TYPES[number][1] for number in (1, 2, 3, 4, 5, 9)}
+_STRATEGIES: dict[str, Any] = {
+    "INITIAL_RELOAD": "reload",
+    "INCREMENTAL": "incremental",
+    "INITIAL_LOAD": "initial_load",
+    "INCREMENTAL_LATE_ARRIVING": "incremental_late_arriving",
+}
+_BASELINES: dict[str, Any] = {"TARGET_COLUMN": "column", "SENTINEL": "sentinel"}
+_BINDINGS: dict[str, Any] = {
+    "VARIABLES": "variables",
+    "JDBC_PARAMETERS": "parameters",
+    "BOTH": "both",
+}
+
+
+def parsed(element: Element, path: str, parse: Callable[[str], T], what: str) -> T | None:
+    at = element.place_of(path)
+    text = element.variables.expand(element.text(path), at)
+    try:
+        return parse(text) if text else None
+    except (ValueError, ArithmeticError):
+        raise VaultflowError(
+            f"{path} is '{text}', which is not {what}", "Correct it.", at
+        ) from None
+
+
+def moment(element: Element, path: str) -> datetime | None:
+    found = parsed(element, path, datetime.fromisoformat, "a time such as 2024-01-31 08:00:00")
+    return found and found.replace(tzinfo=None)
+
+
+def _day(element: Element, path: str) -> date | None:
+    what = "a date such as 2024-01-31"
+    return parsed(element, path, lambda text: date.fromisoformat(text[:10]), what)
+
+
+def source_of(table: Element) -> Value | None:
+    read = table.code("sourceType", _SOURCES, _sql)
+    # Older files say so in a flag, and leave the type at SQL.
+    embedded = table.text("tableType") == "JUNK_DIMENSION" and table.flag("loadFromFactTable")
+    return _fact(table) if embedded and table.text("sourceType") != "NONE" else read(table)
+
+
+def _sql(table: Element) -> Value:
+    return SqlRows(sql=table.text("sourceSql"), connection=table.optional("sourceConnection"))
+
+
+def _record(table: Element) -> Value:
+    return RecordRows(
+        record=table.text("sourceRecordName"),
+        namespace=table.optional("sourceRecordNamespace"),
+        catalog=table.optional("sourceCatalogConnection"),
+    )
+
+
+def _fact(table: Element) -> Value:
+    return FactRows(fact=table.text("sourceFactTableName", table.text("factTableName")))
+
+
+def _calendar(table: Element) -> Value:
+    generator, usual = table.first("dateGenerator"), Calendar(fields=usual_fields())
+    if generator is None or not len(generator.node):
+        return usual
+    return Calendar(
+        start=_day(generator, "startDate") or usual.start,
+        end=_day(generator, "endDate") or usual.end,
+        reference=_day(generator, "referenceDate"),
+        day_offset=generator.integer("dayOffset") or 0,
+        week_offset=generator.integer("weekOffset") or 0,
+        month_offset=generator.integer("monthOffset") or 0,
+        fields=tuple(
+            DateField(
+                name=item.text("name"),
+                type=sized(item, item.code("hopType", _FIELD_KINDS, Kind.STRING)),
+                mask=item.text("formatMask"),
+                locale=item.text("locale", "en_US"),
+            )
+            for item in generator.all("fields/field")
+            if item.text("name")
+        ),
+    )
+
+
+_SOURCES: dict[str, Callable[[Element], Value | None]] = {
+    "SQL": _sql,
+    "RECORD_DEFINITION": _record,
+    "DATE_GENERATOR": _calendar,
+    "FACT_TABLE": _fact,
+    "PIPELINE": lambda table: PipelineRows(file=table.text("sourcePipelineFile")),
+    "NONE": lambda table: None,
+}
+
+
+def strategy_of(table: Element) -> LoadStrategy:
+    element, usual = table.first("load_strategy"), LoadStrategy()
+    if element is None:
+        return usual
+
+    def names(pattern: str, defaults: tuple[str, str, str]) -> Any:
+        parts = zip(("mode", "from", "to"), defaults, strict=True)
+        return tuple(element.text(pattern.format(part), default) for part, default in parts)
+
+    return LoadStrategy(
+        kind=element.code("strategy", _STRATEGIES, usual.kind),
+        baseline=element.code("baseline_kind", _BASELINES, usual.baseline),
+        baseline_column=element.optional("baseline_column"),
+        sentinel=moment(element, "sentinel_timestamp") or usual.sentinel,
+        binding=element.code("value_binding", _BINDINGS, usual.binding),
+        variables=names("load_{}_variable", usual.variables),
+        parameters=names("jdbc_{}_parameter", usual.parameters),
+    )

@@ -1,0 +1,150 @@
+"""A dimensional model with its feeds, its linked files and its tables' write modes."""
+
+import re
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path
+
+from vaultflow.core.formats.hop.dimensional import read_dimensional
+from vaultflow.core.formats.hop.vault import read_vault
+from vaultflow.core.formats.project import Project
+from vaultflow.core.formats.resolve.feeds import find_feed
+from vaultflow.core.model.base import Finding, Location, VaultflowError
+from vaultflow.core.model.date_generator import Calendar, CalendarRows
+from vaultflow.core.model.dimensional import (
+    DimensionAlias,
+    DimensionalModel,
+    Fact,
+    SourcedTable,
+    WrittenTable,
+)
+from vaultflow.core.model.dimensional_sources import PipelineRows, RecordRows, SqlRows
+from vaultflow.core.model.feeds import Feed, QuerySource
+from vaultflow.core.model.tables import ModelTable, TableId
+from vaultflow.core.model.vault import Satellite
+
+_DIRECTIVE = re.compile(r"^[ \t]*--[ \t]*vaultflow:(.*)$", re.MULTILINE | re.IGNORECASE)
+_WRITE_MODE = re.compile(
+    r"(?P<plain>replace|append)(?P<empty>,? +allow_empty)?|merge,? +key: *\[?(?P<key>[^][]+)\]?",
+    re.IGNORECASE,
+)
+# A feed is resolved for its lineage. A load puts its own time in this one's place.
+_SOME_TIME = datetime(2000, 1, 1)
+
+
+def open_dimensional(project: Project, path: Path, at: Location | None = None) -> DimensionalModel:
+    return project.opened(
+        path, at, lambda: _resolve(project, project.read(path, read_dimensional, at))
+    )
+
+
+def _resolve(project: Project, model: DimensionalModel) -> DimensionalModel:
+    linked: dict[str, DimensionalModel] = {}
+    feeds: dict[str, Feed] = {}
+    names: dict[str, str] = {}
+    problems: dict[str, Finding] = {}
+    tables: list[ModelTable] = []
+    for table in model.tables:
+        if isinstance(table, DimensionAlias) and (written := table.model):
+            path = project.home.model_path(written, table.at)
+            if path.resolve() == model.path.resolve():
+                table = table.but(model=None)
+            else:
+                linked[written] = open_dimensional(project, path, table.at)
+        if isinstance(table, WrittenTable):
+            table = _with_write_mode(project, table)
+        try:
+            if isinstance(table, SourcedTable) and (feed := _feed(project, model, table)):
+                names[table.name] = _add(feeds, feed)
+        except VaultflowError as failure:
+            # Only a load of this table needs its feed; a model that refers to it does not.
+            problems[table.name] = failure.finding
+        tables.append(table)
+    queried = any(isinstance(t, Fact) and isinstance(t.source, SqlRows) for t in tables)
+    return model.but(
+        tables=tuple(tables),
+        linked=linked,
+        feeds=feeds,
+        feed_names=names,
+        feed_problems=problems,
+        satellites=_satellites(project) if queried else {},
+    )
+
+
+def _feed(project: Project, model: DimensionalModel, table: SourcedTable) -> Feed | None:
+    source, settings, strategy = table.source, model.settings, table.strategy
+    if source is not None and strategy.is_reserved:
+        problem = f"{table} has the load strategy {strategy.kind.upper()}, which is only reserved"
+        raise VaultflowError(problem, "Choose INITIAL_RELOAD or INCREMENTAL.", table.at)
+    match source:
+        case SqlRows(sql=""):
+            remedy = "Fill in its sourceSql, or make it logical with the source type NONE."
+            raise VaultflowError(f"{table} has no source SQL", remedy, table.at)
+        case SqlRows():
+            period = strategy.first_period(_SOME_TIME)
+            query = QuerySource(
+                connection=source.connection or settings.source or settings.target,
+                sql=strategy.bound(source.sql, period, project.variables, table.at),
+            )
+            return Feed(name=table.name, source=query, at=table.at)
+        case RecordRows(record=""):
+            problem = f"{table} names no catalog record"
+            raise VaultflowError(problem, "Fill in its sourceRecordName.", table.at)
+        case RecordRows():
+            catalog = source.catalog or settings.catalog
+            return find_feed(project, source.record, catalog, table.at, source.namespace)
+        case Calendar():
+            rows = CalendarRows(calendar=source, now=_SOME_TIME)
+            return Feed(name=table.name, source=rows, at=table.at)
+        case PipelineRows():
+            raise VaultflowError(
+                f"{table} reads the Hop pipeline '{source.file}', which vaultflow cannot run",
+                "Give it a SQL or record definition source.",
+                table.at,
+            )
+    return None
+
+
+def _add(feeds: dict[str, Feed], feed: Feed) -> str:
+    """Tables that read one record share its feed. Any other feed gets a name of its own."""
+    name = feed.name
+    while any(n.lower() == name.lower() and f != feed.but(name=name) for n, f in feeds.items()):
+        name += "_"
+    feeds[name] = feed.but(name=name)
+    return name
+
+
+def _with_write_mode(project: Project, table: WrittenTable) -> WrittenTable:
+    """vaultflow.yaml beats a comment in the SQL."""
+    lines = _DIRECTIVE.findall(table.source.sql) if isinstance(table.source, SqlRows) else []
+    for line in map(str.strip, lines):
+        found = _WRITE_MODE.fullmatch(line)
+        if not found or len(lines) > 1:
+            raise VaultflowError(
+                f"the SQL of {table} says '-- vaultflow: {line}', which is not its one write mode",
+                "Keep one such line, with 'replace', 'append' or 'merge key: [column, ...]'.",
+                table.at,
+            )
+        table = table.but(
+            write_mode=(found["plain"] or "merge").lower(),
+            merge_key=tuple(map(str.strip, found["key"].split(","))) if found["key"] else (),
+            allow_empty=bool(found["empty"]),
+        )
+    if options := project.options.tables.get(table.name):
+        if options.write_mode or options.key:
+            mode = options.write_mode or table.write_mode
+            table = table.but(write_mode=mode, merge_key=options.key)
+        table = table.but(allow_empty=table.allow_empty or options.allow_empty)
+    return table
+
+
+def _satellites(project: Project) -> dict[TableId, tuple[str, ...]]:
+    found: dict[TableId, tuple[str, ...]] = {}
+    for path in sorted(project.folder.rglob("*.hdv")):
+        with suppress(VaultflowError):  # A broken vault fails its own check.
+            vault = project.read(path, read_vault, None)
+            dates = vault.settings.load_date_column, vault.settings.load_end_date_column
+            for table in vault.tables:
+                if isinstance(table, Satellite):
+                    found[vault.id_of(table)] = tuple(filter(None, dates))
+    return found

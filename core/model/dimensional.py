@@ -1,0 +1,345 @@
+"""The dimensional layer: dimensions, facts and bridges."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from decimal import Decimal
+from enum import StrEnum
+from functools import cached_property
+from typing import ClassVar, Literal, NamedTuple, TypeVar
+
+from pydantic import Field
+
+from vaultflow.core.model.base import Finding, Value, VaultflowError, choices
+from vaultflow.core.model.date_generator import Calendar
+from vaultflow.core.model.dimensional_sources import (
+    FactRows,
+    LoadStrategy,
+    PipelineRows,
+    RecordRows,
+    SqlRows,
+)
+from vaultflow.core.model.graph import source_reads
+from vaultflow.core.model.tables import Layer, Model, ModelSettings, ModelTable, TableId
+from vaultflow.core.model.vault import Algorithm
+
+T = TypeVar("T", bound=ModelTable)
+
+
+class DimensionalSettings(ModelSettings):
+    source: str | None = None
+    key_column: str = "dim_key"
+    version_column: str = "version"
+    from_column: str = "date_from"
+    to_column: str = "date_to"
+    current_column: str = "is_current"
+    load_date_column: str = "load_dt"
+    open_start: datetime = datetime(1900, 1, 1)
+    open_end: datetime = datetime(9999, 12, 31, 23, 59, 59)
+
+
+class SourcedTable(ModelTable):
+    """With no `source` it is logical: a design that is checked, but neither created nor loaded."""
+
+    source: SqlRows | RecordRows | Calendar | FactRows | PipelineRows | None = None
+    strategy: LoadStrategy = LoadStrategy()
+
+
+class Policy(StrEnum):
+    """What a change of an attribute does."""
+
+    OVERWRITE = "overwrite"
+    PUNCH_THROUGH = "punch_through"
+    VERSION = "version"
+    KEEP_PREVIOUS = "keep_previous"
+
+
+class DimensionAttribute(Value):
+    name: str
+    field: str | None = None
+    policy: Policy = Policy.OVERWRITE
+    previous: str | None = None
+
+    @property
+    def source(self) -> str:
+        return self.field or self.name
+
+    @property
+    def previous_column(self) -> str | None:
+        kept = self.policy is Policy.KEEP_PREVIOUS
+        return (self.previous or f"{self.name}_prev") if kept else None
+
+
+class DimensionKey(Value):
+    """A column that holds the key of a dimension."""
+
+    dimension: str
+    column: str
+
+
+class Dimension(SourcedTable):
+    """Unless `scd` or `surrogate` say otherwise, the attributes' policies decide both."""
+
+    kind: ClassVar[str] = "dimension"
+
+    natural_keys: tuple[str, ...] = ()
+    attributes: tuple[DimensionAttribute, ...] = ()
+    outriggers: tuple[DimensionKey, ...] = ()
+    scd: Literal["type1", "type2", "hybrid"] | None = None
+    surrogate: Literal["none", "generated", "source"] | None = None
+    surrogate_column: str | None = None
+    surrogate_field: str | None = None
+    effective_field: str | None = None
+    skip_unchanged: bool = False
+
+    @property
+    def history(self) -> Literal["type1", "type2", "hybrid"]:
+        policies = {attribute.policy for attribute in self.attributes}
+        if self.scd or policies <= {Policy.OVERWRITE}:
+            return self.scd or "type1"
+        return "type2" if policies == {Policy.VERSION} else "hybrid"
+
+    @property
+    def is_versioned(self) -> bool:
+        return self.history != "type1"
+
+    @property
+    def keyed_by(self) -> Literal["none", "generated", "source"]:
+        return self.surrogate or ("generated" if self.is_versioned else "none")
+
+
+class DimensionAlias(ModelTable):
+    kind: ClassVar[str] = "dimension alias"
+
+    target: str
+    model: str | None = None
+
+
+class JunkDimension(SourcedTable):
+    """`hash` "legacy" stands for Hop's integer row hash, whose column stays NULL."""
+
+    kind: ClassVar[str] = "junk dimension"
+
+    fields: tuple[str, ...] = ()
+    surrogate: Literal["generated", "source", "hash"] = "generated"
+    surrogate_column: str | None = None
+    surrogate_field: str | None = None
+    hash: Algorithm | Literal["legacy"] | None = None
+    # None if the hash has no column of its own.
+    hash_column: str | None = None
+
+    @property
+    def algorithm(self) -> Algorithm | None:
+        if self.hash is None or self.hash == "legacy":
+            return "md5" if self.surrogate == "hash" else None
+        return self.hash
+
+
+class Band(Value):
+    label: str
+    lower: Decimal | None = None
+    upper: Decimal | None = None
+
+
+class RangeDimension(ModelTable):
+    kind: ClassVar[str] = "range dimension"
+
+    bands: tuple[Band, ...] = ()
+    fallback: str = "unknown"
+
+
+class Role(DimensionKey):
+    """`field` defaults to the natural key's name. With no `lookup`, one is made if needed."""
+
+    field: str | None = None
+    date_key: bool = False
+    lookup: bool | None = None
+
+
+class RangeRole(DimensionKey):
+    field: str
+
+
+class WrittenTable(SourcedTable):
+    write_mode: Literal["replace", "merge", "append"] | None = None
+    merge_key: tuple[str, ...] = ()
+    allow_empty: bool = False
+
+
+class Bridge(WrittenTable):
+    kind: ClassVar[str] = "bridge"
+
+    keys: tuple[DimensionKey, ...] = ()
+    weight: str | None = None
+
+
+class Fact(WrittenTable):
+    kind: ClassVar[str] = "fact"
+
+    grain: str = ""
+    lookup_date_field: str | None = None
+    roles: tuple[Role, ...] = ()
+    degenerates: tuple[str, ...] = ()
+    range_roles: tuple[RangeRole, ...] = ()
+    junk_roles: tuple[DimensionKey, ...] = ()
+    measures: tuple[str, ...] = ()
+
+    @property
+    def grain_columns(self) -> tuple[str, ...]:
+        """The columns that its kind puts first."""
+        return ()
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return (
+            *self.grain_columns,
+            *(role.column for role in self.roles),
+            *self.degenerates,
+            *(role.column for role in (*self.range_roles, *self.junk_roles)),
+            *self.measures,
+        )
+
+
+class FactlessFact(Fact):
+    kind: ClassVar[str] = "factless fact"
+
+
+class PeriodicSnapshot(Fact):
+    kind: ClassVar[str] = "periodic snapshot"
+
+    snapshot_date: str = ""
+
+    @property
+    def grain_columns(self) -> tuple[str, ...]:
+        return (self.snapshot_date,) if self.snapshot_date else ()
+
+
+class AccumulatingSnapshot(Fact):
+    kind: ClassVar[str] = "accumulating snapshot"
+
+    grain_keys: tuple[str, ...] = ()
+
+    @property
+    def grain_columns(self) -> tuple[str, ...]:
+        return self.grain_keys
+
+
+class AggregateFact(Fact):
+    kind: ClassVar[str] = "aggregate fact"
+
+    base: str = ""
+
+
+class Owned(NamedTuple):
+    """A dimension, and the model whose settings describe its table."""
+
+    dimension: Dimension
+    model: "DimensionalModel"
+
+    @property
+    def surrogate(self) -> str | None:
+        if self.dimension.keyed_by == "none":
+            return None
+        return self.model.key_column(self.dimension)
+
+    @property
+    def key(self) -> str:
+        """The column whose value a fact stores."""
+        if not self.dimension.natural_keys:
+            problem = f"{self.dimension} has no natural key"
+            raise VaultflowError(problem, "Add one.", self.dimension.at)
+        return self.surrogate or self.dimension.natural_keys[0]
+
+    @property
+    def key_field(self) -> str | None:
+        """The source field that its surrogate is copied from."""
+        copied = self.dimension.keyed_by == "source"
+        return (self.dimension.surrogate_field or self.surrogate) if copied else None
+
+    def mistakes_natural_key(self, field: str | None) -> bool:
+        """Whether copying this field would store a natural key where the surrogate belongs."""
+        natural = any(same_name(field, key) for key in self.dimension.natural_keys)
+        return natural and self.surrogate is not None and not same_name(field, self.key_field)
+
+
+class DimensionalModel(Model):
+    layer: ClassVar[Layer] = Layer.DIMENSIONAL
+
+    settings: DimensionalSettings
+    tables: tuple[ModelTable, ...] = ()
+    # A second name to the dimension or alias that it stands for.
+    conformed: dict[str, str] = {}
+    linked: dict[str, "DimensionalModel"] = Field(default_factory=dict, exclude=True)
+    # By table name: its entry in `feeds`, or why it has none.
+    feed_names: dict[str, str] = Field(default_factory=dict, exclude=True)
+    feed_problems: dict[str, Finding] = Field(default_factory=dict, exclude=True)
+    # The project's satellites, each with the columns that tell its versions apart.
+    satellites: dict[TableId, tuple[str, ...]] = Field(default_factory=dict, exclude=True)
+
+    @cached_property
+    def _by_name(self) -> dict[str, ModelTable]:
+        return {table.name: table for table in self.tables}
+
+    @property
+    def digest(self) -> str | None:
+        junk = [t for t in self.tables if isinstance(t, JunkDimension) and self.owns(t)]
+        # SHA-1 and SHA-512 are the ones that an engine may lack.
+        used = {table.algorithm for table in junk}
+        return next((name for name in ("sha1", "sha512", "sha256", "md5") if name in used), None)
+
+    def require(self, name: str, kind: type[T], user: ModelTable) -> T:
+        if isinstance(found := self._by_name.get(name), kind):
+            return found
+        known = [table.name for table in self.tables if isinstance(table, kind)]
+        problem = f"{user} names the {kind.kind} '{name}', but {self.path.name} has none so named"
+        raise VaultflowError(problem, choices(name, known, f"{kind.kind}s"), user.at)
+
+    def dimension(self, name: str, user: ModelTable) -> Owned:
+        """The dimension behind a name, an alias or a conformed name."""
+        if not isinstance(self._by_name.get(name), Dimension | DimensionAlias):
+            name = self.conformed.get(name, name)
+        if isinstance(alias := self._by_name.get(name), DimensionAlias):
+            owner = self.linked[alias.model] if alias.model else self
+            return Owned(owner.require(alias.target, Dimension, alias), owner)
+        return Owned(self.require(name, Dimension, user), self)
+
+    def key_column(self, table: Dimension | JunkDimension) -> str:
+        return table.surrogate_column or self.settings.key_column
+
+    def facts_using(self, junk: JunkDimension) -> list[Fact]:
+        facts = (table for table in self.tables if isinstance(table, Fact))
+        return [f for f in facts if any(role.dimension == junk.name for role in f.junk_roles)]
+
+    def is_logical(self, table: ModelTable) -> bool:
+        if isinstance(table, JunkDimension) and isinstance(table.source, FactRows):
+            users = self.facts_using(table)
+            return bool(users) and all(map(self.is_logical, users))
+        return isinstance(table, SourcedTable) and table.source is None
+
+    def owns(self, table: ModelTable) -> bool:
+        return isinstance(table, SourcedTable) and not self.is_logical(table)
+
+    def reads(self, table: ModelTable) -> Iterator[TableId]:
+        if table.name in self.feed_names:
+            yield from source_reads(self.feeds[self.feed_names[table.name]].source)
+        for key in dimension_keys(table):
+            dimension, owner = self.dimension(key.dimension, table)
+            yield owner.id_of(dimension)
+        if isinstance(table, Fact):
+            for role in table.junk_roles:
+                yield self.id_of(self.require(role.dimension, JunkDimension, table))
+        if isinstance(table, AggregateFact):
+            yield self.id_of(self.require(table.base, Fact, table))
+
+
+def dimension_keys(table: ModelTable) -> tuple[DimensionKey, ...]:
+    """A fact's roles, a bridge's keys or a dimension's outriggers."""
+    if isinstance(table, Fact):
+        return table.roles
+    if isinstance(table, Bridge):
+        return table.keys
+    return table.outriggers if isinstance(table, Dimension) else ()
+
+
+def same_name(*names: str | None) -> bool:
+    """Whether these are all one column name, in any letter case."""
+    return all(names) and len({name.lower() for name in names if name}) == 1
