@@ -81,7 +81,7 @@ class DatabaseReader(Reader):
         live = self.describe([field.column for field in fields])
         for field, column in zip(fields, live, strict=True):
             if column.type.family is not Family.TEXT:
-                matters = field.type.kind is Kind.STRING and field.format.mask
+                matters = field.type.kind is Kind.STRING and field.format.mask is not None
             elif field.type.kind in (None, Kind.STRING):
                 matters = field.format.trim is not None
             else:

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 BATCH_ROWS = 122_880
 # What a double holds exactly, and what the narrowest engine's decimal holds.
 _DOUBLE_DIGITS, _DECIMAL_DIGITS = 15, 38
+# The decimals that such an engine keeps of an unlimited decimal.
+OPEN_SCALE = 18
 
 
 class Place(NamedTuple):
@@ -75,14 +77,22 @@ def read_as(field: Field, live: SqlType) -> SqlType:
     if kind is Kind.INTEGER:
         whole = declared if declared.family is Family.DECIMAL else BIGINT
         return live if live.family is Family.INTEGER else whole
-    if kind is None or declared.family is live.family or {declared.family, live.family} <= NUMBERS:
+    if kind is None or (declared.family is live.family and live.family not in NUMBERS):
         return live
     if declared.family not in NUMBERS:
         return SqlType(declared.family)
-    if kind is Kind.NUMBER and (declared.length or 0) <= _DOUBLE_DIGITS:
-        return FLOAT
+    if live == DECIMAL:  # Unlimited, so the declared size says how another engine can hold it.
+        return FLOAT if declared == FLOAT else _roomy(declared)
+    if live.family in NUMBERS:
+        return live
+    is_double = kind is Kind.NUMBER and (declared.length or 0) <= _DOUBLE_DIGITS
+    return FLOAT if is_double else _roomy(declared)
+
+
+def _roomy(declared: SqlType) -> SqlType:
+    """A decimal with room for the declared one, and for more decimals than it has."""
     length, scale = declared.length or 0, declared.scale or 0
-    if length - scale <= 20 and scale <= 18:
+    if length - scale <= _DECIMAL_DIGITS - OPEN_SCALE and scale <= OPEN_SCALE:
         return DECIMAL
     spare = max(_DECIMAL_DIGITS - length, 0)
     return SqlType(Family.DECIMAL, length + spare, scale + spare)

@@ -1,7 +1,6 @@
 """How a feed reaches its target: as a subquery, or as Arrow batches for a work table."""
 
 from collections.abc import Generator, Sequence
-from contextlib import closing
 from typing import TYPE_CHECKING
 
 from vaultflow.core.compile.context import Context, FeedUse, FoundFeed
@@ -57,9 +56,7 @@ def read_feed(
         return
     reader = open_reader(staged.feed, connections)
     typed = TypedReader(*_to_copy(reader, _fields(reader, names)))
-    with closing(typed.read_as(staged.columns)) as chunks:
-        for chunk in chunks:
-            yield pyarrow.RecordBatch.from_arrays(chunk.arrays, names)
+    yield from typed.batches(staged.columns)
 
 
 def _fields(reader: Reader, used: Sequence[str] | None) -> list[Field]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from vaultflow.core.feeds.arrays import MaskError, Parser, first_failure
-from vaultflow.core.feeds.reader import Chunk, Reader, read_as
+from vaultflow.core.feeds.reader import OPEN_SCALE, Chunk, Reader, read_as
 from vaultflow.core.feeds.values import converter
 from vaultflow.core.model.feeds import Field, Format
 from vaultflow.core.model.types import TEXT, Family, Kind, SqlType
@@ -45,10 +45,15 @@ class TypedReader(Reader):
         return columns
 
     def read(self, names: Sequence[str]) -> Generator[Chunk, None, None]:
-        return self.read_as(self.describe(names))
+        return self._chunks(self.describe(names))
 
-    def read_as(self, columns: Sequence[Column]) -> Generator[Chunk, None, None]:
-        """Stream fields in the types that their columns were given."""
+    def batches(self, columns: Sequence[Column]) -> Generator[pa.RecordBatch, None, None]:
+        """Stream fields for a table that has these columns."""
+        with closing(self._chunks(columns)) as chunks:
+            for chunk in chunks:
+                yield pa.RecordBatch.from_arrays(chunk.arrays, [column.name for column in columns])
+
+    def _chunks(self, columns: Sequence[Column]) -> Generator[Chunk, None, None]:
         found = self._found([column.name for column in columns])
         plans = [self._plan(*pair, c.type) for pair, c in zip(found, columns, strict=True)]
         sources = list(dict.fromkeys(plan.source for plan in plans))
@@ -94,7 +99,7 @@ class TypedReader(Reader):
             raise self.fault(problem, "docs/sources.md lists the formats that are read.") from None
         if (
             live.type.family is Family.DECIMAL
-            and wanted.scale == 18
+            and wanted.scale == OPEN_SCALE
             and not wanted.holds(live.type)
         ):
             convert = _left_to_the_engine

@@ -12,6 +12,7 @@ from vaultflow.core.feeds.numbers import number_parser
 from vaultflow.core.model import types
 from vaultflow.core.model.feeds import Field, Format
 from vaultflow.core.model.types import NUMBERS, TIMES, Family, Kind, SqlType
+from vaultflow.core.sql.tables import Column
 
 _FLAGS = dict.fromkeys(("Y", "YES", "TRUE", "T", "1"), True)
 _FLAGS |= dict.fromkeys(("N", "NO", "FALSE", "F", "0"), False)
@@ -38,6 +39,10 @@ def type_of(arrow: pa.DataType) -> SqlType:
         pa.types.is_timestamp: types.TIMESTAMP,
     }
     return next((found for test, found in tests.items() if test(arrow)), types.TEXT)
+
+
+def columns_of(schema: pa.Schema) -> list[Column]:
+    return [Column(field.name, type_of(field.type)) for field in schema]
 
 
 def converter(field: Field, wanted: SqlType, zone: str) -> Parser:

@@ -1,0 +1,112 @@
+"""A database that has no engine here. It can be read, through SQLAlchemy and its own driver."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import date, datetime
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy.exc import DBAPIError, NoSuchModuleError, SQLAlchemyError
+
+from vaultflow.core.engines.session import Address, DatabaseError
+from vaultflow.core.model import types
+from vaultflow.core.model.types import SqlType
+from vaultflow.core.sql.tables import Column, Relation, Table
+
+_SAMPLE_ROWS = 10_000
+_TYPES: dict[type, SqlType] = {
+    bool: types.BOOLEAN,
+    int: types.BIGINT,
+    float: types.FLOAT,
+    Decimal: types.DECIMAL,
+    date: types.DATE,
+    datetime: types.TIMESTAMP,
+    bytes: types.BINARY,
+}
+
+
+class ForeignSession:
+    def __init__(self, connection: sa.Connection, address: Address) -> None:
+        self._connection, self._address = connection, address
+
+    def table_names(self, schema: str | None) -> list[str]:
+        inspector, schema = sa.inspect(self._connection), schema or self._address.schema
+        return inspector.get_table_names(schema) + inspector.get_view_names(schema)
+
+    def describe_table(self, schema: str | None, name: str) -> Table:
+        relation = Relation(name, schema or self._address.schema)
+        found = sa.inspect(self._connection).get_columns(name, relation.schema)
+        return Table(relation, tuple(Column(c["name"], _reflected(c["type"])) for c in found))
+
+    def table_sql(self, relation: Relation, names: Sequence[str]) -> str:
+        quote = self._connection.dialect.identifier_preparer.quote
+        place = ".".join(map(quote, filter(None, (relation.schema, relation.name))))
+        sql = f"SELECT {', '.join(map(quote, names))} FROM {place}"
+        # SQLAlchemy doubles a name's percent signs for drivers that it gives parameters to.
+        return sql.replace("%%", "%") if quote("%") != quote("%").replace("%%", "%") else sql
+
+    def describe_query(self, sql: str) -> tuple[Column, ...]:
+        """Drivers do not agree on how they tell a result's types, so its first rows do."""
+        with self._execute(sql) as result:
+            names, rows = list(result.keys()), result.fetchmany(_SAMPLE_ROWS)
+        return tuple(
+            Column(name, _common({type(row[n]) for row in rows})) for n, name in enumerate(names)
+        )
+
+    def read(self, sql: str, size: int) -> Iterator[list[tuple[Any, ...]]]:
+        """Batches as lists of columns, with the driver's own values."""
+        with self._execute(sql) as result:
+            while rows := result.fetchmany(size):
+                yield list(zip(*rows, strict=True))
+
+    def _execute(self, sql: str) -> sa.CursorResult[Any]:
+        options = {"stream_results": True, "no_parameters": True}
+        return self._connection.exec_driver_sql(sql, execution_options=options)
+
+
+@contextmanager
+def foreign_session(address: Address, mask: Callable[[str], str]) -> Iterator[ForeignSession]:
+    """Never commits. The driver's errors leave it as DatabaseError, with secrets masked."""
+    url, name = address.url, f"connection '{address.name}'"
+    is_file = url.get_backend_name() == "sqlite" and "uri" not in url.query
+    if is_file and not Path(url.database or "").is_file():  # Connecting would create it.
+        problem = f"{name} names {url.database}, which does not exist"
+        raise DatabaseError(problem, "Correct the path of the SQLite file.", address.at)
+    try:
+        engine = sa.create_engine(
+            url, connect_args=dict(address.connect_args), poolclass=sa.NullPool
+        )
+    except (ImportError, NoSuchModuleError) as failure:
+        raise DatabaseError(
+            f"{name} needs a driver that is not installed: {failure}",
+            "Install it, or name another in the connection's URL, as in mysql+pymysql://.",
+            address.at,
+        ) from None
+    try:
+        with engine.connect() as connection:
+            for statement in filter(str.strip, address.on_connect.split(";")):
+                connection.exec_driver_sql(statement, execution_options={"no_parameters": True})
+            yield ForeignSession(connection, address)
+    except SQLAlchemyError as failure:
+        cause = failure.orig if isinstance(failure, DBAPIError) else failure
+        raise DatabaseError(f"{name} says: {mask(str(cause))}") from None
+    finally:
+        engine.dispose()
+
+
+def _reflected(column_type: sa.types.TypeEngine[Any]) -> SqlType:
+    if isinstance(column_type, sa.Float):
+        return types.FLOAT
+    try:
+        return _TYPES.get(column_type.python_type, types.TEXT)
+    except NotImplementedError:
+        return types.TEXT
+
+
+def _common(classes: set[type]) -> SqlType:
+    found = {_TYPES.get(own, types.TEXT) for own in classes - {type(None)}}
+    if found == {types.BIGINT, types.FLOAT}:
+        return types.DECIMAL
+    return found.pop() if len(found) == 1 else types.TEXT

@@ -1,0 +1,94 @@
+"""An Iceberg table, through pyiceberg."""
+
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from typing import Any
+
+from vaultflow.core.feeds.reader import Chunk, Reader, numbered
+from vaultflow.core.feeds.values import columns_of
+from vaultflow.core.model.base import VaultflowError, choices
+from vaultflow.core.model.sources import IcebergSource
+from vaultflow.core.sql.tables import Column
+
+# The name under which a SQL catalog files its tables, unless its URI ends in `#name`.
+_CATALOG_NAME = "default"
+
+
+class IcebergReader(Reader):
+    @property
+    def source(self) -> IcebergSource:
+        assert isinstance(self.feed.source, IcebergSource)
+        return self.feed.source
+
+    def describe(self, names: Sequence[str] | None) -> list[Column]:
+        with self._translated_errors():
+            return self.pick(columns_of(self._scan.projection().as_arrow()), names)
+
+    def read(self, names: Sequence[str]) -> Generator[Chunk, None, None]:
+        first = 0
+        with self._translated_errors():
+            from pyiceberg.io.pyarrow import ArrowScan
+
+            scan = self._scan.select(*names)
+            files = ArrowScan(scan.table_metadata, scan.io, scan.projection(), scan.row_filter)
+            # File by file: given them all, pyiceberg reads ahead without a bound.
+            for task in scan.plan_files():
+                for batch in files.to_record_batches([task]):
+                    yield Chunk([batch[name] for name in names], numbered(first))
+                    first += len(batch)
+
+    @cached_property
+    def _scan(self) -> Any:
+        source = self.source
+        table = self._catalog().load_table((source.namespace, source.table))
+        if source.snapshot_id is not None:
+            if table.snapshot_by_id(source.snapshot_id) is None:
+                problem = f"reads snapshot {source.snapshot_id}, which the table does not have"
+                raise self.fault(problem, "Name one that has not expired, or none.")
+            return table.scan(snapshot_id=source.snapshot_id)
+        if source.branch and source.branch != "main":
+            if source.branch not in table.refs():
+                problem = f"reads branch '{source.branch}', which the table does not have"
+                raise self.fault(problem, choices(source.branch, table.refs(), "branches"))
+            return table.scan().use_ref(source.branch)
+        return table.scan()
+
+    def _catalog(self) -> Any:
+        """Built directly, so that no configuration file of pyiceberg's has a say."""
+        source = self.source
+        uri, _, name = source.catalog_uri.partition("#")
+        access_key, secret_key = source.s3_access_key, source.s3_secret_key
+        given = {
+            "uri": uri,
+            "warehouse": source.warehouse,
+            "s3.endpoint": source.s3_endpoint,
+            "s3.region": source.s3_endpoint and "us-east-1",
+            "s3.access-key-id": access_key and access_key.get_secret_value(),
+            "s3.secret-access-key": secret_key and secret_key.get_secret_value(),
+        }
+        properties = {key: value for key, value in given.items() if value}
+        if uri.startswith(("http://", "https://")):
+            from pyiceberg.catalog.rest import RestCatalog
+
+            return RestCatalog(name or _CATALOG_NAME, **properties)
+        from pyiceberg.catalog.sql import SqlCatalog
+
+        return SqlCatalog(name or _CATALOG_NAME, init_catalog_tables="false", **properties)
+
+    @contextmanager
+    def _translated_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except ModuleNotFoundError as failure:
+            problem = f"is an Iceberg table, and {failure.name} is not installed"
+            raise self.fault(problem, "Install the extra: vaultflow[iceberg].") from None
+        except VaultflowError:
+            raise
+        except Exception as failure:  # pyiceberg's errors have no common base.
+            cause = self.connections.mask(str(failure)).strip().partition("\n")[0]
+            raise self.fault(
+                f"cannot read the Iceberg table {self.source.namespace}.{self.source.table}: "
+                f"{cause or type(failure).__name__}",
+                "Check the catalog's URI, the table's name and the access to its files.",
+            ) from None

@@ -1,0 +1,173 @@
+"""JSON documents in a parent's column, as rows: the lists that the paths give, zipped."""
+
+import re
+from collections.abc import Callable, Generator, Sequence
+from contextlib import closing
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+from pyarrow import compute as pc
+
+from vaultflow.core.engines.workbench import JsonPaths
+from vaultflow.core.feeds.arrays import empty_as_null, first_failure
+from vaultflow.core.feeds.kinds import open_reader
+from vaultflow.core.feeds.reader import Chunk, Reader, read_as
+from vaultflow.core.feeds.typed import TypedReader
+from vaultflow.core.model.base import VaultflowError
+from vaultflow.core.model.sources import JsonSource, PathField
+from vaultflow.core.model.types import TEXT, Family
+from vaultflow.core.sql.tables import Column
+
+_BATCH_DOCUMENTS = 32_768
+_STEP = re.compile(
+    r"""(?P<every>\.\*|\.?\[\*\])|\.?\[(?P<index>-?\d{1,9})\]|\.(?P<name>[^.\[\]()*]+)"""
+    r"""|\.?\[(?:'(?P<single>[^']+)'|"(?P<double>[^"]+)")\]"""
+)
+# A number with more digits than a double keeps, which the JSON parser would round.
+_LONG_NUMBER = r"-?\d[\d.]{16,}(?:[eE][-+]?\d+)?"
+
+
+class JsonReader(Reader):
+    @property
+    def source(self) -> JsonSource:
+        assert isinstance(self.feed.source, JsonSource)
+        return self.feed.source
+
+    @cached_property
+    def _parent(self) -> Reader:
+        parent = self.source.parent.but(name=self.feed.name)
+        return TypedReader(open_reader(parent, self.connections), parent.fields)
+
+    @cached_property
+    def _extracted(self) -> list[PathField]:
+        return [field for field in self.source.fields if field.path]
+
+    @cached_property
+    def _paths(self) -> list[list[list[str | int]]]:
+        return [self._runs(field) for field in self._extracted]
+
+    def describe(self, names: Sequence[str] | None) -> list[Column]:
+        columns = self.pick([Column(field.name, TEXT) for field in self.source.fields], names)
+        passed = self._passed([column.name for column in columns])
+        document, *found = self._parent.describe([self.source.document, *passed.values()])
+        if not self._paths or document.type.family not in (Family.TEXT, Family.BINARY):
+            problem = f"needs a path, and JSON text in the column '{document.name}'"
+            raise self.fault(problem, "Correct the JSON source's fields and its jsonFieldName.")
+        types = {name: column.type for name, column in zip(passed, found, strict=True)}
+        return [Column(column.name, types.get(column.name, TEXT)) for column in columns]
+
+    def _passed(self, names: Sequence[str]) -> dict[str, str]:
+        """The parent's column behind each of these fields that has no path."""
+        return {f.name: f.column for f in self.source.fields if not f.path and f.name in names}
+
+    def read(self, names: Sequence[str]) -> Generator[Chunk, None, None]:
+        passed = self._passed(names)
+        parent_rows = self._parent.read([self.source.document, *passed.values()])
+        with closing(JsonPaths()) as evaluator, closing(parent_rows) as chunks:
+            for chunk in chunks:
+                for start in range(0, len(chunk.arrays[0]), _BATCH_DOCUMENTS):
+                    yield self._rows(evaluator, chunk, start, list(passed), names)
+
+    def _rows(
+        self,
+        evaluator: JsonPaths,
+        chunk: Chunk,
+        start: int,
+        passed: list[str],
+        names: Sequence[str],
+    ) -> Chunk:
+        documents = chunk.arrays[0][start : start + _BATCH_DOCUMENTS]
+
+        def refusal(row: int, cause: str) -> VaultflowError:
+            at, words = chunk.place(start + row, 0)
+            shown = str(documents[row])[:200]
+            problem = f"cannot read the document in {words} of its parent: '{shown}' {cause}"
+            return self.fault(problem, "Correct the document, or the JSON source's paths.", at)
+
+        try:
+            lists = self._lists(evaluator, documents)
+        except ValueError:
+            raise refusal(*first_failure(lambda d: self._lists(evaluator, d), documents)) from None
+        owners, values = self._zipped(lists, refusal)
+        found = {field.name: array for field, array in zip(self._extracted, values, strict=True)}
+        for name, array in zip(passed, chunk.arrays[1:], strict=True):
+            found[name] = array.take(owners + start)
+        return Chunk(
+            [found[name] for name in names], lambda row, _: chunk.place(start + owners[row], 0)
+        )
+
+    def _lists(self, evaluator: JsonPaths, documents: pa.Array) -> list[pa.Array]:
+        texts = pc.utf8_ltrim(documents.cast(pa.string()), "\ufeff \t\r\n")
+        texts, pad = empty_as_null(texts), self.source.pad_missing
+        lists = evaluator.values(texts, self._paths, pad=pad)
+        exact = [
+            position
+            for position, field in enumerate(self._extracted)
+            if read_as(field, TEXT).family is Family.DECIMAL
+        ]
+        if exact and pc.any(pc.match_substring_regex(texts, _LONG_NUMBER)).as_py():
+            again = evaluator.values(
+                _quote_numbers(texts), [self._paths[n] for n in exact], pad=pad
+            )
+            for position, values in zip(exact, again, strict=True):
+                lists[position] = values
+        return lists
+
+    def _zipped(
+        self, lists: list[pa.Array], refusal: Callable[[int, str], VaultflowError]
+    ) -> tuple[pa.Array, list[pa.Array]]:
+        """For each row the position of its document, and the rows' values."""
+        sizes = np.array([pc.list_value_length(v).fill_null(0).to_numpy() for v in lists])
+        longest = sizes.max(axis=0)
+        for field, size in zip(self._extracted, sizes, strict=True):
+            if not self.source.ignore_missing and not size.all():
+                raise refusal(int(size.argmin()), f"has nothing at {field.path}")
+            for row in np.flatnonzero((size > 0) & (size < longest))[:1]:
+                other = self._extracted[sizes[:, row].argmax()].path
+                cause = f"has {size[row]} values at {field.path}, but {longest[row]} at {other}"
+                raise refusal(int(row), f"{cause}; an array needs a JSON source of its own")
+        if longest.max() <= 1 and sizes.all():
+            return np.arange(len(longest)), [values.flatten() for values in lists]
+        counts = np.maximum(longest, 1)
+        owners = np.repeat(np.arange(len(counts)), counts)
+        firsts = (np.cumsum(counts) - counts)[owners]
+        rows = np.arange(len(owners))
+        columns, filled = [], np.zeros(len(owners), bool)
+        for field, values, size in zip(self._extracted, lists, sizes, strict=True):
+            positions = (np.cumsum(size) - size)[owners] + rows - firsts
+            column = values.flatten().take(pa.array(positions, mask=size[owners] == 0))
+            valid = column.is_valid().to_numpy(zero_copy_only=False)
+            filled |= valid
+            if field.repeated:
+                column = column.take(np.maximum.accumulate(np.where(valid, rows, firsts)))
+            columns.append(column)
+        # Rows of only NULLs go, but every document keeps one row.
+        kept = filled | ((rows == firsts) & (np.bincount(owners, filled) == 0)[owners])
+        return owners[kept], [column.filter(kept) for column in columns]
+
+    def _runs(self, field: PathField) -> list[list[str | int]]:
+        path = field.path or ""
+        text = path[1:] if path.startswith("$") else f".{path}"
+        steps = list(_STEP.finditer(text))
+        if "".join(step[0] for step in steps) != text:
+            raise self.fault(
+                f"has the path '{path}' for field '{field.name}', which is not supported",
+                "Use names, [0] and [*], as in $.items[*].price. Filters, slices, functions and "
+                ".. are not read.",
+            )
+        runs: list[list[str | int]] = [[]]
+        for step in steps:
+            if step["every"]:
+                runs.append([])
+            else:
+                name = step["name"] or step["single"] or step["double"]
+                runs[-1].append(name or int(step["index"]))
+        return runs
+
+
+def _quote_numbers(documents: pa.Array) -> pa.Array:
+    """Two marks follow each string and enclose each long number. Those that enclose are quotes."""
+    pattern = rf'("(?:[^"\\]|\\.)*")|({_LONG_NUMBER})'
+    marked = pc.replace_substring_regex(documents, pattern, "\\1\x01\\2\x01")
+    return pc.replace_substring(pc.replace_substring(marked, "\x01\x01", ""), "\x01", '"')

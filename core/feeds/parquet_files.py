@@ -1,0 +1,71 @@
+"""Parquet files, whose columns bind by name."""
+
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import pyarrow as pa
+from pyarrow import parquet
+
+from vaultflow.core.feeds.files import FileReader
+from vaultflow.core.feeds.reader import BATCH_ROWS, Chunk, numbered
+from vaultflow.core.feeds.values import columns_of
+from vaultflow.core.model.base import Location
+from vaultflow.core.model.types import DECIMAL, NUMBERS, TEXT, SqlType
+from vaultflow.core.sql.tables import Column
+
+
+class ParquetReader(FileReader):
+    def describe(self, names: Sequence[str] | None) -> list[Column]:
+        found: list[list[Column]] = []
+        blank: list[set[str]] = []
+        for file in self.files():
+            with self._opened(file) as opened:
+                schema = opened.schema_arrow
+            found.append(self.pick(columns_of(schema), names, Location(file=file)))
+            blank.append({field.name for field in schema if pa.types.is_null(field.type)})
+            names = names or [column.name for column in found[0]]
+        if not found:
+            return self.pick([Column(field.column, TEXT) for field in self.feed.fields], names)
+        return [
+            Column(
+                columns[0].name,
+                self._shared([c for c, n in zip(columns, blank, strict=True) if c.name not in n]),
+            )
+            for columns in zip(*found, strict=True)
+        ]
+
+    def _shared(self, columns: list[Column]) -> SqlType:
+        """The type that holds a column of every file."""
+        found = {column.type for column in columns} or {TEXT}
+        for candidate in found:
+            if all(map(candidate.holds, found)):
+                return candidate
+        if all(sql_type.family in NUMBERS for sql_type in found):
+            return DECIMAL
+        spelled = " and ".join(sorted(map(str, found)))
+        problem = f"finds the column '{columns[0].name}' as {spelled} in its files"
+        raise self.fault(problem, "Write it with one type, or load the files separately.")
+
+    def read(self, names: Sequence[str]) -> Generator[Chunk, None, None]:
+        for file in self.files():
+            at, first = Location(file=file), 0
+            with self._opened(file) as opened:
+                own = [c.name for c in self.pick(columns_of(opened.schema_arrow), names, at)]
+                for batch in opened.iter_batches(BATCH_ROWS, columns=own):
+                    known = batch.schema.names
+                    yield Chunk([batch[known.index(name)] for name in own], numbered(first, at))
+                    first += len(batch)
+
+    @contextmanager
+    def _opened(self, file: Path) -> Iterator[parquet.ParquetFile]:
+        # Buffered, so that a large row group is not read at once. Spark's old INT96 timestamps
+        # would overflow as nanoseconds.
+        options = {"buffer_size": 2**20, "pre_buffer": False, "coerce_int96_timestamp_unit": "us"}
+        try:
+            with self.reading(file), parquet.ParquetFile(file, **options) as opened:
+                yield opened
+        except pa.ArrowException as failure:
+            remedy = "Deliver the file again, or leave it out with the feed's masks."
+            problem = f"cannot read this file as Parquet: {failure}"
+            raise self.fault(problem, remedy, Location(file=file)) from None

@@ -1,0 +1,178 @@
+"""XML files, streamed: an element is dropped as soon as its rows have been read."""
+
+import re
+from collections.abc import Generator, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+from lxml import etree
+from pyarrow import compute as pc
+
+from vaultflow.core.feeds.arrays import empty_as_null
+from vaultflow.core.feeds.files import FileReader
+from vaultflow.core.feeds.reader import Chunk, Place
+from vaultflow.core.model.base import Location
+from vaultflow.core.model.sources import PathField, XmlSource
+from vaultflow.core.model.types import TEXT
+from vaultflow.core.sql.tables import Column
+
+_BATCH_ROWS = 20_000
+_SAFE: dict[str, Any] = {"resolve_entities": "internal", "no_network": True}
+# A noncharacter. One XPath call gives a whole row, with this between its values.
+_BETWEEN = "\ufdd0"
+_NAME = r"(?:[^\W\d][\w.-]*:)?([^\W\d][\w.-]*)"
+_FILTER = r"""\[\s*(?:\d+|@?[^\W\d][\w.-]*\s*=\s*(?:'[^']*'|"[^"]*"))\s*\]"""
+_STEP = re.compile(rf"(?:(\.\.?|text\(\))|(@?){_NAME}((?:{_FILTER})*))(?:/|\Z)")
+
+
+@dataclass(frozen=True)
+class _Path:
+    """From a row's element: `up` parents, then down by `steps`, the first of which is `branch`."""
+
+    up: int
+    steps: tuple[str, ...]
+    branch: str | None
+
+    def xpath(self, *, from_ancestor: bool = False) -> str:
+        return "/".join((*[".."] * (0 if from_ancestor else self.up), *self.steps)) or "."
+
+
+class XmlReader(FileReader):
+    @property
+    def source(self) -> XmlSource:
+        assert isinstance(self.feed.source, XmlSource)
+        return self.feed.source
+
+    def describe(self, names: Sequence[str] | None) -> list[Column]:
+        columns = self.pick([Column(field.name, TEXT) for field in self.source.fields], names)
+        loop = self._loop()
+        self._paths([column.name for column in columns], loop)
+        for file in self.files():
+            root = next(self._elements(file, "start", None))
+            if (name := etree.QName(root).localname) != loop[0]:
+                problem = f"finds the root element <{name}>, not <{loop[0]}>"
+                at = Location(file=file, line=root.sourceline)
+                raise self.fault(problem, "Correct the path of its rows, or the file.", at)
+        return columns
+
+    def read(self, names: Sequence[str]) -> Generator[Chunk, None, None]:
+        loop = self._loop()
+        paths = self._paths(names, loop)
+        # What lies beside the rows' branch of the root, such as a header, is read beforehand.
+        beside = {
+            name: path
+            for name, path in paths.items()
+            if 0 < path.up == len(loop) - 1 and path.branch not in (None, ".", loop[1])
+        }
+        streamed = {name: path for name, path in paths.items() if name not in beside}
+        for file in self.files():
+            fixed = {field.name: field.constant for field in self.source.fields if not field.path}
+            fixed |= self._beside_rows(file, loop, beside) if beside else {}
+            for texts, lines in self._rows(file, loop, list(streamed.values())):
+                split = pc.split_pattern(pa.array(texts, pa.string()), _BETWEEN)
+                if len(split.values) != len(texts) * (len(streamed) + 1):
+                    problem, at = "finds the noncharacter U+FDD0", Location(file=file)
+                    raise self.fault(problem, "Remove it from the file.", at)
+                found = {
+                    n: empty_as_null(pc.list_element(split, i)) for i, n in enumerate(streamed)
+                }
+                found |= {
+                    name: pa.repeat(pa.scalar(value, pa.string()), len(texts))
+                    for name, value in fixed.items()
+                }
+                yield Chunk([found[name] for name in names], partial(_place, file, lines))
+
+    def _rows(
+        self, file: Path, loop: list[str], paths: list[_Path]
+    ) -> Iterator[tuple[list[str], list[int]]]:
+        # An ancestor's attributes are known at its start, but its children only at its end.
+        depth = len(loop) - max((path.up for path in paths if path.branch), default=0)
+        rows_of = etree.XPath("/".join(map(_named, loop[depth:])) or ".")
+        parts = "".join(f"{path.xpath()}, '{_BETWEEN}', " for path in paths)
+        values_of = etree.XPath(f"concat({parts}'', '')", smart_strings=False)
+        texts: list[str] = []
+        lines: list[int] = []
+        for unit in self._units(file, loop[:depth]):
+            rows = rows_of(unit) if depth < len(loop) else [unit]
+            texts += map(values_of, rows)
+            lines += [row.sourceline for row in rows]
+            if len(texts) >= _BATCH_ROWS:
+                yield texts, lines
+                texts, lines = [], []
+        if texts:
+            yield texts, lines
+
+    def _units(self, file: Path, path: list[str]) -> Iterator[Any]:
+        """The elements at a path, each complete, and cleared away after its turn."""
+        upward = "/".join(f"parent::{_named(name)}" for name in reversed(path[:-1]))
+        in_place = etree.XPath(f"boolean({upward or '.'}[not(parent::*)])")
+        for element in self._elements(file, "end", f"{{*}}{path[-1]}"):
+            if in_place(element):
+                yield element
+                element.clear()
+                while (parent := element.getparent()) is not None:
+                    while element.getprevious() is not None:
+                        del parent[0]
+                    element = parent
+
+    def _beside_rows(
+        self, file: Path, loop: list[str], paths: dict[str, _Path]
+    ) -> dict[str, str | None]:
+        for element in self._elements(file, "end", None):
+            top = [element, *element.iterancestors()][-2:]
+            if len(top) == 2 and etree.QName(top[0]).localname == loop[1]:
+                element.getparent().remove(element)
+        return {
+            name: str(element.xpath(f"string({path.xpath(from_ancestor=True)})")) or None
+            for name, path in paths.items()
+        }
+
+    def _elements(self, file: Path, event: Any, tag: str | None) -> Iterator[Any]:
+        try:
+            with self.reading(file), file.open("rb") as stream:
+                for _, element in etree.iterparse(stream, (event,), tag=tag, **_SAFE):
+                    yield element
+        except etree.XMLSyntaxError as failure:
+            problem = f"finds XML that is not well-formed: {failure.msg}"
+            at = Location(file=file, line=failure.lineno)
+            raise self.fault(problem, "Correct the file, or deliver it again.", at) from None
+
+    def _loop(self) -> list[str]:
+        if not re.fullmatch(f"(?:/{_NAME})+", self.source.rows):
+            problem = f"has its rows at '{self.source.rows}', which is not supported"
+            raise self.fault(problem, "Name each element from the root, as in /orders/order.")
+        return re.findall(_NAME, self.source.rows)
+
+    def _paths(self, names: Sequence[str], loop: list[str]) -> dict[str, _Path]:
+        fields = {field.name: field for field in reversed(self.source.fields)}
+        return {name: self._path(fields[name], loop) for name in names if fields[name].path}
+
+    def _path(self, field: PathField, loop: list[str]) -> _Path:
+        written = field.path or ""
+        text = re.sub(rf"^/(?:[\w.-]+:)?{re.escape(loop[0])}/", "../" * (len(loop) - 1), written)
+        found = list(_STEP.finditer(text))
+        moves = [step for step in found if step[1] != "."]
+        up = next((n for n, step in enumerate(moves) if step[1] != ".."), len(moves))
+        down = moves[up:]
+        if "".join(s[0] for s in found) != text or up >= len(loop) or ".." in [s[1] for s in down]:
+            raise self.fault(
+                f"has the path '{written}' for field '{field.name}', which is not supported",
+                "Use .. first, then names, with [1] or [@a='b'], then @name or text(). For any "
+                f"other path, give the feed a replacement under feeds.{self.feed.name} in "
+                "vaultflow.yaml.",
+            )
+        steps = tuple(step[1] or step[2] + _named(step[3]) + step[4] for step in down)
+        is_attribute = bool(down) and down[0][2] == "@"
+        return _Path(up, steps, None if is_attribute else (down and down[0][3]) or ".")
+
+
+def _named(name: str) -> str:
+    """In any namespace."""
+    return f"*[local-name()='{name}']"
+
+
+def _place(file: Path, lines: list[int], row: int, _: int) -> Place:
+    return Place(Location(file=file, line=lines[row]), f"the element at line {lines[row]}")

@@ -1,0 +1,96 @@
+"""XML files, the Hop pipelines that read them, and replacements for the others."""
+
+from datetime import datetime
+
+import pytest
+
+from support import hop
+
+DOCUMENT = """<?xml version="1.0" encoding="ISO-8859-1"?>
+<notices xmlns="urn:shop" batch="7">
+  <notice>
+    <box id="A"><line n="1"><sku> é&amp; </sku></line><line n="02"/></box>
+    <order day="03.04.2025"/>
+  </notice>
+  <notice><order day="04.04.2025"/><box id="B"><line n="3"><sku><![CDATA[<c>]]></sku></line></box>
+    <returns><line n="99"/></returns></notice>
+  <sender>Hub</sender>
+</notices>"""
+FIELDS = [
+    {"name": "n", "xpath": "n", "element_type": "attribute", "type": "Integer"},
+    {"name": "sku", "xpath": "sku", "trim_type": "both"},
+    {"name": "box", "xpath": "../@id"},
+    {"name": "day", "xpath": "../../order/@day", "type": "Date", "format": "dd.MM.yyyy"},
+    {"name": "batch", "xpath": "../../../@batch"},
+    {"name": "sender", "xpath": "/notices/sender"},
+]
+SPECS = ["n", "sku", "box", "day:Date", "batch", "sender", "origin"]
+
+
+def pipeline(things, document=DOCUMENT, last="Dummy", **xml_input):
+    things.write("in/first.xml", document.encode("latin-1"))
+    reader = {"name": "read", "type": "getXMLData", "loopxpath": "/notices/notice/box/line"}
+    reader |= {"file": {"name": "${PROJECT_HOME}/in/${WAVE}.xml"}, "fields": {"field": FIELDS}}
+    constant = {"name": "origin", "type": "String", "nullif": "ASN"}
+    content = {
+        "info": {"parameters": {"parameter": {"name": "WAVE", "default_value": "first"}}},
+        "order": {"hop": [{"from": "mark", "to": "out"}, {"from": "read", "to": "mark"}]},
+        "transform": [
+            {"name": "out", "type": last},
+            {"name": "mark", "type": "Constant", "fields": {"field": constant}},
+            reader | xml_input,
+        ],
+    }
+    things.write("parse.hpl", hop.xml("pipeline", content))
+    source = {"pipelineFilename": "${PROJECT_HOME}/parse.hpl", "pipelineTransformName": "out"}
+    return things.define(SPECS, "PIPELINE", source=source)
+
+
+def test_xml_input_with_constants_runs_natively(things_on_each):
+    assert pipeline(things_on_each).load() == [
+        ("1", "é&", "A", datetime(2025, 4, 3), "7", "Hub", "ASN"),
+        ("2", None, "A", datetime(2025, 4, 3), "7", "Hub", "ASN"),
+        ("3", "<c>", "B", datetime(2025, 4, 4), "7", "Hub", "ASN"),
+    ]
+
+
+def test_a_variable_beats_the_pipelines_default(things):
+    findings = pipeline(things).warehouse.check("things.hdv", variables={"WAVE": "second"})
+    assert "second.xml, which does not exist" in str(findings[0])
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ({"last": "ScriptValueMod"}, "(?s)'out' is a ScriptValueMod.*feeds.things.replacement"),
+        ({"limit": 5}, "only Hop can run: its XML input has a limit"),
+        ({"loopxpath": "//line"}, "not supported"),
+        ({"document": DOCUMENT.replace('"02"', '"x"')}, "first.xml:4: .*'n' .*'x' is not a number"),
+        ({"document": DOCUMENT[:-10]}, "first.xml:10: .*not well-formed"),
+        ({"document": "<other/>"}, "root element <other>"),
+        ({"document": ""}, "not well-formed"),
+    ],
+)
+def test_faults(things, keys, message):
+    pipeline(things, **keys).refused(message)
+
+
+def test_an_external_entity_is_not_read(things):
+    secret = things.write("private.txt", "private words")
+    doctype = f'<!DOCTYPE notices [<!ENTITY x SYSTEM "{secret.as_uri()}">]><notices '
+    pipeline(things, DOCUMENT.replace("<notices ", doctype).replace("Hub", "&x;")).refused("'x'")
+
+
+def test_a_replacement_stands_in_for_any_pipeline(things):
+    pipeline(things, last="ScriptValueMod").model(["n", "sku"])
+    things.write("out.csv", "sku|n\na|1\n")
+    assert things.replaced(kind="csv", file="out.csv", delimiter="|").load() == [("1", "a")]
+
+
+def test_many_rows_stream_with_their_ancestors_values(things):
+    boxes = "".join(f'<b id="{n}"><l n="{2 * n}"/><l n="{2 * n + 1}"/></b>' for n in range(11_000))
+    things.write("in/many.xml", f"<r>{boxes}</r>")
+    fields = [{"name": "n", "path": "@n"}, {"name": "box", "path": "../@id"}]
+    things.table(["n:Integer", "box:Integer"])
+    things.replaced(kind="xml", folder="in", rows="/r/b/l", fields=fields)
+    assert things.load() == [(n, n // 2) for n in range(22_000)]
