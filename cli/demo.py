@@ -74,7 +74,7 @@ def demo(
                 "settings": {"parallel_pipeline_copies": 2},
             }
             title = f"Loading wave {wave}"
-            result, run_id = run_update(screen, title, resource_group_update, parameters)
+            result = run_update(screen, title, resource_group_update, parameters)
             if result.state is State.FAILED:
                 show_result(screen, result)
                 return FAILED
@@ -83,7 +83,8 @@ def demo(
         _show_warehouse(screen, folder, results)
         _show_next(screen, folder)
         if ui:
-            screen.say(f"\nThe last run: {server.ui_url}/runs/flow-run/{run_id}", "bold")
+            address = f"{server.ui_url}/runs/flow-run/{results[-1].flow_run_id}"
+            screen.say(f"\nThe last run: {address}", "bold")
         if ui and not server.configured:
             screen.say("Stop the server with Ctrl-C.")
             with suppress(KeyboardInterrupt):

@@ -46,6 +46,7 @@ def _app() -> App:
         default_parameter=Parameter(negative=(), show_default=False),
         help_format="plaintext",
         result_action="return_value",
+        suppress_keyboard_interrupt=False,
     )
     families: dict[str, App] = {}
     for position, (words, function, summary) in enumerate(_COMMANDS):

@@ -12,7 +12,6 @@ from vaultflow.cli.results import show_result
 from vaultflow.cli.runs import refuse_wrong_names, request_for
 from vaultflow.cli.screen import Screen
 from vaultflow.cli.server import prefect_server
-from vaultflow.core.model.base import VaultflowError
 from vaultflow.core.model.tables import Layer
 from vaultflow.core.run.results import RunFailed, RunResult, State
 
@@ -94,7 +93,7 @@ def _update(
 
         flow = MODEL_FLOWS[layers[0]] if request.model else resource_group_update
         title = f"Loading {request.model or request.group or 'the group'}"
-        result, _ = run_update(screen, title, flow, parameters)
+        result = run_update(screen, title, flow, parameters)
         show_result(screen, result)
     if server.started_here:
         screen.note(
@@ -106,15 +105,10 @@ def _update(
 
 def run_update(
     screen: Screen, title: str, flow: "Flow[..., RunResult]", parameters: dict[str, Any]
-) -> tuple[RunResult, str]:
-    """The result of an update, failed or not, and the id of its flow run."""
+) -> RunResult:
+    """The result of an update, failed or not."""
     with screen.working(title):
-        state: Any = flow(**parameters, return_state=True)
-    outcome = state.result(raise_on_failure=False)
-    if isinstance(outcome, RunFailed):
-        outcome = outcome.result
-    if isinstance(outcome, RunResult):
-        return outcome, str(state.state_details.flow_run_id)
-    if state.is_failed() and isinstance(outcome, Exception):
-        raise outcome
-    raise VaultflowError(f"the run ended as {state.name}: {state.message}")
+        try:
+            return flow(**parameters)
+        except RunFailed as failure:
+            return failure.result

@@ -122,8 +122,11 @@ def _await_stop(process: "subprocess.Popen[bytes]", address: Path) -> None:
 def _run(folder: Path, listener: socket.socket) -> None:
     import uvicorn
     from prefect.server.api.server import create_app
+    from starlette.middleware.trustedhost import TrustedHostMiddleware
 
-    config = uvicorn.Config(create_app(), log_level="warning", timeout_graceful_shutdown=2)
+    # A web page whose own host name resolves to this machine would not count as cross-origin.
+    app = TrustedHostMiddleware(create_app(), [HOST, "localhost"])
+    config = uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=2)
     server = uvicorn.Server(config)
     # Never closed: a new command waits for this lock until the process is gone.
     users = os.open(folder / "users.lock", os.O_RDONLY)

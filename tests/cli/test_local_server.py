@@ -37,6 +37,7 @@ def test_commands_start_a_local_server_or_share_that_of_serve(duck, tmp_path):
         assert httpx.get(f"{api}/admin/settings").json()["server"]["analytics_enabled"] is False
         from_a_page = httpx.get(f"{api}/health", headers={"Origin": "http://page.invalid"})
         assert "access-control-allow-origin" not in from_a_page.headers
+        assert httpx.get(f"{api}/health", headers={"Host": "page.invalid"}).status_code == 400
         process.kill()
         eventually(lambda: not (home / "vaultflow" / "address").read_text())
 
