@@ -6,6 +6,7 @@ from vaultflow.flows.model_updates import (
     data_vault_update,
     dimensional_update,
 )
+from vaultflow.flows.publish import dimensional_publish
 from vaultflow.flows.waves import Wave, begin_vault_update, end_vault_update
 
 __all__ = [
@@ -13,6 +14,7 @@ __all__ = [
     "begin_vault_update",
     "business_vault_update",
     "data_vault_update",
+    "dimensional_publish",
     "dimensional_update",
     "end_vault_update",
     "resource_group_update",

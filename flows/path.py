@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any, ParamSpec, TypeVar
-from uuid import UUID
 
 from prefect import Flow
 from prefect.client.orchestration import SyncPrefectClient, get_client
@@ -84,7 +83,8 @@ def run_update(request: Request, settings: str | Settings | Mapping[str, Any] | 
 
 def _resume(run: Run, client: SyncPrefectClient) -> None:
     """Prefect retries a flow run under its own id, so its last try has left a result."""
-    earlier = next(read_results(client, flow_run_id=UUID(run.result.flow_run_id)), None)
-    if earlier and earlier.load_date and earlier.state is not State.COMPLETED:
+    tries = read_results(client, flow_run_id=run.result.flow_run_id)
+    earlier = next((found for found in tries if found.load_date), None)
+    if earlier and earlier.state is not State.COMPLETED:
         log.info("Resuming under the load date %s.", earlier.load_date)
         run.resume(earlier)

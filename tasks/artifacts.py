@@ -3,8 +3,8 @@
 import hashlib
 import json
 import re
+import sys
 from collections.abc import Iterator
-from itertools import count
 from typing import Any
 from uuid import UUID
 
@@ -15,10 +15,10 @@ from prefect.client.schemas.sorting import ArtifactSort
 
 from vaultflow.core.export import overview
 from vaultflow.core.export.markdown import escape
-from vaultflow.core.run.results import RunResult
+from vaultflow.core.run.results import RunResult, State
 
 _RESULT = "result"
-_PAGE = 10
+_PAGE = 50
 
 
 def artifact_key(kind: str, name: str) -> str:
@@ -83,22 +83,34 @@ class Artifacts:
 def read_results(
     client: SyncPrefectClient,
     subject: str | None = None,
-    flow_run_id: UUID | None = None,
+    *,
+    flow_run_id: str | None = None,
     execution_id: str | None = None,
+    limit: int = sys.maxsize,
 ) -> Iterator[RunResult]:
     """Newest first: of a group or a model file, of one flow run or wave, or of all."""
     key = filters.ArtifactFilterKey(like_=f"vaultflow-{_RESULT}-")
     if subject:
         key = filters.ArtifactFilterKey(any_=[artifact_key(_RESULT, subject)])
-    run = filters.ArtifactFilterFlowRunId(any_=[flow_run_id]) if flow_run_id else None
+    run = filters.ArtifactFilterFlowRunId(any_=[UUID(flow_run_id)]) if flow_run_id else None
     wave = filters.ArtifactFilterType(any_=[_result_type(execution_id)]) if execution_id else None
-    for offset in count(0, _PAGE):
+    for offset in range(0, limit, _PAGE):
         page = client.read_artifacts(
             artifact_filter=filters.ArtifactFilter(key=key, flow_run_id=run, type=wave),
             sort=ArtifactSort.CREATED_DESC,
-            limit=_PAGE,
+            limit=min(_PAGE, limit - offset),
             offset=offset,
         )
-        yield from (RunResult.model_validate(artifact.data) for artifact in page)
+        yield from (_as_it_ended(client, RunResult.model_validate(found.data)) for found in page)
         if len(page) < _PAGE:
             return
+
+
+def _as_it_ended(client: SyncPrefectClient, result: RunResult) -> RunResult:
+    """A run that was killed could not say so itself."""
+    if result.state is State.RUNNING:
+        state = client.read_flow_run(UUID(result.flow_run_id)).state
+        if state and (state.is_crashed() or state.is_cancelled()):
+            result.fail(f"the run ended as {state.name}: {state.message}")
+            result.settle()
+    return result

@@ -33,10 +33,12 @@ def monitored(run: Run, artifacts: Artifacts) -> Iterator[None]:
 
 def _follow(run: Run, artifacts: Artifacts, ended: threading.Event) -> None:
     shown_at, warned = 0.0, False
+    latest: dict[tuple[str, str | None], Stall] = {}
     while not ended.wait(_TICK_SECONDS):
         try:
             stalls = watch(run)
             for stall in stalls:
+                latest[stall.model, stall.table] = stall
                 _announce(run, stall)
             if stalls or run.result.seconds - shown_at >= min(shown_at / 2, _LONGEST_GAP_SECONDS):
                 shown_at = run.result.seconds
@@ -45,6 +47,9 @@ def _follow(run: Run, artifacts: Artifacts, ended: threading.Event) -> None:
             if not warned:
                 log.warning("The live view could not be updated: %s", run.mask(str(failure)))
             warned = True
+    for stall in latest.values():
+        if stall.cause:  # It ended between two looks.
+            _announce(run, stall._replace(cause=None))
 
 
 def _announce(run: Run, stall: Stall) -> None:

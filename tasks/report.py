@@ -1,7 +1,5 @@
 """Everything that tells of a run once it has ended."""
 
-from itertools import islice
-
 from prefect.client.orchestration import SyncPrefectClient
 
 from vaultflow.core.export.overview import unusual_loads
@@ -20,7 +18,7 @@ def report(
     result = run.result
     if of_models and result.tables:
         with best_effort(run, "the comparison with earlier runs"):
-            recent = islice(read_results(client, result.subject), _RUNS_COMPARED)
+            recent = read_results(client, result.subject, limit=_RUNS_COMPARED)
             mark_unusual(
                 result, [r for r in recent if r.id != result.id and r.place == result.place]
             )

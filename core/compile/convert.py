@@ -32,8 +32,8 @@ from vaultflow.core.sql.trees import (
     op,
 )
 
-_TRUE_TEXTS = ("Y", "YES", "TRUE", "T", "1")
-_FALSE_TEXTS = ("N", "NO", "FALSE", "F", "0")
+TRUE_TEXTS = ("Y", "YES", "TRUE", "T", "1")
+FALSE_TEXTS = ("N", "NO", "FALSE", "F", "0")
 
 
 def convert(dialect: Dialect, value: Expr, source: SqlType, target: SqlType, label: str) -> Expr:
@@ -77,7 +77,7 @@ def _attempt(
         return text, op(fn("LENGTH", text), "<=", target.length) if target.length else None
     if families == (Family.TEXT, Family.BOOLEAN):
         word = fn("UPPER", fn("TRIM", value))
-        return is_in(word, _TRUE_TEXTS), is_in(word, _TRUE_TEXTS + _FALSE_TEXTS)
+        return is_in(word, TRUE_TEXTS), is_in(word, TRUE_TEXTS + FALSE_TEXTS)
     if families == (Family.TEXT, Family.BINARY):
         return dialect.utf8(value), None
     if source.family in NUMBERS and target.family is Family.BOOLEAN:
@@ -107,7 +107,7 @@ def _attempt(
         return converted, eq(cast(converted, BIGINT), value) if whole else None
     if source.family is Family.FLOAT and source.length:  # A REAL means its shortest digits.
         return _attempt(dialect, cast(cast(value, TEXT), FLOAT), FLOAT, target, label)
-    if target.length is None:
+    if target.length is None and target.family is Family.DECIMAL:
         return converted, None
     if source.family is Family.FLOAT:
         error = fn("ABS", op(cast(converted, FLOAT), "-", value))

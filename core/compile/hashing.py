@@ -15,6 +15,22 @@ from vaultflow.core.sql.trees import Expr, case, coalesce, concat, fn, lit, not_
 _BLANKS = "".join(map(chr, range(33)))
 
 
+def fixed_digest(hashing: Hashing, text: str) -> bytes:
+    """A configured hash key is hex escapes, hex or plain text, cut or padded to a digest's size."""
+    if escapes := list(HEX_BYTES.finditer(text)):
+        raw = b"".join(map(hex_bytes, escapes))
+    else:
+        raw = bytes.fromhex(text) if re.fullmatch(r"([0-9A-Fa-f]{2})+", text) else text.encode()
+    size = DIGEST_BYTES[hashing.algorithm]
+    return raw[:size].ljust(size, b"\0")
+
+
+def encoded(hashing: Hashing, digest: bytes) -> str | bytes:
+    if hashing.encoding == "binary":
+        return digest
+    return digest.hex() if hashing.encoding == "hex" else "-".join(map(str, digest))
+
+
 @dataclass(frozen=True)
 class Part:
     """One value of a key: `value` has the type `source`, and counts as one of type `declared`."""
@@ -93,14 +109,7 @@ class Hasher:
 
     def fixed_key(self, text: str) -> Expr:
         """A configured hash key, such as that of the unknown record, in the model's encoding."""
-        if escapes := list(HEX_BYTES.finditer(text)):
-            raw = b"".join(map(hex_bytes, escapes))
-        else:
-            raw = bytes.fromhex(text) if re.fullmatch(r"([0-9A-Fa-f]{2})+", text) else text.encode()
-        size = DIGEST_BYTES[self.hashing.algorithm]
-        digest = raw[:size].ljust(size, b"\0")
-        encoded = {"hex": digest.hex(), "dashed": "-".join(map(str, digest))}
-        return self.dialect.constant(encoded.get(self.hashing.encoding, digest), TEXT)
+        return self.dialect.constant(encoded(self.hashing, fixed_digest(self.hashing, text)), TEXT)
 
     def _tidied(self, text: Expr, part: Part) -> Expr:
         casing = self.hashing.casing

@@ -28,7 +28,8 @@ def headline(result: RunResult) -> str:
     tables = ", ".join(f"{count} {status}" for status, count in sorted(states.items()))
     if result.state not in _UNFINISHED:
         dated = f", load date {result.load_date}" if result.load_date else ""
-        return f"{result.status.capitalize()} in {result.seconds:.1f} s{dated}. Tables: {tables or 'none'}."
+        ended = f"{result.status.capitalize()} in {result.seconds:.1f} s{dated}"
+        return f"{ended}. Tables: {tables or 'none'}."
     doing = result.stalled or result.step or "starting"
     copies = f"{result.busy_copies} of {result.copies} copies busy"
     return f"Running for {result.seconds:.0f} s: {doing}. {copies}. Tables: {tables or 'none yet'}."

@@ -1,6 +1,7 @@
 """An open project: the one way from names and paths to the Model."""
 
 import os
+import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -24,6 +25,9 @@ if TYPE_CHECKING:
 M = TypeVar("M", bound=Model)
 
 _GROUPS, _CONNECTIONS, _MAPPINGS = "resource-definition-group", "rdbms", "target-type-mapping"
+_SECRET_NAME = re.compile(
+    r"(secret|password|access_?key|secret_?key|api_?key|token)$", re.IGNORECASE
+)
 _PROFILES = "execution-metrics-profile"
 
 
@@ -45,6 +49,11 @@ class Project:
         self._opening: list[Path] = []
 
     # Models
+
+    def model_file(self, text: str) -> Path:
+        """A path that a user gives: relative to the project, or else to the current folder."""
+        path = self.home.path(text)
+        return Path(text).resolve() if not path.exists() and Path(text).is_file() else path
 
     def read(
         self, path: Path, reader: Callable[[Path, HopHome, Location | None], M], at: Location | None
@@ -110,8 +119,9 @@ class Project:
 
     @cached_property
     def secret_variables(self) -> frozenset[str]:
-        """The variables that a password uses."""
-        from_passwords: set[str] = set()
+        """The variables that a password uses, and the project's that are named like one."""
+        own = self.variables.values.keys() - os.environ.keys()
+        from_passwords = {name for name in own if _SECRET_NAME.search(name)}
         for name in self.connection_names():
             with suppress(VaultflowError):  # A broken connection fails the run that uses it.
                 if connection := self.connection(name):

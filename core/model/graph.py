@@ -38,7 +38,9 @@ def tables_in(sql: str, connection: str) -> set[TableId]:
 def source_reads(source: Source) -> set[TableId]:
     if isinstance(source, TableSource):
         return {table_id(source.connection, source.schema_name, source.table)}
-    return tables_in(source.sql, source.connection) if isinstance(source, QuerySource) else set()
+    if isinstance(source, QuerySource):
+        return tables_in(source.sql, source.connection)
+    return {read for part in source.parts() for read in source_reads(part)}
 
 
 def built_by(model: Model) -> dict[TableId, ModelTable]:

@@ -108,6 +108,10 @@ class Model(Value):
         """Whether an update of this model builds the table."""
         return True
 
+    def is_logical(self, table: ModelTable) -> bool:
+        """Whether the table is only a design, which an update skips."""
+        return False
+
     def reads(self, table: ModelTable) -> Iterator[TableId]:
         """The warehouse tables, of any model, that must be loaded before this one."""
         raise NotImplementedError

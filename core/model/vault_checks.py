@@ -33,14 +33,14 @@ def check_vault(model: VaultModel) -> Iterator[Finding]:
         yield error(model.at, problem, "Give each satellite a statusTableName of its own.")
     for table in model.tables:
         try:
-            yield from _check_structure(model, table)
+            yield from check_structure(model, table)
             if model.owns(table):
                 yield from _check_load(model, table)
         except VaultflowError as failure:
             yield failure.finding
 
 
-def _check_structure(model: VaultModel, table: VaultTable) -> Iterator[Finding]:
+def check_structure(model: VaultModel, table: VaultTable) -> Iterator[Finding]:
     if isinstance(table, Hub | Reference) and not table.keys:
         raise VaultflowError(f"{table} has no key", "Add its business key.", table.at)
     if isinstance(table, Link):

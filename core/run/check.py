@@ -47,15 +47,18 @@ def open_models(run: Run) -> list[Finding]:
         if not model.settings.target:
             problem = "the model's configuration names no target connection"
             findings.append(error(model.at, problem, "Set its targetDatabase."))
+        chosen = [t for t in model.tables if run.selection is None or t.name in run.selection]
+        logical = list(filter(model.is_logical, chosen))
+        if run.writes and logical and not any(map(model.owns, chosen)):
+            problem = f"there is nothing to load: {logical[0]} is logical, and no other is left"
+            findings.append(error(logical[0].at, problem, "Give it a source, or select another."))
     return findings
 
 
 def _paths(run: Run) -> tuple[list[Path], Location | None]:
     request, project = run.request, run.project
     if request.model:
-        path = project.home.path(request.model)
-        if not path.exists() and Path(request.model).is_file():
-            path = Path(request.model).resolve()
+        path = project.model_file(request.model)
         if layer_of(path) not in request.layers:
             problem = f"{path.name} is a {layer_of(path).label} model"
             raise VaultflowError(problem, f"Load it with `vaultflow {layer_of(path)} update`.")

@@ -122,6 +122,16 @@ class RunResult(_Result):
     def table(self, name: str) -> TableResult:
         return {table.name: table for table in self.tables}[name]
 
+    def settle(self) -> None:
+        """Leave nothing queued or running in a run that has ended."""
+        self.step, self.stalled, self.busy_copies = None, None, 0
+        for part in (*self.models, *self.tables):
+            part.stalled = None
+            if part.state is State.PENDING:
+                part.state, part.note = State.SKIPPED, "the run ended before it"
+            elif part.state is State.RUNNING:
+                part.state = State.CANCELLED
+
     def gather(self, updates: list["RunResult"]) -> None:
         """Become the result of a wave of updates, given oldest first. A retry replaces its try."""
         updates = list({update.flow_run_id: update for update in updates}.values())

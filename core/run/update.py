@@ -155,15 +155,9 @@ def _load_date(run: Run) -> datetime:
 
 
 def _settle(run: Run) -> None:
-    """Leave nothing pending or running in the result, and no folder after a success."""
+    """The staged SQL stays only after a failure, or on request."""
     result = run.result
-    result.step, result.stalled = None, None
-    for part in (*result.models, *result.tables):
-        part.stalled = None
-        if part.state is State.PENDING:
-            part.state, part.note = State.SKIPPED, "the run ended before it"
-        elif part.state is State.RUNNING:
-            part.state = State.CANCELLED
+    result.settle()
     if run.staging_folder and result.state is State.COMPLETED and not run.settings.keep_sql:
         shutil.rmtree(run.staging_folder, ignore_errors=True)
     elif run.staging_folder:

@@ -1,6 +1,9 @@
 """What the Prefect server knows about a flow run."""
 
+import subprocess
+import sys
 import time
+from pathlib import Path
 
 from prefect.client.orchestration import get_client
 from prefect.client.schemas import filters
@@ -40,3 +43,15 @@ def artifacts(run):
     """By key."""
     with get_client(sync_client=True) as client:
         return {found.key: found for found in client.read_artifacts(flow_run_filter=_only(run))}
+
+
+def events(prefix):
+    with get_client(sync_client=True) as client:
+        wanted = {"filter": {"event": {"prefix": [prefix]}}}
+        return client.request("POST", "/events/filter", json=wanted).json()["events"]
+
+
+def vaultflow(*arguments):
+    """Run the command in a process of its own."""
+    program = Path(sys.executable).with_name("vaultflow")
+    return subprocess.run([program, *arguments], capture_output=True, text=True, check=False)

@@ -1,0 +1,1 @@
+"""Dimensional Publish: a draft star from a Data Vault, for a person to review."""

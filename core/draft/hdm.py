@@ -1,0 +1,100 @@
+"""A draft as a `.hdm` file that Hop's modeler opens."""
+
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any
+
+from lxml import etree
+
+from vaultflow.core.model.dimensional import (
+    Bridge,
+    Dimension,
+    DimensionalModel,
+    DimensionKey,
+    Fact,
+    FactlessFact,
+    SourcedTable,
+    WrittenTable,
+)
+from vaultflow.core.model.dimensional_sources import SqlRows
+
+_NOTE = "A draft made from a Data Vault. Review its grains, measures and attributes before use."
+
+
+def draft_xml(model: DimensionalModel) -> str:
+    """Dimensions stand in one column of the canvas, and facts and bridges in another."""
+    placed: Counter[bool] = Counter()
+    tables = []
+    for table in model.tables:
+        assert isinstance(table, SourcedTable)
+        is_dimension = isinstance(table, Dimension)
+        placed[is_dimension] += 1
+        place = {"xloc": 64 if is_dimension else 448, "yloc": 32 + 128 * placed[is_dimension]}
+        tables.append({"name": table.name, "tableName": table.table_name, **_kind(table), **place})
+        tables[-1] |= {"sourceType": "SQL", "sourceSql": _sql(table)}
+    note = {"text": _NOTE, "noteType": "IMPORTANT", "xloc": 64, "yloc": 32}
+    root = etree.Element("dimensional-model")
+    content = {
+        "name": model.name,
+        "name_sync_with_filename": "Y",
+        "configuration": {"targetDatabase": model.settings.target},
+        "tables": {"table": tables},
+        "notes": {"note": note | {"width": 640, "height": 48}},
+    }
+    _fill(root, content)
+    return etree.tostring(root, encoding="unicode", pretty_print=True)
+
+
+def _sql(table: SourcedTable) -> str:
+    assert isinstance(table.source, SqlRows)
+    mode = f"-- vaultflow: {table.write_mode}\n" if isinstance(table, WrittenTable) else ""
+    return f"-- DRAFT\n{mode}{table.source.sql}"
+
+
+def _kind(table: SourcedTable) -> dict[str, Any]:
+    if isinstance(table, Dimension):
+        attributes = [{"fieldName": a.name, "scdUpdatePolicy": "TYPE2"} for a in table.attributes]
+        return {
+            "tableType": "DIMENSION",
+            "scdType": table.history.upper(),
+            "natural_keys": {"natural_key": [{"fieldName": key} for key in table.natural_keys]},
+            "attributes": {"attribute": attributes},
+            "surrogateKeyStrategy": "USE_SOURCE_FIELD" if table.surrogate_column else "NONE",
+            "surrogateKeyField": table.surrogate_column,
+            "surrogateKeySourceField": table.surrogate_field,
+        }
+    if isinstance(table, Bridge):
+        return {
+            "tableType": "BRIDGE",
+            "dimension_refs": {"dimension_ref": [*map(_key, table.keys)]},
+        }
+    assert isinstance(table, Fact)
+    roles = [
+        _key(role)
+        | {"sourceFieldName": role.field, "skipDimensionLookup": "NY"[role.lookup is False]}
+        for role in table.roles
+    ]
+    measures = [{"fieldName": name, "additive": "Y"} for name in table.measures]
+    degenerates = [{"fieldName": name} for name in table.degenerates]
+    return {
+        "tableType": "FACTLESS_FACT" if isinstance(table, FactlessFact) else "FACT",
+        "grain": table.grain,
+        "dimensionLookupDateField": table.lookup_date_field,
+        "dimension_roles": {"dimension_role": roles},
+        "degenerate_dimensions": {"degenerate_dimension": degenerates},
+        "measures": {"measure": measures} if measures else None,
+    }
+
+
+def _key(key: DimensionKey) -> dict[str, Any]:
+    return {"dimensionTableName": key.dimension, "foreignKeyColumn": key.column}
+
+
+def _fill(parent: Any, children: Mapping[str, Any]) -> None:
+    for tag, content in children.items():
+        for item in content if isinstance(content, list) else [content] * (content is not None):
+            child = etree.SubElement(parent, tag)
+            if isinstance(item, dict):
+                _fill(child, item)
+            else:
+                child.text = str(item)

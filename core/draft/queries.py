@@ -1,0 +1,81 @@
+"""The draft's source SQL. People edit it, so it is plain text that any engine accepts."""
+
+import hashlib
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from sqlglot.dialects.duckdb import DuckDB
+
+from vaultflow.core.compile.hashing import encoded, fixed_digest
+from vaultflow.core.engines.postgres.dialect import PostgresDialect
+from vaultflow.core.model.vault import Hub, Link, Satellite, VaultModel, VaultTable
+from vaultflow.core.sql.trees import lit
+
+# DuckDB finds a name in any letter case, so PostgreSQL's spelling serves both.
+_DIALECT = PostgresDialect()
+_RESERVED = {*DuckDB.Generator.RESERVED_KEYWORDS, "user", "at", "by", "left", "right", "full"}
+_RESERVED |= {word.lower() for word in DuckDB.Tokenizer.KEYWORDS if "_" in word}
+_RESERVED |= {"like", "is", "join", "cross", "inner", "outer", "natural", "binary", "similar"}
+
+
+@dataclass(frozen=True)
+class Queries:
+    vault: VaultModel
+    name_case: str | None
+
+    def name(self, name: str) -> str:
+        spelled = _DIALECT.spell(name, self.name_case)
+        plain = re.fullmatch(r"[a-z_][a-z0-9_]*", spelled) and spelled not in _RESERVED
+        return spelled if plain else _DIALECT.quote(spelled)
+
+    def column(self, alias: str, name: str) -> str:
+        return f"{alias}.{self.name(name)}"
+
+    def table(self, table: VaultTable) -> str:
+        parts = filter(None, (self.vault.settings.schema_name, table.table_name))
+        return ".".join(map(self.name, parts))
+
+    def select(
+        self, columns: Mapping[str, str], source: str, joins: Iterable[str], where: str | None
+    ) -> str:
+        items = (
+            value if value.endswith(f".{self.name(name)}") else f"{value} AS {self.name(name)}"
+            for name, value in columns.items()
+        )
+        lines = ["SELECT " + ",\n       ".join(items), f"FROM {source}", *joins]
+        return "\n".join([*lines, *([f"WHERE {where}"] if where else [])])
+
+    def latest(self, satellite: Satellite, alias: str, parent_alias: str, kind: str) -> str:
+        """A join to the newest row of each of the satellite's grains."""
+        hash_key = self.vault.parent(satellite)[0].hash_key
+        grain = [hash_key, *([satellite.driving_key.name] if satellite.driving_key else [])]
+        newest_first = f"{self.name(self.vault.settings.load_date_column)} DESC"
+        window = f"PARTITION BY {', '.join(map(self.name, grain))} ORDER BY {newest_first}"
+        return (
+            f"{kind} (\n  SELECT *, ROW_NUMBER() OVER ({window}) AS newest_first\n"
+            f"  FROM {self.table(satellite)}\n) {alias} ON {self.column(alias, hash_key)} = "
+            f"{self.column(parent_alias, hash_key)} AND {alias}.newest_first = 1"
+        )
+
+    def is_real(self, table: Hub | Link, alias: str) -> str | None:
+        """The condition that leaves out the vault's unknown and invalid records."""
+        records = self.vault.settings.special_records
+        texts = [r.hash_key if isinstance(table, Hub) else r.link_hash_key for r in records]
+        if all(texts):
+            return self.is_none_of(self.column(alias, table.hash_key), texts)
+        # Their hash keys are computed, so their record sources have to tell.
+        source = self.column(alias, self.vault.record_source_column(table))
+        return f"COALESCE({source}, '') NOT IN ({_listed(r.record_source for r in records)})"
+
+    def is_none_of(self, hash_key: str, configured: Iterable[str]) -> str | None:
+        hashing = self.vault.settings.hashing
+        keys = [encoded(hashing, fixed_digest(hashing, text)) for text in configured if text]
+        if hashing.encoding == "binary":  # The engines spell bytes differently, but not their MD5.
+            hash_key = f"MD5({hash_key})"
+        texts = [hashlib.md5(key).hexdigest() if isinstance(key, bytes) else key for key in keys]
+        return f"{hash_key} NOT IN ({_listed(texts)})" if texts else None
+
+
+def _listed(texts: Iterable[str]) -> str:
+    return ", ".join(lit(text).sql() for text in texts)

@@ -1,0 +1,41 @@
+"""Dimensional Publish."""
+
+from pathlib import Path
+
+from prefect.artifacts import create_markdown_artifact
+
+from vaultflow.core.draft.publish import PublishResult, publish
+from vaultflow.core.formats.project import Project
+from vaultflow.core.run.state import log
+from vaultflow.flows.path import project_flow
+from vaultflow.tasks.artifacts import artifact_key
+from vaultflow.tasks.logs import connect_logs
+
+
+@project_flow
+def dimensional_publish(
+    model: str,
+    output: str | None = None,
+    project: str = ".",
+    variables: dict[str, str] | None = None,
+    environments: list[str] | None = None,
+    bridge_for_two_hub_links: bool = True,
+    overwrite: bool = False,
+) -> PublishResult:
+    """Write a draft dimensional model from a Data Vault model. It touches no database.
+
+    Args:
+        model: The .hdv file, relative to the project.
+        output: The .hdm file to write. Default: NAME-draft.hdm, beside the model.
+        project: The project's folder.
+        variables: Values that beat the project's own. Never a password.
+        environments: Environment files, or their names in the environments folder.
+        bridge_for_two_hub_links: Off, a link of two hubs becomes a factless fact.
+        overwrite: Replace the output even if it has been edited.
+    """
+    connect_logs()
+    opened = Project(project, variables, environments or ())
+    result = publish(opened, model, output, bridges=bridge_for_two_hub_links, overwrite=overwrite)
+    log.info("Wrote %s, with %d points to review.", result.output, len(result.to_review))
+    create_markdown_artifact(result.markdown(), key=artifact_key("draft", Path(model).name))
+    return result

@@ -1,0 +1,127 @@
+"""A draft made from a vault checks clean, loads twice, and adds up."""
+
+from decimal import Decimal
+from pathlib import Path
+
+import pytest
+
+from support.hop import hub, link, satellite, table, typed
+from support.runs import artifacts, last_run
+from support.warehouse import bag, day
+from vaultflow.cli.main import run
+from vaultflow.core.draft.publish import publish
+from vaultflow.core.formats.project import Project
+from vaultflow.core.model.base import VaultflowError
+
+FIELDS = ["order:String:9", "customer:Integer", "payer:Integer", "item", "line:Integer"]
+FIELDS += ["amount:BigNumber:9:2", "freight:BigNumber:9:2", "City", "version", "note"]
+ROWS = [
+    ("O1", 1, 2, "lamp", 1, Decimal("10.10"), 5, "Oslo", "a", "n"),
+    ("O1", 1, 2, "lamp", 2, Decimal("20.20"), 5, "Oslo", "a", "n"),
+    ("O2", 2, 1, "desk", 1, Decimal("300.00"), 7, "Rome", "a", "n"),
+]
+
+
+def vault(warehouse, **config):
+    warehouse.feed("f", FIELDS, ROWS)
+    payer = table(
+        "LINKED_TABLE", "hub_payer", referencedTableName="hub_customer", referencedTableType="HUB"
+    )
+    lines = {"dependentChildKey": typed("line:Integer")}
+    three = {"hub_order": {}, "hub_customer": {}, "hub_payer": {"customer": "payer"}}
+    countries = table(
+        "REFERENCE", "ref", naturalKeys=typed("City"), recordSources={"recordSource": "f"}
+    )
+    ghosts = {"generateUnknownRecord": True, "generateInvalidRecord": True}
+    warehouse.model(
+        "v.hdv",
+        hub("hub_customer", ["customer:Integer"], ["f"]),
+        hub("hub_order", ["order:String:9"], ["f"]),
+        hub("hub_item", ["item"], ["f"]),
+        payer,
+        countries,
+        satellite("sat_customer", "hub_customer", "f", ["City", "version"]),
+        satellite(
+            "sat_order", "hub_order", "f", ["customer:Integer", "freight:BigNumber:9:2", "note"]
+        ),
+        link("lnk_line", {"hub_order": {}, "hub_item": {}}, ["f"], dependentChildKeys=lines),
+        satellite("sat_line", "lnk_line", "f", ["amount:BigNumber:9:2", "note"]),
+        link("lnk_likes", {"hub_customer": {}, "hub_item": {}}, ["f"]),
+        link("lnk_billing", three, ["f"]),
+        config=ghosts | {"unknownBusinessKeyValue": "N/A"} | config,
+    )
+
+
+def draft(warehouse, bridges=True, overwrite=False):
+    return publish(Project(warehouse.folder), "v.hdv", None, bridges=bridges, overwrite=overwrite)
+
+
+@pytest.mark.parametrize("encoding", ["STRING", "BINARY"])
+def test_a_draft_loads_unedited_and_its_measures_add_up(warehouse, encoding):
+    vault(warehouse, hashKeyDataType=encoding)
+    warehouse.update("v.hdv", day(1))
+    warehouse.execute("UPDATE f SET amount = 400, freight = 8 WHERE item = 'desk'")
+    warehouse.update("v.hdv", day(2))
+    draft(warehouse)
+    assert warehouse.check("v-draft.hdm") == []
+    for number in (3, 4):
+        warehouse.update("v-draft.hdm", day(number))
+        lines = """SELECT o."order", item_key, line, amount FROM f_line
+            JOIN d_order o ON order_hk = order_key"""
+        assert warehouse.bag(lines) == bag(
+            warehouse.rows('SELECT "order", item, line, amount FROM f')
+        )
+        freight = "SELECT city, freight FROM f_order JOIN d_customer ON customer_hk = customer_key"
+        assert warehouse.bag(freight) == bag([("Oslo", 5), ("Rome", 8)])
+        billing = """SELECT c.customer, p.customer FROM f_factless_billing
+            LEFT JOIN d_customer c ON c.customer_hk = customer_key
+            LEFT JOIN d_customer p ON p.customer_hk = payer_key"""
+        assert warehouse.bag(billing) == bag([(1, 2), (2, 1)])
+        assert warehouse.bag("SELECT item_key FROM bridge_likes") == bag([("lamp",), ("desk",)])
+        assert warehouse.bag("SELECT item FROM d_item") == bag([("lamp",), ("desk",)])
+        members = "SELECT customer, customer_version FROM d_customer"
+        assert warehouse.bag(members) == bag([(1, "a"), (2, "a"), (None, None)])
+
+
+def test_it_says_what_became_what_and_what_was_left_out(duck):
+    vault(duck)
+    result = draft(duck, bridges=False)
+    assert {decision.origin: decision.became for decision in result.decisions} == {
+        "hub 'hub_customer'": "dimension 'dim_customer'",
+        "hub 'hub_order'": "dimension 'dim_order'",
+        "hub 'hub_item'": "dimension 'dim_item'",
+        "satellite 'sat_order'": "fact 'fact_order'",
+        "satellite 'sat_line'": "fact 'fact_line'",
+        "link 'lnk_likes'": "factless fact 'factless_likes'",
+        "link 'lnk_billing'": "factless fact 'factless_billing'",
+    }
+    review = "\n".join(result.to_review)
+    assert "reference table 'ref' is left out" in review
+    assert (
+        "Left out of satellite 'sat_line', since a fact holds only keys and measures: note"
+        in review
+    )
+
+
+def test_only_an_untouched_draft_is_replaced_unasked(duck):
+    vault(duck)
+    file = Path(draft(duck).output)
+    draft(duck, bridges=False)
+    edited = file.read_text().replace("f_factless_likes", "f_likes")
+    file.write_text(edited)
+    with pytest.raises(VaultflowError, match="has been edited"):
+        draft(duck)
+    assert file.read_text() == edited
+    assert run(["dm", "publish", "v.hdv", "--project", str(duck.folder), "--overwrite"]) == 0
+    assert "bridge_likes" in file.read_text()
+
+
+def test_the_flow_touches_no_database_and_leaves_an_artifact(duck, monkeypatch, prefect_api):
+    from vaultflow.flows import dimensional_publish
+
+    vault(duck)
+    monkeypatch.delenv("VAULTFLOW_CONNECTION_VAULT")
+    dimensional_publish("v.hdv", "${OUT}/star.hdm", str(duck.folder), {"OUT": "marts"})
+    assert (duck.folder / "marts/star.hdm").is_file()
+    (artifact,) = artifacts(last_run(duck.folder)).values()
+    assert "| satellite 'sat_line' | fact 'fact_line' | it has numbers and" in artifact.data
