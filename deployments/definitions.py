@@ -73,7 +73,7 @@ def _actions(project: Project, folder: str) -> Iterator[_Action]:
         yield _Action(flows.resource_group_update, _NOT_IN_NAMES.sub("-", group), identity)
     paths = model_files(project)
     uses = Counter(path.name.lower() for path in paths)
-    for layer, flow in MODEL_FLOWS.items():
+    for layer, flow in (*MODEL_FLOWS.items(), (Layer.DATA_VAULT, flows.dimensional_publish)):
         for path in (path for path in paths if layer_of(path) is layer):
             model = relative(project, path)
             name = path.stem if uses[path.name.lower()] == 1 else model.removesuffix(path.suffix)
@@ -85,6 +85,8 @@ def _deployment(
 ) -> RunnerDeployment:
     options = project.options.deployments.get(action.full_name, DeploymentOptions())
     _refuse_secrets(project, given)
+    # Publish takes no settings.
+    given = {name: given[name] for name in given.keys() & action.flow.parameters.properties.keys()}
     keys: tuple[str | int, ...] = ("parameters",)
     try:
         parameters = _checked(project, action, _merged(options.parameters, given))

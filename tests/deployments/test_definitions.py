@@ -25,10 +25,14 @@ def test_each_group_and_model_has_a_deployment_that_runs_one_at_a_time(duck):
         "business-vault-update/R-D v1.2",
         "dimensional-update/a-sales",
         "dimensional-update/b-sales",
+        "dimensional-publish/all",
     ]
     assert {deployment.concurrency_limit for deployment in found.values()} == {1}
     expected = {"model": "b/sales.hdm", "project": str(duck.folder)}
     assert found["dimensional-update/b-sales"].parameters == expected
+    with_settings = deployments(duck, {"settings": "nightly"})
+    assert with_settings[GROUP].parameters["settings"] == "nightly"
+    assert "settings" not in with_settings["dimensional-publish/all"].parameters
     duck.model("a-sales.hdm")
     with pytest.raises(VaultflowError, match="two deployments would be named"):
         deployments(duck)
