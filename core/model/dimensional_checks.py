@@ -25,7 +25,7 @@ from vaultflow.core.model.dimensional import (
     dimension_keys,
     same_name,
 )
-from vaultflow.core.model.dimensional_sources import FactRows, SqlRows
+from vaultflow.core.model.dimensional_sources import FactRows, LoadStrategy, SqlRows
 from vaultflow.core.model.dimensional_sql_checks import check_sql, reads_only_vault
 from vaultflow.core.model.tables import ModelTable
 
@@ -220,6 +220,11 @@ def _check_write_mode(model: DimensionalModel, table: Fact) -> Iterator[Finding]
             else "Add '-- vaultflow: replace', '-- vaultflow: merge key: [column]' or "
             "'-- vaultflow: append' to its SQL, or set write_mode in vaultflow.yaml.",
         )
+    strategy = table.strategy
+    partial = strategy.kind == "incremental" and strategy.sentinel > LoadStrategy().sentinel
+    if table.write_mode == "replace" and partial and not strategy.watermark:
+        problem = f"{table} reads from {strategy.sentinel} on, so replace would delete older rows"
+        yield error(table.at, problem, "Use merge, or take the baseline from a column.")
     if (table.write_mode == "merge") != bool(table.merge_key):
         problem = f"{table} needs the write mode merge and a key together"
         yield error(table.at, problem, "Give both, or neither.")
@@ -233,6 +238,7 @@ def _check_role(model: DimensionalModel, table: Fact, role: Role) -> Iterator[Fi
     parent = model.dimension(role.dimension, table)
     dimension, title = parent.dimension, f"role '{role.column}' of {table}"
     field = role.field or next(iter(dimension.natural_keys), None)
+    undated = not table.lookup_date_field
     if role.date_key:
         if role.lookup is False:
             problem = f"{title} is a date key, and also skips its lookup"
@@ -247,7 +253,6 @@ def _check_role(model: DimensionalModel, table: Fact, role: Role) -> Iterator[Fi
                 f"{title} copies the natural key {field} in place of {parent.key}",
                 f"It will not join to {dimension}. Take {parent.key_field} as its source field.",
             )
-    elif dimension.is_versioned and dimension.keyed_by == "generated":
-        if not table.lookup_date_field:
-            problem = f"{title} takes the current version of {dimension}, whatever the fact's date"
-            yield warning(table.at, problem, "Set the fact's dimensionLookupDateField.")
+    elif dimension.is_versioned and dimension.keyed_by == "generated" and undated:
+        problem = f"{title} takes the current version of {dimension}, whatever the fact's date"
+        yield warning(table.at, problem, "Set the fact's dimensionLookupDateField.")

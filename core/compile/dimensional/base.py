@@ -19,6 +19,7 @@ from vaultflow.core.sql.trees import (
     Expr,
     Operand,
     Query,
+    all_of,
     col,
     exists,
     fn,
@@ -167,7 +168,9 @@ class DimensionalCompiler(TableCompiler[DimensionalModel, S]):
             watermark = self.target[self.table.strategy.watermark or ""].name
             undated = select(
                 {watermark: None},
-                where=exists(stored, real).and_(not_exists(stored, real, not_null(col(watermark)))),
+                where=all_of(
+                    exists(stored, real), not_exists(stored, real, not_null(col(watermark)))
+                ),
             )
             problem = "it has rows, but none has a baseline to continue from"
             steps.insert(0, Guard(undated, problem, f"Fill in {watermark}, or empty the table."))

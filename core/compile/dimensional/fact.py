@@ -9,6 +9,7 @@ from vaultflow.core.compile.dimensional.base import DimensionalCompiler
 from vaultflow.core.compile.dimensional.junk import Combinations, junk_fields
 from vaultflow.core.compile.dimensional.lookups import KeyValue
 from vaultflow.core.compile.dimensional.pairing import Pairing
+from vaultflow.core.compile.dimensional.reruns import Reruns
 from vaultflow.core.compile.dimensional.rows import FEED, SOURCE
 from vaultflow.core.compile.dimensional.star import Pointer, day_column
 from vaultflow.core.compile.dimensional.writes import BATCH, Writes
@@ -162,7 +163,7 @@ class FactCompiler(FactRowsCompiler[Fact]):
     def pipeline(self) -> Pipeline:
         own, target = self.table, self.target
         baseline = self.period.start if self.period.mode == "INCREMENTAL" else None
-        writes = Writes(self.context, own, target, baseline)
+        writes = Writes(self.context, own, target, self.keys, baseline)
         steps = self.read()
         if target.is_empty:
             steps.append(Change(target, "add", self.batch(), INSERTED))
@@ -178,5 +179,5 @@ class FactCompiler(FactRowsCompiler[Fact]):
                 steps += writes.append(self.used_fields)
             case None:
                 restated = isinstance(own, PeriodicSnapshot | AggregateFact)
-                steps += Pairing(writes, self.keys, day_column(own), restated).steps()
+                steps += Reruns(Pairing(writes, day_column(own), restated)).steps()
         return self.finish(steps, table(BATCH, "b"), writes.tallies())

@@ -1,4 +1,4 @@
-"""The tables that have a key of their own, and are updated by it: bridges and accumulating facts."""
+"""The tables that are updated by a key of their own: bridges and accumulating snapshots."""
 
 from collections.abc import Iterable, Mapping, Sequence
 

@@ -10,7 +10,7 @@ from vaultflow.core.compile.dimensional.base import DimensionalCompiler
 from vaultflow.core.compile.dimensional.rows import FEED, unknown_key
 from vaultflow.core.compile.dimensional.star import Pointer
 from vaultflow.core.model.base import Finding, VaultflowError, error, warning
-from vaultflow.core.model.types import INTEGER, TEXT, TIMES, TIMESTAMP, SqlType
+from vaultflow.core.model.types import INTEGER, NUMBERS, TEXT, TIMES, TIMESTAMP, SqlType
 from vaultflow.core.sql.tables import Column, Table
 from vaultflow.core.sql.trees import (
     Expr,
@@ -77,6 +77,12 @@ class KeyValue:
         """A key of the dimension as this column holds it."""
         label = f"the key of {self.pointer.parent.dimension}"
         return convert(self.compiler.dialect, key, self.key.type, self.column.type, label)
+
+    def versions(self) -> Query:
+        """Each `vf_key` of the dimension, and a `vf_member` that all its versions share."""
+        own = self.stored(col(self.key.name, "d"))
+        member = over(fn("MIN", own), [col(key.name, "d") for key in self.natural_keys])
+        return select({"vf_key": own, "vf_member": member}, table(self.dimension.relation, "d"))
 
     def unknown(self) -> Expr | None:
         """What a miss stores, if that is not NULL."""
@@ -153,7 +159,7 @@ class KeyValue:
         )
 
     def _members(self) -> Query:
-        """Versions are cut so that none overlaps the next, and the first covers all earlier times."""
+        """No version overlaps the next, and the first one covers all earlier times."""
         parent, dimension = self.pointer.parent, self.dimension
         keys = [col(key.name, "d") for key in self.natural_keys]
         columns: dict[str, Operand] = {key.name: key for key in keys}
@@ -186,7 +192,7 @@ class KeyValue:
             if given.family not in TIMES:
                 problem = f"{title} is a date key, but '{pointer.fields[0]}' is {given}"
                 yield error(at, problem, "Give it a date, or clear truncateToDateKey.")
-            elif self._is_known() and self.natural_keys[0].type.family in TIMES:
+            elif self._is_known() and self.natural_keys[0].type.family not in NUMBERS:
                 problem = f"{title} is a date key, but the key of {parent.dimension} is no number"
                 yield error(at, problem, "Clear truncateToDateKey, to look the date up.")
         elif pointer.way == "lookup":
@@ -216,13 +222,14 @@ class KeyValue:
         if owner.settings.target not in self.compiler.context.target_names:
             problem = f"{title}, which is in another database, on '{owner.settings.target}'"
             yield error(user.at, problem, "Give both models one target, or skip the lookup.")
-        elif not self.dimension.exists and owner.is_logical(dimension):
+        elif self.dimension.exists or owner.id_of(dimension) in self.compiler.context.upstream:
+            return
+        elif owner.is_logical(dimension):
             problem = f"{title}, which is logical and has no table"
             yield error(user.at, problem, "Give the dimension a source.")
-        elif not self.dimension.exists and owner.path != self.compiler.model.path:
-            if owner.id_of(dimension) not in self.compiler.context.upstream:
-                problem = f"{title}, whose table does not exist"
-                yield error(user.at, problem, f"Load {owner.path.name} first.")
+        elif owner.path != self.compiler.model.path:
+            problem = f"{title}, whose table does not exist"
+            yield error(user.at, problem, f"Load {owner.path.name} first.")
 
 
 def _wide(sql_type: SqlType) -> SqlType:

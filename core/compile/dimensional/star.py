@@ -74,7 +74,7 @@ class Star:
     def described(self, table: SourcedTable) -> Table | None:
         name = self.model.feed_names.get(table.name, "")
         found = self.context.feeds.get(name) if self.is_running else None
-        return found and Table(Relation(f"the source of {table}"), found.columns)
+        return Table(Relation(f"the source of {table}"), found.columns) if found else None
 
     def stored(self, table: SourcedTable) -> Table | None:
         settings = self.model.settings
@@ -339,4 +339,4 @@ def _column(name: str, sql_type: SqlType) -> Column:
 
 
 def _as_table(layout: Layout | None) -> Table | None:
-    return layout and Table(Relation(layout.name), layout.columns)
+    return Table(Relation(layout.name), layout.columns) if layout else None

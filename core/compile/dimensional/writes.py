@@ -7,12 +7,14 @@ from decimal import Decimal
 from functools import cached_property
 
 from vaultflow.core.compile.context import Context
+from vaultflow.core.compile.dimensional.lookups import KeyValue
 from vaultflow.core.compile.dimensional.rows import (
     FEED,
     SOURCE,
     equal_keys,
     holds,
     same_keys,
+    same_values,
     size,
     without,
 )
@@ -27,6 +29,7 @@ from vaultflow.core.sql.trees import (
     Query,
     all_of,
     any_of,
+    coalesce,
     col,
     cols,
     concat,
@@ -35,6 +38,7 @@ from vaultflow.core.sql.trees import (
     exists,
     fn,
     is_null,
+    join,
     not_,
     not_exists,
     not_null,
@@ -51,7 +55,7 @@ from vaultflow.core.sql.trees import (
 BATCH, NEW = "vf_batch", "vf_new"
 ALREADY_STORED = "already stored"
 
-_CHECKSUM, _MARKER = "vf_checksum", "last batch"
+_KEYS, _CHECKSUM, _MARKER = "vf_keys", "vf_checksum", "last batch"
 
 
 def refuse_empty(own: WrittenTable) -> list[Step]:
@@ -71,6 +75,7 @@ class Writes:
     context: Context
     fact: Fact
     target: Table
+    keys: Sequence[KeyValue]
     # Where an incremental load starts.
     baseline: date | int | float | Decimal | None
 
@@ -95,7 +100,7 @@ class Writes:
         value, first = col(name, TARGET), scalar(select([fn("MIN", col(name))], table(BATCH)))
         later = op(value, ">=", first)
         if self.context.dialect.stores_rows:
-            # With one bound that it cannot see, a planner expects a third of the table and scans it.
+            # Given only one bound, a planner expects a third of the table and scans it all.
             last = scalar(select([fn("MAX", col(name))], table(self.target.relation)))
             later = all_of(later, op(value, "<=", last))
         undated = any_of(exists(table(BATCH, "b"), is_null(col(name, "b"))), with_nulls)
@@ -107,13 +112,19 @@ class Writes:
             return list(scope)
         return [all_of(part, any_of(*scope)) for part in self.from_first(self.watermark)]
 
-    def find_new(self, scope: Sequence[Expr], *, lookups: bool = False) -> tuple[Step, Expr]:
-        """Fill `NEW`. The condition holds if the scope has rows that the batch does not."""
-        stored = self.stored(scope)
-        step = Prepare(NEW, without(self.rows_of(BATCH), stored), lookups=lookups)
-        return step, op(
-            op(size(self.stored(scope, self.names[:1])), "+", size(NEW)), ">", size(BATCH)
-        )
+    def add_if_all_delivered(
+        self, scope: Sequence[Expr], *, lookups: bool = False
+    ) -> tuple[list[Step], Query]:
+        """Insert the new rows if the batch has all of the scope. If not, the query holds."""
+        stored = size(self.stored(scope, self.names[:1]))
+        others = select({"vf_yes": 1}, where=op(op(stored, "+", size(NEW)), ">", size(BATCH)))
+        differs = exists(table("vf_differs"))
+        steps = [
+            Prepare(NEW, without(self.rows_of(BATCH), self.stored(scope)), lookups=lookups),
+            Prepare("vf_differs", others, lookups=lookups),
+            self.add(NEW, holds(not_(differs))),
+        ]
+        return steps, holds(differs)
 
     def add(self, scratch: str, when: Query | None = None) -> Step:
         return Change(self.target, "add", self.rows_of(scratch), INSERTED, when=when)
@@ -129,21 +140,12 @@ class Writes:
 
     def _mirror(self, scope: Sequence[Expr], *, lookups: bool = False) -> list[Step]:
         """A batch that only adds to the scope leaves the stored rows alone."""
-        find, has_others = self.find_new(scope, lookups=lookups)
-        verdict = Prepare("vf_differs", select({"vf_yes": 1}, where=has_others), lookups=lookups)
-        differs = exists(table(verdict.name))
-        rewrite = holds(differs)
+        steps, differs = self.add_if_all_delivered(scope, lookups=lookups)
         removals = (
-            Change(self.target, "remove", None, DELETED, part, when=rewrite, lookups=lookups)
+            Change(self.target, "remove", None, DELETED, part, when=differs, lookups=lookups)
             for part in scope
         )
-        return [
-            find,
-            verdict,
-            *removals,
-            self.add(BATCH, rewrite),
-            self.add(NEW, holds(not_(differs))),
-        ]
+        return [*steps, *removals, self.add(BATCH, differs)]
 
     def replace(self) -> list[Step]:
         if not self.watermark:
@@ -157,26 +159,66 @@ class Writes:
         )
         return [guard, *self._mirror(self.since_baseline([all_of()]))]
 
+    @cached_property
+    def _merge_roles(self) -> list[KeyValue]:
+        """The parts of the merge key that are looked up, and so may differ from load to load."""
+        names = [self.target[name].name for name in self.fact.merge_key]
+        return [
+            key for key in self.keys if key.pointer.way == "lookup" and key.column.name in names
+        ]
+
+    def _merge_keys(self) -> Query:
+        """The batch's keys, with every version of the members in them."""
+        keys = cols([self.target[name].name for name in self.fact.merge_key], "b")
+        joins = []
+        for role in self._merge_roles:
+            if role.follows_versions:
+                own, other, value = role.alias, f"{role.alias}_other", keys[role.column.name]
+                same_member = eq(col("vf_member", own), col("vf_member", other))
+                joins += [
+                    join(sub(role.versions(), own), eq(col("vf_key", own), value), side="LEFT"),
+                    join(sub(role.versions(), other), same_member, side="LEFT"),
+                ]
+                keys[role.column.name] = coalesce(col("vf_key", other), value)
+        return select(keys, table(BATCH, "b"), *joins, distinct=True)
+
     def _merge_scope(self) -> list[Expr]:
-        keys, batch = [self.target[name] for name in self.fact.merge_key], table(BATCH, "b")
+        dialect, named = self.context.dialect, table(_KEYS, "k")
+        keys = [self.target[name] for name in self.fact.merge_key]
 
         def has_null(alias: str) -> Expr:
             return any_of(*(is_null(col(key.name, alias)) for key in keys))
 
-        alike = same_keys(self.context.dialect, keys, "b", TARGET)
+        alike = exists(named, same_keys(dialect, keys, "k", TARGET))
         # An index serves the first part. The second runs only if the batch has such a key.
-        return [
-            exists(batch, equal_keys(keys, "b", TARGET)),
-            all_of(
-                exists(batch, has_null("b")), has_null(TARGET), exists(batch, has_null("b"), alike)
-            ),
+        scope = [
+            exists(named, equal_keys(keys, "k", TARGET)),
+            all_of(exists(named, has_null("k")), has_null(TARGET), alike),
         ]
+        if self._merge_roles:
+            missed = any_of(*(role.is_unknown(TARGET) for role in self._merge_roles))
+            scope.append(all_of(missed, self._is_delivered_again(), not_(alike)))
+        return scope
+
+    def _is_delivered_again(self) -> Expr:
+        """Whether the batch has the stored row with a member that has arrived since."""
+        roles = [key for key in self.keys if key.pointer.way == "lookup"]
+        looked_up = {role.column.name for role in roles}
+        plain = [self.target[name] for name in self.names if name not in looked_up]
+        agree = (
+            any_of(role.is_unknown(TARGET), same_values([role.column.name], "b", TARGET))
+            for role in roles
+            if not role.follows_versions
+        )
+        return exists(
+            table(BATCH, "b"), same_keys(self.context.dialect, plain, "b", TARGET), *agree
+        )
 
     def merge(self) -> list[Step]:
         scope = self._merge_scope()
         if self.watermark:
             scope = [all_of(part, any_of(*self.from_first(self.watermark))) for part in scope]
-        return self._mirror(scope, lookups=True)
+        return [Prepare(_KEYS, self._merge_keys()), *self._mirror(scope, lookups=True)]
 
     def append(self, fields: Mapping[str, Expr]) -> list[Step]:
         checksum, *remember = self.remember(fields)
