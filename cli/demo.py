@@ -32,7 +32,7 @@ GROUP BY d.month, d.month_name, c.segment ORDER BY d.month, c.segment
 """
 _NEXT = (
     ("group update", "load again: nothing has changed, so nothing is written"),
-    ("rejects", "see the address that has no customer"),
+    ("rejects", "see the product that February's file lists twice"),
     ("plan --table sat_customer", "read the SQL of a load"),
     ("check", "check the models after you edit them"),
     ("serve", "run the nightly schedule, and open Prefect's UI"),

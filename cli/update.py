@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from cyclopts import Parameter
 
@@ -14,9 +14,6 @@ from vaultflow.cli.screen import Screen
 from vaultflow.cli.server import prefect_server
 from vaultflow.core.model.tables import Layer
 from vaultflow.core.run.results import RunFailed, RunResult, State
-
-if TYPE_CHECKING:
-    from prefect import Flow
 
 
 @Parameter(name="*")
@@ -104,7 +101,7 @@ def _update(
 
 
 def run_update(
-    screen: Screen, title: str, flow: "Flow[..., RunResult]", parameters: dict[str, Any]
+    screen: Screen, title: str, flow: Callable[..., RunResult], parameters: dict[str, Any]
 ) -> RunResult:
     """The result of an update, failed or not."""
     with screen.working(title):

@@ -40,9 +40,7 @@ SELECT 'C' || digits(n, 4) AS customer_no,
        CASE WHEN moved THEN TIMESTAMP '2025-02-18 14:30' ELSE joined END AS changed_at
 FROM (SELECT *, may_change AND n % 6 = 0 AS moved,
              1 + (draw('city', n, 5) + moved::INT) % 5 AS place
-      FROM people)
-UNION ALL  -- An address of no customer, to have something in the rejects.
-SELECT NULL, 'Lyon', 'FR', TIMESTAMP '2025-02-20 11:00' WHERE getvariable('wave') = 2;
+      FROM people);
 
 CREATE OR REPLACE TABLE orders AS
 SELECT 'O' || digits(n + 1, 6) AS order_no,
@@ -67,6 +65,10 @@ SELECT 'P' || digits(n, 3) AS product_code, 'Product ' || digits(n, 3) AS produc
        ['Coffee', 'Tea', 'Equipment', 'Gifts'][1 + n % 4] AS category,
        price(n) + (getvariable('wave') = 2 AND n % 10 = 0)::INT AS list_price
 FROM range(1, 61) AS numbers (n);
+
+-- February's file lists one product twice, to have something in the rejects.
+INSERT INTO products SELECT * REPLACE (0 AS list_price) FROM products
+WHERE product_code = 'P060' AND getvariable('wave') = 2;
 """
 
 

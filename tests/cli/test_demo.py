@@ -63,5 +63,5 @@ def test_the_demo_keeps_to_a_new_folder_and_its_suggestions_work(tmp_path, monke
     shown = {words: vaultflow(*shlex.split(words)) for words in suggested}
     assert {outcome.code for outcome in shown.values()} == {0}
     assert " 0 rows written" in shown["group update"].out
-    assert "Lyon" in shown["rejects"].out
+    assert "P060" in shown["rejects"].out
     assert "0 errors, 0 warnings" in shown["check"].out
