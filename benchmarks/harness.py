@@ -64,7 +64,9 @@ class Bench:
         from vaultflow import flows
 
         name = _FLOWS.get(Path(what).suffix, "resource_group_update")
-        parameters.setdefault("settings", {"parallel_pipeline_copies": 2})
+        parameters.setdefault(
+            "settings", {"parallel_pipeline_copies": 2, "log_model_check_failures": False}
+        )
         began = time.perf_counter()
         result = getattr(flows, name)(
             what, project=str(warehouse.folder), load_date=load_date, **parameters

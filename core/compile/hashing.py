@@ -10,7 +10,7 @@ from vaultflow.core.engines.dialect import Dialect
 from vaultflow.core.model.types import BINARY, TEXT, DataType, Kind, SqlType
 from vaultflow.core.model.variables import HEX_BYTES, hex_bytes
 from vaultflow.core.model.vault import DIGEST_BYTES, Hashing
-from vaultflow.core.sql.trees import Expr, case, coalesce, concat, fn, lit, not_null, op
+from vaultflow.core.sql.trees import Expr, case, coalesce, concat, fn, lit, op
 
 _BLANKS = "".join(map(chr, range(33)))
 
@@ -80,23 +80,25 @@ class Hasher:
 
     def normalised(self, part: Part, *, as_hex: bool = False) -> Expr:
         """What a part adds to the hash input; NULL if it is left out."""
-        placeholder = self._tidy(self.hashing.null_placeholder)
+        dialect, placeholder = self.dialect, self._tidy(self.hashing.null_placeholder)
         if part.declared.kind is Kind.BINARY:
-            raw = convert(self.dialect, part.value, part.source, BINARY, part.label)
-            filled = op(fn("OCTET_LENGTH", raw), ">", 0)
-            text = self.dialect.spell_bytes(raw, self._byte_spellings, trim=self.hashing.trim)
-            as_hex, text = True, fn("NULLIF", text, "")
+            raw = convert(dialect, part.value, part.source, BINARY, part.label)
+            spelled = dialect.spell_bytes(raw, self._byte_spellings, trim=self.hashing.trim)
+            filled = op(fn("OCTET_LENGTH", raw), ">", 0), fn("NULLIF", spelled, "")
+            return case(filled, otherwise=placeholder.encode().hex() or None)
+        text = key_text(dialect, part.value, part.source, part.declared, part.label)
+        if part.declared.kind is Kind.INTEGER or part.is_hash:
+            has_letters = part.is_hash and self.hashing.encoding == "hex"
+            text = self._ascii_cased(text) if has_letters else text
+            text = coalesce(text, placeholder) if placeholder else text
         else:
-            raw = key_text(self.dialect, part.value, part.source, part.declared, part.label)
-            text, filled = self._tidied(raw, part), op(raw, "<>", "")
-            if part.declared.kind is Kind.INTEGER or part.is_hash:
-                filled = not_null(part.value)
-            else:
-                text = fn("NULLIF", text, "")
-            text = self.dialect.to_hex(self.dialect.utf8(text)) if as_hex else text
-        if not placeholder:
-            return text
-        return case((filled, text), otherwise=placeholder.encode().hex() if as_hex else placeholder)
+            # Nearly every key is ASCII with nothing to trim, and the full rules are slow.
+            text = case(
+                (dialect.is_plain(text), self._ascii_cased(text)),
+                (op(text, "<>", ""), fn("NULLIF", self._tidied(text), "")),
+                otherwise=placeholder or None,
+            )
+        return dialect.to_hex(dialect.utf8(text)) if as_hex else text
 
     def composed(self, parts: Sequence[Part]) -> Expr:
         """The one text in which a hub stores a composite key."""
@@ -111,13 +113,12 @@ class Hasher:
         """A configured hash key, such as that of the unknown record, in the model's encoding."""
         return self.dialect.constant(encoded(self.hashing, fixed_digest(self.hashing, text)), TEXT)
 
-    def _tidied(self, text: Expr, part: Part) -> Expr:
+    def _ascii_cased(self, text: Expr) -> Expr:
         casing = self.hashing.casing
-        if part.is_hash:
-            has_letters = self.hashing.encoding == "hex" and casing == "upper"
-            return self.dialect.ascii_upper(text) if has_letters else text
-        if part.declared.kind is Kind.INTEGER:
-            return text
+        return text if casing == "none" else self.dialect.ascii_cased(casing.upper(), text)
+
+    def _tidied(self, text: Expr) -> Expr:
+        casing = self.hashing.casing
         if self.hashing.trim:
             text = self.dialect.trim(text)
         if casing == "none":

@@ -49,6 +49,7 @@ class Dialect(ABC):
     stores_rows: ClassVar[bool]  # False for a column store, which scans faster than it seeks
     type_names: ClassVar[Mapping[str, SqlType]] = _TYPE_NAMES
     binary_type: ClassVar[str]
+    byte_length: ClassVar[str] = "OCTET_LENGTH"  # of text
 
     # Text
 
@@ -153,6 +154,15 @@ class Dialect(ABC):
     def without(self, text: Expr, pattern: str) -> Expr:
         return fn("REGEXP_REPLACE", text, pattern, "", "g")
 
+    def is_plain(self, text: Expr) -> Expr:
+        """Whether the text is ASCII, not empty, and has no blank at either end."""
+        ends = (trees.op(fn("ASCII", end), ">", 32) for end in (text, fn("RIGHT", text, 1)))
+        return trees.all_of(trees.eq(fn(self.byte_length, text), fn("LENGTH", text)), *ends)
+
+    def ascii_cased(self, function: str, text: Expr) -> Expr:
+        """UPPER or LOWER, of text that is known to be ASCII."""
+        return fn(function, text)
+
     @abstractmethod
     def trim(self, text: Expr) -> Expr:
         """Remove every character up to U+0020 from both ends."""
@@ -160,9 +170,6 @@ class Dialect(ABC):
     @abstractmethod
     def upper(self, text: Expr) -> Expr:
         """By the full Unicode rules, in which 'ß' gives 'SS'."""
-
-    def ascii_upper(self, text: Expr) -> Expr:
-        return fn("UPPER", text)
 
     @abstractmethod
     def lower(self, text: Expr) -> Expr: ...

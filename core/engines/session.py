@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
 
 from vaultflow.core.engines.dialect import FAILURE_MARK, Dialect
 from vaultflow.core.model.base import Location, VaultflowError
-from vaultflow.core.sql.tables import Column, Relation, Table
+from vaultflow.core.sql.tables import Column, ForeignKey, Keys, Relation, Table
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -75,6 +75,8 @@ class Session(ABC):
     """One thread's line to the database. Outside `transaction`, each statement commits."""
 
     tables: tuple[str, ...] = ()
+    # Gives a row for each key: schema, table, and a ForeignKey's fields. A primary has no parent.
+    keys_query: ClassVar[str]
     last_progress = 0.0
     cancelled = False
 
@@ -101,6 +103,18 @@ class Session(ABC):
     @abstractmethod
     def describe_schema(self, schema: str, name: str | None = None) -> list[Table]:
         """The tables and views of a schema, or those of one name; both in any letter case."""
+
+    def describe_keys(self) -> dict[Relation, Keys]:
+        """Of every table that has a primary or foreign key."""
+        found: dict[Relation, Keys] = {}
+        for schema, table, name, own, parent, home, other in self.query(self.keys_query).values:
+            keys = found.get(relation := Relation(table, schema), Keys())
+            if parent:
+                foreign = ForeignKey(name, tuple(own), parent, home, tuple(other))
+                found[relation] = replace(keys, foreign=(*keys.foreign, foreign))
+            else:
+                found[relation] = replace(keys, primary=tuple(own))
+        return found
 
     def has_schema(self, schema: str) -> bool:
         names = self.query("SELECT schema_name FROM information_schema.schemata").values

@@ -33,22 +33,26 @@ _COLUMNS = {
 }
 
 
-def _layout(name: str, schema: str | None) -> Layout:
+def _layout(name: str, words: str, schema: str | None) -> Layout:
     types = {"": BIGINT, "time": TIMESTAMP, "flag": BOOLEAN}
-    parts = [word.partition(":")[::2] for word in _COLUMNS[name].split()]
+    parts = [word.partition(":")[::2] for word in words.split()]
     columns = (Column(n.lstrip("*"), types.get(kind) or text(int(kind))) for n, kind in parts)
     key = tuple(column.lstrip("*") for column, _ in parts if column.startswith("*"))
     return Layout(name, schema, tuple(columns), primary_key=key)
 
 
 def write_ops(
-    run: Run, profile: MetricsProfile, connection: str, rows: Mapping[str, Sequence[Row]]
+    run: Run,
+    profile: MetricsProfile,
+    connection: str,
+    rows: Mapping[str, Sequence[Row]],
+    tables: Mapping[str, str] = _COLUMNS,
 ) -> None:
     """Add the rows of each table, all or none."""
     run.connections.expect([connection], write=True)
     database = run.connections.database(connection)
     context = base_context(run, database, profile.schema_name)
-    layouts = [_layout(name, profile.schema_name) for name in _COLUMNS]
+    layouts = [_layout(name, words, profile.schema_name) for name, words in tables.items()]
     with database.session(to_tidy_up=True) as session:
         context = with_tables(context, session, [context.home_schema])
         structure = compare([(None, layout) for layout in layouts], context, session)

@@ -1,11 +1,13 @@
 """How an update runs. The `UpdateSettings` block inherits these fields."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from vaultflow.core.model.base import VaultflowError, choices
+
+FailureSeverity = Literal["FAIL_ON_BLOCKING", "FAIL_ON_WARNINGS", "WARN_ONLY"]
 
 
 class Hook(BaseModel):
@@ -82,6 +84,17 @@ class Settings(BaseModel):
     )
     after_sql: list[Hook] = Field(
         default_factory=list, description="SQL to run when every model has loaded."
+    )
+    schema_gate: FailureSeverity | None = Field(
+        default=None,
+        description="Compare the live sources with the catalog first, and stop on such findings.",
+    )
+    publish_to_catalog: bool | None = Field(
+        default=None,
+        description="Publish layouts and lineage. Default: when a group that has a catalog loads.",
+    )
+    data_catalog_connection: str | None = Field(
+        default=None, description="The catalog to publish to and tag in. Default: the group's."
     )
     execution_metrics_profile: str | None = Field(
         default=None, description="The metrics profile that says where the OPS tables are."

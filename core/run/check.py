@@ -113,6 +113,10 @@ def _check_alone(model: Model) -> Iterator[Finding]:
         yield from own
         if not any(finding.is_error for finding in own):
             in_load_order(model, list(stored.values()))
+            if model.layer is Layer.BUSINESS_VAULT:
+                from vaultflow.core.run.calculations import check_calculations
+
+                yield from check_calculations(model)
     except VaultflowError as failure:
         yield failure.finding
 
@@ -150,12 +154,12 @@ def _check_live(run: Run, model: Model, built: set[TableId]) -> Iterator[Finding
         compiler = compiler_for(model, table, survey.context)
         if failure := survey.undescribed.get(table.name):
             read = {read for use in compiler.feeds() for read in source_reads(use.feed.source)}
-            if read & built:
-                problem = f"{table} reads tables that this run builds, and is checked at its turn"
-                yield warning(table.at, problem, f"For now: {failure.problem.splitlines()[0]}")
-            else:
+            if not read & built:
                 lenient = run.request.do_not_update_target_database
                 yield failure.finding.but(severity=Severity.WARNING if lenient else Severity.ERROR)
+            elif not run.loads:  # A load checks it at its turn, and has nothing to warn of.
+                problem = f"{table} reads tables that an update builds, and is checked then"
+                yield warning(table.at, problem, f"For now: {failure.problem.splitlines()[0]}")
         yield from compiler.check()
     layouts = survey.layouts()
     run.layouts[model.path] = {model.id_of(table): layout for table, layout in reversed(layouts)}

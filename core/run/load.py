@@ -42,7 +42,7 @@ def load_table(run_id: str, script: Script) -> dict[str, int]:
     result = {name: count for name, count in counts.items() if count or name == READ}
     summary = ", ".join(f"{count:,} {name}" for name, count in result.items())
     log.info("Loaded %s: %s.", script.table, summary or "no rows changed")
-    notices = {REJECTED: "{count} rows are rejected; `vaultflow rejects` shows them."}
+    notices = {REJECTED: "rows rejected: {count}. `vaultflow rejects` shows them."}
     for name, notice in {**notices, **script.notices}.items():
         if counts[name]:
             log.warning("%s: %s", script.table, notice.replace("{count}", f"{counts[name]:,}"))

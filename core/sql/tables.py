@@ -43,6 +43,12 @@ class ForeignKey:
 
 
 @dataclass(frozen=True)
+class Keys:
+    primary: tuple[str, ...] = ()
+    foreign: tuple[ForeignKey, ...] = ()
+
+
+@dataclass(frozen=True)
 class Index:
     """`for_scans` marks one that only pays on an engine that stores whole rows."""
 

@@ -85,7 +85,11 @@ def test_waves_in_turn_and_as_dated_batches_follow_the_rules(warehouse):
         for load in filter(None, loads):
             warehouse.fill("f", [(*row, date) for date, rows in load for row in rows])
             warehouse.update("v.hdv", load[-1][0])
-        assert warehouse.update("v.hdv", batches[-1][0]).counts.keys() <= {"read", "rejected"}
+        assert warehouse.update("v.hdv", batches[-1][0]).counts.keys() <= {
+            "read",
+            "rejected",
+            "conflicts",
+        }
         stored = {name: warehouse.bag(query) for name, query in QUERIES.items()}
         assert stored == expected_tables(batches)
 

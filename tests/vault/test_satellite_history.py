@@ -63,7 +63,7 @@ def test_a_stored_row_that_is_repeated_is_not_added_again(shop):
 def test_an_unchanged_row_still_beats_its_key_in_another_spelling(shop):
     load(shop, [("C1", "tin")], day(1))
     result = load(shop, [("C1", "tin"), (" c1", "iron")], day(2))
-    assert result.table("sat").counts == {"read": 2, "rejected": 1}
+    assert result.table("sat").counts == {"read": 2, "rejected": 1, "conflicts": 1}
     assert shop.bag(HISTORY) == bag([("C1", "tin", day(1))])
 
 

@@ -57,7 +57,7 @@ class Parent:
 
 # The counter of rows that point to the unknown record, and what the log says about them.
 UNKNOWN_PARENTS = "unknown parents"
-NOTICES = {UNKNOWN_PARENTS: "{count} rows have no parent, and point to the unknown record"}
+NOTICES = {UNKNOWN_PARENTS: "rows that lack a parent and point to the unknown record: {count}."}
 
 
 def hub_hashes(

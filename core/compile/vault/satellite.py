@@ -21,7 +21,7 @@ from vaultflow.core.compile.vault.orphans import (
 )
 from vaultflow.core.compile.vault.status import status_steps
 from vaultflow.core.model.vault import Link, Satellite
-from vaultflow.core.sql.pipeline import REJECTED, Pipeline, Prepare, Step
+from vaultflow.core.sql.pipeline import Pipeline, Prepare, Step
 from vaultflow.core.sql.tables import Layout
 from vaultflow.core.sql.trees import (
     STAR,
@@ -53,6 +53,7 @@ from vaultflow.core.sql.trees import (
 )
 
 _SUSPECTS, _BATCH, _CROWDED = "vf_suspects", "vf_batch", "vf_crowded"
+_CONFLICTS = "conflicts"
 
 
 class SatelliteCompiler(VaultCompiler[Satellite]):
@@ -83,6 +84,7 @@ class SatelliteCompiler(VaultCompiler[Satellite]):
             *orphans.steps(_BATCH, found),
             Prepare("vf_unknown", redirected, UNKNOWN_PARENTS, when=found),
             Prepare(_CROWDED, self._crowded(orphans.loadable()), when=found),
+            Prepare("vf_conflicts", rejected[CONFLICT], _CONFLICTS, when=found),
             *keep_rejects(self.context, name, rejected, when=found),
             *self.history.add_changes(rows, self._winners(orphans.loadable()), _BATCH, found),
         ]
@@ -90,8 +92,9 @@ class SatelliteCompiler(VaultCompiler[Satellite]):
             keys, every_row = self._graded(None, apply_policy=False)
             steps += status_steps(self, rows, keys, every_row.has_parent())
         notices = NOTICES | {
-            REJECTED: "{count} rows are rejected. If they are versions of one key, name the "
-            f"column that orders them as feeds.{rows.feed.name}.order_by in vaultflow.yaml."
+            _CONFLICTS: "rows that lose to another row of their key: {count}. If they are its "
+            f"versions, name the column that orders them as feeds.{rows.feed.name}.order_by in "
+            "vaultflow.yaml."
         }
         return self.finish(
             "sat", steps, also_writes=orphans.also_writes(), notices=notices, priority=2

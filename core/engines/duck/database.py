@@ -37,6 +37,13 @@ _writers: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
 
 
 class DuckSession(Session):
+    keys_query = """
+        SELECT schema_name, table_name, constraint_name, constraint_column_names,
+               referenced_table, schema_name, referenced_column_names
+        FROM duckdb_constraints()
+        WHERE database_name = current_database()
+          AND constraint_type IN ('PRIMARY KEY', 'FOREIGN KEY')"""
+
     def __init__(self, open_cursor: Callable[[], duckdb.DuckDBPyConnection]) -> None:
         self._open_cursor = open_cursor
         self._cursor = open_cursor()

@@ -24,6 +24,7 @@ class DuckDialect(Dialect):
     max_name_bytes = 255
     stores_rows = False
     binary_type = "BLOB"
+    byte_length = "STRLEN"
     type_names = {
         **Dialect.type_names,
         **dict.fromkeys(("tinyint", "utinyint"), SqlType(Family.INTEGER, 4)),
@@ -111,13 +112,11 @@ def macro_definitions() -> list[str]:
     bodies = {
         "trim_key": r"""CASE WHEN ascii(x) > 32 AND ascii(x[-1]) > 32 THEN x
             ELSE regexp_replace(x, '^[\x00-\x20]+|[\x00-\x20]+$', '', 'g') END""",
-        "upper_key": f"""CASE WHEN strlen(x) = length(x) THEN upper(x)
-            WHEN NOT regexp_matches(x, '[{"".join(longer)}]') THEN upper(x)
+        "upper_key": f"""CASE WHEN NOT regexp_matches(x, '[{"".join(longer)}]') THEN upper(x)
             ELSE array_to_string(list_transform(regexp_extract_all(x, '(?s).'),
                 lambda c: coalesce(MAP {{{pairs}}}[c], upper(c))), '') END""",
-        "lower_key": rf"""CASE WHEN strlen(x) = length(x) THEN lower(x)
-            ELSE lower(replace(regexp_replace(x, '{final_sigma}', '\1ς\2', 'g'),
-                'İ', 'i' || chr(775))) END""",
+        "lower_key": rf"""lower(replace(regexp_replace(x, '{final_sigma}', '\1ς\2', 'g'),
+            'İ', 'i' || chr(775)))""",
         **{f"dashed_{size}": _dashed(size) for size in (16, 20, 32, 64)},
     }
     return [f"CREATE MACRO {WORK_DATABASE}.{name}(x) AS {body}" for name, body in bodies.items()]

@@ -73,6 +73,20 @@ _TRANSIENT_STATES = ("08", "40", "55P03", "57P01", "57P02", "57P03")
 
 
 class PostgresSession(Session):
+    # information_schema would hide the keys of a table that the user may only read.
+    keys_query = """
+        SELECT n.nspname, t.relname, c.conname,
+               ARRAY(SELECT attname::text FROM pg_attribute WHERE attrelid = t.oid
+                     AND attnum = ANY(c.conkey) ORDER BY array_position(c.conkey, attnum)),
+               p.relname, pn.nspname,
+               ARRAY(SELECT attname::text FROM pg_attribute WHERE attrelid = p.oid
+                     AND attnum = ANY(c.confkey) ORDER BY array_position(c.confkey, attnum))
+        FROM pg_constraint c
+        JOIN pg_class t ON t.oid = c.conrelid JOIN pg_namespace n ON n.oid = t.relnamespace
+        LEFT JOIN pg_class p ON p.oid = c.confrelid
+        LEFT JOIN pg_namespace pn ON pn.oid = p.relnamespace
+        WHERE c.contype = 'p' OR (c.contype = 'f' AND c.conparentid = 0)"""
+
     def __init__(self, conninfo: str, setup: Sequence[str]) -> None:
         self._conninfo, self._setup = conninfo, setup
         self._reader: Any = None

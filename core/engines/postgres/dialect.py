@@ -13,7 +13,6 @@ from vaultflow.core.sql.trees import (
     Expr,
     Operand,
     Query,
-    case,
     cast_as,
     col,
     eq,
@@ -63,14 +62,14 @@ class PostgresDialect(Dialect):
     def trim(self, text: Expr) -> Expr:
         return fn("BTRIM", text, _BLANKS)
 
-    def upper(self, text: Expr) -> Expr:
-        return _cased("UPPER", text)
+    def ascii_cased(self, function: str, text: Expr) -> Expr:
+        return _cased(function, text, "C")
 
-    def ascii_upper(self, text: Expr) -> Expr:
-        return _collated(fn("UPPER", _collated(text, "C")), "default")
+    def upper(self, text: Expr) -> Expr:
+        return _cased("UPPER", text, UNICODE_COLLATION)
 
     def lower(self, text: Expr) -> Expr:
-        return _cased("LOWER", text)
+        return _cased("LOWER", text, UNICODE_COLLATION)
 
     def timestamp_text(self, value: Expr) -> Expr:
         return fn("TO_CHAR", value, "YYYY/MM/DD HH24:MI:SS.US")
@@ -121,9 +120,5 @@ def _collated(text: Expr, collation: str) -> Expr:
     return exp.Collate(this=bare, expression=trees.name(collation))
 
 
-def _cased(function: str, text: Expr) -> Expr:
-    """ICU knows the full rules but is slow, so ASCII goes past it."""
-    is_ascii = eq(fn("OCTET_LENGTH", text), fn("LENGTH", text))
-    plain = _collated(fn(function, _collated(text, "C")), "default")
-    full = _collated(fn(function, _collated(text, UNICODE_COLLATION)), "default")
-    return case((is_ascii, plain), otherwise=full)
+def _cased(function: str, text: Expr, rules: str) -> Expr:
+    return _collated(fn(function, _collated(text, rules)), "default")
