@@ -1,0 +1,1 @@
+"""The compilers of the Business Vault: one for each kind of table."""

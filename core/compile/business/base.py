@@ -1,0 +1,187 @@
+"""What the Business Vault's compilers share: reading inputs on any connection, and writing rows."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar, NamedTuple, TypeVar
+
+from vaultflow.core.compile.compiler import TableCompiler
+from vaultflow.core.compile.constraints import Reference, foreign_keys
+from vaultflow.core.compile.context import FeedUse
+from vaultflow.core.compile.convert import comparable, convert
+from vaultflow.core.compile.vault.layouts import cycle_columns, hash_column, vault_layout
+from vaultflow.core.engines.dialect import Dialect
+from vaultflow.core.engines.functions import functions_of
+from vaultflow.core.engines.functions.base import Functions
+from vaultflow.core.model.base import Finding, VaultflowError, error
+from vaultflow.core.model.business import BusinessModel, BusinessTable, SourceQuery
+from vaultflow.core.model.feeds import Feed, TableSource
+from vaultflow.core.model.types import BIGINT, SqlType
+from vaultflow.core.model.vault import Hub, Link, VaultModel, VaultTable
+from vaultflow.core.sql.pipeline import DELETED, INSERTED, Change, Pipeline, Step
+from vaultflow.core.sql.tables import Column, Index, Layout, Relation, Table
+from vaultflow.core.sql.trees import Expr, Query, col, select, sub, table
+
+T = TypeVar("T", bound=BusinessTable)
+
+
+class Need(NamedTuple):
+    """Columns of a raw vault table with its `owner`, or of a source query."""
+
+    table: VaultTable | SourceQuery
+    owner: VaultModel | None
+    columns: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Rows:
+    """An input as the target's SQL reads it: a table, or else the query of a feed."""
+
+    dialect: Dialect
+    title: str
+    table: Table
+    query: Query | None = None
+
+    def source(self, alias: str) -> Expr:
+        return sub(self.query, alias) if self.query else table(self.table.relation, alias)
+
+    def typed(self, name: str, alias: str) -> tuple[Expr, SqlType]:
+        return col(self.table[name].name, alias), self.table[name].type
+
+    def value(self, name: str, wanted: SqlType, alias: str) -> Expr:
+        label = f"column '{name}' of {self.title}"
+        return convert(self.dialect, *self.typed(name, alias), wanted, label)
+
+
+class BusinessCompiler(TableCompiler[BusinessModel, T]):
+    prefix: ClassVar[str]
+    priority: ClassVar[int]
+
+    def needs(self) -> Sequence[Need]:
+        return ()
+
+    def layout(self) -> Layout:
+        raise NotImplementedError
+
+    def layouts(self) -> Sequence[Layout]:
+        return (self.layout(),)
+
+    def feeds(self) -> Sequence[FeedUse]:
+        found = ((self._feed(need), need.columns) for need in self.needs())
+        return [FeedUse(feed, columns) for feed, columns in found if feed]
+
+    def check(self) -> Iterator[Finding]:
+        for need in self.needs():
+            try:
+                stored = None if self._feed(need) else self._stored(need)
+                for name in need.columns if stored else ():
+                    assert stored is not None
+                    stored[name]
+            except VaultflowError as failure:
+                problem = f"{self.table} cannot read {need.table}: {failure.problem}"
+                yield error(self.table.at, problem, failure.remedy)
+
+    def build(self, steps: Iterable[Step], **more: Any) -> Pipeline:
+        return self.assemble(self.prefix, steps, priority=self.priority, **more)
+
+    # Inputs
+
+    def rows(self, need: Need) -> Rows:
+        if feed := self._feed(need):
+            return self.feed_rows(feed, str(need.table))
+        return Rows(self.dialect, str(need.table), self._stored(need))
+
+    def feed_rows(self, feed: Feed, title: str) -> Rows:
+        found = self.context.feeds[feed.name]
+        return Rows(self.dialect, title, Table(Relation(feed.name), found.columns), found.query)
+
+    def _feed(self, need: Need) -> Feed | None:
+        """None for a table that the target's SQL reads directly."""
+        if isinstance(need.table, SourceQuery):
+            return self.model.feeds[need.table.name]
+        assert need.owner is not None
+        place = self.model.raw_place(need.table, need.owner)
+        if place.connection in self.context.target_names:
+            return None
+        source = TableSource(
+            connection=place.connection, schema_name=place.schema, table=place.name
+        )
+        return Feed(name=".".join(filter(None, place)), source=source, at=need.table.at)
+
+    def _stored(self, need: Need) -> Table:
+        assert need.owner is not None and isinstance(need.table, VaultTable)
+        place = self.model.raw_place(need.table, need.owner)
+        if place.id in self.context.upstream:  # This run gives it the columns that it lacks.
+            return self.context.table(vault_layout(need.owner, need.table))
+        if stored := self.context.stored(place.name, place.schema):
+            return stored
+        problem = f"{self.context.relation(place.name, place.schema)} does not exist"
+        raise VaultflowError(problem, f"Load {need.owner.path.name} first, or run their group.")
+
+    # The table itself
+
+    @cached_property
+    def functions(self) -> Functions:
+        return functions_of(self.dialect)
+
+    @cached_property
+    def target(self) -> Table:
+        return self.context.table(self.layout())
+
+    @cached_property
+    def content(self) -> list[Column]:
+        """The stored columns that its inputs decide: all of the layout but the load cycle."""
+        cycle = cycle_columns(self.model.settings)
+        return [self.target[column.name] for column in self.layout().columns if column not in cycle]
+
+    @cached_property
+    def key_type(self) -> SqlType:
+        return comparable(self.dialect.native(self.model.vault_settings.hashing.key_type))
+
+    def key_column(self, name: str) -> Column:
+        return hash_column(name, self.model.vault_settings.hashing)
+
+    def laid_out(
+        self,
+        columns: Iterable[Column],
+        key: Iterable[str],
+        parents: Mapping[str, tuple[Hub | Link, VaultModel]],
+        indexes: Iterable[Index] = (),
+    ) -> Layout:
+        """`parents` gives the hub or link that a hash key column refers to."""
+        settings, place = self.model.settings, self.model.place(self.table)
+        references = [
+            Reference(column, parent.table_name, owner.settings.schema_name, parent.hash_key)
+            for column, (parent, owner) in parents.items()
+            # A foreign key needs a primary key at its other end.
+            if settings.foreign_keys
+            and owner.settings.target == settings.target
+            and owner.owns(parent)
+            and (owner.settings.primary_keys or owner.settings.foreign_keys)
+        ]
+        return Layout(
+            place.name,
+            place.schema,
+            (*columns, *cycle_columns(settings)),
+            primary_key=tuple(key) if settings.primary_keys else (),
+            foreign_keys=foreign_keys(place.name, references),
+            indexes=tuple(indexes),
+        )
+
+    def fitted(self, values: Mapping[str, tuple[Expr, SqlType]]) -> dict[str, Expr]:
+        """Values under the names, and in the types, that the table has in the database."""
+        columns = ((self.target[name], typed) for name, typed in values.items())
+        return {
+            c.name: convert(self.dialect, *typed, c.type, f"column '{c.name}'")
+            for c, typed in columns
+        }
+
+    def add(self, rows: Query, when: Query | None = None) -> Change:
+        """Insert rows of `content`, with this run's load cycle."""
+        names = {column.name: col(column.name, "n") for column in self.content}
+        if cycle := self.model.settings.load_cycle:
+            names[cycle.column] = self.dialect.constant(self.context.cycle_id, BIGINT)
+        return Change(self.target, "add", select(names, sub(rows, "n")), INSERTED, when=when)
+
+    def replace(self, rows: Query, when: Query | None = None) -> list[Step]:
+        return [Change(self.target, "remove", None, DELETED, when=when), self.add(rows, when)]

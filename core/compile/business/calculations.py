@@ -1,0 +1,63 @@
+"""The calculated columns of an SCD2 table."""
+
+from vaultflow.core.compile.business.events import working_type
+from vaultflow.core.compile.business.expressions import translate
+from vaultflow.core.compile.business.values import Typed, Values
+from vaultflow.core.compile.convert import comparable
+from vaultflow.core.engines.dialect import Dialect
+from vaultflow.core.model.base import VaultflowError
+from vaultflow.core.model.business import Calculation
+from vaultflow.core.model.legs import Timeline
+from vaultflow.core.model.types import TEXT, SqlType
+from vaultflow.core.sql.tables import Column, declared_column
+from vaultflow.core.sql.trees import Expr, Query, col, extended, sub
+
+
+class Calculations:
+    """Raises, with its place, for a calculation that cannot be translated."""
+
+    def __init__(self, timeline: Timeline, dialect: Dialect) -> None:
+        self.dialect, self._table = dialect, timeline.table
+        key_type = comparable(dialect.native(timeline.model.vault_settings.hashing.key_type))
+        # What `over` expects of its rows, in the order of `Timeline.columns`.
+        self.inputs: dict[str, SqlType] = {}
+        # Every value by its lower-case name, calculations included.
+        self.known: dict[str, Typed] = {}
+        for number, (name, declared, _) in enumerate(timeline.columns):
+            sql_type = key_type if declared is None else working_type(dialect, declared)
+            self.inputs[f"vf_input_{number}"] = sql_type
+            self.known[name.lower()] = Typed(col(f"vf_input_{number}"), sql_type)
+        self.columns: list[Column] = []
+        self._results: list[Expr] = []
+        for calculation in timeline.table.calculations:
+            self._add(calculation)
+
+    def _add(self, calculation: Calculation) -> None:
+        name, declared = calculation.name, calculation.type
+        values = Values(self.dialect, f"calculation '{name}'")
+        try:
+            result = translate(calculation.expression, self.known, values)
+            column = (
+                declared_column(name, declared)
+                if declared.kind
+                else Column(name, (result.type or TEXT).portable())
+            )
+            result = values.cast(result, comparable(self.dialect.native(column.type)))
+        except VaultflowError as failure:
+            problem = f"calculation '{name}' of {self._table} {failure.problem}"
+            raise VaultflowError(
+                problem, failure.remedy, calculation.at or self._table.at
+            ) from None
+        self.known[name.lower()] = Typed(col(f"vf_result_{len(self.columns)}"), result.type)
+        self.columns.append(column)
+        self._results.append(result.value)
+
+    def over(self, rows: Query) -> tuple[Expr, dict[str, tuple[Expr, SqlType]]]:
+        """A source that adds the calculations to the rows, and its values by lower-case name."""
+        for number, result in enumerate(self._results):
+            # Fenced, or each use of an earlier result would compute it again.
+            rows = extended(
+                sub(self.dialect.fence(rows), "c"), "c", {f"vf_result_{number}": result}
+            )
+        typed = {name: (known.value, known.type or TEXT) for name, known in self.known.items()}
+        return sub(rows, "c"), typed

@@ -1,0 +1,266 @@
+"""One leg of an SCD2 table as events: a row for each grain and time, with the leg's fields."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+from vaultflow.core.compile.business.base import Need, Rows
+from vaultflow.core.compile.convert import comparable, plain_text
+from vaultflow.core.engines.dialect import Dialect
+from vaultflow.core.model.legs import Field, Leg, Timeline
+from vaultflow.core.model.types import BIGINT, TEXT, TIMESTAMP, DataType, SqlType
+from vaultflow.core.sql.trees import (
+    Expr,
+    Join,
+    Query,
+    all_of,
+    any_of,
+    asc,
+    case,
+    coalesce,
+    col,
+    cols,
+    concat,
+    differs,
+    eq,
+    extended,
+    fn,
+    is_in,
+    is_null,
+    join,
+    lit,
+    not_,
+    not_null,
+    op,
+    over,
+    select,
+    sub,
+)
+
+KEY, DRIVE, AT, OPENS, SOURCE, SEED = (
+    "vf_key",
+    "vf_drive",
+    "vf_at",
+    "vf_opens",
+    "vf_source",
+    "vf_seed",
+)
+IDENTITY = ("vf_raw", "vf_preferred", "vf_rule")
+# What a ranked leg has for a field.
+NOTHING, HELD, CLEARED = 0, 1, 2
+
+_LOADED, _OPERATION = "vf_loaded", "vf_operation"
+_ABSENT = ("", "0", "0.0", "N", "NO", "F", "FALSE")
+
+KeyFilter = Callable[[Expr], Expr]
+
+
+def value_name(timeline: Timeline, field: Field) -> str:
+    return f"vf_value_{timeline.fields.index(field)}"
+
+
+def state_name(timeline: Timeline, field: Field) -> str:
+    return f"vf_state_{timeline.fields.index(field)}"
+
+
+def working_type(dialect: Dialect, declared: DataType) -> SqlType:
+    return comparable(dialect.native(declared.stored()))
+
+
+def grain_names(timeline: Timeline) -> list[str]:
+    return [KEY, DRIVE] if timeline.driving_key else [KEY]
+
+
+def has_own_sources(timeline: Timeline) -> bool:
+    """Whether record sources are those of the rows, and not the legs' indicators."""
+    legs = timeline.legs
+    return len(legs) == 1 and not timeline.table.ranked and bool(legs[0].record_source)
+
+
+def leg_need(timeline: Timeline, position: int) -> Need:
+    leg, driving = timeline.legs[position], timeline.driving_key
+    mappings = [field.mapping for field in timeline.fields if field.leg == position]
+    names = [leg.hash_key, leg.timestamp, leg.load_date, driving.name if driving else None]
+    names += [mapping.field for mapping in mappings]
+    if timeline.table.ranked:
+        names += [leg.options.operation_field, *(mapping.present_flag for mapping in mappings)]
+    # A table that vaultflow does not load may lack the column.
+    if has_own_sources(timeline) and not (leg.owner and not leg.owner.owns(leg.table)):
+        names.append(leg.record_source)
+    return Need(leg.table, leg.owner, tuple({n.lower(): n for n in names if n}.values()))
+
+
+def required(dialect: Dialect, value: Expr, sql_type: SqlType, problem: str, other: Expr) -> Expr:
+    """The value, or the end of the statement if it is NULL. The message shows `other`."""
+    message = concat(problem, coalesce(other, "NULL"), "\nCorrect the row, or leave it out.")
+    return case((is_null(value), dialect.fail(message, sql_type)), otherwise=value)
+
+
+@dataclass(frozen=True)
+class Events:
+    timeline: Timeline
+    position: int
+    rows: Rows
+    key_type: SqlType
+    identity_map: Rows | None
+
+    @property
+    def dialect(self) -> Dialect:
+        return self.rows.dialect
+
+    @property
+    def leg(self) -> Leg:
+        return self.timeline.legs[self.position]
+
+    @cached_property
+    def fields(self) -> list[Field]:
+        return [field for field in self.timeline.fields if field.leg == self.position]
+
+    @property
+    def source_column(self) -> str | None:
+        name = self.leg.record_source if has_own_sources(self.timeline) else None
+        return name if name and self.rows.table.find(name) else None
+
+    @property
+    def raw_key(self) -> Expr:
+        return self.rows.value(self.leg.hash_key, self.key_type, "l")
+
+    @property
+    def _time(self) -> Expr:
+        return self.rows.value(self.leg.timestamp, TIMESTAMP, "l")
+
+    def query(self, keys: KeyFilter | None) -> Query:
+        """OPENS is 1 for the events that may start a version."""
+        timeline, values = self.timeline, self._values()
+        grain = [col(name) for name in grain_names(timeline)]
+        key = self.raw_key
+        conditions = [self._in_calendar()]
+        if self.identity_map:
+            key = coalesce(self.identity_map.value("hk_durable", self.key_type, "m"), key)
+            conditions.append(None if timeline.unmapped == "self" else not_(self._unmapped()))
+        conditions.append(keys(key) if keys else None)
+        tie_breakers = [
+            asc(self.dialect.exact(col(name), sql_type), nulls_first=True)
+            for name, (_, sql_type) in values.items()
+        ]
+        read = select(
+            {**self._placing(key), **{name: value for name, (value, _) in values.items()}},
+            self.rows.source("l"),
+            *self._lookup(),
+            where=all_of(*conditions),
+        )
+        following = over(fn("LEAD", col(AT)), grain, [col(AT), *tie_breakers])
+        kept = [*grain_names(timeline), AT, *(name for name in values if name != _LOADED)]
+        ordered = sub(extended(sub(read, "e"), "e", {"vf_next": following}), "e")
+        last_of_its_time = differs(col("vf_next"), col(AT))
+        if timeline.table.ranked:
+            return self._held(select(cols(kept), ordered, where=last_of_its_time), grain)
+        names = [value_name(timeline, field) for field in self.fields]
+        changed = (differs(col(n), over(fn("LAG", col(n)), grain, [col(AT)])) for n in names)
+        opens = case((any_of(*changed), 1), otherwise=0)
+        return select({**cols(kept), OPENS: opens}, ordered, where=last_of_its_time)
+
+    def unmapped_rows(self, columns: tuple[str, ...]) -> Query:
+        """The rows that the identity map has no durable key for."""
+        values = {name: self.rows.typed(name, "l")[0] for name in columns}
+        where = all_of(self._in_calendar(), self._unmapped())
+        return select(values, self.rows.source("l"), *self._lookup(), where=where)
+
+    def present(self, key: Expr) -> Expr:
+        when = self.dialect.cast(self._time, TEXT)
+        problem = f"{self.leg.table} has a NULL hash key at the time "
+        return required(self.dialect, key, self.key_type, problem, when)
+
+    def _placing(self, key: Expr) -> dict[str, Expr]:
+        dialect, leg = self.dialect, self.leg
+        problem = f"{leg.table} has a NULL in its timestamp '{leg.timestamp}' for the key "
+        shown = plain_text(dialect, self.raw_key, self.key_type)
+        placing = {KEY: dialect.exact(self.present(key), self.key_type)}
+        if driving := self.timeline.driving_key:
+            placing[DRIVE] = self.rows.value(driving.name, working_type(dialect, driving.type), "l")
+        return placing | {AT: required(dialect, self._time, TIMESTAMP, problem, shown)}
+
+    def _values(self) -> dict[str, tuple[Expr, SqlType]]:
+        """In the order in which they settle a tie."""
+        rows, leg, timeline = self.rows, self.leg, self.timeline
+        values = {}
+        if leg.load_date.lower() != leg.timestamp.lower():
+            values[_LOADED] = rows.value(leg.load_date, TIMESTAMP, "l"), TIMESTAMP
+        if mapped := self.identity_map:
+            values[IDENTITY[0]] = self.raw_key, self.key_type
+            values[IDENTITY[1]] = mapped.value("preferred_bk", TEXT, "m"), TEXT
+            values[IDENTITY[2]] = mapped.value("rule_version", BIGINT, "m"), BIGINT
+        for field in self.fields:
+            target = next(target for target in timeline.targets if field in target.fields)
+            wanted = working_type(self.dialect, target.type)
+            values[value_name(timeline, field)] = (
+                rows.value(field.mapping.field, wanted, "l"),
+                wanted,
+            )
+        if self.source_column:
+            values[SOURCE] = rows.value(self.source_column, TEXT, "l"), TEXT
+        if not timeline.table.ranked:
+            return values
+        operation = self.dialect.constant(leg.options.operation.upper(), TEXT)
+        if leg.options.operation_field:
+            word = self._word(leg.options.operation_field)
+            operation = case((is_in(word, ("UPSERT", "DELETE", "SEED")), word), otherwise=operation)
+        values[_OPERATION] = operation, TEXT
+        for field in self.fields:
+            flag, value = field.mapping.present_flag, values[value_name(timeline, field)][0]
+            state = case(
+                (eq(operation, "DELETE"), NOTHING),
+                *([(is_in(coalesce(self._word(flag), ""), _ABSENT), None)] if flag else []),
+                *([(is_null(value), CLEARED)] if flag else []),
+                otherwise=HELD,
+            )
+            values[state_name(timeline, field)] = state, BIGINT
+        return values
+
+    def _word(self, column: str) -> Expr:
+        return self.dialect.ascii_upper(fn("TRIM", self.rows.value(column, TEXT, "l")))
+
+    def _held(self, events: Query, grain: list[Expr]) -> Query:
+        """What the leg holds after each event. A row without a state leaves a field as it was."""
+        timeline = self.timeline
+        kept = cols([*grain_names(timeline), AT, *(IDENTITY if self.identity_map else ())])
+        runs: dict[str, Expr] = {}
+        for field in self.fields:
+            names = value_name(timeline, field), state_name(timeline, field)
+            kept |= cols(names)
+            if field.mapping.present_flag:
+                run = f"{names[1]}_run"
+                runs[run] = over(fn("COUNT", col(names[1])), grain, [col(AT)], running=True)
+                within = [*grain, col(run)]
+                kept |= {n: over(fn("FIRST_VALUE", col(n)), within, [col(AT)]) for n in names}
+        kept |= {SEED: eq(col(_OPERATION), "SEED"), OPENS: lit(1)}
+        return select(kept, sub(extended(sub(events, "e"), "e", runs), "e"))
+
+    def _in_calendar(self) -> Expr | None:
+        """A row without a time passes, so that it fails the build."""
+        if (windows := self.timeline.windows(self.leg)) is None:
+            return None
+        time = self._time
+        within = (
+            all_of(op(time, ">=", w.start), op(time, "<", w.end) if w.end else None)
+            for w in windows
+        )
+        return any_of(is_null(time), *within)
+
+    def _lookup(self) -> list[Join]:
+        if not (mapped := self.identity_map):
+            return []
+        start, end = (mapped.value(name, TIMESTAMP, "m") for name in ("valid_from", "valid_to"))
+        return [
+            join(
+                mapped.source("m"),
+                eq(mapped.value("hk_raw", self.key_type, "m"), self.raw_key),
+                any_of(is_null(start), op(start, "<=", self._time)),
+                any_of(is_null(end), op(self._time, "<", end)),
+                side="LEFT",
+            )
+        ]
+
+    def _unmapped(self) -> Expr:
+        assert self.identity_map is not None
+        return all_of(is_null(self.identity_map.typed("hk_raw", "m")[0]), not_null(self._time))

@@ -1,0 +1,228 @@
+"""Point-in-time tables: for each hub key and snapshot, the load date of each input's row then."""
+
+import re
+from collections.abc import Mapping, Sequence
+from datetime import date, datetime, time, timedelta
+from functools import cached_property
+
+from vaultflow.core.compile.business.base import BusinessCompiler, Need
+from vaultflow.core.compile.business.changes import (
+    NEW,
+    STALE,
+    Markers,
+    Watched,
+    marker_probe,
+    rewrite,
+)
+from vaultflow.core.compile.own_tables import state_layout
+from vaultflow.core.compile.vault.layouts import timestamp_column
+from vaultflow.core.model.business import Pit
+from vaultflow.core.model.legs import pit_legs, pointer_name
+from vaultflow.core.model.types import TEXT, TIMESTAMP
+from vaultflow.core.model.vault import Hub
+from vaultflow.core.sql.pipeline import READ, TARGET, Guard, Pipeline, Prepare, Step
+from vaultflow.core.sql.tables import Layout
+from vaultflow.core.sql.trees import (
+    Expr,
+    Query,
+    all_of,
+    any_of,
+    cast_as,
+    col,
+    count,
+    eq,
+    fn,
+    is_in,
+    join,
+    lit,
+    not_,
+    not_exists,
+    not_null,
+    op,
+    scalar,
+    select,
+    sub,
+    table,
+    union_all,
+)
+
+MAX_SNAPSHOTS = 20_000
+
+_RANGE, _SPINE, _KEYS = "vf_range", "vf_spine", "vf_keys"
+_KEY, _AT, _KNOWN = "vf_key", "vf_at", "vf_known"
+_PERIODS = {"daily": "day", "weekly": "week", "monthly": "month"}
+
+
+def _interval(text: str) -> Expr:
+    return cast_as(text, "INTERVAL")
+
+
+class PitCompiler(BusinessCompiler[Pit]):
+    prefix, priority = "bv-pit", 2
+
+    def needs(self) -> Sequence[Need]:
+        """The hub first; each with its hash key and its load date."""
+        hub, owner = self.model.raw(self.table.hub, Hub, self.table)
+        legs = pit_legs(self.model, self.table)
+        return [
+            Need(hub, owner, (hub.hash_key, owner.settings.load_date_column)),
+            *(Need(leg.table, leg.owner, (leg.hash_key, leg.load_date)) for leg in legs),
+        ]
+
+    def layout(self) -> Layout:
+        pit = self.table
+        hub, owner = self.model.raw(pit.hub, Hub, pit)
+        # A pointer's name is derived, so one that is too long is shortened and not refused.
+        pointers = (
+            self.context.derived_name(pointer_name(leg, pit)) for leg in pit_legs(self.model, pit)
+        )
+        times = map(timestamp_column, (pit.snapshot_column, *pointers))
+        key = (hub.hash_key, pit.snapshot_column)
+        return self.laid_out([self.key_column(key[0]), *times], key, {key[0]: (hub, owner)})
+
+    def layouts(self) -> Sequence[Layout]:
+        return (self.layout(), state_layout(self.context.home_schema))
+
+    def probes(self) -> Mapping[str, Query]:
+        return marker_probe(self)
+
+    def pipeline(self) -> Pipeline:
+        unknown = not_(col(_KNOWN))
+        markers = Markers(self, self._inputs, [self._snapshots(), self._rows(unknown)])
+        span = (self.dialect.cast(col(name), TEXT) for name in ("vf_start", "vf_end"))
+        notes = {"range": scalar(select([fn("CONCAT_WS", "|", *span)], table(_RANGE)))}
+        spine = {_AT: col(_AT), _KNOWN: self._is_known(markers, col(_AT))}
+        many = select({"snapshots": count()}, table(_SPINE), having=op(count(), ">", MAX_SNAPSHOTS))
+        steps: list[Step] = [
+            *markers.take(whole=self.target.is_empty),
+            Prepare(_RANGE, self._range()),
+            Prepare(_SPINE, select(spine, sub(self._snapshots(), "s"))),
+            Guard(
+                many,
+                f"its range has more than {MAX_SNAPSHOTS:,} snapshots",
+                "Give it a fixed start, or a longer cadence.",
+            ),
+        ]
+        if self.target.is_empty:
+            steps += [self.add(self._rows(lit(True))), *markers.save_replaced(notes=notes)]
+            return self.build(steps, tallies={READ: markers.rows_read})
+        key, snapshot = (column.name for column in self.content[:2])
+        touched = select([col(_KEY)], table(_KEYS))
+        known = self._is_known(markers, col(snapshot, TARGET))
+        scope = all_of(
+            self._in_range(col(snapshot, TARGET)),
+            any_of(not_(known), is_in(col(key, TARGET), touched)),
+        )
+        steps += [
+            Prepare(_KEYS, self._late_keys(markers)),
+            Prepare(NEW, union_all([self._rows(unknown), self._rows(col(_KNOWN), touched)])),
+            *rewrite(self, (key, snapshot), (None, scope)),
+            *markers.save_rewritten(notes),
+        ]
+        return self.build(steps, tallies={READ: markers.rows_read})
+
+    @cached_property
+    def _inputs(self) -> list[Watched]:
+        return [Watched(self.rows(need), need.columns, need.columns[1]) for need in self.needs()]
+
+    def _read(self, watched: Watched) -> tuple[Expr, Expr]:
+        key, dated = watched.columns
+        return watched.rows.value(key, self.key_type, "i"), watched.rows.value(
+            dated, TIMESTAMP, "i"
+        )
+
+    # Snapshots
+
+    def _range(self) -> Query:
+        """The midnights of its first and its last day."""
+        pit = self.table
+        end = pit.end or self.context.now.date() - timedelta(days=pit.horizon_days)
+        if isinstance(pit.start, date):
+            return select({"vf_start": _midnight(pit.start), "vf_end": _midnight(end)})
+        firsts = union_all(
+            select({_AT: fn("MIN", self._read(watched)[1])}, watched.rows.source("i"))
+            for watched in (self._inputs[:1] if pit.start == "hub" else self._inputs[1:])
+        )
+        start = self.dialect.cast(fn("DATE_TRUNC", "day", fn("MIN", col(_AT))), TIMESTAMP)
+        return select({"vf_start": start, "vf_end": _midnight(end)}, sub(firsts, "f"))
+
+    def _snapshots(self) -> Query:
+        period = _PERIODS[self.table.cadence]
+        step = _interval(f"1 {period}")
+        first = self.dialect.cast(fn("DATE_TRUNC", period, col("vf_start")), TIMESTAMP)
+        starts = select({_AT: self.functions.series(first, col("vf_end"), step)}, table(_RANGE))
+        moment = col(_AT)
+        if self.table.anchor == "end":
+            moment = op(op(moment, "+", step), "-", _interval("1 second"))
+        return select({_AT: moment}, sub(starts, "p"), where=self._in_range(moment))
+
+    def _in_range(self, moment: Expr) -> Expr:
+        start, end = (scalar(select([col(n)], table(_RANGE))) for n in ("vf_start", "vf_end"))
+        return _between_days(moment, start, end)
+
+    def _is_known(self, markers: Markers, moment: Expr) -> Expr:
+        """Whether the last build made this snapshot right, and the markers still vouch for it."""
+        span = re.fullmatch(r"([^|]+)\|([^|]+)", markers.noted.get("range") or "")
+        if not (markers.usable and span):
+            return lit(False)
+        start, end = (self.dialect.constant(text, TIMESTAMP) for text in span.groups())
+        return all_of(_between_days(moment, start, end), not_exists(table(STALE)))
+
+    # Rows
+
+    def _late_keys(self, markers: Markers) -> Query:
+        """The new hub keys, and those with a fresh row that a known snapshot should point to."""
+        last = scalar(select([fn("MAX", col(_AT))], table(_SPINE), where=col(_KNOWN)))
+        found = []
+        for watched in self._inputs:
+            key, dated = self._read(watched)
+            matters = None if watched is self._inputs[0] else op(dated, "<=", last)
+            where = all_of(markers.is_fresh(watched, "i"), matters)
+            found.append(select({_KEY: key}, watched.rows.source("i"), where=where))
+        return select([col(_KEY)], sub(union_all(found), "k"), distinct=True)
+
+    def _rows(self, due: Expr, keys: Query | None = None) -> Query:
+        """For the snapshots of the spine that are `due`, and these keys or all."""
+        last = scalar(select([fn("MAX", col(_AT))], table(_SPINE), where=due))
+
+        def read(watched: Watched, *, dates: bool) -> Query:
+            key, dated = self._read(watched)
+            values = {_KEY: self.dialect.exact(key, self.key_type)} | (
+                {_AT: dated} if dates else {}
+            )
+            where = all_of(
+                not_null(key),
+                op(dated, "<=", last) if dates else not_null(last),
+                None if keys is None else is_in(key, keys),
+            )
+            return select(values, watched.rows.source("i"), where=where, distinct=not dates)
+
+        hub, *legs = self._inputs
+        lists = {f"vf_times_{n}": col(_AT, f"l{n}") for n in range(len(legs))}
+        joins = (
+            join(
+                sub(self.functions.time_lists(read(leg, dates=True), _KEY, _AT), f"l{n}"),
+                eq(col(_KEY, f"l{n}"), col(_KEY, "h")),
+                side="LEFT",
+            )
+            for n, leg in enumerate(legs)
+        )
+        histories = select(
+            {_KEY: col(_KEY, "h"), **lists}, sub(read(hub, dates=False), "h"), *joins
+        )
+        moment = col(_AT, "s")
+        times = [moment, *(self.functions.latest_until(col(name, "h"), moment) for name in lists)]
+        values = [(col(_KEY, "h"), self.key_type), *((value, TIMESTAMP) for value in times)]
+        return select(
+            self.fitted(dict(zip((column.name for column in self.content), values, strict=True))),
+            sub(self.dialect.fence(histories), "h"),
+            join(sub(select([col(_AT)], table(_SPINE), where=due), "s")),
+        )
+
+
+def _midnight(day: date) -> datetime:
+    return datetime.combine(day, time())
+
+
+def _between_days(moment: Expr, first: Expr, last: Expr) -> Expr:
+    return all_of(op(moment, ">=", first), op(moment, "<", op(last, "+", _interval("1 day"))))

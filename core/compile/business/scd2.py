@@ -1,0 +1,323 @@
+"""SCD2 tables: one timeline from many satellites, built whole, in partitions or by changed key."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+
+from vaultflow.core.compile.business.base import BusinessCompiler, Need, Rows
+from vaultflow.core.compile.business.calculations import Calculations
+from vaultflow.core.compile.business.changes import (
+    NEW,
+    STALE,
+    Markers,
+    Watched,
+    marker_probe,
+    replace_if_different,
+    rewrite,
+)
+from vaultflow.core.compile.business.events import (
+    DRIVE,
+    IDENTITY,
+    KEY,
+    SOURCE,
+    Events,
+    KeyFilter,
+    leg_need,
+    working_type,
+)
+from vaultflow.core.compile.business.identity import identity_layout
+from vaultflow.core.compile.business.versions import (
+    FROM,
+    LAST,
+    TO,
+    Versions,
+    leg_table,
+    target_name,
+)
+from vaultflow.core.compile.constraints import index
+from vaultflow.core.compile.own_tables import keep_rejects, rejects_layout, state_layout
+from vaultflow.core.model.business import Scd2
+from vaultflow.core.model.legs import Timeline
+from vaultflow.core.model.types import INTEGER, TEXT, Family
+from vaultflow.core.sql.pipeline import READ, TARGET, Partition, Pipeline, Prepare, Step
+from vaultflow.core.sql.tables import Column, Layout, declared_column
+from vaultflow.core.sql.trees import (
+    STAR,
+    Expr,
+    Join,
+    Query,
+    any_of,
+    any_row,
+    case,
+    coalesce,
+    col,
+    count,
+    eq,
+    exists,
+    extended,
+    fn,
+    is_in,
+    join,
+    lit,
+    not_exists,
+    op,
+    row_count,
+    row_number,
+    select,
+    sub,
+    table,
+    union_all,
+)
+
+_KEYS = "vf_keys"
+
+
+class Scd2Compiler(BusinessCompiler[Scd2]):
+    prefix, priority = "bv-scd2", 1
+
+    @cached_property
+    def timeline(self) -> Timeline:
+        return Timeline(self.model, self.table)
+
+    @cached_property
+    def calculations(self) -> Calculations:
+        return Calculations(self.timeline, self.dialect)
+
+    def needs(self) -> Sequence[Need]:
+        legs = [leg_need(self.timeline, n) for n in range(len(self.timeline.legs))]
+        return legs + ([self._hub] if self._hub else [])
+
+    @cached_property
+    def _hub(self) -> Need | None:
+        if not (self.timeline.business_keys and self.timeline.parent):
+            return None
+        hub, owner = self.timeline.parent
+        keys = (key.name for key in self.timeline.business_keys)
+        return Need(hub, owner, (hub.hash_key, owner.settings.load_date_column, *keys))
+
+    @cached_property
+    def _grain(self) -> list[str]:
+        driving = self.timeline.driving_key
+        return [self.timeline.hash_key, *([driving.name] if driving else [])]
+
+    @property
+    def _by_key(self) -> bool:
+        """Without its hash key, a table's rows cannot be traced to the keys that changed."""
+        return self.table.incremental and self.table.stores_hash_key
+
+    def layout(self) -> Layout:
+        timeline, keyed = self.timeline, self.table.stores_hash_key
+        columns = [
+            self.key_column(name) if declared is None else declared_column(name, declared)
+            for name, declared, stored in timeline.columns
+            if stored
+        ]
+        parent = timeline.parent if keyed and not timeline.identity_map else None
+        return self.laid_out(
+            [*columns, *self.calculations.columns],
+            [*self._grain, timeline.valid_from] if keyed else (),
+            {timeline.hash_key: parent} if parent else {},
+            [index(self.table.table_name, "hk", [timeline.hash_key])] if self._by_key else [],
+        )
+
+    def layouts(self) -> Sequence[Layout]:
+        home = self.context.home_schema
+        rejects = [rejects_layout(home)] if self.timeline.unmapped == "quarantine" else []
+        return (self.layout(), state_layout(home), *rejects)
+
+    def probes(self) -> Mapping[str, Query]:
+        return marker_probe(self) if self.table.partitions == 1 else {}
+
+    def pipeline(self) -> Pipeline:
+        steps, tallies = self._unmapped()
+        if self.table.partitions > 1:
+            partitions = tuple(map(self._partition, range(self.table.partitions)))
+            steps += replace_if_different(self, union_all(map(self._partition_rows, partitions)))
+            counts = union_all(select({"n": count()}, e.rows.source("l")) for e in self._events)
+            tallies[READ] = select([fn("SUM", col("n"))], sub(counts, "c"))
+            return self.build(steps, partitions=partitions, tallies=tallies)
+        recipe = [*(step.query for step in self._legs(None)), self._rows]
+        markers = Markers(self, self._watched, recipe)
+        whole = not self._by_key or self.target.is_empty
+        steps += markers.take(whole=whole)
+        steps += self._rebuild(markers) if whole else self._refresh(markers)
+        return self.build(steps, tallies={**tallies, READ: markers.rows_read})
+
+    # The rows
+
+    @cached_property
+    def _map(self) -> Rows | None:
+        if not (identity := self.timeline.identity_map):
+            return None
+        return Rows(
+            self.dialect, str(identity), self.context.table(identity_layout(self.model, identity))
+        )
+
+    @cached_property
+    def _events(self) -> list[Events]:
+        return [
+            Events(
+                self.timeline, n, self.rows(leg_need(self.timeline, n)), self.key_type, self._map
+            )
+            for n in range(len(self.timeline.legs))
+        ]
+
+    def _legs(self, keys: KeyFilter | None, when: Query | None = None) -> list[Prepare]:
+        return [Prepare(leg_table(e.position), e.query(keys), when=when) for e in self._events]
+
+    @cached_property
+    def _rows(self) -> Query:
+        """The table's rows, for the keys whose events `_legs` has prepared."""
+        timeline = self.timeline
+        hub_keys, joins = self._business_keys()
+        values = [
+            col(KEY, "v"),
+            *hub_keys,
+            *([col(DRIVE, "v")] if timeline.driving_key else []),
+            *(col(target_name(n), "v") for n in range(len(timeline.targets))),
+            fn("LEFT", col(SOURCE, "v"), self.model.vault_settings.record_source_length),
+            *(col(name, "v") for name in (LAST, FROM, TO)),
+            *(col(name, "v") for name in IDENTITY if timeline.identity_map),
+        ]
+        versions = sub(Versions(timeline, self._events, self.dialect).query(), "v")
+        named = dict(zip(self.calculations.inputs, values, strict=True))
+        calculated, typed = self.calculations.over(select(named, versions, *joins))
+        stored = {column.name: typed[column.name.lower()] for column in self.content}
+        return select(self.fitted(stored), calculated)
+
+    def _business_keys(self) -> tuple[list[Expr], list[Join]]:
+        if not (need := self._hub):
+            return [], []
+        hub, keys = self.rows(need), self.timeline.business_keys
+        source = hub.source("h")
+        if need.owner and not need.owner.owns(need.table):  # Its keys may not be unique.
+            key, *rest = (self.dialect.exact(*hub.typed(name, "h")) for name in need.columns)
+            numbered = sub(extended(source, "h", {"vf_place": row_number([key], rest)}), "h")
+            source = sub(select([STAR], numbered, where=eq(col("vf_place"), 1)), "h")
+        raw = col(IDENTITY[0] if self._map else KEY, "v")
+        on = eq(hub.value(need.columns[0], self.key_type, "h"), raw)
+        values = [hub.value(key.name, working_type(self.dialect, key.type), "h") for key in keys]
+        return values, [join(source, on, side="LEFT")]
+
+    def _unmapped(self) -> tuple[list[Step], dict[str, Query]]:
+        policy = self.timeline.unmapped
+        if policy == "self" or not self._map:
+            return [], {}
+        rows = {
+            e.position: e.unmapped_rows(leg_need(self.timeline, e.position).columns)
+            for e in self._events
+        }
+        if policy == "quarantine":
+            by_reason = {f"no identity (input {n + 1})": query for n, query in rows.items()}
+            return keep_rejects(self.context, self.table.name, by_reason), {}
+        ones = union_all(select({"n": 1}, sub(query, "u")) for query in rows.values())
+        return [], {"unmapped": row_count(sub(ones, "u"))}
+
+    # Whole and by key
+
+    @cached_property
+    def _watched(self) -> list[Watched]:
+        watched = [
+            Watched(e.rows, (*need.columns, *filter(None, [e.source_column])), e.leg.load_date)
+            for e, need in zip(self._events, self.needs(), strict=False)
+        ]
+        if hub := self._hub:
+            watched.append(Watched(self.rows(hub), hub.columns, hub.columns[1], is_counted=False))
+        if mapped := self._map:
+            used = (
+                "hk_raw",
+                "hk_durable",
+                "preferred_bk",
+                "valid_from",
+                "valid_to",
+                "rule_version",
+            )
+            watched.append(Watched(mapped, used, is_counted=False))
+        return watched
+
+    def _rebuild(self, markers: Markers) -> list[Step]:
+        changed = select([lit(1)], where=any_of(exists(table(STALE)), markers.any_fresh))
+        return [
+            *self._legs(None, changed),
+            *self.replace(self._rows, changed),
+            *markers.save_replaced(changed),
+        ]
+
+    def _refresh(self, markers: Markers) -> list[Step]:
+        """Compare the keys that have fresh rows, or if the markers do not hold, all keys."""
+        key = col(self.target[self.timeline.hash_key].name, TARGET)
+        stale, holding = any_row(STALE), select([lit(1)], where=not_exists(table(STALE)))
+
+        def touched(value: Expr) -> Expr:
+            return is_in(value, select([col(KEY)], table(_KEYS)))
+
+        if not markers.usable:
+            steps: list[Step] = [*self._legs(None), Prepare(NEW, self._rows)]
+            return [*steps, *rewrite(self, self._grain, (None, None)), *markers.save_rewritten()]
+        few = [
+            # Only a table may have the index that a join row by row needs.
+            replace(step, lookups=events.rows.query is None)
+            for step, events in zip(self._legs(touched, holding), self._events, strict=True)
+        ]
+        return [
+            *self._legs(None, stale),
+            Prepare(_KEYS, self._fresh_keys(markers), when=holding),
+            *few,
+            Prepare(NEW, self._rows),
+            *rewrite(self, self._grain, (stale, None), (holding, touched(key))),
+            *markers.save_rewritten(),
+        ]
+
+    def _fresh_keys(self, markers: Markers) -> Query:
+        keys = [events.present(events.raw_key) for events in self._events]
+        if hub := self._hub:
+            keys.append(self.rows(hub).value(hub.columns[0], self.key_type, "l"))
+        fresh = union_all(
+            select({KEY: key}, watched.rows.source("l"), where=markers.is_fresh(watched, "l"))
+            for key, watched in zip(keys, self._watched, strict=False)
+        )
+        if mapped := self._map:
+            raw, durable = (mapped.value(n, self.key_type, "m") for n in ("hk_raw", "hk_durable"))
+            owners = select({KEY: durable}, mapped.source("m"), where=is_in(raw, fresh))
+            fresh = union_all([fresh, owners])
+        return select([col(KEY)], sub(fresh, "k"), distinct=True)
+
+    # Partitions
+
+    def _partition(self, number: int) -> Partition:
+        def within(key: Expr) -> Expr:
+            return eq(op(coalesce(self._first_byte(key), 0), "%", self.table.partitions), number)
+
+        # Bytes travel through a file as hex.
+        values = {
+            column.name: self.dialect.to_hex(col(column.name)) if as_hex else col(column.name)
+            for column, as_hex in self._travelling
+        }
+        return Partition(
+            self.context.work_table(f"{self.table.name}_part_{number + 1}"),
+            tuple(Column(c.name, TEXT) if as_hex else c for c, as_hex in self._travelling),
+            select(values, sub(self._rows, "r")),
+            through_file=self.model.settings.staging_files,
+            steps=tuple(self._legs(within)),
+        )
+
+    @cached_property
+    def _travelling(self) -> list[tuple[Column, bool]]:
+        files = self.model.settings.staging_files
+        return [(column, files and column.type.family is Family.BINARY) for column in self.content]
+
+    def _partition_rows(self, partition: Partition) -> Query:
+        values = {
+            column.name: self.dialect.from_hex(col(column.name)) if as_hex else col(column.name)
+            for column, as_hex in self._travelling
+        }
+        return select(values, table(partition.work_table))
+
+    def _first_byte(self, key: Expr) -> Expr:
+        """Right in its last four bits, which are all that 16 partitions need."""
+        encoding = self.model.vault_settings.hashing.encoding
+        if encoding == "dashed":
+            number = self.dialect.cast(fn("SPLIT_PART", key, "-", 1), INTEGER)
+            return case((self.dialect.matches(key, "^[0-9]{1,3}-"), number))
+        digits = self.dialect.to_hex(key) if encoding == "binary" else key
+        return fn("STRPOS", "123456789abcdef0123456789ABCDEF", fn("SUBSTR", digits, 2, 1))

@@ -1,0 +1,89 @@
+"""SQL tables: a user's query, as a view or a table."""
+
+from collections.abc import Iterator, Sequence
+
+from vaultflow.core.compile.business.base import BusinessCompiler
+from vaultflow.core.compile.context import Context
+from vaultflow.core.model.base import Finding, VaultflowError, error
+from vaultflow.core.model.business import Bridge, BusinessModel, Place, SqlTable
+from vaultflow.core.model.graph import in_load_order
+from vaultflow.core.model.sql_tables import render_sql
+from vaultflow.core.model.tables import table_id
+from vaultflow.core.sql.pipeline import Define, Pipeline
+from vaultflow.core.sql.tables import Layout
+
+
+def target_sql(model: BusinessModel, table: SqlTable | Bridge, context: Context) -> str:
+    """A template's text, with each name as the target spells it."""
+    dialect, refs = context.dialect, model.renderings[table.name].refs
+
+    def find(arguments: tuple[str, ...]) -> Place:
+        if arguments not in refs:
+            problem = f"whether it refers to '{arguments[-1]}' depends on the run"
+            raise VaultflowError(problem, "Give ref() names that the model decides.")
+        return refs[arguments]
+
+    def spell(place: Place) -> str:
+        return dialect.relation_sql(context.relation(place.name, place.schema))
+
+    variables = context.variables
+    sql = render_sql(model, table, variables, find, spell=spell, quote=dialect.quote)
+    try:
+        return dialect.without_ending(sql)
+    except VaultflowError as failure:
+        raise VaultflowError(f"{table}: {failure.problem}", failure.remedy, table.at) from None
+
+
+class SqlTableCompiler(BusinessCompiler[SqlTable]):
+    prefix, priority = "bv-biz", 4
+
+    def layouts(self) -> Sequence[Layout]:
+        return ()
+
+    def check(self) -> Iterator[Finding]:
+        table, context, place = self.table, self.context, self.model.place(self.table)
+        for other in self.model.renderings[table.name].refs.values():
+            if other.connection not in context.target_names:
+                problem = f"{table} refers to {other.name}, which is on '{other.connection}'"
+                remedy = "SQL cannot cross connections. Refer to an SCD2 or PIT table made from it."
+                yield error(table.at, problem, remedy)
+        for name in filter(None, (place.schema, place.name)):
+            if len(name.encode()) > (limit := self.dialect.max_name_bytes):
+                problem = f"the name '{name}' is longer than the {limit} bytes that fit"
+                yield error(table.at, problem, "Shorten it.")
+        stored = context.stored(place.name, place.schema)
+        if stored and not stored.is_view and table.materialization == "view":
+            problem = f"{table} is a view, and {stored.relation} is a table in the database"
+            yield error(table.at, problem, "Drop that table if it is not needed, or rename one.")
+        try:
+            self._define(table)
+        except VaultflowError as failure:
+            yield failure.finding
+
+    def pipeline(self) -> Pipeline:
+        model, place = self.model, self.model.place(self.table)
+        above, readers = {place.id}, []
+        others = [
+            t for t in model.tables if isinstance(t, SqlTable) and t.materialization == "view"
+        ]
+        stored = self.context.stored(place.name, place.schema)
+        for other in in_load_order(model, others) if stored else ():
+            if isinstance(other, SqlTable) and above & set(model.reads(other)):
+                above.add(model.id_of(other))
+                readers.append(self._define(other))
+        # Two pipelines must not create one schema, or remake one dependent view, at once.
+        schema = (place.schema or self.context.default_schema).lower()
+        has_schema = any(found == schema for found, _ in self.context.tables)
+        in_turn = not has_schema or self.table.materialization == "view" or readers
+        catalog = [table_id(place.connection, None, "")] if in_turn else []
+        return self.build([self._define(self.table, *readers)], also_writes=frozenset(catalog))
+
+    def _define(self, table: SqlTable, *readers: Define) -> Define:
+        place = self.model.place(table)
+        return Define(
+            self.context.relation(place.name, place.schema),
+            target_sql(self.model, table, self.context),
+            as_view=table.materialization == "view",
+            readers=readers,
+            lookups=True,
+        )

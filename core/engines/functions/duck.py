@@ -1,0 +1,59 @@
+"""The Business Vault's expressions on DuckDB."""
+
+from collections.abc import Iterable
+
+from sqlglot import exp
+
+from vaultflow.core.engines.dialect import subscript
+from vaultflow.core.engines.functions.base import DECIMALS, DIGITS, QUOTIENT_DIGITS, Functions
+from vaultflow.core.model.types import TEXT, Family, SqlType
+from vaultflow.core.sql import trees
+from vaultflow.core.sql.trees import Expr, Query, col, fn, op, select, sub, verbatim
+
+# DuckDB divides decimals as doubles, so this is long division on their digits. Each list of one
+# stands for a variable: the texts, their digits and magnitudes, and a quotient of 17 or 18 digits.
+_DIVISION = " ".join(
+    f"""list_transform(list_transform([list_transform(vf_pair, lambda t: {{
+        'digits': trim(replace(ltrim(t, '-'), '.', ''), '0'),
+        'power': length(ltrim(replace(t, '.', ''), '-0')) - length(split_part(t, '.', 2)),
+        'sign': CASE WHEN t LIKE '-%' THEN -1 ELSE 1 END}})],
+    lambda p: {{
+        'digits': rpad(p[1].digits, CAST(least(length(p[2].digits), 21) + 17 AS INTEGER), '0')
+            ::HUGEINT // nullif(left(p[2].digits, 21), '')::HUGEINT,
+        'power': p[1].power - p[2].power - 17,
+        'sign': p[1].sign * p[2].sign}}),
+    lambda q: CAST(
+        CAST(q.sign * round(q.digits, CAST({QUOTIENT_DIGITS} - length(q.digits::TEXT) AS INTEGER))
+            AS TEXT) || 'e' || q.power AS DECIMAL({DIGITS},{DECIMALS})))[1]""".split()
+)
+
+
+class DuckFunctions(Functions):
+    def row_hash(self, values: Iterable[tuple[Expr, SqlType]]) -> Expr:
+        # A 128-bit number hashes as its halves combined, which 0 and -1 have in common.
+        wide = (self.dialect.cast(v, TEXT) if t.family is Family.DECIMAL else v for v, t in values)
+        return fn("HASH", fn("HASH", *wide))
+
+    def series(self, first: Expr, last: Expr, step: Expr) -> Expr:
+        return fn("UNNEST", fn("GENERATE_SERIES", first, last, step))
+
+    def time_lists(self, rows: Query, key: str, time: str) -> Query:
+        listed = {key: col(key), time: fn("LIST", col(time))}
+        return select(listed, sub(rows, "vf_times"), group_by=[col(key)])
+
+    def latest_until(self, times: Expr, moment: Expr) -> Expr:
+        until = _lambda("vf_time", op(col("vf_time"), "<=", moment))
+        return fn("LIST_MAX", fn("LIST_FILTER", times, until))
+
+    def distinct_list(self, text: Expr, separator: str) -> Expr:
+        texts = fn("LIST_SORT", fn("LIST_DISTINCT", fn("LIST", text)))
+        return fn("LIST_AGGREGATE", texts, "string_agg", separator)
+
+    def divide(self, dividend: Expr, divisor: Expr) -> Expr:
+        pair = fn("LIST_VALUE", *(self.dialect.cast(side, TEXT) for side in (dividend, divisor)))
+        divided = _lambda("vf_pair", verbatim(_DIVISION))
+        return subscript(fn("LIST_TRANSFORM", fn("LIST_VALUE", pair), divided), 1)
+
+
+def _lambda(parameter: str, result: Expr) -> Expr:
+    return exp.Lambda(this=result, expressions=[trees.name(parameter)], colon=True)

@@ -1,0 +1,69 @@
+"""The Business Vault's expressions on PostgreSQL."""
+
+from collections.abc import Iterable
+
+from sqlglot import exp
+
+from vaultflow.core.engines.dialect import subscript
+from vaultflow.core.engines.functions.base import DECIMALS, DIGITS, QUOTIENT_DIGITS, Functions
+from vaultflow.core.model.types import INTEGER, NUMBERS, TEXT, Family, SqlType
+from vaultflow.core.sql.tables import Relation
+from vaultflow.core.sql.trees import (
+    Expr,
+    Query,
+    asc,
+    cast_as,
+    coalesce,
+    col,
+    fn,
+    lit,
+    op,
+    scalar,
+    select,
+    sub,
+)
+
+
+class PostgresFunctions(Functions):
+    def row_hash(self, values: Iterable[tuple[Expr, SqlType]]) -> Expr:
+        # A numeric hashes without its sign, and a bigint as its halves combined.
+        cast = self.dialect.cast
+        parts = (cast(v, TEXT) if t.family in {*NUMBERS, Family.OTHER} else v for v, t in values)
+        # A record's hash is linear in those of its columns, so it is hashed again.
+        return fn(
+            "HASHTEXTEXTENDED", cast(fn("HASH_RECORD_EXTENDED", fn("ROW", *parts), 0), TEXT), 0
+        )
+
+    def series(self, first: Expr, last: Expr, step: Expr) -> Expr:
+        return fn("GENERATE_SERIES", first, last, step)
+
+    def time_lists(self, rows: Query, key: str, time: str) -> Query:
+        in_order = exp.Order(this=col(time), expressions=[asc(col(time))])
+        listed = {key: col(key), time: fn("ARRAY_AGG", in_order)}
+        return select(listed, sub(rows, "vf_times"), group_by=[col(key)])
+
+    def latest_until(self, times: Expr, moment: Expr) -> Expr:
+        return subscript(times, fn("WIDTH_BUCKET", moment, times))
+
+    def distinct_list(self, text: Expr, separator: str) -> Expr:
+        exact = self.dialect.exact(text, TEXT)
+        values = exp.Distinct(expressions=[exact])
+        return fn("STRING_AGG", values, exp.Order(this=lit(separator), expressions=[asc(exact)]))
+
+    def divide(self, dividend: Expr, divisor: Expr) -> Expr:
+        exact = exp.Div(
+            this=cast_as(dividend, "NUMERIC(120,80)"),
+            expression=fn("NULLIF", divisor, 0),
+            typed=True,
+        )
+        quotient = col("vf_quotient")
+        power = fn("FLOOR", fn("LOG", fn("NULLIF", fn("ABS", quotient), 0)))
+        decimals = self.dialect.cast(op(QUOTIENT_DIGITS - 1, "-", coalesce(power, 0)), INTEGER)
+        rounded = cast_as(fn("ROUND", quotient, decimals), f"NUMERIC({DIGITS},{DECIMALS})")
+        once = self.dialect.fence(select({"vf_quotient": exact}))
+        return scalar(select([rounded], sub(once, "vf_once")))
+
+    def view_options(self, view: Relation) -> str:
+        name = self.dialect.render(lit(self.dialect.relation_sql(view)))
+        return f"""SELECT coalesce(' WITH (' || array_to_string(reloptions, ', ') || ')', '')
+            FROM pg_class WHERE oid = {name}::regclass"""

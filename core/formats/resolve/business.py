@@ -1,0 +1,125 @@
+"""A Business Vault model with its raw vaults, its source queries as feeds, and its references."""
+
+import csv
+import io
+from collections.abc import Iterator
+from pathlib import Path
+
+from vaultflow.core.formats.hop.business import read_business
+from vaultflow.core.formats.hop.business_libraries import read_macros
+from vaultflow.core.formats.hop.elements import read_bytes
+from vaultflow.core.formats.project import Project
+from vaultflow.core.formats.resolve.business_refs import References
+from vaultflow.core.formats.resolve.vault import open_vault
+from vaultflow.core.model.base import Finding, Location, VaultflowError
+from vaultflow.core.model.business import (
+    Bridge,
+    BusinessModel,
+    BusinessTable,
+    CalculationTest,
+    Pit,
+    Scd2,
+    SourceQuery,
+    SqlTable,
+)
+from vaultflow.core.model.feeds import Feed, QuerySource, Source, TableSource
+from vaultflow.core.model.tables import Layer
+from vaultflow.core.model.vault import Hub, LinkedTable
+
+MAX_TEST_ROWS = 1000
+
+
+def open_business(project: Project, path: Path, at: Location | None = None) -> BusinessModel:
+    return project.opened(
+        path, at, lambda: _resolve(project, project.read(path, read_business, at))
+    )
+
+
+def _resolve(project: Project, model: BusinessModel) -> BusinessModel:
+    named = [(model.vault, model.at)]
+    named += [(r.model, r.at) for r in model.references if r.layer is Layer.DATA_VAULT]
+    paths = {project.home.model_path(text, at): at for text, at in named if text}
+    model = model.but(vaults=tuple(open_vault(project, path, at) for path, at in paths.items()))
+    model = model.but(
+        tables=tuple(_completed(project, model, table) for table in model.tables),
+        feeds={
+            t.name: _feed(project, model, t) for t in model.tables if isinstance(t, SourceQuery)
+        },
+    )
+    templates = [t for t in model.tables if isinstance(t, SqlTable | Bridge) and t.sql]
+    if templates:
+        macros = read_macros(project.home, model.settings.macro_libraries, model.at)
+        model = model.but(macros=macros)
+    references = References(project, model)
+    remarks: list[Finding] = [*model.remarks, *references.check_declared()]
+    renderings = {}
+    for table in templates:
+        try:
+            renderings[table.name] = references.render(table)
+        except VaultflowError as failure:
+            remarks.append(failure.finding)
+    return model.but(renderings=renderings, remarks=tuple(dict.fromkeys(remarks)))
+
+
+def _feed(project: Project, model: BusinessModel, query: SourceQuery) -> Feed:
+    connection = query.connection or model.vault_connection
+    source: Source = (
+        QuerySource(connection=connection, sql=project.variables.expand_code(query.sql, query.at))
+        if query.sql
+        else TableSource(
+            connection=connection, schema_name=query.schema_name, table=query.table_name
+        )
+    )
+    return Feed(name=query.name, source=source, at=query.at)
+
+
+def _completed(project: Project, model: BusinessModel, table: BusinessTable) -> BusinessTable:
+    def is_hub(name: str) -> bool:
+        """Only the raw vault can tell a linked hub from a linked satellite."""
+        vault = model.vault_with(name)
+        found = vault and vault.find(name)
+        return isinstance(found, LinkedTable) and found.target_kind == Hub.kind
+
+    if isinstance(table, Pit):
+        return table.but(
+            hub=table.hub or next(filter(is_hub, table.inputs), ""),
+            inputs=tuple(name for name in table.inputs if not is_hub(name)),
+        )
+    if not isinstance(table, Scd2):
+        return table
+    expand = project.variables.expand_code
+    return table.but(
+        hub=table.hub or next(filter(is_hub, (i.name for i in table.inputs)), None),
+        inputs=tuple(item for item in table.inputs if not is_hub(item.name)),
+        calculations=tuple(
+            c.but(expression=expand(c.expression, c.at or table.at)) for c in table.calculations
+        ),
+        tests=tuple(row for test in table.tests for row in _rows(project, test, table.at)),
+    )
+
+
+def _rows(project: Project, test: CalculationTest, table_at: Location) -> Iterator[CalculationTest]:
+    if not (test.input_file and test.expected_file):
+        yield test
+        return
+    at = test.at or table_at
+    inputs, expected = (_csv(project, file, at) for file in (test.input_file, test.expected_file))
+    if len(inputs) != len(expected) or len(inputs) > MAX_TEST_ROWS:
+        problem = f"test '{test.name}' has {len(inputs)} input rows and {len(expected)} expected"
+        remedy = f"Give both files the same number of rows, at most {MAX_TEST_ROWS:,}."
+        raise VaultflowError(problem, remedy, at)
+    for number, (given, wanted) in enumerate(zip(inputs, expected, strict=True), 1):
+        yield CalculationTest(
+            name=f"{test.name}, row {number}", inputs=given, expected=wanted, at=at
+        )
+
+
+def _csv(project: Project, file: str, at: Location) -> list[dict[str, str | None]]:
+    path = project.home.path(file, at.file.parent, at)
+    try:
+        text = read_bytes(path, "the test file", at).decode("utf-8-sig")
+        rows = list(csv.DictReader(io.StringIO(text, newline="")))
+    except (UnicodeDecodeError, csv.Error) as failure:
+        problem = f"the test file {path} cannot be read: {failure}"
+        raise VaultflowError(problem, "Save it as CSV in UTF-8, with a header.", at) from None
+    return [{name: value or None for name, value in row.items() if name} for row in rows]

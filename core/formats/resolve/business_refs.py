@@ -1,0 +1,127 @@
+"""Finding the tables that a Business Vault model refers to, in its own file and in others."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from vaultflow.core.formats.hop.business import read_business
+from vaultflow.core.formats.hop.business_libraries import registered_models
+from vaultflow.core.formats.project import Project
+from vaultflow.core.formats.resolve.vault import open_vault
+from vaultflow.core.model.base import Finding, Location, VaultflowError, choices, error
+from vaultflow.core.model.business import (
+    Bridge,
+    BusinessModel,
+    DeclaredSource,
+    Place,
+    Rendering,
+    SqlTable,
+    TableReference,
+)
+from vaultflow.core.model.sql_tables import render_sql
+from vaultflow.core.model.tables import Layer, ModelTable
+from vaultflow.core.model.vault import LinkedTable, VaultModel
+
+_SUFFIXES = (Layer.DATA_VAULT.suffix, Layer.BUSINESS_VAULT.suffix)
+_AnyModel = BusinessModel | VaultModel
+
+
+class References:
+    def __init__(self, project: Project, model: BusinessModel) -> None:
+        self.project, self.model = project, model
+        self._files: dict[Path, _AnyModel] = {model.path.resolve(): model}
+
+    def check_declared(self) -> Iterator[Finding]:
+        for reference in self.model.references:
+            try:
+                yield from self._check(reference)
+            except VaultflowError as failure:
+                yield failure.finding
+
+    def _check(self, reference: TableReference) -> Iterator[Finding]:
+        name, at = reference.name, reference.at
+        models = [self._named_by(reference)] if reference.model else self.model.vaults
+        table = next(filter(None, (model.find(name) for model in models)), None)
+        if table is None:
+            where = " or ".join(model.path.name for model in models) or "any Data Vault model"
+            known = [other.name for model in models for other in model.tables]
+            remedy = choices(name, known, "tables") if models else "Set dataVaultModelPath."
+            yield error(at, f"'{name}' is not a table of {where}", remedy)
+        elif reference.kind not in (
+            None,
+            table.kind,
+            table.target_kind if isinstance(table, LinkedTable) else None,
+        ):
+            yield error(at, f"{table} is referred to as a {reference.kind}", "Correct the type.")
+
+    def render(self, table: SqlTable | Bridge) -> Rendering:
+        refs: dict[tuple[str, ...], Place] = {}
+        sources: set[DeclaredSource] = set()
+
+        def find(arguments: tuple[str, ...]) -> Place:
+            if arguments not in refs:
+                refs[arguments] = self._find(arguments, table)
+            return refs[arguments]
+
+        sql = render_sql(self.model, table, self.project.variables, find, used=sources)
+        return Rendering(sql=sql, refs=refs, sources=frozenset(sources))
+
+    def _find(self, arguments: tuple[str, ...], user: ModelTable) -> Place:
+        name, known = arguments[-1], []
+        models = self._near(name) if len(arguments) == 1 else self._called(arguments[0], user.at)
+        for model in models:
+            tables = [t for t in model.tables if isinstance(model, VaultModel) or model.owns(t)]
+            known += [table.name for table in tables]
+            found = [t for t in tables if t.name.lower() == name.lower()]
+            found += [t for t in tables if t.table_name.lower() == name.lower()]
+            # A view may carry the name of the raw table that it presents.
+            if table := next((table for table in found if table is not user), None):
+                if isinstance(model, VaultModel):
+                    return self.model.raw_place(*model.resolve(table.name, user))
+                return model.place(table)
+        if name.lower() in (user.name.lower(), user.table_name.lower()):
+            raise VaultflowError("it refers to itself", "Refer to another table.")
+        if len(arguments) > 1 and not known:
+            problem = f"ref() names the model '{arguments[0]}', which cannot be found"
+            raise VaultflowError(problem, "Give the name or the path of a .hdv or .hbv file.")
+        where = arguments[0] if len(arguments) > 1 else "any model"
+        problem = f"ref() names '{name}', which is no table of {where}"
+        raise VaultflowError(problem, choices(name, known, "tables"))
+
+    def _near(self, name: str) -> Iterator[_AnyModel]:
+        model = self.model
+        yield model
+        for reference in model.references:
+            is_raw = reference.layer is Layer.DATA_VAULT
+            if is_raw and reference.model and reference.name.lower() == name.lower():
+                yield self._named_by(reference)
+        yield from model.vaults
+        for folder in (model.path.parent, self.project.folder / "models"):
+            for path in sorted(folder.glob(f"*{Layer.BUSINESS_VAULT.suffix}")):
+                with suppress(VaultflowError):  # A broken neighbour fails its own update.
+                    yield self._open(path, model.at)
+
+    def _called(self, name: str, at: Location) -> Iterator[_AnyModel]:
+        for model in (self.model, *self.model.vaults[:1]):
+            if name.lower() in (model.name.lower(), model.path.stem.lower()):
+                yield model
+        home = self.project.home
+        paths = list(registered_models(home, name, at))
+        for base in (self.model.path.parent, home.folder, home.folder / "models"):
+            paths += [home.path(name + suffix, base, at) for suffix in ("", *_SUFFIXES)]
+        for path in paths:
+            if path.suffix.lower() in _SUFFIXES and path.is_file():
+                twins = (path.with_suffix(suffix) for suffix in _SUFFIXES)
+                yield from (self._open(file, at) for file in (path, *twins) if file.is_file())
+
+    def _named_by(self, reference: TableReference) -> _AnyModel:
+        path = self.project.home.model_path(reference.model or "", reference.at)
+        return self._open(path, reference.at)
+
+    def _open(self, path: Path, at: Location) -> _AnyModel:
+        """Another Business Vault is only read, so two may refer to each other."""
+        if path.suffix.lower() == Layer.DATA_VAULT.suffix:
+            return open_vault(self.project, path, at)
+        if path.resolve() not in self._files:
+            self._files[path.resolve()] = self.project.read(path, read_business, at)
+        return self._files[path.resolve()]
