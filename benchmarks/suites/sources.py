@@ -13,7 +13,7 @@ from harness import Bench
 from support import hop
 from support.warehouse import Warehouse, day
 
-SIZES = [300_000]
+SIZES = [200_000]
 MODEL = "customers.hdv"
 FIELDS = ["id:Integer:9", "name:String:60", "email:String:80", "city:String:40"]
 FIELDS += ["score:Integer:9", "balance:Number:9:2", "joined:Timestamp"]

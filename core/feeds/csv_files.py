@@ -12,7 +12,7 @@ from pyarrow import compute as pc
 from pyarrow import csv
 
 from vaultflow.core.feeds.csv_header import Header, HeaderError, find_header
-from vaultflow.core.feeds.csv_syntax import line_breaks
+from vaultflow.core.feeds.csv_syntax import Syntax, line_breaks
 from vaultflow.core.feeds.files import FileReader
 from vaultflow.core.feeds.reader import Chunk, Place
 from vaultflow.core.model.base import Location
@@ -59,7 +59,8 @@ class CsvReader(FileReader):
     def _header(self, file: Path, names: Sequence[str]) -> Header:
         known = [field.column for field in self.feed.fields]
         with self._opened(file) as stream:
-            head = self._checked(file, stream.read(_HEAD_SIZE), 1)
+            syntax = Syntax(self.source.delimiter, self.source.quote, self.source.escape)
+            head = self._checked(file, syntax, stream.read(_HEAD_SIZE), 1)
         try:
             return find_header(head, self.source, self.feed.fields, list(map(known.index, names)))
         except HeaderError as failure:
@@ -83,11 +84,11 @@ class CsvReader(FileReader):
             at = Location(file=file, line=line)
             raise self.fault(f"finds bytes that are not {encoding}", remedy, at) from None
 
-    def _checked(self, file: Path, text: str, line: int) -> str:
-        if (position := text.find("\0")) >= 0:
+    def _checked(self, file: Path, syntax: Syntax, text: str, line: int) -> str:
+        if (position := syntax.forbidden(text)) >= 0:
             at = Location(file=file, line=line + line_breaks(text, position))
             remedy = "If the file is UTF-16, name that encoding in the feed. Else deliver it again."
-            raise self.fault("finds a NUL character", remedy, at)
+            raise self.fault(f"finds the character U+{ord(text[position]):04X}", remedy, at)
         return text
 
     def _blocks(self, file: Path, header: Header) -> Iterator[tuple[str, int]]:
@@ -95,21 +96,24 @@ class CsvReader(FileReader):
         syntax, line = header.syntax, header.lines + 1
         with self._opened(file) as stream:
 
-            def lines(size: int) -> str:
+            def lines(size: int, first: int) -> str:
                 start, rest = stream.read(size), stream.readline(MAX_RECORD_SIZE)
                 if len(rest) == MAX_RECORD_SIZE:
                     problem = f"finds a line of more than {MAX_RECORD_SIZE // 2**20} MB"
                     raise self.fault(problem, "Check that the file is CSV.", Location(file=file))
-                return syntax.simplified(start + rest)
+                return syntax.simplified(self._checked(file, syntax, start + rest, first))
 
             for _ in range(header.lines):
                 stream.readline()
-            while text := lines(BLOCK_SIZE):
+            while text := lines(BLOCK_SIZE, line):
                 bad: int | None = 0
+                breaks = line_breaks(text)
                 while (bad := syntax.bad_quote(text, bad or 0)) is not None:
                     size = len(text) - bad
                     is_open = size < MAX_RECORD_SIZE and syntax.may_close_later(text, bad)
-                    if not is_open or not (more := lines(size if size > 4096 else 0)):
+                    # Line by line, then by doubling, so that a long value is not scanned often.
+                    more = is_open and lines(size if size > 4096 else 0, line + breaks)
+                    if not more:
                         raise self.fault(
                             f"finds a value that begins with {syntax.quote} and is not closed "
                             "before a delimiter or the end of a line",
@@ -117,9 +121,9 @@ class CsvReader(FileReader):
                             "in this file, set the feed's enclosure to an empty text.",
                             Location(file=file, line=line + line_breaks(text, bad)),
                         )
-                    text += more
-                yield self._checked(file, text, line), line
-                line += line_breaks(text)
+                    text, breaks = text + more, breaks + line_breaks(more)
+                yield text, line
+                line += breaks
 
     def _parse(self, file: Path, header: Header, text: str, line: int) -> pa.Table:
         data = text.encode()

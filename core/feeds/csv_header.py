@@ -59,6 +59,8 @@ def find_header(head: str, source: CsvSource, fields: Sequence[Field], used: lis
     best = max(candidates, key=lambda found: (found.known, found.is_declared))
     if best.known < enough or (not source.header_lines and best.record.start):
         best = next((found for found in candidates if found.is_declared), candidates[-1])
+    if _is_spaced(best):
+        return find_header(head, source.but(delimiter=f"{best.syntax.written} "), fields, used)
     has_header = bool(source.header_lines) or best.known == len(fields)
     line = line_breaks(best.text, best.record.start) + 1
     if has_header and set(used) <= set(best.fields):
@@ -97,6 +99,17 @@ def _candidates(head: str, source: CsvSource, fields: Sequence[Field]) -> list[_
             if found[-1].known == len(fields):
                 return found
     return found
+
+
+def _is_spaced(header: _Candidate) -> bool:
+    """Whether a space follows every delimiter, of the header and of the rows: `a, b`."""
+    syntax, cells = header.syntax, header.record.cells
+    if header.known < 2 or syntax.meanings or not all(cell[:1] == " " for cell in cells[1:]):
+        return False
+    spaced = Syntax(f"{syntax.written} ", syntax.quote, "")
+    rows = list(islice(spaced.records(spaced.simplified(header.text[header.record.end :])), 1000))
+    # The last row may be cut short, where the head of the file ends.
+    return all(len(row.cells) == len(cells) for row in rows[:-1] or rows)
 
 
 def _name_key(fields: Sequence[Field]) -> Callable[[str], str]:

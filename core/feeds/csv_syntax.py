@@ -47,6 +47,11 @@ class Syntax:
             text = text.replace(written, stand_in)
         return text
 
+    def forbidden(self, text: str) -> int:
+        """Where written text has a character that cannot be carried, or -1."""
+        found = (text.find(character) for character in "\0" + _STAND_INS * bool(self.meanings))
+        return min((position for position in found if position >= 0), default=-1)
+
     def bad_quote(self, text: str, start: int) -> int | None:
         """Where the first quoted value begins that does not end at a delimiter or a line end."""
         if not self.quote or (start := text.find(self.quote, start)) < 0:

@@ -87,5 +87,6 @@ def _text(value: object) -> str:
     if isinstance(value, dict | list):
         return json.dumps(value, default=str, ensure_ascii=False)
     if isinstance(value, Decimal):
-        return format(value, "f")
+        digits = format(value, "f")
+        return digits.rstrip("0").rstrip(".") if "." in digits else digits
     return value.hex() if isinstance(value, bytes) else str(value)

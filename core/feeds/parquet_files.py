@@ -11,7 +11,7 @@ from vaultflow.core.feeds.files import FileReader
 from vaultflow.core.feeds.reader import BATCH_ROWS, Chunk, numbered
 from vaultflow.core.feeds.values import columns_of
 from vaultflow.core.model.base import Location
-from vaultflow.core.model.types import DECIMAL, NUMBERS, TEXT, SqlType
+from vaultflow.core.model.types import BINARY, DECIMAL, NUMBERS, TEXT, Kind, SqlType
 from vaultflow.core.sql.tables import Column
 
 
@@ -38,6 +38,9 @@ class ParquetReader(FileReader):
     def _shared(self, columns: list[Column]) -> SqlType:
         """The type that holds a column of every file."""
         found = {column.type for column in columns} or {TEXT}
+        strings = {f.column.lower() for f in self.feed.fields if f.type.kind is Kind.STRING}
+        if BINARY in found and found <= {BINARY, TEXT} and columns[0].name.lower() in strings:
+            return TEXT  # Some writers do not mark their strings as such.
         for candidate in found:
             if all(map(candidate.holds, found)):
                 return candidate

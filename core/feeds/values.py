@@ -6,6 +6,7 @@ from functools import partial
 import pyarrow as pa
 from pyarrow import compute as pc
 
+from vaultflow.core.compile.convert import FALSE_TEXTS, TRUE_TEXTS
 from vaultflow.core.feeds.arrays import Parser, empty_as_null, require
 from vaultflow.core.feeds.dates import MICROSECONDS, date_parser, local
 from vaultflow.core.feeds.numbers import number_parser
@@ -14,8 +15,7 @@ from vaultflow.core.model.feeds import Field, Format
 from vaultflow.core.model.types import NUMBERS, TIMES, Family, Kind, SqlType
 from vaultflow.core.sql.tables import Column
 
-_FLAGS = dict.fromkeys(("Y", "YES", "TRUE", "T", "1"), True)
-_FLAGS |= dict.fromkeys(("N", "NO", "FALSE", "F", "0"), False)
+_FLAGS = dict.fromkeys(TRUE_TEXTS, True) | dict.fromkeys(FALSE_TEXTS, False)
 _TRIMS = {"left": pc.ascii_ltrim_whitespace, "right": pc.ascii_rtrim_whitespace}
 _TRIMS |= {"both": pc.ascii_trim_whitespace}
 _TEXTS = (pa.string(), pa.large_string(), pa.string_view())

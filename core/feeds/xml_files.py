@@ -51,7 +51,7 @@ class XmlReader(FileReader):
         loop = self._loop()
         self._paths([column.name for column in columns], loop)
         for file in self.files():
-            root = next(self._elements(file, "start", None))
+            _, root = next(self._events(file, ("start",), None))
             if (name := etree.QName(root).localname) != loop[0]:
                 problem = f"finds the root element <{name}>, not <{loop[0]}>"
                 at = Location(file=file, line=root.sourceline)
@@ -90,12 +90,18 @@ class XmlReader(FileReader):
     ) -> Iterator[tuple[list[str], list[int]]]:
         # An ancestor's attributes are known at its start, but its children only at its end.
         depth = len(loop) - max((path.up for path in paths if path.branch), default=0)
-        rows_of = etree.XPath("/".join(map(_named, loop[depth:])) or ".")
+        below = "/".join(map(_named, loop[depth:])) or "."
         parts = "".join(f"{path.xpath()}, '{_BETWEEN}', " for path in paths)
-        values_of = etree.XPath(f"concat({parts}'', '')", smart_strings=False)
+        compiled = {
+            namespaces: [
+                _compiled(xpath, namespaces) for xpath in (below, f"concat({parts}'', '')")
+            ]
+            for namespaces in (False, True)
+        }
         texts: list[str] = []
         lines: list[int] = []
-        for unit in self._units(file, loop[:depth]):
+        for unit, namespaces in self._units(file, loop[:depth]):
+            rows_of, values_of = compiled[namespaces]
             rows = rows_of(unit) if depth < len(loop) else [unit]
             texts += map(values_of, rows)
             lines += [row.sourceline for row in rows]
@@ -105,23 +111,28 @@ class XmlReader(FileReader):
         if texts:
             yield texts, lines
 
-    def _units(self, file: Path, path: list[str]) -> Iterator[Any]:
-        """The elements at a path, each complete, and cleared away after its turn."""
-        upward = "/".join(f"parent::{_named(name)}" for name in reversed(path[:-1]))
-        in_place = etree.XPath(f"boolean({upward or '.'}[not(parent::*)])")
-        for element in self._elements(file, "end", f"{{*}}{path[-1]}"):
-            if in_place(element):
-                yield element
-                element.clear()
-                while (parent := element.getparent()) is not None:
-                    while element.getprevious() is not None:
-                        del parent[0]
-                    element = parent
+    def _units(self, file: Path, path: list[str]) -> Iterator[tuple[Any, bool]]:
+        """The elements at a path, each complete, and whether a namespace was declared so far."""
+        namespaces = in_place = False
+        last_parent: Any = ()
+        for event, element in self._events(file, ("end", "start-ns"), f"{{*}}{path[-1]}"):
+            if event == "start-ns":
+                namespaces = True
+                continue
+            if (parent := element.getparent()) is not last_parent:
+                ancestors, last_parent = list(element.iterancestors()), parent
+                in_place = [etree.QName(a).localname for a in reversed(ancestors)] == path[:-1]
+                for ancestor in ancestors[:-1] if in_place else ():
+                    _drop_earlier(ancestor)
+            if in_place:
+                yield element, namespaces
+                if parent is not None:
+                    _drop_earlier(element)
 
     def _beside_rows(
         self, file: Path, loop: list[str], paths: dict[str, _Path]
     ) -> dict[str, str | None]:
-        for element in self._elements(file, "end", None):
+        for _, element in self._events(file, ("end",), None):
             top = [element, *element.iterancestors()][-2:]
             if len(top) == 2 and etree.QName(top[0]).localname == loop[1]:
                 element.getparent().remove(element)
@@ -130,11 +141,10 @@ class XmlReader(FileReader):
             for name, path in paths.items()
         }
 
-    def _elements(self, file: Path, event: Any, tag: str | None) -> Iterator[Any]:
+    def _events(self, file: Path, events: Any, tag: str | None) -> Iterator[Any]:
         try:
             with self.reading(file), file.open("rb") as stream:
-                for _, element in etree.iterparse(stream, (event,), tag=tag, **_SAFE):
-                    yield element
+                yield from etree.iterparse(stream, events, tag=tag, **_SAFE)
         except etree.XMLSyntaxError as failure:
             problem = f"finds XML that is not well-formed: {failure.msg}"
             at = Location(file=file, line=failure.lineno)
@@ -165,6 +175,8 @@ class XmlReader(FileReader):
                 "vaultflow.yaml.",
             )
         steps = tuple(step[1] or step[2] + _named(step[3]) + step[4] for step in down)
+        if down and down[-1][3]:
+            steps = (*steps[:-1], f"{steps[-1]}[1]")  # The first counts, so the search can end.
         is_attribute = bool(down) and down[0][2] == "@"
         return _Path(up, steps, None if is_attribute else (down and down[0][3]) or ".")
 
@@ -172,6 +184,18 @@ class XmlReader(FileReader):
 def _named(name: str) -> str:
     """In any namespace."""
     return f"*[local-name()='{name}']"
+
+
+def _compiled(xpath: str, namespaces: bool) -> Any:
+    """Without namespaces, plain names find the same nodes several times faster."""
+    if not namespaces:
+        xpath = re.sub(r"(?<!@)\*\[local-name\(\)='([^']+)'\]", r"\1", xpath)
+    return etree.XPath(xpath, smart_strings=False, regexp=False)
+
+
+def _drop_earlier(element: Any) -> None:
+    while element.getprevious() is not None:
+        del element.getparent()[0]
 
 
 def _place(file: Path, lines: list[int], row: int, _: int) -> Place:

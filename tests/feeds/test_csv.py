@@ -40,6 +40,8 @@ def test_every_type_loads(things_on_each):
         'Things, as of "today\n,,\nid\n' + CLEAN,
         "sep=;\n" + CLEAN.replace(",", ";"),
         CLEAN.replace(",", "\t"),
+        CLEAN.replace(",", ", ").replace("Åsa", '"Åsa"'),
+        CLEAN.replace(",", ", ", 2),
         CLEAN.replace("id,full_name,born", "number,full_name,birthday"),
     ],
 )
@@ -83,7 +85,7 @@ def test_declared_layouts(things, layout, content, name):
         (CLEAN + CLEAN, "things.csv:4: .*header again"),
         (CLEAN.encode("latin-1"), "things.csv:2: .*not UTF-8"),
         (CLEAN.encode("utf-16"), "things.csv:1: .*not UTF-8"),
-        (CLEAN + "3,\0,\n", "things.csv:4: .*NUL"),
+        (CLEAN + "3,\0,\n", "things.csv:4: .*U.0000"),
         ("id,born\n1,\n", "needs the column 'full_name'"),
         ("name,id,born\na,1,\n", "'id' is not in the place of that field"),
         ("id,full_name,born,ID\n1,a,,2\n", "two columns named 'id'"),
@@ -93,6 +95,11 @@ def test_declared_layouts(things, layout, content, name):
 )
 def test_faults_are_named_with_their_place(things, content, message):
     things.csv(FIELDS, content).refused(message)
+
+
+@pytest.mark.parametrize("rest", ["", "\n", "\n\n\r\n", "\n,,\n \n"])
+def test_a_header_alone_is_an_empty_feed(things, rest):
+    assert things.csv(FIELDS, "id,full_name,born" + rest).load() == []
 
 
 def test_a_late_fault_names_its_line_and_nothing_is_written(things_on_each, monkeypatch):

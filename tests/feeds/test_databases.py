@@ -83,6 +83,17 @@ def test_no_value_changes_in_silence(things_on, value, kind, message):
     things.table(["id", f"v:{kind}"]).refused(f"field 'v' of feed 'things' {message}")
 
 
+@pytest.mark.parametrize("crm", ENGINES)
+def test_a_fault_after_the_first_batches_is_still_named(things_on, crm):
+    things = things_on("duckdb", crm)
+    things.execute(
+        """CREATE TABLE things AS SELECT n AS id, CASE WHEN n < 600000 THEN 1 ELSE 1.5 END AS v
+        FROM generate_series(1, 600000) AS numbers(n)""",
+        on="CRM",
+    )
+    things.table(["id", "v:Integer"]).refused("^field 'v' of feed 'things' holds '1.5'")
+
+
 def test_an_unsized_numeric_keeps_eighteen_decimals_in_duckdb_and_never_overflows(things_on):
     things = things_on("duckdb", "postgresql")
     things.execute("CREATE TABLE things AS SELECT 1 AS id, 1e25::NUMERIC AS v", on="CRM")

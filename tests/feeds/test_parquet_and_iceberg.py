@@ -74,6 +74,14 @@ def test_parquet_takes_the_catalogs_types(things_on_each):
     ]
 
 
+def test_parquet_bytes_are_decoded_for_a_string_field(things):
+    things.files(["id", "name"], "PARQUET")
+    write(things, "a", {"id": [1], "name": [b"\xff"]})
+    things.refused("field 'name' in row 1")
+    write(things, "a", {"id": [1], "name": ["é".encode()]})
+    assert things.load() == [("1", "é")]
+
+
 def test_parquet_faults(things):
     things.files(["id:Integer", "t:Timestamp"], "PARQUET")
     write(things, "a", {"id": [1, 2], "t": pa.array([1000, 1001], pa.timestamp("ns"))})

@@ -46,8 +46,17 @@ def pipeline(things, document=DOCUMENT, last="Dummy", **xml_input):
     return things.define(SPECS, "PIPELINE", source=source)
 
 
-def test_xml_input_with_constants_runs_natively(things_on_each):
-    assert pipeline(things_on_each).load() == [
+@pytest.mark.parametrize(
+    "document",
+    [
+        DOCUMENT,
+        DOCUMENT.replace(' xmlns="urn:shop"', ""),
+        DOCUMENT.replace(' xmlns="urn:shop"', "").replace('id="B"', 'id="B" xmlns="urn:late"'),
+    ],
+    ids=["namespace", "none", "late namespace"],
+)
+def test_xml_input_with_constants_runs_natively(things_on_each, document):
+    assert pipeline(things_on_each, document).load() == [
         ("1", "é&", "A", datetime(2025, 4, 3), "7", "Hub", "ASN"),
         ("2", None, "A", datetime(2025, 4, 3), "7", "Hub", "ASN"),
         ("3", "<c>", "B", datetime(2025, 4, 4), "7", "Hub", "ASN"),

@@ -1,6 +1,8 @@
 """A feed from the catalog, with what `vaultflow.yaml` adds to it."""
 
+import re
 from typing import Any
+from urllib.parse import unquote
 
 from pydantic import SecretStr, ValidationError
 
@@ -99,6 +101,8 @@ def _settled(project: Project, source: Source, at: Location) -> Source:
             raise VaultflowError(problem, "Mount or copy them, and name that folder.", at)
         return source.but(**{"file" if source.file else "folder": str(project.home.path(path))})
     if isinstance(source, IcebergSource):
+        for password in re.findall(r"://[^/:@]*:([^/]*)@", source.catalog_uri):
+            project.secrets.add(unquote(password))
         return source.but(
             s3_access_key=_secret(project, source.s3_access_key, at),
             s3_secret_key=_secret(project, source.s3_secret_key, at),
