@@ -46,7 +46,7 @@ class PostgresFunctions(Functions):
         return subscript(times, fn("WIDTH_BUCKET", moment, times))
 
     def distinct_list(self, text: Expr, separator: str) -> Expr:
-        exact = self.dialect.exact(text, TEXT)
+        exact = self.dialect.exact(self.dialect.cast(text, TEXT), TEXT)
         values = exp.Distinct(expressions=[exact])
         return fn("STRING_AGG", values, exp.Order(this=lit(separator), expressions=[asc(exact)]))
 
