@@ -84,8 +84,10 @@ def rewrite(
     weight = fn("SUM", col("vf_weight"))
 
     def different(scope: Expr | None) -> Query:
-        new = select({**cols(names), "vf_weight": 1}, table(NEW))
-        old = select({**cols(names), "vf_weight": -1}, table(target.relation, TARGET), where=scope)
+        new = select({**cols(names), "vf_weight": lit(1)}, table(NEW))
+        old = select(
+            {**cols(names), "vf_weight": lit(-1)}, table(target.relation, TARGET), where=scope
+        )
         return select(
             {**cols(names), "vf_weight": compiler.dialect.cast(weight, INTEGER)},
             sub(union_all([new, old]), "b"),
@@ -170,7 +172,7 @@ class Markers:
         needed = all_of(lit(self.usable), not_(self.any_fresh)) if whole else None
         found = [
             select(cols(["marker", "rows", "checksum"]), table(_MARKS), where=not_(col("fresh"))),
-            select({"marker": "target", **cols(["rows", "checksum"])}, table(_STORED)),
+            select({"marker": lit("target"), **cols(["rows", "checksum"])}, table(_STORED)),
         ]
         for name, mark in self._marks.items():
             less = (self.dialect.constant(str(-int(mark[n])), _SUM) for n in (2, 3))

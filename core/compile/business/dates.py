@@ -86,7 +86,7 @@ def parse_date(dialect: Dialect, text: Expr, pattern: str) -> Expr:
     if not {"year", "month"} <= given.keys():
         problem = f"uses the format '{pattern}', which lacks a year or a month"
         raise VaultflowError(problem, "Add them: a calculation cannot depend on today's date.")
-    text = dialect.ascii_upper(fn("TRIM", text))
+    text = dialect.upper(fn("TRIM", text))
 
     def shape(caught: str | None) -> str:
         def regex(piece: str) -> str:

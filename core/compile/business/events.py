@@ -218,7 +218,7 @@ class Events:
         return values
 
     def _word(self, column: str) -> Expr:
-        return self.dialect.ascii_upper(fn("TRIM", self.rows.value(column, TEXT, "l")))
+        return self.dialect.upper(fn("TRIM", self.rows.value(column, TEXT, "l")))
 
     def _held(self, events: Query, grain: list[Expr]) -> Query:
         """What the leg holds after each event. A row without a state leaves a field as it was."""

@@ -9,7 +9,7 @@ from typing import Any
 from sqlglot import Dialect as Syntax
 from sqlglot import TokenType, exp
 from sqlglot.errors import ParseError, SqlglotError
-from sqlglot.tokens import Token
+from sqlglot.tokenizer_core import Token
 
 from vaultflow.core.compile.business.dates import format_date, parse_date
 from vaultflow.core.compile.business.values import Typed, Values, decimal_type
@@ -254,7 +254,7 @@ class _Translator:
             digits = fn("TO_HEX", self.values.whole(argument))
         else:
             digits = text if binary else dialect.to_hex(dialect.utf8(text))
-        return Typed(dialect.ascii_upper(digits), TEXT)
+        return Typed(fn("UPPER", digits), TEXT)
 
     def _other(self, node: exp.Expr) -> Typed | None:
         values = self.values

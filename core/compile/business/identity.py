@@ -89,7 +89,7 @@ class IdentityMapCompiler(BusinessCompiler[IdentityMap]):
             return ()
         link, owner = self.model.raw(identity.link, Link, identity)
         dates = tuple(filter(None, (identity.from_column, identity.to_column)))
-        own = (link.hash_key, owner.settings.load_date_column)
+        own: tuple[str, ...] = (link.hash_key, owner.settings.load_date_column)
         own += (identity.master_column, identity.duplicate_column)
         own += tuple(filter(None, (identity.preferred_key_column, identity.mdm_id_column)))
         if not identity.effectivity_satellite:
@@ -123,7 +123,7 @@ class IdentityMapCompiler(BusinessCompiler[IdentityMap]):
     def _key(self, text: Expr) -> Expr:
         return self.dialect.from_hex(text) if self.key_type.family is Family.BINARY else text
 
-    def _stored(self, name: str) -> Expr:
+    def _kept(self, name: str) -> Expr:
         return col(self.target[name].name, "t")
 
     def _edges(self) -> Query:
@@ -252,9 +252,9 @@ class IdentityMapCompiler(BusinessCompiler[IdentityMap]):
             {
                 **cols(["cluster", "member"], "m"),
                 "copy": differs(col("member", "m"), col("member", "master")),
-                "durable": self._stored("hk_durable"),
-                "since": self._stored("valid_from"),
-                "preferred": self._stored("preferred_bk"),
+                "durable": self._kept("hk_durable"),
+                "since": self._kept("valid_from"),
+                "preferred": self._kept("preferred_bk"),
             },
             table("vf_members", "m"),
             join(table(self.target.relation, "t"), self._is_stored("m")),
@@ -276,7 +276,7 @@ class IdentityMapCompiler(BusinessCompiler[IdentityMap]):
         ]
 
     def _is_stored(self, member: str) -> Expr:
-        return eq(self._stored("hk_raw"), self._key(col("member", member)))
+        return eq(self._kept("hk_raw"), self._key(col("member", member)))
 
     def _due(self) -> Query:
         settings, master = self.model.vault_settings, self._key(col("member", "master"))
@@ -306,11 +306,11 @@ class IdentityMapCompiler(BusinessCompiler[IdentityMap]):
                     self.dialect.constant(source, TEXT),
                     self.target["record_source"].type,
                 ),
-                "rule_version": (op(coalesce(self._stored("rule_version"), 0), "+", 1), BIGINT),
+                "rule_version": (op(coalesce(self._kept("rule_version"), 0), "+", 1), BIGINT),
             }
         )
-        is_new = is_null(self._stored("hk_raw"))
-        moved = any_of(*(differs(values[self.target[n].name], self._stored(n)) for n in _CHANGING))
+        is_new = is_null(self._kept("hk_raw"))
+        moved = any_of(*(differs(values[self.target[n].name], self._kept(n)) for n in _CHANGING))
         return select(
             {**values, "vf_is_new": is_new, "vf_is_changed": all_of(not_(is_new), moved)},
             table("vf_members", "m"),

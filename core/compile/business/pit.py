@@ -144,7 +144,7 @@ class PitCompiler(BusinessCompiler[Pit]):
             for watched in (self._inputs[:1] if pit.start == "hub" else self._inputs[1:])
         )
         start = self.dialect.cast(fn("DATE_TRUNC", "day", fn("MIN", col(_AT))), TIMESTAMP)
-        return select({"vf_start": start, "vf_end": _midnight(end)}, sub(firsts, "f"))
+        return select({"vf_start": start, "vf_end": lit(_midnight(end))}, sub(firsts, "f"))
 
     def _snapshots(self) -> Query:
         period = _PERIODS[self.table.cadence]

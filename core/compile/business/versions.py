@@ -46,6 +46,7 @@ from vaultflow.core.sql.trees import (
     fn,
     is_null,
     join,
+    lit,
     not_,
     not_null,
     op,
@@ -110,7 +111,8 @@ class Versions:
         source = self.legs[0].source_column
         names = [*self._grain, AT, OPENS, *([SOURCE] if source else [])]
         events = union_all(
-            select({**cols(names), "vf_leg": n}, table(leg_table(n))) for n in range(len(self.legs))
+            select({**cols(names), "vf_leg": lit(n)}, table(leg_table(n)))
+            for n in range(len(self.legs))
         )
         grain = [col(name) for name in self._grain]
         # Without a frame of rows, the sum covers all events of one time, which so stay together.
@@ -156,7 +158,7 @@ class Versions:
         """Of the events at one time, the first leg's."""
         placing = [*self._grain, AT]
         events = union_all(
-            select({**cols([*placing, *IDENTITY]), "vf_leg": n}, table(leg_table(n)))
+            select({**cols([*placing, *IDENTITY]), "vf_leg": lit(n)}, table(leg_table(n)))
             for n in range(len(self.legs))
         )
         place = row_number(cols(placing).values(), [col("vf_leg")])

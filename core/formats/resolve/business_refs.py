@@ -102,7 +102,8 @@ class References:
                     yield self._open(path, model.at)
 
     def _called(self, name: str, at: Location) -> Iterator[_AnyModel]:
-        for model in (self.model, *self.model.vaults[:1]):
+        nearest: list[_AnyModel] = [self.model, *self.model.vaults[:1]]
+        for model in nearest:
             if name.lower() in (model.name.lower(), model.path.stem.lower()):
                 yield model
         home = self.project.home
