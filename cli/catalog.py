@@ -1,0 +1,128 @@
+"""`vaultflow catalog harvest`, `validate`, `tag` and `versions`."""
+
+from functools import partial
+from typing import Literal
+
+from vaultflow.cli.actions import run_action
+from vaultflow.cli.errors import blaming_the_call
+from vaultflow.cli.options import Options
+from vaultflow.core.catalog import gate
+from vaultflow.core.catalog.harvest import harvest as harvest_sources
+from vaultflow.core.catalog.versions import list_versions, tag_version
+from vaultflow.core.model.settings import FailureSeverity
+
+_SEVERITIES: dict[str, FailureSeverity] = {
+    "blocking": "FAIL_ON_BLOCKING",
+    "warnings": "FAIL_ON_WARNINGS",
+    "never": "WARN_ONLY",
+}
+
+
+def harvest(
+    group: str | None = None,
+    /,
+    *,
+    baseline: str | None = None,
+    connection: str | None = None,
+    history_database: str | None = None,
+    history_schema: str | None = None,
+    fail_on_errors: bool = False,
+    report: str | None = None,
+    options: Options | None = None,
+) -> int:
+    """Discover the live layout of a group's sources, and store it with what has changed.
+
+    Args:
+        group: The group's name. Default: the project's only group.
+        baseline: Compare with this version. Default: the working catalog.
+        connection: Only the sources on this connection.
+        history_database: The connection that keeps harvests. Default: OPS, or else files.
+        history_schema: Its schema.
+        fail_on_errors: Fail if a source cannot be described.
+        report: Also write the result to this .md or .html file.
+    """
+    action = partial(
+        harvest_sources,
+        baseline=baseline,
+        connection=connection,
+        history_database=history_database,
+        history_schema=history_schema,
+        fail_on_errors=fail_on_errors,
+    )
+    return run_action("Harvesting", action, group, options, report)
+
+
+def validate(
+    group: str | None = None,
+    /,
+    *,
+    mode: Literal["live", "working", "versions", "harvest"] = "live",
+    baseline: str | None = None,
+    target: str | None = None,
+    harvest_id: str | None = None,
+    history_database: str | None = None,
+    history_schema: str | None = None,
+    fail_on: Literal["blocking", "warnings", "never"] = "blocking",
+    check_targets: bool = False,
+    expect_new_tables: bool = False,
+    report: str | None = None,
+    options: Options | None = None,
+) -> int:
+    """The schema gate: fail if a group's sources have changed in a way that hurts a load.
+
+    Args:
+        group: The group's name. Default: the project's only group.
+        mode: Judge the live sources (the default), the working catalog, a version or a harvest.
+        baseline: The version that is expected. Default, for live sources: the working catalog.
+        target: The version to judge, with --mode versions.
+        harvest_id: The harvest to judge, with --mode harvest. Default: the latest.
+        history_database: The connection that keeps harvests. Default: OPS, or else files.
+        history_schema: Its schema.
+        fail_on: Which findings fail the command. Default: blocking.
+        check_targets: Also warn of the tables that need DDL.
+        expect_new_tables: With --check-targets, a missing table is no finding.
+        report: Also write the result to this .md or .html file.
+    """
+    modes: dict[str, gate.Mode] = {
+        "live": "LIVE_SOURCE",
+        "working": "WORKING_VS_VERSION",
+        "versions": "VERSION_VS_VERSION",
+        "harvest": "HARVEST_RUN",
+    }
+    with blaming_the_call():
+        chosen = gate.GateOptions(
+            mode=modes[mode],
+            baseline=baseline,
+            target=target,
+            harvest_run_id=harvest_id,
+            history_database=history_database,
+            history_schema=history_schema,
+            failure_severity=_SEVERITIES[fail_on],
+            check_targets=check_targets,
+            expect_table_creation=expect_new_tables,
+        )
+        chosen.tags()
+    return run_action("Validating", partial(gate.validate, options=chosen), group, options, report)
+
+
+def tag(
+    tag: str, group: str | None = None, /, *, description: str = "", options: Options | None = None
+) -> int:
+    """Freeze a group's source records under a tag.
+
+    Args:
+        tag: The version's name, such as v1.2.
+        group: The group's name. Default: the project's only group.
+        description: Free text.
+    """
+    action = partial(tag_version, tag=tag, description=description)
+    return run_action("Tagging", action, group, options)
+
+
+def versions(group: str | None = None, /, *, options: Options | None = None) -> int:
+    """List the versions in a group's catalog, oldest first.
+
+    Args:
+        group: The group's name. Default: the project's only group.
+    """
+    return run_action("Reading the versions", list_versions, group, options)

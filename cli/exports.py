@@ -1,0 +1,129 @@
+"""`vaultflow export lineage`, `export architecture` and `lineage`."""
+
+from functools import partial
+from typing import Annotated, Literal, cast
+
+from cyclopts import Parameter
+
+from vaultflow.cli.actions import run_action
+from vaultflow.cli.errors import blaming_the_call
+from vaultflow.cli.options import Options
+from vaultflow.cli.runs import Reader, requests_for
+from vaultflow.core.export import architecture
+from vaultflow.core.export import lineage as events
+from vaultflow.core.export.actions import Scope
+from vaultflow.core.model.lineage import Lineage, Step
+from vaultflow.core.model.tables import Layer
+
+
+def export_lineage(
+    group: str | None = None,
+    /,
+    *,
+    output: str | None = None,
+    url: str | None = None,
+    key_header: str = "Authorization",
+    job_namespace: str = "hop-data-vault",
+    dataset_namespace: str | None = None,
+    no_columns: bool = False,
+    layer: list[Literal["dv", "bv", "dm"]] | None = None,
+    options: Options | None = None,
+) -> int:
+    """Export one OpenLineage event for each table, with the lineage of its columns.
+
+    Args:
+        group: The group's name. Default: the project's only group.
+        output: The folder for the files. Default: work/lineage, unless --url is given.
+        url: Post each event here. The variable LINEAGE_API_KEY holds the key, if any.
+        key_header: The header that carries the key. Default: Authorization.
+        job_namespace: Default: hop-data-vault. Without a slash, the project's key is appended.
+        dataset_namespace: Default: each table's connection, and hop for feeds.
+        no_columns: Leave the column lineage out.
+        layer: Only the tables of this layer. Repeatable.
+    """
+    chosen = events.LineageOptions(
+        output_folder=output,
+        http_url=url,
+        api_key_header=key_header,
+        job_namespace=job_namespace,
+        dataset_namespace=dataset_namespace,
+        with_columns=not no_columns,
+        layers=tuple(map(Layer, layer or Layer)),
+    )
+    return run_action("Exporting", partial(events.export_lineage, options=chosen), group, options)
+
+
+def export_architecture(
+    group: str | None = None,
+    /,
+    *,
+    output: str | None = None,
+    view: list[Literal["solution", "data", "model", "models"]] | None = None,
+    options: Options | None = None,
+) -> int:
+    """Draw a group as Draw.io files, and as Mermaid for a README.
+
+    Args:
+        group: The group's name. Default: the project's only group.
+        output: The folder for the files. Default: work/architecture.
+        view: Only this view. Repeatable.
+    """
+    views = [cast(architecture.View, name.upper()) for name in view or ()]
+    action = partial(architecture.export_architecture, output_folder=output, views=views)
+    return run_action("Drawing", action, group, options)
+
+
+def lineage(
+    name: Annotated[str, Parameter(name="TABLE[.COLUMN]")],
+    /,
+    *targets: str,
+    options: Options | None = None,
+) -> None:
+    """Print where a value comes from, and what it feeds. No database is opened.
+
+    Args:
+        name: A table or a feed, or one of its columns.
+        targets: The groups and model files to look in. Default: the whole project.
+    """
+    options = options or Options()
+    screen, reader, models = options.screen(), Reader.of(options), {}
+    for request in requests_for(options, targets):
+        with reader.open(request) as run:
+            models |= {model.path: model for model in Scope.opened(run).models}
+    graph = Lineage(sorted(models.values(), key=lambda model: list(Layer).index(model.layer)))
+    with blaming_the_call():
+        spots = graph.find(name)
+    document = []
+    for spot in spots:
+        sides = {
+            "from": list(graph.walk(spot, down=False)),
+            "feeds": list(graph.walk(spot, down=True)),
+        }
+        screen.say(f"{spot} ({spot.node.kind})", "bold")
+        for title, steps in zip(("Comes from", "Feeds"), sides.values(), strict=True):
+            screen.say(f"{title}{':' if steps else ' nothing.'}")
+            for step in steps:
+                screen.say(_line(step, of_column=spot.column is not None))
+        nodes = dict.fromkeys([spot.node, *(step.spot.node for step in sides["from"])])
+        for node in (node for node in nodes if node.gap):
+            screen.complain("warning", f"the columns of {node.name} are not followed: {node.gap}")
+        trees = {side: list(map(_as_json, steps)) for side, steps in sides.items()}
+        document.append({"name": str(spot), "kind": spot.node.kind, **trees})
+    screen.json(document)
+
+
+def _line(step: Step, *, of_column: bool) -> str:
+    notes = [step.spot.node.kind]
+    notes += [str(step.way)] if step.way else ["rows"] * (of_column and step.way is None)
+    return f"{'  ' * step.depth}{step.spot} ({', '.join(notes + ['see above'] * step.repeated)})"
+
+
+def _as_json(step: Step) -> dict[str, object]:
+    node, way = step.spot.node, None if step.way is None else str(step.way)
+    return {
+        "depth": step.depth,
+        "name": node.name,
+        "column": step.spot.column,
+        "kind": node.kind,
+        "way": way,
+    }

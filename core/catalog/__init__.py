@@ -1,0 +1,1 @@
+"""The data catalog: published records, versions, harvests and the schema gate."""

@@ -1,0 +1,81 @@
+"""The two sides of a comparison: records, versions or live sources."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from vaultflow.core.catalog.discovery import UNAVAILABLE, Discovery, Fault
+from vaultflow.core.catalog.shapes import Difference, Shape, differences, record_shape
+from vaultflow.core.catalog.subjects import Subject
+from vaultflow.core.catalog.versions import Snapshot
+from vaultflow.core.export.actions import Scope
+from vaultflow.core.formats.hop.elements import read_json
+from vaultflow.core.model.base import VaultflowError
+
+NO_BASELINE, NO_CONTRACT = "BASELINE_CONTRACT_MISSING", "WORKING_CONTRACT_MISSING"
+
+
+class Comparison(NamedTuple):
+    subject: Subject
+    expected: Shape | Fault
+    actual: Shape | Fault
+
+    @property
+    def fault(self) -> Fault | None:
+        return next(
+            (side for side in (self.actual, self.expected) if isinstance(side, Fault)), None
+        )
+
+    def differences(self, *, detailed: bool) -> Iterator[Difference]:
+        """What a load reads must not go or change."""
+        if isinstance(self.expected, Fault) or isinstance(self.actual, Fault):
+            return
+        for found in differences(self.expected, self.actual, detailed=detailed):
+            of_field = found.kind in ("FIELD_REMOVED", "FIELD_TYPE_CHANGED")
+            if of_field and self.subject.is_mapped(found.field):
+                kind = "MAPPING_BROKEN" if found.kind == "FIELD_REMOVED" else found.kind
+                found = found._replace(kind=kind, level="BLOCKING")
+            yield found
+
+
+def is_detailed(scope: Scope) -> bool:
+    if scope.group is None:
+        return True
+    group = read_json(scope.group.at.file, "the group", scope.run.project.variables)
+    return group.flag("detailedDataTypeChecking", True)
+
+
+def with_live(
+    scope: Scope, sources: Sequence[Subject], version: Snapshot | None
+) -> list[Comparison]:
+    discovery, missing = Discovery(scope.run.connections), NO_BASELINE if version else UNAVAILABLE
+    return [
+        Comparison(
+            subject, _recorded(subject, version, missing, live=True), discovery.shape(subject)
+        )
+        for subject in sources
+    ]
+
+
+def between(sources: Sequence[Subject], old: Snapshot, new: Snapshot | None) -> list[Comparison]:
+    return [
+        Comparison(
+            subject,
+            _recorded(subject, old, NO_BASELINE, live=False),
+            _recorded(subject, new, NO_CONTRACT, live=False),
+        )
+        for subject in sources
+    ]
+
+
+def _recorded(
+    subject: Subject, version: Snapshot | None, kind: str, *, live: bool
+) -> Shape | Fault:
+    """In a version, or else in the working catalog."""
+    try:
+        if version is None:
+            return record_shape(subject.record, live=live)
+        if record := version.record(subject):
+            return record_shape(record, live=live)
+        return Fault(kind, f"version '{version.tag}' has no record {subject.key}")
+    except VaultflowError as failure:
+        return Fault(kind, subject.scope.run.mask(str(failure.finding.but(remedy=""))))

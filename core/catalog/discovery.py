@@ -1,0 +1,148 @@
+"""Finding the layout that a source has now, through the readers that load it."""
+
+from collections.abc import Sequence
+from contextlib import closing
+from typing import NamedTuple
+
+from vaultflow.core.catalog.shapes import UNLIMITED, Shape, ShapeField, declared_as
+from vaultflow.core.catalog.subjects import Subject
+from vaultflow.core.engines.connections import Connections
+from vaultflow.core.engines.session import Database
+from vaultflow.core.feeds.csv_files import CsvReader
+from vaultflow.core.feeds.databases import DatabaseReader
+from vaultflow.core.feeds.files import FileReader
+from vaultflow.core.feeds.kinds import open_reader
+from vaultflow.core.feeds.reader import Reader
+from vaultflow.core.feeds.typed import TypedReader
+from vaultflow.core.model.base import VaultflowError
+from vaultflow.core.model.feeds import Feed, Field, TableSource
+from vaultflow.core.model.sources import CsvSource, JsonSource, XmlSource
+from vaultflow.core.model.types import DataType, Kind, text
+from vaultflow.core.sql.tables import Column, Keys, Relation, Table
+
+UNAVAILABLE, UNREADABLE = "SOURCE_UNAVAILABLE", "SOURCE_UNREADABLE"
+
+
+class Fault(NamedTuple):
+    """Why a side of a comparison has no layout."""
+
+    kind: str
+    message: str
+
+
+class Discovery:
+    """Asks each database once for a schema's tables, and tries one that is down only once."""
+
+    def __init__(self, connections: Connections) -> None:
+        self.connections = connections
+        self._down: dict[str, VaultflowError] = {}
+        self._schemas: dict[tuple[Database, str], dict[str, list[Table]]] = {}
+        self._keys: dict[Database, dict[Relation, Keys]] = {}
+
+    def shape(self, subject: Subject) -> Shape | Fault:
+        if subject.feed is None:
+            return Fault(UNAVAILABLE, self.connections.mask(str(subject.problem)))
+        kind, feed = UNAVAILABLE, subject.feed
+        try:
+            found = self._shape(feed)
+            kind = UNREADABLE
+            if isinstance(feed.source, CsvSource):
+                present = {field.name for field in found.fields}
+                used = [
+                    f for f in feed.fields if f.column in present and subject.is_mapped(f.column)
+                ]
+                self._parse_first_rows(feed, used)
+        except VaultflowError as failure:
+            return Fault(kind, self.connections.mask(str(failure.finding.but(remedy=""))))
+        return found
+
+    def _shape(self, feed: Feed) -> Shape:
+        source = feed.source
+        if isinstance(source, TableSource) and (found := self._table(feed, source)):
+            return found
+        if isinstance(source, CsvSource):
+            return _CsvHeaders(feed, self.connections).shape()
+        # Without the fields, a reader tells the source's own types.
+        reader = open_reader(feed.but(fields=()), self.connections)
+        if isinstance(reader, FileReader) and not reader.files():
+            return _as_declared(feed.fields)
+        if isinstance(reader, DatabaseReader):
+            return Shape(_sized(reader.database, reader.rows.columns))
+        columns = reader.describe(None)
+        if isinstance(source, XmlSource | JsonSource):
+            return _as_declared([field.but(source_name=None) for field in source.fields])
+        kinds = ((column, DataType(kind=declared_as(column.type).kind)) for column in columns)
+        return Shape(tuple(ShapeField(c.name, declared, str(c.type)) for c, declared in kinds))
+
+    def _table(self, feed: Feed, source: TableSource) -> Shape | None:
+        """None if only its reader can describe it, or say what is wrong."""
+        if not self.connections.has_engine(name := source.connection, feed.at):
+            return None
+        if name in self._down:
+            raise self._down[name]
+        try:
+            database = self.connections.database(name, feed.at)
+        except VaultflowError as failure:
+            self._down[name] = failure
+            raise
+        schema = source.schema_name or database.default_schema
+        if (database, schema) not in self._schemas:
+            with database.session() as session:
+                tables = session.describe_schema(schema)
+                self._keys[database] = session.describe_keys()
+            by_name = self._schemas[database, schema] = {}
+            for table in tables:
+                by_name.setdefault(table.relation.name.lower(), []).append(table)
+        alike = self._schemas[database, schema].get(source.table.lower(), [])
+        if len(alike) != 1:
+            return None
+        keys = None if alike[0].is_view else self._keys[database].get(alike[0].relation, Keys())
+        return Shape(_sized(database, alike[0].columns), keys)
+
+    def _parse_first_rows(self, feed: Feed, fields: Sequence[Field]) -> None:
+        """A CSV file declares no types, so a changed one shows only in its values."""
+        if fields:
+            reader: Reader = TypedReader(open_reader(feed, self.connections), fields)
+            with closing(reader.read([field.name for field in fields])) as chunks:
+                next(chunks, None)
+
+
+def _sized(database: Database, columns: Sequence[Column]) -> tuple[ShapeField, ...]:
+    keeps_lengths = database.dialect.native(text(1)).length is not None
+    limit = UNLIMITED if keeps_lengths else None
+    return tuple(
+        ShapeField(column.name, declared_as(column.type, text_limit=limit), str(column.type))
+        for column in columns
+    )
+
+
+def _as_declared(fields: Sequence[Field]) -> Shape:
+    return Shape(
+        tuple(ShapeField(f.column, DataType(kind=f.type.kind or Kind.STRING)) for f in fields)
+    )
+
+
+class _CsvHeaders(CsvReader):
+    def shape(self) -> Shape:
+        """A field counts as present only if a load would find it in every file."""
+        fields, added = list(self.feed.fields), dict[str, None]()
+        for file in self.files():
+            try:
+                header = self._header(file, [field.column for field in fields])
+            except VaultflowError:
+                found = []
+                for field in fields:
+                    try:
+                        self._header(file, [field.column])
+                        found.append(field)
+                    except VaultflowError:
+                        continue
+                if not found:
+                    raise
+                fields = found
+                header = self._header(file, [field.column for field in fields])
+            cells = enumerate(header.names or ())
+            added |= {cell: None for n, cell in cells if n not in header.columns and cell.strip()}
+        known = {field.column.lower() for field in self.feed.fields}
+        new = [Field(name=name) for name in added if name.strip().lower() not in known]
+        return _as_declared([*fields, *new])

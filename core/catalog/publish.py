@@ -1,0 +1,198 @@
+"""Publishing a model: its tables' layouts, their lineage, and its entry in the registry."""
+
+import json
+import time
+import uuid
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from vaultflow.core.catalog.lineage_records import (
+    SNAPSHOT,
+    fields_of,
+    flat,
+    lineage_namespace,
+    sources_of,
+)
+from vaultflow.core.catalog.records import Record, json_property, properties, stored_record, upsert
+from vaultflow.core.catalog.shapes import TYPE_NUMBERS, declared_as, sizes, type_name
+from vaultflow.core.compile.vault.layouts import vault_layout
+from vaultflow.core.export.actions import Scope, table_type
+from vaultflow.core.formats.hop.catalog import record_path
+from vaultflow.core.model.business import SqlTable
+from vaultflow.core.model.dimensional import DimensionAlias, DimensionalModel, Fact
+from vaultflow.core.model.tables import Layer, ModelTable
+from vaultflow.core.model.types import Kind
+from vaultflow.core.model.vault import LinkedTable, Satellite, VaultModel, VaultTable
+from vaultflow.core.run.layers import compiler_for
+from vaultflow.core.run.survey import Survey, with_tables
+from vaultflow.core.sql.tables import Column, Layout
+
+_FOLDERS = dict(zip(Layer, ("models", "business-vault", "dimensional"), strict=True))
+_MODEL_TYPES = dict(
+    zip(Layer, ("DATA_VAULT_MODEL", "BUSINESS_VAULT_MODEL", "DIMENSIONAL_MODEL"), strict=True)
+)
+
+
+def publish_model(scope: Scope, survey: Survey) -> int:
+    """Give the number of records that had to be written."""
+    return upsert(dict(_Records(scope, survey).all()), scope.name)
+
+
+class _Records:
+    def __init__(self, scope: Scope, survey: Survey) -> None:
+        self.scope, self.survey, self.model = scope, survey, survey.model
+        self.layer = self.model.layer.upper()
+        name = self.model.name if isinstance(self.model, VaultModel) else flat(self.model.name)
+        self.namespace = f"hop/{scope.project_key}/{_FOLDERS[self.model.layer]}/{name}"
+        self.lineage_namespace = lineage_namespace(scope, self.model)
+
+    def all(self) -> Iterator[tuple[Path, Record]]:
+        model, selection = self.model, self.scope.run.selection
+        chosen = [table for table in model.tables if selection is None or table.name in selection]
+        layouts = dict(self._layouts(chosen))
+        for table in chosen:
+            if layout := layouts.get(table.name):
+                yield self._table(table, layout)
+            if model.owns(table):
+                yield self._lineage(table)
+        yield self._snapshot()
+        yield self._record(
+            f"hop/{self.scope.project_key}/models-registry/{model.layer}",
+            flat(model.name),
+            f"{self.layer}_MODEL",
+            _MODEL_TYPES[model.layer],
+            ["MODEL_REGISTRY", _MODEL_TYPES[model.layer]],
+            fileExtension=model.layer.suffix.lstrip("."),
+            tableNamespace=self.namespace,
+            modelKind=self.layer,
+        )
+
+    def _layouts(self, tables: Sequence[ModelTable]) -> Iterator[tuple[str, Layout]]:
+        """A table that no compiler lays out, such as a view, is published as it is stored."""
+        model, context, unknown = self.model, self.survey.context, {}
+        described = {table.name for table in self.survey.tables} - self.survey.undescribed.keys()
+        for table in tables:
+            if isinstance(model, VaultModel) and isinstance(table, VaultTable):
+                real, owner = model.resolve(table.name, table)
+                yield table.name, vault_layout(owner, real)
+            elif isinstance(model, DimensionalModel) and isinstance(table, DimensionAlias):
+                dimension, its_model = model.dimension(table.name, table)
+                unknown[table.name] = its_model.id_of(dimension)
+            elif model.owns(table):
+                key = model.id_of(table)
+                found = (
+                    compiler_for(model, table, context).layouts() if table.name in described else ()
+                )
+                if found and found[0].name.lower() == key.name:
+                    yield table.name, found[0]
+                else:
+                    unknown[table.name] = key
+        if unknown:
+            with self.survey.database.session() as session:
+                schemas = {key.schema or context.default_schema for key in unknown.values()}
+                context = with_tables(context, session, schemas)
+        for name, key in unknown.items():
+            if stored := context.stored(key.name, key.schema):
+                yield name, Layout(stored.relation.name, key.schema or None, stored.columns)
+
+    def _record(
+        self, namespace: str, name: str, kind: str, origin: str, tags: list[str], **custom: object
+    ) -> tuple[Path, Record]:
+        return record_path(self.scope.catalog, namespace, name, self.model.at), {
+            "namespace": namespace,
+            "name": name,
+            "type": kind,
+            "origin": {
+                "modelType": origin,
+                "modelName": self.model.name,
+                "modelFilename": self.scope.portable(self.model.path),
+                "modelElementName": name,
+                "hopProject": self.scope.project_key,
+            },
+            "tags": tags,
+            "customProperties": properties(**custom),
+        }
+
+    def _table(self, table: ModelTable, layout: Layout) -> tuple[Path, Record]:
+        model, tags, source = self.model, [f"{self.layer} {table_type(table)}"], None
+        if isinstance(model, VaultModel) and isinstance(table, VaultTable):
+            kind = "UNKNOWN" if isinstance(table, LinkedTable) else f"DV_{table_type(table)}"
+            if not isinstance(table, Satellite) or table.stores_record_source:
+                source = model.record_source_column(table)
+        elif isinstance(model, DimensionalModel):
+            kind = "FACT_TABLE" if isinstance(table, Fact) else "DIM_TABLE"
+        else:
+            kind = "BV_TABLE"
+            tags += [f"BV {table.materialization.upper()}"] if isinstance(table, SqlTable) else []
+        origin, tags = _MODEL_TYPES[model.layer], [*tags, model.name]
+        path, record = self._record(
+            self.namespace, table.name, kind, origin, tags, recordSourceField=source
+        )
+        record["physicalTable"] = {
+            "databaseMetaName": model.settings.target,
+            "schemaName": layout.schema or self.survey.database.address.schema,
+            "tableName": layout.name,
+            "fields": [_field(column, layout.primary_key) for column in layout.columns],
+        }
+        return path, record
+
+    def _lineage(self, table: ModelTable) -> tuple[Path, Record]:
+        return self._record(
+            self.lineage_namespace,
+            table.name,
+            "UNKNOWN",
+            f"{self.layer}_LINEAGE",
+            ["LINEAGE", self.layer, table_type(table), self.model.name],
+            lineageLayer=self.layer,
+            physicalTableName=table.table_name,
+            tableType=table_type(table),
+            tableReasonsJson=[],
+            tableSourcesJson=sources_of(self.scope, self.model, table),
+            fieldsJson=fields_of(self.scope, self.model, table),
+        )
+
+    def _snapshot(self) -> tuple[Path, Record]:
+        """Its id follows its content, and its time changes only with its id."""
+        model, scope = self.model, self.scope
+        content = {
+            "modelLayer": self.layer,
+            "modelName": model.name,
+            "modelFilename": scope.portable(model.path),
+            "projectKey": scope.project_key,
+            "tables": [
+                {
+                    "logicalName": table.name,
+                    "physicalTableName": table.table_name,
+                    "tableType": table_type(table),
+                }
+                for table in filter(model.owns, model.tables)
+            ],
+        }
+        own = str(uuid.uuid5(uuid.NAMESPACE_OID, json.dumps(content)))
+        path = record_path(scope.catalog, self.lineage_namespace, SNAPSHOT, model.at)
+        old = json_property(stored_record(path), "lineageSnapshotJson", path)
+        unchanged = isinstance(old, dict) and old.get("id") == own
+        captured = old.get("capturedAt") if unchanged else time.time_ns() // 1_000_000
+        return self._record(
+            self.lineage_namespace,
+            SNAPSHOT,
+            "UNKNOWN",
+            f"{self.layer}_LINEAGE",
+            ["LINEAGE", "LINEAGE_SNAPSHOT", self.layer, model.name],
+            lineageLayer=self.layer,
+            lineageTableCount=len(content["tables"]),
+            lineageSnapshotJson={"id": own, "capturedAt": captured, **content},
+        )
+
+
+def _field(column: Column, primary_key: Sequence[str]) -> Record:
+    declared = column.declared or declared_as(column.type)
+    return {
+        "name": column.name,
+        "sourceDataType": type_name(declared),
+        "hopType": TYPE_NUMBERS[declared.kind or Kind.STRING],
+        **sizes(declared),
+        "primaryKeyPosition": primary_key.index(column.name) + 1
+        if column.name in primary_key
+        else 0,
+    }

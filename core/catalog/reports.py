@@ -1,0 +1,35 @@
+"""An action's result as report files."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from vaultflow.core.export.actions import ActionResult, write_files
+from vaultflow.core.model.base import VaultflowError
+from vaultflow.core.run.state import Run
+
+R = TypeVar("R", bound=ActionResult)
+
+
+def reported(run: Run, action: Callable[[Run], R], report: str | None) -> R:
+    """Run the action, and write its result to the `report` file if one is named."""
+    path = run.path(report) if report else None
+    if path and path.suffix.lower() not in (".md", ".html"):
+        raise VaultflowError(
+            f"the report '{report}' has no known format", "End it in .md or .html."
+        )
+    result = action(run)
+    if path:
+        _write(run, result, path)
+    return result
+
+
+def _write(run: Run, result: ActionResult, path: Path) -> None:
+    text = result.markdown()
+    if path.suffix.lower() == ".html":
+        loader = PackageLoader("vaultflow.core.export", ".")
+        pages = Environment(loader=loader, autoescape=True, undefined=StrictUndefined)
+        text = pages.get_template("action.html.j2").render(result=run.result, action=result)
+    write_files({path: text.encode()})

@@ -1,0 +1,90 @@
+"""The catalog sources that a group's loads read."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from vaultflow.core.export.actions import Scope
+from vaultflow.core.formats.hop.catalog import catalog_root, record_path, sources_namespace
+from vaultflow.core.formats.hop.elements import Element, read_json
+from vaultflow.core.model.base import Finding, VaultflowError
+from vaultflow.core.model.dimensional import DimensionalModel, SourcedTable
+from vaultflow.core.model.dimensional_sources import RecordRows
+from vaultflow.core.model.feeds import Feed
+from vaultflow.core.model.lineage import Spot
+from vaultflow.core.model.lineage_nodes import feed_id
+from vaultflow.core.model.tables import Model, ModelTable
+from vaultflow.core.model.vault import VaultModel, VaultTable
+
+
+@dataclass
+class Subject:
+    """Without a `feed`, the `problem` says why its record gives none."""
+
+    scope: Scope
+    name: str
+    file: Path
+    feed: Feed | None
+    problem: Finding | None
+
+    @cached_property
+    def key(self) -> str:
+        return self.scope.record_key(self.file)
+
+    @cached_property
+    def record(self) -> Element:
+        return read_json(self.file, "the catalog record", self.scope.run.project.variables)
+
+    def spot(self, name: str | None = None) -> Spot:
+        """Of a field, by its own name or its name in the source."""
+        node = self.scope.lineage.nodes[feed_id(self.name, self.feed)]
+        fields = self.feed.fields if self.feed and name else ()
+        own = (field.name for field in fields if field.column.lower() == (name or "").lower())
+        return Spot(node, next(own, name))
+
+    def is_mapped(self, name: str) -> bool:
+        return bool(self.scope.lineage.readers(self.spot(name)))
+
+    def acknowledged(self) -> set[str]:
+        """An acknowledgement counts only with a comment."""
+        try:
+            listed = self.record.all("validationAcknowledgements")
+        except VaultflowError:
+            return set()
+        return {entry.text("issueId") for entry in listed if entry.text("comment")}
+
+
+def subjects(scope: Scope) -> list[Subject]:
+    """Those of the tables and the record source group that the run has chosen."""
+    found: dict[Path, Subject] = {}
+    group = scope.run.settings.record_source_group
+    for model in scope.models:
+        for table in scope.run.selected(model):
+            for subject in _read_by(scope, model, table):
+                left_out = isinstance(model, VaultModel) and group and subject.feed
+                if not (left_out and subject.feed and subject.feed.group != group):
+                    found.setdefault(subject.file, subject)
+    return sorted(found.values(), key=lambda subject: subject.key)
+
+
+def _read_by(scope: Scope, model: Model, table: ModelTable) -> Iterator[Subject]:
+    project = scope.run.project
+
+    def subject(rows: RecordRows, feed: Feed | None, problem: Finding | None) -> Subject:
+        if feed and feed.at:
+            return Subject(scope, rows.record, feed.at.file, feed, None)
+        root = catalog_root(project.home, rows.catalog or model.settings.catalog, table.at)
+        place = rows.namespace or sources_namespace(project.home, root, project.options.project_key)
+        file = record_path(root, place, rows.record, table.at)
+        return Subject(scope, rows.record, file, None, problem)
+
+    if isinstance(model, VaultModel) and isinstance(table, VaultTable):
+        for name in table.feed_names:
+            yield subject(
+                RecordRows(record=name), model.feeds.get(name), model.feed_problems.get(name)
+            )
+    elif isinstance(model, DimensionalModel) and isinstance(table, SourcedTable):
+        feed = model.feeds.get(model.feed_names.get(table.name, ""))
+        if isinstance(table.source, RecordRows):
+            yield subject(table.source, feed, model.feed_problems.get(table.name))

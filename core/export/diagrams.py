@@ -1,0 +1,211 @@
+"""Boxes and arrows, laid out from left to right, as Draw.io XML and as Mermaid."""
+
+import re
+from collections import defaultdict
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from itertools import pairwise
+from statistics import fmean
+from typing import NamedTuple
+
+from lxml import etree
+
+_HEIGHT, _ROW_GAP, _COLUMN_GAP, _MARGIN, _HEADING = 46, 18, 84, 18, 30
+_LETTER = 7.6
+_SWEEPS = 8
+# Fill and line.
+_COLOURS = {
+    "blue": ("#dbeafe", "#3b82f6"),
+    "green": ("#dcfce7", "#22a55b"),
+    "yellow": ("#fef9c3", "#ca9a04"),
+    "purple": ("#ede9fe", "#8b5cf6"),
+    "orange": ("#ffedd5", "#ea7a1c"),
+    "teal": ("#ccfbf1", "#14a396"),
+    "grey": ("#f3f4f6", "#9ca3af"),
+}
+
+
+class Box(NamedTuple):
+    label: str
+    kind: str
+    colour: str
+    lane: str = ""
+
+
+@dataclass
+class Diagram:
+    """Each of the `lanes` is a band of columns, in that order."""
+
+    title: str
+    lanes: tuple[str, ...] = ("",)
+    boxes: dict[Hashable, Box] = field(default_factory=dict)
+    arrows: dict[tuple[Hashable, Hashable], None] = field(default_factory=dict)
+
+    def join(self, source: Hashable, target: Hashable) -> None:
+        if source != target:
+            self.arrows[source, target] = None
+
+
+class _Bend(NamedTuple):
+    """A place that is kept free in a column for the arrows of one box that cross it."""
+
+    source: Hashable
+    column: int
+
+
+class Placement:
+    def __init__(self, diagram: Diagram) -> None:
+        self.diagram, self.column = diagram, _columns(diagram)
+        self.routes: dict[tuple[Hashable, Hashable], list[_Bend]] = {}
+        self._near: dict[int, dict[Hashable, list[Hashable]]] = {
+            s: defaultdict(list) for s in (-1, 1)
+        }
+        for source, target in diagram.arrows:
+            bends = [_Bend(source, n) for n in range(self.column[source] + 1, self.column[target])]
+            self.routes[source, target] = bends
+            self.column |= {bend: bend.column for bend in bends}
+            for left, right in pairwise([source, *bends, target]):
+                self._near[-1][right].append(left)
+                self._near[1][left].append(right)
+        self.stacks: list[list[Hashable]] = [[] for _ in range(max(self.column.values()) + 1)]
+        for key, number in self.column.items():
+            self.stacks[number].append(key)
+        self.y: dict[Hashable, float] = {}
+        self._arrange()
+        self.widths = [max(map(self._width, stack)) for stack in self.stacks]
+        self.lefts = [
+            2 * _MARGIN + sum(self.widths[:n]) + n * _COLUMN_GAP for n in range(len(self.stacks))
+        ]
+
+    def _width(self, key: Hashable) -> int:
+        box = self.diagram.boxes.get(key)
+        return round(max(len(box.label), len(box.kind), 10) * _LETTER) + 24 if box else 0
+
+    def _room(self, key: Hashable) -> float:
+        return _HEIGHT + _ROW_GAP if key in self.diagram.boxes else _ROW_GAP
+
+    def _arrange(self) -> None:
+        """Move each box towards the middle of its neighbours, sweeping to and fro."""
+        for stack in self.stacks:
+            self._pack(stack, dict.fromkeys(stack, 0.0))
+        for sweep in range(_SWEEPS + 1):
+            side = 1 if sweep % 2 else -1
+            for stack in self.stacks[::-side]:
+                wanted = {}
+                for key in stack:
+                    near = self._near[side][key] or self._near[-side][key] or [key]
+                    wanted[key] = fmean(self.y[other] for other in near)
+                stack.sort(key=wanted.__getitem__)
+                self._pack(stack, wanted)
+        top = min(self.y.values()) - _HEIGHT / 2 - 2 * _MARGIN - _HEADING
+        self.y = {key: round(y - top) for key, y in self.y.items()}
+
+    def _pack(self, stack: list[Hashable], wanted: dict[Hashable, float]) -> None:
+        """As near to the wanted heights as the order allows: runs that overlap move as one."""
+        offsets, used = [], 0.0
+        runs: list[tuple[float, int]] = []
+        for key in stack:
+            offsets.append(used + self._room(key) / 2)
+            used += self._room(key)
+            total, count = wanted[key] - offsets[-1], 1
+            while runs and runs[-1][0] / runs[-1][1] > total / count:
+                earlier = runs.pop()
+                total, count = total + earlier[0], count + earlier[1]
+            runs.append((total, count))
+        shifts = (total / count for total, count in runs for _ in range(count))
+        self.y |= {key: a + b for key, a, b in zip(stack, offsets, shifts, strict=True)}
+
+
+def _columns(diagram: Diagram) -> dict[Hashable, int]:
+    """Within its lane, a box stands right of all that lead to it, unless they form a circle."""
+    column: dict[Hashable, int] = {}
+    for lane in diagram.lanes:
+        first = max(column.values(), default=-1) + 1
+        waiting = {key: set[Hashable]() for key, box in diagram.boxes.items() if box.lane == lane}
+        for source, target in diagram.arrows:
+            if source in waiting and target in waiting:
+                waiting[target].add(source)
+        while waiting:
+            ready = [key for key, before in waiting.items() if before.isdisjoint(waiting.keys())]
+            for key in ready or list(waiting)[:1]:
+                column[key] = first
+                del waiting[key]
+            first += 1
+    return column
+
+
+def drawio(diagram: Diagram) -> bytes:
+    """Labels are plain text, not HTML."""
+    place, file = Placement(diagram), etree.Element("mxfile", host="vaultflow")
+    page = etree.SubElement(file, "diagram", id="page", name=_printable(diagram.title))
+    root = etree.SubElement(etree.SubElement(page, "mxGraphModel", grid="0", page="0"), "root")
+    etree.SubElement(root, "mxCell", id="0")
+    etree.SubElement(root, "mxCell", id="1", parent="0")
+
+    def cell(style: str, geometry: dict[str, float], **attributes: str) -> etree._Element:
+        own = {"id": f"c{len(ids)}", "parent": "1", "style": f"html=0;{style}"} | attributes
+        ids.append(own["id"])
+        sizes = {name: str(round(size)) for name, size in geometry.items()} | {"as": "geometry"}
+        return etree.SubElement(etree.SubElement(root, "mxCell", own), "mxGeometry", sizes)
+
+    ids: list[str] = []
+    height = max(place.y.values()) + _HEIGHT / 2
+    for lane in filter(None, diagram.lanes):
+        if used := [place.column[key] for key, box in diagram.boxes.items() if box.lane == lane]:
+            left, right = place.lefts[min(used)], place.lefts[max(used)] + place.widths[max(used)]
+            area = {
+                "x": left - _MARGIN,
+                "y": _MARGIN,
+                "width": right - left + 2 * _MARGIN,
+                "height": height,
+            }
+            style = "fillColor=#fafafa;strokeColor=#e5e7eb;verticalAlign=top;spacingTop=6;"
+            cell(style + "fontSize=14;fontStyle=1;fontColor=#6b7280;", area, vertex="1", value=lane)
+    names = {key: f"b{number}" for number, key in enumerate(diagram.boxes)}
+    for (source, target), bends in place.routes.items():
+        line = _COLOURS[diagram.boxes[source].colour][1]
+        style = f"edgeStyle=none;rounded=1;endArrow=block;endSize=5;strokeColor={line};"
+        style += "exitX=1;exitY=0.5;entryX=0;entryY=0.5;"
+        geometry = cell(
+            style, {"relative": 1}, edge="1", source=names[source], target=names[target]
+        )
+        points = etree.SubElement(geometry, "Array", {"as": "points"})
+        for bend in bends:
+            left = place.lefts[bend.column]
+            for x in (left - _MARGIN, left + place.widths[bend.column] + _MARGIN):
+                etree.SubElement(points, "mxPoint", x=str(x), y=str(place.y[bend]))
+    for key, box in diagram.boxes.items():
+        number, (fill, line) = place.column[key], _COLOURS[box.colour]
+        area = {"x": place.lefts[number], "y": place.y[key] - _HEIGHT / 2}
+        area |= {"width": place.widths[number], "height": _HEIGHT}
+        style = f"rounded=1;fillColor={fill};strokeColor={line};fontColor=#1f2937;fontSize=13;"
+        cell(style, area, vertex="1", id=names[key], value=f"{_printable(box.label)}\n({box.kind})")
+    return etree.tostring(file, encoding="UTF-8", xml_declaration=True, pretty_print=True)
+
+
+def mermaid(diagram: Diagram) -> str:
+    def quoted(text: str) -> str:
+        return re.sub(
+            r"[^\w .()/-]|__|\b_|_\b", lambda m: "".join(f"#{ord(c)};" for c in m[0]), text
+        )
+
+    names = {key: f"b{number}" for number, key in enumerate(diagram.boxes)}
+    lines = ["flowchart LR"]
+    for number, lane in enumerate(diagram.lanes):
+        boxes = [
+            f'    {names[key]}["{quoted(box.label)}<br>({box.kind})"]:::{box.colour}'
+            for key, box in diagram.boxes.items()
+            if box.lane == lane
+        ]
+        lines += (
+            [f'  subgraph lane{number}["{lane}"]', *boxes, "  end"] if lane and boxes else boxes
+        )
+    lines += [f"  {names[source]} --> {names[target]}" for source, target in diagram.arrows]
+    for colour in dict.fromkeys(box.colour for box in diagram.boxes.values()):
+        fill, line = _COLOURS[colour]
+        lines.append(f"  classDef {colour} fill:{fill},stroke:{line},color:#1f2937")
+    return "\n".join(lines)
+
+
+def _printable(text: str) -> str:
+    return "".join(letter if letter.isprintable() else " " for letter in text)

@@ -1,0 +1,142 @@
+"""Exporting a group's lineage, to files or to a URL that the user names."""
+
+import json
+import re
+import uuid
+from collections.abc import Iterable, Iterator, Sequence
+from importlib.util import find_spec
+from typing import Any
+
+from vaultflow.core.export.actions import ActionResult, Scope, Sections, write_files
+from vaultflow.core.export.places import without_credentials
+from vaultflow.core.model.base import Value, VaultflowError
+from vaultflow.core.model.tables import Layer
+from vaultflow.core.run.state import Run
+from vaultflow.core.run.steps import file_name
+
+API_KEY = "LINEAGE_API_KEY"
+_USUAL_FOLDER = "work/lineage"
+_TIMEOUT_SECONDS = 30
+
+
+class LineageOptions(Value):
+    output_folder: str | None = None
+    http_url: str | None = None
+    api_key_header: str = "Authorization"
+    job_namespace: str = "hop-data-vault"
+    dataset_namespace: str | None = None
+    with_columns: bool = True
+    layers: tuple[Layer, ...] = tuple(Layer)
+    fail_on_http_error: bool = True
+
+
+class LineageResult(ActionResult):
+    id: str
+    jobs: tuple[str, ...]
+    folder: str | None
+    posted: int
+    errors: tuple[str, ...]
+
+    @property
+    def headline(self) -> str:
+        places = [f"written to {self.folder}"] * bool(self.folder)
+        places += [f"{self.posted} posted"] * bool(self.posted or self.errors)
+        return ", ".join([f"Lineage of {self.group}: {len(self.jobs)} events", *places])
+
+    def sections(self) -> Sections:
+        return {"Errors": [{"error": line} for line in self.errors]}
+
+
+def export_lineage(run: Run, options: LineageOptions) -> LineageResult:
+    """With a URL and no folder, no file is written."""
+    if find_spec("openlineage") is None:
+        remedy = "Install it: pip install 'vaultflow[lineage]'"
+        raise VaultflowError("exporting lineage needs the OpenLineage client", remedy)
+    from vaultflow.core.export.openlineage_events import Events
+
+    scope, expand, export_id = Scope.opened(run), run.variables.expand, str(uuid.uuid4())
+    destination = _Destination(run, options) if options.http_url else None
+    datasets = options.dataset_namespace and expand(options.dataset_namespace)
+    source = Events(scope, export_id, expand(options.job_namespace), datasets)
+    events = list(source.all(options.layers, with_columns=options.with_columns))
+    jobs = tuple(event["job"]["name"] for event in events)
+    named = options.output_folder or (None if destination else _USUAL_FOLDER)
+    folder = run.path(named) if named else None
+    paths = [folder / f"{name}.json" for name in distinct_file_names(jobs)] if folder else []
+    write_files(
+        {path: json.dumps(event).encode() for path, event in zip(paths, events, strict=False)}
+    )
+    errors = list(destination.post(events)) if destination else []
+    result = LineageResult(
+        group=scope.name,
+        id=export_id,
+        jobs=jobs,
+        folder=folder and str(folder),
+        posted=destination.posted if destination else 0,
+        errors=tuple(errors),
+        warnings=tuple(gaps(scope)),
+        failure=f"lineage was not delivered: {errors[0]}"
+        if errors and options.fail_on_http_error
+        else None,
+    )
+    if folder:
+        summary = {
+            "exportRunId": export_id,
+            "eventCount": len(events),
+            "filesWritten": len(paths),
+            "httpPosted": result.posted,
+            "httpFailed": len(events) - result.posted if destination else 0,
+            "warnings": result.warnings,
+            "errors": errors,
+            "writtenPaths": list(map(str, paths)),
+        }
+        write_files({folder / "export-summary.json": json.dumps(summary, indent=2).encode()})
+    return result
+
+
+def gaps(scope: Scope) -> Iterator[str]:
+    for node in scope.lineage.nodes.values():
+        if node.gap:
+            yield scope.run.mask(f"the columns of {node.name} are not followed: {node.gap}")
+        elif node.kind == "feed" and node.feed is None:
+            yield f"the record of feed '{node.name}' cannot be read; `vaultflow check` says why"
+
+
+def distinct_file_names(names: Iterable[str]) -> Iterator[str]:
+    """Also where the file system ignores letter case."""
+    taken: set[str] = set()
+    for name in map(file_name, names):
+        while name.lower() in taken:
+            name += "_"
+        taken.add(name.lower())
+        yield name
+
+
+class _Destination:
+    def __init__(self, run: Run, options: LineageOptions) -> None:
+        self.url, self.mask, self.posted = run.variables.expand(options.http_url or ""), run.mask, 0
+        if not re.match(r"(?i)https?://[^/\s]", self.url):
+            raise VaultflowError("the lineage URL is not an HTTP one", "Begin it with https://.")
+        key = run.variables.expand(run.variables.values.get(API_KEY, "")).strip()
+        run.project.secrets.add(key)
+        header = options.api_key_header
+        if not re.fullmatch(r"[\w-]+:[ -~]*", f"{header}:{key}", re.ASCII):
+            problem = f"{API_KEY}, or the name of its header, cannot be sent over HTTP"
+            raise VaultflowError(problem, "Use plain ASCII, on one line.")
+        self.headers = {header: key} if key else {}
+
+    def post(self, events: Sequence[dict[str, Any]]) -> Iterator[str]:
+        """Yield what went wrong. A redirect is an error, so the key reaches no other host."""
+        import httpx
+
+        # A path may be a token too.
+        where = re.split(r"(?<!/)/(?!/)", without_credentials(self.url))[0]
+        try:
+            with httpx.Client(headers=self.headers, timeout=_TIMEOUT_SECONDS) as client:
+                for event in events:
+                    response = client.post(self.url, json=event, follow_redirects=False)
+                    self.posted += response.is_success
+                    if not response.is_success:
+                        yield f"{where} answers {response.status_code} to {event['job']['name']}"
+        except (httpx.HTTPError, httpx.InvalidURL) as failure:
+            yield self.mask(f"{where} cannot be reached ({type(failure).__name__})")

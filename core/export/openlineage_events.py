@@ -1,0 +1,151 @@
+"""One OpenLineage event for each table that a group builds."""
+
+import uuid
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from datetime import UTC, datetime
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from openlineage.client import event_v2 as events
+from openlineage.client.generated import base
+from openlineage.client.generated import column_lineage_dataset as columns
+from openlineage.client.generated.datasource_dataset import DatasourceDatasetFacet
+from openlineage.client.generated.schema_dataset import SchemaDatasetFacet, SchemaDatasetFacetFields
+from openlineage.client.generated.symlinks_dataset import Identifier, SymlinksDatasetFacet
+from openlineage.client.serde import Serde
+
+from vaultflow.core.export.actions import Scope, table_type
+from vaultflow.core.export.places import location_of, without_credentials
+from vaultflow.core.model.base import VaultflowError
+from vaultflow.core.model.dimensional import DimensionAlias, DimensionalModel
+from vaultflow.core.model.lineage_nodes import FeedId, Node, NodeId, Origin, Way
+from vaultflow.core.model.tables import Layer
+
+Event = dict[str, Any]
+
+
+class Events:
+    def __init__(
+        self, scope: Scope, export_id: str, job_namespace: str, dataset_namespace: str | None
+    ) -> None:
+        self.scope, self.nodes, self.export_id = scope, scope.lineage.nodes, export_id
+        self.jobs = (
+            job_namespace if "/" in job_namespace else f"{job_namespace}/{scope.project_key}"
+        )
+        self.datasets, self.producer = dataset_namespace, f"urn:vaultflow:{version('vaultflow')}"
+        self._names: dict[NodeId, tuple[str, str]] = {}
+        self._uris: dict[str, str | None] = {}
+        self._aliases: dict[NodeId, list[str]] = {}
+        for model in scope.models:
+            for table in model.tables:
+                if isinstance(model, DimensionalModel) and isinstance(table, DimensionAlias):
+                    dimension, owner = model.dimension(table.name, table)
+                    self._aliases.setdefault(owner.id_of(dimension), []).append(table.name)
+
+    def all(self, layers: Collection[Layer], *, with_columns: bool) -> Iterator[Event]:
+        now = datetime.now(UTC).isoformat()
+        for node in self.scope.lineage.built:
+            if node.model is None or node.model.layer not in layers:
+                continue
+            facets = self._facets(node)
+            if with_columns:
+                facets["columnLineage"] = self._column_lineage(node)
+            event = events.RunEvent(
+                eventTime=now,
+                eventType=events.RunState.COMPLETE,
+                producer=self.producer,
+                run=events.Run(str(uuid.uuid4()), {"hop_export": self._export_facet(node)}),
+                job=events.Job(self.jobs, f"{node.model.layer}/{node.model.name}/{node.name}"),
+                inputs=[
+                    events.InputDataset(*self._name(key), facets=self._facets(self.nodes[key]))
+                    for key in node.reads
+                ],
+                outputs=[events.OutputDataset(*self._name(node.id), facets=facets)],
+            )
+            yield Serde.to_dict(event)
+
+    def _name(self, key: NodeId) -> tuple[str, str]:
+        if key not in self._names:
+            if isinstance(key, FeedId):
+                name = self.scope.record_key(key.record)
+                self._names[key] = self.datasets or name.partition("/")[0], name
+            else:
+                name = ".".join(filter(None, (key.schema, key.name)))
+                self._names[key] = self.datasets or key.connection, name
+        return self._names[key]
+
+    def _custom(self, kind: type[base.BaseFacet], **values: object) -> Any:
+        return Serde.to_dict(kind(producer=self.producer)) | values
+
+    def _export_facet(self, node: Node) -> Any:
+        model, table, scope = node.model, node.table, self.scope
+        assert model is not None and table is not None
+        return self._custom(
+            base.RunFacet,
+            modelLayer=model.layer.upper(),
+            modelName=model.name,
+            modelFilename=scope.portable(model.path),
+            tableType=table_type(table),
+            logicalName=node.name,
+            physicalTableName=self._name(node.id)[1],
+            targetDatabase=model.settings.target,
+            projectKey=scope.project_key,
+            resourceGroup=scope.name,
+            catalogConnection=scope.catalog_name,
+            exportRunId=self.export_id,
+        )
+
+    def _facets(self, node: Node) -> dict[str, Any]:
+        location, facets = location_of(self.scope, node), dict[str, Any]()
+        if node.described:
+            fields = [
+                SchemaDatasetFacetFields(column.name, str(column.type) if column.type else None)
+                for column in node.columns.values()
+            ]
+            facets["schema"] = SchemaDatasetFacet(fields, producer=self.producer)
+        if location:
+            facets["hop_location"] = self._custom(base.DatasetFacet, **location)
+        if name := location.get("connection"):
+            facets["dataSource"] = DatasourceDatasetFacet(
+                name, self._uri(name), producer=self.producer
+            )
+        if aliases := self._aliases.get(node.id):
+            namespace = self._name(node.id)[0]
+            names = [Identifier(namespace, alias, "TABLE") for alias in dict.fromkeys(aliases)]
+            facets["symlinks"] = SymlinksDatasetFacet(names, producer=self.producer)
+        return facets
+
+    def _uri(self, connection: str) -> str | None:
+        """Of the host, port and database alone."""
+        if connection not in self._uris:
+            self._uris[connection] = None
+            with suppress(VaultflowError):  # Lineage needs no working connection.
+                url = self.scope.run.connections.address_of(connection, None).url
+                kind, database = url.get_backend_name(), without_credentials(url.database or "")
+                if url.host:
+                    host = f"[{url.host}]" if ":" in url.host else url.host
+                    port = f":{url.port}" if url.port else ""
+                    self._uris[connection] = f"{kind}://{host}{port}/{database}"
+                elif Path(database).is_absolute():
+                    self._uris[connection] = kind + Path(database).as_uri().removeprefix("file")
+        return self._uris[connection]
+
+    def _column_lineage(self, node: Node) -> columns.ColumnLineageDatasetFacet:
+        def direct(origin: Origin) -> columns.InputField:
+            subtype = "IDENTITY" if origin.way is Way.COPIED else "TRANSFORMATION"
+            how = columns.Transformation("DIRECT", subtype, masking=origin.way is Way.HASHED)
+            return columns.InputField(*self._name(origin.node), origin.column, [how])
+
+        own = [column for column in node.columns.values() if column.origins]
+        stored = {origin[:2] for column in own for origin in column.origins}
+        choosing = [key for key in dict.fromkeys(o[:2] for o in node.uses) if key not in stored]
+        return columns.ColumnLineageDatasetFacet(
+            {column.name: columns.Fields(list(map(direct, column.origins))) for column in own},
+            [
+                columns.InputField(*self._name(key), name, [columns.Transformation("INDIRECT")])
+                for key, name in choosing
+            ],
+            producer=self.producer,
+        )

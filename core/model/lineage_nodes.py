@@ -1,0 +1,106 @@
+"""The values of lineage: tables and feeds, their columns, and what each column is made from."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from enum import IntEnum
+from pathlib import Path
+from typing import NamedTuple, TypeAlias
+
+from vaultflow.core.model.feeds import Feed
+from vaultflow.core.model.tables import Model, ModelTable, TableId
+from vaultflow.core.model.types import DataType
+
+
+class FeedId(NamedTuple):
+    record: Path
+
+
+def feed_id(name: str, feed: Feed | None) -> FeedId:
+    """A feed whose record is missing or broken is still a node."""
+    return FeedId(feed.at.file if feed and feed.at else Path(f"{name}.json"))
+
+
+NodeId: TypeAlias = TableId | FeedId
+
+
+class Way(IntEnum):
+    """How a value is made. Of two steps in a row, the higher one describes both."""
+
+    COPIED = 0
+    DERIVED = 1
+    HASHED = 2
+
+    def __str__(self) -> str:
+        return self.name.lower()
+
+
+class Origin(NamedTuple):
+    node: NodeId
+    column: str
+    way: Way = Way.COPIED
+
+
+def made(origins: Iterable[Origin], way: Way) -> list[Origin]:
+    return [origin._replace(way=max(origin.way, way)) for origin in origins]
+
+
+@dataclass
+class NodeColumn:
+    name: str
+    origins: list[Origin] = field(default_factory=list)
+    type: DataType | None = None
+
+
+@dataclass(eq=False)
+class Node:
+    """A feed, a model's table, or with neither, a table that only some SQL names."""
+
+    id: NodeId
+    name: str
+    kind: str
+    model: Model | None = None
+    table: ModelTable | None = None
+    feed: Feed | None = None
+    # Whether an update of the models at hand builds it.
+    built: bool = False
+    # False if it may have columns that no model tells of.
+    described: bool = True
+    # The undescribed tables whose columns it has too, through `SELECT *`.
+    passes_on: list["Node"] = field(default_factory=list)
+    # By lower-case name.
+    columns: dict[str, NodeColumn] = field(default_factory=dict)
+    # The columns that choose or order its rows, which need not reach any of its own.
+    uses: list[Origin] = field(default_factory=list)
+    reads: list[NodeId] = field(default_factory=list)
+    # Why its columns could not be followed.
+    gap: str | None = None
+
+    def add(
+        self, name: str | None, origins: Iterable[Origin] = (), declared: DataType | None = None
+    ) -> None:
+        """A column that is there already gains the origins. One without a name is not stored."""
+        if name:
+            column = self.columns.setdefault(name.lower(), NodeColumn(name))
+            column.origins = list(dict.fromkeys([*column.origins, *origins]))
+            column.type = column.type or (declared if declared and declared.kind else None)
+
+    def origin(self, name: str, way: Way = Way.COPIED) -> Origin:
+        """One of its columns, for a reader."""
+        if name.lower() not in self.columns:
+            self.add(name, [other.origin(name) for other in self.passes_on if other is not self])
+        return Origin(self.id, self.columns[name.lower()].name, way)
+
+
+class Nodes(dict[NodeId, Node]):
+    def __missing__(self, key: NodeId) -> Node:
+        assert isinstance(key, TableId)
+        node = self[key] = Node(key, key.key, "table", described=False)
+        return node
+
+    def of_feed(self, name: str, feed: Feed | None) -> Node:
+        key = feed_id(name, feed)
+        if key not in self:
+            self[key] = Node(key, name, "feed", feed=feed, described=feed is not None)
+            for own in feed.fields if feed else ():
+                self[key].add(own.name, declared=own.type)
+        return self[key]

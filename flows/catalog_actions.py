@@ -1,0 +1,53 @@
+"""What the flow of a group's action does around the action itself."""
+
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+from prefect.artifacts import create_markdown_artifact
+
+from vaultflow.blocks.loading import load_addresses, load_settings
+from vaultflow.core.catalog.reports import reported
+from vaultflow.core.export.actions import ActionFailed, ActionResult
+from vaultflow.core.model.settings import Settings
+from vaultflow.core.run.state import Request, Run, log, started
+from vaultflow.tasks.artifacts import artifact_key
+from vaultflow.tasks.logs import connect_logs
+
+R = TypeVar("R", bound=ActionResult)
+
+# More than this is no longer read in a browser. A report file has it all.
+_ARTIFACT_SIZE = 900_000
+
+
+def group_request(
+    group: str | None,
+    project: str,
+    variables: dict[str, str] | None,
+    environments: Sequence[str] | None,
+) -> Request:
+    chosen = tuple(environments or ())
+    return Request(group=group, project=project, variables=variables or {}, environments=chosen)
+
+
+def run_action(
+    kind: str,
+    action: Callable[[Run], R],
+    request: Request,
+    settings: str | Settings | None,
+    report: str | None = None,
+) -> R:
+    """A result that fails the flow run is published first."""
+    connect_logs()
+    chosen = load_settings(settings)
+    with started(request, chosen, load_addresses(chosen), writes=False) as run:
+        result = reported(run, action, report)
+    for line in result.warnings:
+        log.warning("%s.", line)
+    log.info("%s.", result.headline)
+    text = result.markdown()
+    if len(text) > _ARTIFACT_SIZE:
+        text = text[:_ARTIFACT_SIZE].rpartition("\n")[0] + "\n\nThe rest is left out."
+    create_markdown_artifact(text, key=artifact_key(kind, result.group))
+    if result.failure:
+        raise ActionFailed.of(result)
+    return result
