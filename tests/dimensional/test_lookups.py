@@ -50,6 +50,19 @@ def test_overlapping_versions_double_no_fact(shop):
     assert keys(shop) == [1, 2, 0]
 
 
+@pytest.mark.parametrize("end", ["2199-12-31", "0001-01-01"])
+def test_an_open_end_of_another_spelling_is_still_open(shop, end):
+    shop.execute("INSERT INTO src_sales VALUES ('P1', NULL, 4)")
+    shop.model(MODEL, sales(), dimension("d_product", ["product"], **VERSIONED))
+    shop.update(MODEL, selected_table_names=["d_product"])
+    shop.execute(f"UPDATE d_product SET date_to = '{end}' WHERE version = 2")
+    shop.update(MODEL)
+    assert keys(shop) == [1, 2, 0, 2]
+    assert shop.bag("SELECT dim_key, is_current FROM d_product WHERE price > 0") == bag(
+        [(1, False), (2, True)]
+    )
+
+
 def test_a_member_that_is_stored_twice_fails_the_fact(shop):
     shop.model(MODEL, sales(), dimension("d_product", ["product"]))
     shop.update(MODEL, selected_table_names=["d_product"])

@@ -192,7 +192,7 @@ def test_merge_replaces_the_days_that_the_batch_names(shop):
     shop.warehouse.options(tables={"f_sales": {"write_mode": "merge", "key": ["DAY_KEY"]}})
     shop.load([*STORED, (None, "A", 1), (3, "C", 3)])
     batch = [(1, "C", 4), (None, "B", 2), (4, "A", 1)]
-    assert shop.load(batch)["deleted"] == 3
+    assert shop.load(batch) == {"read": 3, "deleted": 3, "inserted": 3}
     assert shop.load(batch) == {"read": 3, "already stored": 3}
     assert shop.sales() == bag([*batch, (2, "B", 5), (3, "C", 3)])
 

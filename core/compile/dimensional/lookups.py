@@ -172,7 +172,8 @@ class KeyValue:
             )
             order = [asc(start, nulls_first=True), asc(version, nulls_first=True)]
             columns["vf_from"] = case((op(row_number(keys, order), ">", 1), start))
-            closed = case((op(end, "<", settings.open_end), end))
+            # An end in the future is an open end, though perhaps not the one configured today.
+            closed = case((op(end, "<=", self.compiler.context.now), end))
             columns["vf_to"] = fn("LEAST", closed, over(fn("LEAD", start), keys, order))
         else:
             columns["vf_twins"] = over(count(), keys)

@@ -175,14 +175,18 @@ class Pairing:
         free = extended(
             table(MATCHES, "m"),
             "m",
-            {"vf_choices": over(count(), [col("vf_fresh", "m")])},
+            {
+                "vf_choices": over(count(), [col("vf_fresh", "m")]),
+                "vf_suitors": over(count(), [col("vf_class", "m")]),
+            },
             where=absent("vf_fresh", "m", paired) if paired else None,
         )
         place = row_number([col("vf_class", "m")], [col("vf_choices", "m"), col("vf_fresh", "m")])
+        neediest = [col("vf_suitors", "m"), col("vf_old", "o")]
         offers = select(
             cols(["vf_old"], "o")
             | cols(["vf_fresh"], "m")
-            | {"vf_offer": row_number([col("vf_fresh", "m")], [col("vf_old", "o")])},
+            | {"vf_offer": row_number([col("vf_fresh", "m")], neediest)},
             sub(old, "o"),
             join(
                 sub(extended(sub(free, "m"), "m", {"vf_place": place}), "m"),

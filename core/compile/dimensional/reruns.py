@@ -38,6 +38,7 @@ from vaultflow.core.sql.trees import (
     not_,
     not_exists,
     not_null,
+    op,
     row_number,
     select,
     sub,
@@ -78,11 +79,18 @@ class Reruns:
         dated = (
             not_null(col(writes.target[self.pairing.day].name, "o")) if self.pairing.day else None
         )
-        contested = exists(
-            table(MATCHES, "m"),
-            eq(col("vf_class", "m"), col("vf_class", "o")),
-            absent("vf_fresh", "m", PAIRS),
+        # A row that lost its match to another class may be no surplus copy, if any match is free.
+        is_free = absent("vf_fresh", "m", PAIRS)
+        is_shared = exists(
+            table(MATCHES, "k"),
+            eq(col("vf_fresh", "k"), col("vf_fresh", "m")),
+            op(col("vf_class", "k"), "<>", col("vf_class", "m")),
         )
+        open_classes = union_all(
+            select(cols(["vf_class"], "m"), table(MATCHES, "m"), where=condition)
+            for condition in (is_free, all_of(is_shared, exists(table(MATCHES, "m"), is_free)))
+        )
+        contested = exists(sub(open_classes, "c"), eq(col("vf_class", "c"), col("vf_class", "o")))
         # A NULL stands for any value only in a column that was added since, and has none yet.
         overwritten = (
             all_of(

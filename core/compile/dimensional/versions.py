@@ -92,7 +92,11 @@ class Versions:
         members, (_, start, end, flag) = self.members, self._names
         target, is_open = members.target, eq(col(end, TARGET), members.settings.open_end)
         stale = differs(col(flag, TARGET), self._flag(is_open))
-        needed = holds(exists(table(target.relation, TARGET), any_of(stale, is_null(col(end)))))
+        # Hop's hybrids may write the year 0 for an open end.
+        before_time = op(col(end, TARGET), "<", members.settings.open_start)
+        inverted = all_of(before_time, op(col(end, TARGET), "<=", col(start, TARGET)))
+        faulty = any_of(stale, inverted, is_null(col(end, TARGET)))
+        needed = holds(exists(table(target.relation, TARGET), faulty))
         replaced = exists(
             table(target.relation, "n"),
             members.same_member("n", TARGET),
@@ -101,6 +105,7 @@ class Versions:
         undated = all_of(is_null(col(start, TARGET)), is_null(col(end, TARGET)))
         settings: list[tuple[dict[str, Operand], Expr]] = [
             (self.first_version(), undated),
+            ({end: members.settings.open_end}, inverted),
             ({flag: self._flag(True)}, all_of(stale, is_open)),
             ({flag: self._flag(False)}, all_of(stale, replaced)),
         ]

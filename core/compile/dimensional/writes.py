@@ -29,6 +29,7 @@ from vaultflow.core.sql.trees import (
     Query,
     all_of,
     any_of,
+    case,
     coalesce,
     col,
     cols,
@@ -43,7 +44,6 @@ from vaultflow.core.sql.trees import (
     not_exists,
     not_null,
     op,
-    row_count,
     scalar,
     select,
     sub,
@@ -55,7 +55,8 @@ from vaultflow.core.sql.trees import (
 BATCH, NEW = "vf_batch", "vf_new"
 ALREADY_STORED = "already stored"
 
-_KEYS, _CHECKSUM, _MARKER = "vf_keys", "vf_checksum", "last batch"
+_DIFFERS, _KEYS, _CHECKSUM = "vf_differs", "vf_keys", "vf_checksum"
+_MARKER = "last batch"
 
 
 def refuse_empty(own: WrittenTable) -> list[Step]:
@@ -118,10 +119,10 @@ class Writes:
         """Insert the new rows if the batch has all of the scope. If not, the query holds."""
         stored = size(self.stored(scope, self.names[:1]))
         others = select({"vf_yes": 1}, where=op(op(stored, "+", size(NEW)), ">", size(BATCH)))
-        differs = exists(table("vf_differs"))
+        differs = exists(table(_DIFFERS))
         steps = [
             Prepare(NEW, without(self.rows_of(BATCH), self.stored(scope)), lookups=lookups),
-            Prepare("vf_differs", others, lookups=lookups),
+            Prepare(_DIFFERS, others, lookups=lookups),
             self.add(NEW, holds(not_(differs))),
         ]
         return steps, holds(differs)
@@ -130,13 +131,9 @@ class Writes:
         return Change(self.target, "add", self.rows_of(scratch), INSERTED, when=when)
 
     def tallies(self) -> dict[str, Query]:
-        tallies = {ALREADY_STORED: select([op(size(BATCH), "-", size(NEW))])}
-        if self.fact.write_mode == "merge" and self.watermark:
-            first = scalar(select([fn("MIN", col(self.watermark))], table(BATCH)))
-            earlier = op(col(self.watermark, TARGET), "<", first)
-            kept = self.stored([all_of(part, earlier) for part in self._merge_scope()])
-            tallies["kept"] = row_count(sub(kept, "k"))
-        return tallies
+        mirrors = self.fact.write_mode in ("replace", "merge")
+        kept = not_exists(table(_DIFFERS)) if mirrors else all_of()
+        return {ALREADY_STORED: select([case((kept, op(size(BATCH), "-", size(NEW))))])}
 
     def _mirror(self, scope: Sequence[Expr], *, lookups: bool = False) -> list[Step]:
         """A batch that only adds to the scope leaves the stored rows alone."""
@@ -215,10 +212,16 @@ class Writes:
         )
 
     def merge(self) -> list[Step]:
-        scope = self._merge_scope()
+        scope, steps = self._merge_scope(), list[Step]([Prepare(_KEYS, self._merge_keys())])
+        # No index finds the rows of late members, and row by row that search would be quadratic.
+        lookups = not self._merge_roles
         if self.watermark:
+            first = scalar(select([fn("MIN", col(self.watermark))], table(BATCH)))
+            earlier = op(col(self.watermark, TARGET), "<", first)
+            kept = self.stored([all_of(part, earlier) for part in scope], [self.watermark])
+            steps.append(Prepare("vf_kept", kept, "kept", lookups=lookups))
             scope = [all_of(part, any_of(*self.from_first(self.watermark))) for part in scope]
-        return [Prepare(_KEYS, self._merge_keys()), *self._mirror(scope, lookups=True)]
+        return [*steps, *self._mirror(scope, lookups=lookups)]
 
     def append(self, fields: Mapping[str, Expr]) -> list[Step]:
         checksum, *remember = self.remember(fields)
