@@ -1,6 +1,7 @@
 """`vaultflow export lineage`, `export architecture` and `lineage`."""
 
 from functools import partial
+from pathlib import Path
 from typing import Annotated, Literal, cast
 
 from cyclopts import Parameter
@@ -13,7 +14,7 @@ from vaultflow.core.export import architecture
 from vaultflow.core.export import lineage as events
 from vaultflow.core.export.actions import Scope
 from vaultflow.core.model.lineage import Lineage, Step
-from vaultflow.core.model.tables import Layer
+from vaultflow.core.model.tables import Layer, Model
 
 
 def export_lineage(
@@ -86,7 +87,8 @@ def lineage(
         targets: The groups and model files to look in. Default: the whole project.
     """
     options = options or Options()
-    screen, reader, models = options.screen(), Reader.of(options), {}
+    screen, reader = options.screen(), Reader.of(options)
+    models: dict[Path, Model] = {}
     for request in requests_for(options, targets):
         with reader.open(request) as run:
             models |= {model.path: model for model in Scope.opened(run).models}

@@ -78,9 +78,9 @@ def record_shape(record: Element, *, live: bool) -> Shape:
         if (position := field.integer("primaryKeyPosition") or 0) > 0
     )
     by_constraint: dict[str, list[Element]] = {}
-    for field in sorted(listed, key=lambda field: field.integer("fkPosition") or 0):
-        if parent := field.text("fkReferencedTable"):
-            by_constraint.setdefault(field.text("fkConstraintName", parent), []).append(field)
+    for entry in sorted(listed, key=lambda entry: entry.integer("fkPosition") or 0):
+        if parent := entry.text("fkReferencedTable"):
+            by_constraint.setdefault(entry.text("fkConstraintName", parent), []).append(entry)
     foreign = tuple(
         ForeignKey(
             name,

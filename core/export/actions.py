@@ -102,7 +102,8 @@ class Scope:
     @property
     def catalog_name(self) -> str | None:
         """The settings', else the group's, else the one that a model's configuration names."""
-        named = [self.run.settings.data_catalog_connection, self.group and self.group.catalog]
+        of_group = self.group.catalog if self.group else None
+        named = [self.run.settings.data_catalog_connection, of_group]
         return next(filter(None, (*named, *(m.settings.catalog for m in self.models))), None)
 
     @cached_property

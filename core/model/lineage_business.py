@@ -36,8 +36,8 @@ def trace_business(nodes: Nodes, node: Node, model: BusinessModel, table: Busine
             for name, origins in rows.columns:
                 node.add(name, origins)
             node.passes_on = rows.open
-    if model.settings.load_cycle and isinstance(table, Scd2 | Pit | Bridge):
-        node.add(model.settings.load_cycle.column)
+    if isinstance(table, Scd2 | Pit | Bridge):
+        node.add_cycle(model.settings)
 
 
 class _Tracer:

@@ -29,7 +29,7 @@ def trace_dimensional(
         case Bridge():
             for name in (*(key.column for key in table.keys), table.weight):
                 node.add(name, rows.origins(name))
-    node.add(model.settings.load_cycle and model.settings.load_cycle.column)
+    node.add_cycle(model.settings)
 
 
 def _source(nodes: Nodes, node: Node, model: DimensionalModel, table: SourcedTable) -> Rows:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
 from vaultflow.core.model.feeds import Feed
-from vaultflow.core.model.tables import Model, ModelTable, TableId
+from vaultflow.core.model.tables import Model, ModelSettings, ModelTable, TableId
 from vaultflow.core.model.types import DataType
 
 
@@ -83,6 +83,9 @@ class Node:
             column = self.columns.setdefault(name.lower(), NodeColumn(name))
             column.origins = list(dict.fromkeys([*column.origins, *origins]))
             column.type = column.type or (declared if declared and declared.kind else None)
+
+    def add_cycle(self, settings: ModelSettings) -> None:
+        self.add(settings.load_cycle.column if settings.load_cycle else None)
 
     def origin(self, name: str, way: Way = Way.COPIED) -> Origin:
         """One of its columns, for a reader."""

@@ -27,7 +27,7 @@ def trace_vault(nodes: Nodes, node: Node, model: VaultModel, table: VaultTable) 
         status.add(table.status.column)
         status.add(model.settings.record_source_column if table.stores_record_source else None)
         status.add(model.settings.load_date_column, declared=MOMENT)
-        status.add(model.settings.load_cycle and model.settings.load_cycle.column)
+        status.add_cycle(model.settings)
 
 
 def _hash_key(model: VaultModel, table: Hub | Link | Satellite) -> str:
@@ -54,7 +54,7 @@ def _declare(node: Node, model: VaultModel, table: VaultTable) -> None:
         node.add(model.record_source_column(table), declared=DataType(kind=Kind.STRING))
     node.add(settings.load_date_column, declared=MOMENT)
     node.add(settings.load_end_date_column if isinstance(table, Satellite) else None, (), MOMENT)
-    node.add(settings.load_cycle and settings.load_cycle.column)
+    node.add_cycle(settings)
     node.add(settings.inferred_flag_column if isinstance(table, Hub) else None)
 
 
