@@ -32,7 +32,6 @@ def check_business(model: BusinessModel) -> Iterator[Finding]:
             *vault.feed_problems.values(),
             *(custom_pipelines(t).finding for t in vault.tables),
         }
-        yield from (remark for remark in vault.remarks if remark.is_error)
         yield from (finding for finding in check_vault(vault) if finding not in of_loads)
     if model.settings.open_start >= model.settings.open_end:
         yield error(model.at, "the open start is not before the open end", "Correct the sentinels.")

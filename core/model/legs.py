@@ -102,8 +102,9 @@ def pointer_name(leg: Leg, pit: Pit) -> str:
 
 @dataclass(frozen=True)
 class Field:
-    """A mapping, resolved: `leg` counts the legs from 0."""
+    """A mapping, resolved: `number` counts the mappings from 0, and `leg` the legs."""
 
+    number: int
     leg: int
     mapping: FieldMapping
     type: DataType
@@ -201,8 +202,8 @@ class Timeline:
         ]
         grain = self.driving_key.name.lower() if self.driving_key else None
         return [
-            Field(leg, mapping, self.legs[leg].type_of(mapping.field))
-            for mapping in mappings
+            Field(number, leg, mapping, self.legs[leg].type_of(mapping.field))
+            for number, mapping in enumerate(mappings)
             if (leg := self.position(mapping.input)) is not None
             and not mapping.field.lower() == mapping.column.lower() == grain
         ]

@@ -5,7 +5,7 @@ import traceback
 from collections.abc import Callable, Iterable, Iterator, Sized
 from typing import Any, NoReturn
 
-from jinja2 import StrictUndefined, Template, TemplateSyntaxError, Undefined, nodes
+from jinja2 import StrictUndefined, Template, TemplateSyntaxError, Undefined, filters, nodes
 from jinja2.runtime import Context
 from jinja2.sandbox import SandboxedEnvironment
 from jinja2.visitor import NodeTransformer
@@ -19,6 +19,9 @@ MAX_DEPTH = 50
 
 _QUERY = "<query>"
 _PLAIN_CALL = re.compile(r"\{\{\s*(ref|source)(?=\s*\(\s*')", re.IGNORECASE)
+# The filters and text methods that make a value as large as a number says.
+_PADDING = ("center", "indent", "batch")
+_PADDING_METHODS = ("center", "ljust", "rjust", "zfill", "expandtabs")
 _UNSUPPORTED = ("run_query", "graph", "flags", "modules")
 
 
@@ -63,6 +66,7 @@ class _Sandbox(SandboxedEnvironment):
         )
         self._steps = self._depth = self._output = 0
         self.filters |= {"_stepped": self._stepped, "_bounded": _bounded}
+        self.filters |= {name: _sized(getattr(filters, f"do_{name}")) for name in _PADDING}
         self.globals["range"] = _range
         del self.globals["lipsum"]
 
@@ -71,6 +75,8 @@ class _Sandbox(SandboxedEnvironment):
         return Template.from_code(self, self.compile(tree, name, name), self.globals)
 
     def call(self, context: Context, function: Any, /, *arguments: Any, **named: Any) -> Any:
+        if getattr(function, "__name__", None) in _PADDING_METHODS:
+            _limit_numbers(*arguments, *named.values())
         self._step()
         self._depth += 1
         try:
@@ -110,6 +116,18 @@ class _Sandbox(SandboxedEnvironment):
 def _limit(size: int) -> None:
     if size > MAX_OUTPUT:
         raise OverflowError(f"it makes a value of more than {MAX_OUTPUT:,} characters or items")
+
+
+def _limit_numbers(*values: Any) -> None:
+    _limit(max((value for value in values if isinstance(value, int)), default=0))
+
+
+def _sized(function: Callable[..., Any]) -> Callable[..., Any]:
+    def checked(*arguments: Any, **named: Any) -> Any:
+        _limit_numbers(*arguments, *named.values())
+        return function(*arguments, **named)
+
+    return checked
 
 
 def _bounded(value: Any) -> Any:

@@ -73,24 +73,23 @@ def replace_if_different(compiler: _Compiler, rows: Query) -> list[Step]:
 
 
 def rewrite(
-    compiler: _Compiler, key: Sequence[str], *scopes: tuple[Query | None, Expr | None]
+    compiler: _Compiler, key: Sequence[str], *scopes: tuple[Query | None, Sequence[Expr | None]]
 ) -> list[Step]:
     """Make the stored rows within a scope equal to those of NEW, for the keys that differ.
 
-    A scope is a `when`, of which exactly one holds, and a condition on the table as TARGET. Only
-    the first column of the key is never NULL.
+    A scope is a `when`, of which exactly one holds, and conditions on the table as TARGET that no
+    row meets twice. Only the first column of the key is never NULL.
     """
     target, names = compiler.target, [column.name for column in compiler.content]
     weight = fn("SUM", col("vf_weight"))
 
-    def different(scope: Expr | None) -> Query:
+    def different(scope: Sequence[Expr | None]) -> Query:
         new = select({**cols(names), "vf_weight": lit(1)}, table(NEW))
-        old = select(
-            {**cols(names), "vf_weight": lit(-1)}, table(target.relation, TARGET), where=scope
-        )
+        stored = {**cols(names), "vf_weight": lit(-1)}
+        old = (select(stored, table(target.relation, TARGET), where=part) for part in scope)
         return select(
             {**cols(names), "vf_weight": compiler.dialect.cast(weight, INTEGER)},
-            sub(union_all([new, old]), "b"),
+            sub(union_all([new, *old]), "b"),
             group_by=cols(names).values(),
             having=op(weight, "<>", 0),
         )

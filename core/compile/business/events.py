@@ -55,12 +55,12 @@ _ABSENT = ("", "0", "0.0", "N", "NO", "F", "FALSE")
 KeyFilter = Callable[[Expr], Expr]
 
 
-def value_name(timeline: Timeline, field: Field) -> str:
-    return f"vf_value_{timeline.fields.index(field)}"
+def value_name(field: Field) -> str:
+    return f"vf_value_{field.number}"
 
 
-def state_name(timeline: Timeline, field: Field) -> str:
-    return f"vf_state_{timeline.fields.index(field)}"
+def state_name(field: Field) -> str:
+    return f"vf_state_{field.number}"
 
 
 def working_type(dialect: Dialect, declared: DataType) -> SqlType:
@@ -155,7 +155,7 @@ class Events:
         last_of_its_time = differs(col("vf_next"), col(AT))
         if timeline.table.ranked:
             return self._held(select(cols(kept), ordered, where=last_of_its_time), grain)
-        names = [value_name(timeline, field) for field in self.fields]
+        names = [value_name(field) for field in self.fields]
         changed = (differs(col(n), over(fn("LAG", col(n)), grain, [col(AT)])) for n in names)
         opens = case((any_of(*changed), 1), otherwise=0)
         return select({**cols(kept), OPENS: opens}, ordered, where=last_of_its_time)
@@ -193,7 +193,7 @@ class Events:
         for field in self.fields:
             target = next(target for target in timeline.targets if field in target.fields)
             wanted = working_type(self.dialect, target.type)
-            values[value_name(timeline, field)] = (
+            values[value_name(field)] = (
                 rows.value(field.mapping.field, wanted, "l"),
                 wanted,
             )
@@ -207,14 +207,14 @@ class Events:
             operation = case((is_in(word, ("UPSERT", "DELETE", "SEED")), word), otherwise=operation)
         values[_OPERATION] = operation, TEXT
         for field in self.fields:
-            flag, value = field.mapping.present_flag, values[value_name(timeline, field)][0]
+            flag, value = field.mapping.present_flag, values[value_name(field)][0]
             state = case(
                 (eq(operation, "DELETE"), NOTHING),
                 *([(is_in(coalesce(self._word(flag), ""), _ABSENT), None)] if flag else []),
                 *([(is_null(value), CLEARED)] if flag else []),
                 otherwise=HELD,
             )
-            values[state_name(timeline, field)] = state, BIGINT
+            values[state_name(field)] = state, BIGINT
         return values
 
     def _word(self, column: str) -> Expr:
@@ -226,7 +226,7 @@ class Events:
         kept = cols([*grain_names(timeline), AT, *(IDENTITY if self.identity_map else ())])
         runs: dict[str, Expr] = {}
         for field in self.fields:
-            names = value_name(timeline, field), state_name(timeline, field)
+            names = value_name(field), state_name(field)
             kept |= cols(names)
             if field.mapping.present_flag:
                 run = f"{names[1]}_run"

@@ -7,9 +7,8 @@ from itertools import islice
 from typing import Any
 
 from sqlglot import Dialect as Syntax
-from sqlglot import TokenType, exp
+from sqlglot import Token, TokenType, exp
 from sqlglot.errors import ParseError, SqlglotError
-from sqlglot.tokenizer_core import Token
 
 from vaultflow.core.compile.business.dates import format_date, parse_date
 from vaultflow.core.compile.business.values import Typed, Values, decimal_type
@@ -121,8 +120,9 @@ class _Translator:
         return self.values.text(self.typed(node))
 
     def _compare(self, left: exp.Expr, operator: str, right: exp.Expr) -> Expr:
-        one, other = self.values.alike([self.typed(left), self.typed(right)])
-        return op(self.values.dialect.exact(one.value, one.type or TEXT), operator, other.value)
+        sides = self.values.alike([self.typed(left), self.typed(right)])
+        one, other = (self.values.dialect.exact(side.value, side.type or TEXT) for side in sides)
+        return op(one, operator, other)
 
     def _atom(self, node: exp.Expr) -> Typed | None:
         constant = self.values.dialect.constant

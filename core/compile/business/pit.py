@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from datetime import date, datetime, time, timedelta
 from functools import cached_property
+from typing import Literal
 
 from vaultflow.core.compile.business.base import BusinessCompiler, Need
 from vaultflow.core.compile.business.changes import (
@@ -28,11 +29,14 @@ from vaultflow.core.sql.trees import (
     all_of,
     any_of,
     cast_as,
+    coalesce,
     col,
     count,
     eq,
+    exists,
     fn,
     is_in,
+    is_null,
     join,
     lit,
     not_,
@@ -87,8 +91,7 @@ class PitCompiler(BusinessCompiler[Pit]):
         return marker_probe(self)
 
     def pipeline(self) -> Pipeline:
-        unknown = not_(col(_KNOWN))
-        markers = Markers(self, self._inputs, [self._snapshots(), self._rows(unknown)])
+        markers = Markers(self, self._inputs, [self._snapshots(), self._rows("all")])
         span = (self.dialect.cast(col(name), TEXT) for name in ("vf_start", "vf_end"))
         notes = {"range": scalar(select([fn("CONCAT_WS", "|", *span)], table(_RANGE)))}
         spine = {_AT: col(_AT), _KNOWN: self._is_known(markers, col(_AT))}
@@ -104,18 +107,17 @@ class PitCompiler(BusinessCompiler[Pit]):
             ),
         ]
         if self.target.is_empty:
-            steps += [self.add(self._rows(lit(True))), *markers.save_replaced(notes=notes)]
+            steps += [self.add(self._rows("all")), *markers.save_replaced(notes=notes)]
             return self.build(steps, tallies={READ: markers.rows_read})
         key, snapshot = (column.name for column in self.content[:2])
         touched = select([col(_KEY)], table(_KEYS))
         known = self._is_known(markers, col(snapshot, TARGET))
-        scope = all_of(
-            self._in_range(col(snapshot, TARGET)),
-            any_of(not_(known), is_in(col(key, TARGET), touched)),
-        )
+        # Two conditions and not one OR, which would keep the engine from joining on the keys.
+        parts = (not_(known), all_of(known, is_in(col(key, TARGET), touched)))
+        scope = [all_of(self._in_range(col(snapshot, TARGET)), part) for part in parts]
         steps += [
             Prepare(_KEYS, self._late_keys(markers)),
-            Prepare(NEW, union_all([self._rows(unknown), self._rows(col(_KNOWN), touched)])),
+            Prepare(NEW, union_all([self._rows("other"), self._rows("late")])),
             *rewrite(self, (key, snapshot), (None, scope)),
             *markers.save_rewritten(notes),
         ]
@@ -181,40 +183,52 @@ class PitCompiler(BusinessCompiler[Pit]):
             found.append(select({_KEY: key}, watched.rows.source("i"), where=where))
         return select([col(_KEY)], sub(union_all(found), "k"), distinct=True)
 
-    def _rows(self, due: Expr, keys: Query | None = None) -> Query:
-        """For the snapshots of the spine that are `due`, and these keys or all."""
-        last = scalar(select([fn("MAX", col(_AT))], table(_SPINE), where=due))
+    def _rows(self, keys: Literal["all", "late", "other"]) -> Query:
+        """Every snapshot of all keys or of the late ones, or the new snapshots of the others.
 
-        def read(watched: Watched, *, dates: bool) -> Query:
+        The others carry their pointers on from the stored snapshot before the first new one.
+        """
+        due = not_(col(_KNOWN)) if keys == "other" else None
+        first, last = (
+            scalar(select([fn(end, col(_AT))], table(_SPINE), where=due)) for end in ("MIN", "MAX")
+        )
+        before = scalar(
+            select([fn("MAX", col(_AT))], table(_SPINE), where=op(col(_AT), "<", first))
+        )
+
+        def read(watched: Watched, *, is_hub: bool) -> Query:
             key, dated = self._read(watched)
-            values = {_KEY: self.dialect.exact(key, self.key_type)} | (
-                {_AT: dated} if dates else {}
-            )
-            where = all_of(
-                not_null(key),
-                op(dated, "<=", last) if dates else not_null(last),
-                None if keys is None else is_in(key, keys),
-            )
-            return select(values, watched.rows.source("i"), where=where, distinct=not dates)
+            values = {_KEY: self.dialect.exact(key, self.key_type)}
+            late = exists(table(_KEYS, "k"), eq(col(_KEY, "k"), key))
+            where = [late if keys == "late" else None]
+            if is_hub:
+                where += [not_null(key), not_null(last), not_(late) if keys == "other" else None]
+            else:
+                values[_AT] = dated
+                since = any_of(is_null(before), op(dated, ">", before))
+                where += [op(dated, "<=", last), since if keys == "other" else None]
+            return select(values, watched.rows.source("i"), where=all_of(*where), distinct=is_hub)
 
         hub, *legs = self._inputs
-        lists = {f"vf_times_{n}": col(_AT, f"l{n}") for n in range(len(legs))}
-        joins = (
-            join(
-                sub(self.functions.time_lists(read(leg, dates=True), _KEY, _AT), f"l{n}"),
-                eq(col(_KEY, f"l{n}"), col(_KEY, "h")),
-                side="LEFT",
-            )
-            for n, leg in enumerate(legs)
-        )
-        histories = select(
-            {_KEY: col(_KEY, "h"), **lists}, sub(read(hub, dates=False), "h"), *joins
-        )
-        moment = col(_AT, "s")
-        times = [moment, *(self.functions.latest_until(col(name, "h"), moment) for name in lists)]
-        values = [(col(_KEY, "h"), self.key_type), *((value, TIMESTAMP) for value in times)]
+        key_column, snapshot, *pointers = self.content
+        moment, hub_key = col(_AT, "s"), col(_KEY, "h")
+        history, joins = {_KEY: hub_key}, []
+        values = {key_column.name: (hub_key, self.key_type), snapshot.name: (moment, TIMESTAMP)}
+        for n, (leg, pointer) in enumerate(zip(legs, pointers, strict=True)):
+            lists = self.functions.time_lists(read(leg, is_hub=False), _KEY, _AT)
+            joins.append(join(sub(lists, f"l{n}"), eq(col(_KEY, f"l{n}"), hub_key), side="LEFT"))
+            history[f"vf_times_{n}"] = col(_AT, f"l{n}")
+            latest = self.functions.latest_until(col(f"vf_times_{n}", "h"), moment)
+            if keys == "other":
+                history[f"vf_before_{n}"] = col(pointer.name, "p")
+                latest = coalesce(latest, col(f"vf_before_{n}", "h"))
+            values[pointer.name] = latest, TIMESTAMP
+        if keys == "other":
+            on = eq(col(key_column.name, "p"), hub_key), eq(col(snapshot.name, "p"), before)
+            joins.append(join(table(self.target.relation, "p"), *on, side="LEFT"))
+        histories = select(history, sub(read(hub, is_hub=True), "h"), *joins)
         return select(
-            self.fitted(dict(zip((column.name for column in self.content), values, strict=True))),
+            self.fitted(values),
             sub(self.dialect.fence(histories), "h"),
             join(sub(select([col(_AT)], table(_SPINE), where=due), "s")),
         )

@@ -253,7 +253,7 @@ class Scd2Compiler(BusinessCompiler[Scd2]):
 
         if not markers.usable:
             steps: list[Step] = [*self._legs(None), Prepare(NEW, self._rows)]
-            return [*steps, *rewrite(self, self._grain, (None, None)), *markers.save_rewritten()]
+            return [*steps, *rewrite(self, self._grain, (None, [None])), *markers.save_rewritten()]
         few = [
             # Only a table may have the index that a join row by row needs.
             replace(step, lookups=events.rows.query is None)
@@ -264,7 +264,7 @@ class Scd2Compiler(BusinessCompiler[Scd2]):
             Prepare(_KEYS, self._fresh_keys(markers), when=holding),
             *few,
             Prepare(NEW, self._rows),
-            *rewrite(self, self._grain, (stale, None), (holding, touched(key))),
+            *rewrite(self, self._grain, (stale, [None]), (holding, [touched(key)])),
             *markers.save_rewritten(),
         ]
 

@@ -166,7 +166,7 @@ class Versions:
         return select(cols([*placing, *IDENTITY]), numbered, where=eq(col("vf_place"), 1))
 
     def _value(self, field: Field) -> Expr:
-        return col(value_name(self.timeline, field), f"l{field.leg}")
+        return col(value_name(field), f"l{field.leg}")
 
     def _sources(self) -> Expr:
         if len(self.legs) == 1:
@@ -202,7 +202,7 @@ class Versions:
         """By rank: when each field wins, unless an earlier one does."""
 
         def state(field: Field) -> Expr:
-            return col(state_name(self.timeline, field), f"l{field.leg}")
+            return col(state_name(field), f"l{field.leg}")
 
         def has_value(field: Field) -> Expr:
             return all_of(eq(state(field), HELD), not_null(self._value(field)))

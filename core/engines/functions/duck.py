@@ -8,7 +8,19 @@ from vaultflow.core.engines.dialect import subscript
 from vaultflow.core.engines.functions.base import DECIMALS, DIGITS, QUOTIENT_DIGITS, Functions
 from vaultflow.core.model.types import TEXT, Family, SqlType
 from vaultflow.core.sql import trees
-from vaultflow.core.sql.trees import Expr, Query, col, fn, op, select, sub, verbatim
+from vaultflow.core.sql.trees import (
+    Expr,
+    Query,
+    case,
+    cast_as,
+    col,
+    fn,
+    lit,
+    op,
+    select,
+    sub,
+    verbatim,
+)
 
 # DuckDB divides decimals as doubles, so this is long division on their digits. Each list of one
 # stands for a variable: the texts, their digits and magnitudes, and a quotient of 17 or 18 digits.
@@ -38,12 +50,21 @@ class DuckFunctions(Functions):
         return fn("UNNEST", fn("GENERATE_SERIES", first, last, step))
 
     def time_lists(self, rows: Query, key: str, time: str) -> Query:
-        listed = {key: col(key), time: fn("LIST", col(time))}
+        listed = {key: col(key), time: fn("LIST_SORT", fn("LIST", col(time)))}
         return select(listed, sub(rows, "vf_times"), group_by=[col(key)])
 
     def latest_until(self, times: Expr, moment: Expr) -> Expr:
-        until = _lambda("vf_time", op(col("vf_time"), "<=", moment))
-        return fn("LIST_MAX", fn("LIST_FILTER", times, until))
+        # A binary search: each bit of the position is set if the time there is early enough.
+        bits = fn(
+            "GENERATE_SERIES", cast_as(fn("FLOOR", fn("LOG2", fn("LEN", times))), "BIGINT"), 0, -1
+        )
+        found = col("vf_found")
+        further = op(
+            found, "+", exp.Paren(this=exp.BitwiseLeftShift(this=lit(1), expression=col("vf_bit")))
+        )
+        step = case((op(subscript(times, further), "<=", moment), further), otherwise=found)
+        search = _lambda(["vf_found", "vf_bit"], step)
+        return subscript(times, fn("LIST_REDUCE", bits, search, cast_as(0, "BIGINT")))
 
     def distinct_list(self, text: Expr, separator: str) -> Expr:
         texts = fn("LIST_SORT", fn("LIST_DISTINCT", fn("LIST", text)))
@@ -51,9 +72,9 @@ class DuckFunctions(Functions):
 
     def divide(self, dividend: Expr, divisor: Expr) -> Expr:
         pair = fn("LIST_VALUE", *(self.dialect.cast(side, TEXT) for side in (dividend, divisor)))
-        divided = _lambda("vf_pair", verbatim(_DIVISION))
+        divided = _lambda(["vf_pair"], verbatim(_DIVISION))
         return subscript(fn("LIST_TRANSFORM", fn("LIST_VALUE", pair), divided), 1)
 
 
-def _lambda(parameter: str, result: Expr) -> Expr:
-    return exp.Lambda(this=result, expressions=[trees.name(parameter)], colon=True)
+def _lambda(parameters: list[str], result: Expr) -> Expr:
+    return exp.Lambda(this=result, expressions=list(map(trees.name, parameters)), colon=True)

@@ -46,12 +46,15 @@ def _resolve(project: Project, model: BusinessModel) -> BusinessModel:
             t.name: _feed(project, model, t) for t in model.tables if isinstance(t, SourceQuery)
         },
     )
-    templates = [t for t in model.tables if isinstance(t, SqlTable | Bridge) and t.sql]
+    templates = [
+        t for t in model.tables if isinstance(t, SqlTable) or (isinstance(t, Bridge) and t.sql)
+    ]
     if templates:
         macros = read_macros(project.home, model.settings.macro_libraries, model.at)
         model = model.but(macros=macros)
     references = References(project, model)
     remarks: list[Finding] = [*model.remarks, *references.check_declared()]
+    remarks += [remark for vault in model.vaults for remark in vault.remarks if remark.is_error]
     renderings = {}
     for table in templates:
         try:

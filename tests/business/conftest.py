@@ -1,0 +1,34 @@
+"""A raw vault whose tables the tests fill themselves, as another loader would."""
+
+import pytest
+
+from support.business import Vault
+from vaultflow.core.run import load
+
+
+@pytest.fixture
+def vault(warehouse):
+    return Vault(warehouse)
+
+
+@pytest.fixture
+def duck_vault(duck):
+    return Vault(duck)
+
+
+@pytest.fixture
+def scratch_rows(monkeypatch):
+    """From its call on, a list gets the size of a scratch table at the end of each load."""
+
+    def watch(name):
+        run_statements, sizes = load.run_statements, []
+
+        def watching(statements, session, *more):
+            result = run_statements(statements, session, *more)
+            sizes.append(session.query(f"SELECT COUNT(*) FROM {name}").values[0][0])
+            return result
+
+        monkeypatch.setattr(load, "run_statements", watching)
+        return sizes
+
+    return watch
