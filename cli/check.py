@@ -6,6 +6,7 @@ from vaultflow.cli.errors import FAILED
 from vaultflow.cli.options import Options
 from vaultflow.cli.runs import Reader, requests_for
 from vaultflow.cli.screen import plural
+from vaultflow.core.catalog.steps import check_catalog
 from vaultflow.core.model.base import Finding
 from vaultflow.core.run import preview
 
@@ -27,7 +28,7 @@ def check(*targets: str, offline: bool = False, options: Options | None = None) 
             screen.working(f"Checking {request.group or request.model}"),
             reader.open(request) as run,
         ):
-            found += preview.check(run, live=not offline)
+            found += preview.check(run, live=not offline) + check_catalog(run)
             paths |= {model.path for model in run.models}
     # Errors come last, where they are seen first.
     findings = sorted(dict.fromkeys(found), key=lambda finding: finding.is_error)

@@ -12,6 +12,7 @@ from prefect.exceptions import ParameterTypeError
 from prefect.types.entrypoint import EntrypointType
 
 from vaultflow import flows
+from vaultflow.core.export.places import without_credentials
 from vaultflow.core.formats.options import place_of
 from vaultflow.core.formats.project import Project
 from vaultflow.core.model.base import VaultflowError, choices, repeated
@@ -27,6 +28,16 @@ MODEL_FLOWS: dict[Layer, Flow[..., Any]] = {
     Layer.BUSINESS_VAULT: flows.business_vault_update,
     Layer.DIMENSIONAL: flows.dimensional_update,
 }
+_GROUP_FLOWS: tuple[Flow[..., Any], ...] = (
+    flows.resource_group_update,
+    flows.verify_warehouse,
+    flows.harvest_source_metadata,
+    flows.validate_resource_definitions,
+    flows.tag_catalog_version,
+    flows.list_catalog_versions,
+    flows.export_lineage,
+    flows.export_architecture,
+)
 _NOT_IN_NAMES = re.compile(r"[/%&><]")
 
 Parameters = Mapping[str, Any]
@@ -70,7 +81,7 @@ def project_deployments(
 def _actions(project: Project, folder: str) -> Iterator[_Action]:
     for group in project.group_names():
         identity = {"group": group, "project": folder}
-        yield _Action(flows.resource_group_update, _NOT_IN_NAMES.sub("-", group), identity)
+        yield from (_Action(flow, _NOT_IN_NAMES.sub("-", group), identity) for flow in _GROUP_FLOWS)
     paths = model_files(project)
     uses = Counter(path.name.lower() for path in paths)
     for layer, flow in (*MODEL_FLOWS.items(), (Layer.DATA_VAULT, flows.dimensional_publish)):
@@ -145,6 +156,11 @@ def _checked(project: Project, action: _Action, parameters: dict[str, Any]) -> d
 
 
 def _refuse_secrets(project: Project, parameters: Parameters) -> None:
+    if (url := str(parameters.get("http_url") or "")) != without_credentials(url):
+        raise VaultflowError(
+            "http_url has a user or a query, and Prefect shows parameters in plain text",
+            "Write it as ${NAME}, and set that variable in the environment.",
+        )
     variables, environments = parameters.get("variables") or {}, parameters.get("environments")
     if variables or environments:
         as_run = Project(project.folder, variables, environments or ())

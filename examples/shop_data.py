@@ -54,8 +54,9 @@ FROM (SELECT n, 1 + n // getvariable('customers') AS month
       FROM range(getvariable('customers') * getvariable('wave')) AS numbers (n));
 
 CREATE OR REPLACE TABLE order_lines AS
-SELECT order_no, line_no, 'P' || digits(product, 3) AS product_code,
-       1 + draw('quantity', order_no || line_no, 4) AS quantity, price(product) AS unit_price
+SELECT order_no, line_no::SMALLINT AS line_no, 'P' || digits(product, 3) AS product_code,
+       (1 + draw('quantity', order_no || line_no, 4))::SMALLINT AS quantity,
+       price(product) AS unit_price
 FROM (SELECT *, 1 + draw('product', order_no || line_no, 60) AS product
       FROM orders, range(1, 4) AS lines (line_no)
       WHERE line_no <= 1 + draw('lines', order_no, 3));

@@ -1,5 +1,12 @@
 """The actions as Prefect flows."""
 
+from vaultflow.flows.catalog import (
+    harvest_source_metadata,
+    list_catalog_versions,
+    tag_catalog_version,
+    validate_resource_definitions,
+)
+from vaultflow.flows.exports import export_architecture, export_lineage
 from vaultflow.flows.group_update import resource_group_update
 from vaultflow.flows.model_updates import (
     business_vault_update,
@@ -7,6 +14,7 @@ from vaultflow.flows.model_updates import (
     dimensional_update,
 )
 from vaultflow.flows.publish import dimensional_publish
+from vaultflow.flows.verify import verify_warehouse
 from vaultflow.flows.waves import Wave, begin_vault_update, end_vault_update
 
 __all__ = [
@@ -17,5 +25,12 @@ __all__ = [
     "dimensional_publish",
     "dimensional_update",
     "end_vault_update",
+    "export_architecture",
+    "export_lineage",
+    "harvest_source_metadata",
+    "list_catalog_versions",
     "resource_group_update",
+    "tag_catalog_version",
+    "validate_resource_definitions",
+    "verify_warehouse",
 ]

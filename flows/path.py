@@ -11,6 +11,7 @@ from prefect.runtime import flow_run
 from prefect.task_runners import ThreadPoolTaskRunner
 
 from vaultflow.blocks.loading import load_addresses, load_settings
+from vaultflow.core.catalog.steps import ACTIONS
 from vaultflow.core.export.reports import best_effort
 from vaultflow.core.formats.project import Project
 from vaultflow.core.model.base import VaultflowError
@@ -70,7 +71,7 @@ def run_update(request: Request, settings: str | Settings | Mapping[str, Any] | 
         reporting = (run, client, artifacts, True, of_wave)
         try:
             with monitored(run, artifacts):
-                update(run, executor)
+                update(run, executor, ACTIONS)
         except BaseException:
             report(*reporting)  # A flow run that is being cancelled starts no more tasks.
             raise

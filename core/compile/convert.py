@@ -44,7 +44,9 @@ def convert(dialect: Dialect, value: Expr, source: SqlType, target: SqlType, lab
     if source.padded and source.length and not target.padded:
         value = fn("RPAD", dialect.cast(value, TEXT), source.length)
     if target.holds(source) and not target.padded:
-        unchanged = source.family is target.family and source.family not in NUMBERS
+        # A timestamp may have nanoseconds, and would then never equal its stored copy.
+        is_cast = source.family in NUMBERS or source.family is Family.TIMESTAMP
+        unchanged = source.family is target.family and not is_cast
         return value if unchanged else dialect.cast(value, target)
     converted, fits = _attempt(dialect, value, source, target, label)
     if fits is None:
@@ -102,6 +104,9 @@ def _attempt(
         return converted, eq(cast(converted, TIMESTAMP), cast(value, TIMESTAMP))
     if source.family not in NUMBERS or target.family not in NUMBERS:
         return converted, None
+    if families == (Family.DECIMAL, Family.FLOAT):
+        # Beyond this a double skips whole numbers, and so would merge two keys.
+        return converted, op(fn("ABS", value), "<=", 2**53)
     if target.family is Family.FLOAT:
         whole = source.family is Family.INTEGER
         return converted, eq(cast(converted, BIGINT), value) if whole else None

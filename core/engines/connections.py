@@ -48,8 +48,8 @@ class Connections:
                 self._by_name[name] = twins[0] if twins else self._open(address, at)
             return self._by_name[name]
 
-    def reaches(self, name: str, database: Database) -> bool:
-        return _way(self.address_of(name, None)) == _way(database.address)
+    def reaches(self, name: str, database: Database, at: Location | None = None) -> bool:
+        return _way(self.address_of(name, at)) == _way(database.address)
 
     def _open(self, address: Address, at: Location | None) -> Database:
         backend = address.url.get_backend_name()

@@ -135,6 +135,10 @@ class Dialect(ABC):
         """The value as it must be sorted or grouped: text by code point, on every engine."""
         return value
 
+    @abstractmethod
+    def uncollated(self, text: Expr) -> Expr:
+        """Text without its column's collation, which might ignore case or accents."""
+
     def same_key(self, left: Expr, right: Expr, sql_type: SqlType) -> Expr:
         """NULL-safe equality that the engine can join on."""
         return trees.same(left, right)

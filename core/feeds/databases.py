@@ -115,7 +115,9 @@ def converted(
     for field, column in zip(fields, live, strict=True):
         wanted = dialect.native(read_as(field, column.type))
         label = f"field '{field.name}' of feed '{reader.feed.name}'"
-        values[field.name] = convert(dialect, col(column.name), column.type, wanted, label)
+        value = col(column.name)
+        value = dialect.uncollated(value) if column.type.family is Family.TEXT else value
+        values[field.name] = convert(dialect, value, column.type, wanted, label)
         columns.append(Column(field.name, wanted))
     return tuple(columns), select(values, rows.source)
 

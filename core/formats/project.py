@@ -180,7 +180,8 @@ def parse_url(text: str, variable: str) -> "URL":
 
     try:
         url = make_url(text)
-        if "@" in (url.host or ""):
+        # The rest of a password with a bare @ would be taken for the host, and shown as such.
+        if "@" in (url.host or "") or (url.password and text.split(":", 2)[2].count("@") > 1):
             raise ValueError
     except (ArgumentError, ValueError):
         raise VaultflowError(

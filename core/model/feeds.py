@@ -74,6 +74,7 @@ class Feed(Value):
     order_by: str | None = None
     timestamp: str | None = None
     allow_empty: bool = False
+    dated_snapshots: bool = False
     at: Location | None = None
 
     def field(self, name: str) -> Field | None:

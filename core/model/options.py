@@ -12,6 +12,8 @@ class ModelOptions(Value):
 class FeedOptions(Value):
     order_by: str | None = None
     timestamp: str | None = None
+    # Whether all rows of one timestamp are a whole snapshot, which status tracking needs to know.
+    dated_snapshots: bool = False
     allow_empty: bool = False
     # The keys of a source, which takes the place of the one in the catalog.
     replacement: dict[str, Any] | None = None

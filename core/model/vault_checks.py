@@ -1,9 +1,10 @@
 """The checks of a Data Vault model that need no database."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from vaultflow.core.model.base import Finding, VaultflowError, choices, error, repeated, warning
 from vaultflow.core.model.feeds import Feed
+from vaultflow.core.model.tables import Model, TableId, table_id
 from vaultflow.core.model.types import DataType, Kind
 from vaultflow.core.model.vault import (
     Hub,
@@ -38,6 +39,21 @@ def check_vault(model: VaultModel) -> Iterator[Finding]:
                 yield from _check_load(model, table)
         except VaultflowError as failure:
             yield failure.finding
+
+
+def check_shared_statuses(models: Sequence[Model]) -> Iterator[Finding]:
+    """Two feeds of one status table would each mark the other's keys deleted."""
+    writers: dict[TableId, tuple[Satellite, Model]] = {}
+    for model in models:
+        for table in filter(model.owns, model.tables):
+            if not isinstance(table, Satellite) or not table.status:
+                continue
+            name, settings = table.status.table_name, model.settings
+            stored = table_id(settings.target, settings.schema_name, name)
+            first, owner = writers.setdefault(stored, (table, model))
+            if first.feed != table.feed:
+                problem = f"{table} shares status table '{name}' with {first} of {owner.path.name}"
+                yield error(table.at, problem, "Give each satellite a statusTableName of its own.")
 
 
 def check_structure(model: VaultModel, table: VaultTable) -> Iterator[Finding]:
@@ -162,6 +178,15 @@ def _check_satellite(model: VaultModel, satellite: Satellite) -> Iterator[Findin
         if not model.feed(satellite.feed).full_snapshot:
             problem = f"{satellite} tracks status, but feed '{satellite.feed}' holds only changes"
             raise VaultflowError(problem, "Make the feed a FULL_SNAPSHOT, or stop tracking.", at)
+        feed = model.feed(satellite.feed)
+        if feed.timestamp and not feed.dated_snapshots:
+            yield error(
+                at,
+                f"{satellite} tracks status, and would take each {feed.timestamp} of feed "
+                f"'{feed.name}' for a whole snapshot, deleting the keys that it lacks",
+                f"If it dates snapshots, set feeds.{feed.name}.dated_snapshots in vaultflow.yaml. "
+                "If it dates single rows, name it as order_by instead of timestamp.",
+            )
         if status.active == status.deleted:
             yield error(at, f"{satellite} has one value for active and deleted", "Change one.")
 

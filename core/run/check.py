@@ -15,6 +15,7 @@ from vaultflow.core.model.base import (
 )
 from vaultflow.core.model.graph import built_by, check_order, in_load_order, source_reads
 from vaultflow.core.model.tables import Layer, Model, ModelTable, TableId
+from vaultflow.core.model.vault_checks import check_shared_statuses
 from vaultflow.core.run.layers import compiler_for, layer_of, open_model, parts
 from vaultflow.core.run.selection import select_tables
 from vaultflow.core.run.state import Run
@@ -85,6 +86,7 @@ def check_models(run: Run, *, live: bool = True) -> list[Finding]:
         if not any(finding.is_error for finding in own):
             sound.append(model)
     findings += check_order(sound)
+    findings += check_shared_statuses(sound)
     findings += _check_options(run)
     built: set[TableId] = set()
     for model in sound if live else ():

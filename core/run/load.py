@@ -1,11 +1,11 @@
 """Running one Script in one transaction, and filling the work tables of its feeds."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 
 from vaultflow.core.engines.dialect import Dialect
-from vaultflow.core.engines.session import Rows, Session, working_on
+from vaultflow.core.engines.session import Session, working_on
 from vaultflow.core.feeds.reading import read_feed
 from vaultflow.core.model.base import VaultflowError
 from vaultflow.core.run.script import Script, Statement
@@ -67,7 +67,8 @@ def run_statements(
             counts.update(define(statement.define, session, dialect))
         elif statement.problem:
             if (sample := session.query(statement.sql)).values:
-                raise VaultflowError(f"{statement.problem}:\n{_shown(sample)}", statement.remedy)
+                shown = "".join(f"\n    {line}" for line in sample_lines(*sample))
+                raise VaultflowError(f"{statement.problem}:{shown}", statement.remedy)
         else:
             count = session.execute(statement.sql)
             if statement.counter:
@@ -104,13 +105,10 @@ def _refuse_many_rejects(run: Run, counts: Counter[str]) -> None:
         )
 
 
-def _shown(sample: Rows) -> str:
+def sample_lines(names: Sequence[str], rows: Iterable[Sequence[object]]) -> list[str]:
     def value(item: object) -> str:
         if isinstance(item, bytes):
             return item.hex()
         return "NULL" if item is None else str(item)[:200]
 
-    return "\n".join(
-        "    " + ", ".join(f"{n} = {value(v)}" for n, v in zip(sample.names, row, strict=True))
-        for row in sample.values
-    )
+    return [", ".join(f"{n} = {value(v)}" for n, v in zip(names, row, strict=True)) for row in rows]

@@ -2,7 +2,7 @@
 
 import re
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -19,11 +19,11 @@ from vaultflow.core.run.survey import Survey
 from vaultflow.core.sql.tables import shortened
 
 
-def check(run_id: str) -> None:
+def check(run_id: str, check_catalog: Callable[[Run], list[Finding]]) -> None:
     """Open and check every model. Raises on the errors that stop the run."""
     run = active_run(run_id)
     settings, result = run.settings, run.result
-    result.findings = open_models(run)
+    result.findings = open_models(run) + check_catalog(run)
     _raise_errors(result.findings)
     earlier = {(m.layer, m.name): m.tables for m in run.resumed.models} if run.resumed else {}
     result.models = [

@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 from vaultflow.core.compile.context import Context
-from vaultflow.core.compile.convert import convert
+from vaultflow.core.compile.convert import convert, plain_text
 from vaultflow.core.engines.session import Session
 from vaultflow.core.model.base import Finding, Location, error, warning
 from vaultflow.core.model.tables import ModelTable
-from vaultflow.core.model.types import DECIMAL, Family, SqlType
+from vaultflow.core.model.types import DECIMAL, TEXT, Family, SqlType
 from vaultflow.core.sql.tables import Column, Layout, Table
 from vaultflow.core.sql.trees import col
 
@@ -123,10 +123,12 @@ def _alter(
         if new_type:
             retyped.append(f"{alter} ALTER COLUMN {name} TYPE {dialect.type_sql(new_type)}")
         elif stored.is_empty or context.settings.allow_type_changes:
-            value = convert(
-                dialect, col(live.name), live.type, wanted.type, f"column '{live.name}'"
-            )
-            using = "NULL" if stored.is_empty else dialect.render(value)
+            value, source = col(live.name), live.type
+            # Text casts to any type. The table may have rows by the time that saved DDL is run.
+            if stored.is_empty:
+                value, source = plain_text(dialect, value, source), TEXT
+            value = convert(dialect, value, source, wanted.type, f"column '{live.name}'")
+            using = dialect.render(value)
             spelling = dialect.type_sql(wanted.type)
             retyped.append(f"{alter} ALTER COLUMN {name} TYPE {spelling} USING {using}")
         elif not layout.adapts:

@@ -43,15 +43,20 @@ def with_tables(context: Context, session: Session, schemas: Iterable[str]) -> C
 
 
 class Survey:
-    def __init__(self, run: Run, model: Model) -> None:
+    def __init__(self, run: Run, model: Model, tables: list[ModelTable] | None = None) -> None:
         self.run, self.model = run, model
-        self.tables = run.selected(model)
+        self.tables = run.selected(model) if tables is None else tables
         self.database = database = run.target(model)
         # The tables whose feeds could not be described, with the reason.
         self.undescribed: dict[str, VaultflowError] = {}
         self._described: dict[str, tuple[FeedUse, FoundFeed | VaultflowError]] = {}
         read = {read for table in self.tables for read in model.reads(table)}
-        twins = {r.connection for r in read if run.connections.reaches(r.connection, database)}
+        twins = {
+            other.connection
+            for table in self.tables
+            for other in model.reads(table)
+            if run.connections.reaches(other.connection, database, table.at)
+        }
         names = frozenset({model.settings.target, *twins})
         context = base_context(run, database, model.settings.schema_name)
         touched = [*(r for r in read if r.connection in names), *map(model.id_of, self.tables)]
@@ -75,10 +80,13 @@ class Survey:
 
     def look(self) -> None:
         """Describe the target's tables, and the feeds that have not been described yet."""
-        with self.database.session() as session:
-            self.context = with_tables(self.context, session, self._schemas)
+        self.look_at_tables()
         self.describe_feeds()
         self._mark_empty()
+
+    def look_at_tables(self) -> None:
+        with self.database.session() as session:
+            self.context = with_tables(self.context, session, self._schemas)
 
     def describe_feeds(self) -> None:
         """Each feed once, with the fields that any table needs of it."""

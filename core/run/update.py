@@ -5,10 +5,10 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import datetime, timedelta
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 from zoneinfo import ZoneInfo
 
-from vaultflow.core.model.base import VaultflowError
+from vaultflow.core.model.base import Finding, VaultflowError
 from vaultflow.core.run import steps
 from vaultflow.core.run.hooks import run_hooks
 from vaultflow.core.run.locks import drop_work_tables, lock_targets
@@ -20,19 +20,28 @@ from vaultflow.core.run.state import Run, log
 T = TypeVar("T")
 
 
-def update(run: Run, executor: Executor) -> RunResult:
+class Actions(NamedTuple):
+    """The catalog's part in an update. `gate` and `publish` are steps."""
+
+    check: Callable[[Run], list[Finding]]
+    gate: Callable[[str], None]
+    publishes: Callable[[Run], bool]
+    publish: Callable[[str, int], None]
+
+
+def update(run: Run, executor: Executor, actions: Actions) -> RunResult:
     """Check all, lock, and load model by model. A failure is in the result, and is not raised."""
     try:
         with _timed(run, run.result):
-            _Wave(run, executor).update()
+            _Wave(run, executor, actions).update()
     finally:
         _settle(run)
     return run.result
 
 
 class _Wave:
-    def __init__(self, run: Run, executor: Executor) -> None:
-        self.run, self.executor = run, executor
+    def __init__(self, run: Run, executor: Executor, actions: Actions) -> None:
+        self.run, self.executor, self.actions = run, executor, actions
 
     def step(self, label: str, step: Callable[..., T], *arguments: Any) -> T:
         self.run.result.step = label
@@ -40,7 +49,9 @@ class _Wave:
 
     def update(self) -> None:
         run, result = self.run, self.run.result
-        self.step("check", steps.check)
+        if run.settings.schema_gate:
+            self.step("schema gate", self.actions.gate)
+        self.step("check", steps.check, self.actions.check)
         lock_targets(run)
         result.load_date = _load_date(run)
         if run.loads and run.settings.before_sql and not result.before_sql_ran:
@@ -59,7 +70,8 @@ class _Wave:
         run, model, result = self.run, self.run.models[position], self.run.result.models[position]
         if not run.selected(model):
             if result.tables:
-                result.state = State.COMPLETED
+                with _timed(run, result):
+                    self.publish(position)
                 return
             reason = "it is a read-only vault" if model.read_only else "it has no table to load"
             result.state, result.note = State.SKIPPED, reason
@@ -73,11 +85,18 @@ class _Wave:
                     run.connections.reconnect()
                     lock_targets(run)
                 self.load_model(position)
+                self.publish(position)
             failures = [part for part in (result, *result.tables) if part.state is State.FAILED]
             if failures:
                 result.state = State.FAILED
             if not failures or not all(part.transient for part in failures):
                 return
+
+    def publish(self, position: int) -> None:
+        result = self.run.result.models[position]
+        failed = any(table.state is State.FAILED for table in result.tables)
+        if not failed and self.actions.publishes(self.run):
+            self.step(f"publish {result.path}", self.actions.publish, position)
 
     def load_model(self, position: int) -> None:
         run, model, result = self.run, self.run.models[position], self.run.result.models[position]

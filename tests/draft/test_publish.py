@@ -7,6 +7,7 @@ import pytest
 
 from support.hop import hub, link, satellite, table, typed
 from support.runs import artifacts, last_run
+from support.shop import deliver, open_shop
 from support.warehouse import bag, day
 from vaultflow.cli.main import run
 from vaultflow.core.draft.publish import publish
@@ -81,6 +82,24 @@ def test_a_draft_loads_unedited_and_its_measures_add_up(warehouse, encoding):
         assert warehouse.bag("SELECT item FROM d_item") == bag([("lamp",), ("desk",)])
         members = "SELECT customer, customer_version FROM d_customer"
         assert warehouse.bag(members) == bag([(1, "a"), (2, "a"), (None, None)])
+
+
+def test_the_demos_draft_loads_twice_and_adds_up(warehouse, monkeypatch):
+    open_shop(warehouse, monkeypatch)
+    for wave in (1, 2):
+        warehouse.update("models/shop.hdv", deliver(warehouse, wave))
+    output = publish(
+        Project(warehouse.folder), "models/shop.hdv", None, bridges=True, overwrite=False
+    ).output
+    assert warehouse.check(output) == []
+    warehouse.urls["Source"] = f"duckdb:///{warehouse.folder}/data/source.duckdb"
+    sums = "SELECT count(*), sum(quantity), sum(unit_price) FROM"
+    for _ in range(2):
+        result = warehouse.update(output)
+        assert warehouse.rows(f"{sums} f_order_line") == warehouse.rows(
+            f"{sums} order_lines", "Source"
+        )
+    assert sum(loaded.written for loaded in result.tables if loaded.kind == "dimension") == 0
 
 
 def test_it_says_what_became_what_and_what_was_left_out(duck):

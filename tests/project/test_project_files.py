@@ -79,6 +79,20 @@ def test_a_connection_that_cannot_be_honoured_is_an_error(duck, keys, message):
         address(duck, **keys)
 
 
+def test_a_password_with_a_bare_at_sign_is_not_taken_for_a_host(duck, monkeypatch):
+    monkeypatch.setenv("VAULTFLOW_CONNECTION_OWN", "postgresql://me:p@ss/w0rd@localhost/db")
+    with pytest.raises(VaultflowError, match="URL-encoded") as refusal:
+        Project(duck.folder).address("Own", None)
+    assert "w0rd" not in str(refusal.value)
+
+
+def test_a_broken_pattern_in_a_type_mapping_is_named(duck):
+    rule = {"matchFieldNamePattern": "(id", "targetSqlType": "TEXT"}
+    duck.metadata("target-type-mapping", "m", targetDatabase="Vault", rule=[rule])
+    with pytest.raises(VaultflowError, match=r"m\.json: matchFieldNamePattern"):
+        Project(duck.folder).type_mapping(None, "Vault")
+
+
 def test_the_projects_own_connection_loads_into_its_preferred_schema(warehouse, monkeypatch):
     warehouse.feed("f", ["id"], [("A",)], on="CRM")
     warehouse.model("v.hdv", hub("hub_c", ["id"], ["f"]))

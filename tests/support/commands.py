@@ -3,7 +3,6 @@
 import io
 import json
 import os
-import signal
 import subprocess
 import sys
 import tempfile
@@ -43,13 +42,13 @@ def finished(words, **options):
 
 @contextmanager
 def running(words, **options):
-    """Yield the process and a function that gives its output so far. It ends as by Ctrl-C."""
+    """Yield the process and a function that gives its output so far."""
     with tempfile.NamedTemporaryFile() as log:
         process = subprocess.Popen(words, stdout=log, stderr=log, **options)
         try:
             yield process, Path(log.name).read_text
         finally:
-            process.send_signal(signal.SIGINT)
+            process.terminate()
             try:
                 process.wait(90)
             finally:

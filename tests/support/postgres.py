@@ -7,6 +7,7 @@ import subprocess
 import tempfile
 import uuid
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import psycopg
@@ -34,6 +35,13 @@ def free_port():
 @contextmanager
 def server(**settings):
     """Yield the server's URL, without a database."""
+    with restartable_server(**settings) as (url, _):
+        yield url
+
+
+@contextmanager
+def restartable_server(**settings):
+    """Also yield a function that stops the server as a crash would, and starts it again."""
     folder, port = Path(tempfile.mkdtemp(prefix="vaultflow-postgres-")), free_port()
     binaries = programs()
     assert binaries, "PostgreSQL is not installed; `make test` installs it."
@@ -52,7 +60,8 @@ def server(**settings):
     run("initdb", "-U", "tester", "-A", "trust", "-E", "UTF8", "--locale=C", "--no-sync")
     run("pg_ctl", "-w", "-l", folder / "log", "-o", options, "start")
     try:
-        yield f"postgresql://tester@127.0.0.1:{port}"
+        restart = partial(run, "pg_ctl", "-w", "-l", folder / "log", "-m", "immediate", "restart")
+        yield f"postgresql://tester@127.0.0.1:{port}", restart
     finally:
         run("pg_ctl", "-m", "immediate", "stop")
         shutil.rmtree(folder, ignore_errors=True)
@@ -62,11 +71,13 @@ def server(**settings):
 def database(server_url, linguistic=True):
     """Yield the URL of a new database. `linguistic` sorts text as a language does, as most do."""
     name = f"test_{uuid.uuid4().hex}"
-    with psycopg.connect(f"{server_url}/postgres", autocommit=True) as admin:
+    connect = partial(psycopg.connect, f"{server_url}/postgres", autocommit=True)
+    with connect() as admin:
         linguistic &= admin.info.server_version >= 150000
         icu = "LOCALE_PROVIDER icu ICU_LOCALE 'en-US'" * linguistic
         admin.execute(f"CREATE DATABASE {name} TEMPLATE template0 {icu}")
-        try:
-            yield f"{server_url}/{name}"
-        finally:
+    try:
+        yield f"{server_url}/{name}"
+    finally:
+        with connect() as admin:
             admin.execute(f"DROP DATABASE {name} WITH (FORCE)")

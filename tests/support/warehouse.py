@@ -11,6 +11,7 @@ import psycopg
 import pytest
 
 from support import hop
+from vaultflow.core.catalog.steps import ACTIONS
 from vaultflow.core.model.settings import Settings
 from vaultflow.core.run import preview
 from vaultflow.core.run.results import RunFailed, State
@@ -47,6 +48,8 @@ class Threads:
 class Warehouse:
     def __init__(self, folder, engine, urls):
         self.folder, self.engine, self.urls = folder, engine, urls
+        if folder.exists():
+            return
         self.write("project-config.json", "{}")
         storage = {"FILE": {"storageDirectory": "${PROJECT_HOME}/catalog-data"}}
         self.metadata("data-catalog", "local-catalog", enabled=True, catalog=storage)
@@ -163,7 +166,7 @@ class Warehouse:
         staging = {"pipeline_staging_folder": str(self.folder.parent / "staging")}
         chosen = Settings(**staging | (settings or {}))
         with started(request, chosen, {}, writes=True) as run, ThreadPoolExecutor(8) as pool:
-            result = update(run, Threads(pool))
+            result = update(run, Threads(pool), ACTIONS)
         if result.state is State.FAILED:
             raise RunFailed(result)
         return result

@@ -80,7 +80,9 @@ def test_waves_in_turn_and_as_dated_batches_follow_the_rules(warehouse):
             config={"useLoadEndDate": True},
         )
         batches = [(day(number), rows) for number, rows in enumerate(deliveries, 1)]
-        warehouse.options(feeds={} if cut is None else {"f": {"timestamp": "at"}})
+        warehouse.options(
+            feeds={} if cut is None else {"f": {"timestamp": "at", "dated_snapshots": True}}
+        )
         loads = [[batch] for batch in batches] if cut is None else [batches[:cut], batches]
         for load in filter(None, loads):
             warehouse.fill("f", [(*row, date) for date, rows in load for row in rows])

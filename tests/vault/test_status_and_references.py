@@ -35,7 +35,7 @@ def test_deleted_once_then_back_and_every_load_can_be_repeated(tracked):
 
 
 def test_a_backlog_of_dated_snapshots_equals_loading_them_in_turn(tracked):
-    tracked.options(feeds={"f": {"timestamp": "at"}})
+    tracked.options(feeds={"f": {"timestamp": "at", "dated_snapshots": True}})
     rows = [(key, "x", day(number)) for number, keys in enumerate(WAVES, 1) for key in keys]
     for batch in (rows[:2], rows[2:], rows):
         tracked.fill("f", batch)

@@ -1,6 +1,7 @@
 """What the loads of the raw vault share."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from datetime import timedelta
 from functools import cached_property, reduce
 from typing import Any, TypeVar
@@ -13,8 +14,17 @@ from vaultflow.core.compile.vault.feed_rows import FEED, FeedRows
 from vaultflow.core.compile.vault.layouts import vault_layout
 from vaultflow.core.model.base import Finding, error
 from vaultflow.core.model.feeds import Feed
+from vaultflow.core.model.tables import TableId
 from vaultflow.core.model.types import text
-from vaultflow.core.model.vault import Ownership, VaultModel, VaultTable
+from vaultflow.core.model.vault import (
+    Link,
+    OrphanPolicy,
+    Ownership,
+    Reference,
+    Satellite,
+    VaultModel,
+    VaultTable,
+)
 from vaultflow.core.model.vault_checks import custom_pipelines
 from vaultflow.core.sql.pipeline import READ, Guard, Pipeline, Step
 from vaultflow.core.sql.tables import Layout, Table
@@ -55,7 +65,19 @@ class VaultCompiler(TableCompiler[VaultModel, V]):
     def layouts(self) -> Sequence[Layout]:
         return [vault_layout(self.model, self.table), rejects_layout(self.context.home_schema)]
 
+    def _check_stored_keys(self) -> Iterator[Finding]:
+        """A key column that DDL adds is NULL in the stored rows, so all would be loaded again."""
+        for layout in self.layouts():
+            stored = self.context.stored(layout.name, layout.schema)
+            for name in (name for index in layout.indexes for name in index.columns):
+                if stored and not stored.is_empty and not stored.find(name):
+                    problem = f"{stored.relation} has rows, and lacks the key column '{name}'"
+                    remedy = "Restore the column's name in the model, or rename it in the database."
+                    yield error(self.table.at, problem, remedy)
+
     def check(self) -> Iterator[Finding]:
+        if not (isinstance(self.table, Reference) and self.table.load_mode == "replace"):
+            yield from self._check_stored_keys()
         column = self.target.find(self.model.record_source_column(self.table))
         for feed in self.selected_feeds():
             constant = "" if feed.record_source_field else feed.record_source or ""
@@ -90,4 +112,22 @@ class VaultCompiler(TableCompiler[VaultModel, V]):
         if counts:
             read = select([reduce(lambda total, count: op(total, "+", count), counts)])
             more["tallies"] = {READ: read, **more.get("tallies", {})}
-        return self.assemble(prefix, steps, **more)
+        pipeline = self.assemble(prefix, steps, **more)
+        return replace(pipeline, reads=pipeline.reads | self._inferring(pipeline.reads))
+
+    def _inferring(self, parents: frozenset[TableId]) -> set[TableId]:
+        """The tables that add to the hubs in which this one looks its keys up, and so go first."""
+        model = self.model
+        if not isinstance(self.table, Link | Satellite):
+            return set()
+        policy = model.orphan_policy(self.table)
+        unchecked = policy is OrphanPolicy.PASS and not model.settings.foreign_keys
+        if unchecked or policy is OrphanPolicy.INFER:
+            return set()
+        return {
+            model.id_of(other)
+            for other in filter(model.owns, model.tables)
+            if isinstance(other, Link | Satellite)
+            and model.orphan_policy(other) is OrphanPolicy.INFER
+            and not parents.isdisjoint(model.reads(other))
+        }

@@ -54,6 +54,10 @@ LATE_REMEDY = (
     "History only grows at its end. Load these rows under a later load date, or if they are "
     "old news, leave them out."
 )
+_DATED_REMEDY = (
+    "History only grows at its end. Give corrected rows a later timestamp. If they differ only in "
+    "an attribute that is new, put it in a satellite of its own, which then gets its whole history."
+)
 
 
 @dataclass(frozen=True)
@@ -165,7 +169,7 @@ class History(Grains):
         row = {**self.new_row("c"), **cols(values, "c")}
         steps: list[Step] = [
             Prepare(_CHANGES, self._changes(incoming, list(values), batch), when=when),
-            self._refuse_late(when),
+            self._refuse_late(rows, when),
         ]
         if end_date := self._end_date:
             row[end_date.name] = over(fn("LEAD", col(AT)), self.grain(), [col(AT)])
@@ -201,7 +205,7 @@ class History(Grains):
         changed = any_of(is_null(col("vf_previous")), col("vf_differs"), reopens)
         return select([STAR], sub(compared, "e"), where=all_of(col("vf_incoming"), changed))
 
-    def _refuse_late(self, when: Query) -> Guard:
+    def _refuse_late(self, rows: FeedRows, when: Query) -> Guard:
         names = [self.stored[attribute.name].name for attribute in self.tracked]
         is_current = not_exists(
             table(self.stored.relation, "s"),
@@ -215,7 +219,7 @@ class History(Grains):
         return Guard(
             select(shown, table(_CHANGES, "c"), where=late),
             "changed rows are late: they are dated at or before their key's current row",
-            LATE_REMEDY,
+            _DATED_REMEDY if rows.feed.timestamp else LATE_REMEDY,
             when=when,
         )
 

@@ -11,7 +11,9 @@ from vaultflow.core.model.vault import Hub, SpecialRecord
 from vaultflow.core.sql.pipeline import Guard, Pipeline, Prepare, Step
 from vaultflow.core.sql.trees import (
     STAR,
+    Expr,
     Operand,
+    Query,
     all_of,
     any_of,
     any_row,
@@ -19,8 +21,10 @@ from vaultflow.core.sql.trees import (
     col,
     count,
     differs,
+    eq,
     fn,
     is_null,
+    join,
     not_,
     not_null,
     op,
@@ -57,11 +61,28 @@ class HubCompiler(KeyTableCompiler[Hub]):
         found, name = any_row(scratch), self.table.table_name
         return [
             Prepare(scratch, select(hashed, rows.source, where=self.unknown_rows(rows, groups))),
+            *self._refuse_rehashed(keys, scratch, found),
             *self.refuse_future(rows, scratch, found),
             *self.refuse_collisions(rows, group, scratch, found),
             *keep_rejects(self.context, name, rejected, f"{scratch}_rejected", found),
             self.add_unseen(rows, scratch, not_(any_of(*faults.values())), keys, found),
         ]
+
+    def _refuse_rehashed(self, keys: dict[str, Expr], scratch: str, when: Query) -> list[Step]:
+        """A stored composite key cannot be hashed again, but the feed's copy of it can."""
+        hub, target = self.table, self.target
+        if target.is_empty or not any(key.composite for key in hub.keys):
+            return []
+        stored = col(target[hub.hash_key].name, "t")
+        alike = (eq(value, col(target[name].name, "t")) for name, value in keys.items())
+        sample = select(
+            {"vf_wrong": differs(stored, col("vf_hash", FEED))},
+            table(scratch, FEED),
+            join(table(target.relation, "t"), *alike),
+            where=is_real(self.hasher, self.model, hub, stored),
+            limit=_SAMPLE_ROWS,
+        )
+        return [_refuse_most(sample, col("vf_wrong"), when)]
 
     def _refuse_other_hashing(self) -> list[Step]:
         """Hash some stored keys again: under other settings, every key would be added twice."""
@@ -80,12 +101,16 @@ class HubCompiler(KeyTableCompiler[Hub]):
             ),
         )
         sample = select([STAR], table(target.relation), where=usable, limit=_SAMPLE_ROWS)
-        wrong = fn("COUNT", case((differs(stored, self.hasher.key(parts)), 1)))
-        query = select(
-            {"keys tried": count(), "with another hash": wrong},
-            sub(sample, "sample"),
-            having=op(op(wrong, "*", 2), ">", count()),
-        )
-        problem = "its stored hash keys are not the ones that the model gives their business keys"
-        remedy = "Restore the hash settings and key types that the vault was built with."
-        return [Guard(query, problem, remedy)]
+        return [_refuse_most(sample, differs(stored, self.hasher.key(parts)))]
+
+
+def _refuse_most(sample: Query, has_other_hash: Expr, when: Query | None = None) -> Guard:
+    wrong = fn("COUNT", case((has_other_hash, 1)))
+    query = select(
+        {"keys tried": count(), "with another hash": wrong},
+        sub(sample, "sample"),
+        having=op(op(wrong, "*", 2), ">", count()),
+    )
+    problem = "its stored hash keys are not the ones that the model gives their business keys"
+    remedy = "Restore the hash settings and key types that the vault was built with."
+    return Guard(query, problem, remedy, when=when)

@@ -104,7 +104,12 @@ class KeyTableCompiler(VaultCompiler[K]):
         return Change(self.target, "add", select(row, new), INSERTED, when=when)
 
     def refuse_collisions(
-        self, rows: FeedRows, group: KeyFields, scratch: str, when: Query
+        self,
+        rows: FeedRows,
+        group: KeyFields,
+        scratch: str,
+        when: Query,
+        hashed: Expr | None = None,
     ) -> list[Step]:
         """Parts can run together, as (1, 23) and (12, 3) do without a delimiter."""
         parts = rows.parts(group, composed=False)
@@ -117,7 +122,7 @@ class KeyTableCompiler(VaultCompiler[K]):
             return {"vf_hash": hash_key, **dict(zip(names, texts, strict=True))}
 
         new_hash, stored_hash = (
-            col("vf_hash", FEED),
+            col("vf_hash", FEED) if hashed is None else hashed,
             col(self.target[self.table.hash_key].name, "t"),
         )
         keys = [select(normalised(new_hash, parts), table(scratch, FEED), where=not_null(new_hash))]

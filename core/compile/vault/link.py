@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from vaultflow.core.compile.own_tables import keep_rejects
-from vaultflow.core.compile.vault.base import NULL_KEY
+from vaultflow.core.compile.vault.base import CONFLICT, NULL_KEY
 from vaultflow.core.compile.vault.feed_rows import FEED, FeedRows
 from vaultflow.core.compile.vault.key_tables import KeyTableCompiler
 from vaultflow.core.compile.vault.orphans import (
@@ -25,8 +25,11 @@ from vaultflow.core.sql.trees import (
     any_of,
     any_row,
     col,
+    eq,
+    exists,
     is_null,
     not_,
+    op,
     select,
     table,
 )
@@ -74,11 +77,19 @@ class LinkCompiler(KeyTableCompiler[Link]):
         loadable = not_(any_of(*faults.values()))
         name, source = self.table.table_name, table(scratch, FEED)
         redirected = select([col("vf_hash")], source, where=all_of(loadable, orphans.redirected()))
+        # A NULL hub hash may drop out of the link's, so that (A, NULL) and (NULL, A) share one.
+        other_hubs = (
+            op(col(self.target[role.column].name, "t"), "<>", values[role.column])
+            for role in self.model.roles(self.table)
+        )
+        same_hash = eq(col(self.target[self.table.hash_key].name, "t"), col("vf_hash", FEED))
+        displaced = exists(table(self.target.relation, "t"), same_hash, any_of(*other_hubs))
+        faults[CONFLICT] = all_of(loadable, orphans.redirected(), displaced)
         steps += [
+            Prepare(f"{scratch}_unknown", redirected, UNKNOWN_PARENTS, when=found),
+            self.add_unseen(rows, scratch, loadable, values, found),
             *keep_rejects(
                 self.context, name, rows.having(scratch, faults), f"{scratch}_rejected", found
             ),
-            Prepare(f"{scratch}_unknown", redirected, UNKNOWN_PARENTS, when=found),
-            self.add_unseen(rows, scratch, loadable, values, found),
         ]
         return steps, orphans.also_writes()

@@ -8,7 +8,7 @@ from typing import Any
 from vaultflow.core.compile.convert import plain_text
 from vaultflow.core.compile.vault.base import MISSING_PARENT, NO_TIMESTAMP, NULL_KEY, VaultCompiler
 from vaultflow.core.compile.vault.feed_rows import FEED, FeedRows
-from vaultflow.core.compile.vault.key_tables import first_unseen
+from vaultflow.core.compile.vault.key_tables import KeyTableCompiler, first_unseen
 from vaultflow.core.compile.vault.layouts import quarantine_layout, vault_layout
 from vaultflow.core.compile.vault.special import special_hash
 from vaultflow.core.model.tables import TableId, table_id
@@ -176,7 +176,12 @@ class Orphans:
         if self.policy is OrphanPolicy.FAIL:
             steps += [self._refuse(parent, scratch, when) for parent in self.parents]
         if self.policy is OrphanPolicy.INFER:
-            steps += [self._infer(parent, scratch, when) for parent in self.parents]
+            for parent in self.parents:
+                assert parent.keys is not None
+                hub = KeyTableCompiler[Any](parent.model, parent.table, self.child.context)
+                hashed = case((not_(self._null_key(parent)), col(parent.column, FEED)))
+                steps += hub.refuse_collisions(self.rows, parent.keys, scratch, when, hashed)
+                steps.append(self._infer(parent, scratch, when))
         for layout in orphan_layouts(self.child.model, self.policy):
             steps.append(self._log(self.child.context.table(layout), scratch, when))
         return steps

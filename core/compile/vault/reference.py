@@ -1,9 +1,13 @@
 """The reference table load: replace the table, or the rows whose key the feeds deliver."""
 
+from collections.abc import Iterator
+from itertools import takewhile
+
 from vaultflow.core.compile.convert import comparable
 from vaultflow.core.compile.own_tables import keep_rejects
 from vaultflow.core.compile.vault.base import CONFLICT, NULL_KEY, VaultCompiler
 from vaultflow.core.compile.vault.feed_rows import FeedRows
+from vaultflow.core.model.base import Finding, error
 from vaultflow.core.model.vault import Reference
 from vaultflow.core.sql.pipeline import (
     DELETED,
@@ -55,6 +59,24 @@ class ReferenceCompiler(VaultCompiler[Reference]):
     @property
     def _source(self) -> Column:
         return self.target[self.model.settings.record_source_column]
+
+    def check(self) -> Iterator[Finding]:
+        """Under a record source group, only the record source tells whose rows are whose."""
+        yield from super().check()
+        chosen = {feed.name: feed for feed in self.selected_feeds()}
+        rivals = self.table.feeds if chosen else ()
+        if self.table.load_mode == "merge":
+            rivals = tuple(takewhile(lambda name: name not in chosen, rivals))
+        for other in (self.model.feed(name) for name in rivals if name not in chosen):
+            feeds = [other, *chosen.values()]
+            shared = other.record_source in {feed.record_source for feed in chosen.values()}
+            if shared or any(feed.record_source_field for feed in feeds):
+                problem = (
+                    f"the record source group leaves feed '{other.name}' out of {self.table}, "
+                    "and the record source does not tell its rows from the others'"
+                )
+                remedy = "Give each feed a sourceIndicator of its own, or put all in one group."
+                yield error(self.table.at, problem, remedy)
 
     def pipeline(self) -> Pipeline | None:
         feeds = self.feed_rows()

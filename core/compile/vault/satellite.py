@@ -118,7 +118,7 @@ class SatelliteCompiler(VaultCompiler[Satellite]):
         return extended(source, FEED, grain), orphans
 
     def _batch(self) -> tuple[list[Step], Orphans, Query]:
-        """Every feed row of the parents that may have changed, and the query for there being one."""
+        """Every feed row of the parents that may have changed, and a query for there being one."""
         parent, owner = self.model.parent(self.table)
         groups = self.model.key_fields(self.table, self.rows.feed.name)
         known = None if self.target.is_empty else known_keys(self.rows, owner, parent, groups)

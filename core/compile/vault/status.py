@@ -11,12 +11,15 @@ from vaultflow.core.sql.trees import (
     Expr,
     Query,
     all_of,
+    any_row,
     col,
     cols,
     count,
     eq,
+    exists,
     extended,
     fn,
+    is_null,
     join,
     not_exists,
     not_null,
@@ -119,6 +122,7 @@ def status_steps(
         Prepare(_PRESENT, present),
         Prepare(_LOST, lost),
         *_refuse_empty(rows),
+        *_refuse_undated(rows, grains, graded),
         Prepare(_NEW, extended(sub(wanted, "w"), "w", {}, where=unwritten)),
         _refuse_late(grains),
         Change(target, "add", select(row, table(_NEW, "w")), "statuses"),
@@ -135,6 +139,21 @@ def _refuse_empty(rows: FeedRows) -> list[Step]:
             f"feed '{rows.feed.name}' is an empty snapshot, which would mark every key deleted",
             f"Check the extract. If it is right, set feeds.{rows.feed.name}.allow_empty in "
             "vaultflow.yaml.",
+        )
+    ]
+
+
+def _refuse_undated(rows: FeedRows, grains: Grains, graded: Query) -> list[Step]:
+    if not rows.feed.timestamp:
+        return []
+    lost = exists(table(_LOST, "l"), grains.pair(cols(grains.grain_names, "l"), FEED))
+    undated = all_of(is_null(col(AT, FEED)), lost)
+    return [
+        Guard(
+            select(rows.carried(), sub(graded, FEED), where=undated),
+            f"feed '{rows.feed.name}' has undated rows, whose keys would be marked deleted",
+            f"Give them their {rows.feed.timestamp}.",
+            when=any_row(_LOST),
         )
     ]
 

@@ -11,6 +11,8 @@ from pathlib import Path
 
 import duckdb
 import pyarrow as pa
+from duckdb.func import PythonUDFType
+from duckdb.sqltypes import BLOB, VARCHAR
 
 from vaultflow.core.engines.duck.dialect import (
     SHA512,
@@ -104,9 +106,12 @@ class DuckSession(Session):
 
     def read(self, sql: str) -> Iterator[pa.RecordBatch]:
         reader: pa.RecordBatchReader = self._cursor.sql(sql).to_arrow_reader(122_880)
-        for batch in reader:
-            self.advance()
-            yield batch
+        try:
+            for batch in reader:
+                self.advance()
+                yield batch
+        except (OSError, pa.ArrowException) as failure:  # How Arrow passes on a late error.
+            raise duckdb.InvalidInputException(str(failure)) from None
 
     def bulk_load(self, relation: Relation, batches: Iterable[pa.RecordBatch]) -> int:
         target, loaded = DIALECT.relation_sql(relation), 0
@@ -158,7 +163,7 @@ class DuckDatabase(Database):
     dialect = DIALECT
     driver_errors = (duckdb.Error,)
     _connection: duckdb.DuckDBPyConnection
-    _locked = _has_sha512 = False
+    _locked = False
 
     def open(self, *, write: bool, target: bool) -> None:
         if (self.address.url.database or ":memory:") == ":memory:":
@@ -231,8 +236,10 @@ class DuckDatabase(Database):
             writer.acquire()
         self._locked = True
         with self.session() as session:
-            session.execute(f"ATTACH ':memory:' AS {WORK_DATABASE}")
+            session.execute(f"ATTACH ':memory:' AS {WORK_DATABASE} (READ_WRITE)")
             session.execute(";".join(macro_definitions()))
+            arrow = PythonUDFType.ARROW
+            self._connection.create_function(SHA512, _sha512, [BLOB], VARCHAR, type=arrow)
 
     def is_transient(self, failure: Exception) -> bool:
         return isinstance(failure, duckdb.TransactionException) and "onflict" in str(failure)
@@ -240,28 +247,15 @@ class DuckDatabase(Database):
     def work_table(self, schema: str, name: str) -> Relation:
         return Relation(name, "main", WORK_DATABASE)
 
-    def require_digest(self, algorithm: str, *, install: bool) -> None:
-        if algorithm == "sha512" and install and not self._has_sha512:
-            with self.translated_errors():
-                self._connection.create_function(
-                    SHA512,
-                    _sha512,
-                    ["BLOB"],
-                    "VARCHAR",
-                    type="arrow",  # type: ignore[call-overload]
-                )
-            self._has_sha512 = True
-
     def close(self) -> None:
         super().close()
         if not hasattr(self, "_connection"):
             return
         try:
             with suppress(duckdb.Error):
-                if self._has_sha512:
-                    self._connection.remove_function(SHA512)
                 if self._locked:
                     self._connection.execute(f"DETACH DATABASE IF EXISTS {WORK_DATABASE}")
+                    self._connection.remove_function(SHA512)
             self._connection.close()
         finally:
             if self._locked:

@@ -47,6 +47,9 @@ class DuckDialect(Dialect):
             return replace(sql_type, length=_MAX_DIGITS, scale=min(sql_type.scale or 0, 18))
         return sql_type
 
+    def uncollated(self, text: Expr) -> Expr:
+        return exp.Collate(this=exp.Paren(this=text), expression=trees.name("binary"))
+
     def fail(self, message: Expr, sql_type: SqlType) -> Expr:
         return fn("ERROR", marked(message))
 

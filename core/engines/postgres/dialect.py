@@ -44,6 +44,9 @@ class PostgresDialect(Dialect):
     def exact(self, value: Expr, sql_type: SqlType) -> Expr:
         return _collated(value, "C") if sql_type.family is Family.TEXT else value
 
+    def uncollated(self, text: Expr) -> Expr:
+        return _collated(text, "default")
+
     def same_key(self, left: Expr, right: Expr, sql_type: SqlType) -> Expr:
         # IS NOT DISTINCT FROM can be neither hashed nor merged, but arrays can, NULLs and all.
         plain = SqlType(sql_type.family) if sql_type.family is not Family.OTHER else sql_type

@@ -10,6 +10,7 @@ from vaultflow.core.model.connections import Connection, TypeMapping, TypeRule
 from vaultflow.core.model.groups import Group
 from vaultflow.core.model.metrics import MetricsProfile
 from vaultflow.core.model.tables import Layer, LoadCycle
+from vaultflow.core.model.types import DataType
 
 _DRIVERS = {
     "POSTGRESQL": "postgresql",
@@ -120,6 +121,11 @@ def _type_rule(rule: Element) -> TypeRule | None:
         criteria["without_length"] = True
     if pattern := rule.text("matchFieldNamePattern"):
         criteria["name_pattern"] = pattern
+        try:
+            TypeRule(sql_type="", name_pattern=pattern).sql_for("", DataType())
+        except re.error as failure:
+            problem = f"matchFieldNamePattern '{pattern}' is not a regular expression: {failure}"
+            raise VaultflowError(problem, "Correct it.", rule.at) from None
     usable = criteria and rule.flag("enabled", True) and rule.text("targetSqlType")
     return TypeRule(sql_type=rule.text("targetSqlType"), **criteria) if usable else None
 

@@ -68,6 +68,7 @@ def _find(
         order_by=options.order_by,
         timestamp=options.timestamp,
         allow_empty=options.allow_empty,
+        dated_snapshots=options.dated_snapshots,
     )
 
 

@@ -1,0 +1,29 @@
+"""`vaultflow verify`."""
+
+from vaultflow.cli.errors import FAILED
+from vaultflow.cli.options import Options
+from vaultflow.cli.runs import Reader, requests_for
+from vaultflow.core.audit.verify import Verification
+from vaultflow.core.audit.verify import verify as audit
+
+
+def verify(*targets: str, options: Options | None = None) -> int:
+    """Audit the warehouse against its models. Exits with 1 if it finds a fault.
+
+    Args:
+        targets: Model files and group names. Default: the whole project.
+    """
+    options = options or Options()
+    screen, requests = options.screen(), requests_for(options, targets)
+    reader, total = Reader.of(options), Verification(audited=[], absent=[], faults=[])
+    for request in requests:
+        with screen.working("Auditing"), reader.open(request) as run:
+            result = audit(run)
+        total.audited.extend(result.audited)
+        total.absent.extend(result.absent)
+        total.faults.extend(result.faults)
+    screen.json(total.model_dump(mode="json"))
+    for fault in total.faults:
+        screen.say(f"{fault}\n")
+    screen.say(total.summary, "red" if total.faults else "green")
+    return FAILED if total.faults else 0

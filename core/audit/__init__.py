@@ -1,0 +1,1 @@
+"""`verify`: queries that find what a warehouse must not hold."""

@@ -1,0 +1,110 @@
+"""Auditing a warehouse against its models. It changes nothing."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from vaultflow.core.audit.derived import audit_business, audit_dimensional
+from vaultflow.core.audit.rules import Audit
+from vaultflow.core.audit.vault import audit_vault
+from vaultflow.core.compile.context import Context
+from vaultflow.core.engines.session import Database
+from vaultflow.core.export import markdown
+from vaultflow.core.model.base import Value, VaultflowError
+from vaultflow.core.model.tables import Layer, Model, ModelTable
+from vaultflow.core.model.vault import LinkedTable
+from vaultflow.core.run.check import check_models, open_models
+from vaultflow.core.run.load import sample_lines
+from vaultflow.core.run.locks import lock_schemas
+from vaultflow.core.run.results import list_errors
+from vaultflow.core.run.script import SAMPLE_ROWS
+from vaultflow.core.run.state import Run, log
+from vaultflow.core.run.survey import Survey
+from vaultflow.core.sql.tables import Table
+from vaultflow.core.sql.trees import count, extended, over, sub
+
+_AUDITS: dict[Layer, Callable[[Any, Any, Table, Context], Iterator[Audit]]] = {
+    Layer.DATA_VAULT: audit_vault,
+    Layer.BUSINESS_VAULT: audit_business,
+    Layer.DIMENSIONAL: audit_dimensional,
+}
+
+
+class Fault(Value):
+    table: str
+    fault: str
+    cases: int
+    samples: list[str]
+    remedy: str
+
+    def __str__(self) -> str:
+        samples = "".join(f"\n    {sample}" for sample in self.samples)
+        return f"{self.table}: {self.fault} ({self.cases:,}){samples}\n  {self.remedy}"
+
+
+class Verification(Value):
+    audited: list[str]
+    # The tables that the warehouse does not have yet.
+    absent: list[str]
+    faults: list[Fault]
+
+    @property
+    def summary(self) -> str:
+        absent = f" Not in the warehouse: {', '.join(self.absent)}." if self.absent else ""
+        return f"Tables audited: {len(self.audited)}. Faults: {len(self.faults)}.{absent}"
+
+    def markdown(self) -> str:
+        faults = (markdown.code_block(str(fault)) for fault in self.faults)
+        return "\n\n".join(["# Verification", markdown.escape(self.summary), *faults]) + "\n"
+
+
+def verify(run: Run) -> Verification:
+    """Takes its turn among the writers, so that it sees no wave half done."""
+    findings = open_models(run)
+    if not any(finding.is_error for finding in findings):
+        findings += check_models(run, live=False)
+    if errors := [finding for finding in findings if finding.is_error]:
+        raise VaultflowError(list_errors(errors))
+    run.connections.expect({model.settings.target for model in run.models}, write=False)
+    lock_schemas(run, run.models)
+    result = Verification(audited=[], absent=[], faults=[])
+    for model in run.models:
+        tables = [table for table in model.tables if _is_stored(model, table)]
+        survey = Survey(run, model, tables)
+        survey.look_at_tables()
+        for table in tables:
+            place = model.id_of(table)
+            if (stored := survey.context.stored(place.name, place.schema)) is None:
+                result.absent.append(table.name)
+                continue
+            log.info("Auditing %s.", table.name)
+            try:
+                audits = _AUDITS[model.layer](model, table, stored, survey.context)
+                result.faults.extend(
+                    filter(None, (_try(a, table, survey.database) for a in audits))
+                )
+            except VaultflowError as failure:
+                problem = f"{table} cannot be audited: {failure.problem}"
+                raise VaultflowError(problem, failure.remedy, table.at) from None
+            result.audited.append(table.name)
+    return result
+
+
+def _is_stored(model: Model, table: ModelTable) -> bool:
+    """A vault that others load is audited too."""
+    return (
+        not isinstance(table, LinkedTable) if model.layer is Layer.DATA_VAULT else model.owns(table)
+    )
+
+
+def _try(audit: Audit, table: ModelTable, database: Database) -> Fault | None:
+    counted = extended(sub(audit.query, "a"), "a", {"vf_cases": over(count())}).limit(SAMPLE_ROWS)
+    with database.session() as session, session.transaction():
+        for statement in database.dialect.lookups_sql(False):
+            session.execute(statement)
+        names, rows = session.query(database.dialect.render(counted))
+    if not rows:
+        return None
+    samples = sample_lines(names[:-1], [row[:-1] for row in rows])
+    return Fault(
+        table=table.name, fault=audit.fault, cases=rows[0][-1], samples=samples, remedy=audit.remedy
+    )
