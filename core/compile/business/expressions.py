@@ -80,6 +80,8 @@ def _parse(text: str) -> exp.Expr:
                 tokens.append(token)
         statements = syntax.parser().parse(tokens, text)
     except SqlglotError as failure:
+        if isinstance(failure.__cause__, RecursionError):
+            raise failure.__cause__ from None
         found = failure.errors[0] if isinstance(failure, ParseError) and failure.errors else {}
         near = f" near '{found['highlight']}'" if found.get("highlight") else ""
         raise VaultflowError(f"is not a valid expression{near}", "Correct its syntax.") from None
