@@ -241,6 +241,7 @@ class Writes:
         """Note the source's count and checksum, which no change to a dimension can alter."""
         dialect = self.context.dialect
         state = self.context.table(state_layout(self.context.home_schema))
+        # An engine's own hash may change with its version, and a missed retry doubles a batch.
         digest = dialect.digest("md5", dialect.row_json("vf_row"), binary=False)
         number = dialect.cast(fn("TRANSLATE", fn("LEFT", digest, 18), "abcdef", "012345"), BIGINT)
         total = concat(dialect.cast(count(), TEXT), ":", dialect.cast(fn("SUM", number), TEXT))
