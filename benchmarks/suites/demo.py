@@ -47,8 +47,9 @@ def deployment(bench: Bench, warehouse: Warehouse) -> Iterator[Load]:
         return timed(lambda: subprocess.run(words, check=True, capture_output=True))
 
     serve = command("vaultflow", "serve", "--replace", "--project", warehouse.folder)
-    with running(serve) as (_, output):
-        eventually(lambda: "Ctrl-C" in output())
+    with running(serve) as (process, output):
+        eventually(lambda: "Ctrl-C" in output() or process.poll() is not None, seconds=300)
+        assert process.poll() is None, output()
         time.sleep(1)  # Its first poll.
         yield load
 

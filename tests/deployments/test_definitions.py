@@ -21,6 +21,13 @@ def test_each_group_and_model_has_a_deployment_that_runs_one_at_a_time(duck):
     found = deployments(duck)
     assert list(found) == [
         GROUP,
+        "verify-warehouse/all",
+        "harvest-source-metadata/all",
+        "validate-resource-definitions/all",
+        "tag-catalog-version/all",
+        "list-catalog-versions/all",
+        "export-lineage/all",
+        "export-architecture/all",
         "data-vault-update/all",
         "business-vault-update/R-D v1.2",
         "dimensional-update/a-sales",
