@@ -1,6 +1,8 @@
 """The check and the group's actions on a generated project, each as a whole command."""
 
+import os
 import subprocess
+import tempfile
 from functools import partial
 
 from harness import Bench, timed
@@ -49,7 +51,7 @@ def _subject(n: int) -> dict[str, list[dict]]:
         ],
         "hbv": [
             hop.table("SCD2", f"history_{n}", derivatives=timeline),
-            hop.table("BUSINESS_TABLE", f"sales_{n}", sqlQuery=sql),
+            hop.table("BUSINESS_TABLE", f"sales_{n}", sqlQuery=sql, materialization="VIEW"),
         ],
         "hdm": [
             hop.table(
@@ -63,9 +65,10 @@ def _subject(n: int) -> dict[str, list[dict]]:
                 "FACT",
                 f"fact_{n}",
                 dimension_roles={"dimension_role": role},
+                grain="One deal",
                 measures={"measure": {"fieldName": "amount"}},
                 sourceType="SQL",
-                sourceSql=f"SELECT party_no, amount FROM sales_{n}",
+                sourceSql=f"-- vaultflow: replace\nSELECT party_no, amount FROM sales_{n}",
             ),
         ],
     }
@@ -97,19 +100,31 @@ def _publish(warehouse: Warehouse) -> None:
     warehouse.update("all", settings=settings, do_not_update_target_database=True)
 
 
+def _command(warehouse: Warehouse, words: str, bytecode: str) -> dict[str, float]:
+    """With compiled modules, as after `pip install`, whatever this environment says."""
+    line = command("vaultflow", *words.split(), "--project", warehouse.folder)
+    env = os.environ | {"PYTHONPYCACHEPREFIX": bytecode, "PYTHONDONTWRITEBYTECODE": ""}
+    before = sum(os.times()[2:4])
+    seconds = timed(partial(subprocess.run, line, check=True, capture_output=True, env=env))
+    return {"seconds": seconds, "cpu_seconds": sum(os.times()[2:4]) - before}
+
+
+def _measure(bench: Bench, warehouse: Warehouse, tables: int, bytecode: str) -> None:
+    generate(warehouse, tables)
+    record = partial(bench.record, engine=warehouse.engine, tables=tables)
+    for what in ("check, DDL and first publish", "check and unchanged publish"):
+        record(action=what, seconds=timed(partial(_publish, warehouse)))
+    assert len(list(warehouse.folder.glob("catalog-data/*/*/lineage/*/*/[!_]*"))) == tables
+    _command(warehouse, "check", bytecode)  # Compiles the modules.
+    for words, limit in COMMANDS.items():
+        times = _command(warehouse, words, bytecode)
+        record(action=words, **times, share_of_limit=times["seconds"] / limit)
+    assert len(list(warehouse.folder.glob("work/lineage/[db][vm]_*"))) == tables
+
+
 def run(bench: Bench) -> None:
-    for engine in bench.engines:
-        for tables in bench.sizes or SIZES:
-            with bench.warehouse(engine, crm=engine) as warehouse:
-                generate(warehouse, tables)
-                record = partial(bench.record, engine=engine, tables=tables)
-                for what in ("check, DDL and first publish", "check and unchanged publish"):
-                    record(action=what, seconds=timed(partial(_publish, warehouse)))
-                assert (
-                    len(list(warehouse.folder.glob("catalog-data/*/*/lineage/*/*/[!_]*"))) == tables
-                )
-                for words, limit in COMMANDS.items():
-                    line = command("vaultflow", *words.split(), "--project", warehouse.folder)
-                    seconds = timed(partial(subprocess.run, line, check=True, capture_output=True))
-                    record(action=words, seconds=seconds, share_of_limit=seconds / limit)
-                assert len(list(warehouse.folder.glob("work/lineage/[db][vm]_*"))) == tables
+    with tempfile.TemporaryDirectory() as bytecode:
+        for engine in bench.engines:
+            for tables in bench.sizes or SIZES:
+                with bench.warehouse(engine, crm=engine) as warehouse:
+                    _measure(bench, warehouse, tables, bytecode)

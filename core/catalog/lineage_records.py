@@ -4,7 +4,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from vaultflow.core.catalog.records import Record, json_property, property_of, stored_record
+from vaultflow.core.catalog.records import (
+    PUBLISHER,
+    Record,
+    json_property,
+    property_of,
+    stored_record,
+)
 from vaultflow.core.catalog.shapes import Level, sizes, type_name
 from vaultflow.core.export.actions import Scope, table_type
 from vaultflow.core.formats.hop.catalog import record_path
@@ -100,6 +106,8 @@ class _Published(NamedTuple):
     stored_as: str
     # By lower-case column: the fields that fill it.
     fields: dict[str, frozenset[str]]
+    # Hop traces columns in a way of its own, so of its records only the names count.
+    traced_here: bool = True
 
 
 def drift(scope: Scope, model: Model) -> Iterator[Drift]:
@@ -114,7 +122,8 @@ def drift(scope: Scope, model: Model) -> Iterator[Drift]:
         if (record := stored_record(file)) is None:
             return None
         fields = _mappings(scope, json_property(record, "fieldsJson", file), file)
-        return _Published(property_of(record, "physicalTableName"), fields)
+        ours = (record.get("origin") or {}).get("updatedBy") == PUBLISHER
+        return _Published(property_of(record, "physicalTableName"), fields, ours)
 
     tables = {table.name: table for table in model.tables if model.owns(table)}
     document = json_property(snapshot, "lineageSnapshotJson", path)
@@ -125,7 +134,11 @@ def drift(scope: Scope, model: Model) -> Iterator[Drift]:
         node = scope.lineage.nodes[model.id_of(table)]
         new = _Published(table.table_name, _mappings(scope, fields_of(scope, model, table), path))
         if (old := published(name)) is None:
-            same = (n for n, own in gone.items() if own.fields == new.fields or own[0] == new[0])
+            same = (
+                n
+                for n, own in gone.items()
+                if own.fields == new.fields or own.stored_as == new.stored_as
+            )
             if (earlier := next(same, None)) is None:
                 yield Drift("TABLE_ADDED", "INFO", name, "is new", node=node)
                 continue
@@ -161,7 +174,7 @@ def _table_drift(
     added = {name: sources for name, sources in new.fields.items() if name not in old.fields}
     for name, sources in old.fields.items():
         if name in new.fields:
-            if sources != new.fields[name]:
+            if old.traced_here and sources != new.fields[name]:
                 before, after = (
                     ", ".join(sorted(s)) or "nothing" for s in (sources, new.fields[name])
                 )

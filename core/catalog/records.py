@@ -14,6 +14,8 @@ from vaultflow.core.model.variables import Variables
 
 Record = dict[str, Any]
 
+PUBLISHER = "vaultflow"
+
 _SHAPES = {"origin": dict, "physicalTable": dict, "customProperties": dict, "tags": list}
 # What a publish may have written earlier, and so may take away again.
 _OWN_TAG = re.compile(r"(DV|BV|DM) [A-Z0-9_]+")
@@ -66,7 +68,7 @@ def upsert(records: Mapping[Path, Record], workflow: str) -> int:
         if (record := _merged(old, new)) != old:
             origin = record["origin"]
             origin |= {"createdAt": origin.get("createdAt") or now, "updatedAt": now}
-            origin |= {"updatedBy": "vaultflow", "lastWorkflow": workflow}
+            origin |= {"updatedBy": PUBLISHER, "lastWorkflow": workflow}
             changed[path] = encoded(record)
     write_files(changed)
     return len(changed)

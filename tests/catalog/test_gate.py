@@ -1,10 +1,12 @@
 """The schema gate's findings, status and exit code."""
 
 import json
+import sqlite3
+from contextlib import closing
 
 import pytest
 
-from support.hop import catalog_field
+from support.hop import catalog_field, xml
 
 PASS = (0, "PASS", [])
 
@@ -148,6 +150,35 @@ def test_a_parquet_file_is_judged_by_its_schema(small):
         small.source(**columns)
         small.warehouse.execute(f"COPY f TO '{folder}/f.parquet'", on="CRM")
         assert small.gate() == verdict
+
+
+def test_a_composite_feed_is_compared_with_the_tables_behind_it(shop):
+    names = ("id", "name", "price", "note")
+    columns = [{"tableName": "f", "columnName": name} for name in names]
+    table = {
+        "name": "f",
+        "databaseName": "CRM",
+        "columns": {"column": [{"name": n} for n in names]},
+    }
+    query = {"name": "q", "drivingTableName": "f", "columns": {"column": columns}}
+    model = {"tables": {"table": table}, "queries": {"query": query}}
+    shop.warehouse.write("s.hsm", xml("source-model", model))
+    keys = {"compositeSourceModelFilename": "s.hsm", "compositeSourceQueryName": "q"}
+    shop.record(source={"sourceType": "COMPOSITE", **keys})
+    assert shop.gate() == PASS
+    shop.source(name="INT")
+    assert shop.gate() == blocked("FIELD_TYPE_CHANGED")
+    shop.source(name=None)
+    assert "needs the column 'name'" in shop.run("validate").err
+
+
+def test_a_database_without_an_engine_is_compared_by_names_and_types(small, monkeypatch, tmp_path):
+    monkeypatch.setenv("VAULTFLOW_CONNECTION_CRM", f"sqlite:///{tmp_path}/crm.db")
+    with closing(sqlite3.connect(tmp_path / "crm.db")) as crm:
+        crm.execute("CREATE TABLE f (id TEXT, name TEXT, price DECIMAL(12,2), note TEXT)")
+        assert small.gate() == PASS
+        crm.execute("ALTER TABLE f DROP COLUMN price")
+        assert small.gate() == blocked("MAPPING_BROKEN")
 
 
 def test_harvests_are_kept_in_the_ops_database(shop):
