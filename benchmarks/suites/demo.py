@@ -1,16 +1,15 @@
 """The demo's shop, from feeds to star: through the flow, the command and a deployment."""
 
 import os
-import subprocess
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from functools import partial
 
-from harness import Bench, timed
+from harness import Bench
 
-from support.commands import command, running
+from support.commands import command, finished, running
 from support.runs import eventually
 from support.warehouse import Warehouse
 from vaultflow.examples import shop_data
@@ -43,8 +42,10 @@ def deployment(bench: Bench, warehouse: Warehouse) -> Iterator[Load]:
     start += ["--watch", "--watch-interval=1"]
 
     def load(date: datetime) -> float:
-        words = [*start, f'--param=load_date="{date.isoformat()}"']
-        return timed(lambda: subprocess.run(words, check=True, capture_output=True))
+        began = time.perf_counter()
+        outcome = finished([*start, f'--param=load_date="{date.isoformat()}"'])
+        assert outcome.code == 0, outcome.out + outcome.err
+        return time.perf_counter() - began
 
     serve = command("vaultflow", "serve", "--replace", "--project", warehouse.folder)
     with running(serve) as (process, output):
