@@ -1,5 +1,6 @@
 """The entry point. A command's module imports Prefect or a driver only when it is called."""
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -93,5 +94,7 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def main() -> None:
+    # Imports and models make many objects that live on, which the collector would scan in vain.
+    gc.set_threshold(100_000)
     os.environ |= NO_TELEMETRY | dict(os.environ)
     sys.exit(run(sys.argv[1:]))

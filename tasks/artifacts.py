@@ -14,7 +14,7 @@ from prefect.client.schemas.actions import ArtifactCreate, ArtifactUpdate
 from prefect.client.schemas.sorting import ArtifactSort
 
 from vaultflow.core.export import overview
-from vaultflow.core.export.markdown import escape
+from vaultflow.core.export.markdown import escape, inert
 from vaultflow.core.run.results import RunResult, State
 
 _RESULT = "result"
@@ -42,12 +42,9 @@ class Artifacts:
     def show(self, result: RunResult) -> None:
         """The progress bar, the table, and the result that `status` and a retry read."""
         headline = escape(overview.headline(result))
-        # The UI reads each cell as Markdown.
+        # Prefect's two UIs disagree on whether a cell is Markdown.
         rows = [
-            {
-                name: escape(value) if isinstance(value, str) else value
-                for name, value in row.items()
-            }
+            {name: inert(value) if isinstance(value, str) else value for name, value in row.items()}
             for row in overview.live_rows(result)
         ]
         stored = result.model_dump(mode="json", exclude={"models": {"__all__": {"ddl"}}})

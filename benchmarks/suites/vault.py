@@ -28,9 +28,8 @@ def _key(letter: str, number: str) -> str:
 
 def deliver(warehouse: Warehouse, customers: int, wave: int) -> None:
     """Full snapshots. In each wave another 5% of the customers change, and orders grow by 1%."""
-    versions = f"SELECT i, ({wave} + (i * 13) % 20) // 20 AS v FROM generate_series(1::bigint, {customers}) g(i)"
-    if warehouse.engine == "postgresql":
-        versions = versions.replace("//", "/")
+    versions = f"""SELECT i, CAST(floor(({wave} + i * 13 % 20) / 20.0) AS INTEGER) AS v
+        FROM generate_series(1::bigint, {customers}) g(i)"""
     queries = {
         name: f"SELECT {_key('C', 'i')} AS customer_id, "
         + ", ".join(f"{value} AS {typed(spec)['name']}" for spec, value in attributes.items())
@@ -75,7 +74,8 @@ def by_hand(warehouse: Warehouse, date: datetime, *, first: bool) -> None:
         ),
         "hub_order": (f"{order} AS order_hk, order_id", "orders", "hand_hub_order", ["order_id"]),
         "lnk": (
-            f"md5(upper({customer} || '||' || {order})) AS lnk_hk, {customer} AS customer_hk, {order} AS order_hk",
+            f"md5(upper({customer} || '||' || {order})) AS lnk_hk, "
+            f"{customer} AS customer_hk, {order} AS order_hk",
             "orders",
             "(SELECT customer_id, order_id FROM hand_lnk JOIN hand_hub_order USING (order_hk) "
             "JOIN hand_hub_customer USING (customer_hk))",
@@ -84,11 +84,13 @@ def by_hand(warehouse: Warehouse, date: datetime, *, first: bool) -> None:
     }
     for name, attributes in SATELLITES.items():
         columns = [typed(spec)["name"] for spec in attributes]
-        latest = f"SELECT DISTINCT ON (customer_hk) * FROM hand_sat_{name} ORDER BY customer_hk, load_date DESC"
+        latest = f"""SELECT DISTINCT ON (customer_hk) * FROM hand_sat_{name}
+            ORDER BY customer_hk, load_date DESC"""
         loads[f"sat_{name}"] = (
             f"{customer} AS customer_hk, {', '.join(columns)}",
             name,
-            f"(SELECT customer_id, {', '.join(columns)} FROM ({latest}) s JOIN hand_hub_customer USING (customer_hk))",
+            f"(SELECT customer_id, {', '.join(columns)} FROM ({latest}) s "
+            "JOIN hand_hub_customer USING (customer_hk))",
             ["customer_id", *columns],
         )
 
@@ -98,7 +100,8 @@ def by_hand(warehouse: Warehouse, date: datetime, *, first: bool) -> None:
             f"k.{c} {'=' if c.endswith('_id') else 'IS NOT DISTINCT FROM'} f.{c}" for c in compared
         ]
         unknown = f"WHERE NOT EXISTS (SELECT 1 FROM {known} k WHERE {' AND '.join(equal)})"
-        rows = f"SELECT {values}, {stamps} FROM (SELECT DISTINCT {', '.join(compared)} FROM {source} f {'' if first else unknown}) f"
+        rows = f"""SELECT {values}, {stamps} FROM (
+            SELECT DISTINCT {", ".join(compared)} FROM {source} f {"" if first else unknown}) f"""
         tuning = ["SET work_mem = '128MB'; SET jit = off"] * (warehouse.engine == "postgresql")
         warehouse.execute(
             *tuning,

@@ -4,6 +4,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from typing import ClassVar
 
 from sqlglot import ErrorLevel, TokenType, exp, tokenize
@@ -56,6 +57,7 @@ class Dialect(ABC):
     def render(self, tree: Expr) -> str:
         return tree.sql(self.name, pretty=True, unsupported_level=ErrorLevel.RAISE)
 
+    @lru_cache(maxsize=16_384)  # noqa: B019 - a dialect lives as long as the process
     def quote(self, name: str) -> str:
         return self.render(trees.name(name))
 

@@ -71,12 +71,28 @@ def working_on(tables: tuple[str, ...]) -> Iterator[None]:
         _current_tables.reset(token)
 
 
+_described: ContextVar[dict[tuple[object, str], list[Table]] | None] = ContextVar(
+    "vaultflow_described", default=None
+)
+
+
+@contextmanager
+def unchanging_tables() -> Iterator[None]:
+    """While nothing runs DDL, `Session.tables_of` describes each schema once."""
+    token = _described.set({})
+    try:
+        yield
+    finally:
+        _described.reset(token)
+
+
 class Session(ABC):
     """One thread's line to the database. Outside `transaction`, each statement commits."""
 
     tables: tuple[str, ...] = ()
     # Gives a row for each key: schema, table, and a ForeignKey's fields. A primary has no parent.
     keys_query: ClassVar[str]
+    lender: "Database"
     last_progress = 0.0
     cancelled = False
 
@@ -103,6 +119,14 @@ class Session(ABC):
     @abstractmethod
     def describe_schema(self, schema: str, name: str | None = None) -> list[Table]:
         """The tables and views of a schema, or those of one name; both in any letter case."""
+
+    def tables_of(self, schema: str, name: str | None = None) -> list[Table]:
+        """As `describe_schema`, but from memory under `unchanging_tables`."""
+        if (known := _described.get()) is None:
+            return self.describe_schema(schema, name)
+        if (key := (self.lender, schema.lower())) not in known:
+            known[key] = self.describe_schema(schema)
+        return [t for t in known[key] if name is None or t.relation.name.lower() == name.lower()]
 
     def describe_keys(self) -> dict[Relation, Keys]:
         """Of every table that has a primary or foreign key."""
@@ -202,6 +226,7 @@ class Database(ABC):
                     raise DatabaseError("the run was cancelled")
                 idle = self._idle.pop() if self._idle else None
             session = idle or self._connect()
+            session.lender = self
             session.tables, session.last_progress = _current_tables.get(), time.monotonic()
             with self._guard:
                 session.cancelled = self.cancelled and not to_tidy_up

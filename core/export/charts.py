@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from datetime import datetime
 from statistics import mean
 
 from vaultflow.core.run.results import RunResult, TableResult
@@ -12,7 +13,7 @@ _COLUMN_GAP, _ROW_GAP = 56, 10
 
 @dataclass(frozen=True)
 class Bar:
-    """In per cent of the run's time."""
+    """In per cent of the time from the first load's start to the last one's end."""
 
     table: TableResult
     left: float
@@ -21,15 +22,17 @@ class Bar:
 
 def timeline(result: RunResult) -> list[Bar]:
     """A resumed run leaves out what its earlier try loaded."""
-    began, total = result.started, max(result.seconds, 0.001)
-    offsets = [
+    began = result.started or datetime.min
+    spans = [
         ((table.started - began).total_seconds(), table)
         for table in result.tables
-        if table.started and began and table.started >= began
+        if table.started and table.started >= began
     ]
+    first = min((start for start, _ in spans), default=0)
+    total = max((start + table.seconds - first for start, table in spans), default=0) or 1
     return [
-        Bar(table, 100 * offset / total, 100 * min(table.seconds, total - offset) / total)
-        for offset, table in sorted(offsets, key=lambda pair: pair[0])
+        Bar(table, 100 * (start - first) / total, 100 * table.seconds / total)
+        for start, table in sorted(spans, key=lambda span: span[0])
     ]
 
 

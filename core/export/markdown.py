@@ -14,8 +14,18 @@ def escape(value: object) -> str:
     return "<br>".join(line.strip() for line in text.splitlines())
 
 
+def inert(text: str) -> str:
+    """One line that reads as it is, whether or not it is taken for Markdown."""
+    line = " ".join(text.split())
+    return line if escape(line) == line else f"{_fence(line, 1)} {line} {_fence(line, 1)}"
+
+
+def _fence(text: str, shortest: int) -> str:
+    return "`" * max([shortest, *(len(run) + 1 for run in re.findall(r"`+", text))])
+
+
 def code_block(text: str) -> str:
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall(r"`+", text))])
+    fence = _fence(text, 3)
     return f"{fence}text\n{text}\n{fence}"
 
 

@@ -27,7 +27,7 @@ def headline(result: RunResult) -> str:
     states = Counter(table.status for table in result.tables)
     tables = ", ".join(f"{count} {status}" for status, count in sorted(states.items()))
     if result.state not in _UNFINISHED:
-        dated = f", load date {result.load_date}" if result.load_date else ""
+        dated = f", load date {result.load_date:%Y-%m-%d %H:%M:%S}" if result.load_date else ""
         ended = f"{result.status.capitalize()} in {result.seconds:.1f} s{dated}"
         return f"{ended}. Tables: {tables or 'none'}."
     doing = result.stalled or result.step or "starting"

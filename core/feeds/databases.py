@@ -53,7 +53,7 @@ class DatabaseReader(Reader):
     def _table(self, source: TableSource) -> Table:
         schema = source.schema_name or self.database.default_schema
         with self.database.session() as session:
-            if found := session.describe_schema(schema, source.table):
+            if found := session.tables_of(schema, source.table):
                 spelled = (source.table, self.database.dialect.fold(source.table))
                 return max(found, key=lambda t: [t.relation.name == name for name in spelled])
             known = [other.relation.name for other in session.describe_schema(schema)]

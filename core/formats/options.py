@@ -21,7 +21,9 @@ def read_options(path: Path) -> ProjectOptions:
     try:
         document = YAML().load(read_bytes(path, "the file")) or {}
         options = ProjectOptions.model_validate(document)
-        ZoneInfo(options.time_zone)
+    except RecursionError:
+        problem = "this YAML is nested too deeply"
+        raise VaultflowError(problem, "Correct the file.", Location(file=path)) from None
     except YAMLError as failure:
         mark = getattr(failure, "problem_mark", None)
         raise VaultflowError(
@@ -37,7 +39,11 @@ def read_options(path: Path) -> ProjectOptions:
             "docs/projects.md lists the keys of this file.",
             Location(file=path, line=_line(document, first["loc"])),
         ) from None
-    except (ZoneInfoNotFoundError, ValueError):
+    except ValueError as failure:  # Such as a date that does not exist.
+        raise VaultflowError(str(failure), "Correct it.", Location(file=path)) from None
+    try:
+        ZoneInfo(options.time_zone)
+    except (ZoneInfoNotFoundError, ValueError, OSError):
         raise VaultflowError(
             f"time_zone '{document['time_zone']}' is not known",
             "Use a name such as UTC or Europe/Brussels.",

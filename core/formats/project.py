@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from vaultflow.core.engines.session import Address
 from vaultflow.core.formats.hop import metadata
@@ -47,6 +47,7 @@ class Project:
             self.secrets.add(self.variables.values.get(name))
         self._models: dict[Path, Model] = {}
         self._opening: list[Path] = []
+        self._read: dict[tuple[Path, object], Any] = {}
 
     # Models
 
@@ -59,7 +60,9 @@ class Project:
         self, path: Path, reader: Callable[[Path, HopHome, Location | None], M], at: Location | None
     ) -> M:
         """A model with its variables expanded and its options applied, but nothing resolved."""
-        model = self.variables.expand_all(reader(path, self.home, at))
+        if (path, reader) not in self._read:
+            self._read[path, reader] = self.variables.expand_all(reader(path, self.home, at))
+        model: M = self._read[path, reader]
         options = self.options.models.get(path.name)
         if options and options.target_schema:
             schema = self.variables.expand(options.target_schema, self.options_at)

@@ -282,7 +282,7 @@ class DimensionalModel(Model):
     @property
     def digest(self) -> str | None:
         junk = [t for t in self.tables if isinstance(t, JunkDimension) and self.owns(t)]
-        # SHA-1 and SHA-512 are the ones that an engine may lack.
+        # SHA-1 is the one that an engine may have to install.
         used = {table.algorithm for table in junk}
         return next((name for name in ("sha1", "sha512", "sha256", "md5") if name in used), None)
 

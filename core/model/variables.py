@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from enum import Enum
+from functools import cache
 from typing import Any, TypeVar
 
 from vaultflow.core.model.base import ExpandedOnUse, Location, Value, VaultflowError
@@ -36,11 +36,13 @@ class Variables:
         """Expand every text of a value, but for its `Late` fields."""
         at = getattr(value, "at", None) or at
         changes = {
-            name: self._expand_any(getattr(value, name), at)
-            for name, info in type(value).model_fields.items()
-            if not info.exclude and ExpandedOnUse() not in info.metadata
+            name: expanded
+            for name in _expanded_fields(type(value))
+            if (item := getattr(value, name))
+            and (expanded := self._expand_any(item, at)) is not item
+            and expanded != item
         }
-        return value.but(**changes)
+        return value.but(**changes) if changes else value
 
     def names_behind(self, text: str) -> set[str]:
         """The variables that a text uses, directly or through others."""
@@ -53,10 +55,10 @@ class Variables:
         return names
 
     def _expand_any(self, item: Any, at: Location | None) -> Any:
-        if isinstance(item, Enum | Location):
-            return item
         if isinstance(item, str):
             return self.expand(item, at) if "$" in item or "%%" in item else item
+        if isinstance(item, Location):
+            return item
         if isinstance(item, Value):
             return self.expand_all(item, at)
         if isinstance(item, tuple):
@@ -106,6 +108,12 @@ class Variables:
             return done[name]
 
         return _REFERENCE.sub(value_of, text)
+
+
+@cache
+def _expanded_fields(kind: type[Value]) -> tuple[str, ...]:
+    fields = kind.model_fields.items()
+    return tuple(n for n, info in fields if not (info.exclude or ExpandedOnUse() in info.metadata))
 
 
 def hex_bytes(match: re.Match[str]) -> bytes:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from vaultflow.core.engines.session import unchanging_tables
 from vaultflow.core.model.base import (
     Finding,
     Location,
@@ -76,6 +77,7 @@ def _paths(run: Run) -> tuple[list[Path], Location | None]:
     return paths, group.at
 
 
+@unchanging_tables()
 def check_models(run: Run, *, live: bool = True) -> list[Finding]:
     """A model is compared with its databases only once it is right in itself."""
     findings: list[Finding] = []

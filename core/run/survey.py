@@ -35,7 +35,7 @@ def base_context(run: Run, database: Database, schema: str | None) -> Context:
 def with_tables(context: Context, session: Session, schemas: Iterable[str]) -> Context:
     found: dict[tuple[str, str], Table] = {}
     for schema in {name.lower() for name in schemas}:
-        tables = session.describe_schema(schema)
+        tables = session.tables_of(schema)
         # Of two names that differ only in case, the one that needs no quotes counts.
         tables.sort(key=lambda t: t.relation.name == context.spell(t.relation.name))
         found |= {(schema, t.relation.name.lower()): t for t in tables}

@@ -205,6 +205,14 @@ def test_merge_on_a_looked_up_key_finds_late_members_and_other_versions(shop):
     assert shop.sales() == bag([(2, "A", 7), (2, "X", 2), (2, None, 3), (2, "B", 4)])
 
 
+def test_merge_never_takes_one_missing_member_for_another(shop):
+    shop.model("merge key: [day_key, product_key]")
+    shop.load([(2, "X", 2)])
+    shop.refuses([(2, "Y", 3)], "may be another's")
+    shop.load([(2, "X", 2), (2, "Y", 3)])
+    assert shop.sales() == bag([(2, None, 2), (2, None, 3)])
+
+
 def test_append_inserts_everything_but_a_retry(shop):
     shop.model("append")
     shop.load([(1, "X", 10)])

@@ -1,13 +1,14 @@
 """The update flows on a real Prefect server."""
 
 import json
+import logging
 import uuid
 
 import pytest
 from prefect_sqlalchemy import ConnectionComponents, SqlAlchemyConnector
 from sqlalchemy import make_url
 
-from support.hop import hub, satellite
+from support.hop import hub, satellite, table
 from support.runs import artifacts, eventually, last_run, logs, task_runs
 from support.warehouse import day
 from vaultflow.blocks import UpdateSettings
@@ -74,7 +75,9 @@ def test_a_connection_can_be_a_block(warehouse, monkeypatch):
 
 
 @pytest.mark.parametrize("user", ["tester", "nobody"])
-def test_a_password_reaches_nothing_that_prefect_keeps(warehouse_on, monkeypatch, user):
+def test_a_password_reaches_no_file_and_nothing_that_prefect_keeps(
+    warehouse_on, monkeypatch, caplog, user
+):
     warehouse = warehouse_on("postgresql")
     project, url = stock(warehouse), make_url(warehouse.urls["Vault"])
     monkeypatch.delenv("VAULTFLOW_CONNECTION_VAULT")
@@ -82,9 +85,26 @@ def test_a_password_reaches_nothing_that_prefect_keeps(warehouse_on, monkeypatch
     keys |= {"username": user, "password": "${PW}"}
     warehouse.metadata("rdbms", "Vault", rdbms={"POSTGRESQL": keys})
     variables = {"PW": "p@ss/w0rd", "ENV": "test"}
-    state = data_vault_update("v.hdv", project, variables, return_state=True)
+    written = ("write_html_report", "write_markdown_report", "write_validation_report", "keep_sql")
+    settings = dict.fromkeys(written, True) | {"metrics_output_folder": "work/metrics"}
+    settings["publish_to_catalog"] = True
+    caplog.set_level(logging.DEBUG, "prefect.task_runs")
+    caplog.set_level(logging.DEBUG, "prefect.flow_runs")
+    state = data_vault_update("v.hdv", project, variables, settings=settings, return_state=True)
+    files = [file.read_text() for file in warehouse.folder.rglob("*") if file.is_file()]
     assert state.is_completed() == (user == "tester")
     run = last_run(project)
     assert run.parameters["variables"] == {"ENV": "test"}
     eventually(lambda: any("Finished in state" in log.message for log in logs(run)))
-    assert "w0rd" not in repr([run, state, logs(run), artifacts(run), task_runs(run)])
+    assert "w0rd" not in repr([run, state, logs(run), artifacts(run), task_runs(run), files])
+
+
+def test_each_partition_is_a_task(duck):
+    project = stock(duck)
+    leg = {"derivative": {"dvTableName": "sat", "dvTableType": "SATELLITE"}}
+    timeline = table("SCD2", "timeline", derivatives=leg, hashKeyPartitionCount=4)
+    duck.model("v.hbv", timeline, dataVaultModelPath="v.hdv")
+    duck.update("v.hdv")
+    assert business_vault_update("v.hbv", project).table("timeline").written == 2
+    names = {"load timeline", *(f"load timeline partition {n} of 4" for n in (1, 2, 3, 4))}
+    eventually(lambda: names <= {task.name for task in task_runs(last_run(project))})

@@ -5,7 +5,12 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 from support.hop import hub
-from support.warehouse import bag
+from support.runs import eventually
+from support.warehouse import Threads, bag
+from vaultflow.core.catalog.steps import ACTIONS
+from vaultflow.core.model.settings import Settings
+from vaultflow.core.run.state import Request, started
+from vaultflow.core.run.update import update
 
 
 def test_two_runs_on_one_hub_take_turns(warehouse):
@@ -16,6 +21,18 @@ def test_two_runs_on_one_hub_take_turns(warehouse):
         results = list(pool.map(warehouse.update, ["a.hdv", "b.hdv"] * 2))
     assert sum(result.counts.get("inserted", 0) for result in results) == 5000
     assert warehouse.bag("SELECT id FROM hub_c") == bag(zip(range(5000)))
+
+
+def test_the_second_run_says_what_it_waits_for(warehouse):
+    warehouse.feed("f", ["id"], [("A",)])
+    warehouse.model("v.hdv", hub("hub_c", ["id"], ["f"]))
+    request = Request(project=str(warehouse.folder), model="v.hdv")
+    with ThreadPoolExecutor(2) as pool, started(request, Settings(), {}, writes=True) as second:
+        with started(request, Settings(), {}, writes=True) as first:
+            update(first, Threads(pool), ACTIONS)
+            waiting = pool.submit(update, second, Threads(pool), ACTIONS)
+            assert "another run" in eventually(lambda: second.result.stalled)
+        assert waiting.result().counts == {"read": 1}
 
 
 def test_a_duckdb_file_that_another_program_holds_is_named(duck, monkeypatch):

@@ -51,7 +51,8 @@ def test_other_hash_settings_do_not_continue_a_composite_hub(warehouse):
 
 def test_a_source_that_ignores_case_is_compared_exactly(warehouse):
     warehouse.feed("f", ["id", "x"])
-    blind = "CREATE COLLATION nocase (provider = icu, locale = 'und-u-ks-level2', deterministic = false)"
+    blind = """CREATE COLLATION nocase
+        (provider = icu, locale = 'und-u-ks-level2', deterministic = false)"""
     warehouse.execute(*[blind] * (warehouse.engine == "postgresql"), "DROP TABLE f")
     warehouse.execute("CREATE TABLE f (id TEXT COLLATE nocase, x TEXT COLLATE nocase)")
     warehouse.model(

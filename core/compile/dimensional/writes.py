@@ -221,7 +221,21 @@ class Writes:
             kept = self.stored([all_of(part, earlier) for part in scope], [self.watermark])
             steps.append(Prepare("vf_kept", kept, "kept", lookups=lookups))
             scope = [all_of(part, any_of(*self.from_first(self.watermark))) for part in scope]
-        return [*steps, *self._mirror(scope, lookups=lookups)]
+        return [*steps, *self._refuse_strangers(scope), *self._mirror(scope, lookups=lookups)]
+
+    def _refuse_strangers(self, scope: Sequence[Expr]) -> list[Step]:
+        """All missing members share one key, so it cannot say whose rows a batch replaces."""
+        if not self._merge_roles:
+            return []
+        missed = any_of(*(role.is_unknown(TARGET) for role in self._merge_roles))
+        other = all_of(missed, not_(self._is_delivered_again()))
+        guard = Guard(
+            self.stored([all_of(part, other) for part in scope]),
+            "the merge would replace rows of an unknown member with rows that may be another's",
+            "Load the missing members into the dimension first, or merge on columns that are not "
+            "looked up.",
+        )
+        return [guard]
 
     def append(self, fields: Mapping[str, Expr]) -> list[Step]:
         checksum, *remember = self.remember(fields)

@@ -81,6 +81,8 @@ class Element:
         return (self.first(path) or self).at
 
     def _find(self, path: str) -> list[Any]:
+        if "/" not in path:
+            return _children(self.node, path)
         nodes = [self.node]
         for step in path.split("/"):
             nodes = [child for node in nodes for child in _children(node, step)]

@@ -1,0 +1,36 @@
+"""Marks that mean something in SQL, paths or templates, through all three layers."""
+
+from pathlib import Path
+
+from support.hop import hub, satellite, table
+from support.warehouse import day
+
+ODD = "ü中'; -- %s {x} /*\\"
+
+
+def test_names_record_sources_and_delimiters(warehouse):
+    column, name = f"c{ODD}", f"../t{ODD}"
+    warehouse.feed("f", ["a", "b", "x"], [(ODD, ODD, ODD)], on="CRM", sourceIndicator=ODD)
+    fields = [{"name": "a"}, {"name": "b"}, {"name": column, "sourceStreamName": "x"}]
+    located = {"databaseMetaName": "CRM", "tableName": "f"}
+    warehouse.record("f", fields, {"sourceIndicator": ODD}, physicalTable=located)
+    tables = hub("hub_c", ["a", "b"], ["f"]), satellite(f"{name}s", "hub_c", "f", [column])
+    warehouse.model("v.hdv", *tables, config={"businessKeyDelimiter": ODD})
+    leg = {"derivative": {"dvTableName": f"{name}s", "dvTableType": "SATELLITE"}}
+    warehouse.model("v.hbv", table("SCD2", f"{name}b", derivatives=leg), dataVaultModelPath="v.hdv")
+    dimension = table(
+        "DIMENSION",
+        f"{name}d",
+        natural_keys={"natural_key": {"fieldName": column}},
+        attributes={"attribute": {"fieldName": "record_source", "scdUpdatePolicy": "TYPE2"}},
+        sourceSql=f'SELECT "{column}", record_source FROM "{name}b"',
+    )
+    warehouse.model("v.hdm", dimension)
+    warehouse.group("all", "v.hdv", "v.hbv", "v.hdm")
+    for number in (1, 2):
+        result = warehouse.update("all", day(number), {"keep_sql": True})
+    stored = f'SELECT "{column}", record_source FROM "{name}d" WHERE dim_key > 0'
+    assert warehouse.rows(stored) == [(ODD, ODD)]
+    staged = set(warehouse.folder.parent.rglob("*.sql"))
+    assert len(staged) == 8
+    assert {file.parents[2] for file in staged} == {Path(result.staging_folder).parent}
