@@ -13,6 +13,7 @@ import pytest
 from prefect.client.orchestration import get_client
 from prefect.states import Cancelling
 
+from support.commands import running
 from support.hop import hub, satellite
 from support.runs import artifacts, events, eventually, last_run, logs, task_runs, vaultflow
 from support.warehouse import day
@@ -114,9 +115,11 @@ def assert_rolled_back(shop):
 
 
 def test_ctrl_c_stops_the_statement_and_rolls_back(shop):
-    command = [sys.executable, "-c", "from vaultflow.cli.main import main; main()"]
+    # A shell's background job ignores Ctrl-C, and so would its children.
+    start = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)"
+    command = [sys.executable, "-c", f"{start}; from vaultflow.cli.main import main; main()"]
     command += ["dv", "update", "live.hdv", "--project", shop.folder]
-    with writes_blocked(shop, "sat_a"), subprocess.Popen(command) as process:
+    with writes_blocked(shop, "sat_a"), running(command) as (process, _):
         eventually(lambda: shop.rows(STATEMENTS))
         process.send_signal(signal.SIGINT)
         assert_rolled_back(shop)
