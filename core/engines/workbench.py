@@ -54,7 +54,7 @@ class JsonPaths:
         lists = [_values(f"found[{n}]", runs[1:], pad=pad) for n, runs in enumerate(paths, 1)]
         self._connection.register("documents", pa.table({"document": documents}))
         try:
-            rows: pa.Table = self._connection.execute(
+            rows: pa.Table = self._connection.sql(
                 f"SELECT {', '.join(lists)} "
                 f"FROM (SELECT json_extract(document, [{starts}]) AS found FROM documents)"
             ).to_arrow_table()

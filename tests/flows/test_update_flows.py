@@ -87,7 +87,7 @@ def test_a_password_reaches_no_file_and_nothing_that_prefect_keeps(
     variables = {"PW": "p@ss/w0rd", "ENV": "test"}
     written = ("write_html_report", "write_markdown_report", "write_validation_report", "keep_sql")
     settings = dict.fromkeys(written, True) | {"metrics_output_folder": "work/metrics"}
-    settings["publish_to_catalog"] = True
+    settings |= {"publish_to_catalog": True, "data_catalog_connection": "local-catalog"}
     caplog.set_level(logging.DEBUG, "prefect.task_runs")
     caplog.set_level(logging.DEBUG, "prefect.flow_runs")
     state = data_vault_update("v.hdv", project, variables, settings=settings, return_state=True)
