@@ -3,6 +3,7 @@
 import re
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -100,9 +101,11 @@ class XmlReader(FileReader):
         }
         texts: list[str] = []
         lines: list[int] = []
+        has_rows = False
         for unit, namespaces in self._units(file, loop[:depth]):
             rows_of, values_of = compiled[namespaces]
             rows = rows_of(unit) if depth < len(loop) else [unit]
+            has_rows = has_rows or bool(rows)
             texts += map(values_of, rows)
             lines += [row.sourceline for row in rows]
             if len(texts) >= _BATCH_ROWS:
@@ -110,6 +113,26 @@ class XmlReader(FileReader):
                 texts, lines = [], []
         if texts:
             yield texts, lines
+        if not has_rows:
+            self._refuse_near_miss(file, loop)
+
+    def _refuse_near_miss(self, file: Path, loop: list[str]) -> None:
+        """A file may have no rows, but not have them under a slightly different path."""
+        path: list[str] = []
+        seen = {tuple(loop[:depth]) for depth in range(len(loop))}
+        for event, element in self._events(file, ("start", "end"), None):
+            if event == "end":
+                path.pop()
+                element.clear()
+                continue
+            path.append(etree.QName(element).localname)
+            if tuple(path) not in seen and get_close_matches(
+                loop[-1].casefold(), [path[-1].casefold()], cutoff=0.75
+            ):
+                problem = f"finds no rows at {self.source.rows}, but finds /{'/'.join(path)}"
+                at = Location(file=file, line=element.sourceline)
+                raise self.fault(problem, "Correct the path of its rows, or the file.", at)
+            seen.add(tuple(path))
 
     def _units(self, file: Path, path: list[str]) -> Iterator[tuple[Any, bool]]:
         """The elements at a path, each complete, and whether a namespace was declared so far."""

@@ -63,6 +63,17 @@ def test_xml_input_with_constants_runs_natively(things_on_each, document):
     ]
 
 
+@pytest.mark.parametrize("rows", ["notice/box/Line", "notice/box/lines", "notice/boxes/line"])
+def test_a_misspelt_path_is_not_an_empty_feed(things, rows):
+    pipeline(things, loopxpath=f"/notices/{rows}")
+    things.warehouse.refused("things.hdv", match="first.xml:4: .*finds /notices/notice/box/line")
+
+
+def test_a_file_may_have_no_rows(things):
+    document = '<notices><notice><box id="A"/><order/></notice><sender>Hub</sender></notices>'
+    assert pipeline(things, document).load() == []
+
+
 def test_a_variable_beats_the_pipelines_default(things):
     findings = pipeline(things).warehouse.check("things.hdv", variables={"WAVE": "second"})
     assert "second.xml, which does not exist" in str(findings[0])
