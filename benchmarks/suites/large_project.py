@@ -1,5 +1,6 @@
 """The check and the group's actions on a generated project, each as a whole command."""
 
+import logging
 import os
 import subprocess
 import tempfile
@@ -97,7 +98,9 @@ def generate(warehouse: Warehouse, tables: int) -> None:
 def _publish(warehouse: Warehouse) -> None:
     """Creates the tables, and publishes them, without loading."""
     settings = {"publish_to_catalog": True, "data_catalog_connection": "local-catalog"}
+    logging.disable(logging.WARNING)  # Outside a flow, each table's lines would reach the console.
     warehouse.update("all", settings=settings, do_not_update_target_database=True)
+    logging.disable(logging.NOTSET)
 
 
 def _command(warehouse: Warehouse, words: str, bytecode: str) -> dict[str, float]:
