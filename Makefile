@@ -47,7 +47,7 @@ $(BIN)/pip:
 
 .venv/has-extras: pyproject.toml constraints.txt | $(BIN)/pip
 	@echo "Installing vaultflow and its test tools into .venv ..."
-	$(INSTALL) -e '.[dev,iceberg]'
+	$(INSTALL) -e '.[dev,iceberg,mariadb,trino,dask]'
 	@touch $@ .venv/has-vaultflow
 
 # mypy cannot follow the package mapping of pyproject.toml, so it reads a tree of links.

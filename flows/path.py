@@ -1,7 +1,7 @@
 """What every update flow does with its Request."""
 
 from collections.abc import Callable, Mapping
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from typing import Any, ParamSpec, TypeVar
 
 from prefect import Flow
@@ -20,7 +20,9 @@ from vaultflow.core.run.results import RunFailed, RunResult, State
 from vaultflow.core.run.state import EXECUTION_ID, Request, Run, log, started
 from vaultflow.core.run.update import update
 from vaultflow.tasks.artifacts import Artifacts, read_results
+from vaultflow.tasks.cluster import cluster_executor
 from vaultflow.tasks.executor import TaskExecutor
+from vaultflow.tasks.leases import prefect_lease
 from vaultflow.tasks.logs import connect_logs
 from vaultflow.tasks.monitor import monitored
 from vaultflow.tasks.report import report
@@ -52,7 +54,7 @@ def introduce(run: Run) -> tuple[SyncPrefectClient, Artifacts]:
     context = FlowRunContext.get()
     assert context is not None and context.flow_run is not None
     client = get_client(sync_client=True)
-    run.result.flow_run_id = str(context.flow_run.id)
+    run.result.flow_run_id, run.connections.lease = str(context.flow_run.id), prefect_lease
     return client, Artifacts(client, context.flow_run.id)
 
 
@@ -62,11 +64,13 @@ def run_update(request: Request, settings: str | Settings | Mapping[str, Any] | 
     with (
         started(request, chosen, load_addresses(chosen), writes=True) as run,
         ThreadPoolTaskRunner[Any](max_workers=chosen.parallel_pipeline_copies) as runner,
+        cluster_executor(runner, run)
+        if chosen.task_runner == "dask"
+        else nullcontext(TaskExecutor(runner)) as executor,
     ):
         client, artifacts = introduce(run)
         if flow_run.run_count > 1:
             _resume(run, client)
-        executor = TaskExecutor(runner)
         of_wave = request.model is None or EXECUTION_ID not in request.variables
         reporting = (run, client, artifacts, True, of_wave)
         try:

@@ -2,12 +2,12 @@
 
 import os
 import tempfile
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 
 import pytest
 from hypothesis import HealthCheck, settings
 
-from support import postgres, prefect_server
+from support import engines, mariadb, postgres, prefect_server, trino
 from support.warehouse import Warehouse
 
 os.environ |= prefect_server.QUIET
@@ -27,15 +27,39 @@ settings.load_profile("seeded")
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """One worker runs all the tests that need the Prefect server, so that it starts once."""
+    """One worker runs all the tests that need the Prefect server, so that it starts once.
+
+    A `gap` names the engines on which a test must fail, and why.
+    """
     for item in items:
         if "prefect_api" in item.fixturenames:
             item.add_marker(pytest.mark.xdist_group("prefect"))
+        values = list(item.callspec.params.values()) if hasattr(item, "callspec") else []
+        if "trino" in [value for value in values if isinstance(value, str)]:
+            item.add_marker(pytest.mark.trino)
+        for gap in item.iter_markers("gap"):
+            if any(isinstance(value, str) and value in gap.args for value in values):
+                item.add_marker(pytest.mark.xfail(strict=True, reason=gap.kwargs["reason"]))
 
 
 @pytest.fixture(scope="session")
 def postgres_server():
     with postgres.server() as url:
+        yield url
+
+
+@pytest.fixture(scope="session")
+def mariadb_server():
+    # The models' own SQL has standard quotes and pipes. The conformance suite has MariaDB's.
+    with mariadb.server(sql_mode="STRICT_ALL_TABLES,ANSI_QUOTES,PIPES_AS_CONCAT") as url:
+        yield url
+
+
+@pytest.fixture(scope="session")
+def trino_server():
+    """`make test-trino` starts one cluster for all of its workers."""
+    shared = os.environ.get("VAULTFLOW_TEST_TRINO")
+    with nullcontext(shared) if shared else trino.server() as url:
         yield url
 
 
@@ -61,8 +85,8 @@ def warehouse_on(request, tmp_path, monkeypatch):
         def url(name, engine):
             if engine == "duckdb":
                 return f"duckdb:///{tmp_path / name}.duckdb"
-            server = request.getfixturevalue("postgres_server")
-            return stack.enter_context(postgres.database(server))
+            server = request.getfixturevalue(f"{engine.removesuffix('ql')}_server")
+            return stack.enter_context(engines.SERVERS[engine].database(server))
 
         def make(engine, crm="duckdb"):
             urls = {"Vault": url("Vault", engine), "CRM": url("CRM", crm)}
@@ -73,7 +97,7 @@ def warehouse_on(request, tmp_path, monkeypatch):
         yield make
 
 
-@pytest.fixture(params=["duckdb", "postgresql"])
+@pytest.fixture(params=engines.ENGINES)
 def warehouse(request, warehouse_on):
     """The test runs once on each engine. `CRM` is a DuckDB file."""
     return warehouse_on(request.param)

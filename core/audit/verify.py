@@ -7,7 +7,6 @@ from vaultflow.core.audit.derived import audit_business, audit_dimensional
 from vaultflow.core.audit.rules import Audit
 from vaultflow.core.audit.vault import audit_vault
 from vaultflow.core.compile.context import Context
-from vaultflow.core.engines.session import Database
 from vaultflow.core.export import markdown
 from vaultflow.core.model.base import Value, VaultflowError
 from vaultflow.core.model.tables import Layer, Model, ModelTable
@@ -79,9 +78,7 @@ def verify(run: Run) -> Verification:
             log.info("Auditing %s.", table.name)
             try:
                 audits = _AUDITS[model.layer](model, table, stored, survey.context)
-                result.faults.extend(
-                    filter(None, (_try(a, table, survey.database) for a in audits))
-                )
+                result.faults.extend(filter(None, (_try(a, table, survey) for a in audits)))
             except VaultflowError as failure:
                 problem = f"{table} cannot be audited: {failure.problem}"
                 raise VaultflowError(problem, failure.remedy, table.at) from None
@@ -96,12 +93,13 @@ def _is_stored(model: Model, table: ModelTable) -> bool:
     )
 
 
-def _try(audit: Audit, table: ModelTable, database: Database) -> Fault | None:
+def _try(audit: Audit, table: ModelTable, survey: Survey) -> Fault | None:
+    dialect = survey.context.dialect.among(survey.context.tables.values())
     counted = extended(sub(audit.query, "a"), "a", {"vf_cases": over(count())}).limit(SAMPLE_ROWS)
-    with database.session() as session, session.transaction():
-        for statement in database.dialect.lookups_sql(False):
+    with survey.database.session() as session, session.transaction():
+        for statement in dialect.lookups_sql(False):
             session.execute(statement)
-        names, rows = session.query(database.dialect.render(counted))
+        names, rows = session.query(dialect.render(counted))
     if not rows:
         return None
     samples = sample_lines(names[:-1], [row[:-1] for row in rows])

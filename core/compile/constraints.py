@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from vaultflow.core.sql.tables import ForeignKey, Index
+from vaultflow.core.sql.tables import ForeignKey, Index, shortened
 
 
 class Reference(NamedTuple):
@@ -21,7 +21,7 @@ def foreign_keys(table: str, references: Sequence[Reference]) -> tuple[ForeignKe
     """A name that is taken, as by a second role of one parent, gets a number."""
     keys: dict[str, ForeignKey] = {}
     for column, parent, schema, parent_column in references:
-        stem = f"fk_{table}_{parent}".lower()[:60]
+        stem = shortened(f"fk_{table}_{parent}".lower(), 60)
         numbered = (f"{stem}_{number}" if number else stem for number in range(len(references)))
         name = next(name for name in numbered if name not in keys)
         keys[name] = ForeignKey(name, (column,), parent, schema, (parent_column,))

@@ -76,8 +76,17 @@ class Context:
             return stored.relation
         return Relation(self.spell(name), self.spell(schema) if schema else self.default_schema)
 
-    def new_column(self, column: Column) -> Column:
-        """A layout's column as DDL would create it."""
+    def new_columns(self, layout: Layout) -> list[Column]:
+        """A layout's columns as DDL would create them."""
+        stored = self.stored(layout.name, layout.schema)
+        columns = list(map(self._new_column, layout.columns))
+        if stored is None:
+            return self.dialect.storable(columns)
+        missing = [column for column in columns if not stored.find(column.name)]
+        added = {c.name: c for c in self.dialect.storable(missing, stored.columns)}
+        return [added.get(column.name, column) for column in columns]
+
+    def _new_column(self, column: Column) -> Column:
         mapped = self.type_mapping and self.type_mapping.sql_for(column.name, column.declared)
         sql_type = self.dialect.parse_type(mapped) if mapped else self.dialect.native(column.type)
         return Column(self.spell(column.name), sql_type, column.declared)
@@ -86,11 +95,13 @@ class Context:
         """A layout as it is stored. Columns that are missing appear as DDL would create them."""
         stored = self.stored(layout.name, layout.schema)
         if stored is None:
-            columns = tuple(map(self.new_column, layout.columns))
+            columns = tuple(self.new_columns(layout))
             relation = self.relation(layout.name, layout.schema)
             return Table(relation, columns, exists=False, is_empty=True)
-        missing = [self.new_column(c) for c in layout.columns if not stored.find(c.name)]
-        return replace(stored, columns=(*stored.columns, *missing)) if missing else stored
+        if all(stored.find(column.name) for column in layout.columns):
+            return stored
+        missing = [column for column in self.new_columns(layout) if not stored.find(column.name)]
+        return replace(stored, columns=(*stored.columns, *missing))
 
     def work_table(self, name: str) -> Relation:
         """A table that other tasks of this run can see. The run removes it."""

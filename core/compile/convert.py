@@ -1,5 +1,6 @@
 """Converting a value to another type without changing it, and the text form of a value."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 from vaultflow.core.engines.dialect import Dialect
@@ -41,13 +42,15 @@ def convert(dialect: Dialect, value: Expr, source: SqlType, target: SqlType, lab
     a message that calls it `label`. Doubles count as equal to 15 digits."""
     if source.family is Family.OTHER and target.family is not Family.OTHER:
         value, source = dialect.cast(value, TEXT), TEXT
-    if source.padded and source.length and not target.padded:
+    if source.family is Family.INSTANT and target.family is not Family.INSTANT:
+        value, source = dialect.local(value), TIMESTAMP
+    if source.padded and source.length and dialect.reads_padded and not target.padded:
         value = fn("RPAD", dialect.cast(value, TEXT), source.length)
     if target.holds(source) and not target.padded:
         # A timestamp may have nanoseconds, and would then never equal its stored copy.
         is_cast = source.family in NUMBERS or source.family is Family.TIMESTAMP
         unchanged = source.family is target.family and not is_cast
-        return value if unchanged else dialect.cast(value, target)
+        return value if unchanged else dialect.widened(value, source, target)
     converted, fits = _attempt(dialect, value, source, target, label)
     if fits is None:
         return converted
@@ -90,15 +93,13 @@ def _attempt(
         decimals = 0 if target.family is Family.INTEGER else target.scale
         fraction = r"\d*" if decimals is None else rf"\d{{0,{decimals}}}0*"
         fits = dialect.matches(value, rf"^\s*[-+]?(\d+|\d*\.{fraction})\s*$")
-        number = cast(value, SqlType(Family.DECIMAL, 38, 0)) if decimals == 0 else value
+        number = fn("TRIM", value)
+        number = cast(number, SqlType(Family.DECIMAL, 38, 0)) if decimals == 0 else number
         return cast(number, target), fits
     if source.family is Family.TEXT and target.family in TIMES:
-        # Only ISO dates mean the same everywhere; an offset counts, where a plain cast drops it.
-        moment = cast(cast(value, SqlType(Family.INSTANT)), TIMESTAMP)
-        has_offset = dialect.matches(value, r":\d\d(\.\d+)?\s*([-+]\d|Z)")
-        parsed = case((has_offset, moment), otherwise=cast(value, TIMESTAMP))
+        # Only ISO dates mean the same everywhere.
         fits = dialect.matches(value, r"^\s*\d{4}[-/]\d\d?[-/]\d\d?")
-        return convert(dialect, parsed, TIMESTAMP, target, label), fits
+        return convert(dialect, dialect.parse_moment(value), TIMESTAMP, target, label), fits
     converted = cast(value, target)
     if source.family in TIMES and target.family in TIMES:
         return converted, eq(cast(converted, TIMESTAMP), cast(value, TIMESTAMP))
@@ -136,11 +137,23 @@ def plain_text(dialect: Dialect, value: Expr, source: SqlType) -> Expr:
         case Family.DECIMAL if source.scale != 0:
             return _without_last_zeros(dialect, value)
         case Family.DATE | Family.TIMESTAMP | Family.INSTANT:
-            return dialect.cast(dialect.cast(value, source.portable()), TEXT)
+            moment = dialect.local(value) if source.family is Family.INSTANT else value
+            return _without_last_zeros(dialect, dialect.cast(moment, source.portable()))
         case Family.BINARY:
             return dialect.to_hex(value)
         case _:
             return dialect.cast(value, TEXT)
+
+
+def row_json(dialect: Dialect, values: Mapping[str, tuple[Expr, SqlType]]) -> Expr:
+    """The text of a JSON object. What JSON has no type for is spelled as by `plain_text`."""
+    own = {*NUMBERS, Family.BOOLEAN}
+    return dialect.json_object(
+        {
+            name: typed if typed[1].family in own else (plain_text(dialect, *typed), TEXT)
+            for name, typed in values.items()
+        }
+    )
 
 
 def key_text(dialect: Dialect, value: Expr, source: SqlType, key: DataType, label: str) -> Expr:
@@ -162,7 +175,7 @@ def key_text(dialect: Dialect, value: Expr, source: SqlType, key: DataType, labe
         case Kind.DECIMAL:
             return _with_decimals(_without_last_zeros(dialect, as_type(DECIMAL)))
         case Kind.DATE:
-            moment = as_type(SqlType(Family.TIMESTAMP, scale=3, spelling="TIMESTAMP(3)"))
+            moment = as_type(SqlType(Family.TIMESTAMP, scale=3))
             return fn("LEFT", dialect.timestamp_text(dialect.cast(moment, TIMESTAMP)), 23)
         case Kind.TIMESTAMP:
             return concat(dialect.timestamp_text(as_type(TIMESTAMP)), "000")
@@ -196,11 +209,13 @@ def _padded_decimal(dialect: Dialect, number: Expr, digits: int) -> Expr:
 
 def _double_text(dialect: Dialect, number: Expr) -> Expr:
     """Java's spelling, made from the engine's shortest digits: `12.5`, `1001.0`, `1.0E-4`."""
+    if (own := dialect.java_text(number)) is not None:
+        return own
     text, size = dialect.cast(number, TEXT), fn("ABS", number)
     digits = fn("TRIM", dialect.without(text, r"e.*|[-.]"), "0")
     exponent = case(
         (_has(text, "e"), dialect.cast(fn("SPLIT_PART", text, "e", 2), INTEGER)),
-        (op(size, "<", 1), -4),  # Smaller numbers have an exponent in the engine's text already.
+        (op(size, "<", 1), op(-1, "-", fn("LENGTH", dialect.without(text, r"^-?0\.|[1-9].*")))),
         otherwise=op(fn("LENGTH", dialect.without(text, r"^-|\..*")), "-", 1),
     )
     scientific = concat(

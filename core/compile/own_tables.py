@@ -1,14 +1,17 @@
 """vaultflow's own tables on a target: the rejects and the markers."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from vaultflow.core.compile.context import Context
+from vaultflow.core.compile.convert import row_json
 from vaultflow.core.model.types import TEXT, TIMESTAMP, text
 from vaultflow.core.sql.pipeline import REJECTED, Change, Prepare, Step
 from vaultflow.core.sql.tables import Column, Layout
 from vaultflow.core.sql.trees import (
+    Expr,
     Operand,
     Query,
+    any_row,
     col,
     cols,
     eq,
@@ -49,15 +52,24 @@ def keep_rejects(
     context: Context,
     table_name: str,
     rows_by_reason: Mapping[str, Query],
+    columns: Iterable[Column],
     scratch: str = "vf_rejected",
     when: Query | None = None,
 ) -> list[Step]:
-    """Count rows that are not loaded, and keep each as JSON, once per table, reason and content."""
+    """Count rows that are not loaded, and keep each as JSON, once per table, reason and content.
+
+    `columns` gives the types of what the queries select.
+    """
+    types = {column.name: column.type for column in columns}
     dialect = context.dialect
     rejects = context.table(rejects_layout(context.home_schema))
+
+    def content(rows: Query) -> Expr:
+        return row_json(dialect, {n: (col(n, "vf_row"), types[n]) for n in rows.named_selects})
+
     rejected = union_all(
         select(
-            {"reason": dialect.constant(reason, TEXT), "content": dialect.row_json("vf_row")},
+            {"reason": dialect.constant(reason, TEXT), "content": content(rows)},
             sub(rows, "vf_row"),
         )
         for reason, rows in rows_by_reason.items()
@@ -78,5 +90,5 @@ def keep_rejects(
     rows = select(new, table(scratch, "r"), where=unseen, distinct=True)
     return [
         Prepare(scratch, rejected, REJECTED, when=when),
-        Change(rejects, "add", rows, None, when=when),
+        Change(rejects, "add", rows, None, when=any_row(scratch)),
     ]

@@ -4,15 +4,14 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import compute, csv
 
-_OPTIONS = csv.WriteOptions(include_header=False, batch_size=16_384)
 
-
-def csv_bytes(batch: pa.RecordBatch) -> memoryview:
+def csv_bytes(batch: pa.RecordBatch, null: str = "") -> memoryview:
     r"""Text is always quoted and NULL never, so the two stay apart. Bytes are written `\x00ff`."""
     binary = (pa.binary(), pa.large_binary())
     columns = [_hex(column) if column.type in binary else column for column in batch.columns]
     sink = pa.BufferOutputStream()
-    csv.write_csv(pa.RecordBatch.from_arrays(columns, batch.schema.names), sink, _OPTIONS)
+    options = csv.WriteOptions(include_header=False, batch_size=16_384, null_string=null)
+    csv.write_csv(pa.RecordBatch.from_arrays(columns, batch.schema.names), sink, options)
     return memoryview(sink.getvalue()).cast("B")
 
 

@@ -7,17 +7,22 @@ from functools import cache
 from importlib import import_module
 from pathlib import Path
 
-from vaultflow.core.engines.session import Address, Database, DatabaseError
+from vaultflow.core.engines.session import Address, Database, DatabaseError, Lease
 from vaultflow.core.model.base import Location
 
 # Imported on first use, so that a run loads only the drivers that it needs.
 _ENGINES = {
     "duckdb": ("vaultflow.core.engines.duck.database", "DuckDatabase"),
     "postgresql": ("vaultflow.core.engines.postgres.database", "PostgresDatabase"),
+    "mysql": ("vaultflow.core.engines.maria.database", "MariaDatabase"),
+    "mariadb": ("vaultflow.core.engines.maria.database", "MariaDatabase"),
+    "trino": ("vaultflow.core.engines.trino.database", "TrinoDatabase"),
 }
 
 
 class Connections:
+    lease: Lease | None = None
+
     def __init__(
         self,
         address_of: Callable[[str, Location | None], Address],
@@ -59,8 +64,15 @@ class Connections:
             )
             raise DatabaseError(problem, f"Use one of: {', '.join(_ENGINES)}.", address.at or at)
         module, class_name = _ENGINES[backend]
-        engine: type[Database] = getattr(import_module(module), class_name)
+        try:
+            engine: type[Database] = getattr(import_module(module), class_name)
+        except ModuleNotFoundError as failure:
+            problem = f"connection '{address.name}' needs the package {failure.name}"
+            extra = "trino" if backend == "trino" else "mariadb"
+            remedy = f"Install vaultflow with its extra '{extra}'."
+            raise DatabaseError(problem, remedy, address.at or at) from None
         database = engine(address, self.time_zone, self.mask)
+        database.lease = self.lease
         target = any(self.reaches(name, database) for name in self._targets)
         self._opened.append(database)
         try:

@@ -2,26 +2,30 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
+from enum import StrEnum
 from functools import lru_cache
-from typing import ClassVar
+from itertools import groupby
+from typing import ClassVar, Self
 
 from sqlglot import ErrorLevel, TokenType, exp, tokenize
 from sqlglot.errors import TokenError
 
-from vaultflow.core.model.base import VaultflowError
-from vaultflow.core.model.types import Family, SqlType
+from vaultflow.core.model.base import Finding, Location, VaultflowError, error
+from vaultflow.core.model.types import TIMESTAMP, Family, SqlType
 from vaultflow.core.model.vault import Algorithm
 from vaultflow.core.sql import trees
 from vaultflow.core.sql.pipeline import ROWS, TARGET, Change, Prepare
-from vaultflow.core.sql.tables import Column, Relation
-from vaultflow.core.sql.trees import Expr, Operand, cast_as, col, fn, lit
+from vaultflow.core.sql.tables import Column, Relation, Table
+from vaultflow.core.sql.trees import Expr, Operand, case, cast_as, col, fn, lit
 
 # Brackets the message that `Dialect.fail` raises, so that it can be cut out of the engine's error.
 FAILURE_MARK = "<vaultflow>"
+HAS_OFFSET = r":\d\d(\.\d+)?\s*([-+]\d|Z)"
 
 _TYPE = re.compile(r"([^(]+)(?:\(\s*(\d+)\s*(?:,\s*(\d+)\s*)?\))?(.*)", re.DOTALL)
+_OPEN_DECIMAL = 38, 18
 _INTEGERS = {4: "SMALLINT", 9: "INTEGER", 18: "BIGINT"}
 _TYPE_NAMES = {
     name: sql_type
@@ -44,13 +48,43 @@ _TYPE_NAMES = {
 }
 
 
+class Feature(StrEnum):
+    """What some engine lacks."""
+
+    CONVERSIONS = "conversion of a filled column"
+    FULL_JOINS = "full joins"
+    INDEXES = "indexes"
+    KEYS = "primary or foreign keys"
+    LONG_KEYS = "foreign keys on text without a length"
+    RECURSION = "recursive queries of any depth"
+    SHARED_WRITES = "writes from several processes"
+    TRANSACTIONS = "transactions over several tables"
+
+
 class Dialect(ABC):
+    """Compilers call functions by PostgreSQL's names and meanings; `render` sees to the rest."""
+
     name: ClassVar[str]  # sqlglot's name for it
+    title: ClassVar[str]
+    lacks: ClassVar[frozenset[Feature]] = frozenset()
+    max_digits: ClassVar[int | None] = None  # of a decimal
     max_name_bytes: ClassVar[int]
     stores_rows: ClassVar[bool]  # False for a column store, which scans faster than it seeks
     type_names: ClassVar[Mapping[str, SqlType]] = _TYPE_NAMES
     binary_type: ClassVar[str]
+    reads_padded: ClassVar[bool] = True  # whether Hop sees a CHAR with its blanks
     byte_length: ClassVar[str] = "OCTET_LENGTH"  # of text
+
+    def refusals(
+        self, feature: Feature, user: str, at: Location | None, remedy: str
+    ) -> list[Finding]:
+        """The error for something that needs a feature, if this engine lacks it."""
+        problem = f"{user} needs {feature}, which {self.title} does not have"
+        return [error(at, problem, remedy)] if feature in self.lacks else []
+
+    def among(self, tables: Iterable[Table], changed: Collection[Relation] = ()) -> Self:
+        """The dialect for statements that read these tables, and write to some of them."""
+        return self
 
     # Text
 
@@ -86,11 +120,35 @@ class Dialect(ABC):
             raise VaultflowError("the SQL holds several statements", "Keep one query.")
         return sql[: tokens[-1].end + 1] if tokens else sql
 
+    def statements_of(self, sql: str) -> list[str]:
+        """A user's script, cut at its semicolons."""
+        try:
+            tokens = tokenize(sql, self.name)
+        except TokenError:
+            return [sql]  # The engine will say what is wrong with it.
+        runs = groupby(tokens, lambda token: token.token_type is TokenType.SEMICOLON)
+        spans = [list(run) for is_end, run in runs if not is_end]
+        ends = [t.start for t in tokens if t.token_type is TokenType.SEMICOLON] + [len(sql)]
+        return [sql[s[0].start : next(e for e in ends if e > s[0].start)] for s in spans]
+
     # Types
 
     def native(self, sql_type: SqlType) -> SqlType:
         """What a column created with this type really holds here."""
+        if sql_type.family is not Family.DECIMAL or self.max_digits is None:
+            return sql_type
+        digits, decimals = _OPEN_DECIMAL
+        if sql_type.length is None:
+            return replace(sql_type, length=digits, scale=decimals)
+        if sql_type.length > self.max_digits:
+            return replace(
+                sql_type, length=self.max_digits, scale=min(sql_type.scale or 0, decimals)
+            )
         return sql_type
+
+    def storable(self, columns: Sequence[Column], beside: Sequence[Column] = ()) -> list[Column]:
+        """New columns in types that let them share a row with each other, and with stored ones."""
+        return list(columns)
 
     def parse_type(self, spelling: str) -> SqlType:
         match = _TYPE.match(spelling.strip().lower())
@@ -120,6 +178,8 @@ class Dialect(ABC):
                 return f"NUMERIC({length},{sql_type.scale or 0})" if length else "NUMERIC"
             case Family.FLOAT:
                 return "REAL" if length else "DOUBLE PRECISION"
+            case Family.TIMESTAMP if sql_type.scale is not None:
+                return f"TIMESTAMP({sql_type.scale})"
             case Family.INSTANT:
                 return "TIMESTAMPTZ"
             case Family.BINARY:
@@ -130,6 +190,27 @@ class Dialect(ABC):
     def cast(self, value: Operand, sql_type: SqlType) -> Expr:
         """A plain cast, which may round but never cuts text. See `compile.convert`."""
         return cast_as(value, "TEXT" if sql_type.family is Family.TEXT else self.type_sql(sql_type))
+
+    def widened(self, value: Expr, source: SqlType, target: SqlType) -> Expr:
+        """A value in a type that holds all of its own."""
+        return self.cast(value, target)
+
+    def matched(self, number: Expr, source: SqlType, other: SqlType) -> Expr:
+        """A number or time that is joined to a column of another type of its kind."""
+        return number
+
+    def local(self, instant: Expr) -> Expr:
+        """The timestamp of an instant in the project's zone."""
+        return self.cast(instant, TIMESTAMP)
+
+    def parse_moment(self, text: Expr) -> Expr:
+        """ISO text as a timestamp. An offset counts, where a plain cast drops it."""
+        zoned = self.local(self.cast(text, SqlType(Family.INSTANT)))
+        return case((self.matches(text, HAS_OFFSET), zoned), otherwise=self.cast(text, TIMESTAMP))
+
+    def java_text(self, double: Expr) -> Expr | None:
+        """A double as Java spells it, if the engine can."""
+        return None
 
     # Expressions
 
@@ -206,9 +287,9 @@ class Dialect(ABC):
     def dashed(self, hex_digest: Expr, size: int) -> Expr:
         """A digest of `size` bytes as decimal numbers joined by dashes; NULL stays NULL."""
 
-    def row_json(self, alias: str) -> Expr:
-        """The row of a subquery as the text of a JSON object."""
-        return cast_as(fn("TO_JSON", col(alias)), "TEXT")
+    @abstractmethod
+    def json_object(self, values: Mapping[str, tuple[Expr, SqlType]]) -> Expr:
+        """The text of an object of texts, numbers and booleans."""
 
     def constant(self, value: Operand | bytes, sql_type: SqlType) -> Expr:
         """A constant that keeps its type inside a subquery or a union."""
@@ -220,6 +301,13 @@ class Dialect(ABC):
 
     def column_sql(self, column: Column) -> str:
         return f"{self.quote(column.name)} {self.type_sql(column.type)}"
+
+    def primary_key_sql(self, columns: Sequence[Column]) -> str:
+        return f"PRIMARY KEY ({self.key_sql(columns)})"
+
+    def key_sql(self, columns: Sequence[Column]) -> str:
+        """The columns of a key or an index."""
+        return ", ".join(self.quote(column.name) for column in columns)
 
     def prepare_sql(self, step: Prepare) -> list[str]:
         """The statements of a Prepare; the first one gives the row count."""
@@ -233,7 +321,10 @@ class Dialect(ABC):
             names = [self.quote(change.table[name].name) for name in change.rows.named_selects]
             insert = f"INSERT INTO {target} ({', '.join(names)})\n{self.render(change.rows)}"
             return [f"DELETE FROM {target}", insert] if change.action == "replace" else [insert]
-        target, match = f"{target} AS {self.quote(TARGET)}", trees.all_of(change.match)
+        return self._matching_sql(change, trees.all_of(change.match))
+
+    def _matching_sql(self, change: Change, match: Expr) -> list[str]:
+        target = f"{self.relation_sql(change.table.relation)} AS {self.quote(TARGET)}"
         if change.rows is None:
             return [f"DELETE FROM {target}\nWHERE {self.render(match)}"]
         rows = trees.sub(change.rows, ROWS)

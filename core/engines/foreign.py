@@ -81,7 +81,7 @@ def foreign_session(address: Address, mask: Callable[[str], str]) -> Iterator[Fo
     except (ImportError, NoSuchModuleError) as failure:
         raise DatabaseError(
             f"{name} needs a driver that is not installed: {failure}",
-            "Install it, or name another in the connection's URL, as in mysql+pymysql://.",
+            "Install it, or name another in the connection's URL, as in mssql+pymssql://.",
             address.at,
         ) from None
     try:

@@ -4,14 +4,15 @@ import logging
 import threading
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, TypeAlias
 
 from vaultflow.core.engines.dialect import FAILURE_MARK, Dialect
 from vaultflow.core.model.base import Location, VaultflowError
+from vaultflow.core.model.types import SqlType
 from vaultflow.core.sql.tables import Column, ForeignKey, Keys, Relation, Table
 
 if TYPE_CHECKING:
@@ -22,6 +23,9 @@ log = logging.getLogger("vaultflow")
 
 # Every work table's name starts with this, so that a run can remove what a killed one left.
 WORK_PREFIX = "vaultflow_work_"
+
+# For an engine without locks: holds the lock of a name, and tells a function if it must wait.
+Lease: TypeAlias = Callable[[str, Callable[[str], None]], AbstractContextManager[object]]
 
 
 @dataclass(frozen=True)
@@ -93,7 +97,12 @@ class Session(ABC):
     # Gives a row for each key: schema, table, and a ForeignKey's fields. A primary has no parent.
     keys_query: ClassVar[str]
     lender: "Database"
+    # Where an engine without temporary tables keeps its scratch, and what the load writes to.
+    home_schema: str | None = None
+    changed: Collection[Relation] = ()
     last_progress = 0.0
+    # How far the running statement has come, if the engine tells.
+    percent: float | None = None
     cancelled = False
 
     def advance(self) -> None:
@@ -105,6 +114,10 @@ class Session(ABC):
     @abstractmethod
     def execute(self, sql: str) -> int:
         """Run a statement and give the number of rows that it wrote."""
+
+    def execute_script(self, sql: str) -> None:
+        """Run a user's statements."""
+        self.execute(sql)
 
     @abstractmethod
     def query(self, sql: str) -> Rows: ...
@@ -128,10 +141,13 @@ class Session(ABC):
             known[key] = self.describe_schema(schema)
         return [t for t in known[key] if name is None or t.relation.name.lower() == name.lower()]
 
+    def _key_rows(self) -> Iterable[Sequence[Any]]:
+        return self.query(self.keys_query).values
+
     def describe_keys(self) -> dict[Relation, Keys]:
         """Of every table that has a primary or foreign key."""
         found: dict[Relation, Keys] = {}
-        for schema, table, name, own, parent, home, other in self.query(self.keys_query).values:
+        for schema, table, name, own, parent, home, other in self._key_rows():
             keys = found.get(relation := Relation(table, schema), Keys())
             if parent:
                 foreign = ForeignKey(name, tuple(own), parent, home, tuple(other))
@@ -158,9 +174,31 @@ class Session(ABC):
     @abstractmethod
     def create_work_table(self, relation: Relation, columns: Sequence[Column]) -> None: ...
 
-    @abstractmethod
     def dependents(self, relation: Relation, *, dropped: bool) -> Dependents:
         """What blocks a change of column type, or with `dropped`, is lost with the relation."""
+        return Dependents([], [])
+
+    def retype_sql(
+        self, table: Table, column: Column, wanted: SqlType, using: str | None = None
+    ) -> list[str]:
+        """The statements that widen a column, or with `using`, convert it."""
+        dialect = self.lender.dialect
+        alter = f"ALTER TABLE {dialect.relation_sql(table.relation)}"
+        change = f"ALTER COLUMN {dialect.quote(column.name)} TYPE {dialect.type_sql(wanted)}"
+        return [f"{alter} {change}" + (f" USING {using}" if using else "")]
+
+    def remake_sql(self, stored: Table, kind: str, definition: str) -> list[str]:
+        """The statements that put a TABLE or VIEW in the place of another, as one change."""
+        name = self.lender.dialect.relation_sql(stored.relation)
+        drop = f"DROP {'VIEW' if stored.is_view else 'TABLE'} {name}"
+        return [drop, f"CREATE {kind} {name}{definition}"]
+
+    @contextmanager
+    def loading(self, schema: str | None, changed: Collection[Relation] = ()) -> Iterator[None]:
+        """The transaction of a load into a schema that the run has locked."""
+        self.home_schema, self.changed = schema, changed
+        with self.transaction():
+            yield
 
     @abstractmethod
     @contextmanager
@@ -187,6 +225,7 @@ class Database(ABC):
     # Equal for two connections that reach the same database.
     identity: str
     driver_errors: ClassVar[tuple[type[Exception], ...]]
+    lease: Lease | None = None
 
     def __init__(self, address: Address, time_zone: str, mask: Callable[[str], str]) -> None:
         self.address, self.time_zone, self.mask = address, time_zone, mask
@@ -206,8 +245,8 @@ class Database(ABC):
     def lock(self, schema: str, waiting: Callable[[str], None]) -> None:
         """Become the schema's only writer until `close`. Tells `waiting` of any other."""
 
-    @abstractmethod
-    def work_table(self, schema: str, name: str) -> Relation: ...
+    def work_table(self, schema: str, name: str) -> Relation:
+        return Relation(name, schema)
 
     def assert_may_commit(self) -> None:
         """Raise if the run has been cancelled, or has lost its lock."""
@@ -216,6 +255,16 @@ class Database(ABC):
 
     def require_digest(self, algorithm: str, *, install: bool) -> None:  # noqa: B027
         """Raise if the engine cannot compute hash keys with this digest."""
+
+    def remove_staged(self, schema: str) -> None:  # noqa: B027
+        """Delete the files that a killed run was loading into a schema."""
+
+    def require_bulk_load(self) -> None:  # noqa: B027
+        """Raise if rows cannot be copied into it."""
+
+    def seen_from(self, other: "Database", relation: Relation) -> Relation | None:
+        """A table of this database as another's SQL names it, if that can read it."""
+        return None
 
     @contextmanager
     def session(self, *, to_tidy_up: bool = False) -> Iterator[Session]:
@@ -247,13 +296,16 @@ class Database(ABC):
         try:
             yield
         except self.driver_errors as failure:
-            text = self.mask(str(failure))
+            text = self.mask(self.error_text(failure))
             if len(parts := text.split(FAILURE_MARK)) > 2:
                 problem, _, remedy = parts[1].rpartition("\n")
                 raise DatabaseError(problem or remedy, problem and remedy) from None
             summary = text.split("\nLINE ")[0].split("\n\n")[0].strip()
             refusal = DatabaseError(f"connection '{self.address.name}' says: {summary}")
             raise refusal.passing(self.is_transient(failure)) from None
+
+    def error_text(self, failure: Exception) -> str:
+        return str(failure)
 
     def is_transient(self, failure: Exception) -> bool:
         return False

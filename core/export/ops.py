@@ -1,7 +1,9 @@
 """Filling the plugin's OPS tables."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
+from vaultflow.core.engines.dialect import Feature
 from vaultflow.core.export.metrics import Row
 from vaultflow.core.model.metrics import MetricsProfile
 from vaultflow.core.model.types import BIGINT, BOOLEAN, TIMESTAMP, SqlType, text
@@ -53,12 +55,14 @@ def write_ops(
     database = run.connections.database(connection)
     context = base_context(run, database, profile.schema_name)
     layouts = [_layout(name, words, profile.schema_name) for name, words in tables.items()]
+    if Feature.KEYS in context.dialect.lacks:
+        layouts = [replace(layout, primary_key=()) for layout in layouts]
     with database.session(to_tidy_up=True) as session:
         context = with_tables(context, session, [context.home_schema])
         structure = compare([(None, layout) for layout in layouts], context, session)
         if profile.creates_tables and (statements := structure.creates + structure.additions):
             session.change_structure(statements)
-        with session.transaction():
+        with session.loading(context.home_schema):
             for layout in layouts:
                 if listed := rows.get(layout.name):
                     table, names = context.table(layout), list(listed[0])

@@ -50,6 +50,8 @@ def model_row(model: ModelResult) -> dict[str, Any]:
 
 def table_row(model: ModelResult, table: TableResult) -> dict[str, Any]:
     row = _row(model, table.name, table.kind, table)
+    if table.state is State.RUNNING and table.percent is not None and not table.stalled:
+        row["note"] = f"statement {table.percent:.0f}% done"
     if table.state is State.COMPLETED:
         row |= {"rows read": table.read, "rows written": table.written}
         row |= {"rows rejected": table.rejected, "note": "; ".join(table.unusual)}

@@ -12,7 +12,7 @@ from vaultflow.core.feeds.reader import Chunk, Reader, numbered, read_as
 from vaultflow.core.model.base import choices
 from vaultflow.core.model.feeds import Field, Format, QuerySource, TableSource
 from vaultflow.core.model.sources import AliasedColumn, JoinSource
-from vaultflow.core.model.types import TIMES, Family, Kind
+from vaultflow.core.model.types import TEXT, TIMES, Family, Kind
 from vaultflow.core.sql import trees
 from vaultflow.core.sql.tables import Column, Table
 from vaultflow.core.sql.trees import Expr, Query, col, select, sub, verbatim
@@ -49,6 +49,14 @@ class DatabaseReader(Reader):
             return query_rows(self.database, join_sql(self, self.database, source, tables))
         assert isinstance(source, QuerySource)
         return query_rows(self.database, source.sql)
+
+    def rows_for(self, target: Database) -> SqlRows | None:
+        """The rows as the target's own SQL reads them, if it can."""
+        if target is self.database or not isinstance(self.feed.source, TableSource):
+            return self.rows if target is self.database else None
+        found = self._table(self.feed.source)
+        relation = self.database.seen_from(target, found.relation)
+        return SqlRows(found.columns, trees.table(relation)) if relation else None
 
     def _table(self, source: TableSource) -> Table:
         schema = source.schema_name or self.database.default_schema
@@ -133,7 +141,7 @@ def stream(
             # Arrow has no infinity, and would carry it as some date.
             message = trees.concat(
                 f"field '{column.name}' of feed '{reader.feed.name}' holds ",
-                trees.cast_as(value, "TEXT"),
+                database.dialect.cast(value, TEXT),
                 ", which cannot be copied to another connection\nTurn it into a date in a view.",
             )
             endless = trees.not_(trees.fn("ISFINITE", value))

@@ -3,6 +3,7 @@
 from importlib import import_module
 
 from vaultflow.core.engines.connections import Connections
+from vaultflow.core.engines.dialect import Feature
 from vaultflow.core.feeds.databases import DatabaseReader
 from vaultflow.core.feeds.reader import Reader
 from vaultflow.core.model import sources
@@ -26,7 +27,10 @@ def open_reader(feed: Feed, connections: Connections) -> Reader:
     """A reader of the source's own columns. The feed's fields are not applied yet."""
     source = feed.source
     if (name := _connection_of(feed)) and connections.has_engine(name, feed.at):
-        return DatabaseReader(feed, connections)
+        joined = source.tables if isinstance(source, sources.JoinSource) else ()
+        lacks = connections.database(name, feed.at).dialect.lacks
+        if not (Feature.FULL_JOINS in lacks and any(part.kind == "FULL" for part in joined)):
+            return DatabaseReader(feed, connections)
     module, class_name = _READERS[type(source)]
     reader: Reader = getattr(import_module(f"{__package__}.{module}"), class_name)(
         feed, connections

@@ -25,18 +25,20 @@ def describe_feed(
     feed, native = use.feed, target.dialect.native
     work_table = context.work_table(f"feed_{feed.name}")
     if isinstance(feed.source, GeneratedSource):
+        target.require_bulk_load()
         types = feed.source.column_types()
         columns = tuple(Column(name, native(types[name].portable())) for name in types)
         query = select(cols(types), table(work_table))
         return FoundFeed(columns, query, StagedFeed(feed, work_table, columns))
     reader = open_reader(feed, connections)
     fields = _fields(reader, use.fields)
-    if (direct := _in_sql(reader, fields)) and direct.database is target:
-        return FoundFeed(*converted(reader, target, direct.rows, fields))
+    if (direct := _in_sql(reader, fields)) and (rows := direct.rows_for(target)):
+        return FoundFeed(*converted(reader, target, rows, fields))
     from vaultflow.core.feeds.typed import TypedReader
 
+    target.require_bulk_load()
     copied = TypedReader(*_to_copy(reader, fields)).describe(None)
-    columns = tuple(Column(column.name, native(column.type)) for column in copied)
+    columns = tuple(target.dialect.storable([Column(c.name, native(c.type)) for c in copied]))
     stored = SqlRows(columns, table(work_table))
     found = converted(reader, target, stored, [f.but(source_name=None) for f in fields])
     return FoundFeed(*found, StagedFeed(feed, work_table, columns))

@@ -64,6 +64,14 @@ class Settings(BaseModel):
     parallel_pipeline_copies: int = Field(
         default=1, ge=1, le=64, description="How many tables load at once."
     )
+    task_runner: Literal["threads", "dask"] = Field(
+        default="threads",
+        description="With dask, partitions and copied feeds run on a Dask cluster.",
+    )
+    dask_address: str | None = Field(
+        default=None,
+        description="The Dask scheduler to use. Default: a cluster on this machine, for the run.",
+    )
     pipeline_staging_folder: str | None = Field(
         default=None,
         description="Where a run makes its folder of .sql files, which stays after a failure. "

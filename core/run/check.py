@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from vaultflow.core.engines.dialect import Feature
 from vaultflow.core.engines.session import unchanging_tables
 from vaultflow.core.model.base import (
     Finding,
@@ -151,6 +152,9 @@ def _check_options(run: Run) -> Iterator[Finding]:
 
 def _check_live(run: Run, model: Model, built: set[TableId]) -> Iterator[Finding]:
     survey = Survey(run, model)
+    if run.settings.task_runner == "dask":
+        user, remedy = "the task runner dask", "Set task_runner to threads."
+        yield from survey.context.dialect.refusals(Feature.SHARED_WRITES, user, model.at, remedy)
     if model.digest:
         survey.database.require_digest(model.digest, install=False)
     survey.look()

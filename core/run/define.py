@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
+from vaultflow.core.compile.convert import row_json
 from vaultflow.core.engines.dialect import Dialect
 from vaultflow.core.engines.functions import functions_of
 from vaultflow.core.engines.session import Session
 from vaultflow.core.model.base import VaultflowError
-from vaultflow.core.sql.pipeline import DELETED, INSERTED, READ, Define, Prepare
+from vaultflow.core.sql.pipeline import DELETED, INSERTED, READ, Change, Define, Prepare
 from vaultflow.core.sql.tables import Column, Table
-from vaultflow.core.sql.trees import STAR, select, sub, table, verbatim
+from vaultflow.core.sql.trees import STAR, col, cols, row_count, select, sub, table, verbatim
 
 _ROWS = "vf_rows"
 _VIEW_HEAD = re.compile(r"CREATE VIEW (.+?)( WITH \(.*?\))? AS\s", re.DOTALL)
@@ -29,13 +31,13 @@ def define(step: Define, session: Session, dialect: Dialect) -> Mapping[str, int
         raise VaultflowError(problem, "Drop that table if it is not needed, or rename one.")
     asked = functions_of(dialect).view_options(relation) if stored else None
     options = session.query(asked).values[0][0] if asked else ""
-    create = f"VIEW {dialect.relation_sql(relation)}{options} AS\n{step.sql}"
+    definition = f"{options} AS\n{step.sql}"
     columns = session.describe_query(step.sql)
     session.limit_lock_waits()
     if stored and not _extends(columns, stored):
-        _recreate(step, stored, columns, f"CREATE {create}", session, dialect)
+        _recreate(step, stored, columns, definition, session)
     else:
-        session.execute(f"CREATE OR REPLACE {create}")
+        session.execute(f"CREATE OR REPLACE VIEW {dialect.relation_sql(relation)}{definition}")
     return {}
 
 
@@ -51,17 +53,22 @@ def _fill_table(
     prepare = Prepare(_ROWS, select([STAR], sub(verbatim(step.sql), "q")))
     count, *_ = [session.execute(sql) for sql in dialect.prepare_sql(prepare)]
     counts, columns = {READ: count, INSERTED: count}, session.describe_query(rows)
+    if not stored.is_view:  # Described like the rows, since a catalog may spell types otherwise.
+        stored = replace(stored, columns=session.describe_query(f"SELECT * FROM {name}"))
     session.limit_lock_waits()
     if stored.is_view or not _extends(columns, stored):
-        _recreate(step, stored, columns, f"CREATE TABLE {name} AS {rows}", session, dialect)
+        _recreate(step, stored, columns, f" AS {rows}", session)
     else:
         added = columns[len(stored.columns) :]
         if not added and _holds_rows(stored, count, session, dialect):
             return {READ: count}
         for column in added:
             session.execute(f"ALTER TABLE {name} ADD COLUMN {dialect.column_sql(column)}")
-        counts[DELETED] = session.execute(f"DELETE FROM {name}")
-        session.execute(f"INSERT INTO {name} {rows}")
+        target, new = replace(stored, columns=columns), cols(column.name for column in columns)
+        removal = Change(target, "remove", None, None)
+        *_, counts[DELETED] = map(session.execute, dialect.change_sql(removal))
+        for sql in dialect.change_sql(Change(target, "add", select(new, table(_ROWS)), None)):
+            session.execute(sql)
     session.refresh_statistics(step.relation, count)
     return counts
 
@@ -76,30 +83,24 @@ def _extends(columns: Sequence[Column], stored: Table) -> bool:
 
 def _holds_rows(stored: Table, count: int, session: Session, dialect: Dialect) -> bool:
     """Compared as JSON, since not every type has an equality."""
-    if session.query(f"SELECT COUNT(*) FROM {dialect.relation_sql(stored.relation)}").values != [
-        (count,)
-    ]:
+    if session.query(dialect.render(row_count(table(stored.relation)))).values != [(count,)]:
         return False
+    content = row_json(dialect, {c.name: (col(c.name, "r"), c.type) for c in stored.columns})
     new, old = (
-        dialect.render(select([dialect.row_json("vf_row")], table(source, "vf_row")))
+        dialect.render(select({"content": content}, table(source, "r")))
         for source in (_ROWS, stored.relation)
     )
     return not session.query(f"SELECT 1 FROM ({new} EXCEPT ALL {old}) AS d LIMIT 1").values
 
 
 def _recreate(
-    step: Define,
-    stored: Table,
-    columns: Sequence[Column],
-    create: str,
-    session: Session,
-    dialect: Dialect,
+    step: Define, stored: Table, columns: Sequence[Column], definition: str, session: Session
 ) -> None:
     before, after = session.dependents(stored.relation, dropped=True)
     if not set(_shape(stored.columns)) <= set(_shape(columns)):
         after = [_redefined(statement, step.readers) for statement in after]
-    drop = f"DROP {'VIEW' if stored.is_view else 'TABLE'} {dialect.relation_sql(stored.relation)}"
-    for statement in (*before, drop, create, *after):
+    remake = session.remake_sql(stored, "VIEW" if step.as_view else "TABLE", definition)
+    for statement in (*before, *remake, *after):
         session.execute(statement)
 
 

@@ -13,7 +13,7 @@ def run_hooks(run_id: str, moment: Literal["before_sql", "after_sql"]) -> None:
         try:
             database = run.connections.database(hook.connection or run.models[0].settings.target)
             with database.session() as session, session.transaction():
-                session.execute(run.variables.expand_code(hook.sql))
+                session.execute_script(run.variables.expand_code(hook.sql))
         except VaultflowError as failure:
             problem = f"{moment} number {number} failed: {failure.problem}"
             raise VaultflowError(problem, failure.remedy or "Correct it in the settings.") from None

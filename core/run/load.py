@@ -31,7 +31,11 @@ def load_table(run_id: str, script: Script) -> dict[str, int]:
     run = active_run(run_id)
     database = run.connections.database(script.connection)
     log.debug("%s", run.mask(script.text()), extra={"is_sql": True})
-    with naming(script), database.session() as session, session.transaction():
+    with (
+        naming(script),
+        database.session() as session,
+        session.loading(script.schema, script.changed),
+    ):
         counts, written = run_statements(script.statements, session, database.dialect)
         for name, sql in script.tallies.items():
             counts[name] += int(session.query(sql).values[0][0] or 0)
@@ -56,9 +60,13 @@ def run_statements(
     counts: Counter[str] = Counter()
     written: Counter[Relation] = Counter()
     holds: dict[str | None, bool] = {None: True}
+    sizes: Counter[str | None] = Counter()
     for statement in statements:
         if statement.when and statement.when not in holds:
-            holds[statement.when] = bool(session.query(statement.when).values)
+            found = (
+                sizes[statement.needs] if statement.needs else session.query(statement.when).values
+            )
+            holds[statement.when] = bool(found)
         if not holds[statement.when]:
             continue
         if statement.define:
@@ -70,7 +78,7 @@ def run_statements(
                 shown = "".join(f"\n    {line}" for line in sample_lines(*sample))
                 raise VaultflowError(f"{statement.problem}:{shown}", statement.remedy)
         else:
-            count = session.execute(statement.sql)
+            count = sizes[statement.fills] = session.execute(statement.sql)
             if statement.counter:
                 counts[statement.counter] += count
             if statement.writes:

@@ -27,7 +27,7 @@ def fill_partition(run_id: str, script: Script, number: int) -> int:
     target = dialect.relation_sql(partition.work_table)
     with naming(script), database.session() as session:
         session.create_work_table(partition.work_table, partition.columns)
-        with session.transaction():
+        with session.loading(script.schema, script.changed):
             run_statements(partition.statements, session, dialect)
             count = session.execute(f"INSERT INTO {target}\n{partition.query}")
         if not (partition.through_file and count):

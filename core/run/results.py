@@ -57,6 +57,8 @@ class TableResult(_Result):
     feeds: list[str] = []
     # How this load differs from the table's usual ones.
     unusual: list[str] = []
+    # While it runs: how far its statement has come, if the engine tells.
+    percent: float | None = None
 
     @property
     def read(self) -> int | None:

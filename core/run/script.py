@@ -1,14 +1,15 @@
 """A Pipeline rendered once, as the statements that are both staged and sent."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+from vaultflow.core.compile.context import Context
 from vaultflow.core.engines.dialect import Dialect
 from vaultflow.core.model.base import Location
 from vaultflow.core.model.tables import TableId
 from vaultflow.core.sql.pipeline import Change, Define, Guard, Pipeline, Prepare, StagedFeed, Step
 from vaultflow.core.sql.tables import Column, Relation
-from vaultflow.core.sql.trees import STAR, Query, select, sub
+from vaultflow.core.sql.trees import FILLED, STAR, Query, select, sub
 
 SAMPLE_ROWS = 5
 
@@ -24,6 +25,9 @@ class Statement:
     problem: str | None = None
     remedy: str = ""
     define: Define | None = None
+    # The scratch table that it fills, and the one that `when` asks for a row of.
+    fills: str | None = None
+    needs: str | None = None
 
 
 @dataclass(frozen=True)
@@ -52,6 +56,9 @@ class Script:
     tallies: Mapping[str, str] = field(default_factory=dict)
     notices: Mapping[str, str] = field(default_factory=dict)
     priority: int = 0
+    # The schema of its work tables, and the tables that its Changes name.
+    schema: str | None = None
+    changed: frozenset[Relation] = frozenset()
 
     def text(self) -> str:
         """For people to read. It is never read back."""
@@ -78,7 +85,9 @@ def _statement_text(statement: Statement) -> str:
     return "\n".join([*lines, f"{statement.sql};"])
 
 
-def render(pipeline: Pipeline, dialect: Dialect) -> Script:
+def render(pipeline: Pipeline, context: Context) -> Script:
+    changed = frozenset(step.table.relation for step in pipeline.steps if isinstance(step, Change))
+    dialect = context.dialect.among(context.tables.values(), changed)
     partitions = tuple(
         PartitionScript(
             p.work_table,
@@ -105,6 +114,8 @@ def render(pipeline: Pipeline, dialect: Dialect) -> Script:
         tallies={name: dialect.render(query) for name, query in pipeline.tallies.items()},
         notices=pipeline.notices,
         priority=pipeline.priority,
+        schema=context.home_schema,
+        changed=changed,
     )
 
 
@@ -123,7 +134,8 @@ def _statements(steps: Iterable[Step], dialect: Dialect) -> tuple[Statement, ...
         if step.lookups:
             on, off = ([Statement(s, when) for s in dialect.lookups_sql(f)] for f in (True, False))
             own = [*on, *own, *off]
-        statements += own
+        needs = None if step.when is None else step.when.meta.get(FILLED)
+        statements += (replace(statement, needs=needs) for statement in own)
     return tuple(statements)
 
 
@@ -131,7 +143,10 @@ def _own_statements(step: Step, dialect: Dialect, when: str | None) -> list[Stat
     match step:
         case Prepare():
             first, *rest = dialect.prepare_sql(step)
-            return [Statement(first, when, step.counter), *(Statement(sql, when) for sql in rest)]
+            return [
+                Statement(first, when, step.counter, fills=step.name),
+                *(Statement(sql, when) for sql in rest),
+            ]
         case Guard():
             # Behind a fence, or the limit would make the engine bet on finding a row early.
             sample = select([STAR], sub(dialect.fence(step.query), "faults"), limit=SAMPLE_ROWS)

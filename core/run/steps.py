@@ -190,7 +190,7 @@ def compile_scripts(survey: Survey) -> list[Script]:
     if survey.run.settings.abort_on_model_check_failures:
         _raise_errors([finding for compiler in compilers for finding in compiler.check()])
     pipelines = (compiler.pipeline() for compiler in compilers)
-    return [render(pipeline, survey.context.dialect) for pipeline in pipelines if pipeline]
+    return [render(pipeline, survey.context) for pipeline in pipelines if pipeline]
 
 
 def _next_cycle_id(survey: Survey, model: Model) -> int:

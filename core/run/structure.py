@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from vaultflow.core.compile.context import Context
 from vaultflow.core.compile.convert import convert, plain_text
+from vaultflow.core.engines.dialect import Feature
 from vaultflow.core.engines.session import Session
 from vaultflow.core.model.base import Finding, Location, error, warning
 from vaultflow.core.model.tables import ModelTable
@@ -56,9 +57,23 @@ def compare(
         if schema.lower() not in schemas and not session.has_schema(schema):
             statements.append(f"CREATE SCHEMA IF NOT EXISTS {context.dialect.quote(schema)}")
         schemas.add(schema.lower())
+        structure.findings += _refuse_keys(owner.at if owner else None, layout, table, context)
         statements.append(_create(layout, table, context))
         structure.new_indexes += indexes
     return structure
+
+
+def _refuse_keys(
+    at: Location | None, layout: Layout, table: Table, context: Context
+) -> list[Finding]:
+    types = [table[name].type for key in layout.foreign_keys for name in key.columns]
+    needs = {
+        Feature.KEYS: layout.primary_key or layout.foreign_keys,
+        Feature.LONG_KEYS: TEXT in (sql_type.portable() for sql_type in types),
+    }
+    user, remedy = f"table {table.relation}", "Switch the model's generated keys off."
+    needed = (feature for feature, is_needed in needs.items() if is_needed)
+    return [f for feature in needed for f in context.dialect.refusals(feature, user, at, remedy)]
 
 
 def _column_list(context: Context, table: Table, names: Iterable[str]) -> str:
@@ -69,7 +84,7 @@ def _create(layout: Layout, table: Table, context: Context) -> str:
     dialect = context.dialect
     parts = [dialect.column_sql(column) for column in table.columns]
     if layout.primary_key:
-        parts.append(f"PRIMARY KEY ({_column_list(context, table, layout.primary_key)})")
+        parts.append(dialect.primary_key_sql([table[name] for name in layout.primary_key]))
     for key in layout.foreign_keys:
         relation = context.relation(key.parent, key.parent_schema)
         parent = context.stored(key.parent, key.parent_schema)
@@ -88,7 +103,7 @@ def _index_statements(layout: Layout, table: Table, context: Context) -> list[st
     dialect = context.dialect
     present = [*table.indexes, *([] if table.exists else [layout.primary_key])]
     statements = []
-    for index in layout.indexes:
+    for index in () if Feature.INDEXES in dialect.lacks else layout.indexes:
         wanted = [name.lower() for name in index.columns]
         covered = any(
             [name.lower() for name in other[: len(wanted)]] == wanted for other in present
@@ -97,7 +112,7 @@ def _index_statements(layout: Layout, table: Table, context: Context) -> list[st
             statements.append(
                 f"CREATE INDEX IF NOT EXISTS {dialect.quote(context.derived_name(index.name))} "
                 f"ON {dialect.relation_sql(table.relation)} "
-                f"({_column_list(context, table, index.columns)})"
+                f"({dialect.key_sql([table[name] for name in index.columns])})"
             )
     return statements
 
@@ -112,25 +127,26 @@ def _alter(
         structure.findings.append(error(at, problem, "Drop the view, or rename the table."))
         return
     alter, added, retyped = f"ALTER TABLE {dialect.relation_sql(stored.relation)}", [], []
-    for wanted in map(context.new_column, layout.columns):
+    for wanted in context.new_columns(layout):
         live = stored.find(wanted.name)
         if live is None:
             added.append(f"{alter} ADD COLUMN {dialect.column_sql(wanted)}")
             continue
         if _accepts(live.type, wanted):
             continue
-        new_type, name = _widened(live.type, wanted.type), dialect.quote(live.name)
-        if new_type:
-            retyped.append(f"{alter} ALTER COLUMN {name} TYPE {dialect.type_sql(new_type)}")
+        if new_type := _widened(live.type, wanted.type):
+            retyped += session.retype_sql(stored, live, dialect.native(new_type))
         elif stored.is_empty or context.settings.allow_type_changes:
+            if not stored.is_empty:
+                user = f"the new type of column '{live.name}' of {stored.relation}"
+                remedy = "Give the attribute a new name, or convert the column yourself."
+                structure.findings += dialect.refusals(Feature.CONVERSIONS, user, at, remedy)
             value, source = col(live.name), live.type
             # Text casts to any type. The table may have rows by the time that saved DDL is run.
             if stored.is_empty:
                 value, source = plain_text(dialect, value, source), TEXT
             value = convert(dialect, value, source, wanted.type, f"column '{live.name}'")
-            using = dialect.render(value)
-            spelling = dialect.type_sql(wanted.type)
-            retyped.append(f"{alter} ALTER COLUMN {name} TYPE {spelling} USING {using}")
+            retyped += session.retype_sql(stored, live, wanted.type, dialect.render(value))
         elif not layout.adapts:
             structure.findings.append(
                 error(

@@ -34,6 +34,10 @@ def watch(run: Run) -> list[Stall]:
         for part in parts:
             table = part.name if isinstance(part, TableResult) else None
             own = [(db, s) for db, s in busy if table in (s.tables or (None,))]
+            if isinstance(part, TableResult):
+                part.percent = min(
+                    (s.percent for _, s in own if s.percent is not None), default=None
+                )
             cause = _cause(run, own) if model.state is State.RUNNING else None
             if bool(cause) != bool(part.stalled):
                 changes.append(Stall(model.path, table, cause))

@@ -22,6 +22,8 @@ Constant: TypeAlias = str | int | float | Decimal | bool | date | None
 Operand: TypeAlias = Expr | Constant
 
 STAR = exp.Star()
+# Marks a query of `any_row`, which a run answers from the count of the Prepare.
+FILLED = "filled"
 
 
 def name(text: str) -> exp.Identifier:
@@ -67,6 +69,12 @@ def cast_as(value: Operand, type_sql: str) -> Expr:
 
 def _as_type(value: Expr, type_sql: str) -> Expr:
     return exp.Alias(this=value, alias=exp.Var(this=type_sql))
+
+
+def interval(unit: str, count: int = 1) -> Expr:
+    """Of seconds, days, weeks or months."""
+    unit, count = ("day", 7 * count) if unit == "week" else (unit, count)
+    return exp.Interval(this=lit(str(count)), unit=exp.Var(this=unit.upper()))
 
 
 def fn(function: str, *arguments: Operand) -> Expr:
@@ -313,4 +321,6 @@ def row_count(source: Expr, where: Expr | None = None) -> Query:
 
 def any_row(scratch: str) -> Query:
     """For the `when` of the steps that have nothing to do if a scratch table is empty."""
-    return select([lit(1)], table(scratch), limit=1)
+    query = select([lit(1)], table(scratch), limit=1)
+    query.meta[FILLED] = scratch
+    return query

@@ -92,7 +92,7 @@ def test_a_declared_type_rounds_numbers_and_refuses_to_cut_text(vault):
     vault.build(table(calculations))
     assert vault.db.rows("SELECT third, twice, open FROM bv") == [(Decimal("4.17"), 8.34, True)]
     vault.model(table({"d": "TO_DATE(CONCAT('2023-02-', n - 226), 'YYYY-MM-DD')"}))
-    vault.db.refused("b.hbv", match="out of range")
+    vault.db.refused("b.hbv", match="out of range|2023-0?2-29")
     if vault.db.engine == "postgresql":
         vault.model(table({"short:String:3": "t"}))
         vault.db.refused("b.hbv", match="does not fit")

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from support import gaps
 from support.business import END, START, Vault, mapping, scd2, source_query
 from support.hop import link, table
 from support.warehouse import bag, day
@@ -126,6 +127,7 @@ def edges(vault, *rows):
 MAP = "SELECT hk_raw, hk_durable, hk_master, rule_version FROM ids"
 
 
+@gaps.IDENTITY_MAPS
 def test_a_cluster_is_a_connected_component_and_its_key_is_frozen(vault):
     edges(with_same_as(vault), "AB", "BC", "XY", "YX")
     vault.build(identity())
@@ -152,6 +154,7 @@ def test_random_edges_give_their_components(duck, pairs):
     assert {frozenset(keys) for (keys,) in found} == clusters
 
 
+@gaps.IDENTITY_MAPS
 def test_effectivity_preferred_keys_and_mdm_ids(warehouse):
     vault = with_same_as(Vault(warehouse, key_type="BYTEA", hashKeyDataType="BINARY"))
     edges(vault, (b"A", b"B", "late", " "), (b"A", b"C", "early", "m1"))
@@ -168,6 +171,7 @@ def test_effectivity_preferred_keys_and_mdm_ids(warehouse):
 
 
 @pytest.mark.parametrize("mode", [{"hashKeyPartitionCount": 4}, {"buildMode": "INCREMENTAL"}])
+@gaps.IDENTITY_MAPS
 def test_a_timeline_follows_the_durable_key(vault, mode):
     edges(with_same_as(vault), "AB")
     vault.fill("hub_c", [(key, day(1), key.lower()) for key in "ABZ"])
@@ -187,6 +191,7 @@ def test_a_timeline_follows_the_durable_key(vault, mode):
     ]
 
 
+@gaps.IDENTITY_MAPS
 def test_unmapped_rows_are_counted_or_kept(vault):
     edges(with_same_as(vault), "AB")
     vault.satellite("sat_a", ["a"], [("A", day(1), "1"), ("Z", day(1), "z")])

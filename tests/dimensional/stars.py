@@ -79,6 +79,9 @@ def said(findings, *, errors):
 
 
 def columns(warehouse, name):
+    """Each with its type, in the words that most engines use."""
     query = f"""SELECT column_name, lower(data_type) FROM information_schema.columns
-        WHERE table_name = '{name}' ORDER BY ordinal_position"""
-    return dict(warehouse.rows(query))
+        WHERE table_name = '{name}' AND table_schema = '{warehouse.schema()}'
+        ORDER BY ordinal_position"""
+    usual = {"int": "integer", "longtext": "text", "decimal": "numeric"}
+    return {column: usual.get(kind, kind) for column, kind in warehouse.rows(query)}

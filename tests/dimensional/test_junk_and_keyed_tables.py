@@ -70,7 +70,8 @@ def test_facts_fill_and_share_a_junk_dimension(flags, keyed):
         fact(name, ROLES, sql=query, kind="FACTLESS_FACT", degenerates=["c"], **junk_role())
         for name, query in queries.items()
     ]
-    config = {"generateForeignKeys": True}
+    # `test_a_foreign_key_on_unlimited_text` has what the other engines lack.
+    config = {"generateForeignKeys": flags.engine in ("duckdb", "postgresql")}
     flags.model(MODEL, *facts, junk("d_flags", "ab", **keyed), ONE, config=config)
     for _ in range(2):
         flags.update(MODEL, settings={"parallel_pipeline_copies": 4})

@@ -184,9 +184,13 @@ def test_awkward_names_load(warehouse):
         fact(name, roles, ["Net Weight"], f"{mode}\n{sql}", degenerates=["größe"])
         for name, mode in [(long + "f", ""), (long + "g", "-- vaultflow: merge key: [A key]")]
     ]
-    warehouse.model(MODEL, *dimensions, *facts, config={"generateForeignKeys": True})
+    warehouse.model(
+        MODEL, *dimensions, *facts, config={"generateForeignKeys": warehouse.engine != "trino"}
+    )
     for _ in range(2):
         warehouse.update(MODEL)
     for end in "fg":
         assert warehouse.bag(f"SELECT * FROM {long}{end}") == bag([(1, 1, "x", 1)])
-    assert list(columns(warehouse, long + "f")) == ["select", "A key", "größe", "Net Weight"]
+    names = ["select", "A key", "größe", "Net Weight"]
+    folded = [name.lower() for name in names] if warehouse.engine == "trino" else names
+    assert list(columns(warehouse, long + "f")) == folded

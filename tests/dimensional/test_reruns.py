@@ -5,6 +5,7 @@ from datetime import date, datetime
 import pytest
 from dimensional.stars import MODEL, counts, dimension, fact, month, role
 
+from support import gaps
 from support.warehouse import bag, day
 
 STORED = [(1, "A", 10), (1, "A", 10), (2, "B", 5)]
@@ -213,6 +214,7 @@ def test_merge_never_takes_one_missing_member_for_another(shop):
     assert shop.sales() == bag([(2, None, 2), (2, None, 3)])
 
 
+@gaps.APPEND
 def test_append_inserts_everything_but_a_retry(shop):
     shop.model("append")
     shop.load([(1, "X", 10)])
@@ -225,7 +227,9 @@ def test_append_inserts_everything_but_a_retry(shop):
 
 
 @pytest.mark.parametrize("comparison", [">", ">="])
-@pytest.mark.parametrize("mode", [None, "replace", "merge key: day_key", "append"])
+@pytest.mark.parametrize(
+    "mode", [None, "replace", "merge key: day_key", pytest.param("append", marks=gaps.APPEND)]
+)
 def test_an_incremental_load_neither_skips_nor_repeats_nor_deletes(shop, mode, comparison):
     strategy = {"strategy": "INCREMENTAL", "baseline_column": "sold", "value_binding": "BOTH"}
     sql = f"{SQL} WHERE sold {comparison} {{DmLoadFrom}} AND sold < '${{DM_LOAD_TO}}'"

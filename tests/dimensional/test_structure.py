@@ -3,7 +3,7 @@
 import pytest
 from dimensional.stars import MODEL, alias, bridge, columns, dimension, fact, junk, role, said
 
-from support import hop
+from support import gaps, hop
 
 SQL = (
     "SELECT 1 AS id, 'h' AS hk, 'x' AS a, DATE '2024-01-01' AS sold, CAST(0.1 AS NUMERIC(9,2)) AS n"
@@ -32,6 +32,8 @@ def indexes(warehouse):
     listing = {
         "duckdb": "index_name FROM duckdb_indexes()",
         "postgresql": "indexname FROM pg_indexes",
+        "mariadb": f"index_name FROM information_schema.statistics WHERE table_schema = '{warehouse.schema()}'",
+        "trino": "'none'",
     }
     names = warehouse.rows(f"SELECT {listing[warehouse.engine]}")
     return {name.removeprefix("idx_") for (name,) in names if name.startswith("idx_")}
@@ -49,20 +51,22 @@ def test_columns_take_their_sources_types(warehouse):
     assert warehouse.plan(MODEL)[0].ddl == []
 
 
+@gaps.INDEXES
 def test_lookup_indexes_are_made_and_made_again(warehouse):
     star(warehouse)
     warehouse.update(MODEL)
     expected = {"d_own_nk", "d_own_tk", "d_copied_nk", "d_copied_tk", "d_plain_nk", "d_junk_nk"}
-    expected |= {"b_x_lookup", *["f_x_day"] * (warehouse.engine == "postgresql")}
+    expected |= {"b_x_lookup", *["f_x_day"] * (warehouse.engine != "duckdb")}
     assert indexes(warehouse) == expected
-    warehouse.execute("DROP INDEX idx_d_own_nk")
+    warehouse.execute("DROP INDEX idx_d_own_nk" + " ON d_own" * (warehouse.engine == "mariadb"))
     warehouse.update(MODEL, settings={"fail_if_ddl_needed": True})
     assert indexes(warehouse) == expected
 
 
+@gaps.KEYS
 def test_constraints_are_those_that_can_hold(warehouse):
     star(warehouse, generatePrimaryKeys=True, generateForeignKeys=True)
-    ddl = " ".join(warehouse.plan(MODEL)[0].ddl).replace('"', "")
+    ddl = " ".join(warehouse.plan(MODEL)[0].ddl).replace('"', "").replace("`", "")
     assert "PRIMARY KEY (hk, version)" in ddl
     assert [part.split(")")[0] for part in ddl.split("FOREIGN KEY (")[1:]] in (
         ["first", "second", "id"],
@@ -144,3 +148,16 @@ def test_staging_removes_only_its_own_files_and_only_after_success(duck):
     duck.model(MODEL, dimension("d_x", ["id"], "SELECT CAST('one' AS INTEGER) AS id"))
     duck.refused(MODEL, match="one")
     assert [file.name for file in foreign.parent.rglob("*.sql")] == ["001-dm-dim-d_x.sql"]
+
+
+@gaps.KEYS
+@gaps.LONG_KEYS
+def test_a_foreign_key_on_unlimited_text(warehouse):
+    warehouse.feed("src_x", ["code", "id:Integer"], [("k", 1)])
+    own = dimension(
+        "d_x", ["id"], surrogateKeyStrategy="USE_SOURCE_FIELD", surrogateKeyField="code"
+    )
+    sales = fact("f_x", [role("d_x", "x_key", "id")])
+    warehouse.model(MODEL, own, sales, config={"generateForeignKeys": True})
+    warehouse.update(MODEL)
+    assert warehouse.rows("SELECT x_key FROM f_x") == [("k",)]

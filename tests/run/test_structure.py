@@ -1,9 +1,11 @@
 """DDL creates, adds and widens, and never loses a value."""
 
+import re
 from decimal import Decimal
 
 import pytest
 
+from support import gaps
 from support.hop import hub, satellite
 from support.warehouse import bag, day
 
@@ -22,8 +24,9 @@ def test_a_new_attribute_versions_only_the_keys_that_have_a_value(warehouse):
     shop(warehouse, ["tier", "region"], [("C1", "gold", "EU"), ("C2", "iron", None)])
     (plan,) = warehouse.plan("v.hdv")
     assert plan.ddl_needed
-    assert [sql.split(" ADD ")[1] for sql in plan.ddl] == ['COLUMN "region" TEXT']
-    warehouse.refused("v.hdv", day(2), settings=GUARDED, match='ADD COLUMN "region"')
+    (added,) = plan.ddl
+    assert re.search(r" ADD COLUMN .region. (TEXT$|LONGTEXT |VARCHAR$)", added)
+    warehouse.refused("v.hdv", day(2), settings=GUARDED, match="ADD COLUMN .region.")
     warehouse.update("v.hdv", day(2))
     expected = [("gold", None, day(1)), ("iron", None, day(1)), ("gold", "EU", day(2))]
     assert warehouse.bag("SELECT tier, region, load_date FROM sat") == bag(expected)
@@ -44,6 +47,7 @@ def test_a_column_that_left_the_model_keeps_its_values(warehouse):
     assert warehouse.bag("SELECT tier, old FROM sat") == bag([("gold", "kept"), ("iron", None)])
 
 
+@gaps.INDEXES
 def test_widening_works_under_views_and_indexes_and_narrowing_never_happens(warehouse):
     narrow = ["name:String:4", "n:Integer:4", "price:BigNumber:5:2"]
     shop(warehouse, narrow, [("C1", "Four", 9999, Decimal("1234.56"))])
@@ -64,13 +68,14 @@ def test_widening_works_under_views_and_indexes_and_narrowing_never_happens(ware
     warehouse.update("v.hdv", day(3), GUARDED)
     expected = [("Four", 9999, Decimal("1234.56")), wide[1:]]
     assert warehouse.bag("SELECT * FROM upper_view") == bag(expected)
-    warehouse.execute("DROP INDEX mine")
+    warehouse.execute("DROP INDEX mine" + " ON sat" * (warehouse.engine == "mariadb"))
     if warehouse.engine == "postgresql":
         kept = """SELECT has_table_privilege('public', 'upper_view', 'SELECT'),
             obj_description('upper_view'::regclass)"""
         assert warehouse.rows(kept) == [(True, "x")]
 
 
+@gaps.CONVERSIONS
 def test_another_family_is_refused_unless_allowed_and_exact(warehouse):
     shop(warehouse, ["code"], [("C1", "7"), ("C2", "7.5")])
     warehouse.update("v.hdv", day(1))
@@ -120,6 +125,7 @@ def test_text_is_never_cut_not_even_by_its_blanks(warehouse_on):
     warehouse.refused("v.hdv", match=r"holds 'abc ', which does not fit .*\(3\)")
 
 
+@gaps.CHAR
 def test_a_type_mapping_decides_new_columns(warehouse):
     shop(warehouse, ["flag:String:1", "n:Integer:4"], [("C1", " ", 1)])
     rules = [
@@ -130,7 +136,7 @@ def test_a_type_mapping_decides_new_columns(warehouse):
     warehouse.metadata("target-type-mapping", "m", targetDatabase="vault", rule=rules)
     variables = {"WHOLE": "BIGINT"}
     (plan,) = warehouse.plan("v.hdv", variables=variables)
-    assert '"flag" CHAR(1),\n  "n" BIGINT' in plan.ddl[1]
+    assert re.search(r"flag. CHAR\(1\).*,\n  .n. BIGINT", plan.ddl[1])
     warehouse.update("v.hdv", day(1), variables=variables)
     assert warehouse.update("v.hdv", day(2), GUARDED, variables=variables).counts == {"read": 2}
 

@@ -3,14 +3,13 @@
 import json
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
 from datetime import datetime
 
-import duckdb
-import psycopg
 import pytest
+from sqlalchemy import make_url
 
-from support import hop
+from support import engines, hop, mariadb
+from support.engines import engine_of
 from vaultflow.core.catalog.steps import ACTIONS
 from vaultflow.core.model.settings import Settings
 from vaultflow.core.run import preview
@@ -22,6 +21,7 @@ SQL_TYPES = {"String": "TEXT", "Integer": "BIGINT", "Number": "DOUBLE PRECISION"
 SQL_TYPES |= {"BigNumber": "DECIMAL(30,8)", "Date": "TIMESTAMP", "Timestamp": "TIMESTAMP"}
 SQL_TYPES |= {"Boolean": "BOOLEAN", "Binary": "BYTEA"}
 ROOTS = {"hdv": "data-vault-model", "hbv": "business-vault-model", "hdm": "dimensional-model"}
+SQL = ("sourceSql", "sqlQuery")
 # The defaults that the pitfalls assume: trimmed, upper-cased, joined by ||, MD5 as hex.
 VAULT = {"trimBusinessKeys": True, "generateUnknownRecord": False, "generateInvalidRecord": False}
 
@@ -82,6 +82,10 @@ class Warehouse:
         """Write a model file of the layer that its suffix names."""
         suffix = path.rpartition(".")[2]
         usual = {"targetDatabase": "Vault", **(VAULT if suffix == "hdv" else {})}
+        tables = [
+            table | {k: engines.spelled_source(table[k], self.engine) for k in SQL if table.get(k)}
+            for table in tables
+        ]
         content = {"configuration": usual | (config or {}), "tables": {"table": list(tables)}}
         return self.write(path, hop.xml(ROOTS[suffix], content | elements))
 
@@ -103,36 +107,36 @@ class Warehouse:
 
     # The databases
 
-    @contextmanager
     def cursor(self, on="Vault"):
-        url = self.urls[on]
-        if url.startswith("duckdb"):
-            connection = duckdb.connect(url.removeprefix("duckdb:///"))
-        else:
-            connection = psycopg.connect(url, autocommit=True)
-        with closing(connection), closing(connection.cursor()) as cursor:
-            yield cursor
+        return engines.cursor(self.urls[on])
 
     def execute(self, *statements, on="Vault"):
         with self.cursor(on) as cursor:
             for statement in statements:
-                cursor.execute(statement)
+                cursor.execute(engines.spelled(statement, engine_of(self.urls[on])))
 
     def fill(self, table, rows, on="Vault"):
         """Replace a table's rows."""
-        rows, mark = list(rows), "?" if self.urls[on].startswith("duckdb") else "%s"
+        rows, engine = list(rows), engine_of(self.urls[on])
+        mark, name = "?" if engine in ("duckdb", "trino") else "%s", f'"{table}"'
         with self.cursor(on) as cursor:
-            cursor.execute(f'DELETE FROM "{table}"')
-            if rows:
-                marks = ", ".join([f"({', '.join([mark] * len(rows[0]))})"] * len(rows))
-                cursor.execute(
-                    f'INSERT INTO "{table}" VALUES {marks}', [v for r in rows for v in r]
-                )
+            cursor.execute(engines.spelled(f"DELETE FROM {name}", engine))
+            if not rows:
+                return
+            marks = [mark] * len(rows[0])
+            if engine == "trino":  # It converts nothing by itself.
+                columns = cursor.execute(f"SHOW COLUMNS FROM {name}").fetchall()
+                marks = [f"CAST(? AS {column[1]})" for column in columns]
+                if len(rows[0]) < len(marks):
+                    marks[len(rows[0]) :] = ["NULL"] * (len(marks) - len(rows[0]))
+            listed = ", ".join([f"({', '.join(marks)})"] * len(rows))
+            insert = engines.spelled(f"INSERT INTO {name} SELECT", engine).partition(" SELECT")[0]
+            cursor.execute(f"{insert} VALUES {listed}", [v for row in rows for v in row])
 
     def rows(self, query, on="Vault"):
         with self.cursor(on) as cursor:
-            cursor.execute(query)
-            return cursor.fetchall()
+            cursor.execute(engines.spelled(query, engine_of(self.urls[on])))
+            return list(map(tuple, cursor.fetchall()))
 
     def bag(self, query, on="Vault"):
         return bag(self.rows(query, on))
@@ -141,9 +145,16 @@ class Warehouse:
         ((value,),) = self.rows(query, on)
         return value
 
+    def schema(self, on="Vault"):
+        """The connection's default."""
+        usual = {"duckdb": "main", "postgresql": "public"}.get(engine_of(self.urls[on]))
+        return usual or make_url(self.urls[on]).database.rpartition("/")[2]
+
     def tables(self, on="Vault"):
-        query = """SELECT table_name FROM information_schema.tables
-            WHERE table_schema NOT IN ('pg_catalog', 'information_schema')"""
+        own = f"table_schema LIKE '{self.schema(on)}%'"
+        if engine_of(self.urls[on]) in ("duckdb", "postgresql"):
+            own = "table_schema NOT IN ('pg_catalog', 'information_schema')"
+        query = f"SELECT table_name FROM information_schema.tables WHERE {own}"
         return {name for (name,) in self.rows(query, on)}
 
     def reset(self):
@@ -151,8 +162,12 @@ class Warehouse:
         for name, url in self.urls.items():
             if url.startswith("duckdb"):
                 (self.folder.parent / f"{name}.duckdb").unlink(missing_ok=True)
-            else:
-                self.execute("DROP SCHEMA public CASCADE; CREATE SCHEMA public", on=name)
+                continue
+            schema, cascade = self.schema(name), "" if url.startswith("mysql") else " CASCADE"
+            create = mariadb.CREATE if url.startswith("mysql") else "CREATE SCHEMA {}"
+            with self.cursor(name) as cursor:
+                cursor.execute(f"DROP SCHEMA {schema}{cascade}")
+                cursor.execute(create.format(schema))
 
     # Runs
 

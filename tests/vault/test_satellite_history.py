@@ -168,12 +168,13 @@ class TestDatedRows:
         shop.refused("v.hdv", match="more than a day ahead")
 
     def test_offsets_become_utc_whatever_the_servers_zone(self, shop):
-        shop.execute(
-            "DROP TABLE crm",
-            """CREATE TABLE crm AS SELECT * FROM (VALUES
-                ('C1', 'a', TIMESTAMPTZ '2025-10-26 02:40:00+02:00'),
-                ('C1', 'b', TIMESTAMPTZ '2025-10-26 02:10:00+01:00')) AS v(id, tier, "at")""",
-        )
+        shop.execute("DROP TABLE crm", 'CREATE TABLE crm (id TEXT, tier TEXT, "at" TIMESTAMPTZ)')
+        for tier, moment, offset in (("a", "02:40", "+02:00"), ("b", "02:10", "+01:00")):
+            insert = f"INSERT INTO crm VALUES ('C1', '{tier}', {{}} '2025-10-26 {moment}:00{{}}')"
+            if shop.engine == "mariadb":
+                shop.execute(f"SET time_zone = '{offset}'", insert.format("", ""))
+            else:
+                shop.execute(insert.format("TIMESTAMPTZ", offset))
         if shop.engine == "postgresql":
             name = shop.value("SELECT current_database()")
             shop.execute(f"ALTER DATABASE {name} SET timezone = 'Asia/Tokyo'")

@@ -54,7 +54,9 @@ def test_a_source_that_ignores_case_is_compared_exactly(warehouse):
     blind = """CREATE COLLATION nocase
         (provider = icu, locale = 'und-u-ks-level2', deterministic = false)"""
     warehouse.execute(*[blind] * (warehouse.engine == "postgresql"), "DROP TABLE f")
-    warehouse.execute("CREATE TABLE f (id TEXT COLLATE nocase, x TEXT COLLATE nocase)")
+    # Trino has no collations, and MariaDB's database ignores case already.
+    kind = "TEXT" if warehouse.engine in ("mariadb", "trino") else "TEXT COLLATE nocase"
+    warehouse.execute(f"CREATE TABLE f (id {kind}, x {kind})")
     warehouse.model(
         "v.hdv", HUB, satellite("sat", "hub_c", "f", ["x"]), config={"hashContentCasing": "NONE"}
     )

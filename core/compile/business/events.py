@@ -162,7 +162,7 @@ class Events:
 
     def unmapped_rows(self, columns: tuple[str, ...]) -> Query:
         """The rows that the identity map has no durable key for."""
-        values = {name: self.rows.typed(name, "l")[0] for name in columns}
+        values = cols((self.rows.table[name].name for name in columns), "l")
         where = all_of(self._in_calendar(), self._unmapped())
         return select(values, self.rows.source("l"), *self._lookup(), where=where)
 

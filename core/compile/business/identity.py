@@ -1,6 +1,6 @@
 """Identity maps: one durable key for the raw keys that a same-as link joins."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from sqlglot import exp
 
@@ -8,6 +8,8 @@ from vaultflow.core.compile.business.base import BusinessCompiler, Need
 from vaultflow.core.compile.convert import plain_text
 from vaultflow.core.compile.hashing import Hasher, Part
 from vaultflow.core.compile.vault.layouts import hash_column, text_column, timestamp_column
+from vaultflow.core.engines.dialect import Feature
+from vaultflow.core.model.base import Finding
 from vaultflow.core.model.business import OPEN_END, BusinessModel, IdentityMap
 from vaultflow.core.model.types import BIGINT, TEXT, TIMESTAMP, DataType, Family, Kind
 from vaultflow.core.model.vault import Hashing, Link, Satellite
@@ -96,6 +98,14 @@ class IdentityMapCompiler(BusinessCompiler[IdentityMap]):
             return [Need(link, owner, own + dates)]
         satellite = self.model.raw(identity.effectivity_satellite, Satellite, identity)
         return [Need(link, owner, own), Need(*satellite, (link.hash_key, *dates))]
+
+    def check(self) -> Iterator[Finding]:
+        yield from super().check()
+        if not self.table.external:
+            remedy = "Build the map elsewhere, and declare it as external."
+            yield from self.dialect.refusals(
+                Feature.RECURSION, str(self.table), self.table.at, remedy
+            )
 
     def pipeline(self) -> Pipeline | None:
         if self.table.external:

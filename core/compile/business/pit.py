@@ -17,6 +17,7 @@ from vaultflow.core.compile.business.changes import (
 )
 from vaultflow.core.compile.own_tables import state_layout
 from vaultflow.core.compile.vault.layouts import timestamp_column
+from vaultflow.core.engines.functions.base import AT, FIRST, KEY, LAST, pointer
 from vaultflow.core.model.business import Pit
 from vaultflow.core.model.legs import pit_legs, pointer_name
 from vaultflow.core.model.types import TEXT, TIMESTAMP
@@ -28,13 +29,13 @@ from vaultflow.core.sql.trees import (
     Query,
     all_of,
     any_of,
-    cast_as,
     coalesce,
     col,
     count,
     eq,
     exists,
     fn,
+    interval,
     is_in,
     is_null,
     join,
@@ -53,12 +54,8 @@ from vaultflow.core.sql.trees import (
 MAX_SNAPSHOTS = 20_000
 
 _RANGE, _SPINE, _KEYS = "vf_range", "vf_spine", "vf_keys"
-_KEY, _AT, _KNOWN = "vf_key", "vf_at", "vf_known"
+_KNOWN = "vf_known"
 _PERIODS = {"daily": "day", "weekly": "week", "monthly": "month"}
-
-
-def _interval(text: str) -> Expr:
-    return cast_as(text, "INTERVAL")
 
 
 class PitCompiler(BusinessCompiler[Pit]):
@@ -94,7 +91,7 @@ class PitCompiler(BusinessCompiler[Pit]):
         markers = Markers(self, self._inputs, [self._snapshots(), self._rows("all")])
         span = (self.dialect.cast(col(name), TEXT) for name in ("vf_start", "vf_end"))
         notes = {"range": scalar(select([fn("CONCAT_WS", "|", *span)], table(_RANGE)))}
-        spine = {_AT: col(_AT), _KNOWN: self._is_known(markers, col(_AT))}
+        spine = {AT: col(AT), _KNOWN: self._is_known(markers, col(AT))}
         many = select({"snapshots": count()}, table(_SPINE), having=op(count(), ">", MAX_SNAPSHOTS))
         steps: list[Step] = [
             *markers.take(whole=self.target.is_empty),
@@ -110,7 +107,7 @@ class PitCompiler(BusinessCompiler[Pit]):
             steps += [self.add(self._rows("all")), *markers.save_replaced(notes=notes)]
             return self.build(steps, tallies={READ: markers.rows_read})
         key, snapshot = (column.name for column in self.content[:2])
-        touched = select([col(_KEY)], table(_KEYS))
+        touched = select([col(KEY)], table(_KEYS))
         known = self._is_known(markers, col(snapshot, TARGET))
         # Two conditions and not one OR, which would keep the engine from joining on the keys.
         parts = (not_(known), all_of(known, is_in(col(key, TARGET), touched)))
@@ -142,21 +139,21 @@ class PitCompiler(BusinessCompiler[Pit]):
         if isinstance(pit.start, date):
             return select({"vf_start": _midnight(pit.start), "vf_end": _midnight(end)})
         firsts = union_all(
-            select({_AT: fn("MIN", self._read(watched)[1])}, watched.rows.source("i"))
+            select({AT: fn("MIN", self._read(watched)[1])}, watched.rows.source("i"))
             for watched in (self._inputs[:1] if pit.start == "hub" else self._inputs[1:])
         )
-        start = self.dialect.cast(fn("DATE_TRUNC", "day", fn("MIN", col(_AT))), TIMESTAMP)
+        start = self.dialect.cast(fn("DATE_TRUNC", "day", fn("MIN", col(AT))), TIMESTAMP)
         return select({"vf_start": start, "vf_end": lit(_midnight(end))}, sub(firsts, "f"))
 
     def _snapshots(self) -> Query:
         period = _PERIODS[self.table.cadence]
-        step = _interval(f"1 {period}")
         first = self.dialect.cast(fn("DATE_TRUNC", period, col("vf_start")), TIMESTAMP)
-        starts = select({_AT: self.functions.series(first, col("vf_end"), step)}, table(_RANGE))
-        moment = col(_AT)
+        bounds = select({FIRST: first, LAST: col("vf_end")}, table(_RANGE))
+        starts = self.functions.series(bounds, period, 2 * MAX_SNAPSHOTS)
+        moment = col(AT)
         if self.table.anchor == "end":
-            moment = op(op(moment, "+", step), "-", _interval("1 second"))
-        return select({_AT: moment}, sub(starts, "p"), where=self._in_range(moment))
+            moment = op(op(moment, "+", interval(period)), "-", interval("second"))
+        return select({AT: moment}, sub(starts, "p"), where=self._in_range(moment))
 
     def _in_range(self, moment: Expr) -> Expr:
         start, end = (scalar(select([col(n)], table(_RANGE))) for n in ("vf_start", "vf_end"))
@@ -174,14 +171,14 @@ class PitCompiler(BusinessCompiler[Pit]):
 
     def _late_keys(self, markers: Markers) -> Query:
         """The new hub keys, and those with a fresh row that a known snapshot should point to."""
-        last = scalar(select([fn("MAX", col(_AT))], table(_SPINE), where=col(_KNOWN)))
+        last = scalar(select([fn("MAX", col(AT))], table(_SPINE), where=col(_KNOWN)))
         found = []
         for watched in self._inputs:
             key, dated = self._read(watched)
             matters = None if watched is self._inputs[0] else op(dated, "<=", last)
             where = all_of(markers.is_fresh(watched, "i"), matters)
-            found.append(select({_KEY: key}, watched.rows.source("i"), where=where))
-        return select([col(_KEY)], sub(union_all(found), "k"), distinct=True)
+            found.append(select({KEY: key}, watched.rows.source("i"), where=where))
+        return select([col(KEY)], sub(union_all(found), "k"), distinct=True)
 
     def _rows(self, keys: Literal["all", "late", "other"]) -> Query:
         """Every snapshot of all keys or of the late ones, or the new snapshots of the others.
@@ -190,48 +187,39 @@ class PitCompiler(BusinessCompiler[Pit]):
         """
         due = not_(col(_KNOWN)) if keys == "other" else None
         first, last = (
-            scalar(select([fn(end, col(_AT))], table(_SPINE), where=due)) for end in ("MIN", "MAX")
+            scalar(select([fn(end, col(AT))], table(_SPINE), where=due)) for end in ("MIN", "MAX")
         )
-        before = scalar(
-            select([fn("MAX", col(_AT))], table(_SPINE), where=op(col(_AT), "<", first))
-        )
+        before = scalar(select([fn("MAX", col(AT))], table(_SPINE), where=op(col(AT), "<", first)))
 
         def read(watched: Watched, *, is_hub: bool) -> Query:
             key, dated = self._read(watched)
-            values = {_KEY: self.dialect.exact(key, self.key_type)}
-            late = exists(table(_KEYS, "k"), eq(col(_KEY, "k"), key))
+            values = {KEY: self.dialect.exact(key, self.key_type)}
+            late = exists(table(_KEYS, "k"), eq(col(KEY, "k"), key))
             where = [late if keys == "late" else None]
             if is_hub:
                 where += [not_null(key), not_null(last), not_(late) if keys == "other" else None]
             else:
-                values[_AT] = dated
+                values[AT] = dated
                 since = any_of(is_null(before), op(dated, ">", before))
                 where += [op(dated, "<=", last), since if keys == "other" else None]
             return select(values, watched.rows.source("i"), where=all_of(*where), distinct=is_hub)
 
         hub, *legs = self._inputs
         key_column, snapshot, *pointers = self.content
-        moment, hub_key = col(_AT, "s"), col(_KEY, "h")
-        history, joins = {_KEY: hub_key}, []
-        values = {key_column.name: (hub_key, self.key_type), snapshot.name: (moment, TIMESTAMP)}
-        for n, (leg, pointer) in enumerate(zip(legs, pointers, strict=True)):
-            lists = self.functions.time_lists(read(leg, is_hub=False), _KEY, _AT)
-            joins.append(join(sub(lists, f"l{n}"), eq(col(_KEY, f"l{n}"), hub_key), side="LEFT"))
-            history[f"vf_times_{n}"] = col(_AT, f"l{n}")
-            latest = self.functions.latest_until(col(f"vf_times_{n}", "h"), moment)
-            if keys == "other":
-                history[f"vf_before_{n}"] = col(pointer.name, "p")
-                latest = coalesce(latest, col(f"vf_before_{n}", "h"))
-            values[pointer.name] = latest, TIMESTAMP
+        members, hub_key = read(hub, is_hub=True), col(KEY, "h")
+        latest = [col(pointer(n), "r") for n in range(len(legs))]
         if keys == "other":
+            carried = {f"vf_before_{n}": col(c.name, "p") for n, c in enumerate(pointers)}
             on = eq(col(key_column.name, "p"), hub_key), eq(col(snapshot.name, "p"), before)
-            joins.append(join(table(self.target.relation, "p"), *on, side="LEFT"))
-        histories = select(history, sub(read(hub, is_hub=True), "h"), *joins)
-        return select(
-            self.fitted(values),
-            sub(self.dialect.fence(histories), "h"),
-            join(sub(select([col(_AT)], table(_SPINE), where=due), "s")),
-        )
+            stored = join(table(self.target.relation, "p"), *on, side="LEFT")
+            members = select({KEY: hub_key, **carried}, sub(members, "h"), stored)
+            latest = [coalesce(new, col(n, "r")) for new, n in zip(latest, carried, strict=True)]
+        moments = select([col(AT)], table(_SPINE), where=due)
+        found = self.functions.as_of(members, [read(leg, is_hub=False) for leg in legs], moments)
+        times = zip((snapshot, *pointers), (col(AT, "r"), *latest), strict=True)
+        values = {key_column.name: (col(KEY, "r"), self.key_type)}
+        values |= {column.name: (value, TIMESTAMP) for column, value in times}
+        return select(self.fitted(values), sub(found, "r"))
 
 
 def _midnight(day: date) -> datetime:
@@ -239,4 +227,4 @@ def _midnight(day: date) -> datetime:
 
 
 def _between_days(moment: Expr, first: Expr, last: Expr) -> Expr:
-    return all_of(op(moment, ">=", first), op(moment, "<", op(last, "+", _interval("1 day"))))
+    return all_of(op(moment, ">=", first), op(moment, "<", op(last, "+", interval("day"))))

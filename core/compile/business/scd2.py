@@ -208,8 +208,12 @@ class Scd2Compiler(BusinessCompiler[Scd2]):
             for e in self._events
         }
         if policy == "quarantine":
-            by_reason = {f"no identity (input {n + 1})": query for n, query in rows.items()}
-            return keep_rejects(self.context, self.table.name, by_reason), {}
+            steps: list[Step] = []
+            for number, events in enumerate(self._events, 1):
+                rejected = {f"no identity (input {number})": rows[events.position]}
+                columns, scratch = events.rows.table.columns, f"vf_rejected_{number}"
+                steps += keep_rejects(self.context, self.table.name, rejected, columns, scratch)
+            return steps, {}
         ones = union_all(select({"n": 1}, sub(query, "u")) for query in rows.values())
         return [], {"unmapped": row_count(sub(ones, "u"))}
 

@@ -137,7 +137,7 @@ class Versions:
             "the key ",
             plain_text(self.dialect, col(KEY), self.legs[0].key_type),
             " changes at ",
-            self.dialect.cast(col(FIRST), TEXT),
+            plain_text(self.dialect, col(FIRST), TIMESTAMP),
             ", which is not between the open start and the open end\n",
             "Correct the row, or the sentinels.",
         )

@@ -194,7 +194,9 @@ class DimensionCompiler(DimensionalCompiler[Dimension]):
             reason: select(members.content("s"), table(SOURCE, "s"), where=fault)
             for reason, fault in self._unusable.items()
         }
-        steps += keep_rejects(self.context, self.table.name, rejects | members.rejects())
+        steps += keep_rejects(
+            self.context, self.table.name, rejects | members.rejects(), members.content_columns
+        )
         advice = "a more exact one" if self.effective_field else "an effectiveDateSourceField"
         if not self.table.is_versioned:
             advice = f"a source column {self._load_date_name}"

@@ -14,6 +14,7 @@ from vaultflow.core.compile.dimensional.rows import FEED, SOURCE
 from vaultflow.core.compile.dimensional.star import Pointer, day_column
 from vaultflow.core.compile.dimensional.writes import BATCH, Writes
 from vaultflow.core.compile.own_tables import state_layout
+from vaultflow.core.engines.dialect import Feature
 from vaultflow.core.model.base import Finding, warning
 from vaultflow.core.model.dimensional import (
     AggregateFact,
@@ -160,14 +161,20 @@ class FactCompiler(FactRowsCompiler[Fact]):
         appends = self.table.write_mode == "append"
         return [*super().layouts(), *[state_layout(self.context.home_schema)] * appends]
 
+    def check(self) -> Iterator[Finding]:
+        yield from super().check()
+        if self.table.write_mode == "append":  # Its rows and the mark of its batch are one change.
+            user, remedy = f"the write mode append of {self.table}", "Use merge or replace."
+            yield from self.dialect.refusals(Feature.TRANSACTIONS, user, self.table.at, remedy)
+
     def pipeline(self) -> Pipeline:
         own, target = self.table, self.target
         baseline = self.period.start if self.period.mode == "INCREMENTAL" else None
         writes = Writes(self.context, own, target, self.keys, baseline)
-        steps = self.read()
+        steps, fields = self.read(), [self.source.described[name] for name in self.used_fields]
         if target.is_empty:
             steps.append(Change(target, "add", self.batch(), INSERTED))
-            steps += writes.remember(self.used_fields) if own.write_mode == "append" else ()
+            steps += writes.remember(fields) if own.write_mode == "append" else ()
             return self.finish(steps, table(target.relation, "b"), {})
         steps.append(Prepare(BATCH, self.batch()))
         match own.write_mode:
@@ -176,7 +183,7 @@ class FactCompiler(FactRowsCompiler[Fact]):
             case "merge":
                 steps += writes.merge()
             case "append":
-                steps += writes.append(self.used_fields)
+                steps += writes.append(fields)
             case None:
                 restated = isinstance(own, PeriodicSnapshot | AggregateFact)
                 steps += Reruns(Pairing(writes, day_column(own), restated)).steps()

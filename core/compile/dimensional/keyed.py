@@ -63,7 +63,7 @@ class BridgeCompiler(DimensionalCompiler[Bridge]):
         )
         steps = [
             *self.read_source(values),
-            *keep_rejects(self.context, self.table.name, {NULL_KEY: skipped}),
+            *keep_rejects(self.context, self.table.name, {NULL_KEY: skipped}, columns),
             *_upsert(self.table, self.target, rows, keys),
         ]
         return self.assemble("dm-bridge", steps)

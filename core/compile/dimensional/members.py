@@ -5,14 +5,15 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from vaultflow.core.compile.context import Context
+from vaultflow.core.compile.convert import row_json
 from vaultflow.core.compile.dimensional.rows import SOURCE, equal_keys, same_keys, same_values
 from vaultflow.core.compile.own_tables import rejects_layout
 from vaultflow.core.model.dimensional import DimensionalSettings, Policy
+from vaultflow.core.model.types import TIMESTAMP
 from vaultflow.core.sql.pipeline import Prepare, Step
 from vaultflow.core.sql.tables import Column, Table
 from vaultflow.core.sql.trees import (
     Expr,
-    Operand,
     Query,
     all_of,
     any_of,
@@ -34,7 +35,6 @@ from vaultflow.core.sql.trees import (
     row_count,
     row_number,
     same,
-    scalar,
     select,
     sub,
     table,
@@ -177,7 +177,12 @@ class Members:
         wins = all_of(eq(place, 1), any_of(eq(col("vf_rivals", "w"), 1), is_new, is_open))
         return extended(sub(variants, "w"), "w", {"vf_place": place, "vf_wins": wins})
 
-    def content(self, alias: str) -> dict[str, Operand]:
+    @property
+    def content_columns(self) -> list[Column]:
+        dated = [Column(self.effective_field, TIMESTAMP)] if self.effective_field else []
+        return list({c.name: c for c in (*dated, *(self.target[n] for n in self.carried))}.values())
+
+    def content(self, alias: str) -> dict[str, Expr]:
         """What the rejects keep of a row. A load date is left out, since it may be the clock's."""
         dated = {self.effective_field: col(AT, alias)} if self.effective_field else {}
         return {**dated, **cols(self.carried, alias)}
@@ -185,8 +190,10 @@ class Members:
     def _was_rejected(self, alias: str) -> Expr:
         dialect = self.context.dialect
         rejects = self.context.table(rejects_layout(self.context.home_schema))
-        row = sub(select(self.content(alias)), "vf_row")
-        content = scalar(select([dialect.row_json("vf_row")], row))
+        values = self.content(alias)
+        content = row_json(
+            dialect, {c.name: (values[c.name], c.type) for c in self.content_columns}
+        )
         return exists(
             table(rejects.relation, "kept"),
             eq(col(rejects["table_name"].name, "kept"), self.name),

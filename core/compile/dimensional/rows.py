@@ -51,9 +51,11 @@ class SourceRows:
 
     def compared(self, field: str, sql_type: SqlType) -> Expr:
         """For matching with a column, where a value that would not fit is simply not found."""
-        families = {self.described[field].type.family, sql_type.family}
-        direct = families <= TIMES or families <= NUMBERS
-        return self.raw(field) if direct else self.value(field, comparable(sql_type))
+        source = self.described[field].type
+        families = {source.family, sql_type.family}
+        if families <= TIMES or families <= NUMBERS:
+            return self.dialect.matched(self.raw(field), source, sql_type)
+        return self.value(field, comparable(sql_type))
 
 
 def same_keys(dialect: Dialect, columns: Iterable[Column], left: str, right: str) -> Expr:

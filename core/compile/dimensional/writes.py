@@ -1,15 +1,15 @@
 """The write modes of a fact that has rows: replace, merge and append."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
 from functools import cached_property
 
 from vaultflow.core.compile.context import Context
+from vaultflow.core.compile.convert import row_json
 from vaultflow.core.compile.dimensional.lookups import KeyValue
 from vaultflow.core.compile.dimensional.rows import (
-    FEED,
     SOURCE,
     equal_keys,
     holds,
@@ -22,7 +22,7 @@ from vaultflow.core.compile.own_tables import state_layout
 from vaultflow.core.model.dimensional import Fact, WrittenTable
 from vaultflow.core.model.types import BIGINT, TEXT
 from vaultflow.core.sql.pipeline import DELETED, INSERTED, TARGET, Change, Guard, Prepare, Step
-from vaultflow.core.sql.tables import Table
+from vaultflow.core.sql.tables import Column, Table
 from vaultflow.core.sql.trees import (
     Expr,
     Operand,
@@ -237,7 +237,7 @@ class Writes:
         )
         return [guard]
 
-    def append(self, fields: Mapping[str, Expr]) -> list[Step]:
+    def append(self, fields: Sequence[Column]) -> list[Step]:
         checksum, *remember = self.remember(fields)
         state = self.context.table(state_layout(self.context.home_schema))
         is_retry = exists(
@@ -251,15 +251,15 @@ class Writes:
         new = select(cols(self.names), sub(rows, "n"), where=not_(is_retry))
         return [checksum, Prepare(NEW, new), self.add(NEW), *remember]
 
-    def remember(self, fields: Mapping[str, Expr]) -> list[Step]:
+    def remember(self, fields: Sequence[Column]) -> list[Step]:
         """Note the source's count and checksum, which no change to a dimension can alter."""
         dialect = self.context.dialect
         state = self.context.table(state_layout(self.context.home_schema))
         # An engine's own hash may change with its version, and a missed retry doubles a batch.
-        digest = dialect.digest("md5", dialect.row_json("vf_row"), binary=False)
+        content = row_json(dialect, {field.name: (col(field.name), field.type) for field in fields})
+        digest = dialect.digest("md5", content, binary=False)
         number = dialect.cast(fn("TRANSLATE", fn("LEFT", digest, 18), "abcdef", "012345"), BIGINT)
         total = concat(dialect.cast(count(), TEXT), ":", dialect.cast(fn("SUM", number), TEXT))
-        rows = sub(select(fields, table(SOURCE, FEED)), "vf_row")
         marker: dict[str, Operand] = {
             "table_name": self.fact.table_name,
             "marker": _MARKER,
@@ -269,7 +269,7 @@ class Writes:
         # An empty batch has no sum, and leaves the last real one in place.
         filled = holds(exists(table(_CHECKSUM), not_null(col("vf_sum"))))
         return [
-            Prepare(_CHECKSUM, select({"vf_sum": total}, rows)),
+            Prepare(_CHECKSUM, select({"vf_sum": total}, table(SOURCE))),
             Change(state, "remove", None, None, self._is_marker(state), when=filled),
             Change(state, "add", select(marker, table(_CHECKSUM)), None, when=filled),
         ]

@@ -29,6 +29,10 @@ class FeedRows:
         return Table(Relation(self.feed.name), self.context.feeds[self.feed.name].columns)
 
     @property
+    def columns(self) -> tuple[Column, ...]:
+        return self._described.columns
+
+    @property
     def source(self) -> Expr:
         return sub(self.context.feeds[self.feed.name].query, FEED)
 

@@ -24,6 +24,7 @@ from vaultflow.core.sql.trees import (
     Query,
     all_of,
     any_of,
+    any_row,
     case,
     col,
     cols,
@@ -167,14 +168,15 @@ class History(Grains):
         is_new = any_of(is_null(col("vf_newest")), op(col(AT), ">", col("vf_newest")))
         new = select([STAR], table(_CHANGES), where=is_new)
         row = {**self.new_row("c"), **cols(values, "c")}
+        changed = any_row(_CHANGES)
         steps: list[Step] = [
             Prepare(_CHANGES, self._changes(incoming, list(values), batch), when=when),
-            self._refuse_late(rows, when),
+            self._refuse_late(rows, changed),
         ]
         if end_date := self._end_date:
             row[end_date.name] = over(fn("LEAD", col(AT)), self.grain(), [col(AT)])
-            steps.append(self._close(new, end_date, when))
-        return [*steps, Change(target, "add", select(row, sub(new, "c")), INSERTED, when=when)]
+            steps.append(self._close(new, end_date, changed))
+        return [*steps, Change(target, "add", select(row, sub(new, "c")), INSERTED, when=changed)]
 
     def _changes(self, incoming: Query, names: list[str], batch: str) -> Query:
         """Put stored and incoming rows in one line, and compare each with the one before it."""

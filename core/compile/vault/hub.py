@@ -64,7 +64,7 @@ class HubCompiler(KeyTableCompiler[Hub]):
             *self._refuse_rehashed(keys, scratch, found),
             *self.refuse_future(rows, scratch, found),
             *self.refuse_collisions(rows, group, scratch, found),
-            *keep_rejects(self.context, name, rejected, f"{scratch}_rejected", found),
+            *keep_rejects(self.context, name, rejected, rows.columns, f"{scratch}_rejected", found),
             self.add_unseen(rows, scratch, not_(any_of(*faults.values())), keys, found),
         ]
 

@@ -8,7 +8,6 @@ from vaultflow.core.compile.vault.feed_rows import FEED, FeedRows
 from vaultflow.core.compile.vault.key_tables import KeyTableCompiler
 from vaultflow.core.compile.vault.orphans import (
     NOTICES,
-    UNKNOWN_PARENTS,
     Orphans,
     hub_hashes,
     orphan_layouts,
@@ -30,7 +29,6 @@ from vaultflow.core.sql.trees import (
     is_null,
     not_,
     op,
-    select,
     table,
 )
 
@@ -75,8 +73,7 @@ class LinkCompiler(KeyTableCompiler[Link]):
         faults = orphans.faults()
         faults[NULL_KEY] = any_of(faults[NULL_KEY], keyless)
         loadable = not_(any_of(*faults.values()))
-        name, source = self.table.table_name, table(scratch, FEED)
-        redirected = select([col("vf_hash")], source, where=all_of(loadable, orphans.redirected()))
+        name = self.table.table_name
         # A NULL hub hash may drop out of the link's, so that (A, NULL) and (NULL, A) share one.
         other_hubs = (
             op(col(self.target[role.column].name, "t"), "<>", values[role.column])
@@ -86,10 +83,14 @@ class LinkCompiler(KeyTableCompiler[Link]):
         displaced = exists(table(self.target.relation, "t"), same_hash, any_of(*other_hubs))
         faults[CONFLICT] = all_of(loadable, orphans.redirected(), displaced)
         steps += [
-            Prepare(f"{scratch}_unknown", redirected, UNKNOWN_PARENTS, when=found),
             self.add_unseen(rows, scratch, loadable, values, found),
             *keep_rejects(
-                self.context, name, rows.having(scratch, faults), f"{scratch}_rejected", found
+                self.context,
+                name,
+                rows.having(scratch, faults),
+                rows.columns,
+                f"{scratch}_rejected",
+                found,
             ),
         ]
         return steps, orphans.also_writes()

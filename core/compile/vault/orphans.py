@@ -14,7 +14,7 @@ from vaultflow.core.compile.vault.special import special_hash
 from vaultflow.core.model.tables import TableId, table_id
 from vaultflow.core.model.types import TEXT, Family
 from vaultflow.core.model.vault import Hub, KeyFields, Link, OrphanPolicy, VaultModel
-from vaultflow.core.sql.pipeline import Change, Guard, Step
+from vaultflow.core.sql.pipeline import Change, Guard, Prepare, Step
 from vaultflow.core.sql.tables import Layout, Table
 from vaultflow.core.sql.trees import (
     Expr,
@@ -56,8 +56,8 @@ class Parent:
 
 
 # The counter of rows that point to the unknown record, and what the log says about them.
-UNKNOWN_PARENTS = "unknown parents"
-NOTICES = {UNKNOWN_PARENTS: "rows that lack a parent and point to the unknown record: {count}."}
+_UNKNOWN_PARENTS = "unknown parents"
+NOTICES = {_UNKNOWN_PARENTS: "rows that lack a parent and point to the unknown record: {count}."}
 
 
 def hub_hashes(
@@ -184,6 +184,9 @@ class Orphans:
                 steps.append(self._infer(parent, scratch, when))
         for layout in orphan_layouts(self.child.model, self.policy):
             steps.append(self._log(self.child.context.table(layout), scratch, when))
+        if any(self._unknown(parent) is not None for parent in self.parents):
+            redirected = select({"vf_one": 1}, table(scratch, FEED), where=self.redirected())
+            steps.append(Prepare(f"{scratch}_unknown", redirected, _UNKNOWN_PARENTS, when=when))
         return steps
 
     def _is_looked_up(self, parent: Parent) -> bool:

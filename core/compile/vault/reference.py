@@ -94,7 +94,7 @@ class ReferenceCompiler(VaultCompiler[Reference]):
         winners = select(row, table(_RANKED), where=all_of(not_(keyless), eq(col("vf_rank"), 1)))
         steps: list[Step] = [
             Prepare(_RANKED, self._ranked(feeds, attributes)),
-            *keep_rejects(self.context, self.table.table_name, rejected),
+            *keep_rejects(self.context, self.table.table_name, rejected, self.target.columns),
         ]
         every_feed = len(feeds) == len(self.table.feeds)
         if self.table.load_mode == "replace" and every_feed:

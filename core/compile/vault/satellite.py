@@ -12,7 +12,6 @@ from vaultflow.core.compile.vault.known_keys import KNOWN, KnownKeys, known_keys
 from vaultflow.core.compile.vault.layouts import status_layout
 from vaultflow.core.compile.vault.orphans import (
     NOTICES,
-    UNKNOWN_PARENTS,
     Orphans,
     Parent,
     hub_hashes,
@@ -78,14 +77,12 @@ class SatelliteCompiler(VaultCompiler[Satellite]):
         rejected = rows.having(_BATCH, orphans.faults())
         conflicts = all_of(op(col("vf_rank"), ">", 1), col("vf_differs"))
         rejected |= rows.having(_CROWDED, {CONFLICT: conflicts})
-        redirected = select([col(HASH)], table(_BATCH, FEED), where=orphans.redirected())
         steps += [
             *self.refuse_future(rows, _BATCH, found),
             *orphans.steps(_BATCH, found),
-            Prepare("vf_unknown", redirected, UNKNOWN_PARENTS, when=found),
             Prepare(_CROWDED, self._crowded(orphans.loadable()), when=found),
-            Prepare("vf_conflicts", rejected[CONFLICT], _CONFLICTS, when=found),
-            *keep_rejects(self.context, name, rejected, when=found),
+            Prepare("vf_conflicts", rejected[CONFLICT], _CONFLICTS, when=any_row(_CROWDED)),
+            *keep_rejects(self.context, name, rejected, rows.columns, when=found),
             *self.history.add_changes(rows, self._winners(orphans.loadable()), _BATCH, found),
         ]
         if self.table.status:

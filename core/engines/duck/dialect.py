@@ -1,16 +1,17 @@
 """DuckDB's SQL."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 
 from sqlglot import exp
 
-from vaultflow.core.engines.dialect import Dialect, marked, subscript
+from vaultflow.core.engines.dialect import Dialect, Feature, marked, subscript
+from vaultflow.core.engines.letters import FINAL_SIGMA, LONGER_CAPITALS
 from vaultflow.core.model.types import Family, SqlType
 from vaultflow.core.model.vault import Algorithm
 from vaultflow.core.sql import trees
-from vaultflow.core.sql.trees import Expr, Operand, cast_as, col, concat, fn, lit, op
+from vaultflow.core.sql.trees import Expr, Operand, cast_as, col, concat, fn, op
 
 # An in-memory database that a run attaches for its work tables and macros.
 WORK_DATABASE = "vaultflow_work"
@@ -20,7 +21,9 @@ _MAX_DIGITS = 38
 
 
 class DuckDialect(Dialect):
-    name = "duckdb"
+    name, title = "duckdb", "DuckDB"
+    lacks = frozenset({Feature.SHARED_WRITES})
+    max_digits = _MAX_DIGITS
     max_name_bytes = 255
     stores_rows = False
     binary_type = "BLOB"
@@ -41,11 +44,7 @@ class DuckDialect(Dialect):
     def native(self, sql_type: SqlType) -> SqlType:
         if sql_type.family is Family.TEXT:
             return replace(sql_type, length=None, padded=False)
-        if sql_type.family is Family.DECIMAL and sql_type.length is None:
-            return replace(sql_type, length=_MAX_DIGITS, scale=18)
-        if sql_type.family is Family.DECIMAL and (sql_type.length or 0) > _MAX_DIGITS:
-            return replace(sql_type, length=_MAX_DIGITS, scale=min(sql_type.scale or 0, 18))
-        return sql_type
+        return super().native(sql_type)
 
     def uncollated(self, text: Expr) -> Expr:
         return exp.Collate(this=exp.Paren(this=text), expression=trees.name("binary"))
@@ -94,6 +93,10 @@ class DuckDialect(Dialect):
     def dashed(self, hex_digest: Expr, size: int) -> Expr:
         return _macro(f"dashed_{size}", hex_digest)
 
+    def json_object(self, values: Mapping[str, tuple[Expr, SqlType]]) -> Expr:
+        pairs = (part for name, (value, _) in values.items() for part in (name, value))
+        return cast_as(fn("JSON_OBJECT", *pairs), "TEXT")
+
 
 def _macro(name: str, argument: Expr) -> Expr:
     return exp.Dot(this=exp.Var(this=WORK_DATABASE), expression=fn(name, argument))
@@ -107,15 +110,12 @@ def _each(items: Expr, item: str, result: Expr) -> Expr:
 @cache
 def macro_definitions() -> list[str]:
     """The expressions that would make the staged SQL unreadable if it spelled them out."""
-    # DuckDB maps letter to letter, so the letters that become several are looked up.
-    longer = {c: c.upper() for c in map(chr, range(0x80, 0xFB18)) if len(c.upper()) > 1}
-    pairs = ", ".join(f"{lit(c).sql()}: {lit(upper).sql()}" for c, upper in longer.items())
-    cased, ignorable = r"\p{Lu}\p{Ll}\p{Lt}", r"\p{Mn}\p{Me}\p{Cf}\p{Lm}\p{Sk}''.:’·"
-    final_sigma = f"([{cased}][{ignorable}]*)Σ([{ignorable}]*(?:$|[^{cased}{ignorable}]))"
+    pairs = ", ".join(f"'{letter}': '{upper}'" for letter, upper in LONGER_CAPITALS.items())
+    longer, final_sigma = "".join(LONGER_CAPITALS), FINAL_SIGMA.replace("'", "''")
     bodies = {
         "trim_key": r"""CASE WHEN ascii(x) > 32 AND ascii(x[-1]) > 32 THEN x
             ELSE regexp_replace(x, '^[\x00-\x20]+|[\x00-\x20]+$', '', 'g') END""",
-        "upper_key": f"""CASE WHEN NOT regexp_matches(x, '[{"".join(longer)}]') THEN upper(x)
+        "upper_key": f"""CASE WHEN NOT regexp_matches(x, '[{longer}]') THEN upper(x)
             ELSE array_to_string(list_transform(regexp_extract_all(x, '(?s).'),
                 lambda c: coalesce(MAP {{{pairs}}}[c], upper(c))), '') END""",
         "lower_key": rf"""lower(replace(regexp_replace(x, '{final_sigma}', '\1ς\2', 'g'),

@@ -3,14 +3,17 @@
 from vaultflow.core.engines.dialect import Dialect
 from vaultflow.core.engines.functions.base import Functions
 from vaultflow.core.engines.functions.duck import DuckFunctions
+from vaultflow.core.engines.functions.maria import MariaFunctions
 from vaultflow.core.engines.functions.postgres import PostgresFunctions
-from vaultflow.core.model.base import VaultflowError
+from vaultflow.core.engines.functions.trino import TrinoFunctions
 
-_BY_DIALECT: dict[str, type[Functions]] = {"duckdb": DuckFunctions, "postgres": PostgresFunctions}
+_BY_DIALECT: dict[str, type[Functions]] = {
+    "duckdb": DuckFunctions,
+    "postgres": PostgresFunctions,
+    "mysql": MariaFunctions,
+    "trino": TrinoFunctions,
+}
 
 
 def functions_of(dialect: Dialect) -> Functions:
-    if dialect.name not in _BY_DIALECT:
-        problem = f"a Business Vault cannot be built on {dialect.name}"
-        raise VaultflowError(problem, "Give it a DuckDB or a PostgreSQL connection.")
     return _BY_DIALECT[dialect.name](dialect)

@@ -1,16 +1,39 @@
 """What each engine supplies."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from vaultflow.core.engines.dialect import Dialect
 from vaultflow.core.model.types import SqlType
 from vaultflow.core.sql.tables import Relation
-from vaultflow.core.sql.trees import Expr, Query
+from vaultflow.core.sql.trees import (
+    Expr,
+    Query,
+    any_of,
+    col,
+    cols,
+    eq,
+    extended,
+    fn,
+    interval,
+    is_null,
+    join,
+    op,
+    over,
+    select,
+    sub,
+)
 
 # The numbers of calculations: 38 digits, of which at most 18 are decimals.
 DIGITS, DECIMALS = 38, 18
 QUOTIENT_DIGITS = 16
+
+# The columns of the queries that are given and returned.
+KEY, AT, FIRST, LAST = "vf_key", "vf_at", "vf_first", "vf_last"
+
+
+def pointer(number: int) -> str:
+    return f"vf_pointer_{number}"
 
 
 class Functions(ABC):
@@ -21,17 +44,28 @@ class Functions(ABC):
     def row_hash(self, values: Iterable[tuple[Expr, SqlType]]) -> Expr:
         """64 bits, mixed well enough that their sum notices values swapped between rows."""
 
-    @abstractmethod
-    def series(self, first: Expr, last: Expr, step: Expr) -> Expr:
-        """For a select list: a row for each timestamp from `first` to `last`."""
+    def series(self, bounds: Query, period: str, limit: int) -> Query:
+        """AT, for each day, week or month from FIRST to LAST of one row; at least up to `limit`."""
+        moments = fn("GENERATE_SERIES", col(FIRST), col(LAST), interval(period))
+        return select({AT: self._each(moments)}, sub(bounds, "b"))
 
-    @abstractmethod
-    def time_lists(self, rows: Query, key: str, time: str) -> Query:
-        """Each key once, with its times under the same name in a list for `latest_until`."""
+    def _each(self, series: Expr) -> Expr:
+        return series
 
-    @abstractmethod
-    def latest_until(self, times: Expr, moment: Expr) -> Expr:
-        """The greatest of the times that is not after the moment, else NULL."""
+    def as_of(self, keys: Query, histories: Sequence[Query], moments: Query) -> Query:
+        """For each row of `keys` and each moment: the row, the moment as AT, and as each `pointer`
+        the latest time of its KEY in that history which is not after the moment."""
+        moment, key, joins, latest = col(AT, "m"), col(KEY, "k"), [], {}
+        for number, history in enumerate(histories):
+            alias, until = f"h{number}", over(fn("LEAD", col(AT)), [col(KEY)], [col(AT)])
+            spans = select({**cols([KEY, AT]), LAST: until}, sub(history, "h"))
+            start, end = col(AT, alias), col(LAST, alias)
+            holds = op(start, "<=", moment), any_of(is_null(end), op(moment, "<", end))
+            joins.append(join(sub(spans, alias), eq(col(KEY, alias), key), *holds, side="LEFT"))
+            latest[pointer(number)] = start
+        return extended(
+            sub(keys, "k"), "k", {AT: moment, **latest}, join(sub(moments, "m")), *joins
+        )
 
     @abstractmethod
     def distinct_list(self, text: Expr, separator: str) -> Expr:
@@ -44,3 +78,28 @@ class Functions(ABC):
     def view_options(self, view: Relation) -> str | None:
         """A query for the clause that gives a new view the options of this one."""
         return None
+
+
+class ListFunctions(Functions):
+    """For an engine with lists, in which a key's times are searched without a join per moment."""
+
+    @abstractmethod
+    def time_list(self, time: Expr) -> Expr:
+        """An aggregate: the times, for `latest_until`."""
+
+    @abstractmethod
+    def latest_until(self, times: Expr, moment: Expr) -> Expr:
+        """The greatest of the times that is not after the moment, else NULL."""
+
+    def as_of(self, keys: Query, histories: Sequence[Query], moments: Query) -> Query:
+        moment, joins, lists, latest = col(AT, "m"), [], {}, {}
+        for number, history in enumerate(histories):
+            alias, name = f"h{number}", f"vf_times_{number}"
+            times = {KEY: col(KEY), AT: self.time_list(col(AT))}
+            listed = sub(select(times, sub(history, "h"), group_by=[col(KEY)]), alias)
+            joins.append(join(listed, eq(col(KEY, alias), col(KEY, "k")), side="LEFT"))
+            lists[name] = col(AT, alias)
+            latest[pointer(number)] = self.latest_until(col(name, "k"), moment)
+        known = sub(self.dialect.fence(extended(sub(keys, "k"), "k", lists, *joins)), "k")
+        kept = cols(keys.named_selects, "k")
+        return select({**kept, AT: moment, **latest}, known, join(sub(moments, "m")))

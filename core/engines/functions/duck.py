@@ -5,20 +5,17 @@ from collections.abc import Iterable
 from sqlglot import exp
 
 from vaultflow.core.engines.dialect import subscript
-from vaultflow.core.engines.functions.base import DECIMALS, DIGITS, QUOTIENT_DIGITS, Functions
+from vaultflow.core.engines.functions.base import DECIMALS, DIGITS, QUOTIENT_DIGITS, ListFunctions
 from vaultflow.core.model.types import TEXT, Family, SqlType
 from vaultflow.core.sql import trees
 from vaultflow.core.sql.trees import (
     Expr,
-    Query,
     case,
     cast_as,
     col,
     fn,
     lit,
     op,
-    select,
-    sub,
     verbatim,
 )
 
@@ -40,18 +37,17 @@ _DIVISION = " ".join(
 )
 
 
-class DuckFunctions(Functions):
+class DuckFunctions(ListFunctions):
     def row_hash(self, values: Iterable[tuple[Expr, SqlType]]) -> Expr:
         # A 128-bit number hashes as its halves combined, which 0 and -1 have in common.
         wide = (self.dialect.cast(v, TEXT) if t.family is Family.DECIMAL else v for v, t in values)
         return fn("HASH", fn("HASH", *wide))
 
-    def series(self, first: Expr, last: Expr, step: Expr) -> Expr:
-        return fn("UNNEST", fn("GENERATE_SERIES", first, last, step))
+    def _each(self, series: Expr) -> Expr:
+        return fn("UNNEST", series)
 
-    def time_lists(self, rows: Query, key: str, time: str) -> Query:
-        listed = {key: col(key), time: fn("LIST_SORT", fn("LIST", col(time)))}
-        return select(listed, sub(rows, "vf_times"), group_by=[col(key)])
+    def time_list(self, time: Expr) -> Expr:
+        return fn("LIST_SORT", fn("LIST", time))
 
     def latest_until(self, times: Expr, moment: Expr) -> Expr:
         # A binary search: each bit of the position is set if the time there is early enough.

@@ -5,12 +5,11 @@ from collections.abc import Iterable
 from sqlglot import exp
 
 from vaultflow.core.engines.dialect import subscript
-from vaultflow.core.engines.functions.base import DECIMALS, DIGITS, QUOTIENT_DIGITS, Functions
+from vaultflow.core.engines.functions.base import DECIMALS, DIGITS, QUOTIENT_DIGITS, ListFunctions
 from vaultflow.core.model.types import INTEGER, NUMBERS, TEXT, Family, SqlType
 from vaultflow.core.sql.tables import Relation
 from vaultflow.core.sql.trees import (
     Expr,
-    Query,
     asc,
     cast_as,
     coalesce,
@@ -24,7 +23,7 @@ from vaultflow.core.sql.trees import (
 )
 
 
-class PostgresFunctions(Functions):
+class PostgresFunctions(ListFunctions):
     def row_hash(self, values: Iterable[tuple[Expr, SqlType]]) -> Expr:
         # A numeric hashes without its sign, and a bigint as its halves combined.
         cast = self.dialect.cast
@@ -34,13 +33,8 @@ class PostgresFunctions(Functions):
             "HASHTEXTEXTENDED", cast(fn("HASH_RECORD_EXTENDED", fn("ROW", *parts), 0), TEXT), 0
         )
 
-    def series(self, first: Expr, last: Expr, step: Expr) -> Expr:
-        return fn("GENERATE_SERIES", first, last, step)
-
-    def time_lists(self, rows: Query, key: str, time: str) -> Query:
-        in_order = exp.Order(this=col(time), expressions=[asc(col(time))])
-        listed = {key: col(key), time: fn("ARRAY_AGG", in_order)}
-        return select(listed, sub(rows, "vf_times"), group_by=[col(key)])
+    def time_list(self, time: Expr) -> Expr:
+        return fn("ARRAY_AGG", exp.Order(this=time, expressions=[asc(time)]))
 
     def latest_until(self, times: Expr, moment: Expr) -> Expr:
         return subscript(times, fn("WIDTH_BUCKET", moment, times))

@@ -1,9 +1,7 @@
 """PostgreSQL at run time: psycopg for statements and COPY, ADBC for reading rows."""
 
-import hashlib
-import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from typing import Any
 
@@ -15,7 +13,8 @@ from psycopg.sql import Literal
 from vaultflow.core.engines.arrow import csv_bytes
 from vaultflow.core.engines.postgres.dependents import find_dependents
 from vaultflow.core.engines.postgres.dialect import UNICODE_COLLATION, PostgresDialect
-from vaultflow.core.engines.session import Database, DatabaseError, Dependents, Rows, Session
+from vaultflow.core.engines.server import ServerDatabase, unreachable
+from vaultflow.core.engines.session import DatabaseError, Dependents, Rows, Session
 from vaultflow.core.sql.tables import Column, Relation, Table
 
 DIALECT = PostgresDialect()
@@ -199,10 +198,10 @@ class PostgresSession(Session):
             self.execute(f"ANALYZE (SKIP_LOCKED) {name}")
 
 
-class PostgresDatabase(Database):
+class PostgresDatabase(ServerDatabase):
     dialect = DIALECT
     driver_errors = (psycopg.Error,)
-    _holder: PostgresSession | None = None
+    unlock_sql = "SELECT pg_advisory_unlock_all()"
 
     def open(self, *, write: bool, target: bool) -> None:
         url = self.address.url
@@ -237,46 +236,17 @@ class PostgresDatabase(Database):
             return PostgresSession(self._conninfo, self._setup)
         except psycopg.OperationalError as failure:
             cause = self.mask(str(failure)).splitlines()[0].removeprefix("connection failed: ")
-            raise DatabaseError(
-                f"connection '{self.address.name}' cannot be opened: {cause}",
-                "Check that the server is up, and the connection's host, port, user and password.",
-                self.address.at,
-            ).passing() from None
+            raise unreachable(self.address, cause) from None
 
-    def lock(self, schema: str, waiting: Callable[[str], None]) -> None:
-        digest = hashlib.sha256(f"vaultflow {schema.lower()}".encode()).digest()
-        key, said = int.from_bytes(digest[:4]) >> 1, False
-        with self.translated_errors():
-            holder = self._holder = self._holder or self._connect()
-            while not holder.query(f"SELECT pg_try_advisory_lock({key})").values[0][0]:
-                if not said:
-                    others = holder.query(
-                        "SELECT pid FROM pg_locks "
-                        f"WHERE locktype = 'advisory' AND objid = {key} AND granted"
-                    ).values
-                    process = ", ".join(str(pid) for (pid,) in others)
-                    place = f"schema {schema} of '{self.address.name}'"
-                    waiting(f"another run (server process {process}) is writing to {place}")
-                    said = True
-                time.sleep(0.2)
+    def _try_lock(self, holder: Session, name: str) -> bool:
+        return bool(holder.query(f"SELECT pg_try_advisory_lock({_lock_key(name)})").values[0][0])
 
-    def assert_may_commit(self) -> None:
-        super().assert_may_commit()
-        try:
-            if self._holder:
-                self._holder.execute("SELECT 1")
-        except psycopg.Error:
-            problem = f"connection '{self.address.name}' was cut, and the run's lock went with it"
-            raise DatabaseError(problem, "Run the update again.").passing() from None
-
-    def reconnect(self) -> None:
-        super().reconnect()
-        if self._holder:
-            try:
-                self._holder.execute("SELECT 1")
-            except psycopg.Error:
-                self._holder.close()
-                self._holder = None
+    def _locked_by(self, holder: Session, name: str) -> str:
+        others = holder.query(
+            "SELECT pid FROM pg_locks "
+            f"WHERE locktype = 'advisory' AND objid = {_lock_key(name)} AND granted"
+        )
+        return ", ".join(str(pid) for (pid,) in others.values)
 
     def is_transient(self, failure: Exception) -> bool:
         state = getattr(failure, "sqlstate", None)
@@ -288,9 +258,6 @@ class PostgresDatabase(Database):
         with self.translated_errors(), closing(self._connect()) as other:
             waits = other.connection.execute(_WAITS, [session.process_id]).fetchall()
         return "; ".join(wait for (wait,) in waits if wait) or None
-
-    def work_table(self, schema: str, name: str) -> Relation:
-        return Relation(name, schema)
 
     def require_digest(self, algorithm: str, *, install: bool) -> None:
         with self.session() as session:
@@ -313,11 +280,6 @@ class PostgresDatabase(Database):
             if install:
                 session.execute("CREATE EXTENSION IF NOT EXISTS pgcrypto")
 
-    def close(self) -> None:
-        super().close()
-        if self._holder:
-            with suppress(
-                psycopg.Error
-            ):  # A closed connection frees its locks only a moment later.
-                self._holder.execute("SELECT pg_advisory_unlock_all()")
-            self._holder.close()
+
+def _lock_key(name: str) -> int:
+    return int(name[:8], 16) >> 1

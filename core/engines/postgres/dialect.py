@@ -1,6 +1,6 @@
 """PostgreSQL's SQL."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from sqlglot import exp
 
@@ -32,7 +32,7 @@ _BLANKS = verbatim("E'" + "".join(f"\\{code:o}" for code in range(1, 32)) + " '"
 
 
 class PostgresDialect(Dialect):
-    name = "postgres"
+    name, title = "postgres", "PostgreSQL"
     max_name_bytes = 63
     stores_rows = True
     binary_type = "BYTEA"
@@ -108,6 +108,11 @@ class PostgresDialect(Dialect):
         numbers = verbatim(", ".join(f"GET_BYTE(vf_digest, {at})" for at in range(size)))
         once = sub(self.fence(select({"vf_digest": self.from_hex(hex_digest)})), "vf_once")
         return scalar(select([fn("NULLIF", fn("CONCAT_WS", "-", numbers), "")], once))
+
+    def json_object(self, values: Mapping[str, tuple[Expr, SqlType]]) -> Expr:
+        # A function takes at most 100 arguments, and a row has no such limit.
+        row = sub(select({name: value for name, (value, _) in values.items()}), "vf_json")
+        return scalar(select([cast_as(fn("TO_JSON", col("vf_json")), "TEXT")], row))
 
     def prepare_sql(self, step: Prepare) -> list[str]:
         name = self.quote(step.name)

@@ -1,0 +1,99 @@
+"""The functions that compilers call, as MariaDB computes them."""
+
+from collections.abc import Mapping
+
+from sqlglot import exp
+
+from vaultflow.core.engines.translating import Call, ignoring_null, renamed
+from vaultflow.core.sql.trees import (
+    Expr,
+    Operand,
+    all_of,
+    case,
+    cast_as,
+    eq,
+    fn,
+    lit,
+    op,
+    verbatim,
+)
+
+_PARTS = {"doy": "DAYOFYEAR", "microseconds": "MICROSECOND"}
+
+
+def text_sql(text: str) -> str:
+    return lit(text).sql("mysql")
+
+
+def replaced(text: Expr, changes: Mapping[str, str]) -> Expr:
+    """One REPLACE inside the other, as a single node: a tree of them would be too deep."""
+    if not changes:
+        return text
+    pairs = (f"{text_sql(old)}, {text_sql(new)}" for old, new in changes.items())
+    return fn("(".join(["REPLACE"] * len(changes)), text, verbatim("), ".join(pairs)))
+
+
+def _trimming(side: str) -> Call:
+    """MariaDB's TRIM removes a whole text, and not any of its characters."""
+
+    def trim(text: Expr, characters: Expr | None = None) -> Expr:
+        characters = lit(" ") if characters is None else characters
+        if characters.is_string and len(characters.name) == 1:
+            return exp.Trim(this=text, expression=characters, position=side)
+        escaped = fn("REGEXP_REPLACE", characters, r"[\\\[\]^-]", r"\\\0")
+        any_of_them = fn("CONCAT", "[", escaped, "]+")
+        start, end = fn("CONCAT", "^", any_of_them), fn("CONCAT", any_of_them, r"\z")
+        pattern = {"LEADING": start, "TRAILING": end, "BOTH": fn("CONCAT", start, "|", end)}[side]
+        return case((eq(characters, ""), text), otherwise=fn("REGEXP_REPLACE", text, pattern, ""))
+
+    return trim
+
+
+def _split_part(text: Expr, separator: Expr, number: Expr) -> Expr:
+    enough = fn("CONCAT", text, fn("REPEAT", separator, number))
+    return fn("SUBSTRING_INDEX", fn("SUBSTRING_INDEX", enough, separator, number), separator, -1)
+
+
+def _date_part(part: Expr, moment: Expr) -> Expr:
+    if part.name == "dow":
+        return exp.Paren(this=op(fn("DAYOFWEEK", moment), "-", 1))
+    return fn(_PARTS.get(part.name, part.name.upper()), moment)
+
+
+def _date_trunc(period: Expr, moment: Expr) -> Expr:
+    days: dict[str, Operand] = {
+        "day": 0,
+        "week": fn("WEEKDAY", moment),
+        "month": op(fn("DAYOFMONTH", moment), "-", 1),
+    }
+    return fn("SUBDATE", fn("DATE", moment), days[period.name])
+
+
+def _make_timestamp(year: Expr, month: Expr, day: Expr, *time: Expr) -> Expr:
+    date = fn("CONCAT_WS", "-", fn("LPAD", year, 4, "0"), month, day)
+    return cast_as(fn("CONCAT", date, " ", fn("CONCAT_WS", ":", *time)), "DATETIME(6)")
+
+
+def _is_date(moment: Expr) -> Expr:
+    """MariaDB has no infinity, but dates whose month or day is zero."""
+    parts = (op(fn(part, moment), ">", 0) for part in ("MONTH", "DAYOFMONTH"))
+    return exp.Paren(this=all_of(*parts))
+
+
+CALLS: dict[str, Call] = {
+    "DATE_PART": _date_part,
+    "DATE_TRUNC": _date_trunc,
+    "GREATEST": ignoring_null("GREATEST"),
+    "ISFINITE": _is_date,
+    "LEAST": ignoring_null("LEAST"),
+    "LENGTH": renamed("CHAR_LENGTH"),
+    "LTRIM": _trimming("LEADING"),
+    "MAKE_TIMESTAMP": _make_timestamp,
+    "RTRIM": _trimming("TRAILING"),
+    "SPLIT_PART": _split_part,
+    "STRPOS": renamed("INSTR"),
+    "TO_HEX": renamed("HEX"),
+    "TRANSLATE": lambda text, old, new: replaced(text, dict(zip(old.name, new.name, strict=True))),
+    "TRIM": _trimming("BOTH"),
+    "TRUNC": lambda number: fn("TRUNCATE", number, 0),
+}

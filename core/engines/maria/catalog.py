@@ -1,0 +1,116 @@
+"""What MariaDB says of its tables and results, as vaultflow's values."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, TypeAlias
+
+from pymysql.constants import FIELD_TYPE, FLAG
+
+from vaultflow.core.engines.maria.calls import text_sql
+from vaultflow.core.engines.maria.dialect import MariaDialect
+from vaultflow.core.sql.tables import Column, Relation, Table
+
+Ask: TypeAlias = Callable[[str], Sequence[Sequence[Any]]]
+
+_BINARY_CHARSET = 63
+_SPELLINGS = {
+    FIELD_TYPE.TINY: "tinyint",
+    FIELD_TYPE.SHORT: "smallint",
+    FIELD_TYPE.INT24: "mediumint",
+    FIELD_TYPE.LONG: "int",
+    FIELD_TYPE.LONGLONG: "bigint",
+    FIELD_TYPE.FLOAT: "float",
+    FIELD_TYPE.DOUBLE: "double",
+    FIELD_TYPE.DATE: "date",
+    FIELD_TYPE.TIME: "time",
+    FIELD_TYPE.YEAR: "year",
+    FIELD_TYPE.NULL: "longtext",
+}
+
+
+def tables(ask: Ask, dialect: MariaDialect, schema: str, name: str | None) -> list[Table]:
+    # The server opens only the schemas that are named exactly.
+    schemas = [text_sql(s) for (s,) in ask("SHOW DATABASES") if s.lower() == schema.lower()]
+    found: list[Table] = []
+    for spelled in schemas:
+        where = f"WHERE table_schema = {spelled}"
+        where += f" AND LOWER(table_name) = LOWER({text_sql(name)})" if name else ""
+        found += _tables(ask, dialect, where)
+    return found
+
+
+def _tables(ask: Ask, dialect: MariaDialect, where: str) -> Iterator[Table]:
+    columns: defaultdict[str, list[Column]] = defaultdict(list)
+    for table, column, spelling, collation in ask(
+        f"""SELECT table_name, column_name, column_type, collation_name
+        FROM information_schema.columns {where} ORDER BY ordinal_position"""
+    ):
+        foreign = (
+            f" COLLATE {collation}" if collation not in (None, dialect.exact_collation) else ""
+        )
+        columns[table].append(Column(column, dialect.parse_type(spelling + foreign)))
+    indexes: defaultdict[str, defaultdict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+    for table, index, column in ask(
+        f"""SELECT table_name, index_name, column_name FROM information_schema.statistics
+        {where} AND index_type = 'BTREE' ORDER BY seq_in_index"""
+    ):
+        indexes[table][index].append(column or "")
+    for schema, table, kind in ask(
+        f"""SELECT table_schema, table_name, table_type FROM information_schema.tables
+        {where} AND table_type <> 'TEMPORARY'"""
+    ):
+        own = tuple(map(tuple, indexes[table].values()))
+        yield Table(
+            Relation(table, schema), tuple(columns[table]), is_view=kind == "VIEW", indexes=own
+        )
+
+
+def keys(ask: Ask) -> Iterator[Sequence[Any]]:
+    """In the form of `Session.keys_query`."""
+    found: defaultdict[tuple[Any, ...], list[Sequence[str]]] = defaultdict(list)
+    for *key, own, other in ask(
+        """SELECT table_schema, table_name, constraint_name, referenced_table_name,
+            referenced_table_schema, column_name, referenced_column_name
+        FROM information_schema.key_column_usage
+        WHERE constraint_name = 'PRIMARY' OR referenced_table_name IS NOT NULL
+        ORDER BY ordinal_position"""
+    ):
+        found[tuple(key)].append((own, other))
+    for (schema, table, name, parent, home), pairs in found.items():
+        own, other = zip(*pairs, strict=True)
+        yield schema, table, name, own, parent, home, other
+
+
+def result_spelling(field: Any) -> str:
+    """The column type that the protocol's description of a result's column stands for."""
+    code, is_unsigned = field.type_code, bool(field.flags & FLAG.UNSIGNED)
+    if code in (FIELD_TYPE.TINY, FIELD_TYPE.BIT) and field.length == 1:
+        return "tinyint(1)"
+    if code in _SPELLINGS:
+        is_whole = _SPELLINGS[code].endswith("int")
+        return _SPELLINGS[code] + " unsigned" * (is_unsigned and is_whole)
+    if code in (FIELD_TYPE.DECIMAL, FIELD_TYPE.NEWDECIMAL):
+        digits = field.length - bool(field.scale) - (not is_unsigned)
+        return f"decimal({max(digits, field.scale, 1)},{field.scale})"
+    if code in (FIELD_TYPE.DATETIME, FIELD_TYPE.TIMESTAMP):
+        return (
+            f"{'datetime' if code == FIELD_TYPE.DATETIME else 'timestamp'}({min(field.scale, 6)})"
+        )
+    if field.charsetnr == _BINARY_CHARSET:
+        return "longblob"
+    is_sized = code in (FIELD_TYPE.VAR_STRING, FIELD_TYPE.STRING) and field.length
+    return f"varchar({field.length // 4})" if is_sized else "longtext"
+
+
+def column_attributes(ask: Ask, relation: Relation, name: str) -> str:
+    """What follows a column's type in its definition, which MODIFY would otherwise drop."""
+    ((nullable, default, comment),) = ask(
+        f"""SELECT is_nullable, column_default, column_comment FROM information_schema.columns
+        WHERE table_schema = {text_sql(relation.schema or "")}
+          AND table_name = {text_sql(relation.name)} AND column_name = {text_sql(name)}"""
+    )
+    return str(
+        " NOT NULL" * (nullable == "NO")
+        + f" DEFAULT ({default})" * (default not in (None, "NULL"))
+        + f" COMMENT {text_sql(comment)}" * bool(comment)
+    )

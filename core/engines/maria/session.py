@@ -1,0 +1,211 @@
+"""One connection to MariaDB, on which a warning is an error: it means that a value was changed."""
+
+import tempfile
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from typing import Any
+
+import pyarrow as pa
+import pymysql
+from pymysql.constants import FIELD_TYPE
+from pymysql.cursors import SSCursor
+
+from vaultflow.core.engines.arrow import csv_bytes
+from vaultflow.core.engines.maria import catalog
+from vaultflow.core.engines.maria.dialect import FAILURE_VARIABLE, MariaDialect
+from vaultflow.core.engines.session import WORK_PREFIX, Rows, Session
+from vaultflow.core.model.types import Family, SqlType
+from vaultflow.core.sql.tables import Column, Relation, Table, shortened
+
+# A driver's rows are Python objects, so a batch has few.
+_BATCH_ROWS = 20_000
+_OUT_OF_RANGE = 1690
+_ARROW_TYPES = {
+    Family.INTEGER: pa.int64(),
+    Family.BOOLEAN: pa.int64(),
+    Family.FLOAT: pa.float64(),
+    Family.DATE: pa.date32(),
+    Family.TIMESTAMP: pa.timestamp("us"),
+    Family.INSTANT: pa.timestamp("us"),
+}
+
+
+class MariaSession(Session):
+    def __init__(self, connect: Callable[..., Any], dialect: MariaDialect) -> None:
+        self._connect, self.dialect = connect, dialect
+        self._connection = connect()
+        self.process_id: int = self._connection.thread_id()
+        self._scratch: list[str] = []
+
+    @contextmanager
+    def _cursor(self, sql: str, connection: Any = None, kind: Any = None) -> Iterator[Any]:
+        self.advance()
+        connection = connection or self._connection
+        cursor = connection.cursor(kind)
+        try:
+            cursor.execute(sql)
+            yield cursor
+        except pymysql.Error as failure:
+            if failure.args[:1] == (_OUT_OF_RANGE,):
+                cursor = connection.cursor()
+                cursor.execute(f"SELECT {FAILURE_VARIABLE}")
+                if message := cursor.fetchone()[0]:
+                    raise pymysql.DataError(_OUT_OF_RANGE, message) from None
+            raise
+        for level, code, message in connection.show_warnings() if cursor.warning_count else ():
+            if level != "Note":
+                raise pymysql.DataError(code, message)
+
+    def execute(self, sql: str) -> int:
+        with self._cursor(sql) as cursor:
+            count: int = cursor.rowcount
+        self._scratch += self.dialect.scratch_made_by(sql)
+        return max(count, 0)
+
+    def execute_script(self, sql: str) -> None:
+        for statement in self.dialect.statements_of(sql):
+            self.execute(statement)
+
+    def query(self, sql: str) -> Rows:
+        with self._cursor(sql) as cursor:
+            return Rows([column[0] for column in cursor.description or ()], list(cursor))
+
+    def _ask(self, sql: str) -> Sequence[Sequence[Any]]:
+        """Without minding warnings, which a broken view of someone else's gives."""
+        with self._connection.cursor() as cursor:
+            cursor.execute(sql)
+            return list(cursor)
+
+    def cancel(self) -> None:
+        with suppress(pymysql.Error), closing(self._connect()) as other:
+            other.query(f"KILL QUERY {self.process_id}")
+
+    def close(self) -> None:
+        with suppress(pymysql.Error):
+            self._connection.close()
+
+    def describe_schema(self, schema: str, name: str | None = None) -> list[Table]:
+        return catalog.tables(self._ask, self.dialect, schema, name)
+
+    def _key_rows(self) -> Iterable[Sequence[Any]]:
+        return catalog.keys(self._ask)
+
+    def describe_query(self, sql: str) -> tuple[Column, ...]:
+        # A subquery could not have two columns of one name.
+        self.execute("SET sql_select_limit = 0")
+        try:
+            with self._cursor(sql) as cursor:
+                return self._columns(cursor)
+        finally:
+            self._connection.query("SET sql_select_limit = DEFAULT")
+
+    def _columns(self, cursor: Any) -> tuple[Column, ...]:
+        # The public description does not tell bytes from text.
+        fields, parse = cursor._result.fields, self.dialect.parse_type
+        return tuple(Column(field.name, parse(catalog.result_spelling(field))) for field in fields)
+
+    def read(self, sql: str) -> Iterator[pa.RecordBatch]:
+        # Without converters, values arrive as the server's text, which Arrow parses far faster.
+        with self._own_line(conv={}) as line, self._cursor(sql, line, SSCursor) as cursor:
+            columns = self._columns(cursor)
+            bits = [field.type_code == FIELD_TYPE.BIT for field in cursor._result.fields]
+            while rows := cursor.fetchmany(_BATCH_ROWS):
+                self.advance()
+                arrays = map(_array, zip(*rows, strict=True), columns, bits)
+                yield pa.RecordBatch.from_arrays(list(arrays), [c.name for c in columns])
+
+    @contextmanager
+    def _own_line(self, **options: Any) -> Iterator[Any]:
+        with closing(self._connect(**options)) as line:
+            usual, self.process_id = self.process_id, line.thread_id()
+            try:
+                yield line
+            finally:
+                self.process_id = usual
+
+    def bulk_load(self, relation: Relation, batches: Iterable[pa.RecordBatch]) -> int:
+        loaded, quote = 0, self.dialect.quote
+        (table,) = self.describe_schema(relation.schema or "", relation.name)
+        binary = {
+            quote(c.name): f"@b{n}"
+            for n, c in enumerate(table.columns)
+            if c.type.family is Family.BINARY
+        }
+        fields = ", ".join(binary.get(quote(c.name), quote(c.name)) for c in table.columns)
+        unhexed = ", ".join(f"{name} = UNHEX(SUBSTR({hexed}, 3))" for name, hexed in binary.items())
+        # Only this line lets the server ask for a file, and the file has no name to leave behind.
+        with self._own_line(local_infile=True) as line, tempfile.TemporaryFile() as file:
+            load = f"""LOAD DATA LOCAL INFILE '/dev/fd/{file.fileno()}'
+                INTO TABLE {self.dialect.relation_sql(relation)} CHARACTER SET utf8mb4
+                FIELDS TERMINATED BY ',' ENCLOSED BY '"' ESCAPED BY ''
+                ({fields}) {unhexed and f"SET {unhexed}"}"""
+            for batch in batches:
+                arrays = [a.cast(pa.int8()) if a.type == pa.bool_() else a for a in batch.columns]
+                file.truncate(0)
+                file.write(
+                    csv_bytes(pa.RecordBatch.from_arrays(arrays, batch.schema.names), "NULL")
+                )
+                file.seek(0)
+                with self._cursor(load, line) as cursor:
+                    loaded += cursor.rowcount
+                file.seek(0)
+        return loaded
+
+    def create_work_table(self, relation: Relation, columns: Sequence[Column]) -> None:
+        definitions = ", ".join(map(self.dialect.column_sql, columns))
+        self.execute(
+            f"CREATE OR REPLACE TABLE {self.dialect.relation_sql(relation)} ({definitions})"
+        )
+
+    def retype_sql(
+        self, table: Table, column: Column, wanted: SqlType, using: str | None = None
+    ) -> list[str]:
+        definition = self.dialect.column_sql(Column(column.name, wanted))
+        attributes = catalog.column_attributes(self._ask, table.relation, column.name)
+        return [
+            f"ALTER TABLE {self.dialect.relation_sql(table.relation)} MODIFY {definition}{attributes}"
+        ]
+
+    def remake_sql(self, stored: Table, kind: str, definition: str) -> list[str]:
+        """DDL commits, so the new one is made aside, and the two change places in one statement."""
+        relation, limit = stored.relation, self.dialect.max_name_bytes
+        name = self.dialect.relation_sql(relation)
+        if stored.is_view and kind == "VIEW":
+            return [f"CREATE OR REPLACE VIEW {name}{definition}"]
+        new, old = (
+            self.dialect.relation_sql(
+                Relation(shortened(f"{WORK_PREFIX}{age}_{relation.name}", limit), relation.schema)
+            )
+            for age in ("new", "old")
+        )
+        return [
+            f"CREATE OR REPLACE {kind} {new}{definition}",
+            f"RENAME TABLE {name} TO {old}, {new} TO {name}",
+            f"DROP {'VIEW' if stored.is_view else 'TABLE'} {old}",
+        ]
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        # Unlike BEGIN, this starts a new transaction after DDL has ended one.
+        self._connection.autocommit(False)
+        try:
+            yield
+            self._connection.commit()
+        finally:
+            with suppress(pymysql.Error):
+                self._connection.rollback()
+                self._connection.autocommit(True)
+                names, self._scratch = ", ".join(self._scratch), []
+                self._connection.query(f"DROP TEMPORARY TABLE {names}" if names else "DO 0")
+                self._connection.query("SET lock_wait_timeout = DEFAULT")
+
+    def limit_lock_waits(self) -> None:
+        self.execute("SET lock_wait_timeout = 10")
+
+
+def _array(values: tuple[Any, ...], column: Column, is_bit: bool) -> pa.Array:
+    if column.type.family is Family.BINARY:
+        return pa.array(values, pa.large_binary())
+    if is_bit:
+        return pa.array([value and value != b"\0" for value in values], pa.bool_())
+    return pa.array(values, pa.string()).cast(_ARROW_TYPES.get(column.type.family, pa.string()))

@@ -1,0 +1,72 @@
+"""A database server whose locks last as long as the connection that took them."""
+
+import hashlib
+import time
+from abc import abstractmethod
+from collections.abc import Callable
+from contextlib import suppress
+from typing import ClassVar
+
+from vaultflow.core.engines.session import Address, Database, DatabaseError, Session
+from vaultflow.core.model.base import VaultflowError
+
+
+def unreachable(address: Address, cause: str) -> VaultflowError:
+    return DatabaseError(
+        f"connection '{address.name}' cannot be opened: {cause}",
+        "Check that the server is up, and the connection's host, port, user and password.",
+        address.at,
+    ).passing()
+
+
+class ServerDatabase(Database):
+    unlock_sql: ClassVar[str]
+    _holder: Session | None = None
+
+    @abstractmethod
+    def _try_lock(self, holder: Session, name: str) -> bool:
+        """`name` is 64 hex digits."""
+
+    @abstractmethod
+    def _locked_by(self, holder: Session, name: str) -> str:
+        """The server's id of the connection that has the lock."""
+
+    def lock(self, schema: str, waiting: Callable[[str], None]) -> None:
+        name, said = hashlib.sha256(f"vaultflow {schema.lower()}".encode()).hexdigest(), False
+        with self.translated_errors():
+            holder = self._holder = self._holder or self._connect()
+            while not self._try_lock(holder, name):
+                if not said:
+                    other = f"another run (server process {self._locked_by(holder, name)})"
+                    waiting(f"{other} is writing to schema {schema} of '{self.address.name}'")
+                    said = True
+                time.sleep(0.2)
+
+    def _has_lost_locks(self) -> bool:
+        try:
+            if self._holder:
+                self._holder.execute("SELECT 1")
+        except self.driver_errors:
+            return True
+        return False
+
+    def assert_may_commit(self) -> None:
+        super().assert_may_commit()
+        with self._guard:  # Tables that end together share the one connection.
+            lost = self._has_lost_locks()
+        if lost:
+            problem = f"connection '{self.address.name}' was cut, and the run's lock went with it"
+            raise DatabaseError(problem, "Run the update again.").passing()
+
+    def reconnect(self) -> None:
+        super().reconnect()
+        if self._holder and self._has_lost_locks():
+            self._holder.close()
+            self._holder = None
+
+    def close(self) -> None:
+        super().close()
+        if self._holder:
+            with suppress(*self.driver_errors):  # Closing frees the locks only a moment later.
+                self._holder.execute(self.unlock_sql)
+            self._holder.close()

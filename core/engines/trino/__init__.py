@@ -1,0 +1,1 @@
+"""Trino, with Iceberg tables."""

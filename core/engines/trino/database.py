@@ -1,0 +1,115 @@
+"""Trino at run time, through its Python client."""
+
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+
+from trino import dbapi, exceptions
+from trino.sqlalchemy.dialect import TrinoDialect as UrlReader
+
+from vaultflow.core.engines.server import unreachable
+from vaultflow.core.engines.session import Database, DatabaseError
+from vaultflow.core.engines.trino.session import DIALECT, ERRORS, TrinoSession, staged_prefix
+from vaultflow.core.engines.trino.staging import Staging
+from vaultflow.core.sql.tables import Relation
+
+_TRANSIENT = (
+    "ICEBERG_COMMIT_ERROR",
+    "NO_NODES_AVAILABLE",
+    "REMOTE_HOST_GONE",
+    "REMOTE_TASK_ERROR",
+    "SERVER_SHUTTING_DOWN",
+    "SERVER_STARTING_UP",
+    "TOO_MANY_REQUESTS_FAILED",
+)
+_writers: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
+
+
+@contextmanager
+def _in_this_process(name: str, waiting: Callable[[str], None]) -> Iterator[None]:
+    """For a caller of core that brings no lease. Every flow does bring one."""
+    if _writers[name].locked():
+        waiting(f"another run is writing to {name}")
+    with _writers[name]:
+        yield
+
+
+class TrinoDatabase(Database):
+    dialect = DIALECT
+    driver_errors = ERRORS
+    _staging: Staging | None = None
+    _leases: dict[str, ExitStack]
+
+    def open(self, *, write: bool, target: bool) -> None:
+        address, url, self._leases = self.address, self.address.url, {}
+        options = UrlReader().create_connect_args(url)[1]  # type: ignore[no-untyped-call]
+        self._options = {**options, **address.connect_args}
+        self._options |= {"source": "vaultflow", "timezone": self.time_zone}
+        self._options["schema"] = schema = (address.schema or options.get("schema") or "").lower()
+        if not schema:
+            remedy = "Write its URL as trino://user@host:port/catalog/schema."
+            raise DatabaseError(f"connection '{address.name}' names no schema", remedy, address.at)
+        self.default_schema, self._catalog = schema, options["catalog"]
+        self.identity = f"{url.host}:{url.port}/{self._catalog}"
+        folder, place = (
+            str(url.query.get(key, "")) for key in ("staging_folder", "staging_schema")
+        )
+        if folder and "." in place:
+            self._staging = Staging(folder, *place.lower().split(".", 1))
+        with self.session() as session:
+            try:
+                found = session.query(
+                    "SELECT catalog_name, connector_name FROM system.metadata.catalogs"
+                )
+            except (exceptions.TrinoConnectionError, exceptions.HttpError) as failure:
+                raise unreachable(address, self.mask(str(failure))[:300]) from None
+        if target and (connector := dict(found.values).get(self._catalog, "no")) != "iceberg":
+            problem = f"catalog '{self._catalog}' of '{address.name}' has {connector} connector"
+            raise DatabaseError(problem, "Load into an Iceberg catalog.", address.at)
+
+    def _connect(self) -> TrinoSession:
+        session = TrinoSession(dbapi.connect(**self._options), self._staging)  # type: ignore[no-untyped-call]
+        session.execute_script(self.address.on_connect)
+        return session
+
+    def lock(self, schema: str, waiting: Callable[[str], None]) -> None:
+        if schema not in self._leases:
+            self._leases[schema] = held = ExitStack()
+            held.enter_context(
+                (self.lease or _in_this_process)(f"{self.identity}/{schema}", waiting)
+            )
+
+    def remove_staged(self, schema: str) -> None:
+        prefix = staged_prefix(self._catalog, schema)
+        for name in self._staging.names() if self._staging else ():
+            if self._staging and name.startswith(prefix):
+                with self.session() as session:
+                    session.execute(
+                        f"DROP TABLE IF EXISTS {DIALECT.relation_sql(self._staging.relation(name))}"
+                    )
+                self._staging.remove(name)
+
+    def require_bulk_load(self) -> None:
+        if self._staging is None:
+            raise DatabaseError(
+                f"connection '{self.address.name}' has no place to stage rows from outside Trino",
+                "Add staging_folder=FOLDER and staging_schema=CATALOG.SCHEMA to its URL.",
+            )
+
+    def seen_from(self, other: Database, relation: Relation) -> Relation | None:
+        own, theirs = (db.address.url.set(database="", query={}) for db in (self, other))
+        return replace(relation, catalog=self._catalog) if own == theirs else None
+
+    def error_text(self, failure: Exception) -> str:
+        return failure.message if isinstance(failure, exceptions.TrinoQueryError) else str(failure)
+
+    def is_transient(self, failure: Exception) -> bool:
+        cut = isinstance(failure, exceptions.TrinoConnectionError | exceptions.Http503Error)
+        return cut or getattr(failure, "error_name", None) in _TRANSIENT
+
+    def close(self) -> None:
+        super().close()
+        for held in reversed(self._leases.values()):
+            held.close()

@@ -1,0 +1,159 @@
+"""A transaction's worth of changes, for an engine that commits every statement.
+
+No Change writes to its table. It fills a work table with the rows that go and come, and later
+steps read the table as it would then be. At the end each table gets one statement.
+
+Rows have no identity, but none is needed: whatever takes a row away takes its equals too.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Literal, Self, TypeAlias
+
+from vaultflow.core.engines.dialect import Dialect
+from vaultflow.core.sql.pipeline import ROWS, TARGET, Change
+from vaultflow.core.sql.tables import Relation, Table
+from vaultflow.core.sql.trees import (
+    Expr,
+    Query,
+    all_of,
+    col,
+    cols,
+    exists,
+    join,
+    lit,
+    not_exists,
+    row_count,
+    select,
+    sub,
+    table,
+    union_all,
+)
+
+Effect: TypeAlias = Literal["add", "remove", "update", "clear"]
+
+_GOES = "vf_goes"
+
+
+def as_changed(relation: Relation) -> str:
+    """The name under which a Pipeline reads a table that it changes."""
+    return f"vf {relation}"
+
+
+class Fill(str):
+    """A statement whose result the Session keeps: as a scratch table, or as a table's change."""
+
+    query: str
+    name: str
+    table: Table | None
+    effect: Effect | None
+
+    @classmethod
+    def of(
+        cls,
+        query: str,
+        title: str,
+        name: str = "",
+        table: Table | None = None,
+        effect: Effect | None = None,
+    ) -> Self:
+        fill = cls(f"-- {' '.join(title.split())}\n{query}")
+        fill.query, fill.name, fill.table, fill.effect = query, name, table, effect
+        return fill
+
+
+def _new_name(number: int) -> str:
+    return f"vf_new_{number}"
+
+
+def fill_for(change: Change, dialect: Dialect) -> Iterator[Fill]:
+    """A work table has the table's columns for the rows that go, and `_new_name` for new ones."""
+    target, stored = change.table, table(change.table.relation, TARGET)
+
+    def fill(effect: Effect, query: Query) -> Fill:
+        title = f"Rows to {effect} in {target.relation}, which is written at the end"
+        return Fill.of(dialect.render(query), title, table=target, effect=effect)
+
+    def new_row(given: set[str], otherwise: dict[str, Expr]) -> dict[str, Expr]:
+        values = otherwise | {target[name].name: col(name, ROWS) for name in given}
+        return {
+            _new_name(number): dialect.cast(values.get(column.name), column.type)
+            for number, column in enumerate(target.columns)
+        }
+
+    old = cols((column.name for column in target.columns), TARGET)
+    if change.action == "replace" or (change.rows is None and change.match is None):
+        yield fill("clear", row_count(stored))
+    elif change.rows is None:
+        yield fill("remove", select(old, stored, where=change.match))
+    if change.rows is None:
+        return
+    rows, match = sub(change.rows, ROWS), all_of(change.match)
+    if change.action == "remove":
+        yield fill("remove", select(old, stored, where=exists(rows, match)))
+    elif change.action == "update":
+        yield fill(
+            "update", select(old | new_row(set(change.columns), old), stored, join(rows, match))
+        )
+    else:
+        yield fill("add", select(new_row(set(change.rows.named_selects), {}), rows))
+
+
+@dataclass
+class Pending:
+    """What a table is due so far."""
+
+    table: Table
+    dialect: Dialect
+    is_cleared: bool = False
+    layers: list[tuple[Effect, Relation]] = field(default_factory=list)
+
+    def clear(self) -> None:
+        self.is_cleared, self.layers = True, []
+
+    @property
+    def _names(self) -> list[str]:
+        return [column.name for column in self.table.columns]
+
+    def _same_row(self) -> Expr:
+        same_key = self.dialect.same_key
+        return all_of(
+            *(same_key(col(c.name, TARGET), col(c.name, ROWS), c.type) for c in self.table.columns)
+        )
+
+    def rows(self, *, with_stored: bool = True) -> Query:
+        """The table as it would be now, or only the rows that it gains."""
+        names, kept = self._names, with_stored and not self.is_cleared
+        rows = select(cols(names), table(self.table.relation), where=None if kept else lit(False))
+        for effect, work in self.layers:
+            if effect != "add":
+                stays = not_exists(table(work, ROWS), self._same_row())
+                rows = select(cols(names, TARGET), sub(rows, TARGET), where=stays)
+            if effect != "remove":
+                new = {name: col(_new_name(number)) for number, name in enumerate(names)}
+                rows = union_all([rows, select(new, table(work))])
+        return rows
+
+    def statement(self) -> str:
+        """For a table that is not cleared: the one statement that makes all of its changes."""
+        dialect, names, gained = self.dialect, self._names, self.rows(with_stored=False)
+        target, listed = (
+            dialect.relation_sql(self.table.relation),
+            ", ".join(map(dialect.quote, names)),
+        )
+        lost = [select(cols(names), table(work)) for effect, work in self.layers if effect != "add"]
+        if not lost:
+            return f"INSERT INTO {target} ({listed})\n{dialect.render(gained)}"
+        both = [
+            select(cols(names) | {_GOES: lit(True)}, sub(union_all(lost), "l"), distinct=True),
+            select(cols(names) | {_GOES: lit(False)}, sub(gained, "g")),
+        ]
+        goes, render = col(_GOES, ROWS), dialect.render
+        values = ", ".join(render(col(name, ROWS)) for name in names)
+        return (
+            f"MERGE INTO {target} AS {dialect.quote(TARGET)}\n"
+            f"USING {render(sub(union_all(both), ROWS))}\n"
+            f"ON {render(all_of(goes, self._same_row()))}\n"
+            "WHEN MATCHED THEN DELETE\n"
+            f"WHEN NOT MATCHED AND NOT {render(goes)} THEN INSERT ({listed}) VALUES ({values})"
+        )

@@ -1,0 +1,261 @@
+"""One thread's line to Trino, which keeps a transaction's scratch tables and pending changes."""
+
+import re
+import threading
+import time
+import uuid
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from typing import Any
+
+import pyarrow as pa
+from trino import exceptions
+
+from vaultflow.core.engines.session import WORK_PREFIX, DatabaseError, Rows, Session
+from vaultflow.core.engines.trino.deferred import Fill, Pending, as_changed
+from vaultflow.core.engines.trino.dialect import TrinoDialect
+from vaultflow.core.engines.trino.staging import Staging, file_columns
+from vaultflow.core.model.types import SqlType
+from vaultflow.core.sql.tables import Column, Relation, Table
+from vaultflow.core.sql.trees import col, lit, select, table
+
+DIALECT = TrinoDialect()
+ERRORS = (exceptions.Error, exceptions.HttpError)
+
+# A driver's rows are Python objects, so a batch has few.
+_BATCH_ROWS = 20_000
+_WRITE = re.compile(r'\s*(INSERT INTO|CREATE (?:OR REPLACE )?TABLE) (?:"(?:[^"]|"")*"\.?)+( AS)?')
+# Rejects go first, so that none is lost, and markers last, so that none vouches for too much.
+_WRITE_ORDER = {"vaultflow_rejects": -1, "vaultflow_state": 1}
+# Of two statements that delete from one table at once, Iceberg refuses one.
+_writing: defaultdict[Relation, threading.Lock] = defaultdict(threading.Lock)
+
+
+def _text(text: str) -> str:
+    return DIALECT.render(lit(text))
+
+
+class TrinoSession(Session):
+    def __init__(self, connection: Any, staging: Staging | None) -> None:
+        self._connection, self._staging = connection, staging
+        self._running: Any = None
+        self._processed: object = None
+        # Of the transaction: a query for each scratch name, its work tables, and its changes.
+        self._scratch: dict[str, str] = {}
+        self._work: list[Relation] = []
+        self._pending: dict[Relation, Pending] = {}
+
+    def _start(self, sql: str) -> Any:
+        self.advance()
+        self._running = self._connection.cursor(stats_callback=self._note)
+        return self._running.execute(sql)
+
+    def _note(self, stats: dict[str, Any]) -> None:
+        self.percent = stats.get("progressPercentage")
+        if (
+            processed := (stats.get("processedRows"), stats.get("completedSplits"))
+        ) != self._processed:
+            self._processed, self.last_progress = processed, time.monotonic()
+
+    def _run(self, sql: str) -> Rows:
+        cursor = self._start(sql)
+        values = list(map(tuple, cursor.fetchall()))
+        self.percent = None
+        self.advance()  # A query that was cancelled just ends.
+        return Rows([column[0] for column in cursor.description or ()], values)
+
+    def _count(self, sql: str) -> int:
+        values = self._run(sql).values
+        return values[0][0] if values and type(values[0][0]) is int else 0
+
+    def _bound(self, query: str) -> str:
+        """The query, with a definition of each scratch table and changed table that it names."""
+        named = {name: rows for name, rows in self._scratch.items() if DIALECT.quote(name) in query}
+        for relation in self.changed:
+            if DIALECT.quote(name := as_changed(relation)) in query:
+                pending = self._pending.get(relation)
+                whole = f"SELECT * FROM {DIALECT.relation_sql(relation)}"
+                named[name] = DIALECT.render(pending.rows()) if pending else whole
+        if not named:
+            return query
+        definitions = ",\n".join(
+            f"{DIALECT.quote(name)} AS ({rows})" for name, rows in named.items()
+        )
+        return f"WITH {definitions}\nSELECT * FROM (\n{query}\n)"
+
+    def execute(self, sql: str) -> int:
+        if isinstance(sql, Fill):
+            return self._fill(sql)
+        if self._scratch and (head := _WRITE.match(sql)):
+            sql = f"{head[0]}\n{self._bound(sql[head.end() :])}"
+        return self._count(sql)
+
+    def _fill(self, fill: Fill) -> int:
+        query, pending = self._bound(fill.query), None
+        if fill.table:
+            pending = self._pending.setdefault(fill.table.relation, Pending(fill.table, DIALECT))
+            if fill.effect == "clear":
+                if count := self._count(query):
+                    pending.clear()
+                return count
+        self._work.append(work := Relation(f"{WORK_PREFIX}{uuid.uuid4().hex}", self.home_schema))
+        name = DIALECT.relation_sql(work)
+        count = self._count(f"CREATE TABLE {name} AS\n{query}")
+        if pending is None:
+            # The planner drops every part of a query that needs a row of an empty table.
+            self._scratch[fill.name] = f"SELECT * FROM {name}" + " WHERE FALSE" * (not count)
+        elif count and fill.effect:
+            pending.layers.append((fill.effect, work))
+        return count
+
+    def execute_script(self, sql: str) -> None:
+        for statement in DIALECT.statements_of(sql):
+            self._run(statement)
+
+    def query(self, sql: str) -> Rows:
+        return self._run(self._bound(sql))
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        try:
+            yield
+            for relation in sorted(self._pending, key=lambda r: _WRITE_ORDER.get(r.name, 0)):
+                with _writing[relation]:
+                    self._write(self._pending[relation])
+        finally:
+            work, self._work, self._scratch, self._pending = self._work, [], {}, {}
+            with suppress(*ERRORS):  # The next run removes what is left.
+                for relation in work:
+                    self._drop(relation)
+
+    def _drop(self, relation: Relation) -> None:
+        """Also in a run that is being cancelled."""
+        self._connection.cursor().execute(
+            f"DROP TABLE IF EXISTS {DIALECT.relation_sql(relation)}"
+        ).fetchall()
+
+    def _write(self, pending: Pending) -> None:
+        if not pending.is_cleared:
+            if pending.layers:
+                self._run(pending.statement())
+            return
+        # A new snapshot of the same table, which must be told its properties and comments again.
+        name = DIALECT.relation_sql(pending.table.relation)
+        properties = self._run(f"SHOW CREATE TABLE {name}").values[0][0].partition("\n)\n")[2]
+        columns = self._run(f"SHOW COLUMNS FROM {name}").values
+        self._run(
+            f"CREATE OR REPLACE TABLE {name} {properties} AS\n{DIALECT.render(pending.rows())}"
+        )
+        for column, _, _, comment in columns:
+            if comment:
+                self._run(f"COMMENT ON COLUMN {name}.{DIALECT.quote(column)} IS {_text(comment)}")
+
+    def cancel(self) -> None:
+        with suppress(*ERRORS):
+            if self._running:
+                self._running.cancel()
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def describe_schema(self, schema: str, name: str | None = None) -> list[Table]:
+        where = f"WHERE table_schema = {_text(schema.lower())}"
+        where += f" AND table_name = {_text(name.lower())}" if name else ""
+        columns: defaultdict[str, list[Column]] = defaultdict(list)
+        listing = "SELECT table_name, ordinal_position, column_name, data_type FROM information_schema.columns"
+        for found, _, column, spelling in sorted(self._run(f"{listing} {where}").values):
+            columns[found].append(Column(column, DIALECT.parse_type(spelling)))
+        views = (
+            self._run(f"SELECT table_name FROM information_schema.views {where}").values
+            if columns
+            else []
+        )
+        return [
+            Table(Relation(found, schema.lower()), tuple(own), is_view=(found,) in views)
+            for found, own in columns.items()
+        ]
+
+    def _key_rows(self) -> Iterable[Sequence[Any]]:
+        return ()
+
+    def describe_query(self, sql: str) -> tuple[Column, ...]:
+        cursor = self._start(self._bound(f"SELECT * FROM (\n{sql}\n) LIMIT 0"))
+        cursor.fetchall()
+        return tuple(Column(c[0].lower(), DIALECT.parse_type(c[1])) for c in cursor.description)
+
+    def read(self, sql: str) -> Iterator[pa.RecordBatch]:
+        cursor = self._start(sql)
+        names = [column[0] for column in cursor.description]
+        are_decimal = [column[1].startswith("decimal") for column in cursor.description]
+        while rows := cursor.fetchmany(_BATCH_ROWS):
+            self.advance()
+            arrays = map(_array, zip(*rows, strict=True), are_decimal)
+            yield pa.RecordBatch.from_arrays(list(arrays), names)
+        self.advance()
+
+    def bulk_load(self, relation: Relation, batches: Iterable[pa.RecordBatch]) -> int:
+        assert self._staging is not None
+        (target,) = self.describe_schema(relation.schema or "", relation.name)
+        name = f"{staged_prefix(self._connection.catalog, relation.schema or '')}{uuid.uuid4().hex}"
+        external, columns = self._staging.relation(name), file_columns(target.columns)
+        values = [
+            DIALECT.cast(col(own.name), c.type)
+            for own, c in zip(columns, target.columns, strict=True)
+        ]
+
+        def advancing() -> Iterator[pa.RecordBatch]:
+            for batch in batches:
+                self.advance()
+                yield batch
+
+        with self._staging.written(name, target.columns, advancing()):
+            try:
+                self._run(
+                    f"CREATE TABLE {DIALECT.relation_sql(external)} "
+                    f"({', '.join(map(DIALECT.column_sql, columns))}) "
+                    f"WITH (format = 'PARQUET', external_location = {_text(self._staging.uri(name))})"
+                )
+                rows = DIALECT.render(select(values, table(external)))
+                return self._count(f"INSERT INTO {DIALECT.relation_sql(relation)}\n{rows}")
+            finally:
+                self._drop(external)
+
+    def create_work_table(self, relation: Relation, columns: Sequence[Column]) -> None:
+        definitions = ", ".join(map(DIALECT.column_sql, columns))
+        self._drop(relation)
+        self._run(f"CREATE TABLE {DIALECT.relation_sql(relation)} ({definitions})")
+
+    def retype_sql(
+        self, table: Table, column: Column, wanted: SqlType, using: str | None = None
+    ) -> list[str]:
+        alter, name = (
+            f"ALTER TABLE {DIALECT.relation_sql(table.relation)}",
+            DIALECT.quote(column.name),
+        )
+        if using:  # Of an empty table; the check refuses any other.
+            definition = DIALECT.column_sql(replace(column, type=wanted))
+            return [f"{alter} DROP COLUMN {name}", f"{alter} ADD COLUMN {definition}"]
+        same_kind = column.type.family is wanted.family and column.type.scale == wanted.scale
+        if not same_kind:
+            raise DatabaseError(
+                f"Iceberg cannot widen column '{column.name}' of {table.relation} from "
+                f"{column.type} to {DIALECT.type_sql(wanted)}",
+                "Give the attribute a new name, or rewrite the table with that type yourself.",
+            )
+        return [f"{alter} ALTER COLUMN {name} SET DATA TYPE {DIALECT.type_sql(wanted)}"]
+
+    def remake_sql(self, stored: Table, kind: str, definition: str) -> list[str]:
+        if stored.is_view != (kind == "VIEW"):
+            return super().remake_sql(stored, kind, definition)
+        return [f"CREATE OR REPLACE {kind} {DIALECT.relation_sql(stored.relation)}{definition}"]
+
+
+def staged_prefix(catalog: str, schema: str) -> str:
+    """How the names start under which rows for a schema are staged."""
+    return f"{WORK_PREFIX}{uuid.uuid5(uuid.NAMESPACE_URL, f'{catalog}.{schema}').hex[:12]}_"
+
+
+def _array(values: tuple[Any, ...], is_decimal: bool) -> pa.Array:
+    return pa.array([v if v is None else f"{v:f}" for v in values] if is_decimal else values)
