@@ -35,6 +35,8 @@ class Bench:
     # Overrides a suite's own sizes.
     sizes: list[int] | None
     postgres_url: str
+    # Of a suite that has several; empty for all.
+    parts: list[str] = field(default_factory=list)
     rows: list[dict[str, Any]] = field(default_factory=list)
 
     @contextmanager
@@ -75,10 +77,30 @@ class Bench:
 
     def command(self, warehouse: Warehouse, what: str, *options: str) -> float:
         """Time the whole `vaultflow ... update` command."""
+        return timed(lambda: self._output(warehouse, what, *options))
+
+    def _output(self, warehouse: Warehouse, what: str, *options: str) -> str:
         program = [str(Path(sys.executable).with_name("vaultflow"))]
         program += [_COMMANDS.get(Path(what).suffix, "group"), "update", what]
         program += ["--project", str(warehouse.folder), *options]
-        return timed(lambda: subprocess.run(program, check=True, capture_output=True))
+        done = subprocess.run(program, check=False, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    def loads(self, warehouse: Warehouse, model: str, *options: str) -> dict[str, float]:
+        """Seconds of a model's command in two lanes: its indexes, the rest, and its loads alone."""
+        from vaultflow.core.run.results import RunResult
+
+        began = time.perf_counter()
+        output = self._output(warehouse, model, "--json", "--settings", "parallel_pipeline_copies=2", *options)
+        whole, (result,) = time.perf_counter() - began, RunResult.model_validate_json(output).models
+        spans = [(p.started.timestamp(), p.started.timestamp() + p.seconds) for p in (result, *result.tables)]
+        first, last = min(start for start, _ in spans[1:]), max(end for _, end in spans[1:])
+        indexes = spans[0][1] - last if any("CREATE INDEX" in sql for sql in result.ddl) else 0.0
+        return {"command": whole - indexes, "indexes": indexes, "loads": last - first}
+
+    def wants(self, part: str) -> bool:
+        return not self.parts or part in self.parts
 
     def record(self, **row: Any) -> None:
         """One line of the suite's table. Floats are seconds or ratios."""

@@ -14,6 +14,8 @@ from harness import Bench  # noqa: E402
 from support import postgres, prefect_server  # noqa: E402
 
 SERVER_SETTINGS = {"fsync": "on", "shared_buffers": "1GB", "max_wal_size": "8GB"}
+# What vaultflow sets for its own sessions, so that no peer runs with less.
+SERVER_SETTINGS |= {"work_mem": "128MB", "jit": "off"}
 
 
 def main() -> None:
@@ -22,11 +24,12 @@ def main() -> None:
     parser.add_argument("suites", nargs="*", help=f"any of {', '.join(suites)}; default: all")
     parser.add_argument("--engines", nargs="+", default=["duckdb", "postgresql"])
     parser.add_argument("--sizes", nargs="+", type=int, help="in place of each suite's own")
+    parser.add_argument("--parts", nargs="+", default=[], help="of the suites race and shapes")
     options = parser.parse_args()
     os.environ |= prefect_server.QUIET | {"PREFECT_LOGGING_LEVEL": "WARNING"}
     with prefect_server.server() as api, postgres.server(**SERVER_SETTINGS) as url:
         os.environ["PREFECT_API_URL"] = api
-        bench = Bench(options.engines, options.sizes, url)
+        bench = Bench(options.engines, options.sizes, url, options.parts)
         with bench.warehouse("duckdb") as warm_up:  # Imports and registration are paid once.
             warm_up.model("empty.hdv")
             bench.flow(warm_up, "empty.hdv", settings={"log_model_check_failures": False})

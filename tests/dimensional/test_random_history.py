@@ -44,7 +44,7 @@ def start(warehouse, policies, **elements):
 
 
 @pytest.mark.parametrize("kind", POLICIES)
-@settings(max_examples=settings().max_examples // 2)
+@settings(max_examples=max(settings().max_examples // 2, 1))
 @given(waves=st.lists(batches, min_size=2, max_size=3))
 def test_loads_equal_the_plain_model(warehouse, kind, waves):
     policies, members = POLICIES[kind], {}
@@ -68,7 +68,7 @@ def test_loads_equal_the_plain_model(warehouse, kind, waves):
 
 
 @pytest.mark.parametrize("kind", POLICIES)
-@settings(max_examples=settings().max_examples // 3)
+@settings(max_examples=max(settings().max_examples // 3, 1))
 @given(
     waves=st.lists(
         st.lists(st.tuples(st.integers(1, 2), st.integers(1, 3).map(day), values), min_size=5),

@@ -11,7 +11,7 @@ sales = st.lists(st.tuples(members, members, members), max_size=8)
 arrivals = st.lists(members, min_size=1, max_size=2)
 
 
-@settings(max_examples=settings().max_examples // 2)
+@settings(max_examples=max(settings().max_examples // 2, 1))
 @given(waves=st.lists(st.tuples(sales, arrivals), min_size=3, max_size=3))
 @example(waves=[([(1, 2, 2), (2, 1, 2), (2, 2, 2), (1, 1, 2), (2, 2, 1)], [1]), ([], [2])])
 def test_it_always_equals_its_source(warehouse, waves):

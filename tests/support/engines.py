@@ -41,6 +41,9 @@ def spelled(sql, engine):
             written = exp.alias_(node.this, "x")
             written.set("alias", exp.var(_TYPES[dialect][_TYPE.TIMESTAMP]))
             return exp.Anonymous(this="CAST", expressions=[written])
+        is_time = node.is_string and re.fullmatch(r"\d{4}-\d\d-\d\d( [\d:.]+)?", node.name)
+        if is_time and dialect == "trino" and not isinstance(node.parent, exp.Cast):
+            return exp.var(f"TIMESTAMP '{node.name}'")  # Trino reads no text as a time.
         return node
 
     if sql.startswith("CREATE INDEX"):

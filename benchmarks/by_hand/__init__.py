@@ -1,0 +1,1 @@
+"""Hand-written SQL. Each function gives stages of scripts; a stage's scripts run side by side."""

@@ -1,0 +1,60 @@
+"""The raw vault with hex keys. It keeps no rejects and trusts its sources to have no faults."""
+
+from datetime import datetime
+
+from workload import COLUMNS
+
+_CUSTOMER, _ORDER = (f"md5(upper(trim({key}_id)))" for key in ("customer", "order"))
+# Each table's source, the raw columns that it reads, and what it stores.
+_TABLES = {
+    "lnk": (
+        "orders",
+        ["order_id", "customer_id"],
+        f"md5(upper({_CUSTOMER} || '||' || {_ORDER})) AS lnk_hk, "
+        f"{_CUSTOMER} AS customer_hk, {_ORDER} AS order_hk",
+    ),
+    "hub_order": ("orders", ["order_id"], f"{_ORDER} AS order_hk, order_id"),
+    "hub_customer": ("profile", ["customer_id"], f"{_CUSTOMER} AS customer_hk, customer_id"),
+    **{
+        f"sat_{name}": (name, ["customer_id", *own], f"{_CUSTOMER} AS customer_hk, {', '.join(own)}")
+        for name, own in COLUMNS.items()
+    },
+}
+
+
+def _stored(table: str, source: str, date: datetime) -> str:
+    _, raw, values = _TABLES[table]
+    return f"""SELECT {values}, 'feed' AS record_source, TIMESTAMP '{date}' AS load_date
+        FROM (SELECT DISTINCT {", ".join(raw)} FROM {source}) f"""
+
+
+def first_load(date: datetime) -> list[list[str]]:
+    return [[f"CREATE TABLE hand.{t} AS {_stored(t, own[0], date)}" for t, own in _TABLES.items()]]
+
+
+def side_tables() -> list[str]:
+    """A second copy of the last raw rows, which spares a later load every join but one."""
+    return [
+        f"CREATE TABLE hand.last_{table} AS SELECT {', '.join(raw)} FROM {source}"
+        for table, (source, raw, _) in _TABLES.items()
+        if not table.startswith("hub")
+    ]
+
+
+def next_load(date: datetime) -> list[list[str]]:
+    scripts = []
+    for table, (source, (key, *rest), _) in _TABLES.items():
+        seen = f"hand.{table}" if table.startswith("hub") else f"hand.last_{table}"
+        equal = [f"k.{key} = f.{key}", *(f"k.{c} IS NOT DISTINCT FROM f.{c}" for c in rest)]
+        script = [
+            f"""CREATE TEMPORARY TABLE news AS SELECT {", ".join([key, *rest])} FROM {source} f
+            WHERE NOT EXISTS (SELECT 1 FROM {seen} k WHERE {" AND ".join(equal)})""",
+            "ANALYZE news",
+            f"INSERT INTO hand.{table} {_stored(table, 'news', date)}",
+        ]
+        if table.startswith("sat"):
+            script.append(f"DELETE FROM {seen} k USING news f WHERE k.{key} = f.{key}")
+        if rest:
+            script.append(f"INSERT INTO {seen} SELECT * FROM news")
+        scripts.append(";".join([*script, "DROP TABLE news"]))
+    return [scripts]

@@ -1,0 +1,187 @@
+"""vaultflow beside its peers and hand-written SQL: the same data and server, taking turns.
+
+A size is a number of customers. vaultflow and the peers are timed as whole commands, and SQL as
+statements alone. Every contender must give the same rows.
+"""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
+import chart
+import workload
+from by_hand import business, star, vault
+from harness import Bench, timed
+from peers import Peer
+from workload import ATTRIBUTES, COLUMNS, OPEN_END, wave_date
+
+from support.warehouse import Warehouse
+
+SIZES = [200_000, 2_000_000]
+_TUNING = "SET work_mem = '128MB'; SET temp_buffers = '128MB'; SET jit = off"
+_SOURCES = ["orders", *COLUMNS]
+
+
+def run(bench: Bench) -> None:
+    for customers in bench.sizes or SIZES:
+        for engine in bench.engines:
+            for name, race in {"vault": _vault, "star": _star, "business": _business}.items():
+                if bench.wants(name):
+                    with bench.warehouse(engine) as warehouse:
+                        warehouse.execute("CREATE SCHEMA hand", "CREATE SCHEMA textbook")
+                        race(_Race(bench, warehouse, customers))
+    chart.draw(bench.rows)
+
+
+class _Race:
+    def __init__(self, bench: Bench, warehouse: Warehouse, customers: int) -> None:
+        self.bench, self.db, self.customers = bench, warehouse, customers
+
+    def peer(self, name: str, url: str | None = None) -> Peer:
+        return Peer(name, url or self.db.urls["Vault"], self.db.folder.parent)
+
+    def timed(self, action: Callable[[], object]) -> float:
+        self.bench.settle(self.db)
+        return timed(action)
+
+    def sql(self, stages: list[list[str]]) -> float:
+        tuning = [_TUNING] * (self.db.engine == "postgresql")
+
+        def execute() -> None:
+            with self.db.cursor(), ThreadPoolExecutor(2) as lanes:
+                for stage in stages:
+                    list(lanes.map(lambda script: self.db.execute(*tuning, script), stage))
+
+        return self.timed(execute)
+
+    def ours(self, model: str, wave: int, *options: str) -> dict[str, float]:
+        self.bench.settle(self.db)
+        return self.bench.loads(self.db, model, "--load-date", wave_date(wave).isoformat(), *options)
+
+    def agree(self, *queries: str) -> None:
+        """Each query gives one text per row."""
+        first, *others = (self.db.rows(digest_sql(query, self.db.engine)) for query in queries)
+        assert first[0][0] and all(other == first for other in others), (first, others, queries)
+
+    def record(
+        self,
+        load: str,
+        ours: dict[str, float],
+        hand: float | None = None,
+        rivals: dict[str, float] | None = None,
+    ) -> None:
+        row: dict[str, object] = {"command": ours["command"], "indexes": ours["indexes"]}
+        if rivals:
+            listed = ", ".join(f"{name} {seconds:.1f}" for name, seconds in rivals.items())
+            row |= {"against": listed, "speed-up": min(rivals.values()) / ours["command"]}
+        if hand:
+            row |= {"loads": ours["loads"], "by_hand": hand, "loads_/_hand": ours["loads"] / hand}
+        self.bench.record(engine=self.db.engine, customers=self.customers, load=load, **row)
+
+
+def digest_sql(query: str, engine: str) -> str:
+    digits = "left(md5(content), 8)"
+    number = f"('x' || {digits})::bit(32)::bigint" if engine == "postgresql" else f"('0x' || {digits})::bigint"
+    return f"SELECT count(*), CAST(sum({number}) AS TEXT) FROM ({query}) q(content)"
+
+
+def _content(columns: list[str], source: str) -> str:
+    return f"SELECT concat_ws('|', {', '.join(columns)}) FROM {source}"
+
+
+def _vault_rows(schema: str, date: str, *, with_hashes: bool) -> str:
+    """A peer hashes in its own way, so its rows are compared by their business keys."""
+    if with_hashes:
+        keys = {"hub_customer": ["customer_hk"], "hub_order": ["order_hk"], "lnk": ["lnk_hk"]}
+        keys |= {f"sat_{name}": ["customer_hk", *own] for name, own in COLUMNS.items()}
+        return " UNION ALL ".join(_content([*own, date], schema + t) for t, own in keys.items())
+    customer = f"JOIN {schema}hub_customer USING (customer_hk)"
+    link = f"{schema}lnk t {customer} JOIN {schema}hub_order USING (order_hk)"
+    sources = {link: ["order_id"]} | {f"{schema}sat_{n} t {customer}": c for n, c in COLUMNS.items()}
+    return " UNION ALL ".join(
+        _content(["customer_id", *own, f"t.{date}"], source) for source, own in sources.items()
+    )
+
+
+def _vault(race: _Race) -> None:
+    db, peer = race.db, race.peer("datavault4sqlglot")
+    workload.vault_model(db, "HEX")
+    # The same model with dashed keys, which no peer has, in a schema of its own.
+    hexed = (db.folder / "vault.hdv").read_text()
+    db.write("dashed.hdv", hexed.replace(">HEX<", ">STRING<"))
+    db.options(models={"dashed.hdv": {"target_schema": "dashed"}})
+    for wave, load in enumerate(("Raw vault, first load", "Raw vault, 5% changed")):
+        workload.deliver(db, _SOURCES, race.customers, wave)
+        date = wave_date(wave)
+        ours = race.ours("vault.hdv", wave)
+        theirs = race.timed(partial(peer.load, date, first=not wave))
+        hand = race.sql(vault.next_load(date) if wave else vault.first_load(date))
+        db.execute(*[] if wave else vault.side_tables())
+        race.record(load, ours, hand, {peer.name: theirs})
+        race.record(f"{load}, dashed keys", race.ours("dashed.hdv", wave))
+    race.agree(*(_vault_rows(schema, "load_date", with_hashes=True) for schema in ("", "hand.")))
+    dates = {"": "load_date", "dashed.": "load_date", f"{peer.name}.": "ldts"}
+    race.agree(*(_vault_rows(schema, date, with_hashes=False) for schema, date in dates.items()))
+
+
+def _star(race: _Race) -> None:
+    db, model = race.db, workload.star_model(race.db)
+    # SQLMesh has an older DuckDB, which gets a file of its own.
+    apart = f"duckdb:///{db.folder.parent}/mesh.duckdb" if db.engine == "duckdb" else None
+    mesh = race.peer("sqlmesh", apart)
+    peers = [race.peer("dbt"), mesh, race.peer("dlt")]
+
+    def in_mesh(*statements: str) -> str:
+        run = "import duckdb, sys; print(duckdb.connect('../mesh.duckdb').execute(sys.argv[1]).fetchall())"
+        return mesh.run("python", "-c", run, ";".join(statements)).strip()
+
+    workload.deliver(db, ["orders"], race.customers, 0)
+    for wave, load in enumerate(("Type 2 dimension, first load", "Type 2 dimension, 5% changed")):
+        workload.deliver(db, ["customer"], race.customers, wave)
+        if apart:
+            in_mesh(*workload.snapshot_sql("customer", race.customers, wave))
+        date = wave_date(wave)
+        ours = race.ours(model, wave, "--table", "dim")
+        rivals = {peer.name: race.timed(partial(peer.load, date, first=not wave)) for peer in peers}
+        race.record(load, ours, race.sql(star.next_load(date) if wave else star.first_load()), rivals)
+    is_open = {"dim WHERE dim_key > 0": "is_current", "hand.dim": f"date_to = {OPEN_END}"}
+    is_open |= {"dbt.dim": "dbt_valid_to IS NULL", "dlt.dim": "_dlt_valid_to IS NULL"}
+    is_open |= {"sqlmesh_out.dim": "valid_to IS NULL"}
+    *queries, meshed = (_content(["customer_id", *ATTRIBUTES, flag], t) for t, flag in is_open.items())
+    race.agree(*queries, *[] if apart else [meshed])
+    if apart:
+        assert in_mesh(digest_sql(meshed, "duckdb")) == str(db.rows(digest_sql(queries[0], "duckdb")))
+    race.record("Fact, first load", race.ours(model, 1, "--table", "fact"), race.sql(star.fact()))
+    facts = (f"{s}fact LEFT JOIN {s}dim ON dim_key = customer_key" for s in ("", "hand."))
+    race.agree(*(_content(["order_id", "amount", "customer_id", "name"], rows) for rows in facts))
+
+
+def _business(race: _Race) -> None:
+    db, engine = race.db, race.db.engine
+    raw = workload.history(db, race.customers)
+
+    def build(table: dict[str, object]) -> dict[str, float]:
+        raw.model(table)
+        return race.ours("b.hbv", 400)
+
+    def timelines(*schemas: str) -> None:
+        race.agree(*(_content(["c_hk", "valid_to", *ATTRIBUTES], f"{s}bv") for s in ("", *schemas)))
+
+    def pits(*schemas: str) -> None:
+        columns = ["c_hk", "moment", *COLUMNS]
+        race.agree(*(_content(columns, f"{s}pit p({', '.join(columns)})") for s in ("", *schemas)))
+
+    timeline = workload.timeline_table(buildMode="INCREMENTAL")
+    textbook = {"textbook": race.sql(business.textbook_timeline())}
+    race.record("SCD2 over four satellites", build(timeline), race.sql(business.timeline(engine)), textbook)
+    timelines("hand.", "textbook.")
+    db.execute("DROP TABLE textbook.bv")
+    textbook = {"textbook": race.sql(business.textbook_pit())}
+    race.record("PIT, 12 snapshots", build(workload.pit_table(12)), race.sql(business.pit(engine)), textbook)
+    pits("hand.", "textbook.")
+    db.execute("DROP TABLE textbook.pit", *business.timeline_indexes(engine))
+    workload.late_wave(db, race.customers)
+    race.record("SCD2, 1% of the keys changed", build(timeline), race.sql(business.timeline_delta()))
+    timelines("hand.")
+    race.record("PIT, one more snapshot", build(workload.pit_table(13)), race.sql(business.next_snapshot()))
+    pits("hand.")
