@@ -129,11 +129,7 @@ def _check_alone(model: Model) -> Iterator[Finding]:
 def _check_options(run: Run) -> Iterator[Finding]:
     """A misspelt name in vaultflow.yaml would switch its options off in silence."""
     project = run.project
-    files = (
-        {path.name for layer in Layer for path in project.folder.rglob(f"*{layer.suffix}")}
-        if project.options.models
-        else set()
-    )
+    files = {path.name for path in project.model_files()} if project.options.models else set()
     files |= {model.path.name for model in run.models}
     known = {
         "models": files,

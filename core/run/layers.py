@@ -41,10 +41,9 @@ def parts(layer: Layer) -> LayerParts:
 
 
 def layer_of(path: Path) -> Layer:
-    for layer in Layer:
-        if path.suffix.lower() == layer.suffix:
-            return layer
-    suffixes = ", ".join(layer.suffix for layer in Layer)
+    if layer := Layer.of(path):
+        return layer
+    suffixes = ", ".join(suffix for layer in Layer for suffix in layer.suffixes)
     raise VaultflowError(f"{path} is not a model file", f"Name a file that ends in {suffixes}.")
 
 
