@@ -121,11 +121,12 @@ def test_names_are_exact_and_stay_in_the_catalog(duck):
 @pytest.mark.parametrize(
     ("keys", "message"),
     [
-        ({}, "has no kind"),
-        ({"kind": "cvs"}, "kind is 'cvs'"),
+        ({}, "'kind' is missing"),
+        ({"kind": "cvs"}, "kind: 'cvs' is not a valid value"),
         ({"kind": "table", "connection": "CRM", "tabel": "t"}, "replacement.tabel: unknown key"),
-        ({"kind": "query", "connection": "CRM"}, "replacement.sql: Field required"),
+        ({"kind": "query", "connection": "CRM"}, "replacement: the key 'sql' is missing"),
     ],
 )
 def test_faulty_replacements(things, keys, message):
-    assert message in things.table(["id", "name"]).replaced(**keys).errors()
+    with pytest.raises(VaultflowError, match=message):
+        things.table(["id", "name"]).replaced(**keys).errors()
