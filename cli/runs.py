@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from vaultflow.cli.errors import WrongCall, is_about_the_call
@@ -12,9 +11,10 @@ from vaultflow.cli.server import prefect_server
 from vaultflow.core.engines.session import Address
 from vaultflow.core.model.base import VaultflowError
 from vaultflow.core.model.settings import Settings, settings_from
+from vaultflow.core.model.tables import Layer
 from vaultflow.core.run.check import open_models
 from vaultflow.core.run.state import Request, Run, started
-from vaultflow.deployments.targets import SUFFIXES, grouped_models, model_files, relative
+from vaultflow.deployments.targets import grouped_models, model_files, relative
 
 
 def request_for(options: Options, **what: Any) -> Request:
@@ -28,7 +28,7 @@ def request_for(options: Options, **what: Any) -> Request:
 
 def named(target: str | None) -> dict[str, str | None]:
     """A word of the command line as a Request's model or group."""
-    is_file = target and (Path(target).suffix.lower() in SUFFIXES or "/" in target)
+    is_file = target and (Layer.of(target) or target.endswith((".yaml", ".yml")) or "/" in target)
     return {"model" if is_file else "group": target}
 
 

@@ -5,9 +5,6 @@ from pathlib import Path
 
 from vaultflow.core.formats.project import Project
 from vaultflow.core.model.base import VaultflowError
-from vaultflow.core.model.tables import Layer
-
-SUFFIXES = {layer.suffix for layer in Layer}
 
 
 def grouped_models(project: Project) -> list[Path]:
@@ -19,14 +16,8 @@ def grouped_models(project: Project) -> list[Path]:
 
 
 def model_files(project: Project) -> list[Path]:
-    """Those that a group lists, and those under the project's folder but outside hidden ones."""
-    found = {
-        path
-        for path in project.folder.rglob("*.[hH]*")
-        if path.suffix.lower() in SUFFIXES
-        and not any(part.startswith(".") for part in path.relative_to(project.folder).parts)
-    }
-    return sorted(found.union(grouped_models(project)))
+    """Those that a group lists, and those under the project's folder."""
+    return sorted({*project.model_files(), *grouped_models(project)})
 
 
 def relative(project: Project, path: Path) -> str:

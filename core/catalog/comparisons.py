@@ -4,11 +4,10 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from vaultflow.core.catalog.discovery import UNAVAILABLE, Discovery, Fault
-from vaultflow.core.catalog.shapes import Difference, Shape, differences, record_shape
+from vaultflow.core.catalog.shapes import Difference, Shape, differences, recorded_shape
 from vaultflow.core.catalog.subjects import Subject
 from vaultflow.core.catalog.versions import Snapshot
 from vaultflow.core.export.actions import Scope
-from vaultflow.core.formats.hop.elements import read_json
 from vaultflow.core.model.base import VaultflowError
 
 NO_BASELINE, NO_CONTRACT = "BASELINE_CONTRACT_MISSING", "WORKING_CONTRACT_MISSING"
@@ -38,10 +37,7 @@ class Comparison(NamedTuple):
 
 
 def is_detailed(scope: Scope) -> bool:
-    if scope.group is None:
-        return True
-    group = read_json(scope.group.at.file, "the group", scope.run.project.variables)
-    return group.flag("detailedDataTypeChecking", True)
+    return scope.group is None or scope.group.detailed_types
 
 
 def with_live(
@@ -72,10 +68,9 @@ def _recorded(
 ) -> Shape | Fault:
     """In a version, or else in the working catalog."""
     try:
-        if version is None:
-            return record_shape(subject.record, live=live)
-        if record := version.record(subject):
-            return record_shape(record, live=live)
+        file = version.file(subject) if version else subject.file
+        if version is None or file.is_file():
+            return recorded_shape(file, subject.scope.run.project.home, live=live)
         return Fault(kind, f"version '{version.tag}' has no record {subject.key}")
     except VaultflowError as failure:
         return Fault(kind, subject.scope.run.mask(str(failure.finding.but(remedy=""))))

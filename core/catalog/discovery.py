@@ -17,7 +17,7 @@ from vaultflow.core.feeds.typed import TypedReader
 from vaultflow.core.model.base import VaultflowError
 from vaultflow.core.model.feeds import Feed, Field, TableSource
 from vaultflow.core.model.sources import CsvSource, JsonSource, XmlSource
-from vaultflow.core.model.types import DataType, Kind, text
+from vaultflow.core.model.types import DataType, Family, Kind, text
 from vaultflow.core.sql.tables import Column, Keys, Relation, Table
 
 UNAVAILABLE, UNREADABLE = "SOURCE_UNAVAILABLE", "SOURCE_UNREADABLE"
@@ -111,7 +111,12 @@ def _sized(database: Database, columns: Sequence[Column]) -> tuple[ShapeField, .
     keeps_lengths = database.dialect.native(text(1)).length is not None
     limit = UNLIMITED if keeps_lengths else None
     return tuple(
-        ShapeField(column.name, declared_as(column.type, text_limit=limit), str(column.type))
+        ShapeField(
+            column.name,
+            declared_as(column.type, text_limit=limit),
+            str(column.type),
+            column.type.family is Family.OTHER,
+        )
         for column in columns
     )
 

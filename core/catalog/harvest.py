@@ -16,7 +16,7 @@ from vaultflow.core.export.actions import ActionResult, Scope, Sections
 from vaultflow.core.export.metrics import Row
 from vaultflow.core.formats.hop.types import kind_named
 from vaultflow.core.model.base import Value
-from vaultflow.core.model.feeds import TableSource
+from vaultflow.core.model.feeds import Source, TableSource
 from vaultflow.core.model.graph import source_reads
 from vaultflow.core.model.types import DataType
 from vaultflow.core.run.state import Run
@@ -175,15 +175,20 @@ def _table_of(subject: Subject) -> TableSource | None:
     )
 
 
+def _source_type(source: Source) -> str:
+    """Hop's word for it."""
+    word = type(source).__name__.removesuffix("Source").upper()
+    others = {"TABLE": "DATABASE", "QUERY": "DATABASE", "XML": "PIPELINE"}
+    return (others | {"JOIN": "COMPOSITE", "FREESQL": "COMPOSITE"}).get(word, word)
+
+
 def _subject_row(found: Comparison, levels: list[Level]) -> Row:
     subject, actual, table = found.subject, found.actual, _table_of(found.subject)
     keyless = _KEYLESS if isinstance(actual, Shape) and actual.keys is None else None
     return {
         "subject_key": subject.key,
         "catalog_connection": subject.scope.catalog_name,
-        "source_type": subject.record.text("dvSource/sourceType", "DATABASE")
-        if subject.feed
-        else None,
+        "source_type": _source_type(subject.feed.source) if subject.feed else None,
         "database_meta_name": table.connection if table else None,
         "schema_name": table.schema_name if table else None,
         "table_name": table.table if table else None,

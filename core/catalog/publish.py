@@ -105,7 +105,7 @@ class _Records:
             "origin": {
                 "modelType": origin,
                 "modelName": self.model.name,
-                "modelFilename": self.scope.portable(self.model.path),
+                "modelFilename": self.scope.run.project.home.portable(self.model.path),
                 "modelElementName": name,
                 "hopProject": self.scope.project_key,
             },
@@ -157,7 +157,7 @@ class _Records:
         content = {
             "modelLayer": self.layer,
             "modelName": model.name,
-            "modelFilename": scope.portable(model.path),
+            "modelFilename": scope.run.project.home.portable(model.path),
             "projectKey": scope.project_key,
             "tables": [
                 {

@@ -2,11 +2,16 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal, NamedTuple
 
-from vaultflow.core.formats.hop.elements import Element
-from vaultflow.core.formats.hop.feed_fields import record_fields
+from vaultflow.core.formats.hop.elements import read_json
+from vaultflow.core.formats.hop.feed_fields import foreign_keys, primary_key, record_fields
+from vaultflow.core.formats.hop.home import HopHome
 from vaultflow.core.formats.hop.types import HOP_TYPES, kind_named
+from vaultflow.core.formats.yaml.files import read_feed
+from vaultflow.core.model.feeds import Feed, Source
+from vaultflow.core.model.tables import is_yaml
 from vaultflow.core.model.types import DataType, Family, Kind, SqlType
 from vaultflow.core.sql.tables import ForeignKey, Keys
 
@@ -52,6 +57,8 @@ class ShapeField(NamedTuple):
     name: str
     type: DataType
     spelling: str = ""
+    # Such as a time of day, which Hop declares as a Date.
+    is_read_as_text: bool = False
 
 
 @dataclass(frozen=True)
@@ -61,37 +68,34 @@ class Shape:
     keys: Keys | None = None
 
 
-def record_shape(record: Element, *, live: bool) -> Shape:
-    """For a `live` comparison, fields have their names in the source."""
-    own = record_fields(record, csv=False)
-    names = {field.name: field.column if live else field.name for field in own}
+def recorded_shape(file: Path, home: HopHome, *, live: bool) -> Shape:
+    """Of a feed's file. For a `live` comparison, fields have their names in the source."""
+    if is_yaml(file):
+        # The feeds that it reads have no part in its own layout.
+        feed = read_feed(file, home, {Feed: lambda name, _: Feed(name=name, source=Source())})
+        own, primary, parents = feed.fields, feed.primary_key, feed.foreign_keys
+    else:
+        record = read_json(file, "the catalog record", home.variables)
+        own = record_fields(record, csv=False)
+        primary, parents = primary_key(record), foreign_keys(record)
+    names = {field.name.lower(): field.column if live else field.name for field in own}
     fields = []
     for field in own:
-        declared = field.type
+        declared = field.type.but(kind=field.type.kind or Kind.STRING)
         if declared.kind is Kind.STRING and (declared.length or not live):
             declared = declared.but(length=min(declared.length or UNLIMITED, UNLIMITED))
-        fields.append(ShapeField(names[field.name].strip(), declared, type_name(declared)))
-    listed = record.all("dvSource/fields") or record.all("physicalTable/fields")
-    primary = sorted(
-        (position, names[field.text("name")])
-        for field in listed
-        if (position := field.integer("primaryKeyPosition") or 0) > 0
-    )
-    by_constraint: dict[str, list[Element]] = {}
-    for entry in sorted(listed, key=lambda entry: entry.integer("fkPosition") or 0):
-        if parent := entry.text("fkReferencedTable"):
-            by_constraint.setdefault(entry.text("fkConstraintName", parent), []).append(entry)
+        fields.append(ShapeField(names[field.name.lower()].strip(), declared, type_name(declared)))
     foreign = tuple(
         ForeignKey(
-            name,
-            tuple(names[part.text("name")] for part in parts),
-            parts[0].text("fkReferencedTable"),
-            parts[0].optional("fkReferencedSchema"),
-            tuple(part.text("fkReferencedColumn") for part in parts),
+            key.constraint or key.parent,
+            tuple(names[name.lower()] for name in key.fields),
+            key.parent,
+            key.parent_schema,
+            key.parent_columns,
         )
-        for name, parts in by_constraint.items()
+        for key in parents
     )
-    return Shape(tuple(fields), Keys(tuple(name for _, name in primary), foreign))
+    return Shape(tuple(fields), Keys(tuple(names[name.lower()] for name in primary), foreign))
 
 
 class Difference(NamedTuple):
@@ -112,6 +116,8 @@ def differences(expected: Shape, actual: Shape, *, detailed: bool) -> Iterator[D
         wanted = _shown(field.type)
         if (other := found.get(field.name.lower())) is None:
             yield Difference("FIELD_REMOVED", "WARNING", field.name, wanted)
+        elif other.is_read_as_text and field.type.kind is Kind.STRING:
+            continue
         elif signature := "; ".join(_type_changes(field.type, other.type, detailed)):
             shown = _shown(other.type)
             yield Difference("FIELD_TYPE_CHANGED", "WARNING", field.name, wanted, shown, signature)

@@ -1,20 +1,24 @@
 """The catalog sources that a group's loads read."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from vaultflow.core.export.actions import Scope
 from vaultflow.core.formats.hop.catalog import catalog_root, record_path, sources_namespace
-from vaultflow.core.formats.hop.elements import Element, read_json
+from vaultflow.core.formats.hop.elements import read_json
+from vaultflow.core.formats.hop.feed_fields import acknowledgements
+from vaultflow.core.formats.yaml.files import FEEDS_FOLDER
 from vaultflow.core.model.base import Finding, VaultflowError
 from vaultflow.core.model.dimensional import DimensionalModel, SourcedTable
 from vaultflow.core.model.dimensional_sources import RecordRows
 from vaultflow.core.model.feeds import Feed
 from vaultflow.core.model.lineage import Spot
 from vaultflow.core.model.lineage_nodes import feed_id
-from vaultflow.core.model.tables import Model, ModelTable
+from vaultflow.core.model.tables import Model, ModelTable, is_yaml
+from vaultflow.core.model.variables import Variables
 from vaultflow.core.model.vault import VaultModel, VaultTable
 
 
@@ -30,11 +34,14 @@ class Subject:
 
     @cached_property
     def key(self) -> str:
+        if is_yaml(self.file):
+            return f"{FEEDS_FOLDER}/{self.file.stem}"
         return self.scope.record_key(self.file)
 
-    @cached_property
-    def record(self) -> Element:
-        return read_json(self.file, "the catalog record", self.scope.run.project.variables)
+    @property
+    def file_name(self) -> str:
+        """In a version's folder."""
+        return self.key + self.file.suffix
 
     def spot(self, name: str | None = None) -> Spot:
         """Of a field, by its own name or its name in the source."""
@@ -48,11 +55,11 @@ class Subject:
 
     def acknowledged(self) -> set[str]:
         """An acknowledgement counts only with a comment."""
-        try:
-            listed = self.record.all("validationAcknowledgements")
-        except VaultflowError:
-            return set()
-        return {entry.text("issueId") for entry in listed if entry.text("comment")}
+        listed = self.feed.acknowledged if self.feed else {}
+        if not self.feed and not is_yaml(self.file):
+            with suppress(VaultflowError):
+                listed = acknowledgements(read_json(self.file, "the record", Variables()))
+        return {issue for issue, comment in listed.items() if comment}
 
 
 def subjects(scope: Scope) -> list[Subject]:
@@ -74,6 +81,8 @@ def _read_by(scope: Scope, model: Model, table: ModelTable) -> Iterator[Subject]
     def subject(rows: RecordRows, feed: Feed | None, problem: Finding | None) -> Subject:
         if feed and feed.at:
             return Subject(scope, rows.record, feed.at.file, feed, None)
+        if file := project.feed_files.get(rows.record):
+            return Subject(scope, rows.record, file, None, problem)
         root = catalog_root(project.home, rows.catalog or model.settings.catalog, table.at)
         place = rows.namespace or sources_namespace(project.home, root, project.options.project_key)
         file = record_path(root, place, rows.record, table.at)

@@ -12,8 +12,10 @@ from pathlib import Path
 from vaultflow.core.catalog.records import Record, encoded
 from vaultflow.core.catalog.subjects import Subject, subjects
 from vaultflow.core.export.actions import ActionResult, Scope, Sections, write_files
-from vaultflow.core.formats.hop.elements import Element, read_bytes, read_json
+from vaultflow.core.formats.files import read_bytes
+from vaultflow.core.formats.hop.elements import Element, read_json
 from vaultflow.core.model.base import Location, Value, VaultflowError, choices
+from vaultflow.core.model.sources import IcebergSource
 from vaultflow.core.run.state import Run
 
 MAX_TAG_LENGTH = 100
@@ -96,12 +98,11 @@ class Snapshot:
     def __init__(self, tag: str, folder: Path, entry: Element) -> None:
         self.tag, self.folder, self._entry = tag, folder, entry
 
-    def record(self, subject: Subject) -> Element | None:
-        file = self.folder / f"{subject.key}.json"
-        return read_json(file, "the record", self._entry.variables) if file.is_file() else None
+    def file(self, subject: Subject) -> Path:
+        return self.folder / subject.file_name
 
     def warnings(self) -> list[str]:
-        files = self.folder.rglob("*.json")
+        files = (file for file in self.folder.rglob("*") if file.suffix in (".json", ".yaml"))
         found = {
             file.relative_to(self.folder).as_posix(): read_bytes(file, "record") for file in files
         }
@@ -129,7 +130,7 @@ def tag_version(run: Run, tag: str, description: str = "") -> TagResult:
         raise VaultflowError(
             run.mask(problem_found.problem), problem_found.remedy, problem_found.at
         )
-    contents = {f"{subject.key}.json": read_bytes(subject.file, "record") for subject in sources}
+    contents = {subject.file_name: read_bytes(subject.file, "record") for subject in sources}
     entry = _entry(scope, tag, description, contents)
     folder = versions.folder / "snapshots" / entry["snapshotId"]
     with versions.locked():
@@ -152,7 +153,7 @@ def tag_version(run: Run, tag: str, description: str = "") -> TagResult:
 def _entry(scope: Scope, tag: str, description: str, contents: dict[str, bytes]) -> Record:
     created = f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%S.%f}"[:-3] + "Z"
     slug = re.sub(r"[^a-z0-9._-]+", "-", tag.lower())
-    keys, user = sorted(name.removesuffix(".json") for name in contents), "vaultflow"
+    keys, user = sorted(name.rpartition(".")[0] for name in contents), "vaultflow"
     with suppress(OSError, KeyError):  # A container's user may have no name.
         user = getpass.getuser()
     return {
@@ -192,10 +193,15 @@ def _content_hash(contents: dict[str, bytes]) -> str:
 
 def _literal_keys(sources: list[Subject]) -> Iterator[str]:
     for subject in sources:
-        for key in ("s3AccessKey", "s3SecretKey"):
-            written = subject.record.text(f"physicalIcebergTable/{key}")
-            if written and not subject.record.variables.names_behind(written):
+        if not (subject.feed and isinstance(source := subject.feed.source, IcebergSource)):
+            continue
+        content = read_bytes(subject.file, "record").decode(errors="replace")
+        for name, key in (
+            ("s3AccessKey", source.s3_access_key),
+            ("s3SecretKey", source.s3_secret_key),
+        ):
+            if key and (key.get_secret_value() in content or "Encrypted " in content):
                 yield (
-                    f"feed '{subject.name}' holds its {key} as text, and now so does the version; "
+                    f"feed '{subject.name}' holds its {name} as text, and now so does the version; "
                     "give it through a variable, and change the key"
                 )

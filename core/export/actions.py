@@ -119,11 +119,6 @@ class Scope:
             return key or project.folder.name
         return sources_namespace(project.home, self.catalog, key).split("/", 1)[1].rsplit("/", 1)[0]
 
-    def portable(self, path: Path) -> str:
-        with suppress(ValueError):
-            return f"${{PROJECT_HOME}}/{path.relative_to(self.run.project.folder).as_posix()}"
-        return path.as_posix()
-
     @cached_property
     def _catalogs(self) -> list[Path]:
         home, roots = self.run.project.home, []

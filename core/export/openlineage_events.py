@@ -86,7 +86,7 @@ class Events:
             base.RunFacet,
             modelLayer=model.layer.upper(),
             modelName=model.name,
-            modelFilename=scope.portable(model.path),
+            modelFilename=scope.run.project.home.portable(model.path),
             tableType=table_type(table),
             logicalName=node.name,
             physicalTableName=self._name(node.id)[1],

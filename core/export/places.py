@@ -34,10 +34,13 @@ def _of_source(scope: Scope, source: Source) -> dict[str, str | None]:
         case QuerySource():
             return {"connection": source.connection}
         case FileSource(file=str(file)):
-            return {"folder": scope.portable(Path(file).parent), "file": Path(file).name}
+            return {
+                "folder": scope.run.project.home.portable(Path(file).parent),
+                "file": Path(file).name,
+            }
         case FileSource():
             masks = {"includeFileMask": source.include, "excludeFileMask": source.exclude}
-            return {"folder": scope.portable(Path(source.folder or ""))} | masks
+            return {"folder": scope.run.project.home.portable(Path(source.folder or ""))} | masks
         case IcebergSource():
             uri = without_credentials(source.catalog_uri)
             return {"catalogUri": uri, "namespace": source.namespace, "table": source.table}

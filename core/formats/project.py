@@ -6,29 +6,28 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from vaultflow.core.engines.session import Address
+from vaultflow.core.formats.environments import project_variables
 from vaultflow.core.formats.hop import metadata
-from vaultflow.core.formats.hop.home import HopHome
+from vaultflow.core.formats.hop.business_libraries import read_macro_library
+from vaultflow.core.formats.hop.home import CONFIG_FILE, HopHome, read_config
 from vaultflow.core.formats.options import OPTIONS_FILE, read_options
+from vaultflow.core.formats.registry import Registry
+from vaultflow.core.formats.yaml.files import feed_files, read_model
 from vaultflow.core.model.base import Location, VaultflowError, choices
-from vaultflow.core.model.connections import Connection, TypeMapping
+from vaultflow.core.model.connections import Connection, TypeMapping, passwords_in
 from vaultflow.core.model.groups import Group
 from vaultflow.core.model.metrics import MetricsProfile
 from vaultflow.core.model.secrets import Secrets
-from vaultflow.core.model.tables import Layer, Model
-
-if TYPE_CHECKING:
-    from sqlalchemy import URL
+from vaultflow.core.model.tables import Layer, Model, is_yaml
 
 M = TypeVar("M", bound=Model)
 
-_GROUPS, _CONNECTIONS, _MAPPINGS = "resource-definition-group", "rdbms", "target-type-mapping"
-_SECRET_NAME = re.compile(
-    r"(secret|password|access_?key|secret_?key|api_?key|token)$", re.IGNORECASE
-)
-_PROFILES = "execution-metrics-profile"
+HopReader = Callable[[Path, HopHome, Location | None], M]
+
+SECRET_NAME = re.compile(r"(secret|password|access_?key|secret_?key|api_?key|token)$", re.I)
 
 
 class Project:
@@ -38,16 +37,46 @@ class Project:
         variables: Mapping[str, str] | None = None,
         environments: Sequence[str] = (),
     ) -> None:
-        self.home = HopHome(Path(folder), variables or {}, environments)
-        self.folder, self.variables = self.home.folder, self.home.variables
-        self.options_at = Location(file=self.folder / OPTIONS_FILE)
-        self.options = read_options(self.options_at.file)
+        self.folder = folder = Path(folder).expanduser().resolve()
+        if not any((folder / name).exists() for name in (OPTIONS_FILE, CONFIG_FILE, "metadata")):
+            raise VaultflowError(
+                f"{folder} is not a project: it has no {OPTIONS_FILE}, {CONFIG_FILE} or metadata",
+                "Name the project's folder with --project, or make one with `vaultflow init`.",
+            )
+        self.options_at = Location(file=folder / OPTIONS_FILE)
+        self.options = own = read_options(self.options_at.file)
+        config = read_config(folder)
+        self.variables = project_variables(config, own.variables, environments, variables or {})
+        self.home = home = HopHome(config, self.variables, own.catalogs)
+        self.groups = Registry(
+            home, "group", own.groups, "resource-definition-group", metadata.read_group
+        )
+        self.connections = Registry(
+            home, "connection", own.connections, "rdbms", metadata.read_connection
+        )
+        self.type_mappings = Registry(
+            home,
+            "type mapping",
+            own.type_mappings,
+            "target-type-mapping",
+            metadata.read_type_mapping,
+        )
+        self.metrics_profiles = Registry(
+            home,
+            "metrics profile",
+            own.metrics_profiles,
+            "execution-metrics-profile",
+            metadata.read_metrics_profile,
+        )
+        self.macro_libraries = Registry(
+            home, "macro library", own.macro_libraries, "jinja-macro-library", read_macro_library
+        )
         self.secrets = Secrets()
         for name in self.secret_variables:
             self.secrets.add(self.variables.values.get(name))
         self._models: dict[Path, Model] = {}
         self._opening: list[Path] = []
-        self._read: dict[tuple[Path, object], Any] = {}
+        self._read: dict[Path, Any] = {}
 
     # Models
 
@@ -56,17 +85,34 @@ class Project:
         path = self.home.path(text)
         return Path(text).resolve() if not path.exists() and Path(text).is_file() else path
 
-    def read(
-        self, path: Path, reader: Callable[[Path, HopHome, Location | None], M], at: Location | None
-    ) -> M:
-        """A model with its variables expanded and its options applied, but nothing resolved."""
-        if (path, reader) not in self._read:
-            self._read[path, reader] = self.variables.expand_all(reader(path, self.home, at))
-        model: M = self._read[path, reader]
+    def model_files(self) -> list[Path]:
+        """Those under the project's folder, but outside hidden ones."""
+        found: list[Path] = []
+        for folder, below, names in os.walk(self.folder):
+            below[:] = [name for name in below if not name.startswith(".")]
+            found += [Path(folder, n) for n in names if Layer.of(n) and not n.startswith(".")]
+        return sorted(found)
+
+    def written(self, path: Path, cls: type[M], read_hop: HopReader[M], at: Location | None) -> M:
+        """A model with its options applied, and its variables unexpanded."""
+        if not is_yaml(path):
+            model = read_hop(path, self.home, at)
+        elif Layer.of(path) is cls.layer:
+            model = read_model(cls, path, self.home, at)
+        else:
+            problem = f"{path.name} is not a {cls.layer.label} model"
+            raise VaultflowError(problem, f"Name a file that ends in {cls.layer.yaml_suffix}.", at)
         options = self.options.models.get(path.name)
         if options and options.target_schema:
-            schema = self.variables.expand(options.target_schema, self.options_at)
-            model = model.but(settings=model.settings.but(schema_name=schema))
+            return model.but(settings=model.settings.but(schema_name=options.target_schema))
+        return model
+
+    def read(self, path: Path, cls: type[M], read_hop: HopReader[M], at: Location | None) -> M:
+        """A model with its variables expanded, but nothing resolved."""
+        if not isinstance(model := self._read.get(path), cls):
+            model = self._read[path] = self.variables.expand_all(
+                self.written(path, cls, read_hop, at)
+            )
         return model
 
     def opened(self, path: Path, at: Location | None, resolve: Callable[[], M]) -> M:
@@ -84,59 +130,77 @@ class Project:
                 self._opening.pop()
         return self._models[path]  # type: ignore[return-value]
 
+    @cached_property
+    def feed_files(self) -> dict[str, Path]:
+        return feed_files(self.folder)
+
     # Groups
 
     def group_names(self) -> list[str]:
-        return self.home.names(_GROUPS)
+        return self.groups.names()
 
     def group(self, name: str) -> Group:
-        name = self.variables.expand(name)
-        return metadata.read_group(self.home.require(_GROUPS, name, "group", None))
+        return self.groups.require(self.variables.expand(name))
 
     def group_paths(self, group: Group) -> list[Path]:
-        """The group's model files in load order."""
+        """The group's model files in load order: layer by layer, and within one as listed."""
         paths: list[Path] = []
-        for layer in Layer:
-            for entry in group.models.get(layer, ()):
-                path = self.home.path(entry, at=group.at)
-                listed = f"group '{group.name}' lists {entry}"
-                if path.suffix.lower() == ".json":
-                    remedy = "A group lists model files; they name the feeds. Remove the entry."
-                    raise VaultflowError(f"{listed}, which is a catalog record", remedy, group.at)
-                if path.suffix.lower() != layer.suffix:
-                    remedy = f"That list takes {layer.suffix} files. Move or remove the entry."
-                    raise VaultflowError(f"{listed} as a {layer.label} model", remedy, group.at)
-                if path in paths:
-                    raise VaultflowError(f"{listed} twice", "Remove one entry.", group.at)
-                paths.append(path)
-        return paths
+        named = [self.home.path(e, at=group.at) for e in group.models if "*" not in e]
+        for entry in group.models:
+            path, listed = self.home.path(entry, at=group.at), f"group '{group.name}' lists {entry}"
+            if "*" in entry:
+                paths += [file for file in self._matches(path) if file not in (*paths, *named)]
+                continue
+            if path.suffix.lower() == ".json":
+                remedy = "A group lists model files; they name the feeds. Remove the entry."
+                raise VaultflowError(f"{listed}, which is a catalog record", remedy, group.at)
+            if not Layer.of(path):
+                suffixes = ", ".join(suffix for layer in Layer for suffix in layer.suffixes)
+                remedy = f"A model's name ends in one of {suffixes}."
+                raise VaultflowError(f"{listed}, which is not a model file", remedy, group.at)
+            if path in paths:
+                raise VaultflowError(f"{listed} twice", "Remove one entry.", group.at)
+            paths.append(path)
+        return [path for layer in Layer for path in paths if Layer.of(path) is layer]
+
+    def _matches(self, pattern: Path) -> list[Path]:
+        """Every file that a pattern matches counts, so a misnamed model is not passed over."""
+        found = [f for f in sorted(pattern.parent.glob(pattern.name)) if f.name[0] != "."]
+        for file in (file for file in found if not Layer.of(file)):
+            problem = f"a group's pattern {pattern.name} matches this file, which is not a model"
+            remedy = "End its name in .dv.yaml, .bv.yaml or .dm.yaml, or move it."
+            raise VaultflowError(problem, remedy, Location(file=file))
+        if not found:
+            problem = f"a group's pattern {pattern.name} matches no file in {pattern.parent}"
+            raise VaultflowError(
+                problem, "Correct it. Only a file's name takes *.", self.options_at
+            )
+        return found
 
     # Connections
 
-    def connection_names(self) -> list[str]:
-        return self.home.names(_CONNECTIONS)
-
     def connection(self, name: str) -> Connection | None:
-        found = self.home.find(_CONNECTIONS, name)
-        return metadata.read_connection(found) if found else None
+        return self.connections.find(name)
 
     @cached_property
     def secret_variables(self) -> frozenset[str]:
         """The variables that a password uses, and the project's that are named like one."""
-        own = self.variables.values.keys() - os.environ.keys()
-        from_passwords = {name for name in own if _SECRET_NAME.search(name)}
-        for name in self.connection_names():
+        values = self.variables.values
+        found = {name for name in values.keys() - os.environ.keys() if SECRET_NAME.search(name)}
+        for name in self.connections.names():
             with suppress(VaultflowError):  # A broken connection fails the run that uses it.
-                if connection := self.connection(name):
-                    from_passwords |= self.variables.names_behind(connection.secret_text)
-        return frozenset(from_passwords)
+                connection = self.connections.require(name)
+                found |= self.variables.names_behind(connection.secret_text)
+                in_url = self.variables.names_behind(connection.url)
+                found |= {part for part in in_url if any(passwords_in(values.get(part, "")))}
+        return frozenset(found)
 
     def address(self, name: str, block: Address | None, at: Location | None = None) -> Address:
         """The environment's URL, else the block, else the project's own definition.
 
         The project's preferred schema and name case hold whichever says where the database is.
         """
-        from vaultflow.core.formats.hop.jdbc import environment_variable, to_url
+        from vaultflow.core.formats.hop.jdbc import environment_variable, parse_url, to_url
 
         defined, variable = self.connection(name), environment_variable(name)
         if text := os.environ.get(variable):
@@ -144,14 +208,14 @@ class Project:
         elif block:
             found = block
         elif defined:
-            defined = self.variables.expand_all(defined)
+            defined = self.variables.expand_all(defined.with_password_apart())
             self.secrets.add(defined.password.removeprefix("Encrypted "))
             self.secrets.add(defined.on_connect)
             seed = self.variables.values.get("HOP_TWO_WAY_PASSWORD_ENCODER_SEED")
             url, schema = to_url(defined, self.folder, seed)
             found = Address(name, url, {}, defined.on_connect, schema, at=defined.at)
         else:
-            remedy = choices(name, self.connection_names(), "connections")
+            remedy = choices(name, self.connections.names(), "connections")
             problem = f"there is no connection '{name}'"
             raise VaultflowError(problem, f"{remedy} Or give its URL in {variable}.", at)
         self.secrets.add(found.url.password)
@@ -163,33 +227,12 @@ class Project:
         return found.preferring(preferred or found.schema, defined.name_case)
 
     def metrics_profile(self, name: str) -> MetricsProfile:
-        file = self.home.require(_PROFILES, self.variables.expand(name), "metrics profile", None)
-        return self.variables.expand_all(metadata.read_metrics_profile(file), file.at)
+        return self.variables.expand_all(self.metrics_profiles.require(self.variables.expand(name)))
 
     def type_mapping(self, named: str | None, target: str) -> TypeMapping | None:
         named = named or self.variables.values.get("DATAVAULT_TARGET_TYPE_MAPPING")
-        names = [self.variables.expand(named)] if named else self.home.names(_MAPPINGS)
-        files = [self.home.require(_MAPPINGS, name, "type mapping", None) for name in names]
+        names = [self.variables.expand(named)] if named else self.type_mappings.names()
+        mappings = [self.type_mappings.require(name) for name in names]
         if not named:
-            files = [f for f in files if f.text("targetDatabase").lower() == target.lower()]
-        if len(files) != 1:
-            return None
-        return self.variables.expand_all(metadata.read_type_mapping(files[0]), files[0].at)
-
-
-def parse_url(text: str, variable: str) -> "URL":
-    from sqlalchemy import make_url
-    from sqlalchemy.exc import ArgumentError
-
-    try:
-        url = make_url(text)
-        # The rest of a password with a bare @ would be taken for the host, and shown as such.
-        if "@" in (url.host or "") or (url.password and text.split(":", 2)[2].count("@") > 1):
-            raise ValueError
-    except (ArgumentError, ValueError):
-        raise VaultflowError(
-            f"{variable} does not hold a database URL",
-            "Write it as postgresql://user:password@host/database, with the password "
-            "URL-encoded, or as duckdb:///file.",
-        ) from None
-    return url.set(drivername="postgresql") if url.drivername == "postgres" else url
+            mappings = [own for own in mappings if own.target.lower() == target.lower()]
+        return self.variables.expand_all(mappings[0]) if len(mappings) == 1 else None

@@ -1,17 +1,34 @@
 """What every part of the Model shares: frozen values, locations, findings and the error type."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
 from difflib import get_close_matches
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any, Self, cast
+from typing import Annotated, Any, ClassVar, Self, cast
 
 from pydantic import BaseModel, ConfigDict
 
 
+@dataclass(frozen=True)
+class Form:
+    """How a person writes a value in YAML. A subclass adds to the forms of its bases."""
+
+    # The key that a bare text or list stands for.
+    short: str = ""
+    # For a key that is left out: its value, from the keys before it, and that rule in words.
+    usual: Mapping[str, tuple[Callable[[Mapping[str, Any]], Any], str]] = field(
+        default_factory=dict
+    )
+    # The keys that a generated file states even when they have their usual values.
+    stated: tuple[str, ...] = ()
+
+
 class Value(BaseModel):
+    """The comment above a field is its description in the JSON Schema and the YAML reference."""
+
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+    form: ClassVar[Form] = Form()
 
     def but(self, **changes: Any) -> Self:
         """A changed copy, without what `cached_property` remembered about this one."""
@@ -25,6 +42,11 @@ class ExpandedOnUse:
 
 
 Late = Annotated[str, ExpandedOnUse()]
+
+
+@dataclass(frozen=True)
+class ForAll:
+    """Marks a mapping whose key "" stands for all others. YAML may give just that one's value."""
 
 
 class Location(Value):

@@ -7,10 +7,10 @@ from typing import ClassVar, Literal, NamedTuple, TypeVar
 
 from pydantic import Field
 
-from vaultflow.core.model.base import Late, Location, Value, VaultflowError, choices
+from vaultflow.core.model.base import Form, Late, Location, Value, VaultflowError, choices
 from vaultflow.core.model.graph import source_reads, tables_in
+from vaultflow.core.model.macros import Macros
 from vaultflow.core.model.tables import Layer, Model, ModelSettings, ModelTable, TableId, table_id
-from vaultflow.core.model.templates import Macros
 from vaultflow.core.model.types import DataType
 from vaultflow.core.model.vault import (
     Attribute,
@@ -72,6 +72,8 @@ class FieldMapping(Value):
 
 
 class Calculation(Value):
+    form = Form(short="expression")
+
     name: str
     expression: Late
     type: DataType = DataType()

@@ -2,20 +2,30 @@
 
 import re
 from fnmatch import fnmatchcase
-from typing import Literal
+from typing import Literal, Self
+from urllib.parse import unquote
 
 from pydantic import Field
 
-from vaultflow.core.model.base import Location, Value
+from vaultflow.core.model.base import Form, Location, Value
 from vaultflow.core.model.types import DataType, Kind
+
+# The password of a URL, before its host or among its options.
+URL_PASSWORD = re.compile(r"(://[^/:@]*:)([^/]*)(?=@)|(password=|pwd=)([^&;]*)", re.IGNORECASE)
+
+
+def passwords_in(text: str) -> list[str]:
+    return [found[2] or found[4] or "" for found in URL_PASSWORD.finditer(text)]
 
 
 class Connection(Value):
     """Either `url` or the parts before it say where the database is."""
 
+    form = Form(short="url")
+
     name: str
     at: Location
-    driver: str
+    driver: str = ""
     host: str = ""
     port: str = ""
     database: str = ""
@@ -32,9 +42,16 @@ class Connection(Value):
     @property
     def secret_text(self) -> str:
         """The parts of the definition that are a password."""
-        in_url = re.findall(r"password=([^&;]*)", self.url, re.IGNORECASE)
         in_options = [value for key, value in self.options.items() if "password" in key.lower()]
-        return " ".join([self.password, *in_url, *in_options])
+        return " ".join([self.password, *passwords_in(self.url), *in_options])
+
+    def with_password_apart(self) -> Self:
+        """So that a variable in a URL's password need not be URL-encoded."""
+        found = None if self.driver else URL_PASSWORD.search(self.url)
+        if not (found and found[2]):
+            return self
+        url = self.url[: found.end(1) - 1] + self.url[found.end() :]
+        return self.but(url=url, password=self.password or unquote(found[2]))
 
 
 class TypeRule(Value):

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from datetime import date, datetime, time, timedelta
 from typing import TYPE_CHECKING, Any
 
-from vaultflow.core.model.base import Value, VaultflowError, choices
+from vaultflow.core.model.base import Form, Value, VaultflowError, choices
 from vaultflow.core.model.feeds import GeneratedSource
 from vaultflow.core.model.types import FLOAT, DataType, Kind, SqlType
 
@@ -62,6 +62,8 @@ def usual_fields() -> tuple[DateField, ...]:
 
 class Calendar(Value):
     """The offsets turn a day into its fiscal day. With no `reference`, it is the load's day."""
+
+    form = Form(usual={"fields": (lambda _: usual_fields(), "eleven usual ones")})
 
     start: date = date(2000, 1, 1)
     end: date = date(2030, 12, 31)

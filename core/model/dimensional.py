@@ -9,7 +9,7 @@ from typing import ClassVar, Literal, NamedTuple, TypeVar
 
 from pydantic import Field
 
-from vaultflow.core.model.base import Finding, Value, VaultflowError, choices
+from vaultflow.core.model.base import Finding, Form, Value, VaultflowError, choices
 from vaultflow.core.model.date_generator import Calendar
 from vaultflow.core.model.dimensional_sources import (
     FactRows,
@@ -54,6 +54,8 @@ class Policy(StrEnum):
 
 
 class DimensionAttribute(Value):
+    form = Form(short="policy")
+
     name: str
     field: str | None = None
     policy: Policy = Policy.OVERWRITE
@@ -71,6 +73,16 @@ class DimensionAttribute(Value):
 
 class DimensionKey(Value):
     """A column that holds the key of a dimension."""
+
+    form = Form(
+        short="dimension",
+        usual={
+            "column": (
+                lambda keys: f"{keys['dimension'].removeprefix('dim_')}_key",
+                "`x_key` for `dim_x`",
+            )
+        },
+    )
 
     dimension: str
     column: str

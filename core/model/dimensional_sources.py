@@ -5,7 +5,7 @@ from datetime import date, datetime
 from decimal import Decimal
 from typing import Literal, NamedTuple
 
-from vaultflow.core.model.base import Late, Location, Value
+from vaultflow.core.model.base import Form, Late, Location, Value
 from vaultflow.core.model.variables import Variables
 
 # What a query's own syntax keeps a parameter out of: text, quoted names and comments.
@@ -14,6 +14,8 @@ _QUOTED = r"""'[^']*'|"[^"]*"|--[^\n]*|/\*.*?\*/|\$(?P<tag>\w*)\$.*?\$(?P=tag)\$
 
 class SqlRows(Value):
     """With no `connection`, it runs on the model's source connection, or else on its target."""
+
+    form = Form(short="sql")
 
     sql: Late
     connection: str | None = None

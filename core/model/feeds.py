@@ -1,8 +1,8 @@
 """Feeds: named rows that come from outside a model, and where they are read."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from vaultflow.core.model.base import Late, Location, Value
+from vaultflow.core.model.base import ExpandedOnUse, Form, Late, Location, Value
 from vaultflow.core.model.types import DataType, SqlType
 
 
@@ -21,7 +21,7 @@ class TableSource(Source):
 
 
 class QuerySource(Source):
-    """A query in its connection's own dialect, with its variables already expanded."""
+    """A query in its connection's own dialect."""
 
     connection: str
     sql: Late
@@ -50,6 +50,8 @@ class Format(Value):
 
 
 class Field(Value):
+    form = Form(short="type")
+
     name: str
     type: DataType = DataType()
     source_name: str | None = None
@@ -61,12 +63,24 @@ class Field(Value):
         return self.source_name or self.name
 
 
+class ParentKey(Value):
+    """A foreign key of the source: these `fields` hold a key of the table `parent`."""
+
+    fields: tuple[str, ...]
+    parent: str
+    parent_columns: tuple[str, ...]
+    parent_schema: str | None = None
+    constraint: str | None = None
+
+
 class Feed(Value):
     """With no `fields`, the feed has whatever columns its source has, in their own types."""
 
     name: str
     source: Source
     fields: tuple[Field, ...] = ()
+    primary_key: tuple[str, ...] = ()
+    foreign_keys: tuple[ParentKey, ...] = ()
     record_source: str | None = None
     record_source_field: str | None = None
     group: str | None = None
@@ -75,6 +89,7 @@ class Feed(Value):
     timestamp: str | None = None
     allow_empty: bool = False
     dated_snapshots: bool = False
+    acknowledged: Annotated[dict[str, str], ExpandedOnUse()] = {}
     at: Location | None = None
 
     def field(self, name: str) -> Field | None:

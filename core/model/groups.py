@@ -1,11 +1,13 @@
 """A resource definition group: the model files that load together."""
 
-from vaultflow.core.model.base import Location, Value
-from vaultflow.core.model.tables import Layer
+from vaultflow.core.model.base import Form, Location, Value
 
 
 class Group(Value):
+    form = Form(short="models")
+
     name: str
     at: Location
-    models: dict[Layer, tuple[str, ...]]
+    models: tuple[str, ...]
     catalog: str | None = None
+    detailed_types: bool = True

@@ -1,8 +1,13 @@
-"""What `vaultflow.yaml` says: the things that Hop's files have no place for."""
+"""What `vaultflow.yaml` says: a YAML project's own definitions, and additions to Hop's files."""
 
 from typing import Any, Literal
 
 from vaultflow.core.model.base import Value
+from vaultflow.core.model.connections import Connection, TypeMapping
+from vaultflow.core.model.feeds import Source
+from vaultflow.core.model.groups import Group
+from vaultflow.core.model.macros import Macros
+from vaultflow.core.model.metrics import MetricsProfile
 
 
 class ModelOptions(Value):
@@ -15,8 +20,8 @@ class FeedOptions(Value):
     # Whether all rows of one timestamp are a whole snapshot, which status tracking needs to know.
     dated_snapshots: bool = False
     allow_empty: bool = False
-    # The keys of a source, which takes the place of the one in the catalog.
-    replacement: dict[str, Any] | None = None
+    # A source that takes the place of the one in the catalog.
+    replacement: Source | None = None
 
 
 class TableOptions(Value):
@@ -37,14 +42,20 @@ class Schedule(Value):
 
 class DeploymentOptions(Value):
     schedules: tuple[Schedule, ...] = ()
+    work_pool: str | None = None
     parameters: dict[str, Any] = {}
 
 
 class ProjectOptions(Value):
-    """`models` is keyed by file name, `tables` by logical name, `deployments` by `flow/name`."""
-
     project_key: str | None = None
     time_zone: str = "UTC"
+    variables: dict[str, str] = {}
+    connections: dict[str, Connection] = {}
+    groups: dict[str, Group] = {}
+    catalogs: dict[str, str] = {}
+    type_mappings: dict[str, TypeMapping] = {}
+    metrics_profiles: dict[str, MetricsProfile] = {}
+    macro_libraries: dict[str, Macros] = {}
     models: dict[str, ModelOptions] = {}
     feeds: dict[str, FeedOptions] = {}
     tables: dict[str, TableOptions] = {}

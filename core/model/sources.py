@@ -88,7 +88,7 @@ class JoinedTable(Value):
 
 
 class JoinSource(Source):
-    """The first table drives. `where` is SQL over the aliases, with its variables expanded."""
+    """The first table drives. `where` is SQL over the aliases."""
 
     tables: tuple[JoinedTable, ...]
     columns: dict[str, AliasedColumn]
@@ -99,7 +99,7 @@ class JoinSource(Source):
 
 
 class FreeSqlSource(Source):
-    """A query over other feeds by their names, with its variables expanded."""
+    """A query over other feeds by their names."""
 
     sql: Late
     feeds: tuple[Feed, ...]

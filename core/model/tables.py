@@ -7,7 +7,7 @@ from typing import ClassVar, NamedTuple
 
 from pydantic import Field
 
-from vaultflow.core.model.base import Finding, Location, Value
+from vaultflow.core.model.base import Finding, Form, Location, Value
 from vaultflow.core.model.feeds import Feed
 
 
@@ -16,13 +16,37 @@ class Layer(StrEnum):
     BUSINESS_VAULT = "bv"
     DIMENSIONAL = "dm"
 
+    @classmethod
+    def of(cls, path: str | Path) -> "Layer | None":
+        """The layer that a file's name says, if it is a model's."""
+        name = str(path).lower()
+        return next((layer for layer in cls if name.endswith(layer.suffixes)), None)
+
     @property
     def suffix(self) -> str:
+        """Of Hop's files."""
         return {"dv": ".hdv", "bv": ".hbv", "dm": ".hdm"}[self]
+
+    @property
+    def yaml_suffix(self) -> str:
+        return f".{self}.yaml"
+
+    @property
+    def suffixes(self) -> tuple[str, ...]:
+        return self.yaml_suffix, self.suffix
 
     @property
     def label(self) -> str:
         return {"dv": "Data Vault", "bv": "Business Vault", "dm": "dimensional"}[self]
+
+
+def is_yaml(path: Path) -> bool:
+    return path.suffix.lower() == ".yaml"
+
+
+def model_stem(path: Path) -> str:
+    """A model file's name without its suffix, which in YAML has two parts."""
+    return Path(path.stem).stem if is_yaml(path) else path.stem
 
 
 class TableId(NamedTuple):
@@ -51,6 +75,8 @@ class LoadCycle(Value):
 class ModelSettings(Value):
     """What every layer's configuration says."""
 
+    form = Form(usual={"target": (lambda _: "Vault", "`Vault`")}, stated=("target",))
+
     target: str = ""
     schema_name: str | None = None
     catalog: str | None = None
@@ -63,6 +89,7 @@ class ModelTable(Value):
     """`name` is what other tables call it; `table_name` is its name in the database."""
 
     kind: ClassVar[str]
+    form = Form(usual={"table_name": (lambda keys: keys["name"], "its name")})
 
     name: str
     table_name: str
@@ -80,6 +107,10 @@ class Model(Value):
     """
 
     layer: ClassVar[Layer]
+    form = Form(
+        usual={"name": (lambda keys: model_stem(keys["at"].file), "the file's name")},
+        stated=("settings",),
+    )
 
     name: str
     at: Location

@@ -10,7 +10,8 @@ from jinja2.runtime import Context
 from jinja2.sandbox import SandboxedEnvironment
 from jinja2.visitor import NodeTransformer
 
-from vaultflow.core.model.base import Late, Location, Value, VaultflowError
+from vaultflow.core.model.base import Location, VaultflowError
+from vaultflow.core.model.macros import Macros
 
 MAX_OUTPUT = 2_000_000
 MAX_STEPS = 200_000
@@ -23,18 +24,6 @@ _PLAIN_CALL = re.compile(r"\{\{\s*(ref|source)(?=\s*\(\s*')", re.IGNORECASE)
 _PADDING = ("center", "indent", "batch")
 _PADDING_METHODS = ("center", "ljust", "rjust", "zfill", "expandtabs")
 _UNSUPPORTED = ("run_query", "graph", "flags", "modules")
-
-
-class Macro(Value):
-    source: Late
-    at: Location
-
-
-class Macros(Value):
-    """The macros and variables of a model's libraries."""
-
-    macros: tuple[Macro, ...] = ()
-    variables: dict[str, str] = {}
 
 
 class _Counted(NodeTransformer):

@@ -20,6 +20,8 @@ V = TypeVar("V", bound=Value)
 @dataclass(frozen=True)
 class Variables:
     values: Mapping[str, str] = field(default_factory=dict, repr=False)
+    # Leave the variables that are not set as they are, for a later expansion.
+    partial: bool = False
 
     def with_values(self, values: Mapping[str, str]) -> "Variables":
         return Variables({**self.values, **values})
@@ -82,7 +84,7 @@ class Variables:
             nonlocal length
             name = match[1] or match[2]
             if name not in self.values:
-                if match[2] and keep_unknown_percent:
+                if self.partial or (match[2] and keep_unknown_percent):
                     return match[0]
                 raise VaultflowError(
                     f"variable {name} is not set",
@@ -114,6 +116,11 @@ class Variables:
 def _expanded_fields(kind: type[Value]) -> tuple[str, ...]:
     fields = kind.model_fields.items()
     return tuple(n for n, info in fields if not (info.exclude or ExpandedOnUse() in info.metadata))
+
+
+def literal(text: str) -> str:
+    """The text that expands to this one, whatever it holds."""
+    return re.sub(r"\$(?=[{\[])|%(?=%)", lambda found: f"$[{ord(found[0]):02X}]", text)
 
 
 def hex_bytes(match: re.Match[str]) -> bytes:

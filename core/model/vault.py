@@ -1,14 +1,14 @@
 """The raw Data Vault: hubs, links, satellites and reference tables."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from enum import StrEnum
 from functools import cached_property
 from itertools import islice
-from typing import ClassVar, Literal, NamedTuple
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple
 
 from pydantic import Field
 
-from vaultflow.core.model.base import Finding, Late, Value, VaultflowError, choices
+from vaultflow.core.model.base import Finding, ForAll, Form, Late, Value, VaultflowError, choices
 from vaultflow.core.model.feeds import Feed
 from vaultflow.core.model.tables import Layer, Model, ModelSettings, ModelTable, TableId
 from vaultflow.core.model.types import BINARY, DataType, SqlType, text
@@ -18,6 +18,17 @@ DIGEST_BYTES: dict[Algorithm, int] = {"md5": 16, "sha1": 20, "sha256": 32, "sha5
 
 
 class Hashing(Value):
+    """The recipe of hash keys. It cannot change once a vault is loaded."""
+
+    # Hop's defaults, below, would make one key of `ab` and `AB`.
+    form = Form(
+        usual={
+            "algorithm": (lambda _: "sha256", "`sha256`"),
+            "casing": (lambda _: "none", "`none`"),
+        },
+        stated=("algorithm", "casing"),
+    )
+
     algorithm: Algorithm = "md5"
     encoding: Literal["hex", "dashed", "binary"] = "hex"
     casing: Literal["upper", "lower", "none"] = "upper"
@@ -59,6 +70,8 @@ class OrphanPolicy(StrEnum):
 
 
 class VaultSettings(ModelSettings):
+    form = Form(stated=("hashing",))
+
     read_only: bool = False
     hashing: Hashing = Hashing()
     unknown: SpecialRecord | None = UNKNOWN
@@ -80,10 +93,12 @@ class VaultSettings(ModelSettings):
 class Key(Value):
     """A key column. `fields` gives, per feed, the fields that fill it; "" stands for any feed."""
 
+    form = Form(short="fields")
+
     name: str
     type: DataType = DataType()
     composite: bool = False
-    fields: dict[str, tuple[str, ...]] = {}
+    fields: Annotated[dict[str, tuple[str, ...]], ForAll()] = {}
 
     def fields_in(self, feed: str) -> tuple[str, ...] | None:
         if not self.fields:
@@ -100,6 +115,8 @@ class Key(Value):
 
 
 class Attribute(Value):
+    form = Form(short="field")
+
     name: str
     type: DataType = DataType()
     field: str | None = None
@@ -124,8 +141,13 @@ class VaultTable(ModelTable):
         return ()
 
 
+def _hash_key(keys: Mapping[str, Any]) -> str:
+    return f"{keys['name'].removeprefix('hub_').removeprefix('lnk_')}_hk"
+
+
 class Hub(VaultTable):
     kind: ClassVar[str] = "hub"
+    form = Form(usual={"hash_key": (_hash_key, "`x_hk` for `hub_x`")})
 
     hash_key: str
     keys: tuple[Key, ...]
@@ -141,6 +163,8 @@ class Hub(VaultTable):
 class LinkFeed(Value):
     """`keys` maps hub, then business key, to fields; `attributes` satellite, then attribute."""
 
+    form = Form(short="feed")
+
     feed: str
     keys: dict[str, dict[str, tuple[str, ...]]] = {}
     attributes: dict[str, dict[str, str]] = {}
@@ -151,6 +175,7 @@ _UNMAPPED = LinkFeed(feed="")
 
 class Link(VaultTable):
     kind: ClassVar[str] = "link"
+    form = Form(usual={"hash_key": (_hash_key, "`x_hk` for `lnk_x`")})
 
     hash_key: str
     hubs: tuple[str, ...]
@@ -168,6 +193,8 @@ class Link(VaultTable):
 
 
 class StatusTracking(Value):
+    form = Form(short="table_name")
+
     table_name: str
     column: str = "record_status"
     active: str = "ACTIVE"
@@ -210,7 +237,7 @@ class LinkedTable(VaultTable):
     kind: ClassVar[str] = "linked table"
 
     target: str
-    target_kind: str
+    target_kind: str = Hub.kind
     model: str | None = None
     hash_key: str | None = None
 

@@ -40,7 +40,7 @@ FILES = [
     ("project-config.json", "[" * 100_000, "not valid JSON"),
     ("project-config.json", json.dumps({"config": {"variables": DOUBLING}}), "expands to more"),
     ("vaultflow.yaml", "feeds: " + "[" * 100_000, "nested too deeply"),
-    ("vaultflow.yaml", f"a0: &a0 [x]\n{ALIASES}", "unknown key"),
+    ("vaultflow.yaml", f"a0: &a0 [x]\n{ALIASES}", "counting its aliases"),
 ]
 TEMPLATES = [
     "{% for a in range(9999) %}{% for b in range(9999) %}{% endfor %}{% endfor %}",

@@ -1,35 +1,30 @@
 """What SQL templates draw on: macro libraries, and the catalog's registry of models."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 
 from vaultflow.core.formats.hop.catalog import catalog_root
-from vaultflow.core.formats.hop.elements import read_json
+from vaultflow.core.formats.hop.elements import Element, read_json
 from vaultflow.core.formats.hop.home import HopHome
 from vaultflow.core.model.base import Location, VaultflowError
-from vaultflow.core.model.templates import Macro, Macros
-
-_LIBRARIES = "jinja-macro-library"
+from vaultflow.core.model.macros import Macro, Macros
 
 
-def read_macros(home: HopHome, wanted: Sequence[str], at: Location) -> Macros:
-    """Of the enabled libraries among `wanted`, or with none wanted, of all that are enabled."""
-    known = {name.lower(): name for name in home.names(_LIBRARIES)}
+def read_macro_library(library: Element) -> Macros:
+    """One that is disabled is empty."""
+    if not library.flag("enabled", True):
+        return Macros()
     macros: list[Macro] = []
     variables: dict[str, str] = {}
-    for name in wanted or known:
-        library = home.require(_LIBRARIES, known.get(name.lower(), name), "macro library", at)
-        if not library.flag("enabled", True):
-            continue
-        for item in library.all("var") + library.all("vars"):
-            variables.setdefault(item.required("name", "a variable"), item.raw("value") or "")
-        for item in library.all("macro") + library.all("macros"):
-            source = item.raw("jinjaSource") or ""
-            if not re.search(r"\{%[-+]?\s*macro\b", source):
-                called = item.required("name", "a macro")
-                source = f"{{% macro {called}() %}}{source}{{% endmacro %}}"
-            macros.append(Macro(source=source, at=library.at))
+    for item in library.all("var") + library.all("vars"):
+        variables.setdefault(item.required("name", "a variable"), item.raw("value") or "")
+    for item in library.all("macro") + library.all("macros"):
+        source = item.raw("jinjaSource") or ""
+        if not re.search(r"\{%[-+]?\s*macro\b", source):
+            called = item.required("name", "a macro")
+            source = f"{{% macro {called}() %}}{source}{{% endmacro %}}"
+        macros.append(Macro(source=source, at=library.at))
     return Macros(macros=tuple(macros), variables=variables)
 
 

@@ -1,6 +1,7 @@
 """The FILE data catalog: which one a model uses, and where its records are."""
 
 import logging
+from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
 
@@ -8,20 +9,27 @@ from vaultflow.core.formats.hop.elements import Element, read_json
 from vaultflow.core.formats.hop.home import HopHome
 from vaultflow.core.model.base import Location, VaultflowError, choices
 
-_KIND, _USUAL = "data-catalog", "local-catalog"
+_KIND, _USUAL, _USUAL_FOLDER = "data-catalog", "local-catalog", "catalog-data"
 
 
 def catalog_root(home: HopHome, name: str | None, at: Location | None) -> Path:
     """The folder of the named catalog, else of the only enabled one, else of `local-catalog`."""
+    if not (name or home.catalogs or home.names(_KIND)):
+        return home.folder / _USUAL_FOLDER
     name = home.variables.expand(name, at) if name else _default_catalog(home, at)
+    if name in home.catalogs:
+        return home.path(home.catalogs[name], at=at)
     catalog = home.require(_KIND, name, "catalog", at)
     if not catalog.flag("enabled", True):
         raise VaultflowError(f"catalog '{name}' is disabled", "Enable it.", catalog.at)
     if catalog.first("catalog/FILE") is None:
         problem = f"catalog '{name}' is not a FILE catalog"
         raise VaultflowError(problem, 'Put its settings under "catalog", "FILE".', catalog.at)
-    folder = catalog.text("catalog/FILE/storageDirectory", "${PROJECT_HOME}/catalog-data")
-    return home.path(folder, at=catalog.at)
+    return home.path(storage_folder(catalog), at=catalog.at)
+
+
+def storage_folder(catalog: Element) -> str:
+    return catalog.text("catalog/FILE/storageDirectory", _USUAL_FOLDER)
 
 
 def _default_catalog(home: HopHome, at: Location | None) -> str:
@@ -30,6 +38,7 @@ def _default_catalog(home: HopHome, at: Location | None) -> str:
         for name in home.names(_KIND)
         if home.require(_KIND, name, "catalog", at).flag("enabled", True)
     ]
+    enabled = sorted({*enabled, *home.catalogs})
     if len(enabled) == 1:
         return enabled[0]
     if _USUAL in enabled:
@@ -76,11 +85,13 @@ def record_path(root: Path, namespace: str, name: str, at: Location | None) -> P
     return root / f"{key.replace('..', '_')}.json"
 
 
-def read_record(home: HopHome, root: Path, namespace: str, name: str, at: Location) -> Element:
+def read_record(
+    home: HopHome, root: Path, namespace: str, name: str, at: Location, also_known: Iterable[str]
+) -> Element:
     path = record_path(root, namespace, name, at)
     # Listed rather than opened, so that letter case counts on every file system.
     known = [file.stem for file in path.parent.glob("*.json")]
     if path.stem not in known:
         problem = f"there is no feed '{name}' in {path.parent}"
-        raise VaultflowError(problem, choices(name, known, "feeds"), at)
+        raise VaultflowError(problem, choices(name, [*known, *also_known], "feeds"), at)
     return read_json(path, "feed", home.variables, at)

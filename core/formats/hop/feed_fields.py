@@ -1,4 +1,4 @@
-"""The fields of a catalog record, with their types and formats."""
+"""The fields of a catalog record, with their types, formats and keys."""
 
 from typing import Literal
 
@@ -7,7 +7,7 @@ from lxml import etree
 from vaultflow.core.formats.hop.elements import Element
 from vaultflow.core.formats.hop.types import HOP_TYPES, kind_named, kind_numbered, sized
 from vaultflow.core.model.base import VaultflowError, repeated
-from vaultflow.core.model.feeds import Field, Format
+from vaultflow.core.model.feeds import Field, Format, ParentKey
 from vaultflow.core.model.types import DataType, Kind
 
 _SIDES: tuple[Literal["left", "right", "both"] | None, ...] = (None, "left", "right", "both")
@@ -19,14 +19,44 @@ _OPEN_TYPES = (None, 0, 7, 10)
 def record_fields(record: Element, *, csv: bool) -> tuple[Field, ...]:
     old = _row_meta(record)
     by_name = {field.name: field.type for field in old}
-    listed = record.all("dvSource/fields") or record.all("physicalTable/fields")
-    fields = tuple(_field(field, by_name, csv=csv) for field in listed) or old
+    fields = tuple(_field(field, by_name, csv=csv) for field in _listed(record)) or old
     feed = f"feed '{record.file.stem}'"
     if not fields:
         raise VaultflowError(f"{feed} has no fields", "List them in dvSource.fields.", record.at)
     for name in repeated(field.name for field in fields):
         raise VaultflowError(f"{feed} has two fields named '{name}'", "Rename one.", record.at)
     return fields
+
+
+def primary_key(record: Element) -> tuple[str, ...]:
+    placed = ((f.integer("primaryKeyPosition") or 0, f.text("name")) for f in _listed(record))
+    return tuple(name for position, name in sorted(placed) if position > 0)
+
+
+def foreign_keys(record: Element) -> tuple[ParentKey, ...]:
+    by_constraint: dict[str, list[Element]] = {}
+    for field in sorted(_listed(record), key=lambda field: field.integer("fkPosition") or 0):
+        if parent := field.text("fkReferencedTable"):
+            by_constraint.setdefault(field.text("fkConstraintName", parent), []).append(field)
+    return tuple(
+        ParentKey(
+            fields=tuple(part.text("name") for part in parts),
+            parent=parts[0].text("fkReferencedTable"),
+            parent_columns=tuple(part.text("fkReferencedColumn") for part in parts),
+            parent_schema=parts[0].optional("fkReferencedSchema"),
+            constraint=name,
+        )
+        for name, parts in by_constraint.items()
+    )
+
+
+def acknowledgements(record: Element) -> dict[str, str]:
+    listed = record.all("validationAcknowledgements")
+    return {entry.text("issueId"): entry.text("comment") for entry in listed}
+
+
+def _listed(record: Element) -> list[Element]:
+    return record.all("dvSource/fields") or record.all("physicalTable/fields")
 
 
 def _field(field: Element, old: dict[str, DataType], *, csv: bool) -> Field:

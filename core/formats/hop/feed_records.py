@@ -6,7 +6,12 @@ from typing import Any, TypeAlias
 from pydantic import SecretStr
 
 from vaultflow.core.formats.hop.elements import Element
-from vaultflow.core.formats.hop.feed_fields import record_fields
+from vaultflow.core.formats.hop.feed_fields import (
+    acknowledgements,
+    foreign_keys,
+    primary_key,
+    record_fields,
+)
 from vaultflow.core.formats.hop.home import HopHome
 from vaultflow.core.formats.hop.pipeline import read_pipeline
 from vaultflow.core.formats.hop.source_model import SourceModel
@@ -31,6 +36,9 @@ def read_feed(
         at=record.at,
         source=source,
         fields=record_fields(record, csv=isinstance(source, CsvSource)),
+        primary_key=primary_key(record),
+        foreign_keys=foreign_keys(record),
+        acknowledged=acknowledgements(record),
         record_source=described.optional("sourceIndicator"),
         record_source_field=described.optional("sourceIndicatorField"),
         group=described.optional("group"),

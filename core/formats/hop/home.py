@@ -1,10 +1,7 @@
-"""A Hop project's folder: its variables and its metadata objects."""
+"""A Hop project's folder: its paths and its metadata objects."""
 
-import getpass
 import os
-import tempfile
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Mapping
 from pathlib import Path
 
 from vaultflow.core.formats.hop.elements import Element, read_json
@@ -14,26 +11,18 @@ from vaultflow.core.model.variables import Variables
 CONFIG_FILE = "project-config.json"
 
 
+def read_config(folder: Path) -> Element:
+    file = folder / CONFIG_FILE
+    if file.is_file():
+        return read_json(file, "the project's configuration", Variables())
+    return Element({}, file, Variables())
+
+
 class HopHome:
-    def __init__(
-        self, folder: Path, variables: Mapping[str, str], environments: Sequence[str]
-    ) -> None:
-        self.folder = folder = folder.expanduser().resolve()
-        if not (folder / CONFIG_FILE).is_file() and not (folder / "metadata").is_dir():
-            raise VaultflowError(
-                f"{folder} is not a project: it has neither {CONFIG_FILE} nor a metadata folder",
-                "Name the project's folder with --project, or try `vaultflow demo`.",
-            )
-        # Weakest first. As in Hop, the project's own variables beat its environment files.
-        self.variables = Variables({**os.environ, **_built_in(folder), **variables})
-        config = Element({}, folder / CONFIG_FILE, self.variables)
-        if config.file.is_file():
-            config = read_json(config.file, "the project's configuration", self.variables)
-        for name in environments:
-            file = read_json(self._environment_file(name), "environment file", self.variables)
-            self.variables = self.variables.with_values(_listed(file, "variables"))
-        self.variables = self.variables.with_values(_listed(config, "config/variables"))
-        self.variables = self.variables.with_values(variables)
+    def __init__(self, config: Element, variables: Variables, catalogs: Mapping[str, str]) -> None:
+        self.config, self.folder, self.variables = config, config.file.parent, variables
+        # The folders of the catalogs that vaultflow.yaml defines.
+        self.catalogs = catalogs
         listed = config.text("metadataBaseFolder", "${PROJECT_HOME}/metadata").split(",")
         self._metadata = [self.path(part.strip(), at=config.at) for part in listed]
 
@@ -41,6 +30,12 @@ class HopHome:
         """Expand a path's variables. A relative one starts at `base`, or else at the project."""
         expanded = self.variables.expand(text, at).removeprefix("file://").replace("\\", "/")
         return Path(os.path.normpath((base or self.folder) / expanded))
+
+    def portable(self, path: Path) -> str:
+        """A path as a project's file would hold it."""
+        if path.is_relative_to(self.folder):
+            return f"${{PROJECT_HOME}}/{path.relative_to(self.folder).as_posix()}"
+        return path.as_posix()
 
     def model_path(self, text: str, referrer: Location) -> Path:
         """The file that a model refers to. Models often hold a path from another machine."""
@@ -77,11 +72,6 @@ class HopHome:
             return named
         return inline or Element({}, model.file, self.variables)
 
-    def _environment_file(self, name: str) -> Path:
-        given = Path(self.variables.expand(name))
-        candidates = (self.folder / given, self.folder / "environments" / f"{given}.json", given)
-        return next((file for file in candidates if file.is_file()), candidates[not given.suffix])
-
 
 def model_name(model: Element, *, synced_by_default: bool = False) -> str:
     synced = model.flag("name_sync_with_filename", synced_by_default)
@@ -92,20 +82,3 @@ def _contradicts(inline: Element, named: Element) -> bool:
     """Most files carry both, alike. Only a difference in what decides the rows is worth a word."""
     decisive = ("targetDatabase", "hashAlgorithm", "hashKeyDataType", "hashContentCasing")
     return any(inline.text(key, named.text(key)) != named.text(key) for key in decisive)
-
-
-def _listed(file: Element, path: str) -> dict[str, str]:
-    return {item.required("name", "a variable"): item.raw("value") or "" for item in file.all(path)}
-
-
-def _built_in(folder: Path) -> dict[str, str]:
-    values = {
-        "PROJECT_HOME": str(folder),
-        "HOP_PROJECT_NAME": folder.name,
-        "java.io.tmpdir": tempfile.gettempdir(),
-        "user.dir": str(Path.cwd()),
-        "file.separator": os.sep,
-    }
-    with suppress(OSError, KeyError, RuntimeError):  # A container's user may have no name.
-        values |= {"user.home": str(Path.home()), "user.name": getpass.getuser()}
-    return values

@@ -1,12 +1,13 @@
-"""A Hop connection's JDBC settings and encoded password, as a SQLAlchemy URL."""
+"""A connection as a SQLAlchemy URL, from its own or from Hop's JDBC settings and password."""
 
 import re
 from pathlib import Path
 from urllib.parse import parse_qsl, urlsplit
 
-from sqlalchemy import URL
+from sqlalchemy import URL, make_url
+from sqlalchemy.exc import ArgumentError
 
-from vaultflow.core.model.base import VaultflowError
+from vaultflow.core.model.base import Location, VaultflowError
 from vaultflow.core.model.connections import Connection
 
 _SEED = 933910847463829827159347601486730416058
@@ -38,6 +39,8 @@ def to_url(connection: Connection, home: Path, seed: str | None) -> tuple[URL, s
     try:
         if connection.unusable:
             raise ValueError(connection.unusable)
+        if not connection.driver:
+            return _plain_url(connection, home), None
         if connection.driver in _FILE_DRIVERS:
             file = connection.url.split(":", 2)[-1] or connection.database
             return URL.create(connection.driver, database=file and str(home / file)), None
@@ -48,6 +51,36 @@ def to_url(connection: Connection, home: Path, seed: str | None) -> tuple[URL, s
             f"Correct it, or give its URL in {environment_variable(connection.name)}.",
             connection.at,
         ) from None
+
+
+def parse_url(text: str, origin: str, at: Location | None = None) -> URL:
+    try:
+        url = make_url(text)
+        # The rest of a password with a bare @ would be taken for the host, and shown as such.
+        if "@" in (url.host or "") or (url.password and text.split(":", 2)[2].count("@") > 1):
+            raise ValueError
+    except (ArgumentError, ValueError):
+        raise VaultflowError(
+            f"{origin} does not hold a database URL",
+            "Write it as postgresql://user:password@host/database, with the password "
+            "URL-encoded, or as duckdb:///file.",
+            at,
+        ) from None
+    return url.set(drivername="postgresql") if url.drivername == "postgres" else url
+
+
+def is_file(url: URL) -> bool:
+    return url.get_backend_name() in _FILE_DRIVERS
+
+
+def _plain_url(connection: Connection, home: Path) -> URL:
+    if connection.host or connection.port or connection.database:
+        raise ValueError("it has a host, port or database, but no driver")
+    url = parse_url(connection.url, f"the url of connection '{connection.name}'", connection.at)
+    url = url.set(username=connection.username or None, password=connection.password or None)
+    if is_file(url) and url.database:
+        url = url.set(database=str(home / url.database))
+    return url.update_query_dict(connection.options)
 
 
 def environment_variable(connection: str) -> str:

@@ -70,11 +70,20 @@ def _name_case(attributes: Element) -> Literal["lower", "upper", "exact"] | None
 
 
 def read_group(file: Element) -> Group:
+    models = []
+    for layer, key in _GROUP_LISTS.items():
+        for entry in file.texts(key) + file.texts(f"{key}s"):
+            if Layer.of(entry) not in (layer, None):
+                problem = f"group '{file.file.stem}' lists {entry} as a {layer.label} model"
+                remedy = f"That list takes {layer.suffix} files. Move or remove the entry."
+                raise VaultflowError(problem, remedy, file.at)
+            models.append(entry)
     return Group(
         name=file.file.stem,
         at=file.at,
-        models={layer: file.texts(k) + file.texts(f"{k}s") for layer, k in _GROUP_LISTS.items()},
+        models=tuple(models),
         catalog=file.optional("dataCatalogConnection"),
+        detailed_types=file.flag("detailedDataTypeChecking", True),
     )
 
 

@@ -9,6 +9,7 @@ from vaultflow.core.formats.hop.types import declared_type
 from vaultflow.core.model.base import Location, VaultflowError, choices
 from vaultflow.core.model.feeds import Format
 from vaultflow.core.model.sources import PathField, XmlSource
+from vaultflow.core.model.variables import Variables
 
 # Settings of the XML input that change its rows in ways that are not built.
 _XML_FLAGS = ("IsInFields", "IsAFile", "readurl", "usetoken", "include", "rownum", "validating")
@@ -25,8 +26,9 @@ def read_pipeline(feed: str, path: Path, output: str, home: HopHome, at: Locatio
         parameter.text("name"): parameter.text("default_value")
         for parameter in pipeline.all("info/parameters/parameter")
     }
-    own = {"Internal.Pipeline.Filename.Directory": str(path.parent)}
-    variables = home.variables.with_values({**defaults, **home.variables.values, **own})
+    own = {name: value for name, value in defaults.items() if name not in home.variables.values}
+    own["Internal.Pipeline.Filename.Directory"] = home.portable(path.parent)
+    variables = home.variables.with_values(own)
     try:
         first, *later = _chain(Element(pipeline.node, path, variables), output)
         if first.text("type") != "getXMLData":
@@ -45,7 +47,7 @@ def read_pipeline(feed: str, path: Path, output: str, home: HopHome, at: Locatio
             "docs/sources.md shows how.",
             failure.at,
         ) from None
-    return variables.expand_all(source, pipeline.at)
+    return Variables(own, partial=True).expand_all(source, pipeline.at)
 
 
 def _unknown(transform: Element) -> _NeedsHop:

@@ -111,9 +111,9 @@ class SourceModel:
         from sqlglot.errors import SqlglotError
 
         owner = f"query '{query.text('name')}'"
-        sql = query.variables.expand_code(query.required("freeSql", owner), query.at)
+        sql = query.required("freeSql", owner)
         try:
-            tree = parse_one(sql)
+            tree = parse_one(query.variables.expand_code(sql, query.at))
         except (SqlglotError, RecursionError) as failure:
             problem = f"the SQL of {owner} cannot be read: {str(failure).splitlines()[0]}"
             raise VaultflowError(problem, "Correct its freeSql.", query.at) from None
@@ -165,7 +165,6 @@ class SourceModel:
         if not columns:
             raise VaultflowError(f"{owner} has no columns", "Add one.", query.at)
         where = re.sub(r"(?i)^where\b", "", query.text("whereClause")).strip()
-        where = query.variables.expand_code(where, query.at)
         return JoinSource(tables=tuple(tables), columns=columns, where=where)
 
     def _pairs(self, join: Element, name: str, earlier: list[str]) -> list[tuple[str, str, str]]:

@@ -5,9 +5,8 @@ import io
 from collections.abc import Iterator
 from pathlib import Path
 
+from vaultflow.core.formats.files import read_bytes
 from vaultflow.core.formats.hop.business import read_business
-from vaultflow.core.formats.hop.business_libraries import read_macros
-from vaultflow.core.formats.hop.elements import read_bytes
 from vaultflow.core.formats.project import Project
 from vaultflow.core.formats.resolve.business_refs import References
 from vaultflow.core.formats.resolve.vault import open_vault
@@ -23,6 +22,7 @@ from vaultflow.core.model.business import (
     SqlTable,
 )
 from vaultflow.core.model.feeds import Feed, QuerySource, Source, TableSource
+from vaultflow.core.model.macros import Macros
 from vaultflow.core.model.tables import Layer
 from vaultflow.core.model.vault import Hub, LinkedTable
 
@@ -31,7 +31,7 @@ MAX_TEST_ROWS = 1000
 
 def open_business(project: Project, path: Path, at: Location | None = None) -> BusinessModel:
     return project.opened(
-        path, at, lambda: _resolve(project, project.read(path, read_business, at))
+        path, at, lambda: _resolve(project, project.read(path, BusinessModel, read_business, at))
     )
 
 
@@ -50,8 +50,7 @@ def _resolve(project: Project, model: BusinessModel) -> BusinessModel:
         t for t in model.tables if isinstance(t, SqlTable) or (isinstance(t, Bridge) and t.sql)
     ]
     if templates:
-        macros = read_macros(project.home, model.settings.macro_libraries, model.at)
-        model = model.but(macros=macros)
+        model = model.but(macros=_macros(project, model))
     references = References(project, model)
     remarks: list[Finding] = [*model.remarks, *references.check_declared()]
     remarks += [remark for vault in model.vaults for remark in vault.remarks if remark.is_error]
@@ -62,6 +61,19 @@ def _resolve(project: Project, model: BusinessModel) -> BusinessModel:
         except VaultflowError as failure:
             remarks.append(failure.finding)
     return model.but(renderings=renderings, remarks=tuple(dict.fromkeys(remarks)))
+
+
+def _macros(project: Project, model: BusinessModel) -> Macros:
+    """Of the libraries that the model lists, or else of all. The first to set a variable wins."""
+    known = {name.lower(): name for name in project.macro_libraries.names()}
+    libraries = [
+        project.macro_libraries.require(known.get(name.lower(), name), model.at)
+        for name in model.settings.macro_libraries or known
+    ]
+    return Macros(
+        macros=tuple(macro for library in libraries for macro in library.macros),
+        variables={k: v for library in reversed(libraries) for k, v in library.variables.items()},
+    )
 
 
 def _feed(project: Project, model: BusinessModel, query: SourceQuery) -> Feed:

@@ -19,10 +19,10 @@ from vaultflow.core.model.business import (
     TableReference,
 )
 from vaultflow.core.model.sql_tables import render_sql
-from vaultflow.core.model.tables import Layer, ModelTable
+from vaultflow.core.model.tables import Layer, ModelTable, model_stem
 from vaultflow.core.model.vault import LinkedTable, VaultModel
 
-_SUFFIXES = (Layer.DATA_VAULT.suffix, Layer.BUSINESS_VAULT.suffix)
+_SUFFIXES = (*Layer.DATA_VAULT.suffixes, *Layer.BUSINESS_VAULT.suffixes)
 _AnyModel = BusinessModel | VaultModel
 
 
@@ -83,7 +83,7 @@ class References:
             raise VaultflowError("it refers to itself", "Refer to another table.")
         if len(arguments) > 1 and not known:
             problem = f"ref() names the model '{arguments[0]}', which cannot be found"
-            raise VaultflowError(problem, "Give the name or the path of a .hdv or .hbv file.")
+            raise VaultflowError(problem, "Give the name or the path of a model's file.")
         where = arguments[0] if len(arguments) > 1 else "any model"
         problem = f"ref() names '{name}', which is no table of {where}"
         raise VaultflowError(problem, choices(name, known, "tables"))
@@ -97,23 +97,29 @@ class References:
                 yield self._named_by(reference)
         yield from model.vaults
         for folder in (model.path.parent, self.project.folder / "models"):
-            for path in sorted(folder.glob(f"*{Layer.BUSINESS_VAULT.suffix}")):
+            for path in sorted(f for f in folder.glob("*") if Layer.of(f) is Layer.BUSINESS_VAULT):
                 with suppress(VaultflowError):  # A broken neighbour fails its own update.
                     yield self._open(path, model.at)
 
     def _called(self, name: str, at: Location) -> Iterator[_AnyModel]:
         nearest: list[_AnyModel] = [self.model, *self.model.vaults[:1]]
         for model in nearest:
-            if name.lower() in (model.name.lower(), model.path.stem.lower()):
+            if name.lower() in (model.name.lower(), model_stem(model.path).lower()):
                 yield model
+        for path in self._paths_for(name, at):
+            twins = (path.with_name(model_stem(path) + suffix) for suffix in _SUFFIXES)
+            yield from (self._open(file, at) for file in (path, *twins) if file.is_file())
+
+    def _paths_for(self, name: str, at: Location) -> Iterator[Path]:
+        """A path counts for the same model in another format too."""
         home = self.project.home
         paths = list(registered_models(home, name, at))
         for base in (self.model.path.parent, home.folder, home.folder / "models"):
             paths += [home.path(name + suffix, base, at) for suffix in ("", *_SUFFIXES)]
-        for path in paths:
-            if path.suffix.lower() in _SUFFIXES and path.is_file():
-                twins = (path.with_suffix(suffix) for suffix in _SUFFIXES)
-                yield from (self._open(file, at) for file in (path, *twins) if file.is_file())
+        yield from (path for path in paths if path.name.lower().endswith(_SUFFIXES))
+        for path in self.project.model_files():
+            if model_stem(path).lower() == name.lower() and path.name.lower().endswith(_SUFFIXES):
+                yield path
 
     def _named_by(self, reference: TableReference) -> _AnyModel:
         path = self.project.home.model_path(reference.model or "", reference.at)
@@ -121,8 +127,8 @@ class References:
 
     def _open(self, path: Path, at: Location) -> _AnyModel:
         """Another Business Vault is only read, so two may refer to each other."""
-        if path.suffix.lower() == Layer.DATA_VAULT.suffix:
+        if Layer.of(path) is Layer.DATA_VAULT:
             return open_vault(self.project, path, at)
         if path.resolve() not in self._files:
-            self._files[path.resolve()] = self.project.read(path, read_business, at)
+            self._files[path.resolve()] = self.project.read(path, BusinessModel, read_business, at)
         return self._files[path.resolve()]

@@ -20,8 +20,8 @@ from vaultflow.core.model.dimensional import (
 )
 from vaultflow.core.model.dimensional_sources import PipelineRows, RecordRows, SqlRows
 from vaultflow.core.model.feeds import Feed, QuerySource
-from vaultflow.core.model.tables import ModelTable, TableId
-from vaultflow.core.model.vault import Satellite
+from vaultflow.core.model.tables import Layer, ModelTable, TableId
+from vaultflow.core.model.vault import Satellite, VaultModel
 
 _DIRECTIVE = re.compile(r"^[ \t]*--[ \t]*vaultflow:(.*)$", re.MULTILINE | re.IGNORECASE)
 _WRITE_MODE = re.compile(
@@ -34,7 +34,9 @@ _SOME_TIME = datetime(2000, 1, 1)
 
 def open_dimensional(project: Project, path: Path, at: Location | None = None) -> DimensionalModel:
     return project.opened(
-        path, at, lambda: _resolve(project, project.read(path, read_dimensional, at))
+        path,
+        at,
+        lambda: _resolve(project, project.read(path, DimensionalModel, read_dimensional, at)),
     )
 
 
@@ -52,7 +54,7 @@ def _resolve(project: Project, model: DimensionalModel) -> DimensionalModel:
             else:
                 linked[written] = open_dimensional(project, path, table.at)
         if isinstance(table, WrittenTable):
-            table = _with_write_mode(project, table)
+            table = with_write_mode(project, table)
         try:
             if isinstance(table, SourcedTable) and (feed := _feed(project, model, table)):
                 names[table.name] = _add(feeds, feed)
@@ -114,10 +116,10 @@ def _add(feeds: dict[str, Feed], feed: Feed) -> str:
     return name
 
 
-def _with_write_mode(project: Project, table: WrittenTable) -> WrittenTable:
-    """vaultflow.yaml beats a comment in the SQL."""
+def with_write_mode(project: Project, table: WrittenTable) -> WrittenTable:
+    """vaultflow.yaml beats the table's own mode, which beats a comment in its SQL."""
     lines = _DIRECTIVE.findall(table.source.sql) if isinstance(table.source, SqlRows) else []
-    for line in map(str.strip, lines):
+    for line in map(str.strip, () if table.write_mode else lines):
         found = _WRITE_MODE.fullmatch(line)
         if not found or len(lines) > 1:
             raise VaultflowError(
@@ -140,9 +142,9 @@ def _with_write_mode(project: Project, table: WrittenTable) -> WrittenTable:
 
 def _satellites(project: Project) -> dict[TableId, tuple[str, ...]]:
     found: dict[TableId, tuple[str, ...]] = {}
-    for path in sorted(project.folder.rglob("*.hdv")):
+    for path in (path for path in project.model_files() if Layer.of(path) is Layer.DATA_VAULT):
         with suppress(VaultflowError):  # A broken vault fails its own check.
-            vault = project.read(path, read_vault, None)
+            vault = project.read(path, VaultModel, read_vault, None)
             dates = vault.settings.load_date_column, vault.settings.load_end_date_column
             for table in vault.tables:
                 if isinstance(table, Satellite):

@@ -1,97 +1,99 @@
-"""A feed from the catalog, with what `vaultflow.yaml` adds to it."""
+"""A feed from its YAML file or the catalog, with what `vaultflow.yaml` adds to it."""
 
-import re
-from typing import Any
+from collections.abc import Callable
 from urllib.parse import unquote
 
-from pydantic import SecretStr, ValidationError
+from pydantic import SecretStr
 
+from vaultflow.core.formats.hop import feed_records
 from vaultflow.core.formats.hop.catalog import catalog_root, read_record, sources_namespace
-from vaultflow.core.formats.hop.feed_records import read_feed
 from vaultflow.core.formats.project import Project
+from vaultflow.core.formats.yaml.files import FEEDS_FOLDER, read_feed
 from vaultflow.core.model.base import Location, VaultflowError, choices
-from vaultflow.core.model.feeds import Feed, QuerySource, Source, TableSource
+from vaultflow.core.model.connections import passwords_in
+from vaultflow.core.model.feeds import Feed, QuerySource, Source
 from vaultflow.core.model.options import FeedOptions
 from vaultflow.core.model.sources import (
-    CsvSource,
     FileSource,
+    FreeSqlSource,
     IcebergSource,
-    ParquetSource,
-    XmlSource,
+    JoinSource,
+    JsonSource,
 )
+from vaultflow.core.model.variables import literal
 
-_REPLACEMENTS: dict[str, type[Source]] = {
-    "table": TableSource,
-    "query": QuerySource,
-    "csv": CsvSource,
-    "parquet": ParquetSource,
-    "xml": XmlSource,
-    "iceberg": IcebergSource,
-}
+MAX_NESTING = 20
 
 
 def find_feed(
     project: Project, name: str, catalog: str | None, at: Location, namespace: str | None = None
 ) -> Feed:
     """With no namespace, the feed is one of the project's sources."""
-    return _find(project, name, catalog, at, namespace, ())
+    feed = project.variables.expand_all(written_feed(project, name, catalog, at, namespace))
+    return with_sources(feed, lambda source, own: _settled(project, source, own or at))
 
 
-def _find(
+def written_feed(
     project: Project,
     name: str,
     catalog: str | None,
     at: Location,
-    namespace: str | None,
-    readers: tuple[str, ...],
+    namespace: str | None = None,
+    readers: tuple[str, ...] = (),
 ) -> Feed:
+    """With its variables unexpanded."""
+
     def find_part(part: str, its_catalog: str | None, where: Location) -> Feed:
         part = project.variables.expand(part, where)
-        return _find(project, part, its_catalog or catalog, where, None, (*readers, name))
+        return written_feed(project, part, its_catalog or catalog, where, None, (*readers, name))
 
-    if name in readers:
-        problem = f"these feeds read each other: {' > '.join((*readers, name))}"
+    if name in readers or len(readers) > MAX_NESTING:
+        chain = " > ".join((*readers, name))
+        problem = f"these feeds read each other, or nest over {MAX_NESTING} deep: {chain}"
         raise VaultflowError(problem, "Let one of them read a table or a file.", at)
-    home = project.home
-    root = catalog_root(home, catalog, at)
-    place = namespace or sources_namespace(home, root, project.options.project_key)
-    record = read_record(home, root, place, name, at)
-    if not namespace and (kind := record.text("type", "UNKNOWN")).upper() != "DV_SOURCE":
-        problem = f"the record '{name}' has the type {kind}, so it is not a feed"
-        raise VaultflowError(problem, "Name a record of type DV_SOURCE.", record.at)
+    home, files = project.home, project.feed_files
     options = project.options.feeds.get(name, FeedOptions())
-    keys = options.replacement
-    replacement = None if keys is None else _replacement(project, name, keys)
-    feed = project.variables.expand_all(read_feed(name, record, home, find_part, replacement))
+    if name in files and not namespace:
+        feed = read_feed(files[name], home, {Feed: lambda part, at: find_part(part, None, at)})
+    elif not namespace and not home.names("data-catalog"):
+        problem = f"there is no feed '{name}' in {project.folder / FEEDS_FOLDER}"
+        raise VaultflowError(problem, choices(name, files, "feeds"), at)
+    else:
+        root = catalog_root(home, catalog, at)
+        place = namespace or sources_namespace(home, root, project.options.project_key)
+        record = read_record(home, root, place, name, at, also_known=files)
+        if not namespace and (kind := record.text("type", "UNKNOWN")).upper() != "DV_SOURCE":
+            problem = f"the record '{name}' has the type {kind}, so it is not a feed"
+            raise VaultflowError(problem, "Name a record of type DV_SOURCE.", record.at)
+        feed = feed_records.read_feed(name, record, home, find_part, options.replacement)
     return feed.but(
-        source=_settled(project, feed.source, record.at),
-        order_by=options.order_by,
-        timestamp=options.timestamp,
-        allow_empty=options.allow_empty,
-        dated_snapshots=options.dated_snapshots,
+        source=options.replacement or feed.source,
+        order_by=options.order_by or feed.order_by,
+        timestamp=options.timestamp or feed.timestamp,
+        allow_empty=options.allow_empty or feed.allow_empty,
+        dated_snapshots=options.dated_snapshots or feed.dated_snapshots,
     )
 
 
-def _replacement(project: Project, name: str, keys: dict[str, Any]) -> Source:
-    where, at = f"feeds.{name}.replacement", project.options_at
-    if (kind := str(keys.get("kind", ""))) not in _REPLACEMENTS:
-        problem = f"{where}.kind is '{kind}'" if kind else f"{where} has no kind"
-        raise VaultflowError(problem, choices(kind, _REPLACEMENTS, "kinds"), at)
-    try:
-        source = _REPLACEMENTS[kind].model_validate({k: v for k, v in keys.items() if k != "kind"})
-    except ValidationError as failure:
-        first = min(failure.errors(), key=lambda error: error["type"] != "extra_forbidden")
-        cause = "unknown key" if first["type"] == "extra_forbidden" else first["msg"]
-        remedy = f"The keys of this kind are: {', '.join(_REPLACEMENTS[kind].model_fields)}."
-        problem = f"{where}.{'.'.join(map(str, first['loc']))}: {cause}"
-        raise VaultflowError(problem, remedy, at) from None
-    if isinstance(source, QuerySource):
-        return source.but(sql=project.variables.expand_code(source.sql, at))
-    return project.variables.expand_all(source, at)
+def with_sources(feed: Feed, change: Callable[[Source, Location | None], Source]) -> Feed:
+    """Change its source, and those of the feeds that it is made from."""
+    source = change(feed.source, feed.at)
+    if isinstance(source, JsonSource):
+        source = source.but(parent=with_sources(source.parent, change))
+    if isinstance(source, JoinSource):
+        tables = (table.but(feed=with_sources(table.feed, change)) for table in source.tables)
+        source = source.but(tables=tuple(tables))
+    if isinstance(source, FreeSqlSource):
+        source = source.but(feeds=tuple(with_sources(part, change) for part in source.feeds))
+    return feed.but(source=source)
 
 
 def _settled(project: Project, source: Source, at: Location) -> Source:
-    """Anchor paths in the project, and make the source's secrets known."""
+    """Expand SQL, anchor paths in the project, and make the source's secrets known."""
+    if isinstance(source, QuerySource | FreeSqlSource):
+        return source.but(sql=project.variables.expand_code(source.sql, at))
+    if isinstance(source, JoinSource):
+        return source.but(where=project.variables.expand_code(source.where, at))
     if isinstance(source, FileSource):
         if bool(source.file) == bool(source.folder):
             problem = "a file feed needs either a folder or one file"
@@ -100,9 +102,10 @@ def _settled(project: Project, source: Source, at: Location) -> Source:
         if "://" in path.removeprefix("file://"):
             problem = f"files are read from the file system, not from {path.partition(':')[0]}://"
             raise VaultflowError(problem, "Mount or copy them, and name that folder.", at)
-        return source.but(**{"file" if source.file else "folder": str(project.home.path(path))})
+        anchored = str(project.home.path(literal(path)))
+        return source.but(**{"file" if source.file else "folder": anchored})
     if isinstance(source, IcebergSource):
-        for password in re.findall(r"://[^/:@]*:([^/]*)@", source.catalog_uri):
+        for password in passwords_in(source.catalog_uri):
             project.secrets.add(unquote(password))
         return source.but(
             s3_access_key=_secret(project, source.s3_access_key, at),

@@ -24,7 +24,18 @@ from vaultflow.core.model.vault import (
 
 
 def open_vault(project: Project, path: Path, at: Location | None = None) -> VaultModel:
-    return project.opened(path, at, lambda: _resolve(project, project.read(path, read_vault, at)))
+    return project.opened(
+        path, at, lambda: _resolve(project, project.read(path, VaultModel, read_vault, at))
+    )
+
+
+def with_ownership(project: Project, table: VaultTable) -> VaultTable:
+    """What `vaultflow.yaml` puts in the place of custom Hop pipelines."""
+    options = project.options.tables.get(table.name)
+    if options and options.replacement and table.ownership is Ownership.CUSTOM:
+        generated = options.replacement == "generated"
+        return table.but(ownership=Ownership.MANAGED if generated else Ownership.EXTERNAL)
+    return table
 
 
 def _resolve(project: Project, model: VaultModel) -> VaultModel:
@@ -33,10 +44,7 @@ def _resolve(project: Project, model: VaultModel) -> VaultModel:
     missing: dict[str, VaultflowError] = {}
     tables: list[VaultTable] = []
     for table in model.tables:
-        options = project.options.tables.get(table.name)
-        if options and options.replacement and table.ownership is Ownership.CUSTOM:
-            generated = options.replacement == "generated"
-            table = table.but(ownership=Ownership.MANAGED if generated else Ownership.EXTERNAL)
+        table = with_ownership(project, table)
         if isinstance(table, LinkedTable) and (written := table.model):
             path = project.home.model_path(written, table.at)
             if path.resolve() == model.path.resolve():

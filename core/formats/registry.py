@@ -1,0 +1,40 @@
+"""The named definitions of one kind, from `vaultflow.yaml` and from Hop's metadata folders."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from vaultflow.core.formats.hop.elements import Element
+from vaultflow.core.formats.hop.home import HopHome
+from vaultflow.core.model.base import Location, VaultflowError, choices
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Registry(Generic[T]):
+    """Of two with one name, that of `vaultflow.yaml` counts."""
+
+    home: HopHome
+    what: str
+    own: Mapping[str, T]
+    hop_kind: str
+    read_hop: Callable[[Element], T]
+
+    def names(self) -> list[str]:
+        return sorted({*self.own, *self.home.names(self.hop_kind)})
+
+    def find(self, name: str) -> T | None:
+        if name in self.own:
+            return self.own[name]
+        found = self.home.find(self.hop_kind, name)
+        return self.read_hop(found) if found else None
+
+    def require(self, name: str, at: Location | None = None) -> T:
+        if (found := self.find(name)) is not None:
+            return found
+        problem = f"there is no {self.what} '{name}' in the project {self.home.folder}"
+        raise VaultflowError(
+            problem, choices(name, self.names(), re.sub("y$", "ie", self.what) + "s"), at
+        )

@@ -1,0 +1,59 @@
+"""The YAML files of a project: models and feeds."""
+
+from pathlib import Path
+from typing import TypeVar, cast
+
+from vaultflow.core.formats.hop.home import HopHome
+from vaultflow.core.formats.yaml.reading import Finders, Reader
+from vaultflow.core.model.base import Location, Value, VaultflowError, choices, repeated
+from vaultflow.core.model.feeds import Feed
+from vaultflow.core.model.tables import Model
+from vaultflow.core.model.vault import Link
+
+M = TypeVar("M", bound=Model)
+
+FEEDS_FOLDER = "feeds"
+
+
+def read_model(cls: type[M], path: Path, home: HopHome, at: Location | None) -> M:
+    settings = cast(type[Value], cls.model_fields["settings"].annotation)
+
+    def shared(text: str, where: Location) -> Value:
+        return Reader(home.path(text, path.parent, where), home.variables).read(settings, where)
+
+    model = Reader(path, home.variables, {settings: shared}).read(cls, at)
+    return model.but(tables=tuple(_mapped(t) if isinstance(t, Link) else t for t in model.tables))
+
+
+def _mapped(link: Link) -> Link:
+    """A feed holds the keys of the hubs that it does not map under those keys' own names."""
+    hubs, feeds = {hub.lower(): hub for hub in link.hubs}, []
+    for feed in link.feeds:
+        for name in feed.keys:
+            if name.lower() not in hubs:
+                problem = f"{link} maps '{name}', which is not one of its hubs"
+                raise VaultflowError(problem, choices(name, link.hubs, "hubs"), link.at)
+        mapped = {name.lower() for name in feed.keys}
+        others = {hub: dict[str, str]() for key, hub in hubs.items() if key not in mapped}
+        feeds.append(feed.but(keys=feed.keys | others))
+    return link.but(feeds=tuple(feeds))
+
+
+def feed_files(folder: Path) -> dict[str, Path]:
+    """Listed rather than opened, so that letter case counts on every file system."""
+    return {file.stem: file for file in sorted((folder / FEEDS_FOLDER).glob("*.yaml"))}
+
+
+def read_feed(file: Path, home: HopHome, finders: Finders) -> Feed:
+    feed = Reader(file, home.variables, finders).read(Feed, name=file.stem)
+    title, names = f"feed '{feed.name}'", [field.name for field in feed.fields]
+    if not names:
+        raise VaultflowError(f"{title} has no fields", "List them under fields.", feed.at)
+    for name in repeated(names):
+        raise VaultflowError(f"{title} has two fields named '{name}'", "Rename one.", feed.at)
+    for name in (*feed.primary_key, *(name for key in feed.foreign_keys for name in key.fields)):
+        if not feed.field(name):
+            problem = f"a key of {title} names '{name}', which is not one of its fields"
+            raise VaultflowError(problem, choices(name, names, "fields"), feed.at)
+    is_told = feed.record_source or feed.record_source_field
+    return feed if is_told else feed.but(record_source=feed.name)
