@@ -7,7 +7,7 @@ PACKAGES := core blocks tasks flows deployments cli examples
 export DO_NOT_TRACK := 1
 export PREFECT_SERVER_ANALYTICS_ENABLED := false
 
-.PHONY: demo test lint bench conformance constraints postgresql
+.PHONY: demo test lint bench conformance references constraints postgresql
 
 demo: .venv/has-vaultflow
 	$(BIN)/vaultflow demo $(ARGS)
@@ -27,6 +27,11 @@ bench: .venv/has-extras postgresql
 # SUITE is the folder of the conformance suite.
 conformance: .venv/has-extras postgresql
 	PYTHONPATH=tests $(BIN)/python tools/conformance.py $(SUITE) $(ARGS)
+	PYTHONPATH=tests $(BIN)/python tools/converted.py $(SUITE) $(ARGS)
+
+# Rewrites the pages that are generated from the pydantic models.
+references: .venv/has-extras
+	$(BIN)/python tools/references.py
 
 # Pins what .venv holds now.
 constraints:

@@ -1,21 +1,19 @@
 """Saving a connection as a SqlAlchemyConnector block, in the form that masks its password."""
 
-import re
 from pathlib import Path
 
 from prefect_sqlalchemy import ConnectionComponents, SqlAlchemyConnector
 
 from vaultflow.core.engines.session import Address
 from vaultflow.core.model.base import VaultflowError
-
-_SECRET_OPTION = re.compile(r"passw|pwd|secret|token|odbc_connect", re.IGNORECASE)
+from vaultflow.core.model.connections import SECRET_OPTION
 
 
 def connector_for(address: Address) -> SqlAlchemyConnector:
     url, options = address.url, dict(address.url.query)
     password = options.pop("password", None) or url.password
     for key, value in options.items():
-        if _SECRET_OPTION.search(key):
+        if SECRET_OPTION.search(key):
             problem = f"a block would show the option {key} of '{address.name}' in plain text"
         elif not isinstance(value, str):
             problem = f"a block cannot hold the option {key} of '{address.name}' twice"

@@ -16,6 +16,9 @@ from vaultflow.deployments import NO_TELEMETRY
 # In the order of the help page: the words of a command, its function, and what it does.
 _COMMANDS = (
     ("demo", "demo:demo", "Copy a small shop to a folder, and load it."),
+    ("init", "projects:init", "Make a project from a database or a folder of files."),
+    ("convert", "projects:convert", "Turn a Hop project into a YAML project."),
+    ("schema", "projects:schema", "Write the JSON Schemas of the YAML files, for editors."),
     ("check", "check:check", "Check models against their feeds and databases."),
     ("plan", "plan:plan", "Print the DDL and SQL that an update would run."),
     ("group update", "update:group_update", "Load a group: vault, Business Vault, then marts."),
@@ -43,9 +46,9 @@ _FAMILIES = {
     "catalog": "Watch a group's sources for changes.",
     "export": "Export a group's lineage or diagrams.",
     "group": "Update a resource definition group.",
-    "dv": "Update a Data Vault model (.hdv).",
-    "bv": "Update a Business Vault model (.hbv).",
-    "dm": "Update or draft a dimensional model (.hdm).",
+    "dv": "Update a Data Vault model.",
+    "bv": "Update a Business Vault model.",
+    "dm": "Update or draft a dimensional model.",
 }
 
 

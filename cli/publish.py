@@ -1,6 +1,10 @@
 """`vaultflow dm publish`."""
 
+from pathlib import Path
+
 from vaultflow.cli.options import ProjectOptions
+from vaultflow.cli.server import prefect_server
+from vaultflow.deployments.targets import grouped_models
 
 
 def dm_publish(
@@ -12,26 +16,37 @@ def dm_publish(
     overwrite: bool = False,
     options: ProjectOptions | None = None,
 ) -> int:
-    """Write a draft dimensional model from a Data Vault model. It needs no database or server.
+    """Write a draft dimensional model from a Data Vault model. It needs no database.
 
     Args:
-        model: The .hdv file, relative to the project or to the current folder.
-        output: The .hdm file, relative to the project. Default: NAME-draft.hdm, beside the model.
+        model: The Data Vault model, relative to the project or to the current folder.
+        output: The .dm.yaml or .hdm file to write. Default: NAME-draft, in the model's format.
         no_bridges: Make a link of two hubs a factless fact.
         overwrite: Replace the output even if it has been edited.
     """
-    from vaultflow.core.draft.publish import publish
-
     options = options or ProjectOptions()
     screen, project = options.screen(), options.open_project()
-    result = publish(project, model, output, bridges=not no_bridges, overwrite=overwrite)
+    with prefect_server(screen):
+        from vaultflow.flows import dimensional_publish
+
+        with screen.working("Drafting"):
+            result = dimensional_publish(
+                model=str(project.model_file(model)),
+                output=output,
+                project=str(project.folder),
+                variables=options.variables(),
+                environments=options.environments(),
+                bridge_for_two_hub_links=not no_bridges,
+                overwrite=overwrite,
+            )
     screen.json(result.model_dump(mode="json"))
     screen.table(("From", "Became", "Why"), ((d.origin, d.became, d.why) for d in result.decisions))
-    for line in ["", "To review:", *(f"  {line}" for line in result.to_review)] * bool(
-        result.to_review
-    ):
-        screen.say(line)
+    if result.to_review:
+        screen.say("\n  ".join(["\nTo review:", *result.to_review]))
     screen.say()
     screen.say(f"Wrote {result.output}", "green")
-    screen.say("Load it with `vaultflow dm update`, or add it to a group.")
+    if Path(result.output) in grouped_models(project):
+        screen.say("Its group lists it, so `vaultflow group update` loads it.")
+    else:
+        screen.say("Load it with `vaultflow dm update`, or add it to a group.")
     return 0

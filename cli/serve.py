@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter, validators
 
+from vaultflow.cli.errors import WrongCall
 from vaultflow.cli.options import Options
 from vaultflow.cli.screen import Screen, plural
 from vaultflow.cli.server import USUAL_PORT, Server, prefect_server, quiet_prefect
@@ -44,26 +45,29 @@ def serve(
 
 def deploy(
     *,
-    work_pool: str,
+    work_pool: str | None = None,
     worker_project: str | None = None,
     replace: Replace = False,
     options: Options | None = None,
 ) -> None:
-    """Send the deployments that `serve` would run to a work pool.
+    """Send deployments to work pools, whose workers need vaultflow and the project's files.
 
     Args:
-        work_pool: The pool's name. Its workers need vaultflow and the project's files.
+        work_pool: For the deployments that name no pool in vaultflow.yaml. Default: leave them out.
         worker_project: The project's folder on the workers. Default: the same as here.
     """
     options = options or Options()
     screen = options.screen()
-    deployments = _deployments(options, work_pool=work_pool, folder=worker_project)
+    deployments = _deployments(
+        options, work_pool=work_pool, folder=worker_project, for_workers=True
+    )
     with prefect_server(screen) as server:
         from vaultflow.deployments.registration import send_to_work_pool
 
         with screen.working("Registering the deployments"):
             send_to_work_pool(deployments, replace=replace)
-    sent = f"Sent {plural(len(deployments), 'deployment')} to work pool '{work_pool}'."
+    pools = ", ".join(sorted({f"'{deployment.work_pool_name}'" for deployment in deployments}))
+    sent = f"Sent {plural(len(deployments), 'deployment')} to work pool {pools}."
     _show(screen, server, deployments, sent)
 
 
@@ -73,7 +77,11 @@ def _deployments(options: Options, **where: Any) -> list["RunnerDeployment"]:
     quiet_prefect(options.screen(), "WARNING")
     from vaultflow.deployments.definitions import project_deployments
 
-    return project_deployments(project, parameters, **where)
+    if deployments := project_deployments(project, parameters, **where):
+        return deployments
+    if where:
+        raise WrongCall("no deployment has a work pool", "Name one with --work-pool.")
+    raise WrongCall("every deployment has a work pool", "Send them with `vaultflow deploy`.")
 
 
 def _show(

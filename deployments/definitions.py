@@ -1,6 +1,5 @@
 """One deployment per group and per model, with what `vaultflow.yaml` says about each."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -16,9 +15,9 @@ from vaultflow.core.export.places import without_credentials
 from vaultflow.core.formats.options import place_of
 from vaultflow.core.formats.project import Project
 from vaultflow.core.model.base import VaultflowError, choices, repeated
-from vaultflow.core.model.options import DeploymentOptions
+from vaultflow.core.model.options import DeploymentOptions, deployment_name
 from vaultflow.core.model.settings import settings_from
-from vaultflow.core.model.tables import Layer
+from vaultflow.core.model.tables import Layer, model_stem
 from vaultflow.core.run.layers import layer_of
 from vaultflow.deployments.schedules import prefect_schedule
 from vaultflow.deployments.targets import model_files, relative
@@ -38,7 +37,6 @@ _GROUP_FLOWS: tuple[Flow[..., Any], ...] = (
     flows.export_lineage,
     flows.export_architecture,
 )
-_NOT_IN_NAMES = re.compile(r"[/%&><]")
 
 Parameters = Mapping[str, Any]
 
@@ -49,6 +47,8 @@ class _Action:
     name: str
     # The parameters that make it this deployment, which nothing may override.
     identity: Parameters
+    # Which of them `vaultflow.yaml` has given.
+    named_by: str = ""
 
     @property
     def full_name(self) -> str:
@@ -61,8 +61,12 @@ def project_deployments(
     *,
     work_pool: str | None = None,
     folder: str | None = None,
+    for_workers: bool = False,
 ) -> list[RunnerDeployment]:
-    """`parameters` beat those of `vaultflow.yaml`. `folder` is where runs find the project."""
+    """`parameters` beat those of `vaultflow.yaml`. `folder` is where runs find the project.
+
+    Gives those that have a work pool, their own or else this one, or those that have none.
+    """
     actions = list(_actions(project, folder or str(project.folder)))
     names = [action.full_name for action in actions]
     if not actions:
@@ -70,31 +74,65 @@ def project_deployments(
         raise VaultflowError(problem, "Name another project with --project, or add a model.")
     for name in repeated(names):
         raise VaultflowError(f"two deployments would be named '{name}'", "Rename one's file.")
-    for name in project.options.deployments:
-        if name not in names:
-            at = place_of(project.options_at.file, "deployments", name)
-            remedy = choices(name, names, "deployments")
-            raise VaultflowError(f"the project has no deployment '{name}'", remedy, at)
-    return [_deployment(project, action, parameters or {}, work_pool) for action in actions]
+    actions += [
+        _further(project, name, actions)
+        for name in project.options.deployments
+        if name not in names
+    ]
+    deployments = [_deployment(project, action, parameters or {}, work_pool) for action in actions]
+    return [
+        own for own in deployments if bool(own.work_pool_name) == (for_workers or bool(work_pool))
+    ]
+
+
+def _further(project: Project, full_name: str, actions: list[_Action]) -> _Action:
+    """A deployment under a name of its own, whose parameters name its group or model."""
+    given = project.options.deployments[full_name].parameters
+    at = place_of(project.options_at.file, "deployments", full_name)
+    flow, _, name = full_name.partition("/")
+    alike = [action for action in actions if action.flow.name == flow]
+    key = next(
+        (key for key in ("group", "model") if alike and key in alike[0].identity and key in given),
+        None,
+    )
+    if key is None or not name or name != deployment_name(name):
+        remedy = choices(full_name, (action.full_name for action in actions), "deployments")
+        remedy += " For a further one, name its group or model among its parameters."
+        raise VaultflowError(f"the project has no deployment '{full_name}'", remedy, at)
+    by_target = {action.identity[key]: action for action in alike}
+    if (target := str(given[key])) not in by_target:
+        problem = f"deployment '{full_name}' names the {key} '{target}', which it cannot run"
+        raise VaultflowError(problem, choices(target, by_target, f"{key}s"), at)
+    return _Action(by_target[target].flow, name, by_target[target].identity, named_by=key)
 
 
 def _actions(project: Project, folder: str) -> Iterator[_Action]:
     for group in project.group_names():
         identity = {"group": group, "project": folder}
-        yield from (_Action(flow, _NOT_IN_NAMES.sub("-", group), identity) for flow in _GROUP_FLOWS)
+        yield from (_Action(flow, deployment_name(group), identity) for flow in _GROUP_FLOWS)
     paths = model_files(project)
-    uses = Counter(path.name.lower() for path in paths)
+    uses: Counter[object] = Counter((layer_of(path), model_stem(path).lower()) for path in paths)
+    uses.update((path.with_name(model_stem(path)), layer_of(path)) for path in paths)
     for layer, flow in (*MODEL_FLOWS.items(), (Layer.DATA_VAULT, flows.dimensional_publish)):
         for path in (path for path in paths if layer_of(path) is layer):
             model = relative(project, path)
-            name = path.stem if uses[path.name.lower()] == 1 else model.removesuffix(path.suffix)
-            yield _Action(flow, _NOT_IN_NAMES.sub("-", name), {"model": model, "project": folder})
+            name = model_stem(path)
+            if uses[layer, name.lower()] > 1:
+                name = (
+                    model
+                    if uses[path.with_name(name), layer] > 1
+                    else model.removesuffix(path.name) + name
+                )
+            yield _Action(flow, deployment_name(name), {"model": model, "project": folder})
 
 
 def _deployment(
     project: Project, action: _Action, given: Parameters, work_pool: str | None
 ) -> RunnerDeployment:
     options = project.options.deployments.get(action.full_name, DeploymentOptions())
+    options = options.but(
+        parameters={k: v for k, v in options.parameters.items() if k != action.named_by}
+    )
     _refuse_secrets(project, given)
     # Publish takes no settings.
     given = {name: given[name] for name in given.keys() & action.flow.parameters.properties.keys()}
@@ -122,7 +160,7 @@ def _deployment(
         schedules=schedules,
         concurrency_limit=1,
         tags=["vaultflow"],
-        work_pool_name=work_pool,
+        work_pool_name=options.work_pool or work_pool,
         entrypoint_type=EntrypointType.MODULE_PATH,
     )
     return cast(RunnerDeployment, deployment)

@@ -46,7 +46,9 @@ def _model_update(name: str, layer: Layer) -> ProjectFlow[..., RunResult]:
 
     # Prefect finds a deployment's flow again by these.
     update.__name__ = update.__qualname__ = name
-    update.__doc__ = (update.__doc__ or "").format(layer=layer.label, suffix=layer.suffix)
+    update.__doc__ = (update.__doc__ or "").format(
+        layer=layer.label, suffix=" or ".join(layer.suffixes)
+    )
     return project_flow(update)
 
 

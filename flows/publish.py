@@ -25,8 +25,8 @@ def dimensional_publish(
     """Write a draft dimensional model from a Data Vault model. It touches no database.
 
     Args:
-        model: The .hdv file, relative to the project.
-        output: The .hdm file to write. Default: NAME-draft.hdm, beside the model.
+        model: The Data Vault model, relative to the project.
+        output: The .dm.yaml or .hdm file to write. Default: NAME-draft, in the model's format.
         project: The project's folder.
         variables: Values that beat the project's own. Never a password.
         environments: Environment files, or their names in the environments folder.

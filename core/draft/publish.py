@@ -4,12 +4,15 @@ import hashlib
 from pathlib import Path
 
 from vaultflow.core.draft.hdm import draft_xml
-from vaultflow.core.draft.star import Decision, draft_star
+from vaultflow.core.draft.star import Decision, Draft, draft_star
 from vaultflow.core.export import markdown
+from vaultflow.core.export.actions import write_files
 from vaultflow.core.formats.project import Project
 from vaultflow.core.formats.resolve.vault import open_vault
+from vaultflow.core.formats.yaml.schema import SCHEMAS_FOLDER, editor_line
+from vaultflow.core.formats.yaml.writing import to_yaml
 from vaultflow.core.model.base import Value, VaultflowError
-from vaultflow.core.model.tables import Layer
+from vaultflow.core.model.tables import Layer, is_yaml, model_stem
 from vaultflow.core.model.vault import Hub
 from vaultflow.core.model.vault_checks import check_structure
 
@@ -30,11 +33,15 @@ def publish(
     project: Project, model: str, output: str | None, *, bridges: bool, overwrite: bool
 ) -> PublishResult:
     source = project.model_file(model)
-    target = project.home.path(output) if output else source.with_name(f"{source.stem}-draft.hdm")
+    suffix = Layer.DIMENSIONAL.yaml_suffix if is_yaml(source) else Layer.DIMENSIONAL.suffix
+    usual = source.with_name(f"{model_stem(source)}-draft{suffix}")
+    target = project.home.path(output) if output else usual
     for path, layer in ((source, Layer.DATA_VAULT), (target, Layer.DIMENSIONAL)):
-        if path.suffix.lower() != layer.suffix:
+        if Layer.of(path) is not layer:
             problem = f"{path.name} is not a {layer.label} model"
-            raise VaultflowError(problem, f"Name a file that ends in {layer.suffix}.")
+            raise VaultflowError(
+                problem, f"Name a file that ends in {' or '.join(layer.suffixes)}."
+            )
     vault = open_vault(project, source)
     findings = (finding for table in vault.tables for finding in check_structure(vault, table))
     if fault := next((f for f in (*vault.remarks, *findings) if f.is_error), None):
@@ -43,23 +50,28 @@ def publish(
         raise VaultflowError("the model has no hub", "Publish a model with hubs.", vault.at)
     connection = project.connection(vault.settings.target)
     draft = draft_star(vault, target, connection.name_case if connection else None, bridges=bridges)
-    if target.exists() and not overwrite and not _is_untouched(target.read_bytes()):
+    if target.exists() and not overwrite and not _is_untouched(target):
         raise VaultflowError(
             f"{target} has been edited, or is not a draft",
             "Name another output, or replace it with overwrite (--overwrite).",
         )
-    target.parent.mkdir(parents=True, exist_ok=True)
-    unfinished = target.with_name(f".{target.name}.new")
-    unfinished.write_bytes(_sealed(draft_xml(draft.model).encode()))
-    unfinished.replace(target)
+    text = _as_yaml(project, draft) if is_yaml(target) else draft_xml(draft.model)
+    write_files({target: _sealed(text.encode(), target)})
     return PublishResult(output=str(target), decisions=draft.decisions, to_review=draft.to_review)
 
 
-def _sealed(content: bytes) -> bytes:
-    seal = hashlib.sha256(content).hexdigest()[:16]
-    return f"<!-- vaultflow draft {seal} -->\n".encode() + content
+def _as_yaml(project: Project, draft: Draft) -> str:
+    path = draft.model.path
+    has_schemas = (project.folder / SCHEMAS_FOLDER).is_dir() and path.is_relative_to(project.folder)
+    first = editor_line(Layer.DIMENSIONAL, path, project.folder) if has_schemas else ""
+    return first + to_yaml(draft.model, {(): [f"DECIDE: {line}" for line in draft.to_review]})
 
 
-def _is_untouched(content: bytes) -> bool:
-    content = content.replace(b"\r\n", b"\n")  # Version control may have changed those.
-    return content == _sealed(content.partition(b"\n")[2])
+def _sealed(content: bytes, file: Path) -> bytes:
+    seal = f"vaultflow draft {hashlib.sha256(content).hexdigest()[:16]}"
+    return (f"# {seal}\n" if is_yaml(file) else f"<!-- {seal} -->\n").encode() + content
+
+
+def _is_untouched(file: Path) -> bool:
+    content = file.read_bytes().replace(b"\r\n", b"\n")  # Version control may have changed those.
+    return content == _sealed(content.partition(b"\n")[2], file)

@@ -58,6 +58,15 @@ class Queries:
             f"{self.column(parent_alias, hash_key)} AND {alias}.newest_first = 1"
         )
 
+    def still_delivered(self, satellite: Satellite, alias: str, parent_alias: str) -> str:
+        """A join that leaves out the keys whose newest status is deleted."""
+        status = satellite.status
+        assert status is not None
+        join = self.latest(satellite.but(table_name=status.table_name), alias, parent_alias, "JOIN")
+        if key := satellite.driving_key:
+            join += f" AND {self.column(alias, key.name)} = {self.column('s', key.name)}"
+        return f"{join} AND {self.column(alias, status.column)} = {_listed([status.active])}"
+
     def is_real(self, table: Hub | Link, alias: str) -> str | None:
         """The condition that leaves out the vault's unknown and invalid records."""
         records = self.vault.settings.special_records

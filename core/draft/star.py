@@ -19,7 +19,8 @@ from vaultflow.core.model.dimensional import (
     Role,
 )
 from vaultflow.core.model.dimensional_sources import SqlRows
-from vaultflow.core.model.tables import ModelTable
+from vaultflow.core.model.feeds import ParentKey, TableSource
+from vaultflow.core.model.tables import ModelTable, model_stem
 from vaultflow.core.model.types import Kind
 from vaultflow.core.model.vault import (
     Attribute,
@@ -42,6 +43,13 @@ class Decision(Value):
     why: str
 
 
+class _Reference(NamedTuple):
+    """The attributes of a satellite that hold a hub's keys."""
+
+    hub: Hub
+    columns: tuple[str, ...]
+
+
 class Draft(NamedTuple):
     model: DimensionalModel
     decisions: list[Decision]
@@ -53,7 +61,7 @@ def draft_star(vault: VaultModel, output: Path, name_case: str | None, *, bridge
     drafter = _Drafter(vault, Queries(vault, name_case), settings, Location(file=output))
     drafter.draft(bridges=bridges)
     model = DimensionalModel(
-        name=output.stem, at=drafter.at, settings=settings, tables=tuple(drafter.tables)
+        name=model_stem(output), at=drafter.at, settings=settings, tables=tuple(drafter.tables)
     )
     return Draft(model, drafter.decisions, drafter.to_review)
 
@@ -87,7 +95,10 @@ class _Drafter:
         for hub in self._hubs:
             self._dimension(hub)
         for table in self.vault.tables:
-            if isinstance(table, Link) and not any(map(self._is_fact, self._satellites(table))):
+            if isinstance(table, Link) and (holder := self._holder(table)):
+                why = f"it has every pair ever seen, and {holder.name} has the present one"
+                self.decisions.append(Decision(origin=str(table), became="nothing", why=why))
+            elif isinstance(table, Link) and not any(map(self._is_fact, self._satellites(table))):
                 self._relationship(table, bridges=bridges)
             elif isinstance(table, Satellite) and self.vault.parent(table)[1] is not self.vault:
                 self.to_review.append(f"{table} is left out: its parent is in another model.")
@@ -123,20 +134,65 @@ class _Drafter:
             and "record_source" not in name
         ]
 
-    def _named_hubs(self, satellite: Satellite) -> list[Hub]:
-        """The other hubs whose whole business key is among its attributes."""
-        names = {attribute.name.lower() for attribute in self._described(satellite)}
-        return [hub for hub in self._hubs if {key.name.lower() for key in hub.keys} <= names]
+    def _references(self, satellite: Satellite) -> list[_Reference]:
+        """The hubs whose key is among its attributes: by its feed's foreign keys, or by name."""
+        names = {a.source.lower(): a.name for a in self._described(satellite)}
+        found = [
+            _Reference(hub, (names[key.fields[0].lower()],))
+            for key in self._foreign_keys(satellite)
+            if len(key.fields) == 1
+            and key.fields[0].lower() in names
+            and (hub := self._hub_of(key))
+        ]
+        left = {name.lower() for name in names.values()} - {own.columns[0].lower() for own in found}
+        named = (_Reference(hub, tuple(key.name for key in hub.keys)) for hub in self._hubs)
+        return found + [own for own in named if {name.lower() for name in own.columns} <= left]
+
+    def _foreign_keys(self, satellite: Satellite) -> tuple[ParentKey, ...]:
+        feed = self.vault.feeds.get(satellite.feed)
+        return feed.foreign_keys if feed else ()
+
+    def _hub_of(self, key: ParentKey) -> Hub | None:
+        """The hub that is loaded from the very column that the key refers to."""
+        for hub in (hub for hub in self._hubs if len(hub.keys) == 1):
+            for feed in filter(None, map(self.vault.feeds.get, hub.feeds)):
+                table = feed.source.table if isinstance(feed.source, TableSource) else feed.name
+                fields = map(feed.field, hub.keys[0].fields_in(feed.name) or ())
+                if (table, tuple(f.column for f in fields if f)) == (
+                    key.parent,
+                    key.parent_columns,
+                ):
+                    return hub
+        return None
+
+    def _holder(self, link: Link) -> Satellite | None:
+        """The satellite that has, as an attribute, the foreign key that this link is made from."""
+        feed = self.vault.feeds.get(link.feed_names[0]) if len(link.feeds) == 1 else None
+        if not (feed and feed.primary_key) or self._satellites(link):
+            return None
+        fields = {name for part in self.vault.key_fields(link, feed.name) for name in part.names}
+        satellites = (
+            t for t in self.vault.tables if isinstance(t, Satellite) and t.feed == feed.name
+        )
+        for satellite in satellites:
+            if any(
+                fields == {*feed.primary_key, *own.columns} != {*feed.primary_key}
+                for own in self._references(satellite)
+            ):
+                return satellite
+        return None
 
     def _key_names(self, satellite: Satellite) -> set[str]:
-        return {key.name.lower() for hub in self._named_hubs(satellite) for key in hub.keys}
+        return {name.lower() for own in self._references(satellite) for name in own.columns}
 
     def _measures(self, satellite: Satellite) -> list[Attribute]:
-        keys, described = self._key_names(satellite), self._described(satellite)
+        keys = self._key_names(satellite)
+        keys |= {name.lower() for key in self._foreign_keys(satellite) for name in key.fields}
+        described = self._described(satellite)
         return [a for a in described if a.type.kind in _NUMERIC and a.name.lower() not in keys]
 
     def _is_fact(self, satellite: Satellite) -> bool:
-        relates = isinstance(self.vault.parent(satellite)[0], Link) or self._named_hubs(satellite)
+        relates = isinstance(self.vault.parent(satellite)[0], Link) or self._references(satellite)
         return bool(relates and self._measures(satellite))
 
     def _rest(self, satellite: Satellite) -> list[Attribute]:
@@ -268,10 +324,15 @@ class _Drafter:
         parent, sql = self.vault.parent(satellite)[0], self.sql
         source, measures = self._parent_source(parent), self._measures(satellite)
         source.joins.insert(0, sql.latest(satellite, "s", "p", "JOIN"))
-        for hub in self._named_hubs(satellite):
-            source.columns |= {key.name: sql.column("s", key.name) for key in hub.keys}
-            role = Role(dimension=self.dimensions[hub.name].name, column=f"{_stem(hub)}_key")
-            source.roles.append(role.but(field=hub.keys[0].name))
+        for hub, columns in self._references(satellite):
+            source.columns |= {name: sql.column("s", name) for name in columns}
+            column = f"{_stem(hub)}_key"
+            if column in (role.column for role in source.roles) or columns[0] != hub.keys[0].name:
+                column = f"{columns[0].removesuffix('_id')}_key"
+            dimension = self.dimensions[hub.name].name
+            source.roles.append(Role(dimension=dimension, column=column, field=columns[0]))
+        if satellite.status:
+            source.joins.append(sql.still_delivered(satellite, "st", "p"))
         if not source.roles:
             self.to_review.append(f"{satellite} is left out: its hubs are in other models.")
             return

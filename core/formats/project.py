@@ -17,7 +17,7 @@ from vaultflow.core.formats.options import OPTIONS_FILE, read_options
 from vaultflow.core.formats.registry import Registry
 from vaultflow.core.formats.yaml.files import feed_files, read_model
 from vaultflow.core.model.base import Location, VaultflowError, choices
-from vaultflow.core.model.connections import Connection, TypeMapping, passwords_in
+from vaultflow.core.model.connections import SECRET_OPTION, Connection, TypeMapping, passwords_in
 from vaultflow.core.model.groups import Group
 from vaultflow.core.model.metrics import MetricsProfile
 from vaultflow.core.model.secrets import Secrets
@@ -220,7 +220,7 @@ class Project:
             raise VaultflowError(problem, f"{remedy} Or give its URL in {variable}.", at)
         self.secrets.add(found.url.password)
         for key, value in {**found.url.query, **found.connect_args}.items():
-            self.secrets.add(str(value) if "password" in key.lower() else None)
+            self.secrets.add(str(value) if SECRET_OPTION.search(key) else None)
         if defined is None:
             return found
         preferred = self.variables.expand(defined.schema_name or "", defined.at)

@@ -12,6 +12,7 @@ from vaultflow.core.model.types import DataType, Kind
 
 # The password of a URL, before its host or among its options.
 URL_PASSWORD = re.compile(r"(://[^/:@]*:)([^/]*)(?=@)|(password=|pwd=)([^&;]*)", re.IGNORECASE)
+SECRET_OPTION = re.compile(r"passw|pwd|secret|token|odbc_connect", re.IGNORECASE)
 
 
 def passwords_in(text: str) -> list[str]:
@@ -42,7 +43,7 @@ class Connection(Value):
     @property
     def secret_text(self) -> str:
         """The parts of the definition that are a password."""
-        in_options = [value for key, value in self.options.items() if "password" in key.lower()]
+        in_options = [value for key, value in self.options.items() if SECRET_OPTION.search(key)]
         return " ".join([self.password, *passwords_in(self.url), *in_options])
 
     def with_password_apart(self) -> Self:

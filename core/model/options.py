@@ -1,5 +1,6 @@
 """What `vaultflow.yaml` says: a YAML project's own definitions, and additions to Hop's files."""
 
+import re
 from typing import Any, Literal
 
 from vaultflow.core.model.base import Value
@@ -44,6 +45,11 @@ class DeploymentOptions(Value):
     schedules: tuple[Schedule, ...] = ()
     work_pool: str | None = None
     parameters: dict[str, Any] = {}
+
+
+def deployment_name(text: str) -> str:
+    """Without the characters that Prefect refuses."""
+    return re.sub(r"[/%&><]", "-", text)
 
 
 class ProjectOptions(Value):

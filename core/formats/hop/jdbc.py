@@ -12,7 +12,7 @@ from vaultflow.core.model.connections import Connection
 
 _SEED = 933910847463829827159347601486730416058
 _ENCODED = "Encrypted "
-_FILE_DRIVERS = ("duckdb", "sqlite")
+FILE_DRIVERS = ("duckdb", "sqlite")
 # JDBC options that libpq knows under the same name.
 _LIBPQ_OPTIONS = ("sslmode", "sslcert", "sslkey", "sslrootcert", "sslpassword", "options")
 _SECURITY_OPTION = re.compile(r"ssl|tls|encrypt|cert|trust|gss", re.IGNORECASE)
@@ -41,7 +41,7 @@ def to_url(connection: Connection, home: Path, seed: str | None) -> tuple[URL, s
             raise ValueError(connection.unusable)
         if not connection.driver:
             return _plain_url(connection, home), None
-        if connection.driver in _FILE_DRIVERS:
+        if connection.driver in FILE_DRIVERS:
             file = connection.url.split(":", 2)[-1] or connection.database
             return URL.create(connection.driver, database=file and str(home / file)), None
         return _server_url(connection, decode_password(connection.password, seed))
@@ -70,7 +70,7 @@ def parse_url(text: str, origin: str, at: Location | None = None) -> URL:
 
 
 def is_file(url: URL) -> bool:
-    return url.get_backend_name() in _FILE_DRIVERS
+    return url.get_backend_name() in FILE_DRIVERS
 
 
 def _plain_url(connection: Connection, home: Path) -> URL:

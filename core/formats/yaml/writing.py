@@ -24,6 +24,7 @@ from vaultflow.core.formats.yaml.shapes import (
     usual_value,
 )
 from vaultflow.core.model.base import Value
+from vaultflow.core.model.tables import Model
 from vaultflow.core.model.types import DataType
 
 # For the keys that lead to a place, the remarks that stand above it.
@@ -142,4 +143,6 @@ def _long_form(value: Value, shape: Record, *, named: bool) -> dict[str, Any]:
             keys[key] = _plain(given[key], own)
     if named:
         del keys["name"]
+    if isinstance(value, Model) and "tables" in keys:
+        keys["tables"] = keys.pop("tables")  # The longest part comes last.
     return keys

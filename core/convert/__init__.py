@@ -1,0 +1,1 @@
+"""`convert`: a Hop project as a YAML project that compiles to the same SQL."""

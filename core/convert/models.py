@@ -1,0 +1,105 @@
+"""A Hop model with what `vaultflow.yaml` adds to it, ready to be written as YAML."""
+
+from pathlib import Path
+
+from vaultflow.core.convert.places import Places
+from vaultflow.core.formats.hop.business import read_business
+from vaultflow.core.formats.hop.dimensional import read_dimensional
+from vaultflow.core.formats.hop.vault import read_vault
+from vaultflow.core.formats.project import Project
+from vaultflow.core.formats.resolve.dimensional import with_write_mode
+from vaultflow.core.formats.resolve.vault import with_ownership
+from vaultflow.core.model.base import Location, VaultflowError
+from vaultflow.core.model.business import BusinessModel, Pit, Scd2, TableReference
+from vaultflow.core.model.dimensional import (
+    DimensionAlias,
+    DimensionalModel,
+    SourcedTable,
+    WrittenTable,
+)
+from vaultflow.core.model.dimensional_sources import RecordRows
+from vaultflow.core.model.tables import Layer, Model, ModelTable
+from vaultflow.core.model.vault import (
+    Hub,
+    Key,
+    Link,
+    LinkedTable,
+    Reference,
+    VaultModel,
+    VaultTable,
+)
+
+
+def written_model(project: Project, path: Path) -> Model:
+    """Raises for an error that YAML has no way to repeat, so that none is mended in silence."""
+    model: Model
+    if Layer.of(path) is Layer.DATA_VAULT:
+        model = project.written(path, VaultModel, read_vault, None)
+    elif Layer.of(path) is Layer.BUSINESS_VAULT:
+        model = project.written(path, BusinessModel, read_business, None)
+    else:
+        model = project.written(path, DimensionalModel, read_dimensional, None)
+    for remark in (remark for remark in model.remarks if remark.is_error):
+        raise VaultflowError(remark.problem, remark.remedy, remark.at)
+    return model
+
+
+def converted(model: Model, places: Places) -> Model:
+    model = model.but(tables=tuple(_table(table, places) for table in model.tables))
+    if isinstance(model, BusinessModel):
+        model = model.but(
+            vault=model.vault and places.reference(model.vault, model.at),
+            references=_references(model, places),
+        )
+    return model.but(at=Location(file=places.model(model.path)))
+
+
+def _references(model: BusinessModel, places: Places) -> tuple[TableReference, ...]:
+    """Hop lists each input once more. One that its table names needs no entry."""
+    timelines = [table for table in model.tables if isinstance(table, Scd2 | Pit)]
+    named = {table.hub for table in timelines}
+    named |= {i if isinstance(i, str) else i.name for table in timelines for i in table.inputs}
+    kept = (
+        own.but(model=own.model and places.reference(own.model, own.at), at=model.at)
+        for own in model.references
+        if own.model or own.name not in named
+    )
+    return tuple(dict.fromkeys(kept))
+
+
+def _table(table: ModelTable, places: Places) -> ModelTable:
+    if isinstance(table, VaultTable):
+        table = with_ownership(places.project, table)
+    if isinstance(table, WrittenTable):
+        table = with_write_mode(places.project, table)
+    if isinstance(table, LinkedTable | DimensionAlias) and table.model:
+        table = table.but(model=places.reference(table.model, table.at))
+    if isinstance(table, SourcedTable) and isinstance(table.source, RecordRows):
+        table = table.but(source=RecordRows(record=table.source.record))
+    if isinstance(table, Hub | Reference):
+        table = table.but(keys=tuple(_shortest(key, table.feeds) for key in table.keys))
+    if isinstance(table, Link):
+        hubs = {hub.lower() for hub in table.hubs}
+        feeds = (
+            feed.but(keys={hub: keys for hub, keys in feed.keys.items() if hub.lower() in hubs})
+            for feed in table.feeds
+        )
+        table = table.but(feeds=tuple(feeds))
+    if isinstance(table, Scd2):
+        base = table.at.file.parent
+        tests = (
+            test.but(
+                input_file=test.input_file and places.data(test.input_file, base),
+                expected_file=test.expected_file and places.data(test.expected_file, base),
+            )
+            for test in table.tests
+        )
+        table = table.but(tests=tuple(tests))
+    return table
+
+
+def _shortest(key: Key, feeds: tuple[str, ...]) -> Key:
+    """Hop maps a key for each feed, even where all have it in the same field."""
+    if set(key.fields) not in ({""}, set(feeds)) or len(set(key.fields.values())) != 1:
+        return key
+    return key.but(fields={} if key.first_fields == (key.name,) else {"": key.first_fields})

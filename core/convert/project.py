@@ -1,0 +1,251 @@
+"""Converting a whole project. The Hop project is only read."""
+
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from vaultflow.core.convert.deployments import Deployments
+from vaultflow.core.convert.models import converted, written_model
+from vaultflow.core.convert.places import DATA_HOME, Places
+from vaultflow.core.convert.secrets import Withheld
+from vaultflow.core.formats.environments import (
+    ENVIRONMENTS_FOLDER,
+    configured_variables,
+    read_environment,
+)
+from vaultflow.core.formats.hop.catalog import catalog_root, sources_namespace, storage_folder
+from vaultflow.core.formats.hop.jdbc import FILE_DRIVERS
+from vaultflow.core.formats.project import Project
+from vaultflow.core.formats.registry import Registry
+from vaultflow.core.formats.resolve.feeds import with_sources, written_feed
+from vaultflow.core.formats.yaml.new_project import NewProject
+from vaultflow.core.formats.yaml.writing import dump, to_yaml
+from vaultflow.core.model.base import Finding, Location, Value, VaultflowError, error, warning
+from vaultflow.core.model.connections import Connection
+from vaultflow.core.model.dimensional import SourcedTable
+from vaultflow.core.model.dimensional_sources import RecordRows
+from vaultflow.core.model.feeds import Feed, Source
+from vaultflow.core.model.groups import Group
+from vaultflow.core.model.options import ProjectOptions
+from vaultflow.core.model.sources import FileSource, IcebergSource
+from vaultflow.core.model.tables import Model
+from vaultflow.core.model.vault import VaultTable
+
+
+class Conversion(Value):
+    folder: str
+    models: list[str]
+    feeds: list[str]
+    deployments: list[str]
+    # The variables that held a secret, which the environment has to set.
+    variables_to_set: list[str]
+    # An error is about something that could not be converted.
+    notes: list[Finding]
+
+
+def convert(project: Project, folder: Path) -> Conversion:
+    if DATA_HOME in configured_variables(project.home.config) | project.options.variables:
+        problem = f"the project has a variable {DATA_HOME}, which the conversion needs for itself"
+        raise VaultflowError(problem, "Rename it.", project.home.config.at)
+    new = NewProject(folder)
+    conversion = _Converter(project, new, Places(project, new.folder)).run()
+    new.write()
+    return conversion
+
+
+@dataclass
+class _Converter:
+    project: Project
+    new: NewProject
+    places: Places
+    notes: list[Finding] = field(default_factory=list)
+    feeds: dict[str, Feed] = field(default_factory=dict)
+
+    def run(self) -> Conversion:
+        project, environments = self.project, self._environments()
+        configured = configured_variables(project.home.config)
+        own = project.options.variables | configured
+        self.withheld = Withheld(
+            [own, *(own | values | configured for values in environments.values())]
+        )
+        models = self._models()
+        self._unused_feeds()
+        options = self._options()
+        public = self._public(own)
+        for name, values in environments.items():
+            # In Hop the project's variables win, and in YAML an environment's do.
+            kept = self._public({k: v for k, v in values.items() if k not in configured})
+            self.new.files[self.new.folder / ENVIRONMENTS_FOLDER / f"{name}.yaml"] = dump(kept)
+        options = options.but(variables=self._kept_built_ins(options, public) | public)
+        self.new.add_options(
+            options, {("variables",): [_DATA_HOME_REMARK] * (DATA_HOME in options.variables)}
+        )
+        self._note_fixed_variables()
+        return Conversion(
+            folder=str(self.new.folder),
+            models=models,
+            feeds=sorted(self.feeds),
+            deployments=list(options.deployments),
+            variables_to_set=sorted(self.withheld.names),
+            notes=list(dict.fromkeys(self.notes)),
+        )
+
+    @contextmanager
+    def _noting(self, what: str) -> Iterator[None]:
+        try:
+            yield
+        except VaultflowError as failure:
+            problem = self.project.secrets.mask(f"{what} is not converted: {failure.problem}")
+            self.notes.append(error(failure.at, problem, failure.remedy))
+
+    # Models and feeds
+
+    def _models(self) -> list[str]:
+        done = []
+        for path in self.project.model_files():
+            with self._noting(path.name):
+                model = written_model(self.project, path)
+                if self.places.model(path) in self.new.files:
+                    raise VaultflowError("a YAML model has the same name", "Rename one.", model.at)
+                self.new.add_model(converted(model, self.places))
+                done.append(self.places.relative(path, self.new.folder))
+                for rows, at in _feeds_of(model):
+                    with self._noting(f"feed '{rows.record}'"):
+                        self._feed(rows, at)
+        return done
+
+    def _unused_feeds(self) -> None:
+        project, names = self.project, list(self.project.feed_files)
+        with suppress(VaultflowError):  # Without one default catalog, the models' feeds are all.
+            root = catalog_root(project.home, None, None)
+            sources = root / sources_namespace(project.home, root, project.options.project_key)
+            names += sorted(file.stem for file in sources.glob("*.json"))
+        for name in (name for name in names if name not in self.feeds):
+            try:
+                self._feed(RecordRows(record=name), project.options_at)
+            except VaultflowError as failure:
+                problem = f"feed '{name}' is left out: {failure.problem}"
+                if not any(note.problem.startswith(f"feed '{name}'") for note in self.notes):
+                    self.notes.append(warning(failure.at, problem, failure.remedy))
+
+    def _feed(self, rows: RecordRows, at: Location) -> None:
+        variables = self.project.variables
+        name, namespace = (
+            variables.expand(rows.record, at),
+            variables.expand(rows.namespace or "", at),
+        )
+        feed = written_feed(self.project, name, rows.catalog, at, namespace or None)
+        feed = with_sources(feed, lambda source, _: self._source(source))
+        if name not in self.feeds:
+            self.new.add_feed(feed)
+        if to_yaml(self.feeds.setdefault(name, feed)) != to_yaml(feed):
+            raise VaultflowError("two catalog records have that name", "Rename one.", feed.at)
+
+    def _source(self, source: Source) -> Source:
+        if isinstance(source, FileSource):
+            paths = {key: getattr(source, key) for key in ("file", "folder")}
+            return source.but(
+                **{key: path and self.places.data(path) for key, path in paths.items()}
+            )
+        return self.withheld.iceberg(source) if isinstance(source, IcebergSource) else source
+
+    # vaultflow.yaml
+
+    def _options(self) -> ProjectOptions:
+        project, home = self.project, self.project.home
+        catalogs = {
+            name: home.require("data-catalog", name, "catalog", None)
+            for name in home.names("data-catalog")
+        }
+        folders = {
+            name: storage_folder(own) for name, own in catalogs.items() if own.flag("enabled", True)
+        }
+        groups = {}
+        for name, group in self._all(project.groups).items():
+            with self._noting(f"group '{name}'"):
+                groups[name] = self._group(group)
+        return ProjectOptions(
+            project_key=project.options.project_key or project.folder.name,
+            time_zone=project.options.time_zone,
+            connections={n: self._connection(c) for n, c in self._all(project.connections).items()},
+            groups=groups,
+            catalogs=folders | project.options.catalogs,
+            type_mappings=self._all(project.type_mappings),
+            metrics_profiles=self._all(project.metrics_profiles),
+            macro_libraries=self._all(project.macro_libraries),
+            deployments=Deployments(
+                self.places, self._public, self.new.files, self.notes
+            ).converted(),
+        )
+
+    def _all(self, registry: Registry[Any]) -> dict[str, Any]:
+        found = {}
+        for name in registry.names():
+            with self._noting(f"{registry.what} '{name}'"):
+                found[name] = registry.require(name)
+        return found
+
+    def _group(self, group: Group) -> Group:
+        return group.but(
+            models=tuple(self.places.listed(entry, group.at) for entry in group.models)
+        )
+
+    def _connection(self, connection: Connection) -> Connection:
+        if connection.driver in FILE_DRIVERS:
+            file = connection.url.split(":", 2)[-1] or connection.database
+            connection = connection.but(url="", database=file and self.places.data(file))
+        elif found := re.fullmatch(rf"((?:{'|'.join(FILE_DRIVERS)}):///)(.+)", connection.url):
+            connection = connection.but(url=found[1] + self.places.data(found[2]))
+        return self.withheld.connection(connection)
+
+    def _environments(self) -> dict[str, dict[str, str]]:
+        found = {}
+        for file in sorted((self.project.folder / ENVIRONMENTS_FOLDER).glob("*.*")):
+            if file.suffix in (".json", ".yaml"):
+                with self._noting(f"environment '{file.stem}'"):
+                    found[file.stem] = read_environment(file)
+        return found
+
+    def _public(self, variables: Mapping[str, str]) -> dict[str, str]:
+        return {name: self.places.moved(v) for name, v in self.withheld.public(variables).items()}
+
+    def _kept_built_ins(self, options: ProjectOptions, public: Mapping[str, str]) -> dict[str, str]:
+        """Those that the new folder would change, if any file uses them."""
+        text = " ".join([to_yaml(options), *public.values(), *self.new.files.values()])
+        values = {DATA_HOME: self.places.data_home, "HOP_PROJECT_NAME": self.project.folder.name}
+        return {name: value for name, value in values.items() if name in text}
+
+    def _note_fixed_variables(self) -> None:
+        """Hop's readers expand the variables of numbers, dates and codes."""
+        for path in self.project.model_files():
+            written = self.new.files.get(self.places.model(path))
+            content = path.read_text(encoding="utf-8", errors="replace") if written else ""
+            for line, text in enumerate(content.splitlines(), 1):
+                for name in re.findall(r"\$\{([^}]+)\}", text):
+                    if (
+                        name not in (written or "")
+                        and name in self.project.variables.values
+                        and not _is_built_in(name)
+                    ):
+                        problem = f"the YAML has no ${{{name}}} here, but at most its present value"
+                        remedy = "If it must vary, write the variable in that value's place."
+                        self.notes.append(warning(Location(file=path, line=line), problem, remedy))
+
+
+_DATA_HOME_REMARK = f"{DATA_HOME} is the Hop project's folder, where the data files still are."
+
+
+def _is_built_in(name: str) -> bool:
+    return name == "PROJECT_HOME" or "." in name
+
+
+def _feeds_of(model: Model) -> Iterator[tuple[RecordRows, Location]]:
+    catalog = model.settings.catalog
+    for table in model.tables:
+        if isinstance(table, VaultTable) and model.owns(table):
+            yield from ((RecordRows(record=n, catalog=catalog), table.at) for n in table.feed_names)
+        if isinstance(table, SourcedTable) and isinstance(rows := table.source, RecordRows):
+            yield rows.but(catalog=rows.catalog or catalog), table.at

@@ -1,0 +1,138 @@
+"""The update actions of a Hop workflow (`.hwf`), as the parameters of vaultflow's flows."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from vaultflow.core.formats.hop.elements import Element, read_xml
+from vaultflow.core.formats.hop.home import HopHome
+from vaultflow.core.model.base import Finding, Location, VaultflowError, warning
+from vaultflow.core.model.settings import Settings, settings_from
+
+GROUP_FLOW = "resource-group-update"
+
+# By action type: the flow, and the option that names what it loads.
+_UPDATES = {
+    "UPDATE_RESOURCE_DEFINITION_GROUP": (GROUP_FLOW, "resourceDefinitionGroup"),
+    "DATA_VAULT_UPDATE": ("data-vault-update", "dataVaultModelFile"),
+    "BUSINESS_VAULT_UPDATE": ("business-vault-update", "businessVaultModelFile"),
+    "DIMENSIONAL_UPDATE": ("dimensional-update", "dimensionalModelFile"),
+}
+_LAYER_SWITCHES = ("include_data_vault", "include_business_vault", "include_dimensional")
+_WITHOUT_EFFECT = ("SPECIAL", "START", "SUCCESS", "DUMMY")
+_INSTEAD = {
+    "HARVEST_SOURCE_METADATA": "Run the deployment harvest-source-metadata.",
+    "VALIDATE_RESOURCE_DEFINITIONS": "Set schema_gate, or run validate-resource-definitions.",
+    "DIMENSIONAL_PUBLISH": "Run `vaultflow dm publish`.",
+    "BEGIN_VAULT_UPDATE": "A group update does this; so does begin_vault_update in your own flow.",
+    "END_VAULT_UPDATE": "A group update does this; so does end_vault_update in your own flow.",
+    "SQL": "Put its SQL in the setting before_sql or after_sql.",
+}
+
+
+@dataclass(frozen=True)
+class Update:
+    at: Location
+    flow: str
+    # A group's name, or a model's file.
+    target: str | Path
+    parameters: dict[str, Any]
+
+
+def hop_option(name: str) -> str:
+    """Hop's name for a setting or a parameter."""
+    return re.sub(r"_(\w)", lambda found: found[1].upper(), name)
+
+
+def read_workflow(path: Path, home: HopHome, notes: list[Finding]) -> list[Update]:
+    """Adds to `notes` all that it leaves out."""
+    root = read_xml(path, "workflow", home.variables)
+    defaults = {
+        item.text("name"): item.text("default_value")
+        for item in root.all("parameters/parameter")
+        if item.text("default_value")
+    }
+    own = {"Internal.Workflow.Filename.Folder": str(path.parent)}
+    root = Element(root.node, path, home.variables.with_values(defaults | own))
+    actions, running = root.all("actions/action"), _reached(root)
+    for action in actions:
+        for name in root.variables.names_behind(action.text("loadDate")):
+            defaults.pop(name, None)
+    updates = []
+    for action in actions:
+        kind, title = action.text("type"), f"action '{action.text('name')}'"
+        if action.text("name") not in running:
+            notes.append(warning(action.at, f"{title} is left out: no enabled hop leads to it"))
+        elif kind in _UPDATES:
+            try:
+                updates.append(_update(action, defaults, home, notes))
+            except VaultflowError as failure:
+                problem = f"{title} is left out: {failure.problem}"
+                notes.append(warning(action.at, problem, failure.remedy))
+        elif kind not in _WITHOUT_EFFECT:
+            remedy = _INSTEAD.get(kind, "Keep it in Hop, or do it in a Prefect flow of your own.")
+            notes.append(warning(action.at, f"{title} ({kind}) is left out", remedy))
+        elif action.flag("repeat"):
+            remedy = "Give the deployment a schedule in vaultflow.yaml."
+            notes.append(warning(action.at, f"the repeat of {title} is left out", remedy))
+    if len(updates) > 1:
+        problem = f"its {len(updates)} updates are deployments of their own, in no order"
+        notes.append(warning(root.at, problem, "To load them in turn, list the models in a group."))
+    return updates
+
+
+def _reached(root: Element) -> set[str]:
+    actions = root.all("actions/action")
+    starts = {a.text("name") for a in actions if a.text("type") in ("SPECIAL", "START")}
+    reached = starts or {action.text("name") for action in actions}
+    hops = [(h.text("from"), h.text("to")) for h in root.all("hops/hop") if h.flag("enabled", True)]
+    while more := {end for start, end in hops if start in reached} - reached:
+        reached |= more
+    return reached
+
+
+def _update(
+    action: Element, variables: dict[str, str], home: HopHome, notes: list[Finding]
+) -> Update:
+    flow, option = _UPDATES[action.text("type")]
+    title = f"action '{action.text('name')}'"
+    named = action.variables.expand(action.required(option, title), action.at)
+    is_group = flow == GROUP_FLOW
+    parameters: dict[str, Any] = {
+        name: False
+        for name in _LAYER_SWITCHES
+        if is_group and not action.flag(hop_option(name), True)
+    }
+    if action.flag("doNotUpdateTargetDatabase"):
+        parameters["do_not_update_target_database"] = True
+    if tables := action.variables.expand(action.text("selectedTableNames"), action.at):
+        parameters["selected_table_names"] = [n.strip() for n in tables.split(",") if n.strip()]
+    if variables:
+        parameters["variables"] = variables
+    if settings := dict(_settings(action)):
+        settings_from(settings)
+        parameters["settings"] = settings
+    if action.text("loadDate"):
+        remedy = "Each run takes its own start time. For one run, give --load-date."
+        problem = f"the load date of {title} is left out"
+        notes.append(warning(action.place_of("loadDate"), problem, remedy))
+    return Update(
+        action.at, flow, named if is_group else home.model_path(named, action.at), parameters
+    )
+
+
+def _settings(action: Element) -> Iterator[tuple[str, Any]]:
+    for name, field in Settings.model_fields.items():
+        if not action.text(option := hop_option(name)):
+            continue
+        value: Any = action.text(option).replace(
+            "${Internal.Workflow.Filename.Folder}", str(action.file.parent)
+        )
+        if field.annotation in (bool, bool | None):
+            value = action.flag(option)
+        elif field.annotation is int:
+            value = action.integer(option)
+        if value != field.default:
+            yield name, value

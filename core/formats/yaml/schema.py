@@ -1,0 +1,159 @@
+"""The JSON Schemas that let an editor complete and check a project's YAML files."""
+
+import inspect
+import json
+import re
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from vaultflow.core.formats.yaml.shapes import (
+    Fixed,
+    Items,
+    Keyed,
+    Record,
+    Scalar,
+    Shape,
+    form_of,
+    is_required,
+    keys_of,
+)
+from vaultflow.core.model.base import Value
+from vaultflow.core.model.business import BusinessModel
+from vaultflow.core.model.dimensional import DimensionalModel
+from vaultflow.core.model.feeds import Feed
+from vaultflow.core.model.options import ProjectOptions
+from vaultflow.core.model.tables import ModelSettings
+from vaultflow.core.model.types import DataType, Kind
+from vaultflow.core.model.vault import VaultModel
+
+Schema = dict[str, Any]
+
+SCHEMAS_FOLDER = "schemas"
+MARK = "Written by `vaultflow schema`."
+FILES: dict[str, type[Value]] = {
+    "project": ProjectOptions,
+    "feed": Feed,
+    "dv": VaultModel,
+    "bv": BusinessModel,
+    "dm": DimensionalModel,
+}
+
+# An editor takes 007 for a number and true for a flag, where vaultflow keeps the text.
+_TEXT: Schema = {"type": ["string", "number", "boolean"]}
+_NULL: Schema = {"type": "null"}
+_VARIABLE: Schema = {"type": "string", "pattern": r"\$\{|%%"}
+_JSON_TYPES = {bool: "boolean", int: "integer", float: "number"}
+
+
+def schema_files(folder: Path) -> dict[Path, str]:
+    return {
+        folder / f"{name}.json": json.dumps(json_schema(cls), indent=1) + "\n"
+        for name, cls in FILES.items()
+    }
+
+
+def editor_line(kind: str, file: Path, project: Path) -> str:
+    """The first line of a file, by which editors find its schema."""
+    up = "../" * (len(file.relative_to(project).parts) - 1)
+    return f"# yaml-language-server: $schema={up}{SCHEMAS_FOLDER}/{kind}.json\n"
+
+
+def json_schema(cls: type[Value]) -> Schema:
+    builder = _Builder()
+    root = builder.mapping(cls, "", named=cls is Feed)
+    draft = "http://json-schema.org/draft-07/schema#"
+    return {"$schema": draft, "$comment": MARK, **root, "definitions": builder.definitions}
+
+
+@cache
+def descriptions(cls: type[Value]) -> dict[str, str]:
+    """Of each field that has a comment above it, here or in a base class."""
+    found: dict[str, str] = {}
+    for base in (base for base in reversed(cls.__mro__) if issubclass(base, Value)):
+        for comment, name in re.findall(r"(?m)((?:^    # .*\n)+)    (\w+):", _source(base)):
+            found[name] = " ".join(line[6:] for line in comment.splitlines())
+    return found
+
+
+@cache
+def _source(cls: type) -> str:
+    """Quicker than `inspect.getsource`, which parses the whole module for each class."""
+    module = Path(inspect.getfile(cls)).read_text(encoding="utf-8")
+    return re.split(r"\n(?=\S)", module[module.index(f"\nclass {cls.__name__}(") + 1 :])[0]
+
+
+def summary(cls: type[Value]) -> str:
+    return " ".join((cls.__doc__ or "").split("\n\n")[0].split())
+
+
+class _Builder:
+    def __init__(self) -> None:
+        self.definitions: dict[str, Schema] = {}
+
+    def mapping(self, cls: type[Value], word: str, *, named: bool) -> Schema:
+        keys = {key: shape for key, shape in keys_of(cls).items() if not (named and key == "name")}
+        properties: dict[str, Schema] = {"kind": {"const": word}} if word else {}
+        for key, shape in keys.items():
+            described = {"description": text} if (text := descriptions(cls).get(key)) else {}
+            properties[key] = described | {"anyOf": self._forms(shape)}
+        required = [key for key in keys if is_required(cls, key)]
+        return {
+            "description": summary(cls),
+            "type": "object",
+            "properties": properties,
+            "required": required + ["kind"] * bool(word and word not in keys),
+            "additionalProperties": False,
+        }
+
+    def _forms(self, shape: Shape, *, named: bool = False) -> list[Schema]:
+        forms: list[Schema] = [{}]
+        match shape:
+            case Scalar():
+                forms = _scalar(shape)
+            case Record():
+                forms = self._record(shape, named=named)
+            case Items():
+                one = self._forms(shape.item)
+                forms = [{"type": "array", "items": {"anyOf": one}}, _NULL]
+                if shape.is_named:
+                    forms += [*self._forms(Keyed(shape.item)), _TEXT]
+                else:
+                    forms += one
+            case Fixed():
+                items = [{"anyOf": self._forms(item)} for item in shape.items]
+                size = {"minItems": len(items), "maxItems": len(items)}
+                forms = [{"type": "array", "items": items, **size}]
+            case Keyed():
+                by_name = isinstance(shape.value, Record) and shape.value.is_named
+                values = self._forms(shape.value, named=by_name)
+                forms = [{"type": "object", "additionalProperties": {"anyOf": values}}, _NULL]
+                forms += values * shape.for_all
+        return forms + [_NULL] * shape.optional
+
+    def _record(self, shape: Record, *, named: bool) -> list[Schema]:
+        forms: list[Schema] = []
+        for word, cls in shape.kinds.items():
+            title = f"{cls.__module__.rpartition('.')[2]}.{cls.__name__}{'.named' * named}"
+            if title not in self.definitions:
+                self.definitions[title] = {}  # A feed's source may hold feeds.
+                self.definitions[title] = self.mapping(cls, word, named=named)
+            forms.append({"$ref": f"#/definitions/{title}"})
+        first = next(iter(shape.kinds.values()))
+        if first is DataType:
+            forms += [{"enum": list(Kind)}, {"type": "string", "pattern": r"^\w+ *\(.*\)$"}]
+        elif issubclass(first, Feed | ModelSettings) or (shape.is_named and not named):
+            forms.append(_TEXT)
+        elif short := form_of(first).short:
+            forms.append({"not": {"type": "object"}, "anyOf": self._forms(keys_of(first)[short])})
+        return forms + [_NULL] * ("" in shape.kinds)
+
+
+def _scalar(shape: Scalar) -> list[Schema]:
+    words = [value if isinstance(value, int) else word for word, value in shape.words.items()]
+    forms: list[Schema] = [{"enum": words}] * bool(words)
+    if shape.type in _JSON_TYPES:
+        forms.append({"type": _JSON_TYPES[shape.type]})
+    elif shape.type:
+        return [*forms, _TEXT]
+    return [*forms, _VARIABLE]

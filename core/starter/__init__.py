@@ -1,0 +1,1 @@
+"""`init`: a new YAML project from a database or a folder of files."""

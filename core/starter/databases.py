@@ -1,0 +1,69 @@
+"""The tables of a schema as feeds, with the keys that the database declares."""
+
+from vaultflow.core.catalog.shapes import declared_as
+from vaultflow.core.engines.connections import Connections
+from vaultflow.core.engines.foreign import foreign_session
+from vaultflow.core.model.base import VaultflowError, choices
+from vaultflow.core.model.feeds import Feed, ParentKey, TableSource
+from vaultflow.core.model.types import DataType, Family, Kind, SqlType
+from vaultflow.core.sql.tables import Keys, Relation, Table
+from vaultflow.core.starter.found import Found, named_fields
+from vaultflow.core.starter.names import Names
+
+
+def discover_tables(connections: Connections, name: str, schema: str | None) -> list[Found]:
+    keys: dict[Relation, Keys] = {}
+    if connections.has_engine(name):
+        database = connections.database(name)
+        with database.session() as session:
+            tables = session.describe_schema(schema or database.default_schema)
+            keys = session.describe_keys()
+    else:
+        with foreign_session(connections.address_of(name, None), connections.mask) as foreign:
+            tables = [foreign.describe_table(schema, own) for own in foreign.table_names(schema)]
+    tables = [t for t in tables if t.columns and not t.relation.name.startswith("vaultflow_")]
+    if not tables:
+        others = {relation.schema for relation in keys if relation.schema}
+        hint = choices(schema or "", others, "schemas") if others else "Check the user's rights."
+        where = f"the schema '{schema}'" if schema else "the default schema"
+        raise VaultflowError(f"{where} has no tables", f"Name another with --schema. {hint}")
+    names = Names()
+    return [
+        _found(
+            names.new(table.relation.name), name, table, keys.get(table.relation, Keys()), schema
+        )
+        for table in sorted(tables, key=lambda table: table.relation.name)
+    ]
+
+
+def _found(name: str, connection: str, table: Table, keys: Keys, schema: str | None) -> Found:
+    fields = named_fields({column.name: declared_type(column.type) for column in table.columns})
+    by_column, relation = {field.column: field.name for field in fields}, table.relation
+    foreign = (
+        ParentKey(
+            fields=tuple(by_column[column] for column in key.columns),
+            parent=key.parent,
+            parent_columns=key.parent_columns,
+            parent_schema=None if key.parent_schema == relation.schema else key.parent_schema,
+            constraint=key.name,
+        )
+        for key in keys.foreign
+    )
+    feed = Feed(
+        name=name,
+        source=TableSource(
+            connection=connection, schema_name=schema and relation.schema, table=relation.name
+        ),
+        fields=fields,
+        primary_key=tuple(by_column[column] for column in keys.primary),
+        foreign_keys=tuple(foreign),
+        full_snapshot=True,
+    )
+    return Found(feed, relation.name, is_view=table.is_view)
+
+
+def declared_type(live: SqlType) -> DataType:
+    if live.family is Family.OTHER:
+        return DataType(kind=Kind.STRING)
+    declared = declared_as(live)
+    return declared.but(scale=None) if declared.kind is Kind.INTEGER else declared

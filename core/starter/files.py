@@ -1,0 +1,54 @@
+"""The CSV and Parquet files of a folder as feeds, one for each file."""
+
+from pathlib import Path
+
+from vaultflow.core.engines.connections import Connections
+from vaultflow.core.feeds.kinds import open_reader
+from vaultflow.core.model.base import Location, VaultflowError
+from vaultflow.core.model.feeds import Feed
+from vaultflow.core.model.sources import CsvSource, ParquetSource
+from vaultflow.core.model.types import DataType, Kind
+from vaultflow.core.starter.csv_layout import csv_layout
+from vaultflow.core.starter.databases import declared_type
+from vaultflow.core.starter.found import Found, named_fields
+from vaultflow.core.starter.names import Names
+
+_SUFFIXES = (".csv", ".tsv", ".parquet")
+
+
+def discover_files(
+    place: Path, encoding: str, connections: Connections
+) -> tuple[list[Found], list[str]]:
+    """Also gives the names of the entries that are no such files. A CSV's fields are still text."""
+    if not place.exists():
+        problem = "--from names no folder that exists, and no database URL"
+        raise VaultflowError(problem, "A URL is written as postgresql://user@host/database.")
+    entries = sorted(place.iterdir()) if place.is_dir() else [place]
+    entries = [entry for entry in entries if not entry.name.startswith((".", "~$"))]
+    files = [entry for entry in entries if entry.is_file() and entry.suffix.lower() in _SUFFIXES]
+    if not files:
+        problem = f"{place} has no file that ends in {', '.join(_SUFFIXES)}"
+        raise VaultflowError(problem, "Name the folder that holds them, or a database URL.")
+    names = Names()
+    found = [_found(names.new(file.stem), file, encoding, connections) for file in files]
+    return found, [entry.name for entry in entries if entry not in files]
+
+
+def _found(name: str, file: Path, encoding: str, connections: Connections) -> Found:
+    feed = Feed(
+        name=name, source=ParquetSource(file=str(file)), full_snapshot=True, at=Location(file=file)
+    )
+    if file.suffix.lower() == ".parquet":
+        columns = open_reader(feed, connections).describe(None)
+        types = {column.name: declared_type(column.type) for column in columns}
+        return Found(feed.but(fields=named_fields(types)), name)
+    delimiter, header = csv_layout(file, encoding)
+    source = CsvSource(file=str(file), delimiter=delimiter, encoding=encoding)
+    fields = named_fields(dict.fromkeys(filter(None, header), DataType(kind=Kind.STRING)))
+    found = Found(feed.but(source=source, fields=fields), name)
+    if "" in header:
+        found.decisions[""] = (
+            f"column {header.index('') + 1} of the file has no name, and is not loaded. "
+            "To load it, name it there and add it to the fields."
+        )
+    return found

@@ -1,0 +1,32 @@
+"""A feed as it was discovered, with what a person has to decide about it."""
+
+from dataclasses import dataclass, field
+
+from vaultflow.core.model.feeds import Feed, Field
+from vaultflow.core.model.types import DataType
+from vaultflow.core.model.vault import VaultSettings
+from vaultflow.core.starter.names import Names
+
+LOAD_DATE, RECORD_SOURCE = VaultSettings().load_date_column, VaultSettings().record_source_column
+
+
+@dataclass
+class Found:
+    feed: Feed
+    # What foreign keys call it.
+    table: str
+    is_view: bool = False
+    # Whether its keys come from its rows, and not from a declaration.
+    is_guessed: bool = False
+    # By field name; under "" for the whole feed.
+    decisions: dict[str, str] = field(default_factory=dict)
+
+
+def named_fields(columns: dict[str, DataType]) -> tuple[Field, ...]:
+    """Under plain names that the vault's own columns do not have."""
+    names = Names([LOAD_DATE.lower(), RECORD_SOURCE.lower()])
+    fields = (
+        Field(name=names.new(column), type=own, source_name=column)
+        for column, own in columns.items()
+    )
+    return tuple(own.but(source_name=None) if own.name == own.column else own for own in fields)

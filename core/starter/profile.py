@@ -1,0 +1,168 @@
+"""What only the rows can tell: the types of a CSV's columns, and keys that nothing declares."""
+
+import logging
+import tempfile
+from collections.abc import Iterator
+from contextlib import closing
+from itertools import combinations, islice
+from pathlib import Path
+
+import duckdb
+import pyarrow as pa
+
+from vaultflow.core.engines.connections import Connections
+from vaultflow.core.feeds.kinds import open_reader
+from vaultflow.core.feeds.typed import TypedReader
+from vaultflow.core.model.feeds import Feed, Format, ParentKey
+from vaultflow.core.model.sources import CsvSource
+from vaultflow.core.model.types import DataType, Kind
+from vaultflow.core.starter.found import Found
+from vaultflow.core.starter.names import KEY_WORDS, is_code, singular, stem
+from vaultflow.core.starter.spellings import Column
+
+log = logging.getLogger("vaultflow")
+
+_MAX_KEY_PARTS, _MAX_COMBINATIONS = 3, 60
+_KEY_KINDS = (Kind.STRING, Kind.INTEGER, Kind.DATE, Kind.TIMESTAMP)
+
+
+def profile(found: list[Found], connections: Connections) -> None:
+    """Reads every row of the feeds that have no key, into a scratch database on disk."""
+    open_ones = [own for own in found if not own.feed.primary_key and not own.is_view]
+    with (
+        tempfile.TemporaryDirectory(prefix="vaultflow-init-") as folder,
+        closing(duckdb.connect(Path(folder, "profile.duckdb"))) as database,
+    ):
+        rows = _Rows(database)
+        for own in open_ones:
+            log.info("Reading %s.", own.feed.name)
+            rows.copy(own, connections)
+        feeds = [own.feed for own in found]
+        for own in open_ones:
+            own.feed, own.is_guessed = own.feed.but(primary_key=rows.key(own.feed, feeds)), True
+        for own in (own for own in open_ones if not own.feed.foreign_keys):
+            own.feed = own.feed.but(foreign_keys=tuple(rows.references(own, found)))
+    for own in open_ones:
+        if isinstance(own.feed.source, CsvSource):
+            _keep_keys_as_text(own)
+
+
+class _Rows:
+    """Feeds and fields have plain names, so quotes around them are enough."""
+
+    def __init__(self, database: duckdb.DuckDBPyConnection) -> None:
+        self.database, self.counts = database, dict[str, int]()
+
+    def copy(self, found: Found, connections: Connections) -> None:
+        feed = found.feed
+        names = [field.name for field in feed.fields]
+        typed = feed.fields if isinstance(feed.source, CsvSource) else ()
+        columns = {n: Column(field) for n, field in enumerate(typed) if not is_code(field.name)}
+        texts = [f"""NULLIF(trim("{name}"::VARCHAR), '') AS "{name}\"""" for name in names]
+        layout = ", ".join(f'"{name}" VARCHAR' for name in names)
+        self.database.execute(f'CREATE TABLE "{feed.name}" ({layout})')
+        reader = TypedReader(open_reader(feed, connections), feed.fields)
+        with closing(reader.read(names)) as chunks:
+            for chunk in chunks:
+                for position, column in columns.items():
+                    column.see(chunk.arrays[position])
+                self.database.register("The batch", pa.Table.from_arrays(chunk.arrays, names))
+                self.database.execute(
+                    f'INSERT INTO "{feed.name}" SELECT {", ".join(texts)} FROM "The batch"'
+                )
+        self.counts[feed.name] = self._value(
+            f'SELECT count(DISTINCT hash({_listed(names)})) FROM "{feed.name}"'
+        )
+        fields = list(feed.fields)
+        for position, column in columns.items():
+            fields[position], decision = column.result()
+            found.decisions |= {names[position]: decision} if decision else {}
+        found.feed = feed.but(fields=tuple(fields))
+
+    def key(self, feed: Feed, feeds: list[Feed]) -> tuple[str, ...]:
+        """The likeliest columns that are never empty and tell all different rows apart."""
+        usable = [field.name for field in feed.fields if field.type.kind in _KEY_KINDS]
+        if not usable:
+            return ()
+        gaps = ", ".join(f'count(*) - count("{name}")' for name in usable)
+        (empty,) = self.database.execute(f'SELECT {gaps} FROM "{feed.name}"').fetchall()
+        usable = [name for name, count in zip(usable, empty, strict=True) if not count]
+        others = {singular(other.name) for other in feeds} - {singular(feed.name)}
+        likely = [name for name in usable if is_code(name) or name == feed.fields[0].name]
+        likely.sort(key=lambda name: (not _is_own(name, feed), stem(name) in others))
+        rest = [name for name in usable if name not in likely]
+        parts = [name for name in usable if name in likely]
+        parts += [f.name for f in feed.fields if f.name in rest and f.type.kind is not Kind.STRING]
+        sizes = range(2, _MAX_KEY_PARTS + 1)
+        several = (key for size in sizes for key in combinations(parts, size) if key[0] in likely)
+        # A key of another feed is unique here only if this one extends that one, or by chance.
+        own = [(name,) for name in likely if stem(name) not in others or name == parts[0]]
+        for key in (
+            *own,
+            *islice(several, _MAX_COMBINATIONS),
+            *((name,) for name in (*likely, *rest)),
+        ):
+            distinct = f'SELECT count(*) FROM (SELECT DISTINCT {_listed(key)} FROM "{feed.name}")'
+            if self._value(distinct) >= self.counts[feed.name]:
+                return key
+        return ()
+
+    def references(self, child: Found, found: list[Found]) -> Iterator[ParentKey]:
+        """A column refers to a feed if it is named after that one's key, and mostly holds it."""
+        parents = [own for own in found if len(own.feed.primary_key) == 1]
+        parents.sort(
+            key=lambda own: (
+                not _is_own(own.feed.primary_key[0], own.feed),
+                -self.counts.get(own.feed.name, 0),
+            )
+        )
+        for field in child.feed.fields:
+            for parent in parents:
+                if parent is child and child.feed.primary_key == (field.name,):
+                    break  # Of the feeds with this key, it is the likeliest owner.
+                if _names_key(field.name, parent.feed) and self._holds(
+                    child.feed, field.name, parent.feed
+                ):
+                    key = parent.feed.field(parent.feed.primary_key[0])
+                    assert key is not None
+                    yield ParentKey(
+                        fields=(field.name,), parent=parent.table, parent_columns=(key.column,)
+                    )
+                    break
+
+    def _holds(self, child: Feed, name: str, parent: Feed) -> bool:
+        if parent.name not in self.counts:  # Its key is declared, so its rows were not read.
+            return True
+        among = f'"{name}" IN (SELECT "{parent.primary_key[0]}" FROM "{parent.name}")'
+        share = f'SELECT 2 * count(*) FILTER ({among}) >= count("{name}") FROM "{child.name}"'
+        return bool(self._value(share))
+
+    def _value(self, query: str) -> int:
+        return int(self.database.execute(query).fetchall()[0][0])
+
+
+def _listed(names: tuple[str, ...] | list[str]) -> str:
+    return ", ".join(f'"{name}"' for name in names)
+
+
+def _is_own(name: str, feed: Feed) -> bool:
+    return name in KEY_WORDS or (is_code(name) and stem(name) == singular(feed.name))
+
+
+def _names_key(name: str, parent: Feed) -> bool:
+    (key,), entity = parent.primary_key, singular(parent.name)
+    by_key = key not in KEY_WORDS and f"_{name}".endswith(f"_{key}")
+    return by_key or f"_{stem(name)}".endswith(f"_{entity}")
+
+
+def _keep_keys_as_text(found: Found) -> None:
+    """As a number, a later 007 would become the key 7."""
+    feed = found.feed
+    keys = {*feed.primary_key, *(name for key in feed.foreign_keys for name in key.fields)}
+    fields = (
+        own.but(type=DataType(kind=Kind.STRING), format=Format())
+        if own.name in keys and own.type.kind is Kind.INTEGER
+        else own
+        for own in feed.fields
+    )
+    found.feed = feed.but(fields=tuple(fields))

@@ -1,0 +1,212 @@
+"""Putting a new project together. The source is only read, and the target is not opened."""
+
+import os
+from contextlib import closing
+from pathlib import Path
+
+from sqlalchemy import URL
+
+from vaultflow.core.engines.connections import Connections
+from vaultflow.core.engines.session import Address
+from vaultflow.core.formats.hop.jdbc import is_file, parse_url
+from vaultflow.core.formats.yaml.new_project import NewProject
+from vaultflow.core.formats.yaml.shapes import written
+from vaultflow.core.formats.yaml.writing import Comments
+from vaultflow.core.model.base import Location, Value, VaultflowError
+from vaultflow.core.model.connections import SECRET_OPTION, Connection
+from vaultflow.core.model.feeds import Feed, TableSource
+from vaultflow.core.model.groups import Group
+from vaultflow.core.model.options import DeploymentOptions, ProjectOptions, Schedule
+from vaultflow.core.model.secrets import Secrets
+from vaultflow.core.model.sources import FileSource
+from vaultflow.core.model.variables import literal
+from vaultflow.core.model.vault import OrphanPolicy, VaultModel, VaultSettings
+from vaultflow.core.starter.databases import discover_tables
+from vaultflow.core.starter.files import discover_files
+from vaultflow.core.starter.found import Found
+from vaultflow.core.starter.names import plain
+from vaultflow.core.starter.profile import profile
+from vaultflow.core.starter.vault import VaultDraft
+
+SOURCE, TARGET, MODEL = "Source", "Vault", "models/vault.dv.yaml"
+DECIDE = "DECIDE: "
+
+_DELETIONS = (
+    "a row that leaves its source stays in the vault and in the star. To track that, give its "
+    "satellite a status table, as in `status: sts_customer`."
+)
+_HASHING = "Fixed by the first load. Keys are trimmed, and ab and AB are two keys."
+_ORPHANS = "A foreign key that its hub lacks is added there; an empty one is the unknown record."
+
+
+class Started(Value):
+    folder: str
+    model: str
+    # Each feed's name, its key, and the tables that it loads.
+    feeds: list[tuple[str, str, str]]
+    # How many comments of each file ask for one.
+    decisions: dict[str, int]
+    skipped: list[str]
+    variables_to_set: list[str]
+
+
+def start_project(
+    folder: Path, source: str, target: str | None, *, schema: str | None, encoding: str
+) -> Started:
+    new = NewProject(folder)
+    urls = {SOURCE: _url(source, SOURCE, "--from")} if "://" in source else {}
+    warehouse = URL.create("duckdb", database=str(new.folder / "warehouse.duckdb"))
+    urls[TARGET] = _url(target, TARGET, "--target") if target else warehouse
+    if schema and SOURCE not in urls:
+        raise VaultflowError("--schema is for a database, and --from names files", "Leave it out.")
+    found, skipped = _discover(urls, source, schema, encoding)
+    draft = VaultDraft({own.feed.name: own for own in found}, Location(file=new.folder / MODEL))
+    if not draft.tables:
+        problem = "no table or file has columns that tell its rows apart, so there is no vault"
+        raise VaultflowError(problem, "Give one a primary key, or a column that is unique.")
+    for own in found:
+        comments: Comments = {("fields", k) if k else (): [DECIDE + v] for k, v in own.decisions.items()}
+        new.add_feed(_as_written(own.feed, new.folder), comments)
+    _add_vault(new, draft)
+    secrets = _add_options(new, urls)
+    new.write()
+    counts = {
+        file.relative_to(new.folder).as_posix(): text.count(f"# {DECIDE}")
+        for file, text in new.files.items()
+    }
+    return Started(
+        folder=str(new.folder),
+        model=MODEL,
+        feeds=[
+            (
+                own.feed.name,
+                ", ".join(own.feed.primary_key),
+                ", ".join(draft.became[own.feed.name]) or "nothing yet",
+            )
+            for own in found
+        ],
+        decisions={file: count for file, count in counts.items() if count},
+        skipped=[f"{name} is not a CSV or Parquet file, and has no feed" for name in skipped],
+        variables_to_set=[name for name, value in secrets.items() if os.environ.get(name) != value],
+    )
+
+
+def _url(text: str, connection: str, option: str) -> URL:
+    url = parse_url(text, option)
+    if is_file(url):
+        return url.set(database=str(Path(url.database or "").resolve()))
+    return url.set(password=url.password or os.environ.get(f"{connection.upper()}_PASSWORD"))
+
+
+def _secrets(url: URL) -> dict[str, str]:
+    """By their place: `password`, or an option's key."""
+    options = {key: str(value) for key, value in url.query.items() if SECRET_OPTION.search(key)}
+    return ({"password": url.password} if url.password else {}) | options
+
+
+def _discover(
+    urls: dict[str, URL], source: str, schema: str | None, encoding: str
+) -> tuple[list[Found], list[str]]:
+    secrets, skipped = Secrets(), list[str]()
+    for value in (value for url in urls.values() for value in _secrets(url).values()):
+        secrets.add(value)
+    opened = Connections(lambda name, _: Address(name, urls[name]), "UTC", secrets.mask)
+    with closing(opened) as connections:
+        if not connections.has_engine(TARGET):
+            problem = f"a {urls[TARGET].get_backend_name()} database cannot be the target"
+            raise VaultflowError(problem, "docs/engines.md lists those that can.")
+        if SOURCE in urls:
+            found = discover_tables(connections, SOURCE, schema)
+        else:
+            found, skipped = discover_files(
+                Path(source).expanduser().resolve(), encoding, connections
+            )
+        profile(found, connections)
+    return found, skipped
+
+
+def _as_written(feed: Feed, project: Path) -> Feed:
+    """A name from the source that looks like a variable is none."""
+    source = feed.source
+    if isinstance(source, FileSource):
+        source = source.but(file=_path(source.file or "", project))
+    if isinstance(source, TableSource):
+        source = source.but(
+            table=literal(source.table),
+            schema_name=source.schema_name and literal(source.schema_name),
+        )
+    fields = (
+        own.but(source_name=own.source_name and literal(own.source_name)) for own in feed.fields
+    )
+    keys = (
+        key.but(
+            parent=literal(key.parent),
+            parent_columns=tuple(map(literal, key.parent_columns)),
+            constraint=key.constraint and literal(key.constraint),
+        )
+        for key in feed.foreign_keys
+    )
+    return feed.but(source=source, fields=tuple(fields), foreign_keys=tuple(keys))
+
+
+def _path(file: str, project: Path) -> str:
+    """Relative if it is beside the project, so that the two can move together."""
+    is_near = Path(file).is_relative_to(project.parent)
+    return literal(os.path.relpath(file, project) if is_near else file)
+
+
+def _add_vault(new: NewProject, draft: VaultDraft) -> None:
+    settings = written(VaultSettings, target=TARGET, orphan_policy=OrphanPolicy.INFER)
+    model = written(VaultModel, at=draft.at, settings=settings, tables=tuple(draft.tables.values()))
+    draft.decisions[""].insert(0, _DELETIONS)
+    comments: dict[tuple[str, ...], list[str]] = {
+        ("tables", name) if name else (): [DECIDE + text for text in texts]
+        for name, texts in draft.decisions.items()
+    }
+    comments |= {("settings", "hashing"): [_HASHING], ("settings", "orphan_policy"): [_ORPHANS]}
+    comments["tables",] = [
+        "A satellite that lists no attributes has all of its feed's other fields."
+    ]
+    new.add_model(model, comments)
+
+
+def _add_options(new: NewProject, urls: dict[str, URL]) -> dict[str, str]:
+    """Gives the variables that stand for secrets, with their values."""
+    at, group = Location(file=new.folder), plain(new.folder.name)
+    connections, variables = {}, dict[str, str]()
+    for name, url in urls.items():
+        secrets = _secrets(url)
+        names = {key: f"{name}_{plain(key)}".upper() for key in secrets}
+        variables |= {names[key]: value for key, value in secrets.items()}
+        references = {key: f"${{{variable}}}" for key, variable in names.items()}
+        public = url._replace(password=None).difference_update_query(secrets)
+        if is_file(url):
+            public = public.set(database=_path(url.database or "", new.folder))
+        text = public.render_as_string(hide_password=False)
+        connections[name] = Connection(
+            name=name,
+            at=at,
+            url=text if is_file(url) else literal(text),
+            password=references.pop("password", ""),
+            options=references,
+        )
+    nightly = DeploymentOptions(schedules=(Schedule(cron="0 2 * * *"),))
+    options = ProjectOptions(
+        connections=connections,
+        groups={group: Group(name=group, at=at, models=("models/*.yaml",))},
+        deployments={f"resource-group-update/{group}": nightly},
+    )
+    new.add_options(
+        options,
+        {
+            (): [
+                "Load dates and schedules are in UTC. For another zone, set time_zone before "
+                "the first load."
+            ],
+            ("groups",): [
+                "Every model in that folder loads with the group, a published draft too."
+            ],
+            ("deployments",): ["`vaultflow serve` loads the group each night at 02:00."],
+        },
+    )
+    return variables

@@ -1,0 +1,96 @@
+"""Require every model of a conformance suite to convert to YAML that compiles to the same SQL.
+
+The suite's own runner sets each case up on DuckDB. Before a model's first update, the project is
+converted and both are planned; the case then goes on with the YAML, against its expected rows.
+"""
+
+import argparse
+import runpy
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from pathlib import Path
+
+from support.conversion import as_yaml, compiled
+from support.warehouse import Threads
+from vaultflow.core.catalog.steps import ACTIONS
+from vaultflow.core.convert.project import convert
+from vaultflow.core.draft.publish import publish
+from vaultflow.core.formats.project import Project
+from vaultflow.core.model.settings import Settings
+from vaultflow.core.model.tables import Layer
+from vaultflow.core.run.results import RunFailed, State
+from vaultflow.core.run.state import Request, started
+from vaultflow.core.run.update import update
+
+_SWITCHES = ("include_data_vault", "include_business_vault", "include_dimensional")
+
+
+class Flows:
+    """Stands in for `vaultflow.flows`, without Prefect."""
+
+    def __init__(self) -> None:
+        # By model file: the most tables whose SQL was compared at once.
+        self.compared: dict[str, int] = {}
+        self.differences: list[str] = []
+
+    def dimensional_publish(self, project: str, variables: dict, model: str, output: str) -> None:
+        publish(Project(project, variables), model, output, bridges=True, overwrite=False)
+
+    def update(self, project: str, variables: dict, settings: dict | None = None, **given) -> None:
+        old = Project(project, variables)
+        layers = tuple(own for own, key in zip(Layer, _SWITCHES, strict=True) if given.pop(key, True))
+        with tempfile.TemporaryDirectory() as new:
+            notes = convert(old, Path(new)).notes
+            model = given.get("model")
+            paths = [Path(model)] if model else old.group_paths(old.group(given["group"]))
+            if model:
+                given["model"] = as_yaml(Path(model).relative_to(old.folder))
+            for path in paths:
+                self.compare(old, new, path, variables, notes)
+            request = Request(project=new, variables=variables, layers=layers, **given)
+            chosen = Settings(**{"pipeline_staging_folder": new} | (settings or {}))
+            with started(request, chosen, {}, writes=True) as run, ThreadPoolExecutor(1) as pool:
+                result = update(run, Threads(pool), ACTIONS)
+        if result.state is State.FAILED:
+            raise RunFailed(result)
+
+    def compare(self, old: Project, new: str, path: Path, variables: dict, notes: list) -> None:
+        relative = path.relative_to(old.folder)
+        before = compiled(old.folder, relative, variables=variables)
+        after = compiled(new, as_yaml(relative), variables=variables)
+        for key in sorted(before.keys() | after.keys()):
+            if before.get(key) != after.get(key):
+                self.differences.append(f"{relative}: {key} differs. {[*map(str, notes)]}")
+        tables = sum(key.startswith("table") for key in before)
+        self.compared[path.name] = max(tables, self.compared.get(path.name, 0))
+
+    data_vault_update = business_vault_update = dimensional_update = resource_group_update = update
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser.add_argument("suite", type=Path, help="the folder that holds `run` and the cases")
+    parser.add_argument("cases", nargs="*", help="default: all")
+    options = parser.parse_args()
+    suite, flows = options.suite.resolve(), Flows()
+    sys.modules["vaultflow.flows"] = flows
+    runner = runpy.run_path(str(suite / "run"))
+    for name in options.cases or sorted(file.stem for file in suite.glob("cases/*.toml")):
+        try:
+            with ExitStack() as stack:
+                runner["Case"](suite / f"cases/{name}.toml", suite / "hop-project", "duckdb", stack).run()
+        except runner["CaseError"] as failure:
+            flows.differences.append(f"{name}: {failure}")
+    models = {file.name for file in suite.rglob("*.h*") if Layer.of(file)}
+    missed = [] if options.cases else sorted(models - flows.compared.keys())
+    faults = [*dict.fromkeys(flows.differences), *(f"{name}: no case runs it" for name in missed)]
+    without = sorted(name for name, tables in flows.compared.items() if not tables)
+    print(*faults, f"== converted: {len(flows.compared)} models, {sum(flows.compared.values())} tables, {len(faults)} faults", sep="\n")
+    print(f"DDL only: {', '.join(without) or 'none'}")
+    return int(bool(faults))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
