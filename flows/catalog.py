@@ -6,11 +6,12 @@ from vaultflow.core.catalog.gate import GateOptions, GateResult, Mode, validate
 from vaultflow.core.catalog.harvest import HarvestResult, harvest
 from vaultflow.core.catalog.versions import TagResult, VersionsResult, list_versions, tag_version
 from vaultflow.core.model.settings import FailureSeverity, Settings
-from vaultflow.flows.catalog_actions import group_request, run_action
+from vaultflow.flows.actions import described, group_request, run_action
 from vaultflow.flows.path import project_flow
 
 
 @project_flow
+@described
 def harvest_source_metadata(
     group: str | None = None,
     project: str = ".",
@@ -27,17 +28,12 @@ def harvest_source_metadata(
     """Discover the live layout of the group's sources, and store it with what has changed.
 
     Args:
-        group: The group's name. Default: the project's only group.
-        project: The project's folder.
-        variables: Values that beat the project's own. Never a password.
-        environments: Environment files, or their names in the environments folder.
         baseline_version_tag: Compare with this version. Default: the working catalog.
         connection_name_filter: Only the sources on this connection.
         history_database: The connection that keeps harvests. Default: OPS, or else files.
         history_schema: Its schema.
         fail_on_discovery_errors: Fail if a source cannot be described. Drift never fails it.
         report: Also write the result to this .md or .html file.
-        settings: The name of an UpdateSettings block, or its fields.
     """
     request = group_request(group, project, variables, environments)
     action = partial(
@@ -52,6 +48,7 @@ def harvest_source_metadata(
 
 
 @project_flow
+@described
 def validate_resource_definitions(
     group: str | None = None,
     project: str = ".",
@@ -72,10 +69,6 @@ def validate_resource_definitions(
     """The schema gate: fail if the group's sources have changed in a way that hurts a load.
 
     Args:
-        group: The group's name. Default: the project's only group.
-        project: The project's folder.
-        variables: Values that beat the project's own. Never a password.
-        environments: Environment files, or their names in the environments folder.
         compare_mode: What to compare.
         baseline_catalog_version: The tag of the expected side.
         target_catalog_version: The tag of the actual side, for VERSION_VS_VERSION.
@@ -86,7 +79,6 @@ def validate_resource_definitions(
         check_target_databases: Also warn of the tables that need DDL.
         expect_automatic_target_table_creation: A missing table is then no finding.
         report: Also write the result to this .md or .html file.
-        settings: The name of an UpdateSettings block, or its fields.
     """
     request = group_request(group, project, variables, environments)
     options = GateOptions(
@@ -104,6 +96,7 @@ def validate_resource_definitions(
 
 
 @project_flow
+@described
 def tag_catalog_version(
     group: str | None = None,
     project: str = ".",
@@ -116,13 +109,8 @@ def tag_catalog_version(
     """Freeze the group's source records under a tag.
 
     Args:
-        group: The group's name. Default: the project's only group.
-        project: The project's folder.
-        variables: Values that beat the project's own. Never a password.
-        environments: Environment files, or their names in the environments folder.
         tag: The version's name, such as v1.2. It must be given.
         description: Free text.
-        settings: The name of an UpdateSettings block, or its fields.
     """
     request = group_request(group, project, variables, environments)
     action = partial(tag_version, tag=tag, description=description)
@@ -130,6 +118,7 @@ def tag_catalog_version(
 
 
 @project_flow
+@described
 def list_catalog_versions(
     group: str | None = None,
     project: str = ".",
@@ -137,14 +126,6 @@ def list_catalog_versions(
     environments: list[str] | None = None,
     settings: str | Settings | None = None,
 ) -> VersionsResult:
-    """List the versions in the group's catalog, oldest first.
-
-    Args:
-        group: The group's name. Default: the project's only group.
-        project: The project's folder.
-        variables: Values that beat the project's own. Never a password.
-        environments: Environment files, or their names in the environments folder.
-        settings: The name of an UpdateSettings block, or its fields.
-    """
+    """List the versions in the group's catalog, oldest first."""
     request = group_request(group, project, variables, environments)
     return run_action("versions", list_versions, request, settings)

@@ -8,7 +8,7 @@ from vaultflow.core.export import architecture, lineage
 from vaultflow.core.export.places import without_credentials
 from vaultflow.core.model.settings import Settings
 from vaultflow.core.model.tables import Layer
-from vaultflow.flows.catalog_actions import group_request, run_action
+from vaultflow.flows.actions import described, group_request, run_action
 from vaultflow.flows.path import P, ProjectFlow, R, project_flow
 
 
@@ -25,6 +25,7 @@ def _posting_flow(function: Callable[P, R]) -> ProjectFlow[P, R]:
 
 
 @_posting_flow
+@described
 def export_lineage(
     group: str | None = None,
     project: str = ".",
@@ -43,10 +44,6 @@ def export_lineage(
     """Export one OpenLineage event for each table, with the lineage of its columns.
 
     Args:
-        group: The group's name. Default: the project's only group.
-        project: The project's folder.
-        variables: Values that beat the project's own. Never a password.
-        environments: Environment files, or their names in the environments folder.
         output_folder: Where the files go. Default: work/lineage, unless a URL is given.
         http_url: Post each event here. The variable LINEAGE_API_KEY holds the key, if any.
         http_api_key_header: The header that carries the key.
@@ -55,7 +52,6 @@ def export_lineage(
         dataset_namespace: Default: each table's connection, and hop for feeds.
         include_column_lineage: Add the columnLineage facet.
         layers: Only the models of these layers. Default: all.
-        settings: The name of an UpdateSettings block, or its fields.
     """
     request = group_request(group, project, variables, environments)
     options = lineage.LineageOptions(
@@ -73,6 +69,7 @@ def export_lineage(
 
 
 @project_flow
+@described
 def export_architecture(
     group: str | None = None,
     project: str = ".",
@@ -85,13 +82,8 @@ def export_architecture(
     """Draw the group as Draw.io files, and as Mermaid for a README.
 
     Args:
-        group: The group's name. Default: the project's only group.
-        project: The project's folder.
-        variables: Values that beat the project's own. Never a password.
-        environments: Environment files, or their names in the environments folder.
         output_folder: Default: work/architecture.
         views: Default: all.
-        settings: The name of an UpdateSettings block, or its fields.
     """
     request = group_request(group, project, variables, environments)
     action = partial(

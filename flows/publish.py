@@ -2,13 +2,11 @@
 
 from pathlib import Path
 
-from prefect.artifacts import create_markdown_artifact
-
 from vaultflow.core.draft.publish import PublishResult, publish
 from vaultflow.core.formats.project import Project
 from vaultflow.core.run.state import log
+from vaultflow.flows.actions import publish_artifact
 from vaultflow.flows.path import project_flow
-from vaultflow.tasks.artifacts import artifact_key
 from vaultflow.tasks.logs import connect_logs
 
 
@@ -37,5 +35,5 @@ def dimensional_publish(
     opened = Project(project, variables, environments or ())
     result = publish(opened, model, output, bridges=bridge_for_two_hub_links, overwrite=overwrite)
     log.info("Wrote %s, with %d points to review.", result.output, len(result.to_review))
-    create_markdown_artifact(result.markdown(), key=artifact_key("draft", Path(model).name))
+    publish_artifact("draft", Path(model).name, result.markdown())
     return result

@@ -5,9 +5,9 @@ converted and both are planned; the case then goes on with the YAML, against its
 """
 
 import argparse
+import logging
 import runpy
 import sys
-import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
@@ -34,35 +34,44 @@ class Flows:
         # By model file: the most tables whose SQL was compared at once.
         self.compared: dict[str, int] = {}
         self.differences: list[str] = []
+        self._seen: set[object] = set()
 
     def dimensional_publish(self, project: str, variables: dict, model: str, output: str) -> None:
         publish(Project(project, variables), model, output, bridges=True, overwrite=False)
 
     def update(self, project: str, variables: dict, settings: dict | None = None, **given) -> None:
         old = Project(project, variables)
-        layers = tuple(own for own, key in zip(Layer, _SWITCHES, strict=True) if given.pop(key, True))
-        with tempfile.TemporaryDirectory() as new:
-            notes = convert(old, Path(new)).notes
-            model = given.get("model")
-            paths = [Path(model)] if model else old.group_paths(old.group(given["group"]))
-            if model:
-                given["model"] = as_yaml(Path(model).relative_to(old.folder))
-            for path in paths:
-                self.compare(old, new, path, variables, notes)
-            request = Request(project=new, variables=variables, layers=layers, **given)
-            chosen = Settings(**{"pipeline_staging_folder": new} | (settings or {}))
-            with started(request, chosen, {}, writes=True) as run, ThreadPoolExecutor(1) as pool:
-                result = update(run, Threads(pool), ACTIONS)
+        layers = tuple(
+            own for own, key in zip(Layer, _SWITCHES, strict=True) if given.pop(key, True)
+        )
+        # A case may edit its project between two updates.
+        edited = max(file.stat().st_mtime_ns for file in old.folder.rglob("*.[hjy]*"))
+        new = old.folder.with_name(f"yaml-{edited}")
+        if not new.exists():
+            self.differences += [str(note) for note in convert(old, new).notes if note.is_error]
+        model = given.get("model")
+        for path in [Path(model)] if model else old.group_paths(old.group(given["group"])):
+            self.compare(old, new, path, variables)
+        if model:
+            given["model"] = as_yaml(Path(model).relative_to(old.folder))
+        request = Request(project=str(new), variables=variables, layers=layers, **given)
+        chosen = Settings(**{"pipeline_staging_folder": str(new)} | (settings or {}))
+        with started(request, chosen, {}, writes=True) as run, ThreadPoolExecutor(1) as pool:
+            result = update(run, Threads(pool), ACTIONS)
         if result.state is State.FAILED:
             raise RunFailed(result)
 
-    def compare(self, old: Project, new: str, path: Path, variables: dict, notes: list) -> None:
+    def compare(self, old: Project, new: Path, path: Path, variables: dict) -> None:
         relative = path.relative_to(old.folder)
+        if (content := (relative, path.read_bytes())) in self._seen:
+            return
         before = compiled(old.folder, relative, variables=variables)
         after = compiled(new, as_yaml(relative), variables=variables)
         for key in sorted(before.keys() | after.keys()):
             if before.get(key) != after.get(key):
-                self.differences.append(f"{relative}: {key} differs. {[*map(str, notes)]}")
+                self.differences.append(f"{relative}: {key} differs")
+        if not before.get("undescribed"):
+            self._seen.add(content)
         tables = sum(key.startswith("table") for key in before)
         self.compared[path.name] = max(tables, self.compared.get(path.name, 0))
 
@@ -74,20 +83,24 @@ def main() -> int:
     parser.add_argument("suite", type=Path, help="the folder that holds `run` and the cases")
     parser.add_argument("cases", nargs="*", help="default: all")
     options = parser.parse_args()
+    logging.getLogger("vaultflow").setLevel(logging.CRITICAL)
     suite, flows = options.suite.resolve(), Flows()
     sys.modules["vaultflow.flows"] = flows
     runner = runpy.run_path(str(suite / "run"))
     for name in options.cases or sorted(file.stem for file in suite.glob("cases/*.toml")):
         try:
             with ExitStack() as stack:
-                runner["Case"](suite / f"cases/{name}.toml", suite / "hop-project", "duckdb", stack).run()
+                runner["Case"](
+                    suite / f"cases/{name}.toml", suite / "hop-project", "duckdb", stack
+                ).run()
         except runner["CaseError"] as failure:
             flows.differences.append(f"{name}: {failure}")
     models = {file.name for file in suite.rglob("*.h*") if Layer.of(file)}
     missed = [] if options.cases else sorted(models - flows.compared.keys())
     faults = [*dict.fromkeys(flows.differences), *(f"{name}: no case runs it" for name in missed)]
     without = sorted(name for name, tables in flows.compared.items() if not tables)
-    print(*faults, f"== converted: {len(flows.compared)} models, {sum(flows.compared.values())} tables, {len(faults)} faults", sep="\n")
+    counts = f"{len(flows.compared)} models, {sum(flows.compared.values())} tables"
+    print(*faults, f"== converted: {counts}, {len(faults)} faults", sep="\n")
     print(f"DDL only: {', '.join(without) or 'none'}")
     return int(bool(faults))
 

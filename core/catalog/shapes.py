@@ -74,10 +74,13 @@ def recorded_shape(file: Path, home: HopHome, *, live: bool) -> Shape:
         # The feeds that it reads have no part in its own layout.
         feed = read_feed(file, home, {Feed: lambda name, _: Feed(name=name, source=Source())})
         own, primary, parents = feed.fields, feed.primary_key, feed.foreign_keys
+        declares_keys = not feed.guessed_keys
     else:
         record = read_json(file, "the catalog record", home.variables)
-        own = record_fields(record, csv=False)
+        own, declares_keys = record_fields(record, csv=False), True
         primary, parents = primary_key(record), foreign_keys(record)
+    own = tuple(map(home.variables.expand_all, own))
+    parents = tuple(map(home.variables.expand_all, parents))
     names = {field.name.lower(): field.column if live else field.name for field in own}
     fields = []
     for field in own:
@@ -95,7 +98,8 @@ def recorded_shape(file: Path, home: HopHome, *, live: bool) -> Shape:
         )
         for key in parents
     )
-    return Shape(tuple(fields), Keys(tuple(names[name.lower()] for name in primary), foreign))
+    keys = Keys(tuple(names[name.lower()] for name in primary), foreign)
+    return Shape(tuple(fields), keys if declares_keys else None)
 
 
 class Difference(NamedTuple):

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from vaultflow.core.convert.deployments import Deployments
+from vaultflow.core.convert.expansions import noting_expansions
 from vaultflow.core.convert.models import converted, written_model
 from vaultflow.core.convert.places import DATA_HOME, Places
 from vaultflow.core.convert.secrets import Withheld
@@ -83,7 +84,6 @@ class _Converter:
         self.new.add_options(
             options, {("variables",): [_DATA_HOME_REMARK] * (DATA_HOME in options.variables)}
         )
-        self._note_fixed_variables()
         return Conversion(
             folder=str(self.new.folder),
             models=models,
@@ -107,7 +107,8 @@ class _Converter:
         done = []
         for path in self.project.model_files():
             with self._noting(path.name):
-                model = written_model(self.project, path)
+                with noting_expansions(self.project.home, self.notes):
+                    model = written_model(self.project, path)
                 if self.places.model(path) in self.new.files:
                     raise VaultflowError("a YAML model has the same name", "Rename one.", model.at)
                 self.new.add_model(converted(model, self.places))
@@ -218,28 +219,8 @@ class _Converter:
         values = {DATA_HOME: self.places.data_home, "HOP_PROJECT_NAME": self.project.folder.name}
         return {name: value for name, value in values.items() if name in text}
 
-    def _note_fixed_variables(self) -> None:
-        """Hop's readers expand the variables of numbers, dates and codes."""
-        for path in self.project.model_files():
-            written = self.new.files.get(self.places.model(path))
-            content = path.read_text(encoding="utf-8", errors="replace") if written else ""
-            for line, text in enumerate(content.splitlines(), 1):
-                for name in re.findall(r"\$\{([^}]+)\}", text):
-                    if (
-                        name not in (written or "")
-                        and name in self.project.variables.values
-                        and not _is_built_in(name)
-                    ):
-                        problem = f"the YAML has no ${{{name}}} here, but at most its present value"
-                        remedy = "If it must vary, write the variable in that value's place."
-                        self.notes.append(warning(Location(file=path, line=line), problem, remedy))
-
 
 _DATA_HOME_REMARK = f"{DATA_HOME} is the Hop project's folder, where the data files still are."
-
-
-def _is_built_in(name: str) -> bool:
-    return name == "PROJECT_HOME" or "." in name
 
 
 def _feeds_of(model: Model) -> Iterator[tuple[RecordRows, Location]]:

@@ -111,7 +111,7 @@ def _update(
         parameters["selected_table_names"] = [n.strip() for n in tables.split(",") if n.strip()]
     if variables:
         parameters["variables"] = variables
-    if settings := dict(_settings(action)):
+    if settings := dict(_settings(action, notes)):
         settings_from(settings)
         parameters["settings"] = settings
     if action.text("loadDate"):
@@ -123,7 +123,7 @@ def _update(
     )
 
 
-def _settings(action: Element) -> Iterator[tuple[str, Any]]:
+def _settings(action: Element, notes: list[Finding]) -> Iterator[tuple[str, Any]]:
     for name, field in Settings.model_fields.items():
         if not action.text(option := hop_option(name)):
             continue
@@ -134,5 +134,8 @@ def _settings(action: Element) -> Iterator[tuple[str, Any]]:
             value = action.flag(option)
         elif field.annotation is int:
             value = action.integer(option)
+            if action.variables.names_behind(text := action.text(option)):
+                problem = f"{text} is written as its present value: {name} takes no variable"
+                notes.append(warning(action.place_of(option), problem))
         if value != field.default:
             yield name, value

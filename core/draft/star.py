@@ -145,6 +145,8 @@ class _Drafter:
             and (hub := self._hub_of(key))
         ]
         left = {name.lower() for name in names.values()} - {own.columns[0].lower() for own in found}
+        # A role has one field, so a declared key of several stays with its link.
+        left -= {name.lower() for key in self._foreign_keys(satellite) for name in key.fields[1:]}
         named = (_Reference(hub, tuple(key.name for key in hub.keys)) for hub in self._hubs)
         return found + [own for own in named if {name.lower() for name in own.columns} <= left]
 

@@ -37,10 +37,13 @@ class BusinessSettings(ModelSettings):
     timestamp_column: str | None = None
     valid_from_column: str = "valid_from"
     valid_to_column: str = "valid_to"
+    # Where a first version begins.
     open_start: datetime = OPEN_START
+    # Where a current version ends.
     open_end: datetime = OPEN_END
     # None listed means all that are enabled.
     macro_libraries: tuple[str, ...] = ()
+    # Hop's STAGING_FILE load mode.
     staging_files: bool = False
 
 
@@ -52,11 +55,16 @@ class Input(Value):
     """A satellite or a source query, as a timeline reads it."""
 
     name: str
+    # The column that dates its rows.
     timestamp: str | None = None
+    # Its name in the timeline's record source.
     indicator: str | None = None
+    # Its entry in the source calendar.
     source_id: str | None = None
     operation: Operation = "upsert"
+    # The column that gives each row's operation.
     operation_field: str | None = None
+    # Whether a NULL replaces the earlier value.
     null_policy: NullPolicy | None = None
 
 
@@ -66,6 +74,7 @@ class FieldMapping(Value):
     column: str
     # False for a field that opens versions and feeds calculations, but is no column.
     stored: bool = True
+    # Of several inputs for one column, the lowest rank with a value wins.
     rank: int | None = None
     null_policy: NullPolicy | None = None
     present_flag: str | None = None
@@ -94,19 +103,25 @@ class CalculationTest(Value):
 class Scd2(BusinessTable):
     kind: ClassVar[str] = "SCD2 table"
 
+    # Satellites or source queries.
     inputs: tuple[Input, ...]
     hub: str | None = None
+    # Default: all attributes of its one input.
     mappings: tuple[FieldMapping, ...] = ()
+    # Work out only the keys that changed.
     incremental: bool = False
     partitions: Literal[1, 4, 8, 16] = 1
     timestamp_column: str | None = None
     valid_from_column: str | None = None
     valid_to_column: str | None = None
     stores_hash_key: bool = True
+    # Whether the hub's keys are stored, or only there for calculations.
     business_keys: Literal["none", "stored", "calculations"] = "none"
     calculations: tuple[Calculation, ...] = ()
     tests: tuple[CalculationTest, ...] = ()
+    # A `source_calendar` table.
     calendar: str | None = None
+    # An `identity_map` table.
     identity_map: str | None = None
     unmapped: UnmappedPolicy | None = None
 
@@ -119,10 +134,12 @@ class Pit(BusinessTable):
     kind: ClassVar[str] = "PIT table"
 
     hub: str
+    # Satellites or source queries.
     inputs: tuple[str, ...]
     snapshot_column: str = "snapshot_date"
     pointer_suffix: str = "_ldts"
     cadence: Literal["daily", "weekly", "monthly"] = "daily"
+    # Whether a snapshot is at the start or the end of its period.
     anchor: Literal["start", "end"] = "end"
     start: date | Literal["inputs", "hub"] = "inputs"
     # Without an end, the range stops `horizon_days` before today.
@@ -149,9 +166,11 @@ class DeclaredSource(Value):
 class SqlTable(BusinessTable):
     kind: ClassVar[str] = "SQL table"
 
+    # A query, with Jinja and dbt's `ref()` and `source()`.
     sql: Late
     sql_at: Location | None = None
     materialization: Literal["view", "table"] = "view"
+    # The tables that `source()` may name.
     sources: tuple[DeclaredSource, ...] = ()
 
 
@@ -185,8 +204,10 @@ class IdentityMap(BusinessTable):
     kind: ClassVar[str] = "identity map"
 
     hub: str
+    # Something else fills it.
     external: bool = False
     unmapped: UnmappedPolicy = "self"
+    # The same-as link.
     link: str = ""
     master_column: str = ""
     duplicate_column: str = ""
@@ -232,7 +253,9 @@ class BusinessModel(Model):
 
     settings: BusinessSettings = BusinessSettings()
     tables: tuple[BusinessTable, ...] = ()
+    # The Data Vault model that it builds on, from this file's folder.
     vault: str | None = None
+    # The tables of further files.
     references: tuple[TableReference, ...] = ()
     vaults: tuple[VaultModel, ...] = Field(default=(), exclude=True)
     macros: Macros = Field(default=Macros(), exclude=True)
@@ -274,7 +297,7 @@ class BusinessModel(Model):
         if vault := self.vault_with(name):
             return vault.resolve(name, user)
         known = [table.name for vault in self.vaults for table in vault.tables]
-        remedy = choices(name, known, "tables") if self.vaults else "Set dataVaultModelPath."
+        remedy = choices(name, known, "tables") if self.vaults else "Name the model's vault."
         problem = f"{user} refers to '{name}', which is not a table of the Data Vault model"
         raise VaultflowError(problem, remedy, user.at)
 

@@ -39,7 +39,7 @@ def check_business(model: BusinessModel) -> Iterator[Finding]:
     for table in model.tables:
         if model.owns(table) and (other := raw.get(model.id_of(table))):
             problem = f"{table} would replace {other} of the raw vault"
-            yield error(table.at, problem, "Give it another tableName.")
+            yield error(table.at, problem, "Give it another table_name.")
         try:
             yield from _check_table(model, table)
         except VaultflowError as failure:
@@ -111,7 +111,7 @@ def _check_bridge(model: BusinessModel, bridge: Bridge) -> Iterator[Finding]:
 def _check_sql_table(model: BusinessModel, table: SqlTable) -> Iterator[Finding]:
     rendering = model.renderings.get(table.name)
     if rendering is None or not rendering.sql.strip("; \n"):
-        raise VaultflowError(f"{table} has no SQL", "Fill in its sqlQuery.", table.at)
+        raise VaultflowError(f"{table} has no SQL", "Fill in its SQL.", table.at)
     for name in repeated(f"{item.source}.{item.table}" for item in table.sources):
         yield warning(table.at, f"{table} declares the source {name} twice", "Keep one.")
     for item in table.sources:
@@ -156,7 +156,7 @@ def _check_identity_map(model: BusinessModel, table: IdentityMap) -> Iterator[Fi
     if table.external:
         return
     if not (table.link and table.master_column and table.duplicate_column):
-        remedy = "Set sameAsLinkName, masterHashField and duplicateHashField."
+        remedy = "Name its same-as link, and its master and duplicate columns."
         raise VaultflowError(f"{table} lacks its same-as link or a column of it", remedy, table.at)
     link, _ = model.raw(table.link, Link, table)
     if table.master_column.lower() == table.duplicate_column.lower():
@@ -169,4 +169,4 @@ def _check_identity_map(model: BusinessModel, table: IdentityMap) -> Iterator[Fi
             yield error(table.at, problem, "Name a satellite of that link.")
         if not (table.from_column and table.to_column):
             problem = f"{table} names {satellite} without both of its columns"
-            yield error(table.at, problem, "Set effectivityFromField and effectivityToField.")
+            yield error(table.at, problem, "Name that satellite's from and to columns.")

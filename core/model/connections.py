@@ -26,16 +26,23 @@ class Connection(Value):
 
     name: str
     at: Location
+    # Such as `postgresql`. With it, `url` is a JDBC URL.
     driver: str = ""
     host: str = ""
     port: str = ""
     database: str = ""
+    # Such as `postgresql://user@host/db` or `duckdb:///file`.
     url: str = Field(default="", repr=False)
     username: str = ""
+    # Write a variable, as in `${VAULT_PASSWORD}`.
     password: str = Field(default="", repr=False)
+    # For the driver, such as `sslmode`.
     options: dict[str, str] = Field(default_factory=dict, repr=False)
+    # SQL that each session runs first.
     on_connect: str = Field(default="", repr=False)
+    # Its default schema.
     schema_name: str | None = None
+    # Of the names of new tables and columns.
     name_case: Literal["lower", "upper", "exact"] | None = None
     # Why it cannot be used, which matters only to a run that uses it.
     unusable: str | None = None
@@ -56,6 +63,7 @@ class Connection(Value):
 
 
 class TypeRule(Value):
+    # May hold `{length}` and `{precision}`.
     sql_type: str
     kinds: tuple[Kind, ...] | None = None
     without_length: bool = False
@@ -63,6 +71,7 @@ class TypeRule(Value):
     max_length: int | None = None
     min_scale: int | None = None
     max_scale: int | None = None
+    # A wildcard pattern, or a regular expression that has `^`, `(` or `[`.
     name_pattern: str | None = None
 
     def sql_for(self, name: str, declared: DataType) -> str | None:
@@ -96,7 +105,9 @@ def _within(size: int | None, low: int | None, high: int | None) -> bool:
 
 class TypeMapping(Value):
     name: str
+    # The connection that it applies to unless a run names a mapping.
     target: str = ""
+    # The first that matches a new column gives its type.
     rules: tuple[TypeRule, ...] = ()
 
     def sql_for(self, name: str, declared: DataType | None) -> str | None:

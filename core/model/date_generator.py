@@ -97,10 +97,10 @@ class CalendarRows(GeneratedSource):
             raise VaultflowError("the date generator has no fields", "Add one.")
         if start > end:
             problem = f"the date generator starts on {start}, after its end on {end}"
-            raise VaultflowError(problem, "Correct its startDate or endDate.")
+            raise VaultflowError(problem, "Correct its start or end.")
         if (end - start).days >= MAX_DAYS:
             problem = f"the date generator spans more than {MAX_DAYS:,} days"
-            raise VaultflowError(problem, "Narrow its startDate and endDate.")
+            raise VaultflowError(problem, "Narrow its start and end.")
         for field in self.calendar.fields:
             self._values(field, [start, end])
 
@@ -132,7 +132,7 @@ class CalendarRows(GeneratedSource):
         if mask.lower() == "yyyymmdd" and kind is Kind.INTEGER:
             return lambda day: day.year * 10_000 + day.month * 100 + day.day
         if not mask:
-            raise VaultflowError("has no mask", "Give it a formatMask, such as yyyy-MM-dd.")
+            raise VaultflowError("has no mask", "Give it a mask, such as yyyy-MM-dd.")
         locale = _locale(field.locale)
         parts = [_pattern_part(found, locale) for found in _PATTERN_PART.finditer(mask)]
         return lambda day: "".join(part(day) for part in parts)

@@ -26,7 +26,9 @@ T = TypeVar("T", bound=ModelTable)
 
 
 class DimensionalSettings(ModelSettings):
+    # The connection of the tables' SQL. Default: the target.
     source: str | None = None
+    # The usual name of a surrogate key.
     key_column: str = "dim_key"
     version_column: str = "version"
     from_column: str = "date_from"
@@ -40,6 +42,7 @@ class DimensionalSettings(ModelSettings):
 class SourcedTable(ModelTable):
     """With no `source` it is logical: a design that is checked, but neither created nor loaded."""
 
+    # A bare text is SQL.
     source: SqlRows | RecordRows | Calendar | FactRows | PipelineRows | None = None
     strategy: LoadStrategy = LoadStrategy()
 
@@ -59,6 +62,7 @@ class DimensionAttribute(Value):
     name: str
     field: str | None = None
     policy: Policy = Policy.OVERWRITE
+    # The column for `keep_previous`. Default: NAME_prev.
     previous: str | None = None
 
     @property
@@ -95,12 +99,16 @@ class Dimension(SourcedTable):
 
     natural_keys: tuple[str, ...] = ()
     attributes: tuple[DimensionAttribute, ...] = ()
+    # Keys of other dimensions.
     outriggers: tuple[DimensionKey, ...] = ()
     scd: Literal["type1", "type2", "hybrid"] | None = None
     surrogate: Literal["none", "generated", "source"] | None = None
     surrogate_column: str | None = None
+    # The source's field, for the surrogate `source`.
     surrogate_field: str | None = None
+    # Dates its versions. Default: the load date.
     effective_field: str | None = None
+    # Leave a type 1 row alone if nothing changed.
     skip_unchanged: bool = False
 
     @property
@@ -123,6 +131,7 @@ class DimensionAlias(ModelTable):
     kind: ClassVar[str] = "dimension alias"
 
     target: str
+    # The file that has it. Default: this one.
     model: str | None = None
 
 
@@ -163,6 +172,7 @@ class Role(DimensionKey):
     """`field` defaults to the natural key's name. With no `lookup`, one is made if needed."""
 
     field: str | None = None
+    # Turn a date into a number such as 20240131.
     date_key: bool = False
     lookup: bool | None = None
 
@@ -172,8 +182,11 @@ class RangeRole(DimensionKey):
 
 
 class WrittenTable(SourcedTable):
+    # What a load does with the rows that the table has.
     write_mode: Literal["replace", "merge", "append"] | None = None
+    # For `merge`.
     merge_key: tuple[str, ...] = ()
+    # An empty source may replace all rows.
     allow_empty: bool = False
 
 
@@ -187,9 +200,12 @@ class Bridge(WrittenTable):
 class Fact(WrittenTable):
     kind: ClassVar[str] = "fact"
 
+    # In words.
     grain: str = ""
+    # Find the version of each member that held at this time.
     lookup_date_field: str | None = None
     roles: tuple[Role, ...] = ()
+    # Columns that are stored as they are.
     degenerates: tuple[str, ...] = ()
     range_roles: tuple[RangeRole, ...] = ()
     junk_roles: tuple[DimensionKey, ...] = ()
@@ -238,6 +254,7 @@ class AccumulatingSnapshot(Fact):
 class AggregateFact(Fact):
     kind: ClassVar[str] = "aggregate fact"
 
+    # The fact that it sums up.
     base: str = ""
 
 

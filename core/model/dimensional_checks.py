@@ -114,7 +114,7 @@ def _check_dimension(table: Dimension) -> Iterator[Finding]:
     yield from _check_columns(table, [*columns, *(key.column for key in table.outriggers)])
     if table.is_versioned and table.keyed_by == "none":
         problem = f"{table} keeps versions but has no surrogate key, so no fact can point to one"
-        yield warning(table.at, problem, "Set its surrogateKeyStrategy to AUTO_INCREMENT.")
+        yield warning(table.at, problem, "Give it a generated surrogate (AUTO_INCREMENT).")
     if table.history == "type2" and table.strategy.kind == "incremental":
         problem = f"{table} loads incrementally, so a change that its SQL leaves out is never seen"
         yield warning(table.at, problem, "Make sure that every change moves the baseline column.")
@@ -242,11 +242,11 @@ def _check_role(model: DimensionalModel, table: Fact, role: Role) -> Iterator[Fi
     if role.date_key:
         if role.lookup is False:
             problem = f"{title} is a date key, and also skips its lookup"
-            yield error(table.at, problem, "Clear skipDimensionLookup.")
+            yield error(table.at, problem, "Let the role look its member up.")
     elif role.lookup is False:
         if dimension.keyed_by == "generated":
             problem = f"{title} skips its lookup, but only a lookup knows the keys of {dimension}"
-            yield error(table.at, problem, "Clear skipDimensionLookup.")
+            yield error(table.at, problem, "Let the role look its member up.")
         elif parent.mistakes_natural_key(field):
             yield warning(
                 table.at,
@@ -255,4 +255,4 @@ def _check_role(model: DimensionalModel, table: Fact, role: Role) -> Iterator[Fi
             )
     elif dimension.is_versioned and dimension.keyed_by == "generated" and undated:
         problem = f"{title} takes the current version of {dimension}, whatever the fact's date"
-        yield warning(table.at, problem, "Set the fact's dimensionLookupDateField.")
+        yield warning(table.at, problem, "Set the fact's lookup date field.")

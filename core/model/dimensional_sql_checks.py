@@ -81,5 +81,5 @@ def _check_history(model: DimensionalModel, table: Dimension, tree: exp.Expr) ->
         yield warning(
             table.at,
             f"{table} seems to read every version of a history, with nothing to order them by",
-            "Set its effectiveDateSourceField, or select only the open versions.",
+            "Set its effective date field, or select only the open versions.",
         )

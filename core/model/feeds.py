@@ -16,6 +16,7 @@ class Source(Value):
 
 class TableSource(Source):
     connection: str
+    # Default: the connection's schema.
     schema_name: str | None = None
     table: str
 
@@ -41,10 +42,14 @@ class Format(Value):
     """How a field's values are spelled as text. `mask` is a Java date or number pattern."""
 
     mask: str | None = None
+    # The decimal symbol.
     decimal: str | None = None
+    # The thousands separator.
     grouping: str | None = None
     currency: str | None = None
+    # Of the names of months and days.
     locale: str | None = None
+    # Of times without an offset. Default: the project's.
     time_zone: str | None = None
     trim: Literal["left", "right", "both"] | None = None
 
@@ -53,7 +58,9 @@ class Field(Value):
     form = Form(short="type")
 
     name: str
+    # Default: `string`.
     type: DataType = DataType()
+    # Its column in the source. Default: its name.
     source_name: str | None = None
     format: Format = Format()
 
@@ -69,26 +76,41 @@ class ParentKey(Value):
     fields: tuple[str, ...]
     parent: str
     parent_columns: tuple[str, ...]
+    # Default: the feed's own.
     parent_schema: str | None = None
+    # Its name in the database.
     constraint: str | None = None
 
 
 class Feed(Value):
-    """With no `fields`, the feed has whatever columns its source has, in their own types."""
+    """Named rows from outside. Inside another's source it needs no `fields`, and has all."""
 
     name: str
     source: Source
+    # By name, in the source's order.
     fields: tuple[Field, ...] = ()
+    # For the schema gate and for drafts.
     primary_key: tuple[str, ...] = ()
     foreign_keys: tuple[ParentKey, ...] = ()
+    # The source does not declare these keys, so the schema gate ignores them.
+    guessed_keys: bool = False
+    # Stored with each row. Default: the feed's name.
     record_source: str | None = None
+    # Take the record source from this field instead.
     record_source_field: str | None = None
+    # For the setting `record_source_group`.
     group: str | None = None
+    # Each delivery holds every row. Status tracking needs that.
     full_snapshot: bool = False
+    # Of several rows for one key, the highest wins.
     order_by: str | None = None
+    # Date each row by this field, not by the load date.
     timestamp: str | None = None
+    # An empty snapshot may delete everything.
     allow_empty: bool = False
+    # All rows of one timestamp are a whole snapshot.
     dated_snapshots: bool = False
+    # The schema gate's accepted findings: issue id, and why.
     acknowledged: Annotated[dict[str, str], ExpandedOnUse()] = {}
     at: Location | None = None
 

@@ -8,6 +8,9 @@ class Group(Value):
 
     name: str
     at: Location
+    # Files, or patterns such as `models/*.yaml`. Each layer loads in this order.
     models: tuple[str, ...]
+    # Publish to this catalog after a load.
     catalog: str | None = None
+    # Whether the schema gate also compares lengths and keys.
     detailed_types: bool = True

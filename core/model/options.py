@@ -12,6 +12,7 @@ from vaultflow.core.model.metrics import MetricsProfile
 
 
 class ModelOptions(Value):
+    # Default: the connection's schema.
     target_schema: str | None = None
 
 
@@ -35,15 +36,19 @@ class TableOptions(Value):
 
 class Schedule(Value):
     cron: str | None = None
+    # In seconds.
     interval: float | None = None
     rrule: str | None = None
+    # Default: the project's.
     timezone: str | None = None
     parameters: dict[str, Any] = {}
 
 
 class DeploymentOptions(Value):
     schedules: tuple[Schedule, ...] = ()
+    # `deploy` sends it there, and `serve` leaves it out.
     work_pool: str | None = None
+    # Those of its flow.
     parameters: dict[str, Any] = {}
 
 
@@ -53,16 +58,24 @@ def deployment_name(text: str) -> str:
 
 
 class ProjectOptions(Value):
+    # The catalog's `hop/KEY/sources`. Default: the folder's name.
     project_key: str | None = None
+    # Of load dates and schedules. Set it before the first load.
     time_zone: str = "UTC"
+    # Defaults, which an environment file beats.
     variables: dict[str, str] = {}
     connections: dict[str, Connection] = {}
     groups: dict[str, Group] = {}
+    # Each catalog's folder.
     catalogs: dict[str, str] = {}
     type_mappings: dict[str, TypeMapping] = {}
     metrics_profiles: dict[str, MetricsProfile] = {}
     macro_libraries: dict[str, Macros] = {}
+    # Additions to Hop models, by file name.
     models: dict[str, ModelOptions] = {}
+    # Additions to the feeds of a Hop catalog.
     feeds: dict[str, FeedOptions] = {}
+    # Additions to the tables of Hop models, by name.
     tables: dict[str, TableOptions] = {}
+    # By `flow/name`.
     deployments: dict[str, DeploymentOptions] = {}

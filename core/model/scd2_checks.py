@@ -16,7 +16,7 @@ def check_scd2(timeline: Timeline) -> Iterator[Finding]:
         yield from check_parents(table, legs, timeline.parent[0])
     else:
         problem = f"{table} has only source queries, and no parent hub"
-        yield warning(table.at, problem, "Set parentHubName, if their keys are a hub's.")
+        yield warning(table.at, problem, "Name its hub, if their keys are a hub's.")
     for name in repeated(leg.options.name for leg in legs):
         yield error(table.at, f"{table} reads '{name}' twice", "List each input once.")
     for leg in legs:
@@ -65,10 +65,10 @@ def _check_leg(timeline: Timeline, leg: Leg) -> Iterator[Finding]:
         yield error(at, f"{table} uses {leg.table} as a seed", "Only a source query can be one.")
     if options.source_id and not table.calendar:
         problem = f"{table} gives '{leg.name}' a sourceId, and names no source calendar"
-        yield error(at, problem, "Set sourceCalendarName, or remove the sourceId.")
+        yield error(at, problem, "Name a calendar, or remove the source id.")
     if timeline.windows(leg) == []:
         problem = f"input '{leg.name}' of {table} has no sourceId that its calendar knows"
-        yield error(at, problem, "Set its sourceId, and give that an entry in the calendar.")
+        yield error(at, problem, "Set its source id, and give that an entry in the calendar.")
 
 
 def _check_field(table: Scd2, leg: Leg, name: str | None) -> Iterator[Finding]:
@@ -115,7 +115,7 @@ def _check_options(timeline: Timeline) -> Iterator[Finding]:
     table, at = timeline.table, timeline.table.at
     if table.business_keys != "none" and not timeline.business_keys:
         problem = f"{table} includes business keys, and its parent is no hub"
-        yield error(at, problem, "Set parentHubName, or switch includeHubBusinessKeys off.")
+        yield error(at, problem, "Name its hub, or leave the business keys out.")
     if not table.stores_hash_key and (table.business_keys != "none" or table.ranked):
         problem = f"{table} has business keys or ranks, and leaves out its hash key"
         yield error(at, problem, "Set includeHashKey.")

@@ -11,11 +11,14 @@ from vaultflow.core.model.feeds import Feed, Field, Source
 class FileSource(Source):
     """One `file`, or those in `folder` whose whole name matches the regular expressions."""
 
+    # From the project's folder.
     file: str | None = None
     folder: str | None = None
+    # A regular expression, such as `.*\.csv`.
     include: str | None = None
     exclude: str | None = None
     subfolders: bool = False
+    # Whether finding no file is an error.
     required: bool = True
 
 
@@ -62,7 +65,9 @@ class IcebergSource(Source):
 class JsonSource(Source):
     """The rows of the JSON documents in one column of the parent."""
 
+    # A feed, or the name of one.
     parent: Feed
+    # The parent's column that holds JSON.
     document: str
     fields: tuple[PathField, ...]
     ignore_missing: bool = True

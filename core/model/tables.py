@@ -68,7 +68,9 @@ def table_id(connection: str, schema: str | None, name: str) -> TableId:
 
 
 class LoadCycle(Value):
+    # In each table.
     column: str = "LOAD_CYCLE_ID"
+    # Where the numbers are drawn from.
     control_table: str = "dv_load_cycle"
 
 
@@ -77,11 +79,17 @@ class ModelSettings(Value):
 
     form = Form(usual={"target": (lambda _: "Vault", "`Vault`")}, stated=("target",))
 
+    # The connection that holds the tables.
     target: str = ""
+    # Default: the connection's schema.
     schema_name: str | None = None
+    # The catalog that holds its feeds, if they are not YAML files.
     catalog: str | None = None
+    # Stamp each row with a load cycle's number. `{}` switches it on.
     load_cycle: LoadCycle | None = None
+    # Declare primary keys on new tables.
     primary_keys: bool = False
+    # Declare foreign keys on new tables.
     foreign_keys: bool = False
 
 
@@ -92,6 +100,7 @@ class ModelTable(Value):
     form = Form(usual={"table_name": (lambda keys: keys["name"], "its name")})
 
     name: str
+    # Its name in the database.
     table_name: str
     at: Location
 
@@ -114,7 +123,9 @@ class Model(Value):
 
     name: str
     at: Location
+    # Or the path of a YAML file that holds them, to share them.
     settings: ModelSettings
+    # By name.
     tables: Sequence[ModelTable] = ()
     remarks: tuple[Finding, ...] = Field(default=(), exclude=True)
     feeds: dict[str, Feed] = Field(default_factory=dict, exclude=True)

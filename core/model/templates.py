@@ -179,7 +179,7 @@ def render_template(
             sandbox.parse(macro.source)
         except TemplateSyntaxError as failure:
             problem = f"a macro has an error in its line {failure.lineno}: {failure.message}"
-            raise VaultflowError(problem, "Correct its jinjaSource.", macro.at) from None
+            raise VaultflowError(problem, "Correct its source.", macro.at) from None
     try:
         library = sandbox.template("\n".join(m.source for m in macros.macros), "<macros>").module
         sandbox.globals |= {n: v for n, v in vars(library).items() if not n.startswith("_")}

@@ -110,7 +110,9 @@ class DataType(Value):
     """A declared type. What it leaves open comes from the feed; an open kind ends as a string."""
 
     kind: Kind | None = None
+    # Characters, or digits before the point.
     length: int | None = None
+    # Digits after the point.
     scale: int | None = None
 
     def completed_by(self, other: "DataType") -> Self:

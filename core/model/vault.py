@@ -30,12 +30,19 @@ class Hashing(Value):
     )
 
     algorithm: Algorithm = "md5"
+    # How a hash key is stored. `dashed` is Hop's STRING.
     encoding: Literal["hex", "dashed", "binary"] = "hex"
+    # Applied to each key before it is hashed.
     casing: Literal["upper", "lower", "none"] = "upper"
+    # Between the parts of a key.
     delimiter: str = "||"
+    # Stands for a part that is NULL.
     null_placeholder: str = "^^"
+    # Remove the blanks around each part.
     trim: bool = True
+    # Put before the text that is hashed.
     prefix: str = ""
+    # Put after it.
     suffix: str = ""
     # Hash a composite key as the one text that the hub stores, instead of part by part.
     composed: bool = False
@@ -72,17 +79,25 @@ class OrphanPolicy(StrEnum):
 class VaultSettings(ModelSettings):
     form = Form(stated=("hashing",))
 
+    # Describes a vault that something else loads.
     read_only: bool = False
     hashing: Hashing = Hashing()
+    # The row that a missing key points to. `null` for none.
     unknown: SpecialRecord | None = UNKNOWN
+    # A second special row. `null` for none.
     invalid: SpecialRecord | None = INVALID
     load_date_column: str = "LOAD_DATE"
+    # Give satellites an end date in this column.
     load_end_date_column: str | None = None
     record_source_column: str = "RECORD_SOURCE"
     record_source_length: int = 100
+    # For a key that is NULL or not in its hub.
     orphan_policy: OrphanPolicy = OrphanPolicy.PASS
+    # Logs the orphans of the policy `quarantine`.
     quarantine_table: str = "dv_orphan_quarantine"
+    # Of the hub rows that the policy `infer` adds.
     inferred_record_source: str = "INFERRED"
+    # Marks those rows.
     inferred_flag_column: str | None = None
 
     @property
@@ -96,8 +111,11 @@ class Key(Value):
     form = Form(short="fields")
 
     name: str
+    # Default: its field's.
     type: DataType = DataType()
+    # One column that is made of several fields.
     composite: bool = False
+    # Default: the field of its own name.
     fields: Annotated[dict[str, tuple[str, ...]], ForAll()] = {}
 
     def fields_in(self, feed: str) -> tuple[str, ...] | None:
@@ -118,8 +136,11 @@ class Attribute(Value):
     form = Form(short="field")
 
     name: str
+    # Default: its field's.
     type: DataType = DataType()
+    # Default: the field of its own name.
     field: str | None = None
+    # Whether a change of it alone stores a new row.
     tracked: bool = True
 
     @property
@@ -134,6 +155,7 @@ class Ownership(StrEnum):
 
 
 class VaultTable(ModelTable):
+    # An `external` table is only read.
     ownership: Ownership = Ownership.MANAGED
 
     @property
@@ -149,10 +171,14 @@ class Hub(VaultTable):
     kind: ClassVar[str] = "hub"
     form = Form(usual={"hash_key": (_hash_key, "`x_hk` for `hub_x`")})
 
+    # The column of its hash key.
     hash_key: str
+    # The business key, in hash order.
     keys: tuple[Key, ...]
+    # The first that delivers a key wins.
     feeds: tuple[str, ...] = ()
     record_source_column: str | None = None
+    # Whether the policy `infer` may add rows.
     allow_inferred: bool = True
 
     @property
@@ -166,6 +192,7 @@ class LinkFeed(Value):
     form = Form(short="feed")
 
     feed: str
+    # A hub's key that is not here is in the field of its own name.
     keys: dict[str, dict[str, tuple[str, ...]]] = {}
     attributes: dict[str, dict[str, str]] = {}
 
@@ -178,10 +205,13 @@ class Link(VaultTable):
     form = Form(usual={"hash_key": (_hash_key, "`x_hk` for `lnk_x`")})
 
     hash_key: str
+    # In hash order. For a second role of one hub, name a `linked` table.
     hubs: tuple[str, ...]
+    # Further parts of its key, such as a line number.
     dependent_keys: tuple[Attribute, ...] = ()
     feeds: tuple[LinkFeed, ...] = ()
     record_source_column: str | None = None
+    # Default: the model's.
     orphan_policy: OrphanPolicy | None = None
 
     @property
@@ -204,13 +234,19 @@ class StatusTracking(Value):
 class Satellite(VaultTable):
     kind: ClassVar[str] = "satellite"
 
+    # A hub or a link.
     parent: str
     feed: str = ""
+    # Default: all fields of the feed but its keys.
     attributes: tuple[Attribute, ...] = ()
+    # The fields that hold the hub's keys. Default: those of the keys' names.
     parent_key_fields: tuple[str, ...] = ()
+    # Makes it multi-active: each value has its own history.
     driving_key: Attribute | None = None
     stores_record_source: bool = True
+    # A table that tracks which keys a full snapshot still holds.
     status: StatusTracking | None = None
+    # Default: the model's.
     orphan_policy: OrphanPolicy | None = None
 
     @property
@@ -224,6 +260,7 @@ class Reference(VaultTable):
     keys: tuple[Key, ...]
     attributes: tuple[Attribute, ...] = ()
     feeds: tuple[str, ...] = ()
+    # `merge` replaces only the keys that are delivered.
     load_mode: Literal["replace", "merge"] = "replace"
 
     @property
@@ -236,9 +273,13 @@ class LinkedTable(VaultTable):
 
     kind: ClassVar[str] = "linked table"
 
+    # The real table's name.
     target: str
+    # `hub`, `link`, `satellite` or `reference table`.
     target_kind: str = Hub.kind
+    # The file that has it. Default: this one.
     model: str | None = None
+    # Its column in links.
     hash_key: str | None = None
 
 

@@ -31,7 +31,7 @@ def check_vault(model: VaultModel) -> Iterator[Finding]:
     real = [t.table_name for t in model.tables if not isinstance(t, LinkedTable)]
     for name in repeated([*set(map(str.lower, real)), *statuses]):
         problem = f"status table '{name}' has the name of another table"
-        yield error(model.at, problem, "Give each satellite a statusTableName of its own.")
+        yield error(model.at, problem, "Give each satellite a status table of its own.")
     for table in model.tables:
         try:
             yield from check_structure(model, table)
@@ -53,7 +53,7 @@ def check_shared_statuses(models: Sequence[Model]) -> Iterator[Finding]:
             first, owner = writers.setdefault(stored, (table, model))
             if first.feed != table.feed:
                 problem = f"{table} shares status table '{name}' with {first} of {owner.path.name}"
-                yield error(table.at, problem, "Give each satellite a statusTableName of its own.")
+                yield error(table.at, problem, "Give each satellite a status table of its own.")
 
 
 def check_structure(model: VaultModel, table: VaultTable) -> Iterator[Finding]:
@@ -65,7 +65,7 @@ def check_structure(model: VaultModel, table: VaultTable) -> Iterator[Finding]:
             remedy = "Add a second hub, or a dependent child key."
             yield error(table.at, f"{table} joins fewer than two hubs", remedy)
         for column in repeated(role.column for role in roles):
-            remedy = "Give the second role an alias with a hashKeyFieldName of its own."
+            remedy = "Give the second role an alias with a hash key name of its own."
             yield error(table.at, f"two hubs of {table} share the column '{column}'", remedy)
     if isinstance(table, Satellite):
         model.parent(table)
@@ -79,13 +79,13 @@ def _check_linked(model: VaultModel, table: LinkedTable) -> Iterator[Finding]:
     target, owner = model.resolve(table.name, table)
     if target.kind != table.target_kind:
         problem = f"{table} expects a {table.target_kind}, but finds {target}"
-        yield error(table.at, problem, "Correct its referencedTableType.")
+        yield error(table.at, problem, "Correct the kind that it expects.")
     if owner.settings.hashing != model.settings.hashing:
         problem = f"{table} comes from {owner.path.name}, which has other hash settings"
         yield warning(table.at, problem, "Give both one configuration, or their keys will differ.")
     if owner.settings.target != model.settings.target:
         problem = f"{table} is on connection '{owner.settings.target}', not on this model's"
-        yield warning(table.at, problem, "Give both models one targetDatabase.")
+        yield warning(table.at, problem, "Give both models one target.")
 
 
 def _check_load(model: VaultModel, table: VaultTable) -> Iterator[Finding]:
@@ -197,7 +197,7 @@ def _check_orphans(model: VaultModel, table: Link | Satellite) -> Iterator[Findi
         return
     if policy is OrphanPolicy.SENTINEL and not model.settings.unknown:
         problem = f"{table} sends orphans to the unknown record, and there is none"
-        yield error(table.at, problem, "Set generateUnknownRecord, or choose another policy.")
+        yield error(table.at, problem, "Switch the unknown record on, or choose another policy.")
     roles = model.roles(table) if isinstance(table, Link) else [model.role(table.parent, table)]
     for _, _, hub, owner in roles:
         if owner.settings.target != model.settings.target:
@@ -212,7 +212,7 @@ def _check_feed(model: VaultModel, table: VaultTable, feed: Feed) -> Iterator[Fi
     stores_source = not isinstance(table, Satellite) or table.stores_record_source
     if stores_source and not (feed.record_source or feed.record_source_field):
         problem = f"feed '{feed.name}' has no record source"
-        yield error(feed.at, problem, "Set its sourceIndicator or sourceIndicatorField.")
+        yield error(feed.at, problem, "Set its record source (Hop: sourceIndicator) or that field.")
     for name in model.fields_read(table, feed):
         if not feed.field(name):
             problem = f"{table} needs field '{name}', which feed '{feed.name}' lacks"

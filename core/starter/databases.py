@@ -23,7 +23,7 @@ def discover_tables(connections: Connections, name: str, schema: str | None) -> 
             tables = [foreign.describe_table(schema, own) for own in foreign.table_names(schema)]
     tables = [t for t in tables if t.columns and not t.relation.name.startswith("vaultflow_")]
     if not tables:
-        others = {relation.schema for relation in keys if relation.schema}
+        others = {relation.schema for relation in keys if relation.schema} - {"pg_catalog"}
         hint = choices(schema or "", others, "schemas") if others else "Check the user's rights."
         where = f"the schema '{schema}'" if schema else "the default schema"
         raise VaultflowError(f"{where} has no tables", f"Name another with --schema. {hint}")

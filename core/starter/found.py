@@ -16,8 +16,6 @@ class Found:
     # What foreign keys call it.
     table: str
     is_view: bool = False
-    # Whether its keys come from its rows, and not from a declaration.
-    is_guessed: bool = False
     # By field name; under "" for the whole feed.
     decisions: dict[str, str] = field(default_factory=dict)
 

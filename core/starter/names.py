@@ -37,6 +37,8 @@ def plain(text: str) -> str:
 
 
 def singular(name: str) -> str:
+    if name.endswith(("species", "series", "news")):
+        return name
     rules = (r"(?<=[^aeiov])ies$", "y"), (r"(ss|x|ch|sh|tus)es$", r"\1"), (r"(?<=\w[^siu_])s$", "")
     return next((re.sub(end, new, name) for end, new in rules if re.search(end, name)), name)
 

@@ -1,8 +1,9 @@
 """What only the rows can tell: the types of a CSV's columns, and keys that nothing declares."""
 
 import logging
+import re
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import closing
 from itertools import combinations, islice
 from pathlib import Path
@@ -12,7 +13,9 @@ import pyarrow as pa
 
 from vaultflow.core.engines.connections import Connections
 from vaultflow.core.feeds.kinds import open_reader
+from vaultflow.core.feeds.reader import Chunk
 from vaultflow.core.feeds.typed import TypedReader
+from vaultflow.core.model.base import VaultflowError
 from vaultflow.core.model.feeds import Feed, Format, ParentKey
 from vaultflow.core.model.sources import CsvSource
 from vaultflow.core.model.types import DataType, Kind
@@ -23,6 +26,9 @@ from vaultflow.core.starter.spellings import Column
 log = logging.getLogger("vaultflow")
 
 _MAX_KEY_PARTS, _MAX_COMBINATIONS = 3, 60
+# A row's place under its parent, which is a part of a key but no key.
+_POSITION = re.compile(r"(^|_)(line|seq|sequence|pos|position)(_?(no|nr|num|number))?$")
+_TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
 _KEY_KINDS = (Kind.STRING, Kind.INTEGER, Kind.DATE, Kind.TIMESTAMP)
 
 
@@ -39,7 +45,8 @@ def profile(found: list[Found], connections: Connections) -> None:
             rows.copy(own, connections)
         feeds = [own.feed for own in found]
         for own in open_ones:
-            own.feed, own.is_guessed = own.feed.but(primary_key=rows.key(own.feed, feeds)), True
+            key = rows.key(own, feeds)
+            own.feed = own.feed.but(primary_key=key, guessed_keys=bool(key))
         for own in (own for own in open_ones if not own.feed.foreign_keys):
             own.feed = own.feed.but(foreign_keys=tuple(rows.references(own, found)))
     for own in open_ones:
@@ -62,14 +69,18 @@ class _Rows:
         layout = ", ".join(f'"{name}" VARCHAR' for name in names)
         self.database.execute(f'CREATE TABLE "{feed.name}" ({layout})')
         reader = TypedReader(open_reader(feed, connections), feed.fields)
+        last: Chunk | None = None
         with closing(reader.read(names)) as chunks:
             for chunk in chunks:
                 for position, column in columns.items():
                     column.see(chunk.arrays[position])
+                last = chunk if len(chunk.arrays[0]) else last
                 self.database.register("The batch", pa.Table.from_arrays(chunk.arrays, names))
                 self.database.execute(
                     f'INSERT INTO "{feed.name}" SELECT {", ".join(texts)} FROM "The batch"'
                 )
+        if last and typed:
+            _refuse_totals(last)
         self.counts[feed.name] = self._value(
             f'SELECT count(DISTINCT hash({_listed(names)})) FROM "{feed.name}"'
         )
@@ -79,24 +90,40 @@ class _Rows:
             found.decisions |= {names[position]: decision} if decision else {}
         found.feed = feed.but(fields=tuple(fields))
 
-    def key(self, feed: Feed, feeds: list[Feed]) -> tuple[str, ...]:
+    def key(self, found: Found, feeds: list[Feed]) -> tuple[str, ...]:
         """The likeliest columns that are never empty and tell all different rows apart."""
-        usable = [field.name for field in feed.fields if field.type.kind in _KEY_KINDS]
+        feed = found.feed
+        key = self._key(feed, feeds, found.decisions if self.counts[feed.name] else ())
+        for name in (field.name for field in feed.fields if _is_own(field.name, feed)):
+            if not any(_is_own(part, feed) for part in key):
+                found.decisions[name] = (
+                    "it is named like the key, but is empty in some rows or repeats. If it is the "
+                    "key, correct the source and run init again."
+                )
+        return key
+
+    def _key(self, feed: Feed, feeds: list[Feed], unclear: Container[str]) -> tuple[str, ...]:
+        usable = [
+            f.name for f in feed.fields if f.type.kind in _KEY_KINDS and f.name not in unclear
+        ]
         if not usable:
             return ()
         gaps = ", ".join(f'count(*) - count("{name}")' for name in usable)
         (empty,) = self.database.execute(f'SELECT {gaps} FROM "{feed.name}"').fetchall()
         usable = [name for name, count in zip(usable, empty, strict=True) if not count]
         others = {singular(other.name) for other in feeds} - {singular(feed.name)}
-        likely = [name for name in usable if is_code(name) or name == feed.fields[0].name]
-        likely.sort(key=lambda name: (not _is_own(name, feed), stem(name) in others))
+        first = feed.fields[0].name
+        likely = [n for n in usable if is_code(n) or _POSITION.search(n) or n == first]
+        likely.sort(
+            key=lambda n: (not _is_own(n, feed), not _POSITION.search(n), stem(n) in others)
+        )
         rest = [name for name in usable if name not in likely]
-        parts = [name for name in usable if name in likely]
+        parts = list(likely)
         parts += [f.name for f in feed.fields if f.name in rest and f.type.kind is not Kind.STRING]
         sizes = range(2, _MAX_KEY_PARTS + 1)
         several = (key for size in sizes for key in combinations(parts, size) if key[0] in likely)
         # A key of another feed is unique here only if this one extends that one, or by chance.
-        own = [(name,) for name in likely if stem(name) not in others or name == parts[0]]
+        own = [(n,) for n in likely if n == first or not (stem(n) in others or _POSITION.search(n))]
         for key in (
             *own,
             *islice(several, _MAX_COMBINATIONS),
@@ -104,7 +131,7 @@ class _Rows:
         ):
             distinct = f'SELECT count(*) FROM (SELECT DISTINCT {_listed(key)} FROM "{feed.name}")'
             if self._value(distinct) >= self.counts[feed.name]:
-                return key
+                return tuple(name for name in usable if name in key)
         return ()
 
     def references(self, child: Found, found: list[Found]) -> Iterator[ParentKey]:
@@ -139,6 +166,15 @@ class _Rows:
 
     def _value(self, query: str) -> int:
         return int(self.database.execute(query).fetchall()[0][0])
+
+
+def _refuse_totals(chunk: Chunk) -> None:
+    """A spreadsheet's last line would be loaded as a row, and double every sum."""
+    row = len(chunk.arrays[0]) - 1
+    cells = [(array[row].as_py() or "").strip() for array in chunk.arrays]
+    if "" in cells and _TOTAL.fullmatch(next(filter(None, cells), "")):
+        problem = "the last line is a total, and not a row"
+        raise VaultflowError(problem, "Export the file without it.", chunk.place(row, 0).at)
 
 
 def _listed(names: tuple[str, ...] | list[str]) -> str:

@@ -32,8 +32,8 @@ SOURCE, TARGET, MODEL = "Source", "Vault", "models/vault.dv.yaml"
 DECIDE = "DECIDE: "
 
 _DELETIONS = (
-    "a row that leaves its source stays in the vault and in the star. To track that, give its "
-    "satellite a status table, as in `status: sts_customer`."
+    "a row that leaves its source stays in the vault and in the star. For facts to drop it, give "
+    "its satellite a status table before you publish, as in `status: sts_order`."
 )
 _HASHING = "Fixed by the first load. Keys are trimmed, and ab and AB are two keys."
 _ORPHANS = "A foreign key that its hub lacks is added there; an empty one is the unknown record."
@@ -65,7 +65,9 @@ def start_project(
         problem = "no table or file has columns that tell its rows apart, so there is no vault"
         raise VaultflowError(problem, "Give one a primary key, or a column that is unique.")
     for own in found:
-        comments: Comments = {("fields", k) if k else (): [DECIDE + v] for k, v in own.decisions.items()}
+        comments: Comments = {
+            ("fields", k) if k else (): [DECIDE + v] for k, v in own.decisions.items()
+        }
         new.add_feed(_as_written(own.feed, new.folder), comments)
     _add_vault(new, draft)
     secrets = _add_options(new, urls)

@@ -62,6 +62,7 @@ _SPELLINGS = (
     _Spelling(Kind.INTEGER, f"-?{_WHOLE}"),
     *(_decimal(*marks) for marks in ((".", None), (",", None), (".", ","), (",", "."))),
     *(_decimal(point, grouping) for point in ".," for grouping in " '"),
+    _Spelling(Kind.NUMBER, r"-?(?:0|[1-9]\d{0,14})(?:\.\d{1,17})?(?:[eE][-+]\d\d?)?"),
     _Spelling(Kind.BOOLEAN, "(?i:true|false)"),
     _Spelling(Kind.DATE, _ISO_DAY),
     _Spelling(Kind.TIMESTAMP, rf"{_ISO_DAY}(?:[ T].*)?"),
@@ -115,7 +116,8 @@ class Column:
 
     def _typed(self, spelling: _Spelling, scale: int) -> Field:
         sizes = {"length": _DIGITS, "scale": scale} if spelling.kind is Kind.DECIMAL else {}
-        return self._field.but(type=DataType(kind=spelling.kind, **sizes), format=spelling.format)
+        own = Format() if spelling.format == Format(decimal=".") else spelling.format
+        return self._field.but(type=DataType(kind=spelling.kind, **sizes), format=own)
 
     def _reads(self, spelling: _Spelling, values: pa.Array) -> bool:
         if not all(pc.all(_matches(spelling, part)).as_py() for part in (values[:8], values)):

@@ -97,10 +97,10 @@ class VaultDraft:
             )
             grain = [extended or _Reference(feed.name, own_fields)]
             self.became[feed.name] += [] if extended else [parent.name]
-        if self.found[feed.name].is_guessed:
+        if feed.guessed_keys:
             self.decisions[parent.name].append(
-                f"{' and '.join(feed.primary_key)} tells the rows of {feed.name} apart today. "
-                "Check that it always will: a key cannot change after the first load."
+                f"the key ({', '.join(feed.primary_key)}) is unique in {feed.name} today. "
+                "Check that it always will be: a key cannot change after the first load."
             )
         self._satellite(feed, parent, own_fields)
         for reference in (own for own in references if own not in grain):

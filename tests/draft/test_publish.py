@@ -122,7 +122,7 @@ def test_it_says_what_became_what_and_what_was_left_out(duck):
     )
 
 
-def test_only_an_untouched_draft_is_replaced_unasked(duck):
+def test_only_an_untouched_draft_is_replaced_unasked(duck, prefect_api):
     vault(duck)
     file = Path(draft(duck).output)
     draft(duck, bridges=False)
@@ -133,6 +133,7 @@ def test_only_an_untouched_draft_is_replaced_unasked(duck):
     assert file.read_text() == edited
     assert run(["dm", "publish", "v.hdv", "--project", str(duck.folder), "--overwrite"]) == 0
     assert "bridge_likes" in file.read_text()
+    assert last_run(duck.folder).state_name == "Completed"
 
 
 def test_the_flow_touches_no_database_and_leaves_an_artifact(duck, monkeypatch, prefect_api):

@@ -1,13 +1,19 @@
 """The code that the docs hand to users."""
 
 import re
+import shutil
 from pathlib import Path
 
+import duckdb
 import pytest
+from prefect import get_client
 from prefect.automations import Automation
 from prefect.blocks.notifications import SlackWebhook
 
+from support.manual import ROOT, commands, follow
 from support.shop import deliver, open_shop
+from vaultflow.core.formats.project import Project
+from vaultflow.deployments.definitions import project_deployments
 from vaultflow.examples.own_flow import nightly_shop
 
 pytestmark = pytest.mark.usefixtures("prefect_api")
@@ -32,3 +38,23 @@ def test_prefect_accepts_the_automation():
     automation = Automation.read(name="vaultflow needs attention")
     automation.delete()
     assert "vaultflow.table.stalled" in automation.trigger.expect
+
+
+def test_the_yaml_project_loads_and_deploys_to_both_environments(tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(ROOT / "examples/bikes", tmp_path / "bikes"))
+    for words in commands("examples/bikes/README.md"):
+        follow(words, monkeypatch)
+    with get_client(sync_client=True) as client:
+        name = "resource-group-update/bikes-{}".format
+        test, production = (client.read_deployment_by_name(name(e)) for e in ("test", "production"))
+        assert (test.work_pool_name, test.parameters["environments"]) == ("test", ["test"])
+        assert [own.schedule.cron for own in production.schedules] == ["30 2 * * *"]
+        client.create_flow_run_from_deployment(production.id)
+    follow(["prefect", "worker", "start", "--pool", "production", "--run-once"], monkeypatch)
+    query = (
+        "SELECT plan, sum(km) FROM fact_trip JOIN dim_rider USING (rider_key) GROUP BY 1 ORDER BY 1"
+    )
+    for file in ("warehouse.duckdb", "production.duckdb"):
+        with duckdb.connect(file) as warehouse:
+            assert warehouse.sql(query).fetchall() == [("day", 3.5), ("year", 10.5)]
+    assert not any("/bikes-" in own.full_name for own in project_deployments(Project()))

@@ -1,5 +1,6 @@
 """What a model compiles to, for comparing a Hop project with its conversion."""
 
+import re
 from datetime import datetime
 from pathlib import Path
 
@@ -12,6 +13,11 @@ from vaultflow.core.run.state import Request, started
 def as_yaml(model):
     path = Path(model)
     return str(path.with_name(model_stem(path) + Layer.of(path).yaml_suffix))
+
+
+def _sql(script, run):
+    """Without the run's id, and the comment that says where the table is declared."""
+    return re.sub(r"\A(--.*), declared at .*", r"\1", script.text()).replace(run.id[:8], "RUN")
 
 
 def compiled(folder, model, **parameters):
@@ -28,6 +34,6 @@ def compiled(folder, model, **parameters):
             for name, sql in (
                 ("ddl", plan.ddl),
                 ("undescribed", sorted(plan.undescribed)),
-                *((f"table {script.table}", script.text().replace(run.id[:8], "RUN")) for script in plan.scripts),
+                *((f"table {script.table}", _sql(script, run)) for script in plan.scripts),
             )
         }

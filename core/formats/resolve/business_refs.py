@@ -45,7 +45,7 @@ class References:
         if table is None:
             where = " or ".join(model.path.name for model in models) or "any Data Vault model"
             known = [other.name for model in models for other in model.tables]
-            remedy = choices(name, known, "tables") if models else "Set dataVaultModelPath."
+            remedy = choices(name, known, "tables") if models else "Name the model's vault."
             yield error(at, f"'{name}' is not a table of {where}", remedy)
         elif reference.kind not in (
             None,

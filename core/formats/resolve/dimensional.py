@@ -80,7 +80,7 @@ def _feed(project: Project, model: DimensionalModel, table: SourcedTable) -> Fee
         raise VaultflowError(problem, "Choose INITIAL_RELOAD or INCREMENTAL.", table.at)
     match source:
         case SqlRows(sql=""):
-            remedy = "Fill in its sourceSql, or make it logical with the source type NONE."
+            remedy = "Fill in its SQL, or make it logical by giving it no source."
             raise VaultflowError(f"{table} has no source SQL", remedy, table.at)
         case SqlRows():
             period = strategy.first_period(_SOME_TIME)
@@ -91,7 +91,7 @@ def _feed(project: Project, model: DimensionalModel, table: SourcedTable) -> Fee
             return Feed(name=table.name, source=query, at=table.at)
         case RecordRows(record=""):
             problem = f"{table} names no catalog record"
-            raise VaultflowError(problem, "Fill in its sourceRecordName.", table.at)
+            raise VaultflowError(problem, "Name one.", table.at)
         case RecordRows():
             catalog = source.catalog or settings.catalog
             return find_feed(project, source.record, catalog, table.at, source.namespace)

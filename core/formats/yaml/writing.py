@@ -129,7 +129,9 @@ def _record(value: Value, shape: Record, *, named: bool) -> Any:
         return spelled
     keys = _long_form(value, shape, named=named)
     short = "name" if shape.is_named and not named else form_of(type(value)).short
-    if keys.keys() - {"kind"} == {short} and ("" in shape.kinds) == ("kind" not in keys):
+    # Of several kinds, a bare text stands for the one that has a short form.
+    implied = {"kind"} if "" not in shape.kinds and short != "name" else set()
+    if keys.keys() - implied == {short}:
         return keys if isinstance(keys[short], dict) else keys[short]
     return keys
 

@@ -1,0 +1,2 @@
+# For a server: postgresql://loader@HOST/warehouse, with PGPASSWORD set on the worker.
+WAREHOUSE: duckdb:///production.duckdb

@@ -1,0 +1,1 @@
+WAREHOUSE: duckdb:///test.duckdb

@@ -1,0 +1,2 @@
+source: {kind: csv, file: data/stations.csv}
+fields: [station_code, name, district]
