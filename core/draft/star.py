@@ -1,5 +1,6 @@
 """What each table of a vault becomes in the draft, and why."""
 
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -330,7 +331,7 @@ class _Drafter:
             source.columns |= {name: sql.column("s", name) for name in columns}
             column = f"{_stem(hub)}_key"
             if column in (role.column for role in source.roles) or columns[0] != hub.keys[0].name:
-                column = f"{columns[0].removesuffix('_id')}_key"
+                column = re.sub(r"(_id|_code|_no)?$", "_key", columns[0], count=1)
             dimension = self.dimensions[hub.name].name
             source.roles.append(Role(dimension=dimension, column=column, field=columns[0]))
         if satellite.status:

@@ -9,6 +9,8 @@ import pytest
 from prefect import get_client
 from prefect.automations import Automation
 from prefect.blocks.notifications import SlackWebhook
+from prefect.client.schemas.actions import WorkPoolCreate
+from prefect.workers.process import ProcessWorker
 
 from support.manual import ROOT, commands, follow
 from support.shop import deliver, open_shop
@@ -42,19 +44,26 @@ def test_prefect_accepts_the_automation():
 
 def test_the_yaml_project_loads_and_deploys_to_both_environments(tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(ROOT / "examples/bikes", tmp_path / "bikes"))
-    for words in commands("examples/bikes/README.md"):
-        follow(words, monkeypatch)
+    template = ProcessWorker.get_default_base_job_template()
     with get_client(sync_client=True) as client:
+        for words in commands("examples/bikes/README.md"):
+            if words[:3] == ["prefect", "work-pool", "create"]:  # Quicker than its command.
+                pool = WorkPoolCreate(name=words[3], type=words[5], base_job_template=template)
+                client.create_work_pool(pool)
+            else:
+                follow(words, monkeypatch)
         name = "resource-group-update/bikes-{}".format
         test, production = (client.read_deployment_by_name(name(e)) for e in ("test", "production"))
         assert (test.work_pool_name, test.parameters["environments"]) == ("test", ["test"])
         assert [own.schedule.cron for own in production.schedules] == ["30 2 * * *"]
         client.create_flow_run_from_deployment(production.id)
+    with Path("data/trips.csv").open("a") as trips:
+        trips.write("105,1,007,007,2025-05-03 09:00:00,1.00\n")
     follow(["prefect", "worker", "start", "--pool", "production", "--run-once"], monkeypatch)
     query = (
         "SELECT plan, sum(km) FROM fact_trip JOIN dim_rider USING (rider_key) GROUP BY 1 ORDER BY 1"
     )
-    for file in ("warehouse.duckdb", "production.duckdb"):
+    for file, by_day in (("warehouse.duckdb", 3.5), ("production.duckdb", 4.5)):
         with duckdb.connect(file) as warehouse:
-            assert warehouse.sql(query).fetchall() == [("day", 3.5), ("year", 10.5)]
+            assert warehouse.sql(query).fetchall() == [("day", by_day), ("year", 10.5)]
     assert not any("/bikes-" in own.full_name for own in project_deployments(Project()))

@@ -115,9 +115,7 @@ def test_the_schema_gate_and_versions_read_yaml_feeds(project):
     project.write("c.csv", "id\nab\n")
     assert "MAPPING_BROKEN" in vaultflow("catalog", "validate", option).err
     project.write("feeds/c.yaml", FEED.replace("integer", "date"))
-    compared = vaultflow(
-        "catalog", "validate", option, "--mode=WORKING_VS_VERSION", "--baseline=v1"
-    )
+    compared = vaultflow("catalog", "validate", option, "--mode=working", "--baseline=v1")
     assert "FIELD_TYPE_CHANGED" in compared.err
 
 

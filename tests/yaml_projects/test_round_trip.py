@@ -42,7 +42,9 @@ def values(shape, depth):
                 *map(st.just, shape.words.values()), SCALARS.get(shape.type, st.nothing())
             )
         case shapes.Record():
-            found = st.one_of(*(records(cls, depth + 1) for cls in shape.kinds.values()))
+            nesting = ("json", "join", "free_sql") if depth else ()
+            kinds = (cls for word, cls in shape.kinds.items() if word not in nesting)
+            found = st.one_of(*(records(cls, depth + 1) for cls in kinds))
         case shapes.Items():
             found = st.lists(values(shape.item, depth), max_size=2).map(tuple)
         case shapes.Fixed():
@@ -58,8 +60,6 @@ def values(shape, depth):
 
 @cache
 def records(cls, depth):
-    if depth > 4:
-        return st.nothing()
     keys = {key: values(shape, depth) for key, shape in shapes.keys_of(cls).items()}
     always = {k: own for k, own in keys.items() if shapes.is_required(cls, k) or k == "tables"}
     chosen = st.fixed_dictionaries(always, optional={k: keys[k] for k in keys if k not in always})
