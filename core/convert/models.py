@@ -10,14 +10,22 @@ from vaultflow.core.formats.project import Project
 from vaultflow.core.formats.resolve.dimensional import with_write_mode
 from vaultflow.core.formats.resolve.vault import with_ownership
 from vaultflow.core.model.base import Location, VaultflowError
-from vaultflow.core.model.business import BusinessModel, Pit, Scd2, TableReference
+from vaultflow.core.model.business import (
+    Bridge,
+    BusinessModel,
+    Pit,
+    Scd2,
+    SourceQuery,
+    SqlTable,
+    TableReference,
+)
 from vaultflow.core.model.dimensional import (
     DimensionAlias,
     DimensionalModel,
     SourcedTable,
     WrittenTable,
 )
-from vaultflow.core.model.dimensional_sources import RecordRows
+from vaultflow.core.model.dimensional_sources import RecordRows, SqlRows
 from vaultflow.core.model.tables import Layer, Model, ModelTable
 from vaultflow.core.model.vault import (
     Hub,
@@ -76,6 +84,10 @@ def _table(table: ModelTable, places: Places) -> ModelTable:
         table = table.but(model=places.reference(table.model, table.at))
     if isinstance(table, SourcedTable) and isinstance(table.source, RecordRows):
         table = table.but(source=RecordRows(record=table.source.record))
+    if isinstance(table, SourcedTable) and isinstance(table.source, SqlRows):
+        table = table.but(source=table.source.but(sql=places.moved(table.source.sql)))
+    if isinstance(table, SqlTable | Bridge | SourceQuery):
+        table = table.but(sql=places.moved(table.sql))
     if isinstance(table, Hub | Reference):
         table = table.but(keys=tuple(_shortest(key, table.feeds) for key in table.keys))
     if isinstance(table, Link):

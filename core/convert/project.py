@@ -28,7 +28,7 @@ from vaultflow.core.model.base import Finding, Location, Value, VaultflowError, 
 from vaultflow.core.model.connections import Connection
 from vaultflow.core.model.dimensional import SourcedTable
 from vaultflow.core.model.dimensional_sources import RecordRows
-from vaultflow.core.model.feeds import Feed, Source
+from vaultflow.core.model.feeds import Feed, QuerySource, Source
 from vaultflow.core.model.groups import Group
 from vaultflow.core.model.options import ProjectOptions
 from vaultflow.core.model.sources import FileSource, IcebergSource
@@ -146,6 +146,8 @@ class _Converter:
             raise VaultflowError("two catalog records have that name", "Rename one.", feed.at)
 
     def _source(self, source: Source) -> Source:
+        if isinstance(source, QuerySource):
+            return source.but(sql=self.places.moved(source.sql))
         if isinstance(source, FileSource):
             paths = {key: getattr(source, key) for key in ("file", "folder")}
             return source.but(
@@ -190,6 +192,9 @@ class _Converter:
         return found
 
     def _group(self, group: Group) -> Group:
+        if any("*" in entry for entry in group.models):
+            paths = self.project.group_paths(group)
+            return group.but(models=tuple(self.places.relative(p, self.new.folder) for p in paths))
         return group.but(
             models=tuple(self.places.listed(entry, group.at) for entry in group.models)
         )
@@ -200,7 +205,8 @@ class _Converter:
             connection = connection.but(url="", database=file and self.places.data(file))
         elif found := re.fullmatch(rf"((?:{'|'.join(FILE_DRIVERS)}):///)(.+)", connection.url):
             connection = connection.but(url=found[1] + self.places.data(found[2]))
-        return self.withheld.connection(connection)
+        on_connect = self.places.moved(connection.on_connect)
+        return self.withheld.connection(connection.but(on_connect=on_connect))
 
     def _environments(self) -> dict[str, dict[str, str]]:
         found = {}

@@ -1,6 +1,7 @@
 """Putting a new project together. The source is only read, and the target is not opened."""
 
 import os
+import re
 from contextlib import closing
 from pathlib import Path
 
@@ -174,7 +175,7 @@ def _add_vault(new: NewProject, draft: VaultDraft) -> None:
 
 def _add_options(new: NewProject, urls: dict[str, URL]) -> dict[str, str]:
     """Gives the variables that stand for secrets, with their values."""
-    at, group = Location(file=new.folder), plain(new.folder.name)
+    at, group = Location(file=new.folder), re.sub(r"[^\w-]+", "-", new.folder.name)
     connections, variables = {}, dict[str, str]()
     for name, url in urls.items():
         secrets = _secrets(url)

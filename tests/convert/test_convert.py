@@ -41,6 +41,17 @@ def test_the_shop_compiles_alike_and_its_yaml_continues_the_vault(duck, monkeypa
     assert duck.value("SELECT count(*) FROM customer_history WHERE customer_no = 'C0042'") == 3
 
 
+def test_sql_still_finds_the_files_of_the_old_folder(duck):
+    duck.write("places.csv", "id\nX\n")
+    sql = "SELECT id FROM read_csv('${PROJECT_HOME}/places.csv', header = true)"
+    duck.model(
+        "b.hbv", hop.table("BUSINESS_TABLE", "places", sqlQuery=sql, materialization="TABLE")
+    )
+    duck.folder = convert(duck)[0]
+    duck.update("b.bv.yaml")
+    assert duck.rows("SELECT id FROM places") == [("X",)]
+
+
 def test_variables_stay_and_no_password_is_carried_over(duck, monkeypatch):
     stock(duck)
     duck.record("f", ["id", "x"], physicalTable={"databaseMetaName": "CRM", "tableName": "${T}"})

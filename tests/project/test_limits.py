@@ -39,7 +39,8 @@ FILES = [
     ),
     ("project-config.json", "[" * 100_000, "not valid JSON"),
     ("project-config.json", json.dumps({"config": {"variables": DOUBLING}}), "expands to more"),
-    ("vaultflow.yaml", "feeds: " + "[" * 100_000, "nested too deeply"),
+    ("vaultflow.yaml", "feeds: " + "[" * 100_000, "nesting depth"),
+    ("vaultflow.yaml", "feeds: " + "[" * 200 + "]" * 200, "nested too deeply"),
     ("vaultflow.yaml", f"a0: &a0 [x]\n{ALIASES}", "counting its aliases"),
 ]
 TEMPLATES = [

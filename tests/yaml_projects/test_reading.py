@@ -94,6 +94,14 @@ def test_a_pattern_does_not_pass_over_a_misnamed_model(project):
     assert "star.yaml: a group's pattern" in vaultflow("check", "-p", project.folder).out
 
 
+def test_feeds_that_multiply_each_other_are_refused(project):
+    for name, part in zip(["c", *range(18)], [*range(18), "last"], strict=True):
+        source = f"{{kind: free_sql, sql: x, feeds: [{part}, {part}, {part}]}}"
+        project.write(f"feeds/{name}.yaml", f"source: {source}\nfields: id\n")
+    project.write("feeds/last.yaml", FEED)
+    project.refused("v.dv.yaml", match="is made from more than 1,000 others")
+
+
 def test_an_environment_beats_the_projects_variables_and_a_password_stays_secret(tmp_path):
     (tmp_path / "environments").mkdir()
     (tmp_path / "environments/test.yaml").write_text("DB: 007\n")

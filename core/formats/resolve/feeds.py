@@ -1,6 +1,7 @@
 """A feed from its YAML file or the catalog, with what `vaultflow.yaml` adds to it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from itertools import count
 from urllib.parse import unquote
 
 from pydantic import SecretStr
@@ -22,7 +23,7 @@ from vaultflow.core.model.sources import (
 )
 from vaultflow.core.model.variables import literal
 
-MAX_NESTING = 20
+MAX_NESTING, MAX_PARTS = 20, 1000
 
 
 def find_feed(
@@ -40,17 +41,24 @@ def written_feed(
     at: Location,
     namespace: str | None = None,
     readers: tuple[str, ...] = (),
+    parts: Iterator[int] | None = None,
 ) -> Feed:
-    """With its variables unexpanded."""
+    """With its variables unexpanded. `readers` and `parts` track the feeds that it is a part of."""
+    counted = parts or count()
 
     def find_part(part: str, its_catalog: str | None, where: Location) -> Feed:
         part = project.variables.expand(part, where)
-        return written_feed(project, part, its_catalog or catalog, where, None, (*readers, name))
+        return written_feed(
+            project, part, its_catalog or catalog, where, None, (*readers, name), counted
+        )
 
     if name in readers or len(readers) > MAX_NESTING:
         chain = " > ".join((*readers, name))
         problem = f"these feeds read each other, or nest over {MAX_NESTING} deep: {chain}"
         raise VaultflowError(problem, "Let one of them read a table or a file.", at)
+    if next(counted) > MAX_PARTS:
+        problem = f"feed '{readers[0]}' is made from more than {MAX_PARTS:,} others"
+        raise VaultflowError(problem, "Join them in a view.", at)
     home, files = project.home, project.feed_files
     options = project.options.feeds.get(name, FeedOptions())
     if name in files and not namespace:
