@@ -1,7 +1,8 @@
 """Require every model of a conformance suite to convert to YAML that compiles to the same SQL.
 
 The suite's own runner sets each case up on DuckDB. Before a model's first update, the project is
-converted and both are planned; the case then goes on with the YAML, against its expected rows.
+converted and both are planned; the YAML is what is loaded. A case ends when it has no new model,
+unless --rows asks for all its steps and expected rows.
 """
 
 import argparse
@@ -50,7 +51,8 @@ class Flows:
         if not new.exists():
             self.differences += [str(note) for note in convert(old, new).notes if note.is_error]
         model = given.get("model")
-        for path in [Path(model)] if model else old.group_paths(old.group(given["group"])):
+        paths = [Path(model)] if model else old.group_paths(old.group(given["group"]))
+        for path in paths:
             self.compare(old, new, path, variables)
         if model:
             given["model"] = as_yaml(Path(model).relative_to(old.folder))
@@ -58,6 +60,8 @@ class Flows:
         chosen = Settings(**{"pipeline_staging_folder": str(new)} | (settings or {}))
         with started(request, chosen, {}, writes=True) as run, ThreadPoolExecutor(1) as pool:
             result = update(run, Threads(pool), ACTIONS)
+        for path in paths:  # Some can be planned only once the models before them are loaded.
+            self.compare(old, new, path, variables)
         if result.state is State.FAILED:
             raise RunFailed(result)
 
@@ -70,7 +74,7 @@ class Flows:
         for key in sorted(before.keys() | after.keys()):
             if before.get(key) != after.get(key):
                 self.differences.append(f"{relative}: {key} differs")
-        if not before.get("undescribed"):
+        if before.get("undescribed") == []:
             self._seen.add(content)
         tables = sum(key.startswith("table") for key in before)
         self.compared[path.name] = max(tables, self.compared.get(path.name, 0))
@@ -78,21 +82,35 @@ class Flows:
     data_vault_update = business_vault_update = dimensional_update = resource_group_update = update
 
 
+def until_nothing_is_new(case: dict, met: set[object]) -> list[dict]:
+    steps, end = case["step"], 0
+    for number, step in enumerate(steps, 1):
+        target = case.get("project"), step.get("model"), step.get("group"), "fails" in step
+        if "flow" in step and target not in met:
+            met.add(target)
+            end = number
+    return steps[:end]
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("suite", type=Path, help="the folder that holds `run` and the cases")
     parser.add_argument("cases", nargs="*", help="default: all")
+    parser.add_argument("--rows", action="store_true", help="run every case to its end")
     options = parser.parse_args()
     logging.getLogger("vaultflow").setLevel(logging.CRITICAL)
     suite, flows = options.suite.resolve(), Flows()
     sys.modules["vaultflow.flows"] = flows
     runner = runpy.run_path(str(suite / "run"))
+    met: set[object] = set()
     for name in options.cases or sorted(file.stem for file in suite.glob("cases/*.toml")):
         try:
             with ExitStack() as stack:
-                runner["Case"](
-                    suite / f"cases/{name}.toml", suite / "hop-project", "duckdb", stack
-                ).run()
+                file = suite / f"cases/{name}.toml"
+                case = runner["Case"](file, suite / "hop-project", "duckdb", stack)
+                if not options.rows:
+                    case.spec["step"] = until_nothing_is_new(case.spec, met)
+                case.run()
         except runner["CaseError"] as failure:
             flows.differences.append(f"{name}: {failure}")
     models = {file.name for file in suite.rglob("*.h*") if Layer.of(file)}

@@ -64,6 +64,7 @@ class _Converter:
     places: Places
     notes: list[Finding] = field(default_factory=list)
     feeds: dict[str, Feed] = field(default_factory=dict)
+    read: set[tuple[str, str | None, str]] = field(default_factory=set)
 
     def run(self) -> Conversion:
         project, environments = self.project, self._environments()
@@ -138,11 +139,15 @@ class _Converter:
             variables.expand(rows.record, at),
             variables.expand(rows.namespace or "", at),
         )
+        if (name, rows.catalog, namespace) in self.read:
+            return
+        self.read.add((name, rows.catalog, namespace))
         feed = written_feed(self.project, name, rows.catalog, at, namespace or None)
         feed = with_sources(feed, lambda source, _: self._source(source))
         if name not in self.feeds:
             self.new.add_feed(feed)
-        if to_yaml(self.feeds.setdefault(name, feed)) != to_yaml(feed):
+            self.feeds[name] = feed
+        elif to_yaml(self.feeds[name]) != to_yaml(feed):
             raise VaultflowError("two catalog records have that name", "Rename one.", feed.at)
 
     def _source(self, source: Source) -> Source:

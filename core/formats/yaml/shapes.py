@@ -108,7 +108,8 @@ def usual_value(cls: type[Value], key: str, given: Mapping[str, Any]) -> Any:
     field = cls.model_fields[key]
     if key in form_of(cls).stated:
         return written(cast(type[Value], field.annotation))
-    return field.get_default(call_default_factory=True)
+    # Values are frozen, so they share a default instead of copying it.
+    return field.get_default(call_default_factory=True) if field.default_factory else field.default
 
 
 def written(cls: type[Value], **given: Any) -> Any:
