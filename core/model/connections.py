@@ -2,29 +2,47 @@
 
 import re
 from fnmatch import fnmatchcase
-from typing import Literal
+from typing import Literal, Self
+from urllib.parse import unquote
 
 from pydantic import Field
 
-from vaultflow.core.model.base import Location, Value
+from vaultflow.core.model.base import Form, Location, Value
 from vaultflow.core.model.types import DataType, Kind
+
+# The password of a URL, before its host or among its options.
+URL_PASSWORD = re.compile(r"(://[^/:@]*:)([^/]*)(?=@)|(password=|pwd=)([^&;]*)", re.IGNORECASE)
+SECRET_OPTION = re.compile(r"passw|pwd|secret|token|odbc_connect", re.IGNORECASE)
+
+
+def passwords_in(text: str) -> list[str]:
+    return [found[2] or found[4] or "" for found in URL_PASSWORD.finditer(text)]
 
 
 class Connection(Value):
     """Either `url` or the parts before it say where the database is."""
 
+    form = Form(short="url")
+
     name: str
     at: Location
-    driver: str
+    # Such as `postgresql`. With it, `url` is a JDBC URL.
+    driver: str = ""
     host: str = ""
     port: str = ""
     database: str = ""
+    # Such as `postgresql://user@host/db` or `duckdb:///file`.
     url: str = Field(default="", repr=False)
     username: str = ""
+    # Write a variable, as in `${VAULT_PASSWORD}`.
     password: str = Field(default="", repr=False)
+    # For the driver, such as `sslmode`.
     options: dict[str, str] = Field(default_factory=dict, repr=False)
+    # SQL that each session runs first.
     on_connect: str = Field(default="", repr=False)
+    # Its default schema.
     schema_name: str | None = None
+    # Of the names of new tables and columns.
     name_case: Literal["lower", "upper", "exact"] | None = None
     # Why it cannot be used, which matters only to a run that uses it.
     unusable: str | None = None
@@ -32,12 +50,20 @@ class Connection(Value):
     @property
     def secret_text(self) -> str:
         """The parts of the definition that are a password."""
-        in_url = re.findall(r"password=([^&;]*)", self.url, re.IGNORECASE)
-        in_options = [value for key, value in self.options.items() if "password" in key.lower()]
-        return " ".join([self.password, *in_url, *in_options])
+        in_options = [value for key, value in self.options.items() if SECRET_OPTION.search(key)]
+        return " ".join([self.password, *passwords_in(self.url), *in_options])
+
+    def with_password_apart(self) -> Self:
+        """So that a variable in a URL's password need not be URL-encoded."""
+        found = None if self.driver else URL_PASSWORD.search(self.url)
+        if not (found and found[2]):
+            return self
+        url = self.url[: found.end(1) - 1] + self.url[found.end() :]
+        return self.but(url=url, password=self.password or unquote(found[2]))
 
 
 class TypeRule(Value):
+    # May hold `{length}` and `{precision}`.
     sql_type: str
     kinds: tuple[Kind, ...] | None = None
     without_length: bool = False
@@ -45,6 +71,7 @@ class TypeRule(Value):
     max_length: int | None = None
     min_scale: int | None = None
     max_scale: int | None = None
+    # A wildcard pattern, or a regular expression that has `^`, `(` or `[`.
     name_pattern: str | None = None
 
     def sql_for(self, name: str, declared: DataType) -> str | None:
@@ -78,7 +105,9 @@ def _within(size: int | None, low: int | None, high: int | None) -> bool:
 
 class TypeMapping(Value):
     name: str
+    # The connection that it applies to unless a run names a mapping.
     target: str = ""
+    # The first that matches a new column gives its type.
     rules: tuple[TypeRule, ...] = ()
 
     def sql_for(self, name: str, declared: DataType | None) -> str | None:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from datetime import date, datetime, time, timedelta
 from typing import TYPE_CHECKING, Any
 
-from vaultflow.core.model.base import Value, VaultflowError, choices
+from vaultflow.core.model.base import Form, Value, VaultflowError, choices
 from vaultflow.core.model.feeds import GeneratedSource
 from vaultflow.core.model.types import FLOAT, DataType, Kind, SqlType
 
@@ -63,6 +63,8 @@ def usual_fields() -> tuple[DateField, ...]:
 class Calendar(Value):
     """The offsets turn a day into its fiscal day. With no `reference`, it is the load's day."""
 
+    form = Form(usual={"fields": (lambda _: usual_fields(), "eleven usual ones")})
+
     start: date = date(2000, 1, 1)
     end: date = date(2030, 12, 31)
     reference: date | None = None
@@ -95,10 +97,10 @@ class CalendarRows(GeneratedSource):
             raise VaultflowError("the date generator has no fields", "Add one.")
         if start > end:
             problem = f"the date generator starts on {start}, after its end on {end}"
-            raise VaultflowError(problem, "Correct its startDate or endDate.")
+            raise VaultflowError(problem, "Correct its start or end.")
         if (end - start).days >= MAX_DAYS:
             problem = f"the date generator spans more than {MAX_DAYS:,} days"
-            raise VaultflowError(problem, "Narrow its startDate and endDate.")
+            raise VaultflowError(problem, "Narrow its start and end.")
         for field in self.calendar.fields:
             self._values(field, [start, end])
 
@@ -130,7 +132,7 @@ class CalendarRows(GeneratedSource):
         if mask.lower() == "yyyymmdd" and kind is Kind.INTEGER:
             return lambda day: day.year * 10_000 + day.month * 100 + day.day
         if not mask:
-            raise VaultflowError("has no mask", "Give it a formatMask, such as yyyy-MM-dd.")
+            raise VaultflowError("has no mask", "Give it a mask, such as yyyy-MM-dd.")
         locale = _locale(field.locale)
         parts = [_pattern_part(found, locale) for found in _PATTERN_PART.finditer(mask)]
         return lambda day: "".join(part(day) for part in parts)

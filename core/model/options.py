@@ -1,11 +1,18 @@
-"""What `vaultflow.yaml` says: the things that Hop's files have no place for."""
+"""What `vaultflow.yaml` says: a YAML project's own definitions, and additions to Hop's files."""
 
+import re
 from typing import Any, Literal
 
 from vaultflow.core.model.base import Value
+from vaultflow.core.model.connections import Connection, TypeMapping
+from vaultflow.core.model.feeds import Source
+from vaultflow.core.model.groups import Group
+from vaultflow.core.model.macros import Macros
+from vaultflow.core.model.metrics import MetricsProfile
 
 
 class ModelOptions(Value):
+    # Default: the connection's schema.
     target_schema: str | None = None
 
 
@@ -15,8 +22,8 @@ class FeedOptions(Value):
     # Whether all rows of one timestamp are a whole snapshot, which status tracking needs to know.
     dated_snapshots: bool = False
     allow_empty: bool = False
-    # The keys of a source, which takes the place of the one in the catalog.
-    replacement: dict[str, Any] | None = None
+    # A source that takes the place of the one in the catalog.
+    replacement: Source | None = None
 
 
 class TableOptions(Value):
@@ -29,23 +36,46 @@ class TableOptions(Value):
 
 class Schedule(Value):
     cron: str | None = None
+    # In seconds.
     interval: float | None = None
     rrule: str | None = None
+    # Default: the project's.
     timezone: str | None = None
     parameters: dict[str, Any] = {}
 
 
 class DeploymentOptions(Value):
     schedules: tuple[Schedule, ...] = ()
+    # `deploy` sends it there, and `serve` leaves it out.
+    work_pool: str | None = None
+    # Those of its flow.
     parameters: dict[str, Any] = {}
 
 
-class ProjectOptions(Value):
-    """`models` is keyed by file name, `tables` by logical name, `deployments` by `flow/name`."""
+def deployment_name(text: str) -> str:
+    """Without the characters that Prefect refuses."""
+    return re.sub(r"[/%&><]", "-", text)
 
+
+class ProjectOptions(Value):
+    # The catalog's `hop/KEY/sources`. Default: the folder's name.
     project_key: str | None = None
+    # Of load dates and schedules. Set it before the first load.
     time_zone: str = "UTC"
+    # Defaults, which an environment file beats.
+    variables: dict[str, str] = {}
+    connections: dict[str, Connection] = {}
+    groups: dict[str, Group] = {}
+    # Each catalog's folder.
+    catalogs: dict[str, str] = {}
+    type_mappings: dict[str, TypeMapping] = {}
+    metrics_profiles: dict[str, MetricsProfile] = {}
+    macro_libraries: dict[str, Macros] = {}
+    # Additions to Hop models, by file name.
     models: dict[str, ModelOptions] = {}
+    # Additions to the feeds of a Hop catalog.
     feeds: dict[str, FeedOptions] = {}
+    # Additions to the tables of Hop models, by name.
     tables: dict[str, TableOptions] = {}
+    # By `flow/name`.
     deployments: dict[str, DeploymentOptions] = {}

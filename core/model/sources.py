@@ -11,11 +11,14 @@ from vaultflow.core.model.feeds import Feed, Field, Source
 class FileSource(Source):
     """One `file`, or those in `folder` whose whole name matches the regular expressions."""
 
+    # From the project's folder.
     file: str | None = None
     folder: str | None = None
+    # A regular expression, such as `.*\.csv`.
     include: str | None = None
     exclude: str | None = None
     subfolders: bool = False
+    # Whether finding no file is an error.
     required: bool = True
 
 
@@ -62,7 +65,9 @@ class IcebergSource(Source):
 class JsonSource(Source):
     """The rows of the JSON documents in one column of the parent."""
 
+    # A feed, or the name of one.
     parent: Feed
+    # The parent's column that holds JSON.
     document: str
     fields: tuple[PathField, ...]
     ignore_missing: bool = True
@@ -88,7 +93,7 @@ class JoinedTable(Value):
 
 
 class JoinSource(Source):
-    """The first table drives. `where` is SQL over the aliases, with its variables expanded."""
+    """The first table drives. `where` is SQL over the aliases."""
 
     tables: tuple[JoinedTable, ...]
     columns: dict[str, AliasedColumn]
@@ -99,7 +104,7 @@ class JoinSource(Source):
 
 
 class FreeSqlSource(Source):
-    """A query over other feeds by their names, with its variables expanded."""
+    """A query over other feeds by their names."""
 
     sql: Late
     feeds: tuple[Feed, ...]

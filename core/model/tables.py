@@ -7,7 +7,7 @@ from typing import ClassVar, NamedTuple
 
 from pydantic import Field
 
-from vaultflow.core.model.base import Finding, Location, Value
+from vaultflow.core.model.base import Finding, Form, Location, Value
 from vaultflow.core.model.feeds import Feed
 
 
@@ -16,13 +16,37 @@ class Layer(StrEnum):
     BUSINESS_VAULT = "bv"
     DIMENSIONAL = "dm"
 
+    @classmethod
+    def of(cls, path: str | Path) -> "Layer | None":
+        """The layer that a file's name says, if it is a model's."""
+        name = str(path).lower()
+        return next((layer for layer in cls if name.endswith(layer.suffixes)), None)
+
     @property
     def suffix(self) -> str:
+        """Of Hop's files."""
         return {"dv": ".hdv", "bv": ".hbv", "dm": ".hdm"}[self]
+
+    @property
+    def yaml_suffix(self) -> str:
+        return f".{self}.yaml"
+
+    @property
+    def suffixes(self) -> tuple[str, ...]:
+        return self.yaml_suffix, self.suffix
 
     @property
     def label(self) -> str:
         return {"dv": "Data Vault", "bv": "Business Vault", "dm": "dimensional"}[self]
+
+
+def is_yaml(path: Path) -> bool:
+    return path.suffix.lower() == ".yaml"
+
+
+def model_stem(path: Path) -> str:
+    """A model file's name without its suffix, which in YAML has two parts."""
+    return Path(path.stem).stem if is_yaml(path) else path.stem
 
 
 class TableId(NamedTuple):
@@ -44,18 +68,28 @@ def table_id(connection: str, schema: str | None, name: str) -> TableId:
 
 
 class LoadCycle(Value):
+    # In each table.
     column: str = "LOAD_CYCLE_ID"
+    # Where the numbers are drawn from.
     control_table: str = "dv_load_cycle"
 
 
 class ModelSettings(Value):
     """What every layer's configuration says."""
 
+    form = Form(usual={"target": (lambda _: "Vault", "`Vault`")}, stated=("target",))
+
+    # The connection that holds the tables.
     target: str = ""
+    # Default: the connection's schema.
     schema_name: str | None = None
+    # The catalog that holds its feeds, if they are not YAML files.
     catalog: str | None = None
+    # Stamp each row with a load cycle's number. `{}` switches it on.
     load_cycle: LoadCycle | None = None
+    # Declare primary keys on new tables.
     primary_keys: bool = False
+    # Declare foreign keys on new tables.
     foreign_keys: bool = False
 
 
@@ -63,8 +97,10 @@ class ModelTable(Value):
     """`name` is what other tables call it; `table_name` is its name in the database."""
 
     kind: ClassVar[str]
+    form = Form(usual={"table_name": (lambda keys: keys["name"], "its name")})
 
     name: str
+    # Its name in the database.
     table_name: str
     at: Location
 
@@ -80,10 +116,16 @@ class Model(Value):
     """
 
     layer: ClassVar[Layer]
+    form = Form(
+        usual={"name": (lambda keys: model_stem(keys["at"].file), "the file's name")},
+        stated=("settings",),
+    )
 
     name: str
     at: Location
+    # Or the path of a YAML file that holds them, to share them.
     settings: ModelSettings
+    # By name.
     tables: Sequence[ModelTable] = ()
     remarks: tuple[Finding, ...] = Field(default=(), exclude=True)
     feeds: dict[str, Feed] = Field(default_factory=dict, exclude=True)

@@ -1,14 +1,14 @@
 """The raw Data Vault: hubs, links, satellites and reference tables."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from enum import StrEnum
 from functools import cached_property
 from itertools import islice
-from typing import ClassVar, Literal, NamedTuple
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple
 
 from pydantic import Field
 
-from vaultflow.core.model.base import Finding, Late, Value, VaultflowError, choices
+from vaultflow.core.model.base import Finding, ForAll, Form, Late, Value, VaultflowError, choices
 from vaultflow.core.model.feeds import Feed
 from vaultflow.core.model.tables import Layer, Model, ModelSettings, ModelTable, TableId
 from vaultflow.core.model.types import BINARY, DataType, SqlType, text
@@ -18,13 +18,31 @@ DIGEST_BYTES: dict[Algorithm, int] = {"md5": 16, "sha1": 20, "sha256": 32, "sha5
 
 
 class Hashing(Value):
+    """The recipe of hash keys. It cannot change once a vault is loaded."""
+
+    # Hop's defaults, below, would make one key of `ab` and `AB`.
+    form = Form(
+        usual={
+            "algorithm": (lambda _: "sha256", "`sha256`"),
+            "casing": (lambda _: "none", "`none`"),
+        },
+        stated=("algorithm", "casing"),
+    )
+
     algorithm: Algorithm = "md5"
+    # How a hash key is stored. `dashed` is Hop's STRING.
     encoding: Literal["hex", "dashed", "binary"] = "hex"
+    # Applied to each key before it is hashed.
     casing: Literal["upper", "lower", "none"] = "upper"
+    # Between the parts of a key.
     delimiter: str = "||"
+    # Stands for a part that is NULL.
     null_placeholder: str = "^^"
+    # Remove the blanks around each part.
     trim: bool = True
+    # Put before the text that is hashed.
     prefix: str = ""
+    # Put after it.
     suffix: str = ""
     # Hash a composite key as the one text that the hub stores, instead of part by part.
     composed: bool = False
@@ -59,17 +77,27 @@ class OrphanPolicy(StrEnum):
 
 
 class VaultSettings(ModelSettings):
+    form = Form(stated=("hashing",))
+
+    # Describes a vault that something else loads.
     read_only: bool = False
     hashing: Hashing = Hashing()
+    # The row that a missing key points to. `null` for none.
     unknown: SpecialRecord | None = UNKNOWN
+    # A second special row. `null` for none.
     invalid: SpecialRecord | None = INVALID
     load_date_column: str = "LOAD_DATE"
+    # Give satellites an end date in this column.
     load_end_date_column: str | None = None
     record_source_column: str = "RECORD_SOURCE"
     record_source_length: int = 100
+    # For a key that is NULL or not in its hub.
     orphan_policy: OrphanPolicy = OrphanPolicy.PASS
+    # Logs the orphans of the policy `quarantine`.
     quarantine_table: str = "dv_orphan_quarantine"
+    # Of the hub rows that the policy `infer` adds.
     inferred_record_source: str = "INFERRED"
+    # Marks those rows.
     inferred_flag_column: str | None = None
 
     @property
@@ -80,10 +108,15 @@ class VaultSettings(ModelSettings):
 class Key(Value):
     """A key column. `fields` gives, per feed, the fields that fill it; "" stands for any feed."""
 
+    form = Form(short="fields")
+
     name: str
+    # Default: its field's.
     type: DataType = DataType()
+    # One column that is made of several fields.
     composite: bool = False
-    fields: dict[str, tuple[str, ...]] = {}
+    # Default: the field of its own name.
+    fields: Annotated[dict[str, tuple[str, ...]], ForAll()] = {}
 
     def fields_in(self, feed: str) -> tuple[str, ...] | None:
         if not self.fields:
@@ -100,9 +133,14 @@ class Key(Value):
 
 
 class Attribute(Value):
+    form = Form(short="field")
+
     name: str
+    # Default: its field's.
     type: DataType = DataType()
+    # Default: the field of its own name.
     field: str | None = None
+    # Whether a change of it alone stores a new row.
     tracked: bool = True
 
     @property
@@ -117,6 +155,7 @@ class Ownership(StrEnum):
 
 
 class VaultTable(ModelTable):
+    # An `external` table is only read.
     ownership: Ownership = Ownership.MANAGED
 
     @property
@@ -124,13 +163,22 @@ class VaultTable(ModelTable):
         return ()
 
 
+def _hash_key(keys: Mapping[str, Any]) -> str:
+    return f"{keys['name'].removeprefix('hub_').removeprefix('lnk_')}_hk"
+
+
 class Hub(VaultTable):
     kind: ClassVar[str] = "hub"
+    form = Form(usual={"hash_key": (_hash_key, "`x_hk` for `hub_x`")})
 
+    # The column of its hash key.
     hash_key: str
+    # The business key, in hash order.
     keys: tuple[Key, ...]
+    # The first that delivers a key wins.
     feeds: tuple[str, ...] = ()
     record_source_column: str | None = None
+    # Whether the policy `infer` may add rows.
     allow_inferred: bool = True
 
     @property
@@ -141,7 +189,10 @@ class Hub(VaultTable):
 class LinkFeed(Value):
     """`keys` maps hub, then business key, to fields; `attributes` satellite, then attribute."""
 
+    form = Form(short="feed")
+
     feed: str
+    # A hub's key that is not here is in the field of its own name.
     keys: dict[str, dict[str, tuple[str, ...]]] = {}
     attributes: dict[str, dict[str, str]] = {}
 
@@ -151,12 +202,16 @@ _UNMAPPED = LinkFeed(feed="")
 
 class Link(VaultTable):
     kind: ClassVar[str] = "link"
+    form = Form(usual={"hash_key": (_hash_key, "`x_hk` for `lnk_x`")})
 
     hash_key: str
+    # In hash order. For a second role of one hub, name a `linked` table.
     hubs: tuple[str, ...]
+    # Further parts of its key, such as a line number.
     dependent_keys: tuple[Attribute, ...] = ()
     feeds: tuple[LinkFeed, ...] = ()
     record_source_column: str | None = None
+    # Default: the model's.
     orphan_policy: OrphanPolicy | None = None
 
     @property
@@ -168,6 +223,8 @@ class Link(VaultTable):
 
 
 class StatusTracking(Value):
+    form = Form(short="table_name")
+
     table_name: str
     column: str = "record_status"
     active: str = "ACTIVE"
@@ -177,13 +234,19 @@ class StatusTracking(Value):
 class Satellite(VaultTable):
     kind: ClassVar[str] = "satellite"
 
+    # A hub or a link.
     parent: str
     feed: str = ""
+    # Default: all fields of the feed but its keys.
     attributes: tuple[Attribute, ...] = ()
+    # The fields that hold the hub's keys. Default: those of the keys' names.
     parent_key_fields: tuple[str, ...] = ()
+    # Makes it multi-active: each value has its own history.
     driving_key: Attribute | None = None
     stores_record_source: bool = True
+    # A table that tracks which keys a full snapshot still holds.
     status: StatusTracking | None = None
+    # Default: the model's.
     orphan_policy: OrphanPolicy | None = None
 
     @property
@@ -197,6 +260,7 @@ class Reference(VaultTable):
     keys: tuple[Key, ...]
     attributes: tuple[Attribute, ...] = ()
     feeds: tuple[str, ...] = ()
+    # `merge` replaces only the keys that are delivered.
     load_mode: Literal["replace", "merge"] = "replace"
 
     @property
@@ -209,9 +273,13 @@ class LinkedTable(VaultTable):
 
     kind: ClassVar[str] = "linked table"
 
+    # The real table's name.
     target: str
-    target_kind: str
+    # `hub`, `link`, `satellite` or `reference table`.
+    target_kind: str = Hub.kind
+    # The file that has it. Default: this one.
     model: str | None = None
+    # Its column in links.
     hash_key: str | None = None
 
 
