@@ -7,13 +7,16 @@ PACKAGES := core blocks tasks flows deployments cli examples
 export DO_NOT_TRACK := 1
 export PREFECT_SERVER_ANALYTICS_ENABLED := false
 
-.PHONY: demo test lint bench conformance references constraints postgresql
+.PHONY: demo test test-trino lint bench conformance references constraints servers trino
 
 demo: .venv/has-vaultflow
 	$(BIN)/vaultflow demo $(ARGS)
 
-test: .venv/has-extras postgresql
+test: .venv/has-extras servers
 	$(BIN)/pytest -n 2 --dist loadgroup $(ARGS)
+
+test-trino: servers trino
+	PYTHONPATH=tests $(BIN)/python tools/with_trino.py $(BIN)/pytest -m trino -n 2 --dist loadgroup $(ARGS)
 
 lint: .venv/has-extras $(PACKAGES:%=.typing/vaultflow/%)
 	$(BIN)/ruff check .
@@ -21,24 +24,28 @@ lint: .venv/has-extras $(PACKAGES:%=.typing/vaultflow/%)
 	$(BIN)/mypy --strict -p vaultflow
 	$(BIN)/lint-imports --no-cache
 
-bench: .venv/has-extras postgresql
+bench: servers trino
 	$(BIN)/python benchmarks/run.py $(ARGS)
 
-# SUITE is the folder of the conformance suite.
-conformance: .venv/has-extras postgresql
-	PYTHONPATH=tests $(BIN)/python tools/conformance.py $(SUITE) $(ARGS)
+# SUITE is the folder of the conformance suite. ENGINES may narrow it.
+conformance: .venv/has-extras servers
+	PYTHONPATH=tests $(BIN)/python tools/conformance.py $(SUITE) $(ARGS) $(ENGINES:%=--engine %)
 	PYTHONPATH=tests $(BIN)/python tools/converted.py $(SUITE) $(ARGS)
 
-# Rewrites the pages that are generated from the pydantic models.
+# Rewrites the pages that are generated from the pydantic models and the marks on tests.
 references: .venv/has-extras
 	$(BIN)/python tools/references.py
+	$(BIN)/python tools/support_table.py
 
 # Pins what .venv holds now.
 constraints:
 	$(BIN)/python -m pip list --format freeze --exclude-editable --exclude pip > constraints.txt
 
-postgresql: .venv/has-extras
-	@PYTHONPATH=tests $(BIN)/python tools/install_postgresql.py
+servers: .venv/has-extras
+	@PYTHONPATH=tests $(BIN)/python tools/install_servers.py postgresql mariadb
+
+trino: .venv/has-extras
+	@PYTHONPATH=tests $(BIN)/python tools/install_servers.py java trino
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \

@@ -4,20 +4,30 @@ from html import escape
 from pathlib import Path
 from typing import Any
 
-FILE = Path(__file__).resolve().parents[1] / "docs" / "race.svg"
+FILE = Path(__file__).resolve().parents[1] / "docs" / "images" / "race.svg"
 _ENGINES = {"postgresql": "PostgreSQL", "duckdb": "DuckDB"}
 _LABELS, _PANEL, _BAR, _LINE = 215, 340, 190, 46
 
 
 def draw(rows: list[dict[str, Any]], file: Path = FILE) -> None:
     """Only a race on both engines at full size replaces the chart."""
-    raced = {(r["engine"], r["load"]): r for r in rows if r.get("against") and r["customers"] == 2_000_000}
+    raced = {
+        (r["engine"], r["load"]): r
+        for r in rows
+        if r.get("against") and r["customers"] == 2_000_000
+    }
     loads = list(dict.fromkeys(load for _, load in raced))
     if not loads or len(raced) < len(_ENGINES) * len(loads):
         return
     width, height = _LABELS + _PANEL * len(_ENGINES), 80 + _LINE * len(loads)
     parts = [f'<rect width="{width}" height="{height}" fill="white"/>']
-    parts.append(_text(10, height - 10, "Seconds for 2,000,000 customers, beside the fastest peer or textbook SQL. Shorter is better."))
+    parts.append(
+        _text(
+            10,
+            height - 10,
+            "Seconds for 2,000,000 customers, beside the fastest peer or textbook SQL.",
+        )
+    )
     for column, (engine, title) in enumerate(_ENGINES.items()):
         left = _LABELS + _PANEL * column
         parts.append(_text(left, 24, title, "bold"))
@@ -29,11 +39,16 @@ def draw(rows: list[dict[str, Any]], file: Path = FILE) -> None:
             bars = [("vaultflow", row["command"], "#1f6feb"), (name, float(seconds), "#9aa4af")]
             for number, (who, taken, colour) in enumerate(bars):
                 size, y = _BAR * taken / max(bar[1] for bar in bars), top + 18 * number
-                parts.append(f'<rect x="{left}" y="{y}" width="{size:.0f}" height="15" fill="{colour}"/>')
+                parts.append(
+                    f'<rect x="{left}" y="{y}" width="{size:.0f}" height="15" fill="{colour}"/>'
+                )
                 parts.append(_text(left + size + 5, y + 12, f"{taken:.1f} {who}"))
-    head = f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}" font-family="sans-serif" font-size="13">'
+    style = 'font-family="sans-serif" font-size="13"'
+    head = f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}" {style}>'
     file.write_text("\n".join([head, *parts, "</svg>\n"]))
 
 
 def _text(x: float, y: float, text: str, weight: str = "normal") -> str:
-    return f'<text x="{x:.0f}" y="{y:.0f}" font-weight="{weight}" fill="#1f2328">{escape(text)}</text>'
+    return (
+        f'<text x="{x:.0f}" y="{y:.0f}" font-weight="{weight}" fill="#1f2328">{escape(text)}</text>'
+    )

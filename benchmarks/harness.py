@@ -9,10 +9,11 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from support import postgres
+from support import mariadb, postgres, trino
 from support.warehouse import Warehouse
 
 _FLOWS = {
@@ -21,6 +22,11 @@ _FLOWS = {
     ".hdm": "dimensional_update",
 }
 _COMMANDS = {".hdv": "dv", ".hbv": "bv", ".hdm": "dm"}
+_DATABASES = {
+    "postgresql": partial(postgres.database, linguistic=False),
+    "mariadb": mariadb.database,
+    "trino": trino.database,
+}
 
 
 def timed(action: Callable[[], object]) -> float:
@@ -34,7 +40,8 @@ class Bench:
     engines: list[str]
     # Overrides a suite's own sizes.
     sizes: list[int] | None
-    postgres_url: str
+    # The URL of each engine's server.
+    servers: dict[str, str]
     # Of a suite that has several; empty for all.
     parts: list[str] = field(default_factory=list)
     rows: list[dict[str, Any]] = field(default_factory=list)
@@ -47,7 +54,7 @@ class Bench:
             urls = {
                 name: f"duckdb:///{folder / name}.duckdb"
                 if kind == "duckdb"
-                else stack.enter_context(postgres.database(self.postgres_url, linguistic=False))
+                else stack.enter_context(_DATABASES[kind](self.servers[kind]))
                 for name, kind in (("Vault", engine), ("CRM", crm))
             }
             os.environ |= {
@@ -92,9 +99,14 @@ class Bench:
         from vaultflow.core.run.results import RunResult
 
         began = time.perf_counter()
-        output = self._output(warehouse, model, "--json", "--settings", "parallel_pipeline_copies=2", *options)
+        output = self._output(
+            warehouse, model, "--json", "--settings", "parallel_pipeline_copies=2", *options
+        )
         whole, (result,) = time.perf_counter() - began, RunResult.model_validate_json(output).models
-        spans = [(p.started.timestamp(), p.started.timestamp() + p.seconds) for p in (result, *result.tables)]
+        spans = [
+            (p.started.timestamp(), p.started.timestamp() + p.seconds)
+            for p in (result, *result.tables)
+        ]
         first, last = min(start for start, _ in spans[1:]), max(end for _, end in spans[1:])
         indexes = spans[0][1] - last if any("CREATE INDEX" in sql for sql in result.ddl) else 0.0
         return {"command": whole - indexes, "indexes": indexes, "loads": last - first}

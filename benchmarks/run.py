@@ -24,12 +24,14 @@ def main() -> None:
     parser.add_argument("suites", nargs="*", help=f"any of {', '.join(suites)}; default: all")
     parser.add_argument("--engines", nargs="+", default=["duckdb", "postgresql"])
     parser.add_argument("--sizes", nargs="+", type=int, help="in place of each suite's own")
-    parser.add_argument("--parts", nargs="+", default=[], help="of the suites race and shapes")
+    parser.add_argument(
+        "--parts", nargs="+", default=[], help="of the suites engines, race and shapes"
+    )
     options = parser.parse_args()
     os.environ |= prefect_server.QUIET | {"PREFECT_LOGGING_LEVEL": "WARNING"}
     with prefect_server.server() as api, postgres.server(**SERVER_SETTINGS) as url:
         os.environ["PREFECT_API_URL"] = api
-        bench = Bench(options.engines, options.sizes, url, options.parts)
+        bench = Bench(options.engines, options.sizes, {"postgresql": url}, options.parts)
         with bench.warehouse("duckdb") as warm_up:  # Imports and registration are paid once.
             warm_up.model("empty.hdv")
             bench.flow(warm_up, "empty.hdv", settings={"log_model_check_failures": False})

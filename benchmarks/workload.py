@@ -48,7 +48,8 @@ def _numbers(count: int, name: str = "i") -> str:
 
 def _draw(salt: object, size: int) -> str:
     """A number below `size`, unrelated to i's order."""
-    return f"(i * 48271 + ({salt}) * 69621) % 2147483647 * 16807 % 2147483647 * 48271 % 2147483647 % {size}"
+    mixed = f"(i * 48271 + ({salt}) * 69621) % 2147483647 * 16807 % 2147483647"
+    return f"{mixed} * 48271 % 2147483647 % {size}"
 
 
 def _values(*satellites: str) -> str:
@@ -69,7 +70,9 @@ def snapshot_sql(table: str, customers: int, wave: int) -> list[str]:
             FROM {_numbers(3 * customers + 3 * customers * wave // 100)}"""
     else:
         own = [table] if table in SATELLITES else list(SATELLITES)
-        version = f"CAST(floor(({wave} + {_draw(len(table) + ord(table[1]), 20)}) / 20.0) AS BIGINT)"
+        version = (
+            f"CAST(floor(({wave} + {_draw(len(table) + ord(table[1]), 20)}) / 20.0) AS BIGINT)"
+        )
         rows = f"""SELECT {_key("C")} AS customer_id, {_values(*own)}
             FROM (SELECT i, {version} AS v FROM {_numbers(customers)} OFFSET 0) t"""
     return [
@@ -84,13 +87,17 @@ def deliver(warehouse: Warehouse, tables: list[str], customers: int, wave: int) 
         warehouse.execute(*snapshot_sql(table, customers, wave))
 
 
-def vault_model(warehouse: Warehouse, encoding: str) -> str:
+def vault_model(warehouse: Warehouse, encoding: str, *, in_files: bool = False) -> str:
     """Two hubs, a link and four satellites."""
     feeds = {name: ["customer_id", *attributes] for name, attributes in SATELLITES.items()}
     for name, fields in (feeds | {"orders": ["order_id", "customer_id"]}).items():
-        warehouse.record(
-            name, fields, physicalTable={"databaseMetaName": "Vault", "tableName": name}
-        )
+        if in_files:
+            warehouse.record(
+                name, fields, {"sourceType": "PARQUET"}, physicalFile={"folder": f"in/{name}"}
+            )
+        else:
+            table = {"databaseMetaName": "Vault", "tableName": name}
+            warehouse.record(name, fields, physicalTable=table)
     warehouse.model(
         "vault.hdv",
         hop.hub("hub_order", ["order_id"], ["orders"]),
@@ -105,12 +112,12 @@ def vault_model(warehouse: Warehouse, encoding: str) -> str:
 def history(warehouse: Warehouse, customers: int) -> business.Vault:
     """A hub, and satellites with one to five rows a key over 2025. A third repeats the second."""
     vault, key = business.Vault(warehouse, key_type="VARCHAR(32)"), f"md5({_key('C')})"
-    warehouse.execute(
-        f"INSERT INTO hub_c SELECT {key}, TIMESTAMP '2025-01-01', {_key('C')} FROM {_numbers(customers)}"
-    )
+    keys = f"SELECT {key}, TIMESTAMP '2025-01-01', {_key('C')} FROM {_numbers(customers)}"
+    warehouse.execute(f"INSERT INTO hub_c {keys}")
     for number, (name, attributes) in enumerate(SATELLITES.items()):
         vault.satellite(f"sat_{name}", list(attributes))
-        day = f"CASE n WHEN 1 THEN {_draw(number, 30)} ELSE 82 * n - 134 + {_draw(f'{number} + 9 * n', 82)} END"
+        later = f"82 * n - 134 + {_draw(f'{number} + 9 * n', 82)}"
+        day = f"CASE n WHEN 1 THEN {_draw(number, 30)} ELSE {later} END"
         warehouse.execute(
             f"""INSERT INTO sat_{name} SELECT {key}, loaded, {_values(name)} FROM (
                 SELECT i, CASE n WHEN 3 THEN 2 ELSE n END AS v,
@@ -127,7 +134,8 @@ def late_wave(warehouse: Warehouse, customers: int) -> None:
     """A new row, in one of the satellites, for 1% of the keys."""
     for number, name in enumerate(SATELLITES):
         warehouse.execute(
-            f"""INSERT INTO sat_{name} SELECT md5({_key("C")}), TIMESTAMP '{LATE}', {_values(name)}
+            f"""INSERT INTO sat_{name}
+            SELECT md5({_key("C")}), TIMESTAMP '{LATE}', {_values(name)}
             FROM (SELECT i, 9 AS v FROM {_numbers(customers)} WHERE {_draw(60, 400)} = {number}) t"""
         )
 
@@ -140,7 +148,9 @@ def timeline_table(**options: object) -> dict[str, object]:
 def pit_table(snapshots: int) -> dict[str, object]:
     first, last = SNAPSHOTS[0].date(), SNAPSHOTS[snapshots - 1].date()
     inputs = ["hub_c", *(f"sat_{name}" for name in SATELLITES)]
-    return business.pit("pit", inputs, first, last, cadence="MONTHLY", snapshotAnchor="START_OF_PERIOD")
+    return business.pit(
+        "pit", inputs, first, last, cadence="MONTHLY", snapshotAnchor="START_OF_PERIOD"
+    )
 
 
 def star_model(warehouse: Warehouse) -> str:

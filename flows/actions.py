@@ -13,6 +13,7 @@ from vaultflow.core.export.actions import ActionFailed, ActionResult
 from vaultflow.core.model.settings import Settings
 from vaultflow.core.run.state import Request, Run, log, started
 from vaultflow.tasks.artifacts import artifact_key
+from vaultflow.tasks.leases import prefect_lease
 from vaultflow.tasks.logs import connect_logs
 
 R = TypeVar("R", bound=ActionResult)
@@ -51,6 +52,7 @@ def reading(request: Request, settings: str | Settings | None) -> Iterator[Run]:
     connect_logs()
     chosen = load_settings(settings)
     with started(request, chosen, load_addresses(chosen), writes=False) as run:
+        run.connections.lease = prefect_lease
         yield run
 
 

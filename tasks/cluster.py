@@ -59,7 +59,7 @@ class ClusterExecutor(TaskExecutor):
 def cluster_executor(local: TaskRunner[Any], run: Run) -> Iterator[ClusterExecutor]:
     """The cluster is reached, or started on loopback, by the first task that needs it."""
     try:
-        from prefect_dask import DaskTaskRunner
+        from prefect_dask.task_runners import DaskTaskRunner
     except ModuleNotFoundError:
         remedy = "Install vaultflow with its extra 'dask'."
         raise VaultflowError("the task runner dask needs prefect-dask", remedy) from None

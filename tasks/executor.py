@@ -2,20 +2,19 @@
 
 from collections.abc import Callable
 from concurrent.futures import Future
-from functools import cache
+from functools import cache, partial
 from typing import Any, TypeVar
 
 from prefect import Task, task
 from prefect.cache_policies import NO_CACHE
 from prefect.futures import PrefectFuture
 from prefect.task_runners import TaskRunner
-from prefect.utilities.annotations import quote
 
 T = TypeVar("T")
 
 
 @cache
-def task_for(step: Callable[..., T]) -> Task[[str, tuple[Any, ...]], T]:
+def task_for(step: Callable[..., T]) -> Task[[str, Callable[[], T]], T]:
     """No result is stored or cached: what has been loaded is known only to the warehouse."""
 
     @task(
@@ -25,8 +24,8 @@ def task_for(step: Callable[..., T]) -> Task[[str, tuple[Any, ...]], T]:
         persist_result=False,
         cache_policy=NO_CACHE,
     )
-    def run_step(label: str, arguments: tuple[Any, ...]) -> T:
-        return step(*arguments)
+    def run_step(label: str, call: Callable[[], T]) -> T:
+        return call()
 
     run_step.task_key = f"vaultflow.{step.__name__}"
     return run_step
@@ -45,7 +44,7 @@ class TaskExecutor:
             except BaseException as failure:
                 outcome.set_exception(failure)
 
-        # Quoted, or Prefect would walk every statement in search of futures.
-        parameters = {"label": label, "arguments": quote(arguments)}
+        # As one call, or Prefect and Dask would walk every statement in search of futures.
+        parameters = {"label": label, "call": partial(step, *arguments)}
         self._runner.submit(task_for(step), parameters).add_done_callback(settle)
         return outcome

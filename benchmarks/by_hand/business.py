@@ -1,4 +1,4 @@
-"""A timeline and a PIT over the workload's history, by the textbook and in the fastest way known."""
+"""A timeline and a PIT over the workload's history, by the textbook and the fastest way known."""
 
 from collections.abc import Callable
 from datetime import datetime
@@ -28,8 +28,12 @@ def _as_of(moment: str) -> str:
 def textbook_timeline() -> list[list[str]]:
     moments = " UNION ".join(f"SELECT c_hk, load_date FROM sat_{name}" for name in COLUMNS)
     states = f"SELECT p.*, {', '.join(ATTRIBUTES)} FROM ({moments}) p {_as_of('p.load_date')}"
-    return [[f"""CREATE TABLE textbook.bv AS SELECT c_hk, load_date AS valid_from,
-        {_UNTIL} AS valid_to, {", ".join(ATTRIBUTES)} FROM ({_changes(states, ATTRIBUTES)}) c"""]]
+    return [
+        [
+            f"""CREATE TABLE textbook.bv AS SELECT c_hk, load_date AS valid_from,
+        {_UNTIL} AS valid_to, {", ".join(ATTRIBUTES)} FROM ({_changes(states, ATTRIBUTES)}) c"""
+        ]
+    ]
 
 
 def _overlaps(keys: str) -> str:
@@ -53,7 +57,9 @@ def _built(table: str, rows: Callable[[str], str], engine: str) -> list[list[str
     if engine != "postgresql":
         return [[f"CREATE TABLE {table} AS {rows('TRUE')}"]]
     alone = "SET max_parallel_workers_per_gather = 0"
-    halves = [f"{alone}; INSERT INTO {table} {rows(f'c_hk {side}')}" for side in ("< '8'", ">= '8'")]
+    halves = [
+        f"{alone}; INSERT INTO {table} {rows(f'c_hk {side}')}" for side in ("< '8'", ">= '8'")
+    ]
     return [[f"CREATE TABLE {table} AS {rows('FALSE')} LIMIT 0"], halves]
 
 
@@ -69,9 +75,13 @@ def timeline_indexes(engine: str) -> list[str]:
 def timeline_delta() -> list[list[str]]:
     """It trusts that no older row has changed."""
     keys = " UNION ".join(f"SELECT c_hk FROM sat_{n} WHERE load_date >= '{LATE}'" for n in COLUMNS)
-    return [[f"""CREATE TEMPORARY TABLE touched AS {keys};
+    return [
+        [
+            f"""CREATE TEMPORARY TABLE touched AS {keys};
         DELETE FROM hand.bv t USING touched k WHERE t.c_hk = k.c_hk;
-        INSERT INTO hand.bv {_overlaps("c_hk IN (SELECT c_hk FROM touched)")}"""]]
+        INSERT INTO hand.bv {_overlaps("c_hk IN (SELECT c_hk FROM touched)")}"""
+        ]
+    ]
 
 
 def _literals(moments: list[datetime]) -> list[str]:
@@ -81,8 +91,12 @@ def _literals(moments: list[datetime]) -> list[str]:
 def textbook_pit() -> list[list[str]]:
     moments = ", ".join(f"({moment})" for moment in _literals(SNAPSHOTS[:12]))
     pointers = ", ".join(f"{name}.load_date AS {name}" for name in COLUMNS)
-    return [[f"""CREATE TABLE textbook.pit AS SELECT p.c_hk, moment, {pointers}
-        FROM hub_c p CROSS JOIN (VALUES {moments}) m(moment) {_as_of("moment")}"""]]
+    return [
+        [
+            f"""CREATE TABLE textbook.pit AS SELECT p.c_hk, moment, {pointers}
+        FROM hub_c p CROSS JOIN (VALUES {moments}) m(moment) {_as_of("moment")}"""
+        ]
+    ]
 
 
 def pit(engine: str) -> list[list[str]]:
@@ -116,5 +130,10 @@ def next_snapshot() -> list[list[str]]:
         for name in COLUMNS
     )
     pointers = ", ".join(f"coalesce({name}_since.newest, {name})" for name in COLUMNS)
-    return [[f"""INSERT INTO hand.pit SELECT c_hk, {new}, {pointers}
-        FROM hub_c LEFT JOIN (SELECT * FROM hand.pit WHERE moment = {last}) p USING (c_hk) {since}"""]]
+    return [
+        [
+            f"""INSERT INTO hand.pit SELECT c_hk, {new}, {pointers}
+        FROM hub_c LEFT JOIN (SELECT * FROM hand.pit WHERE moment = {last}) p USING (c_hk)
+        {since}"""
+        ]
+    ]

@@ -16,16 +16,27 @@ def first_load() -> list[list[str]]:
 
 def next_load(date: datetime) -> list[list[str]]:
     equal = " AND ".join(f"d.{name} IS NOT DISTINCT FROM c.{name}" for name in ATTRIBUTES)
-    is_open, now = f"d.customer_id = c.customer_id AND d.date_to = {OPEN_END}", f"TIMESTAMP '{date}'"
-    return [[f"""CREATE TEMPORARY TABLE changed AS SELECT * FROM customer c
+    is_open, now = (
+        f"d.customer_id = c.customer_id AND d.date_to = {OPEN_END}",
+        f"TIMESTAMP '{date}'",
+    )
+    return [
+        [
+            f"""CREATE TEMPORARY TABLE changed AS SELECT * FROM customer c
             WHERE NOT EXISTS (SELECT 1 FROM hand.dim d WHERE {is_open} AND {equal});
         ANALYZE changed;
         UPDATE hand.dim d SET date_to = {now} FROM changed c WHERE {is_open};
-        INSERT INTO hand.dim {_versions("changed", now, "(SELECT max(dim_key) FROM hand.dim)")}"""]]
+        INSERT INTO hand.dim {_versions("changed", now, "(SELECT max(dim_key) FROM hand.dim)")}"""
+        ]
+    ]
 
 
 def fact() -> list[list[str]]:
-    return [["""CREATE TABLE hand.fact AS
+    return [
+        [
+            """CREATE TABLE hand.fact AS
         SELECT coalesce(dim_key, 0) AS customer_key, order_id, ordered_at, amount FROM orders o
         LEFT JOIN hand.dim d
-        ON d.customer_id = o.customer_id AND ordered_at >= date_from AND ordered_at < date_to"""]]
+        ON d.customer_id = o.customer_id AND ordered_at >= date_from AND ordered_at < date_to"""
+        ]
+    ]

@@ -16,7 +16,11 @@ _TABLES = {
     "hub_order": ("orders", ["order_id"], f"{_ORDER} AS order_hk, order_id"),
     "hub_customer": ("profile", ["customer_id"], f"{_CUSTOMER} AS customer_hk, customer_id"),
     **{
-        f"sat_{name}": (name, ["customer_id", *own], f"{_CUSTOMER} AS customer_hk, {', '.join(own)}")
+        f"sat_{name}": (
+            name,
+            ["customer_id", *own],
+            f"{_CUSTOMER} AS customer_hk, {', '.join(own)}",
+        )
         for name, own in COLUMNS.items()
     },
 }

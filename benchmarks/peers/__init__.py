@@ -16,10 +16,18 @@ _PINS = {
     "datavault4sqlglot": ["datavault4sqlglot==0.1.0", "duckdb==2.0.1", "psycopg[binary]==3.3.11"],
     "dbt": ["dbt-core==1.11.17", "dbt-postgres==1.11.0", "dbt-duckdb==1.12.0", "duckdb==2.0.1"],
     "sqlmesh": ["sqlmesh==0.236.4", "duckdb==1.5.6", "psycopg2-binary==2.9.13"],
-    "dlt": ["dlt[postgres,duckdb]==1.31.0", "duckdb==2.0.1", "pyarrow==27.0.0", "adbc-driver-postgresql"],
+    "dlt": [
+        "dlt[postgres,duckdb]==1.31.0",
+        "duckdb==2.0.1",
+        "pyarrow==27.0.0",
+        "adbc-driver-postgresql",
+    ],
 }
 _QUIET = {"DO_NOT_TRACK": "1", "RUNTIME__DLTHUB_TELEMETRY": "false"}
-_QUIET |= {"SQLMESH__DISABLE_ANONYMIZED_ANALYTICS": "true", "DBT_SEND_ANONYMOUS_USAGE_STATS": "false"}
+_QUIET |= {
+    "SQLMESH__DISABLE_ANONYMIZED_ANALYTICS": "true",
+    "DBT_SEND_ANONYMOUS_USAGE_STATS": "false",
+}
 
 
 def programs(peer: str) -> Path:
@@ -27,7 +35,9 @@ def programs(peer: str) -> Path:
     home = ENVIRONMENTS / peer
     if not (home / "installed").exists():
         subprocess.run([sys.executable, "-m", "venv", home], check=True)
-        subprocess.run([home / "bin/python", "-m", "pip", "install", "-q", *_PINS[peer]], check=True)
+        subprocess.run(
+            [home / "bin/python", "-m", "pip", "install", "-q", *_PINS[peer]], check=True
+        )
         (home / "installed").touch()
     return home / "bin"
 
@@ -49,8 +59,15 @@ class Peer:
 
     def run(self, program: str, *arguments: object) -> str:
         url = make_url(self.url)
-        place = {"URL": self.url, "ENGINE": url.drivername, "PORT": url.port or 0, "DATABASE": url.database}
-        environment = os.environ | _QUIET | {f"BENCH_{key}": str(value) for key, value in place.items()}
+        place = {
+            "URL": self.url,
+            "ENGINE": url.drivername,
+            "PORT": url.port or 0,
+            "DATABASE": url.database,
+        }
+        environment = (
+            os.environ | _QUIET | {f"BENCH_{key}": str(value) for key, value in place.items()}
+        )
         done = subprocess.run(
             [self.bin / program, *map(str, arguments)],
             cwd=self.folder,

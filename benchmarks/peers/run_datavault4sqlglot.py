@@ -50,12 +50,16 @@ def staged(table, hashes):
 
 def load(generator):
     name = f"{SCHEMA}.{generator.target_table}"
-    execute(f"{f'CREATE TABLE {name} AS' if is_first else f'INSERT INTO {name}'} {generator.to_sql()}")
+    execute(
+        f"{f'CREATE TABLE {name} AS' if is_first else f'INSERT INTO {name}'} {generator.to_sql()}"
+    )
 
 
 execute(f"CREATE SCHEMA IF NOT EXISTS {SCHEMA}")
 customer, order = {"customer_hk": ["customer_id"]}, {"order_hk": ["order_id"]}
-orders = [SourceBinding(staged("orders", customer | order | {"lnk_hk": ["customer_id", "order_id"]}))]
+orders = [
+    SourceBinding(staged("orders", customer | order | {"lnk_hk": ["customer_id", "order_id"]}))
+]
 stages = {
     name: staged(name, customer | {"hashdiff": {"is_hashdiff": True, "columns": own}})
     for name, own in SATELLITES.items()
@@ -64,11 +68,18 @@ usual = {"target_schema": SCHEMA, "is_incremental": not is_first}
 generators = [
     LinkGenerator("lnk", orders, "lnk_hk", ["customer_hk", "order_hk"], **usual),
     HubGenerator("hub_order", orders, "order_hk", ["order_id"], **usual),
-    HubGenerator("hub_customer", [SourceBinding(stages["profile"])], "customer_hk", ["customer_id"], **usual),
+    HubGenerator(
+        "hub_customer", [SourceBinding(stages["profile"])], "customer_hk", ["customer_id"], **usual
+    ),
     *(
         SatelliteGenerator(
-            f"sat_{name}", stages[name], "customer_hk", "hashdiff", payload=own,
-            source_is_single_batch=True, **usual,
+            f"sat_{name}",
+            stages[name],
+            "customer_hk",
+            "hashdiff",
+            payload=own,
+            source_is_single_batch=True,
+            **usual,
         )
         for name, own in SATELLITES.items()
     ),

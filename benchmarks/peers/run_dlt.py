@@ -40,5 +40,7 @@ def customers():
     yield from batches("SELECT *, md5(CAST(c AS TEXT)) AS row_hash FROM customer c")
 
 
-pipeline = dlt.pipeline("bench", str(Path("state").resolve()), destination=destination, dataset_name="dlt")
+pipeline = dlt.pipeline(
+    "bench", str(Path("state").resolve()), destination=destination, dataset_name="dlt"
+)
 pipeline.run(customers(), loader_file_format=file_format)

@@ -56,7 +56,9 @@ class _Race:
 
     def ours(self, model: str, wave: int, *options: str) -> dict[str, float]:
         self.bench.settle(self.db)
-        return self.bench.loads(self.db, model, "--load-date", wave_date(wave).isoformat(), *options)
+        return self.bench.loads(
+            self.db, model, "--load-date", wave_date(wave).isoformat(), *options
+        )
 
     def agree(self, *queries: str) -> None:
         """Each query gives one text per row."""
@@ -81,7 +83,11 @@ class _Race:
 
 def digest_sql(query: str, engine: str) -> str:
     digits = "left(md5(content), 8)"
-    number = f"('x' || {digits})::bit(32)::bigint" if engine == "postgresql" else f"('0x' || {digits})::bigint"
+    number = (
+        f"('x' || {digits})::bit(32)::bigint"
+        if engine == "postgresql"
+        else f"('0x' || {digits})::bigint"
+    )
     return f"SELECT count(*), CAST(sum({number}) AS TEXT) FROM ({query}) q(content)"
 
 
@@ -97,7 +103,9 @@ def _vault_rows(schema: str, date: str, *, with_hashes: bool) -> str:
         return " UNION ALL ".join(_content([*own, date], schema + t) for t, own in keys.items())
     customer = f"JOIN {schema}hub_customer USING (customer_hk)"
     link = f"{schema}lnk t {customer} JOIN {schema}hub_order USING (order_hk)"
-    sources = {link: ["order_id"]} | {f"{schema}sat_{n} t {customer}": c for n, c in COLUMNS.items()}
+    sources = {link: ["order_id"]} | {
+        f"{schema}sat_{n} t {customer}": c for n, c in COLUMNS.items()
+    }
     return " UNION ALL ".join(
         _content(["customer_id", *own, f"t.{date}"], source) for source, own in sources.items()
     )
@@ -132,7 +140,8 @@ def _star(race: _Race) -> None:
     peers = [race.peer("dbt"), mesh, race.peer("dlt")]
 
     def in_mesh(*statements: str) -> str:
-        run = "import duckdb, sys; print(duckdb.connect('../mesh.duckdb').execute(sys.argv[1]).fetchall())"
+        run = "import duckdb, sys; mesh = duckdb.connect('../mesh.duckdb'); "
+        run += "print(mesh.execute(sys.argv[1]).fetchall())"
         return mesh.run("python", "-c", run, ";".join(statements)).strip()
 
     workload.deliver(db, ["orders"], race.customers, 0)
@@ -143,14 +152,20 @@ def _star(race: _Race) -> None:
         date = wave_date(wave)
         ours = race.ours(model, wave, "--table", "dim")
         rivals = {peer.name: race.timed(partial(peer.load, date, first=not wave)) for peer in peers}
-        race.record(load, ours, race.sql(star.next_load(date) if wave else star.first_load()), rivals)
+        race.record(
+            load, ours, race.sql(star.next_load(date) if wave else star.first_load()), rivals
+        )
     is_open = {"dim WHERE dim_key > 0": "is_current", "hand.dim": f"date_to = {OPEN_END}"}
     is_open |= {"dbt.dim": "dbt_valid_to IS NULL", "dlt.dim": "_dlt_valid_to IS NULL"}
     is_open |= {"sqlmesh_out.dim": "valid_to IS NULL"}
-    *queries, meshed = (_content(["customer_id", *ATTRIBUTES, flag], t) for t, flag in is_open.items())
+    *queries, meshed = (
+        _content(["customer_id", *ATTRIBUTES, flag], t) for t, flag in is_open.items()
+    )
     race.agree(*queries, *[] if apart else [meshed])
     if apart:
-        assert in_mesh(digest_sql(meshed, "duckdb")) == str(db.rows(digest_sql(queries[0], "duckdb")))
+        assert in_mesh(digest_sql(meshed, "duckdb")) == str(
+            db.rows(digest_sql(queries[0], "duckdb"))
+        )
     race.record("Fact, first load", race.ours(model, 1, "--table", "fact"), race.sql(star.fact()))
     facts = (f"{s}fact LEFT JOIN {s}dim ON dim_key = customer_key" for s in ("", "hand."))
     race.agree(*(_content(["order_id", "amount", "customer_id", "name"], rows) for rows in facts))
@@ -173,15 +188,23 @@ def _business(race: _Race) -> None:
 
     timeline = workload.timeline_table(buildMode="INCREMENTAL")
     textbook = {"textbook": race.sql(business.textbook_timeline())}
-    race.record("SCD2 over four satellites", build(timeline), race.sql(business.timeline(engine)), textbook)
+    race.record(
+        "SCD2 over four satellites", build(timeline), race.sql(business.timeline(engine)), textbook
+    )
     timelines("hand.", "textbook.")
     db.execute("DROP TABLE textbook.bv")
     textbook = {"textbook": race.sql(business.textbook_pit())}
-    race.record("PIT, 12 snapshots", build(workload.pit_table(12)), race.sql(business.pit(engine)), textbook)
+    race.record(
+        "PIT, 12 snapshots", build(workload.pit_table(12)), race.sql(business.pit(engine)), textbook
+    )
     pits("hand.", "textbook.")
     db.execute("DROP TABLE textbook.pit", *business.timeline_indexes(engine))
     workload.late_wave(db, race.customers)
-    race.record("SCD2, 1% of the keys changed", build(timeline), race.sql(business.timeline_delta()))
+    race.record(
+        "SCD2, 1% of the keys changed", build(timeline), race.sql(business.timeline_delta())
+    )
     timelines("hand.")
-    race.record("PIT, one more snapshot", build(workload.pit_table(13)), race.sql(business.next_snapshot()))
+    race.record(
+        "PIT, one more snapshot", build(workload.pit_table(13)), race.sql(business.next_snapshot())
+    )
     pits("hand.")

@@ -83,7 +83,8 @@ _described: ContextVar[dict[tuple[object, str], list[Table]] | None] = ContextVa
 @contextmanager
 def unchanging_tables() -> Iterator[None]:
     """While nothing runs DDL, `Session.tables_of` describes each schema once."""
-    token = _described.set({})
+    known = _described.get()
+    token = _described.set({} if known is None else known)
     try:
         yield
     finally:

@@ -108,6 +108,9 @@ def _is_spaced(header: _Candidate) -> bool:
         return False
     spaced = Syntax(f"{syntax.written} ", syntax.quote, "")
     rows = list(islice(spaced.records(spaced.simplified(header.text[header.record.end :])), 1000))
+    # In `8,"Bo, Jr"` the blank is the value's own.
+    if syntax.quote and any(syntax.written + syntax.quote in c for row in rows for c in row.cells):
+        return False
     # The last row may be cut short, where the head of the file ends.
     return all(len(row.cells) == len(cells) for row in rows[:-1] or rows)
 

@@ -4,7 +4,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from vaultflow.core.compile.context import Context, FeedUse, FoundFeed
-from vaultflow.core.engines.session import WORK_PREFIX, Database, DatabaseError, Session
+from vaultflow.core.engines.session import (
+    WORK_PREFIX,
+    Database,
+    DatabaseError,
+    Session,
+    unchanging_tables,
+)
 from vaultflow.core.feeds.reading import describe_feed
 from vaultflow.core.model.base import VaultflowError
 from vaultflow.core.model.graph import in_load_order
@@ -78,6 +84,7 @@ class Survey:
             },
         )
 
+    @unchanging_tables()
     def look(self) -> None:
         """Describe the target's tables, and the feeds that have not been described yet."""
         self.look_at_tables()

@@ -86,7 +86,7 @@ def count(distinct: Expr | None = None) -> Expr:
 
 
 def coalesce(*values: Operand) -> Expr:
-    return fn("COALESCE", *values)
+    return fn("COALESCE", *values) if len(values) > 1 else _operand(values[0])
 
 
 def _operand(value: Operand) -> Expr:

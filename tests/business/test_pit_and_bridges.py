@@ -116,7 +116,9 @@ def with_link(vault):
 
 
 def test_a_bridge_holds_each_combination_once_after_every_run(vault):
-    with_link(vault).model(bridge("br", ["lnk"], weightField="weight"), generatePrimaryKeys=True)
+    with_link(vault).model(
+        bridge("br", ["lnk"], weightField="weight"), generatePrimaryKeys=vault.db.has_keys
+    )
     assert [vault.build().counts.get("inserted") for _ in range(2)] == [2, None]
     assert vault.db.bag("SELECT * FROM br") == bag([("C1", "P1", None), ("C1", "P2", None)])
     vault.fill("lnk", [])

@@ -27,7 +27,9 @@ def test_simultaneous_events_make_one_state(vault):
     vault.satellite("sat_a", ["a"], [("K", day(1), "x"), ("K", day(2), "y")])
     vault.satellite("sat_b", ["b"], [("K", day(1), "p"), ("K", day(2), "q")])
     same = {"sourceIndicatorValue": "CRM"}
-    vault.build(scd2("bv", *BOTH, {"sat_a": same, "sat_b": same}), generatePrimaryKeys=True)
+    vault.build(
+        scd2("bv", *BOTH, {"sat_a": same, "sat_b": same}), generatePrimaryKeys=vault.db.has_keys
+    )
     assert vault.versions("a, b, record_source") == [
         ("K", "x", "p", "CRM", START, day(2)),
         ("K", "y", "q", "CRM", day(2), END),
@@ -229,7 +231,7 @@ def test_awkward_names_load(vault):
 
 def test_it_reads_a_vault_that_its_group_loads_with_keys_and_cycles(warehouse):
     warehouse.feed("crm", ["id", "tier"], [("C1", "gold")])
-    keyed = {"generatePrimaryKeys": True, "generateForeignKeys": True}
+    keyed = dict.fromkeys(("generatePrimaryKeys", "generateForeignKeys"), warehouse.has_keys)
     tables = hub("hub_c", ["id"], ["crm"]), satellite("sat_a", "hub_c", "crm", ["tier"])
     warehouse.model("v.hdv", *tables, config=keyed)
     config = keyed | {"storeLoadCycleId": True}

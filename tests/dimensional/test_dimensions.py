@@ -161,7 +161,7 @@ def test_type_1_without_a_load_date_stamps_only_real_changes(warehouse, load):
     [("USE_SOURCE_FIELD", ["?", "h1", "h2", "h3"]), ("TABLE_MAXIMUM", [0, 1, 2, 3])],
 )
 def test_a_surrogate_that_is_added_is_filled_in_stored_rows(warehouse, load, strategy, keys):
-    sql = "SELECT *, 'h' || id AS hk FROM src_customer"
+    sql = "SELECT *, 'h' || CAST(id AS TEXT) AS hk FROM src_customer"
     customers(warehouse, "TYPE1", sql)
     load([(2, "Oslo", None), (1, "Rome", None)])
     customers(warehouse, "TYPE1", sql, surrogateKeyStrategy=strategy, surrogateKeyField="hk")

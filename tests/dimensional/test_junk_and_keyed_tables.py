@@ -104,7 +104,9 @@ def test_a_bridge_is_updated_by_its_keys(warehouse):
     warehouse.execute("CREATE TABLE src_x (one INTEGER, code TEXT, share DECIMAL(3,2))")
     keys = [*ROLES, role("d_text", "code")]
     weighted, bare = bridge("b_x", keys, weightField="share"), bridge("bare_x", keys)
-    warehouse.model(MODEL, weighted, bare, ONE, TEXT, config={"generatePrimaryKeys": True})
+    warehouse.model(
+        MODEL, weighted, bare, ONE, TEXT, config={"generatePrimaryKeys": warehouse.has_keys}
+    )
     low, high = Decimal("0.4"), Decimal("0.6")
     warehouse.fill("src_x", [(1, "A", low), (1, "A", low), (1, "B", high), (None, "C", low)])
     assert counts(warehouse.update(MODEL), "b_x") == {"read": 4, "inserted": 2, "rejected": 1}

@@ -184,9 +184,7 @@ def test_awkward_names_load(warehouse):
         fact(name, roles, ["Net Weight"], f"{mode}\n{sql}", degenerates=["größe"])
         for name, mode in [(long + "f", ""), (long + "g", "-- vaultflow: merge key: [A key]")]
     ]
-    warehouse.model(
-        MODEL, *dimensions, *facts, config={"generateForeignKeys": warehouse.engine != "trino"}
-    )
+    warehouse.model(MODEL, *dimensions, *facts, config={"generateForeignKeys": warehouse.has_keys})
     for _ in range(2):
         warehouse.update(MODEL)
     for end in "fg":

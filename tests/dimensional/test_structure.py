@@ -32,7 +32,7 @@ def indexes(warehouse):
     listing = {
         "duckdb": "index_name FROM duckdb_indexes()",
         "postgresql": "indexname FROM pg_indexes",
-        "mariadb": f"index_name FROM information_schema.statistics WHERE table_schema = '{warehouse.schema()}'",
+        "mariadb": "index_name FROM information_schema.statistics WHERE table_schema = DATABASE()",
         "trino": "'none'",
     }
     names = warehouse.rows(f"SELECT {listing[warehouse.engine]}")

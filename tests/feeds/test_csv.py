@@ -56,6 +56,7 @@ def test_untidy_files_give_the_clean_rows(things, content):
         ({"headerPresent": False}, "id,name\n1,a\n", "a"),
         ({"delimiter": "||"}, 'id||name\n1||"a||b|\x1f"\n', "a||b|\x1f"),
         ({"delimiter": "§"}, "id§name\n1§é\n", "é"),
+        ({}, 'id, name\n1,"Bo, Jr"\n', "Bo, Jr"),
         ({"enclosure": ""}, 'id,name\n1,"a\n', '"a'),
         ({"enclosure": "'"}, "id,name\n1,'it''s'\n", "it's"),
         ({}, 'id,name\n1,5" nail\n', '5" nail'),

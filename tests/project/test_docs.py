@@ -22,6 +22,11 @@ def test_the_references_are_those_of_the_models():
         assert page.read_text() == text, "Run `make references`."
 
 
+def test_the_support_table_is_that_of_the_marks():
+    tool = runpy.run_path(str(ROOT / "tools/support_table.py"))
+    assert tool["PAGE"].read_text() == tool["page"](), "Run `make references`."
+
+
 def test_every_link_leads_to_a_file():
     for page in PAGES:
         for target in re.findall(r"\]\(([\w./-]+)(?:#[\w-]+)?\)", page.read_text()):

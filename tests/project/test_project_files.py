@@ -97,13 +97,15 @@ def test_the_projects_own_connection_loads_into_its_preferred_schema(warehouse, 
     warehouse.feed("f", ["id"], [("A",)], on="CRM")
     warehouse.model("v.hdv", hub("hub_c", ["id"], ["f"]))
     monkeypatch.delenv("VAULTFLOW_CONNECTION_VAULT")
-    url = warehouse.urls["Vault"].replace("duckdb:///", "duckdb:").replace("tester@", "")
-    keys = {"manualUrl": f"jdbc:{url}", "username": "tester"}
+    url = warehouse.urls["Vault"].replace("duckdb:///", "duckdb:")
+    user = "root" if warehouse.engine == "mariadb" else "tester"
+    keys = {"manualUrl": f"jdbc:{url.replace(f'{user}@', '')}", "username": user}
     keys["attributes"] = {"PREFERRED_SCHEMA_NAME": "Raw", "SQL_CONNECT": "SELECT 1; SELECT 2"}
     warehouse.metadata("rdbms", "Vault", rdbms={warehouse.engine.upper(): keys})
     for inserted in (1, None):
         assert warehouse.update("v.hdv").counts.get("inserted") == inserted
-    assert warehouse.rows("SELECT id FROM raw.hub_c") == [("A",)]
+    schema = "Raw" if warehouse.engine == "mariadb" else "raw"
+    assert warehouse.rows(f"SELECT id FROM {schema}.hub_c") == [("A",)]
 
 
 @pytest.mark.parametrize(

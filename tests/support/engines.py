@@ -59,7 +59,9 @@ def spelled_source(sql, engine):
     """A model's SQL is respelled only for its casts, since it may hold templates and hints."""
     if engine not in ("mariadb", "trino"):
         return sql
-    casts = r"CAST\((?:[^()]|\([^()]*\))*\)|TIMESTAMP '[^']*'"
+    if engine == "trino":
+        sql = re.sub(r"(?<!TIMESTAMP )'\$\{DM_LOAD_(FROM|TO)\}'", r"TIMESTAMP \g<0>", sql)
+    casts = r"CAST\((?:[^()]|\([^()]*\))*\)|TIMESTAMP '[^'$]*'"
     return re.sub(casts, lambda found: spelled(found[0], engine), sql)
 
 

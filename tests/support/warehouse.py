@@ -48,6 +48,8 @@ class Threads:
 class Warehouse:
     def __init__(self, folder, engine, urls):
         self.folder, self.engine, self.urls = folder, engine, urls
+        # For the tests in which keys are only one more check.
+        self.has_keys = engine != "trino"
         if folder.exists():
             return
         self.write("project-config.json", "{}")

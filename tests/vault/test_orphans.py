@@ -2,6 +2,7 @@
 
 import pytest
 
+from support import gaps
 from support.hop import hub, link, satellite, typed
 from support.warehouse import bag, day
 
@@ -81,6 +82,7 @@ def test_an_inferred_row_is_complete_and_stays_as_it_is(warehouse):
     ]
 
 
+@gaps.KEYS
 def test_under_foreign_keys_a_passed_orphan_waits_among_the_rejects(warehouse):
     vault(
         warehouse, "PASS", generateForeignKeys=True, generatePrimaryKeys=True, useLoadEndDate=True

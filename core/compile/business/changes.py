@@ -18,7 +18,6 @@ from vaultflow.core.sql.trees import (
     Query,
     all_of,
     any_of,
-    any_row,
     coalesce,
     col,
     cols,
@@ -101,11 +100,14 @@ def rewrite(
     )
     keys = select(cols(column.name for column in (first, *rest)), table(_DIFFERENT))
     due = select(cols(names, TARGET), table(NEW, TARGET), where=exists(sub(keys, ROWS), match))
-    changed = any_row(_DIFFERENT)
+    outdated = exists(table(_DIFFERENT), op(col("vf_weight"), "<", 0))
+    changed, only_new = (select([lit(1)], where=test) for test in (outdated, not_(outdated)))
     return [
         *(Prepare(_DIFFERENT, different(s), when=w, lookups=True) for w, s in scopes),
         Change(target, "remove", keys, DELETED, match, when=changed, lookups=True),
         compiler.add(due, changed),
+        # A search of the table for rows to remove is spared when there are none.
+        compiler.add(select(cols(names), table(_DIFFERENT)), only_new),
     ]
 
 

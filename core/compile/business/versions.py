@@ -86,9 +86,7 @@ class Versions:
         timeline, positions = self.timeline, range(len(self.legs))
         grain = [col(name) for name in self._grain]
         pointers = {
-            f"vf_pointer_{n}": over(
-                fn("MAX", col(f"vf_last_{n}")), grain, [col(FIRST)], running=True
-            )
+            f"vf_pointer_{n}": over(fn("MAX", col(f"vf_last_{n}")), grain, [col(FIRST)])
             for n in positions
         }
         interval = {} if timeline.table.ranked else self._interval()

@@ -100,14 +100,16 @@ class Combinations:
             row[column.name] = self._hash(column)
         holders = over(count(), [col(key.name, "n")])
         counted = extended(table(scratch, "n"), "n", {"vf_holders": holders})
-        own = col(key.name, "c")
+        own = col(key.name, "vf_counted")
         taken = any_of(
             is_null(own), op(col("vf_holders"), ">", 1), exists(stored, eq(col(key.name, "t"), own))
         )
         return [
             Prepare(scratch, select(row, sub(unseen, "n"), where=where)),
             Guard(
-                select(cols([key.name, *names], "c"), sub(counted, "c"), where=taken),
+                select(
+                    cols([key.name, *names], "vf_counted"), sub(counted, "vf_counted"), where=taken
+                ),
                 f"combinations of {self.junk} would share a key, or have none",
                 "Correct their values, or let the dimension generate its keys.",
             ),

@@ -34,12 +34,12 @@ from vaultflow.core.sql.trees import (
     fn,
     is_in,
     is_null,
-    join,
     not_exists,
     not_null,
     op,
     over,
     same,
+    scalar,
     select,
     sub,
     table,
@@ -143,13 +143,14 @@ class History(Grains):
         slot, end_date = self.stored_slot("s"), self._end_date
         columns = {name: slot[name] for name in self.grain_columns}
         columns |= cols((self.stored[a.name].name for a in self.tracked), "s")
-        newest = sub(self.newest_dates(self._among(among)), "n")
-        return select(
-            columns,
-            table(self.stored.relation, "s"),
-            join(newest, self.same_grain("s", "n"), eq(slot[AT], col(AT, "n"))),
-            where=is_null(col(end_date.name, "s")) if end_date else None,
-        )
+        # The rows of the first load, often most, replace none and need no place in the search.
+        first = scalar(select([fn("MIN", col(self.load_date.name))], table(self.stored.relation)))
+        later = self._among(among) if among else op(col(self.load_date.name), ">", first)
+        newest = sub(self.newest_dates(later), "n")
+        is_newest = not_exists(newest, self.same_grain("s", "n"), op(slot[AT], "<", col(AT, "n")))
+        is_open = is_null(col(end_date.name, "s")) if end_date else None
+        where = all_of(self._among(among, "s"), not_null(slot[AT]), is_newest, is_open)
+        return select(columns, table(self.stored.relation, "s"), where=where)
 
     def add_changes(self, rows: FeedRows, winners: Expr, batch: str, when: Query) -> list[Step]:
         """Write the rows of `winners`, which has one per grain and date, that are changes."""

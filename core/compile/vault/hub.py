@@ -65,7 +65,7 @@ class HubCompiler(KeyTableCompiler[Hub]):
             *self.refuse_future(rows, scratch, found),
             *self.refuse_collisions(rows, group, scratch, found),
             *keep_rejects(self.context, name, rejected, rows.columns, f"{scratch}_rejected", found),
-            self.add_unseen(rows, scratch, not_(any_of(*faults.values())), keys, found),
+            *self.add_unseen(rows, scratch, not_(any_of(*faults.values())), keys, found),
         ]
 
     def _refuse_rehashed(self, keys: dict[str, Expr], scratch: str, when: Query) -> list[Step]:

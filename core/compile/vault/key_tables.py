@@ -10,23 +10,26 @@ from vaultflow.core.compile.vault.known_keys import KNOWN, known_keys
 from vaultflow.core.compile.vault.special import is_real, special_hash
 from vaultflow.core.model.types import TEXT, DataType, Kind
 from vaultflow.core.model.vault import Hub, KeyFields, Link, SpecialRecord
-from vaultflow.core.sql.pipeline import INSERTED, Change, Guard, Step
+from vaultflow.core.sql.pipeline import INSERTED, Change, Guard, Prepare, Step
 from vaultflow.core.sql.tables import Table
 from vaultflow.core.sql.trees import (
-    STAR,
     Expr,
     Operand,
     Query,
     all_of,
     any_of,
+    any_row,
     coalesce,
     col,
     cols,
     concat,
+    count,
     eq,
+    exists,
     extended,
     fn,
     is_in,
+    not_,
     not_exists,
     not_null,
     op,
@@ -41,21 +44,39 @@ from vaultflow.core.sql.trees import (
 K = TypeVar("K", Hub, Link)
 
 
-def first_unseen(
-    rows: FeedRows, scratch: str, where: Expr, hash_name: str, target: Table, hash_column: str
-) -> Expr:
-    """A scratch table cut to one row for each hash key that the target lacks.
+def add_first_unseen(
+    rows: FeedRows,
+    scratch: str,
+    where: Expr,
+    hash_name: str,
+    target: Table,
+    row: Mapping[str, Operand],
+    counter: str,
+    when: Query,
+) -> list[Step]:
+    """Add a `row` for each hash key in a scratch table that the target lacks. Its key comes first.
 
-    The oldest row wins, then the lowest record source, then the lowest spelling.
+    The oldest row wins, then the lowest record source, then the lowest spelling. Sorting costs
+    several times what counting does, so only the keys that have several rows are sorted.
     """
-    feed, hash_key = rows.feed, col(hash_name, FEED)
+    feed, hash_key, source = rows.feed, col(hash_name, FEED), table(scratch, FEED)
+    stored_key, crowded = target[next(iter(row))].name, f"{scratch}_crowded_{hash_name}"
+    twice = select([hash_key], source, where=where, group_by=[hash_key], having=op(count(), ">", 1))
+    is_crowded = exists(table(crowded, "c"), eq(col(hash_name, "c"), hash_key))
+    is_new = not_exists(table(target.relation, "t"), eq(col(stored_key, "t"), hash_key))
     leading = filter(None, (feed.timestamp, feed.record_source_field))
     order = [rows.sortable(name) for name in dict.fromkeys((*leading, *rows.fields))]
     rank = row_number([rows.context.dialect.exact(hash_key, rows.hasher.key_type)], order)
-    stored = eq(col(target[hash_column].name, "t"), hash_key)
-    unseen = all_of(where, not_exists(table(target.relation, "t"), stored))
-    ranked = extended(table(scratch, FEED), FEED, {"vf_rank": rank}, where=unseen)
-    return sub(select([STAR], sub(ranked, FEED), where=eq(col("vf_rank"), 1)), FEED)
+    ranked = extended(source, FEED, {"vf_rank": rank}, where=all_of(where, is_new, is_crowded))
+    alone = select(row, source, where=all_of(where, is_new, not_(is_crowded)))
+    winners = select(row, sub(ranked, FEED), where=eq(col("vf_rank"), 1))
+    # A later load has few new keys, which an index finds faster than a scan.
+    lookups = not target.is_empty and any(index[0] == stored_key for index in target.indexes)
+    return [
+        Prepare(crowded, twice, when=when),
+        Change(target, "add", alone, counter, when=when, lookups=lookups),
+        Change(target, "add", winners, counter, when=any_row(crowded), lookups=lookups),
+    ]
 
 
 class KeyTableCompiler(VaultCompiler[K]):
@@ -91,7 +112,7 @@ class KeyTableCompiler(VaultCompiler[K]):
         where: Expr,
         values: Mapping[str, Operand],
         when: Query,
-    ) -> Change:
+    ) -> list[Step]:
         hash_column = self.table.hash_key
         source_column = self.target[self.model.record_source_column(self.table)]
         row = {
@@ -100,8 +121,7 @@ class KeyTableCompiler(VaultCompiler[K]):
             source_column.name: rows.record_source(source_column),
             **self.stamps(rows.load_date()),
         }
-        new = first_unseen(rows, scratch, where, "vf_hash", self.target, hash_column)
-        return Change(self.target, "add", select(row, new), INSERTED, when=when)
+        return add_first_unseen(rows, scratch, where, "vf_hash", self.target, row, INSERTED, when)
 
     def refuse_collisions(
         self,

@@ -83,7 +83,7 @@ class LinkCompiler(KeyTableCompiler[Link]):
         displaced = exists(table(self.target.relation, "t"), same_hash, any_of(*other_hubs))
         faults[CONFLICT] = all_of(loadable, orphans.redirected(), displaced)
         steps += [
-            self.add_unseen(rows, scratch, loadable, values, found),
+            *self.add_unseen(rows, scratch, loadable, values, found),
             *keep_rejects(
                 self.context,
                 name,

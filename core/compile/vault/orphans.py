@@ -8,7 +8,7 @@ from typing import Any
 from vaultflow.core.compile.convert import plain_text
 from vaultflow.core.compile.vault.base import MISSING_PARENT, NO_TIMESTAMP, NULL_KEY, VaultCompiler
 from vaultflow.core.compile.vault.feed_rows import FEED, FeedRows
-from vaultflow.core.compile.vault.key_tables import KeyTableCompiler, first_unseen
+from vaultflow.core.compile.vault.key_tables import KeyTableCompiler, add_first_unseen
 from vaultflow.core.compile.vault.layouts import quarantine_layout, vault_layout
 from vaultflow.core.compile.vault.special import special_hash
 from vaultflow.core.model.tables import TableId, table_id
@@ -181,7 +181,7 @@ class Orphans:
                 hub = KeyTableCompiler[Any](parent.model, parent.table, self.child.context)
                 hashed = case((not_(self._null_key(parent)), col(parent.column, FEED)))
                 steps += hub.refuse_collisions(self.rows, parent.keys, scratch, when, hashed)
-                steps.append(self._infer(parent, scratch, when))
+                steps += self._infer(parent, scratch, when)
         for layout in orphan_layouts(self.child.model, self.policy):
             steps.append(self._log(self.child.context.table(layout), scratch, when))
         if any(self._unknown(parent) is not None for parent in self.parents):
@@ -228,7 +228,7 @@ class Orphans:
             when=when,
         )
 
-    def _infer(self, parent: Parent, scratch: str, when: Query) -> Change:
+    def _infer(self, parent: Parent, scratch: str, when: Query) -> list[Step]:
         assert parent.keys is not None
         hub, settings, rows = self._stored(parent), parent.model.settings, self.rows
         row: dict[str, Operand] = {
@@ -241,8 +241,7 @@ class Orphans:
             flag = hub[settings.inferred_flag_column]
             row[flag.name] = "Y" if flag.type.family is Family.TEXT else True
         wanted = all_of(self.loadable(), self._missing(parent))
-        new = first_unseen(rows, scratch, wanted, parent.column, hub, parent.table.hash_key)
-        return Change(hub, "add", select(row, new), "inferred", when=when)
+        return add_first_unseen(rows, scratch, wanted, parent.column, hub, row, "inferred", when)
 
     def _log(self, log: Table, scratch: str, when: Query) -> Change:
         """The plugin's quarantine table names each orphan key; the rejects keep the whole row."""

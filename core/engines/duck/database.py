@@ -29,6 +29,7 @@ from vaultflow.core.engines.session import (
     log,
 )
 from vaultflow.core.sql.tables import Column, Relation, Table
+from vaultflow.core.sql.trees import lit
 
 DIALECT = DuckDialect()
 FILE_WAIT_SECONDS = 3600.0
@@ -188,6 +189,8 @@ class DuckDatabase(Database):
         for option, value in self.address.url.query.items():
             self._connection.execute(f"SET {DIALECT.quote(option)} = $1", [value])
         self.default_schema = self.address.schema or "main"
+        zone = DIALECT.render(lit(self.time_zone))
+        self._settings = f"SET TimeZone = {zone}; SET enable_progress_bar = false"
 
     def _open_file(self, path: Path, *, write: bool) -> duckdb.DuckDBPyConnection:
         deadline = time.monotonic() + (FILE_WAIT_SECONDS if write else _READER_WAIT_SECONDS)
@@ -215,8 +218,7 @@ class DuckDatabase(Database):
 
     def _cursor(self) -> duckdb.DuckDBPyConnection:
         cursor = self._connection.cursor()
-        cursor.execute("SET TimeZone = $1", [self.time_zone])
-        cursor.execute("SET enable_progress_bar = false")
+        cursor.execute(self._settings)
         if self.address.schema:
             with suppress(duckdb.CatalogException):  # The structure update will create it.
                 cursor.execute("SET search_path = $1", [DIALECT.quote(self.address.schema)])

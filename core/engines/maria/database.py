@@ -29,7 +29,9 @@ _AT_LEAST_TO_LOAD = {
     "max_recursive_iterations": 2**32 - 1,
     # Hash joins, where users' SQL has no index to use.
     "join_cache_level": 6,
-    **dict.fromkeys(("join_buffer_size", "sort_buffer_size"), 64 * _MEGABYTE),
+    "join_buffer_size": 64 * _MEGABYTE,
+    # It must hold 15 rows of keys at their longest.
+    "sort_buffer_size": 256 * _MEGABYTE,
     **dict.fromkeys(
         ("join_buffer_space_limit", "tmp_table_size", "max_heap_table_size"), 256 * _MEGABYTE
     ),
@@ -55,13 +57,15 @@ class MariaDatabase(ServerDatabase):
         self._options = {"connect_timeout": 10, **options, **address.connect_args}
         self._options |= {"charset": "utf8mb4", "autocommit": True, "local_infile": False}
         self._options["client_flag"] = CLIENT.FOUND_ROWS
-        self._options["database"] = address.url.database or address.schema
+        self._options["database"] = address.url.database
         self._setup: list[str] = []
         with closing(self._connect()) as session:
             version, self.identity, self._may_load = session.query(
                 "SELECT VERSION(), CONCAT(@@hostname, ':', @@port), @@local_infile"
             ).values[0]
             known = f"SELECT CONVERT_TZ('2000-01-01', '+00:00', {text_sql(self.time_zone)})"
+            if address.schema and (address.schema,) in session.query("SHOW DATABASES").values:
+                self._options["database"] = address.schema
             has_zone = session.query(known).values != [(None,)]
         is_fit = (
             "MariaDB" in version and tuple(map(int, re.findall(r"\d+", version)[:2])) >= _OLDEST

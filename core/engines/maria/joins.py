@@ -76,9 +76,11 @@ class Joins:
             named = {c.name for c in scope.find_all(exp.Column) if c.table in (alias, "")}
             kept = list(cols((c.name for c in stored.columns if c.name in named), alias).values())
         rows = fenced(select([*kept, _checksum(inner).as_(_PROBE, quoted=True)], source))
-        return sub(rows, alias), all_of(eq(col(_PROBE, alias), _checksum(outer)), condition)
+        # Hidden, or the index would be meant for its columns too, and be given up as too long.
+        hidden = exp.Is(this=exp.Paren(this=condition), expression=lit(True))
+        return sub(rows, alias), all_of(eq(col(_PROBE, alias), _checksum(outer)), hidden)
 
-    def of_select(self, query: exp.Select) -> Expr:
+    def of_select(self, query: exp.Select) -> exp.Select:
         for joined in query.args.get("joins") or ():
             if (on := joined.args.get("on")) is not None:
                 source, on = self.probed(joined.this, on, query)

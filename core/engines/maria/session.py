@@ -138,7 +138,7 @@ class MariaSession(Session):
             load = f"""LOAD DATA LOCAL INFILE '/dev/fd/{file.fileno()}'
                 INTO TABLE {self.dialect.relation_sql(relation)} CHARACTER SET utf8mb4
                 FIELDS TERMINATED BY ',' ENCLOSED BY '"' ESCAPED BY ''
-                ({fields}) {unhexed and f"SET {unhexed}"}"""
+                ({fields}) {"SET" * bool(unhexed)} {unhexed}"""
             for batch in batches:
                 arrays = [a.cast(pa.int8()) if a.type == pa.bool_() else a for a in batch.columns]
                 file.truncate(0)
@@ -162,9 +162,8 @@ class MariaSession(Session):
     ) -> list[str]:
         definition = self.dialect.column_sql(Column(column.name, wanted))
         attributes = catalog.column_attributes(self._ask, table.relation, column.name)
-        return [
-            f"ALTER TABLE {self.dialect.relation_sql(table.relation)} MODIFY {definition}{attributes}"
-        ]
+        name = self.dialect.relation_sql(table.relation)
+        return [f"ALTER TABLE {name} MODIFY {definition}{attributes}"]
 
     def remake_sql(self, stored: Table, kind: str, definition: str) -> list[str]:
         """DDL commits, so the new one is made aside, and the two change places in one statement."""

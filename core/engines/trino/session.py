@@ -164,7 +164,8 @@ class TrinoSession(Session):
         where = f"WHERE table_schema = {_text(schema.lower())}"
         where += f" AND table_name = {_text(name.lower())}" if name else ""
         columns: defaultdict[str, list[Column]] = defaultdict(list)
-        listing = "SELECT table_name, ordinal_position, column_name, data_type FROM information_schema.columns"
+        listing = """SELECT table_name, ordinal_position, column_name, data_type
+            FROM information_schema.columns"""
         for found, _, column, spelling in sorted(self._run(f"{listing} {where}").values):
             columns[found].append(Column(column, DIALECT.parse_type(spelling)))
         views = (
@@ -212,10 +213,11 @@ class TrinoSession(Session):
 
         with self._staging.written(name, target.columns, advancing()):
             try:
+                location = _text(self._staging.uri(name))
                 self._run(
                     f"CREATE TABLE {DIALECT.relation_sql(external)} "
                     f"({', '.join(map(DIALECT.column_sql, columns))}) "
-                    f"WITH (format = 'PARQUET', external_location = {_text(self._staging.uri(name))})"
+                    f"WITH (format = 'PARQUET', external_location = {location})"
                 )
                 rows = DIALECT.render(select(values, table(external)))
                 return self._count(f"INSERT INTO {DIALECT.relation_sql(relation)}\n{rows}")

@@ -121,6 +121,8 @@ def _driver_options(driver: str, options: dict[str, str]) -> dict[str, str]:
             kept[key.lower()] = value
         elif driver == "postgresql" and key == "ssl":
             kept.setdefault("sslmode", "prefer" if value.lower() == "false" else "verify-full")
+        elif driver == "trino" and key in ("staging_folder", "staging_schema"):
+            kept[key] = value
         elif _SECURITY_OPTION.search(key) and value.lower() not in ("false", "disabled"):
             raise ValueError(f"its JDBC option {key} has no equivalent here")
     return kept

@@ -19,6 +19,7 @@ _DRIVERS = {
     "MYSQL": "mysql",
     "MARIADB": "mysql",
     "SINGLESTORE": "mysql",
+    "TRINO": "trino",
     "MSSQL": "mssql",
     "MSSQLNATIVE": "mssql",
 }

@@ -1,0 +1,81 @@
+"""What stands in for transactions, locks and bulk loads on Trino."""
+
+from pathlib import Path
+
+import pytest
+from sqlalchemy import make_url
+
+from support.hop import hub, satellite
+from support.warehouse import bag, day
+from vaultflow.core.engines.trino.session import TrinoSession
+from vaultflow.core.model.base import VaultflowError
+
+pytestmark = pytest.mark.trino
+
+HUB = hub("hub_c", ["id"], ["f"])
+
+
+@pytest.fixture
+def lake(warehouse_on):
+    return warehouse_on("trino")
+
+
+def test_closing_and_adding_is_one_commit_and_a_load_that_breaks_off_is_made_good(
+    lake, monkeypatch
+):
+    lake.feed("f", ["id", "x"], [("A", "old")])
+    lake.model("v.hdv", HUB, satellite("sat", "hub_c", "f", ["x"]), config={"useLoadEndDate": True})
+    lake.update("v.hdv", day(1))
+    lake.fill("f", [("A", "new"), ("A", "less")])
+    snapshots = 'SELECT COUNT(*) FROM "sat$snapshots"'
+    before, write = lake.value(snapshots), TrinoSession._write
+
+    def break_off(session, pending):
+        if pending.table.relation.name == "sat":
+            raise VaultflowError("the line was cut")
+        write(session, pending)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(TrinoSession, "_write", break_off)
+        lake.refused("v.hdv", day(2), match="the line was cut")
+    assert lake.rows("SELECT x, load_end_date FROM sat") == [("old", None)]
+    assert lake.value("SELECT COUNT(*) FROM vaultflow_rejects") == 1
+    lake.update("v.hdv", day(2))
+    assert lake.bag("SELECT x, load_end_date FROM sat") == bag([("old", day(2)), ("new", None)])
+    assert lake.value(snapshots) == before + 1
+    assert lake.value("SELECT COUNT(*) FROM vaultflow_rejects") == 1
+    assert lake.tables() == {"f", "hub_c", "sat", "vaultflow_rejects"}
+
+
+def test_another_catalog_is_read_in_place_and_any_other_feed_needs_staging(
+    warehouse_on, monkeypatch
+):
+    lake = warehouse_on("trino")
+    url = make_url(lake.urls["Vault"])
+    bare, name = url.set(query={}), lake.schema()
+    monkeypatch.setenv("VAULTFLOW_CONNECTION_VAULT", bare.render_as_string())
+    lake.feed("f", ["id"], [("A",)], on="CRM")
+    lake.model("v.hdv", HUB)
+    lake.refused("v.hdv", match="staging_folder=FOLDER")
+    assert lake.tables() == set()
+    lake.execute(f"CREATE TABLE memory.default.{name} AS SELECT 'B' AS id")
+    lake.record("f", ["id"], physicalTable={"databaseMetaName": "CRM", "tableName": name})
+    monkeypatch.setenv(
+        "VAULTFLOW_CONNECTION_CRM", bare.set(database="memory/default").render_as_string()
+    )
+    lake.update("v.hdv")
+    assert lake.rows("SELECT id FROM hub_c") == [("B",)]
+
+
+def test_what_a_killed_run_staged_is_removed(lake, monkeypatch):
+    folder = Path(make_url(lake.urls["Vault"]).query["staging_folder"]) / lake.schema()
+    url = make_url(lake.urls["Vault"]).update_query_dict({"staging_folder": str(folder)})
+    monkeypatch.setenv("VAULTFLOW_CONNECTION_VAULT", url.render_as_string())
+    lake.feed("f", ["id"], [("A",)], on="CRM")
+    lake.model("v.hdv", HUB)
+    with monkeypatch.context() as patch:
+        patch.setattr("vaultflow.core.engines.trino.staging.Staging.remove", lambda *_: None)
+        lake.update("v.hdv")
+    assert len(list(folder.rglob("*.parquet"))) == 1
+    lake.update("v.hdv")
+    assert list(folder.iterdir()) == []
