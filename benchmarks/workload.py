@@ -22,7 +22,8 @@ SATELLITES = {
     },
     "contact": {
         "email": "'c' || i || '.' || v || '@example.org'",
-        "phone": "CASE WHEN (i + v) % 20 > 0 THEN '+0-555-' || i * 31 % 9999999 END",
+        # It never becomes NULL, since SQLMesh would then keep the old value.
+        "phone": "CASE WHEN i % 20 > 0 THEN '+0-555-' || i * 31 % 9999999 END",
     },
     "credit": {"credit:Integer:9": "1000 + 100 * v + i % 5000", "rating": "'R' || (i + v) % 7"},
 }
@@ -136,7 +137,8 @@ def late_wave(warehouse: Warehouse, customers: int) -> None:
         warehouse.execute(
             f"""INSERT INTO sat_{name}
             SELECT md5({_key("C")}), TIMESTAMP '{LATE}', {_values(name)}
-            FROM (SELECT i, 9 AS v FROM {_numbers(customers)} WHERE {_draw(60, 400)} = {number}) t"""
+            FROM (SELECT i, 9 AS v FROM {_numbers(customers)}) t
+            WHERE {_draw(60, 400)} = {number}"""
         )
 
 

@@ -62,7 +62,9 @@ class _Race:
 
     def agree(self, *queries: str) -> None:
         """Each query gives one text per row."""
-        first, *others = (self.db.rows(digest_sql(query, self.db.engine)) for query in queries)
+        hashed = "hash(content)" if self.db.engine == "duckdb" else "hashtextextended(content, 0)"
+        digest = f"SELECT count(*), sum({hashed}) FROM ({{}}) q(content)"
+        first, *others = (self.db.rows(digest.format(query)) for query in queries)
         assert first[0][0] and all(other == first for other in others), (first, others, queries)
 
     def record(
@@ -79,16 +81,6 @@ class _Race:
         if hand:
             row |= {"loads": ours["loads"], "by_hand": hand, "loads_/_hand": ours["loads"] / hand}
         self.bench.record(engine=self.db.engine, customers=self.customers, load=load, **row)
-
-
-def digest_sql(query: str, engine: str) -> str:
-    digits = "left(md5(content), 8)"
-    number = (
-        f"('x' || {digits})::bit(32)::bigint"
-        if engine == "postgresql"
-        else f"('0x' || {digits})::bigint"
-    )
-    return f"SELECT count(*), CAST(sum({number}) AS TEXT) FROM ({query}) q(content)"
 
 
 def _content(columns: list[str], source: str) -> str:
@@ -139,16 +131,17 @@ def _star(race: _Race) -> None:
     mesh = race.peer("sqlmesh", apart)
     peers = [race.peer("dbt"), mesh, race.peer("dlt")]
 
-    def in_mesh(*statements: str) -> str:
-        run = "import duckdb, sys; mesh = duckdb.connect('../mesh.duckdb'); "
-        run += "print(mesh.execute(sys.argv[1]).fetchall())"
-        return mesh.run("python", "-c", run, ";".join(statements)).strip()
+    def in_mesh(sql: str) -> None:
+        run = "import duckdb, sys; duckdb.connect('../mesh.duckdb').execute(sys.argv[1])"
+        mesh.run("python", "-c", run, sql)
 
+    passed = f"'{db.folder.parent}/passed.parquet'"
     workload.deliver(db, ["orders"], race.customers, 0)
     for wave, load in enumerate(("Type 2 dimension, first load", "Type 2 dimension, 5% changed")):
         workload.deliver(db, ["customer"], race.customers, wave)
         if apart:
-            in_mesh(*workload.snapshot_sql("customer", race.customers, wave))
+            db.execute(f"COPY customer TO {passed}")
+            in_mesh(f"CREATE OR REPLACE TABLE customer AS FROM {passed}")
         date = wave_date(wave)
         ours = race.ours(model, wave, "--table", "dim")
         rivals = {peer.name: race.timed(partial(peer.load, date, first=not wave)) for peer in peers}
@@ -157,15 +150,10 @@ def _star(race: _Race) -> None:
         )
     is_open = {"dim WHERE dim_key > 0": "is_current", "hand.dim": f"date_to = {OPEN_END}"}
     is_open |= {"dbt.dim": "dbt_valid_to IS NULL", "dlt.dim": "_dlt_valid_to IS NULL"}
-    is_open |= {"sqlmesh_out.dim": "valid_to IS NULL"}
-    *queries, meshed = (
-        _content(["customer_id", *ATTRIBUTES, flag], t) for t, flag in is_open.items()
-    )
-    race.agree(*queries, *[] if apart else [meshed])
     if apart:
-        assert in_mesh(digest_sql(meshed, "duckdb")) == str(
-            db.rows(digest_sql(queries[0], "duckdb"))
-        )
+        in_mesh(f"COPY (FROM sqlmesh_out.dim) TO {passed}")
+    is_open |= {passed if apart else "sqlmesh_out.dim": "valid_to IS NULL"}
+    race.agree(*(_content(["customer_id", *ATTRIBUTES, flag], t) for t, flag in is_open.items()))
     race.record("Fact, first load", race.ours(model, 1, "--table", "fact"), race.sql(star.fact()))
     facts = (f"{s}fact LEFT JOIN {s}dim ON dim_key = customer_key" for s in ("", "hand."))
     race.agree(*(_content(["order_id", "amount", "customer_id", "name"], rows) for rows in facts))

@@ -1,4 +1,4 @@
-"""Shapes that the race does not have: deep histories, wide and skewed tables, and bare transfers."""
+"""Shapes that the race lacks: deep histories, wide and skewed tables, and bare transfers."""
 
 import time
 from contextlib import ExitStack
@@ -77,10 +77,8 @@ def _wide(bench: Bench, engine: str) -> None:
                 values = ", ".join(
                     f"'v' || ({key} % 977 + {n} + {version}) AS c{n}" for n in range(columns)
                 )
-                warehouse.execute(
-                    "DROP TABLE IF EXISTS f",
-                    f"CREATE TABLE f AS SELECT 'K' || {key} AS customer_id, {values} {_SERIES.format(rows)}",
-                )
+                feed = f"SELECT 'K' || ({key}) AS customer_id, {values} {_SERIES.format(rows)}"
+                warehouse.execute("DROP TABLE IF EXISTS f", f"CREATE TABLE f AS {feed}")
                 seconds = _delta(bench, warehouse, wave)
         usual = usual or seconds
         bench.record(

@@ -101,7 +101,7 @@ def test_a_cancel_stops_the_statement_and_leaves_nothing(maria):
     maria.execute("CREATE VIEW f AS SELECT 'A' AS id FROM seq_1_to_9 WHERE SLEEP(seq * 60) = 0")
     maria.record("f", ["id"], physicalTable={"databaseMetaName": "Vault", "tableName": "f"})
     maria.model("v.hdv", HUB)
-    asleep = "SELECT id FROM information_schema.processlist WHERE state = 'User sleep' AND db = DATABASE()"
+    asleep = "SELECT id FROM information_schema.processlist WHERE state = 'User sleep'"
     request = Request(project=str(maria.folder), model="v.hdv")
     with ThreadPoolExecutor(2) as pool, started(request, Settings(), {}, writes=True) as run:
         updating = pool.submit(update, run, Threads(pool), ACTIONS)

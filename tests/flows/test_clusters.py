@@ -53,7 +53,7 @@ def test_feeds_and_partitions_run_on_a_dask_cluster(warehouse_on):
 
 
 def test_dask_is_refused_for_duckdb(duck):
-    with pytest.raises(RunFailed, match="the task runner dask needs .* DuckDB does not have"):
+    with pytest.raises(RunFailed, match=r"the task runner dask needs .* DuckDB does not have"):
         resource_group_update(**shop(duck, "A,1"), settings=DASK)
     assert duck.tables() == set()
 
