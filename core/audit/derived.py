@@ -29,9 +29,10 @@ def audit_business(
 ) -> Iterator[Audit]:
     if isinstance(own, Scd2) and own.stores_hash_key:
         timeline = Timeline(model, own)
-        grain = [timeline.hash_key, *([timeline.driving_key.name] if timeline.driving_key else [])]
         bounds = timeline.valid_from, timeline.valid_to
-        yield from interval_audits(stored, grain, bounds, model.settings.open_end, _REBUILD)
+        yield from interval_audits(
+            stored, timeline.grain, bounds, model.settings.open_end, _REBUILD
+        )
     if isinstance(own, Pit):
         key = [model.raw(own.hub, Hub, own)[0].hash_key, own.snapshot_column]
         yield Audit("keys are repeated in a snapshot", _REBUILD, repeated(stored, key))

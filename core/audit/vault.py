@@ -38,7 +38,7 @@ def audit_vault(
         ),
     )
     if isinstance(own, Satellite):
-        yield from _history(model, own, stored, hash_key)
+        yield from _history(model, own, stored)
         parents = [(hash_key, *model.parent(own))]
     else:
         yield Audit("hash keys are repeated", _KEEP_OLDEST, repeated(stored, [hash_key]))
@@ -77,8 +77,8 @@ def _hashes(model: VaultModel, own: Hub | Link, stored: Table, context: Context)
     )
 
 
-def _history(model: VaultModel, own: Satellite, stored: Table, hash_key: str) -> Iterator[Audit]:
-    grain = [hash_key, *([own.driving_key.name] if own.driving_key else [])]
+def _history(model: VaultModel, own: Satellite, stored: Table) -> Iterator[Audit]:
+    grain = model.grain(own)
     start, end = model.settings.load_date_column, model.settings.load_end_date_column
     yield Audit(
         "keys have several rows under one load date",

@@ -1,10 +1,16 @@
 """Writing a draft without losing anyone's edits. No database is touched."""
 
 import hashlib
+from contextlib import suppress
 from pathlib import Path
 
 from vaultflow.core.draft.hdm import draft_xml
+from vaultflow.core.draft.queries import Queries
 from vaultflow.core.draft.star import Decision, Draft, draft_star
+from vaultflow.core.engines.dialect import Dialect
+from vaultflow.core.engines.maria.dialect import MariaDialect
+from vaultflow.core.engines.postgres.dialect import PostgresDialect
+from vaultflow.core.engines.trino.dialect import TrinoDialect
 from vaultflow.core.export import markdown
 from vaultflow.core.export.actions import write_files
 from vaultflow.core.formats.project import Project
@@ -49,7 +55,9 @@ def publish(
     if not any(isinstance(table, Hub) for table in vault.tables):
         raise VaultflowError("the model has no hub", "Publish a model with hubs.", vault.at)
     connection = project.connection(vault.settings.target)
-    draft = draft_star(vault, target, connection.name_case if connection else None, bridges=bridges)
+    name_case = connection.name_case if connection else None
+    queries = Queries(vault, _dialect(project, vault.settings.target), name_case)
+    draft = draft_star(queries, target, bridges=bridges)
     if target.exists() and not overwrite and not _is_untouched(target):
         raise VaultflowError(
             f"{target} has been edited, or is not a draft",
@@ -58,6 +66,15 @@ def publish(
     text = _as_yaml(project, draft) if is_yaml(target) else draft_xml(draft.model)
     write_files({target: _sealed(text.encode(), target)})
     return PublishResult(output=str(target), decisions=draft.decisions, to_review=draft.to_review)
+
+
+def _dialect(project: Project, target: str) -> Dialect:
+    """PostgreSQL's spelling serves DuckDB too, and a target whose address is not known here."""
+    backend = ""
+    with suppress(VaultflowError):
+        backend = project.address(target, None).url.get_backend_name()
+    others = {"mysql": MariaDialect, "mariadb": MariaDialect, "trino": TrinoDialect}
+    return others[backend]() if backend in others else PostgresDialect()
 
 
 def _as_yaml(project: Project, draft: Draft) -> str:

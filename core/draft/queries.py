@@ -1,19 +1,18 @@
-"""The draft's source SQL. People edit it, so it is plain text that any engine accepts."""
+"""The draft's source SQL. People edit it, so it is plain text with few quotes."""
 
 import hashlib
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
+from sqlglot import Dialect as Syntax
 from sqlglot.dialects.duckdb import DuckDB
 
 from vaultflow.core.compile.hashing import encoded, fixed_digest
-from vaultflow.core.engines.postgres.dialect import PostgresDialect
+from vaultflow.core.engines.dialect import Dialect
 from vaultflow.core.model.vault import Hub, Link, Satellite, VaultModel, VaultTable
 from vaultflow.core.sql.trees import lit
 
-# DuckDB finds a name in any letter case, so PostgreSQL's spelling serves both.
-_DIALECT = PostgresDialect()
 _RESERVED = {*DuckDB.Generator.RESERVED_KEYWORDS, "user", "at", "by", "left", "right", "full"}
 _RESERVED |= {word.lower() for word in DuckDB.Tokenizer.KEYWORDS if "_" in word}
 _RESERVED |= {"like", "is", "join", "cross", "inner", "outer", "natural", "binary", "similar"}
@@ -22,12 +21,17 @@ _RESERVED |= {"like", "is", "join", "cross", "inner", "outer", "natural", "binar
 @dataclass(frozen=True)
 class Queries:
     vault: VaultModel
+    dialect: Dialect
     name_case: str | None
 
     def name(self, name: str) -> str:
-        spelled = _DIALECT.spell(name, self.name_case)
-        plain = re.fullmatch(r"[a-z_][a-z0-9_]*", spelled) and spelled not in _RESERVED
-        return spelled if plain else _DIALECT.quote(spelled)
+        spelled, own = (
+            self.dialect.spell(name, self.name_case),
+            Syntax.get_or_raise(self.dialect.name),
+        )
+        is_reserved = spelled in _RESERVED or spelled in own.generator_class.RESERVED_KEYWORDS
+        is_plain = re.fullmatch(r"[a-z_][a-z0-9_]*", spelled) and not is_reserved
+        return spelled if is_plain else self.dialect.quote(spelled)
 
     def column(self, alias: str, name: str) -> str:
         return f"{alias}.{self.name(name)}"
@@ -48,8 +52,7 @@ class Queries:
 
     def latest(self, satellite: Satellite, alias: str, parent_alias: str, kind: str) -> str:
         """A join to the newest row of each of the satellite's grains."""
-        hash_key = self.vault.parent(satellite)[0].hash_key
-        grain = [hash_key, *([satellite.driving_key.name] if satellite.driving_key else [])]
+        hash_key, *_ = grain = self.vault.grain(satellite)
         newest_first = f"{self.name(self.vault.settings.load_date_column)} DESC"
         window = f"PARTITION BY {', '.join(map(self.name, grain))} ORDER BY {newest_first}"
         return (
@@ -65,7 +68,7 @@ class Queries:
         join = self.latest(satellite.but(table_name=status.table_name), alias, parent_alias, "JOIN")
         if key := satellite.driving_key:
             join += f" AND {self.column(alias, key.name)} = {self.column('s', key.name)}"
-        return f"{join} AND {self.column(alias, status.column)} = {_listed([status.active])}"
+        return f"{join} AND {self.column(alias, status.column)} = {self._listed([status.active])}"
 
     def is_real(self, table: Hub | Link, alias: str) -> str | None:
         """The condition that leaves out the vault's unknown and invalid records."""
@@ -75,7 +78,7 @@ class Queries:
             return self.is_none_of(self.column(alias, table.hash_key), texts)
         # Their hash keys are computed, so their record sources have to tell.
         source = self.column(alias, self.vault.record_source_column(table))
-        return f"COALESCE({source}, '') NOT IN ({_listed(r.record_source for r in records)})"
+        return f"COALESCE({source}, '') NOT IN ({self._listed(r.record_source for r in records)})"
 
     def is_none_of(self, hash_key: str, configured: Iterable[str]) -> str | None:
         hashing = self.vault.settings.hashing
@@ -83,8 +86,7 @@ class Queries:
         if hashing.encoding == "binary":  # The engines spell bytes differently, but not their MD5.
             hash_key = f"MD5({hash_key})"
         texts = [hashlib.md5(key).hexdigest() if isinstance(key, bytes) else key for key in keys]
-        return f"{hash_key} NOT IN ({_listed(texts)})" if texts else None
+        return f"{hash_key} NOT IN ({self._listed(texts)})" if texts else None
 
-
-def _listed(texts: Iterable[str]) -> str:
-    return ", ".join(lit(text).sql() for text in texts)
+    def _listed(self, texts: Iterable[str]) -> str:
+        return ", ".join(self.dialect.render(lit(text)) for text in texts)

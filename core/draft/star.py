@@ -57,9 +57,10 @@ class Draft(NamedTuple):
     to_review: list[str]
 
 
-def draft_star(vault: VaultModel, output: Path, name_case: str | None, *, bridges: bool) -> Draft:
+def draft_star(queries: Queries, output: Path, *, bridges: bool) -> Draft:
+    vault = queries.vault
     settings = DimensionalSettings(target=vault.settings.target)
-    drafter = _Drafter(vault, Queries(vault, name_case), settings, Location(file=output))
+    drafter = _Drafter(vault, queries, settings, Location(file=output))
     drafter.draft(bridges=bridges)
     model = DimensionalModel(
         name=model_stem(output), at=drafter.at, settings=settings, tables=tuple(drafter.tables)

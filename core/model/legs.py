@@ -174,6 +174,11 @@ class Timeline:
         return next(filter(None, (leg.driving_key for leg in self.legs)), None)
 
     @property
+    def grain(self) -> list[str]:
+        """The columns that the versions of one thing share."""
+        return [self.hash_key, *([self.driving_key.name] if self.driving_key else [])]
+
+    @property
     def business_keys(self) -> tuple[Key, ...]:
         hub = self.parent and self.parent[0]
         return hub.keys if isinstance(hub, Hub) and self.table.business_keys != "none" else ()

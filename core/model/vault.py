@@ -341,6 +341,11 @@ class VaultModel(Model):
             raise VaultflowError(problem, choices(name, real, "tables"), user.at)
         return table, owner
 
+    def grain(self, satellite: Satellite) -> list[str]:
+        """The parent's hash key, and any driving key."""
+        driving = satellite.driving_key
+        return [self.parent(satellite)[0].hash_key, *([driving.name] if driving else [])]
+
     def parent(self, satellite: Satellite) -> tuple[Hub | Link, "VaultModel"]:
         parent, owner = self.resolve(satellite.parent, satellite)
         if not isinstance(parent, Hub | Link):

@@ -132,7 +132,9 @@ def _alter(
         if live is None:
             added.append(f"{alter} ADD COLUMN {dialect.column_sql(wanted)}")
             continue
-        if _accepts(live.type, wanted):
+        # A mart's column that was made before its source could be described is a guess.
+        is_guess = layout.adapts and stored.is_empty and live.type.family is Family.FLOAT
+        if live.type.holds(wanted.type) if is_guess else _accepts(live.type, wanted):
             continue
         if new_type := _widened(live.type, wanted.type):
             retyped += session.retype_sql(stored, live, dialect.native(new_type))

@@ -97,6 +97,16 @@ def test_ddl_needs_no_source_and_a_later_load_retypes_the_empty_tables(warehouse
     assert warehouse.value("SELECT x_key FROM f_x") == 1
 
 
+def test_a_guessed_measure_becomes_the_decimal_that_its_source_has(warehouse):
+    warehouse.model(MODEL, fact("f_x", [role("d_x", "x_key")], ["n"]), dimension("d_x", ["id"]))
+    warehouse.update(MODEL, **DDL_ONLY)
+    warehouse.execute(
+        "CREATE TABLE src_x (id INTEGER, n NUMERIC)", "INSERT INTO src_x VALUES (1, 7)"
+    )
+    warehouse.update(MODEL)
+    assert columns(warehouse, "f_x")["n"].startswith(("numeric", "decimal"))
+
+
 def test_an_undescribed_source_takes_its_types_from_the_models_that_it_reads(warehouse):
     warehouse.feed("crm", ["id:Integer:9"])
     warehouse.model("raw.hdv", hop.hub("hub_x", ["id:Integer:9"], ["crm"]))

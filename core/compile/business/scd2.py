@@ -95,11 +95,6 @@ class Scd2Compiler(BusinessCompiler[Scd2]):
         keys = (key.name for key in self.timeline.business_keys)
         return Need(hub, owner, (hub.hash_key, owner.settings.load_date_column, *keys))
 
-    @cached_property
-    def _grain(self) -> list[str]:
-        driving = self.timeline.driving_key
-        return [self.timeline.hash_key, *([driving.name] if driving else [])]
-
     @property
     def _by_key(self) -> bool:
         """Without its hash key, a table's rows cannot be traced to the keys that changed."""
@@ -115,7 +110,7 @@ class Scd2Compiler(BusinessCompiler[Scd2]):
         parent = timeline.parent if keyed and not timeline.identity_map else None
         return self.laid_out(
             [*columns, *self.calculations.columns],
-            [*self._grain, timeline.valid_from] if keyed else (),
+            [*self.timeline.grain, timeline.valid_from] if keyed else (),
             {timeline.hash_key: parent} if parent else {},
             [index(self.table.table_name, "hk", [timeline.hash_key])] if self._by_key else [],
         )
@@ -257,7 +252,11 @@ class Scd2Compiler(BusinessCompiler[Scd2]):
 
         if not markers.usable:
             steps: list[Step] = [*self._legs(None), Prepare(NEW, self._rows)]
-            return [*steps, *rewrite(self, self._grain, (None, [None])), *markers.save_rewritten()]
+            return [
+                *steps,
+                *rewrite(self, self.timeline.grain, (None, [None])),
+                *markers.save_rewritten(),
+            ]
         few = [
             # Only a table may have the index that a join row by row needs.
             replace(step, lookups=events.rows.query is None)
@@ -268,7 +267,7 @@ class Scd2Compiler(BusinessCompiler[Scd2]):
             Prepare(_KEYS, self._fresh_keys(markers), when=holding),
             *few,
             Prepare(NEW, self._rows),
-            *rewrite(self, self._grain, (stale, [None]), (holding, [touched(key)])),
+            *rewrite(self, self.timeline.grain, (stale, [None]), (holding, [touched(key)])),
             *markers.save_rewritten(),
         ]
 
