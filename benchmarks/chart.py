@@ -1,4 +1,4 @@
-"""The README's chart: the race's largest size, as bars in an SVG file."""
+"""The race's result as bars in an SVG file."""
 
 from html import escape
 from pathlib import Path
@@ -10,22 +10,19 @@ _LABELS, _PANEL, _BAR, _LINE = 215, 340, 190, 46
 
 
 def draw(rows: list[dict[str, Any]], file: Path = FILE) -> None:
-    """Only a race on both engines at full size replaces the chart."""
-    raced = {
-        (r["engine"], r["load"]): r
-        for r in rows
-        if r.get("against") and r["customers"] == 2_000_000
-    }
-    loads = list(dict.fromkeys(load for _, load in raced))
-    if not loads or len(raced) < len(_ENGINES) * len(loads):
+    """Draws the largest size that both engines ran."""
+    sizes = [{row["customers"] for row in rows if row["engine"] == engine} for engine in _ENGINES]
+    if not (size := max(set.intersection(*sizes), default=0)):
         return
+    raced = {(r["engine"], r["load"]): r for r in rows if "against" in r and r["customers"] == size}
+    loads = list(dict.fromkeys(load for _, load in raced))
     width, height = _LABELS + _PANEL * len(_ENGINES), 80 + _LINE * len(loads)
     parts = [f'<rect width="{width}" height="{height}" fill="white"/>']
     parts.append(
         _text(
             10,
             height - 10,
-            "Seconds for 2,000,000 customers, beside the fastest peer or textbook SQL.",
+            f"Seconds for {size:,} customers, beside the fastest peer or textbook SQL.",
         )
     )
     for column, (engine, title) in enumerate(_ENGINES.items()):
@@ -38,11 +35,11 @@ def draw(rows: list[dict[str, Any]], file: Path = FILE) -> None:
             name, seconds = min(rivals, key=lambda rival: float(rival[1]))
             bars = [("vaultflow", row["command"], "#1f6feb"), (name, float(seconds), "#9aa4af")]
             for number, (who, taken, colour) in enumerate(bars):
-                size, y = _BAR * taken / max(bar[1] for bar in bars), top + 18 * number
+                length, y = _BAR * taken / max(bar[1] for bar in bars), top + 18 * number
                 parts.append(
-                    f'<rect x="{left}" y="{y}" width="{size:.0f}" height="15" fill="{colour}"/>'
+                    f'<rect x="{left}" y="{y}" width="{length:.0f}" height="15" fill="{colour}"/>'
                 )
-                parts.append(_text(left + size + 5, y + 12, f"{taken:.1f} {who}"))
+                parts.append(_text(left + length + 5, y + 12, f"{taken:.1f} {who}"))
     style = 'font-family="sans-serif" font-size="13"'
     head = f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}" {style}>'
     file.write_text("\n".join([head, *parts, "</svg>\n"]))

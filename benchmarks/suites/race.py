@@ -30,7 +30,8 @@ def run(bench: Bench) -> None:
                     with bench.warehouse(engine) as warehouse:
                         warehouse.execute("CREATE SCHEMA hand", "CREATE SCHEMA textbook")
                         race(_Race(bench, warehouse, customers))
-    chart.draw(bench.rows)
+    if not bench.parts:
+        chart.draw(bench.rows)
 
 
 class _Race:

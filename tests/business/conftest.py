@@ -25,7 +25,8 @@ def scratch_rows(monkeypatch):
 
         def watching(statements, session, *more):
             result = run_statements(statements, session, *more)
-            sizes.append(session.query(f"SELECT COUNT(*) FROM {name}").values[0][0])
+            counting = f"SELECT COUNT(*) FROM {session.lender.dialect.quote(name)}"
+            sizes.append(session.query(counting).values[0][0])
             return result
 
         monkeypatch.setattr(load, "run_statements", watching)

@@ -15,7 +15,7 @@ SELECT o.order_no, l.line_no, o.customer_no, l.product_code,
 FROM order_lines l JOIN orders o USING (order_no)
 """
 STAR_SALES = """
-SELECT f.order_no, f.line_no, c.customer_no, p.product_code, d.date_key, f.amount
+SELECT f.order_no, f.line_no, c.customer_no, p.product_code, date_key, f.amount
 FROM fact_sales f JOIN dim_customer c USING (customer_key)
 JOIN dim_product p USING (product_key) JOIN dim_date d USING (date_key)
 """

@@ -100,12 +100,14 @@ def test_plan_writes_nothing_and_its_ddl_is_what_is_needed(warehouse):
     project = stock(warehouse)
     outcome = vaultflow("plan", project, "--load-date", "2024-05-06T07:08:09")
     assert outcome.code == 0
-    assert "INSERT INTO" in outcome.out
+    assert ("Rows to add" if warehouse.engine == "trino" else "INSERT INTO") in outcome.out
     assert "2024-05-06 07:08:09" in outcome.out
     assert warehouse.tables() == set()
     pending = vaultflow("plan", project, "--ddl-only", "--exit-code")
     assert pending.code == 3
-    warehouse.execute(pending.out)
+    with warehouse.cursor() as cursor:
+        for statement in pending.out.split(";\n")[:-1]:
+            cursor.execute(statement)
     assert warehouse.rows("SELECT * FROM sat") == []
     settled = vaultflow("plan", project, "--exit-code", "--json", "--table", "sat")
     assert (settled.code, settled.json["ddl_needed"]) == (0, False)

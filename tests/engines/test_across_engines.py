@@ -65,16 +65,22 @@ def contents(warehouse):
     }
 
 
-@pytest.mark.parametrize("engine", ["postgresql", "mariadb", "trino"])
+@pytest.mark.parametrize(
+    ("engine", "waves"),
+    [
+        *((engine, (1, 2)) for engine in ("postgresql", "mariadb", "trino")),
+        pytest.param("trino", (1,), id="first_month"),
+    ],
+)
 def test_the_demo_gives_the_tables_that_it_gives_on_duckdb(
-    warehouse_on, engine, tmp_path, monkeypatch
+    warehouse_on, engine, waves, tmp_path, monkeypatch
 ):
     usual = Warehouse(
         tmp_path / "usual" / "shop", "duckdb", {"Vault": f"duckdb:///{tmp_path}/u.duckdb"}
     )
-    load_shop(open_shop(usual, monkeypatch), 1, 2)
+    load_shop(open_shop(usual, monkeypatch), *waves)
     other = open_shop(warehouse_on(engine), monkeypatch)
-    load_shop(other, 1, 2)
+    load_shop(other, *waves)
     expected, found = contents(usual), contents(other)
     assert len(expected) > 15
     assert all(expected.values())

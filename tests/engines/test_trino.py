@@ -79,3 +79,18 @@ def test_what_a_killed_run_staged_is_removed(lake, monkeypatch):
     assert len(list(folder.rglob("*.parquet"))) == 1
     lake.update("v.hdv")
     assert list(folder.iterdir()) == []
+
+
+def test_a_column_is_widened_as_far_as_iceberg_can(lake):
+    def model(*attributes):
+        lake.model("v.hdv", HUB, satellite("sat", "hub_c", "f", attributes))
+
+    lake.feed("f", ["id", "n:Integer", "p:BigNumber"], [("A", 1, 2)])
+    model("n:Integer:4", "p:BigNumber:3:2")
+    lake.update("v.hdv", day(1))
+    model("n:Integer:15", "p:BigNumber:3:4")
+    lake.refused("v.hdv", day(2), match="Iceberg cannot widen column 'p'")
+    model("n:Integer:15", "p:BigNumber:9:2")
+    lake.fill("f", [("A", 2**40, 10**8)])
+    lake.update("v.hdv", day(2))
+    assert lake.bag("SELECT n, p FROM sat") == bag([(1, 2), (2**40, 10**8)])

@@ -57,8 +57,8 @@ def failed(*arguments, **parameters):
 
 def test_a_failed_table_fails_the_run_and_a_retry_loads_only_what_is_left(warehouse):
     group, project = stock(warehouse, "one")
-    hooks = {"before_sql": [{"sql": "INSERT INTO control VALUES ('before', '${DV_LOAD_DATE}')"}]}
-    hooks["after_sql"] = [{"sql": "INSERT INTO control VALUES ('after', '${DV_LOAD_DATE}')"}]
+    insert = "INSERT INTO control VALUES ('%s', TIMESTAMP '${DV_LOAD_DATE}')"
+    hooks = {f"{moment}_sql": [{"sql": insert % moment}] for moment in ("before", "after")}
     warehouse.execute("CREATE TABLE control (moment TEXT, dated TIMESTAMP)")
     command = vaultflow("group", "update", "-p", project, "--settings", json.dumps(hooks))
     assert command.returncode == 1

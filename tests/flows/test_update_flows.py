@@ -67,7 +67,10 @@ def test_settings_come_from_a_block_or_inline_and_a_typo_is_refused(duck):
 def test_a_connection_can_be_a_block(warehouse, monkeypatch):
     project, name = stock(warehouse), f"vault-{uuid.uuid4().hex}"
     url = make_url(warehouse.urls["Vault"])
-    parts = ConnectionComponents(driver=url.drivername, **url.translate_connect_args())
+    options = dict(url.query) or None
+    parts = ConnectionComponents(
+        driver=url.drivername, query=options, **url.translate_connect_args()
+    )
     SqlAlchemyConnector(connection_info=parts).save(name)
     monkeypatch.delenv("VAULTFLOW_CONNECTION_VAULT")
     data_vault_update("v.hdv", project, settings={"connections": {"Vault": name}})

@@ -18,10 +18,11 @@ from support.postgres import ROOT, free_port
 HOME = ROOT / ".tools/trino/opt/trino-server"
 WORKERS = 2
 # Quick to start and to warm up, at the price of the best code for long queries.
-BRIEF = ("-Xms1G", "-Xmx1500M", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xverify:none")
+BRIEF = ("-Xms1G", "-Xmx3G", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xverify:none")
 # Tiny tables gain nothing from these, and every statement would pay for them.
 TINY = {
     "task.concurrency": 1,
+    "task.info.max-age": "30s",
     "task.max-writer-count": 1,
     "scale-writers": "false",
     "task.scale-writers.enabled": "false",
