@@ -54,7 +54,8 @@ def convert(dialect: Dialect, value: Expr, source: SqlType, target: SqlType, lab
     converted, fits = _attempt(dialect, value, source, target, label)
     if fits is None:
         return converted
-    shown = fn("LEFT", dialect.cast(value, TEXT), 200)
+    spelled = dialect.java_text(value) if source.family is Family.FLOAT else None
+    shown = fn("LEFT", dialect.cast(value, TEXT) if spelled is None else spelled, 200)
     message = concat(
         f"{label} holds '",
         shown,

@@ -11,7 +11,7 @@ from sqlglot.dialects.duckdb import DuckDB
 from vaultflow.core.compile.hashing import encoded, fixed_digest
 from vaultflow.core.engines.dialect import Dialect
 from vaultflow.core.model.vault import Hub, Link, Satellite, VaultModel, VaultTable
-from vaultflow.core.sql.trees import lit
+from vaultflow.core.sql.trees import lit, verbatim
 
 _RESERVED = {*DuckDB.Generator.RESERVED_KEYWORDS, "user", "at", "by", "left", "right", "full"}
 _RESERVED |= {word.lower() for word in DuckDB.Tokenizer.KEYWORDS if "_" in word}
@@ -84,7 +84,8 @@ class Queries:
         hashing = self.vault.settings.hashing
         keys = [encoded(hashing, fixed_digest(hashing, text)) for text in configured if text]
         if hashing.encoding == "binary":  # The engines spell bytes differently, but not their MD5.
-            hash_key = f"MD5({hash_key})"
+            digest = self.dialect.digest("md5", verbatim(hash_key), binary=True)
+            hash_key = self.dialect.render(digest)
         texts = [hashlib.md5(key).hexdigest() if isinstance(key, bytes) else key for key in keys]
         return f"{hash_key} NOT IN ({self._listed(texts)})" if texts else None
 

@@ -58,6 +58,7 @@ class Feature(StrEnum):
     LONG_KEYS = "foreign keys on text without a length"
     RECURSION = "recursive queries of any depth"
     SHARED_WRITES = "writes from several processes"
+    SLASHES = "table names with a slash"
     TRANSACTIONS = "transactions over several tables"
 
 

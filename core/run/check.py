@@ -169,6 +169,11 @@ def _check_live(run: Run, model: Model, built: set[TableId]) -> Iterator[Finding
     run.layouts[model.path] = {model.id_of(table): layout for table, layout in reversed(layouts)}
     for table, layout in layouts:
         yield from _check_layout(table, layout, survey.context.dialect.max_name_bytes)
+    for table in survey.tables:
+        place = model.id_of(table)
+        if "/" in f"{place.schema}{place.name}":  # A lake's table is a folder of that name.
+            dialect = survey.context.dialect
+            yield from dialect.refusals(Feature.SLASHES, str(table), table.at, "Rename it.")
     judged = [(table, layout) for table, layout in layouts if table.name not in survey.undescribed]
     with survey.database.session() as session:
         structure = compare(judged, survey.context, session)

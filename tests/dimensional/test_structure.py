@@ -167,7 +167,7 @@ def test_a_foreign_key_on_unlimited_text(warehouse):
     own = dimension(
         "d_x", ["id"], surrogateKeyStrategy="USE_SOURCE_FIELD", surrogateKeyField="code"
     )
-    sales = fact("f_x", [role("d_x", "x_key", "id")])
+    sales = fact("f_x", [role("d_x", "x_key", "id")], kind="FACTLESS_FACT")
     warehouse.model(MODEL, own, sales, config={"generateForeignKeys": True})
     warehouse.update(MODEL)
     assert warehouse.rows("SELECT x_key FROM f_x") == [("k",)]

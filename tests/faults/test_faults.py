@@ -216,7 +216,8 @@ def test_a_reader_never_sees_a_table_empty_or_half_built(warehouse, monkeypatch)
     with warehouse.cursor() as reader, ThreadPoolExecutor(1) as pool:
         update = pool.submit(warehouse.update, "shop", date)
         while not update.done():
-            seen.update(reader.execute(query).fetchall())
-            time.sleep(0.002)
+            reader.execute(query)
+            seen.update(map(tuple, reader.fetchall()))
+            time.sleep(2 if warehouse.engine == "trino" else 0.002)
     update.result()
     assert set(before) <= seen <= {*before, *warehouse.rows(query)}

@@ -28,3 +28,4 @@ APPEND = gap(
     feature="The write mode `append`",
     reason="Refused: rows and the mark of their batch cannot be committed together",
 )
+SLASHES = gap("trino", feature="Table names with a slash", reason="Refused: a name is a folder")
