@@ -18,7 +18,7 @@ from support.warehouse import Warehouse
 from vaultflow.core.engines.maria.session import MariaSession
 from vaultflow.core.engines.trino.session import TrinoSession
 
-SIZES = {"mariadb": [10_000, 40_000], "trino": [50_000, 200_000]}
+SIZES = {"mariadb": [5_000, 20_000], "trino": [25_000, 100_000]}
 _DURABLE = {
     "innodb_flush_log_at_trx_commit": 1,
     "debug_no_sync": 0,

@@ -56,9 +56,9 @@ class Feature(StrEnum):
     INDEXES = "indexes"
     KEYS = "primary or foreign keys"
     LONG_KEYS = "foreign keys on text without a length"
+    ODD_NAMES = "table names with marks such as / or %"
     RECURSION = "recursive queries of any depth"
     SHARED_WRITES = "writes from several processes"
-    SLASHES = "table names with a slash"
     TRANSACTIONS = "transactions over several tables"
 
 

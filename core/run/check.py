@@ -25,6 +25,9 @@ from vaultflow.core.run.structure import compare
 from vaultflow.core.run.survey import Survey
 from vaultflow.core.sql.tables import Layout
 
+# A lake's table is a folder, and a catalog may then list it under another name.
+_ESCAPED_IN_PATHS = frozenset("\"#%'*/:=?[\\]^{")
+
 
 def open_models(run: Run) -> list[Finding]:
     """Fill `run.models`. The errors returned stop a run whatever its settings say."""
@@ -171,9 +174,9 @@ def _check_live(run: Run, model: Model, built: set[TableId]) -> Iterator[Finding
         yield from _check_layout(table, layout, survey.context.dialect.max_name_bytes)
     for table in survey.tables:
         place = model.id_of(table)
-        if "/" in f"{place.schema}{place.name}":  # A lake's table is a folder of that name.
+        if _ESCAPED_IN_PATHS.intersection(f"{place.schema}{place.name}"):
             dialect = survey.context.dialect
-            yield from dialect.refusals(Feature.SLASHES, str(table), table.at, "Rename it.")
+            yield from dialect.refusals(Feature.ODD_NAMES, str(table), table.at, "Rename it.")
     judged = [(table, layout) for table, layout in layouts if table.name not in survey.undescribed]
     with survey.database.session() as session:
         structure = compare(judged, survey.context, session)

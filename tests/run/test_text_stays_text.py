@@ -11,7 +11,7 @@ ODD = "ü中'; -- %s {x} /*\\"
 
 def test_names_record_sources_and_delimiters(warehouse):
     column, name = f"c{ODD}", f"../t{ODD}"
-    name = name.replace("/", "") if warehouse.engine == "trino" else name
+    name = "tü中; -- x" if warehouse.engine == "trino" else name
     warehouse.feed("f", ["a", "b", "x"], [(ODD, ODD, ODD)], on="CRM", sourceIndicator=ODD)
     fields = [{"name": "a"}, {"name": "b"}, {"name": column, "sourceStreamName": "x"}]
     located = {"databaseMetaName": "CRM", "tableName": "f"}
@@ -38,7 +38,7 @@ def test_names_record_sources_and_delimiters(warehouse):
     assert {file.parents[2] for file in staged} == {Path(result.staging_folder).parent}
 
 
-@gaps.SLASHES
+@gaps.ODD_NAMES
 def test_a_table_name_with_a_slash(warehouse):
     warehouse.feed("f", ["id"], [("A",)])
     warehouse.model("v.hdv", hub("hub_a/b", ["id"], ["f"]))

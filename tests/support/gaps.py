@@ -28,4 +28,8 @@ APPEND = gap(
     feature="The write mode `append`",
     reason="Refused: rows and the mark of their batch cannot be committed together",
 )
-SLASHES = gap("trino", feature="Table names with a slash", reason="Refused: a name is a folder")
+ODD_NAMES = gap(
+    "trino",
+    feature="Table names with marks such as `/` or `%`",
+    reason="Refused: a table's name is also its folder's",
+)

@@ -7,7 +7,6 @@ import uuid
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import replace
 from typing import Any
 
 import pyarrow as pa
@@ -236,9 +235,17 @@ class TrinoSession(Session):
             f"ALTER TABLE {DIALECT.relation_sql(table.relation)}",
             DIALECT.quote(column.name),
         )
-        if using:  # Of an empty table; the check refuses any other.
-            definition = DIALECT.column_sql(replace(column, type=wanted))
-            return [f"{alter} DROP COLUMN {name}", f"{alter} ADD COLUMN {definition}"]
+        if using:
+            # The table is empty, but may have rows by the time that saved DDL is run.
+            new, old = (DIALECT.quote(f"{WORK_PREFIX}{age}") for age in ("new", "old"))
+            return [
+                f"{alter} DROP COLUMN IF EXISTS {new}",
+                f"{alter} ADD COLUMN {new} {DIALECT.type_sql(wanted)}",
+                f"UPDATE {DIALECT.relation_sql(table.relation)} SET {new} = {using}",
+                f"{alter} RENAME COLUMN {name} TO {old}",
+                f"{alter} RENAME COLUMN {new} TO {name}",
+                f"{alter} DROP COLUMN {old}",
+            ]
         same_kind = column.type.family is wanted.family and column.type.scale == wanted.scale
         if not same_kind:
             raise DatabaseError(
