@@ -22,6 +22,8 @@ from vaultflow.core.sql.trees import Expr, Operand, case, cast_as, col, fn, lit
 
 # Brackets the message that `Dialect.fail` raises, so that it can be cut out of the engine's error.
 FAILURE_MARK = "<vaultflow>"
+# Its group is hex text without the bytes up to 0x20 at either end.
+TRIMMED_HEX = "^(?:[01].|20)*((?:..)*?)(?:[01].|20)*$"
 HAS_OFFSET = r":\d\d(\.\d+)?\s*([-+]\d|Z)"
 
 _TYPE = re.compile(r"([^(]+)(?:\(\s*(\d+)\s*(?:,\s*(\d+)\s*)?\))?(.*)", re.DOTALL)

@@ -6,7 +6,7 @@ from functools import cache
 
 from sqlglot import exp
 
-from vaultflow.core.engines.dialect import Dialect, Feature, marked, subscript
+from vaultflow.core.engines.dialect import TRIMMED_HEX, Dialect, Feature, marked, subscript
 from vaultflow.core.engines.letters import FINAL_SIGMA, LONGER_CAPITALS
 from vaultflow.core.model.types import Family, SqlType
 from vaultflow.core.model.vault import Algorithm
@@ -79,7 +79,7 @@ class DuckDialect(Dialect):
     def spell_bytes(self, binary: Expr, spellings: Sequence[str], *, trim: bool) -> Expr:
         pairs = fn("HEX", binary)
         if trim:
-            pairs = fn("REGEXP_EXTRACT", pairs, "^(?:[01].|20)*((?:..)*?)(?:[01].|20)*$", 1)
+            pairs = fn("REGEXP_EXTRACT", pairs, TRIMMED_HEX, 1)
         byte = cast_as(concat("0x", col("vf_pair")), "INTEGER")
         spelling = subscript(fn("STRING_SPLIT", " ".join(spellings), " "), op(byte, "+", 1))
         spelled = _each(fn("REGEXP_EXTRACT_ALL", pairs, ".."), "vf_pair", spelling)

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from sqlglot import exp
 
-from vaultflow.core.engines.dialect import HAS_OFFSET, Feature, marked
+from vaultflow.core.engines.dialect import HAS_OFFSET, TRIMMED_HEX, Feature, marked
 from vaultflow.core.engines.letters import DOTTED_I, FINAL_SIGMA, LONGER_CAPITALS
 from vaultflow.core.engines.maria.calls import CALLS, replaced
 from vaultflow.core.engines.maria.joins import Joins, fenced
@@ -246,8 +246,7 @@ class MariaDialect(TranslatingDialect):
     def spell_bytes(self, binary: Expr, spellings: Sequence[str], *, trim: bool) -> Expr:
         pairs = self.to_hex(binary)
         if trim:
-            inner = "^(?:[01].|20)*((?:..)*?)(?:[01].|20)*$"
-            pairs = fn("REGEXP_REPLACE", pairs, inner, r"\1")
+            pairs = fn("REGEXP_REPLACE", pairs, TRIMMED_HEX, r"\1")
         # Each byte gets a mark, which goes when it has been spelled.
         changes = {f"<{n:02x}": new for n, new in enumerate(spellings) if new != f"{n:02x}"}
         return replaced(fn("REGEXP_REPLACE", pairs, "..", r"<\0"), changes | {"<": ""})

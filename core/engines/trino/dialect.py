@@ -6,7 +6,7 @@ from functools import reduce
 
 from sqlglot import exp
 
-from vaultflow.core.engines.dialect import HAS_OFFSET, Dialect, Feature, marked
+from vaultflow.core.engines.dialect import HAS_OFFSET, TRIMMED_HEX, Dialect, Feature, marked
 from vaultflow.core.engines.letters import DOTTED_I, FINAL_SIGMA, LONGER_CAPITALS
 from vaultflow.core.engines.translating import TranslatingDialect, relation_of
 from vaultflow.core.engines.trino.calls import CALLS, array, function, let
@@ -143,7 +143,7 @@ class TrinoDialect(TranslatingDialect):
     def spell_bytes(self, binary: Expr, spellings: Sequence[str], *, trim: bool) -> Expr:
         pairs = self.to_hex(binary)
         if trim:
-            pairs = fn("regexp_extract", pairs, "^(?:[01].|20)*((?:..)*?)(?:[01].|20)*$", 1)
+            pairs = fn("regexp_extract", pairs, TRIMMED_HEX, 1)
         position = op(fn("from_base", _FOUND, 16), "+", 1)
         return _each_match(pairs, "(..)", fn("split_part", " ".join(spellings), " ", position))
 
