@@ -312,6 +312,14 @@ class Dialect(ABC):
         """The columns of a key or an index."""
         return ", ".join(self.quote(column.name) for column in columns)
 
+    def spreadable_bytes(self, tables: Sequence[Relation]) -> trees.Query | None:
+        """A query for the size of these tables, if queries over them gain by `spread`."""
+        return None
+
+    def spread(self, step: Prepare) -> tuple[list[str], Prepare, list[str]]:
+        """A Prepare with queries `beside` its own as a plain one, between other statements."""
+        raise NotImplementedError
+
     def prepare_sql(self, step: Prepare) -> list[str]:
         """The statements of a Prepare; the first one gives the row count."""
         return [f"CREATE TEMPORARY TABLE {self.quote(step.name)} AS\n{self.render(step.query)}"]

@@ -141,6 +141,13 @@ def _statements(steps: Iterable[Step], dialect: Dialect) -> tuple[Statement, ...
 
 def _own_statements(step: Step, dialect: Dialect, when: str | None) -> list[Statement]:
     match step:
+        case Prepare() if step.beside:
+            before, plain, after = dialect.spread(step)
+            return [
+                *(Statement(sql, when) for sql in before),
+                *_own_statements(plain, dialect, when),
+                *(Statement(sql, when) for sql in after),
+            ]
         case Prepare():
             first, *rest = dialect.prepare_sql(step)
             return [

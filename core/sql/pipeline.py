@@ -33,6 +33,9 @@ class Prepare(_Step):
     name: str
     query: Query
     counter: str | None = None
+    # More queries with the same columns, for `Dialect.spread` to run beside the first.
+    # None of them may then read a scratch table.
+    beside: tuple[Query, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -311,6 +311,12 @@ def extended(
     return select([star(alias), *added], source, *joins, where=where)
 
 
+def with_(named: Mapping[str, Query], query: Query) -> Query:
+    """A query that reads the named ones as it would scratch tables."""
+    ctes = [exp.CTE(this=q, alias=exp.TableAlias(this=name(n))) for n, q in named.items()]
+    return type(query)(**query.args | {"with_": exp.With(expressions=ctes)})
+
+
 def union_all(queries: Iterable[Query]) -> Query:
     return reduce(lambda a, b: exp.Union(this=a, expression=b, distinct=False), queries)
 

@@ -1,8 +1,11 @@
 """A raw vault whose tables the tests fill themselves, as another loader would."""
 
+from contextlib import contextmanager
+
 import pytest
 
 from support.business import Vault
+from vaultflow.core.compile.business import shares
 from vaultflow.core.run import load
 
 
@@ -14,6 +17,19 @@ def vault(warehouse):
 @pytest.fixture
 def duck_vault(duck):
     return Vault(duck)
+
+
+@pytest.fixture
+def in_shares(monkeypatch):
+    """Inside it, every table counts as large."""
+
+    @contextmanager
+    def large():
+        with monkeypatch.context() as patch:
+            patch.setattr(shares, "LARGE_BYTES", 0)
+            yield
+
+    return large
 
 
 @pytest.fixture

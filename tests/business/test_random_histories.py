@@ -1,5 +1,6 @@
 """Every way of building gives the rows of a plain Python reading of the same random history."""
 
+from contextlib import nullcontext
 from datetime import datetime, timedelta
 
 from hypothesis import given, settings
@@ -8,7 +9,7 @@ from hypothesis import strategies as st
 from support.business import END, START, Vault, pit, scd2
 from support.warehouse import bag, day
 
-KEYS = ["00a", "01b", "0Ec"]
+KEYS = ["00a", "41b", "fEc"]
 SATELLITES = ["sat_a", "sat_b"]
 _DAYS = st.integers(1, 6).map(day)
 _ROW = st.tuples(st.sampled_from(KEYS), _DAYS, _DAYS, st.sampled_from([None, "", "a", "B"]))
@@ -60,7 +61,7 @@ def timeline(rows):
 
 @FEWER
 @given(waves=WAVES)
-def test_every_build_is_the_plain_timeline(warehouse, waves):
+def test_every_build_is_the_plain_timeline(warehouse, in_shares, waves):
     def table(name, **mode):
         return scd2(
             name, SATELLITES, ["sat_a.a", "sat_b.b"], functionalTimestampField="since", **mode
@@ -72,20 +73,24 @@ def test_every_build_is_the_plain_timeline(warehouse, waves):
         vault.build(table("whole"), table("by_key", buildMode="INCREMENTAL"))
         for name in ("whole", "by_key"):
             assert warehouse.bag(f"SELECT * FROM {name}") == bag(timeline(rows)), name
+    with in_shares():
+        vault.build(table("shares"))
+    assert warehouse.bag("SELECT * FROM shares") == bag(timeline(rows))
     for name, mode in (("parts", "TABLE_OUTPUT"), ("files", "STAGING_FILE")):
         vault.build(table(name, hashKeyPartitionCount=4), target_load_mode=mode)
         assert warehouse.bag(f"SELECT * FROM {name}") == bag(timeline(rows)), name
 
 
 @FEWER
-@given(waves=WAVES, growth=st.integers(0, 6))
-def test_a_pit_is_the_plain_lookup_after_every_wave(warehouse, waves, growth):
+@given(waves=WAVES, growth=st.integers(0, 6), is_large=st.booleans())
+def test_a_pit_is_the_plain_lookup_after_every_wave(warehouse, in_shares, waves, growth, is_large):
     warehouse.reset()
     vault = Vault(warehouse)
     for number, rows in enumerate(states(vault, waves)):
         keys, last = KEYS[: number + 1], 4 + number * growth
         vault.fill("hub_c", [(key, day(n + 1), key) for n, key in enumerate(keys)])
-        vault.build(pit("pit", ["hub_c", *SATELLITES], "2024-01-02", day(last).date()))
+        with in_shares() if is_large else nullcontext():
+            vault.build(pit("pit", ["hub_c", *SATELLITES], "2024-01-02", day(last).date()))
         snapshots = [datetime(2024, 1, n, 23, 59, 59) for n in range(2, last + 1)]
         assert warehouse.bag("SELECT * FROM pit") == bag(
             (

@@ -1,7 +1,7 @@
 """Point-in-time tables: for each hub key and snapshot, the load date of each input's row then."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import date, datetime, time, timedelta
 from functools import cached_property
 from typing import Literal
@@ -15,9 +15,11 @@ from vaultflow.core.compile.business.changes import (
     marker_probe,
     rewrite,
 )
+from vaultflow.core.compile.business.events import KeyFilter
+from vaultflow.core.compile.business.shares import in_shares, is_large, size_probe
 from vaultflow.core.compile.own_tables import state_layout
 from vaultflow.core.compile.vault.layouts import timestamp_column
-from vaultflow.core.engines.functions.base import AT, FIRST, KEY, LAST, pointer
+from vaultflow.core.engines.functions.base import AT, FIRST, KEY, LAST, ListFunctions, pointer
 from vaultflow.core.model.business import Pit
 from vaultflow.core.model.legs import pit_legs, pointer_name
 from vaultflow.core.model.types import TEXT, TIMESTAMP
@@ -54,7 +56,7 @@ from vaultflow.core.sql.trees import (
 MAX_SNAPSHOTS = 20_000
 
 _RANGE, _SPINE, _KEYS = "vf_range", "vf_spine", "vf_keys"
-_KNOWN = "vf_known"
+_KNOWN, _LISTS = "vf_known", "vf_lists"
 _PERIODS = {"daily": "day", "weekly": "week", "monthly": "month"}
 
 
@@ -85,7 +87,7 @@ class PitCompiler(BusinessCompiler[Pit]):
         return (self.layout(), state_layout(self.context.home_schema))
 
     def probes(self) -> Mapping[str, Query]:
-        return marker_probe(self)
+        return marker_probe(self) | (size_probe(self) if self.target.is_empty else {})
 
     def pipeline(self) -> Pipeline:
         markers = Markers(self, self._inputs, [self._snapshots(), self._rows("all")])
@@ -104,7 +106,7 @@ class PitCompiler(BusinessCompiler[Pit]):
             ),
         ]
         if self.target.is_empty:
-            steps += [self.add(self._rows("all")), *markers.save_replaced(notes=notes)]
+            steps += [*self._first_build(), *markers.save_replaced(notes=notes)]
             return self.build(steps, tallies={READ: markers.rows_read})
         key, snapshot = (column.name for column in self.content[:2])
         touched = select([col(KEY)], table(_KEYS))
@@ -180,6 +182,35 @@ class PitCompiler(BusinessCompiler[Pit]):
             found.append(select({KEY: key}, watched.rows.source("i"), where=where))
         return select([col(KEY)], sub(union_all(found), "k"), distinct=True)
 
+    def _first_build(self) -> list[Step]:
+        functions, (hub, *legs) = self.functions, self._inputs
+        if not (is_large(self) and isinstance(functions, ListFunctions)):
+            return [self.add(self._rows("all"))]
+
+        def share(among: KeyFilter) -> Query:
+            members = self._keys(hub, among)
+            return functions.listed(members, [self._times(leg, among) for leg in legs])
+
+        moments = select([col(AT)], table(_SPINE))
+        found = functions.searched(table(_LISTS, "k"), [KEY], len(legs), moments)
+        latest = [col(pointer(number), "r") for number in range(len(legs))]
+        return [in_shares(self, _LISTS, share), self.add(self._stored_rows(found, latest))]
+
+    def _keys(self, hub: Watched, among: Callable[[Expr], Expr | None]) -> Query:
+        key, _ = self._read(hub)
+        values, where = {KEY: self.dialect.exact(key, self.key_type)}, not_null(key)
+        return select(values, hub.rows.source("i"), where=all_of(where, among(key)), distinct=True)
+
+    def _times(
+        self,
+        leg: Watched,
+        among: Callable[[Expr], Expr | None],
+        during: Callable[[Expr], Expr] = not_null,
+    ) -> Query:
+        key, dated = self._read(leg)
+        values = {KEY: self.dialect.exact(key, self.key_type), AT: dated}
+        return select(values, leg.rows.source("i"), where=all_of(among(key), during(dated)))
+
     def _rows(self, keys: Literal["all", "late", "other"]) -> Query:
         """Every snapshot of all keys or of the late ones, or the new snapshots of the others.
 
@@ -191,22 +222,22 @@ class PitCompiler(BusinessCompiler[Pit]):
         )
         before = scalar(select([fn("MAX", col(AT))], table(_SPINE), where=op(col(AT), "<", first)))
 
-        def read(watched: Watched, *, is_hub: bool) -> Query:
-            key, dated = self._read(watched)
-            values = {KEY: self.dialect.exact(key, self.key_type)}
-            late = exists(table(_KEYS, "k"), eq(col(KEY, "k"), key))
-            where = [late if keys == "late" else None]
-            if is_hub:
-                where += [not_null(key), not_null(last), not_(late) if keys == "other" else None]
-            else:
-                values[AT] = dated
-                since = any_of(is_null(before), op(dated, ">", before))
-                where += [op(dated, "<=", last), since if keys == "other" else None]
-            return select(values, watched.rows.source("i"), where=all_of(*where), distinct=is_hub)
+        def is_late(key: Expr) -> Expr:
+            return exists(table(_KEYS, "k"), eq(col(KEY, "k"), key))
+
+        def is_read(key: Expr) -> Expr | None:
+            return is_late(key) if keys == "late" else None
+
+        def is_member(key: Expr) -> Expr:
+            return all_of(not_null(last), not_(is_late(key)) if keys == "other" else is_read(key))
+
+        def matters(dated: Expr) -> Expr:
+            since = any_of(is_null(before), op(dated, ">", before))
+            return all_of(op(dated, "<=", last), since if keys == "other" else None)
 
         hub, *legs = self._inputs
         key_column, snapshot, *pointers = self.content
-        members, hub_key = read(hub, is_hub=True), col(KEY, "h")
+        members, hub_key = self._keys(hub, is_member), col(KEY, "h")
         latest = [col(pointer(n), "r") for n in range(len(legs))]
         if keys == "other":
             carried = {f"vf_before_{n}": col(c.name, "p") for n, c in enumerate(pointers)}
@@ -215,8 +246,12 @@ class PitCompiler(BusinessCompiler[Pit]):
             members = select({KEY: hub_key, **carried}, sub(members, "h"), stored)
             latest = [coalesce(new, col(n, "r")) for new, n in zip(latest, carried, strict=True)]
         moments = select([col(AT)], table(_SPINE), where=due)
-        found = self.functions.as_of(members, [read(leg, is_hub=False) for leg in legs], moments)
-        times = zip((snapshot, *pointers), (col(AT, "r"), *latest), strict=True)
+        histories = [self._times(leg, is_read, matters) for leg in legs]
+        return self._stored_rows(self.functions.as_of(members, histories, moments), latest)
+
+    def _stored_rows(self, found: Query, latest: Sequence[Expr]) -> Query:
+        key_column, *time_columns = self.content
+        times = zip(time_columns, (col(AT, "r"), *latest), strict=True)
         values = {key_column.name: (col(KEY, "r"), self.key_type)}
         values |= {column.name: (value, TIMESTAMP) for column, value in times}
         return select(self.fitted(values), sub(found, "r"))

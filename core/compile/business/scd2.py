@@ -26,6 +26,7 @@ from vaultflow.core.compile.business.events import (
     working_type,
 )
 from vaultflow.core.compile.business.identity import identity_layout
+from vaultflow.core.compile.business.shares import in_shares, is_large, size_probe
 from vaultflow.core.compile.business.versions import (
     FROM,
     LAST,
@@ -67,6 +68,7 @@ from vaultflow.core.sql.trees import (
     sub,
     table,
     union_all,
+    with_,
 )
 
 _KEYS = "vf_keys"
@@ -121,7 +123,7 @@ class Scd2Compiler(BusinessCompiler[Scd2]):
         return (self.layout(), state_layout(home), *rejects)
 
     def probes(self) -> Mapping[str, Query]:
-        return marker_probe(self) if self.table.partitions == 1 else {}
+        return marker_probe(self) | size_probe(self) if self.table.partitions == 1 else {}
 
     def pipeline(self) -> Pipeline:
         steps, tallies = self._unmapped()
@@ -236,11 +238,14 @@ class Scd2Compiler(BusinessCompiler[Scd2]):
 
     def _rebuild(self, markers: Markers) -> list[Step]:
         changed = select([lit(1)], where=any_of(exists(table(STALE)), markers.any_fresh))
-        return [
-            *self._legs(None, changed),
-            *self.replace(self._rows, changed),
-            *markers.save_replaced(changed),
-        ]
+        if is_large(self):
+            steps, rows = [in_shares(self, NEW, self._share, changed)], select([STAR], table(NEW))
+        else:
+            steps, rows = self._legs(None, changed), self._rows
+        return [*steps, *self.replace(rows, changed), *markers.save_replaced(changed)]
+
+    def _share(self, keys: KeyFilter) -> Query:
+        return with_({leg.name: leg.query for leg in self._legs(keys)}, self._rows)
 
     def _refresh(self, markers: Markers) -> list[Step]:
         """Compare the keys that have fresh rows, or if the markers do not hold, all keys."""

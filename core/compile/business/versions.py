@@ -27,6 +27,7 @@ from vaultflow.core.compile.business.events import (
 from vaultflow.core.compile.convert import plain_text
 from vaultflow.core.engines.dialect import Dialect
 from vaultflow.core.engines.functions import functions_of
+from vaultflow.core.engines.functions.base import pointer
 from vaultflow.core.model.legs import Field, Target, Timeline
 from vaultflow.core.model.types import TEXT, TIMESTAMP
 from vaultflow.core.sql.trees import (
@@ -40,6 +41,7 @@ from vaultflow.core.sql.trees import (
     col,
     cols,
     concat,
+    desc,
     differs,
     eq,
     extended,
@@ -59,6 +61,7 @@ from vaultflow.core.sql.trees import (
 )
 
 FIRST, LAST, FROM, TO = "vf_first", "vf_last", "vf_from", "vf_to"
+_LEG, _EARLIEST = "vf_leg", "vf_earliest"
 
 
 def leg_table(position: int) -> str:
@@ -71,7 +74,7 @@ def target_name(position: int) -> str:
 
 @dataclass(frozen=True)
 class Versions:
-    """Its query reads each leg's events in the scratch table `leg_table`."""
+    """Its query reads each leg's events under the name `leg_table`."""
 
     timeline: Timeline
     legs: Sequence[Events]
@@ -83,18 +86,12 @@ class Versions:
 
     def query(self) -> Query:
         """The grain, each `target_name`, SOURCE, LAST, FROM, TO, and with a map, IDENTITY."""
-        timeline, positions = self.timeline, range(len(self.legs))
-        grain = [col(name) for name in self._grain]
-        pointers = {
-            f"vf_pointer_{n}": over(fn("MAX", col(f"vf_last_{n}")), grain, [col(FIRST)])
-            for n in positions
-        }
-        interval = {} if timeline.table.ranked else self._interval()
-        spans = sub(extended(sub(self._spans(), "s"), "s", pointers | interval), "s")
+        timeline, spans = self.timeline, sub(self._spans(), "s")
         joins = [
-            self._join(table(leg_table(n), f"l{n}"), f"l{n}", f"vf_pointer_{n}") for n in positions
+            self._join(table(leg_table(n), f"l{n}"), f"l{n}", pointer(n))
+            for n in range(len(self.legs))
         ]
-        kept = cols([*self._grain, FIRST, LAST, *interval], "s")
+        kept = cols([*self._grain, FIRST, LAST], "s")
         if timeline.identity_map:
             joins.append(self._join(sub(self._identities(), "i"), "i", FIRST))
             kept |= cols(IDENTITY, "i")
@@ -102,47 +99,59 @@ class Versions:
             states = select(kept | self._survivors(), spans, *joins)
             return self._collapsed(states)
         values = {target_name(n): self._value(t.fields[0]) for n, t in enumerate(timeline.targets)}
-        return select({**kept, **values, SOURCE: self._sources()}, spans, *joins)
+        interval = self._interval(eq(col(FIRST, "s"), col(_EARLIEST, "s")), col(TO, "s"))
+        return select({**kept, **interval, **values, SOURCE: self._sources()}, spans, *joins)
+
+    def _stacked(self, names: Sequence[str]) -> Expr:
+        legs = (
+            select({**cols(names), _LEG: lit(leg.position)}, table(leg_table(leg.position)))
+            for leg in self.legs
+        )
+        return sub(union_all(legs), "e")
 
     def _spans(self) -> Query:
-        """Each run of events up to the next that opens one, with each leg's last time in it."""
-        source = self.legs[0].source_column
-        names = [*self._grain, AT, OPENS, *([SOURCE] if source else [])]
-        events = union_all(
-            select({**cols(names), "vf_leg": lit(n)}, table(leg_table(n)))
-            for n in range(len(self.legs))
-        )
-        grain = [col(name) for name in self._grain]
-        # Without a frame of rows, the sum covers all events of one time, which so stay together.
-        numbered = extended(
-            sub(events, "e"), "e", {"vf_span": over(fn("SUM", col(OPENS)), grain, [col(AT)])}
-        )
-        values = {**cols(self._grain), FIRST: fn("MIN", col(AT)), LAST: fn("MAX", col(AT))}
-        for n in range(len(self.legs)):
-            values[f"vf_last_{n}"] = fn("MAX", case((eq(col("vf_leg"), n), col(AT))))
-        if source:
-            values[SOURCE] = functions_of(self.dialect).distinct_list(col(SOURCE), ", ")
-        return select(values, sub(numbered, "e"), group_by=[*grain, col("vf_span")])
+        """Each run of events up to the next that opens one, with each leg's last time so far."""
+        functions, at, grain = functions_of(self.dialect), col(AT), cols(self._grain)
+        sources = cols([SOURCE] if self.legs[0].source_column else [])
 
-    def _interval(self) -> dict[str, Expr]:
-        settings, grain = self.timeline.model.settings, [col(name) for name in self._grain]
-        earlier, later = (over(fn(f, col(FIRST)), grain, [col(FIRST)]) for f in ("LAG", "LEAD"))
-        start = case((is_null(earlier), settings.open_start), otherwise=col(FIRST))
-        outside = any_of(
-            op(col(FIRST), "<=", settings.open_start), op(col(FIRST), ">=", settings.open_end)
-        )
+        def window(call: Expr) -> Expr:
+            # An event that opens comes before the others of its time, which so stay together.
+            return over(call, grain.values(), [at, desc(col(OPENS))])
+
+        def latest(condition: Expr) -> Expr:
+            return window(functions.latest(case((condition, at))))
+
+        earliest = window(fn("FIRST_VALUE", at))
+        places = {pointer(n): latest(eq(col(_LEG), n)) for n in range(len(self.legs))}
+        places |= {FIRST: coalesce(latest(eq(col(OPENS), 1)), earliest), _EARLIEST: earliest}
+        places |= {LAST: at, TO: window(fn("LEAD", at))}
+        following = {"vf_next_opens": window(fn("LEAD", col(OPENS)))}
+        events = self._stacked([*grain, AT, OPENS, *sources])
+        placed = sub(select(grain | places | following | sources, events), "e")
+        if sources:
+            span = grain | cols([FIRST])
+            values = {name: fn("MAX", col(name)) for name in places} | span
+            values[TO] = fn("MAX", coalesce(col(TO), self.timeline.model.settings.open_end))
+            values[SOURCE] = functions.distinct_list(col(SOURCE), ", ")
+            return select(values, placed, group_by=span.values())
+        ends = all_of(op(col(TO), ">", col(LAST)), eq(col("vf_next_opens"), 1))
+        return select(grain | cols(places), placed, where=any_of(is_null(col(TO)), ends))
+
+    def _interval(self, is_first: Expr, end: Expr) -> dict[str, Expr]:
+        settings, start = self.timeline.model.settings, col(FIRST, "s")
+        outside = any_of(op(start, "<=", settings.open_start), op(start, ">=", settings.open_end))
         message = concat(
             "the key ",
-            plain_text(self.dialect, col(KEY), self.legs[0].key_type),
+            plain_text(self.dialect, col(KEY, "s"), self.legs[0].key_type),
             " changes at ",
-            plain_text(self.dialect, col(FIRST), TIMESTAMP),
+            plain_text(self.dialect, start, TIMESTAMP),
             ", which is not between the open start and the open end\n",
             "Correct the row, or the sentinels.",
         )
         refused = self.dialect.fail(message, TIMESTAMP)
         return {
-            FROM: case((all_of(outside, not_null(earlier)), refused), otherwise=start),
-            TO: coalesce(later, settings.open_end),
+            FROM: case((is_first, settings.open_start), (outside, refused), otherwise=start),
+            TO: coalesce(end, settings.open_end),
         }
 
     def _join(self, events: Expr, alias: str, time: str) -> Join:
@@ -155,12 +164,9 @@ class Versions:
     def _identities(self) -> Query:
         """Of the events at one time, the first leg's."""
         placing = [*self._grain, AT]
-        events = union_all(
-            select({**cols([*placing, *IDENTITY]), "vf_leg": lit(n)}, table(leg_table(n)))
-            for n in range(len(self.legs))
-        )
-        place = row_number(cols(placing).values(), [col("vf_leg")])
-        numbered = sub(extended(sub(events, "e"), "e", {"vf_place": place}), "e")
+        place = row_number(cols(placing).values(), [col(_LEG)])
+        events = self._stacked([*placing, *IDENTITY])
+        numbered = sub(extended(events, "e", {"vf_place": place}), "e")
         return select(cols([*placing, *IDENTITY]), numbered, where=eq(col("vf_place"), 1))
 
     def _value(self, field: Field) -> Expr:
@@ -172,7 +178,7 @@ class Versions:
             return col(SOURCE, "s") if self.legs[0].source_column else name
         by_indicator: dict[str, list[Expr]] = {}
         for n, leg in enumerate(self.timeline.legs):
-            by_indicator.setdefault(leg.indicator, []).append(not_null(col(f"vf_last_{n}", "s")))
+            by_indicator.setdefault(leg.indicator, []).append(_has_event(n))
         named = (case((any_of(*by_indicator[name]), name)) for name in sorted(by_indicator))
         return fn("CONCAT_WS", ", ", *named)
 
@@ -190,10 +196,7 @@ class Versions:
             ]
         # A claim that loses stands behind the one that beats it, so the first that holds has won.
         best = [(claim, name) for _, claim, name in sorted(winners, key=lambda winner: winner[0])]
-        of_event = [
-            (not_null(col(f"vf_last_{n}", "s")), leg.indicator)
-            for n, leg in enumerate(timeline.legs)
-        ]
+        of_event = [(_has_event(n), leg.indicator) for n, leg in enumerate(timeline.legs)]
         return values | {SOURCE: case(*best, *of_event)}
 
     def _claims(self, target: Target) -> Iterator[tuple[Field, Expr]]:
@@ -224,4 +227,11 @@ class Versions:
         first, *before = (over(fn("LAG", col(name)), grain, [col(FIRST)]) for name in names)
         changed = any_of(is_null(first), *map(differs, map(col, names[1:]), before))
         marked = extended(sub(states, "s"), "s", {OPENS: changed})
-        return extended(sub(marked, "s"), "s", self._interval(), where=col(OPENS))
+        earlier, later = (over(fn(f, col(FIRST)), grain, [col(FIRST)]) for f in ("LAG", "LEAD"))
+        interval = self._interval(is_null(earlier), later)
+        return extended(sub(marked, "s"), "s", interval, where=col(OPENS))
+
+
+def _has_event(leg: int) -> Expr:
+    """Whether a leg has an event within the span."""
+    return op(col(pointer(leg), "s"), ">=", col(FIRST, "s"))

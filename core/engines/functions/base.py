@@ -42,7 +42,11 @@ class Functions(ABC):
 
     @abstractmethod
     def row_hash(self, values: Iterable[tuple[Expr, SqlType]]) -> Expr:
-        """64 bits, mixed well enough that their sum notices values swapped between rows."""
+        """53 bits or more, so well mixed that their sum notices values swapped between rows."""
+
+    def latest(self, time: Expr) -> Expr:
+        """For a window in the order of these times: the last one so far that is not NULL."""
+        return fn("MAX", time)
 
     def series(self, bounds: Query, period: str, limit: int) -> Query:
         """AT, for each day, week or month from FIRST to LAST of one row; at least up to `limit`."""
@@ -92,14 +96,24 @@ class ListFunctions(Functions):
         """The greatest of the times that is not after the moment, else NULL."""
 
     def as_of(self, keys: Query, histories: Sequence[Query], moments: Query) -> Query:
-        moment, joins, lists, latest = col(AT, "m"), [], {}, {}
+        listed = self.dialect.fence(self.listed(keys, histories))
+        return self.searched(sub(listed, "k"), keys.named_selects, len(histories), moments)
+
+    def listed(self, keys: Query, histories: Sequence[Query]) -> Query:
+        """The first half of `as_of`: each row of `keys` with a list of times per history."""
+        joins, lists = [], {}
         for number, history in enumerate(histories):
-            alias, name = f"h{number}", f"vf_times_{number}"
-            times = {KEY: col(KEY), AT: self.time_list(col(AT))}
-            listed = sub(select(times, sub(history, "h"), group_by=[col(KEY)]), alias)
-            joins.append(join(listed, eq(col(KEY, alias), col(KEY, "k")), side="LEFT"))
-            lists[name] = col(AT, alias)
-            latest[pointer(number)] = self.latest_until(col(name, "k"), moment)
-        known = sub(self.dialect.fence(extended(sub(keys, "k"), "k", lists, *joins)), "k")
-        kept = cols(keys.named_selects, "k")
-        return select({**kept, AT: moment, **latest}, known, join(sub(moments, "m")))
+            alias, times = f"h{number}", {KEY: col(KEY), AT: self.time_list(col(AT))}
+            grouped = sub(select(times, sub(history, "h"), group_by=[col(KEY)]), alias)
+            joins.append(join(grouped, eq(col(KEY, alias), col(KEY, "k")), side="LEFT"))
+            lists[f"vf_times_{number}"] = col(AT, alias)
+        return extended(sub(keys, "k"), "k", lists, *joins)
+
+    def searched(self, listed: Expr, kept: Iterable[str], histories: int, moments: Query) -> Query:
+        """The second half, from rows of `listed` that are called `k`."""
+        moment = col(AT, "m")
+        latest = {
+            pointer(number): self.latest_until(col(f"vf_times_{number}", "k"), moment)
+            for number in range(histories)
+        }
+        return select({**cols(kept, "k"), AT: moment, **latest}, listed, join(sub(moments, "m")))

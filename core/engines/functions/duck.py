@@ -19,6 +19,9 @@ from vaultflow.core.sql.trees import (
     verbatim,
 )
 
+# Up to this length, reading a whole list is faster than searching it.
+_SHORT_LIST = 32
+
 # DuckDB divides decimals as doubles, so this is long division on their digits. Each list of one
 # stands for a variable: the texts, their digits and magnitudes, and a quotient of 17 or 18 digits.
 _DIVISION = " ".join(
@@ -43,6 +46,9 @@ class DuckFunctions(ListFunctions):
         wide = (self.dialect.cast(v, TEXT) if t.family is Family.DECIMAL else v for v, t in values)
         return fn("HASH", fn("HASH", *wide))
 
+    def latest(self, time: Expr) -> Expr:
+        return exp.IgnoreNulls(this=exp.LastValue(this=time))
+
     def _each(self, series: Expr) -> Expr:
         return fn("UNNEST", series)
 
@@ -60,7 +66,10 @@ class DuckFunctions(ListFunctions):
         )
         step = case((op(subscript(times, further), "<=", moment), further), otherwise=found)
         search = _lambda(["vf_found", "vf_bit"], step)
-        return subscript(times, fn("LIST_REDUCE", bits, search, cast_as(0, "BIGINT")))
+        searched = subscript(times, fn("LIST_REDUCE", bits, search, cast_as(0, "BIGINT")))
+        early = fn("LIST_FILTER", times, _lambda(["vf_time"], op(col("vf_time"), "<=", moment)))
+        is_short = op(fn("LEN", times), "<=", _SHORT_LIST)
+        return case((is_short, fn("LIST_EXTRACT", early, -1)), otherwise=searched)
 
     def distinct_list(self, text: Expr, separator: str) -> Expr:
         texts = fn("LIST_SORT", fn("LIST_DISTINCT", fn("LIST", text)))

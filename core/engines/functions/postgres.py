@@ -6,7 +6,7 @@ from sqlglot import exp
 
 from vaultflow.core.engines.dialect import subscript
 from vaultflow.core.engines.functions.base import DECIMALS, DIGITS, QUOTIENT_DIGITS, ListFunctions
-from vaultflow.core.model.types import INTEGER, NUMBERS, TEXT, Family, SqlType
+from vaultflow.core.model.types import FLOAT, INTEGER, NUMBERS, TEXT, Family, SqlType
 from vaultflow.core.sql.tables import Relation
 from vaultflow.core.sql.trees import (
     Expr,
@@ -27,11 +27,14 @@ class PostgresFunctions(ListFunctions):
     def row_hash(self, values: Iterable[tuple[Expr, SqlType]]) -> Expr:
         # A numeric hashes without its sign, and a bigint as its halves combined.
         cast = self.dialect.cast
-        parts = (cast(v, TEXT) if t.family in {*NUMBERS, Family.OTHER} else v for v, t in values)
-        # A record's hash is linear in those of its columns, so it is hashed again.
-        return fn(
-            "HASHTEXTEXTENDED", cast(fn("HASH_RECORD_EXTENDED", fn("ROW", *parts), 0), TEXT), 0
+        parts = (
+            cast(v, TEXT) if t.family in {*NUMBERS, Family.OTHER} and not INTEGER.holds(t) else v
+            for v, t in values
         )
+        # A record's hash is linear in those of its columns, so it is hashed again. A double
+        # keeps 53 of its bits, where a bigint would keep 32.
+        linear = fn("HASH_RECORD_EXTENDED", fn("ROW", *parts), 0)
+        return fn("HASHFLOAT8EXTENDED", cast(linear, FLOAT), 0)
 
     def time_list(self, time: Expr) -> Expr:
         return fn("ARRAY_AGG", exp.Order(this=time, expressions=[asc(time)]))

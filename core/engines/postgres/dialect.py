@@ -1,6 +1,7 @@
 """PostgreSQL's SQL."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from sqlglot import exp
 
@@ -9,6 +10,7 @@ from vaultflow.core.model.types import Family, SqlType
 from vaultflow.core.model.vault import Algorithm
 from vaultflow.core.sql import trees
 from vaultflow.core.sql.pipeline import Prepare
+from vaultflow.core.sql.tables import Relation
 from vaultflow.core.sql.trees import (
     Expr,
     Operand,
@@ -114,6 +116,32 @@ class PostgresDialect(Dialect):
         row = sub(select({name: value for name, (value, _) in values.items()}), "vf_json")
         return scalar(select([cast_as(fn("TO_JSON", col("vf_json")), "TEXT")], row))
 
+    def spreadable_bytes(self, tables: Sequence[Relation]) -> Query:
+        # A view, a foreign table or a policy may do what no parallel worker is allowed to.
+        plain = trees.all_of(eq(col("relkind"), "r"), trees.not_(col("relrowsecurity")))
+        named = trees.is_in(col("oid"), (fn("TO_REGCLASS", self.relation_sql(t)) for t in tables))
+        size = fn("SUM", fn("PG_RELATION_SIZE", col("oid")))
+        listed = trees.table(Relation("pg_class", "pg_catalog"))
+        return select([size], listed, where=named, having=fn("BOOL_AND", plain))
+
+    def spread(self, step: Prepare) -> tuple[list[str], Prepare, list[str]]:
+        # The planner keeps windows out of parallel workers, but not a function that has them.
+        # The workers read the transaction's snapshot, and the functions go with their row type.
+        shape = replace(step, name=f"{step.name}_shape", query=_none_of(step.query), beside=())
+        before, calls = self.prepare_sql(shape)[:1], []
+        for number, query in enumerate((step.query, *step.beside), 1):
+            function = f"pg_temp.{self.quote(f'{step.name}_{number}')}()"
+            before.append(
+                f"CREATE FUNCTION {function} RETURNS SETOF pg_temp.{self.quote(shape.name)}\n"
+                "STABLE PARALLEL SAFE COST 1e9 SET enable_mergejoin = off\n"
+                f"BEGIN ATOMIC\n{self.render(query)};\nEND"
+            )
+            calls.append(select([trees.STAR], verbatim(function)))
+        # A leader that computes a share keeps the workers waiting to hand their rows over.
+        leading = "SET LOCAL parallel_leader_participation TO "
+        plain = replace(step, query=trees.union_all(calls), beside=())
+        return [*before, f"{leading}off"], plain, [f"{leading}DEFAULT"]
+
     def prepare_sql(self, step: Prepare) -> list[str]:
         name = self.quote(step.name)
         create = f"CREATE TEMPORARY TABLE {name} ON COMMIT DROP AS\n{self.render(step.query)}"
@@ -121,6 +149,10 @@ class PostgresDialect(Dialect):
 
     def lookups_sql(self, allowed: bool) -> list[str]:
         return [f"SET LOCAL enable_nestloop = {'on' if allowed else 'off'}"]
+
+
+def _none_of(query: Query) -> Query:
+    return select([trees.STAR], sub(query, "q"), limit=0)
 
 
 def _collated(text: Expr, collation: str) -> Expr:
