@@ -194,9 +194,8 @@ class DimensionCompiler(DimensionalCompiler[Dimension]):
             reason: select(members.content("s"), table(SOURCE, "s"), where=fault)
             for reason, fault in self._unusable.items()
         }
-        steps += keep_rejects(
-            self.context, self.table.name, rejects | members.rejects(), members.content_columns
-        )
+        steps += keep_rejects(self.context, self.table.name, rejects, members.content_columns)
+        steps += members.keep_rejects()
         advice = "a more exact one" if self.effective_field else "an effectiveDateSourceField"
         if not self.table.is_versioned:
             advice = f"a source column {self._load_date_name}"

@@ -6,8 +6,14 @@ from functools import cached_property
 
 from vaultflow.core.compile.context import Context
 from vaultflow.core.compile.convert import row_json
-from vaultflow.core.compile.dimensional.rows import SOURCE, equal_keys, same_keys, same_values
-from vaultflow.core.compile.own_tables import rejects_layout
+from vaultflow.core.compile.dimensional.rows import (
+    SOURCE,
+    equal_keys,
+    holds,
+    same_keys,
+    same_values,
+)
+from vaultflow.core.compile.own_tables import keep_rejects, rejects_layout
 from vaultflow.core.model.dimensional import DimensionalSettings, Policy
 from vaultflow.core.model.types import TIMESTAMP
 from vaultflow.core.sql.pipeline import Prepare, Step
@@ -105,23 +111,28 @@ class Members:
         equal = same_values(self.compared, "s", "t")
         unchanged = exists(stored, self.same_member("s", "t"), is_open, equal, also_compared)
         keys = cols([key.name for key in self.keys], "s")
-        changed = select(
-            keys, table(SOURCE, "s"), where=all_of(self.usable, not_(unchanged)), distinct=True
-        )
-
-        def is_changed(alias: str) -> Expr:
-            return exists(table(_CHANGED, "c"), self.same_member("c", alias))
-
-        first = self.target.is_empty
+        first, source = self.target.is_empty, table(SOURCE, "s")
+        changed = select(keys, source, where=all_of(self.usable, not_(unchanged)), distinct=True)
+        if first:
+            several = op(count(), ">", 1)
+            changed = select(keys, source, group_by=keys.values(), having=several)
         aged = {"vf_age": row_number(self.key_columns("t"), age or ())}
-        history = extended(stored, "t", aged, where=lit(False) if first else is_changed("t"))
-        rows = self._rows(all_of(self.usable, None if first else is_changed("s")))
+        history = extended(stored, "t", aged, where=lit(False) if first else self._is_changed("t"))
         return [
-            *([] if first else [Prepare(_CHANGED, changed)]),
+            Prepare(_CHANGED, changed),
             Prepare(STORED, history),
-            Prepare(_ROWS, rows),
+            Prepare(_ROWS, self._rows(all_of(self.usable, self._is_changed("s")))),
             Prepare(_TIES, self._ties()),
         ]
+
+    def _is_changed(self, alias: str) -> Expr:
+        return exists(table(_CHANGED, "c"), self.same_member("c", alias))
+
+    def lone_rows(self) -> list[Query]:
+        """On the first load, the rows that are their member's only one, and so need no order."""
+        alone = all_of(self.usable, not_(self._is_changed("s")))
+        rows = select(cols([*self.carried, AT], "s"), table(SOURCE, "s"), where=alone)
+        return [rows] if self.target.is_empty else []
 
     def _rows(self, where: Expr) -> Query:
         keys, at = self.key_columns("s"), col(AT, "s")
@@ -203,6 +214,10 @@ class Members:
 
     def winners(self) -> Query:
         """At most one row per member and `AT`, with the carried columns."""
+        return union_all([self.ordered_winners(), *self.lone_rows()])
+
+    def ordered_winners(self) -> Query:
+        """The `winners` that are not among the `lone_rows`."""
         columns = cols([*self.carried, AT], "r")
         alone = all_of(self._applies("r"), col("vf_alone", "r"))
         return union_all(
@@ -212,20 +227,23 @@ class Members:
             ]
         )
 
-    def rejects(self) -> dict[str, Query]:
+    def keep_rejects(self) -> list[Step]:
         """The rows that lost or came late, and of which the table has no trace after the load."""
 
-        def unrecorded(scratch: str, condition: Expr, names: list[str]) -> Query:
-            stored = table(self.target.relation, "t")
+        def keep(reason: str, scratch: str, condition: Expr, names: list[str]) -> list[Step]:
+            stored, source = table(self.target.relation, "t"), table(scratch, "r")
             absent = not_exists(stored, self.same_member("r", "t"), same_values(names, "r", "t"))
-            return select(self.content("r"), table(scratch, "r"), where=all_of(condition, absent))
+            rows = {reason: select(self.content("r"), source, where=all_of(condition, absent))}
+            when, columns = holds(exists(source, condition)), self.content_columns
+            return keep_rejects(self.context, self.name, rows, columns, f"{scratch}_lost", when)
 
-        rejects = {CONFLICT: unrecorded(_TIES, not_(col("vf_wins", "r")), list(self.compared))}
+        steps = keep(CONFLICT, _TIES, not_(col("vf_wins", "r")), list(self.compared))
         if self.is_versioned and self.is_timed:
             versioned = [name for name, policy in self.compared.items() if policy is Policy.VERSION]
-            late = all_of(col("vf_counts", "r"), col("vf_late", "r"))
-            rejects[LATE] = unrecorded(_ROWS, late, versioned)
-        return rejects
+            steps += keep(
+                LATE, _ROWS, all_of(col("vf_counts", "r"), col("vf_late", "r")), versioned
+            )
+        return steps
 
     def tallies(self) -> dict[str, Query]:
         tied = all_of(eq(col("vf_place"), 1), op(col("vf_rivals"), ">", 1))

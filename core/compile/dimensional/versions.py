@@ -20,11 +20,13 @@ from vaultflow.core.sql.pipeline import (
     Step,
 )
 from vaultflow.core.sql.trees import (
+    STAR,
     Expr,
     Operand,
     Query,
     all_of,
     any_of,
+    any_row,
     case,
     coalesce,
     col,
@@ -119,7 +121,7 @@ class Versions:
         return [
             *([] if members.is_timed else [self._refuse_earlier_run()]),
             Prepare(_VERSIONS, self._versions()),
-            *([] if members.target.is_empty else [self._update_latest(), *self._punch_through()]),
+            *([] if members.target.is_empty else [*self._update_latest(), *self._punch_through()]),
             Change(members.target, "add", self._new_versions(), INSERTED),
         ]
 
@@ -137,9 +139,14 @@ class Versions:
         problem = f"members change at {now}, before their open version starts"
         return Guard(backwards, problem, "Load with a later load date.")
 
+    def _incoming_values(self) -> dict[str, Operand]:
+        members, constant = self.members, self.members.context.dialect.constant
+        unknown = {n: constant(None, members.target[n].type) for n in self.previous.values()}
+        return {**cols(members.carried, "w"), **unknown}
+
     def _sequence(self) -> Query:
         members, (version, start, end, _) = self.members, self._names
-        constant, target = members.context.dialect.constant, members.target
+        constant = members.context.dialect.constant
         stored: dict[str, Operand] = {
             **cols([*members.carried, *self.previous.values()], "o"),
             "vf_incoming": 0,
@@ -148,15 +155,14 @@ class Versions:
             "vf_version": coalesce(col(version, "o"), 1),
         }
         incoming: dict[str, Operand] = {
-            **cols(members.carried, "w"),
-            **{name: constant(None, target[name].type) for name in self.previous.values()},
+            **self._incoming_values(),
             "vf_incoming": 1,
             "vf_moment": members.moment("w"),
             "vf_until": constant(None, TIMESTAMP),
             "vf_version": constant(0, INTEGER),
         }
         latest = select(stored, table(STORED, "o"), where=eq(col("vf_age", "o"), 1))
-        return union_all([latest, select(incoming, sub(members.winners(), "w"))])
+        return union_all([latest, select(incoming, sub(members.ordered_winners(), "w"))])
 
     def _versions(self) -> Query:
         members = self.members
@@ -207,27 +213,38 @@ class Versions:
         )
         return extended(sub(valued, "q"), "q", {}, where=eq(col("vf_ends", "q"), 1))
 
-    def _update_latest(self) -> Step:
-        """Correct the stored version in place, close it, or both."""
+    def _update_latest(self) -> list[Step]:
+        """Correct the stored version in place, close it, or both.
+
+        Most are only closed, and a column store then need not write their other columns.
+        """
         members, (version, start, end, flag) = self.members, self._names
         names = [*members.compared, *self.previous.values()]
         corrected, closed = not_(same_values(names, "v", "o")), not_null(col("vf_next", "v"))
-        changes: dict[str, Operand] = {
-            **cols(names, "v"),
+        closing: dict[str, Operand] = {
             end: fn("LEAST", col(end, "o"), col("vf_next", "v")),
             flag: case((closed, self._flag(False)), otherwise=col(flag, "o")),
-            **{n: case((corrected, v), otherwise=col(n, "o")) for n, v in self.stamps.items()},
         }
-        rows = select(
-            {**cols([*(key.name for key in members.keys), version, start], "o"), **changes},
-            table(_VERSIONS, "v"),
-            join(*self._latest("v")),
-            where=all_of(eq(col("vf_piece", "v"), 0), any_of(corrected, closed)),
-        )
+        identity = cols([*(key.name for key in members.keys), version, start], "o")
         match = all_of(
             members.same_member(ROWS, TARGET), same_values([version, start], ROWS, TARGET)
         )
-        return Change(members.target, "update", rows, UPDATED, match, tuple(changes))
+
+        def update(scratch: str, changes: Mapping[str, Operand], where: Expr) -> list[Step]:
+            rows = select(
+                {**identity, **changes},
+                table(_VERSIONS, "v"),
+                join(*self._latest("v")),
+                where=all_of(eq(col("vf_piece", "v"), 0), where),
+            )
+            due, when = select([STAR], table(scratch)), any_row(scratch)
+            change = Change(members.target, "update", due, UPDATED, match, (*changes,), when=when)
+            return [Prepare(scratch, rows), change]
+
+        return [
+            *update("vf_corrected", {**cols(names, "v"), **closing, **self.stamps}, corrected),
+            *update("vf_closed", closing, all_of(closed, not_(corrected))),
+        ]
 
     def _punch_through(self) -> list[Step]:
         members, names = self.members, self._with_policy(Policy.PUNCH_THROUGH)
@@ -261,4 +278,13 @@ class Versions:
         if self.generated_key:
             order = [*members.key_order("v"), piece]
             row[self.generated_key] = next_keys(dialect, members.target, self.generated_key, order)
-        return select(row, table(_VERSIONS, "v"), where=op(piece, ">", 0))
+        only: dict[str, Operand] = {
+            **self._incoming_values(),
+            "vf_piece": 1,
+            "vf_base": 0,
+            "vf_from": members.moment("w"),
+            "vf_next": dialect.constant(None, TIMESTAMP),
+        }
+        cut = select(cols(only), table(_VERSIONS, "v"), where=op(piece, ">", 0))
+        lone = (select(only, sub(rows, "w")) for rows in members.lone_rows())
+        return select(row, sub(union_all([cut, *lone]), "v"))
