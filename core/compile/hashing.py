@@ -52,6 +52,9 @@ class Hasher:
     def key_type(self) -> SqlType:
         return self.dialect.native(self.hashing.key_type)
 
+    def fingerprint(self, hash_key: Expr) -> Expr:
+        return self.dialect.fingerprint(hash_key, self.key_type)
+
     def hash_part(self, hash_key: Expr) -> Part:
         """A hash key as a part of another, as a hub's is of its link's."""
         kind = Kind.BINARY if self.hashing.encoding == "binary" else Kind.STRING

@@ -229,6 +229,14 @@ class Dialect(ABC):
         """NULL-safe equality that the engine can join on."""
         return trees.same(left, right)
 
+    def fingerprint(self, key: Expr, sql_type: SqlType) -> Expr:
+        """A value that is quicker to group by. Equal keys share it, and others rarely."""
+        return key
+
+    def row_estimate(self, relation: Relation) -> trees.Query:
+        """A query for about how many rows a table has."""
+        return trees.row_count(trees.table(relation))
+
     def fence(self, query: trees.Query) -> trees.Query:
         """Keep the engine from merging a subquery, and so computing its columns repeatedly."""
         return query

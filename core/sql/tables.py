@@ -90,6 +90,10 @@ class Table:
         folded = {column.name.lower(): column for column in reversed(self.columns)}
         return folded | {column.name: column for column in reversed(self.columns)}
 
+    def can_seek(self, name: str) -> bool:
+        """Whether it has rows, and an index that finds them by this column."""
+        return not self.is_empty and any(index[0] == name for index in self.indexes)
+
     def find(self, name: str) -> Column | None:
         return self._by_name.get(name) or self._by_name.get(name.lower())
 

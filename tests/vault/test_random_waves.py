@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 
 from support.hop import hub, link, satellite
 from support.warehouse import bag, day
+from vaultflow.core.compile.vault import known_keys
 
 row = st.tuples(
     st.sampled_from(["a", "A", " a", "b", "c", "ß", "SS"]),
@@ -63,9 +64,12 @@ def expected_tables(batches):
     }
 
 
-def test_waves_in_turn_and_as_dated_batches_follow_the_rules(warehouse):
-    @given(waves, st.sampled_from([None, 0, 1, 2]))
-    def follows(deliveries, cut):
+def test_waves_in_turn_and_as_dated_batches_follow_the_rules(warehouse, monkeypatch):
+    monkeypatch.setattr(known_keys, "SMALL_SHARE", 3)
+
+    @given(waves, st.sampled_from([None, 0, 1, 2]), st.sampled_from([0, known_keys.LARGE_ROWS]))
+    def follows(deliveries, cut, large_rows):
+        monkeypatch.setattr(known_keys, "LARGE_ROWS", large_rows)
         warehouse.reset()
         warehouse.feed("f", ["id", "n:Integer", "kind", "v", "w:Integer", "at:Timestamp"])
         multi = {"drivingKey": "kind", "drivingKeySourceField": "kind"}

@@ -16,7 +16,7 @@ from vaultflow.core.sql.pipeline import (
     Prepare,
     Step,
 )
-from vaultflow.core.sql.tables import Column, Table
+from vaultflow.core.sql.tables import Column, Relation, Table
 from vaultflow.core.sql.trees import (
     STAR,
     Expr,
@@ -49,7 +49,7 @@ from vaultflow.core.sql.trees import (
 # The names that a row's parent hash key, driving key and date have in every scratch table.
 HASH, DRIVING, AT = "vf_hash", "vf_driving", "vf_at"
 
-_CHANGES = "vf_changes"
+_CHANGES, _FETCHED = "vf_changes", "vf_fetched"
 
 LATE_REMEDY = (
     "History only grows at its end. Load these rows under a later load date, or if they are "
@@ -112,12 +112,12 @@ class Grains:
         grain = {column.name: col(name, alias) for name, column in self.grain_columns.items()}
         return {**grain, **self.compiler.stamps(col(AT, alias))}
 
-    def newest_dates(self, where: Expr | None = None) -> Query:
+    def newest_dates(self, where: Expr | None = None, source: Relation | str = "") -> Query:
         slot = self.stored_slot()
         grain = {name: slot[name] for name in self.grain_columns}
         return select(
             {**grain, AT: fn("MAX", slot[AT])},
-            table(self.stored.relation),
+            table(source or self.stored.relation),
             where=where,
             group_by=grain.values(),
         )
@@ -133,27 +133,36 @@ class History(Grains):
         name = self.compiler.model.settings.load_end_date_column
         return self.stored[name] if name else None
 
-    def _among(self, scratch: str | None, alias: str | None = None) -> Expr | None:
-        if scratch is None:
-            return None
-        return is_in(self.stored_slot(alias)[HASH], select([col(HASH)], table(scratch)))
+    def _is_first_load(self, rows: FeedRows) -> bool:
+        """Whether every winning row is a change."""
+        return self.stored.is_empty and not rows.feed.timestamp
 
-    def current(self, among: str | None) -> Query:
-        """The newest row of each grain, for all parents or for those in a scratch table."""
+    def fetch(self, rows: FeedRows, parents: str, when: Query | None) -> list[Step]:
+        """Copy the stored rows of the parents in a scratch table, for `add_changes`."""
+        if self._is_first_load(rows):
+            return []
+        columns = [*self.grain_columns.values(), self.load_date, self._end_date]
+        names = [*(column.name for column in columns if column), *self._values(rows)]
+        hash_key = self.grain_columns[HASH].name
+        wanted = is_in(col(hash_key, "s"), select([col(HASH)], table(parents)))
+        query = select(cols(names, "s"), table(self.stored.relation, "s"), where=wanted)
+        return [Prepare(_FETCHED, query, when=when, lookups=self.stored.can_seek(hash_key))]
+
+    def current(self, *, fetched: bool) -> Query:
+        """The newest row of each grain, for all parents or for those of `fetch`."""
         slot, end_date = self.stored_slot("s"), self._end_date
+        source = _FETCHED if fetched else self.stored.relation
         columns = {name: slot[name] for name in self.grain_columns}
         columns |= cols((self.stored[a.name].name for a in self.tracked), "s")
         # The rows of the first load, often most, replace none and need no place in the search.
-        first = scalar(select([fn("MIN", col(self.load_date.name))], table(self.stored.relation)))
-        later = self._among(among) if among else op(col(self.load_date.name), ">", first)
-        newest = sub(self.newest_dates(later), "n")
+        first = scalar(select([fn("MIN", col(self.load_date.name))], table(source)))
+        newest = sub(self.newest_dates(op(col(self.load_date.name), ">", first), source), "n")
         is_newest = not_exists(newest, self.same_grain("s", "n"), op(slot[AT], "<", col(AT, "n")))
         is_open = is_null(col(end_date.name, "s")) if end_date else None
-        where = all_of(self._among(among, "s"), not_null(slot[AT]), is_newest, is_open)
-        return select(columns, table(self.stored.relation, "s"), where=where)
+        where = all_of(not_null(slot[AT]), is_newest, is_open)
+        return select(columns, table(source, "s"), where=where)
 
-    def add_changes(self, rows: FeedRows, winners: Expr, batch: str, when: Query) -> list[Step]:
-        """Write the rows of `winners`, which has one per grain and date, that are changes."""
+    def _values(self, rows: FeedRows) -> dict[str, Expr]:
         satellite, target = self.compiler.table, self.stored
         values = {
             target[a.name].name: rows.value(a.source, target[a.name].type)
@@ -162,7 +171,12 @@ class History(Grains):
         if satellite.stores_record_source:
             column = target[self.compiler.model.record_source_column(satellite)]
             values[column.name] = rows.record_source(column)
-        if target.is_empty and not rows.feed.timestamp:
+        return values
+
+    def add_changes(self, rows: FeedRows, winners: Expr, when: Query) -> list[Step]:
+        """Write the rows of `winners`, which has one per grain and date, that are changes."""
+        target, values = self.stored, self._values(rows)
+        if self._is_first_load(rows):
             first = select({**self.new_row(FEED), **values}, winners)
             return [Change(target, "add", first, INSERTED, when=when)]
         incoming = select({**cols([*self.grain_names, AT], FEED), **values}, winners)
@@ -171,7 +185,7 @@ class History(Grains):
         row = {**self.new_row("c"), **cols(values, "c")}
         changed = any_row(_CHANGES)
         steps: list[Step] = [
-            Prepare(_CHANGES, self._changes(incoming, list(values), batch), when=when),
+            Prepare(_CHANGES, self._changes(incoming, list(values)), when=when),
             self._refuse_late(rows, changed),
         ]
         if end_date := self._end_date:
@@ -179,14 +193,13 @@ class History(Grains):
             steps.append(self._close(new, end_date, changed))
         return [*steps, Change(target, "add", select(row, sub(new, "c")), INSERTED, when=changed)]
 
-    def _changes(self, incoming: Query, names: list[str], batch: str) -> Query:
+    def _changes(self, incoming: Query, names: list[str]) -> Query:
         """Put stored and incoming rows in one line, and compare each with the one before it."""
         tracked, end_date = [self.stored[a.name] for a in self.tracked], self._end_date
         ended = not_null(col(end_date.name)) if end_date else False
         stored = select(
             {**self.stored_slot(), **cols(names), "vf_incoming": False, "vf_ended": ended},
-            table(self.stored.relation),
-            where=self._among(batch),
+            table(_FETCHED),
         )
         marked = extended(sub(incoming, "i"), "i", {"vf_incoming": True, "vf_ended": False})
         exact = self.compiler.dialect.exact
@@ -211,7 +224,7 @@ class History(Grains):
     def _refuse_late(self, rows: FeedRows, when: Query) -> Guard:
         names = [self.stored[attribute.name].name for attribute in self.tracked]
         is_current = not_exists(
-            table(self.stored.relation, "s"),
+            table(_FETCHED, "s"),
             self.same_grain("s", "c"),
             eq(col(self.load_date.name, "s"), col("vf_newest", "c")),
             *(same(col(name, "s"), col(name, "c")) for name in names),

@@ -8,7 +8,7 @@ from vaultflow.core.compile.vault.key_tables import KeyTableCompiler
 from vaultflow.core.compile.vault.special import is_real
 from vaultflow.core.model.types import Kind
 from vaultflow.core.model.vault import Hub, SpecialRecord
-from vaultflow.core.sql.pipeline import Guard, Pipeline, Prepare, Step
+from vaultflow.core.sql.pipeline import Guard, Pipeline, Step
 from vaultflow.core.sql.trees import (
     STAR,
     Expr,
@@ -60,7 +60,9 @@ class HubCompiler(KeyTableCompiler[Hub]):
         keys = {key.name: rows.key_value(key, f, self.target[key.name]) for key, f in group.keys}
         found, name = any_row(scratch), self.table.table_name
         return [
-            Prepare(scratch, select(hashed, rows.source, where=self.unknown_rows(rows, groups))),
+            *self.unknown_rows(
+                rows, groups, scratch, lambda where: select(hashed, rows.source, where=where)
+            ),
             *self._refuse_rehashed(keys, scratch, found),
             *self.refuse_future(rows, scratch, found),
             *self.refuse_collisions(rows, group, scratch, found),

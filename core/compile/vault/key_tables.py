@@ -1,12 +1,12 @@
 """What hubs and links share: they hold each hash key once, and are only ever added to."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TypeVar
 
 from vaultflow.core.compile.hashing import Part
 from vaultflow.core.compile.vault.base import VaultCompiler
 from vaultflow.core.compile.vault.feed_rows import FEED, FeedRows
-from vaultflow.core.compile.vault.known_keys import KNOWN, known_keys
+from vaultflow.core.compile.vault.known_keys import KNOWN, SIZE, feed_size, known_keys, size_probe
 from vaultflow.core.compile.vault.special import is_real, special_hash
 from vaultflow.core.model.types import TEXT, DataType, Kind
 from vaultflow.core.model.vault import Hub, KeyFields, Link, SpecialRecord
@@ -61,8 +61,11 @@ def add_first_unseen(
     """
     feed, hash_key, source = rows.feed, col(hash_name, FEED), table(scratch, FEED)
     stored_key, crowded = target[next(iter(row))].name, f"{scratch}_crowded_{hash_name}"
-    twice = select([hash_key], source, where=where, group_by=[hash_key], having=op(count(), ">", 1))
-    is_crowded = exists(table(crowded, "c"), eq(col(hash_name, "c"), hash_key))
+    mark = rows.hasher.fingerprint(hash_key)
+    twice = select(
+        {"vf_mark": mark}, source, where=where, group_by=[mark], having=op(count(), ">", 1)
+    )
+    is_crowded = exists(table(crowded, "c"), eq(col("vf_mark", "c"), mark))
     is_new = not_exists(table(target.relation, "t"), eq(col(stored_key, "t"), hash_key))
     leading = filter(None, (feed.timestamp, feed.record_source_field))
     order = [rows.sortable(name) for name in dict.fromkeys((*leading, *rows.fields))]
@@ -71,7 +74,7 @@ def add_first_unseen(
     alone = select(row, source, where=all_of(where, is_new, not_(is_crowded)))
     winners = select(row, sub(ranked, FEED), where=eq(col("vf_rank"), 1))
     # A later load has few new keys, which an index finds faster than a scan.
-    lookups = not target.is_empty and any(index[0] == stored_key for index in target.indexes)
+    lookups = target.can_seek(stored_key)
     return [
         Prepare(crowded, twice, when=when),
         Change(target, "add", alone, counter, when=when, lookups=lookups),
@@ -101,9 +104,24 @@ class KeyTableCompiler(VaultCompiler[K]):
             steps.append(Change(self.target, "add", select(row, where=absent), INSERTED))
         return steps
 
-    def unknown_rows(self, rows: FeedRows, groups: Sequence[KeyFields]) -> Expr | None:
+    def probes(self) -> Mapping[str, Query]:
+        return size_probe(self.context, self.model, self.table)
+
+    def unknown_rows(
+        self,
+        rows: FeedRows,
+        groups: Sequence[KeyFields],
+        scratch: str,
+        hashed: Callable[[Expr | None], Query],
+    ) -> list[Step]:
+        """Fill a scratch table with at least the feed's new rows, as `hashed` selects them."""
         known = known_keys(rows, self.model, self.table, groups)
-        return not_exists(sub(known.query, KNOWN), known.match) if known else None
+        if known is None:
+            return [Prepare(scratch, hashed(None))]
+        sizing, few, many = feed_size(rows, self.answer(SIZE), scratch)
+        whole = [Prepare(scratch, hashed(None), when=few)] if few else []
+        unknown = not_exists(sub(known.query, KNOWN), known.match)
+        return [*sizing, *whole, Prepare(scratch, hashed(unknown), when=many)]
 
     def add_unseen(
         self,

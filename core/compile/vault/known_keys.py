@@ -2,19 +2,38 @@
 
 Comparing keys costs far less than hashing them, and most rows of a daily load are known. A row
 that is missed here, such as a key in another spelling, is found by its hash afterwards.
+The comparison reads the whole table, so a feed that is far smaller is hashed at once.
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from vaultflow.core.compile.context import Context
 from vaultflow.core.compile.vault.feed_rows import FeedRows
 from vaultflow.core.compile.vault.special import is_real
 from vaultflow.core.model.vault import Hub, KeyFields, Link, VaultModel, VaultTable
+from vaultflow.core.sql.pipeline import Prepare, Step
 from vaultflow.core.sql.tables import Table
-from vaultflow.core.sql.trees import Expr, Query, all_of, col, eq, join, select, table
+from vaultflow.core.sql.trees import (
+    Expr,
+    Query,
+    all_of,
+    any_row,
+    col,
+    count,
+    eq,
+    join,
+    lit,
+    not_exists,
+    op,
+    select,
+    sub,
+    table,
+)
 
-KNOWN = "k"
+KNOWN, SIZE = "k", "size"
+# A feed is small if it has at most this share of the keys of a table with `LARGE_ROWS` or more.
+SMALL_SHARE, LARGE_ROWS = 0.1, 50_000
 
 
 class KnownKeys(NamedTuple):
@@ -34,7 +53,10 @@ def known_keys(
         return None
     own_hash = col(stored[holder.hash_key].name, "p")
     columns: dict[str, Expr] = {"vf_hash": own_hash}
-    real, joins, match = [is_real(hasher, model, holder, own_hash)], [], []
+    # A link's special records point to those of its model's hubs, which are left out below.
+    has_own_hub = isinstance(holder, Link) and any(r and r.model is model for r, _ in groups)
+    real = [] if has_own_hub else [is_real(hasher, model, holder, own_hash)]
+    joins, match = [], []
     for number, (role, keys) in enumerate(groups):
         owner, alias = stored, "p"
         if role and isinstance(holder, Link):
@@ -54,6 +76,25 @@ def known_keys(
             match.append(eq(rows.compared(fields[0], column), col(name, KNOWN)))
     query = select(columns, table(stored.relation, "p"), *joins, where=all_of(*real))
     return KnownKeys(query, all_of(*match))
+
+
+def size_probe(context: Context, model: VaultModel, holder: Hub | Link) -> dict[str, Query]:
+    stored = _filled(context, model, holder)
+    return {SIZE: context.dialect.row_estimate(stored.relation)} if stored else {}
+
+
+def feed_size(
+    rows: FeedRows, answer: Sequence[tuple[Any, ...]], scratch: str
+) -> tuple[list[Step], Query | None, Query | None]:
+    """Steps, and the `when` of a small feed and of any other. Neither, if the table is small."""
+    stored = int(answer[0][0]) if answer else 0
+    if stored < LARGE_ROWS:
+        return [], None, None
+    limit, small = int(stored * SMALL_SHARE) + 1, f"{scratch}_is_small"
+    first = sub(select({"vf_one": 1}, rows.source, limit=limit), "s")
+    counted = select({"vf_rows": count()}, first, having=op(count(), "<", limit))
+    otherwise = select([lit(1)], where=not_exists(table(small)))
+    return [Prepare(small, counted)], any_row(small), otherwise
 
 
 def _filled(context: Context, model: VaultModel, holder: VaultTable) -> Table | None:

@@ -16,10 +16,12 @@ from vaultflow.core.compile.vault.orphans import (
 from vaultflow.core.compile.vault.special import special_hash
 from vaultflow.core.model.tables import TableId
 from vaultflow.core.model.vault import Link, SpecialRecord
-from vaultflow.core.sql.pipeline import Pipeline, Prepare, Step
+from vaultflow.core.sql.pipeline import Pipeline, Step
 from vaultflow.core.sql.tables import Layout
 from vaultflow.core.sql.trees import (
+    Expr,
     Operand,
+    Query,
     all_of,
     any_of,
     any_row,
@@ -54,13 +56,16 @@ class LinkCompiler(KeyTableCompiler[Link]):
 
     def _load(self, rows: FeedRows, scratch: str) -> tuple[list[Step], frozenset[TableId]]:
         groups = self.model.key_fields(self.table, rows.feed.name)
-        hashed, parents = hub_hashes(rows, groups, self.unknown_rows(rows, groups))
+        _, parents = hub_hashes(rows, groups, None)
         orphans, found = Orphans(self, rows, parents), any_row(scratch)
         hubs = [orphans.hashed_as(parent) for parent in parents]
+
+        def hashed(where: Expr | None) -> Query:
+            looked_up = orphans.looked_up(hub_hashes(rows, groups, where)[0])
+            return with_link_hash(rows, looked_up, hubs, groups, "vf_hash")
+
         steps: list[Step] = [
-            Prepare(
-                scratch, with_link_hash(rows, orphans.looked_up(hashed), hubs, groups, "vf_hash")
-            ),
+            *self.unknown_rows(rows, groups, scratch, hashed),
             *self.refuse_future(rows, scratch, found),
             *orphans.steps(scratch, found),
         ]

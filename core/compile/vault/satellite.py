@@ -1,6 +1,6 @@
 """The satellite load: date each feed row, and keep those that differ from their predecessor."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 from vaultflow.core.compile.convert import comparable
@@ -8,7 +8,14 @@ from vaultflow.core.compile.own_tables import keep_rejects
 from vaultflow.core.compile.vault.base import CONFLICT, VaultCompiler
 from vaultflow.core.compile.vault.feed_rows import FEED, FeedRows
 from vaultflow.core.compile.vault.history import AT, DRIVING, HASH, History
-from vaultflow.core.compile.vault.known_keys import KNOWN, KnownKeys, known_keys
+from vaultflow.core.compile.vault.known_keys import (
+    KNOWN,
+    SIZE,
+    KnownKeys,
+    feed_size,
+    known_keys,
+    size_probe,
+)
 from vaultflow.core.compile.vault.layouts import status_layout
 from vaultflow.core.compile.vault.orphans import (
     NOTICES,
@@ -69,6 +76,10 @@ class SatelliteCompiler(VaultCompiler[Satellite]):
     def history(self) -> History:
         return History(self, self.target)
 
+    def probes(self) -> Mapping[str, Query]:
+        parent, owner = self.model.parent(self.table)
+        return {} if self.target.is_empty else size_probe(self.context, owner, parent)
+
     def pipeline(self) -> Pipeline | None:
         if not self.feeds():
             return None
@@ -83,7 +94,7 @@ class SatelliteCompiler(VaultCompiler[Satellite]):
             Prepare(_CROWDED, self._crowded(orphans.loadable()), when=found),
             Prepare("vf_conflicts", rejected[CONFLICT], _CONFLICTS, when=any_row(_CROWDED)),
             *keep_rejects(self.context, name, rejected, rows.columns, when=found),
-            *self.history.add_changes(rows, self._winners(orphans.loadable()), _BATCH, found),
+            *self.history.add_changes(rows, self._winners(orphans.loadable()), found),
         ]
         if self.table.status:
             keys, every_row = self._graded(None, apply_policy=False)
@@ -119,19 +130,32 @@ class SatelliteCompiler(VaultCompiler[Satellite]):
         parent, owner = self.model.parent(self.table)
         groups = self.model.key_fields(self.table, self.rows.feed.name)
         known = None if self.target.is_empty else known_keys(self.rows, owner, parent, groups)
-        if known is None:
-            batch, orphans = self._graded(None)
-            return [Prepare(_BATCH, batch)], orphans, any_row(_BATCH)
-        suspects, orphans = self._graded(not_exists(*self._as_stored(known, None)))
-        # An unchanged row still competes with the other rows of its key.
-        rivals, _ = self._graded(exists(*self._as_stored(known, _SUSPECTS)))
-        batch, found = union_all([select([STAR], table(_SUSPECTS)), rivals]), any_row(_SUSPECTS)
-        return [Prepare(_SUSPECTS, suspects), Prepare(_BATCH, batch, when=found)], orphans, found
+        history, (everything, orphans) = self.history, self._graded(None)
 
-    def _as_stored(self, known: KnownKeys, among: str | None) -> tuple[Expr, Expr]:
+        def whole(when: Query | None) -> list[Step]:
+            return [Prepare(_BATCH, everything, when=when), *history.fetch(self.rows, _BATCH, when)]
+
+        if known is None:
+            return whole(None), orphans, any_row(_BATCH)
+        steps, few, many = feed_size(self.rows, self.answer(SIZE), _BATCH)
+        suspects, _ = self._graded(not_exists(*self._as_stored(known, fetched=False)))
+        # An unchanged row still competes with the other rows of its key.
+        unchanged, _ = self._graded(exists(*self._as_stored(known, fetched=True)))
+        suspected = is_in(col(HASH), select([col(HASH)], table(_SUSPECTS)))
+        rivals = select([STAR], sub(unchanged, FEED), where=suspected)
+        found = any_row(_SUSPECTS)
+        steps += [
+            *(whole(few) if few else ()),
+            Prepare(_SUSPECTS, suspects, when=many),
+            *history.fetch(self.rows, _SUSPECTS, found),
+            Prepare(_BATCH, union_all([select([STAR], table(_SUSPECTS)), rivals]), when=found),
+        ]
+        return steps, orphans, any_row(_BATCH)
+
+    def _as_stored(self, known: KnownKeys, *, fetched: bool) -> tuple[Expr, Expr]:
         """The current rows with their business keys, and the condition that a feed row is one."""
         rows, target, history = self.rows, self.target, self.history
-        current = history.current(among)
+        current = history.current(fetched=fetched)
         paired = select(
             {**cols(known.query.named_selects[1:], "p"), **cols(current.named_selects[1:], "c")},
             sub(known.query, "p"),
@@ -154,12 +178,9 @@ class SatelliteCompiler(VaultCompiler[Satellite]):
         """
         rows, source = self.rows, table(_BATCH, FEED)
         slot = [*self.history.grain(FEED), col(AT, FEED)]
-        repeated = select(
-            [col(HASH, FEED)],
-            source,
-            group_by=self.history.plain_slot(FEED),
-            having=op(count(), ">", 1),
-        )
+        hash_key, *rest = self.history.plain_slot(FEED)
+        mark = self.hasher.fingerprint(hash_key)
+        repeated = select([mark], source, group_by=[mark, *rest], having=op(count(), ">", 1))
         tracked = [attribute.source for attribute in self.history.tracked]
         deciding = dict.fromkeys(filter(None, (rows.feed.order_by, *tracked, *rows.fields)))
         order = [desc(rows.sortable(name)) for name in deciding]
@@ -168,7 +189,7 @@ class SatelliteCompiler(VaultCompiler[Satellite]):
             "vf_rank": row_number(slot, order),
             "vf_differs": any_of(*(differs(rows.raw(n), value) for n, value in winning.items())),
         }
-        where = all_of(loadable, is_in(col(HASH, FEED), repeated))
+        where = all_of(loadable, is_in(mark, repeated))
         return extended(source, FEED, verdict, where=where)
 
     def _winners(self, loadable: Expr) -> Expr:

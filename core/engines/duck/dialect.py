@@ -49,6 +49,9 @@ class DuckDialect(Dialect):
     def uncollated(self, text: Expr) -> Expr:
         return exp.Collate(this=exp.Paren(this=text), expression=trees.name("binary"))
 
+    def fingerprint(self, key: Expr, sql_type: SqlType) -> Expr:
+        return fn("HASH", key)
+
     def fail(self, message: Expr, sql_type: SqlType) -> Expr:
         return fn("ERROR", marked(message))
 

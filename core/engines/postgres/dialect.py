@@ -32,6 +32,8 @@ UNICODE_COLLATION = "und-x-icu"
 # Text cannot hold U+0000, so it is not among them.
 _BLANKS = verbatim("E'" + "".join(f"\\{code:o}" for code in range(1, 32)) + " '")
 
+_CLASSES = trees.table(Relation("pg_class", "pg_catalog"))
+
 
 class PostgresDialect(Dialect):
     name, title = "postgres", "PostgreSQL"
@@ -53,6 +55,15 @@ class PostgresDialect(Dialect):
         # IS NOT DISTINCT FROM can be neither hashed nor merged, but arrays can, NULLs and all.
         plain = SqlType(sql_type.family) if sql_type.family is not Family.OTHER else sql_type
         return eq(*(exp.Array(expressions=[self.cast(side, plain)]) for side in (left, right)))
+
+    def fingerprint(self, key: Expr, sql_type: SqlType) -> Expr:
+        return fn("HASHTEXTEXTENDED", key, 0) if sql_type.family is Family.TEXT else key
+
+    def row_estimate(self, relation: Relation) -> Query:
+        return select([col("reltuples")], _CLASSES, where=self._is_among([relation]))
+
+    def _is_among(self, tables: Sequence[Relation]) -> Expr:
+        return trees.is_in(col("oid"), (fn("TO_REGCLASS", self.relation_sql(t)) for t in tables))
 
     def fence(self, query: Query) -> Query:
         return type(query)(**query.args | {"offset": exp.Offset(expression=lit(0))})
@@ -119,10 +130,8 @@ class PostgresDialect(Dialect):
     def spreadable_bytes(self, tables: Sequence[Relation]) -> Query:
         # A view, a foreign table or a policy may do what no parallel worker is allowed to.
         plain = trees.all_of(eq(col("relkind"), "r"), trees.not_(col("relrowsecurity")))
-        named = trees.is_in(col("oid"), (fn("TO_REGCLASS", self.relation_sql(t)) for t in tables))
         size = fn("SUM", fn("PG_RELATION_SIZE", col("oid")))
-        listed = trees.table(Relation("pg_class", "pg_catalog"))
-        return select([size], listed, where=named, having=fn("BOOL_AND", plain))
+        return select([size], _CLASSES, where=self._is_among(tables), having=fn("BOOL_AND", plain))
 
     def spread(self, step: Prepare) -> tuple[list[str], Prepare, list[str]]:
         # The planner keeps windows out of parallel workers, but not a function that has them.
@@ -133,7 +142,7 @@ class PostgresDialect(Dialect):
             function = f"pg_temp.{self.quote(f'{step.name}_{number}')}()"
             before.append(
                 f"CREATE FUNCTION {function} RETURNS SETOF pg_temp.{self.quote(shape.name)}\n"
-                "STABLE PARALLEL SAFE COST 1e9 SET enable_mergejoin = off\n"
+                "STABLE PARALLEL SAFE COST 1e9\n"
                 f"BEGIN ATOMIC\n{self.render(query)};\nEND"
             )
             calls.append(select([trees.STAR], verbatim(function)))
@@ -148,7 +157,9 @@ class PostgresDialect(Dialect):
         return [create, f"ANALYZE {name}"]
 
     def lookups_sql(self, allowed: bool) -> list[str]:
-        return [f"SET LOCAL enable_nestloop = {'on' if allowed else 'off'}"]
+        # A merge join would read a table in the order of its hash keys, which is at random.
+        value = "on" if allowed else "off"
+        return [f"SET LOCAL enable_nestloop = {value}; SET LOCAL enable_mergejoin = {value}"]
 
 
 def _none_of(query: Query) -> Query:
