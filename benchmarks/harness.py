@@ -27,6 +27,11 @@ _DATABASES = {
     "mariadb": mariadb.database,
     "trino": trino.database,
 }
+# A process inherits its parent's peak memory, so a small one starts the command and reports on it.
+_MEASURE = """import os, sys
+_, status, used = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)
+print(used.ru_maxrss, file=sys.stderr)
+sys.exit(bool(status))"""
 
 
 def timed(action: Callable[[], object]) -> float:
@@ -62,6 +67,10 @@ class Bench:
             }
             yield Warehouse(folder / "project", engine, urls)
 
+    def limit_memory(self, limit: str) -> None:
+        """Of the DuckDB that the next commands load."""
+        os.environ["VAULTFLOW_CONNECTION_VAULT"] += f"?memory_limit={limit}"
+
     def settle(self, warehouse: Warehouse) -> None:
         """Finish the work that setting up has left, so that no timing pays for it."""
         warehouse.execute(*["VACUUM ANALYZE"] * (warehouse.engine == "postgresql"), "CHECKPOINT")
@@ -86,20 +95,22 @@ class Bench:
         """Time the whole `vaultflow ... update` command."""
         return timed(lambda: self._output(warehouse, what, *options))
 
-    def _output(self, warehouse: Warehouse, what: str, *options: str) -> str:
-        program = [str(Path(sys.executable).with_name("vaultflow"))]
+    def _output(self, warehouse: Warehouse, what: str, *options: str) -> tuple[str, int]:
+        """What the command prints, and its peak memory in megabytes."""
+        program = [sys.executable, "-Sc", _MEASURE, Path(sys.executable).with_name("vaultflow")]
         program += [_COMMANDS.get(Path(what).suffix, "group"), "update", what]
         program += ["--project", str(warehouse.folder), *options]
         done = subprocess.run(program, check=False, capture_output=True, text=True)
-        assert done.returncode == 0, done.stderr
-        return done.stdout
+        assert done.returncode == 0, done.stdout + done.stderr
+        peak = int(done.stderr.split()[-1])
+        return done.stdout, peak // (2**20 if sys.platform == "darwin" else 2**10)
 
     def loads(self, warehouse: Warehouse, model: str, *options: str) -> dict[str, float]:
         """Seconds of a model's command in two lanes: its indexes, the rest, and its loads alone."""
         from vaultflow.core.run.results import RunResult
 
         began = time.perf_counter()
-        output = self._output(
+        output, peak = self._output(
             warehouse, model, "--json", "--settings", "parallel_pipeline_copies=2", *options
         )
         whole, (result,) = time.perf_counter() - began, RunResult.model_validate_json(output).models
@@ -109,7 +120,12 @@ class Bench:
         ]
         first, last = min(start for start, _ in spans[1:]), max(end for _, end in spans[1:])
         indexes = spans[0][1] - last if any("CREATE INDEX" in sql for sql in result.ddl) else 0.0
-        return {"command": whole - indexes, "indexes": indexes, "loads": last - first}
+        return {
+            "command": whole - indexes,
+            "indexes": indexes,
+            "loads": last - first,
+            "peak_mb": peak,
+        }
 
     def wants(self, part: str) -> bool:
         return not self.parts or part in self.parts

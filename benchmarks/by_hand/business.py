@@ -63,6 +63,11 @@ def _built(table: str, rows: Callable[[str], str], engine: str) -> list[list[str
     return [[f"CREATE TABLE {table} AS {rows('FALSE')} LIMIT 0"], halves]
 
 
+def published(table: str) -> list[list[str]]:
+    """What it would add to commit both halves at once: one more copy, on one connection."""
+    return [[f"BEGIN; CREATE TABLE hand.whole AS SELECT * FROM {table}; ROLLBACK"]]
+
+
 def timeline(engine: str) -> list[list[str]]:
     return _built("hand.bv", _overlaps, engine)
 

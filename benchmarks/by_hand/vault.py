@@ -45,17 +45,33 @@ def side_tables() -> list[str]:
     ]
 
 
+def _through_hubs(table: str) -> str:
+    if table == "lnk":
+        return """(SELECT order_id, customer_id FROM hand.lnk
+            JOIN hand.hub_order USING (order_hk) JOIN hand.hub_customer USING (customer_hk))"""
+    return f"(SELECT * FROM hand.{table} JOIN hand.hub_customer USING (customer_hk))"
+
+
+def _add_news(table: str, seen: str, date: datetime) -> str:
+    source, (key, *rest), _ = _TABLES[table]
+    seen = f"hand.{table}" if table.startswith("hub") else seen
+    equal = [f"k.{key} = f.{key}", *(f"k.{c} IS NOT DISTINCT FROM f.{c}" for c in rest)]
+    return f"""CREATE TEMPORARY TABLE news AS SELECT {", ".join([key, *rest])} FROM {source} f
+        WHERE NOT EXISTS (SELECT 1 FROM {seen} k WHERE {" AND ".join(equal)});
+        ANALYZE news;
+        INSERT INTO hand.{table} {_stored(table, "news", date)}"""
+
+
+def next_load_without_copies(date: datetime) -> list[list[str]]:
+    """Rolled back. It is spared the search for current rows, since a second load has no others."""
+    return [[f"BEGIN; {_add_news(t, _through_hubs(t), date)}; ROLLBACK" for t in _TABLES]]
+
+
 def next_load(date: datetime) -> list[list[str]]:
     scripts = []
-    for table, (source, (key, *rest), _) in _TABLES.items():
-        seen = f"hand.{table}" if table.startswith("hub") else f"hand.last_{table}"
-        equal = [f"k.{key} = f.{key}", *(f"k.{c} IS NOT DISTINCT FROM f.{c}" for c in rest)]
-        script = [
-            f"""CREATE TEMPORARY TABLE news AS SELECT {", ".join([key, *rest])} FROM {source} f
-            WHERE NOT EXISTS (SELECT 1 FROM {seen} k WHERE {" AND ".join(equal)})""",
-            "ANALYZE news",
-            f"INSERT INTO hand.{table} {_stored(table, 'news', date)}",
-        ]
+    for table, (_, (key, *rest), _) in _TABLES.items():
+        seen = f"hand.last_{table}"
+        script = [_add_news(table, seen, date)]
         if table.startswith("sat"):
             script.append(f"DELETE FROM {seen} k USING news f WHERE k.{key} = f.{key}")
         if rest:

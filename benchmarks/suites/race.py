@@ -20,6 +20,7 @@ from support.warehouse import Warehouse
 SIZES = [200_000, 2_000_000]
 _TUNING = "SET work_mem = '128MB'; SET temp_buffers = '128MB'; SET jit = off"
 _SOURCES = ["orders", *COLUMNS]
+_Stages = list[list[str]]
 
 
 def run(bench: Bench) -> None:
@@ -45,7 +46,7 @@ class _Race:
         self.bench.settle(self.db)
         return timed(action)
 
-    def sql(self, stages: list[list[str]]) -> float:
+    def sql(self, stages: _Stages) -> float:
         tuning = [_TUNING] * (self.db.engine == "postgresql")
 
         def execute() -> None:
@@ -74,6 +75,7 @@ class _Race:
         ours: dict[str, float],
         hand: float | None = None,
         rivals: dict[str, float] | None = None,
+        floor: float | None = None,
     ) -> None:
         row: dict[str, object] = {"command": ours["command"], "indexes": ours["indexes"]}
         if rivals:
@@ -81,7 +83,12 @@ class _Race:
             row |= {"against": listed, "speed-up": min(rivals.values()) / ours["command"]}
         if hand:
             row |= {"loads": ours["loads"], "by_hand": hand, "loads_/_hand": ours["loads"] / hand}
-        self.bench.record(engine=self.db.engine, customers=self.customers, load=load, **row)
+        if floor:
+            row["floor"] = floor
+        place = {"engine": self.db.engine, "load": load}
+        for smaller in (earlier for earlier in self.bench.rows if place.items() <= earlier.items()):
+            row["growth"] = ours["command"] / smaller["command"]
+        self.bench.record(**place, customers=self.customers, **row, peak_mb=ours["peak_mb"])
 
 
 def _content(columns: list[str], source: str) -> str:
@@ -116,9 +123,10 @@ def _vault(race: _Race) -> None:
         date = wave_date(wave)
         ours = race.ours("vault.hdv", wave)
         theirs = race.timed(partial(peer.load, date, first=not wave))
+        floor = race.sql(vault.next_load_without_copies(date)) if wave else None
         hand = race.sql(vault.next_load(date) if wave else vault.first_load(date))
         db.execute(*[] if wave else vault.side_tables())
-        race.record(load, ours, hand, {peer.name: theirs})
+        race.record(load, ours, hand, {peer.name: theirs}, floor)
         race.record(f"{load}, dashed keys", race.ours("dashed.hdv", wave))
     race.agree(*(_vault_rows(schema, "load_date", with_hashes=True) for schema in ("", "hand.")))
     dates = {"": "load_date", "dashed.": "load_date", f"{peer.name}.": "ldts"}
@@ -175,16 +183,23 @@ def _business(race: _Race) -> None:
         columns = ["c_hk", "moment", *COLUMNS]
         race.agree(*(_content(columns, f"{s}pit p({', '.join(columns)})") for s in ("", *schemas)))
 
+    def first_build(load: str, table: dict[str, object], plain: _Stages, best: _Stages) -> None:
+        textbook, ours, hand = race.sql(plain), build(table), race.sql(best)
+        halves = f"hand.{table['name']}" if engine == "postgresql" else None
+        floor = hand + race.sql(business.published(halves)) if halves else None
+        race.record(load, ours, hand, {"textbook": textbook}, floor)
+
     timeline = workload.timeline_table(buildMode="INCREMENTAL")
-    textbook = {"textbook": race.sql(business.textbook_timeline())}
-    race.record(
-        "SCD2 over four satellites", build(timeline), race.sql(business.timeline(engine)), textbook
+    first_build(
+        "SCD2 over four satellites",
+        timeline,
+        business.textbook_timeline(),
+        business.timeline(engine),
     )
     timelines("hand.", "textbook.")
     db.execute("DROP TABLE textbook.bv")
-    textbook = {"textbook": race.sql(business.textbook_pit())}
-    race.record(
-        "PIT, 12 snapshots", build(workload.pit_table(12)), race.sql(business.pit(engine)), textbook
+    first_build(
+        "PIT, 12 snapshots", workload.pit_table(12), business.textbook_pit(), business.pit(engine)
     )
     pits("hand.", "textbook.")
     db.execute("DROP TABLE textbook.pit", *business.timeline_indexes(engine))
