@@ -21,10 +21,10 @@ def connector_for(address: Address) -> SqlAlchemyConnector:
             continue
         raise VaultflowError(problem, "Keep this connection's URL in the environment instead.")
     database = url.database
-    if database and url.get_backend_name() in ("duckdb", "sqlite"):
+    if database and url.backend in ("duckdb", "sqlite"):
         database = str(Path(database).resolve())  # A run may start in any folder.
     components = ConnectionComponents(
-        driver=url.drivername,
+        driver=url.driver,
         username=url.username,
         password=password,
         host=url.host,

@@ -8,6 +8,7 @@ from pydantic import ValidationError
 
 from vaultflow.blocks.settings import UpdateSettings
 from vaultflow.core.engines.session import Address
+from vaultflow.core.engines.url import Url
 from vaultflow.core.model.base import VaultflowError
 from vaultflow.core.model.settings import Settings, settings_from
 
@@ -34,7 +35,7 @@ def load_addresses(settings: Settings) -> dict[str, Address]:
         block = _load(SqlAlchemyConnector, block_name, f"Save it with `vaultflow connect {name}`.")
         info = block.connection_info
         url = info.create_url() if isinstance(info, ConnectionComponents) else make_url(str(info))
-        addresses[name] = Address(name, url, block.connect_args or {})
+        addresses[name] = Address(name, Url.from_sqlalchemy(url), block.connect_args or {})
     return addresses
 
 

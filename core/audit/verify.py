@@ -70,6 +70,8 @@ def verify(run: Run) -> Verification:
         tables = [table for table in model.tables if _is_stored(model, table)]
         survey = Survey(run, model, tables)
         survey.look_at_tables()
+        for algorithm in model.digests if model.layer is Layer.DATA_VAULT else ():
+            survey.database.require_digest(algorithm, install=False)
         for table in tables:
             place = model.id_of(table)
             if (stored := survey.context.stored(place.name, place.schema)) is None:

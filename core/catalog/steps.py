@@ -3,19 +3,22 @@
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import replace
+from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
 from vaultflow.core.engines.connections import Connections
 from vaultflow.core.export.actions import ActionFailed, Scope, brief
 from vaultflow.core.formats.project import Project
 from vaultflow.core.model.base import Finding, VaultflowError, error, warning
-from vaultflow.core.model.lineage import Lineage
 from vaultflow.core.run.state import Run, active_run, log
 from vaultflow.core.run.survey import Survey
 from vaultflow.core.run.update import Actions
 
+if TYPE_CHECKING:
+    from vaultflow.core.model.lineage import Lineage
+
 # Traced once for a run, not for each of its models.
-_lineages: WeakKeyDictionary[Project, Lineage] = WeakKeyDictionary()
+_lineages: WeakKeyDictionary[Project, "Lineage"] = WeakKeyDictionary()
 
 
 def publishes(run: Run) -> bool:

@@ -72,7 +72,7 @@ def _dialect(project: Project, target: str) -> Dialect:
     """PostgreSQL's spelling serves DuckDB too, and a target whose address is not known here."""
     backend = ""
     with suppress(VaultflowError):
-        backend = project.address(target, None).url.get_backend_name()
+        backend = project.address(target, None).url.backend
     others = {"mysql": MariaDialect, "mariadb": MariaDialect, "trino": TrinoDialect}
     return others[backend]() if backend in others else PostgresDialect()
 

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Collection
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import cache
 from importlib import import_module
 from pathlib import Path
@@ -42,7 +43,7 @@ class Connections:
 
     def has_engine(self, name: str, at: Location | None = None) -> bool:
         """Whether `database` can open it. Any other can only be read, through SQLAlchemy."""
-        return self.address_of(name, at).url.get_backend_name() in _ENGINES
+        return self.address_of(name, at).url.backend in _ENGINES
 
     def database(self, name: str, at: Location | None = None) -> Database:
         """Names that reach the same database in the same way share one Database."""
@@ -57,7 +58,7 @@ class Connections:
         return _way(self.address_of(name, at)) == _way(database.address)
 
     def _open(self, address: Address, at: Location | None) -> Database:
-        backend = address.url.get_backend_name()
+        backend = address.url.backend
         if backend not in _ENGINES:
             problem = (
                 f"connection '{address.name}' is a {backend} database, which cannot be a target"
@@ -104,6 +105,6 @@ class Connections:
 
 def _way(address: Address) -> tuple[object, ...]:
     url = address.url
-    if url.get_backend_name() == "duckdb":
-        url = url.set(database=str(Path(url.database or "").resolve()))
+    if url.backend == "duckdb":
+        url = replace(url, database=str(Path(url.database or "").resolve()))
     return url, address.connect_args, address.on_connect, address.schema, address.name_case

@@ -70,13 +70,13 @@ class ForeignSession:
 def foreign_session(address: Address, mask: Callable[[str], str]) -> Iterator[ForeignSession]:
     """Never commits. The driver's errors leave it as DatabaseError, with secrets masked."""
     url, name = address.url, f"connection '{address.name}'"
-    is_file = url.get_backend_name() == "sqlite" and "uri" not in url.query
+    is_file = url.backend == "sqlite" and "uri" not in url.query
     if is_file and not Path(url.database or "").is_file():  # Connecting would create it.
         problem = f"{name} names {url.database}, which does not exist"
         raise DatabaseError(problem, "Correct the path of the SQLite file.", address.at)
     try:
         engine = sa.create_engine(
-            url, connect_args=dict(address.connect_args), poolclass=sa.NullPool
+            url.for_sqlalchemy(), connect_args=dict(address.connect_args), poolclass=sa.NullPool
         )
     except (ImportError, NoSuchModuleError) as failure:
         raise DatabaseError(

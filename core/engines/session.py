@@ -11,13 +11,13 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, TypeAlias
 
 from vaultflow.core.engines.dialect import FAILURE_MARK, Dialect
+from vaultflow.core.engines.url import Url
 from vaultflow.core.model.base import Location, VaultflowError
 from vaultflow.core.model.types import SqlType
 from vaultflow.core.sql.tables import Column, ForeignKey, Keys, Relation, Table
 
 if TYPE_CHECKING:
     import pyarrow as pa
-    from sqlalchemy import URL
 
 log = logging.getLogger("vaultflow")
 
@@ -33,7 +33,7 @@ class Address:
     """How to reach a connection. It holds secrets, so it is never shown or passed to a task."""
 
     name: str
-    url: "URL" = field(repr=False)
+    url: Url = field(repr=False)
     connect_args: Mapping[str, Any] = field(default_factory=dict, repr=False)
     on_connect: str = field(default="", repr=False)
     schema: str | None = None
@@ -255,7 +255,7 @@ class Database(ABC):
             raise DatabaseError("the run was cancelled")
 
     def require_digest(self, algorithm: str, *, install: bool) -> None:  # noqa: B027
-        """Raise if the engine cannot compute hash keys with this digest."""
+        """Get ready to compute hash keys with this digest, or raise if the engine cannot."""
 
     def remove_staged(self, schema: str) -> None:  # noqa: B027
         """Delete the files that a killed run was loading into a schema."""

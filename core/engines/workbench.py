@@ -7,10 +7,10 @@ from pathlib import Path
 
 import duckdb
 import pyarrow as pa
-from sqlalchemy import URL
 
 from vaultflow.core.engines.connections import Connections
 from vaultflow.core.engines.session import Address, Database
+from vaultflow.core.engines.url import Url
 from vaultflow.core.sql.trees import lit
 
 # Beyond this it spills into its folder.
@@ -24,7 +24,7 @@ def workbench(connections: Connections) -> Iterator[Database]:
     """An empty database, which reads no files and is deleted afterwards."""
     with tempfile.TemporaryDirectory(prefix="vaultflow-feed-") as folder:
         limits = {"memory_limit": _MEMORY, "enable_external_access": "false"}
-        url = URL.create("duckdb", database=str(Path(folder, "feed.duckdb")), query=limits)
+        url = Url("duckdb", database=str(Path(folder, "feed.duckdb")), query=limits)
         address = Address("temporary DuckDB", url, on_connect=_SETUP)
         own = Connections(lambda *_: address, connections.time_zone, connections.mask)
         with closing(own):

@@ -7,17 +7,20 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from vaultflow.core.export import markdown
 from vaultflow.core.formats.hop.catalog import catalog_root, sources_namespace
 from vaultflow.core.model.base import Value, VaultflowError
 from vaultflow.core.model.groups import Group
-from vaultflow.core.model.lineage import Lineage
 from vaultflow.core.model.tables import Model, ModelTable
 from vaultflow.core.model.vault import LinkedTable, Reference
 from vaultflow.core.run.check import open_models
 from vaultflow.core.run.results import list_errors
 from vaultflow.core.run.state import Run
+
+if TYPE_CHECKING:
+    from vaultflow.core.model.lineage import Lineage
 
 Sections = dict[str, list[dict[str, object]]]
 
@@ -96,7 +99,9 @@ class Scope:
         return None if request.model else project.group(self.run.result.name)
 
     @cached_property
-    def lineage(self) -> Lineage:
+    def lineage(self) -> "Lineage":
+        from vaultflow.core.model.lineage import Lineage
+
         return Lineage(self.models)
 
     @property

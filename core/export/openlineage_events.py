@@ -123,7 +123,7 @@ class Events:
             self._uris[connection] = None
             with suppress(VaultflowError):  # Lineage needs no working connection.
                 url = self.scope.run.connections.address_of(connection, None).url
-                kind, database = url.get_backend_name(), without_credentials(url.database or "")
+                kind, database = url.backend, without_credentials(url.database or "")
                 if url.host:
                     host = f"[{url.host}]" if ":" in url.host else url.host
                     port = f":{url.port}" if url.port else ""

@@ -271,9 +271,9 @@ class BusinessModel(Model):
         return self.vault_settings.target or self.settings.target
 
     @property
-    def digest(self) -> str | None:
+    def digests(self) -> set[str]:
         hashes = any(isinstance(t, IdentityMap) and not t.external for t in self.tables)
-        return self.vault_settings.hashing.algorithm if hashes else None
+        return {self.vault_settings.hashing.algorithm} if hashes else set()
 
     @cached_property
     def _by_name(self) -> dict[str, BusinessTable]:

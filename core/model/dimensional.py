@@ -309,11 +309,9 @@ class DimensionalModel(Model):
         return {table.name: table for table in self.tables}
 
     @property
-    def digest(self) -> str | None:
+    def digests(self) -> set[str]:
         junk = [t for t in self.tables if isinstance(t, JunkDimension) and self.owns(t)]
-        # SHA-1 is the one that an engine may have to install.
-        used = {table.algorithm for table in junk}
-        return next((name for name in ("sha1", "sha512", "sha256", "md5") if name in used), None)
+        return {table.algorithm for table in junk if table.algorithm}
 
     def require(self, name: str, kind: type[T], user: ModelTable) -> T:
         if isinstance(found := self._by_name.get(name), kind):

@@ -139,9 +139,9 @@ class Model(Value):
         return False
 
     @property
-    def digest(self) -> str | None:
-        """The algorithm of the hash keys that its loads compute, if they compute any."""
-        return None
+    def digests(self) -> set[str]:
+        """The algorithms of the hash keys that its loads compute."""
+        return set()
 
     def id_of(self, table: ModelTable) -> TableId:
         return table_id(self.settings.target, self.settings.schema_name, table.table_name)

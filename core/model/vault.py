@@ -318,8 +318,8 @@ class VaultModel(Model):
         return self.settings.read_only
 
     @property
-    def digest(self) -> str:
-        return self.settings.hashing.algorithm
+    def digests(self) -> set[str]:
+        return {self.settings.hashing.algorithm}
 
     @cached_property
     def _by_name(self) -> dict[str, VaultTable]:

@@ -154,8 +154,8 @@ def _check_live(run: Run, model: Model, built: set[TableId]) -> Iterator[Finding
     if run.settings.task_runner == "dask":
         user, remedy = "the task runner dask", "Set task_runner to threads."
         yield from survey.context.dialect.refusals(Feature.SHARED_WRITES, user, model.at, remedy)
-    if model.digest:
-        survey.database.require_digest(model.digest, install=False)
+    for algorithm in model.digests:
+        survey.database.require_digest(algorithm, install=False)
     survey.look()
     for table in survey.tables:
         compiler = compiler_for(model, table, survey.context)

@@ -10,7 +10,8 @@ from vaultflow.core.compile.vault.layouts import cycle_control_layout
 from vaultflow.core.model.base import Finding, VaultflowError
 from vaultflow.core.model.tables import Model, ModelTable
 from vaultflow.core.run.check import check_models, open_models
-from vaultflow.core.run.layers import compiler_for
+from vaultflow.core.run.collector import collector_paused
+from vaultflow.core.run.layers import Compiler, compiler_for
 from vaultflow.core.run.results import ModelResult, State, list_errors
 from vaultflow.core.run.script import Script, render
 from vaultflow.core.run.state import Run, active_run, log
@@ -167,8 +168,8 @@ def generate(run_id: str, position: int) -> list[Script]:
     run = active_run(run_id)
     survey = run.surveys[position]
     model = survey.model
-    if model.digest:
-        survey.database.require_digest(model.digest, install=True)
+    for algorithm in model.digests:
+        survey.database.require_digest(algorithm, install=True)
     if model.settings.load_cycle:
         cycle_id = run.cycle_ids.get(model.path) or _next_cycle_id(survey, model)
         run.cycle_ids[model.path] = cycle_id
@@ -189,8 +190,14 @@ def compile_scripts(survey: Survey) -> list[Script]:
     ]
     if survey.run.settings.abort_on_model_check_failures:
         _raise_errors([finding for compiler in compilers for finding in compiler.check()])
-    pipelines = (compiler.pipeline() for compiler in compilers)
-    return [render(pipeline, survey.context) for pipeline in pipelines if pipeline]
+    return [script for compiler in compilers if (script := _script(compiler, survey))]
+
+
+# Trees that outlive a collection count as old, and bring on a scan of the whole process.
+@collector_paused()
+def _script(compiler: Compiler, survey: Survey) -> Script | None:
+    pipeline = compiler.pipeline()
+    return render(pipeline, survey.context) if pipeline else None
 
 
 def _next_cycle_id(survey: Survey, model: Model) -> int:

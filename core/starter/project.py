@@ -3,12 +3,12 @@
 import os
 import re
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
-
-from sqlalchemy import URL
 
 from vaultflow.core.engines.connections import Connections
 from vaultflow.core.engines.session import Address
+from vaultflow.core.engines.url import Url
 from vaultflow.core.formats.hop.jdbc import is_file, parse_url
 from vaultflow.core.formats.yaml.new_project import NewProject
 from vaultflow.core.formats.yaml.shapes import written
@@ -56,7 +56,7 @@ def start_project(
 ) -> Started:
     new = NewProject(folder)
     urls = {SOURCE: _url(source, SOURCE, "--from")} if "://" in source else {}
-    warehouse = URL.create("duckdb", database=str(new.folder / "warehouse.duckdb"))
+    warehouse = Url("duckdb", database=str(new.folder / "warehouse.duckdb"))
     urls[TARGET] = _url(target, TARGET, "--target") if target else warehouse
     if schema and SOURCE not in urls:
         raise VaultflowError("--schema is for a database, and --from names files", "Leave it out.")
@@ -94,21 +94,21 @@ def start_project(
     )
 
 
-def _url(text: str, connection: str, option: str) -> URL:
+def _url(text: str, connection: str, option: str) -> Url:
     url = parse_url(text, option)
     if is_file(url):
-        return url.set(database=str(Path(url.database or "").resolve()))
-    return url.set(password=url.password or os.environ.get(f"{connection.upper()}_PASSWORD"))
+        return replace(url, database=str(Path(url.database or "").resolve()))
+    return replace(url, password=url.password or os.environ.get(f"{connection.upper()}_PASSWORD"))
 
 
-def _secrets(url: URL) -> dict[str, str]:
+def _secrets(url: Url) -> dict[str, str]:
     """By their place: `password`, or an option's key."""
     options = {key: str(value) for key, value in url.query.items() if SECRET_OPTION.search(key)}
     return ({"password": url.password} if url.password else {}) | options
 
 
 def _discover(
-    urls: dict[str, URL], source: str, schema: str | None, encoding: str
+    urls: dict[str, Url], source: str, schema: str | None, encoding: str
 ) -> tuple[list[Found], list[str]]:
     secrets, skipped = Secrets(), list[str]()
     for value in (value for url in urls.values() for value in _secrets(url).values()):
@@ -116,7 +116,7 @@ def _discover(
     opened = Connections(lambda name, _: Address(name, urls[name]), "UTC", secrets.mask)
     with closing(opened) as connections:
         if not connections.has_engine(TARGET):
-            problem = f"a {urls[TARGET].get_backend_name()} database cannot be the target"
+            problem = f"a {urls[TARGET].backend} database cannot be the target"
             raise VaultflowError(problem, "docs/engines.md lists those that can.")
         if SOURCE in urls:
             found = discover_tables(connections, SOURCE, schema)
@@ -173,7 +173,7 @@ def _add_vault(new: NewProject, draft: VaultDraft) -> None:
     new.add_model(model, comments)
 
 
-def _add_options(new: NewProject, urls: dict[str, URL]) -> dict[str, str]:
+def _add_options(new: NewProject, urls: dict[str, Url]) -> dict[str, str]:
     """Gives the variables that stand for secrets, with their values."""
     at, group = Location(file=new.folder), re.sub(r"[^\w-]+", "-", new.folder.name)
     connections, variables = {}, dict[str, str]()
@@ -182,10 +182,11 @@ def _add_options(new: NewProject, urls: dict[str, URL]) -> dict[str, str]:
         names = {key: f"{name}_{plain(key)}".upper() for key in secrets}
         variables |= {names[key]: value for key, value in secrets.items()}
         references = {key: f"${{{variable}}}" for key, variable in names.items()}
-        public = url._replace(password=None).difference_update_query(secrets)
+        query = {key: value for key, value in url.query.items() if key not in secrets}
+        public = replace(url, password=None, query=query)
         if is_file(url):
-            public = public.set(database=_path(url.database or "", new.folder))
-        text = public.render_as_string(hide_password=False)
+            public = replace(public, database=_path(url.database or "", new.folder))
+        text = public.for_sqlalchemy().render_as_string(hide_password=False)
         connections[name] = Connection(
             name=name,
             at=at,

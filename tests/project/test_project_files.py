@@ -5,6 +5,7 @@ import json
 import pytest
 
 from support.hop import hub
+from vaultflow.core.engines.url import Url
 from vaultflow.core.formats.hop.jdbc import decode_password
 from vaultflow.core.formats.project import Project
 from vaultflow.core.model.base import VaultflowError
@@ -60,7 +61,7 @@ def test_a_jdbc_url_keeps_its_tls_and_schema_options(duck):
     url = "jdbc:postgresql://localhost:6543/edw?ssl=true&currentSchema=dv&defaultRowFetchSize=9"
     found = address(duck, manualUrl=url, username="u", password="${PW}", hostname="unused")
     expected = "postgresql://u:cluster@localhost:6543/edw?sslmode=verify-full"
-    assert (found.url.render_as_string(hide_password=False), found.schema) == (expected, "dv")
+    assert (found.url, found.schema) == (Url.parse(expected), "dv")
     assert "cluster" not in repr(found)
 
 

@@ -1,6 +1,5 @@
 """DuckDB at run time: one connection per run, and a cursor per Session."""
 
-import hashlib
 import re
 import threading
 import time
@@ -8,11 +7,9 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import duckdb
-import pyarrow as pa
-from duckdb.func import PythonUDFType
-from duckdb.sqltypes import BLOB, VARCHAR
 
 from vaultflow.core.engines.duck.dialect import (
     SHA512,
@@ -30,6 +27,9 @@ from vaultflow.core.engines.session import (
 )
 from vaultflow.core.sql.tables import Column, Relation, Table
 from vaultflow.core.sql.trees import lit
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 DIALECT = DuckDialect()
 FILE_WAIT_SECONDS = 3600.0
@@ -105,7 +105,9 @@ class DuckSession(Session):
         rows = self.query(f"DESCRIBE SELECT * FROM (\n{sql}\n)").values
         return tuple(Column(row[0], DIALECT.parse_type(row[1])) for row in rows)
 
-    def read(self, sql: str) -> Iterator[pa.RecordBatch]:
+    def read(self, sql: str) -> Iterator["pa.RecordBatch"]:
+        import pyarrow as pa
+
         reader: pa.RecordBatchReader = self._cursor.sql(sql).to_arrow_reader(122_880)
         try:
             for batch in reader:
@@ -114,7 +116,9 @@ class DuckSession(Session):
         except (OSError, pa.ArrowException) as failure:  # How Arrow passes on a late error.
             raise duckdb.InvalidInputException(str(failure)) from None
 
-    def bulk_load(self, relation: Relation, batches: Iterable[pa.RecordBatch]) -> int:
+    def bulk_load(self, relation: Relation, batches: Iterable["pa.RecordBatch"]) -> int:
+        import pyarrow as pa
+
         target, loaded = DIALECT.relation_sql(relation), 0
         for batch in batches:
             self._cursor.register("vf_batch", pa.Table.from_batches([batch]))
@@ -165,6 +169,7 @@ class DuckDatabase(Database):
     driver_errors = (duckdb.Error,)
     _connection: duckdb.DuckDBPyConnection
     _locked = False
+    _has_sha512 = False
 
     def open(self, *, write: bool, target: bool) -> None:
         if (self.address.url.database or ":memory:") == ":memory:":
@@ -240,8 +245,15 @@ class DuckDatabase(Database):
         with self.session() as session:
             session.execute(f"ATTACH ':memory:' AS {WORK_DATABASE} (READ_WRITE)")
             session.execute(";".join(macro_definitions()))
-            arrow = PythonUDFType.ARROW
-            self._connection.create_function(SHA512, _sha512, [BLOB], VARCHAR, type=arrow)
+
+    def require_digest(self, algorithm: str, *, install: bool) -> None:
+        # A function is shared by all runs of this process, so only the lock's holder adds it.
+        if algorithm == "sha512" and self._locked and not self._has_sha512:
+            from vaultflow.core.engines.duck.sha512 import add_sha512
+
+            with self.translated_errors():
+                add_sha512(self._connection)
+            self._has_sha512 = True
 
     def is_transient(self, failure: Exception) -> bool:
         return isinstance(failure, duckdb.TransactionException) and "onflict" in str(failure)
@@ -257,13 +269,9 @@ class DuckDatabase(Database):
             with suppress(duckdb.Error):
                 if self._locked:
                     self._connection.execute(f"DETACH DATABASE IF EXISTS {WORK_DATABASE}")
+                if self._has_sha512:
                     self._connection.remove_function(SHA512)
             self._connection.close()
         finally:
             if self._locked:
                 _writers[self.identity].release()
-
-
-def _sha512(values: pa.ChunkedArray) -> pa.Array:
-    """DuckDB has no SHA-512 of its own."""
-    return pa.array([hashlib.sha512(value).hexdigest() for value in values.to_pylist()])

@@ -53,7 +53,7 @@ class MariaDatabase(ServerDatabase):
 
     def open(self, *, write: bool, target: bool) -> None:
         address, where = self.address, f"connection '{self.address.name}'"
-        options = MySQLDialect_pymysql().create_connect_args(address.url)[1]
+        options = MySQLDialect_pymysql().create_connect_args(address.url.for_sqlalchemy())[1]
         self._options = {"connect_timeout": 10, **options, **address.connect_args}
         self._options |= {"charset": "utf8mb4", "autocommit": True, "local_infile": False}
         self._options["client_flag"] = CLIENT.FOUND_ROWS

@@ -3,19 +3,20 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import psycopg
-import pyarrow as pa
 from psycopg.conninfo import make_conninfo
 from psycopg.sql import Literal
 
-from vaultflow.core.engines.arrow import csv_bytes
 from vaultflow.core.engines.postgres.dependents import find_dependents
 from vaultflow.core.engines.postgres.dialect import UNICODE_COLLATION, PostgresDialect
 from vaultflow.core.engines.server import ServerDatabase, unreachable
 from vaultflow.core.engines.session import DatabaseError, Dependents, Rows, Session
 from vaultflow.core.sql.tables import Column, Relation, Table
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 DIALECT = PostgresDialect()
 
@@ -140,7 +141,8 @@ class PostgresSession(Session):
             for column, (spelling,) in zip(described, spellings, strict=True)
         )
 
-    def read(self, sql: str) -> Iterator[pa.RecordBatch]:
+    def read(self, sql: str) -> Iterator["pa.RecordBatch"]:
+        import pyarrow as pa
         from adbc_driver_postgresql import dbapi
 
         try:
@@ -163,7 +165,9 @@ class PostgresSession(Session):
         finally:
             self._reader = None
 
-    def bulk_load(self, relation: Relation, batches: Iterable[pa.RecordBatch]) -> int:
+    def bulk_load(self, relation: Relation, batches: Iterable["pa.RecordBatch"]) -> int:
+        from vaultflow.core.engines.arrow import csv_bytes
+
         statement = f"COPY {DIALECT.relation_sql(relation)} FROM STDIN (FORMAT CSV)"
         with self.connection.cursor() as cursor:
             with cursor.copy(statement) as copy:
@@ -205,9 +209,11 @@ class PostgresDatabase(ServerDatabase):
 
     def open(self, *, write: bool, target: bool) -> None:
         url = self.address.url
-        parts = url.translate_connect_args(username="user", database="dbname")
+        login = {"user": url.username, "password": url.password}
+        place = {"host": url.host, "port": url.port, "dbname": url.database}
+        parts = {key: value for key, value in (login | place).items() if value}
         defaults = {"application_name": "vaultflow", "connect_timeout": 10}
-        options = {**defaults, **parts, **url.query, **self.address.connect_args}
+        options: dict[str, Any] = {**defaults, **parts, **url.query, **self.address.connect_args}
         self._conninfo = make_conninfo(**options | {"client_encoding": "UTF8"})
         self._setup = [_SESSION_SETTINGS.format(zone=Literal(self.time_zone).as_string())]
         preferred = self.address.schema and DIALECT.spell(

@@ -44,7 +44,7 @@ class TrinoDatabase(Database):
 
     def open(self, *, write: bool, target: bool) -> None:
         address, url, self._leases = self.address, self.address.url, {}
-        options = UrlReader().create_connect_args(url)[1]  # type: ignore[no-untyped-call]
+        options = UrlReader().create_connect_args(url.for_sqlalchemy())[1]  # type: ignore[no-untyped-call]
         self._options = {**options, **address.connect_args}
         self._options |= {"source": "vaultflow", "timezone": self.time_zone}
         self._options["schema"] = schema = (address.schema or options.get("schema") or "").lower()
@@ -99,7 +99,7 @@ class TrinoDatabase(Database):
             )
 
     def seen_from(self, other: Database, relation: Relation) -> Relation | None:
-        own, theirs = (db.address.url.set(database="", query={}) for db in (self, other))
+        own, theirs = (replace(db.address.url, database="", query={}) for db in (self, other))
         return replace(relation, catalog=self._catalog) if own == theirs else None
 
     def error_text(self, failure: Exception) -> str:

@@ -1,12 +1,11 @@
-"""A connection as a SQLAlchemy URL, from its own or from Hop's JDBC settings and password."""
+"""A connection as a URL, from its own or from Hop's JDBC settings and password."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 from urllib.parse import parse_qsl, urlsplit
 
-from sqlalchemy import URL, make_url
-from sqlalchemy.exc import ArgumentError
-
+from vaultflow.core.engines.url import Url
 from vaultflow.core.model.base import Location, VaultflowError
 from vaultflow.core.model.connections import Connection
 
@@ -34,7 +33,7 @@ def decode_password(text: str, seed: str | None = None) -> str:
         raise ValueError("its encoded password cannot be decoded") from None
 
 
-def to_url(connection: Connection, home: Path, seed: str | None) -> tuple[URL, str | None]:
+def to_url(connection: Connection, home: Path, seed: str | None) -> tuple[Url, str | None]:
     """The URL of an expanded connection, and the schema that its options prefer."""
     try:
         if connection.unusable:
@@ -43,7 +42,7 @@ def to_url(connection: Connection, home: Path, seed: str | None) -> tuple[URL, s
             return _plain_url(connection, home), None
         if connection.driver in FILE_DRIVERS:
             file = connection.url.split(":", 2)[-1] or connection.database
-            return URL.create(connection.driver, database=file and str(home / file)), None
+            return Url(connection.driver, database=file and str(home / file)), None
         return _server_url(connection, decode_password(connection.password, seed))
     except ValueError as failure:
         raise VaultflowError(
@@ -53,41 +52,45 @@ def to_url(connection: Connection, home: Path, seed: str | None) -> tuple[URL, s
         ) from None
 
 
-def parse_url(text: str, origin: str, at: Location | None = None) -> URL:
+def parse_url(text: str, origin: str, at: Location | None = None) -> Url:
     try:
-        url = make_url(text)
+        url = Url.parse(text)
         # The rest of a password with a bare @ would be taken for the host, and shown as such.
         if "@" in (url.host or "") or (url.password and text.split(":", 2)[2].count("@") > 1):
             raise ValueError
-    except (ArgumentError, ValueError):
+    except ValueError:
         raise VaultflowError(
             f"{origin} does not hold a database URL",
             "Write it as postgresql://user:password@host/database, with the password "
             "URL-encoded, or as duckdb:///file.",
             at,
         ) from None
-    return url.set(drivername="postgresql") if url.drivername == "postgres" else url
+    return replace(url, driver="postgresql") if url.driver == "postgres" else url
 
 
-def is_file(url: URL) -> bool:
-    return url.get_backend_name() in FILE_DRIVERS
+def is_file(url: Url) -> bool:
+    return url.backend in FILE_DRIVERS
 
 
-def _plain_url(connection: Connection, home: Path) -> URL:
+def _plain_url(connection: Connection, home: Path) -> Url:
     if connection.host or connection.port or connection.database:
         raise ValueError("it has a host, port or database, but no driver")
     url = parse_url(connection.url, f"the url of connection '{connection.name}'", connection.at)
-    url = url.set(username=connection.username or None, password=connection.password or None)
     if is_file(url) and url.database:
-        url = url.set(database=str(home / url.database))
-    return url.update_query_dict(connection.options)
+        url = replace(url, database=str(home / url.database))
+    return replace(
+        url,
+        username=connection.username or url.username,
+        password=connection.password or url.password,
+        query={**url.query, **connection.options},
+    )
 
 
 def environment_variable(connection: str) -> str:
     return "VAULTFLOW_CONNECTION_" + re.sub(r"[^A-Z0-9]", "_", connection.upper())
 
 
-def _server_url(connection: Connection, password: str) -> tuple[URL, str | None]:
+def _server_url(connection: Connection, password: str) -> tuple[Url, str | None]:
     host, port, database = connection.host, connection.port, connection.database
     options = dict(connection.options)
     if connection.url:
@@ -101,7 +104,7 @@ def _server_url(connection: Connection, password: str) -> tuple[URL, str | None]
         database = options.pop("databaseName", parts.path.lstrip("/"))
     if port and not port.isdigit():
         raise ValueError(f"its port '{port}' is not a number")
-    url = URL.create(
+    url = Url(
         connection.driver,
         username=connection.username or options.get("user"),
         password=password or options.get("password"),
