@@ -85,10 +85,10 @@ def _update(
     }
     screen = options.screen()
     with prefect_server(screen) as server:
-        from vaultflow.deployments.definitions import MODEL_FLOWS
-        from vaultflow.flows import resource_group_update
+        from vaultflow import flows
+        from vaultflow.flows.model_updates import model_flow
 
-        flow = MODEL_FLOWS[layers[0]] if request.model else resource_group_update
+        flow = model_flow(layers[0]) if request.model else flows.resource_group_update
         title = f"Loading {request.model or request.group or 'the group'}"
         result = run_update(screen, title, flow, parameters)
         show_result(screen, result)

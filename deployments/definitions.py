@@ -21,12 +21,12 @@ from vaultflow.core.model.tables import Layer, model_stem
 from vaultflow.core.run.layers import layer_of
 from vaultflow.deployments.schedules import prefect_schedule
 from vaultflow.deployments.targets import model_files, relative
+from vaultflow.flows.model_updates import model_flow
 
-MODEL_FLOWS: dict[Layer, Flow[..., Any]] = {
-    Layer.DATA_VAULT: flows.data_vault_update,
-    Layer.BUSINESS_VAULT: flows.business_vault_update,
-    Layer.DIMENSIONAL: flows.dimensional_update,
-}
+_MODEL_FLOWS: tuple[tuple[Layer, Flow[..., Any]], ...] = (
+    *((layer, model_flow(layer)) for layer in Layer),
+    (Layer.DATA_VAULT, flows.dimensional_publish),
+)
 _GROUP_FLOWS: tuple[Flow[..., Any], ...] = (
     flows.resource_group_update,
     flows.verify_warehouse,
@@ -113,7 +113,7 @@ def _actions(project: Project, folder: str) -> Iterator[_Action]:
     paths = model_files(project)
     uses: Counter[object] = Counter((layer_of(path), model_stem(path).lower()) for path in paths)
     uses.update((path.with_name(model_stem(path)), layer_of(path)) for path in paths)
-    for layer, flow in (*MODEL_FLOWS.items(), (Layer.DATA_VAULT, flows.dimensional_publish)):
+    for layer, flow in _MODEL_FLOWS:
         for path in (path for path in paths if layer_of(path) is layer):
             model = relative(project, path)
             name = model_stem(path)

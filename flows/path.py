@@ -9,6 +9,7 @@ from prefect.client.orchestration import SyncPrefectClient, get_client
 from prefect.context import FlowRunContext
 from prefect.runtime import flow_run
 from prefect.task_runners import ThreadPoolTaskRunner
+from pydantic_core import to_jsonable_python
 
 from vaultflow.blocks.loading import load_addresses, load_settings
 from vaultflow.core.catalog.steps import ACTIONS
@@ -41,7 +42,8 @@ class ProjectFlow(Flow[P, R]):
                 secret = Project(folder or ".", variables, environments or ()).secret_variables
             public = {name: value for name, value in variables.items() if name not in secret}
             parameters = parameters | {"variables": public}
-        return super().serialize_parameters(parameters)
+        # Prefect's own way imports FastAPI, which takes longer than the check of a model.
+        return dict(to_jsonable_python(parameters, fallback=lambda v: f"<{type(v).__name__}>"))
 
 
 def project_flow(function: Callable[P, R]) -> ProjectFlow[P, R]:

@@ -2,6 +2,7 @@
 
 import io
 import json
+import sys
 import uuid
 
 import httpx
@@ -9,6 +10,7 @@ import pytest
 from prefect_sqlalchemy import SqlAlchemyConnector
 
 from support.commands import command, finished, stock, vaultflow
+from support.hop import hub
 from support.warehouse import day
 from vaultflow.blocks import UpdateSettings
 
@@ -106,3 +108,20 @@ def test_connect_refuses_what_a_block_would_show_or_lose(duck, block_name, monke
     assert "sslpassword of 'Sales' in plain text" in vaultflow(*arguments).err
     with pytest.raises(ValueError, match="Unable to find"):
         SqlAlchemyConnector.load(block_name)
+
+
+@pytest.mark.parametrize("engine", ["duckdb", "postgresql"])
+def test_an_update_inside_one_database_imports_no_library_that_it_does_not_use(
+    warehouse_on, engine
+):
+    warehouse = warehouse_on(engine)
+    warehouse.feed("f", ["id"], [("C1",)])
+    warehouse.model("v.hdv", hub("hub_c", ["id"], ["f"]))
+    script = f"""
+import sys
+from vaultflow.cli.main import run
+assert run(["dv", "update", "v.hdv", "--project", {str(warehouse.folder)!r}]) == 0
+print(sys.modules.keys() & {{"fastapi", "jinja2", "numpy", "pyarrow", "sqlalchemy"}})
+"""
+    outcome = finished([sys.executable, "-c", script])
+    assert (outcome.code, outcome.out.splitlines()[-1]) == (0, "set()")

@@ -11,6 +11,7 @@ from sqlalchemy import make_url
 from support.hop import hub, satellite, table
 from support.runs import artifacts, eventually, last_run, logs, task_runs
 from support.warehouse import day
+from vaultflow import flows
 from vaultflow.blocks import UpdateSettings
 from vaultflow.core.model.base import VaultflowError
 from vaultflow.flows import business_vault_update, data_vault_update, resource_group_update
@@ -111,3 +112,8 @@ def test_each_partition_is_a_task(duck):
     assert business_vault_update("v.hbv", project).table("timeline").written == 2
     names = {"load timeline", *(f"load timeline partition {n} of 4" for n in (1, 2, 3, 4))}
     eventually(lambda: names <= {task.name for task in task_runs(last_run(project))})
+
+
+def test_every_public_name_can_be_imported():
+    assert all(callable(getattr(flows, name)) for name in flows.__all__)
+    assert not hasattr(flows, "data_vault_updates")
