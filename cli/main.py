@@ -100,4 +100,6 @@ def main() -> None:
     # Imports and models make many objects that live on, which the collector would scan in vain.
     gc.set_threshold(100_000)
     os.environ |= NO_TELEMETRY | dict(os.environ)
-    sys.exit(run(sys.argv[1:]))
+    code = run(sys.argv[1:])
+    gc.freeze()  # Or Python would scan them all again on its way out.
+    sys.exit(code)

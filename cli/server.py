@@ -1,5 +1,6 @@
 """Having a Prefect server: the configured one, else the local one, started if need be."""
 
+import gc
 import os
 import re
 from collections.abc import Iterator
@@ -8,6 +9,7 @@ from dataclasses import dataclass
 
 from vaultflow.cli.screen import Screen
 from vaultflow.core.model.base import VaultflowError
+from vaultflow.core.run.collector import collector_paused
 
 USUAL_PORT = 4200
 
@@ -34,9 +36,12 @@ def prefect_server(screen: Screen, *, ports: tuple[int, ...] = (0,)) -> Iterator
     A local server that has to be started takes the first of `ports` that is free (0: any).
     """
     quiet_prefect(screen)
-    import httpx
-    from prefect.settings import get_current_settings
+    with collector_paused():
+        import httpx
+        from prefect.context import SyncClientContext
+        from prefect.settings import get_current_settings
 
+        gc.freeze()  # What imports make lives on, so the collector need never look at it.
     settings = get_current_settings()
     with ExitStack() as stack:
         if settings.api.url:
@@ -45,7 +50,10 @@ def prefect_server(screen: Screen, *, ports: tuple[int, ...] = (0,)) -> Iterator
             server = stack.enter_context(_local(screen, ports))
         try:
             if server.configured:
-                _greet()
+                # The flow takes this client over: each new one would load every certificate again.
+                shared = SyncClientContext()
+                stack.enter_context(shared.client).hello()
+                stack.enter_context(shared)
             yield server
         except httpx.HTTPError as failure:
             answered = isinstance(failure, httpx.HTTPStatusError) and failure.response
@@ -55,13 +63,6 @@ def prefect_server(screen: Screen, *, ports: tuple[int, ...] = (0,)) -> Iterator
                 "Check that it runs, and PREFECT_API_URL and its key. "
                 "With none set, vaultflow starts a local server.",
             ) from None
-
-
-def _greet() -> None:
-    from prefect import get_client
-
-    with get_client(sync_client=True) as client:
-        client.hello()
 
 
 @contextmanager
