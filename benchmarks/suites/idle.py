@@ -1,9 +1,15 @@
-"""A run with nothing to do, on 20 tables, beside dbt's run of a project with nothing in it."""
+"""A run with nothing to do, on 20 tables, beside dbt's run of a project with nothing in it.
 
+The floor is a bare Prefect flow with as many tasks, all empty, as a call and as a command.
+"""
+
+import subprocess
+import sys
 import time
 from collections.abc import Callable
 from statistics import median
 
+import bare_flow
 from harness import Bench, timed
 from peers import Peer
 
@@ -37,6 +43,10 @@ def run(bench: Bench) -> None:
             ways = {
                 "flow": lambda model=model: bench.flow(warehouse, model, settings={}),
                 "command": lambda model=model: bench.command(warehouse, model),
+                "bare_flow": bare_flow.bare,
+                "bare_command": lambda: subprocess.run(
+                    [sys.executable, "-P", bare_flow.__file__], check=True, capture_output=True
+                ),
                 "dbt_run": lambda dbt=dbt: dbt.run("dbt", "run"),
             }
             rounds = [{name: _alone(way) for name, way in ways.items()} for _ in range(ROUNDS)]

@@ -1,0 +1,26 @@
+"""A Prefect flow that does nothing, in as many tasks as the update of `suites/idle.py` has."""
+
+import gc
+
+if __name__ == "__main__":
+    gc.disable()  # Like the command, it spends no time on collecting what imports make.
+
+from prefect import flow, task
+
+TASKS = 25
+
+
+@task
+def nothing() -> None:
+    pass
+
+
+@flow
+def bare() -> None:
+    for _ in range(TASKS):
+        nothing.submit().result()
+
+
+if __name__ == "__main__":
+    bare()
+    gc.freeze()
