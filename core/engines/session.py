@@ -172,6 +172,14 @@ class Session(ABC):
     def bulk_load(self, relation: Relation, batches: Iterable["pa.RecordBatch"]) -> int:
         """Append batches whose columns are in the table's order, and count their rows."""
 
+    def dump(self, sql: str) -> Iterator[bytes]:
+        """Stream a query's rows in the engine's own format, if its Database has a `dump_format`."""
+        raise NotImplementedError
+
+    def restore(self, relation: Relation, dumped: Iterable[bytes]) -> int:
+        """Append a `dump` whose columns have exactly the table's types, and count its rows."""
+        raise NotImplementedError
+
     @abstractmethod
     def create_work_table(self, relation: Relation, columns: Sequence[Column]) -> None: ...
 
@@ -226,6 +234,8 @@ class Database(ABC):
     # Equal for two connections that reach the same database.
     identity: str
     driver_errors: ClassVar[tuple[type[Exception], ...]]
+    # Two databases that have the same one pass rows without decoding them.
+    dump_format: ClassVar[str | None] = None
     lease: Lease | None = None
 
     def __init__(self, address: Address, time_zone: str, mask: Callable[[str], str]) -> None:

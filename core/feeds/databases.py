@@ -77,6 +77,16 @@ class DatabaseReader(Reader):
     def read(self, names: Sequence[str]) -> Generator[Chunk, None, None]:
         return stream(self, self.database, self.rows, names)
 
+    def dump(self, columns: Sequence[Column]) -> Generator[bytes, None, None]:
+        """Described columns in the engine's own format."""
+        dialect, query = (
+            self.database.dialect,
+            _copied(self, self.database, self.rows, [c.name for c in columns]),
+        )
+        typed = {c.name: dialect.cast(col(c.name), c.type) for c in columns}
+        with self.database.session() as session:
+            yield from session.dump(dialect.render(select(typed, sub(query, "c"))))
+
     def having(self, fields: Sequence[Field]) -> "DatabaseReader":
         """A reader whose columns are these fields."""
         columns, query = converted(self, self.database, self.rows, fields)
@@ -133,6 +143,14 @@ def converted(
 def stream(
     reader: Reader, database: Database, rows: SqlRows, names: Sequence[str]
 ) -> Generator[Chunk, None, None]:
+    first = 0
+    with database.session() as session:
+        for batch in session.read(database.dialect.render(_copied(reader, database, rows, names))):
+            yield Chunk(batch.columns, numbered(first))
+            first += len(batch)
+
+
+def _copied(reader: Reader, database: Database, rows: SqlRows, names: Sequence[str]) -> Query:
     columns, query = converted(reader, database, rows, [Field(name=name) for name in names])
     values: dict[str, Expr] = {}
     for column in columns:
@@ -147,11 +165,7 @@ def stream(
             endless = trees.not_(trees.fn("ISFINITE", value))
             refusal = database.dialect.fail(message, column.type)
             values[column.name] = trees.case((endless, refusal), otherwise=value)
-    first = 0
-    with database.session() as session:
-        for batch in session.read(database.dialect.render(select(values, sub(query, "f")))):
-            yield Chunk(batch.columns, numbered(first))
-            first += len(batch)
+    return select(values, sub(query, "f"))
 
 
 def join_sql(

@@ -1,11 +1,13 @@
 """How a feed reaches its target: as a subquery, or as Arrow batches for a work table."""
 
 from collections.abc import Generator, Sequence
+from contextlib import closing
 from typing import TYPE_CHECKING
 
 from vaultflow.core.compile.context import Context, FeedUse, FoundFeed
 from vaultflow.core.engines.connections import Connections
-from vaultflow.core.engines.session import Database
+from vaultflow.core.engines.session import Database, Session
+from vaultflow.core.feeds.ahead import ahead
 from vaultflow.core.feeds.databases import DatabaseReader, SqlRows, converted
 from vaultflow.core.feeds.kinds import open_reader
 from vaultflow.core.feeds.reader import Reader
@@ -44,7 +46,20 @@ def describe_feed(
     return FoundFeed(*found, StagedFeed(feed, work_table, columns))
 
 
-def read_feed(
+def copy_feed(staged: StagedFeed, connections: Connections, target: Session) -> int:
+    """Fill the work table, and count its rows."""
+    if (form := target.lender.dump_format) and not isinstance(staged.feed.source, GeneratedSource):
+        reader = open_reader(staged.feed, connections)
+        if isinstance(reader, DatabaseReader) and reader.database.dump_format == form:
+            fields = _fields(reader, [column.name for column in staged.columns])
+            if direct := _in_sql(reader, fields):
+                with closing(direct.having(fields).dump(staged.columns)) as dumped:
+                    return target.restore(staged.work_table, dumped)
+    with closing(_batches(staged, connections)) as batches:
+        return target.bulk_load(staged.work_table, batches)
+
+
+def _batches(
     staged: StagedFeed, connections: Connections
 ) -> Generator["pa.RecordBatch", None, None]:
     """Stream the staged columns, in their order, in bounded memory."""
@@ -58,7 +73,7 @@ def read_feed(
         return
     reader = open_reader(staged.feed, connections)
     typed = TypedReader(*_to_copy(reader, _fields(reader, names)))
-    yield from typed.batches(staged.columns)
+    yield from ahead(typed.batches(staged.columns))
 
 
 def _fields(reader: Reader, used: Sequence[str] | None) -> list[Field]:

@@ -2,11 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 
 from vaultflow.core.engines.dialect import Dialect
 from vaultflow.core.engines.session import Session, working_on
-from vaultflow.core.feeds.reading import read_feed
+from vaultflow.core.feeds.reading import copy_feed
 from vaultflow.core.model.base import VaultflowError
 from vaultflow.core.run.script import Script, Statement
 from vaultflow.core.run.state import Run, active_run, log
@@ -19,8 +19,7 @@ def stage_feed(run_id: str, connection: str, staged: StagedFeed, readers: tuple[
     run = active_run(run_id)
     with working_on(readers), run.connections.database(connection).session() as session:
         session.create_work_table(staged.work_table, staged.columns)
-        with closing(read_feed(staged, run.connections)) as batches:
-            count = session.bulk_load(staged.work_table, batches)
+        count = copy_feed(staged, run.connections, session)
         session.refresh_statistics(staged.work_table, count)
     log.info("Staged %s rows of feed '%s'.", f"{count:,}", staged.feed.name)
     return count

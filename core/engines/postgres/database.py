@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 DIALECT = PostgresDialect()
+_BLOCK_BYTES = 2**20
 
 # The memory settings are only ever raised: a set-based load sorts and hashes whole tables.
 _SESSION_SETTINGS = """
@@ -168,12 +169,30 @@ class PostgresSession(Session):
     def bulk_load(self, relation: Relation, batches: Iterable["pa.RecordBatch"]) -> int:
         from vaultflow.core.engines.arrow import csv_bytes
 
-        statement = f"COPY {DIALECT.relation_sql(relation)} FROM STDIN (FORMAT CSV)"
+        return self._copy_in(relation, "CSV", map(csv_bytes, batches))
+
+    def dump(self, sql: str) -> Iterator[bytes]:
+        statement, block = f"COPY (\n{sql}\n) TO STDOUT (FORMAT BINARY)", bytearray()
+        self.advance()
+        with self.connection.cursor() as cursor, cursor.copy(statement) as copy:
+            for message in copy:
+                block += message
+                if len(block) >= _BLOCK_BYTES:
+                    self.advance()
+                    yield bytes(block)
+                    block.clear()
+        yield bytes(block)
+
+    def restore(self, relation: Relation, dumped: Iterable[bytes]) -> int:
+        return self._copy_in(relation, "BINARY", dumped)
+
+    def _copy_in(self, relation: Relation, form: str, blocks: Iterable[bytes | memoryview]) -> int:
+        statement = f"COPY {DIALECT.relation_sql(relation)} FROM STDIN (FORMAT {form})"
         with self.connection.cursor() as cursor:
             with cursor.copy(statement) as copy:
-                for batch in batches:
+                for block in blocks:
                     self.advance()
-                    copy.write(csv_bytes(batch))
+                    copy.write(block)
             return cursor.rowcount
 
     def create_work_table(self, relation: Relation, columns: Sequence[Column]) -> None:
@@ -205,6 +224,7 @@ class PostgresSession(Session):
 class PostgresDatabase(ServerDatabase):
     dialect = DIALECT
     driver_errors = (psycopg.Error,)
+    dump_format = "PostgreSQL's binary COPY"
     unlock_sql = "SELECT pg_advisory_unlock_all()"
 
     def open(self, *, write: bool, target: bool) -> None:

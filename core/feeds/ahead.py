@@ -1,0 +1,21 @@
+"""Reading the next batch while the last one is being written."""
+
+from collections.abc import Generator
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
+from typing import TypeVar
+
+T = TypeVar("T")
+
+
+def ahead(items: Generator[T, None, None]) -> Generator[T, None, None]:
+    """The same items, made one ahead by one other thread, which also closes the generator."""
+    run = copy_context().run
+    with ThreadPoolExecutor(1, "vaultflow-reader") as reader:
+        try:
+            coming = reader.submit(run, next, items, None)
+            while (item := coming.result()) is not None:
+                coming = reader.submit(run, next, items, None)
+                yield item
+        finally:
+            reader.submit(run, items.close).result()
