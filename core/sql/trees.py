@@ -330,3 +330,8 @@ def any_row(scratch: str) -> Query:
     query = select([lit(1)], table(scratch), limit=1)
     query.meta[FILLED] = scratch
     return query
+
+
+def no_row(scratch: str) -> Query:
+    """For the `when` of the steps that need a scratch table to be empty."""
+    return select([lit(1)], where=not_exists(table(scratch)))

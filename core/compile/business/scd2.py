@@ -60,7 +60,7 @@ from vaultflow.core.sql.trees import (
     is_in,
     join,
     lit,
-    not_exists,
+    no_row,
     op,
     row_count,
     row_number,
@@ -250,7 +250,7 @@ class Scd2Compiler(BusinessCompiler[Scd2]):
     def _refresh(self, markers: Markers) -> list[Step]:
         """Compare the keys that have fresh rows, or if the markers do not hold, all keys."""
         key = col(self.target[self.timeline.hash_key].name, TARGET)
-        stale, holding = any_row(STALE), select([lit(1)], where=not_exists(table(STALE)))
+        stale, holding = any_row(STALE), no_row(STALE)
 
         def touched(value: Expr) -> Expr:
             return is_in(value, select([col(KEY)], table(_KEYS)))

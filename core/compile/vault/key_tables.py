@@ -1,6 +1,7 @@
 """What hubs and links share: they hold each hash key once, and are only ever added to."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import TypeVar
 
 from vaultflow.core.compile.hashing import Part
@@ -29,6 +30,8 @@ from vaultflow.core.sql.trees import (
     extended,
     fn,
     is_in,
+    lit,
+    no_row,
     not_,
     not_exists,
     not_null,
@@ -53,11 +56,13 @@ def add_first_unseen(
     row: Mapping[str, Operand],
     counter: str,
     when: Query,
+    is_new: Expr | None = None,
 ) -> list[Step]:
     """Add a `row` for each hash key in a scratch table that the target lacks. Its key comes first.
 
     The oldest row wins, then the lowest record source, then the lowest spelling. Sorting costs
     several times what counting does, so only the keys that have several rows are sorted.
+    On a first load, `is_new` takes the place of a join with the target.
     """
     feed, hash_key, source = rows.feed, col(hash_name, FEED), table(scratch, FEED)
     stored_key, crowded = target[next(iter(row))].name, f"{scratch}_crowded_{hash_name}"
@@ -66,7 +71,9 @@ def add_first_unseen(
         {"vf_mark": mark}, source, where=where, group_by=[mark], having=op(count(), ">", 1)
     )
     is_crowded = exists(table(crowded, "c"), eq(col("vf_mark", "c"), mark))
-    is_new = not_exists(table(target.relation, "t"), eq(col(stored_key, "t"), hash_key))
+    is_first = is_new is not None
+    if is_new is None:
+        is_new = not_exists(table(target.relation, "t"), eq(col(stored_key, "t"), hash_key))
     leading = filter(None, (feed.timestamp, feed.record_source_field))
     order = [rows.sortable(name) for name in dict.fromkeys((*leading, *rows.fields))]
     rank = row_number([rows.context.dialect.exact(hash_key, rows.hasher.key_type)], order)
@@ -74,12 +81,13 @@ def add_first_unseen(
     alone = select(row, source, where=all_of(where, is_new, not_(is_crowded)))
     winners = select(row, sub(ranked, FEED), where=eq(col("vf_rank"), 1))
     # A later load has few new keys, which an index finds faster than a scan.
-    lookups = target.can_seek(stored_key)
-    return [
-        Prepare(crowded, twice, when=when),
-        Change(target, "add", alone, counter, when=when, lookups=lookups),
-        Change(target, "add", winners, counter, when=any_row(crowded), lookups=lookups),
-    ]
+    add = partial(Change, target, "add", counter=counter, lookups=target.can_seek(stored_key))
+    some = any_row(crowded)
+    if not is_first:
+        return [Prepare(crowded, twice, when=when), add(alone, when=when), add(winners, when=some)]
+    every_row = select(row, source, where=all_of(where, is_new))
+    steps = add(every_row, when=no_row(crowded)), add(alone, when=some), add(winners, when=some)
+    return [Prepare(crowded, twice), *steps]
 
 
 class KeyTableCompiler(VaultCompiler[K]):
@@ -139,7 +147,13 @@ class KeyTableCompiler(VaultCompiler[K]):
             source_column.name: rows.record_source(source_column),
             **self.stamps(rows.load_date()),
         }
-        return add_first_unseen(rows, scratch, where, "vf_hash", self.target, row, INSERTED, when)
+        is_new = None
+        if self.target.is_empty and len(self.selected_feeds()) == 1:
+            is_new = is_real(self.hasher, self.model, self.table, col("vf_hash", FEED))
+            is_new = is_new if self.context.settings.ensure_special_records else lit(True)
+        return add_first_unseen(
+            rows, scratch, where, "vf_hash", self.target, row, INSERTED, when, is_new
+        )
 
     def refuse_collisions(
         self,

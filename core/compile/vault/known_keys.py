@@ -23,8 +23,7 @@ from vaultflow.core.sql.trees import (
     count,
     eq,
     join,
-    lit,
-    not_exists,
+    no_row,
     op,
     select,
     sub,
@@ -93,8 +92,7 @@ def feed_size(
     limit, small = int(stored * SMALL_SHARE) + 1, f"{scratch}_is_small"
     first = sub(select({"vf_one": 1}, rows.source, limit=limit), "s")
     counted = select({"vf_rows": count()}, first, having=op(count(), "<", limit))
-    otherwise = select([lit(1)], where=not_exists(table(small)))
-    return [Prepare(small, counted)], any_row(small), otherwise
+    return [Prepare(small, counted)], any_row(small), no_row(small)
 
 
 def _filled(context: Context, model: VaultModel, holder: VaultTable) -> Table | None:

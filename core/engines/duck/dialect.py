@@ -113,14 +113,16 @@ def _each(items: Expr, item: str, result: Expr) -> Expr:
 @cache
 def macro_definitions() -> list[str]:
     """The expressions that would make the staged SQL unreadable if it spelled them out."""
-    pairs = ", ".join(f"'{letter}': '{upper}'" for letter, upper in LONGER_CAPITALS.items())
+    # As two texts, since a map of constants is slow to bind in every statement.
+    capitals = " ".join(LONGER_CAPITALS.values())
     longer, final_sigma = "".join(LONGER_CAPITALS), FINAL_SIGMA.replace("'", "''")
     bodies = {
         "trim_key": r"""CASE WHEN ascii(x) > 32 AND ascii(x[-1]) > 32 THEN x
             ELSE regexp_replace(x, '^[\x00-\x20]+|[\x00-\x20]+$', '', 'g') END""",
         "upper_key": f"""CASE WHEN NOT regexp_matches(x, '[{longer}]') THEN upper(x)
-            ELSE array_to_string(list_transform(regexp_extract_all(x, '(?s).'),
-                lambda c: coalesce(MAP {{{pairs}}}[c], upper(c))), '') END""",
+            ELSE list_aggregate(list_transform(regexp_extract_all(x, '(?s).'), lambda c:
+                coalesce(string_split('{capitals}', ' ')[strpos('{longer}', c)], upper(c))),
+                'string_agg', '') END""",
         "lower_key": rf"""lower(replace(regexp_replace(x, '{final_sigma}', '\1ς\2', 'g'),
             'İ', 'i' || chr(775)))""",
         **{f"dashed_{size}": _dashed(size) for size in (16, 20, 32, 64)},
