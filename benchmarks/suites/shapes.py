@@ -16,6 +16,8 @@ from vaultflow.core.engines.arrow import csv_bytes
 from vaultflow.core.run import schedule
 
 _SERIES = "FROM generate_series(1::bigint, {}) AS numbers(i)"
+_CURRENT_ROWS = """SELECT max(street), max(city), max(zip) FROM sat JOIN (
+    SELECT c_hk, max(load_date) AS load_date FROM sat GROUP BY c_hk) n USING (c_hk, load_date)"""
 
 
 def run(bench: Bench) -> None:
@@ -41,24 +43,21 @@ def _model(
 
 
 def _depth(bench: Bench, engine: str) -> None:
-    """The satellite's task, as the median of three waves. In each, 5% of the keys change."""
-    customers, seconds = (bench.sizes or [100_000])[0], []
+    """The median of three waves. In each, 5% of the keys change."""
+    customers, ours, floor = (bench.sizes or [100_000])[0], [], []
     with bench.warehouse(engine) as warehouse:
         _model(warehouse, list(workload.SATELLITES["address"]), "address")
         for wave in range(53):
             workload.deliver(warehouse, ["address"], customers, wave)
             if wave % 45 in (5, 6, 7):
-                seconds.append(_delta(bench, warehouse, wave))
+                ours.append(_delta(bench, warehouse, wave))
+                floor.append(timed(lambda: warehouse.rows(_CURRENT_ROWS)))
             else:
                 warehouse.update("v.hdv", workload.wave_date(wave))
-    early, late = median(seconds[:3]), median(seconds[3:])
-    bench.record(
-        engine=engine,
-        shape="A delta after 50 waves, against 5",
-        seconds=late,
-        against=early,
-        ratio=late / early,
-    )
+    for what, seconds in {"A delta": ours, "Only its current rows, by hand,": floor}.items():
+        early, late = median(seconds[:3]), median(seconds[3:])
+        shape = f"{what} after 50 waves, against 5"
+        bench.record(engine=engine, shape=shape, seconds=late, against=early, ratio=late / early)
 
 
 def _wide(bench: Bench, engine: str) -> None:
