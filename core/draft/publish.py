@@ -8,9 +8,7 @@ from vaultflow.core.draft.hdm import draft_xml
 from vaultflow.core.draft.queries import Queries
 from vaultflow.core.draft.star import Decision, Draft, draft_star
 from vaultflow.core.engines.dialect import Dialect
-from vaultflow.core.engines.maria.dialect import MariaDialect
-from vaultflow.core.engines.postgres.dialect import PostgresDialect
-from vaultflow.core.engines.trino.dialect import TrinoDialect
+from vaultflow.core.engines.spelling import written_for
 from vaultflow.core.export import markdown
 from vaultflow.core.export.actions import write_files
 from vaultflow.core.formats.project import Project
@@ -69,12 +67,11 @@ def publish(
 
 
 def _dialect(project: Project, target: str) -> Dialect:
-    """PostgreSQL's spelling serves DuckDB too, and a target whose address is not known here."""
+    """The target's address may not be known here."""
     backend = ""
     with suppress(VaultflowError):
         backend = project.address(target, None).url.backend
-    others = {"mysql": MariaDialect, "mariadb": MariaDialect, "trino": TrinoDialect}
-    return others[backend]() if backend in others else PostgresDialect()
+    return written_for(backend)
 
 
 def _as_yaml(project: Project, draft: Draft) -> str:

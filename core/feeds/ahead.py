@@ -10,12 +10,16 @@ T = TypeVar("T")
 
 def ahead(items: Generator[T, None, None]) -> Generator[T, None, None]:
     """The same items, made one ahead by one other thread, which also closes the generator."""
-    run = copy_context().run
+    context = copy_context()
+
+    def advance() -> T | None:
+        return context.run(lambda: next(items, None))
+
     with ThreadPoolExecutor(1, "vaultflow-reader") as reader:
         try:
-            coming = reader.submit(run, next, items, None)
+            coming = reader.submit(advance)
             while (item := coming.result()) is not None:
-                coming = reader.submit(run, next, items, None)
+                coming = reader.submit(advance)
                 yield item
         finally:
-            reader.submit(run, items.close).result()
+            reader.submit(context.run, items.close).result()

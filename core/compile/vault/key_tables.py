@@ -126,10 +126,10 @@ class KeyTableCompiler(VaultCompiler[K]):
         known = known_keys(rows, self.model, self.table, groups)
         if known is None:
             return [Prepare(scratch, hashed(None))]
-        sizing, few, many = feed_size(rows, self.answer(SIZE), scratch)
-        whole = [Prepare(scratch, hashed(None), when=few)] if few else []
+        size = feed_size(rows, self.answer(SIZE), scratch)
+        whole = [Prepare(scratch, hashed(None), when=size.small)] if size.small else []
         unknown = not_exists(sub(known.query, KNOWN), known.match)
-        return [*sizing, *whole, Prepare(scratch, hashed(unknown), when=many)]
+        return [*size.steps, *whole, Prepare(scratch, hashed(unknown), when=size.other)]
 
     def add_unseen(
         self,

@@ -42,6 +42,14 @@ class KnownKeys(NamedTuple):
     match: Expr
 
 
+class FeedSize(NamedTuple):
+    """After `steps`, the `when` of a small feed and of any other. Neither, for a small table."""
+
+    steps: tuple[Step, ...] = ()
+    small: Query | None = None
+    other: Query | None = None
+
+
 def known_keys(
     rows: FeedRows, model: VaultModel, holder: Hub | Link, groups: Sequence[KeyFields]
 ) -> KnownKeys | None:
@@ -82,17 +90,14 @@ def size_probe(context: Context, model: VaultModel, holder: Hub | Link) -> dict[
     return {SIZE: context.dialect.row_estimate(stored.relation)} if stored else {}
 
 
-def feed_size(
-    rows: FeedRows, answer: Sequence[tuple[Any, ...]], scratch: str
-) -> tuple[list[Step], Query | None, Query | None]:
-    """Steps, and the `when` of a small feed and of any other. Neither, if the table is small."""
+def feed_size(rows: FeedRows, answer: Sequence[tuple[Any, ...]], scratch: str) -> FeedSize:
     stored = int(answer[0][0]) if answer else 0
     if stored < LARGE_ROWS:
-        return [], None, None
+        return FeedSize()
     limit, small = int(stored * SMALL_SHARE) + 1, f"{scratch}_is_small"
     first = sub(select({"vf_one": 1}, rows.source, limit=limit), "s")
     counted = select({"vf_rows": count()}, first, having=op(count(), "<", limit))
-    return [Prepare(small, counted)], any_row(small), no_row(small)
+    return FeedSize((Prepare(small, counted),), any_row(small), no_row(small))
 
 
 def _filled(context: Context, model: VaultModel, holder: VaultTable) -> Table | None:

@@ -137,16 +137,17 @@ class SatelliteCompiler(VaultCompiler[Satellite]):
 
         if known is None:
             return whole(None), orphans, any_row(_BATCH)
-        steps, few, many = feed_size(self.rows, self.answer(SIZE), _BATCH)
+        size = feed_size(self.rows, self.answer(SIZE), _BATCH)
         suspects, _ = self._graded(not_exists(*self._as_stored(known, fetched=False)))
         # An unchanged row still competes with the other rows of its key.
         unchanged, _ = self._graded(exists(*self._as_stored(known, fetched=True)))
         suspected = is_in(col(HASH), select([col(HASH)], table(_SUSPECTS)))
         rivals = select([STAR], sub(unchanged, FEED), where=suspected)
         found = any_row(_SUSPECTS)
-        steps += [
-            *(whole(few) if few else ()),
-            Prepare(_SUSPECTS, suspects, when=many),
+        steps = [
+            *size.steps,
+            *(whole(size.small) if size.small else ()),
+            Prepare(_SUSPECTS, suspects, when=size.other),
             *history.fetch(self.rows, _SUSPECTS, found),
             Prepare(_BATCH, union_all([select([STAR], table(_SUSPECTS)), rivals]), when=found),
         ]
