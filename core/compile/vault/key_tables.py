@@ -7,7 +7,14 @@ from typing import TypeVar
 from vaultflow.core.compile.hashing import Part
 from vaultflow.core.compile.vault.base import VaultCompiler
 from vaultflow.core.compile.vault.feed_rows import FEED, FeedRows
-from vaultflow.core.compile.vault.known_keys import KNOWN, SIZE, feed_size, known_keys, size_probe
+from vaultflow.core.compile.vault.known_keys import (
+    KNOWN,
+    SIZE,
+    FeedSize,
+    feed_size,
+    known_keys,
+    size_probe,
+)
 from vaultflow.core.compile.vault.special import is_real, special_hash
 from vaultflow.core.model.types import TEXT, DataType, Kind
 from vaultflow.core.model.vault import Hub, KeyFields, Link, SpecialRecord
@@ -126,8 +133,8 @@ class KeyTableCompiler(VaultCompiler[K]):
         known = known_keys(rows, self.model, self.table, groups)
         if known is None:
             return [Prepare(scratch, hashed(None))]
-        size = feed_size(rows, self.answer(SIZE), scratch)
-        whole = [Prepare(scratch, hashed(None), when=size.small)] if size.small else []
+        size: FeedSize = feed_size(rows, self.answer(SIZE), scratch)
+        whole: list[Step] = [Prepare(scratch, hashed(None), when=size.small)] if size.small else []
         unknown = not_exists(sub(known.query, KNOWN), known.match)
         return [*size.steps, *whole, Prepare(scratch, hashed(unknown), when=size.other)]
 
