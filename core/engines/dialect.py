@@ -233,6 +233,12 @@ class Dialect(ABC):
         """A value that is quicker to group by. Equal keys share it, and others rarely."""
         return key
 
+    def repeated(self, values: trees.Query) -> trees.Query:
+        """The first column of the rows that a query gives more than once."""
+        columns, several = trees.cols(values.named_selects), trees.op(trees.count(), ">", 1)
+        first, source = col(values.named_selects[0]), trees.sub(values, "v")
+        return trees.select([first], source, group_by=columns.values(), having=several)
+
     def row_estimate(self, relation: Relation) -> trees.Query:
         """A query for about how many rows a table has."""
         return trees.row_count(trees.table(relation))

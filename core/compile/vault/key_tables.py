@@ -31,7 +31,6 @@ from vaultflow.core.sql.trees import (
     col,
     cols,
     concat,
-    count,
     eq,
     exists,
     extended,
@@ -74,9 +73,7 @@ def add_first_unseen(
     feed, hash_key, source = rows.feed, col(hash_name, FEED), table(scratch, FEED)
     stored_key, crowded = target[next(iter(row))].name, f"{scratch}_crowded_{hash_name}"
     mark = rows.hasher.fingerprint(hash_key)
-    twice = select(
-        {"vf_mark": mark}, source, where=where, group_by=[mark], having=op(count(), ">", 1)
-    )
+    twice = rows.context.dialect.repeated(select({"vf_mark": mark}, source, where=where))
     is_crowded = exists(table(crowded, "c"), eq(col("vf_mark", "c"), mark))
     is_first = is_new is not None
     if is_new is None:

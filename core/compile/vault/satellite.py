@@ -38,7 +38,6 @@ from vaultflow.core.sql.trees import (
     any_row,
     col,
     cols,
-    count,
     desc,
     differs,
     eq,
@@ -179,9 +178,9 @@ class SatelliteCompiler(VaultCompiler[Satellite]):
         """
         rows, source = self.rows, table(_BATCH, FEED)
         slot = [*self.history.grain(FEED), col(AT, FEED)]
-        hash_key, *rest = self.history.plain_slot(FEED)
-        mark = self.hasher.fingerprint(hash_key)
-        repeated = select([mark], source, group_by=[mark, *rest], having=op(count(), ">", 1))
+        mark = self.hasher.fingerprint(col(HASH, FEED))
+        others = [*self.history.grain_names[1:], *([AT] if rows.feed.timestamp else [])]
+        repeated = self.dialect.repeated(select({"vf_mark": mark, **cols(others, FEED)}, source))
         tracked = [attribute.source for attribute in self.history.tracked]
         deciding = dict.fromkeys(filter(None, (rows.feed.order_by, *tracked, *rows.fields)))
         order = [desc(rows.sortable(name)) for name in deciding]

@@ -59,6 +59,13 @@ class PostgresDialect(Dialect):
     def fingerprint(self, key: Expr, sql_type: SqlType) -> Expr:
         return fn("HASHTEXTEXTENDED", key, 0) if sql_type.family is Family.TEXT else key
 
+    def repeated(self, values: Query) -> Query:
+        # A single column sorts in half the time that it takes to group it by hashing.
+        if len(names := values.named_selects) == 1:
+            column = [col(names[0])]
+            values = self.fence(select(column, sub(values, "v"), order_by=column))
+        return super().repeated(values)
+
     def row_estimate(self, relation: Relation) -> Query:
         return select([col("reltuples")], _CLASSES, where=self._is_among([relation]))
 
