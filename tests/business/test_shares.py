@@ -36,6 +36,19 @@ def test_each_key_is_in_one_share(postgres, encoding):
         assert postgres.bag(f"SELECT c_hk FROM {table}") == bag((key,) for key in keys)
 
 
+def test_the_server_gives_the_shares_to_parallel_workers(postgres):
+    vault = Vault(postgres)
+    vault.satellite("sat_a", ["a"], [("K", day(1), "A")])
+    vault.model(scd2("bv", ["sat_a"]))
+    statements = [statement.sql for statement in postgres.plan("b.hbv")[0].scripts[0].statements]
+    *functions, gathering = (sql for sql in statements if '"vf_new_' in sql)
+    with postgres.cursor() as cursor:
+        cursor.execute(";".join(["BEGIN", *functions]))
+        plan = cursor.execute(f"EXPLAIN (COSTS OFF) {gathering}").fetchall()
+    nodes = [line.strip(" ->").split(" on ")[0] for (line,) in plan]
+    assert nodes[2:] == ["Parallel Append", *["Function Scan"] * 4]
+
+
 def test_a_fault_in_a_share_is_named_and_leaves_nothing(postgres):
     vault = Vault(postgres)
     vault.satellite("sat_a", ["a"], [("K", day(1), "A")])

@@ -142,6 +142,7 @@ class PostgresDialect(Dialect):
 
     def spread(self, step: Prepare) -> tuple[list[str], Prepare, list[str]]:
         # The planner keeps windows out of parallel workers, but not a function that has them.
+        # Its SET clause keeps the function from being inlined.
         # The workers read the transaction's snapshot, and the functions go with their row type.
         shape = replace(step, name=f"{step.name}_shape", query=_none_of(step.query), beside=())
         before, calls = self.prepare_sql(shape)[:1], []
@@ -149,7 +150,7 @@ class PostgresDialect(Dialect):
             function = f"pg_temp.{self.quote(f'{step.name}_{number}')}()"
             before.append(
                 f"CREATE FUNCTION {function} RETURNS SETOF pg_temp.{self.quote(shape.name)}\n"
-                "STABLE PARALLEL SAFE COST 1e9\n"
+                "STABLE PARALLEL SAFE COST 1e9 SET jit = off\n"
                 f"BEGIN ATOMIC\n{self.render(query)};\nEND"
             )
             calls.append(select([trees.STAR], verbatim(function)))
