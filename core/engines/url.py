@@ -1,23 +1,12 @@
-"""A database URL in SQLAlchemy's syntax, without the fifth of a second that importing it takes."""
+"""A database URL. SQLAlchemy has its own, but takes a fifth of a second to import."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Self
-from urllib.parse import parse_qs, unquote
+from urllib.parse import parse_qs, unquote, urlsplit
 
 if TYPE_CHECKING:
     import sqlalchemy
-
-_SYNTAX = re.compile(
-    r"""(?P<driver>[\w+]+)://
-    (?: (?P<username>[^:/]*) (?: :(?P<password>[^@]*) )? @ )?
-    (?: \[(?P<ipv6>[^/?]+)\] | (?P<host>[^/:?]+) )?
-    (?: :(?P<port>[^/?]*) )?
-    (?: /(?P<database>[^?]*) )?
-    (?: \?(?P<query>.*) )?""",
-    re.VERBOSE,
-)
 
 
 @dataclass(frozen=True, repr=False)
@@ -39,18 +28,21 @@ class Url:
     @classmethod
     def parse(cls, text: str) -> Self:
         """Raises ValueError."""
-        if not (found := _SYNTAX.match(text)):
+        # A driver may have an underscore, which a scheme may not.
+        driver, separator, rest = text.partition("://")
+        parts = urlsplit(f"//{rest}", allow_fragments=False)
+        # The rest of a password with a bare @, / or ? would be taken for a host, and shown as such.
+        rest_of_password = (parts.password or "") + parts.path + parts.query
+        is_cut = ":" in parts.netloc and "@" in rest_of_password
+        if is_cut or not (separator and driver.replace("+", "_").isidentifier()):
             raise ValueError("it is not a URL")
-        username, password, database = (
-            part and unquote(part) for part in found.group("username", "password", "database")
-        )
-        host = found["host"] or found["ipv6"]
-        port = None if found["port"] is None else int(found["port"])
+        username, password = (part and unquote(part) for part in (parts.username, parts.password))
+        database = unquote(parts.path[1:]) if parts.path else None
         query = {
             key: values[0] if len(values) == 1 else tuple(values)
-            for key, values in parse_qs(found["query"] or "").items()
+            for key, values in parse_qs(parts.query).items()
         }
-        return cls(found["driver"], username, password, host, port, database, query)
+        return cls(driver, username, password, parts.hostname, parts.port, database, query)
 
     @classmethod
     def from_sqlalchemy(cls, url: "sqlalchemy.URL") -> Self:

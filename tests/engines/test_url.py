@@ -1,31 +1,42 @@
-"""A Url means what SQLAlchemy takes the same text for."""
+"""A Url reads what SQLAlchemy writes, and refuses a password that it might cut in two."""
 
 import pytest
-from hypothesis import example, given, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
-from sqlalchemy import make_url
+from sqlalchemy import URL, make_url
 
 from vaultflow.core.engines.url import Url
 
-pieces = st.sampled_from([*":/@?&=[]+ ü", "a", "b", "12", "%40", "%2F", "::1"])
+texts = st.text(":/@?&=[]#%+ üa1", min_size=1, max_size=6)
 
 
-@settings(max_examples=500)
-@given(st.lists(pieces, max_size=14).map("".join))
-@example("me:p%40ss@[::1]:5432/my%20db?host=a&host=b&sslmode=require&blank=")
-@example("//absolute/file.duckdb")
-@example("/:memory:")
-def test_it_is_read_as_sqlalchemy_reads_it(rest):
-    text = f"kind+driver://{rest}"
-    try:
-        expected = make_url(text)
-    except ValueError:
-        with pytest.raises(ValueError, match="int"):
-            Url.parse(text)
-    else:
-        url = Url.parse(text)
-        assert url == Url.from_sqlalchemy(expected)
-        assert (url.for_sqlalchemy(), url.backend) == (expected, "kind")
+@settings(max_examples=200)
+@given(texts, texts, st.sampled_from(["host", "::1"]), st.sampled_from([None, 5432]), texts, texts)
+def test_it_reads_what_sqlalchemy_writes(username, password, host, port, database, option):
+    url = URL.create("oracle+cx_oracle", username, password, host, port, database, {"o": option})
+    parsed = Url.parse(url.render_as_string(hide_password=False))
+    assert (parsed, parsed.backend) == (Url.from_sqlalchemy(url), "oracle")
+    assert parsed.for_sqlalchemy() == url
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "duckdb:////absolute/a@b#c.duckdb?memory_limit=2GB",
+        "duckdb:///:memory:",
+        "sqlite://",
+        "postgresql://me@cloud:secret@host/db",
+        "postgresql://me:secret@/db?host=a&host=b&blank=",
+    ],
+)
+def test_usual_urls_mean_what_they_mean_to_sqlalchemy(text):
+    assert Url.parse(text) == Url.from_sqlalchemy(make_url(text))
+
+
+@pytest.mark.parametrize("password", ["a@b", "12/34", "12?34", "1/2?3", "a@b/c"])
+def test_a_password_with_a_bare_separator_is_refused(password):
+    with pytest.raises(ValueError, match="not a URL"):
+        Url.parse(f"postgresql://me:{password}@host/db")
 
 
 def test_it_does_not_show_its_secrets():

@@ -55,9 +55,6 @@ def to_url(connection: Connection, home: Path, seed: str | None) -> tuple[Url, s
 def parse_url(text: str, origin: str, at: Location | None = None) -> Url:
     try:
         url = Url.parse(text)
-        # The rest of a password with a bare @ would be taken for the host, and shown as such.
-        if "@" in (url.host or "") or (url.password and text.split(":", 2)[2].count("@") > 1):
-            raise ValueError
     except ValueError:
         raise VaultflowError(
             f"{origin} does not hold a database URL",
