@@ -68,6 +68,9 @@ class Peer:
         environment = (
             os.environ | _QUIET | {f"BENCH_{key}": str(value) for key, value in place.items()}
         )
+        if self.name == "datavault4sqlglot":
+            # With less, PostgreSQL answers its NOT IN over millions of keys in quadratic time.
+            environment["PGOPTIONS"] = "-c work_mem=512MB"
         done = subprocess.run(
             [self.bin / program, *map(str, arguments)],
             cwd=self.folder,
