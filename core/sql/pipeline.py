@@ -21,7 +21,7 @@ TARGET, ROWS = "t", "s"
 class _Step:
     # Skip the step unless this query returns a row. A run evaluates each query once.
     when: Query | None = None
-    # Let the engine join row by row through indexes: for a few keys, and for users' own SQL.
+    # Let the engine join row by row through indexes, for a few keys.
     # Otherwise it joins whole sets, which no wrong estimate can make quadratic.
     lookups: bool = False
 

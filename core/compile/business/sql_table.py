@@ -85,5 +85,4 @@ class SqlTableCompiler(BusinessCompiler[SqlTable]):
             target_sql(self.model, table, self.context),
             as_view=table.materialization == "view",
             readers=readers,
-            lookups=True,
         )

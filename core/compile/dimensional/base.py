@@ -160,9 +160,7 @@ class DimensionalCompiler(TableCompiler[DimensionalModel, S]):
     ) -> list[Step]:
         """Run the source once, into a scratch table. By default it keeps the source's columns."""
         rows = sub(self.context.feeds[self.model.feed_names[self.table.name]].query, FEED)
-        steps: list[Step] = [
-            Prepare(name, select(columns or self.used_fields, rows), READ, lookups=True)
-        ]
+        steps: list[Step] = [Prepare(name, select(columns or self.used_fields, rows), READ)]
         if self.answer("baseline") == [(None,)]:
             stored, real = table(self.target.relation), self.real_rows()
             watermark = self.target[self.table.strategy.watermark or ""].name
