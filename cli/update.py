@@ -24,6 +24,9 @@ class UpdateOptions(Options):
     do_not_update: Annotated[
         bool, Parameter(help="Check and update the structure, but load no rows.")
     ] = False
+    allow_deletes: Annotated[
+        bool, Parameter(help="Let this one run delete, or mark deleted, most of a table.")
+    ] = False
 
 
 def _model_update(layer: Layer) -> Callable[..., int]:
@@ -82,6 +85,7 @@ def _update(
         "project": request.project,
         "selected_table_names": options.tables,
         "do_not_update_target_database": options.do_not_update,
+        "allow_deletes": options.allow_deletes,
     }
     screen = options.screen()
     with prefect_server(screen) as server:

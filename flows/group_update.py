@@ -22,6 +22,7 @@ def resource_group_update(
     include_business_vault: bool = True,
     include_dimensional: bool = True,
     settings: str | Settings | None = None,
+    allow_deletes: bool = False,
 ) -> RunResult:
     """Load a group's Data Vault, Business Vault and dimensional models, under one load date.
 
@@ -37,6 +38,7 @@ def resource_group_update(
         include_business_vault: Run the Business Vault models.
         include_dimensional: Run the dimensional models.
         settings: The name of an UpdateSettings block, or its fields.
+        allow_deletes: Let this one run delete, or mark deleted, most of a table.
     """
     included = (include_data_vault, include_business_vault, include_dimensional)
     request = Request(
@@ -48,5 +50,6 @@ def resource_group_update(
         load_date=load_date,
         selected_table_names=tuple(selected_table_names or ()),
         do_not_update_target_database=do_not_update_target_database,
+        allow_deletes=allow_deletes,
     )
     return run_update(request, settings)

@@ -33,6 +33,7 @@ def model_flow(layer: Layer) -> ProjectFlow[..., RunResult]:
         selected_table_names: list[str] | None = None,
         do_not_update_target_database: bool = False,
         settings: str | Settings | None = None,
+        allow_deletes: bool = False,
     ) -> RunResult:
         """Check one {layer} model, update its structure, and load its tables.
 
@@ -45,6 +46,7 @@ def model_flow(layer: Layer) -> ProjectFlow[..., RunResult]:
             selected_table_names: Load only these tables. Default: all.
             do_not_update_target_database: Stop after the structure update.
             settings: The name of an UpdateSettings block, or its fields.
+            allow_deletes: Let this one run delete, or mark deleted, most of a table.
         """
         request = Request(
             model=model,
@@ -55,6 +57,7 @@ def model_flow(layer: Layer) -> ProjectFlow[..., RunResult]:
             load_date=load_date,
             selected_table_names=tuple(selected_table_names or ()),
             do_not_update_target_database=do_not_update_target_database,
+            allow_deletes=allow_deletes,
         )
         return run_update(request, settings)
 

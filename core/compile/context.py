@@ -51,6 +51,8 @@ class Context:
     name_case: str | None = None
     type_mapping: TypeMapping | None = None
     cycle_id: int | None = None
+    # This run may delete any share of a table.
+    allow_deletes: bool = False
     # Every table of the schemas that the model touches, by lower-case schema and name.
     tables: Mapping[tuple[str, str], Table] = field(default_factory=dict)
     # By feed name. A feed that cannot be described yet is absent, unless data is to be loaded.

@@ -5,6 +5,12 @@ from typing import Annotated, Any, Literal
 from vaultflow.core.model.base import ExpandedOnUse, Form, Late, Location, Value
 from vaultflow.core.model.types import DataType, SqlType
 
+# What a table does with different rows for one key that nothing puts in order.
+Conflicts = Literal["fail", "reject", "keep_one"]
+
+# A column that a folder's feed has beside its fields: the place of a row's file in name order.
+FILE_ORDER = "vf_file_order"
+
 
 class Source(Value):
     """Where a feed's rows are. Each kind of source is a subclass."""
@@ -104,10 +110,15 @@ class Feed(Value):
     full_snapshot: bool = False
     # Of several rows for one key, the highest wins.
     order_by: str | None = None
+    # Different rows for one key that nothing orders: `fail` their table, `reject` them all, or
+    # `keep_one`, that with the greatest values, and reject the others.
+    conflicts: Conflicts = "fail"
     # Date each row by this field, not by the load date.
     timestamp: str | None = None
     # An empty snapshot may delete everything.
     allow_empty: bool = False
+    # The share of a table, from 0 to 1, that one delivery may delete. Default: half.
+    max_deleted_share: float | None = None
     # All rows of one timestamp are a whole snapshot.
     dated_snapshots: bool = False
     # The schema gate's accepted findings: issue id, and why.

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from vaultflow.core.model.base import Value
 from vaultflow.core.model.connections import Connection, TypeMapping
-from vaultflow.core.model.feeds import Source
+from vaultflow.core.model.feeds import Conflicts, Source
 from vaultflow.core.model.groups import Group
 from vaultflow.core.model.macros import Macros
 from vaultflow.core.model.metrics import MetricsProfile
@@ -18,18 +18,24 @@ class ModelOptions(Value):
 
 class FeedOptions(Value):
     order_by: str | None = None
+    conflicts: Conflicts | None = None
     timestamp: str | None = None
     # Whether all rows of one timestamp are a whole snapshot, which status tracking needs to know.
     dated_snapshots: bool = False
     allow_empty: bool = False
+    max_deleted_share: float | None = None
+    # For a CSV file whose header does not have the catalog's field names.
+    bind: Literal["name", "position"] | None = None
     # A source that takes the place of the one in the catalog.
     replacement: Source | None = None
 
 
 class TableOptions(Value):
-    write_mode: Literal["replace", "merge", "append"] | None = None
+    write_mode: Literal["replace", "merge", "append", "grow"] | None = None
     key: tuple[str, ...] = ()
     allow_empty: bool = False
+    max_deleted_share: float | None = None
+    conflicts: Conflicts | None = None
     # For a vault table with custom Hop pipelines: load it as its model describes, or only read it.
     replacement: Literal["generated", "external"] | None = None
 

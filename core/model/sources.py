@@ -28,6 +28,8 @@ class CsvSource(FileSource):
     escape: str = ""
     encoding: str = "UTF-8"
     header_lines: int = 1
+    # How fields find their columns. Without a header, always by position.
+    bind: Literal["name", "position"] = "name"
 
 
 class ParquetSource(FileSource):

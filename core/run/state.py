@@ -42,6 +42,7 @@ class Request(Value):
     load_date: datetime | None = None
     selected_table_names: tuple[str, ...] = ()
     do_not_update_target_database: bool = False
+    allow_deletes: bool = False
 
 
 @dataclass

@@ -35,6 +35,7 @@ def base_context(run: Run, database: Database, schema: str | None) -> Context:
         home_schema=home,
         work_prefix=database.work_table(home, f"{WORK_PREFIX}{run.id[:8]}_"),
         name_case=name_case,
+        allow_deletes=run.request.allow_deletes,
     )
 
 

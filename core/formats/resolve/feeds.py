@@ -15,6 +15,7 @@ from vaultflow.core.model.connections import passwords_in
 from vaultflow.core.model.feeds import Feed, QuerySource, Source
 from vaultflow.core.model.options import FeedOptions
 from vaultflow.core.model.sources import (
+    CsvSource,
     FileSource,
     FreeSqlSource,
     IcebergSource,
@@ -74,9 +75,15 @@ def written_feed(
             problem = f"the record '{name}' has the type {kind}, so it is not a feed"
             raise VaultflowError(problem, "Name a record of type DV_SOURCE.", record.at)
         feed = feed_records.read_feed(name, record, home, find_part, options.replacement)
+    source = options.replacement or feed.source
+    if options.bind and isinstance(source, CsvSource):
+        source = source.but(bind=options.bind)
+    share = options.max_deleted_share
     return feed.but(
-        source=options.replacement or feed.source,
+        source=source,
         order_by=options.order_by or feed.order_by,
+        conflicts=options.conflicts or feed.conflicts,
+        max_deleted_share=feed.max_deleted_share if share is None else share,
         timestamp=options.timestamp or feed.timestamp,
         allow_empty=options.allow_empty or feed.allow_empty,
         dated_snapshots=options.dated_snapshots or feed.dated_snapshots,

@@ -1,0 +1,56 @@
+"""Guards against a load that looks like an accident, for every layer."""
+
+from datetime import datetime, timedelta
+from decimal import Decimal
+
+from vaultflow.core.compile.context import Context
+from vaultflow.core.sql.pipeline import Guard, Step
+from vaultflow.core.sql.trees import Query, all_of, col, op, select, sub
+
+USUAL_DELETED_SHARE = 0.5
+# A small table loses half of its rows on many an ordinary day.
+FEW_ROWS = 20
+# What two machines' clocks may differ by.
+CLOCK_SKEW = timedelta(minutes=5)
+
+DELETED_ROWS, STORED_ROWS = "rows to delete", "of"
+
+
+def latest_date(context: Context) -> datetime:
+    """A row dated after this would stay current, and block its key's loads until that time."""
+    return context.now + CLOCK_SKEW
+
+
+def may_delete_all(context: Context, share: float | None) -> bool:
+    return context.allow_deletes or (share is not None and share >= 1)
+
+
+def refuse_mass_deletion(
+    context: Context,
+    counts: Query,
+    share: float | None,
+    problem: str,
+    place: str,
+    when: Query | None = None,
+) -> list[Step]:
+    """Fail a load that takes away more than `share` of a table.
+
+    Each row of `counts` has the columns DELETED_ROWS and STORED_ROWS, and any others that help
+    the reader. `place` is the feed's or table's entry in vaultflow.yaml, such as `feeds.crm`.
+    """
+    if may_delete_all(context, share):
+        return []
+    limit = Decimal(str(USUAL_DELETED_SHARE if share is None else share))
+    deleted = col(DELETED_ROWS, "n")
+    too_many = all_of(
+        op(deleted, ">=", FEW_ROWS), op(deleted, ">", op(col(STORED_ROWS, "n"), "*", limit))
+    )
+    shown = {name: col(name, "n") for name in counts.named_selects}
+    section, _, name = place.partition(".")
+    remedy = (
+        "Check that the delivery is whole. If it is, run once with --allow-deletes (in a flow, "
+        "allow_deletes). If that is usual here, add to vaultflow.yaml:\n"
+        f"    {section}: {{{name}: {{max_deleted_share: 1}}}}"
+    )
+    query = select(shown, sub(counts, "n"), where=too_many)
+    return [Guard(query, f"{problem}, which is more than {float(limit):.0%}", remedy, when=when)]
