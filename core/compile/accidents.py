@@ -7,18 +7,19 @@ from vaultflow.core.compile.context import Context
 from vaultflow.core.sql.pipeline import Guard, Step
 from vaultflow.core.sql.trees import Query, all_of, col, op, select, sub
 
-USUAL_DELETED_SHARE = 0.5
+USUAL_DELETED_SHARE = USUAL_REJECTED_SHARE = 0.5
 # A small table loses half of its rows on many an ordinary day.
 FEW_ROWS = 20
-# What two machines' clocks may differ by.
-CLOCK_SKEW = timedelta(minutes=5)
 
 DELETED_ROWS, STORED_ROWS = "rows to delete", "of"
 
 
 def latest_date(context: Context) -> datetime:
-    """A row dated after this would stay current, and block its key's loads until that time."""
-    return context.now + CLOCK_SKEW
+    """A row dated after this would stay current, and block its key's loads until that time.
+
+    A source whose clock is in another zone is ahead by less.
+    """
+    return context.now + timedelta(days=1)
 
 
 def may_delete_all(context: Context, share: float | None) -> bool:

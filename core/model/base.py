@@ -5,9 +5,12 @@ from dataclasses import dataclass, field
 from difflib import get_close_matches
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Self, cast
+from typing import Annotated, Any, ClassVar, NewType, Self, cast
 
 from pydantic import BaseModel, ConfigDict
+
+# A part of a whole, from 0 to 1.
+Share = NewType("Share", float)
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from vaultflow.core.model.base import ExpandedOnUse, Form, Late, Location, Value
+from vaultflow.core.model.base import ExpandedOnUse, Form, Late, Location, Share, Value
 from vaultflow.core.model.types import DataType, SqlType
 
 # What a table does with different rows for one key that nothing puts in order.
@@ -117,8 +117,8 @@ class Feed(Value):
     timestamp: str | None = None
     # An empty snapshot may delete everything.
     allow_empty: bool = False
-    # The share of a table, from 0 to 1, that one delivery may delete. Default: half.
-    max_deleted_share: float | None = None
+    # The share of a table that one delivery may delete. Default: half.
+    max_deleted_share: Share | None = None
     # All rows of one timestamp are a whole snapshot.
     dated_snapshots: bool = False
     # The schema gate's accepted findings: issue id, and why.

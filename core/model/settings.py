@@ -59,7 +59,7 @@ class Settings(BaseModel):
         ge=0,
         le=1,
         description="Fail a table that rejects more than this share of the rows that it read. "
-        "0 fails on any reject.",
+        "0 fails on any reject. Default: half, without the rows that a newer one supersedes.",
     )
     parallel_pipeline_copies: int = Field(
         default=1, ge=1, le=64, description="How many tables load at once."

@@ -4,13 +4,14 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
+from vaultflow.core.compile.accidents import FEW_ROWS, USUAL_REJECTED_SHARE
 from vaultflow.core.engines.dialect import Dialect
 from vaultflow.core.engines.session import Session, working_on
 from vaultflow.core.feeds.reading import copy_feed
 from vaultflow.core.model.base import VaultflowError
 from vaultflow.core.run.script import Script, Statement
-from vaultflow.core.run.state import Run, active_run, log
-from vaultflow.core.sql.pipeline import READ, REJECTED, StagedFeed
+from vaultflow.core.run.state import active_run, log
+from vaultflow.core.sql.pipeline import EXPECTED, READ, REJECTED, SET_ASIDE, StagedFeed
 from vaultflow.core.sql.tables import Relation
 
 
@@ -38,15 +39,19 @@ def load_table(run_id: str, script: Script) -> dict[str, int]:
         counts, written = run_statements(script.statements, session, database.dialect)
         for name, sql in script.tallies.items():
             counts[name] += int(session.query(sql).values[0][0] or 0)
-        _refuse_many_rejects(run, counts)
+        _refuse_many_rejects(run.settings.max_reject_share, counts)
         for relation, count in written.items():
             session.refresh_statistics(relation, count)
         database.assert_may_commit()
+    unexpected = counts[REJECTED] - counts[EXPECTED]
+    del counts[EXPECTED], counts[SET_ASIDE]
     result = {name: count for name, count in counts.items() if count or name == READ}
     summary = ", ".join(f"{count:,} {name}" for name, count in result.items())
     log.info("Loaded %s: %s.", script.table, summary or "no rows changed")
-    notices = {REJECTED: "rows rejected: {count}. `vaultflow rejects` shows them."}
-    for name, notice in {**notices, **script.notices}.items():
+    if unexpected:
+        said = f"rows rejected: {counts[REJECTED]:,}. `vaultflow rejects` shows them."
+        log.warning("%s: %s", script.table, said)
+    for name, notice in script.notices.items():
         if counts[name]:
             log.warning("%s: %s", script.table, notice.replace("{count}", f"{counts[name]:,}"))
     return result
@@ -102,13 +107,20 @@ def about(script: Script, failure: VaultflowError) -> VaultflowError:
     )
 
 
-def _refuse_many_rejects(run: Run, counts: Counter[str]) -> None:
-    limit = run.settings.max_reject_share
-    if limit is not None and counts[REJECTED] > limit * counts[READ]:
+def _refuse_many_rejects(limit: float | None, counts: Counter[str]) -> None:
+    """A limit that the user sets counts every reject. The usual one looks for an accident."""
+    rejected = counts[REJECTED]
+    if limit is None:
+        rejected -= counts[EXPECTED]
+        if counts[SET_ASIDE] < FEW_ROWS:
+            rejected -= counts[SET_ASIDE]
+    share = USUAL_REJECTED_SHARE if limit is None else limit
+    if rejected > share * counts[READ]:
         raise VaultflowError(
-            f"it rejects {counts[REJECTED]:,} of {counts[READ]:,} rows, and max_reject_share "
-            f"allows {limit:.2%}",
-            "Correct the feed, or raise the share to load the rest and see the rejects.",
+            f"it rejects {rejected:,} of {counts[READ]:,} rows, and max_reject_share allows "
+            f"{share:.2%}",
+            "Correct the feed. To load the rest and see the rejects, run with "
+            "--settings max_reject_share=1.",
         )
 
 

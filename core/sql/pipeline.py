@@ -12,6 +12,10 @@ from vaultflow.core.sql.trees import Expr, Query
 
 # The counters that every rendering of a result shows. A compiler may add others.
 READ, INSERTED, UPDATED, DELETED, REJECTED = "read", "inserted", "updated", "deleted", "rejected"
+# Parts of REJECTED that say whether a load looks like an accident. They are not shown.
+# EXPECTED: rows that a sound delivery has, such as a key's older versions.
+# SET_ASIDE: faulty rows that the model asks to reject, such as orphans in quarantine.
+EXPECTED, SET_ASIDE = "expected rejects", "rejects set aside"
 
 # The aliases that `Change.match` uses for the changed table and for the Change's rows.
 TARGET, ROWS = "t", "s"

@@ -9,7 +9,7 @@ from typing import Any
 
 from pydantic import SecretStr
 
-from vaultflow.core.model.base import VaultflowError, choices
+from vaultflow.core.model.base import Share, VaultflowError, choices
 from vaultflow.core.model.types import DataType, Kind
 
 _FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
@@ -20,6 +20,12 @@ def _finite(number: Any) -> Any:
     if not math.isfinite(number):
         raise ValueError(number)
     return number
+
+
+def _share(text: str) -> float:
+    if not 0 <= (share := float(text)) <= 1:
+        raise ValueError(text)
+    return share
 
 
 def _moment(text: str) -> datetime:
@@ -35,6 +41,7 @@ PARSERS: dict[type, tuple[Callable[[str], Any], str]] = {
     bool: (lambda text: _FLAGS[text.lower()], "true or false"),
     int: (int, "a whole number"),
     float: (lambda text: _finite(float(text)), "a number"),
+    Share: (_share, "a number from 0 to 1"),
     Decimal: (lambda text: _finite(Decimal(text)), "a number"),
     date: (date.fromisoformat, "a date, as in 2024-01-31"),
     datetime: (_moment, "a time without a zone, as in 2024-01-31 23:59:59"),

@@ -18,7 +18,7 @@ from vaultflow.core.formats.yaml.shapes import (
     is_required,
     keys_of,
 )
-from vaultflow.core.model.base import Value
+from vaultflow.core.model.base import Share, Value
 from vaultflow.core.model.business import BusinessModel
 from vaultflow.core.model.dimensional import DimensionalModel
 from vaultflow.core.model.feeds import Feed
@@ -43,7 +43,7 @@ FILES: dict[str, type[Value]] = {
 _TEXT: Schema = {"type": ["string", "number", "boolean"]}
 _NULL: Schema = {"type": "null"}
 _VARIABLE: Schema = {"type": "string", "pattern": r"\$\{|%%"}
-_JSON_TYPES = {bool: "boolean", int: "integer", float: "number"}
+_JSON_TYPES = {bool: "boolean", int: "integer", float: "number", Share: "number"}
 
 
 def schema_files(folder: Path) -> dict[Path, str]:

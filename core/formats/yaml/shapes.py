@@ -12,7 +12,7 @@ from typing import Annotated, Any, Literal, Union, cast, get_args, get_origin
 from pydantic_core import PydanticUndefined
 
 from vaultflow.core.model import sources
-from vaultflow.core.model.base import ForAll, Form, Location, Value
+from vaultflow.core.model.base import ForAll, Form, Location, Share, Value
 from vaultflow.core.model.feeds import QuerySource, Source, TableSource
 from vaultflow.core.model.tables import ModelTable
 
@@ -146,6 +146,8 @@ def _shape(annotation: Any, owner: type[Value]) -> Shape:
         return Fixed(tuple(_shape(part, owner) for part in arguments))
     if annotation is Any:
         return Shape(optional=True)
+    if annotation is Share:
+        return Scalar(Share, {})
     if issubclass(annotation, StrEnum):
         return Scalar(None, {str(member): member for member in annotation})
     if issubclass(annotation, ModelTable):

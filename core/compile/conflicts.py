@@ -1,0 +1,97 @@
+"""Choosing among the rows that one delivery has for one key, without a guess.
+
+    key  order_by  city          key  order_by  city
+    C1   1         Rome          C2   1         Oslo
+    C1   2         Bern          C2   1         Lima
+
+Bern wins C1, and Rome is superseded. Nothing decides C2: it fails its table, unless the feed's
+`conflicts` sets both rows aside (`reject`), or lets the greatest values win (`keep_one`).
+"""
+
+from collections.abc import Sequence
+
+from vaultflow.core.model.feeds import Conflicts
+from vaultflow.core.sql.pipeline import Guard
+from vaultflow.core.sql.trees import (
+    Expr,
+    Query,
+    all_of,
+    any_of,
+    case,
+    col,
+    desc,
+    differs,
+    eq,
+    extended,
+    fn,
+    lit,
+    not_,
+    over,
+    row_number,
+    sub,
+)
+
+_RANK, _TIER, _DIFFERS, _UNDECIDED = "vf_rank", "vf_tier", "vf_differs", "vf_undecided"
+
+
+def ranked(
+    rows: Expr,
+    alias: str,
+    *,
+    key: Sequence[Expr],
+    recency: Sequence[Expr],
+    values: Sequence[Expr],
+    rest: Sequence[Expr] = (),
+    where: Expr | None = None,
+) -> Query:
+    """The rows, with the columns that the conditions below read.
+
+    The highest by `recency` wins its key. Rows conflict if their `values` differ, and `rest`
+    only makes the choice among equal ones repeatable. All must sort exactly.
+    """
+    newest_first = [desc(value) for value in recency]
+    order = [*newest_first, *map(desc, values), *map(desc, rest)]
+    winning = [over(fn("FIRST_VALUE", value), key, order) for value in values]
+    placed = {
+        _RANK: row_number(key, order),
+        _TIER: over(fn("RANK"), key, newest_first) if recency else lit(1),
+        _DIFFERS: any_of(*map(differs, values, winning)),
+    }
+    ties_with_winner = case((all_of(eq(col(_TIER), 1), col(_DIFFERS)), 1), otherwise=0)
+    undecided = {_UNDECIDED: over(fn("MAX", ties_with_winner), key)}
+    return extended(sub(extended(rows, alias, placed, where=where), alias), alias, undecided)
+
+
+def is_undecided() -> Expr:
+    """Holds for every row of a key whose newest rows differ."""
+    return eq(col(_UNDECIDED), 1)
+
+
+def is_set_aside(conflicts: Conflicts) -> Expr:
+    return is_undecided() if conflicts == "reject" else lit(False)
+
+
+def wins(set_aside: Expr) -> Expr:
+    return all_of(eq(col(_RANK), 1), not_(set_aside))
+
+
+def is_superseded(set_aside: Expr) -> Expr:
+    return all_of(col(_DIFFERS), not_(set_aside))
+
+
+def is_tied() -> Expr:
+    """Holds for the newest rows of an undecided key, which are those to show."""
+    return all_of(is_undecided(), eq(col(_TIER), 1))
+
+
+def refuse_undecided(tied_rows: Query, feed: str, when: Query | None = None) -> Guard:
+    return Guard(
+        tied_rows,
+        f"feed '{feed}' has conflicting rows for one key, and nothing says which is newer",
+        "Correct the delivery, or add one of these lines to the feed (for a feed of Hop's, under "
+        f"feeds.{feed} in vaultflow.yaml):\n"
+        "    order_by: FIELD      # the highest wins\n"
+        "    conflicts: reject    # set all such rows aside\n"
+        "    conflicts: keep_one  # keep the greatest values, and reject the others",
+        when=when,
+    )
