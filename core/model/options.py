@@ -3,7 +3,7 @@
 import re
 from typing import Any, Literal
 
-from vaultflow.core.model.base import Value
+from vaultflow.core.model.base import Share, Value
 from vaultflow.core.model.connections import Connection, TypeMapping
 from vaultflow.core.model.feeds import Conflicts, Source
 from vaultflow.core.model.groups import Group
@@ -23,9 +23,11 @@ class FeedOptions(Value):
     # Whether all rows of one timestamp are a whole snapshot, which status tracking needs to know.
     dated_snapshots: bool = False
     allow_empty: bool = False
-    max_deleted_share: float | None = None
+    max_deleted_share: Share | None = None
     # For a CSV file whose header does not have the catalog's field names.
     bind: Literal["name", "position"] | None = None
+    # Its source is a table that a model of this project builds.
+    reads_warehouse: bool = False
     # A source that takes the place of the one in the catalog.
     replacement: Source | None = None
 
@@ -34,7 +36,7 @@ class TableOptions(Value):
     write_mode: Literal["replace", "merge", "append", "grow"] | None = None
     key: tuple[str, ...] = ()
     allow_empty: bool = False
-    max_deleted_share: float | None = None
+    max_deleted_share: Share | None = None
     conflicts: Conflicts | None = None
     # For a vault table with custom Hop pipelines: load it as its model describes, or only read it.
     replacement: Literal["generated", "external"] | None = None
