@@ -48,13 +48,12 @@ class CsvReader(FileReader):
             self._header(file, [column.name for column in columns])
         return columns
 
-    def read(self, names: Sequence[str]) -> Generator[Chunk, None, None]:
-        for file in self.files():
-            header = self._header(file, names)
-            for text, line in self._blocks(file, header):
-                rows = self._parse(file, header, text, line)
-                arrays = [column.combine_chunks() for column in rows.columns]
-                yield Chunk(arrays, partial(_place, file, header, text, line))
+    def read_file(self, file: Path, names: Sequence[str]) -> Generator[Chunk, None, None]:
+        header = self._header(file, names)
+        for text, line in self._blocks(file, header):
+            rows = self._parse(file, header, text, line)
+            arrays = [column.combine_chunks() for column in rows.columns]
+            yield Chunk(arrays, partial(_place, file, header, text, line))
 
     def _header(self, file: Path, names: Sequence[str]) -> Header:
         known = [field.column for field in self.feed.fields]

@@ -18,7 +18,7 @@ MICROSECONDS = pa.timestamp("us")
 
 _Numbers: TypeAlias = "np.ndarray[Any, Any]"
 
-_MONTHS = re.findall(
+MONTHS = re.findall(
     r"\w+", "january february march april may june july august september october november december"
 )
 _WEEKDAYS = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
@@ -118,7 +118,7 @@ def _pattern(mask: str, locale: str | None, counts_milliseconds: bool) -> str:
             if locale and not locale.lower().startswith("en"):
                 raise refused(f"whose names are read in English only, not in '{locale}'")
             name = {"M": "month_name", "E": "weekday", "a": "half"}[token[0]]
-            words = _MONTHS if token[0] == "M" else _WEEKDAYS
+            words = MONTHS if token[0] == "M" else _WEEKDAYS
             body = "[ap]m" if token[0] == "a" else "|".join(f"{w}|{w[:3]}" for w in words)
         elif token[0] in "ZXz":
             name, body = "offset", _OFFSET
@@ -157,7 +157,7 @@ def _moments(parts: Mapping[str, pa.Array]) -> _Numbers:
         earliest = date.today().year - 80
         year = earliest + (number("short_year", 0) - earliest) % 100
     if "month_name" in parts:
-        month = position("month_name", _MONTHS)
+        month = position("month_name", MONTHS)
     span = "Y" if "day_of_year" in parts else "M"
     start = ((year - 1970) * 12 + month).astype("datetime64[M]")
     days = start + (number("day", 1, 1) + number("day_of_year", 1, 1) - 2).astype("timedelta64[D]")

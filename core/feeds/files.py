@@ -2,18 +2,30 @@
 
 import os
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+from abc import abstractmethod
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import replace
 from pathlib import Path
 
-from vaultflow.core.feeds.reader import Reader
+from vaultflow.core.feeds.file_order import file_order
+from vaultflow.core.feeds.reader import Chunk, Reader
 from vaultflow.core.model.base import choices
 from vaultflow.core.model.sources import FileSource
 
 
 class FileReader(Reader):
-    def files(self) -> list[Path]:
-        """In name order. Raises if there is none, unless the feed allows that."""
+    def read(self, names: Sequence[str]) -> Generator[Chunk, None, None]:
+        for file, order in self.files().items():
+            with closing(self.read_file(file, names)) as chunks:
+                for chunk in chunks:
+                    yield replace(chunk, file_order=order)
+
+    @abstractmethod
+    def read_file(self, file: Path, names: Sequence[str]) -> Generator[Chunk, None, None]: ...
+
+    def files(self) -> dict[Path, int]:
+        """Each with its place in the order. Raises if there is none, unless that is allowed."""
         source = self.feed.source
         assert isinstance(source, FileSource)
         if source.file:
@@ -24,7 +36,7 @@ class FileReader(Reader):
                 near = [other.name for other in file.parent.glob(f"*{file.suffix}")]
                 remedy = choices(file.name, near, "files in that folder")
                 raise self.fault(f"reads {file}, which does not exist", remedy)
-            return found
+            return dict.fromkeys(found, 0)
         folder = Path(source.folder or "")
         include, exclude = self._mask(source.include or ".*"), self._mask(source.exclude or "")
         with self.reading(folder):
@@ -38,7 +50,8 @@ class FileReader(Reader):
                 "Deliver the file, or correct the mask, which is a regular expression for the "
                 "whole name. If no file is normal, set required to false.",
             )
-        return sorted(found)
+        places = file_order([file.relative_to(folder).as_posix() for file in found])
+        return {folder / name: place for name, place in places.items()}
 
     @contextmanager
     def reading(self, path: Path) -> Iterator[None]:

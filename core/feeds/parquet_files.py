@@ -50,15 +50,14 @@ class ParquetReader(FileReader):
         problem = f"finds the column '{columns[0].name}' as {spelled} in its files"
         raise self.fault(problem, "Write it with one type, or load the files separately.")
 
-    def read(self, names: Sequence[str]) -> Generator[Chunk, None, None]:
-        for file in self.files():
-            at, first = Location(file=file), 0
-            with self._opened(file) as opened:
-                own = [c.name for c in self.pick(columns_of(opened.schema_arrow), names, at)]
-                for batch in opened.iter_batches(BATCH_ROWS, columns=own):
-                    known = batch.schema.names
-                    yield Chunk([batch[known.index(name)] for name in own], numbered(first, at))
-                    first += len(batch)
+    def read_file(self, file: Path, names: Sequence[str]) -> Generator[Chunk, None, None]:
+        at, first = Location(file=file), 0
+        with self._opened(file) as opened:
+            own = [c.name for c in self.pick(columns_of(opened.schema_arrow), names, at)]
+            for batch in opened.iter_batches(BATCH_ROWS, columns=own):
+                known = batch.schema.names
+                yield Chunk([batch[known.index(name)] for name in own], numbered(first, at))
+                first += len(batch)
 
     @contextmanager
     def _opened(self, file: Path) -> Iterator[parquet.ParquetFile]:

@@ -34,6 +34,8 @@ class Chunk:
 
     arrays: Sequence["pa.Array"]
     place: Callable[[int, int], Place]
+    # Rows of a later file have a higher one.
+    file_order: int = 0
 
 
 def numbered(first: int, at: Location | None = None) -> Callable[[int, int], Place]:

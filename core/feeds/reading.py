@@ -11,7 +11,9 @@ from vaultflow.core.feeds.ahead import ahead
 from vaultflow.core.feeds.databases import DatabaseReader, SqlRows, converted
 from vaultflow.core.feeds.kinds import open_reader
 from vaultflow.core.feeds.reader import Reader
-from vaultflow.core.model.feeds import Field, GeneratedSource
+from vaultflow.core.model.feeds import FILE_ORDER, Field, GeneratedSource
+from vaultflow.core.model.sources import FileSource
+from vaultflow.core.model.types import BIGINT
 from vaultflow.core.sql.pipeline import StagedFeed
 from vaultflow.core.sql.tables import Column
 from vaultflow.core.sql.trees import cols, select, table
@@ -40,6 +42,9 @@ def describe_feed(
 
     target.require_bulk_load()
     copied = TypedReader(*_to_copy(reader, fields)).describe(None)
+    if isinstance(feed.source, FileSource) and feed.source.folder and not feed.source.file:
+        copied.append(Column(FILE_ORDER, BIGINT))
+        fields.append(Field(name=FILE_ORDER))
     columns = tuple(target.dialect.storable([Column(c.name, native(c.type)) for c in copied]))
     stored = SqlRows(columns, table(work_table))
     found = converted(reader, target, stored, [f.but(source_name=None) for f in fields])
@@ -79,7 +84,7 @@ def _batches(
 def _fields(reader: Reader, used: Sequence[str] | None) -> list[Field]:
     declared = reader.feed.fields or [Field(name=column.name) for column in reader.describe(None)]
     by_name = {field.name.lower(): field for field in declared}
-    wanted = {name.lower(): name for name in used or by_name}
+    wanted = {name.lower(): name for name in used or by_name if name != FILE_ORDER}
     return [by_name.get(key, Field(name=name)) for key, name in wanted.items()]
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Generator, Sequence
 from contextlib import closing
+from dataclasses import replace
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -9,7 +10,7 @@ import pyarrow as pa
 from vaultflow.core.feeds.arrays import MaskError, Parser, first_failure
 from vaultflow.core.feeds.reader import OPEN_SCALE, Chunk, Reader, read_as
 from vaultflow.core.feeds.values import converter
-from vaultflow.core.model.feeds import Field, Format
+from vaultflow.core.model.feeds import FILE_ORDER, Field, Format
 from vaultflow.core.model.types import TEXT, Family, Kind, SqlType
 from vaultflow.core.sql.tables import Column
 
@@ -48,10 +49,14 @@ class TypedReader(Reader):
         return self._chunks(self.describe(names))
 
     def batches(self, columns: Sequence[Column]) -> Generator[pa.RecordBatch, None, None]:
-        """Stream fields for a table that has these columns."""
-        with closing(self._chunks(columns)) as chunks:
+        """Stream fields for a table that has these columns, of which the last may be FILE_ORDER."""
+        fields = [column for column in columns if column.name != FILE_ORDER]
+        with closing(self._chunks(fields)) as chunks:
             for chunk in chunks:
-                yield pa.RecordBatch.from_arrays(chunk.arrays, [column.name for column in columns])
+                batch = pa.RecordBatch.from_arrays(chunk.arrays, [field.name for field in fields])
+                if len(fields) < len(columns):
+                    batch = batch.append_column(FILE_ORDER, pa.repeat(chunk.file_order, len(batch)))
+                yield batch
 
     def _chunks(self, columns: Sequence[Column]) -> Generator[Chunk, None, None]:
         found = self._found([column.name for column in columns])
@@ -64,7 +69,7 @@ class TypedReader(Reader):
 
     def _typed(self, chunk: Chunk, plans: list[_Plan], positions: list[int]) -> Chunk:
         arrays = [self._convert(chunk, at, plan) for plan, at in zip(plans, positions, strict=True)]
-        return Chunk(arrays, lambda row, column: chunk.place(row, positions[column]))
+        return replace(chunk, arrays=arrays, place=lambda row, n: chunk.place(row, positions[n]))
 
     def _convert(self, chunk: Chunk, position: int, plan: _Plan) -> pa.Array:
         values = chunk.arrays[position]

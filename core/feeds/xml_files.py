@@ -59,7 +59,7 @@ class XmlReader(FileReader):
                 raise self.fault(problem, "Correct the path of its rows, or the file.", at)
         return columns
 
-    def read(self, names: Sequence[str]) -> Generator[Chunk, None, None]:
+    def read_file(self, file: Path, names: Sequence[str]) -> Generator[Chunk, None, None]:
         loop = self._loop()
         paths = self._paths(names, loop)
         # What lies beside the rows' branch of the root, such as a header, is read beforehand.
@@ -69,22 +69,19 @@ class XmlReader(FileReader):
             if 0 < path.up == len(loop) - 1 and path.branch not in (None, ".", loop[1])
         }
         streamed = {name: path for name, path in paths.items() if name not in beside}
-        for file in self.files():
-            fixed = {field.name: field.constant for field in self.source.fields if not field.path}
-            fixed |= self._beside_rows(file, loop, beside) if beside else {}
-            for texts, lines in self._rows(file, loop, list(streamed.values())):
-                split = pc.split_pattern(pa.array(texts, pa.string()), _BETWEEN)
-                if len(split.values) != len(texts) * (len(streamed) + 1):
-                    problem, at = "finds the noncharacter U+FDD0", Location(file=file)
-                    raise self.fault(problem, "Remove it from the file.", at)
-                found = {
-                    n: empty_as_null(pc.list_element(split, i)) for i, n in enumerate(streamed)
-                }
-                found |= {
-                    name: pa.repeat(pa.scalar(value, pa.string()), len(texts))
-                    for name, value in fixed.items()
-                }
-                yield Chunk([found[name] for name in names], partial(_place, file, lines))
+        fixed = {field.name: field.constant for field in self.source.fields if not field.path}
+        fixed |= self._beside_rows(file, loop, beside) if beside else {}
+        for texts, lines in self._rows(file, loop, list(streamed.values())):
+            split = pc.split_pattern(pa.array(texts, pa.string()), _BETWEEN)
+            if len(split.values) != len(texts) * (len(streamed) + 1):
+                problem, at = "finds the noncharacter U+FDD0", Location(file=file)
+                raise self.fault(problem, "Remove it from the file.", at)
+            found = {n: empty_as_null(pc.list_element(split, i)) for i, n in enumerate(streamed)}
+            found |= {
+                name: pa.repeat(pa.scalar(value, pa.string()), len(texts))
+                for name, value in fixed.items()
+            }
+            yield Chunk([found[name] for name in names], partial(_place, file, lines))
 
     def _rows(
         self, file: Path, loop: list[str], paths: list[_Path]
