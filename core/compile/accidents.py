@@ -54,4 +54,8 @@ def refuse_mass_deletion(
         f"    {section}: {{{name}: {{max_deleted_share: 1}}}}"
     )
     query = select(shown, sub(counts, "n"), where=too_many)
-    return [Guard(query, f"{problem}, which is more than {float(limit):.0%}", remedy, when=when)]
+    return [
+        Guard(
+            query, f"{problem}: more than {float(limit) * 100:g}% of the table", remedy, when=when
+        )
+    ]

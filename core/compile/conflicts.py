@@ -11,7 +11,7 @@ Bern wins C1, and Rome is superseded. Nothing decides C2: it fails its table, un
 from collections.abc import Sequence
 
 from vaultflow.core.model.feeds import Conflicts
-from vaultflow.core.sql.pipeline import Guard
+from vaultflow.core.sql.pipeline import EXPECTED, SET_ASIDE, Guard, Prepare, Step
 from vaultflow.core.sql.trees import (
     Expr,
     Query,
@@ -28,7 +28,9 @@ from vaultflow.core.sql.trees import (
     not_,
     over,
     row_number,
+    select,
     sub,
+    table,
 )
 
 _RANK, _TIER, _DIFFERS, _UNDECIDED = "vf_rank", "vf_tier", "vf_differs", "vf_undecided"
@@ -82,6 +84,21 @@ def is_superseded(set_aside: Expr) -> Expr:
 def is_tied() -> Expr:
     """Holds for the newest rows of an undecided key, which are those to show."""
     return all_of(is_undecided(), eq(col(_TIER), 1))
+
+
+def count_losers(scratch: str, set_aside: Expr, when: Query | None = None) -> list[Step]:
+    """Tell the rejects among `ranked` rows from those that look like an accident."""
+    kinds = {EXPECTED: is_superseded(set_aside), SET_ASIDE: set_aside}
+    return [
+        Prepare(
+            f"{scratch}_losers_{number}",
+            select({"vf_one": 1}, table(scratch), where=condition),
+            counter,
+            when=when,
+        )
+        for number, (counter, condition) in enumerate(kinds.items(), 1)
+        if condition != lit(False)
+    ]
 
 
 def refuse_undecided(tied_rows: Query, feed: str, when: Query | None = None) -> Guard:

@@ -7,10 +7,10 @@ from functools import cached_property
 
 from vaultflow.core.compile.convert import convert, key_text
 from vaultflow.core.engines.dialect import Dialect
-from vaultflow.core.model.types import BINARY, TEXT, DataType, Kind, SqlType
+from vaultflow.core.model.types import BINARY, TEXT, DataType, Family, Kind, SqlType
 from vaultflow.core.model.variables import HEX_BYTES, hex_bytes
 from vaultflow.core.model.vault import DIGEST_BYTES, Hashing
-from vaultflow.core.sql.trees import Expr, case, coalesce, concat, fn, lit, op
+from vaultflow.core.sql.trees import Expr, all_of, case, coalesce, concat, eq, fn, is_null, lit, op
 
 _BLANKS = "".join(map(chr, range(33)))
 
@@ -80,6 +80,21 @@ class Hasher:
         if hashing.encoding == "dashed":
             return dialect.dashed(digest, DIGEST_BYTES[hashing.algorithm])
         return dialect.from_hex(digest) if hashing.encoding == "binary" else digest
+
+    def is_empty(self, parts: Sequence[Part]) -> Expr:
+        """Whether a key says nothing, so that only placeholders would be hashed. Never NULL."""
+        return all_of(*map(self._is_empty, parts))
+
+    def _is_empty(self, part: Part) -> Expr:
+        value = part.value
+        if part.source.family is Family.BINARY:
+            return eq(coalesce(fn("OCTET_LENGTH", value), 0), 0)
+        if part.source.family is not Family.TEXT:
+            return is_null(value)
+        trimmed = self.dialect.trim(value) if self.hashing.trim else value
+        # Trimming is slow, and nearly every key starts with a letter or a digit.
+        starts_visibly = op(fn("ASCII", value), ">", 32)
+        return case((starts_visibly, False), (op(trimmed, "<>", ""), False), otherwise=True)
 
     def normalised(self, part: Part, *, as_hex: bool = False) -> Expr:
         """What a part adds to the hash input; NULL if it is left out."""

@@ -1,6 +1,6 @@
 """vaultflow's own tables on a target: the rejects and the markers."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from vaultflow.core.compile.context import Context
 from vaultflow.core.compile.convert import row_json
@@ -92,3 +92,11 @@ def keep_rejects(
         Prepare(scratch, rejected, REJECTED, when=when),
         Change(rejects, "add", rows, None, when=any_row(scratch)),
     ]
+
+
+def count_rejects(
+    scratch: str, rejected: Sequence[Query], counter: str, when: Query | None = None
+) -> list[Step]:
+    """Count some of the rejects a second time, as EXPECTED or SET_ASIDE."""
+    marks = [select({"vf_one": 1}, sub(rows, "r")) for rows in rejected]
+    return [Prepare(scratch, union_all(marks), counter, when=when)] if marks else []

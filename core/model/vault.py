@@ -8,8 +8,17 @@ from typing import Annotated, Any, ClassVar, Literal, NamedTuple
 
 from pydantic import Field
 
-from vaultflow.core.model.base import Finding, ForAll, Form, Late, Value, VaultflowError, choices
-from vaultflow.core.model.feeds import Feed
+from vaultflow.core.model.base import (
+    Finding,
+    ForAll,
+    Form,
+    Late,
+    Share,
+    Value,
+    VaultflowError,
+    choices,
+)
+from vaultflow.core.model.feeds import Conflicts, Feed
 from vaultflow.core.model.tables import Layer, Model, ModelSettings, ModelTable, TableId
 from vaultflow.core.model.types import BINARY, DataType, SqlType, text
 
@@ -148,6 +157,10 @@ class Attribute(Value):
         return self.field or self.name
 
 
+# Stands for every field of a satellite's feed but its keys, until the feed is known.
+ALL_FIELDS = (Attribute(name="*"),)
+
+
 class Ownership(StrEnum):
     MANAGED = "managed"
     EXTERNAL = "external"
@@ -237,8 +250,8 @@ class Satellite(VaultTable):
     # A hub or a link.
     parent: str
     feed: str = ""
-    # Default: all fields of the feed but its keys.
-    attributes: tuple[Attribute, ...] = ()
+    # `*` is all fields of the feed but its keys, and `[]` is none.
+    attributes: tuple[Attribute, ...] = ALL_FIELDS
     # The fields that hold the hub's keys. Default: those of the keys' names.
     parent_key_fields: tuple[str, ...] = ()
     # Makes it multi-active: each value has its own history.
@@ -248,6 +261,10 @@ class Satellite(VaultTable):
     status: StatusTracking | None = None
     # Default: the model's.
     orphan_policy: OrphanPolicy | None = None
+    # Default: its feed's.
+    conflicts: Conflicts | None = None
+    # Default: its feed's.
+    max_deleted_share: Share | None = None
 
     @property
     def feed_names(self) -> tuple[str, ...]:
@@ -262,6 +279,10 @@ class Reference(VaultTable):
     feeds: tuple[str, ...] = ()
     # `merge` replaces only the keys that are delivered.
     load_mode: Literal["replace", "merge"] = "replace"
+    # Default: its feed's.
+    conflicts: Conflicts | None = None
+    # Default: its feed's.
+    max_deleted_share: Share | None = None
 
     @property
     def feed_names(self) -> tuple[str, ...]:
@@ -416,6 +437,17 @@ class VaultModel(Model):
         if not isinstance(table, Satellite) or table.stores_record_source:
             names.append(feed.record_source_field)
         return tuple({name.lower(): name for name in names if name}.values())
+
+    def only_refers_to(self, hub: Hub, feed: str) -> bool:
+        """Whether the feed's rows are about something else, as orders are for a hub of coupons.
+
+        Such a row may well have no key for the hub.
+        """
+        children = [t for t in self.tables if t is not hub and feed in t.feed_names]
+        links = [t for t in children if isinstance(t, Link)]
+        satellites = [t for t in children if isinstance(t, Satellite)]
+        is_linked = any(role.hub is hub for link in links for role in self.roles(link))
+        return is_linked and not any(self.parent(t)[0] is hub for t in satellites)
 
     def record_source_column(self, table: VaultTable) -> str:
         named = self.parent(table)[0] if isinstance(table, Satellite) else table

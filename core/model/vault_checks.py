@@ -95,6 +95,8 @@ def _check_load(model: VaultModel, table: VaultTable) -> Iterator[Finding]:
         raise VaultflowError(f"{table} has no feed", "Name its record source.", table.at)
     if isinstance(table, Hub):
         yield from _check_hub(model, table)
+    if isinstance(table, Hub | Reference):
+        yield from _check_key_fields(table)
     if isinstance(table, Link):
         yield from _check_link(model, table)
     if isinstance(table, Satellite):
@@ -103,6 +105,8 @@ def _check_load(model: VaultModel, table: VaultTable) -> Iterator[Finding]:
         yield from _check_orphans(model, table)
     for name in table.feed_names:
         yield from _check_feed(model, table, model.feed(name))
+        if isinstance(table, Link | Satellite):
+            yield from _check_implied_keys(model, table, model.feed(name))
 
 
 def custom_pipelines(table: VaultTable) -> VaultflowError:
@@ -174,6 +178,7 @@ def _check_satellite(model: VaultModel, satellite: Satellite) -> Iterator[Findin
         if passes and parent.feeds and satellite.feed not in parent.feeds:
             problem = f"{satellite} reads feed '{satellite.feed}', which does not load {parent}"
             yield warning(at, problem, "Keys that only this feed has will lack a hub row.")
+    yield from _check_own_columns(model, satellite)
     if status := satellite.status:
         if not model.feed(satellite.feed).full_snapshot:
             problem = f"{satellite} tracks status, but feed '{satellite.feed}' holds only changes"
@@ -189,6 +194,64 @@ def _check_satellite(model: VaultModel, satellite: Satellite) -> Iterator[Findin
             )
         if status.active == status.deleted:
             yield error(at, f"{satellite} has one value for active and deleted", "Change one.")
+
+
+def _check_own_columns(model: VaultModel, satellite: Satellite) -> Iterator[Finding]:
+    """A feed's `load_date` may be the day that a truck was loaded, or the time of its staging."""
+    roles = {model.settings.load_date_column.lower(): "timestamp"}
+    if satellite.stores_record_source:
+        roles[model.record_source_column(satellite).lower()] = "record_source_field"
+    for attribute in satellite.attributes:
+        if role := roles.get(attribute.name.lower()):
+            name, field = attribute.name, attribute.source
+            others = ", ".join(a.name for a in satellite.attributes if a.name.lower() not in roles)
+            yield error(
+                satellite.at,
+                f"{satellite} has a column '{name}' of its own, and would also store the field "
+                f"'{field}' under that name",
+                "Say what the field is, with one of these lines:\n"
+                f"    source_{name}: {{source_name: {field}}}  # as a field, to keep it\n"
+                f"    {role}: {field}  # in the feed, to fill that column\n"
+                f"    attributes: [{others}]  # in the satellite, to leave it out",
+            )
+
+
+def _check_key_fields(hub: Hub | Reference) -> Iterator[Finding]:
+    for key in hub.keys:
+        for fields in key.fields.values():
+            if len(fields) > 1 and not (key.composite and isinstance(hub, Hub)):
+                yield error(
+                    hub.at,
+                    f"key '{key.name}' of {hub} lists {len(fields)} fields of one feed: "
+                    + ", ".join(fields),
+                    "If they are parts of one key, list each as a key, or give a hub's key "
+                    "`composite: true`. If each holds a whole key, give each a feed of its own, "
+                    "which may read the same source.",
+                )
+
+
+def _check_implied_keys(
+    model: VaultModel, table: Link | Satellite, feed: Feed
+) -> Iterator[Finding]:
+    """Unmapped, a key is read from the field of its name, though its hub may read another."""
+    if isinstance(table, Satellite):
+        is_implied = isinstance(model.parent(table)[0], Hub) and not table.parent_key_fields
+        roles = [model.role(table.parent, table)] if is_implied else []
+    else:
+        mapping = table.mapping(feed.name)
+        stated = {hub.lower() for hub, keys in mapping.keys.items() if keys} if mapping else set()
+        roles = [role for role in model.roles(table) if role.name.lower() not in stated]
+    for role in roles:
+        for key in role.hub.keys if feed.name in role.hub.feeds else ():
+            own, (hubs, *_) = key.usual_fields(feed.name)[0], key.fields_in(feed.name) or ("",)
+            if hubs and own.lower() != hubs.lower() and feed.field(own):
+                line = "parent_key_fields" if isinstance(table, Satellite) else "the feed's keys"
+                yield error(
+                    table.at,
+                    f"{table} would read key '{key.name}' from the field '{own}' of feed "
+                    f"'{feed.name}', and {role.hub} reads it from '{hubs}'",
+                    f"Name the field that is meant in {line}.",
+                )
 
 
 def _check_orphans(model: VaultModel, table: Link | Satellite) -> Iterator[Finding]:

@@ -19,6 +19,9 @@ from vaultflow.core.run.state import Run, log
 
 T = TypeVar("T")
 
+# A scheduler that gives the load date may have a clock that is a little ahead.
+_CLOCK_SKEW = timedelta(minutes=1)
+
 
 class Actions(NamedTuple):
     """The catalog's part in an update. `gate` and `publish` are steps."""
@@ -165,9 +168,10 @@ def _load_date(run: Run) -> datetime:
     date = run.result.load_date or run.request.load_date or run.now
     if date.tzinfo:
         date = date.astimezone(ZoneInfo(run.project.options.time_zone)).replace(tzinfo=None)
-    if date > run.now + timedelta(days=1):
+    if date > run.now + _CLOCK_SKEW:
         raise VaultflowError(
-            f"the load date {date} is more than a day ahead",
+            f"the load date {date} is in the future: it is {run.now:%Y-%m-%d %H:%M} in "
+            f"{run.project.options.time_zone}",
             "Rows dated so would block every load until then. Correct it, or leave it out.",
         )
     return date

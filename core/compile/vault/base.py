@@ -2,17 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from datetime import timedelta
 from functools import cached_property, reduce
 from typing import Any, TypeVar
 
+from vaultflow.core.compile.accidents import latest_date
 from vaultflow.core.compile.compiler import TableCompiler
 from vaultflow.core.compile.context import FeedUse
 from vaultflow.core.compile.hashing import Hasher
 from vaultflow.core.compile.own_tables import rejects_layout
 from vaultflow.core.compile.vault.feed_rows import FEED, FeedRows
 from vaultflow.core.compile.vault.layouts import vault_layout
-from vaultflow.core.model.base import Finding, error
+from vaultflow.core.model.base import Finding, Share, error
 from vaultflow.core.model.feeds import Feed
 from vaultflow.core.model.tables import TableId
 from vaultflow.core.model.types import text
@@ -35,6 +35,21 @@ V = TypeVar("V", bound=VaultTable)
 # Why a row is among the rejects.
 CONFLICT, NO_TIMESTAMP = "conflicting duplicate", "no timestamp"
 NULL_KEY, MISSING_PARENT = "NULL key", "missing parent"
+
+
+def deletion_limit(table: Satellite | Reference, feeds: Sequence[Feed]) -> tuple[Share | None, str]:
+    """The table's max_deleted_share, else its feeds' highest, and the place to raise it."""
+    if table.max_deleted_share is not None:
+        return table.max_deleted_share, f"tables.{table.name}"
+    stated = [feed.max_deleted_share for feed in feeds if feed.max_deleted_share is not None]
+    return max(stated, default=None), f"feeds.{feeds[0].name}"
+
+
+def empty_feed_remedy(feed: Feed) -> str:
+    return (
+        "Check the extract. If it is right, run once with --allow-deletes, or set "
+        f"feeds.{feed.name}.allow_empty in vaultflow.yaml."
+    )
 
 
 class VaultCompiler(TableCompiler[VaultModel, V]):
@@ -95,7 +110,7 @@ class VaultCompiler(TableCompiler[VaultModel, V]):
         """A row dated far ahead would stay current, and block its key's loads until that day."""
         if not rows.feed.timestamp:
             return []
-        ahead = op(rows.load_date(), ">", self.context.now + timedelta(days=1))
+        ahead = op(rows.load_date(), ">", latest_date(self.context))
         return [
             Guard(
                 select(rows.carried(), table(scratch, FEED), where=ahead),

@@ -7,11 +7,22 @@ from functools import cached_property
 from vaultflow.core.compile.context import Context
 from vaultflow.core.compile.convert import comparable, convert
 from vaultflow.core.compile.hashing import Hasher, Part
-from vaultflow.core.model.feeds import Feed
+from vaultflow.core.model.feeds import FILE_ORDER, Feed
 from vaultflow.core.model.types import TEXT, TIMESTAMP, DataType, Kind, SqlType
 from vaultflow.core.model.vault import Key, KeyFields
 from vaultflow.core.sql.tables import Column, Relation, Table
-from vaultflow.core.sql.trees import Expr, Query, any_of, col, is_null, lit, select, sub, table
+from vaultflow.core.sql.trees import (
+    Expr,
+    Query,
+    any_of,
+    col,
+    cols,
+    is_null,
+    lit,
+    select,
+    sub,
+    table,
+)
 
 # The alias of the feed, and of every scratch table that carries its fields on.
 FEED = "f"
@@ -44,6 +55,15 @@ class FeedRows:
         """For each reason, the mapped fields of the scratch table's rows that it applies to."""
         source = table(scratch, FEED)
         return {why: select(self.carried(), source, where=fault) for why, fault in faults.items()}
+
+    def file_order(self) -> dict[str, Expr]:
+        """The place of the row's file in its folder, for a feed that reads one."""
+        return cols([FILE_ORDER], FEED) if self._described.find(FILE_ORDER) else {}
+
+    def recency(self) -> list[Expr]:
+        """What puts the rows of one key in order, with the newest highest."""
+        named = [self.sortable(self.feed.order_by)] if self.feed.order_by else []
+        return [*named, *self.file_order().values()]
 
     def raw(self, field: str, alias: str = FEED) -> Expr:
         return col(self._described[field].name, alias)
@@ -87,6 +107,10 @@ class FeedRows:
             else:
                 parts += self._own_parts(fields)
         return parts
+
+    def is_keyless(self, group: KeyFields) -> Expr:
+        """Whether every part of the key is NULL or blank."""
+        return self.hasher.is_empty(self.parts(group, composed=False))
 
     def has_null(self, group: KeyFields) -> Expr:
         return any_of(*(is_null(self.raw(name)) for name in group.names))

@@ -1,14 +1,14 @@
 """The hub load: add the business keys whose hash the hub lacks."""
 
 from vaultflow.core.compile.hashing import Part
-from vaultflow.core.compile.own_tables import keep_rejects
+from vaultflow.core.compile.own_tables import count_rejects, keep_rejects
 from vaultflow.core.compile.vault.base import NO_TIMESTAMP, NULL_KEY
 from vaultflow.core.compile.vault.feed_rows import FEED, FeedRows
 from vaultflow.core.compile.vault.key_tables import KeyTableCompiler
 from vaultflow.core.compile.vault.special import is_real
 from vaultflow.core.model.types import Kind
 from vaultflow.core.model.vault import Hub, SpecialRecord
-from vaultflow.core.sql.pipeline import Guard, Pipeline, Step
+from vaultflow.core.sql.pipeline import EXPECTED, Guard, Pipeline, Step
 from vaultflow.core.sql.trees import (
     STAR,
     Expr,
@@ -52,13 +52,15 @@ class HubCompiler(KeyTableCompiler[Hub]):
 
     def _load(self, rows: FeedRows, scratch: str) -> list[Step]:
         (group,) = groups = self.model.key_fields(self.table, rows.feed.name)
-        hashed = {**rows.carried(), "vf_hash": self.hasher.key(rows.parts(group))}
+        hash_key = case((not_(rows.is_keyless(group)), self.hasher.key(rows.parts(group))))
+        hashed = {**rows.carried(), "vf_hash": hash_key}
         faults = {NULL_KEY: is_null(col("vf_hash", FEED))}
         if rows.feed.timestamp:
             faults[NO_TIMESTAMP] = all_of(not_(faults[NULL_KEY]), is_null(rows.load_date()))
         rejected = rows.having(scratch, faults)
         keys = {key.name: rows.key_value(key, f, self.target[key.name]) for key, f in group.keys}
         found, name = any_row(scratch), self.table.table_name
+        expected = [NULL_KEY] if self.model.only_refers_to(self.table, rows.feed.name) else []
         return [
             *self.unknown_rows(
                 rows, groups, scratch, lambda where: select(hashed, rows.source, where=where)
@@ -67,6 +69,7 @@ class HubCompiler(KeyTableCompiler[Hub]):
             *self.refuse_future(rows, scratch, found),
             *self.refuse_collisions(rows, group, scratch, found),
             *keep_rejects(self.context, name, rejected, rows.columns, f"{scratch}_rejected", found),
+            *count_rejects(f"{scratch}_expected", [rejected[r] for r in expected], EXPECTED, found),
             *self.add_unseen(rows, scratch, not_(any_of(*faults.values())), keys, found),
         ]
 

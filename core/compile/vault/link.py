@@ -26,6 +26,7 @@ from vaultflow.core.sql.trees import (
     any_of,
     any_row,
     col,
+    differs,
     eq,
     exists,
     is_null,
@@ -80,10 +81,12 @@ class LinkCompiler(KeyTableCompiler[Link]):
         loadable = not_(any_of(*faults.values()))
         name = self.table.table_name
         # A NULL hub hash may drop out of the link's, so that (A, NULL) and (NULL, A) share one.
-        other_hubs = (
-            op(col(self.target[role.column].name, "t"), "<>", values[role.column])
-            for role in self.model.roles(self.table)
-        )
+        other_hubs = []
+        for role, parent in zip(self.model.roles(self.table), parents, strict=True):
+            stored = col(self.target[role.column].name, "t")
+            # For an empty key, Hop has stored the placeholder's hash and not the unknown key.
+            as_hashed = differs(stored, col(parent.column, FEED))
+            other_hubs.append(all_of(op(stored, "<>", values[role.column]), as_hashed))
         same_hash = eq(col(self.target[self.table.hash_key].name, "t"), col("vf_hash", FEED))
         displaced = exists(table(self.target.relation, "t"), same_hash, any_of(*other_hubs))
         faults[CONFLICT] = all_of(loadable, orphans.redirected(), displaced)

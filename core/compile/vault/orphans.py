@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from vaultflow.core.compile.convert import plain_text
+from vaultflow.core.compile.own_tables import count_rejects
 from vaultflow.core.compile.vault.base import MISSING_PARENT, NO_TIMESTAMP, NULL_KEY, VaultCompiler
 from vaultflow.core.compile.vault.feed_rows import FEED, FeedRows
 from vaultflow.core.compile.vault.key_tables import KeyTableCompiler, add_first_unseen
@@ -13,8 +14,8 @@ from vaultflow.core.compile.vault.layouts import quarantine_layout, vault_layout
 from vaultflow.core.compile.vault.special import special_hash
 from vaultflow.core.model.tables import TableId, table_id
 from vaultflow.core.model.types import TEXT, Family
-from vaultflow.core.model.vault import Hub, KeyFields, Link, OrphanPolicy, VaultModel
-from vaultflow.core.sql.pipeline import Change, Guard, Prepare, Step
+from vaultflow.core.model.vault import Hub, KeyFields, Link, OrphanPolicy, Satellite, VaultModel
+from vaultflow.core.sql.pipeline import SET_ASIDE, Change, Guard, Prepare, Step
 from vaultflow.core.sql.tables import Layout, Table
 from vaultflow.core.sql.trees import (
     Expr,
@@ -23,7 +24,6 @@ from vaultflow.core.sql.trees import (
     all_of,
     any_of,
     case,
-    coalesce,
     col,
     cols,
     eq,
@@ -54,6 +54,10 @@ class Parent:
     def missing_column(self) -> str:
         return f"{self.column}_missing"
 
+    @property
+    def keyless_column(self) -> str:
+        return f"{self.column}_keyless"
+
 
 # The counter of rows that point to the unknown record, and what the log says about them.
 _UNKNOWN_PARENTS = "unknown parents"
@@ -69,8 +73,12 @@ def hub_hashes(
         for number, group in enumerate(groups, 1)
         if group.role
     ]
-    hashes = {p.column: rows.hasher.key(rows.parts(p.keys)) for p in parents if p.keys}
-    return select({**rows.carried(), **hashes}, rows.source, where=where), parents
+    columns = rows.carried() | rows.file_order()
+    for parent in parents:
+        assert parent.keys is not None
+        columns[parent.column] = rows.hasher.key(rows.parts(parent.keys))
+        columns[parent.keyless_column] = rows.is_keyless(parent.keys)
+    return select(columns, rows.source, where=where), parents
 
 
 def with_link_hash(
@@ -128,11 +136,11 @@ class Orphans:
         return case((any_of(self._null_key(parent), missing), unknown), otherwise=own)
 
     def stored_as(self, parent: Parent) -> Expr:
-        """No NULL hash key is ever stored."""
-        unknown = self._unknown(parent)
-        return (
-            self.hashed_as(parent) if unknown is None else coalesce(self.hashed_as(parent), unknown)
-        )
+        """No hub holds an empty key, so that points to the unknown record under any policy."""
+        unknown, hashed = self._unknown(parent), self.hashed_as(parent)
+        if unknown is None:
+            return hashed
+        return case((self._null_key(parent), unknown), otherwise=hashed)
 
     def redirected(self) -> Expr:
         """Whether a row that loads points to the unknown record in place of its own parent."""
@@ -140,9 +148,13 @@ class Orphans:
         points = (eq(self.stored_as(p), unknown) for p, unknown in unknowns if unknown is not None)
         return all_of(self.loadable(), any_of(*points))
 
+    def lacks_key(self) -> Expr:
+        """Whether a row is left out because a key is NULL or empty."""
+        return any_of(*map(self._left_out_for_null, self.parents))
+
     def faults(self) -> dict[str, Expr]:
         """Why a row is not loaded; at most one reason holds."""
-        null_key = any_of(*map(self._left_out_for_null, self.parents))
+        null_key = self.lacks_key()
         faults = {NULL_KEY: null_key}
         missing = [self._left_out_as_missing(parent) for parent in self.parents]
         if any(condition is not None for condition in missing):
@@ -151,6 +163,15 @@ class Orphans:
             undated = is_null(self.rows.load_date())
             faults[NO_TIMESTAMP] = all_of(not_(any_of(*faults.values())), undated)
         return faults
+
+    def _count_set_aside(self, scratch: str, when: Query) -> list[Step]:
+        """Count the rejects that the model asks for, by its policy or its foreign keys."""
+        reasons = [MISSING_PARENT]
+        if self.policy is OrphanPolicy.QUARANTINE:
+            reasons.append(NULL_KEY)
+        rejected = self.rows.having(scratch, self.faults())
+        asked_for = [rejected[reason] for reason in reasons if reason in rejected]
+        return count_rejects(f"{scratch}_set_aside", asked_for, SET_ASIDE, when)
 
     def has_parent(self) -> Expr:
         """Whether a row has hash keys of its own, which foreign keys would accept."""
@@ -172,7 +193,7 @@ class Orphans:
         )
 
     def steps(self, scratch: str, when: Query) -> list[Step]:
-        steps: list[Step] = []
+        steps = self._count_set_aside(scratch, when)
         if self.policy is OrphanPolicy.FAIL:
             steps += [self._refuse(parent, scratch, when) for parent in self.parents]
         if self.policy is OrphanPolicy.INFER:
@@ -201,17 +222,21 @@ class Orphans:
         return special_hash(self.child.hasher, parent.model, parent.table, unknown)
 
     def _null_key(self, parent: Parent) -> Expr:
-        """PASS hashes a NULL like any value, and minds only a hash that is NULL itself."""
+        """PASS hashes a NULL part like any value, and minds only a key that is empty as a whole."""
         strict = self.policy is not OrphanPolicy.PASS
         any_part = self.rows.has_null(parent.keys) if strict and parent.keys else None
-        return any_of(is_null(col(parent.column, FEED)), any_part)
+        unusable = is_null(col(parent.column, FEED)), col(parent.keyless_column, FEED)
+        return any_of(*unusable, any_part)
 
     def _missing(self, parent: Parent) -> Expr:
         return all_of(not_(self._null_key(parent)), col(parent.missing_column, FEED))
 
     def _left_out_for_null(self, parent: Parent) -> Expr | None:
-        left_out = self.policy is OrphanPolicy.QUARANTINE or self._unknown(parent) is None
-        return self._null_key(parent) if left_out else None
+        if self.policy is OrphanPolicy.QUARANTINE or self._unknown(parent) is None:
+            return self._null_key(parent)
+        # A row without a key describes nobody. Only a link's row has other keys to stand on.
+        is_satellite = isinstance(self.child.table, Satellite)
+        return col(parent.keyless_column, FEED) if is_satellite else None
 
     def _left_out_as_missing(self, parent: Parent) -> Expr | None:
         left_out = self.policy in (OrphanPolicy.QUARANTINE, OrphanPolicy.PASS)

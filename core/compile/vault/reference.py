@@ -3,11 +3,33 @@
 from collections.abc import Iterator
 from itertools import takewhile
 
+from vaultflow.core.compile.accidents import (
+    DELETED_ROWS,
+    STORED_ROWS,
+    may_delete_all,
+    refuse_mass_deletion,
+)
+from vaultflow.core.compile.conflicts import (
+    count_losers,
+    is_superseded,
+    is_tied,
+    is_undecided,
+    ranked,
+    refuse_undecided,
+    wins,
+)
 from vaultflow.core.compile.convert import comparable
 from vaultflow.core.compile.own_tables import keep_rejects
-from vaultflow.core.compile.vault.base import CONFLICT, NULL_KEY, VaultCompiler
+from vaultflow.core.compile.vault.base import (
+    CONFLICT,
+    NULL_KEY,
+    VaultCompiler,
+    deletion_limit,
+    empty_feed_remedy,
+)
 from vaultflow.core.compile.vault.feed_rows import FeedRows
 from vaultflow.core.model.base import Finding, error
+from vaultflow.core.model.feeds import Conflicts
 from vaultflow.core.model.vault import Reference
 from vaultflow.core.sql.pipeline import (
     DELETED,
@@ -31,8 +53,8 @@ from vaultflow.core.sql.trees import (
     cols,
     count,
     desc,
-    differs,
     eq,
+    exists,
     extended,
     fn,
     is_in,
@@ -41,14 +63,15 @@ from vaultflow.core.sql.trees import (
     not_exists,
     op,
     over,
-    row_number,
+    row_count,
+    scalar,
     select,
     sub,
     table,
     union_all,
 )
 
-_RANKED = "vf_ranked"
+_DELIVERED, _RANKED = "vf_delivered", "vf_ranked"
 
 
 class ReferenceCompiler(VaultCompiler[Reference]):
@@ -85,57 +108,85 @@ class ReferenceCompiler(VaultCompiler[Reference]):
         attributes = [self.target[attribute.name] for attribute in self.table.attributes]
         names = [column.name for column in (*self._keys, *attributes, self._source)]
         keyless = all_of(*(is_null(col(key.name)) for key in self._keys))
-        conflicting = all_of(not_(keyless), col("vf_differs"))
+        set_aside = any_of(*(self._is_set_aside(rows, n) for n, rows in enumerate(feeds)))
+        conflicting = any_of(set_aside, is_superseded(set_aside))
         rejected = {
-            reason: select(cols(names), table(_RANKED), where=fault)
-            for reason, fault in ((NULL_KEY, keyless), (CONFLICT, conflicting))
+            NULL_KEY: select(cols(names), table(_DELIVERED), where=keyless),
+            CONFLICT: select(cols(names), table(_RANKED), where=conflicting),
         }
         row: dict[str, Operand] = {**cols(names), **self.stamps(self.context.load_date)}
-        winners = select(row, table(_RANKED), where=all_of(not_(keyless), eq(col("vf_rank"), 1)))
+        winners = select(row, table(_RANKED), where=wins(set_aside))
         steps: list[Step] = [
-            Prepare(_RANKED, self._ranked(feeds, attributes)),
-            *keep_rejects(self.context, self.table.table_name, rejected, self.target.columns),
+            Prepare(_DELIVERED, union_all(self._delivered(r, n) for n, r in enumerate(feeds))),
+            Prepare(_RANKED, self._ranked(attributes, not_(keyless))),
         ]
-        every_feed = len(feeds) == len(self.table.feeds)
-        if self.table.load_mode == "replace" and every_feed:
-            steps += self._refuse_empty(feeds, winners)
-            steps.append(Change(self.target, "replace", winners, INSERTED))
-        else:
+        for position, rows in enumerate(feeds):
+            if self._conflicts(rows) == "fail":
+                is_own = eq(col("vf_feed"), position)
+                tied = select(cols(names), table(_RANKED), where=all_of(is_tied(), is_own))
+                steps.append(refuse_undecided(tied, rows.feed.name))
+        steps += count_losers(_RANKED, set_aside)
+        steps += keep_rejects(self.context, self.table.table_name, rejected, self.target.columns)
+        if self.table.load_mode == "merge":
             steps += self._merge(feeds, winners)
+        elif len(feeds) < len(self.table.feeds):
+            own = is_in(
+                col(self._source.name, TARGET), select(cols([self._source.name]), table(_RANKED))
+            )
+            steps += [*self._refuse_mass_deletion(feeds, own), *self._merge(feeds, winners)]
+        else:
+            steps += [*self._refuse_empty(feeds), *self._refuse_mass_deletion(feeds, None)]
+            steps += self._replace(feeds, winners)
         return self.finish("ref", steps, priority=-1)
 
-    def _ranked(self, feeds: list[FeedRows], attributes: list[Column]) -> Query:
-        """The first feed wins a key; within one, the newest row, then the greatest values."""
-        delivered = []
-        for position, rows in enumerate(feeds):
-            fields = {
-                key.name: (key.fields_in(rows.feed.name) or (key.name,))[0]
-                for key in self.table.keys
-            }
-            fields |= {attribute.name: attribute.source for attribute in self.table.attributes}
-            columns = [(self.target[name], field) for name, field in fields.items()]
-            values = {column.name: rows.value(field, column.type) for column, field in columns}
-            newest = rows.feed.order_by
-            recency = over(fn("RANK"), (), [desc(rows.sortable(newest))]) if newest else 0
-            source = {self._source.name: rows.record_source(self._source)}
-            delivered.append(
-                select(
-                    {**values, **source, "vf_feed": position, "vf_recency": recency}, rows.source
-                )
-            )
+    def _conflicts(self, rows: FeedRows) -> Conflicts:
+        return self.table.conflicts or rows.feed.conflicts
+
+    def _is_set_aside(self, rows: FeedRows, position: int) -> Expr | None:
+        """The first feed that delivers a key decides for it."""
+        if self._conflicts(rows) != "reject":
+            return None
+        return all_of(is_undecided(), eq(col("vf_first_feed"), position))
+
+    def _delivered(self, rows: FeedRows, position: int) -> Query:
+        fields = {
+            key.name: (key.fields_in(rows.feed.name) or (key.name,))[0] for key in self.table.keys
+        }
+        fields |= {attribute.name: attribute.source for attribute in self.table.attributes}
+        columns = [(self.target[name], field) for name, field in fields.items()]
+        values: dict[str, Operand] = {c.name: rows.value(field, c.type) for c, field in columns}
+        values[self._source.name] = rows.record_source(self._source)
+        # A rank, since the feeds' own ordering fields may differ in type.
+        newest_first = [desc(value) for value in rows.recency()]
+        age = over(fn("RANK"), (), newest_first) if newest_first else 0
+        return select({**values, "vf_feed": position, "vf_age": age}, rows.source)
+
+    def _ranked(self, attributes: list[Column], has_key: Expr) -> Query:
+        """The first feed wins a key, and within one feed the newest row."""
 
         def exact(column: Column) -> Expr:
             return self.dialect.exact(col(column.name), column.type)
 
-        keys = [exact(key) for key in self._keys]
-        order = [col("vf_feed"), col("vf_recency"), *(desc(exact(c)) for c in attributes)]
-        order.append(exact(self._source))
-        winning = {a.name: over(fn("FIRST_VALUE", col(a.name)), keys, order) for a in attributes}
-        verdict = {
-            "vf_rank": row_number(keys, order),
-            "vf_differs": any_of(*(differs(col(name), value) for name, value in winning.items())),
-        }
-        return extended(sub(union_all(delivered), "d"), "d", verdict)
+        key = [exact(column) for column in self._keys]
+        first_feed = {"vf_first_feed": over(fn("MIN", col("vf_feed")), key)}
+        return ranked(
+            sub(extended(table(_DELIVERED, "d"), "d", first_feed, where=has_key), "d"),
+            "d",
+            key=key,
+            recency=[op(0, "-", col("vf_feed")), op(0, "-", col("vf_age"))],
+            values=[exact(column) for column in attributes],
+            rest=[exact(self._source)],
+        )
+
+    def _is_delivered(self) -> Expr:
+        """Of a stored row. A key whose rows are set aside counts, and so keeps its stored row."""
+        return exists(table(_RANKED, ROWS), self._same_key(TARGET, ROWS))
+
+    def _replace(self, feeds: list[FeedRows], winners: Query) -> list[Step]:
+        if all(self._conflicts(rows) != "reject" for rows in feeds):
+            return [Change(self.target, "replace", winners, INSERTED)]
+        dropped = Change(self.target, "remove", None, DELETED, not_(self._is_delivered()))
+        return [dropped, *self._merge(feeds, winners)]
 
     def _same_key(self, left: str, right: str) -> Expr:
         return all_of(
@@ -155,7 +206,9 @@ class ReferenceCompiler(VaultCompiler[Reference]):
         )
         matches = [all_of(self._same_key(TARGET, ROWS), may_go)]
         if self.table.load_mode == "replace":
-            matches.append(eq(stored_source, col(self._source.name, ROWS)))
+            same_source = eq(stored_source, col(self._source.name, ROWS))
+            undelivered = not_exists(table(_RANKED, "d"), self._same_key(TARGET, "d"))
+            matches.append(all_of(same_source, undelivered))
         free = not_exists(table(self.target.relation, TARGET), self._same_key(TARGET, ROWS))
         added = select(cols(winners.named_selects, ROWS), sub(winners, ROWS), where=free)
         return [
@@ -163,26 +216,35 @@ class ReferenceCompiler(VaultCompiler[Reference]):
             Change(self.target, "add", added, INSERTED),
         ]
 
-    def _refuse_empty(self, feeds: list[FeedRows], winners: Query) -> list[Step]:
+    def _refuse_empty(self, feeds: list[FeedRows]) -> list[Step]:
         """One empty feed among several would still take its own rows away."""
         guards: list[Step] = []
+        share, _ = deletion_limit(self.table, [rows.feed for rows in feeds])
         for position, rows in enumerate(feeds):
-            feed = rows.feed
-            if feed.allow_empty:
+            if rows.feed.allow_empty or may_delete_all(self.context, share):
                 continue
-            has_key = not_(all_of(*(is_null(col(key.name)) for key in self._keys)))
-            empty = not_exists(table(_RANKED), eq(col("vf_feed"), position), has_key)
-            dropped = not_exists(sub(winners, ROWS), self._same_key(TARGET, ROWS))
             lost = select(
-                {"rows to delete": count()},
+                {DELETED_ROWS: count()},
                 table(self.target.relation, TARGET),
-                where=all_of(empty, dropped),
+                where=all_of(_is_empty(position), not_(self._is_delivered())),
                 having=op(count(), ">", 0),
             )
-            problem = f"feed '{feed.name}' is empty, and replacing the table would delete rows"
-            remedy = (
-                f"Check the extract. If it is right, set feeds.{feed.name}.allow_empty in "
-                "vaultflow.yaml."
-            )
-            guards.append(Guard(lost, problem, remedy))
+            problem = f"feed '{rows.feed.name}' is empty, and replacing the table would delete rows"
+            guards.append(Guard(lost, problem, empty_feed_remedy(rows.feed)))
         return guards
+
+    def _refuse_mass_deletion(self, feeds: list[FeedRows], scope: Expr | None) -> list[Step]:
+        stored = table(self.target.relation, TARGET)
+        lost = row_count(stored, all_of(scope, not_(self._is_delivered())))
+        allowed = any_of(*(_is_empty(n) for n, rows in enumerate(feeds) if rows.feed.allow_empty))
+        counts = select(
+            {DELETED_ROWS: scalar(lost), STORED_ROWS: scalar(row_count(stored, scope))},
+            where=not_(allowed),
+        )
+        share, place = deletion_limit(self.table, [rows.feed for rows in feeds])
+        problem = "its feeds lack many of its keys, and replacing it would delete their rows"
+        return refuse_mass_deletion(self.context, counts, share, problem, place)
+
+
+def _is_empty(feed_position: int) -> Expr:
+    return not_exists(table(_RANKED), eq(col("vf_feed"), feed_position))

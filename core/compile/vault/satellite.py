@@ -2,7 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from typing import Any
 
+from vaultflow.core.compile.conflicts import (
+    count_losers,
+    is_set_aside,
+    is_superseded,
+    is_tied,
+    ranked,
+    refuse_undecided,
+    wins,
+)
 from vaultflow.core.compile.convert import comparable
 from vaultflow.core.compile.own_tables import keep_rejects
 from vaultflow.core.compile.vault.base import CONFLICT, VaultCompiler
@@ -26,7 +36,7 @@ from vaultflow.core.compile.vault.orphans import (
     with_link_hash,
 )
 from vaultflow.core.compile.vault.status import status_steps
-from vaultflow.core.model.vault import Link, Satellite
+from vaultflow.core.model.vault import KeyFields, Link, OrphanPolicy, Satellite
 from vaultflow.core.sql.pipeline import Pipeline, Prepare, Step
 from vaultflow.core.sql.tables import Layout
 from vaultflow.core.sql.trees import (
@@ -38,18 +48,12 @@ from vaultflow.core.sql.trees import (
     any_row,
     col,
     cols,
-    desc,
-    differs,
     eq,
     exists,
     extended,
-    fn,
     is_in,
     join,
     not_exists,
-    op,
-    over,
-    row_number,
     same,
     select,
     sub,
@@ -58,7 +62,6 @@ from vaultflow.core.sql.trees import (
 )
 
 _SUSPECTS, _BATCH, _CROWDED = "vf_suspects", "vf_batch", "vf_crowded"
-_CONFLICTS = "conflicts"
 
 
 class SatelliteCompiler(VaultCompiler[Satellite]):
@@ -85,26 +88,28 @@ class SatelliteCompiler(VaultCompiler[Satellite]):
         rows, name = self.rows, self.table.table_name
         steps, orphans, found = self._batch()
         rejected = rows.having(_BATCH, orphans.faults())
-        conflicts = all_of(op(col("vf_rank"), ">", 1), col("vf_differs"))
-        rejected |= rows.having(_CROWDED, {CONFLICT: conflicts})
+        conflicts = self.table.conflicts or rows.feed.conflicts
+        set_aside, crowded = is_set_aside(conflicts), any_row(_CROWDED)
+        rejected |= rows.having(_CROWDED, {CONFLICT: any_of(set_aside, is_superseded(set_aside))})
         steps += [
             *self.refuse_future(rows, _BATCH, found),
             *orphans.steps(_BATCH, found),
             Prepare(_CROWDED, self._crowded(orphans.loadable()), when=found),
-            Prepare("vf_conflicts", rejected[CONFLICT], _CONFLICTS, when=any_row(_CROWDED)),
+        ]
+        if conflicts == "fail":
+            tied = select(rows.carried(), table(_CROWDED, FEED), where=is_tied())
+            steps.append(refuse_undecided(tied, rows.feed.name, crowded))
+        winners = self._winners(orphans.loadable(), set_aside)
+        steps += [
+            *count_losers(_CROWDED, set_aside, crowded),
             *keep_rejects(self.context, name, rejected, rows.columns, when=found),
-            *self.history.add_changes(rows, self._winners(orphans.loadable()), found),
+            *self.history.add_changes(rows, winners, found),
         ]
         if self.table.status:
             keys, every_row = self._graded(None, apply_policy=False)
             steps += status_steps(self, rows, keys, every_row.has_parent())
-        notices = NOTICES | {
-            _CONFLICTS: "rows that lose to another row of their key: {count}. If they are its "
-            f"versions, name the column that orders them as feeds.{rows.feed.name}.order_by in "
-            "vaultflow.yaml."
-        }
         return self.finish(
-            "sat", steps, also_writes=orphans.also_writes(), notices=notices, priority=2
+            "sat", steps, also_writes=orphans.also_writes(), notices=NOTICES, priority=2
         )
 
     def _graded(self, where: Expr | None, *, apply_policy: bool = True) -> tuple[Query, Orphans]:
@@ -113,9 +118,8 @@ class SatelliteCompiler(VaultCompiler[Satellite]):
         groups = self.model.key_fields(self.table, rows.feed.name)
         hashed, parents = hub_hashes(rows, groups, where)
         if isinstance(parent, Link):
-            hubs = [col(hub.column, FEED) for hub in parents]
-            hashed = with_link_hash(rows, hashed, hubs, groups, "vf_link")
-            parents = [Parent("vf_link", parent, owner)]
+            link = Parent("vf_link", parent, owner)
+            hashed, parents = self._with_link(hashed, link, parents, groups), [link]
         orphans = Orphans(self, rows, parents, apply_policy)
         own_hash = orphans.stored_as(parents[0]) if apply_policy else col(parents[0].column, FEED)
         grain = {HASH: own_hash, AT: rows.load_date()}
@@ -123,6 +127,22 @@ class SatelliteCompiler(VaultCompiler[Satellite]):
             grain[DRIVING] = rows.value(driving.source, self.target[driving.name].type)
         source = sub(self.dialect.fence(orphans.looked_up(hashed)), FEED)
         return extended(source, FEED, grain), orphans
+
+    def _with_link(
+        self, hashed: Query, link: Parent, hubs: list[Parent], groups: list[KeyFields]
+    ) -> Query:
+        """Add the hash key that the link gives each row, under the link's own orphan policy."""
+        compiler = VaultCompiler[Any](link.model, link.table, self.context)
+        is_loaded_here = link.model.owns(link.table) and (
+            link.model.settings.target in self.context.target_names
+        )
+        orphans = Orphans(compiler, self.rows, hubs, apply_policy=is_loaded_here)
+        if orphans.policy is OrphanPolicy.SENTINEL:
+            hashed = orphans.looked_up(hashed)
+        parts = [orphans.hashed_as(hub) for hub in hubs]
+        linked = with_link_hash(self.rows, hashed, parts, groups, link.column)
+        left_out = {link.keyless_column: orphans.lacks_key()}
+        return extended(sub(linked, FEED), FEED, left_out)
 
     def _batch(self) -> tuple[list[Step], Orphans, Query]:
         """Every feed row of the parents that may have changed, and a query for there being one."""
@@ -172,27 +192,24 @@ class SatelliteCompiler(VaultCompiler[Satellite]):
         return sub(paired, KNOWN), all_of(known.match, *equal)
 
     def _crowded(self, loadable: Expr) -> Query:
-        """Rank the rows of the parents that have several for one grain and date.
-
-        The newest by the feed's ordering column wins, then the greatest values.
-        """
+        """Rank the rows of the parents that have several for one grain and date."""
         rows, source = self.rows, table(_BATCH, FEED)
         slot = [*self.history.grain(FEED), col(AT, FEED)]
         mark = self.hasher.fingerprint(col(HASH, FEED))
         others = [*self.history.grain_names[1:], *([AT] if rows.feed.timestamp else [])]
         repeated = self.dialect.repeated(select({"vf_mark": mark, **cols(others, FEED)}, source))
         tracked = [attribute.source for attribute in self.history.tracked]
-        deciding = dict.fromkeys(filter(None, (rows.feed.order_by, *tracked, *rows.fields)))
-        order = [desc(rows.sortable(name)) for name in deciding]
-        winning = {name: over(fn("FIRST_VALUE", rows.raw(name)), slot, order) for name in tracked}
-        verdict = {
-            "vf_rank": row_number(slot, order),
-            "vf_differs": any_of(*(differs(rows.raw(n), value) for n, value in winning.items())),
-        }
-        where = all_of(loadable, is_in(mark, repeated))
-        return extended(source, FEED, verdict, where=where)
+        return ranked(
+            source,
+            FEED,
+            key=slot,
+            recency=rows.recency(),
+            values=[rows.sortable(name) for name in tracked],
+            rest=[rows.sortable(name) for name in rows.fields if name not in tracked],
+            where=all_of(loadable, is_in(mark, repeated)),
+        )
 
-    def _winners(self, loadable: Expr) -> Expr:
+    def _winners(self, loadable: Expr, set_aside: Expr) -> Expr:
         """One feed row for each grain and date."""
         columns = {**self.rows.carried(), **cols([*self.history.grain_names, AT], FEED)}
         alone = not_exists(table(_CROWDED, "c"), eq(col(HASH, "c"), col(HASH, FEED)))
@@ -200,7 +217,7 @@ class SatelliteCompiler(VaultCompiler[Satellite]):
             union_all(
                 [
                     select(columns, table(_BATCH, FEED), where=all_of(loadable, alone)),
-                    select(columns, table(_CROWDED, FEED), where=eq(col("vf_rank"), 1)),
+                    select(columns, table(_CROWDED, FEED), where=wins(set_aside)),
                 ]
             ),
             FEED,

@@ -1,6 +1,12 @@
 """Status tracking: each snapshot marks the keys that it holds active, and those it lost deleted."""
 
-from vaultflow.core.compile.vault.base import VaultCompiler
+from vaultflow.core.compile.accidents import (
+    DELETED_ROWS,
+    STORED_ROWS,
+    may_delete_all,
+    refuse_mass_deletion,
+)
+from vaultflow.core.compile.vault.base import VaultCompiler, deletion_limit, empty_feed_remedy
 from vaultflow.core.compile.vault.feed_rows import FEED, FeedRows
 from vaultflow.core.compile.vault.history import AT, LATE_REMEDY, Grains
 from vaultflow.core.compile.vault.layouts import status_layout
@@ -21,6 +27,7 @@ from vaultflow.core.sql.trees import (
     fn,
     is_null,
     join,
+    not_,
     not_exists,
     not_null,
     op,
@@ -32,7 +39,7 @@ from vaultflow.core.sql.trees import (
     union_all,
 )
 
-_PRESENT, _LOST, _NEW = "vf_present", "vf_lost", "vf_statuses"
+_PRESENT, _EXPECTED, _LOST, _NEW = "vf_present", "vf_expected", "vf_lost", "vf_statuses"
 _SOURCE, _STATUS = "vf_source", "vf_status"
 
 
@@ -101,9 +108,7 @@ def status_steps(
     absent = not_exists(
         table(_PRESENT, "p"), grains.pair(cols(slot, "p"), "e"), eq(col(AT, "p"), col(AT, "e"))
     )
-    lost = extended(
-        sub(union_all(expected), "e"), "e", {}, where=all_of(not_null(col(AT, "e")), absent)
-    )
+    lost = extended(table(_EXPECTED, "e"), "e", {}, where=all_of(not_null(col(AT, "e")), absent))
 
     wanted = union_all(
         extended(table(scratch, "w"), "w", {_STATUS: dialect.constant(value, TEXT)})
@@ -120,27 +125,48 @@ def status_steps(
         row[source_column.name] = col(_SOURCE, "w")
     return [
         Prepare(_PRESENT, present),
+        Prepare(_EXPECTED, union_all(expected)),
         Prepare(_LOST, lost),
-        *_refuse_empty(rows),
         *_refuse_undated(rows, grains, graded),
         Prepare(_NEW, extended(sub(wanted, "w"), "w", {}, where=unwritten)),
+        *_refuse_accident(satellite, rows, status.deleted),
         _refuse_late(grains),
         Change(target, "add", select(row, table(_NEW, "w")), "statuses"),
     ]
 
 
-def _refuse_empty(rows: FeedRows) -> list[Step]:
-    if rows.feed.allow_empty:
+def _refuse_accident(satellite: Satellite, rows: FeedRows, deleted: str) -> list[Step]:
+    """Counts only new statuses, so that a backlog which was let through once loads again."""
+    feed, context = rows.feed, rows.context
+    share, place = deletion_limit(satellite, [feed])
+    if may_delete_all(context, share):
         return []
-    nothing_left = all_of(op(count(), ">", 0), not_exists(table(_PRESENT)))
-    return [
-        Guard(
-            select({"keys to delete": count()}, table(_LOST), having=nothing_left),
-            f"feed '{rows.feed.name}' is an empty snapshot, which would mark every key deleted",
-            f"Check the extract. If it is right, set feeds.{rows.feed.name}.allow_empty in "
-            "vaultflow.yaml.",
+    is_deletion, some = eq(col(_STATUS), deleted), any_row(_LOST)
+    has_rows = exists(table(_PRESENT))
+    steps: list[Step] = []
+    if not feed.allow_empty:
+        nothing_left = all_of(op(count(), ">", 0), not_(has_rows))
+        lost = select({DELETED_ROWS: count()}, table(_NEW), where=is_deletion, having=nothing_left)
+        problem = f"feed '{feed.name}' is an empty snapshot, which would mark every key deleted"
+        steps.append(Guard(lost, problem, empty_feed_remedy(feed), when=some))
+
+    def per_snapshot(scratch: str, where: Expr | None) -> Query:
+        return select(
+            {AT: col(AT), "vf_rows": count()}, table(scratch), where=where, group_by=[col(AT)]
         )
-    ]
+
+    counts = select(
+        {
+            "snapshot": col(AT, "d"),
+            DELETED_ROWS: col("vf_rows", "d"),
+            STORED_ROWS: col("vf_rows", "e"),
+        },
+        sub(per_snapshot(_NEW, is_deletion), "d"),
+        join(sub(per_snapshot(_EXPECTED, None), "e"), eq(col(AT, "d"), col(AT, "e"))),
+        where=has_rows,
+    )
+    problem = f"feed '{feed.name}' lacks many keys, and would mark them deleted"
+    return steps + refuse_mass_deletion(context, counts, share, problem, place, some)
 
 
 def _refuse_undated(rows: FeedRows, grains: Grains, graded: Query) -> list[Step]:

@@ -10,6 +10,7 @@ from vaultflow.core.formats.hop.metadata import common_settings
 from vaultflow.core.formats.hop.types import declared_type
 from vaultflow.core.model.base import Finding, Location, error, warning
 from vaultflow.core.model.vault import (
+    ALL_FIELDS,
     DIGEST_BYTES,
     INVALID,
     UNKNOWN,
@@ -208,6 +209,7 @@ def _satellite(element: Element, common: dict[str, Any], remarks: list[Finding])
     if unflagged := [item for item in items if not item.text(flag)]:
         problem = f"{title} has attributes without {flag}; their changes are tracked"
         remarks.append(warning(unflagged[0].at, problem, "Set it to Y or N on each."))
+    listed = tuple(_attribute(item).but(tracked=item.flag(flag, True)) for item in items)
     usual = StatusTracking(table_name=f"sts_{parent}")
     status = StatusTracking(
         table_name=element.text("statusTableName", usual.table_name),
@@ -219,7 +221,7 @@ def _satellite(element: Element, common: dict[str, Any], remarks: list[Finding])
         **common,
         parent=parent,
         feed=element.text("recordSource"),
-        attributes=tuple(_attribute(item).but(tracked=item.flag(flag, True)) for item in items),
+        attributes=listed or ALL_FIELDS,
         parent_key_fields=element.texts("parentKeySourceFields/parentKeySourceField"),
         driving_key=Attribute(name=driving_name, field=driving_field) if driving_name else None,
         stores_record_source=element.flag("storeRecordSource", True),

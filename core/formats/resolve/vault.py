@@ -8,8 +8,10 @@ from vaultflow.core.formats.project import Project
 from vaultflow.core.formats.resolve.feeds import find_feed
 from vaultflow.core.model.base import Location, VaultflowError
 from vaultflow.core.model.feeds import Feed
+from vaultflow.core.model.tables import is_yaml
 from vaultflow.core.model.types import DataType, Kind
 from vaultflow.core.model.vault import (
+    ALL_FIELDS,
     Attribute,
     Hub,
     Key,
@@ -30,11 +32,16 @@ def open_vault(project: Project, path: Path, at: Location | None = None) -> Vaul
 
 
 def with_ownership(project: Project, table: VaultTable) -> VaultTable:
-    """What `vaultflow.yaml` puts in the place of custom Hop pipelines."""
+    """With what `vaultflow.yaml` says of it."""
     options = project.options.tables.get(table.name)
-    if options and options.replacement and table.ownership is Ownership.CUSTOM:
+    if options is None:
+        return table
+    if options.replacement and table.ownership is Ownership.CUSTOM:
         generated = options.replacement == "generated"
-        return table.but(ownership=Ownership.MANAGED if generated else Ownership.EXTERNAL)
+        table = table.but(ownership=Ownership.MANAGED if generated else Ownership.EXTERNAL)
+    if isinstance(table, Satellite | Reference):
+        stated = options.model_dump(include={"conflicts", "max_deleted_share"}, exclude_none=True)
+        table = table.but(**stated)
     return table
 
 
@@ -73,6 +80,8 @@ def _completed(model: VaultModel, table: VaultTable) -> VaultTable:
     if isinstance(table, Satellite) and feeds:
         with suppress(VaultflowError):  # The check reports a wrong parent.
             table = table.but(attributes=_satellite_attributes(model, table, feeds[0]))
+    if isinstance(table, Satellite) and table.attributes == ALL_FIELDS:
+        table = table.but(attributes=())  # It has no feed to take them from.
     if isinstance(table, Satellite) and table.driving_key:
         name = table.driving_key.name.lower()
         listed = next((a.type for a in table.attributes if a.name.lower() == name), DataType())
@@ -100,15 +109,16 @@ def _typed_key(key: Key, feeds: list[Feed]) -> Key:
 
 
 def _satellite_attributes(model: VaultModel, table: Satellite, feed: Feed) -> tuple[Attribute, ...]:
-    if not table.attributes:
+    if table.attributes == ALL_FIELDS:
         technical = [
             *(name for group in model.key_fields(table, feed.name) for name in group.names),
             *([table.driving_key.source] if table.driving_key else []),
             feed.record_source_field or "",
             feed.timestamp or "",
-            model.settings.load_date_column,
-            model.record_source_column(table),
         ]
+        if not is_yaml(model.path):
+            # Hop takes fields of these names for a staging table's own. YAML's check asks.
+            technical += [model.settings.load_date_column, model.record_source_column(table)]
         left_out = {name.lower() for name in technical}
         return tuple(Attribute(name=f.name) for f in feed.fields if f.name.lower() not in left_out)
     parent = model.parent(table)[0]
