@@ -105,8 +105,8 @@ def refuse_undecided(tied_rows: Query, feed: str, when: Query | None = None) -> 
     return Guard(
         tied_rows,
         f"feed '{feed}' has conflicting rows for one key, and nothing says which is newer",
-        "Correct the delivery, or add one of these lines to the feed (for a feed of Hop's, under "
-        f"feeds.{feed} in vaultflow.yaml):\n"
+        "Correct the delivery. In a folder, name the files by their date, year first. Or add one "
+        f"of these lines to the feed (for a feed of Hop's, under feeds.{feed} in vaultflow.yaml):\n"
         "    order_by: FIELD      # the highest wins\n"
         "    conflicts: reject    # set all such rows aside\n"
         "    conflicts: keep_one  # keep the greatest values, and reject the others",

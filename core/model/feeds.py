@@ -119,6 +119,8 @@ class Feed(Value):
     allow_empty: bool = False
     # The share of a table that one delivery may delete. Default: half.
     max_deleted_share: Share | None = None
+    # Its source is a table that a model of this project builds.
+    reads_warehouse: bool = False
     # All rows of one timestamp are a whole snapshot.
     dated_snapshots: bool = False
     # The schema gate's accepted findings: issue id, and why.

@@ -24,15 +24,31 @@ def parsed(sql: str) -> exp.Expr | None:
     return None
 
 
-def tables_in(sql: str, connection: str) -> set[TableId]:
+def named_tables(sql: str) -> list[exp.Table]:
+    """The stored tables that a query names."""
     tree = parsed(sql)
-    if tree is None:
-        return set()
-    local = {cte.alias.lower() for cte in tree.find_all(exp.CTE)}
-    named = [table for table in tree.find_all(exp.Table) if table.name]
-    return {
-        table_id(connection, t.db, t.name) for t in named if t.db or t.name.lower() not in local
-    }
+    tables = () if tree is None else tree.find_all(exp.Table)
+    return [table for table in tables if table.name and not _is_with_query(table)]
+
+
+def _is_with_query(table: exp.Table) -> bool:
+    """In `WITH sales AS (SELECT * FROM sales)`, the second name is still the stored table's."""
+    if table.db:
+        return False
+    visible: list[exp.Expr] = []
+    node: exp.Expr = table
+    while (parent := node.parent) is not None:
+        if isinstance(parent, exp.With):
+            # One of a WITH's queries sees those before it, and with RECURSIVE all.
+            visible += parent.expressions[: None if parent.recursive else node.index]
+        elif (own := parent.args.get("with_")) and own is not node:
+            visible += own.expressions
+        node = parent
+    return any(query.alias.lower() == table.name.lower() for query in visible)
+
+
+def tables_in(sql: str, connection: str) -> set[TableId]:
+    return {table_id(connection, table.db, table.name) for table in named_tables(sql)}
 
 
 def source_reads(source: Source) -> set[TableId]:

@@ -1,14 +1,14 @@
 """What the models of the three layers have in common, and the graph that joins them."""
 
 from collections.abc import Iterator, Sequence
-from enum import StrEnum
+from enum import Enum, StrEnum, auto
 from pathlib import Path
 from typing import ClassVar, NamedTuple
 
 from pydantic import Field
 
 from vaultflow.core.model.base import Finding, Form, Location, Value
-from vaultflow.core.model.feeds import Feed
+from vaultflow.core.model.feeds import Feed, Source
 
 
 class Layer(StrEnum):
@@ -93,6 +93,16 @@ class ModelSettings(Value):
     foreign_keys: bool = False
 
 
+class Writes(Enum):
+    """What a table's load does with the rows that it finds."""
+
+    # It only adds to them.
+    HISTORY = auto()
+    # It changes those that the delivery names.
+    MERGE = auto()
+    REPLACE = auto()
+
+
 class ModelTable(Value):
     """`name` is what other tables call it; `table_name` is its name in the database."""
 
@@ -103,6 +113,10 @@ class ModelTable(Value):
     # Its name in the database.
     table_name: str
     at: Location
+
+    @property
+    def writes(self) -> Writes:
+        return Writes.REPLACE
 
     def __str__(self) -> str:
         return f"{self.kind} '{self.name}'"
@@ -149,6 +163,15 @@ class Model(Value):
     def owns(self, table: ModelTable) -> bool:
         """Whether an update of this model builds the table."""
         return True
+
+    def stored_as(self, table: ModelTable) -> Iterator[tuple[str | None, str]]:
+        """The schema and name of each table of the target that holds its rows."""
+        if self.owns(table):
+            yield self.settings.schema_name, table.table_name
+
+    def sources(self, table: ModelTable) -> Iterator[Source]:
+        """The tables, files and users' SQL that its rows come from."""
+        return iter(())
 
     def is_logical(self, table: ModelTable) -> bool:
         """Whether the table is only a design, which an update skips."""

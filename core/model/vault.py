@@ -18,8 +18,8 @@ from vaultflow.core.model.base import (
     VaultflowError,
     choices,
 )
-from vaultflow.core.model.feeds import Conflicts, Feed
-from vaultflow.core.model.tables import Layer, Model, ModelSettings, ModelTable, TableId
+from vaultflow.core.model.feeds import Conflicts, Feed, Source
+from vaultflow.core.model.tables import Layer, Model, ModelSettings, ModelTable, TableId, Writes
 from vaultflow.core.model.types import BINARY, DataType, SqlType, text
 
 Algorithm = Literal["md5", "sha1", "sha256", "sha512"]
@@ -172,6 +172,10 @@ class VaultTable(ModelTable):
     ownership: Ownership = Ownership.MANAGED
 
     @property
+    def writes(self) -> Writes:
+        return Writes.HISTORY
+
+    @property
     def feed_names(self) -> tuple[str, ...]:
         return ()
 
@@ -283,6 +287,10 @@ class Reference(VaultTable):
     conflicts: Conflicts | None = None
     # Default: its feed's.
     max_deleted_share: Share | None = None
+
+    @property
+    def writes(self) -> Writes:
+        return Writes.REPLACE if self.load_mode == "replace" else Writes.MERGE
 
     @property
     def feed_names(self) -> tuple[str, ...]:
@@ -467,6 +475,17 @@ class VaultModel(Model):
             and table.ownership is not Ownership.EXTERNAL
             and not self.read_only
         )
+
+    def stored_as(self, table: ModelTable) -> Iterator[tuple[str | None, str]]:
+        """An external table counts too: something else keeps its history there."""
+        if not isinstance(table, LinkedTable):
+            yield self.settings.schema_name, table.table_name
+        if isinstance(table, Satellite) and table.status:
+            yield self.settings.schema_name, table.status.table_name
+
+    def sources(self, table: ModelTable) -> Iterator[Source]:
+        assert isinstance(table, VaultTable)
+        return (self.feeds[name].source for name in table.feed_names if name in self.feeds)
 
     def reads(self, table: ModelTable) -> Iterator[TableId]:
         if isinstance(table, Link):

@@ -210,7 +210,8 @@ def _check_own_columns(model: VaultModel, satellite: Satellite) -> Iterator[Find
                 f"{satellite} has a column '{name}' of its own, and would also store the field "
                 f"'{field}' under that name",
                 "Say what the field is, with one of these lines:\n"
-                f"    source_{name}: {{source_name: {field}}}  # as a field, to keep it\n"
+                f"    source_{name}: {{source_name: {field}, type: '{attribute.type}'}}"
+                "  # as a field, to keep it\n"
                 f"    {role}: {field}  # in the feed, to fill that column\n"
                 f"    attributes: [{others}]  # in the satellite, to leave it out",
             )

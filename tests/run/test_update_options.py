@@ -164,7 +164,7 @@ def test_a_database_that_is_down_is_one_message(shop, monkeypatch):
 
 
 def test_a_load_date_is_taken_in_the_projects_zone_and_not_from_the_future(shop):
-    shop.refused("w.hdv", datetime.now() + timedelta(days=3), match="more than a day ahead")
+    shop.refused("w.hdv", datetime.now(UTC) + timedelta(hours=20), match="is in the future")
     shop.options(time_zone="Europe/Brussels")
     result = shop.update("w.hdv", day(1).replace(tzinfo=timezone(timedelta(hours=-2))))
     assert result.load_date == shop.value("SELECT load_date FROM hub_w") == day(1).replace(hour=3)

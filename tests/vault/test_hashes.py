@@ -32,6 +32,11 @@ def expected_hash(values, config):
     return forms[config["hashKeyDataType"]] if content else None
 
 
+def hub_hash(key, config):
+    blanks = "".join(map(chr, range(33))) if (USUAL | config)["trimBusinessKeys"] else ""
+    return expected_hash([key], config) if key and key.strip(blanks) else None
+
+
 def md5(text):
     return hashlib.md5(text.encode()).hexdigest()
 
@@ -67,8 +72,8 @@ def test_every_setting_agrees_with_hashlib(warehouse, encoding):
         joined = link("lnk", {"hub_a": {}, "hub_b": {}}, ["f"], dependentChildKeys=line)
         hubs = hub("hub_a", ["a"], ["f"]), hub("hub_b", ["b"], ["f"])
         warehouse.model("v.hdv", *hubs, joined, config=config)
-        warehouse.update("v.hdv")
-        hashed = [(expected_hash([a], config), expected_hash([b], config), c) for a, b, c in rows]
+        warehouse.update("v.hdv", settings={"max_reject_share": 1})
+        hashed = [(hub_hash(a, config), hub_hash(b, config), c) for a, b, c in rows]
         assert warehouse.bag("SELECT a_hk FROM hub_a") == bag({(a,) for a, _, _ in hashed if a})
         links = {(expected_hash([a, b, c], config), a, b) for a, b, c in hashed if a and b}
         assert warehouse.bag("SELECT lnk_hk, a_hk, b_hk FROM lnk") == bag(links)

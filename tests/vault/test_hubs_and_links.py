@@ -65,12 +65,12 @@ def test_no_null_hash_key_is_ever_stored(warehouse, ghosts):
     children = link("lnk", {"hub_o": {}, "hub_k": {}}, ["f"]), satellite("sat", "hub_k", "f", ["x"])
     config = {"nullPlaceholder": "", "generateUnknownRecord": ghosts}
     warehouse.model("v.hdv", *hubs, *children, config=config)
-    first = warehouse.update("v.hdv", day(1))
-    assert "inserted" not in warehouse.update("v.hdv", day(2)).counts
+    first, second = (warehouse.update("v.hdv", day(n), {"max_reject_share": 1}) for n in (1, 2))
+    assert "inserted" not in second.counts
     assert warehouse.value("SELECT count(o) FROM hub_o") == 3
     assert first.table("hub_k").rejected == 2
     counter = "unknown parents" if ghosts else "rejected"
-    assert first.table("lnk").counts[counter] == first.table("sat").counts[counter] == 2
+    assert first.table("lnk").counts[counter] == first.table("sat").rejected == 2
     links = "SELECT o, k FROM lnk JOIN hub_o USING (o_hk) JOIN hub_k USING (k_hk) WHERE o <> ''"
     assert warehouse.bag(links) == bag([("O1", "K1"), *[("O2", None), ("O3", None)] * ghosts])
     kept = warehouse.rows(

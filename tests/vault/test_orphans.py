@@ -36,8 +36,8 @@ def twice(warehouse):
 @pytest.mark.parametrize(
     ("policy", "orphans", "described"),
     [
-        ("PASS", [(None, "P1"), (None, "P2")], ["7", None, None]),
-        ("INFER", [("8", "P1"), ("?", "P2")], ["7", "8", "?"]),
+        ("PASS", [(None, "P1"), ("?", "P2")], ["7", None]),
+        ("INFER", [("8", "P1"), ("?", "P2")], ["7", "8"]),
         ("SENTINEL", [("?", "P1"), ("?", "P2")], ["7", "?"]),
         ("QUARANTINE", [], ["7"]),
     ],
@@ -87,12 +87,12 @@ def test_under_foreign_keys_a_passed_orphan_waits_among_the_rejects(warehouse):
     vault(
         warehouse, "PASS", generateForeignKeys=True, generatePrimaryKeys=True, useLoadEndDate=True
     )
-    assert twice(warehouse).table("lnk").rejected == 2
-    assert warehouse.bag(LINKED) == bag(KNOWN)
+    assert twice(warehouse).table("lnk").rejected == 1
+    assert warehouse.bag(LINKED) == bag([*KNOWN, ("?", "P2")])
     warehouse.fill("orders", [("8",)])
     warehouse.execute("UPDATE lines SET x = 'y'")
     warehouse.update("v.hdv", day(3))
-    assert warehouse.bag(LINKED) == bag([*KNOWN, ("8", "P1")])
+    assert warehouse.bag(LINKED) == bag([*KNOWN, ("?", "P2"), ("8", "P1")])
     kinds = """SELECT constraint_type FROM information_schema.table_constraints
         WHERE table_name = 'lnk' AND constraint_type LIKE '% KEY'"""
     assert warehouse.bag(kinds) == bag([("PRIMARY KEY",), ("FOREIGN KEY",), ("FOREIGN KEY",)])

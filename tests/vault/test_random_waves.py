@@ -84,18 +84,13 @@ def test_waves_in_turn_and_as_dated_batches_follow_the_rules(warehouse, monkeypa
             config={"useLoadEndDate": True},
         )
         batches = [(day(number), rows) for number, rows in enumerate(deliveries, 1)]
-        warehouse.options(
-            feeds={} if cut is None else {"f": {"timestamp": "at", "dated_snapshots": True}}
-        )
+        dated = {} if cut is None else {"timestamp": "at", "dated_snapshots": True}
+        warehouse.options(feeds={"f": {"conflicts": "keep_one", **dated}})
         loads = [[batch] for batch in batches] if cut is None else [batches[:cut], batches]
         for load in filter(None, loads):
             warehouse.fill("f", [(*row, date) for date, rows in load for row in rows])
             warehouse.update("v.hdv", load[-1][0])
-        assert warehouse.update("v.hdv", batches[-1][0]).counts.keys() <= {
-            "read",
-            "rejected",
-            "conflicts",
-        }
+        assert warehouse.update("v.hdv", batches[-1][0]).counts.keys() <= {"read", "rejected"}
         stored = {name: warehouse.bag(query) for name, query in QUERIES.items()}
         assert stored == expected_tables(batches)
 

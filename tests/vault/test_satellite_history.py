@@ -46,7 +46,8 @@ def test_a_replay_writes_nothing(shop):
 
 
 @pytest.mark.parametrize("step", [1, -1])
-def test_conflicting_duplicates_give_one_row_and_one_reject_in_any_order(shop, step):
+def test_keep_one_gives_one_row_and_one_reject_in_any_order(shop, step):
+    shop.options(feeds={"crm": {"conflicts": "keep_one"}})
     rows = [("C1", "gold"), ("C1", "gold"), ("C2", "iron"), ("C2", "tin")][::step]
     for number in (1, 2):
         assert load(shop, rows, day(number)).table("sat").rejected == 1
@@ -61,9 +62,10 @@ def test_a_stored_row_that_is_repeated_is_not_added_again(shop):
 
 
 def test_an_unchanged_row_still_beats_its_key_in_another_spelling(shop):
+    shop.options(feeds={"crm": {"conflicts": "keep_one"}})
     load(shop, [("C1", "tin")], day(1))
     result = load(shop, [("C1", "tin"), (" c1", "iron")], day(2))
-    assert result.table("sat").counts == {"read": 2, "rejected": 1, "conflicts": 1}
+    assert result.table("sat").counts == {"read": 2, "rejected": 1}
     assert shop.bag(HISTORY) == bag([("C1", "tin", day(1))])
 
 
@@ -75,6 +77,7 @@ def test_the_ordering_column_picks_the_winner(shop):
 
 
 def test_a_share_of_rejects_fails_the_table(shop):
+    shop.options(feeds={"crm": {"conflicts": "keep_one"}})
     shop.fill("crm", [("C1", "a"), ("C1", "b"), ("C2", "a"), ("C3", "a")])
     shop.refused("v.hdv", day(1), settings={"max_reject_share": 0.2}, match="rejects 1 of 4 rows")
     assert shop.rows(HISTORY) == []
@@ -157,7 +160,8 @@ class TestDatedRows:
         assert shop.value("SELECT load_date FROM hub_c") == day(1)
 
     def test_a_row_without_a_date_is_rejected(self, shop):
-        assert load(shop, [("C1", "gold", None)], day(1)).counts == {"read": 2, "rejected": 2}
+        result = load(shop, [("C1", "gold", None), ("C2", "gold", day(1))], day(1))
+        assert result.counts == {"read": 4, "inserted": 2, "rejected": 2}
         assert {(table, why) for table, why, _ in rejects(shop)} == {
             ("hub_c", "no timestamp"),
             ("sat", "no timestamp"),

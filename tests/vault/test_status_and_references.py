@@ -104,6 +104,7 @@ def test_a_merged_reference_table_keeps_the_keys_that_are_not_delivered(warehous
     countries(warehouse, mode, "f")
     warehouse.update("v.hdv")
     warehouse.fill("f", [("FR", "g"), ("FR", "h")], on="CRM")
+    warehouse.options(feeds={"f": {"conflicts": "keep_one"}})
     assert warehouse.update("v.hdv").counts["rejected"] == 1
     assert warehouse.bag(COUNTRIES) == bag([("BE", "b", "f"), ("FR", "h", "f")])
 

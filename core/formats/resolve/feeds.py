@@ -86,6 +86,7 @@ def written_feed(
         max_deleted_share=feed.max_deleted_share if share is None else share,
         timestamp=options.timestamp or feed.timestamp,
         allow_empty=options.allow_empty or feed.allow_empty,
+        reads_warehouse=options.reads_warehouse or feed.reads_warehouse,
         dated_snapshots=options.dated_snapshots or feed.dated_snapshots,
     )
 
