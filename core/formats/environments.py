@@ -9,6 +9,7 @@ from pathlib import Path
 
 from vaultflow.core.formats.hop.elements import Element, read_json
 from vaultflow.core.formats.yaml.reading import Reader
+from vaultflow.core.model.run_variables import STAND_INS
 from vaultflow.core.model.tables import is_yaml
 from vaultflow.core.model.variables import Variables
 
@@ -23,7 +24,7 @@ def project_variables(
 ) -> Variables:
     """Weakest first. As in Hop, the variables of its `config` beat the environment files."""
     folder = config.file.parent
-    variables = Variables({**os.environ, **_built_in(folder), **defaults, **given})
+    variables = Variables({**STAND_INS, **os.environ, **_built_in(folder), **defaults, **given})
     for name in environments:
         variables = variables.with_values(read_environment(_file(folder, variables.expand(name))))
     return variables.with_values({**configured_variables(config), **given})

@@ -26,6 +26,8 @@ class FeedOptions(Value):
     max_deleted_share: Share | None = None
     # For a CSV file whose header does not have the catalog's field names.
     bind: Literal["name", "position"] | None = None
+    # For a CSV file whose last line looks like totals.
+    totals: Literal["fail", "skip", "load"] | None = None
     # Its source is a table that a model of this project builds.
     reads_warehouse: bool = False
     # A source that takes the place of the one in the catalog.
@@ -38,6 +40,10 @@ class TableOptions(Value):
     allow_empty: bool = False
     max_deleted_share: Share | None = None
     conflicts: Conflicts | None = None
+    # For a dimensional table: how far in the future a row's date may lie.
+    max_days_ahead: int | None = None
+    # For an SCD2 table: what further codes in an input's operation field mean.
+    operation_codes: dict[str, Literal["upsert", "delete", "seed"]] = {}
     # For a vault table with custom Hop pipelines: load it as its model describes, or only read it.
     replacement: Literal["generated", "external"] | None = None
 
