@@ -1,7 +1,9 @@
 """CSV files, streamed in blocks that end where a record does."""
 
+import codecs
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -11,8 +13,17 @@ import pyarrow as pa
 from pyarrow import compute as pc
 from pyarrow import csv
 
-from vaultflow.core.feeds.csv_header import Header, HeaderError, find_header
+from vaultflow.core.feeds.csv_header import (
+    REMOVE_SECOND_HEADER,
+    SECOND_HEADER,
+    Header,
+    HeaderError,
+    find_header,
+)
+from vaultflow.core.feeds.csv_remedies import option_line
+from vaultflow.core.feeds.csv_second_header import SecondHeader
 from vaultflow.core.feeds.csv_syntax import Syntax, line_breaks
+from vaultflow.core.feeds.csv_totals import find_totals
 from vaultflow.core.feeds.files import FileReader
 from vaultflow.core.feeds.reader import Chunk, Place
 from vaultflow.core.model.base import Location
@@ -50,7 +61,7 @@ class CsvReader(FileReader):
 
     def read_file(self, file: Path, names: Sequence[str]) -> Generator[Chunk, None, None]:
         header = self._header(file, names)
-        for text, line in self._blocks(file, header):
+        for text, line in self._row_blocks(file, header):
             rows = self._parse(file, header, text, line)
             arrays = [column.combine_chunks() for column in rows.columns]
             yield Chunk(arrays, partial(_place, file, header, text, line))
@@ -61,7 +72,7 @@ class CsvReader(FileReader):
             syntax = Syntax(self.source.delimiter, self.source.quote, self.source.escape)
             head = self._checked(file, syntax, stream.read(_HEAD_SIZE), 1)
         try:
-            return find_header(head, self.source, self.feed.fields, list(map(known.index, names)))
+            return find_header(head, self.feed, self.source, list(map(known.index, names)))
         except HeaderError as failure:
             at = Location(file=file, line=failure.line)
             raise self.fault(failure.problem, failure.remedy, at) from None
@@ -71,6 +82,7 @@ class CsvReader(FileReader):
         encoding = self.source.encoding
         remedy = "Save the file as UTF-8, or name its encoding in the feed, such as windows-1252."
         try:
+            self._refuse_utf8_mark(file)
             with self.reading(file), file.open(encoding=encoding, newline="") as stream:
                 if stream.read(1) != "\ufeff":
                     stream.seek(0)
@@ -83,12 +95,37 @@ class CsvReader(FileReader):
             at = Location(file=file, line=line)
             raise self.fault(f"finds bytes that are not {encoding}", remedy, at) from None
 
+    def _refuse_utf8_mark(self, file: Path) -> None:
+        """Most other encodings accept any bytes, and would turn Zoë into ZoÃ«."""
+        encoding = self.source.encoding
+        if codecs.lookup(encoding).name.startswith("utf-8"):
+            return
+        with self.reading(file), file.open("rb") as stream:
+            if stream.read(len(codecs.BOM_UTF8)) == codecs.BOM_UTF8:
+                raise self.fault(
+                    f"has the encoding {encoding}, but this file begins with the mark of UTF-8",
+                    f"Set the feed's encoding to UTF-8, or save the file as {encoding}.",
+                    Location(file=file, line=1),
+                )
+
     def _checked(self, file: Path, syntax: Syntax, text: str, line: int) -> str:
         if (position := syntax.forbidden(text)) >= 0:
             at = Location(file=file, line=line + line_breaks(text, position))
             remedy = "If the file is UTF-16, name that encoding in the feed. Else deliver it again."
             raise self.fault(f"finds the character U+{ord(text[position]):04X}", remedy, at)
         return text
+
+    def _row_blocks(self, file: Path, header: Header) -> Iterator[tuple[str, int]]:
+        """The blocks without a line of totals. Each is held back until another follows."""
+        held, first = "", header.lines + 1
+        for text, line in self._blocks(file, header):
+            # The file's short end stays with the block before, which may hold the totals.
+            if held and len(text) >= BLOCK_SIZE // 2 and not header.syntax.is_blank(text):
+                yield held, first
+                held, first = "", line
+            held += text
+        if held := self._without_totals(file, header, held, first):
+            yield held, first
 
     def _blocks(self, file: Path, header: Header) -> Iterator[tuple[str, int]]:
         """Whole records as simplified text, with the number of their first line."""
@@ -121,15 +158,13 @@ class CsvReader(FileReader):
                             Location(file=file, line=line + line_breaks(text, bad)),
                         )
                     text, breaks = text + more, breaks + line_breaks(more)
-                yield text, line
+                # Files that were joined keep their byte-order marks, which belong to no value.
+                yield text.removeprefix("\ufeff").replace("\n\ufeff", "\n"), line
                 line += breaks
 
     def _parse(self, file: Path, header: Header, text: str, line: int) -> pa.Table:
-        data = text.encode()
         try:
-            rows = _columns(data, header, header.columns)
-            if pc.any(_blank(rows)).as_py():
-                rows = rows.filter(pc.invert(_blank(_columns(data, header, range(header.width)))))
+            rows = _filled_rows(text, header, header.columns)
         except pa.ArrowInvalid as failure:
             record = next(
                 (r for r in header.syntax.records(text) if len(r.cells) != header.width), None
@@ -149,12 +184,40 @@ class CsvReader(FileReader):
     def _refuse_second_header(
         self, file: Path, header: Header, rows: pa.Table, text: str, line: int
     ) -> None:
-        if header.names and pc.any(pc.equal(rows[0], header.names[header.columns[0]])).as_py():
-            for record in header.syntax.records(text):
-                if record.cells == header.names:
-                    at = Location(file=file, line=line + line_breaks(text, record.start))
-                    remedy = "Remove the line, or deliver the parts as files of their own."
-                    raise self.fault("finds the header again, among the rows", remedy, at)
+        names = header.names or [field.column for field in self.feed.fields]
+        every_column = partial(_filled_rows, text, header, range(header.width))
+        if (row := SecondHeader(names, header.width).find(rows, every_column)) is not None:
+            at = _place(file, header, text, line, row, 0).at
+            raise self.fault(SECOND_HEADER, REMOVE_SECOND_HEADER, at)
+
+    def _without_totals(self, file: Path, header: Header, text: str, line: int) -> str:
+        """`text` is the file's last block."""
+
+        def reread(positions: list[int]) -> Iterator[pa.Table]:
+            for block in self._blocks(file, header):
+                yield self._parse(file, replace(header, columns=positions), *block)
+
+        if self.source.totals == "load":
+            return text
+        while (start := find_totals(text, header, reread)) is not None:
+            if self.source.totals == "fail":
+                raise self.fault(
+                    "finds that the last line is a total, and not a row",
+                    "Export the file without it. To leave such lines out, "
+                    f"{option_line(self.feed, 'totals', 'skip')}. If it is a row, write "
+                    "`totals: load` there.",
+                    Location(file=file, line=line + line_breaks(text, start)),
+                )
+            text = text[:start]
+        return text
+
+
+def _filled_rows(text: str, header: Header, wanted: Sequence[int]) -> pa.Table:
+    data = text.encode()
+    rows = _columns(data, header, wanted)
+    if pc.any(_blank(rows)).as_py():
+        return rows.filter(pc.invert(_blank(_columns(data, header, range(header.width)))))
+    return rows
 
 
 def _columns(data: bytes, header: Header, wanted: Sequence[int]) -> pa.Table:

@@ -4,14 +4,19 @@ import re
 import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
 from itertools import islice
 
+from vaultflow.core.feeds.csv_remedies import header_lines_line, option_line, source_name_line
 from vaultflow.core.feeds.csv_syntax import Record, Syntax, line_breaks
-from vaultflow.core.model.base import choices
-from vaultflow.core.model.feeds import Field
+from vaultflow.core.model.feeds import Feed, Field
 from vaultflow.core.model.sources import CsvSource
+from vaultflow.core.model.types import Kind
 
 MAX_TITLE_ROWS = 50
+SECOND_HEADER = "finds the header again, among the rows"
+REMOVE_SECOND_HEADER = "Remove the line, or deliver the parts as files of their own."
+_FIRST_ROWS = 20
 _USUAL_DELIMITERS = ",;\t|"
 
 
@@ -26,9 +31,11 @@ class Header:
     width: int
     # The column of each field that is used.
     columns: list[int]
-    # The lines before the first row, and the header's own cells if it has the fields' names.
+    # The lines before the first row, and the header's own cells if there is one.
     lines: int
     names: list[str] | None
+    # A sample of what rows look like.
+    first_rows: list[list[str]]
 
 
 @dataclass(frozen=True)
@@ -46,43 +53,50 @@ class _Candidate:
     def known(self) -> int:
         return len(set(self.fields) - {None})
 
+    @property
+    def line(self) -> int:
+        return line_breaks(self.text, self.record.start) + 1
 
-def find_header(head: str, source: CsvSource, fields: Sequence[Field], used: list[int]) -> Header:
-    """`head` is the start of the file, and `used` holds positions in `fields`."""
+
+def find_header(head: str, feed: Feed, source: CsvSource, used: list[int]) -> Header:
+    """`head` is the start of the file, and `used` holds positions in the feed's fields."""
+    fields = feed.fields
     candidates = _candidates(head, source, fields)
     if not candidates:
         if source.header_lines:
             raise HeaderError("finds no header: the file is empty", "Deliver it again.", 1)
-        return Header(Syntax(source.delimiter, source.quote, source.escape), 1, used, 0, None)
+        return Header(Syntax(source.delimiter, source.quote, source.escape), 1, used, 0, None, [])
+    every = len({field.column for field in fields})
     # One word may be a coincidence, unless it stands where the header should be.
-    enough = min(2, len(fields)) if source.header_lines else len(fields)
+    enough = min(2, every) if source.header_lines else every
     best = max(candidates, key=lambda found: (found.known, found.is_declared))
     if best.known < enough or (not source.header_lines and best.record.start):
         best = next((found for found in candidates if found.is_declared), candidates[-1])
     if _is_spaced(best):
-        return find_header(head, source.but(delimiter=f"{best.syntax.written} "), fields, used)
-    has_header = bool(source.header_lines) or best.known == len(fields)
-    line = line_breaks(best.text, best.record.start) + 1
-    if has_header and set(used) <= set(best.fields):
-        for field in used:
-            if best.fields.count(field) > 1:
-                problem = f"finds two columns named '{fields[field].column}'"
-                raise HeaderError(problem, "Rename or remove one.", line)
-        columns = [best.fields.index(field) for field in used]
+        return find_header(head, feed, source.but(delimiter=f"{best.syntax.written} "), used)
+    has_header = bool(source.header_lines) or best.known == every
+    if has_header and source.bind == "name":
+        columns = [_named_column(best, feed, field) for field in used]
     else:
-        _require_positions(best, fields, used, line, has_header=has_header)
+        _require_positions(best, feed, has_header=has_header)
         columns = used
     end = max(best.record.end, best.declared_end) if has_header else 0
     lines = line_breaks(best.text, end) + (end > 0 and best.text[end - 1] not in "\r\n")
-    names = best.record.cells if has_header and best.known > 1 else None
-    return Header(best.syntax, len(best.record.cells), columns, lines, names)
+    width = len(best.record.cells)
+    below = islice(best.syntax.records(best.text[end:]), _FIRST_ROWS)
+    first_rows = [row.cells for row in below if len(row.cells) == width]
+    if best.record.start >= best.declared_end:
+        for other in candidates:
+            if other.syntax is best.syntax and other.record.start < best.record.start:
+                _require_title(other, best, first_rows, feed)
+    names = best.record.cells if has_header else None
+    return Header(best.syntax, width, columns, lines, names, first_rows)
 
 
 def _candidates(head: str, source: CsvSource, fields: Sequence[Field]) -> list[_Candidate]:
     """Rows that may be the header, up to the first that names every field."""
     key = _name_key(fields)
-    by_name = {key(f.name): n for n, f in enumerate(fields)}
-    by_name |= {key(f.column): n for n, f in enumerate(fields)}
+    by_name = {key(field.column): n for n, field in reversed(list(enumerate(fields)))}
     others = _USUAL_DELIMITERS if len(fields) > 1 else ""
     found = []
     for delimiter in dict.fromkeys([source.delimiter, *others]):
@@ -96,7 +110,7 @@ def _candidates(head: str, source: CsvSource, fields: Sequence[Field]) -> list[_
             named = [by_name.get(key(cell)) for cell in record.cells]
             is_declared = delimiter == source.delimiter and record is within[-1]
             found.append(_Candidate(syntax, text, record, named, is_declared, declared_end))
-            if found[-1].known == len(fields):
+            if found[-1].known == len(by_name):
                 return found
     return found
 
@@ -125,24 +139,86 @@ def _name_key(fields: Sequence[Field]) -> Callable[[str], str]:
     return loose if distinct else lambda name: name.strip().casefold()
 
 
-def _require_positions(
-    found: _Candidate, fields: Sequence[Field], used: list[int], line: int, *, has_header: bool
-) -> None:
-    cells = found.record.cells
-    if not has_header:
-        if len(cells) < len(fields):
-            problem = f"has {len(fields)} fields, but finds {len(cells)} columns"
-            raise HeaderError(problem, "Correct the file, or the feed's delimiter.", line)
+def _named_column(header: _Candidate, feed: Feed, position: int) -> int:
+    field = feed.fields[position]
+    # Several fields may read one column.
+    first = [other.column for other in feed.fields].index(field.column)
+    if header.fields.count(first) > 1:
+        problem = f"finds two columns named '{field.column}'"
+        raise HeaderError(problem, "Rename or remove one.", header.line)
+    if first in header.fields:
+        return header.fields.index(first)
+    cells = [cell.strip() for cell in header.record.cells]
+    listed = ", ".join(f"'{cell[:80]}'" for cell in cells[:100]) + (", ..." if cells[100:] else "")
+    by_position = option_line(feed, "bind", "position")
+    if not header.known:
+        raise HeaderError(
+            f"finds no header with the column '{field.column}': this line has {listed}",
+            f"If the line is data, add the header, or {header_lines_line(feed, 0)}. If it is a "
+            f"header with other names, in the order of the fields, {by_position}.",
+            header.line,
+        )
+    spare = [
+        cell for cell, named in zip(cells, header.fields, strict=True) if cell and named is None
+    ]
+    remedy = "Deliver the file with that column."
+    if spare:
+        likely = spare if len(spare) == 1 else get_close_matches(field.column, spare)
+        renamed = source_name_line(feed, field, likely[0] if likely else "ITS NAME")
+        remedy += f" If it was only renamed, {renamed}."
+    in_place = all(named in (None, place) for place, named in enumerate(header.fields))
+    if in_place and len(cells) == len(feed.fields):
+        remedy += f" To ignore the names, and read the columns in the fields' order, {by_position}."
+    problem = f"needs the column '{field.column}', which the header lacks: it has {listed}"
+    raise HeaderError(problem, remedy, header.line)
+
+
+def _require_positions(first: _Candidate, feed: Feed, *, has_header: bool) -> None:
+    cells = [cell.strip() for cell in first.record.cells]
+    if len(cells) < len(feed.fields):
+        problem = f"has {len(feed.fields)} fields, but finds {len(cells)} columns"
+        raise HeaderError(problem, "Correct the file, or the feed's delimiter.", first.line)
+    if not has_header or first.known:
         return
-    missing = next(fields[field].column for field in used if field not in found.fields)
-    problem = f"needs the column '{missing}', which the header lacks"
-    remedy = choices(missing, [cell[:50] for cell in cells], "columns")
-    if not found.known and any(re.fullmatch(r"[-+\d.,:/ ]*\d", cell) for cell in cells):
-        remedy = "This line looks like data. Add the header, or set headerPresent to false."
-        raise HeaderError(problem, remedy, line)
-    if len(cells) < len(fields) or not all(cells[field].strip() for field in used):
-        raise HeaderError(problem, remedy, line)
-    for position, field in enumerate(found.fields):
-        if field not in (None, position):
-            problem += f", and its column '{cells[position]}' is not in the place of that field"
-            raise HeaderError(problem, remedy, line)
+    if len(cells) > 1 and not any(cells[1:]):
+        remedy = f"If the header is the next line, {header_lines_line(feed, first.line + 1)}."
+        raise HeaderError("finds a title where the header should be", remedy, first.line)
+    if _holds_values(cells, feed.fields):
+        remedy = f"Add the header, or {header_lines_line(feed, 0)}."
+        raise HeaderError("finds no header: this line looks like data", remedy, first.line)
+
+
+def _holds_values(cells: list[str], fields: Sequence[Field]) -> bool:
+    """Columns may be named after years or days, or be numbered, but not after other numbers."""
+    if cells in ([str(n + start) for n in range(len(cells))] for start in (0, 1)):
+        return False
+    for cell, field in zip(cells, fields, strict=False):
+        if field.type.kind in (Kind.DATE, Kind.TIMESTAMP) and re.match(r"\d+[-./]\w", cell):
+            return True
+        if re.fullmatch(r"(?!(19|20)\d\d$)[-+]?\d+([.,]\d+)?", cell):
+            return True
+    return False
+
+
+def _require_title(
+    above: _Candidate, header: _Candidate, first_rows: list[list[str]], feed: Feed
+) -> None:
+    """A title is passed over, so it must be nothing that could be a row."""
+    if above.known > 1:
+        raise HeaderError(SECOND_HEADER, REMOVE_SECOND_HEADER, header.line)
+    filled = _filled(above.record.cells)
+    if len(filled) != len(header.record.cells):
+        return
+    # A spreadsheet pads `Printed on,Monday` to the table's width.
+    like_a_row = sum(filled) > 1 and filled in map(_filled, first_rows)
+    if like_a_row or 2 * sum(filled) > len(filled):
+        raise HeaderError(
+            f"finds a row above the header, which is in line {header.line}",
+            "If the row is data, move the header to the top. If every file has such a title, "
+            f"{header_lines_line(feed, header.line)}.",
+            above.line,
+        )
+
+
+def _filled(cells: list[str]) -> list[bool]:
+    return [bool(cell.strip()) for cell in cells]

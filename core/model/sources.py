@@ -7,6 +7,8 @@ from pydantic import SecretStr
 from vaultflow.core.model.base import Late, Value
 from vaultflow.core.model.feeds import Feed, Field, Source
 
+Totals = Literal["fail", "skip", "load"]
+
 
 class FileSource(Source):
     """One `file`, or those in `folder` whose whole name matches the regular expressions."""
@@ -30,6 +32,8 @@ class CsvSource(FileSource):
     header_lines: int = 1
     # How fields find their columns. Without a header, always by position.
     bind: Literal["name", "position"] = "name"
+    # A last line that looks like totals: `fail` the feed, `skip` the line, or `load` it as a row.
+    totals: Totals = "fail"
 
 
 class ParquetSource(FileSource):

@@ -13,9 +13,7 @@ import pyarrow as pa
 
 from vaultflow.core.engines.connections import Connections
 from vaultflow.core.feeds.kinds import open_reader
-from vaultflow.core.feeds.reader import Chunk
 from vaultflow.core.feeds.typed import TypedReader
-from vaultflow.core.model.base import VaultflowError
 from vaultflow.core.model.feeds import Feed, Format, ParentKey
 from vaultflow.core.model.sources import CsvSource
 from vaultflow.core.model.types import DataType, Kind
@@ -28,7 +26,6 @@ log = logging.getLogger("vaultflow")
 _MAX_KEY_PARTS, _MAX_COMBINATIONS = 3, 60
 # A row's place under its parent, which is a part of a key but no key.
 _POSITION = re.compile(r"(^|_)(line|seq|sequence|pos|position)(_?(no|nr|num|number))?$")
-_TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
 _KEY_KINDS = (Kind.STRING, Kind.INTEGER, Kind.DATE, Kind.TIMESTAMP)
 
 
@@ -69,18 +66,14 @@ class _Rows:
         layout = ", ".join(f'"{name}" VARCHAR' for name in names)
         self.database.execute(f'CREATE TABLE "{feed.name}" ({layout})')
         reader = TypedReader(open_reader(feed, connections), feed.fields)
-        last: Chunk | None = None
         with closing(reader.read(names)) as chunks:
             for chunk in chunks:
                 for position, column in columns.items():
                     column.see(chunk.arrays[position])
-                last = chunk if len(chunk.arrays[0]) else last
                 self.database.register("The batch", pa.Table.from_arrays(chunk.arrays, names))
                 self.database.execute(
                     f'INSERT INTO "{feed.name}" SELECT {", ".join(texts)} FROM "The batch"'
                 )
-        if last and typed:
-            _refuse_totals(last)
         self.counts[feed.name] = self._value(
             f'SELECT count(DISTINCT hash({_listed(names)})) FROM "{feed.name}"'
         )
@@ -166,15 +159,6 @@ class _Rows:
 
     def _value(self, query: str) -> int:
         return int(self.database.execute(query).fetchall()[0][0])
-
-
-def _refuse_totals(chunk: Chunk) -> None:
-    """A spreadsheet's last line would be loaded as a row, and double every sum."""
-    row = len(chunk.arrays[0]) - 1
-    cells = [(array[row].as_py() or "").strip() for array in chunk.arrays]
-    if "" in cells and _TOTAL.fullmatch(next(filter(None, cells), "")):
-        problem = "the last line is a total, and not a row"
-        raise VaultflowError(problem, "Export the file without it.", chunk.place(row, 0).at)
 
 
 def _listed(names: tuple[str, ...] | list[str]) -> str:

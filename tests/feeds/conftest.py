@@ -1,5 +1,7 @@
 """One feed, `things`, loaded into a hub on its first field and a satellite with the others."""
 
+import json
+
 import pytest
 
 from support import hop
@@ -9,8 +11,8 @@ MODEL = "things.hdv"
 
 
 class Things:
-    def __init__(self, warehouse):
-        self.warehouse = warehouse
+    def __init__(self, warehouse, model_file=MODEL):
+        self.warehouse, self.model_file = warehouse, model_file
         self.write, self.execute, self.folder = warehouse.write, warehouse.execute, warehouse.folder
 
     def define(self, fields, kind="DATABASE", used=None, options=None, source=None, **keys):
@@ -48,20 +50,21 @@ class Things:
 
     def load(self):
         """The loaded rows, by key."""
-        self.warehouse.update(MODEL, day(1))
+        self.warehouse.update(self.model_file, day(1))
         columns = ", ".join(f'"{name}"' for name in self.names)
         query = f"SELECT {columns} FROM hub_thing JOIN sat_thing USING (thing_hk) ORDER BY 1"
         return self.warehouse.rows(query)
 
     def refused(self, match):
         """The load fails, and writes no row."""
-        self.warehouse.refused(MODEL, day(1), match=match)
+        self.warehouse.refused(self.model_file, day(1), match=match)
         for table in self.warehouse.tables() & {"hub_thing", "sat_thing"}:
             assert self.warehouse.value(f"SELECT COUNT(*) FROM {table}") == 0
 
     def errors(self):
         """What the check finds."""
-        return "\n".join(str(found) for found in self.warehouse.check(MODEL) if found.is_error)
+        findings = self.warehouse.check(self.model_file)
+        return "\n".join(str(found) for found in findings if found.is_error)
 
 
 @pytest.fixture
@@ -77,3 +80,30 @@ def things_on_each(warehouse):
 @pytest.fixture
 def things_on(warehouse_on):
     return lambda engine, crm: Things(warehouse_on(engine, crm=crm))
+
+
+class YamlThings(Things):
+    """The same, in YAML. The first field is the key."""
+
+    def declare(self, source, fields, **keys):
+        self.names = list(fields)
+        self.write("feeds/things.yaml", json.dumps({"source": source, "fields": fields, **keys}))
+        hub = {"kind": "hub", "keys": self.names[0], "feeds": "things"}
+        satellite = {"kind": "satellite", "parent": "hub_thing", "feed": "things"}
+        tables = {"hub_thing": hub, "sat_thing": satellite}
+        self.write("things.dv.yaml", json.dumps({"tables": tables}))
+        return self
+
+    def in_csv(self, fields, content, **source):
+        self.write("in/things.csv", content)
+        return self.declare({"kind": "csv", "folder": "in", **source}, fields)
+
+
+@pytest.fixture
+def feed(duck):
+    return YamlThings(duck, "things.dv.yaml")
+
+
+@pytest.fixture
+def feed_on_each(warehouse):
+    return YamlThings(warehouse, "things.dv.yaml")

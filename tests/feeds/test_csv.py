@@ -42,7 +42,7 @@ def test_every_type_loads(things_on_each):
         CLEAN.replace(",", "\t"),
         CLEAN.replace(",", ", ").replace("Åsa", '"Åsa"'),
         CLEAN.replace(",", ", ", 2),
-        CLEAN.replace("id,full_name,born", "number,full_name,birthday"),
+        "Printed on Monday,,\n" + CLEAN,
     ],
 )
 def test_untidy_files_give_the_clean_rows(things, content):
@@ -88,9 +88,13 @@ def test_declared_layouts(things, layout, content, name):
         (CLEAN.encode("utf-16"), "things.csv:1: .*not UTF-8"),
         (CLEAN + "3,\0,\n", "things.csv:4: .*U.0000"),
         ("id,born\n1,\n", "needs the column 'full_name'"),
-        ("name,id,born\na,1,\n", "'id' is not in the place of that field"),
+        (
+            "name,id,born\na,1,\n",
+            "'full_name', which the header lacks: it has 'name', 'id', 'born'",
+        ),
+        ("id,name,born\n1,a,\n", '`"sourceStreamName": "name"` to the field .full_name.'),
         ("id,full_name,born,ID\n1,a,,2\n", "two columns named 'id'"),
-        ("1,a,2001-02-03\n2,b,\n", "looks like data"),
+        ("1,a,2001-02-03\n2,b,\n", '(?s)finds no header.*`"headerPresent": false`'),
         ("", "file is empty"),
     ],
 )

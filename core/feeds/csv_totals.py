@@ -1,0 +1,106 @@
+"""Telling a CSV file's last line of totals from a row."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import takewhile
+
+import pyarrow as pa
+from pyarrow import compute as pc
+
+from vaultflow.core.feeds.csv_header import Header
+from vaultflow.core.feeds.csv_syntax import Record, Syntax
+
+_WORDS = (
+    r"(?:grand |sub-?|overall )?totals?|total (?:general|général|geral)|totale|totaal|totalt|totaux"
+    r"|sum|summe|summa|suma|somme|gesamt(?:summe|ergebnis)?|insgesamt|average|razem|итого|всего"
+    r"|合计|合計|总计|總計|합계"
+)
+_LABEL = re.compile(rf"\W*(?:{_WORDS})\W*(?:\(.*\))?", re.IGNORECASE)
+_HAS_WORD = re.compile(rf"\b(?:{_WORDS})\b", re.IGNORECASE)
+# With a sign, brackets, a percent sign or a currency around it.
+_NUMBER = re.compile(r"(?:\W|[A-Z]{3} )*\d[\d.,'\u2019\s]*(?:\W|[A-Z]{3})*")
+# How far from the end a line of totals is looked for, in characters.
+_TAIL = 2**16
+
+# Reads the columns at some positions again, from the whole file, block by block.
+Reread = Callable[[list[int]], Iterable[pa.Table]]
+
+
+def find_totals(text: str, header: Header, reread: Reread) -> int | None:
+    """Where a line of totals begins, if the file's last block ends in one."""
+    for line in _last_lines(text, header.syntax):
+        cells = [cell.strip() for cell in line.cells]
+        if header.width > 1 and _is_totals(cells, header, reread):
+            return line.start
+        # A note such as "Printed on Monday" may stand below the totals.
+        if any(cells[1:]) or _NUMBER.fullmatch(cells[0]):
+            break
+    return None
+
+
+def _last_lines(text: str, syntax: Syntax) -> Iterator[Record]:
+    """From the end upwards, as long as each is surely a whole record."""
+    for line in reversed(list(re.compile(r"[^\r\n]+").finditer(text, max(len(text) - _TAIL, 0)))):
+        is_cut = line.start() > 0 and text[line.start() - 1] not in "\r\n"
+        if is_cut or (syntax.quote and line[0].count(syntax.quote) % 2):
+            return
+        for record in syntax.records(line[0]):
+            yield Record(line.start(), line.end(), record.cells)
+
+
+def _is_totals(cells: list[str], header: Header, reread: Reread) -> bool:
+    first, *others = [position for position, cell in enumerate(cells) if cell]
+    numbers = [position for position in (first, *others) if _NUMBER.fullmatch(cells[position])]
+    has_text = not {*others} <= {*numbers}
+    if _LABEL.fullmatch(cells[first]) and not has_text:
+        return True
+    if not numbers or len(cells) != header.width:
+        return False
+    if _HAS_WORD.search(cells[first]):  # With more text, Total may be a company.
+        return _has_sum(cells, numbers, reread, addends=1)
+    above = list(takewhile(lambda row: list(map(str.strip, row)) != cells, header.first_rows))
+    if has_text or not above:
+        return False
+    has_gap = any(not cell and all(row[n].strip() for row in above) for n, cell in enumerate(cells))
+    if first > 0:
+        return has_gap and _has_sum(cells, numbers, reread, addends=1)
+    if not _has_digit(cells[0]) and all(_has_digit(row[0]) for row in above):
+        return _has_sum(cells, numbers, reread, addends=2)  # A word, under keys such as C1 and C2.
+    # The first cell may be a key, as in `3,,30`, and two rows can add up by chance.
+    return has_gap and _has_sum(cells, numbers, reread, addends=3)
+
+
+def _has_digit(text: str) -> bool:
+    return any(map(str.isdigit, text))
+
+
+def _has_sum(cells: Sequence[str], positions: list[int], reread: Reread, *, addends: int) -> bool:
+    """Whether a cell is the sum of at least so many other values of its column."""
+    # Unused columns have no declared format, so each decimal symbol is tried.
+    readings = [(position, decimal) for position in positions for decimal in ".,"]
+    sums, counts = dict.fromkeys(readings, 0.0), dict.fromkeys(readings, 0)
+    for rows in reread(positions):
+        for position, decimal in readings:
+            values = _values(rows[str(position)], decimal)
+            sums[position, decimal] += pc.sum(values).as_py() or 0
+            counts[position, decimal] += pc.sum(pc.not_equal(values, 0)).as_py() or 0
+    for position, decimal in readings:
+        own = _values(pa.array([cells[position]]), decimal)[0].as_py()
+        # The column's sum and count include the cell itself.
+        if own and counts[position, decimal] > addends:
+            # A spreadsheet adds up before it rounds, so the last digit may be off.
+            decimals = len(re.sub(r"\D", "", cells[position].partition(decimal)[2]))
+            allowed = 1.5 / 10**decimals if decimals else 0.5
+            if abs(sums[position, decimal] - 2 * own) <= max(allowed, abs(own) / 10**12):
+                return True
+    return False
+
+
+def _values(texts: pa.Array, decimal: str) -> pa.Array:
+    """NULL for what is no number."""
+    signed = pc.replace_substring(texts, "(", "-")
+    plain = pc.replace_substring(
+        pc.replace_substring_regex(signed, rf"[^-\d{decimal}]", ""), ",", "."
+    )
+    is_number = pc.match_substring_regex(plain, r"^-?\d*\.?\d+$")
+    return pc.if_else(is_number, plain, None).cast(pa.float64())
