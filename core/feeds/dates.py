@@ -4,7 +4,6 @@ import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from datetime import date
-from typing import Any, TypeAlias
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import numpy as np
@@ -12,11 +11,8 @@ import pyarrow as pa
 from pyarrow import compute as pc
 
 from vaultflow.core.feeds.arrays import MaskError, Parser, empty_as_null, literal, require
+from vaultflow.core.feeds.zones import MICROSECONDS, Numbers, local, universal
 from vaultflow.core.model.feeds import Format
-
-MICROSECONDS = pa.timestamp("us")
-
-_Numbers: TypeAlias = "np.ndarray[Any, Any]"
 
 MONTHS = re.findall(
     r"\w+", "january february march april may june july august september october november december"
@@ -70,12 +66,6 @@ def _fixed(text: pa.Array, mask: str | None) -> pa.Array | None:
             moments = text.cast(MICROSECONDS)
             return None if pc.any(pc.starts_with(text, "0000")).as_py() else moments
     return None
-
-
-def local(instants: pa.Array, zone: str) -> pa.Array:
-    """Timestamps in UTC, or with any zone, as a clock in `zone` shows them."""
-    instants = instants.cast(pa.timestamp("us", zone))
-    return instants.cast(MICROSECONDS) if zone == "UTC" else pc.local_timestamp(instants)
 
 
 def _known_zone(name: str) -> str:
@@ -139,15 +129,15 @@ def _pattern(mask: str, locale: str | None, counts_milliseconds: bool) -> str:
     return pattern
 
 
-def _moments(parts: Mapping[str, pa.Array]) -> _Numbers:
-    def number(name: str, default: int, low: int = 0, high: int = 999_999_999) -> _Numbers:
+def _moments(parts: Mapping[str, pa.Array]) -> Numbers:
+    def number(name: str, default: int, low: int = 0, high: int = 999_999_999) -> Numbers:
         if name not in parts:
             return np.full(len(next(iter(parts.values()))), default)
         values = empty_as_null(parts[name]).cast(pa.int64()).fill_null(default).to_numpy()
         require((low <= values) & (values <= high), f"has no valid {name.replace('_', ' ')}")
         return np.asarray(values)
 
-    def position(name: str, words: Sequence[str]) -> _Numbers:
+    def position(name: str, words: Sequence[str]) -> Numbers:
         short = pc.utf8_slice_codeunits(pc.utf8_lower(parts[name]), 0, 3)
         found = pc.index_in(short, pa.array([word[:3] for word in words]))
         return np.asarray(found.cast(pa.int64()).to_numpy())
@@ -177,16 +167,13 @@ def _moments(parts: Mapping[str, pa.Array]) -> _Numbers:
     return np.asarray(days + microseconds.astype("timedelta64[us]"))
 
 
-def _zoned(moments: _Numbers, offsets: pa.Array | None, written_in: str, zone: str) -> pa.Array:
+def _zoned(moments: Numbers, offsets: pa.Array | None, written_in: str, zone: str) -> pa.Array:
     plain = pa.array(moments, MICROSECONDS)
     if offsets is not None:
         has_offset = pc.not_equal(offsets, "")
         plain = pc.if_else(has_offset, None, plain)
     if written_in != zone:
-        try:
-            plain = local(pc.assume_timezone(plain, written_in), zone)
-        except pa.ArrowInvalid:
-            raise ValueError(f"is skipped or repeated by a clock change in {written_in}") from None
+        plain = local(universal(plain, written_in), zone)
     if offsets is None:
         return plain
     digits = pc.utf8_rpad(pc.replace_substring_regex(offsets, r"\D", ""), 4, "0")

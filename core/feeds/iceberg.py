@@ -5,7 +5,10 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
 
-from vaultflow.core.feeds.reader import Chunk, Reader, numbered
+import pyarrow as pa
+from pyarrow import parquet
+
+from vaultflow.core.feeds.reader import BATCH_ROWS, Chunk, Reader, numbered
 from vaultflow.core.feeds.values import columns_of
 from vaultflow.core.model.base import VaultflowError, choices
 from vaultflow.core.model.sources import IcebergSource
@@ -34,9 +37,26 @@ class IcebergReader(Reader):
             files = ArrowScan(scan.table_metadata, scan.io, scan.projection(), scan.row_filter)
             # File by file: given them all, pyiceberg reads ahead without a bound.
             for task in scan.plan_files():
+                self._verify(scan, task.file, scan.projection().field_ids)
+                for deleted in task.delete_files:
+                    self._verify(scan, deleted, None)
                 for batch in files.to_record_batches([task]):
                     yield Chunk([batch[name] for name in names], numbered(first))
                     first += len(batch)
+
+    def _verify(self, scan: Any, file: Any, field_ids: set[int] | None) -> None:
+        """pyiceberg cannot be told to check page checksums, so the columns are read once before."""
+        if file.file_format != "PARQUET":
+            return
+        try:
+            with scan.io.new_input(file.file_path).open() as stream:
+                opened = parquet.ParquetFile(stream, page_checksum_verification=True)
+                used = [field.name for field in opened.schema_arrow if _is_among(field, field_ids)]
+                for _ in opened.iter_batches(BATCH_ROWS, columns=used):
+                    pass
+        except OSError as failure:
+            problem = self.connections.mask(f"cannot read {file.file_path}: {failure}")
+            raise self.fault(problem, "Restore the file, or read an earlier snapshot.") from None
 
     @cached_property
     def _scan(self) -> Any:
@@ -92,3 +112,9 @@ class IcebergReader(Reader):
                 f"{cause or type(failure).__name__}",
                 "Check the catalog's URI, the table's name and the access to its files.",
             ) from None
+
+
+def _is_among(field: pa.Field, field_ids: set[int] | None) -> bool:
+    """A column keeps its id when it is renamed. In a file that was imported, it has none."""
+    own = (field.metadata or {}).get(b"PARQUET:field_id")
+    return field_ids is None or own is None or int(own) in field_ids

@@ -65,7 +65,10 @@ class ParquetReader(FileReader):
         # would overflow as nanoseconds.
         options = {"buffer_size": 2**20, "pre_buffer": False, "coerce_int96_timestamp_unit": "us"}
         try:
-            with self.reading(file), parquet.ParquetFile(file, **options) as opened:
+            with (
+                self.reading(file),
+                parquet.ParquetFile(file, page_checksum_verification=True, **options) as opened,
+            ):
                 yield opened
         except pa.ArrowException as failure:
             remedy = "Deliver the file again, or leave it out with the feed's masks."

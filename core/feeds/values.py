@@ -1,15 +1,15 @@
 """A source's Arrow arrays as the arrays that a work table's column takes, value for value."""
 
-import json
-from functools import partial
 
 import pyarrow as pa
 from pyarrow import compute as pc
 
 from vaultflow.core.compile.convert import FALSE_TEXTS, TRUE_TEXTS
 from vaultflow.core.feeds.arrays import Parser, empty_as_null, require
-from vaultflow.core.feeds.dates import MICROSECONDS, date_parser, local
+from vaultflow.core.feeds.dates import date_parser
+from vaultflow.core.feeds.nested import json_text
 from vaultflow.core.feeds.numbers import number_parser
+from vaultflow.core.feeds.zones import MICROSECONDS, local
 from vaultflow.core.model import types
 from vaultflow.core.model.feeds import Field, Format
 from vaultflow.core.model.types import NUMBERS, TIMES, Family, Kind, SqlType
@@ -80,14 +80,14 @@ def _timestamps(values: pa.Array, zone: str) -> pa.Array:
 
 
 def _as_text(values: pa.Array) -> pa.Array:
-    if pa.types.is_nested(values.type):
-        spell = partial(json.dumps, default=str, ensure_ascii=False, separators=(",", ":"))
-        items = values.to_pylist(maps_as_pydicts="lossy")
-    elif pa.types.is_null(values.type):
+    if pa.types.is_null(values.type):
         return values.cast(pa.string())
-    else:
-        spell, items = partial(str), values.to_pylist()
+    try:
+        items = values.to_pylist(maps_as_pydicts="strict")
+    except (KeyError, TypeError):
+        raise ValueError("has a map whose keys repeat, or are not single values") from None
     # Arrow has no kernel that spells nested values, UUIDs or intervals.
+    spell = json_text if pa.types.is_nested(values.type) else str
     return pa.array([None if item is None else spell(item) for item in items], pa.string())
 
 
