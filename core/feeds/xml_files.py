@@ -21,12 +21,19 @@ from vaultflow.core.model.types import TEXT
 from vaultflow.core.sql.tables import Column
 
 _BATCH_ROWS = 20_000
-_SAFE: dict[str, Any] = {"resolve_entities": "internal", "no_network": True}
+_BATCH_CHARACTERS = 2**25
+_PARSER: dict[str, Any] = {
+    "resolve_entities": "internal",
+    "no_network": True,
+    "attribute_defaults": True,
+    # Allows a text of over 10 MB. Before 2.11 it would also let entities expand without a limit.
+    "huge_tree": etree.LIBXML_VERSION >= (2, 11),
+}
 # A noncharacter. One XPath call gives a whole row, with this between its values.
 _BETWEEN = "\ufdd0"
 _NAME = r"(?:[^\W\d][\w.-]*:)?([^\W\d][\w.-]*)"
-_FILTER = r"""\[\s*(?:\d+|@?[^\W\d][\w.-]*\s*=\s*(?:'[^']*'|"[^"]*"))\s*\]"""
-_STEP = re.compile(rf"(?:(\.\.?|text\(\))|(@?){_NAME}((?:{_FILTER})*))(?:/|\Z)")
+_EQUALS = rf"""(@?){_NAME}\s*=\s*('[^']*'|"[^"]*")"""
+_STEP = re.compile(rf"(?:(\.\.?|text\(\))|(@?){_NAME}((?:\[\s*(?:\d+|{_EQUALS})\s*\])*))(?:/|\Z)")
 
 
 @dataclass(frozen=True)
@@ -39,6 +46,13 @@ class _Path:
 
     def xpath(self, *, from_ancestor: bool = False) -> str:
         return "/".join((*[".."] * (0 if from_ancestor else self.up), *self.steps)) or "."
+
+
+class _NothingOutside(etree.Resolver):
+    """To find attributes' defaults, the parser would also open any DTD that a file names."""
+
+    def resolve(self, url: str | None, public_id: str | None, context: Any) -> Any:
+        return self.resolve_string("", context)
 
 
 class XmlReader(FileReader):
@@ -98,16 +112,18 @@ class XmlReader(FileReader):
         }
         texts: list[str] = []
         lines: list[int] = []
-        has_rows = False
+        has_rows, size = False, 0
         for unit, namespaces in self._units(file, loop[:depth]):
             rows_of, values_of = compiled[namespaces]
             rows = rows_of(unit) if depth < len(loop) else [unit]
             has_rows = has_rows or bool(rows)
-            texts += map(values_of, rows)
-            lines += [row.sourceline for row in rows]
-            if len(texts) >= _BATCH_ROWS:
-                yield texts, lines
-                texts, lines = [], []
+            for row in rows:
+                texts.append(values_of(row))
+                lines.append(row.sourceline)
+                size += len(texts[-1])
+                if len(texts) >= _BATCH_ROWS or size >= _BATCH_CHARACTERS:
+                    yield texts, lines
+                    texts, lines, size = [], [], 0
         if texts:
             yield texts, lines
         if not has_rows:
@@ -164,7 +180,9 @@ class XmlReader(FileReader):
     def _events(self, file: Path, events: Any, tag: str | None) -> Iterator[Any]:
         try:
             with self.reading(file), file.open("rb") as stream:
-                yield from etree.iterparse(stream, events, tag=tag, **_SAFE)
+                parser = etree.iterparse(stream, events, tag=tag, **_PARSER)
+                parser.resolvers.add(_NothingOutside())
+                yield from parser
         except etree.XMLSyntaxError as failure:
             problem = f"finds XML that is not well-formed: {failure.msg}"
             at = Location(file=file, line=failure.lineno)
@@ -194,7 +212,7 @@ class XmlReader(FileReader):
                 f"other path, give the feed a replacement under feeds.{self.feed.name} in "
                 "vaultflow.yaml.",
             )
-        steps = tuple(step[1] or step[2] + _named(step[3]) + step[4] for step in down)
+        steps = tuple(step[1] or step[2] + _named(step[3]) + _filters(step[4]) for step in down)
         if down and down[-1][3]:
             steps = (*steps[:-1], f"{steps[-1]}[1]")  # The first counts, so the search can end.
         is_attribute = bool(down) and down[0][2] == "@"
@@ -204,6 +222,10 @@ class XmlReader(FileReader):
 def _named(name: str) -> str:
     """In any namespace."""
     return f"*[local-name()='{name}']"
+
+
+def _filters(written: str) -> str:
+    return re.sub(_EQUALS, lambda test: f"{test[1]}{_named(test[2])}={test[3]}", written)
 
 
 def _compiled(xpath: str, namespaces: bool) -> Any:

@@ -114,3 +114,43 @@ def test_many_rows_stream_with_their_ancestors_values(things):
     things.table(["n:Integer", "box:Integer"])
     things.replaced(kind="xml", folder="in", rows="/r/b/l", fields=fields)
     assert things.load() == [(n, n // 2) for n in range(22_000)]
+
+
+def rows_with(feed, path, document):
+    feed.write("t.xml", document)
+    fields = [{"name": "code", "path": "@code"}, {"name": "found", "path": path}]
+    source = {"kind": "xml", "file": "t.xml", "rows": "/all/row", "fields": fields}
+    return feed.declare(source, {"code": "string", "found": "string"})
+
+
+@pytest.mark.parametrize(
+    "path", ["tel[kind='home']/no", "tel[@use='a=b']/no", "tel[p:kind='home']/no"]
+)
+def test_a_filter_ignores_namespaces(feed, path):
+    phones = "<tel><no>1</no></tel><tel q:use='a=b'><kind>home</kind><no>2</no></tel>"
+    document = f'<all xmlns="urn:x" xmlns:q="urn:q"><row code="A">{phones}</row></all>'
+    assert rows_with(feed, path, document).load() == [("A", "2")]
+
+
+def test_an_attribute_has_the_default_that_the_file_itself_declares(feed):
+    outside = feed.write("outside.dtd", '<!ATTLIST row unit CDATA "private">').as_uri()
+    own, rows = (
+        '<!ATTLIST row unit CDATA "kg">',
+        '<all><row code="A"/><row code="B" unit="g"/></all>',
+    )
+    for doctype, unit in ((f"[{own}]", "kg"), (f'SYSTEM "{outside}"', None)):
+        feed.warehouse.reset()
+        rows_with(feed, "@unit", f"<!DOCTYPE all {doctype}>{rows}")
+        assert feed.load() == [("A", unit), ("B", "g")]
+    included = f'<!DOCTYPE all [<!ENTITY % more SYSTEM "{outside}"> %more;]>{rows}'
+    feed.warehouse.reset()
+    rows_with(feed, "@unit", included).refused("'more'")
+
+
+def test_a_text_may_be_very_long_but_entities_may_not_multiply(feed):
+    entities = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(7))
+    document = '<all><row code="A"><v>{}</v></row></all>'
+    doctype = f'<!DOCTYPE all [<!ENTITY e0 "ha">{entities}]>'
+    rows_with(feed, "v", doctype + document.format("&e7;")).refused("amplification")
+    ((_, text),) = rows_with(feed, "v", document.format("x" * 11_000_000)).load()
+    assert len(text) == 11_000_000
