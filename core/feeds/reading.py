@@ -2,6 +2,7 @@
 
 from collections.abc import Generator, Sequence
 from contextlib import closing
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from vaultflow.core.compile.context import Context, FeedUse, FoundFeed
@@ -15,7 +16,7 @@ from vaultflow.core.model.feeds import FILE_ORDER, Field, GeneratedSource
 from vaultflow.core.model.sources import FileSource
 from vaultflow.core.model.types import BIGINT
 from vaultflow.core.sql.pipeline import StagedFeed
-from vaultflow.core.sql.tables import Column
+from vaultflow.core.sql.tables import Column, shortened
 from vaultflow.core.sql.trees import cols, select, table
 
 if TYPE_CHECKING:
@@ -35,9 +36,21 @@ def describe_feed(
         query = select(cols(types), table(work_table))
         return FoundFeed(columns, query, StagedFeed(feed, work_table, columns))
     reader = open_reader(feed, connections)
-    fields = _fields(reader, use.fields)
+    used, limit = _fields(reader, use.fields), target.dialect.max_name_bytes
+    # PostgreSQL would cut long names, and so make two of them the same.
+    fields = [
+        field.but(name=shortened(field.name, limit), source_name=field.column) for field in used
+    ]
+    full_names = {
+        new.name: f.name for new, f in zip(fields, used, strict=True) if new.name != f.name
+    }
+
+    def findable(columns: Sequence[Column]) -> tuple[Column, ...]:
+        return tuple(replace(column, full_name=full_names.get(column.name)) for column in columns)
+
     if (direct := _in_sql(reader, fields)) and (rows := direct.rows_for(target)):
-        return FoundFeed(*converted(reader, target, rows, fields))
+        columns, query = converted(reader, target, rows, fields)
+        return FoundFeed(findable(columns), query)
     from vaultflow.core.feeds.typed import TypedReader
 
     target.require_bulk_load()
@@ -47,8 +60,8 @@ def describe_feed(
         fields.append(Field(name=FILE_ORDER))
     columns = tuple(target.dialect.storable([Column(c.name, native(c.type)) for c in copied]))
     stored = SqlRows(columns, table(work_table))
-    found = converted(reader, target, stored, [f.but(source_name=None) for f in fields])
-    return FoundFeed(*found, StagedFeed(feed, work_table, columns))
+    found, query = converted(reader, target, stored, [f.but(source_name=None) for f in fields])
+    return FoundFeed(findable(found), query, StagedFeed(feed, work_table, findable(columns)))
 
 
 def copy_feed(staged: StagedFeed, connections: Connections, target: Session) -> int:
@@ -56,7 +69,7 @@ def copy_feed(staged: StagedFeed, connections: Connections, target: Session) -> 
     if (form := target.lender.dump_format) and not isinstance(staged.feed.source, GeneratedSource):
         reader = open_reader(staged.feed, connections)
         if isinstance(reader, DatabaseReader) and reader.database.dump_format == form:
-            fields = _fields(reader, [column.name for column in staged.columns])
+            fields = _staged_fields(reader, staged)
             if direct := _in_sql(reader, fields):
                 with closing(direct.having(fields).dump(staged.columns)) as dumped:
                     return target.restore(staged.work_table, dumped)
@@ -72,12 +85,12 @@ def _batches(
 
     from vaultflow.core.feeds.typed import TypedReader
 
-    names = [column.name for column in staged.columns]
     if isinstance(source := staged.feed.source, GeneratedSource):
+        names = [column.name for column in staged.columns]
         yield pyarrow.RecordBatch.from_pydict(source.column_values()).select(names)
         return
     reader = open_reader(staged.feed, connections)
-    typed = TypedReader(*_to_copy(reader, _fields(reader, names)))
+    typed = TypedReader(*_to_copy(reader, _staged_fields(reader, staged)))
     yield from ahead(typed.batches(staged.columns))
 
 
@@ -86,6 +99,13 @@ def _fields(reader: Reader, used: Sequence[str] | None) -> list[Field]:
     by_name = {field.name.lower(): field for field in declared}
     wanted = {name.lower(): name for name in used or by_name if name != FILE_ORDER}
     return [by_name.get(key, Field(name=name)) for key, name in wanted.items()]
+
+
+def _staged_fields(reader: Reader, staged: StagedFeed) -> list[Field]:
+    """Under the names of the work table's columns."""
+    columns = [column for column in staged.columns if column.name != FILE_ORDER]
+    fields = _fields(reader, [column.full_name or column.name for column in columns])
+    return [f.but(name=c.name, source_name=f.column) for f, c in zip(fields, columns, strict=True)]
 
 
 def _in_sql(reader: Reader, fields: Sequence[Field]) -> DatabaseReader | None:

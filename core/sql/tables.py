@@ -27,6 +27,8 @@ class Column:
     name: str
     type: SqlType
     declared: DataType | None = None
+    # A feed's name for it, if that is too long for the engine.
+    full_name: str | None = None
 
 
 def declared_column(name: str, declared: DataType) -> Column:
@@ -88,6 +90,7 @@ class Table:
     @cached_property
     def _by_name(self) -> dict[str, Column]:
         folded = {column.name.lower(): column for column in reversed(self.columns)}
+        folded |= {column.full_name.lower(): column for column in self.columns if column.full_name}
         return folded | {column.name: column for column in reversed(self.columns)}
 
     def can_seek(self, name: str) -> bool:

@@ -155,3 +155,54 @@ def test_iceberg_through_a_mock_of_the_rest_catalog(things, lake):
         find_feed(project, "things", None, project.options_at).source.s3_secret_key
     )
     assert project.secrets.mask("keyname42") == "********"
+
+
+PARQUET = {"kind": "parquet", "folder": "in"}
+
+
+def damage(file, table):
+    """Write the file with checksums, and change one letter of the text `Rome` in it."""
+    plain = {"compression": "none", "write_statistics": False, "use_dictionary": False}
+    parquet.write_table(table, file, write_page_checksum=True, **plain)
+    file.write_bytes(file.read_bytes().replace(b"Rome", b"Rume"))
+
+
+def test_a_parquet_page_that_fails_its_checksum_is_refused(feed):
+    damage(feed.write("in/a.parquet", ""), pa.table({"code": ["A"], "city": ["Rome"]}))
+    feed.declare(PARQUET, {"code": "string", "city": "string"}).refused("a.parquet.*checksum")
+
+
+def test_an_iceberg_page_that_fails_its_checksum_is_refused(things, lake, tmp_path):
+    table, place = lake
+    (file,) = (tmp_path / "lake").rglob("*.parquet")
+    rows = parquet.read_table(file)
+    damage(file, rows.set_column(1, rows.field(1), pa.array(["Rome", None], rows.field(1).type)))
+    table.update_schema().rename_column("S", "city").commit()
+    things.define(["id:Integer", "city"], "ICEBERG", physicalIcebergTable=place)
+    things.refused(f"{file.name}.*checksum")
+
+
+def test_nested_values_are_json(feed):
+    by_day = pa.map_(pa.date32(), pa.list_(pa.float64()))
+    columns = {
+        "code": ["A"],
+        "struct": [{"b": b"\xff", "d": Decimal("1.50"), "t": datetime(2024, 1, 2), "s": 'é"'}],
+        "map": pa.array([[(date(2024, 1, 2), [float("nan"), float("-inf"), 0.5, None])]], by_day),
+    }
+    feed.declare(PARQUET, dict.fromkeys(columns, "string"))
+    write(feed, "a", columns | {"map": pa.array([[(date(2024, 1, 2), [])] * 2], by_day)})
+    feed.refused("'map' in row 1: .*keys repeat")
+    write(feed, "a", columns)
+    struct = '{"b":"/w==","d":"1.50","t":"2024-01-02 00:00:00","s":"é\\""}'
+    assert feed.load() == [("A", struct, '{"2024-01-02":["NaN","-Infinity",0.5,null]}')]
+
+
+def test_long_field_names_load_under_short_attributes(feed_on_each):
+    feed, (one, two) = feed_on_each, (f"{'Question_' * 30}{n}" for n in (1, 2))
+    write(feed, "a", {"code": ["A"], one: ["x"], two: ["y"]})
+    feed.declare(PARQUET, dict.fromkeys(("code", one, two), "string"))
+    model = json.loads((feed.folder / feed.model_file).read_text())
+    model["tables"]["sat_thing"]["attributes"] = {"x": {"field": one}, "y": {"field": two.lower()}}
+    feed.write(feed.model_file, json.dumps(model))
+    feed.names = ["code", "x", "y"]
+    assert feed.load() == [("A", "x", "y")]
