@@ -113,7 +113,7 @@ def _attempt(
         whole = source.family is Family.INTEGER
         return converted, eq(cast(converted, BIGINT), value) if whole else None
     if source.family is Family.FLOAT and source.length:  # A REAL means its shortest digits.
-        return _attempt(dialect, cast(cast(value, TEXT), FLOAT), FLOAT, target, label)
+        return _attempt(dialect, dialect.shortest(value), FLOAT, target, label)
     if target.length is None and target.family is Family.DECIMAL:
         return converted, None
     if source.family is Family.FLOAT:
@@ -134,7 +134,7 @@ def plain_text(dialect: Dialect, value: Expr, source: SqlType) -> Expr:
         case Family.BOOLEAN:
             return case((value, "Y"), (not_(value), "N"))
         case Family.FLOAT:
-            return _double_text(dialect, value)
+            return _double_text(dialect, dialect.shortest(value) if source.length else value)
         case Family.DECIMAL if source.scale != 0:
             return _without_last_zeros(dialect, value)
         case Family.DATE | Family.TIMESTAMP | Family.INSTANT:

@@ -13,7 +13,7 @@ from sqlglot import ErrorLevel, TokenType, exp, tokenize
 from sqlglot.errors import TokenError
 
 from vaultflow.core.model.base import Finding, Location, VaultflowError, error
-from vaultflow.core.model.types import TIMESTAMP, Family, SqlType
+from vaultflow.core.model.types import FLOAT, TEXT, TIMESTAMP, Family, SqlType
 from vaultflow.core.model.vault import Algorithm
 from vaultflow.core.sql import trees
 from vaultflow.core.sql.pipeline import ROWS, TARGET, Change, Prepare
@@ -58,6 +58,7 @@ class Feature(StrEnum):
     INDEXES = "indexes"
     KEYS = "primary or foreign keys"
     LONG_KEYS = "foreign keys on text without a length"
+    NUL_IN_TEXT = "the character U+0000 in text"
     ODD_NAMES = "table names with marks such as / or %"
     RECURSION = "recursive queries of any depth"
     SHARED_WRITES = "writes from several processes"
@@ -211,6 +212,18 @@ class Dialect(ABC):
         zoned = self.local(self.cast(text, SqlType(Family.INSTANT)))
         return case((self.matches(text, HAS_OFFSET), zoned), otherwise=self.cast(text, TIMESTAMP))
 
+    def shortest(self, single: Expr) -> Expr:
+        """A single-precision number as the double of its shortest digits, which it means."""
+        return self.cast(self.cast(single, TEXT), FLOAT)
+
+    def feed_type(self, live: SqlType) -> SqlType:
+        """The type that a source's column is read in."""
+        return live
+
+    def feed_value(self, column: Expr, live: SqlType, wanted: SqlType, label: str) -> Expr:
+        """A source's column in its `feed_type`, on its way to the wanted one."""
+        return self.uncollated(column) if live.family is Family.TEXT else column
+
     def java_text(self, double: Expr) -> Expr | None:
         """A double as Java spells it, if the engine can."""
         return None
@@ -315,6 +328,9 @@ class Dialect(ABC):
         return self.cast(lit(value), sql_type)
 
     # Statements
+
+    def create_schema_sql(self, schema: str) -> str:
+        return f"CREATE SCHEMA IF NOT EXISTS {self.quote(schema)}"
 
     def column_sql(self, column: Column) -> str:
         return f"{self.quote(column.name)} {self.type_sql(column.type)}"

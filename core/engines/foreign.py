@@ -10,12 +10,18 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy.exc import DBAPIError, NoSuchModuleError, SQLAlchemyError
 
+from vaultflow.core.engines.options import refuse_unknown, unusable
 from vaultflow.core.engines.session import Address, DatabaseError
 from vaultflow.core.model import types
 from vaultflow.core.model.types import SqlType
 from vaultflow.core.sql.tables import Column, Relation, Table
 
 _SAMPLE_ROWS = 10_000
+# SQLAlchemy only warns of any other.
+_SQLITE_OPTIONS = (
+    *("uri", "timeout", "isolation_level", "detect_types", "check_same_thread"),
+    "cached_statements",
+)
 _TYPES: dict[type, SqlType] = {
     bool: types.BOOLEAN,
     int: types.BIGINT,
@@ -74,26 +80,29 @@ def foreign_session(address: Address, mask: Callable[[str], str]) -> Iterator[Fo
     if is_file and not Path(url.database or "").is_file():  # Connecting would create it.
         problem = f"{name} names {url.database}, which does not exist"
         raise DatabaseError(problem, "Correct the path of the SQLite file.", address.at)
+    if is_file:
+        refuse_unknown(address, url.query, _SQLITE_OPTIONS)
     try:
-        engine = sa.create_engine(
-            url.for_sqlalchemy(), connect_args=dict(address.connect_args), poolclass=sa.NullPool
-        )
-    except (ImportError, NoSuchModuleError) as failure:
-        raise DatabaseError(
-            f"{name} needs a driver that is not installed: {failure}",
-            "Install it, or name another in the connection's URL, as in mssql+pymssql://.",
-            address.at,
-        ) from None
-    try:
-        with engine.connect() as connection:
+        with _connect(address, mask) as connection:
             for statement in filter(str.strip, address.on_connect.split(";")):
                 connection.exec_driver_sql(statement, execution_options={"no_parameters": True})
             yield ForeignSession(connection, address)
     except SQLAlchemyError as failure:
         cause = failure.orig if isinstance(failure, DBAPIError) else failure
         raise DatabaseError(f"{name} says: {mask(str(cause))}") from None
-    finally:
-        engine.dispose()
+
+
+def _connect(address: Address, mask: Callable[[str], str]) -> sa.Connection:
+    url, arguments = address.url.for_sqlalchemy(), dict(address.connect_args)
+    try:
+        return sa.create_engine(url, connect_args=arguments, poolclass=sa.NullPool).connect()
+    except (ImportError, NoSuchModuleError) as failure:
+        remedy = "Install it, or name another in the connection's URL, as in mssql+pymssql://."
+        problem = f"needs a driver that is not installed: {failure}"
+        raise unusable(address, problem, remedy) from None
+    except (TypeError, ValueError) as failure:
+        problem = f"has an option that its driver does not take: {mask(str(failure))}"
+        raise unusable(address, problem) from None
 
 
 def _reflected(column_type: sa.types.TypeEngine[Any]) -> SqlType:

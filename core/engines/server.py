@@ -5,7 +5,6 @@ import time
 from abc import abstractmethod
 from collections.abc import Callable
 from contextlib import suppress
-from typing import ClassVar
 
 from vaultflow.core.engines.session import Address, Database, DatabaseError, Session
 from vaultflow.core.model.base import VaultflowError
@@ -20,12 +19,14 @@ def unreachable(address: Address, cause: str) -> VaultflowError:
 
 
 class ServerDatabase(Database):
-    unlock_sql: ClassVar[str]
     _holder: Session | None = None
 
     @abstractmethod
     def _try_lock(self, holder: Session, name: str) -> bool:
         """`name` is 64 hex digits."""
+
+    @abstractmethod
+    def _unlock(self, holder: Session) -> None: ...
 
     @abstractmethod
     def _locked_by(self, holder: Session, name: str) -> str:
@@ -68,5 +69,5 @@ class ServerDatabase(Database):
         super().close()
         if self._holder:
             with suppress(*self.driver_errors):  # Closing frees the locks only a moment later.
-                self._holder.execute(self.unlock_sql)
+                self._unlock(self._holder)
             self._holder.close()

@@ -62,6 +62,22 @@ class Dependents(NamedTuple):
     after: list[str]
 
 
+class Remade(NamedTuple):
+    """What takes the place of a relation: a TABLE or a VIEW, and the names of its columns."""
+
+    kind: str
+    columns: Sequence[str]
+
+
+class ViewOptions(NamedTuple):
+    """What a view was given beside its query, as the words before VIEW and after its name."""
+
+    before: str = ""
+    after: str = ""
+    # It shows each reader what that reader's own rights allow.
+    as_invoker: bool = False
+
+
 _current_tables: ContextVar[tuple[str, ...]] = ContextVar("vaultflow_tables", default=())
 
 
@@ -105,6 +121,8 @@ class Session(ABC):
     # How far the running statement has come, if the engine tells.
     percent: float | None = None
     cancelled = False
+    # Whether CREATE OR REPLACE VIEW may take columns away, or change them.
+    reshapes_views: ClassVar[bool] = True
 
     def advance(self) -> None:
         """Called before each statement and batch, which is also where a cancel takes hold."""
@@ -132,7 +150,10 @@ class Session(ABC):
 
     @abstractmethod
     def describe_schema(self, schema: str, name: str | None = None) -> list[Table]:
-        """The tables and views of a schema, or those of one name; both in any letter case."""
+        """The tables and views of a schema, or those of one name; both in any letter case.
+
+        Partitions are left out unless they are named.
+        """
 
     def tables_of(self, schema: str, name: str | None = None) -> list[Table]:
         """As `describe_schema`, but from memory under `unchanging_tables`."""
@@ -183,9 +204,19 @@ class Session(ABC):
     @abstractmethod
     def create_work_table(self, relation: Relation, columns: Sequence[Column]) -> None: ...
 
-    def dependents(self, relation: Relation, *, dropped: bool) -> Dependents:
-        """What blocks a change of column type, or with `dropped`, is lost with the relation."""
+    def dependents(self, relation: Relation, remade: Remade | None = None) -> Dependents:
+        """What blocks a change of column type, or is lost when the relation is remade."""
         return Dependents([], [])
+
+    @abstractmethod
+    def is_defined_as(self, view: Relation, sql: str) -> bool:
+        """Whether the view is what this query would give now. No reader has to be waited for.
+
+        An engine keeps a query in its own words, so a trial view is made to compare with.
+        """
+
+    def view_options(self, view: Relation) -> ViewOptions:
+        return ViewOptions()
 
     def retype_sql(
         self, table: Table, column: Column, wanted: SqlType, using: str | None = None
@@ -196,11 +227,11 @@ class Session(ABC):
         change = f"ALTER COLUMN {dialect.quote(column.name)} TYPE {dialect.type_sql(wanted)}"
         return [f"{alter} {change}" + (f" USING {using}" if using else "")]
 
-    def remake_sql(self, stored: Table, kind: str, definition: str) -> list[str]:
-        """The statements that put a TABLE or VIEW in the place of another, as one change."""
+    def remake_sql(self, stored: Table, query: str) -> list[str]:
+        """The statements that put a new table in the place of a table or view, as one change."""
         name = self.lender.dialect.relation_sql(stored.relation)
         drop = f"DROP {'VIEW' if stored.is_view else 'TABLE'} {name}"
-        return [drop, f"CREATE {kind} {name}{definition}"]
+        return [drop, f"CREATE TABLE {name} AS {query}"]
 
     @contextmanager
     def loading(self, schema: str | None, changed: Collection[Relation] = ()) -> Iterator[None]:

@@ -1,12 +1,27 @@
 """A database URL. SQLAlchemy has its own, but takes a fifth of a second to import."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Self
 from urllib.parse import parse_qs, unquote, urlsplit
 
 if TYPE_CHECKING:
     import sqlalchemy
+
+_HOST_AND_PORT = re.compile(r"\[?(.*?)\]?(?::(\d+))?", re.DOTALL)
+_HOSTS = re.compile(r"(?:[^/?]*@)?([^/?]*)")
+# An empty option counts as not given, except for one like `?ssl`, which may be a demand.
+_ABOUT_TLS = re.compile(r"ssl|tls|encrypt|verify|scheme|binding", re.IGNORECASE)
+
+
+def host_options(places: Iterable[str]) -> dict[str, str]:
+    """libpq's `host` and `port` for places such as `db1:5432`, `[::1]` or `/run/postgresql`."""
+    found = [match for place in places if (match := _HOST_AND_PORT.fullmatch(place))]
+    options = {"host": ",".join(match[1] for match in found)}
+    if any(match[2] for match in found):
+        options["port"] = ",".join(match[2] or "" for match in found)
+    return options
 
 
 @dataclass(frozen=True, repr=False)
@@ -30,6 +45,14 @@ class Url:
         """Raises ValueError."""
         # A driver may have an underscore, which a scheme may not.
         driver, separator, rest = text.partition("://")
+        query: dict[str, str | tuple[str, ...]] = {}
+        hosts = _HOSTS.match(rest)
+        assert hosts is not None
+        # libpq also takes several hosts, or a socket's folder. As options, they fit in a block.
+        is_listed = driver.startswith("postgres") and re.search(r",|^%2f", hosts[1], re.IGNORECASE)
+        if is_listed and "@" not in rest[hosts.end() :]:
+            query |= host_options(map(unquote, hosts[1].split(",")))
+            rest = rest[: hosts.start(1)] + rest[hosts.end(1) :]
         parts = urlsplit(f"//{rest}", allow_fragments=False)
         # The rest of a password with a bare @, / or ? would be taken for a host, and shown as such.
         rest_of_password = (parts.password or "") + parts.path + parts.query
@@ -38,10 +61,9 @@ class Url:
             raise ValueError("it is not a URL")
         username, password = (part and unquote(part) for part in (parts.username, parts.password))
         database = unquote(parts.path[1:]) if parts.path else None
-        query = {
-            key: values[0] if len(values) == 1 else tuple(values)
-            for key, values in parse_qs(parts.query).items()
-        }
+        for key, values in parse_qs(parts.query, keep_blank_values=True).items():
+            if any(values) or _ABOUT_TLS.search(key):
+                query[key] = values[0] if len(values) == 1 else tuple(values)
         return cls(driver, username, password, parts.hostname, parts.port, database, query)
 
     @classmethod

@@ -61,7 +61,9 @@ class DatabaseReader(Reader):
     def _table(self, source: TableSource) -> Table:
         schema = source.schema_name or self.database.default_schema
         with self.database.session() as session:
-            if found := session.tables_of(schema, source.table):
+            found = session.tables_of(schema, source.table)
+            # A partition is described only when it is asked for by name.
+            if found := found or session.describe_schema(schema, source.table):
                 spelled = (source.table, self.database.dialect.fold(source.table))
                 return max(found, key=lambda t: [t.relation.name == name for name in spelled])
             known = [other.relation.name for other in session.describe_schema(schema)]
@@ -72,7 +74,8 @@ class DatabaseReader(Reader):
 
     def describe(self, names: Sequence[str] | None) -> list[Column]:
         found = self.pick(self.rows.columns, names)
-        return [Column(column.name, column.type.portable()) for column in found]
+        read_in = self.database.dialect.feed_type
+        return [Column(column.name, read_in(column.type).portable()) for column in found]
 
     def read(self, names: Sequence[str]) -> Generator[Chunk, None, None]:
         return stream(self, self.database, self.rows, names)
@@ -131,11 +134,11 @@ def converted(
     dialect, columns, values = database.dialect, [], {}
     live = reader.pick(rows.columns, [field.column for field in fields])
     for field, column in zip(fields, live, strict=True):
-        wanted = dialect.native(read_as(field, column.type))
+        source = dialect.feed_type(column.type)
+        wanted = dialect.native(read_as(field, source))
         label = f"field '{field.name}' of feed '{reader.feed.name}'"
-        value = col(column.name)
-        value = dialect.uncollated(value) if column.type.family is Family.TEXT else value
-        values[field.name] = convert(dialect, value, column.type, wanted, label)
+        value = dialect.feed_value(col(column.name), column.type, wanted, label)
+        values[field.name] = convert(dialect, value, source, wanted, label)
         columns.append(Column(field.name, wanted))
     return tuple(columns), select(values, rows.source)
 

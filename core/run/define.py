@@ -6,9 +6,9 @@ from dataclasses import replace
 
 from vaultflow.core.compile.convert import row_json
 from vaultflow.core.engines.dialect import Dialect
-from vaultflow.core.engines.functions import functions_of
-from vaultflow.core.engines.session import Session
+from vaultflow.core.engines.session import Remade, Session, ViewOptions
 from vaultflow.core.model.base import VaultflowError
+from vaultflow.core.model.types import INTEGER, Family
 from vaultflow.core.sql.pipeline import DELETED, INSERTED, READ, Change, Define, Prepare
 from vaultflow.core.sql.tables import Column, Table
 from vaultflow.core.sql.trees import STAR, col, cols, row_count, select, sub, table, verbatim
@@ -23,21 +23,23 @@ def define(step: Define, session: Session, dialect: Dialect) -> Mapping[str, int
     found = session.describe_schema(schema, relation.name)
     stored = next((other for other in found if other.relation == relation), None)
     if stored is None and not session.has_schema(schema):
-        session.execute(f"CREATE SCHEMA IF NOT EXISTS {dialect.quote(schema)}")
+        session.execute(dialect.create_schema_sql(schema))
     if not step.as_view:
         return _fill_table(step, stored, session, dialect)
     if stored and not stored.is_view:
         problem = f"it is a view, and {relation} is a table in the database"
         raise VaultflowError(problem, "Drop that table if it is not needed, or rename one.")
-    asked = functions_of(dialect).view_options(relation) if stored else None
-    options = session.query(asked).values[0][0] if asked else ""
-    definition = f"{options} AS\n{step.sql}"
+    if stored and session.is_defined_as(relation, step.sql):
+        return {}
+    name = dialect.relation_sql(relation)
+    options = session.view_options(relation) if stored else ViewOptions()
+    create = f"CREATE OR REPLACE {options.before}VIEW {name}{options.after} AS\n{step.sql}"
     columns = session.describe_query(step.sql)
     session.limit_lock_waits()
-    if stored and not _extends(columns, stored):
-        _recreate(step, stored, columns, definition, session)
+    if stored is None or session.reshapes_views or _extends(columns, stored):
+        session.execute(create)
     else:
-        session.execute(f"CREATE OR REPLACE VIEW {dialect.relation_sql(relation)}{definition}")
+        _recreate(step, stored, columns, [f"DROP VIEW {name}", create], session)
     return {}
 
 
@@ -49,6 +51,12 @@ def _fill_table(
         count = session.execute(f"CREATE TABLE {name} AS\n{step.sql}")
         session.refresh_statistics(step.relation, count)
         return {READ: count, INSERTED: count}
+    if stored.is_view and session.view_options(step.relation).as_invoker:
+        raise VaultflowError(
+            f"{step.relation} is a view that shows each reader what that reader may see, and a "
+            "table would show all of its rows",
+            f"Keep it a view, or run DROP VIEW {name} and then grant the table anew.",
+        )
     # The query runs first, so that readers never wait for it.
     prepare = Prepare(_ROWS, select([STAR], sub(verbatim(step.sql), "q")))
     count, *_ = [session.execute(sql) for sql in dialect.prepare_sql(prepare)]
@@ -57,7 +65,7 @@ def _fill_table(
         stored = replace(stored, columns=session.describe_query(f"SELECT * FROM {name}"))
     session.limit_lock_waits()
     if stored.is_view or not _extends(columns, stored):
-        _recreate(step, stored, columns, f" AS {rows}", session)
+        _recreate(step, stored, columns, session.remake_sql(stored, rows), session)
     else:
         added = columns[len(stored.columns) :]
         if not added and _holds_rows(stored, count, session, dialect):
@@ -85,7 +93,9 @@ def _holds_rows(stored: Table, count: int, session: Session, dialect: Dialect) -
     """Compared as JSON, since not every type has an equality."""
     if session.query(dialect.render(row_count(table(stored.relation)))).values != [(count,)]:
         return False
-    content = row_json(dialect, {c.name: (col(c.name, "r"), c.type) for c in stored.columns})
+    # As numbers, which go in as they are: MariaDB's booleans may hold 2.
+    types = {c.name: INTEGER if c.type.family is Family.BOOLEAN else c.type for c in stored.columns}
+    content = row_json(dialect, {name: (col(name, "r"), own) for name, own in types.items()})
     new, old = (
         dialect.render(select({"content": content}, table(source, "r")))
         for source in (_ROWS, stored.relation)
@@ -94,14 +104,24 @@ def _holds_rows(stored: Table, count: int, session: Session, dialect: Dialect) -
 
 
 def _recreate(
-    step: Define, stored: Table, columns: Sequence[Column], definition: str, session: Session
+    step: Define, stored: Table, columns: Sequence[Column], remake: list[str], session: Session
 ) -> None:
-    before, after = session.dependents(stored.relation, dropped=True)
+    remade = Remade("VIEW" if step.as_view else "TABLE", [column.name for column in columns])
+    before, after = session.dependents(stored.relation, remade)
     if not set(_shape(stored.columns)) <= set(_shape(columns)):
         after = [_redefined(statement, step.readers) for statement in after]
-    remake = session.remake_sql(stored, "VIEW" if step.as_view else "TABLE", definition)
-    for statement in (*before, *remake, *after):
+    for statement in (*before, *remake):
         session.execute(statement)
+    for statement in after:
+        try:
+            with session.lender.translated_errors():
+                session.execute(statement)
+        except VaultflowError as failure:
+            raise VaultflowError(
+                f"in its new shape it cannot be given back `{' '.join(statement.split())[:200]}`: "
+                f"{failure.problem}",
+                "Change or drop that in the database first, or keep the columns that it needs.",
+            ).passing(failure.transient) from None
 
 
 def _redefined(statement: str, readers: Sequence[Define]) -> str:

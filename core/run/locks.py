@@ -15,8 +15,10 @@ def lock_targets(run: Run) -> None:
     for (_, schema), database in lock_schemas(run, filter(run.selected, run.models)).items():
         database.remove_staged(schema)
         with database.session() as session:
-            left = [table.relation for table in session.describe_schema(schema)]
-        drop_work_tables(database, (r for r in left if r.name.startswith(WORK_PREFIX)))
+            found = session.describe_schema(schema)
+        left = [table for table in found if table.relation.name.startswith(WORK_PREFIX)]
+        drop_work_tables(database, [table.relation for table in left if table.is_view], "VIEW")
+        drop_work_tables(database, [table.relation for table in left if not table.is_view])
 
 
 def lock_schemas(run: Run, models: Iterable[Model]) -> dict[tuple[str, str], Database]:
@@ -39,9 +41,11 @@ def lock_schemas(run: Run, models: Iterable[Model]) -> dict[tuple[str, str], Dat
     return schemas
 
 
-def drop_work_tables(database: Database, relations: Iterable[Relation]) -> None:
+def drop_work_tables(
+    database: Database, relations: Iterable[Relation], kind: str = "TABLE"
+) -> None:
     """Never fails a run: the next one tidies up."""
     with suppress(VaultflowError):
         for relation in relations:
             with database.session(to_tidy_up=True) as session:
-                session.execute(f"DROP TABLE IF EXISTS {database.dialect.relation_sql(relation)}")
+                session.execute(f"DROP {kind} IF EXISTS {database.dialect.relation_sql(relation)}")

@@ -55,7 +55,7 @@ def compare(
         statements = structure.on_demand if layout.on_demand else structure.creates
         schema = table.relation.schema or ""
         if schema.lower() not in schemas and not session.has_schema(schema):
-            statements.append(f"CREATE SCHEMA IF NOT EXISTS {context.dialect.quote(schema)}")
+            statements.append(context.dialect.create_schema_sql(schema))
         schemas.add(schema.lower())
         structure.findings += _refuse_keys(owner.at if owner else None, layout, table, context)
         statements.append(_create(layout, table, context))
@@ -160,7 +160,7 @@ def _alter(
                 )
             )
     if retyped:
-        before, after = session.dependents(stored.relation, dropped=False)
+        before, after = session.dependents(stored.relation)
         retyped = [*before, *retyped, *after]
     if layout.on_demand:
         structure.on_demand += retyped + added

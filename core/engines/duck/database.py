@@ -15,12 +15,15 @@ from vaultflow.core.engines.duck.dialect import (
     SHA512,
     WORK_DATABASE,
     DuckDialect,
+    dialect_for,
     macro_definitions,
 )
+from vaultflow.core.engines.options import flag, refuse_repeated, unusable
 from vaultflow.core.engines.session import (
     Database,
     DatabaseError,
     Dependents,
+    Remade,
     Rows,
     Session,
     log,
@@ -34,9 +37,15 @@ if TYPE_CHECKING:
 DIALECT = DuckDialect()
 FILE_WAIT_SECONDS = 3600.0
 _READER_WAIT_SECONDS = 5.0
+# These would change which keys a load takes for equal, and which row for the first.
+_COMPARING = ("default_collation", "default_order", "default_null_order", "null_order")
 
 # DuckDB's file lock keeps other processes out, but not other runs of this one.
 _writers: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
+
+
+def _set(option: str, value: str) -> str:
+    return f"SET {DIALECT.quote(option)} = {DIALECT.render(lit(value))}"
 
 
 class DuckSession(Session):
@@ -119,7 +128,7 @@ class DuckSession(Session):
     def bulk_load(self, relation: Relation, batches: Iterable["pa.RecordBatch"]) -> int:
         import pyarrow as pa
 
-        target, loaded = DIALECT.relation_sql(relation), 0
+        target, loaded = self.lender.dialect.relation_sql(relation), 0
         for batch in batches:
             self._cursor.register("vf_batch", pa.Table.from_batches([batch]))
             loaded += self.execute(f"INSERT INTO {target} SELECT * FROM vf_batch")
@@ -128,17 +137,43 @@ class DuckSession(Session):
 
     def create_work_table(self, relation: Relation, columns: Sequence[Column]) -> None:
         definitions = ", ".join(map(DIALECT.column_sql, columns))
-        self.execute(f"CREATE OR REPLACE TABLE {DIALECT.relation_sql(relation)} ({definitions})")
+        self.execute(
+            f"CREATE OR REPLACE TABLE {self.lender.dialect.relation_sql(relation)} ({definitions})"
+        )
 
-    def dependents(self, relation: Relation, *, dropped: bool) -> Dependents:
+    def dependents(self, relation: Relation, remade: Remade | None = None) -> Dependents:
         # Views are bound when they are read, so only indexes stand in the way.
         indexes = self._cursor.execute(
             """SELECT index_name, sql FROM duckdb_indexes()
             WHERE database_name = current_database() AND schema_name = $1 AND table_name = $2""",
             [relation.schema, relation.name],
         ).fetchall()
-        names = [DIALECT.relation_sql(Relation(name, relation.schema)) for name, _ in indexes]
-        return Dependents([f"DROP INDEX {n}" for n in names], [s.rstrip(";") for _, s in indexes])
+        names = [
+            self.lender.dialect.relation_sql(Relation(name, relation.schema)) for name, _ in indexes
+        ]
+        creates = [self._index_sql(sql) for _, sql in indexes]
+        return Dependents([f"DROP INDEX {name}" for name in names], creates)
+
+    def _index_sql(self, listed: str) -> str:
+        """DuckDB lists an index without its catalog, which a schema of the same name needs."""
+        ((catalog,),) = self.query("SELECT current_database()").values
+        ambiguous = re.compile(rf' ON (?="?{re.escape(catalog)}"?\.)', re.IGNORECASE)
+        return ambiguous.sub(lambda _: f" ON {DIALECT.quote(catalog)}.", listed.rstrip(";"), 1)
+
+    def is_defined_as(self, view: Relation, sql: str) -> bool:
+        def described(catalog: str, relation: Relation) -> tuple[str, list[tuple[str, str]]]:
+            where = f"WHERE database_name = {catalog} AND schema_name = $1 AND"
+            names = [relation.schema, relation.name]
+            text = f"SELECT sql FROM duckdb_views {where} view_name = $2"
+            # The columns as they were when it was made: the text keeps its `*`.
+            columns = f"SELECT column_name, data_type FROM duckdb_columns {where} table_name = $2"
+            ((create,),) = self._cursor.execute(text, names).fetchall()
+            return create, self._cursor.execute(columns, names).fetchall()
+
+        self.execute(f"CREATE OR REPLACE TEMPORARY VIEW vf_trial AS\n{sql}")
+        wanted, wanted_columns = described("'temp'", Relation("vf_trial", "main"))
+        stored, stored_columns = described("current_database()", view)
+        return stored.endswith(wanted.partition("vf_trial")[2]) and stored_columns == wanted_columns
 
     def change_structure(self, statements: Sequence[str]) -> None:
         # An index blocks a change of type until its removal has been committed.
@@ -150,7 +185,7 @@ class DuckSession(Session):
             super().change_structure([sql for sql in statements if sql not in drops])
         finally:
             for (create,) in before and before - set(self.query(listing).values):
-                self.execute(create)
+                self.execute(self._index_sql(create))
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
@@ -180,6 +215,7 @@ class DuckDatabase(Database):
             )
         path = Path(self.address.url.database or "").resolve()
         self.identity = str(path)
+        options = self._options(write=write, target=target)
         if path.exists():
             self._connection = self._open_file(path, write=write)
         elif write:
@@ -191,11 +227,38 @@ class DuckDatabase(Database):
             problem = f"connection '{self.address.name}' names {path}, which does not exist"
             raise DatabaseError(problem, "Correct the path of the DuckDB file.", self.address.at)
         self._connection.execute("SET autoinstall_known_extensions = false")
-        for option, value in self.address.url.query.items():
-            self._connection.execute(f"SET {DIALECT.quote(option)} = $1", [value])
         self.default_schema = self.address.schema or "main"
-        zone = DIALECT.render(lit(self.time_zone))
-        self._settings = f"SET TimeZone = {zone}; SET enable_progress_bar = false"
+        # Where no file is yet, the name that DuckDB will give its catalog.
+        catalog = self._connection.sql("SELECT current_database()").fetchall()[0][0]
+        self.dialect = dialect_for(catalog if path.exists() else path.name.partition(".")[0])
+        self._settings = [_set("TimeZone", self.time_zone), "SET enable_progress_bar = false"]
+        for option, value in options.items():
+            self._connection.execute(_set(option, value))
+            # A cursor is a connection of its own, which shares only some settings.
+            asked = "SELECT current_setting($1)", [option]
+            with self._connection.cursor() as cursor:
+                if cursor.execute(*asked).fetchall() != self._connection.execute(*asked).fetchall():
+                    self._settings.append(_set(option, value))
+
+    def _options(self, *, write: bool, target: bool) -> dict[str, str]:
+        """The URL's options that are left for DuckDB to take or refuse."""
+        address = self.address
+        refuse_repeated(address, address.url.query)
+        given = {**address.url.query, **address.connect_args}
+        given |= given.pop("config", {})  # As a block has them.
+        options = {name.lower(): str(value) for name, value in given.items()}
+        is_read_only = flag(address, options, "read_only")
+        options.pop("read_only", None)
+        if (options.pop("access_mode", "").lower() == "read_only" or is_read_only) and write:
+            raise unusable(address, "is read-only, and a target", "Remove that option.")
+        if options.pop("timezone", self.time_zone) != self.time_zone:
+            remedy = "Remove it, and write `time_zone:` in vaultflow.yaml."
+            raise unusable(address, "has a time zone other than the project's", remedy)
+        for name in _COMPARING:
+            if target and name in options:
+                problem = f"has the option '{name}', which would change how a load compares rows"
+                raise unusable(address, problem, "Remove it, and say it in the SQL that needs it.")
+        return options
 
     def _open_file(self, path: Path, *, write: bool) -> duckdb.DuckDBPyConnection:
         deadline = time.monotonic() + (FILE_WAIT_SECONDS if write else _READER_WAIT_SECONDS)
@@ -223,7 +286,7 @@ class DuckDatabase(Database):
 
     def _cursor(self) -> duckdb.DuckDBPyConnection:
         cursor = self._connection.cursor()
-        cursor.execute(self._settings)
+        cursor.execute("; ".join(self._settings))
         if self.address.schema:
             with suppress(duckdb.CatalogException):  # The structure update will create it.
                 cursor.execute("SET search_path = $1", [DIALECT.quote(self.address.schema)])

@@ -41,6 +41,29 @@ class DuckDialect(Dialect):
         "timestamp_ns": SqlType(Family.TIMESTAMP),
     }
 
+    # The file's own. A schema of the same name must be written with it.
+    catalog: str | None = None
+
+    def render(self, tree: Expr) -> str:
+        sql = super().render(tree)
+        # Searching the text is far quicker than walking every tree.
+        if self.catalog and f'"{self.catalog.lower()}".' in sql.lower():
+            return super().render(tree.transform(self._with_catalog))
+        return sql
+
+    def _with_catalog(self, node: Expr) -> Expr:
+        if isinstance(node, exp.Table) and not node.catalog and self._is_ambiguous(node.db):
+            node.set("catalog", trees.name(node.db))
+        return node
+
+    def _is_ambiguous(self, schema: str) -> bool:
+        return self.catalog is not None and schema.lower() == self.catalog.lower()
+
+    def create_schema_sql(self, schema: str) -> str:
+        if self._is_ambiguous(schema):
+            return f"CREATE SCHEMA IF NOT EXISTS {self.quote(schema)}.{self.quote(schema)}"
+        return super().create_schema_sql(schema)
+
     def native(self, sql_type: SqlType) -> SqlType:
         if sql_type.family is Family.TEXT:
             return replace(sql_type, length=None, padded=False)
@@ -99,6 +122,13 @@ class DuckDialect(Dialect):
     def json_object(self, values: Mapping[str, tuple[Expr, SqlType]]) -> Expr:
         pairs = (part for name, (value, _) in values.items() for part in (name, value))
         return cast_as(fn("JSON_OBJECT", *pairs), "TEXT")
+
+
+@cache
+def dialect_for(catalog: str) -> DuckDialect:
+    dialect = DuckDialect()
+    dialect.catalog = catalog
+    return dialect
 
 
 def _macro(name: str, argument: Expr) -> Expr:

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Sequence
 
 from vaultflow.core.engines.dialect import Dialect
 from vaultflow.core.model.types import SqlType
-from vaultflow.core.sql.tables import Relation
 from vaultflow.core.sql.trees import (
     Expr,
     Query,
@@ -78,10 +77,6 @@ class Functions(ABC):
     @abstractmethod
     def divide(self, dividend: Expr, divisor: Expr) -> Expr:
         """Of two decimals: to 16 significant digits and 18 decimals, and NULL for a zero."""
-
-    def view_options(self, view: Relation) -> str | None:
-        """A query for the clause that gives a new view the options of this one."""
-        return None
 
 
 class ListFunctions(Functions):

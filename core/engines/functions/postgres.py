@@ -7,7 +7,6 @@ from sqlglot import exp
 from vaultflow.core.engines.dialect import subscript
 from vaultflow.core.engines.functions.base import DECIMALS, DIGITS, QUOTIENT_DIGITS, ListFunctions
 from vaultflow.core.model.types import FLOAT, INTEGER, NUMBERS, TEXT, Family, SqlType
-from vaultflow.core.sql.tables import Relation
 from vaultflow.core.sql.trees import (
     Expr,
     asc,
@@ -59,8 +58,3 @@ class PostgresFunctions(ListFunctions):
         rounded = cast_as(fn("ROUND", quotient, decimals), f"NUMERIC({DIGITS},{DECIMALS})")
         once = self.dialect.fence(select({"vf_quotient": exact}))
         return scalar(select([rounded], sub(once, "vf_once")))
-
-    def view_options(self, view: Relation) -> str:
-        name = self.dialect.render(lit(self.dialect.relation_sql(view)))
-        return f"""SELECT coalesce(' WITH (' || array_to_string(reloptions, ', ') || ')', '')
-            FROM pg_class WHERE oid = {name}::regclass"""

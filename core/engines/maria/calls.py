@@ -75,9 +75,10 @@ def _make_timestamp(year: Expr, month: Expr, day: Expr, *time: Expr) -> Expr:
 
 
 def _is_date(moment: Expr) -> Expr:
-    """MariaDB has no infinity, but dates whose month or day is zero."""
+    """MariaDB has no infinity, but dates whose month or day is zero, or such as 31 February."""
     parts = (op(fn(part, moment), ">", 0) for part in ("MONTH", "DAYOFMONTH"))
-    return exp.Paren(this=all_of(*parts))
+    in_month = op(fn("DAYOFMONTH", moment), "<=", fn("DAYOFMONTH", fn("LAST_DAY", moment)))
+    return exp.Paren(this=all_of(*parts, in_month))
 
 
 CALLS: dict[str, Call] = {

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from pymysql.constants import FIELD_TYPE, FLAG
 
@@ -63,6 +63,21 @@ def _tables(ask: Ask, dialect: MariaDialect, where: str) -> Iterator[Table]:
         yield Table(
             Relation(table, schema), tuple(columns[table]), is_view=kind == "VIEW", indexes=own
         )
+
+
+class View(NamedTuple):
+    definition: str
+    definer: str
+    security: str
+
+
+def view(ask: Ask, relation: Relation) -> View:
+    (found,) = ask(
+        f"""SELECT view_definition, definer, security_type FROM information_schema.views
+        WHERE table_schema = {text_sql(relation.schema or "")}
+          AND table_name = {text_sql(relation.name)}"""
+    )
+    return View(*found)
 
 
 def keys(ask: Ask) -> Iterator[Sequence[Any]]:

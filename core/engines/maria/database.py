@@ -6,11 +6,11 @@ from typing import Any
 
 import pymysql
 from pymysql.constants import CLIENT
-from sqlalchemy.dialects.mysql.pymysql import MySQLDialect_pymysql
 
 from vaultflow.core.engines.maria.calls import text_sql
 from vaultflow.core.engines.maria.dialect import MariaDialect, MySqlDialect
-from vaultflow.core.engines.maria.session import MariaSession
+from vaultflow.core.engines.maria.options import connect_arguments
+from vaultflow.core.engines.maria.session import ALL_ROWS, MariaSession
 from vaultflow.core.engines.server import ServerDatabase, unreachable
 from vaultflow.core.engines.session import DatabaseError, Session
 
@@ -49,15 +49,12 @@ _TRANSIENT_CODES = (1053, 1205, 1213, 1927, 2003, 2006, 2013)
 class MariaDatabase(ServerDatabase):
     dialect: MariaDialect = MariaDialect()
     driver_errors = (pymysql.Error,)
-    unlock_sql = "DO RELEASE_ALL_LOCKS()"
 
     def open(self, *, write: bool, target: bool) -> None:
         address, where = self.address, f"connection '{self.address.name}'"
-        options = MySQLDialect_pymysql().create_connect_args(address.url.for_sqlalchemy())[1]
-        self._options = {"connect_timeout": 10, **options, **address.connect_args}
+        self._options = connect_arguments(address)
         self._options |= {"charset": "utf8mb4", "autocommit": True, "local_infile": False}
         self._options["client_flag"] = CLIENT.FOUND_ROWS
-        self._options["database"] = address.url.database
         self._setup: list[str] = []
         with closing(self._connect()) as session:
             version, self.identity, self._may_load = session.query(
@@ -82,7 +79,14 @@ class MariaDatabase(ServerDatabase):
         zone = text_sql(self.time_zone if has_zone else "+00:00")
         limits = _AT_LEAST | (_AT_LEAST_TO_LOAD if is_fit else {})
         raised = (f"{name} = GREATEST(@@{name}, {least})" for name, least in limits.items())
-        settings = [_MODE, f"time_zone = {zone}", "sql_notes = 0", *raised, *_TO_LOAD * is_fit]
+        settings = [
+            _MODE,
+            f"time_zone = {zone}",
+            "sql_notes = 0",
+            ALL_ROWS,
+            *raised,
+            *_TO_LOAD * is_fit,
+        ]
         self._setup = [
             f"SET NAMES utf8mb4 COLLATE {self.dialect.exact_collation}",
             f"SET {', '.join(settings)}",
@@ -110,6 +114,9 @@ class MariaDatabase(ServerDatabase):
 
     def _try_lock(self, holder: Session, name: str) -> bool:
         return bool(holder.query(f"SELECT GET_LOCK('{name}', 0)").values[0][0])
+
+    def _unlock(self, holder: Session) -> None:
+        holder.execute("DO RELEASE_ALL_LOCKS()")
 
     def _locked_by(self, holder: Session, name: str) -> str:
         return str(holder.query(f"SELECT IS_USED_LOCK('{name}')").values[0][0])

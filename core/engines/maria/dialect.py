@@ -20,7 +20,7 @@ from vaultflow.core.engines.maria.types import (
 )
 from vaultflow.core.engines.maria.windows import windows_first, with_nulls_last, without_default
 from vaultflow.core.engines.translating import TranslatingDialect, relation_of
-from vaultflow.core.model.types import FLOAT, TIMESTAMP, Family, SqlType
+from vaultflow.core.model.types import FLOAT, NUMBERS, TEXT, TIMES, TIMESTAMP, Family, SqlType
 from vaultflow.core.model.vault import DIGEST_BYTES, Algorithm
 from vaultflow.core.sql import trees
 from vaultflow.core.sql.pipeline import ROWS, TARGET, Change
@@ -167,6 +167,46 @@ class MariaDialect(TranslatingDialect):
         exact = SqlType(Family.DECIMAL, self.max_digits, 30)
         return self.cast(number, FLOAT if other.family is Family.FLOAT else exact)
 
+    def shortest(self, single: Expr) -> Expr:
+        # Its text has only six digits, so more are tried until they give the same number back.
+        double, narrow = self.cast(single, FLOAT), cast_as(single, "FLOAT")
+        power = fn("FLOOR", fn("LOG10", fn("ABS", fn("NULLIF", double, 0))))
+        tries = [self.cast(self.cast(narrow, TEXT), FLOAT)]
+        for digits in (7, 8, 9):
+            places = exp.Paren(this=op(digits - 1, "-", power))
+            whole = cast_as(op(double, "*", fn("POW", 10, places)), "SIGNED")
+            tries.append(
+                self.cast(fn("CONCAT", whole, "e", op(0, "-", cast_as(places, "SIGNED"))), FLOAT)
+            )
+        same = ((trees.eq(cast_as(number, "FLOAT"), narrow), number) for number in tries[:-1])
+        return case(*same, otherwise=tries[-1])
+
+    def feed_value(self, column: Expr, live: SqlType, wanted: SqlType, label: str) -> Expr:
+        def refusal(reason: str) -> Expr:
+            return self.fail(trees.concat(f"{label} holds ", self.cast(column, TEXT), reason), live)
+
+        if live.spelling and live.family in TIMES:
+            # A cast would make NULL of 1950-06-00. Only all zeros are MariaDB's way to say no date.
+            reason = (
+                ", which is not a date\nCorrect it, or read the column as text, with "
+                "CAST(... AS CHAR) in a query."
+            )
+            is_whole = trees.any_of(trees.is_null(column), fn("ISFINITE", column))
+            return case(
+                (trees.eq(op(column, "+", 0), 0), exp.Null()),
+                (is_whole, column),
+                otherwise=refusal(reason),
+            )
+        if live.spelling and live.family is Family.BOOLEAN and wanted.family not in NUMBERS:
+            reason = (
+                ", and a TINYINT(1) counts as a boolean\nIf it is a number, give the field the "
+                "type `integer`."
+            )
+            return case(
+                (trees.not_(trees.is_in(column, (0, 1))), refusal(reason)), otherwise=column
+            )
+        return super().feed_value(column, live, wanted, label)
+
     def local(self, instant: Expr) -> Expr:
         if self.has_zone:
             return super().local(instant)
@@ -262,10 +302,12 @@ class MariaDialect(TranslatingDialect):
         return fn("NULLIF", fn("REPLACE", dotted, ".", "-"), "")
 
     def json_object(self, values: Mapping[str, tuple[Expr, SqlType]]) -> Expr:
-        pairs = (
-            (name, self.cast(value, sql_type) if sql_type.family is Family.BOOLEAN else value)
-            for name, (value, sql_type) in values.items()
-        )
+        def exactly(value: Expr, sql_type: SqlType) -> Expr:
+            if sql_type.family is Family.FLOAT and sql_type.length:
+                return self.shortest(value)
+            return self.cast(value, sql_type) if sql_type.family is Family.BOOLEAN else value
+
+        pairs = ((name, exactly(*typed)) for name, typed in values.items())
         return self.uncollated(fn("JSON_OBJECT", *(part for pair in pairs for part in pair)))
 
     # Statements

@@ -13,13 +13,15 @@ from pymysql.cursors import SSCursor
 from vaultflow.core.engines.arrow import csv_bytes
 from vaultflow.core.engines.maria import catalog
 from vaultflow.core.engines.maria.dialect import FAILURE_VARIABLE, MariaDialect
-from vaultflow.core.engines.session import WORK_PREFIX, Rows, Session
+from vaultflow.core.engines.session import WORK_PREFIX, Rows, Session, ViewOptions
 from vaultflow.core.model.types import Family, SqlType
 from vaultflow.core.sql.tables import Column, Relation, Table, shortened
 
 # A driver's rows are Python objects, so a batch has few.
 _BATCH_ROWS = 20_000
 _OUT_OF_RANGE = 1690
+# A server may be set to cut every result short.
+ALL_ROWS = f"sql_select_limit = {2**64 - 1}"
 _ARROW_TYPES = {
     Family.INTEGER: pa.int64(),
     Family.BOOLEAN: pa.int64(),
@@ -97,7 +99,7 @@ class MariaSession(Session):
             with self._cursor(sql) as cursor:
                 return self._columns(cursor)
         finally:
-            self._connection.query("SET sql_select_limit = DEFAULT")
+            self._connection.query(f"SET {ALL_ROWS}")
 
     def _columns(self, cursor: Any) -> tuple[Column, ...]:
         # The public description does not tell bytes from text.
@@ -165,20 +167,43 @@ class MariaSession(Session):
         name = self.dialect.relation_sql(table.relation)
         return [f"ALTER TABLE {name} MODIFY {definition}{attributes}"]
 
-    def remake_sql(self, stored: Table, kind: str, definition: str) -> list[str]:
-        """DDL commits, so the new one is made aside, and the two change places in one statement."""
-        relation, limit = stored.relation, self.dialect.max_name_bytes
-        name = self.dialect.relation_sql(relation)
-        if stored.is_view and kind == "VIEW":
-            return [f"CREATE OR REPLACE VIEW {name}{definition}"]
-        new, old = (
-            self.dialect.relation_sql(
-                Relation(shortened(f"{WORK_PREFIX}{age}_{relation.name}", limit), relation.schema)
-            )
-            for age in ("new", "old")
+    def _aside(self, relation: Relation, role: str) -> Relation:
+        name = shortened(f"{WORK_PREFIX}{role}_{relation.name}", self.dialect.max_name_bytes)
+        return Relation(name, relation.schema)
+
+    def is_defined_as(self, view: Relation, sql: str) -> bool:
+        trial = self._aside(view, "trial")
+        name = self.dialect.relation_sql(trial)
+        self.execute(f"CREATE OR REPLACE SQL SECURITY INVOKER VIEW {name} AS\n{sql}")
+        try:
+            stored, wanted = (catalog.view(self._ask, own).definition for own in (view, trial))
+        finally:
+            self._ask(f"DROP VIEW {name}")
+        # A user who lacks SHOW VIEW is shown no definition.
+        return stored == wanted != ""
+
+    def view_options(self, view: Relation) -> ViewOptions:
+        found = catalog.view(self._ask, view)
+        if found.security == "INVOKER":
+            return ViewOptions("SQL SECURITY INVOKER ", as_invoker=True)
+        user, _, host = found.definer.rpartition("@")
+        # A role has no host.
+        return ViewOptions(
+            f"DEFINER = {'@'.join(map(self.dialect.quote, filter(None, (user, host))))} "
+        )
+
+    def remake_sql(self, stored: Table, query: str) -> list[str]:
+        """DDL commits, so the new one is made aside, and the two change places in one statement.
+
+        Grants belong to the name, and so stay.
+        """
+        relation = stored.relation
+        name, new, old = map(
+            self.dialect.relation_sql,
+            (relation, self._aside(relation, "new"), self._aside(relation, "old")),
         )
         return [
-            f"CREATE OR REPLACE {kind} {new}{definition}",
+            f"CREATE OR REPLACE TABLE {new} AS {query}",
             f"RENAME TABLE {name} TO {old}, {new} TO {name}",
             f"DROP {'VIEW' if stored.is_view else 'TABLE'} {old}",
         ]

@@ -27,7 +27,7 @@ TYPE_NAMES = {
     "bigint unsigned": SqlType(Family.DECIMAL, 20, 0),
     "decimal unsigned": SqlType(Family.DECIMAL),
     "double unsigned": SqlType(Family.FLOAT),
-    "float": SqlType(Family.FLOAT, 6),
+    **dict.fromkeys(("float", "float unsigned"), SqlType(Family.FLOAT, 6)),
     "datetime": SqlType(Family.TIMESTAMP, scale=0),
     "timestamp": SqlType(Family.INSTANT, scale=0),
 }

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from sqlglot import exp
 
-from vaultflow.core.engines.dialect import Dialect, marked, subscript
-from vaultflow.core.model.types import Family, SqlType
+from vaultflow.core.engines.dialect import Dialect, Feature, marked, subscript
+from vaultflow.core.model.types import DECIMAL, Family, SqlType
 from vaultflow.core.model.vault import Algorithm
 from vaultflow.core.sql import trees
 from vaultflow.core.sql.pipeline import Prepare
@@ -37,6 +37,7 @@ _CLASSES = trees.table(Relation("pg_class", "pg_catalog"))
 
 class PostgresDialect(Dialect):
     name, title = "postgres", "PostgreSQL"
+    lacks = frozenset({Feature.NUL_IN_TEXT})
     max_name_bytes = 63
     stores_rows = True
     binary_type = "BYTEA"
@@ -44,6 +45,15 @@ class PostgresDialect(Dialect):
     def fold(self, name: str) -> str:
         # As the server does, which leaves letters beyond ASCII alone.
         return name.encode().lower().decode()
+
+    def feed_type(self, live: SqlType) -> SqlType:
+        # Its text has a currency and separators, which depend on the server's lc_monetary.
+        return DECIMAL if live.spelling == "money" else live
+
+    def feed_value(self, column: Expr, live: SqlType, wanted: SqlType, label: str) -> Expr:
+        if live.spelling == "money":
+            return self.cast(column, DECIMAL)
+        return super().feed_value(column, live, wanted, label)
 
     def exact(self, value: Expr, sql_type: SqlType) -> Expr:
         return _collated(value, "C") if sql_type.family is Family.TEXT else value

@@ -7,10 +7,10 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 
 from trino import dbapi, exceptions
-from trino.sqlalchemy.dialect import TrinoDialect as UrlReader
 
 from vaultflow.core.engines.server import unreachable
 from vaultflow.core.engines.session import Database, DatabaseError
+from vaultflow.core.engines.trino.options import connect_arguments
 from vaultflow.core.engines.trino.session import DIALECT, ERRORS, TrinoSession, staged_prefix
 from vaultflow.core.engines.trino.staging import Staging
 from vaultflow.core.sql.tables import Relation
@@ -44,8 +44,7 @@ class TrinoDatabase(Database):
 
     def open(self, *, write: bool, target: bool) -> None:
         address, url, self._leases = self.address, self.address.url, {}
-        options = UrlReader().create_connect_args(url.for_sqlalchemy())[1]  # type: ignore[no-untyped-call]
-        self._options = {**options, **address.connect_args}
+        self._options = options = connect_arguments(address)
         self._options |= {"source": "vaultflow", "timezone": self.time_zone}
         self._options["schema"] = schema = (address.schema or options.get("schema") or "").lower()
         if not schema:
@@ -53,11 +52,11 @@ class TrinoDatabase(Database):
             raise DatabaseError(f"connection '{address.name}' names no schema", remedy, address.at)
         self.default_schema, self._catalog = schema, options["catalog"]
         self.identity = f"{url.host}:{url.port}/{self._catalog}"
-        folder, place = (
-            str(url.query.get(key, "")) for key in ("staging_folder", "staging_schema")
+        folder, location, place = (
+            str(url.query.get(f"staging_{key}", "")) for key in ("folder", "location", "schema")
         )
         if folder and "." in place:
-            self._staging = Staging(folder, *place.lower().split(".", 1))
+            self._staging = Staging(folder, location, *place.lower().split(".", 1))
         with self.session() as session:
             try:
                 found = session.query(

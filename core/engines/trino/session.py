@@ -12,7 +12,7 @@ from typing import Any
 import pyarrow as pa
 from trino import exceptions
 
-from vaultflow.core.engines.session import WORK_PREFIX, DatabaseError, Rows, Session
+from vaultflow.core.engines.session import WORK_PREFIX, DatabaseError, Rows, Session, ViewOptions
 from vaultflow.core.engines.trino.deferred import Fill, Pending, as_changed
 from vaultflow.core.engines.trino.dialect import TrinoDialect
 from vaultflow.core.engines.trino.staging import Staging, file_columns
@@ -26,6 +26,8 @@ ERRORS = (exceptions.Error, exceptions.HttpError)
 # A driver's rows are Python objects, so a batch has few.
 _BATCH_ROWS = 20_000
 _WRITE = re.compile(r'\s*(INSERT INTO|CREATE (?:OR REPLACE )?TABLE) (?:"(?:[^"]|"")*"\.?)+( AS)?')
+_TEXT = r"'[^']*'"
+_VIEW = re.compile(rf"""CREATE VIEW (?:"[^"]*"|[^"\s])+((?:{_TEXT}|[^'])*?)\sAS\s(.*)""", re.DOTALL)
 # Rejects go first, so that none is lost, and markers last, so that none vouches for too much.
 _WRITE_ORDER = {"vaultflow_rejects": -1, "vaultflow_state": 1}
 # Of two statements that delete from one table at once, Iceberg refuses one.
@@ -205,23 +207,34 @@ class TrinoSession(Session):
             for own, c in zip(columns, target.columns, strict=True)
         ]
 
+        sizes: list[int] = []
+
         def advancing() -> Iterator[pa.RecordBatch]:
             for batch in batches:
                 self.advance()
+                sizes.append(len(batch))
                 yield batch
 
         with self._staging.written(name, target.columns, advancing()):
             try:
-                location = _text(self._staging.uri(name))
+                location = _text(self._staging.location_of(name))
                 self._run(
                     f"CREATE TABLE {DIALECT.relation_sql(external)} "
                     f"({', '.join(map(DIALECT.column_sql, columns))}) "
                     f"WITH (format = 'PARQUET', external_location = {location})"
                 )
                 rows = DIALECT.render(select(values, table(external)))
-                return self._count(f"INSERT INTO {DIALECT.relation_sql(relation)}\n{rows}")
+                count = self._count(f"INSERT INTO {DIALECT.relation_sql(relation)}\n{rows}")
+            except exceptions.TrinoQueryError as failure:
+                if "location" in failure.message.lower():
+                    raise self._staging.unseen(self.lender.mask(failure.message)) from None
+                raise
             finally:
                 self._drop(external)
+        # A Hive catalog may take a folder that it does not find for an empty one.
+        if count != sum(sizes):
+            raise self._staging.unseen(f"it read {count:,} of {sum(sizes):,}")
+        return count
 
     def create_work_table(self, relation: Relation, columns: Sequence[Column]) -> None:
         definitions = ", ".join(map(DIALECT.column_sql, columns))
@@ -255,10 +268,35 @@ class TrinoSession(Session):
             )
         return [f"{alter} ALTER COLUMN {name} SET DATA TYPE {DIALECT.type_sql(wanted)}"]
 
-    def remake_sql(self, stored: Table, kind: str, definition: str) -> list[str]:
-        if stored.is_view != (kind == "VIEW"):
-            return super().remake_sql(stored, kind, definition)
-        return [f"CREATE OR REPLACE {kind} {DIALECT.relation_sql(stored.relation)}{definition}"]
+    def _view_parts(self, view: Relation) -> tuple[str, str]:
+        """What follows the view's name in its definition: its options, and its query."""
+        ((create,),) = self._run(f"SHOW CREATE VIEW {DIALECT.relation_sql(view)}").values
+        parts = _VIEW.fullmatch(create)
+        assert parts is not None
+        return parts[1], parts[2]
+
+    def is_defined_as(self, view: Relation, sql: str) -> bool:
+        def described(own: Relation) -> object:
+            # The columns as they were when it was made: the text keeps its `*`.
+            (found,) = self.describe_schema(own.schema or "", own.name)
+            return self._view_parts(own)[1], found.columns
+
+        trial = Relation(f"{WORK_PREFIX}{uuid.uuid4().hex}", view.schema)
+        self._run(f"CREATE VIEW {DIALECT.relation_sql(trial)} SECURITY INVOKER AS\n{sql}")
+        try:
+            return described(view) == described(trial)
+        finally:
+            self._count(f"DROP VIEW {DIALECT.relation_sql(trial)}")
+
+    def view_options(self, view: Relation) -> ViewOptions:
+        options = self._view_parts(view)[0]
+        as_invoker = "SECURITY INVOKER" in re.sub(_TEXT, "", options)
+        return ViewOptions(after=options, as_invoker=as_invoker)
+
+    def remake_sql(self, stored: Table, query: str) -> list[str]:
+        if stored.is_view:
+            return super().remake_sql(stored, query)
+        return [f"CREATE OR REPLACE TABLE {DIALECT.relation_sql(stored.relation)} AS {query}"]
 
 
 def staged_prefix(catalog: str, schema: str) -> str:

@@ -8,6 +8,7 @@ from pathlib import Path
 import pyarrow as pa
 from pyarrow import fs, parquet
 
+from vaultflow.core.engines.session import DatabaseError
 from vaultflow.core.model.types import BIGINT, FLOAT, TEXT, Family, SqlType
 from vaultflow.core.sql.tables import Column, Relation
 
@@ -33,6 +34,8 @@ class Staging:
     """A folder or a URI, and a schema of a Hive catalog, whose tables can name files there."""
 
     folder: str
+    # The folder as Trino names it, if that differs.
+    location: str
     catalog: str
     schema: str
 
@@ -42,6 +45,16 @@ class Staging:
     def uri(self, name: str) -> str:
         root = self.folder if "://" in self.folder else Path(self.folder).resolve().as_uri()
         return f"{root.rstrip('/')}/{name}"
+
+    def location_of(self, name: str) -> str:
+        return f"{self.location.removesuffix('/')}/{name}" if self.location else self.uri(name)
+
+    def unseen(self, cause: str) -> DatabaseError:
+        return DatabaseError(
+            f"Trino does not find the rows that were staged in {self.folder}: {cause}",
+            "Every node must see that folder. If it has another name there, as under a catalog's "
+            "local.location, add that name to the URL: staging_location=local:///staging",
+        )
 
     def remove(self, name: str) -> None:
         system, path = fs.FileSystem.from_uri(self.uri(name))

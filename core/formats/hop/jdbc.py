@@ -3,18 +3,16 @@
 import re
 from dataclasses import replace
 from pathlib import Path
-from urllib.parse import parse_qsl, urlsplit
+from urllib.parse import parse_qsl, unquote
 
-from vaultflow.core.engines.url import Url
+from vaultflow.core.engines.url import Url, host_options
+from vaultflow.core.formats.hop.jdbc_options import driver_options
 from vaultflow.core.model.base import Location, VaultflowError
 from vaultflow.core.model.connections import Connection
 
 _SEED = 933910847463829827159347601486730416058
 _ENCODED = "Encrypted "
 FILE_DRIVERS = ("duckdb", "sqlite")
-# JDBC options that libpq knows under the same name.
-_LIBPQ_OPTIONS = ("sslmode", "sslcert", "sslkey", "sslrootcert", "sslpassword", "options")
-_SECURITY_OPTION = re.compile(r"ssl|tls|encrypt|cert|trust|gss", re.IGNORECASE)
 
 
 def decode_password(text: str, seed: str | None = None) -> str:
@@ -41,8 +39,7 @@ def to_url(connection: Connection, home: Path, seed: str | None) -> tuple[Url, s
         if not connection.driver:
             return _plain_url(connection, home), None
         if connection.driver in FILE_DRIVERS:
-            file = connection.url.split(":", 2)[-1] or connection.database
-            return Url(connection.driver, database=file and str(home / file)), None
+            return _file_url(connection, home), None
         return _server_url(connection, decode_password(connection.password, seed))
     except ValueError as failure:
         raise VaultflowError(
@@ -87,42 +84,48 @@ def environment_variable(connection: str) -> str:
     return "VAULTFLOW_CONNECTION_" + re.sub(r"[^A-Z0-9]", "_", connection.upper())
 
 
+def _file_url(connection: Connection, home: Path) -> Url:
+    file, options = connection.url.split(":", 2)[-1], dict(connection.options)
+    if connection.driver == "duckdb":
+        file, *settings = file.split(";")
+        options |= _settings(settings)
+    file = file or connection.database
+    query = driver_options(connection.driver, options)
+    return Url(connection.driver, database=file and str(home / file), query=query)
+
+
+def _settings(parts: list[str]) -> dict[str, str]:
+    pairs = (part.partition("=") for part in parts if part.strip())
+    return {key.strip(): value for key, _, value in pairs}
+
+
 def _server_url(connection: Connection, password: str) -> tuple[Url, str | None]:
     host, port, database = connection.host, connection.port, connection.database
-    options = dict(connection.options)
+    options, several = dict(connection.options), dict[str, str]()
     if connection.url:
-        address, *settings = connection.url.removeprefix("jdbc:").split(";")
-        parts = urlsplit(address)
-        options |= dict(parse_qsl(parts.query) + parse_qsl("&".join(settings)))
-        place = re.fullmatch(r"\[?([^,@]+?)\]?(?::(\d+))?", parts.netloc)
-        if not place:
+        address, *settings = connection.url.split(";")
+        address, _, query = address.partition("?")
+        hosts, _, path = address.partition("://")[2].partition("/")
+        options |= dict(parse_qsl(query, keep_blank_values=True)) | _settings(settings)
+        if not hosts or "@" in hosts or ("," in hosts and connection.driver != "postgresql"):
             raise ValueError("its JDBC URL does not name one host")
-        host, port = place[1], place[2] or ""
-        database = options.pop("databaseName", parts.path.lstrip("/"))
+        place = host_options(hosts.split(","))
+        if "," in hosts:
+            host, port, several = "", "", place
+        else:
+            host, port = place["host"], place.get("port", "")
+        database = options.pop("databaseName", unquote(path))
+    user, given_password = options.pop("user", None), options.pop("password", None)
+    schema = options.pop("currentSchema", "").split(",")[0]
     if port and not port.isdigit():
         raise ValueError(f"its port '{port}' is not a number")
     url = Url(
         connection.driver,
-        username=connection.username or options.get("user"),
-        password=password or options.get("password"),
+        username=connection.username or user,
+        password=password or given_password,
         host=host or None,
         port=int(port) if port else None,
         database=database or None,
-        query=_driver_options(connection.driver, options),
+        query=several | driver_options(connection.driver, options),
     )
-    return url, options.get("currentSchema", "").split(",")[0] or None
-
-
-def _driver_options(driver: str, options: dict[str, str]) -> dict[str, str]:
-    """Tuning options mean nothing to a Python driver, but one for security is never dropped."""
-    kept: dict[str, str] = {}
-    for key, value in options.items():
-        if driver == "postgresql" and key.lower() in _LIBPQ_OPTIONS:
-            kept[key.lower()] = value
-        elif driver == "postgresql" and key == "ssl":
-            kept.setdefault("sslmode", "prefer" if value.lower() == "false" else "verify-full")
-        elif driver == "trino" and key in ("staging_folder", "staging_schema"):
-            kept[key] = value
-        elif _SECURITY_OPTION.search(key) and value.lower() not in ("false", "disabled"):
-            raise ValueError(f"its JDBC option {key} has no equivalent here")
-    return kept
+    return url, schema or None

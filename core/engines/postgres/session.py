@@ -1,0 +1,221 @@
+"""One thread's line to PostgreSQL: psycopg for statements and COPY, ADBC for reading rows."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING, Any
+
+import psycopg
+
+from vaultflow.core.engines.postgres.dependents import find_dependents
+from vaultflow.core.engines.postgres.dialect import PostgresDialect
+from vaultflow.core.engines.postgres.line import REPLACED_TABLES, Line, refuse_replaced
+from vaultflow.core.engines.session import Dependents, Remade, Rows, Session, ViewOptions
+from vaultflow.core.sql.tables import Column, Relation, Table
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+DIALECT = PostgresDialect()
+_BLOCK_BYTES = 2**20
+
+_RELATIONS = """
+FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace {join}
+WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f')
+  AND (NOT c.relispartition OR %(name)s::text IS NOT NULL)
+  AND lower(n.nspname) = lower(%(schema)s)
+  AND lower(c.relname) = lower(coalesce(%(name)s, c.relname))"""
+
+_COLUMNS = f"""
+SELECT n.nspname, c.relname, c.relkind IN ('v', 'm'), a.attname,
+       CASE t.typtype WHEN 'd' THEN format_type(t.typbasetype, t.typtypmod)
+            ELSE format_type(a.atttypid, a.atttypmod) END
+{
+    _RELATIONS.format(
+        join='''JOIN pg_attribute a ON a.attrelid = c.oid AND a.attnum > 0
+JOIN pg_type t ON t.oid = a.atttypid'''
+    )
+}
+ORDER BY c.oid, a.attnum"""
+
+_INDEXES = f"""
+SELECT n.nspname, c.relname, ARRAY(
+    SELECT coalesce(attname::text, '') FROM unnest(i.indkey) WITH ORDINALITY AS k(number, position)
+    LEFT JOIN pg_attribute ON attrelid = c.oid AND attnum = number ORDER BY position)
+{_RELATIONS.format(join="JOIN pg_index i ON i.indrelid = c.oid AND i.indpred IS NULL")}"""
+
+# A lost connection, a deadlock or serialisation failure, a lock timeout, a server that restarts.
+TRANSIENT_STATES = ("08", "40", "55P03", "57P01", "57P02", "57P03")
+
+
+class PostgresSession(Session):
+    # information_schema would hide the keys of a table that the user may only read.
+    keys_query = """
+        SELECT n.nspname, t.relname, c.conname,
+               ARRAY(SELECT attname::text FROM pg_attribute WHERE attrelid = t.oid
+                     AND attnum = ANY(c.conkey) ORDER BY array_position(c.conkey, attnum)),
+               p.relname, pn.nspname,
+               ARRAY(SELECT attname::text FROM pg_attribute WHERE attrelid = p.oid
+                     AND attnum = ANY(c.confkey) ORDER BY array_position(c.confkey, attnum))
+        FROM pg_constraint c
+        JOIN pg_class t ON t.oid = c.conrelid JOIN pg_namespace n ON n.oid = t.relnamespace
+        LEFT JOIN pg_class p ON p.oid = c.confrelid
+        LEFT JOIN pg_namespace pn ON pn.oid = p.relnamespace
+        WHERE c.contype = 'p' OR (c.contype = 'f' AND c.conparentid = 0)"""
+
+    reshapes_views = False
+
+    def __init__(self, line: Line, conninfo: str) -> None:
+        self.line, self._conninfo = line, conninfo
+        self._reader: Any = None
+
+    def execute(self, sql: str) -> int:
+        self.advance()
+        return max(self.line.execute(sql).rowcount, 0)
+
+    def query(self, sql: str) -> Rows:
+        self.advance()
+        cursor = self.line.execute(sql)
+        return Rows([column.name for column in cursor.description or ()], cursor.fetchall())
+
+    def cancel(self) -> None:
+        if reader := self._reader:
+            reader.adbc_cancel()
+        with suppress(psycopg.Error):
+            self.line.connection.cancel_safe(timeout=5)
+
+    def close(self) -> None:
+        self.line.connection.close()
+
+    def describe_schema(self, schema: str, name: str | None = None) -> list[Table]:
+        wanted = {"schema": schema, "name": name}
+        columns: defaultdict[tuple[Relation, bool], list[Column]] = defaultdict(list)
+        for row in self.line.execute(_COLUMNS, wanted):
+            column = Column(row[3], DIALECT.parse_type(row[4]))
+            columns[Relation(row[1], row[0]), row[2]].append(column)
+        indexes: defaultdict[Relation, list[tuple[str, ...]]] = defaultdict(list)
+        for found_schema, table, names in self.line.execute(_INDEXES, wanted):
+            indexes[Relation(table, found_schema)].append(tuple(names))
+        return [
+            Table(relation, tuple(found), is_view=is_view, indexes=tuple(indexes[relation]))
+            for (relation, is_view), found in columns.items()
+        ]
+
+    def describe_query(self, sql: str) -> tuple[Column, ...]:
+        cursor = self.line.execute(f"SELECT * FROM (\n{sql}\n) AS q LIMIT 0")
+        result, described = cursor.pgresult, cursor.description or []
+        assert result is not None
+        spellings = self.line.execute(
+            "SELECT format_type(t, m) FROM unnest(%s::oid[], %s::int[]) AS u(t, m)",
+            [[c.type_code for c in described], [result.fmod(i) for i in range(len(described))]],
+        )
+        return tuple(
+            Column(column.name, DIALECT.parse_type(spelling))
+            for column, (spelling,) in zip(described, spellings, strict=True)
+        )
+
+    def read(self, sql: str) -> Iterator["pa.RecordBatch"]:
+        import pyarrow as pa
+        from adbc_driver_postgresql import dbapi
+
+        try:
+            with dbapi.connect(self._conninfo, autocommit=True) as line, line.cursor() as cursor:
+                self._reader = cursor
+                # A rollback ends it, so that a pooler's other clients get none of its settings.
+                cursor.executescript("BEGIN ISOLATION LEVEL REPEATABLE READ")
+                for statement in self.line.setup:
+                    cursor.executescript(statement)
+                cursor.execute(sql)
+                for batch in cursor.fetch_record_batch():
+                    self.advance()
+                    # NUMERIC arrives as exact text, wrapped in an extension type.
+                    plain = [getattr(array, "storage", array) for array in batch.columns]
+                    yield pa.RecordBatch.from_arrays(plain, batch.schema.names)
+                cursor.execute(REPLACED_TABLES)
+                replaced = cursor.fetch_arrow_table().column(0).to_pylist()
+                cursor.executescript("ROLLBACK")
+                refuse_replaced(replaced)
+        except (dbapi.Error, OSError, pa.ArrowException) as failure:
+            state = getattr(failure, "sqlstate", None) or ""
+            passing = state.startswith(TRANSIENT_STATES) or "closed the connection" in str(failure)
+            raise (psycopg.OperationalError if passing else psycopg.DataError)(
+                str(failure)
+            ) from None
+        finally:
+            self._reader = None
+
+    def bulk_load(self, relation: Relation, batches: Iterable["pa.RecordBatch"]) -> int:
+        from vaultflow.core.engines.arrow import csv_bytes
+
+        return self._copy_in(relation, "CSV", map(csv_bytes, batches))
+
+    def dump(self, sql: str) -> Iterator[bytes]:
+        statement, block = f"COPY (\n{sql}\n) TO STDOUT (FORMAT BINARY)", bytearray()
+        self.advance()
+        with (
+            self.line.snapshot(),
+            self.line.connection.cursor() as cursor,
+            cursor.copy(statement) as copy,
+        ):
+            for message in copy:
+                block += message
+                if len(block) >= _BLOCK_BYTES:
+                    self.advance()
+                    yield bytes(block)
+                    block.clear()
+        yield bytes(block)
+
+    def restore(self, relation: Relation, dumped: Iterable[bytes]) -> int:
+        return self._copy_in(relation, "BINARY", dumped)
+
+    def _copy_in(self, relation: Relation, form: str, blocks: Iterable[bytes | memoryview]) -> int:
+        statement = f"COPY {DIALECT.relation_sql(relation)} FROM STDIN (FORMAT {form})"
+        with self.line.ready() as connection, connection.cursor() as cursor:
+            with cursor.copy(statement) as copy:
+                for block in blocks:
+                    self.advance()
+                    copy.write(block)
+            return cursor.rowcount
+
+    def create_work_table(self, relation: Relation, columns: Sequence[Column]) -> None:
+        name, definitions = DIALECT.relation_sql(relation), map(DIALECT.column_sql, columns)
+        self.execute(f"DROP TABLE IF EXISTS {name}")
+        self.execute(
+            f"CREATE UNLOGGED TABLE {name} ({', '.join(definitions)}) "
+            "WITH (autovacuum_enabled = false)"
+        )
+
+    def dependents(self, relation: Relation, remade: Remade | None = None) -> Dependents:
+        with self.line.ready() as connection:
+            return find_dependents(connection, DIALECT.relation_sql(relation), remade)
+
+    def is_defined_as(self, view: Relation, sql: str) -> bool:
+        self.execute(f"CREATE TEMPORARY VIEW vf_trial AS\n{sql}")
+        same = "SELECT pg_get_viewdef(%s::regclass) = pg_get_viewdef('pg_temp.vf_trial'::regclass)"
+        ((is_same,),) = self.line.execute(same, [DIALECT.relation_sql(view)]).fetchall()
+        self.execute("DROP VIEW pg_temp.vf_trial")
+        return bool(is_same)
+
+    def view_options(self, view: Relation) -> ViewOptions:
+        listed, as_invoker = self.line.execute(
+            """SELECT array_to_string(reloptions, ', '), EXISTS (
+                SELECT FROM pg_options_to_table(reloptions)
+                WHERE CASE option_name WHEN 'security_invoker' THEN option_value::boolean END)
+            FROM pg_class WHERE oid = %s::regclass""",
+            [DIALECT.relation_sql(view)],
+        ).fetchall()[0]
+        return ViewOptions(after=f" WITH ({listed})" if listed else "", as_invoker=as_invoker)
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        with self.line.snapshot():
+            yield
+
+    def limit_lock_waits(self) -> None:
+        self.execute("SET LOCAL lock_timeout = '10s'")
+
+    def refresh_statistics(self, relation: Relation, written: int) -> None:
+        name = DIALECT.relation_sql(relation)
+        known = "SELECT 1 FROM pg_class WHERE oid = %s::regclass AND reltuples >= 10.0 * %s"
+        if written and not self.line.execute(known, [name, written]).fetchone():
+            self.execute(f"ANALYZE (SKIP_LOCKED) {name}")
