@@ -29,6 +29,15 @@ def empty_as_null(text: pa.Array) -> pa.Array:
     return pc.if_else(empty, None, text) if pc.any(empty).as_py() else text
 
 
+def first_nul(values: pa.Array) -> int | None:
+    """The first row whose text holds U+0000."""
+    # One look at all the bytes is many times faster than a look at each value.
+    if values.type != pa.string() or b"\0" not in bytes(values.buffers()[2] or b""):
+        return None
+    row: int = pc.index(pc.match_substring(values, "\0"), True).as_py()
+    return row if row >= 0 else None
+
+
 def first_failure(parse: Parser, values: pa.Array) -> tuple[int, str]:
     """The first row that a failing parser refuses, found by halving, and its cause."""
 

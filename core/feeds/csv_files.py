@@ -13,6 +13,7 @@ import pyarrow as pa
 from pyarrow import compute as pc
 from pyarrow import csv
 
+from vaultflow.core.feeds.arrays import empty_as_null
 from vaultflow.core.feeds.csv_header import (
     REMOVE_SECOND_HEADER,
     SECOND_HEADER,
@@ -64,6 +65,8 @@ class CsvReader(FileReader):
         for text, line in self._row_blocks(file, header):
             rows = self._parse(file, header, text, line)
             arrays = [column.combine_chunks() for column in rows.columns]
+            if header.is_padded:
+                arrays = list(map(_unpadded, arrays, header.columns))
             yield Chunk(arrays, partial(_place, file, header, text, line))
 
     def _header(self, file: Path, names: Sequence[str]) -> Header:
@@ -202,7 +205,7 @@ class CsvReader(FileReader):
         while (start := find_totals(text, header, reread)) is not None:
             if self.source.totals == "fail":
                 raise self.fault(
-                    "finds that the last line is a total, and not a row",
+                    "finds a line of totals below the rows",
                     "Export the file without it. To leave such lines out, "
                     f"{option_line(self.feed, 'totals', 'skip')}. If it is a row, write "
                     "`totals: load` there.",
@@ -243,6 +246,14 @@ def _columns(data: bytes, header: Header, wanted: Sequence[int]) -> pa.Table:
             check_utf8=False,
         ),
     )
+
+
+def _unpadded(values: pa.Array, column: int) -> pa.Array:
+    """Without the blank that follows the delimiter."""
+    if column == 0:
+        return values
+    trimmed = pc.if_else(pc.starts_with(values, " "), pc.utf8_slice_codeunits(values, 1), values)
+    return empty_as_null(trimmed)
 
 
 def _blank(rows: pa.Table) -> pa.ChunkedArray:

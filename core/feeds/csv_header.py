@@ -37,6 +37,14 @@ class Header:
     # A sample of what rows look like.
     first_rows: list[list[str]]
 
+    @property
+    def is_padded(self) -> bool:
+        """Whether a blank follows each delimiter of the header, and most of those of the rows."""
+        if not self.names or not all(name[:1] == " " for name in self.names[1:]):
+            return False
+        values = [cell for row in self.first_rows for cell in row[1:] if cell]
+        return 2 * sum(value[0] == " " for value in values) > len(values)
+
 
 @dataclass(frozen=True)
 class _Candidate:

@@ -23,6 +23,7 @@ class ParquetReader(FileReader):
             with self._opened(file) as opened:
                 schema = opened.schema_arrow
             found.append(self.pick(columns_of(schema), names, Location(file=file)))
+            self._refuse_twins(file, schema.names, names or ())
             blank.append({field.name for field in schema if pa.types.is_null(field.type)})
             names = names or [column.name for column in found[0]]
         if not found:
@@ -34,6 +35,14 @@ class ParquetReader(FileReader):
             )
             for columns in zip(*found, strict=True)
         ]
+
+    def _refuse_twins(self, file: Path, present: list[str], names: Sequence[str]) -> None:
+        """Letter case tells two columns apart only if the field is spelled as one of them is."""
+        for name in names:
+            alike = [other for other in present if other.lower() == name.lower()]
+            if len(alike) > 1 and alike.count(name) != 1:
+                remedy = "Rename one. If their case differs, spell the field as its column is."
+                raise self.fault(f"finds two columns named '{name}'", remedy, Location(file=file))
 
     def _shared(self, columns: list[Column]) -> SqlType:
         """The type that holds a column of every file."""

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from vaultflow.core.compile.context import Context, FeedUse, FoundFeed
 from vaultflow.core.engines.connections import Connections
+from vaultflow.core.engines.dialect import Dialect, Feature
 from vaultflow.core.engines.session import Database, Session
 from vaultflow.core.feeds.ahead import ahead
 from vaultflow.core.feeds.databases import DatabaseReader, SqlRows, converted
@@ -73,12 +74,12 @@ def copy_feed(staged: StagedFeed, connections: Connections, target: Session) -> 
             if direct := _in_sql(reader, fields):
                 with closing(direct.having(fields).dump(staged.columns)) as dumped:
                     return target.restore(staged.work_table, dumped)
-    with closing(_batches(staged, connections)) as batches:
+    with closing(_batches(staged, connections, target.lender.dialect)) as batches:
         return target.bulk_load(staged.work_table, batches)
 
 
 def _batches(
-    staged: StagedFeed, connections: Connections
+    staged: StagedFeed, connections: Connections, dialect: Dialect
 ) -> Generator["pa.RecordBatch", None, None]:
     """Stream the staged columns, in their order, in bounded memory."""
     import pyarrow
@@ -91,7 +92,7 @@ def _batches(
         return
     reader = open_reader(staged.feed, connections)
     typed = TypedReader(*_to_copy(reader, _staged_fields(reader, staged)))
-    yield from ahead(typed.batches(staged.columns))
+    yield from ahead(typed.batches(staged.columns, refuse_nul=Feature.NUL_IN_TEXT in dialect.lacks))
 
 
 def _fields(reader: Reader, used: Sequence[str] | None) -> list[Field]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
-from vaultflow.core.feeds.arrays import MaskError, Parser, first_failure
+from vaultflow.core.feeds.arrays import MaskError, Parser, first_failure, first_nul
 from vaultflow.core.feeds.reader import OPEN_SCALE, Chunk, Reader, read_as
 from vaultflow.core.feeds.values import converter
 from vaultflow.core.model.feeds import FILE_ORDER, Field, Format
@@ -48,15 +48,30 @@ class TypedReader(Reader):
     def read(self, names: Sequence[str]) -> Generator[Chunk, None, None]:
         return self._chunks(self.describe(names))
 
-    def batches(self, columns: Sequence[Column]) -> Generator[pa.RecordBatch, None, None]:
+    def batches(
+        self, columns: Sequence[Column], *, refuse_nul: bool = False
+    ) -> Generator[pa.RecordBatch, None, None]:
         """Stream fields for a table that has these columns, of which the last may be FILE_ORDER."""
         fields = [column for column in columns if column.name != FILE_ORDER]
         with closing(self._chunks(fields)) as chunks:
             for chunk in chunks:
+                if refuse_nul:
+                    self._refuse_nul(chunk, fields)
                 batch = pa.RecordBatch.from_arrays(chunk.arrays, [field.name for field in fields])
                 if len(fields) < len(columns):
                     batch = batch.append_column(FILE_ORDER, pa.repeat(chunk.file_order, len(batch)))
                 yield batch
+
+    def _refuse_nul(self, chunk: Chunk, fields: Sequence[Column]) -> None:
+        for position, (field, values) in enumerate(zip(fields, chunk.arrays, strict=True)):
+            if (row := first_nul(values)) is not None:
+                at, words = chunk.place(row, position)
+                raise self.fault(
+                    f"cannot load field '{field.name}' in {words}: it holds the character U+0000, "
+                    "which the target cannot store in text",
+                    "Remove it in the source, or give the field the type binary.",
+                    at,
+                )
 
     def _chunks(self, columns: Sequence[Column]) -> Generator[Chunk, None, None]:
         found = self._found([column.name for column in columns])

@@ -1,6 +1,5 @@
 """A source's Arrow arrays as the arrays that a work table's column takes, value for value."""
 
-
 import pyarrow as pa
 from pyarrow import compute as pc
 

@@ -80,6 +80,7 @@ def test_a_second_header_is_refused_however_it_is_written(feed, again):
         (f"By,the,office\n{HEADER}C1,Ann,Rome\n", {"header_lines": 2}, [ANN]),
         ("Printed on,Monday,,\ncode,name,city,x\nC1,Ann,Rome,1\n", {}, [ANN]),
         ("\ufeffC1,Ann,Rome\n\ufeffC2,Bo,Oslo\n", {"header_lines": 0}, [ANN, BO]),
+        ('code, name, city\nC1, Ann, Rome\nC2,"Bo", Oslo\n', {}, [ANN, BO]),
         (f"{HEADER}CODE,code,Code\n", {}, [("CODE", "code", "Code")]),
     ],
 )
@@ -102,7 +103,9 @@ def test_what_has_one_reading_loads(feed, content, source, rows):
 )
 def test_totals_are_refused_or_left_out(feed, last):
     feed.write("in/u.csv", "code,name,credit\nC3,Cy,5\n")
-    feed.in_csv(CREDITS, TWO + last).refused("(?s)things.csv:[45]: .*is a total.*`totals: skip`")
+    feed.in_csv(CREDITS, TWO + last).refused(
+        "(?s)things.csv:[45]: .*line of totals.*`totals: skip`"
+    )
     rows = [("C1", "Ann", 10), ("C2", "Bo", 20), ("C3", "Cy", 5)]
     assert feed.in_csv(CREDITS, TWO + last, totals="skip").load() == rows
 
@@ -134,5 +137,12 @@ def test_a_bare_sum_is_found_at_any_block_size(feed, monkeypatch, seed):
     total = ("", f"{sum(cents) / 100:_.2f}".translate(symbols))
     content = "\n".join(map(";".join, [("code", "amount"), *rows, total])) + "\n" * seed
     fields = {"code": "string", "amount": "string"}
-    feed.in_csv(fields, content).refused(f":{len(rows) + 2}: .*is a total")
+    feed.in_csv(fields, content).refused(f":{len(rows) + 2}: .*line of totals")
     assert feed.in_csv(fields, content, totals="skip").load() == rows
+
+
+def test_a_hop_feed_skips_totals_by_a_line_in_vaultflow_yaml(things):
+    things.csv(["code", "credit:Integer"], "code,credit\nC1,10\nTotal,10\n")
+    things.refused('`feeds: {"things": {totals: skip}}` to vaultflow.yaml')
+    things.warehouse.options(feeds={"things": {"totals": "skip"}})
+    assert things.load() == [("C1", 10)]

@@ -54,3 +54,19 @@ def test_an_earlier_day_is_never_the_later_file(mask):
         names = [f"c_{date(2024, 1, 1) + timedelta(day):{mask}}.csv" for day in days]
         places = list(map(file_order(names).get, names))
         assert places in (list(range(len(names))), [0] * len(names)), names
+
+
+def test_the_later_files_row_wins(feed_on_each):
+    feed = feed_on_each.in_csv({"code": "string", "tier": "string"}, "", exclude="things.csv")
+    feed.write("in/31-01-2025.csv", "code,tier\nA,silver\nB,gold\n")
+    feed.write("in/01-02-2025.csv", "code,tier\nA,gold\nB,bronze\n")
+    assert feed.load() == [("A", "gold"), ("B", "bronze")]
+
+
+def test_files_without_an_order_load_until_their_rows_conflict(feed):
+    feed.in_csv({"code": "string", "tier": "string"}, "", exclude="things.csv")
+    feed.write("in/01-02-2025.csv", "code,tier\nA,silver\n")
+    feed.write("in/02-01-2025.csv", "code,tier\nB,gold\n")
+    assert feed.load() == [("A", "silver"), ("B", "gold")]
+    feed.write("in/02-01-2025.csv", "code,tier\nA,gold\n")
+    feed.warehouse.refused(feed.model_file, match="order_by")

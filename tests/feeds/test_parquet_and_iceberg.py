@@ -206,3 +206,19 @@ def test_long_field_names_load_under_short_attributes(feed_on_each):
     feed.write(feed.model_file, json.dumps(model))
     feed.names = ["code", "x", "y"]
     assert feed.load() == [("A", "x", "y")]
+
+
+def test_a_field_that_fits_two_columns_is_refused(feed):
+    write(feed, "a", {"code": ["A"], "City": ["Rome"], "CITY": ["Oslo"]})
+    feed.declare(PARQUET, {"code": "string", "city": "string"}).refused("two columns named 'city'")
+    fields = {"code": "string", "city": {"source_name": "CITY"}}
+    assert feed.declare(PARQUET, fields).load() == [("A", "Oslo")]
+
+
+def test_a_nul_in_text_is_stored_or_named_where_it_cannot_be(feed_on_each):
+    write(feed_on_each, "a", {"code": ["A", "B"], "remark": ["", "a\0b"]})
+    feed = feed_on_each.declare(PARQUET, {"code": "string", "remark": "string"})
+    if feed.warehouse.engine == "postgresql":
+        feed.refused(r"a.parquet: .*'remark' in row 2: .*U\+0000")
+    else:
+        assert feed.load() == [("A", ""), ("B", "a\0b")]

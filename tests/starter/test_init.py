@@ -133,7 +133,7 @@ def test_an_unclear_column_stays_text_and_asks(duck, values, reason):
     [
         ("1,Ann\n2,Bo\n", "things.csv:1: the file has no header"),
         ("id,a,A\n1,2,3\n", "things.csv:1: two columns are named"),
-        ("id,a,n\n1,x,2\nTotal,,2\n", "things.csv:3: the last line is a total"),
+        ("id,a,n\n1,x,2\nTotal,,2\n", "things.csv:3: feed 'things' finds a line of totals"),
         ("id,a\n1,é\n".encode("cp1252"), "--encoding"),
         ("", "the file is empty"),
     ],
