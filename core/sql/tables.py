@@ -86,6 +86,8 @@ class Table:
     # Known only for the tables of the layouts that a run compiles; False for any other.
     is_empty: bool = False
     indexes: tuple[tuple[str, ...], ...] = ()
+    # The text columns whose own collation may take two different texts for equal.
+    collated: frozenset[str] = frozenset()
 
     @cached_property
     def _by_name(self) -> dict[str, Column]:
