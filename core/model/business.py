@@ -7,10 +7,19 @@ from typing import ClassVar, Literal, NamedTuple, TypeVar
 
 from pydantic import Field
 
-from vaultflow.core.model.base import Form, Late, Location, Value, VaultflowError, choices
+from vaultflow.core.model.base import Form, Late, Location, Share, Value, VaultflowError, choices
+from vaultflow.core.model.feeds import QuerySource, Source
 from vaultflow.core.model.graph import source_reads, tables_in
 from vaultflow.core.model.macros import Macros
-from vaultflow.core.model.tables import Layer, Model, ModelSettings, ModelTable, TableId, table_id
+from vaultflow.core.model.tables import (
+    Layer,
+    Model,
+    ModelSettings,
+    ModelTable,
+    TableId,
+    Writes,
+    table_id,
+)
 from vaultflow.core.model.types import DataType
 from vaultflow.core.model.vault import (
     Attribute,
@@ -27,6 +36,8 @@ OPEN_START, OPEN_END = datetime(1900, 1, 1), datetime(9999, 12, 31, 23, 59, 59)
 NullPolicy = Literal["apply", "inherit"]
 Operation = Literal["upsert", "delete", "seed"]
 UnmappedPolicy = Literal["self", "drop", "quarantine"]
+# The raw vault keeps every row, so there is no need to `reject` any.
+Conflicts = Literal["fail", "keep_one"]
 
 V = TypeVar("V", bound=VaultTable)
 B = TypeVar("B", bound="BusinessTable")
@@ -51,6 +62,13 @@ class BusinessTable(ModelTable):
     schema_name: str | None = None
 
 
+class RebuiltTable(BusinessTable):
+    """A table that loses rows when its inputs do."""
+
+    # A build that shrinks the table by more than this share, and by 20 rows, fails. Default: 0.5.
+    max_deleted_share: Share | None = None
+
+
 class Input(Value):
     """A satellite or a source query, as a timeline reads it."""
 
@@ -61,10 +79,11 @@ class Input(Value):
     indicator: str | None = None
     # Its entry in the source calendar.
     source_id: str | None = None
+    # Of the rows that name none. A `delete` ends the values that this input gave.
     operation: Operation = "upsert"
-    # The column that gives each row's operation.
+    # The column that gives each row's operation: upsert, insert, update, I or U; delete or D; seed.
     operation_field: str | None = None
-    # Whether a NULL replaces the earlier value.
+    # Of its ranked mappings. Default: the table's.
     null_policy: NullPolicy | None = None
 
 
@@ -76,7 +95,9 @@ class FieldMapping(Value):
     stored: bool = True
     # Of several inputs for one column, the lowest rank with a value wins.
     rank: int | None = None
+    # Default: its input's.
     null_policy: NullPolicy | None = None
+    # With ranks: the column that says whether a row delivers this field.
     present_flag: str | None = None
 
 
@@ -100,7 +121,7 @@ class CalculationTest(Value):
     at: Location | None = None
 
 
-class Scd2(BusinessTable):
+class Scd2(RebuiltTable):
     kind: ClassVar[str] = "SCD2 table"
 
     # Satellites or source queries.
@@ -108,6 +129,12 @@ class Scd2(BusinessTable):
     hub: str | None = None
     # Default: all attributes of its one input.
     mappings: tuple[FieldMapping, ...] = ()
+    # With ranks: a NULL passes to the next rank (`inherit`), or wins (`apply`).
+    null_policy: NullPolicy = "inherit"
+    # What further codes in an input's `operation_field` mean.
+    operation_codes: dict[str, Operation] = {}
+    # Different rows of one input for one key and time `fail` the table, or the greatest is kept.
+    conflicts: Conflicts = "fail"
     # Work out only the keys that changed.
     incremental: bool = False
     partitions: Literal[1, 4, 8, 16] = 1
@@ -126,11 +153,15 @@ class Scd2(BusinessTable):
     unmapped: UnmappedPolicy | None = None
 
     @property
+    def input_names(self) -> tuple[str, ...]:
+        return tuple(item.name for item in self.inputs)
+
+    @property
     def ranked(self) -> bool:
         return any(mapping.rank is not None for mapping in self.mappings)
 
 
-class Pit(BusinessTable):
+class Pit(RebuiltTable):
     kind: ClassVar[str] = "PIT table"
 
     hub: str
@@ -146,8 +177,12 @@ class Pit(BusinessTable):
     end: date | None = None
     horizon_days: int = 1
 
+    @property
+    def input_names(self) -> tuple[str, ...]:
+        return self.inputs
 
-class Bridge(BusinessTable):
+
+class Bridge(RebuiltTable):
     kind: ClassVar[str] = "bridge"
 
     # Links and hubs, in the order of their key columns.
@@ -163,7 +198,7 @@ class DeclaredSource(Value):
     schema_name: str | None = None
 
 
-class SqlTable(BusinessTable):
+class SqlTable(RebuiltTable):
     kind: ClassVar[str] = "SQL table"
 
     # A query, with Jinja and dbt's `ref()` and `source()`.
@@ -216,6 +251,12 @@ class IdentityMap(BusinessTable):
     effectivity_satellite: str | None = None
     from_column: str | None = None
     to_column: str | None = None
+    # Where edges leave a cluster's master or key open, `fail`, or keep the smallest.
+    conflicts: Conflicts = "fail"
+
+    @property
+    def writes(self) -> Writes:
+        return Writes.HISTORY
 
 
 class TableReference(Value):
@@ -322,11 +363,22 @@ class BusinessModel(Model):
     def owns(self, table: ModelTable) -> bool:
         return not isinstance(table, SourceQuery | Calendar)
 
+    def stored_as(self, table: ModelTable) -> Iterator[tuple[str | None, str]]:
+        if self.owns(table):
+            place = self.place(table)
+            yield place.schema, place.name
+
+    def sources(self, table: ModelTable) -> Iterator[Source]:
+        for name in table.input_names if isinstance(table, Scd2 | Pit) else ():
+            if isinstance(query := self.find(name), SourceQuery):
+                yield self.feeds[query.name].source
+        if rendering := self.renderings.get(table.name):
+            yield QuerySource(connection=self.runs_on(table), sql=rendering.sql)
+
     def reads(self, table: ModelTable) -> Iterator[TableId]:
         raw: list[str | None] = []
         if isinstance(table, Scd2 | Pit):
-            names = table.inputs if isinstance(table, Pit) else [i.name for i in table.inputs]
-            for name in names:
+            for name in table.input_names:
                 if isinstance(query := self.find(name), SourceQuery):
                     yield from source_reads(self.feeds[query.name].source)
                 else:

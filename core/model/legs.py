@@ -11,6 +11,7 @@ from vaultflow.core.model.business import (
     IdentityMap,
     Input,
     NullPolicy,
+    Operation,
     Pit,
     Scd2,
     SourceQuery,
@@ -21,6 +22,12 @@ from vaultflow.core.model.types import DataType, Kind
 from vaultflow.core.model.vault import Attribute, Hub, Key, Link, Satellite, VaultModel
 
 IDENTITY_COLUMNS = ("hk_raw", "preferred_bk", "map_rule_version")
+# The codes that mean the same in every source. A `C` may be a creation or a cancellation.
+_USUAL_CODES: dict[str, Operation] = {
+    **dict.fromkeys(("UPSERT", "INSERT", "UPDATE", "I", "U"), "upsert"),
+    **dict.fromkeys(("DELETE", "D"), "delete"),
+    "SEED": "seed",
+}
 
 
 @dataclass(frozen=True)
@@ -235,10 +242,16 @@ class Timeline:
         calendar = self.model.own_table(self.table.calendar, Calendar, self.table)
         return [w for w in calendar.windows if w.source_id == leg.options.source_id]
 
+    @property
+    def operation_codes(self) -> dict[str, Operation]:
+        """By the code in upper case."""
+        own = self.table.operation_codes
+        return _USUAL_CODES | {code.strip().upper(): own[code] for code in own}
+
     def null_policy(self, field: Field) -> NullPolicy:
         leg = self.legs[field.leg]
         modes = {window.mode for window in self.windows(leg) or ()}
-        usual: NullPolicy = "inherit" if modes == {"delta"} else "apply"
+        usual: NullPolicy = "inherit" if modes == {"delta"} else self.table.null_policy
         return field.mapping.null_policy or leg.options.null_policy or usual
 
     @cached_property

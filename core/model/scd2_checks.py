@@ -99,6 +99,9 @@ def _check_mappings(timeline: Timeline) -> Iterator[Finding]:
         if (mapping.present_flag or "").lower() == mapping.field.lower():
             problem = f"{table} uses '{mapping.field}' as its own present flag"
             yield error(at, problem, "Name the column that says whether it was delivered.")
+        if mapping.present_flag and not table.ranked:
+            problem = f"{table} gives '{mapping.column}' a present flag, which needs ranks"
+            yield error(at, problem, "Add `rank: 1` to that mapping, or remove the flag.")
         if mapping.rank is not None and mapping.rank < 1:
             problem = f"{table} gives '{mapping.column}' the rank {mapping.rank}"
             yield error(at, problem, "Count ranks from 1, which is the best.")

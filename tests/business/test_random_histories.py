@@ -68,6 +68,8 @@ def test_every_build_is_the_plain_timeline(warehouse, in_shares, waves):
         )
 
     warehouse.reset()
+    names = ("whole", "by_key", "shares", "parts", "files")
+    warehouse.options(tables={name: {"conflicts": "keep_one"} for name in names})
     vault = Vault(warehouse)
     for rows in states(vault, waves):
         vault.build(table("whole"), table("by_key", buildMode="INCREMENTAL"))

@@ -70,7 +70,7 @@ def test_deletes_and_present_flags(vault):
     rows += [
         ("A", "Y", "Delete"),
         ("ignored", " ", None),
-        ("D", "1", "unknown"),
+        ("D", "1", "U"),
         (None, None, "delete"),
     ]
     vault.satellite(
@@ -175,18 +175,18 @@ def test_effectivity_preferred_keys_and_mdm_ids(warehouse):
 def test_a_timeline_follows_the_durable_key(vault, mode):
     edges(with_same_as(vault), "AB")
     vault.fill("hub_c", [(key, day(1), key.lower()) for key in "ABZ"])
-    rows = [("A", day(1), "1"), ("A", day(2), "lost"), ("B", day(2), "2"), ("Z", day(1), "z")]
+    rows = [("A", day(1), "1"), ("A", day(2), "2"), ("B", day(2), "lost"), ("Z", day(1), "z")]
     vault.satellite("sat_a", ["a"], rows)
     vault.build(
         scd2("bv", ["sat_a"], identityMapName="ids", includeHubBusinessKeys=True, **mode),
         identity(),
     )
-    vault.fill("sat_a", [*rows, ("A", day(3), "3")])
+    vault.fill("sat_a", [*rows, ("B", day(3), "3")])
     vault.build()
     assert vault.versions("a, hk_raw, id, map_rule_version") == [
         (md5("A"), "1", "A", "a", 1, START, day(2)),
-        (md5("A"), "2", "B", "b", 1, day(2), day(3)),
-        (md5("A"), "3", "A", "a", 1, day(3), END),
+        (md5("A"), "2", "A", "a", 1, day(2), day(3)),
+        (md5("A"), "3", "B", "b", 1, day(3), END),
         ("Z", "z", "Z", "z", None, START, END),
     ]
 

@@ -73,7 +73,8 @@ def test_one_input_follows_its_mappings_and_its_own_timestamp(vault):
     assert vault.versions("called") == [("K", "Ann", START, day(3)), ("K", "Anne", day(3), END)]
 
 
-def test_of_tied_rows_the_one_loaded_last_wins_and_then_the_greatest(vault):
+def test_with_keep_one_the_row_loaded_last_wins_and_then_the_greatest(vault):
+    vault.db.options(tables={"bv": {"conflicts": "keep_one"}})
     rows = [("K", day(2), "z"), ("K", day(3), "B"), ("K", day(3), "a"), ("K", day(3), None)]
     vault.satellite("sat_a", ["a", "since:Timestamp"], [(*row, day(1)) for row in rows])
     vault.build(scd2("bv", ["sat_a"], functionalTimestampField="since"))

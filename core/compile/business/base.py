@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple, TypeVar
 
+from vaultflow.core.compile.accidents import DELETED_ROWS, STORED_ROWS, refuse_mass_deletion
 from vaultflow.core.compile.compiler import TableCompiler
 from vaultflow.core.compile.constraints import Reference, foreign_keys
 from vaultflow.core.compile.context import FeedUse
@@ -14,15 +15,17 @@ from vaultflow.core.engines.dialect import Dialect
 from vaultflow.core.engines.functions import functions_of
 from vaultflow.core.engines.functions.base import Functions
 from vaultflow.core.model.base import Finding, VaultflowError, error
-from vaultflow.core.model.business import BusinessModel, BusinessTable, SourceQuery
+from vaultflow.core.model.business import BusinessModel, BusinessTable, RebuiltTable, SourceQuery
 from vaultflow.core.model.feeds import Feed, TableSource
 from vaultflow.core.model.types import BIGINT, SqlType
 from vaultflow.core.model.vault import Hub, Link, VaultModel, VaultTable
-from vaultflow.core.sql.pipeline import DELETED, INSERTED, Change, Pipeline, Step
+from vaultflow.core.sql.pipeline import DELETED, INSERTED, Change, Pipeline, Prepare, Step
 from vaultflow.core.sql.tables import Column, Index, Layout, Relation, Table
-from vaultflow.core.sql.trees import Expr, Query, col, select, sub, table
+from vaultflow.core.sql.trees import Expr, Query, col, op, row_count, scalar, select, sub, table
 
 T = TypeVar("T", bound=BusinessTable)
+
+_BEFORE = "vf_before"
 
 
 class Need(NamedTuple):
@@ -184,4 +187,26 @@ class BusinessCompiler(TableCompiler[BusinessModel, T]):
         return Change(self.target, "add", select(names, sub(rows, "n")), INSERTED, when=when)
 
     def replace(self, rows: Query, when: Query | None = None) -> list[Step]:
-        return [Change(self.target, "remove", None, DELETED, when=when), self.add(rows, when)]
+        changes = Change(self.target, "remove", None, DELETED, when=when), self.add(rows, when)
+        # Counting afterwards spares a copy of the rows. A refusal rolls the changes back.
+        size, before = row_count(table(self.target.relation)), select([col("n")], table(_BEFORE))
+        guards = [] if self.target.is_empty else self.refuse_shrinking(before, size, when)
+        if not guards:
+            return [*changes]
+        return [Prepare(_BEFORE, select({"n": scalar(size)}), when=when), *changes, *guards]
+
+    def refuse_shrinking(
+        self, before: Query, after: Query, when: Query | None = None
+    ) -> list[Step]:
+        """Each query gives a number of rows. A row that is replaced by another is not lost."""
+        assert isinstance(self.table, RebuiltTable)
+        sizes = select({"before": scalar(before), "after": scalar(after)})
+        counts = {DELETED_ROWS: op(col("before"), "-", col("after")), STORED_ROWS: col("before")}
+        return refuse_mass_deletion(
+            self.context,
+            select(counts, sub(sizes, "sizes")),
+            self.table.max_deleted_share,
+            "its inputs now give so few rows that it would lose a share of its own",
+            f"tables.{self.table.name}",
+            when,
+        )

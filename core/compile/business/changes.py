@@ -72,12 +72,16 @@ def replace_if_different(compiler: _Compiler, rows: Query) -> list[Step]:
 
 
 def rewrite(
-    compiler: _Compiler, key: Sequence[str], *scopes: tuple[Query | None, Sequence[Expr | None]]
+    compiler: _Compiler,
+    key: Sequence[str],
+    *scopes: tuple[Query | None, Sequence[Expr | None]],
+    missed: Expr | None = None,
 ) -> list[Step]:
     """Make the stored rows within a scope equal to those of NEW, for the keys that differ.
 
     A scope is a `when`, of which exactly one holds, and conditions on the table as TARGET that no
-    row meets twice. Only the first column of the key is never NULL.
+    row meets twice. Only the first column of the key is never NULL. It follows `Markers.take`,
+    which has counted the stored rows. With `missed`, only such rows count as a loss.
     """
     target, names = compiler.target, [column.name for column in compiler.content]
     weight = fn("SUM", col("vf_weight"))
@@ -102,8 +106,11 @@ def rewrite(
     due = select(cols(names, TARGET), table(NEW, TARGET), where=exists(sub(keys, ROWS), match))
     outdated = exists(table(_DIFFERENT), op(col("vf_weight"), "<", 0))
     changed, only_new = (select([lit(1)], where=test) for test in (outdated, not_(outdated)))
+    before = select([col("rows")], table(_STORED))
+    after = select([op(before, "+", weight)], table(_DIFFERENT), where=missed)
     return [
         *(Prepare(_DIFFERENT, different(s), when=w, lookups=True) for w, s in scopes),
+        *compiler.refuse_shrinking(before, after, changed),
         Change(target, "remove", keys, DELETED, match, when=changed, lookups=True),
         compiler.add(due, changed),
         # A search of the table for rows to remove is spared when there are none.

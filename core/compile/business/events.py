@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
+from vaultflow.core.compile import conflicts
 from vaultflow.core.compile.business.base import Need, Rows
 from vaultflow.core.compile.convert import comparable, plain_text
 from vaultflow.core.engines.dialect import Dialect
@@ -49,10 +50,11 @@ IDENTITY = ("vf_raw", "vf_preferred", "vf_rule")
 # What a ranked leg has for a field.
 NOTHING, HELD, CLEARED = 0, 1, 2
 
-_LOADED, _OPERATION = "vf_loaded", "vf_operation"
+_LOADED, _OF_MASTER, _OPERATION = "vf_loaded", "vf_of_master", "vf_operation"
 _ABSENT = ("", "0", "0.0", "N", "NO", "F", "FALSE")
 
 KeyFilter = Callable[[Expr], Expr]
+_Values = dict[str, tuple[Expr, SqlType]]
 
 
 def value_name(field: Field) -> str:
@@ -82,8 +84,7 @@ def leg_need(timeline: Timeline, position: int) -> Need:
     mappings = [field.mapping for field in timeline.fields if field.leg == position]
     names = [leg.hash_key, leg.timestamp, leg.load_date, driving.name if driving else None]
     names += [mapping.field for mapping in mappings]
-    if timeline.table.ranked:
-        names += [leg.options.operation_field, *(mapping.present_flag for mapping in mappings)]
+    names += [leg.options.operation_field, *(mapping.present_flag for mapping in mappings)]
     # A table that vaultflow does not load may lack the column.
     if has_own_sources(timeline) and not (leg.owner and not leg.owner.owns(leg.table)):
         names.append(leg.record_source)
@@ -131,26 +132,16 @@ class Events:
 
     def query(self, keys: KeyFilter | None) -> Query:
         """OPENS is 1 for the events that may start a version."""
-        timeline, values = self.timeline, self._values()
+        timeline, recency = self.timeline, self._recency()
+        values = recency | self._identity() | self._content() | self._source()
         grain = [col(name) for name in grain_names(timeline)]
-        key = self.raw_key
-        conditions = [self._in_calendar()]
-        if self.identity_map:
-            key = coalesce(self.identity_map.value("hk_durable", self.key_type, "m"), key)
-            conditions.append(None if timeline.unmapped == "self" else not_(self._unmapped()))
-        conditions.append(keys(key) if keys else None)
         tie_breakers = [
             asc(self.dialect.exact(col(name), sql_type), nulls_first=True)
             for name, (_, sql_type) in values.items()
         ]
-        read = select(
-            {**self._placing(key), **{name: value for name, (value, _) in values.items()}},
-            self.rows.source("l"),
-            *self._lookup(),
-            where=all_of(*conditions),
-        )
+        read = self._read(values, keys)
         following = over(fn("LEAD", col(AT)), grain, [col(AT), *tie_breakers])
-        kept = [*grain_names(timeline), AT, *(name for name in values if name != _LOADED)]
+        kept = [*grain_names(timeline), AT, *(name for name in values if name not in recency)]
         ordered = sub(extended(sub(read, "e"), "e", {"vf_next": following}), "e")
         last_of_its_time = differs(col("vf_next"), col(AT))
         if timeline.table.ranked:
@@ -159,6 +150,39 @@ class Events:
         changed = (differs(col(n), over(fn("LAG", col(n)), grain, [col(AT)])) for n in names)
         opens = case((any_of(*changed), 1), otherwise=0)
         return select({**cols(kept), OPENS: opens}, ordered, where=last_of_its_time)
+
+    def repeated_keys(self, keys: KeyFilter | None) -> Query:
+        """The KEY of rows that nothing puts in order. Few columns make it cheap."""
+        return self.dialect.repeated(self._read(self._recency(), keys))
+
+    def conflicting_rows(self, keys: KeyFilter) -> Query:
+        """The rows that differ from another of their key and time, while none is newer."""
+        recency, content, driving = self._recency(), self._content(), self.timeline.driving_key
+        ranked = conflicts.ranked(
+            sub(self._read(recency | self._identity() | content, keys), "e"),
+            "e",
+            key=[col(name) for name in (*grain_names(self.timeline), AT)],
+            recency=[col(name) for name in recency],
+            values=[self.dialect.exact(col(name), typed[1]) for name, typed in content.items()],
+        )
+        shown = {self.leg.hash_key: col(IDENTITY[0] if self.identity_map else KEY)}
+        shown |= {driving.name: col(DRIVE)} if driving else {}
+        shown |= {self.leg.timestamp: col(AT)}
+        shown |= {field.mapping.field: col(value_name(field)) for field in self.fields}
+        return select(shown, sub(ranked, "e"), where=conflicts.is_tied())
+
+    def _read(self, values: _Values, keys: KeyFilter | None) -> Query:
+        key, conditions = self.raw_key, [self._in_calendar()]
+        if self.identity_map:
+            key = coalesce(self.identity_map.value("hk_durable", self.key_type, "m"), key)
+            conditions.append(None if self.timeline.unmapped == "self" else not_(self._unmapped()))
+        conditions.append(keys(key) if keys else None)
+        return select(
+            {**self._placing(key), **{name: value for name, (value, _) in values.items()}},
+            self.rows.source("l"),
+            *self._lookup(),
+            where=all_of(*conditions),
+        )
 
     def unmapped_rows(self, columns: tuple[str, ...]) -> Query:
         """The rows that the identity map has no durable key for."""
@@ -180,42 +204,77 @@ class Events:
             placing[DRIVE] = self.rows.value(driving.name, working_type(dialect, driving.type), "l")
         return placing | {AT: required(dialect, self._time, TIMESTAMP, problem, shown)}
 
-    def _values(self) -> dict[str, tuple[Expr, SqlType]]:
-        """In the order in which they settle a tie."""
-        rows, leg, timeline = self.rows, self.leg, self.timeline
-        values = {}
-        if leg.load_date.lower() != leg.timestamp.lower():
-            values[_LOADED] = rows.value(leg.load_date, TIMESTAMP, "l"), TIMESTAMP
+    def _recency(self) -> _Values:
+        """Of the rows of one key and time, the last loaded wins, and then the master key's."""
+        values: _Values = {}
+        if self.leg.load_date.lower() != self.leg.timestamp.lower():
+            values[_LOADED] = self.rows.value(self.leg.load_date, TIMESTAMP, "l"), TIMESTAMP
         if mapped := self.identity_map:
-            values[IDENTITY[0]] = self.raw_key, self.key_type
-            values[IDENTITY[1]] = mapped.value("preferred_bk", TEXT, "m"), TEXT
-            values[IDENTITY[2]] = mapped.value("rule_version", BIGINT, "m"), BIGINT
+            of_master = eq(mapped.value("hk_master", self.key_type, "m"), self.raw_key)
+            values[_OF_MASTER] = case((of_master, 1), otherwise=0), BIGINT
+        return values
+
+    def _identity(self) -> _Values:
+        if not (mapped := self.identity_map):
+            return {}
+        return {
+            IDENTITY[0]: (self.raw_key, self.key_type),
+            IDENTITY[1]: (mapped.value("preferred_bk", TEXT, "m"), TEXT),
+            IDENTITY[2]: (mapped.value("rule_version", BIGINT, "m"), BIGINT),
+        }
+
+    def _source(self) -> _Values:
+        name = self.source_column
+        return {SOURCE: (self.rows.value(name, TEXT, "l"), TEXT)} if name else {}
+
+    def _content(self) -> _Values:
+        """What a row says: its fields, and with ranks, its operation and each field's state."""
+        timeline, options, operation = self.timeline, self.leg.options, self._operation()
+        may_delete = options.operation_field or options.operation == "delete"
+        values: _Values = {}
         for field in self.fields:
             target = next(target for target in timeline.targets if field in target.fields)
             wanted = working_type(self.dialect, target.type)
-            values[value_name(field)] = (
-                rows.value(field.mapping.field, wanted, "l"),
-                wanted,
-            )
-        if self.source_column:
-            values[SOURCE] = rows.value(self.source_column, TEXT, "l"), TEXT
+            value = self.rows.value(field.mapping.field, wanted, "l")
+            # The code itself stays, so that a version can tell a deletion from empty fields.
+            is_code = field.mapping.field.lower() == (options.operation_field or "").lower()
+            if may_delete and not is_code and not timeline.table.ranked:
+                value = case((op(operation, "<>", "delete"), value))
+            values[value_name(field)] = value, wanted
         if not timeline.table.ranked:
             return values
-        operation = self.dialect.constant(leg.options.operation.upper(), TEXT)
-        if leg.options.operation_field:
-            word = self._word(leg.options.operation_field)
-            operation = case((is_in(word, ("UPSERT", "DELETE", "SEED")), word), otherwise=operation)
         values[_OPERATION] = operation, TEXT
         for field in self.fields:
             flag, value = field.mapping.present_flag, values[value_name(field)][0]
             state = case(
-                (eq(operation, "DELETE"), NOTHING),
+                (eq(operation, "delete"), NOTHING),
                 *([(is_in(coalesce(self._word(flag), ""), _ABSENT), None)] if flag else []),
                 *([(is_null(value), CLEARED)] if flag else []),
                 otherwise=HELD,
             )
             values[state_name(field)] = state, BIGINT
         return values
+
+    def _operation(self) -> Expr:
+        """A row without a code has its input's operation. An unknown code ends the statement."""
+        options, codes = self.leg.options, self.timeline.operation_codes
+        usual = self.dialect.constant(options.operation, TEXT)
+        if not options.operation_field:
+            return usual
+        word = coalesce(self._word(options.operation_field), "")
+        meanings = (
+            (is_in(word, [code for code in codes if codes[code] == meaning]), meaning)
+            for meaning in sorted(set(codes.values()))
+        )
+        message = concat(
+            f"{self.leg.table} has the unknown operation '",
+            word,
+            f"' in '{options.operation_field}'\nSay whether it is an upsert or a delete, "
+            f"in vaultflow.yaml:\n    tables: {{{self.timeline.table.name}: {{operation_codes: {{'",
+            word,
+            "': upsert}}}",
+        )
+        return case(*meanings, (eq(word, ""), usual), otherwise=self.dialect.fail(message, TEXT))
 
     def _word(self, column: str) -> Expr:
         return self.dialect.upper(fn("TRIM", self.rows.value(column, TEXT, "l")))
@@ -233,7 +292,7 @@ class Events:
                 runs[run] = over(fn("COUNT", col(names[1])), grain, [col(AT)], running=True)
                 within = [*grain, col(run)]
                 kept |= {n: over(fn("FIRST_VALUE", col(n)), within, [col(AT)]) for n in names}
-        kept |= {SEED: eq(col(_OPERATION), "SEED"), OPENS: lit(1)}
+        kept |= {SEED: eq(col(_OPERATION), "seed"), OPENS: lit(1)}
         return select(kept, sub(extended(sub(events, "e"), "e", runs), "e"))
 
     def _in_calendar(self) -> Expr | None:

@@ -1,10 +1,13 @@
 """Identity maps: one durable key for the raw keys that a same-as link joins."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
 
 from sqlglot import exp
 
 from vaultflow.core.compile.business.base import BusinessCompiler, Need
+from vaultflow.core.compile.business.ties import keep_one_remedy
 from vaultflow.core.compile.convert import plain_text
 from vaultflow.core.compile.hashing import Hasher, Part
 from vaultflow.core.compile.vault.layouts import hash_column, text_column, timestamp_column
@@ -21,6 +24,7 @@ from vaultflow.core.sql.pipeline import (
     TARGET,
     UPDATED,
     Change,
+    Guard,
     Pipeline,
     Prepare,
 )
@@ -36,16 +40,19 @@ from vaultflow.core.sql.trees import (
     coalesce,
     col,
     cols,
+    count,
     desc,
     differs,
     eq,
     extended,
     fn,
+    is_in,
     is_null,
     join,
     not_,
     not_null,
     op,
+    over,
     row_number,
     select,
     sub,
@@ -71,10 +78,35 @@ def identity_layout(model: BusinessModel, identity: IdentityMap) -> Layout:
     return Layout(place.name, place.schema, columns)
 
 
-def _first(rows: Query, alias: str, order: Sequence[Expr]) -> Expr:
-    """The first row of each cluster."""
-    numbered = extended(sub(rows, "r"), "r", {"place": row_number([col("cluster")], order)})
-    return sub(select([STAR], sub(numbered, "r"), where=eq(col("place"), 1)), alias)
+class _Choice(NamedTuple):
+    """Of each cluster's `rows`, the first in `order` gives the column `value`."""
+
+    rows: Query
+    order: Sequence[Expr]
+    value: str
+    # Among equals, the smallest of this column is taken.
+    tie_breaker: str
+
+    def first(self, alias: str) -> Expr:
+        return sub(self._best(row_number, [*self.order, col(self.tie_breaker)]), alias)
+
+    def ties(self, among: Query | None = None) -> Query:
+        """Two values each, of the clusters whose first rows differ in it."""
+        best = self._best(lambda cluster, order: over(fn("RANK"), cluster, order), self.order)
+        value = col(self.value)
+        return select(
+            {"one": fn("MIN", value), "other": fn("MAX", value)},
+            sub(best, "b"),
+            where=None if among is None else is_in(col("cluster"), among),
+            group_by=[col("cluster")],
+            having=op(count(value), ">", 1),
+        )
+
+    def _best(
+        self, place: Callable[[Sequence[Expr], Sequence[Expr]], Expr], order: Sequence[Expr]
+    ) -> Query:
+        placed = extended(sub(self.rows, "r"), "r", {"place": place([col("cluster")], order)})
+        return select([STAR], sub(placed, "r"), where=eq(col("place"), 1))
 
 
 class IdentityMapCompiler(BusinessCompiler[IdentityMap]):
@@ -121,6 +153,7 @@ class IdentityMapCompiler(BusinessCompiler[IdentityMap]):
                 Prepare("vf_edges", self._edges(), READ),
                 *self._clusters(),
                 Prepare("vf_members", self._members()),
+                *self._refuse_ties(),
                 Prepare("vf_due", self._due()),
                 Change(target, "update", changed, UPDATED, match, changing),
                 Change(target, "add", new, INSERTED),
@@ -243,42 +276,93 @@ class IdentityMapCompiler(BusinessCompiler[IdentityMap]):
             group_by=keys.values(),
         )
 
-    def _per_cluster(self) -> list[trees.Join]:
-        """Joined to a member m: its master, whole span, preferred key, MDM id and elder."""
+    # What each cluster takes from one of its members or edges
+
+    @cached_property
+    def _master(self) -> _Choice:
         members = select([STAR], table("vf_members"))
-        master = _first(members, "master", [col("copy"), desc(col("led")), col("member")])
-        span = {
-            "cluster": col("cluster"),
-            "starts": fn("MIN", col("starts")),
-            "ends": fn("MAX", col("ends")),
-        }
+        return _Choice(members, [col("copy"), desc(col("led"))], "member", "member")
 
-        def edges_with(name: str) -> Query:
-            cluster = join(table("vf_clusters", "c"), eq(col("member", "c"), col("master", "e")))
-            values = {"cluster": col("cluster", "c")}
-            return extended(table("vf_edges", "e"), "e", values, cluster, where=not_null(col(name)))
+    def _edges_with(self, name: str) -> Query:
+        """`indirect` marks an edge that does not start at its cluster's master."""
+        indirect = differs(col("master", "e"), col("member", "head"))
+        return extended(
+            table("vf_edges", "e"),
+            "e",
+            {"cluster": col("cluster", "c"), "indirect": indirect},
+            join(table("vf_clusters", "c"), eq(col("member", "c"), col("master", "e"))),
+            join(self._master.first("head"), eq(col("cluster", "head"), col("cluster", "c"))),
+            where=not_null(col(name)),
+        )
 
+    @cached_property
+    def _named(self) -> _Choice:
+        latest = [desc(col("starts")), desc(col("loaded")), col("indirect")]
+        return _Choice(self._edges_with("preferred"), latest, "preferred", "preferred")
+
+    @cached_property
+    def _mdm(self) -> _Choice:
+        earliest = [col("loaded"), col("indirect")]
+        return _Choice(self._edges_with("mdm_id"), earliest, "mdm_id", "mdm_id")
+
+    @cached_property
+    def _elder(self) -> _Choice:
         stored = select(
             {
                 **cols(["cluster", "member"], "m"),
                 "copy": differs(col("member", "m"), col("member", "master")),
-                "durable": self._kept("hk_durable"),
+                "durable": self._text(self._kept("hk_durable")),
                 "since": self._kept("valid_from"),
                 "preferred": self._kept("preferred_bk"),
             },
             table("vf_members", "m"),
             join(table(self.target.relation, "t"), self._is_stored("m")),
-            join(master, eq(col("cluster", "master"), col("cluster", "m"))),
+            join(self._master.first("master"), eq(col("cluster", "master"), col("cluster", "m"))),
         )
-        seniority = [asc(col("since"), nulls_first=True), col("copy"), col("member")]
-        latest = [desc(col("starts")), desc(col("loaded")), col("preferred")]
+        seniority = [asc(col("since"), nulls_first=True), col("copy")]
+        return _Choice(stored, seniority, "durable", "member")
+
+    def _refuse_ties(self) -> list[Guard]:
+        """A stored durable key never changes, so a tie for one matters only to new members."""
+        identity = self.table
+        if identity.conflicts == "keep_one":
+            return []
+        known = count(self._kept("hk_raw"))
+
+        def clusters(having: Expr) -> Query:
+            stored = join(table(self.target.relation, "t"), self._is_stored("m"), side="LEFT")
+            members, cluster = table("vf_members", "m"), [col("cluster", "m")]
+            return select(cluster, members, stored, group_by=cluster, having=having)
+
+        ties = {"masters": self._master.ties()}
+        if identity.preferred_key_column:
+            ties["preferred keys"] = self._named.ties()
+        if identity.mdm_id_column:
+            ties["MDM ids"] = self._mdm.ties(among=clusters(eq(known, 0)))
+        if not self.target.is_empty:
+            growing = clusters(op(known, "<", count()))
+            ties["durable keys for its new members"] = self._elder.ties(among=growing)
+        remedy = keep_one_remedy(identity, "Load an edge that decides it.", "the smallest")
+        return [
+            Guard(rows, f"a cluster has several {what}, and nothing says which counts", remedy)
+            for what, rows in ties.items()
+        ]
+
+    def _per_cluster(self) -> list[trees.Join]:
+        """Joined to a member m: its master, whole span, preferred key, MDM id and elder."""
+        span = {
+            "cluster": col("cluster"),
+            "starts": fn("MIN", col("starts")),
+            "ends": fn("MAX", col("ends")),
+        }
+        stored_master = select([STAR], sub(self._elder.rows, "s"), where=not_(col("copy")))
         sources = {
-            "master": master,
+            "master": self._master.first("master"),
             "span": sub(select(span, table("vf_members"), group_by=[col("cluster")]), "span"),
-            "named": _first(edges_with("preferred"), "named", latest),
-            "mdm": _first(edges_with("mdm_id"), "mdm", [col("loaded"), col("mdm_id")]),
-            "elder": _first(stored, "elder", seniority),
-            "kept": sub(select([STAR], sub(stored, "s"), where=not_(col("copy"))), "kept"),
+            "named": self._named.first("named"),
+            "mdm": self._mdm.first("mdm"),
+            "elder": self._elder.first("elder"),
+            "kept": sub(stored_master, "kept"),
         }
         return [
             join(source, eq(col("cluster", alias), col("cluster", "m")), side="LEFT")
@@ -304,7 +388,7 @@ class IdentityMapCompiler(BusinessCompiler[IdentityMap]):
         values = self.fitted(
             {
                 "hk_raw": (self._key(col("member", "m")), self.key_type),
-                "hk_durable": (coalesce(col("durable", "elder"), fresh), self.key_type),
+                "hk_durable": (coalesce(self._key(col("durable", "elder")), fresh), self.key_type),
                 "preferred_bk": (
                     coalesce(col("preferred", "named"), col("preferred", "kept")),
                     TEXT,

@@ -114,10 +114,12 @@ class PitCompiler(BusinessCompiler[Pit]):
         # Two conditions and not one OR, which would keep the engine from joining on the keys.
         parts = (not_(known), all_of(known, is_in(col(key, TARGET), touched)))
         scope = [all_of(self._in_range(col(snapshot, TARGET)), part) for part in parts]
+        # The snapshots of an earlier cadence or anchor go on purpose.
+        is_due = is_in(col(snapshot), select([col(AT)], table(_SPINE)))
         steps += [
             Prepare(_KEYS, self._late_keys(markers)),
             Prepare(NEW, union_all([self._rows("other"), self._rows("late")])),
-            *rewrite(self, (key, snapshot), (None, scope)),
+            *rewrite(self, (key, snapshot), (None, scope), missed=is_due),
             *markers.save_rewritten(notes),
         ]
         return self.build(steps, tallies={READ: markers.rows_read})

@@ -27,6 +27,7 @@ from vaultflow.core.compile.business.events import (
 )
 from vaultflow.core.compile.business.identity import identity_layout
 from vaultflow.core.compile.business.shares import in_shares, is_large, size_probe
+from vaultflow.core.compile.business.ties import Ties
 from vaultflow.core.compile.business.versions import (
     FROM,
     LAST,
@@ -129,11 +130,12 @@ class Scd2Compiler(BusinessCompiler[Scd2]):
         steps, tallies = self._unmapped()
         if self.table.partitions > 1:
             partitions = tuple(map(self._partition, range(self.table.partitions)))
+            steps += [*self._ties.find(), *self._ties.guards()]
             steps += replace_if_different(self, union_all(map(self._partition_rows, partitions)))
             counts = union_all(select({"n": count()}, e.rows.source("l")) for e in self._events)
             tallies[READ] = select([fn("SUM", col("n"))], sub(counts, "c"))
             return self.build(steps, partitions=partitions, tallies=tallies)
-        recipe = [*(step.query for step in self._legs(None)), self._rows]
+        recipe = [*(step.query for step in (*self._legs(None), *self._ties.guards())), self._rows]
         markers = Markers(self, self._watched, recipe)
         whole = not self._by_key or self.target.is_empty
         steps += markers.take(whole=whole)
@@ -158,6 +160,10 @@ class Scd2Compiler(BusinessCompiler[Scd2]):
             )
             for n in range(len(self.timeline.legs))
         ]
+
+    @cached_property
+    def _ties(self) -> Ties:
+        return Ties(self.table, self._events)
 
     def _legs(self, keys: KeyFilter | None, when: Query | None = None) -> list[Prepare]:
         return [Prepare(leg_table(e.position), e.query(keys), when=when) for e in self._events]
@@ -228,6 +234,7 @@ class Scd2Compiler(BusinessCompiler[Scd2]):
             used = (
                 "hk_raw",
                 "hk_durable",
+                "hk_master",
                 "preferred_bk",
                 "valid_from",
                 "valid_to",
@@ -238,11 +245,19 @@ class Scd2Compiler(BusinessCompiler[Scd2]):
 
     def _rebuild(self, markers: Markers) -> list[Step]:
         changed = select([lit(1)], where=any_of(exists(table(STALE)), markers.any_fresh))
+        steps: list[Step] = [*self._ties.find(when=changed), *self._ties.guards()]
+        # Without markers, as after an upgrade, only a comparison tells that the rows still hold.
+        compare = not markers.usable and not self.target.is_empty
+        rows = select([STAR], table(NEW))
         if is_large(self):
-            steps, rows = [in_shares(self, NEW, self._share, changed)], select([STAR], table(NEW))
+            steps.append(in_shares(self, NEW, self._share, changed))
+        elif compare:
+            steps += [*self._legs(None), Prepare(NEW, self._rows)]
         else:
-            steps, rows = self._legs(None, changed), self._rows
-        return [*steps, *self.replace(rows, changed), *markers.save_replaced(changed)]
+            steps += self._legs(None, changed)
+            rows = self._rows
+        steps += replace_if_different(self, rows) if compare else self.replace(rows, changed)
+        return [*steps, *markers.save_replaced(changed)]
 
     def _share(self, keys: KeyFilter) -> Query:
         return with_({leg.name: leg.query for leg in self._legs(keys)}, self._rows)
@@ -256,9 +271,11 @@ class Scd2Compiler(BusinessCompiler[Scd2]):
             return is_in(value, select([col(KEY)], table(_KEYS)))
 
         if not markers.usable:
-            steps: list[Step] = [*self._legs(None), Prepare(NEW, self._rows)]
             return [
-                *steps,
+                *self._ties.find(),
+                *self._ties.guards(),
+                *self._legs(None),
+                Prepare(NEW, self._rows),
                 *rewrite(self, self.timeline.grain, (None, [None])),
                 *markers.save_rewritten(),
             ]
@@ -268,8 +285,11 @@ class Scd2Compiler(BusinessCompiler[Scd2]):
             for step, events in zip(self._legs(touched, holding), self._events, strict=True)
         ]
         return [
-            *self._legs(None, stale),
             Prepare(_KEYS, self._fresh_keys(markers), when=holding),
+            *self._ties.find(when=stale),
+            *self._ties.find(touched, holding),
+            *self._ties.guards(),
+            *self._legs(None, stale),
             *few,
             Prepare(NEW, self._rows),
             *rewrite(self, self.timeline.grain, (stale, [None]), (holding, [touched(key)])),

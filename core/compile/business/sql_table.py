@@ -1,6 +1,7 @@
 """SQL tables: a user's query, as a view or a table."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from vaultflow.core.compile.business.base import BusinessCompiler
 from vaultflow.core.compile.context import Context
@@ -9,8 +10,12 @@ from vaultflow.core.model.business import Bridge, BusinessModel, Place, SqlTable
 from vaultflow.core.model.graph import in_load_order
 from vaultflow.core.model.sql_tables import render_sql
 from vaultflow.core.model.tables import table_id
-from vaultflow.core.sql.pipeline import Define, Pipeline
+from vaultflow.core.sql.pipeline import Define, Pipeline, Prepare, Step
 from vaultflow.core.sql.tables import Layout
+from vaultflow.core.sql.trees import STAR, row_count, select, sub, verbatim
+from vaultflow.core.sql.trees import table as from_table
+
+_DUE = "vf_due"
 
 
 def target_sql(model: BusinessModel, table: SqlTable | Bridge, context: Context) -> str:
@@ -76,7 +81,21 @@ class SqlTableCompiler(BusinessCompiler[SqlTable]):
         has_schema = any(found == schema for found, _ in self.context.tables)
         in_turn = not has_schema or self.table.materialization == "view" or readers
         catalog = [table_id(place.connection, None, "")] if in_turn else []
-        return self.build([self._define(self.table, *readers)], also_writes=frozenset(catalog))
+        define = self._define(self.table, *readers)
+        has_rows = stored and not stored.is_view and not define.as_view
+        steps = self._guarded(define) if has_rows else [define]
+        return self.build(steps, also_writes=frozenset(catalog))
+
+    def _guarded(self, define: Define) -> list[Step]:
+        """The rows are counted first, since not every engine can roll back a remade table."""
+        sizes = (row_count(from_table(source)) for source in (define.relation, _DUE))
+        if not (guards := self.refuse_shrinking(*sizes)):
+            return [define]
+        return [
+            Prepare(_DUE, select([STAR], sub(verbatim(define.sql), "q"))),
+            *guards,
+            replace(define, sql=self.dialect.render(select([STAR], from_table(_DUE)))),
+        ]
 
     def _define(self, table: SqlTable, *readers: Define) -> Define:
         place = self.model.place(table)

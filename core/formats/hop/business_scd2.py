@@ -28,10 +28,14 @@ def vault_names(table: Element, *kinds: str) -> tuple[str, ...]:
 def read_scd2(element: Element, title: str, remarks: list[Finding]) -> dict[str, Any]:
     keys = "calculations" if element.flag("hubBusinessKeysCalculationOnly") else "stored"
     partitions = {"NONE": 1, "4": 4, "8": 8, "16": 16}
+    mappings = tuple(_mapping(m, title) for m in element.all("field_mappings/field_mapping"))
+    is_ranked = any(mapping.rank is not None for mapping in mappings)
     return {
         "inputs": tuple(_inputs(element, title, remarks)),
         "hub": element.optional("parentHubName") or next(iter(vault_names(element, "HUB")), None),
-        "mappings": tuple(_mapping(m, title) for m in element.all("field_mappings/field_mapping")),
+        "mappings": mappings,
+        # In Hop, the best rank's NULL wins unless the file says otherwise.
+        "null_policy": "apply" if is_ranked else "inherit",
         "incremental": element.code(
             "buildMode", {"FULL_REBUILD": False, "INCREMENTAL": True}, False
         ),

@@ -16,7 +16,9 @@ from vaultflow.core.model.business import (
     BusinessModel,
     BusinessTable,
     CalculationTest,
+    IdentityMap,
     Pit,
+    RebuiltTable,
     Scd2,
     SourceQuery,
     SqlTable,
@@ -88,6 +90,22 @@ def _feed(project: Project, model: BusinessModel, query: SourceQuery) -> Feed:
     return Feed(name=query.name, source=source, at=query.at)
 
 
+def with_options(project: Project, table: BusinessTable) -> BusinessTable:
+    """What `vaultflow.yaml` says of a table beats what its model does."""
+    if not (options := project.options.tables.get(table.name)):
+        return table
+    if isinstance(table, RebuiltTable) and options.max_deleted_share is not None:
+        table = table.but(max_deleted_share=options.max_deleted_share)
+    if isinstance(table, Scd2 | IdentityMap) and options.conflicts:
+        if options.conflicts == "reject":
+            problem = f"tables.{table.name} says 'conflicts: reject', which {table} cannot do"
+            raise VaultflowError(problem, "Write fail or keep_one.", project.options_at)
+        table = table.but(conflicts=options.conflicts)
+    if isinstance(table, Scd2):
+        table = table.but(operation_codes=table.operation_codes | options.operation_codes)
+    return table
+
+
 def _completed(project: Project, model: BusinessModel, table: BusinessTable) -> BusinessTable:
     def is_hub(name: str) -> bool:
         """Only the raw vault can tell a linked hub from a linked satellite."""
@@ -95,6 +113,7 @@ def _completed(project: Project, model: BusinessModel, table: BusinessTable) -> 
         found = vault and vault.find(name)
         return isinstance(found, LinkedTable) and found.target_kind == Hub.kind
 
+    table = with_options(project, table)
     if isinstance(table, Pit):
         return table.but(
             hub=table.hub or next(filter(is_hub, table.inputs), ""),

@@ -1,0 +1,51 @@
+"""Refusing rows of which a table needs one, and which nothing puts in order."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from vaultflow.core.compile.business.events import KEY, Events, KeyFilter
+from vaultflow.core.model.business import IdentityMap, Scd2
+from vaultflow.core.sql.pipeline import Guard, Prepare, Step
+from vaultflow.core.sql.trees import Expr, Query, any_row, col, is_in, select, table
+
+
+def keep_one_remedy(owner: Scd2 | IdentityMap, better: str, kept: str) -> str:
+    return (
+        f"{better} Or, to keep {kept}, add to vaultflow.yaml:\n"
+        f"    tables: {{{owner.name}: {{conflicts: keep_one}}}}"
+    )
+
+
+@dataclass(frozen=True)
+class Ties:
+    """Of an SCD2 table's legs. Values are compared only for the keys that `find` has found."""
+
+    owner: Scd2
+    legs: Sequence[Events]
+
+    def find(self, keys: KeyFilter | None = None, when: Query | None = None) -> list[Step]:
+        return [Prepare(_scratch(leg), leg.repeated_keys(keys), when=when) for leg in self._checked]
+
+    def guards(self) -> list[Guard]:
+        return [self._guard(leg) for leg in self._checked]
+
+    @property
+    def _checked(self) -> Sequence[Events]:
+        return self.legs if self.owner.conflicts == "fail" else ()
+
+    def _guard(self, events: Events) -> Guard:
+        def is_repeated(key: Expr) -> Expr:
+            return is_in(key, select([col(KEY)], table(_scratch(events))))
+
+        better = "Correct the rows, or follow a timestamp that tells them apart."
+        return Guard(
+            events.conflicting_rows(is_repeated),
+            f"{events.leg.table} has different rows for one key and time, "
+            "and nothing says which is newer",
+            keep_one_remedy(self.owner, better, "the one with the greatest values"),
+            when=any_row(_scratch(events)),
+        )
+
+
+def _scratch(events: Events) -> str:
+    return f"vf_repeated_{events.position + 1}"
