@@ -69,7 +69,12 @@ class Discovery:
         if isinstance(reader, DatabaseReader):
             return Shape(_sized(reader.database, reader.rows.columns))
         columns = reader.describe(None)
-        if isinstance(source, XmlSource | JsonSource):
+        if isinstance(source, JsonSource):
+            # A field without a path passes the parent's column through, in that column's type.
+            types = {column.name: declared_as(column.type) for column in columns}
+            fields = (f if f.path else f.but(type=types[f.name]) for f in source.fields)
+            return _as_declared([field.but(source_name=None) for field in fields])
+        if isinstance(source, XmlSource):
             return _as_declared([field.but(source_name=None) for field in source.fields])
         kinds = ((column, DataType(kind=declared_as(column.type).kind)) for column in columns)
         return Shape(tuple(ShapeField(c.name, declared, str(c.type)) for c, declared in kinds))

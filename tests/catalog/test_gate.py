@@ -224,3 +224,16 @@ def test_reports_keep_text_as_text(small):
         text = (small.warehouse.folder / name).read_text()
         assert "&lt;b&gt;x" in text
         assert "<b>x" not in text
+
+
+def test_a_column_that_a_json_source_passes_through_has_its_own_type(small):
+    db = small.warehouse
+    fields = {"n": {"source_name": "price"}, "id": {"path": "$.id"}}
+    parent = {"name": "raw", "source": {"connection": "CRM", "table": "f"}}
+    source = {"kind": "json", "parent": parent, "document": "note", "fields": fields}
+    db.write("feeds/f.yaml", json.dumps({"source": source, "fields": {"n": "integer", "id": {}}}))
+    small.vault(attributes=["n:Integer"])
+    small.source(price="INT")
+    assert small.gate() == PASS
+    small.source(price="TEXT")
+    assert small.gate() == blocked("FIELD_TYPE_CHANGED")
