@@ -9,7 +9,7 @@ from cyclopts import Parameter
 from vaultflow.cli.actions import run_action
 from vaultflow.cli.errors import blaming_the_call
 from vaultflow.cli.options import Options
-from vaultflow.cli.runs import Reader, requests_for
+from vaultflow.cli.runs import Reader, requests_but_drafts
 from vaultflow.core.export import architecture
 from vaultflow.core.export import lineage as events
 from vaultflow.core.export.actions import Scope
@@ -89,7 +89,7 @@ def lineage(
     options = options or Options()
     screen, reader = options.screen(), Reader.of(options)
     models: dict[Path, Model] = {}
-    for request in requests_for(options, targets):
+    for request in requests_but_drafts(options, targets):
         with reader.open(request) as run:
             models |= {model.path: model for model in Scope.opened(run).models}
     graph = Lineage(sorted(models.values(), key=lambda model: list(Layer).index(model.layer)))

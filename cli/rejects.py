@@ -7,7 +7,7 @@ from cyclopts import Parameter, validators
 
 from vaultflow.cli.errors import WrongCall
 from vaultflow.cli.options import Options, Tables
-from vaultflow.cli.runs import Reader, requests_for
+from vaultflow.cli.runs import Reader, requests_but_drafts
 from vaultflow.cli.screen import plural
 from vaultflow.core.compile.own_tables import REJECTS
 from vaultflow.core.engines.session import Database
@@ -32,7 +32,7 @@ def rejects(
         samples: How many rows to show of each, newest first. Default: 3.
     """
     options = options or Options()
-    screen, requests = options.screen(), requests_for(options, targets)
+    screen, requests = options.screen(), requests_but_drafts(options, targets)
     reader = Reader.of(options)
     places: dict[tuple[str, str], list[Reject]] = {}
     known: set[str] = set()

@@ -12,6 +12,7 @@ from vaultflow.core.engines.session import Address
 from vaultflow.core.model.base import VaultflowError
 from vaultflow.core.model.settings import Settings, settings_from
 from vaultflow.core.model.tables import Layer
+from vaultflow.core.run import preview
 from vaultflow.core.run.check import open_models
 from vaultflow.core.run.state import Request, Run, started
 from vaultflow.deployments.targets import grouped_models, model_files, relative
@@ -48,6 +49,27 @@ def requests_for(options: Options, targets: Sequence[str]) -> list[Request]:
         problem = f"{project.folder} has no group and no model"
         raise WrongCall(problem, "Name another project with --project, or add a model.")
     return requests
+
+
+def requests_but_drafts(options: Options, targets: Sequence[str]) -> list[Request]:
+    """For commands that only read. A faulty model that no group lists does not stop them."""
+    requests = requests_for(options, targets)
+    if targets:
+        return requests
+    faults = {request.model: _first_fault(request) for request in requests if request.model}
+    finished = [request for request in requests if not (request.model and faults[request.model])]
+    if not finished:
+        return requests
+    for model, fault in faults.items():
+        if fault:
+            options.screen().complain("warning", f"{model} is left out, as unfinished: {fault}")
+    return finished
+
+
+def _first_fault(request: Request) -> str | None:
+    with started(request, Settings(), {}, writes=False) as run:
+        errors = (finding for finding in preview.check(run, live=False) if finding.is_error)
+        return next((run.mask(finding.problem) for finding in errors), None)
 
 
 def refuse_wrong_names(request: Request) -> None:

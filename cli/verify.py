@@ -2,7 +2,7 @@
 
 from vaultflow.cli.errors import FAILED
 from vaultflow.cli.options import Options
-from vaultflow.cli.runs import Reader, requests_for
+from vaultflow.cli.runs import Reader, requests_but_drafts, requests_for
 from vaultflow.core.audit.verify import Verification
 from vaultflow.core.audit.verify import verify as audit
 
@@ -14,7 +14,9 @@ def verify(*targets: str, options: Options | None = None) -> int:
         targets: Model files and group names. Default: the whole project.
     """
     options = options or Options()
-    screen, requests = options.screen(), requests_for(options, targets)
+    # Without groups nothing tells a draft from a broken model, which an audit must not pass.
+    chosen = requests_but_drafts if options.open_project().group_names() else requests_for
+    screen, requests = options.screen(), chosen(options, targets)
     reader, total = Reader.of(options), Verification(audited=[], absent=[], faults=[])
     for request in requests:
         with screen.working("Auditing"), reader.open(request) as run:

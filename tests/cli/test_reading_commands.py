@@ -144,3 +144,24 @@ assert "prefect" not in sys.modules
 """
     outcome = finished([sys.executable, "-c", script])
     assert (outcome.code, outcome.err) == (0, "")
+
+
+@pytest.mark.parametrize(
+    "draft", ["tables: {t: {sql: SELECT 1, later: yes}}", "tables: {t: {kind: scd2, inputs: no}}"]
+)
+def test_a_draft_in_no_group_stops_only_the_check(duck, draft):
+    project = stock(duck)
+    duck.fill("f", [("C1", "x"), ("C2", "y"), (None, "keyless")], on="CRM")
+    duck.update("all")
+    duck.write("drafts/next.bv.yaml", draft)
+    for words, said in (
+        (["rejects"], "hub_c: "),
+        (["lineage", "sat.x"], "f.x"),
+        (["verify"], "audited: 2"),
+    ):
+        outcome = vaultflow(*words, project)
+        assert outcome.code == 0
+        assert said in outcome.out
+        assert "drafts/next.bv.yaml is left out" in outcome.err
+    assert vaultflow("check", project).code == 1
+    assert vaultflow("verify", "drafts/next.bv.yaml", project).code != 0
