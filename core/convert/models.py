@@ -1,5 +1,6 @@
 """A Hop model with what `vaultflow.yaml` adds to it, ready to be written as YAML."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from vaultflow.core.convert.places import Places
@@ -7,12 +8,14 @@ from vaultflow.core.formats.hop.business import read_business
 from vaultflow.core.formats.hop.dimensional import read_dimensional
 from vaultflow.core.formats.hop.vault import read_vault
 from vaultflow.core.formats.project import Project
+from vaultflow.core.formats.resolve.business import with_options
 from vaultflow.core.formats.resolve.dimensional import with_write_mode
-from vaultflow.core.formats.resolve.vault import with_ownership
+from vaultflow.core.formats.resolve.vault import open_vault, with_ownership
 from vaultflow.core.model.base import Location, VaultflowError
 from vaultflow.core.model.business import (
     Bridge,
     BusinessModel,
+    BusinessTable,
     Pit,
     Scd2,
     SourceQuery,
@@ -28,11 +31,14 @@ from vaultflow.core.model.dimensional import (
 from vaultflow.core.model.dimensional_sources import RecordRows, SqlRows
 from vaultflow.core.model.tables import Layer, Model, ModelTable
 from vaultflow.core.model.vault import (
+    ALL_FIELDS,
+    Attribute,
     Hub,
     Key,
     Link,
     LinkedTable,
     Reference,
+    Satellite,
     VaultModel,
     VaultTable,
 )
@@ -66,7 +72,7 @@ def _references(model: BusinessModel, places: Places) -> tuple[TableReference, .
     """Hop lists each input once more. One that its table names needs no entry."""
     timelines = [table for table in model.tables if isinstance(table, Scd2 | Pit)]
     named = {table.hub for table in timelines}
-    named |= {i if isinstance(i, str) else i.name for table in timelines for i in table.inputs}
+    named |= {name for table in timelines for name in table.input_names}
     kept = (
         own.but(model=own.model and places.reference(own.model, own.at), at=model.at)
         for own in model.references
@@ -78,6 +84,11 @@ def _references(model: BusinessModel, places: Places) -> tuple[TableReference, .
 def _table(table: ModelTable, places: Places) -> ModelTable:
     if isinstance(table, VaultTable):
         table = with_ownership(places.project, table)
+    if isinstance(table, Satellite) and table.attributes == ALL_FIELDS:
+        with suppress(VaultflowError):  # The conversion of its feed reports what is wrong.
+            table = _without_technical_fields(table, open_vault(places.project, table.at.file))
+    if isinstance(table, BusinessTable):
+        table = with_options(places.project, table)
     if isinstance(table, WrittenTable):
         table = with_write_mode(places.project, table)
     if isinstance(table, LinkedTable | DimensionAlias) and table.model:
@@ -108,6 +119,18 @@ def _table(table: ModelTable, places: Places) -> ModelTable:
         )
         table = table.but(tests=tuple(tests))
     return table
+
+
+def _without_technical_fields(table: Satellite, vault: VaultModel) -> Satellite:
+    """Hop passes over a field that is named like the load date or record source. YAML does not."""
+    resolved = vault.find(table.name)
+    if not (isinstance(resolved, Satellite) and resolved.feed in vault.feeds):
+        return table
+    technical = vault.settings.load_date_column, vault.record_source_column(resolved)
+    fields = {field.name.lower() for field in vault.feeds[resolved.feed].fields}
+    if fields.isdisjoint(map(str.lower, technical)):
+        return table
+    return table.but(attributes=tuple(Attribute(name=a.name) for a in resolved.attributes))
 
 
 def _shortest(key: Key, feeds: tuple[str, ...]) -> Key:

@@ -10,6 +10,7 @@ from typing import Any
 from vaultflow.core.convert.deployments import Deployments
 from vaultflow.core.convert.expansions import noting_expansions
 from vaultflow.core.convert.models import converted, written_model
+from vaultflow.core.convert.parameters import as_variables, pipeline_parameters
 from vaultflow.core.convert.places import DATA_HOME, Places
 from vaultflow.core.convert.secrets import Withheld
 from vaultflow.core.formats.environments import (
@@ -33,6 +34,7 @@ from vaultflow.core.model.groups import Group
 from vaultflow.core.model.options import ProjectOptions
 from vaultflow.core.model.sources import FileSource, IcebergSource
 from vaultflow.core.model.tables import Model
+from vaultflow.core.model.variables import Variables
 from vaultflow.core.model.vault import VaultTable
 
 
@@ -73,10 +75,13 @@ class _Converter:
         self.withheld = Withheld(
             [own, *(own | values | configured for values in environments.values())]
         )
-        models = self._models()
-        self._unused_feeds()
+        parameters = pipeline_parameters(project.home, self.notes)
+        with as_variables(project.home, parameters):
+            models = self._models()
+            self._unused_feeds()
         options = self._options()
-        public = self._public(own)
+        used = Variables(parameters).names_behind(" ".join(map(to_yaml, self.feeds.values())))
+        public = self._public({name: parameters[name] for name in parameters if name in used} | own)
         for name, values in environments.items():
             # In Hop the project's variables win, and in YAML an environment's do.
             kept = self._public({k: v for k, v in values.items() if k not in configured})

@@ -26,6 +26,8 @@ _INSTEAD = {
     "HARVEST_SOURCE_METADATA": "Run the deployment harvest-source-metadata.",
     "VALIDATE_RESOURCE_DEFINITIONS": "Set schema_gate, or run validate-resource-definitions.",
     "DIMENSIONAL_PUBLISH": "Run `vaultflow dm publish`.",
+    "EXPORT_DATA_LINEAGE": "Run `vaultflow export lineage`.",
+    "EXPORT_ARCHITECTURE": "Run `vaultflow export architecture`.",
     "BEGIN_VAULT_UPDATE": "A group update does this; so does begin_vault_update in your own flow.",
     "END_VAULT_UPDATE": "A group update does this; so does end_vault_update in your own flow.",
     "SQL": "Put its SQL in the setting before_sql or after_sql.",

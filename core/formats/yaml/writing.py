@@ -1,6 +1,7 @@
 """From values of the Model to YAML, in the shortest form that reads back the same."""
 
 import re
+import sys
 import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
@@ -32,6 +33,19 @@ Comments = Mapping[tuple[str, ...], Sequence[str]]
 
 _WIDTH, _ONE_LINE = 98, 64
 _TAG = "tag:yaml.org,2002:"
+
+
+class _Dumper(yaml.SafeDumper):
+    def analyze_scalar(self, scalar: str) -> Any:
+        """PyYAML keeps tabs, and blanks at a line's end, out of a block, which can hold both.
+
+        Only a tab at the very start cannot be told from indentation.
+        """
+        analysis = super().analyze_scalar(scalar)
+        if "\n" in scalar and not scalar.startswith("\t"):
+            visible = re.sub(r"[ \t]", "_", scalar)
+            analysis.allow_block = super().analyze_scalar(visible).allow_block
+        return analysis
 
 
 def to_yaml(value: Value, comments: Comments | None = None, *, named: bool = False) -> str:
@@ -72,7 +86,7 @@ def _emitted(entry: dict[str, Any], depth: int, *, flat: bool = False) -> str:
     node.flow_style = False
     if flat and isinstance(content := node.value[0][1], yaml.MappingNode):
         content.flow_style = False
-    text: str = yaml.serialize(node, Dumper=yaml.CSafeDumper, allow_unicode=True, width=-1)
+    text: str = yaml.serialize(node, Dumper=_Dumper, allow_unicode=True, width=sys.maxsize)
     return re.sub(r"(?m)^(?=.)", "  " * depth, text.removesuffix("...\n"))
 
 
