@@ -4,6 +4,11 @@
 project_key: shop
 time_zone: UTC
 
+feeds:
+  products:
+    # February's file lists one product twice. The higher price loads, and the other is rejected.
+    conflicts: keep_one
+
 tables:
   fact_sales:
     # Its source holds every sale, so a load mirrors it.
