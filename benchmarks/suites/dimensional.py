@@ -42,6 +42,7 @@ def _model(warehouse: Warehouse) -> None:
             "f_sales", roles, ["amount"], degenerates=["sale_no"], dimensionLookupDateField="sold"
         ),
     )
+    warehouse.options(tables={"f_sales": {"write_mode": "merge", "key": ["day_key"]}})
     warehouse.execute("CREATE TABLE src_sales AS " + _sales(1, 0, 1, 1))
 
 

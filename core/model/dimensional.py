@@ -9,7 +9,7 @@ from typing import ClassVar, Literal, NamedTuple, TypeVar
 
 from pydantic import Field
 
-from vaultflow.core.model.base import Finding, Form, Value, VaultflowError, choices
+from vaultflow.core.model.base import Finding, Form, Share, Value, VaultflowError, choices
 from vaultflow.core.model.date_generator import Calendar
 from vaultflow.core.model.dimensional_sources import (
     FactRows,
@@ -18,9 +18,10 @@ from vaultflow.core.model.dimensional_sources import (
     RecordRows,
     SqlRows,
 )
+from vaultflow.core.model.feeds import Conflicts, Source
 from vaultflow.core.model.graph import source_reads
-from vaultflow.core.model.tables import Layer, Model, ModelSettings, ModelTable, TableId
-from vaultflow.core.model.vault import Algorithm
+from vaultflow.core.model.tables import Layer, Model, ModelSettings, ModelTable, TableId, Writes
+from vaultflow.core.model.vault import Algorithm, Hashing
 
 T = TypeVar("T", bound=ModelTable)
 
@@ -45,6 +46,15 @@ class SourcedTable(ModelTable):
     # A bare text is SQL.
     source: SqlRows | RecordRows | Calendar | FactRows | PipelineRows | None = None
     strategy: LoadStrategy = LoadStrategy()
+    # For a table with one row per key: different rows that nothing orders `fail` it, or it may
+    # `reject` them all, or `keep_one`. Default: as its feed says, else `fail`.
+    conflicts: Conflicts | None = None
+    # How far in the future an effective date, a load date or a baseline may lie.
+    max_days_ahead: int = 0
+
+    @property
+    def writes(self) -> Writes:
+        return Writes.MERGE
 
 
 class Policy(StrEnum):
@@ -182,12 +192,19 @@ class RangeRole(DimensionKey):
 
 
 class WrittenTable(SourcedTable):
-    # What a load does with the rows that the table has.
-    write_mode: Literal["replace", "merge", "append"] | None = None
+    # What a load does with the rows that the table has. A fact must name one, except an
+    # accumulating snapshot.
+    write_mode: Literal["replace", "merge", "append", "grow"] | None = None
     # For `merge`.
     merge_key: tuple[str, ...] = ()
     # An empty source may replace all rows.
     allow_empty: bool = False
+    # The share of its rows, from 0 to 1, that one load may take away. Default: half.
+    max_deleted_share: Share | None = None
+
+    @property
+    def writes(self) -> Writes:
+        return Writes.REPLACE if self.write_mode in ("replace", "grow") else Writes.MERGE
 
 
 class Bridge(WrittenTable):
@@ -303,6 +320,8 @@ class DimensionalModel(Model):
     feed_problems: dict[str, Finding] = Field(default_factory=dict, exclude=True)
     # The project's satellites, each with the columns that tell its versions apart.
     satellites: dict[TableId, tuple[str, ...]] = Field(default_factory=dict, exclude=True)
+    # The hash keys of the unknown and invalid records, as the project's vaults configure them.
+    special_hash_keys: tuple[tuple[Hashing, str], ...] = Field(default=(), exclude=True)
 
     @cached_property
     def _by_name(self) -> dict[str, ModelTable]:
@@ -345,9 +364,13 @@ class DimensionalModel(Model):
     def owns(self, table: ModelTable) -> bool:
         return isinstance(table, SourcedTable) and not self.is_logical(table)
 
-    def reads(self, table: ModelTable) -> Iterator[TableId]:
+    def sources(self, table: ModelTable) -> Iterator[Source]:
         if table.name in self.feed_names:
-            yield from source_reads(self.feeds[self.feed_names[table.name]].source)
+            yield self.feeds[self.feed_names[table.name]].source
+
+    def reads(self, table: ModelTable) -> Iterator[TableId]:
+        for source in self.sources(table):
+            yield from source_reads(source)
         for key in dimension_keys(table):
             dimension, owner = self.dimension(key.dimension, table)
             yield owner.id_of(dimension)

@@ -25,8 +25,9 @@ from vaultflow.core.model.dimensional import (
     dimension_keys,
     same_name,
 )
+from vaultflow.core.model.dimensional_modes import missing_mode
 from vaultflow.core.model.dimensional_sources import FactRows, LoadStrategy, SqlRows
-from vaultflow.core.model.dimensional_sql_checks import check_sql, reads_only_vault
+from vaultflow.core.model.dimensional_sql_checks import check_sql
 from vaultflow.core.model.tables import ModelTable
 
 
@@ -88,6 +89,8 @@ def _check_source(model: DimensionalModel, table: SourcedTable) -> Iterator[Find
     if isinstance(table.source, FactRows) and not isinstance(table, JunkDimension):
         problem = f"{table} has the source type FACT_TABLE, which is for junk dimensions"
         yield error(table.at, problem, "Give it a SQL source.")
+    if table.max_days_ahead < 0:
+        yield error(table.at, f"{table} has a negative max_days_ahead", "Give it 0 or more.")
     if isinstance(table.source, Calendar):
         rows = model.feeds[model.feed_names[table.name]].source
         assert isinstance(rows, CalendarRows)
@@ -176,7 +179,7 @@ def _check_bridge(table: Bridge) -> Iterator[Finding]:
 
 def _check_upsert_mode(table: WrittenTable) -> Iterator[Finding]:
     mode = table.write_mode
-    if mode in ("merge", "append") or (mode and table.strategy.watermark):
+    if mode in ("merge", "append", "grow") or (mode and table.strategy.watermark):
         problem = f"{table} is updated by its own keys, and cannot use the write mode {mode}"
         yield error(table.at, problem, "Remove the mode. Only a complete source may use replace.")
 
@@ -195,7 +198,7 @@ def _check_fact(model: DimensionalModel, table: Fact) -> Iterator[Finding]:
     if isinstance(table, AccumulatingSnapshot):
         yield from _check_upsert_mode(table)
     else:
-        yield from _check_write_mode(model, table)
+        yield from _check_write_mode(table)
     for role in table.roles:
         yield from _until_error(_check_role(model, table, role))
     for ranged in table.range_roles:
@@ -209,17 +212,9 @@ def _check_fact(model: DimensionalModel, table: Fact) -> Iterator[Finding]:
         model.require(table.base, Fact, table)
 
 
-def _check_write_mode(model: DimensionalModel, table: Fact) -> Iterator[Finding]:
+def _check_write_mode(table: Fact) -> Iterator[Finding]:
     if table.write_mode is None and table.source is not None:
-        complete = reads_only_vault(model, table) and not table.strategy.watermark
-        yield warning(
-            table.at,
-            f"{table} has no write mode, so a batch that changes stored rows is refused",
-            "Its SQL reads only the vault: add the line '-- vaultflow: replace' to it."
-            if complete
-            else "Add '-- vaultflow: replace', '-- vaultflow: merge key: [column]' or "
-            "'-- vaultflow: append' to its SQL, or set write_mode in vaultflow.yaml.",
-        )
+        yield missing_mode(table)
     strategy = table.strategy
     partial = strategy.kind == "incremental" and strategy.sentinel > LoadStrategy().sentinel
     if table.write_mode == "replace" and partial and not strategy.watermark:

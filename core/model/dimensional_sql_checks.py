@@ -5,10 +5,16 @@ from collections.abc import Iterator
 from sqlglot import exp
 
 from vaultflow.core.model.base import Finding, warning
-from vaultflow.core.model.dimensional import Dimension, DimensionalModel, Fact, SourcedTable
+from vaultflow.core.model.dimensional import (
+    Dimension,
+    DimensionalModel,
+    Fact,
+    SourcedTable,
+    same_name,
+)
 from vaultflow.core.model.dimensional_sources import SqlRows
 from vaultflow.core.model.feeds import QuerySource
-from vaultflow.core.model.graph import parsed, source_reads
+from vaultflow.core.model.graph import parsed
 from vaultflow.core.model.tables import table_id
 
 # Where a column takes part in choosing rows, and is not just passed on.
@@ -25,7 +31,7 @@ def check_sql(model: DimensionalModel, table: SourcedTable, source: SqlRows) -> 
         yield warning(table.at, problem, "Filter on it, or every load reads everything.")
     if (tree := parsed(query.sql)) is None:
         return
-    if isinstance(table, Fact):
+    if isinstance(table, Fact) and tree.find(exp.Join):
         for name in _unversioned_satellites(model, tree, query.connection):
             yield warning(
                 table.at,
@@ -33,22 +39,29 @@ def check_sql(model: DimensionalModel, table: SourcedTable, source: SqlRows) -> 
                 "changes repeats the row and inflates the measures",
                 "Join its latest row, or the row that holds at the fact's date.",
             )
+    if isinstance(table, Dimension) and not _is_ordered(model, table, tree):
+        for name in _unversioned_satellites(model, tree, query.connection):
+            column = model.settings.load_date_column
+            use = "as its effective_field" if table.is_versioned else f"under the name {column}"
+            yield warning(
+                table.at,
+                f"{table} reads every row of the satellite {name}, with nothing to order them by, "
+                "so a member's first change makes its rows conflict",
+                f"Join the latest row, or return the satellite's load date {use}.",
+            )
     if isinstance(table, Dimension) and table.history == "type2" and not table.effective_field:
         yield from _check_history(model, table, tree)
 
 
-def reads_only_vault(model: DimensionalModel, table: Fact) -> bool:
-    """Whether it reads satellites, and otherwise only tables beside them named as a vault's are."""
-    if table.name not in model.feed_names:
-        return False
-    read = source_reads(model.feeds[model.feed_names[table.name]].source)
-    others = read - model.satellites.keys()
-    return bool(read) and all(t.name.startswith(("hub_", "lnk_", "link_")) for t in others)
+def _is_ordered(model: DimensionalModel, table: Dimension, tree: exp.Expr) -> bool:
+    """Whether it has an effective date, or its SQL names the column of a source's load date."""
+    if table.is_versioned and table.effective_field:
+        return True
+    named = (node.output_name for node in tree.find_all(exp.Alias, exp.Column))
+    return any(same_name(name, model.settings.load_date_column) for name in named)
 
 
 def _unversioned_satellites(model: DimensionalModel, tree: exp.Expr, connection: str) -> list[str]:
-    if not tree.find(exp.Join):
-        return []
     local = {cte.alias.lower() for cte in tree.find_all(exp.CTE)}
     tables = [t for t in tree.find_all(exp.Table) if t.name.lower() not in local]
     choosing = [column for column in tree.find_all(exp.Column) if _chooses(column)]

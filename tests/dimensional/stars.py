@@ -1,15 +1,20 @@
-"""The tables of a `.hdm` file, written from plain values."""
+"""Dimensional models, written from plain values: whole in YAML, or as a `.hdm` file's tables."""
 
+import json
 from datetime import datetime
 
 from support import hop
 
-MODEL = "star.hdm"
+MODEL, YAML_MODEL = "star.hdm", "star.dm.yaml"
 START, END = datetime(1900, 1, 1), datetime(9999, 12, 31, 23, 59, 59)
 
 
 def month(number):
     return datetime(2024, number, 1)
+
+
+def write_yaml(warehouse, **tables):
+    warehouse.write(YAML_MODEL, json.dumps({"settings": {"target": "Vault"}, "tables": tables}))
 
 
 def listed(item, names):

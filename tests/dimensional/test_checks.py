@@ -81,7 +81,6 @@ ERRORS = {
 }
 WARNINGS = {
     "states no grain": sales(grain=None),
-    "has no write mode": sales(mode=None),
     "takes the current version": sales(role("d_versions", "k")),
     "copies the natural key id in place of n": sales(role("d_copied", "k", **SKIP)),
     "is stored as d_x_key": sales(role("d_x", None)),
@@ -151,4 +150,20 @@ def test_joining_a_satellite_without_choosing_a_version_is_a_warning(duck, rows,
     duck.model(MODEL, DIMENSIONS[0], sales(sql=f"SELECT id, n FROM {rows}", mode=None))
     warnings = said(duck.check(MODEL), errors=False)
     assert ("joins the satellite sat_x without choosing" in warnings) == inflates
-    assert "reads only the vault" in warnings
+
+
+@pytest.mark.parametrize(
+    ("columns", "elements", "is_unordered"),
+    [
+        ("id, n", {}, True),
+        ("id, n, s.load_date", {}, True),
+        ("id, n, s.load_date AS load_dt", {}, False),
+        ("id, n, s.load_date", {"effectiveDateSourceField": "load_date"}, False),
+    ],
+)
+def test_a_dimension_over_all_of_a_satellite_needs_an_order(duck, columns, elements, is_unordered):
+    duck.model("raw.hdv", hop.hub("hub_x", ["id"], []), hop.satellite("sat_x", "hub_x", "", ["n"]))
+    sql = f"SELECT {columns} FROM hub_x h JOIN sat_x s USING (x_hk)"
+    duck.model(MODEL, dimension("d_y", ["id"], sql, attributes={"n": "TYPE2"}, **elements))
+    warnings = said(duck.check(MODEL), errors=False)
+    assert ("reads every row of the satellite sat_x" in warnings) == is_unordered

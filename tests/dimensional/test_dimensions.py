@@ -39,7 +39,7 @@ def test_a_batch_of_several_versions_is_ordered_by_its_effective_date(warehouse,
     assert warehouse.rows(HISTORY) == history
     assert written(load(batch)) == {}
     assert load([(1, "Rome", JAN)]) == {"read": 1, "late": 1}
-    assert load([(1, "Kiev", FEB)]) == {"read": 1, "late": 1, "rejected": 1}
+    assert load([(1, "Kiev", FEB), (1, "Bern", MAR)]) == {"read": 2, "late": 1, "rejected": 1}
     assert warehouse.rows(HISTORY) == history
     assert written(load([(1, "Lima", MAR)])) == {"updated": 1}
     assert warehouse.rows(HISTORY) == [*history[:2], ("Lima", MAR, END, True)]
@@ -50,27 +50,6 @@ def test_a_null_effective_date_fails_the_table(warehouse, load):
     warehouse.fill("src_customer", [(1, "Rome", JAN), (2, "Oslo", None)])
     warehouse.refused(MODEL, match="(?s)moved that is NULL.*id = 2")
     assert warehouse.rows("SELECT * FROM d_customer") == []
-
-
-@pytest.mark.parametrize("policy", ["TYPE1", "TYPE2"])
-def test_a_source_of_all_versions_delivers_each_change_once(warehouse, load, policy):
-    customers(warehouse, policy)
-    current = "SELECT city FROM d_customer WHERE id = 1" + " AND is_current" * (policy == "TYPE2")
-    rows = []
-    for number, city in enumerate(["Rome", "Oslo", "Bern"]):
-        rows.append((1, city, None))
-        assert load(rows, month(2 * number + 1)).get("tied", 0) == (number > 0)
-        assert warehouse.rows(current) == [(city,)]
-        assert written(load(rows, month(2 * number + 2))) == {}
-
-
-def test_of_several_new_rows_the_last_wins_and_the_others_are_kept(warehouse, load):
-    customers(warehouse, "TYPE2")
-    batch = [(1, "Oslo", None), (1, "rome", None), (1, "Zug", None), (1, "rome", None)]
-    assert load(batch, JAN)["rejected"] == 2
-    assert written(load(batch, FEB)) == {}
-    assert warehouse.rows(HISTORY) == [("rome", JAN, END, True)]
-    assert warehouse.value("SELECT COUNT(*) FROM vaultflow_rejects") == 2
 
 
 def test_the_newest_load_date_decides_without_an_effective_date(warehouse, load):

@@ -11,6 +11,7 @@ POLICIES = {
     "type 2": dict.fromkeys("abcd", "TYPE2"),
     "hybrid": {"a": "TYPE2", "b": "TYPE1", "c": "TYPE1_PUNCH_THROUGH", "d": "TYPE3_PREVIOUS"},
 }
+LENIENT = {"max_reject_share": 1}
 values = st.tuples(*[st.sampled_from(["x", "X", None])] * 4)
 moments = st.tuples(st.integers(1, 4), st.integers(1, 6).map(day))
 batches = st.dictionaries(moments, values, min_size=4, max_size=12)
@@ -52,7 +53,8 @@ def test_loads_equal_the_plain_model(warehouse, kind, waves):
     previous, kept = ("d_prev", "prev") if kind == "hybrid" else ("NULL", None)
     for number, batch in enumerate(waves, 2):
         warehouse.fill("src_x", [(*moment, *row) for moment, row in batch.items()])
-        warehouse.update(MODEL, month(number))
+        # Random batches are often mostly late.
+        warehouse.update(MODEL, month(number), LENIENT)
         for (key, at), row in sorted(batch.items()):
             apply(members.setdefault(key, []), at, dict(zip("abcd", row, strict=True)), policies)
         expected = [
@@ -79,9 +81,10 @@ def test_loads_equal_the_plain_model(warehouse, kind, waves):
 )
 def test_a_rerun_changes_nothing_however_its_rows_tie(warehouse, kind, waves, effective):
     start(warehouse, POLICIES[kind], effectiveDateSourceField=effective)
+    warehouse.options(tables={"d_x": {"conflicts": "keep_one"}})
     for number, batch in enumerate(waves, 1):
         warehouse.fill("src_x", [(key, at, *row) for key, at, row in batch])
-        warehouse.update(MODEL, month(2 * number))
+        warehouse.update(MODEL, month(2 * number), LENIENT)
         loaded = warehouse.bag("SELECT * FROM d_x")
-        warehouse.update(MODEL, month(2 * number + 1))
+        warehouse.update(MODEL, month(2 * number + 1), LENIENT)
         assert warehouse.bag("SELECT * FROM d_x") == loaded

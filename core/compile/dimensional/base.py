@@ -1,18 +1,22 @@
 """What the loads of the dimensional layer share: a source, its baseline, and their checks."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import date, datetime, time, timedelta
 from functools import cached_property
 from typing import TypeVar
 
+from vaultflow.core.compile.accidents import latest_date
 from vaultflow.core.compile.compiler import TableCompiler
 from vaultflow.core.compile.context import FeedUse
 from vaultflow.core.compile.dimensional.rows import FEED, SOURCE, SourceRows
 from vaultflow.core.compile.dimensional.star import Star
+from vaultflow.core.compile.dimensional.ties import Ties
 from vaultflow.core.model.base import Finding, VaultflowError, choices, error
 from vaultflow.core.model.date_generator import CalendarRows
-from vaultflow.core.model.dimensional import DimensionalModel, SourcedTable
+from vaultflow.core.model.dimensional import DimensionalModel, SourcedTable, same_name
 from vaultflow.core.model.dimensional_sources import Period, SqlRows
-from vaultflow.core.model.types import NUMBERS, TIMES, Family, SqlType
+from vaultflow.core.model.feeds import FILE_ORDER, Feed
+from vaultflow.core.model.types import NUMBERS, TIMES, TIMESTAMP, Family, SqlType
 from vaultflow.core.sql.pipeline import READ, Guard, Prepare, Step
 from vaultflow.core.sql.tables import Layout, Table
 from vaultflow.core.sql.trees import (
@@ -21,10 +25,12 @@ from vaultflow.core.sql.trees import (
     Query,
     all_of,
     col,
+    cols,
     exists,
     fn,
     not_exists,
     not_null,
+    op,
     select,
     sub,
     table,
@@ -33,6 +39,8 @@ from vaultflow.core.sql.trees import (
 S = TypeVar("S", bound=SourcedTable)
 
 NULL_KEY = "NULL key"
+
+_BASELINE = "vf_baseline"
 
 
 class DimensionalCompiler(TableCompiler[DimensionalModel, S]):
@@ -66,6 +74,18 @@ class DimensionalCompiler(TableCompiler[DimensionalModel, S]):
             raise VaultflowError(f"{self.table} has no source", "Give it one.", self.table.at)
         return SourceRows(described, self.dialect)
 
+    @property
+    def feed(self) -> Feed:
+        return self.model.feeds[self.model.feed_names[self.table.name]]
+
+    @cached_property
+    def ties(self) -> Ties:
+        return Ties(self.table, self.feed, self.source)
+
+    def ordering_fields(self) -> Iterable[str]:
+        """What a table with one row per key also needs of its source."""
+        return self.ties.fields.values()
+
     def layouts(self) -> Sequence[Layout]:
         return [self.layout()]
 
@@ -74,7 +94,7 @@ class DimensionalCompiler(TableCompiler[DimensionalModel, S]):
             raise VaultflowError(finding.problem, finding.remedy, finding.at)
         if self.table.name not in self.model.feed_names:
             return ()
-        feed = self.model.feeds[self.model.feed_names[self.table.name]]
+        feed = self.feed
         if isinstance(self.table.source, SqlRows):
             written, variables = self.table.source.sql, self.context.variables
             sql = self.table.strategy.bound(written, self.period, variables, self.table.at)
@@ -119,7 +139,7 @@ class DimensionalCompiler(TableCompiler[DimensionalModel, S]):
         described = self.star.described(self.table)
         if described is None:
             return
-        known = [column.name for column in described.columns]
+        known = [column.name for column in described.columns if column.name != FILE_ORDER]
         missing = [field for field in self.needed_fields() if not described.find(field)]
         for field in dict.fromkeys(missing):
             problem = f"{self.table} needs the column '{field}', which its source lacks"
@@ -160,7 +180,17 @@ class DimensionalCompiler(TableCompiler[DimensionalModel, S]):
     ) -> list[Step]:
         """Run the source once, into a scratch table. By default it keeps the source's columns."""
         rows = sub(self.context.feeds[self.model.feed_names[self.table.name]].query, FEED)
-        steps: list[Step] = [Prepare(name, select(columns or self.used_fields, rows), READ)]
+        read = dict(columns or self.used_fields)
+        steps: list[Step] = [Prepare(name, select(read, rows), READ)]
+        if field := self.baseline_field():
+            dated = read | {_BASELINE: self.source.value(field, TIMESTAMP)}
+            shown = cols(n for n in read if self.target.find(n)) | {field: col(_BASELINE)}
+            steps = [
+                Prepare(name, select(dated, rows), READ),
+                self.refuse_future(shown, table(name), col(_BASELINE), field),
+            ]
+        if self._baseline_is_ahead():
+            steps.insert(0, self._refuse_stored_baseline())
         if self.answer("baseline") == [(None,)]:
             stored, real = table(self.target.relation), self.real_rows()
             watermark = self.target[self.table.strategy.watermark or ""].name
@@ -174,11 +204,55 @@ class DimensionalCompiler(TableCompiler[DimensionalModel, S]):
             steps.insert(0, Guard(undated, problem, f"Fill in {watermark}, or empty the table."))
         return steps
 
+    def baseline_field(self) -> str | None:
+        """The source's field that fills the baseline column, if that holds times."""
+        watermark = self.table.strategy.watermark
+        for name, field in self.copied_fields().items():
+            if same_name(name, watermark) and self.target[name].type.family in TIMES:
+                return field
+        return None
+
+    @cached_property
+    def latest(self) -> datetime:
+        """The last time that a row's date may name."""
+        limit = latest_date(self.context)
+        days_left = (datetime.max - limit).days
+        return limit + timedelta(days=min(max(self.table.max_days_ahead, 0), days_left))
+
+    @property
+    def ahead_remedy(self) -> str:
+        return (
+            "If such dates are meant, say how far ahead they may be, in the table (for a table of "
+            f"Hop's, under tables.{self.table.name} in vaultflow.yaml):\n    max_days_ahead: 90"
+        )
+
+    def refuse_future(self, shown: Mapping[str, Expr], rows: Expr, when: Expr, field: str) -> Step:
+        return Guard(
+            select(shown, rows, where=op(when, ">", self.latest)),
+            f"rows have a {field} in the future, which would keep later changes out until then",
+            f"Correct the source. {self.ahead_remedy}",
+        )
+
+    def _baseline_is_ahead(self) -> bool:
+        start = self.period.start
+        if not self.answer("baseline") or not isinstance(start, date):
+            return False
+        moment = start if isinstance(start, datetime) else datetime.combine(start, time())
+        return moment > self.latest
+
+    def _refuse_stored_baseline(self) -> Step:
+        watermark = self.target[self.table.strategy.watermark or ""].name
+        return Guard(
+            select({watermark: self.period.start}),
+            "its baseline is in the future, so its source would return nothing until then",
+            f"Correct or delete the stored rows with that {watermark}. {self.ahead_remedy}",
+        )
+
     def stamps(self, target: Table, load_date: Operand = None) -> dict[str, Operand]:
         """The load date and cycle id of a row that is written to a dimension."""
         settings = self.model.settings
-        date = self.context.load_date if load_date is None else load_date
-        stamps: dict[str, Operand] = {target[settings.load_date_column].name: date}
+        stamp = self.context.load_date if load_date is None else load_date
+        stamps: dict[str, Operand] = {target[settings.load_date_column].name: stamp}
         if settings.load_cycle:
             cycle = target[settings.load_cycle.column]
             stamps[cycle.name] = self.dialect.constant(self.context.cycle_id, cycle.type)

@@ -16,6 +16,7 @@ from vaultflow.core.model.date_generator import Calendar
 from vaultflow.core.model.dimensional import Dimension, DimensionAttribute, Owned, Policy, same_name
 from vaultflow.core.model.types import TIMESTAMP
 from vaultflow.core.sql.pipeline import (
+    EXPECTED,
     INSERTED,
     ROWS,
     TARGET,
@@ -32,6 +33,7 @@ from vaultflow.core.sql.trees import (
     Operand,
     all_of,
     any_of,
+    case,
     col,
     cols,
     is_null,
@@ -45,6 +47,7 @@ from vaultflow.core.sql.trees import (
 )
 
 _RAW = "vf_raw"
+_RESERVED = "key of the unknown row"
 
 
 class DimensionCompiler(DimensionalCompiler[Dimension]):
@@ -93,7 +96,8 @@ class DimensionCompiler(DimensionalCompiler[Dimension]):
         return surrogate | keys | {a.name: a.source for a in self.attributes}
 
     def needed_fields(self) -> Iterable[str]:
-        return [*self.copied_fields().values(), *filter(None, [self.effective_field])]
+        dated = filter(None, [self.effective_field])
+        return [*self.copied_fields().values(), *dated, *self.ordering_fields()]
 
     def optional_fields(self) -> Iterable[str]:
         yield self._load_date_name
@@ -161,7 +165,20 @@ class DimensionCompiler(DimensionalCompiler[Dimension]):
             is_timed=bool(
                 self.effective_field or (own.history == "hybrid" and self.load_date_field)
             ),
+            ties=self.ties,
+            advice=self._ordering_advice,
         )
+
+    @property
+    def _ordering_advice(self) -> str:
+        if self.effective_field:
+            return f"Return one row per member and {self.effective_field}"
+        if self.table.is_versioned:
+            return (
+                "Name the column that dates the rows as its effective_field (in Hop, "
+                "effectiveDateSourceField)"
+            )
+        return f"Return the column that dates the rows as {self._load_date_name}"
 
     @cached_property
     def _unusable(self) -> dict[str, Expr]:
@@ -171,7 +188,7 @@ class DimensionCompiler(DimensionalCompiler[Dimension]):
         if not self.own.key_field:
             return {NULL_KEY: nameless}
         reserved = all_of(not_(nameless), self.surrogates.is_unknown("s"))
-        return {NULL_KEY: nameless, "key of the unknown row": reserved}
+        return {NULL_KEY: nameless, _RESERVED: reserved}
 
     def _stamps(self, load_date: Operand = None) -> dict[str, Operand]:
         clocks = [a.name for a in self.table.attributes if self._is_clock(a.source)]
@@ -180,11 +197,11 @@ class DimensionCompiler(DimensionalCompiler[Dimension]):
 
     def pipeline(self) -> Pipeline:
         members, surrogates, stored = self.members, self.surrogates, not self.target.is_empty
-        steps = [*self._read(), *self._refuse_undated()]
+        steps = [*self._read(), *self._refuse_undated(), *self._refuse_future()]
         if self.table.is_versioned:
             versions = self._versions()
             steps += [*(versions.repairs() if stored else ()), *surrogates.before(members)]
-            steps += [*members.steps(), *versions.steps()]
+            steps += [*members.steps(), *self._refuse_future_versions(), *versions.steps()]
             unknown = versions.first_version()
         else:
             steps += [*surrogates.before(members), *self._overwrite()]
@@ -195,12 +212,10 @@ class DimensionCompiler(DimensionalCompiler[Dimension]):
             for reason, fault in self._unusable.items()
         }
         steps += keep_rejects(self.context, self.table.name, rejects, members.content_columns)
+        if self.own.key_field:  # A source that reads a whole hub has its unknown record.
+            steps.append(Prepare("vf_reserved", rejects[_RESERVED], EXPECTED))
         steps += members.keep_rejects()
-        advice = "a more exact one" if self.effective_field else "an effectiveDateSourceField"
-        if not self.table.is_versioned:
-            advice = f"a source column {self._load_date_name}"
-        notice = f"{{count}} keys have different rows with nothing to order them; give it {advice}."
-        return self.assemble("dm-dim", steps, tallies=members.tallies(), notices={"tied": notice})
+        return self.assemble("dm-dim", steps, tallies=members.tallies())
 
     def _read(self) -> list[Step]:
         target, dated = self.target, self.effective_field or self.load_date_field
@@ -211,6 +226,7 @@ class DimensionCompiler(DimensionalCompiler[Dimension]):
         values |= {key.column.name: key.value() for key in self.outriggers.values()}
         undated = self.dialect.constant(None, TIMESTAMP)
         values[AT] = self.source.value(dated, TIMESTAMP) if dated else undated
+        values |= self.ties.columns()
         joins = [found for key in self.outriggers.values() for found in key.joins()]
         if not joins:
             return self.read_source(values)
@@ -227,6 +243,27 @@ class DimensionCompiler(DimensionalCompiler[Dimension]):
         )
         problem = f"rows have a {self.effective_field} that is NULL, or not before the open end"
         return [Guard(rows, problem, "Give each row the time from which it holds.")]
+
+    def _refuse_future(self) -> list[Step]:
+        field = self.effective_field or self.load_date_field
+        if field is None:
+            return []
+        members, at = self.members, col(AT, "s")
+        shown, dated = members.content("s") | {field: at}, case((members.usable, at))
+        return [self.refuse_future(shown, table(SOURCE, "s"), dated, field)]
+
+    def _refuse_future_versions(self) -> list[Step]:
+        """Every change to such a member would count as late."""
+        if self.target.is_empty or not self.members.is_timed:
+            return []
+        start = self.target[self.model.settings.from_column].name
+        shown = cols([*(key.name for key in self.members.keys), start])
+        guard = Guard(
+            select(shown, table(STORED), where=op(col(start), ">", self.latest)),
+            "members change whose stored version starts in the future",
+            f"Correct its {start}, and the end of the version before it. {self.ahead_remedy}",
+        )
+        return [guard]
 
     def _versions(self) -> Versions:
         target = self.target

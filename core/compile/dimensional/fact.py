@@ -6,24 +6,23 @@ from typing import TypeVar
 
 from vaultflow.core.compile.convert import convert
 from vaultflow.core.compile.dimensional.base import DimensionalCompiler
+from vaultflow.core.compile.dimensional.growth import Growth
 from vaultflow.core.compile.dimensional.junk import Combinations, junk_fields
 from vaultflow.core.compile.dimensional.lookups import KeyValue
-from vaultflow.core.compile.dimensional.pairing import Pairing
-from vaultflow.core.compile.dimensional.reruns import Reruns
-from vaultflow.core.compile.dimensional.rows import FEED, SOURCE
-from vaultflow.core.compile.dimensional.star import Pointer, day_column
-from vaultflow.core.compile.dimensional.writes import BATCH, Writes
+from vaultflow.core.compile.dimensional.rows import BATCH, FEED, SOURCE
+from vaultflow.core.compile.dimensional.star import Pointer
+from vaultflow.core.compile.dimensional.writes import Writes
 from vaultflow.core.compile.own_tables import state_layout
 from vaultflow.core.engines.dialect import Feature
-from vaultflow.core.model.base import Finding, warning
+from vaultflow.core.model.base import Finding, VaultflowError, warning
 from vaultflow.core.model.dimensional import (
-    AggregateFact,
     Fact,
     JunkDimension,
-    PeriodicSnapshot,
     RangeDimension,
     RangeRole,
+    same_name,
 )
+from vaultflow.core.model.dimensional_modes import missing_mode
 from vaultflow.core.model.types import DECIMAL, NUMBERS, TEXT, TIMESTAMP
 from vaultflow.core.sql.pipeline import INSERTED, Change, Pipeline, Prepare, Step
 from vaultflow.core.sql.tables import Layout
@@ -91,6 +90,11 @@ class FactRowsCompiler(DimensionalCompiler[F]):
     def optional_fields(self) -> Iterable[str]:
         return [role.column for role in self.table.roles]
 
+    def baseline_field(self) -> str | None:
+        watermark = self.table.strategy.watermark
+        days = (p for p in self.pointers if p.way == "date" and same_name(p.column, watermark))
+        return next((day.fields[0] for day in days), None) or super().baseline_field()
+
     def check_source(self) -> Iterator[Finding]:
         if field := self.table.lookup_date_field:
             yield from self.check_type(field, TIMESTAMP, "the date of its lookups")
@@ -106,8 +110,8 @@ class FactRowsCompiler(DimensionalCompiler[F]):
         junk = (step for own in self.junk.values() for step in own.steps("junk inserted"))
         return [*self.read_source(), *junk]
 
-    def batch(self) -> Query:
-        """The rows as the table stores them."""
+    def batch(self, more: Mapping[str, Expr] | None = None) -> Query:
+        """The rows as the table stores them, and any `more` columns."""
         target = self.target
         values = {n: self.source.value(n, target[n].type) for n in self.copied_fields()}
         values |= {key.pointer.column: key.value() for key in self.keys}
@@ -118,7 +122,7 @@ class FactRowsCompiler(DimensionalCompiler[F]):
         joins = [found for key in self.keys for found in key.joins()]
         joins += [own.lookup() for own in self.junk.values()]
         columns = {target[name].name: values[name] for name in self.table.columns}
-        return select(columns, table(SOURCE, FEED), *joins)
+        return select({**columns, **(more or {})}, table(SOURCE, FEED), *joins)
 
     def _label(self, role: RangeRole) -> Expr:
         ranges = self.model.require(role.dimension, RangeDimension, self.table)
@@ -143,8 +147,6 @@ class FactRowsCompiler(DimensionalCompiler[F]):
             tallies=tallies,
             notices={
                 "unknown": "{count} rows name a member that a dimension does not have.",
-                "surplus": "{count} stored rows are surplus copies, which inflate the measures; "
-                "one load with the write mode replace removes them.",
                 "kept": "{count} rows before the baseline have a key of the batch, and stay.",
             },
         )
@@ -158,8 +160,9 @@ class FactRowsCompiler(DimensionalCompiler[F]):
 
 class FactCompiler(FactRowsCompiler[Fact]):
     def layouts(self) -> Sequence[Layout]:
-        appends = self.table.write_mode == "append"
-        return [*super().layouts(), *[state_layout(self.context.home_schema)] * appends]
+        if self.table.write_mode != "append":
+            return super().layouts()
+        return [*super().layouts(), state_layout(self.context.home_schema)]
 
     def check(self) -> Iterator[Finding]:
         yield from super().check()
@@ -169,6 +172,9 @@ class FactCompiler(FactRowsCompiler[Fact]):
 
     def pipeline(self) -> Pipeline:
         own, target = self.table, self.target
+        if own.write_mode is None:
+            fault = missing_mode(own)
+            raise VaultflowError(fault.problem, fault.remedy, fault.at)
         baseline = self.period.start if self.period.mode == "INCREMENTAL" else None
         writes = Writes(self.context, own, target, self.keys, baseline)
         steps, fields = self.read(), [self.source.described[name] for name in self.used_fields]
@@ -177,6 +183,7 @@ class FactCompiler(FactRowsCompiler[Fact]):
             steps += writes.remember(fields) if own.write_mode == "append" else ()
             return self.finish(steps, table(target.relation, "b"), {})
         steps.append(Prepare(BATCH, self.batch()))
+        tallies = writes.tallies()
         match own.write_mode:
             case "replace":
                 steps += writes.replace()
@@ -184,7 +191,8 @@ class FactCompiler(FactRowsCompiler[Fact]):
                 steps += writes.merge()
             case "append":
                 steps += writes.append(fields)
-            case None:
-                restated = isinstance(own, PeriodicSnapshot | AggregateFact)
-                steps += Reruns(Pairing(writes, day_column(own), restated)).steps()
-        return self.finish(steps, table(BATCH, "b"), writes.tallies())
+            case "grow":
+                growth = Growth(writes)
+                steps += growth.steps()
+                tallies |= growth.tallies()
+        return self.finish(steps, table(BATCH, "b"), tallies)

@@ -1,13 +1,20 @@
 """The tables that are updated by a key of their own: bridges and accumulating snapshots."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
+from vaultflow.core.compile.conflicts import is_tied, ranked, wins
+from vaultflow.core.compile.context import Context
 from vaultflow.core.compile.dimensional.base import NULL_KEY, DimensionalCompiler
 from vaultflow.core.compile.dimensional.fact import FactRowsCompiler
-from vaultflow.core.compile.dimensional.rows import SOURCE, equal_keys, same_values
-from vaultflow.core.compile.dimensional.writes import BATCH, refuse_empty
+from vaultflow.core.compile.dimensional.lookups import KeyValue
+from vaultflow.core.compile.dimensional.losses import refuse_empty, refuse_shrinking
+from vaultflow.core.compile.dimensional.rows import BATCH, SOURCE, equal_keys, same_values, size
+from vaultflow.core.compile.dimensional.star import Pointer
+from vaultflow.core.compile.dimensional.ties import CONFLICT, Ties
 from vaultflow.core.compile.own_tables import keep_rejects, rejects_layout
-from vaultflow.core.model.dimensional import AccumulatingSnapshot, Bridge, WrittenTable
+from vaultflow.core.model.dimensional import AccumulatingSnapshot, Bridge
 from vaultflow.core.sql.pipeline import (
     DELETED,
     INSERTED,
@@ -20,11 +27,13 @@ from vaultflow.core.sql.pipeline import (
     Prepare,
     Step,
 )
-from vaultflow.core.sql.tables import Layout, Table
+from vaultflow.core.sql.tables import Column, Layout, Table
 from vaultflow.core.sql.trees import (
+    Expr,
     Query,
     all_of,
     any_of,
+    any_row,
     col,
     cols,
     count,
@@ -33,10 +42,16 @@ from vaultflow.core.sql.trees import (
     not_,
     not_exists,
     op,
+    row_count,
+    scalar,
     select,
     sub,
     table,
+    union_all,
 )
+
+# The rows of the keys that the batch has several rows for.
+_RIVALS = "vf_rivals"
 
 
 class BridgeCompiler(DimensionalCompiler[Bridge]):
@@ -51,28 +66,39 @@ class BridgeCompiler(DimensionalCompiler[Bridge]):
         return {name: name for name in names if name}
 
     def needed_fields(self) -> Iterable[str]:
-        return self.copied_fields()
+        return [*self.copied_fields(), *self.ordering_fields()]
 
     def pipeline(self) -> Pipeline:
         columns = [self.target[name] for name in self.copied_fields()]
         values = {column.name: self.source.value(column.name, column.type) for column in columns}
+        for key in self.table.keys:
+            parent = self.model.dimension(key.dimension, self.table)
+            copied = KeyValue(self, Pointer(key.column, parent, "copy", (key.column,)), "d", SOURCE)
+            values[copied.column.name] = copied.value()
         keys = [self.target[key.column].name for key in self.table.keys]
         keyless = any_of(*(is_null(col(key)) for key in keys))
-        skipped, rows = (
-            select(cols(values), table(SOURCE), where=where) for where in (keyless, not_(keyless))
-        )
+        skipped = select(cols(values), table(SOURCE), where=keyless)
+        rows = select(cols([*values, *self.ties.fields]), table(SOURCE), where=not_(keyless))
         steps = [
-            *self.read_source(values),
+            *self.read_source(values | self.ties.columns()),
             *keep_rejects(self.context, self.table.name, {NULL_KEY: skipped}, columns),
-            *_upsert(self.table, self.target, rows, keys),
+            *_Upsert(self.context, self.table, self.target, self.ties, rows, keys).steps(),
         ]
         return self.assemble("dm-bridge", steps)
 
 
 class AccumulatingCompiler(FactRowsCompiler[AccumulatingSnapshot]):
+    def layouts(self) -> Sequence[Layout]:
+        return [*super().layouts(), rejects_layout(self.context.home_schema)]
+
+    def needed_fields(self) -> Iterable[str]:
+        return [*super().needed_fields(), *self.ordering_fields()]
+
     def pipeline(self) -> Pipeline:
         keys = self.table.grain_keys
         keyless = any_of(*(is_null(self.source.raw(key)) for key in keys))
+        rows = self.batch(self.ties.columns())
+        upsert = _Upsert(self.context, self.table, self.target, self.ties, rows, keys)
         steps = [
             *self.read(),
             Guard(
@@ -80,37 +106,100 @@ class AccumulatingCompiler(FactRowsCompiler[AccumulatingSnapshot]):
                 "rows have a NULL grain key, so no later load could find them",
                 f"Give every row its {', '.join(keys)}, or leave those rows out.",
             ),
-            *_upsert(self.table, self.target, self.batch(), keys),
+            *upsert.steps(),
         ]
-        return self.finish(steps, table(BATCH, "b"), {})
+        return self.finish(steps, sub(upsert.winners(), "b"), {})
 
 
-def _upsert(own: WrittenTable, target: Table, rows: Query, key_names: Sequence[str]) -> list[Step]:
-    """Equal rows count as one. Different rows for one key are refused."""
-    keys, names = [target[name] for name in key_names], rows.named_selects
-    others = tuple(name for name in names if target[name] not in keys)
-    batch, key_columns = select(cols(names, "b"), table(BATCH, "b")), cols(k.name for k in keys)
-    twice = select(
-        key_columns, table(BATCH), group_by=key_columns.values(), having=op(count(), ">", 1)
-    )
-    conflicts = select(
-        cols(names, "b"),
-        table(BATCH, "b"),
-        where=exists(sub(twice, "k"), equal_keys(keys, "b", "k")),
-        order_by=cols(key_columns, "b").values(),
-    )
-    steps: list[Step] = [
-        Prepare(BATCH, select(cols(names), sub(rows, "r"), distinct=True)),
-        Guard(conflicts, "its source has different rows for one key", "Return one row per key."),
-    ]
-    if target.is_empty:
-        return [*steps, Change(target, "add", batch, INSERTED)]
-    if own.write_mode == "replace":
-        gone = not_exists(table(BATCH, "b"), equal_keys(keys, "b", TARGET))
-        steps += [*refuse_empty(own), Change(target, "remove", None, DELETED, gone)]
-    if others:
-        match = all_of(equal_keys(keys, ROWS, TARGET), not_(same_values(others, ROWS, TARGET)))
-        steps.append(Change(target, "update", batch, UPDATED, match, others, lookups=True))
-    unseen = not_exists(table(target.relation, "t"), equal_keys(keys, "b", "t"))
-    new = select(cols(names, "b"), table(BATCH, "b"), where=unseen)
-    return [*steps, Change(target, "add", new, INSERTED, lookups=True)]
+@dataclass(frozen=True)
+class _Upsert:
+    """Equal rows count as one. `rows` has the table's columns and those that order them."""
+
+    context: Context
+    own: Bridge | AccumulatingSnapshot
+    target: Table
+    ties: Ties
+    rows: Query
+    key_names: Sequence[str]
+
+    @cached_property
+    def keys(self) -> list[Column]:
+        return [self.target[name] for name in self.key_names]
+
+    @cached_property
+    def names(self) -> list[str]:
+        return [name for name in self.rows.named_selects if name not in self.ties.fields]
+
+    @cached_property
+    def others(self) -> tuple[str, ...]:
+        return tuple(name for name in self.names if self.target[name] not in self.keys)
+
+    def steps(self) -> list[Step]:
+        target, keys, others = self.target, self.keys, self.others
+        distinct = select(cols(self.rows.named_selects), sub(self.rows, "r"), distinct=True)
+        steps: list[Step] = [Prepare(BATCH, distinct), *self._decide()]
+        if target.is_empty:
+            return [*steps, Change(target, "add", self.winners(), INSERTED)]
+        if self.own.write_mode == "replace":
+            steps += self._remove_absent()
+        if others:
+            match = all_of(equal_keys(keys, ROWS, TARGET), not_(same_values(others, ROWS, TARGET)))
+            steps.append(
+                Change(target, "update", self.winners(), UPDATED, match, others, lookups=True)
+            )
+        unseen = not_exists(table(target.relation, "t"), equal_keys(keys, "b", "t"))
+        new = select(cols(self.names, "b"), sub(self.winners(), "b"), where=unseen)
+        return [*steps, Change(target, "add", new, INSERTED, lookups=True)]
+
+    def winners(self) -> Query:
+        """At most one row per key."""
+        alone = not_exists(table(_RIVALS, "r"), equal_keys(self.keys, "r", "b"))
+        both = [
+            select(cols(self.names, "b"), table(BATCH, "b"), where=alone),
+            select(cols(self.names), table(_RIVALS), where=wins(self.ties.set_aside)),
+        ]
+        return select(cols(self.names, "w"), sub(union_all(both), "w"))
+
+    def _decide(self) -> list[Step]:
+        ties, exact, key_columns = self.ties, self.context.dialect.exact, self._key_columns()
+        several = select(
+            key_columns, table(BATCH), group_by=key_columns.values(), having=op(count(), ">", 1)
+        )
+        rivals = ranked(
+            table(BATCH, "b"),
+            "b",
+            key=list(self._key_columns("b").values()),
+            recency=ties.recency("b"),
+            values=[exact(col(name, "b"), self.target[name].type) for name in self.others],
+            where=exists(sub(several, "k"), equal_keys(self.keys, "b", "k")),
+        )
+        steps: list[Step] = [Prepare(_RIVALS, rivals)]
+        shown, when = cols(self.names), any_row(_RIVALS)
+        if ties.conflicts == "fail":
+            tied = select(shown, table(_RIVALS), where=is_tied(), order_by=key_columns.values())
+            return [*steps, ties.refusal(tied, "Return one row per key", when)]
+        lost = select(shown, table(_RIVALS), where=ties.rejected)
+        columns = [self.target[name] for name in self.names]
+        return [
+            *steps,
+            *keep_rejects(self.context, self.own.name, {CONFLICT: lost}, columns, "vf_lost", when),
+            ties.count(lost, when),
+        ]
+
+    def _key_columns(self, alias: str | None = None) -> dict[str, Expr]:
+        return cols([key.name for key in self.keys], alias)
+
+    def _remove_absent(self) -> list[Step]:
+        """A key whose rows were set aside is not absent, and keeps its stored row."""
+        stored = table(self.target.relation, TARGET)
+        gone = not_exists(table(BATCH, "b"), equal_keys(self.keys, "b", TARGET))
+        lost = scalar(row_count(stored, gone))
+        if isinstance(self.own, Bridge):
+            # Its key is the whole row, so a corrected row has a new one, and is no loss.
+            delivered = select(self._key_columns(), table(BATCH), distinct=True)
+            lost = op(scalar(row_count(stored)), "-", size(delivered))
+        return [
+            *refuse_empty(self.context, self.own),
+            *refuse_shrinking(self.context, self.own, self.target, lost),
+            Change(self.target, "remove", None, DELETED, gone),
+        ]

@@ -9,8 +9,9 @@ from vaultflow.core.compile.convert import convert
 from vaultflow.core.compile.dimensional.base import DimensionalCompiler
 from vaultflow.core.compile.dimensional.rows import FEED, unknown_key
 from vaultflow.core.compile.dimensional.star import Pointer
+from vaultflow.core.compile.hashing import encoded, fixed_digest
 from vaultflow.core.model.base import Finding, VaultflowError, error, warning
-from vaultflow.core.model.types import INTEGER, NUMBERS, TEXT, TIMES, TIMESTAMP, SqlType
+from vaultflow.core.model.types import INTEGER, NUMBERS, TEXT, TIMES, TIMESTAMP, Family, SqlType
 from vaultflow.core.sql.tables import Column, Table
 from vaultflow.core.sql.trees import (
     Expr,
@@ -23,6 +24,7 @@ from vaultflow.core.sql.trees import (
     case,
     coalesce,
     col,
+    cols,
     concat,
     count,
     eq,
@@ -30,6 +32,7 @@ from vaultflow.core.sql.trees import (
     fn,
     is_null,
     join,
+    not_exists,
     not_null,
     op,
     over,
@@ -79,23 +82,62 @@ class KeyValue:
         return convert(self.compiler.dialect, key, self.key.type, self.column.type, label)
 
     def versions(self) -> Query:
-        """Each `vf_key` of the dimension, and a `vf_member` that all its versions share."""
-        own = self.stored(col(self.key.name, "d"))
-        member = over(fn("MIN", own), [col(key.name, "d") for key in self.natural_keys])
-        return select({"vf_key": own, "vf_member": member}, table(self.dimension.relation, "d"))
+        """Each `vf_key` of a real member, and a `vf_member` that all its versions share."""
+        own, natural = self.stored(col(self.key.name, "d")), [k.name for k in self.natural_keys]
+        keys = cols(natural, "d").values()
+        return select(
+            {"vf_key": own, "vf_member": over(fn("MIN", own), keys)},
+            table(self.dimension.relation, "d"),
+            where=any_of(*map(not_null, keys)),
+            distinct=True,
+        )
 
-    def unknown(self) -> Expr | None:
-        """What a miss stores, if that is not NULL."""
-        if self.pointer.way != "lookup" or not self.pointer.parent.surrogate:
-            return None
-        return unknown_key(self.compiler.dialect, self.key.type)
+    @property
+    def unknown_key(self) -> Expr:
+        """The key of the dimension's unknown row, as this column holds it."""
+        return self.stored(unknown_key(self.compiler.dialect, self.key.type))
+
+    @cached_property
+    def special_keys(self) -> list[Expr]:
+        """The hash keys of the vaults' unknown and invalid records that this column could copy."""
+        compiler, parent = self.compiler, self.pointer.parent
+        is_reached = parent.model.settings.target in compiler.context.target_names
+        copies = self.pointer.way == "copy" or self.pointer.fallback
+        if not (copies and parent.key_field and is_reached and self.dimension.exists):
+            return []
+        sql_type, keys = self.column.type, []
+        for hashing, written in compiler.model.special_hash_keys:
+            text = compiler.context.variables.expand(written, compiler.table.at)
+            key = encoded(hashing, fixed_digest(hashing, text))
+            family = Family.BINARY if isinstance(key, bytes) else Family.TEXT
+            if sql_type.family is family and len(key) <= (sql_type.length or len(key)):
+                keys.append(key)
+        return [compiler.dialect.constant(key, sql_type) for key in dict.fromkeys(keys)]
+
+    def or_unknown(self, copied: Expr) -> Expr:
+        """A special record's key becomes the unknown row's, unless it is a member's."""
+        if not self.special_keys:
+            return copied
+        members, key = (
+            table(self.dimension.relation, "vf_d"),
+            self.stored(col(self.key.name, "vf_d")),
+        )
+        is_stray = (
+            all_of(eq(copied, special), not_exists(members, eq(key, special)))
+            for special in self.special_keys
+        )
+        return case((any_of(*is_stray), self.unknown_key), otherwise=copied)
+
+    @property
+    def _misses_to_unknown(self) -> bool:
+        """Whether a miss stores the unknown row's key, and not NULL."""
+        return self.pointer.way == "lookup" and self.pointer.parent.surrogate is not None
 
     def is_unknown(self, alias: str) -> Expr:
-        value, unknown = col(self.column.name, alias), self.unknown()
-        if unknown is None:
+        value = col(self.column.name, alias)
+        if not self._misses_to_unknown:
             return is_null(value)
-        # Hop's text columns hold a generated key as text, which `stored` gives as well.
-        return any_of(is_null(value), eq(value, self.stored(unknown)))
+        return any_of(is_null(value), eq(value, self.unknown_key))
 
     def value(self) -> Expr:
         source, dialect, pointer = self.compiler.source, self.compiler.dialect, self.pointer
@@ -108,7 +150,7 @@ class KeyValue:
             label = f"the date key '{pointer.column}'"
             return convert(dialect, dialect.cast(number, INTEGER), INTEGER, self.column.type, label)
         if pointer.way != "lookup":
-            return source.value(pointer.fields[0], self.column.type)
+            return self.or_unknown(source.value(pointer.fields[0], self.column.type))
         found = col("vf_key", self.alias)
         if not pointer.parent.dimension.is_versioned:
             message = concat(
@@ -121,9 +163,9 @@ class KeyValue:
             found = case((twice, failure), otherwise=found)
         candidates = [self.stored(found)]
         if pointer.fallback:
-            candidates.append(source.value(pointer.fallback, self.column.type))
-        if (unknown := self.unknown()) is not None:
-            candidates.append(self.stored(unknown))
+            candidates.append(self.or_unknown(source.value(pointer.fallback, self.column.type)))
+        if self._misses_to_unknown:
+            candidates.append(self.unknown_key)
         return coalesce(*candidates)
 
     def joins(self) -> list[Join]:

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
+from vaultflow.core.compile.conflicts import is_tied, ranked, wins
 from vaultflow.core.compile.context import Context
-from vaultflow.core.compile.convert import row_json
 from vaultflow.core.compile.dimensional.rows import (
     SOURCE,
     equal_keys,
@@ -13,16 +13,17 @@ from vaultflow.core.compile.dimensional.rows import (
     same_keys,
     same_values,
 )
-from vaultflow.core.compile.own_tables import keep_rejects, rejects_layout
+from vaultflow.core.compile.dimensional.ties import CONFLICT, Ties
+from vaultflow.core.compile.own_tables import keep_rejects
 from vaultflow.core.model.dimensional import DimensionalSettings, Policy
 from vaultflow.core.model.types import TIMESTAMP
-from vaultflow.core.sql.pipeline import Prepare, Step
+from vaultflow.core.sql.pipeline import EXPECTED, Prepare, Step
 from vaultflow.core.sql.tables import Column, Table
 from vaultflow.core.sql.trees import (
     Expr,
     Query,
     all_of,
-    any_of,
+    any_row,
     coalesce,
     col,
     cols,
@@ -42,7 +43,6 @@ from vaultflow.core.sql.trees import (
     row_number,
     same,
     select,
-    sub,
     table,
     union_all,
 )
@@ -53,12 +53,13 @@ AT = "vf_at"
 STORED = "vf_stored"
 _CHANGED, _ROWS, _TIES = "vf_changed", "vf_rows", "vf_ties"
 
-CONFLICT, LATE = "conflicting duplicate", "late"
+LATE = "late"
 
 
 @dataclass(frozen=True)
 class Members:
-    """`SOURCE` holds the keys, the compared columns, `AT` and any copied surrogate."""
+    """`SOURCE` holds the keys, the compared columns, `AT`, any copied surrogate, and the
+    columns of `ties`."""
 
     context: Context
     settings: DimensionalSettings
@@ -74,6 +75,9 @@ class Members:
     effective_field: str | None
     # Whether `AT` says when a change takes effect.
     is_timed: bool
+    ties: Ties
+    # How the source could say which of a member's rows is newer.
+    advice: str
 
     def column(self, name: str, alias: str) -> Expr:
         return col(self.target[name].name, alias)
@@ -118,12 +122,17 @@ class Members:
             changed = select(keys, source, group_by=keys.values(), having=several)
         aged = {"vf_age": row_number(self.key_columns("t"), age or ())}
         history = extended(stored, "t", aged, where=lit(False) if first else self._is_changed("t"))
-        return [
+        steps: list[Step] = [
             Prepare(_CHANGED, changed),
             Prepare(STORED, history),
             Prepare(_ROWS, self._rows(all_of(self.usable, self._is_changed("s")))),
             Prepare(_TIES, self._ties()),
         ]
+        if self.ties.conflicts == "fail":
+            shown, moment = self.content("r"), self._moment_key("r")
+            tied = select(shown, table(_TIES, "r"), where=is_tied(), order_by=moment)
+            steps.append(self.ties.refusal(tied, self.advice, any_row(_TIES)))
+        return steps
 
     def _is_changed(self, alias: str) -> Expr:
         return exists(table(_CHANGED, "c"), self.same_member("c", alias))
@@ -135,58 +144,46 @@ class Members:
         return [rows] if self.target.is_empty else []
 
     def _rows(self, where: Expr) -> Query:
-        keys, at = self.key_columns("s"), col(AT, "s")
-        newest = eq(over(fn("RANK"), keys, [desc(at)]), 1)
+        """`vf_counts` marks the newest rows of each moment, and `vf_alone` a single such row."""
         late, joins = lit(False), []
         if self.is_versioned and self.is_timed:
             latest = self.same_member("s", "o"), eq(col("vf_age", "o"), 1)
             joins.append(join(table(STORED, "o"), *latest, side="LEFT"))
             since = self.column(self.settings.from_column, "o")
             late = coalesce(op(self.moment("s"), "<", since), False)
+        moment, at = self._moment_key("s"), col(AT, "s")
+        # Effective dates make moments, so only other columns can order the rows of one.
+        recency = self.ties.recency("s") if self.effective_field else self.ties.recency("s", at)
+        newest_first = [desc(value) for value in recency]
+        rank = over(fn("RANK"), moment, newest_first) if recency else lit(1)
         # A running count takes in the row's peers, so it equals the rank only if there is none.
-        up_to_here = over(count(), keys, [desc(at)])
-        marks = {
-            "vf_alone": eq(up_to_here, over(fn("RANK"), keys, [desc(at)])),
-            "vf_counts": lit(True) if self.effective_field else newest,
-            "vf_late": late,
-        }
+        up_to_here = over(count(), moment, newest_first)
+        marks = {"vf_alone": eq(up_to_here, rank), "vf_counts": eq(rank, 1), "vf_late": late}
         return extended(table(SOURCE, "s"), "s", marks, *joins, where=where)
+
+    def _moment_key(self, alias: str) -> list[Expr]:
+        """What the rows share of which only one can be loaded."""
+        keys = self.key_columns(alias)
+        return [*keys, col(AT, alias)] if self.effective_field else keys
 
     def _applies(self, alias: str) -> Expr:
         return all_of(col("vf_counts", alias), not_(col("vf_late", alias)))
 
     def _ties(self) -> Query:
-        """Of different rows for one moment, the one that brings something new wins."""
-        dialect, names = self.context.dialect, [*self.carried, AT]
-
-        def moment(alias: str) -> list[Expr]:
-            return [*self.key_columns(alias), col(AT, alias)]
-
-        def last(name: str, alias: str) -> Expr:
-            return desc(dialect.exact(col(name, alias), self.target[name].type))
-
-        copy = row_number(
-            [*moment("r"), *cols(self.compared, "r").values()],
-            [last(self.copied_key, "r")] if self.copied_key else [],
+        """The rows that are equally new. Few loads have any, so only these are sorted by value."""
+        exact, keys = self.context.dialect.exact, {key.name for key in self.keys}
+        return ranked(
+            table(_ROWS, "r"),
+            "r",
+            key=self._moment_key("r"),
+            recency=[],
+            values=[exact(col(n, "r"), self.target[n].type) for n in self._values if n not in keys],
+            where=all_of(self._applies("r"), not_(col("vf_alone", "r"))),
         )
-        tied = all_of(self._applies("r"), not_(col("vf_alone", "r")))
-        copies = select(cols(names, "r") | {"vf_copy": copy}, table(_ROWS, "r"), where=tied)
-        stored = (
-            table(STORED, "o"),
-            self.same_member("v", "o"),
-            same_values(self.compared, "v", "o"),
-        )
-        marks = {
-            "vf_rivals": over(count(), moment("v")),
-            "vf_is_new": all_of(not_exists(*stored), not_(self._was_rejected("v"))),
-            "vf_is_open": exists(*stored, eq(col("vf_age", "o"), 1)),
-        }
-        variants = select(cols(names, "v") | marks, sub(copies, "v"), where=eq(col("vf_copy"), 1))
-        is_new, is_open = col("vf_is_new", "w"), col("vf_is_open", "w")
-        order = [desc(is_new), desc(is_open), *(last(name, "w") for name in self.compared)]
-        place = row_number(moment("w"), order)
-        wins = all_of(eq(place, 1), any_of(eq(col("vf_rivals", "w"), 1), is_new, is_open))
-        return extended(sub(variants, "w"), "w", {"vf_place": place, "vf_wins": wins})
+
+    @property
+    def _values(self) -> list[str]:
+        return [*self.compared, self.copied_key] if self.copied_key else [*self.compared]
 
     @property
     def content_columns(self) -> list[Column]:
@@ -197,20 +194,6 @@ class Members:
         """What the rejects keep of a row. A load date is left out, since it may be the clock's."""
         dated = {self.effective_field: col(AT, alias)} if self.effective_field else {}
         return {**dated, **cols(self.carried, alias)}
-
-    def _was_rejected(self, alias: str) -> Expr:
-        dialect = self.context.dialect
-        rejects = self.context.table(rejects_layout(self.context.home_schema))
-        values = self.content(alias)
-        content = row_json(
-            dialect, {c.name: (values[c.name], c.type) for c in self.content_columns}
-        )
-        return exists(
-            table(rejects.relation, "kept"),
-            eq(col(rejects["table_name"].name, "kept"), self.name),
-            eq(col(rejects["reason"].name, "kept"), CONFLICT),
-            eq(col(rejects["content"].name, "kept"), content),
-        )
 
     def winners(self) -> Query:
         """At most one row per member and `AT`, with the carried columns."""
@@ -223,34 +206,45 @@ class Members:
         return union_all(
             [
                 select(columns, table(_ROWS, "r"), where=alone),
-                select(columns, table(_TIES, "r"), where=col("vf_wins", "r")),
+                select(columns, table(_TIES, "r"), where=wins(self.ties.set_aside)),
             ]
         )
 
     def keep_rejects(self) -> list[Step]:
-        """The rows that lost or came late, and of which the table has no trace after the load."""
-
-        def keep(reason: str, scratch: str, condition: Expr, names: list[str]) -> list[Step]:
-            stored, source = table(self.target.relation, "t"), table(scratch, "r")
-            absent = not_exists(stored, self.same_member("r", "t"), same_values(names, "r", "t"))
-            rows = {reason: select(self.content("r"), source, where=all_of(condition, absent))}
-            when, columns = holds(exists(source, condition)), self.content_columns
-            return keep_rejects(self.context, self.name, rows, columns, f"{scratch}_lost", when)
-
-        steps = keep(CONFLICT, _TIES, not_(col("vf_wins", "r")), list(self.compared))
-        if self.is_versioned and self.is_timed:
-            versioned = [name for name, policy in self.compared.items() if policy is Policy.VERSION]
-            steps += keep(
-                LATE, _ROWS, all_of(col("vf_counts", "r"), col("vf_late", "r")), versioned
+        steps: list[Step] = []
+        if self.ties.conflicts != "fail":
+            lost = select(self.content("r"), table(_TIES, "r"), where=self.ties.rejected)
+            when, columns = any_row(_TIES), self.content_columns
+            steps += keep_rejects(
+                self.context, self.name, {CONFLICT: lost}, columns, "vf_lost", when
             )
+            steps.append(self.ties.count(lost, when))
+        if self.is_versioned and self.is_timed:
+            steps += self._keep_late_rows()
         return steps
 
+    def _keep_late_rows(self) -> list[Step]:
+        """Those of which the table has no trace after the load."""
+        versioned = [name for name, policy in self.compared.items() if policy is Policy.VERSION]
+        stored, source = table(self.target.relation, "t"), table(_ROWS, "r")
+        is_late = all_of(col("vf_counts", "r"), col("vf_late", "r"))
+        absent = not_exists(stored, self.same_member("r", "t"), same_values(versioned, "r", "t"))
+        late = select(self.content("r"), source, where=all_of(is_late, absent))
+        # A source that has a member's whole history also has rows from before the table began.
+        is_history = exists(
+            table(_ROWS, "n"), self.same_member("n", "r"), op(col(AT, "n"), ">", col(AT, "r"))
+        )
+        history = select(self.content("r"), source, where=all_of(is_late, absent, is_history))
+        when, columns = holds(exists(source, is_late)), self.content_columns
+        return [
+            *keep_rejects(self.context, self.name, {LATE: late}, columns, "vf_late_rows", when),
+            Prepare("vf_history", history, EXPECTED, when=when),
+        ]
+
     def tallies(self) -> dict[str, Query]:
-        tied = all_of(eq(col("vf_place"), 1), op(col("vf_rivals"), ">", 1))
         return {
             "late": row_count(table(_ROWS), all_of(col("vf_counts"), col("vf_late"))),
             "superseded": row_count(table(_ROWS), not_(col("vf_counts"))),
-            "tied": row_count(table(_TIES), tied),
         }
 
     def same_load_date(self, rows: str, stored: str) -> Expr:

@@ -268,10 +268,8 @@ class Star:
         if isinstance(table, AccumulatingSnapshot):
             indexes = _lookup_indexes(table, {"lookup": list(table.grain_keys)})
         else:
-            # Without it, a row store would read the whole table to compare one day with it.
-            day = day_column(table) if table.write_mode is None else None
-            sought = {"day": [day] if day else [], "lookup": list(table.merge_key)}
-            indexes = [index(table.table_name, n, names) for n, names in sought.items() if names]
+            merge_key = table.merge_key
+            indexes = [index(table.table_name, "lookup", merge_key)] if merge_key else []
         return self._layout(table, columns, indexes, (), references)
 
     def _pointer_column(self, table: Fact, pointer: Pointer) -> Column:
@@ -303,15 +301,6 @@ class Star:
             indexes=tuple(indexes),
             adapts=True,
         )
-
-
-def day_column(fact: Fact) -> str | None:
-    """The column that says which day a row belongs to."""
-    if isinstance(fact, PeriodicSnapshot):
-        return fact.snapshot_date
-    dates = [role for role in fact.roles if role.date_key]
-    dates.sort(key=lambda role: not same_name(role.field, fact.lookup_date_field))
-    return dates[0].column if dates else None
 
 
 def _primary_key(own: Owned) -> tuple[str, ...]:

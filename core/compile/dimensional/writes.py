@@ -1,4 +1,4 @@
-"""The write modes of a fact that has rows: replace, merge and append."""
+"""The write modes of a fact that has rows: replace, merge and append. `growth` has grow."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,7 +9,9 @@ from functools import cached_property
 from vaultflow.core.compile.context import Context
 from vaultflow.core.compile.convert import row_json
 from vaultflow.core.compile.dimensional.lookups import KeyValue
+from vaultflow.core.compile.dimensional.losses import refuse_empty, refuse_shrinking
 from vaultflow.core.compile.dimensional.rows import (
+    BATCH,
     SOURCE,
     equal_keys,
     holds,
@@ -19,7 +21,7 @@ from vaultflow.core.compile.dimensional.rows import (
     without,
 )
 from vaultflow.core.compile.own_tables import state_layout
-from vaultflow.core.model.dimensional import Fact, WrittenTable
+from vaultflow.core.model.dimensional import Fact
 from vaultflow.core.model.types import BIGINT, TEXT
 from vaultflow.core.sql.pipeline import DELETED, INSERTED, TARGET, Change, Guard, Prepare, Step
 from vaultflow.core.sql.tables import Column, Table
@@ -51,21 +53,14 @@ from vaultflow.core.sql.trees import (
     union_all,
 )
 
-# The batch, and those of its rows that no stored row equals.
-BATCH, NEW = "vf_batch", "vf_new"
+# The rows of the batch that no stored row equals.
+NEW = "vf_new"
+# The number of stored rows that the batch is compared with.
+STORED_COUNT = "vf_stored_count"
 ALREADY_STORED = "already stored"
 
 _DIFFERS, _KEYS, _CHECKSUM = "vf_differs", "vf_keys", "vf_checksum"
 _MARKER = "last batch"
-
-
-def refuse_empty(own: WrittenTable) -> list[Step]:
-    guard = Guard(
-        select({"rows": 0}, where=not_exists(table(BATCH))),
-        "its source is empty, and replacing would delete every row",
-        f"If that is meant, set tables.{own.name}.allow_empty in vaultflow.yaml.",
-    )
-    return [] if own.allow_empty else [guard]
 
 
 @dataclass(frozen=True)
@@ -96,7 +91,7 @@ class Writes:
         columns, source = cols(names or self.names, TARGET), table(self.target.relation, TARGET)
         return union_all(select(columns, source, where=part) for part in scope)
 
-    def from_first(self, name: str, *, with_nulls: Expr | None = None) -> list[Expr]:
+    def from_first(self, name: str) -> list[Expr]:
         """The scope from the batch's lowest value of a column on. NULLs count if it has any."""
         value, first = col(name, TARGET), scalar(select([fn("MIN", col(name))], table(BATCH)))
         later = op(value, ">=", first)
@@ -104,7 +99,7 @@ class Writes:
             # Given only one bound, a planner expects a third of the table and scans it all.
             last = scalar(select([fn("MAX", col(name))], table(self.target.relation)))
             later = all_of(later, op(value, "<=", last))
-        undated = any_of(exists(table(BATCH, "b"), is_null(col(name, "b"))), with_nulls)
+        undated = exists(table(BATCH, "b"), is_null(col(name, "b")))
         return [later, all_of(is_null(value), undated)]
 
     def since_baseline(self, scope: Sequence[Expr]) -> list[Expr]:
@@ -117,8 +112,9 @@ class Writes:
         self, scope: Sequence[Expr], *, lookups: bool = False
     ) -> tuple[list[Step], Query]:
         """Insert the new rows if the batch has all of the scope. If not, the query holds."""
-        stored = size(self.stored(scope, self.names[:1]))
-        others = select({"vf_yes": 1}, where=op(op(stored, "+", size(NEW)), ">", size(BATCH)))
+        stored = select({STORED_COUNT: size(self.stored(scope, self.names[:1]))})
+        unmatched = op(op(col(STORED_COUNT), "+", size(NEW)), ">", size(BATCH))
+        others = select(cols([STORED_COUNT]), sub(stored, "n"), where=unmatched)
         differs = exists(table(_DIFFERS))
         steps = [
             Prepare(NEW, without(self.rows_of(BATCH), self.stored(scope)), lookups=lookups),
@@ -126,6 +122,10 @@ class Writes:
             self.add(NEW, holds(not_(differs))),
         ]
         return steps, holds(differs)
+
+    def when_different(self, number: Expr) -> Query:
+        """A number made from STORED_COUNT, or NULL if the batch has all of the scope."""
+        return select([fn("MAX", number)], table(_DIFFERS))
 
     def add(self, scratch: str, when: Query | None = None) -> Step:
         return Change(self.target, "add", self.rows_of(scratch), INSERTED, when=when)
@@ -142,11 +142,14 @@ class Writes:
             Change(self.target, "remove", None, DELETED, part, when=differs, lookups=lookups)
             for part in scope
         )
-        return [*steps, *removals, self.add(BATCH, differs)]
+        # A corrected row takes the place of a stored one, so only the difference is lost.
+        lost = scalar(self.when_different(op(col(STORED_COUNT), "-", size(BATCH))))
+        guards = refuse_shrinking(self.context, self.fact, self.target, lost)
+        return [*steps, *guards, *removals, self.add(BATCH, differs)]
 
     def replace(self) -> list[Step]:
         if not self.watermark:
-            return [*refuse_empty(self.fact), *self._mirror([all_of()])]
+            return [*refuse_empty(self.context, self.fact), *self._mirror([all_of()])]
         value = col(self.watermark)
         outside = any_of(is_null(value), op(value, "<", self.baseline))
         guard = Guard(
@@ -177,6 +180,17 @@ class Writes:
                     join(sub(role.versions(), other), same_member, side="LEFT"),
                 ]
                 keys[role.column.name] = coalesce(col("vf_key", other), value)
+        for role in self.keys:
+            # Rows may have been stored with a special record's own key, as Hop stores them.
+            if role.column.name in keys and role.pointer.way == "copy" and role.special_keys:
+                value, stored = keys[role.column.name], col("vf_key", role.alias)
+                spellings = union_all(
+                    select({"vf_key": key, "vf_now": role.or_unknown(key)})
+                    for key in (role.unknown_key, *role.special_keys)
+                )
+                stands_for = eq(col("vf_now", role.alias), value)
+                joins.append(join(sub(spellings, role.alias), stands_for, side="LEFT"))
+                keys[role.column.name] = coalesce(stored, value)
         return select(keys, table(BATCH, "b"), *joins, distinct=True)
 
     def _merge_scope(self) -> list[Expr]:

@@ -12,6 +12,7 @@ from vaultflow.core.formats.resolve.feeds import find_feed
 from vaultflow.core.model.base import Finding, Location, VaultflowError
 from vaultflow.core.model.date_generator import Calendar, CalendarRows
 from vaultflow.core.model.dimensional import (
+    AccumulatingSnapshot,
     DimensionAlias,
     DimensionalModel,
     Fact,
@@ -20,12 +21,13 @@ from vaultflow.core.model.dimensional import (
 )
 from vaultflow.core.model.dimensional_sources import PipelineRows, RecordRows, SqlRows
 from vaultflow.core.model.feeds import Feed, QuerySource
-from vaultflow.core.model.tables import Layer, ModelTable, TableId
+from vaultflow.core.model.tables import Layer, ModelTable, TableId, is_yaml
 from vaultflow.core.model.vault import Satellite, VaultModel
 
 _DIRECTIVE = re.compile(r"^[ \t]*--[ \t]*vaultflow:(.*)$", re.MULTILINE | re.IGNORECASE)
 _WRITE_MODE = re.compile(
-    r"(?P<plain>replace|append)(?P<empty>,? +allow_empty)?|merge,? +key: *\[?(?P<key>[^][]+)\]?",
+    r"(?P<plain>replace|append|grow)(?P<empty>,? +allow_empty)?"
+    r"|merge,? +key: *\[?(?P<key>[^][]+)\]?",
     re.IGNORECASE,
 )
 # A feed is resolved for its lineage. A load puts its own time in this one's place.
@@ -53,8 +55,8 @@ def _resolve(project: Project, model: DimensionalModel) -> DimensionalModel:
                 table = table.but(model=None)
             else:
                 linked[written] = open_dimensional(project, path, table.at)
-        if isinstance(table, WrittenTable):
-            table = with_write_mode(project, table)
+        if isinstance(table, SourcedTable):
+            table = with_options(project, table)
         try:
             if isinstance(table, SourcedTable) and (feed := _feed(project, model, table)):
                 names[table.name] = _add(feeds, feed)
@@ -62,14 +64,20 @@ def _resolve(project: Project, model: DimensionalModel) -> DimensionalModel:
             # Only a load of this table needs its feed; a model that refers to it does not.
             problems[table.name] = failure.finding
         tables.append(table)
-    queried = any(isinstance(t, Fact) and isinstance(t.source, SqlRows) for t in tables)
+    vaults = _vaults(project)
     return model.but(
         tables=tuple(tables),
         linked=linked,
         feeds=feeds,
         feed_names=names,
         feed_problems=problems,
-        satellites=_satellites(project) if queried else {},
+        satellites=_satellites(vaults),
+        special_hash_keys=tuple(
+            (vault.settings.hashing, record.hash_key)
+            for vault in vaults
+            for record in vault.settings.special_records
+            if record.hash_key
+        ),
     )
 
 
@@ -116,6 +124,16 @@ def _add(feeds: dict[str, Feed], feed: Feed) -> str:
     return name
 
 
+def with_options(project: Project, table: SourcedTable) -> SourcedTable:
+    """The table with all that vaultflow.yaml and its SQL say of it."""
+    if isinstance(table, WrittenTable):
+        table = with_write_mode(project, table)
+    if options := project.options.tables.get(table.name):
+        days = table.max_days_ahead if options.max_days_ahead is None else options.max_days_ahead
+        table = table.but(conflicts=options.conflicts or table.conflicts, max_days_ahead=days)
+    return table
+
+
 def with_write_mode(project: Project, table: WrittenTable) -> WrittenTable:
     """vaultflow.yaml beats the table's own mode, which beats a comment in its SQL."""
     lines = _DIRECTIVE.findall(table.source.sql) if isinstance(table.source, SqlRows) else []
@@ -124,7 +142,7 @@ def with_write_mode(project: Project, table: WrittenTable) -> WrittenTable:
         if not found or len(lines) > 1:
             raise VaultflowError(
                 f"the SQL of {table} says '-- vaultflow: {line}', which is not its one write mode",
-                "Keep one such line, with 'replace', 'append' or 'merge key: [column, ...]'.",
+                "Keep one line, with 'replace', 'grow', 'append' or 'merge key: [column, ...]'.",
                 table.at,
             )
         table = table.but(
@@ -137,16 +155,28 @@ def with_write_mode(project: Project, table: WrittenTable) -> WrittenTable:
             mode = options.write_mode or table.write_mode
             table = table.but(write_mode=mode, merge_key=options.key)
         table = table.but(allow_empty=table.allow_empty or options.allow_empty)
+        if options.max_deleted_share is not None:
+            table = table.but(max_deleted_share=options.max_deleted_share)
+    needs_mode = isinstance(table, Fact) and not isinstance(table, AccumulatingSnapshot)
+    if needs_mode and table.write_mode is None and not is_yaml(table.at.file):
+        # Hop's files have no place for a mode, and its usual strategy reloads the whole source.
+        table = table.but(write_mode="grow")
     return table
 
 
-def _satellites(project: Project) -> dict[TableId, tuple[str, ...]]:
-    found: dict[TableId, tuple[str, ...]] = {}
+def _vaults(project: Project) -> list[VaultModel]:
+    vaults = []
     for path in (path for path in project.model_files() if Layer.of(path) is Layer.DATA_VAULT):
         with suppress(VaultflowError):  # A broken vault fails its own check.
-            vault = project.read(path, VaultModel, read_vault, None)
-            dates = vault.settings.load_date_column, vault.settings.load_end_date_column
-            for table in vault.tables:
-                if isinstance(table, Satellite):
-                    found[vault.id_of(table)] = tuple(filter(None, dates))
+            vaults.append(project.read(path, VaultModel, read_vault, None))
+    return vaults
+
+
+def _satellites(vaults: list[VaultModel]) -> dict[TableId, tuple[str, ...]]:
+    found: dict[TableId, tuple[str, ...]] = {}
+    for vault in vaults:
+        dates = vault.settings.load_date_column, vault.settings.load_end_date_column
+        for table in vault.tables:
+            if isinstance(table, Satellite):
+                found[vault.id_of(table)] = tuple(filter(None, dates))
     return found

@@ -1,4 +1,4 @@
-"""A fact without a write mode, whose complete source grows while its members arrive late."""
+"""A fact in the write mode grow, whose complete source grows while its members arrive late."""
 
 from dimensional.stars import MODEL, dimension, fact, role
 from hypothesis import example, given, settings

@@ -1,4 +1,4 @@
-"""What a fact does with rows that it may have seen before, with and without a write mode."""
+"""What a fact does with rows that it may have seen before. A Hop fact without a mode grows."""
 
 from datetime import date, datetime
 
@@ -7,10 +7,13 @@ from dimensional.stars import MODEL, counts, dimension, fact, month, role
 
 from support import gaps
 from support.warehouse import bag, day
+from vaultflow.core.run.results import RunFailed
 
 STORED = [(1, "A", 10), (1, "A", 10), (2, "B", 5)]
 SQL = "SELECT * FROM src_sales"
-AMBIGUOUS = "(?s)overlaps the stored rows.*vaultflow: replace.*merge key.*vaultflow: append"
+LACKING = (
+    "(?s)no longer returns these stored rows.*vaultflow: replace.*merge key.*vaultflow: append"
+)
 
 
 class Shop:
@@ -55,11 +58,12 @@ class Shop:
         self.loads += 1
         return counts(self.warehouse.update(MODEL, month(self.loads + 1)), "f_sales")
 
-    def refuses(self, rows, match=AMBIGUOUS):
+    def refuses(self, rows, match=LACKING):
         before = self.warehouse.bag("SELECT * FROM f_sales")
         self.deliver(rows)
-        self.warehouse.refused(MODEL, match=match)
+        result = self.warehouse.refused(MODEL, match=match)
         assert self.warehouse.bag("SELECT * FROM f_sales") == before
+        return str(RunFailed(result))
 
     def sales(self, columns="day_key - 20240100, product, amount"):
         return self.warehouse.bag(
@@ -72,27 +76,26 @@ def shop(warehouse):
     return Shop(warehouse)
 
 
-@pytest.mark.parametrize(
-    ("batch", "added"),
-    [
-        ([*STORED, (3, "A", 7), (1, "A", 10)], [(3, "A", 7), (1, "A", 10)]),
-        ([(2, "B", 5), (3, "A", 7)], [(3, "A", 7)]),
-        ([(2, "C", 7)], [(2, "C", 7)]),
-        ([(1, "A", 10)], []),
-    ],
-)
-def test_without_a_mode_each_sale_is_stored_once(shop, batch, added):
+@pytest.mark.parametrize("mode", [None, "grow"])
+def test_grow_stores_each_sale_once(shop, mode):
+    shop.model(mode)
     shop.load(STORED)
-    assert shop.load(batch).get("inserted", 0) == len(added)
-    assert shop.load(batch) == {"read": len(batch), "already stored": len(batch)}
-    assert shop.sales() == bag(STORED + added)
+    batch = [*STORED, (3, "A", 7), (1, "A", 10)]
+    assert shop.load(batch) == {"read": 5, "inserted": 2, "already stored": 3}
+    assert shop.load(batch) == {"read": 5, "already stored": 5}
+    assert shop.sales() == bag(batch)
 
 
-def test_without_a_mode_a_changed_measure_is_refused_and_an_empty_batch_does_nothing(shop):
+def test_grow_refuses_a_batch_that_lacks_a_stored_row_and_shows_only_that(shop):
     shop.load(STORED)
-    shop.refuses([*STORED[:2], (2, "B", 6)], "(?s)amount = 6.*merge key: .day_key.")
-    shop.refuses([(2, "B", 6)])
-    shop.refuses([(1, "A", 10), (1, "C", 1)])
+    said = shop.refuses([*STORED[:2], (2, "B", 6)], "(?s)amount = 5.*merge key: .day_key.")
+    assert "amount = 10" not in said
+    shop.refuses([(2, "C", 7)])  # Only new rows.
+    shop.refuses(STORED[1:])  # One of two equal sales.
+    shop.refuses([*STORED[:2], (3, "B", 5)])  # A corrected date.
+    shop.refuses([*STORED[:2], (2, "C", 5)])  # An equal sale of another product.
+    shop.refuses([])
+    shop.model("grow, allow_empty")
     assert shop.load([]) == {"read": 0}
     assert shop.sales() == bag(STORED)
 
@@ -100,7 +103,6 @@ def test_without_a_mode_a_changed_measure_is_refused_and_an_empty_batch_does_not
 def test_late_members_are_repaired_one_for_one(shop):
     batch = [(1, "X", 10), (1, "Y", 10), (1, "Y", 10), (1, "Z", 10)]
     assert shop.load(batch)["unknown"] == 4
-    shop.warehouse.execute("ALTER TABLE f_sales ADD note TEXT", "UPDATE f_sales SET note = 'mine'")
     shop.products(("X", 1, 9), ("Y", 1, 9))
     assert shop.load([*batch, (1, "X", 10)]) == {
         "read": 5,
@@ -110,7 +112,19 @@ def test_late_members_are_repaired_one_for_one(shop):
         "unknown": 1,
     }
     assert shop.sales("product") == bag([*"XXYY", [None]])
-    assert shop.warehouse.value("SELECT COUNT(note) FROM f_sales") == 4
+
+
+def test_grow_never_empties_a_column_that_the_model_lacks(shop):
+    batch = [(1, "A", 10), (1, "X", 10), (2, "Y", 5)]
+    shop.load(batch)
+    shop.warehouse.execute(
+        "ALTER TABLE f_sales ADD note TEXT", "UPDATE f_sales SET note = 'mine' WHERE amount = 10"
+    )
+    shop.products(("Y", 1, 9))
+    assert shop.load(batch)["updated"] == 1
+    assert shop.sales("product, note") == bag([("A", "mine"), (None, "mine"), ("Y", None)])
+    shop.products(("X", 1, 9))
+    shop.refuses(batch, "(?s)would lose their values.*note = mine")
 
 
 def test_part_of_a_day_with_a_late_member_is_refused_and_not_doubled(shop):
@@ -119,8 +133,8 @@ def test_part_of_a_day_with_a_late_member_is_refused_and_not_doubled(shop):
     shop.refuses([(1, "X", 10)])
 
 
-@pytest.mark.parametrize(("as_of", "prices"), [("sold", [1, 1, 2]), (None, [1, 1, 1])])
-def test_only_a_lookup_date_moves_a_row_to_another_version(shop, as_of, prices):
+@pytest.mark.parametrize(("as_of", "prices"), [("sold", [1, 1, 2]), (None, [2, 2, 2])])
+def test_a_row_moves_to_the_version_that_its_lookup_finds(shop, as_of, prices):
     shop.model(dimensionLookupDateField=as_of)
     shop.load(STORED)
     shop.products(("B", 2, 2), ("A", 2, 2))
@@ -137,26 +151,27 @@ def test_a_column_added_since_is_filled_but_a_real_null_is_not(shop):
     shop.refuses(STORED)
 
 
-def test_a_day_that_is_added_or_filled_in_doubles_nothing(shop):
+def test_a_day_that_is_added_doubles_nothing(shop):
     shop.model(dated=False)
     shop.load([*STORED, (None, "C", 1)])
     shop.model()
     assert shop.load([*STORED, (None, "C", 1)])["updated"] == 3
-    shop.load([*STORED, (3, "C", 1)])
-    assert shop.sales() == bag([*STORED, (3, "C", 1)])
+    shop.refuses([*STORED, (3, "C", 1)])
+    assert shop.sales() == bag([*STORED, (None, "C", 1)])
 
 
-def test_a_fact_that_hop_loaded_twice_is_taken_over(shop):
+def test_a_fact_of_hops_is_continued_and_its_reruns_need_a_replace(shop):
     shop.warehouse.execute(
         "CREATE TABLE f_sales (product_key INTEGER, day_key INTEGER, amount DOUBLE PRECISION)"
     )
     # Hop's lookups missed on its first run.
     by_hop = [(key, 20240100 + n, amount) for key, n, amount in [(0, 1, 10), (0, 1, 10), (2, 2, 5)]]
-    shop.warehouse.fill("f_sales", by_hop * 2)
+    shop.warehouse.fill("f_sales", by_hop)
     batch = [*STORED, (3, "A", 7)]
-    result = shop.load(batch)
-    assert (result["inserted"], result["updated"], result["surplus"]) == (1, 2, 3)
-    assert shop.load(batch) == {"read": 4, "already stored": 4, "surplus": 3}
+    assert shop.load(batch) == {"read": 4, "inserted": 1, "updated": 2, "already stored": 1}
+    assert shop.sales() == bag(batch)
+    shop.warehouse.fill("f_sales", by_hop * 2)
+    shop.refuses(batch, "reruns in Hop")
     shop.model("replace")
     shop.load(batch)
     assert shop.sales() == bag(batch)
@@ -172,7 +187,7 @@ def test_a_fact_that_hop_loaded_twice_is_taken_over(shop):
 def test_snapshots_and_aggregates_restate_their_measures(shop, elements):
     shop.model(**elements)
     shop.load([(1, "A", 1), (2, "A", 2), (2, "B", 3)])
-    assert shop.load([(2, "A", 2), (2, "B", 4), (3, "A", 5)])["updated"] == 1
+    assert shop.load([(1, "A", 1), (2, "A", 2), (2, "B", 4), (3, "A", 5)])["updated"] == 1
     assert shop.sales() == bag([(1, "A", 1), (2, "A", 2), (2, "B", 4), (3, "A", 5)])
     shop.refuses([(2, "B", 9)])
 
