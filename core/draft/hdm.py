@@ -53,15 +53,15 @@ def _sql(table: SourcedTable) -> str:
 
 def _kind(table: SourcedTable) -> dict[str, Any]:
     if isinstance(table, Dimension):
-        attributes = [{"fieldName": a.name, "scdUpdatePolicy": "TYPE2"} for a in table.attributes]
+        policy = table.history.upper()
+        attributes = [{"fieldName": a.name, "scdUpdatePolicy": policy} for a in table.attributes]
         return {
             "tableType": "DIMENSION",
-            "scdType": table.history.upper(),
+            "scdType": policy,
             "natural_keys": {"natural_key": [{"fieldName": key} for key in table.natural_keys]},
             "attributes": {"attribute": attributes},
-            "surrogateKeyStrategy": "USE_SOURCE_FIELD" if table.surrogate_column else "NONE",
+            "surrogateKeyStrategy": "AUTO_INCREMENT",
             "surrogateKeyField": table.surrogate_column,
-            "surrogateKeySourceField": table.surrogate_field,
         }
     if isinstance(table, Bridge):
         return {
@@ -69,11 +69,7 @@ def _kind(table: SourcedTable) -> dict[str, Any]:
             "dimension_refs": {"dimension_ref": [*map(_key, table.keys)]},
         }
     assert isinstance(table, Fact)
-    roles = [
-        _key(role)
-        | {"sourceFieldName": role.field, "skipDimensionLookup": "NY"[role.lookup is False]}
-        for role in table.roles
-    ]
+    roles = [_key(role) | {"sourceFieldName": role.field} for role in table.roles]
     measures = [{"fieldName": name, "additive": "Y"} for name in table.measures]
     degenerates = [{"fieldName": name} for name in table.degenerates]
     return {

@@ -10,7 +10,8 @@ from sqlglot.dialects.duckdb import DuckDB
 
 from vaultflow.core.compile.hashing import encoded, fixed_digest
 from vaultflow.core.engines.dialect import Dialect
-from vaultflow.core.model.vault import Hub, Link, Satellite, VaultModel, VaultTable
+from vaultflow.core.model.types import TEXT
+from vaultflow.core.model.vault import Attribute, Hub, Key, Link, Satellite, VaultModel, VaultTable
 from vaultflow.core.sql.trees import lit, verbatim
 
 _RESERVED = {*DuckDB.Generator.RESERVED_KEYWORDS, "user", "at", "by", "left", "right", "full"}
@@ -70,17 +71,29 @@ class Queries:
             join += f" AND {self.column(alias, key.name)} = {self.column('s', key.name)}"
         return f"{join} AND {self.column(alias, status.column)} = {self._listed([status.active])}"
 
+    def same_part(self, key: Key, hub_alias: str, attribute: Attribute, alias: str) -> str:
+        """A join condition on a part of a composite key, which may be NULL."""
+        left = verbatim(self.column(hub_alias, key.name))
+        right, sql_type = verbatim(self.column(alias, attribute.name)), key.type.stored()
+        if key.type.kind is not attribute.type.kind:
+            left, right, sql_type = (
+                self.dialect.cast(left, TEXT),
+                self.dialect.cast(right, TEXT),
+                TEXT,
+            )
+        return self.dialect.render(self.dialect.same_key(left, right, sql_type))
+
     def is_real(self, table: Hub | Link, alias: str) -> str | None:
         """The condition that leaves out the vault's unknown and invalid records."""
         records = self.vault.settings.special_records
         texts = [r.hash_key if isinstance(table, Hub) else r.link_hash_key for r in records]
         if all(texts):
-            return self.is_none_of(self.column(alias, table.hash_key), texts)
+            return self._is_none_of(self.column(alias, table.hash_key), texts)
         # Their hash keys are computed, so their record sources have to tell.
         source = self.column(alias, self.vault.record_source_column(table))
         return f"COALESCE({source}, '') NOT IN ({self._listed(r.record_source for r in records)})"
 
-    def is_none_of(self, hash_key: str, configured: Iterable[str]) -> str | None:
+    def _is_none_of(self, hash_key: str, configured: Iterable[str]) -> str | None:
         hashing = self.vault.settings.hashing
         keys = [encoded(hashing, fixed_digest(hashing, text)) for text in configured if text]
         if hashing.encoding == "binary":  # The engines spell bytes differently, but not their MD5.

@@ -1,10 +1,12 @@
 """What each table of a vault becomes in the draft, and why."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from vaultflow.core.draft.bridges import Side, lookups, starting_sides
 from vaultflow.core.draft.queries import Queries
 from vaultflow.core.model.base import Location, Value
 from vaultflow.core.model.dimensional import (
@@ -72,6 +74,18 @@ def _stem(table: VaultTable) -> str:
     return table.name.removeprefix(_PREFIXES[type(table)])
 
 
+def _natural_key(hub: Hub) -> str:
+    """A role has one field, so the hash key stands for a composite key."""
+    return hub.keys[0].name if len(hub.keys) == 1 else hub.hash_key
+
+
+def _key_column(stem: str, hub: Hub) -> str:
+    """ENTITY_key, unless the hub has a column of that name."""
+    name = f"{stem}_key"
+    taken = {hub.hash_key.lower(), *(key.name.lower() for key in hub.keys)}
+    return f"{stem}_dim_key" if name.lower() in taken else name
+
+
 @dataclass
 class _Source:
     """A fact's or bridge's query, as its parts are collected."""
@@ -80,6 +94,15 @@ class _Source:
     joins: list[str] = field(default_factory=list)
     roles: list[Role] = field(default_factory=list)
     degenerates: list[str] = field(default_factory=list)
+    # The names that its other columns will have.
+    reserved: set[str] = field(default_factory=set)
+
+    def add(self, name: str, value: str) -> str:
+        """Give a value a column, under a name that no other has."""
+        while name.lower() in {*self.reserved, *map(str.lower, self.columns)}:
+            name += "_2"
+        self.columns[name] = value
+        return name
 
 
 @dataclass
@@ -92,6 +115,8 @@ class _Drafter:
     decisions: list[Decision] = field(default_factory=list)
     to_review: list[str] = field(default_factory=list)
     dimensions: dict[str, Dimension] = field(default_factory=dict)
+    # Drafted last, since their rows depend on which dimensions the facts use.
+    bridged: list[tuple[Link, _Source]] = field(default_factory=list)
 
     def draft(self, *, bridges: bool) -> None:
         for hub in self._hubs:
@@ -110,6 +135,8 @@ class _Drafter:
                 self._leave_out(table, self._described(table), "it has no measure")
             elif isinstance(table, Reference) or (isinstance(table, LinkedTable) and table.model):
                 self.to_review.append(f"{table} is left out; add a dimension for it if needed.")
+        for link, source in self.bridged:
+            self._bridges(link, source)
 
     # Telling the vault's columns apart
 
@@ -207,11 +234,13 @@ class _Drafter:
 
     # Drafting
 
-    def _named(self, origin: VaultTable, prefix: str, table_prefix: str) -> dict[str, Any]:
+    def _named(
+        self, origin: VaultTable, prefix: str, table_prefix: str, suffix: str = ""
+    ) -> dict[str, Any]:
         own = _PREFIXES[type(origin)]
         physical = origin.table_name
         stem = physical.removeprefix(own) if physical.startswith(own) else _stem(origin)
-        name, table_name = prefix + _stem(origin), table_prefix + stem
+        name, table_name = prefix + _stem(origin) + suffix, table_prefix + stem + suffix
         taken = {
             n.lower() for t in (*self.tables, *self.vault.tables) for n in (t.name, t.table_name)
         }
@@ -230,11 +259,13 @@ class _Drafter:
     def _dimension(self, hub: Hub) -> None:
         sql, satellites, own = self.sql, self._satellites(hub), self.settings
         historised = bool(satellites or self.vault.settings.load_end_date_column)
-        hash_keyed = historised or len(hub.keys) > 1
-        keys = [*([hub.hash_key] if hash_keyed else []), *(key.name for key in hub.keys)]
+        natural_key, surrogate = _natural_key(hub), _key_column(_stem(hub), hub)
+        keys = dict.fromkeys([natural_key, *(key.name for key in hub.keys)])
         columns = {name: sql.column("h", name) for name in keys}
         technical = {own.version_column, own.from_column, own.to_column, own.current_column}
-        attributes: list[DimensionAttribute] = []
+        technical |= {own.load_date_column, surrogate.lower()}
+        policy = Policy.VERSION if historised else Policy.OVERWRITE
+        attributes = [DimensionAttribute(name=n, policy=policy) for n in keys if n != natural_key]
         joins: list[str] = []
         for satellite in satellites:
             rest, alias = self._rest(satellite), f"s{len(joins) + 1}"
@@ -244,67 +275,54 @@ class _Drafter:
             again = [a for a in rest if a.name.lower() in map(str.lower, columns)]
             self._leave_out(satellite, again, "an earlier satellite has the same names")
             for attribute in (a for a in rest if a not in again):
-                clashes = attribute.name.lower() in {*technical, own.load_date_column}
+                clashes = attribute.name.lower() in technical
                 name = f"{_stem(hub)}_{attribute.name}" if clashes else attribute.name
                 columns[name] = sql.column(alias, attribute.name)
                 attributes.append(DimensionAttribute(name=name, policy=Policy.VERSION))
-            joins += [sql.latest(satellite, alias, "h", "LEFT JOIN")] * (len(rest) > len(again))
+            if len(rest) > len(again):
+                joins.append(sql.latest(satellite, alias, "h", "LEFT JOIN"))
         if not historised:
             columns[own.load_date_column] = sql.column("h", self.vault.settings.load_date_column)
-        if len(hub.keys) > 1:
-            self.to_review.append(f"{hub} has a composite key; Hop's own check refuses its roles.")
         query = sql.select(columns, f"{sql.table(hub)} h", joins, sql.is_real(hub, "h"))
         dimension = self.dimensions[hub.name] = Dimension(
             **self._named(hub, "dim_", "d_"),
             source=SqlRows(sql=query),
-            natural_keys=tuple(key.name for key in hub.keys),
+            natural_keys=(natural_key,),
             attributes=tuple(attributes),
             scd="type2" if historised else "type1",
-            surrogate="source" if hash_keyed else "none",
-            surrogate_column=hub.hash_key if hash_keyed else None,
-            surrogate_field=hub.hash_key if hash_keyed else None,
+            surrogate="generated",
+            surrogate_column=surrogate,
         )
         why = "type 2, since the hub has history" if historised else "type 1: it has no satellite"
         self._add(hub, dimension, why)
 
-    def _parent_source(self, parent: Hub | Link) -> _Source:
+    def _parent_source(self, parent: Hub | Link, reserved: Iterable[str] = ()) -> _Source:
         """The roles that a hub or link, under the alias `p`, gives its facts."""
-        source, sql = _Source(), self.sql
-        is_link = isinstance(parent, Link)
+        sql, dependents = self.sql, parent.dependent_keys if isinstance(parent, Link) else ()
+        source = _Source(reserved={n.lower() for n in (*reserved, *(d.name for d in dependents))})
         roles = (
             self.vault.roles(parent)
             if isinstance(parent, Link)
             else [self.vault.role(parent.name, parent)]
         )
         for number, (name, column, hub, owner) in enumerate(roles, 1):
-            field_name, value = column, sql.column("p", column)
             if owner is not self.vault:
                 source.degenerates.append(column)
-                source.columns[column] = value
+                source.columns[column] = sql.column("p", column)
                 continue
-            dimension = self.dimensions[hub.name]
-            copied, stem = dimension.keyed_by == "source", name.removeprefix("hub_")
-            if not copied:
-                alias, key = f"h{number}", hub.keys[0].name
-                field_name, value = (
-                    key if name == hub.name else f"{stem}_{key}",
-                    sql.column(alias, key),
-                )
+            alias, key, stem = "p", _natural_key(hub), name.removeprefix("hub_")
+            if isinstance(parent, Link):
+                # A special record is not found, and so gets the dimension's unknown key.
+                alias = f"h{number}"
                 pairs = f"{sql.column(alias, hub.hash_key)} = {sql.column('p', column)}"
                 on = " AND ".join(filter(None, (pairs, sql.is_real(hub, alias))))
                 source.joins.append(f"LEFT JOIN {sql.table(hub)} {alias} ON {on}")
-            elif is_link and (unknown := self.vault.settings.unknown):
-                is_known = sql.is_none_of(value, [unknown.hash_key])
-                if is_known and self.vault.settings.hashing.encoding != "binary":
-                    value = f"CASE WHEN {is_known} THEN {value} ELSE '?' END"  # The unknown member.
-            source.columns[field_name] = value
-            lookup = False if copied else None
+            given = source.add(key if name == hub.name else f"{stem}_{key}", sql.column(alias, key))
+            dimension = self.dimensions[hub.name].name
             source.roles.append(
-                Role(
-                    dimension=dimension.name, column=f"{stem}_key", field=field_name, lookup=lookup
-                )
+                Role(dimension=dimension, column=_key_column(stem, hub), field=given)
             )
-        for dependent in parent.dependent_keys if isinstance(parent, Link) else ():
+        for dependent in dependents:
             source.degenerates.append(dependent.name)
             source.columns[dependent.name] = sql.column("p", dependent.name)
         return source
@@ -326,15 +344,20 @@ class _Drafter:
 
     def _fact(self, satellite: Satellite) -> None:
         parent, sql = self.vault.parent(satellite)[0], self.sql
-        source, measures = self._parent_source(parent), self._measures(satellite)
+        source = self._parent_source(parent, (a.name for a in self._described(satellite)))
+        measures = self._measures(satellite)
         source.joins.insert(0, sql.latest(satellite, "s", "p", "JOIN"))
         for hub, columns in self._references(satellite):
-            source.columns |= {name: sql.column("s", name) for name in columns}
-            column = f"{_stem(hub)}_key"
+            column = _key_column(_stem(hub), hub)
             if column in (role.column for role in source.roles) or columns[0] != hub.keys[0].name:
                 column = re.sub(r"(_id|_code|_no)?$", "_key", columns[0], count=1)
+            if len(columns) == 1:
+                given = columns[0]
+                source.columns[given] = sql.column("s", given)
+            else:
+                given = self._find_hash_key(source, satellite, hub)
             dimension = self.dimensions[hub.name].name
-            source.roles.append(Role(dimension=dimension, column=column, field=columns[0]))
+            source.roles.append(Role(dimension=dimension, column=column, field=given))
         if satellite.status:
             source.joins.append(sql.still_delivered(satellite, "st", "p"))
         if not source.roles:
@@ -359,19 +382,38 @@ class _Drafter:
         if isinstance(parent, Link):
             self._leave_out(satellite, self._rest(satellite), "a fact holds only keys and measures")
 
+    def _find_hash_key(self, source: _Source, satellite: Satellite, hub: Hub) -> str:
+        """Join the hub whose composite key the satellite, called `s`, holds."""
+        sql, alias = self.sql, f"r{len(source.roles) + 1}"
+        held = {attribute.name.lower(): attribute for attribute in satellite.attributes}
+        parts = [sql.same_part(key, alias, held[key.name.lower()], "s") for key in hub.keys]
+        on = " AND ".join(filter(None, (*parts, sql.is_real(hub, alias))))
+        source.joins.append(f"LEFT JOIN {sql.table(hub)} {alias} ON {on}")
+        return source.add(hub.hash_key, sql.column(alias, hub.hash_key))
+
+    def _bridges(self, link: Link, source: _Source) -> None:
+        dimensions = {dimension.name: dimension for dimension in self.dimensions.values()}
+        sides = [
+            Side(role.column, dimensions[role.dimension], source.columns[role.field or ""])
+            for role in source.roles
+        ]
+        used = {role.dimension for t in self.tables if isinstance(t, Fact) for role in t.roles}
+        keys = tuple(DimensionKey(dimension=s.dimension.name, column=s.column) for s in sides)
+        for number, start in enumerate(starting_sides(sides, used)):
+            columns, joins = lookups(self.sql, self.settings, sides, start)
+            rows = self._finished(link, _Source(columns, [*source.joins, *joins]))
+            suffix = f"_from_{start.column.removesuffix('_key')}" if start and number else ""
+            bridge = Bridge(**self._named(link, "bridge_", "bridge_", suffix), **rows, keys=keys)
+            why = "it joins two hubs, and has no measures"
+            self._add(link, bridge, f"{why}; facts join it on {start.column}" if start else why)
+            self.to_review.append(f"Give {bridge} a weight if measures are to be shared over it.")
+
     def _relationship(self, link: Link, *, bridges: bool) -> None:
         source = self._parent_source(link)
         if not source.roles:
             self.to_review.append(f"{link} is left out: its hubs are in other models.")
         elif bridges and len(source.roles) == 2 and not source.degenerates:
-            source.columns = {
-                role.column: source.columns[role.field or ""] for role in source.roles
-            }
-            keys = tuple(DimensionKey(dimension=r.dimension, column=r.column) for r in source.roles)
-            named = self._named(link, "bridge_", "bridge_")
-            bridge = Bridge(**named, **self._finished(link, source), keys=keys)
-            self._add(link, bridge, "it joins two hubs, and has no measures")
-            self.to_review.append(f"Give {bridge} a weight if measures are to be shared over it.")
+            self.bridged.append((link, source))
         else:
             fact = FactlessFact(
                 **self._named(link, "factless_", "f_factless_"),

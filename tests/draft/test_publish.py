@@ -64,24 +64,67 @@ def test_a_draft_loads_unedited_and_its_measures_add_up(warehouse, encoding):
     warehouse.execute("UPDATE f SET amount = 400, freight = 8 WHERE item = 'desk'")
     warehouse.update("v.hdv", day(2))
     draft(warehouse)
-    assert warehouse.check("v-draft.hdm") == []
+    assert all("is checked then" in f.problem for f in warehouse.check("v-draft.hdm"))
     for number in (3, 4):
         warehouse.update("v-draft.hdm", day(number))
-        lines = """SELECT o."order", item_key, line, amount FROM f_line
-            JOIN d_order o ON order_hk = order_key"""
+        lines = """SELECT o."order", item, line, amount FROM f_line
+            JOIN d_order o USING (order_key) JOIN d_item USING (item_key)"""
         assert warehouse.bag(lines) == bag(
             warehouse.rows('SELECT "order", item, line, amount FROM f')
         )
-        freight = "SELECT city, freight FROM f_order JOIN d_customer ON customer_hk = customer_key"
+        freight = "SELECT city, freight FROM f_order JOIN d_customer USING (customer_key)"
         assert warehouse.bag(freight) == bag([("Oslo", 5), ("Rome", 8)])
-        billing = """SELECT c.customer, p.customer FROM f_factless_billing
-            LEFT JOIN d_customer c ON c.customer_hk = customer_key
-            LEFT JOIN d_customer p ON p.customer_hk = payer_key"""
+        billing = """SELECT c.customer, p.customer FROM f_factless_billing f
+            LEFT JOIN d_customer c ON c.customer_key = f.customer_key
+            LEFT JOIN d_customer p ON p.customer_key = f.payer_key"""
         assert warehouse.bag(billing) == bag([(1, 2), (2, 1)])
-        assert warehouse.bag("SELECT item_key FROM bridge_likes") == bag([("lamp",), ("desk",)])
-        assert warehouse.bag("SELECT item FROM d_item") == bag([("lamp",), ("desk",)])
+        liked = "SELECT item FROM bridge_likes JOIN d_item USING (item_key)"
+        assert warehouse.bag(liked) == bag([("lamp",), ("desk",)])
+        assert warehouse.bag("SELECT item FROM d_item") == bag([("lamp",), ("desk",), (None,)])
         members = "SELECT customer, customer_version FROM d_customer"
         assert warehouse.bag(members) == bag([(1, "a"), (2, "a"), (None, None)])
+    assert warehouse.check("v-draft.hdm") == []
+
+
+@pytest.mark.parametrize("output", ["star.hdm", "star.dm.yaml"])
+def test_new_versions_change_no_total_in_facts_or_over_bridges(warehouse, output):
+    vault(warehouse)
+    publish(Project(warehouse.folder), "v.hdv", output, bridges=True, overwrite=False)
+    for number, city in enumerate(["Oslo", "Bern", "Lima"], 1):
+        warehouse.execute(f"UPDATE f SET \"City\" = '{city}' WHERE customer = 1")
+        warehouse.update("v.hdv", day(number))
+        warehouse.update(output, day(number))
+        freight = "SELECT city, freight FROM f_order JOIN d_customer USING (customer_key)"
+        assert warehouse.bag(freight) == bag([("Oslo", 5), ("Rome", 7)])
+        by_item = """SELECT item, freight FROM f_order
+            JOIN bridge_likes USING (customer_key) JOIN d_item USING (item_key)"""
+        assert warehouse.bag(by_item) == bag([("lamp", 5), ("desk", 7)])
+        by_fan = """SELECT city, SUM(amount) FROM f_line
+            JOIN bridge_likes_from_item USING (item_key)
+            JOIN d_customer USING (customer_key) GROUP BY city"""
+        assert warehouse.bag(by_fan) == bag([(city, Decimal("30.30")), ("Rome", 300)])
+
+
+def test_composite_keys_and_keys_of_one_name_find_their_members(warehouse):
+    fields = ["shop", "till:Integer", "id", "clerk", "amount:Integer"]
+    warehouse.feed("f", fields, [("N", 1, "S1", "Ann", 5), ("N", 2, "S2", None, 7)])
+    warehouse.feed("clerks", ["id"], [("Ann",)])
+    warehouse.model(
+        "v.hdv",
+        hub("hub_till", ["shop", "till:Integer"], ["f"]),
+        hub("hub_sale", ["id"], ["f"]),
+        hub("hub_clerk", ["id"], ["clerks"]),
+        satellite("sat_sale", "hub_sale", "f", ["shop", "till:Integer", "amount:Integer"]),
+        link("lnk_by", {"hub_sale": {}, "hub_clerk": {"id": "clerk"}, "hub_till": {}}, ["f"]),
+        config={"generateUnknownRecord": True},
+    )
+    warehouse.update("v.hdv", day(1))
+    warehouse.update(draft(warehouse).output, day(1))
+    tills = "SELECT shop, till, amount FROM f_sale JOIN d_till USING (till_key)"
+    assert warehouse.bag(tills) == bag([("N", 1, 5), ("N", 2, 7)])
+    clerks = """SELECT s.id, c.id, till FROM f_factless_by JOIN d_sale s USING (sale_key)
+        JOIN d_clerk c USING (clerk_key) JOIN d_till USING (till_key)"""
+    assert warehouse.bag(clerks) == bag([("S1", "Ann", 1), ("S2", None, 2)])
 
 
 def test_the_demos_draft_loads_twice_and_adds_up(warehouse, monkeypatch):
@@ -91,7 +134,7 @@ def test_the_demos_draft_loads_twice_and_adds_up(warehouse, monkeypatch):
     output = publish(
         Project(warehouse.folder), "models/shop.hdv", None, bridges=True, overwrite=False
     ).output
-    assert warehouse.check(output) == []
+    assert all("is checked then" in finding.problem for finding in warehouse.check(output))
     warehouse.urls["Source"] = f"duckdb:///{warehouse.folder}/data/source.duckdb"
     sums = "SELECT count(*), sum(quantity), sum(unit_price) FROM"
     for _ in range(2):
@@ -99,6 +142,7 @@ def test_the_demos_draft_loads_twice_and_adds_up(warehouse, monkeypatch):
         assert warehouse.rows(f"{sums} f_order_line") == warehouse.rows(
             f"{sums} order_lines", "Source"
         )
+    assert warehouse.check(output) == []
     assert sum(loaded.written for loaded in result.tables if loaded.kind == "dimension") == 0
 
 
