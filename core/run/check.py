@@ -1,13 +1,11 @@
-"""Choosing a run's models, and checking them all before anything is written."""
+"""Checking all of a run's models before anything is written."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
 from vaultflow.core.engines.dialect import Feature
 from vaultflow.core.engines.session import unchanging_tables
 from vaultflow.core.model.base import (
     Finding,
-    Location,
     Severity,
     VaultflowError,
     choices,
@@ -18,8 +16,7 @@ from vaultflow.core.model.base import (
 from vaultflow.core.model.graph import built_by, check_order, in_load_order, source_reads
 from vaultflow.core.model.tables import Layer, Model, ModelTable, TableId
 from vaultflow.core.model.vault_checks import check_shared_statuses
-from vaultflow.core.run.layers import compiler_for, layer_of, open_model, parts
-from vaultflow.core.run.selection import select_tables
+from vaultflow.core.run.layers import compiler_for, parts
 from vaultflow.core.run.state import Run
 from vaultflow.core.run.structure import compare
 from vaultflow.core.run.survey import Survey
@@ -27,58 +24,6 @@ from vaultflow.core.sql.tables import Layout
 
 # A lake's table is a folder, and a catalog may then list it under another name.
 _ESCAPED_IN_PATHS = frozenset("\"#%'*/:=?[\\]^{")
-
-
-def open_models(run: Run) -> list[Finding]:
-    """Fill `run.models`. The errors returned stop a run whatever its settings say."""
-    findings: list[Finding] = []
-    paths, at = _paths(run)
-    for path in paths:
-        try:
-            run.models.append(open_model(run.project, path, at))
-            findings += run.models[-1].remarks
-        except VaultflowError as failure:
-            findings.append(failure.finding)
-    if any(finding.is_error for finding in findings):
-        return findings
-    if run.request.model and run.writes and run.models[0].read_only:
-        problem = "this vault is read-only: its configuration sets readOnlyExistingVault"
-        findings.append(error(run.models[0].at, problem, "Update the models that read it instead."))
-    if names := run.request.selected_table_names:
-        try:
-            run.selection = select_tables(run.models, names)
-        except VaultflowError as failure:
-            findings.append(failure.finding)
-    for model in run.models:
-        if not model.settings.target:
-            problem = "the model's configuration names no target connection"
-            findings.append(error(model.at, problem, "Set its targetDatabase."))
-        chosen = [t for t in model.tables if run.selection is None or t.name in run.selection]
-        logical = list(filter(model.is_logical, chosen))
-        if run.writes and logical and not any(map(model.owns, chosen)):
-            problem = f"there is nothing to load: {logical[0]} is logical, and no other is left"
-            findings.append(error(logical[0].at, problem, "Give it a source, or select another."))
-    return findings
-
-
-def _paths(run: Run) -> tuple[list[Path], Location | None]:
-    request, project = run.request, run.project
-    if request.model:
-        path = project.model_file(request.model)
-        if layer_of(path) not in request.layers:
-            problem = f"{path.name} is a {layer_of(path).label} model"
-            raise VaultflowError(problem, f"Load it with `vaultflow {layer_of(path)} update`.")
-        return [path], None
-    names = project.group_names()
-    if not request.group and len(names) != 1:
-        remedy = choices("", names, "groups") if names else "Name a model, or add a group."
-        raise VaultflowError(f"the project has {len(names)} groups, and none is named", remedy)
-    group = project.group(request.group or names[0])
-    paths = [path for path in project.group_paths(group) if layer_of(path) in request.layers]
-    if not paths:
-        remedy = "List a model in the group, or include a layer that has one."
-        raise VaultflowError(f"group '{group.name}' has no model to run", remedy, group.at)
-    return paths, group.at
 
 
 @unchanging_tables()

@@ -4,7 +4,9 @@ from dataclasses import dataclass, field
 
 from vaultflow.core.model.base import Finding, VaultflowError
 from vaultflow.core.model.tables import Model
-from vaultflow.core.run.check import check_models, open_models
+from vaultflow.core.run.check import check_models
+from vaultflow.core.run.opening import bind_run_variables, open_models
+from vaultflow.core.run.overwrites import check_overwrites
 from vaultflow.core.run.script import Script
 from vaultflow.core.run.state import Run
 from vaultflow.core.run.steps import compile_scripts
@@ -32,13 +34,14 @@ def check(run: Run, *, live: bool = True) -> list[Finding]:
     if any(finding.is_error for finding in findings):
         return findings
     run.connections.expect({model.settings.target for model in run.models}, write=False)
-    return findings + check_models(run, live=live)
+    return findings + check_overwrites(run, live=live) + check_models(run, live=live)
 
 
 def plan(run: Run) -> list[ModelPlan]:
     """For a run that has passed `check`."""
     plans = []
     run.result.load_date = run.request.load_date
+    bind_run_variables(run)
     for model in filter(run.selected, run.models):
         survey = Survey(run, model)
         survey.look()

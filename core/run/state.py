@@ -16,6 +16,7 @@ from vaultflow.core.engines.session import Address, Database
 from vaultflow.core.formats.project import Project
 from vaultflow.core.model.base import Value
 from vaultflow.core.model.metrics import MetricsProfile
+from vaultflow.core.model.run_variables import EXECUTION_ID, LOAD_DATE, STARTED_AT
 from vaultflow.core.model.settings import Settings
 from vaultflow.core.model.tables import Layer, Model, ModelTable, TableId
 from vaultflow.core.model.variables import Variables
@@ -26,8 +27,6 @@ if TYPE_CHECKING:
     from vaultflow.core.run.survey import Survey
 
 log = logging.getLogger("vaultflow")
-
-EXECUTION_ID = "DV_WORKFLOW_EXECUTION_ID"
 
 
 class Request(Value):
@@ -56,6 +55,8 @@ class Run:
     # False for `check` and `plan`, which write nothing at all.
     writes: bool
     models: list[Model] = field(default_factory=list)
+    # Whether a model uses one of `own_variables`.
+    has_run_variables: bool = False
     # What the check found for each model file: the layouts that it wants, and the DDL they need.
     layouts: dict[Path, dict[TableId, Layout]] = field(default_factory=dict)
     needed_ddl: dict[Path, list[str]] = field(default_factory=dict)
@@ -90,14 +91,17 @@ class Run:
         return [table for table in wanted if model.owns(table) and table.name not in loaded]
 
     @property
+    def own_variables(self) -> dict[str, str]:
+        return {
+            EXECUTION_ID: self.result.execution_id,
+            STARTED_AT: self.started_utc,
+            LOAD_DATE: str(self.result.load_date or self.now),
+        }
+
+    @property
     def variables(self) -> Variables:
         """The project's, and those that a run sets."""
-        own = {
-            EXECUTION_ID: self.result.execution_id,
-            "DV_WORKFLOW_EXECUTION_STARTED_AT": self.started_utc,
-            "DV_LOAD_DATE": str(self.result.load_date or self.now),
-        }
-        return self.project.variables.with_values(own)
+        return self.project.variables.with_values(self.own_variables)
 
     @cached_property
     def metrics_profile(self) -> MetricsProfile | None:

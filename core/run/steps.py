@@ -9,9 +9,11 @@ from pathlib import Path
 from vaultflow.core.compile.vault.layouts import cycle_control_layout
 from vaultflow.core.model.base import Finding, VaultflowError
 from vaultflow.core.model.tables import Model, ModelTable
-from vaultflow.core.run.check import check_models, open_models
+from vaultflow.core.run.check import check_models
 from vaultflow.core.run.collector import collector_paused
 from vaultflow.core.run.layers import Compiler, compiler_for
+from vaultflow.core.run.opening import open_models
+from vaultflow.core.run.overwrites import check_overwrites
 from vaultflow.core.run.results import ModelResult, State, list_errors
 from vaultflow.core.run.script import Script, render
 from vaultflow.core.run.state import Run, active_run, log
@@ -45,6 +47,9 @@ def check(run_id: str, check_catalog: Callable[[Run], list[Finding]]) -> None:
     if (profile := run.metrics_profile) and profile.connection:
         targets.add(profile.connection)
     run.connections.expect(targets, write=run.writes)
+    # No setting lets a run go on over these, since it would destroy rows.
+    result.findings += check_overwrites(run, live=True)
+    _raise_errors(result.findings)
     wanted = (
         settings.log_model_check_failures
         or settings.abort_on_model_check_failures

@@ -12,6 +12,7 @@ from vaultflow.core.model.base import Finding, VaultflowError
 from vaultflow.core.run import steps
 from vaultflow.core.run.hooks import run_hooks
 from vaultflow.core.run.locks import drop_work_tables, lock_targets
+from vaultflow.core.run.opening import bind_run_variables
 from vaultflow.core.run.results import ModelResult, RunResult, State, TableResult
 from vaultflow.core.run.schedule import Executor, load_tables
 from vaultflow.core.run.script import Script
@@ -57,6 +58,7 @@ class _Wave:
         self.step("check", steps.check, self.actions.check)
         lock_targets(run)
         result.load_date = _load_date(run)
+        bind_run_variables(run)
         if run.loads and run.settings.before_sql and not result.before_sql_ran:
             self.step("SQL before", run_hooks, "before_sql")
             result.before_sql_ran = True

@@ -1,0 +1,164 @@
+"""No table is loaded over its own input, a feed's source, or the table of another model."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from sqlglot import exp
+
+from vaultflow.core.compile.own_tables import REJECTS, STATE
+from vaultflow.core.model.base import Finding, VaultflowError, error
+from vaultflow.core.model.feeds import QuerySource, Source, TableSource
+from vaultflow.core.model.graph import named_tables
+from vaultflow.core.model.tables import Layer, Model, ModelTable, Writes
+from vaultflow.core.run.opening import other_models
+from vaultflow.core.run.state import Run
+
+
+class Name(NamedTuple):
+    """A table as a model spells it, in lower case. An empty part is the connection's default."""
+
+    connection: str
+    catalog: str
+    schema: str
+    table: str
+
+
+class Claim(NamedTuple):
+    """A stored table that a model's table keeps its rows in."""
+
+    name: Name
+    table: ModelTable
+    model: Model
+
+
+def check_overwrites(run: Run, *, live: bool) -> list[Finding]:
+    """Without `live`, two names are one table only if they are spelled alike."""
+    check = _Check(run, live)
+    loaded = [c for model in run.models for c in _claims(model) if model.owns(c.table)]
+    findings = [finding for claim in loaded for finding in check.own_input(claim)]
+    # Opening the whole project takes time, which a load that only adds history need not spend.
+    only_adds = all(claim.table.writes is Writes.HISTORY for claim in loaded)
+    models = run.models if only_adds else [*run.models, *other_models(run)]
+    findings += check.other_tables(loaded, models)
+    findings += check.feed_sources(loaded, models)
+    return list(dict.fromkeys(findings))
+
+
+class _Check:
+    def __init__(self, run: Run, live: bool) -> None:
+        self.run, self.live = run, live
+        self.used = {model.settings.target for model in run.models}
+        sources = (feed.source for model in run.models for feed in model.feeds.values())
+        self.used |= {name.connection for source in sources for name, _ in _inputs(source)}
+
+    def own_input(self, claim: Claim) -> Iterator[Finding]:
+        """A table that keeps its rows may ask what it has, as in WHERE day > (SELECT MAX ...)."""
+        table = claim.table
+        if claim.name.table in (REJECTS, STATE):
+            problem = f"{table} would be stored as '{claim.name.table}', which is vaultflow's own"
+            yield error(table.at, problem, _RENAME)
+        for source in claim.model.sources(table):
+            for name, is_filter in _inputs(source):
+                may_read = is_filter and table.writes is not Writes.REPLACE
+                if not may_read and self._same(claim.name, name):
+                    problem = f"{table} would overwrite '{name.table}', which is its own source"
+                    yield error(table.at, problem, _RENAME)
+
+    def other_tables(self, loaded: list[Claim], models: list[Model]) -> Iterator[Finding]:
+        by_name: dict[str, list[Claim]] = defaultdict(list)
+        for claim in (claim for model in models for claim in _claims(model)):
+            by_name[claim.name.table].append(claim)
+        for claim in loaded:
+            for other in by_name[claim.name.table]:
+                if _clashes(claim, other) and self._same(claim.name, other.name):
+                    problem = (
+                        f"{claim.table} would overwrite '{claim.name.table}', which holds "
+                        f"{other.table} of {other.model.path.name}"
+                    )
+                    yield error(claim.table.at, problem, _RENAME)
+
+    def feed_sources(self, loaded: list[Claim], models: list[Model]) -> Iterator[Finding]:
+        """The later layers read what the warehouse builds. A raw vault's feed must say so."""
+        by_name: dict[str, list[Claim]] = defaultdict(list)
+        for claim in loaded:
+            if claim.table.writes is not Writes.HISTORY:
+                by_name[claim.name.table].append(claim)
+        vaults = (model for model in models if model.layer is Layer.DATA_VAULT)
+        feeds = (f for model in vaults for f in model.feeds.values() if not f.reads_warehouse)
+        for feed in feeds:
+            for name, _ in _inputs(feed.source):
+                for claim in (c for c in by_name[name.table] if self._same(c.name, name)):
+                    yield error(
+                        claim.table.at,
+                        f"{claim.table} would overwrite '{name.table}', which is the source of "
+                        f"feed '{feed.name}'",
+                        f"{_RENAME} If the feed is meant to read it, add to vaultflow.yaml:\n"
+                        f"    feeds: {{{feed.name}: {{reads_warehouse: true}}}}",
+                    )
+
+    def _same(self, target: Name, other: Name) -> bool:
+        if target.table != other.table:
+            return False
+        if target == other or not self.live:
+            return target == other
+        connections = self.run.connections
+        with suppress(VaultflowError):  # A connection that fails is reported where it is used.
+            ours = theirs = connections.database(target.connection)
+            if not connections.reaches(other.connection, ours):
+                # No connection is opened for a model that the run leaves out.
+                if other.connection not in self.used or not connections.has_engine(
+                    other.connection
+                ):
+                    return False
+                theirs = connections.database(other.connection)
+            catalog = Path((theirs.address.url.database or "").partition("/")[0] or theirs.identity)
+            return (
+                ours.identity == theirs.identity
+                and other.catalog in ("", catalog.name.lower(), catalog.stem.lower())
+                and (target.schema or ours.default_schema.lower())
+                == (other.schema or theirs.default_schema.lower())
+            )
+        return False
+
+
+_RENAME = "Give it another name, table_name (Hop: tableName) or schema."
+
+
+def _clashes(claim: Claim, other: Claim) -> bool:
+    """Models may share a table that each only adds to, or that both define alike."""
+    ours, theirs = claim.table, other.table
+    if ours is theirs:
+        return False
+    if ours.writes is Writes.HISTORY and theirs.writes is not Writes.HISTORY:
+        return False  # The other one is at fault, and is refused when it loads.
+    if claim.model.layer is not other.model.layer or ours.kind != theirs.kind:
+        return True
+    if not other.model.owns(theirs) or Writes.REPLACE not in (ours.writes, theirs.writes):
+        return False
+    return ours.model_dump(exclude=_PLACES) != theirs.model_dump(exclude=_PLACES)
+
+
+_PLACES = {"at", "sql_at", "name"}
+
+
+def _claims(model: Model) -> Iterator[Claim]:
+    for table in model.tables:
+        for schema, name in model.stored_as(table):
+            place = Name(model.settings.target, "", (schema or "").lower(), name.lower())
+            yield Claim(place, table, model)
+
+
+def _inputs(source: Source) -> Iterator[tuple[Name, bool]]:
+    """Each table that a source reads, and whether only a WHERE clause asks it."""
+    if isinstance(source, TableSource):
+        schema = (source.schema_name or "").lower()
+        yield Name(source.connection, "", schema, source.table.lower()), False
+    elif isinstance(source, QuerySource):
+        for table in named_tables(source.sql):
+            parts = (part.lower() for part in (table.catalog, table.db, table.name))
+            yield Name(source.connection, *parts), table.find_ancestor(exp.Where) is not None
+    for part in source.parts():
+        yield from _inputs(part)
