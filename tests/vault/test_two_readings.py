@@ -56,3 +56,19 @@ def test_a_satellite_does_not_read_its_key_from_another_field_than_its_hub_unask
     vault(duck, fields, rows, hub, satellite % ", parent_key_fields: code")
     duck.update("v.dv.yaml")
     assert duck.rows("SELECT id, x FROM sat JOIN hub_c USING (c_hk)") == [("A", "x")]
+
+
+@pytest.mark.parametrize(("hashing", "joins"), [("casing: upper", False), ("delimiter: ;", True)])
+def test_a_borrowed_hub_is_not_hashed_under_other_settings(duck, hashing, joins):
+    vault(duck, "{id: string, x: string}", "id,x\na,x\n", HUB)
+    duck.update("v.dv.yaml")
+    borrowed = "hub_c: {kind: linked, target: hub_c, model: v.dv.yaml}"
+    satellite = "sat: {kind: satellite, parent: hub_c, feed: c}"
+    duck.write(
+        "w.dv.yaml", f"settings: {{hashing: {{{hashing}}}}}\ntables: {{{borrowed}, {satellite}}}"
+    )
+    if joins:
+        duck.update("w.dv.yaml")
+        assert duck.rows("SELECT id, x FROM sat JOIN hub_c USING (c_hk)") == [("a", "x")]
+    else:
+        duck.refused("w.dv.yaml", match="other hash settings: casing")
