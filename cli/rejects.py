@@ -12,7 +12,7 @@ from vaultflow.cli.screen import plural
 from vaultflow.core.compile.own_tables import REJECTS
 from vaultflow.core.engines.session import Database
 from vaultflow.core.model.base import VaultflowError, choices
-from vaultflow.core.run.check import open_models
+from vaultflow.core.run.opening import open_models
 from vaultflow.core.run.results import list_errors
 from vaultflow.core.sql.trees import col, count, desc, fn, op, over, row_number, select, sub, table
 

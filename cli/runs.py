@@ -13,7 +13,7 @@ from vaultflow.core.model.base import VaultflowError
 from vaultflow.core.model.settings import Settings, settings_from
 from vaultflow.core.model.tables import Layer
 from vaultflow.core.run import preview
-from vaultflow.core.run.check import open_models
+from vaultflow.core.run.opening import open_models
 from vaultflow.core.run.state import Request, Run, started
 from vaultflow.deployments.targets import grouped_models, model_files, relative
 

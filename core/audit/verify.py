@@ -11,9 +11,10 @@ from vaultflow.core.export import markdown
 from vaultflow.core.model.base import Value, VaultflowError
 from vaultflow.core.model.tables import Layer, Model, ModelTable
 from vaultflow.core.model.vault import LinkedTable
-from vaultflow.core.run.check import check_models, open_models
+from vaultflow.core.run.check import check_models
 from vaultflow.core.run.load import sample_lines
 from vaultflow.core.run.locks import lock_schemas
+from vaultflow.core.run.opening import open_models
 from vaultflow.core.run.results import list_errors
 from vaultflow.core.run.script import SAMPLE_ROWS
 from vaultflow.core.run.state import Run, log

@@ -15,7 +15,7 @@ from vaultflow.core.model.base import Value, VaultflowError
 from vaultflow.core.model.groups import Group
 from vaultflow.core.model.tables import Model, ModelTable
 from vaultflow.core.model.vault import LinkedTable, Reference
-from vaultflow.core.run.check import open_models
+from vaultflow.core.run.opening import open_models
 from vaultflow.core.run.results import list_errors
 from vaultflow.core.run.state import Run
 

@@ -76,8 +76,8 @@ def written_feed(
             raise VaultflowError(problem, "Name a record of type DV_SOURCE.", record.at)
         feed = feed_records.read_feed(name, record, home, find_part, options.replacement)
     source = options.replacement or feed.source
-    if options.bind and isinstance(source, CsvSource):
-        source = source.but(bind=options.bind)
+    if isinstance(source, CsvSource):
+        source = source.but(**options.model_dump(include={"bind", "totals"}, exclude_none=True))
     share = options.max_deleted_share
     return feed.but(
         source=source,
