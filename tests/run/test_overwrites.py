@@ -26,11 +26,11 @@ def sql_table(shop, name, sql="SELECT 1 AS one", file="b.bv.yaml"):
     shop.write(file, f'tables:\n  {name}: {{sql: "{sql}", materialization: table}}')
 
 
-def fact(shop, name, sql, mode="replace", more="", settings=""):
-    table = (
-        f'{{kind: fact, source: "{sql}", write_mode: {mode}, degenerates: id, measures: n{more}}}'
-    )
-    shop.write("m.dm.yaml", f"{settings}\ntables:\n  {name}: {table}")
+def fact(shop, name, sql, mode="replace", settings=""):
+    members = "{kind: dimension, source: SELECT 'A' AS id, natural_keys: id}"
+    columns = "roles: [{dimension: dim, column: id}], measures: n"
+    table = f'{{kind: fact, source: "{sql}", write_mode: {mode}, {columns}}}'
+    shop.write("m.dm.yaml", f"{settings}\ntables:\n  dim: {members}\n  {name}: {table}")
 
 
 @pytest.mark.parametrize("name", ["sat_c", "STS_C"])
