@@ -117,7 +117,9 @@ def test_unused_fields_are_neither_parsed_nor_needed(things):
     options = {"born": {"csv": {"format": "QQQ"}}}
     content = "born,full_name,id\nnever,a,1\nonly unused,,\n,,\n"
     things.csv([*FIELDS, "gone"], content, used=FIELDS[:2], options=options)
-    assert things.load() == [(1, "a"), (None, None)]
+    assert things.load() == [(1, "a")]
+    # The row that has only an unused value is no blank line: it is rejected for its empty key.
+    assert things.warehouse.value("SELECT COUNT(DISTINCT table_name) FROM vaultflow_rejects") == 2
     assert "letter Q" in things.model(FIELDS).errors()
 
 

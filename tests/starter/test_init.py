@@ -32,7 +32,7 @@ INSERT INTO vet.doses VALUES (1, 1, 'a', '1', 2), (1, 2, NULL, NULL, 3);
 INSERT INTO vet.batches VALUES ('b1', 1), ('b2', 1);
 """
 VISITS = """SELECT o.full_name, s.staff_no, f.fee FROM f_visit f
-JOIN d_owner o ON o.owner_hk = f.owner_key JOIN d_staff s ON s.staff_hk = f.seen_by_key"""
+JOIN d_owner o ON o.owner_key = f.owner_key JOIN d_staff s ON s.staff_key = f.seen_by_key"""
 
 
 def init(warehouse, source, *options):
@@ -86,7 +86,7 @@ def test_files_find_their_keys_and_a_tracked_fact_drops_deleted_rows(duck):
     model.write_text(model.read_text().replace(parent, f"{parent}    status: sts_line\n"))
     load_star(duck)
     sold = """SELECT name, sum(qty) FROM f_order_line
-        JOIN d_product ON product_hk = product_key GROUP BY 1"""
+        JOIN d_product USING (product_key) GROUP BY 1"""
     assert duck.bag(sold) == bag([("Tea", 2), ("Jam", 7)])
     (folder / "order_lines.csv").write_text(lines.removesuffix("2,1,7,4\n"))
     duck.update("new", day(3))
