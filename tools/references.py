@@ -11,6 +11,7 @@ from vaultflow.core.formats.yaml.schema import FILES, descriptions, summary
 from vaultflow.core.model.base import Value
 from vaultflow.core.model.settings import Settings
 from vaultflow.core.model.types import DataType
+from vaultflow.core.model.vault import ALL_FIELDS
 
 DOCS = Path(__file__).resolve().parents[1] / "docs"
 
@@ -55,6 +56,8 @@ def _table(headings: tuple[str, ...], *rows: tuple[Any, ...]) -> Iterator[str]:
 def _default(value: Any) -> str:
     if isinstance(value, DataType):
         value = spell_type(value)
+    if value == ALL_FIELDS:
+        value = "'*'"
     if isinstance(value, Value) or value in (None, "", (), [], {}):
         return ""
     return f"`{json.dumps(value) if isinstance(value, bool | tuple) else value}`"
