@@ -8,8 +8,7 @@ from vaultflow.core.formats.hop.business import read_business
 from vaultflow.core.formats.hop.dimensional import read_dimensional
 from vaultflow.core.formats.hop.vault import read_vault
 from vaultflow.core.formats.project import Project
-from vaultflow.core.formats.resolve.business import with_options
-from vaultflow.core.formats.resolve.dimensional import with_write_mode
+from vaultflow.core.formats.resolve import business, dimensional
 from vaultflow.core.formats.resolve.vault import open_vault, with_ownership
 from vaultflow.core.model.base import Location, VaultflowError
 from vaultflow.core.model.business import (
@@ -26,7 +25,6 @@ from vaultflow.core.model.dimensional import (
     DimensionAlias,
     DimensionalModel,
     SourcedTable,
-    WrittenTable,
 )
 from vaultflow.core.model.dimensional_sources import RecordRows, SqlRows
 from vaultflow.core.model.tables import Layer, Model, ModelTable
@@ -88,9 +86,9 @@ def _table(table: ModelTable, places: Places) -> ModelTable:
         with suppress(VaultflowError):  # The conversion of its feed reports what is wrong.
             table = _without_technical_fields(table, open_vault(places.project, table.at.file))
     if isinstance(table, BusinessTable):
-        table = with_options(places.project, table)
-    if isinstance(table, WrittenTable):
-        table = with_write_mode(places.project, table)
+        table = business.with_options(places.project, table)
+    if isinstance(table, SourcedTable):
+        table = dimensional.with_options(places.project, table)
     if isinstance(table, LinkedTable | DimensionAlias) and table.model:
         table = table.but(model=places.reference(table.model, table.at))
     if isinstance(table, SourcedTable) and isinstance(table.source, RecordRows):

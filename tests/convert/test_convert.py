@@ -3,8 +3,10 @@
 import json
 
 import pytest
+import yaml
+from dimensional import stars
 
-from support import hop
+from support import business, hop
 from support.commands import stock, vaultflow
 from support.conversion import as_yaml, compiled
 from support.shop import deliver, load_shop, open_shop
@@ -121,3 +123,85 @@ def test_a_model_that_cannot_be_read_fails_the_command_but_not_the_others(duck, 
     new, outcome, _ = convert(duck)
     assert (outcome.code, "bad.hdv is not converted" in outcome.out) == (1, True)
     assert [file.name for file in new.glob("*.dv.yaml")] == ["all.dv.yaml"]
+
+
+def test_sql_with_tabs_and_trailing_blanks_stays_on_its_lines(duck):
+    sql = "SELECT 'a \n\tb' AS text, \n\t1 AS n\n  "
+    duck.model("b.hbv", hop.table("BUSINESS_TABLE", "t", sqlQuery=sql, materialization="TABLE"))
+    duck.folder, _, text = convert(duck)
+    assert "\\n" not in text
+    duck.update("b.bv.yaml")
+    assert duck.rows("SELECT text, n FROM t") == [("a \n\tb", 1)]
+
+
+def test_an_export_action_is_answered_with_its_command(duck):
+    stock(duck)
+    kinds = {"lineage": "EXPORT_DATA_LINEAGE", "architecture": "EXPORT_ARCHITECTURE"}
+    workflow(duck, "docs", *({"name": name, "type": kind} for name, kind in kinds.items()))
+    said = convert(duck)[1].out
+    assert all(f"`vaultflow export {name}`" in said for name in kinds)
+
+
+def xml_feed(warehouse, name, default):
+    """A pipeline that reads the file which its parameter TOWN names."""
+    read = {"name": "read", "type": "getXMLData", "loopxpath": "/all/one"}
+    read["file"] = {"name": "${PROJECT_HOME}/${TOWN}.xml"}
+    read["fields"] = {"field": [{"name": "id", "xpath": "@id", "type": "String"}]}
+    info = {"parameters": {"parameter": [{"name": "TOWN", "default_value": default}]}}
+    warehouse.write(f"{name}.hpl", hop.xml("pipeline", {"info": info, "transform": read}))
+    source = {"sourceType": "PIPELINE", "pipelineFilename": f"${{PROJECT_HOME}}/{name}.hpl"}
+    warehouse.record(name, ["id"], source | {"pipelineTransformName": "read"})
+    for town in ("ghent", "liege"):
+        warehouse.write(f"{town}.xml", f'<all><one id="{town}"/></all>')
+
+
+def test_a_pipeline_parameter_becomes_a_variable_with_its_default(duck):
+    xml_feed(duck, "f", "ghent")
+    duck.model("v.hdv", hop.hub("hub_c", ["id"], ["f"]))
+    duck.folder = convert(duck)[0]
+    duck.update("v.dv.yaml")
+    assert duck.rows("SELECT id FROM hub_c") == [("ghent",)]
+    duck.update("v.dv.yaml", variables={"TOWN": "liege"})
+    assert duck.rows("SELECT id FROM hub_c ORDER BY id") == [("ghent",), ("liege",)]
+
+
+def test_pipelines_keep_their_own_defaults_for_one_parameter(duck):
+    xml_feed(duck, "f", "ghent")
+    xml_feed(duck, "g", "liege")
+    duck.model("v.hdv", hop.hub("hub_c", ["id"], ["f", "g"]))
+    duck.folder, outcome, _ = convert(duck)
+    assert "different defaults for TOWN" in outcome.out
+    duck.update("v.dv.yaml")
+    assert duck.rows("SELECT id FROM hub_c ORDER BY id") == [("ghent",), ("liege",)]
+
+
+def test_a_satellite_of_all_fields_still_leaves_out_the_staging_columns(duck):
+    duck.feed("f", ["id", "x", "record_source"], [("C1", "x", "stage")], on="CRM")
+    duck.model("v.hdv", hop.hub("hub_c", ["id"], ["f"]), hop.satellite("sat", "hub_c", "f", []))
+    duck.folder = convert(duck)[0]
+    duck.update("v.dv.yaml")
+    assert duck.rows("SELECT x, record_source FROM sat") == [("x", "f")]
+
+
+def test_what_vaultflow_yaml_adds_to_hop_goes_into_the_new_files(duck):
+    stock(duck)
+    duck.record("c", ["id"], {"sourceType": "CSV", "csvFormat": {"singleFilename": "c.csv"}})
+    ranked = business.scd2("bv", ["sat"], [business.mapping("sat.x", rank=1)])
+    duck.model("b.hbv", ranked, dataVaultModelPath="all.hdv")
+    dimension = stars.dimension("d_c", ["id"], "SELECT id FROM hub_c")
+    facts = (stars.fact(n, [stars.role("d_c", "id")], sql="SELECT 1") for n in ("f_a", "f_b"))
+    duck.model("s.hdm", dimension, *facts)
+    both = {"conflicts": "keep_one", "max_deleted_share": 0.9}
+    tables = {"sat": both, "bv": both | {"operation_codes": {"X": "delete"}}}
+    tables |= {"d_c": {"conflicts": "reject"}}
+    tables |= {"f_b": {"write_mode": "replace", "max_deleted_share": 0.9}}
+    duck.options(feeds={"c": both | {"bind": "position"}}, tables=tables)
+    new = convert(duck)[0]
+    written = {}
+    for file in new.glob("*.*.yaml"):
+        written |= yaml.safe_load(file.read_text())["tables"]
+    tables |= {"bv": tables["bv"] | {"null_policy": "apply"}, "f_a": {"write_mode": "grow"}}
+    for name, options in tables.items():
+        assert {key: written[name].get(key) for key in options} == options, name
+    feed = yaml.safe_load((new / "feeds/c.yaml").read_text())
+    assert ({key: feed[key] for key in both}, feed["source"]["bind"]) == (both, "position")
