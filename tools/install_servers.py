@@ -8,9 +8,10 @@ from shutil import which
 
 from support import mariadb, postgres, trino
 
-# What tells that it is there, its packages on Debian, and its package on conda-forge.
+# What tells that it is there, its packages on Debian, and its package on conda-forge, if any.
 _PROGRAMS = {
     "postgresql": (postgres.programs, ["postgresql"], "postgresql"),
+    "pgbouncer": (postgres.pgbouncer, ["pgbouncer"], None),
     "mariadb": (mariadb.program, ["mariadb-server-core", "mariadb-client-core"], "mariadb"),
     "java": (trino.java, ["openjdk-17-jre-headless"], "openjdk=17"),
     "trino": (trino.HOME.is_dir, [], "trino-server=434"),
@@ -22,7 +23,7 @@ def commands(name: str) -> list[list[str]]:
     conda = which("micromamba") or which("mamba") or which("conda")
     is_root, apt = os.geteuid() == 0, debian and which("apt-get")
     # Root runs PostgreSQL as another user, who may not be able to read this folder.
-    if conda and not (is_root and apt):
+    if conda and package and not (is_root and apt):
         channel = ["--override-channels", "--channel", "conda-forge"]
         if name == "trino" and conda.endswith("mamba"):
             # Naming its file leaves out the Java that it depends on, which not every platform has.
@@ -42,7 +43,9 @@ def main() -> None:
         for command in [] if is_there() else commands(name):
             print(f"The tests need {name}:", *command, flush=True)
             subprocess.run(command, check=False)
-        if not is_there():
+        if not is_there() and name == "pgbouncer":
+            print("pgbouncer could not be installed, so its tests are skipped.")
+        elif not is_there():
             sys.exit(f"Install {name} and put it on the PATH, or install micromamba.")
 
 

@@ -332,6 +332,10 @@ class Dialect(ABC):
     def create_schema_sql(self, schema: str) -> str:
         return f"CREATE SCHEMA IF NOT EXISTS {self.quote(schema)}"
 
+    def view_query(self, sql: str) -> str:
+        """A query as a view must hold it."""
+        return sql
+
     def column_sql(self, column: Column) -> str:
         return f"{self.quote(column.name)} {self.type_sql(column.type)}"
 

@@ -10,6 +10,7 @@ from typing import Any
 import pyarrow as pa
 
 from vaultflow.core.engines.foreign import ForeignSession, foreign_session
+from vaultflow.core.feeds.nested import plain_json
 from vaultflow.core.feeds.reader import Chunk, Reader, numbered
 from vaultflow.core.model.base import choices
 from vaultflow.core.model.feeds import Format, QuerySource, TableSource
@@ -85,7 +86,7 @@ def _array(values: tuple[Any, ...]) -> pa.Array:
 
 def _text(value: object) -> str:
     if isinstance(value, dict | list):
-        return json.dumps(value, default=str, ensure_ascii=False)
+        return json.dumps(plain_json(value), ensure_ascii=False)
     if isinstance(value, Decimal):
         digits = format(value, "f")
         return digits.rstrip("0").rstrip(".") if "." in digits else digits

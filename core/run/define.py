@@ -29,11 +29,12 @@ def define(step: Define, session: Session, dialect: Dialect) -> Mapping[str, int
     if stored and not stored.is_view:
         problem = f"it is a view, and {relation} is a table in the database"
         raise VaultflowError(problem, "Drop that table if it is not needed, or rename one.")
-    if stored and session.is_defined_as(relation, step.sql):
+    sql = dialect.view_query(step.sql)
+    if stored and session.is_defined_as(relation, sql):
         return {}
     name = dialect.relation_sql(relation)
     options = session.view_options(relation) if stored else ViewOptions()
-    create = f"CREATE OR REPLACE {options.before}VIEW {name}{options.after} AS\n{step.sql}"
+    create = f"CREATE OR REPLACE {options.before}VIEW {name}{options.after} AS\n{sql}"
     columns = session.describe_query(step.sql)
     session.limit_lock_waits()
     if stored is None or session.reshapes_views or _extends(columns, stored):

@@ -94,3 +94,30 @@ def test_a_column_is_widened_as_far_as_iceberg_can(lake):
     lake.fill("f", [("A", 2**40, 10**8)])
     lake.update("v.hdv", day(2))
     assert lake.bag("SELECT n, p FROM sat") == bag([(1, 2), (2**40, 10**8)])
+
+
+def test_trino_may_know_the_staging_folder_by_another_name(lake, monkeypatch, tmp_path):
+    def staged_at(location):
+        names = {"staging_folder": str(tmp_path / "ours"), "staging_location": location.as_uri()}
+        url = make_url(lake.urls["Vault"]).update_query_dict(names)
+        monkeypatch.setenv("VAULTFLOW_CONNECTION_VAULT", url.render_as_string())
+
+    lake.feed("f", ["id"], [("A",)], on="CRM")
+    lake.model("v.hdv", HUB)
+    staged_at(tmp_path / "theirs")
+    lake.refused("v.hdv", match="(?s)does not find the rows.*staging_location=")
+    (tmp_path / "theirs").symlink_to(tmp_path / "ours")
+    lake.update("v.hdv")
+    assert lake.rows("SELECT id FROM hub_c") == [("A",)]
+
+
+def test_a_view_keeps_its_security_and_its_comment(lake):
+    lake.execute("CREATE TABLE src AS SELECT 1 AS a")
+    with lake.cursor() as cursor:
+        create = "CREATE VIEW pay COMMENT 'it''s AS is' SECURITY INVOKER AS SELECT 2 AS b"
+        cursor.execute(create).fetchall()
+        lake.write("b.bv.yaml", "tables: {pay: {sql: SELECT a FROM src}}")
+        lake.update("b.bv.yaml")
+        ((definition,),) = cursor.execute("SHOW CREATE VIEW pay").fetchall()
+    assert "COMMENT 'it''s AS is' SECURITY INVOKER AS" in " ".join(definition.split())
+    assert lake.rows("SELECT a FROM pay") == [(1,)]

@@ -5,10 +5,12 @@ import shutil
 import socket
 import subprocess
 import tempfile
+import time
 import uuid
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import psycopg
 
@@ -24,6 +26,10 @@ def programs():
         *([Path(on_path)] if on_path else []),
     ]
     return found[0].parent if found else None
+
+
+def pgbouncer():
+    return shutil.which("pgbouncer", path=f"{os.environ['PATH']}{os.pathsep}/usr/sbin")
 
 
 def free_port():
@@ -81,3 +87,31 @@ def database(server_url, linguistic=True):
     finally:
         with connect() as admin:
             admin.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@contextmanager
+def pooler(url):
+    """Yield the database's URL through pgbouncer, which lends a server process per transaction."""
+    direct, port = urlsplit(url), free_port()
+    with tempfile.TemporaryDirectory(prefix="vaultflow-pgbouncer-") as folder:
+        settings = Path(folder, "pgbouncer.ini")
+        settings.write_text(
+            f"[databases]\n* = host={direct.hostname} port={direct.port} user={direct.username}\n"
+            f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\n"
+            "auth_type = any\npool_mode = transaction\nserver_round_robin = 1\n"
+        )
+        Path(folder).chmod(0o755)
+        user = "nobody" if os.geteuid() == 0 else None
+        with subprocess.Popen([pgbouncer(), "--quiet", settings], user=user) as process:
+            try:
+                while not _listens(port):
+                    assert process.poll() is None, "pgbouncer did not start."
+                    time.sleep(0.02)
+                yield f"postgresql://{direct.username}@127.0.0.1:{port}{direct.path}"
+            finally:
+                process.kill()
+
+
+def _listens(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0

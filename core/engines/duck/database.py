@@ -28,6 +28,7 @@ from vaultflow.core.engines.session import (
     Session,
     log,
 )
+from vaultflow.core.model.types import Family
 from vaultflow.core.sql.tables import Column, Relation, Table
 from vaultflow.core.sql.trees import lit
 
@@ -46,6 +47,10 @@ _writers: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
 
 def _set(option: str, value: str) -> str:
     return f"SET {DIALECT.quote(option)} = {DIALECT.render(lit(value))}"
+
+
+def _texts(columns: Iterable[Column]) -> frozenset[str]:
+    return frozenset(column.name for column in columns if column.type.family is Family.TEXT)
 
 
 class DuckSession(Session):
@@ -105,9 +110,17 @@ class DuckSession(Session):
             indexes[table].append(tuple(column.strip('"') for column in names))
         views = rows("table_name", "(SELECT *, view_name AS table_name FROM duckdb_views)")
         view_names = {view for (view,) in views}
+        # Only a table's definition shows a collation, so all of its texts count as having one.
+        collating = rows("table_name", "(FROM duckdb_tables WHERE sql LIKE '% COLLATE %')")
         return [
-            Table(r, tuple(found), is_view=r.name in view_names, indexes=tuple(indexes[r.name]))
-            for r, found in columns.items()
+            Table(
+                relation,
+                tuple(found),
+                is_view=relation.name in view_names,
+                indexes=tuple(indexes[relation.name]),
+                collated=_texts(found) if (relation.name,) in collating else frozenset(),
+            )
+            for relation, found in columns.items()
         ]
 
     def describe_query(self, sql: str) -> tuple[Column, ...]:

@@ -6,6 +6,7 @@ from functools import cache
 
 from sqlglot import exp
 
+from vaultflow.core.engines.collations import CollatingDialect
 from vaultflow.core.engines.dialect import TRIMMED_HEX, Dialect, Feature, marked, subscript
 from vaultflow.core.engines.letters import FINAL_SIGMA, LONGER_CAPITALS
 from vaultflow.core.model.types import Family, SqlType
@@ -20,7 +21,7 @@ SHA512 = "vaultflow_sha512"
 _MAX_DIGITS = 38
 
 
-class DuckDialect(Dialect):
+class DuckDialect(CollatingDialect):
     name, title = "duckdb", "DuckDB"
     lacks = frozenset({Feature.SHARED_WRITES})
     max_digits = _MAX_DIGITS
@@ -63,6 +64,15 @@ class DuckDialect(Dialect):
         if self._is_ambiguous(schema):
             return f"CREATE SCHEMA IF NOT EXISTS {self.quote(schema)}.{self.quote(schema)}"
         return super().create_schema_sql(schema)
+
+    def view_query(self, sql: str) -> str:
+        # DuckDB takes its own catalog out of a view's names, but leaves a query in a text alone.
+        if (
+            self.catalog
+            and f"{self.catalog}.{self.catalog}.".lower() in sql.replace('"', "").lower()
+        ):
+            return f"SELECT * FROM {self.render(fn('query', sql))}"
+        return sql
 
     def native(self, sql_type: SqlType) -> SqlType:
         if sql_type.family is Family.TEXT:

@@ -3,6 +3,7 @@
 from contextlib import closing
 
 import psycopg
+from psycopg.conninfo import conninfo_to_dict, make_conninfo
 from psycopg.sql import Literal
 
 from vaultflow.core.engines.postgres.dialect import UNICODE_COLLATION
@@ -36,10 +37,17 @@ class PostgresDatabase(ServerDatabase):
         self._conninfo = connection_string(address, write=write)
         self._preferred = address.schema and DIALECT.spell(address.schema, address.name_case)
         with self.session() as session:
-            schema, self.identity, encoding = session.query(
-                "SELECT current_schema(), current_database() || ' ' || pg_postmaster_start_time(),"
-                " current_setting('server_encoding')"
+            schema, self.identity, encoding, quotes_all = session.query(
+                """SELECT current_schema(), current_database() || ' ' || pg_postmaster_start_time(),
+                    current_setting('server_encoding'), reset_val::boolean
+                FROM pg_settings WHERE name = 'quote_all_identifiers'"""
             ).values[0]
+        if quotes_all:
+            # ADBC looks its types up by name as it connects, before any statement of ours.
+            own = conninfo_to_dict(self._conninfo).get("options", "")
+            options = f"{own} -c quote_all_identifiers=off"
+            self._conninfo = make_conninfo(self._conninfo, options=options)
+            self.reconnect()
         self.default_schema = self._preferred or schema or "public"
         if target and encoding != "UTF8":
             raise DatabaseError(

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from sqlglot import exp
 
-from vaultflow.core.engines.dialect import Dialect, Feature, marked, subscript
+from vaultflow.core.engines.collations import CollatingDialect
+from vaultflow.core.engines.dialect import Feature, marked, subscript
 from vaultflow.core.model.types import DECIMAL, Family, SqlType
 from vaultflow.core.model.vault import Algorithm
 from vaultflow.core.sql import trees
@@ -35,7 +36,7 @@ _BLANKS = verbatim("E'" + "".join(f"\\{code:o}" for code in range(1, 32)) + " '"
 _CLASSES = trees.table(Relation("pg_class", "pg_catalog"))
 
 
-class PostgresDialect(Dialect):
+class PostgresDialect(CollatingDialect):
     name, title = "postgres", "PostgreSQL"
     lacks = frozenset({Feature.NUL_IN_TEXT})
     max_name_bytes = 63

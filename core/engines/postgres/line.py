@@ -21,10 +21,11 @@ FROM (SELECT name FROM pg_settings WHERE source = 'session' AND name NOT LIKE 't
 
 # The tables that this transaction has read, and whose file is not the one in its snapshot.
 # A query of pg_class sees the snapshot, and pg_relation_filenode the present.
+# OFFSET keeps the functions off the tables of other sessions, for which they would wait.
 REPLACED_TABLES = """
-SELECT DISTINCT relation::regclass::text FROM pg_locks
-WHERE pid = pg_backend_pid() AND locktype = 'relation'
-  AND pg_relation_filenode(relation) IS NOT NULL AND pg_get_indexdef(relation) IS NULL
+SELECT relation::regclass::text
+FROM (SELECT DISTINCT relation FROM pg_locks WHERE pid = pg_backend_pid() OFFSET 0) AS own
+WHERE pg_relation_filenode(relation) IS NOT NULL AND pg_get_indexdef(relation) IS NULL
   AND NOT EXISTS (SELECT FROM pg_class
                   WHERE oid = relation AND relfilenode IN (0, pg_relation_filenode(relation)))"""
 

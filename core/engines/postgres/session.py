@@ -29,7 +29,8 @@ WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f')
 _COLUMNS = f"""
 SELECT n.nspname, c.relname, c.relkind IN ('v', 'm'), a.attname,
        CASE t.typtype WHEN 'd' THEN format_type(t.typbasetype, t.typtypmod)
-            ELSE format_type(a.atttypid, a.atttypmod) END
+            ELSE format_type(a.atttypid, a.atttypmod) END,
+       a.attcollation IN (SELECT oid FROM pg_collation WHERE NOT collisdeterministic)
 {
     _RELATIONS.format(
         join='''JOIN pg_attribute a ON a.attrelid = c.oid AND a.attnum > 0
@@ -90,14 +91,23 @@ class PostgresSession(Session):
     def describe_schema(self, schema: str, name: str | None = None) -> list[Table]:
         wanted = {"schema": schema, "name": name}
         columns: defaultdict[tuple[Relation, bool], list[Column]] = defaultdict(list)
-        for row in self.line.execute(_COLUMNS, wanted):
-            column = Column(row[3], DIALECT.parse_type(row[4]))
-            columns[Relation(row[1], row[0]), row[2]].append(column)
+        collated: defaultdict[Relation, set[str]] = defaultdict(set)
+        for home, table, is_view, column, spelling, is_blind in self.line.execute(_COLUMNS, wanted):
+            relation = Relation(table, home)
+            columns[relation, is_view].append(Column(column, DIALECT.parse_type(spelling)))
+            if is_blind:
+                collated[relation].add(column)
         indexes: defaultdict[Relation, list[tuple[str, ...]]] = defaultdict(list)
         for found_schema, table, names in self.line.execute(_INDEXES, wanted):
             indexes[Relation(table, found_schema)].append(tuple(names))
         return [
-            Table(relation, tuple(found), is_view=is_view, indexes=tuple(indexes[relation]))
+            Table(
+                relation,
+                tuple(found),
+                is_view=is_view,
+                indexes=tuple(indexes[relation]),
+                collated=frozenset(collated[relation]),
+            )
             for (relation, is_view), found in columns.items()
         ]
 
