@@ -72,10 +72,10 @@ def run_action(
     """A result that fails the flow run is published first."""
     with reading(request, settings) as run:
         result = reported(run, action, report)
-    for line in result.warnings:
-        log.warning("%s.", line)
-    log.info("%s.", result.headline)
-    publish_artifact(kind, result.group, result.markdown())
-    if result.failure:
-        raise ActionFailed.of(result)
+        for line in result.warnings:
+            log.warning("%s.", line)
+        log.info("%s.", result.headline)
+        publish_artifact(kind, result.group, run.mask(result.markdown()))
+        if result.failure:
+            raise ActionFailed.of(result)
     return result

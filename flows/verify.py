@@ -19,7 +19,7 @@ def verify_warehouse(
     """Audit the tables of a group against its models. It fails if it finds a fault."""
     with reading(group_request(group, project, variables, environments), settings) as run:
         result = verify(run)
-    publish_artifact("verify", run.result.subject, result.markdown())
-    if result.faults:
-        raise VaultflowError("\n".join([result.summary, *map(str, result.faults)]))
+        publish_artifact("verify", run.result.subject, run.mask(result.markdown()))
+        if result.faults:
+            raise VaultflowError("\n".join([result.summary, *map(str, result.faults)]))
     return result

@@ -1,7 +1,6 @@
 """An open project: the one way from names and paths to the Model."""
 
 import os
-import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -20,14 +19,12 @@ from vaultflow.core.model.base import Location, VaultflowError, choices
 from vaultflow.core.model.connections import SECRET_OPTION, Connection, TypeMapping, passwords_in
 from vaultflow.core.model.groups import Group
 from vaultflow.core.model.metrics import MetricsProfile
-from vaultflow.core.model.secrets import Secrets
+from vaultflow.core.model.secrets import SECRET_NAME
 from vaultflow.core.model.tables import Layer, Model, is_yaml
 
 M = TypeVar("M", bound=Model)
 
 HopReader = Callable[[Path, HopHome, Location | None], M]
-
-SECRET_NAME = re.compile(r"(secret|password|access_?key|secret_?key|api_?key|token)$", re.I)
 
 
 class Project:
@@ -46,7 +43,8 @@ class Project:
         self.options_at = Location(file=folder / OPTIONS_FILE)
         self.options = own = read_options(self.options_at.file)
         config = read_config(folder)
-        self.variables = project_variables(config, own.variables, environments, variables or {})
+        self._given = variables or {}
+        self.variables = project_variables(config, own.variables, environments, self._given)
         self.home = home = HopHome(config, self.variables, own.catalogs)
         self.groups = Registry(
             home, "group", own.groups, "resource-definition-group", metadata.read_group
@@ -71,7 +69,7 @@ class Project:
         self.macro_libraries = Registry(
             home, "macro library", own.macro_libraries, "jinja-macro-library", read_macro_library
         )
-        self.secrets = Secrets()
+        self.secrets = self.variables.secrets
         for name in self.secret_variables:
             self.secrets.add(self.variables.values.get(name))
         self._models: dict[Path, Model] = {}
@@ -184,9 +182,18 @@ class Project:
 
     @cached_property
     def secret_variables(self) -> frozenset[str]:
-        """The variables that a password uses, and the project's that are named like one."""
+        """Those that a password uses, that hold a URL with one, or that are named like one.
+
+        Of the process environment's, only those that one of the project's secrets uses.
+        """
         values = self.variables.values
-        found = {name for name in values.keys() - os.environ.keys() if SECRET_NAME.search(name)}
+        found: set[str] = set()
+        for name, value in values.items():
+            if name not in self._given and value == os.environ.get(name):
+                continue
+            secret_parts = [value] if SECRET_NAME.search(name) else passwords_in(value)
+            for part in secret_parts:
+                found |= {name} | self.variables.names_behind(part) - {"PROJECT_HOME"}
         for name in self.connections.names():
             with suppress(VaultflowError):  # A broken connection fails the run that uses it.
                 connection = self.connections.require(name)

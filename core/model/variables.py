@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any, TypeVar
 
 from vaultflow.core.model.base import ExpandedOnUse, Location, Value, VaultflowError
+from vaultflow.core.model.secrets import Secrets
 
 MAX_DEPTH = 50
 MAX_LENGTH = 10_000_000
@@ -22,9 +23,12 @@ class Variables:
     values: Mapping[str, str] = field(default_factory=dict, repr=False)
     # Leave the variables that are not set as they are, for a later expansion.
     partial: bool = False
+    # Learns of each secret as it is used. Masking all those of the process environment would let
+    # another program's short password blot out an ordinary word.
+    secrets: Secrets = field(default_factory=Secrets, repr=False, compare=False)
 
     def with_values(self, values: Mapping[str, str]) -> "Variables":
-        return Variables({**self.values, **values})
+        return replace(self, values={**self.values, **values}, partial=False)
 
     def expand(self, text: str, at: Location | None = None) -> str:
         expanded = self._substitute(text, at, (), {}, keep_unknown_percent=False)
@@ -103,6 +107,7 @@ class Variables:
                 done[name] = self._substitute(
                     self.values[name], at, (*path, name), done, keep_unknown_percent=True
                 )
+                self.secrets.add_variable(name, done[name])
             length += len(done[name])
             if length > MAX_LENGTH:
                 problem = f"variable {name} expands to more than {MAX_LENGTH:,} characters"

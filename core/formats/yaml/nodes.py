@@ -9,6 +9,7 @@ import yaml
 
 from vaultflow.core.formats.files import read_bytes
 from vaultflow.core.model.base import Location, VaultflowError
+from vaultflow.core.model.secrets import SECRET_NAME, without_passwords
 
 MAX_DEPTH = 100
 # With each alias counted as all that it stands for.
@@ -24,6 +25,8 @@ class Node:
     quoted: bool = False
     # Where a text itself begins.
     text_line: int = 0
+    # Its key may be the rest of a password that a comma has cut, so no error may quote it.
+    follows_password: bool = False
 
     @property
     def is_null(self) -> bool:
@@ -58,6 +61,10 @@ def read_nodes(path: Path, at: Location | None = None) -> Node:
         ) from None
 
 
+def _is_bare_url(node: Node) -> bool:
+    return isinstance(node.value, str) and not node.quoted and "://" in node.value
+
+
 class _Composer:
     def __init__(self, path: Path, events: Iterator[Any]) -> None:
         self.path, self.events = path, events
@@ -76,13 +83,13 @@ class _Composer:
     def _node(self, event: Any, depth: int) -> Node:
         if isinstance(event, yaml.AliasEvent):
             if event.anchor not in self.anchors:
-                problem = f"*{event.anchor} is an alias of nothing above it"
+                problem = "what follows * is an alias of nothing above it"
                 raise self._fault(event, problem, "If it is a text, put quotes around it.")
             node, size, height = self.anchors[event.anchor]
             self._count(event, size, depth + height)
             return Node(node.value, node.line, node.quoted, node.text_line)
         if event.tag not in (None, "tag:yaml.org,2002:str"):
-            problem = f"the tag {event.tag} means nothing here"
+            problem = "the tag, which is what follows !, means nothing here"
             raise self._fault(event, problem, "If it is a text, put quotes around it.")
         before, deepest, line = self.values, self.deepest, event.start_mark.line + 1
         self.deepest = 0
@@ -102,11 +109,18 @@ class _Composer:
     def _mapping(self, depth: int) -> dict[str, Node]:
         own: dict[str, Node] = {}
         merged: dict[str, Node] = {}
+        password_line = None
         for event in self._until_end():
             key, node = self._node(event, depth), self._node(next(self.events), depth)
             if not isinstance(key.value, str):
                 remedy = "Put quotes around a text that starts with { or [, as {{ ref() }} does."
                 raise self._fault(event, "a key must be a text", remedy)
+            if not key.quoted and (shown := without_passwords(key.value)) != key.value:
+                remedy = "Write name: value, with a space after the colon."
+                raise self._fault(event, f"'{shown}' is read as a key", remedy)
+            node.follows_password = key.line == password_line and node.value == ""
+            if SECRET_NAME.search(key.value) or _is_bare_url(node):
+                password_line = key.line
             if key.value in own:
                 problem = f"the key '{key.value}' is also on line {own[key.value].line}"
                 raise self._fault(event, problem, "Rename or remove one.")

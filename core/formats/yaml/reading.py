@@ -22,6 +22,7 @@ from vaultflow.core.formats.yaml.shapes import (
     written,
 )
 from vaultflow.core.model.base import Location, Value, VaultflowError, choices
+from vaultflow.core.model.secrets import without_passwords
 from vaultflow.core.model.types import DataType
 from vaultflow.core.model.variables import Variables
 
@@ -98,7 +99,8 @@ class Reader:
             remedy = f"Write {', or '.join([wanted, *shape.words])}."
         else:
             remedy = choices(text, shape.words, "values")
-        raise self._fault(node, path, f"'{text[:100]}' is not a valid value", remedy)
+        shown = without_passwords(self.variables.secrets.mask(text) if self.variables else text)
+        raise self._fault(node, path, f"'{shown[:100]}' is not a valid value", remedy)
 
     def _items(self, node: Node, shape: Items, path: Keys) -> tuple[Any, ...]:
         if isinstance(node.value, dict) and shape.is_named:
@@ -180,5 +182,8 @@ class Reader:
         return Location(file=self.file, line=node.line)
 
     def _fault(self, node: Node, path: Keys, problem: str, remedy: str) -> VaultflowError:
+        if node.follows_password:
+            path, problem = path[:-1], "a comma ends a password or URL, and what follows is no key"
+            remedy = "Between { }, put quotes around a text that has a comma."
         where = f"{'.'.join(path)}: " if path else ""
         return VaultflowError(where + problem, remedy, self._at(node))
