@@ -3,9 +3,11 @@
 import gc
 import os
 import re
+import shlex
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 
 from vaultflow.cli.screen import Screen
 from vaultflow.core.model.base import VaultflowError
@@ -21,6 +23,23 @@ class Server:
     # A configured server is the one that Prefect's own commands reach too.
     configured: bool
     started_here: bool = False
+    # Where the local server's login is, unless one is configured.
+    login_file: Path | None = None
+
+    def how_to_log_in(self) -> str:
+        """For the UI. It never holds the login, since what a command prints ends up in logs."""
+        if self.login_file:
+            return f"Log in with what this prints: cat {shlex.quote(str(self.login_file))}"
+        return "Log in with the auth string that you have configured."
+
+    def exports(self) -> str:
+        """The shell command after which Prefect's own commands reach the local server."""
+        login = "$PREFECT_SERVER_API_AUTH_STRING"
+        if self.login_file:
+            login = f"$(cat {shlex.quote(str(self.login_file))})"
+        elif os.environ.get("PREFECT_API_AUTH_STRING"):
+            login = "$PREFECT_API_AUTH_STRING"
+        return f'export PREFECT_API_URL={self.api_url} PREFECT_API_AUTH_STRING="{login}"'
 
 
 def quiet_prefect(screen: Screen, level: str = "CRITICAL") -> None:
@@ -41,10 +60,12 @@ def prefect_server(screen: Screen, *, ports: tuple[int, ...] = (0,)) -> Iterator
         from prefect.context import SyncClientContext
         from prefect.settings import get_current_settings
 
+        from vaultflow.deployments.local_server import is_local_server
+
         gc.freeze()  # What imports make lives on, so the collector need never look at it.
     settings = get_current_settings()
     with ExitStack() as stack:
-        if settings.api.url:
+        if settings.api.url and not is_local_server(settings.home, settings.api.url):
             server = Server(settings.api.url, settings.ui_url or "", configured=True)
         else:
             server = stack.enter_context(_local(screen, ports))
@@ -60,27 +81,42 @@ def prefect_server(screen: Screen, *, ports: tuple[int, ...] = (0,)) -> Iterator
             said = f"answers {answered.status_code}" if answered else "does not answer"
             raise VaultflowError(
                 f"the Prefect server at {re.sub('//[^/]*@', '//', server.api_url)} {said}",
-                "Check that it runs, and PREFECT_API_URL and its key. "
+                "Check that it runs, and PREFECT_API_URL and its key or auth string. "
                 "With none set, vaultflow starts a local server.",
             ) from None
 
 
 @contextmanager
 def _local(screen: Screen, ports: tuple[int, ...]) -> Iterator[Server]:
-    from prefect.settings import PREFECT_API_URL, get_current_settings, temporary_settings
+    from prefect.settings import (
+        PREFECT_API_AUTH_STRING,
+        PREFECT_API_URL,
+        get_current_settings,
+        temporary_settings,
+    )
 
     from vaultflow.deployments.local_server import HOST, local_server
 
+    settings = get_current_settings()
+    configured = settings.server.api.auth_string or settings.api.auth_string
+    login = configured.get_secret_value() if configured else None
     with ExitStack() as stack:
         with screen.working("Starting a local Prefect server"):
-            local = stack.enter_context(local_server(get_current_settings().home, ports))
+            local = stack.enter_context(local_server(settings.home, ports, login))
         # Without this, a proxy that the environment names would be asked for the server.
         unproxied = os.environ.get("no_proxy") or os.environ.get("NO_PROXY")
         os.environ["no_proxy"] = ",".join(filter(None, (unproxied, HOST)))
-        stack.enter_context(temporary_settings({PREFECT_API_URL: local.api_url}))
+        reach = {PREFECT_API_URL: local.api_url, PREFECT_API_AUTH_STRING: local.login}
+        stack.enter_context(temporary_settings(reach))
         stack.callback(_send_what_is_queued)
         ui_url = local.api_url.removesuffix("/api")
-        yield Server(local.api_url, ui_url, configured=False, started_here=local.started_here)
+        yield Server(
+            local.api_url,
+            ui_url,
+            configured=False,
+            started_here=local.started_here,
+            login_file=local.login_file,
+        )
 
 
 def _send_what_is_queued() -> None:

@@ -6,14 +6,16 @@ So commands share one server, and a killed command leaves none behind.
 
 import fcntl
 import os
+import secrets
 import socket
 import subprocess
 import sys
 import threading
 import time
+from base64 import b64encode
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
 
@@ -22,6 +24,7 @@ from vaultflow.deployments import NO_TELEMETRY
 
 HOST = "127.0.0.1"
 _START_SECONDS = 300
+_LEASES_IN_FILES = "prefect.server.concurrency.lease_storage.filesystem"
 
 
 @dataclass(frozen=True)
@@ -29,10 +32,16 @@ class LocalServer:
     api_url: str
     # False if another command had started it.
     started_here: bool
+    # As `user:password`.
+    login: str = field(repr=False)
+    # None if the login is a configured one.
+    login_file: Path | None
 
 
 @contextmanager
-def local_server(prefect_home: Path, ports: tuple[int, ...] = (0,)) -> Iterator[LocalServer]:
+def local_server(
+    prefect_home: Path, ports: tuple[int, ...] = (0,), configured_login: str | None = None
+) -> Iterator[LocalServer]:
     """Join the running server, or start one on the first of `ports` that is free (0: any)."""
     folder = prefect_home / "vaultflow"
     prefect_home.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -43,16 +52,38 @@ def local_server(prefect_home: Path, ports: tuple[int, ...] = (0,)) -> Iterator[
             with (folder / "start.lock").open("a") as starting:
                 fcntl.flock(starting, fcntl.LOCK_EX)
                 fcntl.flock(users, fcntl.LOCK_SH)
+                logins = [configured_login] if configured_login else []
+                logins.append(_generated_login(folder / "login"))
                 with address.open("a") as held:
                     if _is_free(held) or not address.read_text():
                         fcntl.flock(held, fcntl.LOCK_EX)
-                        process = _start(folder, held, ports)
+                        process = _start(folder, held, ports, logins[0])
                 url = address.read_text()
-                _await_health(url, folder)
-            yield LocalServer(url, started_here=process is not None)
+                login = _accepted(logins, url, folder)
+            login_file = None if login == configured_login else folder / "login"
+            yield LocalServer(url, process is not None, login, login_file)
     finally:
         if process:
             _await_stop(process, address)
+
+
+def is_local_server(prefect_home: Path, api_url: str) -> bool:
+    """Whether this is the address of the local server, and it still runs there."""
+    address = prefect_home / "vaultflow" / "address"
+    url = api_url.rstrip("/").replace("//localhost:", f"//{HOST}:")
+    if not (address.is_file() and address.read_text() == url):
+        return False
+    with address.open() as held:
+        return not _is_free(held)
+
+
+def _generated_login(file: Path) -> str:
+    """It outlasts the server, so that a browser stays logged in."""
+    file.touch(mode=0o600)
+    file.chmod(0o600)
+    if not file.read_text().strip():
+        file.write_text(f"vaultflow:{secrets.token_urlsafe(32)}\n")
+    return file.read_text().strip()
 
 
 def _is_free(file: IO[str]) -> bool:
@@ -70,7 +101,9 @@ def _listen(ports: tuple[int, ...]) -> socket.socket:
     raise VaultflowError(f"port {ports[0]} is not free", "Choose another with --port.")
 
 
-def _start(folder: Path, address: IO[str], ports: tuple[int, ...]) -> "subprocess.Popen[bytes]":
+def _start(
+    folder: Path, address: IO[str], ports: tuple[int, ...], login: str
+) -> "subprocess.Popen[bytes]":
     """The server inherits the lock on its address, which so is held exactly while it lives."""
     with _listen(ports) as listener, (folder / "server.log").open("w") as log:
         port = listener.getsockname()[1]
@@ -79,6 +112,11 @@ def _start(folder: Path, address: IO[str], ports: tuple[int, ...]) -> "subproces
         settings = {
             "PREFECT_HOME": str(folder.parent),
             "PREFECT_API_URL": url,
+            "PREFECT_SERVER_API_AUTH_STRING": login,
+            "PREFECT_API_AUTH_STRING": login,
+            # The database keeps a taken slot over a restart. Leases in memory would not outlast
+            # one, and then nothing would ever give that slot back.
+            "PREFECT_SERVER_CONCURRENCY_LEASE_STORAGE": _LEASES_IN_FILES,
             "PREFECT_SERVER_UI_API_URL": "/api",
             # Prefect's default lets any web page that the user opens read the blocks.
             "PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS": url.removesuffix("/api"),
@@ -98,15 +136,26 @@ def _start(folder: Path, address: IO[str], ports: tuple[int, ...]) -> "subproces
         )
 
 
-def _await_health(url: str, folder: Path) -> None:
-    """The port listens already, so one request waits until the server answers or dies."""
+def _accepted(logins: list[str], url: str, folder: Path) -> str:
+    """The port listens already, so the first request waits until the server answers or dies."""
     import httpx
 
     try:
-        httpx.get(f"{url}/health", timeout=_START_SECONDS, trust_env=False).raise_for_status()
+        for login in logins:
+            basic = {"Authorization": f"Basic {b64encode(login.encode()).decode()}"}
+            answer = httpx.get(
+                f"{url}/hello", headers=basic, timeout=_START_SECONDS, trust_env=False
+            )
+            if answer.status_code != httpx.codes.UNAUTHORIZED:
+                answer.raise_for_status()
+                return login
     except httpx.HTTPError:
         remedy = f"Read {folder / 'server.log'}, or set PREFECT_API_URL to another server."
         raise VaultflowError("the local Prefect server did not start", remedy) from None
+    raise VaultflowError(
+        "the local Prefect server was started with another login",
+        "Set PREFECT_API_AUTH_STRING as it was set for the command that started it.",
+    )
 
 
 def _await_stop(process: "subprocess.Popen[bytes]", address: Path) -> None:
@@ -124,6 +173,9 @@ def _run(folder: Path, listener: socket.socket) -> None:
     from prefect.server.api.server import create_app
     from starlette.middleware.trustedhost import TrustedHostMiddleware
 
+    from vaultflow.deployments.local_database import lock_before_reading
+
+    lock_before_reading()
     # A web page whose own host name resolves to this machine would not count as cross-origin.
     app = TrustedHostMiddleware(create_app(), [HOST, "localhost"])
     config = uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=2)
