@@ -1,5 +1,6 @@
 """`vaultflow retry`."""
 
+import os
 from typing import Any
 from uuid import UUID
 
@@ -9,14 +10,21 @@ from vaultflow.cli.results import show_result
 from vaultflow.cli.server import prefect_server
 from vaultflow.cli.status import newest_run
 from vaultflow.core.model.base import VaultflowError
-from vaultflow.core.run.results import State
+from vaultflow.core.run.results import RunResult, State
 
 
-def retry(name: str | None = None, /, *, options: ProjectOptions | None = None) -> int:
+def retry(
+    name: str | None = None,
+    /,
+    *,
+    allow_deletes: bool = False,
+    options: ProjectOptions | None = None,
+) -> int:
     """Retry the newest run: load the tables that it failed or skipped, under its load date.
 
     Args:
         name: A group, or a model's file name. Default: any.
+        allow_deletes: Let this one run delete, or mark deleted, most of a table.
     """
     options = options or ProjectOptions()
     screen = options.screen()
@@ -38,12 +46,15 @@ def retry(name: str | None = None, /, *, options: ProjectOptions | None = None) 
             if flow is None:
                 problem = f"{earlier.subject} is a wave of a flow of your own"
                 raise WrongCall(problem, "Name the model that failed, or run that flow again.")
+            again = {} if flow_run.deployment_id else _secrets_again(earlier, options)
+            if allow_deletes:
+                flow_run.parameters["allow_deletes"] = True
+                client.update_flow_run(run_id, parameters=flow_run.parameters)
             client.set_flow_run_state(run_id, Scheduled(message="vaultflow retry"), force=True)
             if flow_run.deployment_id:
                 screen.say(f"Run '{flow_run.name}' is scheduled again; see `vaultflow status`.")
                 return 0
-            # The server was never told of a password, so --var can supply one again.
-            variables = (flow_run.parameters.get("variables") or {}) | options.variables()
+            variables = (flow_run.parameters.get("variables") or {}) | again | options.variables()
             parameters = flow_run.parameters | {"variables": variables}
             with screen.working(f"Retrying {earlier.subject}"):
                 state: Any = run_flow(
@@ -54,3 +65,13 @@ def retry(name: str | None = None, /, *, options: ProjectOptions | None = None) 
         raise VaultflowError(f"the retry ended as {state.name}: {state.message}")
     show_result(screen, result)
     return 0 if result.state is State.COMPLETED else FAILED
+
+
+def _secrets_again(earlier: RunResult, options: ProjectOptions) -> dict[str, str]:
+    """Without one, the project's own value would count, which may name another warehouse."""
+    known = {**os.environ, **options.variables()}
+    for name in earlier.secret_variables:
+        if name not in known:
+            problem = f"the run was given the variable {name}, which is secret and was not stored"
+            raise WrongCall(problem, f"Set {name} in the environment, or add --var {name}=VALUE.")
+    return {name: known[name] for name in earlier.secret_variables}

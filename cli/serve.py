@@ -1,54 +1,73 @@
 """`vaultflow serve` and `vaultflow deploy`."""
 
-import asyncio
 import shlex
-from collections.abc import Sequence
-from contextlib import suppress
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter, validators
 
-from vaultflow.cli.errors import WrongCall
+from vaultflow.cli.errors import WrongCall, blaming_the_call
 from vaultflow.cli.options import Options
 from vaultflow.cli.screen import Screen, plural
 from vaultflow.cli.server import USUAL_PORT, Server, prefect_server, quiet_prefect
 
 if TYPE_CHECKING:
+    from prefect.client.orchestration import SyncPrefectClient
+    from prefect.client.schemas.objects import DeploymentSchedule
+    from prefect.client.schemas.responses import DeploymentResponse
     from prefect.deployments.runner import RunnerDeployment
 
-Replace = Annotated[bool, Parameter(help="Take over deployments that another project has made.")]
+Registered = dict[str, "DeploymentResponse"]
+
+
+@Parameter(name="*")
+@dataclass(kw_only=True)
+class DeployOptions(Options):
+    only: Annotated[
+        list[str], Parameter(help="Only this deployment, as FLOW/NAME; * is any text. Repeatable.")
+    ] = field(default_factory=list)
+    replace: Annotated[
+        bool, Parameter(help="Take over deployments that another project has made.")
+    ] = False
+    reset: Annotated[bool, Parameter(help="Drop the edits and pauses made in Prefect.")] = False
+
+
+@dataclass(frozen=True)
+class _Deployments:
+    of_project: list["RunnerDeployment"]
+    chosen: list["RunnerDeployment"]
 
 
 def serve(
     *,
     port: Annotated[int | None, Parameter(validator=validators.Number(gte=0, lte=65535))] = None,
-    replace: Replace = False,
-    options: Options | None = None,
+    options: DeployOptions | None = None,
 ) -> None:
     """Run one deployment per group and per model, with the schedules of vaultflow.yaml.
 
     Args:
         port: For the local Prefect server, if none is configured. Default: 4200, if it is free.
     """
-    options = options or Options()
-    screen, deployments = options.screen(), _deployments(options)
+    options = options or DeployOptions()
+    screen, deployments = options.screen(), _deployments(options, for_workers=False)
     with prefect_server(screen, ports=(USUAL_PORT, 0) if port is None else (port,)) as server:
-        from vaultflow.deployments.registration import runner_for
+        from prefect import get_client
 
-        with screen.working("Registering the deployments"):
-            runner = runner_for(deployments, replace=replace)
-        _show(screen, server, deployments, f"Serving {plural(len(deployments), 'deployment')}.")
-        screen.say("Stop with Ctrl-C, which pauses the schedules until the next start.")
-        with suppress(KeyboardInterrupt):
-            asyncio.run(runner.start())
+        from vaultflow.deployments.serving import serve_until_stopped
+
+        with get_client(sync_client=True) as client:
+            # An earlier `serve` that still ran would have kept the local server up.
+            registered = _register(client, options, deployments, all_are_dead=server.started_here)
+            _show(screen, server, registered, f"Serving {plural(len(registered), 'deployment')}.")
+            screen.say("Stop with Ctrl-C, which pauses the schedules until the next start.")
+            serve_until_stopped(client, list(registered.values()))
 
 
 def deploy(
     *,
     work_pool: str | None = None,
     worker_project: str | None = None,
-    replace: Replace = False,
-    options: Options | None = None,
+    options: DeployOptions | None = None,
 ) -> None:
     """Send deployments to work pools, whose workers need vaultflow and the project's files.
 
@@ -56,48 +75,91 @@ def deploy(
         work_pool: For the deployments that name no pool in vaultflow.yaml. Default: leave them out.
         worker_project: The project's folder on the workers. Default: the same as here.
     """
-    options = options or Options()
+    options = options or DeployOptions()
     screen = options.screen()
     deployments = _deployments(
-        options, work_pool=work_pool, folder=worker_project, for_workers=True
+        options, for_workers=True, work_pool=work_pool, folder=worker_project
     )
     with prefect_server(screen) as server:
-        from vaultflow.deployments.registration import send_to_work_pool
+        from prefect import get_client
 
-        with screen.working("Registering the deployments"):
-            send_to_work_pool(deployments, replace=replace)
-    pools = ", ".join(sorted({f"'{deployment.work_pool_name}'" for deployment in deployments}))
-    sent = f"Sent {plural(len(deployments), 'deployment')} to work pool {pools}."
-    _show(screen, server, deployments, sent)
+        with get_client(sync_client=True) as client:
+            registered = _register(client, options, deployments, all_are_dead=False)
+    pools = ", ".join(sorted({f"'{own.work_pool_name}'" for own in registered.values()}))
+    sent = f"Sent {plural(len(registered), 'deployment')} to work pool {pools}."
+    _show(screen, server, registered, sent)
 
 
-def _deployments(options: Options, **where: Any) -> list["RunnerDeployment"]:
+def _deployments(options: DeployOptions, *, for_workers: bool, **where: Any) -> _Deployments:
     """Before any server starts, so that a mistake is said at once."""
     project, parameters = options.open_project(), options.parameters()
     quiet_prefect(options.screen(), "WARNING")
-    from vaultflow.deployments.definitions import project_deployments
+    from vaultflow.deployments.definitions import chosen, project_deployments
 
-    if deployments := project_deployments(project, parameters, **where):
-        return deployments
-    if where:
+    of_project = project_deployments(project, parameters, **where)
+    with blaming_the_call():
+        if found := chosen(project, of_project, options.only, for_workers=for_workers):
+            return _Deployments(of_project, found)
+    if for_workers:
         raise WrongCall("no deployment has a work pool", "Name one with --work-pool.")
     raise WrongCall("every deployment has a work pool", "Send them with `vaultflow deploy`.")
 
 
-def _show(
-    screen: Screen, server: Server, deployments: Sequence["RunnerDeployment"], headline: str
-) -> None:
-    schedules = {d.full_name: [_when(s) for s in d.schedules or ()] for d in deployments}
-    screen.json({"api_url": server.api_url, "deployments": schedules})
+def _register(
+    client: "SyncPrefectClient",
+    options: DeployOptions,
+    deployments: _Deployments,
+    *,
+    all_are_dead: bool,
+) -> Registered:
+    from vaultflow.deployments.crashes import end_dead_runs
+    from vaultflow.deployments.registration import pause_removed, register
+
+    screen = options.screen()
+    with screen.working("Registering the deployments"):
+        registered = register(
+            client, deployments.chosen, replace=options.replace, reset=options.reset
+        )
+        removed = pause_removed(client, deployments.of_project)
+        dead = end_dead_runs(client, list(registered.values()), all_are_dead=all_are_dead)
+    for name in removed:
+        screen.note(f"Paused '{name}', which vaultflow.yaml no longer has.")
+    for run in dead:
+        screen.note(f"Run '{run.name}' had died, and is now marked as crashed.")
+    return registered
+
+
+def _show(screen: Screen, server: Server, registered: Registered, headline: str) -> None:
+    from vaultflow.deployments.updates import edits
+
+    schedules = {name: [_when(s) for s in own.schedules] for name, own in registered.items()}
+    kept = {name: said for name, own in registered.items() if (said := edits(own))}
+    paused = [name for name, own in registered.items() if own.paused]
+    screen.json(
+        {"api_url": server.api_url, "deployments": schedules, "paused": paused, "edited": kept}
+    )
     screen.say(f"{headline}\n", "green")
-    screen.table(("Deployment", "Schedule"), ((n, "; ".join(s)) for n, s in schedules.items()))
-    where = "" if server.configured else f"PREFECT_API_URL={server.api_url} "
-    screen.say(f"\nPrefect's UI: {server.ui_url}\nStart a run there, or with:")
-    screen.say(f"  {where}prefect deployment run {shlex.quote(deployments[0].full_name)} --watch")
+    screen.table(
+        ("Deployment", "Schedule"),
+        ((f"{n} (paused)" if n in paused else n, "; ".join(s)) for n, s in schedules.items()),
+    )
+    if kept:
+        screen.say("\nKept as edited in Prefect, until vaultflow.yaml changes it or --reset:")
+    for name, said in kept.items():
+        screen.say(f"  {name}: {', '.join(said)}")
+    screen.say(f"\nPrefect's UI: {server.ui_url}")
+    if not server.configured:
+        screen.say(server.how_to_log_in())
+    screen.say("Start a run there, or with:")
+    if not server.configured:
+        screen.say(f"  {server.exports()}")
+    screen.say(f"  prefect deployment run {shlex.quote(next(iter(registered)))} --watch")
 
 
-def _when(entry: Any) -> str:
-    schedule = entry.schedule
+def _when(entry: "DeploymentSchedule") -> str:
+    schedule: Any = entry.schedule
     if interval := getattr(schedule, "interval", None):
-        return f"every {interval}"
-    return f"{getattr(schedule, 'cron', None) or schedule.rrule} ({schedule.timezone})"
+        when = f"every {interval}"
+    else:
+        when = f"{getattr(schedule, 'cron', None) or schedule.rrule} ({schedule.timezone})"
+    return when if entry.active else f"{when}, paused"

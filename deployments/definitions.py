@@ -1,8 +1,9 @@
 """One deployment per group and per model, with what `vaultflow.yaml` says about each."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from typing import Any, cast
 
 from prefect import Flow
@@ -15,13 +16,16 @@ from vaultflow.core.export.places import without_credentials
 from vaultflow.core.formats.options import place_of
 from vaultflow.core.formats.project import Project
 from vaultflow.core.model.base import VaultflowError, choices, repeated
+from vaultflow.core.model.connections import passwords_in
 from vaultflow.core.model.options import DeploymentOptions, deployment_name
+from vaultflow.core.model.secrets import SECRET_NAME
 from vaultflow.core.model.settings import settings_from
 from vaultflow.core.model.tables import Layer, model_stem
 from vaultflow.core.run.layers import layer_of
 from vaultflow.deployments.schedules import prefect_schedule
 from vaultflow.deployments.targets import model_files, relative
 from vaultflow.flows.model_updates import model_flow
+from vaultflow.flows.parameters import Parameters, merged, refuse_lasting
 
 _MODEL_FLOWS: tuple[tuple[Layer, Flow[..., Any]], ...] = (
     *((layer, model_flow(layer)) for layer in Layer),
@@ -38,7 +42,7 @@ _GROUP_FLOWS: tuple[Flow[..., Any], ...] = (
     flows.export_architecture,
 )
 
-Parameters = Mapping[str, Any]
+TAG = "vaultflow"
 
 
 @dataclass(frozen=True)
@@ -61,11 +65,10 @@ def project_deployments(
     *,
     work_pool: str | None = None,
     folder: str | None = None,
-    for_workers: bool = False,
 ) -> list[RunnerDeployment]:
     """`parameters` beat those of `vaultflow.yaml`. `folder` is where runs find the project.
 
-    Gives those that have a work pool, their own or else this one, or those that have none.
+    `work_pool` is for those that name none of their own.
     """
     actions = list(_actions(project, folder or str(project.folder)))
     names = [action.full_name for action in actions]
@@ -79,10 +82,34 @@ def project_deployments(
         for name in project.options.deployments
         if name not in names
     ]
-    deployments = [_deployment(project, action, parameters or {}, work_pool) for action in actions]
-    return [
-        own for own in deployments if bool(own.work_pool_name) == (for_workers or bool(work_pool))
-    ]
+    return [_deployment(project, action, parameters or {}, work_pool) for action in actions]
+
+
+def chosen(
+    project: Project,
+    deployments: Sequence[RunnerDeployment],
+    patterns: Sequence[str],
+    *,
+    for_workers: bool,
+) -> list[RunnerDeployment]:
+    """Those with a work pool, or those without, that match one of the patterns if there are any."""
+    by_name = {own.full_name: own for own in deployments if bool(own.work_pool_name) == for_workers}
+    wanted = set() if patterns else set(by_name)
+    for pattern in patterns:
+        matches = {name for name in by_name if name == pattern or fnmatchcase(name, pattern)}
+        if not matches:
+            problem = f"--only '{pattern}' matches none of the deployments of this command"
+            raise VaultflowError(problem, choices(pattern, by_name, "deployments"))
+        wanted |= matches
+    found = [own for name, own in by_name.items() if name in wanted]
+    for own in found:
+        if own.job_variables and not for_workers:
+            raise VaultflowError(
+                f"deployment '{own.full_name}' has job_variables, which only a worker applies",
+                "Give it a work_pool, or leave it out with --only.",
+                place_of(project.options_at.file, "deployments", own.full_name, "job_variables"),
+            )
+    return found
 
 
 def _further(project: Project, full_name: str, actions: list[_Action]) -> _Action:
@@ -136,18 +163,20 @@ def _deployment(
     _refuse_secrets(project, given)
     # Publish takes no settings.
     given = {name: given[name] for name in given.keys() & action.flow.parameters.properties.keys()}
-    keys: tuple[str | int, ...] = ("parameters",)
+    keys: tuple[str | int, ...] = ("job_variables",)
     try:
-        parameters = _checked(project, action, _merged(options.parameters, given))
+        _refuse_job_secrets(options.job_variables)
+        keys = ("parameters",)
+        parameters = _checked(project, action, merged(options.parameters, given))
+        refuse_lasting(action.flow.validate_parameters({**action.identity, **parameters}))
         schedules = []
         for number, schedule in enumerate(options.schedules):
             keys = ("schedules", number)
-            own = _merged(_merged(options.parameters, schedule.parameters), given)
-            if _checked(project, action, own).get("load_date"):
-                raise VaultflowError(
-                    "a schedule cannot have a fixed load_date: every run would write under it",
-                    "Remove load_date. Each run then takes its own start time.",
-                )
+            _refuse_nulls(schedule.parameters, options.parameters)
+            own = merged(merged(options.parameters, schedule.parameters), given)
+            own = _checked(project, action, own)
+            values = action.flow.validate_parameters({**action.identity, **own})
+            refuse_lasting(values, scheduled=True)
             changed = {name: value for name, value in own.items() if parameters.get(name) != value}
             schedules.append(prefect_schedule(schedule, changed, project.options.time_zone))
     except VaultflowError as failure:
@@ -159,20 +188,21 @@ def _deployment(
         parameters={**parameters, **action.identity},
         schedules=schedules,
         concurrency_limit=1,
-        tags=["vaultflow"],
+        tags=[TAG],
         work_pool_name=options.work_pool or work_pool,
+        job_variables=options.job_variables,
         entrypoint_type=EntrypointType.MODULE_PATH,
     )
     return cast(RunnerDeployment, deployment)
 
 
-def _merged(weaker: Parameters, stronger: Parameters) -> dict[str, Any]:
-    """Prefect would let a schedule's one variable or setting drop all the deployment's others."""
-    merged = dict(weaker)
-    for name, value in stronger.items():
-        both = isinstance(value, Mapping) and isinstance(weaker.get(name), Mapping)
-        merged[name] = _merged(weaker[name], value) if both else value
-    return merged
+def _refuse_nulls(of_schedule: Parameters, of_deployment: Parameters) -> None:
+    for name, value in of_schedule.items():
+        if value is None and of_deployment.get(name) is not None:
+            raise VaultflowError(
+                f"a schedule's {name} is null, which Prefect's UI stores for 'as the deployment'",
+                f"For none, write {name}: [] or {name}: ''. Otherwise remove the line.",
+            )
 
 
 def _checked(project: Project, action: _Action, parameters: dict[str, Any]) -> dict[str, Any]:
@@ -208,3 +238,18 @@ def _refuse_secrets(project: Project, parameters: Parameters) -> None:
                 "Set it in the environment of `vaultflow serve` or the worker, "
                 "or save the connection with `vaultflow connect`.",
             )
+
+
+def _refuse_job_secrets(value: Any, name: str = "") -> None:
+    if isinstance(value, Mapping):
+        for key, item in value.items():
+            _refuse_job_secrets(item, key)
+        return
+    text = str(value or "")
+    # In lower case, as in Kubernetes' image_pull_secret, it is only the name of a secret.
+    secrets = [text] if name.isupper() and SECRET_NAME.search(name) else passwords_in(text)
+    if any(secret and "{{" not in secret for secret in secrets):
+        raise VaultflowError(
+            f"the job variable {name} holds a secret, and Prefect shows it in plain text",
+            "Save it as a Secret block, and write '{{ prefect.blocks.secret.NAME }}'.",
+        )

@@ -1,54 +1,141 @@
 """Telling the Prefect server about a project's deployments, to serve them or for a work pool."""
 
-from collections.abc import Sequence
+import shlex
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import count
+from typing import cast
 
-from prefect import get_client
-from prefect.deployments.runner import RunnerDeployment
-from prefect.exceptions import ObjectNotFound
-from prefect.runner import Runner
+import httpx
+from prefect.client.orchestration import SyncPrefectClient
+from prefect.client.schemas import filters
+from prefect.client.schemas.responses import DeploymentResponse
+from prefect.deployments.runner import DeploymentApplyError, RunnerDeployment
+from prefect.exceptions import ObjectLimitReached, ObjectNotFound
 from prefect_sqlalchemy import SqlAlchemyConnector
 
 from vaultflow.blocks import UpdateSettings
 from vaultflow.core.model.base import VaultflowError
+from vaultflow.deployments.crashes import let_slot_decay
+from vaultflow.deployments.definitions import TAG
+from vaultflow.deployments.updates import pause, update
 
-POLL_SECONDS = 1
-
-
-def runner_for(deployments: Sequence[RunnerDeployment], *, replace: bool = False) -> Runner:
-    """Register them, and give the Runner whose `start` runs them in processes of this machine."""
-    _prepare(deployments, replace=replace)
-    runner = Runner("vaultflow", query_seconds=POLL_SECONDS)
-    for deployment in deployments:
-        runner.add_deployment(deployment)
-    return runner
+_PAGE = 100
 
 
-def send_to_work_pool(deployments: Sequence[RunnerDeployment], *, replace: bool = False) -> None:
-    with get_client(sync_client=True) as client:
-        for pool in {deployment.work_pool_name or "" for deployment in deployments}:
-            try:
-                client.read_work_pool(pool)
-            except ObjectNotFound:
-                remedy = "Create it with `prefect work-pool create`."
-                problem = f"the Prefect server has no work pool '{pool}'"
-                raise VaultflowError(problem, remedy) from None
-    _prepare(deployments, replace=replace)
-    for deployment in deployments:
-        # An earlier `serve` has paused it on its way out.
-        deployment.model_copy(update={"paused": False}).apply()
-
-
-def _prepare(deployments: Sequence[RunnerDeployment], *, replace: bool) -> None:
-    with get_client(sync_client=True) as client:
-        for deployment in () if replace else deployments:
-            with suppress(ObjectNotFound):
-                other = client.read_deployment_by_name(deployment.full_name).parameters
-                if other.get("project") != deployment.parameters["project"]:
-                    raise VaultflowError(
-                        f"deployment '{deployment.full_name}' belongs to the project in "
-                        f"{other.get('project')}",
-                        "Rename the group or model, or take the name over with --replace.",
-                    )
+def register(
+    client: SyncPrefectClient,
+    deployments: Sequence[RunnerDeployment],
+    *,
+    replace: bool = False,
+    reset: bool = False,
+) -> dict[str, DeploymentResponse]:
+    """Gives them by `flow/name` as they then are, with the edits that they have kept."""
+    _require_work_pools(client, deployments)
+    live: dict[str, DeploymentResponse] = {}
+    for wanted in deployments:
+        with suppress(ObjectNotFound):
+            live[wanted.full_name] = client.read_deployment_by_name(wanted.full_name)
+    foreign = [
+        own.full_name
+        for own in deployments
+        if own.full_name in live and _folder(live[own.full_name]) != _folder(own)
+    ]
+    if foreign and not replace:
+        raise VaultflowError(
+            f"deployment '{foreign[0]}' belongs to the project in {_folder(live[foreign[0]])}",
+            "Rename the group or model, or take the name over with --replace.",
+        )
     for block_type in (UpdateSettings, SqlAlchemyConnector):
         block_type.register_type_and_schema()
+    live |= _create(client, [own for own in deployments if own.full_name not in live], deployments)
+    for wanted in deployments:
+        found = live[wanted.full_name]
+        try:
+            update(client, wanted, found, reset=reset or wanted.full_name in foreign)
+        except httpx.HTTPStatusError as failure:
+            if failure.response.status_code not in (409, 422):
+                raise
+            raise _refusal(wanted, failure.response.json().get("detail")) from None
+        let_slot_decay(client, found)
+    return {own.full_name: client.read_deployment(live[own.full_name].id) for own in deployments}
+
+
+def _folder(deployment: RunnerDeployment | DeploymentResponse) -> object:
+    return deployment.parameters.get("project")
+
+
+def _require_work_pools(client: SyncPrefectClient, deployments: Sequence[RunnerDeployment]) -> None:
+    for pool in {own.work_pool_name for own in deployments if own.work_pool_name}:
+        try:
+            client.read_work_pool(pool)
+        except ObjectNotFound:
+            remedy = "Create it with `prefect work-pool create`."
+            raise VaultflowError(f"the Prefect server has no work pool '{pool}'", remedy) from None
+
+
+def _create(
+    client: SyncPrefectClient, new: list[RunnerDeployment], asked: Sequence[RunnerDeployment]
+) -> dict[str, DeploymentResponse]:
+    """All or none, so that a refusal leaves a plan's few places free for the user's choice."""
+    created: dict[str, DeploymentResponse] = {}
+    for wanted in new:
+        try:
+            wanted.apply()
+        except DeploymentApplyError as failure:
+            for own in created.values():
+                client.delete_deployment(own.id)
+            if isinstance(limit := failure.__cause__, ObjectLimitReached):
+                said = cast(httpx.HTTPStatusError, limit.http_exc).response.json().get("detail")
+                raise _over_the_limit(asked, len(new), len(created), said) from None
+            raise _refusal(wanted, failure) from None
+        created[wanted.full_name] = client.read_deployment_by_name(wanted.full_name)
+    return created
+
+
+def _over_the_limit(
+    asked: Sequence[RunnerDeployment], new: int, accepted: int, said: str
+) -> VaultflowError:
+    needed = [own for own in asked if own.schedules] or asked[:1]
+    options = " ".join(f"--only {shlex.quote(own.full_name)}" for own in needed)
+    return VaultflowError(
+        f"Prefect accepted {accepted} of {new} new deployments, so none was kept. It says: {said}",
+        "Prefect Cloud limits the deployments of a plan. Delete some there, or register only "
+        f"those that you need: {options}",
+    )
+
+
+def _refusal(deployment: RunnerDeployment, said: object) -> VaultflowError:
+    return VaultflowError(
+        f"Prefect refuses deployment '{deployment.full_name}': {said}",
+        "Correct it in vaultflow.yaml, or drop what was edited in Prefect with --reset.",
+    )
+
+
+def pause_removed(client: SyncPrefectClient, project: Sequence[RunnerDeployment]) -> list[str]:
+    """A deployment that `vaultflow.yaml` has dropped or renamed would go on firing for a worker.
+
+    Another project may have the same folder on its workers, so the group or model must be ours too.
+    """
+    names, targets = {own.full_name for own in project}, [_target(own) for own in project]
+    paused = []
+    for live in _tagged(client):
+        if live.paused or not live.schedules or _target(live) not in targets:
+            continue
+        if (name := f"{client.read_flow(live.flow_id).name}/{live.name}") not in names:
+            pause(client, live)
+            paused.append(name)
+    return paused
+
+
+def _target(deployment: RunnerDeployment | DeploymentResponse) -> list[object]:
+    return [deployment.parameters.get(name) for name in ("project", "group", "model")]
+
+
+def _tagged(client: SyncPrefectClient) -> Iterator[DeploymentResponse]:
+    ours = filters.DeploymentFilter(tags=filters.DeploymentFilterTags(all_=[TAG]))
+    for offset in count(0, _PAGE):
+        page = client.read_deployments(deployment_filter=ours, limit=_PAGE, offset=offset)
+        yield from page
+        if len(page) < _PAGE:
+            return

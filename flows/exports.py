@@ -9,6 +9,7 @@ from vaultflow.core.export.places import without_credentials
 from vaultflow.core.model.settings import Settings
 from vaultflow.core.model.tables import Layer
 from vaultflow.flows.actions import described, group_request, run_action
+from vaultflow.flows.parameters import with_deployment_values
 from vaultflow.flows.path import P, ProjectFlow, R, project_flow
 
 
@@ -21,7 +22,7 @@ class _PostingFlow(ProjectFlow[P, R]):
 
 
 def _posting_flow(function: Callable[P, R]) -> ProjectFlow[P, R]:
-    return _PostingFlow(function, persist_result=False)
+    return _PostingFlow(with_deployment_values(function), persist_result=False)
 
 
 @_posting_flow

@@ -1,8 +1,9 @@
 """What every update flow does with its Request."""
 
+import logging
 from collections.abc import Callable, Mapping
 from contextlib import nullcontext, suppress
-from typing import Any, ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar, cast
 
 from prefect import Flow
 from prefect.client.orchestration import SyncPrefectClient, get_client
@@ -20,6 +21,7 @@ from vaultflow.core.model.settings import Settings
 from vaultflow.core.run.results import RunFailed, RunResult, State
 from vaultflow.core.run.state import EXECUTION_ID, Request, Run, log, started
 from vaultflow.core.run.update import update
+from vaultflow.flows.parameters import with_deployment_values
 from vaultflow.tasks.artifacts import Artifacts, read_results
 from vaultflow.tasks.cluster import cluster_executor
 from vaultflow.tasks.executor import TaskExecutor
@@ -33,22 +35,39 @@ R = TypeVar("R")
 
 
 class ProjectFlow(Flow[P, R]):
+    """A flow that tells Prefect no secret."""
+
+    def with_options(self, **options: Any) -> "ProjectFlow[P, R]":
+        """Prefect's own copy is a plain Flow, which would store every parameter."""
+        copy = super().with_options(**options)
+        copy.__class__ = type(self)
+        return cast("ProjectFlow[P, R]", copy)
+
     def serialize_parameters(self, parameters: dict[str, Any]) -> dict[str, Any]:
         """What the server is told of a call leaves out the variables that a password uses."""
         if variables := parameters.get("variables"):
             secret = frozenset(variables)
             with suppress(VaultflowError):
                 folder, environments = parameters.get("project"), parameters.get("environments")
-                secret = Project(folder or ".", variables, environments or ()).secret_variables
+                texts = {name: str(value) for name, value in variables.items()}
+                secret = Project(folder or ".", texts, environments or ()).secret_variables
             public = {name: value for name, value in variables.items() if name not in secret}
             parameters = parameters | {"variables": public}
         # Prefect's own way imports FastAPI, which takes longer than the check of a model.
         return dict(to_jsonable_python(parameters, fallback=lambda v: f"<{type(v).__name__}>"))
 
 
+def _not_the_parameters(record: logging.LogRecord) -> bool:
+    """Prefect logs all the values of a call that has a wrong one. Its error says which one."""
+    return not str(record.msg).startswith("Parameter validation failed")
+
+
+logging.getLogger("prefect.flows").addFilter(_not_the_parameters)
+
+
 def project_flow(function: Callable[P, R]) -> ProjectFlow[P, R]:
     """The flow of an action on a project. Its result is the caller's, and is not stored."""
-    return ProjectFlow(function, persist_result=False)
+    return ProjectFlow(with_deployment_values(function), persist_result=False)
 
 
 def introduce(run: Run) -> tuple[SyncPrefectClient, Artifacts]:
@@ -71,6 +90,7 @@ def run_update(request: Request, settings: str | Settings | Mapping[str, Any] | 
         else nullcontext(TaskExecutor(runner)) as executor,
     ):
         client, artifacts = introduce(run)
+        run.result.secret_variables = sorted(run.project.secret_variables & {*request.variables})
         if flow_run.run_count > 1:
             _resume(run, client)
         of_wave = request.model is None or EXECUTION_ID not in request.variables

@@ -64,6 +64,8 @@ class DeploymentOptions(Value):
     work_pool: str | None = None
     # Those of its flow.
     parameters: dict[str, Any] = {}
+    # Those of its work pool, such as `image`.
+    job_variables: dict[str, Any] = {}
 
 
 def deployment_name(text: str) -> str:

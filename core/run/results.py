@@ -98,6 +98,8 @@ class RunResult(_Result):
     subject: str = ""
     # The project's folder and environments.
     place: str = ""
+    # The names of the call's variables that Prefect was not told of. A retry needs them again.
+    secret_variables: list[str] = []
     flow_run_id: str | None = None
     # Shared by the runs between one Begin and its End.
     execution_id: str = ""

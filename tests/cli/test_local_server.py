@@ -1,8 +1,11 @@
 """The commands with no Prefect server configured, or with one that is down."""
 
 import re
+import shlex
 import socket
 import sqlite3
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import httpx
@@ -15,6 +18,32 @@ from support.runs import eventually
 def stored(home, query):
     with closing(sqlite3.connect(home / "prefect.db")) as database:
         return [value for (value,) in database.execute(query)]
+
+
+def requests_at_once(api, login):
+    """Prefect's own client would hide a 503 by trying again."""
+    with (
+        httpx.Client(base_url=api, auth=login, timeout=60) as client,
+        ThreadPoolExecutor(4) as pool,
+    ):
+        deployment = client.get("/deployments/name/verify-warehouse/all").json()["id"]
+        much_later = {"type": "SCHEDULED", "state_details": {"scheduled_time": "2099-01-01T00:00Z"}}
+
+        def request(_):
+            path = f"/deployments/{deployment}/create_flow_run"
+            return client.post(path, json={"state": much_later}).status_code
+
+        return Counter(pool.map(request, range(40)))
+
+
+def start_a_run(api, login):
+    """It holds its deployment's one slot, and has no process that could give it back."""
+    with httpx.Client(base_url=api, auth=login, timeout=60) as client:
+        deployment = client.get("/deployments/name/resource-group-update/all").json()["id"]
+        pending = {"state": {"type": "PENDING"}}
+        run = client.post(f"/deployments/{deployment}/create_flow_run", json=pending).json()
+    assert run["state_name"] == "Pending"
+    return run["id"]
 
 
 def test_commands_start_a_local_server_or_share_that_of_serve(duck, tmp_path):
@@ -31,15 +60,37 @@ def test_commands_start_a_local_server_or_share_that_of_serve(duck, tmp_path):
     with running(serve, env=environment) as (process, output):
         eventually(lambda: "Ctrl-C" in output(), seconds=300)
         api = re.search(r"PREFECT_API_URL=(http://127\.0\.0\.1:\d+/api)", output())[1]
-        shared = finished(update, env=environment)
+        login_file = home / "vaultflow" / "login"
+        login = tuple(login_file.read_text().strip().split(":"))
+        assert login_file.stat().st_mode & 0o777 == 0o600
+        assert login[1] not in output() + (home / "vaultflow" / "server.log").read_text()
+        assert httpx.post(f"{api}/flow_runs/count").status_code == 401
+        assert httpx.post(f"{api}/flow_runs/count", auth=("vaultflow", "guess")).status_code == 401
+        exports = re.search(r"export .*", output())[0]
+        listing = f"{exports}; {shlex.join(command('prefect', 'deployment', 'ls', '-o', 'json'))}"
+        assert "group_update" in finished(["sh", "-c", listing], env=environment).out
+        pointed_at_it = environment | {"PREFECT_API_URL": api}
+        shared = finished(update, env=pointed_at_it)
         assert (shared.code, "its own Prefect server" in shared.err) == (0, False)
-        assert httpx.post(f"{api}/flow_runs/count").json() == 2
-        assert httpx.get(f"{api}/admin/settings").json()["server"]["analytics_enabled"] is False
+        assert httpx.post(f"{api}/flow_runs/count", auth=login).json() == 2
+        settings = httpx.get(f"{api}/admin/settings", auth=login).json()
+        assert settings["server"]["analytics_enabled"] is False
+        assert requests_at_once(api, login) == {201: 40}
         from_a_page = httpx.get(f"{api}/health", headers={"Origin": "http://page.invalid"})
         assert "access-control-allow-origin" not in from_a_page.headers
         assert httpx.get(f"{api}/health", headers={"Host": "page.invalid"}).status_code == 400
+        cut_short = start_a_run(api, login)
         process.kill()
         eventually(lambda: not (home / "vaultflow" / "address").read_text())
+
+    own_login = environment | {"PREFECT_SERVER_API_AUTH_STRING": "me:my own"}
+    with running(serve, env=own_login) as (process, output):
+        eventually(lambda: "Ctrl-C" in output(), seconds=300)
+        api = (home / "vaultflow" / "address").read_text()
+        assert httpx.get(f"{api}/flow_runs/{cut_short}", auth=login).status_code == 401
+        run = httpx.get(f"{api}/flow_runs/{cut_short}", auth=("me", "my own")).json()
+        assert run["state_name"] == "Crashed"
+        assert start_a_run(api, ("me", "my own"))
 
 
 @pytest.mark.parametrize("words", [("group", "update"), ("serve",)])

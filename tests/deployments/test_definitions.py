@@ -5,7 +5,7 @@ import pytest
 from support.commands import stock
 from vaultflow.core.formats.project import Project
 from vaultflow.core.model.base import VaultflowError
-from vaultflow.deployments.definitions import project_deployments
+from vaultflow.deployments.definitions import chosen, project_deployments
 
 GROUP = "resource-group-update/all"
 
@@ -68,6 +68,18 @@ def test_a_schedule_adds_to_the_parameters_and_the_command_line_beats_both(duck)
         ({"schedules": [{"interval": 60, "timezone": "Europe/Brussel"}]}, "'Europe/Brussels'?"),
         ({"schedules": [{"interval": 60, "parameters": {"load_date": "2024-01-01"}}]}, "fixed"),
         ({"schedules": [{"interval": 60}], "parameters": {"load_date": "2024-01-01"}}, "fixed"),
+        ({"parameters": {"allow_deletes": True}}, "allow_deletes is for one run"),
+        ({"schedules": [{"interval": 60, "parameters": {"allow_deletes": "yes"}}]}, "for one run"),
+        (
+            {
+                "parameters": {"selected_table_names": ["sat"]},
+                "schedules": [{"interval": 60, "parameters": {"selected_table_names": None}}],
+            },
+            "write selected_table_names: []",
+        ),
+        ({"job_variables": {"env": {"DB_PASSWORD": "hunter2"}}}, "DB_PASSWORD holds a secret"),
+        ({"job_variables": {"env": {"U": "mysql://me:hunter2@127.0.0.1/a"}}}, "U holds a secret"),
+        ({"parameters": {"variables": {"U": "mysql://me:hunter2@127.0.0.1/a"}}}, "variable U"),
         ({"parameters": {"include_dimensionl": False}}, "Did you mean 'include_dimensional'?"),
         ({"parameters": {"include_dimensional": "perhaps"}}, "valid boolean"),
         ({"parameters": {"group": "other"}}, "its group is fixed"),
@@ -96,3 +108,26 @@ def test_an_unknown_deployment_and_a_password_on_the_command_line_are_refused(du
     duck.options(deployments={"resource-group-update/al": {}})
     with pytest.raises(VaultflowError, match=rf"(?s)vaultflow.yaml:3: .*Did you mean '{GROUP}'"):
         deployments(duck)
+
+
+def test_a_command_takes_its_own_deployments_or_those_that_only_names(duck):
+    stock(duck)
+    pooled = {"work_pool": "loaders", "job_variables": {"image": "edw:1"}}
+    duck.options(deployments={GROUP: pooled, "verify-warehouse/all": {"job_variables": {"a": 1}}})
+    project = Project(duck.folder)
+
+    def names(*patterns, for_workers=False):
+        found = chosen(project, project_deployments(project), patterns, for_workers=for_workers)
+        return [own.full_name for own in found]
+
+    assert names(for_workers=True) == [GROUP]
+    assert names("*-update/*", "export-lineage/all") == [
+        "export-lineage/all",
+        "data-vault-update/all",
+    ]
+    with pytest.raises(
+        VaultflowError, match=r"(?s)matches none.*Did you mean 'export-lineage/all'"
+    ):
+        names("export-linage/all")
+    with pytest.raises(VaultflowError, match="job_variables, which only a worker applies"):
+        names()

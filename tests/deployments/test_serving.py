@@ -10,6 +10,13 @@ from prefect.client.schemas.actions import WorkPoolCreate
 from prefect.workers.process import ProcessWorker
 
 from support.commands import command, finished, running, stock, vaultflow
+from support.deployed import (
+    PRODUCTION,
+    bring_next_run_forward,
+    edit_time_in_ui,
+    loaded,
+    two_warehouses,
+)
 from support.runs import artifacts, eventually, last_run
 
 pytestmark = pytest.mark.usefixtures("prefect_api")
@@ -22,8 +29,8 @@ def name():
 
 
 @contextmanager
-def serving(project):
-    with running(command("vaultflow", "serve", project)) as (process, output):
+def serving(*options):
+    with running(command("vaultflow", "serve", *options)) as (process, output):
         eventually(lambda: "Ctrl-C" in output() or process.poll() is not None, seconds=120)
         assert process.poll() is None, output()
         yield
@@ -93,3 +100,22 @@ def test_a_worker_runs_what_was_sent_to_its_pool(duck, name):
         worker = finished(command("prefect", "worker", "start", "--pool", name, "--run-once"))
         assert client.read_flow_run(run.id).state_name == "Completed", worker
     assert duck.value("SELECT count(*) FROM sat") == 2
+
+
+def test_a_schedule_edited_in_the_ui_outlasts_a_restart_and_loads_its_warehouse(tmp_path, name):
+    folder, deployment = tmp_path / "project", f"resource-group-update/{name}"
+    two_warehouses(folder, name, parameters=PRODUCTION, schedules=[{"cron": "30 2 1 1 *"}])
+    options = f"--project={folder}", f"--only={deployment}"
+    with get_client(sync_client=True) as client:
+        with serving(*options):
+            live = client.read_deployment_by_name(deployment)
+            edit_time_in_ui(client, live, live.schedules[0], "45 3 1 1 *")
+        with serving(*options):
+            (schedule,) = client.read_deployment(live.id).schedules
+            assert (schedule.schedule.cron, schedule.active) == ("45 3 1 1 *", True)
+            run = bring_next_run_forward(client, live)
+            assert run.parameters["environments"] is None
+            eventually(lambda: client.read_flow_run(run.id).state.is_final(), seconds=240)
+        assert client.read_flow_run(run.id).state_name == "Completed"
+        assert client.read_flow_run(run.id).parameters["environments"] == ["production"]
+    assert loaded(folder) == {"production": [("C1",)]}

@@ -15,7 +15,7 @@ from prefect.workers.process import ProcessWorker
 from support.manual import ROOT, commands, follow
 from support.shop import deliver, open_shop
 from vaultflow.core.formats.project import Project
-from vaultflow.deployments.definitions import project_deployments
+from vaultflow.deployments.definitions import chosen, project_deployments
 from vaultflow.examples.own_flow import nightly_shop
 
 pytestmark = pytest.mark.usefixtures("prefect_api")
@@ -66,4 +66,5 @@ def test_the_yaml_project_loads_and_deploys_to_both_environments(tmp_path, monke
     for file, by_day in (("warehouse.duckdb", 3.5), ("production.duckdb", 4.5)):
         with duckdb.connect(file) as warehouse:
             assert warehouse.sql(query).fetchall() == [("day", by_day), ("year", 10.5)]
-    assert not any("/bikes-" in own.full_name for own in project_deployments(Project()))
+    served = chosen(Project(), project_deployments(Project()), (), for_workers=False)
+    assert not any("/bikes-" in own.full_name for own in served)

@@ -1,0 +1,42 @@
+"""Running registered deployments in processes of this machine."""
+
+import asyncio
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+from uuid import UUID
+
+from prefect.client.orchestration import SyncPrefectClient
+from prefect.client.schemas.responses import DeploymentResponse
+from prefect.deployments.runner import RunnerDeployment
+from prefect.exceptions import ObjectNotFound
+from prefect.runner import Runner
+
+from vaultflow.deployments.updates import pause
+
+POLL_SECONDS = 1
+
+
+class _Registered(RunnerDeployment):
+    """A Runner applies each deployment that it is given, which would undo the edits."""
+
+    id: UUID
+
+    async def aapply(self, *arguments: Any, **named: Any) -> UUID:
+        return self.id
+
+
+def serve_until_stopped(
+    client: SyncPrefectClient, deployments: Sequence[DeploymentResponse]
+) -> None:
+    """Then pause them, or the runs of the time between would all start at the next `serve`."""
+    runner = Runner("vaultflow", query_seconds=POLL_SECONDS, pause_on_shutdown=False)
+    try:
+        for deployment in deployments:
+            runner.add_deployment(_Registered(name=deployment.name, id=deployment.id))
+        with suppress(KeyboardInterrupt):
+            asyncio.run(runner.start())
+    finally:
+        for deployment in deployments:
+            with suppress(ObjectNotFound):
+                pause(client, client.read_deployment(deployment.id))

@@ -1,0 +1,87 @@
+"""The parameters of a deployment's run: its own, over those of the deployment."""
+
+from collections.abc import Callable, Mapping
+from functools import wraps
+from typing import Any, ParamSpec, TypeVar
+
+from prefect.client.orchestration import get_client
+from prefect.client.schemas.objects import FlowRun
+from prefect.client.schemas.responses import DeploymentResponse
+from prefect.context import FlowRunContext
+from prefect.utilities.callables import call_with_parameters
+
+from vaultflow.core.model.base import VaultflowError
+from vaultflow.tasks.logs import connect_logs
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+Parameters = Mapping[str, Any]
+
+
+def merged(weaker: Parameters, stronger: Parameters) -> dict[str, Any]:
+    """Prefect would let one variable or setting of `stronger` drop all the others of `weaker`."""
+    result = dict(weaker)
+    for name, value in stronger.items():
+        both = _has_fields(value) and _has_fields(weaker.get(name))
+        result[name] = merged(weaker[name], value) if both else value
+    return result
+
+
+def _has_fields(value: Any) -> bool:
+    """A reference to a block is a mapping too, but stands for one value."""
+    return isinstance(value, Mapping) and "$ref" not in value
+
+
+def refuse_lasting(stored: Parameters, *, scheduled: bool = False) -> None:
+    """Refuse what is meant for one run, among parameters that every run would get."""
+    if stored.get("allow_deletes"):
+        raise VaultflowError(
+            "allow_deletes is for one run, so neither a deployment nor a schedule can have it",
+            "Remove it there, and give it to a custom run. To allow it for good, set "
+            "max_deleted_share on the feed or table.",
+        )
+    if scheduled and stored.get("load_date"):
+        raise VaultflowError(
+            "a schedule cannot have a fixed load_date: every run would write under it",
+            "Remove load_date. Each run then takes its own start time.",
+        )
+
+
+def with_deployment_values(function: Callable[P, R]) -> Callable[P, R]:
+    """In a deployment's run, a parameter that is null has the deployment's value.
+
+    Saving a schedule in Prefect's UI stores null for each optional parameter, and Prefect lets
+    that beat the deployment's. A nightly run would lose its environment, and load another one's
+    warehouse.
+    """
+
+    @wraps(function)
+    def run(*arguments: P.args, **named: P.kwargs) -> R:
+        context = FlowRunContext.get()
+        flow, flow_run = (context.flow, context.flow_run) if context else (None, None)
+        # Through `.fn`, the function can be called inside a deployment of another flow.
+        if not (flow and flow.fn is run and flow_run and flow_run.deployment_id):
+            return function(*arguments, **named)
+        connect_logs()
+        with get_client(sync_client=True) as client:
+            deployment = client.read_deployment(flow_run.deployment_id)
+            parameters = _of_run(flow_run, deployment)
+            if parameters != flow_run.parameters:
+                # So that the run's page shows what it ran with, and a retry gets the same.
+                client.update_flow_run(flow_run.id, parameters=parameters)
+        return call_with_parameters(function, flow.validate_parameters(parameters))
+
+    return run
+
+
+def _of_run(flow_run: FlowRun, deployment: DeploymentResponse) -> dict[str, Any]:
+    maker = flow_run.created_by.id if flow_run.created_by else None
+    schedule = next((own for own in deployment.schedules if own.id == maker), None)
+    stored = merged(deployment.parameters, _not_null(schedule.parameters if schedule else {}))
+    refuse_lasting(stored, scheduled=schedule is not None)
+    return merged(deployment.parameters, _not_null(flow_run.parameters))
+
+
+def _not_null(parameters: Parameters) -> dict[str, Any]:
+    return {name: value for name, value in parameters.items() if value is not None}
