@@ -197,6 +197,9 @@ class WrittenTable(SourcedTable):
     write_mode: Literal["replace", "merge", "append", "grow"] | None = None
     # For `merge`.
     merge_key: tuple[str, ...] = ()
+    # For an incremental `merge`: `replace` or `keep` the stored rows before the baseline that have
+    # a key of the batch. Default: keep them if the key is the baseline's day, else refuse.
+    earlier_rows: Literal["replace", "keep"] | None = None
     # An empty source may replace all rows.
     allow_empty: bool = False
     # The share of its rows, from 0 to 1, that one load may take away. Default: half.

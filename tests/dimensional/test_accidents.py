@@ -152,3 +152,17 @@ def test_a_yaml_fact_must_name_its_mode(duck):
     deliver(duck, range(3))
     duck.update(YAML_MODEL)
     assert size(duck) == 3
+
+
+@pytest.mark.parametrize(("earlier_rows", "amounts"), [("replace", [5, 11]), ("keep", [5, 10, 11])])
+def test_an_incremental_merge_asks_what_a_keys_earlier_rows_are(warehouse, earlier_rows, amounts):
+    merged = FACT | INCREMENTAL | {"write_mode": "merge", "merge_key": "id"}
+    start(warehouse, merged)
+    warehouse.fill("src", [(1, 10, month(1), 1), (2, 5, month(2), 1)])
+    warehouse.update(YAML_MODEL)
+    warehouse.fill("src", [(1, 11, month(3), 1), (2, 5, month(2), 1)])
+    warehouse.refused(YAML_MODEL, match="(?s)lie before it.*n = 10.*earlier_rows: replace")
+    model(warehouse, merged, earlier_rows=earlier_rows)
+    for _ in range(2):
+        warehouse.update(YAML_MODEL)
+        assert warehouse.bag("SELECT n FROM t") == bag([n] for n in amounts)

@@ -145,10 +145,7 @@ class FactRowsCompiler(DimensionalCompiler[F]):
             steps,
             also_writes=frozenset(self.model.id_of(own.junk) for own in self.junk.values()),
             tallies=tallies,
-            notices={
-                "unknown": "{count} rows name a member that a dimension does not have.",
-                "kept": "{count} rows before the baseline have a key of the batch, and stay.",
-            },
+            notices={"unknown": "{count} rows name a member that a dimension does not have."},
         )
 
     def _is_miss(self, key: KeyValue) -> Expr:

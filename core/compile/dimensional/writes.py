@@ -21,7 +21,7 @@ from vaultflow.core.compile.dimensional.rows import (
     without,
 )
 from vaultflow.core.compile.own_tables import state_layout
-from vaultflow.core.model.dimensional import Fact
+from vaultflow.core.model.dimensional import Fact, same_name
 from vaultflow.core.model.types import BIGINT, TEXT
 from vaultflow.core.sql.pipeline import DELETED, INSERTED, TARGET, Change, Guard, Prepare, Step
 from vaultflow.core.sql.tables import Column, Table
@@ -229,13 +229,37 @@ class Writes:
         scope, steps = self._merge_scope(), list[Step]([Prepare(_KEYS, self._merge_keys())])
         # No index finds the rows of late members, and row by row that search would be quadratic.
         lookups = not self._merge_roles
-        if self.watermark:
+        if self.watermark and self.fact.earlier_rows != "replace":
             first = scalar(select([fn("MIN", col(self.watermark))], table(BATCH)))
-            earlier = op(col(self.watermark, TARGET), "<", first)
-            kept = self.stored([all_of(part, earlier) for part in scope], [self.watermark])
-            steps.append(Prepare("vf_kept", kept, "kept", lookups=lookups))
+            is_earlier = op(col(self.watermark, TARGET), "<", first)
+            earlier = self.stored([all_of(part, is_earlier) for part in scope])
+            if self.fact.earlier_rows == "keep" or self._merges_on_baseline_day():
+                steps.append(Prepare("vf_kept", earlier, "kept", lookups=lookups))
+            else:
+                steps.append(self._refuse_earlier_rows(earlier, lookups=lookups))
             scope = [all_of(part, any_of(*self.from_first(self.watermark))) for part in scope]
         return [*steps, *self._refuse_strangers(scope), *self._mirror(scope, lookups=lookups)]
+
+    def _merges_on_baseline_day(self) -> bool:
+        """Then the baseline cuts a day in two, and the rows before it are other events."""
+        days = [
+            key.column.name
+            for key in self.keys
+            if key.pointer.way == "date" and same_name(key.pointer.fields[0], self.watermark)
+        ]
+        return all(self.target[name].name in days for name in self.fact.merge_key)
+
+    def _refuse_earlier_rows(self, rows: Query, *, lookups: bool) -> Step:
+        return Guard(
+            rows,
+            "these stored rows have a key of the batch but lie before it, so keeping them could "
+            "double facts, and replacing them could lose some",
+            "Add one of these lines to the table (for a table of Hop's, under "
+            f"tables.{self.fact.name} in vaultflow.yaml):\n"
+            "    earlier_rows: replace  # the source returns all the rows of a key that changes\n"
+            "    earlier_rows: keep     # it returns only a key's new rows",
+            lookups=lookups,
+        )
 
     def _refuse_strangers(self, scope: Sequence[Expr]) -> list[Step]:
         """All missing members share one key, so it cannot say whose rows a batch replaces."""
