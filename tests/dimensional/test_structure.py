@@ -56,7 +56,7 @@ def test_lookup_indexes_are_made_and_made_again(warehouse):
     star(warehouse)
     warehouse.update(MODEL)
     expected = {"d_own_nk", "d_own_tk", "d_copied_nk", "d_copied_tk", "d_plain_nk", "d_junk_nk"}
-    expected |= {"b_x_lookup", *["f_x_day"] * (warehouse.engine != "duckdb")}
+    expected.add("b_x_lookup")
     assert indexes(warehouse) == expected
     warehouse.execute("DROP INDEX idx_d_own_nk" + " ON d_own" * (warehouse.engine == "mariadb"))
     warehouse.update(MODEL, settings={"fail_if_ddl_needed": True})
