@@ -24,10 +24,10 @@ from vaultflow.core.feeds.csv_header import (
 from vaultflow.core.feeds.csv_remedies import option_line
 from vaultflow.core.feeds.csv_second_header import SecondHeader
 from vaultflow.core.feeds.csv_syntax import Syntax, line_breaks
-from vaultflow.core.feeds.csv_totals import find_totals
+from vaultflow.core.feeds.csv_totals import find_subtotals, find_totals, hints_at_subtotals
 from vaultflow.core.feeds.files import FileReader
 from vaultflow.core.feeds.reader import Chunk, Place
-from vaultflow.core.model.base import Location
+from vaultflow.core.model.base import Location, VaultflowError
 from vaultflow.core.model.sources import CsvSource
 from vaultflow.core.model.types import TEXT
 from vaultflow.core.sql.tables import Column
@@ -121,7 +121,7 @@ class CsvReader(FileReader):
     def _row_blocks(self, file: Path, header: Header) -> Iterator[tuple[str, int]]:
         """The blocks without a line of totals. Each is held back until another follows."""
         held, first = "", header.lines + 1
-        for text, line in self._blocks(file, header):
+        for text, line in self._without_subtotals(file, header):
             # The file's short end stays with the block before, which may hold the totals.
             if held and len(text) >= BLOCK_SIZE // 2 and not header.syntax.is_blank(text):
                 yield held, first
@@ -129,6 +129,15 @@ class CsvReader(FileReader):
             held += text
         if held := self._without_totals(file, header, held, first):
             yield held, first
+
+    def _without_subtotals(self, file: Path, header: Header) -> Iterator[tuple[str, int]]:
+        subtotals: set[int] = set()
+        for number, (text, line) in enumerate(self._blocks(file, header)):
+            if number == 0 and self.source.totals != "load" and hints_at_subtotals(text, header):
+                subtotals = set(find_subtotals(self._blocks(file, header), header))
+            if subtotals and self.source.totals == "fail":
+                raise self._totals_fault(file, min(subtotals))
+            yield (_emptied(text, line, subtotals, header.syntax) if subtotals else text), line
 
     def _blocks(self, file: Path, header: Header) -> Iterator[tuple[str, int]]:
         """Whole records as simplified text, with the number of their first line."""
@@ -204,15 +213,29 @@ class CsvReader(FileReader):
             return text
         while (start := find_totals(text, header, reread)) is not None:
             if self.source.totals == "fail":
-                raise self.fault(
-                    "finds a line of totals below the rows",
-                    "Export the file without it. To leave such lines out, "
-                    f"{option_line(self.feed, 'totals', 'skip')}. If it is a row, write "
-                    "`totals: load` there.",
-                    Location(file=file, line=line + line_breaks(text, start)),
-                )
+                raise self._totals_fault(file, line + line_breaks(text, start))
             text = text[:start]
         return text
+
+    def _totals_fault(self, file: Path, line: int) -> VaultflowError:
+        return self.fault(
+            "finds a line of totals below the rows",
+            "Export the file without it. To leave such lines out, "
+            f"{option_line(self.feed, 'totals', 'skip')}. If it is a row, write "
+            "`totals: load` there.",
+            Location(file=file, line=line),
+        )
+
+
+def _emptied(text: str, line: int, unwanted: set[int], syntax: Syntax) -> str:
+    """Empty lines take the place of some records, so that the other lines keep their numbers."""
+    kept, position = [], 0
+    for record in syntax.records(text):
+        own, before = text[record.start : record.end], text[position : record.start]
+        line += line_breaks(before)
+        kept += [before, "\r\n" * line_breaks(own) if line in unwanted else own]
+        line, position = line + line_breaks(own), record.end
+    return "".join(kept) + text[position:]
 
 
 def _filled_rows(text: str, header: Header, wanted: Sequence[int]) -> pa.Table:

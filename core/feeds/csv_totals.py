@@ -1,14 +1,15 @@
-"""Telling a CSV file's last line of totals from a row."""
+"""Telling a CSV file's lines of totals and subtotals from its rows."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import takewhile
+from contextlib import suppress
+from itertools import pairwise, takewhile
 
 import pyarrow as pa
 from pyarrow import compute as pc
 
 from vaultflow.core.feeds.csv_header import Header
-from vaultflow.core.feeds.csv_syntax import Record, Syntax
+from vaultflow.core.feeds.csv_syntax import Record, Syntax, line_breaks
 
 _WORDS = (
     r"(?:grand |sub-?|overall )?totals?|total (?:general|général|geral)|totale|totaal|totalt|totaux"
@@ -33,9 +34,89 @@ def find_totals(text: str, header: Header, reread: Reread) -> int | None:
         if header.width > 1 and _is_totals(cells, header, reread):
             return line.start
         # A note such as "Printed on Monday" may stand below the totals.
-        if any(cells[1:]) or _NUMBER.fullmatch(cells[0]):
+        if not _is_note(cells):
             break
     return None
+
+
+def hints_at_subtotals(head: str, header: Header) -> bool:
+    """Whether a file's first block is worth the slow search for subtotals.
+
+    Its ends are enough: the first group may be short, and the last one ends the file.
+    """
+    end = head[-_TAIL:].partition("\n")[2] if len(head) > _TAIL else ""
+    for text in filter(_HAS_WORD.search, (head[:_TAIL], end)):
+        rows = (list(map(str.strip, record.cells)) for record in header.syntax.records(text))
+        if any(_is_labelled(cells, above) for above, cells in pairwise(rows)):
+            return True
+    return False
+
+
+def find_subtotals(blocks: Iterable[tuple[str, int]], header: Header) -> Iterator[int]:
+    """The number of each line that has a word such as Total and sums up the rows just above it.
+
+    Any other text in it repeats the row above, as the name of its group does. The word alone
+    is not enough here: in a list of ratings, `Average,3` is a row. Closing notes count too.
+    """
+    sums: dict[tuple[int, str], float] = {}
+    # Where `sums` stood at the file's start and at each subtotal, for groups within groups.
+    starts = [dict(sums)]
+    above: list[str] = []
+    # Lines such as `Printed on Monday,,` below the latest subtotal. No row has followed them.
+    notes: list[int] | None = None
+    for text, line in blocks:
+        counted = 0
+        for record in header.syntax.records(text):
+            line, counted = line + line_breaks(text[counted : record.start]), record.start
+            cells = [cell.strip() for cell in record.cells]
+            numbers = dict(_readings(cells))
+            if _is_labelled(cells, above) and any(
+                own and _is_near(sums.get(at, 0) - start.get(at, 0), own, cells[at[0]], at[1])
+                for start in reversed(starts)
+                for at, own in numbers.items()
+            ):
+                starts.append(dict(sums))
+                notes = []
+                yield line
+            elif notes is not None and _is_note(cells):
+                notes.append(line)
+            else:
+                above, notes = cells, None
+                for at, own in numbers.items():
+                    sums[at] = sums.get(at, 0) + own
+    yield from notes or ()
+
+
+def _is_note(cells: list[str]) -> bool:
+    return not any(cells[1:]) and not _NUMBER.fullmatch(cells[0])
+
+
+def _is_labelled(cells: list[str], above: list[str]) -> bool:
+    texts = [
+        cell
+        for cell, before in zip(cells, above, strict=False)
+        if cell and cell != before and not _NUMBER.fullmatch(cell)
+    ]
+    # After a key of its own, as in `3,Total,30`, the word is a value.
+    has_own_key = bool(above) and cells[0] != above[0] and _NUMBER.fullmatch(cells[0]) is not None
+    return len(texts) == 1 and not has_own_key and _HAS_WORD.search(texts[0]) is not None
+
+
+def _readings(cells: list[str]) -> Iterator[tuple[tuple[int, str], float]]:
+    """Each number under its position and a decimal symbol, of which both are tried."""
+    for position, cell in enumerate(cells):
+        if _NUMBER.fullmatch(cell):
+            for decimal in ".,":
+                plain = re.sub(rf"[^-\d{decimal}]", "", cell.replace("(", "-"))
+                with suppress(ValueError):
+                    yield (position, decimal), float(plain.replace(",", "."))
+
+
+def _is_near(total: float, own: float, cell: str, decimal: str) -> bool:
+    """A spreadsheet adds up before it rounds, so the last digit may be off."""
+    decimals = len(re.sub(r"\D", "", cell.partition(decimal)[2]))
+    allowed = 1.5 / 10**decimals if decimals else 0.5
+    return abs(total - own) <= max(allowed, abs(own) / 10**12)
 
 
 def _last_lines(text: str, syntax: Syntax) -> Iterator[Record]:
@@ -87,12 +168,9 @@ def _has_sum(cells: Sequence[str], positions: list[int], reread: Reread, *, adde
     for position, decimal in readings:
         own = _values(pa.array([cells[position]]), decimal)[0].as_py()
         # The column's sum and count include the cell itself.
-        if own and counts[position, decimal] > addends:
-            # A spreadsheet adds up before it rounds, so the last digit may be off.
-            decimals = len(re.sub(r"\D", "", cells[position].partition(decimal)[2]))
-            allowed = 1.5 / 10**decimals if decimals else 0.5
-            if abs(sums[position, decimal] - 2 * own) <= max(allowed, abs(own) / 10**12):
-                return True
+        has_addends = own and counts[position, decimal] > addends
+        if has_addends and _is_near(sums[position, decimal] - own, own, cells[position], decimal):
+            return True
     return False
 
 

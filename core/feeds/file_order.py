@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 from pathlib import PurePosixPath
 from typing import TypeAlias
 
@@ -61,9 +62,24 @@ def _possible_orders(by_name: list[str]) -> list[list[str]]:
         dated = [name for name in by_name if spelling.search(name.casefold())]
         if dated != _by_date(dated, spelling):
             return []
-    # Without its year, January may be before or after December.
-    months = {found[0] for name in by_name if (found := re.search(_MONTH_NAME, name.casefold()))}
-    return [] if len(months) > 1 else [by_name]
+    return [by_name] if all(_counts_up(*pair) for pair in pairwise(by_name)) else []
+
+
+def _counts_up(*names: str) -> bool:
+    """Whether two names first differ in a number or a single letter, and so are of one series.
+
+    The alphabet says nothing about `full` and `delta`, `new` and `old`, or `dec` and `jan`.
+    """
+    shorter, longer = sorted((re.findall(r"\d+|[^\W\d_]+", _stem(n)) for n in names), key=len)
+    for one, other in zip(shorter, longer, strict=False):
+        if one != other:
+            return (one + other).isdigit() or len(one) == len(other) == 1
+    # `c(1)` is the download after `c`, but `c_2025-01-31` may be a copy that was put aside.
+    return re.fullmatch(r"\d{1,3}", "".join(longer[len(shorter) :][:1])) is not None
+
+
+def _stem(name: str) -> str:
+    return name.removesuffix(PurePosixPath(name).suffix).casefold()
 
 
 def _by_date(names: list[str], spelling: re.Pattern[str]) -> list[str]:
@@ -72,7 +88,7 @@ def _by_date(names: list[str], spelling: re.Pattern[str]) -> list[str]:
 
 def _key(name: str, date: re.Match[str] | None = None) -> _Key:
     """The date, then what follows it, such as a time, then the whole name."""
-    stem = name.removesuffix(PurePosixPath(name).suffix).casefold()
+    stem = _stem(name)
     if date is None:
         return [], [], _with_numbers(stem), name
     parts = [_number(date.groupdict().get(part, "0")) for part in ("year", "month", "day")]

@@ -47,6 +47,13 @@ class _Path:
     def xpath(self, *, from_ancestor: bool = False) -> str:
         return "/".join((*[".."] * (0 if from_ancestor else self.up), *self.steps)) or "."
 
+    def has_several_values(self, *, from_ancestor: bool = False) -> str:
+        """In XPath, nodes are unequal to themselves if any two of them differ."""
+        if self.branch is None or not self.steps:
+            return "false()"
+        nodes = self.xpath(from_ancestor=from_ancestor)
+        return f"({nodes} != {nodes})"
+
 
 class _NothingOutside(etree.Resolver):
     """To find attributes' defaults, the parser would also open any DTD that a file names."""
@@ -85,7 +92,7 @@ class XmlReader(FileReader):
         streamed = {name: path for name, path in paths.items() if name not in beside}
         fixed = {field.name: field.constant for field in self.source.fields if not field.path}
         fixed |= self._beside_rows(file, loop, beside) if beside else {}
-        for texts, lines in self._rows(file, loop, list(streamed.values())):
+        for texts, lines in self._rows(file, loop, streamed):
             split = pc.split_pattern(pa.array(texts, pa.string()), _BETWEEN)
             if len(split.values) != len(texts) * (len(streamed) + 1):
                 problem, at = "finds the noncharacter U+FDD0", Location(file=file)
@@ -98,15 +105,16 @@ class XmlReader(FileReader):
             yield Chunk([found[name] for name in names], partial(_place, file, lines))
 
     def _rows(
-        self, file: Path, loop: list[str], paths: list[_Path]
+        self, file: Path, loop: list[str], paths: dict[str, _Path]
     ) -> Iterator[tuple[list[str], list[int]]]:
         # An ancestor's attributes are known at its start, but its children only at its end.
-        depth = len(loop) - max((path.up for path in paths if path.branch), default=0)
+        depth = len(loop) - max((path.up for path in paths.values() if path.branch), default=0)
         below = "/".join(map(_named, loop[depth:])) or "."
-        parts = "".join(f"{path.xpath()}, '{_BETWEEN}', " for path in paths)
+        parts = "".join(f"{path.xpath()}, '{_BETWEEN}', " for path in paths.values())
+        several = " or ".join(["false()", *(p.has_several_values() for p in paths.values())])
         compiled = {
             namespaces: [
-                _compiled(xpath, namespaces) for xpath in (below, f"concat({parts}'', '')")
+                _compiled(xpath, namespaces) for xpath in (below, f"concat({parts}{several}, '')")
             ]
             for namespaces in (False, True)
         }
@@ -119,6 +127,8 @@ class XmlReader(FileReader):
             has_rows = has_rows or bool(rows)
             for row in rows:
                 texts.append(values_of(row))
+                if texts[-1].endswith("true"):
+                    self._refuse_several_values(file, row, paths)
                 lines.append(row.sourceline)
                 size += len(texts[-1])
                 if len(texts) >= _BATCH_ROWS or size >= _BATCH_CHARACTERS:
@@ -128,6 +138,18 @@ class XmlReader(FileReader):
             yield texts, lines
         if not has_rows:
             self._refuse_near_miss(file, loop)
+
+    def _refuse_several_values(
+        self, file: Path, element: Any, paths: dict[str, _Path], *, from_ancestor: bool = False
+    ) -> None:
+        for name, path in paths.items():
+            if element.xpath(path.has_several_values(from_ancestor=from_ancestor)):
+                raise self.fault(
+                    f"finds several values for field '{name}' in one row",
+                    "To read the first, add [1] to the name that repeats, as in phone[1]. To "
+                    "read each, give them a feed whose rows they are.",
+                    Location(file=file, line=element.sourceline),
+                )
 
     def _refuse_near_miss(self, file: Path, loop: list[str]) -> None:
         """A file may have no rows, but not have them under a slightly different path."""
@@ -172,6 +194,7 @@ class XmlReader(FileReader):
             top = [element, *element.iterancestors()][-2:]
             if len(top) == 2 and etree.QName(top[0]).localname == loop[1]:
                 element.getparent().remove(element)
+        self._refuse_several_values(file, element, paths, from_ancestor=True)
         return {
             name: str(element.xpath(f"string({path.xpath(from_ancestor=True)})")) or None
             for name, path in paths.items()
@@ -213,8 +236,6 @@ class XmlReader(FileReader):
                 "vaultflow.yaml.",
             )
         steps = tuple(step[1] or step[2] + _named(step[3]) + _filters(step[4]) for step in down)
-        if down and down[-1][3]:
-            steps = (*steps[:-1], f"{steps[-1]}[1]")  # The first counts, so the search can end.
         is_attribute = bool(down) and down[0][2] == "@"
         return _Path(up, steps, None if is_attribute else (down and down[0][3]) or ".")
 

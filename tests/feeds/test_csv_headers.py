@@ -146,3 +146,22 @@ def test_a_hop_feed_skips_totals_by_a_line_in_vaultflow_yaml(things):
     things.refused('`feeds: {"things": {totals: skip}}` to vaultflow.yaml')
     things.warehouse.options(feeds={"things": {"totals": "skip"}})
     assert things.load() == [("C1", 10)]
+
+
+@pytest.mark.parametrize("size", [70, 2**20])
+@pytest.mark.parametrize(
+    "subtotal", ["Subtotal,,{sum}", "{name} Total,,{sum}", ",Total {name},{sum}"]
+)
+def test_subtotals_are_refused_or_left_out(feed, monkeypatch, subtotal, size):
+    monkeypatch.setattr(csv_files, "BLOCK_SIZE", size)
+    north, south = subtotal.format(name="North", sum=30), subtotal.format(name="South", sum=5)
+    content = f"{TWO}{north}\nC3,Cy,5\n{south}\nGrand Total,,35\nPrinted on Monday,,\n"
+    feed.in_csv(CREDITS, content).refused("things.csv:4: .*line of totals")
+    rows = [("C1", "Ann", 10), ("C2", "Bo", 20), ("C3", "Cy", 5)]
+    assert feed.in_csv(CREDITS, content, totals="skip").load() == rows
+
+
+@pytest.mark.parametrize("row", [("Average", None, 7), ("3", "Total", 30), ("Total", "Oil", 30)])
+def test_a_word_of_totals_among_the_rows_is_a_value(feed, row):
+    line = ",".join(str(value or "") for value in row)
+    assert row in feed.in_csv(CREDITS, f"{TWO}{line}\nC4,Di,1\n").load()

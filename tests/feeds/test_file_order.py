@@ -40,6 +40,11 @@ def test_names_that_tell_the_order(names):
         "31-01-25.csv 01-02-25.csv",
         "sales_dec.csv sales_jan.csv",
         "initial.csv 31-01-2025.csv 01-02-2025.csv",
+        "initial.csv 2025-01-31.csv",
+        "c_full.csv c_delta.csv",
+        "c.csv c_old.csv",
+        "c.csv c_2025-01-31.csv",
+        "east.csv west.csv",
     ],
 )
 def test_names_with_two_readings_put_no_file_before_another(names):

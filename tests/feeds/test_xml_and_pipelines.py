@@ -154,3 +154,13 @@ def test_a_text_may_be_very_long_but_entities_may_not_multiply(feed):
     rows_with(feed, "v", doctype + document.format("&e7;")).refused("amplification")
     ((_, text),) = rows_with(feed, "v", document.format("x" * 11_000_000)).load()
     assert len(text) == 11_000_000
+
+
+@pytest.mark.parametrize("path", ["tel/no", "tel/@no", "../tel/no"])
+def test_a_path_that_finds_different_values_must_say_which(feed, path):
+    phones = '<tel no="1"><no>1</no></tel><tel no="2"><no>2</no></tel>'
+    document = f'<all>{phones}<row code="A">{phones}</row></all>'
+    rows_with(feed, path, document).refused("several values for field 'found'")
+    assert rows_with(feed, path.replace("tel", "tel[1]"), document).load() == [("A", "1")]
+    feed.warehouse.reset()
+    assert rows_with(feed, path, document.replace("1", "2")).load() == [("A", "2")]
