@@ -13,6 +13,7 @@ from vaultflow.core.model.base import Finding, VaultflowError, error
 from vaultflow.core.model.feeds import QuerySource, Source, TableSource
 from vaultflow.core.model.graph import named_tables
 from vaultflow.core.model.tables import Layer, Model, ModelTable, Writes
+from vaultflow.core.model.vault import Satellite, VaultModel
 from vaultflow.core.run.opening import other_models
 from vaultflow.core.run.state import Run
 
@@ -42,6 +43,7 @@ def check_overwrites(run: Run, *, live: bool) -> list[Finding]:
     # Opening the whole project takes time, which a load that only adds history need not spend.
     only_adds = all(claim.table.writes is Writes.HISTORY for claim in loaded)
     models = run.models if only_adds else [*run.models, *other_models(run)]
+    findings += check.own_tables(loaded, models)
     findings += check.other_tables(loaded, models)
     findings += check.feed_sources(loaded, models)
     return list(dict.fromkeys(findings))
@@ -57,15 +59,19 @@ class _Check:
     def own_input(self, claim: Claim) -> Iterator[Finding]:
         """A table that keeps its rows may ask what it has, as in WHERE day > (SELECT MAX ...)."""
         table = claim.table
-        if claim.name.table in (REJECTS, STATE):
-            problem = f"{table} would be stored as '{claim.name.table}', which is vaultflow's own"
-            yield error(table.at, problem, _RENAME)
         for source in claim.model.sources(table):
-            for name, is_filter in _inputs(source):
-                may_read = is_filter and table.writes is not Writes.REPLACE
+            for name, is_only_asked in _inputs(source):
+                may_read = is_only_asked and table.writes is not Writes.REPLACE
                 if not may_read and self._same(claim.name, name):
                     problem = f"{table} would overwrite '{name.table}', which is its own source"
                     yield error(table.at, problem, _RENAME)
+
+    def own_tables(self, loaded: list[Claim], models: list[Model]) -> Iterator[Finding]:
+        logs = {name for model in models for name in _logs(model)}
+        for name, table, _ in loaded:
+            if name.table in (REJECTS, STATE) or any(self._same(name, log) for log in logs):
+                problem = f"{table} would be stored as '{name.table}', which is vaultflow's own"
+                yield error(table.at, problem, _RENAME)
 
     def other_tables(self, loaded: list[Claim], models: list[Model]) -> Iterator[Finding]:
         by_name: dict[str, list[Claim]] = defaultdict(list)
@@ -136,12 +142,29 @@ def _clashes(claim: Claim, other: Claim) -> bool:
         return False  # The other one is at fault, and is refused when it loads.
     if claim.model.layer is not other.model.layer or ours.kind != theirs.kind:
         return True
+    if isinstance(ours, Satellite) and isinstance(theirs, Satellite) and other.model.owns(theirs):
+        # Each would empty the other's attributes, in a new version of every key on every load.
+        return _attribute_names(ours) != _attribute_names(theirs)
     if not other.model.owns(theirs) or Writes.REPLACE not in (ours.writes, theirs.writes):
         return False
     return ours.model_dump(exclude=_PLACES) != theirs.model_dump(exclude=_PLACES)
 
 
 _PLACES = {"at", "sql_at", "name"}
+
+
+def _attribute_names(satellite: Satellite) -> set[str]:
+    return {attribute.name.lower() for attribute in satellite.attributes}
+
+
+def _logs(model: Model) -> Iterator[Name]:
+    """The tables that a model's loads keep beside the model's."""
+    settings = model.settings
+    names = [settings.load_cycle.control_table] if settings.load_cycle else []
+    if isinstance(model, VaultModel):
+        names.append(model.settings.quarantine_table)
+    for name in names:
+        yield Name(settings.target, "", (settings.schema_name or "").lower(), name.lower())
 
 
 def _claims(model: Model) -> Iterator[Claim]:
@@ -152,13 +175,23 @@ def _claims(model: Model) -> Iterator[Claim]:
 
 
 def _inputs(source: Source) -> Iterator[tuple[Name, bool]]:
-    """Each table that a source reads, and whether only a WHERE clause asks it."""
+    """Each table that a source reads, and whether it is only asked, and gives no rows."""
     if isinstance(source, TableSource):
         schema = (source.schema_name or "").lower()
         yield Name(source.connection, "", schema, source.table.lower()), False
     elif isinstance(source, QuerySource):
         for table in named_tables(source.sql):
             parts = (part.lower() for part in (table.catalog, table.db, table.name))
-            yield Name(source.connection, *parts), table.find_ancestor(exp.Where) is not None
+            yield Name(source.connection, *parts), _is_only_asked(table)
     for part in source.parts():
         yield from _inputs(part)
+
+
+def _is_only_asked(table: exp.Table) -> bool:
+    """By a WHERE clause, or for one value, as in WITH last AS (SELECT MAX(day) FROM f_sale)."""
+    if table.find_ancestor(exp.Where):
+        return True
+    query = table.find_ancestor(exp.Select)
+    if query is None or query.parent_select is None or query.args.get("group"):
+        return False
+    return all(value.find(exp.Max) and not value.find(exp.Window) for value in query.expressions)

@@ -63,8 +63,9 @@ class _Rows:
         typed = feed.fields if isinstance(feed.source, CsvSource) else ()
         columns = {n: Column(field) for n, field in enumerate(typed) if not is_code(field.name)}
         texts = [f"""NULLIF(trim("{name}"::VARCHAR), '') AS "{name}\"""" for name in names]
+        texts.append(f"hash({_listed(names)})")
         layout = ", ".join(f'"{name}" VARCHAR' for name in names)
-        self.database.execute(f'CREATE TABLE "{feed.name}" ({layout})')
+        self.database.execute(f'CREATE TABLE "{feed.name}" ({layout}, "As written" UBIGINT)')
         reader = TypedReader(open_reader(feed, connections), feed.fields)
         with closing(reader.read(names)) as chunks:
             for chunk in chunks:
@@ -82,6 +83,9 @@ class _Rows:
             fields[position], decision = column.result()
             found.decisions |= {names[position]: decision} if decision else {}
         found.feed = feed.but(fields=tuple(fields))
+        as_written = self._value(f'SELECT count(DISTINCT "As written") FROM "{feed.name}"')
+        if as_written > self.counts[feed.name]:
+            _trim_texts(found)
 
     def key(self, found: Found, feeds: list[Feed]) -> tuple[str, ...]:
         """The likeliest columns that are never empty and tell all different rows apart."""
@@ -173,6 +177,17 @@ def _names_key(name: str, parent: Feed) -> bool:
     (key,), entity = parent.primary_key, singular(parent.name)
     by_key = key not in KEY_WORDS and f"_{name}".endswith(f"_{key}")
     return by_key or f"_{stem(name)}".endswith(f"_{entity}")
+
+
+def _trim_texts(found: Found) -> None:
+    """Rows that differ only in blanks would be conflicting rows for their key."""
+    fields = (
+        own.but(format=Format(trim="both")) if own.type.kind is Kind.STRING else own
+        for own in found.feed.fields
+    )
+    found.feed = found.feed.but(fields=tuple(fields))
+    why = "its texts are trimmed, since some rows repeat but for the blanks around a value."
+    found.decisions[""] = " ".join(filter(None, (found.decisions.get(""), why)))
 
 
 def _keep_keys_as_text(found: Found) -> None:

@@ -94,12 +94,19 @@ def test_a_table_may_share_its_sources_name_in_another_schema_or_database(duck):
     ]
 
 
-def test_a_fact_that_keeps_its_rows_may_ask_which_it_has(duck):
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "SELECT * FROM src WHERE n > (SELECT MAX(n) FROM f)",
+        "WITH m AS (SELECT COALESCE(MAX(n), 0) AS top FROM f) SELECT id, n FROM src, m WHERE n > top",
+    ],
+)
+def test_a_fact_that_keeps_its_rows_may_ask_which_it_has(duck, sql):
     duck.execute("CREATE TABLE src AS SELECT 'A' AS id, 7 AS n")
     fact(duck, "f", "SELECT * FROM src", "append")
     duck.update("m.dm.yaml", day(1))
     duck.execute("INSERT INTO src VALUES ('B', 8)")
-    fact(duck, "f", "SELECT * FROM src WHERE n > (SELECT MAX(n) FROM f)", "append")
+    fact(duck, "f", sql, "append")
     duck.update("m.dm.yaml", day(2))
     assert duck.value("SELECT SUM(n) FROM f") == 15
 
@@ -114,6 +121,26 @@ def test_two_models_of_a_project_do_not_take_turns_in_one_table(duck):
     assert duck.rows("SELECT * FROM t") == [(1,)]
 
 
-def test_vaultflows_own_tables_are_taken(duck):
-    sql_table(duck, "vaultflow_rejects")
+@pytest.mark.parametrize("name", ["vaultflow_rejects", "dv_orphan_quarantine", "dv_load_cycle"])
+def test_vaultflows_own_tables_are_taken(duck, name):
+    duck.write("feeds/c.yaml", "source: {kind: csv, file: c.csv}\nfields: {id: string}")
+    duck.write(
+        "v.dv.yaml", "settings: {load_cycle: {}}\ntables: {hub_c: {kind: hub, keys: id, feeds: c}}"
+    )
+    sql_table(duck, name)
     duck.refused("b.bv.yaml", match="vaultflow's own")
+
+
+def test_a_reference_table_leaves_a_users_table_of_its_name_alone(shop):
+    shop.execute("CREATE TABLE codes (id TEXT, n INT)", "INSERT INTO codes VALUES ('Z', 1)")
+    shop.write(
+        "r.dv.yaml", "tables: {codes: {kind: reference, keys: id, attributes: [n], feeds: c}}"
+    )
+    shop.refused("r.dv.yaml", match="rows that no vault loaded")
+    assert shop.rows("SELECT * FROM codes") == [("Z", 1)]
+
+
+def test_satellites_with_other_attributes_do_not_share_a_table(shop):
+    shop.write("w.dv.yaml", VAULT.replace("status: sts_c", "attributes: []"))
+    shop.options(groups={"all": "*.dv.yaml"})
+    shop.refused("all", match="holds satellite 'sat_c' of")

@@ -161,3 +161,10 @@ def test_a_url_that_fails_does_not_show_its_password(duck, url):
     outcome = init(duck, url)
     assert outcome.code and "error" in outcome.err
     assert "hush" not in outcome.err and "sh@" not in outcome.err
+
+
+def test_rows_that_repeat_but_for_blanks_load_as_one(duck):
+    cities = "city_code,city,note\nA,Oslo,x\nB,Rome,\nB,Rome ,\n"
+    assert init(duck, files(duck, cities=cities)).code == 0
+    duck.update("new", day(1))
+    assert duck.bag("SELECT city, note FROM sat_city") == bag([("Oslo", "x"), ("Rome", None)])

@@ -160,3 +160,21 @@ def test_quarantine_takes_a_few_orphans_but_not_a_whole_delivery(duck, orphans, 
         assert duck.update("v.dv.yaml").table("sat_c").rejected == orphans
     else:
         duck.refused("v.dv.yaml", match="rejects 20 of 20 rows")
+
+
+def test_an_earlier_snapshot_in_the_folder_hides_no_deletion(warehouse):
+    feed = FEED.replace("file: c.csv", "folder: in")
+    warehouse.write("feeds/c.yaml", f"{feed}full_snapshot: true")
+    warehouse.write("v.dv.yaml", f"tables:\n{HUB}{SATELLITE}")
+    parts = [
+        warehouse.write("in/2024-01-01_1.csv", "id,name\nA,x\nB,x\n"),
+        warehouse.write("in/2024-01-01_2.csv", "id,name\nB,x\nC,x\n"),
+    ]
+    warehouse.update("v.dv.yaml", day(1))
+    warehouse.write("in/2024-01-02.csv", "id,name\nA,x\nC,x\n")
+    warehouse.refused("v.dv.yaml", day(2), match="(?s)several snapshots.*only in others = 1")
+    for part in parts:
+        part.unlink()
+    warehouse.update("v.dv.yaml", day(2))
+    deleted = "SELECT id FROM sts_c JOIN hub_c USING (c_hk) WHERE record_status = 'DELETED'"
+    assert warehouse.rows(deleted) == [("B",)]

@@ -104,3 +104,15 @@ def test_random_deliveries_follow_the_rule(warehouse, conflicts):
         assert warehouse.bag(SATELLITE) == warehouse.bag(REFERENCE) == expected
 
     follows()
+
+
+def test_orphans_that_meet_at_the_unknown_record_are_told_so(duck):
+    deliver(duck, [[("X", "Oslo", 0), ("Y", "Rome", 0)]])
+    duck.write("k.csv", "id\nA\n")
+    duck.write("feeds/k.yaml", "source: {kind: csv, file: k.csv}\nfields: {id: string(9)}")
+    model = MODEL.replace("keys: id, feeds: c", "keys: id, feeds: k")
+    duck.write("v.dv.yaml", f"settings: {{orphan_policy: sentinel}}\n{model}")
+    duck.refused("v.dv.yaml", day(1), match="`orphan_policy: infer`")
+    duck.write("v.dv.yaml", f"settings: {{orphan_policy: infer}}\n{model}")
+    duck.update("v.dv.yaml", day(1))
+    assert duck.bag(SATELLITE) == bag([("X", "Oslo"), ("Y", "Rome")])

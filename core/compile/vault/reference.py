@@ -84,8 +84,26 @@ class ReferenceCompiler(VaultCompiler[Reference]):
         return self.target[self.model.settings.record_source_column]
 
     def check(self) -> Iterator[Finding]:
-        """Under a record source group, only the record source tells whose rows are whose."""
         yield from super().check()
+        yield from self._check_stored_is_own()
+        yield from self._check_group()
+
+    def _check_stored_is_own(self) -> Iterator[Finding]:
+        """Every load of a reference table stamps its rows. Those without a stamp are a user's."""
+        settings = self.model.settings
+        stored = self.context.stored(self.table.table_name, settings.schema_name)
+        stamps = settings.load_date_column, settings.record_source_column
+        if stored and not stored.is_empty and not any(map(stored.find, stamps)):
+            yield error(
+                self.table.at,
+                f"{self.table} would overwrite {stored.relation}, which has rows that no vault "
+                f"loaded: it has neither {' nor '.join(stamps)}",
+                "Give it another name, table_name (Hop: tableName) or schema. If those rows may "
+                f"go, add the column {stamps[0]} to that table, or drop it.",
+            )
+
+    def _check_group(self) -> Iterator[Finding]:
+        """Under a record source group, only the record source tells whose rows are whose."""
         chosen = {feed.name: feed for feed in self.selected_feeds()}
         rivals = self.table.feeds if chosen else ()
         if self.table.load_mode == "merge":

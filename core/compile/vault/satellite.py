@@ -1,6 +1,7 @@
 """The satellite load: date each feed row, and keep those that differ from their predecessor."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -62,6 +63,10 @@ from vaultflow.core.sql.trees import (
 )
 
 _SUSPECTS, _BATCH, _CROWDED = "vf_suspects", "vf_batch", "vf_crowded"
+_SHARED_UNKNOWN = (
+    "If their keys differ, the hub lacks them, and the policy `sentinel` gives all of them the "
+    "unknown record. Then give the satellite `orphan_policy: infer` or `quarantine`."
+)
 
 
 class SatelliteCompiler(VaultCompiler[Satellite]):
@@ -98,7 +103,10 @@ class SatelliteCompiler(VaultCompiler[Satellite]):
         ]
         if conflicts == "fail":
             tied = select(rows.carried(), table(_CROWDED, FEED), where=is_tied())
-            steps.append(refuse_undecided(tied, rows.feed.name, crowded))
+            guard = refuse_undecided(tied, rows.feed.name, crowded)
+            if orphans.policy is OrphanPolicy.SENTINEL:
+                guard = replace(guard, remedy=f"{guard.remedy}\n  {_SHARED_UNKNOWN}")
+            steps.append(guard)
         winners = self._winners(orphans.loadable(), set_aside)
         steps += [
             *count_losers(_CROWDED, set_aside, crowded),

@@ -10,6 +10,7 @@ from vaultflow.core.compile.vault.base import VaultCompiler, deletion_limit, emp
 from vaultflow.core.compile.vault.feed_rows import FEED, FeedRows
 from vaultflow.core.compile.vault.history import AT, LATE_REMEDY, Grains
 from vaultflow.core.compile.vault.layouts import status_layout
+from vaultflow.core.model.feeds import FILE_ORDER
 from vaultflow.core.model.types import TEXT
 from vaultflow.core.model.vault import Satellite
 from vaultflow.core.sql.pipeline import Change, Guard, Prepare, Step
@@ -32,6 +33,7 @@ from vaultflow.core.sql.trees import (
     not_null,
     op,
     over,
+    row_count,
     scalar,
     select,
     sub,
@@ -41,6 +43,7 @@ from vaultflow.core.sql.trees import (
 
 _PRESENT, _EXPECTED, _LOST, _NEW = "vf_present", "vf_expected", "vf_lost", "vf_statuses"
 _SOURCE, _STATUS = "vf_source", "vf_status"
+_FIRST_FILE, _LAST_FILE = "vf_first_file", "vf_last_file"
 
 
 def status_steps(
@@ -62,8 +65,12 @@ def status_steps(
     no_source = dialect.constant(None, TEXT)
 
     source = rows.record_source(source_column) if source_column else no_source
+    files = {}
+    if rows.file_order() and not rows.feed.timestamp:
+        file = col(FILE_ORDER, FEED)
+        files = {_FIRST_FILE: fn("MIN", file), _LAST_FILE: fn("MAX", file)}
     present = select(
-        {**cols(slot, FEED), _SOURCE: fn("MIN", dialect.exact(source, TEXT))},
+        {**cols(slot, FEED), _SOURCE: fn("MIN", dialect.exact(source, TEXT)), **files},
         sub(graded, FEED),
         where=all_of(has_parent, not_null(col(AT, FEED))),
         group_by=grains.plain_slot(FEED),
@@ -111,7 +118,7 @@ def status_steps(
     lost = extended(table(_EXPECTED, "e"), "e", {}, where=all_of(not_null(col(AT, "e")), absent))
 
     wanted = union_all(
-        extended(table(scratch, "w"), "w", {_STATUS: dialect.constant(value, TEXT)})
+        select({**cols([*slot, _SOURCE]), _STATUS: dialect.constant(value, TEXT)}, table(scratch))
         for scratch, value in ((_PRESENT, status.active), (_LOST, status.deleted))
     )
     unwritten = not_exists(
@@ -125,6 +132,7 @@ def status_steps(
         row[source_column.name] = col(_SOURCE, "w")
     return [
         Prepare(_PRESENT, present),
+        *([_refuse_several_snapshots(rows)] if files else []),
         Prepare(_EXPECTED, union_all(expected)),
         Prepare(_LOST, lost),
         *_refuse_undated(rows, grains, graded),
@@ -167,6 +175,25 @@ def _refuse_accident(satellite: Satellite, rows: FeedRows, deleted: str) -> list
     )
     problem = f"feed '{feed.name}' lacks many keys, and would mark them deleted"
     return steps + refuse_mass_deletion(context, counts, share, problem, place, some)
+
+
+def _refuse_several_snapshots(rows: FeedRows) -> Guard:
+    """The parts of one snapshot have different keys. Snapshots of several days share most."""
+    latest = scalar(select([fn("MAX", col(_LAST_FILE))], table(_PRESENT)))
+    in_latest = eq(col(_LAST_FILE), latest)
+    repeated = all_of(in_latest, op(col(_FIRST_FILE), "<", col(_LAST_FILE)))
+    kinds = {"keys in the last file": in_latest, "also in others": repeated}
+    kinds["only in others"] = not_(in_latest)
+    counts = select({n: scalar(row_count(table(_PRESENT), where)) for n, where in kinds.items()})
+    last, shared, dropped = (col(name, "n") for name in kinds)
+    hides_deletions = all_of(op(op(shared, "*", 2), ">", last), op(dropped, ">", 0))
+    return Guard(
+        select(cols(kinds, "n"), sub(counts, "n"), where=hides_deletions),
+        f"feed '{rows.feed.name}' seems to read several snapshots, so that the keys which the "
+        "last one lacks would stay active",
+        "Move the earlier snapshots out of the folder, or let the feed's `include` match only "
+        "the newest. If the later files hold only changes, remove the satellite's status table.",
+    )
 
 
 def _refuse_undated(rows: FeedRows, grains: Grains, graded: Query) -> list[Step]:
