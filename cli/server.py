@@ -34,12 +34,10 @@ class Server:
 
     def exports(self) -> str:
         """The shell command after which Prefect's own commands reach the local server."""
-        login = "$PREFECT_SERVER_API_AUTH_STRING"
+        export = f"export PREFECT_API_URL={self.api_url}"
         if self.login_file:
-            login = f"$(cat {shlex.quote(str(self.login_file))})"
-        elif os.environ.get("PREFECT_API_AUTH_STRING"):
-            login = "$PREFECT_API_AUTH_STRING"
-        return f'export PREFECT_API_URL={self.api_url} PREFECT_API_AUTH_STRING="{login}"'
+            return f'{export} PREFECT_API_AUTH_STRING="$(cat {shlex.quote(str(self.login_file))})"'
+        return f"{export}  # with your login in PREFECT_API_AUTH_STRING"
 
 
 def quiet_prefect(screen: Screen, level: str = "CRITICAL") -> None:
@@ -106,8 +104,11 @@ def _local(screen: Screen, ports: tuple[int, ...]) -> Iterator[Server]:
         # Without this, a proxy that the environment names would be asked for the server.
         unproxied = os.environ.get("no_proxy") or os.environ.get("NO_PROXY")
         os.environ["no_proxy"] = ",".join(filter(None, (unproxied, HOST)))
-        reach = {PREFECT_API_URL: local.api_url, PREFECT_API_AUTH_STRING: local.login}
-        stack.enter_context(temporary_settings(reach))
+        stack.enter_context(
+            temporary_settings(
+                {PREFECT_API_URL: local.api_url, PREFECT_API_AUTH_STRING: local.login}
+            )
+        )
         stack.callback(_send_what_is_queued)
         ui_url = local.api_url.removesuffix("/api")
         yield Server(

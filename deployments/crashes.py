@@ -23,7 +23,7 @@ _UNFINISHED = [StateType.PENDING, StateType.RUNNING, StateType.CANCELLING]
 
 
 def let_slot_decay(client: SyncPrefectClient, deployment: DeploymentResponse) -> None:
-    """For workers, which come back without a word from vaultflow. Cloud keeps its leases."""
+    """For workers, which come back without a new `deploy`. Cloud keeps its leases."""
     limit = deployment.global_concurrency_limit
     if limit and not limit.slot_decay_per_second and client.server_type is not ServerType.CLOUD:
         decay = GlobalConcurrencyLimitUpdate(slot_decay_per_second=1 / _LONGEST_HOLD_SECONDS)
@@ -41,8 +41,8 @@ def end_dead_runs(
     runs = client.read_flow_runs(flow_run_filter=unfinished)
     dead = [run for run in runs if all_are_dead or _has_lost_its_lease(client, run)]
     for run in dead:
-        crashed = Crashed(message="Its process ended without a word, as when a machine goes down.")
-        client.set_flow_run_state(run.id, crashed, force=True)
+        message = "Its process ended unnoticed, as when a machine goes down."
+        client.set_flow_run_state(run.id, Crashed(message=message), force=True)
     return dead
 
 

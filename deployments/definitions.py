@@ -43,6 +43,8 @@ _GROUP_FLOWS: tuple[Flow[..., Any], ...] = (
 )
 
 TAG = "vaultflow"
+# The parameters that say what a deployment is of.
+IDENTITY = ("project", "group", "model")
 
 
 @dataclass(frozen=True)

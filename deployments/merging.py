@@ -115,7 +115,8 @@ def three_way(before: Any, now: Any, live: Any) -> Any:
         return live
     if not isinstance(live, dict):
         return now
-    old, new = ({} if side is _ABSENT else side for side in (before, now))
+    old = {} if before is _ABSENT else before
+    new = {} if now is _ABSENT else now
     if not (isinstance(old, dict) and isinstance(new, dict)):
         return now
     values = {

@@ -17,7 +17,7 @@ from prefect_sqlalchemy import SqlAlchemyConnector
 from vaultflow.blocks import UpdateSettings
 from vaultflow.core.model.base import VaultflowError
 from vaultflow.deployments.crashes import let_slot_decay
-from vaultflow.deployments.definitions import TAG
+from vaultflow.deployments.definitions import IDENTITY, TAG
 from vaultflow.deployments.updates import pause, update
 
 _PAGE = 100
@@ -129,7 +129,7 @@ def pause_removed(client: SyncPrefectClient, project: Sequence[RunnerDeployment]
 
 
 def _target(deployment: RunnerDeployment | DeploymentResponse) -> list[object]:
-    return [deployment.parameters.get(name) for name in ("project", "group", "model")]
+    return [deployment.parameters.get(name) for name in IDENTITY]
 
 
 def _tagged(client: SyncPrefectClient) -> Iterator[DeploymentResponse]:

@@ -7,6 +7,7 @@ from prefect.client.schemas.actions import DeploymentScheduleCreate, DeploymentU
 from prefect.client.schemas.responses import DeploymentResponse
 from prefect.deployments.runner import RunnerDeployment
 
+from vaultflow.deployments.definitions import IDENTITY
 from vaultflow.deployments.merging import (
     Declared,
     DeclaredSchedule,
@@ -29,9 +30,10 @@ def update(
             if not schedule.active and schedule.id in {own.id for own in now.schedules}:
                 client.update_deployment_schedule(live.id, schedule.id, active=True)
     work_pool = three_way(before.work_pool, now.work_pool, found.work_pool)
+    identity = {name: value for name, value in now.parameters.items() if name in IDENTITY}
     changes = DeploymentUpdate(
         description=three_way(before.description, now.description, found.description),
-        parameters=three_way(before.parameters, now.parameters, found.parameters),
+        parameters=three_way(before.parameters, now.parameters, found.parameters) | identity,
         job_variables=three_way(before.job_variables, now.job_variables, found.job_variables),
         work_pool_name=work_pool,
         work_queue_name=live.work_queue_name if work_pool == found.work_pool else None,
@@ -56,9 +58,9 @@ def _update_schedules(
     """Gives each of `now` its id. A schedule that was added in Prefect is left alone."""
     found = {schedule.id: DeclaredSchedule.of(schedule) for schedule in live.schedules}
     partners = paired(now, before)
-    for old in before:
-        if old.id and old.id in found and old not in partners:
-            client.delete_deployment_schedule(live.id, old.id)
+    for dropped in before:
+        if dropped.id and dropped.id in found and dropped not in partners:
+            client.delete_deployment_schedule(live.id, dropped.id)
     recorded_ids = {old.id for old in before}
     added = [own for own in found.values() if own.id not in recorded_ids]
     for new, old in zip(now, partners, strict=True):

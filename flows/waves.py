@@ -9,9 +9,10 @@ from prefect.context import FlowRunContext
 from vaultflow.blocks.loading import load_addresses, load_settings
 from vaultflow.core.formats.project import Project
 from vaultflow.core.model.base import VaultflowError
+from vaultflow.core.model.run_variables import EXECUTION_ID
 from vaultflow.core.model.settings import Settings
 from vaultflow.core.run.results import RunFailed, RunResult, State
-from vaultflow.core.run.state import EXECUTION_ID, Request, clock, started
+from vaultflow.core.run.state import Request, clock, started
 from vaultflow.flows.path import introduce
 from vaultflow.tasks.artifacts import read_results
 from vaultflow.tasks.logs import connect_logs

@@ -37,6 +37,8 @@ class FeedOptions(Value):
 class TableOptions(Value):
     write_mode: Literal["replace", "merge", "append", "grow"] | None = None
     key: tuple[str, ...] = ()
+    # For an incremental merge: what becomes of stored rows before the baseline with a batch's key.
+    earlier_rows: Literal["replace", "keep"] | None = None
     allow_empty: bool = False
     max_deleted_share: Share | None = None
     conflicts: Conflicts | None = None

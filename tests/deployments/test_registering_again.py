@@ -116,7 +116,7 @@ def test_parameters_and_job_variables_keep_their_edits_name_by_name(site):
     live = site.register(work_pool=pool, parameters=first, job_variables={"cpu": "1"})
     variables = {"A": "edited", "B": "edited", "C": "1", "D": "added"}
     site.edit(
-        parameters=live.parameters | PRODUCTION | {"variables": variables},
+        parameters=live.parameters | PRODUCTION | {"variables": variables, "group": None},
         job_variables={"cpu": "1", "image": "edw:1"},
         work_pool_name=pool,
         work_queue_name="urgent",
