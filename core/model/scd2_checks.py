@@ -44,7 +44,10 @@ def _check_leg(timeline: Timeline, leg: Leg) -> Iterator[Finding]:
         if (query.hub_hash_key or query.hash_key).lower() != timeline.hash_key.lower():
             problem = f"{query} does not say that its hash key is '{timeline.hash_key}' of {table}"
             yield error(at, problem, f"Set its hubHashKeyField to {timeline.hash_key}.")
-        if not query.columns:
+        if not (query.columns or table.mappings):
+            problem = f"{query} lists no columns, and {table} maps none, so it would hold no values"
+            yield error(query.at, problem, "List its columns with their types.")
+        elif not query.columns:
             problem = f"{query} lists no columns, so only mapped ones are read, as text"
             yield warning(query.at, problem, "List its columns with their types.")
     elif leg.owner:

@@ -74,6 +74,13 @@ def test_a_present_flag_is_not_passed_over_for_want_of_ranks(duck_vault):
     model(duck_vault, bv=flagged).refused(MODEL, match="Add `rank: 1`")
 
 
+def test_a_query_without_columns_or_mappings_makes_no_empty_timeline(duck_vault):
+    duck_vault.satellite("sat_a", ["a"])
+    query = {"kind": "source_query", "table_name": "sat_a", "hash_key": "c_hk"}
+    db = model(duck_vault, rows=query, bv=timeline("rows", hub="hub_c"))
+    db.refused(MODEL, match="it would hold no values")
+
+
 @given(values=st.lists(st.sampled_from([None, "x", "y"]), min_size=3, max_size=3))
 def test_the_lowest_rank_with_a_value_wins_unless_nulls_apply(duck, values):
     duck.reset()

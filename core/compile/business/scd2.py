@@ -135,7 +135,8 @@ class Scd2Compiler(BusinessCompiler[Scd2]):
             counts = union_all(select({"n": count()}, e.rows.source("l")) for e in self._events)
             tallies[READ] = select([fn("SUM", col("n"))], sub(counts, "c"))
             return self.build(steps, partitions=partitions, tallies=tallies)
-        recipe = [*(step.query for step in (*self._legs(None), *self._ties.guards())), self._rows]
+        recipe = [*(step.query for step in self._legs(None)), self._rows]
+        recipe += [guard.query for guard in self._ties.guards()]
         markers = Markers(self, self._watched, recipe)
         whole = not self._by_key or self.target.is_empty
         steps += markers.take(whole=whole)

@@ -35,7 +35,7 @@ _WIDTH, _ONE_LINE = 98, 64
 _TAG = "tag:yaml.org,2002:"
 
 
-class _Dumper(yaml.SafeDumper):
+class _Dumper(yaml.SafeDumper):  # type: ignore[misc]
     def analyze_scalar(self, scalar: str) -> Any:
         """PyYAML keeps tabs, and blanks at a line's end, out of a block, which can hold both.
 
