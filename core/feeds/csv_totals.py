@@ -23,6 +23,8 @@ _NUMBER = re.compile(r"(?:\W|[A-Z]{3} )*\d[\d.,'\u2019\s]*(?:\W|[A-Z]{3})*")
 # How far from the end a line of totals is looked for, in characters.
 _TAIL = 2**16
 
+# By a column's position and a decimal symbol.
+_Numbers = dict[tuple[int, str], float]
 # Reads the columns at some positions again, from the whole file, block by block.
 Reread = Callable[[list[int]], Iterable[pa.Table]]
 
@@ -58,7 +60,7 @@ def find_subtotals(blocks: Iterable[tuple[str, int]], header: Header) -> Iterato
     Any other text in it repeats the row above, as the name of its group does. The word alone
     is not enough here: in a list of ratings, `Average,3` is a row. Closing notes count too.
     """
-    sums: dict[tuple[int, str], float] = {}
+    sums: _Numbers = {}
     # Where `sums` stood at the file's start and at each subtotal, for groups within groups.
     starts = [dict(sums)]
     above: list[str] = []
@@ -73,7 +75,7 @@ def find_subtotals(blocks: Iterable[tuple[str, int]], header: Header) -> Iterato
             if _is_labelled(cells, above) and any(
                 own and _is_near(sums.get(at, 0) - start.get(at, 0), own, cells[at[0]], at[1])
                 for start in reversed(starts)
-                for at, own in numbers.items()
+                for at, own in _telling(numbers, cells, above).items()
             ):
                 starts.append(dict(sums))
                 notes = []
@@ -85,6 +87,12 @@ def find_subtotals(blocks: Iterable[tuple[str, int]], header: Header) -> Iterato
                 for at, own in numbers.items():
                     sums[at] = sums.get(at, 0) + own
     yield from notes or ()
+
+
+def _telling(numbers: _Numbers, cells: list[str], above: list[str]) -> _Numbers:
+    """A year that repeats the row above is no sum. The subtotal of one row repeats all of it."""
+    new = {at: own for at, own in numbers.items() if cells[at[0]] not in above}
+    return new or numbers
 
 
 def _is_note(cells: list[str]) -> bool:

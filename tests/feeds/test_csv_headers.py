@@ -165,3 +165,9 @@ def test_subtotals_are_refused_or_left_out(feed, monkeypatch, subtotal, size):
 def test_a_word_of_totals_among_the_rows_is_a_value(feed, row):
     line = ",".join(str(value or "") for value in row)
     assert row in feed.in_csv(CREDITS, f"{TWO}{line}\nC4,Di,1\n").load()
+
+
+def test_a_repeated_year_is_no_subtotal(feed):
+    fields = {"firm": "string", "year": "integer", "sales": "integer"}
+    content = "firm,year,sales\nEni,2024,10\nTotal,2024,99\nShell,2024,5\n"
+    assert ("Total", 2024, 99) in feed.in_csv(fields, content).load()

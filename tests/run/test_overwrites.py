@@ -98,7 +98,7 @@ def test_a_table_may_share_its_sources_name_in_another_schema_or_database(duck):
     "sql",
     [
         "SELECT * FROM src WHERE n > (SELECT MAX(n) FROM f)",
-        "WITH m AS (SELECT COALESCE(MAX(n), 0) AS top FROM f) SELECT id, n FROM src, m WHERE n > top",
+        "WITH m AS (SELECT COALESCE(MAX(n), 0) AS t FROM f) SELECT id, n FROM src, m WHERE n > t",
     ],
 )
 def test_a_fact_that_keeps_its_rows_may_ask_which_it_has(duck, sql):
