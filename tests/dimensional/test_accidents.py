@@ -162,7 +162,16 @@ def test_an_incremental_merge_asks_what_a_keys_earlier_rows_are(warehouse, earli
     warehouse.update(YAML_MODEL)
     warehouse.fill("src", [(1, 11, month(3), 1), (2, 5, month(2), 1)])
     warehouse.refused(YAML_MODEL, match="(?s)lie before it.*n = 10.*earlier_rows: replace")
-    model(warehouse, merged, earlier_rows=earlier_rows)
+    warehouse.options(tables={"t": {"earlier_rows": earlier_rows}})
     for _ in range(2):
         warehouse.update(YAML_MODEL)
         assert warehouse.bag("SELECT n FROM t") == bag([n] for n in amounts)
+
+
+@pytest.mark.parametrize("own", [LOSING["replace"], LOSING["bridge"], DATED["effective date"]])
+def test_a_users_table_of_the_same_name_is_left_alone(duck, own):
+    start(duck, own)
+    deliver(duck, [1])
+    duck.execute("CREATE TABLE t AS SELECT 'mine' AS note, 7 AS n")
+    duck.refused(YAML_MODEL, match="(?s)has rows with other columns .note.*another table_name")
+    assert duck.rows("SELECT * FROM t") == [("mine", 7)]

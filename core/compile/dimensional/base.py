@@ -13,7 +13,14 @@ from vaultflow.core.compile.dimensional.star import Star
 from vaultflow.core.compile.dimensional.ties import Ties
 from vaultflow.core.model.base import Finding, VaultflowError, choices, error
 from vaultflow.core.model.date_generator import CalendarRows
-from vaultflow.core.model.dimensional import DimensionalModel, SourcedTable, same_name
+from vaultflow.core.model.dimensional import (
+    Dimension,
+    DimensionalModel,
+    JunkDimension,
+    SourcedTable,
+    dimension_keys,
+    same_name,
+)
 from vaultflow.core.model.dimensional_sources import Period, SqlRows
 from vaultflow.core.model.feeds import FILE_ORDER, Feed
 from vaultflow.core.model.types import NUMBERS, TIMES, TIMESTAMP, Family, SqlType
@@ -136,6 +143,7 @@ class DimensionalCompiler(TableCompiler[DimensionalModel, S]):
         return None
 
     def check(self) -> Iterator[Finding]:
+        yield from self._check_stored_is_own()
         described = self.star.described(self.table)
         if described is None:
             return
@@ -150,6 +158,21 @@ class DimensionalCompiler(TableCompiler[DimensionalModel, S]):
         for name, field in self.copied_fields().items():
             yield from self.check_type(field, self.target[name].type, f"its column '{name}'")
         yield from self.check_source()
+
+    def _check_stored_is_own(self) -> Iterator[Finding]:
+        """A filled table without any of its keys is somebody else's that has the same name."""
+        stored, keys = self.star.stored(self.table), _key_columns(self.table)
+        if not stored or stored.is_empty or not keys or any(map(stored.find, keys)):
+            return
+        own = {column.name.lower() for column in self.layout().columns}
+        if others := [c.name for c in stored.columns if c.name.lower() not in own]:
+            yield error(
+                self.table.at,
+                f"{self.table} would write to the table {self.table.table_name}, which has rows "
+                f"with other columns ({', '.join(others)}) and lacks {', '.join(keys)}",
+                "Give it another table_name. If that table is its own, rename the columns there "
+                "as in the model.",
+            )
 
     def check_source(self) -> Iterator[Finding]:
         """The checks of a described source that has every needed column."""
@@ -257,3 +280,11 @@ class DimensionalCompiler(TableCompiler[DimensionalModel, S]):
             cycle = target[settings.load_cycle.column]
             stamps[cycle.name] = self.dialect.constant(self.context.cycle_id, cycle.type)
         return stamps
+
+
+def _key_columns(own: SourcedTable) -> Sequence[str]:
+    if isinstance(own, Dimension):
+        return own.natural_keys
+    if isinstance(own, JunkDimension):
+        return own.fields
+    return [key.column for key in dimension_keys(own)]

@@ -155,6 +155,7 @@ def with_write_mode(project: Project, table: WrittenTable) -> WrittenTable:
             mode = options.write_mode or table.write_mode
             table = table.but(write_mode=mode, merge_key=options.key)
         table = table.but(allow_empty=table.allow_empty or options.allow_empty)
+        table = table.but(earlier_rows=options.earlier_rows or table.earlier_rows)
         if options.max_deleted_share is not None:
             table = table.but(max_deleted_share=options.max_deleted_share)
     needs_mode = isinstance(table, Fact) and not isinstance(table, AccumulatingSnapshot)
