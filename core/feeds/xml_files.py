@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Generator, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import partial
 from pathlib import Path
@@ -47,12 +47,14 @@ class _Path:
     def xpath(self, *, from_ancestor: bool = False) -> str:
         return "/".join((*[".."] * (0 if from_ancestor else self.up), *self.steps)) or "."
 
-    def has_several_values(self, *, from_ancestor: bool = False) -> str:
-        """In XPath, nodes are unequal to themselves if any two of them differ."""
-        if self.branch is None or not self.steps:
-            return "false()"
-        nodes = self.xpath(from_ancestor=from_ancestor)
-        return f"({nodes} != {nodes})"
+    def first(self) -> str:
+        """With [1], the search ends at the first node."""
+        return f"{self.xpath()}[1]" if self.steps else self.xpath()
+
+    def repeats(self) -> list[str]:
+        """One of these finds a node if the path finds several. They are quicker than counting."""
+        ends = range(1, len(self.steps) + 1) if self.branch else ()
+        return [f"{replace(self, steps=self.steps[:end]).xpath()}[2]" for end in ends]
 
 
 class _NothingOutside(etree.Resolver):
@@ -110,8 +112,9 @@ class XmlReader(FileReader):
         # An ancestor's attributes are known at its start, but its children only at its end.
         depth = len(loop) - max((path.up for path in paths.values() if path.branch), default=0)
         below = "/".join(map(_named, loop[depth:])) or "."
-        parts = "".join(f"{path.xpath()}, '{_BETWEEN}', " for path in paths.values())
-        several = " or ".join(["false()", *(p.has_several_values() for p in paths.values())])
+        parts = "".join(f"{path.first()}, '{_BETWEEN}', " for path in paths.values())
+        repeats = dict.fromkeys(test for path in paths.values() for test in path.repeats())
+        several = " or ".join([*repeats, "false()"])
         compiled = {
             namespaces: [
                 _compiled(xpath, namespaces) for xpath in (below, f"concat({parts}{several}, '')")
@@ -143,7 +146,9 @@ class XmlReader(FileReader):
         self, file: Path, element: Any, paths: dict[str, _Path], *, from_ancestor: bool = False
     ) -> None:
         for name, path in paths.items():
-            if element.xpath(path.has_several_values(from_ancestor=from_ancestor)):
+            nodes = path.xpath(from_ancestor=from_ancestor)
+            # In XPath, nodes are unequal to themselves if any two of them differ.
+            if element.xpath(f"{nodes} != {nodes}"):
                 raise self.fault(
                     f"finds several values for field '{name}' in one row",
                     "To read the first, add [1] to the name that repeats, as in phone[1]. To "
