@@ -65,7 +65,8 @@ _OF_JAVA = re.compile(
     |cursor|^logger|^loglevel|applicationname|^source$|^clientinfo$|^stringtype$|^binarytransfer
     |^preferquerymode$|^autosave$|^assumeminserverversion$|^useunicode$|^character(encoding|setresults)$
     |timezone|datetime|^tinyint1isbit$|^yearisdatetype$|^allowmultiqueries$|localinfile$
-    |^allowpublickeyretrieval$|^sendstringparametersasunicode$|^selectmethod$|^jdbc_""",
+    |^allowpublickeyretrieval$|^sendstringparametersasunicode$|^selectmethod$|^jdbc_
+    |^readonly$|^charset$|^loadbalancehosts$|^applicationintent$|^multisubnetfailover$""",
     re.VERBOSE,
 )
 
