@@ -28,6 +28,11 @@ def let(name: str, value: Expr, result: Expr) -> Expr:
     return fn("element_at", fn("transform", array([value]), function(name, result)), 1)
 
 
+def _ascii(text: Expr) -> Expr:
+    """The first character's code, and 0 for an empty text. The cast cuts the rest off."""
+    return fn("codepoint", cast_as(fn("concat", text, fn("chr", 0)), "VARCHAR(1)"))
+
+
 def _concat_ws(separator: Expr, *texts: Expr) -> Expr:
     return fn("concat_ws", separator, *([array(texts)] if len(texts) > _MOST_VALUES else texts))
 
@@ -53,6 +58,7 @@ def _number_hex(number: Expr) -> Expr:
 
 
 CALLS: dict[str, Call] = {
+    "ASCII": _ascii,
     "CONCAT_WS": _concat_ws,
     "DATE_PART": _date_part,
     "GREATEST": ignoring_null("GREATEST"),

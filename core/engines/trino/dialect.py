@@ -11,7 +11,7 @@ from vaultflow.core.engines.letters import DOTTED_I, FINAL_SIGMA, LONGER_CAPITAL
 from vaultflow.core.engines.translating import TranslatingDialect, relation_of
 from vaultflow.core.engines.trino.calls import CALLS, array, function, let
 from vaultflow.core.engines.trino.deferred import Fill, as_changed, fill_for
-from vaultflow.core.model.types import BINARY, TEXT, TIMES, TIMESTAMP, Family, SqlType
+from vaultflow.core.model.types import BINARY, FLOAT, TEXT, TIMES, TIMESTAMP, Family, SqlType
 from vaultflow.core.model.vault import Algorithm
 from vaultflow.core.sql import trees
 from vaultflow.core.sql.pipeline import Change, Prepare
@@ -81,6 +81,10 @@ class TrinoDialect(TranslatingDialect):
         plain = fn("trim", fn("translate", text, "T/", " -"))
         zoned = self.local(self.cast(plain, SqlType(Family.INSTANT)))
         return case((self.matches(text, HAS_OFFSET), zoned), otherwise=self.cast(plain, TIMESTAMP))
+
+    def shortest(self, single: Expr) -> Expr:
+        # A cast to text would round it to seven digits.
+        return self.cast(self.java_text(single), FLOAT)
 
     def java_text(self, double: Expr) -> Expr:
         return case((trees.not_null(double), fn("format", "%s", double)))
