@@ -42,7 +42,7 @@ constraints:
 	$(BIN)/python -m pip list --format freeze --exclude-editable --exclude pip > constraints.txt
 
 servers: .venv/has-extras
-	@PYTHONPATH=tests $(BIN)/python tools/install_servers.py postgresql mariadb
+	@PYTHONPATH=tests $(BIN)/python tools/install_servers.py postgresql pgbouncer mariadb
 
 trino: .venv/has-extras
 	@PYTHONPATH=tests $(BIN)/python tools/install_servers.py java trino

@@ -161,7 +161,8 @@ def started(
     )
     run = _active[result.id] = Run(request, settings, project, connections, result, now, writes)
     try:
-        yield run
+        with project.secrets.kept_out_of(log):
+            yield run
     finally:
         del _active[result.id]
         connections.close()
