@@ -1,5 +1,6 @@
 """A secret stays out of all that vaultflow shows or keeps, wherever its value comes from."""
 
+import io
 import json
 import logging
 
@@ -72,7 +73,8 @@ def test_a_token_in_sql_is_in_no_file_log_or_output(salted, origin, monkeypatch,
         salted.options(groups={"g": "models/*.yaml"}, variables={"SALT_TOKEN": SECRET})
     own_files = set(salted.folder.rglob("*"))
     caplog.set_level(logging.DEBUG, "vaultflow")
-    monkeypatch.setattr(logging.getLogger("vaultflow"), "propagate", True)
+    log = io.StringIO()
+    monkeypatch.setattr(logging.getLogger("vaultflow"), "handlers", [logging.StreamHandler(log)])
 
     shown = {"plan": vaultflow("plan", *words)}
     salted.update("g", settings=WRITE_EVERYTHING, variables=variables, environments=environments)
@@ -90,10 +92,10 @@ def test_a_token_in_sql_is_in_no_file_log_or_output(salted, origin, monkeypatch,
         shown[command] = vaultflow(*command.split(), *words, "--json")
     assert {command: outcome.err for command, outcome in shown.items() if outcome.code} == {}
     assert "'********'" in shown["plan"].out
-    assert "'********'" in caplog.text
+    assert "'********'" in log.getvalue()
 
     new_files = [file for file in set(salted.folder.rglob("*")) - own_files if file.is_file()]
-    texts = {str(file): file.read_text() for file in new_files} | {"the log": caplog.text}
+    texts = {str(file): file.read_text() for file in new_files} | {"the log": log.getvalue()}
     texts |= {command: outcome.out + outcome.err for command, outcome in shown.items()}
     assert [place for place, text in texts.items() if SECRET in text] == []
 
@@ -107,6 +109,16 @@ def test_only_a_used_secret_of_the_process_is_masked_and_in_each_spelling(duck, 
     project.variables.with_values({}).expand_code("${API_TOKEN} ${SOURCE}")
     said = r"customer it's\half it''s\half it''s\\half p@ssage me:p%40ssage@"
     assert project.secrets.mask(said) == "customer ******** ******** ******** ******** me:********@"
+
+
+def test_a_runs_log_and_its_error_are_masked_whoever_words_them(duck, caplog):
+    secrets, log = Project(duck.folder, {"API_TOKEN": SECRET}).secrets, logging.getLogger("own")
+    with pytest.raises(VaultflowError) as failure, secrets.kept_out_of(log):
+        log.warning("Sent %s.", SECRET)
+        raise VaultflowError(f"{SECRET} is refused", f"Renew {SECRET}.")
+    assert caplog.messages == ["Sent ********."]
+    assert str(failure.value) == "******** is refused\n  Renew ********."
+    assert SECRET not in repr(failure.value)
 
 
 @pytest.mark.parametrize(
