@@ -133,13 +133,38 @@ def test_part_of_a_day_with_a_late_member_is_refused_and_not_doubled(shop):
     shop.refuses([(1, "X", 10)])
 
 
-@pytest.mark.parametrize(("as_of", "prices"), [("sold", [1, 1, 2]), (None, [2, 2, 2])])
-def test_a_row_moves_to_the_version_that_its_lookup_finds(shop, as_of, prices):
-    shop.model(dimensionLookupDateField=as_of)
+def test_a_row_moves_to_the_version_of_its_lookup_date(shop):
     shop.load(STORED)
     shop.products(("B", 2, 2), ("A", 2, 2))
     assert "inserted" not in shop.load(STORED)
-    assert shop.sales("price") == bag([price] for price in prices)
+    assert shop.sales("price") == bag([[1], [1], [2]])
+
+
+def test_without_a_lookup_date_a_row_keeps_the_version_that_it_was_loaded_with(shop):
+    shop.model(dimensionLookupDateField=None)
+    shop.load(STORED)
+    shop.products(("B", 2, 2), ("A", 2, 2))
+    batch = [*STORED, (1, "A", 10)]
+    assert shop.load(batch) == {"read": 4, "inserted": 1, "already stored": 3}
+    shop.products(("A", 3, 3))
+    shop.model(
+        sql="SELECT *, product AS code FROM src_sales",
+        degenerates=["code"],
+        dimensionLookupDateField=None,
+    )
+    shop.load([*batch, (1, "A", 10)])
+    assert shop.sales("code, price") == bag([("A", 1), ("A", 1), ("A", 2), ("A", 3), ("B", 1)])
+    shop.refuses(batch)
+
+
+def test_a_restated_snapshot_keeps_its_versions(shop):
+    shop.model(
+        kind="PERIODIC_SNAPSHOT_FACT", snapshotDateField="sold", dimensionLookupDateField=None
+    )
+    shop.load([(1, "A", 1), (1, "B", 2)])
+    shop.products(("A", 2, 2), ("B", 2, 2))
+    shop.load([(1, "A", 5), (1, "B", 2), (2, "A", 3)])
+    assert shop.sales("product, amount, price") == bag([("A", 5, 1), ("B", 2, 1), ("A", 3, 2)])
 
 
 def test_a_column_added_since_is_filled_but_a_real_null_is_not(shop):

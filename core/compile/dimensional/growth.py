@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
+from vaultflow.core.compile.dimensional.kept_versions import KeptVersions
 from vaultflow.core.compile.dimensional.lookups import KeyValue
 from vaultflow.core.compile.dimensional.rows import BATCH, same_keys, size, without
 from vaultflow.core.compile.dimensional.writes import NEW, STORED_COUNT, Writes
@@ -27,6 +28,7 @@ from vaultflow.core.sql.trees import (
     cols,
     eq,
     exists,
+    extended,
     join,
     not_null,
     op,
@@ -38,6 +40,8 @@ from vaultflow.core.sql.trees import (
 
 # The stored rows that no delivered row equals.
 _OUTDATED = "vf_outdated"
+# Those rows with their copies, and the rows that are written in their place.
+_GOING, _COMING = "vf_going", "vf_coming"
 
 
 @dataclass(frozen=True)
@@ -49,12 +53,16 @@ class Growth:
         scope = writes.since_baseline(
             [exists(table(BATCH)) if writes.fact.allow_empty else all_of()]
         )
-        steps, differs = writes.add_if_all_delivered(scope)
-        outdated = without(writes.stored(scope), writes.rows_of(BATCH))
+        stored = sub(self._versions.as_delivered(scope), "d")
+        compared = select(cols(writes.names), stored)
+        steps, differs = writes.add_if_all_delivered(scope, compared)
+        outdated = without(compared, writes.rows_of(BATCH))
+        going = extended(stored, "d", {}, where=self._is_among(table(_OUTDATED, "o"), "d"))
         return [
             *steps,
             Prepare(_OUTDATED, outdated, UPDATED, when=differs),
             *self._refuse_loss(differs),
+            Prepare(_GOING, going, when=differs),
             *self._refuse_emptying_columns(differs),
             *self._rewrite(differs),
         ]
@@ -63,6 +71,10 @@ class Growth:
         """After a rewrite, only the rows by which the table has grown count as inserted."""
         grown = op(size(BATCH), "-", col(STORED_COUNT))
         return {INSERTED: self.writes.when_different(grown)}
+
+    @cached_property
+    def _versions(self) -> KeptVersions:
+        return KeptVersions(self.writes)
 
     @cached_property
     def _lookups(self) -> list[KeyValue]:
@@ -119,10 +131,15 @@ class Growth:
         )
         return select(cols(writes.names, "o"), sub(shown, "o"), where=is_lacking, distinct=True)
 
-    def _is_outdated(self, alias: str) -> Expr:
+    def _is_among(self, rows: Expr, alias: str) -> Expr:
+        """`rows` are called `o`."""
         writes = self.writes
         columns = [writes.target[name] for name in writes.names]
-        return exists(table(_OUTDATED, "o"), same_keys(writes.context.dialect, columns, "o", alias))
+        return exists(rows, same_keys(writes.context.dialect, columns, "o", alias))
+
+    @property
+    def _is_going(self) -> Expr:
+        return self._is_among(sub(self._versions.as_stored(table(_GOING)), "o"), TARGET)
 
     def _refuse_emptying_columns(self, when: Query) -> list[Step]:
         writes = self.writes
@@ -130,7 +147,7 @@ class Growth:
         if not others:
             return []
         filled = any_of(*(not_null(col(name, TARGET)) for name in others))
-        rows = writes.stored([all_of(filled, self._is_outdated(TARGET))], [*writes.names, *others])
+        rows = writes.stored([all_of(filled, self._is_going)], [*writes.names, *others])
         problem = (
             "these rows have to be written again, which would lose their values in columns that "
             f"the model does not have ({', '.join(others)})"
@@ -141,8 +158,12 @@ class Growth:
     def _rewrite(self, when: Query) -> list[Step]:
         """Equal rows cannot be told apart, so an outdated row's copies go and come back too."""
         writes = self.writes
-        copies = select(cols(writes.names, "b"), table(BATCH, "b"), where=self._is_outdated("b"))
+        is_copy = self._is_among(table(_OUTDATED, "o"), "b")
+        copies = select(cols(writes.names, "b"), table(BATCH, "b"), where=is_copy)
+        delivered = union_all([copies, writes.rows_of(NEW)])
+        coming = self._versions.inherit(table(_GOING), delivered, self._identity)
         return [
-            Change(writes.target, "remove", None, None, self._is_outdated(TARGET), when=when),
-            Change(writes.target, "add", union_all([copies, writes.rows_of(NEW)]), None, when=when),
+            Prepare(_COMING, coming, when=when),
+            Change(writes.target, "remove", None, None, self._is_going, when=when),
+            Change(writes.target, "add", writes.rows_of(_COMING), None, when=when),
         ]

@@ -27,6 +27,7 @@ from vaultflow.core.sql.trees import (
     cols,
     concat,
     count,
+    desc,
     eq,
     exists,
     fn,
@@ -90,6 +91,21 @@ class KeyValue:
             table(self.dimension.relation, "d"),
             where=any_of(*map(not_null, keys)),
             distinct=True,
+        )
+
+    def latest_versions(self) -> Query:
+        """Each `vf_key` of a real member, and the key of that member's last version."""
+        own = self.stored(col(self.key.name, "d"))
+        keys = [col(key.name, "d") for key in self.natural_keys]
+        settings = self.pointer.parent.model.settings
+        last_first = [
+            desc(col(self.dimension[name].name, "d"))
+            for name in (settings.from_column, settings.version_column)
+        ]
+        return select(
+            {"vf_key": own, "vf_latest": over(fn("FIRST_VALUE", own), keys, last_first)},
+            table(self.dimension.relation, "d"),
+            where=any_of(*map(not_null, keys)),
         )
 
     @property

@@ -109,15 +109,18 @@ class Writes:
         return [all_of(part, any_of(*scope)) for part in self.from_first(self.watermark)]
 
     def add_if_all_delivered(
-        self, scope: Sequence[Expr], *, lookups: bool = False
+        self, scope: Sequence[Expr], compared: Query, *, lookups: bool = False
     ) -> tuple[list[Step], Query]:
-        """Insert the new rows if the batch has all of the scope. If not, the query holds."""
+        """Insert the new rows if the batch has all of the scope. If not, the query holds.
+
+        `compared` is the scope's rows, as the batch should have them.
+        """
         stored = select({STORED_COUNT: size(self.stored(scope, self.names[:1]))})
         unmatched = op(op(col(STORED_COUNT), "+", size(NEW)), ">", size(BATCH))
         others = select(cols([STORED_COUNT]), sub(stored, "n"), where=unmatched)
         differs = exists(table(_DIFFERS))
         steps = [
-            Prepare(NEW, without(self.rows_of(BATCH), self.stored(scope)), lookups=lookups),
+            Prepare(NEW, without(self.rows_of(BATCH), compared), lookups=lookups),
             Prepare(_DIFFERS, others, lookups=lookups),
             self.add(NEW, holds(not_(differs))),
         ]
@@ -137,7 +140,7 @@ class Writes:
 
     def _mirror(self, scope: Sequence[Expr], *, lookups: bool = False) -> list[Step]:
         """A batch that only adds to the scope leaves the stored rows alone."""
-        steps, differs = self.add_if_all_delivered(scope, lookups=lookups)
+        steps, differs = self.add_if_all_delivered(scope, self.stored(scope), lookups=lookups)
         removals = (
             Change(self.target, "remove", None, DELETED, part, when=differs, lookups=lookups)
             for part in scope

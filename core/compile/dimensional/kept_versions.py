@@ -1,0 +1,110 @@
+"""The dimension versions that a growing fact's rows were loaded with.
+
+Without a lookup date a row gets the version that is open when it first arrives. Only the stored
+row says which that was, so it is compared as if it had today's version, and never given that one.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from vaultflow.core.compile.dimensional.lookups import KeyValue
+from vaultflow.core.compile.dimensional.writes import Writes
+from vaultflow.core.sql.trees import (
+    Expr,
+    Query,
+    all_of,
+    case,
+    coalesce,
+    col,
+    cols,
+    eq,
+    extended,
+    fn,
+    join,
+    over,
+    row_number,
+    select,
+    sub,
+    union_all,
+)
+
+_IS_STORED = "vf_is_stored"
+
+
+def _kept(key: KeyValue) -> str:
+    return f"vf_kept_{key.alias}"
+
+
+@dataclass(frozen=True)
+class KeptVersions:
+    writes: Writes
+
+    @cached_property
+    def keys(self) -> list[KeyValue]:
+        return [key for key in self.writes.keys if key.follows_versions and not key.as_of_field]
+
+    def as_delivered(self, scope: Sequence[Expr]) -> Query:
+        """Stored rows as a batch would have them today. Their own keys move to further columns."""
+        stored = self.writes.stored(scope)
+        if not self.keys:
+            return stored
+        values, joins = cols(self.writes.names, "s"), []
+        for key in self.keys:
+            own = values[key.column.name]
+            values[key.column.name] = coalesce(col("vf_latest", key.alias), own)
+            values[_kept(key)] = own
+            found = eq(col("vf_key", key.alias), own)
+            joins.append(join(sub(key.latest_versions(), key.alias), found, side="LEFT"))
+        return select(values, sub(stored, "s"), *joins)
+
+    def as_stored(self, rows: Expr) -> Query:
+        """The reverse of `as_delivered`."""
+        own = {key.column.name: col(_kept(key)) for key in self.keys}
+        return select(cols(self.writes.names) | own, rows)
+
+    def inherit(self, old: Expr, new: Query, identity: Mapping[str, Expr]) -> Query:
+        """The `new` rows, each with the versions of the `old` row whose place it takes.
+
+        `old` has rows of `as_delivered`. `identity` says which event a row called `r` stands for.
+        """
+        if not self.keys:
+            return new
+        names, kept = self.writes.names, [_kept(key) for key in self.keys]
+        lookups = [key for key in self.writes.keys if key.pointer.way == "lookup"]
+        open_versions = {_kept(key): col(key.column.name) for key in self.keys}
+        both = union_all(
+            [
+                select({**cols([*names, *kept]), _IS_STORED: 1}, old),
+                select({**cols(names), **open_versions, _IS_STORED: 0}, sub(new, "n")),
+            ]
+        )
+        event = {f"vf_event_{n}": value for n, value in enumerate(identity.values())}
+        rows = extended(sub(both, "r"), "r", event)
+        same_event, is_stored = list(cols(event).values()), eq(col(_IS_STORED), 1)
+
+        # A member that an event's stored rows did not know cannot say which row is which.
+        known = {}
+        for key in lookups:
+            missed = case((all_of(is_stored, key.is_unknown("r")), 1), otherwise=0)
+            was_known = eq(over(fn("MAX", missed), same_event), 0)
+            known[f"vf_known_{key.alias}"] = case((was_known, col(key.column.name)))
+        rows = extended(sub(rows, "r"), "r", known)
+
+        def alike(key: KeyValue) -> Sequence[Expr]:
+            return [*same_event, *cols(known).values(), col(key.column.name)]
+
+        # Among alike rows, the first new one takes the place of the first old one, and so on.
+        order = [*(col(key.column.name) for key in lookups), *cols(kept).values()]
+        order += cols(names).values()
+        places = {
+            f"vf_place_{key.alias}": row_number([*alike(key), col(_IS_STORED)], order)
+            for key in self.keys
+        }
+        rows = extended(sub(rows, "r"), "r", places)
+        values = cols([*names, _IS_STORED])
+        for key, place in zip(self.keys, places, strict=True):
+            version = over(fn("MAX", case((is_stored, col(_kept(key))))), [*alike(key), col(place)])
+            values[key.column.name] = coalesce(version, col(key.column.name))
+        paired = sub(select(values, sub(rows, "r")), "p")
+        return select(cols(names), paired, where=eq(col(_IS_STORED), 0))
