@@ -60,6 +60,7 @@ def _kind(table: SourcedTable) -> dict[str, Any]:
             "scdType": policy,
             "natural_keys": {"natural_key": [{"fieldName": key} for key in table.natural_keys]},
             "attributes": {"attribute": attributes},
+            "effectiveDateSourceField": table.effective_field,
             "surrogateKeyStrategy": "AUTO_INCREMENT",
             "surrogateKeyField": table.surrogate_column,
         }

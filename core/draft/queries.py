@@ -51,16 +51,42 @@ class Queries:
         lines = ["SELECT " + ",\n       ".join(items), f"FROM {source}", *joins]
         return "\n".join([*lines, *([f"WHERE {where}"] if where else [])])
 
-    def latest(self, satellite: Satellite, alias: str, parent_alias: str, kind: str) -> str:
-        """A join to the newest row of each of the satellite's grains."""
+    def latest(
+        self,
+        satellite: Satellite,
+        alias: str,
+        parent_alias: str,
+        kind: str,
+        *,
+        counted: bool = False,
+    ) -> str:
+        """A join to the newest row of each of the satellite's grains, `counted` for `changed_at`."""
         hash_key, *_ = grain = self.vault.grain(satellite)
         newest_first = f"{self.name(self.vault.settings.load_date_column)} DESC"
-        window = f"PARTITION BY {', '.join(map(self.name, grain))} ORDER BY {newest_first}"
+        per_key = f"PARTITION BY {', '.join(map(self.name, grain))}"
+        added = [f"ROW_NUMBER() OVER ({per_key} ORDER BY {newest_first}) AS newest_first"]
+        if counted:
+            added.append(f"COUNT(*) OVER ({per_key}) AS rows_of_key")
+        columns = ",\n    ".join(added)
         return (
-            f"{kind} (\n  SELECT *, ROW_NUMBER() OVER ({window}) AS newest_first\n"
+            f"{kind} (\n  SELECT *, {columns}\n"
             f"  FROM {self.table(satellite)}\n) {alias} ON {self.column(alias, hash_key)} = "
             f"{self.column(parent_alias, hash_key)} AND {alias}.newest_first = 1"
         )
+
+    def changed_at(self, hub_alias: str, aliases: Iterable[str]) -> str:
+        """When the vault last learned of a change to a member.
+
+        A satellite's first row is no change: it describes a key that a fact may have named earlier.
+        """
+        load_date = self.vault.settings.load_date_column
+        known_since = self.column(hub_alias, load_date)
+        changes = (
+            f"CASE WHEN {alias}.rows_of_key > 1 THEN {self.column(alias, load_date)} "
+            f"ELSE {known_since} END"
+            for alias in aliases
+        )
+        return f"GREATEST({', '.join([known_since, *changes])})"
 
     def still_delivered(self, satellite: Satellite, alias: str, parent_alias: str) -> str:
         """A join that leaves out the keys whose newest status is deleted."""

@@ -266,7 +266,7 @@ class _Drafter:
         technical |= {own.load_date_column, surrogate.lower()}
         policy = Policy.VERSION if historised else Policy.OVERWRITE
         attributes = [DimensionAttribute(name=n, policy=policy) for n in keys if n != natural_key]
-        joins: list[str] = []
+        joins: dict[str, str] = {}
         for satellite in satellites:
             rest, alias = self._rest(satellite), f"s{len(joins) + 1}"
             if satellite.driving_key:
@@ -280,16 +280,23 @@ class _Drafter:
                 columns[name] = sql.column(alias, attribute.name)
                 attributes.append(DimensionAttribute(name=name, policy=Policy.VERSION))
             if len(rest) > len(again):
-                joins.append(sql.latest(satellite, alias, "h", "LEFT JOIN"))
+                joins[alias] = sql.latest(satellite, alias, "h", "LEFT JOIN", counted=True)
         if not historised:
             columns[own.load_date_column] = sql.column("h", self.vault.settings.load_date_column)
-        query = sql.select(columns, f"{sql.table(hub)} h", joins, sql.is_real(hub, "h"))
+        # Facts look versions up by the vault's load dates, so versions must start at those too,
+        # and not when the star happens to be loaded.
+        source = _Source(columns)
+        effective = source.add("changed_at", sql.changed_at("h", joins)) if joins else None
+        query = sql.select(
+            source.columns, f"{sql.table(hub)} h", joins.values(), sql.is_real(hub, "h")
+        )
         dimension = self.dimensions[hub.name] = Dimension(
             **self._named(hub, "dim_", "d_"),
             source=SqlRows(sql=query),
             natural_keys=(natural_key,),
             attributes=tuple(attributes),
             scd="type2" if historised else "type1",
+            effective_field=effective,
             surrogate="generated",
             surrogate_column=surrogate,
         )

@@ -105,6 +105,29 @@ def test_new_versions_change_no_total_in_facts_or_over_bridges(warehouse, output
         assert warehouse.bag(by_fan) == bag([(city, Decimal("30.30")), ("Rome", 300)])
 
 
+@pytest.mark.parametrize("output", ["v-draft.hdm", "v-draft.dm.yaml"])
+def test_a_star_loaded_after_its_vault_finds_the_versions_of_the_vaults_time(warehouse, output):
+    warehouse.feed("people", ["customer:Integer", "city"], [(1, "Rome")])
+    warehouse.feed("sales", ["sale", "customer:Integer", "amount:Integer"])
+    warehouse.model(
+        "v.hdv",
+        hub("hub_customer", ["customer:Integer"], ["people", "sales"]),
+        hub("hub_sale", ["sale"], ["sales"]),
+        satellite("sat_customer", "hub_customer", "people", ["city"]),
+        satellite("sat_sale", "hub_sale", "sales", ["customer:Integer", "amount:Integer"]),
+    )
+    publish(Project(warehouse.folder), "v.hdv", output, bridges=True, overwrite=False)
+    warehouse.fill("sales", [("S1", 1, 10), ("S2", 2, 20)])  # Customer 2 is described later.
+    warehouse.update("v.hdv", day(1))
+    warehouse.update(output, day(2))
+    warehouse.fill("people", [(1, "Lima"), (2, "Oslo")])
+    warehouse.fill("sales", [("S3", 1, 30)])
+    warehouse.update("v.hdv", day(3))
+    warehouse.update(output, day(4))
+    by_city = "SELECT city, amount FROM f_sale JOIN d_customer USING (customer_key)"
+    assert warehouse.bag(by_city) == bag([("Rome", 10), ("Oslo", 20), ("Lima", 30)])
+
+
 def test_composite_keys_and_keys_of_one_name_find_their_members(warehouse):
     fields = ["shop", "till:Integer", "id", "clerk", "amount:Integer"]
     warehouse.feed("f", fields, [("N", 1, "S1", "Ann", 5), ("N", 2, "S2", None, 7)])
