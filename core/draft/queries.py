@@ -60,7 +60,7 @@ class Queries:
         *,
         counted: bool = False,
     ) -> str:
-        """A join to the newest row of each of the satellite's grains, `counted` for `changed_at`."""
+        """A join to the newest row of each of the satellite's grains, `counted` if asked."""
         hash_key, *_ = grain = self.vault.grain(satellite)
         newest_first = f"{self.name(self.vault.settings.load_date_column)} DESC"
         per_key = f"PARTITION BY {', '.join(map(self.name, grain))}"

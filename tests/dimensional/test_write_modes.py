@@ -154,7 +154,8 @@ def test_without_a_lookup_date_a_row_keeps_the_version_that_it_was_loaded_with(s
     )
     shop.load([*batch, (1, "A", 10)])
     assert shop.sales("code, price") == bag([("A", 1), ("A", 1), ("A", 2), ("A", 3), ("B", 1)])
-    shop.refuses(batch)
+    first_of_b = shop.warehouse.value("SELECT product_key FROM f_sales WHERE code = 'B'")
+    shop.refuses([(1, "A", 10)] * 4, f"product_key = {first_of_b}, .*amount = 5")
 
 
 def test_a_restated_snapshot_keeps_its_versions(shop):

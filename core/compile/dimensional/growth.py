@@ -61,8 +61,8 @@ class Growth:
         return [
             *steps,
             Prepare(_OUTDATED, outdated, UPDATED, when=differs),
-            *self._refuse_loss(differs),
             Prepare(_GOING, going, when=differs),
+            *self._refuse_loss(differs),
             *self._refuse_emptying_columns(differs),
             *self._rewrite(differs),
         ]
@@ -125,7 +125,7 @@ class Growth:
         old, new = (
             select(values or {"vf_row": 1}, table(rows, "r"), *joins) for rows in (_OUTDATED, NEW)
         )
-        shown = select(cols(writes.names, "r") | values, table(_OUTDATED, "r"), *joins)
+        shown = select(self._versions.as_stored("r") | values, table(_GOING, "r"), *joins)
         is_lacking = exists(
             sub(without(old, new), "k"), same_keys(writes.context.dialect, columns, "k", "o")
         )
@@ -139,7 +139,8 @@ class Growth:
 
     @property
     def _is_going(self) -> Expr:
-        return self._is_among(sub(self._versions.as_stored(table(_GOING)), "o"), TARGET)
+        going = select(self._versions.as_stored("g"), table(_GOING, "g"))
+        return self._is_among(sub(going, "o"), TARGET)
 
     def _refuse_emptying_columns(self, when: Query) -> list[Step]:
         writes = self.writes

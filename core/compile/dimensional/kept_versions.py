@@ -58,10 +58,10 @@ class KeptVersions:
             joins.append(join(sub(key.latest_versions(), key.alias), found, side="LEFT"))
         return select(values, sub(stored, "s"), *joins)
 
-    def as_stored(self, rows: Expr) -> Query:
-        """The reverse of `as_delivered`."""
-        own = {key.column.name: col(_kept(key)) for key in self.keys}
-        return select(cols(self.writes.names) | own, rows)
+    def as_stored(self, alias: str) -> dict[str, Expr]:
+        """The columns of a row of `as_delivered`, as the table has them."""
+        own = {key.column.name: col(_kept(key), alias) for key in self.keys}
+        return cols(self.writes.names, alias) | own
 
     def inherit(self, old: Expr, new: Query, identity: Mapping[str, Expr]) -> Query:
         """The `new` rows, each with the versions of the `old` row whose place it takes.
