@@ -11,6 +11,7 @@ from prefect.context import FlowRunContext
 from prefect.utilities.callables import call_with_parameters
 
 from vaultflow.core.model.base import VaultflowError
+from vaultflow.tasks.artifacts import last_try
 from vaultflow.tasks.logs import connect_logs
 
 P = ParamSpec("P")
@@ -65,8 +66,11 @@ def with_deployment_values(function: Callable[P, R]) -> Callable[P, R]:
             return function(*arguments, **named)
         connect_logs()
         with get_client(sync_client=True) as client:
-            deployment = client.read_deployment(flow_run.deployment_id)
-            parameters = _of_run(flow_run, deployment)
+            # What the deployment has gained since would resume the load in another warehouse.
+            if flow_run.run_count > 1 and last_try(client, str(flow_run.id)):
+                parameters = flow_run.parameters
+            else:
+                parameters = _of_run(flow_run, client.read_deployment(flow_run.deployment_id))
             if parameters != flow_run.parameters:
                 # So that the run's page shows what it ran with, and a retry gets the same.
                 client.update_flow_run(flow_run.id, parameters=parameters)

@@ -23,7 +23,7 @@ from vaultflow.core.run.results import RunFailed, RunResult, State
 from vaultflow.core.run.state import Request, Run, log, started
 from vaultflow.core.run.update import update
 from vaultflow.flows.parameters import with_deployment_values
-from vaultflow.tasks.artifacts import Artifacts, read_results
+from vaultflow.tasks.artifacts import Artifacts, last_try
 from vaultflow.tasks.cluster import cluster_executor
 from vaultflow.tasks.executor import TaskExecutor
 from vaultflow.tasks.leases import prefect_lease
@@ -110,9 +110,7 @@ def run_update(request: Request, settings: str | Settings | Mapping[str, Any] | 
 
 
 def _resume(run: Run, client: SyncPrefectClient) -> None:
-    """Prefect retries a flow run under its own id, so its last try has left a result."""
-    tries = read_results(client, flow_run_id=run.result.flow_run_id)
-    earlier = next((found for found in tries if found.load_date), None)
+    earlier = last_try(client, run.result.flow_run_id)
     if earlier and earlier.state is not State.COMPLETED:
         log.info("Resuming under the load date %s.", earlier.load_date)
         run.resume(earlier)

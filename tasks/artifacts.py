@@ -77,6 +77,12 @@ class Artifacts:
         self._ids[kind] = self._client.create_artifact(new).id
 
 
+def last_try(client: SyncPrefectClient, flow_run_id: str) -> RunResult | None:
+    """Of those that began to load. Prefect retries a flow run under its own id."""
+    tries = read_results(client, flow_run_id=flow_run_id)
+    return next((found for found in tries if found.load_date), None)
+
+
 def read_results(
     client: SyncPrefectClient,
     subject: str | None = None,

@@ -4,9 +4,11 @@ import json
 import uuid
 from contextlib import contextmanager
 
+import duckdb
 import pytest
 from prefect import get_client
-from prefect.client.schemas.actions import WorkPoolCreate
+from prefect.client.schemas.actions import DeploymentUpdate, WorkPoolCreate
+from prefect.states import Scheduled
 from prefect.workers.process import ProcessWorker
 
 from support.commands import command, finished, running, stock, vaultflow
@@ -119,3 +121,26 @@ def test_a_schedule_edited_in_the_ui_outlasts_a_restart_and_loads_its_warehouse(
         assert client.read_flow_run(run.id).state_name == "Completed"
         assert client.read_flow_run(run.id).parameters["environments"] == ["production"]
     assert loaded(folder) == {"production": [("C1",)]}
+
+
+def test_a_retry_stays_in_its_warehouse_when_the_deployment_has_moved(tmp_path, name):
+    folder, deployment = tmp_path / "project", f"resource-group-update/{name}"
+    failing = {"settings": {"after_sql": [{"sql": "SELECT * FROM mended"}]}}
+    two_warehouses(folder, name, parameters=failing)
+
+    def outcome(run):
+        eventually(lambda: client.read_flow_run(run.id).state.is_final(), seconds=240)
+        return client.read_flow_run(run.id).state_name
+
+    options = f"--project={folder}", f"--only={deployment}"
+    with get_client(sync_client=True) as client, serving(*options):
+        live = client.read_deployment_by_name(deployment)
+        run = client.create_flow_run_from_deployment(live.id)
+        assert outcome(run) == "Failed"
+        with duckdb.connect(folder / "trial.duckdb") as trial:
+            trial.execute("CREATE TABLE mended (n INTEGER)")
+        client.update_deployment(live.id, DeploymentUpdate(parameters=live.parameters | PRODUCTION))
+        client.set_flow_run_state(run.id, Scheduled(), force=True)
+        retried = outcome(run)
+    assert [file.name for file in folder.glob("*.duckdb")] == ["trial.duckdb"]
+    assert (retried, loaded(folder)) == ("Completed", {"trial": [("C1",)]})
