@@ -114,7 +114,9 @@ def _server_url(connection: Connection, password: str) -> tuple[Url, str | None]
             host, port, several = "", "", place
         else:
             host, port = place["host"], place.get("port", "")
-        database = options.pop("databaseName", unquote(path))
+        database = unquote(path)
+        for key in [key for key in options if key.lower() in ("database", "databasename")]:
+            database = options.pop(key)  # As SQL Server's URLs name it.
     user, given_password = options.pop("user", None), options.pop("password", None)
     schema = options.pop("currentSchema", "").split(",")[0]
     if port and not port.isdigit():

@@ -66,7 +66,12 @@ _OF_JAVA = re.compile(
     |^preferquerymode$|^autosave$|^assumeminserverversion$|^useunicode$|^character(encoding|setresults)$
     |timezone|datetime|^tinyint1isbit$|^yearisdatetype$|^allowmultiqueries$|localinfile$
     |^allowpublickeyretrieval$|^sendstringparametersasunicode$|^selectmethod$|^jdbc_
-    |^readonly$|^charset$|^loadbalancehosts$|^applicationintent$|^multisubnetfailover$""",
+    |^readonly$|^charset$|^loadbalancehosts$|^applicationintent$|^multisubnetfailover$
+    |^failoverreadonly$|^readonlymode$|^hostrecheckseconds$|^connectretry|^protocolversion$
+    |^logunclosedconnections$|^logservererrordetail$|^unknownlength$|^escapesyntaxcallmode$
+    |^nullcatalogmeanscurrent$|^useinformationschema$|^useoldaliasmetadatabehavior$
+    |^jdbccomplianttruncation$|^uselocalsessionstate$|^maintaintimestats$|^usebulkstmts$
+    |^permitmysqlscheme$|^maxallowedpacket$|^packetsize$|^lastupdatecount$|^workstationid$""",
     re.VERBOSE,
 )
 
