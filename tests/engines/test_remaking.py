@@ -7,6 +7,7 @@ from contextlib import closing
 import psycopg
 import pymysql
 import pytest
+from sqlalchemy import make_url
 
 from support import mariadb
 from support.small_vault import as_written
@@ -21,7 +22,7 @@ SESSIONS |= {"mariadb": MariaSession, "trino": TrinoSession}
 
 def define(db, sql, materialization="view"):
     table = {"sql": sql, "materialization": materialization}
-    db.write("b.bv.yaml", json.dumps({"tables": {"pay": table}}))
+    db.write("b.bv.yaml", json.dumps({"tables": {"pay": table}}, ensure_ascii=False))
     return "b.bv.yaml"
 
 
@@ -138,6 +139,37 @@ def test_a_view_is_remade_only_if_it_is_not_what_its_query_gives(warehouse, monk
     assert is_remade() and warehouse.rows("SELECT * FROM pay") == [(1, None)]
     assert not is_remade()
     assert warehouse.tables() == {"src", "pay"}
+
+
+def test_a_view_is_remade_for_another_emoji(warehouse):
+    for mood in "😀", "😁", "????":
+        warehouse.update(define(warehouse, f"SELECT '{mood}' AS mood"))
+        assert warehouse.value("SELECT mood FROM pay") == mood
+
+
+def test_a_materialised_view_does_not_pass_for_the_view(warehouse_on):
+    db = warehouse_on("postgresql")
+    as_written(db, "CREATE MATERIALIZED VIEW pay AS SELECT 1 AS a")
+    db.refused(define(db, "SELECT 1 AS a"), match='"pay" is not a view')
+
+
+@pytest.mark.parametrize("engine", ["postgresql", "mariadb"])
+def test_a_user_who_may_not_compare_views_makes_them(warehouse_on, engine, monkeypatch):
+    db, user = warehouse_on(engine), f"maker_{uuid.uuid4().hex[:8]}"
+    url = make_url(db.urls["Vault"])
+    if engine == "postgresql":
+        no_temporary = f'REVOKE TEMPORARY ON DATABASE "{url.database}" FROM PUBLIC'
+        as_written(db, f"CREATE USER {user}", f"GRANT ALL ON SCHEMA public TO {user}", no_temporary)
+    else:
+        rights = (
+            "SELECT, INSERT, UPDATE, DELETE, CREATE, DROP, CREATE VIEW, CREATE TEMPORARY TABLES"
+        )
+        account = f"{user}@localhost"
+        as_written(db, f"CREATE USER {account}", f"GRANT {rights} ON {url.database}.* TO {account}")
+    monkeypatch.setenv("VAULTFLOW_CONNECTION_VAULT", str(url.set(username=user)))
+    for number in 1, 1, 2:
+        db.update(define(db, f"SELECT {number} AS a"))
+        assert db.value("SELECT a FROM pay") == number
 
 
 def test_a_table_of_mariadb_is_refilled_for_a_change_that_its_text_hides(warehouse_on):

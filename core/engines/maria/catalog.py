@@ -66,14 +66,13 @@ def _tables(ask: Ask, dialect: MariaDialect, where: str) -> Iterator[Table]:
 
 
 class View(NamedTuple):
-    definition: str
     definer: str
     security: str
 
 
 def view(ask: Ask, relation: Relation) -> View:
     (found,) = ask(
-        f"""SELECT view_definition, definer, security_type FROM information_schema.views
+        f"""SELECT definer, security_type FROM information_schema.views
         WHERE table_schema = {text_sql(relation.schema or "")}
           AND table_name = {text_sql(relation.name)}"""
     )

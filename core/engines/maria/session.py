@@ -7,7 +7,7 @@ from typing import Any
 
 import pyarrow as pa
 import pymysql
-from pymysql.constants import FIELD_TYPE
+from pymysql.constants import ER, FIELD_TYPE
 from pymysql.cursors import SSCursor
 
 from vaultflow.core.engines.arrow import csv_bytes
@@ -176,11 +176,20 @@ class MariaSession(Session):
         name = self.dialect.relation_sql(trial)
         self.execute(f"CREATE OR REPLACE SQL SECURITY INVOKER VIEW {name} AS\n{sql}")
         try:
-            stored, wanted = (catalog.view(self._ask, own).definition for own in (view, trial))
+            stored, wanted = self._view_query(view), self._view_query(trial)
         finally:
             self._ask(f"DROP VIEW {name}")
-        # A user who lacks SHOW VIEW is shown no definition.
-        return stored == wanted != ""
+        return stored is not None and stored == wanted
+
+    def _view_query(self, view: Relation) -> str | None:
+        """None without the privilege SHOW VIEW. information_schema would spell every emoji `?`."""
+        try:
+            ((_, create, *_),) = self._ask(f"SHOW CREATE VIEW {self.dialect.relation_sql(view)}")
+        except pymysql.OperationalError as failure:
+            if failure.args[0] != ER.TABLEACCESS_DENIED_ERROR:
+                raise
+            return None
+        return str(create).partition(" AS ")[2]
 
     def view_options(self, view: Relation) -> ViewOptions:
         found = catalog.view(self._ask, view)

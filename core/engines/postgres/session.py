@@ -200,9 +200,15 @@ class PostgresSession(Session):
             return find_dependents(connection, DIALECT.relation_sql(relation), remade)
 
     def is_defined_as(self, view: Relation, sql: str) -> bool:
+        name = DIALECT.relation_sql(view)
+        # A materialised view has the query, but old rows. And the trial takes a privilege.
+        can_compare = """SELECT FROM pg_class WHERE oid = %s::regclass AND relkind = 'v'
+            AND has_database_privilege(current_database(), 'TEMPORARY')"""
+        if not self.line.execute(can_compare, [name]).rowcount:
+            return False
         self.execute(f"CREATE TEMPORARY VIEW vf_trial AS\n{sql}")
         same = "SELECT pg_get_viewdef(%s::regclass) = pg_get_viewdef('pg_temp.vf_trial'::regclass)"
-        ((is_same,),) = self.line.execute(same, [DIALECT.relation_sql(view)]).fetchall()
+        ((is_same,),) = self.line.execute(same, [name]).fetchall()
         self.execute("DROP VIEW pg_temp.vf_trial")
         return bool(is_same)
 
