@@ -22,6 +22,7 @@ from vaultflow.core.sql.trees import (
     extended,
     fn,
     join,
+    lit,
     over,
     row_number,
     select,
@@ -75,8 +76,8 @@ class KeptVersions:
         open_versions = {_kept(key): col(key.column.name) for key in self.keys}
         both = union_all(
             [
-                select({**cols([*names, *kept]), _IS_STORED: 1}, old),
-                select({**cols(names), **open_versions, _IS_STORED: 0}, sub(new, "n")),
+                select({**cols([*names, *kept]), _IS_STORED: lit(1)}, old),
+                select({**cols(names), **open_versions, _IS_STORED: lit(0)}, sub(new, "n")),
             ]
         )
         event = {f"vf_event_{n}": value for n, value in enumerate(identity.values())}
