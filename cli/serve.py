@@ -59,8 +59,8 @@ def serve(
             # An earlier `serve` that still ran would have kept the local server up.
             registered = _register(client, options, deployments, all_are_dead=server.started_here)
             _show(screen, server, registered, f"Serving {plural(len(registered), 'deployment')}.")
-            screen.say("Stop with Ctrl-C, which pauses the schedules until the next start.")
-            serve_until_stopped(client, list(registered.values()))
+            how_to_stop = "Stop with Ctrl-C, which pauses the schedules until the next start."
+            serve_until_stopped(client, list(registered.values()), lambda: screen.say(how_to_stop))
 
 
 def deploy(

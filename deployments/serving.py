@@ -1,7 +1,8 @@
 """Running registered deployments in processes of this machine."""
 
 import asyncio
-from collections.abc import Sequence
+import signal
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
 from uuid import UUID
@@ -27,14 +28,19 @@ class _Registered(RunnerDeployment):
 
 
 def serve_until_stopped(
-    client: SyncPrefectClient, deployments: Sequence[DeploymentResponse]
+    client: SyncPrefectClient,
+    deployments: Sequence[DeploymentResponse],
+    announce: Callable[[], None],
 ) -> None:
     """Then pause them, or the runs of the time between would all start at the next `serve`."""
     runner = Runner("vaultflow", query_seconds=POLL_SECONDS, pause_on_shutdown=False)
+    # The Runner does this only once it has started. An earlier stop would pause nothing.
+    signal.signal(signal.SIGTERM, runner.handle_sigterm)
     try:
-        for deployment in deployments:
-            runner.add_deployment(_Registered(name=deployment.name, id=deployment.id))
         with suppress(KeyboardInterrupt):
+            for deployment in deployments:
+                runner.add_deployment(_Registered(name=deployment.name, id=deployment.id))
+            announce()
             asyncio.run(runner.start())
     finally:
         for deployment in deployments:

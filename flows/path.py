@@ -110,7 +110,7 @@ def run_update(request: Request, settings: str | Settings | Mapping[str, Any] | 
 
 
 def _resume(run: Run, client: SyncPrefectClient) -> None:
-    earlier = last_try(client, run.result.flow_run_id)
+    earlier = last_try(client, str(run.result.flow_run_id))
     if earlier and earlier.state is not State.COMPLETED:
         log.info("Resuming under the load date %s.", earlier.load_date)
         run.resume(earlier)

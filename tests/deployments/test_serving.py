@@ -123,6 +123,15 @@ def test_a_schedule_edited_in_the_ui_outlasts_a_restart_and_loads_its_warehouse(
     assert loaded(folder) == {"production": [("C1",)]}
 
 
+def test_a_serve_that_is_stopped_at_once_pauses_its_schedules(tmp_path, name):
+    deployment = f"resource-group-update/{name}"
+    two_warehouses(tmp_path, name, schedules=[{"cron": "30 2 1 1 *"}])
+    with serving(f"--project={tmp_path}", f"--only={deployment}"):
+        pass
+    with get_client(sync_client=True) as client:
+        assert client.read_deployment_by_name(deployment).paused
+
+
 def test_a_retry_stays_in_its_warehouse_when_the_deployment_has_moved(tmp_path, name):
     folder, deployment = tmp_path / "project", f"resource-group-update/{name}"
     failing = {"settings": {"after_sql": [{"sql": "SELECT * FROM mended"}]}}
