@@ -9,6 +9,7 @@ import tempfile
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from pathlib import Path
 from typing import NamedTuple
+from unittest.mock import patch
 
 from support.hop import hub, satellite
 from vaultflow.cli import main
@@ -26,7 +27,11 @@ class Outcome(NamedTuple):
 
 def vaultflow(*arguments):
     """In this process, which is quick. An exception that escapes fails the test."""
-    with redirect_stdout(io.StringIO()) as out, redirect_stderr(io.StringIO()) as err:
+    with (
+        patch.dict(os.environ),  # Or later commands would inherit the log level that it sets.
+        redirect_stdout(io.StringIO()) as out,
+        redirect_stderr(io.StringIO()) as err,
+    ):
         code = main.run([str(argument) for argument in arguments])
     return Outcome(code, out.getvalue(), err.getvalue())
 
