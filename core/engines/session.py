@@ -215,6 +215,10 @@ class Session(ABC):
         An engine keeps a query in its own words, so a trial view is made to compare with.
         """
 
+    def written_names(self, sql: str, described: Sequence[Column]) -> list[str]:
+        """The names that a query gives its columns, before the engine tells equal ones apart."""
+        return [column.name for column in described]
+
     def view_options(self, view: Relation) -> ViewOptions:
         return ViewOptions()
 

@@ -23,6 +23,8 @@ class SqlRows(NamedTuple):
 
     columns: tuple[Column, ...]
     source: Expr
+    # For each later column of a query with an earlier one's name: that name, and its own.
+    repeats: tuple[tuple[str, str], ...] = ()
 
 
 class DatabaseReader(Reader):
@@ -117,6 +119,7 @@ def query_rows(database: Database, sql: str) -> SqlRows:
     sql = database.dialect.without_ending(sql)
     with database.session() as session:
         columns = session.describe_query(sql)
+        written = session.written_names(sql, columns)
     seen: dict[str, Column] = {}
     for position, column in enumerate(columns):
         name = f"vf_again_{position}" if column.name.lower() in seen else column.name
@@ -124,7 +127,33 @@ def query_rows(database: Database, sql: str) -> SqlRows:
     names = [column.name for column in seen.values()]
     renamed = names if names != [column.name for column in columns] else ()
     first = tuple(column for column in columns if seen.get(column.name.lower()) == column)
-    return SqlRows(tuple(dict.fromkeys(first)), sub(verbatim(sql), "source", renamed))
+    lower = [name.lower() for name in written]
+    repeats = tuple(
+        (names[lower.index(name)], names[position])
+        for position, name in enumerate(lower)
+        if name in lower[:position]
+    )
+    return SqlRows(tuple(dict.fromkeys(first)), sub(verbatim(sql), "source", renamed), repeats)
+
+
+def _refuse_ambiguous(
+    reader: Reader, database: Database, rows: SqlRows, used: Sequence[Column]
+) -> None:
+    """A join's key may come twice, since the later one is the same or NULL."""
+    dialect = database.dialect
+    for name, again in rows.repeats:
+        if all(column.name != name for column in used):
+            continue
+        first, later = (dialect.cast(col(own), TEXT) for own in (name, again))
+        differs = trees.any_of(trees.is_null(first.copy()), trees.not_(trees.eq(first, later)))
+        query = select([col(again)], rows.source.copy())
+        query = query.where(trees.all_of(trees.not_(trees.is_null(col(again))), differs)).limit(1)
+        with database.session() as session:
+            if session.query(dialect.render(query)).values:
+                raise reader.fault(
+                    f"needs the column '{name}', and its query has two of that name that differ",
+                    "List the columns in the query, and rename or leave out one of the two.",
+                )
 
 
 def converted(
@@ -133,6 +162,7 @@ def converted(
     """The fields under their own names and in their declared types."""
     dialect, columns, values = database.dialect, [], {}
     live = reader.pick(rows.columns, [field.column for field in fields])
+    _refuse_ambiguous(reader, database, rows, live)
     for field, column in zip(fields, live, strict=True):
         source = dialect.feed_type(column.type)
         wanted = dialect.native(read_as(field, source))

@@ -14,6 +14,7 @@ from vaultflow.core.feeds.kinds import open_reader
 from vaultflow.core.feeds.typed import TypedReader
 from vaultflow.core.formats.project import Project
 from vaultflow.core.model.feeds import Feed, QuerySource
+from vaultflow.core.run.results import RunFailed
 
 ENGINES = ("duckdb", "postgresql")
 FIELDS = ["id:Integer", "s", "n:Number", "d:BigNumber:22:8", "t:Timestamp", "b:Boolean", "x:Binary"]
@@ -144,11 +145,17 @@ def test_missing_tables_and_columns_fail_the_check(things):
 
 
 @pytest.mark.parametrize("on", ["Vault", "CRM"])
-def test_of_two_columns_with_one_name_the_first_counts(things_on_each, on):
+def test_two_used_columns_of_one_name_must_agree(things_on_each, on):
     things_on_each.execute("SELECT 1", on=on)
-    sql = "SELECT 1 AS id, 'first' AS name, 2 AS name, 3 AS \"NAME\"; -- done"
+    # As a join's key is repeated, also by an outer join that finds no partner.
+    sql = """SELECT 1 AS id, 'first' AS name, 1 AS id, CAST(NULL AS INTEGER) AS "ID",
+        2 AS unused, 3 AS unused; -- done"""
     things_on_each.table(["id", "name"]).replaced(kind="query", connection=on, sql=sql)
     assert things_on_each.load() == [("1", "first")]
+    sql = "SELECT 1 AS id, 'first' AS name, 'second' AS name"
+    things_on_each.table(["id", "name"]).replaced(kind="query", connection=on, sql=sql)
+    with pytest.raises(RunFailed, match="column 'name', and its query has two of that name"):
+        things_on_each.load()
 
 
 def test_a_table_that_only_sqlalchemy_reaches(things_on_each, sqlite):

@@ -127,6 +127,10 @@ class DuckSession(Session):
         rows = self.query(f"DESCRIBE SELECT * FROM (\n{sql}\n)").values
         return tuple(Column(row[0], DIALECT.parse_type(row[1])) for row in rows)
 
+    def written_names(self, sql: str, described: Sequence[Column]) -> list[str]:
+        # As a subquery, its second `id` would be `id_1`.
+        return [row[0] for row in self.query(f"DESCRIBE (\n{sql}\n)").values]
+
     def read(self, sql: str) -> Iterator["pa.RecordBatch"]:
         import pyarrow as pa
 
