@@ -167,9 +167,14 @@ def test_sources_may_be_on_any_connection_or_in_the_catalog(warehouse):
     assert warehouse.rows("SELECT * FROM f_sales") == [(1, Decimal("0.1"))]
 
 
-def test_of_two_source_columns_with_one_name_the_first_counts(shop):
-    sql = "SELECT s.*, 'P9' AS product FROM src_sales s"
-    shop.model(MODEL, sales(sql=sql), dimension("d_product", ["product"]))
+def test_two_source_columns_of_one_name_must_agree(shop):
+    def model(again):
+        sql = f"SELECT s.*, {again} AS product FROM src_sales s"
+        shop.model(MODEL, sales(sql=sql), dimension("d_product", ["product"]))
+
+    model("'P9'")
+    shop.refused(MODEL, match="column 'product', and its query has two of that name")
+    model("s.product")
     shop.update(MODEL)
     assert keys(shop) == ["P1", "P1", None]
 
