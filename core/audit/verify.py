@@ -98,7 +98,7 @@ def _is_stored(model: Model, table: ModelTable) -> bool:
 
 def _try(audit: Audit, table: ModelTable, survey: Survey) -> Fault | None:
     dialect = survey.context.dialect.among(survey.context.tables.values())
-    counted = extended(sub(audit.query, "a"), "a", {"vf_cases": over(count())}).limit(SAMPLE_ROWS)
+    counted = extended(sub(audit.query, "a"), "a", {"_vf_cases": over(count())}).limit(SAMPLE_ROWS)
     with survey.database.session() as session, session.transaction():
         for statement in dialect.lookups_sql(False):
             session.execute(statement)

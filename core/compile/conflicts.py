@@ -33,7 +33,7 @@ from vaultflow.core.sql.trees import (
     table,
 )
 
-_RANK, _TIER, _DIFFERS, _UNDECIDED = "vf_rank", "vf_tier", "vf_differs", "vf_undecided"
+_RANK, _TIER, _DIFFERS, _UNDECIDED = "_vf_rank", "_vf_tier", "_vf_differs", "_vf_undecided"
 
 
 def ranked(
@@ -92,7 +92,7 @@ def count_losers(scratch: str, set_aside: Expr, when: Query | None = None) -> li
     return [
         Prepare(
             f"{scratch}_losers_{number}",
-            select({"vf_one": 1}, table(scratch), where=condition),
+            select({"_vf_one": 1}, table(scratch), where=condition),
             counter,
             when=when,
         )

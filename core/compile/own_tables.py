@@ -53,7 +53,7 @@ def keep_rejects(
     table_name: str,
     rows_by_reason: Mapping[str, Query],
     columns: Iterable[Column],
-    scratch: str = "vf_rejected",
+    scratch: str = "_vf_rejected",
     when: Query | None = None,
 ) -> list[Step]:
     """Count rows that are not loaded, and keep each as JSON, once per table, reason and content.
@@ -65,12 +65,12 @@ def keep_rejects(
     rejects = context.table(rejects_layout(context.home_schema))
 
     def content(rows: Query) -> Expr:
-        return row_json(dialect, {n: (col(n, "vf_row"), types[n]) for n in rows.named_selects})
+        return row_json(dialect, {n: (col(n, "_vf_row"), types[n]) for n in rows.named_selects})
 
     rejected = union_all(
         select(
             {"reason": dialect.constant(reason, TEXT), "content": content(rows)},
-            sub(rows, "vf_row"),
+            sub(rows, "_vf_row"),
         )
         for reason, rows in rows_by_reason.items()
     )
@@ -98,5 +98,5 @@ def count_rejects(
     scratch: str, rejected: Sequence[Query], counter: str, when: Query | None = None
 ) -> list[Step]:
     """Count some of the rejects a second time, as EXPECTED or SET_ASIDE."""
-    marks = [select({"vf_one": 1}, sub(rows, "r")) for rows in rejected]
+    marks = [select({"_vf_one": 1}, sub(rows, "r")) for rows in rejected]
     return [Prepare(scratch, union_all(marks), counter, when=when)] if marks else []

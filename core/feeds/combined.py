@@ -61,7 +61,7 @@ class CombinedReader(Reader):
         fields = [field for field in every if self._may_use(name, field.name)] or every[:1]
         reader = TypedReader(raw, fields)
         copied = tuple(Column(c.name, dialect.native(c.type)) for c in reader.describe(None))
-        stored, view = Relation(f"vf_{name}", "main"), Relation(name, "main")
+        stored, view = Relation(f"_vf_{name}", "main"), Relation(name, "main")
         own = [field.but(source_name=None) for field in fields]
         columns, query = converted(self, database, SqlRows(copied, table(stored)), own)
         with database.session() as session:

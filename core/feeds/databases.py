@@ -122,7 +122,7 @@ def query_rows(database: Database, sql: str) -> SqlRows:
         written = session.written_names(sql, columns)
     seen: dict[str, Column] = {}
     for position, column in enumerate(columns):
-        name = f"vf_again_{position}" if column.name.lower() in seen else column.name
+        name = f"_vf_again_{position}" if column.name.lower() in seen else column.name
         seen[name.lower()] = Column(name, column.type)
     names = [column.name for column in seen.values()]
     renamed = names if names != [column.name for column in columns] else ()

@@ -17,7 +17,7 @@ from vaultflow.core.model.feeds import FILE_ORDER, Field, GeneratedSource
 from vaultflow.core.model.sources import FileSource
 from vaultflow.core.model.types import BIGINT
 from vaultflow.core.sql.pipeline import StagedFeed
-from vaultflow.core.sql.tables import Column, shortened
+from vaultflow.core.sql.tables import Column, refuse_reserved, shortened
 from vaultflow.core.sql.trees import cols, select, table
 
 if TYPE_CHECKING:
@@ -38,6 +38,8 @@ def describe_feed(
         return FoundFeed(columns, query, StagedFeed(feed, work_table, columns))
     reader = open_reader(feed, connections)
     used, limit = _fields(reader, use.fields), target.dialect.max_name_bytes
+    for field in used:
+        refuse_reserved(field.name, feed.at)
     # PostgreSQL would cut long names, and so make two of them the same.
     fields = [
         field.but(name=shortened(field.name, limit), source_name=field.column) for field in used

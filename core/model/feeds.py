@@ -9,7 +9,7 @@ from vaultflow.core.model.types import DataType, SqlType
 Conflicts = Literal["fail", "reject", "keep_one"]
 
 # A column that a folder's feed has beside its fields: the place of a row's file in name order.
-FILE_ORDER = "vf_file_order"
+FILE_ORDER = "_vf_file_order"
 
 
 class Source(Value):

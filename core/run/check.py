@@ -20,7 +20,7 @@ from vaultflow.core.run.layers import compiler_for, parts
 from vaultflow.core.run.state import Run
 from vaultflow.core.run.structure import compare
 from vaultflow.core.run.survey import Survey
-from vaultflow.core.sql.tables import Layout
+from vaultflow.core.sql.tables import Layout, refuse_reserved
 
 # A lake's table is a folder, and a catalog may then list it under another name.
 _ESCAPED_IN_PATHS = frozenset("\"#%'*/:=?[\\]^{")
@@ -134,6 +134,7 @@ def _check_layout(table: ModelTable, layout: Layout, max_name_bytes: int) -> Ite
     for name in repeated(names):
         yield error(table.at, f"{table} has two columns named '{name}'", "Rename one.")
     for name in (layout.name, layout.schema or "", *names):
+        refuse_reserved(name, table.at)
         if len(name.encode()) > max_name_bytes:
             problem = f"the name '{name}' is longer than the {max_name_bytes} bytes that fit"
             yield error(table.at, problem, "Shorten it.")

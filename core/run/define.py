@@ -13,7 +13,7 @@ from vaultflow.core.sql.pipeline import DELETED, INSERTED, READ, Change, Define,
 from vaultflow.core.sql.tables import Column, Table
 from vaultflow.core.sql.trees import STAR, col, cols, row_count, select, sub, table, verbatim
 
-_ROWS = "vf_rows"
+_ROWS = "_vf_rows"
 _VIEW_HEAD = re.compile(r"CREATE VIEW (.+?)( WITH \(.*?\))? AS\s", re.DOTALL)
 
 

@@ -32,7 +32,7 @@ class _Step:
 
 @dataclass(frozen=True)
 class Prepare(_Step):
-    """Fill a scratch table, which later steps read as `table(name)`. Start `name` with `vf_`."""
+    """Fill a scratch table, which later steps read as `table(name)`. Start `name` with `_vf_`."""
 
     name: str
     query: Query

@@ -4,8 +4,10 @@ import hashlib
 from dataclasses import dataclass
 from functools import cached_property
 
-from vaultflow.core.model.base import VaultflowError, choices
+from vaultflow.core.model.base import Location, VaultflowError, choices
 from vaultflow.core.model.types import DataType, SqlType
+
+_SCRATCH_PREFIX = "_vf_"
 
 
 @dataclass(frozen=True)
@@ -117,3 +119,12 @@ def shortened(name: str, limit: int) -> str:
         return name
     mark = hashlib.sha256(raw).hexdigest()[:8]
     return f"{raw[: limit - 9].decode(errors='ignore')}_{mark}"
+
+
+def refuse_reserved(name: str, at: Location | None) -> None:
+    """Users' names stand beside those of scratch tables and columns, which all start alike."""
+    if name.lower().startswith(_SCRATCH_PREFIX):
+        problem = (
+            f"the name '{name}' starts with {_SCRATCH_PREFIX}, which vaultflow keeps for itself"
+        )
+        raise VaultflowError(problem, "Rename it. A field keeps its column as source_name.", at)

@@ -84,7 +84,7 @@ def test_a_changed_table_or_marker_is_mended(built, mode):
 
 
 def test_markers_spare_the_keys_without_fresh_rows(built, scratch_rows):
-    sizes = scratch_rows("vf_new")
+    sizes = scratch_rows("_vf_new")
     for number, key in ((4, "K3"), (5, "K4")):
         built.db.execute(f"INSERT INTO sat_a VALUES ('{key}', '2024-01-0{number}', 'N', 1)")
         built.build()

@@ -55,7 +55,7 @@ def test_only_new_snapshots_and_corrections_are_written(one_key):
 
 def test_a_new_snapshot_does_not_compute_the_old_ones(one_key, scratch_rows):
     one_key.build(pit("pit", INPUTS, "2024-01-01", "2024-01-10"))
-    sizes = scratch_rows("vf_new")
+    sizes = scratch_rows("_vf_new")
     for last in (11, 12):
         one_key.db.execute(f"INSERT INTO sat_a VALUES ('K', '2024-01-{last}', 'y')")
         one_key.build(pit("pit", INPUTS, "2024-01-01", f"2024-01-{last}"))

@@ -41,7 +41,7 @@ def test_the_server_gives_the_shares_to_parallel_workers(postgres):
     vault.satellite("sat_a", ["a"], [("K", day(1), "A")])
     vault.model(scd2("bv", ["sat_a"]))
     statements = [statement.sql for statement in postgres.plan("b.hbv")[0].scripts[0].statements]
-    *functions, gathering = (sql for sql in statements if '"vf_new_' in sql)
+    *functions, gathering = (sql for sql in statements if '"_vf_new_' in sql)
     with postgres.cursor() as cursor:
         cursor.execute(";".join(["BEGIN", *functions]))
         plan = cursor.execute(f"EXPLAIN (COSTS OFF) {gathering}").fetchall()

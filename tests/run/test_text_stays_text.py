@@ -44,3 +44,31 @@ def test_a_table_name_with_a_slash(warehouse):
     warehouse.model("v.hdv", hub("hub_a/b", ["id"], ["f"]))
     assert warehouse.check("v.hdv") == []
     assert warehouse.update("v.hdv").counts["inserted"] == 1
+
+
+def named_alike(warehouse, key, *others):
+    names = ", ".join(others)
+    warehouse.write("feeds/c.yaml", f"source: {{kind: csv, file: c.csv}}\nfields: [{key}, {names}]")
+    hub = f"hub_c: {{kind: hub, keys: {key}, feeds: c}}"
+    satellite = "vf_batch: {kind: satellite, parent: hub_c, feed: c}"
+    warehouse.write("v.dv.yaml", f"tables: {{{hub}, {satellite}}}")
+    columns = f"natural_keys: {key}, attributes: [{names}], scd: type2"
+    dimension = f"dim: {{kind: dimension, source: {{kind: record, record: c}}, {columns}}}"
+    warehouse.write("m.dm.yaml", f"tables: {{{dimension}}}")
+    warehouse.options(groups={"all": "*.*.yaml"})
+
+
+def test_fields_may_be_named_much_like_scratch_columns(warehouse):
+    named_alike(warehouse, "vf_hash", "vf_at", "vf_rank")
+    for value in "xy":
+        warehouse.write("c.csv", f"vf_hash,vf_at,vf_rank\nA,{value},r\nA,{value},r\n")
+        warehouse.update("all")
+    for rows in ("vf_batch JOIN hub_c USING (c_hk)", "dim WHERE vf_hash = 'A'"):
+        stored = warehouse.rows(f"SELECT vf_hash, vf_at, vf_rank FROM {rows} ORDER BY vf_at")
+        assert stored == [("A", "x", "r"), ("A", "y", "r")]
+
+
+def test_the_prefix_of_scratch_columns_is_refused_by_name(duck):
+    named_alike(duck, "id", "_vf_hash")
+    duck.write("c.csv", "id,_vf_hash\nA,x\n")
+    duck.refused("all", match="'_vf_hash' starts with _vf_")

@@ -25,7 +25,7 @@ from vaultflow.core.sql.trees import Expr, Query, col, op, row_count, scalar, se
 
 T = TypeVar("T", bound=BusinessTable)
 
-_BEFORE = "vf_before"
+_BEFORE = "_vf_before"
 
 
 class Need(NamedTuple):

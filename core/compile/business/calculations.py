@@ -25,8 +25,8 @@ class Calculations:
         self.known: dict[str, Typed] = {}
         for number, (name, declared, _) in enumerate(timeline.columns):
             sql_type = key_type if declared is None else working_type(dialect, declared)
-            self.inputs[f"vf_input_{number}"] = sql_type
-            self.known[name.lower()] = Typed(col(f"vf_input_{number}"), sql_type)
+            self.inputs[f"_vf_input_{number}"] = sql_type
+            self.known[name.lower()] = Typed(col(f"_vf_input_{number}"), sql_type)
         self.columns: list[Column] = []
         self._results: list[Expr] = []
         for calculation in timeline.table.calculations:
@@ -48,7 +48,7 @@ class Calculations:
             raise VaultflowError(
                 problem, failure.remedy, calculation.at or self._table.at
             ) from None
-        self.known[name.lower()] = Typed(col(f"vf_result_{len(self.columns)}"), result.type)
+        self.known[name.lower()] = Typed(col(f"_vf_result_{len(self.columns)}"), result.type)
         self.columns.append(column)
         self._results.append(result.value)
 
@@ -57,7 +57,7 @@ class Calculations:
         for number, result in enumerate(self._results):
             # Fenced, or each use of an earlier result would compute it again.
             rows = extended(
-                sub(self.dialect.fence(rows), "c"), "c", {f"vf_result_{number}": result}
+                sub(self.dialect.fence(rows), "c"), "c", {f"_vf_result_{number}": result}
             )
         typed = {name: (known.value, known.type or TEXT) for name, known in self.known.items()}
         return sub(rows, "c"), typed

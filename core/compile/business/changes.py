@@ -38,8 +38,8 @@ from vaultflow.core.sql.trees import (
 )
 
 # Scratch tables: the markers that no longer hold, the rows that are due, and those that differ.
-STALE, NEW, _DIFFERENT = "vf_stale", "vf_new", "vf_different"
-_MARKS, _STORED, _NOTES = "vf_marks", "vf_stored", "vf_notes"
+STALE, NEW, _DIFFERENT = "_vf_stale", "_vf_new", "_vf_different"
+_MARKS, _STORED, _NOTES = "_vf_marks", "_vf_stored", "_vf_notes"
 
 _SUM = SqlType(Family.DECIMAL, 38, 0)
 _MARK = re.compile(r"([^|]*)\|(\d+)\|(-?\d+)")
@@ -84,14 +84,14 @@ def rewrite(
     which has counted the stored rows. With `missed`, only such rows count as a loss.
     """
     target, names = compiler.target, [column.name for column in compiler.content]
-    weight = fn("SUM", col("vf_weight"))
+    weight = fn("SUM", col("_vf_weight"))
 
     def different(scope: Sequence[Expr | None]) -> Query:
-        new = select({**cols(names), "vf_weight": lit(1)}, table(NEW))
-        stored = {**cols(names), "vf_weight": lit(-1)}
+        new = select({**cols(names), "_vf_weight": lit(1)}, table(NEW))
+        stored = {**cols(names), "_vf_weight": lit(-1)}
         old = (select(stored, table(target.relation, TARGET), where=part) for part in scope)
         return select(
-            {**cols(names), "vf_weight": compiler.dialect.cast(weight, INTEGER)},
+            {**cols(names), "_vf_weight": compiler.dialect.cast(weight, INTEGER)},
             sub(union_all([new, *old]), "b"),
             group_by=cols(names).values(),
             having=op(weight, "<>", 0),
@@ -104,7 +104,7 @@ def rewrite(
     )
     keys = select(cols(column.name for column in (first, *rest)), table(_DIFFERENT))
     due = select(cols(names, TARGET), table(NEW, TARGET), where=exists(sub(keys, ROWS), match))
-    outdated = exists(table(_DIFFERENT), op(col("vf_weight"), "<", 0))
+    outdated = exists(table(_DIFFERENT), op(col("_vf_weight"), "<", 0))
     changed, only_new = (select([lit(1)], where=test) for test in (outdated, not_(outdated)))
     before = select([col("rows")], table(_STORED))
     after = select([op(before, "+", weight)], table(_DIFFERENT), where=missed)
@@ -219,7 +219,7 @@ class Markers:
     def save_rewritten(self, notes: Mapping[str, Expr] | None = None) -> list[Step]:
         """After `rewrite`, whose differences spare a second look at the table."""
         values = ((col(column.name), column.type) for column in self.compiler.content)
-        change = select(_sums(self.compiler, values, col("vf_weight")), table(_DIFFERENT))
+        change = select(_sums(self.compiler, values, col("_vf_weight")), table(_DIFFERENT))
         return self._save(union_all([select([STAR], table(_STORED)), change]), notes or {}, None)
 
     def save_replaced(

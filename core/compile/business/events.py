@@ -39,18 +39,18 @@ from vaultflow.core.sql.trees import (
 )
 
 KEY, DRIVE, AT, OPENS, SOURCE, SEED = (
-    "vf_key",
-    "vf_drive",
-    "vf_at",
-    "vf_opens",
-    "vf_source",
-    "vf_seed",
+    "_vf_key",
+    "_vf_drive",
+    "_vf_at",
+    "_vf_opens",
+    "_vf_source",
+    "_vf_seed",
 )
-IDENTITY = ("vf_raw", "vf_preferred", "vf_rule")
+IDENTITY = ("_vf_raw", "_vf_preferred", "_vf_rule")
 # What a ranked leg has for a field.
 NOTHING, HELD, CLEARED = 0, 1, 2
 
-_LOADED, _OF_MASTER, _OPERATION = "vf_loaded", "vf_of_master", "vf_operation"
+_LOADED, _OF_MASTER, _OPERATION = "_vf_loaded", "_vf_of_master", "_vf_operation"
 _ABSENT = ("", "0", "0.0", "N", "NO", "F", "FALSE")
 
 KeyFilter = Callable[[Expr], Expr]
@@ -58,11 +58,11 @@ _Values = dict[str, tuple[Expr, SqlType]]
 
 
 def value_name(field: Field) -> str:
-    return f"vf_value_{field.number}"
+    return f"_vf_value_{field.number}"
 
 
 def state_name(field: Field) -> str:
-    return f"vf_state_{field.number}"
+    return f"_vf_state_{field.number}"
 
 
 def working_type(dialect: Dialect, declared: DataType) -> SqlType:
@@ -142,8 +142,8 @@ class Events:
         read = self._read(values, keys)
         following = over(fn("LEAD", col(AT)), grain, [col(AT), *tie_breakers])
         kept = [*grain_names(timeline), AT, *(name for name in values if name not in recency)]
-        ordered = sub(extended(sub(read, "e"), "e", {"vf_next": following}), "e")
-        last_of_its_time = differs(col("vf_next"), col(AT))
+        ordered = sub(extended(sub(read, "e"), "e", {"_vf_next": following}), "e")
+        last_of_its_time = differs(col("_vf_next"), col(AT))
         if timeline.table.ranked:
             return self._held(select(cols(kept), ordered, where=last_of_its_time), grain)
         names = [value_name(field) for field in self.fields]

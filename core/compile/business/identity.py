@@ -143,18 +143,18 @@ class IdentityMapCompiler(BusinessCompiler[IdentityMap]):
         if self.table.external:
             return None
         target, names = self.target, [column.name for column in self.content]
-        new = select(cols(names), table("vf_due"), where=col("vf_is_new"))
-        changed = select(cols(names), table("vf_due"), where=col("vf_is_changed"))
+        new = select(cols(names), table("_vf_due"), where=col("_vf_is_new"))
+        changed = select(cols(names), table("_vf_due"), where=col("_vf_is_changed"))
         raw = target["hk_raw"].name
         changing = tuple(target[name].name for name in (*_CHANGING, "rule_version"))
         match = eq(col(raw, TARGET), col(raw, ROWS))
         return self.build(
             [
-                Prepare("vf_edges", self._edges(), READ),
+                Prepare("_vf_edges", self._edges(), READ),
                 *self._clusters(),
-                Prepare("vf_members", self._members()),
+                Prepare("_vf_members", self._members()),
                 *self._refuse_ties(),
-                Prepare("vf_due", self._due()),
+                Prepare("_vf_due", self._due()),
                 Change(target, "update", changed, UPDATED, match, changing),
                 Change(target, "add", new, INSERTED),
             ]
@@ -206,13 +206,13 @@ class IdentityMapCompiler(BusinessCompiler[IdentityMap]):
         return select(values, link.source("l"), *joins, where=where)
 
     def _clusters(self) -> list[Prepare]:
-        """vf_clusters names, for each key, the smallest one that it is connected to.
+        """_vf_clusters names, for each key, the smallest one that it is connected to.
 
         Each key first joins its smallest neighbour, which puts a small key at the centre of every
         star. Labels then spread only to greater keys, so no cluster is walked once per member.
         """
         both_ways = union_all(
-            select({"one": col(a), "other": col(b)}, table("vf_edges"))
+            select({"one": col(a), "other": col(b)}, table("_vf_edges"))
             for a, b in (("master", "duplicate"), ("duplicate", "master"))
         )
         smallest = fn("LEAST", col("one"), fn("MIN", col("other")))
@@ -222,20 +222,20 @@ class IdentityMapCompiler(BusinessCompiler[IdentityMap]):
         ties = select(
             {"one": col("head", "a"), "other": col("head", "b")},
             sub(both_ways, "e"),
-            join(table("vf_near", "a"), eq(col("one", "a"), col("one", "e"))),
-            join(table("vf_near", "b"), eq(col("one", "b"), col("other", "e"))),
+            join(table("_vf_near", "a"), eq(col("one", "a"), col("one", "e"))),
+            join(table("_vf_near", "b"), eq(col("one", "b"), col("other", "e"))),
             distinct=True,
         )
         seeds = select(
             {"head": col("one"), "cluster": col("one")},
-            table("vf_ties"),
+            table("_vf_ties"),
             group_by=[col("one")],
             having=op(col("one"), "<=", fn("MIN", col("other"))),
         )
         spread = select(
             [col("other", "e"), col("cluster", "r")],
             table("reached", "r"),
-            join(table("vf_ties", "e"), eq(col("one", "e"), col("head", "r"))),
+            join(table("_vf_ties", "e"), eq(col("one", "e"), col("head", "r"))),
             where=op(col("cluster", "r"), "<", col("other", "e")),
         )
         reached = exp.CTE(
@@ -244,15 +244,15 @@ class IdentityMapCompiler(BusinessCompiler[IdentityMap]):
         )
         clusters = select(
             {"member": col("one", "n"), "cluster": fn("MIN", col("cluster", "r"))},
-            table("vf_near", "n"),
+            table("_vf_near", "n"),
             join(table("reached", "r"), eq(col("head", "r"), col("head", "n"))),
             group_by=[col("one", "n")],
         )
         clusters.set("with_", exp.With(expressions=[reached], recursive=True))
         return [
-            Prepare("vf_near", near),
-            Prepare("vf_ties", ties),
-            Prepare("vf_clusters", clusters),
+            Prepare("_vf_near", near),
+            Prepare("_vf_ties", ties),
+            Prepare("_vf_clusters", clusters),
         ]
 
     def _members(self) -> Query:
@@ -263,7 +263,7 @@ class IdentityMapCompiler(BusinessCompiler[IdentityMap]):
         ends = union_all(
             select(
                 {"member": col(side), "copy": copy, "led": led, **cols(["starts", "ends"])},
-                table("vf_edges"),
+                table("_vf_edges"),
             )
             for side, copy, led in sides
         )
@@ -271,7 +271,7 @@ class IdentityMapCompiler(BusinessCompiler[IdentityMap]):
         latest = {name: fn("MAX", col(name)) for name in ("copy", "led", "ends")}
         return select(
             {**keys, **latest, "starts": fn("MIN", col("starts"))},
-            table("vf_clusters", "c"),
+            table("_vf_clusters", "c"),
             join(sub(ends, "e"), eq(col("member", "e"), col("member", "c"))),
             group_by=keys.values(),
         )
@@ -280,17 +280,17 @@ class IdentityMapCompiler(BusinessCompiler[IdentityMap]):
 
     @cached_property
     def _master(self) -> _Choice:
-        members = select([STAR], table("vf_members"))
+        members = select([STAR], table("_vf_members"))
         return _Choice(members, [col("copy"), desc(col("led"))], "member", "member")
 
     def _edges_with(self, name: str) -> Query:
         """`indirect` marks an edge that does not start at its cluster's master."""
         indirect = differs(col("master", "e"), col("member", "head"))
         return extended(
-            table("vf_edges", "e"),
+            table("_vf_edges", "e"),
             "e",
             {"cluster": col("cluster", "c"), "indirect": indirect},
-            join(table("vf_clusters", "c"), eq(col("member", "c"), col("master", "e"))),
+            join(table("_vf_clusters", "c"), eq(col("member", "c"), col("master", "e"))),
             join(self._master.first("head"), eq(col("cluster", "head"), col("cluster", "c"))),
             where=not_null(col(name)),
         )
@@ -315,7 +315,7 @@ class IdentityMapCompiler(BusinessCompiler[IdentityMap]):
                 "since": self._kept("valid_from"),
                 "preferred": self._kept("preferred_bk"),
             },
-            table("vf_members", "m"),
+            table("_vf_members", "m"),
             join(table(self.target.relation, "t"), self._is_stored("m")),
             join(self._master.first("master"), eq(col("cluster", "master"), col("cluster", "m"))),
         )
@@ -331,7 +331,7 @@ class IdentityMapCompiler(BusinessCompiler[IdentityMap]):
 
         def clusters(having: Expr) -> Query:
             stored = join(table(self.target.relation, "t"), self._is_stored("m"), side="LEFT")
-            members, cluster = table("vf_members", "m"), [col("cluster", "m")]
+            members, cluster = table("_vf_members", "m"), [col("cluster", "m")]
             return select(cluster, members, stored, group_by=cluster, having=having)
 
         ties = {"masters": self._master.ties()}
@@ -358,7 +358,7 @@ class IdentityMapCompiler(BusinessCompiler[IdentityMap]):
         stored_master = select([STAR], sub(self._elder.rows, "s"), where=not_(col("copy")))
         sources = {
             "master": self._master.first("master"),
-            "span": sub(select(span, table("vf_members"), group_by=[col("cluster")]), "span"),
+            "span": sub(select(span, table("_vf_members"), group_by=[col("cluster")]), "span"),
             "named": self._named.first("named"),
             "mdm": self._mdm.first("mdm"),
             "elder": self._elder.first("elder"),
@@ -406,8 +406,8 @@ class IdentityMapCompiler(BusinessCompiler[IdentityMap]):
         is_new = is_null(self._kept("hk_raw"))
         moved = any_of(*(differs(values[self.target[n].name], self._kept(n)) for n in _CHANGING))
         return select(
-            {**values, "vf_is_new": is_new, "vf_is_changed": all_of(not_(is_new), moved)},
-            table("vf_members", "m"),
+            {**values, "_vf_is_new": is_new, "_vf_is_changed": all_of(not_(is_new), moved)},
+            table("_vf_members", "m"),
             *self._per_cluster(),
             join(table(self.target.relation, "t"), self._is_stored("m"), side="LEFT"),
         )

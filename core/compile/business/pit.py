@@ -55,8 +55,8 @@ from vaultflow.core.sql.trees import (
 
 MAX_SNAPSHOTS = 20_000
 
-_RANGE, _SPINE, _KEYS = "vf_range", "vf_spine", "vf_keys"
-_KNOWN, _LISTS = "vf_known", "vf_lists"
+_RANGE, _SPINE, _KEYS = "_vf_range", "_vf_spine", "_vf_keys"
+_KNOWN, _LISTS = "_vf_known", "_vf_lists"
 _PERIODS = {"daily": "day", "weekly": "week", "monthly": "month"}
 
 
@@ -91,7 +91,7 @@ class PitCompiler(BusinessCompiler[Pit]):
 
     def pipeline(self) -> Pipeline:
         markers = Markers(self, self._inputs, [self._snapshots(), self._rows("all")])
-        span = (self.dialect.cast(col(name), TEXT) for name in ("vf_start", "vf_end"))
+        span = (self.dialect.cast(col(name), TEXT) for name in ("_vf_start", "_vf_end"))
         notes = {"range": scalar(select([fn("CONCAT_WS", "|", *span)], table(_RANGE)))}
         spine = {AT: col(AT), _KNOWN: self._is_known(markers, col(AT))}
         many = select({"snapshots": count()}, table(_SPINE), having=op(count(), ">", MAX_SNAPSHOTS))
@@ -141,18 +141,18 @@ class PitCompiler(BusinessCompiler[Pit]):
         pit = self.table
         end = pit.end or self.context.now.date() - timedelta(days=pit.horizon_days)
         if isinstance(pit.start, date):
-            return select({"vf_start": _midnight(pit.start), "vf_end": _midnight(end)})
+            return select({"_vf_start": _midnight(pit.start), "_vf_end": _midnight(end)})
         firsts = union_all(
             select({AT: fn("MIN", self._read(watched)[1])}, watched.rows.source("i"))
             for watched in (self._inputs[:1] if pit.start == "hub" else self._inputs[1:])
         )
         start = self.dialect.cast(fn("DATE_TRUNC", "day", fn("MIN", col(AT))), TIMESTAMP)
-        return select({"vf_start": start, "vf_end": lit(_midnight(end))}, sub(firsts, "f"))
+        return select({"_vf_start": start, "_vf_end": lit(_midnight(end))}, sub(firsts, "f"))
 
     def _snapshots(self) -> Query:
         period = _PERIODS[self.table.cadence]
-        first = self.dialect.cast(fn("DATE_TRUNC", period, col("vf_start")), TIMESTAMP)
-        bounds = select({FIRST: first, LAST: col("vf_end")}, table(_RANGE))
+        first = self.dialect.cast(fn("DATE_TRUNC", period, col("_vf_start")), TIMESTAMP)
+        bounds = select({FIRST: first, LAST: col("_vf_end")}, table(_RANGE))
         starts = self.functions.series(bounds, period, 2 * MAX_SNAPSHOTS)
         moment = col(AT)
         if self.table.anchor == "end":
@@ -160,7 +160,7 @@ class PitCompiler(BusinessCompiler[Pit]):
         return select({AT: moment}, sub(starts, "p"), where=self._in_range(moment))
 
     def _in_range(self, moment: Expr) -> Expr:
-        start, end = (scalar(select([col(n)], table(_RANGE))) for n in ("vf_start", "vf_end"))
+        start, end = (scalar(select([col(n)], table(_RANGE))) for n in ("_vf_start", "_vf_end"))
         return _between_days(moment, start, end)
 
     def _is_known(self, markers: Markers, moment: Expr) -> Expr:
@@ -242,7 +242,7 @@ class PitCompiler(BusinessCompiler[Pit]):
         members, hub_key = self._keys(hub, is_member), col(KEY, "h")
         latest = [col(pointer(n), "r") for n in range(len(legs))]
         if keys == "other":
-            carried = {f"vf_before_{n}": col(c.name, "p") for n, c in enumerate(pointers)}
+            carried = {f"_vf_before_{n}": col(c.name, "p") for n, c in enumerate(pointers)}
             on = eq(col(key_column.name, "p"), hub_key), eq(col(snapshot.name, "p"), before)
             stored = join(table(self.target.relation, "p"), *on, side="LEFT")
             members = select({KEY: hub_key, **carried}, sub(members, "h"), stored)

@@ -72,7 +72,7 @@ from vaultflow.core.sql.trees import (
     with_,
 )
 
-_KEYS = "vf_keys"
+_KEYS = "_vf_keys"
 
 
 class Scd2Compiler(BusinessCompiler[Scd2]):
@@ -196,8 +196,8 @@ class Scd2Compiler(BusinessCompiler[Scd2]):
         source = hub.source("h")
         if need.owner and not need.owner.owns(need.table):  # Its keys may not be unique.
             key, *rest = (self.dialect.exact(*hub.typed(name, "h")) for name in need.columns)
-            numbered = sub(extended(source, "h", {"vf_place": row_number([key], rest)}), "h")
-            source = sub(select([STAR], numbered, where=eq(col("vf_place"), 1)), "h")
+            numbered = sub(extended(source, "h", {"_vf_place": row_number([key], rest)}), "h")
+            source = sub(select([STAR], numbered, where=eq(col("_vf_place"), 1)), "h")
         raw = col(IDENTITY[0] if self._map else KEY, "v")
         on = eq(hub.value(need.columns[0], self.key_type, "h"), raw)
         values = [hub.value(key.name, working_type(self.dialect, key.type), "h") for key in keys]
@@ -215,7 +215,7 @@ class Scd2Compiler(BusinessCompiler[Scd2]):
             steps: list[Step] = []
             for number, events in enumerate(self._events, 1):
                 rejected = {f"no identity (input {number})": rows[events.position]}
-                columns, scratch = events.rows.table.columns, f"vf_rejected_{number}"
+                columns, scratch = events.rows.table.columns, f"_vf_rejected_{number}"
                 steps += keep_rejects(self.context, self.table.name, rejected, columns, scratch)
             return steps, {}
         ones = union_all(select({"n": 1}, sub(query, "u")) for query in rows.values())

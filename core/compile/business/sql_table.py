@@ -15,7 +15,7 @@ from vaultflow.core.sql.tables import Layout
 from vaultflow.core.sql.trees import STAR, row_count, select, sub, verbatim
 from vaultflow.core.sql.trees import table as from_table
 
-_DUE = "vf_due"
+_DUE = "_vf_due"
 
 
 def target_sql(model: BusinessModel, table: SqlTable | Bridge, context: Context) -> str:

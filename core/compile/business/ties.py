@@ -48,4 +48,4 @@ class Ties:
 
 
 def _scratch(events: Events) -> str:
-    return f"vf_repeated_{events.position + 1}"
+    return f"_vf_repeated_{events.position + 1}"

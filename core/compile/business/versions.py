@@ -60,16 +60,16 @@ from vaultflow.core.sql.trees import (
     union_all,
 )
 
-FIRST, LAST, FROM, TO = "vf_first", "vf_last", "vf_from", "vf_to"
-_LEG, _EARLIEST = "vf_leg", "vf_earliest"
+FIRST, LAST, FROM, TO = "_vf_first", "_vf_last", "_vf_from", "_vf_to"
+_LEG, _EARLIEST = "_vf_leg", "_vf_earliest"
 
 
 def leg_table(position: int) -> str:
-    return f"vf_leg_{position + 1}"
+    return f"_vf_leg_{position + 1}"
 
 
 def target_name(position: int) -> str:
-    return f"vf_target_{position + 1}"
+    return f"_vf_target_{position + 1}"
 
 
 @dataclass(frozen=True)
@@ -125,7 +125,7 @@ class Versions:
         places = {pointer(n): latest(eq(col(_LEG), n)) for n in range(len(self.legs))}
         places |= {FIRST: coalesce(latest(eq(col(OPENS), 1)), earliest), _EARLIEST: earliest}
         places |= {LAST: at, TO: window(fn("LEAD", at))}
-        following = {"vf_next_opens": window(fn("LEAD", col(OPENS)))}
+        following = {"_vf_next_opens": window(fn("LEAD", col(OPENS)))}
         events = self._stacked([*grain, AT, OPENS, *sources])
         placed = sub(select(grain | places | following | sources, events), "e")
         if sources:
@@ -134,7 +134,7 @@ class Versions:
             values[TO] = fn("MAX", coalesce(col(TO), self.timeline.model.settings.open_end))
             values[SOURCE] = functions.distinct_list(col(SOURCE), ", ")
             return select(values, placed, group_by=span.values())
-        ends = all_of(op(col(TO), ">", col(LAST)), eq(col("vf_next_opens"), 1))
+        ends = all_of(op(col(TO), ">", col(LAST)), eq(col("_vf_next_opens"), 1))
         return select(grain | cols(places), placed, where=any_of(is_null(col(TO)), ends))
 
     def _interval(self, is_first: Expr, end: Expr) -> dict[str, Expr]:
@@ -166,8 +166,8 @@ class Versions:
         placing = [*self._grain, AT]
         place = row_number(cols(placing).values(), [col(_LEG)])
         events = self._stacked([*placing, *IDENTITY])
-        numbered = sub(extended(events, "e", {"vf_place": place}), "e")
-        return select(cols([*placing, *IDENTITY]), numbered, where=eq(col("vf_place"), 1))
+        numbered = sub(extended(events, "e", {"_vf_place": place}), "e")
+        return select(cols([*placing, *IDENTITY]), numbered, where=eq(col("_vf_place"), 1))
 
     def _value(self, field: Field) -> Expr:
         return col(value_name(field), f"l{field.leg}")

@@ -47,7 +47,7 @@ S = TypeVar("S", bound=SourcedTable)
 
 NULL_KEY = "NULL key"
 
-_BASELINE = "vf_baseline"
+_BASELINE = "_vf_baseline"
 
 
 class DimensionalCompiler(TableCompiler[DimensionalModel, S]):

@@ -46,7 +46,7 @@ from vaultflow.core.sql.trees import (
     table,
 )
 
-_RAW = "vf_raw"
+_RAW = "_vf_raw"
 _RESERVED = "key of the unknown row"
 
 
@@ -213,7 +213,7 @@ class DimensionCompiler(DimensionalCompiler[Dimension]):
         }
         steps += keep_rejects(self.context, self.table.name, rejects, members.content_columns)
         if self.own.key_field:  # A source that reads a whole hub has its unknown record.
-            steps.append(Prepare("vf_reserved", rejects[_RESERVED], EXPECTED))
+            steps.append(Prepare("_vf_reserved", rejects[_RESERVED], EXPECTED))
         steps += members.keep_rejects()
         return self.assemble("dm-dim", steps, tallies=members.tallies())
 

@@ -39,9 +39,9 @@ from vaultflow.core.sql.trees import (
 )
 
 # The stored rows that no delivered row equals.
-_OUTDATED = "vf_outdated"
+_OUTDATED = "_vf_outdated"
 # Those rows with their copies, and the rows that are written in their place.
-_GOING, _COMING = "vf_going", "vf_coming"
+_GOING, _COMING = "_vf_going", "_vf_coming"
 
 
 @dataclass(frozen=True)
@@ -104,8 +104,8 @@ class Growth:
         """An unknown key may become any member, but a known member's rows stay that member's."""
         lacking = [self._lacking(self._identity)]
         for key in self._lookups:
-            is_known = eq(col("vf_key", "m"), col(key.column.name, "r"))
-            member = {key.column.name: col("vf_member", "m")}
+            is_known = eq(col("_vf_key", "m"), col(key.column.name, "r"))
+            member = {key.column.name: col("_vf_member", "m")}
             lacking.append(
                 self._lacking(self._identity | member, join(sub(key.versions(), "m"), is_known))
             )
@@ -119,11 +119,11 @@ class Growth:
     def _lacking(self, compared: Mapping[str, Expr], *joins: Join) -> Query:
         """The outdated rows of whose compared values the batch has fewer than the table."""
         writes = self.writes
-        columns = [Column(f"vf_{n}", writes.target[name].type) for n, name in enumerate(compared)]
+        columns = [Column(f"_vf_{n}", writes.target[name].type) for n, name in enumerate(compared)]
         values = {c.name: value for c, value in zip(columns, compared.values(), strict=True)}
         # If nothing is left to compare, the rows are only counted.
         old, new = (
-            select(values or {"vf_row": 1}, table(rows, "r"), *joins) for rows in (_OUTDATED, NEW)
+            select(values or {"_vf_row": 1}, table(rows, "r"), *joins) for rows in (_OUTDATED, NEW)
         )
         shown = select(self._versions.as_stored("r") | values, table(_GOING, "r"), *joins)
         is_lacking = exists(

@@ -71,7 +71,7 @@ class Combinations:
 
     def steps(self, counter: str) -> list[Step]:
         """Store the new ones. Rows are matched on the fields, since two may share a hash."""
-        dialect, key, scratch = self.compiler.dialect, self.key, f"vf_junk_{self.alias}"
+        dialect, key, scratch = self.compiler.dialect, self.key, f"_vf_junk_{self.alias}"
         names, stored = [field.name for field in self.fields], table(self.target.relation, "t")
         given = {field.name: self._given(field) for field in self.fields}
         if self.junk.surrogate == "source":
@@ -88,8 +88,8 @@ class Combinations:
         if self.junk.surrogate == "source":
             lowest = [dialect.exact(col(key.name, "u"), key.type)]
             place = row_number(cols(names, "u").values(), lowest)
-            unseen = extended(sub(unseen, "u"), "u", {"vf_place": place})
-            where = eq(col("vf_place", "n"), 1)
+            unseen = extended(sub(unseen, "u"), "u", {"_vf_place": place})
+            where = eq(col("_vf_place", "n"), 1)
         elif self.junk.surrogate == "hash":
             row[key.name] = self._hash(key)
         else:
@@ -99,16 +99,20 @@ class Combinations:
             column = self.target[self.junk.hash_column]
             row[column.name] = self._hash(column)
         holders = over(count(), [col(key.name, "n")])
-        counted = extended(table(scratch, "n"), "n", {"vf_holders": holders})
-        own = col(key.name, "vf_counted")
+        counted = extended(table(scratch, "n"), "n", {"_vf_holders": holders})
+        own = col(key.name, "_vf_counted")
         taken = any_of(
-            is_null(own), op(col("vf_holders"), ">", 1), exists(stored, eq(col(key.name, "t"), own))
+            is_null(own),
+            op(col("_vf_holders"), ">", 1),
+            exists(stored, eq(col(key.name, "t"), own)),
         )
         return [
             Prepare(scratch, select(row, sub(unseen, "n"), where=where)),
             Guard(
                 select(
-                    cols([key.name, *names], "vf_counted"), sub(counted, "vf_counted"), where=taken
+                    cols([key.name, *names], "_vf_counted"),
+                    sub(counted, "_vf_counted"),
+                    where=taken,
                 ),
                 f"combinations of {self.junk} would share a key, or have none",
                 "Correct their values, or let the dimension generate its keys.",
@@ -129,12 +133,12 @@ class Combinations:
         """Gives each source row its key. Of a combination that is stored twice, the lowest."""
         dialect, names = self.compiler.dialect, [field.name for field in self.fields]
         place = row_number(cols(names, "t").values(), [col(self.key.name, "t")])
-        ranked = extended(table(self.target.relation, "t"), "t", {"vf_place": place})
+        ranked = extended(table(self.target.relation, "t"), "t", {"_vf_place": place})
         matches = (
             dialect.same_key(self._given(field), col(field.name, self.alias), field.type)
             for field in self.fields
         )
-        first = eq(col("vf_place", self.alias), 1)
+        first = eq(col("_vf_place", self.alias), 1)
         return join(sub(ranked, self.alias), all_of(*matches, first), side="LEFT")
 
 

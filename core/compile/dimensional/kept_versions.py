@@ -30,11 +30,11 @@ from vaultflow.core.sql.trees import (
     union_all,
 )
 
-_IS_STORED = "vf_is_stored"
+_IS_STORED = "_vf_is_stored"
 
 
 def _kept(key: KeyValue) -> str:
-    return f"vf_kept_{key.alias}"
+    return f"_vf_kept_{key.alias}"
 
 
 @dataclass(frozen=True)
@@ -53,9 +53,9 @@ class KeptVersions:
         values, joins = cols(self.writes.names, "s"), []
         for key in self.keys:
             own = values[key.column.name]
-            values[key.column.name] = coalesce(col("vf_latest", key.alias), own)
+            values[key.column.name] = coalesce(col("_vf_latest", key.alias), own)
             values[_kept(key)] = own
-            found = eq(col("vf_key", key.alias), own)
+            found = eq(col("_vf_key", key.alias), own)
             joins.append(join(sub(key.latest_versions(), key.alias), found, side="LEFT"))
         return select(values, sub(stored, "s"), *joins)
 
@@ -80,7 +80,7 @@ class KeptVersions:
                 select({**cols(names), **open_versions, _IS_STORED: lit(0)}, sub(new, "n")),
             ]
         )
-        event = {f"vf_event_{n}": value for n, value in enumerate(identity.values())}
+        event = {f"_vf_event_{n}": value for n, value in enumerate(identity.values())}
         rows = extended(sub(both, "r"), "r", event)
         same_event, is_stored = list(cols(event).values()), eq(col(_IS_STORED), 1)
 
@@ -89,7 +89,7 @@ class KeptVersions:
         for key in lookups:
             missed = case((all_of(is_stored, key.is_unknown("r")), 1), otherwise=0)
             was_known = eq(over(fn("MAX", missed), same_event), 0)
-            known[f"vf_known_{key.alias}"] = case((was_known, col(key.column.name)))
+            known[f"_vf_known_{key.alias}"] = case((was_known, col(key.column.name)))
         rows = extended(sub(rows, "r"), "r", known)
 
         def alike(key: KeyValue) -> Sequence[Expr]:
@@ -99,7 +99,7 @@ class KeptVersions:
         order = [*(col(key.column.name) for key in lookups), *cols(kept).values()]
         order += cols(names).values()
         places = {
-            f"vf_place_{key.alias}": row_number([*alike(key), col(_IS_STORED)], order)
+            f"_vf_place_{key.alias}": row_number([*alike(key), col(_IS_STORED)], order)
             for key in self.keys
         }
         rows = extended(sub(rows, "r"), "r", places)

@@ -51,7 +51,7 @@ from vaultflow.core.sql.trees import (
 )
 
 # The rows of the keys that the batch has several rows for.
-_RIVALS = "vf_rivals"
+_RIVALS = "_vf_rivals"
 
 
 class BridgeCompiler(DimensionalCompiler[Bridge]):
@@ -182,7 +182,7 @@ class _Upsert:
         columns = [self.target[name] for name in self.names]
         return [
             *steps,
-            *keep_rejects(self.context, self.own.name, {CONFLICT: lost}, columns, "vf_lost", when),
+            *keep_rejects(self.context, self.own.name, {CONFLICT: lost}, columns, "_vf_lost", when),
             ties.count(lost, when),
         ]
 

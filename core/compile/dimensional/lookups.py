@@ -83,18 +83,18 @@ class KeyValue:
         return convert(self.compiler.dialect, key, self.key.type, self.column.type, label)
 
     def versions(self) -> Query:
-        """Each `vf_key` of a real member, and a `vf_member` that all its versions share."""
+        """Each `_vf_key` of a real member, and a `_vf_member` that all its versions share."""
         own, natural = self.stored(col(self.key.name, "d")), [k.name for k in self.natural_keys]
         keys = cols(natural, "d").values()
         return select(
-            {"vf_key": own, "vf_member": over(fn("MIN", own), keys)},
+            {"_vf_key": own, "_vf_member": over(fn("MIN", own), keys)},
             table(self.dimension.relation, "d"),
             where=any_of(*map(not_null, keys)),
             distinct=True,
         )
 
     def latest_versions(self) -> Query:
-        """Each `vf_key` of a real member, and the key of that member's last version."""
+        """Each `_vf_key` of a real member, and the key of that member's last version."""
         own = self.stored(col(self.key.name, "d"))
         keys = [col(key.name, "d") for key in self.natural_keys]
         settings = self.pointer.parent.model.settings
@@ -103,7 +103,7 @@ class KeyValue:
             for name in (settings.from_column, settings.version_column)
         ]
         return select(
-            {"vf_key": own, "vf_latest": over(fn("FIRST_VALUE", own), keys, last_first)},
+            {"_vf_key": own, "_vf_latest": over(fn("FIRST_VALUE", own), keys, last_first)},
             table(self.dimension.relation, "d"),
             where=any_of(*map(not_null, keys)),
         )
@@ -135,8 +135,8 @@ class KeyValue:
         if not self.special_keys:
             return copied
         members, key = (
-            table(self.dimension.relation, "vf_d"),
-            self.stored(col(self.key.name, "vf_d")),
+            table(self.dimension.relation, "_vf_d"),
+            self.stored(col(self.key.name, "_vf_d")),
         )
         is_stray = (
             all_of(eq(copied, special), not_exists(members, eq(key, special)))
@@ -167,14 +167,14 @@ class KeyValue:
             return convert(dialect, dialect.cast(number, INTEGER), INTEGER, self.column.type, label)
         if pointer.way != "lookup":
             return self.or_unknown(source.value(pointer.fields[0], self.column.type))
-        found = col("vf_key", self.alias)
+        found = col("_vf_key", self.alias)
         if not pointer.parent.dimension.is_versioned:
             message = concat(
                 f"{pointer.parent.dimension} holds the member '",
                 dialect.cast(col(self.natural_keys[0].name, self.alias), TEXT),
                 "' twice\nDelete one of the two rows.",
             )
-            twice = op(col("vf_twins", self.alias), ">", 1)
+            twice = op(col("_vf_twins", self.alias), ">", 1)
             failure = dialect.fail(coalesce(message, "a member is there twice"), self.key.type)
             found = case((twice, failure), otherwise=found)
         candidates = [self.stored(found)]
@@ -191,7 +191,7 @@ class KeyValue:
             raise VaultflowError(finding.problem, finding.remedy, finding.at)
         conditions = [self._matches(self.alias)]
         if self.pointer.parent.dimension.is_versioned:
-            start, end = col("vf_from", self.alias), col("vf_to", self.alias)
+            start, end = col("_vf_from", self.alias), col("_vf_to", self.alias)
             if self.as_of_field:
                 given = self.compiler.source.value(self.as_of_field, TIMESTAMP)
                 as_of = coalesce(given, self.pointer.parent.model.settings.open_end)
@@ -221,7 +221,7 @@ class KeyValue:
         parent, dimension = self.pointer.parent, self.dimension
         keys = [col(key.name, "d") for key in self.natural_keys]
         columns: dict[str, Operand] = {key.name: key for key in keys}
-        columns["vf_key"] = col(self.key.name, "d")
+        columns["_vf_key"] = col(self.key.name, "d")
         if parent.dimension.is_versioned:
             settings = parent.model.settings
             start, end, version = (
@@ -229,12 +229,12 @@ class KeyValue:
                 for name in (settings.from_column, settings.to_column, settings.version_column)
             )
             order = [asc(start, nulls_first=True), asc(version, nulls_first=True)]
-            columns["vf_from"] = case((op(row_number(keys, order), ">", 1), start))
+            columns["_vf_from"] = case((op(row_number(keys, order), ">", 1), start))
             # An end in the future is an open end, though perhaps not the one configured today.
             closed = case((op(end, "<=", self.compiler.context.now), end))
-            columns["vf_to"] = fn("LEAST", closed, over(fn("LEAD", start), keys, order))
+            columns["_vf_to"] = fn("LEAST", closed, over(fn("LEAD", start), keys, order))
         else:
-            columns["vf_twins"] = over(count(), keys)
+            columns["_vf_twins"] = over(count(), keys)
         # A first load asks for most members. A later one should not sort them all.
         asked = exists(table(self.rows, FEED), self._matches("d"))
         where = all_of(

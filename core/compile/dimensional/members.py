@@ -48,10 +48,10 @@ from vaultflow.core.sql.trees import (
 )
 
 # A source row's effective date, or else its load date, if it has either.
-AT = "vf_at"
-# The stored rows of the members that the batch may change. `vf_age` is 1 on the latest.
-STORED = "vf_stored"
-_CHANGED, _ROWS, _TIES = "vf_changed", "vf_rows", "vf_ties"
+AT = "_vf_at"
+# The stored rows of the members that the batch may change. `_vf_age` is 1 on the latest.
+STORED = "_vf_stored"
+_CHANGED, _ROWS, _TIES = "_vf_changed", "_vf_rows", "_vf_ties"
 
 LATE = "late"
 
@@ -120,7 +120,7 @@ class Members:
         if first:
             several = op(count(), ">", 1)
             changed = select(keys, source, group_by=keys.values(), having=several)
-        aged = {"vf_age": row_number(self.key_columns("t"), age or ())}
+        aged = {"_vf_age": row_number(self.key_columns("t"), age or ())}
         history = extended(stored, "t", aged, where=lit(False) if first else self._is_changed("t"))
         steps: list[Step] = [
             Prepare(_CHANGED, changed),
@@ -144,10 +144,10 @@ class Members:
         return [rows] if self.target.is_empty else []
 
     def _rows(self, where: Expr) -> Query:
-        """`vf_counts` marks the newest rows of each moment, and `vf_alone` a single such row."""
+        """`_vf_counts` marks the newest rows of each moment, and `_vf_alone` a single such row."""
         late, joins = lit(False), []
         if self.is_versioned and self.is_timed:
-            latest = self.same_member("s", "o"), eq(col("vf_age", "o"), 1)
+            latest = self.same_member("s", "o"), eq(col("_vf_age", "o"), 1)
             joins.append(join(table(STORED, "o"), *latest, side="LEFT"))
             since = self.column(self.settings.from_column, "o")
             late = coalesce(op(self.moment("s"), "<", since), False)
@@ -158,7 +158,7 @@ class Members:
         rank = over(fn("RANK"), moment, newest_first) if recency else lit(1)
         # A running count takes in the row's peers, so it equals the rank only if there is none.
         up_to_here = over(count(), moment, newest_first)
-        marks = {"vf_alone": eq(up_to_here, rank), "vf_counts": eq(rank, 1), "vf_late": late}
+        marks = {"_vf_alone": eq(up_to_here, rank), "_vf_counts": eq(rank, 1), "_vf_late": late}
         return extended(table(SOURCE, "s"), "s", marks, *joins, where=where)
 
     def _moment_key(self, alias: str) -> list[Expr]:
@@ -167,7 +167,7 @@ class Members:
         return [*keys, col(AT, alias)] if self.effective_field else keys
 
     def _applies(self, alias: str) -> Expr:
-        return all_of(col("vf_counts", alias), not_(col("vf_late", alias)))
+        return all_of(col("_vf_counts", alias), not_(col("_vf_late", alias)))
 
     def _ties(self) -> Query:
         """The rows that are equally new. Few loads have any, so only these are sorted by value."""
@@ -178,7 +178,7 @@ class Members:
             key=self._moment_key("r"),
             recency=[],
             values=[exact(col(n, "r"), self.target[n].type) for n in self._values if n not in keys],
-            where=all_of(self._applies("r"), not_(col("vf_alone", "r"))),
+            where=all_of(self._applies("r"), not_(col("_vf_alone", "r"))),
         )
 
     @property
@@ -202,7 +202,7 @@ class Members:
     def ordered_winners(self) -> Query:
         """The `winners` that are not among the `lone_rows`."""
         columns = cols([*self.carried, AT], "r")
-        alone = all_of(self._applies("r"), col("vf_alone", "r"))
+        alone = all_of(self._applies("r"), col("_vf_alone", "r"))
         return union_all(
             [
                 select(columns, table(_ROWS, "r"), where=alone),
@@ -216,7 +216,7 @@ class Members:
             lost = select(self.content("r"), table(_TIES, "r"), where=self.ties.rejected)
             when, columns = any_row(_TIES), self.content_columns
             steps += keep_rejects(
-                self.context, self.name, {CONFLICT: lost}, columns, "vf_lost", when
+                self.context, self.name, {CONFLICT: lost}, columns, "_vf_lost", when
             )
             steps.append(self.ties.count(lost, when))
         if self.is_versioned and self.is_timed:
@@ -227,7 +227,7 @@ class Members:
         """Those of which the table has no trace after the load."""
         versioned = [name for name, policy in self.compared.items() if policy is Policy.VERSION]
         stored, source = table(self.target.relation, "t"), table(_ROWS, "r")
-        is_late = all_of(col("vf_counts", "r"), col("vf_late", "r"))
+        is_late = all_of(col("_vf_counts", "r"), col("_vf_late", "r"))
         absent = not_exists(stored, self.same_member("r", "t"), same_values(versioned, "r", "t"))
         late = select(self.content("r"), source, where=all_of(is_late, absent))
         # A source that has a member's whole history also has rows from before the table began.
@@ -237,14 +237,14 @@ class Members:
         history = select(self.content("r"), source, where=all_of(is_late, absent, is_history))
         when, columns = holds(exists(source, is_late)), self.content_columns
         return [
-            *keep_rejects(self.context, self.name, {LATE: late}, columns, "vf_late_rows", when),
-            Prepare("vf_history", history, EXPECTED, when=when),
+            *keep_rejects(self.context, self.name, {LATE: late}, columns, "_vf_late_rows", when),
+            Prepare("_vf_history", history, EXPECTED, when=when),
         ]
 
     def tallies(self) -> dict[str, Query]:
         return {
-            "late": row_count(table(_ROWS), all_of(col("vf_counts"), col("vf_late"))),
-            "superseded": row_count(table(_ROWS), not_(col("vf_counts"))),
+            "late": row_count(table(_ROWS), all_of(col("_vf_counts"), col("_vf_late"))),
+            "superseded": row_count(table(_ROWS), not_(col("_vf_counts"))),
         }
 
     def same_load_date(self, rows: str, stored: str) -> Expr:

@@ -29,9 +29,9 @@ from vaultflow.core.sql.trees import (
 )
 
 # The scratch table that holds a source's rows, and the alias of whatever has its columns.
-SOURCE, FEED = "vf_source", "f"
+SOURCE, FEED = "_vf_source", "f"
 # The scratch table that holds the rows of a fact or bridge as the table stores them.
-BATCH = "vf_batch"
+BATCH = "_vf_batch"
 
 
 @dataclass(frozen=True)

@@ -88,10 +88,10 @@ class Surrogates:
             ranked = extended(
                 source,
                 "s",
-                {"vf_copy": row_number(members.key_columns("s"), lowest)},
+                {"_vf_copy": row_number(members.key_columns("s"), lowest)},
                 where=members.usable,
             )
-            rows = select(cols([key, *identity]), sub(ranked, "k"), where=eq(col("vf_copy"), 1))
+            rows = select(cols([key, *identity]), sub(ranked, "k"), where=eq(col("_vf_copy"), 1))
         if self.target.is_empty:
             return steps
         missing = is_null(col(key, TARGET))
@@ -113,9 +113,9 @@ class Surrogates:
             names = [key, *(column.name for column in members.keys)]
             holders = select(cols(names, "t"), stored, where=written, distinct=True)
             counted = extended(
-                sub(holders, "h"), "h", {"vf_holders": over(count(), [col(key, "h")])}
+                sub(holders, "h"), "h", {"_vf_holders": over(count(), [col(key, "h")])}
             )
-            shared = select(cols(names), sub(counted, "c"), where=op(col("vf_holders"), ">", 1))
+            shared = select(cols(names), sub(counted, "c"), where=op(col("_vf_holders"), ">", 1))
             problem = f"different members share one {key}, so a fact would join to both"
             steps.append(Guard(shared, problem, f"Give each its own {self.own.key_field}."))
         return steps

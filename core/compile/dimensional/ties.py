@@ -13,7 +13,7 @@ from vaultflow.core.sql.trees import Expr, Query, all_of, col, lit
 
 CONFLICT = "conflicting duplicate"
 
-_ORDER_BY = "vf_order_by"
+_ORDER_BY = "_vf_order_by"
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ class Ties:
     def count(self, rejects: Query, when: Query | None = None) -> Step:
         """Rejects that the model asks for do not make the load look like an accident."""
         counter = EXPECTED if self.conflicts == "keep_one" else SET_ASIDE
-        return Prepare("vf_asked_for", rejects, counter, when=when)
+        return Prepare("_vf_asked_for", rejects, counter, when=when)
 
     def refusal(self, tied_rows: Query, advice: str, when: Query | None = None) -> Step:
         name, ways = self.table.name, [advice]

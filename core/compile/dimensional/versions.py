@@ -51,7 +51,7 @@ from vaultflow.core.sql.trees import (
     union_all,
 )
 
-_VERSIONS = "vf_versions"
+_VERSIONS = "_vf_versions"
 
 
 @dataclass(frozen=True)
@@ -126,7 +126,7 @@ class Versions:
         ]
 
     def _latest(self, rows: str) -> tuple[Expr, Expr, Expr]:
-        return table(STORED, "o"), self.members.same_member(rows, "o"), eq(col("vf_age", "o"), 1)
+        return table(STORED, "o"), self.members.same_member(rows, "o"), eq(col("_vf_age", "o"), 1)
 
     def _refuse_earlier_run(self) -> Step:
         members, start = self.members, self._names[1]
@@ -149,25 +149,25 @@ class Versions:
         constant = members.context.dialect.constant
         stored: dict[str, Operand] = {
             **cols([*members.carried, *self.previous.values()], "o"),
-            "vf_incoming": 0,
-            "vf_moment": col(start, "o"),
-            "vf_until": col(end, "o"),
-            "vf_version": coalesce(col(version, "o"), 1),
+            "_vf_incoming": 0,
+            "_vf_moment": col(start, "o"),
+            "_vf_until": col(end, "o"),
+            "_vf_version": coalesce(col(version, "o"), 1),
         }
         incoming: dict[str, Operand] = {
             **self._incoming_values(),
-            "vf_incoming": 1,
-            "vf_moment": members.moment("w"),
-            "vf_until": constant(None, TIMESTAMP),
-            "vf_version": constant(0, INTEGER),
+            "_vf_incoming": 1,
+            "_vf_moment": members.moment("w"),
+            "_vf_until": constant(None, TIMESTAMP),
+            "_vf_version": constant(0, INTEGER),
         }
-        latest = select(stored, table(STORED, "o"), where=eq(col("vf_age", "o"), 1))
+        latest = select(stored, table(STORED, "o"), where=eq(col("_vf_age", "o"), 1))
         return union_all([latest, select(incoming, sub(members.ordered_winners(), "w"))])
 
     def _versions(self) -> Query:
         members = self.members
-        keys, order = members.key_columns("q"), [col("vf_incoming", "q"), col("vf_moment", "q")]
-        moment, starts = col("vf_moment", "q"), col("vf_starts", "q")
+        keys, order = members.key_columns("q"), [col("_vf_incoming", "q"), col("_vf_moment", "q")]
+        moment, starts = col("_vf_moment", "q"), col("_vf_starts", "q")
 
         def before(name: str) -> Expr:
             return over(fn("LAG", col(name, "q")), keys, order)
@@ -178,27 +178,27 @@ class Versions:
         def changes(name: str) -> Expr:
             return differs(col(name, "q"), before(name))
 
-        is_first = is_null(before("vf_incoming"))
+        is_first = is_null(before("_vf_incoming"))
         changed = any_of(*map(changes, self._with_policy(Policy.VERSION)))
         cut = any_of(
             is_first,
-            op(before("vf_until"), "<=", moment),
-            all_of(op(before("vf_moment"), "<", moment), changed),
+            op(before("_vf_until"), "<=", moment),
+            all_of(op(before("_vf_moment"), "<", moment), changed),
         )
-        marks = {"vf_starts": case((all_of(eq(col("vf_incoming", "q"), 1), cut), 1), otherwise=0)}
+        marks = {"_vf_starts": case((all_of(eq(col("_vf_incoming", "q"), 1), cut), 1), otherwise=0)}
         pieces = {
-            "vf_piece": so_far("SUM", starts),
-            "vf_base": so_far("MAX", col("vf_version", "q")),
-            "vf_from": so_far("MAX", case((eq(starts, 1), moment))),
-            "vf_next": over(fn("LEAD", moment), keys, order),
-            "vf_ends": over(fn("LEAD", starts, 1, 1), keys, order),
+            "_vf_piece": so_far("SUM", starts),
+            "_vf_base": so_far("MAX", col("_vf_version", "q")),
+            "_vf_from": so_far("MAX", case((eq(starts, 1), moment))),
+            "_vf_next": over(fn("LEAD", moment), keys, order),
+            "_vf_ends": over(fn("LEAD", starts, 1, 1), keys, order),
         }
         values = cols(members.carried, "q")
         for name in self._with_policy(Policy.PUNCH_THROUGH):
             values[name] = over(fn("FIRST_VALUE", col(name, "q")), keys, map(desc, order))
         # A previous value is the one before the run of equal values that the row belongs to.
         for number, (name, kept) in enumerate(self.previous.items()):
-            types, run, was = members.target, f"vf_run_{number}", f"vf_was_{number}"
+            types, run, was = members.target, f"_vf_run_{number}", f"_vf_was_{number}"
             label = f"the previous value of '{name}'"
             former = convert(
                 members.context.dialect, before(name), types[name].type, types[kept].type, label
@@ -211,7 +211,7 @@ class Versions:
         valued = select(
             values | cols(pieces, "q"), sub(extended(sub(marked, "q"), "q", pieces), "q")
         )
-        return extended(sub(valued, "q"), "q", {}, where=eq(col("vf_ends", "q"), 1))
+        return extended(sub(valued, "q"), "q", {}, where=eq(col("_vf_ends", "q"), 1))
 
     def _update_latest(self) -> list[Step]:
         """Correct the stored version in place, close it, or both.
@@ -220,9 +220,9 @@ class Versions:
         """
         members, (version, start, end, flag) = self.members, self._names
         names = [*members.compared, *self.previous.values()]
-        corrected, closed = not_(same_values(names, "v", "o")), not_null(col("vf_next", "v"))
+        corrected, closed = not_(same_values(names, "v", "o")), not_null(col("_vf_next", "v"))
         closing: dict[str, Operand] = {
-            end: fn("LEAST", col(end, "o"), col("vf_next", "v")),
+            end: fn("LEAST", col(end, "o"), col("_vf_next", "v")),
             flag: case((closed, self._flag(False)), otherwise=col(flag, "o")),
         }
         identity = cols([*(key.name for key in members.keys), version, start], "o")
@@ -235,15 +235,15 @@ class Versions:
                 {**identity, **changes},
                 table(_VERSIONS, "v"),
                 join(*self._latest("v")),
-                where=all_of(eq(col("vf_piece", "v"), 0), where),
+                where=all_of(eq(col("_vf_piece", "v"), 0), where),
             )
             due, when = select([STAR], table(scratch)), any_row(scratch)
             change = Change(members.target, "update", due, UPDATED, match, (*changes,), when=when)
             return [Prepare(scratch, rows), change]
 
         return [
-            *update("vf_corrected", {**cols(names, "v"), **closing, **self.stamps}, corrected),
-            *update("vf_closed", closing, all_of(closed, not_(corrected))),
+            *update("_vf_corrected", {**cols(names, "v"), **closing, **self.stamps}, corrected),
+            *update("_vf_closed", closing, all_of(closed, not_(corrected))),
         ]
 
     def _punch_through(self) -> list[Step]:
@@ -254,15 +254,15 @@ class Versions:
         rows = select(
             {**cols([key.name for key in members.keys], "v"), **changes},
             table(_VERSIONS, "v"),
-            where=is_null(col("vf_next", "v")),
+            where=is_null(col("_vf_next", "v")),
         )
         match = all_of(members.same_member(ROWS, TARGET), not_(same_values(names, ROWS, TARGET)))
         return [Change(members.target, "update", rows, UPDATED, match, tuple(changes))]
 
     def _new_versions(self) -> Query:
         members, (version, start, end, flag) = self.members, self._names
-        settings, dialect, piece = members.settings, members.context.dialect, col("vf_piece", "v")
-        number, since = op(col("vf_base", "v"), "+", piece), col("vf_from", "v")
+        settings, dialect, piece = members.settings, members.context.dialect, col("_vf_piece", "v")
+        number, since = op(col("_vf_base", "v"), "+", piece), col("_vf_from", "v")
         if self.starts_open:
             since = case(
                 (same(number, 1), fn("LEAST", since, settings.open_start)), otherwise=since
@@ -271,8 +271,8 @@ class Versions:
             **cols([*members.carried, *self.previous.values()], "v"),
             version: dialect.cast(number, INTEGER),
             start: since,
-            end: coalesce(col("vf_next", "v"), settings.open_end),
-            flag: self._flag(is_null(col("vf_next", "v"))),
+            end: coalesce(col("_vf_next", "v"), settings.open_end),
+            flag: self._flag(is_null(col("_vf_next", "v"))),
             **self.stamps,
         }
         if self.generated_key:
@@ -280,10 +280,10 @@ class Versions:
             row[self.generated_key] = next_keys(dialect, members.target, self.generated_key, order)
         only: dict[str, Operand] = {
             **self._incoming_values(),
-            "vf_piece": 1,
-            "vf_base": 0,
-            "vf_from": members.moment("w"),
-            "vf_next": dialect.constant(None, TIMESTAMP),
+            "_vf_piece": 1,
+            "_vf_base": 0,
+            "_vf_from": members.moment("w"),
+            "_vf_next": dialect.constant(None, TIMESTAMP),
         }
         cut = select(cols(only), table(_VERSIONS, "v"), where=op(piece, ">", 0))
         lone = (select(only, sub(rows, "w")) for rows in members.lone_rows())

@@ -54,12 +54,12 @@ from vaultflow.core.sql.trees import (
 )
 
 # The rows of the batch that no stored row equals.
-NEW = "vf_new"
+NEW = "_vf_new"
 # The number of stored rows that the batch is compared with.
-STORED_COUNT = "vf_stored_count"
+STORED_COUNT = "_vf_stored_count"
 ALREADY_STORED = "already stored"
 
-_DIFFERS, _KEYS, _CHECKSUM = "vf_differs", "vf_keys", "vf_checksum"
+_DIFFERS, _KEYS, _CHECKSUM = "_vf_differs", "_vf_keys", "_vf_checksum"
 _MARKER = "last batch"
 
 
@@ -177,21 +177,21 @@ class Writes:
         for role in self._merge_roles:
             if role.follows_versions:
                 own, other, value = role.alias, f"{role.alias}_other", keys[role.column.name]
-                same_member = eq(col("vf_member", own), col("vf_member", other))
+                same_member = eq(col("_vf_member", own), col("_vf_member", other))
                 joins += [
-                    join(sub(role.versions(), own), eq(col("vf_key", own), value), side="LEFT"),
+                    join(sub(role.versions(), own), eq(col("_vf_key", own), value), side="LEFT"),
                     join(sub(role.versions(), other), same_member, side="LEFT"),
                 ]
-                keys[role.column.name] = coalesce(col("vf_key", other), value)
+                keys[role.column.name] = coalesce(col("_vf_key", other), value)
         for role in self.keys:
             # Rows may have been stored with a special record's own key, as Hop stores them.
             if role.column.name in keys and role.pointer.way == "copy" and role.special_keys:
-                value, stored = keys[role.column.name], col("vf_key", role.alias)
+                value, stored = keys[role.column.name], col("_vf_key", role.alias)
                 spellings = union_all(
-                    select({"vf_key": key, "vf_now": role.or_unknown(key)})
+                    select({"_vf_key": key, "_vf_now": role.or_unknown(key)})
                     for key in (role.unknown_key, *role.special_keys)
                 )
-                stands_for = eq(col("vf_now", role.alias), value)
+                stands_for = eq(col("_vf_now", role.alias), value)
                 joins.append(join(sub(spellings, role.alias), stands_for, side="LEFT"))
                 keys[role.column.name] = coalesce(stored, value)
         return select(keys, table(BATCH, "b"), *joins, distinct=True)
@@ -237,7 +237,7 @@ class Writes:
             is_earlier = op(col(self.watermark, TARGET), "<", first)
             earlier = self.stored([all_of(part, is_earlier) for part in scope])
             if self.fact.earlier_rows == "keep" or self._merges_on_baseline_day():
-                steps.append(Prepare("vf_kept", earlier, "kept", lookups=lookups))
+                steps.append(Prepare("_vf_kept", earlier, "kept", lookups=lookups))
             else:
                 steps.append(self._refuse_earlier_rows(earlier, lookups=lookups))
             scope = [all_of(part, any_of(*self.from_first(self.watermark))) for part in scope]
@@ -284,7 +284,9 @@ class Writes:
         is_retry = exists(
             table(state.relation, TARGET),
             self._is_marker(state),
-            eq(col(state["value"].name, TARGET), scalar(select([col("vf_sum")], table(_CHECKSUM)))),
+            eq(
+                col(state["value"].name, TARGET), scalar(select([col("_vf_sum")], table(_CHECKSUM)))
+            ),
         )
         rows = self.rows_of(BATCH)
         if self.watermark:
@@ -304,13 +306,13 @@ class Writes:
         marker: dict[str, Operand] = {
             "table_name": self.fact.table_name,
             "marker": _MARKER,
-            "value": col("vf_sum"),
+            "value": col("_vf_sum"),
             "load_date": self.context.load_date,
         }
         # An empty batch has no sum, and leaves the last real one in place.
-        filled = holds(exists(table(_CHECKSUM), not_null(col("vf_sum"))))
+        filled = holds(exists(table(_CHECKSUM), not_null(col("_vf_sum"))))
         return [
-            Prepare(_CHECKSUM, select({"vf_sum": total}, table(SOURCE))),
+            Prepare(_CHECKSUM, select({"_vf_sum": total}, table(SOURCE))),
             Change(state, "remove", None, None, self._is_marker(state), when=filled),
             Change(state, "add", select(marker, table(_CHECKSUM)), None, when=filled),
         ]

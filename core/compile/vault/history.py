@@ -47,9 +47,9 @@ from vaultflow.core.sql.trees import (
 )
 
 # The names that a row's parent hash key, driving key and date have in every scratch table.
-HASH, DRIVING, AT = "vf_hash", "vf_driving", "vf_at"
+HASH, DRIVING, AT = "_vf_hash", "_vf_driving", "_vf_at"
 
-_CHANGES, _FETCHED = "vf_changes", "vf_fetched"
+_CHANGES, _FETCHED = "_vf_changes", "_vf_fetched"
 
 LATE_REMEDY = (
     "History only grows at its end. Load these rows under a later load date, or if they are "
@@ -180,7 +180,7 @@ class History(Grains):
             first = select({**self.new_row(FEED), **values}, winners)
             return [Change(target, "add", first, INSERTED, when=when)]
         incoming = select({**cols([*self.grain_names, AT], FEED), **values}, winners)
-        is_new = any_of(is_null(col("vf_newest")), op(col(AT), ">", col("vf_newest")))
+        is_new = any_of(is_null(col("_vf_newest")), op(col(AT), ">", col("_vf_newest")))
         new = select([STAR], table(_CHANGES), where=is_new)
         row = {**self.new_row("c"), **cols(values, "c")}
         changed = any_row(_CHANGES)
@@ -198,40 +198,40 @@ class History(Grains):
         tracked, end_date = [self.stored[a.name] for a in self.tracked], self._end_date
         ended = not_null(col(end_date.name)) if end_date else False
         stored = select(
-            {**self.stored_slot(), **cols(names), "vf_incoming": False, "vf_ended": ended},
+            {**self.stored_slot(), **cols(names), "_vf_incoming": False, "_vf_ended": ended},
             table(_FETCHED),
         )
-        marked = extended(sub(incoming, "i"), "i", {"vf_incoming": True, "vf_ended": False})
+        marked = extended(sub(incoming, "i"), "i", {"_vf_incoming": True, "_vf_ended": False})
         exact = self.compiler.dialect.exact
         # The values settle the ties that another loader may have left among the stored rows.
-        order = [col(AT), col("vf_incoming"), *(exact(col(c.name), c.type) for c in tracked)]
+        order = [col(AT), col("_vf_incoming"), *(exact(col(c.name), c.type) for c in tracked)]
 
         def before(name: str) -> Expr:
             return over(fn("LAG", col(name)), self.grain(), order)
 
-        stored_date = case((col("vf_incoming"), None), otherwise=col(AT))
+        stored_date = case((col("_vf_incoming"), None), otherwise=col(AT))
         verdict = {
-            "vf_newest": over(fn("MAX", stored_date), self.grain()),
-            "vf_previous": before(AT),
-            "vf_after_end": before("vf_ended"),
-            "vf_differs": any_of(*(differs(col(c.name), before(c.name)) for c in tracked)),
+            "_vf_newest": over(fn("MAX", stored_date), self.grain()),
+            "_vf_previous": before(AT),
+            "_vf_after_end": before("_vf_ended"),
+            "_vf_differs": any_of(*(differs(col(c.name), before(c.name)) for c in tracked)),
         }
         compared = extended(sub(union_all([stored, marked]), "e"), "e", verdict)
-        reopens = all_of(col("vf_after_end"), eq(col("vf_previous"), col("vf_newest")))
-        changed = any_of(is_null(col("vf_previous")), col("vf_differs"), reopens)
-        return select([STAR], sub(compared, "e"), where=all_of(col("vf_incoming"), changed))
+        reopens = all_of(col("_vf_after_end"), eq(col("_vf_previous"), col("_vf_newest")))
+        changed = any_of(is_null(col("_vf_previous")), col("_vf_differs"), reopens)
+        return select([STAR], sub(compared, "e"), where=all_of(col("_vf_incoming"), changed))
 
     def _refuse_late(self, rows: FeedRows, when: Query) -> Guard:
         names = [self.stored[attribute.name].name for attribute in self.tracked]
         is_current = not_exists(
             table(_FETCHED, "s"),
             self.same_grain("s", "c"),
-            eq(col(self.load_date.name, "s"), col("vf_newest", "c")),
+            eq(col(self.load_date.name, "s"), col("_vf_newest", "c")),
             *(same(col(name, "s"), col(name, "c")) for name in names),
         )
         shown = {column.name: col(name, "c") for name, column in self.grain_columns.items()}
-        shown |= {"dated": col(AT, "c"), "stored up to": col("vf_newest", "c")}
-        late = all_of(op(col(AT, "c"), "<=", col("vf_newest", "c")), is_current)
+        shown |= {"dated": col(AT, "c"), "stored up to": col("_vf_newest", "c")}
+        late = all_of(op(col(AT, "c"), "<=", col("_vf_newest", "c")), is_current)
         return Guard(
             select(shown, table(_CHANGES, "c"), where=late),
             "changed rows are late: they are dated at or before their key's current row",

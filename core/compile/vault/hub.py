@@ -42,7 +42,7 @@ class HubCompiler(KeyTableCompiler[Hub]):
         steps = self._refuse_other_hashing() if feeds else []
         steps += self.special_records()
         for number, rows in enumerate(feeds, 1):
-            steps += self._load(rows, f"vf_new_{number}")
+            steps += self._load(rows, f"_vf_new_{number}")
         return self.finish("hub", steps)
 
     def special_values(self, record: SpecialRecord) -> dict[str, Operand]:
@@ -53,8 +53,8 @@ class HubCompiler(KeyTableCompiler[Hub]):
     def _load(self, rows: FeedRows, scratch: str) -> list[Step]:
         (group,) = groups = self.model.key_fields(self.table, rows.feed.name)
         hash_key = case((not_(rows.is_keyless(group)), self.hasher.key(rows.parts(group))))
-        hashed = {**rows.carried(), "vf_hash": hash_key}
-        faults = {NULL_KEY: is_null(col("vf_hash", FEED))}
+        hashed = {**rows.carried(), "_vf_hash": hash_key}
+        faults = {NULL_KEY: is_null(col("_vf_hash", FEED))}
         if rows.feed.timestamp:
             faults[NO_TIMESTAMP] = all_of(not_(faults[NULL_KEY]), is_null(rows.load_date()))
         rejected = rows.having(scratch, faults)
@@ -81,13 +81,13 @@ class HubCompiler(KeyTableCompiler[Hub]):
         stored = col(target[hub.hash_key].name, "t")
         alike = (eq(value, col(target[name].name, "t")) for name, value in keys.items())
         sample = select(
-            {"vf_wrong": differs(stored, col("vf_hash", FEED))},
+            {"_vf_wrong": differs(stored, col("_vf_hash", FEED))},
             table(scratch, FEED),
             join(table(target.relation, "t"), *alike),
             where=is_real(self.hasher, self.model, hub, stored),
             limit=_SAMPLE_ROWS,
         )
-        return [_refuse_most(sample, col("vf_wrong"), when)]
+        return [_refuse_most(sample, col("_vf_wrong"), when)]
 
     def _refuse_other_hashing(self) -> list[Step]:
         """Hash some stored keys again: under other settings, every key would be added twice."""

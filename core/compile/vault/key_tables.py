@@ -73,17 +73,17 @@ def add_first_unseen(
     feed, hash_key, source = rows.feed, col(hash_name, FEED), table(scratch, FEED)
     stored_key, crowded = target[next(iter(row))].name, f"{scratch}_crowded_{hash_name}"
     mark = rows.hasher.fingerprint(hash_key)
-    twice = rows.context.dialect.repeated(select({"vf_mark": mark}, source, where=where))
-    is_crowded = exists(table(crowded, "c"), eq(col("vf_mark", "c"), mark))
+    twice = rows.context.dialect.repeated(select({"_vf_mark": mark}, source, where=where))
+    is_crowded = exists(table(crowded, "c"), eq(col("_vf_mark", "c"), mark))
     is_first = is_new is not None
     if is_new is None:
         is_new = not_exists(table(target.relation, "t"), eq(col(stored_key, "t"), hash_key))
     leading = filter(None, (feed.timestamp, feed.record_source_field))
     order = [rows.sortable(name) for name in dict.fromkeys((*leading, *rows.fields))]
     rank = row_number([rows.context.dialect.exact(hash_key, rows.hasher.key_type)], order)
-    ranked = extended(source, FEED, {"vf_rank": rank}, where=all_of(where, is_new, is_crowded))
+    ranked = extended(source, FEED, {"_vf_rank": rank}, where=all_of(where, is_new, is_crowded))
     alone = select(row, source, where=all_of(where, is_new, not_(is_crowded)))
-    winners = select(row, sub(ranked, FEED), where=eq(col("vf_rank"), 1))
+    winners = select(row, sub(ranked, FEED), where=eq(col("_vf_rank"), 1))
     # A later load has few new keys, which an index finds faster than a scan.
     add = partial(Change, target, "add", counter=counter, lookups=target.can_seek(stored_key))
     some = any_row(crowded)
@@ -146,17 +146,17 @@ class KeyTableCompiler(VaultCompiler[K]):
         hash_column = self.table.hash_key
         source_column = self.target[self.model.record_source_column(self.table)]
         row = {
-            hash_column: col("vf_hash", FEED),
+            hash_column: col("_vf_hash", FEED),
             **values,
             source_column.name: rows.record_source(source_column),
             **self.stamps(rows.load_date()),
         }
         is_new = None
         if self.target.is_empty and len(self.selected_feeds()) == 1:
-            is_new = is_real(self.hasher, self.model, self.table, col("vf_hash", FEED))
+            is_new = is_real(self.hasher, self.model, self.table, col("_vf_hash", FEED))
             is_new = is_new if self.context.settings.ensure_special_records else lit(True)
         return add_first_unseen(
-            rows, scratch, where, "vf_hash", self.target, row, INSERTED, when, is_new
+            rows, scratch, where, "_vf_hash", self.target, row, INSERTED, when, is_new
         )
 
     def refuse_collisions(
@@ -171,14 +171,14 @@ class KeyTableCompiler(VaultCompiler[K]):
         parts = rows.parts(group, composed=False)
         if len(parts) < 2:
             return []
-        names = [f"vf_part_{number}" for number in range(len(parts))]
+        names = [f"_vf_part_{number}" for number in range(len(parts))]
 
         def normalised(hash_key: Expr, key_parts: Sequence[Part]) -> dict[str, Expr]:
             texts = (coalesce(self.hasher.normalised(part), "") for part in key_parts)
-            return {"vf_hash": hash_key, **dict(zip(names, texts, strict=True))}
+            return {"_vf_hash": hash_key, **dict(zip(names, texts, strict=True))}
 
         new_hash, stored_hash = (
-            col("vf_hash", FEED) if hashed is None else hashed,
+            col("_vf_hash", FEED) if hashed is None else hashed,
             col(self.target[self.table.hash_key].name, "t"),
         )
         keys = [select(normalised(new_hash, parts), table(scratch, FEED), where=not_null(new_hash))]
@@ -201,7 +201,7 @@ class KeyTableCompiler(VaultCompiler[K]):
         query = select(
             {"one key": fn("MIN", shown), "the other": fn("MAX", shown)},
             sub(union_all(keys), "keys"),
-            group_by=[col("vf_hash")],
+            group_by=[col("_vf_hash")],
             having=any_of(*(op(fn("MIN", col(n)), "<>", fn("MAX", col(n))) for n in names)),
         )
         problem = f"different keys of feed '{rows.feed.name}' share one hash key"

@@ -36,7 +36,7 @@ SMALL_SHARE, LARGE_ROWS = 0.1, 50_000
 
 
 class KnownKeys(NamedTuple):
-    """`query` gives `vf_hash` and the keys; under the alias KNOWN, `match` pairs it with a feed."""
+    """`query` gives the hash and the keys; under the alias KNOWN, `match` pairs it with a feed."""
 
     query: Query
     match: Expr
@@ -59,7 +59,7 @@ def known_keys(
     if stored is None or not stored.find(holder.hash_key):
         return None
     own_hash = col(stored[holder.hash_key].name, "p")
-    columns: dict[str, Expr] = {"vf_hash": own_hash}
+    columns: dict[str, Expr] = {"_vf_hash": own_hash}
     # A link's special records point to those of its model's hubs, which are left out below.
     has_own_hub = isinstance(holder, Link) and any(r and r.model is model for r, _ in groups)
     real = [] if has_own_hub else [is_real(hasher, model, holder, own_hash)]
@@ -78,7 +78,7 @@ def known_keys(
             column = owner.find(key.name)
             if key.composite or column is None:
                 return None
-            name = f"vf_key_{len(columns)}"
+            name = f"_vf_key_{len(columns)}"
             columns[name] = col(column.name, alias)
             match.append(eq(rows.compared(fields[0], column), col(name, KNOWN)))
     query = select(columns, table(stored.relation, "p"), *joins, where=all_of(*real))
@@ -95,8 +95,8 @@ def feed_size(rows: FeedRows, answer: Sequence[tuple[Any, ...]], scratch: str) -
     if stored < LARGE_ROWS:
         return FeedSize()
     limit, small = int(stored * SMALL_SHARE) + 1, f"{scratch}_is_small"
-    first = sub(select({"vf_one": 1}, rows.source, limit=limit), "s")
-    counted = select({"vf_rows": count()}, first, having=op(count(), "<", limit))
+    first = sub(select({"_vf_one": 1}, rows.source, limit=limit), "s")
+    counted = select({"_vf_rows": count()}, first, having=op(count(), "<", limit))
     return FeedSize((Prepare(small, counted),), any_row(small), no_row(small))
 
 

@@ -45,7 +45,7 @@ class LinkCompiler(KeyTableCompiler[Link]):
         steps = self.special_records()
         also_writes: frozenset[TableId] = frozenset()
         for number, rows in enumerate(self.feed_rows(), 1):
-            feed_steps, also_writes = self._load(rows, f"vf_new_{number}")
+            feed_steps, also_writes = self._load(rows, f"_vf_new_{number}")
             steps += feed_steps
         return self.finish("link", steps, also_writes=also_writes, notices=NOTICES, priority=1)
 
@@ -63,7 +63,7 @@ class LinkCompiler(KeyTableCompiler[Link]):
 
         def hashed(where: Expr | None) -> Query:
             looked_up = orphans.looked_up(hub_hashes(rows, groups, where)[0])
-            return with_link_hash(rows, looked_up, hubs, groups, "vf_hash")
+            return with_link_hash(rows, looked_up, hubs, groups, "_vf_hash")
 
         steps: list[Step] = [
             *self.unknown_rows(rows, groups, scratch, hashed),
@@ -75,7 +75,7 @@ class LinkCompiler(KeyTableCompiler[Link]):
         for group in groups[len(parents) :]:
             values |= {k.name: rows.key_value(k, f, self.target[k.name]) for k, f in group.keys}
             steps += self.refuse_collisions(rows, group, scratch, found)
-        keyless = all_of(orphans.loadable(), is_null(col("vf_hash", FEED)))
+        keyless = all_of(orphans.loadable(), is_null(col("_vf_hash", FEED)))
         faults = orphans.faults()
         faults[NULL_KEY] = any_of(faults[NULL_KEY], keyless)
         loadable = not_(any_of(*faults.values()))
@@ -87,7 +87,7 @@ class LinkCompiler(KeyTableCompiler[Link]):
             # For an empty key, Hop has stored the placeholder's hash and not the unknown key.
             as_hashed = differs(stored, col(parent.column, FEED))
             other_hubs.append(all_of(op(stored, "<>", values[role.column]), as_hashed))
-        same_hash = eq(col(self.target[self.table.hash_key].name, "t"), col("vf_hash", FEED))
+        same_hash = eq(col(self.target[self.table.hash_key].name, "t"), col("_vf_hash", FEED))
         displaced = exists(table(self.target.relation, "t"), same_hash, any_of(*other_hubs))
         faults[CONFLICT] = all_of(loadable, orphans.redirected(), displaced)
         steps += [

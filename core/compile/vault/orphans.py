@@ -69,7 +69,7 @@ def hub_hashes(
 ) -> tuple[Query, list[Parent]]:
     """The feed's mapped fields with the hash key of each hub that they name."""
     parents = [
-        Parent(f"vf_hub_{number}", group.role.hub, group.role.model, group)
+        Parent(f"_vf_hub_{number}", group.role.hub, group.role.model, group)
         for number, group in enumerate(groups, 1)
         if group.role
     ]
@@ -118,8 +118,8 @@ class Orphans:
         joins, missing = [], {}
         for number, parent in enumerate(filter(self._is_looked_up, self.parents)):
             stored, alias = self._stored(parent), f"p{number}"
-            hash_key = {"vf_hash": col(stored[parent.table.hash_key].name)}
-            found = col("vf_hash", alias)
+            hash_key = {"_vf_hash": col(stored[parent.table.hash_key].name)}
+            found = col("_vf_hash", alias)
             keys = sub(select(hash_key, table(stored.relation), distinct=True), alias)
             joins.append(join(keys, eq(found, col(parent.column, FEED)), side="LEFT"))
             missing[parent.missing_column] = is_null(found)
@@ -206,7 +206,7 @@ class Orphans:
         for layout in orphan_layouts(self.child.model, self.policy):
             steps.append(self._log(self.child.context.table(layout), scratch, when))
         if any(self._unknown(parent) is not None for parent in self.parents):
-            redirected = select({"vf_one": 1}, table(scratch, FEED), where=self.redirected())
+            redirected = select({"_vf_one": 1}, table(scratch, FEED), where=self.redirected())
             steps.append(Prepare(f"{scratch}_unknown", redirected, _UNKNOWN_PARENTS, when=when))
         return steps
 

@@ -71,7 +71,7 @@ from vaultflow.core.sql.trees import (
     union_all,
 )
 
-_DELIVERED, _RANKED = "vf_delivered", "vf_ranked"
+_DELIVERED, _RANKED = "_vf_delivered", "_vf_ranked"
 
 
 class ReferenceCompiler(VaultCompiler[Reference]):
@@ -140,7 +140,7 @@ class ReferenceCompiler(VaultCompiler[Reference]):
         ]
         for position, rows in enumerate(feeds):
             if self._conflicts(rows) == "fail":
-                is_own = eq(col("vf_feed"), position)
+                is_own = eq(col("_vf_feed"), position)
                 tied = select(cols(names), table(_RANKED), where=all_of(is_tied(), is_own))
                 steps.append(refuse_undecided(tied, rows.feed.name))
         steps += count_losers(_RANKED, set_aside)
@@ -164,7 +164,7 @@ class ReferenceCompiler(VaultCompiler[Reference]):
         """The first feed that delivers a key decides for it."""
         if self._conflicts(rows) != "reject":
             return None
-        return all_of(is_undecided(), eq(col("vf_first_feed"), position))
+        return all_of(is_undecided(), eq(col("_vf_first_feed"), position))
 
     def _delivered(self, rows: FeedRows, position: int) -> Query:
         fields = {
@@ -177,7 +177,7 @@ class ReferenceCompiler(VaultCompiler[Reference]):
         # A rank, since the feeds' own ordering fields may differ in type.
         newest_first = [desc(value) for value in rows.recency()]
         age = over(fn("RANK"), (), newest_first) if newest_first else 0
-        return select({**values, "vf_feed": position, "vf_age": age}, rows.source)
+        return select({**values, "_vf_feed": position, "_vf_age": age}, rows.source)
 
     def _ranked(self, attributes: list[Column], has_key: Expr) -> Query:
         """The first feed wins a key, and within one feed the newest row."""
@@ -186,12 +186,12 @@ class ReferenceCompiler(VaultCompiler[Reference]):
             return self.dialect.exact(col(column.name), column.type)
 
         key = [exact(column) for column in self._keys]
-        first_feed = {"vf_first_feed": over(fn("MIN", col("vf_feed")), key)}
+        first_feed = {"_vf_first_feed": over(fn("MIN", col("_vf_feed")), key)}
         return ranked(
             sub(extended(table(_DELIVERED, "d"), "d", first_feed, where=has_key), "d"),
             "d",
             key=key,
-            recency=[op(0, "-", col("vf_feed")), op(0, "-", col("vf_age"))],
+            recency=[op(0, "-", col("_vf_feed")), op(0, "-", col("_vf_age"))],
             values=[exact(column) for column in attributes],
             rest=[exact(self._source)],
         )
@@ -265,4 +265,4 @@ class ReferenceCompiler(VaultCompiler[Reference]):
 
 
 def _is_empty(feed_position: int) -> Expr:
-    return not_exists(table(_RANKED), eq(col("vf_feed"), feed_position))
+    return not_exists(table(_RANKED), eq(col("_vf_feed"), feed_position))

@@ -62,7 +62,7 @@ from vaultflow.core.sql.trees import (
     union_all,
 )
 
-_SUSPECTS, _BATCH, _CROWDED = "vf_suspects", "vf_batch", "vf_crowded"
+_SUSPECTS, _BATCH, _CROWDED = "_vf_suspects", "_vf_batch", "_vf_crowded"
 _SHARED_UNKNOWN = (
     "If their keys differ, the hub lacks them, and the policy `sentinel` gives all of them the "
     "unknown record. Then give the satellite `orphan_policy: infer` or `quarantine`."
@@ -126,7 +126,7 @@ class SatelliteCompiler(VaultCompiler[Satellite]):
         groups = self.model.key_fields(self.table, rows.feed.name)
         hashed, parents = hub_hashes(rows, groups, where)
         if isinstance(parent, Link):
-            link = Parent("vf_link", parent, owner)
+            link = Parent("_vf_link", parent, owner)
             hashed, parents = self._with_link(hashed, link, parents, groups), [link]
         orphans = Orphans(self, rows, parents, apply_policy)
         own_hash = orphans.stored_as(parents[0]) if apply_policy else col(parents[0].column, FEED)
@@ -187,7 +187,7 @@ class SatelliteCompiler(VaultCompiler[Satellite]):
         paired = select(
             {**cols(known.query.named_selects[1:], "p"), **cols(current.named_selects[1:], "c")},
             sub(known.query, "p"),
-            join(sub(current, "c"), eq(col("vf_hash", "p"), col(HASH, "c"))),
+            join(sub(current, "c"), eq(col("_vf_hash", "p"), col(HASH, "c"))),
         )
         equal = [
             same(rows.compared(a.source, target[a.name]), col(target[a.name].name, KNOWN))
@@ -205,7 +205,7 @@ class SatelliteCompiler(VaultCompiler[Satellite]):
         slot = [*self.history.grain(FEED), col(AT, FEED)]
         mark = self.hasher.fingerprint(col(HASH, FEED))
         others = [*self.history.grain_names[1:], *([AT] if rows.feed.timestamp else [])]
-        repeated = self.dialect.repeated(select({"vf_mark": mark, **cols(others, FEED)}, source))
+        repeated = self.dialect.repeated(select({"_vf_mark": mark, **cols(others, FEED)}, source))
         tracked = [attribute.source for attribute in self.history.tracked]
         return ranked(
             source,

@@ -41,9 +41,9 @@ from vaultflow.core.sql.trees import (
     union_all,
 )
 
-_PRESENT, _EXPECTED, _LOST, _NEW = "vf_present", "vf_expected", "vf_lost", "vf_statuses"
-_SOURCE, _STATUS = "vf_source", "vf_status"
-_FIRST_FILE, _LAST_FILE = "vf_first_file", "vf_last_file"
+_PRESENT, _EXPECTED, _LOST, _NEW = "_vf_present", "_vf_expected", "_vf_lost", "_vf_statuses"
+_SOURCE, _STATUS = "_vf_source", "_vf_status"
+_FIRST_FILE, _LAST_FILE = "_vf_first_file", "_vf_last_file"
 
 
 def status_steps(
@@ -103,11 +103,11 @@ def status_steps(
     expected = [active_before]
     if rows.feed.timestamp:
         following = extended(
-            sub(dates, "d"), "d", {"vf_next": over(fn("LEAD", col(AT)), (), [col(AT)])}
+            sub(dates, "d"), "d", {"_vf_next": over(fn("LEAD", col(AT)), (), [col(AT)])}
         )
         expected.append(
             select(
-                {**cols(grains.grain_names, "p"), AT: col("vf_next", "d"), **cols([_SOURCE], "p")},
+                {**cols(grains.grain_names, "p"), AT: col("_vf_next", "d"), **cols([_SOURCE], "p")},
                 table(_PRESENT, "p"),
                 join(sub(following, "d"), eq(col(AT, "d"), col(AT, "p"))),
             )
@@ -160,14 +160,14 @@ def _refuse_accident(satellite: Satellite, rows: FeedRows, deleted: str) -> list
 
     def per_snapshot(scratch: str, where: Expr | None) -> Query:
         return select(
-            {AT: col(AT), "vf_rows": count()}, table(scratch), where=where, group_by=[col(AT)]
+            {AT: col(AT), "_vf_rows": count()}, table(scratch), where=where, group_by=[col(AT)]
         )
 
     counts = select(
         {
             "snapshot": col(AT, "d"),
-            DELETED_ROWS: col("vf_rows", "d"),
-            STORED_ROWS: col("vf_rows", "e"),
+            DELETED_ROWS: col("_vf_rows", "d"),
+            STORED_ROWS: col("_vf_rows", "e"),
         },
         sub(per_snapshot(_NEW, is_deletion), "d"),
         join(sub(per_snapshot(_EXPECTED, None), "e"), eq(col(AT, "d"), col(AT, "e"))),

@@ -147,9 +147,9 @@ class DuckSession(Session):
 
         target, loaded = self.lender.dialect.relation_sql(relation), 0
         for batch in batches:
-            self._cursor.register("vf_batch", pa.Table.from_batches([batch]))
-            loaded += self.execute(f"INSERT INTO {target} SELECT * FROM vf_batch")
-            self._cursor.unregister("vf_batch")
+            self._cursor.register("_vf_batch", pa.Table.from_batches([batch]))
+            loaded += self.execute(f"INSERT INTO {target} SELECT * FROM _vf_batch")
+            self._cursor.unregister("_vf_batch")
         return loaded
 
     def create_work_table(self, relation: Relation, columns: Sequence[Column]) -> None:
@@ -187,10 +187,12 @@ class DuckSession(Session):
             ((create,),) = self._cursor.execute(text, names).fetchall()
             return create, self._cursor.execute(columns, names).fetchall()
 
-        self.execute(f"CREATE OR REPLACE TEMPORARY VIEW vf_trial AS\n{sql}")
-        wanted, wanted_columns = described("'temp'", Relation("vf_trial", "main"))
+        self.execute(f"CREATE OR REPLACE TEMPORARY VIEW _vf_trial AS\n{sql}")
+        wanted, wanted_columns = described("'temp'", Relation("_vf_trial", "main"))
         stored, stored_columns = described("current_database()", view)
-        return stored.endswith(wanted.partition("vf_trial")[2]) and stored_columns == wanted_columns
+        return (
+            stored.endswith(wanted.partition("_vf_trial")[2]) and stored_columns == wanted_columns
+        )
 
     def change_structure(self, statements: Sequence[str]) -> None:
         # An index blocks a change of type until its removal has been committed.

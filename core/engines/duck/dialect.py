@@ -116,9 +116,9 @@ class DuckDialect(CollatingDialect):
         pairs = fn("HEX", binary)
         if trim:
             pairs = fn("REGEXP_EXTRACT", pairs, TRIMMED_HEX, 1)
-        byte = cast_as(concat("0x", col("vf_pair")), "INTEGER")
+        byte = cast_as(concat("0x", col("_vf_pair")), "INTEGER")
         spelling = subscript(fn("STRING_SPLIT", " ".join(spellings), " "), op(byte, "+", 1))
-        spelled = _each(fn("REGEXP_EXTRACT_ALL", pairs, ".."), "vf_pair", spelling)
+        spelled = _each(fn("REGEXP_EXTRACT_ALL", pairs, ".."), "_vf_pair", spelling)
         return fn("ARRAY_TO_STRING", spelled, "")
 
     def digest(self, algorithm: Algorithm, value: Expr, *, binary: bool) -> Expr:

@@ -28,11 +28,11 @@ DIGITS, DECIMALS = 38, 18
 QUOTIENT_DIGITS = 16
 
 # The columns of the queries that are given and returned.
-KEY, AT, FIRST, LAST = "vf_key", "vf_at", "vf_first", "vf_last"
+KEY, AT, FIRST, LAST = "_vf_key", "_vf_at", "_vf_first", "_vf_last"
 
 
 def pointer(number: int) -> str:
-    return f"vf_pointer_{number}"
+    return f"_vf_pointer_{number}"
 
 
 class Functions(ABC):
@@ -101,14 +101,14 @@ class ListFunctions(Functions):
             alias, times = f"h{number}", {KEY: col(KEY), AT: self.time_list(col(AT))}
             grouped = sub(select(times, sub(history, "h"), group_by=[col(KEY)]), alias)
             joins.append(join(grouped, eq(col(KEY, alias), col(KEY, "k")), side="LEFT"))
-            lists[f"vf_times_{number}"] = col(AT, alias)
+            lists[f"_vf_times_{number}"] = col(AT, alias)
         return extended(sub(keys, "k"), "k", lists, *joins)
 
     def searched(self, listed: Expr, kept: Iterable[str], histories: int, moments: Query) -> Query:
         """The second half, from rows of `listed` that are called `k`."""
         moment = col(AT, "m")
         latest = {
-            pointer(number): self.latest_until(col(f"vf_times_{number}", "k"), moment)
+            pointer(number): self.latest_until(col(f"_vf_times_{number}", "k"), moment)
             for number in range(histories)
         }
         return select({**cols(kept, "k"), AT: moment, **latest}, listed, join(sub(moments, "m")))

@@ -25,7 +25,7 @@ _SHORT_LIST = 32
 # DuckDB divides decimals as doubles, so this is long division on their digits. Each list of one
 # stands for a variable: the texts, their digits and magnitudes, and a quotient of 17 or 18 digits.
 _DIVISION = " ".join(
-    f"""list_transform(list_transform([list_transform(vf_pair, lambda t: {{
+    f"""list_transform(list_transform([list_transform(_vf_pair, lambda t: {{
         'digits': trim(replace(ltrim(t, '-'), '.', ''), '0'),
         'power': length(ltrim(replace(t, '.', ''), '-0')) - length(split_part(t, '.', 2)),
         'sign': CASE WHEN t LIKE '-%' THEN -1 ELSE 1 END}})],
@@ -60,14 +60,14 @@ class DuckFunctions(ListFunctions):
         bits = fn(
             "GENERATE_SERIES", cast_as(fn("FLOOR", fn("LOG2", fn("LEN", times))), "BIGINT"), 0, -1
         )
-        found = col("vf_found")
+        found = col("_vf_found")
         further = op(
-            found, "+", exp.Paren(this=exp.BitwiseLeftShift(this=lit(1), expression=col("vf_bit")))
+            found, "+", exp.Paren(this=exp.BitwiseLeftShift(this=lit(1), expression=col("_vf_bit")))
         )
         step = case((op(subscript(times, further), "<=", moment), further), otherwise=found)
-        search = _lambda(["vf_found", "vf_bit"], step)
+        search = _lambda(["_vf_found", "_vf_bit"], step)
         searched = subscript(times, fn("LIST_REDUCE", bits, search, cast_as(0, "BIGINT")))
-        early = fn("LIST_FILTER", times, _lambda(["vf_time"], op(col("vf_time"), "<=", moment)))
+        early = fn("LIST_FILTER", times, _lambda(["_vf_time"], op(col("_vf_time"), "<=", moment)))
         is_short = op(fn("LEN", times), "<=", _SHORT_LIST)
         return case((is_short, fn("LIST_EXTRACT", early, -1)), otherwise=searched)
 
@@ -77,7 +77,7 @@ class DuckFunctions(ListFunctions):
 
     def divide(self, dividend: Expr, divisor: Expr) -> Expr:
         pair = fn("LIST_VALUE", *(self.dialect.cast(side, TEXT) for side in (dividend, divisor)))
-        divided = _lambda(["vf_pair"], verbatim(_DIVISION))
+        divided = _lambda(["_vf_pair"], verbatim(_DIVISION))
         return subscript(fn("LIST_TRANSFORM", fn("LIST_VALUE", pair), divided), 1)
 
 

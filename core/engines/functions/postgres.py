@@ -52,9 +52,9 @@ class PostgresFunctions(ListFunctions):
             expression=fn("NULLIF", divisor, 0),
             typed=True,
         )
-        quotient = col("vf_quotient")
+        quotient = col("_vf_quotient")
         power = fn("FLOOR", fn("LOG", fn("NULLIF", fn("ABS", quotient), 0)))
         decimals = self.dialect.cast(op(QUOTIENT_DIGITS - 1, "-", coalesce(power, 0)), INTEGER)
         rounded = cast_as(fn("ROUND", quotient, decimals), f"NUMERIC({DIGITS},{DECIMALS})")
-        once = self.dialect.fence(select({"vf_quotient": exact}))
-        return scalar(select([rounded], sub(once, "vf_once")))
+        once = self.dialect.fence(select({"_vf_quotient": exact}))
+        return scalar(select([rounded], sub(once, "_vf_once")))

@@ -31,7 +31,7 @@ from vaultflow.core.sql.trees import (
 
 # A decimal has 38 digits here, so this is long division on the digits of two texts.
 _DIVISION = " ".join(
-    f"""transform(transform(transform(ARRAY[vf_pair], t -> CAST(ROW(
+    f"""transform(transform(transform(ARRAY[_vf_pair], t -> CAST(ROW(
         CAST(rpad(ltrim(regexp_replace(t[1], '[-.]'), '0'),
             least(length(trim(regexp_replace(t[2], '[-.]'), '0')), 21) + 17, '0') AS DECIMAL(38,0)),
         CAST(nullif(substr(trim(regexp_replace(t[2], '[-.]'), '0'), 1, 21), '') AS DECIMAL(38,0)),
@@ -75,7 +75,7 @@ class TrinoFunctions(ListFunctions):
         return fn("array_agg", time)
 
     def latest_until(self, times: Expr, moment: Expr) -> Expr:
-        early = function("vf_time", op(col("vf_time"), "<=", moment))
+        early = function("_vf_time", op(col("_vf_time"), "<=", moment))
         return fn("array_max", fn("filter", times, early))
 
     def distinct_list(self, text: Expr, separator: str) -> Expr:
@@ -84,4 +84,4 @@ class TrinoFunctions(ListFunctions):
 
     def divide(self, dividend: Expr, divisor: Expr) -> Expr:
         pair = array([self.dialect.cast(side, TEXT) for side in (dividend, divisor)])
-        return let("vf_pair", pair, verbatim(_DIVISION))
+        return let("_vf_pair", pair, verbatim(_DIVISION))

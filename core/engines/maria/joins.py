@@ -15,7 +15,7 @@ from vaultflow.core.engines.translating import relation_of
 from vaultflow.core.sql.tables import Relation, Table
 from vaultflow.core.sql.trees import Expr, Query, all_of, col, cols, eq, fn, lit, select, star, sub
 
-_PROBE = "vf_probe"
+_PROBE = "_vf_probe"
 # A limit keeps a derived table from being merged into its reader.
 _NO_LIMIT = 2**64 - 2
 

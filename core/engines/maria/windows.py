@@ -43,9 +43,9 @@ def windows_first(query: exp.Select) -> exp.Select:
     if not any(isinstance(node, exp.Window) for node in nested):
         return query
     stars = [value for value in values if value.is_star]
-    alias = stars[0].text("table") if stars else "vf_windows"
+    alias = stars[0].text("table") if stars else "_vf_windows"
     # A star passes these columns on, so those of a query inside it must have other names.
-    prefix = f"vf_window_{sum(1 for _ in query.find_all(exp.Select))}"
+    prefix = f"_vf_window_{sum(1 for _ in query.find_all(exp.Select))}"
     inner: dict[Expr, str] = {}
 
     def outside(node: Expr) -> Expr:

@@ -121,11 +121,11 @@ class PostgresDialect(CollatingDialect):
         if trim:
             binary = fn("BTRIM", binary, self.from_hex(bytes(range(33)).hex()))
         table = exp.Paren(this=cast_as("{" + ",".join(spellings) + "}", "TEXT[]"))
-        spelling = subscript(table, op(fn("GET_BYTE", col("vf_bytes"), col("vf_at")), "+", 1))
-        last = op(fn("LENGTH", col("vf_bytes")), "-", 1)
-        positions = exp.Alias(this=fn("GENERATE_SERIES", 0, last), alias=trees.name("vf_at"))
-        in_order = exp.Order(this=lit(""), expressions=[trees.asc(col("vf_at"))])
-        once = sub(self.fence(select({"vf_bytes": binary})), "vf_once")
+        spelling = subscript(table, op(fn("GET_BYTE", col("_vf_bytes"), col("_vf_at")), "+", 1))
+        last = op(fn("LENGTH", col("_vf_bytes")), "-", 1)
+        positions = exp.Alias(this=fn("GENERATE_SERIES", 0, last), alias=trees.name("_vf_at"))
+        in_order = exp.Order(this=lit(""), expressions=[trees.asc(col("_vf_at"))])
+        once = sub(self.fence(select({"_vf_bytes": binary})), "_vf_once")
         return scalar(select([fn("STRING_AGG", spelling, in_order)], once, trees.join(positions)))
 
     def digest(self, algorithm: Algorithm, value: Expr, *, binary: bool) -> Expr:
@@ -136,14 +136,14 @@ class PostgresDialect(CollatingDialect):
         return self.to_hex(fn(algorithm.upper(), value if binary else self.utf8(value)))
 
     def dashed(self, hex_digest: Expr, size: int) -> Expr:
-        numbers = verbatim(", ".join(f"GET_BYTE(vf_digest, {at})" for at in range(size)))
-        once = sub(self.fence(select({"vf_digest": self.from_hex(hex_digest)})), "vf_once")
+        numbers = verbatim(", ".join(f"GET_BYTE(_vf_digest, {at})" for at in range(size)))
+        once = sub(self.fence(select({"_vf_digest": self.from_hex(hex_digest)})), "_vf_once")
         return scalar(select([fn("NULLIF", fn("CONCAT_WS", "-", numbers), "")], once))
 
     def json_object(self, values: Mapping[str, tuple[Expr, SqlType]]) -> Expr:
         # A function takes at most 100 arguments, and a row has no such limit.
-        row = sub(select({name: value for name, (value, _) in values.items()}), "vf_json")
-        return scalar(select([cast_as(fn("TO_JSON", col("vf_json")), "TEXT")], row))
+        row = sub(select({name: value for name, (value, _) in values.items()}), "_vf_json")
+        return scalar(select([cast_as(fn("TO_JSON", col("_vf_json")), "TEXT")], row))
 
     def spreadable_bytes(self, tables: Sequence[Relation]) -> Query:
         # A view, a foreign table or a policy may do what no parallel worker is allowed to.

@@ -206,10 +206,10 @@ class PostgresSession(Session):
             AND has_database_privilege(current_database(), 'TEMPORARY')"""
         if not self.line.execute(can_compare, [name]).rowcount:
             return False
-        self.execute(f"CREATE TEMPORARY VIEW vf_trial AS\n{sql}")
-        same = "SELECT pg_get_viewdef(%s::regclass) = pg_get_viewdef('pg_temp.vf_trial'::regclass)"
+        self.execute(f"CREATE TEMPORARY VIEW _vf_trial AS\n{sql}")
+        same = "SELECT pg_get_viewdef(%s::regclass) = pg_get_viewdef('pg_temp._vf_trial'::regclass)"
         ((is_same,),) = self.line.execute(same, [name]).fetchall()
-        self.execute("DROP VIEW pg_temp.vf_trial")
+        self.execute("DROP VIEW pg_temp._vf_trial")
         return bool(is_same)
 
     def view_options(self, view: Relation) -> ViewOptions:

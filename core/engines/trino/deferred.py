@@ -32,7 +32,7 @@ from vaultflow.core.sql.trees import (
 
 Effect: TypeAlias = Literal["add", "remove", "update", "clear"]
 
-_GOES = "vf_goes"
+_GOES = "_vf_goes"
 
 
 def as_changed(relation: Relation) -> str:
@@ -63,7 +63,7 @@ class Fill(str):
 
 
 def _new_name(number: int) -> str:
-    return f"vf_new_{number}"
+    return f"_vf_new_{number}"
 
 
 def fill_for(change: Change, dialect: Dialect) -> Iterator[Fill]:

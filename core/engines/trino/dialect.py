@@ -156,10 +156,10 @@ class TrinoDialect(TranslatingDialect):
 
     def dashed(self, hex_digest: Expr, size: int) -> Expr:
         # Four bytes at a time, as an address spells them.
-        words = (fn("substr", col("vf_digest"), at + 1, 4) for at in range(0, size, 4))
+        words = (fn("substr", col("_vf_digest"), at + 1, 4) for at in range(0, size, 4))
         dotted = [self.cast(cast_as(word, "IPADDRESS"), TEXT) for word in words]
         joined = reduce(lambda left, right: trees.concat(left, ".", right), dotted)
-        return let("vf_digest", self.from_hex(hex_digest), fn("replace", joined, ".", "-"))
+        return let("_vf_digest", self.from_hex(hex_digest), fn("replace", joined, ".", "-"))
 
     def json_object(self, values: Mapping[str, tuple[Expr, SqlType]]) -> Expr:
         keys = array([trees.lit(name) for name in values])
@@ -177,8 +177,8 @@ class TrinoDialect(TranslatingDialect):
         return list(fill_for(change, self))
 
 
-_FOUND = fn("element_at", col("vf_groups"), 1)
+_FOUND = fn("element_at", col("_vf_groups"), 1)
 
 
 def _each_match(text: Expr, pattern: str, replacement: Expr) -> Expr:
-    return fn("regexp_replace", text, pattern, function("vf_groups", replacement))
+    return fn("regexp_replace", text, pattern, function("_vf_groups", replacement))
