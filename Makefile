@@ -7,7 +7,7 @@ PACKAGES := core blocks tasks flows deployments cli examples
 export DO_NOT_TRACK := 1
 export PREFECT_SERVER_ANALYTICS_ENABLED := false
 
-.PHONY: demo test test-trino lint bench conformance references constraints servers trino
+.PHONY: demo test test-trino lint bench conformance references snapshots constraints servers trino
 
 demo: .venv/has-vaultflow
 	$(BIN)/vaultflow demo $(ARGS)
@@ -36,6 +36,10 @@ conformance: .venv/has-extras servers
 references: .venv/has-extras
 	$(BIN)/python tools/references.py
 	$(BIN)/python tools/support_table.py
+
+# Rewrites the snapshots of the demo's SQL, lineage and catalog records.
+snapshots: .venv/has-extras
+	VAULTFLOW_TEST_WRITE_SNAPSHOTS=1 $(BIN)/pytest -q tests/snapshots
 
 # Pins what .venv holds now.
 constraints:

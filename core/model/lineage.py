@@ -79,7 +79,7 @@ class Lineage:
             node.built = built and owned
             if earlier:  # Two models may load one hub, and SQL may name a table before its turn.
                 node.columns, node.uses, node.reads = earlier.columns, earlier.uses, earlier.reads
-            node.reads += model.reads(table)
+            node.reads += sorted(model.reads(table))
             if isinstance(model, VaultModel) and isinstance(table, VaultTable):
                 trace_vault(self.nodes, node, model, table)
             elif isinstance(model, BusinessModel) and isinstance(table, BusinessTable):
