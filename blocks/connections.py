@@ -6,7 +6,7 @@ from prefect_sqlalchemy import ConnectionComponents, SqlAlchemyConnector
 
 from vaultflow.core.engines.session import Address
 from vaultflow.core.model.base import VaultflowError
-from vaultflow.core.model.connections import SECRET_OPTION
+from vaultflow.core.model.project.connections import SECRET_OPTION
 
 
 def connector_for(address: Address) -> SqlAlchemyConnector:

@@ -6,8 +6,9 @@ from vaultflow.cli.errors import FAILED, blaming_the_call
 from vaultflow.cli.options import Options
 from vaultflow.cli.runs import Reader, request_for
 from vaultflow.cli.screen import Screen
+from vaultflow.core.actions.results import ActionResult
+from vaultflow.core.actions.scope import Scope
 from vaultflow.core.catalog.reports import reported
-from vaultflow.core.export.actions import ActionResult, Scope
 from vaultflow.core.run.state import Run
 
 _TABLE_WIDTH = 100

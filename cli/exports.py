@@ -10,10 +10,10 @@ from vaultflow.cli.actions import run_action
 from vaultflow.cli.errors import blaming_the_call
 from vaultflow.cli.options import Options
 from vaultflow.cli.runs import Reader, requests_but_drafts
+from vaultflow.core.actions.scope import Scope
 from vaultflow.core.export import architecture
 from vaultflow.core.export import lineage as events
-from vaultflow.core.export.actions import Scope
-from vaultflow.core.model.lineage import Lineage, Step
+from vaultflow.core.lineage.graph import Lineage, Step
 from vaultflow.core.model.tables import Layer, Model
 
 

@@ -16,9 +16,9 @@ from vaultflow.core.export.places import without_credentials
 from vaultflow.core.formats.options import place_of
 from vaultflow.core.formats.project import Project
 from vaultflow.core.model.base import VaultflowError, choices, repeated
-from vaultflow.core.model.connections import passwords_in
-from vaultflow.core.model.options import DeploymentOptions, deployment_name
-from vaultflow.core.model.secrets import SECRET_NAME
+from vaultflow.core.model.project.connections import passwords_in
+from vaultflow.core.model.project.options import DeploymentOptions, deployment_name
+from vaultflow.core.model.project.secrets import SECRET_NAME
 from vaultflow.core.model.settings import settings_from
 from vaultflow.core.model.tables import Layer, model_stem
 from vaultflow.core.run.layers import layer_of

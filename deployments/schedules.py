@@ -9,7 +9,7 @@ from prefect import schedules
 from prefect.server.schemas.schedules import CronSchedule
 
 from vaultflow.core.model.base import VaultflowError, choices
-from vaultflow.core.model.options import Schedule
+from vaultflow.core.model.project.options import Schedule
 
 _EXAMPLES = {
     "cron": 'Write five fields that some day matches, as in "30 2 * * *" for 02:30 daily.',

@@ -8,8 +8,8 @@ from typing import TypeVar
 from prefect.artifacts import create_markdown_artifact
 
 from vaultflow.blocks.loading import load_addresses, load_settings
+from vaultflow.core.actions.results import ActionFailed, ActionResult
 from vaultflow.core.catalog.reports import reported
-from vaultflow.core.export.actions import ActionFailed, ActionResult
 from vaultflow.core.model.settings import Settings
 from vaultflow.core.run.state import Request, Run, log, started
 from vaultflow.tasks.artifacts import artifact_key

@@ -13,8 +13,8 @@ from prefect.client.schemas import filters
 from prefect.client.schemas.actions import ArtifactCreate, ArtifactUpdate
 from prefect.client.schemas.sorting import ArtifactSort
 
+from vaultflow.core.actions.markdown import escape, inert
 from vaultflow.core.export import overview
-from vaultflow.core.export.markdown import escape, inert
 from vaultflow.core.run.results import RunResult, State
 
 _RESULT = "result"

@@ -11,7 +11,7 @@ from vaultflow.core.formats.yaml.schema import FILES, descriptions, summary
 from vaultflow.core.model.base import Value
 from vaultflow.core.model.settings import Settings
 from vaultflow.core.model.types import DataType
-from vaultflow.core.model.vault import ALL_FIELDS
+from vaultflow.core.model.vault.tables import ALL_FIELDS
 
 DOCS = Path(__file__).resolve().parents[1] / "docs"
 

@@ -5,19 +5,20 @@ from collections.abc import Iterator
 from vaultflow.core.audit.rules import Audit, column, interval_audits, repeated, unmatched
 from vaultflow.core.compile.context import Context
 from vaultflow.core.compile.convert import convert
-from vaultflow.core.model.business import BusinessModel, Pit, Scd2
-from vaultflow.core.model.dimensional import (
+from vaultflow.core.model.business.model import BusinessModel
+from vaultflow.core.model.business.tables import Pit, Scd2
+from vaultflow.core.model.business.timeline import Timeline
+from vaultflow.core.model.dimensional.model import DimensionalModel
+from vaultflow.core.model.dimensional.tables import (
     Dimension,
-    DimensionalModel,
     Fact,
     JunkDimension,
     dimension_keys,
     same_name,
 )
-from vaultflow.core.model.legs import Timeline
 from vaultflow.core.model.tables import ModelTable
 from vaultflow.core.model.types import BOOLEAN
-from vaultflow.core.model.vault import Hub
+from vaultflow.core.model.vault.tables import Hub
 from vaultflow.core.sql.tables import Table
 from vaultflow.core.sql.trees import any_of, not_null
 

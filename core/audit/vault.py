@@ -7,7 +7,8 @@ from vaultflow.core.audit.rules import Audit, column, interval_audits, repeated,
 from vaultflow.core.compile.context import Context
 from vaultflow.core.compile.hashing import Hasher, Part
 from vaultflow.core.compile.vault.special import is_real
-from vaultflow.core.model.vault import Hub, Link, Reference, Satellite, VaultModel, VaultTable
+from vaultflow.core.model.vault.model import VaultModel
+from vaultflow.core.model.vault.tables import Hub, Link, Reference, Satellite, VaultTable
 from vaultflow.core.sql.tables import Table
 from vaultflow.core.sql.trees import Expr, all_of, count, differs, is_null, op, select, table
 

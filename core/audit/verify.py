@@ -3,22 +3,22 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from vaultflow.core.actions import markdown
 from vaultflow.core.audit.derived import audit_business, audit_dimensional
 from vaultflow.core.audit.rules import Audit
 from vaultflow.core.audit.vault import audit_vault
 from vaultflow.core.compile.context import Context
-from vaultflow.core.export import markdown
 from vaultflow.core.model.base import Value, VaultflowError
 from vaultflow.core.model.tables import Layer, Model, ModelTable
-from vaultflow.core.model.vault import LinkedTable
+from vaultflow.core.model.vault.tables import LinkedTable
 from vaultflow.core.run.check import check_models
+from vaultflow.core.run.inspector import TargetInspector
 from vaultflow.core.run.load import sample_lines
 from vaultflow.core.run.locks import lock_schemas
 from vaultflow.core.run.opening import open_models
 from vaultflow.core.run.results import list_errors
 from vaultflow.core.run.script import SAMPLE_ROWS
 from vaultflow.core.run.state import Run, log
-from vaultflow.core.run.survey import Survey
 from vaultflow.core.sql.tables import Table
 from vaultflow.core.sql.trees import count, extended, over, sub
 
@@ -69,19 +69,19 @@ def verify(run: Run) -> Verification:
     result = Verification(audited=[], absent=[], faults=[])
     for model in run.models:
         tables = [table for table in model.tables if _is_stored(model, table)]
-        survey = Survey(run, model, tables)
-        survey.look_at_tables()
+        inspector = TargetInspector(run, model, tables)
+        inspector.look_at_tables()
         for algorithm in model.digests if model.layer is Layer.DATA_VAULT else ():
-            survey.database.require_digest(algorithm, install=False)
+            inspector.database.require_digest(algorithm, install=False)
         for table in tables:
             place = model.id_of(table)
-            if (stored := survey.context.stored(place.name, place.schema)) is None:
+            if (stored := inspector.context.stored(place.name, place.schema)) is None:
                 result.absent.append(table.name)
                 continue
             log.info("Auditing %s.", table.name)
             try:
-                audits = _AUDITS[model.layer](model, table, stored, survey.context)
-                result.faults.extend(filter(None, (_try(a, table, survey) for a in audits)))
+                audits = _AUDITS[model.layer](model, table, stored, inspector.context)
+                result.faults.extend(filter(None, (_try(a, table, inspector) for a in audits)))
             except VaultflowError as failure:
                 problem = f"{table} cannot be audited: {failure.problem}"
                 raise VaultflowError(problem, failure.remedy, table.at) from None
@@ -96,10 +96,10 @@ def _is_stored(model: Model, table: ModelTable) -> bool:
     )
 
 
-def _try(audit: Audit, table: ModelTable, survey: Survey) -> Fault | None:
-    dialect = survey.context.dialect.among(survey.context.tables.values())
+def _try(audit: Audit, table: ModelTable, inspector: TargetInspector) -> Fault | None:
+    dialect = inspector.context.dialect.among(inspector.context.tables.values())
     counted = extended(sub(audit.query, "a"), "a", {"_vf_cases": over(count())}).limit(SAMPLE_ROWS)
-    with survey.database.session() as session, session.transaction():
+    with inspector.database.session() as session, session.transaction():
         for statement in dialect.lookups_sql(False):
             session.execute(statement)
         names, rows = session.query(dialect.render(counted))

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from vaultflow.core.actions.scope import Scope
 from vaultflow.core.catalog.discovery import UNAVAILABLE, Discovery, Fault
 from vaultflow.core.catalog.shapes import Difference, Shape, differences, recorded_shape
 from vaultflow.core.catalog.subjects import Subject
 from vaultflow.core.catalog.versions import Snapshot
-from vaultflow.core.export.actions import Scope
 from vaultflow.core.model.base import VaultflowError
 
 NO_BASELINE, NO_CONTRACT = "BASELINE_CONTRACT_MISSING", "WORKING_CONTRACT_MISSING"

@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
+from vaultflow.core.actions.results import ActionResult, Sections, brief
+from vaultflow.core.actions.scope import Scope
 from vaultflow.core.catalog.comparisons import Comparison, between, is_detailed, with_live
 from vaultflow.core.catalog.discovery import UNAVAILABLE
 from vaultflow.core.catalog.harvest import harvested
@@ -11,14 +13,13 @@ from vaultflow.core.catalog.lineage_records import drift
 from vaultflow.core.catalog.shapes import Difference, Level
 from vaultflow.core.catalog.subjects import Subject, subjects
 from vaultflow.core.catalog.versions import Snapshot, Versions
-from vaultflow.core.export.actions import ActionResult, Scope, Sections, brief
+from vaultflow.core.lineage.graph import Spot
 from vaultflow.core.model.base import Value, VaultflowError
 from vaultflow.core.model.graph import source_reads
-from vaultflow.core.model.lineage import Spot
 from vaultflow.core.model.settings import FailureSeverity
+from vaultflow.core.run.inspector import TargetInspector
 from vaultflow.core.run.state import Run
 from vaultflow.core.run.structure import compare
-from vaultflow.core.run.survey import Survey
 
 Mode = Literal["LIVE_SOURCE", "WORKING_VS_VERSION", "VERSION_VS_VERSION", "HARVEST_RUN"]
 
@@ -226,19 +227,19 @@ def _target_findings(scope: Scope, options: GateOptions) -> Iterator[GateFinding
 
     for model in filter(scope.run.selected, scope.models):
         try:
-            survey = Survey(scope.run, model)
-            survey.look()
-            with survey.database.session() as session:
-                for table, layout in survey.layouts():
+            inspector = TargetInspector(scope.run, model)
+            inspector.look()
+            with inspector.database.session() as session:
+                for table, layout in inspector.layouts():
                     if layout.on_demand:
                         continue
-                    if not survey.context.stored(layout.name, layout.schema):
+                    if not inspector.context.stored(layout.name, layout.schema):
                         if not options.expect_table_creation:
                             yield finding(table.name, f"{layout.name} does not exist")
-                    elif failure := survey.undescribed.get(table.name):
+                    elif failure := inspector.undescribed.get(table.name):
                         yield finding(table.name, f"cannot be checked: {failure.problem}")
                     else:
-                        structure = compare([(table, layout)], survey.context, session)
+                        structure = compare([(table, layout)], inspector.context, session)
                         errors = [own.problem for own in structure.findings if own.is_error]
                         yield from (finding(table.name, line) for line in errors + structure.needed)
         except VaultflowError as failure:

@@ -5,6 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
+from vaultflow.core.actions.results import ActionResult, Sections
+from vaultflow.core.actions.scope import Scope
 from vaultflow.core.catalog import harvest_store as store
 from vaultflow.core.catalog.comparisons import NO_BASELINE, Comparison, is_detailed, with_live
 from vaultflow.core.catalog.discovery import UNAVAILABLE, UNREADABLE, Fault
@@ -12,7 +14,6 @@ from vaultflow.core.catalog.harvest_store import RUN_ID, Harvest, HarvestStore
 from vaultflow.core.catalog.shapes import Level, Shape, ShapeField, sizes, type_name
 from vaultflow.core.catalog.subjects import Subject, subjects
 from vaultflow.core.catalog.versions import Versions
-from vaultflow.core.export.actions import ActionResult, Scope, Sections
 from vaultflow.core.export.metrics import Row
 from vaultflow.core.formats.hop.types import kind_named
 from vaultflow.core.model.base import Value

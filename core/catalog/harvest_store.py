@@ -4,16 +4,16 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
+from vaultflow.core.actions.files import write_files
 from vaultflow.core.catalog.records import encoded
-from vaultflow.core.export.actions import write_files
 from vaultflow.core.export.metrics import Row
 from vaultflow.core.export.ops import write_ops
 from vaultflow.core.formats.hop.elements import read_json
 from vaultflow.core.model.base import VaultflowError
-from vaultflow.core.model.metrics import MetricsProfile
+from vaultflow.core.model.project.metrics import MetricsProfile
+from vaultflow.core.run.inspector import base_context, with_tables
 from vaultflow.core.run.state import Run
 from vaultflow.core.run.steps import file_name
-from vaultflow.core.run.survey import base_context, with_tables
 from vaultflow.core.sql.trees import col, cols, eq, lit, select, table
 
 RUNS, SUBJECTS, FIELDS = "schema_harvest_run", "schema_harvest_subject", "schema_harvest_field"

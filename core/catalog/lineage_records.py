@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from vaultflow.core.actions.scope import Scope, table_type
 from vaultflow.core.catalog.records import (
     PUBLISHER,
     Record,
@@ -12,13 +13,12 @@ from vaultflow.core.catalog.records import (
     stored_record,
 )
 from vaultflow.core.catalog.shapes import Level, sizes, type_name
-from vaultflow.core.export.actions import Scope, table_type
 from vaultflow.core.formats.hop.catalog import record_path
 from vaultflow.core.formats.hop.elements import Element
-from vaultflow.core.model.lineage_nodes import FeedId, Node, NodeColumn, Origin, Way
+from vaultflow.core.lineage.nodes import FeedId, Node, NodeColumn, Origin, Way
 from vaultflow.core.model.tables import Layer, Model, ModelTable
 from vaultflow.core.model.types import DataType
-from vaultflow.core.model.vault import Hub, Link, Satellite
+from vaultflow.core.model.vault.tables import Hub, Link, Satellite
 
 SNAPSHOT = "_snapshot"
 

@@ -6,6 +6,7 @@ import uuid
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from vaultflow.core.actions.scope import Scope, table_type
 from vaultflow.core.catalog.lineage_records import (
     SNAPSHOT,
     fields_of,
@@ -16,15 +17,16 @@ from vaultflow.core.catalog.lineage_records import (
 from vaultflow.core.catalog.records import Record, json_property, properties, stored_record, upsert
 from vaultflow.core.catalog.shapes import TYPE_NUMBERS, declared_as, sizes, type_name
 from vaultflow.core.compile.vault.layouts import vault_layout
-from vaultflow.core.export.actions import Scope, table_type
 from vaultflow.core.formats.hop.catalog import record_path
-from vaultflow.core.model.business import SqlTable
-from vaultflow.core.model.dimensional import DimensionAlias, DimensionalModel, Fact
+from vaultflow.core.model.business.tables import SqlTable
+from vaultflow.core.model.dimensional.model import DimensionalModel
+from vaultflow.core.model.dimensional.tables import DimensionAlias, Fact
 from vaultflow.core.model.tables import Layer, ModelTable
 from vaultflow.core.model.types import Kind
-from vaultflow.core.model.vault import LinkedTable, Satellite, VaultModel, VaultTable
+from vaultflow.core.model.vault.model import VaultModel
+from vaultflow.core.model.vault.tables import LinkedTable, Satellite, VaultTable
+from vaultflow.core.run.inspector import TargetInspector, with_tables
 from vaultflow.core.run.layers import compiler_for
-from vaultflow.core.run.survey import Survey, with_tables
 from vaultflow.core.sql.tables import Column, Layout
 
 _FOLDERS = dict(zip(Layer, ("models", "business-vault", "dimensional"), strict=True))
@@ -33,14 +35,14 @@ _MODEL_TYPES = dict(
 )
 
 
-def publish_model(scope: Scope, survey: Survey) -> int:
+def publish_model(scope: Scope, inspector: TargetInspector) -> int:
     """Give the number of records that had to be written."""
-    return upsert(dict(_Records(scope, survey).all()), scope.name)
+    return upsert(dict(_Records(scope, inspector).all()), scope.name)
 
 
 class _Records:
-    def __init__(self, scope: Scope, survey: Survey) -> None:
-        self.scope, self.survey, self.model = scope, survey, survey.model
+    def __init__(self, scope: Scope, inspector: TargetInspector) -> None:
+        self.scope, self.inspector, self.model = scope, inspector, inspector.model
         self.layer = self.model.layer.upper()
         name = self.model.name if isinstance(self.model, VaultModel) else flat(self.model.name)
         self.namespace = f"hop/{scope.project_key}/{_FOLDERS[self.model.layer]}/{name}"
@@ -69,8 +71,10 @@ class _Records:
 
     def _layouts(self, tables: Sequence[ModelTable]) -> Iterator[tuple[str, Layout]]:
         """A table that no compiler lays out, such as a view, is published as it is stored."""
-        model, context, unknown = self.model, self.survey.context, {}
-        described = {table.name for table in self.survey.tables} - self.survey.undescribed.keys()
+        model, context, unknown = self.model, self.inspector.context, {}
+        described = {
+            table.name for table in self.inspector.tables
+        } - self.inspector.undescribed.keys()
         for table in tables:
             if isinstance(model, VaultModel) and isinstance(table, VaultTable):
                 real, owner = model.resolve(table.name, table)
@@ -88,7 +92,7 @@ class _Records:
                 else:
                     unknown[table.name] = key
         if unknown:
-            with self.survey.database.session() as session:
+            with self.inspector.database.session() as session:
                 schemas = {key.schema or context.default_schema for key in unknown.values()}
                 context = with_tables(context, session, schemas)
         for name, key in unknown.items():
@@ -130,7 +134,7 @@ class _Records:
         )
         record["physicalTable"] = {
             "databaseMetaName": model.settings.target,
-            "schemaName": layout.schema or self.survey.database.address.schema,
+            "schemaName": layout.schema or self.inspector.database.address.schema,
             "tableName": layout.name,
             "fields": [_field(column, layout.primary_key) for column in layout.columns],
         }

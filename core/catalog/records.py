@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from vaultflow.core.export.actions import write_files
+from vaultflow.core.actions.files import write_files
 from vaultflow.core.formats.hop.elements import read_json
 from vaultflow.core.model.base import Location, VaultflowError
 from vaultflow.core.model.variables import Variables

@@ -6,7 +6,8 @@ from typing import TypeVar
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from vaultflow.core.export.actions import ActionResult, write_files
+from vaultflow.core.actions.files import write_files
+from vaultflow.core.actions.results import ActionResult
 from vaultflow.core.model.base import VaultflowError
 from vaultflow.core.run.state import Run
 

@@ -6,16 +6,17 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
+from vaultflow.core.actions.results import ActionFailed, brief
+from vaultflow.core.actions.scope import Scope
 from vaultflow.core.engines.connections import Connections
-from vaultflow.core.export.actions import ActionFailed, Scope, brief
 from vaultflow.core.formats.project import Project
 from vaultflow.core.model.base import Finding, VaultflowError, error, warning
+from vaultflow.core.run.inspector import TargetInspector
 from vaultflow.core.run.state import Run, active_run, log
-from vaultflow.core.run.survey import Survey
 from vaultflow.core.run.update import Actions
 
 if TYPE_CHECKING:
-    from vaultflow.core.model.lineage import Lineage
+    from vaultflow.core.lineage.graph import Lineage
 
 # Traced once for a run, not for each of its models.
 _lineages: WeakKeyDictionary[Project, "Lineage"] = WeakKeyDictionary()
@@ -79,7 +80,7 @@ def publish(run_id: str, position: int) -> None:
     model = run.models[position]
     scope = Scope(run)
     scope.lineage = _lineages[run.project] = _lineages.get(run.project) or scope.lineage
-    written = publish_model(scope, run.surveys.get(position) or Survey(run, model))
+    written = publish_model(scope, run.inspectors.get(position) or TargetInspector(run, model))
     log.info("%s: %d catalog records changed.", model.path.name, written)
 
 

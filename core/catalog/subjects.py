@@ -6,20 +6,22 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from vaultflow.core.export.actions import Scope
+from vaultflow.core.actions.scope import Scope
 from vaultflow.core.formats.hop.catalog import catalog_root, record_path, sources_namespace
 from vaultflow.core.formats.hop.elements import read_json
 from vaultflow.core.formats.hop.feed_fields import acknowledgements
 from vaultflow.core.formats.yaml.files import FEEDS_FOLDER
+from vaultflow.core.lineage.graph import Spot
+from vaultflow.core.lineage.nodes import feed_id
 from vaultflow.core.model.base import Finding, VaultflowError
-from vaultflow.core.model.dimensional import DimensionalModel, SourcedTable
-from vaultflow.core.model.dimensional_sources import RecordRows
+from vaultflow.core.model.dimensional.model import DimensionalModel
+from vaultflow.core.model.dimensional.sources import RecordRows
+from vaultflow.core.model.dimensional.tables import SourcedTable
 from vaultflow.core.model.feeds import Feed
-from vaultflow.core.model.lineage import Spot
-from vaultflow.core.model.lineage_nodes import feed_id
 from vaultflow.core.model.tables import Model, ModelTable, is_yaml
 from vaultflow.core.model.variables import Variables
-from vaultflow.core.model.vault import VaultModel, VaultTable
+from vaultflow.core.model.vault.model import VaultModel
+from vaultflow.core.model.vault.tables import VaultTable
 
 
 @dataclass

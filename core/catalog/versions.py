@@ -9,9 +9,11 @@ from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
+from vaultflow.core.actions.files import write_files
+from vaultflow.core.actions.results import ActionResult, Sections
+from vaultflow.core.actions.scope import Scope
 from vaultflow.core.catalog.records import Record, encoded
 from vaultflow.core.catalog.subjects import Subject, subjects
-from vaultflow.core.export.actions import ActionResult, Scope, Sections, write_files
 from vaultflow.core.formats.files import read_bytes
 from vaultflow.core.formats.hop.elements import Element, read_json
 from vaultflow.core.model.base import Location, Value, VaultflowError, choices

@@ -6,8 +6,8 @@ from datetime import datetime
 from typing import Any
 
 from vaultflow.core.engines.dialect import Dialect
-from vaultflow.core.model.connections import TypeMapping
 from vaultflow.core.model.feeds import Feed
+from vaultflow.core.model.project.connections import TypeMapping
 from vaultflow.core.model.settings import Settings
 from vaultflow.core.model.tables import TableId
 from vaultflow.core.model.variables import Variables

@@ -9,7 +9,7 @@ from vaultflow.core.compile.convert import convert, key_text
 from vaultflow.core.engines.dialect import Dialect
 from vaultflow.core.model.types import BINARY, TEXT, DataType, Family, Kind, SqlType
 from vaultflow.core.model.variables import HEX_BYTES, hex_bytes
-from vaultflow.core.model.vault import DIGEST_BYTES, Hashing
+from vaultflow.core.model.vault.settings import DIGEST_BYTES, Hashing
 from vaultflow.core.sql.trees import Expr, all_of, case, coalesce, concat, eq, fn, is_null, lit, op
 
 _BLANKS = "".join(map(chr, range(33)))

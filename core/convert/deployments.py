@@ -8,7 +8,7 @@ from typing import Any
 from vaultflow.core.convert.places import Places
 from vaultflow.core.convert.workflows import Update, read_workflow
 from vaultflow.core.model.base import Finding, VaultflowError, warning
-from vaultflow.core.model.options import DeploymentOptions, deployment_name
+from vaultflow.core.model.project.options import DeploymentOptions, deployment_name
 from vaultflow.core.model.tables import model_stem
 
 

@@ -9,11 +9,11 @@ from vaultflow.core.formats.hop.dimensional import read_dimensional
 from vaultflow.core.formats.hop.vault import read_vault
 from vaultflow.core.formats.project import Project
 from vaultflow.core.formats.resolve import business, dimensional
-from vaultflow.core.formats.resolve.vault import open_vault, with_ownership
+from vaultflow.core.formats.resolve.vault import open_vault, with_options
 from vaultflow.core.model.base import Location, VaultflowError
-from vaultflow.core.model.business import (
+from vaultflow.core.model.business.model import BusinessModel
+from vaultflow.core.model.business.tables import (
     Bridge,
-    BusinessModel,
     BusinessTable,
     Pit,
     Scd2,
@@ -21,14 +21,12 @@ from vaultflow.core.model.business import (
     SqlTable,
     TableReference,
 )
-from vaultflow.core.model.dimensional import (
-    DimensionAlias,
-    DimensionalModel,
-    SourcedTable,
-)
-from vaultflow.core.model.dimensional_sources import RecordRows, SqlRows
+from vaultflow.core.model.dimensional.model import DimensionalModel
+from vaultflow.core.model.dimensional.sources import RecordRows, SqlRows
+from vaultflow.core.model.dimensional.tables import DimensionAlias, SourcedTable
 from vaultflow.core.model.tables import Layer, Model, ModelTable
-from vaultflow.core.model.vault import (
+from vaultflow.core.model.vault.model import VaultModel
+from vaultflow.core.model.vault.tables import (
     ALL_FIELDS,
     Attribute,
     Hub,
@@ -37,7 +35,6 @@ from vaultflow.core.model.vault import (
     LinkedTable,
     Reference,
     Satellite,
-    VaultModel,
     VaultTable,
 )
 
@@ -81,7 +78,7 @@ def _references(model: BusinessModel, places: Places) -> tuple[TableReference, .
 
 def _table(table: ModelTable, places: Places) -> ModelTable:
     if isinstance(table, VaultTable):
-        table = with_ownership(places.project, table)
+        table = with_options(places.project, table)
     if isinstance(table, Satellite) and table.attributes == ALL_FIELDS:
         with suppress(VaultflowError):  # The conversion of its feed reports what is wrong.
             table = _without_technical_fields(table, open_vault(places.project, table.at.file))

@@ -26,16 +26,16 @@ from vaultflow.core.formats.resolve.feeds import with_sources, written_feed
 from vaultflow.core.formats.yaml.new_project import NewProject
 from vaultflow.core.formats.yaml.writing import dump, to_yaml
 from vaultflow.core.model.base import Finding, Location, Value, VaultflowError, error, warning
-from vaultflow.core.model.connections import Connection
-from vaultflow.core.model.dimensional import SourcedTable
-from vaultflow.core.model.dimensional_sources import RecordRows
+from vaultflow.core.model.dimensional.sources import RecordRows
+from vaultflow.core.model.dimensional.tables import SourcedTable
 from vaultflow.core.model.feeds import Feed, QuerySource, Source
-from vaultflow.core.model.groups import Group
-from vaultflow.core.model.options import ProjectOptions
+from vaultflow.core.model.project.connections import Connection
+from vaultflow.core.model.project.groups import Group
+from vaultflow.core.model.project.options import ProjectOptions
 from vaultflow.core.model.sources import FileSource, IcebergSource
 from vaultflow.core.model.tables import Model
 from vaultflow.core.model.variables import Variables
-from vaultflow.core.model.vault import VaultTable
+from vaultflow.core.model.vault.tables import VaultTable
 
 
 class Conversion(Value):

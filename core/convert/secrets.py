@@ -5,8 +5,13 @@ from collections.abc import Mapping
 
 from pydantic import SecretStr
 
-from vaultflow.core.model.connections import SECRET_OPTION, URL_PASSWORD, Connection, passwords_in
-from vaultflow.core.model.secrets import SECRET_NAME
+from vaultflow.core.model.project.connections import (
+    SECRET_OPTION,
+    URL_PASSWORD,
+    Connection,
+    passwords_in,
+)
+from vaultflow.core.model.project.secrets import SECRET_NAME
 from vaultflow.core.model.sources import IcebergSource
 from vaultflow.core.model.variables import Variables
 

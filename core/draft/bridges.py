@@ -8,7 +8,7 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from vaultflow.core.draft.queries import Queries
-from vaultflow.core.model.dimensional import Dimension, DimensionalSettings
+from vaultflow.core.model.dimensional.tables import Dimension, DimensionalSettings
 
 
 class Side(NamedTuple):

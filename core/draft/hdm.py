@@ -6,17 +6,17 @@ from typing import Any
 
 from lxml import etree
 
-from vaultflow.core.model.dimensional import (
+from vaultflow.core.model.dimensional.model import DimensionalModel
+from vaultflow.core.model.dimensional.sources import SqlRows
+from vaultflow.core.model.dimensional.tables import (
     Bridge,
     Dimension,
-    DimensionalModel,
     DimensionKey,
     Fact,
     FactlessFact,
     SourcedTable,
     WrittenTable,
 )
-from vaultflow.core.model.dimensional_sources import SqlRows
 
 _NOTE = "A draft made from a Data Vault. Review its grains, measures and attributes before use."
 

@@ -4,21 +4,21 @@ import hashlib
 from contextlib import suppress
 from pathlib import Path
 
+from vaultflow.core.actions import markdown
+from vaultflow.core.actions.files import write_files
+from vaultflow.core.compile.vault.checks import check_structure
 from vaultflow.core.draft.hdm import draft_xml
 from vaultflow.core.draft.queries import Queries
 from vaultflow.core.draft.star import Decision, Draft, draft_star
 from vaultflow.core.engines.dialect import Dialect
 from vaultflow.core.engines.spelling import written_for
-from vaultflow.core.export import markdown
-from vaultflow.core.export.actions import write_files
 from vaultflow.core.formats.project import Project
 from vaultflow.core.formats.resolve.vault import open_vault
 from vaultflow.core.formats.yaml.schema import SCHEMAS_FOLDER, editor_line
 from vaultflow.core.formats.yaml.writing import to_yaml
 from vaultflow.core.model.base import Value, VaultflowError
 from vaultflow.core.model.tables import Layer, is_yaml, model_stem
-from vaultflow.core.model.vault import Hub
-from vaultflow.core.model.vault_checks import check_structure
+from vaultflow.core.model.vault.tables import Hub
 
 
 class PublishResult(Value):

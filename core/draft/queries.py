@@ -11,7 +11,8 @@ from sqlglot.dialects.duckdb import DuckDB
 from vaultflow.core.compile.hashing import encoded, fixed_digest
 from vaultflow.core.engines.dialect import Dialect
 from vaultflow.core.model.types import TEXT
-from vaultflow.core.model.vault import Attribute, Hub, Key, Link, Satellite, VaultModel, VaultTable
+from vaultflow.core.model.vault.model import VaultModel
+from vaultflow.core.model.vault.tables import Attribute, Hub, Key, Link, Satellite, VaultTable
 from vaultflow.core.sql.trees import lit, verbatim
 
 _RESERVED = {*DuckDB.Generator.RESERVED_KEYWORDS, "user", "at", "by", "left", "right", "full"}

@@ -9,10 +9,11 @@ from typing import Any, NamedTuple
 from vaultflow.core.draft.bridges import Side, lookups, starting_sides
 from vaultflow.core.draft.queries import Queries
 from vaultflow.core.model.base import Location, Value
-from vaultflow.core.model.dimensional import (
+from vaultflow.core.model.dimensional.model import DimensionalModel
+from vaultflow.core.model.dimensional.sources import SqlRows
+from vaultflow.core.model.dimensional.tables import (
     Bridge,
     Dimension,
-    DimensionalModel,
     DimensionalSettings,
     DimensionAttribute,
     DimensionKey,
@@ -21,18 +22,17 @@ from vaultflow.core.model.dimensional import (
     Policy,
     Role,
 )
-from vaultflow.core.model.dimensional_sources import SqlRows
 from vaultflow.core.model.feeds import ParentKey, TableSource
 from vaultflow.core.model.tables import ModelTable, model_stem
 from vaultflow.core.model.types import Kind
-from vaultflow.core.model.vault import (
+from vaultflow.core.model.vault.model import VaultModel
+from vaultflow.core.model.vault.tables import (
     Attribute,
     Hub,
     Link,
     LinkedTable,
     Reference,
     Satellite,
-    VaultModel,
     VaultTable,
 )
 

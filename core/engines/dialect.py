@@ -14,7 +14,7 @@ from sqlglot.errors import TokenError
 
 from vaultflow.core.model.base import Finding, Location, VaultflowError, error
 from vaultflow.core.model.types import FLOAT, TEXT, TIMESTAMP, Family, SqlType
-from vaultflow.core.model.vault import Algorithm
+from vaultflow.core.model.vault.settings import Algorithm
 from vaultflow.core.sql import trees
 from vaultflow.core.sql.pipeline import ROWS, TARGET, Change, Prepare
 from vaultflow.core.sql.tables import Column, Relation, Table

@@ -15,7 +15,7 @@ def unreachable(address: Address, cause: str) -> VaultflowError:
         f"connection '{address.name}' cannot be opened: {cause}",
         "Check that the server is up, and the connection's host, port, user and password.",
         address.at,
-    ).passing()
+    ).as_transient()
 
 
 class ServerDatabase(Database):
@@ -57,7 +57,7 @@ class ServerDatabase(Database):
             lost = self._has_lost_locks()
         if lost:
             problem = f"connection '{self.address.name}' was cut, and the run's lock went with it"
-            raise DatabaseError(problem, "Run the update again.").passing()
+            raise DatabaseError(problem, "Run the update again.").as_transient()
 
     def reconnect(self) -> None:
         super().reconnect()

@@ -348,7 +348,7 @@ class Database(ABC):
                 raise DatabaseError(problem or remedy, problem and remedy) from None
             summary = text.split("\nLINE ")[0].split("\n\n")[0].strip()
             refusal = DatabaseError(f"connection '{self.address.name}' says: {summary}")
-            raise refusal.passing(self.is_transient(failure)) from None
+            raise refusal.as_transient(self.is_transient(failure)) from None
 
     def error_text(self, failure: Exception) -> str:
         return str(failure)

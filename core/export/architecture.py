@@ -3,13 +3,15 @@
 from collections.abc import Hashable, Iterator, Sequence
 from typing import Literal, get_args
 
-from vaultflow.core.export import markdown
-from vaultflow.core.export.actions import ActionResult, Scope, Sections, write_files
+from vaultflow.core.actions import markdown
+from vaultflow.core.actions.files import write_files
+from vaultflow.core.actions.results import ActionResult, Sections
+from vaultflow.core.actions.scope import Scope
 from vaultflow.core.export.diagrams import Box, Diagram, drawio, mermaid
 from vaultflow.core.export.lineage import distinct_file_names, gaps
 from vaultflow.core.export.places import location_of
-from vaultflow.core.model.dimensional import Fact
-from vaultflow.core.model.lineage_nodes import FeedId, Node
+from vaultflow.core.lineage.nodes import FeedId, Node
+from vaultflow.core.model.dimensional.tables import Fact
 from vaultflow.core.model.tables import Layer
 from vaultflow.core.run.state import Run
 

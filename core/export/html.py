@@ -2,7 +2,8 @@
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from vaultflow.core.export import charts, markdown, overview
+from vaultflow.core.actions import markdown
+from vaultflow.core.export import charts, overview
 from vaultflow.core.run.results import RunResult
 
 

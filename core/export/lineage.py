@@ -7,7 +7,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from importlib.util import find_spec
 from typing import Any
 
-from vaultflow.core.export.actions import ActionResult, Scope, Sections, write_files
+from vaultflow.core.actions.files import write_files
+from vaultflow.core.actions.results import ActionResult, Sections
+from vaultflow.core.actions.scope import Scope
 from vaultflow.core.export.places import without_credentials
 from vaultflow.core.model.base import Value, VaultflowError
 from vaultflow.core.model.tables import Layer

@@ -16,11 +16,12 @@ from openlineage.client.generated.schema_dataset import SchemaDatasetFacet, Sche
 from openlineage.client.generated.symlinks_dataset import Identifier, SymlinksDatasetFacet
 from openlineage.client.serde import Serde
 
-from vaultflow.core.export.actions import Scope, table_type
+from vaultflow.core.actions.scope import Scope, table_type
 from vaultflow.core.export.places import location_of, without_credentials
+from vaultflow.core.lineage.nodes import FeedId, Node, NodeId, Origin, Way
 from vaultflow.core.model.base import VaultflowError
-from vaultflow.core.model.dimensional import DimensionAlias, DimensionalModel
-from vaultflow.core.model.lineage_nodes import FeedId, Node, NodeId, Origin, Way
+from vaultflow.core.model.dimensional.model import DimensionalModel
+from vaultflow.core.model.dimensional.tables import DimensionAlias
 from vaultflow.core.model.tables import Layer
 
 Event = dict[str, Any]

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 from vaultflow.core.engines.dialect import Feature
 from vaultflow.core.export.metrics import Row
-from vaultflow.core.model.metrics import MetricsProfile
+from vaultflow.core.model.project.metrics import MetricsProfile
 from vaultflow.core.model.types import BIGINT, BOOLEAN, TIMESTAMP, SqlType, text
+from vaultflow.core.run.inspector import base_context, with_tables
 from vaultflow.core.run.state import Run
 from vaultflow.core.run.structure import compare
-from vaultflow.core.run.survey import base_context, with_tables
 from vaultflow.core.sql.pipeline import Change
 from vaultflow.core.sql.tables import Column, Layout
 from vaultflow.core.sql.trees import cols, select, values

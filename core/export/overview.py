@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import Any
 
-from vaultflow.core.export import markdown
+from vaultflow.core.actions import markdown
 from vaultflow.core.run.results import ModelResult, RunResult, State, TableResult
 
 _UNFINISHED = (State.PENDING, State.RUNNING)

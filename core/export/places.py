@@ -3,9 +3,9 @@
 import re
 from pathlib import Path
 
-from vaultflow.core.export.actions import Scope
+from vaultflow.core.actions.scope import Scope
+from vaultflow.core.lineage.nodes import FeedId, Node
 from vaultflow.core.model.feeds import QuerySource, Source, TableSource
-from vaultflow.core.model.lineage_nodes import FeedId, Node
 from vaultflow.core.model.sources import FileSource, IcebergSource
 
 

@@ -1,12 +1,12 @@
-"""Joins across connections and free SQL: the parts are copied to a workbench, and queried there."""
+"""Joins across connections and free SQL, run on copies of their parts in a scratch database."""
 
 import re
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing, contextmanager
 from functools import cached_property
 
+from vaultflow.core.engines.scratch_database import scratch_database
 from vaultflow.core.engines.session import Database
-from vaultflow.core.engines.workbench import workbench
 from vaultflow.core.feeds.databases import SqlRows, converted, join_sql, query_rows, stream
 from vaultflow.core.feeds.kinds import open_reader
 from vaultflow.core.feeds.reader import Chunk, Reader
@@ -42,7 +42,7 @@ class CombinedReader(Reader):
             parts = {joined.alias: joined.feed for joined in source.tables}
         else:
             parts = {feed.name: feed for feed in source.feeds}
-        with workbench(self.connections) as database:
+        with scratch_database(self.connections) as database:
             tables = {
                 name: self._copy(database, name, part, fill=fill) for name, part in parts.items()
             }

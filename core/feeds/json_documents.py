@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import compute as pc
 
-from vaultflow.core.engines.workbench import JsonPaths
+from vaultflow.core.engines.scratch_database import JsonPaths
 from vaultflow.core.feeds.arrays import empty_as_null, first_failure
 from vaultflow.core.feeds.kinds import open_reader
 from vaultflow.core.feeds.reader import Chunk, Reader, read_as

@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 from vaultflow.core.formats.yaml.nodes import read_nodes
 from vaultflow.core.formats.yaml.reading import Reader
 from vaultflow.core.model.base import Location, VaultflowError
-from vaultflow.core.model.options import ProjectOptions
+from vaultflow.core.model.project.options import ProjectOptions
 
 OPTIONS_FILE = "vaultflow.yaml"
 

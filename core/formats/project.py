@@ -16,10 +16,15 @@ from vaultflow.core.formats.options import OPTIONS_FILE, read_options
 from vaultflow.core.formats.registry import Registry
 from vaultflow.core.formats.yaml.files import feed_files, read_model
 from vaultflow.core.model.base import Location, VaultflowError, choices
-from vaultflow.core.model.connections import SECRET_OPTION, Connection, TypeMapping, passwords_in
-from vaultflow.core.model.groups import Group
-from vaultflow.core.model.metrics import MetricsProfile
-from vaultflow.core.model.secrets import SECRET_NAME
+from vaultflow.core.model.project.connections import (
+    SECRET_OPTION,
+    Connection,
+    TypeMapping,
+    passwords_in,
+)
+from vaultflow.core.model.project.groups import Group
+from vaultflow.core.model.project.metrics import MetricsProfile
+from vaultflow.core.model.project.secrets import SECRET_NAME
 from vaultflow.core.model.tables import Layer, Model, is_yaml
 
 M = TypeVar("M", bound=Model)

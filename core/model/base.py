@@ -100,7 +100,7 @@ class VaultflowError(Exception):
         super().__init__(problem, remedy, at)
         self.problem, self.remedy, self.at = problem, remedy, at
 
-    def passing(self, transient: bool = True) -> Self:
+    def as_transient(self, transient: bool = True) -> Self:
         self.transient = transient
         return self
 

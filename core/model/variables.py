@@ -7,7 +7,7 @@ from functools import cache
 from typing import Any, TypeVar
 
 from vaultflow.core.model.base import ExpandedOnUse, Location, Value, VaultflowError
-from vaultflow.core.model.secrets import Secrets
+from vaultflow.core.model.project.secrets import Secrets
 
 MAX_DEPTH = 50
 MAX_LENGTH = 10_000_000

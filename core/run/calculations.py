@@ -4,10 +4,11 @@ from collections.abc import Iterator, Mapping
 
 from vaultflow.core.compile.business.calculations import Calculations
 from vaultflow.core.compile.business.values import Typed, Values
-from vaultflow.core.engines.functions.memory import DIALECT, Evaluate, in_memory
+from vaultflow.core.engines.duck.memory import DIALECT, Evaluate, in_memory
 from vaultflow.core.model.base import Finding, VaultflowError, choices, error
-from vaultflow.core.model.business import BusinessModel, CalculationTest, Scd2
-from vaultflow.core.model.legs import Timeline
+from vaultflow.core.model.business.model import BusinessModel
+from vaultflow.core.model.business.tables import CalculationTest, Scd2
+from vaultflow.core.model.business.timeline import Timeline
 from vaultflow.core.model.tables import Model
 from vaultflow.core.model.types import TEXT, Family
 from vaultflow.core.sql.trees import Expr, same, select

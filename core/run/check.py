@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from vaultflow.core.compile.vault.checks import check_shared_statuses
 from vaultflow.core.engines.dialect import Feature
 from vaultflow.core.engines.session import unchanging_tables
 from vaultflow.core.model.base import (
@@ -15,11 +16,10 @@ from vaultflow.core.model.base import (
 )
 from vaultflow.core.model.graph import built_by, check_order, in_load_order, source_reads
 from vaultflow.core.model.tables import Layer, Model, ModelTable, TableId
-from vaultflow.core.model.vault_checks import check_shared_statuses
+from vaultflow.core.run.inspector import TargetInspector
 from vaultflow.core.run.layers import compiler_for, parts
 from vaultflow.core.run.state import Run
 from vaultflow.core.run.structure import compare
-from vaultflow.core.run.survey import Survey
 from vaultflow.core.sql.tables import Layout, refuse_reserved
 
 # A lake's table is a folder, and a catalog may then list it under another name.
@@ -95,16 +95,16 @@ def _check_options(run: Run) -> Iterator[Finding]:
 
 
 def _check_live(run: Run, model: Model, built: set[TableId]) -> Iterator[Finding]:
-    survey = Survey(run, model)
+    inspector = TargetInspector(run, model)
     if run.settings.task_runner == "dask":
         user, remedy = "the task runner dask", "Set task_runner to threads."
-        yield from survey.context.dialect.refusals(Feature.SHARED_WRITES, user, model.at, remedy)
+        yield from inspector.context.dialect.refusals(Feature.SHARED_WRITES, user, model.at, remedy)
     for algorithm in model.digests:
-        survey.database.require_digest(algorithm, install=False)
-    survey.look()
-    for table in survey.tables:
-        compiler = compiler_for(model, table, survey.context)
-        if failure := survey.undescribed.get(table.name):
+        inspector.database.require_digest(algorithm, install=False)
+    inspector.look()
+    for table in inspector.tables:
+        compiler = compiler_for(model, table, inspector.context)
+        if failure := inspector.undescribed.get(table.name):
             read = {read for use in compiler.feeds() for read in source_reads(use.feed.source)}
             if not read & built:
                 lenient = run.request.do_not_update_target_database
@@ -113,18 +113,20 @@ def _check_live(run: Run, model: Model, built: set[TableId]) -> Iterator[Finding
                 problem = f"{table} reads tables that an update builds, and is checked then"
                 yield warning(table.at, problem, f"For now: {failure.problem.splitlines()[0]}")
         yield from compiler.check()
-    layouts = survey.layouts()
+    layouts = inspector.layouts()
     run.layouts[model.path] = {model.id_of(table): layout for table, layout in reversed(layouts)}
     for table, layout in layouts:
-        yield from _check_layout(table, layout, survey.context.dialect.max_name_bytes)
-    for table in survey.tables:
+        yield from _check_layout(table, layout, inspector.context.dialect.max_name_bytes)
+    for table in inspector.tables:
         place = model.id_of(table)
         if _ESCAPED_IN_PATHS.intersection(f"{place.schema}{place.name}"):
-            dialect = survey.context.dialect
+            dialect = inspector.context.dialect
             yield from dialect.refusals(Feature.ODD_NAMES, str(table), table.at, "Rename it.")
-    judged = [(table, layout) for table, layout in layouts if table.name not in survey.undescribed]
-    with survey.database.session() as session:
-        structure = compare(judged, survey.context, session)
+    judged = [
+        (table, layout) for table, layout in layouts if table.name not in inspector.undescribed
+    ]
+    with inspector.database.session() as session:
+        structure = compare(judged, inspector.context, session)
     run.needed_ddl[model.path] = structure.needed
     yield from structure.findings
 

@@ -122,7 +122,7 @@ def _recreate(
                 f"in its new shape it cannot be given back `{' '.join(statement.split())[:200]}`: "
                 f"{failure.problem}",
                 "Change or drop that in the database first, or keep the columns that it needs.",
-            ).passing(failure.transient) from None
+            ).as_transient(failure.transient) from None
 
 
 def _redefined(statement: str, readers: Sequence[Define]) -> str:

@@ -35,7 +35,7 @@ def parts(layer: Layer) -> LayerParts:
     name = _MODULES[layer]
     return LayerParts(
         open=getattr(import_module(f"vaultflow.core.formats.resolve.{name}"), f"open_{name}"),
-        check=getattr(import_module(f"vaultflow.core.model.{name}_checks"), f"check_{name}"),
+        check=getattr(import_module(f"vaultflow.core.compile.{name}.checks"), f"check_{name}"),
         compilers=import_module(f"vaultflow.core.compile.{name}.kinds").COMPILERS,
     )
 

@@ -102,7 +102,7 @@ def naming(script: Script) -> Iterator[None]:
 
 def about(script: Script, failure: VaultflowError) -> VaultflowError:
     problem = f"{script.kind} '{script.table}' was not loaded: {failure.problem}"
-    return VaultflowError(problem, failure.remedy, failure.at or script.at).passing(
+    return VaultflowError(problem, failure.remedy, failure.at or script.at).as_transient(
         failure.transient
     )
 

@@ -13,7 +13,8 @@ from vaultflow.core.model.base import Finding, VaultflowError, error
 from vaultflow.core.model.feeds import QuerySource, Source, TableSource
 from vaultflow.core.model.graph import named_tables
 from vaultflow.core.model.tables import Layer, Model, ModelTable, Writes
-from vaultflow.core.model.vault import Satellite, VaultModel
+from vaultflow.core.model.vault.model import VaultModel
+from vaultflow.core.model.vault.tables import Satellite
 from vaultflow.core.run.opening import other_models
 from vaultflow.core.run.state import Run
 

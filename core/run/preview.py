@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 from vaultflow.core.model.base import Finding, VaultflowError
 from vaultflow.core.model.tables import Model
 from vaultflow.core.run.check import check_models
+from vaultflow.core.run.inspector import TargetInspector
 from vaultflow.core.run.opening import bind_run_variables, open_models
 from vaultflow.core.run.overwrites import check_overwrites
 from vaultflow.core.run.script import Script
 from vaultflow.core.run.state import Run
 from vaultflow.core.run.steps import compile_scripts
 from vaultflow.core.run.structure import compare
-from vaultflow.core.run.survey import Survey
 
 
 @dataclass
@@ -43,13 +43,13 @@ def plan(run: Run) -> list[ModelPlan]:
     run.result.load_date = run.request.load_date
     bind_run_variables(run)
     for model in filter(run.selected, run.models):
-        survey = Survey(run, model)
-        survey.look()
-        survey.ask_probes()
-        described = [table for table in survey.tables if table.name not in survey.undescribed]
-        with survey.database.session() as session:
-            structure = compare(survey.layouts(described), survey.context, session)
-        reasons = {name: run.mask(error.problem) for name, error in survey.undescribed.items()}
-        scripts = compile_scripts(survey)
+        inspector = TargetInspector(run, model)
+        inspector.look()
+        inspector.ask_probes()
+        described = [table for table in inspector.tables if table.name not in inspector.undescribed]
+        with inspector.database.session() as session:
+            structure = compare(inspector.layouts(described), inspector.context, session)
+        reasons = {name: run.mask(error.problem) for name, error in inspector.undescribed.items()}
+        scripts = compile_scripts(inspector)
         plans.append(ModelPlan(model, structure.pending, bool(structure.needed), scripts, reasons))
     return plans

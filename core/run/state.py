@@ -15,7 +15,7 @@ from vaultflow.core.engines.connections import Connections
 from vaultflow.core.engines.session import Address, Database
 from vaultflow.core.formats.project import Project
 from vaultflow.core.model.base import Value
-from vaultflow.core.model.metrics import MetricsProfile
+from vaultflow.core.model.project.metrics import MetricsProfile
 from vaultflow.core.model.run_variables import EXECUTION_ID, LOAD_DATE, STARTED_AT
 from vaultflow.core.model.settings import Settings
 from vaultflow.core.model.tables import Layer, Model, ModelTable, TableId
@@ -24,7 +24,7 @@ from vaultflow.core.run.results import RunResult, State
 from vaultflow.core.sql.tables import Layout
 
 if TYPE_CHECKING:
-    from vaultflow.core.run.survey import Survey
+    from vaultflow.core.run.inspector import TargetInspector
 
 log = logging.getLogger("vaultflow")
 
@@ -61,7 +61,7 @@ class Run:
     layouts: dict[Path, dict[TableId, Layout]] = field(default_factory=dict)
     needed_ddl: dict[Path, list[str]] = field(default_factory=dict)
     # By position in `models`, from the model's turn on.
-    surveys: dict[int, "Survey"] = field(default_factory=dict)
+    inspectors: dict[int, "TargetInspector"] = field(default_factory=dict)
     staging_folder: Path | None = None
     selection: frozenset[str] | None = None
     cycle_ids: dict[Path, int] = field(default_factory=dict)

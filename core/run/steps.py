@@ -11,6 +11,7 @@ from vaultflow.core.model.base import Finding, VaultflowError
 from vaultflow.core.model.tables import Model, ModelTable
 from vaultflow.core.run.check import check_models
 from vaultflow.core.run.collector import collector_paused
+from vaultflow.core.run.inspector import TargetInspector
 from vaultflow.core.run.layers import Compiler, compiler_for
 from vaultflow.core.run.opening import open_models
 from vaultflow.core.run.overwrites import check_overwrites
@@ -18,7 +19,6 @@ from vaultflow.core.run.results import ModelResult, State, list_errors
 from vaultflow.core.run.script import Script, render
 from vaultflow.core.run.state import Run, active_run, log
 from vaultflow.core.run.structure import Structure, compare
-from vaultflow.core.run.survey import Survey
 from vaultflow.core.sql.tables import shortened
 
 
@@ -91,26 +91,28 @@ def update_structure(run_id: str, position: int) -> list[str]:
     A table whose source reads another table of the model is described once that one exists.
     """
     run = active_run(run_id)
-    survey = run.surveys[position] = Survey(run, run.models[position])
-    survey.look()
-    remaining, late_indexes = survey.tables, []
+    inspector = run.inspectors[position] = TargetInspector(run, run.models[position])
+    inspector.look()
+    remaining, late_indexes = inspector.tables, []
     while remaining:
-        ready = [table for table in remaining if table.name not in survey.undescribed]
+        ready = [table for table in remaining if table.name not in inspector.undescribed]
         if not ready and run.loads:
-            raise survey.undescribed[remaining[0].name]
+            raise inspector.undescribed[remaining[0].name]
         ready = ready or remaining
-        late_indexes += _apply(run, position, survey, ready)
+        late_indexes += _apply(run, position, inspector, ready)
         remaining = [table for table in remaining if table.name not in {t.name for t in ready}]
     return late_indexes
 
 
-def _apply(run: Run, position: int, survey: Survey, tables: list[ModelTable]) -> list[str]:
-    settings, result, model = run.settings, run.result.models[position], survey.model
-    layouts = survey.layouts(tables)
+def _apply(
+    run: Run, position: int, inspector: TargetInspector, tables: list[ModelTable]
+) -> list[str]:
+    settings, result, model = run.settings, run.result.models[position], inspector.model
+    layouts = inspector.layouts(tables)
     if model.settings.load_cycle:
         layouts.append((tables[0], cycle_control_layout(model.settings)))
-    with survey.database.session() as session:
-        structure = compare(layouts, survey.context, session)
+    with inspector.database.session() as session:
+        structure = compare(layouts, inspector.context, session)
     _raise_errors(structure.findings)
     _refuse_ddl(run, position, structure.needed)
     result.ddl += structure.pending
@@ -131,7 +133,7 @@ def _apply(run: Run, position: int, survey: Survey, tables: list[ModelTable]) ->
         result.ddl_executed |= bool(structure.pending) and (
             settings.update_target_database_structure or bool(structure.creates)
         )
-        survey.look()
+        inspector.look()
     return indexes
 
 
@@ -171,46 +173,46 @@ def _write_ddl_file(run: Run) -> None:
 def generate(run_id: str, position: int) -> list[Script]:
     """Compile every selected table of the model, before any of them loads."""
     run = active_run(run_id)
-    survey = run.surveys[position]
-    model = survey.model
+    inspector = run.inspectors[position]
+    model = inspector.model
     for algorithm in model.digests:
-        survey.database.require_digest(algorithm, install=True)
+        inspector.database.require_digest(algorithm, install=True)
     if model.settings.load_cycle:
-        cycle_id = run.cycle_ids.get(model.path) or _next_cycle_id(survey, model)
+        cycle_id = run.cycle_ids.get(model.path) or _next_cycle_id(inspector, model)
         run.cycle_ids[model.path] = cycle_id
-        variables = survey.context.variables.with_values({"DV_LOAD_CYCLE_ID": str(cycle_id)})
-        survey.context = replace(survey.context, cycle_id=cycle_id, variables=variables)
-    survey.ask_probes()
-    for failure in survey.undescribed.values():
+        variables = inspector.context.variables.with_values({"DV_LOAD_CYCLE_ID": str(cycle_id)})
+        inspector.context = replace(inspector.context, cycle_id=cycle_id, variables=variables)
+    inspector.ask_probes()
+    for failure in inspector.undescribed.values():
         raise failure
-    return compile_scripts(survey)
+    return compile_scripts(inspector)
 
 
-def compile_scripts(survey: Survey) -> list[Script]:
+def compile_scripts(inspector: TargetInspector) -> list[Script]:
     """Of the tables whose feeds are described."""
     compilers = [
-        compiler_for(survey.model, table, survey.context)
-        for table in survey.tables
-        if table.name not in survey.undescribed
+        compiler_for(inspector.model, table, inspector.context)
+        for table in inspector.tables
+        if table.name not in inspector.undescribed
     ]
-    if survey.run.settings.abort_on_model_check_failures:
+    if inspector.run.settings.abort_on_model_check_failures:
         _raise_errors([finding for compiler in compilers for finding in compiler.check()])
-    return [script for compiler in compilers if (script := _script(compiler, survey))]
+    return [script for compiler in compilers if (script := _script(compiler, inspector))]
 
 
 # Trees that outlive a collection count as old, and bring on a scan of the whole process.
 @collector_paused()
-def _script(compiler: Compiler, survey: Survey) -> Script | None:
+def _script(compiler: Compiler, inspector: TargetInspector) -> Script | None:
     pipeline = compiler.pipeline()
-    return render(pipeline, survey.context) if pipeline else None
+    return render(pipeline, inspector.context) if pipeline else None
 
 
-def _next_cycle_id(survey: Survey, model: Model) -> int:
-    control = survey.context.table(cycle_control_layout(model.settings))
-    dialect = survey.context.dialect
+def _next_cycle_id(inspector: TargetInspector, model: Model) -> int:
+    control = inspector.context.table(cycle_control_layout(model.settings))
+    dialect = inspector.context.dialect
     name = dialect.relation_sql(control.relation)
     cycle, updated = (dialect.quote(control[column].name) for column in ("cycle_id", "updated_at"))
-    with survey.database.session() as session, session.transaction():
+    with inspector.database.session() as session, session.transaction():
         session.execute(
             f"INSERT INTO {name} ({cycle}) SELECT 0 WHERE NOT EXISTS (SELECT 1 FROM {name})"
         )

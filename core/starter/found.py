@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from vaultflow.core.model.feeds import Feed, Field
 from vaultflow.core.model.types import DataType
-from vaultflow.core.model.vault import VaultSettings
+from vaultflow.core.model.vault.settings import VaultSettings
 from vaultflow.core.starter.names import Names
 
 LOAD_DATE, RECORD_SOURCE = VaultSettings().load_date_column, VaultSettings().record_source_column

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from vaultflow.core.formats.yaml.shapes import written
 from vaultflow.core.model.base import Location
 from vaultflow.core.model.feeds import Feed
-from vaultflow.core.model.vault import (
+from vaultflow.core.model.vault.tables import (
     Attribute,
     Hub,
     Key,

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 import pytest
 
 from support.business import Vault
-from vaultflow.core.compile.business import shares
+from vaultflow.core.compile.business import key_ranges
 from vaultflow.core.run import load
 
 
@@ -26,7 +26,7 @@ def in_shares(monkeypatch):
     @contextmanager
     def large():
         with monkeypatch.context() as patch:
-            patch.setattr(shares, "LARGE_BYTES", 0)
+            patch.setattr(key_ranges, "LARGE_BYTES", 0)
             yield
 
     return large

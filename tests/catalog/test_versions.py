@@ -6,7 +6,7 @@ import json
 import pytest
 
 from support.runs import artifacts, last_run
-from vaultflow.core.export.actions import ActionFailed
+from vaultflow.core.actions.results import ActionFailed
 
 
 def test_a_version_freezes_the_source_records(small):

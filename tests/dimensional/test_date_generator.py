@@ -3,7 +3,12 @@ from datetime import date, datetime
 import pytest
 from dimensional.stars import MODEL, calendar, counts, date_field, month, said
 
-from vaultflow.core.model.date_generator import Calendar, CalendarRows, DateField, usual_fields
+from vaultflow.core.model.dimensional.date_generator import (
+    Calendar,
+    CalendarRows,
+    DateField,
+    usual_fields,
+)
 from vaultflow.core.model.types import DataType
 
 KEY = date_field("date_key", "Integer", "YYYYMMDD")

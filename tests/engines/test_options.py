@@ -17,7 +17,7 @@ from vaultflow.core.engines.session import Address
 from vaultflow.core.engines.url import Url
 from vaultflow.core.formats.hop.jdbc import to_url
 from vaultflow.core.model.base import Location, VaultflowError
-from vaultflow.core.model.connections import Connection
+from vaultflow.core.model.project.connections import Connection
 
 
 def ask(url, sql="SELECT 1", **connect_args):

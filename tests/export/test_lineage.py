@@ -5,7 +5,7 @@ import pytest
 from support.commands import vaultflow
 from support.hop import hub, satellite, table
 from vaultflow.core.formats.project import Project
-from vaultflow.core.model.lineage import Lineage
+from vaultflow.core.lineage.graph import Lineage
 from vaultflow.core.run.layers import open_model
 from vaultflow.examples import shop_data
 

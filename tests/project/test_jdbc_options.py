@@ -4,7 +4,7 @@ import pytest
 
 from vaultflow.core.formats.hop.jdbc import to_url
 from vaultflow.core.model.base import Location
-from vaultflow.core.model.connections import Connection
+from vaultflow.core.model.project.connections import Connection
 
 
 @pytest.mark.parametrize(

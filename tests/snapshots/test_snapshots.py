@@ -14,18 +14,18 @@ from pathlib import Path
 import pytest
 
 from support.shop import deliver, open_shop
+from vaultflow.core.actions.scope import Scope
 from vaultflow.core.compile.context import FoundFeed
 from vaultflow.core.engines.duck.dialect import DuckDialect
 from vaultflow.core.engines.maria.dialect import MariaDialect
 from vaultflow.core.engines.postgres.dialect import PostgresDialect
 from vaultflow.core.engines.trino.dialect import TrinoDialect
-from vaultflow.core.export.actions import Scope
 from vaultflow.core.model.settings import Settings
 from vaultflow.core.run import preview
+from vaultflow.core.run.inspector import TargetInspector
 from vaultflow.core.run.layers import compiler_for
 from vaultflow.core.run.script import render
 from vaultflow.core.run.state import Request, started
-from vaultflow.core.run.survey import Survey
 from vaultflow.core.sql.tables import Relation
 from vaultflow.core.sql.trees import cols, select, table
 from vaultflow.examples import shop_data
@@ -97,13 +97,13 @@ def planned(shop, load_date):
         assert [finding for finding in preview.check(run) if finding.is_error] == []
         run.result.load_date = load_date
         for model in run.models:
-            survey = Survey(run, model)
-            survey.look()
-            survey.ask_probes()
-            states = {"first": emptied(survey.context), "later": survey.context}
+            inspector = TargetInspector(run, model)
+            inspector.look()
+            inspector.ask_probes()
+            states = {"first": emptied(inspector.context), "later": inspector.context}
             for backend, (state, found) in product(BACKENDS, states.items()):
                 context = as_on(backend, found)
-                pipelines = (compiler_for(model, t, context).pipeline() for t in survey.tables)
+                pipelines = (compiler_for(model, t, context).pipeline() for t in inspector.tables)
                 texts[f"{backend}-{state}.sql"] += (render(p, context).text() for p in pipelines)
     return {name: "\n".join(scripts) for name, scripts in texts.items()}
 

@@ -12,13 +12,15 @@ from vaultflow.core.compile.context import FeedUse
 from vaultflow.core.compile.convert import comparable, convert
 from vaultflow.core.compile.vault.layouts import cycle_columns, hash_column, vault_layout
 from vaultflow.core.engines.dialect import Dialect
-from vaultflow.core.engines.functions import functions_of
-from vaultflow.core.engines.functions.base import Functions
+from vaultflow.core.engines.functions import Functions
+from vaultflow.core.engines.registry import functions_of
 from vaultflow.core.model.base import Finding, VaultflowError, error
-from vaultflow.core.model.business import BusinessModel, BusinessTable, RebuiltTable, SourceQuery
+from vaultflow.core.model.business.model import BusinessModel
+from vaultflow.core.model.business.tables import BusinessTable, RebuiltTable, SourceQuery
 from vaultflow.core.model.feeds import Feed, TableSource
 from vaultflow.core.model.types import BIGINT, SqlType
-from vaultflow.core.model.vault import Hub, Link, VaultModel, VaultTable
+from vaultflow.core.model.vault.model import VaultModel
+from vaultflow.core.model.vault.tables import Hub, Link, VaultTable
 from vaultflow.core.sql.pipeline import DELETED, INSERTED, Change, Pipeline, Prepare, Step
 from vaultflow.core.sql.tables import Column, Index, Layout, Relation, Table
 from vaultflow.core.sql.trees import Expr, Query, col, op, row_count, scalar, select, sub, table

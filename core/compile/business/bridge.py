@@ -7,7 +7,7 @@ from vaultflow.core.compile.business.base import BusinessCompiler, Need, Rows
 from vaultflow.core.compile.business.changes import NEW, replace_if_different
 from vaultflow.core.compile.business.sql_table import target_sql
 from vaultflow.core.compile.context import FeedUse
-from vaultflow.core.model.business import Bridge, SqlTable
+from vaultflow.core.model.business.tables import Bridge, SqlTable
 from vaultflow.core.model.feeds import Feed, QuerySource
 from vaultflow.core.model.types import FLOAT, DataType, Kind
 from vaultflow.core.sql.pipeline import READ, Pipeline, Prepare

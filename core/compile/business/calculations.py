@@ -6,8 +6,8 @@ from vaultflow.core.compile.business.values import Typed, Values
 from vaultflow.core.compile.convert import comparable
 from vaultflow.core.engines.dialect import Dialect
 from vaultflow.core.model.base import VaultflowError
-from vaultflow.core.model.business import Calculation
-from vaultflow.core.model.legs import Timeline
+from vaultflow.core.model.business.tables import Calculation
+from vaultflow.core.model.business.timeline import Timeline
 from vaultflow.core.model.types import TEXT, SqlType
 from vaultflow.core.sql.tables import Column, declared_column
 from vaultflow.core.sql.trees import Expr, Query, col, extended, sub

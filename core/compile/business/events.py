@@ -8,7 +8,7 @@ from vaultflow.core.compile import conflicts
 from vaultflow.core.compile.business.base import Need, Rows
 from vaultflow.core.compile.convert import comparable, plain_text
 from vaultflow.core.engines.dialect import Dialect
-from vaultflow.core.model.legs import Field, Leg, Timeline
+from vaultflow.core.model.business.timeline import Field, Timeline, TimelineInput
 from vaultflow.core.model.types import BIGINT, TEXT, TIMESTAMP, DataType, SqlType
 from vaultflow.core.sql.trees import (
     Expr,
@@ -110,7 +110,7 @@ class Events:
         return self.rows.dialect
 
     @property
-    def leg(self) -> Leg:
+    def leg(self) -> TimelineInput:
         return self.timeline.legs[self.position]
 
     @cached_property

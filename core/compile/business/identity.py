@@ -13,9 +13,11 @@ from vaultflow.core.compile.hashing import Hasher, Part
 from vaultflow.core.compile.vault.layouts import hash_column, text_column, timestamp_column
 from vaultflow.core.engines.dialect import Feature
 from vaultflow.core.model.base import Finding
-from vaultflow.core.model.business import OPEN_END, BusinessModel, IdentityMap
+from vaultflow.core.model.business.model import BusinessModel
+from vaultflow.core.model.business.tables import OPEN_END, IdentityMap
 from vaultflow.core.model.types import BIGINT, TEXT, TIMESTAMP, DataType, Family, Kind
-from vaultflow.core.model.vault import Hashing, Link, Satellite
+from vaultflow.core.model.vault.settings import Hashing
+from vaultflow.core.model.vault.tables import Link, Satellite
 from vaultflow.core.sql import trees
 from vaultflow.core.sql.pipeline import (
     INSERTED,

@@ -16,14 +16,14 @@ from vaultflow.core.compile.business.changes import (
     rewrite,
 )
 from vaultflow.core.compile.business.events import KeyFilter
-from vaultflow.core.compile.business.shares import in_shares, is_large, size_probe
+from vaultflow.core.compile.business.key_ranges import in_shares, is_large, size_probe
 from vaultflow.core.compile.own_tables import state_layout
 from vaultflow.core.compile.vault.layouts import timestamp_column
-from vaultflow.core.engines.functions.base import AT, FIRST, KEY, LAST, ListFunctions, pointer
-from vaultflow.core.model.business import Pit
-from vaultflow.core.model.legs import pit_legs, pointer_name
+from vaultflow.core.engines.functions import AT, FIRST, KEY, LAST, ListFunctions, pointer
+from vaultflow.core.model.business.tables import Pit
+from vaultflow.core.model.business.timeline import pit_legs, pointer_name
 from vaultflow.core.model.types import TEXT, TIMESTAMP
-from vaultflow.core.model.vault import Hub
+from vaultflow.core.model.vault.tables import Hub
 from vaultflow.core.sql.pipeline import READ, TARGET, Guard, Pipeline, Prepare, Step
 from vaultflow.core.sql.tables import Layout
 from vaultflow.core.sql.trees import (

@@ -26,7 +26,7 @@ from vaultflow.core.compile.business.events import (
     working_type,
 )
 from vaultflow.core.compile.business.identity import identity_layout
-from vaultflow.core.compile.business.shares import in_shares, is_large, size_probe
+from vaultflow.core.compile.business.key_ranges import in_shares, is_large, size_probe
 from vaultflow.core.compile.business.ties import Ties
 from vaultflow.core.compile.business.versions import (
     FROM,
@@ -38,8 +38,8 @@ from vaultflow.core.compile.business.versions import (
 )
 from vaultflow.core.compile.constraints import index
 from vaultflow.core.compile.own_tables import keep_rejects, rejects_layout, state_layout
-from vaultflow.core.model.business import Scd2
-from vaultflow.core.model.legs import Timeline
+from vaultflow.core.model.business.tables import Scd2
+from vaultflow.core.model.business.timeline import Timeline
 from vaultflow.core.model.types import INTEGER, TEXT, Family
 from vaultflow.core.sql.pipeline import READ, TARGET, Partition, Pipeline, Prepare, Step
 from vaultflow.core.sql.tables import Column, Layout, declared_column

@@ -6,11 +6,12 @@ from dataclasses import replace
 from vaultflow.core.compile.business.base import BusinessCompiler
 from vaultflow.core.compile.context import Context
 from vaultflow.core.model.base import Finding, VaultflowError, error
-from vaultflow.core.model.business import Bridge, BusinessModel, Place, SqlTable
+from vaultflow.core.model.business.model import BusinessModel, Place
+from vaultflow.core.model.business.tables import Bridge, SqlTable
 from vaultflow.core.model.graph import in_load_order
-from vaultflow.core.model.sql_tables import render_sql
 from vaultflow.core.model.tables import table_id
 from vaultflow.core.sql.pipeline import Define, Pipeline, Prepare, Step
+from vaultflow.core.sql.rendering import render_sql
 from vaultflow.core.sql.tables import Layout
 from vaultflow.core.sql.trees import STAR, row_count, select, sub, verbatim
 from vaultflow.core.sql.trees import table as from_table

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from vaultflow.core.compile.business.events import KEY, Events, KeyFilter
-from vaultflow.core.model.business import IdentityMap, Scd2
+from vaultflow.core.model.business.tables import IdentityMap, Scd2
 from vaultflow.core.sql.pipeline import Guard, Prepare, Step
 from vaultflow.core.sql.trees import Expr, Query, any_row, col, is_in, select, table
 

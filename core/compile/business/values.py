@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from vaultflow.core.compile.convert import convert, plain_text
 from vaultflow.core.engines.dialect import Dialect
-from vaultflow.core.engines.functions import functions_of
-from vaultflow.core.engines.functions.base import DECIMALS, DIGITS
+from vaultflow.core.engines.functions import DECIMALS, DIGITS
+from vaultflow.core.engines.registry import functions_of
 from vaultflow.core.model.base import VaultflowError
 from vaultflow.core.model.types import (
     BIGINT,

@@ -26,9 +26,9 @@ from vaultflow.core.compile.business.events import (
 )
 from vaultflow.core.compile.convert import plain_text
 from vaultflow.core.engines.dialect import Dialect
-from vaultflow.core.engines.functions import functions_of
-from vaultflow.core.engines.functions.base import pointer
-from vaultflow.core.model.legs import Field, Target, Timeline
+from vaultflow.core.engines.functions import pointer
+from vaultflow.core.engines.registry import functions_of
+from vaultflow.core.model.business.timeline import Field, Target, Timeline
 from vaultflow.core.model.types import TEXT, TIMESTAMP
 from vaultflow.core.sql.trees import (
     Expr,

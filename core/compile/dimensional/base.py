@@ -12,16 +12,16 @@ from vaultflow.core.compile.dimensional.rows import FEED, SOURCE, SourceRows
 from vaultflow.core.compile.dimensional.star import Star
 from vaultflow.core.compile.dimensional.ties import Ties
 from vaultflow.core.model.base import Finding, VaultflowError, choices, error
-from vaultflow.core.model.date_generator import CalendarRows
-from vaultflow.core.model.dimensional import (
+from vaultflow.core.model.dimensional.date_generator import CalendarRows
+from vaultflow.core.model.dimensional.model import DimensionalModel
+from vaultflow.core.model.dimensional.sources import Period, SqlRows
+from vaultflow.core.model.dimensional.tables import (
     Dimension,
-    DimensionalModel,
     JunkDimension,
     SourcedTable,
     dimension_keys,
     same_name,
 )
-from vaultflow.core.model.dimensional_sources import Period, SqlRows
 from vaultflow.core.model.feeds import FILE_ORDER, Feed
 from vaultflow.core.model.types import NUMBERS, TIMES, TIMESTAMP, Family, SqlType
 from vaultflow.core.sql.pipeline import READ, Guard, Prepare, Step

@@ -12,8 +12,9 @@ from vaultflow.core.compile.dimensional.surrogates import Surrogates
 from vaultflow.core.compile.dimensional.versions import Versions
 from vaultflow.core.compile.own_tables import keep_rejects, rejects_layout
 from vaultflow.core.model.base import Finding, warning
-from vaultflow.core.model.date_generator import Calendar
-from vaultflow.core.model.dimensional import Dimension, DimensionAttribute, Owned, Policy, same_name
+from vaultflow.core.model.dimensional.date_generator import Calendar
+from vaultflow.core.model.dimensional.model import ResolvedDimension
+from vaultflow.core.model.dimensional.tables import Dimension, DimensionAttribute, Policy, same_name
 from vaultflow.core.model.types import TIMESTAMP
 from vaultflow.core.sql.pipeline import (
     EXPECTED,
@@ -52,8 +53,8 @@ _RESERVED = "key of the unknown row"
 
 class DimensionCompiler(DimensionalCompiler[Dimension]):
     @cached_property
-    def own(self) -> Owned:
-        return Owned(self.table, self.model)
+    def own(self) -> ResolvedDimension:
+        return ResolvedDimension(self.table, self.model)
 
     def layout(self) -> Layout:
         return self.star.dimension_layout(self.own)

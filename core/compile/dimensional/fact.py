@@ -15,14 +15,14 @@ from vaultflow.core.compile.dimensional.writes import Writes
 from vaultflow.core.compile.own_tables import state_layout
 from vaultflow.core.engines.dialect import Feature
 from vaultflow.core.model.base import Finding, VaultflowError, warning
-from vaultflow.core.model.dimensional import (
+from vaultflow.core.model.dimensional.modes import missing_mode
+from vaultflow.core.model.dimensional.tables import (
     Fact,
     JunkDimension,
     RangeDimension,
     RangeRole,
     same_name,
 )
-from vaultflow.core.model.dimensional_modes import missing_mode
 from vaultflow.core.model.types import DECIMAL, NUMBERS, TEXT, TIMESTAMP
 from vaultflow.core.sql.pipeline import INSERTED, Change, Pipeline, Prepare, Step
 from vaultflow.core.sql.tables import Layout

@@ -13,8 +13,8 @@ from vaultflow.core.compile.dimensional.kept_versions import KeptVersions
 from vaultflow.core.compile.dimensional.lookups import KeyValue
 from vaultflow.core.compile.dimensional.rows import BATCH, same_keys, size, without
 from vaultflow.core.compile.dimensional.writes import NEW, STORED_COUNT, Writes
-from vaultflow.core.model.dimensional import AggregateFact, PeriodicSnapshot
-from vaultflow.core.model.dimensional_modes import mode_choices
+from vaultflow.core.model.dimensional.modes import mode_choices
+from vaultflow.core.model.dimensional.tables import AggregateFact, PeriodicSnapshot
 from vaultflow.core.sql.pipeline import INSERTED, TARGET, UPDATED, Change, Guard, Prepare, Step
 from vaultflow.core.sql.tables import Column
 from vaultflow.core.sql.trees import (

@@ -8,10 +8,10 @@ from typing import Any
 from vaultflow.core.compile.convert import convert, plain_text
 from vaultflow.core.compile.dimensional.base import DimensionalCompiler
 from vaultflow.core.compile.dimensional.rows import FEED, SOURCE, next_keys, same_keys
-from vaultflow.core.model.dimensional import JunkDimension
-from vaultflow.core.model.dimensional_sources import FactRows
+from vaultflow.core.model.dimensional.sources import FactRows
+from vaultflow.core.model.dimensional.tables import JunkDimension
 from vaultflow.core.model.types import TEXT
-from vaultflow.core.model.vault import DIGEST_BYTES
+from vaultflow.core.model.vault.settings import DIGEST_BYTES
 from vaultflow.core.sql.pipeline import INSERTED, Change, Guard, Pipeline, Prepare, Step
 from vaultflow.core.sql.tables import Column, Layout, Table
 from vaultflow.core.sql.trees import (

@@ -14,7 +14,7 @@ from vaultflow.core.compile.dimensional.rows import BATCH, SOURCE, equal_keys, s
 from vaultflow.core.compile.dimensional.star import Pointer
 from vaultflow.core.compile.dimensional.ties import CONFLICT, Ties
 from vaultflow.core.compile.own_tables import keep_rejects, rejects_layout
-from vaultflow.core.model.dimensional import AccumulatingSnapshot, Bridge
+from vaultflow.core.model.dimensional.tables import AccumulatingSnapshot, Bridge
 from vaultflow.core.sql.pipeline import (
     DELETED,
     INSERTED,

@@ -4,7 +4,7 @@ from vaultflow.core.compile.dimensional.dimension import DimensionCompiler
 from vaultflow.core.compile.dimensional.fact import FactCompiler
 from vaultflow.core.compile.dimensional.junk import JunkCompiler
 from vaultflow.core.compile.dimensional.keyed import AccumulatingCompiler, BridgeCompiler
-from vaultflow.core.model.dimensional import (
+from vaultflow.core.model.dimensional.tables import (
     AccumulatingSnapshot,
     AggregateFact,
     Bridge,

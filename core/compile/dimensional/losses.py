@@ -9,7 +9,7 @@ from vaultflow.core.compile.accidents import (
 )
 from vaultflow.core.compile.context import Context
 from vaultflow.core.compile.dimensional.rows import BATCH, holds
-from vaultflow.core.model.dimensional import WrittenTable
+from vaultflow.core.model.dimensional.tables import WrittenTable
 from vaultflow.core.sql.pipeline import Guard, Step
 from vaultflow.core.sql.tables import Table
 from vaultflow.core.sql.trees import (

@@ -15,7 +15,7 @@ from vaultflow.core.compile.dimensional.rows import (
 )
 from vaultflow.core.compile.dimensional.ties import CONFLICT, Ties
 from vaultflow.core.compile.own_tables import keep_rejects
-from vaultflow.core.model.dimensional import DimensionalSettings, Policy
+from vaultflow.core.model.dimensional.tables import DimensionalSettings, Policy
 from vaultflow.core.model.types import TIMESTAMP
 from vaultflow.core.sql.pipeline import EXPECTED, Prepare, Step
 from vaultflow.core.sql.tables import Column, Table

@@ -7,19 +7,18 @@ from typing import Literal, NamedTuple
 from vaultflow.core.compile.constraints import Reference, foreign_keys, index
 from vaultflow.core.compile.context import Context
 from vaultflow.core.compile.vault.layouts import cycle_columns
-from vaultflow.core.model.dimensional import (
+from vaultflow.core.model.dimensional.model import DimensionalModel, ResolvedDimension
+from vaultflow.core.model.dimensional.sources import FactRows
+from vaultflow.core.model.dimensional.tables import (
     AccumulatingSnapshot,
     Bridge,
-    DimensionalModel,
     Fact,
     JunkDimension,
-    Owned,
     PeriodicSnapshot,
     Role,
     SourcedTable,
     same_name,
 )
-from vaultflow.core.model.dimensional_sources import FactRows
 from vaultflow.core.model.graph import source_reads
 from vaultflow.core.model.types import (
     BIGINT,
@@ -34,7 +33,7 @@ from vaultflow.core.model.types import (
     SqlType,
     text,
 )
-from vaultflow.core.model.vault import DIGEST_BYTES
+from vaultflow.core.model.vault.settings import DIGEST_BYTES
 from vaultflow.core.sql.tables import Column, Index, Layout, Relation, Table
 
 _KINDS = {
@@ -52,7 +51,7 @@ class Pointer(NamedTuple):
     """How a column comes by the key of a dimension, from `fields` of the source."""
 
     column: str
-    parent: Owned
+    parent: ResolvedDimension
     way: Literal["date", "copy", "natural", "lookup"]
     fields: tuple[str, ...]
     # A source column that stands in when the lookup misses.
@@ -82,7 +81,7 @@ class Star:
             return None
         return self.context.stored(table.table_name, settings.schema_name)
 
-    def dimension_table(self, parent: Owned) -> Table:
+    def dimension_table(self, parent: ResolvedDimension) -> Table:
         return self.context.table(self.of(parent.model).dimension_layout(parent))
 
     # Keys
@@ -115,7 +114,7 @@ class Star:
         )
         return Pointer(role.column, parent, "lookup", fields, role.column if stands_in else None)
 
-    def key_type(self, parent: Owned) -> SqlType:
+    def key_type(self, parent: ResolvedDimension) -> SqlType:
         """As the dimension's key will be once the pending DDL has run."""
         star = self.of(parent.model)
         wanted = star._own_key(parent).type
@@ -123,7 +122,7 @@ class Star:
         live = stored and not stored.is_empty and stored.find(parent.key)
         return (live.type if live and not wanted.holds(live.type) else wanted).portable()
 
-    def _own_key(self, parent: Owned) -> Column:
+    def _own_key(self, parent: ResolvedDimension) -> Column:
         if parent.dimension.keyed_by == "generated":
             return self._generated(parent.dimension, parent.key)
         return self._sourced(parent.dimension, parent.key, parent.key_field)
@@ -163,7 +162,7 @@ class Star:
             if read in self.context.upstream or read.connection in self.context.target_names
         ]
 
-    def _reference(self, column: str, parent: Owned) -> Reference | None:
+    def _reference(self, column: str, parent: ResolvedDimension) -> Reference | None:
         """A foreign key needs the surrogate alone as a primary key at its other end."""
         settings, dimension = parent.model.settings, parent.dimension
         keyed = (settings.primary_keys or settings.foreign_keys) and parent.model.owns(dimension)
@@ -174,7 +173,7 @@ class Star:
 
     # Layouts
 
-    def dimension_layout(self, own: Owned) -> Layout:
+    def dimension_layout(self, own: ResolvedDimension) -> Layout:
         table, settings = own.dimension, self.model.settings
         natural = [self._sourced(table, key) for key in table.natural_keys]
         shared = own.key_field and any(same_name(own.key, key) for key in table.natural_keys)
@@ -303,7 +302,7 @@ class Star:
         )
 
 
-def _primary_key(own: Owned) -> tuple[str, ...]:
+def _primary_key(own: ResolvedDimension) -> tuple[str, ...]:
     """All the versions of a member share a copied surrogate."""
     shared = own.dimension.is_versioned and own.key_field
     version = (own.model.settings.version_column,) if shared else ()

@@ -12,7 +12,7 @@ from vaultflow.core.compile.dimensional.rows import (
     unknown_key,
 )
 from vaultflow.core.engines.dialect import Dialect
-from vaultflow.core.model.dimensional import Owned
+from vaultflow.core.model.dimensional.model import ResolvedDimension
 from vaultflow.core.sql.pipeline import INSERTED, ROWS, TARGET, UPDATED, Change, Guard, Step
 from vaultflow.core.sql.tables import Column, Table
 from vaultflow.core.sql.trees import (
@@ -41,7 +41,7 @@ from vaultflow.core.sql.trees import (
 
 @dataclass(frozen=True)
 class Surrogates:
-    own: Owned
+    own: ResolvedDimension
     target: Table
     dialect: Dialect
 

@@ -5,8 +5,8 @@ from functools import cached_property
 
 from vaultflow.core.compile.conflicts import is_set_aside, is_superseded, is_tied
 from vaultflow.core.compile.dimensional.rows import SourceRows
-from vaultflow.core.model.dimensional import SourcedTable
-from vaultflow.core.model.dimensional_sources import RecordRows
+from vaultflow.core.model.dimensional.sources import RecordRows
+from vaultflow.core.model.dimensional.tables import SourcedTable
 from vaultflow.core.model.feeds import FILE_ORDER, Conflicts, Feed
 from vaultflow.core.sql.pipeline import EXPECTED, SET_ASIDE, Guard, Prepare, Step
 from vaultflow.core.sql.trees import Expr, Query, all_of, col, lit

@@ -7,7 +7,7 @@ from functools import cached_property
 from vaultflow.core.compile.convert import convert
 from vaultflow.core.compile.dimensional.members import STORED, Members
 from vaultflow.core.compile.dimensional.rows import holds, next_keys, same_values
-from vaultflow.core.model.dimensional import Policy
+from vaultflow.core.model.dimensional.tables import Policy
 from vaultflow.core.model.types import BOOLEAN, INTEGER, TIMESTAMP
 from vaultflow.core.sql.pipeline import (
     INSERTED,

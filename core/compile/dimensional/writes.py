@@ -21,7 +21,7 @@ from vaultflow.core.compile.dimensional.rows import (
     without,
 )
 from vaultflow.core.compile.own_tables import state_layout
-from vaultflow.core.model.dimensional import Fact, same_name
+from vaultflow.core.model.dimensional.tables import Fact, same_name
 from vaultflow.core.model.types import BIGINT, TEXT
 from vaultflow.core.sql.pipeline import DELETED, INSERTED, TARGET, Change, Guard, Prepare, Step
 from vaultflow.core.sql.tables import Column, Table

@@ -10,22 +10,16 @@ from vaultflow.core.compile.compiler import TableCompiler
 from vaultflow.core.compile.context import FeedUse
 from vaultflow.core.compile.hashing import Hasher
 from vaultflow.core.compile.own_tables import rejects_layout
+from vaultflow.core.compile.vault.checks import custom_pipelines
 from vaultflow.core.compile.vault.feed_rows import FEED, FeedRows
 from vaultflow.core.compile.vault.layouts import vault_layout
 from vaultflow.core.model.base import Finding, Share, error
 from vaultflow.core.model.feeds import Feed
 from vaultflow.core.model.tables import TableId
 from vaultflow.core.model.types import text
-from vaultflow.core.model.vault import (
-    Link,
-    OrphanPolicy,
-    Ownership,
-    Reference,
-    Satellite,
-    VaultModel,
-    VaultTable,
-)
-from vaultflow.core.model.vault_checks import custom_pipelines
+from vaultflow.core.model.vault.model import VaultModel
+from vaultflow.core.model.vault.settings import OrphanPolicy
+from vaultflow.core.model.vault.tables import Link, Ownership, Reference, Satellite, VaultTable
 from vaultflow.core.sql.pipeline import READ, Guard, Pipeline, Step
 from vaultflow.core.sql.tables import Layout, Table
 from vaultflow.core.sql.trees import Operand, Query, op, row_count, scalar, select, table

@@ -9,7 +9,8 @@ from vaultflow.core.compile.convert import comparable, convert
 from vaultflow.core.compile.hashing import Hasher, Part
 from vaultflow.core.model.feeds import FILE_ORDER, Feed
 from vaultflow.core.model.types import TEXT, TIMESTAMP, DataType, Kind, SqlType
-from vaultflow.core.model.vault import Key, KeyFields
+from vaultflow.core.model.vault.model import KeyFields
+from vaultflow.core.model.vault.tables import Key
 from vaultflow.core.sql.tables import Column, Relation, Table
 from vaultflow.core.sql.trees import (
     Expr,

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from vaultflow.core.compile.vault.base import VaultCompiler
 from vaultflow.core.compile.vault.feed_rows import FEED, FeedRows
-from vaultflow.core.model.vault import Attribute, Satellite
+from vaultflow.core.model.vault.tables import Attribute, Satellite
 from vaultflow.core.sql.pipeline import (
     INSERTED,
     ROWS,

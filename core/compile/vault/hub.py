@@ -7,7 +7,8 @@ from vaultflow.core.compile.vault.feed_rows import FEED, FeedRows
 from vaultflow.core.compile.vault.key_tables import KeyTableCompiler
 from vaultflow.core.compile.vault.special import is_real
 from vaultflow.core.model.types import Kind
-from vaultflow.core.model.vault import Hub, SpecialRecord
+from vaultflow.core.model.vault.settings import SpecialRecord
+from vaultflow.core.model.vault.tables import Hub
 from vaultflow.core.sql.pipeline import EXPECTED, Guard, Pipeline, Step
 from vaultflow.core.sql.trees import (
     STAR,

@@ -17,7 +17,9 @@ from vaultflow.core.compile.vault.known_keys import (
 )
 from vaultflow.core.compile.vault.special import is_real, special_hash
 from vaultflow.core.model.types import TEXT, DataType, Kind
-from vaultflow.core.model.vault import Hub, KeyFields, Link, SpecialRecord
+from vaultflow.core.model.vault.model import KeyFields
+from vaultflow.core.model.vault.settings import SpecialRecord
+from vaultflow.core.model.vault.tables import Hub, Link
 from vaultflow.core.sql.pipeline import INSERTED, Change, Guard, Prepare, Step
 from vaultflow.core.sql.tables import Table
 from vaultflow.core.sql.trees import (

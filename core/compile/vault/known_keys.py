@@ -11,7 +11,8 @@ from typing import Any, NamedTuple
 from vaultflow.core.compile.context import Context
 from vaultflow.core.compile.vault.feed_rows import FeedRows
 from vaultflow.core.compile.vault.special import is_real
-from vaultflow.core.model.vault import Hub, KeyFields, Link, VaultModel, VaultTable
+from vaultflow.core.model.vault.model import KeyFields, VaultModel
+from vaultflow.core.model.vault.tables import Hub, Link, VaultTable
 from vaultflow.core.sql.pipeline import Prepare, Step
 from vaultflow.core.sql.tables import Table
 from vaultflow.core.sql.trees import (

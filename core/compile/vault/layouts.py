@@ -4,16 +4,9 @@ from vaultflow.core.compile.constraints import Reference as ParentKey
 from vaultflow.core.compile.constraints import foreign_keys, index
 from vaultflow.core.model.tables import ModelSettings
 from vaultflow.core.model.types import BIGINT, BOOLEAN, TIMESTAMP, DataType, Kind, text
-from vaultflow.core.model.vault import (
-    DIGEST_BYTES,
-    Hashing,
-    Hub,
-    Link,
-    Reference,
-    Satellite,
-    VaultModel,
-    VaultTable,
-)
+from vaultflow.core.model.vault.model import VaultModel
+from vaultflow.core.model.vault.settings import DIGEST_BYTES, Hashing
+from vaultflow.core.model.vault.tables import Hub, Link, Reference, Satellite, VaultTable
 from vaultflow.core.sql.tables import Column, Layout, declared_column
 
 

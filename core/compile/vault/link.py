@@ -15,7 +15,8 @@ from vaultflow.core.compile.vault.orphans import (
 )
 from vaultflow.core.compile.vault.special import special_hash
 from vaultflow.core.model.tables import TableId
-from vaultflow.core.model.vault import Link, SpecialRecord
+from vaultflow.core.model.vault.settings import SpecialRecord
+from vaultflow.core.model.vault.tables import Link
 from vaultflow.core.sql.pipeline import Pipeline, Step
 from vaultflow.core.sql.tables import Layout
 from vaultflow.core.sql.trees import (

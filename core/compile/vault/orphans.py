@@ -14,7 +14,9 @@ from vaultflow.core.compile.vault.layouts import quarantine_layout, vault_layout
 from vaultflow.core.compile.vault.special import special_hash
 from vaultflow.core.model.tables import TableId, table_id
 from vaultflow.core.model.types import TEXT, Family
-from vaultflow.core.model.vault import Hub, KeyFields, Link, OrphanPolicy, Satellite, VaultModel
+from vaultflow.core.model.vault.model import KeyFields, VaultModel
+from vaultflow.core.model.vault.settings import OrphanPolicy
+from vaultflow.core.model.vault.tables import Hub, Link, Satellite
 from vaultflow.core.sql.pipeline import SET_ASIDE, Change, Guard, Prepare, Step
 from vaultflow.core.sql.tables import Layout, Table
 from vaultflow.core.sql.trees import (

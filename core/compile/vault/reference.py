@@ -30,7 +30,7 @@ from vaultflow.core.compile.vault.base import (
 from vaultflow.core.compile.vault.feed_rows import FeedRows
 from vaultflow.core.model.base import Finding, error
 from vaultflow.core.model.feeds import Conflicts
-from vaultflow.core.model.vault import Reference
+from vaultflow.core.model.vault.tables import Reference
 from vaultflow.core.sql.pipeline import (
     DELETED,
     INSERTED,

@@ -37,7 +37,9 @@ from vaultflow.core.compile.vault.orphans import (
     with_link_hash,
 )
 from vaultflow.core.compile.vault.status import status_steps
-from vaultflow.core.model.vault import KeyFields, Link, OrphanPolicy, Satellite
+from vaultflow.core.model.vault.model import KeyFields
+from vaultflow.core.model.vault.settings import OrphanPolicy
+from vaultflow.core.model.vault.tables import Link, Satellite
 from vaultflow.core.sql.pipeline import Pipeline, Prepare, Step
 from vaultflow.core.sql.tables import Layout
 from vaultflow.core.sql.trees import (

@@ -2,7 +2,9 @@
 
 from vaultflow.core.compile.hashing import Hasher, Part
 from vaultflow.core.model.types import TEXT, DataType, Kind
-from vaultflow.core.model.vault import Hub, Link, SpecialRecord, VaultModel
+from vaultflow.core.model.vault.model import VaultModel
+from vaultflow.core.model.vault.settings import SpecialRecord
+from vaultflow.core.model.vault.tables import Hub, Link
 from vaultflow.core.sql.trees import Expr, is_in, not_
 
 

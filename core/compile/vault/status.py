@@ -12,7 +12,7 @@ from vaultflow.core.compile.vault.history import AT, LATE_REMEDY, Grains
 from vaultflow.core.compile.vault.layouts import status_layout
 from vaultflow.core.model.feeds import FILE_ORDER
 from vaultflow.core.model.types import TEXT
-from vaultflow.core.model.vault import Satellite
+from vaultflow.core.model.vault.tables import Satellite
 from vaultflow.core.sql.pipeline import Change, Guard, Prepare, Step
 from vaultflow.core.sql.trees import (
     Expr,

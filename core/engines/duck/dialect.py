@@ -10,7 +10,7 @@ from vaultflow.core.engines.collations import CollatingDialect
 from vaultflow.core.engines.dialect import TRIMMED_HEX, Dialect, Feature, marked, subscript
 from vaultflow.core.engines.letters import FINAL_SIGMA, LONGER_CAPITALS
 from vaultflow.core.model.types import Family, SqlType
-from vaultflow.core.model.vault import Algorithm
+from vaultflow.core.model.vault.settings import Algorithm
 from vaultflow.core.sql import trees
 from vaultflow.core.sql.trees import Expr, Operand, cast_as, col, concat, fn, op
 

@@ -21,7 +21,7 @@ from vaultflow.core.engines.maria.types import (
 from vaultflow.core.engines.maria.windows import windows_first, with_nulls_last, without_default
 from vaultflow.core.engines.translating import TranslatingDialect, relation_of
 from vaultflow.core.model.types import FLOAT, NUMBERS, TEXT, TIMES, TIMESTAMP, Family, SqlType
-from vaultflow.core.model.vault import DIGEST_BYTES, Algorithm
+from vaultflow.core.model.vault.settings import DIGEST_BYTES, Algorithm
 from vaultflow.core.sql import trees
 from vaultflow.core.sql.pipeline import ROWS, TARGET, Change
 from vaultflow.core.sql.tables import Column, Relation

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from vaultflow.core.engines.dialect import Dialect
 from vaultflow.core.model.types import BIGINT, BINARY, BOOLEAN, INTEGER, TEXT, Family, SqlType
-from vaultflow.core.model.vault import DIGEST_BYTES
+from vaultflow.core.model.vault.settings import DIGEST_BYTES
 from vaultflow.core.sql.tables import Column
 
 # The only collation that tells every two texts apart.

@@ -8,7 +8,7 @@ from sqlglot import exp
 from vaultflow.core.engines.collations import CollatingDialect
 from vaultflow.core.engines.dialect import Feature, marked, subscript
 from vaultflow.core.model.types import DECIMAL, Family, SqlType
-from vaultflow.core.model.vault import Algorithm
+from vaultflow.core.model.vault.settings import Algorithm
 from vaultflow.core.sql import trees
 from vaultflow.core.sql.pipeline import Prepare
 from vaultflow.core.sql.tables import Relation

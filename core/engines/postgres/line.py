@@ -34,7 +34,7 @@ def refuse_replaced(tables: Sequence[str]) -> None:
     """To a snapshot, a table is empty once another job has truncated, rewritten or remade it."""
     if tables:
         problem = f"another job replaced the rows of {', '.join(tables)} while they were being read"
-        raise DatabaseError(problem, "Run the update again.").passing()
+        raise DatabaseError(problem, "Run the update again.").as_transient()
 
 
 class Line:

@@ -12,7 +12,7 @@ from vaultflow.core.engines.translating import TranslatingDialect, relation_of
 from vaultflow.core.engines.trino.calls import CALLS, array, function, let
 from vaultflow.core.engines.trino.deferred import Fill, as_changed, fill_for
 from vaultflow.core.model.types import BINARY, FLOAT, TEXT, TIMES, TIMESTAMP, Family, SqlType
-from vaultflow.core.model.vault import Algorithm
+from vaultflow.core.model.vault.settings import Algorithm
 from vaultflow.core.sql import trees
 from vaultflow.core.sql.pipeline import Change, Prepare
 from vaultflow.core.sql.trees import Expr, Operand, case, cast_as, coalesce, col, eq, fn, op, table

@@ -11,9 +11,9 @@ from vaultflow.core.formats.hop.home import HopHome, model_name
 from vaultflow.core.formats.hop.metadata import common_settings
 from vaultflow.core.formats.hop.types import declared_type
 from vaultflow.core.model.base import Finding, Location, VaultflowError, error, warning
-from vaultflow.core.model.business import (
+from vaultflow.core.model.business.model import BusinessModel
+from vaultflow.core.model.business.tables import (
     Bridge,
-    BusinessModel,
     BusinessSettings,
     BusinessTable,
     Calendar,
@@ -27,7 +27,14 @@ from vaultflow.core.model.business import (
     Window,
 )
 from vaultflow.core.model.tables import Layer
-from vaultflow.core.model.vault import Attribute, Hub, Link, LinkedTable, Reference, Satellite
+from vaultflow.core.model.vault.tables import (
+    Attribute,
+    Hub,
+    Link,
+    LinkedTable,
+    Reference,
+    Satellite,
+)
 
 _VAULT_KINDS = {
     **{kind.__name__.upper(): kind.kind for kind in (Hub, Link, Satellite, Reference)},

@@ -6,7 +6,7 @@ from typing import Any
 from vaultflow.core.formats.hop.elements import Element
 from vaultflow.core.formats.hop.types import declared_type
 from vaultflow.core.model.base import Finding, VaultflowError, choices, error
-from vaultflow.core.model.business import Calculation, CalculationTest, FieldMapping, Input
+from vaultflow.core.model.business.tables import Calculation, CalculationTest, FieldMapping, Input
 
 
 def codes(*words: str) -> dict[str, Any]:

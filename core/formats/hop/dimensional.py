@@ -10,14 +10,14 @@ from vaultflow.core.formats.hop.elements import Element, read_xml
 from vaultflow.core.formats.hop.home import HopHome, model_name
 from vaultflow.core.formats.hop.metadata import common_settings
 from vaultflow.core.model.base import Finding, Location, VaultflowError, error, warning
-from vaultflow.core.model.dimensional import (
+from vaultflow.core.model.dimensional.model import DimensionalModel
+from vaultflow.core.model.dimensional.tables import (
     AccumulatingSnapshot,
     AggregateFact,
     Band,
     Bridge,
     Dimension,
     DimensionAlias,
-    DimensionalModel,
     DimensionalSettings,
     DimensionAttribute,
     DimensionKey,
@@ -31,7 +31,7 @@ from vaultflow.core.model.dimensional import (
     Role,
 )
 from vaultflow.core.model.tables import ModelTable
-from vaultflow.core.model.vault import DIGEST_BYTES
+from vaultflow.core.model.vault.settings import DIGEST_BYTES
 
 _POLICIES = {
     "TYPE1": Policy.OVERWRITE,

@@ -7,8 +7,8 @@ from typing import Any, TypeVar
 from vaultflow.core.formats.hop.elements import Element
 from vaultflow.core.formats.hop.types import HOP_TYPES, sized
 from vaultflow.core.model.base import Value, VaultflowError
-from vaultflow.core.model.date_generator import Calendar, DateField, usual_fields
-from vaultflow.core.model.dimensional_sources import (
+from vaultflow.core.model.dimensional.date_generator import Calendar, DateField, usual_fields
+from vaultflow.core.model.dimensional.sources import (
     FactRows,
     LoadStrategy,
     PipelineRows,

@@ -8,7 +8,7 @@ from urllib.parse import parse_qsl, unquote
 from vaultflow.core.engines.url import Url, host_options
 from vaultflow.core.formats.hop.jdbc_options import driver_options
 from vaultflow.core.model.base import Location, VaultflowError
-from vaultflow.core.model.connections import Connection
+from vaultflow.core.model.project.connections import Connection
 
 _SEED = 933910847463829827159347601486730416058
 _ENCODED = "Encrypted "

@@ -9,26 +9,28 @@ from vaultflow.core.formats.hop.home import HopHome, model_name
 from vaultflow.core.formats.hop.metadata import common_settings
 from vaultflow.core.formats.hop.types import declared_type
 from vaultflow.core.model.base import Finding, Location, error, warning
-from vaultflow.core.model.vault import (
-    ALL_FIELDS,
+from vaultflow.core.model.vault.model import VaultModel
+from vaultflow.core.model.vault.settings import (
     DIGEST_BYTES,
     INVALID,
     UNKNOWN,
-    Attribute,
     Hashing,
+    OrphanPolicy,
+    SpecialRecord,
+    VaultSettings,
+)
+from vaultflow.core.model.vault.tables import (
+    ALL_FIELDS,
+    Attribute,
     Hub,
     Key,
     Link,
     LinkedTable,
     LinkFeed,
-    OrphanPolicy,
     Ownership,
     Reference,
     Satellite,
-    SpecialRecord,
     StatusTracking,
-    VaultModel,
-    VaultSettings,
     VaultTable,
 )
 

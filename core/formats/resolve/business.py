@@ -11,9 +11,9 @@ from vaultflow.core.formats.project import Project
 from vaultflow.core.formats.resolve.business_refs import References
 from vaultflow.core.formats.resolve.vault import open_vault
 from vaultflow.core.model.base import Finding, Location, VaultflowError
-from vaultflow.core.model.business import (
+from vaultflow.core.model.business.model import BusinessModel
+from vaultflow.core.model.business.tables import (
     Bridge,
-    BusinessModel,
     BusinessTable,
     CalculationTest,
     IdentityMap,
@@ -24,9 +24,9 @@ from vaultflow.core.model.business import (
     SqlTable,
 )
 from vaultflow.core.model.feeds import Feed, QuerySource, Source, TableSource
-from vaultflow.core.model.macros import Macros
+from vaultflow.core.model.project.macros import Macros
 from vaultflow.core.model.tables import Layer
-from vaultflow.core.model.vault import Hub, LinkedTable
+from vaultflow.core.model.vault.tables import Hub, LinkedTable
 
 MAX_TEST_ROWS = 1000
 

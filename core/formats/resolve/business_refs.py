@@ -9,18 +9,12 @@ from vaultflow.core.formats.hop.business_libraries import registered_models
 from vaultflow.core.formats.project import Project
 from vaultflow.core.formats.resolve.vault import open_vault
 from vaultflow.core.model.base import Finding, Location, VaultflowError, choices, error
-from vaultflow.core.model.business import (
-    Bridge,
-    BusinessModel,
-    DeclaredSource,
-    Place,
-    Rendering,
-    SqlTable,
-    TableReference,
-)
-from vaultflow.core.model.sql_tables import render_sql
+from vaultflow.core.model.business.model import BusinessModel, Place, Rendering
+from vaultflow.core.model.business.tables import Bridge, DeclaredSource, SqlTable, TableReference
 from vaultflow.core.model.tables import Layer, ModelTable, model_stem
-from vaultflow.core.model.vault import LinkedTable, VaultModel
+from vaultflow.core.model.vault.model import VaultModel
+from vaultflow.core.model.vault.tables import LinkedTable
+from vaultflow.core.sql.rendering import render_sql
 
 _SUFFIXES = (*Layer.DATA_VAULT.suffixes, *Layer.BUSINESS_VAULT.suffixes)
 _AnyModel = BusinessModel | VaultModel

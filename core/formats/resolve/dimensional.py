@@ -10,19 +10,20 @@ from vaultflow.core.formats.hop.vault import read_vault
 from vaultflow.core.formats.project import Project
 from vaultflow.core.formats.resolve.feeds import find_feed
 from vaultflow.core.model.base import Finding, Location, VaultflowError
-from vaultflow.core.model.date_generator import Calendar, CalendarRows
-from vaultflow.core.model.dimensional import (
+from vaultflow.core.model.dimensional.date_generator import Calendar, CalendarRows
+from vaultflow.core.model.dimensional.model import DimensionalModel
+from vaultflow.core.model.dimensional.sources import PipelineRows, RecordRows, SqlRows
+from vaultflow.core.model.dimensional.tables import (
     AccumulatingSnapshot,
     DimensionAlias,
-    DimensionalModel,
     Fact,
     SourcedTable,
     WrittenTable,
 )
-from vaultflow.core.model.dimensional_sources import PipelineRows, RecordRows, SqlRows
 from vaultflow.core.model.feeds import Feed, QuerySource
 from vaultflow.core.model.tables import Layer, ModelTable, TableId, is_yaml
-from vaultflow.core.model.vault import Satellite, VaultModel
+from vaultflow.core.model.vault.model import VaultModel
+from vaultflow.core.model.vault.tables import Satellite
 
 _DIRECTIVE = re.compile(r"^[ \t]*--[ \t]*vaultflow:(.*)$", re.MULTILINE | re.IGNORECASE)
 _WRITE_MODE = re.compile(

@@ -11,9 +11,9 @@ from vaultflow.core.formats.hop.catalog import catalog_root, read_record, source
 from vaultflow.core.formats.project import Project
 from vaultflow.core.formats.yaml.files import FEEDS_FOLDER, read_feed
 from vaultflow.core.model.base import Location, VaultflowError, choices
-from vaultflow.core.model.connections import passwords_in
 from vaultflow.core.model.feeds import Feed, QuerySource, Source
-from vaultflow.core.model.options import FeedOptions
+from vaultflow.core.model.project.connections import passwords_in
+from vaultflow.core.model.project.options import FeedOptions
 from vaultflow.core.model.sources import (
     CsvSource,
     FileSource,

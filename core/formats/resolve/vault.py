@@ -10,7 +10,8 @@ from vaultflow.core.model.base import Location, VaultflowError
 from vaultflow.core.model.feeds import Feed
 from vaultflow.core.model.tables import is_yaml
 from vaultflow.core.model.types import DataType, Kind
-from vaultflow.core.model.vault import (
+from vaultflow.core.model.vault.model import VaultModel
+from vaultflow.core.model.vault.tables import (
     ALL_FIELDS,
     Attribute,
     Hub,
@@ -20,7 +21,6 @@ from vaultflow.core.model.vault import (
     Ownership,
     Reference,
     Satellite,
-    VaultModel,
     VaultTable,
 )
 
@@ -31,7 +31,7 @@ def open_vault(project: Project, path: Path, at: Location | None = None) -> Vaul
     )
 
 
-def with_ownership(project: Project, table: VaultTable) -> VaultTable:
+def with_options(project: Project, table: VaultTable) -> VaultTable:
     """With what `vaultflow.yaml` says of it."""
     options = project.options.tables.get(table.name)
     if options is None:
@@ -51,7 +51,7 @@ def _resolve(project: Project, model: VaultModel) -> VaultModel:
     missing: dict[str, VaultflowError] = {}
     tables: list[VaultTable] = []
     for table in model.tables:
-        table = with_ownership(project, table)
+        table = with_options(project, table)
         if isinstance(table, LinkedTable) and (written := table.model):
             path = project.home.model_path(written, table.at)
             if path.resolve() == model.path.resolve():

@@ -8,7 +8,7 @@ from vaultflow.core.formats.yaml.reading import Finders, Reader
 from vaultflow.core.model.base import Location, Value, VaultflowError, choices, repeated
 from vaultflow.core.model.feeds import Feed
 from vaultflow.core.model.tables import Model
-from vaultflow.core.model.vault import Link
+from vaultflow.core.model.vault.tables import Link
 
 M = TypeVar("M", bound=Model)
 

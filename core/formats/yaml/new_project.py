@@ -10,7 +10,7 @@ from vaultflow.core.formats.yaml.schema import SCHEMAS_FOLDER, editor_line, sche
 from vaultflow.core.formats.yaml.writing import Comments, to_yaml
 from vaultflow.core.model.base import Value, VaultflowError
 from vaultflow.core.model.feeds import Feed
-from vaultflow.core.model.options import ProjectOptions
+from vaultflow.core.model.project.options import ProjectOptions
 from vaultflow.core.model.tables import Model
 
 

@@ -9,7 +9,7 @@ import yaml
 
 from vaultflow.core.formats.files import read_bytes
 from vaultflow.core.model.base import Location, VaultflowError
-from vaultflow.core.model.secrets import SECRET_NAME, without_passwords
+from vaultflow.core.model.project.secrets import SECRET_NAME, without_passwords
 
 MAX_DEPTH = 100
 # With each alias counted as all that it stands for.

@@ -22,7 +22,7 @@ from vaultflow.core.formats.yaml.shapes import (
     written,
 )
 from vaultflow.core.model.base import Location, Value, VaultflowError, choices
-from vaultflow.core.model.secrets import without_passwords
+from vaultflow.core.model.project.secrets import without_passwords
 from vaultflow.core.model.types import DataType
 from vaultflow.core.model.variables import Variables
 

@@ -19,13 +19,13 @@ from vaultflow.core.formats.yaml.shapes import (
     keys_of,
 )
 from vaultflow.core.model.base import Share, Value
-from vaultflow.core.model.business import BusinessModel
-from vaultflow.core.model.dimensional import DimensionalModel
+from vaultflow.core.model.business.model import BusinessModel
+from vaultflow.core.model.dimensional.model import DimensionalModel
 from vaultflow.core.model.feeds import Feed
-from vaultflow.core.model.options import ProjectOptions
+from vaultflow.core.model.project.options import ProjectOptions
 from vaultflow.core.model.tables import ModelSettings
 from vaultflow.core.model.types import DataType, Kind
-from vaultflow.core.model.vault import VaultModel
+from vaultflow.core.model.vault.model import VaultModel
 
 Schema = dict[str, Any]
 

@@ -1,0 +1,1 @@
+"""What the actions on a group share."""

@@ -1,0 +1,47 @@
+"""What an action tells of itself."""
+
+from collections.abc import Iterable
+
+from vaultflow.core.export import markdown
+from vaultflow.core.model.base import Value, VaultflowError
+
+Sections = dict[str, list[dict[str, object]]]
+
+
+class ActionResult(Value):
+    """The command's output, the artifact and the report files are all renderings of it."""
+
+    group: str
+    warnings: tuple[str, ...] = ()
+    # Why the action fails, which it does only after its result has been shown.
+    failure: str | None = None
+
+    @property
+    def headline(self) -> str:
+        raise NotImplementedError
+
+    def sections(self) -> Sections:
+        return {}
+
+    def markdown(self) -> str:
+        parts = [f"# {markdown.escape(self.headline)}"]
+        parts += [f"Warning: {markdown.escape(line)}" for line in self.warnings]
+        for title, rows in self.sections().items():
+            parts += [f"## {title}", markdown.table(rows)] if rows else []
+        return "\n\n".join(parts) + "\n"
+
+
+class ActionFailed(VaultflowError):
+    result: ActionResult
+
+    @classmethod
+    def of(cls, result: ActionResult) -> "ActionFailed":
+        failure = cls(result.failure or result.headline)
+        failure.result = result
+        return failure
+
+
+def brief(names: Iterable[str], limit: int = 12) -> str:
+    listed = list(names)
+    more = f" and {len(listed) - limit} more" if len(listed) > limit else ""
+    return ", ".join(listed[:limit]) + more

@@ -1,0 +1,137 @@
+"""The checks of an SCD2 table that need no database."""
+
+from collections.abc import Iterator, Sequence
+
+from vaultflow.core.model.base import Finding, choices, error, repeated, warning
+from vaultflow.core.model.business.tables import Pit, Scd2, SourceQuery
+from vaultflow.core.model.business.timeline import Timeline, TimelineInput
+from vaultflow.core.model.vault.tables import Hub, Link
+
+
+def check_scd2(timeline: Timeline) -> Iterator[Finding]:
+    table, legs = timeline.table, timeline.legs
+    if table.hub:
+        timeline.model.raw(table.hub, Hub, table)
+    if timeline.parent:
+        yield from check_parents(table, legs, timeline.parent[0])
+    else:
+        problem = f"{table} has only source queries, and no parent hub"
+        yield warning(table.at, problem, "Name its hub, if their keys are a hub's.")
+    for name in repeated(leg.options.name for leg in legs):
+        yield error(table.at, f"{table} reads '{name}' twice", "List each input once.")
+    for leg in legs:
+        yield from _check_leg(timeline, leg)
+    yield from _check_mappings(timeline)
+    yield from _check_options(timeline)
+    names = [name for name, _, _ in timeline.columns] + [c.name for c in table.calculations]
+    for name in repeated(names):
+        yield error(table.at, f"{table} has two columns named '{name}'", "Rename one.")
+
+
+def check_parents(
+    table: Scd2 | Pit, legs: Sequence[TimelineInput], parent: Hub | Link
+) -> Iterator[Finding]:
+    for leg in legs:
+        if leg.parent and leg.parent[0].table_name.lower() != parent.table_name.lower():
+            problem = f"{table} is about {parent}, and {leg.table} about {leg.parent[0]}"
+            yield error(table.at, problem, "Use only satellites of one parent.")
+
+
+def _check_leg(timeline: Timeline, leg: TimelineInput) -> Iterator[Finding]:
+    table, at, options = timeline.table, timeline.table.at, leg.options
+    attributes = [attribute.name for attribute in leg.attributes]
+    dates = [leg.load_date]
+    if isinstance(query := leg.table, SourceQuery):
+        dates = [column.name for column in query.columns]
+        if (query.hub_hash_key or query.hash_key).lower() != timeline.hash_key.lower():
+            problem = f"{query} does not say that its hash key is '{timeline.hash_key}' of {table}"
+            yield error(at, problem, f"Set its hubHashKeyField to {timeline.hash_key}.")
+        if not (query.columns or table.mappings):
+            problem = f"{query} lists no columns, and {table} maps none, so it would hold no values"
+            yield error(query.at, problem, "List its columns with their types.")
+        elif not query.columns:
+            problem = f"{query} lists no columns, so only mapped ones are read, as text"
+            yield warning(query.at, problem, "List its columns with their types.")
+    elif leg.owner:
+        dates += filter(None, [leg.owner.settings.load_end_date_column])
+        if not attributes and (lost := leg.owner.feed_problems.get(query.feed)):
+            yield lost
+    if leg.is_described and leg.timestamp.lower() not in map(str.lower, attributes + dates):
+        problem = f"{table} follows the timestamp '{leg.timestamp}', which {leg.table} lacks"
+        yield error(at, problem, choices(leg.timestamp, attributes + dates, "columns"))
+    if (driving := timeline.driving_key) and leg.is_described and not leg.attribute(driving.name):
+        problem = f"{table} has the driving key '{driving.name}', which {leg.table} lacks"
+        yield error(at, problem, "Give multi-active and other satellites separate tables.")
+    elif driving and leg.driving_key and leg.driving_key.name.lower() != driving.name.lower():
+        problem = f"{table} has the driving keys '{driving.name}' and '{leg.driving_key.name}'"
+        yield error(at, problem, "Give these satellites separate tables.")
+    yield from _check_field(table, leg, options.operation_field)
+    if options.operation == "seed" and leg.owner:
+        yield error(at, f"{table} uses {leg.table} as a seed", "Only a source query can be one.")
+    if options.source_id and not table.calendar:
+        problem = f"{table} gives '{leg.name}' a sourceId, and names no source calendar"
+        yield error(at, problem, "Name a calendar, or remove the source id.")
+    if timeline.windows(leg) == []:
+        problem = f"input '{leg.name}' of {table} has no sourceId that its calendar knows"
+        yield error(at, problem, "Set its source id, and give that an entry in the calendar.")
+
+
+def _check_field(table: Scd2, leg: TimelineInput, name: str | None) -> Iterator[Finding]:
+    if name and leg.is_described and not leg.attribute(name):
+        problem = f"{table} uses the field '{name}', which {leg.table} lacks"
+        yield error(table.at, problem, choices(name, (a.name for a in leg.attributes), "fields"))
+
+
+def _check_mappings(timeline: Timeline) -> Iterator[Finding]:
+    table, legs, at = timeline.table, timeline.legs, timeline.table.at
+    mapped = {mapping.input.lower() for mapping in table.mappings}
+    for leg in legs if len(legs) > 1 else ():
+        if leg.options.name.lower() not in mapped:
+            problem = f"{table} has several inputs, and maps no field of '{leg.name}'"
+            yield error(at, problem, "Add its field mappings, or remove the input.")
+    for mapping in table.mappings:
+        if (position := timeline.position(mapping.input)) is None:
+            problem = f"{table} maps a field of '{mapping.input}', which is not one of its inputs"
+            yield error(at, problem, choices(mapping.input, (leg.name for leg in legs), "inputs"))
+            continue
+        leg = legs[position]
+        if mapping.field.lower() in map(str.lower, (leg.hash_key, leg.timestamp, leg.load_date)):
+            problem = f"{table} maps '{mapping.field}', the key or the timestamp of {leg.table}"
+            yield error(at, problem, "Remove the mapping: the table has those columns already.")
+        else:
+            yield from _check_field(table, leg, mapping.field)
+        yield from _check_field(table, leg, mapping.present_flag)
+        if (mapping.present_flag or "").lower() == mapping.field.lower():
+            problem = f"{table} uses '{mapping.field}' as its own present flag"
+            yield error(at, problem, "Name the column that says whether it was delivered.")
+        if mapping.present_flag and not table.ranked:
+            problem = f"{table} gives '{mapping.column}' a present flag, which needs ranks"
+            yield error(at, problem, "Add `rank: 1` to that mapping, or remove the flag.")
+        if mapping.rank is not None and mapping.rank < 1:
+            problem = f"{table} gives '{mapping.column}' the rank {mapping.rank}"
+            yield error(at, problem, "Count ranks from 1, which is the best.")
+    for name in repeated(f"{mapping.input}.{mapping.field}" for mapping in table.mappings):
+        yield error(at, f"{table} maps {name} twice", "Keep one mapping, and add a calculation.")
+    for target in timeline.targets:
+        ranks = [field.mapping.rank for field in target.fields]
+        if len(ranks) > 1 and (None in ranks or len(set(ranks)) < len(ranks)):
+            problem = f"{table} maps several fields to '{target.name}'"
+            yield error(at, problem, "Give each of them a rank of its own, or another target.")
+
+
+def _check_options(timeline: Timeline) -> Iterator[Finding]:
+    table, at = timeline.table, timeline.table.at
+    if table.business_keys != "none" and not timeline.business_keys:
+        problem = f"{table} includes business keys, and its parent is no hub"
+        yield error(at, problem, "Name its hub, or leave the business keys out.")
+    if not table.stores_hash_key and (table.business_keys != "none" or table.ranked):
+        problem = f"{table} has business keys or ranks, and leaves out its hash key"
+        yield error(at, problem, "Set includeHashKey.")
+    if table.incremental and table.partitions > 1:
+        problem = f"{table} is incremental and has partitions"
+        yield error(at, problem, "Keep one of the two: partitions divide a full rebuild.")
+    if identity := timeline.identity_map:
+        hub, _ = timeline.model.raw(identity.hub, Hub, identity)
+        if timeline.parent and timeline.parent[0].name != hub.name:
+            problem = f"{table} is about {timeline.parent[0]}, and {identity} about {hub}"
+            yield error(at, problem, "Use a map of the same hub.")

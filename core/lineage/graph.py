@@ -1,0 +1,184 @@
+"""The Model's graph down to its columns: where a value comes from, and what it feeds."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from vaultflow.core.lineage.business import trace_business
+from vaultflow.core.lineage.dimensional import trace_dimensional
+from vaultflow.core.lineage.nodes import FeedId, Node, NodeId, Nodes, Origin, Way
+from vaultflow.core.lineage.vault import trace_vault
+from vaultflow.core.model.base import VaultflowError, choices
+from vaultflow.core.model.business.model import BusinessModel
+from vaultflow.core.model.business.tables import BusinessTable
+from vaultflow.core.model.dimensional.model import DimensionalModel
+from vaultflow.core.model.dimensional.tables import SourcedTable
+from vaultflow.core.model.feeds import TableSource
+from vaultflow.core.model.graph import in_load_order, source_reads
+from vaultflow.core.model.tables import Model, ModelTable
+from vaultflow.core.model.vault.model import VaultModel
+from vaultflow.core.model.vault.tables import LinkedTable, VaultTable
+
+
+class Spot(NamedTuple):
+    """A column, or without one, the rows of a table."""
+
+    node: Node
+    column: str | None = None
+
+    def __str__(self) -> str:
+        return f"{self.node.name}.{self.column}" if self.column else self.node.name
+
+
+class Step(NamedTuple):
+    """A line of a tree. A spot that is `repeated` has its branch at its first line."""
+
+    depth: int
+    spot: Spot
+    way: Way | None
+    repeated: bool
+
+
+Neighbours = list[tuple[Spot, Way | None]]
+
+
+class Lineage:
+    """Of models in load order. No database is asked."""
+
+    def __init__(self, models: Sequence[Model]) -> None:
+        self.nodes = Nodes()
+        seen = {model.path for model in models}
+        for model in models:
+            self._add_referred(model, seen)
+            self._add(model, built=True)
+        for node in list(self.nodes.values()):
+            self._tie_feed(node)
+            origins = [origin for column in node.columns.values() for origin in column.origins]
+            read = [*node.reads, *(origin.node for origin in (*origins, *node.uses))]
+            node.reads = [self.nodes[key].id for key in dict.fromkeys(read) if key != node.id]
+
+    @property
+    def built(self) -> list[Node]:
+        return [node for node in self.nodes.values() if node.built]
+
+    def _add_referred(self, model: Model, seen: set[Path]) -> None:
+        """The files outside the list that a model refers to tell their tables' columns."""
+        linked = model.linked.values() if isinstance(model, VaultModel | DimensionalModel) else ()
+        for other in model.vaults if isinstance(model, BusinessModel) else linked:
+            if other.path not in seen:
+                seen.add(other.path)
+                self._add_referred(other, seen)
+                self._add(other, built=False)
+
+    def _add(self, model: Model, *, built: bool) -> None:
+        for table in in_load_order(model, [t for t in model.tables if _is_stored(model, t)]):
+            key, owned = model.id_of(table), model.owns(table)
+            earlier = self.nodes.get(key)
+            if earlier and earlier.table and not owned:
+                continue
+            node = self.nodes[key] = Node(key, table.name, table.kind, model, table)
+            node.built = built and owned
+            if earlier:  # Two models may load one hub, and SQL may name a table before its turn.
+                node.columns, node.uses, node.reads = earlier.columns, earlier.uses, earlier.reads
+            node.reads += sorted(model.reads(table))
+            if isinstance(model, VaultModel) and isinstance(table, VaultTable):
+                trace_vault(self.nodes, node, model, table)
+            elif isinstance(model, BusinessModel) and isinstance(table, BusinessTable):
+                trace_business(self.nodes, node, model, table)
+            elif isinstance(model, DimensionalModel) and isinstance(table, SourcedTable):
+                trace_dimensional(self.nodes, node, model, table)
+            for column in node.columns.values():
+                if column.type is None and [o.way for o in column.origins] == [Way.COPIED]:
+                    source, name, _ = column.origins[0]
+                    copied = self.nodes[source].columns.get(name.lower())
+                    column.type = copied.type if copied else None
+
+    def _tie_feed(self, node: Node) -> None:
+        """A feed may read what a model builds."""
+        for key in sorted(source_reads(node.feed.source)) if node.feed else ():
+            if (source := self.nodes.get(key)) and source.table and node.feed:
+                node.reads.append(key)
+                for own in node.feed.fields if isinstance(node.feed.source, TableSource) else ():
+                    node.add(own.name, [source.origin(own.column)])
+
+    def find(self, text: str) -> list[Spot]:
+        """What TABLE or TABLE.COLUMN stands for. A feed and a table may share a name."""
+
+        def named(name: str) -> list[Node]:
+            return [node for node in self.nodes.values() if name.lower() in _names(node)]
+
+        if whole := named(text):
+            return [Spot(node) for node in whole]
+        name, _, column = text.rpartition(".")
+        if not (nodes := named(name)):
+            known = (node.name for node in self.nodes.values())
+            problem = f"there is no table or feed '{name or text}'"
+            raise VaultflowError(problem, choices(name or text, known, "tables"))
+        found = [Spot(n, own.name) for n in nodes if (own := n.columns.get(column.lower()))]
+        if not found:
+            known = (own.name for node in nodes for own in node.columns.values())
+            problem = f"{nodes[0].name} has no column '{column}'"
+            raise VaultflowError(problem, choices(column, known, "columns"))
+        return found
+
+    def spot(self, origin: Origin) -> Spot:
+        return Spot(self.nodes[origin.node], origin.column)
+
+    def sources(self, spot: Spot) -> Neighbours:
+        if spot.column is None:
+            return [(Spot(self.nodes[key]), None) for key in spot.node.reads]
+        column = spot.node.columns.get(spot.column.lower())
+        return [(self.spot(origin), origin.way) for origin in (column.origins if column else ())]
+
+    def readers(self, spot: Spot) -> Neighbours:
+        """A table that only chooses its rows by a column appears without a column."""
+        return self._readers.get((spot.node.id, spot.column and spot.column.lower()), [])
+
+    @cached_property
+    def _readers(self) -> dict[tuple[NodeId, str | None], Neighbours]:
+        found: dict[tuple[NodeId, str | None], Neighbours] = defaultdict(list)
+        for node in self.nodes.values():
+            stored = set()
+            for column in node.columns.values():
+                for origin in column.origins:
+                    stored.add(key := (origin.node, origin.column.lower()))
+                    found[key].append((Spot(node, column.name), origin.way))
+            used = dict.fromkeys((origin.node, origin.column.lower()) for origin in node.uses)
+            for chosen_by in (*(key for key in used if key not in stored), *_whole(node.reads)):
+                found[chosen_by].append((Spot(node), None))
+        return found
+
+    def walk(self, start: Spot, *, down: bool) -> Iterator[Step]:
+        """Depth first, towards the readers or the sources."""
+        neighbours = self.readers if down else self.sources
+        seen, pending = {start}, [(1, *found) for found in reversed(neighbours(start))]
+        while pending:
+            depth, spot, way = pending.pop()
+            further = neighbours(spot)
+            yield Step(depth, spot, way, spot in seen and bool(further))
+            if spot not in seen:
+                seen.add(spot)
+                pending += [(depth + 1, *found) for found in reversed(further)]
+
+    def impact(self, start: Spot) -> list[str]:
+        """Everything downstream. A table is named alone only if none of its columns is."""
+        spots = dict.fromkeys(step.spot for step in self.walk(start, down=True))
+        with_columns = {spot.node for spot in spots if spot.column}
+        return [str(spot) for spot in spots if spot.column or spot.node not in with_columns]
+
+
+def _whole(keys: Sequence[NodeId]) -> list[tuple[NodeId, None]]:
+    return [(key, None) for key in keys]
+
+
+def _is_stored(model: Model, table: ModelTable) -> bool:
+    return model.owns(table) or (
+        isinstance(table, VaultTable) and not isinstance(table, LinkedTable)
+    )
+
+
+def _names(node: Node) -> set[str]:
+    stored = () if isinstance(node.id, FeedId) else (node.id.name, node.id.key.lower())
+    return {node.name.lower(), *stored}

@@ -1,0 +1,1 @@
+"""The Business Vault's values."""

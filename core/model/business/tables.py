@@ -1,0 +1,248 @@
+"""The Business Vault: timelines, point-in-time tables, bridges, identity maps and SQL tables."""
+
+from datetime import date, datetime
+from typing import ClassVar, Literal
+
+from vaultflow.core.model.base import Form, Late, Location, Share, Value
+from vaultflow.core.model.tables import (
+    Layer,
+    ModelSettings,
+    ModelTable,
+    Writes,
+)
+from vaultflow.core.model.types import DataType
+from vaultflow.core.model.vault.tables import Attribute
+
+OPEN_START, OPEN_END = datetime(1900, 1, 1), datetime(9999, 12, 31, 23, 59, 59)
+
+NullPolicy = Literal["apply", "inherit"]
+Operation = Literal["upsert", "delete", "seed"]
+UnmappedPolicy = Literal["self", "drop", "quarantine"]
+# The raw vault keeps every row, so there is no need to `reject` any.
+Conflicts = Literal["fail", "keep_one"]
+
+
+class BusinessSettings(ModelSettings):
+    # Without one, timelines follow the raw vault's load date.
+    timestamp_column: str | None = None
+    valid_from_column: str = "valid_from"
+    valid_to_column: str = "valid_to"
+    # Where a first version begins.
+    open_start: datetime = OPEN_START
+    # Where a current version ends.
+    open_end: datetime = OPEN_END
+    # None listed means all that are enabled.
+    macro_libraries: tuple[str, ...] = ()
+    # Hop's STAGING_FILE load mode.
+    staging_files: bool = False
+
+
+class BusinessTable(ModelTable):
+    schema_name: str | None = None
+
+
+class RebuiltTable(BusinessTable):
+    """A table that loses rows when its inputs do."""
+
+    # A build that shrinks the table by more than this share, and by 20 rows, fails. Default: 0.5.
+    max_deleted_share: Share | None = None
+
+
+class Input(Value):
+    """A satellite or a source query, as a timeline reads it."""
+
+    name: str
+    # The column that dates its rows.
+    timestamp: str | None = None
+    # Its name in the timeline's record source.
+    indicator: str | None = None
+    # Its entry in the source calendar.
+    source_id: str | None = None
+    # Of the rows that name none. A `delete` ends the values that this input gave.
+    operation: Operation = "upsert"
+    # The column that gives each row's operation: upsert, insert, update, I or U; delete or D; seed.
+    operation_field: str | None = None
+    # Of its ranked mappings. Default: the table's.
+    null_policy: NullPolicy | None = None
+
+
+class FieldMapping(Value):
+    input: str
+    field: str
+    column: str
+    # False for a field that opens versions and feeds calculations, but is no column.
+    stored: bool = True
+    # Of several inputs for one column, the lowest rank with a value wins.
+    rank: int | None = None
+    # Default: its input's.
+    null_policy: NullPolicy | None = None
+    # With ranks: the column that says whether a row delivers this field.
+    present_flag: str | None = None
+
+
+class Calculation(Value):
+    form = Form(short="expression")
+
+    name: str
+    expression: Late
+    type: DataType = DataType()
+    at: Location | None = None
+
+
+class CalculationTest(Value):
+    """Values are text, and None is NULL. With files, each row of the two is a test."""
+
+    name: str
+    inputs: dict[str, str | None] = {}
+    expected: dict[str, str | None] = {}
+    input_file: str | None = None
+    expected_file: str | None = None
+    at: Location | None = None
+
+
+class Scd2(RebuiltTable):
+    kind: ClassVar[str] = "SCD2 table"
+
+    # Satellites or source queries.
+    inputs: tuple[Input, ...]
+    hub: str | None = None
+    # Default: all attributes of its one input.
+    mappings: tuple[FieldMapping, ...] = ()
+    # With ranks: a NULL passes to the next rank (`inherit`), or wins (`apply`).
+    null_policy: NullPolicy = "inherit"
+    # What further codes in an input's `operation_field` mean.
+    operation_codes: dict[str, Operation] = {}
+    # Different rows of one input for one key and time `fail` the table, or the greatest is kept.
+    conflicts: Conflicts = "fail"
+    # Work out only the keys that changed.
+    incremental: bool = False
+    partitions: Literal[1, 4, 8, 16] = 1
+    timestamp_column: str | None = None
+    valid_from_column: str | None = None
+    valid_to_column: str | None = None
+    stores_hash_key: bool = True
+    # Whether the hub's keys are stored, or only there for calculations.
+    business_keys: Literal["none", "stored", "calculations"] = "none"
+    calculations: tuple[Calculation, ...] = ()
+    tests: tuple[CalculationTest, ...] = ()
+    # A `source_calendar` table.
+    calendar: str | None = None
+    # An `identity_map` table.
+    identity_map: str | None = None
+    unmapped: UnmappedPolicy | None = None
+
+    @property
+    def input_names(self) -> tuple[str, ...]:
+        return tuple(item.name for item in self.inputs)
+
+    @property
+    def ranked(self) -> bool:
+        return any(mapping.rank is not None for mapping in self.mappings)
+
+
+class Pit(RebuiltTable):
+    kind: ClassVar[str] = "PIT table"
+
+    hub: str
+    # Satellites or source queries.
+    inputs: tuple[str, ...]
+    snapshot_column: str = "snapshot_date"
+    pointer_suffix: str = "_ldts"
+    cadence: Literal["daily", "weekly", "monthly"] = "daily"
+    # Whether a snapshot is at the start or the end of its period.
+    anchor: Literal["start", "end"] = "end"
+    start: date | Literal["inputs", "hub"] = "inputs"
+    # Without an end, the range stops `horizon_days` before today.
+    end: date | None = None
+    horizon_days: int = 1
+
+    @property
+    def input_names(self) -> tuple[str, ...]:
+        return self.inputs
+
+
+class Bridge(RebuiltTable):
+    kind: ClassVar[str] = "bridge"
+
+    # Links and hubs, in the order of their key columns.
+    tables: tuple[str, ...] = ()
+    weight_column: str | None = None
+    sql: Late = ""
+    sql_at: Location | None = None
+
+
+class DeclaredSource(Value):
+    source: str
+    table: str
+    schema_name: str | None = None
+
+
+class SqlTable(RebuiltTable):
+    kind: ClassVar[str] = "SQL table"
+
+    # A query, with Jinja and dbt's `ref()` and `source()`.
+    sql: Late
+    sql_at: Location | None = None
+    materialization: Literal["view", "table"] = "view"
+    # The tables that `source()` may name.
+    sources: tuple[DeclaredSource, ...] = ()
+
+
+class SourceQuery(BusinessTable):
+    """A satellite-shaped input: its SQL if it has any, else its table."""
+
+    kind: ClassVar[str] = "source query"
+
+    hash_key: str
+    hub_hash_key: str | None = None
+    connection: str | None = None
+    sql: Late = ""
+    timestamp: str | None = None
+    columns: tuple[Attribute, ...] = ()
+
+
+class Window(Value):
+    source_id: str
+    start: datetime
+    end: datetime | None = None
+    mode: Literal["full", "delta", "seed"] = "full"
+
+
+class Calendar(BusinessTable):
+    kind: ClassVar[str] = "source calendar"
+
+    windows: tuple[Window, ...] = ()
+
+
+class IdentityMap(BusinessTable):
+    kind: ClassVar[str] = "identity map"
+
+    hub: str
+    # Something else fills it.
+    external: bool = False
+    unmapped: UnmappedPolicy = "self"
+    # The same-as link.
+    link: str = ""
+    master_column: str = ""
+    duplicate_column: str = ""
+    preferred_key_column: str | None = None
+    mdm_id_column: str | None = None
+    effectivity_satellite: str | None = None
+    from_column: str | None = None
+    to_column: str | None = None
+    # Where edges leave a cluster's master or key open, `fail`, or keep the smallest.
+    conflicts: Conflicts = "fail"
+
+    @property
+    def writes(self) -> Writes:
+        return Writes.HISTORY
+
+
+class TableReference(Value):
+    """A table of another file that the model counts on. A Data Vault `model` joins the vaults."""
+
+    name: str
+    layer: Layer = Layer.DATA_VAULT
+    kind: str | None = None
+    model: str | None = None
+    at: Location

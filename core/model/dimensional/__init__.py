@@ -1,0 +1,1 @@
+"""The dimensional layer's values."""

@@ -1,0 +1,135 @@
+"""A dimensional model file, and how its tables' names resolve."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import ClassVar, NamedTuple, TypeVar
+
+from pydantic import Field
+
+from vaultflow.core.model.base import Finding, VaultflowError, choices
+from vaultflow.core.model.dimensional.sources import (
+    FactRows,
+)
+from vaultflow.core.model.dimensional.tables import (
+    AggregateFact,
+    Dimension,
+    DimensionAlias,
+    DimensionalSettings,
+    Fact,
+    JunkDimension,
+    SourcedTable,
+    dimension_keys,
+    same_name,
+)
+from vaultflow.core.model.feeds import Source
+from vaultflow.core.model.graph import source_reads
+from vaultflow.core.model.tables import Layer, Model, ModelTable, TableId
+from vaultflow.core.model.vault.settings import Hashing
+
+T = TypeVar("T", bound=ModelTable)
+
+
+class ResolvedDimension(NamedTuple):
+    """A dimension, and the model whose settings describe its table."""
+
+    dimension: Dimension
+    model: "DimensionalModel"
+
+    @property
+    def surrogate(self) -> str | None:
+        if self.dimension.keyed_by == "none":
+            return None
+        return self.model.key_column(self.dimension)
+
+    @property
+    def key(self) -> str:
+        """The column whose value a fact stores."""
+        if not self.dimension.natural_keys:
+            problem = f"{self.dimension} has no natural key"
+            raise VaultflowError(problem, "Add one.", self.dimension.at)
+        return self.surrogate or self.dimension.natural_keys[0]
+
+    @property
+    def key_field(self) -> str | None:
+        """The source field that its surrogate is copied from."""
+        copied = self.dimension.keyed_by == "source"
+        return (self.dimension.surrogate_field or self.surrogate) if copied else None
+
+    def mistakes_natural_key(self, field: str | None) -> bool:
+        """Whether copying this field would store a natural key where the surrogate belongs."""
+        natural = any(same_name(field, key) for key in self.dimension.natural_keys)
+        return natural and self.surrogate is not None and not same_name(field, self.key_field)
+
+
+class DimensionalModel(Model):
+    layer: ClassVar[Layer] = Layer.DIMENSIONAL
+
+    settings: DimensionalSettings
+    tables: tuple[ModelTable, ...] = ()
+    # A second name to the dimension or alias that it stands for.
+    conformed: dict[str, str] = {}
+    linked: dict[str, "DimensionalModel"] = Field(default_factory=dict, exclude=True)
+    # By table name: its entry in `feeds`, or why it has none.
+    feed_names: dict[str, str] = Field(default_factory=dict, exclude=True)
+    feed_problems: dict[str, Finding] = Field(default_factory=dict, exclude=True)
+    # The project's satellites, each with the columns that tell its versions apart.
+    satellites: dict[TableId, tuple[str, ...]] = Field(default_factory=dict, exclude=True)
+    # The hash keys of the unknown and invalid records, as the project's vaults configure them.
+    special_hash_keys: tuple[tuple[Hashing, str], ...] = Field(default=(), exclude=True)
+
+    @cached_property
+    def _by_name(self) -> dict[str, ModelTable]:
+        return {table.name: table for table in self.tables}
+
+    @property
+    def digests(self) -> set[str]:
+        junk = [t for t in self.tables if isinstance(t, JunkDimension) and self.owns(t)]
+        return {table.algorithm for table in junk if table.algorithm}
+
+    def require(self, name: str, kind: type[T], user: ModelTable) -> T:
+        if isinstance(found := self._by_name.get(name), kind):
+            return found
+        known = [table.name for table in self.tables if isinstance(table, kind)]
+        problem = f"{user} names the {kind.kind} '{name}', but {self.path.name} has none so named"
+        raise VaultflowError(problem, choices(name, known, f"{kind.kind}s"), user.at)
+
+    def dimension(self, name: str, user: ModelTable) -> ResolvedDimension:
+        """The dimension behind a name, an alias or a conformed name."""
+        if not isinstance(self._by_name.get(name), Dimension | DimensionAlias):
+            name = self.conformed.get(name, name)
+        if isinstance(alias := self._by_name.get(name), DimensionAlias):
+            owner = self.linked[alias.model] if alias.model else self
+            return ResolvedDimension(owner.require(alias.target, Dimension, alias), owner)
+        return ResolvedDimension(self.require(name, Dimension, user), self)
+
+    def key_column(self, table: Dimension | JunkDimension) -> str:
+        return table.surrogate_column or self.settings.key_column
+
+    def facts_using(self, junk: JunkDimension) -> list[Fact]:
+        facts = (table for table in self.tables if isinstance(table, Fact))
+        return [f for f in facts if any(role.dimension == junk.name for role in f.junk_roles)]
+
+    def is_logical(self, table: ModelTable) -> bool:
+        if isinstance(table, JunkDimension) and isinstance(table.source, FactRows):
+            users = self.facts_using(table)
+            return bool(users) and all(map(self.is_logical, users))
+        return isinstance(table, SourcedTable) and table.source is None
+
+    def owns(self, table: ModelTable) -> bool:
+        return isinstance(table, SourcedTable) and not self.is_logical(table)
+
+    def sources(self, table: ModelTable) -> Iterator[Source]:
+        if table.name in self.feed_names:
+            yield self.feeds[self.feed_names[table.name]].source
+
+    def reads(self, table: ModelTable) -> Iterator[TableId]:
+        for source in self.sources(table):
+            yield from source_reads(source)
+        for key in dimension_keys(table):
+            dimension, owner = self.dimension(key.dimension, table)
+            yield owner.id_of(dimension)
+        if isinstance(table, Fact):
+            for role in table.junk_roles:
+                yield self.id_of(self.require(role.dimension, JunkDimension, table))
+        if isinstance(table, AggregateFact):
+            yield self.id_of(self.require(table.base, Fact, table))

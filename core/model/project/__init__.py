@@ -1,0 +1,1 @@
+"""What a project defines beside its models."""

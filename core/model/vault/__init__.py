@@ -1,0 +1,1 @@
+"""The raw Data Vault's values."""

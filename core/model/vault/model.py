@@ -1,0 +1,213 @@
+"""A raw vault's model file, and how its tables' names and keys resolve."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import islice
+from typing import ClassVar, NamedTuple
+
+from pydantic import Field
+
+from vaultflow.core.model.base import (
+    Finding,
+    VaultflowError,
+    choices,
+)
+from vaultflow.core.model.feeds import Feed, Source
+from vaultflow.core.model.tables import Layer, Model, ModelTable, TableId
+from vaultflow.core.model.vault.settings import OrphanPolicy, VaultSettings
+from vaultflow.core.model.vault.tables import (
+    Hub,
+    Key,
+    Link,
+    LinkedTable,
+    LinkFeed,
+    Ownership,
+    Reference,
+    Satellite,
+    VaultTable,
+)
+
+_UNMAPPED = LinkFeed(feed="")
+
+
+class Role(NamedTuple):
+    """A hub as a link uses it: under `name`, stored in `column`, and owned by `model`."""
+
+    name: str
+    column: str
+    hub: Hub
+    model: "VaultModel"
+
+
+class KeyFields(NamedTuple):
+    """The fields of one feed that hold a hub's keys, or with no role, a link's dependent keys."""
+
+    role: Role | None
+    keys: tuple[tuple[Key, tuple[str, ...]], ...]
+
+    @property
+    def names(self) -> list[str]:
+        return [name for _, names in self.keys for name in names]
+
+
+class VaultModel(Model):
+    layer: ClassVar[Layer] = Layer.DATA_VAULT
+
+    settings: VaultSettings = VaultSettings()
+    tables: tuple[VaultTable, ...] = ()
+    # The other files that linked tables name, by the path as they spell it.
+    linked: dict[str, "VaultModel"] = Field(default_factory=dict, exclude=True)
+    # Why a feed that a table names is not among `feeds`.
+    feed_problems: dict[str, Finding] = Field(default_factory=dict, exclude=True)
+
+    @property
+    def read_only(self) -> bool:
+        return self.settings.read_only
+
+    @property
+    def digests(self) -> set[str]:
+        return {self.settings.hashing.algorithm}
+
+    @cached_property
+    def _by_name(self) -> dict[str, VaultTable]:
+        return {table.name.lower(): table for table in reversed(self.tables)}
+
+    def find(self, name: str) -> VaultTable | None:
+        return self._by_name.get(name.lower())
+
+    def resolve(self, name: str, user: ModelTable) -> tuple[VaultTable, "VaultModel"]:
+        """The real table behind a name that `user` gives, and the model that owns it."""
+        table, owner = self.find(name), self
+        if isinstance(table, LinkedTable):
+            user, name = table, table.target
+            owner = self.linked[table.model] if table.model else self
+            table = owner.find(name)
+        if table is None or isinstance(table, LinkedTable):
+            real = [other.name for other in owner.tables if not isinstance(other, LinkedTable)]
+            problem = f"{user} refers to '{name}', which is not a table of {owner.path.name}"
+            raise VaultflowError(problem, choices(name, real, "tables"), user.at)
+        return table, owner
+
+    def grain(self, satellite: Satellite) -> list[str]:
+        """The parent's hash key, and any driving key."""
+        driving = satellite.driving_key
+        return [self.parent(satellite)[0].hash_key, *([driving.name] if driving else [])]
+
+    def parent(self, satellite: Satellite) -> tuple[Hub | Link, "VaultModel"]:
+        parent, owner = self.resolve(satellite.parent, satellite)
+        if not isinstance(parent, Hub | Link):
+            problem = f"{satellite} has {parent} as its parent"
+            raise VaultflowError(problem, "Name a hub or a link.", satellite.at)
+        return parent, owner
+
+    def role(self, name: str, user: ModelTable) -> Role:
+        hub, owner = self.resolve(name, user)
+        if not isinstance(hub, Hub):
+            raise VaultflowError(f"{user} uses {hub} as a hub", "Name a hub.", user.at)
+        alias, column = self.find(name), hub.hash_key
+        if isinstance(alias, LinkedTable):
+            renamed = alias.name.lower() != hub.name.lower()
+            column = alias.hash_key or (
+                f"{alias.name.removeprefix('hub_')}_hk" if renamed else column
+            )
+        return Role(name, column, hub, owner)
+
+    def roles(self, link: Link) -> list[Role]:
+        return [self.role(name, link) for name in link.hubs]
+
+    def key_fields(self, table: Hub | Link | Satellite, feed: str) -> list[KeyFields]:
+        """Where a feed holds the keys that the table's hash key is made of, in hash order."""
+        if isinstance(table, Hub):
+            keys = tuple((key, key.fields_in(feed) or ()) for key in table.keys)
+            return [KeyFields(Role(table.name, table.hash_key, table, self), keys)]
+        if isinstance(table, Link):
+            return self._link_key_fields(table, feed)
+        parent, owner = self.parent(table)
+        if isinstance(parent, Link):
+            return owner._link_key_fields(parent, feed)
+        usual = [key.usual_fields(feed) for key in parent.keys]
+        listed = iter(table.parent_key_fields or [name for names in usual for name in names])
+        fields = [tuple(islice(listed, len(names))) for names in usual]
+        role = Role(table.parent, parent.hash_key, parent, owner)
+        return [KeyFields(role, tuple(zip(parent.keys, fields, strict=True)))]
+
+    def _link_key_fields(self, link: Link, feed: str) -> list[KeyFields]:
+        by_hub = {hub.lower(): keys for hub, keys in (link.mapping(feed) or _UNMAPPED).keys.items()}
+        groups = []
+        for role in self.roles(link):
+            mapped = {
+                key.lower(): names for key, names in by_hub.get(role.name.lower(), {}).items()
+            }
+            keys = [(k, mapped.get(k.name.lower()) or k.usual_fields(feed)) for k in role.hub.keys]
+            groups.append(KeyFields(role, tuple(keys)))
+        dependent = tuple((Key(name=d.name, type=d.type), (d.source,)) for d in link.dependent_keys)
+        return groups + [KeyFields(None, dependent)] * bool(dependent)
+
+    def feed(self, name: str) -> Feed:
+        if problem := self.feed_problems.get(name):
+            raise VaultflowError(problem.problem, problem.remedy, problem.at)
+        return self.feeds[name]
+
+    def fields_read(self, table: VaultTable, feed: Feed) -> tuple[str, ...]:
+        """Every field of the feed that the table's load reads."""
+        names: list[str | None] = []
+        if isinstance(table, Reference):
+            names += [(key.fields_in(feed.name) or (key.name,))[0] for key in table.keys]
+        elif isinstance(table, Hub | Link | Satellite):
+            names += [name for group in self.key_fields(table, feed.name) for name in group.names]
+            names.append(feed.timestamp)
+        if isinstance(table, Satellite) and table.driving_key:
+            names.append(table.driving_key.source)
+        if isinstance(table, Satellite | Reference):
+            names += [*(attribute.source for attribute in table.attributes), feed.order_by]
+        if not isinstance(table, Satellite) or table.stores_record_source:
+            names.append(feed.record_source_field)
+        return tuple({name.lower(): name for name in names if name}.values())
+
+    def only_refers_to(self, hub: Hub, feed: str) -> bool:
+        """Whether the feed's rows are about something else, as orders are for a hub of coupons.
+
+        Such a row may well have no key for the hub.
+        """
+        children = [t for t in self.tables if t is not hub and feed in t.feed_names]
+        links = [t for t in children if isinstance(t, Link)]
+        satellites = [t for t in children if isinstance(t, Satellite)]
+        is_linked = any(role.hub is hub for link in links for role in self.roles(link))
+        return is_linked and not any(self.parent(t)[0] is hub for t in satellites)
+
+    def record_source_column(self, table: VaultTable) -> str:
+        named = self.parent(table)[0] if isinstance(table, Satellite) else table
+        if isinstance(named, Hub) or (isinstance(named, Link) and named is table):
+            return named.record_source_column or self.settings.record_source_column
+        return self.settings.record_source_column
+
+    def orphan_policy(self, table: Link | Satellite) -> OrphanPolicy:
+        if isinstance(table, Satellite) and isinstance(self.parent(table)[0], Link):
+            return OrphanPolicy.PASS
+        return table.orphan_policy or self.settings.orphan_policy
+
+    def owns(self, table: ModelTable) -> bool:
+        return (
+            isinstance(table, VaultTable)
+            and not isinstance(table, LinkedTable)
+            and table.ownership is not Ownership.EXTERNAL
+            and not self.read_only
+        )
+
+    def stored_as(self, table: ModelTable) -> Iterator[tuple[str | None, str]]:
+        """An external table counts too: something else keeps its history there."""
+        if not isinstance(table, LinkedTable):
+            yield self.settings.schema_name, table.table_name
+        if isinstance(table, Satellite) and table.status:
+            yield self.settings.schema_name, table.status.table_name
+
+    def sources(self, table: ModelTable) -> Iterator[Source]:
+        assert isinstance(table, VaultTable)
+        return (self.feeds[name].source for name in table.feed_names if name in self.feeds)
+
+    def reads(self, table: ModelTable) -> Iterator[TableId]:
+        if isinstance(table, Link):
+            yield from (role.model.id_of(role.hub) for role in self.roles(table))
+        elif isinstance(table, Satellite):
+            parent, owner = self.parent(table)
+            yield owner.id_of(parent)

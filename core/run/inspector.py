@@ -1,0 +1,189 @@
+"""Looking at a model's target and feeds, to make the Context that its compilers are given."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from vaultflow.core.compile.context import Context, FeedUse, FoundFeed
+from vaultflow.core.engines.session import (
+    WORK_PREFIX,
+    Database,
+    DatabaseError,
+    Session,
+    unchanging_tables,
+)
+from vaultflow.core.feeds.reading import describe_feed
+from vaultflow.core.model.base import VaultflowError
+from vaultflow.core.model.graph import in_load_order
+from vaultflow.core.model.tables import Model, ModelTable
+from vaultflow.core.run.layers import compiler_for
+from vaultflow.core.run.state import Run
+from vaultflow.core.sql.tables import Layout, Table
+from vaultflow.core.sql.trees import exists, lit, select, table, union_all
+
+
+def base_context(run: Run, database: Database, schema: str | None) -> Context:
+    """What is known of a target before looking at it."""
+    name_case = database.address.name_case
+    home = database.dialect.spell(schema, name_case) if schema else database.default_schema
+    return Context(
+        dialect=database.dialect,
+        load_date=run.result.load_date or run.now,
+        now=run.now,
+        settings=run.settings,
+        variables=run.variables,
+        default_schema=database.default_schema,
+        home_schema=home,
+        work_prefix=database.work_table(home, f"{WORK_PREFIX}{run.id[:8]}_"),
+        name_case=name_case,
+        allow_deletes=run.request.allow_deletes,
+    )
+
+
+def with_tables(context: Context, session: Session, schemas: Iterable[str]) -> Context:
+    found: dict[tuple[str, str], Table] = {}
+    for schema in {name.lower() for name in schemas}:
+        tables = session.tables_of(schema)
+        # Of two names that differ only in case, the one that needs no quotes counts.
+        tables.sort(key=lambda t: t.relation.name == context.spell(t.relation.name))
+        found |= {(schema, t.relation.name.lower()): t for t in tables}
+    return replace(context, tables=found)
+
+
+class TargetInspector:
+    def __init__(self, run: Run, model: Model, tables: list[ModelTable] | None = None) -> None:
+        self.run, self.model = run, model
+        self.tables = run.selected(model) if tables is None else tables
+        self.database = database = run.target(model)
+        # The tables whose feeds could not be described, with the reason.
+        self.undescribed: dict[str, VaultflowError] = {}
+        self._described: dict[str, tuple[FeedUse, FoundFeed | VaultflowError]] = {}
+        read = {read for table in self.tables for read in model.reads(table)}
+        twins = {
+            other.connection
+            for table in self.tables
+            for other in model.reads(table)
+            if run.connections.reaches(other.connection, database, table.at)
+        }
+        names = frozenset({model.settings.target, *twins})
+        context = base_context(run, database, model.settings.schema_name)
+        touched = [*(r for r in read if r.connection in names), *map(model.id_of, self.tables)]
+        self._schemas = {
+            context.home_schema,
+            *(t.schema or context.default_schema for t in touched),
+        }
+        self.context = replace(
+            context,
+            target_names=names,
+            type_mapping=run.project.type_mapping(
+                run.settings.target_type_mapping, model.settings.target
+            ),
+            upstream={
+                table_id: layout
+                for path, layouts in run.layouts.items()
+                if path != model.path
+                for table_id, layout in layouts.items()
+            },
+        )
+
+    @unchanging_tables()
+    def look(self) -> None:
+        """Describe the target's tables, and the feeds that have not been described yet."""
+        self.look_at_tables()
+        self.describe_feeds()
+        self._mark_empty()
+
+    def look_at_tables(self) -> None:
+        with self.database.session() as session:
+            self.context = with_tables(self.context, session, self._schemas)
+
+    def describe_feeds(self) -> None:
+        """Each feed once, with the fields that any table needs of it."""
+        users = {t.name: compiler_for(self.model, t, self.context).feeds() for t in self.tables}
+        feeds: dict[str, FoundFeed] = {}
+        failures: dict[str, VaultflowError] = {}
+        for use in _merged(use for uses in users.values() for use in uses):
+            name = use.feed.name
+            before, outcome = self._described.get(name, (None, None))
+            if before != use or not isinstance(outcome, FoundFeed):
+                outcome = self._describe(use)
+                self._described[name] = use, outcome
+            if isinstance(outcome, FoundFeed):
+                feeds[name] = outcome
+            else:
+                failures[name] = outcome
+        self.undescribed = {
+            name: failures[use.feed.name]
+            for name, uses in users.items()
+            for use in uses
+            if use.feed.name in failures
+        }
+        self.context = replace(self.context, feeds=feeds)
+
+    def _describe(self, use: FeedUse) -> FoundFeed | VaultflowError:
+        try:
+            return describe_feed(use, self.run.connections, self.database, self.context)
+        except VaultflowError as failure:
+            if failure.at:
+                return failure
+            problem = f"feed '{use.feed.name}' cannot be read: {failure.problem}"
+            remedy = failure.remedy or "Correct its SQL, or create what it reads."
+            return VaultflowError(problem, remedy, use.feed.at).as_transient(failure.transient)
+
+    def layouts(
+        self, tables: Sequence[ModelTable] | None = None
+    ) -> list[tuple[ModelTable, Layout]]:
+        """In dependency order, so that parents are created first."""
+        return [
+            (table, layout)
+            for table in in_load_order(self.model, self.tables if tables is None else tables)
+            for layout in compiler_for(self.model, table, self.context).layouts()
+        ]
+
+    def _mark_empty(self) -> None:
+        own = (self.context.stored(layout.name, layout.schema) for _, layout in self.layouts())
+        stored = {t.relation: t for t in own if t and not t.is_view}
+        empty = set()
+        relations = list(stored)
+        with self.database.session() as session:
+            for start in range(0, len(relations), 100):
+                batch = relations[start : start + 100]
+                query = union_all(
+                    select({"n": lit(n), "filled": exists(table(r))}) for n, r in enumerate(batch)
+                )
+                rows = session.query(self.database.dialect.render(query)).values
+                empty |= {batch[n] for n, filled in rows if not filled}
+        tables = {
+            key: replace(t, is_empty=True) if t.relation in empty else t
+            for key, t in self.context.tables.items()
+        }
+        self.context = replace(self.context, tables=tables)
+
+    def ask_probes(self) -> None:
+        """A plan goes on without the answers that only its own DDL would make possible."""
+        answers = {}
+        for model_table in self.tables:
+            if model_table.name in self.undescribed:
+                continue
+            for name, query in compiler_for(self.model, model_table, self.context).probes().items():
+                try:
+                    with self.database.session() as session:
+                        sql = self.database.dialect.render(query)
+                        answers[model_table.name, name] = session.query(sql).values
+                except DatabaseError as failure:
+                    if self.run.writes:
+                        problem = f"{model_table}: {failure.problem}"
+                        raise VaultflowError(problem, failure.remedy, model_table.at) from None
+        self.context = replace(self.context, answers=answers)
+        self.describe_feeds()
+
+
+def _merged(uses: Iterable[FeedUse]) -> list[FeedUse]:
+    merged: dict[str, FeedUse] = {}
+    for use in uses:
+        earlier = merged.get(use.feed.name, use)
+        if earlier.fields is None or use.fields is None:
+            merged[use.feed.name] = FeedUse(use.feed)
+        else:
+            fields = {name.lower(): name for name in (*earlier.fields, *use.fields)}
+            merged[use.feed.name] = FeedUse(use.feed, tuple(fields.values()))
+    return list(merged.values())

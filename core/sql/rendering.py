@@ -1,0 +1,62 @@
+"""Rendering the SQL of a SQL table or a bridge."""
+
+from collections.abc import Callable
+
+from vaultflow.core.model.base import VaultflowError, choices
+from vaultflow.core.model.business.model import BusinessModel, Place
+from vaultflow.core.model.business.tables import Bridge, DeclaredSource, SqlTable
+from vaultflow.core.model.variables import Variables
+from vaultflow.core.sql.templates import render_template
+
+
+def standard_quote(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def plain_name(place: Place) -> str:
+    """For a database that has not been looked at: quoted only where it must be."""
+    parts = filter(None, (place.schema, place.name))
+    return ".".join(part if part.isidentifier() else standard_quote(part) for part in parts)
+
+
+def render_sql(
+    model: BusinessModel,
+    table: SqlTable | Bridge,
+    variables: Variables,
+    find: Callable[[tuple[str, ...]], Place],
+    *,
+    spell: Callable[[Place], str] = plain_name,
+    quote: Callable[[str], str] = standard_quote,
+    used: set[DeclaredSource] | None = None,
+) -> str:
+    """`find` answers the arguments of a `ref()`, and `used` collects what `source()` names."""
+    declared = table.sources if isinstance(table, SqlTable) else ()
+    at = table.sql_at or table.at
+
+    def ref(*arguments: str) -> str:
+        if len(arguments) not in (1, 2):
+            raise VaultflowError("ref() takes a table, or a model and a table")
+        return spell(find(tuple(map(str, arguments))))
+
+    def source(source_name: str, table_name: str) -> str:
+        by_name = {f"{item.source}.{item.table}".lower(): item for item in declared}
+        wanted = f"{source_name}.{table_name}"
+        if (item := by_name.get(wanted.lower())) is None:
+            problem = f"source() names {wanted}, which is not declared"
+            raise VaultflowError(problem, choices(wanted, by_name, "sources"))
+        if used is not None:
+            used.add(item)
+        return spell(Place(model.settings.target, item.schema_name, item.table))
+
+    sql = render_template(
+        table.sql,
+        str(table),
+        at,
+        model.macros,
+        lambda name: variables.expand_code(f"${{{name}}}") if name in variables.values else None,
+        this=spell(model.place(table)),
+        quote=quote,
+        ref=ref,
+        source=source,
+    )
+    return variables.expand_code(sql, at).strip()
