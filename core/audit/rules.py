@@ -5,28 +5,9 @@ from typing import NamedTuple
 
 from vaultflow.core.compile.context import Context
 from vaultflow.core.compile.convert import plain_text
+from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.tables import Table
-from vaultflow.core.sql.trees import (
-    Expr,
-    Operand,
-    Query,
-    all_of,
-    any_of,
-    coalesce,
-    col,
-    cols,
-    count,
-    differs,
-    eq,
-    fn,
-    not_exists,
-    not_null,
-    op,
-    over,
-    select,
-    sub,
-    table,
-)
+from vaultflow.core.sql.trees import Expr, Query, all_of, col, cols, eq, select, sub, table
 
 
 class Audit(NamedTuple):
@@ -48,11 +29,11 @@ def shown(stored: Table, names: Sequence[str]) -> dict[str, Expr]:
 def repeated(stored: Table, key: Sequence[str], where: Expr | None = None) -> Query:
     columns = shown(stored, key)
     return select(
-        {**columns, "rows": count()},
+        {**columns, "rows": sql.count()},
         table(stored.relation, "t"),
         where=where,
         group_by=columns.values(),
-        having=op(count(), ">", 1),
+        having=sql.op(sql.count(), ">", 1),
     )
 
 
@@ -65,11 +46,11 @@ def unmatched(context: Context, child: Table, name: str, parent: Table, key: str
             plain_text(context.dialect, v, c.type)
             for v, c in zip(values, (own, theirs), strict=True)
         ]
-    lacking = not_exists(table(parent.relation, "p"), eq(*values))
+    lacking = sql.not_exists(table(parent.relation, "p"), eq(*values))
     return select(
-        {**shown(child, [name]), "rows": count()},
+        {**shown(child, [name]), "rows": sql.count()},
         table(child.relation, "t"),
-        where=all_of(not_null(column(child, name)), lacking),
+        where=all_of(sql.not_null(column(child, name)), lacking),
         group_by=[column(child, name)],
     )
 
@@ -78,31 +59,31 @@ def interval_audits(
     stored: Table,
     grain: Sequence[str],
     bounds: tuple[str, str],
-    open_end: Operand,
+    open_end: sql.Operand,
     remedy: str,
     where: Expr | None = None,
 ) -> Iterator[Audit]:
     """Each version must end where the next starts, and only the last may be open."""
     start, end = (stored[name].name for name in bounds)
     partition = shown(stored, grain)
-    next_start = over(fn("LEAD", col(start)), partition.values(), [col(start), col(end)])
+    next_start = sql.over(sql.fn("LEAD", col(start)), partition.values(), [col(start), col(end)])
     versions = select(
         {**partition, **cols([start, end]), "next starts": next_start},
         table(stored.relation, "t"),
         where=where,
     )
     following = col("next starts")
-    is_open = eq(coalesce(col(end), open_end), open_end)
+    is_open = eq(sql.coalesce(col(end), open_end), open_end)
     faults = {
         "versions overlap": all_of(
-            not_null(following),
-            any_of(is_open, op(col(end), ">", following), eq(col(start), following)),
+            sql.not_null(following),
+            sql.any_of(is_open, sql.op(col(end), ">", following), eq(col(start), following)),
         ),
-        "versions leave a gap": op(col(end), "<", coalesce(following, open_end)),
+        "versions leave a gap": sql.op(col(end), "<", sql.coalesce(following, open_end)),
     }
     for fault, condition in faults.items():
         yield Audit(
             fault, remedy, select(cols(versions.named_selects), sub(versions, "v"), where=condition)
         )
-    current = all_of(where, differs(is_open, False))
+    current = all_of(where, sql.differs(is_open, False))
     yield Audit("keys have several current rows", remedy, repeated(stored, grain, current))

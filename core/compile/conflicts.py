@@ -11,27 +11,9 @@ Bern wins C1, and Rome is superseded. Nothing decides C2: it fails its table, un
 from collections.abc import Sequence
 
 from vaultflow.core.model.feeds import Conflicts
+from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import EXPECTED, SET_ASIDE, Guard, Prepare, Step
-from vaultflow.core.sql.trees import (
-    Expr,
-    Query,
-    all_of,
-    any_of,
-    case,
-    col,
-    desc,
-    differs,
-    eq,
-    extended,
-    fn,
-    lit,
-    not_,
-    over,
-    row_number,
-    select,
-    sub,
-    table,
-)
+from vaultflow.core.sql.trees import Expr, Query, all_of, col, eq, select, sub, table
 
 _RANK, _TIER, _DIFFERS, _UNDECIDED = "_vf_rank", "_vf_tier", "_vf_differs", "_vf_undecided"
 
@@ -51,17 +33,19 @@ def ranked(
     The highest by `recency` wins its key. Rows conflict if their `values` differ, and `rest`
     only makes the choice among equal ones repeatable. All must sort exactly.
     """
-    newest_first = [desc(value) for value in recency]
-    order = [*newest_first, *map(desc, values), *map(desc, rest)]
-    winning = [over(fn("FIRST_VALUE", value), key, order) for value in values]
+    newest_first = [sql.desc(value) for value in recency]
+    order = [*newest_first, *map(sql.desc, values), *map(sql.desc, rest)]
+    winning = [sql.over(sql.fn("FIRST_VALUE", value), key, order) for value in values]
     placed = {
-        _RANK: row_number(key, order),
-        _TIER: over(fn("RANK"), key, newest_first) if recency else lit(1),
-        _DIFFERS: any_of(*map(differs, values, winning)),
+        _RANK: sql.row_number(key, order),
+        _TIER: sql.over(sql.fn("RANK"), key, newest_first) if recency else sql.lit(1),
+        _DIFFERS: sql.any_of(*map(sql.differs, values, winning)),
     }
-    ties_with_winner = case((all_of(eq(col(_TIER), 1), col(_DIFFERS)), 1), otherwise=0)
-    undecided = {_UNDECIDED: over(fn("MAX", ties_with_winner), key)}
-    return extended(sub(extended(rows, alias, placed, where=where), alias), alias, undecided)
+    ties_with_winner = sql.case((all_of(eq(col(_TIER), 1), col(_DIFFERS)), 1), otherwise=0)
+    undecided = {_UNDECIDED: sql.over(sql.fn("MAX", ties_with_winner), key)}
+    return sql.extended(
+        sub(sql.extended(rows, alias, placed, where=where), alias), alias, undecided
+    )
 
 
 def is_undecided() -> Expr:
@@ -70,15 +54,15 @@ def is_undecided() -> Expr:
 
 
 def is_set_aside(conflicts: Conflicts) -> Expr:
-    return is_undecided() if conflicts == "reject" else lit(False)
+    return is_undecided() if conflicts == "reject" else sql.lit(False)
 
 
 def wins(set_aside: Expr) -> Expr:
-    return all_of(eq(col(_RANK), 1), not_(set_aside))
+    return all_of(eq(col(_RANK), 1), sql.not_(set_aside))
 
 
 def is_superseded(set_aside: Expr) -> Expr:
-    return all_of(col(_DIFFERS), not_(set_aside))
+    return all_of(col(_DIFFERS), sql.not_(set_aside))
 
 
 def is_tied() -> Expr:
@@ -97,7 +81,7 @@ def count_losers(scratch: str, set_aside: Expr, when: Query | None = None) -> li
             when=when,
         )
         for number, (counter, condition) in enumerate(kinds.items(), 1)
-        if condition != lit(False)
+        if condition != sql.lit(False)
     ]
 
 

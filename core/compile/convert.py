@@ -18,20 +18,8 @@ from vaultflow.core.model.types import (
     Kind,
     SqlType,
 )
-from vaultflow.core.sql.trees import (
-    Expr,
-    all_of,
-    any_of,
-    case,
-    coalesce,
-    concat,
-    eq,
-    fn,
-    is_in,
-    is_null,
-    not_,
-    op,
-)
+from vaultflow.core.sql import trees as sql
+from vaultflow.core.sql.trees import Expr, all_of, eq
 
 TRUE_TEXTS = ("Y", "YES", "TRUE", "T", "1")
 FALSE_TEXTS = ("N", "NO", "FALSE", "F", "0")
@@ -45,7 +33,7 @@ def convert(dialect: Dialect, value: Expr, source: SqlType, target: SqlType, lab
     if source.family is Family.INSTANT and target.family is not Family.INSTANT:
         value, source = dialect.local(value), TIMESTAMP
     if source.padded and source.length and dialect.reads_padded and not target.padded:
-        value = fn("RPAD", dialect.cast(value, TEXT), source.length)
+        value = sql.fn("RPAD", dialect.cast(value, TEXT), source.length)
     if target.holds(source) and not target.padded:
         # A timestamp may have nanoseconds, and would then never equal its stored copy.
         is_cast = source.family in NUMBERS or source.family is Family.TIMESTAMP
@@ -55,14 +43,14 @@ def convert(dialect: Dialect, value: Expr, source: SqlType, target: SqlType, lab
     if fits is None:
         return converted
     spelled = dialect.java_text(value) if source.family is Family.FLOAT else None
-    shown = fn("LEFT", dialect.cast(value, TEXT) if spelled is None else spelled, 200)
-    message = concat(
+    shown = sql.fn("LEFT", dialect.cast(value, TEXT) if spelled is None else spelled, 200)
+    message = sql.concat(
         f"{label} holds '",
         shown,
         f"', which does not fit the type {target}\nCorrect the value, or give the model a type "
         "that holds it.",
     )
-    return case((not_(fits), dialect.fail(message, target)), otherwise=converted)
+    return sql.case((sql.not_(fits), dialect.fail(message, target)), otherwise=converted)
 
 
 def comparable(sql_type: SqlType) -> SqlType:
@@ -79,22 +67,22 @@ def _attempt(
     cast, families = dialect.cast, (source.family, target.family)
     if target.family is Family.TEXT:
         text = plain_text(dialect, value, source)
-        text = fn("RTRIM", text, " ") if target.padded else text
-        return text, op(fn("LENGTH", text), "<=", target.length) if target.length else None
+        text = sql.fn("RTRIM", text, " ") if target.padded else text
+        return text, sql.op(sql.fn("LENGTH", text), "<=", target.length) if target.length else None
     if families == (Family.TEXT, Family.BOOLEAN):
-        word = fn("UPPER", fn("TRIM", value))
-        return is_in(word, TRUE_TEXTS), is_in(word, TRUE_TEXTS + FALSE_TEXTS)
+        word = sql.fn("UPPER", sql.fn("TRIM", value))
+        return sql.is_in(word, TRUE_TEXTS), sql.is_in(word, TRUE_TEXTS + FALSE_TEXTS)
     if families == (Family.TEXT, Family.BINARY):
         return dialect.utf8(value), None
     if source.family in NUMBERS and target.family is Family.BOOLEAN:
-        return eq(value, 1), is_in(value, (0, 1))
+        return eq(value, 1), sql.is_in(value, (0, 1))
     if source.family is Family.BOOLEAN and target.family in NUMBERS:
         return cast(cast(value, INTEGER), target), None
     if source.family is Family.TEXT and target.family in (Family.INTEGER, Family.DECIMAL):
         decimals = 0 if target.family is Family.INTEGER else target.scale
         fraction = r"\d*" if decimals is None else rf"\d{{0,{decimals}}}0*"
         fits = dialect.matches(value, rf"^\s*[-+]?(\d+|\d*\.{fraction})\s*$")
-        number = fn("TRIM", value)
+        number = sql.fn("TRIM", value)
         number = cast(number, SqlType(Family.DECIMAL, 38, 0)) if decimals == 0 else number
         return cast(number, target), fits
     if source.family is Family.TEXT and target.family in TIMES:
@@ -108,7 +96,7 @@ def _attempt(
         return converted, None
     if families == (Family.DECIMAL, Family.FLOAT):
         # Beyond this a double skips whole numbers, and so would merge two keys.
-        return converted, op(fn("ABS", value), "<=", 2**53)
+        return converted, sql.op(sql.fn("ABS", value), "<=", 2**53)
     if target.family is Family.FLOAT:
         whole = source.family is Family.INTEGER
         return converted, eq(cast(converted, BIGINT), value) if whole else None
@@ -117,8 +105,8 @@ def _attempt(
     if target.length is None and target.family is Family.DECIMAL:
         return converted, None
     if source.family is Family.FLOAT:
-        error = fn("ABS", op(cast(converted, FLOAT), "-", value))
-        return converted, op(error, "<=", op(fn("ABS", value), "*", 1e-14))
+        error = sql.fn("ABS", sql.op(cast(converted, FLOAT), "-", value))
+        return converted, sql.op(error, "<=", sql.op(sql.fn("ABS", value), "*", 1e-14))
     keeps_decimals = source.family is Family.INTEGER or (
         source.length is not None and (source.scale or 0) <= (target.scale or 0)
     )
@@ -132,7 +120,7 @@ def plain_text(dialect: Dialect, value: Expr, source: SqlType) -> Expr:
         case Family.TEXT:
             return value
         case Family.BOOLEAN:
-            return case((value, "Y"), (not_(value), "N"))
+            return sql.case((value, "Y"), (sql.not_(value), "N"))
         case Family.FLOAT:
             return _double_text(dialect, dialect.shortest(value) if source.length else value)
         case Family.DECIMAL if source.scale != 0:
@@ -177,60 +165,67 @@ def key_text(dialect: Dialect, value: Expr, source: SqlType, key: DataType, labe
             return _with_decimals(_without_last_zeros(dialect, as_type(DECIMAL)))
         case Kind.DATE:
             moment = as_type(SqlType(Family.TIMESTAMP, scale=3))
-            return fn("LEFT", dialect.timestamp_text(dialect.cast(moment, TIMESTAMP)), 23)
+            return sql.fn("LEFT", dialect.timestamp_text(dialect.cast(moment, TIMESTAMP)), 23)
         case Kind.TIMESTAMP:
-            return concat(dialect.timestamp_text(as_type(TIMESTAMP)), "000")
+            return sql.concat(dialect.timestamp_text(as_type(TIMESTAMP)), "000")
         case Kind.BOOLEAN:
             flag, long = as_type(key.stored()), (key.length or 0) >= 3
-            return case((flag, "true" if long else "Y"), (not_(flag), "false" if long else "N"))
+            return sql.case(
+                (flag, "true" if long else "Y"), (sql.not_(flag), "false" if long else "N")
+            )
         case _:
             return as_type(TEXT)
 
 
 def _without_last_zeros(dialect: Dialect, number: Expr) -> Expr:
     text = dialect.cast(number, TEXT)
-    return case((_has(text, "."), fn("RTRIM", fn("RTRIM", text, "0"), ".")), otherwise=text)
+    return sql.case(
+        (_has(text, "."), sql.fn("RTRIM", sql.fn("RTRIM", text, "0"), ".")), otherwise=text
+    )
 
 
 def _has(text: Expr, part: str) -> Expr:
-    return op(fn("STRPOS", text, part), ">", 0)
+    return sql.op(sql.fn("STRPOS", text, part), ">", 0)
 
 
 def _with_decimals(text: Expr) -> Expr:
-    return case((_has(text, "."), text), otherwise=concat(text, ".0"))
+    return sql.case((_has(text, "."), text), otherwise=sql.concat(text, ".0"))
 
 
 def _padded_decimal(dialect: Dialect, number: Expr, digits: int) -> Expr:
-    text = dialect.cast(fn("ABS", number), TEXT)
-    whole, decimals = fn("SPLIT_PART", text, ".", 1), fn("SPLIT_PART", text, ".", 2)
-    width = dialect.cast(fn("GREATEST", digits, fn("LENGTH", whole)), INTEGER)
-    sign = case((op(number, "<", 0), "-"), otherwise=" ")
-    return concat(sign, fn("LPAD", whole, width, "0"), ".", decimals)
+    text = dialect.cast(sql.fn("ABS", number), TEXT)
+    whole, decimals = sql.fn("SPLIT_PART", text, ".", 1), sql.fn("SPLIT_PART", text, ".", 2)
+    width = dialect.cast(sql.fn("GREATEST", digits, sql.fn("LENGTH", whole)), INTEGER)
+    sign = sql.case((sql.op(number, "<", 0), "-"), otherwise=" ")
+    return sql.concat(sign, sql.fn("LPAD", whole, width, "0"), ".", decimals)
 
 
 def _double_text(dialect: Dialect, number: Expr) -> Expr:
     """Java's spelling, made from the engine's shortest digits: `12.5`, `1001.0`, `1.0E-4`."""
     if (own := dialect.java_text(number)) is not None:
         return own
-    text, size = dialect.cast(number, TEXT), fn("ABS", number)
-    digits = fn("TRIM", dialect.without(text, r"e.*|[-.]"), "0")
-    exponent = case(
-        (_has(text, "e"), dialect.cast(fn("SPLIT_PART", text, "e", 2), INTEGER)),
-        (op(size, "<", 1), op(-1, "-", fn("LENGTH", dialect.without(text, r"^-?0\.|[1-9].*")))),
-        otherwise=op(fn("LENGTH", dialect.without(text, r"^-|\..*")), "-", 1),
+    text, size = dialect.cast(number, TEXT), sql.fn("ABS", number)
+    digits = sql.fn("TRIM", dialect.without(text, r"e.*|[-.]"), "0")
+    exponent = sql.case(
+        (_has(text, "e"), dialect.cast(sql.fn("SPLIT_PART", text, "e", 2), INTEGER)),
+        (
+            sql.op(size, "<", 1),
+            sql.op(-1, "-", sql.fn("LENGTH", dialect.without(text, r"^-?0\.|[1-9].*"))),
+        ),
+        otherwise=sql.op(sql.fn("LENGTH", dialect.without(text, r"^-|\..*")), "-", 1),
     )
-    scientific = concat(
-        case((op(number, "<", 0), "-"), otherwise=""),
-        fn("LEFT", digits, 1),
+    scientific = sql.concat(
+        sql.case((sql.op(number, "<", 0), "-"), otherwise=""),
+        sql.fn("LEFT", digits, 1),
         ".",
-        coalesce(fn("NULLIF", fn("SUBSTR", digits, 2), ""), "0"),
+        sql.coalesce(sql.fn("NULLIF", sql.fn("SUBSTR", digits, 2), ""), "0"),
         "E",
         dialect.cast(exponent, TEXT),
     )
-    ordinary = all_of(op(size, ">=", 1e-3), op(size, "<", 10**7))
-    return case(
-        (any_of(is_null(number), ordinary, eq(number, 0)), _with_decimals(text)),
+    ordinary = all_of(sql.op(size, ">=", 1e-3), sql.op(size, "<", 10**7))
+    return sql.case(
+        (sql.any_of(sql.is_null(number), ordinary, eq(number, 0)), _with_decimals(text)),
         (dialect.matches(text, "[Nn]a[Nn]"), "NaN"),
-        (dialect.matches(text, "[Ii]nf"), concat(dialect.without(text, "[^-]"), "Infinity")),
+        (dialect.matches(text, "[Ii]nf"), sql.concat(dialect.without(text, "[^-]"), "Infinity")),
         otherwise=scientific,
     )

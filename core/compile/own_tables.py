@@ -5,22 +5,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from vaultflow.core.compile.context import Context
 from vaultflow.core.compile.convert import row_json
 from vaultflow.core.model.types import TEXT, TIMESTAMP, text
+from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import REJECTED, Change, Prepare, Step
 from vaultflow.core.sql.tables import Column, Layout
-from vaultflow.core.sql.trees import (
-    Expr,
-    Operand,
-    Query,
-    any_row,
-    col,
-    cols,
-    eq,
-    not_exists,
-    select,
-    sub,
-    table,
-    union_all,
-)
+from vaultflow.core.sql.trees import Expr, Query, col, cols, eq, select, sub, table
 
 REJECTS = "vaultflow_rejects"
 STATE = "vaultflow_state"
@@ -67,7 +55,7 @@ def keep_rejects(
     def content(rows: Query) -> Expr:
         return row_json(dialect, {n: (col(n, "_vf_row"), types[n]) for n in rows.named_selects})
 
-    rejected = union_all(
+    rejected = sql.union_all(
         select(
             {"reason": dialect.constant(reason, TEXT), "content": content(rows)},
             sub(rows, "_vf_row"),
@@ -75,13 +63,13 @@ def keep_rejects(
         for reason, rows in rows_by_reason.items()
     )
     content_hash = dialect.digest("md5", col("content", "r"), binary=False)
-    unseen = not_exists(
+    unseen = sql.not_exists(
         table(rejects.relation, "kept"),
         eq(col(rejects["table_name"].name, "kept"), table_name),
         eq(col(rejects["reason"].name, "kept"), col("reason", "r")),
         eq(col(rejects["content_hash"].name, "kept"), content_hash),
     )
-    new: dict[str, Operand] = {
+    new: dict[str, sql.Operand] = {
         "table_name": table_name,
         **cols(["reason", "content"], "r"),
         "content_hash": content_hash,
@@ -90,7 +78,7 @@ def keep_rejects(
     rows = select(new, table(scratch, "r"), where=unseen, distinct=True)
     return [
         Prepare(scratch, rejected, REJECTED, when=when),
-        Change(rejects, "add", rows, None, when=any_row(scratch)),
+        Change(rejects, "add", rows, None, when=sql.any_row(scratch)),
     ]
 
 
@@ -99,4 +87,4 @@ def count_rejects(
 ) -> list[Step]:
     """Count some of the rejects a second time, as EXPECTED or SET_ASIDE."""
     marks = [select({"_vf_one": 1}, sub(rows, "r")) for rows in rejected]
-    return [Prepare(scratch, union_all(marks), counter, when=when)] if marks else []
+    return [Prepare(scratch, sql.union_all(marks), counter, when=when)] if marks else []

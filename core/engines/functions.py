@@ -5,23 +5,8 @@ from collections.abc import Iterable, Sequence
 
 from vaultflow.core.engines.dialect import Dialect
 from vaultflow.core.model.types import SqlType
-from vaultflow.core.sql.trees import (
-    Expr,
-    Query,
-    any_of,
-    col,
-    cols,
-    eq,
-    extended,
-    fn,
-    interval,
-    is_null,
-    join,
-    op,
-    over,
-    select,
-    sub,
-)
+from vaultflow.core.sql import trees as sql
+from vaultflow.core.sql.trees import Expr, Query, col, cols, eq, select, sub
 
 # The numbers of calculations: 38 digits, of which at most 18 are decimals.
 DIGITS, DECIMALS = 38, 18
@@ -45,11 +30,11 @@ class Functions(ABC):
 
     def latest(self, time: Expr) -> Expr:
         """For a window in the order of these times: the last one so far that is not NULL."""
-        return fn("MAX", time)
+        return sql.fn("MAX", time)
 
     def series(self, bounds: Query, period: str, limit: int) -> Query:
         """AT, for each day, week or month from FIRST to LAST of one row; at least up to `limit`."""
-        moments = fn("GENERATE_SERIES", col(FIRST), col(LAST), interval(period))
+        moments = sql.fn("GENERATE_SERIES", col(FIRST), col(LAST), sql.interval(period))
         return select({AT: self._each(moments)}, sub(bounds, "b"))
 
     def _each(self, series: Expr) -> Expr:
@@ -60,14 +45,17 @@ class Functions(ABC):
         the latest time of its KEY in that history which is not after the moment."""
         moment, key, joins, latest = col(AT, "m"), col(KEY, "k"), [], {}
         for number, history in enumerate(histories):
-            alias, until = f"h{number}", over(fn("LEAD", col(AT)), [col(KEY)], [col(AT)])
+            alias, until = f"h{number}", sql.over(sql.fn("LEAD", col(AT)), [col(KEY)], [col(AT)])
             spans = select({**cols([KEY, AT]), LAST: until}, sub(history, "h"))
             start, end = col(AT, alias), col(LAST, alias)
-            holds = op(start, "<=", moment), any_of(is_null(end), op(moment, "<", end))
-            joins.append(join(sub(spans, alias), eq(col(KEY, alias), key), *holds, side="LEFT"))
+            holds = (
+                sql.op(start, "<=", moment),
+                sql.any_of(sql.is_null(end), sql.op(moment, "<", end)),
+            )
+            joins.append(sql.join(sub(spans, alias), eq(col(KEY, alias), key), *holds, side="LEFT"))
             latest[pointer(number)] = start
-        return extended(
-            sub(keys, "k"), "k", {AT: moment, **latest}, join(sub(moments, "m")), *joins
+        return sql.extended(
+            sub(keys, "k"), "k", {AT: moment, **latest}, sql.join(sub(moments, "m")), *joins
         )
 
     @abstractmethod
@@ -100,9 +88,9 @@ class ListFunctions(Functions):
         for number, history in enumerate(histories):
             alias, times = f"h{number}", {KEY: col(KEY), AT: self.time_list(col(AT))}
             grouped = sub(select(times, sub(history, "h"), group_by=[col(KEY)]), alias)
-            joins.append(join(grouped, eq(col(KEY, alias), col(KEY, "k")), side="LEFT"))
+            joins.append(sql.join(grouped, eq(col(KEY, alias), col(KEY, "k")), side="LEFT"))
             lists[f"_vf_times_{number}"] = col(AT, alias)
-        return extended(sub(keys, "k"), "k", lists, *joins)
+        return sql.extended(sub(keys, "k"), "k", lists, *joins)
 
     def searched(self, listed: Expr, kept: Iterable[str], histories: int, moments: Query) -> Query:
         """The second half, from rows of `listed` that are called `k`."""
@@ -111,4 +99,6 @@ class ListFunctions(Functions):
             pointer(number): self.latest_until(col(f"_vf_times_{number}", "k"), moment)
             for number in range(histories)
         }
-        return select({**cols(kept, "k"), AT: moment, **latest}, listed, join(sub(moments, "m")))
+        return select(
+            {**cols(kept, "k"), AT: moment, **latest}, listed, sql.join(sub(moments, "m"))
+        )

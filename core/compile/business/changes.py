@@ -10,32 +10,9 @@ from typing import Any
 from vaultflow.core.compile.business.base import BusinessCompiler, Rows
 from vaultflow.core.compile.own_tables import state_layout
 from vaultflow.core.model.types import INTEGER, TEXT, TIMESTAMP, Family, SqlType
+from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import DELETED, ROWS, TARGET, Change, Prepare, Step
-from vaultflow.core.sql.trees import (
-    STAR,
-    Expr,
-    Operand,
-    Query,
-    all_of,
-    any_of,
-    coalesce,
-    col,
-    cols,
-    count,
-    eq,
-    exists,
-    fn,
-    is_in,
-    lit,
-    not_,
-    not_exists,
-    not_null,
-    op,
-    select,
-    sub,
-    table,
-    union_all,
-)
+from vaultflow.core.sql.trees import Expr, Query, all_of, col, cols, eq, select, sub, table
 
 # Scratch tables: the markers that no longer hold, the rows that are due, and those that differ.
 STALE, NEW, _DIFFERENT = "_vf_stale", "_vf_new", "_vf_different"
@@ -56,18 +33,18 @@ def _sums(
     compiler: _Compiler, values: Iterable[tuple[Expr, SqlType]], weight: Expr | None = None
 ) -> dict[str, Expr]:
     cast, hashed = compiler.dialect.cast, compiler.functions.row_hash(values)
-    sums = {"rows": count(), "checksum": fn("SUM", hashed)}
+    sums = {"rows": sql.count(), "checksum": sql.fn("SUM", hashed)}
     if weight is not None:
-        weighed = op(cast(hashed, SqlType(Family.DECIMAL, 20, 0)), "*", weight)
-        sums = {"rows": fn("SUM", weight), "checksum": fn("SUM", weighed)}
-    return {name: cast(coalesce(total, 0), _SUM) for name, total in sums.items()}
+        weighed = sql.op(cast(hashed, SqlType(Family.DECIMAL, 20, 0)), "*", weight)
+        sums = {"rows": sql.fn("SUM", weight), "checksum": sql.fn("SUM", weighed)}
+    return {name: cast(sql.coalesce(total, 0), _SUM) for name, total in sums.items()}
 
 
 def replace_if_different(compiler: _Compiler, rows: Query) -> list[Step]:
     """For rows that are cheap to read twice."""
     new, old = totals(compiler, sub(rows, "r")), totals(compiler, table(compiler.target.relation))
-    distinct = select([STAR], sub(union_all([new, old]), "t"), distinct=True)
-    differ = select([count()], sub(distinct, "d"), having=op(count(), ">", 1))
+    distinct = select([sql.STAR], sub(sql.union_all([new, old]), "t"), distinct=True)
+    differ = select([sql.count()], sub(distinct, "d"), having=sql.op(sql.count(), ">", 1))
     return compiler.replace(rows, None if compiler.target.is_empty else differ)
 
 
@@ -84,17 +61,17 @@ def rewrite(
     which has counted the stored rows. With `missed`, only such rows count as a loss.
     """
     target, names = compiler.target, [column.name for column in compiler.content]
-    weight = fn("SUM", col("_vf_weight"))
+    weight = sql.fn("SUM", col("_vf_weight"))
 
     def different(scope: Sequence[Expr | None]) -> Query:
-        new = select({**cols(names), "_vf_weight": lit(1)}, table(NEW))
-        stored = {**cols(names), "_vf_weight": lit(-1)}
+        new = select({**cols(names), "_vf_weight": sql.lit(1)}, table(NEW))
+        stored = {**cols(names), "_vf_weight": sql.lit(-1)}
         old = (select(stored, table(target.relation, TARGET), where=part) for part in scope)
         return select(
             {**cols(names), "_vf_weight": compiler.dialect.cast(weight, INTEGER)},
-            sub(union_all([new, *old]), "b"),
+            sub(sql.union_all([new, *old]), "b"),
             group_by=cols(names).values(),
-            having=op(weight, "<>", 0),
+            having=sql.op(weight, "<>", 0),
         )
 
     first, *rest = (target[name] for name in key)
@@ -103,11 +80,13 @@ def rewrite(
         *(compiler.dialect.same_key(col(c.name, TARGET), col(c.name, ROWS), c.type) for c in rest),
     )
     keys = select(cols(column.name for column in (first, *rest)), table(_DIFFERENT))
-    due = select(cols(names, TARGET), table(NEW, TARGET), where=exists(sub(keys, ROWS), match))
-    outdated = exists(table(_DIFFERENT), op(col("_vf_weight"), "<", 0))
-    changed, only_new = (select([lit(1)], where=test) for test in (outdated, not_(outdated)))
+    due = select(cols(names, TARGET), table(NEW, TARGET), where=sql.exists(sub(keys, ROWS), match))
+    outdated = sql.exists(table(_DIFFERENT), sql.op(col("_vf_weight"), "<", 0))
+    changed, only_new = (
+        select([sql.lit(1)], where=test) for test in (outdated, sql.not_(outdated))
+    )
     before = select([col("rows")], table(_STORED))
-    after = select([op(before, "+", weight)], table(_DIFFERENT), where=missed)
+    after = select([sql.op(before, "+", weight)], table(_DIFFERENT), where=missed)
     return [
         *(Prepare(_DIFFERENT, different(s), when=w, lookups=True) for w, s in scopes),
         *compiler.refuse_shrinking(before, after, changed),
@@ -165,33 +144,37 @@ class Markers:
     def is_fresh(self, watched: Watched, alias: str) -> Expr:
         name = next(name for name, other in self.inputs.items() if other is watched)
         if not (self.usable and watched.dated):
-            return lit(False)
+            return sql.lit(False)
         dated, newest = watched.rows.value(watched.dated, TIMESTAMP, alias), self._marks[name][1]
-        after = op(dated, ">", self.dialect.constant(newest, TIMESTAMP)) if newest else None
-        return all_of(not_null(dated), after)
+        after = sql.op(dated, ">", self.dialect.constant(newest, TIMESTAMP)) if newest else None
+        return all_of(sql.not_null(dated), after)
 
     @property
     def any_fresh(self) -> Expr:
-        return exists(table(_MARKS), col("fresh"))
+        return sql.exists(table(_MARKS), col("fresh"))
 
     def take(self, *, whole: bool) -> list[Step]:
         """With `whole`, any fresh row rebuilds the table, which then need not be verified."""
         target = table(self.compiler.target.relation)
-        needed = all_of(lit(self.usable), not_(self.any_fresh)) if whole else None
+        needed = all_of(sql.lit(self.usable), sql.not_(self.any_fresh)) if whole else None
         found = [
-            select(cols(["marker", "rows", "checksum"]), table(_MARKS), where=not_(col("fresh"))),
-            select({"marker": lit("target"), **cols(["rows", "checksum"])}, table(_STORED)),
+            select(
+                cols(["marker", "rows", "checksum"]), table(_MARKS), where=sql.not_(col("fresh"))
+            ),
+            select({"marker": sql.lit("target"), **cols(["rows", "checksum"])}, table(_STORED)),
         ]
         for name, mark in self._marks.items():
             less = (self.dialect.constant(str(-int(mark[n])), _SUM) for n in (2, 3))
-            found.append(select([lit(name), *less]))
+            found.append(select([sql.lit(name), *less]))
         stale = select(
             [col("marker")],
-            sub(union_all(found), "m"),
+            sub(sql.union_all(found), "m"),
             group_by=[col("marker")],
-            having=any_of(*(op(fn("SUM", col(n)), "<>", 0) for n in ("rows", "checksum"))),
+            having=sql.any_of(
+                *(sql.op(sql.fn("SUM", col(n)), "<>", 0) for n in ("rows", "checksum"))
+            ),
         )
-        marks = union_all(self._mark(name, watched) for name, watched in self.inputs.items())
+        marks = sql.union_all(self._mark(name, watched) for name, watched in self.inputs.items())
         return [
             Prepare(_MARKS, marks),
             Prepare(_STORED, totals(self.compiler, target, needed)),
@@ -205,7 +188,7 @@ class Markers:
         values = {
             "marker": self._text(name),
             "fresh": fresh,
-            "newest": self.dialect.cast(None if dated is None else fn("MAX", dated), TIMESTAMP),
+            "newest": self.dialect.cast(None if dated is None else sql.fn("MAX", dated), TIMESTAMP),
             **_sums(self.compiler, (rows.typed(column, "i") for column in watched.columns)),
         }
         grouped = [fresh] if self.usable and watched.dated else []
@@ -214,13 +197,17 @@ class Markers:
     @property
     def rows_read(self) -> Query:
         counted = [name for name, watched in self.inputs.items() if watched.is_counted]
-        return select([fn("SUM", col("rows"))], table(_MARKS), where=is_in(col("marker"), counted))
+        return select(
+            [sql.fn("SUM", col("rows"))], table(_MARKS), where=sql.is_in(col("marker"), counted)
+        )
 
     def save_rewritten(self, notes: Mapping[str, Expr] | None = None) -> list[Step]:
         """After `rewrite`, whose differences spare a second look at the table."""
         values = ((col(column.name), column.type) for column in self.compiler.content)
         change = select(_sums(self.compiler, values, col("_vf_weight")), table(_DIFFERENT))
-        return self._save(union_all([select([STAR], table(_STORED)), change]), notes or {}, None)
+        return self._save(
+            sql.union_all([select([sql.STAR], table(_STORED)), change]), notes or {}, None
+        )
 
     def save_replaced(
         self, when: Query | None = None, notes: Mapping[str, Expr] | None = None
@@ -232,11 +219,14 @@ class Markers:
         context, cast = self.compiler.context, self.dialect.cast
         state = context.table(state_layout(context.home_schema))
 
-        def mark(newest: Operand) -> Expr:
-            sums = (cast(coalesce(fn("SUM", col(name)), 0), TEXT) for name in ("rows", "checksum"))
-            return fn("CONCAT_WS", "|", newest, *sums)
+        def mark(newest: sql.Operand) -> Expr:
+            sums = (
+                cast(sql.coalesce(sql.fn("SUM", col(name)), 0), TEXT)
+                for name in ("rows", "checksum")
+            )
+            return sql.fn("CONCAT_WS", "|", newest, *sums)
 
-        newest = coalesce(cast(fn("MAX", col("newest")), TEXT), "")
+        newest = sql.coalesce(cast(sql.fn("MAX", col("newest")), TEXT), "")
         values = [
             *(
                 select(
@@ -253,12 +243,12 @@ class Markers:
         name = str(self.compiler.target.relation)
         own = eq(col(state["table_name"].name, TARGET), name)
         alike = [eq(col(state[n].name, TARGET), col(n, ROWS)) for n in ("marker", "value")]
-        new: dict[str, Operand] = {"table_name": name, **cols(["marker", "value"], ROWS)}
-        unseen = not_exists(table(state.relation, TARGET), own, *alike)
+        new: dict[str, sql.Operand] = {"table_name": name, **cols(["marker", "value"], ROWS)}
+        unseen = sql.not_exists(table(state.relation, TARGET), own, *alike)
         rows = select({**new, "load_date": context.load_date}, table(_NOTES, ROWS), where=unseen)
-        outdated = all_of(own, not_exists(table(_NOTES, ROWS), *alike))
+        outdated = all_of(own, sql.not_exists(table(_NOTES, ROWS), *alike))
         return [
-            Prepare(_NOTES, union_all(values), when=when),
+            Prepare(_NOTES, sql.union_all(values), when=when),
             Change(state, "remove", None, None, outdated, when=when),
             Change(state, "add", rows, None, when=when),
         ]

@@ -10,33 +10,8 @@ from vaultflow.core.compile.convert import comparable, plain_text
 from vaultflow.core.engines.dialect import Dialect
 from vaultflow.core.model.business.timeline import Field, Timeline, TimelineInput
 from vaultflow.core.model.types import BIGINT, TEXT, TIMESTAMP, DataType, SqlType
-from vaultflow.core.sql.trees import (
-    Expr,
-    Join,
-    Query,
-    all_of,
-    any_of,
-    asc,
-    case,
-    coalesce,
-    col,
-    cols,
-    concat,
-    differs,
-    eq,
-    extended,
-    fn,
-    is_in,
-    is_null,
-    join,
-    lit,
-    not_,
-    not_null,
-    op,
-    over,
-    select,
-    sub,
-)
+from vaultflow.core.sql import trees as sql
+from vaultflow.core.sql.trees import Expr, Query, all_of, col, cols, eq, select, sub
 
 KEY, DRIVE, AT, OPENS, SOURCE, SEED = (
     "_vf_key",
@@ -93,8 +68,10 @@ def leg_need(timeline: Timeline, position: int) -> Need:
 
 def required(dialect: Dialect, value: Expr, sql_type: SqlType, problem: str, other: Expr) -> Expr:
     """The value, or the end of the statement if it is NULL. The message shows `other`."""
-    message = concat(problem, coalesce(other, "NULL"), "\nCorrect the row, or leave it out.")
-    return case((is_null(value), dialect.fail(message, sql_type)), otherwise=value)
+    message = sql.concat(
+        problem, sql.coalesce(other, "NULL"), "\nCorrect the row, or leave it out."
+    )
+    return sql.case((sql.is_null(value), dialect.fail(message, sql_type)), otherwise=value)
 
 
 @dataclass(frozen=True)
@@ -136,19 +113,21 @@ class Events:
         values = recency | self._identity() | self._content() | self._source()
         grain = [col(name) for name in grain_names(timeline)]
         tie_breakers = [
-            asc(self.dialect.exact(col(name), sql_type), nulls_first=True)
+            sql.asc(self.dialect.exact(col(name), sql_type), nulls_first=True)
             for name, (_, sql_type) in values.items()
         ]
         read = self._read(values, keys)
-        following = over(fn("LEAD", col(AT)), grain, [col(AT), *tie_breakers])
+        following = sql.over(sql.fn("LEAD", col(AT)), grain, [col(AT), *tie_breakers])
         kept = [*grain_names(timeline), AT, *(name for name in values if name not in recency)]
-        ordered = sub(extended(sub(read, "e"), "e", {"_vf_next": following}), "e")
-        last_of_its_time = differs(col("_vf_next"), col(AT))
+        ordered = sub(sql.extended(sub(read, "e"), "e", {"_vf_next": following}), "e")
+        last_of_its_time = sql.differs(col("_vf_next"), col(AT))
         if timeline.table.ranked:
             return self._held(select(cols(kept), ordered, where=last_of_its_time), grain)
         names = [value_name(field) for field in self.fields]
-        changed = (differs(col(n), over(fn("LAG", col(n)), grain, [col(AT)])) for n in names)
-        opens = case((any_of(*changed), 1), otherwise=0)
+        changed = (
+            sql.differs(col(n), sql.over(sql.fn("LAG", col(n)), grain, [col(AT)])) for n in names
+        )
+        opens = sql.case((sql.any_of(*changed), 1), otherwise=0)
         return select({**cols(kept), OPENS: opens}, ordered, where=last_of_its_time)
 
     def repeated_keys(self, keys: KeyFilter | None) -> Query:
@@ -174,8 +153,10 @@ class Events:
     def _read(self, values: _Values, keys: KeyFilter | None) -> Query:
         key, conditions = self.raw_key, [self._in_calendar()]
         if self.identity_map:
-            key = coalesce(self.identity_map.value("hk_durable", self.key_type, "m"), key)
-            conditions.append(None if self.timeline.unmapped == "self" else not_(self._unmapped()))
+            key = sql.coalesce(self.identity_map.value("hk_durable", self.key_type, "m"), key)
+            conditions.append(
+                None if self.timeline.unmapped == "self" else sql.not_(self._unmapped())
+            )
         conditions.append(keys(key) if keys else None)
         return select(
             {**self._placing(key), **{name: value for name, (value, _) in values.items()}},
@@ -211,7 +192,7 @@ class Events:
             values[_LOADED] = self.rows.value(self.leg.load_date, TIMESTAMP, "l"), TIMESTAMP
         if mapped := self.identity_map:
             of_master = eq(mapped.value("hk_master", self.key_type, "m"), self.raw_key)
-            values[_OF_MASTER] = case((of_master, 1), otherwise=0), BIGINT
+            values[_OF_MASTER] = sql.case((of_master, 1), otherwise=0), BIGINT
         return values
 
     def _identity(self) -> _Values:
@@ -239,17 +220,17 @@ class Events:
             # The code itself stays, so that a version can tell a deletion from empty fields.
             is_code = field.mapping.field.lower() == (options.operation_field or "").lower()
             if may_delete and not is_code and not timeline.table.ranked:
-                value = case((op(operation, "<>", "delete"), value))
+                value = sql.case((sql.op(operation, "<>", "delete"), value))
             values[value_name(field)] = value, wanted
         if not timeline.table.ranked:
             return values
         values[_OPERATION] = operation, TEXT
         for field in self.fields:
             flag, value = field.mapping.present_flag, values[value_name(field)][0]
-            state = case(
+            state = sql.case(
                 (eq(operation, "delete"), NOTHING),
-                *([(is_in(coalesce(self._word(flag), ""), _ABSENT), None)] if flag else []),
-                *([(is_null(value), CLEARED)] if flag else []),
+                *([(sql.is_in(sql.coalesce(self._word(flag), ""), _ABSENT), None)] if flag else []),
+                *([(sql.is_null(value), CLEARED)] if flag else []),
                 otherwise=HELD,
             )
             values[state_name(field)] = state, BIGINT
@@ -261,12 +242,12 @@ class Events:
         usual = self.dialect.constant(options.operation, TEXT)
         if not options.operation_field:
             return usual
-        word = coalesce(self._word(options.operation_field), "")
+        word = sql.coalesce(self._word(options.operation_field), "")
         meanings = (
-            (is_in(word, [code for code in codes if codes[code] == meaning]), meaning)
+            (sql.is_in(word, [code for code in codes if codes[code] == meaning]), meaning)
             for meaning in sorted(set(codes.values()))
         )
-        message = concat(
+        message = sql.concat(
             f"{self.leg.table} has the unknown operation '",
             word,
             f"' in '{options.operation_field}'\nSay whether it is an upsert or a delete, "
@@ -274,10 +255,12 @@ class Events:
             word,
             "': upsert}}}",
         )
-        return case(*meanings, (eq(word, ""), usual), otherwise=self.dialect.fail(message, TEXT))
+        return sql.case(
+            *meanings, (eq(word, ""), usual), otherwise=self.dialect.fail(message, TEXT)
+        )
 
     def _word(self, column: str) -> Expr:
-        return self.dialect.upper(fn("TRIM", self.rows.value(column, TEXT, "l")))
+        return self.dialect.upper(sql.fn("TRIM", self.rows.value(column, TEXT, "l")))
 
     def _held(self, events: Query, grain: list[Expr]) -> Query:
         """What the leg holds after each event. A row without a state leaves a field as it was."""
@@ -289,11 +272,13 @@ class Events:
             kept |= cols(names)
             if field.mapping.present_flag:
                 run = f"{names[1]}_run"
-                runs[run] = over(fn("COUNT", col(names[1])), grain, [col(AT)], running=True)
+                runs[run] = sql.over(sql.fn("COUNT", col(names[1])), grain, [col(AT)], running=True)
                 within = [*grain, col(run)]
-                kept |= {n: over(fn("FIRST_VALUE", col(n)), within, [col(AT)]) for n in names}
-        kept |= {SEED: eq(col(_OPERATION), "seed"), OPENS: lit(1)}
-        return select(kept, sub(extended(sub(events, "e"), "e", runs), "e"))
+                kept |= {
+                    n: sql.over(sql.fn("FIRST_VALUE", col(n)), within, [col(AT)]) for n in names
+                }
+        kept |= {SEED: eq(col(_OPERATION), "seed"), OPENS: sql.lit(1)}
+        return select(kept, sub(sql.extended(sub(events, "e"), "e", runs), "e"))
 
     def _in_calendar(self) -> Expr | None:
         """A row without a time passes, so that it fails the build."""
@@ -301,25 +286,27 @@ class Events:
             return None
         time = self._time
         within = (
-            all_of(op(time, ">=", w.start), op(time, "<", w.end) if w.end else None)
+            all_of(sql.op(time, ">=", w.start), sql.op(time, "<", w.end) if w.end else None)
             for w in windows
         )
-        return any_of(is_null(time), *within)
+        return sql.any_of(sql.is_null(time), *within)
 
-    def _lookup(self) -> list[Join]:
+    def _lookup(self) -> list[sql.Join]:
         if not (mapped := self.identity_map):
             return []
         start, end = (mapped.value(name, TIMESTAMP, "m") for name in ("valid_from", "valid_to"))
         return [
-            join(
+            sql.join(
                 mapped.source("m"),
                 eq(mapped.value("hk_raw", self.key_type, "m"), self.raw_key),
-                any_of(is_null(start), op(start, "<=", self._time)),
-                any_of(is_null(end), op(self._time, "<", end)),
+                sql.any_of(sql.is_null(start), sql.op(start, "<=", self._time)),
+                sql.any_of(sql.is_null(end), sql.op(self._time, "<", end)),
                 side="LEFT",
             )
         ]
 
     def _unmapped(self) -> Expr:
         assert self.identity_map is not None
-        return all_of(is_null(self.identity_map.typed("hk_raw", "m")[0]), not_null(self._time))
+        return all_of(
+            sql.is_null(self.identity_map.typed("hk_raw", "m")[0]), sql.not_null(self._time)
+        )

@@ -26,19 +26,8 @@ from vaultflow.core.model.types import (
     SqlType,
 )
 from vaultflow.core.sql import trees
-from vaultflow.core.sql.trees import (
-    Expr,
-    all_of,
-    any_of,
-    case,
-    concat,
-    eq,
-    fn,
-    is_null,
-    lit,
-    not_,
-    op,
-)
+from vaultflow.core.sql import trees as sql
+from vaultflow.core.sql.trees import Expr, all_of, eq
 
 MAX_NODES = 50_000
 
@@ -124,7 +113,7 @@ class _Translator:
     def _compare(self, left: exp.Expr, operator: str, right: exp.Expr) -> Expr:
         sides = self.values.alike([self.typed(left), self.typed(right)])
         one, other = (self.values.dialect.exact(side.value, side.type or TEXT) for side in sides)
-        return op(one, operator, other)
+        return sql.op(one, operator, other)
 
     def _atom(self, node: exp.Expr) -> Typed | None:
         constant = self.values.dialect.constant
@@ -132,9 +121,9 @@ class _Translator:
             case exp.Paren():
                 return self.typed(node.this)
             case exp.Null():
-                return Typed(lit(None), None)
+                return Typed(sql.lit(None), None)
             case exp.Boolean():
-                return Typed(lit(bool(node.this)), BOOLEAN)
+                return Typed(sql.lit(bool(node.this)), BOOLEAN)
             case exp.Literal() if node.is_string:
                 return Typed(constant(node.name, TEXT), TEXT)
             case exp.Literal():
@@ -159,22 +148,24 @@ class _Translator:
 
         match node:
             case exp.And() | exp.Or():
-                connect = all_of if isinstance(node, exp.And) else any_of
+                connect = all_of if isinstance(node, exp.And) else sql.any_of
                 value = connect(flag(node.this), flag(node.expression))
             case exp.Not():
-                value = not_(flag(node.this))
+                value = sql.not_(flag(node.this))
             case exp.Is(expression=exp.Null()):
-                value = is_null(self.typed(node.this).value)
+                value = sql.is_null(self.typed(node.this).value)
             case exp.Is(expression=exp.Boolean()):
                 value = trees.same(flag(node.this), bool(node.expression.this))
             case exp.In() if node.expressions:
-                value = any_of(*(self._compare(node.this, "=", item) for item in node.expressions))
+                value = sql.any_of(
+                    *(self._compare(node.this, "=", item) for item in node.expressions)
+                )
             case exp.Between() if not node.args.get("symmetric"):
                 bounds = ((">=", node.args["low"]), ("<=", node.args["high"]))
                 value = all_of(*(self._compare(node.this, *bound) for bound in bounds))
             case _:
                 return None
-        return Typed(not_(value) if node.args.get("negate") else value, BOOLEAN)
+        return Typed(sql.not_(value) if node.args.get("negate") else value, BOOLEAN)
 
     def _choice(self, node: exp.Expr) -> Typed | None:
         match node:
@@ -196,16 +187,18 @@ class _Translator:
                 return Typed(trees.coalesce(*(item.value for item in items)), items[0].type)
             case exp.Nullif():
                 equal = self._compare(node.this, "=", node.expression)
-                return self.values.choice([(equal, Typed(lit(None), None))], self.typed(node.this))
+                return self.values.choice(
+                    [(equal, Typed(sql.lit(None), None))], self.typed(node.this)
+                )
         return None
 
     def _text(self, node: exp.Expr) -> Typed | None:
         dialect = self.values.dialect
         match node:
             case exp.Concat():
-                value = concat(*map(self._string, node.expressions))
+                value = sql.concat(*map(self._string, node.expressions))
             case exp.DPipe():
-                value = concat(self._string(node.this), self._string(node.expression))
+                value = sql.concat(self._string(node.this), self._string(node.expression))
             case exp.Upper():
                 value = dialect.upper(self._string(node.this))
             case exp.Lower():
@@ -213,31 +206,33 @@ class _Translator:
             case exp.Trim():
                 sides = {"LEADING": "LTRIM", "TRAILING": "RTRIM"}
                 function = sides.get(str(node.args.get("position")).upper(), "TRIM")
-                removed = self._string(node.expression) if node.expression else lit(_BLANKS)
-                value = fn(function, self._string(node.this), removed)
+                removed = self._string(node.expression) if node.expression else sql.lit(_BLANKS)
+                value = sql.fn(function, self._string(node.this), removed)
             case exp.Substring() if node.args.get("start"):
                 value = self._substring(node)
             case exp.Length():
-                return Typed(dialect.cast(fn("LENGTH", self._string(node.this)), BIGINT), BIGINT)
+                return Typed(
+                    dialect.cast(sql.fn("LENGTH", self._string(node.this)), BIGINT), BIGINT
+                )
             case _:
                 return None
         return Typed(value, TEXT)
 
     def _substring(self, node: exp.Expr) -> Expr:
         def within(number: Expr, least: int) -> Expr:
-            limited = case(
-                (op(number, "<", least), least),
-                (op(number, ">", _LONGEST), _LONGEST),
+            limited = sql.case(
+                (sql.op(number, "<", least), least),
+                (sql.op(number, ">", _LONGEST), _LONGEST),
                 otherwise=number,
             )
             return self.values.dialect.cast(limited, INTEGER)
 
         text, start = self._string(node.this), self.values.whole(self.typed(node.args["start"]))
-        from_end = op(op(fn("LENGTH", text), "+", start), "+", 1)
-        arguments = [within(case((op(start, "<", 0), from_end), otherwise=start), 1)]
+        from_end = sql.op(sql.op(sql.fn("LENGTH", text), "+", start), "+", 1)
+        arguments = [within(sql.case((sql.op(start, "<", 0), from_end), otherwise=start), 1)]
         if length := node.args.get("length"):
             arguments.append(within(self.values.whole(self.typed(length)), 0))
-        return fn("SUBSTR", text, *arguments)
+        return sql.fn("SUBSTR", text, *arguments)
 
     def _bytes(self, node: exp.Expr) -> Typed | None:
         if not isinstance(node, exp.MD5 | exp.Hex | exp.Unhex) or node.expression:
@@ -249,27 +244,27 @@ class _Translator:
                 dialect.digest("md5", argument.value if binary else text, binary=binary), TEXT
             )
         if isinstance(node, exp.Unhex):
-            padding = case((eq(op(fn("LENGTH", text), "%", 2), 1), "0"), otherwise="")
-            is_hex = not_(dialect.matches(text, "[^0-9A-Fa-f]"))
-            return Typed(dialect.from_hex(case((is_hex, concat(padding, text)))), BINARY)
+            padding = sql.case((eq(sql.op(sql.fn("LENGTH", text), "%", 2), 1), "0"), otherwise="")
+            is_hex = sql.not_(dialect.matches(text, "[^0-9A-Fa-f]"))
+            return Typed(dialect.from_hex(sql.case((is_hex, sql.concat(padding, text)))), BINARY)
         if argument.family is Family.INTEGER:
-            digits = fn("TO_HEX", self.values.whole(argument))
+            digits = sql.fn("TO_HEX", self.values.whole(argument))
         else:
             digits = text if binary else dialect.to_hex(dialect.utf8(text))
-        return Typed(fn("UPPER", digits), TEXT)
+        return Typed(sql.fn("UPPER", digits), TEXT)
 
     def _other(self, node: exp.Expr) -> Typed | None:
         values = self.values
         match node:
             case exp.Neg():
-                return values.arithmetic(Typed(lit(0), BIGINT), "-", self.typed(node.this))
+                return values.arithmetic(Typed(sql.lit(0), BIGINT), "-", self.typed(node.this))
             case exp.Ceil() | exp.Floor() if len(list(node.iter_expressions())) == 1:
-                rounded = fn(node.key.upper(), values.number(self.typed(node.this)).value)
+                rounded = sql.fn(node.key.upper(), values.number(self.typed(node.this)).value)
                 return Typed(values.dialect.cast(rounded, decimal_type(0)), decimal_type(0))
             case exp.Cast() if type(node) is exp.Cast and not node.args.get("format"):
                 wanted = _cast_type(node.to)
                 if wanted.family is Family.TEXT and wanted.length:
-                    return Typed(fn("LEFT", self._string(node.this), wanted.length), TEXT)
+                    return Typed(sql.fn("LEFT", self._string(node.this), wanted.length), TEXT)
                 return values.cast(self.typed(node.this), wanted)
             case exp.Anonymous(expressions=[value, exp.Literal(is_string=True) as pattern]):
                 if node.name.upper() == "DATE_FORMAT":

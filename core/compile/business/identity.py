@@ -19,6 +19,7 @@ from vaultflow.core.model.types import BIGINT, TEXT, TIMESTAMP, DataType, Family
 from vaultflow.core.model.vault.settings import Hashing
 from vaultflow.core.model.vault.tables import Link, Satellite
 from vaultflow.core.sql import trees
+from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import (
     INSERTED,
     READ,
@@ -31,36 +32,7 @@ from vaultflow.core.sql.pipeline import (
     Prepare,
 )
 from vaultflow.core.sql.tables import Layout, declared_column
-from vaultflow.core.sql.trees import (
-    STAR,
-    Expr,
-    Query,
-    all_of,
-    any_of,
-    asc,
-    case,
-    coalesce,
-    col,
-    cols,
-    count,
-    desc,
-    differs,
-    eq,
-    extended,
-    fn,
-    is_in,
-    is_null,
-    join,
-    not_,
-    not_null,
-    op,
-    over,
-    row_number,
-    select,
-    sub,
-    table,
-    union_all,
-)
+from vaultflow.core.sql.trees import Expr, Query, all_of, col, cols, eq, select, sub, table
 
 _CHANGING = ("hk_master", "preferred_bk", "valid_to")
 
@@ -90,25 +62,27 @@ class _Choice(NamedTuple):
     tie_breaker: str
 
     def first(self, alias: str) -> Expr:
-        return sub(self._best(row_number, [*self.order, col(self.tie_breaker)]), alias)
+        return sub(self._best(sql.row_number, [*self.order, col(self.tie_breaker)]), alias)
 
     def ties(self, among: Query | None = None) -> Query:
         """Two values each, of the clusters whose first rows differ in it."""
-        best = self._best(lambda cluster, order: over(fn("RANK"), cluster, order), self.order)
+        best = self._best(
+            lambda cluster, order: sql.over(sql.fn("RANK"), cluster, order), self.order
+        )
         value = col(self.value)
         return select(
-            {"one": fn("MIN", value), "other": fn("MAX", value)},
+            {"one": sql.fn("MIN", value), "other": sql.fn("MAX", value)},
             sub(best, "b"),
-            where=None if among is None else is_in(col("cluster"), among),
+            where=None if among is None else sql.is_in(col("cluster"), among),
             group_by=[col("cluster")],
-            having=op(count(value), ">", 1),
+            having=sql.op(sql.count(value), ">", 1),
         )
 
     def _best(
         self, place: Callable[[Sequence[Expr], Sequence[Expr]], Expr], order: Sequence[Expr]
     ) -> Query:
-        placed = extended(sub(self.rows, "r"), "r", {"place": place([col("cluster")], order)})
-        return select([STAR], sub(placed, "r"), where=eq(col("place"), 1))
+        placed = sql.extended(sub(self.rows, "r"), "r", {"place": place([col("cluster")], order)})
+        return select([sql.STAR], sub(placed, "r"), where=eq(col("place"), 1))
 
 
 class IdentityMapCompiler(BusinessCompiler[IdentityMap]):
@@ -183,7 +157,9 @@ class IdentityMapCompiler(BusinessCompiler[IdentityMap]):
             if not name:
                 return self.dialect.constant(None, TEXT)
             value = link.value(name, TEXT, "l")
-            return self.dialect.exact(case((op(fn("TRIM", value), "<>", ""), value)), TEXT)
+            return self.dialect.exact(
+                sql.case((sql.op(sql.fn("TRIM", value), "<>", ""), value)), TEXT
+            )
 
         def moment(name: str | None) -> Expr:
             return (
@@ -201,10 +177,10 @@ class IdentityMapCompiler(BusinessCompiler[IdentityMap]):
             "preferred": filled(identity.preferred_key_column),
             "mdm_id": filled(identity.mdm_id_column),
             "starts": moment(identity.from_column),
-            "ends": fn("LEAST", coalesce(moment(identity.to_column), OPEN_END), OPEN_END),
+            "ends": sql.fn("LEAST", sql.coalesce(moment(identity.to_column), OPEN_END), OPEN_END),
         }
-        joins = [join(dated.source("e"), same_link, side="LEFT")] if effectivity else []
-        where = all_of(not_null(master), not_null(duplicate))
+        joins = [sql.join(dated.source("e"), same_link, side="LEFT")] if effectivity else []
+        where = all_of(sql.not_null(master), sql.not_null(duplicate))
         return select(values, link.source("l"), *joins, where=where)
 
     def _clusters(self) -> list[Prepare]:
@@ -213,41 +189,41 @@ class IdentityMapCompiler(BusinessCompiler[IdentityMap]):
         Each key first joins its smallest neighbour, which puts a small key at the centre of every
         star. Labels then spread only to greater keys, so no cluster is walked once per member.
         """
-        both_ways = union_all(
+        both_ways = sql.union_all(
             select({"one": col(a), "other": col(b)}, table("_vf_edges"))
             for a, b in (("master", "duplicate"), ("duplicate", "master"))
         )
-        smallest = fn("LEAST", col("one"), fn("MIN", col("other")))
+        smallest = sql.fn("LEAST", col("one"), sql.fn("MIN", col("other")))
         near = select(
             {"one": col("one"), "head": smallest}, sub(both_ways, "e"), group_by=[col("one")]
         )
         ties = select(
             {"one": col("head", "a"), "other": col("head", "b")},
             sub(both_ways, "e"),
-            join(table("_vf_near", "a"), eq(col("one", "a"), col("one", "e"))),
-            join(table("_vf_near", "b"), eq(col("one", "b"), col("other", "e"))),
+            sql.join(table("_vf_near", "a"), eq(col("one", "a"), col("one", "e"))),
+            sql.join(table("_vf_near", "b"), eq(col("one", "b"), col("other", "e"))),
             distinct=True,
         )
         seeds = select(
             {"head": col("one"), "cluster": col("one")},
             table("_vf_ties"),
             group_by=[col("one")],
-            having=op(col("one"), "<=", fn("MIN", col("other"))),
+            having=sql.op(col("one"), "<=", sql.fn("MIN", col("other"))),
         )
         spread = select(
             [col("other", "e"), col("cluster", "r")],
             table("reached", "r"),
-            join(table("_vf_ties", "e"), eq(col("one", "e"), col("head", "r"))),
-            where=op(col("cluster", "r"), "<", col("other", "e")),
+            sql.join(table("_vf_ties", "e"), eq(col("one", "e"), col("head", "r"))),
+            where=sql.op(col("cluster", "r"), "<", col("other", "e")),
         )
         reached = exp.CTE(
             this=exp.Union(this=seeds, expression=spread, distinct=True),
             alias=exp.TableAlias(this=trees.name("reached")),
         )
         clusters = select(
-            {"member": col("one", "n"), "cluster": fn("MIN", col("cluster", "r"))},
+            {"member": col("one", "n"), "cluster": sql.fn("MIN", col("cluster", "r"))},
             table("_vf_near", "n"),
-            join(table("reached", "r"), eq(col("head", "r"), col("head", "n"))),
+            sql.join(table("reached", "r"), eq(col("head", "r"), col("head", "n"))),
             group_by=[col("one", "n")],
         )
         clusters.set("with_", exp.With(expressions=[reached], recursive=True))
@@ -259,10 +235,13 @@ class IdentityMapCompiler(BusinessCompiler[IdentityMap]):
 
     def _members(self) -> Query:
         """Each key with its cluster, and what its own edges say."""
-        real = op(col("master"), "<>", col("duplicate"))
+        real = sql.op(col("master"), "<>", col("duplicate"))
         never = self.dialect.constant(None, TIMESTAMP)
-        sides = (("master", 0, col("loaded")), ("duplicate", case((real, 1), otherwise=0), never))
-        ends = union_all(
+        sides = (
+            ("master", 0, col("loaded")),
+            ("duplicate", sql.case((real, 1), otherwise=0), never),
+        )
+        ends = sql.union_all(
             select(
                 {"member": col(side), "copy": copy, "led": led, **cols(["starts", "ends"])},
                 table("_vf_edges"),
@@ -270,11 +249,11 @@ class IdentityMapCompiler(BusinessCompiler[IdentityMap]):
             for side, copy, led in sides
         )
         keys = cols(["member", "cluster"], "c")
-        latest = {name: fn("MAX", col(name)) for name in ("copy", "led", "ends")}
+        latest = {name: sql.fn("MAX", col(name)) for name in ("copy", "led", "ends")}
         return select(
-            {**keys, **latest, "starts": fn("MIN", col("starts"))},
+            {**keys, **latest, "starts": sql.fn("MIN", col("starts"))},
             table("_vf_clusters", "c"),
-            join(sub(ends, "e"), eq(col("member", "e"), col("member", "c"))),
+            sql.join(sub(ends, "e"), eq(col("member", "e"), col("member", "c"))),
             group_by=keys.values(),
         )
 
@@ -282,24 +261,24 @@ class IdentityMapCompiler(BusinessCompiler[IdentityMap]):
 
     @cached_property
     def _master(self) -> _Choice:
-        members = select([STAR], table("_vf_members"))
-        return _Choice(members, [col("copy"), desc(col("led"))], "member", "member")
+        members = select([sql.STAR], table("_vf_members"))
+        return _Choice(members, [col("copy"), sql.desc(col("led"))], "member", "member")
 
     def _edges_with(self, name: str) -> Query:
         """`indirect` marks an edge that does not start at its cluster's master."""
-        indirect = differs(col("master", "e"), col("member", "head"))
-        return extended(
+        indirect = sql.differs(col("master", "e"), col("member", "head"))
+        return sql.extended(
             table("_vf_edges", "e"),
             "e",
             {"cluster": col("cluster", "c"), "indirect": indirect},
-            join(table("_vf_clusters", "c"), eq(col("member", "c"), col("master", "e"))),
-            join(self._master.first("head"), eq(col("cluster", "head"), col("cluster", "c"))),
-            where=not_null(col(name)),
+            sql.join(table("_vf_clusters", "c"), eq(col("member", "c"), col("master", "e"))),
+            sql.join(self._master.first("head"), eq(col("cluster", "head"), col("cluster", "c"))),
+            where=sql.not_null(col(name)),
         )
 
     @cached_property
     def _named(self) -> _Choice:
-        latest = [desc(col("starts")), desc(col("loaded")), col("indirect")]
+        latest = [sql.desc(col("starts")), sql.desc(col("loaded")), col("indirect")]
         return _Choice(self._edges_with("preferred"), latest, "preferred", "preferred")
 
     @cached_property
@@ -312,16 +291,18 @@ class IdentityMapCompiler(BusinessCompiler[IdentityMap]):
         stored = select(
             {
                 **cols(["cluster", "member"], "m"),
-                "copy": differs(col("member", "m"), col("member", "master")),
+                "copy": sql.differs(col("member", "m"), col("member", "master")),
                 "durable": self._text(self._kept("hk_durable")),
                 "since": self._kept("valid_from"),
                 "preferred": self._kept("preferred_bk"),
             },
             table("_vf_members", "m"),
-            join(table(self.target.relation, "t"), self._is_stored("m")),
-            join(self._master.first("master"), eq(col("cluster", "master"), col("cluster", "m"))),
+            sql.join(table(self.target.relation, "t"), self._is_stored("m")),
+            sql.join(
+                self._master.first("master"), eq(col("cluster", "master"), col("cluster", "m"))
+            ),
         )
-        seniority = [asc(col("since"), nulls_first=True), col("copy")]
+        seniority = [sql.asc(col("since"), nulls_first=True), col("copy")]
         return _Choice(stored, seniority, "durable", "member")
 
     def _refuse_ties(self) -> list[Guard]:
@@ -329,10 +310,10 @@ class IdentityMapCompiler(BusinessCompiler[IdentityMap]):
         identity = self.table
         if identity.conflicts == "keep_one":
             return []
-        known = count(self._kept("hk_raw"))
+        known = sql.count(self._kept("hk_raw"))
 
         def clusters(having: Expr) -> Query:
-            stored = join(table(self.target.relation, "t"), self._is_stored("m"), side="LEFT")
+            stored = sql.join(table(self.target.relation, "t"), self._is_stored("m"), side="LEFT")
             members, cluster = table("_vf_members", "m"), [col("cluster", "m")]
             return select(cluster, members, stored, group_by=cluster, having=having)
 
@@ -342,7 +323,7 @@ class IdentityMapCompiler(BusinessCompiler[IdentityMap]):
         if identity.mdm_id_column:
             ties["MDM ids"] = self._mdm.ties(among=clusters(eq(known, 0)))
         if not self.target.is_empty:
-            growing = clusters(op(known, "<", count()))
+            growing = clusters(sql.op(known, "<", sql.count()))
             ties["durable keys for its new members"] = self._elder.ties(among=growing)
         remedy = keep_one_remedy(identity, "Load an edge that decides it.", "the smallest")
         return [
@@ -354,10 +335,10 @@ class IdentityMapCompiler(BusinessCompiler[IdentityMap]):
         """Joined to a member m: its master, whole span, preferred key, MDM id and elder."""
         span = {
             "cluster": col("cluster"),
-            "starts": fn("MIN", col("starts")),
-            "ends": fn("MAX", col("ends")),
+            "starts": sql.fn("MIN", col("starts")),
+            "ends": sql.fn("MAX", col("ends")),
         }
-        stored_master = select([STAR], sub(self._elder.rows, "s"), where=not_(col("copy")))
+        stored_master = select([sql.STAR], sub(self._elder.rows, "s"), where=sql.not_(col("copy")))
         sources = {
             "master": self._master.first("master"),
             "span": sub(select(span, table("_vf_members"), group_by=[col("cluster")]), "span"),
@@ -367,7 +348,7 @@ class IdentityMapCompiler(BusinessCompiler[IdentityMap]):
             "kept": sub(stored_master, "kept"),
         }
         return [
-            join(source, eq(col("cluster", alias), col("cluster", "m")), side="LEFT")
+            sql.join(source, eq(col("cluster", alias), col("cluster", "m")), side="LEFT")
             for alias, source in sources.items()
         ]
 
@@ -378,21 +359,24 @@ class IdentityMapCompiler(BusinessCompiler[IdentityMap]):
         settings, master = self.model.vault_settings, self._key(col("member", "master"))
         hashing = Hashing(algorithm=settings.hashing.algorithm, encoding=settings.hashing.encoding)
         hasher, mdm_id = Hasher(hashing, self.dialect), col("mdm_id", "mdm")
-        fresh = case(
-            (not_null(mdm_id), hasher.key([Part(mdm_id, TEXT, DataType(kind=Kind.STRING))])),
+        fresh = sql.case(
+            (sql.not_null(mdm_id), hasher.key([Part(mdm_id, TEXT, DataType(kind=Kind.STRING))])),
             otherwise=hasher.key([hasher.hash_part(master)]),
         )
         is_master = eq(col("member", "m"), col("member", "master"))
         starts, ends = (
-            case((is_master, col(n, "span")), otherwise=col(n, "m")) for n in ("starts", "ends")
+            sql.case((is_master, col(n, "span")), otherwise=col(n, "m")) for n in ("starts", "ends")
         )
         source = self.needs()[0].table.name[: settings.record_source_length]
         values = self.fitted(
             {
                 "hk_raw": (self._key(col("member", "m")), self.key_type),
-                "hk_durable": (coalesce(self._key(col("durable", "elder")), fresh), self.key_type),
+                "hk_durable": (
+                    sql.coalesce(self._key(col("durable", "elder")), fresh),
+                    self.key_type,
+                ),
                 "preferred_bk": (
-                    coalesce(col("preferred", "named"), col("preferred", "kept")),
+                    sql.coalesce(col("preferred", "named"), col("preferred", "kept")),
                     TEXT,
                 ),
                 "hk_master": (master, self.key_type),
@@ -402,14 +386,19 @@ class IdentityMapCompiler(BusinessCompiler[IdentityMap]):
                     self.dialect.constant(source, TEXT),
                     self.target["record_source"].type,
                 ),
-                "rule_version": (op(coalesce(self._kept("rule_version"), 0), "+", 1), BIGINT),
+                "rule_version": (
+                    sql.op(sql.coalesce(self._kept("rule_version"), 0), "+", 1),
+                    BIGINT,
+                ),
             }
         )
-        is_new = is_null(self._kept("hk_raw"))
-        moved = any_of(*(differs(values[self.target[n].name], self._kept(n)) for n in _CHANGING))
+        is_new = sql.is_null(self._kept("hk_raw"))
+        moved = sql.any_of(
+            *(sql.differs(values[self.target[n].name], self._kept(n)) for n in _CHANGING)
+        )
         return select(
-            {**values, "_vf_is_new": is_new, "_vf_is_changed": all_of(not_(is_new), moved)},
+            {**values, "_vf_is_new": is_new, "_vf_is_changed": all_of(sql.not_(is_new), moved)},
             table("_vf_members", "m"),
             *self._per_cluster(),
-            join(table(self.target.relation, "t"), self._is_stored("m"), side="LEFT"),
+            sql.join(table(self.target.relation, "t"), self._is_stored("m"), side="LEFT"),
         )

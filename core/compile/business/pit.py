@@ -24,34 +24,10 @@ from vaultflow.core.model.business.tables import Pit
 from vaultflow.core.model.business.timeline import pit_legs, pointer_name
 from vaultflow.core.model.types import TEXT, TIMESTAMP
 from vaultflow.core.model.vault.tables import Hub
+from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import READ, TARGET, Guard, Pipeline, Prepare, Step
 from vaultflow.core.sql.tables import Layout
-from vaultflow.core.sql.trees import (
-    Expr,
-    Query,
-    all_of,
-    any_of,
-    coalesce,
-    col,
-    count,
-    eq,
-    exists,
-    fn,
-    interval,
-    is_in,
-    is_null,
-    join,
-    lit,
-    not_,
-    not_exists,
-    not_null,
-    op,
-    scalar,
-    select,
-    sub,
-    table,
-    union_all,
-)
+from vaultflow.core.sql.trees import Expr, Query, all_of, col, eq, select, sub, table
 
 MAX_SNAPSHOTS = 20_000
 
@@ -92,9 +68,13 @@ class PitCompiler(BusinessCompiler[Pit]):
     def pipeline(self) -> Pipeline:
         markers = Markers(self, self._inputs, [self._snapshots(), self._rows("all")])
         span = (self.dialect.cast(col(name), TEXT) for name in ("_vf_start", "_vf_end"))
-        notes = {"range": scalar(select([fn("CONCAT_WS", "|", *span)], table(_RANGE)))}
+        notes = {"range": sql.scalar(select([sql.fn("CONCAT_WS", "|", *span)], table(_RANGE)))}
         spine = {AT: col(AT), _KNOWN: self._is_known(markers, col(AT))}
-        many = select({"snapshots": count()}, table(_SPINE), having=op(count(), ">", MAX_SNAPSHOTS))
+        many = select(
+            {"snapshots": sql.count()},
+            table(_SPINE),
+            having=sql.op(sql.count(), ">", MAX_SNAPSHOTS),
+        )
         steps: list[Step] = [
             *markers.take(whole=self.target.is_empty),
             Prepare(_RANGE, self._range()),
@@ -112,13 +92,13 @@ class PitCompiler(BusinessCompiler[Pit]):
         touched = select([col(KEY)], table(_KEYS))
         known = self._is_known(markers, col(snapshot, TARGET))
         # Two conditions and not one OR, which would keep the engine from joining on the keys.
-        parts = (not_(known), all_of(known, is_in(col(key, TARGET), touched)))
+        parts = (sql.not_(known), all_of(known, sql.is_in(col(key, TARGET), touched)))
         scope = [all_of(self._in_range(col(snapshot, TARGET)), part) for part in parts]
         # The snapshots of an earlier cadence or anchor go on purpose.
-        is_due = is_in(col(snapshot), select([col(AT)], table(_SPINE)))
+        is_due = sql.is_in(col(snapshot), select([col(AT)], table(_SPINE)))
         steps += [
             Prepare(_KEYS, self._late_keys(markers)),
-            Prepare(NEW, union_all([self._rows("other"), self._rows("late")])),
+            Prepare(NEW, sql.union_all([self._rows("other"), self._rows("late")])),
             *rewrite(self, (key, snapshot), (None, scope), missed=is_due),
             *markers.save_rewritten(notes),
         ]
@@ -142,47 +122,47 @@ class PitCompiler(BusinessCompiler[Pit]):
         end = pit.end or self.context.now.date() - timedelta(days=pit.horizon_days)
         if isinstance(pit.start, date):
             return select({"_vf_start": _midnight(pit.start), "_vf_end": _midnight(end)})
-        firsts = union_all(
-            select({AT: fn("MIN", self._read(watched)[1])}, watched.rows.source("i"))
+        firsts = sql.union_all(
+            select({AT: sql.fn("MIN", self._read(watched)[1])}, watched.rows.source("i"))
             for watched in (self._inputs[:1] if pit.start == "hub" else self._inputs[1:])
         )
-        start = self.dialect.cast(fn("DATE_TRUNC", "day", fn("MIN", col(AT))), TIMESTAMP)
-        return select({"_vf_start": start, "_vf_end": lit(_midnight(end))}, sub(firsts, "f"))
+        start = self.dialect.cast(sql.fn("DATE_TRUNC", "day", sql.fn("MIN", col(AT))), TIMESTAMP)
+        return select({"_vf_start": start, "_vf_end": sql.lit(_midnight(end))}, sub(firsts, "f"))
 
     def _snapshots(self) -> Query:
         period = _PERIODS[self.table.cadence]
-        first = self.dialect.cast(fn("DATE_TRUNC", period, col("_vf_start")), TIMESTAMP)
+        first = self.dialect.cast(sql.fn("DATE_TRUNC", period, col("_vf_start")), TIMESTAMP)
         bounds = select({FIRST: first, LAST: col("_vf_end")}, table(_RANGE))
         starts = self.functions.series(bounds, period, 2 * MAX_SNAPSHOTS)
         moment = col(AT)
         if self.table.anchor == "end":
-            moment = op(op(moment, "+", interval(period)), "-", interval("second"))
+            moment = sql.op(sql.op(moment, "+", sql.interval(period)), "-", sql.interval("second"))
         return select({AT: moment}, sub(starts, "p"), where=self._in_range(moment))
 
     def _in_range(self, moment: Expr) -> Expr:
-        start, end = (scalar(select([col(n)], table(_RANGE))) for n in ("_vf_start", "_vf_end"))
+        start, end = (sql.scalar(select([col(n)], table(_RANGE))) for n in ("_vf_start", "_vf_end"))
         return _between_days(moment, start, end)
 
     def _is_known(self, markers: Markers, moment: Expr) -> Expr:
         """Whether the last build made this snapshot right, and the markers still vouch for it."""
         span = re.fullmatch(r"([^|]+)\|([^|]+)", markers.noted.get("range") or "")
         if not (markers.usable and span):
-            return lit(False)
+            return sql.lit(False)
         start, end = (self.dialect.constant(text, TIMESTAMP) for text in span.groups())
-        return all_of(_between_days(moment, start, end), not_exists(table(STALE)))
+        return all_of(_between_days(moment, start, end), sql.not_exists(table(STALE)))
 
     # Rows
 
     def _late_keys(self, markers: Markers) -> Query:
         """The new hub keys, and those with a fresh row that a known snapshot should point to."""
-        last = scalar(select([fn("MAX", col(AT))], table(_SPINE), where=col(_KNOWN)))
+        last = sql.scalar(select([sql.fn("MAX", col(AT))], table(_SPINE), where=col(_KNOWN)))
         found = []
         for watched in self._inputs:
             key, dated = self._read(watched)
-            matters = None if watched is self._inputs[0] else op(dated, "<=", last)
+            matters = None if watched is self._inputs[0] else sql.op(dated, "<=", last)
             where = all_of(markers.is_fresh(watched, "i"), matters)
             found.append(select({KEY: key}, watched.rows.source("i"), where=where))
-        return select([col(KEY)], sub(union_all(found), "k"), distinct=True)
+        return select([col(KEY)], sub(sql.union_all(found), "k"), distinct=True)
 
     def _first_build(self) -> list[Step]:
         functions, (hub, *legs) = self.functions, self._inputs
@@ -200,14 +180,14 @@ class PitCompiler(BusinessCompiler[Pit]):
 
     def _keys(self, hub: Watched, among: Callable[[Expr], Expr | None]) -> Query:
         key, _ = self._read(hub)
-        values, where = {KEY: self.dialect.exact(key, self.key_type)}, not_null(key)
+        values, where = {KEY: self.dialect.exact(key, self.key_type)}, sql.not_null(key)
         return select(values, hub.rows.source("i"), where=all_of(where, among(key)), distinct=True)
 
     def _times(
         self,
         leg: Watched,
         among: Callable[[Expr], Expr | None],
-        during: Callable[[Expr], Expr] = not_null,
+        during: Callable[[Expr], Expr] = sql.not_null,
     ) -> Query:
         key, dated = self._read(leg)
         values = {KEY: self.dialect.exact(key, self.key_type), AT: dated}
@@ -218,24 +198,29 @@ class PitCompiler(BusinessCompiler[Pit]):
 
         The others carry their pointers on from the stored snapshot before the first new one.
         """
-        due = not_(col(_KNOWN)) if keys == "other" else None
+        due = sql.not_(col(_KNOWN)) if keys == "other" else None
         first, last = (
-            scalar(select([fn(end, col(AT))], table(_SPINE), where=due)) for end in ("MIN", "MAX")
+            sql.scalar(select([sql.fn(end, col(AT))], table(_SPINE), where=due))
+            for end in ("MIN", "MAX")
         )
-        before = scalar(select([fn("MAX", col(AT))], table(_SPINE), where=op(col(AT), "<", first)))
+        before = sql.scalar(
+            select([sql.fn("MAX", col(AT))], table(_SPINE), where=sql.op(col(AT), "<", first))
+        )
 
         def is_late(key: Expr) -> Expr:
-            return exists(table(_KEYS, "k"), eq(col(KEY, "k"), key))
+            return sql.exists(table(_KEYS, "k"), eq(col(KEY, "k"), key))
 
         def is_read(key: Expr) -> Expr | None:
             return is_late(key) if keys == "late" else None
 
         def is_member(key: Expr) -> Expr:
-            return all_of(not_null(last), not_(is_late(key)) if keys == "other" else is_read(key))
+            return all_of(
+                sql.not_null(last), sql.not_(is_late(key)) if keys == "other" else is_read(key)
+            )
 
         def matters(dated: Expr) -> Expr:
-            since = any_of(is_null(before), op(dated, ">", before))
-            return all_of(op(dated, "<=", last), since if keys == "other" else None)
+            since = sql.any_of(sql.is_null(before), sql.op(dated, ">", before))
+            return all_of(sql.op(dated, "<=", last), since if keys == "other" else None)
 
         hub, *legs = self._inputs
         key_column, snapshot, *pointers = self.content
@@ -244,9 +229,11 @@ class PitCompiler(BusinessCompiler[Pit]):
         if keys == "other":
             carried = {f"_vf_before_{n}": col(c.name, "p") for n, c in enumerate(pointers)}
             on = eq(col(key_column.name, "p"), hub_key), eq(col(snapshot.name, "p"), before)
-            stored = join(table(self.target.relation, "p"), *on, side="LEFT")
+            stored = sql.join(table(self.target.relation, "p"), *on, side="LEFT")
             members = select({KEY: hub_key, **carried}, sub(members, "h"), stored)
-            latest = [coalesce(new, col(n, "r")) for new, n in zip(latest, carried, strict=True)]
+            latest = [
+                sql.coalesce(new, col(n, "r")) for new, n in zip(latest, carried, strict=True)
+            ]
         moments = select([col(AT)], table(_SPINE), where=due)
         histories = [self._times(leg, is_read, matters) for leg in legs]
         return self._stored_rows(self.functions.as_of(members, histories, moments), latest)
@@ -264,4 +251,6 @@ def _midnight(day: date) -> datetime:
 
 
 def _between_days(moment: Expr, first: Expr, last: Expr) -> Expr:
-    return all_of(op(moment, ">=", first), op(moment, "<", op(last, "+", interval("day"))))
+    return all_of(
+        sql.op(moment, ">=", first), sql.op(moment, "<", sql.op(last, "+", sql.interval("day")))
+    )

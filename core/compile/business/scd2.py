@@ -41,36 +41,10 @@ from vaultflow.core.compile.own_tables import keep_rejects, rejects_layout, stat
 from vaultflow.core.model.business.tables import Scd2
 from vaultflow.core.model.business.timeline import Timeline
 from vaultflow.core.model.types import INTEGER, TEXT, Family
+from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import READ, TARGET, Partition, Pipeline, Prepare, Step
 from vaultflow.core.sql.tables import Column, Layout, declared_column
-from vaultflow.core.sql.trees import (
-    STAR,
-    Expr,
-    Join,
-    Query,
-    any_of,
-    any_row,
-    case,
-    coalesce,
-    col,
-    count,
-    eq,
-    exists,
-    extended,
-    fn,
-    is_in,
-    join,
-    lit,
-    no_row,
-    op,
-    row_count,
-    row_number,
-    select,
-    sub,
-    table,
-    union_all,
-    with_,
-)
+from vaultflow.core.sql.trees import Expr, Query, col, eq, select, sub, table
 
 _KEYS = "_vf_keys"
 
@@ -131,9 +105,13 @@ class Scd2Compiler(BusinessCompiler[Scd2]):
         if self.table.partitions > 1:
             partitions = tuple(map(self._partition, range(self.table.partitions)))
             steps += [*self._ties.find(), *self._ties.guards()]
-            steps += replace_if_different(self, union_all(map(self._partition_rows, partitions)))
-            counts = union_all(select({"n": count()}, e.rows.source("l")) for e in self._events)
-            tallies[READ] = select([fn("SUM", col("n"))], sub(counts, "c"))
+            steps += replace_if_different(
+                self, sql.union_all(map(self._partition_rows, partitions))
+            )
+            counts = sql.union_all(
+                select({"n": sql.count()}, e.rows.source("l")) for e in self._events
+            )
+            tallies[READ] = select([sql.fn("SUM", col("n"))], sub(counts, "c"))
             return self.build(steps, partitions=partitions, tallies=tallies)
         recipe = [*(step.query for step in self._legs(None)), self._rows]
         recipe += [guard.query for guard in self._ties.guards()]
@@ -179,7 +157,7 @@ class Scd2Compiler(BusinessCompiler[Scd2]):
             *hub_keys,
             *([col(DRIVE, "v")] if timeline.driving_key else []),
             *(col(target_name(n), "v") for n in range(len(timeline.targets))),
-            fn("LEFT", col(SOURCE, "v"), self.model.vault_settings.record_source_length),
+            sql.fn("LEFT", col(SOURCE, "v"), self.model.vault_settings.record_source_length),
             *(col(name, "v") for name in (LAST, FROM, TO)),
             *(col(name, "v") for name in IDENTITY if timeline.identity_map),
         ]
@@ -189,19 +167,21 @@ class Scd2Compiler(BusinessCompiler[Scd2]):
         stored = {column.name: typed[column.name.lower()] for column in self.content}
         return select(self.fitted(stored), calculated)
 
-    def _business_keys(self) -> tuple[list[Expr], list[Join]]:
+    def _business_keys(self) -> tuple[list[Expr], list[sql.Join]]:
         if not (need := self._hub):
             return [], []
         hub, keys = self.rows(need), self.timeline.business_keys
         source = hub.source("h")
         if need.owner and not need.owner.owns(need.table):  # Its keys may not be unique.
             key, *rest = (self.dialect.exact(*hub.typed(name, "h")) for name in need.columns)
-            numbered = sub(extended(source, "h", {"_vf_place": row_number([key], rest)}), "h")
-            source = sub(select([STAR], numbered, where=eq(col("_vf_place"), 1)), "h")
+            numbered = sub(
+                sql.extended(source, "h", {"_vf_place": sql.row_number([key], rest)}), "h"
+            )
+            source = sub(select([sql.STAR], numbered, where=eq(col("_vf_place"), 1)), "h")
         raw = col(IDENTITY[0] if self._map else KEY, "v")
         on = eq(hub.value(need.columns[0], self.key_type, "h"), raw)
         values = [hub.value(key.name, working_type(self.dialect, key.type), "h") for key in keys]
-        return values, [join(source, on, side="LEFT")]
+        return values, [sql.join(source, on, side="LEFT")]
 
     def _unmapped(self) -> tuple[list[Step], dict[str, Query]]:
         policy = self.timeline.unmapped
@@ -218,8 +198,8 @@ class Scd2Compiler(BusinessCompiler[Scd2]):
                 columns, scratch = events.rows.table.columns, f"_vf_rejected_{number}"
                 steps += keep_rejects(self.context, self.table.name, rejected, columns, scratch)
             return steps, {}
-        ones = union_all(select({"n": 1}, sub(query, "u")) for query in rows.values())
-        return [], {"unmapped": row_count(sub(ones, "u"))}
+        ones = sql.union_all(select({"n": 1}, sub(query, "u")) for query in rows.values())
+        return [], {"unmapped": sql.row_count(sub(ones, "u"))}
 
     # Whole and by key
 
@@ -245,11 +225,13 @@ class Scd2Compiler(BusinessCompiler[Scd2]):
         return watched
 
     def _rebuild(self, markers: Markers) -> list[Step]:
-        changed = select([lit(1)], where=any_of(exists(table(STALE)), markers.any_fresh))
+        changed = select(
+            [sql.lit(1)], where=sql.any_of(sql.exists(table(STALE)), markers.any_fresh)
+        )
         steps: list[Step] = [*self._ties.find(when=changed), *self._ties.guards()]
         # Without markers, as after an upgrade, only a comparison tells that the rows still hold.
         compare = not markers.usable and not self.target.is_empty
-        rows = select([STAR], table(NEW))
+        rows = select([sql.STAR], table(NEW))
         if is_large(self):
             steps.append(in_shares(self, NEW, self._share, changed))
         elif compare:
@@ -261,15 +243,15 @@ class Scd2Compiler(BusinessCompiler[Scd2]):
         return [*steps, *markers.save_replaced(changed)]
 
     def _share(self, keys: KeyFilter) -> Query:
-        return with_({leg.name: leg.query for leg in self._legs(keys)}, self._rows)
+        return sql.with_({leg.name: leg.query for leg in self._legs(keys)}, self._rows)
 
     def _refresh(self, markers: Markers) -> list[Step]:
         """Compare the keys that have fresh rows, or if the markers do not hold, all keys."""
         key = col(self.target[self.timeline.hash_key].name, TARGET)
-        stale, holding = any_row(STALE), no_row(STALE)
+        stale, holding = sql.any_row(STALE), sql.no_row(STALE)
 
         def touched(value: Expr) -> Expr:
-            return is_in(value, select([col(KEY)], table(_KEYS)))
+            return sql.is_in(value, select([col(KEY)], table(_KEYS)))
 
         if not markers.usable:
             return [
@@ -301,21 +283,23 @@ class Scd2Compiler(BusinessCompiler[Scd2]):
         keys = [events.present(events.raw_key) for events in self._events]
         if hub := self._hub:
             keys.append(self.rows(hub).value(hub.columns[0], self.key_type, "l"))
-        fresh = union_all(
+        fresh = sql.union_all(
             select({KEY: key}, watched.rows.source("l"), where=markers.is_fresh(watched, "l"))
             for key, watched in zip(keys, self._watched, strict=False)
         )
         if mapped := self._map:
             raw, durable = (mapped.value(n, self.key_type, "m") for n in ("hk_raw", "hk_durable"))
-            owners = select({KEY: durable}, mapped.source("m"), where=is_in(raw, fresh))
-            fresh = union_all([fresh, owners])
+            owners = select({KEY: durable}, mapped.source("m"), where=sql.is_in(raw, fresh))
+            fresh = sql.union_all([fresh, owners])
         return select([col(KEY)], sub(fresh, "k"), distinct=True)
 
     # Partitions
 
     def _partition(self, number: int) -> Partition:
         def within(key: Expr) -> Expr:
-            return eq(op(coalesce(self._first_byte(key), 0), "%", self.table.partitions), number)
+            return eq(
+                sql.op(sql.coalesce(self._first_byte(key), 0), "%", self.table.partitions), number
+            )
 
         # Bytes travel through a file as hex.
         values = {
@@ -346,7 +330,7 @@ class Scd2Compiler(BusinessCompiler[Scd2]):
         """Right in its last four bits, which are all that 16 partitions need."""
         encoding = self.model.vault_settings.hashing.encoding
         if encoding == "dashed":
-            number = self.dialect.cast(fn("SPLIT_PART", key, "-", 1), INTEGER)
-            return case((self.dialect.matches(key, "^[0-9]{1,3}-"), number))
+            number = self.dialect.cast(sql.fn("SPLIT_PART", key, "-", 1), INTEGER)
+            return sql.case((self.dialect.matches(key, "^[0-9]{1,3}-"), number))
         digits = self.dialect.to_hex(key) if encoding == "binary" else key
-        return fn("STRPOS", "123456789abcdef0123456789ABCDEF", fn("SUBSTR", digits, 2, 1))
+        return sql.fn("STRPOS", "123456789abcdef0123456789ABCDEF", sql.fn("SUBSTR", digits, 2, 1))

@@ -30,35 +30,8 @@ from vaultflow.core.engines.functions import pointer
 from vaultflow.core.engines.registry import functions_of
 from vaultflow.core.model.business.timeline import Field, Target, Timeline
 from vaultflow.core.model.types import TEXT, TIMESTAMP
-from vaultflow.core.sql.trees import (
-    Expr,
-    Join,
-    Query,
-    all_of,
-    any_of,
-    case,
-    coalesce,
-    col,
-    cols,
-    concat,
-    desc,
-    differs,
-    eq,
-    extended,
-    fn,
-    is_null,
-    join,
-    lit,
-    not_,
-    not_null,
-    op,
-    over,
-    row_number,
-    select,
-    sub,
-    table,
-    union_all,
-)
+from vaultflow.core.sql import trees as sql
+from vaultflow.core.sql.trees import Expr, Query, all_of, col, cols, eq, select, sub, table
 
 FIRST, LAST, FROM, TO = "_vf_first", "_vf_last", "_vf_from", "_vf_to"
 _LEG, _EARLIEST = "_vf_leg", "_vf_earliest"
@@ -104,10 +77,10 @@ class Versions:
 
     def _stacked(self, names: Sequence[str]) -> Expr:
         legs = (
-            select({**cols(names), _LEG: lit(leg.position)}, table(leg_table(leg.position)))
+            select({**cols(names), _LEG: sql.lit(leg.position)}, table(leg_table(leg.position)))
             for leg in self.legs
         )
-        return sub(union_all(legs), "e")
+        return sub(sql.union_all(legs), "e")
 
     def _spans(self) -> Query:
         """Each run of events up to the next that opens one, with each leg's last time so far."""
@@ -116,31 +89,33 @@ class Versions:
 
         def window(call: Expr) -> Expr:
             # An event that opens comes before the others of its time, which so stay together.
-            return over(call, grain.values(), [at, desc(col(OPENS))])
+            return sql.over(call, grain.values(), [at, sql.desc(col(OPENS))])
 
         def latest(condition: Expr) -> Expr:
-            return window(functions.latest(case((condition, at))))
+            return window(functions.latest(sql.case((condition, at))))
 
-        earliest = window(fn("FIRST_VALUE", at))
+        earliest = window(sql.fn("FIRST_VALUE", at))
         places = {pointer(n): latest(eq(col(_LEG), n)) for n in range(len(self.legs))}
-        places |= {FIRST: coalesce(latest(eq(col(OPENS), 1)), earliest), _EARLIEST: earliest}
-        places |= {LAST: at, TO: window(fn("LEAD", at))}
-        following = {"_vf_next_opens": window(fn("LEAD", col(OPENS)))}
+        places |= {FIRST: sql.coalesce(latest(eq(col(OPENS), 1)), earliest), _EARLIEST: earliest}
+        places |= {LAST: at, TO: window(sql.fn("LEAD", at))}
+        following = {"_vf_next_opens": window(sql.fn("LEAD", col(OPENS)))}
         events = self._stacked([*grain, AT, OPENS, *sources])
         placed = sub(select(grain | places | following | sources, events), "e")
         if sources:
             span = grain | cols([FIRST])
-            values = {name: fn("MAX", col(name)) for name in places} | span
-            values[TO] = fn("MAX", coalesce(col(TO), self.timeline.model.settings.open_end))
+            values = {name: sql.fn("MAX", col(name)) for name in places} | span
+            values[TO] = sql.fn("MAX", sql.coalesce(col(TO), self.timeline.model.settings.open_end))
             values[SOURCE] = functions.distinct_list(col(SOURCE), ", ")
             return select(values, placed, group_by=span.values())
-        ends = all_of(op(col(TO), ">", col(LAST)), eq(col("_vf_next_opens"), 1))
-        return select(grain | cols(places), placed, where=any_of(is_null(col(TO)), ends))
+        ends = all_of(sql.op(col(TO), ">", col(LAST)), eq(col("_vf_next_opens"), 1))
+        return select(grain | cols(places), placed, where=sql.any_of(sql.is_null(col(TO)), ends))
 
     def _interval(self, is_first: Expr, end: Expr) -> dict[str, Expr]:
         settings, start = self.timeline.model.settings, col(FIRST, "s")
-        outside = any_of(op(start, "<=", settings.open_start), op(start, ">=", settings.open_end))
-        message = concat(
+        outside = sql.any_of(
+            sql.op(start, "<=", settings.open_start), sql.op(start, ">=", settings.open_end)
+        )
+        message = sql.concat(
             "the key ",
             plain_text(self.dialect, col(KEY, "s"), self.legs[0].key_type),
             " changes at ",
@@ -150,23 +125,23 @@ class Versions:
         )
         refused = self.dialect.fail(message, TIMESTAMP)
         return {
-            FROM: case((is_first, settings.open_start), (outside, refused), otherwise=start),
-            TO: coalesce(end, settings.open_end),
+            FROM: sql.case((is_first, settings.open_start), (outside, refused), otherwise=start),
+            TO: sql.coalesce(end, settings.open_end),
         }
 
-    def _join(self, events: Expr, alias: str, time: str) -> Join:
+    def _join(self, events: Expr, alias: str, time: str) -> sql.Join:
         on = [eq(col(KEY, alias), col(KEY, "s")), eq(col(AT, alias), col(time, "s"))]
         if driving := self.timeline.driving_key:
             sql_type = working_type(self.dialect, driving.type)
             on.append(self.dialect.same_key(col(DRIVE, alias), col(DRIVE, "s"), sql_type))
-        return join(events, *on, side="LEFT")
+        return sql.join(events, *on, side="LEFT")
 
     def _identities(self) -> Query:
         """Of the events at one time, the first leg's."""
         placing = [*self._grain, AT]
-        place = row_number(cols(placing).values(), [col(_LEG)])
+        place = sql.row_number(cols(placing).values(), [col(_LEG)])
         events = self._stacked([*placing, *IDENTITY])
-        numbered = sub(extended(events, "e", {"_vf_place": place}), "e")
+        numbered = sub(sql.extended(events, "e", {"_vf_place": place}), "e")
         return select(cols([*placing, *IDENTITY]), numbered, where=eq(col("_vf_place"), 1))
 
     def _value(self, field: Field) -> Expr:
@@ -179,8 +154,8 @@ class Versions:
         by_indicator: dict[str, list[Expr]] = {}
         for n, leg in enumerate(self.timeline.legs):
             by_indicator.setdefault(leg.indicator, []).append(_has_event(n))
-        named = (case((any_of(*by_indicator[name]), name)) for name in sorted(by_indicator))
-        return fn("CONCAT_WS", ", ", *named)
+        named = (sql.case((sql.any_of(*by_indicator[name]), name)) for name in sorted(by_indicator))
+        return sql.fn("CONCAT_WS", ", ", *named)
 
     # Survivorship
 
@@ -190,14 +165,14 @@ class Versions:
         winners: list[tuple[int, Expr, str]] = []
         for n, target in enumerate(timeline.targets):
             claims = list(self._claims(target))
-            values[target_name(n)] = case(*((claim, self._value(f)) for f, claim in claims))
+            values[target_name(n)] = sql.case(*((claim, self._value(f)) for f, claim in claims))
             winners += [
                 (f.mapping.rank or 1, claim, timeline.legs[f.leg].indicator) for f, claim in claims
             ]
         # A claim that loses stands behind the one that beats it, so the first that holds has won.
         best = [(claim, name) for _, claim, name in sorted(winners, key=lambda winner: winner[0])]
         of_event = [(_has_event(n), leg.indicator) for n, leg in enumerate(timeline.legs)]
-        return values | {SOURCE: case(*best, *of_event)}
+        return values | {SOURCE: sql.case(*best, *of_event)}
 
     def _claims(self, target: Target) -> Iterator[tuple[Field, Expr]]:
         """By rank: when each field wins, unless an earlier one does."""
@@ -206,32 +181,36 @@ class Versions:
             return col(state_name(field), f"l{field.leg}")
 
         def has_value(field: Field) -> Expr:
-            return all_of(eq(state(field), HELD), not_null(self._value(field)))
+            return all_of(eq(state(field), HELD), sql.not_null(self._value(field)))
 
         def seeds(field: Field) -> Expr:
             return col(SEED, f"l{field.leg}")
 
-        live = any_of(*(all_of(has_value(f), not_(seeds(f))) for f in target.fields))
+        live = sql.any_of(*(all_of(has_value(f), sql.not_(seeds(f))) for f in target.fields))
         for field in target.fields:
             applies = self.timeline.null_policy(field) == "apply"
             holds = eq(state(field), HELD) if applies else has_value(field)
-            as_seed = all_of(seeds(field), has_value(field), not_(coalesce(live, False)))
+            as_seed = all_of(seeds(field), has_value(field), sql.not_(sql.coalesce(live, False)))
             yield (
                 field,
-                any_of(eq(state(field), CLEARED), as_seed, all_of(not_(seeds(field)), holds)),
+                sql.any_of(
+                    eq(state(field), CLEARED), as_seed, all_of(sql.not_(seeds(field)), holds)
+                ),
             )
 
     def _collapsed(self, states: Query) -> Query:
         grain = [col(name) for name in self._grain]
         names = [FIRST, *map(target_name, range(len(self.timeline.targets)))]
-        first, *before = (over(fn("LAG", col(name)), grain, [col(FIRST)]) for name in names)
-        changed = any_of(is_null(first), *map(differs, map(col, names[1:]), before))
-        marked = extended(sub(states, "s"), "s", {OPENS: changed})
-        earlier, later = (over(fn(f, col(FIRST)), grain, [col(FIRST)]) for f in ("LAG", "LEAD"))
-        interval = self._interval(is_null(earlier), later)
-        return extended(sub(marked, "s"), "s", interval, where=col(OPENS))
+        first, *before = (sql.over(sql.fn("LAG", col(name)), grain, [col(FIRST)]) for name in names)
+        changed = sql.any_of(sql.is_null(first), *map(sql.differs, map(col, names[1:]), before))
+        marked = sql.extended(sub(states, "s"), "s", {OPENS: changed})
+        earlier, later = (
+            sql.over(sql.fn(f, col(FIRST)), grain, [col(FIRST)]) for f in ("LAG", "LEAD")
+        )
+        interval = self._interval(sql.is_null(earlier), later)
+        return sql.extended(sub(marked, "s"), "s", interval, where=col(OPENS))
 
 
 def _has_event(leg: int) -> Expr:
     """Whether a leg has an event within the span."""
-    return op(col(pointer(leg), "s"), ">=", col(FIRST, "s"))
+    return sql.op(col(pointer(leg), "s"), ">=", col(FIRST, "s"))

@@ -16,6 +16,7 @@ from vaultflow.core.model.dimensional.date_generator import Calendar
 from vaultflow.core.model.dimensional.model import ResolvedDimension
 from vaultflow.core.model.dimensional.tables import Dimension, DimensionAttribute, Policy, same_name
 from vaultflow.core.model.types import TIMESTAMP
+from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import (
     EXPECTED,
     INSERTED,
@@ -29,23 +30,7 @@ from vaultflow.core.sql.pipeline import (
     Step,
 )
 from vaultflow.core.sql.tables import Layout
-from vaultflow.core.sql.trees import (
-    Expr,
-    Operand,
-    all_of,
-    any_of,
-    case,
-    col,
-    cols,
-    is_null,
-    not_,
-    not_exists,
-    not_null,
-    op,
-    select,
-    sub,
-    table,
-)
+from vaultflow.core.sql.trees import Expr, all_of, col, cols, select, sub, table
 
 _RAW = "_vf_raw"
 _RESERVED = "key of the unknown row"
@@ -123,7 +108,9 @@ class DimensionCompiler(DimensionalCompiler[Dimension]):
         return found
 
     def real_rows(self) -> Expr | None:
-        return any_of(*(not_null(col(self.target[key].name)) for key in self.table.natural_keys))
+        return sql.any_of(
+            *(sql.not_null(col(self.target[key].name)) for key in self.table.natural_keys)
+        )
 
     def check_source(self) -> Iterator[Finding]:
         own = self.table
@@ -160,7 +147,7 @@ class DimensionCompiler(DimensionalCompiler[Dimension]):
             keys=tuple(target[key] for key in own.natural_keys),
             compared=compared,
             copied_key=target[self.own.key].name if self.own.key_field else None,
-            usable=not_(any_of(*self._unusable.values())),
+            usable=sql.not_(sql.any_of(*self._unusable.values())),
             is_versioned=own.is_versioned,
             effective_field=self.effective_field,
             is_timed=bool(
@@ -185,15 +172,17 @@ class DimensionCompiler(DimensionalCompiler[Dimension]):
     def _unusable(self) -> dict[str, Expr]:
         """By the reason that the rejects give."""
         keys = (col(self.target[key].name, "s") for key in self.table.natural_keys)
-        nameless = all_of(*map(is_null, keys))
+        nameless = all_of(*map(sql.is_null, keys))
         if not self.own.key_field:
             return {NULL_KEY: nameless}
-        reserved = all_of(not_(nameless), self.surrogates.is_unknown("s"))
+        reserved = all_of(sql.not_(nameless), self.surrogates.is_unknown("s"))
         return {NULL_KEY: nameless, _RESERVED: reserved}
 
-    def _stamps(self, load_date: Operand = None) -> dict[str, Operand]:
+    def _stamps(self, load_date: sql.Operand = None) -> dict[str, sql.Operand]:
         clocks = [a.name for a in self.table.attributes if self._is_clock(a.source)]
-        stamps: dict[str, Operand] = {self.target[n].name: self.context.load_date for n in clocks}
+        stamps: dict[str, sql.Operand] = {
+            self.target[n].name: self.context.load_date for n in clocks
+        }
         return stamps | self.stamps(self.target, load_date)
 
     def pipeline(self) -> Pipeline:
@@ -220,7 +209,7 @@ class DimensionCompiler(DimensionalCompiler[Dimension]):
 
     def _read(self) -> list[Step]:
         target, dated = self.target, self.effective_field or self.load_date_field
-        values: dict[str, Operand] = {
+        values: dict[str, sql.Operand] = {
             target[name].name: self.source.value(field, target[name].type)
             for name, field in self.copied_fields().items()
         }
@@ -238,7 +227,7 @@ class DimensionCompiler(DimensionalCompiler[Dimension]):
         if not self.effective_field:
             return []
         members, at = self.members, col(AT, "s")
-        unplaced = any_of(is_null(at), op(at, ">=", self.model.settings.open_end))
+        unplaced = sql.any_of(sql.is_null(at), sql.op(at, ">=", self.model.settings.open_end))
         rows = select(
             members.content("s"), table(SOURCE, "s"), where=all_of(members.usable, unplaced)
         )
@@ -250,7 +239,7 @@ class DimensionCompiler(DimensionalCompiler[Dimension]):
         if field is None:
             return []
         members, at = self.members, col(AT, "s")
-        shown, dated = members.content("s") | {field: at}, case((members.usable, at))
+        shown, dated = members.content("s") | {field: at}, sql.case((members.usable, at))
         return [self.refuse_future(shown, table(SOURCE, "s"), dated, field)]
 
     def _refuse_future_versions(self) -> list[Step]:
@@ -260,7 +249,7 @@ class DimensionCompiler(DimensionalCompiler[Dimension]):
         start = self.target[self.model.settings.from_column].name
         shown = cols([*(key.name for key in self.members.keys), start])
         guard = Guard(
-            select(shown, table(STORED), where=op(col(start), ">", self.latest)),
+            select(shown, table(STORED), where=sql.op(col(start), ">", self.latest)),
             "members change whose stored version starts in the future",
             f"Correct its {start}, and the end of the version before it. {self.ahead_remedy}",
         )
@@ -285,17 +274,17 @@ class DimensionCompiler(DimensionalCompiler[Dimension]):
         follows_date = self.load_date_field and not self.table.skip_unchanged
         stamps = self._stamps(col(AT, "w") if self.load_date_field else None)
         winners = sub(members.winners(), "w")
-        row: dict[str, Operand] = {**cols(members.carried, "w"), **stamps}
+        row: dict[str, sql.Operand] = {**cols(members.carried, "w"), **stamps}
         changed = select({**row, AT: col(AT, "w")}, winners)
         unchanged = all_of(
             same_values(members.compared, ROWS, TARGET),
             members.same_load_date(ROWS, TARGET) if follows_date else None,
         )
-        match = all_of(members.same_member(ROWS, TARGET), not_(unchanged))
+        match = all_of(members.same_member(ROWS, TARGET), sql.not_(unchanged))
         update = Change(target, "update", changed, UPDATED, match, (*members.compared, *stamps))
         row |= self.surrogates.next(members.key_order("w"))
         new = select(
-            row, winners, where=not_exists(table(STORED, "o"), members.same_member("w", "o"))
+            row, winners, where=sql.not_exists(table(STORED, "o"), members.same_member("w", "o"))
         )
         return [
             *members.steps(members.same_load_date("s", "t") if follows_date else None),

@@ -24,25 +24,10 @@ from vaultflow.core.model.dimensional.tables import (
     same_name,
 )
 from vaultflow.core.model.types import DECIMAL, NUMBERS, TEXT, TIMESTAMP
+from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import INSERTED, Change, Pipeline, Prepare, Step
 from vaultflow.core.sql.tables import Layout
-from vaultflow.core.sql.trees import (
-    Expr,
-    Query,
-    all_of,
-    any_of,
-    case,
-    coalesce,
-    col,
-    eq,
-    fn,
-    not_exists,
-    not_null,
-    op,
-    row_count,
-    select,
-    table,
-)
+from vaultflow.core.sql.trees import Expr, Query, all_of, col, eq, select, table
 
 F = TypeVar("F", bound=Fact)
 
@@ -129,17 +114,19 @@ class FactRowsCompiler(DimensionalCompiler[F]):
         value = self.source.compared(role.field, self.dialect.native(DECIMAL))
         labels = []
         for band in ranges.bands:
-            above = None if band.lower is None else op(value, ">=", band.lower)
-            below = None if band.upper is None else op(value, "<", band.upper)
-            labels.append(case((all_of(not_null(value), above, below), band.label)))
-        found = coalesce(fn("NULLIF", fn("CONCAT_WS", ",", *labels), ""), ranges.fallback)
+            above = None if band.lower is None else sql.op(value, ">=", band.lower)
+            below = None if band.upper is None else sql.op(value, "<", band.upper)
+            labels.append(sql.case((all_of(sql.not_null(value), above, below), band.label)))
+        found = sql.coalesce(
+            sql.fn("NULLIF", sql.fn("CONCAT_WS", ",", *labels), ""), ranges.fallback
+        )
         wanted = self.target[role.column].type
         return convert(self.dialect, found, TEXT, wanted, f"the label of {ranges}")
 
     def finish(self, steps: Iterable[Step], rows: Expr, tallies: Mapping[str, Query]) -> Pipeline:
         """`rows`, called `b`, are the batch, whose misses are counted."""
         if misses := [self._is_miss(key) for key in self.keys if key.pointer.way == "lookup"]:
-            tallies = {**tallies, "unknown": row_count(rows, any_of(*misses))}
+            tallies = {**tallies, "unknown": sql.row_count(rows, sql.any_of(*misses))}
         return self.assemble(
             "dm-fact",
             steps,
@@ -152,7 +139,9 @@ class FactRowsCompiler(DimensionalCompiler[F]):
         if not key.pointer.fallback:
             return key.is_unknown("b")
         found = eq(key.stored(col(key.key.name, "d")), col(key.column.name, "b"))
-        return any_of(key.is_unknown("b"), not_exists(table(key.dimension.relation, "d"), found))
+        return sql.any_of(
+            key.is_unknown("b"), sql.not_exists(table(key.dimension.relation, "d"), found)
+        )
 
 
 class FactCompiler(FactRowsCompiler[Fact]):

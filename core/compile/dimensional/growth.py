@@ -15,28 +15,10 @@ from vaultflow.core.compile.dimensional.rows import BATCH, same_keys, size, with
 from vaultflow.core.compile.dimensional.writes import NEW, STORED_COUNT, Writes
 from vaultflow.core.model.dimensional.modes import mode_choices
 from vaultflow.core.model.dimensional.tables import AggregateFact, PeriodicSnapshot
+from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import INSERTED, TARGET, UPDATED, Change, Guard, Prepare, Step
 from vaultflow.core.sql.tables import Column
-from vaultflow.core.sql.trees import (
-    Expr,
-    Join,
-    Query,
-    all_of,
-    any_of,
-    case,
-    col,
-    cols,
-    eq,
-    exists,
-    extended,
-    join,
-    not_null,
-    op,
-    select,
-    sub,
-    table,
-    union_all,
-)
+from vaultflow.core.sql.trees import Expr, Query, all_of, col, cols, eq, select, sub, table
 
 # The stored rows that no delivered row equals.
 _OUTDATED = "_vf_outdated"
@@ -51,13 +33,13 @@ class Growth:
     def steps(self) -> list[Step]:
         writes = self.writes
         scope = writes.since_baseline(
-            [exists(table(BATCH)) if writes.fact.allow_empty else all_of()]
+            [sql.exists(table(BATCH)) if writes.fact.allow_empty else all_of()]
         )
         stored = sub(self._versions.as_delivered(scope), "d")
         compared = select(cols(writes.names), stored)
         steps, differs = writes.add_if_all_delivered(scope, compared)
         outdated = without(compared, writes.rows_of(BATCH))
-        going = extended(stored, "d", {}, where=self._is_among(table(_OUTDATED, "o"), "d"))
+        going = sql.extended(stored, "d", {}, where=self._is_among(table(_OUTDATED, "o"), "d"))
         return [
             *steps,
             Prepare(_OUTDATED, outdated, UPDATED, when=differs),
@@ -69,7 +51,7 @@ class Growth:
 
     def tallies(self) -> dict[str, Query]:
         """After a rewrite, only the rows by which the table has grown count as inserted."""
-        grown = op(size(BATCH), "-", col(STORED_COUNT))
+        grown = sql.op(size(BATCH), "-", col(STORED_COUNT))
         return {INSERTED: self.writes.when_different(grown)}
 
     @cached_property
@@ -96,7 +78,7 @@ class Growth:
         # A column that has no value in the whole table was added since, and is about to be filled.
         stored = table(writes.target.relation, TARGET)
         return {
-            name: case((exists(stored, not_null(col(name, TARGET))), value))
+            name: sql.case((sql.exists(stored, sql.not_null(col(name, TARGET))), value))
             for name, value in values.items()
         }
 
@@ -107,7 +89,7 @@ class Growth:
             is_known = eq(col("_vf_key", "m"), col(key.column.name, "r"))
             member = {key.column.name: col("_vf_member", "m")}
             lacking.append(
-                self._lacking(self._identity | member, join(sub(key.versions(), "m"), is_known))
+                self._lacking(self._identity | member, sql.join(sub(key.versions(), "m"), is_known))
             )
         problem = "its write mode is grow, but its source no longer returns these stored rows"
         remedy = (
@@ -116,7 +98,7 @@ class Growth:
         )
         return [Guard(rows, problem, remedy, when=when) for rows in lacking]
 
-    def _lacking(self, compared: Mapping[str, Expr], *joins: Join) -> Query:
+    def _lacking(self, compared: Mapping[str, Expr], *joins: sql.Join) -> Query:
         """The outdated rows of whose compared values the batch has fewer than the table."""
         writes = self.writes
         columns = [Column(f"_vf_{n}", writes.target[name].type) for n, name in enumerate(compared)]
@@ -126,7 +108,7 @@ class Growth:
             select(values or {"_vf_row": 1}, table(rows, "r"), *joins) for rows in (_OUTDATED, NEW)
         )
         shown = select(self._versions.as_stored("r") | values, table(_GOING, "r"), *joins)
-        is_lacking = exists(
+        is_lacking = sql.exists(
             sub(without(old, new), "k"), same_keys(writes.context.dialect, columns, "k", "o")
         )
         return select(cols(writes.names, "o"), sub(shown, "o"), where=is_lacking, distinct=True)
@@ -135,7 +117,7 @@ class Growth:
         """`rows` are called `o`."""
         writes = self.writes
         columns = [writes.target[name] for name in writes.names]
-        return exists(rows, same_keys(writes.context.dialect, columns, "o", alias))
+        return sql.exists(rows, same_keys(writes.context.dialect, columns, "o", alias))
 
     @property
     def _is_going(self) -> Expr:
@@ -147,7 +129,7 @@ class Growth:
         others = [c.name for c in writes.target.columns if c.name not in writes.names]
         if not others:
             return []
-        filled = any_of(*(not_null(col(name, TARGET)) for name in others))
+        filled = sql.any_of(*(sql.not_null(col(name, TARGET)) for name in others))
         rows = writes.stored([all_of(filled, self._is_going)], [*writes.names, *others])
         problem = (
             "these rows have to be written again, which would lose their values in columns that "
@@ -161,7 +143,7 @@ class Growth:
         writes = self.writes
         is_copy = self._is_among(table(_OUTDATED, "o"), "b")
         copies = select(cols(writes.names, "b"), table(BATCH, "b"), where=is_copy)
-        delivered = union_all([copies, writes.rows_of(NEW)])
+        delivered = sql.union_all([copies, writes.rows_of(NEW)])
         coming = self._versions.inherit(table(_GOING), delivered, self._identity)
         return [
             Prepare(_COMING, coming, when=when),

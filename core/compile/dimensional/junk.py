@@ -12,32 +12,10 @@ from vaultflow.core.model.dimensional.sources import FactRows
 from vaultflow.core.model.dimensional.tables import JunkDimension
 from vaultflow.core.model.types import TEXT
 from vaultflow.core.model.vault.settings import DIGEST_BYTES
+from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import INSERTED, Change, Guard, Pipeline, Prepare, Step
 from vaultflow.core.sql.tables import Column, Layout, Table
-from vaultflow.core.sql.trees import (
-    Expr,
-    Join,
-    Operand,
-    all_of,
-    any_of,
-    coalesce,
-    col,
-    cols,
-    count,
-    eq,
-    exists,
-    extended,
-    fn,
-    is_null,
-    join,
-    not_exists,
-    op,
-    over,
-    row_number,
-    select,
-    sub,
-    table,
-)
+from vaultflow.core.sql.trees import Expr, all_of, col, cols, eq, select, sub, table
 
 
 def junk_fields(model_key: str, junk: JunkDimension) -> dict[str, str]:
@@ -81,14 +59,14 @@ class Combinations:
         unseen = select(
             cols(given, "g"),
             sub(select(given, table(SOURCE, FEED), distinct=True), "g"),
-            where=not_exists(stored, same_keys(dialect, self.fields, "g", "t")),
+            where=sql.not_exists(stored, same_keys(dialect, self.fields, "g", "t")),
         )
-        row: dict[str, Operand] = {**cols(given, "n"), **self.compiler.stamps(self.target)}
+        row: dict[str, sql.Operand] = {**cols(given, "n"), **self.compiler.stamps(self.target)}
         where = None
         if self.junk.surrogate == "source":
             lowest = [dialect.exact(col(key.name, "u"), key.type)]
-            place = row_number(cols(names, "u").values(), lowest)
-            unseen = extended(sub(unseen, "u"), "u", {"_vf_place": place})
+            place = sql.row_number(cols(names, "u").values(), lowest)
+            unseen = sql.extended(sub(unseen, "u"), "u", {"_vf_place": place})
             where = eq(col("_vf_place", "n"), 1)
         elif self.junk.surrogate == "hash":
             row[key.name] = self._hash(key)
@@ -98,13 +76,13 @@ class Combinations:
         if self.junk.hash_column and self.junk.algorithm:
             column = self.target[self.junk.hash_column]
             row[column.name] = self._hash(column)
-        holders = over(count(), [col(key.name, "n")])
-        counted = extended(table(scratch, "n"), "n", {"_vf_holders": holders})
+        holders = sql.over(sql.count(), [col(key.name, "n")])
+        counted = sql.extended(table(scratch, "n"), "n", {"_vf_holders": holders})
         own = col(key.name, "_vf_counted")
-        taken = any_of(
-            is_null(own),
-            op(col("_vf_holders"), ">", 1),
-            exists(stored, eq(col(key.name, "t"), own)),
+        taken = sql.any_of(
+            sql.is_null(own),
+            sql.op(col("_vf_holders"), ">", 1),
+            sql.exists(stored, eq(col(key.name, "t"), own)),
         )
         return [
             Prepare(scratch, select(row, sub(unseen, "n"), where=where)),
@@ -124,22 +102,22 @@ class Combinations:
         dialect, algorithm = self.compiler.dialect, self.junk.algorithm
         assert algorithm is not None
         texts = (plain_text(dialect, col(f.name, "n"), f.type) for f in self.fields)
-        text = fn("CONCAT_WS", "|", *(coalesce(part, "null") for part in texts))
+        text = sql.fn("CONCAT_WS", "|", *(sql.coalesce(part, "null") for part in texts))
         digest = dialect.digest(algorithm, text, binary=False)
         dashed = dialect.dashed(digest, DIGEST_BYTES[algorithm])
         return convert(dialect, dashed, TEXT, column.type, f"the hash of {self.junk}")
 
-    def lookup(self) -> Join:
+    def lookup(self) -> sql.Join:
         """Gives each source row its key. Of a combination that is stored twice, the lowest."""
         dialect, names = self.compiler.dialect, [field.name for field in self.fields]
-        place = row_number(cols(names, "t").values(), [col(self.key.name, "t")])
-        ranked = extended(table(self.target.relation, "t"), "t", {"_vf_place": place})
+        place = sql.row_number(cols(names, "t").values(), [col(self.key.name, "t")])
+        ranked = sql.extended(table(self.target.relation, "t"), "t", {"_vf_place": place})
         matches = (
             dialect.same_key(self._given(field), col(field.name, self.alias), field.type)
             for field in self.fields
         )
         first = eq(col("_vf_place", self.alias), 1)
-        return join(sub(ranked, self.alias), all_of(*matches, first), side="LEFT")
+        return sql.join(sub(ranked, self.alias), all_of(*matches, first), side="LEFT")
 
 
 class JunkCompiler(DimensionalCompiler[JunkDimension]):

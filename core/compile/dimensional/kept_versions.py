@@ -10,25 +10,8 @@ from functools import cached_property
 
 from vaultflow.core.compile.dimensional.lookups import KeyValue
 from vaultflow.core.compile.dimensional.writes import Writes
-from vaultflow.core.sql.trees import (
-    Expr,
-    Query,
-    all_of,
-    case,
-    coalesce,
-    col,
-    cols,
-    eq,
-    extended,
-    fn,
-    join,
-    lit,
-    over,
-    row_number,
-    select,
-    sub,
-    union_all,
-)
+from vaultflow.core.sql import trees as sql
+from vaultflow.core.sql.trees import Expr, Query, all_of, col, cols, eq, select, sub
 
 _IS_STORED = "_vf_is_stored"
 
@@ -53,10 +36,10 @@ class KeptVersions:
         values, joins = cols(self.writes.names, "s"), []
         for key in self.keys:
             own = values[key.column.name]
-            values[key.column.name] = coalesce(col("_vf_latest", key.alias), own)
+            values[key.column.name] = sql.coalesce(col("_vf_latest", key.alias), own)
             values[_kept(key)] = own
             found = eq(col("_vf_key", key.alias), own)
-            joins.append(join(sub(key.latest_versions(), key.alias), found, side="LEFT"))
+            joins.append(sql.join(sub(key.latest_versions(), key.alias), found, side="LEFT"))
         return select(values, sub(stored, "s"), *joins)
 
     def as_stored(self, alias: str) -> dict[str, Expr]:
@@ -74,23 +57,23 @@ class KeptVersions:
         names, kept = self.writes.names, [_kept(key) for key in self.keys]
         lookups = [key for key in self.writes.keys if key.pointer.way == "lookup"]
         open_versions = {_kept(key): col(key.column.name) for key in self.keys}
-        both = union_all(
+        both = sql.union_all(
             [
-                select({**cols([*names, *kept]), _IS_STORED: lit(1)}, old),
-                select({**cols(names), **open_versions, _IS_STORED: lit(0)}, sub(new, "n")),
+                select({**cols([*names, *kept]), _IS_STORED: sql.lit(1)}, old),
+                select({**cols(names), **open_versions, _IS_STORED: sql.lit(0)}, sub(new, "n")),
             ]
         )
         event = {f"_vf_event_{n}": value for n, value in enumerate(identity.values())}
-        rows = extended(sub(both, "r"), "r", event)
+        rows = sql.extended(sub(both, "r"), "r", event)
         same_event, is_stored = list(cols(event).values()), eq(col(_IS_STORED), 1)
 
         # A member that an event's stored rows did not know cannot say which row is which.
         known = {}
         for key in lookups:
-            missed = case((all_of(is_stored, key.is_unknown("r")), 1), otherwise=0)
-            was_known = eq(over(fn("MAX", missed), same_event), 0)
-            known[f"_vf_known_{key.alias}"] = case((was_known, col(key.column.name)))
-        rows = extended(sub(rows, "r"), "r", known)
+            missed = sql.case((all_of(is_stored, key.is_unknown("r")), 1), otherwise=0)
+            was_known = eq(sql.over(sql.fn("MAX", missed), same_event), 0)
+            known[f"_vf_known_{key.alias}"] = sql.case((was_known, col(key.column.name)))
+        rows = sql.extended(sub(rows, "r"), "r", known)
 
         def alike(key: KeyValue) -> Sequence[Expr]:
             return [*same_event, *cols(known).values(), col(key.column.name)]
@@ -99,13 +82,15 @@ class KeptVersions:
         order = [*(col(key.column.name) for key in lookups), *cols(kept).values()]
         order += cols(names).values()
         places = {
-            f"_vf_place_{key.alias}": row_number([*alike(key), col(_IS_STORED)], order)
+            f"_vf_place_{key.alias}": sql.row_number([*alike(key), col(_IS_STORED)], order)
             for key in self.keys
         }
-        rows = extended(sub(rows, "r"), "r", places)
+        rows = sql.extended(sub(rows, "r"), "r", places)
         values = cols([*names, _IS_STORED])
         for key, place in zip(self.keys, places, strict=True):
-            version = over(fn("MAX", case((is_stored, col(_kept(key))))), [*alike(key), col(place)])
-            values[key.column.name] = coalesce(version, col(key.column.name))
+            version = sql.over(
+                sql.fn("MAX", sql.case((is_stored, col(_kept(key))))), [*alike(key), col(place)]
+            )
+            values[key.column.name] = sql.coalesce(version, col(key.column.name))
         paired = sub(select(values, sub(rows, "r")), "p")
         return select(cols(names), paired, where=eq(col(_IS_STORED), 0))

@@ -15,6 +15,7 @@ from vaultflow.core.compile.dimensional.star import Pointer
 from vaultflow.core.compile.dimensional.ties import CONFLICT, Ties
 from vaultflow.core.compile.own_tables import keep_rejects, rejects_layout
 from vaultflow.core.model.dimensional.tables import AccumulatingSnapshot, Bridge
+from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import (
     DELETED,
     INSERTED,
@@ -28,27 +29,7 @@ from vaultflow.core.sql.pipeline import (
     Step,
 )
 from vaultflow.core.sql.tables import Column, Layout, Table
-from vaultflow.core.sql.trees import (
-    Expr,
-    Query,
-    all_of,
-    any_of,
-    any_row,
-    col,
-    cols,
-    count,
-    exists,
-    is_null,
-    not_,
-    not_exists,
-    op,
-    row_count,
-    scalar,
-    select,
-    sub,
-    table,
-    union_all,
-)
+from vaultflow.core.sql.trees import Expr, Query, all_of, col, cols, select, sub, table
 
 # The rows of the keys that the batch has several rows for.
 _RIVALS = "_vf_rivals"
@@ -76,9 +57,9 @@ class BridgeCompiler(DimensionalCompiler[Bridge]):
             copied = KeyValue(self, Pointer(key.column, parent, "copy", (key.column,)), "d", SOURCE)
             values[copied.column.name] = copied.value()
         keys = [self.target[key.column].name for key in self.table.keys]
-        keyless = any_of(*(is_null(col(key)) for key in keys))
+        keyless = sql.any_of(*(sql.is_null(col(key)) for key in keys))
         skipped = select(cols(values), table(SOURCE), where=keyless)
-        rows = select(cols([*values, *self.ties.fields]), table(SOURCE), where=not_(keyless))
+        rows = select(cols([*values, *self.ties.fields]), table(SOURCE), where=sql.not_(keyless))
         steps = [
             *self.read_source(values | self.ties.columns()),
             *keep_rejects(self.context, self.table.name, {NULL_KEY: skipped}, columns),
@@ -96,7 +77,7 @@ class AccumulatingCompiler(FactRowsCompiler[AccumulatingSnapshot]):
 
     def pipeline(self) -> Pipeline:
         keys = self.table.grain_keys
-        keyless = any_of(*(is_null(self.source.raw(key)) for key in keys))
+        keyless = sql.any_of(*(sql.is_null(self.source.raw(key)) for key in keys))
         rows = self.batch(self.ties.columns())
         upsert = _Upsert(self.context, self.table, self.target, self.ties, rows, keys)
         steps = [
@@ -143,27 +124,32 @@ class _Upsert:
         if self.own.write_mode == "replace":
             steps += self._remove_absent()
         if others:
-            match = all_of(equal_keys(keys, ROWS, TARGET), not_(same_values(others, ROWS, TARGET)))
+            match = all_of(
+                equal_keys(keys, ROWS, TARGET), sql.not_(same_values(others, ROWS, TARGET))
+            )
             steps.append(
                 Change(target, "update", self.winners(), UPDATED, match, others, lookups=True)
             )
-        unseen = not_exists(table(target.relation, "t"), equal_keys(keys, "b", "t"))
+        unseen = sql.not_exists(table(target.relation, "t"), equal_keys(keys, "b", "t"))
         new = select(cols(self.names, "b"), sub(self.winners(), "b"), where=unseen)
         return [*steps, Change(target, "add", new, INSERTED, lookups=True)]
 
     def winners(self) -> Query:
         """At most one row per key."""
-        alone = not_exists(table(_RIVALS, "r"), equal_keys(self.keys, "r", "b"))
+        alone = sql.not_exists(table(_RIVALS, "r"), equal_keys(self.keys, "r", "b"))
         both = [
             select(cols(self.names, "b"), table(BATCH, "b"), where=alone),
             select(cols(self.names), table(_RIVALS), where=wins(self.ties.set_aside)),
         ]
-        return select(cols(self.names, "w"), sub(union_all(both), "w"))
+        return select(cols(self.names, "w"), sub(sql.union_all(both), "w"))
 
     def _decide(self) -> list[Step]:
         ties, exact, key_columns = self.ties, self.context.dialect.exact, self._key_columns()
         several = select(
-            key_columns, table(BATCH), group_by=key_columns.values(), having=op(count(), ">", 1)
+            key_columns,
+            table(BATCH),
+            group_by=key_columns.values(),
+            having=sql.op(sql.count(), ">", 1),
         )
         rivals = ranked(
             table(BATCH, "b"),
@@ -171,10 +157,10 @@ class _Upsert:
             key=list(self._key_columns("b").values()),
             recency=ties.recency("b"),
             values=[exact(col(name, "b"), self.target[name].type) for name in self.others],
-            where=exists(sub(several, "k"), equal_keys(self.keys, "b", "k")),
+            where=sql.exists(sub(several, "k"), equal_keys(self.keys, "b", "k")),
         )
         steps: list[Step] = [Prepare(_RIVALS, rivals)]
-        shown, when = cols(self.names), any_row(_RIVALS)
+        shown, when = cols(self.names), sql.any_row(_RIVALS)
         if ties.conflicts == "fail":
             tied = select(shown, table(_RIVALS), where=is_tied(), order_by=key_columns.values())
             return [*steps, ties.refusal(tied, "Return one row per key", when)]
@@ -192,12 +178,12 @@ class _Upsert:
     def _remove_absent(self) -> list[Step]:
         """A key whose rows were set aside is not absent, and keeps its stored row."""
         stored = table(self.target.relation, TARGET)
-        gone = not_exists(table(BATCH, "b"), equal_keys(self.keys, "b", TARGET))
-        lost = scalar(row_count(stored, gone))
+        gone = sql.not_exists(table(BATCH, "b"), equal_keys(self.keys, "b", TARGET))
+        lost = sql.scalar(sql.row_count(stored, gone))
         if isinstance(self.own, Bridge):
             # Its key is the whole row, so a corrected row has a new one, and is no loss.
             delivered = select(self._key_columns(), table(BATCH), distinct=True)
-            lost = op(scalar(row_count(stored)), "-", size(delivered))
+            lost = sql.op(sql.scalar(sql.row_count(stored)), "-", size(delivered))
         return [
             *refuse_empty(self.context, self.own),
             *refuse_shrinking(self.context, self.own, self.target, lost),

@@ -12,36 +12,9 @@ from vaultflow.core.compile.dimensional.star import Pointer
 from vaultflow.core.compile.hashing import encoded, fixed_digest
 from vaultflow.core.model.base import Finding, VaultflowError, error, warning
 from vaultflow.core.model.types import INTEGER, NUMBERS, TEXT, TIMES, TIMESTAMP, Family, SqlType
+from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.tables import Column, Table
-from vaultflow.core.sql.trees import (
-    Expr,
-    Join,
-    Operand,
-    Query,
-    all_of,
-    any_of,
-    asc,
-    case,
-    coalesce,
-    col,
-    cols,
-    concat,
-    count,
-    desc,
-    eq,
-    exists,
-    fn,
-    is_null,
-    join,
-    not_exists,
-    not_null,
-    op,
-    over,
-    row_number,
-    select,
-    sub,
-    table,
-)
+from vaultflow.core.sql.trees import Expr, Query, all_of, col, cols, eq, select, sub, table
 
 
 @dataclass(frozen=True)
@@ -87,9 +60,9 @@ class KeyValue:
         own, natural = self.stored(col(self.key.name, "d")), [k.name for k in self.natural_keys]
         keys = cols(natural, "d").values()
         return select(
-            {"_vf_key": own, "_vf_member": over(fn("MIN", own), keys)},
+            {"_vf_key": own, "_vf_member": sql.over(sql.fn("MIN", own), keys)},
             table(self.dimension.relation, "d"),
-            where=any_of(*map(not_null, keys)),
+            where=sql.any_of(*map(sql.not_null, keys)),
             distinct=True,
         )
 
@@ -99,13 +72,13 @@ class KeyValue:
         keys = [col(key.name, "d") for key in self.natural_keys]
         settings = self.pointer.parent.model.settings
         last_first = [
-            desc(col(self.dimension[name].name, "d"))
+            sql.desc(col(self.dimension[name].name, "d"))
             for name in (settings.from_column, settings.version_column)
         ]
         return select(
-            {"_vf_key": own, "_vf_latest": over(fn("FIRST_VALUE", own), keys, last_first)},
+            {"_vf_key": own, "_vf_latest": sql.over(sql.fn("FIRST_VALUE", own), keys, last_first)},
             table(self.dimension.relation, "d"),
-            where=any_of(*map(not_null, keys)),
+            where=sql.any_of(*map(sql.not_null, keys)),
         )
 
     @property
@@ -139,10 +112,10 @@ class KeyValue:
             self.stored(col(self.key.name, "_vf_d")),
         )
         is_stray = (
-            all_of(eq(copied, special), not_exists(members, eq(key, special)))
+            all_of(eq(copied, special), sql.not_exists(members, eq(key, special)))
             for special in self.special_keys
         )
-        return case((any_of(*is_stray), self.unknown_key), otherwise=copied)
+        return sql.case((sql.any_of(*is_stray), self.unknown_key), otherwise=copied)
 
     @property
     def _misses_to_unknown(self) -> bool:
@@ -152,39 +125,41 @@ class KeyValue:
     def is_unknown(self, alias: str) -> Expr:
         value = col(self.column.name, alias)
         if not self._misses_to_unknown:
-            return is_null(value)
-        return any_of(is_null(value), eq(value, self.unknown_key))
+            return sql.is_null(value)
+        return sql.any_of(sql.is_null(value), eq(value, self.unknown_key))
 
     def value(self) -> Expr:
         source, dialect, pointer = self.compiler.source, self.compiler.dialect, self.pointer
         if pointer.way == "date":
             day = source.value(pointer.fields[0], TIMESTAMP)
             year, month, of_month = (
-                fn("DATE_PART", part, day) for part in ("year", "month", "day")
+                sql.fn("DATE_PART", part, day) for part in ("year", "month", "day")
             )
-            number = op(op(op(year, "*", 10_000), "+", op(month, "*", 100)), "+", of_month)
+            number = sql.op(
+                sql.op(sql.op(year, "*", 10_000), "+", sql.op(month, "*", 100)), "+", of_month
+            )
             label = f"the date key '{pointer.column}'"
             return convert(dialect, dialect.cast(number, INTEGER), INTEGER, self.column.type, label)
         if pointer.way != "lookup":
             return self.or_unknown(source.value(pointer.fields[0], self.column.type))
         found = col("_vf_key", self.alias)
         if not pointer.parent.dimension.is_versioned:
-            message = concat(
+            message = sql.concat(
                 f"{pointer.parent.dimension} holds the member '",
                 dialect.cast(col(self.natural_keys[0].name, self.alias), TEXT),
                 "' twice\nDelete one of the two rows.",
             )
-            twice = op(col("_vf_twins", self.alias), ">", 1)
-            failure = dialect.fail(coalesce(message, "a member is there twice"), self.key.type)
-            found = case((twice, failure), otherwise=found)
+            twice = sql.op(col("_vf_twins", self.alias), ">", 1)
+            failure = dialect.fail(sql.coalesce(message, "a member is there twice"), self.key.type)
+            found = sql.case((twice, failure), otherwise=found)
         candidates = [self.stored(found)]
         if pointer.fallback:
             candidates.append(self.or_unknown(source.value(pointer.fallback, self.column.type)))
         if self._misses_to_unknown:
             candidates.append(self.unknown_key)
-        return coalesce(*candidates)
+        return sql.coalesce(*candidates)
 
-    def joins(self) -> list[Join]:
+    def joins(self) -> list[sql.Join]:
         if self.pointer.way != "lookup":
             return []
         for finding in self._check_reach():
@@ -194,12 +169,12 @@ class KeyValue:
             start, end = col("_vf_from", self.alias), col("_vf_to", self.alias)
             if self.as_of_field:
                 given = self.compiler.source.value(self.as_of_field, TIMESTAMP)
-                as_of = coalesce(given, self.pointer.parent.model.settings.open_end)
-                conditions.append(any_of(is_null(start), op(start, "<=", as_of)))
-                conditions.append(any_of(is_null(end), op(as_of, "<", end)))
+                as_of = sql.coalesce(given, self.pointer.parent.model.settings.open_end)
+                conditions.append(sql.any_of(sql.is_null(start), sql.op(start, "<=", as_of)))
+                conditions.append(sql.any_of(sql.is_null(end), sql.op(as_of, "<", end)))
             else:
-                conditions.append(is_null(end))
-        return [join(sub(self._members(), self.alias), *conditions, side="LEFT")]
+                conditions.append(sql.is_null(end))
+        return [sql.join(sub(self._members(), self.alias), *conditions, side="LEFT")]
 
     def _matches(self, alias: str) -> Expr:
         source, dialect, keys = self.compiler.source, self.compiler.dialect, self.natural_keys
@@ -220,7 +195,7 @@ class KeyValue:
         """No version overlaps the next, and the first one covers all earlier times."""
         parent, dimension = self.pointer.parent, self.dimension
         keys = [col(key.name, "d") for key in self.natural_keys]
-        columns: dict[str, Operand] = {key.name: key for key in keys}
+        columns: dict[str, sql.Operand] = {key.name: key for key in keys}
         columns["_vf_key"] = col(self.key.name, "d")
         if parent.dimension.is_versioned:
             settings = parent.model.settings
@@ -228,17 +203,19 @@ class KeyValue:
                 col(dimension[name].name, "d")
                 for name in (settings.from_column, settings.to_column, settings.version_column)
             )
-            order = [asc(start, nulls_first=True), asc(version, nulls_first=True)]
-            columns["_vf_from"] = case((op(row_number(keys, order), ">", 1), start))
+            order = [sql.asc(start, nulls_first=True), sql.asc(version, nulls_first=True)]
+            columns["_vf_from"] = sql.case((sql.op(sql.row_number(keys, order), ">", 1), start))
             # An end in the future is an open end, though perhaps not the one configured today.
-            closed = case((op(end, "<=", self.compiler.context.now), end))
-            columns["_vf_to"] = fn("LEAST", closed, over(fn("LEAD", start), keys, order))
+            closed = sql.case((sql.op(end, "<=", self.compiler.context.now), end))
+            columns["_vf_to"] = sql.fn(
+                "LEAST", closed, sql.over(sql.fn("LEAD", start), keys, order)
+            )
         else:
-            columns["_vf_twins"] = over(count(), keys)
+            columns["_vf_twins"] = sql.over(sql.count(), keys)
         # A first load asks for most members. A later one should not sort them all.
-        asked = exists(table(self.rows, FEED), self._matches("d"))
+        asked = sql.exists(table(self.rows, FEED), self._matches("d"))
         where = all_of(
-            any_of(*map(not_null, keys)), None if self.compiler.target.is_empty else asked
+            sql.any_of(*map(sql.not_null, keys)), None if self.compiler.target.is_empty else asked
         )
         return select(columns, table(dimension.relation, "d"), where=where)
 

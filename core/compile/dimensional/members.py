@@ -17,35 +17,10 @@ from vaultflow.core.compile.dimensional.ties import CONFLICT, Ties
 from vaultflow.core.compile.own_tables import keep_rejects
 from vaultflow.core.model.dimensional.tables import DimensionalSettings, Policy
 from vaultflow.core.model.types import TIMESTAMP
+from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import EXPECTED, Prepare, Step
 from vaultflow.core.sql.tables import Column, Table
-from vaultflow.core.sql.trees import (
-    Expr,
-    Query,
-    all_of,
-    any_row,
-    coalesce,
-    col,
-    cols,
-    count,
-    desc,
-    eq,
-    exists,
-    extended,
-    fn,
-    join,
-    lit,
-    not_,
-    not_exists,
-    op,
-    over,
-    row_count,
-    row_number,
-    same,
-    select,
-    table,
-    union_all,
-)
+from vaultflow.core.sql.trees import Expr, Query, all_of, col, cols, eq, select, table
 
 # A source row's effective date, or else its load date, if it has either.
 AT = "_vf_at"
@@ -95,7 +70,7 @@ class Members:
 
     def moment(self, alias: str) -> Expr:
         now = self.context.load_date
-        return coalesce(col(AT, alias), now) if self.is_timed else lit(now)
+        return sql.coalesce(col(AT, alias), now) if self.is_timed else sql.lit(now)
 
     @cached_property
     def carried(self) -> list[str]:
@@ -110,18 +85,23 @@ class Members:
         if self.is_versioned:
             is_open = eq(self.column(settings.to_column, "t"), settings.open_end)
             age = [
-                desc(self.column(n, "t")) for n in (settings.from_column, settings.version_column)
+                sql.desc(self.column(n, "t"))
+                for n in (settings.from_column, settings.version_column)
             ]
         equal = same_values(self.compared, "s", "t")
-        unchanged = exists(stored, self.same_member("s", "t"), is_open, equal, also_compared)
+        unchanged = sql.exists(stored, self.same_member("s", "t"), is_open, equal, also_compared)
         keys = cols([key.name for key in self.keys], "s")
         first, source = self.target.is_empty, table(SOURCE, "s")
-        changed = select(keys, source, where=all_of(self.usable, not_(unchanged)), distinct=True)
+        changed = select(
+            keys, source, where=all_of(self.usable, sql.not_(unchanged)), distinct=True
+        )
         if first:
-            several = op(count(), ">", 1)
+            several = sql.op(sql.count(), ">", 1)
             changed = select(keys, source, group_by=keys.values(), having=several)
-        aged = {"_vf_age": row_number(self.key_columns("t"), age or ())}
-        history = extended(stored, "t", aged, where=lit(False) if first else self._is_changed("t"))
+        aged = {"_vf_age": sql.row_number(self.key_columns("t"), age or ())}
+        history = sql.extended(
+            stored, "t", aged, where=sql.lit(False) if first else self._is_changed("t")
+        )
         steps: list[Step] = [
             Prepare(_CHANGED, changed),
             Prepare(STORED, history),
@@ -131,35 +111,35 @@ class Members:
         if self.ties.conflicts == "fail":
             shown, moment = self.content("r"), self._moment_key("r")
             tied = select(shown, table(_TIES, "r"), where=is_tied(), order_by=moment)
-            steps.append(self.ties.refusal(tied, self.advice, any_row(_TIES)))
+            steps.append(self.ties.refusal(tied, self.advice, sql.any_row(_TIES)))
         return steps
 
     def _is_changed(self, alias: str) -> Expr:
-        return exists(table(_CHANGED, "c"), self.same_member("c", alias))
+        return sql.exists(table(_CHANGED, "c"), self.same_member("c", alias))
 
     def lone_rows(self) -> list[Query]:
         """On the first load, the rows that are their member's only one, and so need no order."""
-        alone = all_of(self.usable, not_(self._is_changed("s")))
+        alone = all_of(self.usable, sql.not_(self._is_changed("s")))
         rows = select(cols([*self.carried, AT], "s"), table(SOURCE, "s"), where=alone)
         return [rows] if self.target.is_empty else []
 
     def _rows(self, where: Expr) -> Query:
         """`_vf_counts` marks the newest rows of each moment, and `_vf_alone` a single such row."""
-        late, joins = lit(False), []
+        late, joins = sql.lit(False), []
         if self.is_versioned and self.is_timed:
             latest = self.same_member("s", "o"), eq(col("_vf_age", "o"), 1)
-            joins.append(join(table(STORED, "o"), *latest, side="LEFT"))
+            joins.append(sql.join(table(STORED, "o"), *latest, side="LEFT"))
             since = self.column(self.settings.from_column, "o")
-            late = coalesce(op(self.moment("s"), "<", since), False)
+            late = sql.coalesce(sql.op(self.moment("s"), "<", since), False)
         moment, at = self._moment_key("s"), col(AT, "s")
         # Effective dates make moments, so only other columns can order the rows of one.
         recency = self.ties.recency("s") if self.effective_field else self.ties.recency("s", at)
-        newest_first = [desc(value) for value in recency]
-        rank = over(fn("RANK"), moment, newest_first) if recency else lit(1)
+        newest_first = [sql.desc(value) for value in recency]
+        rank = sql.over(sql.fn("RANK"), moment, newest_first) if recency else sql.lit(1)
         # A running count takes in the row's peers, so it equals the rank only if there is none.
-        up_to_here = over(count(), moment, newest_first)
+        up_to_here = sql.over(sql.count(), moment, newest_first)
         marks = {"_vf_alone": eq(up_to_here, rank), "_vf_counts": eq(rank, 1), "_vf_late": late}
-        return extended(table(SOURCE, "s"), "s", marks, *joins, where=where)
+        return sql.extended(table(SOURCE, "s"), "s", marks, *joins, where=where)
 
     def _moment_key(self, alias: str) -> list[Expr]:
         """What the rows share of which only one can be loaded."""
@@ -167,7 +147,7 @@ class Members:
         return [*keys, col(AT, alias)] if self.effective_field else keys
 
     def _applies(self, alias: str) -> Expr:
-        return all_of(col("_vf_counts", alias), not_(col("_vf_late", alias)))
+        return all_of(col("_vf_counts", alias), sql.not_(col("_vf_late", alias)))
 
     def _ties(self) -> Query:
         """The rows that are equally new. Few loads have any, so only these are sorted by value."""
@@ -178,7 +158,7 @@ class Members:
             key=self._moment_key("r"),
             recency=[],
             values=[exact(col(n, "r"), self.target[n].type) for n in self._values if n not in keys],
-            where=all_of(self._applies("r"), not_(col("_vf_alone", "r"))),
+            where=all_of(self._applies("r"), sql.not_(col("_vf_alone", "r"))),
         )
 
     @property
@@ -197,13 +177,13 @@ class Members:
 
     def winners(self) -> Query:
         """At most one row per member and `AT`, with the carried columns."""
-        return union_all([self.ordered_winners(), *self.lone_rows()])
+        return sql.union_all([self.ordered_winners(), *self.lone_rows()])
 
     def ordered_winners(self) -> Query:
         """The `winners` that are not among the `lone_rows`."""
         columns = cols([*self.carried, AT], "r")
         alone = all_of(self._applies("r"), col("_vf_alone", "r"))
-        return union_all(
+        return sql.union_all(
             [
                 select(columns, table(_ROWS, "r"), where=alone),
                 select(columns, table(_TIES, "r"), where=wins(self.ties.set_aside)),
@@ -214,7 +194,7 @@ class Members:
         steps: list[Step] = []
         if self.ties.conflicts != "fail":
             lost = select(self.content("r"), table(_TIES, "r"), where=self.ties.rejected)
-            when, columns = any_row(_TIES), self.content_columns
+            when, columns = sql.any_row(_TIES), self.content_columns
             steps += keep_rejects(
                 self.context, self.name, {CONFLICT: lost}, columns, "_vf_lost", when
             )
@@ -228,14 +208,16 @@ class Members:
         versioned = [name for name, policy in self.compared.items() if policy is Policy.VERSION]
         stored, source = table(self.target.relation, "t"), table(_ROWS, "r")
         is_late = all_of(col("_vf_counts", "r"), col("_vf_late", "r"))
-        absent = not_exists(stored, self.same_member("r", "t"), same_values(versioned, "r", "t"))
+        absent = sql.not_exists(
+            stored, self.same_member("r", "t"), same_values(versioned, "r", "t")
+        )
         late = select(self.content("r"), source, where=all_of(is_late, absent))
         # A source that has a member's whole history also has rows from before the table began.
-        is_history = exists(
-            table(_ROWS, "n"), self.same_member("n", "r"), op(col(AT, "n"), ">", col(AT, "r"))
+        is_history = sql.exists(
+            table(_ROWS, "n"), self.same_member("n", "r"), sql.op(col(AT, "n"), ">", col(AT, "r"))
         )
         history = select(self.content("r"), source, where=all_of(is_late, absent, is_history))
-        when, columns = holds(exists(source, is_late)), self.content_columns
+        when, columns = holds(sql.exists(source, is_late)), self.content_columns
         return [
             *keep_rejects(self.context, self.name, {LATE: late}, columns, "_vf_late_rows", when),
             Prepare("_vf_history", history, EXPECTED, when=when),
@@ -243,9 +225,9 @@ class Members:
 
     def tallies(self) -> dict[str, Query]:
         return {
-            "late": row_count(table(_ROWS), all_of(col("_vf_counts"), col("_vf_late"))),
-            "superseded": row_count(table(_ROWS), not_(col("_vf_counts"))),
+            "late": sql.row_count(table(_ROWS), all_of(col("_vf_counts"), col("_vf_late"))),
+            "superseded": sql.row_count(table(_ROWS), sql.not_(col("_vf_counts"))),
         }
 
     def same_load_date(self, rows: str, stored: str) -> Expr:
-        return same(col(AT, rows), self.column(self.settings.load_date_column, stored))
+        return sql.same(col(AT, rows), self.column(self.settings.load_date_column, stored))

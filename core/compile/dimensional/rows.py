@@ -8,25 +8,9 @@ from sqlglot import exp
 from vaultflow.core.compile.convert import comparable, convert
 from vaultflow.core.engines.dialect import Dialect
 from vaultflow.core.model.types import BIGINT, NUMBERS, TIMES, Family, SqlType
+from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.tables import Column, Table
-from vaultflow.core.sql.trees import (
-    Expr,
-    Query,
-    all_of,
-    coalesce,
-    col,
-    eq,
-    fn,
-    lit,
-    op,
-    row_count,
-    row_number,
-    same,
-    scalar,
-    select,
-    sub,
-    table,
-)
+from vaultflow.core.sql.trees import Expr, Query, all_of, col, eq, select, sub, table
 
 # The scratch table that holds a source's rows, and the alias of whatever has its columns.
 SOURCE, FEED = "_vf_source", "f"
@@ -73,7 +57,7 @@ def equal_keys(columns: Iterable[Column], left: str, right: str) -> Expr:
 
 
 def same_values(names: Iterable[str], left: str, right: str) -> Expr:
-    return all_of(*(same(col(name, left), col(name, right)) for name in names))
+    return all_of(*(sql.same(col(name, left), col(name, right)) for name in names))
 
 
 def without(rows: Query, others: Query) -> Query:
@@ -83,21 +67,25 @@ def without(rows: Query, others: Query) -> Query:
 
 
 def size(rows: str | Query, where: Expr | None = None) -> Expr:
-    return scalar(row_count(table(rows) if isinstance(rows, str) else sub(rows, "u"), where))
+    return sql.scalar(
+        sql.row_count(table(rows) if isinstance(rows, str) else sub(rows, "u"), where)
+    )
 
 
 def holds(condition: Expr) -> Query:
     """For a step's `when`."""
-    return select([lit(1)], where=condition)
+    return select([sql.lit(1)], where=condition)
 
 
 def next_keys(dialect: Dialect, target: Table, key: str, order: Sequence[Expr]) -> Expr:
     """The highest key so far plus the row's number."""
-    highest = fn("MAX", dialect.cast(col(key), BIGINT))
+    highest = sql.fn("MAX", dialect.cast(col(key), BIGINT))
     if target[key].type.family in NUMBERS:
-        highest = fn("MAX", col(key))  # An index answers this.
-    stored = scalar(select([highest], table(target.relation)))
-    number = op(fn("GREATEST", coalesce(stored, 0), 0), "+", row_number(order=order))
+        highest = sql.fn("MAX", col(key))  # An index answers this.
+    stored = sql.scalar(select([highest], table(target.relation)))
+    number = sql.op(
+        sql.fn("GREATEST", sql.coalesce(stored, 0), 0), "+", sql.row_number(order=order)
+    )
     return dialect.cast(number, target[key].type)
 
 

@@ -9,6 +9,7 @@ from vaultflow.core.compile.dimensional.members import STORED, Members
 from vaultflow.core.compile.dimensional.rows import holds, next_keys, same_values
 from vaultflow.core.model.dimensional.tables import Policy
 from vaultflow.core.model.types import BOOLEAN, INTEGER, TIMESTAMP
+from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import (
     INSERTED,
     ROWS,
@@ -19,37 +20,7 @@ from vaultflow.core.sql.pipeline import (
     Prepare,
     Step,
 )
-from vaultflow.core.sql.trees import (
-    STAR,
-    Expr,
-    Operand,
-    Query,
-    all_of,
-    any_of,
-    any_row,
-    case,
-    coalesce,
-    col,
-    cols,
-    desc,
-    differs,
-    eq,
-    exists,
-    extended,
-    fn,
-    is_null,
-    join,
-    lit,
-    not_,
-    not_null,
-    op,
-    over,
-    same,
-    select,
-    sub,
-    table,
-    union_all,
-)
+from vaultflow.core.sql.trees import Expr, Query, all_of, col, cols, eq, select, sub, table
 
 _VERSIONS = "_vf_versions"
 
@@ -64,7 +35,7 @@ class Versions:
     # Attribute to the column that keeps its previous value.
     previous: Mapping[str, str]
     generated_key: str | None
-    stamps: Mapping[str, Operand]
+    stamps: Mapping[str, sql.Operand]
     # Whether version 1 holds from the beginning of time.
     starts_open: bool
 
@@ -78,12 +49,12 @@ class Versions:
     def _with_policy(self, policy: Policy) -> list[str]:
         return [name for name, own in self.members.compared.items() if own is policy]
 
-    def _flag(self, value: Operand) -> Expr:
+    def _flag(self, value: sql.Operand) -> Expr:
         """Hop may have made the flag a letter."""
         flag, dialect = self.members.target[self._names[3]], self.members.context.dialect
-        return convert(dialect, lit(value), BOOLEAN, flag.type, f"column '{flag.name}'")
+        return convert(dialect, sql.lit(value), BOOLEAN, flag.type, f"column '{flag.name}'")
 
-    def first_version(self) -> dict[str, Operand]:
+    def first_version(self) -> dict[str, sql.Operand]:
         """The columns of a row that holds at all times."""
         settings = self.members.settings
         values = 1, settings.open_start, settings.open_end, self._flag(True)
@@ -93,19 +64,19 @@ class Versions:
         """Give rows from before the table had versions a range, and only open rows the flag."""
         members, (_, start, end, flag) = self.members, self._names
         target, is_open = members.target, eq(col(end, TARGET), members.settings.open_end)
-        stale = differs(col(flag, TARGET), self._flag(is_open))
+        stale = sql.differs(col(flag, TARGET), self._flag(is_open))
         # Hop's hybrids may write the year 0 for an open end.
-        before_time = op(col(end, TARGET), "<", members.settings.open_start)
-        inverted = all_of(before_time, op(col(end, TARGET), "<=", col(start, TARGET)))
-        faulty = any_of(stale, inverted, is_null(col(end, TARGET)))
-        needed = holds(exists(table(target.relation, TARGET), faulty))
-        replaced = exists(
+        before_time = sql.op(col(end, TARGET), "<", members.settings.open_start)
+        inverted = all_of(before_time, sql.op(col(end, TARGET), "<=", col(start, TARGET)))
+        faulty = sql.any_of(stale, inverted, sql.is_null(col(end, TARGET)))
+        needed = holds(sql.exists(table(target.relation, TARGET), faulty))
+        replaced = sql.exists(
             table(target.relation, "n"),
             members.same_member("n", TARGET),
-            op(col(start, "n"), ">=", col(end, TARGET)),
+            sql.op(col(start, "n"), ">=", col(end, TARGET)),
         )
-        undated = all_of(is_null(col(start, TARGET)), is_null(col(end, TARGET)))
-        settings: list[tuple[dict[str, Operand], Expr]] = [
+        undated = all_of(sql.is_null(col(start, TARGET)), sql.is_null(col(end, TARGET)))
+        settings: list[tuple[dict[str, sql.Operand], Expr]] = [
             (self.first_version(), undated),
             ({end: members.settings.open_end}, inverted),
             ({flag: self._flag(True)}, all_of(stale, is_open)),
@@ -130,16 +101,16 @@ class Versions:
 
     def _refuse_earlier_run(self) -> Step:
         members, start = self.members, self._names[1]
-        now, changed = members.context.load_date, not_(same_values(members.compared, "w", "o"))
+        now, changed = members.context.load_date, sql.not_(same_values(members.compared, "w", "o"))
         backwards = select(
             cols([key.name for key in members.keys], "w") | cols([start], "o"),
             sub(members.winners(), "w"),
-            join(*self._latest("w"), changed, op(col(start, "o"), ">", now)),
+            sql.join(*self._latest("w"), changed, sql.op(col(start, "o"), ">", now)),
         )
         problem = f"members change at {now}, before their open version starts"
         return Guard(backwards, problem, "Load with a later load date.")
 
-    def _incoming_values(self) -> dict[str, Operand]:
+    def _incoming_values(self) -> dict[str, sql.Operand]:
         members, constant = self.members, self.members.context.dialect.constant
         unknown = {n: constant(None, members.target[n].type) for n in self.previous.values()}
         return {**cols(members.carried, "w"), **unknown}
@@ -147,14 +118,14 @@ class Versions:
     def _sequence(self) -> Query:
         members, (version, start, end, _) = self.members, self._names
         constant = members.context.dialect.constant
-        stored: dict[str, Operand] = {
+        stored: dict[str, sql.Operand] = {
             **cols([*members.carried, *self.previous.values()], "o"),
             "_vf_incoming": 0,
             "_vf_moment": col(start, "o"),
             "_vf_until": col(end, "o"),
-            "_vf_version": coalesce(col(version, "o"), 1),
+            "_vf_version": sql.coalesce(col(version, "o"), 1),
         }
-        incoming: dict[str, Operand] = {
+        incoming: dict[str, sql.Operand] = {
             **self._incoming_values(),
             "_vf_incoming": 1,
             "_vf_moment": members.moment("w"),
@@ -162,7 +133,7 @@ class Versions:
             "_vf_version": constant(0, INTEGER),
         }
         latest = select(stored, table(STORED, "o"), where=eq(col("_vf_age", "o"), 1))
-        return union_all([latest, select(incoming, sub(members.ordered_winners(), "w"))])
+        return sql.union_all([latest, select(incoming, sub(members.ordered_winners(), "w"))])
 
     def _versions(self) -> Query:
         members = self.members
@@ -170,32 +141,36 @@ class Versions:
         moment, starts = col("_vf_moment", "q"), col("_vf_starts", "q")
 
         def before(name: str) -> Expr:
-            return over(fn("LAG", col(name, "q")), keys, order)
+            return sql.over(sql.fn("LAG", col(name, "q")), keys, order)
 
         def so_far(function: str, value: Expr) -> Expr:
-            return over(fn(function, value), keys, order, running=True)
+            return sql.over(sql.fn(function, value), keys, order, running=True)
 
         def changes(name: str) -> Expr:
-            return differs(col(name, "q"), before(name))
+            return sql.differs(col(name, "q"), before(name))
 
-        is_first = is_null(before("_vf_incoming"))
-        changed = any_of(*map(changes, self._with_policy(Policy.VERSION)))
-        cut = any_of(
+        is_first = sql.is_null(before("_vf_incoming"))
+        changed = sql.any_of(*map(changes, self._with_policy(Policy.VERSION)))
+        cut = sql.any_of(
             is_first,
-            op(before("_vf_until"), "<=", moment),
-            all_of(op(before("_vf_moment"), "<", moment), changed),
+            sql.op(before("_vf_until"), "<=", moment),
+            all_of(sql.op(before("_vf_moment"), "<", moment), changed),
         )
-        marks = {"_vf_starts": case((all_of(eq(col("_vf_incoming", "q"), 1), cut), 1), otherwise=0)}
+        marks = {
+            "_vf_starts": sql.case((all_of(eq(col("_vf_incoming", "q"), 1), cut), 1), otherwise=0)
+        }
         pieces = {
             "_vf_piece": so_far("SUM", starts),
             "_vf_base": so_far("MAX", col("_vf_version", "q")),
-            "_vf_from": so_far("MAX", case((eq(starts, 1), moment))),
-            "_vf_next": over(fn("LEAD", moment), keys, order),
-            "_vf_ends": over(fn("LEAD", starts, 1, 1), keys, order),
+            "_vf_from": so_far("MAX", sql.case((eq(starts, 1), moment))),
+            "_vf_next": sql.over(sql.fn("LEAD", moment), keys, order),
+            "_vf_ends": sql.over(sql.fn("LEAD", starts, 1, 1), keys, order),
         }
         values = cols(members.carried, "q")
         for name in self._with_policy(Policy.PUNCH_THROUGH):
-            values[name] = over(fn("FIRST_VALUE", col(name, "q")), keys, map(desc, order))
+            values[name] = sql.over(
+                sql.fn("FIRST_VALUE", col(name, "q")), keys, map(sql.desc, order)
+            )
         # A previous value is the one before the run of equal values that the row belongs to.
         for number, (name, kept) in enumerate(self.previous.items()):
             types, run, was = members.target, f"_vf_run_{number}", f"_vf_was_{number}"
@@ -203,15 +178,17 @@ class Versions:
             former = convert(
                 members.context.dialect, before(name), types[name].type, types[kept].type, label
             )
-            marks[was] = case((is_first, col(kept, "q")), otherwise=former)
-            marks[f"{run}_starts"] = case((changes(name), 1), otherwise=0)
+            marks[was] = sql.case((is_first, col(kept, "q")), otherwise=former)
+            marks[f"{run}_starts"] = sql.case((changes(name), 1), otherwise=0)
             pieces[run] = so_far("SUM", col(f"{run}_starts", "q"))
-            values[kept] = over(fn("FIRST_VALUE", col(was, "q")), [*keys, col(run, "q")], order)
-        marked = extended(sub(self._sequence(), "q"), "q", marks)
+            values[kept] = sql.over(
+                sql.fn("FIRST_VALUE", col(was, "q")), [*keys, col(run, "q")], order
+            )
+        marked = sql.extended(sub(self._sequence(), "q"), "q", marks)
         valued = select(
-            values | cols(pieces, "q"), sub(extended(sub(marked, "q"), "q", pieces), "q")
+            values | cols(pieces, "q"), sub(sql.extended(sub(marked, "q"), "q", pieces), "q")
         )
-        return extended(sub(valued, "q"), "q", {}, where=eq(col("_vf_ends", "q"), 1))
+        return sql.extended(sub(valued, "q"), "q", {}, where=eq(col("_vf_ends", "q"), 1))
 
     def _update_latest(self) -> list[Step]:
         """Correct the stored version in place, close it, or both.
@@ -220,71 +197,76 @@ class Versions:
         """
         members, (version, start, end, flag) = self.members, self._names
         names = [*members.compared, *self.previous.values()]
-        corrected, closed = not_(same_values(names, "v", "o")), not_null(col("_vf_next", "v"))
-        closing: dict[str, Operand] = {
-            end: fn("LEAST", col(end, "o"), col("_vf_next", "v")),
-            flag: case((closed, self._flag(False)), otherwise=col(flag, "o")),
+        corrected, closed = (
+            sql.not_(same_values(names, "v", "o")),
+            sql.not_null(col("_vf_next", "v")),
+        )
+        closing: dict[str, sql.Operand] = {
+            end: sql.fn("LEAST", col(end, "o"), col("_vf_next", "v")),
+            flag: sql.case((closed, self._flag(False)), otherwise=col(flag, "o")),
         }
         identity = cols([*(key.name for key in members.keys), version, start], "o")
         match = all_of(
             members.same_member(ROWS, TARGET), same_values([version, start], ROWS, TARGET)
         )
 
-        def update(scratch: str, changes: Mapping[str, Operand], where: Expr) -> list[Step]:
+        def update(scratch: str, changes: Mapping[str, sql.Operand], where: Expr) -> list[Step]:
             rows = select(
                 {**identity, **changes},
                 table(_VERSIONS, "v"),
-                join(*self._latest("v")),
+                sql.join(*self._latest("v")),
                 where=all_of(eq(col("_vf_piece", "v"), 0), where),
             )
-            due, when = select([STAR], table(scratch)), any_row(scratch)
+            due, when = select([sql.STAR], table(scratch)), sql.any_row(scratch)
             change = Change(members.target, "update", due, UPDATED, match, (*changes,), when=when)
             return [Prepare(scratch, rows), change]
 
         return [
             *update("_vf_corrected", {**cols(names, "v"), **closing, **self.stamps}, corrected),
-            *update("_vf_closed", closing, all_of(closed, not_(corrected))),
+            *update("_vf_closed", closing, all_of(closed, sql.not_(corrected))),
         ]
 
     def _punch_through(self) -> list[Step]:
         members, names = self.members, self._with_policy(Policy.PUNCH_THROUGH)
         if not names:
             return []
-        changes: dict[str, Operand] = {**cols(names, "v"), **self.stamps}
+        changes: dict[str, sql.Operand] = {**cols(names, "v"), **self.stamps}
         rows = select(
             {**cols([key.name for key in members.keys], "v"), **changes},
             table(_VERSIONS, "v"),
-            where=is_null(col("_vf_next", "v")),
+            where=sql.is_null(col("_vf_next", "v")),
         )
-        match = all_of(members.same_member(ROWS, TARGET), not_(same_values(names, ROWS, TARGET)))
+        match = all_of(
+            members.same_member(ROWS, TARGET), sql.not_(same_values(names, ROWS, TARGET))
+        )
         return [Change(members.target, "update", rows, UPDATED, match, tuple(changes))]
 
     def _new_versions(self) -> Query:
         members, (version, start, end, flag) = self.members, self._names
         settings, dialect, piece = members.settings, members.context.dialect, col("_vf_piece", "v")
-        number, since = op(col("_vf_base", "v"), "+", piece), col("_vf_from", "v")
+        number, since = sql.op(col("_vf_base", "v"), "+", piece), col("_vf_from", "v")
         if self.starts_open:
-            since = case(
-                (same(number, 1), fn("LEAST", since, settings.open_start)), otherwise=since
+            since = sql.case(
+                (sql.same(number, 1), sql.fn("LEAST", since, settings.open_start)), otherwise=since
             )
-        row: dict[str, Operand] = {
+        row: dict[str, sql.Operand] = {
             **cols([*members.carried, *self.previous.values()], "v"),
             version: dialect.cast(number, INTEGER),
             start: since,
-            end: coalesce(col("_vf_next", "v"), settings.open_end),
-            flag: self._flag(is_null(col("_vf_next", "v"))),
+            end: sql.coalesce(col("_vf_next", "v"), settings.open_end),
+            flag: self._flag(sql.is_null(col("_vf_next", "v"))),
             **self.stamps,
         }
         if self.generated_key:
             order = [*members.key_order("v"), piece]
             row[self.generated_key] = next_keys(dialect, members.target, self.generated_key, order)
-        only: dict[str, Operand] = {
+        only: dict[str, sql.Operand] = {
             **self._incoming_values(),
             "_vf_piece": 1,
             "_vf_base": 0,
             "_vf_from": members.moment("w"),
             "_vf_next": dialect.constant(None, TIMESTAMP),
         }
-        cut = select(cols(only), table(_VERSIONS, "v"), where=op(piece, ">", 0))
+        cut = select(cols(only), table(_VERSIONS, "v"), where=sql.op(piece, ">", 0))
         lone = (select(only, sub(rows, "w")) for rows in members.lone_rows())
-        return select(row, sub(union_all([cut, *lone]), "v"))
+        return select(row, sub(sql.union_all([cut, *lone]), "v"))

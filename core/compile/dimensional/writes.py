@@ -23,35 +23,10 @@ from vaultflow.core.compile.dimensional.rows import (
 from vaultflow.core.compile.own_tables import state_layout
 from vaultflow.core.model.dimensional.tables import Fact, same_name
 from vaultflow.core.model.types import BIGINT, TEXT
+from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import DELETED, INSERTED, TARGET, Change, Guard, Prepare, Step
 from vaultflow.core.sql.tables import Column, Table
-from vaultflow.core.sql.trees import (
-    Expr,
-    Operand,
-    Query,
-    all_of,
-    any_of,
-    case,
-    coalesce,
-    col,
-    cols,
-    concat,
-    count,
-    eq,
-    exists,
-    fn,
-    is_null,
-    join,
-    not_,
-    not_exists,
-    not_null,
-    op,
-    scalar,
-    select,
-    sub,
-    table,
-    union_all,
-)
+from vaultflow.core.sql.trees import Expr, Query, all_of, col, cols, eq, select, sub, table
 
 # The rows of the batch that no stored row equals.
 NEW = "_vf_new"
@@ -89,24 +64,27 @@ class Writes:
 
     def stored(self, scope: Sequence[Expr], names: Sequence[str] | None = None) -> Query:
         columns, source = cols(names or self.names, TARGET), table(self.target.relation, TARGET)
-        return union_all(select(columns, source, where=part) for part in scope)
+        return sql.union_all(select(columns, source, where=part) for part in scope)
 
     def from_first(self, name: str) -> list[Expr]:
         """The scope from the batch's lowest value of a column on. NULLs count if it has any."""
-        value, first = col(name, TARGET), scalar(select([fn("MIN", col(name))], table(BATCH)))
-        later = op(value, ">=", first)
+        value, first = (
+            col(name, TARGET),
+            sql.scalar(select([sql.fn("MIN", col(name))], table(BATCH))),
+        )
+        later = sql.op(value, ">=", first)
         if self.context.dialect.stores_rows:
             # Given only one bound, a planner expects a third of the table and scans it all.
-            last = scalar(select([fn("MAX", col(name))], table(self.target.relation)))
-            later = all_of(later, op(value, "<=", last))
-        undated = exists(table(BATCH, "b"), is_null(col(name, "b")))
-        return [later, all_of(is_null(value), undated)]
+            last = sql.scalar(select([sql.fn("MAX", col(name))], table(self.target.relation)))
+            later = all_of(later, sql.op(value, "<=", last))
+        undated = sql.exists(table(BATCH, "b"), sql.is_null(col(name, "b")))
+        return [later, all_of(sql.is_null(value), undated)]
 
     def since_baseline(self, scope: Sequence[Expr]) -> list[Expr]:
         """A source that filters with `>` delivers no row at the baseline, and those stay."""
         if not self.watermark:
             return list(scope)
-        return [all_of(part, any_of(*scope)) for part in self.from_first(self.watermark)]
+        return [all_of(part, sql.any_of(*scope)) for part in self.from_first(self.watermark)]
 
     def add_if_all_delivered(
         self, scope: Sequence[Expr], compared: Query, *, lookups: bool = False
@@ -116,27 +94,27 @@ class Writes:
         `compared` is the scope's rows, as the batch should have them.
         """
         stored = select({STORED_COUNT: size(self.stored(scope, self.names[:1]))})
-        unmatched = op(op(col(STORED_COUNT), "+", size(NEW)), ">", size(BATCH))
+        unmatched = sql.op(sql.op(col(STORED_COUNT), "+", size(NEW)), ">", size(BATCH))
         others = select(cols([STORED_COUNT]), sub(stored, "n"), where=unmatched)
-        differs = exists(table(_DIFFERS))
+        differs = sql.exists(table(_DIFFERS))
         steps = [
             Prepare(NEW, without(self.rows_of(BATCH), compared), lookups=lookups),
             Prepare(_DIFFERS, others, lookups=lookups),
-            self.add(NEW, holds(not_(differs))),
+            self.add(NEW, holds(sql.not_(differs))),
         ]
         return steps, holds(differs)
 
     def when_different(self, number: Expr) -> Query:
         """A number made from STORED_COUNT, or NULL if the batch has all of the scope."""
-        return select([fn("MAX", number)], table(_DIFFERS))
+        return select([sql.fn("MAX", number)], table(_DIFFERS))
 
     def add(self, scratch: str, when: Query | None = None) -> Step:
         return Change(self.target, "add", self.rows_of(scratch), INSERTED, when=when)
 
     def tallies(self) -> dict[str, Query]:
         mirrors = self.fact.write_mode in ("replace", "merge")
-        kept = not_exists(table(_DIFFERS)) if mirrors else all_of()
-        return {ALREADY_STORED: select([case((kept, op(size(BATCH), "-", size(NEW))))])}
+        kept = sql.not_exists(table(_DIFFERS)) if mirrors else all_of()
+        return {ALREADY_STORED: select([sql.case((kept, sql.op(size(BATCH), "-", size(NEW))))])}
 
     def _mirror(self, scope: Sequence[Expr], *, lookups: bool = False) -> list[Step]:
         """A batch that only adds to the scope leaves the stored rows alone."""
@@ -146,7 +124,7 @@ class Writes:
             for part in scope
         )
         # A corrected row takes the place of a stored one, so only the difference is lost.
-        lost = scalar(self.when_different(op(col(STORED_COUNT), "-", size(BATCH))))
+        lost = sql.scalar(self.when_different(sql.op(col(STORED_COUNT), "-", size(BATCH))))
         guards = refuse_shrinking(self.context, self.fact, self.target, lost)
         return [*steps, *guards, *removals, self.add(BATCH, differs)]
 
@@ -154,7 +132,7 @@ class Writes:
         if not self.watermark:
             return [*refuse_empty(self.context, self.fact), *self._mirror([all_of()])]
         value = col(self.watermark)
-        outside = any_of(is_null(value), op(value, "<", self.baseline))
+        outside = sql.any_of(sql.is_null(value), sql.op(value, "<", self.baseline))
         guard = Guard(
             select(cols(self.names), table(BATCH), where=outside),
             f"it replaces its rows from {self.baseline} on, but the source returns others",
@@ -179,21 +157,23 @@ class Writes:
                 own, other, value = role.alias, f"{role.alias}_other", keys[role.column.name]
                 same_member = eq(col("_vf_member", own), col("_vf_member", other))
                 joins += [
-                    join(sub(role.versions(), own), eq(col("_vf_key", own), value), side="LEFT"),
-                    join(sub(role.versions(), other), same_member, side="LEFT"),
+                    sql.join(
+                        sub(role.versions(), own), eq(col("_vf_key", own), value), side="LEFT"
+                    ),
+                    sql.join(sub(role.versions(), other), same_member, side="LEFT"),
                 ]
-                keys[role.column.name] = coalesce(col("_vf_key", other), value)
+                keys[role.column.name] = sql.coalesce(col("_vf_key", other), value)
         for role in self.keys:
             # Rows may have been stored with a special record's own key, as Hop stores them.
             if role.column.name in keys and role.pointer.way == "copy" and role.special_keys:
                 value, stored = keys[role.column.name], col("_vf_key", role.alias)
-                spellings = union_all(
+                spellings = sql.union_all(
                     select({"_vf_key": key, "_vf_now": role.or_unknown(key)})
                     for key in (role.unknown_key, *role.special_keys)
                 )
                 stands_for = eq(col("_vf_now", role.alias), value)
-                joins.append(join(sub(spellings, role.alias), stands_for, side="LEFT"))
-                keys[role.column.name] = coalesce(stored, value)
+                joins.append(sql.join(sub(spellings, role.alias), stands_for, side="LEFT"))
+                keys[role.column.name] = sql.coalesce(stored, value)
         return select(keys, table(BATCH, "b"), *joins, distinct=True)
 
     def _merge_scope(self) -> list[Expr]:
@@ -201,17 +181,17 @@ class Writes:
         keys = [self.target[name] for name in self.fact.merge_key]
 
         def has_null(alias: str) -> Expr:
-            return any_of(*(is_null(col(key.name, alias)) for key in keys))
+            return sql.any_of(*(sql.is_null(col(key.name, alias)) for key in keys))
 
-        alike = exists(named, same_keys(dialect, keys, "k", TARGET))
+        alike = sql.exists(named, same_keys(dialect, keys, "k", TARGET))
         # An index serves the first part. The second runs only if the batch has such a key.
         scope = [
-            exists(named, equal_keys(keys, "k", TARGET)),
-            all_of(exists(named, has_null("k")), has_null(TARGET), alike),
+            sql.exists(named, equal_keys(keys, "k", TARGET)),
+            all_of(sql.exists(named, has_null("k")), has_null(TARGET), alike),
         ]
         if self._merge_roles:
-            missed = any_of(*(role.is_unknown(TARGET) for role in self._merge_roles))
-            scope.append(all_of(missed, self._is_delivered_again(), not_(alike)))
+            missed = sql.any_of(*(role.is_unknown(TARGET) for role in self._merge_roles))
+            scope.append(all_of(missed, self._is_delivered_again(), sql.not_(alike)))
         return scope
 
     def _is_delivered_again(self) -> Expr:
@@ -220,11 +200,11 @@ class Writes:
         looked_up = {role.column.name for role in roles}
         plain = [self.target[name] for name in self.names if name not in looked_up]
         agree = (
-            any_of(role.is_unknown(TARGET), same_values([role.column.name], "b", TARGET))
+            sql.any_of(role.is_unknown(TARGET), same_values([role.column.name], "b", TARGET))
             for role in roles
             if not role.follows_versions
         )
-        return exists(
+        return sql.exists(
             table(BATCH, "b"), same_keys(self.context.dialect, plain, "b", TARGET), *agree
         )
 
@@ -233,14 +213,14 @@ class Writes:
         # No index finds the rows of late members, and row by row that search would be quadratic.
         lookups = not self._merge_roles
         if self.watermark and self.fact.earlier_rows != "replace":
-            first = scalar(select([fn("MIN", col(self.watermark))], table(BATCH)))
-            is_earlier = op(col(self.watermark, TARGET), "<", first)
+            first = sql.scalar(select([sql.fn("MIN", col(self.watermark))], table(BATCH)))
+            is_earlier = sql.op(col(self.watermark, TARGET), "<", first)
             earlier = self.stored([all_of(part, is_earlier) for part in scope])
             if self.fact.earlier_rows == "keep" or self._merges_on_baseline_day():
                 steps.append(Prepare("_vf_kept", earlier, "kept", lookups=lookups))
             else:
                 steps.append(self._refuse_earlier_rows(earlier, lookups=lookups))
-            scope = [all_of(part, any_of(*self.from_first(self.watermark))) for part in scope]
+            scope = [all_of(part, sql.any_of(*self.from_first(self.watermark))) for part in scope]
         return [*steps, *self._refuse_strangers(scope), *self._mirror(scope, lookups=lookups)]
 
     def _merges_on_baseline_day(self) -> bool:
@@ -268,8 +248,8 @@ class Writes:
         """All missing members share one key, so it cannot say whose rows a batch replaces."""
         if not self._merge_roles:
             return []
-        missed = any_of(*(role.is_unknown(TARGET) for role in self._merge_roles))
-        other = all_of(missed, not_(self._is_delivered_again()))
+        missed = sql.any_of(*(role.is_unknown(TARGET) for role in self._merge_roles))
+        other = all_of(missed, sql.not_(self._is_delivered_again()))
         guard = Guard(
             self.stored([all_of(part, other) for part in scope]),
             "the merge would replace rows of an unknown member with rows that may be another's",
@@ -281,17 +261,18 @@ class Writes:
     def append(self, fields: Sequence[Column]) -> list[Step]:
         checksum, *remember = self.remember(fields)
         state = self.context.table(state_layout(self.context.home_schema))
-        is_retry = exists(
+        is_retry = sql.exists(
             table(state.relation, TARGET),
             self._is_marker(state),
             eq(
-                col(state["value"].name, TARGET), scalar(select([col("_vf_sum")], table(_CHECKSUM)))
+                col(state["value"].name, TARGET),
+                sql.scalar(select([col("_vf_sum")], table(_CHECKSUM))),
             ),
         )
         rows = self.rows_of(BATCH)
         if self.watermark:
             rows = without(rows, self.stored(self.since_baseline([all_of()])))
-        new = select(cols(self.names), sub(rows, "n"), where=not_(is_retry))
+        new = select(cols(self.names), sub(rows, "n"), where=sql.not_(is_retry))
         return [checksum, Prepare(NEW, new), self.add(NEW), *remember]
 
     def remember(self, fields: Sequence[Column]) -> list[Step]:
@@ -301,16 +282,20 @@ class Writes:
         # An engine's own hash may change with its version, and a missed retry doubles a batch.
         content = row_json(dialect, {field.name: (col(field.name), field.type) for field in fields})
         digest = dialect.digest("md5", content, binary=False)
-        number = dialect.cast(fn("TRANSLATE", fn("LEFT", digest, 18), "abcdef", "012345"), BIGINT)
-        total = concat(dialect.cast(count(), TEXT), ":", dialect.cast(fn("SUM", number), TEXT))
-        marker: dict[str, Operand] = {
+        number = dialect.cast(
+            sql.fn("TRANSLATE", sql.fn("LEFT", digest, 18), "abcdef", "012345"), BIGINT
+        )
+        total = sql.concat(
+            dialect.cast(sql.count(), TEXT), ":", dialect.cast(sql.fn("SUM", number), TEXT)
+        )
+        marker: dict[str, sql.Operand] = {
             "table_name": self.fact.table_name,
             "marker": _MARKER,
             "value": col("_vf_sum"),
             "load_date": self.context.load_date,
         }
         # An empty batch has no sum, and leaves the last real one in place.
-        filled = holds(exists(table(_CHECKSUM), not_null(col("_vf_sum"))))
+        filled = holds(sql.exists(table(_CHECKSUM), sql.not_null(col("_vf_sum"))))
         return [
             Prepare(_CHECKSUM, select({"_vf_sum": total}, table(SOURCE))),
             Change(state, "remove", None, None, self._is_marker(state), when=filled),

@@ -11,19 +11,9 @@ from vaultflow.core.model.feeds import FILE_ORDER, Feed
 from vaultflow.core.model.types import TEXT, TIMESTAMP, DataType, Kind, SqlType
 from vaultflow.core.model.vault.model import KeyFields
 from vaultflow.core.model.vault.tables import Key
+from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.tables import Column, Relation, Table
-from vaultflow.core.sql.trees import (
-    Expr,
-    Query,
-    any_of,
-    col,
-    cols,
-    is_null,
-    lit,
-    select,
-    sub,
-    table,
-)
+from vaultflow.core.sql.trees import Expr, Query, col, cols, select, sub, table
 
 # The alias of the feed, and of every scratch table that carries its fields on.
 FEED = "f"
@@ -87,7 +77,7 @@ class FeedRows:
     def load_date(self) -> Expr:
         if self.feed.timestamp:
             return self.value(self.feed.timestamp, TIMESTAMP)
-        return lit(self.context.load_date)
+        return sql.lit(self.context.load_date)
 
     def key_value(self, key: Key, fields: Sequence[str], column: Column) -> Expr:
         """A key as its hub or link stores it."""
@@ -114,7 +104,7 @@ class FeedRows:
         return self.hasher.is_empty(self.parts(group, composed=False))
 
     def has_null(self, group: KeyFields) -> Expr:
-        return any_of(*(is_null(self.raw(name)) for name in group.names))
+        return sql.any_of(*(sql.is_null(self.raw(name)) for name in group.names))
 
     def _own_parts(self, fields: Sequence[str]) -> list[Part]:
         declared = [self.feed.field(name) for name in fields]

@@ -6,6 +6,7 @@ from functools import cached_property
 from vaultflow.core.compile.vault.base import VaultCompiler
 from vaultflow.core.compile.vault.feed_rows import FEED, FeedRows
 from vaultflow.core.model.vault.tables import Attribute, Satellite
+from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import (
     INSERTED,
     ROWS,
@@ -17,34 +18,7 @@ from vaultflow.core.sql.pipeline import (
     Step,
 )
 from vaultflow.core.sql.tables import Column, Relation, Table
-from vaultflow.core.sql.trees import (
-    STAR,
-    Expr,
-    Operand,
-    Query,
-    all_of,
-    any_of,
-    any_row,
-    case,
-    col,
-    cols,
-    differs,
-    eq,
-    extended,
-    fn,
-    is_in,
-    is_null,
-    not_exists,
-    not_null,
-    op,
-    over,
-    same,
-    scalar,
-    select,
-    sub,
-    table,
-    union_all,
-)
+from vaultflow.core.sql.trees import Expr, Query, all_of, col, cols, eq, select, sub, table
 
 # The names that a row's parent hash key, driving key and date have in every scratch table.
 HASH, DRIVING, AT = "_vf_hash", "_vf_driving", "_vf_at"
@@ -107,7 +81,7 @@ class Grains:
             same_key(left[DRIVING], col(DRIVING, alias), driving.type) if driving else None,
         )
 
-    def new_row(self, alias: str) -> dict[str, Operand]:
+    def new_row(self, alias: str) -> dict[str, sql.Operand]:
         """The grain and stamps of a row to insert."""
         grain = {column.name: col(name, alias) for name, column in self.grain_columns.items()}
         return {**grain, **self.compiler.stamps(col(AT, alias))}
@@ -116,7 +90,7 @@ class Grains:
         slot = self.stored_slot()
         grain = {name: slot[name] for name in self.grain_columns}
         return select(
-            {**grain, AT: fn("MAX", slot[AT])},
+            {**grain, AT: sql.fn("MAX", slot[AT])},
             table(source or self.stored.relation),
             where=where,
             group_by=grain.values(),
@@ -144,7 +118,7 @@ class History(Grains):
         columns = [*self.grain_columns.values(), self.load_date, self._end_date]
         names = [*(column.name for column in columns if column), *self._values(rows)]
         hash_key = self.grain_columns[HASH].name
-        wanted = is_in(col(hash_key, "s"), select([col(HASH)], table(parents)))
+        wanted = sql.is_in(col(hash_key, "s"), select([col(HASH)], table(parents)))
         query = select(cols(names, "s"), table(self.stored.relation, "s"), where=wanted)
         return [Prepare(_FETCHED, query, when=when, lookups=self.stored.can_seek(hash_key))]
 
@@ -155,11 +129,13 @@ class History(Grains):
         columns = {name: slot[name] for name in self.grain_columns}
         columns |= cols((self.stored[a.name].name for a in self.tracked), "s")
         # The rows of the first load, often most, replace none and need no place in the search.
-        first = scalar(select([fn("MIN", col(self.load_date.name))], table(source)))
-        newest = sub(self.newest_dates(op(col(self.load_date.name), ">", first), source), "n")
-        is_newest = not_exists(newest, self.same_grain("s", "n"), op(slot[AT], "<", col(AT, "n")))
-        is_open = is_null(col(end_date.name, "s")) if end_date else None
-        where = all_of(not_null(slot[AT]), is_newest, is_open)
+        first = sql.scalar(select([sql.fn("MIN", col(self.load_date.name))], table(source)))
+        newest = sub(self.newest_dates(sql.op(col(self.load_date.name), ">", first), source), "n")
+        is_newest = sql.not_exists(
+            newest, self.same_grain("s", "n"), sql.op(slot[AT], "<", col(AT, "n"))
+        )
+        is_open = sql.is_null(col(end_date.name, "s")) if end_date else None
+        where = all_of(sql.not_null(slot[AT]), is_newest, is_open)
         return select(columns, table(source, "s"), where=where)
 
     def _values(self, rows: FeedRows) -> dict[str, Expr]:
@@ -180,58 +156,58 @@ class History(Grains):
             first = select({**self.new_row(FEED), **values}, winners)
             return [Change(target, "add", first, INSERTED, when=when)]
         incoming = select({**cols([*self.grain_names, AT], FEED), **values}, winners)
-        is_new = any_of(is_null(col("_vf_newest")), op(col(AT), ">", col("_vf_newest")))
-        new = select([STAR], table(_CHANGES), where=is_new)
+        is_new = sql.any_of(sql.is_null(col("_vf_newest")), sql.op(col(AT), ">", col("_vf_newest")))
+        new = select([sql.STAR], table(_CHANGES), where=is_new)
         row = {**self.new_row("c"), **cols(values, "c")}
-        changed = any_row(_CHANGES)
+        changed = sql.any_row(_CHANGES)
         steps: list[Step] = [
             Prepare(_CHANGES, self._changes(incoming, list(values)), when=when),
             self._refuse_late(rows, changed),
         ]
         if end_date := self._end_date:
-            row[end_date.name] = over(fn("LEAD", col(AT)), self.grain(), [col(AT)])
+            row[end_date.name] = sql.over(sql.fn("LEAD", col(AT)), self.grain(), [col(AT)])
             steps.append(self._close(new, end_date, changed))
         return [*steps, Change(target, "add", select(row, sub(new, "c")), INSERTED, when=changed)]
 
     def _changes(self, incoming: Query, names: list[str]) -> Query:
         """Put stored and incoming rows in one line, and compare each with the one before it."""
         tracked, end_date = [self.stored[a.name] for a in self.tracked], self._end_date
-        ended = not_null(col(end_date.name)) if end_date else False
+        ended = sql.not_null(col(end_date.name)) if end_date else False
         stored = select(
             {**self.stored_slot(), **cols(names), "_vf_incoming": False, "_vf_ended": ended},
             table(_FETCHED),
         )
-        marked = extended(sub(incoming, "i"), "i", {"_vf_incoming": True, "_vf_ended": False})
+        marked = sql.extended(sub(incoming, "i"), "i", {"_vf_incoming": True, "_vf_ended": False})
         exact = self.compiler.dialect.exact
         # The values settle the ties that another loader may have left among the stored rows.
         order = [col(AT), col("_vf_incoming"), *(exact(col(c.name), c.type) for c in tracked)]
 
         def before(name: str) -> Expr:
-            return over(fn("LAG", col(name)), self.grain(), order)
+            return sql.over(sql.fn("LAG", col(name)), self.grain(), order)
 
-        stored_date = case((col("_vf_incoming"), None), otherwise=col(AT))
+        stored_date = sql.case((col("_vf_incoming"), None), otherwise=col(AT))
         verdict = {
-            "_vf_newest": over(fn("MAX", stored_date), self.grain()),
+            "_vf_newest": sql.over(sql.fn("MAX", stored_date), self.grain()),
             "_vf_previous": before(AT),
             "_vf_after_end": before("_vf_ended"),
-            "_vf_differs": any_of(*(differs(col(c.name), before(c.name)) for c in tracked)),
+            "_vf_differs": sql.any_of(*(sql.differs(col(c.name), before(c.name)) for c in tracked)),
         }
-        compared = extended(sub(union_all([stored, marked]), "e"), "e", verdict)
+        compared = sql.extended(sub(sql.union_all([stored, marked]), "e"), "e", verdict)
         reopens = all_of(col("_vf_after_end"), eq(col("_vf_previous"), col("_vf_newest")))
-        changed = any_of(is_null(col("_vf_previous")), col("_vf_differs"), reopens)
-        return select([STAR], sub(compared, "e"), where=all_of(col("_vf_incoming"), changed))
+        changed = sql.any_of(sql.is_null(col("_vf_previous")), col("_vf_differs"), reopens)
+        return select([sql.STAR], sub(compared, "e"), where=all_of(col("_vf_incoming"), changed))
 
     def _refuse_late(self, rows: FeedRows, when: Query) -> Guard:
         names = [self.stored[attribute.name].name for attribute in self.tracked]
-        is_current = not_exists(
+        is_current = sql.not_exists(
             table(_FETCHED, "s"),
             self.same_grain("s", "c"),
             eq(col(self.load_date.name, "s"), col("_vf_newest", "c")),
-            *(same(col(name, "s"), col(name, "c")) for name in names),
+            *(sql.same(col(name, "s"), col(name, "c")) for name in names),
         )
         shown = {column.name: col(name, "c") for name, column in self.grain_columns.items()}
         shown |= {"dated": col(AT, "c"), "stored up to": col("_vf_newest", "c")}
-        late = all_of(op(col(AT, "c"), "<=", col("_vf_newest", "c")), is_current)
+        late = all_of(sql.op(col(AT, "c"), "<=", col("_vf_newest", "c")), is_current)
         return Guard(
             select(shown, table(_CHANGES, "c"), where=late),
             "changed rows are late: they are dated at or before their key's current row",
@@ -242,7 +218,7 @@ class History(Grains):
     def _close(self, new: Query, end_date: Column, when: Query) -> Change:
         grain = cols(self.grain_names)
         ends = select(
-            {**grain, end_date.name: fn("MIN", col(AT))}, sub(new, "c"), group_by=grain.values()
+            {**grain, end_date.name: sql.fn("MIN", col(AT))}, sub(new, "c"), group_by=grain.values()
         )
-        is_open = all_of(self.same_grain(TARGET, ROWS), is_null(col(end_date.name, TARGET)))
+        is_open = all_of(self.same_grain(TARGET, ROWS), sql.is_null(col(end_date.name, TARGET)))
         return Change(self.stored, "update", ends, UPDATED, is_open, (end_date.name,), when=when)

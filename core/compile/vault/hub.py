@@ -9,30 +9,9 @@ from vaultflow.core.compile.vault.special import is_real
 from vaultflow.core.model.types import Kind
 from vaultflow.core.model.vault.settings import SpecialRecord
 from vaultflow.core.model.vault.tables import Hub
+from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import EXPECTED, Guard, Pipeline, Step
-from vaultflow.core.sql.trees import (
-    STAR,
-    Expr,
-    Operand,
-    Query,
-    all_of,
-    any_of,
-    any_row,
-    case,
-    col,
-    count,
-    differs,
-    eq,
-    fn,
-    is_null,
-    join,
-    not_,
-    not_null,
-    op,
-    select,
-    sub,
-    table,
-)
+from vaultflow.core.sql.trees import Expr, Query, all_of, col, eq, select, sub, table
 
 _SAMPLE_ROWS = 100
 
@@ -46,21 +25,21 @@ class HubCompiler(KeyTableCompiler[Hub]):
             steps += self._load(rows, f"_vf_new_{number}")
         return self.finish("hub", steps)
 
-    def special_values(self, record: SpecialRecord) -> dict[str, Operand]:
+    def special_values(self, record: SpecialRecord) -> dict[str, sql.Operand]:
         texts = [key for key in self.table.keys if key.type.kind in (Kind.STRING, None)]
         # The value only labels the row, so a short column takes its start.
         return {key.name: record.business_key[: key.type.length] or None for key in texts}
 
     def _load(self, rows: FeedRows, scratch: str) -> list[Step]:
         (group,) = groups = self.model.key_fields(self.table, rows.feed.name)
-        hash_key = case((not_(rows.is_keyless(group)), self.hasher.key(rows.parts(group))))
+        hash_key = sql.case((sql.not_(rows.is_keyless(group)), self.hasher.key(rows.parts(group))))
         hashed = {**rows.carried(), "_vf_hash": hash_key}
-        faults = {NULL_KEY: is_null(col("_vf_hash", FEED))}
+        faults = {NULL_KEY: sql.is_null(col("_vf_hash", FEED))}
         if rows.feed.timestamp:
-            faults[NO_TIMESTAMP] = all_of(not_(faults[NULL_KEY]), is_null(rows.load_date()))
+            faults[NO_TIMESTAMP] = all_of(sql.not_(faults[NULL_KEY]), sql.is_null(rows.load_date()))
         rejected = rows.having(scratch, faults)
         keys = {key.name: rows.key_value(key, f, self.target[key.name]) for key, f in group.keys}
-        found, name = any_row(scratch), self.table.table_name
+        found, name = sql.any_row(scratch), self.table.table_name
         expected = [NULL_KEY] if self.model.only_refers_to(self.table, rows.feed.name) else []
         return [
             *self.unknown_rows(
@@ -71,7 +50,7 @@ class HubCompiler(KeyTableCompiler[Hub]):
             *self.refuse_collisions(rows, group, scratch, found),
             *keep_rejects(self.context, name, rejected, rows.columns, f"{scratch}_rejected", found),
             *count_rejects(f"{scratch}_expected", [rejected[r] for r in expected], EXPECTED, found),
-            *self.add_unseen(rows, scratch, not_(any_of(*faults.values())), keys, found),
+            *self.add_unseen(rows, scratch, sql.not_(sql.any_of(*faults.values())), keys, found),
         ]
 
     def _refuse_rehashed(self, keys: dict[str, Expr], scratch: str, when: Query) -> list[Step]:
@@ -82,9 +61,9 @@ class HubCompiler(KeyTableCompiler[Hub]):
         stored = col(target[hub.hash_key].name, "t")
         alike = (eq(value, col(target[name].name, "t")) for name, value in keys.items())
         sample = select(
-            {"_vf_wrong": differs(stored, col("_vf_hash", FEED))},
+            {"_vf_wrong": sql.differs(stored, col("_vf_hash", FEED))},
             table(scratch, FEED),
-            join(table(target.relation, "t"), *alike),
+            sql.join(table(target.relation, "t"), *alike),
             where=is_real(self.hasher, self.model, hub, stored),
             limit=_SAMPLE_ROWS,
         )
@@ -99,23 +78,23 @@ class HubCompiler(KeyTableCompiler[Hub]):
         parts = [Part(col(target[k.name].name), target[k.name].type, k.type) for k in hub.keys]
         usable = all_of(
             is_real(self.hasher, self.model, hub, stored),
-            *(not_null(part.value) for part in parts),
+            *(sql.not_null(part.value) for part in parts),
             # Special records may date from settings that gave them other hash keys.
             *(
-                differs(col(target[self.model.record_source_column(hub)].name), r.record_source)
+                sql.differs(col(target[self.model.record_source_column(hub)].name), r.record_source)
                 for r in self.model.settings.special_records
             ),
         )
-        sample = select([STAR], table(target.relation), where=usable, limit=_SAMPLE_ROWS)
-        return [_refuse_most(sample, differs(stored, self.hasher.key(parts)))]
+        sample = select([sql.STAR], table(target.relation), where=usable, limit=_SAMPLE_ROWS)
+        return [_refuse_most(sample, sql.differs(stored, self.hasher.key(parts)))]
 
 
 def _refuse_most(sample: Query, has_other_hash: Expr, when: Query | None = None) -> Guard:
-    wrong = fn("COUNT", case((has_other_hash, 1)))
+    wrong = sql.fn("COUNT", sql.case((has_other_hash, 1)))
     query = select(
-        {"keys tried": count(), "with another hash": wrong},
+        {"keys tried": sql.count(), "with another hash": wrong},
         sub(sample, "sample"),
-        having=op(op(wrong, "*", 2), ">", count()),
+        having=sql.op(sql.op(wrong, "*", 2), ">", sql.count()),
     )
     problem = "its stored hash keys are not the ones that the model gives their business keys"
     remedy = "Restore the hash settings and key types that the vault was built with."

@@ -20,37 +20,10 @@ from vaultflow.core.model.types import TEXT, DataType, Kind
 from vaultflow.core.model.vault.model import KeyFields
 from vaultflow.core.model.vault.settings import SpecialRecord
 from vaultflow.core.model.vault.tables import Hub, Link
+from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import INSERTED, Change, Guard, Prepare, Step
 from vaultflow.core.sql.tables import Table
-from vaultflow.core.sql.trees import (
-    Expr,
-    Operand,
-    Query,
-    all_of,
-    any_of,
-    any_row,
-    coalesce,
-    col,
-    cols,
-    concat,
-    eq,
-    exists,
-    extended,
-    fn,
-    is_in,
-    lit,
-    no_row,
-    not_,
-    not_exists,
-    not_null,
-    op,
-    row_number,
-    same,
-    select,
-    sub,
-    table,
-    union_all,
-)
+from vaultflow.core.sql.trees import Expr, Query, all_of, col, cols, eq, select, sub, table
 
 K = TypeVar("K", Hub, Link)
 
@@ -61,7 +34,7 @@ def add_first_unseen(
     where: Expr,
     hash_name: str,
     target: Table,
-    row: Mapping[str, Operand],
+    row: Mapping[str, sql.Operand],
     counter: str,
     when: Query,
     is_new: Expr | None = None,
@@ -76,28 +49,28 @@ def add_first_unseen(
     stored_key, crowded = target[next(iter(row))].name, f"{scratch}_crowded_{hash_name}"
     mark = rows.hasher.fingerprint(hash_key)
     twice = rows.context.dialect.repeated(select({"_vf_mark": mark}, source, where=where))
-    is_crowded = exists(table(crowded, "c"), eq(col("_vf_mark", "c"), mark))
+    is_crowded = sql.exists(table(crowded, "c"), eq(col("_vf_mark", "c"), mark))
     is_first = is_new is not None
     if is_new is None:
-        is_new = not_exists(table(target.relation, "t"), eq(col(stored_key, "t"), hash_key))
+        is_new = sql.not_exists(table(target.relation, "t"), eq(col(stored_key, "t"), hash_key))
     leading = filter(None, (feed.timestamp, feed.record_source_field))
     order = [rows.sortable(name) for name in dict.fromkeys((*leading, *rows.fields))]
-    rank = row_number([rows.context.dialect.exact(hash_key, rows.hasher.key_type)], order)
-    ranked = extended(source, FEED, {"_vf_rank": rank}, where=all_of(where, is_new, is_crowded))
-    alone = select(row, source, where=all_of(where, is_new, not_(is_crowded)))
+    rank = sql.row_number([rows.context.dialect.exact(hash_key, rows.hasher.key_type)], order)
+    ranked = sql.extended(source, FEED, {"_vf_rank": rank}, where=all_of(where, is_new, is_crowded))
+    alone = select(row, source, where=all_of(where, is_new, sql.not_(is_crowded)))
     winners = select(row, sub(ranked, FEED), where=eq(col("_vf_rank"), 1))
     # A later load has few new keys, which an index finds faster than a scan.
     add = partial(Change, target, "add", counter=counter, lookups=target.can_seek(stored_key))
-    some = any_row(crowded)
+    some = sql.any_row(crowded)
     if not is_first:
         return [Prepare(crowded, twice, when=when), add(alone, when=when), add(winners, when=some)]
     every_row = select(row, source, where=all_of(where, is_new))
-    steps = add(every_row, when=no_row(crowded)), add(alone, when=some), add(winners, when=some)
+    steps = add(every_row, when=sql.no_row(crowded)), add(alone, when=some), add(winners, when=some)
     return [Prepare(crowded, twice), *steps]
 
 
 class KeyTableCompiler(VaultCompiler[K]):
-    def special_values(self, record: SpecialRecord) -> dict[str, Operand]:
+    def special_values(self, record: SpecialRecord) -> dict[str, sql.Operand]:
         raise NotImplementedError
 
     def special_records(self) -> list[Step]:
@@ -114,7 +87,7 @@ class KeyTableCompiler(VaultCompiler[K]):
                 **self.stamps(self.context.load_date),
             }
             stored = col(self.target[self.table.hash_key].name, "t")
-            absent = not_exists(table(self.target.relation, "t"), eq(stored, hash_key))
+            absent = sql.not_exists(table(self.target.relation, "t"), eq(stored, hash_key))
             steps.append(Change(self.target, "add", select(row, where=absent), INSERTED))
         return steps
 
@@ -134,7 +107,7 @@ class KeyTableCompiler(VaultCompiler[K]):
             return [Prepare(scratch, hashed(None))]
         size: FeedSize = feed_size(rows, self.answer(SIZE), scratch)
         whole: list[Step] = [Prepare(scratch, hashed(None), when=size.small)] if size.small else []
-        unknown = not_exists(sub(known.query, KNOWN), known.match)
+        unknown = sql.not_exists(sub(known.query, KNOWN), known.match)
         return [*size.steps, *whole, Prepare(scratch, hashed(unknown), when=size.other)]
 
     def add_unseen(
@@ -142,7 +115,7 @@ class KeyTableCompiler(VaultCompiler[K]):
         rows: FeedRows,
         scratch: str,
         where: Expr,
-        values: Mapping[str, Operand],
+        values: Mapping[str, sql.Operand],
         when: Query,
     ) -> list[Step]:
         hash_column = self.table.hash_key
@@ -156,7 +129,7 @@ class KeyTableCompiler(VaultCompiler[K]):
         is_new = None
         if self.target.is_empty and len(self.selected_feeds()) == 1:
             is_new = is_real(self.hasher, self.model, self.table, col("_vf_hash", FEED))
-            is_new = is_new if self.context.settings.ensure_special_records else lit(True)
+            is_new = is_new if self.context.settings.ensure_special_records else sql.lit(True)
         return add_first_unseen(
             rows, scratch, where, "_vf_hash", self.target, row, INSERTED, when, is_new
         )
@@ -176,35 +149,39 @@ class KeyTableCompiler(VaultCompiler[K]):
         names = [f"_vf_part_{number}" for number in range(len(parts))]
 
         def normalised(hash_key: Expr, key_parts: Sequence[Part]) -> dict[str, Expr]:
-            texts = (coalesce(self.hasher.normalised(part), "") for part in key_parts)
+            texts = (sql.coalesce(self.hasher.normalised(part), "") for part in key_parts)
             return {"_vf_hash": hash_key, **dict(zip(names, texts, strict=True))}
 
         new_hash, stored_hash = (
             col("_vf_hash", FEED) if hashed is None else hashed,
             col(self.target[self.table.hash_key].name, "t"),
         )
-        keys = [select(normalised(new_hash, parts), table(scratch, FEED), where=not_null(new_hash))]
+        keys = [
+            select(normalised(new_hash, parts), table(scratch, FEED), where=sql.not_null(new_hash))
+        ]
         if not self.target.is_empty:
             stored_parts, splits_cleanly = self._stored_parts(group)
             columns = [(key, fields, self.target[key.name]) for key, fields in group.keys]
             delivered_again = (
-                same(rows.key_value(key, fields, column), col(column.name, "t"))
+                sql.same(rows.key_value(key, fields, column), col(column.name, "t"))
                 for key, fields, column in columns
             )
             rivals = all_of(
-                is_in(stored_hash, select([new_hash], table(scratch, FEED))),
-                not_exists(table(scratch, FEED), eq(new_hash, stored_hash), *delivered_again),
+                sql.is_in(stored_hash, select([new_hash], table(scratch, FEED))),
+                sql.not_exists(table(scratch, FEED), eq(new_hash, stored_hash), *delivered_again),
                 is_real(self.hasher, self.model, self.table, stored_hash),
                 *splits_cleanly,
             )
             stored = table(self.target.relation, "t")
             keys.append(select(normalised(stored_hash, stored_parts), stored, where=rivals))
-        shown = concat("('", fn("CONCAT_WS", "', '", *cols(names).values()), "')")
+        shown = sql.concat("('", sql.fn("CONCAT_WS", "', '", *cols(names).values()), "')")
         query = select(
-            {"one key": fn("MIN", shown), "the other": fn("MAX", shown)},
-            sub(union_all(keys), "keys"),
+            {"one key": sql.fn("MIN", shown), "the other": sql.fn("MAX", shown)},
+            sub(sql.union_all(keys), "keys"),
             group_by=[col("_vf_hash")],
-            having=any_of(*(op(fn("MIN", col(n)), "<>", fn("MAX", col(n))) for n in names)),
+            having=sql.any_of(
+                *(sql.op(sql.fn("MIN", col(n)), "<>", sql.fn("MAX", col(n))) for n in names)
+            ),
         )
         problem = f"different keys of feed '{rows.feed.name}' share one hash key"
         remedy = (
@@ -224,7 +201,7 @@ class KeyTableCompiler(VaultCompiler[K]):
             if not key.composite:
                 parts.append(Part(value, column.type, key.type))
                 continue
-            pieces = [fn("SPLIT_PART", value, delimiter, n + 1) for n in range(len(fields))]
+            pieces = [sql.fn("SPLIT_PART", value, delimiter, n + 1) for n in range(len(fields))]
             parts += [Part(piece, TEXT, DataType(kind=Kind.STRING)) for piece in pieces]
-            conditions.append(eq(fn("CONCAT_WS", delimiter, *pieces), value))
+            conditions.append(eq(sql.fn("CONCAT_WS", delimiter, *pieces), value))
         return parts, conditions

@@ -13,23 +13,10 @@ from vaultflow.core.compile.vault.feed_rows import FeedRows
 from vaultflow.core.compile.vault.special import is_real
 from vaultflow.core.model.vault.model import KeyFields, VaultModel
 from vaultflow.core.model.vault.tables import Hub, Link, VaultTable
+from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import Prepare, Step
 from vaultflow.core.sql.tables import Table
-from vaultflow.core.sql.trees import (
-    Expr,
-    Query,
-    all_of,
-    any_row,
-    col,
-    count,
-    eq,
-    join,
-    no_row,
-    op,
-    select,
-    sub,
-    table,
-)
+from vaultflow.core.sql.trees import Expr, Query, all_of, col, eq, select, sub, table
 
 KNOWN, SIZE = "k", "size"
 # A feed is small if it has at most this share of the keys of a table with `LARGE_ROWS` or more.
@@ -73,7 +60,7 @@ def known_keys(
                 return None
             owner, hub_hash = hub, col(hub[role.hub.hash_key].name, alias)
             in_link = col(stored[role.column].name, "p")
-            joins.append(join(table(hub.relation, alias), eq(hub_hash, in_link)))
+            joins.append(sql.join(table(hub.relation, alias), eq(hub_hash, in_link)))
             real.append(is_real(hasher, role.model, role.hub, hub_hash))
         for key, fields in keys:
             column = owner.find(key.name)
@@ -97,8 +84,8 @@ def feed_size(rows: FeedRows, answer: Sequence[tuple[Any, ...]], scratch: str) -
         return FeedSize()
     limit, small = int(stored * SMALL_SHARE) + 1, f"{scratch}_is_small"
     first = sub(select({"_vf_one": 1}, rows.source, limit=limit), "s")
-    counted = select({"_vf_rows": count()}, first, having=op(count(), "<", limit))
-    return FeedSize((Prepare(small, counted),), any_row(small), no_row(small))
+    counted = select({"_vf_rows": sql.count()}, first, having=sql.op(sql.count(), "<", limit))
+    return FeedSize((Prepare(small, counted),), sql.any_row(small), sql.no_row(small))
 
 
 def _filled(context: Context, model: VaultModel, holder: VaultTable) -> Table | None:

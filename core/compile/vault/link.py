@@ -17,24 +17,10 @@ from vaultflow.core.compile.vault.special import special_hash
 from vaultflow.core.model.tables import TableId
 from vaultflow.core.model.vault.settings import SpecialRecord
 from vaultflow.core.model.vault.tables import Link
+from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import Pipeline, Step
 from vaultflow.core.sql.tables import Layout
-from vaultflow.core.sql.trees import (
-    Expr,
-    Operand,
-    Query,
-    all_of,
-    any_of,
-    any_row,
-    col,
-    differs,
-    eq,
-    exists,
-    is_null,
-    not_,
-    op,
-    table,
-)
+from vaultflow.core.sql.trees import Expr, Query, all_of, col, eq, table
 
 
 class LinkCompiler(KeyTableCompiler[Link]):
@@ -50,7 +36,7 @@ class LinkCompiler(KeyTableCompiler[Link]):
             steps += feed_steps
         return self.finish("link", steps, also_writes=also_writes, notices=NOTICES, priority=1)
 
-    def special_values(self, record: SpecialRecord) -> dict[str, Operand]:
+    def special_values(self, record: SpecialRecord) -> dict[str, sql.Operand]:
         return {
             role.column: special_hash(self.hasher, role.model, role.hub, record)
             for role in self.model.roles(self.table)
@@ -59,7 +45,7 @@ class LinkCompiler(KeyTableCompiler[Link]):
     def _load(self, rows: FeedRows, scratch: str) -> tuple[list[Step], frozenset[TableId]]:
         groups = self.model.key_fields(self.table, rows.feed.name)
         _, parents = hub_hashes(rows, groups, None)
-        orphans, found = Orphans(self, rows, parents), any_row(scratch)
+        orphans, found = Orphans(self, rows, parents), sql.any_row(scratch)
         hubs = [orphans.hashed_as(parent) for parent in parents]
 
         def hashed(where: Expr | None) -> Query:
@@ -72,24 +58,24 @@ class LinkCompiler(KeyTableCompiler[Link]):
             *orphans.steps(scratch, found),
         ]
         roles = zip(self.model.roles(self.table), parents, strict=True)
-        values: dict[str, Operand] = {role.column: orphans.stored_as(p) for role, p in roles}
+        values: dict[str, sql.Operand] = {role.column: orphans.stored_as(p) for role, p in roles}
         for group in groups[len(parents) :]:
             values |= {k.name: rows.key_value(k, f, self.target[k.name]) for k, f in group.keys}
             steps += self.refuse_collisions(rows, group, scratch, found)
-        keyless = all_of(orphans.loadable(), is_null(col("_vf_hash", FEED)))
+        keyless = all_of(orphans.loadable(), sql.is_null(col("_vf_hash", FEED)))
         faults = orphans.faults()
-        faults[NULL_KEY] = any_of(faults[NULL_KEY], keyless)
-        loadable = not_(any_of(*faults.values()))
+        faults[NULL_KEY] = sql.any_of(faults[NULL_KEY], keyless)
+        loadable = sql.not_(sql.any_of(*faults.values()))
         name = self.table.table_name
         # A NULL hub hash may drop out of the link's, so that (A, NULL) and (NULL, A) share one.
         other_hubs = []
         for role, parent in zip(self.model.roles(self.table), parents, strict=True):
             stored = col(self.target[role.column].name, "t")
             # For an empty key, Hop has stored the placeholder's hash and not the unknown key.
-            as_hashed = differs(stored, col(parent.column, FEED))
-            other_hubs.append(all_of(op(stored, "<>", values[role.column]), as_hashed))
+            as_hashed = sql.differs(stored, col(parent.column, FEED))
+            other_hubs.append(all_of(sql.op(stored, "<>", values[role.column]), as_hashed))
         same_hash = eq(col(self.target[self.table.hash_key].name, "t"), col("_vf_hash", FEED))
-        displaced = exists(table(self.target.relation, "t"), same_hash, any_of(*other_hubs))
+        displaced = sql.exists(table(self.target.relation, "t"), same_hash, sql.any_of(*other_hubs))
         faults[CONFLICT] = all_of(loadable, orphans.redirected(), displaced)
         steps += [
             *self.add_unseen(rows, scratch, loadable, values, found),

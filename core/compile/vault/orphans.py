@@ -17,30 +17,10 @@ from vaultflow.core.model.types import TEXT, Family
 from vaultflow.core.model.vault.model import KeyFields, VaultModel
 from vaultflow.core.model.vault.settings import OrphanPolicy
 from vaultflow.core.model.vault.tables import Hub, Link, Satellite
+from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import SET_ASIDE, Change, Guard, Prepare, Step
 from vaultflow.core.sql.tables import Layout, Table
-from vaultflow.core.sql.trees import (
-    Expr,
-    Operand,
-    Query,
-    all_of,
-    any_of,
-    case,
-    col,
-    cols,
-    eq,
-    extended,
-    fn,
-    is_null,
-    join,
-    lit,
-    not_,
-    not_exists,
-    select,
-    sub,
-    table,
-    union_all,
-)
+from vaultflow.core.sql.trees import Expr, Query, all_of, col, cols, eq, select, sub, table
 
 
 @dataclass(frozen=True)
@@ -90,7 +70,7 @@ def with_link_hash(
     parts = [rows.hasher.hash_part(hub) for hub in hubs]
     parts += [part for group in groups if not group.role for part in rows.parts(group)]
     source = sub(rows.context.dialect.fence(hashed), FEED)
-    return extended(source, FEED, {column: rows.hasher.key(parts)})
+    return sql.extended(source, FEED, {column: rows.hasher.key(parts)})
 
 
 def orphan_layouts(model: VaultModel, policy: OrphanPolicy) -> list[Layout]:
@@ -123,11 +103,11 @@ class Orphans:
             hash_key = {"_vf_hash": col(stored[parent.table.hash_key].name)}
             found = col("_vf_hash", alias)
             keys = sub(select(hash_key, table(stored.relation), distinct=True), alias)
-            joins.append(join(keys, eq(found, col(parent.column, FEED)), side="LEFT"))
-            missing[parent.missing_column] = is_null(found)
+            joins.append(sql.join(keys, eq(found, col(parent.column, FEED)), side="LEFT"))
+            missing[parent.missing_column] = sql.is_null(found)
         if not joins:
             return hashed
-        return extended(sub(self.child.dialect.fence(hashed), FEED), FEED, missing, *joins)
+        return sql.extended(sub(self.child.dialect.fence(hashed), FEED), FEED, missing, *joins)
 
     def hashed_as(self, parent: Parent) -> Expr:
         """The parent's hash key as it enters a link's."""
@@ -135,24 +115,24 @@ class Orphans:
         if unknown is None or self.policy not in (OrphanPolicy.INFER, OrphanPolicy.SENTINEL):
             return own
         missing = self._missing(parent) if self.policy is OrphanPolicy.SENTINEL else None
-        return case((any_of(self._null_key(parent), missing), unknown), otherwise=own)
+        return sql.case((sql.any_of(self._null_key(parent), missing), unknown), otherwise=own)
 
     def stored_as(self, parent: Parent) -> Expr:
         """No hub holds an empty key, so that points to the unknown record under any policy."""
         unknown, hashed = self._unknown(parent), self.hashed_as(parent)
         if unknown is None:
             return hashed
-        return case((self._null_key(parent), unknown), otherwise=hashed)
+        return sql.case((self._null_key(parent), unknown), otherwise=hashed)
 
     def redirected(self) -> Expr:
         """Whether a row that loads points to the unknown record in place of its own parent."""
         unknowns = [(parent, self._unknown(parent)) for parent in self.parents]
         points = (eq(self.stored_as(p), unknown) for p, unknown in unknowns if unknown is not None)
-        return all_of(self.loadable(), any_of(*points))
+        return all_of(self.loadable(), sql.any_of(*points))
 
     def lacks_key(self) -> Expr:
         """Whether a row is left out because a key is NULL or empty."""
-        return any_of(*map(self._left_out_for_null, self.parents))
+        return sql.any_of(*map(self._left_out_for_null, self.parents))
 
     def faults(self) -> dict[str, Expr]:
         """Why a row is not loaded; at most one reason holds."""
@@ -160,10 +140,10 @@ class Orphans:
         faults = {NULL_KEY: null_key}
         missing = [self._left_out_as_missing(parent) for parent in self.parents]
         if any(condition is not None for condition in missing):
-            faults[MISSING_PARENT] = all_of(not_(null_key), any_of(*missing))
+            faults[MISSING_PARENT] = all_of(sql.not_(null_key), sql.any_of(*missing))
         if self.rows.feed.timestamp:
-            undated = is_null(self.rows.load_date())
-            faults[NO_TIMESTAMP] = all_of(not_(any_of(*faults.values())), undated)
+            undated = sql.is_null(self.rows.load_date())
+            faults[NO_TIMESTAMP] = all_of(sql.not_(sql.any_of(*faults.values())), undated)
         return faults
 
     def _count_set_aside(self, scratch: str, when: Query) -> list[Step]:
@@ -178,10 +158,10 @@ class Orphans:
     def has_parent(self) -> Expr:
         """Whether a row has hash keys of its own, which foreign keys would accept."""
         lacks = [(self._null_key(p), self._left_out_as_missing(p)) for p in self.parents]
-        return not_(any_of(*(condition for pair in lacks for condition in pair)))
+        return sql.not_(sql.any_of(*(condition for pair in lacks for condition in pair)))
 
     def loadable(self) -> Expr:
-        return not_(any_of(*self.faults().values()))
+        return sql.not_(sql.any_of(*self.faults().values()))
 
     def also_writes(self) -> frozenset[TableId]:
         model = self.child.model
@@ -202,7 +182,7 @@ class Orphans:
             for parent in self.parents:
                 assert parent.keys is not None
                 hub = KeyTableCompiler[Any](parent.model, parent.table, self.child.context)
-                hashed = case((not_(self._null_key(parent)), col(parent.column, FEED)))
+                hashed = sql.case((sql.not_(self._null_key(parent)), col(parent.column, FEED)))
                 steps += hub.refuse_collisions(self.rows, parent.keys, scratch, when, hashed)
                 steps += self._infer(parent, scratch, when)
         for layout in orphan_layouts(self.child.model, self.policy):
@@ -227,11 +207,11 @@ class Orphans:
         """PASS hashes a NULL part like any value, and minds only a key that is empty as a whole."""
         strict = self.policy is not OrphanPolicy.PASS
         any_part = self.rows.has_null(parent.keys) if strict and parent.keys else None
-        unusable = is_null(col(parent.column, FEED)), col(parent.keyless_column, FEED)
-        return any_of(*unusable, any_part)
+        unusable = sql.is_null(col(parent.column, FEED)), col(parent.keyless_column, FEED)
+        return sql.any_of(*unusable, any_part)
 
     def _missing(self, parent: Parent) -> Expr:
-        return all_of(not_(self._null_key(parent)), col(parent.missing_column, FEED))
+        return all_of(sql.not_(self._null_key(parent)), col(parent.missing_column, FEED))
 
     def _left_out_for_null(self, parent: Parent) -> Expr | None:
         if self.policy is OrphanPolicy.QUARANTINE or self._unknown(parent) is None:
@@ -247,7 +227,7 @@ class Orphans:
     def _refuse(self, parent: Parent, scratch: str, when: Query) -> Guard:
         assert parent.keys is not None
         keys = {name: self.rows.raw(name) for name in parent.keys.names}
-        orphan = any_of(self._null_key(parent), self._missing(parent))
+        orphan = sql.any_of(self._null_key(parent), self._missing(parent))
         return Guard(
             select(keys, table(scratch, FEED), where=orphan, distinct=True),
             f"feed '{self.rows.feed.name}' has keys that are NULL or not in {parent.table}",
@@ -258,7 +238,7 @@ class Orphans:
     def _infer(self, parent: Parent, scratch: str, when: Query) -> list[Step]:
         assert parent.keys is not None
         hub, settings, rows = self._stored(parent), parent.model.settings, self.rows
-        row: dict[str, Operand] = {
+        row: dict[str, sql.Operand] = {
             parent.table.hash_key: col(parent.column, FEED),
             **{key.name: rows.key_value(key, f, hub[key.name]) for key, f in parent.keys.keys},
             parent.model.record_source_column(parent.table): settings.inferred_record_source,
@@ -283,20 +263,20 @@ class Orphans:
                 "child_table": self.child.table.name,
                 "parent_table": parent.table.name,
                 "policy": self.policy.name,
-                "reason": case((null_key, "NULL_KEY"), otherwise="MISSING_PARENT"),
-                "business_key": fn("LEFT", rows.value(parent.keys.names[0], TEXT), 1000),
+                "reason": sql.case((null_key, "NULL_KEY"), otherwise="MISSING_PARENT"),
+                "business_key": sql.fn("LEFT", rows.value(parent.keys.names[0], TEXT), 1000),
                 "parent_hash": parent_hash,
                 "record_source": rows.feed.name,
             }
             texts = {name: dialect.cast(value, TEXT) for name, value in entry.items()}
-            orphan = any_of(self._left_out_for_null(parent), self._left_out_as_missing(parent))
+            orphan = sql.any_of(self._left_out_for_null(parent), self._left_out_as_missing(parent))
             entries.append(select(texts, table(scratch, FEED), where=orphan))
         names = entries[0].named_selects
         logged = (dialect.same_key(col(log[n].name, "q"), col(n, "e"), TEXT) for n in names)
         new = select(
-            {"load_date": lit(self.child.context.load_date), **cols(names, "e")},
-            sub(union_all(entries), "e"),
-            where=not_exists(table(log.relation, "q"), *logged),
+            {"load_date": sql.lit(self.child.context.load_date), **cols(names, "e")},
+            sub(sql.union_all(entries), "e"),
+            where=sql.not_exists(table(log.relation, "q"), *logged),
             distinct=True,
         )
         return Change(log, "add", new, None, when=when)

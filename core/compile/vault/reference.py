@@ -31,6 +31,7 @@ from vaultflow.core.compile.vault.feed_rows import FeedRows
 from vaultflow.core.model.base import Finding, error
 from vaultflow.core.model.feeds import Conflicts
 from vaultflow.core.model.vault.tables import Reference
+from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import (
     DELETED,
     INSERTED,
@@ -43,33 +44,7 @@ from vaultflow.core.sql.pipeline import (
     Step,
 )
 from vaultflow.core.sql.tables import Column
-from vaultflow.core.sql.trees import (
-    Expr,
-    Operand,
-    Query,
-    all_of,
-    any_of,
-    col,
-    cols,
-    count,
-    desc,
-    eq,
-    exists,
-    extended,
-    fn,
-    is_in,
-    is_null,
-    not_,
-    not_exists,
-    op,
-    over,
-    row_count,
-    scalar,
-    select,
-    sub,
-    table,
-    union_all,
-)
+from vaultflow.core.sql.trees import Expr, Query, all_of, col, cols, eq, select, sub, table
 
 _DELIVERED, _RANKED = "_vf_delivered", "_vf_ranked"
 
@@ -125,18 +100,18 @@ class ReferenceCompiler(VaultCompiler[Reference]):
             return None
         attributes = [self.target[attribute.name] for attribute in self.table.attributes]
         names = [column.name for column in (*self._keys, *attributes, self._source)]
-        keyless = all_of(*(is_null(col(key.name)) for key in self._keys))
-        set_aside = any_of(*(self._is_set_aside(rows, n) for n, rows in enumerate(feeds)))
-        conflicting = any_of(set_aside, is_superseded(set_aside))
+        keyless = all_of(*(sql.is_null(col(key.name)) for key in self._keys))
+        set_aside = sql.any_of(*(self._is_set_aside(rows, n) for n, rows in enumerate(feeds)))
+        conflicting = sql.any_of(set_aside, is_superseded(set_aside))
         rejected = {
             NULL_KEY: select(cols(names), table(_DELIVERED), where=keyless),
             CONFLICT: select(cols(names), table(_RANKED), where=conflicting),
         }
-        row: dict[str, Operand] = {**cols(names), **self.stamps(self.context.load_date)}
+        row: dict[str, sql.Operand] = {**cols(names), **self.stamps(self.context.load_date)}
         winners = select(row, table(_RANKED), where=wins(set_aside))
         steps: list[Step] = [
-            Prepare(_DELIVERED, union_all(self._delivered(r, n) for n, r in enumerate(feeds))),
-            Prepare(_RANKED, self._ranked(attributes, not_(keyless))),
+            Prepare(_DELIVERED, sql.union_all(self._delivered(r, n) for n, r in enumerate(feeds))),
+            Prepare(_RANKED, self._ranked(attributes, sql.not_(keyless))),
         ]
         for position, rows in enumerate(feeds):
             if self._conflicts(rows) == "fail":
@@ -148,7 +123,7 @@ class ReferenceCompiler(VaultCompiler[Reference]):
         if self.table.load_mode == "merge":
             steps += self._merge(feeds, winners)
         elif len(feeds) < len(self.table.feeds):
-            own = is_in(
+            own = sql.is_in(
                 col(self._source.name, TARGET), select(cols([self._source.name]), table(_RANKED))
             )
             steps += [*self._refuse_mass_deletion(feeds, own), *self._merge(feeds, winners)]
@@ -172,11 +147,11 @@ class ReferenceCompiler(VaultCompiler[Reference]):
         }
         fields |= {attribute.name: attribute.source for attribute in self.table.attributes}
         columns = [(self.target[name], field) for name, field in fields.items()]
-        values: dict[str, Operand] = {c.name: rows.value(field, c.type) for c, field in columns}
+        values: dict[str, sql.Operand] = {c.name: rows.value(field, c.type) for c, field in columns}
         values[self._source.name] = rows.record_source(self._source)
         # A rank, since the feeds' own ordering fields may differ in type.
-        newest_first = [desc(value) for value in rows.recency()]
-        age = over(fn("RANK"), (), newest_first) if newest_first else 0
+        newest_first = [sql.desc(value) for value in rows.recency()]
+        age = sql.over(sql.fn("RANK"), (), newest_first) if newest_first else 0
         return select({**values, "_vf_feed": position, "_vf_age": age}, rows.source)
 
     def _ranked(self, attributes: list[Column], has_key: Expr) -> Query:
@@ -186,24 +161,24 @@ class ReferenceCompiler(VaultCompiler[Reference]):
             return self.dialect.exact(col(column.name), column.type)
 
         key = [exact(column) for column in self._keys]
-        first_feed = {"_vf_first_feed": over(fn("MIN", col("_vf_feed")), key)}
+        first_feed = {"_vf_first_feed": sql.over(sql.fn("MIN", col("_vf_feed")), key)}
         return ranked(
-            sub(extended(table(_DELIVERED, "d"), "d", first_feed, where=has_key), "d"),
+            sub(sql.extended(table(_DELIVERED, "d"), "d", first_feed, where=has_key), "d"),
             "d",
             key=key,
-            recency=[op(0, "-", col("_vf_feed")), op(0, "-", col("_vf_age"))],
+            recency=[sql.op(0, "-", col("_vf_feed")), sql.op(0, "-", col("_vf_age"))],
             values=[exact(column) for column in attributes],
             rest=[exact(self._source)],
         )
 
     def _is_delivered(self) -> Expr:
         """Of a stored row. A key whose rows are set aside counts, and so keeps its stored row."""
-        return exists(table(_RANKED, ROWS), self._same_key(TARGET, ROWS))
+        return sql.exists(table(_RANKED, ROWS), self._same_key(TARGET, ROWS))
 
     def _replace(self, feeds: list[FeedRows], winners: Query) -> list[Step]:
         if all(self._conflicts(rows) != "reject" for rows in feeds):
             return [Change(self.target, "replace", winners, INSERTED)]
-        dropped = Change(self.target, "remove", None, DELETED, not_(self._is_delivered()))
+        dropped = Change(self.target, "remove", None, DELETED, sql.not_(self._is_delivered()))
         return [dropped, *self._merge(feeds, winners)]
 
     def _same_key(self, left: str, right: str) -> Expr:
@@ -219,15 +194,15 @@ class ReferenceCompiler(VaultCompiler[Reference]):
         stored_source = col(self._source.name, TARGET)
         first = self.table.feeds.index(feeds[0].feed.name)
         outranking = [self.model.feed(name).record_source for name in self.table.feeds[:first]]
-        may_go = any_of(
-            is_null(stored_source), not_(is_in(stored_source, filter(None, outranking)))
+        may_go = sql.any_of(
+            sql.is_null(stored_source), sql.not_(sql.is_in(stored_source, filter(None, outranking)))
         )
         matches = [all_of(self._same_key(TARGET, ROWS), may_go)]
         if self.table.load_mode == "replace":
             same_source = eq(stored_source, col(self._source.name, ROWS))
-            undelivered = not_exists(table(_RANKED, "d"), self._same_key(TARGET, "d"))
+            undelivered = sql.not_exists(table(_RANKED, "d"), self._same_key(TARGET, "d"))
             matches.append(all_of(same_source, undelivered))
-        free = not_exists(table(self.target.relation, TARGET), self._same_key(TARGET, ROWS))
+        free = sql.not_exists(table(self.target.relation, TARGET), self._same_key(TARGET, ROWS))
         added = select(cols(winners.named_selects, ROWS), sub(winners, ROWS), where=free)
         return [
             *(Change(self.target, "remove", winners, DELETED, match) for match in matches),
@@ -242,10 +217,10 @@ class ReferenceCompiler(VaultCompiler[Reference]):
             if rows.feed.allow_empty or may_delete_all(self.context, share):
                 continue
             lost = select(
-                {DELETED_ROWS: count()},
+                {DELETED_ROWS: sql.count()},
                 table(self.target.relation, TARGET),
-                where=all_of(_is_empty(position), not_(self._is_delivered())),
-                having=op(count(), ">", 0),
+                where=all_of(_is_empty(position), sql.not_(self._is_delivered())),
+                having=sql.op(sql.count(), ">", 0),
             )
             problem = f"feed '{rows.feed.name}' is empty, and replacing the table would delete rows"
             guards.append(Guard(lost, problem, empty_feed_remedy(rows.feed)))
@@ -253,11 +228,13 @@ class ReferenceCompiler(VaultCompiler[Reference]):
 
     def _refuse_mass_deletion(self, feeds: list[FeedRows], scope: Expr | None) -> list[Step]:
         stored = table(self.target.relation, TARGET)
-        lost = row_count(stored, all_of(scope, not_(self._is_delivered())))
-        allowed = any_of(*(_is_empty(n) for n, rows in enumerate(feeds) if rows.feed.allow_empty))
+        lost = sql.row_count(stored, all_of(scope, sql.not_(self._is_delivered())))
+        allowed = sql.any_of(
+            *(_is_empty(n) for n, rows in enumerate(feeds) if rows.feed.allow_empty)
+        )
         counts = select(
-            {DELETED_ROWS: scalar(lost), STORED_ROWS: scalar(row_count(stored, scope))},
-            where=not_(allowed),
+            {DELETED_ROWS: sql.scalar(lost), STORED_ROWS: sql.scalar(sql.row_count(stored, scope))},
+            where=sql.not_(allowed),
         )
         share, place = deletion_limit(self.table, [rows.feed for rows in feeds])
         problem = "its feeds lack many of its keys, and replacing it would delete their rows"
@@ -265,4 +242,4 @@ class ReferenceCompiler(VaultCompiler[Reference]):
 
 
 def _is_empty(feed_position: int) -> Expr:
-    return not_exists(table(_RANKED), eq(col("_vf_feed"), feed_position))
+    return sql.not_exists(table(_RANKED), eq(col("_vf_feed"), feed_position))

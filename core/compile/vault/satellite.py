@@ -40,29 +40,10 @@ from vaultflow.core.compile.vault.status import status_steps
 from vaultflow.core.model.vault.model import KeyFields
 from vaultflow.core.model.vault.settings import OrphanPolicy
 from vaultflow.core.model.vault.tables import Link, Satellite
+from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import Pipeline, Prepare, Step
 from vaultflow.core.sql.tables import Layout
-from vaultflow.core.sql.trees import (
-    STAR,
-    Expr,
-    Query,
-    all_of,
-    any_of,
-    any_row,
-    col,
-    cols,
-    eq,
-    exists,
-    extended,
-    is_in,
-    join,
-    not_exists,
-    same,
-    select,
-    sub,
-    table,
-    union_all,
-)
+from vaultflow.core.sql.trees import Expr, Query, all_of, col, cols, eq, select, sub, table
 
 _SUSPECTS, _BATCH, _CROWDED = "_vf_suspects", "_vf_batch", "_vf_crowded"
 _SHARED_UNKNOWN = (
@@ -96,8 +77,10 @@ class SatelliteCompiler(VaultCompiler[Satellite]):
         steps, orphans, found = self._batch()
         rejected = rows.having(_BATCH, orphans.faults())
         conflicts = self.table.conflicts or rows.feed.conflicts
-        set_aside, crowded = is_set_aside(conflicts), any_row(_CROWDED)
-        rejected |= rows.having(_CROWDED, {CONFLICT: any_of(set_aside, is_superseded(set_aside))})
+        set_aside, crowded = is_set_aside(conflicts), sql.any_row(_CROWDED)
+        rejected |= rows.having(
+            _CROWDED, {CONFLICT: sql.any_of(set_aside, is_superseded(set_aside))}
+        )
         steps += [
             *self.refuse_future(rows, _BATCH, found),
             *orphans.steps(_BATCH, found),
@@ -136,7 +119,7 @@ class SatelliteCompiler(VaultCompiler[Satellite]):
         if driving := self.table.driving_key:
             grain[DRIVING] = rows.value(driving.source, self.target[driving.name].type)
         source = sub(self.dialect.fence(orphans.looked_up(hashed)), FEED)
-        return extended(source, FEED, grain), orphans
+        return sql.extended(source, FEED, grain), orphans
 
     def _with_link(
         self, hashed: Query, link: Parent, hubs: list[Parent], groups: list[KeyFields]
@@ -152,7 +135,7 @@ class SatelliteCompiler(VaultCompiler[Satellite]):
         parts = [orphans.hashed_as(hub) for hub in hubs]
         linked = with_link_hash(self.rows, hashed, parts, groups, link.column)
         left_out = {link.keyless_column: orphans.lacks_key()}
-        return extended(sub(linked, FEED), FEED, left_out)
+        return sql.extended(sub(linked, FEED), FEED, left_out)
 
     def _batch(self) -> tuple[list[Step], Orphans, Query]:
         """Every feed row of the parents that may have changed, and a query for there being one."""
@@ -165,22 +148,24 @@ class SatelliteCompiler(VaultCompiler[Satellite]):
             return [Prepare(_BATCH, everything, when=when), *history.fetch(self.rows, _BATCH, when)]
 
         if known is None:
-            return whole(None), orphans, any_row(_BATCH)
+            return whole(None), orphans, sql.any_row(_BATCH)
         size = feed_size(self.rows, self.answer(SIZE), _BATCH)
-        suspects, _ = self._graded(not_exists(*self._as_stored(known, fetched=False)))
+        suspects, _ = self._graded(sql.not_exists(*self._as_stored(known, fetched=False)))
         # An unchanged row still competes with the other rows of its key.
-        unchanged, _ = self._graded(exists(*self._as_stored(known, fetched=True)))
-        suspected = is_in(col(HASH), select([col(HASH)], table(_SUSPECTS)))
-        rivals = select([STAR], sub(unchanged, FEED), where=suspected)
-        found = any_row(_SUSPECTS)
+        unchanged, _ = self._graded(sql.exists(*self._as_stored(known, fetched=True)))
+        suspected = sql.is_in(col(HASH), select([col(HASH)], table(_SUSPECTS)))
+        rivals = select([sql.STAR], sub(unchanged, FEED), where=suspected)
+        found = sql.any_row(_SUSPECTS)
         steps = [
             *size.steps,
             *(whole(size.small) if size.small else ()),
             Prepare(_SUSPECTS, suspects, when=size.other),
             *history.fetch(self.rows, _SUSPECTS, found),
-            Prepare(_BATCH, union_all([select([STAR], table(_SUSPECTS)), rivals]), when=found),
+            Prepare(
+                _BATCH, sql.union_all([select([sql.STAR], table(_SUSPECTS)), rivals]), when=found
+            ),
         ]
-        return steps, orphans, any_row(_BATCH)
+        return steps, orphans, sql.any_row(_BATCH)
 
     def _as_stored(self, known: KnownKeys, *, fetched: bool) -> tuple[Expr, Expr]:
         """The current rows with their business keys, and the condition that a feed row is one."""
@@ -189,10 +174,10 @@ class SatelliteCompiler(VaultCompiler[Satellite]):
         paired = select(
             {**cols(known.query.named_selects[1:], "p"), **cols(current.named_selects[1:], "c")},
             sub(known.query, "p"),
-            join(sub(current, "c"), eq(col("_vf_hash", "p"), col(HASH, "c"))),
+            sql.join(sub(current, "c"), eq(col("_vf_hash", "p"), col(HASH, "c"))),
         )
         equal = [
-            same(rows.compared(a.source, target[a.name]), col(target[a.name].name, KNOWN))
+            sql.same(rows.compared(a.source, target[a.name]), col(target[a.name].name, KNOWN))
             for a in history.tracked
         ]
         if driving := self.table.driving_key:
@@ -216,15 +201,15 @@ class SatelliteCompiler(VaultCompiler[Satellite]):
             recency=rows.recency(),
             values=[rows.sortable(name) for name in tracked],
             rest=[rows.sortable(name) for name in rows.fields if name not in tracked],
-            where=all_of(loadable, is_in(mark, repeated)),
+            where=all_of(loadable, sql.is_in(mark, repeated)),
         )
 
     def _winners(self, loadable: Expr, set_aside: Expr) -> Expr:
         """One feed row for each grain and date."""
         columns = {**self.rows.carried(), **cols([*self.history.grain_names, AT], FEED)}
-        alone = not_exists(table(_CROWDED, "c"), eq(col(HASH, "c"), col(HASH, FEED)))
+        alone = sql.not_exists(table(_CROWDED, "c"), eq(col(HASH, "c"), col(HASH, FEED)))
         return sub(
-            union_all(
+            sql.union_all(
                 [
                     select(columns, table(_BATCH, FEED), where=all_of(loadable, alone)),
                     select(columns, table(_CROWDED, FEED), where=wins(set_aside)),

@@ -8,16 +8,8 @@ from vaultflow.core.engines.dialect import subscript
 from vaultflow.core.engines.functions import DECIMALS, DIGITS, QUOTIENT_DIGITS, ListFunctions
 from vaultflow.core.model.types import TEXT, Family, SqlType
 from vaultflow.core.sql import trees
-from vaultflow.core.sql.trees import (
-    Expr,
-    case,
-    cast_as,
-    col,
-    fn,
-    lit,
-    op,
-    verbatim,
-)
+from vaultflow.core.sql import trees as sql
+from vaultflow.core.sql.trees import Expr, col
 
 # Up to this length, reading a whole list is faster than searching it.
 _SHORT_LIST = 32
@@ -44,41 +36,50 @@ class DuckFunctions(ListFunctions):
     def row_hash(self, values: Iterable[tuple[Expr, SqlType]]) -> Expr:
         # A 128-bit number hashes as its halves combined, which 0 and -1 have in common.
         wide = (self.dialect.cast(v, TEXT) if t.family is Family.DECIMAL else v for v, t in values)
-        return fn("HASH", fn("HASH", *wide))
+        return sql.fn("HASH", sql.fn("HASH", *wide))
 
     def latest(self, time: Expr) -> Expr:
         return exp.IgnoreNulls(this=exp.LastValue(this=time))
 
     def _each(self, series: Expr) -> Expr:
-        return fn("UNNEST", series)
+        return sql.fn("UNNEST", series)
 
     def time_list(self, time: Expr) -> Expr:
-        return fn("LIST_SORT", fn("LIST", time))
+        return sql.fn("LIST_SORT", sql.fn("LIST", time))
 
     def latest_until(self, times: Expr, moment: Expr) -> Expr:
         # A binary search: each bit of the position is set if the time there is early enough.
-        bits = fn(
-            "GENERATE_SERIES", cast_as(fn("FLOOR", fn("LOG2", fn("LEN", times))), "BIGINT"), 0, -1
+        bits = sql.fn(
+            "GENERATE_SERIES",
+            sql.cast_as(sql.fn("FLOOR", sql.fn("LOG2", sql.fn("LEN", times))), "BIGINT"),
+            0,
+            -1,
         )
         found = col("_vf_found")
-        further = op(
-            found, "+", exp.Paren(this=exp.BitwiseLeftShift(this=lit(1), expression=col("_vf_bit")))
+        further = sql.op(
+            found,
+            "+",
+            exp.Paren(this=exp.BitwiseLeftShift(this=sql.lit(1), expression=col("_vf_bit"))),
         )
-        step = case((op(subscript(times, further), "<=", moment), further), otherwise=found)
+        step = sql.case((sql.op(subscript(times, further), "<=", moment), further), otherwise=found)
         search = _lambda(["_vf_found", "_vf_bit"], step)
-        searched = subscript(times, fn("LIST_REDUCE", bits, search, cast_as(0, "BIGINT")))
-        early = fn("LIST_FILTER", times, _lambda(["_vf_time"], op(col("_vf_time"), "<=", moment)))
-        is_short = op(fn("LEN", times), "<=", _SHORT_LIST)
-        return case((is_short, fn("LIST_EXTRACT", early, -1)), otherwise=searched)
+        searched = subscript(times, sql.fn("LIST_REDUCE", bits, search, sql.cast_as(0, "BIGINT")))
+        early = sql.fn(
+            "LIST_FILTER", times, _lambda(["_vf_time"], sql.op(col("_vf_time"), "<=", moment))
+        )
+        is_short = sql.op(sql.fn("LEN", times), "<=", _SHORT_LIST)
+        return sql.case((is_short, sql.fn("LIST_EXTRACT", early, -1)), otherwise=searched)
 
     def distinct_list(self, text: Expr, separator: str) -> Expr:
-        texts = fn("LIST_SORT", fn("LIST_DISTINCT", fn("LIST", text)))
-        return fn("LIST_AGGREGATE", texts, "string_agg", separator)
+        texts = sql.fn("LIST_SORT", sql.fn("LIST_DISTINCT", sql.fn("LIST", text)))
+        return sql.fn("LIST_AGGREGATE", texts, "string_agg", separator)
 
     def divide(self, dividend: Expr, divisor: Expr) -> Expr:
-        pair = fn("LIST_VALUE", *(self.dialect.cast(side, TEXT) for side in (dividend, divisor)))
-        divided = _lambda(["_vf_pair"], verbatim(_DIVISION))
-        return subscript(fn("LIST_TRANSFORM", fn("LIST_VALUE", pair), divided), 1)
+        pair = sql.fn(
+            "LIST_VALUE", *(self.dialect.cast(side, TEXT) for side in (dividend, divisor))
+        )
+        divided = _lambda(["_vf_pair"], sql.verbatim(_DIVISION))
+        return subscript(sql.fn("LIST_TRANSFORM", sql.fn("LIST_VALUE", pair), divided), 1)
 
 
 def _lambda(parameters: list[str], result: Expr) -> Expr:

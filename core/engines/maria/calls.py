@@ -5,24 +5,14 @@ from collections.abc import Mapping
 from sqlglot import exp
 
 from vaultflow.core.engines.translating import Call, ignoring_null, renamed
-from vaultflow.core.sql.trees import (
-    Expr,
-    Operand,
-    all_of,
-    case,
-    cast_as,
-    eq,
-    fn,
-    lit,
-    op,
-    verbatim,
-)
+from vaultflow.core.sql import trees as sql
+from vaultflow.core.sql.trees import Expr, all_of, eq
 
 _PARTS = {"doy": "DAYOFYEAR", "microseconds": "MICROSECOND"}
 
 
 def text_sql(text: str) -> str:
-    return lit(text).sql("mysql")
+    return sql.lit(text).sql("mysql")
 
 
 def replaced(text: Expr, changes: Mapping[str, str]) -> Expr:
@@ -30,54 +20,62 @@ def replaced(text: Expr, changes: Mapping[str, str]) -> Expr:
     if not changes:
         return text
     pairs = (f"{text_sql(old)}, {text_sql(new)}" for old, new in changes.items())
-    return fn("(".join(["REPLACE"] * len(changes)), text, verbatim("), ".join(pairs)))
+    return sql.fn("(".join(["REPLACE"] * len(changes)), text, sql.verbatim("), ".join(pairs)))
 
 
 def _trimming(side: str) -> Call:
     """MariaDB's TRIM removes a whole text, and not any of its characters."""
 
     def trim(text: Expr, characters: Expr | None = None) -> Expr:
-        characters = lit(" ") if characters is None else characters
+        characters = sql.lit(" ") if characters is None else characters
         if characters.is_string and len(characters.name) == 1:
             return exp.Trim(this=text, expression=characters, position=side)
-        escaped = fn("REGEXP_REPLACE", characters, r"[\\\[\]^-]", r"\\\0")
-        any_of_them = fn("CONCAT", "[", escaped, "]+")
-        start, end = fn("CONCAT", "^", any_of_them), fn("CONCAT", any_of_them, r"\z")
-        pattern = {"LEADING": start, "TRAILING": end, "BOTH": fn("CONCAT", start, "|", end)}[side]
-        return case((eq(characters, ""), text), otherwise=fn("REGEXP_REPLACE", text, pattern, ""))
+        escaped = sql.fn("REGEXP_REPLACE", characters, r"[\\\[\]^-]", r"\\\0")
+        any_of_them = sql.fn("CONCAT", "[", escaped, "]+")
+        start, end = sql.fn("CONCAT", "^", any_of_them), sql.fn("CONCAT", any_of_them, r"\z")
+        pattern = {"LEADING": start, "TRAILING": end, "BOTH": sql.fn("CONCAT", start, "|", end)}[
+            side
+        ]
+        return sql.case(
+            (eq(characters, ""), text), otherwise=sql.fn("REGEXP_REPLACE", text, pattern, "")
+        )
 
     return trim
 
 
 def _split_part(text: Expr, separator: Expr, number: Expr) -> Expr:
-    enough = fn("CONCAT", text, fn("REPEAT", separator, number))
-    return fn("SUBSTRING_INDEX", fn("SUBSTRING_INDEX", enough, separator, number), separator, -1)
+    enough = sql.fn("CONCAT", text, sql.fn("REPEAT", separator, number))
+    return sql.fn(
+        "SUBSTRING_INDEX", sql.fn("SUBSTRING_INDEX", enough, separator, number), separator, -1
+    )
 
 
 def _date_part(part: Expr, moment: Expr) -> Expr:
     if part.name == "dow":
-        return exp.Paren(this=op(fn("DAYOFWEEK", moment), "-", 1))
-    return fn(_PARTS.get(part.name, part.name.upper()), moment)
+        return exp.Paren(this=sql.op(sql.fn("DAYOFWEEK", moment), "-", 1))
+    return sql.fn(_PARTS.get(part.name, part.name.upper()), moment)
 
 
 def _date_trunc(period: Expr, moment: Expr) -> Expr:
-    days: dict[str, Operand] = {
+    days: dict[str, sql.Operand] = {
         "day": 0,
-        "week": fn("WEEKDAY", moment),
-        "month": op(fn("DAYOFMONTH", moment), "-", 1),
+        "week": sql.fn("WEEKDAY", moment),
+        "month": sql.op(sql.fn("DAYOFMONTH", moment), "-", 1),
     }
-    return fn("SUBDATE", fn("DATE", moment), days[period.name])
+    return sql.fn("SUBDATE", sql.fn("DATE", moment), days[period.name])
 
 
 def _make_timestamp(year: Expr, month: Expr, day: Expr, *time: Expr) -> Expr:
-    date = fn("CONCAT_WS", "-", fn("LPAD", year, 4, "0"), month, day)
-    return cast_as(fn("CONCAT", date, " ", fn("CONCAT_WS", ":", *time)), "DATETIME(6)")
+    date = sql.fn("CONCAT_WS", "-", sql.fn("LPAD", year, 4, "0"), month, day)
+    return sql.cast_as(sql.fn("CONCAT", date, " ", sql.fn("CONCAT_WS", ":", *time)), "DATETIME(6)")
 
 
 def _is_date(moment: Expr) -> Expr:
     """MariaDB has no infinity, but dates whose month or day is zero, or such as 31 February."""
-    parts = (op(fn(part, moment), ">", 0) for part in ("MONTH", "DAYOFMONTH"))
-    in_month = op(fn("DAYOFMONTH", moment), "<=", fn("DAYOFMONTH", fn("LAST_DAY", moment)))
+    parts = (sql.op(sql.fn(part, moment), ">", 0) for part in ("MONTH", "DAYOFMONTH"))
+    in_month = sql.op(
+        sql.fn("DAYOFMONTH", moment), "<=", sql.fn("DAYOFMONTH", sql.fn("LAST_DAY", moment))
+    )
     return exp.Paren(this=all_of(*parts, in_month))
 
 
@@ -96,5 +94,5 @@ CALLS: dict[str, Call] = {
     "TO_HEX": renamed("HEX"),
     "TRANSLATE": lambda text, old, new: replaced(text, dict(zip(old.name, new.name, strict=True))),
     "TRIM": _trimming("BOTH"),
-    "TRUNC": lambda number: fn("TRUNCATE", number, 0),
+    "TRUNC": lambda number: sql.fn("TRUNCATE", number, 0),
 }

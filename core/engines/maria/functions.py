@@ -14,21 +14,8 @@ from vaultflow.core.engines.functions import (
     Functions,
 )
 from vaultflow.core.model.types import BIGINT, TEXT, TIMESTAMP, Family, SqlType
-from vaultflow.core.sql.trees import (
-    Expr,
-    Query,
-    asc,
-    cast_as,
-    col,
-    fn,
-    join,
-    lit,
-    op,
-    select,
-    sub,
-    table,
-    verbatim,
-)
+from vaultflow.core.sql import trees as sql
+from vaultflow.core.sql.trees import Expr, Query, col, select, sub, table
 
 # A quotient has four decimals more than its dividend, and at most 38.
 _DIVIDEND_DECIMALS, _QUOTIENT_DECIMALS = 34, 38
@@ -43,28 +30,30 @@ class MariaFunctions(Functions):
                 return self.dialect.to_hex(value)
             return cast(value, TIMESTAMP) if family is Family.TIMESTAMP else value
 
-        joined = fn("CONCAT", *(fn("QUOTE", text(value, own.family)) for value, own in values))
-        return cast(fn("CONV", fn("LEFT", fn("MD5", joined), 15), 16, 10), BIGINT)
+        joined = sql.fn(
+            "CONCAT", *(sql.fn("QUOTE", text(value, own.family)) for value, own in values)
+        )
+        return cast(sql.fn("CONV", sql.fn("LEFT", sql.fn("MD5", joined), 15), 16, 10), BIGINT)
 
     def series(self, bounds: Query, period: str, limit: int) -> Query:
-        unit, number = verbatim(period.upper()), col("seq", "n")
-        steps = fn("TIMESTAMPDIFF", unit, col(FIRST), col(LAST))
+        unit, number = sql.verbatim(period.upper()), col("seq", "n")
+        steps = sql.fn("TIMESTAMPDIFF", unit, col(FIRST), col(LAST))
         return select(
-            {AT: fn("TIMESTAMPADD", unit, number, col(FIRST))},
+            {AT: sql.fn("TIMESTAMPADD", unit, number, col(FIRST))},
             sub(bounds, "b"),
-            join(table(f"seq_0_to_{limit}", "n")),
-            where=op(number, "<=", steps),
+            sql.join(table(f"seq_0_to_{limit}", "n")),
+            where=sql.op(number, "<=", steps),
         )
 
     def distinct_list(self, text: Expr, separator: str) -> Expr:
         distinct = exp.Distinct(expressions=[text])
-        in_order = exp.Order(this=distinct, expressions=[asc(text, nulls_first=True)])
-        return exp.GroupConcat(this=in_order, separator=lit(separator))
+        in_order = exp.Order(this=distinct, expressions=[sql.asc(text, nulls_first=True)])
+        return exp.GroupConcat(this=in_order, separator=sql.lit(separator))
 
     def divide(self, dividend: Expr, divisor: Expr) -> Expr:
-        wide = cast_as(dividend, f"DECIMAL(65,{_DIVIDEND_DECIMALS})")
-        exact = exp.Div(this=wide, expression=fn("NULLIF", divisor, 0), safe=True)
-        quotient = cast_as(exact, f"DECIMAL(65,{_QUOTIENT_DECIMALS})")
+        wide = sql.cast_as(dividend, f"DECIMAL(65,{_DIVIDEND_DECIMALS})")
+        exact = exp.Div(this=wide, expression=sql.fn("NULLIF", divisor, 0), safe=True)
+        quotient = sql.cast_as(exact, f"DECIMAL(65,{_QUOTIENT_DECIMALS})")
         digits = self.dialect.without(self.dialect.cast(quotient, TEXT), r"^[-0.]+|\.")
-        decimals = op(QUOTIENT_DIGITS + _QUOTIENT_DECIMALS, "-", fn("LENGTH", digits))
-        return cast_as(fn("ROUND", quotient, decimals), f"DECIMAL({DIGITS},{DECIMALS})")
+        decimals = sql.op(QUOTIENT_DIGITS + _QUOTIENT_DECIMALS, "-", sql.fn("LENGTH", digits))
+        return sql.cast_as(sql.fn("ROUND", quotient, decimals), f"DECIMAL({DIGITS},{DECIMALS})")

@@ -10,28 +10,15 @@ from vaultflow.core.engines.dialect import Feature, marked, subscript
 from vaultflow.core.model.types import DECIMAL, Family, SqlType
 from vaultflow.core.model.vault.settings import Algorithm
 from vaultflow.core.sql import trees
+from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import Prepare
 from vaultflow.core.sql.tables import Relation
-from vaultflow.core.sql.trees import (
-    Expr,
-    Operand,
-    Query,
-    cast_as,
-    col,
-    eq,
-    fn,
-    lit,
-    op,
-    scalar,
-    select,
-    sub,
-    verbatim,
-)
+from vaultflow.core.sql.trees import Expr, Query, col, eq, select, sub
 
 UNICODE_COLLATION = "und-x-icu"
 
 # Text cannot hold U+0000, so it is not among them.
-_BLANKS = verbatim("E'" + "".join(f"\\{code:o}" for code in range(1, 32)) + " '")
+_BLANKS = sql.verbatim("E'" + "".join(f"\\{code:o}" for code in range(1, 32)) + " '")
 
 _CLASSES = trees.table(Relation("pg_class", "pg_catalog"))
 
@@ -68,7 +55,7 @@ class PostgresDialect(CollatingDialect):
         return eq(*(exp.Array(expressions=[self.cast(side, plain)]) for side in (left, right)))
 
     def fingerprint(self, key: Expr, sql_type: SqlType) -> Expr:
-        return fn("HASHTEXTEXTENDED", key, 0) if sql_type.family is Family.TEXT else key
+        return sql.fn("HASHTEXTEXTENDED", key, 0) if sql_type.family is Family.TEXT else key
 
     def repeated(self, values: Query) -> Query:
         # A single column sorts in half the time that it takes to group it by hashing.
@@ -81,20 +68,24 @@ class PostgresDialect(CollatingDialect):
         return select([col("reltuples")], _CLASSES, where=self._is_among([relation]))
 
     def _is_among(self, tables: Sequence[Relation]) -> Expr:
-        return trees.is_in(col("oid"), (fn("TO_REGCLASS", self.relation_sql(t)) for t in tables))
+        return trees.is_in(
+            col("oid"), (sql.fn("TO_REGCLASS", self.relation_sql(t)) for t in tables)
+        )
 
     def fence(self, query: Query) -> Query:
-        return type(query)(**query.args | {"offset": exp.Offset(expression=lit(0))})
+        return type(query)(**query.args | {"offset": exp.Offset(expression=sql.lit(0))})
 
     def fail(self, message: Expr, sql_type: SqlType) -> Expr:
         # Plain SQL cannot raise, but a cast that fails quotes its input.
-        return self.cast(cast_as(cast_as(marked(message), "INTEGER"), "TEXT"), sql_type)
+        return self.cast(sql.cast_as(sql.cast_as(marked(message), "INTEGER"), "TEXT"), sql_type)
 
     def matches(self, text: Expr, pattern: str) -> Expr:
-        return exp.Paren(this=exp.RegexpLike(this=_collated(text, "C"), expression=lit(pattern)))
+        return exp.Paren(
+            this=exp.RegexpLike(this=_collated(text, "C"), expression=sql.lit(pattern))
+        )
 
     def trim(self, text: Expr) -> Expr:
-        return fn("BTRIM", text, _BLANKS)
+        return sql.fn("BTRIM", text, _BLANKS)
 
     def ascii_cased(self, function: str, text: Expr) -> Expr:
         return _cased(function, text, "C")
@@ -106,50 +97,56 @@ class PostgresDialect(CollatingDialect):
         return _cased("LOWER", text, UNICODE_COLLATION)
 
     def timestamp_text(self, value: Expr) -> Expr:
-        return fn("TO_CHAR", value, "YYYY/MM/DD HH24:MI:SS.US")
+        return sql.fn("TO_CHAR", value, "YYYY/MM/DD HH24:MI:SS.US")
 
     def utf8(self, text: Expr) -> Expr:
-        return fn("CONVERT_TO", text, "UTF8")
+        return sql.fn("CONVERT_TO", text, "UTF8")
 
     def to_hex(self, binary: Expr) -> Expr:
-        return fn("ENCODE", binary, "hex")
+        return sql.fn("ENCODE", binary, "hex")
 
-    def from_hex(self, text: Operand) -> Expr:
-        return fn("DECODE", text, "hex")
+    def from_hex(self, text: sql.Operand) -> Expr:
+        return sql.fn("DECODE", text, "hex")
 
     def spell_bytes(self, binary: Expr, spellings: Sequence[str], *, trim: bool) -> Expr:
         if trim:
-            binary = fn("BTRIM", binary, self.from_hex(bytes(range(33)).hex()))
-        table = exp.Paren(this=cast_as("{" + ",".join(spellings) + "}", "TEXT[]"))
-        spelling = subscript(table, op(fn("GET_BYTE", col("_vf_bytes"), col("_vf_at")), "+", 1))
-        last = op(fn("LENGTH", col("_vf_bytes")), "-", 1)
-        positions = exp.Alias(this=fn("GENERATE_SERIES", 0, last), alias=trees.name("_vf_at"))
-        in_order = exp.Order(this=lit(""), expressions=[trees.asc(col("_vf_at"))])
+            binary = sql.fn("BTRIM", binary, self.from_hex(bytes(range(33)).hex()))
+        table = exp.Paren(this=sql.cast_as("{" + ",".join(spellings) + "}", "TEXT[]"))
+        spelling = subscript(
+            table, sql.op(sql.fn("GET_BYTE", col("_vf_bytes"), col("_vf_at")), "+", 1)
+        )
+        last = sql.op(sql.fn("LENGTH", col("_vf_bytes")), "-", 1)
+        positions = exp.Alias(this=sql.fn("GENERATE_SERIES", 0, last), alias=trees.name("_vf_at"))
+        in_order = exp.Order(this=sql.lit(""), expressions=[trees.asc(col("_vf_at"))])
         once = sub(self.fence(select({"_vf_bytes": binary})), "_vf_once")
-        return scalar(select([fn("STRING_AGG", spelling, in_order)], once, trees.join(positions)))
+        return sql.scalar(
+            select([sql.fn("STRING_AGG", spelling, in_order)], once, trees.join(positions))
+        )
 
     def digest(self, algorithm: Algorithm, value: Expr, *, binary: bool) -> Expr:
         if algorithm == "md5":
-            return fn("MD5", value)
+            return sql.fn("MD5", value)
         if algorithm == "sha1":
-            return self.to_hex(fn("DIGEST", value, "sha1"))
-        return self.to_hex(fn(algorithm.upper(), value if binary else self.utf8(value)))
+            return self.to_hex(sql.fn("DIGEST", value, "sha1"))
+        return self.to_hex(sql.fn(algorithm.upper(), value if binary else self.utf8(value)))
 
     def dashed(self, hex_digest: Expr, size: int) -> Expr:
-        numbers = verbatim(", ".join(f"GET_BYTE(_vf_digest, {at})" for at in range(size)))
+        numbers = sql.verbatim(", ".join(f"GET_BYTE(_vf_digest, {at})" for at in range(size)))
         once = sub(self.fence(select({"_vf_digest": self.from_hex(hex_digest)})), "_vf_once")
-        return scalar(select([fn("NULLIF", fn("CONCAT_WS", "-", numbers), "")], once))
+        return sql.scalar(select([sql.fn("NULLIF", sql.fn("CONCAT_WS", "-", numbers), "")], once))
 
     def json_object(self, values: Mapping[str, tuple[Expr, SqlType]]) -> Expr:
         # A function takes at most 100 arguments, and a row has no such limit.
         row = sub(select({name: value for name, (value, _) in values.items()}), "_vf_json")
-        return scalar(select([cast_as(fn("TO_JSON", col("_vf_json")), "TEXT")], row))
+        return sql.scalar(select([sql.cast_as(sql.fn("TO_JSON", col("_vf_json")), "TEXT")], row))
 
     def spreadable_bytes(self, tables: Sequence[Relation]) -> Query:
         # A view, a foreign table or a policy may do what no parallel worker is allowed to.
         plain = trees.all_of(eq(col("relkind"), "r"), trees.not_(col("relrowsecurity")))
-        size = fn("SUM", fn("PG_RELATION_SIZE", col("oid")))
-        return select([size], _CLASSES, where=self._is_among(tables), having=fn("BOOL_AND", plain))
+        size = sql.fn("SUM", sql.fn("PG_RELATION_SIZE", col("oid")))
+        return select(
+            [size], _CLASSES, where=self._is_among(tables), having=sql.fn("BOOL_AND", plain)
+        )
 
     def spread(self, step: Prepare) -> tuple[list[str], Prepare, list[str]]:
         # The planner keeps windows out of parallel workers, but not a function that has them.
@@ -164,7 +161,7 @@ class PostgresDialect(CollatingDialect):
                 "STABLE PARALLEL SAFE COST 1e9 SET jit = off\n"
                 f"BEGIN ATOMIC\n{self.render(query)};\nEND"
             )
-            calls.append(select([trees.STAR], verbatim(function)))
+            calls.append(select([trees.STAR], sql.verbatim(function)))
         # A leader that computes a share keeps the workers waiting to hand their rows over.
         leading = "SET LOCAL parallel_leader_participation TO "
         plain = replace(step, query=trees.union_all(calls), beside=())
@@ -191,4 +188,4 @@ def _collated(text: Expr, collation: str) -> Expr:
 
 
 def _cased(function: str, text: Expr, rules: str) -> Expr:
-    return _collated(fn(function, _collated(text, rules)), "default")
+    return _collated(sql.fn(function, _collated(text, rules)), "default")

@@ -11,24 +11,10 @@ from dataclasses import dataclass, field
 from typing import Literal, Self, TypeAlias
 
 from vaultflow.core.engines.dialect import Dialect
+from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import ROWS, TARGET, Change
 from vaultflow.core.sql.tables import Relation, Table
-from vaultflow.core.sql.trees import (
-    Expr,
-    Query,
-    all_of,
-    col,
-    cols,
-    exists,
-    join,
-    lit,
-    not_exists,
-    row_count,
-    select,
-    sub,
-    table,
-    union_all,
-)
+from vaultflow.core.sql.trees import Expr, Query, all_of, col, cols, select, sub, table
 
 Effect: TypeAlias = Literal["add", "remove", "update", "clear"]
 
@@ -83,17 +69,17 @@ def fill_for(change: Change, dialect: Dialect) -> Iterator[Fill]:
 
     old = cols((column.name for column in target.columns), TARGET)
     if change.action == "replace" or (change.rows is None and change.match is None):
-        yield fill("clear", row_count(stored))
+        yield fill("clear", sql.row_count(stored))
     elif change.rows is None:
         yield fill("remove", select(old, stored, where=change.match))
     if change.rows is None:
         return
     rows, match = sub(change.rows, ROWS), all_of(change.match)
     if change.action == "remove":
-        yield fill("remove", select(old, stored, where=exists(rows, match)))
+        yield fill("remove", select(old, stored, where=sql.exists(rows, match)))
     elif change.action == "update":
         yield fill(
-            "update", select(old | new_row(set(change.columns), old), stored, join(rows, match))
+            "update", select(old | new_row(set(change.columns), old), stored, sql.join(rows, match))
         )
     else:
         yield fill("add", select(new_row(set(change.rows.named_selects), {}), rows))
@@ -124,14 +110,16 @@ class Pending:
     def rows(self, *, with_stored: bool = True) -> Query:
         """The table as it would be now, or only the rows that it gains."""
         names, kept = self._names, with_stored and not self.is_cleared
-        rows = select(cols(names), table(self.table.relation), where=None if kept else lit(False))
+        rows = select(
+            cols(names), table(self.table.relation), where=None if kept else sql.lit(False)
+        )
         for effect, work in self.layers:
             if effect != "add":
-                stays = not_exists(table(work, ROWS), self._same_row())
+                stays = sql.not_exists(table(work, ROWS), self._same_row())
                 rows = select(cols(names, TARGET), sub(rows, TARGET), where=stays)
             if effect != "remove":
                 new = {name: col(_new_name(number)) for number, name in enumerate(names)}
-                rows = union_all([rows, select(new, table(work))])
+                rows = sql.union_all([rows, select(new, table(work))])
         return rows
 
     def statement(self) -> str:
@@ -145,14 +133,16 @@ class Pending:
         if not lost:
             return f"INSERT INTO {target} ({listed})\n{dialect.render(gained)}"
         both = [
-            select(cols(names) | {_GOES: lit(True)}, sub(union_all(lost), "l"), distinct=True),
-            select(cols(names) | {_GOES: lit(False)}, sub(gained, "g")),
+            select(
+                cols(names) | {_GOES: sql.lit(True)}, sub(sql.union_all(lost), "l"), distinct=True
+            ),
+            select(cols(names) | {_GOES: sql.lit(False)}, sub(gained, "g")),
         ]
         goes, render = col(_GOES, ROWS), dialect.render
         values = ", ".join(render(col(name, ROWS)) for name in names)
         return (
             f"MERGE INTO {target} AS {dialect.quote(TARGET)}\n"
-            f"USING {render(sub(union_all(both), ROWS))}\n"
+            f"USING {render(sub(sql.union_all(both), ROWS))}\n"
             f"ON {render(all_of(goes, self._same_row()))}\n"
             "WHEN MATCHED THEN DELETE\n"
             f"WHEN NOT MATCHED AND NOT {render(goes)} THEN INSERT ({listed}) VALUES ({values})"

@@ -16,18 +16,8 @@ from vaultflow.core.engines.functions import (
 )
 from vaultflow.core.engines.trino.calls import array, function, let
 from vaultflow.core.model.types import TEXT, Family, SqlType
-from vaultflow.core.sql.trees import (
-    Expr,
-    Query,
-    cast_as,
-    col,
-    fn,
-    join,
-    op,
-    select,
-    sub,
-    verbatim,
-)
+from vaultflow.core.sql import trees as sql
+from vaultflow.core.sql.trees import Expr, Query, col, select, sub
 
 # A decimal has 38 digits here, so this is long division on the digits of two texts.
 _DIVISION = " ".join(
@@ -55,33 +45,35 @@ class TrinoFunctions(ListFunctions):
             dialect.to_hex(v) if t.family is Family.BINARY else dialect.cast(v, TEXT)
             for v, t in values
         ]
-        spelled = dialect.utf8(fn("json_format", cast_as(array(texts), "JSON")))
+        spelled = dialect.utf8(sql.fn("json_format", sql.cast_as(array(texts), "JSON")))
         # A sum of BIGINTs would overflow.
-        return cast_as(fn("from_big_endian_64", fn("xxhash64", spelled)), "DECIMAL(20,0)")
+        return sql.cast_as(
+            sql.fn("from_big_endian_64", sql.fn("xxhash64", spelled)), "DECIMAL(20,0)"
+        )
 
     def series(self, bounds: Query, period: str, limit: int) -> Query:
         # One sequence has at most 10,000 numbers.
         side = isqrt(limit) + 1
-        numbers = [verbatim(f"UNNEST(sequence(0, {side - 1})) AS {name}(n)") for name in "xy"]
-        number = op(op(col("n", "x"), "*", side), "+", col("n", "y"))
+        numbers = [sql.verbatim(f"UNNEST(sequence(0, {side - 1})) AS {name}(n)") for name in "xy"]
+        number = sql.op(sql.op(col("n", "x"), "*", side), "+", col("n", "y"))
         return select(
-            {AT: fn("date_add", period, number, col(FIRST))},
+            {AT: sql.fn("date_add", period, number, col(FIRST))},
             sub(bounds, "b"),
-            *map(join, numbers),
-            where=op(number, "<=", fn("date_diff", period, col(FIRST), col(LAST))),
+            *map(sql.join, numbers),
+            where=sql.op(number, "<=", sql.fn("date_diff", period, col(FIRST), col(LAST))),
         )
 
     def time_list(self, time: Expr) -> Expr:
-        return fn("array_agg", time)
+        return sql.fn("array_agg", time)
 
     def latest_until(self, times: Expr, moment: Expr) -> Expr:
-        early = function("_vf_time", op(col("_vf_time"), "<=", moment))
-        return fn("array_max", fn("filter", times, early))
+        early = function("_vf_time", sql.op(col("_vf_time"), "<=", moment))
+        return sql.fn("array_max", sql.fn("filter", times, early))
 
     def distinct_list(self, text: Expr, separator: str) -> Expr:
-        texts = fn("array_sort", fn("array_agg", exp.Distinct(expressions=[text])))
-        return fn("NULLIF", fn("array_join", texts, separator), "")
+        texts = sql.fn("array_sort", sql.fn("array_agg", exp.Distinct(expressions=[text])))
+        return sql.fn("NULLIF", sql.fn("array_join", texts, separator), "")
 
     def divide(self, dividend: Expr, divisor: Expr) -> Expr:
         pair = array([self.dialect.cast(side, TEXT) for side in (dividend, divisor)])
-        return let("_vf_pair", pair, verbatim(_DIVISION))
+        return let("_vf_pair", pair, sql.verbatim(_DIVISION))
