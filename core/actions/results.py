@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from vaultflow.core.export import markdown
+from vaultflow.core.actions import markdown
 from vaultflow.core.model.base import Value, VaultflowError
 
 Sections = dict[str, list[dict[str, object]]]
