@@ -52,7 +52,8 @@ def named_alike(warehouse, key, *others):
     hub = f"hub_c: {{kind: hub, keys: {key}, feeds: c}}"
     satellite = "vf_batch: {kind: satellite, parent: hub_c, feed: c}"
     warehouse.write("v.dv.yaml", f"tables: {{{hub}, {satellite}}}")
-    columns = f"natural_keys: {key}, attributes: [{names}], scd: type2"
+    policies = ", ".join(f"{name}: version" for name in others)
+    columns = f"natural_keys: {key}, attributes: {{{policies}}}"
     dimension = f"dim: {{kind: dimension, source: {{kind: record, record: c}}, {columns}}}"
     warehouse.write("m.dm.yaml", f"tables: {{{dimension}}}")
     warehouse.options(groups={"all": "*.*.yaml"})
