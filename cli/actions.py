@@ -7,14 +7,14 @@ from vaultflow.cli.options import Options
 from vaultflow.cli.runs import Reader, request_for
 from vaultflow.cli.screen import Screen
 from vaultflow.core.actions.results import ActionResult
+from vaultflow.core.actions.runner import run_action
 from vaultflow.core.actions.scope import Scope
-from vaultflow.core.catalog.reports import reported
 from vaultflow.core.run.state import Run
 
 _TABLE_WIDTH = 100
 
 
-def run_action(
+def run_and_print(
     title: str,
     action: Callable[[Run], ActionResult],
     group: str | None,
@@ -26,10 +26,8 @@ def run_action(
     with Reader.of(options).open(request_for(options, group=group)) as run, screen.working(title):
         with blaming_the_call():
             Scope.opened(run)
-        result = reported(run, action, report)
-    screen.json(
-        {"state": "failed" if result.failure else "completed", **result.model_dump(mode="json")}
-    )
+        result = run_action(run, action, report)
+    print_json(screen, result)
     for heading, rows in result.sections().items():
         if rows:
             screen.say(heading, "bold")
@@ -41,6 +39,11 @@ def run_action(
     if result.failure:
         screen.complain("error", result.failure)
     return FAILED if result.failure else 0
+
+
+def print_json(screen: Screen, result: ActionResult) -> None:
+    state = "failed" if result.failure else "completed"
+    screen.json({"state": state, **result.model_dump(mode="json")})
 
 
 def _show(screen: Screen, rows: list[dict[str, object]]) -> None:

@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Literal
 
-from vaultflow.cli.actions import run_action
+from vaultflow.cli.actions import run_and_print
 from vaultflow.cli.errors import blaming_the_call
 from vaultflow.cli.options import Options
 from vaultflow.core.catalog import gate
@@ -49,7 +49,7 @@ def harvest(
         history_schema=history_schema,
         fail_on_errors=fail_on_errors,
     )
-    return run_action("Harvesting", action, group, options, report)
+    return run_and_print("Harvesting", action, group, options, report)
 
 
 def validate(
@@ -102,7 +102,9 @@ def validate(
             expect_table_creation=expect_new_tables,
         )
         chosen.tags()
-    return run_action("Validating", partial(gate.validate, options=chosen), group, options, report)
+    return run_and_print(
+        "Validating", partial(gate.validate, options=chosen), group, options, report
+    )
 
 
 def tag(
@@ -116,7 +118,7 @@ def tag(
         description: Free text.
     """
     action = partial(tag_version, tag=tag, description=description)
-    return run_action("Tagging", action, group, options)
+    return run_and_print("Tagging", action, group, options)
 
 
 def versions(group: str | None = None, /, *, options: Options | None = None) -> int:
@@ -125,4 +127,4 @@ def versions(group: str | None = None, /, *, options: Options | None = None) -> 
     Args:
         group: The group's name. Default: the project's only group.
     """
-    return run_action("Reading the versions", list_versions, group, options)
+    return run_and_print("Reading the versions", list_versions, group, options)

@@ -6,7 +6,7 @@ from typing import Annotated, Literal, cast
 
 from cyclopts import Parameter
 
-from vaultflow.cli.actions import run_action
+from vaultflow.cli.actions import run_and_print
 from vaultflow.cli.errors import blaming_the_call
 from vaultflow.cli.options import Options
 from vaultflow.cli.runs import Reader, requests_but_drafts
@@ -51,7 +51,9 @@ def export_lineage(
         with_columns=not no_columns,
         layers=tuple(map(Layer, layer or Layer)),
     )
-    return run_action("Exporting", partial(events.export_lineage, options=chosen), group, options)
+    return run_and_print(
+        "Exporting", partial(events.export_lineage, options=chosen), group, options
+    )
 
 
 def export_architecture(
@@ -71,7 +73,7 @@ def export_architecture(
     """
     views = [cast(architecture.View, name.upper()) for name in view or ()]
     action = partial(architecture.export_architecture, output_folder=output, views=views)
-    return run_action("Drawing", action, group, options)
+    return run_and_print("Drawing", action, group, options)
 
 
 def lineage(

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from vaultflow.cli.actions import print_json
 from vaultflow.cli.options import ProjectOptions
 from vaultflow.cli.server import prefect_server
 from vaultflow.deployments.targets import grouped_models
@@ -39,7 +40,7 @@ def dm_publish(
                 bridge_for_two_hub_links=not no_bridges,
                 overwrite=overwrite,
             )
-    screen.json(result.model_dump(mode="json"))
+    print_json(screen, result)
     screen.table(("From", "Became", "Why"), ((d.origin, d.became, d.why) for d in result.decisions))
     if result.to_review:
         screen.say("\n  ".join(["\nTo review:", *result.to_review]))

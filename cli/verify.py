@@ -1,8 +1,10 @@
 """`vaultflow verify`."""
 
+from vaultflow.cli.actions import print_json
 from vaultflow.cli.errors import FAILED
 from vaultflow.cli.options import Options
 from vaultflow.cli.runs import Reader, requests_but_drafts, requests_for
+from vaultflow.core.actions.runner import run_action
 from vaultflow.core.audit.verify import Verification
 from vaultflow.core.audit.verify import verify as audit
 
@@ -20,11 +22,11 @@ def verify(*targets: str, options: Options | None = None) -> int:
     reader, total = Reader.of(options), Verification(audited=[], absent=[], faults=[])
     for request in requests:
         with screen.working("Auditing"), reader.open(request) as run:
-            result = audit(run)
+            result = run_action(run, audit)
         total.audited.extend(result.audited)
         total.absent.extend(result.absent)
         total.faults.extend(result.faults)
-    screen.json(total.model_dump(mode="json"))
+    print_json(screen, total.concluded())
     for fault in total.faults:
         screen.say(f"{fault}\n")
     screen.say(total.summary, "red" if total.faults else "green")

@@ -6,8 +6,9 @@ from vaultflow.core.catalog.gate import GateOptions, GateResult, Mode, validate
 from vaultflow.core.catalog.harvest import HarvestResult, harvest
 from vaultflow.core.catalog.versions import TagResult, VersionsResult, list_versions, tag_version
 from vaultflow.core.model.settings import FailureSeverity, Settings
-from vaultflow.flows.actions import described, group_request, run_action
+from vaultflow.flows.actions import described, group_request
 from vaultflow.flows.path import project_flow
+from vaultflow.tasks.actions import run_as_task
 
 
 @project_flow
@@ -44,7 +45,7 @@ def harvest_source_metadata(
         history_schema=history_schema,
         fail_on_errors=fail_on_discovery_errors,
     )
-    return run_action("harvest", action, request, settings, report)
+    return run_as_task("harvest", action, request, settings, report)
 
 
 @project_flow
@@ -92,7 +93,7 @@ def validate_resource_definitions(
         check_targets=check_target_databases,
         expect_table_creation=expect_automatic_target_table_creation,
     )
-    return run_action("gate", partial(validate, options=options), request, settings, report)
+    return run_as_task("gate", partial(validate, options=options), request, settings, report)
 
 
 @project_flow
@@ -114,7 +115,7 @@ def tag_catalog_version(
     """
     request = group_request(group, project, variables, environments)
     action = partial(tag_version, tag=tag, description=description)
-    return run_action("tag", action, request, settings)
+    return run_as_task("tag", action, request, settings)
 
 
 @project_flow
@@ -128,4 +129,4 @@ def list_catalog_versions(
 ) -> VersionsResult:
     """List the versions in the group's catalog, oldest first."""
     request = group_request(group, project, variables, environments)
-    return run_action("versions", list_versions, request, settings)
+    return run_as_task("versions", list_versions, request, settings)

@@ -8,9 +8,10 @@ from vaultflow.core.export import architecture, lineage
 from vaultflow.core.export.places import without_credentials
 from vaultflow.core.model.settings import Settings
 from vaultflow.core.model.tables import Layer
-from vaultflow.flows.actions import described, group_request, run_action
+from vaultflow.flows.actions import described, group_request
 from vaultflow.flows.parameters import with_deployment_values
 from vaultflow.flows.path import P, ProjectFlow, R, project_flow
+from vaultflow.tasks.actions import run_as_task
 
 
 class _PostingFlow(ProjectFlow[P, R]):
@@ -66,7 +67,7 @@ def export_lineage(
         layers=tuple(layers or Layer),
     )
     action = partial(lineage.export_lineage, options=options)
-    return run_action("lineage", action, request, settings)
+    return run_as_task("lineage", action, request, settings)
 
 
 @project_flow
@@ -90,4 +91,4 @@ def export_architecture(
     action = partial(
         architecture.export_architecture, output_folder=output_folder, views=views or ()
     )
-    return run_action("architecture", action, request, settings)
+    return run_as_task("architecture", action, request, settings)

@@ -1,13 +1,10 @@
 """Dimensional Publish."""
 
-from pathlib import Path
-
 from vaultflow.core.draft.publish import PublishResult, publish
-from vaultflow.core.formats.project import Project
-from vaultflow.core.run.state import log
-from vaultflow.flows.actions import publish_artifact
+from vaultflow.core.run.state import Run
+from vaultflow.flows.actions import group_request
 from vaultflow.flows.path import project_flow
-from vaultflow.tasks.logs import connect_logs
+from vaultflow.tasks.actions import run_as_task
 
 
 @project_flow
@@ -31,9 +28,10 @@ def dimensional_publish(
         bridge_for_two_hub_links: Off, a link of two hubs becomes a factless fact.
         overwrite: Replace the output even if it has been edited.
     """
-    connect_logs()
-    opened = Project(project, variables, environments or ())
-    result = publish(opened, model, output, bridges=bridge_for_two_hub_links, overwrite=overwrite)
-    log.info("Wrote %s, with %d points to review.", result.output, len(result.to_review))
-    publish_artifact("draft", Path(model).name, result.markdown())
-    return result
+
+    def draft(run: Run) -> PublishResult:
+        bridges = bridge_for_two_hub_links
+        return publish(run.project, model, output, bridges=bridges, overwrite=overwrite)
+
+    request = group_request(None, project, variables, environments).but(model=model)
+    return run_as_task("draft", draft, request)

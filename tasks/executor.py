@@ -14,20 +14,20 @@ T = TypeVar("T")
 
 
 @cache
-def task_for(step: Callable[..., T]) -> Task[[str, Callable[[], T]], T]:
+def named_task(name: str, description: str | None = None) -> Task[[str, Callable[[], Any]], Any]:
     """No result is stored or cached: what has been loaded is known only to the warehouse."""
 
     @task(
-        name=step.__name__,
-        description=step.__doc__,
+        name=name,
+        description=description,
         task_run_name="{label}",
         persist_result=False,
         cache_policy=NO_CACHE,
     )
-    def run_step(label: str, call: Callable[[], T]) -> T:
+    def run_step(label: str, call: Callable[[], Any]) -> Any:
         return call()
 
-    run_step.task_key = f"vaultflow.{step.__name__}"
+    run_step.task_key = f"vaultflow.{name}"
     return run_step
 
 
@@ -46,5 +46,7 @@ class TaskExecutor:
 
         # As one call, or Prefect and Dask would walk every statement in search of futures.
         parameters = {"label": label, "call": partial(step, *arguments)}
-        self._runner.submit(task_for(step), parameters).add_done_callback(settle)
+        self._runner.submit(named_task(step.__name__, step.__doc__), parameters).add_done_callback(
+            settle
+        )
         return outcome

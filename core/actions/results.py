@@ -11,7 +11,8 @@ Sections = dict[str, list[dict[str, object]]]
 class ActionResult(Value):
     """The command's output, the artifact and the report files are all renderings of it."""
 
-    group: str
+    # None for an action on one model.
+    group: str | None = None
     warnings: tuple[str, ...] = ()
     # Why the action fails, which it does only after its result has been shown.
     failure: str | None = None

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from vaultflow.core.actions import markdown
+from vaultflow.core.actions.results import ActionResult
 from vaultflow.core.audit.derived import audit_business, audit_dimensional
 from vaultflow.core.audit.rules import Audit
 from vaultflow.core.audit.vault import audit_vault
@@ -41,16 +42,26 @@ class Fault(Value):
         return f"{self.table}: {self.fault} ({self.cases:,}){samples}\n  {self.remedy}"
 
 
-class Verification(Value):
+class Verification(ActionResult):
     audited: list[str]
     # The tables that the warehouse does not have yet.
     absent: list[str]
     faults: list[Fault]
 
     @property
+    def headline(self) -> str:
+        absent = f". Not in the warehouse: {', '.join(self.absent)}" if self.absent else ""
+        return f"Tables audited: {len(self.audited)}. Faults: {len(self.faults)}{absent}"
+
+    @property
     def summary(self) -> str:
-        absent = f" Not in the warehouse: {', '.join(self.absent)}." if self.absent else ""
-        return f"Tables audited: {len(self.audited)}. Faults: {len(self.faults)}.{absent}"
+        return f"{self.headline}."
+
+    def concluded(self) -> "Verification":
+        """Any fault fails the audit."""
+        if not self.faults:
+            return self
+        return self.but(failure="\n".join([self.summary, *map(str, self.faults)]))
 
     def markdown(self) -> str:
         faults = (markdown.code_block(str(fault)) for fault in self.faults)
@@ -66,7 +77,7 @@ def verify(run: Run) -> Verification:
         raise VaultflowError(list_errors(errors))
     run.connections.expect({model.settings.target for model in run.models}, write=False)
     lock_schemas(run, run.models)
-    result = Verification(audited=[], absent=[], faults=[])
+    result = Verification(group=run.request.group, audited=[], absent=[], faults=[])
     for model in run.models:
         tables = [table for table in model.tables if _is_stored(model, table)]
         inspector = TargetInspector(run, model, tables)
@@ -86,7 +97,7 @@ def verify(run: Run) -> Verification:
                 problem = f"{table} cannot be audited: {failure.problem}"
                 raise VaultflowError(problem, failure.remedy, table.at) from None
             result.audited.append(table.name)
-    return result
+    return result.concluded()
 
 
 def _is_stored(model: Model, table: ModelTable) -> bool:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from vaultflow.core.actions import markdown
 from vaultflow.core.actions.files import write_files
+from vaultflow.core.actions.results import ActionResult
 from vaultflow.core.compile.vault.checks import check_structure
 from vaultflow.core.draft.hdm import draft_xml
 from vaultflow.core.draft.queries import Queries
@@ -16,15 +17,19 @@ from vaultflow.core.formats.project import Project
 from vaultflow.core.formats.resolve.vault import open_vault
 from vaultflow.core.formats.yaml.schema import SCHEMAS_FOLDER, editor_line
 from vaultflow.core.formats.yaml.writing import to_yaml
-from vaultflow.core.model.base import Value, VaultflowError
+from vaultflow.core.model.base import VaultflowError
 from vaultflow.core.model.tables import Layer, is_yaml, model_stem
 from vaultflow.core.model.vault.tables import Hub
 
 
-class PublishResult(Value):
+class PublishResult(ActionResult):
     output: str
     decisions: list[Decision]
     to_review: list[str]
+
+    @property
+    def headline(self) -> str:
+        return f"Wrote {self.output}, with {len(self.to_review)} points to review"
 
     def markdown(self) -> str:
         rows = ({"origin": d.origin, "became": d.became, "why": d.why} for d in self.decisions)

@@ -1,10 +1,8 @@
-"""An action's result as report files."""
+"""Running an action, for the command and for a flow alike."""
 
 from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
-
-from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from vaultflow.core.actions.files import write_files
 from vaultflow.core.actions.results import ActionResult
@@ -14,7 +12,7 @@ from vaultflow.core.run.state import Run
 R = TypeVar("R", bound=ActionResult)
 
 
-def reported(run: Run, action: Callable[[Run], R], report: str | None) -> R:
+def run_action(run: Run, action: Callable[[Run], R], report: str | None = None) -> R:
     """Run the action, and write its result to the `report` file if one is named."""
     path = run.path(report) if report else None
     if path and path.suffix.lower() not in (".md", ".html"):
@@ -23,11 +21,13 @@ def reported(run: Run, action: Callable[[Run], R], report: str | None) -> R:
         )
     result = action(run)
     if path:
-        _write(run, result, path)
+        _write_report(run, result, path)
     return result
 
 
-def _write(run: Run, result: ActionResult, path: Path) -> None:
+def _write_report(run: Run, result: ActionResult, path: Path) -> None:
+    from jinja2 import Environment, PackageLoader, StrictUndefined
+
     text = result.markdown()
     if path.suffix.lower() == ".html":
         loader = PackageLoader("vaultflow.core.export", ".")

@@ -1,0 +1,52 @@
+"""An action other than an update, as one task."""
+
+from collections.abc import Callable
+from functools import partial
+
+from prefect.artifacts import create_markdown_artifact
+
+from vaultflow.blocks.loading import load_addresses, load_settings
+from vaultflow.core.actions.results import ActionFailed
+from vaultflow.core.actions.runner import R, run_action
+from vaultflow.core.model.settings import Settings
+from vaultflow.core.run.state import Request, Run, log, started
+from vaultflow.tasks.artifacts import artifact_key
+from vaultflow.tasks.executor import named_task
+from vaultflow.tasks.leases import prefect_lease
+from vaultflow.tasks.logs import connect_logs
+
+# More than this is no longer read in a browser. A report file has it all.
+_ARTIFACT_SIZE = 900_000
+
+
+def run_as_task(
+    name: str,
+    action: Callable[[Run], R],
+    request: Request,
+    settings: str | Settings | None = None,
+    report: str | None = None,
+) -> R:
+    """`name` names the task, and the artifact that shows its result."""
+    connect_logs()
+    call = partial(_run_and_show, name, action, request, load_settings(settings), report)
+    result: R = named_task(name)(name, call)
+    return result
+
+
+def _run_and_show(
+    name: str, action: Callable[[Run], R], request: Request, settings: Settings, report: str | None
+) -> R:
+    """A result that fails the task is published first."""
+    with started(request, settings, load_addresses(settings), writes=False) as run:
+        run.connections.lease = prefect_lease
+        result = run_action(run, action, report)
+        for line in result.warnings:
+            log.warning("%s.", line)
+        log.info("%s.", result.headline)
+        text = run.mask(result.markdown())
+        if len(text) > _ARTIFACT_SIZE:
+            text = text[:_ARTIFACT_SIZE].rpartition("\n")[0] + "\n\nThe rest is left out."
+        create_markdown_artifact(text, key=artifact_key(name, run.result.subject))
+        if result.failure:
+            raise ActionFailed.of(result)
+    return result
