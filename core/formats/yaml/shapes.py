@@ -1,11 +1,11 @@
 """What YAML may hold for each field of the Model, worked out from its annotation."""
 
 import re
-import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cache
+from importlib import import_module
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, cast, get_args, get_origin
 
@@ -151,7 +151,9 @@ def _shape(annotation: Any, owner: type[Value]) -> Shape:
     if issubclass(annotation, StrEnum):
         return Scalar(None, {str(member): member for member in annotation})
     if issubclass(annotation, ModelTable):
-        defined = (c for c in vars(sys.modules[owner.__module__]).values() if isinstance(c, type))
+        # A layer's kinds are in the module `tables` next to its model's.
+        module = import_module("..tables", owner.__module__)
+        defined = (c for c in vars(module).values() if isinstance(c, type))
         kinds = (c for c in defined if issubclass(c, ModelTable) and "kind" in vars(c))
         tables = (c for c in kinds if issubclass(c, annotation))
         return Record({c.kind.lower().removesuffix(" table").replace(" ", "_"): c for c in tables})
