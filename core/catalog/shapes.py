@@ -12,7 +12,7 @@ from vaultflow.core.formats.hop.types import HOP_TYPES, kind_named
 from vaultflow.core.formats.yaml.files import read_feed
 from vaultflow.core.model.feeds import Feed, Source
 from vaultflow.core.model.tables import is_yaml
-from vaultflow.core.model.types import DataType, Family, Kind, SqlType
+from vaultflow.core.model.types import KIND_OF, DataType, Family, Kind, SqlType
 from vaultflow.core.sql.tables import ForeignKey, Keys
 
 Level = Literal["BLOCKING", "WARNING", "INFO"]
@@ -22,12 +22,6 @@ UNLIMITED = 9_999_999
 TYPE_NUMBERS = {kind: number for number, (_, kind) in HOP_TYPES.items()}
 
 _ALIKE = {Kind.NUMBER: Kind.DECIMAL, Kind.DATE: Kind.TIMESTAMP}
-_KINDS = {
-    Family.TEXT: Kind.STRING,
-    Family.FLOAT: Kind.NUMBER,
-    Family.INSTANT: Kind.TIMESTAMP,
-    **{family: Kind(family.value) for family in Family if family.value in list(Kind)},
-}
 
 
 def type_name(declared: DataType) -> str:
@@ -42,7 +36,7 @@ def sizes(declared: DataType) -> dict[str, str]:
 
 def declared_as(live: SqlType, *, text_limit: int | None = None) -> DataType:
     """A column's type in Hop's terms. Text without a length gets `text_limit`."""
-    kind = _KINDS.get(live.family) or kind_named(live.spelling or "") or Kind.STRING
+    kind = KIND_OF.get(live.family) or kind_named(live.spelling or "") or Kind.STRING
     match live.family:
         case Family.TEXT:
             return DataType(kind=kind, length=live.length or text_limit)

@@ -46,12 +46,16 @@ class ForeignSession:
         found = sa.inspect(self._connection).get_columns(name, relation.schema)
         return Table(relation, tuple(Column(c["name"], _reflected(c["type"])) for c in found))
 
-    def table_sql(self, relation: Relation, names: Sequence[str]) -> str:
+    def quoted(self, *parts: str | None) -> str:
+        """A name of one or more parts, as this database's SQL writes it."""
         quote = self._connection.dialect.identifier_preparer.quote
-        place = ".".join(map(quote, filter(None, (relation.schema, relation.name))))
-        sql = f"SELECT {', '.join(map(quote, names))} FROM {place}"
+        name = ".".join(map(quote, filter(None, parts)))
         # SQLAlchemy doubles a name's percent signs for drivers that it gives parameters to.
-        return sql.replace("%%", "%") if quote("%") != quote("%").replace("%%", "%") else sql
+        return name.replace("%%", "%") if "%%" in quote("%") else name
+
+    def table_sql(self, relation: Relation, names: Sequence[str]) -> str:
+        columns = ", ".join(map(self.quoted, names))
+        return f"SELECT {columns} FROM {self.quoted(relation.schema, relation.name)}"
 
     def describe_query(self, sql: str) -> tuple[Column, ...]:
         """Drivers do not agree on how they tell a result's types, so its first rows do."""

@@ -14,7 +14,7 @@ from vaultflow.core.model.feeds import Field, Format, QuerySource, TableSource
 from vaultflow.core.model.sources import AliasedColumn, JoinSource
 from vaultflow.core.model.types import TEXT, TIMES, Family, Kind
 from vaultflow.core.sql import trees
-from vaultflow.core.sql.tables import Column, Table
+from vaultflow.core.sql.tables import Column, Relation, Table
 from vaultflow.core.sql.trees import Expr, Query, col, select, sub, verbatim
 
 
@@ -50,7 +50,22 @@ class DatabaseReader(Reader):
             }
             return query_rows(self.database, join_sql(self, self.database, source, tables))
         assert isinstance(source, QuerySource)
-        return query_rows(self.database, source.sql)
+        sql = source.sql
+        for marked in source.marked:
+            relation = self._relation(marked.table)
+            sql = sql.replace(marked.text, self.database.dialect.relation_sql(relation))
+        return query_rows(self.database, sql)
+
+    def _relation(self, table: TableSource) -> Relation:
+        """A table that the query's template names, as the query's own connection sees it."""
+        owner = self.connections.database(table.connection, self.feed.at)
+        schema = table.schema_name or owner.default_schema
+        if owner.identity == self.database.identity:
+            return self._table(table.but(schema_name=schema)).relation
+        there = DatabaseReader(self.feed.but(source=table), self.connections)._table(table)
+        if relation := owner.seen_from(self.database, there.relation):
+            return relation
+        raise self.across_connections(table)
 
     def rows_for(self, target: Database) -> SqlRows | None:
         """The rows as the target's own SQL reads them, if it can."""

@@ -31,12 +31,22 @@ class ForeignReader(Reader):
         address = self.connections.address_of(self.source.connection, self.feed.at)
         return foreign_session(address, self.connections.mask)
 
+    def _sql(self, session: ForeignSession) -> str:
+        assert isinstance(self.source, QuerySource)
+        sql = self.source.sql.rstrip().rstrip(";")
+        for marked in self.source.marked:
+            table = marked.table
+            if table.connection != self.source.connection:
+                raise self.across_connections(table)
+            sql = sql.replace(marked.text, session.quoted(table.schema_name, table.table))
+        return sql
+
     @cached_property
     def _table(self) -> Table:
         source = self.source
         with self._session() as session:
             if isinstance(source, QuerySource):
-                return Table(Relation(self.feed.name), session.describe_query(_bare(source.sql)))
+                return Table(Relation(self.feed.name), session.describe_query(self._sql(session)))
             known = session.table_names(source.schema_name)
             if alike := [name for name in known if name.lower() == source.table.lower()]:
                 name = source.table if source.table in alike else alike[0]
@@ -63,16 +73,12 @@ class ForeignReader(Reader):
         table, first = self._table, 0
         with self._session() as session:
             if isinstance(self.source, QuerySource):
-                sql, order = _bare(self.source.sql), [column.name for column in table.columns]
+                sql, order = self._sql(session), [column.name for column in table.columns]
             else:
                 sql, order = session.table_sql(table.relation, names), list(names)
             for columns in session.read(sql, _BATCH_ROWS):
                 yield Chunk([_array(columns[order.index(n)]) for n in names], numbered(first))
                 first += len(columns[0])
-
-
-def _bare(sql: str) -> str:
-    return sql.rstrip().rstrip(";")
 
 
 def _array(values: tuple[Any, ...]) -> pa.Array:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from vaultflow.core.engines.connections import Connections
 from vaultflow.core.model.base import Location, VaultflowError, choices
-from vaultflow.core.model.feeds import Feed, Field
+from vaultflow.core.model.feeds import Feed, Field, TableSource
 from vaultflow.core.model.types import BIGINT, DECIMAL, FLOAT, NUMBERS, Family, Kind, SqlType
 from vaultflow.core.sql.tables import Column, Relation, Table
 
@@ -57,6 +57,12 @@ class Reader(ABC):
 
     def fault(self, problem: str, remedy: str, at: Location | None = None) -> VaultflowError:
         return VaultflowError(f"feed '{self.feed.name}' {problem}", remedy, at or self.feed.at)
+
+    def across_connections(self, table: TableSource) -> VaultflowError:
+        return self.fault(
+            f"refers to {table.table}, which is on '{table.connection}', from another database",
+            f"SQL cannot cross databases. Give the query `connection: {table.connection}`.",
+        )
 
     def pick(
         self, columns: Sequence[Column], names: Sequence[str] | None, at: Location | None = None

@@ -2,6 +2,8 @@
 
 from typing import Annotated, Any, Literal
 
+import pydantic
+
 from vaultflow.core.model.base import ExpandedOnUse, Form, Late, Location, Share, Value
 from vaultflow.core.model.types import DataType, SqlType
 
@@ -27,11 +29,32 @@ class TableSource(Source):
     table: str
 
 
+class DeclaredSource(Value):
+    source: str
+    table: str
+    schema_name: str | None = None
+
+
+class MarkedTable(Value):
+    """A table that a query's template names, and the `text` that stands for it in the SQL."""
+
+    text: str
+    table: TableSource
+    # From `ref()`, and not from `source()`.
+    is_ref: bool
+
+
 class QuerySource(Source):
     """A query in its connection's own dialect."""
 
     connection: str
+    # It may be a template, with `ref()`, `source()` and `var()`.
     sql: Late
+    # The tables that `source()` may name.
+    sources: tuple[DeclaredSource, ...] = ()
+    marked: tuple[MarkedTable, ...] = pydantic.Field(default=(), exclude=True)
+    # The stand-ins for a run's variables that its template read, whatever it made of them.
+    stand_ins: tuple[str, ...] = pydantic.Field(default=(), exclude=True)
 
 
 class GeneratedSource(Source):

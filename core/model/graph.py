@@ -10,6 +10,7 @@ from sqlglot.errors import SqlglotError
 
 from vaultflow.core.model.base import Finding, VaultflowError, error
 from vaultflow.core.model.feeds import QuerySource, Source, TableSource
+from vaultflow.core.model.table_names import table_names
 from vaultflow.core.model.tables import Model, ModelTable, TableId, table_id
 
 
@@ -48,6 +49,8 @@ def _is_with_query(table: exp.Table) -> bool:
 
 
 def tables_in(sql: str, connection: str) -> set[TableId]:
+    if not isinstance(parsed(sql), exp.Query | exp.Values):
+        return {table_id(connection, schema, name) for schema, name in table_names(sql)}
     return {table_id(connection, table.db, table.name) for table in named_tables(sql)}
 
 
@@ -55,8 +58,21 @@ def source_reads(source: Source) -> set[TableId]:
     if isinstance(source, TableSource):
         return {table_id(source.connection, source.schema_name, source.table)}
     if isinstance(source, QuerySource):
-        return tables_in(source.sql, source.connection)
+        return tables_in(source.sql, source.connection) | source_refs(source)
     return {read for part in source.parts() for read in source_reads(part)}
+
+
+def source_refs(source: Source) -> set[TableId]:
+    """The tables that it names with `ref()`."""
+    if isinstance(source, QuerySource):
+        return {read for own in source.marked if own.is_ref for read in source_reads(own.table)}
+    return {ref for part in source.parts() for ref in source_refs(part)}
+
+
+def refs_within(model: Model, table: ModelTable) -> set[TableId]:
+    """The tables of its own model that a table's feeds name with `ref()`."""
+    refs = {ref for source in model.sources(table) for ref in source_refs(source)}
+    return refs & built_by(model).keys() if refs else refs
 
 
 def built_by(model: Model) -> dict[TableId, ModelTable]:

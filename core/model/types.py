@@ -106,6 +106,20 @@ class Kind(StrEnum):
     BINARY = "binary"
 
 
+# The kind that declares the values of each family. Those of `OTHER` have none.
+KIND_OF = {
+    Family.TEXT: Kind.STRING,
+    Family.INTEGER: Kind.INTEGER,
+    Family.DECIMAL: Kind.DECIMAL,
+    Family.FLOAT: Kind.NUMBER,
+    Family.BOOLEAN: Kind.BOOLEAN,
+    Family.DATE: Kind.DATE,
+    Family.TIMESTAMP: Kind.TIMESTAMP,
+    Family.INSTANT: Kind.TIMESTAMP,
+    Family.BINARY: Kind.BINARY,
+}
+
+
 class DataType(Value):
     """A declared type. What it leaves open comes from the feed; an open kind ends as a string."""
 

@@ -1,12 +1,12 @@
 """Rendering the SQL of a SQL table or a bridge."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from vaultflow.core.model.base import VaultflowError, choices
 from vaultflow.core.model.business.model import BusinessModel, Place
-from vaultflow.core.model.business.tables import Bridge, DeclaredSource, SqlTable
+from vaultflow.core.model.business.tables import Bridge, SqlTable
+from vaultflow.core.model.feeds import DeclaredSource
 from vaultflow.core.model.variables import Variables
-from vaultflow.core.sql.templates import render_template
 
 
 def standard_quote(name: str) -> str:
@@ -17,6 +17,20 @@ def plain_name(place: Place) -> str:
     """For a database that has not been looked at: quoted only where it must be."""
     parts = filter(None, (place.schema, place.name))
     return ".".join(part if part.isidentifier() else standard_quote(part) for part in parts)
+
+
+def variable_value(variables: Variables, name: str) -> str | None:
+    return variables.expand_code(f"${{{name}}}") if name in variables.values else None
+
+
+def declared_source(declared: Iterable[DeclaredSource], source: str, table: str) -> DeclaredSource:
+    by_name = {f"{item.source}.{item.table}".lower(): item for item in declared}
+    wanted = f"{source}.{table}"
+    if found := by_name.get(wanted.lower()):
+        return found
+    remedy = f"Add to the query: sources: [{{source: {source}, table: {table}, schema_name: ...}}]"
+    problem = f"source() names {wanted}, which is not declared"
+    raise VaultflowError(problem, choices(wanted, by_name, "sources") if by_name else remedy)
 
 
 def render_sql(
@@ -30,20 +44,16 @@ def render_sql(
     used: set[DeclaredSource] | None = None,
 ) -> str:
     """`find` answers the arguments of a `ref()`, and `used` collects what `source()` names."""
+    from vaultflow.core.sql.templates import render_template
+
     declared = table.sources if isinstance(table, SqlTable) else ()
     at = table.sql_at or table.at
 
     def ref(*arguments: str) -> str:
-        if len(arguments) not in (1, 2):
-            raise VaultflowError("ref() takes a table, or a model and a table")
-        return spell(find(tuple(map(str, arguments))))
+        return spell(find(arguments))
 
     def source(source_name: str, table_name: str) -> str:
-        by_name = {f"{item.source}.{item.table}".lower(): item for item in declared}
-        wanted = f"{source_name}.{table_name}"
-        if (item := by_name.get(wanted.lower())) is None:
-            problem = f"source() names {wanted}, which is not declared"
-            raise VaultflowError(problem, choices(wanted, by_name, "sources"))
+        item = declared_source(declared, source_name, table_name)
         if used is not None:
             used.add(item)
         return spell(Place(model.settings.target, item.schema_name, item.table))
@@ -53,7 +63,7 @@ def render_sql(
         str(table),
         at,
         model.macros,
-        lambda name: variables.expand_code(f"${{{name}}}") if name in variables.values else None,
+        lambda name: variable_value(variables, name),
         this=spell(model.place(table)),
         quote=quote,
         ref=ref,

@@ -78,11 +78,9 @@ class _Sandbox(SandboxedEnvironment):
     def call_binop(self, context: Context, operator: str, left: Any, right: Any) -> Any:
         if operator == "**" and isinstance(left, int) and isinstance(right, int):
             _limit(left.bit_length() * right * 1000)
-        for items, times in ((left, right), (right, left)) if operator == "*" else ():
-            if isinstance(times, int):
-                _limit(
-                    len(items) * times if isinstance(items, Sized) else times.bit_length() * 1000
-                )
+        if operator == "*":
+            _limit_product(left, right)
+            _limit_product(right, left)
         return _bounded(super().call_binop(context, operator, left, right))
 
     def _step(self) -> None:
@@ -105,6 +103,11 @@ class _Sandbox(SandboxedEnvironment):
 def _limit(size: int) -> None:
     if size > MAX_OUTPUT:
         raise OverflowError(f"it makes a value of more than {MAX_OUTPUT:,} characters or items")
+
+
+def _limit_product(items: Any, times: Any) -> None:
+    if isinstance(times, int):
+        _limit(len(items) * times if isinstance(items, Sized) else times.bit_length() * 1000)
 
 
 def _limit_numbers(*values: Any) -> None:
@@ -145,10 +148,10 @@ def render_template(
     macros: Macros,
     variable: Callable[[str], str | None],
     *,
-    this: str,
-    quote: Callable[[str], str],
     ref: Callable[..., str],
     source: Callable[[str, str], str],
+    this: str | None = None,
+    quote: Callable[[str], str] | None = None,
 ) -> str:
     """`at` is where the template's first line is, and `title` names its table."""
 
@@ -160,15 +163,20 @@ def render_template(
             return defaults[0]
         raise VaultflowError(f"variable {name} is not set", "Set it, or give var() a default.")
 
+    def checked_ref(*arguments: object) -> str:
+        if len(arguments) not in (1, 2):
+            raise VaultflowError("ref() takes a table, or a model and a table")
+        return ref(*map(str, arguments))
+
     sandbox = _Sandbox()
     lacking = {name: _unsupported(f"adapter.{name}") for name in ("dispatch", "get_relation")}
     sandbox.globals |= {
         **{name: _unsupported(name) for name in _UNSUPPORTED},
-        "ref": ref,
+        "ref": checked_ref,
         "source": source,
         "var": var,
-        "this": this,
-        "adapter": {"quote": quote, **lacking},
+        "this": this or _unsupported("outside a SQL table or a bridge, this"),
+        "adapter": {"quote": quote or _unsupported("here, adapter.quote"), **lacking},
         "exceptions": {"raise_compiler_error": _raise, "warn": _unsupported("exceptions.warn")},
         "config": lambda *arguments, **named: "",
         "is_incremental": lambda: False,

@@ -9,6 +9,7 @@ from vaultflow.core.formats.files import read_bytes
 from vaultflow.core.formats.hop.business import read_business
 from vaultflow.core.formats.project import Project
 from vaultflow.core.formats.resolve.business_refs import References
+from vaultflow.core.formats.resolve.queries import library_macros, rendered
 from vaultflow.core.formats.resolve.vault import open_vault
 from vaultflow.core.model.base import Finding, Location, VaultflowError
 from vaultflow.core.model.business.model import BusinessModel
@@ -24,7 +25,6 @@ from vaultflow.core.model.business.tables import (
     SqlTable,
 )
 from vaultflow.core.model.feeds import Feed, QuerySource, Source, TableSource
-from vaultflow.core.model.project.macros import Macros
 from vaultflow.core.model.tables import Layer
 from vaultflow.core.model.vault.tables import Hub, LinkedTable
 
@@ -52,7 +52,7 @@ def _resolve(project: Project, model: BusinessModel) -> BusinessModel:
         t for t in model.tables if isinstance(t, SqlTable) or (isinstance(t, Bridge) and t.sql)
     ]
     if templates:
-        model = model.but(macros=_macros(project, model))
+        model = model.but(macros=library_macros(project, model.settings.macro_libraries, model.at))
     references = References(project, model)
     remarks: list[Finding] = [*model.remarks, *references.check_declared()]
     remarks += [remark for vault in model.vaults for remark in vault.remarks if remark.is_error]
@@ -65,28 +65,17 @@ def _resolve(project: Project, model: BusinessModel) -> BusinessModel:
     return model.but(renderings=renderings, remarks=tuple(dict.fromkeys(remarks)))
 
 
-def _macros(project: Project, model: BusinessModel) -> Macros:
-    """Of the libraries that the model lists, or else of all. The first to set a variable wins."""
-    known = {name.lower(): name for name in project.macro_libraries.names()}
-    libraries = [
-        project.macro_libraries.require(known.get(name.lower(), name), model.at)
-        for name in model.settings.macro_libraries or known
-    ]
-    return Macros(
-        macros=tuple(macro for library in libraries for macro in library.macros),
-        variables={k: v for library in reversed(libraries) for k, v in library.variables.items()},
-    )
-
-
 def _feed(project: Project, model: BusinessModel, query: SourceQuery) -> Feed:
     connection = query.connection or model.vault_connection
-    source: Source = (
-        QuerySource(connection=connection, sql=project.variables.expand_code(query.sql, query.at))
-        if query.sql
-        else TableSource(
+    source: Source
+    if query.sql:
+        written = QuerySource(connection=connection, sql=query.sql)
+        source = rendered(project, written, str(query), query.at)
+        source = source.but(sql=project.variables.expand_code(source.sql, query.at))
+    else:
+        source = TableSource(
             connection=connection, schema_name=query.schema_name, table=query.table_name
         )
-    )
     return Feed(name=query.name, source=source, at=query.at)
 
 

@@ -10,7 +10,8 @@ from vaultflow.core.formats.project import Project
 from vaultflow.core.formats.resolve.vault import open_vault
 from vaultflow.core.model.base import Finding, Location, VaultflowError, choices, error
 from vaultflow.core.model.business.model import BusinessModel, Place, Rendering
-from vaultflow.core.model.business.tables import Bridge, DeclaredSource, SqlTable, TableReference
+from vaultflow.core.model.business.tables import Bridge, SqlTable, TableReference
+from vaultflow.core.model.feeds import DeclaredSource
 from vaultflow.core.model.tables import Layer, ModelTable, model_stem
 from vaultflow.core.model.vault.model import VaultModel
 from vaultflow.core.model.vault.tables import LinkedTable

@@ -9,6 +9,7 @@ from vaultflow.core.formats.hop.dimensional import read_dimensional
 from vaultflow.core.formats.hop.vault import read_vault
 from vaultflow.core.formats.project import Project
 from vaultflow.core.formats.resolve.feeds import find_feed
+from vaultflow.core.formats.resolve.queries import rendered
 from vaultflow.core.model.base import Finding, Location, VaultflowError
 from vaultflow.core.model.dimensional.date_generator import Calendar, CalendarRows
 from vaultflow.core.model.dimensional.model import DimensionalModel
@@ -59,8 +60,10 @@ def _resolve(project: Project, model: DimensionalModel) -> DimensionalModel:
         if isinstance(table, SourcedTable):
             table = with_options(project, table)
         try:
-            if isinstance(table, SourcedTable) and (feed := _feed(project, model, table)):
-                names[table.name] = _add(feeds, feed)
+            if isinstance(table, SourcedTable):
+                table, feed = _with_feed(project, model, table)
+                if feed:
+                    names[table.name] = _add(feeds, feed)
         except VaultflowError as failure:
             # Only a load of this table needs its feed; a model that refers to it does not.
             problems[table.name] = failure.finding
@@ -82,7 +85,10 @@ def _resolve(project: Project, model: DimensionalModel) -> DimensionalModel:
     )
 
 
-def _feed(project: Project, model: DimensionalModel, table: SourcedTable) -> Feed | None:
+def _with_feed(
+    project: Project, model: DimensionalModel, table: SourcedTable
+) -> tuple[SourcedTable, Feed | None]:
+    """The table's SQL comes back rendered, for each load to fill in its period."""
     source, settings, strategy = table.source, model.settings, table.strategy
     if source is not None and strategy.is_reserved:
         problem = f"{table} has the load strategy {strategy.kind.upper()}, which is only reserved"
@@ -92,28 +98,29 @@ def _feed(project: Project, model: DimensionalModel, table: SourcedTable) -> Fee
             remedy = "Fill in its SQL, or make it logical by giving it no source."
             raise VaultflowError(f"{table} has no source SQL", remedy, table.at)
         case SqlRows():
+            connection = source.connection or settings.source or settings.target
+            query = QuerySource(connection=connection, sql=source.sql, sources=source.sources)
+            query = rendered(project, query, str(table), table.at, strategy.set_by_load)
+            table = table.but(source=source.but(sql=query.sql))
             period = strategy.first_period(_SOME_TIME)
-            query = QuerySource(
-                connection=source.connection or settings.source or settings.target,
-                sql=strategy.bound(source.sql, period, project.variables, table.at),
-            )
-            return Feed(name=table.name, source=query, at=table.at)
+            query = query.but(sql=strategy.bound(query.sql, period, project.variables, table.at))
+            return table, Feed(name=table.name, source=query, at=table.at)
         case RecordRows(record=""):
             problem = f"{table} names no catalog record"
             raise VaultflowError(problem, "Name one.", table.at)
         case RecordRows():
             catalog = source.catalog or settings.catalog
-            return find_feed(project, source.record, catalog, table.at, source.namespace)
+            return table, find_feed(project, source.record, catalog, table.at, source.namespace)
         case Calendar():
             rows = CalendarRows(calendar=source, now=_SOME_TIME)
-            return Feed(name=table.name, source=rows, at=table.at)
+            return table, Feed(name=table.name, source=rows, at=table.at)
         case PipelineRows():
             raise VaultflowError(
                 f"{table} reads the Hop pipeline '{source.file}', which vaultflow cannot run",
                 "Give it a SQL or record definition source.",
                 table.at,
             )
-    return None
+    return table, None
 
 
 def _add(feeds: dict[str, Feed], feed: Feed) -> str:
@@ -138,7 +145,8 @@ def with_options(project: Project, table: SourcedTable) -> SourcedTable:
 def with_write_mode(project: Project, table: WrittenTable) -> WrittenTable:
     """vaultflow.yaml beats the table's own mode, which beats a comment in its SQL."""
     lines = _DIRECTIVE.findall(table.source.sql) if isinstance(table.source, SqlRows) else []
-    for line in map(str.strip, () if table.write_mode else lines):
+    if lines and not table.write_mode:
+        line = lines[0].strip()
         found = _WRITE_MODE.fullmatch(line)
         if not found or len(lines) > 1:
             raise VaultflowError(

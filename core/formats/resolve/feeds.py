@@ -9,9 +9,11 @@ from pydantic import SecretStr
 from vaultflow.core.formats.hop import feed_records
 from vaultflow.core.formats.hop.catalog import catalog_root, read_record, sources_namespace
 from vaultflow.core.formats.project import Project
+from vaultflow.core.formats.resolve.queries import rendered
 from vaultflow.core.formats.yaml.files import FEEDS_FOLDER, read_feed
 from vaultflow.core.model.base import Location, VaultflowError, choices
 from vaultflow.core.model.feeds import Feed, QuerySource, Source
+from vaultflow.core.model.graph import source_refs
 from vaultflow.core.model.project.connections import passwords_in
 from vaultflow.core.model.project.options import FeedOptions
 from vaultflow.core.model.sources import (
@@ -32,7 +34,8 @@ def find_feed(
 ) -> Feed:
     """With no namespace, the feed is one of the project's sources."""
     feed = project.variables.expand_all(written_feed(project, name, catalog, at, namespace))
-    return with_sources(feed, lambda source, own: _settled(project, source, own or at))
+    feed = with_sources(feed, lambda source, own: _settled(project, source, name, own or at))
+    return feed.but(reads_warehouse=feed.reads_warehouse or bool(source_refs(feed.source)))
 
 
 def written_feed(
@@ -104,8 +107,10 @@ def with_sources(feed: Feed, change: Callable[[Source, Location | None], Source]
     return feed.but(source=source)
 
 
-def _settled(project: Project, source: Source, at: Location) -> Source:
+def _settled(project: Project, source: Source, feed: str, at: Location) -> Source:
     """Expand SQL, anchor paths in the project, and make the source's secrets known."""
+    if isinstance(source, QuerySource):
+        source = rendered(project, source, f"feed '{feed}'", at)
     if isinstance(source, QuerySource | FreeSqlSource):
         return source.but(sql=project.variables.expand_code(source.sql, at))
     if isinstance(source, JoinSource):

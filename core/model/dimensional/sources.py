@@ -6,10 +6,12 @@ from decimal import Decimal
 from typing import Literal, NamedTuple
 
 from vaultflow.core.model.base import Form, Late, Location, Value
+from vaultflow.core.model.feeds import DeclaredSource
+from vaultflow.core.model.table_names import TEXT_OR_COMMENT
 from vaultflow.core.model.variables import Variables
 
 # What a query's own syntax keeps a parameter out of: text, quoted names and comments.
-_QUOTED = r"""'[^']*'|"[^"]*"|--[^\n]*|/\*.*?\*/|\$(?P<tag>\w*)\$.*?\$(?P=tag)\$"""
+QUOTED = rf'"[^"]*"|{TEXT_OR_COMMENT}'
 
 
 class SqlRows(Value):
@@ -17,8 +19,11 @@ class SqlRows(Value):
 
     form = Form(short="sql")
 
+    # It may be a template, with `ref()`, `source()` and `var()`.
     sql: Late
     connection: str | None = None
+    # The tables that `source()` may name.
+    sources: tuple[DeclaredSource, ...] = ()
 
 
 class RecordRows(Value):
@@ -63,6 +68,11 @@ class LoadStrategy(Value):
         return self.kind not in ("reload", "incremental")
 
     @property
+    def set_by_load(self) -> tuple[str, ...]:
+        """The variables that `bound` gives values to."""
+        return ("DV_LOAD_CYCLE_ID", *self.variables)
+
+    @property
     def watermark(self) -> str | None:
         """The target's column whose highest value the next load starts from."""
         follows_column = self.kind == "incremental" and self.baseline == "column"
@@ -86,7 +96,7 @@ class LoadStrategy(Value):
             return sql
         literals = dict(zip(self.parameters, map(_literal, period), strict=True))
         return re.sub(
-            rf"{_QUOTED}|\{{(?P<name>[^{{}}\s]+)\}}",
+            rf"{QUOTED}|\{{(?P<name>[^{{}}\s]+)\}}",
             lambda found: literals.get(found["name"], found[0]),
             sql,
             flags=re.DOTALL,

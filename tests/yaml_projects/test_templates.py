@@ -1,0 +1,138 @@
+"""`ref()`, `source()` and `var()` in a mart's SQL and a feed's query, and the order they give."""
+
+import json
+import random
+
+import pytest
+
+from support.warehouse import day
+from vaultflow.core.formats.resolve.queries import is_template
+from vaultflow.core.model.graph import named_tables
+from vaultflow.core.model.table_names import table_names
+
+
+def write(warehouse, path, **keys):
+    warehouse.write(path, json.dumps(keys))
+
+
+def dimension(sql, **keys):
+    return {"kind": "dimension", "source": sql, "natural_keys": "code", **keys}
+
+
+def query_feed(warehouse, name, sql, **source):
+    source = {"kind": "query", "connection": "Vault", "sql": sql, **source}
+    write(warehouse, f"feeds/{name}.yaml", source=source, fields={"code": "string(9)"})
+
+
+def teas(warehouse, **settings):
+    query_feed(warehouse, "teas", "SELECT 'T1' AS code UNION ALL SELECT 'T2'")
+    hub = {"kind": "hub", "keys": "code", "feeds": "teas", "table_name": "Order Hub"}
+    write(warehouse, "raw.dv.yaml", settings=settings, tables={"hub_tea": hub})
+
+
+def codes(warehouse, table):
+    return sorted(
+        code for (code,) in warehouse.rows(f"SELECT code FROM {table} WHERE code LIKE 'T_'")
+    )
+
+
+def test_a_mart_finds_its_tables_and_waits_for_them(warehouse):
+    teas(warehouse, schema_name=f"{warehouse.schema()}_Raw")
+    warehouse.execute("CREATE TABLE sold (code TEXT)", "INSERT INTO sold VALUES ('T2'), ('T3')")
+    sold = {
+        "sql": "SELECT t.code FROM {{ ref('dim_tea') }} t JOIN {{ source('till', 'SOLD') }} s"
+        " ON s.code = t.code",
+        "sources": [{"source": "till", "table": "Sold"}],
+    }
+    every = "SELECT code FROM {{ ref('hub_tea') }} WHERE code LIKE '{{ var('START') }}%'"
+    tables = {"dim_sold": dimension(sold), "dim_tea": dimension(every)}
+    write(warehouse, "star.dm.yaml", tables=tables)
+    warehouse.options(variables={"START": "T"}, groups={"all": ["*.d?.yaml"]})
+    warehouse.update("all", day(1))
+    assert (codes(warehouse, "dim_tea"), codes(warehouse, "dim_sold")) == (["T1", "T2"], ["T2"])
+
+
+def test_a_feed_that_uses_ref_may_read_the_warehouse(duck):
+    table = {"sql": "SELECT 'T7' AS code", "materialization": "table", "schema_name": "extra"}
+    write(duck, "rules.bv.yaml", tables={"pairs": table})
+    query_feed(duck, "pairs", "SELECT code FROM {{ ref('rules', 'pairs') }}")
+    write(duck, "raw.dv.yaml", tables={"hub": {"kind": "hub", "keys": "code", "feeds": "pairs"}})
+    duck.update("rules.bv.yaml")
+    duck.update("raw.dv.yaml")
+    assert codes(duck, "hub") == ["T7"]
+
+
+def test_a_template_keeps_arrays_and_the_values_of_its_load(duck):
+    sql = """SELECT 'T1' AS code, '{{1,2},{3,4}}' AS grid, {DmLoadMode} AS bound,
+        '{{ var("DM_LOAD_MODE") }}' AS mode, '{{ var("DV_LOAD_DATE")[:10] }}' AS loaded"""
+    columns = ["grid", "bound", "mode", "loaded"]
+    table = dimension(sql, attributes=columns, strategy={"binding": "both"})
+    write(duck, "star.dm.yaml", tables={"dim": table})
+    duck.update("star.dm.yaml", day(5))
+    assert duck.rows(f"SELECT {', '.join(columns)} FROM dim WHERE code = 'T1'") == [
+        ("{{1,2},{3,4}}", "RELOAD", "RELOAD", "2024-01-05")
+    ]
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "SELECT '{{1,2},{3,4}}'::int[], '{{a}}', '{% if %}', '{#'",
+        """SELECT '{"a": {"b": "{{ name }}"}}', $$ {{ upper(x) }} $$""",
+        "SELECT MAP {{'a': 1}: 2} WHERE day > {DmLoadFrom}",
+        "SELECT 1 -- it's from {{ ref('old') }}\n/* {% if x %} */",
+    ],
+)
+def test_braces_alone_make_no_template(sql):
+    assert not is_template(sql)
+
+
+@pytest.mark.parametrize(
+    ("source", "message"),
+    [
+        ("SELECT * FROM {{ ref('hub_tee') }}", "Did you mean 'hub_tea'"),
+        ("SELECT * FROM {{ ref('twin') }}", r"as in ref\('one.bv.yaml', 'twin'\)"),
+        ("SELECT * FROM {{ source('a', 'b') }}", "sources: .{source: a, table: b"),
+        ("SELECT {{ var('DM_LOAD_FROM')[:4] }}", r"Write \$\{DM_LOAD_FROM\}"),
+        ({"sql": "SELECT * FROM {{ ref('hub_tea') }}", "connection": "CRM"}, "connection: Vault"),
+    ],
+)
+def test_a_template_that_cannot_work_says_what_to_write(duck, source, message):
+    teas(duck)
+    duck.update("raw.dv.yaml")
+    duck.execute("CREATE TABLE other (n INT)", on="CRM")
+    for name in ("one", "two"):
+        write(duck, f"{name}.bv.yaml", tables={"twin": {"sql": "SELECT 1", "schema_name": name}})
+    write(duck, "star.dm.yaml", tables={"dim": dimension(source)})
+    duck.refused("star.dm.yaml", match=message)
+
+
+def test_sql_that_no_parser_reads_waits_for_its_tables(duck):
+    top = dimension("SELECT code, 3! AS n FROM (SELECT 1) one, dim_base", attributes="n")
+    tables = {"dim_a": top, "dim_base": dimension("SELECT 'T1' AS code")}
+    write(duck, "star.dm.yaml", tables=tables)
+    duck.update("star.dm.yaml", settings={"parallel_pipeline_copies": 1})
+    assert duck.rows("SELECT n FROM dim_a WHERE code = 'T1'") == [(6,)]
+
+
+def test_the_words_of_a_query_give_the_tables_that_its_tree_does():
+    choose = random.Random(17).choice
+
+    def rows(depth):
+        plain = ["a", "raw.b", '"C d" AS x', "w", "db.raw.e y", "generate_series(1, n) g"]
+        if depth and choose([True, False]):
+            return choose([f"({query(depth - 1)}) q", f"(f JOIN {rows(depth - 1)} USING (k, l))"])
+        return choose(plain)
+
+    def query(depth):
+        joined = choose(["", f", {rows(depth)}", f" LEFT JOIN {rows(depth)} ON k IN (m, n), z"])
+        ending = choose(
+            ["", " ORDER BY k, l", f" WHERE k IN (SELECT k FROM {rows(0)}) GROUP BY k, l"]
+        )
+        value = choose(["'from t'", "k IS DISTINCT FROM l", "m /* from u */"])
+        return f"SELECT {value}, n FROM {rows(depth)}{joined}{ending}"
+
+    for _ in range(200):
+        sql = f"WITH w AS ({query(1)}) {query(2)}"
+        wanted = {(table.db, table.name.lower()) for table in named_tables(sql)}
+        assert set(table_names(sql)) == wanted, sql
