@@ -40,18 +40,19 @@ def plan(
     refuse_wrong_names(request)
     screen, reader = options.screen(), Reader.of(options)
     with screen.working("Planning"), reader.open(request) as run:
-        findings = preview.check(run)
-        if errors := [finding for finding in findings if finding.is_error]:
+        planned = preview.plan(run)
+        if errors := [finding for finding in planned.findings if finding.is_error]:
             raise VaultflowError(list_errors(errors))
-        models = [_described(run, model, ddl_only) for model in preview.plan(run)]
-    for finding in findings:
+        models = [_described(run, model, ddl_only) for model in planned.models]
+    for finding in planned.findings:
         screen.complain(finding.severity, str(finding))
     for model in models:
         screen.say("\n\n".join(_sections(model)) + "\n")
     statements = sum(len(model["ddl"]) for model in models)
     unknown = sum(len(model["undescribed"]) for model in models)
     summary = f"{plural(statements, 'DDL statement')} pending"
-    summary += f"; {plural(unknown, 'table')} cannot be planned yet" * bool(unknown)
+    if unknown:
+        summary += f"; {plural(unknown, 'table')} cannot be planned yet"
     screen.say(f"-- {summary}. Nothing was written.", "bold")
     needed = any(model["ddl_needed"] for model in models)
     screen.json({"state": "completed", "ddl_needed": needed, "models": models})

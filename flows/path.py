@@ -24,12 +24,12 @@ from vaultflow.core.run.state import Request, Run, log, started
 from vaultflow.core.run.update import update
 from vaultflow.flows.parameters import with_deployment_values
 from vaultflow.tasks.artifacts import Artifacts, last_try
-from vaultflow.tasks.cluster import cluster_executor
-from vaultflow.tasks.executor import TaskExecutor
+from vaultflow.tasks.cluster import dask_cluster
 from vaultflow.tasks.leases import prefect_lease
 from vaultflow.tasks.logs import connect_logs
 from vaultflow.tasks.monitor import monitored
 from vaultflow.tasks.report import report
+from vaultflow.tasks.update import TaskExecutor
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -85,11 +85,10 @@ def run_update(request: Request, settings: str | Settings | Mapping[str, Any] | 
     chosen = load_settings(settings)
     with (
         started(request, chosen, load_addresses(chosen), writes=True) as run,
-        ThreadPoolTaskRunner[Any](max_workers=chosen.parallel_pipeline_copies) as runner,
-        cluster_executor(runner, run)
-        if chosen.task_runner == "dask"
-        else nullcontext(TaskExecutor(runner)) as executor,
+        ThreadPoolTaskRunner[Any](max_workers=chosen.parallel_pipeline_copies) as threads,
+        dask_cluster(run) if chosen.task_runner == "dask" else nullcontext() as cluster,
     ):
+        executor = TaskExecutor(threads, cluster)
         client, artifacts = introduce(run)
         run.result.secret_variables = sorted(run.project.secret_variables & {*request.variables})
         if flow_run.run_count > 1:
@@ -103,7 +102,7 @@ def run_update(request: Request, settings: str | Settings | Mapping[str, Any] | 
             report(*reporting)  # A flow run that is being cancelled starts no more tasks.
             raise
         with best_effort(run, "the report"):
-            executor.submit("report", report, *reporting).result()
+            executor.call("report", report, *reporting)
     if run.result.state is State.FAILED:
         raise RunFailed(run.result)
     return run.result

@@ -1,1 +1,1 @@
-"""The steps of an update as Prefect tasks."""
+"""The steps of an update, and the other actions, as Prefect tasks."""

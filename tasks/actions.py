@@ -11,9 +11,9 @@ from vaultflow.core.actions.runner import R, run_action
 from vaultflow.core.model.settings import Settings
 from vaultflow.core.run.state import Request, Run, log, started
 from vaultflow.tasks.artifacts import artifact_key
-from vaultflow.tasks.executor import named_task
 from vaultflow.tasks.leases import prefect_lease
 from vaultflow.tasks.logs import connect_logs
+from vaultflow.tasks.named import named_task
 
 # More than this is no longer read in a browser. A report file has it all.
 _ARTIFACT_SIZE = 900_000

@@ -1,7 +1,6 @@
 """Filling work tables on a Dask cluster. Each task opens the project again on its worker."""
 
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -11,10 +10,7 @@ from prefect.task_runners import TaskRunner
 from vaultflow.blocks.loading import load_addresses
 from vaultflow.core.model.base import VaultflowError
 from vaultflow.core.model.settings import Settings
-from vaultflow.core.run.load import stage_feed
-from vaultflow.core.run.partitions import fill_partition
 from vaultflow.core.run.state import Request, Run, started
-from vaultflow.tasks.executor import TaskExecutor
 from vaultflow.tasks.logs import connect_logs
 
 T = TypeVar("T")
@@ -34,29 +30,23 @@ def on_worker(ticket: Ticket, step: Callable[..., T], *arguments: Any) -> T:
     with started(
         ticket.request, ticket.settings, load_addresses(ticket.settings), writes=True
     ) as run:
-        return step(run.id, *arguments)
+        return step(run, *arguments)
 
 
-class ClusterExecutor(TaskExecutor):
-    """A table's own transaction stays with the flow, which holds the lock."""
+@dataclass(frozen=True)
+class Cluster:
+    runner: TaskRunner[Any]
+    ticket: Ticket
 
-    def __init__(self, local: TaskRunner[Any], cluster: TaskRunner[Any], run: Run) -> None:
-        super().__init__(local)
-        self._cluster, secret = TaskExecutor(cluster), run.project.secret_variables
-        public = {
-            name: value for name, value in run.request.variables.items() if name not in secret
-        }
-        request = run.request.but(variables=public, project=str(run.project.folder))
-        self._ticket = Ticket(request, run.settings)
 
-    def submit(self, label: str, step: Callable[..., T], *arguments: Any) -> "Future[T]":
-        if step not in (stage_feed, fill_partition):
-            return super().submit(label, step, *arguments)
-        return self._cluster.submit(label, on_worker, self._ticket, step, *arguments[1:])
+def _ticket(run: Run) -> Ticket:
+    secret = run.project.secret_variables
+    public = {name: value for name, value in run.request.variables.items() if name not in secret}
+    return Ticket(run.request.but(variables=public, project=str(run.project.folder)), run.settings)
 
 
 @contextmanager
-def cluster_executor(local: TaskRunner[Any], run: Run) -> Iterator[ClusterExecutor]:
+def dask_cluster(run: Run) -> Iterator[Cluster]:
     """The cluster is reached, or started on loopback, by the first task that needs it."""
     try:
         from prefect_dask.task_runners import DaskTaskRunner
@@ -68,5 +58,5 @@ def cluster_executor(local: TaskRunner[Any], run: Run) -> Iterator[ClusterExecut
     quiet = {"host": "127.0.0.1", "dashboard_address": None, "worker_dashboard_address": None}
     with DaskTaskRunner(
         address=settings.dask_address, cluster_kwargs=None if settings.dask_address else own | quiet
-    ) as cluster:
-        yield ClusterExecutor(local, cluster, run)
+    ) as runner:
+        yield Cluster(runner, _ticket(run))

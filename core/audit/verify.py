@@ -72,7 +72,7 @@ def verify(run: Run) -> Verification:
     """Takes its turn among the writers, so that it sees no wave half done."""
     findings = open_models(run)
     if not any(finding.is_error for finding in findings):
-        findings += check_models(run, live=False)
+        findings += check_models(run, live=False).findings
     if errors := [finding for finding in findings if finding.is_error]:
         raise VaultflowError(list_errors(errors))
     run.connections.expect({model.settings.target for model in run.models}, write=False)

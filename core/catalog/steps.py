@@ -12,7 +12,7 @@ from vaultflow.core.engines.connections import Connections
 from vaultflow.core.formats.project import Project
 from vaultflow.core.model.base import Finding, VaultflowError, error, warning
 from vaultflow.core.run.inspector import TargetInspector
-from vaultflow.core.run.state import Run, active_run, log
+from vaultflow.core.run.state import Run, log
 from vaultflow.core.run.update import Actions
 
 if TYPE_CHECKING:
@@ -54,11 +54,10 @@ def _check(scope: Scope) -> Iterator[Finding]:
         yield failure.finding
 
 
-def schema_gate(run_id: str) -> None:
+def schema_gate(run: Run) -> None:
     """Compare the live sources with the catalog, before anything is checked or written."""
     from vaultflow.core.catalog.gate import GateOptions, validate
 
-    run = active_run(run_id)
     assert run.settings.schema_gate is not None
     # Its own, and read-only: the run has yet to say which of its connections it writes to.
     shared = run.connections
@@ -72,16 +71,14 @@ def schema_gate(run_id: str) -> None:
     log.info("%s.", result.headline)
 
 
-def publish(run_id: str, position: int) -> None:
+def publish(run: Run, inspector: TargetInspector) -> None:
     """Write the model's layouts, lineage and registry entry to the catalog, where they differ."""
     from vaultflow.core.catalog.publish import publish_model
 
-    run = active_run(run_id)
-    model = run.models[position]
     scope = Scope(run)
     scope.lineage = _lineages[run.project] = _lineages.get(run.project) or scope.lineage
-    written = publish_model(scope, run.inspectors.get(position) or TargetInspector(run, model))
-    log.info("%s: %d catalog records changed.", model.path.name, written)
+    written = publish_model(scope, inspector)
+    log.info("%s: %d catalog records changed.", inspector.model.path.name, written)
 
 
 ACTIONS = Actions(check=check_catalog, gate=schema_gate, publishes=publishes, publish=publish)

@@ -1,6 +1,8 @@
 """Checking all of a run's models before anything is written."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
 
 from vaultflow.core.compile.vault.checks import check_shared_statuses
 from vaultflow.core.engines.dialect import Feature
@@ -16,7 +18,7 @@ from vaultflow.core.model.base import (
 )
 from vaultflow.core.model.graph import built_by, check_order, in_load_order, source_reads
 from vaultflow.core.model.tables import Layer, Model, ModelTable, TableId
-from vaultflow.core.run.inspector import TargetInspector
+from vaultflow.core.run.inspector import ModelLayouts, TargetInspector
 from vaultflow.core.run.layers import compiler_for, parts
 from vaultflow.core.run.state import Run
 from vaultflow.core.run.structure import compare
@@ -26,8 +28,16 @@ from vaultflow.core.sql.tables import Layout, refuse_reserved
 _ESCAPED_IN_PATHS = frozenset("\"#%'*/:=?[\\]^{")
 
 
+@dataclass
+class Checked:
+    findings: list[Finding] = field(default_factory=list)
+    layouts: ModelLayouts = field(default_factory=dict)
+    # By model file: the statements that its target lacks.
+    needed_ddl: dict[Path, list[str]] = field(default_factory=dict)
+
+
 @unchanging_tables()
-def check_models(run: Run, *, live: bool = True) -> list[Finding]:
+def check_models(run: Run, *, live: bool = True) -> Checked:
     """A model is compared with its databases only once it is right in itself."""
     findings: list[Finding] = []
     sound: list[Model] = []
@@ -39,15 +49,17 @@ def check_models(run: Run, *, live: bool = True) -> list[Finding]:
     findings += check_order(sound)
     findings += check_shared_statuses(sound)
     findings += _check_options(run)
+    checked = Checked()
     built: set[TableId] = set()
     for model in sound if live else ():
         built |= built_by(model).keys()
         try:
-            findings += _check_live(run, model, built) if run.selected(model) else ()
+            findings += _check_live(run, model, built, checked) if run.selected(model) else ()
         except VaultflowError as failure:
             findings.append(failure.finding)
     masked = (f.but(problem=run.mask(f.problem), remedy=run.mask(f.remedy)) for f in findings)
-    return list(dict.fromkeys(masked))
+    checked.findings = list(dict.fromkeys(masked))
+    return checked
 
 
 def _check_alone(model: Model) -> Iterator[Finding]:
@@ -94,8 +106,8 @@ def _check_options(run: Run) -> Iterator[Finding]:
                 yield warning(project.options_at, f"{section}.{name} is not in this run", hint)
 
 
-def _check_live(run: Run, model: Model, built: set[TableId]) -> Iterator[Finding]:
-    inspector = TargetInspector(run, model)
+def _check_live(run: Run, model: Model, built: set[TableId], checked: Checked) -> Iterator[Finding]:
+    inspector = TargetInspector(run, model, layouts=checked.layouts)
     if run.settings.task_runner == "dask":
         user, remedy = "the task runner dask", "Set task_runner to threads."
         yield from inspector.context.dialect.refusals(Feature.SHARED_WRITES, user, model.at, remedy)
@@ -114,7 +126,9 @@ def _check_live(run: Run, model: Model, built: set[TableId]) -> Iterator[Finding
                 yield warning(table.at, problem, f"For now: {failure.problem.splitlines()[0]}")
         yield from compiler.check()
     layouts = inspector.layouts()
-    run.layouts[model.path] = {model.id_of(table): layout for table, layout in reversed(layouts)}
+    checked.layouts[model.path] = {
+        model.id_of(table): layout for table, layout in reversed(layouts)
+    }
     for table, layout in layouts:
         yield from _check_layout(table, layout, inspector.context.dialect.max_name_bytes)
     for table in inspector.tables:
@@ -127,7 +141,7 @@ def _check_live(run: Run, model: Model, built: set[TableId]) -> Iterator[Finding
     ]
     with inspector.database.session() as session:
         structure = compare(judged, inspector.context, session)
-    run.needed_ddl[model.path] = structure.needed
+    checked.needed_ddl[model.path] = structure.needed
     yield from structure.findings
 
 

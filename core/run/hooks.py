@@ -3,12 +3,11 @@
 from typing import Literal
 
 from vaultflow.core.model.base import VaultflowError
-from vaultflow.core.run.state import active_run
+from vaultflow.core.run.state import Run
 
 
-def run_hooks(run_id: str, moment: Literal["before_sql", "after_sql"]) -> None:
+def run_hooks(run: Run, moment: Literal["before_sql", "after_sql"]) -> None:
     """Run the SQL that the settings name for this moment, each text in one transaction."""
-    run = active_run(run_id)
     for number, hook in enumerate(getattr(run.settings, moment), 1):
         try:
             database = run.connections.database(hook.connection or run.models[0].settings.target)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from vaultflow.core.compile.context import Context, FeedUse, FoundFeed
 from vaultflow.core.engines.session import (
@@ -14,11 +15,14 @@ from vaultflow.core.engines.session import (
 from vaultflow.core.feeds.reading import describe_feed
 from vaultflow.core.model.base import VaultflowError
 from vaultflow.core.model.graph import in_load_order
-from vaultflow.core.model.tables import Model, ModelTable
+from vaultflow.core.model.tables import Model, ModelTable, TableId
 from vaultflow.core.run.layers import compiler_for
 from vaultflow.core.run.state import Run
 from vaultflow.core.sql.tables import Layout, Table
 from vaultflow.core.sql.trees import exists, lit, select, table, union_all
+
+# By model file: the tables that it builds, whether or not they exist yet.
+ModelLayouts = dict[Path, dict[TableId, Layout]]
 
 
 def base_context(run: Run, database: Database, schema: str | None) -> Context:
@@ -50,7 +54,14 @@ def with_tables(context: Context, session: Session, schemas: Iterable[str]) -> C
 
 
 class TargetInspector:
-    def __init__(self, run: Run, model: Model, tables: list[ModelTable] | None = None) -> None:
+    def __init__(
+        self,
+        run: Run,
+        model: Model,
+        tables: list[ModelTable] | None = None,
+        *,
+        layouts: ModelLayouts | None = None,
+    ) -> None:
         self.run, self.model = run, model
         self.tables = run.selected(model) if tables is None else tables
         self.database = database = run.target(model)
@@ -79,9 +90,9 @@ class TargetInspector:
             ),
             upstream={
                 table_id: layout
-                for path, layouts in run.layouts.items()
+                for path, of_model in (layouts or {}).items()
                 if path != model.path
-                for table_id, layout in layouts.items()
+                for table_id, layout in of_model.items()
             },
         )
 

@@ -10,14 +10,13 @@ from vaultflow.core.engines.session import Session, working_on
 from vaultflow.core.feeds.reading import copy_feed
 from vaultflow.core.model.base import VaultflowError
 from vaultflow.core.run.script import Script, Statement
-from vaultflow.core.run.state import active_run, log
+from vaultflow.core.run.state import Run, log
 from vaultflow.core.sql.pipeline import EXPECTED, READ, REJECTED, SET_ASIDE, StagedFeed
 from vaultflow.core.sql.tables import Relation
 
 
-def stage_feed(run_id: str, connection: str, staged: StagedFeed, readers: tuple[str, ...]) -> int:
+def stage_feed(run: Run, connection: str, staged: StagedFeed, readers: tuple[str, ...]) -> int:
     """Copy a feed into its work table, and count its rows."""
-    run = active_run(run_id)
     with working_on(readers), run.connections.database(connection).session() as session:
         session.create_work_table(staged.work_table, staged.columns)
         count = copy_feed(staged, run.connections, session)
@@ -26,9 +25,8 @@ def stage_feed(run_id: str, connection: str, staged: StagedFeed, readers: tuple[
     return count
 
 
-def load_table(run_id: str, script: Script) -> dict[str, int]:
+def load_table(run: Run, script: Script) -> dict[str, int]:
     """Commit whole or not at all, and give the counters."""
-    run = active_run(run_id)
     database = run.connections.database(script.connection)
     log.debug("%s", run.mask(script.text()), extra={"is_sql": True})
     with (

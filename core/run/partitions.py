@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from vaultflow.core.run.load import naming, run_statements
 from vaultflow.core.run.script import Script
-from vaultflow.core.run.state import active_run
+from vaultflow.core.run.state import Run
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -19,9 +19,8 @@ if TYPE_CHECKING:
 _BLOCK_BYTES = 32 * 2**20
 
 
-def fill_partition(run_id: str, script: Script, number: int) -> int:
+def fill_partition(run: Run, script: Script, number: int) -> int:
     """Give the number of rows."""
-    run = active_run(run_id)
     database = run.connections.database(script.connection)
     partition, dialect = script.partitions[number], database.dialect
     target = dialect.relation_sql(partition.work_table)

@@ -1,10 +1,10 @@
 """`check` and `plan`: what an update would find and do. Neither writes anything."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from vaultflow.core.model.base import Finding, VaultflowError
 from vaultflow.core.model.tables import Model
-from vaultflow.core.run.check import check_models
+from vaultflow.core.run.check import Checked, check_models
 from vaultflow.core.run.inspector import TargetInspector
 from vaultflow.core.run.opening import bind_run_variables, open_models
 from vaultflow.core.run.overwrites import check_overwrites
@@ -25,25 +25,40 @@ class ModelPlan:
     undescribed: dict[str, str] = field(default_factory=dict)
 
 
+@dataclass
+class Plan:
+    findings: list[Finding]
+    models: list[ModelPlan]
+
+
 def check(run: Run, *, live: bool = True) -> list[Finding]:
     """Without `live`, no database or feed is opened."""
+    return _check(run, live=live).findings
+
+
+def _check(run: Run, *, live: bool) -> Checked:
     try:
         findings = open_models(run)
     except VaultflowError as failure:
-        return [failure.finding]
+        return Checked([failure.finding])
     if any(finding.is_error for finding in findings):
-        return findings
+        return Checked(findings)
     run.connections.expect({model.settings.target for model in run.models}, write=False)
-    return findings + check_overwrites(run, live=live) + check_models(run, live=live)
+    findings += check_overwrites(run, live=live)
+    checked = check_models(run, live=live)
+    return replace(checked, findings=findings + checked.findings)
 
 
-def plan(run: Run) -> list[ModelPlan]:
-    """For a run that has passed `check`."""
+def plan(run: Run) -> Plan:
+    """Check, and plan the models unless that finds an error."""
+    checked = _check(run, live=True)
+    if any(finding.is_error for finding in checked.findings):
+        return Plan(checked.findings, [])
     plans = []
     run.result.load_date = run.request.load_date
     bind_run_variables(run)
     for model in filter(run.selected, run.models):
-        inspector = TargetInspector(run, model)
+        inspector = TargetInspector(run, model, layouts=checked.layouts)
         inspector.look()
         inspector.ask_probes()
         described = [table for table in inspector.tables if table.name not in inspector.undescribed]
@@ -52,4 +67,4 @@ def plan(run: Run) -> list[ModelPlan]:
         reasons = {name: run.mask(error.problem) for name, error in inspector.undescribed.items()}
         scripts = compile_scripts(inspector)
         plans.append(ModelPlan(model, structure.pending, bool(structure.needed), scripts, reasons))
-    return plans
+    return Plan(checked.findings, plans)

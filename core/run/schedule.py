@@ -1,6 +1,6 @@
 """Running a model's Scripts in dependency order, a given number at a time."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeVar
@@ -21,12 +21,23 @@ T = TypeVar("T")
 class Executor(Protocol):
     """Runs the steps of an update. The flows supply one that makes each a Prefect task."""
 
-    def submit(self, label: str, step: Callable[..., T], *arguments: Any) -> "Future[T]": ...
+    def call(self, label: str, step: Callable[..., T], run: Run, *arguments: Any) -> T:
+        """Run a step that follows all the steps so far, and wait for its value."""
+
+    def submit(
+        self,
+        label: str,
+        step: Callable[..., T],
+        run: Run,
+        *arguments: Any,
+        after: Collection[Future[Any]],
+    ) -> Future[T]:
+        """Start a step next to others. `after` holds those that it waited for, which have ended."""
 
 
 @dataclass(eq=False)
 class _Job:
-    """A feed to stage, a partition to fill, or with `is_load`, the table of its one script."""
+    """A feed to stage, a partition to fill, or a table to load."""
 
     label: str
     step: Callable[..., Any]
@@ -34,8 +45,6 @@ class _Job:
     scripts: list[Script]
     after: list["_Job"] = field(default_factory=list)
     writes: frozenset[TableId] = frozenset()
-    is_load: bool = False
-    done: bool = False
 
 
 def load_tables(
@@ -44,6 +53,7 @@ def load_tables(
     """Fill in `results`. A failed table skips the tables that read it, and no others."""
     waiting = _jobs(scripts)
     running: dict[Future[Any], _Job] = {}
+    succeeded: dict[_Job, Future[Any]] = {}
 
     def wanted(job: _Job) -> bool:
         return any(results[s.table].state in (State.PENDING, State.RUNNING) for s in job.scripts)
@@ -54,12 +64,14 @@ def load_tables(
             if len(running) >= run.settings.parallel_pipeline_copies:
                 break
             taken = any(job.writes & other.writes for other in running.values())
-            if not taken and all(earlier.done for earlier in job.after):
+            if not taken and all(earlier in succeeded for earlier in job.after):
                 waiting.remove(job)
                 result = results[job.scripts[0].table]
                 if job.step is not stage_feed and result.state is State.PENDING:
                     result.state, result.started = State.RUNNING, run.clock()
-                running[executor.submit(job.label, job.step, run.id, *job.arguments)] = job
+                after = [succeeded[earlier] for earlier in job.after]
+                future = executor.submit(job.label, job.step, run, *job.arguments, after=after)
+                running[future] = job
         run.result.busy_copies = len(running)
         if not running:
             return
@@ -69,25 +81,27 @@ def load_tables(
             result = results[job.scripts[0].table]
             if job.step is not stage_feed and result.started:
                 result.seconds = (run.clock() - result.started).total_seconds()
-            if not job.done:
+            if future.exception() is None:
+                succeeded[job] = future
+            else:
                 _skip_readers(scripts, results)
 
 
-def _record(run: Run, job: _Job, future: "Future[Any]", results: dict[str, TableResult]) -> None:
+def _record(run: Run, job: _Job, future: Future[Any], results: dict[str, TableResult]) -> None:
     failure, first = future.exception(), job.scripts[0]
-    job.done = failure is None
     if failure is None:
-        if job.is_load:
+        if job.step is load_table:
             results[first.table].counts = future.result()
             results[first.table].state = State.COMPLETED
         return
     if not isinstance(failure, VaultflowError):
         failure = about(first, VaultflowError(f"{type(failure).__name__}: {failure}"))
     stopped = [s.table for s in job.scripts if results[s.table].state is not State.SKIPPED]
-    # A feed's error is said once, however many tables it stops.
-    note = f"{failure}\n  Not loaded for this: {', '.join(stopped)}." * (job.step is stage_feed)
+    note = str(failure)
+    if job.step is stage_feed:  # A feed's error is said once, however many tables it stops.
+        note += f"\n  Not loaded for this: {', '.join(stopped)}."
     for name in stopped:
-        results[name].fail(run.mask(note or str(failure)), transient=failure.transient)
+        results[name].fail(run.mask(note), transient=failure.transient)
 
 
 def _skip_readers(scripts: Sequence[Script], results: dict[str, TableResult]) -> None:
@@ -107,8 +121,7 @@ def _jobs(scripts: Sequence[Script]) -> list[_Job]:
     """In the order in which to start those that are ready."""
     ordered = sorted(scripts, key=lambda script: (not script.partitions, script.priority))
     loads = {
-        s.target: _Job(f"load {s.table}", load_table, (s,), [s], [], s.also_writes, is_load=True)
-        for s in ordered
+        s.target: _Job(f"load {s.table}", load_table, (s,), [s], [], s.also_writes) for s in ordered
     }
     feeds: dict[Relation, _Job] = {}
     jobs: list[_Job] = []

@@ -3,12 +3,11 @@
 import logging
 import uuid
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 from zoneinfo import ZoneInfo
 
 from vaultflow.core.engines.connections import Connections
@@ -18,13 +17,9 @@ from vaultflow.core.model.base import Value
 from vaultflow.core.model.project.metrics import MetricsProfile
 from vaultflow.core.model.run_variables import EXECUTION_ID, LOAD_DATE, STARTED_AT
 from vaultflow.core.model.settings import Settings
-from vaultflow.core.model.tables import Layer, Model, ModelTable, TableId
+from vaultflow.core.model.tables import Layer, Model, ModelTable
 from vaultflow.core.model.variables import Variables
-from vaultflow.core.run.results import RunResult, State
-from vaultflow.core.sql.tables import Layout
-
-if TYPE_CHECKING:
-    from vaultflow.core.run.inspector import TargetInspector
+from vaultflow.core.run.results import ModelResult, RunResult, State
 
 log = logging.getLogger("vaultflow")
 
@@ -44,7 +39,7 @@ class Request(Value):
     allow_deletes: bool = False
 
 
-@dataclass
+@dataclass(repr=False)  # Its request may hold a password, and every task is given it.
 class Run:
     request: Request
     settings: Settings
@@ -57,11 +52,6 @@ class Run:
     models: list[Model] = field(default_factory=list)
     # Whether a model uses one of `own_variables`.
     has_run_variables: bool = False
-    # What the check found for each model file: the layouts that it wants, and the DDL they need.
-    layouts: dict[Path, dict[TableId, Layout]] = field(default_factory=dict)
-    needed_ddl: dict[Path, list[str]] = field(default_factory=dict)
-    # By position in `models`, from the model's turn on.
-    inspectors: dict[int, "TargetInspector"] = field(default_factory=dict)
     staging_folder: Path | None = None
     selection: frozenset[str] | None = None
     cycle_ids: dict[Path, int] = field(default_factory=dict)
@@ -81,6 +71,11 @@ class Run:
 
     def target(self, model: Model) -> Database:
         return self.connections.database(model.settings.target, model.at)
+
+    def result_of(self, model: Model) -> ModelResult:
+        """In an update, once its check has opened the models."""
+        results = zip(self.models, self.result.models, strict=True)
+        return next(result for other, result in results if other is model)
 
     def selected(self, model: Model) -> list[ModelTable]:
         """The tables that this run has yet to build."""
@@ -129,14 +124,6 @@ class Run:
         return self.project.secrets.mask(text)
 
 
-# Tasks get a run's id, so that none of their arguments holds a connection or a secret.
-_active: dict[str, Run] = {}
-
-
-def active_run(run_id: str) -> Run:
-    return _active[run_id]
-
-
 @contextmanager
 def started(
     request: Request, settings: Settings, blocks: Mapping[str, Address], *, writes: bool
@@ -159,13 +146,8 @@ def started(
         started=now,
         copies=settings.parallel_pipeline_copies,
     )
-    run = _active[result.id] = Run(request, settings, project, connections, result, now, writes)
-    try:
-        with project.secrets.kept_out_of(log):
-            yield run
-    finally:
-        del _active[result.id]
-        connections.close()
+    with closing(connections), project.secrets.kept_out_of(log):
+        yield Run(request, settings, project, connections, result, now, writes)
 
 
 def clock(project: Project) -> datetime:

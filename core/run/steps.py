@@ -1,30 +1,30 @@
-"""The steps of an update that come before its loads. Each takes a run's id, and is one task."""
+"""The steps of an update that come before its loads. Each is one task."""
 
 import re
 import tempfile
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from vaultflow.core.compile.vault.layouts import cycle_control_layout
 from vaultflow.core.model.base import Finding, VaultflowError
 from vaultflow.core.model.tables import Model, ModelTable
-from vaultflow.core.run.check import check_models
+from vaultflow.core.run.check import Checked, check_models
 from vaultflow.core.run.collector import collector_paused
-from vaultflow.core.run.inspector import TargetInspector
+from vaultflow.core.run.inspector import ModelLayouts, TargetInspector
 from vaultflow.core.run.layers import Compiler, compiler_for
 from vaultflow.core.run.opening import open_models
 from vaultflow.core.run.overwrites import check_overwrites
 from vaultflow.core.run.results import ModelResult, State, list_errors
 from vaultflow.core.run.script import Script, render
-from vaultflow.core.run.state import Run, active_run, log
+from vaultflow.core.run.state import Run, log
 from vaultflow.core.run.structure import Structure, compare
 from vaultflow.core.sql.tables import shortened
 
 
-def check(run_id: str, check_catalog: Callable[[Run], list[Finding]]) -> None:
+def check(run: Run, check_catalog: Callable[[Run], list[Finding]]) -> ModelLayouts:
     """Open and check every model. Raises on the errors that stop the run."""
-    run = active_run(run_id)
     settings, result = run.settings, run.result
     result.findings = open_models(run) + check_catalog(run)
     _raise_errors(result.findings)
@@ -55,14 +55,17 @@ def check(run_id: str, check_catalog: Callable[[Run], list[Finding]]) -> None:
         or settings.abort_on_model_check_failures
         or settings.fail_if_ddl_needed
     )
-    result.findings += check_models(run) if wanted else []
-    for finding in result.findings if settings.log_model_check_failures else ():
-        if not (finding.is_error and settings.abort_on_model_check_failures):
-            (log.error if finding.is_error else log.warning)("%s", finding)
+    checked = check_models(run) if wanted else Checked()
+    result.findings += checked.findings
+    if settings.log_model_check_failures:
+        for finding in result.findings:
+            if not (finding.is_error and settings.abort_on_model_check_failures):
+                (log.error if finding.is_error else log.warning)("%s", finding)
     if settings.abort_on_model_check_failures:
         _raise_errors(result.findings)
-    for position, model in enumerate(run.models):
-        _refuse_ddl(run, position, run.needed_ddl.get(model.path, []))
+    for model in run.models:
+        _refuse_ddl(run, model, checked.needed_ddl.get(model.path, []))
+    return checked.layouts
 
 
 def _raise_errors(findings: Sequence[Finding]) -> None:
@@ -73,25 +76,30 @@ def _raise_errors(findings: Sequence[Finding]) -> None:
         raise VaultflowError(f"the check found {len(errors)} errors:\n{list_errors(errors)}")
 
 
-def _refuse_ddl(run: Run, position: int, needed: list[str]) -> None:
+def _refuse_ddl(run: Run, model: Model, needed: list[str]) -> None:
     if run.settings.fail_if_ddl_needed and needed:
-        run.result.models[position].ddl = needed
+        run.result_of(model).ddl = needed
         statements = "".join(f"\n{statement};" for statement in needed[:10])
         more = f"\n... and {len(needed) - 10} more" if len(needed) > 10 else ""
         raise VaultflowError(
             f"DDL is needed, and fail_if_ddl_needed is set:{statements}{more}",
             "Review it with `vaultflow plan`, then apply it, or run once without that setting.",
-            run.models[position].at,
+            model.at,
         )
 
 
-def update_structure(run_id: str, position: int) -> list[str]:
-    """Bring the model's tables into shape, and give the index statements that wait for its loads.
+class ReadyTarget(NamedTuple):
+    inspector: TargetInspector
+    # The statements that wait for the loads, since an index is cheaper to build on a full table.
+    late_indexes: list[str]
+
+
+def update_structure(run: Run, model: Model, layouts: ModelLayouts) -> ReadyTarget:
+    """Bring the model's tables into shape.
 
     A table whose source reads another table of the model is described once that one exists.
     """
-    run = active_run(run_id)
-    inspector = run.inspectors[position] = TargetInspector(run, run.models[position])
+    inspector = TargetInspector(run, model, layouts=layouts)
     inspector.look()
     remaining, late_indexes = inspector.tables, []
     while remaining:
@@ -99,22 +107,21 @@ def update_structure(run_id: str, position: int) -> list[str]:
         if not ready and run.loads:
             raise inspector.undescribed[remaining[0].name]
         ready = ready or remaining
-        late_indexes += _apply(run, position, inspector, ready)
+        late_indexes += _apply(run, inspector, ready)
         remaining = [table for table in remaining if table.name not in {t.name for t in ready}]
-    return late_indexes
+    return ReadyTarget(inspector, late_indexes)
 
 
-def _apply(
-    run: Run, position: int, inspector: TargetInspector, tables: list[ModelTable]
-) -> list[str]:
-    settings, result, model = run.settings, run.result.models[position], inspector.model
+def _apply(run: Run, inspector: TargetInspector, tables: list[ModelTable]) -> list[str]:
+    settings, model = run.settings, inspector.model
+    result = run.result_of(model)
     layouts = inspector.layouts(tables)
     if model.settings.load_cycle:
         layouts.append((tables[0], cycle_control_layout(model.settings)))
     with inspector.database.session() as session:
         structure = compare(layouts, inspector.context, session)
     _raise_errors(structure.findings)
-    _refuse_ddl(run, position, structure.needed)
+    _refuse_ddl(run, model, structure.needed)
     result.ddl += structure.pending
     _write_ddl_file(run)
     statements, indexes = _allowed(run, structure)
@@ -129,7 +136,7 @@ def _apply(
     if not run.loads:
         statements, indexes = statements + indexes, []
     if statements:
-        run_ddl(run.id, model.settings.target, statements)
+        run_ddl(run, model.settings.target, statements)
         result.ddl_executed |= bool(structure.pending) and (
             settings.update_target_database_structure or bool(structure.creates)
         )
@@ -138,7 +145,7 @@ def _apply(
 
 
 def _allowed(run: Run, structure: Structure) -> tuple[list[str], list[str]]:
-    """The statements to run now, and the indexes, which are cheaper to build on loaded tables."""
+    """The statements to run now, and the indexes to build after the loads."""
     own = structure.on_demand if run.loads else []
     if run.settings.update_target_database_structure:
         return structure.needed + own + structure.missing_indexes, structure.new_indexes
@@ -147,9 +154,9 @@ def _allowed(run: Run, structure: Structure) -> tuple[list[str], list[str]]:
     return own, []
 
 
-def run_ddl(run_id: str, connection: str, statements: list[str]) -> None:
+def run_ddl(run: Run, connection: str, statements: list[str]) -> None:
     """All of them or none."""
-    database = active_run(run_id).connections.database(connection)
+    database = run.connections.database(connection)
     log.info("Running %d DDL statements on '%s'.", len(statements), connection)
     log.debug("%s", ";\n".join(statements))
     with database.session() as session:
@@ -170,10 +177,8 @@ def _write_ddl_file(run: Run) -> None:
         path.write_text("\n".join(sections), encoding="utf-8")
 
 
-def generate(run_id: str, position: int) -> list[Script]:
+def generate(run: Run, inspector: TargetInspector) -> list[Script]:
     """Compile every selected table of the model, before any of them loads."""
-    run = active_run(run_id)
-    inspector = run.inspectors[position]
     model = inspector.model
     for algorithm in model.digests:
         inspector.database.require_digest(algorithm, install=True)
@@ -220,9 +225,8 @@ def _next_cycle_id(inspector: TargetInspector, model: Model) -> int:
         return int(session.query(f"SELECT MAX({cycle}) FROM {name}").values[0][0])
 
 
-def stage_sql(run_id: str, position: int, scripts: list[Script]) -> None:
+def stage_sql(run: Run, model: Model, scripts: list[Script]) -> None:
     """Write one readable file per pipeline, in a private folder of the run's own."""
-    run = active_run(run_id)
     if run.staging_folder is None:
         settings = run.settings
         base = (
@@ -233,7 +237,7 @@ def stage_sql(run_id: str, position: int, scripts: list[Script]) -> None:
             parent.mkdir(parents=True, exist_ok=True)
         prefix = f"vaultflow-{file_name(run.result.name)}-"
         run.staging_folder = Path(tempfile.mkdtemp(prefix=prefix, dir=parent))
-    folder = run.staging_folder / f"{position + 1}-{file_name(run.models[position].name)}"
+    folder = run.staging_folder / f"{run.models.index(model) + 1}-{file_name(model.name)}"
     folder.mkdir(exist_ok=True)
     for number, script in enumerate(scripts, 1):
         file = folder / f"{number:03}-{file_name(script.name)}.sql"

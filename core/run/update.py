@@ -9,8 +9,10 @@ from typing import Any, NamedTuple, TypeVar
 from zoneinfo import ZoneInfo
 
 from vaultflow.core.model.base import Finding, VaultflowError
+from vaultflow.core.model.tables import Model
 from vaultflow.core.run import steps
 from vaultflow.core.run.hooks import run_hooks
+from vaultflow.core.run.inspector import ModelLayouts, TargetInspector
 from vaultflow.core.run.locks import drop_work_tables, lock_targets
 from vaultflow.core.run.opening import bind_run_variables
 from vaultflow.core.run.results import ModelResult, RunResult, State, TableResult
@@ -28,9 +30,9 @@ class Actions(NamedTuple):
     """The catalog's part in an update. `gate` and `publish` are steps."""
 
     check: Callable[[Run], list[Finding]]
-    gate: Callable[[str], None]
+    gate: Callable[[Run], None]
     publishes: Callable[[Run], bool]
-    publish: Callable[[str, int], None]
+    publish: Callable[[Run, TargetInspector], None]
 
 
 def update(run: Run, executor: Executor, actions: Actions) -> RunResult:
@@ -49,34 +51,34 @@ class _Wave:
 
     def step(self, label: str, step: Callable[..., T], *arguments: Any) -> T:
         self.run.result.step = label
-        return self.executor.submit(label, step, self.run.id, *arguments).result()
+        return self.executor.call(label, step, self.run, *arguments)
 
     def update(self) -> None:
         run, result = self.run, self.run.result
         if run.settings.schema_gate:
             self.step("schema gate", self.actions.gate)
-        self.step("check", steps.check, self.actions.check)
+        layouts = self.step("check", steps.check, self.actions.check)
         lock_targets(run)
         result.load_date = _load_date(run)
         bind_run_variables(run)
         if run.loads and run.settings.before_sql and not result.before_sql_ran:
             self.step("SQL before", run_hooks, "before_sql")
             result.before_sql_ran = True
-        for position, model in enumerate(result.models):
-            self.update_model(position)
-            if model.state is State.FAILED:
+        for model in run.models:
+            self.update_model(model, layouts)
+            if run.result_of(model).state is State.FAILED:
                 result.state = State.FAILED
                 return
         if run.loads and run.settings.after_sql:
             self.step("SQL after", run_hooks, "after_sql")
 
-    def update_model(self, position: int) -> None:
+    def update_model(self, model: Model, layouts: ModelLayouts) -> None:
         """What fails for a passing cause is described and compiled anew, and tried again."""
-        run, model, result = self.run, self.run.models[position], self.run.result.models[position]
+        run, result = self.run, self.run.result_of(model)
         if not run.selected(model):
-            if result.tables:
+            if result.tables:  # An earlier try loaded them all, and may not have published.
                 with _timed(run, result):
-                    self.publish(position)
+                    self.publish(TargetInspector(run, model, layouts=layouts))
                 return
             reason = "it is a read-only vault" if model.read_only else "it has no table to load"
             result.state, result.note = State.SKIPPED, reason
@@ -89,32 +91,32 @@ class _Wave:
                     time.sleep(4 ** (attempt - 1))
                     run.connections.reconnect()
                     lock_targets(run)
-                self.load_model(position)
-                self.publish(position)
+                result.tables = [t for t in result.tables if t.state is State.COMPLETED]
+                target = self.step(f"DDL {result.path}", steps.update_structure, model, layouts)
+                self.load_model(model, target)
+                self.publish(target.inspector)
             failures = [part for part in (result, *result.tables) if part.state is State.FAILED]
             if failures:
                 result.state = State.FAILED
             if not failures or not all(part.transient for part in failures):
                 return
 
-    def publish(self, position: int) -> None:
-        result = self.run.result.models[position]
+    def publish(self, inspector: TargetInspector) -> None:
+        result = self.run.result_of(inspector.model)
         failed = any(table.state is State.FAILED for table in result.tables)
         if not failed and self.actions.publishes(self.run):
-            self.step(f"publish {result.path}", self.actions.publish, position)
+            self.step(f"publish {result.path}", self.actions.publish, inspector)
 
-    def load_model(self, position: int) -> None:
-        run, model, result = self.run, self.run.models[position], self.run.result.models[position]
-        loaded = result.tables = [t for t in result.tables if t.state is State.COMPLETED]
-        indexes = self.step(f"DDL {result.path}", steps.update_structure, position)
+    def load_model(self, model: Model, target: steps.ReadyTarget) -> None:
+        run, result = self.run, self.run.result_of(model)
         if not run.loads:
             said = f"{'ran' if result.ddl_executed else 'left'} {len(result.ddl)} DDL statements"
             log.info("%s: %s, and loaded nothing.", result.path, said)
             return
-        scripts = self.step(f"generate pipelines {result.path}", steps.generate, position)
+        scripts = self.step(f"generate pipelines {result.path}", steps.generate, target.inspector)
         tables = {script.table: _queued(script) for script in scripts}
-        result.tables = [*loaded, *tables.values()]
-        self.step(f"stage SQL {result.path}", steps.stage_sql, position, scripts)
+        result.tables = [*result.tables, *tables.values()]
+        self.step(f"stage SQL {result.path}", steps.stage_sql, model, scripts)
         run.result.step = f"load {result.path}"
         work_tables = {feed.work_table for script in scripts for feed in script.feeds}
         work_tables |= {part.work_table for script in scripts for part in script.partitions}
@@ -125,6 +127,7 @@ class _Wave:
             raise
         finally:
             drop_work_tables(run.target(model), work_tables)
+        indexes = target.late_indexes
         if indexes and not any(table.transient for table in tables.values()):
             self.step(f"index {result.path}", steps.run_ddl, model.settings.target, indexes)
 

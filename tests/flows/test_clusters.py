@@ -8,7 +8,7 @@ from sqlalchemy import make_url
 
 from support.business import scd2
 from support.hop import hub, satellite
-from support.runs import eventually
+from support.runs import eventually, last_run, waited_for
 from support.warehouse import bag, day
 from vaultflow.core.run.results import RunFailed
 from vaultflow.flows import resource_group_update
@@ -49,6 +49,9 @@ def test_feeds_and_partitions_run_on_a_dask_cluster(warehouse_on):
         )
         done = client.run(lambda dask_worker: dask_worker.state.executed_count)
     assert list(done.values()) == [1 + 1 + 4]
+    run, partitions = last_run(warehouse.folder), {f"load bv partition {n} of 4" for n in "1234"}
+    eventually(lambda: waited_for(run).get("load bv") == partitions)
+    assert waited_for(run)["load bv partition 1 of 4"] == {"stage SQL b.hbv"}
     assert warehouse.bag("SELECT n FROM bv") == bag(zip(range(50)))
 
 

@@ -9,7 +9,7 @@ from prefect_sqlalchemy import ConnectionComponents, SqlAlchemyConnector
 from sqlalchemy import make_url
 
 from support.hop import hub, satellite, table
-from support.runs import artifacts, eventually, last_run, logs, task_runs
+from support.runs import artifacts, eventually, last_run, logs, task_runs, waited_for
 from support.warehouse import day
 from vaultflow import flows
 from vaultflow.blocks import UpdateSettings
@@ -43,6 +43,29 @@ def test_a_run_shows_its_tasks_by_name_and_its_metrics(warehouse):
     }
     warehouse.fill("f", [("C1", "z")], on="CRM")
     assert resource_group_update("all", project, load_date=day(2)).counts["inserted"] == 1
+
+
+def test_the_graph_shows_which_task_waited_for_which(duck):
+    duck.feed("f", ["id", "x"], [("C1", "x")], on="CRM")
+    duck.feed("g", ["id"], [("P1",)])
+    tables = hub("hub_c", ["id"], ["f"]), satellite("sat", "hub_c", "f", ["x"])
+    duck.model("v.hdv", *tables, hub("hub_p", ["id"], ["g"]))
+    duck.group("all", "v.hdv")
+    duck.update("all", day(1))
+    resource_group_update("all", str(duck.folder), load_date=day(2))
+    run = last_run(duck.folder)
+    eventually(lambda: [task.state_name for task in task_runs(run)] == ["Completed"] * 9)
+    assert waited_for(run) == {
+        "check": set(),
+        "DDL v.hdv": {"check"},
+        "generate pipelines v.hdv": {"DDL v.hdv"},
+        "stage SQL v.hdv": {"generate pipelines v.hdv"},
+        "stage f": {"stage SQL v.hdv"},
+        "load hub_p": {"stage SQL v.hdv"},
+        "load hub_c": {"stage f"},
+        "load sat": {"stage f", "load hub_c"},
+        "report": {"load hub_p", "load sat"},
+    }
 
 
 def test_a_model_of_another_layer_is_refused(duck):

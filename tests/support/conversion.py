@@ -26,11 +26,12 @@ def compiled(folder, model, **parameters):
     request = Request(project=str(folder), model=str(model), load_date=moment, **parameters)
     with started(request, Settings(), {}, writes=False) as run:
         run.now = moment
-        if errors := [finding for finding in preview.check(run) if finding.is_error]:
+        planned = preview.plan(run)
+        if errors := [finding for finding in planned.findings if finding.is_error]:
             return {"errors": len(errors)}
         return {
             name: sql
-            for plan in preview.plan(run)
+            for plan in planned.models
             for name, sql in (
                 ("ddl", plan.ddl),
                 ("undescribed", sorted(plan.undescribed)),

@@ -34,6 +34,17 @@ def task_runs(run):
         return client.read_task_runs(flow_run_filter=_only(run))
 
 
+def waited_for(run):
+    """By task name: the tasks that the graph of Prefect's UI draws an edge from."""
+    with get_client(sync_client=True) as client:
+        graph = client.request("GET", "/flow_runs/{id}/graph-v2", path_params={"id": run.id}).json()
+    nodes = dict(graph["nodes"])
+    return {
+        node["label"]: {nodes[parent["id"]]["label"] for parent in node["parents"]}
+        for node in nodes.values()
+    }
+
+
 def logs(run):
     with get_client(sync_client=True) as client:
         return client.read_logs(filters.LogFilter(flow_run_id={"any_": [run.id]}))

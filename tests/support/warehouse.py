@@ -41,7 +41,10 @@ class Threads:
     def __init__(self, pool):
         self.pool = pool
 
-    def submit(self, label, step, *arguments):
+    def call(self, label, step, *arguments):
+        return self.pool.submit(step, *arguments).result()
+
+    def submit(self, label, step, *arguments, after):
         return self.pool.submit(step, *arguments)
 
 
@@ -200,5 +203,6 @@ class Warehouse:
 
     def plan(self, what, **parameters):
         with started(self._request(what, **parameters), Settings(), {}, writes=False) as run:
-            assert [finding for finding in preview.check(run) if finding.is_error] == []
-            return preview.plan(run)
+            planned = preview.plan(run)
+        assert [finding for finding in planned.findings if finding.is_error] == []
+        return planned.models
