@@ -1,6 +1,6 @@
 """`vaultflow rejects`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Annotated, Any
 
 from cyclopts import Parameter, validators
@@ -14,7 +14,20 @@ from vaultflow.core.engines.session import Database
 from vaultflow.core.model.base import VaultflowError, choices
 from vaultflow.core.run.opening import open_models
 from vaultflow.core.run.results import list_errors
-from vaultflow.core.sql.trees import col, count, desc, fn, op, over, row_number, select, sub, table
+from vaultflow.core.sql.trees import (
+    case,
+    col,
+    count,
+    desc,
+    eq,
+    fn,
+    op,
+    over,
+    row_number,
+    select,
+    sub,
+    table,
+)
 
 Reject = dict[str, Any]
 
@@ -35,6 +48,8 @@ def rejects(
     screen, requests = options.screen(), requests_but_drafts(options, targets)
     reader = Reader.of(options)
     places: dict[tuple[str, str], list[Reject]] = {}
+    # By place: a table's name in its model, for each name that its rejects may be stored under.
+    model_names: dict[tuple[str, str], dict[str, str]] = {}
     known: set[str] = set()
     for request in requests:
         with screen.working("Reading the rejects"), reader.open(request) as run:
@@ -45,8 +60,11 @@ def rejects(
                 known |= {own.name for own in model.tables}
                 database = run.target(model)
                 schema = (model.settings.schema_name or database.default_schema).lower()
-                if (database.identity, schema) not in places:
-                    places[database.identity, schema] = list(_read(database, schema, samples))
+                names = model_names.setdefault((database.identity, schema), {})
+                stored = list(filter(model.owns, model.tables))
+                names |= {own.table_name: own.name for own in stored if own.table_name not in known}
+                names |= {own.name: own.name for own in stored}
+                places[database.identity, schema] = list(_read(database, schema, names, samples))
     found = [reject for place in places.values() for reject in place]
     wanted = _wanted(tables or (), known, {reject["table"] for reject in found}, bool(targets))
     found = [reject for reject in found if reject["table"] in wanted]
@@ -69,13 +87,18 @@ def _wanted(names: Sequence[str], known: set[str], stored: set[str], narrow: boo
     return set(names) or every
 
 
-def _read(database: Database, schema: str, samples: int) -> Iterator[Reject]:
+def _read(
+    database: Database, schema: str, model_names: Mapping[str, str], samples: int
+) -> Iterator[Reject]:
     with database.session() as session:
         for stored in session.describe_schema(schema, REJECTS):
             name, reason, content, digest, date = (
                 col(stored[column].name)
                 for column in ("table_name", "reason", "content", "content_hash", "load_date")
             )
+            renamed = [(eq(name, old), new) for old, new in model_names.items() if old != new]
+            if renamed:
+                name = case(*renamed, otherwise=name)
             columns = {
                 "name": name,
                 "reason": reason,

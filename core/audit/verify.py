@@ -1,17 +1,15 @@
 """Auditing a warehouse against its models. It changes nothing."""
 
-from collections.abc import Callable, Iterator
-from typing import Any
+from dataclasses import replace
 
 from vaultflow.core.actions import markdown
 from vaultflow.core.actions.results import ActionResult
-from vaultflow.core.audit.derived import audit_business, audit_dimensional
-from vaultflow.core.audit.rules import Audit
-from vaultflow.core.audit.vault import audit_vault
+from vaultflow.core.compile.audits import Audit
 from vaultflow.core.compile.context import Context
+from vaultflow.core.compile.kinds import compiler_for
+from vaultflow.core.lineage.graph import Lineage
 from vaultflow.core.model.base import Value, VaultflowError
 from vaultflow.core.model.tables import Layer, Model, ModelTable
-from vaultflow.core.model.vault.tables import LinkedTable
 from vaultflow.core.run.check import check_models
 from vaultflow.core.run.inspector import TargetInspector
 from vaultflow.core.run.load import sample_lines
@@ -22,12 +20,6 @@ from vaultflow.core.run.script import SAMPLE_ROWS
 from vaultflow.core.run.state import Run, log
 from vaultflow.core.sql.tables import Table
 from vaultflow.core.sql.trees import count, extended, over, sub
-
-_AUDITS: dict[Layer, Callable[[Any, Any, Table, Context], Iterator[Audit]]] = {
-    Layer.DATA_VAULT: audit_vault,
-    Layer.BUSINESS_VAULT: audit_business,
-    Layer.DIMENSIONAL: audit_dimensional,
-}
 
 
 class Fault(Value):
@@ -78,8 +70,9 @@ def verify(run: Run) -> Verification:
     run.connections.expect({model.settings.target for model in run.models}, write=False)
     lock_schemas(run, run.models)
     result = Verification(group=run.request.group, audited=[], absent=[], faults=[])
+    lineage = Lineage(run.models)
     for model in run.models:
-        tables = [table for table in model.tables if _is_stored(model, table)]
+        tables = list(filter(model.is_stored, model.tables))
         inspector = TargetInspector(run, model, tables)
         inspector.look_at_tables()
         for algorithm in model.digests if model.layer is Layer.DATA_VAULT else ():
@@ -91,7 +84,9 @@ def verify(run: Run) -> Verification:
                 continue
             log.info("Auditing %s.", table.name)
             try:
-                audits = _AUDITS[model.layer](model, table, stored, inspector.context)
+                # A layout may depend on the source's columns, and the source may be out of reach.
+                feeds = lineage.nodes[model.id_of(table)].described_feeds
+                audits = _audits(model, table, stored, replace(inspector.context, feeds=feeds))
                 result.faults.extend(filter(None, (_try(a, table, inspector) for a in audits)))
             except VaultflowError as failure:
                 problem = f"{table} cannot be audited: {failure.problem}"
@@ -100,11 +95,10 @@ def verify(run: Run) -> Verification:
     return result.concluded()
 
 
-def _is_stored(model: Model, table: ModelTable) -> bool:
-    """A vault that others load is audited too."""
-    return (
-        not isinstance(table, LinkedTable) if model.layer is Layer.DATA_VAULT else model.owns(table)
-    )
+def _audits(model: Model, table: ModelTable, stored: Table, context: Context) -> list[Audit]:
+    compiler = compiler_for(model, table, context)
+    layouts = compiler.layouts()
+    return list(compiler.audits(layouts[0], stored)) if layouts else []
 
 
 def _try(audit: Audit, table: ModelTable, inspector: TargetInspector) -> Fault | None:

@@ -15,10 +15,11 @@ from vaultflow.core.catalog.records import (
 from vaultflow.core.catalog.shapes import Level, sizes, type_name
 from vaultflow.core.formats.hop.catalog import record_path
 from vaultflow.core.formats.hop.elements import Element
-from vaultflow.core.lineage.nodes import FeedId, Node, NodeColumn, Origin, Way
+from vaultflow.core.lineage.nodes import FeedId, Node, NodeColumn, Origin
 from vaultflow.core.model.tables import Layer, Model, ModelTable
 from vaultflow.core.model.types import DataType
 from vaultflow.core.model.vault.tables import Hub, Link, Satellite
+from vaultflow.core.sql.tables import Way
 
 SNAPSHOT = "_snapshot"
 
@@ -143,6 +144,8 @@ def drift(scope: Scope, model: Model) -> Iterator[Drift]:
                 yield Drift("TABLE_ADDED", "INFO", name, "is new", node=node)
                 continue
             old = gone.pop(earlier)
+        if (cycle := model.settings.load_cycle) and cycle.column.lower() not in new.fields:
+            old.fields.pop(cycle.column.lower(), None)  # A stored record may list it for a fact.
         yield from _table_drift(table, node, old, new)
     for name, old in gone.items():
         yield Drift("TABLE_REMOVED", "WARNING", name, f"has left the model; {old.stored_as} stays")

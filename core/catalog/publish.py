@@ -16,17 +16,16 @@ from vaultflow.core.catalog.lineage_records import (
 )
 from vaultflow.core.catalog.records import Record, json_property, properties, stored_record, upsert
 from vaultflow.core.catalog.shapes import TYPE_NUMBERS, declared_as, sizes, type_name
-from vaultflow.core.compile.vault.layouts import vault_layout
+from vaultflow.core.compile.kinds import compiler_for
 from vaultflow.core.formats.hop.catalog import record_path
 from vaultflow.core.model.business.tables import SqlTable
 from vaultflow.core.model.dimensional.model import DimensionalModel
-from vaultflow.core.model.dimensional.tables import DimensionAlias, Fact
+from vaultflow.core.model.dimensional.tables import Fact
 from vaultflow.core.model.tables import Layer, ModelTable
 from vaultflow.core.model.types import Kind
 from vaultflow.core.model.vault.model import VaultModel
 from vaultflow.core.model.vault.tables import LinkedTable, Satellite, VaultTable
 from vaultflow.core.run.inspector import TargetInspector, with_tables
-from vaultflow.core.run.layers import compiler_for
 from vaultflow.core.sql.tables import Column, Layout
 
 _FOLDERS = dict(zip(Layer, ("models", "business-vault", "dimensional"), strict=True))
@@ -76,21 +75,15 @@ class _Records:
             table.name for table in self.inspector.tables
         } - self.inspector.undescribed.keys()
         for table in tables:
-            if isinstance(model, VaultModel) and isinstance(table, VaultTable):
-                real, owner = model.resolve(table.name, table)
-                yield table.name, vault_layout(owner, real)
-            elif isinstance(model, DimensionalModel) and isinstance(table, DimensionAlias):
-                dimension, its_model = model.dimension(table.name, table)
-                unknown[table.name] = its_model.id_of(dimension)
-            elif model.owns(table):
-                key = model.id_of(table)
-                found = (
-                    compiler_for(model, table, context).layouts() if table.name in described else ()
-                )
-                if found and found[0].name.lower() == key.name:
-                    yield table.name, found[0]
-                else:
-                    unknown[table.name] = key
+            real, owner = model.real_table(table)
+            if real is table and not model.is_stored(table):
+                continue
+            found = compiler_for(owner, real, context).layouts()
+            # A layout that adapts has guessed types, unless this run described its source.
+            if found and (table.name in described or not found[0].adapts):
+                yield table.name, found[0]
+            else:
+                unknown[table.name] = owner.id_of(real)
         if unknown:
             with self.inspector.database.session() as session:
                 schemas = {key.schema or context.default_schema for key in unknown.values()}

@@ -1,25 +1,56 @@
 """The interface of a table kind. A run calls its methods in the order in which they stand."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any, Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeAlias, TypeVar
 
+from vaultflow.core.compile.audits import Audit, Wording, layout_audits
 from vaultflow.core.compile.context import Context, FeedUse
+from vaultflow.core.engines.duck.memory import Evaluate
 from vaultflow.core.model.base import Finding
+from vaultflow.core.model.feeds import Feed, Source
 from vaultflow.core.model.tables import Model, ModelTable
 from vaultflow.core.sql.pipeline import Pipeline, Step
-from vaultflow.core.sql.tables import Layout
+from vaultflow.core.sql.tables import Layout, Table
 from vaultflow.core.sql.trees import Query
 
 M = TypeVar("M", bound=Model)
 T = TypeVar("T", bound=ModelTable)
 
+# A feed with declared fields, a query or table without any, a reason why there is no source, or
+# None for a feed whose record is missing.
+TableInput: TypeAlias = Feed | Source | Finding | None
+
+
+def as_input(feed: Feed) -> TableInput:
+    return feed if feed.fields else feed.source
+
 
 class TableCompiler(Generic[M, T]):
-    """Made anew, with what has been found so far, for each phase of a run."""
+    """Made anew, with what has been found so far, for each phase of a run.
+
+    `check_model`, `inputs` and `layouts` must also work with `Context.offline`.
+    """
+
+    wording: ClassVar[Wording] = Wording()
 
     def __init__(self, model: M, table: T, context: Context) -> None:
         self.model, self.table, self.context = model, table, context
         self.dialect = context.dialect
+
+    def check_model(self) -> Iterator[Finding]:
+        """The checks that need no database. One that leaves the rest pointless raises."""
+        return iter(())
+
+    def run_tests(self, evaluate: Evaluate) -> Iterator[Finding]:
+        """The tests that a model stores with the table, once the model has passed its checks."""
+        return iter(())
+
+    def inputs(self) -> Mapping[str, TableInput]:
+        """What the names in its columns' origins stand for.
+
+        A table without a layout has the columns of its inputs.
+        """
+        return {}
 
     def feeds(self) -> Sequence[FeedUse]:
         """The rows that it reads from files, other connections or users' SQL.
@@ -32,9 +63,12 @@ class TableCompiler(Generic[M, T]):
         """The checks that need the target's tables or the described feeds."""
         return iter(())
 
+    def layout(self) -> Layout:
+        raise NotImplementedError
+
     def layouts(self) -> Sequence[Layout]:
         """The tables that DDL keeps in shape for it, its own first."""
-        return ()
+        return [self.layout()]
 
     def probes(self) -> Mapping[str, Query]:
         """Small queries, run after DDL, whose rows `answer` then gives."""
@@ -43,6 +77,16 @@ class TableCompiler(Generic[M, T]):
     def pipeline(self) -> Pipeline | None:
         """None if this run has nothing to load into the table."""
         raise NotImplementedError
+
+    def audits(self, layout: Layout, stored: Table) -> Iterator[Audit]:
+        """What `verify` looks for. A kind may add to what its layout implies."""
+        return layout_audits(self.context, layout, stored, self.wording)
+
+    def compiler_of(self, model: Model, table: ModelTable) -> "TableCompiler[Any, Any]":
+        """That of another table, such as its parent."""
+        from vaultflow.core.compile.kinds import compiler_for  # The registry imports this module.
+
+        return compiler_for(model, table, self.context)
 
     def answer(self, probe: str) -> list[tuple[Any, ...]]:
         """No rows if the probe has not run, as when a plan meets a table that does not exist."""

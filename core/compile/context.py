@@ -6,14 +6,17 @@ from datetime import datetime
 from typing import Any
 
 from vaultflow.core.engines.dialect import Dialect
+from vaultflow.core.engines.duck.dialect import DuckDialect
 from vaultflow.core.model.feeds import Feed
 from vaultflow.core.model.project.connections import TypeMapping
 from vaultflow.core.model.settings import Settings
-from vaultflow.core.model.tables import TableId
+from vaultflow.core.model.tables import Model, TableId
 from vaultflow.core.model.variables import Variables
 from vaultflow.core.sql.pipeline import StagedFeed
 from vaultflow.core.sql.tables import Column, Layout, Relation, Table, shortened
 from vaultflow.core.sql.trees import Query
+
+_ANY_TIME = datetime(2000, 1, 1)
 
 
 @dataclass(frozen=True)
@@ -61,6 +64,21 @@ class Context:
     upstream: Mapping[TableId, Layout] = field(default_factory=dict)
     # The rows that each compiler's probes returned, by table and probe name.
     answers: Mapping[tuple[str, str], list[tuple[Any, ...]]] = field(default_factory=dict)
+
+    @classmethod
+    def offline(cls, model: Model) -> "Context":
+        """For checks and layouts without a database: nothing is stored, and no feed described."""
+        return cls(
+            dialect=DuckDialect(),
+            load_date=_ANY_TIME,
+            now=_ANY_TIME,
+            settings=Settings(),
+            variables=Variables(),
+            default_schema="main",
+            home_schema=model.settings.schema_name or "main",
+            work_prefix=Relation(""),
+            target_names=frozenset({model.settings.target}),
+        )
 
     def spell(self, name: str) -> str:
         """The name that a new object gets."""

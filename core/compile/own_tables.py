@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from vaultflow.core.compile.context import Context
 from vaultflow.core.compile.convert import row_json
+from vaultflow.core.model.tables import ModelTable
 from vaultflow.core.model.types import TEXT, TIMESTAMP, text
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import REJECTED, Change, Prepare, Step
@@ -38,7 +39,7 @@ def state_layout(schema: str | None) -> Layout:
 
 def keep_rejects(
     context: Context,
-    table_name: str,
+    owner: ModelTable,
     rows_by_reason: Mapping[str, Query],
     columns: Iterable[Column],
     scratch: str = "_vf_rejected",
@@ -63,14 +64,18 @@ def keep_rejects(
         for reason, rows in rows_by_reason.items()
     )
     content_hash = dialect.digest("md5", col("content", "r"), binary=False)
+    filed_under = col(rejects["table_name"].name, "kept")
+    is_own = eq(filed_under, owner.name)
+    if owner.table_name != owner.name:  # Stored rejects may have either name.
+        is_own = sql.is_in(filed_under, [owner.name, owner.table_name])
     unseen = sql.not_exists(
         table(rejects.relation, "kept"),
-        eq(col(rejects["table_name"].name, "kept"), table_name),
+        is_own,
         eq(col(rejects["reason"].name, "kept"), col("reason", "r")),
         eq(col(rejects["content_hash"].name, "kept"), content_hash),
     )
     new: dict[str, sql.Operand] = {
-        "table_name": table_name,
+        "table_name": owner.name,
         **cols(["reason", "content"], "r"),
         "content_hash": content_hash,
         "load_date": context.load_date,

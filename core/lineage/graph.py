@@ -6,20 +6,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from vaultflow.core.lineage.business import trace_business
-from vaultflow.core.lineage.dimensional import trace_dimensional
-from vaultflow.core.lineage.nodes import FeedId, Node, NodeId, Nodes, Origin, Way
-from vaultflow.core.lineage.vault import trace_vault
+from vaultflow.core.lineage.nodes import FeedId, Node, NodeId, Nodes, Origin
+from vaultflow.core.lineage.tables import copied_type, trace_table
 from vaultflow.core.model.base import VaultflowError, choices
-from vaultflow.core.model.business.model import BusinessModel
-from vaultflow.core.model.business.tables import BusinessTable
-from vaultflow.core.model.dimensional.model import DimensionalModel
-from vaultflow.core.model.dimensional.tables import SourcedTable
 from vaultflow.core.model.feeds import TableSource
 from vaultflow.core.model.graph import in_load_order, source_reads
-from vaultflow.core.model.tables import Model, ModelTable
-from vaultflow.core.model.vault.model import VaultModel
-from vaultflow.core.model.vault.tables import LinkedTable, VaultTable
+from vaultflow.core.model.tables import Model
+from vaultflow.core.sql.tables import Way
 
 
 class Spot(NamedTuple):
@@ -65,15 +58,14 @@ class Lineage:
 
     def _add_referred(self, model: Model, seen: set[Path]) -> None:
         """The files outside the list that a model refers to tell their tables' columns."""
-        linked = model.linked.values() if isinstance(model, VaultModel | DimensionalModel) else ()
-        for other in model.vaults if isinstance(model, BusinessModel) else linked:
+        for other in model.referred:
             if other.path not in seen:
                 seen.add(other.path)
                 self._add_referred(other, seen)
                 self._add(other, built=False)
 
     def _add(self, model: Model, *, built: bool) -> None:
-        for table in in_load_order(model, [t for t in model.tables if _is_stored(model, t)]):
+        for table in in_load_order(model, list(filter(model.is_stored, model.tables))):
             key, owned = model.id_of(table), model.owns(table)
             earlier = self.nodes.get(key)
             if earlier and earlier.table and not owned:
@@ -83,25 +75,20 @@ class Lineage:
             if earlier:  # Two models may load one hub, and SQL may name a table before its turn.
                 node.columns, node.uses, node.reads = earlier.columns, earlier.uses, earlier.reads
             node.reads += sorted(model.reads(table))
-            if isinstance(model, VaultModel) and isinstance(table, VaultTable):
-                trace_vault(self.nodes, node, model, table)
-            elif isinstance(model, BusinessModel) and isinstance(table, BusinessTable):
-                trace_business(self.nodes, node, model, table)
-            elif isinstance(model, DimensionalModel) and isinstance(table, SourcedTable):
-                trace_dimensional(self.nodes, node, model, table)
+            trace_table(self.nodes, node, model, table)
             for column in node.columns.values():
-                if column.type is None and [o.way for o in column.origins] == [Way.COPIED]:
-                    source, name, _ = column.origins[0]
-                    copied = self.nodes[source].columns.get(name.lower())
-                    column.type = copied.type if copied else None
+                column.type = column.type or copied_type(self.nodes, column.origins)
 
     def _tie_feed(self, node: Node) -> None:
         """A feed may read what a model builds."""
-        for key in sorted(source_reads(node.feed.source)) if node.feed else ():
-            if (source := self.nodes.get(key)) and source.table and node.feed:
+        if node.feed is None:
+            return
+        for key in sorted(source_reads(node.feed.source)):
+            if (source := self.nodes.get(key)) and source.table:
                 node.reads.append(key)
-                for own in node.feed.fields if isinstance(node.feed.source, TableSource) else ():
-                    node.add(own.name, [source.origin(own.column)])
+                if isinstance(node.feed.source, TableSource):
+                    for own in node.feed.fields:
+                        node.add(own.name, [source.origin(own.column)])
 
     def find(self, text: str) -> list[Spot]:
         """What TABLE or TABLE.COLUMN stands for. A feed and a table may share a name."""
@@ -171,12 +158,6 @@ class Lineage:
 
 def _whole(keys: Sequence[NodeId]) -> list[tuple[NodeId, None]]:
     return [(key, None) for key in keys]
-
-
-def _is_stored(model: Model, table: ModelTable) -> bool:
-    return model.owns(table) or (
-        isinstance(table, VaultTable) and not isinstance(table, LinkedTable)
-    )
 
 
 def _names(node: Node) -> set[str]:

@@ -1,14 +1,15 @@
 """The values of lineage: tables and feeds, their columns, and what each column is made from."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from enum import IntEnum
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
+from vaultflow.core.compile.context import FoundFeed
 from vaultflow.core.model.feeds import Feed
-from vaultflow.core.model.tables import Model, ModelSettings, ModelTable, TableId
+from vaultflow.core.model.tables import Model, ModelTable, TableId
 from vaultflow.core.model.types import DataType
+from vaultflow.core.sql.tables import Way as Way
 
 
 class FeedId(NamedTuple):
@@ -21,17 +22,6 @@ def feed_id(name: str, feed: Feed | None) -> FeedId:
 
 
 NodeId: TypeAlias = TableId | FeedId
-
-
-class Way(IntEnum):
-    """How a value is made. Of two steps in a row, the higher one describes both."""
-
-    COPIED = 0
-    DERIVED = 1
-    HASHED = 2
-
-    def __str__(self) -> str:
-        return self.name.lower()
 
 
 class Origin(NamedTuple):
@@ -61,6 +51,8 @@ class Node:
     model: Model | None = None
     table: ModelTable | None = None
     feed: Feed | None = None
+    # Its inputs, as far as the models tell of their columns.
+    described_feeds: Mapping[str, FoundFeed] = field(default_factory=dict)
     # Whether an update of the models at hand builds it.
     built: bool = False
     # False if it may have columns that no model tells of.
@@ -83,9 +75,6 @@ class Node:
             column = self.columns.setdefault(name.lower(), NodeColumn(name))
             column.origins = list(dict.fromkeys([*column.origins, *origins]))
             column.type = column.type or (declared if declared and declared.kind else None)
-
-    def add_cycle(self, settings: ModelSettings) -> None:
-        self.add(settings.load_cycle.column if settings.load_cycle else None)
 
     def origin(self, name: str, way: Way = Way.COPIED) -> Origin:
         """One of its columns, for a reader."""

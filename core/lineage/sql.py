@@ -9,28 +9,30 @@ from dataclasses import dataclass, field, replace
 
 from sqlglot import exp
 
-from vaultflow.core.lineage.nodes import Node, Nodes, Origin, Way, made
+from vaultflow.core.compile.compiler import TableInput
+from vaultflow.core.lineage.nodes import Node, Nodes, Origin, made
+from vaultflow.core.model.base import Finding
 from vaultflow.core.model.feeds import Feed, GeneratedSource, QuerySource, TableSource
 from vaultflow.core.model.graph import parsed, source_reads
 from vaultflow.core.model.tables import table_id
+from vaultflow.core.sql.tables import Way
 
 Output = tuple[str, list[Origin]]
 
 
 @dataclass
-class Rows:
+class TracedRows:
     """The columns of a table or query. Any other name may be a column of an `open` table."""
 
     columns: list[Output] = field(default_factory=list)
     open: list[Node] = field(default_factory=list)
 
     @classmethod
-    def of(cls, node: Node) -> "Rows":
+    def of(cls, node: Node) -> "TracedRows":
         # Of a table that no model declares, only the columns that others have asked for are known.
         known = node.columns.values() if node.table or node.feed else ()
-        return cls(
-            [(c.name, [Origin(node.id, c.name)]) for c in known], [node] * (not node.described)
-        )
+        columns = [(column.name, [Origin(node.id, column.name)]) for column in known]
+        return cls(columns, [] if node.described else [node])
 
     def known(self, name: str) -> list[Origin] | None:
         return next((found for own, found in self.columns if own.lower() == name.lower()), None)
@@ -41,30 +43,32 @@ class Rows:
         known = self.known(name)
         return made([node.origin(name) for node in self.open] if known is None else known, way)
 
-    def renamed(self, names: Sequence[str]) -> "Rows":
+    def renamed(self, names: Sequence[str]) -> "TracedRows":
         given = [(name, self.at(position)) for position, name in enumerate(names)]
-        return Rows(given + self.columns[len(names) :], self.open)
+        return TracedRows(given + self.columns[len(names) :], self.open)
 
     def at(self, position: int) -> list[Origin]:
         return self.columns[position][1] if position < len(self.columns) else []
 
 
-def feed_rows(nodes: Nodes, reader: Node, feed: Feed) -> Rows:
-    """What a feed gives the table that reads it. A catalog record is a node of its own."""
-    source = feed.source
-    if isinstance(source, GeneratedSource):
-        return Rows()
-    if feed.fields:
-        node = nodes.of_feed(feed.name, feed)
+def input_rows(nodes: Nodes, reader: Node, name: str, given: TableInput) -> TracedRows:
+    """What an input gives the table that reads it. A catalog record is a node of its own."""
+    if isinstance(given, Finding):
+        reader.gap = given.problem
+    elif isinstance(given, QuerySource):
+        return _query_rows(nodes, reader, given.sql, given.connection)
+    elif isinstance(given, TableSource):
+        return TracedRows.of(nodes[source_reads(given).pop()])
+    elif given is None or (
+        isinstance(given, Feed) and not isinstance(given.source, GeneratedSource)
+    ):
+        node = nodes.of_feed(name, given)
         reader.reads.append(node.id)
-        return Rows(Rows.of(node).columns, [node])
-    if isinstance(source, QuerySource):
-        return query_rows(nodes, reader, source.sql, source.connection)
-    assert isinstance(source, TableSource)
-    return Rows.of(nodes[source_reads(source).pop()])
+        return TracedRows(TracedRows.of(node).columns, [node])
+    return TracedRows()
 
 
-def query_rows(nodes: Nodes, reader: Node, sql: str, connection: str) -> Rows:
+def _query_rows(nodes: Nodes, reader: Node, sql: str, connection: str) -> TracedRows:
     tree = parsed(sql)
     if isinstance(tree, exp.Query):
         try:
@@ -72,7 +76,7 @@ def query_rows(nodes: Nodes, reader: Node, sql: str, connection: str) -> Rows:
         except RecursionError:
             pass
     reader.gap = "its SQL cannot be parsed"
-    return Rows()
+    return TracedRows()
 
 
 @dataclass
@@ -80,20 +84,21 @@ class _Scope:
     nodes: Nodes
     reader: Node
     connection: str
-    ctes: Mapping[str, Rows] = field(default_factory=dict)
+    ctes: Mapping[str, TracedRows] = field(default_factory=dict)
     outer: "_Scope | None" = None
-    sources: dict[str, Rows] = field(default_factory=dict)
-    result: Rows = field(default_factory=Rows)
+    sources: dict[str, TracedRows] = field(default_factory=dict)
+    result: TracedRows = field(default_factory=TracedRows)
 
-    def query(self, tree: exp.Expr) -> Rows:
-        scope = replace(self, outer=self, sources={}, result=Rows())
-        for cte in tree.ctes if isinstance(tree, exp.Query) else ():
-            scope._define(cte)
+    def query(self, tree: exp.Expr) -> TracedRows:
+        scope = replace(self, outer=self, sources={}, result=TracedRows())
+        if isinstance(tree, exp.Query):
+            for cte in tree.ctes:
+                scope._define(cte)
         if isinstance(tree, exp.Subquery):
             return scope.query(tree.this)
         if isinstance(tree, exp.SetOperation):
             return scope._combined(tree)
-        return scope._select(tree) if isinstance(tree, exp.Select) else Rows()
+        return scope._select(tree) if isinstance(tree, exp.Select) else TracedRows()
 
     def _define(self, cte: exp.CTE) -> None:
         recursive = cte.parent and cte.parent.args.get("recursive")
@@ -102,7 +107,7 @@ class _Scope:
             rows = self.query(part).renamed(cte.alias_column_names)
             self.ctes = {**self.ctes, cte.alias.lower(): rows}
 
-    def _combined(self, tree: exp.SetOperation) -> Rows:
+    def _combined(self, tree: exp.SetOperation) -> TracedRows:
         left, right = self.query(tree.left), self.query(tree.right)
         if not isinstance(tree, exp.Union):
             return left
@@ -112,9 +117,9 @@ class _Scope:
             for position, (name, found) in enumerate(left.columns)
         ]
         extra = [own for own in right.columns if by_name and left.known(own[0]) is None]
-        return Rows(columns + extra, left.open + right.open)
+        return TracedRows(columns + extra, left.open + right.open)
 
-    def _select(self, tree: exp.Select) -> Rows:
+    def _select(self, tree: exp.Select) -> TracedRows:
         joins = tree.args.get("joins") or []
         for clause in filter(None, (tree.args.get("from_"), *joins)):
             self._join(clause.this)
@@ -122,7 +127,7 @@ class _Scope:
             if isinstance(item, exp.Star):
                 self._expand(item, list(self.sources.values()))
             elif isinstance(item, exp.Column) and isinstance(item.this, exp.Star):
-                self._expand(item.this, [self.sources.get(item.table.lower(), Rows())])
+                self._expand(item.this, [self.sources.get(item.table.lower(), TracedRows())])
             else:
                 self.result.columns.append((item.alias_or_name, self._value(item.unalias())))
         for name in ("where", "group", "having", "qualify", "order", "distinct"):
@@ -142,18 +147,22 @@ class _Scope:
             return
         if isinstance(source, exp.Table) and isinstance(inner, exp.Identifier):
             cte = None if source.db else self.ctes.get(source.name.lower())
-            rows = cte or Rows.of(self.nodes[table_id(self.connection, source.db, source.name)])
+            rows = cte or TracedRows.of(
+                self.nodes[table_id(self.connection, source.db, source.name)]
+            )
         elif isinstance(source, exp.Subquery | exp.Lateral) and isinstance(inner, exp.Query):
             rows = self.query(inner)
         else:  # VALUES or a table function, any of whose arguments may reach any column.
             arguments = made(self._origins(source), Way.DERIVED)
-            rows = Rows([(name, arguments) for name in source.alias_column_names or [source.alias]])
+            rows = TracedRows(
+                [(name, arguments) for name in source.alias_column_names or [source.alias]]
+            )
         name = source.alias_or_name.lower() or str(len(self.sources))
         self.sources[name] = rows.renamed(source.alias_column_names)
         for join in source.args.get("joins") or ():
             self._join(join.this)
 
-    def _expand(self, star: exp.Star, sources: Sequence[Rows]) -> None:
+    def _expand(self, star: exp.Star, sources: Sequence[TracedRows]) -> None:
         left_out = {column.name.lower() for column in star.args.get("except_") or ()}
         replaced = {own.alias.lower(): own.this for own in star.args.get("replace") or ()}
         renamed = {own.this.name.lower(): own.alias for own in star.args.get("rename") or ()}

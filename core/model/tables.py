@@ -1,6 +1,6 @@
 """What the models of the three layers have in common, and the graph that joins them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from enum import Enum, StrEnum, auto
 from pathlib import Path
 from typing import ClassVar, NamedTuple
@@ -118,6 +118,11 @@ class ModelTable(Value):
     def writes(self) -> Writes:
         return Writes.REPLACE
 
+    @property
+    def compared_columns(self) -> set[str]:
+        """In lower case: those in which a load looks for changes, to add a version."""
+        return set()
+
     def __str__(self) -> str:
         return f"{self.kind} '{self.name}'"
 
@@ -159,6 +164,18 @@ class Model(Value):
 
     def id_of(self, table: ModelTable) -> TableId:
         return table_id(self.settings.target, self.settings.schema_name, table.table_name)
+
+    @property
+    def referred(self) -> Iterable["Model"]:
+        """The other files whose tables it names."""
+        return ()
+
+    def real_table(self, table: ModelTable) -> tuple[ModelTable, "Model"]:
+        """The table that an alias stands for, with its model. Any other stands for itself."""
+        return table, self
+
+    def is_stored(self, table: ModelTable) -> bool:
+        return any(self.stored_as(table))
 
     def owns(self, table: ModelTable) -> bool:
         """Whether an update of this model builds the table."""

@@ -1,11 +1,14 @@
 """Checking all of a run's models before anything is written."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from vaultflow.core.compile.context import Context
+from vaultflow.core.compile.kinds import compiler_for
 from vaultflow.core.compile.vault.checks import check_shared_statuses
 from vaultflow.core.engines.dialect import Feature
+from vaultflow.core.engines.duck.memory import in_memory
 from vaultflow.core.engines.session import unchanging_tables
 from vaultflow.core.model.base import (
     Finding,
@@ -17,9 +20,9 @@ from vaultflow.core.model.base import (
     warning,
 )
 from vaultflow.core.model.graph import built_by, check_order, in_load_order, source_reads
-from vaultflow.core.model.tables import Layer, Model, ModelTable, TableId
+from vaultflow.core.model.tables import Model, ModelTable, TableId
 from vaultflow.core.run.inspector import ModelLayouts, TargetInspector
-from vaultflow.core.run.layers import compiler_for, parts
+from vaultflow.core.run.layers import check_model
 from vaultflow.core.run.state import Run
 from vaultflow.core.run.structure import compare
 from vaultflow.core.sql.tables import Layout, refuse_reserved
@@ -51,7 +54,8 @@ def check_models(run: Run, *, live: bool = True) -> Checked:
     findings += _check_options(run)
     checked = Checked()
     built: set[TableId] = set()
-    for model in sound if live else ():
+    compared = _comparable(run.models, sound) if live else []
+    for model in compared:
         built |= built_by(model).keys()
         try:
             findings += _check_live(run, model, built, checked) if run.selected(model) else ()
@@ -60,6 +64,19 @@ def check_models(run: Run, *, live: bool = True) -> Checked:
     masked = (f.but(problem=run.mask(f.problem), remedy=run.mask(f.remedy)) for f in findings)
     checked.findings = list(dict.fromkeys(masked))
     return checked
+
+
+def _comparable(models: Sequence[Model], sound: Sequence[Model]) -> list[Model]:
+    """A model that reads the tables of a faulty one would only report them as missing."""
+    comparable, unknown = [], set[TableId]()
+    paths = {model.path for model in sound}
+    for model in models:
+        own = built_by(model)
+        if model.path in paths and all(unknown.isdisjoint(model.reads(t)) for t in own.values()):
+            comparable.append(model)
+        else:
+            unknown |= own.keys()
+    return comparable
 
 
 def _check_alone(model: Model) -> Iterator[Finding]:
@@ -74,16 +91,30 @@ def _check_alone(model: Model) -> Iterator[Finding]:
             problem = f"{table} and {first} are both stored as '{table.table_name}'"
             yield error(table.at, problem, "Give one another tableName.")
     try:
-        own = list(parts(model.layer).check(model))
+        own = list(check_model(model))
         yield from own
         if not any(finding.is_error for finding in own):
             in_load_order(model, list(stored.values()))
-            if model.layer is Layer.BUSINESS_VAULT:
-                from vaultflow.core.run.calculations import check_calculations
-
-                yield from check_calculations(model)
+            yield from _check_offline(model, stored.values())
     except VaultflowError as failure:
         yield failure.finding
+
+
+def _check_offline(model: Model, tables: Iterable[ModelTable]) -> Iterator[Finding]:
+    """Lay each table out, and run the tests that it has."""
+    context = Context.offline(model)
+    with in_memory() as evaluate:
+        for table in tables:
+            compiler = compiler_for(model, table, context)
+            try:
+                for layout in compiler.layouts():
+                    for name in repeated(column.name for column in layout.columns):
+                        yield error(
+                            table.at, f"{table} has two columns named '{name}'", "Rename one."
+                        )
+                yield from compiler.run_tests(evaluate)
+            except VaultflowError as failure:
+                yield failure.finding
 
 
 def _check_options(run: Run) -> Iterator[Finding]:
@@ -147,8 +178,6 @@ def _check_live(run: Run, model: Model, built: set[TableId], checked: Checked) -
 
 def _check_layout(table: ModelTable, layout: Layout, max_name_bytes: int) -> Iterator[Finding]:
     names = [column.name for column in layout.columns]
-    for name in repeated(names):
-        yield error(table.at, f"{table} has two columns named '{name}'", "Rename one.")
     for name in (layout.name, layout.schema or "", *names):
         refuse_reserved(name, table.at)
         if len(name.encode()) > max_name_bytes:

@@ -1,43 +1,31 @@
-"""Each layer's parts, in the one form that the update path uses."""
+"""Opening and checking a model file of any layer."""
 
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
-from functools import cache
-from importlib import import_module
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from vaultflow.core.compile.compiler import TableCompiler
-from vaultflow.core.compile.context import Context
+from vaultflow.core.compile.business.checks import check_business
+from vaultflow.core.compile.dimensional.checks import check_dimensional
+from vaultflow.core.compile.kinds import Compiler as Compiler
+from vaultflow.core.compile.kinds import compiler_for as compiler_for
+from vaultflow.core.compile.vault.checks import check_vault
 from vaultflow.core.formats.project import Project
+from vaultflow.core.formats.resolve.business import open_business
+from vaultflow.core.formats.resolve.dimensional import open_dimensional
+from vaultflow.core.formats.resolve.vault import open_vault
 from vaultflow.core.model.base import Finding, Location, VaultflowError
-from vaultflow.core.model.tables import Layer, Model, ModelTable
+from vaultflow.core.model.tables import Layer, Model
 
-Compiler = TableCompiler[Any, Any]
-
-_MODULES = {
-    Layer.DATA_VAULT: "vault",
-    Layer.BUSINESS_VAULT: "business",
-    Layer.DIMENSIONAL: "dimensional",
+_OPENERS: dict[Layer, Callable[[Project, Path, Location | None], Model]] = {
+    Layer.DATA_VAULT: open_vault,
+    Layer.BUSINESS_VAULT: open_business,
+    Layer.DIMENSIONAL: open_dimensional,
 }
-
-
-@dataclass(frozen=True)
-class LayerParts:
-    open: Callable[[Project, Path, Location | None], Model]
-    check: Callable[[Any], Iterator[Finding]]
-    compilers: Mapping[type[ModelTable], type[Compiler]]
-
-
-@cache
-def parts(layer: Layer) -> LayerParts:
-    """Imported on first use, so that a run pays only for the layers that it has."""
-    name = _MODULES[layer]
-    return LayerParts(
-        open=getattr(import_module(f"vaultflow.core.formats.resolve.{name}"), f"open_{name}"),
-        check=getattr(import_module(f"vaultflow.core.compile.{name}.checks"), f"check_{name}"),
-        compilers=import_module(f"vaultflow.core.compile.{name}.kinds").COMPILERS,
-    )
+_CHECKS: dict[Layer, Callable[[Any], Iterator[Finding]]] = {
+    Layer.DATA_VAULT: check_vault,
+    Layer.BUSINESS_VAULT: check_business,
+    Layer.DIMENSIONAL: check_dimensional,
+}
 
 
 def layer_of(path: Path) -> Layer:
@@ -48,8 +36,8 @@ def layer_of(path: Path) -> Layer:
 
 
 def open_model(project: Project, path: Path, at: Location | None = None) -> Model:
-    return parts(layer_of(path)).open(project, path, at)
+    return _OPENERS[layer_of(path)](project, path, at)
 
 
-def compiler_for(model: Model, table: ModelTable, context: Context) -> Compiler:
-    return parts(model.layer).compilers[type(table)](model, table, context)
+def check_model(model: Model) -> Iterator[Finding]:
+    return _CHECKS[model.layer](model)

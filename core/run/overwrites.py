@@ -14,7 +14,6 @@ from vaultflow.core.model.feeds import QuerySource, Source, TableSource
 from vaultflow.core.model.graph import named_tables
 from vaultflow.core.model.tables import Layer, Model, ModelTable, Writes
 from vaultflow.core.model.vault.model import VaultModel
-from vaultflow.core.model.vault.tables import Satellite
 from vaultflow.core.run.opening import other_models
 from vaultflow.core.run.state import Run
 
@@ -143,19 +142,15 @@ def _clashes(claim: Claim, other: Claim) -> bool:
         return False  # The other one is at fault, and is refused when it loads.
     if claim.model.layer is not other.model.layer or ours.kind != theirs.kind:
         return True
-    if isinstance(ours, Satellite) and isinstance(theirs, Satellite) and other.model.owns(theirs):
+    if other.model.owns(theirs) and ours.compared_columns != theirs.compared_columns:
         # Each would empty the other's attributes, in a new version of every key on every load.
-        return _attribute_names(ours) != _attribute_names(theirs)
+        return True
     if not other.model.owns(theirs) or Writes.REPLACE not in (ours.writes, theirs.writes):
         return False
     return ours.model_dump(exclude=_PLACES) != theirs.model_dump(exclude=_PLACES)
 
 
 _PLACES = {"at", "sql_at", "name"}
-
-
-def _attribute_names(satellite: Satellite) -> set[str]:
-    return {attribute.name.lower() for attribute in satellite.attributes}
 
 
 def _logs(model: Model) -> Iterator[Name]:

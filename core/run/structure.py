@@ -66,7 +66,7 @@ def compare(
 def _refuse_keys(
     at: Location | None, layout: Layout, table: Table, context: Context
 ) -> list[Finding]:
-    types = [table[name].type for key in layout.foreign_keys for name in key.columns]
+    types = [table[key.column].type for key in layout.foreign_keys.values()]
     needs = {
         Feature.KEYS: layout.primary_key or layout.foreign_keys,
         Feature.LONG_KEYS: TEXT in (sql_type.portable() for sql_type in types),
@@ -76,23 +76,19 @@ def _refuse_keys(
     return [f for feature in needed for f in context.dialect.refusals(feature, user, at, remedy)]
 
 
-def _column_list(context: Context, table: Table, names: Iterable[str]) -> str:
-    return ", ".join(context.dialect.quote(table[name].name) for name in names)
-
-
 def _create(layout: Layout, table: Table, context: Context) -> str:
     dialect = context.dialect
     parts = [dialect.column_sql(column) for column in table.columns]
     if layout.primary_key:
         parts.append(dialect.primary_key_sql([table[name] for name in layout.primary_key]))
-    for key in layout.foreign_keys:
-        relation = context.relation(key.parent, key.parent_schema)
-        parent = context.stored(key.parent, key.parent_schema)
-        names = [parent[n].name if parent else context.spell(n) for n in key.parent_columns]
+    for name, key in layout.foreign_keys.items():
+        place = key.parent.table_name, key.settings.schema_name
+        parent = context.stored(*place)
+        theirs = parent[key.parent_column].name if parent else context.spell(key.parent_column)
         parts.append(
-            f"CONSTRAINT {dialect.quote(context.derived_name(key.name))} "
-            f"FOREIGN KEY ({_column_list(context, table, key.columns)}) "
-            f"REFERENCES {dialect.relation_sql(relation)} ({', '.join(map(dialect.quote, names))})"
+            f"CONSTRAINT {dialect.quote(context.derived_name(name))} "
+            f"FOREIGN KEY ({dialect.quote(table[key.column].name)}) "
+            f"REFERENCES {dialect.relation_sql(context.relation(*place))} ({dialect.quote(theirs)})"
         )
     return (
         f"CREATE TABLE {dialect.relation_sql(table.relation)} (\n  " + ",\n  ".join(parts) + "\n)"

@@ -1,10 +1,15 @@
 """Tables as a model wants them (`Layout`) and as the database has them (`Table`)."""
 
 import hashlib
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from enum import IntEnum
 from functools import cached_property
+from typing import NamedTuple
 
 from vaultflow.core.model.base import Location, VaultflowError, choices
+from vaultflow.core.model.tables import ModelSettings, ModelTable, TableId
 from vaultflow.core.model.types import DataType, SqlType
 
 _SCRATCH_PREFIX = "_vf_"
@@ -22,6 +27,32 @@ class Relation:
         return f"{self.schema}.{self.name}" if self.schema else self.name
 
 
+class Way(IntEnum):
+    """How a value is made. Of two steps in a row, the higher one describes both."""
+
+    COPIED = 0
+    DERIVED = 1
+    HASHED = 2
+
+    def __str__(self) -> str:
+        return self.name.lower()
+
+
+class InputColumn(NamedTuple):
+    """A column of another table, or by the name that the compiler's `inputs` give it, of a feed."""
+
+    input: TableId | str
+    name: str
+    way: Way = Way.COPIED
+
+
+def columns_of(
+    source: TableId | str, *names: str | None, way: Way = Way.COPIED
+) -> list[InputColumn]:
+    """A name that a model leaves out is skipped."""
+    return [InputColumn(source, name, way) for name in names if name]
+
+
 @dataclass(frozen=True)
 class Column:
     """`declared` lets type mappings match it, and a column of Hop's making pass for it."""
@@ -31,10 +62,17 @@ class Column:
     declared: DataType | None = None
     # A feed's name for it, if that is too long for the engine.
     full_name: str | None = None
+    # In a layout: what its values are made from.
+    origins: tuple[InputColumn, ...] = field(default=(), compare=False)
+    # The type that lineage shows. None for one that follows a source or the hash settings.
+    stated: DataType | None = field(default=None, compare=False)
+
+    def made_from(self, origins: Iterable[InputColumn]) -> "Column":
+        return replace(self, origins=(*self.origins, *origins))
 
 
 def declared_column(name: str, declared: DataType) -> Column:
-    return Column(name, declared.stored(), declared)
+    return Column(name, declared.stored(), declared, stated=declared)
 
 
 @dataclass(frozen=True)
@@ -61,20 +99,68 @@ class Index:
     for_scans: bool = True
 
 
+def index(table: str, suffix: str, columns: Iterable[str], *, for_scans: bool = True) -> Index:
+    """Named as the plugin names it in every layer."""
+    return Index(f"idx_{table}_{suffix}", tuple(columns), for_scans)
+
+
+class KeyReference(NamedTuple):
+    """A column that holds the keys of another table."""
+
+    column: str
+    parent: ModelTable
+    # Those of the parent's model, which say where it is stored.
+    settings: ModelSettings
+    parent_column: str
+    # Whether DDL declares it as a foreign key.
+    enforced: bool = False
+
+
+class Validity(NamedTuple):
+    """Rows with one `grain` are versions of one thing. Each holds from its `start` to its `end`."""
+
+    grain: tuple[str, ...]
+    start: str
+    end: str
+    # The end of a current version, besides NULL.
+    open_end: datetime
+
+
 @dataclass(frozen=True)
 class Layout:
-    """A table in the model's spelling. No `schema` means the connection's default."""
+    """The one description of a table, which DDL, lineage, `verify` and the catalog read.
+
+    Its names are in the model's spelling. No `schema` means the connection's default.
+    """
 
     name: str
     schema: str | None
     columns: tuple[Column, ...]
+    # No two rows share these, whether or not DDL declares a `primary_key`.
+    unique: tuple[str, ...] = ()
     primary_key: tuple[str, ...] = ()
-    foreign_keys: tuple[ForeignKey, ...] = ()
+    references: tuple[KeyReference, ...] = ()
+    validity: Validity | None = None
+    # The columns that choose or order its rows, which need not reach any of its own.
+    uses: tuple[InputColumn, ...] = ()
+    # What it is called, if it is a model table's second table.
+    kind: str | None = None
     indexes: tuple[Index, ...] = ()
     # Keep a filled column of another family and convert to it, instead of refusing the load.
     adapts: bool = False
     # Made by the first load that needs it, whatever the settings say. It is never pending DDL.
     on_demand: bool = False
+
+    @property
+    def foreign_keys(self) -> dict[str, KeyReference]:
+        """By name. One that is taken, as by a second role of one parent, gets a number."""
+        enforced = [key for key in self.references if key.enforced]
+        named: dict[str, KeyReference] = {}
+        for key in enforced:
+            stem = shortened(f"fk_{self.name}_{key.parent.table_name}".lower(), 60)
+            numbered = (f"{stem}_{number}" if number else stem for number in range(len(enforced)))
+            named[next(name for name in numbered if name not in named)] = key
+        return named
 
 
 @dataclass(frozen=True)

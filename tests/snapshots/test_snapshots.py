@@ -16,6 +16,7 @@ import pytest
 from support.shop import deliver, open_shop
 from vaultflow.core.actions.scope import Scope
 from vaultflow.core.compile.context import FoundFeed
+from vaultflow.core.compile.kinds import compiler_for
 from vaultflow.core.engines.duck.dialect import DuckDialect
 from vaultflow.core.engines.maria.dialect import MariaDialect
 from vaultflow.core.engines.postgres.dialect import PostgresDialect
@@ -23,7 +24,6 @@ from vaultflow.core.engines.trino.dialect import TrinoDialect
 from vaultflow.core.model.settings import Settings
 from vaultflow.core.run import preview
 from vaultflow.core.run.inspector import TargetInspector
-from vaultflow.core.run.layers import compiler_for
 from vaultflow.core.run.script import render
 from vaultflow.core.run.state import Request, started
 from vaultflow.core.sql.tables import Relation

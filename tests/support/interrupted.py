@@ -5,8 +5,6 @@ import logging
 import os
 import sys
 
-import vaultflow.core.compile.business.kinds
-import vaultflow.core.compile.dimensional.kinds
 import vaultflow.core.engines.duck.database
 import vaultflow.core.engines.postgres.database  # noqa: F401 - imported once, before the forks
 from support.warehouse import Warehouse

@@ -6,11 +6,11 @@ from functools import cached_property
 from typing import Any, ClassVar, NamedTuple, TypeVar
 
 from vaultflow.core.compile.accidents import DELETED_ROWS, STORED_ROWS, refuse_mass_deletion
-from vaultflow.core.compile.compiler import TableCompiler
-from vaultflow.core.compile.constraints import Reference, foreign_keys
+from vaultflow.core.compile.audits import Wording
+from vaultflow.core.compile.compiler import TableCompiler, TableInput, as_input
 from vaultflow.core.compile.context import FeedUse
 from vaultflow.core.compile.convert import comparable, convert
-from vaultflow.core.compile.vault.layouts import cycle_columns, hash_column, vault_layout
+from vaultflow.core.compile.vault.layouts import cycle_columns, hash_column
 from vaultflow.core.engines.dialect import Dialect
 from vaultflow.core.engines.functions import Functions
 from vaultflow.core.engines.registry import functions_of
@@ -18,16 +18,18 @@ from vaultflow.core.model.base import Finding, VaultflowError, error
 from vaultflow.core.model.business.model import BusinessModel
 from vaultflow.core.model.business.tables import BusinessTable, RebuiltTable, SourceQuery
 from vaultflow.core.model.feeds import Feed, TableSource
+from vaultflow.core.model.tables import TableId
 from vaultflow.core.model.types import BIGINT, SqlType
 from vaultflow.core.model.vault.model import VaultModel
 from vaultflow.core.model.vault.tables import Hub, Link, VaultTable
 from vaultflow.core.sql.pipeline import DELETED, INSERTED, Change, Pipeline, Prepare, Step
-from vaultflow.core.sql.tables import Column, Index, Layout, Relation, Table
+from vaultflow.core.sql.tables import Column, KeyReference, Layout, Relation, Table
 from vaultflow.core.sql.trees import Expr, Query, col, op, row_count, scalar, select, sub, table
 
 T = TypeVar("T", bound=BusinessTable)
 
 _BEFORE = "_vf_before"
+_REBUILD = "The table is derived: empty it, and run the Business Vault update."
 
 
 class Need(NamedTuple):
@@ -61,15 +63,21 @@ class Rows:
 class BusinessCompiler(TableCompiler[BusinessModel, T]):
     prefix: ClassVar[str]
     priority: ClassVar[int]
+    # Its keys are those of its inputs, so an orphan is found there.
+    wording = Wording(repeated_remedy=_REBUILD, orphans=None, validity_remedy=_REBUILD)
 
     def needs(self) -> Sequence[Need]:
         return ()
 
-    def layout(self) -> Layout:
-        raise NotImplementedError
+    def inputs(self) -> Mapping[str, TableInput]:
+        queries = [need.table.name for need in self.needs() if need.owner is None]
+        return {name: as_input(self.model.feeds[name]) for name in queries}
 
-    def layouts(self) -> Sequence[Layout]:
-        return (self.layout(),)
+    def input_of(self, read: VaultTable | SourceQuery, owner: VaultModel | None) -> TableId | str:
+        """What origins call it."""
+        if isinstance(read, VaultTable) and owner:
+            return self.model.raw_place(read, owner).id
+        return read.name
 
     def feeds(self) -> Sequence[FeedUse]:
         found = ((self._feed(need), need.columns) for need in self.needs())
@@ -117,7 +125,7 @@ class BusinessCompiler(TableCompiler[BusinessModel, T]):
         assert need.owner is not None and isinstance(need.table, VaultTable)
         place = self.model.raw_place(need.table, need.owner)
         if place.id in self.context.upstream:  # This run gives it the columns that it lacks.
-            return self.context.table(vault_layout(need.owner, need.table))
+            return self.context.table(self.compiler_of(need.owner, need.table).layout())
         if stored := self.context.stored(place.name, place.schema):
             return stored
         problem = f"{self.context.relation(place.name, place.schema)} does not exist"
@@ -149,28 +157,27 @@ class BusinessCompiler(TableCompiler[BusinessModel, T]):
     def laid_out(
         self,
         columns: Iterable[Column],
-        key: Iterable[str],
+        key: Sequence[str],
         parents: Mapping[str, tuple[Hub | Link, VaultModel]],
-        indexes: Iterable[Index] = (),
+        **more: Any,
     ) -> Layout:
         """`parents` gives the hub or link that a hash key column refers to."""
         settings, place = self.model.settings, self.model.place(self.table)
-        references = [
-            Reference(column, parent.table_name, owner.settings.schema_name, parent.hash_key)
-            for column, (parent, owner) in parents.items()
-            # A foreign key needs a primary key at its other end.
-            if settings.foreign_keys
-            and owner.settings.target == settings.target
-            and owner.owns(parent)
-            and (owner.settings.primary_keys or owner.settings.foreign_keys)
-        ]
+        references = []
+        for column, (parent, owner) in parents.items():
+            possible = owner.settings.target == settings.target and owner.has_primary_key(parent)
+            enforced = settings.foreign_keys and possible
+            references.append(
+                KeyReference(column, parent, owner.settings, parent.hash_key, enforced)
+            )
         return Layout(
             place.name,
             place.schema,
             (*columns, *cycle_columns(settings)),
+            unique=tuple(key),
             primary_key=tuple(key) if settings.primary_keys else (),
-            foreign_keys=foreign_keys(place.name, references),
-            indexes=tuple(indexes),
+            references=tuple(references),
+            **more,
         )
 
     def fitted(self, values: Mapping[str, tuple[Expr, SqlType]]) -> dict[str, Expr]:

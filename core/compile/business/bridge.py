@@ -1,22 +1,33 @@
 """Bridges: the key combinations of a link, or the rows of a user's query."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 from vaultflow.core.compile.business.base import BusinessCompiler, Need, Rows
 from vaultflow.core.compile.business.changes import NEW, replace_if_different
-from vaultflow.core.compile.business.sql_table import target_sql
+from vaultflow.core.compile.business.sql_table import sql_input, target_sql
+from vaultflow.core.compile.compiler import TableInput
 from vaultflow.core.compile.context import FeedUse
+from vaultflow.core.compile.vault.layouts import technical_column
+from vaultflow.core.model.base import Finding, VaultflowError, error
+from vaultflow.core.model.business.model import BusinessModel
 from vaultflow.core.model.business.tables import Bridge, SqlTable
 from vaultflow.core.model.feeds import Feed, QuerySource
 from vaultflow.core.model.types import FLOAT, DataType, Kind
 from vaultflow.core.sql.pipeline import READ, Pipeline, Prepare
-from vaultflow.core.sql.tables import Layout, declared_column
+from vaultflow.core.sql.tables import Layout, columns_of
 from vaultflow.core.sql.trees import STAR, select, sub, table, verbatim
 
 
 class BridgeCompiler(BusinessCompiler[Bridge]):
     prefix, priority = "bv-bridge", 3
+
+    def check_model(self) -> Iterator[Finding]:
+        return _check_bridge(self.model, self.table)
+
+    def inputs(self) -> Mapping[str, TableInput]:
+        return sql_input(self.model, self.table)
 
     def needs(self) -> Sequence[Need]:
         link = None if self.table.sql else self.model.bridge_link(self.table)
@@ -41,9 +52,16 @@ class BridgeCompiler(BusinessCompiler[Bridge]):
         return Feed(name=bridge.name, source=source, at=bridge.at)
 
     def layout(self) -> Layout:
-        keys, weight = self.model.bridge_keys(self.table), self.table.weight_column
-        weights = [declared_column(weight, DataType(kind=Kind.NUMBER))] if weight else []
-        return self.laid_out([*map(self.key_column, keys), *weights], keys, keys)
+        bridge, keys = self.table, self.model.bridge_keys(self.table)
+        columns = list(map(self.key_column, keys))
+        if bridge.weight_column:
+            columns.append(technical_column(bridge.weight_column, DataType(kind=Kind.NUMBER)))
+        link = None if bridge.sql else self.model.bridge_link(bridge)
+        source = self.input_of(*link) if link else bridge.name
+        columns = [column.made_from(columns_of(source, column.name)) for column in columns]
+        layout = self.laid_out(columns, list(keys), keys)
+        # A user's query may give a combination twice, with different weights.
+        return replace(layout, unique=()) if bridge.sql else layout
 
     def pipeline(self) -> Pipeline:
         rows, weight = self._input(), (self.table.weight_column or "").lower()
@@ -68,3 +86,20 @@ class BridgeCompiler(BusinessCompiler[Bridge]):
             return self.rows(self.needs()[0])
         sql = verbatim(target_sql(self.model, self.table, self.context))
         return Rows(self.dialect, str(self.table), self.target, select([STAR], sub(sql, "q")))
+
+
+def _check_bridge(model: BusinessModel, bridge: Bridge) -> Iterator[Finding]:
+    keys, at = [name.lower() for name in model.bridge_keys(bridge)], bridge.at
+    if len(keys) < 2:
+        yield error(at, f"{bridge} has fewer than two key columns", "Add a link, or two hubs.")
+    if (bridge.weight_column or "").lower() in keys:
+        yield error(at, f"the weight of {bridge} is named like a key column", "Rename it.")
+    if bridge.sql:
+        return
+    if (first := model.bridge_link(bridge)) is None:
+        raise VaultflowError(f"{bridge} has neither a link nor SQL", "Add one of them.", at)
+    link, owner = first
+    in_link = {role.column.lower() for role in owner.roles(link)}
+    if lacking := [key for key in keys if key not in in_link]:
+        problem = f"{bridge} has the key '{lacking[0]}', which its first {link} lacks"
+        yield error(at, problem, "Give the bridge SQL that joins its links.")

@@ -10,14 +10,18 @@ from vaultflow.core.compile.business.base import BusinessCompiler, Need
 from vaultflow.core.compile.business.ties import keep_one_remedy
 from vaultflow.core.compile.convert import plain_text
 from vaultflow.core.compile.hashing import Hasher, Part
-from vaultflow.core.compile.vault.layouts import hash_column, text_column, timestamp_column
+from vaultflow.core.compile.vault.layouts import (
+    technical_column,
+    text_column,
+    timestamp_column,
+)
 from vaultflow.core.engines.dialect import Feature
-from vaultflow.core.model.base import Finding
+from vaultflow.core.model.base import Finding, VaultflowError, error
 from vaultflow.core.model.business.model import BusinessModel
 from vaultflow.core.model.business.tables import OPEN_END, IdentityMap
 from vaultflow.core.model.types import BIGINT, TEXT, TIMESTAMP, DataType, Family, Kind
 from vaultflow.core.model.vault.settings import Hashing
-from vaultflow.core.model.vault.tables import Link, Satellite
+from vaultflow.core.model.vault.tables import Hub, Link, Satellite
 from vaultflow.core.sql import trees
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import (
@@ -31,25 +35,10 @@ from vaultflow.core.sql.pipeline import (
     Pipeline,
     Prepare,
 )
-from vaultflow.core.sql.tables import Layout, declared_column
+from vaultflow.core.sql.tables import InputColumn, Layout, Way, columns_of
 from vaultflow.core.sql.trees import Expr, Query, all_of, col, cols, eq, select, sub, table
 
 _CHANGING = ("hk_master", "preferred_bk", "valid_to")
-
-
-def identity_layout(model: BusinessModel, identity: IdentityMap) -> Layout:
-    settings, place = model.vault_settings, model.place(identity)
-    columns = (
-        hash_column("hk_raw", settings.hashing),
-        hash_column("hk_durable", settings.hashing),
-        text_column("preferred_bk", 256),
-        hash_column("hk_master", settings.hashing),
-        timestamp_column("valid_from"),
-        timestamp_column("valid_to"),
-        text_column("record_source", settings.record_source_length),
-        declared_column("rule_version", DataType(kind=Kind.INTEGER)),
-    )
-    return Layout(place.name, place.schema, columns)
 
 
 class _Choice(NamedTuple):
@@ -90,8 +79,32 @@ class IdentityMapCompiler(BusinessCompiler[IdentityMap]):
 
     prefix, priority = "bv-identity", 0
 
+    def check_model(self) -> Iterator[Finding]:
+        return _check_identity_map(self.model, self.table)
+
     def layout(self) -> Layout:
-        return identity_layout(self.model, self.table)
+        own, place = self.table, self.model.place(self.table)
+        # The link comes first. The dates are its satellite's, if it has one.
+        read = [self.input_of(need.table, need.owner) for need in self.needs()]
+
+        def of_link(*names: str | None, way: Way = Way.COPIED) -> list[InputColumn]:
+            return columns_of(read[0], *names, way=way) if read else []
+
+        def dated(name: str | None) -> list[InputColumn]:
+            return columns_of(read[-1], name) if read else []
+
+        durable = of_link(own.master_column, own.mdm_id_column, way=Way.HASHED)
+        columns = (
+            self.key_column("hk_raw").made_from(of_link(own.master_column, own.duplicate_column)),
+            self.key_column("hk_durable").made_from(durable),
+            text_column("preferred_bk", 256).made_from(of_link(own.preferred_key_column)),
+            self.key_column("hk_master").made_from(of_link(own.master_column)),
+            timestamp_column("valid_from").made_from(dated(own.from_column)),
+            timestamp_column("valid_to").made_from(dated(own.to_column)),
+            text_column("record_source", self.model.vault_settings.record_source_length),
+            technical_column("rule_version", DataType(kind=Kind.INTEGER)),
+        )
+        return Layout(place.name, place.schema, columns)
 
     def needs(self) -> Sequence[Need]:
         identity = self.table
@@ -402,3 +415,24 @@ class IdentityMapCompiler(BusinessCompiler[IdentityMap]):
             *self._per_cluster(),
             sql.join(table(self.target.relation, "t"), self._is_stored("m"), side="LEFT"),
         )
+
+
+def _check_identity_map(model: BusinessModel, table: IdentityMap) -> Iterator[Finding]:
+    model.raw(table.hub, Hub, table)
+    if table.external:
+        return
+    if not (table.link and table.master_column and table.duplicate_column):
+        remedy = "Name its same-as link, and its master and duplicate columns."
+        raise VaultflowError(f"{table} lacks its same-as link or a column of it", remedy, table.at)
+    link, _ = model.raw(table.link, Link, table)
+    if table.master_column.lower() == table.duplicate_column.lower():
+        problem = f"{table} has one column for the master and the duplicate"
+        yield error(table.at, problem, "Name the link's two hash columns.")
+    if table.effectivity_satellite:
+        satellite, owner = model.raw(table.effectivity_satellite, Satellite, table)
+        if owner.parent(satellite)[0].name != link.name:
+            problem = f"{table} uses {satellite}, which does not belong to {link}"
+            yield error(table.at, problem, "Name a satellite of that link.")
+        if not (table.from_column and table.to_column):
+            problem = f"{table} names {satellite} without both of its columns"
+            yield error(table.at, problem, "Name that satellite's from and to columns.")

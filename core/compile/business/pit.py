@@ -1,7 +1,7 @@
 """Point-in-time tables: for each hub key and snapshot, the load date of each input's row then."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import date, datetime, time, timedelta
 from functools import cached_property
 from typing import Literal
@@ -17,19 +17,23 @@ from vaultflow.core.compile.business.changes import (
 )
 from vaultflow.core.compile.business.events import KeyFilter
 from vaultflow.core.compile.business.key_ranges import in_shares, is_large, size_probe
+from vaultflow.core.compile.business.scd2_checks import check_parents
 from vaultflow.core.compile.own_tables import state_layout
 from vaultflow.core.compile.vault.layouts import timestamp_column
 from vaultflow.core.engines.functions import AT, FIRST, KEY, LAST, ListFunctions, pointer
+from vaultflow.core.model.base import Finding, VaultflowError, error, repeated
+from vaultflow.core.model.business.model import BusinessModel
 from vaultflow.core.model.business.tables import Pit
 from vaultflow.core.model.business.timeline import pit_legs, pointer_name
 from vaultflow.core.model.types import TEXT, TIMESTAMP
 from vaultflow.core.model.vault.tables import Hub
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import READ, TARGET, Guard, Pipeline, Prepare, Step
-from vaultflow.core.sql.tables import Layout
+from vaultflow.core.sql.tables import Layout, Way, columns_of
 from vaultflow.core.sql.trees import Expr, Query, all_of, col, eq, select, sub, table
 
 MAX_SNAPSHOTS = 20_000
+MAX_HORIZON_DAYS = 36_500
 
 _RANGE, _SPINE, _KEYS = "_vf_range", "_vf_spine", "_vf_keys"
 _KNOWN, _LISTS = "_vf_known", "_vf_lists"
@@ -38,6 +42,10 @@ _PERIODS = {"daily": "day", "weekly": "week", "monthly": "month"}
 
 class PitCompiler(BusinessCompiler[Pit]):
     prefix, priority = "bv-pit", 2
+    wording = BusinessCompiler.wording._replace(repeated="keys are repeated in a snapshot")
+
+    def check_model(self) -> Iterator[Finding]:
+        return _check_pit(self.model, self.table)
 
     def needs(self) -> Sequence[Need]:
         """The hub first; each with its hash key and its load date."""
@@ -51,13 +59,20 @@ class PitCompiler(BusinessCompiler[Pit]):
     def layout(self) -> Layout:
         pit = self.table
         hub, owner = self.model.raw(pit.hub, Hub, pit)
-        # A pointer's name is derived, so one that is too long is shortened and not refused.
-        pointers = (
-            self.context.derived_name(pointer_name(leg, pit)) for leg in pit_legs(self.model, pit)
-        )
-        times = map(timestamp_column, (pit.snapshot_column, *pointers))
-        key = (hub.hash_key, pit.snapshot_column)
-        return self.laid_out([self.key_column(key[0]), *times], key, {key[0]: (hub, owner)})
+        hub_key = columns_of(self.input_of(hub, owner), hub.hash_key)
+        columns = [
+            self.key_column(hub.hash_key).made_from(hub_key),
+            timestamp_column(pit.snapshot_column),
+        ]
+        uses = []
+        for leg in pit_legs(self.model, pit):
+            source = self.input_of(leg.table, leg.owner)
+            # A pointer's name is derived, so one that is too long is shortened and not refused.
+            column = timestamp_column(self.context.derived_name(pointer_name(leg, pit)))
+            columns.append(column.made_from(columns_of(source, leg.load_date, way=Way.DERIVED)))
+            uses += columns_of(source, leg.hash_key)
+        key = hub.hash_key, pit.snapshot_column
+        return self.laid_out(columns, key, {hub.hash_key: (hub, owner)}, uses=tuple(uses))
 
     def layouts(self) -> Sequence[Layout]:
         return (self.layout(), state_layout(self.context.home_schema))
@@ -254,3 +269,20 @@ def _between_days(moment: Expr, first: Expr, last: Expr) -> Expr:
     return all_of(
         sql.op(moment, ">=", first), sql.op(moment, "<", sql.op(last, "+", sql.interval("day")))
     )
+
+
+def _check_pit(model: BusinessModel, pit: Pit) -> Iterator[Finding]:
+    if not pit.hub:
+        raise VaultflowError(f"{pit} has no hub", "Add exactly one.", pit.at)
+    if not pit.inputs:
+        raise VaultflowError(f"{pit} has no input", "Add a satellite or a source query.", pit.at)
+    hub, _ = model.raw(pit.hub, Hub, pit)
+    legs = pit_legs(model, pit)
+    yield from check_parents(pit, legs, hub)
+    for name in repeated(pointer_name(leg, pit) for leg in legs):
+        yield error(pit.at, f"{pit} has two pointers named '{name}'", "List each input once.")
+    if not pit.pointer_suffix:
+        yield error(pit.at, f"{pit} has an empty pointer suffix", "Set one, such as _ldts.")
+    if not 0 <= pit.horizon_days <= MAX_HORIZON_DAYS:
+        problem = f"{pit} has a horizon of {pit.horizon_days} days"
+        yield error(pit.at, problem, f"Give a number from 0 to {MAX_HORIZON_DAYS:,}.")

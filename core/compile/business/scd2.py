@@ -1,10 +1,11 @@
 """SCD2 tables: one timeline from many satellites, built whole, in partitions or by changed key."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 
 from vaultflow.core.compile.business.base import BusinessCompiler, Need, Rows
+from vaultflow.core.compile.business.calculation_tests import run_tests
 from vaultflow.core.compile.business.calculations import Calculations
 from vaultflow.core.compile.business.changes import (
     NEW,
@@ -25,8 +26,9 @@ from vaultflow.core.compile.business.events import (
     leg_need,
     working_type,
 )
-from vaultflow.core.compile.business.identity import identity_layout
 from vaultflow.core.compile.business.key_ranges import in_shares, is_large, size_probe
+from vaultflow.core.compile.business.scd2_checks import check_scd2
+from vaultflow.core.compile.business.scd2_origins import trace_timeline
 from vaultflow.core.compile.business.ties import Ties
 from vaultflow.core.compile.business.versions import (
     FROM,
@@ -36,14 +38,15 @@ from vaultflow.core.compile.business.versions import (
     leg_table,
     target_name,
 )
-from vaultflow.core.compile.constraints import index
 from vaultflow.core.compile.own_tables import keep_rejects, rejects_layout, state_layout
+from vaultflow.core.engines.duck.memory import Evaluate
+from vaultflow.core.model.base import Finding
 from vaultflow.core.model.business.tables import Scd2
 from vaultflow.core.model.business.timeline import Timeline
 from vaultflow.core.model.types import INTEGER, TEXT, Family
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import READ, TARGET, Partition, Pipeline, Prepare, Step
-from vaultflow.core.sql.tables import Column, Layout, declared_column
+from vaultflow.core.sql.tables import Column, Layout, Validity, declared_column, index
 from vaultflow.core.sql.trees import Expr, Query, col, eq, select, sub, table
 
 _KEYS = "_vf_keys"
@@ -59,6 +62,12 @@ class Scd2Compiler(BusinessCompiler[Scd2]):
     @cached_property
     def calculations(self) -> Calculations:
         return Calculations(self.timeline, self.dialect)
+
+    def check_model(self) -> Iterator[Finding]:
+        return check_scd2(self.timeline)
+
+    def run_tests(self, evaluate: Evaluate) -> Iterator[Finding]:
+        return run_tests(self.table, self.calculations, evaluate)
 
     def needs(self) -> Sequence[Need]:
         legs = [leg_need(self.timeline, n) for n in range(len(self.timeline.legs))]
@@ -78,18 +87,31 @@ class Scd2Compiler(BusinessCompiler[Scd2]):
         return self.table.incremental and self.table.stores_hash_key
 
     def layout(self) -> Layout:
-        timeline, keyed = self.timeline, self.table.stores_hash_key
+        return self._layout
+
+    @cached_property
+    def _layout(self) -> Layout:
+        timeline, name = self.timeline, self.table.table_name
+        origins, uses = trace_timeline(timeline, self.input_of)
         columns = [
             self.key_column(name) if declared is None else declared_column(name, declared)
             for name, declared, stored in timeline.columns
             if stored
         ]
-        parent = timeline.parent if keyed and not timeline.identity_map else None
+        columns = [
+            c.made_from(origins[c.name.lower()]) for c in (*columns, *self.calculations.columns)
+        ]
+        if not self.table.stores_hash_key:
+            return self.laid_out(columns, (), {}, uses=uses)
+        grain, start = tuple(timeline.grain), timeline.valid_from
+        parent = None if timeline.identity_map else timeline.parent
         return self.laid_out(
-            [*columns, *self.calculations.columns],
-            [*self.timeline.grain, timeline.valid_from] if keyed else (),
+            columns,
+            (*grain, start),
             {timeline.hash_key: parent} if parent else {},
-            [index(self.table.table_name, "hk", [timeline.hash_key])] if self._by_key else [],
+            validity=Validity(grain, start, timeline.valid_to, self.model.settings.open_end),
+            uses=uses,
+            indexes=(index(name, "hk", [timeline.hash_key]),) if self._by_key else (),
         )
 
     def layouts(self) -> Sequence[Layout]:
@@ -128,7 +150,9 @@ class Scd2Compiler(BusinessCompiler[Scd2]):
         if not (identity := self.timeline.identity_map):
             return None
         return Rows(
-            self.dialect, str(identity), self.context.table(identity_layout(self.model, identity))
+            self.dialect,
+            str(identity),
+            self.context.table(self.compiler_of(self.model, identity).layout()),
         )
 
     @cached_property
@@ -196,7 +220,7 @@ class Scd2Compiler(BusinessCompiler[Scd2]):
             for number, events in enumerate(self._events, 1):
                 rejected = {f"no identity (input {number})": rows[events.position]}
                 columns, scratch = events.rows.table.columns, f"_vf_rejected_{number}"
-                steps += keep_rejects(self.context, self.table.name, rejected, columns, scratch)
+                steps += keep_rejects(self.context, self.table, rejected, columns, scratch)
             return steps, {}
         ones = sql.union_all(select({"n": 1}, sub(query, "u")) for query in rows.values())
         return [], {"unmapped": sql.row_count(sub(ones, "u"))}

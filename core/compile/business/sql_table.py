@@ -1,14 +1,15 @@
 """SQL tables: a user's query, as a view or a table."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from vaultflow.core.compile.business.base import BusinessCompiler
+from vaultflow.core.compile.compiler import TableInput
 from vaultflow.core.compile.context import Context
-from vaultflow.core.model.base import Finding, VaultflowError, error
+from vaultflow.core.model.base import Finding, VaultflowError, error, repeated, warning
 from vaultflow.core.model.business.model import BusinessModel, Place
 from vaultflow.core.model.business.tables import Bridge, SqlTable
-from vaultflow.core.model.graph import in_load_order
+from vaultflow.core.model.graph import built_by, in_load_order, tables_in
 from vaultflow.core.model.tables import table_id
 from vaultflow.core.sql.pipeline import Define, Pipeline, Prepare, Step
 from vaultflow.core.sql.rendering import render_sql
@@ -40,8 +41,20 @@ def target_sql(model: BusinessModel, table: SqlTable | Bridge, context: Context)
         raise VaultflowError(f"{table}: {failure.problem}", failure.remedy, table.at) from None
 
 
+def sql_input(model: BusinessModel, table: SqlTable | Bridge) -> dict[str, TableInput]:
+    """Its query, if it has one, under its own name."""
+    query = next(model.sources(table), None)
+    return {table.name: query} if query else {}
+
+
 class SqlTableCompiler(BusinessCompiler[SqlTable]):
     prefix, priority = "bv-biz", 4
+
+    def check_model(self) -> Iterator[Finding]:
+        return _check_sql_table(self.model, self.table)
+
+    def inputs(self) -> Mapping[str, TableInput]:
+        return sql_input(self.model, self.table)
 
     def layouts(self) -> Sequence[Layout]:
         return ()
@@ -106,3 +119,22 @@ class SqlTableCompiler(BusinessCompiler[SqlTable]):
             as_view=table.materialization == "view",
             readers=readers,
         )
+
+
+def _check_sql_table(model: BusinessModel, table: SqlTable) -> Iterator[Finding]:
+    rendering = model.renderings.get(table.name)
+    if rendering is None or not rendering.sql.strip("; \n"):
+        raise VaultflowError(f"{table} has no SQL", "Fill in its SQL.", table.at)
+    for name in repeated(f"{item.source}.{item.table}" for item in table.sources):
+        yield warning(table.at, f"{table} declares the source {name} twice", "Keep one.")
+    for item in table.sources:
+        if item not in rendering.sources:
+            problem = f"{table} does not use its source {item.source}.{item.table}"
+            yield warning(table.at, problem, "Remove it, or name it with source().")
+    named, built = tables_in(rendering.sql, model.settings.target), built_by(model)
+    if model.id_of(table) in named:
+        yield error(table.at, f"{table} reads itself", "Read another table, or rename this one.")
+    referred = {model.id_of(table), *(place.id for place in rendering.refs.values())}
+    for other in (built[read] for read in sorted(named & built.keys() - referred)):
+        problem = f"{table} names {other} without ref()"
+        yield warning(table.at, problem, f"Write {{{{ ref('{other.name}') }}}}.")

@@ -6,9 +6,11 @@ from functools import cached_property
 from typing import TypeVar
 
 from vaultflow.core.compile.accidents import latest_date
-from vaultflow.core.compile.compiler import TableCompiler
+from vaultflow.core.compile.audits import Wording
+from vaultflow.core.compile.compiler import TableCompiler, TableInput
 from vaultflow.core.compile.context import FeedUse
 from vaultflow.core.compile.dimensional.rows import FEED, SOURCE, SourceRows
+from vaultflow.core.compile.dimensional.source_checks import check_declared_source
 from vaultflow.core.compile.dimensional.star import Star
 from vaultflow.core.compile.dimensional.ties import Ties
 from vaultflow.core.model.base import Finding, VaultflowError, choices, error
@@ -25,7 +27,7 @@ from vaultflow.core.model.dimensional.tables import (
 from vaultflow.core.model.feeds import FILE_ORDER, Feed
 from vaultflow.core.model.types import NUMBERS, TIMES, TIMESTAMP, Family, SqlType
 from vaultflow.core.sql.pipeline import READ, Guard, Prepare, Step
-from vaultflow.core.sql.tables import Layout, Table
+from vaultflow.core.sql.tables import Table
 from vaultflow.core.sql.trees import (
     Expr,
     Operand,
@@ -51,8 +53,25 @@ _BASELINE = "_vf_baseline"
 
 
 class DimensionalCompiler(TableCompiler[DimensionalModel, S]):
-    def layout(self) -> Layout:
-        raise NotImplementedError
+    wording = Wording(
+        orphans="keys in {column} have no row in {parent}",
+        orphans_remedy=(
+            "An inner join loses these rows. Load the dimension, then the table with the write "
+            "mode replace."
+        ),
+    )
+
+    def check_model(self) -> Iterator[Finding]:
+        yield from check_declared_source(self.model, self.table)
+        yield from self.check_structure()
+        for key in dimension_keys(self.table):
+            self.model.dimension(key.dimension, self.table)
+
+    def check_structure(self) -> Iterator[Finding]:
+        return iter(())
+
+    def inputs(self) -> Mapping[str, TableInput]:
+        return self.star.input(self.table)
 
     def needed_fields(self) -> Iterable[str]:
         """The columns that the source must have."""
@@ -92,9 +111,6 @@ class DimensionalCompiler(TableCompiler[DimensionalModel, S]):
     def ordering_fields(self) -> Iterable[str]:
         """What a table with one row per key also needs of its source."""
         return self.ties.fields.values()
-
-    def layouts(self) -> Sequence[Layout]:
-        return [self.layout()]
 
     def feeds(self) -> Sequence[FeedUse]:
         if finding := self.model.feed_problems.get(self.table.name):

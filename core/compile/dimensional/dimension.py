@@ -1,21 +1,30 @@
-"""The load of a dimension: type 1, type 2 or hybrid."""
+"""Dimensions of type 1, type 2 or both, and their aliases."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 
+from vaultflow.core.compile.audits import Audit, layout_audits, repeated_keys, stored_column
+from vaultflow.core.compile.compiler import TableCompiler
+from vaultflow.core.compile.convert import convert
 from vaultflow.core.compile.dimensional.base import NULL_KEY, DimensionalCompiler
 from vaultflow.core.compile.dimensional.lookups import KeyValue
 from vaultflow.core.compile.dimensional.members import AT, STORED, Members
 from vaultflow.core.compile.dimensional.rows import FEED, SOURCE, same_values
-from vaultflow.core.compile.dimensional.star import Pointer
+from vaultflow.core.compile.dimensional.source_checks import check_columns
 from vaultflow.core.compile.dimensional.surrogates import Surrogates
 from vaultflow.core.compile.dimensional.versions import Versions
 from vaultflow.core.compile.own_tables import keep_rejects, rejects_layout
-from vaultflow.core.model.base import Finding, warning
+from vaultflow.core.model.base import Finding, error, warning
 from vaultflow.core.model.dimensional.date_generator import Calendar
-from vaultflow.core.model.dimensional.model import ResolvedDimension
-from vaultflow.core.model.dimensional.tables import Dimension, DimensionAttribute, Policy, same_name
-from vaultflow.core.model.types import TIMESTAMP
+from vaultflow.core.model.dimensional.model import DimensionalModel, ResolvedDimension
+from vaultflow.core.model.dimensional.tables import (
+    Dimension,
+    DimensionAlias,
+    DimensionAttribute,
+    Policy,
+    same_name,
+)
+from vaultflow.core.model.types import BOOLEAN, TIMESTAMP
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import (
     EXPECTED,
@@ -29,7 +38,7 @@ from vaultflow.core.sql.pipeline import (
     Prepare,
     Step,
 )
-from vaultflow.core.sql.tables import Layout
+from vaultflow.core.sql.tables import Layout, Table
 from vaultflow.core.sql.trees import Expr, all_of, col, cols, select, sub, table
 
 _RAW = "_vf_raw"
@@ -37,9 +46,34 @@ _RESERVED = "key of the unknown row"
 
 
 class DimensionCompiler(DimensionalCompiler[Dimension]):
+    wording = DimensionalCompiler.wording._replace(
+        repeated="members are repeated",
+        repeated_remedy="A lookup finds several rows. Delete all but one of each.",
+    )
+
     @cached_property
     def own(self) -> ResolvedDimension:
         return ResolvedDimension(self.table, self.model)
+
+    def check_structure(self) -> Iterator[Finding]:
+        yield from _check_dimension(self.table)
+        yield from _check_scd(self.table)
+
+    def audits(self, layout: Layout, stored: Table) -> Iterator[Audit]:
+        keys = self.table.natural_keys
+        # The unknown row has no natural key.
+        real = sql.any_of(*(sql.not_null(stored_column(stored, key)) for key in keys))
+        yield from layout_audits(self.context, layout, stored, self.wording, real)
+        if self.table.is_versioned:
+            flag = stored[self.model.settings.current_column]
+            value = stored_column(stored, flag.name)
+            yield Audit(
+                "members have several rows flagged current",
+                "Hop leaves the flag set on closed versions. The next load clears it.",
+                repeated_keys(
+                    stored, keys, convert(self.dialect, value, flag.type, BOOLEAN, flag.name)
+                ),
+            )
 
     def layout(self) -> Layout:
         return self.star.dimension_layout(self.own)
@@ -96,13 +130,11 @@ class DimensionCompiler(DimensionalCompiler[Dimension]):
         """Those that the source can fill."""
         found = {}
         for number, key in enumerate(self.table.outriggers):
-            parent = self.model.dimension(key.dimension, self.table)
-            natural = parent.dimension.natural_keys
-            if self.source.has(key.column):
-                pointer = Pointer(key.column, parent, "copy", (key.column,))
-            elif all(map(self.source.has, natural)) and parent.dimension.name != self.table.name:
-                pointer = Pointer(key.column, parent, "lookup", natural)
-            else:
+            pointer = self.star.outrigger(self.table, key)
+            looks_itself_up = (
+                pointer.way == "lookup" and pointer.parent.dimension.name == self.table.name
+            )
+            if looks_itself_up or not all(map(self.source.has, pointer.fields)):
                 continue
             found[key.column] = KeyValue(self, pointer, f"d{number}", _RAW, self.effective_field)
         return found
@@ -142,7 +174,7 @@ class DimensionCompiler(DimensionalCompiler[Dimension]):
         return Members(
             context=self.context,
             settings=self.model.settings,
-            name=own.name,
+            dimension=own,
             target=target,
             keys=tuple(target[key] for key in own.natural_keys),
             compared=compared,
@@ -201,7 +233,7 @@ class DimensionCompiler(DimensionalCompiler[Dimension]):
             reason: select(members.content("s"), table(SOURCE, "s"), where=fault)
             for reason, fault in self._unusable.items()
         }
-        steps += keep_rejects(self.context, self.table.name, rejects, members.content_columns)
+        steps += keep_rejects(self.context, self.table, rejects, members.content_columns)
         if self.own.key_field:  # A source that reads a whole hub has its unknown record.
             steps.append(Prepare("_vf_reserved", rejects[_RESERVED], EXPECTED))
         steps += members.keep_rejects()
@@ -291,3 +323,46 @@ class DimensionCompiler(DimensionalCompiler[Dimension]):
             *([] if target.is_empty else [update]),
             Change(target, "add", new, INSERTED),
         ]
+
+
+def _check_dimension(table: Dimension) -> Iterator[Finding]:
+    if not table.natural_keys:
+        yield error(table.at, f"{table} has no natural key", "Add the fields that name a member.")
+    columns = [*table.natural_keys, *(a.name for a in table.attributes)]
+    columns += filter(None, (a.previous_column for a in table.attributes))
+    yield from check_columns(table, [*columns, *(key.column for key in table.outriggers)])
+    if table.is_versioned and table.keyed_by == "none":
+        problem = f"{table} keeps versions but has no surrogate key, so no fact can point to one"
+        yield warning(table.at, problem, "Give it a generated surrogate (AUTO_INCREMENT).")
+    if table.history == "type2" and table.strategy.kind == "incremental":
+        problem = f"{table} loads incrementally, so a change that its SQL leaves out is never seen"
+        yield warning(table.at, problem, "Make sure that every change moves the baseline column.")
+
+
+def _check_scd(table: Dimension) -> Iterator[Finding]:
+    """The attributes' policies decide what a change does, so `scd` must not promise otherwise."""
+    versioned = [own.name for own in table.attributes if own.policy is Policy.VERSION]
+    if table.scd == "type1" and versioned:
+        problem = f"{table} is type1, and its attribute '{versioned[0]}' has the policy version"
+        remedy = f"To keep history, remove `scd`. Otherwise write `{versioned[0]}: overwrite`."
+        yield error(table.at, problem, remedy)
+    if table.scd == "type2" and table.attributes and not (versioned or table.outriggers):
+        listed = ", ".join(f"{own.name}: version" for own in table.attributes)
+        yield error(
+            table.at,
+            f"{table} is type2, but no attribute has the policy version, so it keeps no history",
+            f"To keep none, remove `scd`. Otherwise write:\n    attributes: {{{listed}}}",
+        )
+
+
+class AliasCompiler(TableCompiler[DimensionalModel, DimensionAlias]):
+    def check_model(self) -> Iterator[Finding]:
+        model, alias = self.model, self.table
+        owner = model.dimension(alias.name, alias).model
+        if owner.settings.target != model.settings.target:
+            yield warning(
+                alias.at,
+                f"{alias} is on connection '{owner.settings.target}', and this model is on "
+                f"'{model.settings.target}'",
+                "A lookup works only if both reach one database.",
+            )

@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from vaultflow.core.compile.convert import convert
 from vaultflow.core.compile.dimensional.base import DimensionalCompiler
+from vaultflow.core.compile.dimensional.fact_checks import check_fact, check_write_mode
 from vaultflow.core.compile.dimensional.growth import Growth
 from vaultflow.core.compile.dimensional.junk import Combinations, junk_fields
 from vaultflow.core.compile.dimensional.lookups import KeyValue
@@ -34,6 +35,13 @@ F = TypeVar("F", bound=Fact)
 
 class FactRowsCompiler(DimensionalCompiler[F]):
     """What every kind of fact does before it writes."""
+
+    def check_structure(self) -> Iterator[Finding]:
+        yield from self.check_write_mode()
+        yield from check_fact(self.model, self.table)
+
+    def check_write_mode(self) -> Iterator[Finding]:
+        return check_write_mode(self.table)
 
     def layout(self) -> Layout:
         return self.star.fact_layout(self.table)

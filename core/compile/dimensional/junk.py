@@ -1,15 +1,19 @@
 """The load of a junk dimension, from its own source or from a fact's."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from vaultflow.core.compile.compiler import TableInput
 from vaultflow.core.compile.convert import convert, plain_text
 from vaultflow.core.compile.dimensional.base import DimensionalCompiler
 from vaultflow.core.compile.dimensional.rows import FEED, SOURCE, next_keys, same_keys
+from vaultflow.core.compile.dimensional.source_checks import check_columns
+from vaultflow.core.model.base import Finding, error, warning
+from vaultflow.core.model.dimensional.model import DimensionalModel
 from vaultflow.core.model.dimensional.sources import FactRows
-from vaultflow.core.model.dimensional.tables import JunkDimension
+from vaultflow.core.model.dimensional.tables import Fact, JunkDimension
 from vaultflow.core.model.types import TEXT
 from vaultflow.core.model.vault.settings import DIGEST_BYTES
 from vaultflow.core.sql import trees as sql
@@ -121,6 +125,15 @@ class Combinations:
 
 
 class JunkCompiler(DimensionalCompiler[JunkDimension]):
+    def check_structure(self) -> Iterator[Finding]:
+        return _check_junk(self.model, self.table)
+
+    def inputs(self) -> Mapping[str, TableInput]:
+        found = dict(super().inputs())
+        for fact in self.star.facts_filling(self.table):
+            found |= self.star.input(fact)
+        return found
+
     def layout(self) -> Layout:
         return self.star.junk_layout(self.table)
 
@@ -135,3 +148,17 @@ class JunkCompiler(DimensionalCompiler[JunkDimension]):
             return None
         steps = [*self.read_source(), *Combinations(self, self.table).steps(INSERTED)]
         return self.assemble("dm-junk", steps)
+
+
+def _check_junk(model: DimensionalModel, table: JunkDimension) -> Iterator[Finding]:
+    if not table.fields:
+        yield error(table.at, f"{table} has no key fields", "Add the flags that it combines.")
+    yield from check_columns(table, table.fields)
+    if table.hash == "legacy" and table.hash_column:
+        yield warning(
+            table.at,
+            f"{table} leaves {table.hash_column} NULL, so Hop would not find the rows added here",
+            "If Hop also loads it, set its hashCodeStrategy to MD5; otherwise to NONE.",
+        )
+    if isinstance(table.source, FactRows):
+        model.require(table.source.fact, Fact, table)

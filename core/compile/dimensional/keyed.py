@@ -1,6 +1,6 @@
 """The tables that are updated by a key of their own: bridges and accumulating snapshots."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,10 +11,11 @@ from vaultflow.core.compile.dimensional.fact import FactRowsCompiler
 from vaultflow.core.compile.dimensional.lookups import KeyValue
 from vaultflow.core.compile.dimensional.losses import refuse_empty, refuse_shrinking
 from vaultflow.core.compile.dimensional.rows import BATCH, SOURCE, equal_keys, same_values, size
-from vaultflow.core.compile.dimensional.star import Pointer
+from vaultflow.core.compile.dimensional.source_checks import check_columns
 from vaultflow.core.compile.dimensional.ties import CONFLICT, Ties
 from vaultflow.core.compile.own_tables import keep_rejects, rejects_layout
-from vaultflow.core.model.dimensional.tables import AccumulatingSnapshot, Bridge
+from vaultflow.core.model.base import Finding, error
+from vaultflow.core.model.dimensional.tables import AccumulatingSnapshot, Bridge, WrittenTable
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import (
     DELETED,
@@ -35,7 +36,15 @@ from vaultflow.core.sql.trees import Expr, Query, all_of, col, cols, select, sub
 _RIVALS = "_vf_rivals"
 
 
-class BridgeCompiler(DimensionalCompiler[Bridge]):
+class MartBridgeCompiler(DimensionalCompiler[Bridge]):
+    def check_structure(self) -> Iterator[Finding]:
+        own = self.table
+        if len(own.keys) < 2:
+            yield error(own.at, f"{own} joins fewer than two dimensions", "Add a dimension_ref.")
+        weight = [own.weight] if own.weight else []
+        yield from check_columns(own, [*(key.column for key in own.keys), *weight])
+        yield from _check_upsert_mode(own)
+
     def layout(self) -> Layout:
         return self.star.bridge_layout(self.table)
 
@@ -52,9 +61,8 @@ class BridgeCompiler(DimensionalCompiler[Bridge]):
     def pipeline(self) -> Pipeline:
         columns = [self.target[name] for name in self.copied_fields()]
         values = {column.name: self.source.value(column.name, column.type) for column in columns}
-        for key in self.table.keys:
-            parent = self.model.dimension(key.dimension, self.table)
-            copied = KeyValue(self, Pointer(key.column, parent, "copy", (key.column,)), "d", SOURCE)
+        for pointer in self.star.bridge_pointers(self.table):
+            copied = KeyValue(self, pointer, "d", SOURCE)
             values[copied.column.name] = copied.value()
         keys = [self.target[key.column].name for key in self.table.keys]
         keyless = sql.any_of(*(sql.is_null(col(key)) for key in keys))
@@ -62,13 +70,16 @@ class BridgeCompiler(DimensionalCompiler[Bridge]):
         rows = select(cols([*values, *self.ties.fields]), table(SOURCE), where=sql.not_(keyless))
         steps = [
             *self.read_source(values | self.ties.columns()),
-            *keep_rejects(self.context, self.table.name, {NULL_KEY: skipped}, columns),
+            *keep_rejects(self.context, self.table, {NULL_KEY: skipped}, columns),
             *_Upsert(self.context, self.table, self.target, self.ties, rows, keys).steps(),
         ]
         return self.assemble("dm-bridge", steps)
 
 
 class AccumulatingCompiler(FactRowsCompiler[AccumulatingSnapshot]):
+    def check_write_mode(self) -> Iterator[Finding]:
+        return _check_upsert_mode(self.table)
+
     def layouts(self) -> Sequence[Layout]:
         return [*super().layouts(), rejects_layout(self.context.home_schema)]
 
@@ -168,7 +179,7 @@ class _Upsert:
         columns = [self.target[name] for name in self.names]
         return [
             *steps,
-            *keep_rejects(self.context, self.own.name, {CONFLICT: lost}, columns, "_vf_lost", when),
+            *keep_rejects(self.context, self.own, {CONFLICT: lost}, columns, "_vf_lost", when),
             ties.count(lost, when),
         ]
 
@@ -189,3 +200,10 @@ class _Upsert:
             *refuse_shrinking(self.context, self.own, self.target, lost),
             Change(self.target, "remove", None, DELETED, gone),
         ]
+
+
+def _check_upsert_mode(table: WrittenTable) -> Iterator[Finding]:
+    mode = table.write_mode
+    if mode in ("merge", "append", "grow") or (mode and table.strategy.watermark):
+        problem = f"{table} is updated by its own keys, and cannot use the write mode {mode}"
+        yield error(table.at, problem, "Remove the mode. Only a complete source may use replace.")

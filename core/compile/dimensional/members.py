@@ -15,7 +15,7 @@ from vaultflow.core.compile.dimensional.rows import (
 )
 from vaultflow.core.compile.dimensional.ties import CONFLICT, Ties
 from vaultflow.core.compile.own_tables import keep_rejects
-from vaultflow.core.model.dimensional.tables import DimensionalSettings, Policy
+from vaultflow.core.model.dimensional.tables import Dimension, DimensionalSettings, Policy
 from vaultflow.core.model.types import TIMESTAMP
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import EXPECTED, Prepare, Step
@@ -38,7 +38,7 @@ class Members:
 
     context: Context
     settings: DimensionalSettings
-    name: str
+    dimension: Dimension
     target: Table
     keys: tuple[Column, ...]
     compared: Mapping[str, Policy]
@@ -196,7 +196,7 @@ class Members:
             lost = select(self.content("r"), table(_TIES, "r"), where=self.ties.rejected)
             when, columns = sql.any_row(_TIES), self.content_columns
             steps += keep_rejects(
-                self.context, self.name, {CONFLICT: lost}, columns, "_vf_lost", when
+                self.context, self.dimension, {CONFLICT: lost}, columns, "_vf_lost", when
             )
             steps.append(self.ties.count(lost, when))
         if self.is_versioned and self.is_timed:
@@ -219,7 +219,9 @@ class Members:
         history = select(self.content("r"), source, where=all_of(is_late, absent, is_history))
         when, columns = holds(sql.exists(source, is_late)), self.content_columns
         return [
-            *keep_rejects(self.context, self.name, {LATE: late}, columns, "_vf_late_rows", when),
+            *keep_rejects(
+                self.context, self.dimension, {LATE: late}, columns, "_vf_late_rows", when
+            ),
             Prepare("_vf_history", history, EXPECTED, when=when),
         ]
 

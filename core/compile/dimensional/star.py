@@ -1,17 +1,19 @@
 """The physical tables of a dimensional model, in the plugin's column order."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
-from vaultflow.core.compile.constraints import Reference, foreign_keys, index
+from vaultflow.core.compile.compiler import TableInput, as_input
 from vaultflow.core.compile.context import Context
 from vaultflow.core.compile.vault.layouts import cycle_columns
 from vaultflow.core.model.dimensional.model import DimensionalModel, ResolvedDimension
-from vaultflow.core.model.dimensional.sources import FactRows
+from vaultflow.core.model.dimensional.sources import FactRows, RecordRows
 from vaultflow.core.model.dimensional.tables import (
     AccumulatingSnapshot,
     Bridge,
+    Dimension,
+    DimensionKey,
     Fact,
     JunkDimension,
     PeriodicSnapshot,
@@ -34,7 +36,19 @@ from vaultflow.core.model.types import (
     text,
 )
 from vaultflow.core.model.vault.settings import DIGEST_BYTES
-from vaultflow.core.sql.tables import Column, Index, Layout, Relation, Table
+from vaultflow.core.sql.tables import (
+    Column,
+    Index,
+    InputColumn,
+    KeyReference,
+    Layout,
+    Relation,
+    Table,
+    Validity,
+    Way,
+    columns_of,
+    index,
+)
 
 _KINDS = {
     Family.INTEGER: Kind.INTEGER,
@@ -75,6 +89,32 @@ class Star:
         found = self.context.feeds.get(name) if self.is_running else None
         return Table(Relation(f"the source of {table}"), found.columns) if found else None
 
+    def input(self, table: SourcedTable) -> dict[str, TableInput]:
+        """Its source, if it has one of its own."""
+        name = self._input_name(table)
+        if table.name in self.model.feed_names:
+            return {name: as_input(self.model.feeds[name])}
+        if isinstance(table.source, RecordRows):
+            return {name: None}
+        problem = self.model.feed_problems.get(table.name)
+        return {name: problem} if problem else {}
+
+    def _input_name(self, table: SourcedTable) -> str:
+        unresolved = table.source.record if isinstance(table.source, RecordRows) else table.name
+        return self.model.feed_names.get(table.name, unresolved)
+
+    def _fields(
+        self, table: SourcedTable, *names: str | None, way: Way = Way.COPIED
+    ) -> list[InputColumn]:
+        return columns_of(self._input_name(table), *names, way=way)
+
+    def _has_field(self, table: SourcedTable, name: str) -> bool:
+        source = self.described(table)
+        return bool(source and source.find(name))
+
+    def facts_filling(self, junk: JunkDimension) -> list[Fact]:
+        return self.model.facts_using(junk) if isinstance(junk.source, FactRows) else []
+
     def stored(self, table: SourcedTable) -> Table | None:
         settings = self.model.settings
         if settings.target not in self.context.target_names:
@@ -102,7 +142,9 @@ class Star:
             )
             return Pointer(role.column, parent, way, fields)
         namesake = source.find(role.column) if source else None
-        if namesake and same_name(role.column, *keys):
+        # A source that is not described yet must at least have the field that the role reads.
+        has_namesake = namesake or same_name(role.column, *fields)
+        if has_namesake and same_name(role.column, *keys):
             way = "natural" if parent.mistakes_natural_key(role.column) else "copy"
             return Pointer(role.column, parent, way, (role.column,))
         fields = fields if len(keys) == 1 else keys
@@ -113,6 +155,12 @@ class Star:
             and not any(same_name(role.column, field) for field in fields)
         )
         return Pointer(role.column, parent, "lookup", fields, role.column if stands_in else None)
+
+    def outrigger(self, table: Dimension, key: DimensionKey) -> Pointer:
+        parent = self.model.dimension(key.dimension, table)
+        if self._has_field(table, key.column):
+            return Pointer(key.column, parent, "copy", (key.column,))
+        return Pointer(key.column, parent, "lookup", parent.dimension.natural_keys)
 
     def key_type(self, parent: ResolvedDimension) -> SqlType:
         """As the dimension's key will be once the pending DDL has run."""
@@ -162,39 +210,72 @@ class Star:
             if read in self.context.upstream or read.connection in self.context.target_names
         ]
 
-    def _reference(self, column: str, parent: ResolvedDimension) -> Reference | None:
+    def _copied(
+        self, table: SourcedTable, name: str, field: str | None = None, fallback: SqlType = TEXT
+    ) -> Column:
+        column = self._sourced(table, name, field, fallback)
+        return column.made_from(self._fields(table, field or name))
+
+    def _reference(self, pointer: Pointer) -> KeyReference:
         """A foreign key needs the surrogate alone as a primary key at its other end."""
+        parent = pointer.parent
         settings, dimension = parent.model.settings, parent.dimension
-        keyed = (settings.primary_keys or settings.foreign_keys) and parent.model.owns(dimension)
-        reached = settings.target in self.context.target_names
-        if not keyed or not reached or _primary_key(parent) != (parent.key,):
-            return None
-        return Reference(column, dimension.table_name, settings.schema_name, parent.key)
+        if pointer.way in ("date", "natural"):
+            natural = dimension.natural_keys[0] if pointer.way == "date" else pointer.fields[0]
+            return KeyReference(pointer.column, dimension, settings, natural)
+        enforced = (
+            self.model.settings.foreign_keys
+            and (settings.primary_keys or settings.foreign_keys)
+            and parent.model.owns(dimension)
+            and settings.target in self.context.target_names
+            and _primary_key(parent) == (parent.key,)
+            and not pointer.fallback
+        )
+        if (
+            not enforced
+            and pointer.way == "copy"
+            and parent.mistakes_natural_key(pointer.fields[0])
+        ):
+            return KeyReference(pointer.column, dimension, settings, pointer.fields[0])
+        return KeyReference(pointer.column, dimension, settings, parent.key, enforced)
 
     # Layouts
 
     def dimension_layout(self, own: ResolvedDimension) -> Layout:
         table, settings = own.dimension, self.model.settings
-        natural = [self._sourced(table, key) for key in table.natural_keys]
+        columns = [self._copied(table, key) for key in table.natural_keys]
         shared = own.key_field and any(same_name(own.key, key) for key in table.natural_keys)
-        columns = [self._own_key(own), *natural] if own.surrogate and not shared else natural
+        if own.surrogate and not shared:
+            columns.insert(0, self._own_key(own).made_from(self._fields(table, own.key_field)))
+        validity = None
         if table.is_versioned:
+            bounds = settings.from_column, settings.to_column
+            validity = Validity(table.natural_keys, *bounds, settings.open_end)
+            effective = self._fields(table, table.effective_field, way=Way.DERIVED)
             columns += [
                 _column(settings.version_column, INTEGER),
-                _column(settings.from_column, TIMESTAMP),
-                _column(settings.to_column, TIMESTAMP),
+                *(_column(name, TIMESTAMP).made_from(effective) for name in bounds),
                 _column(settings.current_column, BOOLEAN),
             ]
         for attribute in table.attributes:
-            dated = same_name(attribute.name, settings.load_date_column)
-            column = self._sourced(table, attribute.name, attribute.source)
-            columns.append(_column(attribute.name, TIMESTAMP) if dated else column)
+            column = self._copied(table, attribute.name, attribute.source)
+            if same_name(attribute.name, settings.load_date_column):
+                columns.append(_column(attribute.name, TIMESTAMP).made_from(column.origins))
+            else:
+                columns.append(column)
             if attribute.previous_column:
-                columns.append(_column(attribute.previous_column, column.type))
-        parents = {k.column: self.model.dimension(k.dimension, table) for k in table.outriggers}
-        columns += [_column(name, self.key_type(parent)) for name, parent in parents.items()]
-        if not any(same_name(a.name, settings.load_date_column) for a in table.attributes):
-            columns.append(_column(settings.load_date_column, TIMESTAMP))
+                earlier = self._fields(table, attribute.source, way=Way.DERIVED)
+                columns.append(_column(attribute.previous_column, column.type).made_from(earlier))
+        references = []
+        for pointer in (self.outrigger(table, key) for key in table.outriggers):
+            columns.append(self._pointer_column(table, pointer))
+            key = self._reference(pointer)
+            is_recursive = pointer.parent.dimension is table
+            references.append(key._replace(enforced=False) if is_recursive else key)
+        stamp = settings.load_date_column
+        if not any(same_name(attribute.name, stamp) for attribute in table.attributes):
+            given = self._fields(table, stamp) if self._has_field(table, stamp) else []
+            columns.append(_column(stamp, TIMESTAMP).made_from(given))
         lookup = [*table.natural_keys, *([settings.from_column] if table.is_versioned else [])]
         indexes = {"nk": lookup}
         if own.surrogate and not same_name(own.surrogate, *lookup):
@@ -203,8 +284,10 @@ class Star:
             table,
             [*columns, *cycle_columns(settings)],
             _lookup_indexes(table, indexes),
-            _primary_key(own) if settings.primary_keys or settings.foreign_keys else (),
-            [self._reference(n, p) for n, p in parents.items() if p.dimension is not table],
+            unique=() if table.is_versioned else table.natural_keys,
+            primary_key=_primary_key(own) if settings.primary_keys or settings.foreign_keys else (),
+            references=tuple(references),
+            validity=validity,
         )
 
     def junk_layout(self, table: JunkDimension) -> Layout:
@@ -215,90 +298,106 @@ class Star:
             facts = [named, *([] if self.stored(table) else self.model.facts_using(table))]
             feeder = next((fact for fact in facts if self.described(fact)), named)
         hashed = text(4 * DIGEST_BYTES[table.algorithm] - 1) if table.algorithm else INTEGER
-        columns = [
-            {
-                "generated": self._generated(table, key),
-                "source": self._sourced(table, key, table.surrogate_field, fed_by=feeder),
-                "hash": _column(key, hashed),
-            }[table.surrogate],
-            *([_column(table.hash_column, hashed)] if table.hash_column else []),
-            *(self._sourced(table, field, fed_by=feeder) for field in table.fields),
-            _column(settings.load_date_column, TIMESTAMP),
-            *cycle_columns(settings),
-        ]
+
+        def fields(*names: str, way: Way = Way.COPIED) -> list[InputColumn]:
+            filling: Sequence[SourcedTable] = self.facts_filling(table) or [table]
+            return [found for own in filling for found in self._fields(own, *names, way=way)]
+
+        hash_parts = fields(*table.fields, way=Way.HASHED) if table.algorithm else []
+        if table.surrogate == "generated":
+            columns = [self._generated(table, key)]
+        elif table.surrogate == "source":
+            surrogate = self._sourced(table, key, table.surrogate_field, fed_by=feeder)
+            columns = [surrogate.made_from(fields(table.surrogate_field or key))]
+        else:
+            columns = [_column(key, hashed).made_from(hash_parts)]
+        if table.hash_column:
+            columns.append(_column(table.hash_column, hashed).made_from(hash_parts))
+        for name in table.fields:
+            columns.append(self._sourced(table, name, fed_by=feeder).made_from(fields(name)))
+        columns += [_column(settings.load_date_column, TIMESTAMP), *cycle_columns(settings)]
         hash_column = table.hash_column or (key if table.surrogate == "hash" else None)
         indexes = {"hk": [hash_column]} if hash_column else {"nk": list(table.fields)}
-        keyed = settings.primary_keys or settings.foreign_keys
-        return self._layout(table, columns, _lookup_indexes(table, indexes), [key] * keyed)
+        primary_key = (key,) if settings.primary_keys or settings.foreign_keys else ()
+        return self._layout(
+            table, columns, _lookup_indexes(table, indexes), unique=(key,), primary_key=primary_key
+        )
+
+    def bridge_pointers(self, table: Bridge) -> list[Pointer]:
+        return [
+            Pointer(key.column, self.model.dimension(key.dimension, table), "copy", (key.column,))
+            for key in table.keys
+        ]
 
     def bridge_layout(self, table: Bridge) -> Layout:
-        parents = {key.column: self.model.dimension(key.dimension, table) for key in table.keys}
-        columns = [_column(name, self.key_type(parent)) for name, parent in parents.items()]
+        pointers, key = self.bridge_pointers(table), tuple(own.column for own in table.keys)
+        columns = [self._pointer_column(table, pointer) for pointer in pointers]
         if table.weight:
-            columns.append(self._sourced(table, table.weight, fallback=FLOAT))
+            columns.append(self._copied(table, table.weight, fallback=FLOAT))
         return self._layout(
             table,
             columns,
-            _lookup_indexes(table, {"lookup": list(parents)}),
-            list(parents) if self.model.settings.primary_keys else (),
-            [self._reference(name, parent) for name, parent in parents.items()],
+            _lookup_indexes(table, {"lookup": list(key)}),
+            unique=key,
+            primary_key=key if self.model.settings.primary_keys else (),
+            references=tuple(map(self._reference, pointers)),
         )
 
     def fact_layout(self, table: Fact) -> Layout:
         settings, pointers = self.model.settings, [self.pointer(table, r) for r in table.roles]
         first_type = TIMESTAMP if isinstance(table, PeriodicSnapshot) else TEXT
-        columns = [self._sourced(table, name, fallback=first_type) for name in table.grain_columns]
+        columns = [self._copied(table, name, fallback=first_type) for name in table.grain_columns]
         columns += [self._pointer_column(table, pointer) for pointer in pointers]
-        columns += [self._sourced(table, name) for name in table.degenerates]
-        columns += [_column(role.column, TEXT) for role in table.range_roles]
-        references = [
-            self._reference(p.column, p.parent)
-            for p in pointers
-            if p.way in ("copy", "lookup") and not p.fallback
-        ]
+        columns += [self._copied(table, name) for name in table.degenerates]
+        for banded in table.range_roles:
+            value = self._fields(table, banded.field, way=Way.DERIVED)
+            columns.append(_column(banded.column, TEXT).made_from(value))
+        references = list(map(self._reference, pointers))
         for role in table.junk_roles:
             junk = self.model.require(role.dimension, JunkDimension, table)
             key = self.junk_layout(junk).columns[0]
-            columns.append(_column(role.column, key.type))
+            origins = columns_of(self.model.id_of(junk), key.name)
+            origins += self._fields(table, *junk.fields, way=Way.DERIVED)
+            columns.append(_column(role.column, key.type).made_from(origins))
             references.append(
-                Reference(role.column, junk.table_name, settings.schema_name, key.name)
+                KeyReference(role.column, junk, settings, key.name, settings.foreign_keys)
             )
-        columns += [self._sourced(table, name, fallback=FLOAT) for name in table.measures]
+        columns += [self._copied(table, name, fallback=FLOAT) for name in table.measures]
         if isinstance(table, AccumulatingSnapshot):
-            indexes = _lookup_indexes(table, {"lookup": list(table.grain_keys)})
+            unique, indexes = (
+                table.grain_keys,
+                _lookup_indexes(table, {"lookup": list(table.grain_keys)}),
+            )
         else:
-            merge_key = table.merge_key
+            unique, merge_key = (), table.merge_key
             indexes = [index(table.table_name, "lookup", merge_key)] if merge_key else []
-        return self._layout(table, columns, indexes, (), references)
+        uses = tuple(self._fields(table, table.lookup_date_field))
+        return self._layout(
+            table, columns, indexes, unique=unique, references=tuple(references), uses=uses
+        )
 
-    def _pointer_column(self, table: Fact, pointer: Pointer) -> Column:
-        if pointer.way == "date":
-            return _column(pointer.column, INTEGER)
+    def _pointer_column(self, table: SourcedTable, pointer: Pointer) -> Column:
+        name, parent = pointer.column, pointer.parent
         if pointer.way == "natural":
-            return self._sourced(table, pointer.column, pointer.fields[0])
-        return _column(pointer.column, self.key_type(pointer.parent))
+            return self._copied(table, name, pointer.fields[0])
+        way = Way.COPIED if pointer.way == "copy" else Way.DERIVED
+        origins = self._fields(table, *pointer.fields, way=way)
+        if pointer.way == "date":
+            return _column(name, INTEGER).made_from(origins)
+        if pointer.way == "lookup":
+            origins += columns_of(parent.model.id_of(parent.dimension), parent.key)
+            origins += self._fields(table, pointer.fallback)
+        return _column(name, self.key_type(parent)).made_from(origins)
 
     def _layout(
-        self,
-        table: SourcedTable,
-        columns: Sequence[Column],
-        indexes: list[Index],
-        primary_key: Iterable[str] = (),
-        references: Iterable[Reference | None] = (),
+        self, table: SourcedTable, columns: Sequence[Column], indexes: list[Index], **more: Any
     ) -> Layout:
         settings, name = self.model.settings, table.table_name
         watermark = [c.name for c in columns if same_name(c.name, table.strategy.watermark)]
         if watermark and not any(same_name(other.columns[0], *watermark) for other in indexes):
             indexes = [*indexes, index(name, "baseline", watermark)]
-        parents = list(filter(None, references)) if settings.foreign_keys else []
         return Layout(
-            name,
-            settings.schema_name,
-            tuple(columns),
-            primary_key=tuple(primary_key),
-            foreign_keys=foreign_keys(name, parents),
-            indexes=tuple(indexes),
-            adapts=True,
+            name, settings.schema_name, tuple(columns), indexes=tuple(indexes), adapts=True, **more
         )
 
 

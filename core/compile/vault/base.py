@@ -1,6 +1,6 @@
 """What the loads of the raw vault share."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, reduce
 from typing import Any, TypeVar
@@ -10,18 +10,34 @@ from vaultflow.core.compile.compiler import TableCompiler
 from vaultflow.core.compile.context import FeedUse
 from vaultflow.core.compile.hashing import Hasher
 from vaultflow.core.compile.own_tables import rejects_layout
-from vaultflow.core.compile.vault.checks import custom_pipelines
 from vaultflow.core.compile.vault.feed_rows import FEED, FeedRows
-from vaultflow.core.compile.vault.layouts import vault_layout
-from vaultflow.core.model.base import Finding, Share, error
-from vaultflow.core.model.feeds import Feed
-from vaultflow.core.model.tables import TableId
-from vaultflow.core.model.types import text
+from vaultflow.core.compile.vault.layouts import text_column, timestamp_column
+from vaultflow.core.model.base import Finding, Share, VaultflowError, choices, error
+from vaultflow.core.model.feeds import Feed, Source
+from vaultflow.core.model.tables import TableId, Writes
+from vaultflow.core.model.types import DataType, Kind, text
 from vaultflow.core.model.vault.model import VaultModel
 from vaultflow.core.model.vault.settings import OrphanPolicy
-from vaultflow.core.model.vault.tables import Link, Ownership, Reference, Satellite, VaultTable
+from vaultflow.core.model.vault.tables import (
+    Attribute,
+    Hub,
+    Link,
+    Ownership,
+    Reference,
+    Satellite,
+    VaultTable,
+)
 from vaultflow.core.sql.pipeline import READ, Guard, Pipeline, Step
-from vaultflow.core.sql.tables import Layout, Table
+from vaultflow.core.sql.tables import (
+    Column,
+    KeyReference,
+    Layout,
+    Table,
+    Way,
+    columns_of,
+    declared_column,
+    index,
+)
 from vaultflow.core.sql.trees import Operand, Query, op, row_count, scalar, select, table
 
 V = TypeVar("V", bound=VaultTable)
@@ -46,14 +62,128 @@ def empty_feed_remedy(feed: Feed) -> str:
     )
 
 
+def custom_pipelines(table: VaultTable) -> VaultflowError:
+    return VaultflowError(
+        f"{table} is loaded by custom Hop pipelines, which cannot run here",
+        f"In vaultflow.yaml, set tables.{table.name}.replacement to 'generated' to load it as its "
+        "model describes, or to 'external' if something else loads it.",
+        table.at,
+    )
+
+
 class VaultCompiler(TableCompiler[VaultModel, V]):
+    def own_fields(self, feed: Feed) -> Iterable[str | None]:
+        """The fields of a feed that its load reads, besides the record source."""
+        raise NotImplementedError
+
+    @property
+    def stores_record_source(self) -> bool:
+        return True
+
+    def fields_read(self, feed: Feed) -> tuple[str, ...]:
+        names = list(self.own_fields(feed))
+        if self.stores_record_source:
+            names.append(feed.record_source_field)
+        return tuple({name.lower(): name for name in names if name}.values())
+
+    # Checks
+
+    def check_model(self) -> Iterator[Finding]:
+        own = self.table
+        yield from self.check_structure()
+        if not self.model.owns(own):
+            return
+        if own.ownership is Ownership.CUSTOM:
+            raise custom_pipelines(own)
+        if not own.feed_names:
+            raise VaultflowError(f"{own} has no feed", "Name its record source.", own.at)
+        yield from self.check_load()
+        for name in own.feed_names:
+            yield from self.check_feed(self.model.feed(name))
+
+    def check_structure(self) -> Iterator[Finding]:
+        """The checks that also hold for a table that something else loads."""
+        return iter(())
+
+    def check_load(self) -> Iterator[Finding]:
+        return iter(())
+
+    def check_feed(self, feed: Feed) -> Iterator[Finding]:
+        if self.stores_record_source and not (feed.record_source or feed.record_source_field):
+            remedy = "Set its record source (Hop: sourceIndicator) or that field."
+            yield error(feed.at, f"feed '{feed.name}' has no record source", remedy)
+        known = [field.name for field in feed.fields]
+        for name in self.fields_read(feed):
+            if not feed.field(name):
+                problem = f"{self.table} needs field '{name}', which feed '{feed.name}' lacks"
+                yield error(self.table.at, problem, choices(name, known, "fields"))
+
+    # The layout, in the plugin's column order
+
+    def inputs(self) -> Mapping[str, Feed | None]:
+        if not self.model.owns(self.table):
+            return {}
+        return {name: self.model.feeds.get(name) for name in self.table.feed_names}
+
+    @cached_property
+    def all_feeds(self) -> list[Feed]:
+        """Of any record source group. One whose record is missing has only its name."""
+        return [feed or Feed(name=name, source=Source()) for name, feed in self.inputs().items()]
+
+    def fed(
+        self, column: Column, fields: Callable[[Feed], Iterable[str | None]], way: Way = Way.COPIED
+    ) -> Column:
+        """A column that these fields of each feed fill."""
+        for feed in self.all_feeds:
+            column = column.made_from(columns_of(feed.name, *fields(feed), way=way))
+        return column
+
+    def attribute_column(self, own: Attribute) -> Column:
+        return self.fed(declared_column(own.name, own.type), lambda _: [own.source])
+
+    def record_source_column(self) -> Column:
+        name = self.model.record_source_column(self.table)
+        column = text_column(name, self.model.settings.record_source_length)
+        column = replace(column, stated=DataType(kind=Kind.STRING))
+        return self.fed(column, lambda feed: [feed.record_source_field])
+
+    def load_date_column(self) -> Column:
+        column = timestamp_column(self.model.settings.load_date_column)
+        return self.fed(column, lambda feed: [feed.timestamp])
+
+    def parent_key(self, column: str, parent: Hub | Link, owner: VaultModel) -> KeyReference:
+        enforced = self.model.settings.foreign_keys and owner.has_primary_key(parent)
+        return KeyReference(column, parent, owner.settings, parent.hash_key, enforced)
+
+    def laid_out(
+        self, name: str, columns: Iterable[Column], key: Sequence[str], suffix: str, **more: Any
+    ) -> Layout:
+        """`suffix` ends the name of the key's index."""
+        uses = (columns_of(feed.name, *self.fields_read(feed)) for feed in self.all_feeds)
+        return Layout(
+            name,
+            self.model.settings.schema_name,
+            tuple(columns),
+            unique=tuple(key),
+            primary_key=tuple(key) if self.declares_key else (),
+            uses=tuple(used for of_feed in uses for used in of_feed),
+            indexes=(index(name, suffix, key),),
+            **more,
+        )
+
+    @property
+    def declares_key(self) -> bool:
+        return self.model.settings.primary_keys
+
+    # The load
+
     @cached_property
     def hasher(self) -> Hasher:
         return Hasher(self.model.settings.hashing, self.dialect)
 
     @cached_property
     def target(self) -> Table:
-        return self.context.table(vault_layout(self.model, self.table))
+        return self.context.table(self.layout())
 
     def selected_feeds(self) -> list[Feed]:
         group = self.context.settings.record_source_group
@@ -63,8 +193,7 @@ class VaultCompiler(TableCompiler[VaultModel, V]):
     def feeds(self) -> Sequence[FeedUse]:
         if self.table.ownership is Ownership.CUSTOM:
             raise custom_pipelines(self.table)
-        fields = self.model.fields_read
-        return [FeedUse(feed, fields(self.table, feed)) for feed in self.selected_feeds()]
+        return [FeedUse(feed, self.fields_read(feed)) for feed in self.selected_feeds()]
 
     def feed_rows(self) -> list[FeedRows]:
         return [
@@ -72,20 +201,20 @@ class VaultCompiler(TableCompiler[VaultModel, V]):
         ]
 
     def layouts(self) -> Sequence[Layout]:
-        return [vault_layout(self.model, self.table), rejects_layout(self.context.home_schema)]
+        return [self.layout(), rejects_layout(self.context.home_schema)]
 
     def _check_stored_keys(self) -> Iterator[Finding]:
         """A key column that DDL adds is NULL in the stored rows, so all would be loaded again."""
         for layout in self.layouts():
             stored = self.context.stored(layout.name, layout.schema)
-            for name in (name for index in layout.indexes for name in index.columns):
+            for name in (name for own in layout.indexes for name in own.columns):
                 if stored and not stored.is_empty and not stored.find(name):
                     problem = f"{stored.relation} has rows, and lacks the key column '{name}'"
                     remedy = "Restore the column's name in the model, or rename it in the database."
                     yield error(self.table.at, problem, remedy)
 
     def check(self) -> Iterator[Finding]:
-        if not (isinstance(self.table, Reference) and self.table.load_mode == "replace"):
+        if self.table.writes is not Writes.REPLACE:
             yield from self._check_stored_keys()
         column = self.target.find(self.model.record_source_column(self.table))
         for feed in self.selected_feeds():

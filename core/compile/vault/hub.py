@@ -1,22 +1,64 @@
-"""The hub load: add the business keys whose hash the hub lacks."""
+"""Hubs. A load adds the business keys whose hash the hub lacks."""
 
+from collections.abc import Iterator
+
+from vaultflow.core.compile.audits import Audit
 from vaultflow.core.compile.hashing import Part
 from vaultflow.core.compile.own_tables import count_rejects, keep_rejects
 from vaultflow.core.compile.vault.base import NO_TIMESTAMP, NULL_KEY
+from vaultflow.core.compile.vault.feed_checks import (
+    check_key_fields,
+    check_types,
+    key_attributes,
+    require_keys,
+)
 from vaultflow.core.compile.vault.feed_rows import FEED, FeedRows
 from vaultflow.core.compile.vault.key_tables import KeyTableCompiler
 from vaultflow.core.compile.vault.special import is_real
-from vaultflow.core.model.types import Kind
+from vaultflow.core.model.base import Finding, VaultflowError, choices, error, warning
+from vaultflow.core.model.feeds import Feed
+from vaultflow.core.model.types import BOOLEAN, DataType, Kind
+from vaultflow.core.model.vault.model import VaultModel
 from vaultflow.core.model.vault.settings import SpecialRecord
-from vaultflow.core.model.vault.tables import Hub
+from vaultflow.core.model.vault.tables import Hub, Key
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import EXPECTED, Guard, Pipeline, Step
+from vaultflow.core.sql.tables import Column, Layout, Table, Way, declared_column
 from vaultflow.core.sql.trees import Expr, Query, all_of, col, eq, select, sub, table
 
 _SAMPLE_ROWS = 100
 
 
 class HubCompiler(KeyTableCompiler[Hub]):
+    def check_structure(self) -> Iterator[Finding]:
+        return require_keys(self.table)
+
+    def check_load(self) -> Iterator[Finding]:
+        yield from _check_hub(self.model, self.table)
+        yield from check_key_fields(self.table)
+
+    def check_feed(self, feed: Feed) -> Iterator[Finding]:
+        yield from super().check_feed(feed)
+        plain = [key for key in self.table.keys if not key.composite]
+        yield from check_types(self.table, feed, key_attributes(plain, feed))
+
+    def layout(self) -> Layout:
+        keys = map(self._key_column, self.table.keys)
+        if flag := self.model.settings.inferred_flag_column:
+            return self.key_table_layout(keys, Column(flag, BOOLEAN, DataType(kind=Kind.BOOLEAN)))
+        return self.key_table_layout(keys)
+
+    def _key_column(self, key: Key) -> Column:
+        way = Way.DERIVED if len(key.first_fields) > 1 else Way.COPIED
+        column = declared_column(key.name, key.type)
+        return self.fed(column, lambda feed: key.fields_in(feed.name) or (), way)
+
+    def audits(self, layout: Layout, stored: Table) -> Iterator[Audit]:
+        yield from super().audits(layout, stored)
+        # The parts of a composite key are hashed apart, and not stored apart.
+        if self.hasher.hashing.composed or not any(key.composite for key in self.table.keys):
+            yield self.hash_audit(stored, self.table.keys)
+
     def pipeline(self) -> Pipeline | None:
         feeds = self.feed_rows()
         steps = self._refuse_other_hashing() if feeds else []
@@ -39,7 +81,7 @@ class HubCompiler(KeyTableCompiler[Hub]):
             faults[NO_TIMESTAMP] = all_of(sql.not_(faults[NULL_KEY]), sql.is_null(rows.load_date()))
         rejected = rows.having(scratch, faults)
         keys = {key.name: rows.key_value(key, f, self.target[key.name]) for key, f in group.keys}
-        found, name = sql.any_row(scratch), self.table.table_name
+        found = sql.any_row(scratch)
         expected = [NULL_KEY] if self.model.only_refers_to(self.table, rows.feed.name) else []
         return [
             *self.unknown_rows(
@@ -48,7 +90,9 @@ class HubCompiler(KeyTableCompiler[Hub]):
             *self._refuse_rehashed(keys, scratch, found),
             *self.refuse_future(rows, scratch, found),
             *self.refuse_collisions(rows, group, scratch, found),
-            *keep_rejects(self.context, name, rejected, rows.columns, f"{scratch}_rejected", found),
+            *keep_rejects(
+                self.context, self.table, rejected, rows.columns, f"{scratch}_rejected", found
+            ),
             *count_rejects(f"{scratch}_expected", [rejected[r] for r in expected], EXPECTED, found),
             *self.add_unseen(rows, scratch, sql.not_(sql.any_of(*faults.values())), keys, found),
         ]
@@ -99,3 +143,31 @@ def _refuse_most(sample: Query, has_other_hash: Expr, when: Query | None = None)
     problem = "its stored hash keys are not the ones that the model gives their business keys"
     remedy = "Restore the hash settings and key types that the vault was built with."
     return Guard(query, problem, remedy, when=when)
+
+
+def _check_hub(model: VaultModel, hub: Hub) -> Iterator[Finding]:
+    for key in hub.keys:
+        for feed in key.fields.keys() - {"", *hub.feeds}:
+            problem = f"key '{key.name}' of {hub} names feed '{feed}', which the hub does not list"
+            yield error(hub.at, problem, choices(feed, hub.feeds, "feeds"))
+        for feed in hub.feeds:
+            if not key.fields_in(feed):
+                problem = f"{hub} has no field for key '{key.name}' in feed '{feed}'"
+                raise VaultflowError(problem, "Map the key for that feed.", hub.at)
+        if len({len(fields) for fields in key.fields.values()}) > 1:
+            problem = f"composite key '{key.name}' of {hub} has more parts in one feed than another"
+            yield error(hub.at, problem, "Map the same parts, in the same order, in each feed.")
+        if key.type.kind not in (Kind.STRING, Kind.INTEGER, None):
+            yield warning(
+                hub.at,
+                f"key '{key.name}' of {hub} is a {key.type.kind}, which Hop may spell otherwise",
+                "A load compares it with the stored hash keys before it continues a vault.",
+            )
+    hashing = model.settings.hashing
+    parts = sum(len(key.first_fields) for key in hub.keys)
+    if parts > 1 and not (hashing.delimiter and hashing.null_placeholder):
+        yield warning(
+            hub.at,
+            f"{hub} has a key of several parts, and an empty delimiter or null placeholder",
+            "Keys such as (1, 23) and (12, 3) will fail the load. For a new vault, set both.",
+        )

@@ -1,12 +1,13 @@
 """What hubs and links share: they hold each hash key once, and are only ever added to."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
+from vaultflow.core.compile.audits import Audit, shown, stored_column
 from vaultflow.core.compile.hashing import Part
-from vaultflow.core.compile.vault.base import VaultCompiler
 from vaultflow.core.compile.vault.feed_rows import FEED, FeedRows
+from vaultflow.core.compile.vault.hash_keys import HashKeyCompiler
 from vaultflow.core.compile.vault.known_keys import (
     KNOWN,
     SIZE,
@@ -15,14 +16,15 @@ from vaultflow.core.compile.vault.known_keys import (
     known_keys,
     size_probe,
 )
+from vaultflow.core.compile.vault.layouts import cycle_columns
 from vaultflow.core.compile.vault.special import is_real, special_hash
 from vaultflow.core.model.types import TEXT, DataType, Kind
-from vaultflow.core.model.vault.model import KeyFields
+from vaultflow.core.model.vault.model import KeyFields, Role
 from vaultflow.core.model.vault.settings import SpecialRecord
-from vaultflow.core.model.vault.tables import Hub, Link
+from vaultflow.core.model.vault.tables import Attribute, Hub, Key, Link
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import INSERTED, Change, Guard, Prepare, Step
-from vaultflow.core.sql.tables import Table
+from vaultflow.core.sql.tables import Column, Layout, Table
 from vaultflow.core.sql.trees import Expr, Query, all_of, col, cols, eq, select, sub, table
 
 K = TypeVar("K", Hub, Link)
@@ -69,7 +71,48 @@ def add_first_unseen(
     return [Prepare(crowded, twice), *steps]
 
 
-class KeyTableCompiler(VaultCompiler[K]):
+class KeyTableCompiler(HashKeyCompiler[K]):
+    @property
+    def declares_key(self) -> bool:
+        return self.model.settings.primary_keys or self.model.settings.foreign_keys
+
+    def key_table_layout(self, keys: Iterable[Column], *last: Column, **more: Any) -> Layout:
+        hash_key = self.table.hash_key
+        columns = [
+            self.hash_column(hash_key, self.hashed_fields),
+            *keys,
+            self.record_source_column(),
+            self.load_date_column(),
+            *cycle_columns(self.model.settings),
+            *last,
+        ]
+        return self.laid_out(self.table.table_name, columns, [hash_key], "hk", **more)
+
+    def hash_audit(
+        self, stored: Table, keys: Iterable[Key | Attribute], roles: Sequence[Role] = ()
+    ) -> Audit:
+        """Hash the stored keys again."""
+        hasher, own = self.hasher, stored_column(stored, self.table.hash_key)
+        real, parts = [is_real(hasher, self.model, self.table, own)], []
+        names = [self.table.hash_key]
+        for role in roles:
+            value = stored_column(stored, role.column)
+            # A NULL key is stored as the unknown one, but is hashed as NULL.
+            real.append(is_real(hasher, role.model, role.hub, value))
+            parts.append(hasher.hash_part(value))
+            names.append(role.column)
+        for key in keys:
+            parts.append(Part(stored_column(stored, key.name), stored[key.name].type, key.type))
+            names.append(key.name)
+        wrong = all_of(*real, sql.differs(own, hasher.key(parts)))
+        return Audit(
+            "hash keys do not match their keys",
+            "If it is all of them, restore the hash settings that the vault was built with. "
+            "Otherwise these keys get a second row when they are delivered in another spelling; "
+            "correct them.",
+            select(shown(stored, names), table(stored.relation, "t"), where=wrong),
+        )
+
     def special_values(self, record: SpecialRecord) -> dict[str, sql.Operand]:
         raise NotImplementedError
 

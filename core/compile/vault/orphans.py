@@ -10,7 +10,7 @@ from vaultflow.core.compile.own_tables import count_rejects
 from vaultflow.core.compile.vault.base import MISSING_PARENT, NO_TIMESTAMP, NULL_KEY, VaultCompiler
 from vaultflow.core.compile.vault.feed_rows import FEED, FeedRows
 from vaultflow.core.compile.vault.key_tables import KeyTableCompiler, add_first_unseen
-from vaultflow.core.compile.vault.layouts import quarantine_layout, vault_layout
+from vaultflow.core.compile.vault.layouts import quarantine_layout
 from vaultflow.core.compile.vault.special import special_hash
 from vaultflow.core.model.tables import TableId, table_id
 from vaultflow.core.model.types import TEXT, Family
@@ -181,7 +181,8 @@ class Orphans:
         if self.policy is OrphanPolicy.INFER:
             for parent in self.parents:
                 assert parent.keys is not None
-                hub = KeyTableCompiler[Any](parent.model, parent.table, self.child.context)
+                hub = self.child.compiler_of(parent.model, parent.table)
+                assert isinstance(hub, KeyTableCompiler)
                 hashed = sql.case((sql.not_(self._null_key(parent)), col(parent.column, FEED)))
                 steps += hub.refuse_collisions(self.rows, parent.keys, scratch, when, hashed)
                 steps += self._infer(parent, scratch, when)
@@ -197,7 +198,7 @@ class Orphans:
         return self.policy is not OrphanPolicy.PASS or constrained
 
     def _stored(self, parent: Parent) -> Table:
-        return self.child.context.table(vault_layout(parent.model, parent.table))
+        return self.child.context.table(self.child.compiler_of(parent.model, parent.table).layout())
 
     def _unknown(self, parent: Parent) -> Expr | None:
         unknown = self.child.model.settings.unknown

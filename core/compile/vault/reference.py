@@ -1,6 +1,6 @@
-"""The reference table load: replace the table, or the rows whose key the feeds deliver."""
+"""Reference tables. A load replaces the table, or the rows whose key the feeds deliver."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import takewhile
 
 from vaultflow.core.compile.accidents import (
@@ -9,6 +9,7 @@ from vaultflow.core.compile.accidents import (
     may_delete_all,
     refuse_mass_deletion,
 )
+from vaultflow.core.compile.audits import Wording
 from vaultflow.core.compile.conflicts import (
     count_losers,
     is_superseded,
@@ -27,10 +28,17 @@ from vaultflow.core.compile.vault.base import (
     deletion_limit,
     empty_feed_remedy,
 )
+from vaultflow.core.compile.vault.feed_checks import (
+    check_key_fields,
+    check_types,
+    key_attributes,
+    require_keys,
+)
 from vaultflow.core.compile.vault.feed_rows import FeedRows
+from vaultflow.core.compile.vault.layouts import cycle_columns, timestamp_column
 from vaultflow.core.model.base import Finding, error
-from vaultflow.core.model.feeds import Conflicts
-from vaultflow.core.model.vault.tables import Reference
+from vaultflow.core.model.feeds import Conflicts, Feed
+from vaultflow.core.model.vault.tables import Attribute, Key, Reference
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import (
     DELETED,
@@ -43,13 +51,46 @@ from vaultflow.core.sql.pipeline import (
     Prepare,
     Step,
 )
-from vaultflow.core.sql.tables import Column
+from vaultflow.core.sql.tables import Column, Layout, declared_column
 from vaultflow.core.sql.trees import Expr, Query, all_of, col, cols, eq, select, sub, table
 
 _DELIVERED, _RANKED = "_vf_delivered", "_vf_ranked"
 
 
 class ReferenceCompiler(VaultCompiler[Reference]):
+    wording = Wording(repeated_remedy="Load the table again.")
+
+    def _copied(self, feed: Feed) -> list[Attribute]:
+        return [*key_attributes(self.table.keys, feed), *self.table.attributes]
+
+    def own_fields(self, feed: Feed) -> Iterable[str | None]:
+        return [*(own.source for own in self._copied(feed)), feed.order_by]
+
+    def check_structure(self) -> Iterator[Finding]:
+        return require_keys(self.table)
+
+    def check_load(self) -> Iterator[Finding]:
+        return check_key_fields(self.table)
+
+    def check_feed(self, feed: Feed) -> Iterator[Finding]:
+        yield from super().check_feed(feed)
+        yield from check_types(self.table, feed, self._copied(feed))
+
+    def layout(self) -> Layout:
+        own = self.table
+        columns = [
+            *map(self._key_column, own.keys),
+            *map(self.attribute_column, own.attributes),
+            timestamp_column(self.model.settings.load_date_column),
+            self.record_source_column(),
+            *cycle_columns(self.model.settings),
+        ]
+        return self.laid_out(own.table_name, columns, [key.name for key in own.keys], "nk")
+
+    def _key_column(self, key: Key) -> Column:
+        column = declared_column(key.name, key.type)
+        return self.fed(column, lambda feed: [own.source for own in key_attributes([key], feed)])
+
     @property
     def _keys(self) -> list[Column]:
         return [self.target[key.name] for key in self.table.keys]
@@ -119,7 +160,7 @@ class ReferenceCompiler(VaultCompiler[Reference]):
                 tied = select(cols(names), table(_RANKED), where=all_of(is_tied(), is_own))
                 steps.append(refuse_undecided(tied, rows.feed.name))
         steps += count_losers(_RANKED, set_aside)
-        steps += keep_rejects(self.context, self.table.table_name, rejected, self.target.columns)
+        steps += keep_rejects(self.context, self.table, rejected, self.target.columns)
         if self.table.load_mode == "merge":
             steps += self._merge(feeds, winners)
         elif len(feeds) < len(self.table.feeds):

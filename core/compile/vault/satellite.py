@@ -1,7 +1,8 @@
-"""The satellite load: date each feed row, and keep those that differ from their predecessor."""
+"""Satellites. A load dates each feed row, and keeps those that differ from their predecessor."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from datetime import datetime
 from functools import cached_property
 from typing import Any
 
@@ -17,7 +18,9 @@ from vaultflow.core.compile.conflicts import (
 from vaultflow.core.compile.convert import comparable
 from vaultflow.core.compile.own_tables import keep_rejects
 from vaultflow.core.compile.vault.base import CONFLICT, VaultCompiler
+from vaultflow.core.compile.vault.feed_checks import check_implied_keys, check_orphans, check_types
 from vaultflow.core.compile.vault.feed_rows import FEED, FeedRows
+from vaultflow.core.compile.vault.hash_keys import HashKeyCompiler
 from vaultflow.core.compile.vault.history import AT, DRIVING, HASH, History
 from vaultflow.core.compile.vault.known_keys import (
     KNOWN,
@@ -27,7 +30,7 @@ from vaultflow.core.compile.vault.known_keys import (
     known_keys,
     size_probe,
 )
-from vaultflow.core.compile.vault.layouts import status_layout
+from vaultflow.core.compile.vault.layouts import cycle_columns, text_column, timestamp_column
 from vaultflow.core.compile.vault.orphans import (
     NOTICES,
     Orphans,
@@ -36,13 +39,16 @@ from vaultflow.core.compile.vault.orphans import (
     orphan_layouts,
     with_link_hash,
 )
+from vaultflow.core.compile.vault.satellite_checks import check_satellite
 from vaultflow.core.compile.vault.status import status_steps
+from vaultflow.core.model.base import Finding, error
+from vaultflow.core.model.feeds import Feed
 from vaultflow.core.model.vault.model import KeyFields
 from vaultflow.core.model.vault.settings import OrphanPolicy
-from vaultflow.core.model.vault.tables import Link, Satellite
+from vaultflow.core.model.vault.tables import Hub, Link, Ownership, Satellite, StatusTracking
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import Pipeline, Prepare, Step
-from vaultflow.core.sql.tables import Layout
+from vaultflow.core.sql.tables import Column, Layout, Validity
 from vaultflow.core.sql.trees import Expr, Query, all_of, col, cols, eq, select, sub, table
 
 _SUSPECTS, _BATCH, _CROWDED = "_vf_suspects", "_vf_batch", "_vf_crowded"
@@ -52,9 +58,78 @@ _SHARED_UNKNOWN = (
 )
 
 
-class SatelliteCompiler(VaultCompiler[Satellite]):
+class SatelliteCompiler(HashKeyCompiler[Satellite]):
+    wording = HashKeyCompiler.wording._replace(
+        repeated="keys have several rows under one load date",
+        repeated_remedy=(
+            "Either may be read as the version of that date. Delete all but one of each."
+        ),
+        validity_remedy=(
+            "Set each row's {end} to the next row's {start}, and the last one's to NULL."
+        ),
+    )
+
+    @property
+    def stores_record_source(self) -> bool:
+        return self.table.stores_record_source
+
+    def own_fields(self, feed: Feed) -> Iterable[str | None]:
+        copied = filter(None, (self.table.driving_key, *self.table.attributes))
+        return [*super().own_fields(feed), *(own.source for own in copied), feed.order_by]
+
+    def check_structure(self) -> Iterator[Finding]:
+        own = self.table
+        self.model.parent(own)
+        if own.ownership is Ownership.EXTERNAL and not own.attributes:
+            yield error(own.at, f"external {own} lists no attributes", "List its columns.")
+
+    def check_load(self) -> Iterator[Finding]:
+        yield from check_satellite(self.model, self.table)
+        yield from check_orphans(self.model, self.table)
+
+    def check_feed(self, feed: Feed) -> Iterator[Finding]:
+        own = self.table
+        yield from super().check_feed(feed)
+        yield from check_types(own, feed, own.attributes)
+        if isinstance(self.model.parent(own)[0], Hub) and not own.parent_key_fields:
+            role = self.model.role(own.parent, own)
+            yield from check_implied_keys(own, feed, [role], "parent_key_fields")
+
+    def layout(self) -> Layout:
+        own, settings = self.table, self.model.settings
+        columns = list(map(self.attribute_column, own.attributes))
+        if own.stores_record_source:
+            columns.append(self.record_source_column())
+        columns.append(self.load_date_column())
+        validity = None
+        if end := settings.load_end_date_column:
+            columns.append(timestamp_column(end))
+            grain = tuple(self.model.grain(own))
+            validity = Validity(grain, settings.load_date_column, end, datetime.max)
+        return self._history_layout(own.table_name, columns, validity=validity)
+
+    def status_layout(self, status: StatusTracking) -> Layout:
+        settings = self.model.settings
+        columns = [text_column(status.column, settings.record_source_length)]
+        if self.stores_record_source:
+            source = settings.record_source_column
+            columns.append(text_column(source, settings.record_source_length))
+        columns.append(timestamp_column(settings.load_date_column))
+        layout = self._history_layout(status.table_name, columns, kind="status satellite")
+        return replace(layout, uses=())
+
+    def _history_layout(self, name: str, rest: Iterable[Column], **more: Any) -> Layout:
+        settings, (parent, owner) = self.model.settings, self.model.parent(self.table)
+        grain = [self.hash_column(parent.hash_key, self.hashed_fields)]
+        if self.table.driving_key:
+            grain.append(self.attribute_column(self.table.driving_key))
+        key = [*(column.name for column in grain), settings.load_date_column]
+        columns = [*grain, *rest, *cycle_columns(settings)]
+        references = (self.parent_key(parent.hash_key, parent, owner),)
+        return self.laid_out(name, columns, key, "lookup", references=references, **more)
+
     def layouts(self) -> Sequence[Layout]:
-        status = [status_layout(self.model, self.table)] if self.table.status else []
+        status = [self.status_layout(self.table.status)] if self.table.status else []
         policy = self.model.orphan_policy(self.table)
         return [*super().layouts(), *status, *orphan_layouts(self.model, policy)]
 
@@ -73,7 +148,7 @@ class SatelliteCompiler(VaultCompiler[Satellite]):
     def pipeline(self) -> Pipeline | None:
         if not self.feeds():
             return None
-        rows, name = self.rows, self.table.table_name
+        rows = self.rows
         steps, orphans, found = self._batch()
         rejected = rows.having(_BATCH, orphans.faults())
         conflicts = self.table.conflicts or rows.feed.conflicts
@@ -95,12 +170,13 @@ class SatelliteCompiler(VaultCompiler[Satellite]):
         winners = self._winners(orphans.loadable(), set_aside)
         steps += [
             *count_losers(_CROWDED, set_aside, crowded),
-            *keep_rejects(self.context, name, rejected, rows.columns, when=found),
+            *keep_rejects(self.context, self.table, rejected, rows.columns, when=found),
             *self.history.add_changes(rows, winners, found),
         ]
         if self.table.status:
             keys, every_row = self._graded(None, apply_policy=False)
-            steps += status_steps(self, rows, keys, every_row.has_parent())
+            target = self.context.table(self.status_layout(self.table.status))
+            steps += status_steps(self, target, rows, keys, every_row.has_parent())
         return self.finish(
             "sat", steps, also_writes=orphans.also_writes(), notices=NOTICES, priority=2
         )

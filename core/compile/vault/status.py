@@ -9,12 +9,12 @@ from vaultflow.core.compile.accidents import (
 from vaultflow.core.compile.vault.base import VaultCompiler, deletion_limit, empty_feed_remedy
 from vaultflow.core.compile.vault.feed_rows import FEED, FeedRows
 from vaultflow.core.compile.vault.history import AT, LATE_REMEDY, Grains
-from vaultflow.core.compile.vault.layouts import status_layout
 from vaultflow.core.model.feeds import FILE_ORDER
 from vaultflow.core.model.types import TEXT
 from vaultflow.core.model.vault.tables import Satellite
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import Change, Guard, Prepare, Step
+from vaultflow.core.sql.tables import Table
 from vaultflow.core.sql.trees import Expr, Query, all_of, col, cols, eq, select, sub, table
 
 _PRESENT, _EXPECTED, _LOST, _NEW = "_vf_present", "_vf_expected", "_vf_lost", "_vf_statuses"
@@ -23,15 +23,16 @@ _FIRST_FILE, _LAST_FILE = "_vf_first_file", "_vf_last_file"
 
 
 def status_steps(
-    compiler: VaultCompiler[Satellite], rows: FeedRows, graded: Query, has_parent: Expr
+    compiler: VaultCompiler[Satellite],
+    target: Table,
+    rows: FeedRows,
+    graded: Query,
+    has_parent: Expr,
 ) -> list[Step]:
     """A dated feed holds one snapshot for each of its dates; any other is one snapshot."""
     satellite, dialect = compiler.table, compiler.dialect
     assert satellite.status is not None
-    status, target = (
-        satellite.status,
-        compiler.context.table(status_layout(compiler.model, satellite)),
-    )
+    status = satellite.status
     grains = Grains(compiler, target)
     slot = [*grains.grain_names, AT]
     stored_status = col(target[status.column].name, "s")

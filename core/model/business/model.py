@@ -1,6 +1,6 @@
 """A Business Vault's model file, and how its tables' names resolve."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import ClassVar, NamedTuple, TypeVar
 
@@ -127,6 +127,10 @@ class BusinessModel(Model):
 
     def id_of(self, table: ModelTable) -> TableId:
         return self.place(table).id
+
+    @property
+    def referred(self) -> Iterable[Model]:
+        return self.vaults
 
     def owns(self, table: ModelTable) -> bool:
         return not isinstance(table, SourceQuery | Calendar)

@@ -1,6 +1,6 @@
 """A dimensional model file, and how its tables' names resolve."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import ClassVar, NamedTuple, TypeVar
 
@@ -114,6 +114,15 @@ class DimensionalModel(Model):
             users = self.facts_using(table)
             return bool(users) and all(map(self.is_logical, users))
         return isinstance(table, SourcedTable) and table.source is None
+
+    @property
+    def referred(self) -> Iterable[Model]:
+        return self.linked.values()
+
+    def real_table(self, table: ModelTable) -> tuple[ModelTable, Model]:
+        if isinstance(table, DimensionAlias):
+            return self.dimension(table.name, table)
+        return table, self
 
     def owns(self, table: ModelTable) -> bool:
         return isinstance(table, SourcedTable) and not self.is_logical(table)

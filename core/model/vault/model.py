@@ -1,6 +1,6 @@
 """A raw vault's model file, and how its tables' names and keys resolve."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import islice
 from typing import ClassVar, NamedTuple
@@ -22,7 +22,6 @@ from vaultflow.core.model.vault.tables import (
     LinkedTable,
     LinkFeed,
     Ownership,
-    Reference,
     Satellite,
     VaultTable,
 )
@@ -141,28 +140,12 @@ class VaultModel(Model):
             keys = [(k, mapped.get(k.name.lower()) or k.usual_fields(feed)) for k in role.hub.keys]
             groups.append(KeyFields(role, tuple(keys)))
         dependent = tuple((Key(name=d.name, type=d.type), (d.source,)) for d in link.dependent_keys)
-        return groups + [KeyFields(None, dependent)] * bool(dependent)
+        return [*groups, KeyFields(None, dependent)] if dependent else groups
 
     def feed(self, name: str) -> Feed:
         if problem := self.feed_problems.get(name):
             raise VaultflowError(problem.problem, problem.remedy, problem.at)
         return self.feeds[name]
-
-    def fields_read(self, table: VaultTable, feed: Feed) -> tuple[str, ...]:
-        """Every field of the feed that the table's load reads."""
-        names: list[str | None] = []
-        if isinstance(table, Reference):
-            names += [(key.fields_in(feed.name) or (key.name,))[0] for key in table.keys]
-        elif isinstance(table, Hub | Link | Satellite):
-            names += [name for group in self.key_fields(table, feed.name) for name in group.names]
-            names.append(feed.timestamp)
-        if isinstance(table, Satellite) and table.driving_key:
-            names.append(table.driving_key.source)
-        if isinstance(table, Satellite | Reference):
-            names += [*(attribute.source for attribute in table.attributes), feed.order_by]
-        if not isinstance(table, Satellite) or table.stores_record_source:
-            names.append(feed.record_source_field)
-        return tuple({name.lower(): name for name in names if name}.values())
 
     def only_refers_to(self, hub: Hub, feed: str) -> bool:
         """Whether the feed's rows are about something else, as orders are for a hub of coupons.
@@ -181,10 +164,21 @@ class VaultModel(Model):
             return named.record_source_column or self.settings.record_source_column
         return self.settings.record_source_column
 
+    def has_primary_key(self, parent: Hub | Link) -> bool:
+        """A foreign key needs one at its other end."""
+        return self.owns(parent) and (self.settings.primary_keys or self.settings.foreign_keys)
+
     def orphan_policy(self, table: Link | Satellite) -> OrphanPolicy:
         if isinstance(table, Satellite) and isinstance(self.parent(table)[0], Link):
             return OrphanPolicy.PASS
         return table.orphan_policy or self.settings.orphan_policy
+
+    @property
+    def referred(self) -> Iterable[Model]:
+        return self.linked.values()
+
+    def real_table(self, table: ModelTable) -> tuple[ModelTable, Model]:
+        return self.resolve(table.name, table)
 
     def owns(self, table: ModelTable) -> bool:
         return (

@@ -170,6 +170,10 @@ class Satellite(VaultTable):
     max_deleted_share: Share | None = None
 
     @property
+    def compared_columns(self) -> set[str]:
+        return {attribute.name.lower() for attribute in self.attributes}
+
+    @property
     def feed_names(self) -> tuple[str, ...]:
         return (self.feed,) if self.feed else ()
 

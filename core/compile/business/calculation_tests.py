@@ -1,38 +1,25 @@
-"""Checking a Business Vault's calculations, and running their stored tests in memory."""
+"""Running the stored tests of an SCD2 table's calculations."""
 
 from collections.abc import Iterator, Mapping
 
 from vaultflow.core.compile.business.calculations import Calculations
 from vaultflow.core.compile.business.values import Typed, Values
-from vaultflow.core.engines.duck.memory import DIALECT, Evaluate, in_memory
+from vaultflow.core.engines.duck.memory import DIALECT, Evaluate
 from vaultflow.core.model.base import Finding, VaultflowError, choices, error
-from vaultflow.core.model.business.model import BusinessModel
 from vaultflow.core.model.business.tables import CalculationTest, Scd2
-from vaultflow.core.model.business.timeline import Timeline
-from vaultflow.core.model.tables import Model
 from vaultflow.core.model.types import TEXT, Family
 from vaultflow.core.sql.trees import Expr, same, select
 
 
-def check_calculations(model: Model) -> Iterator[Finding]:
+def run_tests(table: Scd2, calculations: Calculations, evaluate: Evaluate) -> Iterator[Finding]:
     """A calculation means the same on every engine, so the tests need none of the project's."""
-    assert isinstance(model, BusinessModel)
-    with in_memory() as evaluate:
-        for table in model.tables:
-            if not (isinstance(table, Scd2) and (table.calculations or table.tests)):
-                continue
-            try:
-                calculations = Calculations(Timeline(model, table), DIALECT)
-            except VaultflowError as failure:
-                yield failure.finding
-                continue
-            for test in table.tests:
-                title, at = f"test '{test.name}' of {table} fails", test.at or table.at
-                try:
-                    for difference in _differences(test, calculations, evaluate):
-                        yield error(at, f"{title}: {difference}", "Correct the one that is wrong.")
-                except VaultflowError as failure:
-                    yield error(at, f"{title}: {failure.problem}", failure.remedy)
+    for test in table.tests:
+        title, at = f"test '{test.name}' of {table} fails", test.at or table.at
+        try:
+            for difference in _differences(test, calculations, evaluate):
+                yield error(at, f"{title}: {difference}", "Correct the one that is wrong.")
+        except VaultflowError as failure:
+            yield error(at, f"{title}: {failure.problem}", failure.remedy)
 
 
 def _differences(

@@ -1,4 +1,4 @@
-"""The faults that tables of any layer can have."""
+"""Queries for `verify`. Repeated keys, orphans and overlaps follow from a table's layout."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -6,7 +6,7 @@ from typing import NamedTuple
 from vaultflow.core.compile.context import Context
 from vaultflow.core.compile.convert import plain_text
 from vaultflow.core.sql import trees as sql
-from vaultflow.core.sql.tables import Table
+from vaultflow.core.sql.tables import Layout, Table, Validity
 from vaultflow.core.sql.trees import Expr, Query, all_of, col, cols, eq, select, sub, table
 
 
@@ -18,7 +18,38 @@ class Audit(NamedTuple):
     query: Query
 
 
-def column(stored: Table, name: str) -> Expr:
+class Wording(NamedTuple):
+    """How a kind of table words the faults that follow from its layout."""
+
+    repeated: str = "keys are repeated"
+    repeated_remedy: str = "Joins to these keys multiply rows. Delete all but one of each."
+    # None if the references are not audited.
+    orphans: str | None = "keys in {column} are not in {parent}"
+    orphans_remedy: str = "Load the parent, then this table again."
+    validity_remedy: str = "Correct the dates, so that each version ends where the next starts."
+
+
+def layout_audits(
+    context: Context, layout: Layout, stored: Table, words: Wording, where: Expr | None = None
+) -> Iterator[Audit]:
+    """`where` leaves out the rows to which the unique key and the validity do not apply."""
+    if layout.unique:
+        query = repeated_keys(stored, layout.unique, where)
+        yield Audit(words.repeated, words.repeated_remedy, query)
+    if layout.validity:
+        remedy = words.validity_remedy.format(start=layout.validity.start, end=layout.validity.end)
+        yield from _validity_audits(stored, layout.validity, remedy, where)
+    for key in layout.references:
+        parent = context.stored(key.parent.table_name, key.settings.schema_name)
+        if words.orphans and parent and key.settings.target in context.target_names:
+            yield Audit(
+                words.orphans.format(column=key.column, parent=key.parent),
+                words.orphans_remedy,
+                _unmatched(context, stored, key.column, parent, key.parent_column),
+            )
+
+
+def stored_column(stored: Table, name: str) -> Expr:
     return col(stored[name].name, "t")
 
 
@@ -26,7 +57,7 @@ def shown(stored: Table, names: Sequence[str]) -> dict[str, Expr]:
     return cols((stored[name].name for name in names), "t")
 
 
-def repeated(stored: Table, key: Sequence[str], where: Expr | None = None) -> Query:
+def repeated_keys(stored: Table, key: Sequence[str], where: Expr | None = None) -> Query:
     columns = shown(stored, key)
     return select(
         {**columns, "rows": sql.count()},
@@ -37,7 +68,7 @@ def repeated(stored: Table, key: Sequence[str], where: Expr | None = None) -> Qu
     )
 
 
-def unmatched(context: Context, child: Table, name: str, parent: Table, key: str) -> Query:
+def _unmatched(context: Context, child: Table, name: str, parent: Table, key: str) -> Query:
     """The values of a column that its parent table lacks, each with its number of rows."""
     own, theirs = child[name], parent[key]
     values = [col(own.name, "t"), col(theirs.name, "p")]
@@ -50,21 +81,17 @@ def unmatched(context: Context, child: Table, name: str, parent: Table, key: str
     return select(
         {**shown(child, [name]), "rows": sql.count()},
         table(child.relation, "t"),
-        where=all_of(sql.not_null(column(child, name)), lacking),
-        group_by=[column(child, name)],
+        where=all_of(sql.not_null(stored_column(child, name)), lacking),
+        group_by=[stored_column(child, name)],
     )
 
 
-def interval_audits(
-    stored: Table,
-    grain: Sequence[str],
-    bounds: tuple[str, str],
-    open_end: sql.Operand,
-    remedy: str,
-    where: Expr | None = None,
+def _validity_audits(
+    stored: Table, validity: Validity, remedy: str, where: Expr | None
 ) -> Iterator[Audit]:
     """Each version must end where the next starts, and only the last may be open."""
-    start, end = (stored[name].name for name in bounds)
+    grain, open_end = validity.grain, validity.open_end
+    start, end = stored[validity.start].name, stored[validity.end].name
     partition = shown(stored, grain)
     next_start = sql.over(sql.fn("LEAD", col(start)), partition.values(), [col(start), col(end)])
     versions = select(
@@ -86,4 +113,4 @@ def interval_audits(
             fault, remedy, select(cols(versions.named_selects), sub(versions, "v"), where=condition)
         )
     current = all_of(where, sql.differs(is_open, False))
-    yield Audit("keys have several current rows", remedy, repeated(stored, grain, current))
+    yield Audit("keys have several current rows", remedy, repeated_keys(stored, grain, current))

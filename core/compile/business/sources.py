@@ -1,0 +1,37 @@
+"""Source queries and source calendars, which timelines read and nothing builds."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+from vaultflow.core.compile.compiler import TableCompiler
+from vaultflow.core.model.base import Finding, choices, error, repeated, warning
+from vaultflow.core.model.business.model import BusinessModel
+from vaultflow.core.model.business.tables import Calendar, SourceQuery
+
+
+class SourceQueryCompiler(TableCompiler[BusinessModel, SourceQuery]):
+    def check_model(self) -> Iterator[Finding]:
+        query = self.table
+        names = [column.name.lower() for column in query.columns]
+        for name in (query.hash_key, query.timestamp):
+            if names and name and name.lower() not in names:
+                problem = f"{query} uses '{name}', which is not among its columns"
+                yield error(query.at, problem, choices(name, names, "columns"))
+        for name in repeated(names):
+            yield error(query.at, f"{query} lists the column '{name}' twice", "Keep one.")
+
+
+class CalendarCompiler(TableCompiler[BusinessModel, Calendar]):
+    def check_model(self) -> Iterator[Finding]:
+        own = self.table
+        if not own.windows:
+            yield warning(own.at, f"{own} has no entries", "Add one for each source.")
+        windows = sorted(own.windows, key=lambda window: (window.source_id, window.start))
+        for window in windows:
+            if window.end and window.end <= window.start:
+                problem = f"an entry of '{window.source_id}' in {own} does not end after its start"
+                yield error(own.at, problem, "Correct its dates.")
+        for one, other in pairwise(windows):
+            if one.source_id == other.source_id and (one.end is None or other.start < one.end):
+                problem = f"two entries of '{one.source_id}' in {own} overlap at {other.start}"
+                yield error(own.at, problem, "End one where the next starts.")

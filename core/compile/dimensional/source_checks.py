@@ -1,0 +1,47 @@
+"""The checks that several kinds of the dimensional layer share, which need no database."""
+
+from collections.abc import Iterable, Iterator
+
+from vaultflow.core.compile.dimensional.sql_checks import check_sql
+from vaultflow.core.model.base import Finding, VaultflowError, error, repeated, warning
+from vaultflow.core.model.dimensional.date_generator import Calendar, CalendarRows
+from vaultflow.core.model.dimensional.model import DimensionalModel
+from vaultflow.core.model.dimensional.sources import FactRows, SqlRows
+from vaultflow.core.model.dimensional.tables import JunkDimension, SourcedTable
+from vaultflow.core.model.tables import ModelTable
+
+
+def check_columns(table: ModelTable, names: Iterable[str]) -> Iterator[Finding]:
+    names = list(names)
+    if "" in names:
+        yield error(table.at, f"{table} has a column without a name", "Name it, or remove it.")
+    for name in filter(None, repeated(names)):
+        yield error(table.at, f"{table} has two columns named '{name}'", "Rename one.")
+
+
+def check_declared_source(model: DimensionalModel, table: SourcedTable) -> Iterator[Finding]:
+    strategy = table.strategy
+    if table.name in model.feed_problems:
+        yield model.feed_problems[table.name]
+        return
+    if isinstance(table.source, FactRows) and not isinstance(table, JunkDimension):
+        problem = f"{table} has the source type FACT_TABLE, which is for junk dimensions"
+        yield error(table.at, problem, "Give it a SQL source.")
+    if table.max_days_ahead < 0:
+        yield error(table.at, f"{table} has a negative max_days_ahead", "Give it 0 or more.")
+    if isinstance(table.source, Calendar):
+        rows = model.feeds[model.feed_names[table.name]].source
+        assert isinstance(rows, CalendarRows)
+        yield from check_columns(table, (field.name for field in table.source.fields))
+        try:
+            rows.validate_calendar()
+        except VaultflowError as failure:
+            yield error(table.at, f"{table}: {failure.problem}", failure.remedy)
+    if strategy.kind == "incremental" and strategy.baseline == "column" and not strategy.watermark:
+        problem = f"{table} loads incrementally, but names no baseline column"
+        yield error(table.at, problem, "Set its baseline_column to a column of the table.")
+    if isinstance(table.source, SqlRows):
+        yield from check_sql(model, table, table.source)
+    elif strategy.binding != "variables":
+        problem = f"{table} binds parameters, which only a SQL source can use"
+        yield warning(table.at, problem, "Set its value_binding to VARIABLES.")
