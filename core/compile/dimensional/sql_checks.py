@@ -19,12 +19,22 @@ _CHOOSING = (exp.Where, exp.Join, exp.Qualify, exp.Having, exp.Window, exp.AggFu
 def check_sql(model: DimensionalModel, table: SourcedTable, source: SqlRows) -> Iterator[Finding]:
     query, strategy = model.feeds[model.feed_names[table.name]].source, table.strategy
     assert isinstance(query, QuerySource)
-    tokens = [strategy.variables[1]] * (strategy.binding != "parameters")
-    tokens += [strategy.parameters[1]] * (strategy.binding != "variables")
+    tokens = []
+    if strategy.binding != "parameters":
+        tokens.append(strategy.variables[1])
+    if strategy.binding != "variables":
+        tokens.append(strategy.parameters[1])
     if strategy.kind == "incremental" and not any(token in source.sql for token in tokens):
         problem = f"{table} loads incrementally, but its SQL never uses {tokens[0]}"
         yield warning(table.at, problem, "Filter on it, or every load reads everything.")
     if (tree := parsed(query.sql)) is None:
+        if query.connection == model.settings.target:
+            yield warning(
+                table.at,
+                f"the SQL of {table} cannot be parsed, so it waits only for the tables that "
+                "follow its FROM and JOIN",
+                "Name any other table with ref().",
+            )
         return
     if isinstance(table, Fact) and tree.find(exp.Join):
         for name in _unversioned_satellites(model, tree, query.connection):

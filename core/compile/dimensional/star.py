@@ -27,6 +27,7 @@ from vaultflow.core.model.types import (
     BOOLEAN,
     FLOAT,
     INTEGER,
+    KIND_OF,
     TEXT,
     TIMESTAMP,
     DataType,
@@ -49,16 +50,6 @@ from vaultflow.core.sql.tables import (
     columns_of,
     index,
 )
-
-_KINDS = {
-    Family.INTEGER: Kind.INTEGER,
-    Family.DECIMAL: Kind.DECIMAL,
-    Family.FLOAT: Kind.NUMBER,
-    Family.BOOLEAN: Kind.BOOLEAN,
-    Family.DATE: Kind.DATE,
-    Family.TIMESTAMP: Kind.TIMESTAMP,
-    Family.BINARY: Kind.BINARY,
-}
 
 
 class Pointer(NamedTuple):
@@ -421,7 +412,7 @@ def _column(name: str, sql_type: SqlType) -> Column:
     scale = sql_type.scale if sql_type.family is Family.DECIMAL else None
     sized = sql_type.length and sql_type.family is not Family.FLOAT
     length = (sql_type.length or 0) - (scale or 0) if sized else None
-    kind = _KINDS.get(sql_type.family, Kind.STRING)
+    kind = KIND_OF.get(sql_type.family, Kind.STRING)
     return Column(name, sql_type, DataType(kind=kind, length=length, scale=scale))
 
 

@@ -12,14 +12,13 @@ from vaultflow.core.model.business.tables import (
     BusinessSettings,
     BusinessTable,
     Calendar,
-    DeclaredSource,
     IdentityMap,
     Pit,
     Scd2,
     SourceQuery,
     TableReference,
 )
-from vaultflow.core.model.feeds import QuerySource, Source
+from vaultflow.core.model.feeds import DeclaredSource, QuerySource, Source
 from vaultflow.core.model.graph import source_reads, tables_in
 from vaultflow.core.model.project.macros import Macros
 from vaultflow.core.model.tables import (

@@ -4,6 +4,7 @@ from datetime import date, datetime
 from typing import ClassVar, Literal
 
 from vaultflow.core.model.base import Form, Late, Location, Share, Value
+from vaultflow.core.model.feeds import DeclaredSource
 from vaultflow.core.model.tables import (
     Layer,
     ModelSettings,
@@ -171,12 +172,6 @@ class Bridge(RebuiltTable):
     sql_at: Location | None = None
 
 
-class DeclaredSource(Value):
-    source: str
-    table: str
-    schema_name: str | None = None
-
-
 class SqlTable(RebuiltTable):
     kind: ClassVar[str] = "SQL table"
 
@@ -197,6 +192,8 @@ class SourceQuery(BusinessTable):
     hub_hash_key: str | None = None
     connection: str | None = None
     sql: Late = ""
+    # The tables that `source()` may name.
+    sources: tuple[DeclaredSource, ...] = ()
     timestamp: str | None = None
     columns: tuple[Attribute, ...] = ()
 

@@ -13,6 +13,7 @@ from vaultflow.core.model.base import (
     choices,
 )
 from vaultflow.core.model.feeds import Feed, Source
+from vaultflow.core.model.graph import refs_within
 from vaultflow.core.model.tables import Layer, Model, ModelTable, TableId
 from vaultflow.core.model.vault.settings import OrphanPolicy, VaultSettings
 from vaultflow.core.model.vault.tables import (
@@ -200,6 +201,7 @@ class VaultModel(Model):
         return (self.feeds[name].source for name in table.feed_names if name in self.feeds)
 
     def reads(self, table: ModelTable) -> Iterator[TableId]:
+        yield from refs_within(self, table)
         if isinstance(table, Link):
             yield from (role.model.id_of(role.hub) for role in self.roles(table))
         elif isinstance(table, Satellite):
