@@ -5,20 +5,11 @@ from collections.abc import Callable, Collection
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import cache
-from importlib import import_module
 from pathlib import Path
 
+from vaultflow.core.engines.registry import ENGINES
 from vaultflow.core.engines.session import Address, Database, DatabaseError, Lease
 from vaultflow.core.model.base import Location
-
-# Imported on first use, so that a run loads only the drivers that it needs.
-_ENGINES = {
-    "duckdb": ("vaultflow.core.engines.duck.database", "DuckDatabase"),
-    "postgresql": ("vaultflow.core.engines.postgres.database", "PostgresDatabase"),
-    "mysql": ("vaultflow.core.engines.maria.database", "MariaDatabase"),
-    "mariadb": ("vaultflow.core.engines.maria.database", "MariaDatabase"),
-    "trino": ("vaultflow.core.engines.trino.database", "TrinoDatabase"),
-}
 
 
 class Connections:
@@ -43,7 +34,7 @@ class Connections:
 
     def has_engine(self, name: str, at: Location | None = None) -> bool:
         """Whether `database` can open it. Any other can only be read, through SQLAlchemy."""
-        return self.address_of(name, at).url.backend in _ENGINES
+        return self.address_of(name, at).url.backend in ENGINES
 
     def database(self, name: str, at: Location | None = None) -> Database:
         """Names that reach the same database in the same way share one Database."""
@@ -59,18 +50,16 @@ class Connections:
 
     def _open(self, address: Address, at: Location | None) -> Database:
         backend = address.url.backend
-        if backend not in _ENGINES:
+        if backend not in ENGINES:
             problem = (
                 f"connection '{address.name}' is a {backend} database, which cannot be a target"
             )
-            raise DatabaseError(problem, f"Use one of: {', '.join(_ENGINES)}.", address.at or at)
-        module, class_name = _ENGINES[backend]
+            raise DatabaseError(problem, f"Use one of: {', '.join(ENGINES)}.", address.at or at)
         try:
-            engine: type[Database] = getattr(import_module(module), class_name)
+            engine: type[Database] = ENGINES[backend].part("Database")
         except ModuleNotFoundError as failure:
             problem = f"connection '{address.name}' needs the package {failure.name}"
-            extra = "trino" if backend == "trino" else "mariadb"
-            remedy = f"Install vaultflow with its extra '{extra}'."
+            remedy = f"Install vaultflow with its extra '{ENGINES[backend].extra}'."
             raise DatabaseError(problem, remedy, address.at or at) from None
         database = engine(address, self.time_zone, self.mask)
         database.lease = self.lease

@@ -1,19 +1,46 @@
-"""The expressions in which engines differ, and which only the Business Vault needs."""
+"""The engines. Each part is imported on first use, so a run loads only its own drivers."""
+
+from pkgutil import resolve_name
+from typing import Any, NamedTuple
 
 from vaultflow.core.engines.dialect import Dialect
-from vaultflow.core.engines.duck.functions import DuckFunctions
 from vaultflow.core.engines.functions import Functions
-from vaultflow.core.engines.maria.functions import MariaFunctions
-from vaultflow.core.engines.postgres.functions import PostgresFunctions
-from vaultflow.core.engines.trino.functions import TrinoFunctions
 
-_BY_DIALECT: dict[str, type[Functions]] = {
-    "duckdb": DuckFunctions,
-    "postgres": PostgresFunctions,
-    "mysql": MariaFunctions,
-    "trino": TrinoFunctions,
+
+class Engine(NamedTuple):
+    """The class `DuckDialect` is in `duck/dialect.py`, and likewise for each engine and part."""
+
+    prefix: str
+    # The `name` of its Dialect.
+    dialect: str
+    # The package's extra that installs its driver.
+    extra: str = ""
+
+    def part(self, name: str) -> Any:
+        """Its class `Database`, `Dialect` or `Functions`."""
+        module = f"{__package__}.{self.prefix.lower()}.{name.lower()}"
+        return resolve_name(f"{module}:{self.prefix}{name}")
+
+
+# By a URL's backend.
+ENGINES = {
+    "duckdb": Engine("Duck", "duckdb"),
+    "postgresql": Engine("Postgres", "postgres"),
+    "mysql": Engine("Maria", "mysql", extra="mariadb"),
+    "mariadb": Engine("Maria", "mysql", extra="mariadb"),
+    "trino": Engine("Trino", "trino", extra="trino"),
 }
 
 
 def functions_of(dialect: Dialect) -> Functions:
-    return _BY_DIALECT[dialect.name](dialect)
+    engine = next(engine for engine in ENGINES.values() if engine.dialect == dialect.name)
+    functions: Functions = engine.part("Functions")(dialect)
+    return functions
+
+
+def written_for(backend: str) -> Dialect:
+    """For SQL that goes into a user's file. PostgreSQL's serves DuckDB, and any unknown backend."""
+    if backend == "duckdb" or backend not in ENGINES:
+        backend = "postgresql"
+    dialect: Dialect = ENGINES[backend].part("Dialect")()
+    return dialect
