@@ -1,14 +1,14 @@
 """Where the bars of the timeline, and the boxes of the dependency graph, go."""
 
-from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
-from statistics import mean
+from itertools import pairwise
 
+from vaultflow.core.export.diagrams import Box, Diagram, Placement
 from vaultflow.core.run.results import RunResult, TableResult
 
-BOX_WIDTH, BOX_HEIGHT = 176, 28
-_COLUMN_GAP, _ROW_GAP = 56, 10
+BOX_HEIGHT = 28
 
 
 @dataclass(frozen=True)
@@ -36,44 +36,23 @@ def timeline(result: RunResult) -> list[Bar]:
     ]
 
 
-@dataclass(frozen=True)
-class Box:
-    table: TableResult
-    x: int
-    y: int
+def dependency_graph(result: RunResult) -> Placement:
+    """Its boxes are the tables' targets."""
+    diagram = Diagram("Dependencies")
+    diagram.boxes = {table.target: Box(table.name, "", "grey") for table in result.tables}
+    for table in result.tables:
+        for read in table.reads:
+            if read in diagram.boxes:
+                diagram.join(read, table.target)
+    return Placement(diagram, BOX_HEIGHT)
 
 
-@dataclass(frozen=True)
-class Graph:
-    boxes: list[Box]
-    edges: list[tuple[Box, Box]]
-    width: int
-    height: int
-
-
-def dependency_graph(result: RunResult) -> Graph:
-    """Each table stands right of all that it reads, and as near their height as it can."""
-    waiting = {table.target: table for table in result.tables}
-    boxes: dict[str, Box] = {}
-    rows: defaultdict[int, int] = defaultdict(int)
-
-    def height(table: TableResult) -> float:
-        return mean([boxes[read].y for read in table.reads if read in boxes] or [0])
-
-    while waiting:
-        ready = [t for t in waiting.values() if not waiting.keys() & set(t.reads) - {t.target}]
-        column = len(rows)
-        for table in sorted(ready or waiting.values(), key=height):
-            x, y = column * (BOX_WIDTH + _COLUMN_GAP), rows[column] * (BOX_HEIGHT + _ROW_GAP)
-            boxes[table.target] = Box(waiting.pop(table.target), x, y)
-            rows[column] += 1
-    edges = [
-        (boxes[read], box)
-        for box in boxes.values()
-        for read in box.table.reads
-        if read in boxes and boxes[read] is not box
-    ]
-    width = max((box.x for box in boxes.values()), default=0) + BOX_WIDTH
-    return Graph(
-        list(boxes.values()), edges, width, max(rows.values(), default=0) * (BOX_HEIGHT + _ROW_GAP)
-    )
+def arrow_paths(graph: Placement) -> Iterator[str]:
+    """For SVG: curved between two columns, and straight through one."""
+    for (source, target), bends in graph.routes.items():
+        path = f"M{graph.sides(source)[1]} {graph.y[source]}"
+        for before, key in pairwise([source, *bends, target]):
+            start, end = graph.sides(before)[1], graph.sides(key)[0]
+            middle, y = (start + end) // 2, graph.y[key]
+            path += f" H{start} C{middle} {graph.y[before]} {middle} {y} {end} {y}"
+        yield path

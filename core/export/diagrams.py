@@ -54,8 +54,10 @@ class _Bend(NamedTuple):
 
 
 class Placement:
-    def __init__(self, diagram: Diagram) -> None:
-        self.diagram, self.column = diagram, _columns(diagram)
+    """Each box's `column`, and the `y` of its middle. Arrows bend around other boxes."""
+
+    def __init__(self, diagram: Diagram, box_height: int = _HEIGHT) -> None:
+        self.diagram, self.column, self._height = diagram, _columns(diagram), box_height
         self.routes: dict[tuple[Hashable, Hashable], list[_Bend]] = {}
         self._near: dict[int, dict[Hashable, list[Hashable]]] = {
             s: defaultdict(list) for s in (-1, 1)
@@ -77,12 +79,17 @@ class Placement:
             2 * _MARGIN + sum(self.widths[:n]) + n * _COLUMN_GAP for n in range(len(self.stacks))
         ]
 
+    def sides(self, key: Hashable) -> tuple[int, int]:
+        """The `x` of the left and the right side of its column."""
+        number = self.column[key]
+        return self.lefts[number], self.lefts[number] + self.widths[number]
+
     def _width(self, key: Hashable) -> int:
         box = self.diagram.boxes.get(key)
         return round(max(len(box.label), len(box.kind), 10) * _LETTER) + 24 if box else 0
 
     def _room(self, key: Hashable) -> float:
-        return _HEIGHT + _ROW_GAP if key in self.diagram.boxes else _ROW_GAP
+        return self._height + _ROW_GAP if key in self.diagram.boxes else _ROW_GAP
 
     def _arrange(self) -> None:
         """Move each box towards the middle of its neighbours, sweeping to and fro."""
@@ -97,7 +104,7 @@ class Placement:
                     wanted[key] = fmean(self.y[other] for other in near)
                 stack.sort(key=wanted.__getitem__)
                 self._pack(stack, wanted)
-        top = min(self.y.values()) - _HEIGHT / 2 - 2 * _MARGIN - _HEADING
+        top = min(self.y.values()) - self._height / 2 - 2 * _MARGIN - _HEADING
         self.y = {key: round(y - top) for key, y in self.y.items()}
 
     def _pack(self, stack: list[Hashable], wanted: dict[Hashable, float]) -> None:
@@ -171,8 +178,8 @@ def drawio(diagram: Diagram) -> bytes:
         )
         points = etree.SubElement(geometry, "Array", {"as": "points"})
         for bend in bends:
-            left = place.lefts[bend.column]
-            for x in (left - _MARGIN, left + place.widths[bend.column] + _MARGIN):
+            left, right = place.sides(bend)
+            for x in (left - _MARGIN, right + _MARGIN):
                 etree.SubElement(points, "mxPoint", x=str(x), y=str(place.y[bend]))
     for key, box in diagram.boxes.items():
         number, (fill, line) = place.column[key], _COLOURS[box.colour]
