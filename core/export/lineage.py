@@ -41,9 +41,12 @@ class LineageResult(ActionResult):
 
     @property
     def headline(self) -> str:
-        places = [f"written to {self.folder}"] * bool(self.folder)
-        places += [f"{self.posted} posted"] * bool(self.posted or self.errors)
-        return ", ".join([f"Lineage of {self.group}: {len(self.jobs)} events", *places])
+        parts = [f"Lineage of {self.group}: {len(self.jobs)} tables"]
+        if self.folder:
+            parts.append(f"written to {self.folder}")
+        if self.posted or self.errors:
+            parts.append(f"{self.posted} events posted")
+        return ", ".join(parts)
 
     def sections(self) -> Sections:
         return {"Errors": [{"error": line} for line in self.errors]}
@@ -61,10 +64,10 @@ def export_lineage(run: Run, options: LineageOptions) -> LineageResult:
     datasets = options.dataset_namespace and expand(options.dataset_namespace)
     source = Events(scope, export_id, expand(options.job_namespace), datasets)
     events = list(source.all(options.layers, with_columns=options.with_columns))
-    jobs = tuple(event["job"]["name"] for event in events)
+    jobs = tuple(event["job"]["name"] for event in events if event["eventType"] == "COMPLETE")
     named = options.output_folder or (None if destination else _USUAL_FOLDER)
     folder = run.path(named) if named else None
-    paths = [folder / f"{name}.json" for name in distinct_file_names(jobs)] if folder else []
+    paths = [folder / name for name in _event_files(jobs)] if folder else []
     write_files(
         {path: json.dumps(event).encode() for path, event in zip(paths, events, strict=False)}
     )
@@ -94,6 +97,12 @@ def export_lineage(run: Run, options: LineageOptions) -> LineageResult:
         }
         write_files({folder / "export-summary.json": json.dumps(summary, indent=2).encode()})
     return result
+
+
+def _event_files(jobs: Iterable[str]) -> Iterator[str]:
+    """Of each job's START and COMPLETE event."""
+    names = (name for job in jobs for name in (f"{job}.start", job))
+    return (f"{name}.json" for name in distinct_file_names(names))
 
 
 def gaps(scope: Scope) -> Iterator[str]:

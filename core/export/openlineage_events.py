@@ -1,4 +1,4 @@
-"""One OpenLineage event for each table that a group builds."""
+"""The OpenLineage events of one run for each table that a group builds."""
 
 import uuid
 from collections.abc import Collection, Iterator
@@ -17,11 +17,14 @@ from openlineage.client.generated.symlinks_dataset import Identifier, SymlinksDa
 from openlineage.client.serde import Serde
 
 from vaultflow.core.actions.scope import Scope, table_type
+from vaultflow.core.export.datasets import Dataset, dataset_of, source_column
 from vaultflow.core.export.places import location_of, without_credentials
 from vaultflow.core.lineage.nodes import FeedId, Node, NodeId, Origin, Way
 from vaultflow.core.model.base import VaultflowError
 from vaultflow.core.model.dimensional.model import DimensionalModel
 from vaultflow.core.model.dimensional.tables import DimensionAlias
+from vaultflow.core.model.feeds import TableSource
+from vaultflow.core.model.graph import source_reads
 from vaultflow.core.model.tables import Layer
 
 Event = dict[str, Any]
@@ -36,7 +39,7 @@ class Events:
             job_namespace if "/" in job_namespace else f"{job_namespace}/{scope.project_key}"
         )
         self.datasets, self.producer = dataset_namespace, f"urn:vaultflow:{version('vaultflow')}"
-        self._names: dict[NodeId, tuple[str, str]] = {}
+        self._names: dict[NodeId, Dataset] = {}
         self._uris: dict[str, str | None] = {}
         self._aliases: dict[NodeId, list[str]] = {}
         for model in scope.models:
@@ -46,43 +49,56 @@ class Events:
                     self._aliases.setdefault(owner.id_of(dimension), []).append(table.name)
 
     def all(self, layers: Collection[Layer], *, with_columns: bool) -> Iterator[Event]:
-        now = datetime.now(UTC).isoformat()
+        """The specification asks for a START and an ending of each run."""
         for node in self.scope.lineage.built:
             if node.model is None or node.model.layer not in layers:
                 continue
             facets = self._facets(node)
             if with_columns:
                 facets["columnLineage"] = self._column_lineage(node)
-            event = events.RunEvent(
-                eventTime=now,
-                eventType=events.RunState.COMPLETE,
-                producer=self.producer,
-                run=events.Run(str(uuid.uuid4()), {"hop_export": self._export_facet(node)}),
-                job=events.Job(self.jobs, f"{node.model.layer}/{node.model.name}/{node.name}"),
-                inputs=[
-                    events.InputDataset(*self._name(key), facets=self._facets(self.nodes[key]))
-                    for key in node.reads
-                ],
-                outputs=[events.OutputDataset(*self._name(node.id), facets=facets)],
-            )
-            yield Serde.to_dict(event)
+            run = events.Run(str(uuid.uuid4()), {"hop_export": self._export_facet(node)})
+            for state in (events.RunState.START, events.RunState.COMPLETE):
+                event = events.RunEvent(
+                    eventTime=datetime.now(UTC).isoformat(),
+                    eventType=state,
+                    producer=self.producer,
+                    run=run,
+                    job=events.Job(self.jobs, f"{node.model.layer}/{node.model.name}/{node.name}"),
+                    inputs=self._inputs(node),
+                    outputs=[events.OutputDataset(*self._name(node.id), facets=facets)],
+                )
+                yield Serde.to_dict(event)
 
-    def _name(self, key: NodeId) -> tuple[str, str]:
+    def _inputs(self, node: Node) -> list[events.InputDataset]:
+        """Other tools know no feed, so the tables that a feed's query reads are inputs too."""
+        read = [self.nodes[key] for key in node.reads]
+        feeds = [own.feed for own in read if own.feed]
+        feeds = [feed for feed in feeds if not isinstance(feed.source, TableSource)]
+        behind = sorted({key for feed in feeds for key in source_reads(feed.source)})
+        found: dict[Dataset, dict[str, Any]] = {}
+        for own in read:
+            found.setdefault(self._name(own.id), self._facets(own))
+        for key in behind:
+            found.setdefault(self._name(key), {})
+        return [events.InputDataset(*name, facets=facets) for name, facets in found.items()]
+
+    def _name(self, key: NodeId) -> Dataset:
         if key not in self._names:
-            if isinstance(key, FeedId):
-                name = self.scope.record_key(key.record)
-                self._names[key] = self.datasets or name.partition("/")[0], name
-            else:
-                name = ".".join(filter(None, (key.schema, key.name)))
-                self._names[key] = self.datasets or key.connection, name
+            # `get`, since the graph would add a table that it does not know.
+            node = self.nodes.get(key) or Node(key, "", "table")
+            namespace, name = dataset_of(self.scope, node)
+            self._names[key] = Dataset(self.datasets or namespace, name)
         return self._names[key]
+
+    def _field(self, key: NodeId, name: str, how: columns.Transformation) -> columns.InputField:
+        return columns.InputField(*self._name(key), source_column(self.nodes[key], name), [how])
 
     def _custom(self, kind: type[base.BaseFacet], **values: object) -> Any:
         return Serde.to_dict(kind(producer=self.producer)) | values
 
     def _export_facet(self, node: Node) -> Any:
         model, table, scope = node.model, node.table, self.scope
-        assert model is not None and table is not None
+        assert model is not None and table is not None and not isinstance(node.id, FeedId)
         return self._custom(
             base.RunFacet,
             modelLayer=model.layer.upper(),
@@ -90,7 +106,7 @@ class Events:
             modelFilename=scope.run.project.home.portable(model.path),
             tableType=table_type(table),
             logicalName=node.name,
-            physicalTableName=self._name(node.id)[1],
+            physicalTableName=".".join(filter(None, (node.id.schema, node.id.name))),
             targetDatabase=model.settings.target,
             projectKey=scope.project_key,
             resourceGroup=scope.name,
@@ -102,7 +118,9 @@ class Events:
         location, facets = location_of(self.scope, node), dict[str, Any]()
         if node.described:
             fields = [
-                SchemaDatasetFacetFields(column.name, str(column.type) if column.type else None)
+                SchemaDatasetFacetFields(
+                    source_column(node, column.name), str(column.type) if column.type else None
+                )
                 for column in node.columns.values()
             ]
             facets["schema"] = SchemaDatasetFacet(fields, producer=self.producer)
@@ -113,7 +131,7 @@ class Events:
                 name, self._uri(name), producer=self.producer
             )
         if aliases := self._aliases.get(node.id):
-            namespace = self._name(node.id)[0]
+            namespace = self._name(node.id).namespace
             names = [Identifier(namespace, alias, "TABLE") for alias in dict.fromkeys(aliases)]
             facets["symlinks"] = SymlinksDatasetFacet(names, producer=self.producer)
         return facets
@@ -137,16 +155,13 @@ class Events:
         def direct(origin: Origin) -> columns.InputField:
             subtype = "IDENTITY" if origin.way is Way.COPIED else "TRANSFORMATION"
             how = columns.Transformation("DIRECT", subtype, masking=origin.way is Way.HASHED)
-            return columns.InputField(*self._name(origin.node), origin.column, [how])
+            return self._field(origin.node, origin.column, how)
 
         own = [column for column in node.columns.values() if column.origins]
         stored = {origin[:2] for column in own for origin in column.origins}
         choosing = [key for key in dict.fromkeys(o[:2] for o in node.uses) if key not in stored]
         return columns.ColumnLineageDatasetFacet(
             {column.name: columns.Fields(list(map(direct, column.origins))) for column in own},
-            [
-                columns.InputField(*self._name(key), name, [columns.Transformation("INDIRECT")])
-                for key, name in choosing
-            ],
+            [self._field(key, name, columns.Transformation("INDIRECT")) for key, name in choosing],
             producer=self.producer,
         )

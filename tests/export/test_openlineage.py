@@ -1,49 +1,47 @@
 """The exported events, as files and as posts to a mock on loopback."""
 
 import json
+import os
 import threading
-import typing
-from enum import Enum
 from http.server import BaseHTTPRequestHandler, HTTPServer
-from types import UnionType
+from pathlib import Path
 
-import attrs
 import pytest
-from openlineage.client.generated import base
-from openlineage.client.generated.column_lineage_dataset import ColumnLineageDatasetFacet
-from openlineage.client.generated.datasource_dataset import DatasourceDatasetFacet
-from openlineage.client.generated.schema_dataset import SchemaDatasetFacet
+from jsonschema import Draft202012Validator, ValidationError
+from referencing import Registry, Resource
 
 from support.commands import vaultflow
+from vaultflow.core.engines.session import Address
+from vaultflow.core.engines.url import Url
+from vaultflow.core.export.datasets import table_dataset
 
-FACETS = {
-    "columnLineage": ColumnLineageDatasetFacet,
-    "dataSource": DatasourceDatasetFacet,
-    "schema": SchemaDatasetFacet,
-}
+# A copy of the folder `spec` of OpenLineage's repository. Its client ships no JSON Schema.
+SCHEMAS = Path(
+    os.environ.get("OPENLINEAGE_SCHEMAS", Path(__file__).parents[3] / "shared/openlineage")
+)
 
 
-def conform(value, kind):
-    """The client ships no JSON Schema, but classes generated from it: hold JSON against those."""
-    if isinstance(kind, UnionType):
-        (kind,) = set(typing.get_args(kind)) - {type(None)}
-    if (container := typing.get_origin(kind)) is not None:
-        assert isinstance(value, container)
-        for key, item in value.items() if container is dict else enumerate(value):
-            own = typing.get_args(kind)[-1]
-            conform(item, FACETS.get(key, own) if own is base.DatasetFacet else own)
-    elif attrs.has(kind):
-        hints, fields = typing.get_type_hints(kind), attrs.fields(kind)
-        assert kind in (base.RunFacet, base.DatasetFacet) or set(value) <= {f.name for f in fields}
-        for field in fields:
-            if field.name in value:
-                conform(value[field.name], hints[field.name])
-                if field.validator:
-                    field.validator(None, field, value[field.name])
-            else:
-                assert type(None) in typing.get_args(hints[field.name]), field.name
-    else:
-        assert kind(value) if issubclass(kind, Enum) else type(value) is kind
+@pytest.fixture
+def validate():
+    if not SCHEMAS.is_dir():
+        pytest.skip(f"OpenLineage's schemas are not in {SCHEMAS}; set OPENLINEAGE_SCHEMAS")
+    schemas = {file.stem: json.loads(file.read_text()) for file in SCHEMAS.rglob("*.json")}
+    resources = [(own["$id"], Resource.from_contents(own)) for own in schemas.values()]
+    registry = Registry().with_resources(resources)
+
+    def check(name, value):
+        formats = Draft202012Validator.FORMAT_CHECKER
+        Draft202012Validator(schemas[name], registry=registry, format_checker=formats).validate(
+            value
+        )
+
+    def check_event(event):
+        check("OpenLineage", event)
+        for dataset in event["inputs"] + event["outputs"]:
+            for name in ("ColumnLineage", "Datasource", "Schema", "Symlinks"):
+                check(f"{name}DatasetFacet", dataset.get("facets", {}))
+
+    return check_event
 
 
 def exported(folder):
@@ -53,31 +51,74 @@ def exported(folder):
     return {file.stem: json.loads(file.read_text()) for file in files}
 
 
-def test_the_events_have_the_shape_of_the_specification(demo):
+def test_the_events_have_the_shape_of_the_specification(demo, validate):
     events = exported(demo)
     for event in events.values():
-        conform(event, base.RunEvent)
+        validate(event)
+    fact = events["dm_sales_fact_sales"]
+    del fact["outputs"][0]["facets"]["columnLineage"]["fields"]["amount"]["inputFields"][0]["field"]
+    with pytest.raises(ValidationError, match="'field'"):
+        validate(fact)
+
+
+def test_each_table_has_a_run_that_starts_and_completes(demo):
+    events, runs = exported(demo), {}
+    for event in events.values():
+        runs.setdefault(event["run"]["runId"], []).append(event["eventType"])
+    assert list(runs.values()) == [["START", "COMPLETE"]] * (len(events) // 2)
     fact = events["dm_sales_fact_sales"]
     assert fact["job"]["namespace"] == "hop-data-vault/shop"
     assert (fact["job"]["name"], fact["eventType"]) == ("dm/sales/fact_sales", "COMPLETE")
-    del fact["outputs"][0]["facets"]["columnLineage"]["fields"]["amount"]["inputFields"][0]["field"]
-    with pytest.raises(AssertionError, match="field"):
-        conform(fact, base.RunEvent)
+
+
+@pytest.mark.parametrize(
+    ("url", "schema", "namespace", "name"),
+    [
+        ("postgresql://ann:x@db/edw", None, "postgres://db:5432", "edw.public.t"),
+        ("postgresql://[::1]:6/edw", "raw", "postgres://[::1]:6", "edw.raw.t"),
+        ("postgresql://one:7,two:8/edw", None, "postgres://one:7", "edw.public.t"),
+        ("mariadb://db/edw", None, "mysql://db:3306", "edw.t"),
+        ("mysql://db/edw", "raw", "mysql://db:3306", "raw.t"),
+        ("trino://ann@db:443/lake/edw", None, "trino://db:443", "lake.edw.t"),
+        ("mssql+pymssql://db/erp", None, "mssql://db:1433", "erp.dbo.t"),
+        ("duckdb:////data/edw.duckdb", None, "duckdb:///data/edw.duckdb", "edw.main.t"),
+    ],
+)
+def test_a_table_is_named_by_its_server_and_database(url, schema, namespace, name):
+    assert table_dataset(Address("any", Url.parse(url)), schema, "t") == (namespace, name)
+
+
+def test_feeds_are_named_after_what_they_read(duck, monkeypatch):
+    monkeypatch.setenv("VAULTFLOW_CONNECTION_CRM", "postgresql://127.0.0.1/crm")
+    fields = "fields: {id: {source_name: No}}"
+    duck.write("feeds/a.yaml", f"source: {{kind: csv, file: a.csv}}\n{fields}")
+    query = "{kind: query, connection: CRM, sql: SELECT no FROM old.people}"
+    duck.write("feeds/b.yaml", f"source: {query}\n{fields}")
+    duck.write("v.dv.yaml", "tables: {hub: {kind: hub, keys: id, feeds: [a, b]}}")
+    duck.options(groups={"all": ["v.dv.yaml"]})
+    event = exported(duck.folder)["dv_v_hub"]
+    file, _, table = [(own["namespace"], own["name"]) for own in event["inputs"]]
+    assert file == ("file", str(duck.folder / "a.csv"))
+    assert table == ("postgres://127.0.0.1:5432", "crm.old.people")
+    origins = event["outputs"][0]["facets"]["columnLineage"]["fields"]["id"]["inputFields"]
+    assert [origin["field"] for origin in origins] == ["No", "id"]
 
 
 def test_the_events_lead_from_a_measure_to_its_source_field(demo):
     outputs = {e["outputs"][0]["name"]: e["outputs"][0] for e in exported(demo).values()}
-    field, path = {"name": "fact_sales", "field": "quantity"}, []
+    field, path = {"name": "warehouse.main.fact_sales", "field": "quantity"}, []
     while field["name"] in outputs:
         facet = outputs[field["name"]]["facets"]["columnLineage"]
         (field,) = facet["fields"][field["field"]]["inputFields"]
-        path.append((field["namespace"], field["name"], field["field"]))
+        path.append((field["name"], field["field"]))
     assert path == [
-        ("ShopWarehouse", "sales_lines", "quantity"),
-        ("ShopWarehouse", "sat_order_line", "quantity"),
-        ("hop", "hop/shop/sources/order_lines", "quantity"),
+        ("warehouse.main.sales_lines", "quantity"),
+        ("warehouse.main.sat_order_line", "quantity"),
+        ("source.main.order_lines", "quantity"),
     ]
-    (key,) = outputs["hub_order"]["facets"]["columnLineage"]["fields"]["order_hk"]["inputFields"]
+    (key,) = outputs["warehouse.main.hub_order"]["facets"]["columnLineage"]["fields"]["order_hk"][
+        "inputFields"
+    ]
     assert key["transformations"] == [
         {"type": "DIRECT", "subtype": "TRANSFORMATION", "masking": True}
     ]
@@ -129,7 +170,7 @@ def test_events_are_posted_only_to_the_url_that_is_given(demo, collector, monkey
     words = "export", "lineage", "--project", demo, "--key-header=X-Key"
     assert vaultflow(*words, f"--url={collector.url}/api").code == 0
     assert [post[:2] for post in collector.posts] == [("/api", "Bearer hunter2")] * len(events)
-    conform(collector.posts[0][2], base.RunEvent)
+    assert [post[2]["eventType"] for post in collector.posts[:2]] == ["START", "COMPLETE"]
     collector.status = 307
     outcome = vaultflow(*words, f"--url={collector.url}/api?token=hunter2")
     assert (outcome.code, "answers 307" in outcome.err) == (1, True)
