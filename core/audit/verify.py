@@ -75,8 +75,9 @@ def verify(run: Run) -> Verification:
         tables = list(filter(model.is_stored, model.tables))
         inspector = TargetInspector(run, model, tables)
         inspector.look_at_tables()
-        for algorithm in model.digests if model.layer is Layer.DATA_VAULT else ():
-            inspector.database.require_digest(algorithm, install=False)
+        if model.layer is Layer.DATA_VAULT:
+            for algorithm in model.digests:
+                inspector.database.require_digest(algorithm, install=False)
         for table in tables:
             place = model.id_of(table)
             if (stored := inspector.context.stored(place.name, place.schema)) is None:

@@ -69,7 +69,9 @@ class Hasher:
             text.encode().hex() if as_hex else text
             for text in (hashing.prefix, hashing.delimiter, hashing.suffix)
         )
-        pieces = [lit(prefix)] * bool(prefix) + [self.normalised(p, as_hex=as_hex) for p in parts]
+        pieces = [self.normalised(part, as_hex=as_hex) for part in parts]
+        if prefix:
+            pieces.insert(0, lit(prefix))
         text = pieces[0] if len(pieces) == 1 else fn("CONCAT_WS", delimiter, *pieces)
         if suffix:
             text = concat(coalesce(text, ""), suffix)

@@ -6,13 +6,13 @@ from typing import Any
 from vaultflow.core.compile.business.bridge import BridgeCompiler
 from vaultflow.core.compile.business.identity import IdentityMapCompiler
 from vaultflow.core.compile.business.pit import PitCompiler
-from vaultflow.core.compile.business.scd2 import Scd2Compiler
+from vaultflow.core.compile.business.scd2.compiler import Scd2Compiler
 from vaultflow.core.compile.business.sources import CalendarCompiler, SourceQueryCompiler
 from vaultflow.core.compile.business.sql_table import SqlTableCompiler
 from vaultflow.core.compile.compiler import TableCompiler
 from vaultflow.core.compile.context import Context
-from vaultflow.core.compile.dimensional.dimension import AliasCompiler, DimensionCompiler
-from vaultflow.core.compile.dimensional.fact import FactCompiler
+from vaultflow.core.compile.dimensional.dimension.compiler import AliasCompiler, DimensionCompiler
+from vaultflow.core.compile.dimensional.fact.compiler import FactCompiler
 from vaultflow.core.compile.dimensional.junk import JunkCompiler
 from vaultflow.core.compile.dimensional.keyed import AccumulatingCompiler, MartBridgeCompiler
 from vaultflow.core.compile.dimensional.ranges import RangeCompiler
@@ -20,7 +20,7 @@ from vaultflow.core.compile.vault.hub import HubCompiler
 from vaultflow.core.compile.vault.link import LinkCompiler
 from vaultflow.core.compile.vault.linked import LinkedCompiler
 from vaultflow.core.compile.vault.reference import ReferenceCompiler
-from vaultflow.core.compile.vault.satellite import SatelliteCompiler
+from vaultflow.core.compile.vault.satellite.compiler import SatelliteCompiler
 from vaultflow.core.model.base import Finding, VaultflowError
 from vaultflow.core.model.business import tables as business
 from vaultflow.core.model.dimensional import tables as dimensional

@@ -117,7 +117,7 @@ class Lineage:
         if spot.column is None:
             return [(Spot(self.nodes[key]), None) for key in spot.node.reads]
         column = spot.node.columns.get(spot.column.lower())
-        return [(self.spot(origin), origin.way) for origin in (column.origins if column else ())]
+        return [(self.spot(origin), origin.way) for origin in column.origins] if column else []
 
     def readers(self, spot: Spot) -> Neighbours:
         """A table that only chooses its rows by a column appears without a column."""

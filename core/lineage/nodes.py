@@ -93,6 +93,7 @@ class Nodes(dict[NodeId, Node]):
         key = feed_id(name, feed)
         if key not in self:
             self[key] = Node(key, name, "feed", feed=feed, described=feed is not None)
-            for own in feed.fields if feed else ():
-                self[key].add(own.name, declared=own.type)
+            if feed:
+                for own in feed.fields:
+                    self[key].add(own.name, declared=own.type)
         return self[key]

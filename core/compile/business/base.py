@@ -41,7 +41,7 @@ class Need(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Rows:
+class InputRows:
     """An input as the target's SQL reads it: a table, or else the query of a feed."""
 
     dialect: Dialect
@@ -86,10 +86,10 @@ class BusinessCompiler(TableCompiler[BusinessModel, T]):
     def check(self) -> Iterator[Finding]:
         for need in self.needs():
             try:
-                stored = None if self._feed(need) else self._stored(need)
-                for name in need.columns if stored else ():
-                    assert stored is not None
-                    stored[name]
+                if not self._feed(need):
+                    stored = self._stored(need)
+                    for name in need.columns:
+                        stored[name]
             except VaultflowError as failure:
                 problem = f"{self.table} cannot read {need.table}: {failure.problem}"
                 yield error(self.table.at, problem, failure.remedy)
@@ -99,14 +99,16 @@ class BusinessCompiler(TableCompiler[BusinessModel, T]):
 
     # Inputs
 
-    def rows(self, need: Need) -> Rows:
+    def rows(self, need: Need) -> InputRows:
         if feed := self._feed(need):
             return self.feed_rows(feed, str(need.table))
-        return Rows(self.dialect, str(need.table), self._stored(need))
+        return InputRows(self.dialect, str(need.table), self._stored(need))
 
-    def feed_rows(self, feed: Feed, title: str) -> Rows:
+    def feed_rows(self, feed: Feed, title: str) -> InputRows:
         found = self.context.feeds[feed.name]
-        return Rows(self.dialect, title, Table(Relation(feed.name), found.columns), found.query)
+        return InputRows(
+            self.dialect, title, Table(Relation(feed.name), found.columns), found.query
+        )
 
     def _feed(self, need: Need) -> Feed | None:
         """None for a table that the target's SQL reads directly."""

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 
-from vaultflow.core.compile.business.base import BusinessCompiler, Need, Rows
+from vaultflow.core.compile.business.base import BusinessCompiler, InputRows, Need
 from vaultflow.core.compile.business.changes import NEW, replace_if_different
 from vaultflow.core.compile.business.sql_table import sql_input, target_sql
 from vaultflow.core.compile.compiler import TableInput
@@ -79,13 +79,13 @@ class BridgeCompiler(BusinessCompiler[Bridge]):
             ]
         )
 
-    def _input(self) -> Rows:
+    def _input(self) -> InputRows:
         if self._query:
             return self.feed_rows(self._query, str(self.table))
         if not self.table.sql:
             return self.rows(self.needs()[0])
         sql = verbatim(target_sql(self.model, self.table, self.context))
-        return Rows(self.dialect, str(self.table), self.target, select([STAR], sub(sql, "q")))
+        return InputRows(self.dialect, str(self.table), self.target, select([STAR], sub(sql, "q")))
 
 
 def _check_bridge(model: BusinessModel, bridge: Bridge) -> Iterator[Finding]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from vaultflow.core.compile.business.base import BusinessCompiler, Rows
+from vaultflow.core.compile.business.base import BusinessCompiler, InputRows
 from vaultflow.core.compile.own_tables import state_layout
 from vaultflow.core.model.types import INTEGER, TEXT, TIMESTAMP, Family, SqlType
 from vaultflow.core.sql import trees as sql
@@ -101,7 +101,7 @@ def rewrite(
 class Watched:
     """An input. Its rows after the newest `dated` of the last build are fresh."""
 
-    rows: Rows
+    rows: InputRows
     columns: tuple[str, ...]
     dated: str | None = None
     is_counted: bool = True

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from sqlglot import exp
 
 from vaultflow.core.compile.business.base import BusinessCompiler, Need
-from vaultflow.core.compile.business.ties import keep_one_remedy
+from vaultflow.core.compile.business.scd2.ties import keep_one_remedy
 from vaultflow.core.compile.convert import plain_text
 from vaultflow.core.compile.hashing import Hasher, Part
 from vaultflow.core.compile.vault.layouts import (

@@ -15,16 +15,20 @@ from vaultflow.core.compile.business.changes import (
     marker_probe,
     rewrite,
 )
-from vaultflow.core.compile.business.events import KeyFilter
-from vaultflow.core.compile.business.key_ranges import in_shares, is_large, size_probe
-from vaultflow.core.compile.business.scd2_checks import check_parents
+from vaultflow.core.compile.business.key_ranges import (
+    KeyFilter,
+    in_key_ranges,
+    is_large,
+    size_probe,
+)
+from vaultflow.core.compile.business.scd2.checks import check_parents
 from vaultflow.core.compile.own_tables import state_layout
 from vaultflow.core.compile.vault.layouts import timestamp_column
 from vaultflow.core.engines.functions import AT, FIRST, KEY, LAST, ListFunctions, pointer
 from vaultflow.core.model.base import Finding, VaultflowError, error, repeated
 from vaultflow.core.model.business.model import BusinessModel
 from vaultflow.core.model.business.tables import Pit
-from vaultflow.core.model.business.timeline import pit_legs, pointer_name
+from vaultflow.core.model.business.timeline import pit_inputs, pointer_name
 from vaultflow.core.model.types import TEXT, TIMESTAMP
 from vaultflow.core.model.vault.tables import Hub
 from vaultflow.core.sql import trees as sql
@@ -50,10 +54,13 @@ class PitCompiler(BusinessCompiler[Pit]):
     def needs(self) -> Sequence[Need]:
         """The hub first; each with its hash key and its load date."""
         hub, owner = self.model.raw(self.table.hub, Hub, self.table)
-        legs = pit_legs(self.model, self.table)
+        inputs = pit_inputs(self.model, self.table)
         return [
             Need(hub, owner, (hub.hash_key, owner.settings.load_date_column)),
-            *(Need(leg.table, leg.owner, (leg.hash_key, leg.load_date)) for leg in legs),
+            *(
+                Need(input_.table, input_.owner, (input_.hash_key, input_.load_date))
+                for input_ in inputs
+            ),
         ]
 
     def layout(self) -> Layout:
@@ -65,12 +72,12 @@ class PitCompiler(BusinessCompiler[Pit]):
             timestamp_column(pit.snapshot_column),
         ]
         uses = []
-        for leg in pit_legs(self.model, pit):
-            source = self.input_of(leg.table, leg.owner)
+        for input_ in pit_inputs(self.model, pit):
+            source = self.input_of(input_.table, input_.owner)
             # A pointer's name is derived, so one that is too long is shortened and not refused.
-            column = timestamp_column(self.context.derived_name(pointer_name(leg, pit)))
-            columns.append(column.made_from(columns_of(source, leg.load_date, way=Way.DERIVED)))
-            uses += columns_of(source, leg.hash_key)
+            column = timestamp_column(self.context.derived_name(pointer_name(input_, pit)))
+            columns.append(column.made_from(columns_of(source, input_.load_date, way=Way.DERIVED)))
+            uses += columns_of(source, input_.hash_key)
         key = hub.hash_key, pit.snapshot_column
         return self.laid_out(columns, key, {hub.hash_key: (hub, owner)}, uses=tuple(uses))
 
@@ -166,7 +173,7 @@ class PitCompiler(BusinessCompiler[Pit]):
         start, end = (self.dialect.constant(text, TIMESTAMP) for text in span.groups())
         return all_of(_between_days(moment, start, end), sql.not_exists(table(STALE)))
 
-    # Rows
+    # InputRows
 
     def _late_keys(self, markers: Markers) -> Query:
         """The new hub keys, and those with a fresh row that a known snapshot should point to."""
@@ -180,18 +187,18 @@ class PitCompiler(BusinessCompiler[Pit]):
         return select([col(KEY)], sub(sql.union_all(found), "k"), distinct=True)
 
     def _first_build(self) -> list[Step]:
-        functions, (hub, *legs) = self.functions, self._inputs
+        functions, (hub, *inputs) = self.functions, self._inputs
         if not (is_large(self) and isinstance(functions, ListFunctions)):
             return [self.add(self._rows("all"))]
 
-        def share(among: KeyFilter) -> Query:
+        def key_range(among: KeyFilter) -> Query:
             members = self._keys(hub, among)
-            return functions.listed(members, [self._times(leg, among) for leg in legs])
+            return functions.listed(members, [self._times(input_, among) for input_ in inputs])
 
         moments = select([col(AT)], table(_SPINE))
-        found = functions.searched(table(_LISTS, "k"), [KEY], len(legs), moments)
-        latest = [col(pointer(number), "r") for number in range(len(legs))]
-        return [in_shares(self, _LISTS, share), self.add(self._stored_rows(found, latest))]
+        found = functions.searched(table(_LISTS, "k"), [KEY], len(inputs), moments)
+        latest = [col(pointer(number), "r") for number in range(len(inputs))]
+        return [in_key_ranges(self, _LISTS, key_range), self.add(self._stored_rows(found, latest))]
 
     def _keys(self, hub: Watched, among: Callable[[Expr], Expr | None]) -> Query:
         key, _ = self._read(hub)
@@ -200,13 +207,13 @@ class PitCompiler(BusinessCompiler[Pit]):
 
     def _times(
         self,
-        leg: Watched,
+        input_: Watched,
         among: Callable[[Expr], Expr | None],
         during: Callable[[Expr], Expr] = sql.not_null,
     ) -> Query:
-        key, dated = self._read(leg)
+        key, dated = self._read(input_)
         values = {KEY: self.dialect.exact(key, self.key_type), AT: dated}
-        return select(values, leg.rows.source("i"), where=all_of(among(key), during(dated)))
+        return select(values, input_.rows.source("i"), where=all_of(among(key), during(dated)))
 
     def _rows(self, keys: Literal["all", "late", "other"]) -> Query:
         """Every snapshot of all keys or of the late ones, or the new snapshots of the others.
@@ -237,10 +244,10 @@ class PitCompiler(BusinessCompiler[Pit]):
             since = sql.any_of(sql.is_null(before), sql.op(dated, ">", before))
             return all_of(sql.op(dated, "<=", last), since if keys == "other" else None)
 
-        hub, *legs = self._inputs
+        hub, *inputs = self._inputs
         key_column, snapshot, *pointers = self.content
         members, hub_key = self._keys(hub, is_member), col(KEY, "h")
-        latest = [col(pointer(n), "r") for n in range(len(legs))]
+        latest = [col(pointer(n), "r") for n in range(len(inputs))]
         if keys == "other":
             carried = {f"_vf_before_{n}": col(c.name, "p") for n, c in enumerate(pointers)}
             on = eq(col(key_column.name, "p"), hub_key), eq(col(snapshot.name, "p"), before)
@@ -250,7 +257,7 @@ class PitCompiler(BusinessCompiler[Pit]):
                 sql.coalesce(new, col(n, "r")) for new, n in zip(latest, carried, strict=True)
             ]
         moments = select([col(AT)], table(_SPINE), where=due)
-        histories = [self._times(leg, is_read, matters) for leg in legs]
+        histories = [self._times(input_, is_read, matters) for input_ in inputs]
         return self._stored_rows(self.functions.as_of(members, histories, moments), latest)
 
     def _stored_rows(self, found: Query, latest: Sequence[Expr]) -> Query:
@@ -277,9 +284,9 @@ def _check_pit(model: BusinessModel, pit: Pit) -> Iterator[Finding]:
     if not pit.inputs:
         raise VaultflowError(f"{pit} has no input", "Add a satellite or a source query.", pit.at)
     hub, _ = model.raw(pit.hub, Hub, pit)
-    legs = pit_legs(model, pit)
-    yield from check_parents(pit, legs, hub)
-    for name in repeated(pointer_name(leg, pit) for leg in legs):
+    inputs = pit_inputs(model, pit)
+    yield from check_parents(pit, inputs, hub)
+    for name in repeated(pointer_name(input_, pit) for input_ in inputs):
         yield error(pit.at, f"{pit} has two pointers named '{name}'", "List each input once.")
     if not pit.pointer_suffix:
         yield error(pit.at, f"{pit} has an empty pointer suffix", "Set one, such as _ldts.")

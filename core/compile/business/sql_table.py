@@ -86,10 +86,11 @@ class SqlTableCompiler(BusinessCompiler[SqlTable]):
             t for t in model.tables if isinstance(t, SqlTable) and t.materialization == "view"
         ]
         stored = self.context.stored(place.name, place.schema)
-        for other in in_load_order(model, others) if stored else ():
-            if isinstance(other, SqlTable) and above & set(model.reads(other)):
-                above.add(model.id_of(other))
-                readers.append(self._define(other))
+        if stored:
+            for other in in_load_order(model, others):
+                if isinstance(other, SqlTable) and above & set(model.reads(other)):
+                    above.add(model.id_of(other))
+                    readers.append(self._define(other))
         # Two pipelines must not create one schema, or remake one dependent view, at once.
         schema = (place.schema or self.context.default_schema).lower()
         has_schema = any(found == schema for found, _ in self.context.tables)

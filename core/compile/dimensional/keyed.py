@@ -7,7 +7,7 @@ from functools import cached_property
 from vaultflow.core.compile.conflicts import is_tied, ranked, wins
 from vaultflow.core.compile.context import Context
 from vaultflow.core.compile.dimensional.base import NULL_KEY, DimensionalCompiler
-from vaultflow.core.compile.dimensional.fact import FactRowsCompiler
+from vaultflow.core.compile.dimensional.fact.compiler import FactRowsCompiler
 from vaultflow.core.compile.dimensional.lookups import KeyValue
 from vaultflow.core.compile.dimensional.losses import refuse_empty, refuse_shrinking
 from vaultflow.core.compile.dimensional.rows import BATCH, SOURCE, equal_keys, same_values, size
@@ -33,7 +33,7 @@ from vaultflow.core.sql.tables import Column, Layout, Table
 from vaultflow.core.sql.trees import Expr, Query, all_of, col, cols, select, sub, table
 
 # The rows of the keys that the batch has several rows for.
-_RIVALS = "_vf_rivals"
+_DUPLICATED = "_vf_rivals"
 
 
 class MartBridgeCompiler(DimensionalCompiler[Bridge]):
@@ -147,10 +147,10 @@ class _Upsert:
 
     def winners(self) -> Query:
         """At most one row per key."""
-        alone = sql.not_exists(table(_RIVALS, "r"), equal_keys(self.keys, "r", "b"))
+        alone = sql.not_exists(table(_DUPLICATED, "r"), equal_keys(self.keys, "r", "b"))
         both = [
             select(cols(self.names, "b"), table(BATCH, "b"), where=alone),
-            select(cols(self.names), table(_RIVALS), where=wins(self.ties.set_aside)),
+            select(cols(self.names), table(_DUPLICATED), where=wins(self.ties.set_aside)),
         ]
         return select(cols(self.names, "w"), sub(sql.union_all(both), "w"))
 
@@ -170,12 +170,12 @@ class _Upsert:
             values=[exact(col(name, "b"), self.target[name].type) for name in self.others],
             where=sql.exists(sub(several, "k"), equal_keys(self.keys, "b", "k")),
         )
-        steps: list[Step] = [Prepare(_RIVALS, rivals)]
-        shown, when = cols(self.names), sql.any_row(_RIVALS)
+        steps: list[Step] = [Prepare(_DUPLICATED, rivals)]
+        shown, when = cols(self.names), sql.any_row(_DUPLICATED)
         if ties.conflicts == "fail":
-            tied = select(shown, table(_RIVALS), where=is_tied(), order_by=key_columns.values())
+            tied = select(shown, table(_DUPLICATED), where=is_tied(), order_by=key_columns.values())
             return [*steps, ties.refusal(tied, "Return one row per key", when)]
-        lost = select(shown, table(_RIVALS), where=ties.rejected)
+        lost = select(shown, table(_DUPLICATED), where=ties.rejected)
         columns = [self.target[name] for name in self.names]
         return [
             *steps,

@@ -48,27 +48,37 @@ def add_first_unseen(
     On a first load, `is_new` takes the place of a join with the target.
     """
     feed, hash_key, source = rows.feed, col(hash_name, FEED), table(scratch, FEED)
-    stored_key, crowded = target[next(iter(row))].name, f"{scratch}_crowded_{hash_name}"
+    stored_key, duplicated = target[next(iter(row))].name, f"{scratch}_crowded_{hash_name}"
     mark = rows.hasher.fingerprint(hash_key)
     twice = rows.context.dialect.repeated(select({"_vf_mark": mark}, source, where=where))
-    is_crowded = sql.exists(table(crowded, "c"), eq(col("_vf_mark", "c"), mark))
+    is_duplicated = sql.exists(table(duplicated, "c"), eq(col("_vf_mark", "c"), mark))
     is_first = is_new is not None
     if is_new is None:
         is_new = sql.not_exists(table(target.relation, "t"), eq(col(stored_key, "t"), hash_key))
     leading = filter(None, (feed.timestamp, feed.record_source_field))
     order = [rows.sortable(name) for name in dict.fromkeys((*leading, *rows.fields))]
     rank = sql.row_number([rows.context.dialect.exact(hash_key, rows.hasher.key_type)], order)
-    ranked = sql.extended(source, FEED, {"_vf_rank": rank}, where=all_of(where, is_new, is_crowded))
-    alone = select(row, source, where=all_of(where, is_new, sql.not_(is_crowded)))
+    ranked = sql.extended(
+        source, FEED, {"_vf_rank": rank}, where=all_of(where, is_new, is_duplicated)
+    )
+    alone = select(row, source, where=all_of(where, is_new, sql.not_(is_duplicated)))
     winners = select(row, sub(ranked, FEED), where=eq(col("_vf_rank"), 1))
     # A later load has few new keys, which an index finds faster than a scan.
     add = partial(Change, target, "add", counter=counter, lookups=target.can_seek(stored_key))
-    some = sql.any_row(crowded)
+    some = sql.any_row(duplicated)
     if not is_first:
-        return [Prepare(crowded, twice, when=when), add(alone, when=when), add(winners, when=some)]
+        return [
+            Prepare(duplicated, twice, when=when),
+            add(alone, when=when),
+            add(winners, when=some),
+        ]
     every_row = select(row, source, where=all_of(where, is_new))
-    steps = add(every_row, when=sql.no_row(crowded)), add(alone, when=some), add(winners, when=some)
-    return [Prepare(crowded, twice), *steps]
+    steps = (
+        add(every_row, when=sql.no_row(duplicated)),
+        add(alone, when=some),
+        add(winners, when=some),
+    )
+    return [Prepare(duplicated, twice), *steps]
 
 
 class KeyTableCompiler(HashKeyCompiler[K]):
@@ -117,9 +127,10 @@ class KeyTableCompiler(HashKeyCompiler[K]):
         raise NotImplementedError
 
     def special_records(self) -> list[Step]:
+        if not self.context.settings.ensure_special_records:
+            return []
         steps: list[Step] = []
-        wanted = self.context.settings.ensure_special_records
-        for record in self.model.settings.special_records if wanted else ():
+        for record in self.model.settings.special_records:
             hash_key = special_hash(self.hasher, self.model, self.table, record)
             if hash_key is None:
                 continue

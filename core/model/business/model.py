@@ -140,9 +140,10 @@ class BusinessModel(Model):
             yield place.schema, place.name
 
     def sources(self, table: ModelTable) -> Iterator[Source]:
-        for name in table.input_names if isinstance(table, Scd2 | Pit) else ():
-            if isinstance(query := self.find(name), SourceQuery):
-                yield self.feeds[query.name].source
+        if isinstance(table, Scd2 | Pit):
+            for name in table.input_names:
+                if isinstance(query := self.find(name), SourceQuery):
+                    yield self.feeds[query.name].source
         if rendering := self.renderings.get(table.name):
             yield QuerySource(connection=self.runs_on(table), sql=rendering.sql)
 

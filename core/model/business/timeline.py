@@ -73,7 +73,7 @@ class TimelineInput:
         return attribute.type if attribute else DataType()
 
 
-def leg_of(
+def input_of(
     model: BusinessModel, options: Input, user: Scd2 | Pit, timestamp: str | None
 ) -> TimelineInput:
     """`timestamp` is the column to follow if neither the options nor a source query name one."""
@@ -104,20 +104,20 @@ def leg_of(
     )
 
 
-def pit_legs(model: BusinessModel, pit: Pit) -> list[TimelineInput]:
-    return [leg_of(model, Input(name=name), pit, None) for name in pit.inputs]
+def pit_inputs(model: BusinessModel, pit: Pit) -> list[TimelineInput]:
+    return [input_of(model, Input(name=name), pit, None) for name in pit.inputs]
 
 
-def pointer_name(leg: TimelineInput, pit: Pit) -> str:
-    return (leg.table.table_name if leg.owner else leg.name) + pit.pointer_suffix
+def pointer_name(input_: TimelineInput, pit: Pit) -> str:
+    return (input_.table.table_name if input_.owner else input_.name) + pit.pointer_suffix
 
 
 @dataclass(frozen=True)
 class Field:
-    """A mapping, resolved: `number` counts the mappings from 0, and `leg` the legs."""
+    """A mapping, resolved: `number` counts the mappings from 0, and `position` the inputs."""
 
     number: int
-    leg: int
+    position: int
     mapping: FieldMapping
     type: DataType
 
@@ -158,17 +158,17 @@ class Timeline:
         return self.model.vault_settings.record_source_column
 
     @cached_property
-    def legs(self) -> list[TimelineInput]:
+    def inputs(self) -> list[TimelineInput]:
         table = self.table
         if not table.inputs:
             remedy = "Add a satellite or a source query."
             raise VaultflowError(f"{table} has no input", remedy, table.at)
-        return [leg_of(self.model, i, table, self._named_timestamp) for i in table.inputs]
+        return [input_of(self.model, i, table, self._named_timestamp) for i in table.inputs]
 
     @cached_property
     def parent(self) -> tuple[Hub | Link, VaultModel] | None:
         """A hub that a table of link satellites also names does not give its grain."""
-        found = next(filter(None, (leg.parent for leg in self.legs)), None)
+        found = next(filter(None, (input_.parent for input_ in self.inputs)), None)
         if self.table.hub and not (found and isinstance(found[0], Link)):
             return self.model.raw(self.table.hub, Hub, self.table)
         return found
@@ -177,13 +177,13 @@ class Timeline:
     def hash_key(self) -> str:
         if self.parent:
             return self.parent[0].hash_key
-        query = self.legs[0].table
+        query = self.inputs[0].table
         assert isinstance(query, SourceQuery)
         return query.hub_hash_key or query.hash_key
 
     @cached_property
     def driving_key(self) -> Attribute | None:
-        return next(filter(None, (leg.driving_key for leg in self.legs)), None)
+        return next(filter(None, (input_.driving_key for input_ in self.inputs)), None)
 
     @property
     def grain(self) -> list[str]:
@@ -205,13 +205,13 @@ class Timeline:
         return self.table.unmapped or (self.identity_map.unmapped if self.identity_map else "self")
 
     def position(self, name: str) -> int | None:
-        names = [leg.options.name.lower() for leg in self.legs]
+        names = [input_.options.name.lower() for input_ in self.inputs]
         return names.index(name.lower()) if name.lower() in names else None
 
     @cached_property
     def fields(self) -> list[Field]:
         """In mapping order. The driving key is part of the grain, and no field."""
-        first = self.legs[0]
+        first = self.inputs[0]
         mappings = self.table.mappings or [
             FieldMapping(input=first.options.name, field=a.name, column=a.name)
             for a in first.attributes
@@ -219,9 +219,9 @@ class Timeline:
         ]
         grain = self.driving_key.name.lower() if self.driving_key else None
         return [
-            Field(number, leg, mapping, self.legs[leg].type_of(mapping.field))
+            Field(number, position, mapping, self.inputs[position].type_of(mapping.field))
             for number, mapping in enumerate(mappings)
-            if (leg := self.position(mapping.input)) is not None
+            if (position := self.position(mapping.input)) is not None
             and not mapping.field.lower() == mapping.column.lower() == grain
         ]
 
@@ -240,12 +240,12 @@ class Timeline:
             for fields in by_name.values()
         ]
 
-    def windows(self, leg: TimelineInput) -> list[Window] | None:
-        """When the leg's rows count; None for always."""
+    def windows(self, input_: TimelineInput) -> list[Window] | None:
+        """When the input's rows count; None for always."""
         if not self.table.calendar:
             return None
         calendar = self.model.own_table(self.table.calendar, Calendar, self.table)
-        return [w for w in calendar.windows if w.source_id == leg.options.source_id]
+        return [w for w in calendar.windows if w.source_id == input_.options.source_id]
 
     @property
     def operation_codes(self) -> dict[str, Operation]:
@@ -254,10 +254,10 @@ class Timeline:
         return _USUAL_CODES | {code.strip().upper(): own[code] for code in own}
 
     def null_policy(self, field: Field) -> NullPolicy:
-        leg = self.legs[field.leg]
-        modes = {window.mode for window in self.windows(leg) or ()}
+        input_ = self.inputs[field.position]
+        modes = {window.mode for window in self.windows(input_) or ()}
         usual: NullPolicy = "inherit" if modes == {"delta"} else self.table.null_policy
-        return field.mapping.null_policy or leg.options.null_policy or usual
+        return field.mapping.null_policy or input_.options.null_policy or usual
 
     @cached_property
     def columns(self) -> list[tuple[str, DataType | None, bool]]:

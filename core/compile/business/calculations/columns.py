@@ -1,8 +1,8 @@
 """The calculated columns of an SCD2 table."""
 
-from vaultflow.core.compile.business.events import working_type
-from vaultflow.core.compile.business.expressions import translate
-from vaultflow.core.compile.business.values import Typed, Values
+from vaultflow.core.compile.business.calculations.expressions import translate
+from vaultflow.core.compile.business.calculations.values import Typed, Values
+from vaultflow.core.compile.business.scd2.events import working_type
 from vaultflow.core.compile.convert import comparable
 from vaultflow.core.engines.dialect import Dialect
 from vaultflow.core.model.base import VaultflowError

@@ -8,7 +8,7 @@ from vaultflow.core.compile.accidents import (
 )
 from vaultflow.core.compile.vault.base import VaultCompiler, deletion_limit, empty_feed_remedy
 from vaultflow.core.compile.vault.feed_rows import FEED, FeedRows
-from vaultflow.core.compile.vault.history import AT, LATE_REMEDY, Grains
+from vaultflow.core.compile.vault.satellite.history import AT, LATE_REMEDY, Grains
 from vaultflow.core.model.feeds import FILE_ORDER
 from vaultflow.core.model.types import TEXT
 from vaultflow.core.model.vault.tables import Satellite

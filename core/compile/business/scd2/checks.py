@@ -9,18 +9,18 @@ from vaultflow.core.model.vault.tables import Hub, Link
 
 
 def check_scd2(timeline: Timeline) -> Iterator[Finding]:
-    table, legs = timeline.table, timeline.legs
+    table, inputs = timeline.table, timeline.inputs
     if table.hub:
         timeline.model.raw(table.hub, Hub, table)
     if timeline.parent:
-        yield from check_parents(table, legs, timeline.parent[0])
+        yield from check_parents(table, inputs, timeline.parent[0])
     else:
         problem = f"{table} has only source queries, and no parent hub"
         yield warning(table.at, problem, "Name its hub, if their keys are a hub's.")
-    for name in repeated(leg.options.name for leg in legs):
+    for name in repeated(input_.options.name for input_ in inputs):
         yield error(table.at, f"{table} reads '{name}' twice", "List each input once.")
-    for leg in legs:
-        yield from _check_leg(timeline, leg)
+    for input_ in inputs:
+        yield from _check_input(timeline, input_)
     yield from _check_mappings(timeline)
     yield from _check_options(timeline)
     names = [name for name, _, _ in timeline.columns] + [c.name for c in table.calculations]
@@ -29,19 +29,19 @@ def check_scd2(timeline: Timeline) -> Iterator[Finding]:
 
 
 def check_parents(
-    table: Scd2 | Pit, legs: Sequence[TimelineInput], parent: Hub | Link
+    table: Scd2 | Pit, inputs: Sequence[TimelineInput], parent: Hub | Link
 ) -> Iterator[Finding]:
-    for leg in legs:
-        if leg.parent and leg.parent[0].table_name.lower() != parent.table_name.lower():
-            problem = f"{table} is about {parent}, and {leg.table} about {leg.parent[0]}"
+    for input_ in inputs:
+        if input_.parent and input_.parent[0].table_name.lower() != parent.table_name.lower():
+            problem = f"{table} is about {parent}, and {input_.table} about {input_.parent[0]}"
             yield error(table.at, problem, "Use only satellites of one parent.")
 
 
-def _check_leg(timeline: Timeline, leg: TimelineInput) -> Iterator[Finding]:
-    table, at, options = timeline.table, timeline.table.at, leg.options
-    attributes = [attribute.name for attribute in leg.attributes]
-    dates = [leg.load_date]
-    if isinstance(query := leg.table, SourceQuery):
+def _check_input(timeline: Timeline, input_: TimelineInput) -> Iterator[Finding]:
+    table, at, options = timeline.table, timeline.table.at, input_.options
+    attributes = [attribute.name for attribute in input_.attributes]
+    dates = [input_.load_date]
+    if isinstance(query := input_.table, SourceQuery):
         dates = [column.name for column in query.columns]
         if (query.hub_hash_key or query.hash_key).lower() != timeline.hash_key.lower():
             problem = f"{query} does not say that its hash key is '{timeline.hash_key}' of {table}"
@@ -52,55 +52,63 @@ def _check_leg(timeline: Timeline, leg: TimelineInput) -> Iterator[Finding]:
         elif not query.columns:
             problem = f"{query} lists no columns, so only mapped ones are read, as text"
             yield warning(query.at, problem, "List its columns with their types.")
-    elif leg.owner:
-        dates += filter(None, [leg.owner.settings.load_end_date_column])
-        if not attributes and (lost := leg.owner.feed_problems.get(query.feed)):
+    elif input_.owner:
+        dates += filter(None, [input_.owner.settings.load_end_date_column])
+        if not attributes and (lost := input_.owner.feed_problems.get(query.feed)):
             yield lost
-    if leg.is_described and leg.timestamp.lower() not in map(str.lower, attributes + dates):
-        problem = f"{table} follows the timestamp '{leg.timestamp}', which {leg.table} lacks"
-        yield error(at, problem, choices(leg.timestamp, attributes + dates, "columns"))
-    if (driving := timeline.driving_key) and leg.is_described and not leg.attribute(driving.name):
-        problem = f"{table} has the driving key '{driving.name}', which {leg.table} lacks"
+    if input_.is_described and input_.timestamp.lower() not in map(str.lower, attributes + dates):
+        problem = f"{table} follows the timestamp '{input_.timestamp}', which {input_.table} lacks"
+        yield error(at, problem, choices(input_.timestamp, attributes + dates, "columns"))
+    if (
+        (driving := timeline.driving_key)
+        and input_.is_described
+        and not input_.attribute(driving.name)
+    ):
+        problem = f"{table} has the driving key '{driving.name}', which {input_.table} lacks"
         yield error(at, problem, "Give multi-active and other satellites separate tables.")
-    elif driving and leg.driving_key and leg.driving_key.name.lower() != driving.name.lower():
-        problem = f"{table} has the driving keys '{driving.name}' and '{leg.driving_key.name}'"
+    elif driving and input_.driving_key and input_.driving_key.name.lower() != driving.name.lower():
+        problem = f"{table} has the driving keys '{driving.name}' and '{input_.driving_key.name}'"
         yield error(at, problem, "Give these satellites separate tables.")
-    yield from _check_field(table, leg, options.operation_field)
-    if options.operation == "seed" and leg.owner:
-        yield error(at, f"{table} uses {leg.table} as a seed", "Only a source query can be one.")
+    yield from _check_field(table, input_, options.operation_field)
+    if options.operation == "seed" and input_.owner:
+        yield error(at, f"{table} uses {input_.table} as a seed", "Only a source query can be one.")
     if options.source_id and not table.calendar:
-        problem = f"{table} gives '{leg.name}' a sourceId, and names no source calendar"
+        problem = f"{table} gives '{input_.name}' a sourceId, and names no source calendar"
         yield error(at, problem, "Name a calendar, or remove the source id.")
-    if timeline.windows(leg) == []:
-        problem = f"input '{leg.name}' of {table} has no sourceId that its calendar knows"
+    if timeline.windows(input_) == []:
+        problem = f"input '{input_.name}' of {table} has no sourceId that its calendar knows"
         yield error(at, problem, "Set its source id, and give that an entry in the calendar.")
 
 
-def _check_field(table: Scd2, leg: TimelineInput, name: str | None) -> Iterator[Finding]:
-    if name and leg.is_described and not leg.attribute(name):
-        problem = f"{table} uses the field '{name}', which {leg.table} lacks"
-        yield error(table.at, problem, choices(name, (a.name for a in leg.attributes), "fields"))
+def _check_field(table: Scd2, input_: TimelineInput, name: str | None) -> Iterator[Finding]:
+    if name and input_.is_described and not input_.attribute(name):
+        problem = f"{table} uses the field '{name}', which {input_.table} lacks"
+        yield error(table.at, problem, choices(name, (a.name for a in input_.attributes), "fields"))
 
 
 def _check_mappings(timeline: Timeline) -> Iterator[Finding]:
-    table, legs, at = timeline.table, timeline.legs, timeline.table.at
+    table, inputs, at = timeline.table, timeline.inputs, timeline.table.at
     mapped = {mapping.input.lower() for mapping in table.mappings}
-    for leg in legs if len(legs) > 1 else ():
-        if leg.options.name.lower() not in mapped:
-            problem = f"{table} has several inputs, and maps no field of '{leg.name}'"
+    for input_ in inputs:
+        if len(inputs) > 1 and input_.options.name.lower() not in mapped:
+            problem = f"{table} has several inputs, and maps no field of '{input_.name}'"
             yield error(at, problem, "Add its field mappings, or remove the input.")
     for mapping in table.mappings:
         if (position := timeline.position(mapping.input)) is None:
             problem = f"{table} maps a field of '{mapping.input}', which is not one of its inputs"
-            yield error(at, problem, choices(mapping.input, (leg.name for leg in legs), "inputs"))
+            yield error(
+                at, problem, choices(mapping.input, (input_.name for input_ in inputs), "inputs")
+            )
             continue
-        leg = legs[position]
-        if mapping.field.lower() in map(str.lower, (leg.hash_key, leg.timestamp, leg.load_date)):
-            problem = f"{table} maps '{mapping.field}', the key or the timestamp of {leg.table}"
+        input_ = inputs[position]
+        if mapping.field.lower() in map(
+            str.lower, (input_.hash_key, input_.timestamp, input_.load_date)
+        ):
+            problem = f"{table} maps '{mapping.field}', the key or the timestamp of {input_.table}"
             yield error(at, problem, "Remove the mapping: the table has those columns already.")
         else:
-            yield from _check_field(table, leg, mapping.field)
-        yield from _check_field(table, leg, mapping.present_flag)
+            yield from _check_field(table, input_, mapping.field)
+        yield from _check_field(table, input_, mapping.present_flag)
         if (mapping.present_flag or "").lower() == mapping.field.lower():
             problem = f"{table} uses '{mapping.field}' as its own present flag"
             yield error(at, problem, "Name the column that says whether it was delivered.")

@@ -8,8 +8,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from vaultflow.core.compile.dimensional.fact.writes import Writes
 from vaultflow.core.compile.dimensional.lookups import KeyValue
-from vaultflow.core.compile.dimensional.writes import Writes
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.trees import Expr, Query, all_of, col, cols, eq, select, sub
 

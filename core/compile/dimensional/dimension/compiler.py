@@ -7,12 +7,12 @@ from vaultflow.core.compile.audits import Audit, layout_audits, repeated_keys, s
 from vaultflow.core.compile.compiler import TableCompiler
 from vaultflow.core.compile.convert import convert
 from vaultflow.core.compile.dimensional.base import NULL_KEY, DimensionalCompiler
+from vaultflow.core.compile.dimensional.dimension.members import AT, STORED, Members
+from vaultflow.core.compile.dimensional.dimension.surrogates import Surrogates
+from vaultflow.core.compile.dimensional.dimension.versions import MemberVersions
 from vaultflow.core.compile.dimensional.lookups import KeyValue
-from vaultflow.core.compile.dimensional.members import AT, STORED, Members
 from vaultflow.core.compile.dimensional.rows import FEED, SOURCE, same_values
 from vaultflow.core.compile.dimensional.source_checks import check_columns
-from vaultflow.core.compile.dimensional.surrogates import Surrogates
-from vaultflow.core.compile.dimensional.versions import Versions
 from vaultflow.core.compile.own_tables import keep_rejects, rejects_layout
 from vaultflow.core.model.base import Finding, error, warning
 from vaultflow.core.model.dimensional.date_generator import Calendar
@@ -287,9 +287,9 @@ class DimensionCompiler(DimensionalCompiler[Dimension]):
         )
         return [guard]
 
-    def _versions(self) -> Versions:
+    def _versions(self) -> MemberVersions:
         target = self.target
-        return Versions(
+        return MemberVersions(
             self.members,
             previous={
                 target[a.name].name: target[a.previous_column].name

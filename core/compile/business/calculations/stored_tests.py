@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Mapping
 
-from vaultflow.core.compile.business.calculations import Calculations
-from vaultflow.core.compile.business.values import Typed, Values
+from vaultflow.core.compile.business.calculations.columns import Calculations
+from vaultflow.core.compile.business.calculations.values import Typed, Values
 from vaultflow.core.engines.duck.memory import DIALECT, Evaluate
 from vaultflow.core.model.base import Finding, VaultflowError, choices, error
 from vaultflow.core.model.business.tables import CalculationTest, Scd2

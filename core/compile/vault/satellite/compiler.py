@@ -21,7 +21,6 @@ from vaultflow.core.compile.vault.base import CONFLICT, VaultCompiler
 from vaultflow.core.compile.vault.feed_checks import check_implied_keys, check_orphans, check_types
 from vaultflow.core.compile.vault.feed_rows import FEED, FeedRows
 from vaultflow.core.compile.vault.hash_keys import HashKeyCompiler
-from vaultflow.core.compile.vault.history import AT, DRIVING, HASH, History
 from vaultflow.core.compile.vault.known_keys import (
     KNOWN,
     SIZE,
@@ -39,8 +38,9 @@ from vaultflow.core.compile.vault.orphans import (
     orphan_layouts,
     with_link_hash,
 )
-from vaultflow.core.compile.vault.satellite_checks import check_satellite
-from vaultflow.core.compile.vault.status import status_steps
+from vaultflow.core.compile.vault.satellite.checks import check_satellite
+from vaultflow.core.compile.vault.satellite.history import AT, DRIVING, HASH, History
+from vaultflow.core.compile.vault.satellite.status import status_steps
 from vaultflow.core.model.base import Finding, error
 from vaultflow.core.model.feeds import Feed
 from vaultflow.core.model.vault.model import KeyFields
@@ -51,7 +51,7 @@ from vaultflow.core.sql.pipeline import Pipeline, Prepare, Step
 from vaultflow.core.sql.tables import Column, Layout, Validity
 from vaultflow.core.sql.trees import Expr, Query, all_of, col, cols, eq, select, sub, table
 
-_SUSPECTS, _BATCH, _CROWDED = "_vf_suspects", "_vf_batch", "_vf_crowded"
+_MAYBE_CHANGED, _BATCH, _DUPLICATED = "_vf_suspects", "_vf_batch", "_vf_crowded"
 _SHARED_UNKNOWN = (
     "If their keys differ, the hub lacks them, and the policy `sentinel` gives all of them the "
     "unknown record. Then give the satellite `orphan_policy: infer` or `quarantine`."
@@ -152,24 +152,24 @@ class SatelliteCompiler(HashKeyCompiler[Satellite]):
         steps, orphans, found = self._batch()
         rejected = rows.having(_BATCH, orphans.faults())
         conflicts = self.table.conflicts or rows.feed.conflicts
-        set_aside, crowded = is_set_aside(conflicts), sql.any_row(_CROWDED)
+        set_aside, duplicated = is_set_aside(conflicts), sql.any_row(_DUPLICATED)
         rejected |= rows.having(
-            _CROWDED, {CONFLICT: sql.any_of(set_aside, is_superseded(set_aside))}
+            _DUPLICATED, {CONFLICT: sql.any_of(set_aside, is_superseded(set_aside))}
         )
         steps += [
             *self.refuse_future(rows, _BATCH, found),
             *orphans.steps(_BATCH, found),
-            Prepare(_CROWDED, self._crowded(orphans.loadable()), when=found),
+            Prepare(_DUPLICATED, self._duplicated(orphans.loadable()), when=found),
         ]
         if conflicts == "fail":
-            tied = select(rows.carried(), table(_CROWDED, FEED), where=is_tied())
-            guard = refuse_undecided(tied, rows.feed.name, crowded)
+            tied = select(rows.carried(), table(_DUPLICATED, FEED), where=is_tied())
+            guard = refuse_undecided(tied, rows.feed.name, duplicated)
             if orphans.policy is OrphanPolicy.SENTINEL:
                 guard = replace(guard, remedy=f"{guard.remedy}\n  {_SHARED_UNKNOWN}")
             steps.append(guard)
         winners = self._winners(orphans.loadable(), set_aside)
         steps += [
-            *count_losers(_CROWDED, set_aside, crowded),
+            *count_losers(_DUPLICATED, set_aside, duplicated),
             *keep_rejects(self.context, self.table, rejected, rows.columns, when=found),
             *self.history.add_changes(rows, winners, found),
         ]
@@ -226,19 +226,21 @@ class SatelliteCompiler(HashKeyCompiler[Satellite]):
         if known is None:
             return whole(None), orphans, sql.any_row(_BATCH)
         size = feed_size(self.rows, self.answer(SIZE), _BATCH)
-        suspects, _ = self._graded(sql.not_exists(*self._as_stored(known, fetched=False)))
+        maybe_changed, _ = self._graded(sql.not_exists(*self._as_stored(known, fetched=False)))
         # An unchanged row still competes with the other rows of its key.
         unchanged, _ = self._graded(sql.exists(*self._as_stored(known, fetched=True)))
-        suspected = sql.is_in(col(HASH), select([col(HASH)], table(_SUSPECTS)))
-        rivals = select([sql.STAR], sub(unchanged, FEED), where=suspected)
-        found = sql.any_row(_SUSPECTS)
+        of_changed_key = sql.is_in(col(HASH), select([col(HASH)], table(_MAYBE_CHANGED)))
+        same_key = select([sql.STAR], sub(unchanged, FEED), where=of_changed_key)
+        found = sql.any_row(_MAYBE_CHANGED)
         steps = [
             *size.steps,
             *(whole(size.small) if size.small else ()),
-            Prepare(_SUSPECTS, suspects, when=size.other),
-            *history.fetch(self.rows, _SUSPECTS, found),
+            Prepare(_MAYBE_CHANGED, maybe_changed, when=size.other),
+            *history.fetch(self.rows, _MAYBE_CHANGED, found),
             Prepare(
-                _BATCH, sql.union_all([select([sql.STAR], table(_SUSPECTS)), rivals]), when=found
+                _BATCH,
+                sql.union_all([select([sql.STAR], table(_MAYBE_CHANGED)), same_key]),
+                when=found,
             ),
         ]
         return steps, orphans, sql.any_row(_BATCH)
@@ -262,7 +264,7 @@ class SatelliteCompiler(HashKeyCompiler[Satellite]):
             equal.append(self.dialect.same_key(value, col(DRIVING, KNOWN), plain))
         return sub(paired, KNOWN), all_of(known.match, *equal)
 
-    def _crowded(self, loadable: Expr) -> Query:
+    def _duplicated(self, loadable: Expr) -> Query:
         """Rank the rows of the parents that have several for one grain and date."""
         rows, source = self.rows, table(_BATCH, FEED)
         slot = [*self.history.grain(FEED), col(AT, FEED)]
@@ -283,12 +285,12 @@ class SatelliteCompiler(HashKeyCompiler[Satellite]):
     def _winners(self, loadable: Expr, set_aside: Expr) -> Expr:
         """One feed row for each grain and date."""
         columns = {**self.rows.carried(), **cols([*self.history.grain_names, AT], FEED)}
-        alone = sql.not_exists(table(_CROWDED, "c"), eq(col(HASH, "c"), col(HASH, FEED)))
+        alone = sql.not_exists(table(_DUPLICATED, "c"), eq(col(HASH, "c"), col(HASH, FEED)))
         return sub(
             sql.union_all(
                 [
                     select(columns, table(_BATCH, FEED), where=all_of(loadable, alone)),
-                    select(columns, table(_CROWDED, FEED), where=wins(set_aside)),
+                    select(columns, table(_DUPLICATED, FEED), where=wins(set_aside)),
                 ]
             ),
             FEED,

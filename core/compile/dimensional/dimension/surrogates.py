@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from vaultflow.core.compile.dimensional.members import Members
+from vaultflow.core.compile.dimensional.dimension.members import Members
 from vaultflow.core.compile.dimensional.rows import (
     SOURCE,
     holds,

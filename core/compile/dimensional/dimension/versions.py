@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from vaultflow.core.compile.convert import convert
-from vaultflow.core.compile.dimensional.members import STORED, Members
+from vaultflow.core.compile.dimensional.dimension.members import STORED, Members
 from vaultflow.core.compile.dimensional.rows import holds, next_keys, same_values
 from vaultflow.core.model.dimensional.tables import Policy
 from vaultflow.core.model.types import BOOLEAN, INTEGER, TIMESTAMP
@@ -26,7 +26,7 @@ _VERSIONS = "_vf_versions"
 
 
 @dataclass(frozen=True)
-class Versions:
+class MemberVersions:
     """A member's latest stored row and its incoming rows are one sequence, cut where a versioned
     attribute changes. Each piece is a version, with the values of its last row. Piece 0 is the
     stored one."""

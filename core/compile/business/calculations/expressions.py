@@ -10,8 +10,8 @@ from sqlglot import Dialect as Syntax
 from sqlglot import Token, TokenType, exp
 from sqlglot.errors import ParseError, SqlglotError
 
-from vaultflow.core.compile.business.dates import format_date, parse_date
-from vaultflow.core.compile.business.values import Typed, Values, decimal_type
+from vaultflow.core.compile.business.calculations.dates import format_date, parse_date
+from vaultflow.core.compile.business.calculations.values import Typed, Values, decimal_type
 from vaultflow.core.model.base import VaultflowError, choices
 from vaultflow.core.model.types import (
     BIGINT,

@@ -1,11 +1,11 @@
-"""One leg of an SCD2 table as events: a row for each grain and time, with the leg's fields."""
+"""One input of an SCD2 table as events: a row for each grain and time, with the input's fields."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
 from vaultflow.core.compile import conflicts
-from vaultflow.core.compile.business.base import Need, Rows
+from vaultflow.core.compile.business.base import InputRows, Need
+from vaultflow.core.compile.business.key_ranges import KeyFilter
 from vaultflow.core.compile.convert import comparable, plain_text
 from vaultflow.core.engines.dialect import Dialect
 from vaultflow.core.model.business.timeline import Field, Timeline, TimelineInput
@@ -22,13 +22,12 @@ KEY, DRIVE, AT, OPENS, SOURCE, SEED = (
     "_vf_seed",
 )
 IDENTITY = ("_vf_raw", "_vf_preferred", "_vf_rule")
-# What a ranked leg has for a field.
+# What a ranked input has for a field.
 NOTHING, HELD, CLEARED = 0, 1, 2
 
 _LOADED, _OF_MASTER, _OPERATION = "_vf_loaded", "_vf_of_master", "_vf_operation"
 _ABSENT = ("", "0", "0.0", "N", "NO", "F", "FALSE")
 
-KeyFilter = Callable[[Expr], Expr]
 _Values = dict[str, tuple[Expr, SqlType]]
 
 
@@ -49,21 +48,21 @@ def grain_names(timeline: Timeline) -> list[str]:
 
 
 def has_own_sources(timeline: Timeline) -> bool:
-    """Whether record sources are those of the rows, and not the legs' indicators."""
-    legs = timeline.legs
-    return len(legs) == 1 and not timeline.table.ranked and bool(legs[0].record_source)
+    """Whether record sources are those of the rows, and not the inputs' indicators."""
+    inputs = timeline.inputs
+    return len(inputs) == 1 and not timeline.table.ranked and bool(inputs[0].record_source)
 
 
-def leg_need(timeline: Timeline, position: int) -> Need:
-    leg, driving = timeline.legs[position], timeline.driving_key
-    mappings = [field.mapping for field in timeline.fields if field.leg == position]
-    names = [leg.hash_key, leg.timestamp, leg.load_date, driving.name if driving else None]
+def input_need(timeline: Timeline, position: int) -> Need:
+    input_, driving = timeline.inputs[position], timeline.driving_key
+    mappings = [field.mapping for field in timeline.fields if field.position == position]
+    names = [input_.hash_key, input_.timestamp, input_.load_date, driving.name if driving else None]
     names += [mapping.field for mapping in mappings]
-    names += [leg.options.operation_field, *(mapping.present_flag for mapping in mappings)]
+    names += [input_.options.operation_field, *(mapping.present_flag for mapping in mappings)]
     # A table that vaultflow does not load may lack the column.
-    if has_own_sources(timeline) and not (leg.owner and not leg.owner.owns(leg.table)):
-        names.append(leg.record_source)
-    return Need(leg.table, leg.owner, tuple({n.lower(): n for n in names if n}.values()))
+    if has_own_sources(timeline) and not (input_.owner and not input_.owner.owns(input_.table)):
+        names.append(input_.record_source)
+    return Need(input_.table, input_.owner, tuple({n.lower(): n for n in names if n}.values()))
 
 
 def required(dialect: Dialect, value: Expr, sql_type: SqlType, problem: str, other: Expr) -> Expr:
@@ -78,34 +77,34 @@ def required(dialect: Dialect, value: Expr, sql_type: SqlType, problem: str, oth
 class Events:
     timeline: Timeline
     position: int
-    rows: Rows
+    rows: InputRows
     key_type: SqlType
-    identity_map: Rows | None
+    identity_map: InputRows | None
 
     @property
     def dialect(self) -> Dialect:
         return self.rows.dialect
 
     @property
-    def leg(self) -> TimelineInput:
-        return self.timeline.legs[self.position]
+    def input_(self) -> TimelineInput:
+        return self.timeline.inputs[self.position]
 
     @cached_property
     def fields(self) -> list[Field]:
-        return [field for field in self.timeline.fields if field.leg == self.position]
+        return [field for field in self.timeline.fields if field.position == self.position]
 
     @property
     def source_column(self) -> str | None:
-        name = self.leg.record_source if has_own_sources(self.timeline) else None
+        name = self.input_.record_source if has_own_sources(self.timeline) else None
         return name if name and self.rows.table.find(name) else None
 
     @property
     def raw_key(self) -> Expr:
-        return self.rows.value(self.leg.hash_key, self.key_type, "l")
+        return self.rows.value(self.input_.hash_key, self.key_type, "l")
 
     @property
     def _time(self) -> Expr:
-        return self.rows.value(self.leg.timestamp, TIMESTAMP, "l")
+        return self.rows.value(self.input_.timestamp, TIMESTAMP, "l")
 
     def query(self, keys: KeyFilter | None) -> Query:
         """OPENS is 1 for the events that may start a version."""
@@ -144,9 +143,9 @@ class Events:
             recency=[col(name) for name in recency],
             values=[self.dialect.exact(col(name), typed[1]) for name, typed in content.items()],
         )
-        shown = {self.leg.hash_key: col(IDENTITY[0] if self.identity_map else KEY)}
+        shown = {self.input_.hash_key: col(IDENTITY[0] if self.identity_map else KEY)}
         shown |= {driving.name: col(DRIVE)} if driving else {}
-        shown |= {self.leg.timestamp: col(AT)}
+        shown |= {self.input_.timestamp: col(AT)}
         shown |= {field.mapping.field: col(value_name(field)) for field in self.fields}
         return select(shown, sub(ranked, "e"), where=conflicts.is_tied())
 
@@ -173,12 +172,12 @@ class Events:
 
     def present(self, key: Expr) -> Expr:
         when = self.dialect.cast(self._time, TEXT)
-        problem = f"{self.leg.table} has a NULL hash key at the time "
+        problem = f"{self.input_.table} has a NULL hash key at the time "
         return required(self.dialect, key, self.key_type, problem, when)
 
     def _placing(self, key: Expr) -> dict[str, Expr]:
-        dialect, leg = self.dialect, self.leg
-        problem = f"{leg.table} has a NULL in its timestamp '{leg.timestamp}' for the key "
+        dialect, input_ = self.dialect, self.input_
+        problem = f"{input_.table} has a NULL in its timestamp '{input_.timestamp}' for the key "
         shown = plain_text(dialect, self.raw_key, self.key_type)
         placing = {KEY: dialect.exact(self.present(key), self.key_type)}
         if driving := self.timeline.driving_key:
@@ -188,8 +187,8 @@ class Events:
     def _recency(self) -> _Values:
         """Of the rows of one key and time, the last loaded wins, and then the master key's."""
         values: _Values = {}
-        if self.leg.load_date.lower() != self.leg.timestamp.lower():
-            values[_LOADED] = self.rows.value(self.leg.load_date, TIMESTAMP, "l"), TIMESTAMP
+        if self.input_.load_date.lower() != self.input_.timestamp.lower():
+            values[_LOADED] = self.rows.value(self.input_.load_date, TIMESTAMP, "l"), TIMESTAMP
         if mapped := self.identity_map:
             of_master = eq(mapped.value("hk_master", self.key_type, "m"), self.raw_key)
             values[_OF_MASTER] = sql.case((of_master, 1), otherwise=0), BIGINT
@@ -210,7 +209,7 @@ class Events:
 
     def _content(self) -> _Values:
         """What a row says: its fields, and with ranks, its operation and each field's state."""
-        timeline, options, operation = self.timeline, self.leg.options, self._operation()
+        timeline, options, operation = self.timeline, self.input_.options, self._operation()
         may_delete = options.operation_field or options.operation == "delete"
         values: _Values = {}
         for field in self.fields:
@@ -238,7 +237,7 @@ class Events:
 
     def _operation(self) -> Expr:
         """A row without a code has its input's operation. An unknown code ends the statement."""
-        options, codes = self.leg.options, self.timeline.operation_codes
+        options, codes = self.input_.options, self.timeline.operation_codes
         usual = self.dialect.constant(options.operation, TEXT)
         if not options.operation_field:
             return usual
@@ -248,7 +247,7 @@ class Events:
             for meaning in sorted(set(codes.values()))
         )
         message = sql.concat(
-            f"{self.leg.table} has the unknown operation '",
+            f"{self.input_.table} has the unknown operation '",
             word,
             f"' in '{options.operation_field}'\nSay whether it is an upsert or a delete, "
             f"in vaultflow.yaml:\n    tables: {{{self.timeline.table.name}: {{operation_codes: {{'",
@@ -263,7 +262,7 @@ class Events:
         return self.dialect.upper(sql.fn("TRIM", self.rows.value(column, TEXT, "l")))
 
     def _held(self, events: Query, grain: list[Expr]) -> Query:
-        """What the leg holds after each event. A row without a state leaves a field as it was."""
+        """What the input holds after each event. A row without a state leaves a field as it was."""
         timeline = self.timeline
         kept = cols([*grain_names(timeline), AT, *(IDENTITY if self.identity_map else ())])
         runs: dict[str, Expr] = {}
@@ -282,7 +281,7 @@ class Events:
 
     def _in_calendar(self) -> Expr | None:
         """A row without a time passes, so that it fails the build."""
-        if (windows := self.timeline.windows(self.leg)) is None:
+        if (windows := self.timeline.windows(self.input_)) is None:
             return None
         time = self._time
         within = (

@@ -1,14 +1,14 @@
-"""From the events of an SCD2 table's legs to its versions.
+"""From the events of an SCD2 table's inputs to its versions.
 
-Only keys and times are merged and sorted across legs. Each version then points at one event of
-each leg, and fetches its values there, so the work grows with the rows and not with rows times
+Only keys and times are merged and sorted across inputs. Each version then points at one event of
+each input, and fetches its values there, so the work grows with the rows and not with rows times
 columns.
 """
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from vaultflow.core.compile.business.events import (
+from vaultflow.core.compile.business.scd2.events import (
     AT,
     CLEARED,
     DRIVE,
@@ -34,10 +34,10 @@ from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.trees import Expr, Query, all_of, col, cols, eq, select, sub, table
 
 FIRST, LAST, FROM, TO = "_vf_first", "_vf_last", "_vf_from", "_vf_to"
-_LEG, _EARLIEST = "_vf_leg", "_vf_earliest"
+_INPUT, _EARLIEST = "_vf_leg", "_vf_earliest"
 
 
-def leg_table(position: int) -> str:
+def events_table(position: int) -> str:
     return f"_vf_leg_{position + 1}"
 
 
@@ -46,11 +46,11 @@ def target_name(position: int) -> str:
 
 
 @dataclass(frozen=True)
-class Versions:
-    """Its query reads each leg's events under the name `leg_table`."""
+class TimelineVersions:
+    """Its query reads each input's events under the name `events_table`."""
 
     timeline: Timeline
-    legs: Sequence[Events]
+    inputs: Sequence[Events]
     dialect: Dialect
 
     @property
@@ -61,8 +61,8 @@ class Versions:
         """The grain, each `target_name`, SOURCE, LAST, FROM, TO, and with a map, IDENTITY."""
         timeline, spans = self.timeline, sub(self._spans(), "s")
         joins = [
-            self._join(table(leg_table(n), f"l{n}"), f"l{n}", pointer(n))
-            for n in range(len(self.legs))
+            self._join(table(events_table(n), f"l{n}"), f"l{n}", pointer(n))
+            for n in range(len(self.inputs))
         ]
         kept = cols([*self._grain, FIRST, LAST], "s")
         if timeline.identity_map:
@@ -76,16 +76,19 @@ class Versions:
         return select({**kept, **interval, **values, SOURCE: self._sources()}, spans, *joins)
 
     def _stacked(self, names: Sequence[str]) -> Expr:
-        legs = (
-            select({**cols(names), _LEG: sql.lit(leg.position)}, table(leg_table(leg.position)))
-            for leg in self.legs
+        inputs = (
+            select(
+                {**cols(names), _INPUT: sql.lit(input_.position)},
+                table(events_table(input_.position)),
+            )
+            for input_ in self.inputs
         )
-        return sub(sql.union_all(legs), "e")
+        return sub(sql.union_all(inputs), "e")
 
     def _spans(self) -> Query:
-        """Each run of events up to the next that opens one, with each leg's last time so far."""
+        """Each run of events up to the next that opens one, with each input's last time so far."""
         functions, at, grain = functions_of(self.dialect), col(AT), cols(self._grain)
-        sources = cols([SOURCE] if self.legs[0].source_column else [])
+        sources = cols([SOURCE] if self.inputs[0].source_column else [])
 
         def window(call: Expr) -> Expr:
             # An event that opens comes before the others of its time, which so stay together.
@@ -95,7 +98,7 @@ class Versions:
             return window(functions.latest(sql.case((condition, at))))
 
         earliest = window(sql.fn("FIRST_VALUE", at))
-        places = {pointer(n): latest(eq(col(_LEG), n)) for n in range(len(self.legs))}
+        places = {pointer(n): latest(eq(col(_INPUT), n)) for n in range(len(self.inputs))}
         places |= {FIRST: sql.coalesce(latest(eq(col(OPENS), 1)), earliest), _EARLIEST: earliest}
         places |= {LAST: at, TO: window(sql.fn("LEAD", at))}
         following = {"_vf_next_opens": window(sql.fn("LEAD", col(OPENS)))}
@@ -117,7 +120,7 @@ class Versions:
         )
         message = sql.concat(
             "the key ",
-            plain_text(self.dialect, col(KEY, "s"), self.legs[0].key_type),
+            plain_text(self.dialect, col(KEY, "s"), self.inputs[0].key_type),
             " changes at ",
             plain_text(self.dialect, start, TIMESTAMP),
             ", which is not between the open start and the open end\n",
@@ -137,23 +140,23 @@ class Versions:
         return sql.join(events, *on, side="LEFT")
 
     def _identities(self) -> Query:
-        """Of the events at one time, the first leg's."""
+        """Of the events at one time, the first input's."""
         placing = [*self._grain, AT]
-        place = sql.row_number(cols(placing).values(), [col(_LEG)])
+        place = sql.row_number(cols(placing).values(), [col(_INPUT)])
         events = self._stacked([*placing, *IDENTITY])
         numbered = sub(sql.extended(events, "e", {"_vf_place": place}), "e")
         return select(cols([*placing, *IDENTITY]), numbered, where=eq(col("_vf_place"), 1))
 
     def _value(self, field: Field) -> Expr:
-        return col(value_name(field), f"l{field.leg}")
+        return col(value_name(field), f"l{field.position}")
 
     def _sources(self) -> Expr:
-        if len(self.legs) == 1:
-            name = self.dialect.constant(self.legs[0].leg.name, TEXT)
-            return col(SOURCE, "s") if self.legs[0].source_column else name
+        if len(self.inputs) == 1:
+            name = self.dialect.constant(self.inputs[0].input_.name, TEXT)
+            return col(SOURCE, "s") if self.inputs[0].source_column else name
         by_indicator: dict[str, list[Expr]] = {}
-        for n, leg in enumerate(self.timeline.legs):
-            by_indicator.setdefault(leg.indicator, []).append(_has_event(n))
+        for n, input_ in enumerate(self.timeline.inputs):
+            by_indicator.setdefault(input_.indicator, []).append(_has_event(n))
         named = (sql.case((sql.any_of(*by_indicator[name]), name)) for name in sorted(by_indicator))
         return sql.fn("CONCAT_WS", ", ", *named)
 
@@ -167,24 +170,25 @@ class Versions:
             claims = list(self._claims(target))
             values[target_name(n)] = sql.case(*((claim, self._value(f)) for f, claim in claims))
             winners += [
-                (f.mapping.rank or 1, claim, timeline.legs[f.leg].indicator) for f, claim in claims
+                (f.mapping.rank or 1, claim, timeline.inputs[f.position].indicator)
+                for f, claim in claims
             ]
         # A claim that loses stands behind the one that beats it, so the first that holds has won.
         best = [(claim, name) for _, claim, name in sorted(winners, key=lambda winner: winner[0])]
-        of_event = [(_has_event(n), leg.indicator) for n, leg in enumerate(timeline.legs)]
+        of_event = [(_has_event(n), input_.indicator) for n, input_ in enumerate(timeline.inputs)]
         return values | {SOURCE: sql.case(*best, *of_event)}
 
     def _claims(self, target: Target) -> Iterator[tuple[Field, Expr]]:
         """By rank: when each field wins, unless an earlier one does."""
 
         def state(field: Field) -> Expr:
-            return col(state_name(field), f"l{field.leg}")
+            return col(state_name(field), f"l{field.position}")
 
         def has_value(field: Field) -> Expr:
             return all_of(eq(state(field), HELD), sql.not_null(self._value(field)))
 
         def seeds(field: Field) -> Expr:
-            return col(SEED, f"l{field.leg}")
+            return col(SEED, f"l{field.position}")
 
         live = sql.any_of(*(all_of(has_value(f), sql.not_(seeds(f))) for f in target.fields))
         for field in target.fields:
@@ -211,6 +215,6 @@ class Versions:
         return sql.extended(sub(marked, "s"), "s", interval, where=col(OPENS))
 
 
-def _has_event(leg: int) -> Expr:
-    """Whether a leg has an event within the span."""
-    return sql.op(col(pointer(leg), "s"), ">=", col(FIRST, "s"))
+def _has_event(input_: int) -> Expr:
+    """Whether an input has an event within the span."""
+    return sql.op(col(pointer(input_), "s"), ">=", col(FIRST, "s"))

@@ -6,13 +6,13 @@ from typing import TypeVar
 
 from vaultflow.core.compile.convert import convert
 from vaultflow.core.compile.dimensional.base import DimensionalCompiler
-from vaultflow.core.compile.dimensional.fact_checks import check_fact, check_write_mode
-from vaultflow.core.compile.dimensional.growth import Growth
+from vaultflow.core.compile.dimensional.fact.checks import check_fact, check_write_mode
+from vaultflow.core.compile.dimensional.fact.growth import Growth
+from vaultflow.core.compile.dimensional.fact.writes import Writes
 from vaultflow.core.compile.dimensional.junk import Combinations, junk_fields
 from vaultflow.core.compile.dimensional.lookups import KeyValue
 from vaultflow.core.compile.dimensional.rows import BATCH, FEED, SOURCE
 from vaultflow.core.compile.dimensional.star import Pointer
-from vaultflow.core.compile.dimensional.writes import Writes
 from vaultflow.core.compile.own_tables import state_layout
 from vaultflow.core.engines.dialect import Feature
 from vaultflow.core.model.base import Finding, VaultflowError, warning

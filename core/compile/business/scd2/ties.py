@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from vaultflow.core.compile.business.events import KEY, Events, KeyFilter
+from vaultflow.core.compile.business.key_ranges import KeyFilter
+from vaultflow.core.compile.business.scd2.events import KEY, Events
 from vaultflow.core.model.business.tables import IdentityMap, Scd2
 from vaultflow.core.sql.pipeline import Guard, Prepare, Step
 from vaultflow.core.sql.trees import Expr, Query, any_row, col, is_in, select, table
@@ -17,21 +18,24 @@ def keep_one_remedy(owner: Scd2 | IdentityMap, better: str, kept: str) -> str:
 
 
 @dataclass(frozen=True)
-class Ties:
-    """Of an SCD2 table's legs. Values are compared only for the keys that `find` has found."""
+class TimelineTies:
+    """Of an SCD2 table's inputs. Values are compared only for the keys that `find` has found."""
 
     owner: Scd2
-    legs: Sequence[Events]
+    inputs: Sequence[Events]
 
     def find(self, keys: KeyFilter | None = None, when: Query | None = None) -> list[Step]:
-        return [Prepare(_scratch(leg), leg.repeated_keys(keys), when=when) for leg in self._checked]
+        return [
+            Prepare(_scratch(input_), input_.repeated_keys(keys), when=when)
+            for input_ in self._checked
+        ]
 
     def guards(self) -> list[Guard]:
-        return [self._guard(leg) for leg in self._checked]
+        return [self._guard(input_) for input_ in self._checked]
 
     @property
     def _checked(self) -> Sequence[Events]:
-        return self.legs if self.owner.conflicts == "fail" else ()
+        return self.inputs if self.owner.conflicts == "fail" else ()
 
     def _guard(self, events: Events) -> Guard:
         def is_repeated(key: Expr) -> Expr:
@@ -40,7 +44,7 @@ class Ties:
         better = "Correct the rows, or follow a timestamp that tells them apart."
         return Guard(
             events.conflicting_rows(is_repeated),
-            f"{events.leg.table} has different rows for one key and time, "
+            f"{events.input_.table} has different rows for one key and time, "
             "and nothing says which is newer",
             keep_one_remedy(self.owner, better, "the one with the greatest values"),
             when=any_row(_scratch(events)),

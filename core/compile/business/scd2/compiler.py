@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 
-from vaultflow.core.compile.business.base import BusinessCompiler, Need, Rows
-from vaultflow.core.compile.business.calculation_tests import run_tests
-from vaultflow.core.compile.business.calculations import Calculations
+from vaultflow.core.compile.business.base import BusinessCompiler, InputRows, Need
+from vaultflow.core.compile.business.calculations.columns import Calculations
+from vaultflow.core.compile.business.calculations.stored_tests import run_tests
 from vaultflow.core.compile.business.changes import (
     NEW,
     STALE,
@@ -16,26 +16,30 @@ from vaultflow.core.compile.business.changes import (
     replace_if_different,
     rewrite,
 )
-from vaultflow.core.compile.business.events import (
+from vaultflow.core.compile.business.key_ranges import (
+    KeyFilter,
+    in_key_ranges,
+    is_large,
+    size_probe,
+)
+from vaultflow.core.compile.business.scd2.checks import check_scd2
+from vaultflow.core.compile.business.scd2.events import (
     DRIVE,
     IDENTITY,
     KEY,
     SOURCE,
     Events,
-    KeyFilter,
-    leg_need,
+    input_need,
     working_type,
 )
-from vaultflow.core.compile.business.key_ranges import in_shares, is_large, size_probe
-from vaultflow.core.compile.business.scd2_checks import check_scd2
-from vaultflow.core.compile.business.scd2_origins import trace_timeline
-from vaultflow.core.compile.business.ties import Ties
-from vaultflow.core.compile.business.versions import (
+from vaultflow.core.compile.business.scd2.origins import trace_timeline
+from vaultflow.core.compile.business.scd2.ties import TimelineTies
+from vaultflow.core.compile.business.scd2.versions import (
     FROM,
     LAST,
     TO,
-    Versions,
-    leg_table,
+    TimelineVersions,
+    events_table,
     target_name,
 )
 from vaultflow.core.compile.own_tables import keep_rejects, rejects_layout, state_layout
@@ -70,8 +74,8 @@ class Scd2Compiler(BusinessCompiler[Scd2]):
         return run_tests(self.table, self.calculations, evaluate)
 
     def needs(self) -> Sequence[Need]:
-        legs = [leg_need(self.timeline, n) for n in range(len(self.timeline.legs))]
-        return legs + ([self._hub] if self._hub else [])
+        inputs = [input_need(self.timeline, n) for n in range(len(self.timeline.inputs))]
+        return inputs + ([self._hub] if self._hub else [])
 
     @cached_property
     def _hub(self) -> Need | None:
@@ -135,7 +139,7 @@ class Scd2Compiler(BusinessCompiler[Scd2]):
             )
             tallies[READ] = select([sql.fn("SUM", col("n"))], sub(counts, "c"))
             return self.build(steps, partitions=partitions, tallies=tallies)
-        recipe = [*(step.query for step in self._legs(None)), self._rows]
+        recipe = [*(step.query for step in self._prepare_events(None)), self._rows]
         recipe += [guard.query for guard in self._ties.guards()]
         markers = Markers(self, self._watched, recipe)
         whole = not self._by_key or self.target.is_empty
@@ -146,10 +150,10 @@ class Scd2Compiler(BusinessCompiler[Scd2]):
     # The rows
 
     @cached_property
-    def _map(self) -> Rows | None:
+    def _map(self) -> InputRows | None:
         if not (identity := self.timeline.identity_map):
             return None
-        return Rows(
+        return InputRows(
             self.dialect,
             str(identity),
             self.context.table(self.compiler_of(self.model, identity).layout()),
@@ -159,21 +163,21 @@ class Scd2Compiler(BusinessCompiler[Scd2]):
     def _events(self) -> list[Events]:
         return [
             Events(
-                self.timeline, n, self.rows(leg_need(self.timeline, n)), self.key_type, self._map
+                self.timeline, n, self.rows(input_need(self.timeline, n)), self.key_type, self._map
             )
-            for n in range(len(self.timeline.legs))
+            for n in range(len(self.timeline.inputs))
         ]
 
     @cached_property
-    def _ties(self) -> Ties:
-        return Ties(self.table, self._events)
+    def _ties(self) -> TimelineTies:
+        return TimelineTies(self.table, self._events)
 
-    def _legs(self, keys: KeyFilter | None, when: Query | None = None) -> list[Prepare]:
-        return [Prepare(leg_table(e.position), e.query(keys), when=when) for e in self._events]
+    def _prepare_events(self, keys: KeyFilter | None, when: Query | None = None) -> list[Prepare]:
+        return [Prepare(events_table(e.position), e.query(keys), when=when) for e in self._events]
 
     @cached_property
     def _rows(self) -> Query:
-        """The table's rows, for the keys whose events `_legs` has prepared."""
+        """The table's rows, for the keys whose events `_prepare_events` has prepared."""
         timeline = self.timeline
         hub_keys, joins = self._business_keys()
         values = [
@@ -185,7 +189,7 @@ class Scd2Compiler(BusinessCompiler[Scd2]):
             *(col(name, "v") for name in (LAST, FROM, TO)),
             *(col(name, "v") for name in IDENTITY if timeline.identity_map),
         ]
-        versions = sub(Versions(timeline, self._events, self.dialect).query(), "v")
+        versions = sub(TimelineVersions(timeline, self._events, self.dialect).query(), "v")
         named = dict(zip(self.calculations.inputs, values, strict=True))
         calculated, typed = self.calculations.over(select(named, versions, *joins))
         stored = {column.name: typed[column.name.lower()] for column in self.content}
@@ -212,7 +216,7 @@ class Scd2Compiler(BusinessCompiler[Scd2]):
         if policy == "self" or not self._map:
             return [], {}
         rows = {
-            e.position: e.unmapped_rows(leg_need(self.timeline, e.position).columns)
+            e.position: e.unmapped_rows(input_need(self.timeline, e.position).columns)
             for e in self._events
         }
         if policy == "quarantine":
@@ -230,7 +234,7 @@ class Scd2Compiler(BusinessCompiler[Scd2]):
     @cached_property
     def _watched(self) -> list[Watched]:
         watched = [
-            Watched(e.rows, (*need.columns, *filter(None, [e.source_column])), e.leg.load_date)
+            Watched(e.rows, (*need.columns, *filter(None, [e.source_column])), e.input_.load_date)
             for e, need in zip(self._events, self.needs(), strict=False)
         ]
         if hub := self._hub:
@@ -257,17 +261,19 @@ class Scd2Compiler(BusinessCompiler[Scd2]):
         compare = not markers.usable and not self.target.is_empty
         rows = select([sql.STAR], table(NEW))
         if is_large(self):
-            steps.append(in_shares(self, NEW, self._share, changed))
+            steps.append(in_key_ranges(self, NEW, self._key_range, changed))
         elif compare:
-            steps += [*self._legs(None), Prepare(NEW, self._rows)]
+            steps += [*self._prepare_events(None), Prepare(NEW, self._rows)]
         else:
-            steps += self._legs(None, changed)
+            steps += self._prepare_events(None, changed)
             rows = self._rows
         steps += replace_if_different(self, rows) if compare else self.replace(rows, changed)
         return [*steps, *markers.save_replaced(changed)]
 
-    def _share(self, keys: KeyFilter) -> Query:
-        return sql.with_({leg.name: leg.query for leg in self._legs(keys)}, self._rows)
+    def _key_range(self, keys: KeyFilter) -> Query:
+        return sql.with_(
+            {input_.name: input_.query for input_ in self._prepare_events(keys)}, self._rows
+        )
 
     def _refresh(self, markers: Markers) -> list[Step]:
         """Compare the keys that have fresh rows, or if the markers do not hold, all keys."""
@@ -281,7 +287,7 @@ class Scd2Compiler(BusinessCompiler[Scd2]):
             return [
                 *self._ties.find(),
                 *self._ties.guards(),
-                *self._legs(None),
+                *self._prepare_events(None),
                 Prepare(NEW, self._rows),
                 *rewrite(self, self.timeline.grain, (None, [None])),
                 *markers.save_rewritten(),
@@ -289,14 +295,16 @@ class Scd2Compiler(BusinessCompiler[Scd2]):
         few = [
             # Only a table may have the index that a join row by row needs.
             replace(step, lookups=events.rows.query is None)
-            for step, events in zip(self._legs(touched, holding), self._events, strict=True)
+            for step, events in zip(
+                self._prepare_events(touched, holding), self._events, strict=True
+            )
         ]
         return [
             Prepare(_KEYS, self._fresh_keys(markers), when=holding),
             *self._ties.find(when=stale),
             *self._ties.find(touched, holding),
             *self._ties.guards(),
-            *self._legs(None, stale),
+            *self._prepare_events(None, stale),
             *few,
             Prepare(NEW, self._rows),
             *rewrite(self, self.timeline.grain, (stale, [None]), (holding, [touched(key)])),
@@ -335,7 +343,7 @@ class Scd2Compiler(BusinessCompiler[Scd2]):
             tuple(Column(c.name, TEXT) if as_hex else c for c, as_hex in self._travelling),
             select(values, sub(self._rows, "r")),
             through_file=self.model.settings.staging_files,
-            steps=tuple(self._legs(within)),
+            steps=tuple(self._prepare_events(within)),
         )
 
     @cached_property

@@ -25,22 +25,22 @@ def trace_timeline(
     def add(column: str, source: TableId | str, name: str | None, way: Way = Way.COPIED) -> None:
         origins[column.lower()] += columns_of(source, name, way=way)
 
-    sources = [input_of(leg.table, leg.owner) for leg in timeline.legs]
-    for leg, source in zip(timeline.legs, sources, strict=True):
-        add(timeline.hash_key, source, leg.hash_key)
-        add(timeline.record_source, source, leg.record_source, Way.DERIVED)
-        add(timeline.timestamp, source, leg.timestamp)
-        add(timeline.valid_from, source, leg.timestamp, Way.DERIVED)
-        add(timeline.valid_to, source, leg.timestamp, Way.DERIVED)
-        if leg.driving_key and timeline.driving_key:
-            add(timeline.driving_key.name, source, leg.driving_key.name)
-        uses += columns_of(source, leg.options.operation_field)
+    sources = [input_of(input_.table, input_.owner) for input_ in timeline.inputs]
+    for input_, source in zip(timeline.inputs, sources, strict=True):
+        add(timeline.hash_key, source, input_.hash_key)
+        add(timeline.record_source, source, input_.record_source, Way.DERIVED)
+        add(timeline.timestamp, source, input_.timestamp)
+        add(timeline.valid_from, source, input_.timestamp, Way.DERIVED)
+        add(timeline.valid_to, source, input_.timestamp, Way.DERIVED)
+        if input_.driving_key and timeline.driving_key:
+            add(timeline.driving_key.name, source, input_.driving_key.name)
+        uses += columns_of(source, input_.options.operation_field)
     for key in timeline.business_keys:
         assert timeline.parent is not None
         add(key.name, input_of(*timeline.parent), key.name)
     for own in timeline.fields:
-        add(own.mapping.column, sources[own.leg], own.mapping.field)
-        uses += columns_of(sources[own.leg], own.mapping.field, own.mapping.present_flag)
+        add(own.mapping.column, sources[own.position], own.mapping.field)
+        uses += columns_of(sources[own.position], own.mapping.field, own.mapping.present_flag)
     if timeline.identity_map:
         identities = timeline.model.id_of(timeline.identity_map)
         raw, preferred, rule = IDENTITY_COLUMNS

@@ -9,10 +9,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-from vaultflow.core.compile.dimensional.kept_versions import KeptVersions
+from vaultflow.core.compile.dimensional.dimension.kept_versions import KeptVersions
+from vaultflow.core.compile.dimensional.fact.writes import NEW, STORED_COUNT, Writes
 from vaultflow.core.compile.dimensional.lookups import KeyValue
 from vaultflow.core.compile.dimensional.rows import BATCH, same_keys, size, without
-from vaultflow.core.compile.dimensional.writes import NEW, STORED_COUNT, Writes
 from vaultflow.core.model.dimensional.modes import mode_choices
 from vaultflow.core.model.dimensional.tables import AggregateFact, PeriodicSnapshot
 from vaultflow.core.sql import trees as sql

@@ -1,0 +1,1 @@
+"""The calculated columns of SCD2 tables, and their expression language."""

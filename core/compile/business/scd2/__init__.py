@@ -1,0 +1,1 @@
+"""SCD2 tables: their checks, layout and build."""

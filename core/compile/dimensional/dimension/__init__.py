@@ -1,0 +1,1 @@
+"""Dimensions: their checks, audits and load."""

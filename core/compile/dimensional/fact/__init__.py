@@ -1,0 +1,1 @@
+"""Facts: their checks and write modes."""

@@ -1,0 +1,1 @@
+"""Satellites: their checks, layout and load."""
