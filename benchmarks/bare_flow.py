@@ -3,7 +3,7 @@
 import gc
 
 if __name__ == "__main__":
-    gc.disable()  # Like the command, it spends no time on collecting what imports make.
+    gc.set_threshold(100_000)  # As the command does.
 
 from prefect import flow, task
 

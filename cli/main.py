@@ -98,6 +98,7 @@ def run(arguments: Sequence[str]) -> int:
 
 def main() -> None:
     # Imports and models make many objects that live on, which the collector would scan in vain.
+    # This and the freeze each save some tenths of a second, in the command's own process.
     gc.set_threshold(100_000)
     os.environ |= NO_TELEMETRY | dict(os.environ)
     code = run(sys.argv[1:])

@@ -11,6 +11,7 @@ from typing import Any
 
 from rich.cells import cell_len
 from rich.console import Console
+from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 from rich.text import Text
 
 from vaultflow.core.model.base import Finding, VaultflowError
@@ -79,8 +80,6 @@ class Screen:
             self.note(f"{title} ...")
             yield
             return
-        from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
-
         progress = Progress(
             SpinnerColumn(),
             TimeElapsedColumn(),

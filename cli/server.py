@@ -1,6 +1,5 @@
 """Having a Prefect server: the configured one, else the local one, started if need be."""
 
-import gc
 import os
 import re
 import shlex
@@ -11,7 +10,6 @@ from pathlib import Path
 
 from vaultflow.cli.screen import Screen
 from vaultflow.core.model.base import VaultflowError
-from vaultflow.core.run.collector import collector_paused
 
 USUAL_PORT = 4200
 
@@ -53,14 +51,12 @@ def prefect_server(screen: Screen, *, ports: tuple[int, ...] = (0,)) -> Iterator
     A local server that has to be started takes the first of `ports` that is free (0: any).
     """
     quiet_prefect(screen)
-    with collector_paused():
-        import httpx
-        from prefect.context import SyncClientContext
-        from prefect.settings import get_current_settings
+    import httpx
+    from prefect import get_client
+    from prefect.settings import get_current_settings
 
-        from vaultflow.deployments.local_server import is_local_server
+    from vaultflow.deployments.local_server import is_local_server
 
-        gc.freeze()  # What imports make lives on, so the collector need never look at it.
     settings = get_current_settings()
     with ExitStack() as stack:
         if settings.api.url and not is_local_server(settings.home, settings.api.url):
@@ -69,10 +65,8 @@ def prefect_server(screen: Screen, *, ports: tuple[int, ...] = (0,)) -> Iterator
             server = stack.enter_context(_local(screen, ports))
         try:
             if server.configured:
-                # The flow takes this client over: each new one would load every certificate again.
-                shared = SyncClientContext()
-                stack.enter_context(shared.client).hello()
-                stack.enter_context(shared)
+                with get_client(sync_client=True) as client:
+                    client.hello()
             yield server
         except httpx.HTTPError as failure:
             answered = isinstance(failure, httpx.HTTPStatusError) and failure.response

@@ -14,6 +14,7 @@ from vaultflow.cli.screen import Screen
 from vaultflow.cli.server import prefect_server
 from vaultflow.core.model.tables import Layer
 from vaultflow.core.run.results import RunFailed, RunResult, State
+from vaultflow.core.run.state import Request
 
 
 @Parameter(name="*")
@@ -89,12 +90,8 @@ def _update(
     }
     screen = options.screen()
     with prefect_server(screen) as server:
-        from vaultflow import flows
-        from vaultflow.flows.model_updates import model_flow
-
-        flow = model_flow(layers[0]) if request.model else flows.resource_group_update
         title = f"Loading {request.model or request.group or 'the group'}"
-        result = run_update(screen, title, flow, parameters)
+        result = run_update(screen, title, _flow_for(request), parameters)
         show_result(screen, result)
     if server.started_here:
         screen.note(
@@ -102,6 +99,17 @@ def _update(
             "keep `vaultflow serve` running or set PREFECT_API_URL."
         )
     return FAILED if result.state is State.FAILED else 0
+
+
+def _flow_for(request: Request) -> Callable[..., RunResult]:
+    """Call it once there is a Prefect server."""
+    if request.model:
+        from vaultflow.flows.model_updates import MODEL_FLOWS
+
+        return MODEL_FLOWS[request.layers[0]]
+    from vaultflow.flows import resource_group_update
+
+    return resource_group_update
 
 
 def run_update(

@@ -24,11 +24,11 @@ from vaultflow.core.model.tables import Layer, model_stem
 from vaultflow.core.run.layers import layer_of
 from vaultflow.deployments.schedules import prefect_schedule
 from vaultflow.deployments.targets import model_files, relative
-from vaultflow.flows.model_updates import model_flow
+from vaultflow.flows.model_updates import MODEL_FLOWS
 from vaultflow.flows.parameters import Parameters, merged, refuse_lasting
 
 _MODEL_FLOWS: tuple[tuple[Layer, Flow[..., Any]], ...] = (
-    *((layer, model_flow(layer)) for layer in Layer),
+    *MODEL_FLOWS.items(),
     (Layer.DATA_VAULT, flows.dimensional_publish),
 )
 _GROUP_FLOWS: tuple[Flow[..., Any], ...] = (

@@ -1,7 +1,6 @@
 """The updates of one model file, which differ only in the layer that they accept."""
 
 from datetime import datetime
-from functools import cache
 
 from vaultflow.core.model.settings import Settings
 from vaultflow.core.model.tables import Layer
@@ -9,21 +8,8 @@ from vaultflow.core.run.results import RunResult
 from vaultflow.core.run.state import Request
 from vaultflow.flows.path import ProjectFlow, project_flow, run_update
 
-data_vault_update: ProjectFlow[..., RunResult]
-business_vault_update: ProjectFlow[..., RunResult]
-dimensional_update: ProjectFlow[..., RunResult]
 
-_NAMES = {
-    Layer.DATA_VAULT: "data_vault_update",
-    Layer.BUSINESS_VAULT: "business_vault_update",
-    Layer.DIMENSIONAL: "dimensional_update",
-}
-
-
-@cache
-def model_flow(layer: Layer) -> ProjectFlow[..., RunResult]:
-    """Made on first use, since Prefect works out the schema of a flow's form at once."""
-
+def _model_flow(layer: Layer, name: str) -> ProjectFlow[..., RunResult]:
     def update(
         model: str,
         project: str = ".",
@@ -62,15 +48,16 @@ def model_flow(layer: Layer) -> ProjectFlow[..., RunResult]:
         return run_update(request, settings)
 
     # Prefect finds a deployment's flow again by these.
-    update.__name__ = update.__qualname__ = _NAMES[layer]
+    update.__name__ = update.__qualname__ = name
     update.__doc__ = (update.__doc__ or "").format(
         layer=layer.label, suffix=" or ".join(layer.suffixes)
     )
     return project_flow(update)
 
 
-def __getattr__(name: str) -> ProjectFlow[..., RunResult]:
-    for layer, known in _NAMES.items():
-        if name == known:
-            return model_flow(layer)
-    raise AttributeError(f"module '{__name__}' has no attribute '{name}'")
+data_vault_update = _model_flow(Layer.DATA_VAULT, "data_vault_update")
+business_vault_update = _model_flow(Layer.BUSINESS_VAULT, "business_vault_update")
+dimensional_update = _model_flow(Layer.DIMENSIONAL, "dimensional_update")
+MODEL_FLOWS = dict(
+    zip(Layer, (data_vault_update, business_vault_update, dimensional_update), strict=True)
+)

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
 from vaultflow.core.actions.files import write_files
 from vaultflow.core.actions.results import ActionResult
 from vaultflow.core.model.base import VaultflowError
@@ -26,8 +28,6 @@ def run_action(run: Run, action: Callable[[Run], R], report: str | None = None) 
 
 
 def _write_report(run: Run, result: ActionResult, path: Path) -> None:
-    from jinja2 import Environment, PackageLoader, StrictUndefined
-
     text = result.markdown()
     if path.suffix.lower() == ".html":
         loader = PackageLoader("vaultflow.core.export", ".")

@@ -4,9 +4,9 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from vaultflow.core.formats.hop.catalog import catalog_root, sources_namespace
+from vaultflow.core.lineage.graph import Lineage
 from vaultflow.core.model.base import VaultflowError
 from vaultflow.core.model.project.groups import Group
 from vaultflow.core.model.tables import Model, ModelTable
@@ -14,9 +14,6 @@ from vaultflow.core.model.vault.tables import LinkedTable, Reference
 from vaultflow.core.run.opening import open_models
 from vaultflow.core.run.results import list_errors
 from vaultflow.core.run.state import Run
-
-if TYPE_CHECKING:
-    from vaultflow.core.lineage.graph import Lineage
 
 _TABLE_TYPES = {
     Reference.kind: "REFERENCE",
@@ -60,9 +57,7 @@ class Scope:
         return None if request.model else project.group(self.run.result.name)
 
     @cached_property
-    def lineage(self) -> "Lineage":
-        from vaultflow.core.lineage.graph import Lineage
-
+    def lineage(self) -> Lineage:
         return Lineage(self.models)
 
     @property

@@ -3,23 +3,21 @@
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import replace
-from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
 from vaultflow.core.actions.results import ActionFailed, brief
 from vaultflow.core.actions.scope import Scope
+from vaultflow.core.catalog.publish import publish_model
 from vaultflow.core.engines.connections import Connections
 from vaultflow.core.formats.project import Project
+from vaultflow.core.lineage.graph import Lineage
 from vaultflow.core.model.base import Finding, VaultflowError, error, warning
 from vaultflow.core.run.inspector import TargetInspector
 from vaultflow.core.run.state import Run, log
 from vaultflow.core.run.update import Actions
 
-if TYPE_CHECKING:
-    from vaultflow.core.lineage.graph import Lineage
-
 # Traced once for a run, not for each of its models.
-_lineages: WeakKeyDictionary[Project, "Lineage"] = WeakKeyDictionary()
+_lineages: WeakKeyDictionary[Project, Lineage] = WeakKeyDictionary()
 
 
 def publishes(run: Run) -> bool:
@@ -56,7 +54,7 @@ def _check(scope: Scope) -> Iterator[Finding]:
 
 def schema_gate(run: Run) -> None:
     """Compare the live sources with the catalog, before anything is checked or written."""
-    from vaultflow.core.catalog.gate import GateOptions, validate
+    from vaultflow.core.catalog.gate import GateOptions, validate  # It imports pyarrow.
 
     assert run.settings.schema_gate is not None
     # Its own, and read-only: the run has yet to say which of its connections it writes to.
@@ -73,8 +71,6 @@ def schema_gate(run: Run) -> None:
 
 def publish(run: Run, inspector: TargetInspector) -> None:
     """Write the model's layouts, lineage and registry entry to the catalog, where they differ."""
-    from vaultflow.core.catalog.publish import publish_model
-
     scope = Scope(run)
     scope.lineage = _lineages[run.project] = _lineages.get(run.project) or scope.lineage
     written = publish_model(scope, inspector)

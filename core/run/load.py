@@ -9,6 +9,7 @@ from vaultflow.core.engines.dialect import Dialect
 from vaultflow.core.engines.session import Session, working_on
 from vaultflow.core.feeds.reading import copy_feed
 from vaultflow.core.model.base import VaultflowError
+from vaultflow.core.run.define import define
 from vaultflow.core.run.script import Script, Statement
 from vaultflow.core.run.state import Run, log
 from vaultflow.core.sql.pipeline import EXPECTED, READ, REJECTED, SET_ASIDE, StagedFeed
@@ -72,8 +73,6 @@ def run_statements(
         if not holds[statement.when]:
             continue
         if statement.define:
-            from vaultflow.core.run.define import define
-
             counts.update(define(statement.define, session, dialect))
         elif statement.problem:
             if (sample := session.query(statement.sql)).values:

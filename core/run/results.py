@@ -4,7 +4,7 @@ from collections import Counter
 from datetime import datetime
 from enum import StrEnum
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel
 
 from vaultflow.core.model.base import Finding, VaultflowError
 from vaultflow.core.model.tables import Layer
@@ -23,8 +23,6 @@ class State(StrEnum):
 
 
 class _Result(BaseModel):
-    model_config = ConfigDict(defer_build=True)
-
     state: State = State.PENDING
     started: datetime | None = None
     seconds: float = 0

@@ -11,9 +11,8 @@ from vaultflow.core.compile.vault.layouts import cycle_control_layout
 from vaultflow.core.model.base import Finding, VaultflowError
 from vaultflow.core.model.tables import Model, ModelTable
 from vaultflow.core.run.check import Checked, check_models
-from vaultflow.core.run.collector import collector_paused
 from vaultflow.core.run.inspector import ModelLayouts, TargetInspector
-from vaultflow.core.run.layers import Compiler, compiler_for
+from vaultflow.core.run.layers import compiler_for
 from vaultflow.core.run.opening import open_models
 from vaultflow.core.run.overwrites import check_overwrites
 from vaultflow.core.run.results import ModelResult, State, list_errors
@@ -202,14 +201,8 @@ def compile_scripts(inspector: TargetInspector) -> list[Script]:
     ]
     if inspector.run.settings.abort_on_model_check_failures:
         _raise_errors([finding for compiler in compilers for finding in compiler.check()])
-    return [script for compiler in compilers if (script := _script(compiler, inspector))]
-
-
-# Trees that outlive a collection count as old, and bring on a scan of the whole process.
-@collector_paused()
-def _script(compiler: Compiler, inspector: TargetInspector) -> Script | None:
-    pipeline = compiler.pipeline()
-    return render(pipeline, inspector.context) if pipeline else None
+    pipelines = (compiler.pipeline() for compiler in compilers)
+    return [render(pipeline, inspector.context) for pipeline in pipelines if pipeline]
 
 
 def _next_cycle_id(inspector: TargetInspector, model: Model) -> int:
