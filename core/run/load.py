@@ -28,7 +28,7 @@ def stage_feed(run: Run, connection: str, staged: StagedFeed, readers: tuple[str
 
 def load_table(run: Run, script: Script) -> dict[str, int]:
     """Commit whole or not at all, and give the counters."""
-    database = run.connections.database(script.connection)
+    database = run.connections.database(script.target.connection)
     log.debug("%s", run.mask(script.text()), extra={"is_sql": True})
     with (
         naming(script),

@@ -21,7 +21,7 @@ _BLOCK_BYTES = 32 * 2**20
 
 def fill_partition(run: Run, script: Script, number: int) -> int:
     """Give the number of rows."""
-    database = run.connections.database(script.connection)
+    database = run.connections.database(script.target.connection)
     partition, dialect = script.partitions[number], database.dialect
     target = dialect.relation_sql(partition.work_table)
     with naming(script), database.session() as session:

@@ -133,7 +133,7 @@ def _jobs(scripts: Sequence[Script]) -> list[_Job]:
                 read = source_reads(staged.feed.source) - {script.target}
                 after = [loads[table] for table in read & script.reads if table in loads]
                 readers = tuple(s.table for s in scripts if staged in s.feeds)
-                arguments = (script.connection, staged, readers)
+                arguments = (script.target.connection, staged, readers)
                 jobs.append(_Job(f"stage {staged.feed.name}", stage_feed, arguments, [], after))
                 feeds[staged.work_table] = jobs[-1]
             feeds[staged.work_table].scripts.append(script)

@@ -1,13 +1,19 @@
 """A Pipeline rendered once, as the statements that are both staged and sent."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 from vaultflow.core.compile.context import Context
 from vaultflow.core.engines.dialect import Dialect
-from vaultflow.core.model.base import Location
-from vaultflow.core.model.tables import TableId
-from vaultflow.core.sql.pipeline import Change, Define, Guard, Pipeline, Prepare, StagedFeed, Step
+from vaultflow.core.sql.pipeline import (
+    Change,
+    Define,
+    Guard,
+    Header,
+    Pipeline,
+    Prepare,
+    Step,
+)
 from vaultflow.core.sql.tables import Column, Relation
 from vaultflow.core.sql.trees import FILLED, STAR, Query, select, sub
 
@@ -39,26 +45,14 @@ class PartitionScript:
     through_file: bool
 
 
-@dataclass(frozen=True)
-class Script:
-    name: str
-    table: str
-    kind: str
-    at: Location
-    connection: str
-    target: TableId
-    reads: frozenset[TableId]
+@dataclass(frozen=True, kw_only=True)
+class Script(Header):
     statements: tuple[Statement, ...]
-    feed_names: tuple[str, ...] = ()
-    feeds: tuple[StagedFeed, ...] = ()
-    partitions: tuple[PartitionScript, ...] = ()
-    also_writes: frozenset[TableId] = frozenset()
-    tallies: Mapping[str, str] = field(default_factory=dict)
-    notices: Mapping[str, str] = field(default_factory=dict)
-    priority: int = 0
+    partitions: tuple[PartitionScript, ...]
+    tallies: Mapping[str, str]
     # The schema of its work tables, and the tables that its Changes name.
-    schema: str | None = None
-    changed: frozenset[Relation] = frozenset()
+    schema: str | None
+    changed: frozenset[Relation]
 
     def text(self) -> str:
         """For people to read. It is never read back."""
@@ -99,21 +93,10 @@ def render(pipeline: Pipeline, context: Context) -> Script:
         for p in pipeline.partitions
     )
     return Script(
-        name=pipeline.name,
-        table=pipeline.table,
-        kind=pipeline.kind,
-        at=pipeline.at,
-        connection=pipeline.target.connection,
-        target=pipeline.target,
-        reads=pipeline.reads,
+        **pipeline.header(),
         statements=_statements(pipeline.steps, dialect),
-        feed_names=pipeline.feed_names,
-        feeds=pipeline.feeds,
         partitions=partitions,
-        also_writes=pipeline.also_writes,
         tallies={name: dialect.render(query) for name, query in pipeline.tallies.items()},
-        notices=pipeline.notices,
-        priority=pipeline.priority,
         schema=context.home_schema,
         changed=changed,
     )

@@ -1,8 +1,8 @@
 """The one shape that every table kind compiles to. Its steps run in one transaction."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Literal, TypeAlias
+from dataclasses import dataclass, field, fields
+from typing import Any, Literal, TypeAlias
 
 from vaultflow.core.model.base import Location
 from vaultflow.core.model.feeds import Feed
@@ -104,23 +104,32 @@ class Partition:
     steps: tuple[Prepare | Guard, ...] = ()
 
 
-@dataclass(frozen=True)
-class Pipeline:
+@dataclass(frozen=True, kw_only=True)
+class Header:
+    """What a load says of itself, both as a Pipeline of SQL trees and once it is rendered."""
+
     name: str
     table: str
     kind: str
     at: Location
     target: TableId
     reads: frozenset[TableId]
-    steps: tuple[Step, ...]
     feed_names: tuple[str, ...] = ()
     feeds: tuple[StagedFeed, ...] = ()
-    partitions: tuple[Partition, ...] = ()
     # Other tables that it writes. Pipelines that share one run in turn.
     also_writes: frozenset[TableId] = frozenset()
-    # Counter to a query of one number, evaluated after the steps.
-    tallies: Mapping[str, Query] = field(default_factory=dict)
     # Counter to a warning that is logged when it is above zero; `{count}` stands for it.
     notices: Mapping[str, str] = field(default_factory=dict)
     # Among the pipelines that are ready, the lowest goes first.
     priority: int = 0
+
+    def header(self) -> dict[str, Any]:
+        return {own.name: getattr(self, own.name) for own in fields(Header)}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pipeline(Header):
+    steps: tuple[Step, ...]
+    partitions: tuple[Partition, ...] = ()
+    # Counter to a query of one number, evaluated after the steps.
+    tallies: Mapping[str, Query] = field(default_factory=dict)
