@@ -34,7 +34,8 @@ def check(*targets: str, offline: bool = False, options: Options | None = None) 
     findings = sorted(dict.fromkeys(found), key=lambda finding: finding.is_error)
     for finding in findings:
         screen.finding(finding)
-    screen.say(f"Checked {plural(len(paths), 'model')}{' offline' * offline}: {_tally(findings)}.")
+    how = " offline" if offline else ""
+    screen.say(f"Checked {plural(len(paths), 'model')}{how}: {_tally(findings)}.")
     failed = any(finding.is_error for finding in findings)
     screen.json(
         {

@@ -5,7 +5,7 @@ import shlex
 import sys
 import threading
 from contextlib import suppress
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 from shutil import which
 from typing import Annotated
@@ -96,7 +96,8 @@ def demo(
 def _new_folder(named: Path | None) -> Path:
     if named and named.exists() and (not named.is_dir() or any(named.iterdir())):
         raise WrongCall(f"{named} is in use, and the demo overwrites nothing", "Name a new folder.")
-    names = (Path("vaultflow-demo" + f"-{number}" * (number > 1)) for number in count(1))
+    numbered = (f"vaultflow-demo-{number}" for number in count(2))
+    names = map(Path, chain(["vaultflow-demo"], numbered))
     return named or next(name for name in names if not os.path.lexists(name))
 
 

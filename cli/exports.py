@@ -30,7 +30,7 @@ def export_lineage(
     layer: list[Literal["dv", "bv", "dm"]] | None = None,
     options: Options | None = None,
 ) -> int:
-    """Export one OpenLineage event for each table, with the lineage of its columns.
+    """Export OpenLineage events for each table, with the lineage of its columns.
 
     Args:
         group: The group's name. Default: the project's only group.
@@ -38,7 +38,7 @@ def export_lineage(
         url: Post each event here. The variable LINEAGE_API_KEY holds the key, if any.
         key_header: The header that carries the key. Default: Authorization.
         job_namespace: Default: hop-data-vault. Without a slash, the project's key is appended.
-        dataset_namespace: Default: each table's connection, and hop for feeds.
+        dataset_namespace: Default: each table's server, and file for files.
         no_columns: Leave the column lineage out.
         layer: Only the tables of this layer. Repeatable.
     """
@@ -118,8 +118,13 @@ def lineage(
 
 def _line(step: Step, *, of_column: bool) -> str:
     notes = [step.spot.node.kind]
-    notes += [str(step.way)] if step.way else ["rows"] * (of_column and step.way is None)
-    return f"{'  ' * step.depth}{step.spot} ({', '.join(notes + ['see above'] * step.repeated)})"
+    if step.way:
+        notes.append(str(step.way))
+    elif of_column and step.way is None:
+        notes.append("rows")
+    if step.repeated:
+        notes.append("see above")
+    return f"{'  ' * step.depth}{step.spot} ({', '.join(notes)})"
 
 
 def _as_json(step: Step) -> dict[str, object]:

@@ -23,7 +23,7 @@ _STYLES = {"error": "bold red", "warning": "yellow", "failed": "red", "skipped":
 
 
 def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def _text(content: str, style: str = "") -> Text:

@@ -43,7 +43,7 @@ def export_lineage(
     layers: list[Layer] | None = None,
     settings: str | Settings | None = None,
 ) -> lineage.LineageResult:
-    """Export one OpenLineage event for each table, with the lineage of its columns.
+    """Export OpenLineage events for each table, with the lineage of its columns.
 
     Args:
         output_folder: Where the files go. Default: work/lineage, unless a URL is given.
@@ -51,7 +51,7 @@ def export_lineage(
         http_api_key_header: The header that carries the key.
         fail_on_http_error: Fail if an event is not accepted.
         job_namespace: Without a slash, it gets the project's key appended.
-        dataset_namespace: Default: each table's connection, and hop for feeds.
+        dataset_namespace: Default: each table's server, and file for files.
         include_column_lineage: Add the columnLineage facet.
         layers: Only the models of these layers. Default: all.
     """

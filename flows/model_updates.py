@@ -58,6 +58,8 @@ def _model_flow(layer: Layer, name: str) -> ProjectFlow[..., RunResult]:
 data_vault_update = _model_flow(Layer.DATA_VAULT, "data_vault_update")
 business_vault_update = _model_flow(Layer.BUSINESS_VAULT, "business_vault_update")
 dimensional_update = _model_flow(Layer.DIMENSIONAL, "dimensional_update")
-MODEL_FLOWS = dict(
-    zip(Layer, (data_vault_update, business_vault_update, dimensional_update), strict=True)
-)
+MODEL_FLOWS = {
+    Layer.DATA_VAULT: data_vault_update,
+    Layer.BUSINESS_VAULT: business_vault_update,
+    Layer.DIMENSIONAL: dimensional_update,
+}

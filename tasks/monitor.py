@@ -1,4 +1,4 @@
-"""A thread beside the flow that keeps its artifacts current and announces stalls."""
+"""A background thread that keeps a flow run's artifacts current and announces stalls."""
 
 import contextvars
 import threading

@@ -28,7 +28,8 @@ class ActionResult(Value):
         parts = [f"# {markdown.escape(self.headline)}"]
         parts += [f"Warning: {markdown.escape(line)}" for line in self.warnings]
         for title, rows in self.sections().items():
-            parts += [f"## {title}", markdown.table(rows)] if rows else []
+            if rows:
+                parts += [f"## {title}", markdown.table(rows)]
         return "\n\n".join(parts) + "\n"
 
 

@@ -15,12 +15,15 @@ def select_tables(models: Sequence[Model], names: Sequence[str]) -> frozenset[st
             problem = f"the selected table '{name}' is in none of the models"
             raise VaultflowError(problem, choices(name, known, "tables"))
     selected = {name if name in known else name.removesuffix("+") for name in names}
-    spreading = {name.removesuffix("+") for name in names if name not in known}
+    with_readers = {name.removesuffix("+") for name in names if name not in known}
+    if not with_readers:
+        return frozenset(selected)
     readers: defaultdict[TableId, list[tuple[TableId, str]]] = defaultdict(list)
     pending: list[TableId] = []
-    for model in models if spreading else ():
+    for model in models:
         for table in model.tables:
-            pending += [model.id_of(table)] * (table.name in spreading)
+            if table.name in with_readers:
+                pending.append(model.id_of(table))
             for read in model.reads(table):
                 readers[read].append((model.id_of(table), table.name))
     while pending:

@@ -137,6 +137,17 @@ def test_each_partition_is_a_task(duck):
     eventually(lambda: names <= {task.name for task in task_runs(last_run(project))})
 
 
+@pytest.mark.parametrize(
+    ("flow", "target", "task"),
+    [("dimensional_publish", "v.hdv", "draft"), ("verify_warehouse", "all", "verify")],
+)
+def test_any_other_action_is_one_task(duck, flow, target, task):
+    project = stock(duck)
+    assert getattr(flows, flow)(target, project=project).failure is None
+    run = last_run(project)
+    eventually(lambda: [(t.name, t.state_name) for t in task_runs(run)] == [(task, "Completed")])
+
+
 def test_every_public_name_can_be_imported():
     assert all(callable(getattr(flows, name)) for name in flows.__all__)
     assert not hasattr(flows, "data_vault_updates")
