@@ -12,7 +12,7 @@ from vaultflow.core.draft.hdm import draft_xml
 from vaultflow.core.draft.queries import Queries
 from vaultflow.core.draft.star import Decision, Draft, draft_star
 from vaultflow.core.engines.dialect import Dialect
-from vaultflow.core.engines.spelling import written_for
+from vaultflow.core.engines.registry import written_for
 from vaultflow.core.formats.project import Project
 from vaultflow.core.formats.resolve.vault import open_vault
 from vaultflow.core.formats.yaml.schema import SCHEMAS_FOLDER, editor_line

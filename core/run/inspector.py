@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from vaultflow.core.compile.context import Context, FeedUse, FoundFeed
+from vaultflow.core.compile.kinds import compiler_for
 from vaultflow.core.engines.session import (
     WORK_PREFIX,
     Database,
@@ -16,7 +17,6 @@ from vaultflow.core.feeds.reading import describe_feed
 from vaultflow.core.model.base import VaultflowError
 from vaultflow.core.model.graph import in_load_order
 from vaultflow.core.model.tables import Model, ModelTable, TableId
-from vaultflow.core.run.layers import compiler_for
 from vaultflow.core.run.state import Run
 from vaultflow.core.sql.tables import Layout, Table
 from vaultflow.core.sql.trees import exists, lit, select, table, union_all

@@ -6,8 +6,6 @@ from typing import Any
 
 from vaultflow.core.compile.business.checks import check_business
 from vaultflow.core.compile.dimensional.checks import check_dimensional
-from vaultflow.core.compile.kinds import Compiler as Compiler
-from vaultflow.core.compile.kinds import compiler_for as compiler_for
 from vaultflow.core.compile.vault.checks import check_vault
 from vaultflow.core.formats.project import Project
 from vaultflow.core.formats.resolve.business import open_business

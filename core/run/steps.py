@@ -7,12 +7,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from vaultflow.core.compile.kinds import compiler_for
 from vaultflow.core.compile.vault.layouts import cycle_control_layout
 from vaultflow.core.model.base import Finding, VaultflowError
 from vaultflow.core.model.tables import Model, ModelTable
 from vaultflow.core.run.check import Checked, check_models
 from vaultflow.core.run.inspector import ModelLayouts, TargetInspector
-from vaultflow.core.run.layers import compiler_for
 from vaultflow.core.run.opening import open_models
 from vaultflow.core.run.overwrites import check_overwrites
 from vaultflow.core.run.results import ModelResult, State, list_errors
