@@ -103,7 +103,7 @@ def _local(screen: Screen, ports: tuple[int, ...]) -> Iterator[Server]:
                 {PREFECT_API_URL: local.api_url, PREFECT_API_AUTH_STRING: local.login}
             )
         )
-        stack.callback(_send_what_is_queued)
+        stack.callback(send_what_is_queued)
         ui_url = local.api_url.removesuffix("/api")
         yield Server(
             local.api_url,
@@ -114,7 +114,7 @@ def _local(screen: Screen, ports: tuple[int, ...]) -> Iterator[Server]:
         )
 
 
-def _send_what_is_queued() -> None:
+def send_what_is_queued() -> None:
     """Prefect would send task runs and logs at exit, when the server may be gone."""
     from prefect.events.worker import EventsWorker
     from prefect.logging.handlers import APILogWorker

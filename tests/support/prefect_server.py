@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 import httpx
 
 from support.postgres import free_port
+from vaultflow.cli.server import send_what_is_queued
 
 QUIET = {"PREFECT_SERVER_ANALYTICS_ENABLED": "false", "DO_NOT_TRACK": "1"}
 
@@ -35,6 +36,7 @@ def server():
                 assert time.monotonic() < deadline, "The Prefect server did not start."
                 time.sleep(0.2)
             yield url
+            send_what_is_queued()  # Or Prefect would go on trying for a minute at exit.
         finally:
             process.terminate()
             process.wait()
