@@ -69,11 +69,14 @@ class CsvReader(FileReader):
                 arrays = list(map(_unpadded, arrays, header.columns))
             yield Chunk(arrays, partial(_place, file, header, text, line))
 
-    def _header(self, file: Path, names: Sequence[str]) -> Header:
-        known = [field.column for field in self.feed.fields]
+    def head(self, file: Path) -> str:
+        """The start of a file, in which its layout is looked for."""
         with self._opened(file) as stream:
             syntax = Syntax(self.source.delimiter, self.source.quote, self.source.escape)
-            head = self._checked(file, syntax, stream.read(_HEAD_SIZE), 1)
+            return self._checked(file, syntax, stream.read(_HEAD_SIZE), 1)
+
+    def _header(self, file: Path, names: Sequence[str]) -> Header:
+        known, head = [field.column for field in self.feed.fields], self.head(file)
         try:
             return find_header(head, self.feed, self.source, list(map(known.index, names)))
         except HeaderError as failure:
@@ -83,7 +86,10 @@ class CsvReader(FileReader):
     @contextmanager
     def _opened(self, file: Path) -> Iterator[TextIO]:
         encoding = self.source.encoding
-        remedy = "Save the file as UTF-8, or name its encoding in the feed, such as windows-1252."
+        remedy = (
+            "Save the file as UTF-8, or name its encoding in the feed, such as windows-1252. "
+            "For `init`, name it with --encoding."
+        )
         try:
             self._refuse_utf8_mark(file)
             with self.reading(file), file.open(encoding=encoding, newline="") as stream:

@@ -17,7 +17,7 @@ MAX_TITLE_ROWS = 50
 SECOND_HEADER = "finds the header again, among the rows"
 REMOVE_SECOND_HEADER = "Remove the line, or deliver the parts as files of their own."
 _FIRST_ROWS = 20
-_USUAL_DELIMITERS = ",;\t|"
+USUAL_DELIMITERS = ",;\t|"
 
 
 class HeaderError(Exception):
@@ -105,7 +105,7 @@ def _candidates(head: str, source: CsvSource, fields: Sequence[Field]) -> list[_
     """Rows that may be the header, up to the first that names every field."""
     key = _name_key(fields)
     by_name = {key(field.column): n for n, field in reversed(list(enumerate(fields)))}
-    others = _USUAL_DELIMITERS if len(fields) > 1 else ""
+    others = USUAL_DELIMITERS if len(fields) > 1 else ""
     found = []
     for delimiter in dict.fromkeys([source.delimiter, *others]):
         syntax = Syntax(delimiter, source.quote, source.escape)

@@ -3,12 +3,14 @@
 from pathlib import Path
 
 from vaultflow.core.engines.connections import Connections
+from vaultflow.core.feeds.csv_files import CsvReader
+from vaultflow.core.feeds.csv_header import HeaderError
+from vaultflow.core.feeds.csv_layout import guess_layout
 from vaultflow.core.feeds.kinds import open_reader
 from vaultflow.core.model.base import Location, VaultflowError
 from vaultflow.core.model.feeds import Feed
 from vaultflow.core.model.sources import CsvSource, ParquetSource
 from vaultflow.core.model.types import DataType, Kind
-from vaultflow.core.starter.csv_layout import csv_layout
 from vaultflow.core.starter.databases import declared_type
 from vaultflow.core.starter.found import Found, named_fields
 from vaultflow.core.starter.names import Names
@@ -42,8 +44,14 @@ def _found(name: str, file: Path, encoding: str, connections: Connections) -> Fo
         columns = open_reader(feed, connections).describe(None)
         types = {column.name: declared_type(column.type) for column in columns}
         return Found(feed.but(fields=named_fields(types)), name)
-    delimiter, header = csv_layout(file, encoding)
-    source = CsvSource(file=str(file), delimiter=delimiter, encoding=encoding)
+    source = CsvSource(file=str(file), encoding=encoding)
+    head = CsvReader(feed.but(source=source), connections).head(file)
+    try:
+        delimiter, header = guess_layout(head)
+    except HeaderError as failure:
+        at = Location(file=file, line=failure.line)
+        raise VaultflowError(failure.problem, failure.remedy, at) from None
+    source = source.but(delimiter=delimiter)
     fields = named_fields(dict.fromkeys(filter(None, header), DataType(kind=Kind.STRING)))
     found = Found(feed.but(source=source, fields=fields), name)
     if "" in header:

@@ -3,62 +3,43 @@
 import re
 from collections import Counter
 from itertools import islice
-from pathlib import Path
 
-from vaultflow.core.feeds.csv_header import MAX_TITLE_ROWS
+from vaultflow.core.feeds.csv_header import MAX_TITLE_ROWS, USUAL_DELIMITERS, HeaderError
 from vaultflow.core.feeds.csv_syntax import Record, Syntax, line_breaks
-from vaultflow.core.model.base import Location, VaultflowError, repeated
+from vaultflow.core.model.base import repeated
 
-_HEAD_SIZE, _SAMPLE_ROWS = 2**18, 200
-_DELIMITERS = ",;\t|"
+_SAMPLE_ROWS = 200
 _VALUE = re.compile(r"[-+\d.,:/T ]*\dZ?")
 
 
-def csv_layout(file: Path, encoding: str) -> tuple[str, list[str]]:
+def guess_layout(head: str) -> tuple[str, list[str]]:
     """The delimiter, and each column's name. A column that has values but no name has ""."""
-    head = _head(file, encoding)
-    by_delimiter = {own: _records(head, own) for own in _DELIMITERS}
+    by_delimiter = {own: _records(head, own) for own in USUAL_DELIMITERS}
     delimiter = max(by_delimiter, key=lambda own: _regularity(by_delimiter[own]))
     records = by_delimiter[delimiter]
     if not records:
-        raise VaultflowError(
-            "the file is empty", "Remove it, or add its header.", Location(file=file)
-        )
+        raise HeaderError("the file is empty", "Remove it, or add its header.", 1)
     width = _width(records) if _regularity(records)[0] else 1
     rows = [record for record in records if len(record.cells) == width]
     used = [n for n in range(width) if any(row.cells[n].strip() for row in rows)]
     first = next(iter(rows), records[0])
     for row in rows[:MAX_TITLE_ROWS]:
         filled = [cell for n in used if (cell := row.cells[n].strip())]
-        at = Location(file=file, line=line_breaks(head, row.start) + 1)
         if 2 * len(filled) <= len(used):
             continue
         if not any(map(_VALUE.fullmatch, filled)):
             for name in repeated(filled):
-                raise VaultflowError(f"two columns are named '{name}'", "Rename one.", at)
+                line = line_breaks(head, row.start) + 1
+                raise HeaderError(f"two columns are named '{name}'", "Rename one.", line)
             return delimiter, [row.cells[n].strip() for n in used]
         first = row
         if len(filled) == len(used):
             break
-    raise VaultflowError(
+    raise HeaderError(
         "the file has no header: this line holds numbers or dates, or too few names",
         "Start the file with a line that names each column, in words.",
-        Location(file=file, line=line_breaks(head, first.start) + 1),
+        line_breaks(head, first.start) + 1,
     )
-
-
-def _head(file: Path, encoding: str) -> str:
-    remedy = "Save the file as UTF-8, or name its encoding with --encoding, such as windows-1252."
-    try:
-        with file.open(encoding=encoding, newline="") as stream:
-            head = stream.read(_HEAD_SIZE).removeprefix("\ufeff")
-    except LookupError:
-        raise VaultflowError(f"the encoding '{encoding}' is not known", remedy) from None
-    except UnicodeError:
-        raise VaultflowError(f"the file is not {encoding}", remedy, Location(file=file)) from None
-    if "\0" in head:
-        raise VaultflowError(f"the file is not {encoding} text", remedy, Location(file=file))
-    return head
 
 
 def _records(head: str, delimiter: str) -> list[Record]:
