@@ -48,7 +48,8 @@ def written_model(project: Project, path: Path) -> Model:
         model = project.written(path, BusinessModel, read_business, None)
     else:
         model = project.written(path, DimensionalModel, read_dimensional, None)
-    for remark in (remark for remark in model.remarks if remark.is_error):
+    refusals = model.feed_problems.values() if isinstance(model, DimensionalModel) else ()
+    for remark in (remark for remark in (*model.remarks, *refusals) if remark.is_error):
         raise VaultflowError(remark.problem, remark.remedy, remark.at)
     return model
 

@@ -5,7 +5,13 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any, Literal
 
-from vaultflow.core.formats.hop.dimensional_sources import moment, parsed, source_of, strategy_of
+from vaultflow.core.formats.hop.dimensional_sources import (
+    moment,
+    parsed,
+    refusal,
+    source_of,
+    strategy_of,
+)
 from vaultflow.core.formats.hop.elements import Element, read_xml
 from vaultflow.core.formats.hop.home import HopHome, model_name
 from vaultflow.core.formats.hop.metadata import common_settings
@@ -29,6 +35,7 @@ from vaultflow.core.model.dimensional.tables import (
     RangeDimension,
     RangeRole,
     Role,
+    SourcedTable,
 )
 from vaultflow.core.model.tables import ModelTable
 from vaultflow.core.model.vault.settings import DIGEST_BYTES
@@ -54,7 +61,13 @@ def read_dimensional(path: Path, home: HopHome, at: Location | None) -> Dimensio
     root = read_xml(path, "dimensional-model", home.variables, at)
     remarks: list[Finding] = []
     settings = _settings(home.configuration(root, "dimensional-configuration", remarks))
-    tables = tuple(_table(element, remarks) for element in root.all("tables/table"))
+    elements = list(root.all("tables/table"))
+    tables = tuple(_table(element, remarks) for element in elements)
+    refusals = {
+        table.name: finding
+        for element, table in zip(elements, tables, strict=True)
+        if isinstance(table, SourcedTable) and (finding := refusal(element, table))
+    }
     conformed: dict[str, str] = {}
     for entry in root.all("conformed_dimensions/conformed_dimension"):
         name = entry.required("logicalName", "a conformed dimension")
@@ -69,6 +82,7 @@ def read_dimensional(path: Path, home: HopHome, at: Location | None) -> Dimensio
         tables=tables,
         conformed=conformed,
         remarks=tuple(remarks),
+        feed_problems=refusals,
     )
 
 

@@ -6,15 +6,15 @@ from typing import Any, TypeVar
 
 from vaultflow.core.formats.hop.elements import Element
 from vaultflow.core.formats.hop.types import HOP_TYPES, sized
-from vaultflow.core.model.base import Value, VaultflowError
+from vaultflow.core.model.base import Finding, Value, VaultflowError, error
 from vaultflow.core.model.dimensional.date_generator import Calendar, DateField, usual_fields
 from vaultflow.core.model.dimensional.sources import (
     FactRows,
     LoadStrategy,
-    PipelineRows,
     RecordRows,
     SqlRows,
 )
+from vaultflow.core.model.dimensional.tables import SourcedTable
 from vaultflow.core.model.types import Kind
 
 T = TypeVar("T")
@@ -23,9 +23,9 @@ _FIELD_KINDS = {str(number): HOP_TYPES[number][1] for number in (1, 2, 3, 4, 5, 
 _STRATEGIES: dict[str, Any] = {
     "INITIAL_RELOAD": "reload",
     "INCREMENTAL": "incremental",
-    "INITIAL_LOAD": "initial_load",
-    "INCREMENTAL_LATE_ARRIVING": "incremental_late_arriving",
 }
+_STRATEGY = "load_strategy/strategy"
+_RESERVED_STRATEGIES = ("INITIAL_LOAD", "INCREMENTAL_LATE_ARRIVING")
 _BASELINES: dict[str, Any] = {"TARGET_COLUMN": "column", "SENTINEL": "sentinel"}
 _BINDINGS: dict[str, Any] = {
     "VARIABLES": "variables",
@@ -107,14 +107,32 @@ _SOURCES: dict[str, Callable[[Element], Value | None]] = {
     "RECORD_DEFINITION": _record,
     "DATE_GENERATOR": _calendar,
     "FACT_TABLE": _fact,
-    "PIPELINE": lambda table: PipelineRows(file=table.text("sourcePipelineFile")),
+    "PIPELINE": lambda table: SqlRows(sql=""),  # It is no logical table; see `refusal`.
     "NONE": lambda table: None,
 }
 
 
+def refusal(element: Element, table: SourcedTable) -> Finding | None:
+    """Why a table cannot load, if it asks for what only Hop's files can say."""
+    if table.source is None:
+        return None
+    if (strategy := _word(element, _STRATEGY)) in _RESERVED_STRATEGIES:
+        problem = f"{table} has the load strategy {strategy}, which is only reserved"
+        return error(table.at, problem, "Choose INITIAL_RELOAD or INCREMENTAL.")
+    if _word(element, "sourceType") == "PIPELINE" and isinstance(table.source, SqlRows):
+        file = element.text("sourcePipelineFile")
+        problem = f"{table} reads the Hop pipeline '{file}', which vaultflow cannot run"
+        return error(table.at, problem, "Give it a SQL or record definition source.")
+    return None
+
+
+def _word(table: Element, path: str) -> str:
+    return table.variables.expand(table.text(path), table.place_of(path)).upper()
+
+
 def strategy_of(table: Element) -> LoadStrategy:
     element, usual = table.first("load_strategy"), LoadStrategy()
-    if element is None:
+    if element is None or _word(table, _STRATEGY) in _RESERVED_STRATEGIES:
         return usual
 
     def names(pattern: str, defaults: tuple[str, str, str]) -> Any:

@@ -10,7 +10,7 @@ from vaultflow.core.formats.hop.vault import read_vault
 from vaultflow.core.formats.project import Project
 from vaultflow.core.formats.resolve.feeds import find_feed
 from vaultflow.core.formats.resolve.queries import rendered
-from vaultflow.core.model.base import Finding, Location, VaultflowError
+from vaultflow.core.model.base import Location, VaultflowError
 from vaultflow.core.model.dimensional.date_generator import Calendar, CalendarRows
 from vaultflow.core.model.dimensional.model import DimensionalModel
 from vaultflow.core.model.dimensional.sources import PipelineRows, RecordRows, SqlRows
@@ -48,7 +48,7 @@ def _resolve(project: Project, model: DimensionalModel) -> DimensionalModel:
     linked: dict[str, DimensionalModel] = {}
     feeds: dict[str, Feed] = {}
     names: dict[str, str] = {}
-    problems: dict[str, Finding] = {}
+    problems = dict(model.feed_problems)
     tables: list[ModelTable] = []
     for table in model.tables:
         if isinstance(table, DimensionAlias) and (written := table.model):
@@ -60,7 +60,7 @@ def _resolve(project: Project, model: DimensionalModel) -> DimensionalModel:
         if isinstance(table, SourcedTable):
             table = with_options(project, table)
         try:
-            if isinstance(table, SourcedTable):
+            if isinstance(table, SourcedTable) and table.name not in problems:
                 table, feed = _with_feed(project, model, table)
                 if feed:
                     names[table.name] = _add(feeds, feed)
@@ -90,9 +90,6 @@ def _with_feed(
 ) -> tuple[SourcedTable, Feed | None]:
     """The table's SQL comes back rendered, for each load to fill in its period."""
     source, settings, strategy = table.source, model.settings, table.strategy
-    if source is not None and strategy.is_reserved:
-        problem = f"{table} has the load strategy {strategy.kind.upper()}, which is only reserved"
-        raise VaultflowError(problem, "Choose INITIAL_RELOAD or INCREMENTAL.", table.at)
     match source:
         case SqlRows(sql=""):
             remedy = "Fill in its SQL, or make it logical by giving it no source."
@@ -115,11 +112,7 @@ def _with_feed(
             rows = CalendarRows(calendar=source, now=_SOME_TIME)
             return table, Feed(name=table.name, source=rows, at=table.at)
         case PipelineRows():
-            raise VaultflowError(
-                f"{table} reads the Hop pipeline '{source.file}', which vaultflow cannot run",
-                "Give it a SQL or record definition source.",
-                table.at,
-            )
+            raise VaultflowError(f"{table} reads a Hop pipeline", "Give it SQL.", table.at)
     return table, None
 
 

@@ -55,17 +55,13 @@ class Period(NamedTuple):
 class LoadStrategy(Value):
     """Hands values to the source's SQL. `variables` and `parameters` name the parts of a Period."""
 
-    kind: Literal["reload", "incremental", "initial_load", "incremental_late_arriving"] = "reload"
+    kind: Literal["reload", "incremental"] = "reload"
     baseline: Literal["column", "sentinel"] = "column"
     baseline_column: str | None = None
     sentinel: datetime = datetime(1900, 1, 1)
     binding: Literal["variables", "parameters", "both"] = "variables"
     variables: tuple[str, str, str] = ("DM_LOAD_MODE", "DM_LOAD_FROM", "DM_LOAD_TO")
     parameters: tuple[str, str, str] = ("DmLoadMode", "DmLoadFrom", "DmLoadTo")
-
-    @property
-    def is_reserved(self) -> bool:
-        return self.kind not in ("reload", "incremental")
 
     @property
     def set_by_load(self) -> tuple[str, ...]:
