@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from vaultflow.core.formats.yaml import shapes
-from vaultflow.core.formats.yaml.scalars import PARSERS, spell_type
+from vaultflow.core.formats.yaml.scalars import DESCRIBED, spell_type
 from vaultflow.core.formats.yaml.schema import FILES, descriptions, summary
 from vaultflow.core.model.base import Value
 from vaultflow.core.model.settings import Settings
@@ -107,7 +107,7 @@ class _Reference:
     def _holds(self, shape: shapes.Shape) -> str:
         match shape:
             case shapes.Scalar():
-                typed = [PARSERS[shape.type][1].partition(",")[0]] if shape.type else []
+                typed = [DESCRIBED[shape.type].partition(",")[0]] if shape.type else []
                 return ", ".join([*typed, *(f"`{word}`" for word in shape.words)])
             case shapes.Record():
                 return ", ".join(self._link(cls, word) for word, cls in shape.kinds.items())
@@ -122,7 +122,7 @@ class _Reference:
     def _link(self, cls: type[Value], word: str) -> str:
         if cls not in self.found:
             taken = cls.__name__ in (title for title, _ in self.found.values())
-            self.found[cls] = cls.__name__ + " (dimensional)" * taken, word
+            self.found[cls] = f"{cls.__name__} (dimensional)" if taken else cls.__name__, word
         title = self.found[cls][0]
         anchor = "".join(c for c in title.lower().replace(" ", "-") if c.isalnum() or c == "-")
         return f"[{word or cls.__name__}](#{anchor})"

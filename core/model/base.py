@@ -7,10 +7,10 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, NewType, Self, cast
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 # A part of a whole, from 0 to 1.
-Share = NewType("Share", float)
+Share = NewType("Share", Annotated[float, Field(ge=0, le=1)])
 
 
 @dataclass(frozen=True)
@@ -120,7 +120,8 @@ def choices(name: str, known: Iterable[str], what: str = "names") -> str:
         return f"Did you mean '{by_lower[close[0]]}'?"
     if not names:
         return f"There are no {what}; add one."
-    return f"Use one of these {what}: {', '.join(names[:20])}{', ...' * (len(names) > 20)}"
+    shown = names if len(names) <= 20 else [*names[:20], "..."]
+    return f"Use one of these {what}: {', '.join(shown)}"
 
 
 def repeated(names: Iterable[str]) -> list[str]:

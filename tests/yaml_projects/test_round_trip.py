@@ -63,7 +63,8 @@ def records(cls, depth):
     keys = {key: values(shape, depth) for key, shape in shapes.keys_of(cls).items()}
     always = {k: own for k, own in keys.items() if shapes.is_required(cls, k) or k == "tables"}
     chosen = st.fixed_dictionaries(always, optional={k: keys[k] for k in keys if k not in always})
-    return chosen.map(lambda given: shapes.written(cls, at=AT, **given))
+    place = {"at": AT} if "at" in cls.model_fields else {}
+    return chosen.map(lambda given: shapes.written(cls, **place, **given))
 
 
 def placeless(value):

@@ -6,8 +6,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
+from pydantic import ValidationError
+
 from vaultflow.core.formats.yaml.nodes import Node, read_nodes
-from vaultflow.core.formats.yaml.scalars import PARSERS, parse_type, untyped
+from vaultflow.core.formats.yaml.scalars import DESCRIBED, parse_type, untyped, validator
 from vaultflow.core.formats.yaml.shapes import (
     Fixed,
     Items,
@@ -79,7 +81,7 @@ class Reader:
         return node.value if node.quoted else untyped(node.value)
 
     def _scalar(self, node: Node, shape: Scalar, path: Keys) -> Any:
-        parse, wanted = PARSERS[shape.type] if shape.type else (None, "one word")
+        wanted = DESCRIBED[shape.type] if shape.type else "one word"
         if not isinstance(text := node.value, str):
             problem = (
                 f"expected {wanted}, found a {'list' if isinstance(text, list) else 'mapping'}"
@@ -93,9 +95,9 @@ class Reader:
         for word, meaning in shape.words.items():
             if word.lower() == text.lower():
                 return meaning
-        if parse:
-            with suppress(ValueError, ArithmeticError, KeyError):
-                return parse(text)
+        if shape.type:
+            with suppress(ValidationError):
+                return validator(shape.type).validate_python(text)
             remedy = f"Write {', or '.join([wanted, *shape.words])}."
         else:
             remedy = choices(text, shape.words, "values")
@@ -146,7 +148,14 @@ class Reader:
             given["at"] = self._at(node)
         if "sql_at" in cls.model_fields and "sql" in nodes:
             given["sql_at"] = Location(file=self.file, line=nodes["sql"].text_line)
-        return cast(Value, written(cls, **given))
+        try:
+            return cast(Value, written(cls, **given))
+        except ValidationError as failure:
+            # Its own text would show the value, which may be a secret.
+            first = failure.errors()[0]
+            keys_below = tuple(map(str, first["loc"][:1]))
+            place = nodes.get(keys_below[0], node) if keys_below else node
+            raise self._fault(place, path + keys_below, first["msg"], "Correct it.") from None
 
     def _long_form(
         self, node: Node, shape: Record, path: Keys, name: str | None

@@ -1,57 +1,48 @@
 """A text as the type that its field has, and back."""
 
-import math
 import re
-from collections.abc import Callable
 from datetime import date, datetime
 from decimal import Decimal
-from typing import Any
+from functools import cache
+from typing import Annotated, Any
 
-from pydantic import SecretStr
+from pydantic import BeforeValidator, FiniteFloat, NaiveDatetime, SecretStr, TypeAdapter
 
 from vaultflow.core.model.base import Share, VaultflowError, choices
 from vaultflow.core.model.types import DataType, Kind
 
-_FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _TYPE = re.compile(r"([^()]*?) *(?:\( *(\d{1,9}) *(?:, *(\d{1,9}) *)?\))?")
 
 
-def _finite(number: Any) -> Any:
-    if not math.isfinite(number):
-        raise ValueError(number)
-    return number
-
-
-def _share(text: str) -> float:
-    if not 0 <= (share := float(text)) <= 1:
-        raise ValueError(text)
-    return share
-
-
-def _moment(text: str) -> datetime:
-    if (moment := datetime.fromisoformat(text)).tzinfo:
-        raise ValueError(text)
-    return moment
-
-
-# A parser raises ValueError, ArithmeticError or KeyError for what the words do not describe.
-PARSERS: dict[type, tuple[Callable[[str], Any], str]] = {
-    str: (str, "text"),
-    SecretStr: (SecretStr, "text"),
-    bool: (lambda text: _FLAGS[text.lower()], "true or false"),
-    int: (int, "a whole number"),
-    float: (lambda text: _finite(float(text)), "a number"),
-    Share: (_share, "a number from 0 to 1"),
-    Decimal: (lambda text: _finite(Decimal(text)), "a number"),
-    date: (date.fromisoformat, "a date, as in 2024-01-31"),
-    datetime: (_moment, "a time without a zone, as in 2024-01-31 23:59:59"),
+# What each type's values are called in an error.
+DESCRIBED: dict[type, str] = {
+    str: "text",
+    SecretStr: "text",
+    bool: "true or false",
+    int: "a whole number",
+    float: "a number",
+    Share: "a number from 0 to 1",
+    Decimal: "a number",
+    date: "a date, as in 2024-01-31",
+    datetime: "a time without a zone, as in 2024-01-31 23:59:59",
 }
+# Left to itself, pydantic takes `nan` for a number, and a number for a date.
+_STRICTER: dict[type, Any] = {
+    float: FiniteFloat,
+    date: Annotated[date, BeforeValidator(date.fromisoformat)],
+    datetime: Annotated[NaiveDatetime, BeforeValidator(datetime.fromisoformat)],
+}
+
+
+@cache
+def validator(kind: type) -> TypeAdapter[Any]:
+    return TypeAdapter(_STRICTER.get(kind, kind))
 
 
 def untyped(text: str) -> Any:
     """For an unquoted text in a field of any type. Only what spells back alike is converted."""
     if text.lower() in ("true", "false"):
-        return _FLAGS[text.lower()]
+        return text.lower() == "true"
     if re.fullmatch(r"-?\d{1,18}", text) and str(int(text)) == text:
         return int(text)
     return float(text) if re.fullmatch(r"-?\d+\.\d+", text) and str(float(text)) == text else text

@@ -117,7 +117,7 @@ def written(cls: type[Value], **given: Any) -> Any:
     for key in keys_of(cls):
         if key not in given:
             given[key] = usual_value(cls, key, given)
-    return cls.model_construct(**given)
+    return cls.model_validate(given)
 
 
 def is_required(cls: type[Value], key: str) -> bool:
