@@ -150,7 +150,7 @@ class Dialect(ABC):
             )
         return sql_type
 
-    def storable(self, columns: Sequence[Column], beside: Sequence[Column] = ()) -> list[Column]:
+    def storable(self, columns: Sequence[Column], existing: Sequence[Column] = ()) -> list[Column]:
         """New columns in types that let them share a row with each other, and with stored ones."""
         return list(columns)
 

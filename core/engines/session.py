@@ -50,7 +50,7 @@ class DatabaseError(VaultflowError):
     """The engine refused a statement or a connection."""
 
 
-class Rows(NamedTuple):
+class QueryResult(NamedTuple):
     names: list[str]
     values: list[tuple[Any, ...]]
 
@@ -139,7 +139,7 @@ class Session(ABC):
         self.execute(sql)
 
     @abstractmethod
-    def query(self, sql: str) -> Rows: ...
+    def query(self, sql: str) -> QueryResult: ...
 
     @abstractmethod
     def cancel(self) -> None:
@@ -333,7 +333,8 @@ class Database(ABC):
             finally:
                 with self._guard:
                     self._busy.discard(session)
-                    self._idle += [session] * reusable
+                    if reusable:
+                        self._idle.append(session)
                 if not reusable:
                     session.close()
 

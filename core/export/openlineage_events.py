@@ -19,13 +19,14 @@ from openlineage.client.serde import Serde
 from vaultflow.core.actions.scope import Scope, table_type
 from vaultflow.core.export.datasets import Dataset, dataset_of, source_column
 from vaultflow.core.export.places import location_of, without_credentials
-from vaultflow.core.lineage.nodes import FeedId, Node, NodeId, Origin, Way
+from vaultflow.core.lineage.nodes import FeedId, Node, NodeId, Origin
 from vaultflow.core.model.base import VaultflowError
 from vaultflow.core.model.dimensional.model import DimensionalModel
 from vaultflow.core.model.dimensional.tables import DimensionAlias
 from vaultflow.core.model.feeds import TableSource
 from vaultflow.core.model.graph import source_reads
 from vaultflow.core.model.tables import Layer
+from vaultflow.core.sql.tables import Way
 
 Event = dict[str, Any]
 

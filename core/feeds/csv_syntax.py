@@ -30,7 +30,8 @@ class Syntax:
         self.meanings: dict[str, str] = {}
         if escape and escape != quote:
             for meaning, stand_in in zip((escape, quote, delimiter), _STAND_INS, strict=False):
-                self._swaps += [(escape + meaning, stand_in)] * bool(meaning)
+                if meaning:
+                    self._swaps.append((escape + meaning, stand_in))
                 self.meanings[stand_in] = meaning
         if self.delimiter != delimiter:
             self._swaps += [(_UNIT_SEPARATOR, _STAND_INS[3]), (delimiter, _UNIT_SEPARATOR)]
@@ -49,7 +50,7 @@ class Syntax:
 
     def forbidden(self, text: str) -> int:
         """Where written text has a character that cannot be carried, or -1."""
-        found = (text.find(character) for character in "\0" + _STAND_INS * bool(self.meanings))
+        found = map(text.find, "\0" + _STAND_INS if self.meanings else "\0")
         return min((position for position in found if position >= 0), default=-1)
 
     def bad_quote(self, text: str, start: int) -> int | None:

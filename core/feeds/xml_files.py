@@ -85,15 +85,15 @@ class XmlReader(FileReader):
     def read_file(self, file: Path, names: Sequence[str]) -> Generator[Chunk, None, None]:
         loop = self._loop()
         paths = self._paths(names, loop)
-        # What lies beside the rows' branch of the root, such as a header, is read beforehand.
-        beside = {
+        # What lies outside the rows' branch of the root, such as a header, is read beforehand.
+        outside = {
             name: path
             for name, path in paths.items()
             if 0 < path.up == len(loop) - 1 and path.branch not in (None, ".", loop[1])
         }
-        streamed = {name: path for name, path in paths.items() if name not in beside}
+        streamed = {name: path for name, path in paths.items() if name not in outside}
         fixed = {field.name: field.constant for field in self.source.fields if not field.path}
-        fixed |= self._beside_rows(file, loop, beside) if beside else {}
+        fixed |= self._outside_rows(file, loop, outside) if outside else {}
         for texts, lines in self._rows(file, loop, streamed):
             split = pc.split_pattern(pa.array(texts, pa.string()), _BETWEEN)
             if len(split.values) != len(texts) * (len(streamed) + 1):
@@ -185,14 +185,15 @@ class XmlReader(FileReader):
             if (parent := element.getparent()) is not last_parent:
                 ancestors, last_parent = list(element.iterancestors()), parent
                 in_place = [etree.QName(a).localname for a in reversed(ancestors)] == path[:-1]
-                for ancestor in ancestors[:-1] if in_place else ():
-                    _drop_earlier(ancestor)
+                if in_place:
+                    for ancestor in ancestors[:-1]:
+                        _drop_earlier(ancestor)
             if in_place:
                 yield element, namespaces
                 if parent is not None:
                     _drop_earlier(element)
 
-    def _beside_rows(
+    def _outside_rows(
         self, file: Path, loop: list[str], paths: dict[str, _Path]
     ) -> dict[str, str | None]:
         for _, element in self._events(file, ("end",), None):

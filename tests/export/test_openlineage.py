@@ -16,9 +16,8 @@ from vaultflow.core.engines.url import Url
 from vaultflow.core.export.datasets import table_dataset
 
 # A copy of the folder `spec` of OpenLineage's repository. Its client ships no JSON Schema.
-SCHEMAS = Path(
-    os.environ.get("OPENLINEAGE_SCHEMAS", Path(__file__).parents[3] / "shared/openlineage")
-)
+USUAL_SCHEMAS = Path(__file__).parents[3] / "shared/openlineage"
+SCHEMAS = Path(os.environ.get("OPENLINEAGE_SCHEMAS", USUAL_SCHEMAS))
 
 
 @pytest.fixture

@@ -62,6 +62,16 @@ def test_a_feed_that_uses_ref_may_read_the_warehouse(duck):
     assert codes(duck, "hub") == ["T7"]
 
 
+def test_a_vault_table_waits_for_the_hub_that_its_feed_names(duck):
+    query_feed(duck, "teas", "SELECT 'T1' AS code")
+    query_feed(duck, "again", "SELECT code FROM {{ ref('hub_z') }} WHERE code LIKE 'T_'")
+    hub = {"kind": "hub", "keys": "code"}
+    tables = {"hub_a": hub | {"feeds": "again"}, "hub_z": hub | {"feeds": "teas"}}
+    write(duck, "raw.dv.yaml", tables=tables)
+    duck.update("raw.dv.yaml", settings={"parallel_pipeline_copies": 1})
+    assert codes(duck, "hub_a") == ["T1"]
+
+
 def test_a_template_keeps_arrays_and_the_values_of_its_load(duck):
     sql = """SELECT 'T1' AS code, '{{1,2},{3,4}}' AS grid, {DmLoadMode} AS bound,
         '{{ var("DM_LOAD_MODE") }}' AS mode, '{{ var("DV_LOAD_DATE")[:10] }}' AS loaded"""

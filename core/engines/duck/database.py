@@ -23,8 +23,8 @@ from vaultflow.core.engines.session import (
     Database,
     DatabaseError,
     Dependents,
+    QueryResult,
     Remade,
-    Rows,
     Session,
     log,
 )
@@ -70,10 +70,10 @@ class DuckSession(Session):
         row = self._cursor.execute(sql).fetchone()
         return row[0] if row and type(row[0]) is int else 0
 
-    def query(self, sql: str) -> Rows:
+    def query(self, sql: str) -> QueryResult:
         self.advance()
         result = self._cursor.execute(sql)
-        return Rows([column[0] for column in result.description], result.fetchall())
+        return QueryResult([column[0] for column in result.description], result.fetchall())
 
     def cancel(self) -> None:
         with suppress(duckdb.ConnectionException):

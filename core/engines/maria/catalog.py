@@ -102,7 +102,7 @@ def result_spelling(field: Any) -> str:
         return "tinyint(1)"
     if code in _SPELLINGS:
         is_whole = _SPELLINGS[code].endswith("int")
-        return _SPELLINGS[code] + " unsigned" * (is_unsigned and is_whole)
+        return f"{_SPELLINGS[code]} unsigned" if is_unsigned and is_whole else _SPELLINGS[code]
     if code in (FIELD_TYPE.DECIMAL, FIELD_TYPE.NEWDECIMAL):
         digits = field.length - bool(field.scale) - (not is_unsigned)
         return f"decimal({max(digits, field.scale, 1)},{field.scale})"
@@ -123,8 +123,9 @@ def column_attributes(ask: Ask, relation: Relation, name: str) -> str:
         WHERE table_schema = {text_sql(relation.schema or "")}
           AND table_name = {text_sql(relation.name)} AND column_name = {text_sql(name)}"""
     )
-    return str(
-        " NOT NULL" * (nullable == "NO")
-        + f" DEFAULT ({default})" * (default not in (None, "NULL"))
-        + f" COMMENT {text_sql(comment)}" * bool(comment)
-    )
+    words = " NOT NULL" if nullable == "NO" else ""
+    if default not in (None, "NULL"):
+        words += f" DEFAULT ({default})"
+    if comment:
+        words += f" COMMENT {text_sql(comment)}"
+    return words

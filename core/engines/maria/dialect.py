@@ -116,8 +116,8 @@ class MariaDialect(TranslatingDialect):
             return replace(sql_type, length=sql_type.length if fits else None)
         return super().native(sql_type)
 
-    def storable(self, columns: Sequence[Column], beside: Sequence[Column] = ()) -> list[Column]:
-        return within_a_row(list(map(sized_digest, columns)), beside)
+    def storable(self, columns: Sequence[Column], existing: Sequence[Column] = ()) -> list[Column]:
+        return within_a_row(list(map(sized_digest, columns)), existing)
 
     def parse_type(self, spelling: str) -> SqlType:
         plain = spelling.partition(" COLLATE ")[0]

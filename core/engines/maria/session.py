@@ -13,7 +13,7 @@ from pymysql.cursors import SSCursor
 from vaultflow.core.engines.arrow import csv_bytes
 from vaultflow.core.engines.maria import catalog
 from vaultflow.core.engines.maria.dialect import FAILURE_VARIABLE, MariaDialect
-from vaultflow.core.engines.session import WORK_PREFIX, Rows, Session, ViewOptions
+from vaultflow.core.engines.session import WORK_PREFIX, QueryResult, Session, ViewOptions
 from vaultflow.core.model.types import Family, SqlType
 from vaultflow.core.sql.tables import Column, Relation, Table, shortened
 
@@ -54,7 +54,9 @@ class MariaSession(Session):
                 if message := cursor.fetchone()[0]:
                     raise pymysql.DataError(_OUT_OF_RANGE, message) from None
             raise
-        for level, code, message in connection.show_warnings() if cursor.warning_count else ():
+        if not cursor.warning_count:
+            return
+        for level, code, message in connection.show_warnings():
             if level != "Note":
                 raise pymysql.DataError(code, message)
 
@@ -68,9 +70,9 @@ class MariaSession(Session):
         for statement in self.dialect.statements_of(sql):
             self.execute(statement)
 
-    def query(self, sql: str) -> Rows:
+    def query(self, sql: str) -> QueryResult:
         with self._cursor(sql) as cursor:
-            return Rows([column[0] for column in cursor.description or ()], list(cursor))
+            return QueryResult([column[0] for column in cursor.description or ()], list(cursor))
 
     def _ask(self, sql: str) -> Sequence[Sequence[Any]]:
         """Without minding warnings, which a broken view of someone else's gives."""
@@ -140,7 +142,7 @@ class MariaSession(Session):
             load = f"""LOAD DATA LOCAL INFILE '/dev/fd/{file.fileno()}'
                 INTO TABLE {self.dialect.relation_sql(relation)} CHARACTER SET utf8mb4
                 FIELDS TERMINATED BY ',' ENCLOSED BY '"' ESCAPED BY ''
-                ({fields}) {"SET" * bool(unhexed)} {unhexed}"""
+                ({fields}) {"SET" if unhexed else ""} {unhexed}"""
             for batch in batches:
                 arrays = [a.cast(pa.int8()) if a.type == pa.bool_() else a for a in batch.columns]
                 file.truncate(0)

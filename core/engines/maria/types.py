@@ -57,7 +57,7 @@ def _bytes(column: Column) -> int | None:
     return column.type.length and 4 * column.type.length + 2
 
 
-def within_a_row(columns: Sequence[Column], beside: Sequence[Column]) -> list[Column]:
+def within_a_row(columns: Sequence[Column], existing: Sequence[Column]) -> list[Column]:
     """Lift the limit of the widest texts until the row fits. Of equal ones the last goes first."""
     fitted = list(columns)
 
@@ -68,7 +68,7 @@ def within_a_row(columns: Sequence[Column], beside: Sequence[Column]) -> list[Co
         return _bytes(column) or _OTHER_BYTES
 
     for size, limit in ((in_row, _ROW_BYTES), (in_page, _PAGE_BYTES)):
-        excess = sum(map(size, (*fitted, *beside))) - limit
+        excess = sum(map(size, (*fitted, *existing))) - limit
         for _, at in sorted(((size(c), at) for at, c in enumerate(fitted)), reverse=True):
             if excess > 0 and size(fitted[at]) > _OTHER_BYTES and not fitted[at].type.spelling:
                 excess -= size(fitted[at]) - _OTHER_BYTES

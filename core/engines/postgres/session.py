@@ -10,7 +10,7 @@ import psycopg
 from vaultflow.core.engines.postgres.dependents import find_dependents
 from vaultflow.core.engines.postgres.dialect import PostgresDialect
 from vaultflow.core.engines.postgres.line import REPLACED_TABLES, Line, refuse_replaced
-from vaultflow.core.engines.session import Dependents, Remade, Rows, Session, ViewOptions
+from vaultflow.core.engines.session import Dependents, QueryResult, Remade, Session, ViewOptions
 from vaultflow.core.sql.tables import Column, Relation, Table
 
 if TYPE_CHECKING:
@@ -74,10 +74,10 @@ class PostgresSession(Session):
         self.advance()
         return max(self.line.execute(sql).rowcount, 0)
 
-    def query(self, sql: str) -> Rows:
+    def query(self, sql: str) -> QueryResult:
         self.advance()
         cursor = self.line.execute(sql)
-        return Rows([column.name for column in cursor.description or ()], cursor.fetchall())
+        return QueryResult([column.name for column in cursor.description or ()], cursor.fetchall())
 
     def cancel(self) -> None:
         if reader := self._reader:

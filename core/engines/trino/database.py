@@ -81,9 +81,11 @@ class TrinoDatabase(Database):
             )
 
     def remove_staged(self, schema: str) -> None:
+        if self._staging is None:
+            return
         prefix = staged_prefix(self._catalog, schema)
-        for name in self._staging.names() if self._staging else ():
-            if self._staging and name.startswith(prefix):
+        for name in self._staging.names():
+            if name.startswith(prefix):
                 with self.session() as session:
                     session.execute(
                         f"DROP TABLE IF EXISTS {DIALECT.relation_sql(self._staging.relation(name))}"

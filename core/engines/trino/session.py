@@ -12,7 +12,13 @@ from typing import Any
 import pyarrow as pa
 from trino import exceptions
 
-from vaultflow.core.engines.session import WORK_PREFIX, DatabaseError, Rows, Session, ViewOptions
+from vaultflow.core.engines.session import (
+    WORK_PREFIX,
+    DatabaseError,
+    QueryResult,
+    Session,
+    ViewOptions,
+)
 from vaultflow.core.engines.trino.deferred import Fill, Pending, as_changed
 from vaultflow.core.engines.trino.dialect import TrinoDialect
 from vaultflow.core.engines.trino.staging import Staging, file_columns
@@ -60,12 +66,12 @@ class TrinoSession(Session):
         ) != self._processed:
             self._processed, self.last_progress = processed, time.monotonic()
 
-    def _run(self, sql: str) -> Rows:
+    def _run(self, sql: str) -> QueryResult:
         cursor = self._start(sql)
         values = list(map(tuple, cursor.fetchall()))
         self.percent = None
         self.advance()  # A query that was cancelled just ends.
-        return Rows([column[0] for column in cursor.description or ()], values)
+        return QueryResult([column[0] for column in cursor.description or ()], values)
 
     def _count(self, sql: str) -> int:
         values = self._run(sql).values
@@ -106,7 +112,7 @@ class TrinoSession(Session):
         count = self._count(f"CREATE TABLE {name} AS\n{query}")
         if pending is None:
             # The planner drops every part of a query that needs a row of an empty table.
-            self._scratch[fill.name] = f"SELECT * FROM {name}" + " WHERE FALSE" * (not count)
+            self._scratch[fill.name] = f"SELECT * FROM {name}{'' if count else ' WHERE FALSE'}"
         elif count and fill.effect:
             pending.layers.append((fill.effect, work))
         return count
@@ -115,7 +121,7 @@ class TrinoSession(Session):
         for statement in DIALECT.statements_of(sql):
             self._run(statement)
 
-    def query(self, sql: str) -> Rows:
+    def query(self, sql: str) -> QueryResult:
         return self._run(self._bound(sql))
 
     @contextmanager

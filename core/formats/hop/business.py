@@ -17,7 +17,6 @@ from vaultflow.core.model.business.tables import (
     BusinessSettings,
     BusinessTable,
     Calendar,
-    DeclaredSource,
     IdentityMap,
     Pit,
     Scd2,
@@ -26,6 +25,7 @@ from vaultflow.core.model.business.tables import (
     TableReference,
     Window,
 )
+from vaultflow.core.model.feeds import DeclaredSource
 from vaultflow.core.model.tables import Layer
 from vaultflow.core.model.vault.tables import (
     Attribute,

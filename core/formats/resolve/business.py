@@ -69,7 +69,7 @@ def _feed(project: Project, model: BusinessModel, query: SourceQuery) -> Feed:
     connection = query.connection or model.vault_connection
     source: Source
     if query.sql:
-        written = QuerySource(connection=connection, sql=query.sql)
+        written = QuerySource(connection=connection, sql=query.sql, sources=query.sources)
         source = rendered(project, written, str(query), query.at)
         source = source.but(sql=project.variables.expand_code(source.sql, query.at))
     else:

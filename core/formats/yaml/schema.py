@@ -98,11 +98,13 @@ class _Builder:
             described = {"description": text} if (text := descriptions(cls).get(key)) else {}
             properties[key] = described | {"anyOf": self._forms(shape)}
         required = [key for key in keys if is_required(cls, key)]
+        if word and word not in keys:
+            required.append("kind")
         return {
             "description": summary(cls),
             "type": "object",
             "properties": properties,
-            "required": required + ["kind"] * bool(word and word not in keys),
+            "required": required,
             "additionalProperties": False,
         }
 
@@ -128,13 +130,16 @@ class _Builder:
                 by_name = isinstance(shape.value, Record) and shape.value.is_named
                 values = self._forms(shape.value, named=by_name)
                 forms = [{"type": "object", "additionalProperties": {"anyOf": values}}, _NULL]
-                forms += values * shape.for_all
-        return forms + [_NULL] * shape.optional
+                if shape.for_all:
+                    forms += values
+        return [*forms, _NULL] if shape.optional else forms
 
     def _record(self, shape: Record, *, named: bool) -> list[Schema]:
         forms: list[Schema] = []
         for word, cls in shape.kinds.items():
-            title = f"{cls.__module__.rpartition('.')[2]}.{cls.__name__}{'.named' * named}"
+            title = f"{cls.__module__.rpartition('.')[2]}.{cls.__name__}"
+            if named:
+                title += ".named"
             if title not in self.definitions:
                 self.definitions[title] = {}  # A feed's source may hold feeds.
                 self.definitions[title] = self.mapping(cls, word, named=named)
@@ -146,12 +151,12 @@ class _Builder:
             forms.append(_TEXT)
         elif short := form_of(first).short:
             forms.append({"not": {"type": "object"}, "anyOf": self._forms(keys_of(first)[short])})
-        return forms + [_NULL] * ("" in shape.kinds)
+        return [*forms, _NULL] if "" in shape.kinds else forms
 
 
 def _scalar(shape: Scalar) -> list[Schema]:
     words = [value if isinstance(value, int) else word for word, value in shape.words.items()]
-    forms: list[Schema] = [{"enum": words}] * bool(words)
+    forms: list[Schema] = [{"enum": words}] if words else []
     if shape.type in _JSON_TYPES:
         forms.append({"type": _JSON_TYPES[shape.type]})
     elif shape.type:

@@ -64,7 +64,8 @@ def _section(document: Mapping[str, Any], comments: Comments, path: tuple[str, .
         here = (*path, key)
         spaced = not path or path == ("tables",)
         is_block = isinstance(content, dict) and bool(content)
-        parts.append("\n" * (spaced and is_block and any(parts)))
+        if spaced and is_block and any(parts):
+            parts.append("\n")
         parts.append(_comment(comments.get(here, ()), len(path)))
         if is_block and (here == ("tables",) or any(p[:-1] == here for p in comments)):
             heading = _emitted({key: {"": ""}}, len(path)).rpartition(":")[0].rpartition(":")[0]
