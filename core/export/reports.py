@@ -62,7 +62,7 @@ def write_metrics(run: Run, *, of_models: bool, of_wave: bool) -> None:
                 ops.RUNS: [metrics.run_row(result, model) for model in models],
                 ops.PIPELINES: [row for m in models for row in metrics.pipeline_rows(result, m)],
                 ops.OVERVIEWS: [wave] if of_wave else [],
-                ops.OVERVIEW_MODELS: lines * of_wave,
+                ops.OVERVIEW_MODELS: lines if of_wave else [],
             }
             ops.write_ops(run, profile, connection, rows)
 

@@ -45,7 +45,8 @@ class _Path:
     branch: str | None
 
     def xpath(self, *, from_ancestor: bool = False) -> str:
-        return "/".join((*[".."] * (0 if from_ancestor else self.up), *self.steps)) or "."
+        up = [] if from_ancestor else [".."] * self.up
+        return "/".join((*up, *self.steps)) or "."
 
     def first(self) -> str:
         """With [1], the search ends at the first node."""
