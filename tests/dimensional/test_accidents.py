@@ -26,7 +26,7 @@ LOSING = {
 MEMBERS = {"kind": "dimension", "natural_keys": "id"}
 STAMPED = {"source": "SELECT id, n, since AS load_dt FROM src"}
 INCREMENTAL = {
-    "source": "SELECT * FROM src WHERE since >= '${DM_LOAD_FROM}'",
+    "source": "SELECT * FROM src WHERE since >= TIMESTAMP '${DM_LOAD_FROM}'",
     "strategy": {"kind": "incremental", "baseline_column": "since"},
 }
 DATED = {
