@@ -64,7 +64,7 @@ def test_each_flow_leaves_its_result_as_an_artifact(small):
         (flows.tag_catalog_version, {"tag": "v1"}, "tag", "as v1"),
         (flows.list_catalog_versions, {}, "versions", "| v1 |"),
         (flows.harvest_source_metadata, {}, "harvest", "SUCCESS"),
-        (flows.export_lineage, {}, "lineage", "2 events"),
+        (flows.export_lineage, {}, "lineage", "2 tables"),
         (flows.export_architecture, {}, "architecture", "solution.drawio"),
     ):
         flow("all", project, **parameters)

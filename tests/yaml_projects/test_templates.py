@@ -2,6 +2,8 @@
 
 import json
 import random
+import sqlite3
+from contextlib import closing
 
 import pytest
 
@@ -146,3 +148,16 @@ def test_the_words_of_a_query_give_the_tables_that_its_tree_does():
         sql = f"WITH w AS ({query(1)}) {query(2)}"
         wanted = {(table.db, table.name.lower()) for table in named_tables(sql)}
         assert set(table_names(sql)) == wanted, sql
+
+
+def test_source_is_spelled_for_a_database_that_is_only_read(duck, monkeypatch):
+    file = duck.folder / "till.sqlite"
+    with closing(sqlite3.connect(file)) as till:
+        till.executescript("CREATE TABLE \"order\" AS SELECT 'T4' AS code")
+    monkeypatch.setenv("VAULTFLOW_CONNECTION_TILL", f"sqlite:///{file}")
+    sources = [{"source": "till", "table": "order"}]
+    sql = "SELECT code FROM {{ source('till', 'order') }}"
+    query_feed(duck, "orders", sql, connection="Till", sources=sources)
+    write(duck, "raw.dv.yaml", tables={"hub": {"kind": "hub", "keys": "code", "feeds": "orders"}})
+    duck.update("raw.dv.yaml")
+    assert codes(duck, "hub") == ["T4"]
