@@ -24,8 +24,8 @@ class Source(Value):
 
 class TableSource(Source):
     connection: str
-    # Default: the connection's schema.
     schema_name: str | None = None
+    """Default: the connection's schema."""
     table: str
 
 
@@ -40,21 +40,21 @@ class MarkedTable(Value):
 
     text: str
     table: TableSource
-    # From `ref()`, and not from `source()`.
     is_ref: bool
+    """From `ref()`, and not from `source()`."""
 
 
 class QuerySource(Source):
     """A query in its connection's own dialect."""
 
     connection: str
-    # It may be a template, with `ref()`, `source()` and `var()`.
     sql: Late
-    # The tables that `source()` may name.
+    """It may be a template, with `ref()`, `source()` and `var()`."""
     sources: tuple[DeclaredSource, ...] = ()
+    """The tables that `source()` may name."""
     marked: tuple[MarkedTable, ...] = pydantic.Field(default=(), exclude=True)
-    # The stand-ins for a run's variables that its template read, whatever it made of them.
     stand_ins: tuple[str, ...] = pydantic.Field(default=(), exclude=True)
+    """The stand-ins for a run's variables that its template read, whatever it made of them."""
 
 
 class GeneratedSource(Source):
@@ -71,15 +71,15 @@ class Format(Value):
     """How a field's values are spelled as text. `mask` is a Java date or number pattern."""
 
     mask: str | None = None
-    # The decimal symbol.
     decimal: str | None = None
-    # The thousands separator.
+    """The decimal symbol."""
     grouping: str | None = None
+    """The thousands separator."""
     currency: str | None = None
-    # Of the names of months and days.
     locale: str | None = None
-    # Of times without an offset. Default: the project's.
+    """Of the names of months and days."""
     time_zone: str | None = None
+    """Of times without an offset. Default: the project's."""
     trim: Literal["left", "right", "both"] | None = None
 
 
@@ -87,10 +87,10 @@ class Field(Value):
     form = Form(short="type")
 
     name: str
-    # Default: `string`.
     type: DataType = DataType()
-    # Its column in the source. Default: its name.
+    """Default: `string`."""
     source_name: str | None = None
+    """Its column in the source. Default: its name."""
     format: Format = Format()
 
     @property
@@ -105,10 +105,10 @@ class ParentKey(Value):
     fields: tuple[str, ...]
     parent: str
     parent_columns: tuple[str, ...]
-    # Default: the feed's own.
     parent_schema: str | None = None
-    # Its name in the database.
+    """Default: the feed's own."""
     constraint: str | None = None
+    """Its name in the database."""
 
 
 class Feed(Value):
@@ -116,38 +116,38 @@ class Feed(Value):
 
     name: str
     source: Source
-    # By name, in the source's order.
     fields: tuple[Field, ...] = ()
-    # For the schema gate and for drafts.
+    """By name, in the source's order."""
     primary_key: tuple[str, ...] = ()
+    """For the schema gate and for drafts."""
     foreign_keys: tuple[ParentKey, ...] = ()
-    # The source does not declare these keys, so the schema gate ignores them.
     guessed_keys: bool = False
-    # Stored with each row. Default: the feed's name.
+    """The source does not declare these keys, so the schema gate ignores them."""
     record_source: str | None = None
-    # Take the record source from this field instead.
+    """Stored with each row. Default: the feed's name."""
     record_source_field: str | None = None
-    # For the setting `record_source_group`.
+    """Take the record source from this field instead."""
     group: str | None = None
-    # Each delivery holds every row. Status tracking needs that.
+    """For the setting `record_source_group`."""
     full_snapshot: bool = False
-    # Of several rows for one key, the highest wins.
+    """Each delivery holds every row. Status tracking needs that."""
     order_by: str | None = None
-    # Different rows for one key that nothing orders: `fail` their table, `reject` them all, or
-    # `keep_one`, that with the greatest values, and reject the others.
+    """Of several rows for one key, the highest wins."""
     conflicts: Conflicts = "fail"
-    # Date each row by this field, not by the load date.
+    """Different rows for one key that nothing orders: `fail` their table, `reject` them all, or
+    `keep_one`, that with the greatest values, and reject the others."""
     timestamp: str | None = None
-    # An empty snapshot may delete everything.
+    """Date each row by this field, not by the load date."""
     allow_empty: bool = False
-    # The share of a table that one delivery may delete. Default: half.
+    """An empty snapshot may delete everything."""
     max_deleted_share: Share | None = None
-    # Its source is a table that a model of this project builds.
+    """The share of a table that one delivery may delete. Default: half."""
     reads_warehouse: bool = False
-    # All rows of one timestamp are a whole snapshot.
+    """Its source is a table that a model of this project builds."""
     dated_snapshots: bool = False
-    # The schema gate's accepted findings: issue id, and why.
+    """All rows of one timestamp are a whole snapshot."""
     acknowledged: Annotated[dict[str, str], ExpandedOnUse()] = {}
+    """The schema gate's accepted findings: issue id, and why."""
     at: Location | None = None
 
     def field(self, name: str) -> Field | None:

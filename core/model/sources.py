@@ -13,15 +13,15 @@ Totals = Literal["fail", "skip", "load"]
 class FileSource(Source):
     """One `file`, or those in `folder` whose whole name matches the regular expressions."""
 
-    # From the project's folder.
     file: str | None = None
+    """From the project's folder."""
     folder: str | None = None
-    # A regular expression, such as `.*\.csv`.
     include: str | None = None
+    r"""A regular expression, such as `.*\.csv`."""
     exclude: str | None = None
     subfolders: bool = False
-    # Whether finding no file is an error.
     required: bool = True
+    """Whether finding no file is an error."""
 
 
 class CsvSource(FileSource):
@@ -30,10 +30,11 @@ class CsvSource(FileSource):
     escape: str = ""
     encoding: str = "UTF-8"
     header_lines: int = 1
-    # How fields find their columns. Without a header, always by position.
     bind: Literal["name", "position"] = "name"
-    # A last line that looks like totals: `fail` the feed, `skip` the line, or `load` it as a row.
+    """How fields find their columns. Without a header, always by position."""
     totals: Totals = "fail"
+    """A last line that looks like totals: `fail` the feed, `skip` the line, or `load` it as a
+    row."""
 
 
 class ParquetSource(FileSource):
@@ -45,8 +46,8 @@ class PathField(Field):
 
     path: str | None = None
     constant: str | None = None
-    # A NULL takes the value of the document's previous row.
     repeated: bool = False
+    """A NULL takes the value of the document's previous row."""
 
 
 class XmlSource(FileSource):
@@ -71,14 +72,14 @@ class IcebergSource(Source):
 class JsonSource(Source):
     """The rows of the JSON documents in one column of the parent."""
 
-    # A feed, or the name of one.
     parent: Feed
-    # The parent's column that holds JSON.
+    """A feed, or the name of one."""
     document: str
+    """The parent's column that holds JSON."""
     fields: tuple[PathField, ...]
     ignore_missing: bool = True
-    # An array's element that lacks the path's end gives NULL, instead of no value.
     pad_missing: bool = True
+    """An array's element that lacks the path's end gives NULL, instead of no value."""
 
     def parts(self) -> tuple[Source, ...]:
         return (self.parent.source,)

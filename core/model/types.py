@@ -124,10 +124,10 @@ class DataType(Value):
     """A declared type. What it leaves open comes from the feed; an open kind ends as a string."""
 
     kind: Kind | None = None
-    # Characters, or digits before the point.
     length: int | None = None
-    # Digits after the point.
+    """Characters, or digits before the point."""
     scale: int | None = None
+    """Digits after the point."""
 
     def completed_by(self, other: "DataType") -> Self:
         return self.but(

@@ -26,26 +26,26 @@ class Connection(Value):
 
     name: str
     at: Location
-    # Such as `postgresql`. With it, `url` is a JDBC URL.
     driver: str = ""
+    """Such as `postgresql`. With it, `url` is a JDBC URL."""
     host: str = ""
     port: str = ""
     database: str = ""
-    # Such as `postgresql://user@host/db` or `duckdb:///file`.
     url: str = Field(default="", repr=False)
+    """Such as `postgresql://user@host/db` or `duckdb:///file`."""
     username: str = ""
-    # Write a variable, as in `${VAULT_PASSWORD}`.
     password: str = Field(default="", repr=False)
-    # For the driver, such as `sslmode`.
+    """Write a variable, as in `${VAULT_PASSWORD}`."""
     options: dict[str, str] = Field(default_factory=dict, repr=False)
-    # SQL that each session runs first.
+    """For the driver, such as `sslmode`."""
     on_connect: str = Field(default="", repr=False)
-    # Its default schema.
+    """SQL that each session runs first."""
     schema_name: str | None = None
-    # Of the names of new tables and columns.
+    """Its default schema."""
     name_case: Literal["lower", "upper", "exact"] | None = None
-    # Why it cannot be used, which matters only to a run that uses it.
+    """Of the names of new tables and columns."""
     unusable: str | None = None
+    """Why it cannot be used, which matters only to a run that uses it."""
 
     @property
     def secret_text(self) -> str:
@@ -63,16 +63,16 @@ class Connection(Value):
 
 
 class TypeRule(Value):
-    # May hold `{length}` and `{precision}`.
     sql_type: str
+    """May hold `{length}` and `{precision}`."""
     kinds: tuple[Kind, ...] | None = None
     without_length: bool = False
     min_length: int | None = None
     max_length: int | None = None
     min_scale: int | None = None
     max_scale: int | None = None
-    # A wildcard pattern, or a regular expression that has `^`, `(` or `[`.
     name_pattern: str | None = None
+    """A wildcard pattern, or a regular expression that has `^`, `(` or `[`."""
 
     def sql_for(self, name: str, declared: DataType) -> str | None:
         sizes = {"{length}": declared.length, "{precision}": declared.scale}
@@ -105,10 +105,10 @@ def _within(size: int | None, low: int | None, high: int | None) -> bool:
 
 class TypeMapping(Value):
     name: str
-    # The connection that it applies to unless a run names a mapping.
     target: str = ""
-    # The first that matches a new column gives its type.
+    """The connection that it applies to unless a run names a mapping."""
     rules: tuple[TypeRule, ...] = ()
+    """The first that matches a new column gives its type."""
 
     def sql_for(self, name: str, declared: DataType | None) -> str | None:
         """The SQL type that the first matching rule gives a column."""

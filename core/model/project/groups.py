@@ -8,9 +8,9 @@ class Group(Value):
 
     name: str
     at: Location
-    # Files, or patterns such as `models/*.yaml`. Each layer loads in this order.
     models: tuple[str, ...]
-    # Publish to this catalog after a load.
+    """Files, or patterns such as `models/*.yaml`. Each layer loads in this order."""
     catalog: str | None = None
-    # Whether the schema gate also compares lengths and keys.
+    """Publish to this catalog after a load."""
     detailed_types: bool = True
+    """Whether the schema gate also compares lengths and keys."""

@@ -12,62 +12,65 @@ from vaultflow.core.model.project.metrics import MetricsProfile
 
 
 class ModelOptions(Value):
-    # Default: the connection's schema.
     target_schema: str | None = None
+    """Default: the connection's schema."""
 
 
 class FeedOptions(Value):
     order_by: str | None = None
     conflicts: Conflicts | None = None
     timestamp: str | None = None
-    # Whether all rows of one timestamp are a whole snapshot, which status tracking needs to know.
     dated_snapshots: bool = False
+    """Whether all rows of one timestamp are a whole snapshot, which status tracking needs to
+    know."""
     allow_empty: bool = False
     max_deleted_share: Share | None = None
-    # For a CSV file whose header does not have the catalog's field names.
     bind: Literal["name", "position"] | None = None
-    # For a CSV file whose last line looks like totals.
+    """For a CSV file whose header does not have the catalog's field names."""
     totals: Literal["fail", "skip", "load"] | None = None
-    # Its source is a table that a model of this project builds.
+    """For a CSV file whose last line looks like totals."""
     reads_warehouse: bool = False
-    # A source that takes the place of the one in the catalog.
+    """Its source is a table that a model of this project builds."""
     replacement: Source | None = None
+    """A source that takes the place of the one in the catalog."""
 
 
 class TableOptions(Value):
     write_mode: Literal["replace", "merge", "append", "grow"] | None = None
     key: tuple[str, ...] = ()
-    # For an incremental merge: what becomes of stored rows before the baseline with a batch's key.
     earlier_rows: Literal["replace", "keep"] | None = None
+    """For an incremental merge: what becomes of stored rows before the baseline with a batch's
+    key."""
     allow_empty: bool = False
     max_deleted_share: Share | None = None
     conflicts: Conflicts | None = None
-    # For a dimensional table: how far in the future a row's date may lie.
     max_days_ahead: int | None = None
-    # For an SCD2 table: what further codes in an input's operation field mean.
+    """For a dimensional table: how far in the future a row's date may lie."""
     operation_codes: dict[str, Literal["upsert", "delete", "seed"]] = {}
-    # For a vault table with custom Hop pipelines: load it as its model describes, or only read it.
+    """For an SCD2 table: what further codes in an input's operation field mean."""
     replacement: Literal["generated", "external"] | None = None
+    """For a vault table with custom Hop pipelines: load it as its model describes, or only read
+    it."""
 
 
 class Schedule(Value):
     cron: str | None = None
-    # In seconds.
     interval: float | None = None
+    """In seconds."""
     rrule: str | None = None
-    # Default: the project's.
     timezone: str | None = None
+    """Default: the project's."""
     parameters: dict[str, Any] = {}
 
 
 class DeploymentOptions(Value):
     schedules: tuple[Schedule, ...] = ()
-    # `deploy` sends it there, and `serve` leaves it out.
     work_pool: str | None = None
-    # Those of its flow.
+    """`deploy` sends it there, and `serve` leaves it out."""
     parameters: dict[str, Any] = {}
-    # Those of its work pool, such as `image`.
+    """Those of its flow."""
     job_variables: dict[str, Any] = {}
+    """Those of its work pool, such as `image`."""
 
 
 def deployment_name(text: str) -> str:
@@ -76,24 +79,24 @@ def deployment_name(text: str) -> str:
 
 
 class ProjectOptions(Value):
-    # The catalog's `hop/KEY/sources`. Default: the folder's name.
     project_key: str | None = None
-    # Of load dates and schedules. Set it before the first load.
+    """The catalog's `hop/KEY/sources`. Default: the folder's name."""
     time_zone: str = "UTC"
-    # Defaults, which an environment file beats.
+    """Of load dates and schedules. Set it before the first load."""
     variables: dict[str, str] = {}
+    """Defaults, which an environment file beats."""
     connections: dict[str, Connection] = {}
     groups: dict[str, Group] = {}
-    # Each catalog's folder.
     catalogs: dict[str, str] = {}
+    """Each catalog's folder."""
     type_mappings: dict[str, TypeMapping] = {}
     metrics_profiles: dict[str, MetricsProfile] = {}
     macro_libraries: dict[str, Macros] = {}
-    # Additions to Hop models, by file name.
     models: dict[str, ModelOptions] = {}
-    # Additions to the feeds of a Hop catalog.
+    """Additions to Hop models, by file name."""
     feeds: dict[str, FeedOptions] = {}
-    # Additions to the tables of Hop models, by name.
+    """Additions to the feeds of a Hop catalog."""
     tables: dict[str, TableOptions] = {}
-    # By `flow/name`.
+    """Additions to the tables of Hop models, by name."""
     deployments: dict[str, DeploymentOptions] = {}
+    """By `flow/name`."""
