@@ -7,7 +7,7 @@ from functools import cached_property
 
 from vaultflow.core.engines.scratch_database import scratch_database
 from vaultflow.core.engines.session import Database
-from vaultflow.core.feeds.databases import SqlRows, converted, join_sql, query_rows, stream
+from vaultflow.core.feeds.databases import Selectable, converted, join_sql, query_rows, stream
 from vaultflow.core.feeds.kinds import open_reader
 from vaultflow.core.feeds.reader import Chunk, Reader
 from vaultflow.core.feeds.typed import TypedReader
@@ -36,7 +36,7 @@ class CombinedReader(Reader):
             yield from stream(self, database, rows, names)
 
     @contextmanager
-    def _prepared(self, *, fill: bool) -> Iterator[tuple[Database, SqlRows]]:
+    def _prepared(self, *, fill: bool) -> Iterator[tuple[Database, Selectable]]:
         source = self.source
         if isinstance(source, JoinSource):
             parts = {joined.alias: joined.feed for joined in source.tables}
@@ -63,7 +63,7 @@ class CombinedReader(Reader):
         copied = tuple(Column(c.name, dialect.native(c.type)) for c in reader.describe(None))
         stored, view = Relation(f"_vf_{name}", "main"), Relation(name, "main")
         own = [field.but(source_name=None) for field in fields]
-        columns, query = converted(self, database, SqlRows(copied, table(stored)), own)
+        columns, query = converted(self, database, Selectable(copied, table(stored)), own)
         with database.session() as session:
             session.create_work_table(stored, copied)
             session.execute(f"CREATE VIEW {dialect.relation_sql(view)} AS {dialect.render(query)}")

@@ -26,7 +26,7 @@ from vaultflow.core.feeds.csv_second_header import SecondHeader
 from vaultflow.core.feeds.csv_syntax import Syntax, line_breaks
 from vaultflow.core.feeds.csv_totals import find_subtotals, find_totals, hints_at_subtotals
 from vaultflow.core.feeds.files import FileReader
-from vaultflow.core.feeds.reader import Chunk, Place
+from vaultflow.core.feeds.reader import Chunk, ValuePlace
 from vaultflow.core.model.base import Location, VaultflowError
 from vaultflow.core.model.sources import CsvSource
 from vaultflow.core.model.types import TEXT
@@ -296,7 +296,9 @@ def _blank(rows: pa.Table) -> pa.ChunkedArray:
     return blank
 
 
-def _place(file: Path, header: Header, text: str, line: int, row: int, array: int) -> Place:
+def _place(file: Path, header: Header, text: str, line: int, row: int, array: int) -> ValuePlace:
     record = next(islice(header.syntax.records(text), row, None), None)
     line += line_breaks(text, record.start if record else 0)
-    return Place(Location(file=file, line=line), f"line {line}, column {header.columns[array] + 1}")
+    return ValuePlace(
+        Location(file=file, line=line), f"line {line}, column {header.columns[array] + 1}"
+    )

@@ -18,7 +18,7 @@ from vaultflow.core.sql.tables import Column, Relation, Table
 from vaultflow.core.sql.trees import Expr, Query, col, select, sub, verbatim
 
 
-class SqlRows(NamedTuple):
+class Selectable(NamedTuple):
     """Something to select from, with its columns."""
 
     columns: tuple[Column, ...]
@@ -37,11 +37,11 @@ class DatabaseReader(Reader):
         return self.connections.database(source.connection, self.feed.at)
 
     @cached_property
-    def rows(self) -> SqlRows:
+    def rows(self) -> Selectable:
         source = self.feed.source
         if isinstance(source, TableSource):
             found = self._table(source)
-            return SqlRows(found.columns, trees.table(found.relation))
+            return Selectable(found.columns, trees.table(found.relation))
         if isinstance(source, JoinSource):
             tables = {
                 joined.alias: self._table(part)
@@ -67,13 +67,13 @@ class DatabaseReader(Reader):
             return relation
         raise self.across_connections(table)
 
-    def rows_for(self, target: Database) -> SqlRows | None:
+    def rows_for(self, target: Database) -> Selectable | None:
         """The rows as the target's own SQL reads them, if it can."""
         if target is self.database or not isinstance(self.feed.source, TableSource):
             return self.rows if target is self.database else None
         found = self._table(self.feed.source)
         relation = self.database.seen_from(target, found.relation)
-        return SqlRows(found.columns, trees.table(relation)) if relation else None
+        return Selectable(found.columns, trees.table(relation)) if relation else None
 
     def _table(self, source: TableSource) -> Table:
         schema = source.schema_name or self.database.default_schema
@@ -111,7 +111,7 @@ class DatabaseReader(Reader):
         """A reader whose columns are these fields."""
         columns, query = converted(self, self.database, self.rows, fields)
         reader = DatabaseReader(self.feed, self.connections)
-        reader.rows = SqlRows(columns, sub(query, "fields"))
+        reader.rows = Selectable(columns, sub(query, "fields"))
         return reader
 
     def follows_formats(self, fields: Sequence[Field]) -> bool:
@@ -129,7 +129,7 @@ class DatabaseReader(Reader):
         return False
 
 
-def query_rows(database: Database, sql: str) -> SqlRows:
+def query_rows(database: Database, sql: str) -> Selectable:
     """A user's query. Its columns are renamed by position if two have one name."""
     sql = database.dialect.without_ending(sql)
     with database.session() as session:
@@ -148,11 +148,11 @@ def query_rows(database: Database, sql: str) -> SqlRows:
         for position, name in enumerate(lower)
         if name in lower[:position]
     )
-    return SqlRows(tuple(dict.fromkeys(first)), sub(verbatim(sql), "source", renamed), repeats)
+    return Selectable(tuple(dict.fromkeys(first)), sub(verbatim(sql), "source", renamed), repeats)
 
 
 def _refuse_ambiguous(
-    reader: Reader, database: Database, rows: SqlRows, used: Sequence[Column]
+    reader: Reader, database: Database, rows: Selectable, used: Sequence[Column]
 ) -> None:
     """A join's key may come twice, since the later one is the same or NULL."""
     dialect = database.dialect
@@ -172,7 +172,7 @@ def _refuse_ambiguous(
 
 
 def converted(
-    reader: Reader, database: Database, rows: SqlRows, fields: Sequence[Field]
+    reader: Reader, database: Database, rows: Selectable, fields: Sequence[Field]
 ) -> tuple[tuple[Column, ...], Query]:
     """The fields under their own names and in their declared types."""
     dialect, columns, values = database.dialect, [], {}
@@ -189,7 +189,7 @@ def converted(
 
 
 def stream(
-    reader: Reader, database: Database, rows: SqlRows, names: Sequence[str]
+    reader: Reader, database: Database, rows: Selectable, names: Sequence[str]
 ) -> Generator[Chunk, None, None]:
     first = 0
     with database.session() as session:
@@ -198,7 +198,7 @@ def stream(
             first += len(batch)
 
 
-def _copied(reader: Reader, database: Database, rows: SqlRows, names: Sequence[str]) -> Query:
+def _copied(reader: Reader, database: Database, rows: Selectable, names: Sequence[str]) -> Query:
     columns, query = converted(reader, database, rows, [Field(name=name) for name in names])
     values: dict[str, Expr] = {}
     for column in columns:

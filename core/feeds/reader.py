@@ -21,7 +21,7 @@ _DOUBLE_DIGITS, _DECIMAL_DIGITS = 15, 38
 OPEN_SCALE = 18
 
 
-class Place(NamedTuple):
+class ValuePlace(NamedTuple):
     """Where a value is: a file and line if there is one, and words such as "row 7, column 2"."""
 
     at: Location | None
@@ -33,14 +33,14 @@ class Chunk:
     """Rows with one array per requested column. `place` takes the positions of a row and array."""
 
     arrays: Sequence["pa.Array"]
-    place: Callable[[int, int], Place]
+    place: Callable[[int, int], ValuePlace]
     # Rows of a later file have a higher one.
     file_order: int = 0
 
 
-def numbered(first: int, at: Location | None = None) -> Callable[[int, int], Place]:
+def numbered(first: int, at: Location | None = None) -> Callable[[int, int], ValuePlace]:
     """For a source without lines, whose chunk follows `first` earlier rows."""
-    return lambda row, _: Place(at, f"row {first + row + 1:,}")
+    return lambda row, _: ValuePlace(at, f"row {first + row + 1:,}")
 
 
 class Reader(ABC):

@@ -10,7 +10,7 @@ from vaultflow.core.engines.connections import Connections
 from vaultflow.core.engines.dialect import Dialect, Feature
 from vaultflow.core.engines.session import Database, Session
 from vaultflow.core.feeds.ahead import ahead
-from vaultflow.core.feeds.databases import DatabaseReader, SqlRows, converted
+from vaultflow.core.feeds.databases import DatabaseReader, Selectable, converted
 from vaultflow.core.feeds.kinds import open_reader
 from vaultflow.core.feeds.reader import Reader
 from vaultflow.core.model.feeds import FILE_ORDER, Field, GeneratedSource
@@ -62,7 +62,7 @@ def describe_feed(
         copied.append(Column(FILE_ORDER, BIGINT))
         fields.append(Field(name=FILE_ORDER))
     columns = tuple(target.dialect.storable([Column(c.name, native(c.type)) for c in copied]))
-    stored = SqlRows(columns, table(work_table))
+    stored = Selectable(columns, table(work_table))
     found, query = converted(reader, target, stored, [f.but(source_name=None) for f in fields])
     return FoundFeed(findable(found), query, StagedFeed(feed, work_table, findable(columns)))
 

@@ -14,7 +14,7 @@ from pyarrow import compute as pc
 
 from vaultflow.core.feeds.arrays import empty_as_null
 from vaultflow.core.feeds.files import FileReader
-from vaultflow.core.feeds.reader import Chunk, Place
+from vaultflow.core.feeds.reader import Chunk, ValuePlace
 from vaultflow.core.model.base import Location
 from vaultflow.core.model.sources import PathField, XmlSource
 from vaultflow.core.model.types import TEXT
@@ -268,5 +268,5 @@ def _drop_earlier(element: Any) -> None:
         del element.getparent()[0]
 
 
-def _place(file: Path, lines: list[int], row: int, _: int) -> Place:
-    return Place(Location(file=file, line=lines[row]), f"the element at line {lines[row]}")
+def _place(file: Path, lines: list[int], row: int, _: int) -> ValuePlace:
+    return ValuePlace(Location(file=file, line=lines[row]), f"the element at line {lines[row]}")
