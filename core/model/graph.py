@@ -10,7 +10,7 @@ from sqlglot.errors import SqlglotError
 
 from vaultflow.core.model.base import Finding, VaultflowError, error
 from vaultflow.core.model.feeds import QuerySource, Source, TableSource
-from vaultflow.core.model.table_names import table_names
+from vaultflow.core.model.table_names import TableName, table_names
 from vaultflow.core.model.tables import Model, ModelTable, TableId, table_id
 
 
@@ -28,8 +28,17 @@ def parsed(sql: str) -> exp.Expr | None:
 def named_tables(sql: str) -> list[exp.Table]:
     """The stored tables that a query names."""
     tree = parsed(sql)
-    tables = () if tree is None else tree.find_all(exp.Table)
-    return [table for table in tables if table.name and not _is_with_query(table)]
+    if not isinstance(tree, exp.Query | exp.Values):
+        return list(map(_as_tree, table_names(sql)))
+    return [table for table in tree.find_all(exp.Table) if table.name and not _is_with_query(table)]
+
+
+def _as_tree(found: TableName) -> exp.Table:
+    """A table in brackets may only choose rows, so it stands in a WHERE, where that is allowed."""
+    table = exp.table_(found.name, found.schema or None, found.catalog or None)
+    if found.in_brackets:
+        table.parent = exp.Where()
+    return table
 
 
 def _is_with_query(table: exp.Table) -> bool:
@@ -49,8 +58,6 @@ def _is_with_query(table: exp.Table) -> bool:
 
 
 def tables_in(sql: str, connection: str) -> set[TableId]:
-    if not isinstance(parsed(sql), exp.Query | exp.Values):
-        return {table_id(connection, schema, name) for schema, name in table_names(sql)}
     return {table_id(connection, table.db, table.name) for table in named_tables(sql)}
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 _PART = r"""(?:"(?:[^"]|"")*"|`[^`]*`|[\w$]+)"""
 TEXT_OR_COMMENT = r"'[^']*'|--[^\n]*|/\*.*?\*/|\$(?P<tag>\w*)\$.*?\$(?P=tag)\$"
@@ -11,8 +12,17 @@ _AFTER_TABLES = {"select", "values", "where", "group", "having", "window", "qual
 _KEYWORDS = {*_BEFORE_TABLES, *_AFTER_TABLES, "with", "lateral", "only"}
 
 
-def table_names(sql: str) -> Iterator[tuple[str, str]]:
-    """The schema and name of each: `SELECT a! FROM x, raw.y` gives ("", "x") and ("raw", "y")."""
+class TableName(NamedTuple):
+    """In lower case. A part that the SQL leaves out is empty."""
+
+    catalog: str
+    schema: str
+    name: str
+    in_brackets: bool
+
+
+def table_names(sql: str) -> Iterator[TableName]:
+    """`SELECT a! FROM x, raw.y` names `x` and `raw.y`."""
     tokens = [found["token"].lower() for found in _TOKEN.finditer(sql) if found["token"]]
     with_queries: set[str] = set()
     # For each open bracket: whether a comma there starts another table, and the WITH query in it.
@@ -39,4 +49,5 @@ def table_names(sql: str) -> Iterator[tuple[str, str]]:
             is_call = tokens[position + 1 : position + 2] == ["("]
             parts = [part.strip('"`') for part in re.findall(_PART, token)]
             if parts and not is_call and token not in with_queries:
-                yield (parts[-2] if len(parts) > 1 else ""), parts[-1]
+                catalog, schema, name = ["", "", *parts][-3:]
+                yield TableName(catalog, schema, name, in_brackets=bool(brackets))

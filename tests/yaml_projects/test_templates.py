@@ -127,6 +127,17 @@ def test_sql_that_no_parser_reads_waits_for_its_tables(duck):
     assert duck.rows("SELECT n FROM dim_a WHERE code = 'T1'") == [(6,)]
 
 
+def test_sql_that_no_parser_reads_may_ask_its_own_table_but_not_overwrite_it(duck):
+    write(duck, "star.dm.yaml", tables={"dim": dimension("SELECT 'T1' AS code")})
+    duck.update("star.dm.yaml")
+    asks = "SELECT 'T2' AS code, 3! AS n WHERE EXISTS (SELECT code FROM dim)"
+    write(duck, "star.dm.yaml", tables={"dim": dimension(asks)})
+    duck.update("star.dm.yaml")
+    assert codes(duck, "dim") == ["T1", "T2"]
+    write(duck, "star.dm.yaml", tables={"dim": dimension("SELECT code, 3! AS n FROM dim")})
+    duck.refused("star.dm.yaml", match="which is its own source")
+
+
 def test_the_words_of_a_query_give_the_tables_that_its_tree_does():
     choose = random.Random(17).choice
 
@@ -147,7 +158,7 @@ def test_the_words_of_a_query_give_the_tables_that_its_tree_does():
     for _ in range(200):
         sql = f"WITH w AS ({query(1)}) {query(2)}"
         wanted = {(table.db, table.name.lower()) for table in named_tables(sql)}
-        assert set(table_names(sql)) == wanted, sql
+        assert {(own.schema, own.name) for own in table_names(sql)} == wanted, sql
 
 
 def test_source_is_spelled_for_a_database_that_is_only_read(duck, monkeypatch):
