@@ -9,7 +9,7 @@ from vaultflow.core.compile.context import FoundFeed
 from vaultflow.core.model.feeds import Feed
 from vaultflow.core.model.tables import Model, ModelTable, TableId
 from vaultflow.core.model.types import DataType
-from vaultflow.core.sql.tables import Way as Way
+from vaultflow.core.sql.tables import Way
 
 
 class FeedId(NamedTuple):

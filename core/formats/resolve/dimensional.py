@@ -13,7 +13,7 @@ from vaultflow.core.formats.resolve.queries import rendered
 from vaultflow.core.model.base import Location, VaultflowError
 from vaultflow.core.model.dimensional.date_generator import Calendar, CalendarRows
 from vaultflow.core.model.dimensional.model import DimensionalModel
-from vaultflow.core.model.dimensional.sources import PipelineRows, RecordRows, SqlRows
+from vaultflow.core.model.dimensional.sources import RecordRows, SqlRows
 from vaultflow.core.model.dimensional.tables import (
     AccumulatingSnapshot,
     DimensionAlias,
@@ -111,8 +111,6 @@ def _with_feed(
         case Calendar():
             rows = CalendarRows(calendar=source, now=_SOME_TIME)
             return table, Feed(name=table.name, source=rows, at=table.at)
-        case PipelineRows():
-            raise VaultflowError(f"{table} reads a Hop pipeline", "Give it SQL.", table.at)
     return table, None
 
 

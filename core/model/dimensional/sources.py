@@ -38,12 +38,6 @@ class FactRows(Value):
     fact: str
 
 
-class PipelineRows(Value):
-    """The output of a Hop pipeline, which only Hop can run."""
-
-    file: Late
-
-
 class Period(NamedTuple):
     """What a source is asked for."""
 

@@ -10,7 +10,6 @@ from vaultflow.core.model.dimensional.date_generator import Calendar
 from vaultflow.core.model.dimensional.sources import (
     FactRows,
     LoadStrategy,
-    PipelineRows,
     RecordRows,
     SqlRows,
 )
@@ -37,7 +36,7 @@ class SourcedTable(ModelTable):
     """With no `source` it is logical: a design that is checked, but neither created nor loaded."""
 
     # A bare text is SQL.
-    source: SqlRows | RecordRows | Calendar | FactRows | PipelineRows | None = None
+    source: SqlRows | RecordRows | Calendar | FactRows | None = None
     strategy: LoadStrategy = LoadStrategy()
     # For a table with one row per key: different rows that nothing orders `fail` it, or it may
     # `reject` them all, or `keep_one`. Default: as its feed says, else `fail`.
