@@ -21,8 +21,6 @@ from vaultflow.core.export.datasets import Dataset, dataset_of, source_column
 from vaultflow.core.export.places import location_of, without_credentials
 from vaultflow.core.lineage.nodes import FeedId, Node, NodeId, Origin
 from vaultflow.core.model.base import VaultflowError
-from vaultflow.core.model.dimensional.model import DimensionalModel
-from vaultflow.core.model.dimensional.tables import DimensionAlias
 from vaultflow.core.model.feeds import TableSource
 from vaultflow.core.model.graph import source_reads
 from vaultflow.core.model.tables import Layer
@@ -45,9 +43,9 @@ class Events:
         self._aliases: dict[NodeId, list[str]] = {}
         for model in scope.models:
             for table in model.tables:
-                if isinstance(model, DimensionalModel) and isinstance(table, DimensionAlias):
-                    dimension, owner = model.dimension(table.name, table)
-                    self._aliases.setdefault(owner.id_of(dimension), []).append(table.name)
+                real, owner = model.real_table(table)
+                if real is not table and model.layer is Layer.DIMENSIONAL:
+                    self._aliases.setdefault(owner.id_of(real), []).append(table.name)
 
     def all(self, layers: Collection[Layer], *, with_columns: bool) -> Iterator[Event]:
         """The specification asks for a START and an ending of each run."""

@@ -28,7 +28,7 @@ class Form:
 
 
 class Value(BaseModel):
-    """The comment above a field is its description in the JSON Schema and the YAML reference."""
+    """A field's docstring is its description in the JSON Schema and the YAML reference."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
     form: ClassVar[Form] = Form()

@@ -68,10 +68,10 @@ def table_id(connection: str, schema: str | None, name: str) -> TableId:
 
 
 class LoadCycle(Value):
-    # In each table.
     column: str = "LOAD_CYCLE_ID"
-    # Where the numbers are drawn from.
+    """In each table."""
     control_table: str = "dv_load_cycle"
+    """Where the numbers are drawn from."""
 
 
 class ModelSettings(Value):
@@ -79,18 +79,18 @@ class ModelSettings(Value):
 
     form = Form(usual={"target": (lambda _: "Vault", "`Vault`")}, stated=("target",))
 
-    # The connection that holds the tables.
     target: str = ""
-    # Default: the connection's schema.
+    """The connection that holds the tables."""
     schema_name: str | None = None
-    # The catalog that holds its feeds, if they are not YAML files.
+    """Default: the connection's schema."""
     catalog: str | None = None
-    # Stamp each row with a load cycle's number. `{}` switches it on.
+    """The catalog that holds its feeds, if they are not YAML files."""
     load_cycle: LoadCycle | None = None
-    # Declare primary keys on new tables.
+    """Stamp each row with a load cycle's number. `{}` switches it on."""
     primary_keys: bool = False
-    # Declare foreign keys on new tables.
+    """Declare primary keys on new tables."""
     foreign_keys: bool = False
+    """Declare foreign keys on new tables."""
 
 
 class Writes(Enum):
@@ -110,8 +110,8 @@ class ModelTable(Value):
     form = Form(usual={"table_name": (lambda keys: keys["name"], "its name")})
 
     name: str
-    # Its name in the database.
     table_name: str
+    """Its name in the database."""
     at: Location
 
     @property
@@ -142,10 +142,10 @@ class Model(Value):
 
     name: str
     at: Location
-    # Or the path of a YAML file that holds them, to share them.
     settings: ModelSettings
-    # By name.
+    """Or the path of a YAML file that holds them, to share them."""
     tables: Sequence[ModelTable] = ()
+    """By name."""
     remarks: tuple[Finding, ...] = Field(default=(), exclude=True)
     feeds: dict[str, Feed] = Field(default_factory=dict, exclude=True)
 

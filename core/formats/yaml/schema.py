@@ -1,9 +1,10 @@
 """The JSON Schemas that let an editor complete and check a project's YAML files."""
 
+import ast
 import inspect
 import json
-import re
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -68,19 +69,23 @@ def json_schema(cls: type[Value]) -> Schema:
 
 @cache
 def descriptions(cls: type[Value]) -> dict[str, str]:
-    """Of each field that has a comment above it, here or in a base class."""
+    """Of each field that has a docstring, here or in a base class.
+
+    pydantic's `use_attribute_docstrings` would parse the sources at every start.
+    """
     found: dict[str, str] = {}
     for base in (base for base in reversed(cls.__mro__) if issubclass(base, Value)):
-        for comment, name in re.findall(r"(?m)((?:^    # .*\n)+)    (\w+):", _source(base)):
-            found[name] = " ".join(line[6:] for line in comment.splitlines())
+        for statements in pairwise(_classes(inspect.getfile(base))[base.__name__].body):
+            match statements:
+                case ast.AnnAssign(target=ast.Name(name)), ast.Expr(ast.Constant(str(text))):
+                    found[name] = " ".join(text.split())
     return found
 
 
 @cache
-def _source(cls: type) -> str:
-    """Quicker than `inspect.getsource`, which parses the whole module for each class."""
-    module = Path(inspect.getfile(cls)).read_text(encoding="utf-8")
-    return re.split(r"\n(?=\S)", module[module.index(f"\nclass {cls.__name__}(") + 1 :])[0]
+def _classes(file: str) -> dict[str, ast.ClassDef]:
+    module = ast.parse(Path(file).read_bytes())
+    return {node.name: node for node in module.body if isinstance(node, ast.ClassDef)}
 
 
 def summary(cls: type[Value]) -> str:

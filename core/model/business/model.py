@@ -61,14 +61,14 @@ class BusinessModel(Model):
 
     settings: BusinessSettings = BusinessSettings()
     tables: tuple[BusinessTable, ...] = ()
-    # The Data Vault model that it builds on, from this file's folder.
     vault: str | None = None
-    # The tables of further files.
+    """The Data Vault model that it builds on, from this file's folder."""
     references: tuple[TableReference, ...] = ()
+    """The tables of further files."""
     vaults: tuple[VaultModel, ...] = Field(default=(), exclude=True)
     macros: Macros = Field(default=Macros(), exclude=True)
-    # By table name. A template that fails is absent, and among the remarks.
     renderings: dict[str, Rendering] = Field(default_factory=dict, exclude=True)
+    """By table name. A template that fails is absent, and among the remarks."""
 
     @property
     def vault_settings(self) -> VaultSettings:

@@ -24,18 +24,18 @@ Conflicts = Literal["fail", "keep_one"]
 
 
 class BusinessSettings(ModelSettings):
-    # Without one, timelines follow the raw vault's load date.
     timestamp_column: str | None = None
+    """Without one, timelines follow the raw vault's load date."""
     valid_from_column: str = "valid_from"
     valid_to_column: str = "valid_to"
-    # Where a first version begins.
     open_start: datetime = OPEN_START
-    # Where a current version ends.
+    """Where a first version begins."""
     open_end: datetime = OPEN_END
-    # None listed means all that are enabled.
+    """Where a current version ends."""
     macro_libraries: tuple[str, ...] = ()
-    # Hop's STAGING_FILE load mode.
+    """None listed means all that are enabled."""
     staging_files: bool = False
+    """Hop's STAGING_FILE load mode."""
 
 
 class BusinessTable(ModelTable):
@@ -45,40 +45,42 @@ class BusinessTable(ModelTable):
 class RebuiltTable(BusinessTable):
     """A table that loses rows when its inputs do."""
 
-    # A build that shrinks the table by more than this share, and by 20 rows, fails. Default: 0.5.
     max_deleted_share: Share | None = None
+    """A build that shrinks the table by more than this share, and by 20 rows, fails. Default:
+    0.5."""
 
 
 class Input(Value):
     """A satellite or a source query, as a timeline reads it."""
 
     name: str
-    # The column that dates its rows.
     timestamp: str | None = None
-    # Its name in the timeline's record source.
+    """The column that dates its rows."""
     indicator: str | None = None
-    # Its entry in the source calendar.
+    """Its name in the timeline's record source."""
     source_id: str | None = None
-    # Of the rows that name none. A `delete` ends the values that this input gave.
+    """Its entry in the source calendar."""
     operation: Operation = "upsert"
-    # The column that gives each row's operation: upsert, insert, update, I or U; delete or D; seed.
+    """Of the rows that name none. A `delete` ends the values that this input gave."""
     operation_field: str | None = None
-    # Of its ranked mappings. Default: the table's.
+    """The column that gives each row's operation: upsert, insert, update, I or U; delete or D;
+    seed."""
     null_policy: NullPolicy | None = None
+    """Of its ranked mappings. Default: the table's."""
 
 
 class FieldMapping(Value):
     input: str
     field: str
     column: str
-    # False for a field that opens versions and feeds calculations, but is no column.
     stored: bool = True
-    # Of several inputs for one column, the lowest rank with a value wins.
+    """False for a field that opens versions and feeds calculations, but is no column."""
     rank: int | None = None
-    # Default: its input's.
+    """Of several inputs for one column, the lowest rank with a value wins."""
     null_policy: NullPolicy | None = None
-    # With ranks: the column that says whether a row delivers this field.
+    """Default: its input's."""
     present_flag: str | None = None
+    """With ranks: the column that says whether a row delivers this field."""
 
 
 class Calculation(Value):
@@ -104,32 +106,33 @@ class CalculationTest(Value):
 class Scd2(RebuiltTable):
     kind: ClassVar[str] = "SCD2 table"
 
-    # Satellites or source queries.
     inputs: tuple[Input, ...]
+    """Satellites or source queries."""
     hub: str | None = None
-    # Default: all attributes of its one input.
     mappings: tuple[FieldMapping, ...] = ()
-    # With ranks: a NULL passes to the next rank (`inherit`), or wins (`apply`).
+    """Default: all attributes of its one input."""
     null_policy: NullPolicy = "inherit"
-    # What further codes in an input's `operation_field` mean.
+    """With ranks: a NULL passes to the next rank (`inherit`), or wins (`apply`)."""
     operation_codes: dict[str, Operation] = {}
-    # Different rows of one input for one key and time `fail` the table, or the greatest is kept.
+    """What further codes in an input's `operation_field` mean."""
     conflicts: Conflicts = "fail"
-    # Work out only the keys that changed.
+    """Different rows of one input for one key and time `fail` the table, or the greatest is
+    kept."""
     incremental: bool = False
+    """Work out only the keys that changed."""
     partitions: Literal[1, 4, 8, 16] = 1
     timestamp_column: str | None = None
     valid_from_column: str | None = None
     valid_to_column: str | None = None
     stores_hash_key: bool = True
-    # Whether the hub's keys are stored, or only there for calculations.
     business_keys: Literal["none", "stored", "calculations"] = "none"
+    """Whether the hub's keys are stored, or only there for calculations."""
     calculations: tuple[Calculation, ...] = ()
     tests: tuple[CalculationTest, ...] = ()
-    # A `source_calendar` table.
     calendar: str | None = None
-    # An `identity_map` table.
+    """A `source_calendar` table."""
     identity_map: str | None = None
+    """An `identity_map` table."""
     unmapped: UnmappedPolicy | None = None
 
     @property
@@ -145,16 +148,16 @@ class Pit(RebuiltTable):
     kind: ClassVar[str] = "PIT table"
 
     hub: str
-    # Satellites or source queries.
     inputs: tuple[str, ...]
+    """Satellites or source queries."""
     snapshot_column: str = "snapshot_date"
     pointer_suffix: str = "_ldts"
     cadence: Literal["daily", "weekly", "monthly"] = "daily"
-    # Whether a snapshot is at the start or the end of its period.
     anchor: Literal["start", "end"] = "end"
+    """Whether a snapshot is at the start or the end of its period."""
     start: date | Literal["inputs", "hub"] = "inputs"
-    # Without an end, the range stops `horizon_days` before today.
     end: date | None = None
+    """Without an end, the range stops `horizon_days` before today."""
     horizon_days: int = 1
 
     @property
@@ -165,8 +168,8 @@ class Pit(RebuiltTable):
 class Bridge(RebuiltTable):
     kind: ClassVar[str] = "bridge"
 
-    # Links and hubs, in the order of their key columns.
     tables: tuple[str, ...] = ()
+    """Links and hubs, in the order of their key columns."""
     weight_column: str | None = None
     sql: Late = ""
     sql_at: Location | None = None
@@ -175,12 +178,12 @@ class Bridge(RebuiltTable):
 class SqlTable(RebuiltTable):
     kind: ClassVar[str] = "SQL table"
 
-    # A query, with Jinja and dbt's `ref()` and `source()`.
     sql: Late
+    """A query, with Jinja and dbt's `ref()` and `source()`."""
     sql_at: Location | None = None
     materialization: Literal["view", "table"] = "view"
-    # The tables that `source()` may name.
     sources: tuple[DeclaredSource, ...] = ()
+    """The tables that `source()` may name."""
 
 
 class SourceQuery(BusinessTable):
@@ -192,8 +195,8 @@ class SourceQuery(BusinessTable):
     hub_hash_key: str | None = None
     connection: str | None = None
     sql: Late = ""
-    # The tables that `source()` may name.
     sources: tuple[DeclaredSource, ...] = ()
+    """The tables that `source()` may name."""
     timestamp: str | None = None
     columns: tuple[Attribute, ...] = ()
 
@@ -215,11 +218,11 @@ class IdentityMap(BusinessTable):
     kind: ClassVar[str] = "identity map"
 
     hub: str
-    # Something else fills it.
     external: bool = False
+    """Something else fills it."""
     unmapped: UnmappedPolicy = "self"
-    # The same-as link.
     link: str = ""
+    """The same-as link."""
     master_column: str = ""
     duplicate_column: str = ""
     preferred_key_column: str | None = None
@@ -227,8 +230,8 @@ class IdentityMap(BusinessTable):
     effectivity_satellite: str | None = None
     from_column: str | None = None
     to_column: str | None = None
-    # Where edges leave a cluster's master or key open, `fail`, or keep the smallest.
     conflicts: Conflicts = "fail"
+    """Where edges leave a cluster's master or key open, `fail`, or keep the smallest."""
 
     @property
     def writes(self) -> Writes:

@@ -66,16 +66,16 @@ class DimensionalModel(Model):
 
     settings: DimensionalSettings
     tables: tuple[ModelTable, ...] = ()
-    # A second name to the dimension or alias that it stands for.
     conformed: dict[str, str] = {}
+    """A second name to the dimension or alias that it stands for."""
     linked: dict[str, "DimensionalModel"] = Field(default_factory=dict, exclude=True)
-    # By table name: its entry in `feeds`, or why it has none.
     feed_names: dict[str, str] = Field(default_factory=dict, exclude=True)
+    """By table name: its entry in `feeds`, or why it has none."""
     feed_problems: dict[str, Finding] = Field(default_factory=dict, exclude=True)
-    # The project's satellites, each with the columns that tell its versions apart.
     satellites: dict[TableId, tuple[str, ...]] = Field(default_factory=dict, exclude=True)
-    # The hash keys of the unknown and invalid records, as the project's vaults configure them.
+    """The project's satellites, each with the columns that tell its versions apart."""
     special_hash_keys: tuple[tuple[Hashing, str], ...] = Field(default=(), exclude=True)
+    """The hash keys of the unknown and invalid records, as the project's vaults configure them."""
 
     @cached_property
     def _by_name(self) -> dict[str, ModelTable]:

@@ -19,11 +19,11 @@ class SqlRows(Value):
 
     form = Form(short="sql")
 
-    # It may be a template, with `ref()`, `source()` and `var()`.
     sql: Late
+    """It may be a template, with `ref()`, `source()` and `var()`."""
     connection: str | None = None
-    # The tables that `source()` may name.
     sources: tuple[DeclaredSource, ...] = ()
+    """The tables that `source()` may name."""
 
 
 class RecordRows(Value):

@@ -19,10 +19,10 @@ from vaultflow.core.model.vault.settings import Algorithm
 
 
 class DimensionalSettings(ModelSettings):
-    # The connection of the tables' SQL. Default: the target.
     source: str | None = None
-    # The usual name of a surrogate key.
+    """The connection of the tables' SQL. Default: the target."""
     key_column: str = "dim_key"
+    """The usual name of a surrogate key."""
     version_column: str = "version"
     from_column: str = "date_from"
     to_column: str = "date_to"
@@ -35,14 +35,14 @@ class DimensionalSettings(ModelSettings):
 class SourcedTable(ModelTable):
     """With no `source` it is logical: a design that is checked, but neither created nor loaded."""
 
-    # A bare text is SQL.
     source: SqlRows | RecordRows | Calendar | FactRows | None = None
+    """A bare text is SQL."""
     strategy: LoadStrategy = LoadStrategy()
-    # For a table with one row per key: different rows that nothing orders `fail` it, or it may
-    # `reject` them all, or `keep_one`. Default: as its feed says, else `fail`.
     conflicts: Conflicts | None = None
-    # How far in the future an effective date, a load date or a baseline may lie.
+    """For a table with one row per key: different rows that nothing orders `fail` it, or it may
+    `reject` them all, or `keep_one`. Default: as its feed says, else `fail`."""
     max_days_ahead: int = 0
+    """How far in the future an effective date, a load date or a baseline may lie."""
 
     @property
     def writes(self) -> Writes:
@@ -64,8 +64,8 @@ class DimensionAttribute(Value):
     name: str
     field: str | None = None
     policy: Policy = Policy.OVERWRITE
-    # The column for `keep_previous`. Default: NAME_prev.
     previous: str | None = None
+    """The column for `keep_previous`. Default: NAME_prev."""
 
     @property
     def source(self) -> str:
@@ -101,17 +101,17 @@ class Dimension(SourcedTable):
 
     natural_keys: tuple[str, ...] = ()
     attributes: tuple[DimensionAttribute, ...] = ()
-    # Keys of other dimensions.
     outriggers: tuple[DimensionKey, ...] = ()
+    """Keys of other dimensions."""
     scd: Literal["type1", "type2", "hybrid"] | None = None
     surrogate: Literal["none", "generated", "source"] | None = None
     surrogate_column: str | None = None
-    # The source's field, for the surrogate `source`.
     surrogate_field: str | None = None
-    # Dates its versions. Default: the load date.
+    """The source's field, for the surrogate `source`."""
     effective_field: str | None = None
-    # Leave a type 1 row alone if nothing changed.
+    """Dates its versions. Default: the load date."""
     skip_unchanged: bool = False
+    """Leave a type 1 row alone if nothing changed."""
 
     @property
     def history(self) -> Literal["type1", "type2", "hybrid"]:
@@ -133,8 +133,8 @@ class DimensionAlias(ModelTable):
     kind: ClassVar[str] = "dimension alias"
 
     target: str
-    # The file that has it. Default: this one.
     model: str | None = None
+    """The file that has it. Default: this one."""
 
 
 class JunkDimension(SourcedTable):
@@ -147,8 +147,8 @@ class JunkDimension(SourcedTable):
     surrogate_column: str | None = None
     surrogate_field: str | None = None
     hash: Algorithm | Literal["legacy"] | None = None
-    # None if the hash has no column of its own.
     hash_column: str | None = None
+    """None if the hash has no column of its own."""
 
     @property
     def algorithm(self) -> Algorithm | None:
@@ -174,8 +174,8 @@ class Role(DimensionKey):
     """`field` defaults to the natural key's name. With no `lookup`, one is made if needed."""
 
     field: str | None = None
-    # Turn a date into a number such as 20240131.
     date_key: bool = False
+    """Turn a date into a number such as 20240131."""
     lookup: bool | None = None
 
 
@@ -184,18 +184,18 @@ class RangeRole(DimensionKey):
 
 
 class WrittenTable(SourcedTable):
-    # What a load does with the rows that the table has. A fact must name one, except an
-    # accumulating snapshot.
     write_mode: Literal["replace", "merge", "append", "grow"] | None = None
-    # For `merge`.
+    """What a load does with the rows that the table has. A fact must name one, except an
+    accumulating snapshot."""
     merge_key: tuple[str, ...] = ()
-    # For an incremental `merge`: `replace` or `keep` the stored rows before the baseline that have
-    # a key of the batch. Default: keep them if the key is the baseline's day, else refuse.
+    """For `merge`."""
     earlier_rows: Literal["replace", "keep"] | None = None
-    # An empty source may replace all rows.
+    """For an incremental `merge`: `replace` or `keep` the stored rows before the baseline that have
+    a key of the batch. Default: keep them if the key is the baseline's day, else refuse."""
     allow_empty: bool = False
-    # The share of its rows, from 0 to 1, that one load may take away. Default: half.
+    """An empty source may replace all rows."""
     max_deleted_share: Share | None = None
+    """The share of its rows, from 0 to 1, that one load may take away. Default: half."""
 
     @property
     def writes(self) -> Writes:
@@ -212,13 +212,13 @@ class Bridge(WrittenTable):
 class Fact(WrittenTable):
     kind: ClassVar[str] = "fact"
 
-    # In words.
     grain: str = ""
-    # Find the version of each member that held at this time.
+    """In words."""
     lookup_date_field: str | None = None
+    """Find the version of each member that held at this time."""
     roles: tuple[Role, ...] = ()
-    # Columns that are stored as they are.
     degenerates: tuple[str, ...] = ()
+    """Columns that are stored as they are."""
     range_roles: tuple[RangeRole, ...] = ()
     junk_roles: tuple[DimensionKey, ...] = ()
     measures: tuple[str, ...] = ()
@@ -266,8 +266,8 @@ class AccumulatingSnapshot(Fact):
 class AggregateFact(Fact):
     kind: ClassVar[str] = "aggregate fact"
 
-    # The fact that it sums up.
     base: str = ""
+    """The fact that it sums up."""
 
 
 def dimension_keys(table: ModelTable) -> tuple[DimensionKey, ...]:

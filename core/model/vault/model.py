@@ -55,10 +55,10 @@ class VaultModel(Model):
 
     settings: VaultSettings = VaultSettings()
     tables: tuple[VaultTable, ...] = ()
-    # The other files that linked tables name, by the path as they spell it.
     linked: dict[str, "VaultModel"] = Field(default_factory=dict, exclude=True)
-    # Why a feed that a table names is not among `feeds`.
+    """The other files that linked tables name, by the path as they spell it."""
     feed_problems: dict[str, Finding] = Field(default_factory=dict, exclude=True)
+    """Why a feed that a table names is not among `feeds`."""
 
     @property
     def read_only(self) -> bool:

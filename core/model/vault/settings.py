@@ -28,22 +28,22 @@ class Hashing(Value):
     )
 
     algorithm: Algorithm = "md5"
-    # How a hash key is stored. `dashed` is Hop's STRING.
     encoding: Literal["hex", "dashed", "binary"] = "hex"
-    # Applied to each key before it is hashed.
+    """How a hash key is stored. `dashed` is Hop's STRING."""
     casing: Literal["upper", "lower", "none"] = "upper"
-    # Between the parts of a key.
+    """Applied to each key before it is hashed."""
     delimiter: str = "||"
-    # Stands for a part that is NULL.
+    """Between the parts of a key."""
     null_placeholder: str = "^^"
-    # Remove the blanks around each part.
+    """Stands for a part that is NULL."""
     trim: bool = True
-    # Put before the text that is hashed.
+    """Remove the blanks around each part."""
     prefix: str = ""
-    # Put after it.
+    """Put before the text that is hashed."""
     suffix: str = ""
-    # Hash a composite key as the one text that the hub stores, instead of part by part.
+    """Put after it."""
     composed: bool = False
+    """Hash a composite key as the one text that the hub stores, instead of part by part."""
 
     @property
     def key_type(self) -> SqlType:
@@ -77,26 +77,26 @@ class OrphanPolicy(StrEnum):
 class VaultSettings(ModelSettings):
     form = Form(stated=("hashing",))
 
-    # Describes a vault that something else loads.
     read_only: bool = False
+    """Describes a vault that something else loads."""
     hashing: Hashing = Hashing()
-    # The row that a missing key points to. `null` for none.
     unknown: SpecialRecord | None = UNKNOWN
-    # A second special row. `null` for none.
+    """The row that a missing key points to. `null` for none."""
     invalid: SpecialRecord | None = INVALID
+    """A second special row. `null` for none."""
     load_date_column: str = "LOAD_DATE"
-    # Give satellites an end date in this column.
     load_end_date_column: str | None = None
+    """Give satellites an end date in this column."""
     record_source_column: str = "RECORD_SOURCE"
     record_source_length: int = 100
-    # For a key that is NULL or not in its hub.
     orphan_policy: OrphanPolicy = OrphanPolicy.PASS
-    # Logs the orphans of the policy `quarantine`.
+    """For a key that is NULL or not in its hub."""
     quarantine_table: str = "dv_orphan_quarantine"
-    # Of the hub rows that the policy `infer` adds.
+    """Logs the orphans of the policy `quarantine`."""
     inferred_record_source: str = "INFERRED"
-    # Marks those rows.
+    """Of the hub rows that the policy `infer` adds."""
     inferred_flag_column: str | None = None
+    """Marks those rows."""
 
     @property
     def special_records(self) -> tuple[SpecialRecord, ...]:

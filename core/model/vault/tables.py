@@ -22,12 +22,12 @@ class Key(Value):
     form = Form(short="fields")
 
     name: str
-    # Default: its field's.
     type: DataType = DataType()
-    # One column that is made of several fields.
+    """Default: its field's."""
     composite: bool = False
-    # Default: the field of its own name.
+    """One column that is made of several fields."""
     fields: Annotated[dict[str, tuple[str, ...]], ForAll()] = {}
+    """Default: the field of its own name."""
 
     def fields_in(self, feed: str) -> tuple[str, ...] | None:
         if not self.fields:
@@ -47,12 +47,12 @@ class Attribute(Value):
     form = Form(short="field")
 
     name: str
-    # Default: its field's.
     type: DataType = DataType()
-    # Default: the field of its own name.
+    """Default: its field's."""
     field: str | None = None
-    # Whether a change of it alone stores a new row.
+    """Default: the field of its own name."""
     tracked: bool = True
+    """Whether a change of it alone stores a new row."""
 
     @property
     def source(self) -> str:
@@ -70,8 +70,8 @@ class Ownership(StrEnum):
 
 
 class VaultTable(ModelTable):
-    # An `external` table is only read.
     ownership: Ownership = Ownership.MANAGED
+    """An `external` table is only read."""
 
     @property
     def writes(self) -> Writes:
@@ -90,15 +90,15 @@ class Hub(VaultTable):
     kind: ClassVar[str] = "hub"
     form = Form(usual={"hash_key": (_hash_key, "`x_hk` for `hub_x`")})
 
-    # The column of its hash key.
     hash_key: str
-    # The business key, in hash order.
+    """The column of its hash key."""
     keys: tuple[Key, ...]
-    # The first that delivers a key wins.
+    """The business key, in hash order."""
     feeds: tuple[str, ...] = ()
+    """The first that delivers a key wins."""
     record_source_column: str | None = None
-    # Whether the policy `infer` may add rows.
     allow_inferred: bool = True
+    """Whether the policy `infer` may add rows."""
 
     @property
     def feed_names(self) -> tuple[str, ...]:
@@ -111,8 +111,8 @@ class LinkFeed(Value):
     form = Form(short="feed")
 
     feed: str
-    # A hub's key that is not here is in the field of its own name.
     keys: dict[str, dict[str, tuple[str, ...]]] = {}
+    """A hub's key that is not here is in the field of its own name."""
     attributes: dict[str, dict[str, str]] = {}
 
 
@@ -121,14 +121,14 @@ class Link(VaultTable):
     form = Form(usual={"hash_key": (_hash_key, "`x_hk` for `lnk_x`")})
 
     hash_key: str
-    # In hash order. For a second role of one hub, name a `linked` table.
     hubs: tuple[str, ...]
-    # Further parts of its key, such as a line number.
+    """In hash order. For a second role of one hub, name a `linked` table."""
     dependent_keys: tuple[Attribute, ...] = ()
+    """Further parts of its key, such as a line number."""
     feeds: tuple[LinkFeed, ...] = ()
     record_source_column: str | None = None
-    # Default: the model's.
     orphan_policy: OrphanPolicy | None = None
+    """Default: the model's."""
 
     @property
     def feed_names(self) -> tuple[str, ...]:
@@ -150,24 +150,24 @@ class StatusTracking(Value):
 class Satellite(VaultTable):
     kind: ClassVar[str] = "satellite"
 
-    # A hub or a link.
     parent: str
+    """A hub or a link."""
     feed: str = ""
-    # `*` is all fields of the feed but its keys, and `[]` is none.
     attributes: tuple[Attribute, ...] = ALL_FIELDS
-    # The fields that hold the hub's keys. Default: those of the keys' names.
+    """`*` is all fields of the feed but its keys, and `[]` is none."""
     parent_key_fields: tuple[str, ...] = ()
-    # Makes it multi-active: each value has its own history.
+    """The fields that hold the hub's keys. Default: those of the keys' names."""
     driving_key: Attribute | None = None
+    """Makes it multi-active: each value has its own history."""
     stores_record_source: bool = True
-    # A table that tracks which keys a full snapshot still holds.
     status: StatusTracking | None = None
-    # Default: the model's.
+    """A table that tracks which keys a full snapshot still holds."""
     orphan_policy: OrphanPolicy | None = None
-    # Default: its feed's.
+    """Default: the model's."""
     conflicts: Conflicts | None = None
-    # Default: its feed's.
+    """Default: its feed's."""
     max_deleted_share: Share | None = None
+    """Default: its feed's."""
 
     @property
     def compared_columns(self) -> set[str]:
@@ -184,12 +184,12 @@ class Reference(VaultTable):
     keys: tuple[Key, ...]
     attributes: tuple[Attribute, ...] = ()
     feeds: tuple[str, ...] = ()
-    # `merge` replaces only the keys that are delivered.
     load_mode: Literal["replace", "merge"] = "replace"
-    # Default: its feed's.
+    """`merge` replaces only the keys that are delivered."""
     conflicts: Conflicts | None = None
-    # Default: its feed's.
+    """Default: its feed's."""
     max_deleted_share: Share | None = None
+    """Default: its feed's."""
 
     @property
     def writes(self) -> Writes:
@@ -205,11 +205,11 @@ class LinkedTable(VaultTable):
 
     kind: ClassVar[str] = "linked table"
 
-    # The real table's name.
     target: str
-    # `hub`, `link`, `satellite` or `reference table`.
+    """The real table's name."""
     target_kind: str = Hub.kind
-    # The file that has it. Default: this one.
+    """`hub`, `link`, `satellite` or `reference table`."""
     model: str | None = None
-    # Its column in links.
+    """The file that has it. Default: this one."""
     hash_key: str | None = None
+    """Its column in links."""
