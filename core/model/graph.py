@@ -34,9 +34,9 @@ def named_tables(sql: str) -> list[exp.Table]:
 
 
 def _as_tree(found: TableName) -> exp.Table:
-    """A table in brackets may only choose rows, so it stands in a WHERE, where that is allowed."""
+    """A table that is only asked stands in a WHERE, as it would in a parsed query."""
     table = exp.table_(found.name, found.schema or None, found.catalog or None)
-    if found.in_brackets:
+    if found.is_only_asked:
         table.parent = exp.Where()
     return table
 

@@ -138,6 +138,36 @@ def test_sql_that_no_parser_reads_may_ask_its_own_table_but_not_overwrite_it(duc
     duck.refused("star.dm.yaml", match="which is its own source")
 
 
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "WITH w AS (SELECT * FROM dim) PIVOT w ON kind USING SUM(n)",
+        "SELECT code, 3! AS m FROM (SELECT * FROM dim) q",
+        "SELECT 'T2' AS code, 3! AS n UNION ALL (SELECT code, n FROM dim)",
+    ],
+)
+def test_brackets_do_not_hide_that_a_table_is_its_own_source(duck, sql):
+    duck.execute("CREATE TABLE dim AS SELECT 'T1' AS code, 'green' AS kind, 1 AS n")
+    write(duck, "star.dm.yaml", tables={"dim": dimension(sql)})
+    duck.refused("star.dm.yaml", match="which is its own source")
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "WITH dim AS MATERIALIZED (SELECT 'T2' AS code) SELECT code, 3! AS n FROM dim",
+        "WITH dim (code) AS (SELECT 'T2') SELECT code, 3! AS n FROM dim",
+        "WITH top AS (SELECT MAX(code) AS m FROM dim) SELECT 'T2' AS code, 3! AS n FROM top",
+    ],
+)
+def test_a_with_query_that_no_parser_reads_is_not_an_overwrite(duck, sql):
+    write(duck, "star.dm.yaml", tables={"dim": dimension("SELECT 'T1' AS code")})
+    duck.update("star.dm.yaml")
+    write(duck, "star.dm.yaml", tables={"dim": dimension(sql)})
+    duck.update("star.dm.yaml")
+    assert codes(duck, "dim") == ["T1", "T2"]
+
+
 def test_the_words_of_a_query_give_the_tables_that_its_tree_does():
     choose = random.Random(17).choice
 
