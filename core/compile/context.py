@@ -34,6 +34,8 @@ class FoundFeed:
     columns: tuple[Column, ...]
     query: Query
     staged: StagedFeed | None = None
+    # It may have more columns, as has a `SELECT *` that no database was asked about.
+    is_partial: bool = False
 
 
 @dataclass(frozen=True)

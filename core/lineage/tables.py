@@ -70,4 +70,4 @@ def _described(nodes: Nodes, rows: TracedRows) -> FoundFeed:
         Column(name, (copied_type(nodes, origins) or DataType()).stored())
         for name, origins in rows.columns
     )
-    return FoundFeed(columns, select([STAR]))
+    return FoundFeed(columns, select([STAR]), is_partial=bool(rows.open))

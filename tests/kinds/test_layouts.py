@@ -76,6 +76,37 @@ def test_lineage_and_verify_know_what_a_role_stores(duck, fields, role, stored, 
     assert "keys in bed have no row in dimension 'dim_bed' (1)" in said(duck, "verify").out
 
 
+@pytest.mark.parametrize(("columns", "stored"), [("'B7' AS bed,", "B7"), ("", 1)])
+def test_verify_knows_what_a_role_stores_from_a_select_star(duck, columns, stored):
+    duck.execute(f"CREATE TABLE src AS SELECT {columns} 'B7' AS spot, 3 AS seeds")
+    sowing = {
+        "kind": "fact",
+        "write_mode": "replace",
+        "source": "SELECT * FROM src",
+        "roles": [{"dimension": "dim_bed", "column": "bed", "field": "spot"}],
+        "measures": "seeds",
+    }
+    beds = BEDS | {"surrogate": "source", "surrogate_field": "id"}
+    beds["source"] += ", 1 AS id"
+    write(duck, "m.dm.yaml", dim_bed=beds, sowing=sowing)
+    duck.update("m.dm.yaml", day(1))
+    assert duck.rows("SELECT bed FROM sowing") == [(stored,)]
+    assert said(duck, "verify").code == 0
+    duck.execute("UPDATE sowing SET bed = '99'")
+    assert "keys in bed have no row in dimension 'dim_bed' (1)" in said(duck, "verify").out
+
+
+def test_verify_knows_what_an_outrigger_stores_from_a_select_star(duck):
+    duck.execute("CREATE TABLE src AS SELECT 70 AS bed, 'P1' AS tag")
+    beds = BEDS | {"source": "SELECT 70 AS bed, 'shade' AS light"}
+    plants = {"kind": "dimension", "source": "SELECT * FROM src", "natural_keys": "tag"}
+    plants["outriggers"] = [{"dimension": "dim_bed", "column": "bed"}]
+    write(duck, "m.dm.yaml", dim_bed=beds, dim_plant=plants)
+    duck.update("m.dm.yaml", day(1))
+    assert duck.rows("SELECT bed FROM dim_plant WHERE tag = 'P1'") == [(70,)]
+    assert said(duck, "verify").code == 0
+
+
 @pytest.mark.parametrize("filed_under", ["hub_plant", "h_plant"])
 def test_rejects_are_found_and_kept_once_under_either_name(warehouse, filed_under):
     warehouse.feed("plants", ["tag", "family"], [*PLANTS, (None, "weed")])

@@ -135,7 +135,7 @@ class Star:
         namesake = source.find(role.column) if source else None
         # A source that is not described yet must at least have the field that the role reads.
         has_namesake = namesake or same_name(role.column, *fields)
-        if has_namesake and same_name(role.column, *keys):
+        if same_name(role.column, *keys) and (has_namesake or self._seems_copied(fact, role)):
             way = "natural" if parent.mistakes_natural_key(role.column) else "copy"
             return Pointer(role.column, parent, way, (role.column,))
         fields = fields if len(keys) == 1 else keys
@@ -147,9 +147,20 @@ class Star:
         )
         return Pointer(role.column, parent, "lookup", fields, role.column if stands_in else None)
 
+    def _seems_copied(self, fact: Fact, role: Role) -> bool:
+        """Where the source's columns are not all known, the stored column's type tells."""
+        found = self.context.feeds.get(self._input_name(fact))
+        if found is None or not found.is_partial:
+            return False
+        parent = self.model.dimension(role.dimension, fact)
+        tables = self.stored(fact), self.of(parent.model).stored(parent.dimension)
+        own, natural = (table.find(role.column) if table else None for table in tables)
+        return bool(own and natural and own.type.family is natural.type.family)
+
     def outrigger(self, table: Dimension, key: DimensionKey) -> Pointer:
         parent = self.model.dimension(key.dimension, table)
-        if self._has_field(table, key.column):
+        is_natural = same_name(key.column, *parent.dimension.natural_keys)
+        if is_natural or self._has_field(table, key.column):
             return Pointer(key.column, parent, "copy", (key.column,))
         return Pointer(key.column, parent, "lookup", parent.dimension.natural_keys)
 
