@@ -11,7 +11,7 @@ from sqlglot import exp
 from vaultflow.core.compile.own_tables import REJECTS, STATE
 from vaultflow.core.model.base import Finding, VaultflowError, error
 from vaultflow.core.model.feeds import QuerySource, Source, TableSource
-from vaultflow.core.model.graph import named_tables
+from vaultflow.core.model.graph import named_tables, source_refs
 from vaultflow.core.model.tables import Layer, Model, ModelTable, Writes
 from vaultflow.core.model.vault.model import VaultModel
 from vaultflow.core.run.opening import other_models
@@ -87,7 +87,10 @@ class _Check:
                     yield error(claim.table.at, problem, _RENAME)
 
     def feed_sources(self, loaded: list[Claim], models: list[Model]) -> Iterator[Finding]:
-        """The later layers read what the warehouse builds. A raw vault's feed must say so."""
+        """The later layers read what the warehouse builds. A raw vault's feed must say so.
+
+        `ref()` says so for the table that it names, and for no other.
+        """
         by_name: dict[str, list[Claim]] = defaultdict(list)
         for claim in loaded:
             if claim.table.writes is not Writes.HISTORY:
@@ -95,8 +98,10 @@ class _Check:
         vaults = (model for model in models if model.layer is Layer.DATA_VAULT)
         feeds = (f for model in vaults for f in model.feeds.values() if not f.reads_warehouse)
         for feed in feeds:
+            refs = source_refs(feed.source)
             for name, _ in _inputs(feed.source):
-                for claim in (c for c in by_name[name.table] if self._same(c.name, name)):
+                others = (c for c in by_name[name.table] if c.model.id_of(c.table) not in refs)
+                for claim in (c for c in others if self._same(c.name, name)):
                     yield error(
                         claim.table.at,
                         f"{claim.table} would overwrite '{name.table}', which is the source of "

@@ -64,6 +64,18 @@ def test_a_feed_that_uses_ref_may_read_the_warehouse(duck):
     assert codes(duck, "hub") == ["T7"]
 
 
+def test_ref_in_a_feed_leaves_its_other_tables_guarded(duck):
+    duck.execute("CREATE TABLE sold AS SELECT 'T7' AS code")
+    pairs = {"sql": "SELECT 'T7' AS code", "materialization": "table"}
+    write(duck, "rules.bv.yaml", tables={"pairs": pairs})
+    query_feed(duck, "sales", "SELECT code FROM sold JOIN {{ ref('pairs') }} USING (code)")
+    write(duck, "raw.dv.yaml", tables={"hub": {"kind": "hub", "keys": "code", "feeds": "sales"}})
+    duck.update("rules.bv.yaml")
+    write(duck, "star.dm.yaml", tables={"sold": dimension("SELECT 'T8' AS code")})
+    duck.refused("star.dm.yaml", match="overwrite 'sold', which is the source of feed 'sales'")
+    assert codes(duck, "sold") == ["T7"]
+
+
 def test_a_vault_table_waits_for_the_hub_that_its_feed_names(duck):
     query_feed(duck, "teas", "SELECT 'T1' AS code")
     query_feed(duck, "again", "SELECT code FROM {{ ref('hub_z') }} WHERE code LIKE 'T_'")

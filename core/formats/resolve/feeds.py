@@ -13,7 +13,6 @@ from vaultflow.core.formats.resolve.queries import rendered
 from vaultflow.core.formats.yaml.files import FEEDS_FOLDER, read_feed
 from vaultflow.core.model.base import Location, VaultflowError, choices
 from vaultflow.core.model.feeds import Feed, QuerySource, Source
-from vaultflow.core.model.graph import source_refs
 from vaultflow.core.model.project.connections import passwords_in
 from vaultflow.core.model.project.options import FeedOptions
 from vaultflow.core.model.sources import (
@@ -34,8 +33,7 @@ def find_feed(
 ) -> Feed:
     """With no namespace, the feed is one of the project's sources."""
     feed = project.variables.expand_all(written_feed(project, name, catalog, at, namespace))
-    feed = with_sources(feed, lambda source, own: _settled(project, source, name, own or at))
-    return feed.but(reads_warehouse=feed.reads_warehouse or bool(source_refs(feed.source)))
+    return with_sources(feed, lambda source, own: _settled(project, source, name, own or at))
 
 
 def written_feed(
