@@ -91,7 +91,8 @@ def test_new_versions_change_no_total_in_facts_or_over_bridges(warehouse, output
     vault(warehouse)
     publish(Project(warehouse.folder), "v.hdv", output, bridges=True, overwrite=False)
     for number, city in enumerate(["Oslo", "Bern", "Lima"], 1):
-        warehouse.execute(f"UPDATE f SET \"City\" = '{city}' WHERE customer = 1")
+        column = "city" if warehouse.engine == "trino" else '"City"'  # It folds quoted names too.
+        warehouse.execute(f"UPDATE f SET {column} = '{city}' WHERE customer = 1")
         warehouse.update("v.hdv", day(number))
         warehouse.update(output, day(number))
         freight = "SELECT city, freight FROM f_order JOIN d_customer USING (customer_key)"

@@ -167,7 +167,8 @@ class ReferenceCompiler(VaultCompiler[Reference]):
             own = sql.is_in(
                 col(self._source.name, TARGET), select(cols([self._source.name]), table(_RANKED))
             )
-            steps += [*self._refuse_mass_deletion(feeds, own), *self._merge(feeds, winners)]
+            steps += self._refuse_mass_deletion(feeds, own)
+            steps += [self._remove_undelivered(own), *self._merge(feeds, winners)]
         else:
             steps += [*self._refuse_empty(feeds), *self._refuse_mass_deletion(feeds, None)]
             steps += self._replace(feeds, winners)
@@ -219,8 +220,11 @@ class ReferenceCompiler(VaultCompiler[Reference]):
     def _replace(self, feeds: list[FeedRows], winners: Query) -> list[Step]:
         if all(self._conflicts(rows) != "reject" for rows in feeds):
             return [Change(self.target, "replace", winners, INSERTED)]
-        dropped = Change(self.target, "remove", None, DELETED, sql.not_(self._is_delivered()))
-        return [dropped, *self._merge(feeds, winners)]
+        return [self._remove_undelivered(None), *self._merge(feeds, winners)]
+
+    def _remove_undelivered(self, scope: Expr | None) -> Change:
+        undelivered = all_of(scope, sql.not_(self._is_delivered()))
+        return Change(self.target, "remove", None, DELETED, undelivered)
 
     def _same_key(self, left: str, right: str) -> Expr:
         return all_of(
@@ -231,22 +235,18 @@ class ReferenceCompiler(VaultCompiler[Reference]):
         )
 
     def _merge(self, feeds: list[FeedRows], winners: Query) -> list[Step]:
-        """Also what a replace becomes when a record source group leaves some feeds out."""
+        """Replace the delivered keys' rows, but for those of an earlier feed that is left out."""
         stored_source = col(self._source.name, TARGET)
         first = self.table.feeds.index(feeds[0].feed.name)
         outranking = [self.model.feed(name).record_source for name in self.table.feeds[:first]]
         may_go = sql.any_of(
             sql.is_null(stored_source), sql.not_(sql.is_in(stored_source, filter(None, outranking)))
         )
-        matches = [all_of(self._same_key(TARGET, ROWS), may_go)]
-        if self.table.load_mode == "replace":
-            same_source = eq(stored_source, col(self._source.name, ROWS))
-            undelivered = sql.not_exists(table(_RANKED, "d"), self._same_key(TARGET, "d"))
-            matches.append(all_of(same_source, undelivered))
+        replaced = all_of(self._same_key(TARGET, ROWS), may_go)
         free = sql.not_exists(table(self.target.relation, TARGET), self._same_key(TARGET, ROWS))
         added = select(cols(winners.named_selects, ROWS), sub(winners, ROWS), where=free)
         return [
-            *(Change(self.target, "remove", winners, DELETED, match) for match in matches),
+            Change(self.target, "remove", winners, DELETED, replaced),
             Change(self.target, "add", added, INSERTED),
         ]
 

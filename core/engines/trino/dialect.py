@@ -29,7 +29,12 @@ _SOME_VALUE: dict[Family, str | bytes] = {Family.BINARY: b"", **dict.fromkeys(TI
 
 class TrinoDialect(TranslatingDialect):
     name, title = "trino", "Trino"
-    lacks = frozenset(Feature) - {Feature.FULL_JOINS, Feature.LONG_KEYS, Feature.SHARED_WRITES}
+    lacks = frozenset(Feature) - {
+        Feature.FULL_JOINS,
+        Feature.LONG_KEYS,
+        Feature.NUL_IN_TEXT,
+        Feature.SHARED_WRITES,
+    }
     max_name_bytes = 128
     max_digits = 38
     stores_rows = False
