@@ -58,6 +58,7 @@ def test_the_demo_keeps_to_a_new_folder_and_its_suggestions_work(tmp_path, monke
     assert re.search(r"The last run: http://127.0.0.1:\d+/runs/flow-run/[0-9a-f-]{36}", outcome.out)
     assert {path.name for path in tmp_path.iterdir()} == {"vaultflow-demo", "vaultflow-demo-2"}
     assert list(mine.parent.iterdir()) == [mine]
+    monkeypatch.delenv("VAULTFLOW_CONNECTION_SHOPWAREHOUSE")
     monkeypatch.chdir(re.search(r"  cd (.+)", outcome.out)[1])
     suggested = re.findall(r"^  vaultflow (?!serve)(.+?) +#", outcome.out, re.MULTILINE)
     shown = {words: vaultflow(*shlex.split(words)) for words in suggested}
