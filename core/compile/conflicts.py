@@ -15,6 +15,12 @@ from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import EXPECTED, SET_ASIDE, Guard, Prepare, Step
 from vaultflow.core.sql.trees import Expr, Query, all_of, col, eq, select, sub, table
 
+# For a refusal's remedy: the lines that let such rows through.
+CONFLICTS_LINES = (
+    "    conflicts: reject    # set all such rows aside\n"
+    "    conflicts: keep_one  # keep the greatest values, and reject the others"
+)
+
 _RANK, _TIER, _DIFFERS, _UNDECIDED = "_vf_rank", "_vf_tier", "_vf_differs", "_vf_undecided"
 
 
@@ -92,7 +98,6 @@ def refuse_undecided(tied_rows: Query, feed: str, when: Query | None = None) -> 
         "Correct the delivery. In a folder, name the files by their date, year first. Or add one "
         f"of these lines to the feed (for a feed of Hop's, under feeds.{feed} in vaultflow.yaml):\n"
         "    order_by: FIELD      # the highest wins\n"
-        "    conflicts: reject    # set all such rows aside\n"
-        "    conflicts: keep_one  # keep the greatest values, and reject the others",
+        f"{CONFLICTS_LINES}",
         when=when,
     )

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from vaultflow.core.compile.conflicts import is_set_aside, is_superseded, is_tied
+from vaultflow.core.compile.conflicts import CONFLICTS_LINES, is_set_aside, is_superseded, is_tied
 from vaultflow.core.compile.dimensional.rows import SourceRows
 from vaultflow.core.model.dimensional.sources import RecordRows
 from vaultflow.core.model.dimensional.tables import SourcedTable
@@ -78,7 +78,6 @@ class Ties:
             "its source has different rows for one key, and nothing says which is newer",
             f"{', or '.join(ways)}. Or else add one of these lines to the table (for a table of "
             f"Hop's, under tables.{name} in vaultflow.yaml):\n"
-            "    conflicts: reject    # set all such rows aside\n"
-            "    conflicts: keep_one  # keep the greatest values, and reject the others",
+            f"{CONFLICTS_LINES}",
             when=when,
         )
