@@ -124,7 +124,7 @@ def _statements(steps: Iterable[Step], dialect: Dialect) -> tuple[Statement, ...
 
 def _own_statements(step: Step, dialect: Dialect, when: str | None) -> list[Statement]:
     match step:
-        case Prepare() if step.beside:
+        case Prepare() if step.parallel_with:
             before, plain, after = dialect.spread(step)
             return [
                 *(Statement(sql, when) for sql in before),

@@ -23,6 +23,8 @@ TARGET, ROWS = "t", "s"
 
 @dataclass(frozen=True, kw_only=True)
 class _Step:
+    # What it does, as a short imperative sentence. It is printed as a comment.
+    title: str = ""
     # Skip the step unless this query returns a row. A run evaluates each query once.
     when: Query | None = None
     # Let the engine join row by row through indexes, for a few keys.
@@ -39,7 +41,7 @@ class Prepare(_Step):
     counter: str | None = None
     # More queries with the same columns, for `Dialect.spread` to run beside the first.
     # None of them may then read a scratch table.
-    beside: tuple[Query, ...] = ()
+    parallel_with: tuple[Query, ...] = ()
 
 
 @dataclass(frozen=True)

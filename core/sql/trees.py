@@ -24,6 +24,8 @@ Operand: TypeAlias = Expr | Constant
 STAR = exp.Star()
 # Marks a query of `any_row`, which a run answers from the count of the Prepare.
 FILLED = "filled"
+# The argument of a subquery that holds its name as a stage.
+STAGE = "stage"
 
 
 def name(text: str) -> exp.Identifier:
@@ -246,6 +248,16 @@ def sub(query: Expr, alias: str, columns: Iterable[str] = ()) -> Expr:
     return exp.Subquery(this=query, alias=exp.TableAlias(this=name(alias), columns=names))
 
 
+def stage(name: str, query: Expr, alias: str) -> Expr:
+    """Like `sub`, but written under a name in the statement's WITH clause.
+
+    The query must not use columns of a query around it. The engine plans it as it would `sub`.
+    """
+    source = sub(query, alias)
+    source.set(STAGE, name)
+    return source
+
+
 def values(rows: Iterable[Iterable[Operand]], alias: str, columns: Iterable[str]) -> Expr:
     return exp.Values(
         expressions=[exp.Tuple(expressions=[lit(value) for value in row]) for row in rows],
@@ -309,6 +321,25 @@ def extended(
     """Every column of a source called `alias`, and some more."""
     added = [_named(lit(value), column) for column, value in columns.items()]
     return select([star(alias), *added], source, *joins, where=where)
+
+
+def first_per(
+    rows: Expr,
+    key: Iterable[Expr],
+    order: Iterable[Expr],
+    *,
+    columns: Mapping[str, Operand] | None = None,
+    where: Expr | None = None,
+    name: str = "ranked",
+) -> Query:
+    """Of the rows that meet `where` and share a key, the first in that order.
+
+    `rows` is a table, subquery or stage with an alias, which the other arguments may use.
+    Without `columns`, the result has those of `rows`, and `_vf_place`. `name` is its stage's.
+    """
+    ranked = extended(rows, rows.alias, {"_vf_place": row_number(key, order)}, where=where)
+    is_first = eq(col("_vf_place"), 1)
+    return select(columns or [STAR], stage(name, ranked, rows.alias), where=is_first)
 
 
 def with_(named: Mapping[str, Query], query: Query) -> Query:

@@ -33,7 +33,7 @@ def in_key_ranges(
     compiler: _Compiler, name: str, rows: Callable[[KeyFilter], Query], when: Query | None = None
 ) -> Prepare:
     first, *others = map(rows, _ranges(compiler))
-    return Prepare(name, first, beside=tuple(others), when=when)
+    return Prepare(name, first, parallel_with=tuple(others), when=when)
 
 
 def _ranges(compiler: _Compiler) -> Iterable[KeyFilter]:

@@ -152,9 +152,11 @@ class PostgresDialect(CollatingDialect):
         # The planner keeps windows out of parallel workers, but not a function that has them.
         # Its SET clause keeps the function from being inlined.
         # The workers read the transaction's snapshot, and the functions go with their row type.
-        shape = replace(step, name=f"{step.name}_shape", query=_none_of(step.query), beside=())
+        shape = replace(
+            step, name=f"{step.name}_shape", query=_none_of(step.query), parallel_with=()
+        )
         before, calls = self.prepare_sql(shape)[:1], []
-        for number, query in enumerate((step.query, *step.beside), 1):
+        for number, query in enumerate((step.query, *step.parallel_with), 1):
             function = f"pg_temp.{self.quote(f'{step.name}_{number}')}()"
             before.append(
                 f"CREATE FUNCTION {function} RETURNS SETOF pg_temp.{self.quote(shape.name)}\n"
@@ -164,7 +166,7 @@ class PostgresDialect(CollatingDialect):
             calls.append(select([trees.STAR], sql.verbatim(function)))
         # A leader that computes a share keeps the workers waiting to hand their rows over.
         leading = "SET LOCAL parallel_leader_participation TO "
-        plain = replace(step, query=trees.union_all(calls), beside=())
+        plain = replace(step, query=trees.union_all(calls), parallel_with=())
         return [*before, f"{leading}off"], plain, [f"{leading}DEFAULT"]
 
     def prepare_sql(self, step: Prepare) -> list[str]:
