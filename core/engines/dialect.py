@@ -351,7 +351,7 @@ class Dialect(ABC):
         return None
 
     def spread(self, step: Prepare) -> tuple[list[str], Prepare, list[str]]:
-        """A Prepare with queries `parallel_with` its own as a plain one, between other statements."""
+        """A Prepare that has `parallel_with` as a plain one, between other statements."""
         raise NotImplementedError
 
     def prepare_sql(self, step: Prepare) -> list[str]:
