@@ -5,7 +5,7 @@ from decimal import Decimal
 
 from vaultflow.core.compile.context import Context
 from vaultflow.core.sql.pipeline import Guard, Step
-from vaultflow.core.sql.trees import Query, all_of, col, op, select, sub
+from vaultflow.core.sql.trees import Query, all_of, col, op, select, stage
 
 USUAL_DELETED_SHARE = USUAL_REJECTED_SHARE = 0.5
 # A small table loses half of its rows on many an ordinary day.
@@ -53,9 +53,6 @@ def refuse_mass_deletion(
         "allow_deletes). If that is usual here, add to vaultflow.yaml:\n"
         f"    {section}: {{{name}: {{max_deleted_share: 1}}}}"
     )
-    query = select(shown, sub(counts, "n"), where=too_many)
-    return [
-        Guard(
-            query, f"{problem}: more than {float(limit) * 100:g}% of the table", remedy, when=when
-        )
-    ]
+    query = select(shown, stage("counts", counts, "n"), where=too_many)
+    problem += f": more than {float(limit) * 100:g}% of the table"
+    return [Guard(query, problem, remedy, title="Refuse to delete much of the table", when=when)]

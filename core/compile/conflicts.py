@@ -8,12 +8,13 @@ Bern wins C1, and Rome is superseded. Nothing decides C2: it fails its table, un
 `conflicts` sets both rows aside (`reject`), or lets the greatest values win (`keep_one`).
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
+from vaultflow.core.compile.own_tables import CONFLICT, Rejects
 from vaultflow.core.model.feeds import Conflicts
 from vaultflow.core.sql import trees as sql
-from vaultflow.core.sql.pipeline import EXPECTED, SET_ASIDE, Guard, Prepare, Step
-from vaultflow.core.sql.trees import Expr, Query, all_of, col, eq, select, sub, table
+from vaultflow.core.sql.pipeline import EXPECTED, SET_ASIDE, Guard
+from vaultflow.core.sql.trees import Expr, Query, all_of, col, eq, select
 
 # For a refusal's remedy: the lines that let such rows through.
 CONFLICTS_LINES = (
@@ -21,7 +22,9 @@ CONFLICTS_LINES = (
     "    conflicts: keep_one  # keep the greatest values, and reject the others"
 )
 
-_RANK, _TIER, _DIFFERS, _UNDECIDED = "_vf_rank", "_vf_tier", "_vf_differs", "_vf_undecided"
+# The columns that `ranked` adds.
+_RANK, _IS_NEWEST = "_vf_rank", "_vf_is_newest"
+_DIFFERS, _UNDECIDED = "_vf_differs_from_winner", "_vf_undecided"
 
 
 def ranked(
@@ -42,16 +45,16 @@ def ranked(
     newest_first = [sql.desc(value) for value in recency]
     order = [*newest_first, *map(sql.desc, values), *map(sql.desc, rest)]
     winning = [sql.over(sql.fn("FIRST_VALUE", value), key, order) for value in values]
+    is_newest = eq(sql.over(sql.fn("RANK"), key, newest_first), 1) if recency else sql.lit(True)
     placed = {
         _RANK: sql.row_number(key, order),
-        _TIER: sql.over(sql.fn("RANK"), key, newest_first) if recency else sql.lit(1),
+        _IS_NEWEST: is_newest,
         _DIFFERS: sql.any_of(*map(sql.differs, values, winning)),
     }
-    ties_with_winner = sql.case((all_of(eq(col(_TIER), 1), col(_DIFFERS)), 1), otherwise=0)
-    undecided = {_UNDECIDED: sql.over(sql.fn("MAX", ties_with_winner), key)}
-    return sql.extended(
-        sub(sql.extended(rows, alias, placed, where=where), alias), alias, undecided
-    )
+    ranked_rows = sql.stage("ranked_rows", sql.extended(rows, alias, placed, where=where), alias)
+    ties_with_winner = sql.case((all_of(col(_IS_NEWEST), col(_DIFFERS)), 1), otherwise=0)
+    undecided = sql.over(sql.fn("MAX", ties_with_winner), key)
+    return sql.extended(ranked_rows, alias, {_UNDECIDED: undecided})
 
 
 def is_undecided() -> Expr:
@@ -73,20 +76,15 @@ def is_superseded(set_aside: Expr) -> Expr:
 
 def is_tied() -> Expr:
     """Holds for the newest rows of an undecided key, which are those to show."""
-    return all_of(is_undecided(), eq(col(_TIER), 1))
+    return all_of(is_undecided(), col(_IS_NEWEST))
 
 
-def count_losers(scratch: str, set_aside: Expr, when: Query | None = None) -> list[Step]:
-    """Tell the rejects among `ranked` rows from those that look like an accident."""
-    kinds = {EXPECTED: is_superseded(set_aside), SET_ASIDE: set_aside}
+def losers(columns: Mapping[str, Expr], ranked_rows: Expr, set_aside: Expr) -> list[Rejects]:
+    """The rejects among `ranked` rows. A mere copy of the winner is none."""
+    conditions = {EXPECTED: is_superseded(set_aside), SET_ASIDE: set_aside}
     return [
-        Prepare(
-            f"{scratch}_losers_{number}",
-            select({"_vf_one": 1}, table(scratch), where=condition),
-            counter,
-            when=when,
-        )
-        for number, (counter, condition) in enumerate(kinds.items(), 1)
+        Rejects(CONFLICT, select(columns, ranked_rows, where=condition), counter)
+        for counter, condition in conditions.items()
         if condition != sql.lit(False)
     ]
 
@@ -99,5 +97,6 @@ def refuse_undecided(tied_rows: Query, feed: str, when: Query | None = None) -> 
         f"of these lines to the feed (for a feed of Hop's, under feeds.{feed} in vaultflow.yaml):\n"
         "    order_by: FIELD      # the highest wins\n"
         f"{CONFLICTS_LINES}",
+        title="Refuse different rows for one key, if nothing says which is newer",
         when=when,
     )

@@ -1,6 +1,7 @@
 """vaultflow's own tables on a target: the rejects and the markers."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 from vaultflow.core.compile.context import Context
 from vaultflow.core.compile.convert import row_json
@@ -9,10 +10,22 @@ from vaultflow.core.model.types import TEXT, TIMESTAMP, text
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import REJECTED, Change, Prepare, Step
 from vaultflow.core.sql.tables import Column, Layout
-from vaultflow.core.sql.trees import Expr, Query, col, cols, eq, select, sub, table
+from vaultflow.core.sql.trees import Query, col, cols, eq, select, table
 
 REJECTS = "vaultflow_rejects"
 STATE = "vaultflow_state"
+
+# Why a row is among the rejects.
+CONFLICT, NO_TIMESTAMP = "conflicting duplicate", "no timestamp"
+NULL_KEY, MISSING_PARENT = "NULL key", "missing parent"
+
+
+class Rejects(NamedTuple):
+    """Rows that are not loaded. `counter` is EXPECTED or SET_ASIDE if they are no accident."""
+
+    reason: str
+    rows: Query
+    counter: str = REJECTED
 
 
 def rejects_layout(schema: str | None) -> Layout:
@@ -40,30 +53,48 @@ def state_layout(schema: str | None) -> Layout:
 def keep_rejects(
     context: Context,
     owner: ModelTable,
-    rows_by_reason: Mapping[str, Query],
+    rejected: Sequence[Rejects] | Mapping[str, Query],
     columns: Iterable[Column],
     scratch: str = "_vf_rejected",
     when: Query | None = None,
 ) -> list[Step]:
     """Count rows that are not loaded, and keep each as JSON, once per table, reason and content.
 
-    `columns` gives the types of what the queries select.
+    All the queries select the same columns, whose types `columns` gives.
     """
-    types = {column.name: column.type for column in columns}
-    dialect = context.dialect
-    rejects = context.table(rejects_layout(context.home_schema))
+    if isinstance(rejected, Mapping):
+        rejected = [Rejects(reason, rows) for reason, rows in rejected.items()]
+    dialect, types = context.dialect, {column.name: column.type for column in columns}
+    counters = sorted({part.counter for part in rejected} - {REJECTED})
 
-    def content(rows: Query) -> Expr:
-        return row_json(dialect, {n: (col(n, "_vf_row"), types[n]) for n in rows.named_selects})
-
-    rejected = sql.union_all(
-        select(
-            {"reason": dialect.constant(reason, TEXT), "content": content(rows)},
-            sub(rows, "_vf_row"),
+    def labelled(part: Rejects) -> Query:
+        labels = {"_vf_reason": part.reason, "_vf_counter": part.counter}
+        if not counters:
+            del labels["_vf_counter"]
+        return part.rows.select(
+            *(dialect.constant(label, TEXT).as_(sql.name(name)) for name, label in labels.items())
         )
-        for reason, rows in rows_by_reason.items()
-    )
-    content_hash = dialect.digest("md5", col("content", "r"), binary=False)
+
+    fields = {name: (col(name, "r"), types[name]) for name in rejected[0].rows.named_selects}
+    found = {"reason": col("_vf_reason"), "content": row_json(dialect, fields)}
+    if counters:
+        found["counter"] = col("_vf_counter")
+    every_row = sql.stage("rejected_rows", sql.union_all(map(labelled, rejected)), "r")
+    title = f"Collect the rejected rows: {', '.join(dict.fromkeys(p.reason for p in rejected))}"
+    steps: list[Step] = [
+        Prepare(scratch, select(found, every_row), REJECTED, title=title, when=when)
+    ]
+    some = sql.any_row(scratch)
+    for number, counter in enumerate(counters, 1):
+        counted = select({"_vf_one": 1}, table(scratch), where=eq(col("counter"), counter))
+        title = f"Count the {counter}"
+        steps.append(Prepare(f"{scratch}_{number}", counted, counter, title=title, when=some))
+    return [*steps, _store_rejects(context, owner, scratch)]
+
+
+def _store_rejects(context: Context, owner: ModelTable, scratch: str) -> Change:
+    rejects = context.table(rejects_layout(context.home_schema))
+    content_hash = context.dialect.digest("md5", col("content", "r"), binary=False)
     filed_under = col(rejects["table_name"].name, "kept")
     is_own = eq(filed_under, owner.name)
     if owner.table_name != owner.name:  # Stored rejects may have either name.
@@ -81,15 +112,5 @@ def keep_rejects(
         "load_date": context.load_date,
     }
     rows = select(new, table(scratch, "r"), where=unseen, distinct=True)
-    return [
-        Prepare(scratch, rejected, REJECTED, when=when),
-        Change(rejects, "add", rows, None, when=sql.any_row(scratch)),
-    ]
-
-
-def count_rejects(
-    scratch: str, rejected: Sequence[Query], counter: str, when: Query | None = None
-) -> list[Step]:
-    """Count some of the rejects a second time, as EXPECTED or SET_ASIDE."""
-    marks = [select({"_vf_one": 1}, sub(rows, "r")) for rows in rejected]
-    return [Prepare(scratch, sql.union_all(marks), counter, when=when)] if marks else []
+    title = "Store the rejects that are not stored yet"
+    return Change(rejects, "add", rows, None, title=title, when=sql.any_row(scratch))

@@ -42,10 +42,6 @@ from vaultflow.core.sql.trees import Operand, Query, op, row_count, scalar, sele
 
 V = TypeVar("V", bound=VaultTable)
 
-# Why a row is among the rejects.
-CONFLICT, NO_TIMESTAMP = "conflicting duplicate", "no timestamp"
-NULL_KEY, MISSING_PARENT = "NULL key", "missing parent"
-
 
 def deletion_limit(table: Satellite | Reference, feeds: Sequence[Feed]) -> tuple[Share | None, str]:
     """The table's max_deleted_share, else its feeds' highest, and the place to raise it."""

@@ -1,19 +1,21 @@
 """A feed's fields as SQL values: converted to columns, or as the parts of hash keys."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from vaultflow.core.compile.context import Context
 from vaultflow.core.compile.convert import comparable, convert
 from vaultflow.core.compile.hashing import Hasher, Part
+from vaultflow.core.compile.own_tables import Rejects
 from vaultflow.core.model.feeds import FILE_ORDER, Feed
 from vaultflow.core.model.types import TEXT, TIMESTAMP, DataType, Kind, SqlType
 from vaultflow.core.model.vault.model import KeyFields
 from vaultflow.core.model.vault.tables import Key
 from vaultflow.core.sql import trees as sql
+from vaultflow.core.sql.pipeline import REJECTED
 from vaultflow.core.sql.tables import Column, Relation, Table
-from vaultflow.core.sql.trees import Expr, Query, col, cols, select, sub, table
+from vaultflow.core.sql.trees import Expr, col, cols, select, sub, table
 
 # The alias of the feed, and of every scratch table that carries its fields on.
 FEED = "f"
@@ -42,10 +44,9 @@ class FeedRows:
         """The mapped fields, unconverted."""
         return {self._described[name].name: self.raw(name) for name in self.fields}
 
-    def having(self, scratch: str, faults: Mapping[str, Expr]) -> dict[str, Query]:
-        """For each reason, the mapped fields of the scratch table's rows that it applies to."""
-        source = table(scratch, FEED)
-        return {why: select(self.carried(), source, where=fault) for why, fault in faults.items()}
+    def rejects(self, scratch: str, reason: str, fault: Expr, counter: str = REJECTED) -> Rejects:
+        """The mapped fields of the scratch table's rows that have a fault."""
+        return Rejects(reason, select(self.carried(), table(scratch, FEED), where=fault), counter)
 
     def file_order(self) -> dict[str, Expr]:
         """The place of the row's file in its folder, for a feed that reads one."""

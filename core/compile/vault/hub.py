@@ -4,8 +4,7 @@ from collections.abc import Iterator
 
 from vaultflow.core.compile.audits import Audit
 from vaultflow.core.compile.hashing import Part
-from vaultflow.core.compile.own_tables import count_rejects, keep_rejects
-from vaultflow.core.compile.vault.base import NO_TIMESTAMP, NULL_KEY
+from vaultflow.core.compile.own_tables import NO_TIMESTAMP, NULL_KEY, keep_rejects
 from vaultflow.core.compile.vault.feed_checks import (
     check_key_fields,
     check_types,
@@ -22,7 +21,7 @@ from vaultflow.core.model.vault.model import VaultModel
 from vaultflow.core.model.vault.settings import SpecialRecord
 from vaultflow.core.model.vault.tables import Hub, Key
 from vaultflow.core.sql import trees as sql
-from vaultflow.core.sql.pipeline import EXPECTED, Guard, Pipeline, Step
+from vaultflow.core.sql.pipeline import EXPECTED, REJECTED, Guard, Pipeline, Step
 from vaultflow.core.sql.tables import Column, Layout, Table, Way, declared_column
 from vaultflow.core.sql.trees import Expr, Query, all_of, col, eq, select, sub, table
 
@@ -76,13 +75,14 @@ class HubCompiler(KeyTableCompiler[Hub]):
         (group,) = groups = self.model.key_fields(self.table, rows.feed.name)
         hash_key = sql.case((sql.not_(rows.is_keyless(group)), self.hasher.key(rows.parts(group))))
         hashed = {**rows.carried(), "_vf_hash": hash_key}
-        faults = {NULL_KEY: sql.is_null(col("_vf_hash", FEED))}
+        keyless, undated = sql.is_null(col("_vf_hash", FEED)), None
+        is_optional = self.model.only_refers_to(self.table, rows.feed.name)
+        rejected = [rows.rejects(scratch, NULL_KEY, keyless, EXPECTED if is_optional else REJECTED)]
         if rows.feed.timestamp:
-            faults[NO_TIMESTAMP] = all_of(sql.not_(faults[NULL_KEY]), sql.is_null(rows.load_date()))
-        rejected = rows.having(scratch, faults)
+            undated = all_of(sql.not_(keyless), sql.is_null(rows.load_date()))
+            rejected.append(rows.rejects(scratch, NO_TIMESTAMP, undated))
         keys = {key.name: rows.key_value(key, f, self.target[key.name]) for key, f in group.keys}
         found = sql.any_row(scratch)
-        expected = [NULL_KEY] if self.model.only_refers_to(self.table, rows.feed.name) else []
         return [
             *self.unknown_rows(
                 rows, groups, scratch, lambda where: select(hashed, rows.source, where=where)
@@ -93,8 +93,7 @@ class HubCompiler(KeyTableCompiler[Hub]):
             *keep_rejects(
                 self.context, self.table, rejected, rows.columns, f"{scratch}_rejected", found
             ),
-            *count_rejects(f"{scratch}_expected", [rejected[r] for r in expected], EXPECTED, found),
-            *self.add_unseen(rows, scratch, sql.not_(sql.any_of(*faults.values())), keys, found),
+            *self.add_unseen(rows, scratch, sql.not_(sql.any_of(keyless, undated)), keys, found),
         ]
 
     def _refuse_rehashed(self, keys: dict[str, Expr], scratch: str, when: Query) -> list[Step]:

@@ -4,8 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from vaultflow.core.compile.audits import Audit
-from vaultflow.core.compile.own_tables import keep_rejects
-from vaultflow.core.compile.vault.base import CONFLICT, NULL_KEY
+from vaultflow.core.compile.own_tables import CONFLICT, NULL_KEY, keep_rejects
 from vaultflow.core.compile.vault.feed_checks import check_implied_keys, check_orphans
 from vaultflow.core.compile.vault.feed_rows import FEED, FeedRows
 from vaultflow.core.compile.vault.key_tables import KeyTableCompiler
@@ -107,9 +106,7 @@ class LinkCompiler(KeyTableCompiler[Link]):
             values |= {k.name: rows.key_value(k, f, self.target[k.name]) for k, f in group.keys}
             steps += self.refuse_collisions(rows, group, scratch, found)
         keyless = all_of(orphans.loadable(), sql.is_null(col("_vf_hash", FEED)))
-        faults = orphans.faults()
-        faults[NULL_KEY] = sql.any_of(faults[NULL_KEY], keyless)
-        loadable = sql.not_(sql.any_of(*faults.values()))
+        loadable = all_of(orphans.loadable(), sql.not_null(col("_vf_hash", FEED)))
         # A NULL hub hash may drop out of the link's, so that (A, NULL) and (NULL, A) share one.
         other_hubs = []
         for role, parent in zip(self.roles, parents, strict=True):
@@ -119,18 +116,15 @@ class LinkCompiler(KeyTableCompiler[Link]):
             other_hubs.append(all_of(sql.op(stored, "<>", values[role.column]), as_hashed))
         same_hash = eq(col(self.target[self.table.hash_key].name, "t"), col("_vf_hash", FEED))
         displaced = sql.exists(table(self.target.relation, "t"), same_hash, sql.any_of(*other_hubs))
-        faults[CONFLICT] = all_of(loadable, orphans.redirected(), displaced)
-        steps += [
-            *self.add_unseen(rows, scratch, loadable, values, found),
-            *keep_rejects(
-                self.context,
-                self.table,
-                rows.having(scratch, faults),
-                rows.columns,
-                f"{scratch}_rejected",
-                found,
-            ),
+        rejected = [
+            *orphans.rejects(scratch),
+            rows.rejects(scratch, NULL_KEY, keyless),
+            rows.rejects(scratch, CONFLICT, all_of(orphans.redirected(), displaced)),
         ]
+        steps += self.add_unseen(rows, scratch, loadable, values, found)
+        steps += keep_rejects(
+            self.context, self.table, rejected, rows.columns, f"{scratch}_rejected", found
+        )
         return steps, orphans.also_writes()
 
 

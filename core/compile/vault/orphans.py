@@ -6,8 +6,8 @@ from functools import cached_property
 from typing import Any
 
 from vaultflow.core.compile.convert import plain_text
-from vaultflow.core.compile.own_tables import count_rejects
-from vaultflow.core.compile.vault.base import MISSING_PARENT, NO_TIMESTAMP, NULL_KEY, VaultCompiler
+from vaultflow.core.compile.own_tables import MISSING_PARENT, NO_TIMESTAMP, NULL_KEY, Rejects
+from vaultflow.core.compile.vault.base import VaultCompiler
 from vaultflow.core.compile.vault.feed_rows import FEED, FeedRows
 from vaultflow.core.compile.vault.key_tables import KeyTableCompiler, add_first_unseen
 from vaultflow.core.compile.vault.layouts import quarantine_layout
@@ -18,7 +18,7 @@ from vaultflow.core.model.vault.model import KeyFields, VaultModel
 from vaultflow.core.model.vault.settings import OrphanPolicy
 from vaultflow.core.model.vault.tables import Hub, Link, Satellite
 from vaultflow.core.sql import trees as sql
-from vaultflow.core.sql.pipeline import SET_ASIDE, Change, Guard, Prepare, Step
+from vaultflow.core.sql.pipeline import REJECTED, SET_ASIDE, Change, Guard, Prepare, Step
 from vaultflow.core.sql.tables import Layout, Table
 from vaultflow.core.sql.trees import Expr, Query, all_of, col, cols, eq, select, sub, table
 
@@ -146,14 +146,16 @@ class Orphans:
             faults[NO_TIMESTAMP] = all_of(sql.not_(sql.any_of(*faults.values())), undated)
         return faults
 
-    def _count_set_aside(self, scratch: str, when: Query) -> list[Step]:
-        """Count the rejects that the model asks for, by its policy or its foreign keys."""
-        reasons = [MISSING_PARENT]
+    def rejects(self, scratch: str) -> list[Rejects]:
+        """Those that the model asks for, by its policy or its foreign keys, are set aside."""
+        asked_for = {MISSING_PARENT}
         if self.policy is OrphanPolicy.QUARANTINE:
-            reasons.append(NULL_KEY)
-        rejected = self.rows.having(scratch, self.faults())
-        asked_for = [rejected[reason] for reason in reasons if reason in rejected]
-        return count_rejects(f"{scratch}_set_aside", asked_for, SET_ASIDE, when)
+            asked_for.add(NULL_KEY)
+        return [
+            self.rows.rejects(scratch, why, fault, SET_ASIDE if why in asked_for else REJECTED)
+            for why, fault in self.faults().items()
+            if fault != sql.lit(False)
+        ]
 
     def has_parent(self) -> Expr:
         """Whether a row has hash keys of its own, which foreign keys would accept."""
@@ -175,7 +177,7 @@ class Orphans:
         )
 
     def steps(self, scratch: str, when: Query) -> list[Step]:
-        steps = self._count_set_aside(scratch, when)
+        steps: list[Step] = []
         if self.policy is OrphanPolicy.FAIL:
             steps += [self._refuse(parent, scratch, when) for parent in self.parents]
         if self.policy is OrphanPolicy.INFER:

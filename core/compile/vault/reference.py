@@ -11,23 +11,16 @@ from vaultflow.core.compile.accidents import (
 )
 from vaultflow.core.compile.audits import Wording
 from vaultflow.core.compile.conflicts import (
-    count_losers,
-    is_superseded,
     is_tied,
     is_undecided,
+    losers,
     ranked,
     refuse_undecided,
     wins,
 )
 from vaultflow.core.compile.convert import comparable
-from vaultflow.core.compile.own_tables import keep_rejects
-from vaultflow.core.compile.vault.base import (
-    CONFLICT,
-    NULL_KEY,
-    VaultCompiler,
-    deletion_limit,
-    empty_feed_remedy,
-)
+from vaultflow.core.compile.own_tables import NULL_KEY, Rejects, keep_rejects
+from vaultflow.core.compile.vault.base import VaultCompiler, deletion_limit, empty_feed_remedy
 from vaultflow.core.compile.vault.feed_checks import (
     check_key_fields,
     check_types,
@@ -143,11 +136,10 @@ class ReferenceCompiler(VaultCompiler[Reference]):
         names = [column.name for column in (*self._keys, *attributes, self._source)]
         keyless = all_of(*(sql.is_null(col(key.name)) for key in self._keys))
         set_aside = sql.any_of(*(self._is_set_aside(rows, n) for n, rows in enumerate(feeds)))
-        conflicting = sql.any_of(set_aside, is_superseded(set_aside))
-        rejected = {
-            NULL_KEY: select(cols(names), table(_DELIVERED), where=keyless),
-            CONFLICT: select(cols(names), table(_RANKED), where=conflicting),
-        }
+        rejected = [
+            Rejects(NULL_KEY, select(cols(names), table(_DELIVERED), where=keyless)),
+            *losers(cols(names), table(_RANKED), set_aside),
+        ]
         row: dict[str, sql.Operand] = {**cols(names), **self.stamps(self.context.load_date)}
         winners = select(row, table(_RANKED), where=wins(set_aside))
         steps: list[Step] = [
@@ -159,7 +151,6 @@ class ReferenceCompiler(VaultCompiler[Reference]):
                 is_own = eq(col("_vf_feed"), position)
                 tied = select(cols(names), table(_RANKED), where=all_of(is_tied(), is_own))
                 steps.append(refuse_undecided(tied, rows.feed.name))
-        steps += count_losers(_RANKED, set_aside)
         steps += keep_rejects(self.context, self.table, rejected, self.target.columns)
         if self.table.load_mode == "merge":
             steps += self._merge(feeds, winners)

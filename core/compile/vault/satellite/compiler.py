@@ -7,17 +7,16 @@ from functools import cached_property
 from typing import Any
 
 from vaultflow.core.compile.conflicts import (
-    count_losers,
     is_set_aside,
-    is_superseded,
     is_tied,
+    losers,
     ranked,
     refuse_undecided,
     wins,
 )
 from vaultflow.core.compile.convert import comparable
 from vaultflow.core.compile.own_tables import keep_rejects
-from vaultflow.core.compile.vault.base import CONFLICT, VaultCompiler
+from vaultflow.core.compile.vault.base import VaultCompiler
 from vaultflow.core.compile.vault.feed_checks import check_implied_keys, check_orphans, check_types
 from vaultflow.core.compile.vault.feed_rows import FEED, FeedRows
 from vaultflow.core.compile.vault.hash_keys import HashKeyCompiler
@@ -150,12 +149,10 @@ class SatelliteCompiler(HashKeyCompiler[Satellite]):
             return None
         rows = self.rows
         steps, orphans, found = self._batch()
-        rejected = rows.having(_BATCH, orphans.faults())
+        rejected = orphans.rejects(_BATCH)
         conflicts = self.table.conflicts or rows.feed.conflicts
         set_aside, duplicated = is_set_aside(conflicts), sql.any_row(_DUPLICATED)
-        rejected |= rows.having(
-            _DUPLICATED, {CONFLICT: sql.any_of(set_aside, is_superseded(set_aside))}
-        )
+        rejected += losers(rows.carried(), table(_DUPLICATED, FEED), set_aside)
         steps += [
             *self.refuse_future(rows, _BATCH, found),
             *orphans.steps(_BATCH, found),
@@ -169,7 +166,6 @@ class SatelliteCompiler(HashKeyCompiler[Satellite]):
             steps.append(guard)
         winners = self._winners(orphans.loadable(), set_aside)
         steps += [
-            *count_losers(_DUPLICATED, set_aside, duplicated),
             *keep_rejects(self.context, self.table, rejected, rows.columns, when=found),
             *self.history.add_changes(rows, winners, found),
         ]
