@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
+from vaultflow.core.engines.registry import ENGINES
 from vaultflow.core.engines.session import Address
 from vaultflow.core.formats.environments import project_variables
 from vaultflow.core.formats.hop import metadata
@@ -237,6 +238,13 @@ class Project:
             return found
         preferred = self.variables.expand(defined.schema_name or "", defined.at)
         return found.preferring(preferred or found.schema, defined.name_case)
+
+    def sql_dialect(self, connection: str) -> str | None:
+        """sqlglot's name for it. None without an engine, or if only a block has the address."""
+        with suppress(VaultflowError):
+            if engine := ENGINES.get(self.address(connection, None).url.backend):
+                return engine.dialect
+        return None
 
     def metrics_profile(self, name: str) -> MetricsProfile:
         return self.variables.expand_all(self.metrics_profiles.require(self.variables.expand(name)))

@@ -52,6 +52,8 @@ class QuerySource(Source):
     """It may be a template, with `ref()`, `source()` and `var()`."""
     sources: tuple[DeclaredSource, ...] = ()
     """The tables that `source()` may name."""
+    dialect: str | None = pydantic.Field(default=None, exclude=True)
+    """sqlglot's name for its connection's dialect, if the project knows the connection."""
     marked: tuple[MarkedTable, ...] = pydantic.Field(default=(), exclude=True)
     stand_ins: tuple[str, ...] = pydantic.Field(default=(), exclude=True)
     """The stand-ins for a run's variables that its template read, whatever it made of them."""

@@ -15,19 +15,23 @@ from vaultflow.core.model.tables import Model, ModelTable, TableId, table_id
 
 
 @lru_cache(maxsize=4096)
-def parsed(sql: str) -> exp.Expr | None:
-    """A user's query as a tree, for lineage and order only; None if no dialect can read it."""
-    for dialect in ("postgres", "duckdb", "mysql"):
+def parsed(sql: str, dialect: str | None = None) -> exp.Expr | None:
+    """A user's query as a tree, for lineage and order only; None if no dialect can read it.
+
+    Its connection's `dialect` comes first: `a # + (SELECT b FROM t)` reads `t` on PostgreSQL, and
+    ends in a comment on MariaDB.
+    """
+    for tried in dict.fromkeys((dialect or "postgres", "postgres", "duckdb", "mysql")):
         try:
-            return sqlglot.parse_one(sql, dialect=dialect)
+            return sqlglot.parse_one(sql, dialect=tried)
         except (SqlglotError, RecursionError):
             continue
     return None
 
 
-def named_tables(sql: str) -> list[exp.Table]:
+def named_tables(sql: str, dialect: str | None = None) -> list[exp.Table]:
     """The stored tables that a query names."""
-    tree = parsed(sql)
+    tree = parsed(sql, dialect)
     if not isinstance(tree, exp.Query | exp.Values):
         return list(map(_as_tree, table_names(sql)))
     return [table for table in tree.find_all(exp.Table) if table.name and not _is_with_query(table)]
@@ -57,15 +61,15 @@ def _is_with_query(table: exp.Table) -> bool:
     return any(query.alias.lower() == table.name.lower() for query in visible)
 
 
-def tables_in(sql: str, connection: str) -> set[TableId]:
-    return {table_id(connection, table.db, table.name) for table in named_tables(sql)}
+def tables_in(sql: str, connection: str, dialect: str | None = None) -> set[TableId]:
+    return {table_id(connection, table.db, table.name) for table in named_tables(sql, dialect)}
 
 
 def source_reads(source: Source) -> set[TableId]:
     if isinstance(source, TableSource):
         return {table_id(source.connection, source.schema_name, source.table)}
     if isinstance(source, QuerySource):
-        return tables_in(source.sql, source.connection) | source_refs(source)
+        return tables_in(source.sql, source.connection, source.dialect) | source_refs(source)
     return {read for part in source.parts() for read in source_reads(part)}
 
 

@@ -54,6 +54,17 @@ def test_a_mart_finds_its_tables_and_waits_for_them(warehouse):
     assert (codes(warehouse, "dim_tea"), codes(warehouse, "dim_sold")) == (["T1", "T2"], ["T2"])
 
 
+def test_the_order_comes_from_sql_as_its_own_database_reads_it(warehouse_on):
+    maria = warehouse_on("mariadb")
+    # To PostgreSQL `#` is an operator, and the two tables would read each other.
+    first = "SELECT 'T1' AS code, 1 # + (SELECT COUNT(*) FROM dim_later)\nFROM (SELECT 1) t"
+    first = f"SELECT code FROM ({first}) q"
+    tables = {"dim_later": dimension("SELECT code FROM dim_first"), "dim_first": dimension(first)}
+    write(maria, "star.dm.yaml", tables=tables)
+    maria.update("star.dm.yaml")
+    assert codes(maria, "dim_later") == ["T1"]
+
+
 def test_a_feed_that_uses_ref_may_read_the_warehouse(duck):
     table = {"sql": "SELECT 'T7' AS code", "materialization": "table", "schema_name": "extra"}
     write(duck, "rules.bv.yaml", tables={"pairs": table})

@@ -52,7 +52,13 @@ def _resolve(project: Project, model: BusinessModel) -> BusinessModel:
         t for t in model.tables if isinstance(t, SqlTable) or (isinstance(t, Bridge) and t.sql)
     ]
     if templates:
-        model = model.but(macros=library_macros(project, model.settings.macro_libraries, model.at))
+        connections = set(map(model.runs_on, templates))
+        model = model.but(
+            macros=library_macros(project, model.settings.macro_libraries, model.at),
+            dialects={
+                name: project.sql_dialect(name) for name in set(map(model.runs_on, templates))
+            },
+        )
     references = References(project, model)
     remarks: list[Finding] = [*model.remarks, *references.check_declared()]
     remarks += [remark for vault in model.vaults for remark in vault.remarks if remark.is_error]

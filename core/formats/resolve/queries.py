@@ -63,6 +63,7 @@ def rendered(
     set_by_load: Collection[str] = (),
 ) -> QuerySource:
     """`${NAME}` is left as it is. The variables in `set_by_load` have no value yet."""
+    query = query.but(dialect=project.sql_dialect(query.connection))
     if not is_template(query.sql):
         return query
     from vaultflow.core.sql.templates import render_template
