@@ -4,50 +4,23 @@ from contextlib import suppress
 from pathlib import Path
 
 from vaultflow.core.convert.places import Places
-from vaultflow.core.formats.hop.business import read_business
-from vaultflow.core.formats.hop.dimensional import read_dimensional
-from vaultflow.core.formats.hop.vault import read_vault
-from vaultflow.core.formats.project import Project
+from vaultflow.core.formats.project import Project, model_class
 from vaultflow.core.formats.resolve import business, dimensional
 from vaultflow.core.formats.resolve.vault import open_vault, with_options
 from vaultflow.core.model.base import Location, VaultflowError
+from vaultflow.core.model.business import tables as bv
 from vaultflow.core.model.business.model import BusinessModel
-from vaultflow.core.model.business.tables import (
-    Bridge,
-    BusinessTable,
-    Pit,
-    Scd2,
-    SourceQuery,
-    SqlTable,
-    TableReference,
-)
+from vaultflow.core.model.dimensional import tables as dm
 from vaultflow.core.model.dimensional.model import DimensionalModel
 from vaultflow.core.model.dimensional.sources import RecordRows, SqlRows
-from vaultflow.core.model.dimensional.tables import DimensionAlias, SourcedTable
-from vaultflow.core.model.tables import Layer, Model, ModelTable
+from vaultflow.core.model.tables import Model, ModelTable
+from vaultflow.core.model.vault import tables as dv
 from vaultflow.core.model.vault.model import VaultModel
-from vaultflow.core.model.vault.tables import (
-    ALL_FIELDS,
-    Attribute,
-    Hub,
-    Key,
-    Link,
-    LinkedTable,
-    Reference,
-    Satellite,
-    VaultTable,
-)
 
 
 def written_model(project: Project, path: Path) -> Model:
     """Raises for an error that YAML has no way to repeat, so that none is mended in silence."""
-    model: Model
-    if Layer.of(path) is Layer.DATA_VAULT:
-        model = project.written(path, VaultModel, read_vault, None)
-    elif Layer.of(path) is Layer.BUSINESS_VAULT:
-        model = project.written(path, BusinessModel, read_business, None)
-    else:
-        model = project.written(path, DimensionalModel, read_dimensional, None)
+    model = project.written(path, model_class(path))
     refusals = model.feed_problems.values() if isinstance(model, DimensionalModel) else ()
     for remark in (remark for remark in (*model.remarks, *refusals) if remark.is_error):
         raise VaultflowError(remark.problem, remark.remedy, remark.at)
@@ -64,9 +37,9 @@ def converted(model: Model, places: Places) -> Model:
     return model.but(at=Location(file=places.model(model.path)))
 
 
-def _references(model: BusinessModel, places: Places) -> tuple[TableReference, ...]:
+def _references(model: BusinessModel, places: Places) -> tuple[bv.TableReference, ...]:
     """Hop lists each input once more. One that its table names needs no entry."""
-    timelines = [table for table in model.tables if isinstance(table, Scd2 | Pit)]
+    timelines = [table for table in model.tables if isinstance(table, bv.Scd2 | bv.Pit)]
     named = {table.hub for table in timelines}
     named |= {name for table in timelines for name in table.input_names}
     kept = (
@@ -78,33 +51,33 @@ def _references(model: BusinessModel, places: Places) -> tuple[TableReference, .
 
 
 def _table(table: ModelTable, places: Places) -> ModelTable:
-    if isinstance(table, VaultTable):
+    if isinstance(table, dv.VaultTable):
         table = with_options(places.project, table)
-    if isinstance(table, Satellite) and table.attributes == ALL_FIELDS:
+    if isinstance(table, dv.Satellite) and table.attributes == dv.ALL_FIELDS:
         with suppress(VaultflowError):  # The conversion of its feed reports what is wrong.
             table = _without_technical_fields(table, open_vault(places.project, table.at.file))
-    if isinstance(table, BusinessTable):
+    if isinstance(table, bv.BusinessTable):
         table = business.with_options(places.project, table)
-    if isinstance(table, SourcedTable):
+    if isinstance(table, dm.SourcedTable):
         table = dimensional.with_options(places.project, table)
-    if isinstance(table, LinkedTable | DimensionAlias) and table.model:
+    if isinstance(table, dv.LinkedTable | dm.DimensionAlias) and table.model:
         table = table.but(model=places.reference(table.model, table.at))
-    if isinstance(table, SourcedTable) and isinstance(table.source, RecordRows):
+    if isinstance(table, dm.SourcedTable) and isinstance(table.source, RecordRows):
         table = table.but(source=RecordRows(record=table.source.record))
-    if isinstance(table, SourcedTable) and isinstance(table.source, SqlRows):
+    if isinstance(table, dm.SourcedTable) and isinstance(table.source, SqlRows):
         table = table.but(source=table.source.but(sql=places.moved(table.source.sql)))
-    if isinstance(table, SqlTable | Bridge | SourceQuery):
+    if isinstance(table, bv.SqlTable | bv.Bridge | bv.SourceQuery):
         table = table.but(sql=places.moved(table.sql))
-    if isinstance(table, Hub | Reference):
+    if isinstance(table, dv.Hub | dv.Reference):
         table = table.but(keys=tuple(_shortest(key, table.feeds) for key in table.keys))
-    if isinstance(table, Link):
+    if isinstance(table, dv.Link):
         hubs = {hub.lower() for hub in table.hubs}
         feeds = (
             feed.but(keys={hub: keys for hub, keys in feed.keys.items() if hub.lower() in hubs})
             for feed in table.feeds
         )
         table = table.but(feeds=tuple(feeds))
-    if isinstance(table, Scd2):
+    if isinstance(table, bv.Scd2):
         base = table.at.file.parent
         tests = (
             test.but(
@@ -117,19 +90,19 @@ def _table(table: ModelTable, places: Places) -> ModelTable:
     return table
 
 
-def _without_technical_fields(table: Satellite, vault: VaultModel) -> Satellite:
+def _without_technical_fields(table: dv.Satellite, vault: VaultModel) -> dv.Satellite:
     """Hop passes over a field that is named like the load date or record source. YAML does not."""
     resolved = vault.find(table.name)
-    if not (isinstance(resolved, Satellite) and resolved.feed in vault.feeds):
+    if not (isinstance(resolved, dv.Satellite) and resolved.feed in vault.feeds):
         return table
     technical = vault.settings.load_date_column, vault.record_source_column(resolved)
     fields = {field.name.lower() for field in vault.feeds[resolved.feed].fields}
     if fields.isdisjoint(map(str.lower, technical)):
         return table
-    return table.but(attributes=tuple(Attribute(name=a.name) for a in resolved.attributes))
+    return table.but(attributes=tuple(dv.Attribute(name=a.name) for a in resolved.attributes))
 
 
-def _shortest(key: Key, feeds: tuple[str, ...]) -> Key:
+def _shortest(key: dv.Key, feeds: tuple[str, ...]) -> dv.Key:
     """Hop maps a key for each feed, even where all have it in the same field."""
     if set(key.fields) not in ({""}, set(feeds)) or len(set(key.fields.values())) != 1:
         return key

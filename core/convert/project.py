@@ -8,11 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from vaultflow.core.convert.deployments import Deployments
-from vaultflow.core.convert.expansions import noting_expansions
 from vaultflow.core.convert.models import converted, written_model
-from vaultflow.core.convert.parameters import as_variables, pipeline_parameters
 from vaultflow.core.convert.places import DATA_HOME, Places
 from vaultflow.core.convert.secrets import Withheld
+from vaultflow.core.convert.variables import NotingVariables, pipeline_parameters, reading_with
 from vaultflow.core.formats.environments import (
     ENVIRONMENTS_FOLDER,
     configured_variables,
@@ -76,7 +75,9 @@ class _Converter:
             [own, *(own | values | configured for values in environments.values())]
         )
         parameters = pipeline_parameters(project.home, self.notes)
-        with as_variables(project.home, parameters):
+        # A pipeline's reader fills in a parameter's default only where no variable has its name.
+        variables = project.variables.with_values({**parameters, **project.variables.values})
+        with reading_with(project.home, variables):
             models = self._models()
             self._unused_feeds()
         options = self._options()
@@ -87,9 +88,8 @@ class _Converter:
             kept = self._public({k: v for k, v in values.items() if k not in configured})
             self.new.files[self.new.folder / ENVIRONMENTS_FOLDER / f"{name}.yaml"] = dump(kept)
         options = options.but(variables=self._kept_built_ins(options, public) | public)
-        self.new.add_options(
-            options, {("variables",): [_DATA_HOME_REMARK] * (DATA_HOME in options.variables)}
-        )
+        remarks = [_DATA_HOME_REMARK] if DATA_HOME in options.variables else []
+        self.new.add_options(options, {("variables",): remarks})
         return Conversion(
             folder=str(self.new.folder),
             models=models,
@@ -110,10 +110,10 @@ class _Converter:
     # Models and feeds
 
     def _models(self) -> list[str]:
-        done = []
+        done, home = [], self.project.home
         for path in self.project.model_files():
             with self._noting(path.name):
-                with noting_expansions(self.project.home, self.notes):
+                with reading_with(home, NotingVariables(home.variables.values, notes=self.notes)):
                     model = written_model(self.project, path)
                 if self.places.model(path) in self.new.files:
                     raise VaultflowError("a YAML model has the same name", "Rename one.", model.at)
@@ -139,11 +139,8 @@ class _Converter:
                     self.notes.append(warning(failure.at, problem, failure.remedy))
 
     def _feed(self, rows: RecordRows, at: Location) -> None:
-        variables = self.project.variables
-        name, namespace = (
-            variables.expand(rows.record, at),
-            variables.expand(rows.namespace or "", at),
-        )
+        name = self.project.variables.expand(rows.record, at)
+        namespace = self.project.variables.expand(rows.namespace or "", at)
         if (name, rows.catalog, namespace) in self.read:
             return
         self.read.add((name, rows.catalog, namespace))
@@ -159,10 +156,8 @@ class _Converter:
         if isinstance(source, QuerySource):
             return source.but(sql=self.places.moved(source.sql))
         if isinstance(source, FileSource):
-            paths = {key: getattr(source, key) for key in ("file", "folder")}
-            return source.but(
-                **{key: path and self.places.data(path) for key, path in paths.items()}
-            )
+            file, folder = (own and self.places.data(own) for own in (source.file, source.folder))
+            return source.but(file=file, folder=folder)
         return self.withheld.iceberg(source) if isinstance(source, IcebergSource) else source
 
     # vaultflow.yaml
@@ -205,9 +200,7 @@ class _Converter:
         if any("*" in entry for entry in group.models):
             paths = self.project.group_paths(group)
             return group.but(models=tuple(self.places.relative(p, self.new.folder) for p in paths))
-        return group.but(
-            models=tuple(self.places.listed(entry, group.at) for entry in group.models)
-        )
+        return group.but(models=tuple(self.places.listed(own, group.at) for own in group.models))
 
     def _connection(self, connection: Connection) -> Connection:
         if connection.driver in FILE_DRIVERS:

@@ -8,6 +8,7 @@ from typing import Any
 
 from vaultflow.core.formats.hop.elements import Element, read_xml
 from vaultflow.core.formats.hop.home import HopHome
+from vaultflow.core.formats.hop.pipeline import enabled_hops, parameter_defaults
 from vaultflow.core.model.base import Finding, Location, VaultflowError, warning
 from vaultflow.core.model.settings import Settings, settings_from
 
@@ -51,11 +52,7 @@ def hop_option(name: str) -> str:
 def read_workflow(path: Path, home: HopHome, notes: list[Finding]) -> list[Update]:
     """Adds to `notes` all that it leaves out."""
     root = read_xml(path, "workflow", home.variables)
-    defaults = {
-        item.text("name"): item.text("default_value")
-        for item in root.all("parameters/parameter")
-        if item.text("default_value")
-    }
+    defaults = {name: value for name, value in parameter_defaults(root).items() if value}
     own = {"Internal.Workflow.Filename.Folder": str(path.parent)}
     root = Element(root.node, path, home.variables.with_values(defaults | own))
     actions, running = root.all("actions/action"), _reached(root)
@@ -89,7 +86,7 @@ def _reached(root: Element) -> set[str]:
     actions = root.all("actions/action")
     starts = {a.text("name") for a in actions if a.text("type") in ("SPECIAL", "START")}
     reached = starts or {action.text("name") for action in actions}
-    hops = [(h.text("from"), h.text("to")) for h in root.all("hops/hop") if h.flag("enabled", True)]
+    hops = enabled_hops(root, "hops/hop")
     while more := {end for start, end in hops if start in reached} - reached:
         reached |= more
     return reached
@@ -109,7 +106,7 @@ def _update(
     }
     if action.flag("doNotUpdateTargetDatabase"):
         parameters["do_not_update_target_database"] = True
-    if tables := action.variables.expand(action.text("selectedTableNames"), action.at):
+    if tables := action.expanded("selectedTableNames"):
         parameters["selected_table_names"] = [n.strip() for n in tables.split(",") if n.strip()]
     if variables:
         parameters["variables"] = variables

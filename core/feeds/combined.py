@@ -18,10 +18,7 @@ from vaultflow.core.sql.trees import table
 
 
 class CombinedReader(Reader):
-    @property
-    def source(self) -> JoinSource | FreeSqlSource:
-        assert isinstance(self.feed.source, JoinSource | FreeSqlSource)
-        return self.feed.source
+    source: JoinSource | FreeSqlSource
 
     @cached_property
     def _columns(self) -> list[Column]:
@@ -53,10 +50,8 @@ class CombinedReader(Reader):
 
     def _copy(self, database: Database, name: str, part: Feed, *, fill: bool) -> Table:
         """Make a view of that name, with the part's columns that the query may use."""
-        raw, dialect = (
-            open_reader(part.but(name=self.feed.name), self.connections),
-            database.dialect,
-        )
+        raw = open_reader(part.but(name=self.feed.name), self.connections)
+        dialect = database.dialect
         every = part.fields or [Field(name=column.name) for column in raw.describe(None)]
         fields = [field for field in every if self._may_use(name, field.name)] or every[:1]
         reader = TypedReader(raw, fields)

@@ -38,10 +38,7 @@ _HEAD_SIZE = 2**18
 
 
 class CsvReader(FileReader):
-    @property
-    def source(self) -> CsvSource:
-        assert isinstance(self.feed.source, CsvSource)
-        return self.feed.source
+    source: CsvSource
 
     def describe(self, names: Sequence[str] | None) -> list[Column]:
         source = self.source

@@ -99,10 +99,8 @@ class DatabaseReader(Reader):
 
     def dump(self, columns: Sequence[Column]) -> Generator[bytes, None, None]:
         """Described columns in the engine's own format."""
-        dialect, query = (
-            self.database.dialect,
-            _copied(self, self.database, self.rows, [c.name for c in columns]),
-        )
+        dialect = self.database.dialect
+        query = _copied(self, self.database, self.rows, [c.name for c in columns])
         typed = {c.name: dialect.cast(col(c.name), c.type) for c in columns}
         with self.database.session() as session:
             yield from session.dump(dialect.render(select(typed, sub(query, "c"))))

@@ -15,6 +15,8 @@ from vaultflow.core.model.sources import FileSource
 
 
 class FileReader(Reader):
+    source: FileSource
+
     def read(self, names: Sequence[str]) -> Generator[Chunk, None, None]:
         for file, order in self.files().items():
             with closing(self.read_file(file, names)) as chunks:
@@ -26,8 +28,7 @@ class FileReader(Reader):
 
     def files(self) -> dict[Path, int]:
         """Each with its place in the order. Raises if there is none, unless that is allowed."""
-        source = self.feed.source
-        assert isinstance(source, FileSource)
+        source = self.source
         if source.file:
             file = Path(source.file)
             with self.reading(file):

@@ -22,10 +22,7 @@ _BATCH_ROWS = 20_000
 
 
 class ForeignReader(Reader):
-    @property
-    def source(self) -> TableSource | QuerySource:
-        assert isinstance(self.feed.source, TableSource | QuerySource)
-        return self.feed.source
+    source: TableSource | QuerySource
 
     def _session(self) -> AbstractContextManager[ForeignSession]:
         address = self.connections.address_of(self.source.connection, self.feed.at)

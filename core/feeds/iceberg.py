@@ -19,10 +19,7 @@ _CATALOG_NAME = "default"
 
 
 class IcebergReader(Reader):
-    @property
-    def source(self) -> IcebergSource:
-        assert isinstance(self.feed.source, IcebergSource)
-        return self.feed.source
+    source: IcebergSource
 
     def describe(self, names: Sequence[str] | None) -> list[Column]:
         with self._translated_errors():

@@ -29,10 +29,7 @@ _LONG_NUMBER = r"-?\d[\d.]{16,}(?:[eE][-+]?\d+)?"
 
 
 class JsonReader(Reader):
-    @property
-    def source(self) -> JsonSource:
-        assert isinstance(self.feed.source, JsonSource)
-        return self.feed.source
+    source: JsonSource
 
     @cached_property
     def _parent(self) -> Reader:

@@ -1,6 +1,6 @@
 """The reader of each kind of source."""
 
-from importlib import import_module
+from pkgutil import resolve_name
 
 from vaultflow.core.engines.connections import Connections
 from vaultflow.core.engines.dialect import Feature
@@ -10,16 +10,16 @@ from vaultflow.core.model import sources
 from vaultflow.core.model.feeds import Feed, QuerySource, Source, TableSource
 
 # Imported on first use, so that a run loads only the libraries that its feeds need.
-_READERS: dict[type[Source], tuple[str, str]] = {
-    TableSource: ("foreign", "ForeignReader"),
-    QuerySource: ("foreign", "ForeignReader"),
-    sources.CsvSource: ("csv_files", "CsvReader"),
-    sources.ParquetSource: ("parquet_files", "ParquetReader"),
-    sources.XmlSource: ("xml_files", "XmlReader"),
-    sources.IcebergSource: ("iceberg", "IcebergReader"),
-    sources.JsonSource: ("json_documents", "JsonReader"),
-    sources.JoinSource: ("combined", "CombinedReader"),
-    sources.FreeSqlSource: ("combined", "CombinedReader"),
+_READERS: dict[type[Source], str] = {
+    TableSource: "foreign:ForeignReader",
+    QuerySource: "foreign:ForeignReader",
+    sources.CsvSource: "csv_files:CsvReader",
+    sources.ParquetSource: "parquet_files:ParquetReader",
+    sources.XmlSource: "xml_files:XmlReader",
+    sources.IcebergSource: "iceberg:IcebergReader",
+    sources.JsonSource: "json_documents:JsonReader",
+    sources.JoinSource: "combined:CombinedReader",
+    sources.FreeSqlSource: "combined:CombinedReader",
 }
 
 
@@ -31,10 +31,7 @@ def open_reader(feed: Feed, connections: Connections) -> Reader:
         lacks = connections.database(name, feed.at).dialect.lacks
         if not (Feature.FULL_JOINS in lacks and any(part.kind == "FULL" for part in joined)):
             return DatabaseReader(feed, connections)
-    module, class_name = _READERS[type(source)]
-    reader: Reader = getattr(import_module(f"{__package__}.{module}"), class_name)(
-        feed, connections
-    )
+    reader: Reader = resolve_name(f"{__package__}.{_READERS[type(source)]}")(feed, connections)
     if isinstance(source, sources.XmlSource | sources.JsonSource):
         from vaultflow.core.feeds.typed import TypedReader
 

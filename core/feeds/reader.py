@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from vaultflow.core.engines.connections import Connections
 from vaultflow.core.model.base import Location, VaultflowError, choices
-from vaultflow.core.model.feeds import Feed, Field, TableSource
+from vaultflow.core.model.feeds import Feed, Field, Source, TableSource
 from vaultflow.core.model.types import BIGINT, DECIMAL, FLOAT, NUMBERS, Family, Kind, SqlType
 from vaultflow.core.sql.tables import Column, Relation, Table
 
@@ -44,8 +44,11 @@ def numbered(first: int, at: Location | None = None) -> Callable[[int, int], Val
 
 
 class Reader(ABC):
+    """`open_reader` chooses a subclass by the kind of source, so each declares its own."""
+
     def __init__(self, feed: Feed, connections: Connections) -> None:
         self.feed, self.connections = feed, connections
+        self.source: Source = feed.source
 
     @abstractmethod
     def describe(self, names: Sequence[str] | None) -> list[Column]:

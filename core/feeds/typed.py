@@ -14,11 +14,11 @@ from vaultflow.core.model.feeds import FILE_ORDER, Field, Format
 from vaultflow.core.model.types import TEXT, Family, Kind, SqlType
 from vaultflow.core.sql.tables import Column
 
-_REMEDIES = {
-    False: "Correct the value, or the field's type.",
-    True: "Correct the value, or declare how it is written: the field's mask, decimal symbol and "
-    "grouping symbol.",
-}
+_CORRECT_TYPE = "Correct the value, or the field's type."
+_CORRECT_FORMAT = (
+    "Correct the value, or declare how it is written: the field's mask, decimal symbol and "
+    "grouping symbol."
+)
 
 
 class _Plan(NamedTuple):
@@ -96,7 +96,7 @@ class TypedReader(Reader):
         bad = values[row : row + 1]
         shown = bad.cast(pa.string())[0] if pa.types.is_temporal(bad.type) else bad[0]
         problem = f"cannot read field '{plan.field.name}' in {words}: '{str(shown)[:200]}' {cause}"
-        raise self.fault(problem, _REMEDIES[plan.is_parsed], at)
+        raise self.fault(problem, _CORRECT_FORMAT if plan.is_parsed else _CORRECT_TYPE, at)
 
     def _found(self, names: Sequence[str] | None) -> list[tuple[Field, Column]]:
         names = names or self._names or [column.name for column in self._raw.describe(None)]

@@ -61,9 +61,8 @@ def converter(field: Field, wanted: SqlType, zone: str) -> Parser:
         if found.family is Family.TIMESTAMP:
             values = _timestamps(values, zone)
         if found.family is Family.FLOAT and values.type != pa.float64():
-            values = values.cast(pa.string()).cast(
-                pa.float64()
-            )  # A REAL means its shortest digits.
+            # A REAL means its shortest digits.
+            values = values.cast(pa.string()).cast(pa.float64())
         if found.family is not wanted.family or not wanted.holds(found):
             return plainly(values.cast(pa.string()))
         return values.cast(pa.large_binary()) if found.family is Family.BINARY else values

@@ -66,10 +66,7 @@ class _NothingOutside(etree.Resolver):
 
 
 class XmlReader(FileReader):
-    @property
-    def source(self) -> XmlSource:
-        assert isinstance(self.feed.source, XmlSource)
-        return self.feed.source
+    source: XmlSource
 
     def describe(self, names: Sequence[str] | None) -> list[Column]:
         columns = self.pick([Column(field.name, TEXT) for field in self.source.fields], names)

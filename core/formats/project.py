@@ -11,12 +11,18 @@ from vaultflow.core.engines.registry import ENGINES
 from vaultflow.core.engines.session import Address
 from vaultflow.core.formats.environments import project_variables
 from vaultflow.core.formats.hop import metadata
+from vaultflow.core.formats.hop.business import read_business
 from vaultflow.core.formats.hop.business_libraries import read_macro_library
+from vaultflow.core.formats.hop.dimensional import read_dimensional
 from vaultflow.core.formats.hop.home import CONFIG_FILE, HopHome, read_config
+from vaultflow.core.formats.hop.jdbc import environment_variable, parse_url, to_url
+from vaultflow.core.formats.hop.vault import read_vault
 from vaultflow.core.formats.options import OPTIONS_FILE, read_options
 from vaultflow.core.formats.registry import Registry
 from vaultflow.core.formats.yaml.files import feed_files, read_model
 from vaultflow.core.model.base import Location, VaultflowError, choices
+from vaultflow.core.model.business.model import BusinessModel
+from vaultflow.core.model.dimensional.model import DimensionalModel
 from vaultflow.core.model.project.connections import (
     SECRET_OPTION,
     Connection,
@@ -27,10 +33,21 @@ from vaultflow.core.model.project.groups import Group
 from vaultflow.core.model.project.metrics import MetricsProfile
 from vaultflow.core.model.project.secrets import SECRET_NAME
 from vaultflow.core.model.tables import Layer, Model, is_yaml
+from vaultflow.core.model.vault.model import VaultModel
 
 M = TypeVar("M", bound=Model)
 
-HopReader = Callable[[Path, HopHome, Location | None], M]
+_HOP_READERS: dict[Layer, Callable[[Path, HopHome, Location | None], Any]] = {
+    Layer.DATA_VAULT: read_vault,
+    Layer.BUSINESS_VAULT: read_business,
+    Layer.DIMENSIONAL: read_dimensional,
+}
+
+
+def model_class(path: Path) -> type[Model]:
+    """Of a file whose name is a model's."""
+    classes = VaultModel, BusinessModel, DimensionalModel
+    return next(cls for cls in classes if cls.layer is Layer.of(path))
 
 
 class Project:
@@ -75,6 +92,7 @@ class Project:
         self.macro_libraries = Registry(
             home, "macro library", own.macro_libraries, "jinja-macro-library", read_macro_library
         )
+        self.password_seed = self.variables.values.get("HOP_TWO_WAY_PASSWORD_ENCODER_SEED")
         self.secrets = self.variables.secrets
         for name in self.secret_variables:
             self.secrets.add(self.variables.values.get(name))
@@ -97,10 +115,10 @@ class Project:
             found += [Path(folder, n) for n in names if Layer.of(n) and not n.startswith(".")]
         return sorted(found)
 
-    def written(self, path: Path, cls: type[M], read_hop: HopReader[M], at: Location | None) -> M:
+    def written(self, path: Path, cls: type[M], at: Location | None = None) -> M:
         """A model with its options applied, and its variables unexpanded."""
         if not is_yaml(path):
-            model = read_hop(path, self.home, at)
+            model: M = _HOP_READERS[cls.layer](path, self.home, at)
         elif Layer.of(path) is cls.layer:
             model = read_model(cls, path, self.home, at)
         else:
@@ -111,17 +129,17 @@ class Project:
             return model.but(settings=model.settings.but(schema_name=options.target_schema))
         return model
 
-    def read(self, path: Path, cls: type[M], read_hop: HopReader[M], at: Location | None) -> M:
+    def read(self, path: Path, cls: type[M], at: Location | None = None) -> M:
         """A model with its variables expanded, but nothing resolved."""
         if not isinstance(model := self._read.get(path), cls):
-            model = self._read[path] = self.variables.expand_all(
-                self.written(path, cls, read_hop, at)
-            )
+            model = self._read[path] = self.variables.expand_all(self.written(path, cls, at))
         return model
 
-    def opened(self, path: Path, at: Location | None, resolve: Callable[[], M]) -> M:
+    def opened(
+        self, path: Path, cls: type[M], at: Location | None, resolve: Callable[["Project", M], M]
+    ) -> M:
         """Resolve a model once, however many others refer to it."""
-        path = path.resolve()
+        given, path = path, path.resolve()
         if path in self._opening:
             circle = " > ".join(file.name for file in (*self._opening, path))
             problem = f"these models refer to each other: {circle}"
@@ -129,7 +147,7 @@ class Project:
         if path not in self._models:
             self._opening.append(path)
             try:
-                self._models[path] = resolve()
+                self._models[path] = resolve(self, self.read(given, cls, at))
             finally:
                 self._opening.pop()
         return self._models[path]  # type: ignore[return-value]
@@ -213,8 +231,6 @@ class Project:
 
         The project's preferred schema and name case hold whichever says where the database is.
         """
-        from vaultflow.core.formats.hop.jdbc import environment_variable, parse_url, to_url
-
         defined, variable = self.connection(name), environment_variable(name)
         if text := os.environ.get(variable):
             found = Address(name, parse_url(text, variable))
@@ -224,8 +240,7 @@ class Project:
             defined = self.variables.expand_all(defined.with_password_apart())
             self.secrets.add(defined.password.removeprefix("Encrypted "))
             self.secrets.add(defined.on_connect)
-            seed = self.variables.values.get("HOP_TWO_WAY_PASSWORD_ENCODER_SEED")
-            url, schema = to_url(defined, self.folder, seed)
+            url, schema = to_url(defined, self.folder, self.password_seed)
             found = Address(name, url, {}, defined.on_connect, schema, at=defined.at)
         else:
             remedy = choices(name, self.connections.names(), "connections")

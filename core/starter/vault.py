@@ -11,16 +11,7 @@ from typing import Any, NamedTuple
 from vaultflow.core.formats.yaml.shapes import written
 from vaultflow.core.model.base import Location
 from vaultflow.core.model.feeds import Feed
-from vaultflow.core.model.vault.tables import (
-    Attribute,
-    Hub,
-    Key,
-    Link,
-    LinkedTable,
-    LinkFeed,
-    Satellite,
-    VaultTable,
-)
+from vaultflow.core.model.vault import tables as dv
 from vaultflow.core.starter.found import Found
 from vaultflow.core.starter.names import KEY_WORDS, Names, singular, stem
 
@@ -36,7 +27,7 @@ class _Reference(NamedTuple):
 class VaultDraft:
     found: dict[str, Found]
     at: Location
-    tables: dict[str, VaultTable] = field(default_factory=dict)
+    tables: dict[str, dv.VaultTable] = field(default_factory=dict)
     # By table name; under "" for the whole model.
     decisions: defaultdict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     became: defaultdict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
@@ -46,7 +37,7 @@ class VaultDraft:
         self._columns = Names(
             f.name for own in self.found.values() for f in own.feed.fields if f.name.endswith("_hk")
         )
-        self._hubs: dict[str, Hub] = {}
+        self._hubs: dict[str, dv.Hub] = {}
         feeds = [own.feed for own in self.found.values() if own.feed.primary_key]
         self._references = {feed.name: self._references_of(feed) for feed in feeds}
         for own in self.found.values():
@@ -83,7 +74,7 @@ class VaultDraft:
             own.parent == feed.name for all_ in self._references.values() for own in all_
         )
         dependent: list[str] = []
-        parent: Hub | Link
+        parent: dv.Hub | dv.Link
         if within and not is_parent and not self._extended(feed):
             grain = within
             dependent = [n for n in feed.primary_key if not any(n in own.fields for own in within)]
@@ -124,7 +115,7 @@ class VaultDraft:
             pending += [parent for parent in parents if parent not in reached]
         return goal in reached
 
-    def _hub(self, name: str) -> Hub:
+    def _hub(self, name: str) -> dv.Hub:
         """The hub whose keys are the feed's."""
         if name not in self._hubs:
             feed = self.found[name].feed
@@ -132,21 +123,21 @@ class VaultDraft:
                 return self._also_fed(name, extended)
             entity = singular(name)
             keys = (
-                Key(name=f"{entity}_{own}", fields={"": (own,)})
+                dv.Key(name=f"{entity}_{own}", fields={"": (own,)})
                 if own in KEY_WORDS and not feed.field(f"{entity}_{own}")
-                else Key(name=own)
+                else dv.Key(name=own)
                 for own in feed.primary_key
             )
-            self._hubs[name] = self._add(Hub, "hub", entity, keys=tuple(keys), feeds=(name,))
+            self._hubs[name] = self._add(dv.Hub, "hub", entity, keys=tuple(keys), feeds=(name,))
         return self._hubs[name]
 
-    def _also_fed(self, name: str, extended: _Reference) -> Hub:
+    def _also_fed(self, name: str, extended: _Reference) -> dv.Hub:
         shared = self._hub(extended.parent)
         fields = dict(
             zip(self.found[extended.parent].feed.primary_key, extended.fields, strict=True)
         )
         hub = self.tables[shared.name]
-        assert isinstance(hub, Hub)
+        assert isinstance(hub, dv.Hub)
         keys = (
             key
             if key.first_fields == (own,)
@@ -158,36 +149,40 @@ class VaultDraft:
         )
         return self._hubs[name]
 
-    def _link(self, name: str, feed: Feed, roles: list[_Reference], dependent: list[str]) -> Link:
+    def _link(
+        self, name: str, feed: Feed, roles: list[_Reference], dependent: list[str]
+    ) -> dv.Link:
         mapped: dict[str, dict[str, tuple[str, ...]]] = {}
         for role in roles:
             hub = self._hub(role.parent)
             used = hub.name
             if used in mapped:
                 own_name = stem(role.fields[0]) or "other"
-                used = self._add(LinkedTable, "hub", own_name, target=hub.name).name
+                used = self._add(dv.LinkedTable, "hub", own_name, target=hub.name).name
             pairs = zip(hub.keys, role.fields, strict=True)
             mapped[used] = {key.name: (own,) for key, own in pairs if own != key.name}
-        link: Link = self._add(
-            Link,
+        link: dv.Link = self._add(
+            dv.Link,
             "lnk",
             name,
             hubs=tuple(mapped),
-            dependent_keys=tuple(Attribute(name=own) for own in dependent),
+            dependent_keys=tuple(dv.Attribute(name=own) for own in dependent),
             feeds=(
-                LinkFeed(feed=feed.name, keys={hub: keys for hub, keys in mapped.items() if keys}),
+                dv.LinkFeed(
+                    feed=feed.name, keys={hub: keys for hub, keys in mapped.items() if keys}
+                ),
             ),
         )
         self.became[feed.name].append(link.name)
         return link
 
-    def _satellite(self, feed: Feed, parent: Hub | Link, key_fields: tuple[str, ...]) -> None:
+    def _satellite(self, feed: Feed, parent: dv.Hub | dv.Link, key_fields: tuple[str, ...]) -> None:
         if len(feed.fields) == len(feed.primary_key):
             return
-        usual = tuple(key.name for key in parent.keys) if isinstance(parent, Hub) else ()
+        usual = tuple(key.name for key in parent.keys) if isinstance(parent, dv.Hub) else ()
         listed = () if key_fields == usual else key_fields
         name = self._add(
-            Satellite,
+            dv.Satellite,
             "sat",
             singular(feed.name),
             parent=parent.name,
@@ -196,9 +191,9 @@ class VaultDraft:
         ).name
         self.became[feed.name].append(name)
 
-    def _add(self, kind: type[VaultTable], prefix: str, text: str, **keys: Any) -> Any:
+    def _add(self, kind: type[dv.VaultTable], prefix: str, text: str, **keys: Any) -> Any:
         name = self._names[prefix].new(text)
-        if kind is not Satellite:
+        if kind is not dv.Satellite:
             column = self._columns.new(f"{name}_hk")
             keys |= {} if column == f"{name}_hk" else {"hash_key": column}
         table = self.tables[f"{prefix}_{name}"] = written(

@@ -5,41 +5,20 @@ from datetime import date, datetime
 from pathlib import Path
 from typing import Any
 
-from vaultflow.core.formats.hop.business_scd2 import UNMAPPED, codes, read_scd2, vault_names
-from vaultflow.core.formats.hop.elements import Element, read_xml
+from vaultflow.core.formats.hop.business_scd2 import UNMAPPED, read_scd2, vault_names
+from vaultflow.core.formats.hop.elements import Element, codes, read_xml
 from vaultflow.core.formats.hop.home import HopHome, model_name
-from vaultflow.core.formats.hop.metadata import common_settings
+from vaultflow.core.formats.hop.metadata import common_settings, common_table_keys
 from vaultflow.core.formats.hop.types import declared_type
-from vaultflow.core.model.base import Finding, Location, VaultflowError, error, warning
+from vaultflow.core.formats.hop.vault import TABLE_KINDS
+from vaultflow.core.model.base import Finding, Location, error, warning
+from vaultflow.core.model.business import tables as bv
 from vaultflow.core.model.business.model import BusinessModel
-from vaultflow.core.model.business.tables import (
-    Bridge,
-    BusinessSettings,
-    BusinessTable,
-    Calendar,
-    IdentityMap,
-    Pit,
-    Scd2,
-    SourceQuery,
-    SqlTable,
-    TableReference,
-    Window,
-)
 from vaultflow.core.model.feeds import DeclaredSource
 from vaultflow.core.model.tables import Layer
-from vaultflow.core.model.vault.tables import (
-    Attribute,
-    Hub,
-    Link,
-    LinkedTable,
-    Reference,
-    Satellite,
-)
+from vaultflow.core.model.vault.tables import Attribute, LinkedTable
 
-_VAULT_KINDS = {
-    **{kind.__name__.upper(): kind.kind for kind in (Hub, Link, Satellite, Reference)},
-    **dict.fromkeys(("LINKED_TABLE", "TABLE_REFERENCE"), LinkedTable.kind),
-}
+_VAULT_KINDS = TABLE_KINDS | dict.fromkeys(("LINKED_TABLE", "TABLE_REFERENCE"), LinkedTable.kind)
 _STAGES_FILES = {
     **dict.fromkeys(("TABLE_OUTPUT", "Table Output", "NATIVE_BULK", "Native bulk loader"), False),
     **dict.fromkeys(("STAGING_FILE", "Staging file + bulk command"), True),
@@ -64,8 +43,8 @@ def read_business(path: Path, home: HopHome, at: Location | None) -> BusinessMod
     )
 
 
-def _settings(config: Element, remarks: list[Finding], *, has_vault: bool) -> BusinessSettings:
-    usual = BusinessSettings()
+def _settings(config: Element, remarks: list[Finding], *, has_vault: bool) -> bv.BusinessSettings:
+    usual = bv.BusinessSettings()
     for key in ("targetTableBatchSize", "targetTableParallelCopies"):
         # They tune Hop's writers only, so a variable in them need not be set.
         text = config.text(key, "1")
@@ -74,7 +53,7 @@ def _settings(config: Element, remarks: list[Finding], *, has_vault: bool) -> Bu
             remarks.append(error(config.place_of(key), problem, "Correct it, or leave it empty."))
     fallback = None if has_vault else config.optional("loadDateFieldFallback")
     libraries = (name.strip() for name in config.text("jinjaMacroLibraries").split(","))
-    return BusinessSettings(
+    return bv.BusinessSettings(
         **common_settings(config),
         timestamp_column=config.optional("functionalTimestampField") or fallback,
         valid_from_column=config.text("validFromField", usual.valid_from_column),
@@ -86,23 +65,19 @@ def _settings(config: Element, remarks: list[Finding], *, has_vault: bool) -> Bu
     )
 
 
-def _moment(element: Element, path: str, length: int | None = None) -> datetime | None:
-    at = element.place_of(path)
-    text = element.variables.expand(element.text(path), at)[:length]
-    try:
-        if (moment := datetime.fromisoformat(text) if text else None) and moment.tzinfo:
-            raise ValueError
-    except ValueError:
-        remedy = "Write it as 2024-01-31 or 2024-01-31 23:59:59."
-        raise VaultflowError(f"{path} is '{text}', which is not a date", remedy, at) from None
-    return moment
+def _moment(element: Element, path: str) -> datetime | None:
+    def without_zone(text: str) -> datetime:
+        if (moment := datetime.fromisoformat(text)).tzinfo:
+            raise ValueError(text)
+        return moment
+
+    return element.parsed(path, without_zone, "a date such as 2024-01-31 or 2024-01-31 23:59:59")
 
 
-def _references(root: Element) -> Iterator[TableReference]:
-    for item in root.all("dv_references/dv_reference") + root.all(
-        "tables/table/derivatives/derivative"
-    ):
-        yield TableReference(
+def _references(root: Element) -> Iterator[bv.TableReference]:
+    inputs = root.all("tables/table/derivatives/derivative")
+    for item in root.all("dv_references/dv_reference") + inputs:
+        yield bv.TableReference(
             name=item.required("dvTableName", "a reference to the Data Vault"),
             kind=item.code("dvTableType", _VAULT_KINDS, None),
             model=item.optional("referencedModelFilename"),
@@ -111,7 +86,7 @@ def _references(root: Element) -> Iterator[TableReference]:
     kinds = {code: kind.kind for code, (kind, _) in _READERS.items()}
     for item in root.all("bv_references/bv_reference"):
         name = item.required("bvTableName", "a reference to another Business Vault")
-        yield TableReference(
+        yield bv.TableReference(
             name=name,
             layer=Layer.BUSINESS_VAULT,
             kind=item.code("bvTableType", kinds, None),
@@ -120,24 +95,21 @@ def _references(root: Element) -> Iterator[TableReference]:
         )
 
 
-def _table(element: Element, remarks: list[Finding]) -> BusinessTable:
-    name = element.required("name", "a table")
-    element.required("tableType", f"table '{name}'")
+def _table(element: Element, remarks: list[Finding]) -> bv.BusinessTable:
+    common = common_table_keys(element)
     kind, reader = element.code("tableType", _READERS, _READERS["SCD2"])
-    has_schema = kind in (SqlTable, Bridge, SourceQuery)
+    has_schema = kind in (bv.SqlTable, bv.Bridge, bv.SourceQuery)
     return kind(
-        name=name,
-        table_name=element.text("tableName", name),
+        **common,
         schema_name=element.optional("schemaName") if has_schema else None,
-        at=element.at,
-        **reader(element, f"{kind.kind} '{name}'", remarks),
+        **reader(element, f"{kind.kind} '{common['name']}'", remarks),
     )
 
 
 def _pit(element: Element, title: str, remarks: list[Finding]) -> dict[str, Any]:
     def fixed(path: str) -> date:
         element.required(path, f"{title}, whose range is fixed,")
-        return (_moment(element, path, 10) or datetime.min).date()
+        return element.day(path) or date.min
 
     hubs = vault_names(element, "HUB")
     if len(hubs) > 1:
@@ -214,10 +186,10 @@ def _source_query(element: Element, title: str, remarks: list[Finding]) -> dict[
 
 
 def _calendar(element: Element, title: str, remarks: list[Finding]) -> dict[str, Any]:
-    def window(entry: Element) -> Window:
+    def window(entry: Element) -> bv.Window:
         entry.required("effectiveFrom", f"an entry of {title}")
         entry.integer("priority")
-        return Window(
+        return bv.Window(
             source_id=entry.required("sourceId", f"an entry of {title}"),
             start=_moment(entry, "effectiveFrom") or datetime.min,
             end=_moment(entry, "effectiveTo"),
@@ -244,12 +216,12 @@ def _identity_map(element: Element, title: str, remarks: list[Finding]) -> dict[
 
 
 _Reader = Callable[[Element, str, list[Finding]], dict[str, Any]]
-_READERS: dict[str, tuple[type[BusinessTable], _Reader]] = {
-    "SCD2": (Scd2, read_scd2),
-    "PIT": (Pit, _pit),
-    "BRIDGE": (Bridge, _bridge),
-    "BUSINESS_TABLE": (SqlTable, _sql_table),
-    "SOURCE_QUERY": (SourceQuery, _source_query),
-    "IDENTITY_MAP": (IdentityMap, _identity_map),
-    "SOURCE_CALENDAR": (Calendar, _calendar),
+_READERS: dict[str, tuple[type[bv.BusinessTable], _Reader]] = {
+    "SCD2": (bv.Scd2, read_scd2),
+    "PIT": (bv.Pit, _pit),
+    "BRIDGE": (bv.Bridge, _bridge),
+    "BUSINESS_TABLE": (bv.SqlTable, _sql_table),
+    "SOURCE_QUERY": (bv.SourceQuery, _source_query),
+    "IDENTITY_MAP": (bv.IdentityMap, _identity_map),
+    "SOURCE_CALENDAR": (bv.Calendar, _calendar),
 }

@@ -3,16 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
-from vaultflow.core.formats.hop.elements import Element
+from vaultflow.core.formats.hop.elements import Element, codes
 from vaultflow.core.formats.hop.types import declared_type
 from vaultflow.core.model.base import Finding, VaultflowError, choices, error
 from vaultflow.core.model.business.tables import Calculation, CalculationTest, FieldMapping, Input
-
-
-def codes(*words: str) -> dict[str, Any]:
-    """Codes that mean themselves, in lower case."""
-    return {word: word.lower() for word in words}
-
 
 UNMAPPED = codes("self", "drop", "quarantine")
 _NULL_POLICIES = codes("apply", "inherit")

@@ -3,70 +3,40 @@
 from collections.abc import Callable
 from decimal import Decimal
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
-from vaultflow.core.formats.hop.dimensional_sources import (
-    moment,
-    parsed,
-    refusal,
-    source_of,
-    strategy_of,
-)
-from vaultflow.core.formats.hop.elements import Element, read_xml
+from vaultflow.core.formats.hop.dimensional_sources import moment, refusal, source_of, strategy_of
+from vaultflow.core.formats.hop.elements import Element, codes, read_xml
 from vaultflow.core.formats.hop.home import HopHome, model_name
-from vaultflow.core.formats.hop.metadata import common_settings
+from vaultflow.core.formats.hop.metadata import common_settings, common_table_keys
 from vaultflow.core.model.base import Finding, Location, VaultflowError, error, warning
+from vaultflow.core.model.dimensional import tables as dm
 from vaultflow.core.model.dimensional.model import DimensionalModel
-from vaultflow.core.model.dimensional.tables import (
-    AccumulatingSnapshot,
-    AggregateFact,
-    Band,
-    Bridge,
-    Dimension,
-    DimensionAlias,
-    DimensionalSettings,
-    DimensionAttribute,
-    DimensionKey,
-    Fact,
-    FactlessFact,
-    JunkDimension,
-    PeriodicSnapshot,
-    Policy,
-    RangeDimension,
-    RangeRole,
-    Role,
-    SourcedTable,
-)
 from vaultflow.core.model.tables import ModelTable
 from vaultflow.core.model.vault.settings import DIGEST_BYTES
 
 _POLICIES = {
-    "TYPE1": Policy.OVERWRITE,
-    "TYPE1_PUNCH_THROUGH": Policy.PUNCH_THROUGH,
-    "TYPE2": Policy.VERSION,
-    "TYPE3_CURRENT": Policy.OVERWRITE,
-    "TYPE3_PREVIOUS": Policy.KEEP_PREVIOUS,
+    "TYPE1": dm.Policy.OVERWRITE,
+    "TYPE1_PUNCH_THROUGH": dm.Policy.PUNCH_THROUGH,
+    "TYPE2": dm.Policy.VERSION,
+    "TYPE3_CURRENT": dm.Policy.OVERWRITE,
+    "TYPE3_PREVIOUS": dm.Policy.KEEP_PREVIOUS,
 }
 _GENERATED = dict.fromkeys(("AUTO_INCREMENT", "SEQUENCE", "TABLE_MAXIMUM"), "generated")
 _SURROGATES: dict[str, Any] = {**_GENERATED, "USE_SOURCE_FIELD": "source"}
-_SCD_TYPES: dict[str, Literal["type1", "type2", "hybrid"]] = {
-    "TYPE1": "type1",
-    "TYPE2": "type2",
-    "TYPE3": "hybrid",
-    "HYBRID": "hybrid",
-}
+_SCD_TYPES = codes("TYPE1", "TYPE2", "HYBRID") | {"TYPE3": "hybrid"}
 
 
 def read_dimensional(path: Path, home: HopHome, at: Location | None) -> DimensionalModel:
     root = read_xml(path, "dimensional-model", home.variables, at)
     remarks: list[Finding] = []
     settings = _settings(home.configuration(root, "dimensional-configuration", remarks))
-    elements = list(root.all("tables/table"))
+    elements = root.all("tables/table")
     tables = tuple(_table(element, remarks) for element in elements)
     refusals = {
         table.name: finding
         for element, table in zip(elements, tables, strict=True)
-        if isinstance(table, SourcedTable) and (finding := refusal(element, table))
+        if isinstance(table, dm.SourcedTable) and (finding := refusal(element, table))
     }
     conformed: dict[str, str] = {}
     for entry in root.all("conformed_dimensions/conformed_dimension"):
@@ -86,9 +56,9 @@ def read_dimensional(path: Path, home: HopHome, at: Location | None) -> Dimensio
     )
 
 
-def _settings(config: Element) -> DimensionalSettings:
-    usual = DimensionalSettings()
-    return DimensionalSettings(
+def _settings(config: Element) -> dm.DimensionalSettings:
+    usual = dm.DimensionalSettings()
+    return dm.DimensionalSettings(
         **common_settings(config),
         source=config.optional("sourceDatabase"),
         key_column=config.text("dimKeyField", usual.key_column),
@@ -103,9 +73,7 @@ def _settings(config: Element) -> DimensionalSettings:
 
 
 def _table(element: Element, remarks: list[Finding]) -> ModelTable:
-    name = element.required("name", "a table")
-    element.required("tableType", f"table '{name}'")
-    common = {"name": name, "table_name": element.text("tableName", name), "at": element.at}
+    common = common_table_keys(element)
     own: list[Finding] = []
     table = element.code("tableType", _READERS, _dimension)(element, common, own)
     logical = element.text("sourceType") == "NONE"
@@ -122,9 +90,9 @@ def _names(element: Element, item: str) -> tuple[str, ...]:
     return tuple(entry.text("fieldName") for entry in element.all(f"{item}s/{item}"))
 
 
-def _keys(element: Element, item: str, named_by: str) -> tuple[DimensionKey, ...]:
+def _keys(element: Element, item: str, named_by: str) -> tuple[dm.DimensionKey, ...]:
     return tuple(
-        DimensionKey(dimension=entry.text(named_by), column=entry.text("foreignKeyColumn"))
+        dm.DimensionKey(dimension=entry.text(named_by), column=entry.text("foreignKeyColumn"))
         for entry in element.all(f"{item}s/{item}")
     )
 
@@ -138,13 +106,13 @@ def _surrogate_names(element: Element) -> dict[str, Any]:
 
 def _dimension(element: Element, common: dict[str, Any], remarks: list[Finding]) -> ModelTable:
     items = element.all("attributes/attribute")
-    codes = {item.text("scdUpdatePolicy").upper() for item in items} - {""}
-    legacy = None if codes else element.code("scdType", _SCD_TYPES, "type1")
+    policies = {item.text("scdUpdatePolicy").upper() for item in items} - {""}
+    legacy = None if policies else element.code("scdType", _SCD_TYPES, "type1")
     if items and element.text("scdType").upper() == "HYBRID":
         legacy = None
-    usual = Policy.VERSION if legacy == "type2" else Policy.OVERWRITE
+    usual = dm.Policy.VERSION if legacy == "type2" else dm.Policy.OVERWRITE
     attributes = tuple(
-        DimensionAttribute(
+        dm.DimensionAttribute(
             name=item.text("fieldName"),
             field=item.optional("sourceFieldName"),
             policy=item.code("scdUpdatePolicy", _POLICIES, usual),
@@ -153,7 +121,7 @@ def _dimension(element: Element, common: dict[str, Any], remarks: list[Finding])
         for item in items
     )
     modes = {"OVERWRITE": False, "SKIP_UNCHANGED": True}
-    return Dimension(
+    return dm.Dimension(
         **common,
         **_sourced(element),
         **_surrogate_names(element),
@@ -161,7 +129,7 @@ def _dimension(element: Element, common: dict[str, Any], remarks: list[Finding])
         attributes=attributes,
         outriggers=_keys(element, "outrigger", "dimensionTableName"),
         # TYPE3_CURRENT overwrites as TYPE1 does, but gives the table a hybrid's columns.
-        scd="hybrid" if "TYPE3_CURRENT" in codes else legacy,
+        scd="hybrid" if "TYPE3_CURRENT" in policies else legacy,
         surrogate=element.code("surrogateKeyStrategy", _SURROGATES | {"NONE": "none"}, None),
         effective_field=element.optional("effectiveDateSourceField"),
         skip_unchanged=element.code("type1UpdateMode", modes, False),
@@ -169,7 +137,7 @@ def _dimension(element: Element, common: dict[str, Any], remarks: list[Finding])
 
 
 def _alias(element: Element, common: dict[str, Any], remarks: list[Finding]) -> ModelTable:
-    return DimensionAlias(
+    return dm.DimensionAlias(
         **common,
         target=element.text("referencedDimensionName"),
         model=element.optional("referencedModelFilename"),
@@ -177,8 +145,7 @@ def _alias(element: Element, common: dict[str, Any], remarks: list[Finding]) -> 
 
 
 def _junk(element: Element, common: dict[str, Any], remarks: list[Finding]) -> ModelTable:
-    hashes: dict[str, Any] = {name.upper(): name for name in DIGEST_BYTES}
-    hashes |= {"INTEGER_LEGACY": "legacy", "NONE": None}
+    hashes = codes(*map(str.upper, DIGEST_BYTES)) | {"INTEGER_LEGACY": "legacy", "NONE": None}
     digest = element.code("hashCodeStrategy", hashes, "legacy")
     surrogates = _SURROGATES | {"COMPUTE_HASH_KEY": "hash"}
     surrogate = element.code("surrogateKeyStrategy", surrogates, "generated")
@@ -187,7 +154,7 @@ def _junk(element: Element, common: dict[str, Any], remarks: list[Finding]) -> M
         problem = f"junk dimension '{common['name']}' keeps no hash: its key column is not one"
         remedy = "Choose COMPUTE_HASH_KEY, or clear useSurrogateKeyAsHashCodeField."
         remarks.append(warning(element.at, problem, remedy))
-    return JunkDimension(
+    return dm.JunkDimension(
         **common,
         **_sourced(element),
         **_surrogate_names(element),
@@ -200,14 +167,16 @@ def _junk(element: Element, common: dict[str, Any], remarks: list[Finding]) -> M
 
 def _range(element: Element, common: dict[str, Any], remarks: list[Finding]) -> ModelTable:
     bands = tuple(
-        Band(
+        dm.Band(
             label=item.text("label"),
-            lower=parsed(item, "lowerBound", _finite, "a number"),
-            upper=parsed(item, "upperBound", _finite, "a number"),
+            lower=item.parsed("lowerBound", _finite, "a number"),
+            upper=item.parsed("upperBound", _finite, "a number"),
         )
         for item in element.all("bands/band")
     )
-    return RangeDimension(**common, bands=bands, fallback=element.text("fallBackLabel", "unknown"))
+    return dm.RangeDimension(
+        **common, bands=bands, fallback=element.text("fallBackLabel", "unknown")
+    )
 
 
 def _finite(text: str) -> Decimal:
@@ -217,7 +186,7 @@ def _finite(text: str) -> Decimal:
 
 
 def _bridge(element: Element, common: dict[str, Any], remarks: list[Finding]) -> ModelTable:
-    return Bridge(
+    return dm.Bridge(
         **common,
         **_sourced(element),
         keys=_keys(element, "dimension_ref", "dimensionTableName"),
@@ -225,7 +194,7 @@ def _bridge(element: Element, common: dict[str, Any], remarks: list[Finding]) ->
     )
 
 
-def _role(item: Element, fact: str, remarks: list[Finding]) -> Role:
+def _role(item: Element, fact: str, remarks: list[Finding]) -> dm.Role:
     dimension, column = item.text("dimensionTableName"), item.text("foreignKeyColumn")
     skip, force = item.flag("skipDimensionLookup"), item.flag("forceDimensionLookup")
     title = f"the role of '{fact}' to '{dimension}'"
@@ -235,7 +204,7 @@ def _role(item: Element, fact: str, remarks: list[Finding]) -> Role:
         column = f"{item.text('roleName', dimension.removeprefix('dim_'))}_key"
         problem = f"{title} has no foreignKeyColumn, so it is stored as {column}"
         remarks.append(warning(item.at, problem, "Fill it in."))
-    return Role(
+    return dm.Role(
         dimension=dimension,
         column=column,
         field=item.optional("sourceFieldName"),
@@ -253,7 +222,7 @@ def _fact(element: Element, common: dict[str, Any], remarks: list[Finding]) -> M
         "roles": tuple(_role(item, common["name"], remarks) for item in roles),
         "degenerates": _names(element, "degenerate_dimension"),
         "range_roles": tuple(
-            RangeRole(
+            dm.RangeRole(
                 dimension=item.text("rangeDimensionTableName"),
                 column=item.text("targetFieldName"),
                 field=item.text("sourceFieldName"),
@@ -265,15 +234,15 @@ def _fact(element: Element, common: dict[str, Any], remarks: list[Finding]) -> M
     }
     match element.text("tableType").upper():
         case "FACT":
-            return Fact(**parts)
+            return dm.Fact(**parts)
         case "FACTLESS_FACT":
-            return FactlessFact(**parts | {"measures": ()})
+            return dm.FactlessFact(**parts | {"measures": ()})
         case "PERIODIC_SNAPSHOT_FACT":
-            return PeriodicSnapshot(**parts, snapshot_date=element.text("snapshotDateField"))
+            return dm.PeriodicSnapshot(**parts, snapshot_date=element.text("snapshotDateField"))
         case "ACCUMULATING_SNAPSHOT_FACT":
-            return AccumulatingSnapshot(**parts, grain_keys=_names(element, "grain_key"))
+            return dm.AccumulatingSnapshot(**parts, grain_keys=_names(element, "grain_key"))
         case "AGGREGATE_FACT":
-            return AggregateFact(**parts, base=element.text("baseFactTableName"))
+            return dm.AggregateFact(**parts, base=element.text("baseFactTableName"))
     raise VaultflowError("a fact's tableType holds a variable", "Write it out.", element.at)
 
 

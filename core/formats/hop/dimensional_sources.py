@@ -1,29 +1,19 @@
 """Reading the source and the load strategy of a table in a `.hdm` file."""
 
 from collections.abc import Callable
-from datetime import date, datetime
-from typing import Any, TypeVar
+from datetime import datetime
+from typing import Any
 
 from vaultflow.core.formats.hop.elements import Element
 from vaultflow.core.formats.hop.types import HOP_TYPES, sized
-from vaultflow.core.model.base import Finding, Value, VaultflowError, error
+from vaultflow.core.model.base import Finding, Value, error
 from vaultflow.core.model.dimensional.date_generator import Calendar, DateField, usual_fields
-from vaultflow.core.model.dimensional.sources import (
-    FactRows,
-    LoadStrategy,
-    RecordRows,
-    SqlRows,
-)
+from vaultflow.core.model.dimensional.sources import FactRows, LoadStrategy, RecordRows, SqlRows
 from vaultflow.core.model.dimensional.tables import SourcedTable
 from vaultflow.core.model.types import Kind
 
-T = TypeVar("T")
-
 _FIELD_KINDS = {str(number): HOP_TYPES[number][1] for number in (1, 2, 3, 4, 5, 9)}
-_STRATEGIES: dict[str, Any] = {
-    "INITIAL_RELOAD": "reload",
-    "INCREMENTAL": "incremental",
-}
+_STRATEGIES: dict[str, Any] = {"INITIAL_RELOAD": "reload", "INCREMENTAL": "incremental"}
 _STRATEGY = "load_strategy/strategy"
 _RESERVED_STRATEGIES = ("INITIAL_LOAD", "INCREMENTAL_LATE_ARRIVING")
 _BASELINES: dict[str, Any] = {"TARGET_COLUMN": "column", "SENTINEL": "sentinel"}
@@ -34,25 +24,9 @@ _BINDINGS: dict[str, Any] = {
 }
 
 
-def parsed(element: Element, path: str, parse: Callable[[str], T], what: str) -> T | None:
-    at = element.place_of(path)
-    text = element.variables.expand(element.text(path), at)
-    try:
-        return parse(text) if text else None
-    except (ValueError, ArithmeticError):
-        raise VaultflowError(
-            f"{path} is '{text}', which is not {what}", "Correct it.", at
-        ) from None
-
-
 def moment(element: Element, path: str) -> datetime | None:
-    found = parsed(element, path, datetime.fromisoformat, "a time such as 2024-01-31 08:00:00")
+    found = element.parsed(path, datetime.fromisoformat, "a time such as 2024-01-31 08:00:00")
     return found and found.replace(tzinfo=None)
-
-
-def _day(element: Element, path: str) -> date | None:
-    what = "a date such as 2024-01-31"
-    return parsed(element, path, lambda text: date.fromisoformat(text[:10]), what)
 
 
 def source_of(table: Element) -> Value | None:
@@ -79,13 +53,13 @@ def _fact(table: Element) -> Value:
 
 
 def _calendar(table: Element) -> Value:
-    generator, usual = table.first("dateGenerator"), Calendar(fields=usual_fields())
-    if generator is None or not len(generator.node):
+    generator, usual = table.child("dateGenerator"), Calendar(fields=usual_fields())
+    if not len(generator.node):
         return usual
     return Calendar(
-        start=_day(generator, "startDate") or usual.start,
-        end=_day(generator, "endDate") or usual.end,
-        reference=_day(generator, "referenceDate"),
+        start=generator.day("startDate") or usual.start,
+        end=generator.day("endDate") or usual.end,
+        reference=generator.day("referenceDate"),
         day_offset=generator.integer("dayOffset") or 0,
         week_offset=generator.integer("weekOffset") or 0,
         month_offset=generator.integer("monthOffset") or 0,
@@ -116,23 +90,19 @@ def refusal(element: Element, table: SourcedTable) -> Finding | None:
     """Why a table cannot load, if it asks for what only Hop's files can say."""
     if table.source is None:
         return None
-    if (strategy := _word(element, _STRATEGY)) in _RESERVED_STRATEGIES:
+    if (strategy := element.expanded(_STRATEGY).upper()) in _RESERVED_STRATEGIES:
         problem = f"{table} has the load strategy {strategy}, which is only reserved"
         return error(table.at, problem, "Choose INITIAL_RELOAD or INCREMENTAL.")
-    if _word(element, "sourceType") == "PIPELINE" and isinstance(table.source, SqlRows):
+    if element.expanded("sourceType").upper() == "PIPELINE" and isinstance(table.source, SqlRows):
         file = element.text("sourcePipelineFile")
         problem = f"{table} reads the Hop pipeline '{file}', which vaultflow cannot run"
         return error(table.at, problem, "Give it a SQL or record definition source.")
     return None
 
 
-def _word(table: Element, path: str) -> str:
-    return table.variables.expand(table.text(path), table.place_of(path)).upper()
-
-
 def strategy_of(table: Element) -> LoadStrategy:
-    element, usual = table.first("load_strategy"), LoadStrategy()
-    if element is None or _word(table, _STRATEGY) in _RESERVED_STRATEGIES:
+    element, usual = table.child("load_strategy"), LoadStrategy()
+    if table.expanded(_STRATEGY).upper() in _RESERVED_STRATEGIES:
         return usual
 
     def names(pattern: str, defaults: tuple[str, str, str]) -> Any:

@@ -1,8 +1,9 @@
 """Reading Hop's XML and JSON through one interface that knows its place in the file."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from datetime import date
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -37,6 +38,10 @@ class Element:
     def first(self, path: str) -> "Element | None":
         return next(iter(self.all(path)), None)
 
+    def child(self, path: str) -> "Element":
+        """The first, or else an empty one, in which every key has its default."""
+        return self.first(path) or Element({}, self.file, self.variables)
+
     def raw(self, path: str) -> str | None:
         """The text as written: None if absent, "" if present and empty."""
         return next(map(_text_of, self._find(path)), None)
@@ -59,17 +64,27 @@ class Element:
         text = self.text(path)
         return text.lower() in ("y", "yes", "true") if text else default
 
-    def integer(self, path: str) -> int | None:
-        text = self.variables.expand(self.text(path), self.place_of(path))
+    def expanded(self, path: str) -> str:
+        return self.variables.expand(self.text(path), self.place_of(path))
+
+    def parsed(self, path: str, parse: Callable[[str], T], what: str) -> T | None:
+        text = self.expanded(path)
         try:
-            return int(text) if text else None
-        except ValueError:
-            problem = f"{path} is '{text}', which is not a whole number"
+            return parse(text) if text else None
+        except (ValueError, ArithmeticError):
+            problem = f"{path} is '{text}', which is not {what}"
             raise VaultflowError(problem, "Correct it.", self.place_of(path)) from None
+
+    def integer(self, path: str) -> int | None:
+        return self.parsed(path, int, "a whole number")
+
+    def day(self, path: str) -> date | None:
+        what = "a date such as 2024-01-31"
+        return self.parsed(path, lambda text: date.fromisoformat(text[:10]), what)
 
     def code(self, path: str, meanings: Mapping[str, T], default: T) -> T:
         """The meaning of a code, in any letter case. An unknown one is an error."""
-        text = self.variables.expand(self.text(path), self.place_of(path))
+        text = self.expanded(path)
         by_upper = {code.upper(): meaning for code, meaning in meanings.items()}
         if text and text.upper() not in by_upper:
             problem = f"{path} is '{text}', which is not a known value"
@@ -86,6 +101,11 @@ class Element:
         for step in path.split("/"):
             nodes = [child for node in nodes for child in _children(node, step)]
         return nodes
+
+
+def codes(*words: str) -> dict[str, Any]:
+    """Codes that mean themselves, in lower case."""
+    return {word: word.lower() for word in words}
 
 
 def _children(node: Any, name: str) -> list[Any]:

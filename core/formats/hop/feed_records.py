@@ -5,13 +5,8 @@ from typing import Any, TypeAlias
 
 from pydantic import SecretStr
 
+from vaultflow.core.formats.hop import feed_fields
 from vaultflow.core.formats.hop.elements import Element
-from vaultflow.core.formats.hop.feed_fields import (
-    acknowledgements,
-    foreign_keys,
-    primary_key,
-    record_fields,
-)
 from vaultflow.core.formats.hop.home import HopHome
 from vaultflow.core.formats.hop.pipeline import read_pipeline
 from vaultflow.core.formats.hop.source_model import SourceModel
@@ -35,10 +30,10 @@ def read_feed(
         name=name,
         at=record.at,
         source=source,
-        fields=record_fields(record, csv=isinstance(source, CsvSource)),
-        primary_key=primary_key(record),
-        foreign_keys=foreign_keys(record),
-        acknowledged=acknowledgements(record),
+        fields=feed_fields.record_fields(record, csv=isinstance(source, CsvSource)),
+        primary_key=feed_fields.primary_key(record),
+        foreign_keys=feed_fields.foreign_keys(record),
+        acknowledged=feed_fields.acknowledgements(record),
         record_source=described.optional("sourceIndicator"),
         record_source_field=described.optional("sourceIndicatorField"),
         group=described.optional("group"),
@@ -48,8 +43,8 @@ def read_feed(
 
 def _custom_properties(record: Element) -> Element:
     """Where a record without `dvSource` keeps the same keys."""
-    found = record.first("customProperties")
-    names = found.node if found and isinstance(found.node, dict) else ()
+    found = record.child("customProperties").node
+    names = found if isinstance(found, dict) else ()
     values = {name: record.raw(f"customProperties/{name}/value") for name in names}
     return Element(values, record.file, record.variables)
 
@@ -110,7 +105,7 @@ def _files(record: Element) -> dict[str, Any]:
 
 
 def _csv(record: Element) -> CsvSource:
-    layout = record.first("dvSource/csvFormat") or Element({}, record.file, record.variables)
+    layout = record.child("dvSource/csvFormat")
     file, quote = layout.optional("singleFilename"), layout.raw("enclosure")
     if layout.code("inputTransform", {"TEXT_FILE_INPUT": False, "CSV_INPUT": True}, False):
         file = layout.required("singleFilename", "a csvFormat with CSV_INPUT")
@@ -126,18 +121,16 @@ def _csv(record: Element) -> CsvSource:
 
 
 def _iceberg(record: Element, required: Callable[[str], str]) -> IcebergSource:
-    def optional(key: str) -> str | None:
-        return record.optional(f"physicalIcebergTable/{key}")
-
-    access_key, secret_key = optional("s3AccessKey"), optional("s3SecretKey")
+    table = record.child("physicalIcebergTable")
+    access_key, secret_key = table.optional("s3AccessKey"), table.optional("s3SecretKey")
     return IcebergSource(
         catalog_uri=required("physicalIcebergTable/catalogUri"),
         namespace=required("physicalIcebergTable/namespace"),
         table=required("physicalIcebergTable/tableName"),
-        warehouse=optional("warehouse"),
+        warehouse=table.optional("warehouse"),
         snapshot_id=record.integer("physicalIcebergTable/snapshotId"),
-        branch=optional("branch"),
-        s3_endpoint=optional("s3Endpoint"),
+        branch=table.optional("branch"),
+        s3_endpoint=table.optional("s3Endpoint"),
         s3_access_key=SecretStr(access_key) if access_key else None,
         s3_secret_key=SecretStr(secret_key) if secret_key else None,
     )

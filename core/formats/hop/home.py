@@ -63,14 +63,14 @@ class HopHome:
 
     def configuration(self, model: Element, kind: str, remarks: list[Finding]) -> Element:
         """A model's configuration, whole: the named one, else the inline one, else an empty one."""
-        inline, at = model.first("configuration"), model.place_of("configurationName")
-        if name := self.variables.expand(model.text("configurationName"), at):
-            named = self.require(kind, name, "configuration", at)
-            if inline is not None and _contradicts(inline, named):
+        inline = model.child("configuration")
+        if name := model.expanded("configurationName"):
+            named = self.require(kind, name, "configuration", model.place_of("configurationName"))
+            if _contradicts(inline, named):
                 problem = f"the inline configuration differs from '{name}', and is ignored"
                 remarks.append(warning(inline.at, problem, "Remove one of the two."))
             return named
-        return inline or Element({}, model.file, self.variables)
+        return inline
 
 
 def model_name(model: Element, *, synced_by_default: bool = False) -> str:

@@ -3,42 +3,26 @@
 import re
 from collections.abc import Mapping
 
-_MYSQL = {
-    "sslmode": "ssl_mode",
-    "serversslcert": "ssl_ca",
-    **{name: name for name in ("ssl_mode", "ssl_ca", "ssl_cert", "ssl_key", "unix_socket")},
+# A YAML connection may also use the Python driver's own names.
+_MYSQL = "ssl_mode ssl_ca ssl_cert ssl_key unix_socket"
+_PYTHON_NAMES = {
+    "postgresql": "sslmode sslcert sslkey sslrootcert sslpassword sslnegotiation gssencmode "
+    "channel_binding require_auth target_session_attrs options connect_timeout application_name",
+    "mysql": _MYSQL,
+    "mariadb": _MYSQL,
+    "trino": "http_scheme verify staging_folder staging_location staging_schema",
 }
-# By the JDBC name in lower case. A YAML connection may also use the Python driver's name.
-_NAMES = {
+# The Python driver's name, by the JDBC name in lower case.
+_MYSQL_RENAMED = {"sslmode": "ssl_mode", "serversslcert": "ssl_ca"}
+_RENAMED = {
     "postgresql": {
         "channelbinding": "channel_binding",
         "requireauth": "require_auth",
         "targetservertype": "target_session_attrs",
-        **{
-            name: name
-            for name in (
-                *("sslmode", "sslcert", "sslkey", "sslrootcert", "sslpassword", "sslnegotiation"),
-                *("gssencmode", "channel_binding", "require_auth", "target_session_attrs"),
-                *("options", "connect_timeout", "application_name"),
-            )
-        },
     },
-    "mysql": _MYSQL,
-    "mariadb": _MYSQL,
-    "trino": {
-        "accesstoken": "access_token",
-        "sslverification": "verify",
-        **{
-            name: name
-            for name in (
-                "http_scheme",
-                "verify",
-                "staging_folder",
-                "staging_location",
-                "staging_schema",
-            )
-        },
-    },
+    "mysql": _MYSQL_RENAMED,
+    "mariadb": _MYSQL_RENAMED,
+    "trino": {"accesstoken": "access_token", "sslverification": "verify"},
 }
 # The values that are spelled otherwise, by the Python driver's option.
 _VALUES = {
@@ -78,7 +62,8 @@ _OF_JAVA = re.compile(
 
 def driver_options(driver: str, options: Mapping[str, str]) -> dict[str, str]:
     """Raises ValueError for an option that might matter and cannot be honoured."""
-    names, kept, is_tls = _NAMES.get(driver, {}), dict[str, str](), False
+    names = _RENAMED.get(driver, {}) | {own: own for own in _PYTHON_NAMES.get(driver, "").split()}
+    kept, is_tls = dict[str, str](), False
     for key, value in options.items():
         name, word = key.lower(), value.lower()
         if own := names.get(name):

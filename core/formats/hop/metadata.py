@@ -37,7 +37,7 @@ def read_connection(file: Element) -> Connection:
         raise VaultflowError(problem, "Save it again from Hop, or correct the file.", file.at)
     kind = next(iter(kinds))
     body = Element(kinds[kind], file.file, file.variables)
-    attributes = body.first("attributes") or Element({}, file.file, file.variables)
+    attributes = body.child("attributes")
     extra = f"EXTRA_OPTION_{kind}."
     unusable = None if kind in _DRIVERS else f"it is a {kind} connection"
     return Connection(
@@ -109,7 +109,7 @@ def read_type_mapping(file: Element) -> TypeMapping:
 def _type_rule(rule: Element) -> TypeRule | None:
     """None for a rule that can never match."""
     bounds = {
-        field: rule.variables.expand(rule.text(key), rule.at)
+        field: rule.expanded(key)
         for field, key in (
             ("min_length", "matchMinLength"),
             ("max_length", "matchMaxLength"),
@@ -138,6 +138,13 @@ def _type_rule(rule: Element) -> TypeRule | None:
             raise VaultflowError(problem, "Correct it.", rule.at) from None
     usable = criteria and rule.flag("enabled", True) and rule.text("targetSqlType")
     return TypeRule(sql_type=rule.text("targetSqlType"), **criteria) if usable else None
+
+
+def common_table_keys(table: Element) -> dict[str, Any]:
+    """The fields of `ModelTable`, which every layer spells alike."""
+    name = table.required("name", "a table")
+    table.required("tableType", f"table '{name}'")
+    return {"name": name, "table_name": table.text("tableName", name), "at": table.at}
 
 
 def common_settings(configuration: Element) -> dict[str, Any]:

@@ -22,10 +22,7 @@ class _NeedsHop(Exception):
 
 def read_pipeline(feed: str, path: Path, output: str, home: HopHome, at: Location) -> XmlSource:
     pipeline = read_xml(path, "pipeline", home.variables, at)
-    defaults = {
-        parameter.text("name"): parameter.text("default_value")
-        for parameter in pipeline.all("info/parameters/parameter")
-    }
+    defaults = parameter_defaults(pipeline.child("info"))
     own = {name: value for name, value in defaults.items() if name not in home.variables.values}
     own["Internal.Pipeline.Filename.Directory"] = home.portable(path.parent)
     variables = home.variables.with_values(own)
@@ -50,6 +47,15 @@ def read_pipeline(feed: str, path: Path, output: str, home: HopHome, at: Locatio
     return Variables(own, partial=True).expand_all(source, pipeline.at)
 
 
+def parameter_defaults(owner: Element) -> dict[str, str]:
+    """Of a workflow, or of a pipeline's `info`."""
+    return {p.text("name"): p.text("default_value") for p in owner.all("parameters/parameter")}
+
+
+def enabled_hops(owner: Element, path: str) -> list[tuple[str, str]]:
+    return [(h.text("from"), h.text("to")) for h in owner.all(path) if h.flag("enabled", True)]
+
+
 def _unknown(transform: Element) -> _NeedsHop:
     kind = transform.text("type")
     return _NeedsHop(f"transform '{transform.text('name')}' is a {kind}", transform)
@@ -58,11 +64,7 @@ def _unknown(transform: Element) -> _NeedsHop:
 def _chain(pipeline: Element, output: str) -> list[Element]:
     """The transforms whose rows reach the output, first to last."""
     transforms = {transform.text("name"): transform for transform in pipeline.all("transform")}
-    hops = [
-        (hop.text("from"), hop.text("to"))
-        for hop in pipeline.all("order/hop")
-        if hop.flag("enabled", True)
-    ]
+    hops = enabled_hops(pipeline, "order/hop")
     names = [pipeline.variables.expand(output, pipeline.at)]
     while True:
         if names[0] not in transforms:

@@ -11,16 +11,9 @@ from vaultflow.core.formats.hop.elements import Element, read_xml
 from vaultflow.core.formats.hop.feed_fields import TRIMS
 from vaultflow.core.formats.hop.home import HopHome
 from vaultflow.core.formats.hop.types import declared_type
+from vaultflow.core.model import sources
 from vaultflow.core.model.base import Location, VaultflowError, choices
 from vaultflow.core.model.feeds import Feed, Format, TableSource
-from vaultflow.core.model.sources import (
-    AliasedColumn,
-    FreeSqlSource,
-    JoinedTable,
-    JoinSource,
-    JsonSource,
-    PathField,
-)
 
 MAX_NESTING = 20
 
@@ -72,7 +65,7 @@ class SourceModel:
             owner = f"JSON source '{name}'"
             kinds = {"TABLE": self.table, "QUERY": self.query, "JSON": self.json}
             parent = json.code("parentSourceKind", kinds, self.table)
-            source = JsonSource(
+            source = sources.JsonSource(
                 parent=parent(json.required("parentSourceName", owner), json.at),
                 document=json.required("jsonFieldName", owner),
                 fields=tuple(map(_json_field, json.all("fields/field"))),
@@ -106,7 +99,7 @@ class SourceModel:
         finally:
             self._opening.pop()
 
-    def _free_sql(self, query: Element) -> FreeSqlSource:
+    def _free_sql(self, query: Element) -> sources.FreeSqlSource:
         from sqlglot import exp, parse_one
         from sqlglot.errors import SqlglotError
 
@@ -131,20 +124,20 @@ class SourceModel:
             elif used not in own:
                 problem = f"{owner} reads '{used}', which is not in the source model"
                 raise VaultflowError(problem, choices(used, known), query.at)
-        return FreeSqlSource(sql=sql, feeds=tuple(feeds))
+        return sources.FreeSqlSource(sql=sql, feeds=tuple(feeds))
 
-    def _joins(self, query: Element) -> JoinSource:
+    def _joins(self, query: Element) -> sources.JoinSource:
         owner = f"query '{query.text('name')}'"
         driving = query.required("drivingTableName", owner)
         aliases = {driving: _alias(driving, [])}
 
-        def column(table: str, name: str, at: Location) -> AliasedColumn:
+        def column(table: str, name: str, at: Location) -> sources.AliasedColumn:
             if table not in aliases:
                 problem = f"{owner} uses table '{table}' without joining it first"
                 raise VaultflowError(problem, choices(table, aliases, "tables"), at)
-            return AliasedColumn(alias=aliases[table], column=name)
+            return sources.AliasedColumn(alias=aliases[table], column=name)
 
-        tables = [JoinedTable(alias=aliases[driving], feed=self.table(driving, query.at))]
+        tables = [sources.JoinedTable(alias=aliases[driving], feed=self.table(driving, query.at))]
         for join in query.all("joins/join"):
             name = join.required("tableName", f"a join of {owner}")
             if name in aliases:
@@ -154,8 +147,8 @@ class SourceModel:
             on = tuple((column(table, left, join.at), right) for table, left, right in pairs)
             aliases[name] = _alias(name, list(aliases.values()))
             kind = join.code("joinType", {side: side for side in _SIDES}, _SIDES[0])
-            tables.append(JoinedTable(alias=aliases[name], feed=feed, kind=kind, on=on))
-        columns: dict[str, AliasedColumn] = {}
+            tables.append(sources.JoinedTable(alias=aliases[name], feed=feed, kind=kind, on=on))
+        columns: dict[str, sources.AliasedColumn] = {}
         for picked in query.all("columns/column"):
             name = picked.required("columnName", f"a column of {owner}")
             label, taken = picked.text("alias", name), {known.lower() for known in columns}
@@ -165,7 +158,7 @@ class SourceModel:
         if not columns:
             raise VaultflowError(f"{owner} has no columns", "Add one.", query.at)
         where = re.sub(r"(?i)^where\b", "", query.text("whereClause")).strip()
-        return JoinSource(tables=tuple(tables), columns=columns, where=where)
+        return sources.JoinSource(tables=tuple(tables), columns=columns, where=where)
 
     def _pairs(self, join: Element, name: str, earlier: list[str]) -> list[tuple[str, str, str]]:
         """For each equality: the earlier table, its column, and the joined table's column."""
@@ -205,13 +198,13 @@ def _alias(name: str, taken: list[str]) -> str:
     return next(alias for n in count() if (alias := f"{stem}{n or ''}") not in taken)
 
 
-def _json_field(field: Element) -> PathField:
+def _json_field(field: Element) -> sources.PathField:
     if field.flag("passThrough"):
         parent = field.text("parentFieldName") or field.required("name", "a pass-through field")
-        return PathField(name=field.text("name", parent), source_name=parent)
+        return sources.PathField(name=field.text("name", parent), source_name=parent)
     path = field.required("path", f"field '{field.text('name')}'")
     last_name = (re.findall(r"[^.\[\]'\"*$]*[^\W\d][^.\[\]'\"]*", path) or [path])[-1]
-    return PathField(
+    return sources.PathField(
         name=field.text("name", last_name),
         path=path,
         type=declared_type(field, "hopType"),

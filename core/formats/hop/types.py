@@ -55,4 +55,4 @@ def sized(element: Element, kind: Kind | None) -> DataType:
 
 
 def declared_type(element: Element, path: str = "dataType") -> DataType:
-    return sized(element, kind_named(element.variables.expand(element.text(path), element.at)))
+    return sized(element, kind_named(element.expanded(path)))

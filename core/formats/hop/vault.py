@@ -4,11 +4,12 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, Literal
 
-from vaultflow.core.formats.hop.elements import Element, read_xml
+from vaultflow.core.formats.hop.elements import Element, codes, read_xml
 from vaultflow.core.formats.hop.home import HopHome, model_name
-from vaultflow.core.formats.hop.metadata import common_settings
+from vaultflow.core.formats.hop.metadata import common_settings, common_table_keys
 from vaultflow.core.formats.hop.types import declared_type
 from vaultflow.core.model.base import Finding, Location, error, warning
+from vaultflow.core.model.vault import tables as dv
 from vaultflow.core.model.vault.model import VaultModel
 from vaultflow.core.model.vault.settings import (
     DIGEST_BYTES,
@@ -19,25 +20,11 @@ from vaultflow.core.model.vault.settings import (
     SpecialRecord,
     VaultSettings,
 )
-from vaultflow.core.model.vault.tables import (
-    ALL_FIELDS,
-    Attribute,
-    Hub,
-    Key,
-    Link,
-    LinkedTable,
-    LinkFeed,
-    Ownership,
-    Reference,
-    Satellite,
-    StatusTracking,
-    VaultTable,
-)
 
 _OWNERSHIPS = {
-    "HOP_MANAGED": Ownership.MANAGED,
-    "EXTERNAL_READ": Ownership.EXTERNAL,
-    "CUSTOM_PIPELINES": Ownership.CUSTOM,
+    "HOP_MANAGED": dv.Ownership.MANAGED,
+    "EXTERNAL_READ": dv.Ownership.EXTERNAL,
+    "CUSTOM_PIPELINES": dv.Ownership.CUSTOM,
 }
 _POLICIES = {"INHERIT": None, **{policy.name: policy for policy in OrphanPolicy}}
 _LOAD_MODES: dict[str, Literal["replace", "merge"]] = {
@@ -45,7 +32,9 @@ _LOAD_MODES: dict[str, Literal["replace", "merge"]] = {
     "DELETE_INSERT": "merge",
     "MERGE": "merge",
 }
-_KINDS = {kind.__name__.upper(): kind.kind for kind in (Hub, Link, Satellite, Reference)}
+TABLE_KINDS = {
+    kind.__name__.upper(): kind.kind for kind in (dv.Hub, dv.Link, dv.Satellite, dv.Reference)
+}
 
 
 def read_vault(path: Path, home: HopHome, at: Location | None) -> VaultModel:
@@ -82,11 +71,9 @@ def _settings(config: Element, remarks: list[Finding]) -> VaultSettings:
 
     encodings = {"HEX": "hex", "STRING": "dashed", "BINARY": "binary"}
     hashing = Hashing(
-        algorithm=config.code("hashAlgorithm", {a.upper(): a for a in DIGEST_BYTES}, "md5"),
+        algorithm=config.code("hashAlgorithm", codes(*map(str.upper, DIGEST_BYTES)), "md5"),
         encoding=config.code("hashKeyDataType", encodings, "hex"),
-        casing=config.code(
-            "hashContentCasing", {c.upper(): c for c in ("upper", "lower", "none")}, "upper"
-        ),
+        casing=config.code("hashContentCasing", codes("UPPER", "LOWER", "NONE"), "upper"),
         delimiter=exact("businessKeyDelimiter", usual_hashing.delimiter),
         null_placeholder=exact("nullPlaceholder", usual_hashing.null_placeholder),
         trim=switch("trimBusinessKeys"),
@@ -114,21 +101,15 @@ def _settings(config: Element, remarks: list[Finding]) -> VaultSettings:
     )
 
 
-def _table(element: Element, remarks: list[Finding]) -> VaultTable:
-    name = element.required("name", "a table")
-    element.required("tableType", f"table '{name}'")
-    common = {
-        "name": name,
-        "table_name": element.text("tableName", name),
-        "at": element.at,
-        "ownership": element.code("integrationMode", _OWNERSHIPS, Ownership.MANAGED),
-    }
+def _table(element: Element, remarks: list[Finding]) -> dv.VaultTable:
+    common = common_table_keys(element)
+    common["ownership"] = element.code("integrationMode", _OWNERSHIPS, dv.Ownership.MANAGED)
     return element.code("tableType", _READERS, _hub)(element, common, remarks)
 
 
-def _hub(element: Element, common: dict[str, Any], remarks: list[Finding]) -> VaultTable:
+def _hub(element: Element, common: dict[str, Any], remarks: list[Finding]) -> dv.VaultTable:
     keys = _keys(element.all("businessKeys"))
-    return Hub(
+    return dv.Hub(
         **common,
         hash_key=element.text("hashKeyFieldName", f"{keys[0].name}_hk" if keys else ""),
         keys=keys,
@@ -138,12 +119,12 @@ def _hub(element: Element, common: dict[str, Any], remarks: list[Finding]) -> Va
     )
 
 
-def _keys(items: Iterable[Element]) -> tuple[Key, ...]:
+def _keys(items: Iterable[Element]) -> tuple[dv.Key, ...]:
     """Hop lists a key once per feed; the first item defines the column."""
-    keys: dict[str, Key] = {}
+    keys: dict[str, dv.Key] = {}
     for item in items:
         name = item.required("name", "a key")
-        first = Key(name=name, type=declared_type(item), composite=item.flag("composite"))
+        first = dv.Key(name=name, type=declared_type(item), composite=item.flag("composite"))
         key = keys.get(name.lower(), first)
         fields = _source_fields(item) or (name,)
         mapped = {item.text("recordSourceName"): fields if key.composite else fields[:1]}
@@ -155,7 +136,7 @@ def _source_fields(item: Element) -> tuple[str, ...]:
     return item.texts("sourceFieldNames/sourceFieldName") or item.texts("sourceFieldName")
 
 
-def _link(element: Element, common: dict[str, Any], remarks: list[Finding]) -> VaultTable:
+def _link(element: Element, common: dict[str, Any], remarks: list[Finding]) -> dv.VaultTable:
     renamed = {
         source.text("source"): {
             satellite.text("satelliteName"): {
@@ -167,7 +148,7 @@ def _link(element: Element, common: dict[str, Any], remarks: list[Finding]) -> V
         for source in element.all("linkSatelliteSources/linkSatelliteSource")
     }
     feeds = tuple(
-        LinkFeed(
+        dv.LinkFeed(
             feed=source.required("source", f"a feed of link '{common['name']}'"),
             keys={
                 hub.text("hubName"): {
@@ -180,7 +161,7 @@ def _link(element: Element, common: dict[str, Any], remarks: list[Finding]) -> V
         )
         for source in element.all("linkHubSources/linkHubSource")
     )
-    return Link(
+    return dv.Link(
         **common,
         hash_key=element.text("linkHashKeyFieldName", f"{common['name']}_LK"),
         hubs=element.texts("hubNames"),
@@ -194,11 +175,11 @@ def _link(element: Element, common: dict[str, Any], remarks: list[Finding]) -> V
     )
 
 
-def _attribute(item: Element) -> Attribute:
-    return Attribute(name=item.required("name", "a column"), type=declared_type(item))
+def _attribute(item: Element) -> dv.Attribute:
+    return dv.Attribute(name=item.required("name", "a column"), type=declared_type(item))
 
 
-def _satellite(element: Element, common: dict[str, Any], remarks: list[Finding]) -> VaultTable:
+def _satellite(element: Element, common: dict[str, Any], remarks: list[Finding]) -> dv.VaultTable:
     title = f"satellite '{common['name']}'"
     if element.text("hub") and element.text("link"):
         remarks.append(error(element.at, f"{title} names a hub and a link", "Keep one parent."))
@@ -212,28 +193,28 @@ def _satellite(element: Element, common: dict[str, Any], remarks: list[Finding])
         problem = f"{title} has attributes without {flag}; their changes are tracked"
         remarks.append(warning(unflagged[0].at, problem, "Set it to Y or N on each."))
     listed = tuple(_attribute(item).but(tracked=item.flag(flag, True)) for item in items)
-    usual = StatusTracking(table_name=f"sts_{parent}")
-    status = StatusTracking(
+    usual = dv.StatusTracking(table_name=f"sts_{parent}")
+    status = dv.StatusTracking(
         table_name=element.text("statusTableName", usual.table_name),
         column=element.text("statusFieldName", usual.column),
         active=element.text("activeStatusValue", usual.active),
         deleted=element.text("deletedStatusValue", usual.deleted),
     )
-    return Satellite(
+    return dv.Satellite(
         **common,
         parent=parent,
         feed=element.text("recordSource"),
-        attributes=listed or ALL_FIELDS,
+        attributes=listed or dv.ALL_FIELDS,
         parent_key_fields=element.texts("parentKeySourceFields/parentKeySourceField"),
-        driving_key=Attribute(name=driving_name, field=driving_field) if driving_name else None,
+        driving_key=dv.Attribute(name=driving_name, field=driving_field) if driving_name else None,
         stores_record_source=element.flag("storeRecordSource", True),
         status=status if element.flag("statusTrackingEnabled") else None,
         orphan_policy=element.code("orphanPolicy", _POLICIES, None),
     )
 
 
-def _reference(element: Element, common: dict[str, Any], remarks: list[Finding]) -> VaultTable:
-    return Reference(
+def _reference(element: Element, common: dict[str, Any], remarks: list[Finding]) -> dv.VaultTable:
+    return dv.Reference(
         **common,
         keys=_keys(element.all("naturalKeys")),
         attributes=tuple(map(_attribute, element.all("attributes"))),
@@ -242,19 +223,19 @@ def _reference(element: Element, common: dict[str, Any], remarks: list[Finding])
     )
 
 
-def _linked(element: Element, common: dict[str, Any], remarks: list[Finding]) -> VaultTable:
+def _linked(element: Element, common: dict[str, Any], remarks: list[Finding]) -> dv.VaultTable:
     title = f"linked table '{common['name']}'"
     element.required("referencedTableType", title)
-    return LinkedTable(
-        **common | {"ownership": Ownership.MANAGED},
+    return dv.LinkedTable(
+        **common | {"ownership": dv.Ownership.MANAGED},
         target=element.required("referencedTableName", title),
-        target_kind=element.code("referencedTableType", _KINDS, Hub.kind),
+        target_kind=element.code("referencedTableType", TABLE_KINDS, dv.Hub.kind),
         model=element.optional("referencedModelFilename"),
         hash_key=element.optional("hashKeyFieldName"),
     )
 
 
-_READERS: dict[str, Callable[[Element, dict[str, Any], list[Finding]], VaultTable]] = {
+_READERS: dict[str, Callable[[Element, dict[str, Any], list[Finding]], dv.VaultTable]] = {
     "HUB": _hub,
     "LINK": _link,
     "SATELLITE": _satellite,

@@ -6,24 +6,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from vaultflow.core.formats.files import read_bytes
-from vaultflow.core.formats.hop.business import read_business
 from vaultflow.core.formats.project import Project
 from vaultflow.core.formats.resolve.business_refs import References
 from vaultflow.core.formats.resolve.queries import library_macros, rendered
 from vaultflow.core.formats.resolve.vault import open_vault
 from vaultflow.core.model.base import Finding, Location, VaultflowError
+from vaultflow.core.model.business import tables as bv
 from vaultflow.core.model.business.model import BusinessModel
-from vaultflow.core.model.business.tables import (
-    Bridge,
-    BusinessTable,
-    CalculationTest,
-    IdentityMap,
-    Pit,
-    RebuiltTable,
-    Scd2,
-    SourceQuery,
-    SqlTable,
-)
 from vaultflow.core.model.feeds import Feed, QuerySource, Source, TableSource
 from vaultflow.core.model.tables import Layer
 from vaultflow.core.model.vault.tables import Hub, LinkedTable
@@ -32,9 +21,7 @@ MAX_TEST_ROWS = 1000
 
 
 def open_business(project: Project, path: Path, at: Location | None = None) -> BusinessModel:
-    return project.opened(
-        path, at, lambda: _resolve(project, project.read(path, BusinessModel, read_business, at))
-    )
+    return project.opened(path, BusinessModel, at, _resolve)
 
 
 def _resolve(project: Project, model: BusinessModel) -> BusinessModel:
@@ -45,19 +32,19 @@ def _resolve(project: Project, model: BusinessModel) -> BusinessModel:
     model = model.but(
         tables=tuple(_completed(project, model, table) for table in model.tables),
         feeds={
-            t.name: _feed(project, model, t) for t in model.tables if isinstance(t, SourceQuery)
+            t.name: _feed(project, model, t) for t in model.tables if isinstance(t, bv.SourceQuery)
         },
     )
     templates = [
-        t for t in model.tables if isinstance(t, SqlTable) or (isinstance(t, Bridge) and t.sql)
+        t
+        for t in model.tables
+        if isinstance(t, bv.SqlTable) or (isinstance(t, bv.Bridge) and t.sql)
     ]
     if templates:
         connections = set(map(model.runs_on, templates))
         model = model.but(
             macros=library_macros(project, model.settings.macro_libraries, model.at),
-            dialects={
-                name: project.sql_dialect(name) for name in set(map(model.runs_on, templates))
-            },
+            dialects={name: project.sql_dialect(name) for name in connections},
         )
     references = References(project, model)
     remarks: list[Finding] = [*model.remarks, *references.check_declared()]
@@ -71,7 +58,7 @@ def _resolve(project: Project, model: BusinessModel) -> BusinessModel:
     return model.but(renderings=renderings, remarks=tuple(dict.fromkeys(remarks)))
 
 
-def _feed(project: Project, model: BusinessModel, query: SourceQuery) -> Feed:
+def _feed(project: Project, model: BusinessModel, query: bv.SourceQuery) -> Feed:
     connection = query.connection or model.vault_connection
     source: Source
     if query.sql:
@@ -85,23 +72,22 @@ def _feed(project: Project, model: BusinessModel, query: SourceQuery) -> Feed:
     return Feed(name=query.name, source=source, at=query.at)
 
 
-def with_options(project: Project, table: BusinessTable) -> BusinessTable:
+def with_options(project: Project, table: bv.BusinessTable) -> bv.BusinessTable:
     """What `vaultflow.yaml` says of a table beats what its model does."""
-    if not (options := project.options.tables.get(table.name)):
-        return table
-    if isinstance(table, RebuiltTable) and options.max_deleted_share is not None:
-        table = table.but(max_deleted_share=options.max_deleted_share)
-    if isinstance(table, Scd2 | IdentityMap) and options.conflicts:
+    options = project.options.of_table(table.name)
+    if isinstance(table, bv.RebuiltTable):
+        table = table.but(**options.stated("max_deleted_share"))
+    if isinstance(table, bv.Scd2 | bv.IdentityMap) and options.conflicts:
         if options.conflicts == "reject":
             problem = f"tables.{table.name} says 'conflicts: reject', which {table} cannot do"
             raise VaultflowError(problem, "Write fail or keep_one.", project.options_at)
         table = table.but(conflicts=options.conflicts)
-    if isinstance(table, Scd2):
+    if isinstance(table, bv.Scd2):
         table = table.but(operation_codes=table.operation_codes | options.operation_codes)
     return table
 
 
-def _completed(project: Project, model: BusinessModel, table: BusinessTable) -> BusinessTable:
+def _completed(project: Project, model: BusinessModel, table: bv.BusinessTable) -> bv.BusinessTable:
     def is_hub(name: str) -> bool:
         """Only the raw vault can tell a linked hub from a linked satellite."""
         vault = model.vault_with(name)
@@ -109,12 +95,12 @@ def _completed(project: Project, model: BusinessModel, table: BusinessTable) -> 
         return isinstance(found, LinkedTable) and found.target_kind == Hub.kind
 
     table = with_options(project, table)
-    if isinstance(table, Pit):
+    if isinstance(table, bv.Pit):
         return table.but(
             hub=table.hub or next(filter(is_hub, table.inputs), ""),
             inputs=tuple(name for name in table.inputs if not is_hub(name)),
         )
-    if not isinstance(table, Scd2):
+    if not isinstance(table, bv.Scd2):
         return table
     expand = project.variables.expand_code
     return table.but(
@@ -127,7 +113,9 @@ def _completed(project: Project, model: BusinessModel, table: BusinessTable) -> 
     )
 
 
-def _rows(project: Project, test: CalculationTest, table_at: Location) -> Iterator[CalculationTest]:
+def _rows(
+    project: Project, test: bv.CalculationTest, table_at: Location
+) -> Iterator[bv.CalculationTest]:
     if not (test.input_file and test.expected_file):
         yield test
         return
@@ -138,7 +126,7 @@ def _rows(project: Project, test: CalculationTest, table_at: Location) -> Iterat
         remedy = f"Give both files the same number of rows, at most {MAX_TEST_ROWS:,}."
         raise VaultflowError(problem, remedy, at)
     for number, (given, wanted) in enumerate(zip(inputs, expected, strict=True), 1):
-        yield CalculationTest(
+        yield bv.CalculationTest(
             name=f"{test.name}, row {number}", inputs=given, expected=wanted, at=at
         )
 

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from vaultflow.core.formats.hop.business import read_business
 from vaultflow.core.formats.hop.business_libraries import registered_models
 from vaultflow.core.formats.project import Project
 from vaultflow.core.formats.resolve.vault import open_vault
@@ -125,5 +124,5 @@ class References:
         if Layer.of(path) is Layer.DATA_VAULT:
             return open_vault(self.project, path, at)
         if path.resolve() not in self._files:
-            self._files[path.resolve()] = self.project.read(path, BusinessModel, read_business, at)
+            self._files[path.resolve()] = self.project.read(path, BusinessModel, at)
         return self._files[path.resolve()]

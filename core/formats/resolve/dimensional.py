@@ -5,22 +5,14 @@ from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
-from vaultflow.core.formats.hop.dimensional import read_dimensional
-from vaultflow.core.formats.hop.vault import read_vault
 from vaultflow.core.formats.project import Project
 from vaultflow.core.formats.resolve.feeds import find_feed
 from vaultflow.core.formats.resolve.queries import rendered
 from vaultflow.core.model.base import Location, VaultflowError
+from vaultflow.core.model.dimensional import tables as dm
 from vaultflow.core.model.dimensional.date_generator import Calendar, CalendarRows
 from vaultflow.core.model.dimensional.model import DimensionalModel
 from vaultflow.core.model.dimensional.sources import RecordRows, SqlRows
-from vaultflow.core.model.dimensional.tables import (
-    AccumulatingSnapshot,
-    DimensionAlias,
-    Fact,
-    SourcedTable,
-    WrittenTable,
-)
 from vaultflow.core.model.feeds import Feed, QuerySource
 from vaultflow.core.model.tables import Layer, ModelTable, TableId, is_yaml
 from vaultflow.core.model.vault.model import VaultModel
@@ -37,11 +29,7 @@ _SOME_TIME = datetime(2000, 1, 1)
 
 
 def open_dimensional(project: Project, path: Path, at: Location | None = None) -> DimensionalModel:
-    return project.opened(
-        path,
-        at,
-        lambda: _resolve(project, project.read(path, DimensionalModel, read_dimensional, at)),
-    )
+    return project.opened(path, DimensionalModel, at, _resolve)
 
 
 def _resolve(project: Project, model: DimensionalModel) -> DimensionalModel:
@@ -51,16 +39,16 @@ def _resolve(project: Project, model: DimensionalModel) -> DimensionalModel:
     problems = dict(model.feed_problems)
     tables: list[ModelTable] = []
     for table in model.tables:
-        if isinstance(table, DimensionAlias) and (written := table.model):
+        if isinstance(table, dm.DimensionAlias) and (written := table.model):
             path = project.home.model_path(written, table.at)
             if path.resolve() == model.path.resolve():
                 table = table.but(model=None)
             else:
                 linked[written] = open_dimensional(project, path, table.at)
-        if isinstance(table, SourcedTable):
+        if isinstance(table, dm.SourcedTable):
             table = with_options(project, table)
         try:
-            if isinstance(table, SourcedTable) and table.name not in problems:
+            if isinstance(table, dm.SourcedTable) and table.name not in problems:
                 table, feed = _with_feed(project, model, table)
                 if feed:
                     names[table.name] = _add(feeds, feed)
@@ -86,8 +74,8 @@ def _resolve(project: Project, model: DimensionalModel) -> DimensionalModel:
 
 
 def _with_feed(
-    project: Project, model: DimensionalModel, table: SourcedTable
-) -> tuple[SourcedTable, Feed | None]:
+    project: Project, model: DimensionalModel, table: dm.SourcedTable
+) -> tuple[dm.SourcedTable, Feed | None]:
     """The table's SQL comes back rendered, for each load to fill in its period."""
     source, settings, strategy = table.source, model.settings, table.strategy
     match source:
@@ -123,17 +111,14 @@ def _add(feeds: dict[str, Feed], feed: Feed) -> str:
     return name
 
 
-def with_options(project: Project, table: SourcedTable) -> SourcedTable:
+def with_options(project: Project, table: dm.SourcedTable) -> dm.SourcedTable:
     """The table with all that vaultflow.yaml and its SQL say of it."""
-    if isinstance(table, WrittenTable):
-        table = with_write_mode(project, table)
-    if options := project.options.tables.get(table.name):
-        days = table.max_days_ahead if options.max_days_ahead is None else options.max_days_ahead
-        table = table.but(conflicts=options.conflicts or table.conflicts, max_days_ahead=days)
-    return table
+    if isinstance(table, dm.WrittenTable):
+        table = _with_write_mode(project, table)
+    return table.but(**project.options.of_table(table.name).stated("conflicts", "max_days_ahead"))
 
 
-def with_write_mode(project: Project, table: WrittenTable) -> WrittenTable:
+def _with_write_mode(project: Project, table: dm.WrittenTable) -> dm.WrittenTable:
     """vaultflow.yaml beats the table's own mode, which beats a comment in its SQL."""
     lines = _DIRECTIVE.findall(table.source.sql) if isinstance(table.source, SqlRows) else []
     if lines and not table.write_mode:
@@ -150,15 +135,11 @@ def with_write_mode(project: Project, table: WrittenTable) -> WrittenTable:
             merge_key=tuple(map(str.strip, found["key"].split(","))) if found["key"] else (),
             allow_empty=bool(found["empty"]),
         )
-    if options := project.options.tables.get(table.name):
-        if options.write_mode or options.key:
-            mode = options.write_mode or table.write_mode
-            table = table.but(write_mode=mode, merge_key=options.key)
-        table = table.but(allow_empty=table.allow_empty or options.allow_empty)
-        table = table.but(earlier_rows=options.earlier_rows or table.earlier_rows)
-        if options.max_deleted_share is not None:
-            table = table.but(max_deleted_share=options.max_deleted_share)
-    needs_mode = isinstance(table, Fact) and not isinstance(table, AccumulatingSnapshot)
+    options = project.options.of_table(table.name)
+    if options.write_mode or options.key:
+        table = table.but(write_mode=options.write_mode or table.write_mode, merge_key=options.key)
+    table = table.but(**options.stated("allow_empty", "earlier_rows", "max_deleted_share"))
+    needs_mode = isinstance(table, dm.Fact) and not isinstance(table, dm.AccumulatingSnapshot)
     if needs_mode and table.write_mode is None and not is_yaml(table.at.file):
         # Hop's files have no place for a mode, and its usual strategy reloads the whole source.
         table = table.but(write_mode="grow")
@@ -169,7 +150,7 @@ def _vaults(project: Project) -> list[VaultModel]:
     vaults = []
     for path in (path for path in project.model_files() if Layer.of(path) is Layer.DATA_VAULT):
         with suppress(VaultflowError):  # A broken vault fails its own check.
-            vaults.append(project.read(path, VaultModel, read_vault, None))
+            vaults.append(project.read(path, VaultModel))
     return vaults
 
 

@@ -8,21 +8,15 @@ from pydantic import SecretStr
 
 from vaultflow.core.formats.hop import feed_records
 from vaultflow.core.formats.hop.catalog import catalog_root, read_record, sources_namespace
+from vaultflow.core.formats.hop.jdbc import decode_password
 from vaultflow.core.formats.project import Project
 from vaultflow.core.formats.resolve.queries import rendered
 from vaultflow.core.formats.yaml.files import FEEDS_FOLDER, read_feed
+from vaultflow.core.model import sources
 from vaultflow.core.model.base import Location, VaultflowError, choices
 from vaultflow.core.model.feeds import Feed, QuerySource, Source
 from vaultflow.core.model.project.connections import passwords_in
 from vaultflow.core.model.project.options import FeedOptions
-from vaultflow.core.model.sources import (
-    CsvSource,
-    FileSource,
-    FreeSqlSource,
-    IcebergSource,
-    JoinSource,
-    JsonSource,
-)
 from vaultflow.core.model.variables import literal
 
 MAX_NESTING, MAX_PARTS = 20, 1000
@@ -77,30 +71,21 @@ def written_feed(
             raise VaultflowError(problem, "Name a record of type DV_SOURCE.", record.at)
         feed = feed_records.read_feed(name, record, home, find_part, options.replacement)
     source = options.replacement or feed.source
-    if isinstance(source, CsvSource):
-        source = source.but(**options.model_dump(include={"bind", "totals"}, exclude_none=True))
-    share = options.max_deleted_share
-    return feed.but(
-        source=source,
-        order_by=options.order_by or feed.order_by,
-        conflicts=options.conflicts or feed.conflicts,
-        max_deleted_share=feed.max_deleted_share if share is None else share,
-        timestamp=options.timestamp or feed.timestamp,
-        allow_empty=options.allow_empty or feed.allow_empty,
-        reads_warehouse=options.reads_warehouse or feed.reads_warehouse,
-        dated_snapshots=options.dated_snapshots or feed.dated_snapshots,
-    )
+    if isinstance(source, sources.CsvSource):
+        source = source.but(**options.stated("bind", "totals"))
+    # An option that is named like a key of the feed beats that key.
+    return feed.but(source=source, **options.stated(*Feed.model_fields))
 
 
 def with_sources(feed: Feed, change: Callable[[Source, Location | None], Source]) -> Feed:
     """Change its source, and those of the feeds that it is made from."""
     source = change(feed.source, feed.at)
-    if isinstance(source, JsonSource):
+    if isinstance(source, sources.JsonSource):
         source = source.but(parent=with_sources(source.parent, change))
-    if isinstance(source, JoinSource):
+    if isinstance(source, sources.JoinSource):
         tables = (table.but(feed=with_sources(table.feed, change)) for table in source.tables)
         source = source.but(tables=tuple(tables))
-    if isinstance(source, FreeSqlSource):
+    if isinstance(source, sources.FreeSqlSource):
         source = source.but(feeds=tuple(with_sources(part, change) for part in source.feeds))
     return feed.but(source=source)
 
@@ -109,11 +94,11 @@ def _settled(project: Project, source: Source, feed: str, at: Location) -> Sourc
     """Expand SQL, anchor paths in the project, and make the source's secrets known."""
     if isinstance(source, QuerySource):
         source = rendered(project, source, f"feed '{feed}'", at)
-    if isinstance(source, QuerySource | FreeSqlSource):
+    if isinstance(source, QuerySource | sources.FreeSqlSource):
         return source.but(sql=project.variables.expand_code(source.sql, at))
-    if isinstance(source, JoinSource):
+    if isinstance(source, sources.JoinSource):
         return source.but(where=project.variables.expand_code(source.where, at))
-    if isinstance(source, FileSource):
+    if isinstance(source, sources.FileSource):
         if bool(source.file) == bool(source.folder):
             problem = "a file feed needs either a folder or one file"
             raise VaultflowError(problem, "Name exactly one of the two.", at)
@@ -123,7 +108,7 @@ def _settled(project: Project, source: Source, feed: str, at: Location) -> Sourc
             raise VaultflowError(problem, "Mount or copy them, and name that folder.", at)
         anchored = str(project.home.path(literal(path)))
         return source.but(**{"file" if source.file else "folder": anchored})
-    if isinstance(source, IcebergSource):
+    if isinstance(source, sources.IcebergSource):
         for password in passwords_in(source.catalog_uri):
             project.secrets.add(unquote(password))
         return source.but(
@@ -134,16 +119,12 @@ def _settled(project: Project, source: Source, feed: str, at: Location) -> Sourc
 
 
 def _secret(project: Project, written: SecretStr | None, at: Location) -> SecretStr | None:
-    from vaultflow.core.formats.hop.jdbc import decode_password
-
     if written is None:
         return None
     text = project.variables.expand(written.get_secret_value(), at)
     project.secrets.add(text.removeprefix("Encrypted "))
     try:
-        plain = decode_password(
-            text, project.variables.values.get("HOP_TWO_WAY_PASSWORD_ENCODER_SEED")
-        )
+        plain = decode_password(text, project.password_seed)
     except ValueError as failure:
         problem = f"the feed's S3 key cannot be used: {failure}"
         raise VaultflowError(problem, "Give the key through a variable.", at) from None

@@ -10,18 +10,14 @@ import re
 from collections.abc import Collection
 from contextlib import suppress
 
-from vaultflow.core.formats.hop.business import read_business
-from vaultflow.core.formats.hop.dimensional import read_dimensional
-from vaultflow.core.formats.hop.vault import read_vault
-from vaultflow.core.formats.project import Project
+from vaultflow.core.formats.project import Project, model_class
 from vaultflow.core.model.base import Location, VaultflowError, choices
 from vaultflow.core.model.business.model import BusinessModel
-from vaultflow.core.model.dimensional.model import DimensionalModel
 from vaultflow.core.model.dimensional.sources import QUOTED
 from vaultflow.core.model.feeds import MarkedTable, QuerySource, TableSource
 from vaultflow.core.model.project.macros import Macros
 from vaultflow.core.model.run_variables import STAND_INS
-from vaultflow.core.model.tables import Layer, Model, ModelTable, model_stem
+from vaultflow.core.model.tables import Model, ModelTable, model_stem
 from vaultflow.core.model.vault.model import VaultModel
 from vaultflow.core.model.vault.tables import LinkedTable
 from vaultflow.core.sql.rendering import declared_source, standard_quote, variable_value
@@ -162,13 +158,7 @@ def _models(project: Project) -> tuple[list[Model], list[VaultflowError]]:
     failures = []
     for path in dict.fromkeys(paths):
         try:
-            match Layer.of(path):
-                case Layer.DATA_VAULT:
-                    models.append(project.read(path, VaultModel, read_vault, None))
-                case Layer.BUSINESS_VAULT:
-                    models.append(project.read(path, BusinessModel, read_business, None))
-                case Layer.DIMENSIONAL:
-                    models.append(project.read(path, DimensionalModel, read_dimensional, None))
+            models.append(project.read(path, model_class(path)))
         except VaultflowError as failure:
             failures.append(failure)
     return models, failures

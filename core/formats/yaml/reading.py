@@ -8,21 +8,9 @@ from typing import Any, TypeVar, cast
 
 from pydantic import ValidationError
 
+from vaultflow.core.formats.yaml import shapes
 from vaultflow.core.formats.yaml.nodes import Node, read_nodes
 from vaultflow.core.formats.yaml.scalars import DESCRIBED, parse_type, untyped, validator
-from vaultflow.core.formats.yaml.shapes import (
-    Fixed,
-    Items,
-    Keyed,
-    Record,
-    Scalar,
-    Shape,
-    alone,
-    form_of,
-    is_required,
-    keys_of,
-    written,
-)
 from vaultflow.core.model.base import Location, Value, VaultflowError, choices
 from vaultflow.core.model.project.secrets import without_passwords
 from vaultflow.core.model.types import DataType
@@ -45,10 +33,12 @@ class Reader:
 
     def read(self, cls: type[V], at: Location | None = None, name: str | None = None) -> V:
         node = self._mapping_at_top(at)
-        return cast(V, self._record(node, alone(cls), (), name))
+        return cast(V, self._record(node, shapes.alone(cls), (), name))
 
     def read_texts(self) -> dict[str, str]:
-        return dict(self._value(self._mapping_at_top(None), Keyed(Scalar(str, {})), ()))
+        return dict(
+            self._value(self._mapping_at_top(None), shapes.Keyed(shapes.Scalar(str, {})), ())
+        )
 
     def _mapping_at_top(self, at: Location | None) -> Node:
         node = read_nodes(self.file, at)
@@ -56,19 +46,19 @@ class Reader:
             raise self._fault(node, (), "the file is not a mapping", "Write lines of key: value.")
         return node
 
-    def _value(self, node: Node, shape: Shape, path: Keys) -> Any:
+    def _value(self, node: Node, shape: shapes.Shape, path: Keys) -> Any:
         if node.is_null and shape.optional:
             return None
         match shape:
-            case Scalar():
+            case shapes.Scalar():
                 return self._scalar(node, shape, path)
-            case Record():
+            case shapes.Record():
                 return self._record(node, shape, path, None)
-            case Items():
+            case shapes.Items():
                 return self._items(node, shape, path)
-            case Keyed():
+            case shapes.Keyed():
                 return self._keyed(node, shape, path)
-            case Fixed():
+            case shapes.Fixed():
                 if not isinstance(node.value, list) or len(node.value) != len(shape.items):
                     problem = f"expected a list of {len(shape.items)}"
                     raise self._fault(node, path, problem, "Write it between [ ].")
@@ -80,7 +70,7 @@ class Reader:
             return [self._value(item, shape, path) for item in node.value]
         return node.value if node.quoted else untyped(node.value)
 
-    def _scalar(self, node: Node, shape: Scalar, path: Keys) -> Any:
+    def _scalar(self, node: Node, shape: shapes.Scalar, path: Keys) -> Any:
         wanted = DESCRIBED[shape.type] if shape.type else "one word"
         if not isinstance(text := node.value, str):
             problem = (
@@ -104,26 +94,26 @@ class Reader:
         shown = without_passwords(self.variables.secrets.mask(text) if self.variables else text)
         raise self._fault(node, path, f"'{shown[:100]}' is not a valid value", remedy)
 
-    def _items(self, node: Node, shape: Items, path: Keys) -> tuple[Any, ...]:
+    def _items(self, node: Node, shape: shapes.Items, path: Keys) -> tuple[Any, ...]:
         if isinstance(node.value, dict) and shape.is_named:
-            return tuple(self._keyed(node, Keyed(shape.item), path).values())
+            return tuple(self._keyed(node, shapes.Keyed(shape.item), path).values())
         if isinstance(node.value, list):
             numbered = enumerate(node.value)
             return tuple(self._value(item, shape.item, (*path, str(n))) for n, item in numbered)
         return () if node.is_null else (self._value(node, shape.item, path),)
 
-    def _keyed(self, node: Node, shape: Keyed, path: Keys) -> dict[str, Any]:
+    def _keyed(self, node: Node, shape: shapes.Keyed, path: Keys) -> dict[str, Any]:
         if node.is_null:
             return {}
         if not isinstance(node.value, dict):
             if shape.for_all:
                 return {"": self._value(node, shape.value, path)}
             raise self._fault(node, path, "expected a mapping", "Write lines of name: value.")
-        if isinstance(record := shape.value, Record) and record.is_named:
+        if isinstance(record := shape.value, shapes.Record) and record.is_named:
             return {k: self._record(item, record, (*path, k), k) for k, item in node.value.items()}
         return {k: self._value(item, shape.value, (*path, k)) for k, item in node.value.items()}
 
-    def _record(self, node: Node, shape: Record, path: Keys, name: str | None) -> Value:
+    def _record(self, node: Node, shape: shapes.Record, path: Keys, name: str | None) -> Value:
         if isinstance(node.value, str) and not node.is_null and (cls := shape.kinds.get("")):
             if cls in self.finders:
                 found = self.finders[cls](node.value, self._at(node))
@@ -132,7 +122,7 @@ class Reader:
                 return self._type(node, node.value, path)
         nodes = self._long_form(node, shape, path, name)
         cls = self._kind(node, nodes, shape, path)
-        keys = keys_of(cls)
+        keys = shapes.keys_of(cls)
         given: dict[str, Any] = {} if name is None else {"name": name}
         for key, item in nodes.items():
             if key not in keys or key in given:
@@ -142,14 +132,14 @@ class Reader:
                 raise self._fault(item, (*path, key), "unknown key", remedy)
         given |= {key: self._value(item, keys[key], (*path, key)) for key, item in nodes.items()}
         for key in keys:
-            if key not in given and is_required(cls, key):
+            if key not in given and shapes.is_required(cls, key):
                 raise self._fault(node, path, f"the key '{key}' is missing", "Add it.")
         if "at" in cls.model_fields:
             given["at"] = self._at(node)
         if "sql_at" in cls.model_fields and "sql" in nodes:
             given["sql_at"] = Location(file=self.file, line=nodes["sql"].text_line)
         try:
-            return cast(Value, written(cls, **given))
+            return cast(Value, shapes.written(cls, **given))
         except ValidationError as failure:
             # Its own text would show the value, which may be a secret.
             first = failure.errors()[0]
@@ -158,7 +148,7 @@ class Reader:
             raise self._fault(place, path + keys_below, first["msg"], "Correct it.") from None
 
     def _long_form(
-        self, node: Node, shape: Record, path: Keys, name: str | None
+        self, node: Node, shape: shapes.Record, path: Keys, name: str | None
     ) -> dict[str, Node]:
         if isinstance(node.value, dict):
             return dict(node.value)
@@ -166,17 +156,21 @@ class Reader:
             return {}
         if shape.is_named and name is None:
             return {"name": node}
-        if short := form_of(next(iter(shape.kinds.values()))).short:
+        if short := shapes.form_of(next(iter(shape.kinds.values()))).short:
             return {short: node}
         raise self._fault(node, path, "expected a mapping", "Write lines of key: value.")
 
-    def _kind(self, node: Node, nodes: dict[str, Node], shape: Record, path: Keys) -> type[Value]:
+    def _kind(
+        self, node: Node, nodes: dict[str, Node], shape: shapes.Record, path: Keys
+    ) -> type[Value]:
         if "" in shape.kinds:
             return shape.kinds[""]
         if word := nodes.pop("kind", None):
-            return cast(type[Value], self._scalar(word, Scalar(None, shape.kinds), (*path, "kind")))
+            return cast(
+                type[Value], self._scalar(word, shapes.Scalar(None, shape.kinds), (*path, "kind"))
+            )
         for key, cls in shape.kinds.items():
-            if key in nodes and key in keys_of(cls):
+            if key in nodes and key in shapes.keys_of(cls):
                 return cls
         remedy = choices("", shape.kinds, "kinds")
         raise self._fault(node, path, "the key 'kind' is missing", remedy)

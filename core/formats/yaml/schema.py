@@ -8,17 +8,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from vaultflow.core.formats.yaml.shapes import (
-    Fixed,
-    Items,
-    Keyed,
-    Record,
-    Scalar,
-    Shape,
-    form_of,
-    is_required,
-    keys_of,
-)
+from vaultflow.core.formats.yaml import shapes
 from vaultflow.core.model.base import Share, Value
 from vaultflow.core.model.business.model import BusinessModel
 from vaultflow.core.model.dimensional.model import DimensionalModel
@@ -97,12 +87,16 @@ class _Builder:
         self.definitions: dict[str, Schema] = {}
 
     def mapping(self, cls: type[Value], word: str, *, named: bool) -> Schema:
-        keys = {key: shape for key, shape in keys_of(cls).items() if not (named and key == "name")}
+        keys = {
+            key: shape
+            for key, shape in shapes.keys_of(cls).items()
+            if not (named and key == "name")
+        }
         properties: dict[str, Schema] = {"kind": {"const": word}} if word else {}
         for key, shape in keys.items():
             described = {"description": text} if (text := descriptions(cls).get(key)) else {}
             properties[key] = described | {"anyOf": self._forms(shape)}
-        required = [key for key in keys if is_required(cls, key)]
+        required = [key for key in keys if shapes.is_required(cls, key)]
         if word and word not in keys:
             required.append("kind")
         return {
@@ -113,33 +107,33 @@ class _Builder:
             "additionalProperties": False,
         }
 
-    def _forms(self, shape: Shape, *, named: bool = False) -> list[Schema]:
+    def _forms(self, shape: shapes.Shape, *, named: bool = False) -> list[Schema]:
         forms: list[Schema] = [{}]
         match shape:
-            case Scalar():
+            case shapes.Scalar():
                 forms = _scalar(shape)
-            case Record():
+            case shapes.Record():
                 forms = self._record(shape, named=named)
-            case Items():
+            case shapes.Items():
                 one = self._forms(shape.item)
                 forms = [{"type": "array", "items": {"anyOf": one}}, _NULL]
                 if shape.is_named:
-                    forms += [*self._forms(Keyed(shape.item)), _TEXT]
+                    forms += [*self._forms(shapes.Keyed(shape.item)), _TEXT]
                 else:
                     forms += one
-            case Fixed():
+            case shapes.Fixed():
                 items = [{"anyOf": self._forms(item)} for item in shape.items]
                 size = {"minItems": len(items), "maxItems": len(items)}
                 forms = [{"type": "array", "items": items, **size}]
-            case Keyed():
-                by_name = isinstance(shape.value, Record) and shape.value.is_named
+            case shapes.Keyed():
+                by_name = isinstance(shape.value, shapes.Record) and shape.value.is_named
                 values = self._forms(shape.value, named=by_name)
                 forms = [{"type": "object", "additionalProperties": {"anyOf": values}}, _NULL]
                 if shape.for_all:
                     forms += values
         return [*forms, _NULL] if shape.optional else forms
 
-    def _record(self, shape: Record, *, named: bool) -> list[Schema]:
+    def _record(self, shape: shapes.Record, *, named: bool) -> list[Schema]:
         forms: list[Schema] = []
         for word, cls in shape.kinds.items():
             title = f"{cls.__module__.rpartition('.')[2]}.{cls.__name__}"
@@ -154,12 +148,14 @@ class _Builder:
             forms += [{"enum": list(Kind)}, {"type": "string", "pattern": r"^\w+ *\(.*\)$"}]
         elif issubclass(first, Feed | ModelSettings) or (shape.is_named and not named):
             forms.append(_TEXT)
-        elif short := form_of(first).short:
-            forms.append({"not": {"type": "object"}, "anyOf": self._forms(keys_of(first)[short])})
+        elif short := shapes.form_of(first).short:
+            forms.append(
+                {"not": {"type": "object"}, "anyOf": self._forms(shapes.keys_of(first)[short])}
+            )
         return [*forms, _NULL] if "" in shape.kinds else forms
 
 
-def _scalar(shape: Scalar) -> list[Schema]:
+def _scalar(shape: shapes.Scalar) -> list[Schema]:
     words = [value if isinstance(value, int) else word for word, value in shape.words.items()]
     forms: list[Schema] = [{"enum": words}] if words else []
     if shape.type in _JSON_TYPES:

@@ -12,18 +12,8 @@ from typing import Any
 import yaml
 from pydantic import SecretStr
 
+from vaultflow.core.formats.yaml import shapes
 from vaultflow.core.formats.yaml.scalars import spell_type, untyped
-from vaultflow.core.formats.yaml.shapes import (
-    Fixed,
-    Items,
-    Keyed,
-    Record,
-    Shape,
-    alone,
-    form_of,
-    keys_of,
-    usual_value,
-)
 from vaultflow.core.model.base import Value
 from vaultflow.core.model.tables import Model
 from vaultflow.core.model.types import DataType
@@ -50,7 +40,7 @@ class _Dumper(yaml.SafeDumper):  # type: ignore[misc]
 
 def to_yaml(value: Value, comments: Comments | None = None, *, named: bool = False) -> str:
     """`named` leaves out the name, for a value whose file gives it."""
-    return dump(_long_form(value, alone(type(value)), named=named), comments)
+    return dump(_long_form(value, shapes.alone(type(value)), named=named), comments)
 
 
 def dump(document: Mapping[str, Any], comments: Comments | None = None) -> str:
@@ -111,18 +101,18 @@ def _fits(content: Any) -> bool:
     return len(text) <= _ONE_LINE and "\\n" not in text
 
 
-def _plain(value: Any, shape: Shape, *, named: bool = False) -> Any:
+def _plain(value: Any, shape: shapes.Shape, *, named: bool = False) -> Any:
     if value is None:
         return None
     match shape:
-        case Record():
+        case shapes.Record():
             return _record(value, shape, named=named)
-        case Items():
+        case shapes.Items():
             return _items(value, shape)
-        case Fixed():
+        case shapes.Fixed():
             return [_plain(item, own) for item, own in zip(value, shape.items, strict=True)]
-        case Keyed():
-            by_name = isinstance(shape.value, Record) and shape.value.is_named
+        case shapes.Keyed():
+            by_name = isinstance(shape.value, shapes.Record) and shape.value.is_named
             entries = {key: _plain(item, shape.value, named=by_name) for key, item in value.items()}
             return entries[""] if shape.for_all and list(entries) == [""] else entries
     if isinstance(value, SecretStr):
@@ -130,7 +120,7 @@ def _plain(value: Any, shape: Shape, *, named: bool = False) -> Any:
     return str(value) if isinstance(value, StrEnum | Decimal | date) else value
 
 
-def _items(values: Sequence[Any], shape: Items) -> Any:
+def _items(values: Sequence[Any], shape: shapes.Items) -> Any:
     items = [_plain(item, shape.item) for item in values]
     if all(isinstance(item, str) for item in items):
         return items[0] if len(items) == 1 else items
@@ -139,11 +129,11 @@ def _items(values: Sequence[Any], shape: Items) -> Any:
     return items
 
 
-def _record(value: Value, shape: Record, *, named: bool) -> Any:
+def _record(value: Value, shape: shapes.Record, *, named: bool) -> Any:
     if isinstance(value, DataType) and (spelled := spell_type(value)):
         return spelled
     keys = _long_form(value, shape, named=named)
-    short = "name" if shape.is_named and not named else form_of(type(value)).short
+    short = "name" if shape.is_named and not named else shapes.form_of(type(value)).short
     # Of several kinds, a bare text stands for the one that has a short form.
     implied = {"kind"} if "" not in shape.kinds and short != "name" else set()
     if keys.keys() - implied == {short}:
@@ -151,12 +141,12 @@ def _record(value: Value, shape: Record, *, named: bool) -> Any:
     return keys
 
 
-def _long_form(value: Value, shape: Record, *, named: bool) -> dict[str, Any]:
+def _long_form(value: Value, shape: shapes.Record, *, named: bool) -> dict[str, Any]:
     cls, given = type(value), vars(value)
     word = next(word for word, kind in shape.kinds.items() if kind is cls)
     keys: dict[str, Any] = {"kind": word} if word else {}
-    for key, own in keys_of(cls).items():
-        if key in form_of(cls).stated or given[key] != usual_value(cls, key, given):
+    for key, own in shapes.keys_of(cls).items():
+        if key in shapes.form_of(cls).stated or given[key] != shapes.usual_value(cls, key, given):
             keys[key] = _plain(given[key], own)
     if named:
         del keys["name"]

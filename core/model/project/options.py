@@ -16,7 +16,13 @@ class ModelOptions(Value):
     """Default: the connection's schema."""
 
 
-class FeedOptions(Value):
+class Additions(Value):
+    def stated(self, *keys: str) -> dict[str, Any]:
+        """Those of these keys that say something, and so beat what the model or the feed says."""
+        return self.model_dump(include=set(keys), exclude_defaults=True)
+
+
+class FeedOptions(Additions):
     order_by: str | None = None
     conflicts: Conflicts | None = None
     timestamp: str | None = None
@@ -35,7 +41,7 @@ class FeedOptions(Value):
     """A source that takes the place of the one in the catalog."""
 
 
-class TableOptions(Value):
+class TableOptions(Additions):
     write_mode: Literal["replace", "merge", "append", "grow"] | None = None
     key: tuple[str, ...] = ()
     earlier_rows: Literal["replace", "keep"] | None = None
@@ -100,3 +106,6 @@ class ProjectOptions(Value):
     """Additions to the tables of Hop models, by name."""
     deployments: dict[str, DeploymentOptions] = {}
     """By `flow/name`."""
+
+    def of_table(self, name: str) -> TableOptions:
+        return self.tables.get(name, TableOptions())

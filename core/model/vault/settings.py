@@ -3,11 +3,7 @@
 from enum import StrEnum
 from typing import Literal
 
-from vaultflow.core.model.base import (
-    Form,
-    Late,
-    Value,
-)
+from vaultflow.core.model.base import Form, Late, Value
 from vaultflow.core.model.tables import ModelSettings
 from vaultflow.core.model.types import BINARY, SqlType, text
 

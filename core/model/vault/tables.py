@@ -4,12 +4,7 @@ from collections.abc import Mapping
 from enum import StrEnum
 from typing import Annotated, Any, ClassVar, Literal
 
-from vaultflow.core.model.base import (
-    ForAll,
-    Form,
-    Share,
-    Value,
-)
+from vaultflow.core.model.base import ForAll, Form, Share, Value
 from vaultflow.core.model.feeds import Conflicts
 from vaultflow.core.model.tables import ModelTable, Writes
 from vaultflow.core.model.types import DataType

@@ -1,11 +1,13 @@
-"""The parameters of XML pipelines, which become variables of the converted project."""
+"""The variables that a conversion adds, and those that it cannot keep."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 
 from vaultflow.core.formats.hop.elements import read_xml
 from vaultflow.core.formats.hop.home import HopHome
-from vaultflow.core.model.base import Finding, VaultflowError, warning
+from vaultflow.core.model.base import Finding, Location, VaultflowError, warning
+from vaultflow.core.model.variables import Variables
 
 
 def pipeline_parameters(home: HopHome, notes: list[Finding]) -> dict[str, str]:
@@ -27,12 +29,24 @@ def pipeline_parameters(home: HopHome, notes: list[Finding]) -> dict[str, str]:
     return {name: default for name, default in found.items() if name not in disputed}
 
 
+@dataclass(frozen=True)
+class NotingVariables(Variables):
+    """Notes each variable that is lost. Hop's readers expand those in a number, date or code."""
+
+    notes: list[Finding] = field(default_factory=list)
+
+    def expand(self, text: str, at: Location | None = None) -> str:
+        if Variables().names_behind(text):
+            problem = f"{text} is written as its present value"
+            remedy = "YAML takes a variable there too. If it must vary, put it back."
+            self.notes.append(warning(at, problem, remedy))
+        return super().expand(text, at)
+
+
 @contextmanager
-def as_variables(home: HopHome, parameters: Mapping[str, str]) -> Iterator[None]:
-    """A pipeline's reader fills in a parameter's default only where no variable has its name."""
-    plain = home.variables
-    home.variables = plain.with_values({**parameters, **plain.values})
+def reading_with(home: HopHome, variables: Variables) -> Iterator[None]:
+    before, home.variables = home.variables, variables
     try:
         yield
     finally:
-        home.variables = plain
+        home.variables = before
