@@ -26,7 +26,7 @@ _DURABLE = {
 }
 _SERVERS = {
     "mariadb": lambda: mariadb.server(**_DURABLE, innodb_log_file_size="1G"),
-    "trino": lambda: trino.server(("-Xmx5G", "-XX:+UseG1GC", "-XX:TieredStopAtLevel=1"), {}),
+    "trino": lambda: trino.server(("-Xmx5G", "-XX:+UseG1GC", "-XX:TieredStopAtLevel=1"), {}, 2),
 }
 _SOURCES = ["orders", *workload.COLUMNS]
 

@@ -1,4 +1,4 @@
-"""A throwaway Trino on loopback: a coordinator and two workers, with Iceberg tables in a folder."""
+"""A throwaway Trino on loopback: one node or a cluster, with Iceberg tables in a folder."""
 
 import os
 import shutil
@@ -16,7 +16,8 @@ from trino import dbapi, exceptions
 from support.postgres import ROOT, free_port
 
 HOME = ROOT / ".tools/trino/opt/trino-server"
-WORKERS = 2
+# Without workers the coordinator does their part, which takes a third less time on two cores.
+WORKERS = int(os.environ.get("VAULTFLOW_TEST_TRINO_WORKERS", "0"))
 # Quick to start and to warm up, at the price of the best code for long queries.
 BRIEF = ("-Xms1G", "-Xmx3G", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xverify:none")
 # Tiny tables gain nothing from these, and every statement would pay for them.
@@ -58,11 +59,12 @@ def rows(url, sql):
         return connection.cursor().execute(sql).fetchall()
 
 
-def _start(folder, number, port, coordinator, options, tuning):
+def _start(folder, number, ports, options, tuning):
+    port, coordinator, alone = ports[number], ports[0], len(ports) == 1
     files = {
         "config": {
             "coordinator": str(number == 0).lower(),
-            "node-scheduler.include-coordinator": "false",
+            "node-scheduler.include-coordinator": str(alone).lower(),
             "node.environment": "test",
             "node.id": f"node{number}",
             "node.bind-ip": "127.0.0.1",
@@ -121,17 +123,17 @@ def _start(folder, number, port, coordinator, options, tuning):
 
 
 @contextmanager
-def server(options=BRIEF, tuning=TINY):
+def server(options=BRIEF, tuning=TINY, workers=WORKERS):
     """Yield the URL of its Iceberg catalog, with a staging folder and without a schema."""
     assert HOME.is_dir(), "Trino is not installed; `make test-trino` installs it."
-    ports = [free_port() for _ in range(1 + WORKERS)]
+    ports = [free_port() for _ in range(1 + workers)]
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="vaultflow-trino-")))
         for name in ("plugin", "lake", "files", "staging"):
             (folder / name).mkdir()
         for name in ("iceberg", "hive", "memory"):
             (folder / "plugin" / name).symlink_to(HOME / "plugin" / name)
-        nodes = [_start(folder, n, port, ports[0], options, tuning) for n, port in enumerate(ports)]
+        nodes = [_start(folder, number, ports, options, tuning) for number in range(len(ports))]
         for node in nodes:
             stack.callback(node.wait)
             stack.callback(node.kill)
