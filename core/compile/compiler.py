@@ -8,7 +8,7 @@ from vaultflow.core.compile.context import Context, FeedUse
 from vaultflow.core.engines.duck.memory import Evaluate
 from vaultflow.core.model.base import Finding
 from vaultflow.core.model.feeds import Feed, Source
-from vaultflow.core.model.tables import Model, ModelTable
+from vaultflow.core.model.tables import Model, ModelTable, model_stem
 from vaultflow.core.sql.pipeline import Pipeline, Step
 from vaultflow.core.sql.tables import Layout, Table
 from vaultflow.core.sql.trees import Query
@@ -70,6 +70,10 @@ class TableCompiler(Generic[M, T]):
         """The tables that DDL keeps in shape for it, its own first."""
         return [self.layout()]
 
+    def definition(self) -> Mapping[str, str]:
+        """What the meaning of its stored rows depends on, for the ledger to hold it to."""
+        return {}
+
     def probes(self) -> Mapping[str, Query]:
         """Small queries, run after DDL, whose rows `answer` then gives."""
         return {}
@@ -97,12 +101,16 @@ class TableCompiler(Generic[M, T]):
         names = tuple(use.feed.name for use in self.feeds())
         found = [self.context.feeds[name] for name in names]
         staged = {feed.staged.work_table: feed.staged for feed in found if feed.staged}
+        schema, name = next(self.model.stored_as(self.table))
         return Pipeline(
             name=f"{prefix}-{self.table.table_name}",
             table=self.table.name,
             kind=self.table.kind,
             at=self.table.at,
             target=self.model.id_of(self.table),
+            relation=self.context.relation(name, schema),
+            loader=f"{model_stem(self.model.path)}.{self.model.layer}/{self.table.name}",
+            definition=self.definition(),
             reads=frozenset(self.model.reads(self.table)),
             steps=tuple(steps),
             feed_names=names,

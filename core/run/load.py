@@ -5,11 +5,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 from vaultflow.core.compile.accidents import FEW_ROWS, USUAL_REJECTED_SHARE
-from vaultflow.core.engines.dialect import Dialect
+from vaultflow.core.engines.dialect import Dialect, Feature
 from vaultflow.core.engines.session import Session, working_on
 from vaultflow.core.feeds.reading import copy_feed
 from vaultflow.core.model.base import VaultflowError
 from vaultflow.core.run.define import define
+from vaultflow.core.run.entries import Entry
 from vaultflow.core.run.script import Script, Statement
 from vaultflow.core.run.state import Run, log
 from vaultflow.core.sql.pipeline import EXPECTED, READ, REJECTED, SET_ASIDE, StagedFeed
@@ -30,21 +31,25 @@ def load_table(run: Run, script: Script) -> dict[str, int]:
     """Commit whole or not at all, and give the counters."""
     database = run.connections.database(script.target.connection)
     log.debug("%s", run.mask(script.text()), extra={"is_sql": True})
-    with (
-        naming(script),
-        database.session() as session,
-        session.loading(script.schema, script.changed),
-    ):
-        counts, written = run_statements(script.statements, session, database.dialect)
-        for name, sql in script.tallies.items():
-            counts[name] += int(session.query(sql).values[0][0] or 0)
-        _refuse_many_rejects(run.settings.max_reject_share, counts)
-        for relation, count in written.items():
-            session.refresh_statistics(relation, count)
-        database.assert_may_commit()
-    unexpected = counts[REJECTED] - counts[EXPECTED]
-    del counts[EXPECTED], counts[SET_ASIDE]
-    result = {name: count for name, count in counts.items() if count or name == READ}
+    is_atomic = Feature.TRANSACTIONS not in database.dialect.lacks
+    with naming(script), database.session() as session:
+        entry = Entry(run, script, session)
+        with session.loading(script.schema, script.changed):
+            counts, written = run_statements(script.statements, session, database.dialect)
+            for name, sql in script.tallies.items():
+                counts[name] += int(session.query(sql).values[0][0] or 0)
+            _refuse_many_rejects(run.settings.max_reject_share, counts)
+            for relation, count in written.items():
+                session.refresh_statistics(relation, count)
+            unexpected = counts[REJECTED] - counts[EXPECTED]
+            del counts[EXPECTED], counts[SET_ASIDE]
+            result = {name: count for name, count in counts.items() if count or name == READ}
+            if is_atomic:
+                entry.record(result)
+            database.assert_may_commit()
+        if not is_atomic:  # Last, so that the ledger never vouches for rows that are not there.
+            entry.record(result)
+        entry.committed()
     summary = ", ".join(f"{count:,} {name}" for name, count in result.items())
     log.info("Loaded %s: %s.", script.table, summary or "no rows changed")
     if unexpected:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from sqlglot import exp
 
 from vaultflow.core.compile.own_tables import REJECTS, STATE
+from vaultflow.core.ledger.tables import LEDGER_TABLES
 from vaultflow.core.model.base import Finding, VaultflowError, error
 from vaultflow.core.model.feeds import QuerySource, Source, TableSource
 from vaultflow.core.model.graph import named_tables, source_refs
@@ -16,6 +17,8 @@ from vaultflow.core.model.tables import Layer, Model, ModelTable, Writes
 from vaultflow.core.model.vault.model import VaultModel
 from vaultflow.core.run.opening import other_models
 from vaultflow.core.run.state import Run
+
+_OWN_TABLES = {REJECTS, STATE, *LEDGER_TABLES}
 
 
 class Name(NamedTuple):
@@ -69,7 +72,7 @@ class _Check:
     def own_tables(self, loaded: list[Claim], models: list[Model]) -> Iterator[Finding]:
         logs = {name for model in models for name in _logs(model)}
         for name, table, _ in loaded:
-            if name.table in (REJECTS, STATE) or any(self._same(name, log) for log in logs):
+            if name.table in _OWN_TABLES or any(self._same(name, log) for log in logs):
                 problem = f"{table} would be stored as '{name.table}', which is vaultflow's own"
                 yield error(table.at, problem, _RENAME)
 

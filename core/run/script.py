@@ -51,7 +51,7 @@ class Script(Header):
     partitions: tuple[PartitionScript, ...]
     tallies: Mapping[str, str]
     # The schema of its work tables, and the tables that its Changes name.
-    schema: str | None
+    schema: str
     changed: frozenset[Relation]
 
     def text(self) -> str:

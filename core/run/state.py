@@ -13,6 +13,7 @@ from zoneinfo import ZoneInfo
 from vaultflow.core.engines.connections import Connections
 from vaultflow.core.engines.session import Address, Database
 from vaultflow.core.formats.project import Project
+from vaultflow.core.ledger.store import Ledger
 from vaultflow.core.model.base import Value
 from vaultflow.core.model.project.metrics import MetricsProfile
 from vaultflow.core.model.run_variables import EXECUTION_ID, LOAD_DATE, STARTED_AT
@@ -55,6 +56,8 @@ class Run:
     staging_folder: Path | None = None
     selection: frozenset[str] | None = None
     cycle_ids: dict[Path, int] = field(default_factory=dict)
+    # By database and schema.
+    ledgers: dict[tuple[str, str], Ledger] = field(default_factory=dict)
     # The try of this run that did not finish, whose loaded tables are not loaded again.
     resumed: RunResult | None = None
 

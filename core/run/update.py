@@ -13,6 +13,7 @@ from vaultflow.core.model.tables import Model
 from vaultflow.core.run import steps
 from vaultflow.core.run.hooks import run_hooks
 from vaultflow.core.run.inspector import ModelLayouts, TargetInspector
+from vaultflow.core.run.ledgers import open_ledgers
 from vaultflow.core.run.locks import drop_work_tables, lock_targets
 from vaultflow.core.run.opening import bind_run_variables
 from vaultflow.core.run.results import ModelResult, RunResult, State, TableResult
@@ -60,6 +61,8 @@ class _Wave:
         layouts = self.step("check", steps.check, self.actions.check)
         lock_targets(run)
         result.load_date = _load_date(run)
+        if run.loads:
+            open_ledgers(run)
         bind_run_variables(run)
         if run.loads and run.settings.before_sql and not result.before_sql_ran:
             self.step("SQL before", run_hooks, "before_sql")

@@ -115,6 +115,11 @@ class Header:
     kind: str
     at: Location
     target: TableId
+    # Where its rows are stored, and under which name the ledger files its loads of them.
+    relation: Relation
+    loader: str
+    # What the meaning of its stored rows depends on.
+    definition: Mapping[str, str]
     reads: frozenset[TableId]
     feed_names: tuple[str, ...] = ()
     feeds: tuple[StagedFeed, ...] = ()

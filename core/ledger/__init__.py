@@ -1,0 +1,1 @@
+"""What a warehouse remembers of its loads, in tables beside its own."""

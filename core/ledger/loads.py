@@ -1,0 +1,43 @@
+"""What the ledger keeps of one load of one table."""
+
+import uuid
+from datetime import datetime
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from vaultflow.core.sql.tables import Relation
+
+
+def ledger_name(relation: Relation) -> str:
+    return str(relation).lower()
+
+
+class TableLoad(BaseModel):
+    """The fields up to `recorded_at` are columns of `vaultflow_loads`. The rest are its details."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    load_id: str = Field(default_factory=lambda: uuid.uuid4().hex)
+    run_id: str
+    table_name: str
+    """The stored table, as `ledger_name` spells it."""
+    loader: str
+    """The model and its table whose load this was. Several models may load one stored table."""
+    load_number: int = 0
+    """Counts the loads of the stored table."""
+    load_date: datetime
+    recorded_at: datetime
+
+    kind: str = ""
+    counts: dict[str, int] = {}
+    seconds: float = 0
+    skipped: bool = False
+    """Its definition and inputs were unchanged, so no statement ran."""
+    definition: dict[str, str] = {}
+    """What the meaning of the stored rows depends on."""
+    recipe: str | None = None
+    """A hash of all that shapes the load but its inputs. Without one, the next is not skipped."""
+    positions: dict[str, str] = {}
+    """The stamp of each input as the load read it, and of each table as the load left it."""
+    marks: dict[str, str] = {}
+    """What its compiler noted for the next load."""

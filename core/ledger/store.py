@@ -1,0 +1,167 @@
+"""Reading and writing the ledger of one schema."""
+
+import json
+import threading
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from datetime import datetime, timedelta
+from typing import Any
+
+from pydantic import ValidationError
+
+from vaultflow.core.compile.context import Context
+from vaultflow.core.engines.session import Database, DatabaseError, Session
+from vaultflow.core.ledger.loads import TableLoad
+from vaultflow.core.ledger.tables import FORMAT, LOADS, ledger_layouts
+from vaultflow.core.model.base import VaultflowError
+from vaultflow.core.sql import trees as sql
+from vaultflow.core.sql.tables import Table
+from vaultflow.core.sql.trees import Expr, Operand, Query, col, select, sub, table
+
+# What is older goes, but for each table's newest load.
+KEPT_DAYS = 45
+
+
+class Ledger:
+    """It holds each table's newest loads in memory, which the writer's lock keeps true."""
+
+    def __init__(self, database: Database, context: Context) -> None:
+        """`context` must have the tables of its home schema."""
+        self.database, self.dialect, self.schema = database, database.dialect, context.home_schema
+        layouts = ledger_layouts(self.schema)
+        self.tables = {name: context.table(layout) for name, layout in layouts.items()}
+        self._newest: dict[tuple[str, str], TableLoad] = {}
+        # Tables load side by side, and Iceberg refuses one of two commits at the same moment.
+        self._writing = threading.Lock()
+
+    def note_created(self) -> None:
+        self.tables = {name: replace(own, exists=True) for name, own in self.tables.items()}
+
+    # Rows of any of its tables
+
+    def rows(self, session: Session, name: str, where: Expr | None = None) -> list[dict[str, Any]]:
+        """The table's alias in `where` is `l`. A table that is not there has no rows."""
+        stored = self.tables[name]
+        if not stored.exists:
+            return []
+        query = select([sql.STAR], table(stored.relation, "l"), where=where)
+        names, values = session.query(self.dialect.render(query))
+        rows = [dict(zip(map(str.lower, names), row, strict=True)) for row in values]
+        if any((row.get("format") or 0) > FORMAT for row in rows):
+            problem = f"{stored.relation} was written by a newer vaultflow"
+            raise VaultflowError(problem, "Upgrade this one.")
+        return rows
+
+    def column(self, name: str, column: str, alias: str | None = "l") -> Expr:
+        return col(self.tables[name][column].name, alias)
+
+    def add(self, session: Session, name: str, rows: Sequence[Mapping[str, Operand]]) -> None:
+        stored, dialect = self.tables[name], self.dialect
+        selects = (
+            select(
+                {
+                    stored[column].name: dialect.constant(value, stored[column].type)
+                    for column, value in {"format": FORMAT, **row}.items()
+                }
+            )
+            for row in rows
+        )
+        with self._writing:
+            session.execute(self.insert_sql(name, sql.union_all(selects)))
+
+    def insert_sql(self, name: str, rows: Query) -> str:
+        stored, dialect = self.tables[name], self.dialect
+        columns = ", ".join(dialect.quote(stored[column].name) for column in rows.named_selects)
+        target = dialect.relation_sql(stored.relation)
+        return f"INSERT INTO {target} ({columns})\n{dialect.render(rows)}"
+
+    def delete_sql(self, name: str, where: Expr) -> str:
+        """`where` names the columns without an alias."""
+        target = self.dialect.relation_sql(self.tables[name].relation)
+        return f"DELETE FROM {target} WHERE {self.dialect.render(where)}"
+
+    def require_rights(self, session: Session) -> None:
+        """Each engine checks the privileges of a statement that it is asked to explain."""
+        never = sql.eq(1, 0)
+        for name, stored in self.tables.items():
+            nothing = select(
+                [self.column(name, "format")], table(stored.relation, "l"), where=never
+            )
+            try:
+                with self.database.translated_errors():
+                    session.query(f"EXPLAIN {self.insert_sql(name, nothing)}")
+                    session.query(f"EXPLAIN {self.delete_sql(name, never)}")
+            except DatabaseError as failure:
+                raise refusal(self.tables.values(), failure) from None
+
+    # Loads
+
+    def loads(self, session: Session, where: Expr | None = None) -> list[TableLoad]:
+        """Oldest first. One that was edited beyond reading counts as lost."""
+        loads = filter(None, map(_load, self.rows(session, LOADS, where)))
+        return sorted(loads, key=lambda load: (load.load_number, load.recorded_at))
+
+    def read_newest(self, session: Session) -> None:
+        if self.tables[LOADS].exists:
+            found = self.loads(
+                session, sql.is_in(self.column(LOADS, "load_id"), self._newest_ids())
+            )
+            self._newest = {(load.table_name, load.loader): load for load in found}
+
+    def _newest_ids(self) -> Query:
+        table_name, loader, number, load_id = (
+            self.column(LOADS, name, None)
+            for name in ("table_name", "loader", "load_number", "load_id")
+        )
+        age = sql.row_number([table_name, loader], [sql.desc(number)])
+        aged = select({"id": load_id, "age": age}, table(self.tables[LOADS].relation))
+        return select([col("id")], sub(aged, "n"), where=sql.eq(col("age"), 1))
+
+    def newest(self, table_name: str, loader: str | None = None) -> TableLoad | None:
+        """A stored table's newest load: by one loader, or by any."""
+        if loader is not None:
+            return self._newest.get((table_name, loader))
+        own = (load for load in list(self._newest.values()) if load.table_name == table_name)
+        return max(own, key=lambda load: load.load_number, default=None)
+
+    def record(self, session: Session, loads: Iterable[TableLoad]) -> list[TableLoad]:
+        """Give them numbered, for `remember` once the transaction has committed."""
+        numbered = []
+        for load in loads:
+            last = self.newest(load.table_name)
+            number = last.load_number + 1 if last else 1
+            numbered.append(load.model_copy(update={"load_number": number}))
+        self.add(session, LOADS, [self._row(load) for load in numbered])
+        return numbered
+
+    def remember(self, loads: Iterable[TableLoad]) -> None:
+        self._newest.update({(load.table_name, load.loader): load for load in loads})
+
+    def _row(self, load: TableLoad) -> dict[str, Operand]:
+        columns = {name for name in TableLoad.model_fields if self.tables[LOADS].find(name)}
+        details = load.model_dump_json(exclude=columns, exclude_defaults=True)
+        return {**load.model_dump(include=columns), "details": details}
+
+    def trim(self, session: Session, now: datetime) -> None:
+        is_old = sql.op(self.column(LOADS, "recorded_at", None), "<", now - timedelta(KEPT_DAYS))
+        newest = [load.load_id for load in self._newest.values()]
+        is_newest = sql.is_in(self.column(LOADS, "load_id", None), newest)
+        session.execute(self.delete_sql(LOADS, sql.all_of(is_old, sql.not_(is_newest))))
+
+
+def _load(row: Mapping[str, Any]) -> TableLoad | None:
+    try:
+        return TableLoad.model_validate({**json.loads(row["details"]), **row})
+    except (ValidationError, ValueError, TypeError):
+        return None
+
+
+def refusal(tables: Iterable[Table], failure: VaultflowError) -> VaultflowError:
+    if failure.transient:
+        return failure
+    names = ", ".join(str(stored.relation) for stored in tables)
+    return VaultflowError(
+        f"the ledger cannot be written: {failure.problem}",
+        f"Grant this role SELECT, INSERT and DELETE on {names}. If they are missing, let it create "
+        "tables in that schema, or run one update as a role that may.",
+    )

@@ -1,0 +1,57 @@
+"""A run's ledgers: one in the schema of each model that it loads."""
+
+from vaultflow.core.compile.context import Context
+from vaultflow.core.engines.session import Database, DatabaseError
+from vaultflow.core.ledger.store import Ledger, refusal
+from vaultflow.core.ledger.tables import LOADS, ledger_layouts
+from vaultflow.core.model.tables import Model
+from vaultflow.core.run.inspector import base_context, with_tables
+from vaultflow.core.run.state import Run
+from vaultflow.core.run.structure import compare
+
+
+def ledger_of(run: Run, model: Model) -> Ledger:
+    """Before `open_ledgers` it is only read, may be outdated by another run, and may be empty."""
+    database = run.target(model)
+    context = base_context(run, database, model.settings.schema_name)
+    if (place := _place(database, context)) not in run.ledgers:
+        with database.session() as session:
+            ledger = Ledger(database, with_tables(context, session, [context.home_schema]))
+            ledger.read_newest(session)
+        run.ledgers[place] = ledger
+    return run.ledgers[place]
+
+
+def open_ledgers(run: Run) -> None:
+    """Under the writer's lock: create them, see that they can be written, and read them anew."""
+    opened: dict[tuple[str, str], Ledger] = {}
+    for model in filter(run.selected, run.models):
+        database = run.target(model)
+        context = base_context(run, database, model.settings.schema_name)
+        if (place := _place(database, context)) not in opened:
+            opened[place] = _opened(run, database, context)
+    run.ledgers |= opened
+
+
+def _place(database: Database, context: Context) -> tuple[str, str]:
+    return database.identity, context.home_schema.lower()
+
+
+def _opened(run: Run, database: Database, context: Context) -> Ledger:
+    layouts = ledger_layouts(context.home_schema).values()
+    with database.session() as session:
+        context = with_tables(context, session, [context.home_schema])
+        ledger = Ledger(database, context)
+        ledger.read_newest(session)
+        is_new = not ledger.tables[LOADS].exists
+        if ddl := compare([(None, layout) for layout in layouts], context, session).on_demand:
+            try:
+                with database.translated_errors():
+                    session.change_structure(ddl)
+            except DatabaseError as failure:
+                raise refusal(ledger.tables.values(), failure) from None
+            ledger.note_created()
+        if not is_new:
+            ledger.require_rights(session)
+            ledger.trim(session, run.now)
+    return ledger
