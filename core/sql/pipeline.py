@@ -16,6 +16,9 @@ READ, INSERTED, UPDATED, DELETED, REJECTED = "read", "inserted", "updated", "del
 # EXPECTED: rows that a sound delivery has, such as a key's older versions.
 # SET_ASIDE: faulty rows that the model asks to reject, such as orphans in quarantine.
 EXPECTED, SET_ASIDE = "expected rejects", "rejects set aside"
+# Among a load's counters, it says that the table was left as it was, because its definition and
+# its inputs had not changed. It is not shown as a counter.
+UNCHANGED = "unchanged"
 
 # The aliases that `Change.match` uses for the changed table and for the Change's rows.
 TARGET, ROWS = "t", "s"
