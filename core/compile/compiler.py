@@ -1,6 +1,7 @@
 """The interface of a table kind. A run calls its methods in the order in which they stand."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import date
 from typing import Any, ClassVar, Generic, TypeAlias, TypeVar
 
 from vaultflow.core.compile.audits import Audit, Wording, layout_audits
@@ -81,6 +82,10 @@ class TableCompiler(Generic[M, T]):
     def pipeline(self) -> Pipeline | None:
         """None if this run has nothing to load into the table."""
         raise NotImplementedError
+
+    def as_of(self) -> date | None:
+        """The time as of which it loads, if the same inputs give other rows at another time."""
+        return None
 
     def audits(self, layout: Layout, stored: Table) -> Iterator[Audit]:
         """What `verify` looks for. A kind may add to what its layout implies."""

@@ -17,7 +17,7 @@ class Engine(NamedTuple):
     extra: str = ""
 
     def part(self, name: str) -> Any:
-        """Its class `Database`, `Dialect` or `Functions`."""
+        """Its class `Database`, `Dialect`, `Functions` or `Stamps`."""
         module = f"{__package__}.{self.prefix.lower()}.{name.lower()}"
         return resolve_name(f"{module}:{self.prefix}{name}")
 
@@ -32,9 +32,12 @@ ENGINES = {
 }
 
 
+def engine_of(dialect: Dialect) -> Engine:
+    return next(engine for engine in ENGINES.values() if engine.dialect == dialect.name)
+
+
 def functions_of(dialect: Dialect) -> Functions:
-    engine = next(engine for engine in ENGINES.values() if engine.dialect == dialect.name)
-    functions: Functions = engine.part("Functions")(dialect)
+    functions: Functions = engine_of(dialect).part("Functions")(dialect)
     return functions
 
 

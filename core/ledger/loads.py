@@ -12,6 +12,11 @@ def ledger_name(relation: Relation) -> str:
     return str(relation).lower()
 
 
+def position_name(relation: Relation) -> str:
+    """In its exact spelling, since two tables may differ only in their letter case."""
+    return f"{relation.catalog}.{relation}" if relation.catalog else str(relation)
+
+
 class TableLoad(BaseModel):
     """The fields up to `recorded_at` are columns of `vaultflow_loads`. The rest are its details."""
 
@@ -39,5 +44,9 @@ class TableLoad(BaseModel):
     """A hash of all that shapes the load but its inputs. Without one, the next is not skipped."""
     positions: dict[str, str] = {}
     """The stamp of each input as the load read it, and of each table as the load left it."""
+    found: dict[str, str] = {}
+    """The stamps of the tables that it writes, as it found them, where those were taken."""
+    handled_rows: int = 0
+    """How many rows the last load that ran has read or written."""
     marks: dict[str, str] = {}
     """What its compiler noted for the next load."""

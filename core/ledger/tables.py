@@ -1,5 +1,6 @@
 """The ledger's tables. They hold names, counts, hashes and dates, and no attribute's value."""
 
+from vaultflow.core.engines.stamps import WRITES
 from vaultflow.core.model.types import BIGINT, INTEGER, TEXT, TIMESTAMP, text
 from vaultflow.core.sql.tables import Column, Layout
 
@@ -27,7 +28,7 @@ _COLUMNS = {
     ),
 }
 
-LEDGER_TABLES = frozenset(_COLUMNS)
+LEDGER_TABLES = frozenset({*_COLUMNS, WRITES})
 
 
 def ledger_layouts(schema: str) -> dict[str, Layout]:

@@ -61,6 +61,10 @@ class Settings(BaseModel):
         description="Fail a table that rejects more than this share of the rows that it read. "
         "0 fails on any reject. Default: half, without the rows that a newer one supersedes.",
     )
+    skip_unchanged_tables: bool = Field(
+        default=True,
+        description="Skip a table whose definition, inputs and rows are as its last load left them.",
+    )
     parallel_pipeline_copies: int = Field(
         default=1, ge=1, le=64, description="How many tables load at once."
     )

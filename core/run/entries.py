@@ -1,35 +1,90 @@
-"""What one load writes into the ledger."""
+"""What one load learns from the ledger, and writes into it."""
 
-from collections.abc import Mapping
+from collections import Counter
+from typing import Any, NamedTuple
 
 from vaultflow.core.engines.session import Session
 from vaultflow.core.ledger.loads import TableLoad, ledger_name
+from vaultflow.core.run.positions import Positions
 from vaultflow.core.run.script import Script
 from vaultflow.core.run.state import Run
+from vaultflow.core.sql.pipeline import EXPECTED, READ, REJECTED, SET_ASIDE
+from vaultflow.core.sql.tables import Relation
+
+
+class Outcome(NamedTuple):
+    """What a load's statements did: their counters, and the rows that each table was written."""
+
+    counts: Counter[str]
+    written: Counter[Relation]
+
+    @property
+    def shown(self) -> dict[str, int]:
+        own = (item for item in self.counts.items() if item[0] not in (EXPECTED, SET_ASIDE))
+        return {name: count for name, count in own if count or name == READ}
 
 
 class Entry:
     def __init__(self, run: Run, script: Script, session: Session) -> None:
+        """Before the load's transaction."""
         self.run, self.script, self.session = run, script, session
         self.ledger = run.ledgers[session.lender.identity, script.schema.lower()]
         self.last = self.ledger.newest(ledger_name(script.relation), script.loader)
+        self.positions = Positions(run, script, session, self.last.handled_rows if self.last else 0)
+        self.load_date = run.result.load_date or run.now
         self._started = run.clock()
         self._recorded: list[TableLoad] = []
 
-    def record(self, counts: Mapping[str, int]) -> None:
-        run, script, now = self.run, self.script, self.run.clock()
+    def begin(self) -> None:
+        """First in the transaction."""
+        self.positions.begin()
+
+    def is_unchanged(self) -> bool:
+        """Whether the load would only repeat the last one, and so write nothing."""
+        last, recipe = self.last, self.script.basis.recipe
+        if last is None or recipe is None or recipe != last.recipe:
+            return False
+        return last.load_date <= self.load_date and self.positions.are(last.positions)
+
+    def record(self, outcome: Outcome | None) -> None:
+        """Without an outcome, the load was skipped."""
+        run, script = self.run, self.script
+        details = self._of_load(outcome) if outcome else self._of_skip()
+        now = run.clock()
         load = TableLoad(
             run_id=run.id,
             table_name=ledger_name(script.relation),
             loader=script.loader,
-            load_date=run.result.load_date or run.now,
+            load_date=self.load_date,
             recorded_at=now,
             kind=script.kind,
-            counts=dict(counts),
             seconds=(now - self._started).total_seconds(),
             definition=dict(script.definition),
+            found=self.positions.outputs_as_found(),
+            **details,
         )
         self._recorded = self.ledger.record(self.session, [load])
 
+    def _of_load(self, outcome: Outcome) -> dict[str, Any]:
+        script, counts = self.script, outcome.counts
+        # What a load warns of is counted, and said, each time.
+        has_warnings = any(counts[name] for name in (REJECTED, *script.notices))
+        recipe = None if has_warnings else script.basis.recipe
+        # A SQL table is made by statements that are not counted, so it always counts as written.
+        written = {*+outcome.written, *({script.relation} - script.changed)}
+        handled_rows = max([0, *counts.values()])
+        return {
+            "counts": outcome.shown,
+            "recipe": recipe,
+            "handled_rows": handled_rows,
+            "positions": self.positions.finish(written, handled_rows, scan=recipe is not None),
+        }
+
+    def _of_skip(self) -> dict[str, Any]:
+        assert self.last is not None
+        kept = self.last.model_dump(include={"recipe", "handled_rows", "marks"})
+        return {**kept, "skipped": True, "positions": self.positions.leave_as_found()}
+
     def committed(self) -> None:
         self.ledger.remember(self._recorded)
+        self.positions.committed()

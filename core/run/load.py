@@ -10,10 +10,10 @@ from vaultflow.core.engines.session import Session, working_on
 from vaultflow.core.feeds.reading import copy_feed
 from vaultflow.core.model.base import VaultflowError
 from vaultflow.core.run.define import define
-from vaultflow.core.run.entries import Entry
+from vaultflow.core.run.entries import Entry, Outcome
 from vaultflow.core.run.script import Script, Statement
 from vaultflow.core.run.state import Run, log
-from vaultflow.core.sql.pipeline import EXPECTED, READ, REJECTED, SET_ASIDE, StagedFeed
+from vaultflow.core.sql.pipeline import EXPECTED, READ, REJECTED, SET_ASIDE, UNCHANGED, StagedFeed
 from vaultflow.core.sql.tables import Relation
 
 
@@ -35,30 +35,41 @@ def load_table(run: Run, script: Script) -> dict[str, int]:
     with naming(script), database.session() as session:
         entry = Entry(run, script, session)
         with session.loading(script.schema, script.changed):
-            counts, written = run_statements(script.statements, session, database.dialect)
-            for name, sql in script.tallies.items():
-                counts[name] += int(session.query(sql).values[0][0] or 0)
-            _refuse_many_rejects(run.settings.max_reject_share, counts)
-            for relation, count in written.items():
-                session.refresh_statistics(relation, count)
-            unexpected = counts[REJECTED] - counts[EXPECTED]
-            del counts[EXPECTED], counts[SET_ASIDE]
-            result = {name: count for name, count in counts.items() if count or name == READ}
+            entry.begin()
+            outcome = None if entry.is_unchanged() else _load(run, script, session)
             if is_atomic:
-                entry.record(result)
+                entry.record(outcome)
             database.assert_may_commit()
         if not is_atomic:  # Last, so that the ledger never vouches for rows that are not there.
-            entry.record(result)
+            entry.record(outcome)
         entry.committed()
-    summary = ", ".join(f"{count:,} {name}" for name, count in result.items())
+    if outcome is None:
+        log.info("Skipped %s: nothing has changed.", script.table)
+        return {UNCHANGED: 1}
+    _log_outcome(script, outcome)
+    return outcome.shown
+
+
+def _load(run: Run, script: Script, session: Session) -> Outcome:
+    counts, written = run_statements(script.statements, session, session.lender.dialect)
+    for name, sql in script.tallies.items():
+        counts[name] += int(session.query(sql).values[0][0] or 0)
+    _refuse_many_rejects(run.settings.max_reject_share, counts)
+    for relation, count in written.items():
+        session.refresh_statistics(relation, count)
+    return Outcome(counts, written)
+
+
+def _log_outcome(script: Script, outcome: Outcome) -> None:
+    counts = outcome.counts
+    summary = ", ".join(f"{count:,} {name}" for name, count in outcome.shown.items())
     log.info("Loaded %s: %s.", script.table, summary or "no rows changed")
-    if unexpected:
+    if counts[REJECTED] > counts[EXPECTED]:
         said = f"rows rejected: {counts[REJECTED]:,}. `vaultflow rejects` shows them."
         log.warning("%s: %s", script.table, said)
     for name, notice in script.notices.items():
         if counts[name]:
             log.warning("%s: %s", script.table, notice.replace("{count}", f"{counts[name]:,}"))
-    return result
 
 
 def run_statements(

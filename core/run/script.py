@@ -1,10 +1,11 @@
 """A Pipeline rendered once, as the statements that are both staged and sent."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from vaultflow.core.compile.context import Context
 from vaultflow.core.engines.dialect import Dialect
+from vaultflow.core.run.recipes import Basis
 from vaultflow.core.sql.pipeline import (
     Change,
     Define,
@@ -53,6 +54,7 @@ class Script(Header):
     # The schema of its work tables, and the tables that its Changes name.
     schema: str
     changed: frozenset[Relation]
+    basis: Basis = field(default_factory=Basis)
 
     def text(self) -> str:
         """For people to read. It is never read back."""
@@ -144,7 +146,7 @@ def _own_statements(step: Step, dialect: Dialect, when: str | None) -> list[Stat
         case Change():
             *rest, last = dialect.change_sql(step)
             counted = Statement(last, when, step.counter, step.table.relation)
-            return [*(Statement(sql, when) for sql in rest), counted]
+            return [*(Statement(sql, when, None, step.table.relation) for sql in rest), counted]
         case Define():
             kind = "VIEW" if step.as_view else "TABLE"
             sql = f"CREATE OR REPLACE {kind} {dialect.relation_sql(step.relation)} AS\n{step.sql}"

@@ -58,6 +58,8 @@ class Run:
     cycle_ids: dict[Path, int] = field(default_factory=dict)
     # By database and schema.
     ledgers: dict[tuple[str, str], Ledger] = field(default_factory=dict)
+    # By database, and by `ledger_name`: the stamps that `Positions` need not take again.
+    stamps: dict[str, dict[str, str | None]] = field(default_factory=dict)
     # The try of this run that did not finish, whose loaded tables are not loaded again.
     resumed: RunResult | None = None
 

@@ -15,6 +15,7 @@ from vaultflow.core.run.check import Checked, check_models
 from vaultflow.core.run.inspector import ModelLayouts, TargetInspector
 from vaultflow.core.run.opening import open_models
 from vaultflow.core.run.overwrites import check_overwrites
+from vaultflow.core.run.recipes import Recipes
 from vaultflow.core.run.results import ModelResult, State, list_errors
 from vaultflow.core.run.script import Script, render
 from vaultflow.core.run.state import Run, log
@@ -201,8 +202,14 @@ def compile_scripts(inspector: TargetInspector) -> list[Script]:
     ]
     if inspector.run.settings.abort_on_model_check_failures:
         _raise_errors([finding for compiler in compilers for finding in compiler.check()])
-    pipelines = (compiler.pipeline() for compiler in compilers)
-    return [render(pipeline, inspector.context) for pipeline in pipelines if pipeline]
+    recipes = Recipes(inspector.run, inspector.model, inspector.context)
+    return [
+        replace(
+            render(pipeline, inspector.context), basis=recipes.basis(pipeline, compiler.as_of())
+        )
+        for compiler in compilers
+        if (pipeline := compiler.pipeline())
+    ]
 
 
 def _next_cycle_id(inspector: TargetInspector, model: Model) -> int:

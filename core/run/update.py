@@ -16,6 +16,7 @@ from vaultflow.core.run.inspector import ModelLayouts, TargetInspector
 from vaultflow.core.run.ledgers import open_ledgers
 from vaultflow.core.run.locks import drop_work_tables, lock_targets
 from vaultflow.core.run.opening import bind_run_variables
+from vaultflow.core.run.positions import forget_stamps, watch_tables
 from vaultflow.core.run.results import ModelResult, RunResult, State, TableResult
 from vaultflow.core.run.schedule import Executor, load_tables
 from vaultflow.core.run.script import Script
@@ -124,11 +125,13 @@ class _Wave:
         work_tables = {feed.work_table for script in scripts for feed in script.feeds}
         work_tables |= {part.work_table for script in scripts for part in script.partitions}
         try:
+            watch_tables(run, model, scripts)
             load_tables(run, scripts, tables, self.executor)
         except BaseException:
             run.connections.cancel()
             raise
         finally:
+            forget_stamps(run, work_tables)
             drop_work_tables(run.target(model), work_tables)
         indexes = target.late_indexes
         if indexes and not any(table.transient for table in tables.values()):

@@ -12,7 +12,7 @@ from vaultflow.core.model.base import Location, VaultflowError, choices
 from vaultflow.core.model.tables import ModelSettings, ModelTable, TableId
 from vaultflow.core.model.types import DataType, SqlType
 
-_SCRATCH_PREFIX = "_vf_"
+SCRATCH_PREFIX = "_vf_"
 
 
 @dataclass(frozen=True)
@@ -209,8 +209,8 @@ def shortened(name: str, limit: int) -> str:
 
 def refuse_reserved(name: str, at: Location | None) -> None:
     """Users' names stand beside those of scratch tables and columns, which all start alike."""
-    if name.lower().startswith(_SCRATCH_PREFIX):
+    if name.lower().startswith(SCRATCH_PREFIX):
         problem = (
-            f"the name '{name}' starts with {_SCRATCH_PREFIX}, which vaultflow keeps for itself"
+            f"the name '{name}' starts with {SCRATCH_PREFIX}, which vaultflow keeps for itself"
         )
         raise VaultflowError(problem, "Rename it. A field keeps its column as source_name.", at)

@@ -46,6 +46,13 @@ def verbatim(sql: str) -> Expr:
     return exp.Var(this=sql.replace("\n", Generator.SENTINEL_LINE_BREAK))
 
 
+def verbatim_query(source: Expr) -> str | None:
+    """The text of a user's query, if that is what the node selects from."""
+    if isinstance(source, exp.Subquery) and isinstance(source.this, exp.Var):
+        return source.this.name.replace(Generator.SENTINEL_LINE_BREAK, "\n")
+    return None
+
+
 def lit(value: Operand) -> Expr:
     """A constant; a tree passes through."""
     match value:

@@ -1,0 +1,43 @@
+"""An Iceberg table's stamp is the id of its current snapshot, and its columns."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+from vaultflow.core.engines.session import WORK_PREFIX, DatabaseError
+from vaultflow.core.engines.stamps import Stamps, stamp_of
+from vaultflow.core.engines.trino.session import TrinoSession
+from vaultflow.core.sql import trees as sql
+from vaultflow.core.sql.tables import Relation
+from vaultflow.core.sql.trees import Query, col, eq, select, table
+
+
+class TrinoStamps(Stamps[TrinoSession]):
+    has_snapshots = False
+
+    def kept(self, relations: Collection[Relation]) -> dict[Relation, str]:
+        listed = list(relations)
+        if not listed:
+            return {}
+        query = sql.union_all(self._state(number, own) for number, own in enumerate(listed))
+        try:
+            with self.session.lender.translated_errors():
+                states = self.session.query(self.dialect.render(query)).values
+        except DatabaseError as failure:
+            if failure.transient:
+                raise
+            return {}  # One of them is a view, is missing, or is not Iceberg's.
+        return {listed[number]: stamp_of(*state) for number, *state in states}
+
+    def _state(self, number: int, relation: Relation) -> Query:
+        """Renaming or dropping a column makes no snapshot, so the type of a row is added."""
+        references = table(replace(relation, name=f"{relation.name}$refs"))
+        whole_row = sql.verbatim(f"(SELECT * FROM {self.dialect.relation_sql(relation)} LIMIT 0)")
+        return select(
+            [sql.lit(number), col("snapshot_id"), sql.fn("typeof", whole_row)],
+            references,
+            where=eq(col("name"), "main"),
+        )
+
+    def is_table(self, relation: Relation) -> bool:
+        """Only copies of feeds are worth a scan: any other table has a snapshot, or is foreign."""
+        return relation.name.startswith(WORK_PREFIX)

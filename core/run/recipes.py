@@ -1,0 +1,144 @@
+"""What a load's rows follow from: its recipe, and the tables that it reads and writes."""
+
+from collections.abc import Iterator, Mapping, Set
+from dataclasses import dataclass
+from importlib.metadata import version
+
+from pydantic import BaseModel
+from sqlglot import exp
+
+from vaultflow.core.compile.context import Context
+from vaultflow.core.compile.own_tables import REJECTS, STATE
+from vaultflow.core.engines.stamps import stamp_of
+from vaultflow.core.ledger.tables import LEDGER_TABLES
+from vaultflow.core.model.base import Finding, Location
+from vaultflow.core.model.graph import named_tables, parsed
+from vaultflow.core.model.tables import Model
+from vaultflow.core.run.state import Run
+from vaultflow.core.sql import trees as sql
+from vaultflow.core.sql.determinism import is_deterministic
+from vaultflow.core.sql.pipeline import Change, Define, Guard, Pipeline, Prepare, Step
+from vaultflow.core.sql.tables import SCRATCH_PREFIX, Relation
+
+_BOOKKEEPING = {REJECTS, STATE, *LEDGER_TABLES}
+
+
+@dataclass(frozen=True)
+class Basis:
+    """Two loads with one recipe, that find all of these tables the same, leave the same rows."""
+
+    # None if something else has a say, such as the clock.
+    recipe: str | None = None
+    inputs: tuple[Relation, ...] = ()
+    outputs: tuple[Relation, ...] = ()
+
+
+class Recipes:
+    """For the pipelines of one model. Any change to it, or to one that it refers to, counts."""
+
+    def __init__(self, run: Run, model: Model, context: Context) -> None:
+        self.run, self.context = run, context
+        # A statement on connecting may give names in a user's SQL another meaning.
+        self._knows_names = not run.target(model).address.on_connect
+        text = repr(_content(model)).replace(str(run.project.folder), "")
+        variables = context.variables
+        self._shared = (
+            version("vaultflow"),
+            run.project.options.time_zone,
+            run.settings.model_dump(exclude={"before_sql", "after_sql"}),
+            text,
+            [(name, variables.values.get(name)) for name in sorted(variables.names_behind(text))],
+        )
+
+    def basis(self, pipeline: Pipeline, as_of: object) -> Basis:
+        steps = [*pipeline.steps, *(step for part in pipeline.partitions for step in part.steps)]
+        trees = [tree for step in steps for tree in _trees(step) if tree is not None]
+        trees += [part.query for part in pipeline.partitions]
+        nodes = [node for tree in trees for node in tree.find_all(exp.Table, exp.Subquery)]
+        defines = [step for step in steps if isinstance(step, Define)]
+        queries = {*filter(None, map(sql.verbatim_query, nodes)), *(step.sql for step in defines)}
+        named = {query: self._tables_in(query) for query in sorted(queries)}
+
+        changed = {step.table.relation for step in steps if isinstance(step, Change)}
+        outputs = _stored({pipeline.relation, *changed})
+        read = {_relation(node) for node in nodes if isinstance(node, exp.Table)}
+        read |= {relation for tables in named.values() for relation in tables or ()}
+        inputs = _stored(read - {*outputs, *(part.work_table for part in pipeline.partitions)})
+
+        # A query that reads its own table may give other rows each time that it is loaded.
+        is_steady = all(t is not None and t.isdisjoint(outputs) for t in named.values())
+        is_view = any(step.as_view for step in defines)
+        if is_view or not is_steady or not self.run.settings.skip_unchanged_tables:
+            return Basis(None, inputs, outputs)
+        users_sql = [query for query, tables in named.items() if not _is_scratch_only(tables)]
+        recipe = repr((self._shared, as_of, users_sql))
+        # Even as a hash, a secret could be guessed from it.
+        has_secret = self.run.mask(recipe) != recipe
+        return Basis(None if has_secret else stamp_of(recipe), inputs, outputs)
+
+    def _tables_in(self, query: str) -> set[Relation] | None:
+        """None unless its rows follow from these tables alone."""
+        dialect = self.context.dialect
+        if not self._knows_names or not is_deterministic(parsed(query, dialect.name)):
+            return None
+
+        def spelled(name: exp.Identifier) -> str:
+            return name.name if name.quoted else dialect.fold(name.name)
+
+        tables = set()
+        for table in named_tables(query, dialect.name):
+            if table.catalog or not isinstance(table.this, exp.Identifier):
+                return None
+            if table.db:
+                tables.add(Relation(spelled(table.this), spelled(table.args["db"])))
+            elif table.name.startswith(SCRATCH_PREFIX):
+                tables.add(Relation(table.name))
+            else:
+                tables.add(Relation(spelled(table.this), self.context.default_schema))
+        return tables
+
+
+def _is_scratch_only(tables: set[Relation] | None) -> bool:
+    """Such a query is a compiler's own."""
+    return bool(tables) and all(relation.schema is None for relation in tables or ())
+
+
+def _trees(step: Step) -> Iterator[exp.Expr | None]:
+    if isinstance(step.when, exp.Expr):
+        yield step.when
+    if isinstance(step, Prepare):
+        yield from (step.query, *step.parallel_with)
+    elif isinstance(step, Guard):
+        yield step.query
+    elif isinstance(step, Change):
+        yield from (step.rows, step.match)
+
+
+def _relation(table: exp.Table) -> Relation:
+    return Relation(table.name, table.db or None, table.catalog or None)
+
+
+def _stored(relations: Set[Relation]) -> tuple[Relation, ...]:
+    """Without scratch tables, and those in which vaultflow keeps its books."""
+    kept = (own for own in relations if own.schema and own.name.lower() not in _BOOKKEEPING)
+    return tuple(sorted(kept, key=repr))
+
+
+def _content(value: object) -> object:
+    """A model's values without their places in its files, alike in every process."""
+    match value:
+        case str() | None:
+            return value
+        case Location() | Finding():
+            return None
+        case BaseModel():
+            fields = type(value).model_fields
+            return type(value).__name__, [_content(getattr(value, name)) for name in fields]
+        case Mapping():
+            return [(_content(key), _content(item)) for key, item in value.items()]
+        case Set():
+            return sorted(repr(_content(item)) for item in value)
+        case list() | tuple():
+            return list(map(_content, value))
+        case _:
+            return value
