@@ -9,14 +9,16 @@ from functools import lru_cache
 from itertools import groupby
 from typing import ClassVar, Self
 
-from sqlglot import ErrorLevel, TokenType, exp, tokenize
+from sqlglot import TokenType, exp, tokenize
 from sqlglot.errors import TokenError
 
 from vaultflow.core.model.base import Finding, Location, VaultflowError, error
 from vaultflow.core.model.types import FLOAT, TEXT, TIMESTAMP, Family, SqlType
 from vaultflow.core.model.vault.settings import Algorithm
 from vaultflow.core.sql import trees
+from vaultflow.core.sql.layout import laid_out
 from vaultflow.core.sql.pipeline import ROWS, TARGET, Change, Prepare
+from vaultflow.core.sql.printing import printed
 from vaultflow.core.sql.tables import Column, Relation, Table
 from vaultflow.core.sql.trees import Expr, Operand, case, cast_as, col, fn, lit
 
@@ -78,6 +80,7 @@ class Dialect(ABC):
     binary_type: ClassVar[str]
     reads_padded: ClassVar[bool] = True  # whether Hop sees a CHAR with its blanks
     byte_length: ClassVar[str] = "OCTET_LENGTH"  # of text
+    materializes: ClassVar[bool] = True  # a WITH query that is read twice, unless told not to
 
     def refusals(
         self, feature: Feature, user: str, at: Location | None, remedy: str
@@ -93,7 +96,7 @@ class Dialect(ABC):
     # Text
 
     def render(self, tree: Expr) -> str:
-        return tree.sql(self.name, pretty=True, unsupported_level=ErrorLevel.RAISE)
+        return printed(tree, self.name, materializes=self.materializes)
 
     @lru_cache(maxsize=16_384)  # noqa: B019 - a dialect lives as long as the process
     def quote(self, name: str) -> str:
@@ -364,23 +367,23 @@ class Dialect(ABC):
         if change.action in ("add", "replace"):
             assert change.rows is not None
             names = [self.quote(change.table[name].name) for name in change.rows.named_selects]
-            insert = f"INSERT INTO {target} ({', '.join(names)})\n{self.render(change.rows)}"
+            head = laid_out(f"INSERT INTO {target} ({', '.join(names)})")
+            insert = f"{head}\n{self.render(change.rows)}"
             return [f"DELETE FROM {target}", insert] if change.action == "replace" else [insert]
         return self._matching_sql(change, trees.all_of(change.match))
 
     def _matching_sql(self, change: Change, match: Expr) -> list[str]:
-        target = f"{self.relation_sql(change.table.relation)} AS {self.quote(TARGET)}"
+        # As text, since `render` may put a query in the place of a table.
+        target = exp.Var(this=f"{self.relation_sql(change.table.relation)} AS {self.quote(TARGET)}")
         if change.rows is None:
-            return [f"DELETE FROM {target}\nWHERE {self.render(match)}"]
+            return [self.render(exp.Delete(this=target, where=exp.Where(this=match)))]
         rows = trees.sub(change.rows, ROWS)
         if change.action == "remove":
-            return [f"DELETE FROM {target}\nWHERE {self.render(trees.exists(rows, match))}"]
-        assignments = ", ".join(
-            f"{self.quote(change.table[name].name)} = {self.render(col(name, ROWS))}"
-            for name in change.columns
-        )
-        source = f"FROM {self.render(rows)}\nWHERE {self.render(match)}"
-        return [f"UPDATE {target}\nSET {assignments}\n{source}"]
+            matched = exp.Where(this=trees.exists(rows, match))
+            return [self.render(exp.Delete(this=target, where=matched))]
+        values = [trees.eq(col(change.table[n].name), col(n, ROWS)) for n in change.columns]
+        source, where = exp.From(this=rows), exp.Where(this=match)
+        return [self.render(exp.Update(this=target, expressions=values, from_=source, where=where))]
 
     def lookups_sql(self, allowed: bool) -> list[str]:
         """Statements that set, until the transaction ends, whether joins may go row by row."""

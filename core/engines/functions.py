@@ -20,6 +20,10 @@ def pointer(number: int) -> str:
     return f"_vf_pointer_{number}"
 
 
+def _load_dates(number: int, history: Query) -> Expr:
+    return sql.stage(f"load_dates_{number + 1}", history, "h")
+
+
 class Functions(ABC):
     def __init__(self, dialect: Dialect) -> None:
         self.dialect = dialect
@@ -46,16 +50,17 @@ class Functions(ABC):
         moment, key, joins, latest = col(AT, "m"), col(KEY, "k"), [], {}
         for number, history in enumerate(histories):
             alias, until = f"h{number}", sql.over(sql.fn("LEAD", col(AT)), [col(KEY)], [col(AT)])
-            spans = select({**cols([KEY, AT]), LAST: until}, sub(history, "h"))
+            spans = select({**cols([KEY, AT]), LAST: until}, _load_dates(number, history))
             start, end = col(AT, alias), col(LAST, alias)
             holds = (
                 sql.op(start, "<=", moment),
                 sql.any_of(sql.is_null(end), sql.op(moment, "<", end)),
             )
-            joins.append(sql.join(sub(spans, alias), eq(col(KEY, alias), key), *holds, side="LEFT"))
+            periods = sql.stage(f"periods_{number + 1}", spans, alias)
+            joins.append(sql.join(periods, eq(col(KEY, alias), key), *holds, side="LEFT"))
             latest[pointer(number)] = start
         return sql.extended(
-            sub(keys, "k"), "k", {AT: moment, **latest}, sql.join(sub(moments, "m")), *joins
+            sql.stage("hub_keys", keys, "k"), "k", {AT: moment, **latest}, sql.join(sub(moments, "m")), *joins
         )
 
     @abstractmethod
@@ -79,18 +84,19 @@ class ListFunctions(Functions):
         """The greatest of the times that is not after the moment, else NULL."""
 
     def as_of(self, keys: Query, histories: Sequence[Query], moments: Query) -> Query:
-        listed = self.dialect.fence(self.listed(keys, histories))
-        return self.searched(sub(listed, "k"), keys.named_selects, len(histories), moments)
+        listed = sql.stage("keys_with_dates", self.dialect.fence(self.listed(keys, histories)), "k")
+        return self.searched(listed, keys.named_selects, len(histories), moments)
 
     def listed(self, keys: Query, histories: Sequence[Query]) -> Query:
         """The first half of `as_of`: each row of `keys` with a list of times per history."""
         joins, lists = [], {}
         for number, history in enumerate(histories):
             alias, times = f"h{number}", {KEY: col(KEY), AT: self.time_list(col(AT))}
-            grouped = sub(select(times, sub(history, "h"), group_by=[col(KEY)]), alias)
+            per_key = select(times, _load_dates(number, history), group_by=[col(KEY)])
+            grouped = sql.stage(f"date_lists_{number + 1}", per_key, alias)
             joins.append(sql.join(grouped, eq(col(KEY, alias), col(KEY, "k")), side="LEFT"))
             lists[f"_vf_times_{number}"] = col(AT, alias)
-        return sql.extended(sub(keys, "k"), "k", lists, *joins)
+        return sql.extended(sql.stage("hub_keys", keys, "k"), "k", lists, *joins)
 
     def searched(self, listed: Expr, kept: Iterable[str], histories: int, moments: Query) -> Query:
         """The second half, from rows of `listed` that are called `k`."""

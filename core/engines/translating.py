@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from copy import copy
 from typing import Any, ClassVar, Self, TypeAlias
 
-from sqlglot import ErrorLevel, exp
+from sqlglot import exp
 
 from vaultflow.core.engines.dialect import Dialect
 from vaultflow.core.sql.tables import Relation, Table
@@ -27,6 +27,7 @@ class TranslatingDialect(Dialect):
     calls: ClassVar[Mapping[str, Call]]
     # The casts that literals bring along.
     casts: ClassVar[Mapping[str, str]]
+    materializes = False
     # Set by `among`.
     tables: Mapping[Relation, Table] | None = None
     changed: Collection[Relation] = ()
@@ -40,7 +41,7 @@ class TranslatingDialect(Dialect):
         return self.as_it_is(self.translated(tree))
 
     def as_it_is(self, tree: Expr) -> str:
-        return tree.sql(self.name, pretty=True, unsupported_level=ErrorLevel.RAISE)
+        return super().render(tree)
 
     def relation_sql(self, relation: Relation) -> str:
         parts = (relation.catalog, relation.schema, relation.name)

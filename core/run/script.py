@@ -15,7 +15,7 @@ from vaultflow.core.sql.pipeline import (
     Step,
 )
 from vaultflow.core.sql.tables import Column, Relation
-from vaultflow.core.sql.trees import FILLED, STAR, Query, select, sub
+from vaultflow.core.sql.trees import FILLED, STAR, Query, select, stage
 
 SAMPLE_ROWS = 5
 
@@ -139,7 +139,9 @@ def _own_statements(step: Step, dialect: Dialect, when: str | None) -> list[Stat
             ]
         case Guard():
             # Behind a fence, or the limit would make the engine bet on finding a row early.
-            sample = select([STAR], sub(dialect.fence(step.query), "faults"), limit=SAMPLE_ROWS)
+            sample = select(
+                [STAR], stage("faults", dialect.fence(step.query), "faults"), limit=SAMPLE_ROWS
+            )
             return [Statement(dialect.render(sample), when, None, None, step.problem, step.remedy)]
         case Change():
             *rest, last = dialect.change_sql(step)

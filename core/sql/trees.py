@@ -11,7 +11,6 @@ from functools import reduce
 from typing import Literal, TypeAlias
 
 from sqlglot import exp
-from sqlglot.generator import Generator
 
 from vaultflow.core.sql.tables import Relation
 
@@ -24,8 +23,8 @@ Operand: TypeAlias = Expr | Constant
 STAR = exp.Star()
 # Marks a query of `any_row`, which a run answers from the count of the Prepare.
 FILLED = "filled"
-# The argument of a subquery that holds its name as a stage.
-STAGE = "stage"
+# Arguments of nodes, for `printing`: a subquery's name as a stage, and the mark of a user's text.
+STAGE, VERBATIM = "stage", "verbatim"
 
 
 def name(text: str) -> exp.Identifier:
@@ -42,8 +41,8 @@ def cols(columns: Iterable[str], table: str | None = None) -> dict[str, Expr]:
 
 
 def verbatim(sql: str) -> Expr:
-    """Text that is sent as it is. Its line breaks are shielded from indentation."""
-    return exp.Var(this=sql.replace("\n", Generator.SENTINEL_LINE_BREAK))
+    """A user's SQL, which is sent as it is."""
+    return exp.Var(this=sql, **{VERBATIM: True})
 
 
 def lit(value: Operand) -> Expr:
@@ -141,10 +140,14 @@ def is_null(value: Operand) -> Expr:
 
 
 def not_null(value: Operand) -> Expr:
-    return not_(is_null(value))
+    return exp.Is(this=_operand(value), expression=exp.Null(), negate=True)
 
 
 def not_(condition: Expr) -> Expr:
+    if isinstance(condition, exp.Boolean):
+        return lit(not condition.this)
+    if isinstance(condition, exp.Is):
+        return exp.Is(**condition.args | {"negate": not condition.args.get("negate")})
     return exp.Not(this=_operand(condition))
 
 
@@ -166,21 +169,29 @@ def _connect(kind: type[exp.Connector], conditions: Sequence[Expr]) -> Expr:
     return kind(this=halves[0], expression=halves[1])
 
 
+def _is_always(condition: Expr, value: bool) -> bool:
+    return isinstance(condition, exp.Boolean) and condition.this is value
+
+
 def all_of(*conditions: Expr | None) -> Expr:
-    present = [condition for condition in conditions if condition is not None]
+    present = [c for c in conditions if c is not None and not _is_always(c, True)]
     return _connect(exp.And, present) if present else lit(True)
 
 
 def any_of(*conditions: Expr | None) -> Expr:
-    present = [condition for condition in conditions if condition is not None]
+    present = [c for c in conditions if c is not None and not _is_always(c, False)]
     return _connect(exp.Or, present) if present else lit(False)
 
 
 def case(*branches: tuple[Expr, Operand], otherwise: Operand = None) -> Expr:
-    ifs = [exp.If(this=condition, true=_operand(value)) for condition, value in branches]
+    ifs = [exp.If(this=condition, true=_result(value)) for condition, value in branches]
     if not ifs:
         return lit(otherwise)
-    return exp.Case(ifs=ifs, default=None if otherwise is None else _operand(otherwise))
+    return exp.Case(ifs=ifs, default=None if otherwise is None else _result(otherwise))
+
+
+def _result(value: Operand) -> Expr:
+    return _operand(value) if isinstance(value, exp.Query) else lit(value)
 
 
 def scalar(query: Query) -> Expr:
@@ -292,7 +303,7 @@ def select(
         expressions=items,
         from_=None if source is None else exp.From(this=source),
         joins=list(joins),
-        where=None if where is None else exp.Where(this=where),
+        where=None if where is None or _is_always(where, True) else exp.Where(this=where),
         group=exp.Group(expressions=groups) if groups else None,
         having=None if having is None else exp.Having(this=having),
         order=_order(order_by),

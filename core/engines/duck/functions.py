@@ -78,7 +78,7 @@ class DuckFunctions(ListFunctions):
         pair = sql.fn(
             "LIST_VALUE", *(self.dialect.cast(side, TEXT) for side in (dividend, divisor))
         )
-        divided = _lambda(["_vf_pair"], sql.verbatim(_DIVISION))
+        divided = _lambda(["_vf_pair"], exp.Var(this=_DIVISION))
         return subscript(sql.fn("LIST_TRANSFORM", sql.fn("LIST_VALUE", pair), divided), 1)
 
 

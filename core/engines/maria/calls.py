@@ -20,7 +20,7 @@ def replaced(text: Expr, changes: Mapping[str, str]) -> Expr:
     if not changes:
         return text
     pairs = (f"{text_sql(old)}, {text_sql(new)}" for old, new in changes.items())
-    return sql.fn("(".join(["REPLACE"] * len(changes)), text, sql.verbatim("), ".join(pairs)))
+    return sql.fn("(".join(["REPLACE"] * len(changes)), text, exp.Var(this="), ".join(pairs)))
 
 
 def _trimming(side: str) -> Call:

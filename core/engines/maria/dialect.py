@@ -39,7 +39,6 @@ from vaultflow.core.sql.trees import (
     select,
     sub,
     table,
-    verbatim,
 )
 
 # Where `fail` leaves its message, since no error of MariaDB's quotes a long value.
@@ -224,7 +223,7 @@ class MariaDialect(TranslatingDialect):
             "REGEXP_REPLACE", replaced(written, {"Z": "+0"}), r"^(.\d\d?):?(\d\d)?$", r"\1:0\2"
         )
         clock = self.cast(self.without(text, offset), TIMESTAMP)
-        moved = fn("CONVERT_TZ", clock, zone, verbatim("@@time_zone"))
+        moved = fn("CONVERT_TZ", clock, zone, exp.Var(this="@@time_zone"))
         # Beyond these years CONVERT_TZ gives its argument back.
         known = trees.all_of(op(fn("YEAR", clock), ">", 1970), op(fn("YEAR", clock), "<", 2038))
         message = trees.concat(
@@ -245,7 +244,7 @@ class MariaDialect(TranslatingDialect):
         return fenced(query)
 
     def fail(self, message: Expr, sql_type: SqlType) -> Expr:
-        kept = exp.PropertyEQ(this=verbatim(FAILURE_VARIABLE), expression=marked(message))
+        kept = exp.PropertyEQ(this=exp.Var(this=FAILURE_VARIABLE), expression=marked(message))
         return self.cast(
             fn("EXP", op(1000, "+", fn("CHAR_LENGTH", exp.Paren(this=kept)))), sql_type
         )

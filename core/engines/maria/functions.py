@@ -36,7 +36,7 @@ class MariaFunctions(Functions):
         return cast(sql.fn("CONV", sql.fn("LEFT", sql.fn("MD5", joined), 15), 16, 10), BIGINT)
 
     def series(self, bounds: Query, period: str, limit: int) -> Query:
-        unit, number = sql.verbatim(period.upper()), col("seq", "n")
+        unit, number = exp.Var(this=period.upper()), col("seq", "n")
         steps = sql.fn("TIMESTAMPDIFF", unit, col(FIRST), col(LAST))
         return select(
             {AT: sql.fn("TIMESTAMPADD", unit, number, col(FIRST))},

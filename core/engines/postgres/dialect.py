@@ -18,7 +18,7 @@ from vaultflow.core.sql.trees import Expr, Query, col, eq, select, sub
 UNICODE_COLLATION = "und-x-icu"
 
 # Text cannot hold U+0000, so it is not among them.
-_BLANKS = sql.verbatim("E'" + "".join(f"\\{code:o}" for code in range(1, 32)) + " '")
+_BLANKS = exp.Var(this="E'" + "".join(f"\\{code:o}" for code in range(1, 32)) + " '")
 
 _CLASSES = trees.table(Relation("pg_class", "pg_catalog"))
 
@@ -131,7 +131,7 @@ class PostgresDialect(CollatingDialect):
         return self.to_hex(sql.fn(algorithm.upper(), value if binary else self.utf8(value)))
 
     def dashed(self, hex_digest: Expr, size: int) -> Expr:
-        numbers = sql.verbatim(", ".join(f"GET_BYTE(_vf_digest, {at})" for at in range(size)))
+        numbers = exp.Var(this=", ".join(f"GET_BYTE(_vf_digest, {at})" for at in range(size)))
         once = sub(self.fence(select({"_vf_digest": self.from_hex(hex_digest)})), "_vf_once")
         return sql.scalar(select([sql.fn("NULLIF", sql.fn("CONCAT_WS", "-", numbers), "")], once))
 
@@ -163,7 +163,7 @@ class PostgresDialect(CollatingDialect):
                 "STABLE PARALLEL SAFE COST 1e9 SET jit = off\n"
                 f"BEGIN ATOMIC\n{self.render(query)};\nEND"
             )
-            calls.append(select([trees.STAR], sql.verbatim(function)))
+            calls.append(select([trees.STAR], exp.Var(this=function)))
         # A leader that computes a share keeps the workers waiting to hand their rows over.
         leading = "SET LOCAL parallel_leader_participation TO "
         plain = replace(step, query=trees.union_all(calls), parallel_with=())

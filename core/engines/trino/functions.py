@@ -54,7 +54,7 @@ class TrinoFunctions(ListFunctions):
     def series(self, bounds: Query, period: str, limit: int) -> Query:
         # One sequence has at most 10,000 numbers.
         side = isqrt(limit) + 1
-        numbers = [sql.verbatim(f"UNNEST(sequence(0, {side - 1})) AS {name}(n)") for name in "xy"]
+        numbers = [exp.Var(this=f"UNNEST(sequence(0, {side - 1})) AS {name}(n)") for name in "xy"]
         number = sql.op(sql.op(col("n", "x"), "*", side), "+", col("n", "y"))
         return select(
             {AT: sql.fn("date_add", period, number, col(FIRST))},
@@ -76,4 +76,4 @@ class TrinoFunctions(ListFunctions):
 
     def divide(self, dividend: Expr, divisor: Expr) -> Expr:
         pair = array([self.dialect.cast(side, TEXT) for side in (dividend, divisor)])
-        return let("_vf_pair", pair, sql.verbatim(_DIVISION))
+        return let("_vf_pair", pair, exp.Var(this=_DIVISION))
