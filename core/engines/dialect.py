@@ -3,7 +3,7 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import lru_cache
 from itertools import groupby
@@ -67,11 +67,22 @@ class Feature(StrEnum):
     TRANSACTIONS = "transactions over several tables"
 
 
+@dataclass(frozen=True)
+class Command:
+    """A statement for `Session.run`."""
+
+    sql: str
+    # The scratch table that it fills.
+    scratch: str | None = None
+
+
 class Dialect(ABC):
     """Compilers call functions by PostgreSQL's names and meanings; `render` sees to the rest."""
 
     name: ClassVar[str]  # sqlglot's name for it
     title: ClassVar[str]
+    # For readers of a load's SQL: what its Session makes of it.
+    script_note: ClassVar[str] = ""
     lacks: ClassVar[frozenset[Feature]] = frozenset()
     max_digits: ClassVar[int | None] = None  # of a decimal
     max_name_bytes: ClassVar[int]
@@ -356,6 +367,17 @@ class Dialect(ABC):
     def spread(self, step: Prepare) -> tuple[list[str], Prepare, list[str]]:
         """A Prepare that has `parallel_with` as a plain one, between other statements."""
         raise NotImplementedError
+
+    def commands(self, step: Prepare | Change, number: int = 0) -> list[Command]:
+        """What a Session runs for the step of that number in its load."""
+        if isinstance(step, Change):
+            return list(map(Command, self.change_sql(step)))
+        first, *rest = self.prepare_sql(step)
+        return [Command(first, step.name), *map(Command, rest)]
+
+    def deferred_sql(self, commands: Iterable[Command]) -> dict[str, str]:
+        """By title, what a Session runs by itself after these, if each has found rows."""
+        return {}
 
     def prepare_sql(self, step: Prepare) -> list[str]:
         """The statements of a Prepare; the first one gives the row count."""

@@ -60,7 +60,11 @@ class Functions(ABC):
             joins.append(sql.join(periods, eq(col(KEY, alias), key), *holds, side="LEFT"))
             latest[pointer(number)] = start
         return sql.extended(
-            sql.stage("hub_keys", keys, "k"), "k", {AT: moment, **latest}, sql.join(sub(moments, "m")), *joins
+            sql.stage("hub_keys", keys, "k"),
+            "k",
+            {AT: moment, **latest},
+            sql.join(sub(moments, "m")),
+            *joins,
         )
 
     @abstractmethod

@@ -10,10 +10,11 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, TypeAlias
 
-from vaultflow.core.engines.dialect import FAILURE_MARK, Dialect
+from vaultflow.core.engines.dialect import FAILURE_MARK, Command, Dialect
 from vaultflow.core.engines.url import Url
 from vaultflow.core.model.base import Location, VaultflowError
 from vaultflow.core.model.types import SqlType
+from vaultflow.core.sql.pipeline import Change, Prepare
 from vaultflow.core.sql.tables import Column, ForeignKey, Keys, Relation, Table
 
 if TYPE_CHECKING:
@@ -133,6 +134,15 @@ class Session(ABC):
     @abstractmethod
     def execute(self, sql: str) -> int:
         """Run a statement and give the number of rows that it wrote."""
+
+    def run(self, command: Command) -> int:
+        """As `execute`, inside a transaction."""
+        return self.execute(command.sql)
+
+    def apply(self, step: Prepare | Change) -> int:
+        """Run a step inside a transaction, and count its rows."""
+        counts = [self.run(command) for command in self.lender.dialect.commands(step)]
+        return counts[0] if isinstance(step, Prepare) else counts[-1]
 
     def execute_script(self, sql: str) -> None:
         """Run a user's statements."""

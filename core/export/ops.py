@@ -74,8 +74,7 @@ def write_ops(
                         for row in listed
                     ]
                     new = select(cols(names), values(constants, "v", names))
-                    for statement in context.dialect.change_sql(Change(table, "add", new, None)):
-                        session.execute(statement)
+                    session.apply(Change(table, "add", new, None, title="Add the run's rows"))
 
 
 def _fitted(value: str | int | None, sql_type: SqlType) -> str | int | None:

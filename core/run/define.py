@@ -59,8 +59,8 @@ def _fill_table(
             f"Keep it a view, or run DROP VIEW {name} and then grant the table anew.",
         )
     # The query runs first, so that readers never wait for it.
-    prepare = Prepare(_ROWS, select([STAR], sub(verbatim(step.sql), "q")))
-    count, *_ = [session.execute(sql) for sql in dialect.prepare_sql(prepare)]
+    given = select([STAR], sub(verbatim(step.sql), "q"))
+    count = session.apply(Prepare(_ROWS, given, title="Run the query"))
     counts, columns = {READ: count, INSERTED: count}, session.describe_query(rows)
     if not stored.is_view:  # Described like the rows, since a catalog may spell types otherwise.
         stored = replace(stored, columns=session.describe_query(f"SELECT * FROM {name}"))
@@ -74,10 +74,10 @@ def _fill_table(
         for column in added:
             session.execute(f"ALTER TABLE {name} ADD COLUMN {dialect.column_sql(column)}")
         target, new = replace(stored, columns=columns), cols(column.name for column in columns)
-        removal = Change(target, "remove", None, None)
-        *_, counts[DELETED] = map(session.execute, dialect.change_sql(removal))
-        for sql in dialect.change_sql(Change(target, "add", select(new, table(_ROWS)), None)):
-            session.execute(sql)
+        emptying = Change(target, "remove", None, None, title="Remove the stored rows")
+        filling = Change(target, "add", select(new, table(_ROWS)), None, title="Add the new rows")
+        counts[DELETED] = session.apply(emptying)
+        session.apply(filling)
     session.refresh_statistics(step.relation, count)
     return counts
 

@@ -10,7 +10,7 @@ from vaultflow.core.engines.session import Session, working_on
 from vaultflow.core.feeds.reading import copy_feed
 from vaultflow.core.model.base import VaultflowError
 from vaultflow.core.run.define import define
-from vaultflow.core.run.script import Script, Statement
+from vaultflow.core.run.script import Condition, ScratchCondition, Script, Statement
 from vaultflow.core.run.state import Run, log
 from vaultflow.core.sql.pipeline import EXPECTED, READ, REJECTED, SET_ASIDE, StagedFeed
 from vaultflow.core.sql.tables import Relation
@@ -62,15 +62,18 @@ def run_statements(
     """Give the counters, and the rows written to each table."""
     counts: Counter[str] = Counter()
     written: Counter[Relation] = Counter()
-    holds: dict[str | None, bool] = {None: True}
+    answers: dict[str, bool] = {}
     sizes: Counter[str | None] = Counter()
+
+    def holds(condition: Condition) -> bool:
+        if isinstance(condition, ScratchCondition):
+            return bool(sizes[condition.scratch]) == condition.has_rows
+        if condition not in answers:
+            answers[condition] = bool(session.query(condition).values)
+        return answers[condition]
+
     for statement in statements:
-        if statement.when and statement.when not in holds:
-            found = (
-                sizes[statement.needs] if statement.needs else session.query(statement.when).values
-            )
-            holds[statement.when] = bool(found)
-        if not holds[statement.when]:
+        if statement.when and not holds(statement.when):
             continue
         if statement.define:
             counts.update(define(statement.define, session, dialect))
@@ -79,7 +82,7 @@ def run_statements(
                 shown = "".join(f"\n    {line}" for line in sample_lines(*sample))
                 raise VaultflowError(f"{statement.problem}:{shown}", statement.remedy)
         else:
-            count = sizes[statement.fills] = session.execute(statement.sql)
+            count = sizes[statement.command.scratch] = session.run(statement.command)
             if statement.counter:
                 counts[statement.counter] += count
             if statement.writes:

@@ -1,39 +1,59 @@
 """A Pipeline rendered once, as the statements that are both staged and sent."""
 
-from collections.abc import Iterable, Mapping
+import textwrap
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import groupby
+from typing import TypeAlias
 
 from vaultflow.core.compile.context import Context
-from vaultflow.core.engines.dialect import Dialect
-from vaultflow.core.sql.pipeline import (
-    Change,
-    Define,
-    Guard,
-    Header,
-    Pipeline,
-    Prepare,
-    Step,
-)
+from vaultflow.core.engines.dialect import Command, Dialect, Feature
+from vaultflow.core.sql import trees as sql
+from vaultflow.core.sql.layout import WIDTH
+from vaultflow.core.sql.pipeline import Change, Define, Guard, Header, Pipeline, Prepare, Step
 from vaultflow.core.sql.tables import Column, Relation
-from vaultflow.core.sql.trees import FILLED, STAR, Query, select, stage
 
 SAMPLE_ROWS = 5
+
+_VIEW_NOTE = (
+    "Decided at run time: nothing is run if the view is already so. If its columns cannot be "
+    "replaced, it is dropped and made again, with what depends on it."
+)
+_TABLE_NOTE = (
+    "Decided at run time: this is run if the table is missing. Otherwise the query fills a scratch "
+    "table, whose rows replace the stored ones if they differ. New columns are added; after any "
+    "other change of columns the table is made again, with what depends on it."
+)
+
+
+@dataclass(frozen=True)
+class ScratchCondition:
+    scratch: str
+    has_rows: bool
+
+
+# As text, a query that must return a row.
+Condition: TypeAlias = ScratchCondition | str
 
 
 @dataclass(frozen=True)
 class Statement:
     """`counter` takes its row count. With a `problem` it is a guard, and must return no row."""
 
-    sql: str
-    when: str | None = None
+    command: Command
+    # The comments above it. Only the first statement of a step has any, and its title leads.
+    comments: tuple[str, ...] = ()
+    when: Condition | None = None
     counter: str | None = None
     writes: Relation | None = None
     problem: str | None = None
     remedy: str = ""
     define: Define | None = None
-    # The scratch table that it fills, and the one that `when` asks for a row of.
-    fills: str | None = None
-    needs: str | None = None
+
+    @property
+    def sql(self) -> str:
+        return self.command.sql
 
 
 @dataclass(frozen=True)
@@ -53,30 +73,59 @@ class Script(Header):
     # The schema of its work tables, and the tables that its Changes name.
     schema: str | None
     changed: frozenset[Relation]
+    dialect: Dialect
 
     def text(self) -> str:
         """For people to read. It is never read back."""
-        parts = [_comment(f"{self.kind} {self.table}, declared at {self.at}")]
-        parts += [_comment(f"{f.work_table} is filled from '{f.feed.name}'") for f in self.feeds]
+        head = [f"-- {' '.join(f'{self.kind} {self.table}, declared at {self.at}'.split())}"]
+        head += _comment(*(f"{f.work_table} is filled from '{f.feed.name}'" for f in self.feeds))
+        lines = [*head, *_comment(self.dialect.script_note)]
         for partition in self.partitions:
-            parts.append(_comment(f"{partition.work_table} is filled by a task of its own:"))
-            parts += [*map(_statement_text, partition.statements), f"{partition.query};"]
-        tallies = [f"{_comment(f'Rows {name}')}\n{sql};" for name, sql in self.tallies.items()]
-        parts += ["BEGIN;", *map(_statement_text, self.statements), *tallies, "COMMIT;"]
-        return "\n\n".join(parts) + "\n"
+            target = self.dialect.relation_sql(partition.work_table)
+            lines += ["", *_comment(f"A task of its own fills {partition.work_table}")]
+            lines += [*_lines(partition.statements), f"INSERT INTO {target}\n{partition.query};"]
+        closing = {f"Count the rows {name}": query for name, query in self.tallies.items()}
+        closing |= self.dialect.deferred_sql(statement.command for statement in self.statements)
+        last = [Statement(Command(text), (title,)) for title, text in closing.items()]
+        body = list(_lines([*self.statements, *last]))
+        if Feature.TRANSACTIONS not in self.dialect.lacks:
+            body = ["BEGIN;", *body, "COMMIT;"]
+        return "\n".join([*lines, *body]) + "\n"
 
 
-def _comment(text: str) -> str:
-    return "-- " + " ".join(text.split())
+def _comment(*texts: str) -> list[str]:
+    wrap = partial(textwrap.wrap, width=WIDTH - 3, break_long_words=False, break_on_hyphens=False)
+    return [f"-- {line}" for text in texts for line in wrap(" ".join(text.split()))]
 
 
-def _statement_text(statement: Statement) -> str:
-    lines = []
-    if statement.when:
-        lines.append(_comment(f"Only if this returns a row: {statement.when}"))
-    if statement.problem:
-        lines.append(_comment(f"Fails if it returns a row: {statement.problem}"))
-    return "\n".join([*lines, f"{statement.sql};"])
+def _lines(statements: Iterable[Statement]) -> Iterator[str]:
+    """A condition is said once for a run of steps, and its query is shown where it is sent."""
+    numbers: dict[str, int] = {}
+    for when, group in groupby(statements, lambda statement: statement.when):
+        run, lead = list(group), []
+        if isinstance(when, str) and when not in numbers:
+            numbers[when] = len(numbers) + 1
+            yield from [
+                "",
+                f"-- Ask whether later steps are needed (test {len(numbers)})",
+                f"{when};",
+            ]
+        if when:
+            lead = [_in_words(when, numbers, run)]
+        for statement in run:
+            if statement.comments:
+                yield from ["", *_comment(*lead, *statement.comments)]
+                lead = []
+            yield f"{statement.sql};"
+
+
+def _in_words(when: Condition, numbers: Mapping[str, int], run: Sequence[Statement]) -> str:
+    if isinstance(when, str):
+        said = f"test {numbers[when]} returned a row"
+    else:
+        said = f"{when.scratch} {'has rows' if when.has_rows else 'is empty'}"
+    steps = sum(1 for statement in run if statement.comments)
+    return f"Only if {said}:" if steps == 1 else f"Only if {said}, the next {steps} steps:"
 
 
 def render(pipeline: Pipeline, context: Context) -> Script:
@@ -99,55 +148,60 @@ def render(pipeline: Pipeline, context: Context) -> Script:
         tallies={name: dialect.render(query) for name, query in pipeline.tallies.items()},
         schema=context.home_schema,
         changed=changed,
+        dialect=context.dialect,
     )
 
 
+def _plain(texts: Iterable[str]) -> list[Statement]:
+    return [Statement(Command(text)) for text in texts]
+
+
 def _statements(steps: Iterable[Step], dialect: Dialect) -> tuple[Statement, ...]:
-    statements = [Statement(sql) for sql in dialect.lookups_sql(False)]
-    conditions: dict[int, str] = {}
-
-    def condition(query: Query) -> str:
-        if id(query) not in conditions:
-            conditions[id(query)] = dialect.render(query)
-        return conditions[id(query)]
-
-    for step in steps:
-        when = None if step.when is None else condition(step.when)
-        own = _own_statements(step, dialect, when)
+    statements = _plain(dialect.lookups_sql(False))
+    conditions: dict[int, Condition] = {}
+    for number, step in enumerate(steps, 1):
+        if step.when is not None and id(step.when) not in conditions:
+            conditions[id(step.when)] = _condition(step.when, dialect)
+        own = _own_statements(step, number, dialect)
         if step.lookups:
-            on, off = ([Statement(s, when) for s in dialect.lookups_sql(f)] for f in (True, False))
-            own = [*on, *own, *off]
-        needs = None if step.when is None else step.when.meta.get(FILLED)
-        statements += (replace(statement, needs=needs) for statement in own)
+            own = [*_plain(dialect.lookups_sql(True)), *own, *_plain(dialect.lookups_sql(False))]
+        own[0] = replace(own[0], comments=_comments_on(step))
+        statements += (replace(each, when=conditions.get(id(step.when))) for each in own)
     return tuple(statements)
 
 
-def _own_statements(step: Step, dialect: Dialect, when: str | None) -> list[Statement]:
+def _condition(when: sql.Query, dialect: Dialect) -> Condition:
+    if isinstance(when, sql.ScratchTest):
+        return ScratchCondition(when.name, when.args["has_rows"])
+    return dialect.render(when)
+
+
+def _comments_on(step: Step) -> tuple[str, ...]:
+    if isinstance(step, Guard):
+        return step.title, f"Fails if it returns a row: {step.problem}"
+    if isinstance(step, Define):
+        return step.title, _VIEW_NOTE if step.as_view else _TABLE_NOTE
+    return (step.title,)
+
+
+def _own_statements(step: Step, number: int, dialect: Dialect) -> list[Statement]:
     match step:
         case Prepare() if step.parallel_with:
             before, plain, after = dialect.spread(step)
-            return [
-                *(Statement(sql, when) for sql in before),
-                *_own_statements(plain, dialect, when),
-                *(Statement(sql, when) for sql in after),
-            ]
+            return [*_plain(before), *_own_statements(plain, number, dialect), *_plain(after)]
         case Prepare():
-            first, *rest = dialect.prepare_sql(step)
-            return [
-                Statement(first, when, step.counter, fills=step.name),
-                *(Statement(sql, when) for sql in rest),
-            ]
+            first, *rest = dialect.commands(step)
+            return [Statement(first, counter=step.counter), *map(Statement, rest)]
         case Guard():
             # Behind a fence, or the limit would make the engine bet on finding a row early.
-            sample = select(
-                [STAR], stage("faults", dialect.fence(step.query), "faults"), limit=SAMPLE_ROWS
-            )
-            return [Statement(dialect.render(sample), when, None, None, step.problem, step.remedy)]
+            faults = sql.stage("faults", dialect.fence(step.query), "faults")
+            sample = dialect.render(sql.select([sql.STAR], faults, limit=SAMPLE_ROWS))
+            return [Statement(Command(sample), problem=step.problem, remedy=step.remedy)]
         case Change():
-            *rest, last = dialect.change_sql(step)
-            counted = Statement(last, when, step.counter, step.table.relation)
-            return [*(Statement(sql, when) for sql in rest), counted]
+            *rest, last = dialect.commands(step, number)
+            counted = Statement(last, counter=step.counter, writes=step.table.relation)
+            return [*map(Statement, rest), counted]
         case Define():
-            kind = "VIEW" if step.as_view else "TABLE"
-            sql = f"CREATE OR REPLACE {kind} {dialect.relation_sql(step.relation)} AS\n{step.sql}"
-            return [Statement(sql, when, define=step)]
+            create = "CREATE OR REPLACE VIEW" if step.as_view else "CREATE TABLE"
+            text = f"{create} {dialect.relation_sql(step.relation)} AS\n{step.sql}"
+            return [Statement(Command(text), define=step)]

@@ -95,9 +95,9 @@ class _Page:
             self.line += self.sql[span.start : span.end]
         elif kind is None:
             self._write_brackets(span, tail)
-        elif kind in ("clause", "branch"):
-            self._write_below(span.split(kind), indent, tail)
-        elif kind == "item" and self.sql.startswith("WITH ", span.start):
+        elif kind in ("clause", "branch") or (
+            kind == "item" and self.sql.startswith("WITH ", span.start)
+        ):
             self._write_below(span.split(kind), indent, tail)
         else:
             further = indent if kind == "short_clause" else indent + _INDENT

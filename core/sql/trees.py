@@ -21,8 +21,6 @@ Constant: TypeAlias = str | int | float | Decimal | bool | date | None
 Operand: TypeAlias = Expr | Constant
 
 STAR = exp.Star()
-# Marks a query of `any_row`, which a run answers from the count of the Prepare.
-FILLED = "filled"
 # Arguments of nodes, for `printing`: a subquery's name as a stage, and the mark of a user's text.
 STAGE, VERBATIM = "stage", "verbatim"
 
@@ -367,13 +365,17 @@ def row_count(source: Expr, where: Expr | None = None) -> Query:
     return select([count()], source, where=where)
 
 
+class ScratchTest(exp.Select):
+    """In the place of a `when` query, and never sent: a run knows what each Prepare counted."""
+
+    arg_types = {"this": True, "has_rows": True}
+
+
 def any_row(scratch: str) -> Query:
     """For the `when` of the steps that have nothing to do if a scratch table is empty."""
-    query = select([lit(1)], table(scratch), limit=1)
-    query.meta[FILLED] = scratch
-    return query
+    return ScratchTest(this=name(scratch), has_rows=True)
 
 
 def no_row(scratch: str) -> Query:
     """For the `when` of the steps that need a scratch table to be empty."""
-    return select([lit(1)], where=not_exists(table(scratch)))
+    return ScratchTest(this=name(scratch), has_rows=False)

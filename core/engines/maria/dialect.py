@@ -1,6 +1,5 @@
 """MariaDB's SQL. It means the same whether or not `sql_mode` has ANSI quotes and pipes."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -310,10 +309,6 @@ class MariaDialect(TranslatingDialect):
         return self.uncollated(fn("JSON_OBJECT", *(part for pair in pairs for part in pair)))
 
     # Statements
-
-    def scratch_made_by(self, sql: str) -> list[str]:
-        """The quoted name of the scratch table, if that is a Prepare's statement."""
-        return re.findall(r"\ACREATE TEMPORARY TABLE (`\w+`) AS\n", sql)
 
     def primary_key_sql(self, columns: Sequence[Column]) -> str:
         if not any(prefixes(columns)):

@@ -11,6 +11,7 @@ from pymysql.constants import ER, FIELD_TYPE
 from pymysql.cursors import SSCursor
 
 from vaultflow.core.engines.arrow import csv_bytes
+from vaultflow.core.engines.dialect import Command
 from vaultflow.core.engines.maria import catalog
 from vaultflow.core.engines.maria.dialect import FAILURE_VARIABLE, MariaDialect
 from vaultflow.core.engines.session import WORK_PREFIX, QueryResult, Session, ViewOptions
@@ -63,8 +64,13 @@ class MariaSession(Session):
     def execute(self, sql: str) -> int:
         with self._cursor(sql) as cursor:
             count: int = cursor.rowcount
-        self._scratch += self.dialect.scratch_made_by(sql)
         return max(count, 0)
+
+    def run(self, command: Command) -> int:
+        count = self.execute(command.sql)
+        if command.scratch:
+            self._scratch.append(self.dialect.quote(command.scratch))
+        return count
 
     def execute_script(self, sql: str) -> None:
         for statement in self.dialect.statements_of(sql):

@@ -6,11 +6,11 @@ steps read the table as it would then be. At the end each table gets one stateme
 Rows have no identity, but none is needed: whatever takes a row away takes its equals too.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Literal, Self, TypeAlias
+from typing import Literal, TypeAlias
 
-from vaultflow.core.engines.dialect import Dialect
+from vaultflow.core.engines.dialect import Command, Dialect
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import ROWS, TARGET, Change
 from vaultflow.core.sql.tables import Relation, Table
@@ -19,6 +19,8 @@ from vaultflow.core.sql.trees import Expr, Query, all_of, col, cols, select, sub
 Effect: TypeAlias = Literal["add", "remove", "update", "clear"]
 
 _GOES = "_vf_goes"
+# Rejects go first, so that none is lost, and markers last, so that none vouches for too much.
+_WRITE_ORDER = {"vaultflow_rejects": -1, "vaultflow_state": 1}
 
 
 def as_changed(relation: Relation) -> str:
@@ -26,45 +28,44 @@ def as_changed(relation: Relation) -> str:
     return f"vf {relation}"
 
 
-class Fill(str):
-    """A statement whose result the Session keeps: as a scratch table, or as a table's change."""
+@dataclass(frozen=True, kw_only=True)
+class Fill(Command):
+    """A query whose rows the Session keeps in a work table, for which `sql` has a short name."""
 
     query: str
-    name: str
-    table: Table | None
-    effect: Effect | None
 
-    @classmethod
-    def of(
-        cls,
-        query: str,
-        title: str,
-        name: str = "",
-        table: Table | None = None,
-        effect: Effect | None = None,
-    ) -> Self:
-        fill = cls(f"-- {' '.join(title.split())}\n{query}")
-        fill.query, fill.name, fill.table, fill.effect = query, name, table, effect
-        return fill
+
+@dataclass(frozen=True, kw_only=True)
+class Deferred(Fill):
+    """The rows of a table's change. For `clear`, the query only counts the stored ones."""
+
+    table: Table
+    effect: Effect
+    work_table: Relation
+
+
+def creation_sql(quoted_name: str, query: str) -> str:
+    return f"CREATE TABLE {quoted_name} AS\n{query}"
 
 
 def _new_name(number: int) -> str:
     return f"_vf_new_{number}"
 
 
-def fill_for(change: Change, dialect: Dialect) -> Iterator[Fill]:
+def fill_for(change: Change, number: int, dialect: Dialect) -> Iterator[Deferred]:
     """A work table has the table's columns for the rows that go, and `_new_name` for new ones."""
     target, stored = change.table, table(change.table.relation, TARGET)
 
-    def fill(effect: Effect, query: Query) -> Fill:
-        title = f"Rows to {effect} in {target.relation}, which is written at the end"
-        return Fill.of(dialect.render(query), title, table=target, effect=effect)
+    def fill(effect: Effect, rows: Query) -> Deferred:
+        work, query = Relation(f"_vf_{effect}_{number}"), dialect.render(rows)
+        shown = query if effect == "clear" else creation_sql(dialect.relation_sql(work), query)
+        return Deferred(shown, query=query, table=target, effect=effect, work_table=work)
 
     def new_row(given: set[str], otherwise: dict[str, Expr]) -> dict[str, Expr]:
         values = otherwise | {target[name].name: col(name, ROWS) for name in given}
         return {
-            _new_name(number): dialect.cast(values.get(column.name), column.type)
-            for number, column in enumerate(target.columns)
+            _new_name(position): dialect.cast(values.get(column.name), column.type)
+            for position, column in enumerate(target.columns)
         }
 
     old = cols((column.name for column in target.columns), TARGET)
@@ -94,8 +95,11 @@ class Pending:
     is_cleared: bool = False
     layers: list[tuple[Effect, Relation]] = field(default_factory=list)
 
-    def clear(self) -> None:
-        self.is_cleared, self.layers = True, []
+    def add(self, effect: Effect, work_table: Relation) -> None:
+        if effect == "clear":
+            self.is_cleared, self.layers = True, []
+        else:
+            self.layers.append((effect, work_table))
 
     @property
     def _names(self) -> list[str]:
@@ -122,13 +126,13 @@ class Pending:
                 rows = sql.union_all([rows, select(new, table(work))])
         return rows
 
-    def statement(self) -> str:
-        """For a table that is not cleared: the one statement that makes all of its changes."""
+    def statement(self, properties: str = "") -> str:
+        """The one statement that makes all of its changes. A cleared table needs `properties`."""
         dialect, names, gained = self.dialect, self._names, self.rows(with_stored=False)
-        target, listed = (
-            dialect.relation_sql(self.table.relation),
-            ", ".join(map(dialect.quote, names)),
-        )
+        target = dialect.relation_sql(self.table.relation)
+        if self.is_cleared:
+            return f"CREATE OR REPLACE TABLE {target} {properties} AS\n{dialect.render(gained)}"
+        listed = ", ".join(map(dialect.quote, names))
         lost = [select(cols(names), table(work)) for effect, work in self.layers if effect != "add"]
         if not lost:
             return f"INSERT INTO {target} ({listed})\n{dialect.render(gained)}"
@@ -147,3 +151,7 @@ class Pending:
             "WHEN MATCHED THEN DELETE\n"
             f"WHEN NOT MATCHED AND NOT {render(goes)} THEN INSERT ({listed}) VALUES ({values})"
         )
+
+
+def in_write_order(due: Iterable[Pending]) -> list[Pending]:
+    return sorted(due, key=lambda pending: _WRITE_ORDER.get(pending.table.relation.name, 0))

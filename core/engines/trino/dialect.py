@@ -1,20 +1,28 @@
 """Trino's SQL, for Iceberg tables."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import reduce
 
 from sqlglot import exp
 
-from vaultflow.core.engines.dialect import HAS_OFFSET, TRIMMED_HEX, Dialect, Feature, marked
+from vaultflow.core.engines.dialect import (
+    HAS_OFFSET,
+    TRIMMED_HEX,
+    Command,
+    Dialect,
+    Feature,
+    marked,
+)
 from vaultflow.core.engines.letters import DOTTED_I, FINAL_SIGMA, LONGER_CAPITALS
 from vaultflow.core.engines.translating import TranslatingDialect, relation_of
+from vaultflow.core.engines.trino import deferred
 from vaultflow.core.engines.trino.calls import CALLS, array, function, let
-from vaultflow.core.engines.trino.deferred import Fill, as_changed, fill_for
 from vaultflow.core.model.types import BINARY, FLOAT, TEXT, TIMES, TIMESTAMP, Family, SqlType
 from vaultflow.core.model.vault.settings import Algorithm
 from vaultflow.core.sql import trees
 from vaultflow.core.sql.pipeline import Change, Prepare
+from vaultflow.core.sql.tables import Relation
 from vaultflow.core.sql.trees import Expr, Operand, case, cast_as, coalesce, col, eq, fn, op, table
 
 _SPELLINGS = {
@@ -29,6 +37,13 @@ _SOME_VALUE: dict[Family, str | bytes] = {Family.BINARY: b"", **dict.fromkeys(TI
 
 class TrinoDialect(TranslatingDialect):
     name, title = "trino", "Trino"
+    script_note = (
+        "Trino has no temporary tables, and commits each statement. So each _vf_ table is made "
+        "under a name of its own, which starts with vaultflow_work_, and is dropped at the end. "
+        'A table named "vf ..." is the stored one with the changes so far. A query is sent behind '
+        "a WITH clause that defines these names. The last statements write the stored tables, "
+        "and leave out the _vf_ tables that were skipped or are empty."
+    )
     lacks = frozenset(Feature) - {
         Feature.FULL_JOINS,
         Feature.LONG_KEYS,
@@ -45,7 +60,7 @@ class TrinoDialect(TranslatingDialect):
 
     def translate(self, node: Expr) -> Expr:
         if isinstance(node, exp.Table) and (relation := relation_of(node)) in self.changed:
-            return table(as_changed(relation), node.alias_or_name)
+            return table(deferred.as_changed(relation), node.alias_or_name)
         if isinstance(node, exp.Subquery) and isinstance(node.this, exp.Var):
             # sqlglot looks into every subquery for Trino, and a user's is only text.
             return exp.Table(this=exp.Paren(this=node.this), alias=node.args["alias"])
@@ -173,13 +188,23 @@ class TrinoDialect(TranslatingDialect):
 
     # Statements
 
-    def prepare_sql(self, step: Prepare) -> list[str]:
-        return [
-            Fill.of(self.render(step.query), f"Scratch table {self.quote(step.name)}", step.name)
-        ]
+    def commands(self, step: Prepare | Change, number: int = 0) -> list[Command]:
+        if isinstance(step, Change):
+            return list(deferred.fill_for(step, number, self))
+        query = self.render(step.query)
+        shown = deferred.creation_sql(self.quote(step.name), query)
+        return [deferred.Fill(shown, step.name, query=query)]
 
-    def change_sql(self, change: Change) -> list[str]:
-        return list(fill_for(change, self))
+    def deferred_sql(self, commands: Iterable[Command]) -> dict[str, str]:
+        due: dict[Relation, deferred.Pending] = {}
+        for fill in commands:
+            if isinstance(fill, deferred.Deferred):
+                new = deferred.Pending(fill.table, TrinoDialect())
+                due.setdefault(fill.table.relation, new).add(fill.effect, fill.work_table)
+        return {
+            f"Write {pending.table.relation}": pending.statement("/* its stored properties */")
+            for pending in deferred.in_write_order(due.values())
+        }
 
 
 _FOUND = fn("element_at", col("_vf_groups"), 1)

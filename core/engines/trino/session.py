@@ -12,6 +12,7 @@ from typing import Any
 import pyarrow as pa
 from trino import exceptions
 
+from vaultflow.core.engines.dialect import Command
 from vaultflow.core.engines.session import (
     WORK_PREFIX,
     DatabaseError,
@@ -19,7 +20,14 @@ from vaultflow.core.engines.session import (
     Session,
     ViewOptions,
 )
-from vaultflow.core.engines.trino.deferred import Fill, Pending, as_changed
+from vaultflow.core.engines.trino.deferred import (
+    Deferred,
+    Fill,
+    Pending,
+    as_changed,
+    creation_sql,
+    in_write_order,
+)
 from vaultflow.core.engines.trino.dialect import TrinoDialect
 from vaultflow.core.engines.trino.staging import Staging, file_columns
 from vaultflow.core.model.types import SqlType
@@ -34,8 +42,6 @@ _BATCH_ROWS = 20_000
 _WRITE = re.compile(r'\s*(INSERT INTO|CREATE (?:OR REPLACE )?TABLE) (?:"(?:[^"]|"")*"\.?)+( AS)?')
 _TEXT = r"'[^']*'"
 _VIEW = re.compile(rf"""CREATE VIEW (?:"[^"]*"|[^"\s])+((?:{_TEXT}|[^'])*?)\sAS\s(.*)""", re.DOTALL)
-# Rejects go first, so that none is lost, and markers last, so that none vouches for too much.
-_WRITE_ORDER = {"vaultflow_rejects": -1, "vaultflow_state": 1}
 # Of two statements that delete from one table at once, Iceberg refuses one.
 _writing: defaultdict[Relation, threading.Lock] = defaultdict(threading.Lock)
 
@@ -93,28 +99,29 @@ class TrinoSession(Session):
         return f"WITH {definitions}\nSELECT * FROM (\n{query}\n)"
 
     def execute(self, sql: str) -> int:
-        if isinstance(sql, Fill):
-            return self._fill(sql)
         if self._scratch and (head := _WRITE.match(sql)):
             sql = f"{head[0]}\n{self._bound(sql[head.end() :])}"
         return self._count(sql)
 
-    def _fill(self, fill: Fill) -> int:
-        query, pending = self._bound(fill.query), None
-        if fill.table:
-            pending = self._pending.setdefault(fill.table.relation, Pending(fill.table, DIALECT))
-            if fill.effect == "clear":
-                if count := self._count(query):
-                    pending.clear()
-                return count
-        self._work.append(work := Relation(f"{WORK_PREFIX}{uuid.uuid4().hex}", self.home_schema))
+    def run(self, command: Command) -> int:
+        if not isinstance(command, Fill):
+            return self.execute(command.sql)
+        query = self._bound(command.query)
+        work = Relation(f"{WORK_PREFIX}{uuid.uuid4().hex}", self.home_schema)
         name = DIALECT.relation_sql(work)
-        count = self._count(f"CREATE TABLE {name} AS\n{query}")
-        if pending is None:
+        if isinstance(command, Deferred) and command.effect == "clear":
+            count = self._count(query)
+        else:
+            self._work.append(work)
+            count = self._count(creation_sql(name, query))
+        if command.scratch:
             # The planner drops every part of a query that needs a row of an empty table.
-            self._scratch[fill.name] = f"SELECT * FROM {name}{'' if count else ' WHERE FALSE'}"
-        elif count and fill.effect:
-            pending.layers.append((fill.effect, work))
+            self._scratch[command.scratch] = (
+                f"SELECT * FROM {name}{'' if count else ' WHERE FALSE'}"
+            )
+        elif count and isinstance(command, Deferred):
+            new = Pending(command.table, DIALECT)
+            self._pending.setdefault(command.table.relation, new).add(command.effect, work)
         return count
 
     def execute_script(self, sql: str) -> None:
@@ -128,9 +135,9 @@ class TrinoSession(Session):
     def transaction(self) -> Iterator[None]:
         try:
             yield
-            for relation in sorted(self._pending, key=lambda r: _WRITE_ORDER.get(r.name, 0)):
-                with _writing[relation]:
-                    self._write(self._pending[relation])
+            for pending in in_write_order(self._pending.values()):
+                with _writing[pending.table.relation]:
+                    self._write(pending)
         finally:
             work, self._work, self._scratch, self._pending = self._work, [], {}, {}
             with suppress(*ERRORS):  # The next run removes what is left.
@@ -145,16 +152,13 @@ class TrinoSession(Session):
 
     def _write(self, pending: Pending) -> None:
         if not pending.is_cleared:
-            if pending.layers:
-                self._run(pending.statement())
+            self._run(pending.statement())
             return
         # A new snapshot of the same table, which must be told its properties and comments again.
         name = DIALECT.relation_sql(pending.table.relation)
         properties = self._run(f"SHOW CREATE TABLE {name}").values[0][0].partition("\n)\n")[2]
         columns = self._run(f"SHOW COLUMNS FROM {name}").values
-        self._run(
-            f"CREATE OR REPLACE TABLE {name} {properties} AS\n{DIALECT.render(pending.rows())}"
-        )
+        self._run(pending.statement(properties))
         for column, _, _, comment in columns:
             if comment:
                 self._run(f"COMMENT ON COLUMN {name}.{DIALECT.quote(column)} IS {_text(comment)}")
