@@ -67,7 +67,8 @@ class Withheld:
                 self._withhold(f"${{{name}}}")
             for password in filter(None, passwords_in(value)):
                 self._withhold(password)
-                self.names |= set() if _ONLY_VARIABLES.fullmatch(password) else {name}
+                if not _ONLY_VARIABLES.fullmatch(password):
+                    self.names.add(name)
 
     def _withhold(self, text: str) -> None:
         for variables in self._environments:

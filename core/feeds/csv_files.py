@@ -14,13 +14,8 @@ from pyarrow import compute as pc
 from pyarrow import csv
 
 from vaultflow.core.feeds.arrays import empty_as_null
-from vaultflow.core.feeds.csv_header import (
-    REMOVE_SECOND_HEADER,
-    SECOND_HEADER,
-    Header,
-    HeaderError,
-    find_header,
-)
+from vaultflow.core.feeds.csv_header import REMOVE_SECOND_HEADER, SECOND_HEADER, Header, find_header
+from vaultflow.core.feeds.csv_layout import HeaderError
 from vaultflow.core.feeds.csv_remedies import option_line
 from vaultflow.core.feeds.csv_second_header import SecondHeader
 from vaultflow.core.feeds.csv_syntax import Syntax, line_breaks

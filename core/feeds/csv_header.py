@@ -1,28 +1,21 @@
-"""Finding a CSV file's header by the feed's field names, and binding the fields to columns."""
+"""Binding a feed's fields to the columns of a CSV file's header, or refusing the header."""
 
 import re
-import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from itertools import islice
 
+from vaultflow.core.feeds.csv_layout import HeaderError, HeaderLine, find_layout
 from vaultflow.core.feeds.csv_remedies import header_lines_line, option_line, source_name_line
-from vaultflow.core.feeds.csv_syntax import Record, Syntax, line_breaks
+from vaultflow.core.feeds.csv_syntax import Syntax, line_breaks
 from vaultflow.core.model.feeds import Feed, Field
 from vaultflow.core.model.sources import CsvSource
 from vaultflow.core.model.types import Kind
 
-MAX_TITLE_ROWS = 50
 SECOND_HEADER = "finds the header again, among the rows"
 REMOVE_SECOND_HEADER = "Remove the line, or deliver the parts as files of their own."
 _FIRST_ROWS = 20
-USUAL_DELIMITERS = ",;\t|"
-
-
-class HeaderError(Exception):
-    def __init__(self, problem: str, remedy: str, line: int) -> None:
-        self.problem, self.remedy, self.line = problem, remedy, line
 
 
 @dataclass(frozen=True)
@@ -46,108 +39,34 @@ class Header:
         return 2 * sum(value[0] == " " for value in values) > len(values)
 
 
-@dataclass(frozen=True)
-class _Candidate:
-    syntax: Syntax
-    text: str
-    record: Record
-    # For each cell, the field that it names.
-    fields: list[int | None]
-    is_declared: bool
-    # Where the declared header lines end.
-    declared_end: int
-
-    @property
-    def known(self) -> int:
-        return len(set(self.fields) - {None})
-
-    @property
-    def line(self) -> int:
-        return line_breaks(self.text, self.record.start) + 1
-
-
 def find_header(head: str, feed: Feed, source: CsvSource, used: list[int]) -> Header:
     """`head` is the start of the file, and `used` holds positions in the feed's fields."""
-    fields = feed.fields
-    candidates = _candidates(head, source, fields)
-    if not candidates:
+    best, above = find_layout(head, source, feed.fields)
+    if best is None:
         if source.header_lines:
             raise HeaderError("finds no header: the file is empty", "Deliver it again.", 1)
         return Header(Syntax(source.delimiter, source.quote, source.escape), 1, used, 0, None, [])
-    every = len({field.column for field in fields})
-    # One word may be a coincidence, unless it stands where the header should be.
-    enough = min(2, every) if source.header_lines else every
-    best = max(candidates, key=lambda found: (found.known, found.is_declared))
-    if best.known < enough or (not source.header_lines and best.record.start):
-        best = next((found for found in candidates if found.is_declared), candidates[-1])
-    if _is_spaced(best):
-        return find_header(head, feed, source.but(delimiter=f"{best.syntax.written} "), used)
-    has_header = bool(source.header_lines) or best.known == every
+    has_header = bool(source.header_lines) or best.known == len({f.column for f in feed.fields})
     if has_header and source.bind == "name":
         columns = [_named_column(best, feed, field) for field in used]
     else:
         _require_positions(best, feed, has_header=has_header)
         columns = used
     end = max(best.record.end, best.declared_end) if has_header else 0
-    lines = line_breaks(best.text, end) + (end > 0 and best.text[end - 1] not in "\r\n")
+    lines = line_breaks(best.text, end)
+    if end > 0 and best.text[end - 1] not in "\r\n":  # The file ends with its header.
+        lines += 1
     width = len(best.record.cells)
     below = islice(best.syntax.records(best.text[end:]), _FIRST_ROWS)
     first_rows = [row.cells for row in below if len(row.cells) == width]
     if best.record.start >= best.declared_end:
-        for other in candidates:
-            if other.syntax is best.syntax and other.record.start < best.record.start:
-                _require_title(other, best, first_rows, feed)
+        for title in above:
+            _require_title(title, best, first_rows, feed)
     names = best.record.cells if has_header else None
     return Header(best.syntax, width, columns, lines, names, first_rows)
 
 
-def _candidates(head: str, source: CsvSource, fields: Sequence[Field]) -> list[_Candidate]:
-    """Rows that may be the header, up to the first that names every field."""
-    key = _name_key(fields)
-    by_name = {key(field.column): n for n, field in reversed(list(enumerate(fields)))}
-    others = USUAL_DELIMITERS if len(fields) > 1 else ""
-    found = []
-    for delimiter in dict.fromkeys([source.delimiter, *others]):
-        syntax = Syntax(delimiter, source.quote, source.escape)
-        text = syntax.simplified(head)
-        lines = re.match(rf"(?:[^\r\n]*(?:\r\n?|\n|\Z)){{0,{source.header_lines}}}", text)
-        declared_end = lines.end() if lines else 0
-        records = list(islice(syntax.records(text), MAX_TITLE_ROWS + source.header_lines))
-        within = [record for record in records if record.start < declared_end] or records[:1]
-        for record in records:
-            named = [by_name.get(key(cell)) for cell in record.cells]
-            is_declared = delimiter == source.delimiter and record is within[-1]
-            found.append(_Candidate(syntax, text, record, named, is_declared, declared_end))
-            if found[-1].known == len(by_name):
-                return found
-    return found
-
-
-def _is_spaced(header: _Candidate) -> bool:
-    """Whether a space follows every delimiter, of the header and of the rows: `a, b`."""
-    syntax, cells = header.syntax, header.record.cells
-    if header.known < 2 or syntax.meanings or not all(cell[:1] == " " for cell in cells[1:]):
-        return False
-    spaced = Syntax(f"{syntax.written} ", syntax.quote, "")
-    rows = list(islice(spaced.records(spaced.simplified(header.text[header.record.end :])), 1000))
-    # In `8,"Bo, Jr"` the blank is the value's own.
-    if syntax.quote and any(syntax.written + syntax.quote in c for row in rows for c in row.cells):
-        return False
-    # The last row may be cut short, where the head of the file ends.
-    return all(len(row.cells) == len(cells) for row in rows[:-1] or rows)
-
-
-def _name_key(fields: Sequence[Field]) -> Callable[[str], str]:
-    """Case and spacing do not count, unless only they tell two fields apart."""
-
-    def loose(name: str) -> str:
-        return re.sub(r"[\s_\-\"]", "", unicodedata.normalize("NFKC", name).casefold())
-
-    distinct = len({loose(field.column) for field in fields}) == len({f.column for f in fields})
-    return loose if distinct else lambda name: name.strip().casefold()
-
-
-def _named_column(header: _Candidate, feed: Feed, position: int) -> int:
+def _named_column(header: HeaderLine, feed: Feed, position: int) -> int:
     field = feed.fields[position]
     # Several fields may read one column.
     first = [other.column for other in feed.fields].index(field.column)
@@ -181,7 +100,7 @@ def _named_column(header: _Candidate, feed: Feed, position: int) -> int:
     raise HeaderError(problem, remedy, header.line)
 
 
-def _require_positions(first: _Candidate, feed: Feed, *, has_header: bool) -> None:
+def _require_positions(first: HeaderLine, feed: Feed, *, has_header: bool) -> None:
     cells = [cell.strip() for cell in first.record.cells]
     if len(cells) < len(feed.fields):
         problem = f"has {len(feed.fields)} fields, but finds {len(cells)} columns"
@@ -209,7 +128,7 @@ def _holds_values(cells: list[str], fields: Sequence[Field]) -> bool:
 
 
 def _require_title(
-    above: _Candidate, header: _Candidate, first_rows: list[list[str]], feed: Feed
+    above: HeaderLine, header: HeaderLine, first_rows: list[list[str]], feed: Feed
 ) -> None:
     """A title is passed over, so it must be nothing that could be a row."""
     if above.known > 1:

@@ -43,7 +43,8 @@ _TOKEN = re.compile(r"'(?:[^']|'')+'|''|([A-Za-z])\1*|.", re.DOTALL)
 def date_parser(spelled: Format, zone: str, *, counts_milliseconds: bool) -> Parser:
     """Without a mask, any ISO 8601 date or timestamp is read. The result is local to `zone`."""
     mask = spelled.mask
-    pattern = f"(?i)^{_pattern(mask, spelled.locale, counts_milliseconds) if mask else _ISO}$"
+    body = mask_pattern(mask, spelled.locale, counts_milliseconds) if mask else _ISO
+    pattern = f"(?i)^{body}$"
     cause = f"is not a date written as {mask or 'yyyy-MM-dd, with or without HH:mm:ss'}"
     written_in = _known_zone(spelled.time_zone or zone)
 
@@ -75,7 +76,7 @@ def _known_zone(name: str) -> str:
         raise MaskError(f"the time zone '{name}', which is not known") from None
 
 
-def _pattern(mask: str, locale: str | None, counts_milliseconds: bool) -> str:
+def mask_pattern(mask: str, locale: str | None = None, counts_milliseconds: bool = False) -> str:
     def refused(reason: str) -> MaskError:
         return MaskError(f"the mask '{mask}', {reason}")
 

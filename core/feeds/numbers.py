@@ -18,7 +18,7 @@ _SPACES = " \u00a0\u202f"
 
 
 @dataclass(frozen=True)
-class _Spelling:
+class _NumberMask:
     decimal: str
     grouping: str
     # The patterns of what stands before and after the digits.
@@ -67,7 +67,7 @@ def number_parser(spelled: Format, wanted: SqlType) -> Parser:
     return parse
 
 
-def _between(text: pa.Array, spelling: _Spelling, digits: str) -> pa.Array:
+def _between(text: pa.Array, spelling: _NumberMask, digits: str) -> pa.Array:
     forms = [spelling.positive, *filter(None, [spelling.negative])]
     before, after = ("|".join(sides) for sides in zip(*forms, strict=True))
     pattern = f"^[-+]?(?:{before})[-+]?(?P<digits>{digits})(?:{after})$"
@@ -110,7 +110,7 @@ def _exact(plain: pa.Array, length: int, scale: int) -> pa.Array:
     return exact.cast(narrow) if narrow else exact
 
 
-def _spelling(spelled: Format) -> _Spelling:
+def _spelling(spelled: Format) -> _NumberMask:
     mask = spelled.mask or "#"
     texts = re.findall(r"(?:'[^']*'|[^;])+", mask)
     forms = [form for text in texts if (form := _FORM.fullmatch(text))]
@@ -124,7 +124,7 @@ def _spelling(spelled: Format) -> _Spelling:
     positive, *others = ((_affix(f[1], spelled), _affix(f[3], spelled)) for f in forms)
     signed = (_affix("-", spelled) + positive[0], positive[1])
     unquoted = re.sub("'[^']*'", "", texts[0])
-    return _Spelling(
+    return _NumberMask(
         decimal,
         grouping,
         positive,
@@ -143,6 +143,6 @@ def _affix(text: str, spelled: Format) -> str:
     return pattern
 
 
-def _example(spelled: Format, spelling: _Spelling) -> str:
+def _example(spelled: Format, spelling: _NumberMask) -> str:
     example = f"-1{spelling.grouping}234{spelling.decimal}5"
     return f"{example} under the mask '{spelled.mask}'" if spelled.mask else example

@@ -91,7 +91,8 @@ class XmlReader(FileReader):
         }
         streamed = {name: path for name, path in paths.items() if name not in outside}
         fixed = {field.name: field.constant for field in self.source.fields if not field.path}
-        fixed |= self._outside_rows(file, loop, outside) if outside else {}
+        if outside:
+            fixed |= self._outside_rows(file, loop, outside)
         for texts, lines in self._rows(file, loop, streamed):
             split = pc.split_pattern(pa.array(texts, pa.string()), _BETWEEN)
             if len(split.values) != len(texts) * (len(streamed) + 1):

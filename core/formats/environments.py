@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from vaultflow.core.formats.hop.elements import Element, read_json
-from vaultflow.core.formats.yaml.reading import Reader
+from vaultflow.core.formats.yaml.reading import YamlReader
 from vaultflow.core.model.run_variables import STAND_INS
 from vaultflow.core.model.tables import is_yaml
 from vaultflow.core.model.variables import Variables
@@ -36,13 +36,13 @@ def configured_variables(config: Element) -> dict[str, str]:
 
 def read_environment(file: Path) -> dict[str, str]:
     if is_yaml(file):
-        return Reader(file).read_texts()
+        return YamlReader(file).read_texts()
     return _listed(read_json(file, "environment file", Variables()), "variables")
 
 
 def _file(folder: Path, name: str) -> Path:
     kept = [folder / ENVIRONMENTS_FOLDER / f"{name}{suffix}" for suffix in (".yaml", ".json")]
-    usual = kept[not any(kept[0].parent.glob("*.yaml"))]
+    usual = kept[0] if any(kept[0].parent.glob("*.yaml")) else kept[1]
     found = (file for file in (folder / name, *kept, Path(name)) if file.is_file())
     return next(found, folder / name if Path(name).suffix else usual)
 

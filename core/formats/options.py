@@ -4,7 +4,7 @@ from pathlib import Path
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from vaultflow.core.formats.yaml.nodes import read_nodes
-from vaultflow.core.formats.yaml.reading import Reader
+from vaultflow.core.formats.yaml.reading import YamlReader
 from vaultflow.core.model.base import Location, VaultflowError
 from vaultflow.core.model.project.options import ProjectOptions
 
@@ -14,7 +14,7 @@ OPTIONS_FILE = "vaultflow.yaml"
 def read_options(path: Path) -> ProjectOptions:
     if not path.is_file():
         return ProjectOptions()
-    options = Reader(path).read(ProjectOptions)
+    options = YamlReader(path).read(ProjectOptions)
     try:
         ZoneInfo(options.time_zone)
     except (ZoneInfoNotFoundError, ValueError, OSError):

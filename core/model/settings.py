@@ -11,49 +11,40 @@ FailureSeverity = Literal["FAIL_ON_BLOCKING", "FAIL_ON_WARNINGS", "WARN_ONLY"]
 
 
 class Hook(BaseModel):
-    model_config = ConfigDict(extra="forbid", defer_build=True)
+    model_config = ConfigDict(extra="forbid", defer_build=True, use_attribute_docstrings=True)
 
-    sql: str = Field(description="One or more statements. Variables are expanded.")
-    connection: str | None = Field(default=None, description="Default: the first model's target.")
+    sql: str
+    """One or more statements. Variables are expanded."""
+    connection: str | None = None
+    """Default: the first model's target."""
 
 
 class Settings(BaseModel):
-    model_config = ConfigDict(extra="forbid", defer_build=True)
+    model_config = ConfigDict(extra="forbid", defer_build=True, use_attribute_docstrings=True)
 
-    log_model_check_failures: bool = Field(
-        default=True, description="Log the errors and warnings of the model check."
-    )
-    abort_on_model_check_failures: bool = Field(
-        default=True, description="Stop before anything is written if the check finds an error."
-    )
-    update_target_database_structure: bool = Field(
-        default=True, description="Create tables and indexes, and add and widen columns."
-    )
-    create_missing_target_tables: bool = Field(
-        default=False,
-        description="With the structure update off: still create missing tables, alter nothing.",
-    )
-    fail_if_ddl_needed: bool = Field(
-        default=False,
-        description="Fail, with nothing written, if a table or column is missing or too narrow.",
-    )
+    log_model_check_failures: bool = True
+    """Log the errors and warnings of the model check."""
+    abort_on_model_check_failures: bool = True
+    """Stop before anything is written if the check finds an error."""
+    update_target_database_structure: bool = True
+    """Create tables and indexes, and add and widen columns."""
+    create_missing_target_tables: bool = False
+    """With the structure update off: still create missing tables, alter nothing."""
+    fail_if_ddl_needed: bool = False
+    """Fail, with nothing written, if a table or column is missing or too narrow."""
     allow_type_changes: bool = Field(
         default=False,
         description="Let the structure update give a filled column a type of another family. "
         "It fails if a stored value would change.",
     )
-    ddl_sql_filename: str | None = Field(
-        default=None, description="Write pending DDL to this file, relative to the project."
-    )
-    target_type_mapping: str | None = Field(
-        default=None, description="The target type mapping for new columns."
-    )
-    ensure_special_records: bool = Field(
-        default=True, description="Insert the unknown and invalid rows of hubs and links."
-    )
-    record_source_group: str | None = Field(
-        default=None, description="Load only the Data Vault feeds of this group."
-    )
+    ddl_sql_filename: str | None = None
+    """Write pending DDL to this file, relative to the project."""
+    target_type_mapping: str | None = None
+    """The target type mapping for new columns."""
+    ensure_special_records: bool = True
+    """Insert the unknown and invalid rows of hubs and links."""
+    record_source_group: str | None = None
+    """Load only the Data Vault feeds of this group."""
     max_reject_share: float | None = Field(
         default=None,
         ge=0,
@@ -61,71 +52,49 @@ class Settings(BaseModel):
         description="Fail a table that rejects more than this share of the rows that it read. "
         "0 fails on any reject. Default: half, without the rows that a newer one supersedes.",
     )
-    parallel_pipeline_copies: int = Field(
-        default=1, ge=1, le=64, description="How many tables load at once."
-    )
-    task_runner: Literal["threads", "dask"] = Field(
-        default="threads",
-        description="With dask, partitions and copied feeds run on a Dask cluster.",
-    )
-    dask_address: str | None = Field(
-        default=None,
-        description="The Dask scheduler to use. Default: a cluster on this machine, for the run.",
-    )
+    parallel_pipeline_copies: int = Field(default=1, ge=1, le=64)
+    """How many tables load at once."""
+    task_runner: Literal["threads", "dask"] = "threads"
+    """With dask, partitions and copied feeds run on a Dask cluster."""
+    dask_address: str | None = None
+    """The Dask scheduler to use. Default: a cluster on this machine, for the run."""
     pipeline_staging_folder: str | None = Field(
         default=None,
         description="Where a run makes its folder of .sql files, which stays after a failure. "
         "Default: the temporary folder.",
     )
-    retries: int = Field(
-        default=2,
-        ge=0,
-        le=5,
-        description="How often to try again after a deadlock, a lock timeout or a dropped "
-        "connection.",
-    )
-    stall_seconds: float = Field(
-        default=60, gt=0, description="Mark a table as stalled after this long without progress."
-    )
-    before_sql: list[Hook] = Field(
-        default_factory=list, description="SQL to run after the check, before the first model."
-    )
-    after_sql: list[Hook] = Field(
-        default_factory=list, description="SQL to run when every model has loaded."
-    )
-    schema_gate: FailureSeverity | None = Field(
-        default=None,
-        description="Compare the live sources with the catalog first, and stop on such findings.",
-    )
-    publish_to_catalog: bool | None = Field(
-        default=None,
-        description="Publish layouts and lineage. Default: when a group that has a catalog loads.",
-    )
-    data_catalog_connection: str | None = Field(
-        default=None, description="The catalog to publish to and tag in. Default: the group's."
-    )
-    execution_metrics_profile: str | None = Field(
-        default=None, description="The metrics profile that says where the OPS tables are."
-    )
-    metrics_output_folder: str | None = Field(
-        default=None, description="Write a JSON file for each model here. Default: the profile's."
-    )
-    write_markdown_report: bool = Field(default=False, description="Write a Markdown load report.")
-    write_html_report: bool = Field(default=False, description="Write an HTML load report.")
-    write_validation_report: bool = Field(
-        default=False, description="Write the findings of the check, as Markdown and as HTML."
-    )
-    keep_sql: bool = Field(default=False, description="Keep the run's SQL beside the reports.")
-    report_output_folder: str = Field(
-        default="${PROJECT_HOME}/work/reports", description="Where reports are written."
-    )
-    report_file_base_name: str | None = Field(
-        default=None, description="The reports' file name. Default: group, run id and time."
-    )
-    connections: dict[str, str] = Field(
-        default_factory=dict,
-        description="Connection name to the name of the SqlAlchemyConnector block that defines it.",
-    )
+    retries: int = Field(default=2, ge=0, le=5)
+    """How often to try again after a deadlock, a lock timeout or a dropped connection."""
+    stall_seconds: float = Field(default=60, gt=0)
+    """Mark a table as stalled after this long without progress."""
+    before_sql: list[Hook] = Field(default_factory=list)
+    """SQL to run after the check, before the first model."""
+    after_sql: list[Hook] = Field(default_factory=list)
+    """SQL to run when every model has loaded."""
+    schema_gate: FailureSeverity | None = None
+    """Compare the live sources with the catalog first, and stop on such findings."""
+    publish_to_catalog: bool | None = None
+    """Publish layouts and lineage. Default: when a group that has a catalog loads."""
+    data_catalog_connection: str | None = None
+    """The catalog to publish to and tag in. Default: the group's."""
+    execution_metrics_profile: str | None = None
+    """The metrics profile that says where the OPS tables are."""
+    metrics_output_folder: str | None = None
+    """Write a JSON file for each model here. Default: the profile's."""
+    write_markdown_report: bool = False
+    """Write a Markdown load report."""
+    write_html_report: bool = False
+    """Write an HTML load report."""
+    write_validation_report: bool = False
+    """Write the findings of the check, as Markdown and as HTML."""
+    keep_sql: bool = False
+    """Keep the run's SQL beside the reports."""
+    report_output_folder: str = "${PROJECT_HOME}/work/reports"
+    """Where reports are written."""
+    report_file_base_name: str | None = None
+    """The reports' file name. Default: group, run id and time."""
+    connections: dict[str, str] = Field(default_factory=dict)
+    """Connection name to the name of the SqlAlchemyConnector block that defines it."""
 
 
 def settings_from(fields: Mapping[str, Any]) -> Settings:

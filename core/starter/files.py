@@ -4,8 +4,7 @@ from pathlib import Path
 
 from vaultflow.core.engines.connections import Connections
 from vaultflow.core.feeds.csv_files import CsvReader
-from vaultflow.core.feeds.csv_header import HeaderError
-from vaultflow.core.feeds.csv_layout import guess_layout
+from vaultflow.core.feeds.csv_layout import HeaderError, guess_layout
 from vaultflow.core.feeds.kinds import open_reader
 from vaultflow.core.model.base import Location, VaultflowError
 from vaultflow.core.model.feeds import Feed
@@ -47,7 +46,7 @@ def _found(name: str, file: Path, encoding: str, connections: Connections) -> Fo
     source = CsvSource(file=str(file), encoding=encoding)
     head = CsvReader(feed.but(source=source), connections).head(file)
     try:
-        delimiter, header = guess_layout(head)
+        delimiter, header = guess_layout(head, source)
     except HeaderError as failure:
         at = Location(file=file, line=failure.line)
         raise VaultflowError(failure.problem, failure.remedy, at) from None

@@ -19,7 +19,7 @@ from vaultflow.core.model.sources import CsvSource
 from vaultflow.core.model.types import DataType, Kind
 from vaultflow.core.starter.found import Found
 from vaultflow.core.starter.names import KEY_WORDS, is_code, singular, stem
-from vaultflow.core.starter.spellings import Column
+from vaultflow.core.starter.spellings import TypeGuess
 
 log = logging.getLogger("vaultflow")
 
@@ -31,27 +31,27 @@ _KEY_KINDS = (Kind.STRING, Kind.INTEGER, Kind.DATE, Kind.TIMESTAMP)
 
 def profile(found: list[Found], connections: Connections) -> None:
     """Reads every row of the feeds that have no key, into a scratch database on disk."""
-    open_ones = [own for own in found if not own.feed.primary_key and not own.is_view]
+    keyless = [own for own in found if not own.feed.primary_key and not own.is_view]
     with (
         tempfile.TemporaryDirectory(prefix="vaultflow-init-") as folder,
         closing(duckdb.connect(Path(folder, "profile.duckdb"))) as database,
     ):
-        rows = _Rows(database)
-        for own in open_ones:
+        profiler = _Profiler(database)
+        for own in keyless:
             log.info("Reading %s.", own.feed.name)
-            rows.copy(own, connections)
+            profiler.copy(own, connections)
         feeds = [own.feed for own in found]
-        for own in open_ones:
-            key = rows.key(own, feeds)
+        for own in keyless:
+            key = profiler.key(own, feeds)
             own.feed = own.feed.but(primary_key=key, guessed_keys=bool(key))
-        for own in (own for own in open_ones if not own.feed.foreign_keys):
-            own.feed = own.feed.but(foreign_keys=tuple(rows.references(own, found)))
-    for own in open_ones:
+        for own in (own for own in keyless if not own.feed.foreign_keys):
+            own.feed = own.feed.but(foreign_keys=tuple(profiler.references(own, found)))
+    for own in keyless:
         if isinstance(own.feed.source, CsvSource):
             _keep_keys_as_text(own)
 
 
-class _Rows:
+class _Profiler:
     """Feeds and fields have plain names, so quotes around them are enough."""
 
     def __init__(self, database: duckdb.DuckDBPyConnection) -> None:
@@ -61,7 +61,7 @@ class _Rows:
         feed = found.feed
         names = [field.name for field in feed.fields]
         typed = feed.fields if isinstance(feed.source, CsvSource) else ()
-        columns = {n: Column(field) for n, field in enumerate(typed) if not is_code(field.name)}
+        columns = {n: TypeGuess(field) for n, field in enumerate(typed) if not is_code(field.name)}
         texts = [f"""NULLIF(trim("{name}"::VARCHAR), '') AS "{name}\"""" for name in names]
         texts.append(f"hash({_listed(names)})")
         layout = ", ".join(f'"{name}" VARCHAR' for name in names)
@@ -81,7 +81,8 @@ class _Rows:
         fields = list(feed.fields)
         for position, column in columns.items():
             fields[position], decision = column.result()
-            found.decisions |= {names[position]: decision} if decision else {}
+            if decision:
+                found.decisions[names[position]] = decision
         found.feed = feed.but(fields=tuple(fields))
         as_written = self._value(f'SELECT count(DISTINCT "As written") FROM "{feed.name}"')
         if as_written > self.counts[feed.name]:

@@ -39,6 +39,12 @@ _DELETIONS = (
 )
 _HASHING = "Fixed by the first load. Keys are trimmed, and ab and AB are two keys."
 _ORPHANS = "A foreign key that its hub lacks is added there; an empty one is the unknown record."
+_SATELLITES = "A satellite that lists no attributes has all of its feed's other fields."
+_TIME_ZONE = (
+    "Load dates and schedules are in UTC. For another zone, set time_zone before the first load."
+)
+_GROUP = "Every model in that folder loads with the group, a published draft too."
+_SERVE = "`vaultflow serve` loads the group each night at 02:00."
 
 
 class Started(Value):
@@ -82,12 +88,8 @@ def start_project(
         folder=str(new.folder),
         model=MODEL,
         feeds=[
-            (
-                own.feed.name,
-                ", ".join(own.feed.primary_key),
-                ", ".join(draft.became[own.feed.name]) or "nothing yet",
-            )
-            for own in found
+            (name, ", ".join(own.feed.primary_key), ", ".join(draft.became[name]) or "nothing yet")
+            for name, own in draft.found.items()
         ],
         decisions={file: count for file, count in counts.items() if count},
         skipped=[f"{name} is not a CSV or Parquet file, and has no feed" for name in skipped],
@@ -168,9 +170,7 @@ def _add_vault(new: NewProject, draft: VaultDraft) -> None:
         for name, texts in draft.decisions.items()
     }
     comments |= {("settings", "hashing"): [_HASHING], ("settings", "orphan_policy"): [_ORPHANS]}
-    comments["tables",] = [
-        "A satellite that lists no attributes has all of its feed's other fields."
-    ]
+    comments["tables",] = [_SATELLITES]
     new.add_model(model, comments)
 
 
@@ -201,17 +201,5 @@ def _add_options(new: NewProject, urls: dict[str, Url]) -> dict[str, str]:
         groups={group: Group(name=group, at=at, models=("models/*.yaml",))},
         deployments={f"resource-group-update/{group}": nightly},
     )
-    new.add_options(
-        options,
-        {
-            (): [
-                "Load dates and schedules are in UTC. For another zone, set time_zone before "
-                "the first load."
-            ],
-            ("groups",): [
-                "Every model in that folder loads with the group, a published draft too."
-            ],
-            ("deployments",): ["`vaultflow serve` loads the group each night at 02:00."],
-        },
-    )
+    new.add_options(options, {(): [_TIME_ZONE], ("groups",): [_GROUP], ("deployments",): [_SERVE]})
     return variables

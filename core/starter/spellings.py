@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import pyarrow as pa
 from pyarrow import compute as pc
 
+from vaultflow.core.feeds.dates import mask_pattern
 from vaultflow.core.feeds.reader import read_as
 from vaultflow.core.feeds.values import converter
 from vaultflow.core.model.feeds import Field, Format
@@ -37,12 +38,9 @@ class _Spelling:
 
     @property
     def words(self) -> str:
-        own = self.format
-        return (
-            f"mask: {own.mask}"
-            if own.mask
-            else f"decimal: '{own.decimal}', grouping: '{own.grouping or ''}'"
-        )
+        if self.format.mask:
+            return f"mask: {self.format.mask}"
+        return f"decimal: '{self.format.decimal}', grouping: '{self.format.grouping or ''}'"
 
 
 def _decimal(point: str, grouping: str | None) -> _Spelling:
@@ -53,8 +51,7 @@ def _decimal(point: str, grouping: str | None) -> _Spelling:
 
 
 def _masked(mask: str) -> _Spelling:
-    parts = {"yyyy": r"\d{4}", "MMM": "[A-Za-z]{3,9}", "a": "[AaPp][Mm]", ".": r"\."}
-    pattern = re.sub(r"([A-Za-z])\1*|\.", lambda found: parts.get(found[0], r"\d\d?"), mask)
+    pattern = f"(?i:{mask_pattern(mask)})"
     return _Spelling(Kind.TIMESTAMP if ":" in mask else Kind.DATE, pattern, Format(mask=mask))
 
 
@@ -70,7 +67,7 @@ _SPELLINGS = (
 )
 
 
-class Column:
+class TypeGuess:
     """Is shown all of a column's values, batch by batch. The load's own parsers judge them."""
 
     def __init__(self, declared: Field) -> None:
@@ -148,9 +145,8 @@ def _misfit(spellings: list[_Spelling], values: pa.Array, example: str) -> str |
     values = values[:1000]
     typed = pc.match_substring_regex(values, _LOOKS_TYPED)
     best = max((_matches(own, values) for own in spellings), key=lambda m: m.true_count)
-    if 2 * max(best.true_count, typed.true_count) <= len(values) and not re.match(
-        _LOOKS_TYPED, example
-    ):
+    is_mostly_typed = 2 * max(best.true_count, typed.true_count) > len(values)
+    if not is_mostly_typed and not re.match(_LOOKS_TYPED, example):
         return None
     odd: str = (values.filter(pc.invert(best)) if best.false_count else values)[0].as_py()
     is_code = re.fullmatch(r"[A-Za-z]{1,3}-?\d[\d-]*|[0+]\d[\d ]*", odd)

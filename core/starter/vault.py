@@ -75,19 +75,18 @@ class VaultDraft:
         )
         dependent: list[str] = []
         parent: dv.Hub | dv.Link
-        if within and not is_parent and not self._extended(feed):
+        extended = self._extended(feed)
+        if within and not is_parent and not extended:
             grain = within
             dependent = [n for n in feed.primary_key if not any(n in own.fields for own in within)]
             parent = self._link(singular(feed.name), feed, grain, dependent)
             own_fields: tuple[str, ...] = ()
         else:
-            extended = self._extended(feed)
-            parent, own_fields = (
-                self._hub(feed.name),
-                extended.fields if extended else feed.primary_key,
-            )
-            grain = [extended or _Reference(feed.name, own_fields)]
-            self.became[feed.name] += [] if extended else [parent.name]
+            parent = self._hub(feed.name)
+            grain = [extended or _Reference(feed.name, feed.primary_key)]
+            own_fields = grain[0].fields
+            if not extended:
+                self.became[feed.name].append(parent.name)
         if feed.guessed_keys:
             self.decisions[parent.name].append(
                 f"the key ({', '.join(feed.primary_key)}) is unique in {feed.name} today. "
@@ -195,7 +194,8 @@ class VaultDraft:
         name = self._names[prefix].new(text)
         if kind is not dv.Satellite:
             column = self._columns.new(f"{name}_hk")
-            keys |= {} if column == f"{name}_hk" else {"hash_key": column}
+            if column != f"{name}_hk":
+                keys["hash_key"] = column
         table = self.tables[f"{prefix}_{name}"] = written(
             kind, name=f"{prefix}_{name}", at=self.at, **keys
         )

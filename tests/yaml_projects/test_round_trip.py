@@ -13,7 +13,7 @@ from pydantic import SecretStr
 
 from support.manual import ROOT
 from vaultflow.core.formats.yaml import shapes
-from vaultflow.core.formats.yaml.reading import Reader
+from vaultflow.core.formats.yaml.reading import YamlReader
 from vaultflow.core.formats.yaml.schema import FILES, json_schema
 from vaultflow.core.formats.yaml.writing import to_yaml
 from vaultflow.core.model.base import Location, Value
@@ -105,7 +105,7 @@ def test_a_value_reads_back(kind, data, tmp_path):
     cls, file = FILES[kind], tmp_path / AT.file
     value = data.draw(records(cls, 0))
     file.write_text(text := to_yaml(value, named=cls is Feed), encoding="utf-8", newline="")
-    found = Reader(file).read(cls, name=value.name if cls is Feed else None)
+    found = YamlReader(file).read(cls, name=value.name if cls is Feed else None)
     assert placeless(found) == placeless(value), text
     validator(kind).validate(as_an_editor_reads(text))
 

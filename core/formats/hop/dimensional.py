@@ -9,7 +9,7 @@ from vaultflow.core.formats.hop.dimensional_sources import moment, refusal, sour
 from vaultflow.core.formats.hop.elements import Element, codes, read_xml
 from vaultflow.core.formats.hop.home import HopHome, model_name
 from vaultflow.core.formats.hop.metadata import common_settings, common_table_keys
-from vaultflow.core.model.base import Finding, Location, VaultflowError, error, warning
+from vaultflow.core.model.base import Finding, Location, error, warning
 from vaultflow.core.model.dimensional import tables as dm
 from vaultflow.core.model.dimensional.model import DimensionalModel
 from vaultflow.core.model.tables import ModelTable
@@ -232,9 +232,7 @@ def _fact(element: Element, common: dict[str, Any], remarks: list[Finding]) -> M
         "junk_roles": _keys(element, "junk_dimension_role", "junkDimensionTableName"),
         "measures": _names(element, "measure"),
     }
-    match element.text("tableType").upper():
-        case "FACT":
-            return dm.Fact(**parts)
+    match element.expanded("tableType").upper():
         case "FACTLESS_FACT":
             return dm.FactlessFact(**parts | {"measures": ()})
         case "PERIODIC_SNAPSHOT_FACT":
@@ -243,7 +241,7 @@ def _fact(element: Element, common: dict[str, Any], remarks: list[Finding]) -> M
             return dm.AccumulatingSnapshot(**parts, grain_keys=_names(element, "grain_key"))
         case "AGGREGATE_FACT":
             return dm.AggregateFact(**parts, base=element.text("baseFactTableName"))
-    raise VaultflowError("a fact's tableType holds a variable", "Write it out.", element.at)
+    return dm.Fact(**parts)
 
 
 _READERS: dict[str, Callable[[Element, dict[str, Any], list[Finding]], ModelTable]] = {

@@ -11,7 +11,7 @@ from vaultflow.core.model.feeds import Field, Format, ParentKey
 from vaultflow.core.model.types import DataType, Kind
 
 _SIDES: tuple[Literal["left", "right", "both"] | None, ...] = (None, "left", "right", "both")
-TRIMS = {code: side for n, side in enumerate(_SIDES) for code in (side or "none", str(n))}
+_TRIMS = {code: side for n, side in enumerate(_SIDES) for code in (side or "none", str(n))}
 # None, Serializable and Internet Address, which are read as what sourceDataType names, or as text.
 _OPEN_TYPES = (None, 0, 7, 10)
 
@@ -55,6 +55,17 @@ def acknowledgements(record: Element) -> dict[str, str]:
     return {entry.text("issueId"): entry.text("comment") for entry in listed}
 
 
+def text_format(field: Element, decimal: str, grouping: str, currency: str, trim: str) -> Format:
+    """Of a pipeline's or a JSON source's field, which keep the same options under these keys."""
+    return Format(
+        mask=field.optional("format"),
+        decimal=field.raw(decimal) or None,
+        grouping=field.raw(grouping) or None,
+        currency=field.optional(currency),
+        trim=field.code(trim, _TRIMS, None),
+    )
+
+
 def _listed(record: Element) -> list[Element]:
     return record.all("dvSource/fields") or record.all("physicalTable/fields")
 
@@ -89,7 +100,7 @@ def _format(field: Element, *, csv: bool) -> Format:
         currency=option("currencySymbol"),
         locale=option("dateFormatLocale"),
         time_zone=option("dateFormatTimeZone"),
-        trim=field.code("inputOptions/conversion/trimType", TRIMS, None),
+        trim=field.code("inputOptions/conversion/trimType", _TRIMS, None),
     )
 
 

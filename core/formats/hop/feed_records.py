@@ -1,7 +1,7 @@
 """A catalog's source record as a Feed."""
 
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 from pydantic import SecretStr
 
@@ -9,13 +9,10 @@ from vaultflow.core.formats.hop import feed_fields
 from vaultflow.core.formats.hop.elements import Element
 from vaultflow.core.formats.hop.home import HopHome
 from vaultflow.core.formats.hop.pipeline import read_pipeline
-from vaultflow.core.formats.hop.source_model import SourceModel
-from vaultflow.core.model.base import Location, VaultflowError
+from vaultflow.core.formats.hop.source_model import FindFeed, SourceModel
+from vaultflow.core.model.base import VaultflowError
 from vaultflow.core.model.feeds import Feed, Source, TableSource
 from vaultflow.core.model.sources import CsvSource, IcebergSource, ParquetSource
-
-# Finds another feed by its name, in a catalog or the same one.
-FindFeed: TypeAlias = Callable[[str, str | None, Location], Feed]
 
 _DELIVERIES = {"CHANGES_ONLY": False, "FULL_SNAPSHOT": True}
 _KINDS = ("DATABASE", "CSV", "PARQUET", "ICEBERG", "COMPOSITE", "JSON", "PIPELINE")

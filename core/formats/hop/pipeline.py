@@ -3,11 +3,10 @@
 from pathlib import Path
 
 from vaultflow.core.formats.hop.elements import Element, read_xml
-from vaultflow.core.formats.hop.feed_fields import TRIMS
+from vaultflow.core.formats.hop.feed_fields import text_format
 from vaultflow.core.formats.hop.home import HopHome
 from vaultflow.core.formats.hop.types import declared_type
 from vaultflow.core.model.base import Location, VaultflowError, choices
-from vaultflow.core.model.feeds import Format
 from vaultflow.core.model.sources import PathField, XmlSource
 from vaultflow.core.model.variables import Variables
 
@@ -117,11 +116,5 @@ def _typed(field: Element) -> PathField:
     return PathField(
         name=field.required("name", "a field"),
         type=declared_type(field, "type"),
-        format=Format(
-            mask=field.optional("format"),
-            decimal=field.raw("decimal") or None,
-            grouping=field.raw("group") or None,
-            currency=field.optional("currency"),
-            trim=field.code("trim_type", TRIMS, None),
-        ),
+        format=text_format(field, "decimal", "group", "currency", "trim_type"),
     )

@@ -5,15 +5,21 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
-from typing import Literal
+from typing import Literal, TypeAlias
+
+from sqlglot import exp, parse_one
+from sqlglot.errors import SqlglotError
 
 from vaultflow.core.formats.hop.elements import Element, read_xml
-from vaultflow.core.formats.hop.feed_fields import TRIMS
+from vaultflow.core.formats.hop.feed_fields import text_format
 from vaultflow.core.formats.hop.home import HopHome
 from vaultflow.core.formats.hop.types import declared_type
 from vaultflow.core.model import sources
 from vaultflow.core.model.base import Location, VaultflowError, choices
-from vaultflow.core.model.feeds import Feed, Format, TableSource
+from vaultflow.core.model.feeds import Feed, TableSource
+
+# Finds another feed by its name, in a catalog or the same one.
+FindFeed: TypeAlias = Callable[[str, str | None, Location], Feed]
 
 MAX_NESTING = 20
 
@@ -24,13 +30,7 @@ _ALIAS_LENGTH = 12
 
 
 class SourceModel:
-    def __init__(
-        self,
-        path: Path,
-        home: HopHome,
-        find_feed: Callable[[str, str | None, Location], Feed],
-        at: Location,
-    ) -> None:
+    def __init__(self, path: Path, home: HopHome, find_feed: FindFeed, at: Location) -> None:
         self._root = read_xml(path, "source-model", home.variables, at)
         self._settings = home.configuration(self._root, "source-model-configuration", [])
         self._find_feed = find_feed
@@ -100,9 +100,6 @@ class SourceModel:
             self._opening.pop()
 
     def _free_sql(self, query: Element) -> sources.FreeSqlSource:
-        from sqlglot import exp, parse_one
-        from sqlglot.errors import SqlglotError
-
         owner = f"query '{query.text('name')}'"
         sql = query.required("freeSql", owner)
         try:
@@ -209,11 +206,5 @@ def _json_field(field: Element) -> sources.PathField:
         path=path,
         type=declared_type(field, "hopType"),
         repeated=field.flag("repeated"),
-        format=Format(
-            mask=field.optional("format"),
-            decimal=field.raw("decimalSymbol") or None,
-            grouping=field.raw("groupSymbol") or None,
-            currency=field.optional("currencySymbol"),
-            trim=field.code("trimType", TRIMS, None),
-        ),
+        format=text_format(field, "decimalSymbol", "groupSymbol", "currencySymbol", "trimType"),
     )

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import TypeVar, cast
 
 from vaultflow.core.formats.hop.home import HopHome
-from vaultflow.core.formats.yaml.reading import Finders, Reader
+from vaultflow.core.formats.yaml.reading import Finders, YamlReader
 from vaultflow.core.model.base import Location, Value, VaultflowError, choices, repeated
 from vaultflow.core.model.feeds import Feed
 from vaultflow.core.model.tables import Model
@@ -19,9 +19,9 @@ def read_model(cls: type[M], path: Path, home: HopHome, at: Location | None) -> 
     settings = cast(type[Value], cls.model_fields["settings"].annotation)
 
     def shared(text: str, where: Location) -> Value:
-        return Reader(home.path(text, path.parent, where), home.variables).read(settings, where)
+        return YamlReader(home.path(text, path.parent, where), home.variables).read(settings, where)
 
-    model = Reader(path, home.variables, {settings: shared}).read(cls, at)
+    model = YamlReader(path, home.variables, {settings: shared}).read(cls, at)
     return model.but(tables=tuple(_mapped(t) if isinstance(t, Link) else t for t in model.tables))
 
 
@@ -45,7 +45,7 @@ def feed_files(folder: Path) -> dict[str, Path]:
 
 
 def read_feed(file: Path, home: HopHome, finders: Finders) -> Feed:
-    feed = Reader(file, home.variables, finders).read(Feed, name=file.stem)
+    feed = YamlReader(file, home.variables, finders).read(Feed, name=file.stem)
     title, names = f"feed '{feed.name}'", [field.name for field in feed.fields]
     if not names:
         raise VaultflowError(f"{title} has no fields", "List them under fields.", feed.at)

@@ -95,7 +95,7 @@ class _Composer:
         self.deepest = 0
         self._count(event, 1, depth)
         if isinstance(event, yaml.ScalarEvent):
-            begins = line + (event.style in ("|", ">"))
+            begins = line + 1 if event.style in ("|", ">") else line
             node = Node(event.value, line, bool(event.style or event.tag), begins)
         elif isinstance(event, yaml.SequenceStartEvent):
             node = Node([self._node(item, depth + 1) for item in self._until_end()], line)

@@ -24,7 +24,7 @@ Finders = Mapping[type[Value], Callable[[str, Location], Value]]
 
 
 @dataclass(frozen=True)
-class Reader:
+class YamlReader:
     """Text keeps its variables. A number, date or word cannot, so its own are expanded here."""
 
     file: Path
@@ -36,9 +36,7 @@ class Reader:
         return cast(V, self._record(node, shapes.alone(cls), (), name))
 
     def read_texts(self) -> dict[str, str]:
-        return dict(
-            self._value(self._mapping_at_top(None), shapes.Keyed(shapes.Scalar(str, {})), ())
-        )
+        return self._keyed(self._mapping_at_top(None), shapes.Keyed(shapes.Scalar(str, {})), ())
 
     def _mapping_at_top(self, at: Location | None) -> Node:
         node = read_nodes(self.file, at)
@@ -73,9 +71,8 @@ class Reader:
     def _scalar(self, node: Node, shape: shapes.Scalar, path: Keys) -> Any:
         wanted = DESCRIBED[shape.type] if shape.type else "one word"
         if not isinstance(text := node.value, str):
-            problem = (
-                f"expected {wanted}, found a {'list' if isinstance(text, list) else 'mapping'}"
-            )
+            found = "list" if isinstance(text, list) else "mapping"
+            problem = f"expected {wanted}, found a {found}"
             raise self._fault(node, path, problem, "Quote a text that holds ': ', [ or {.")
         if not text and not node.quoted:
             remedy = "Give it one, or remove the key. Empty text is '', and # starts a comment."
@@ -166,9 +163,8 @@ class Reader:
         if "" in shape.kinds:
             return shape.kinds[""]
         if word := nodes.pop("kind", None):
-            return cast(
-                type[Value], self._scalar(word, shapes.Scalar(None, shape.kinds), (*path, "kind"))
-            )
+            words = shapes.Scalar(None, shape.kinds)
+            return cast(type[Value], self._scalar(word, words, (*path, "kind")))
         for key, cls in shape.kinds.items():
             if key in nodes and key in shapes.keys_of(cls):
                 return cls

@@ -87,11 +87,9 @@ class _Builder:
         self.definitions: dict[str, Schema] = {}
 
     def mapping(self, cls: type[Value], word: str, *, named: bool) -> Schema:
-        keys = {
-            key: shape
-            for key, shape in shapes.keys_of(cls).items()
-            if not (named and key == "name")
-        }
+        keys = dict(shapes.keys_of(cls))
+        if named:
+            del keys["name"]
         properties: dict[str, Schema] = {"kind": {"const": word}} if word else {}
         for key, shape in keys.items():
             described = {"description": text} if (text := descriptions(cls).get(key)) else {}
@@ -149,9 +147,8 @@ class _Builder:
         elif issubclass(first, Feed | ModelSettings) or (shape.is_named and not named):
             forms.append(_TEXT)
         elif short := shapes.form_of(first).short:
-            forms.append(
-                {"not": {"type": "object"}, "anyOf": self._forms(shapes.keys_of(first)[short])}
-            )
+            bare = self._forms(shapes.keys_of(first)[short])
+            forms.append({"not": {"type": "object"}, "anyOf": bare})
         return [*forms, _NULL] if "" in shape.kinds else forms
 
 
