@@ -20,7 +20,7 @@ def duck_vault(duck):
 
 
 @pytest.fixture
-def in_shares(monkeypatch):
+def in_key_ranges(monkeypatch):
     """Inside it, every table counts as large."""
 
     @contextmanager

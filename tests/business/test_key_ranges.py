@@ -14,29 +14,29 @@ KEYS = {
 
 
 @pytest.fixture
-def postgres(warehouse_on, in_shares):
-    with in_shares():
+def postgres(warehouse_on, in_key_ranges):
+    with in_key_ranges():
         yield warehouse_on("postgresql")
 
 
-def is_in_shares(warehouse):
+def is_in_key_ranges(warehouse):
     return ["PARALLEL SAFE" in script.text() for script in warehouse.plan("b.hbv")[0].scripts]
 
 
 @pytest.mark.parametrize("encoding", KEYS)
-def test_each_key_is_in_one_share(postgres, encoding):
+def test_each_key_is_in_one_key_range(postgres, encoding):
     key_type, keys = KEYS[encoding]
     vault = Vault(postgres, key_type=key_type, hashKeyDataType=encoding)
     vault.satellite("sat_a", ["a"], [(key, day(1), "A") for key in keys])
     vault.fill("hub_c", [(key, day(1), "K") for key in keys])
     vault.model(scd2("bv", ["sat_a"]), pit("pit", ["hub_c", "sat_a"], "2024-01-02", "2024-01-02"))
-    assert is_in_shares(postgres) == [True, True]
+    assert is_in_key_ranges(postgres) == [True, True]
     postgres.update("b.hbv")
     for table in ("bv", "pit"):
         assert postgres.bag(f"SELECT c_hk FROM {table}") == bag((key,) for key in keys)
 
 
-def test_the_server_gives_the_shares_to_parallel_workers(postgres):
+def test_the_server_gives_the_key_ranges_to_parallel_workers(postgres):
     vault = Vault(postgres)
     vault.satellite("sat_a", ["a"], [("K", day(1), "A")])
     vault.model(scd2("bv", ["sat_a"]))
@@ -49,7 +49,7 @@ def test_the_server_gives_the_shares_to_parallel_workers(postgres):
     assert nodes[2:] == ["Parallel Append", *["Function Scan"] * 4]
 
 
-def test_a_fault_in_a_share_is_named_and_leaves_nothing(postgres):
+def test_a_fault_in_a_key_range_is_named_and_leaves_nothing(postgres):
     vault = Vault(postgres)
     vault.satellite("sat_a", ["a"], [("K", day(1), "A")])
     vault.build(scd2("bv", ["sat_a"]))
@@ -77,4 +77,4 @@ def test_an_input_that_a_worker_might_not_read_is_read_whole(postgres, change):
     vault.satellite("sat_a", ["a"], [("K", day(1), "A")])
     postgres.execute(change)
     vault.model(scd2("bv", ["sat_a"]))
-    assert is_in_shares(postgres) == [False]
+    assert is_in_key_ranges(postgres) == [False]

@@ -61,7 +61,7 @@ def timeline(rows):
 
 @FEWER
 @given(waves=WAVES)
-def test_every_build_is_the_plain_timeline(warehouse, in_shares, waves):
+def test_every_build_is_the_plain_timeline(warehouse, in_key_ranges, waves):
     def table(name, **mode):
         return scd2(
             name, SATELLITES, ["sat_a.a", "sat_b.b"], functionalTimestampField="since", **mode
@@ -75,7 +75,7 @@ def test_every_build_is_the_plain_timeline(warehouse, in_shares, waves):
         vault.build(table("whole"), table("by_key", buildMode="INCREMENTAL"))
         for name in ("whole", "by_key"):
             assert warehouse.bag(f"SELECT * FROM {name}") == bag(timeline(rows)), name
-    with in_shares():
+    with in_key_ranges():
         vault.build(table("shares"))
     assert warehouse.bag("SELECT * FROM shares") == bag(timeline(rows))
     for name, mode in (("parts", "TABLE_OUTPUT"), ("files", "STAGING_FILE")):
@@ -85,13 +85,15 @@ def test_every_build_is_the_plain_timeline(warehouse, in_shares, waves):
 
 @FEWER
 @given(waves=WAVES, growth=st.integers(0, 6), is_large=st.booleans())
-def test_a_pit_is_the_plain_lookup_after_every_wave(warehouse, in_shares, waves, growth, is_large):
+def test_a_pit_is_the_plain_lookup_after_every_wave(
+    warehouse, in_key_ranges, waves, growth, is_large
+):
     warehouse.reset()
     vault = Vault(warehouse)
     for number, rows in enumerate(states(vault, waves)):
         keys, last = KEYS[: number + 1], 4 + number * growth
         vault.fill("hub_c", [(key, day(n + 1), key) for n, key in enumerate(keys)])
-        with in_shares() if is_large else nullcontext():
+        with in_key_ranges() if is_large else nullcontext():
             vault.build(pit("pit", ["hub_c", *SATELLITES], "2024-01-02", day(last).date()))
         snapshots = [datetime(2024, 1, n, 23, 59, 59) for n in range(2, last + 1)]
         assert warehouse.bag("SELECT * FROM pit") == bag(

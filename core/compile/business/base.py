@@ -1,9 +1,10 @@
 """What the Business Vault's compilers share: reading inputs on any connection, and writing rows."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, ClassVar, NamedTuple, TypeVar
+from typing import Any, ClassVar, NamedTuple, TypeAlias, TypeVar
 
 from vaultflow.core.compile.accidents import DELETED_ROWS, STORED_ROWS, refuse_mass_deletion
 from vaultflow.core.compile.audits import Wording
@@ -19,17 +20,27 @@ from vaultflow.core.model.business.model import BusinessModel
 from vaultflow.core.model.business.tables import BusinessTable, RebuiltTable, SourceQuery
 from vaultflow.core.model.feeds import Feed, TableSource
 from vaultflow.core.model.tables import TableId
-from vaultflow.core.model.types import BIGINT, SqlType
+from vaultflow.core.model.types import BIGINT, DataType, SqlType
 from vaultflow.core.model.vault.model import VaultModel
 from vaultflow.core.model.vault.tables import Hub, Link, VaultTable
-from vaultflow.core.sql.pipeline import DELETED, INSERTED, Change, Pipeline, Prepare, Step
+from vaultflow.core.sql import trees as sql
+from vaultflow.core.sql.pipeline import DELETED, INSERTED, TARGET, Change, Pipeline, Prepare, Step
 from vaultflow.core.sql.tables import Column, KeyReference, Layout, Relation, Table
-from vaultflow.core.sql.trees import Expr, Query, col, op, row_count, scalar, select, sub, table
+from vaultflow.core.sql.trees import Expr, Query, col, cols, op, select, stage, table
 
 T = TypeVar("T", bound=BusinessTable)
 
-_BEFORE = "_vf_before"
+_BEFORE = "_vf_rows_before"
 _REBUILD = "The table is derived: empty it, and run the Business Vault update."
+
+
+def working_type(dialect: Dialect, declared: DataType) -> SqlType:
+    return comparable(dialect.native(declared.stored()))
+
+
+def working_name(position: int, name: str) -> str:
+    """A user's column on its way through the SQL, named so that it clashes with no other."""
+    return f"_vf_{position + 1}_{re.sub('[^a-z0-9]+', '_', name.lower())[:40]}"
 
 
 class Need(NamedTuple):
@@ -50,7 +61,9 @@ class InputRows:
     query: Query | None = None
 
     def source(self, alias: str) -> Expr:
-        return sub(self.query, alias) if self.query else table(self.table.relation, alias)
+        if self.query:
+            return stage("source_rows", self.query, alias)
+        return table(self.table.relation, alias)
 
     def typed(self, name: str, alias: str) -> tuple[Expr, SqlType]:
         return col(self.table[name].name, alias), self.table[name].type
@@ -190,34 +203,45 @@ class BusinessCompiler(TableCompiler[BusinessModel, T]):
             for c, typed in columns
         }
 
-    def add(self, rows: Query, when: Query | None = None) -> Change:
+    def rows_in(self, scratch: str, where: Expr | None = None) -> Query:
+        """The `content` of a scratch table, which `where` calls TARGET."""
+        return select(cols(c.name for c in self.content), table(scratch, TARGET), where=where)
+
+    def add(self, rows: Query, title: str, when: Query | None = None) -> Change:
         """Insert rows of `content`, with this run's load cycle."""
-        names = {column.name: col(column.name, "n") for column in self.content}
         if cycle := self.model.settings.load_cycle:
-            names[cycle.column] = self.dialect.constant(self.context.cycle_id, BIGINT)
-        return Change(self.target, "add", select(names, sub(rows, "n")), INSERTED, when=when)
+            cycle_id = {cycle.column: self.dialect.constant(self.context.cycle_id, BIGINT)}
+            rows = select(cols(rows.named_selects, "n") | cycle_id, stage("new_rows", rows, "n"))
+        return Change(self.target, "add", rows, INSERTED, title=title, when=when)
 
     def replace(self, rows: Query, when: Query | None = None) -> list[Step]:
-        changes = Change(self.target, "remove", None, DELETED, when=when), self.add(rows, when)
+        changes: list[Step] = [
+            Change(self.target, "remove", None, DELETED, title="Delete all rows", when=when),
+            self.add(rows, "Insert the new rows", when),
+        ]
         # Counting afterwards spares a copy of the rows. A refusal rolls the changes back.
-        size, before = row_count(table(self.target.relation)), select([col("n")], table(_BEFORE))
-        guards = [] if self.target.is_empty else self.refuse_shrinking(before, size, when)
-        if not guards:
-            return [*changes]
-        return [Prepare(_BEFORE, select({"n": scalar(size)}), when=when), *changes, *guards]
+        stored = table(self.target.relation)
+        before, after = select([col("n")], table(_BEFORE)), sql.row_count(stored)
+        if self.target.is_empty or not (guards := self.refuse_shrinking(before, after, when)):
+            return changes
+        size = select({"n": sql.count()}, stored)
+        return [Prepare(_BEFORE, size, title="Count the stored rows", when=when), *changes, *guards]
 
     def refuse_shrinking(
         self, before: Query, after: Query, when: Query | None = None
     ) -> list[Step]:
         """Each query gives a number of rows. A row that is replaced by another is not lost."""
         assert isinstance(self.table, RebuiltTable)
-        sizes = select({"before": scalar(before), "after": scalar(after)})
+        sizes = select({"before": sql.scalar(before), "after": sql.scalar(after)})
         counts = {DELETED_ROWS: op(col("before"), "-", col("after")), STORED_ROWS: col("before")}
         return refuse_mass_deletion(
             self.context,
-            select(counts, sub(sizes, "sizes")),
+            select(counts, stage("sizes", sizes, "s")),
             self.table.max_deleted_share,
             "its inputs now give so few rows that it would lose a share of its own",
             f"tables.{self.table.name}",
             when,
         )
+
+
+AnyCompiler: TypeAlias = BusinessCompiler[Any]

@@ -17,7 +17,7 @@ from vaultflow.core.model.feeds import Feed, QuerySource
 from vaultflow.core.model.types import FLOAT, DataType, Kind
 from vaultflow.core.sql.pipeline import READ, Pipeline, Prepare
 from vaultflow.core.sql.tables import Layout, columns_of
-from vaultflow.core.sql.trees import STAR, select, sub, table, verbatim
+from vaultflow.core.sql.trees import STAR, select, sub, verbatim
 
 
 class BridgeCompiler(BusinessCompiler[Bridge]):
@@ -72,12 +72,9 @@ class BridgeCompiler(BusinessCompiler[Bridge]):
             for column in self.content
         }
         query = select(self.fitted(values), rows.source("r"), distinct=not self.table.sql)
-        return self.build(
-            [
-                Prepare(NEW, query, READ, lookups=bool(self.table.sql)),
-                *replace_if_different(self, select([STAR], table(NEW))),
-            ]
-        )
+        title = "Run the bridge's query" if self.table.sql else "Read the link's key combinations"
+        read = Prepare(NEW, query, READ, title=title, lookups=bool(self.table.sql))
+        return self.build([read, *replace_if_different(self, self.rows_in(NEW))])
 
     def _input(self) -> InputRows:
         if self._query:

@@ -2,25 +2,14 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from datetime import date, datetime, time, timedelta
 from functools import cached_property
-from typing import Literal
 
+from vaultflow.core.compile.business import key_ranges
 from vaultflow.core.compile.business.base import BusinessCompiler, Need
-from vaultflow.core.compile.business.changes import (
-    NEW,
-    STALE,
-    Markers,
-    Watched,
-    marker_probe,
-    rewrite,
-)
-from vaultflow.core.compile.business.key_ranges import (
-    KeyFilter,
-    in_key_ranges,
-    is_large,
-    size_probe,
-)
+from vaultflow.core.compile.business.changes import NEW, Comparison, rewrite
+from vaultflow.core.compile.business.markers import CHANGED_KEYS, STALE, Markers, WatchedInput
 from vaultflow.core.compile.business.scd2.checks import check_parents
 from vaultflow.core.compile.own_tables import state_layout
 from vaultflow.core.compile.vault.layouts import timestamp_column
@@ -34,13 +23,15 @@ from vaultflow.core.model.vault.tables import Hub
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import READ, TARGET, Guard, Pipeline, Prepare, Step
 from vaultflow.core.sql.tables import Layout, Way, columns_of
-from vaultflow.core.sql.trees import Expr, Query, all_of, col, eq, select, sub, table
+from vaultflow.core.sql.trees import Expr, Query, all_of, col, cols, eq, select, stage, table
 
 MAX_SNAPSHOTS = 20_000
 MAX_HORIZON_DAYS = 36_500
 
-_RANGE, _SPINE, _KEYS = "_vf_range", "_vf_spine", "_vf_keys"
-_KNOWN, _LISTS = "_vf_known", "_vf_lists"
+_RANGE, _SNAPSHOTS, _DATE_LISTS = "_vf_range", "_vf_snapshots", "_vf_date_lists"
+_START, _END = "_vf_start", "_vf_end"
+# Marks the snapshots that the last build has made, as far as the markers still vouch for them.
+_BUILT = "_vf_is_built"
 _PERIODS = {"daily": "day", "weekly": "week", "monthly": "month"}
 
 
@@ -57,10 +48,7 @@ class PitCompiler(BusinessCompiler[Pit]):
         inputs = pit_inputs(self.model, self.table)
         return [
             Need(hub, owner, (hub.hash_key, owner.settings.load_date_column)),
-            *(
-                Need(input_.table, input_.owner, (input_.hash_key, input_.load_date))
-                for input_ in inputs
-            ),
+            *(Need(i.table, i.owner, (i.hash_key, i.load_date)) for i in inputs),
         ]
 
     def layout(self) -> Layout:
@@ -85,187 +73,179 @@ class PitCompiler(BusinessCompiler[Pit]):
         return (self.layout(), state_layout(self.context.home_schema))
 
     def probes(self) -> Mapping[str, Query]:
-        return marker_probe(self) | (size_probe(self) if self.target.is_empty else {})
+        return Markers.probe(self) | (key_ranges.size_probe(self) if self.target.is_empty else {})
 
     def pipeline(self) -> Pipeline:
-        markers = Markers(self, self._inputs, [self._snapshots(), self._rows("all")])
-        span = (self.dialect.cast(col(name), TEXT) for name in ("_vf_start", "_vf_end"))
-        notes = {"range": sql.scalar(select([sql.fn("CONCAT_WS", "|", *span)], table(_RANGE)))}
-        spine = {AT: col(AT), _KNOWN: self._is_known(markers, col(AT))}
-        many = select(
-            {"snapshots": sql.count()},
-            table(_SPINE),
-            having=sql.op(sql.count(), ">", MAX_SNAPSHOTS),
-        )
+        hub, *inputs = self._inputs
+        # A new row after the last built snapshot changes no stored pointer.
+        last_built = _snapshot("MAX", col(_BUILT))
+        inputs = [replace(i, relevant=sql.op(i.load_date, "<=", last_built)) for i in inputs]
+        markers = Markers(self, [hub, *inputs], [self._snapshots(), self._every_snapshot()])
+        snapshots = self._snapshots(self._is_built(markers, col(AT)))
         steps: list[Step] = [
             *markers.take(whole=self.target.is_empty),
-            Prepare(_RANGE, self._range()),
-            Prepare(_SPINE, select(spine, sub(self._snapshots(), "s"))),
-            Guard(
-                many,
-                f"its range has more than {MAX_SNAPSHOTS:,} snapshots",
-                "Give it a fixed start, or a longer cadence.",
-            ),
+            Prepare(_RANGE, self._range(), title="Work out the first and the last day"),
+            Prepare(_SNAPSHOTS, snapshots, title="List the snapshots between them"),
+            _refuse_many_snapshots(),
         ]
+        days = (self.dialect.cast(col(name), TEXT) for name in (_START, _END))
+        built_range = sql.scalar(select([sql.fn("CONCAT_WS", "|", *days)], table(_RANGE)))
         if self.target.is_empty:
-            steps += [*self._first_build(), *markers.save_replaced(notes=notes)]
-            return self.build(steps, tallies={READ: markers.rows_read})
-        key, snapshot = (column.name for column in self.content[:2])
-        touched = select([col(KEY)], table(_KEYS))
-        known = self._is_known(markers, col(snapshot, TARGET))
-        # Two conditions and not one OR, which would keep the engine from joining on the keys.
-        parts = (sql.not_(known), all_of(known, sql.is_in(col(key, TARGET), touched)))
-        scope = [all_of(self._in_range(col(snapshot, TARGET)), part) for part in parts]
-        # The snapshots of an earlier cadence or anchor go on purpose.
-        is_due = sql.is_in(col(snapshot), select([col(AT)], table(_SPINE)))
-        steps += [
-            Prepare(_KEYS, self._late_keys(markers)),
-            Prepare(NEW, sql.union_all([self._rows("other"), self._rows("late")])),
-            *rewrite(self, (key, snapshot), (None, scope), missed=is_due),
-            *markers.save_rewritten(notes),
-        ]
+            steps += [*self._first_build(), *markers.save_replaced(range=built_range)]
+        else:
+            steps += [*self._refresh(markers), *markers.save_rewritten(range=built_range)]
         return self.build(steps, tallies={READ: markers.rows_read})
 
-    @cached_property
-    def _inputs(self) -> list[Watched]:
-        return [Watched(self.rows(need), need.columns, need.columns[1]) for need in self.needs()]
+    def _first_build(self) -> list[Step]:
+        functions, inputs, title = self.functions, self._inputs[1:], "Insert every key's snapshots"
+        if not (key_ranges.is_large(self) and isinstance(functions, ListFunctions)):
+            return [self.add(self._every_snapshot(), title)]
 
-    def _read(self, watched: Watched) -> tuple[Expr, Expr]:
-        key, dated = watched.columns
-        return watched.rows.value(key, self.key_type, "i"), watched.rows.value(
-            dated, TIMESTAMP, "i"
-        )
+        def date_lists(keys: key_ranges.KeyFilter) -> Query:
+            dates = [self._load_dates(i, keys(i.key), sql.not_null(i.load_date)) for i in inputs]
+            return functions.listed(self._hub_keys(keys(self._inputs[0].key)), dates)
+
+        moments = select([col(AT)], table(_SNAPSHOTS))
+        found = functions.searched(table(_DATE_LISTS, "k"), [KEY], len(inputs), moments)
+        return [
+            key_ranges.in_parallel(self, _DATE_LISTS, date_lists, "List each key's load dates"),
+            self.add(self._table_rows(found), title),
+        ]
+
+    def _refresh(self, markers: Markers) -> list[Step]:
+        key, snapshot = (column.name for column in self.content[:2])
+        in_range = _in_range(col(snapshot, TARGET))
+        if (is_built := self._is_built(markers, col(snapshot, TARGET))) is None:
+            title = "Work out every key's pointers at each snapshot"
+            steps, parts = [Prepare(NEW, self._every_snapshot(), title=title)], [in_range]
+        else:
+            title = "Work out the new snapshots, and for the changed keys all snapshots"
+            rows = sql.union_all([self._new_snapshots(), self._every_snapshot(_is_changed)])
+            steps = [
+                markers.find_changed_keys(markers.keys_of_new_rows),
+                Prepare(NEW, rows, title=title),
+            ]
+            changed = sql.is_in(col(key, TARGET), select([col(KEY)], table(CHANGED_KEYS)))
+            # Two conditions and not one OR, which would keep the engine from joining on the keys.
+            parts = [all_of(in_range, sql.not_(is_built)), all_of(in_range, is_built, changed)]
+        # The snapshots of an earlier cadence or anchor go on purpose.
+        is_due = sql.is_in(col(snapshot), select([col(AT)], table(_SNAPSHOTS)))
+        comparison = Comparison("Compare those rows with the stored ones", parts)
+        return [*steps, *rewrite(self, (key, snapshot), comparison, missed=is_due)]
+
+    @cached_property
+    def _inputs(self) -> list[WatchedInput]:
+        return [WatchedInput.of(self, need) for need in self.needs()]
 
     # Snapshots
 
     def _range(self) -> Query:
         """The midnights of its first and its last day."""
         pit = self.table
-        end = pit.end or self.context.now.date() - timedelta(days=pit.horizon_days)
+        end = _midnight(pit.end or self.context.now.date() - timedelta(days=pit.horizon_days))
         if isinstance(pit.start, date):
-            return select({"_vf_start": _midnight(pit.start), "_vf_end": _midnight(end)})
+            return select({_START: _midnight(pit.start), _END: end})
         firsts = sql.union_all(
-            select({AT: sql.fn("MIN", self._read(watched)[1])}, watched.rows.source("i"))
-            for watched in (self._inputs[:1] if pit.start == "hub" else self._inputs[1:])
+            select({AT: sql.fn("MIN", input_.load_date)}, input_.rows.source("i"))
+            for input_ in (self._inputs[:1] if pit.start == "hub" else self._inputs[1:])
         )
         start = self.dialect.cast(sql.fn("DATE_TRUNC", "day", sql.fn("MIN", col(AT))), TIMESTAMP)
-        return select({"_vf_start": start, "_vf_end": sql.lit(_midnight(end))}, sub(firsts, "f"))
+        return select({_START: start, _END: sql.lit(end)}, stage("first_loads", firsts, "f"))
 
-    def _snapshots(self) -> Query:
+    def _snapshots(self, is_built: Expr | None = None) -> Query:
         period = _PERIODS[self.table.cadence]
-        first = self.dialect.cast(sql.fn("DATE_TRUNC", period, col("_vf_start")), TIMESTAMP)
-        bounds = select({FIRST: first, LAST: col("_vf_end")}, table(_RANGE))
+        first = self.dialect.cast(sql.fn("DATE_TRUNC", period, col(_START)), TIMESTAMP)
+        bounds = select({FIRST: first, LAST: col(_END)}, table(_RANGE))
         starts = self.functions.series(bounds, period, 2 * MAX_SNAPSHOTS)
-        moment = col(AT)
+        moments, values = stage("period_starts", starts, "p"), cols([AT])
         if self.table.anchor == "end":
-            moment = sql.op(sql.op(moment, "+", sql.interval(period)), "-", sql.interval("second"))
-        return select({AT: moment}, sub(starts, "p"), where=self._in_range(moment))
+            end = sql.op(sql.op(col(AT), "+", sql.interval(period)), "-", sql.interval("second"))
+            moments = stage("period_ends", select({AT: end}, moments), "p")
+        if is_built is not None:
+            values[_BUILT] = is_built
+        return select(values, moments, where=_in_range(col(AT)))
 
-    def _in_range(self, moment: Expr) -> Expr:
-        start, end = (sql.scalar(select([col(n)], table(_RANGE))) for n in ("_vf_start", "_vf_end"))
-        return _between_days(moment, start, end)
-
-    def _is_known(self, markers: Markers, moment: Expr) -> Expr:
-        """Whether the last build made this snapshot right, and the markers still vouch for it."""
-        span = re.fullmatch(r"([^|]+)\|([^|]+)", markers.noted.get("range") or "")
-        if not (markers.usable and span):
-            return sql.lit(False)
-        start, end = (self.dialect.constant(text, TIMESTAMP) for text in span.groups())
+    def _is_built(self, markers: Markers, moment: Expr) -> Expr | None:
+        """None if the markers know of no built snapshot."""
+        days = re.fullmatch(r"([^|]+)\|([^|]+)", markers.saved.get("range") or "")
+        if not (markers.usable and days):
+            return None
+        start, end = (self.dialect.constant(text, TIMESTAMP) for text in days.groups())
         return all_of(_between_days(moment, start, end), sql.not_exists(table(STALE)))
 
-    # InputRows
+    # Pointers
 
-    def _late_keys(self, markers: Markers) -> Query:
-        """The new hub keys, and those with a fresh row that a known snapshot should point to."""
-        last = sql.scalar(select([sql.fn("MAX", col(AT))], table(_SPINE), where=col(_KNOWN)))
-        found = []
-        for watched in self._inputs:
-            key, dated = self._read(watched)
-            matters = None if watched is self._inputs[0] else sql.op(dated, "<=", last)
-            where = all_of(markers.is_fresh(watched, "i"), matters)
-            found.append(select({KEY: key}, watched.rows.source("i"), where=where))
-        return select([col(KEY)], sub(sql.union_all(found), "k"), distinct=True)
+    def _hub_keys(self, *conditions: Expr | None) -> Query:
+        hub = self._inputs[0]
+        key = {KEY: self.dialect.exact(hub.key, self.key_type)}
+        where = all_of(sql.not_null(hub.key), *conditions)
+        return select(key, hub.rows.source("i"), where=where, distinct=True)
 
-    def _first_build(self) -> list[Step]:
-        functions, (hub, *inputs) = self.functions, self._inputs
-        if not (is_large(self) and isinstance(functions, ListFunctions)):
-            return [self.add(self._rows("all"))]
+    def _load_dates(self, input_: WatchedInput, *conditions: Expr | None) -> Query:
+        values = {KEY: self.dialect.exact(input_.key, self.key_type), AT: input_.load_date}
+        return select(values, input_.rows.source("i"), where=all_of(*conditions))
 
-        def key_range(among: KeyFilter) -> Query:
-            members = self._keys(hub, among)
-            return functions.listed(members, [self._times(input_, among) for input_ in inputs])
+    def _every_snapshot(self, keys: Callable[[Expr], Expr | None] = lambda _: None) -> Query:
+        (hub, *inputs), last = self._inputs, _snapshot("MAX")
+        hub_keys = self._hub_keys(sql.not_null(last), keys(hub.key))
+        dates = [self._load_dates(i, keys(i.key), sql.op(i.load_date, "<=", last)) for i in inputs]
+        moments = select([col(AT)], table(_SNAPSHOTS))
+        return self._table_rows(self.functions.as_of(hub_keys, dates, moments))
 
-        moments = select([col(AT)], table(_SPINE))
-        found = functions.searched(table(_LISTS, "k"), [KEY], len(inputs), moments)
-        latest = [col(pointer(number), "r") for number in range(len(inputs))]
-        return [in_key_ranges(self, _LISTS, key_range), self.add(self._stored_rows(found, latest))]
-
-    def _keys(self, hub: Watched, among: Callable[[Expr], Expr | None]) -> Query:
-        key, _ = self._read(hub)
-        values, where = {KEY: self.dialect.exact(key, self.key_type)}, sql.not_null(key)
-        return select(values, hub.rows.source("i"), where=all_of(where, among(key)), distinct=True)
-
-    def _times(
-        self,
-        input_: Watched,
-        among: Callable[[Expr], Expr | None],
-        during: Callable[[Expr], Expr] = sql.not_null,
-    ) -> Query:
-        key, dated = self._read(input_)
-        values = {KEY: self.dialect.exact(key, self.key_type), AT: dated}
-        return select(values, input_.rows.source("i"), where=all_of(among(key), during(dated)))
-
-    def _rows(self, keys: Literal["all", "late", "other"]) -> Query:
-        """Every snapshot of all keys or of the late ones, or the new snapshots of the others.
-
-        The others carry their pointers on from the stored snapshot before the first new one.
-        """
-        due = sql.not_(col(_KNOWN)) if keys == "other" else None
-        first, last = (
-            sql.scalar(select([sql.fn(end, col(AT))], table(_SPINE), where=due))
-            for end in ("MIN", "MAX")
+    def _new_snapshots(self) -> Query:
+        """Of the unchanged keys, whose pointers carry on from the stored snapshot before them."""
+        (hub, *inputs), is_new = self._inputs, sql.not_(col(_BUILT))
+        last = _snapshot("MAX", is_new)
+        before = _snapshot("MAX", sql.op(col(AT), "<", _snapshot("MIN", is_new)))
+        key, snapshot, *pointers = (col(column.name, "p") for column in self.content)
+        carried = {f"_vf_carried_{number}": value for number, value in enumerate(pointers)}
+        unchanged = self._hub_keys(sql.not_null(last), sql.not_(_is_changed(hub.key)))
+        on = eq(key, col(KEY, "h")), eq(snapshot, before)
+        hub_keys = select(
+            {KEY: col(KEY, "h"), **carried},
+            stage("unchanged_keys", unchanged, "h"),
+            sql.join(table(self.target.relation, "p"), *on, side="LEFT"),
         )
-        before = sql.scalar(
-            select([sql.fn("MAX", col(AT))], table(_SPINE), where=sql.op(col(AT), "<", first))
-        )
+        dates = []
+        for input_ in inputs:
+            since = sql.any_of(sql.is_null(before), sql.op(input_.load_date, ">", before))
+            dates.append(self._load_dates(input_, sql.op(input_.load_date, "<=", last), since))
+        moments = select([col(AT)], table(_SNAPSHOTS), where=is_new)
+        return self._table_rows(self.functions.as_of(hub_keys, dates, moments), list(carried))
 
-        def is_late(key: Expr) -> Expr:
-            return sql.exists(table(_KEYS, "k"), eq(col(KEY, "k"), key))
+    def _table_rows(self, found: Query, carried: Sequence[str] = ()) -> Query:
+        """`carried` has a column of `found` for each pointer, to stand in for a missing one."""
+        key, snapshot, *pointers = (column.name for column in self.content)
+        values = {key: (col(KEY, "r"), self.key_type), snapshot: (col(AT, "r"), TIMESTAMP)}
+        for number, name in enumerate(pointers):
+            value = col(pointer(number), "r")
+            if carried:
+                value = sql.coalesce(value, col(carried[number], "r"))
+            values[name] = value, TIMESTAMP
+        return select(self.fitted(values), stage("pointers", found, "r"))
 
-        def is_read(key: Expr) -> Expr | None:
-            return is_late(key) if keys == "late" else None
 
-        def is_member(key: Expr) -> Expr:
-            return all_of(
-                sql.not_null(last), sql.not_(is_late(key)) if keys == "other" else is_read(key)
-            )
+def _snapshot(aggregate: str, where: Expr | None = None) -> Expr:
+    return sql.scalar(select([sql.fn(aggregate, col(AT))], table(_SNAPSHOTS), where=where))
 
-        def matters(dated: Expr) -> Expr:
-            since = sql.any_of(sql.is_null(before), sql.op(dated, ">", before))
-            return all_of(sql.op(dated, "<=", last), since if keys == "other" else None)
 
-        hub, *inputs = self._inputs
-        key_column, snapshot, *pointers = self.content
-        members, hub_key = self._keys(hub, is_member), col(KEY, "h")
-        latest = [col(pointer(n), "r") for n in range(len(inputs))]
-        if keys == "other":
-            carried = {f"_vf_before_{n}": col(c.name, "p") for n, c in enumerate(pointers)}
-            on = eq(col(key_column.name, "p"), hub_key), eq(col(snapshot.name, "p"), before)
-            stored = sql.join(table(self.target.relation, "p"), *on, side="LEFT")
-            members = select({KEY: hub_key, **carried}, sub(members, "h"), stored)
-            latest = [
-                sql.coalesce(new, col(n, "r")) for new, n in zip(latest, carried, strict=True)
-            ]
-        moments = select([col(AT)], table(_SPINE), where=due)
-        histories = [self._times(input_, is_read, matters) for input_ in inputs]
-        return self._stored_rows(self.functions.as_of(members, histories, moments), latest)
+def _is_changed(key: Expr) -> Expr:
+    return sql.exists(table(CHANGED_KEYS, "k"), eq(col(KEY, "k"), key))
 
-    def _stored_rows(self, found: Query, latest: Sequence[Expr]) -> Query:
-        key_column, *time_columns = self.content
-        times = zip(time_columns, (col(AT, "r"), *latest), strict=True)
-        values = {key_column.name: (col(KEY, "r"), self.key_type)}
-        values |= {column.name: (value, TIMESTAMP) for column, value in times}
-        return select(self.fitted(values), sub(found, "r"))
+
+def _refuse_many_snapshots() -> Guard:
+    too_many = sql.op(sql.count(), ">", MAX_SNAPSHOTS)
+    return Guard(
+        select({"snapshots": sql.count()}, table(_SNAPSHOTS), having=too_many),
+        f"its range has more than {MAX_SNAPSHOTS:,} snapshots",
+        "Give it a fixed start, or a longer cadence.",
+        title="Check the number of snapshots",
+    )
+
+
+def _in_range(moment: Expr) -> Expr:
+    start, end = (sql.scalar(select([col(name)], table(_RANGE))) for name in (_START, _END))
+    return _between_days(moment, start, end)
 
 
 def _midnight(day: date) -> datetime:

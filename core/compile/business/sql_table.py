@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from vaultflow.core.compile.business.base import BusinessCompiler
+from vaultflow.core.compile.business.changes import NEW
 from vaultflow.core.compile.compiler import TableInput
 from vaultflow.core.compile.context import Context
 from vaultflow.core.model.base import Finding, VaultflowError, error, repeated, warning
@@ -16,8 +17,6 @@ from vaultflow.core.sql.rendering import render_sql
 from vaultflow.core.sql.tables import Layout
 from vaultflow.core.sql.trees import STAR, row_count, select, sub, verbatim
 from vaultflow.core.sql.trees import table as from_table
-
-_DUE = "_vf_due"
 
 
 def target_sql(model: BusinessModel, table: SqlTable | Bridge, context: Context) -> str:
@@ -103,14 +102,12 @@ class SqlTableCompiler(BusinessCompiler[SqlTable]):
 
     def _guarded(self, define: Define) -> list[Step]:
         """The rows are counted first, since not every engine can roll back a remade table."""
-        sizes = (row_count(from_table(source)) for source in (define.relation, _DUE))
+        sizes = (row_count(from_table(source)) for source in (define.relation, NEW))
         if not (guards := self.refuse_shrinking(*sizes)):
             return [define]
-        return [
-            Prepare(_DUE, select([STAR], sub(verbatim(define.sql), "q"))),
-            *guards,
-            replace(define, sql=self.dialect.render(select([STAR], from_table(_DUE)))),
-        ]
+        rows = select([STAR], sub(verbatim(define.sql), "q"))
+        fill = replace(define, sql=self.dialect.render(select([STAR], from_table(NEW))))
+        return [Prepare(NEW, rows, title="Run the table's query"), *guards, fill]
 
     def _define(self, table: SqlTable, *readers: Define) -> Define:
         place = self.model.place(table)
@@ -119,6 +116,7 @@ class SqlTableCompiler(BusinessCompiler[SqlTable]):
             target_sql(self.model, table, self.context),
             as_view=table.materialization == "view",
             readers=readers,
+            title=f"Make the {table.materialization} match its query",
         )
 
 

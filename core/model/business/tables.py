@@ -5,12 +5,7 @@ from typing import ClassVar, Literal
 
 from vaultflow.core.model.base import Form, Late, Location, Share, Value
 from vaultflow.core.model.feeds import DeclaredSource
-from vaultflow.core.model.tables import (
-    Layer,
-    ModelSettings,
-    ModelTable,
-    Writes,
-)
+from vaultflow.core.model.tables import Layer, ModelSettings, ModelTable, Writes
 from vaultflow.core.model.types import DataType
 from vaultflow.core.model.vault.tables import Attribute
 

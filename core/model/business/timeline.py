@@ -4,31 +4,22 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from vaultflow.core.model.base import VaultflowError
+from vaultflow.core.model.business import tables
 from vaultflow.core.model.business.model import BusinessModel
-from vaultflow.core.model.business.tables import (
-    Calendar,
-    FieldMapping,
-    IdentityMap,
-    Input,
-    NullPolicy,
-    Operation,
-    Pit,
-    Scd2,
-    SourceQuery,
-    UnmappedPolicy,
-    Window,
-)
+from vaultflow.core.model.business.tables import FieldMapping, Input, Pit, Scd2, SourceQuery
 from vaultflow.core.model.types import DataType, Kind
 from vaultflow.core.model.vault.model import VaultModel
 from vaultflow.core.model.vault.tables import Attribute, Hub, Key, Link, Satellite
 
 IDENTITY_COLUMNS = ("hk_raw", "preferred_bk", "map_rule_version")
 # The codes that mean the same in every source. A `C` may be a creation or a cancellation.
-_USUAL_CODES: dict[str, Operation] = {
+_USUAL_CODES: dict[str, tables.Operation] = {
     **dict.fromkeys(("UPSERT", "INSERT", "UPDATE", "I", "U"), "upsert"),
     **dict.fromkeys(("DELETE", "D"), "delete"),
     "SEED": "seed",
 }
+# A name, a type unless it is a hash key, and whether it is stored.
+_Column = tuple[str, DataType | None, bool]
 
 
 @dataclass(frozen=True)
@@ -113,7 +104,7 @@ def pointer_name(input_: TimelineInput, pit: Pit) -> str:
 
 
 @dataclass(frozen=True)
-class Field:
+class MappedField:
     """A mapping, resolved: `number` counts the mappings from 0, and `position` the inputs."""
 
     number: int
@@ -123,13 +114,13 @@ class Field:
 
 
 @dataclass(frozen=True)
-class Target:
+class MappedColumn:
     """A mapped column, with the fields that may fill it, best rank first."""
 
     name: str
     type: DataType
     stored: bool
-    fields: tuple[Field, ...]
+    fields: tuple[MappedField, ...]
 
 
 @dataclass(frozen=True)
@@ -196,12 +187,12 @@ class Timeline:
         return hub.keys if isinstance(hub, Hub) and self.table.business_keys != "none" else ()
 
     @cached_property
-    def identity_map(self) -> IdentityMap | None:
+    def identity_map(self) -> tables.IdentityMap | None:
         name = self.table.identity_map
-        return self.model.own_table(name, IdentityMap, self.table) if name else None
+        return self.model.own_table(name, tables.IdentityMap, self.table) if name else None
 
     @property
-    def unmapped(self) -> UnmappedPolicy:
+    def unmapped(self) -> tables.UnmappedPolicy:
         return self.table.unmapped or (self.identity_map.unmapped if self.identity_map else "self")
 
     def position(self, name: str) -> int | None:
@@ -209,7 +200,7 @@ class Timeline:
         return names.index(name.lower()) if name.lower() in names else None
 
     @cached_property
-    def fields(self) -> list[Field]:
+    def fields(self) -> list[MappedField]:
         """In mapping order. The driving key is part of the grain, and no field."""
         first = self.inputs[0]
         mappings = self.table.mappings or [
@@ -219,19 +210,19 @@ class Timeline:
         ]
         grain = self.driving_key.name.lower() if self.driving_key else None
         return [
-            Field(number, position, mapping, self.inputs[position].type_of(mapping.field))
+            MappedField(number, position, mapping, self.inputs[position].type_of(mapping.field))
             for number, mapping in enumerate(mappings)
             if (position := self.position(mapping.input)) is not None
             and not mapping.field.lower() == mapping.column.lower() == grain
         ]
 
     @cached_property
-    def targets(self) -> list[Target]:
-        by_name: dict[str, list[Field]] = {}
+    def targets(self) -> list[MappedColumn]:
+        by_name: dict[str, list[MappedField]] = {}
         for field in self.fields:
             by_name.setdefault(field.mapping.column.lower(), []).append(field)
         return [
-            Target(
+            MappedColumn(
                 fields[0].mapping.column,
                 fields[0].type,
                 any(field.mapping.stored for field in fields),
@@ -240,45 +231,39 @@ class Timeline:
             for fields in by_name.values()
         ]
 
-    def windows(self, input_: TimelineInput) -> list[Window] | None:
+    def windows(self, input_: TimelineInput) -> list[tables.Window] | None:
         """When the input's rows count; None for always."""
         if not self.table.calendar:
             return None
-        calendar = self.model.own_table(self.table.calendar, Calendar, self.table)
+        calendar = self.model.own_table(self.table.calendar, tables.Calendar, self.table)
         return [w for w in calendar.windows if w.source_id == input_.options.source_id]
 
     @property
-    def operation_codes(self) -> dict[str, Operation]:
+    def operation_codes(self) -> dict[str, tables.Operation]:
         """By the code in upper case."""
         own = self.table.operation_codes
         return _USUAL_CODES | {code.strip().upper(): own[code] for code in own}
 
-    def null_policy(self, field: Field) -> NullPolicy:
+    def null_policy(self, field: MappedField) -> tables.NullPolicy:
         input_ = self.inputs[field.position]
         modes = {window.mode for window in self.windows(input_) or ()}
-        usual: NullPolicy = "inherit" if modes == {"delta"} else self.table.null_policy
+        usual: tables.NullPolicy = "inherit" if modes == {"delta"} else self.table.null_policy
         return field.mapping.null_policy or input_.options.null_policy or usual
 
     @cached_property
-    def columns(self) -> list[tuple[str, DataType | None, bool]]:
-        """Every value of a version before its calculations: name, type, and whether it is stored.
-
-        A hash key has no declared type.
-        """
+    def columns(self) -> list[_Column]:
+        """Every value of a version before its calculations."""
         table, settings = self.table, self.model.vault_settings
         moment, driving = DataType(kind=Kind.TIMESTAMP), self.driving_key
         source = DataType(kind=Kind.STRING, length=settings.record_source_length)
         identity = (None, DataType(kind=Kind.STRING, length=256), DataType(kind=Kind.INTEGER))
-        return [
-            (self.hash_key, None, table.stores_hash_key),
-            *((key.name, key.type, table.business_keys == "stored") for key in self.business_keys),
-            *([(driving.name, driving.type, True)] if driving else []),
-            *((target.name, target.type, target.stored) for target in self.targets),
-            (self.record_source, source, True),
-            *((name, moment, True) for name in (self.timestamp, self.valid_from, self.valid_to)),
-            *(
-                (name, declared, True)
-                for name, declared in zip(IDENTITY_COLUMNS, identity, strict=True)
-                if table.identity_map
-            ),
-        ]
+        columns: list[_Column] = [(self.hash_key, None, table.stores_hash_key)]
+        columns += [(k.name, k.type, table.business_keys == "stored") for k in self.business_keys]
+        if driving:
+            columns.append((driving.name, driving.type, True))
+        columns += [(target.name, target.type, target.stored) for target in self.targets]
+        columns.append((self.record_source, source, True))
+        columns += [(n, moment, True) for n in (self.timestamp, self.valid_from, self.valid_to)]
+        if table.identity_map:
+            columns += [(n, t, True) for n, t in zip(IDENTITY_COLUMNS, identity, strict=True)]
+        return columns

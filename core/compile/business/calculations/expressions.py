@@ -12,20 +12,9 @@ from sqlglot.errors import ParseError, SqlglotError
 
 from vaultflow.core.compile.business.calculations.dates import format_date, parse_date
 from vaultflow.core.compile.business.calculations.values import Typed, Values, decimal_type
+from vaultflow.core.model import types
 from vaultflow.core.model.base import VaultflowError, choices
-from vaultflow.core.model.types import (
-    BIGINT,
-    BINARY,
-    BOOLEAN,
-    DATE,
-    FLOAT,
-    INTEGER,
-    TEXT,
-    TIMESTAMP,
-    Family,
-    SqlType,
-)
-from vaultflow.core.sql import trees
+from vaultflow.core.model.types import BIGINT, BOOLEAN, TEXT, TIMESTAMP, Family, SqlType
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.trees import Expr, all_of, eq
 
@@ -59,11 +48,8 @@ def _parse(text: str) -> exp.Expr:
     try:
         tokens: list[Token] = []
         for token in syntax.tokenize(text):
-            if (
-                token.token_type is TokenType.GT
-                and tokens
-                and tokens[-1].token_type is TokenType.COLON
-            ):
+            after_colon = tokens and tokens[-1].token_type is TokenType.COLON
+            if after_colon and token.token_type is TokenType.GT:
                 tokens[-1].token_type = TokenType.DCOLON  # `:>` is another spelling of `::`.
             else:
                 tokens.append(token)
@@ -95,14 +81,8 @@ class _Translator:
         if kind in _ARITHMETIC:
             left, right = self.typed(node.this), self.typed(node.expression)
             return self.values.arithmetic(left, _ARITHMETIC[kind], right)
-        for translation in (
-            self._atom,
-            self._logic,
-            self._choice,
-            self._text,
-            self._bytes,
-            self._other,
-        ):
+        parts = (self._atom, self._logic, self._choice, self._text, self._bytes, self._other)
+        for translation in parts:
             if result := translation(node):
                 return result
         raise _refuse(node)
@@ -155,7 +135,7 @@ class _Translator:
             case exp.Is(expression=exp.Null()):
                 value = sql.is_null(self.typed(node.this).value)
             case exp.Is(expression=exp.Boolean()):
-                value = trees.same(flag(node.this), bool(node.expression.this))
+                value = sql.same(flag(node.this), bool(node.expression.this))
             case exp.In() if node.expressions:
                 value = sql.any_of(
                     *(self._compare(node.this, "=", item) for item in node.expressions)
@@ -184,7 +164,7 @@ class _Translator:
                 )
             case exp.Coalesce():
                 items = self.values.alike([self.typed(n) for n in (node.this, *node.expressions)])
-                return Typed(trees.coalesce(*(item.value for item in items)), items[0].type)
+                return Typed(sql.coalesce(*(item.value for item in items)), items[0].type)
             case exp.Nullif():
                 equal = self._compare(node.this, "=", node.expression)
                 return self.values.choice(
@@ -225,7 +205,7 @@ class _Translator:
                 (sql.op(number, ">", _LONGEST), _LONGEST),
                 otherwise=number,
             )
-            return self.values.dialect.cast(limited, INTEGER)
+            return self.values.dialect.cast(limited, types.INTEGER)
 
         text, start = self._string(node.this), self.values.whole(self.typed(node.args["start"]))
         from_end = sql.op(sql.op(sql.fn("LENGTH", text), "+", start), "+", 1)
@@ -246,7 +226,9 @@ class _Translator:
         if isinstance(node, exp.Unhex):
             padding = sql.case((eq(sql.op(sql.fn("LENGTH", text), "%", 2), 1), "0"), otherwise="")
             is_hex = sql.not_(dialect.matches(text, "[^0-9A-Fa-f]"))
-            return Typed(dialect.from_hex(sql.case((is_hex, sql.concat(padding, text)))), BINARY)
+            return Typed(
+                dialect.from_hex(sql.case((is_hex, sql.concat(padding, text)))), types.BINARY
+            )
         if argument.family is Family.INTEGER:
             digits = sql.fn("TO_HEX", self.values.whole(argument))
         else:
@@ -285,11 +267,11 @@ def _cast_type(written: exp.DataType) -> SqlType:
         return decimal_type((*sizes, 0)[1] if sizes else 18)
     groups = (
         (exp.DataType.INTEGER_TYPES, BIGINT),
-        ({kinds.FLOAT, kinds.DOUBLE}, FLOAT),
+        ({kinds.FLOAT, kinds.DOUBLE}, types.FLOAT),
         ({kinds.BOOLEAN}, BOOLEAN),
-        ({kinds.DATE}, DATE),
+        ({kinds.DATE}, types.DATE),
         ({kinds.TIMESTAMP, kinds.DATETIME}, TIMESTAMP),
-        ({kinds.BINARY, kinds.VARBINARY}, BINARY),
+        ({kinds.BINARY, kinds.VARBINARY}, types.BINARY),
     )
     for members, sql_type in groups:
         if written.this in members:

@@ -42,7 +42,7 @@ def _differences(
         for name, typed in known.items()
         if typed.value.name in calculations.inputs
     }
-    source, _ = calculations.over(select(row))
+    source = calculations.over(select(row))
     for name, wanted in expected.items():
         result = known[name]
         text = values.text(result)

@@ -8,18 +8,9 @@ from vaultflow.core.compile.convert import convert, plain_text
 from vaultflow.core.engines.dialect import Dialect
 from vaultflow.core.engines.functions import DECIMALS, DIGITS
 from vaultflow.core.engines.registry import functions_of
+from vaultflow.core.model import types
 from vaultflow.core.model.base import VaultflowError
-from vaultflow.core.model.types import (
-    BIGINT,
-    BOOLEAN,
-    FLOAT,
-    NUMBERS,
-    TEXT,
-    TIMES,
-    TIMESTAMP,
-    Family,
-    SqlType,
-)
+from vaultflow.core.model.types import BIGINT, NUMBERS, TEXT, TIMESTAMP, Family, SqlType
 from vaultflow.core.sql.trees import Expr, case, fn, op
 
 # A product with more decimals would leave too few digits before the point.
@@ -67,9 +58,8 @@ class Values:
         if wanted.family is Family.TEXT and source.family is Family.FLOAT:
             value = plain_text(dialect, *self._decimal(typed, DECIMALS))
         elif wanted.family is Family.FLOAT and source.family is Family.DECIMAL:
-            value = dialect.cast(
-                dialect.cast(value, TEXT), wanted
-            )  # Text finds the nearest double.
+            # Text finds the nearest double.
+            value = dialect.cast(dialect.cast(value, TEXT), wanted)
         elif wanted.family in NUMBERS - {Family.FLOAT} and source.family is not Family.BOOLEAN:
             scale = _scale(Typed(value, wanted))
             value = dialect.cast(self._decimal(typed, scale)[0], wanted)
@@ -90,7 +80,7 @@ class Values:
         return self.cast(typed, TEXT).value
 
     def flag(self, typed: Typed) -> Expr:
-        return self.cast(typed, BOOLEAN).value
+        return self.cast(typed, types.BOOLEAN).value
 
     def whole(self, typed: Typed) -> Expr:
         return self.cast(typed, BIGINT).value
@@ -103,7 +93,7 @@ class Values:
             wanted = TEXT
         elif others[0].family in NUMBERS:
             exact = decimal_type(max(map(_scale, items)))
-            wanted = FLOAT if Family.FLOAT in families else exact
+            wanted = types.FLOAT if Family.FLOAT in families else exact
             wanted = BIGINT if families == {Family.INTEGER} else wanted
         else:
             wanted = others[0].type or TEXT
@@ -145,4 +135,4 @@ class Values:
 
 def _convertible(source: Family, wanted: Family) -> bool:
     both = {source, wanted}
-    return Family.TEXT in both or both <= TIMES or both <= NUMBERS | {Family.BOOLEAN}
+    return Family.TEXT in both or both <= types.TIMES or both <= NUMBERS | {Family.BOOLEAN}

@@ -1,59 +1,33 @@
 """SCD2 tables: one timeline from many satellites, built whole, in partitions or by changed key."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 
-from vaultflow.core.compile.business.base import BusinessCompiler, InputRows, Need
+from vaultflow.core.compile.business import changes, key_ranges
+from vaultflow.core.compile.business.base import BusinessCompiler, InputRows, Need, working_type
 from vaultflow.core.compile.business.calculations.columns import Calculations
 from vaultflow.core.compile.business.calculations.stored_tests import run_tests
-from vaultflow.core.compile.business.changes import (
-    NEW,
-    STALE,
-    Markers,
-    Watched,
-    marker_probe,
-    replace_if_different,
-    rewrite,
-)
-from vaultflow.core.compile.business.key_ranges import (
-    KeyFilter,
-    in_key_ranges,
-    is_large,
-    size_probe,
-)
+from vaultflow.core.compile.business.changes import NEW, Comparison
+from vaultflow.core.compile.business.key_ranges import KeyFilter
+from vaultflow.core.compile.business.markers import CHANGED_KEYS, STALE, Markers, WatchedInput
 from vaultflow.core.compile.business.scd2.checks import check_scd2
-from vaultflow.core.compile.business.scd2.events import (
-    DRIVE,
-    IDENTITY,
-    KEY,
-    SOURCE,
-    Events,
-    input_need,
-    working_type,
-)
+from vaultflow.core.compile.business.scd2.events import DRIVE, IDENTITY, SOURCE, Events, input_need
 from vaultflow.core.compile.business.scd2.origins import trace_timeline
-from vaultflow.core.compile.business.scd2.ties import TimelineTies
-from vaultflow.core.compile.business.scd2.versions import (
-    FROM,
-    LAST,
-    TO,
-    TimelineVersions,
-    events_table,
-    target_name,
-)
+from vaultflow.core.compile.business.scd2.ties import find_ties, refuse_conflicts
+from vaultflow.core.compile.business.scd2.versions import FROM, TO, TimelineVersions
 from vaultflow.core.compile.own_tables import keep_rejects, rejects_layout, state_layout
 from vaultflow.core.engines.duck.memory import Evaluate
+from vaultflow.core.engines.functions import KEY, LAST
 from vaultflow.core.model.base import Finding
 from vaultflow.core.model.business.tables import Scd2
 from vaultflow.core.model.business.timeline import Timeline
-from vaultflow.core.model.types import INTEGER, TEXT, Family
+from vaultflow.core.model.types import TEXT, TIMESTAMP, Family
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import READ, TARGET, Partition, Pipeline, Prepare, Step
 from vaultflow.core.sql.tables import Column, Layout, Validity, declared_column, index
-from vaultflow.core.sql.trees import Expr, Query, col, eq, select, sub, table
+from vaultflow.core.sql.trees import Expr, Query, col, eq, select, stage, table
 
-_KEYS = "_vf_keys"
+_WORK_OUT = "Merge the events into versions"
 
 
 class Scd2Compiler(BusinessCompiler[Scd2]):
@@ -124,24 +98,23 @@ class Scd2Compiler(BusinessCompiler[Scd2]):
         return (self.layout(), state_layout(home), *rejects)
 
     def probes(self) -> Mapping[str, Query]:
-        return marker_probe(self) | size_probe(self) if self.table.partitions == 1 else {}
+        if self.table.partitions > 1:
+            return {}
+        return Markers.probe(self) | key_ranges.size_probe(self)
 
     def pipeline(self) -> Pipeline:
         steps, tallies = self._unmapped()
         if self.table.partitions > 1:
-            partitions = tuple(map(self._partition, range(self.table.partitions)))
-            steps += [*self._ties.find(), *self._ties.guards()]
-            steps += replace_if_different(
-                self, sql.union_all(map(self._partition_rows, partitions))
-            )
-            counts = sql.union_all(
-                select({"n": sql.count()}, e.rows.source("l")) for e in self._events
-            )
-            tallies[READ] = select([sql.fn("SUM", col("n"))], sub(counts, "c"))
-            return self.build(steps, partitions=partitions, tallies=tallies)
-        recipe = [*(step.query for step in self._prepare_events(None)), self._rows]
-        recipe += [guard.query for guard in self._ties.guards()]
-        markers = Markers(self, self._watched, recipe)
+            ranges = key_ranges.key_ranges(self, self.table.partitions)
+            partitions = tuple(self._partition(n, keys) for n, keys in enumerate(ranges, 1))
+            rows = sql.union_all(map(self._partition_rows, partitions))
+            steps += [*self._check_ties(), *changes.replace_if_different(self, rows)]
+            counts = (select({"n": sql.count()}, e.rows.source("i")) for e in self._events)
+            read = select([sql.fn("SUM", col("n"))], stage("counts", sql.union_all(counts), "c"))
+            return self.build(steps, partitions=partitions, tallies={**tallies, READ: read})
+        made_by = [*(events.query(None) for events in self._events), self._rows]
+        made_by += [refuse_conflicts(events).query for events in self._checked_for_ties]
+        markers = Markers(self, self._watched(), made_by)
         whole = not self._by_key or self.target.is_empty
         steps += markers.take(whole=whole)
         steps += self._rebuild(markers) if whole else self._refresh(markers)
@@ -153,47 +126,68 @@ class Scd2Compiler(BusinessCompiler[Scd2]):
     def _map(self) -> InputRows | None:
         if not (identity := self.timeline.identity_map):
             return None
-        return InputRows(
-            self.dialect,
-            str(identity),
-            self.context.table(self.compiler_of(self.model, identity).layout()),
-        )
+        stored = self.context.table(self.compiler_of(self.model, identity).layout())
+        return InputRows(self.dialect, str(identity), stored)
 
     @cached_property
     def _events(self) -> list[Events]:
+        timeline = self.timeline
         return [
-            Events(
-                self.timeline, n, self.rows(input_need(self.timeline, n)), self.key_type, self._map
-            )
-            for n in range(len(self.timeline.inputs))
+            Events(timeline, n, self.rows(input_need(timeline, n)), self.key_type, self._map)
+            for n in range(len(timeline.inputs))
         ]
 
-    @cached_property
-    def _ties(self) -> TimelineTies:
-        return TimelineTies(self.table, self._events)
+    @property
+    def _checked_for_ties(self) -> list[Events]:
+        return self._events if self.table.conflicts == "fail" else []
 
-    def _prepare_events(self, keys: KeyFilter | None, when: Query | None = None) -> list[Prepare]:
-        return [Prepare(events_table(e.position), e.query(keys), when=when) for e in self._events]
+    def _check_ties(self, when: Query | None = None) -> list[Step]:
+        inputs = self._checked_for_ties
+        return [*find_ties(inputs, when=when), *map(refuse_conflicts, inputs)]
+
+    def _read_events(
+        self, keys: KeyFilter | None = None, when: Query | None = None, *, few: bool = False
+    ) -> list[Prepare]:
+        return [
+            Prepare(
+                events.scratch,
+                events.query(keys),
+                title=f"Read {events.input_.table} as events, one for each key and time",
+                when=when,
+                # Only a table may have the index that a join row by row needs.
+                lookups=few and events.rows.query is None,
+            )
+            for events in self._events
+        ]
 
     @cached_property
     def _rows(self) -> Query:
-        """The table's rows, for the keys whose events `_prepare_events` has prepared."""
+        """The table's rows, for the keys whose events have been read."""
         timeline = self.timeline
+        versions = TimelineVersions(timeline, self._events, self.dialect)
         hub_keys, joins = self._business_keys()
-        values = [
-            col(KEY, "v"),
-            *hub_keys,
-            *([col(DRIVE, "v")] if timeline.driving_key else []),
-            *(col(target_name(n), "v") for n in range(len(timeline.targets))),
+        # In the order of `Timeline.columns`.
+        values = [col(KEY, "v"), *hub_keys]
+        if timeline.driving_key:
+            values.append(col(DRIVE, "v"))
+        values += [
+            *(col(name, "v") for name in versions.targets),
             sql.fn("LEFT", col(SOURCE, "v"), self.model.vault_settings.record_source_length),
             *(col(name, "v") for name in (LAST, FROM, TO)),
-            *(col(name, "v") for name in IDENTITY if timeline.identity_map),
         ]
-        versions = sub(TimelineVersions(timeline, self._events, self.dialect).query(), "v")
-        named = dict(zip(self.calculations.inputs, values, strict=True))
-        calculated, typed = self.calculations.over(select(named, versions, *joins))
+        if timeline.identity_map:
+            values += [col(name, "v") for name in IDENTITY]
+        source, calculations = stage("versions", versions.query(), "v"), self.calculations
+        if calculations.columns:
+            named = dict(zip(calculations.inputs, values, strict=True))
+            source, joins = calculations.over(select(named, source, *joins)), []
+            values = [known.value for known in calculations.known.values()]
+        typed = {
+            name: (value, known.type or TEXT)
+            for (name, known), value in zip(calculations.known.items(), values, strict=True)
+        }
         stored = {column.name: typed[column.name.lower()] for column in self.content}
-        return select(self.fitted(stored), calculated)
+        return select(self.fitted(stored), source, *joins)
 
     def _business_keys(self) -> tuple[list[Expr], list[sql.Join]]:
         if not (need := self._hub):
@@ -202,10 +196,7 @@ class Scd2Compiler(BusinessCompiler[Scd2]):
         source = hub.source("h")
         if need.owner and not need.owner.owns(need.table):  # Its keys may not be unique.
             key, *rest = (self.dialect.exact(*hub.typed(name, "h")) for name in need.columns)
-            numbered = sub(
-                sql.extended(source, "h", {"_vf_place": sql.row_number([key], rest)}), "h"
-            )
-            source = sub(select([sql.STAR], numbered, where=eq(col("_vf_place"), 1)), "h")
+            source = stage("hub", sql.first_per(source, [key], rest, name="hub_rows"), "h")
         raw = col(IDENTITY[0] if self._map else KEY, "v")
         on = eq(hub.value(need.columns[0], self.key_type, "h"), raw)
         values = [hub.value(key.name, working_type(self.dialect, key.type), "h") for key in keys]
@@ -215,154 +206,108 @@ class Scd2Compiler(BusinessCompiler[Scd2]):
         policy = self.timeline.unmapped
         if policy == "self" or not self._map:
             return [], {}
-        rows = {
-            e.position: e.unmapped_rows(input_need(self.timeline, e.position).columns)
-            for e in self._events
-        }
-        if policy == "quarantine":
-            steps: list[Step] = []
-            for number, events in enumerate(self._events, 1):
-                rejected = {f"no identity (input {number})": rows[events.position]}
-                columns, scratch = events.rows.table.columns, f"_vf_rejected_{number}"
-                steps += keep_rejects(self.context, self.table, rejected, columns, scratch)
-            return steps, {}
-        ones = sql.union_all(select({"n": 1}, sub(query, "u")) for query in rows.values())
-        return [], {"unmapped": sql.row_count(sub(ones, "u"))}
+        if policy == "drop":
+            rows = (stage("unmapped", events.unmapped_rows(), "u") for events in self._events)
+            ones = sql.union_all(select({"n": 1}, unmapped) for unmapped in rows)
+            return [], {"unmapped": sql.row_count(stage("all_unmapped", ones, "u"))}
+        steps: list[Step] = []
+        for number, events in enumerate(self._events, 1):
+            rejected = {f"no identity (input {number})": events.unmapped_rows()}
+            columns, scratch = events.rows.table.columns, f"_vf_rejected_{number}"
+            steps += keep_rejects(self.context, self.table, rejected, columns, scratch)
+        return steps, {}
 
     # Whole and by key
 
-    @cached_property
-    def _watched(self) -> list[Watched]:
-        watched = [
-            Watched(e.rows, (*need.columns, *filter(None, [e.source_column])), e.input_.load_date)
-            for e, need in zip(self._events, self.needs(), strict=False)
-        ]
-        if hub := self._hub:
-            watched.append(Watched(self.rows(hub), hub.columns, hub.columns[1], is_counted=False))
+    def _watched(self) -> list[WatchedInput]:
+        watched = []
+        for events in self._events:
+            columns = (*events.columns_read, *filter(None, [events.source_column]))
+            key = events.required_key(events.raw_key)
+            loaded = events.rows.value(events.input_.load_date, TIMESTAMP, "i")
+            watched.append(WatchedInput(events.rows, columns, key, loaded))
+        if self._hub:
+            watched.append(WatchedInput.of(self, self._hub, is_counted=False))
         if mapped := self._map:
-            used = (
-                "hk_raw",
-                "hk_durable",
-                "hk_master",
-                "preferred_bk",
-                "valid_from",
-                "valid_to",
-                "rule_version",
-            )
-            watched.append(Watched(mapped, used, is_counted=False))
+            used = ("hk_raw", "hk_durable", "hk_master", "preferred_bk", "rule_version")
+            key, period = mapped.value("hk_raw", self.key_type, "i"), ("valid_from", "valid_to")
+            watched.append(WatchedInput(mapped, (*used, *period), key, is_counted=False))
         return watched
 
     def _rebuild(self, markers: Markers) -> list[Step]:
-        changed = select(
-            [sql.lit(1)], where=sql.any_of(sql.exists(table(STALE)), markers.any_fresh)
-        )
-        steps: list[Step] = [*self._ties.find(when=changed), *self._ties.guards()]
+        changed, rows = markers.any_change, self.rows_in(NEW)
+        steps = self._check_ties(changed)
         # Without markers, as after an upgrade, only a comparison tells that the rows still hold.
         compare = not markers.usable and not self.target.is_empty
-        rows = select([sql.STAR], table(NEW))
-        if is_large(self):
-            steps.append(in_key_ranges(self, NEW, self._key_range, changed))
+        if key_ranges.is_large(self):
+            steps.append(key_ranges.in_parallel(self, NEW, self._key_range, _WORK_OUT, changed))
         elif compare:
-            steps += [*self._prepare_events(None), Prepare(NEW, self._rows)]
+            steps += [*self._read_events(), Prepare(NEW, self._rows, title=_WORK_OUT)]
         else:
-            steps += self._prepare_events(None, changed)
+            steps += self._read_events(when=changed)
             rows = self._rows
-        steps += replace_if_different(self, rows) if compare else self.replace(rows, changed)
+        steps += (
+            changes.replace_if_different(self, rows) if compare else self.replace(rows, changed)
+        )
         return [*steps, *markers.save_replaced(changed)]
 
     def _key_range(self, keys: KeyFilter) -> Query:
-        return sql.with_(
-            {input_.name: input_.query for input_ in self._prepare_events(keys)}, self._rows
-        )
+        return sql.with_({e.scratch: e.query(keys) for e in self._events}, self._rows)
 
     def _refresh(self, markers: Markers) -> list[Step]:
-        """Compare the keys that have fresh rows, or if the markers do not hold, all keys."""
-        key = col(self.target[self.timeline.hash_key].name, TARGET)
-        stale, holding = sql.any_row(STALE), sql.no_row(STALE)
+        """Compare the keys that have new rows, or if the markers do not hold, all keys."""
 
-        def touched(value: Expr) -> Expr:
-            return sql.is_in(value, select([col(KEY)], table(_KEYS)))
+        def is_changed(key: Expr) -> Expr:
+            return sql.is_in(key, select([col(KEY)], table(CHANGED_KEYS)))
 
-        if not markers.usable:
-            return [
-                *self._ties.find(),
-                *self._ties.guards(),
-                *self._prepare_events(None),
-                Prepare(NEW, self._rows),
-                *rewrite(self, self.timeline.grain, (None, [None])),
-                *markers.save_rewritten(),
+        every_key = Comparison("Compare the versions of all keys with the stored ones")
+        steps, comparisons = [*self._check_ties(), *self._read_events()], [every_key]
+        if markers.usable:
+            stale, holding = sql.any_row(STALE), sql.no_row(STALE)
+            steps = [
+                markers.find_changed_keys(self._with_durable(markers.keys_of_new_rows), holding),
+                *find_ties(self._checked_for_ties, is_changed, holding),
+                *self._check_ties(stale),
+                *self._read_events(when=stale),
+                *self._read_events(is_changed, holding, few=True),
             ]
-        few = [
-            # Only a table may have the index that a join row by row needs.
-            replace(step, lookups=events.rows.query is None)
-            for step, events in zip(
-                self._prepare_events(touched, holding), self._events, strict=True
-            )
-        ]
+            changed = is_changed(col(self.target[self.timeline.hash_key].name, TARGET))
+            title = "Compare the versions of the changed keys with the stored ones"
+            comparisons = [every_key._replace(when=stale), Comparison(title, [changed], holding)]
         return [
-            Prepare(_KEYS, self._fresh_keys(markers), when=holding),
-            *self._ties.find(when=stale),
-            *self._ties.find(touched, holding),
-            *self._ties.guards(),
-            *self._prepare_events(None, stale),
-            *few,
-            Prepare(NEW, self._rows),
-            *rewrite(self, self.timeline.grain, (stale, [None]), (holding, [touched(key)])),
+            *steps,
+            Prepare(NEW, self._rows, title=_WORK_OUT),
+            *changes.rewrite(self, self.timeline.grain, *comparisons),
             *markers.save_rewritten(),
         ]
 
-    def _fresh_keys(self, markers: Markers) -> Query:
-        keys = [events.present(events.raw_key) for events in self._events]
-        if hub := self._hub:
-            keys.append(self.rows(hub).value(hub.columns[0], self.key_type, "l"))
-        fresh = sql.union_all(
-            select({KEY: key}, watched.rows.source("l"), where=markers.is_fresh(watched, "l"))
-            for key, watched in zip(keys, self._watched, strict=False)
-        )
-        if mapped := self._map:
-            raw, durable = (mapped.value(n, self.key_type, "m") for n in ("hk_raw", "hk_durable"))
-            owners = select({KEY: durable}, mapped.source("m"), where=sql.is_in(raw, fresh))
-            fresh = sql.union_all([fresh, owners])
-        return select([col(KEY)], sub(fresh, "k"), distinct=True)
+    def _with_durable(self, keys: Query) -> Query:
+        """Raw keys, and the durable keys that an identity map files their rows under."""
+        if not (mapped := self._map):
+            return keys
+        raw, durable = (mapped.value(n, self.key_type, "m") for n in ("hk_raw", "hk_durable"))
+        durables = select({KEY: durable}, mapped.source("m"), where=sql.is_in(raw, keys))
+        return sql.union_all([keys, durables])
 
     # Partitions
 
-    def _partition(self, number: int) -> Partition:
-        def within(key: Expr) -> Expr:
-            return eq(
-                sql.op(sql.coalesce(self._first_byte(key), 0), "%", self.table.partitions), number
-            )
-
-        # Bytes travel through a file as hex.
-        values = {
-            column.name: self.dialect.to_hex(col(column.name)) if as_hex else col(column.name)
-            for column, as_hex in self._travelling
-        }
+    def _partition(self, number: int, keys: KeyFilter) -> Partition:
         return Partition(
-            self.context.work_table(f"{self.table.name}_part_{number + 1}"),
-            tuple(Column(c.name, TEXT) if as_hex else c for c, as_hex in self._travelling),
-            select(values, sub(self._rows, "r")),
+            self.context.work_table(f"{self.table.name}_part_{number}"),
+            tuple(Column(c.name, TEXT) if self._as_hex(c) else c for c in self.content),
+            select(self._recoded(self.dialect.to_hex), stage("table_rows", self._rows, "r")),
             through_file=self.model.settings.staging_files,
-            steps=tuple(self._prepare_events(within)),
+            steps=tuple(self._read_events(keys)),
         )
 
-    @cached_property
-    def _travelling(self) -> list[tuple[Column, bool]]:
-        files = self.model.settings.staging_files
-        return [(column, files and column.type.family is Family.BINARY) for column in self.content]
-
     def _partition_rows(self, partition: Partition) -> Query:
-        values = {
-            column.name: self.dialect.from_hex(col(column.name)) if as_hex else col(column.name)
-            for column, as_hex in self._travelling
-        }
-        return select(values, table(partition.work_table))
+        return select(self._recoded(self.dialect.from_hex), table(partition.work_table))
 
-    def _first_byte(self, key: Expr) -> Expr:
-        """Right in its last four bits, which are all that 16 partitions need."""
-        encoding = self.model.vault_settings.hashing.encoding
-        if encoding == "dashed":
-            number = self.dialect.cast(sql.fn("SPLIT_PART", key, "-", 1), INTEGER)
-            return sql.case((self.dialect.matches(key, "^[0-9]{1,3}-"), number))
-        digits = self.dialect.to_hex(key) if encoding == "binary" else key
-        return sql.fn("STRPOS", "123456789abcdef0123456789ABCDEF", sql.fn("SUBSTR", digits, 2, 1))
+    def _as_hex(self, column: Column) -> bool:
+        """Bytes travel through a file as hex."""
+        return self.model.settings.staging_files and column.type.family is Family.BINARY
+
+    def _recoded(self, recode: Callable[[Expr], Expr]) -> dict[str, Expr]:
+        return {
+            c.name: recode(col(c.name)) if self._as_hex(c) else col(c.name) for c in self.content
+        }

@@ -4,43 +4,34 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from vaultflow.core.compile import conflicts
-from vaultflow.core.compile.business.base import InputRows, Need
+from vaultflow.core.compile.business.base import InputRows, Need, working_name, working_type
 from vaultflow.core.compile.business.key_ranges import KeyFilter
-from vaultflow.core.compile.convert import comparable, plain_text
+from vaultflow.core.compile.convert import plain_text
 from vaultflow.core.engines.dialect import Dialect
-from vaultflow.core.model.business.timeline import Field, Timeline, TimelineInput
-from vaultflow.core.model.types import BIGINT, TEXT, TIMESTAMP, DataType, SqlType
+from vaultflow.core.engines.functions import AT, KEY
+from vaultflow.core.model.business.timeline import MappedField, Timeline, TimelineInput
+from vaultflow.core.model.types import BIGINT, TEXT, TIMESTAMP, SqlType
 from vaultflow.core.sql import trees as sql
-from vaultflow.core.sql.trees import Expr, Query, all_of, col, cols, eq, select, sub
+from vaultflow.core.sql.trees import Expr, Query, all_of, col, cols, eq, select, stage
 
-KEY, DRIVE, AT, OPENS, SOURCE, SEED = (
-    "_vf_key",
-    "_vf_drive",
-    "_vf_at",
-    "_vf_opens",
-    "_vf_source",
-    "_vf_seed",
-)
-IDENTITY = ("_vf_raw", "_vf_preferred", "_vf_rule")
+# With KEY and AT, an event's columns. OPENS is 1 if it may start a version.
+DRIVE, OPENS, SOURCE, SEED = "_vf_driving_key", "_vf_opens", "_vf_source", "_vf_is_seed"
+IDENTITY = ("_vf_raw_key", "_vf_preferred_key", "_vf_rule_version")
 # What a ranked input has for a field.
 NOTHING, HELD, CLEARED = 0, 1, 2
 
-_LOADED, _OF_MASTER, _OPERATION = "_vf_loaded", "_vf_of_master", "_vf_operation"
+_LOADED, _OF_MASTER, _OPERATION = "_vf_load_date", "_vf_of_master", "_vf_operation"
 _ABSENT = ("", "0", "0.0", "N", "NO", "F", "FALSE")
 
 _Values = dict[str, tuple[Expr, SqlType]]
 
 
-def value_name(field: Field) -> str:
-    return f"_vf_value_{field.number}"
+def value_name(field: MappedField) -> str:
+    return working_name(field.number, field.mapping.field)
 
 
-def state_name(field: Field) -> str:
-    return f"_vf_state_{field.number}"
-
-
-def working_type(dialect: Dialect, declared: DataType) -> SqlType:
-    return comparable(dialect.native(declared.stored()))
+def state_name(field: MappedField) -> str:
+    return f"_vf_state_{field.number + 1}"
 
 
 def grain_names(timeline: Timeline) -> list[str]:
@@ -65,14 +56,6 @@ def input_need(timeline: Timeline, position: int) -> Need:
     return Need(input_.table, input_.owner, tuple({n.lower(): n for n in names if n}.values()))
 
 
-def required(dialect: Dialect, value: Expr, sql_type: SqlType, problem: str, other: Expr) -> Expr:
-    """The value, or the end of the statement if it is NULL. The message shows `other`."""
-    message = sql.concat(
-        problem, sql.coalesce(other, "NULL"), "\nCorrect the row, or leave it out."
-    )
-    return sql.case((sql.is_null(value), dialect.fail(message, sql_type)), otherwise=value)
-
-
 @dataclass(frozen=True)
 class Events:
     timeline: Timeline
@@ -90,8 +73,17 @@ class Events:
         return self.timeline.inputs[self.position]
 
     @cached_property
-    def fields(self) -> list[Field]:
+    def fields(self) -> list[MappedField]:
         return [field for field in self.timeline.fields if field.position == self.position]
+
+    @property
+    def scratch(self) -> str:
+        """The name under which `query` is read."""
+        return f"_vf_events_{self.position + 1}"
+
+    @cached_property
+    def columns_read(self) -> tuple[str, ...]:
+        return input_need(self.timeline, self.position).columns
 
     @property
     def source_column(self) -> str | None:
@@ -100,14 +92,14 @@ class Events:
 
     @property
     def raw_key(self) -> Expr:
-        return self.rows.value(self.input_.hash_key, self.key_type, "l")
+        return self.rows.value(self.input_.hash_key, self.key_type, "i")
 
     @property
     def _time(self) -> Expr:
-        return self.rows.value(self.input_.timestamp, TIMESTAMP, "l")
+        return self.rows.value(self.input_.timestamp, TIMESTAMP, "i")
 
     def query(self, keys: KeyFilter | None) -> Query:
-        """OPENS is 1 for the events that may start a version."""
+        """Of the rows of one grain and time, the last by `_recency`, and then by its values."""
         timeline, recency = self.timeline, self._recency()
         values = recency | self._identity() | self._content() | self._source()
         grain = [col(name) for name in grain_names(timeline)]
@@ -115,11 +107,11 @@ class Events:
             sql.asc(self.dialect.exact(col(name), sql_type), nulls_first=True)
             for name, (_, sql_type) in values.items()
         ]
-        read = self._read(values, keys)
+        read = stage("input_rows", self._read(values, keys, refuse_nulls=True), "e")
         following = sql.over(sql.fn("LEAD", col(AT)), grain, [col(AT), *tie_breakers])
         kept = [*grain_names(timeline), AT, *(name for name in values if name not in recency)]
-        ordered = sub(sql.extended(sub(read, "e"), "e", {"_vf_next": following}), "e")
-        last_of_its_time = sql.differs(col("_vf_next"), col(AT))
+        ordered = stage("in_order", sql.extended(read, "e", {"_vf_next_at": following}), "e")
+        last_of_its_time = sql.differs(col("_vf_next_at"), col(AT))
         if timeline.table.ranked:
             return self._held(select(cols(kept), ordered, where=last_of_its_time), grain)
         names = [value_name(field) for field in self.fields]
@@ -135,60 +127,65 @@ class Events:
 
     def conflicting_rows(self, keys: KeyFilter) -> Query:
         """The rows that differ from another of their key and time, while none is newer."""
-        recency, content, driving = self._recency(), self._content(), self.timeline.driving_key
+        recency, content = self._recency(), self._content()
         ranked = conflicts.ranked(
-            sub(self._read(recency | self._identity() | content, keys), "e"),
+            stage("input_rows", self._read(recency | self._identity() | content, keys), "e"),
             "e",
             key=[col(name) for name in (*grain_names(self.timeline), AT)],
             recency=[col(name) for name in recency],
             values=[self.dialect.exact(col(name), typed[1]) for name, typed in content.items()],
+            where=sql.not_null(col(AT)),  # `query` refuses the others, for a better reason.
         )
         shown = {self.input_.hash_key: col(IDENTITY[0] if self.identity_map else KEY)}
-        shown |= {driving.name: col(DRIVE)} if driving else {}
-        shown |= {self.input_.timestamp: col(AT)}
+        if driving := self.timeline.driving_key:
+            shown[driving.name] = col(DRIVE)
+        shown[self.input_.timestamp] = col(AT)
         shown |= {field.mapping.field: col(value_name(field)) for field in self.fields}
-        return select(shown, sub(ranked, "e"), where=conflicts.is_tied())
+        return select(shown, stage("compared", ranked, "e"), where=conflicts.is_tied())
 
-    def _read(self, values: _Values, keys: KeyFilter | None) -> Query:
-        key, conditions = self.raw_key, [self._in_calendar()]
+    def unmapped_rows(self) -> Query:
+        """The rows that the identity map has no durable key for."""
+        values = cols((self.rows.table[name].name for name in self.columns_read), "i")
+        where = all_of(self._in_calendar(), self._unmapped())
+        return select(values, self.rows.source("i"), *self._lookup(), where=where)
+
+    def _read(self, values: _Values, keys: KeyFilter | None, refuse_nulls: bool = False) -> Query:
+        key, time, conditions = self.raw_key, self._time, [self._in_calendar()]
         if self.identity_map:
             key = sql.coalesce(self.identity_map.value("hk_durable", self.key_type, "m"), key)
-            conditions.append(
-                None if self.timeline.unmapped == "self" else sql.not_(self._unmapped())
-            )
-        conditions.append(keys(key) if keys else None)
-        return select(
-            {**self._placing(key), **{name: value for name, (value, _) in values.items()}},
-            self.rows.source("l"),
-            *self._lookup(),
-            where=all_of(*conditions),
-        )
-
-    def unmapped_rows(self, columns: tuple[str, ...]) -> Query:
-        """The rows that the identity map has no durable key for."""
-        values = cols((self.rows.table[name].name for name in columns), "l")
-        where = all_of(self._in_calendar(), self._unmapped())
-        return select(values, self.rows.source("l"), *self._lookup(), where=where)
-
-    def present(self, key: Expr) -> Expr:
-        when = self.dialect.cast(self._time, TEXT)
-        problem = f"{self.input_.table} has a NULL hash key at the time "
-        return required(self.dialect, key, self.key_type, problem, when)
-
-    def _placing(self, key: Expr) -> dict[str, Expr]:
-        dialect, input_ = self.dialect, self.input_
-        problem = f"{input_.table} has a NULL in its timestamp '{input_.timestamp}' for the key "
-        shown = plain_text(dialect, self.raw_key, self.key_type)
-        placing = {KEY: dialect.exact(self.present(key), self.key_type)}
+            if self.timeline.unmapped != "self":
+                conditions.append(sql.not_(self._unmapped()))
+        if keys:
+            conditions.append(keys(key))
+        if refuse_nulls:
+            key, time = self.required_key(key), self._required_time()
+        columns = {KEY: self.dialect.exact(key, self.key_type)}
         if driving := self.timeline.driving_key:
-            placing[DRIVE] = self.rows.value(driving.name, working_type(dialect, driving.type), "l")
-        return placing | {AT: required(dialect, self._time, TIMESTAMP, problem, shown)}
+            wanted = working_type(self.dialect, driving.type)
+            columns[DRIVE] = self.rows.value(driving.name, wanted, "i")
+        columns |= {AT: time} | {name: value for name, (value, _) in values.items()}
+        return select(columns, self.rows.source("i"), *self._lookup(), where=all_of(*conditions))
+
+    def required_key(self, key: Expr) -> Expr:
+        time = self.dialect.cast(self._time, TEXT)
+        return self._required(key, self.key_type, "a NULL hash key at the time", time)
+
+    def _required_time(self) -> Expr:
+        fault = f"a NULL in its timestamp '{self.input_.timestamp}' for the key"
+        key = plain_text(self.dialect, self.raw_key, self.key_type)
+        return self._required(self._time, TIMESTAMP, fault, key)
+
+    def _required(self, value: Expr, sql_type: SqlType, fault: str, shown: Expr) -> Expr:
+        """The value, or the end of the statement if it is NULL."""
+        problem, remedy = f"{self.input_.table} has {fault} ", "\nCorrect the row, or leave it out."
+        message = sql.concat(problem, sql.coalesce(shown, "NULL"), remedy)
+        return sql.case((sql.is_null(value), self.dialect.fail(message, sql_type)), otherwise=value)
 
     def _recency(self) -> _Values:
         """Of the rows of one key and time, the last loaded wins, and then the master key's."""
         values: _Values = {}
         if self.input_.load_date.lower() != self.input_.timestamp.lower():
-            values[_LOADED] = self.rows.value(self.input_.load_date, TIMESTAMP, "l"), TIMESTAMP
+            values[_LOADED] = self.rows.value(self.input_.load_date, TIMESTAMP, "i"), TIMESTAMP
         if mapped := self.identity_map:
             of_master = eq(mapped.value("hk_master", self.key_type, "m"), self.raw_key)
             values[_OF_MASTER] = sql.case((of_master, 1), otherwise=0), BIGINT
@@ -205,7 +202,7 @@ class Events:
 
     def _source(self) -> _Values:
         name = self.source_column
-        return {SOURCE: (self.rows.value(name, TEXT, "l"), TEXT)} if name else {}
+        return {SOURCE: (self.rows.value(name, TEXT, "i"), TEXT)} if name else {}
 
     def _content(self) -> _Values:
         """What a row says: its fields, and with ranks, its operation and each field's state."""
@@ -215,7 +212,7 @@ class Events:
         for field in self.fields:
             target = next(target for target in timeline.targets if field in target.fields)
             wanted = working_type(self.dialect, target.type)
-            value = self.rows.value(field.mapping.field, wanted, "l")
+            value = self.rows.value(field.mapping.field, wanted, "i")
             # The code itself stays, so that a version can tell a deletion from empty fields.
             is_code = field.mapping.field.lower() == (options.operation_field or "").lower()
             if may_delete and not is_code and not timeline.table.ranked:
@@ -226,13 +223,11 @@ class Events:
         values[_OPERATION] = operation, TEXT
         for field in self.fields:
             flag, value = field.mapping.present_flag, values[value_name(field)][0]
-            state = sql.case(
-                (eq(operation, "delete"), NOTHING),
-                *([(sql.is_in(sql.coalesce(self._word(flag), ""), _ABSENT), None)] if flag else []),
-                *([(sql.is_null(value), CLEARED)] if flag else []),
-                otherwise=HELD,
-            )
-            values[state_name(field)] = state, BIGINT
+            states: list[tuple[Expr, int | None]] = [(eq(operation, "delete"), NOTHING)]
+            if flag:
+                is_absent = sql.is_in(self._word(flag), _ABSENT)
+                states += [(is_absent, None), (sql.is_null(value), CLEARED)]
+            values[state_name(field)] = sql.case(*states, otherwise=HELD), BIGINT
         return values
 
     def _operation(self) -> Expr:
@@ -241,7 +236,7 @@ class Events:
         usual = self.dialect.constant(options.operation, TEXT)
         if not options.operation_field:
             return usual
-        word = sql.coalesce(self._word(options.operation_field), "")
+        word = self._word(options.operation_field)
         meanings = (
             (sql.is_in(word, [code for code in codes if codes[code] == meaning]), meaning)
             for meaning in sorted(set(codes.values()))
@@ -259,12 +254,17 @@ class Events:
         )
 
     def _word(self, column: str) -> Expr:
-        return self.dialect.upper(sql.fn("TRIM", self.rows.value(column, TEXT, "l")))
+        trimmed = sql.fn("TRIM", self.rows.value(column, TEXT, "i"))
+        return sql.coalesce(self.dialect.upper(trimmed), "")
 
     def _held(self, events: Query, grain: list[Expr]) -> Query:
-        """What the input holds after each event. A row without a state leaves a field as it was."""
-        timeline = self.timeline
-        kept = cols([*grain_names(timeline), AT, *(IDENTITY if self.identity_map else ())])
+        """What the input holds after each event. A row that does not deliver a field keeps it.
+
+        at  value  state  run      at  value  state
+        1   Rome   HELD   1    ->  1   Rome   HELD
+        2   NULL   NULL   1        2   Rome   HELD
+        """
+        kept = cols([*grain_names(self.timeline), AT, *self._identity()])
         runs: dict[str, Expr] = {}
         for field in self.fields:
             names = value_name(field), state_name(field)
@@ -277,7 +277,10 @@ class Events:
                     n: sql.over(sql.fn("FIRST_VALUE", col(n)), within, [col(AT)]) for n in names
                 }
         kept |= {SEED: eq(col(_OPERATION), "seed"), OPENS: sql.lit(1)}
-        return select(kept, sub(sql.extended(sub(events, "e"), "e", runs), "e"))
+        source = stage("last_of_each_time", events, "e")
+        if runs:
+            source = stage("delivery_runs", sql.extended(source, "e", runs), "e")
+        return select(kept, source)
 
     def _in_calendar(self) -> Expr | None:
         """A row without a time passes, so that it fails the build."""

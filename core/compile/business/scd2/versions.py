@@ -2,91 +2,73 @@
 
 Only keys and times are merged and sorted across inputs. Each version then points at one event of
 each input, and fetches its values there, so the work grows with the rows and not with rows times
-columns.
+columns. A span is the events of one version, from the one that opens it to the next that does:
+
+    input  at  opens        first  last  to    pointer 0  pointer 1
+    0      1   1        ->  1      2     3     2          NULL
+    0      2   0            3      3     NULL  2          3
+    1      3   1
 """
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from vaultflow.core.compile.business.scd2.events import (
-    AT,
-    CLEARED,
-    DRIVE,
-    HELD,
-    IDENTITY,
-    KEY,
-    OPENS,
-    SEED,
-    SOURCE,
-    Events,
-    grain_names,
-    state_name,
-    value_name,
-    working_type,
-)
+from vaultflow.core.compile.business.base import working_name, working_type
+from vaultflow.core.compile.business.scd2 import events
+from vaultflow.core.compile.business.scd2.events import DRIVE, IDENTITY, OPENS, SOURCE, Events
 from vaultflow.core.compile.convert import plain_text
 from vaultflow.core.engines.dialect import Dialect
-from vaultflow.core.engines.functions import pointer
+from vaultflow.core.engines.functions import AT, FIRST, KEY, LAST, pointer
 from vaultflow.core.engines.registry import functions_of
-from vaultflow.core.model.business.timeline import Field, Target, Timeline
+from vaultflow.core.model.business.timeline import MappedColumn, MappedField, Timeline
 from vaultflow.core.model.types import TEXT, TIMESTAMP
 from vaultflow.core.sql import trees as sql
-from vaultflow.core.sql.trees import Expr, Query, all_of, col, cols, eq, select, sub, table
+from vaultflow.core.sql.trees import Expr, Query, all_of, col, cols, eq, select, stage, table
 
-FIRST, LAST, FROM, TO = "_vf_first", "_vf_last", "_vf_from", "_vf_to"
-_INPUT, _EARLIEST = "_vf_leg", "_vf_earliest"
-
-
-def events_table(position: int) -> str:
-    return f"_vf_leg_{position + 1}"
-
-
-def target_name(position: int) -> str:
-    return f"_vf_target_{position + 1}"
+FROM, TO = "_vf_valid_from", "_vf_valid_to"
+_INPUT, _EARLIEST = "_vf_input", "_vf_earliest"
 
 
 @dataclass(frozen=True)
 class TimelineVersions:
-    """Its query reads each input's events under the name `events_table`."""
-
     timeline: Timeline
     inputs: Sequence[Events]
     dialect: Dialect
 
     @property
     def _grain(self) -> list[str]:
-        return grain_names(self.timeline)
+        return events.grain_names(self.timeline)
+
+    @property
+    def targets(self) -> dict[str, MappedColumn]:
+        """By their names in `query`."""
+        return {working_name(n, t.name): t for n, t in enumerate(self.timeline.targets)}
 
     def query(self) -> Query:
-        """The grain, each `target_name`, SOURCE, LAST, FROM, TO, and with a map, IDENTITY."""
-        timeline, spans = self.timeline, sub(self._spans(), "s")
+        """The grain, the `targets`, SOURCE, LAST, FROM, TO, and with an identity map, IDENTITY."""
+        spans = stage("spans", self._spans(), "s")
         joins = [
-            self._join(table(events_table(n), f"l{n}"), f"l{n}", pointer(n))
-            for n in range(len(self.inputs))
+            self._join(table(input_.scratch, _alias(n)), pointer(n))
+            for n, input_ in enumerate(self.inputs)
         ]
         kept = cols([*self._grain, FIRST, LAST], "s")
-        if timeline.identity_map:
-            joins.append(self._join(sub(self._identities(), "i"), "i", FIRST))
+        if self.timeline.identity_map:
+            joins.append(self._join(stage("identities", self._identities(), "i"), FIRST))
             kept |= cols(IDENTITY, "i")
-        if timeline.table.ranked:
-            states = select(kept | self._survivors(), spans, *joins)
-            return self._collapsed(states)
-        values = {target_name(n): self._value(t.fields[0]) for n, t in enumerate(timeline.targets)}
+        if self.timeline.table.ranked:
+            return self._collapsed(select(kept | self._survivors(), spans, *joins))
+        values = {name: _value(target.fields[0]) for name, target in self.targets.items()}
         interval = self._interval(eq(col(FIRST, "s"), col(_EARLIEST, "s")), col(TO, "s"))
         return select({**kept, **interval, **values, SOURCE: self._sources()}, spans, *joins)
 
-    def _stacked(self, names: Sequence[str]) -> Expr:
+    def _all_events(self, names: Sequence[str]) -> Expr:
         inputs = (
-            select(
-                {**cols(names), _INPUT: sql.lit(input_.position)},
-                table(events_table(input_.position)),
-            )
+            select({**cols(names), _INPUT: sql.lit(input_.position)}, table(input_.scratch))
             for input_ in self.inputs
         )
-        return sub(sql.union_all(inputs), "e")
+        return stage("all_events", sql.union_all(inputs), "e")
 
     def _spans(self) -> Query:
-        """Each run of events up to the next that opens one, with each input's last time so far."""
         functions, at, grain = functions_of(self.dialect), col(AT), cols(self._grain)
         sources = cols([SOURCE] if self.inputs[0].source_column else [])
 
@@ -102,8 +84,8 @@ class TimelineVersions:
         places |= {FIRST: sql.coalesce(latest(eq(col(OPENS), 1)), earliest), _EARLIEST: earliest}
         places |= {LAST: at, TO: window(sql.fn("LEAD", at))}
         following = {"_vf_next_opens": window(sql.fn("LEAD", col(OPENS)))}
-        events = self._stacked([*grain, AT, OPENS, *sources])
-        placed = sub(select(grain | places | following | sources, events), "e")
+        stacked = self._all_events([*grain, AT, OPENS, *sources])
+        placed = stage("timeline", select(grain | places | following | sources, stacked), "e")
         if sources:
             span = grain | cols([FIRST])
             values = {name: sql.fn("MAX", col(name)) for name in places} | span
@@ -132,23 +114,19 @@ class TimelineVersions:
             TO: sql.coalesce(end, settings.open_end),
         }
 
-    def _join(self, events: Expr, alias: str, time: str) -> sql.Join:
+    def _join(self, source: Expr, time: str) -> sql.Join:
+        alias = source.alias
         on = [eq(col(KEY, alias), col(KEY, "s")), eq(col(AT, alias), col(time, "s"))]
         if driving := self.timeline.driving_key:
             sql_type = working_type(self.dialect, driving.type)
             on.append(self.dialect.same_key(col(DRIVE, alias), col(DRIVE, "s"), sql_type))
-        return sql.join(events, *on, side="LEFT")
+        return sql.join(source, *on, side="LEFT")
 
     def _identities(self) -> Query:
         """Of the events at one time, the first input's."""
-        placing = [*self._grain, AT]
-        place = sql.row_number(cols(placing).values(), [col(_INPUT)])
-        events = self._stacked([*placing, *IDENTITY])
-        numbered = sub(sql.extended(events, "e", {"_vf_place": place}), "e")
-        return select(cols([*placing, *IDENTITY]), numbered, where=eq(col("_vf_place"), 1))
-
-    def _value(self, field: Field) -> Expr:
-        return col(value_name(field), f"l{field.position}")
+        key, order = [*self._grain, AT], [col(_INPUT)]
+        stacked = self._all_events([*key, *IDENTITY])
+        return sql.first_per(stacked, map(col, key), order, columns=cols([*key, *IDENTITY]))
 
     def _sources(self) -> Expr:
         if len(self.inputs) == 1:
@@ -166,9 +144,9 @@ class TimelineVersions:
         timeline = self.timeline
         values: dict[str, Expr] = {}
         winners: list[tuple[int, Expr, str]] = []
-        for n, target in enumerate(timeline.targets):
+        for name, target in self.targets.items():
             claims = list(self._claims(target))
-            values[target_name(n)] = sql.case(*((claim, self._value(f)) for f, claim in claims))
+            values[name] = sql.case(*((claim, _value(f)) for f, claim in claims))
             winners += [
                 (f.mapping.rank or 1, claim, timeline.inputs[f.position].indicator)
                 for f, claim in claims
@@ -178,41 +156,50 @@ class TimelineVersions:
         of_event = [(_has_event(n), input_.indicator) for n, input_ in enumerate(timeline.inputs)]
         return values | {SOURCE: sql.case(*best, *of_event)}
 
-    def _claims(self, target: Target) -> Iterator[tuple[Field, Expr]]:
+    def _claims(self, target: MappedColumn) -> Iterator[tuple[MappedField, Expr]]:
         """By rank: when each field wins, unless an earlier one does."""
 
-        def state(field: Field) -> Expr:
-            return col(state_name(field), f"l{field.position}")
+        def state(field: MappedField) -> Expr:
+            return col(events.state_name(field), _alias(field.position))
 
-        def has_value(field: Field) -> Expr:
-            return all_of(eq(state(field), HELD), sql.not_null(self._value(field)))
+        def has_value(field: MappedField) -> Expr:
+            return all_of(eq(state(field), events.HELD), sql.not_null(_value(field)))
 
-        def seeds(field: Field) -> Expr:
-            return col(SEED, f"l{field.position}")
+        def seeds(field: MappedField) -> Expr:
+            return col(events.SEED, _alias(field.position))
 
         live = sql.any_of(*(all_of(has_value(f), sql.not_(seeds(f))) for f in target.fields))
         for field in target.fields:
             applies = self.timeline.null_policy(field) == "apply"
-            holds = eq(state(field), HELD) if applies else has_value(field)
+            holds = eq(state(field), events.HELD) if applies else has_value(field)
             as_seed = all_of(seeds(field), has_value(field), sql.not_(sql.coalesce(live, False)))
             yield (
                 field,
                 sql.any_of(
-                    eq(state(field), CLEARED), as_seed, all_of(sql.not_(seeds(field)), holds)
+                    eq(state(field), events.CLEARED), as_seed, all_of(sql.not_(seeds(field)), holds)
                 ),
             )
 
-    def _collapsed(self, states: Query) -> Query:
-        grain = [col(name) for name in self._grain]
-        names = [FIRST, *map(target_name, range(len(self.timeline.targets)))]
-        first, *before = (sql.over(sql.fn("LAG", col(name)), grain, [col(FIRST)]) for name in names)
-        changed = sql.any_of(sql.is_null(first), *map(sql.differs, map(col, names[1:]), before))
-        marked = sql.extended(sub(states, "s"), "s", {OPENS: changed})
-        earlier, later = (
-            sql.over(sql.fn(f, col(FIRST)), grain, [col(FIRST)]) for f in ("LAG", "LEAD")
-        )
-        interval = self._interval(sql.is_null(earlier), later)
-        return sql.extended(sub(marked, "s"), "s", interval, where=col(OPENS))
+    def _collapsed(self, survivors: Query) -> Query:
+        """Only the spans whose surviving values differ from those before are versions."""
+
+        def neighbour(function: str, name: str) -> Expr:
+            return sql.over(sql.fn(function, col(name)), map(col, self._grain), [col(FIRST)])
+
+        is_first = sql.is_null(neighbour("LAG", FIRST))
+        changed = (sql.differs(col(name), neighbour("LAG", name)) for name in self.targets)
+        opens = {OPENS: sql.any_of(is_first, *changed)}
+        compared = sql.extended(stage("survivors", survivors, "s"), "s", opens)
+        interval = self._interval(is_first, neighbour("LEAD", FIRST))
+        return sql.extended(stage("compared", compared, "s"), "s", interval, where=col(OPENS))
+
+
+def _alias(position: int) -> str:
+    return f"e{position + 1}"
+
+
+def _value(field: MappedField) -> Expr:
+    return col(events.value_name(field), _alias(field.position))
 
 
 def _has_event(input_: int) -> Expr:
