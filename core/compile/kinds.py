@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from vaultflow.core.compile.business.bridge import BridgeCompiler
-from vaultflow.core.compile.business.identity import IdentityMapCompiler
+from vaultflow.core.compile.business.identity.compiler import IdentityMapCompiler
 from vaultflow.core.compile.business.pit import PitCompiler
 from vaultflow.core.compile.business.scd2.compiler import Scd2Compiler
 from vaultflow.core.compile.business.sources import CalendarCompiler, SourceQueryCompiler
