@@ -10,7 +10,8 @@ from typing import NamedTuple
 from vaultflow.core.compile.kinds import compiler_for
 from vaultflow.core.compile.vault.layouts import cycle_control_layout
 from vaultflow.core.model.base import Finding, VaultflowError
-from vaultflow.core.model.tables import Model, ModelTable
+from vaultflow.core.model.graph import in_load_order
+from vaultflow.core.model.tables import Model, ModelTable, TableId
 from vaultflow.core.run.check import Checked, check_models
 from vaultflow.core.run.inspector import ModelLayouts, TargetInspector
 from vaultflow.core.run.opening import open_models
@@ -91,6 +92,8 @@ class ReadyTarget(NamedTuple):
     inspector: TargetInspector
     # The statements that wait for the loads, since an index is cheaper to build on a full table.
     late_indexes: list[str]
+    # The tables that the inspector leaves out, until those that it has are loaded.
+    postponed: Sequence[ModelTable] = ()
 
 
 def update_structure(run: Run, model: Model, layouts: ModelLayouts) -> ReadyTarget:
@@ -104,11 +107,31 @@ def update_structure(run: Run, model: Model, layouts: ModelLayouts) -> ReadyTarg
     while remaining:
         ready = [table for table in remaining if table.name not in inspector.undescribed]
         if not ready and run.loads:
-            raise inspector.undescribed[remaining[0].name]
+            postponed = _waiting_for_sql_tables(inspector)
+            inspector.tables = [table for table in inspector.tables if table not in postponed]
+            return ReadyTarget(inspector, late_indexes, postponed)
         ready = ready or remaining
         late_indexes += _apply(run, inspector, ready)
         remaining = [table for table in remaining if table.name not in {t.name for t in ready}]
     return ReadyTarget(inspector, late_indexes)
+
+
+def _waiting_for_sql_tables(inspector: TargetInspector) -> list[ModelTable]:
+    """The tables whose feeds read what only a load creates, and the tables that read those.
+
+    Raises for a feed that cannot be described for another reason.
+    """
+    model, without_layout = inspector.model, set[TableId]()
+    waiting: dict[TableId, ModelTable] = {}
+    for table in in_load_order(model, inspector.tables):
+        reads, failure = set(model.reads(table)), inspector.undescribed.get(table.name)
+        if reads & waiting.keys() or (failure and reads & without_layout):
+            waiting[model.id_of(table)] = table
+        elif failure:
+            raise failure
+        elif not compiler_for(model, table, inspector.context).layouts():
+            without_layout.add(model.id_of(table))
+    return list(waiting.values())
 
 
 def _apply(run: Run, inspector: TargetInspector, tables: list[ModelTable]) -> list[str]:

@@ -92,14 +92,28 @@ class _Wave:
                     run.connections.reconnect()
                     lock_targets(run)
                 result.tables = [t for t in result.tables if t.state is State.COMPLETED]
-                target = self.step(f"DDL {result.path}", steps.update_structure, model, layouts)
-                self.load_model(model, target)
-                self.publish(target.inspector)
+                self.build_model(model, layouts)
             failures = [part for part in (result, *result.tables) if part.state is State.FAILED]
             if failures:
                 result.state = State.FAILED
             if not failures or not all(part.transient for part in failures):
                 return
+
+    def build_model(self, model: Model, layouts: ModelLayouts) -> None:
+        """In several rounds if a feed reads a SQL table whose columns only its load tells."""
+        result = self.run.result_of(model)
+        target = self.step(f"DDL {result.path}", steps.update_structure, model, layouts)
+        self.load_model(model, target)
+        if not target.postponed:
+            self.publish(target.inspector)
+        elif all(table.state is State.COMPLETED for table in result.tables):
+            self.build_model(model, layouts)
+        else:
+            note = "it is built after the model's other tables, of which one failed"
+            result.tables += [
+                TableResult(name=t.name, kind=t.kind, pipeline="", state=State.SKIPPED, note=note)
+                for t in target.postponed
+            ]
 
     def publish(self, inspector: TargetInspector) -> None:
         result = self.run.result_of(inspector.model)

@@ -1,4 +1,4 @@
-"""On PostgreSQL, a large table is computed in shares of its keys, by parallel workers."""
+"""On PostgreSQL, a large table is computed in ranges of its keys, by parallel workers."""
 
 import pytest
 

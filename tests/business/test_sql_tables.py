@@ -137,3 +137,39 @@ def test_a_template_error_has_its_file_and_line(duck_vault, fault, message):
     (found,) = duck_vault.errors(sql_table("v", f"\nSELECT *\nFROM {fault}\nWHERE true"))
     assert message in found.problem
     assert found.at.file.read_text().splitlines()[found.at.line - 1].startswith("FROM {")
+
+
+OVER_A_SQL_TABLE = """
+vault: v.hdv
+tables:
+  above: {sql: "SELECT n FROM {{ ref('bv') }}"}
+  bv: {kind: scd2, hub: hub_c, inputs: numbered}
+  numbered:
+    kind: source_query
+    sql: "SELECT * FROM {{ ref('numbers') }}"
+    hash_key: c_hk
+    columns: {c_hk: string, load_date: timestamp, n: integer}
+  numbers:
+    materialization: table
+    sql: "SELECT c_hk, load_date, CAST(a AS INTEGER) AS n FROM {{ ref('sat_a') }}"
+"""
+
+
+def test_a_source_query_reads_a_sql_table_of_its_model_from_the_first_load(shop):
+    shop.db.write("b.bv.yaml", OVER_A_SQL_TABLE)
+    result = shop.db.update("b.bv.yaml")
+    assert sorted(table.name for table in result.tables) == ["above", "bv", "numbers"]
+    assert shop.db.bag("SELECT n FROM above") == bag([(7,), (8,)])
+    shop.fill("sat_a", [("K", day(2), "9")])
+    shop.db.update("b.bv.yaml")
+    assert shop.db.bag("SELECT n FROM above") == bag([(7,), (8,), (9,)])
+
+
+def test_a_source_query_over_a_sql_table_fails_for_the_real_cause(duck_vault):
+    db = duck_vault.db
+    duck_vault.satellite("sat_a", ["a"], [("K", day(1), "nine")])
+    db.write("b.bv.yaml", OVER_A_SQL_TABLE.replace("n: integer", "lacking: integer"))
+    result = db.refused("b.bv.yaml", match="nine")
+    assert [result.table(name).status for name in ("bv", "above")] == ["skipped", "skipped"]
+    db.execute("UPDATE sat_a SET a = '9'")
+    db.refused("b.bv.yaml", match="lacking")
