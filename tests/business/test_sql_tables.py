@@ -148,7 +148,7 @@ tables:
     kind: source_query
     sql: "SELECT * FROM {{ ref('numbers') }}"
     hash_key: c_hk
-    columns: {c_hk: string, load_date: timestamp, n: integer}
+    columns: {c_hk: {}, load_date: {type: timestamp}, n: {type: integer}}
   numbers:
     materialization: table
     sql: "SELECT c_hk, load_date, CAST(a AS INTEGER) AS n FROM {{ ref('sat_a') }}"
@@ -160,7 +160,7 @@ def test_a_source_query_reads_a_sql_table_of_its_model_from_the_first_load(shop)
     result = shop.db.update("b.bv.yaml")
     assert sorted(table.name for table in result.tables) == ["above", "bv", "numbers"]
     assert shop.db.bag("SELECT n FROM above") == bag([(7,), (8,)])
-    shop.fill("sat_a", [("K", day(2), "9")])
+    shop.fill("sat_a", [("K", day(1), "7"), ("L", day(1), "8"), ("K", day(2), "9")])
     shop.db.update("b.bv.yaml")
     assert shop.db.bag("SELECT n FROM above") == bag([(7,), (8,), (9,)])
 
@@ -168,8 +168,15 @@ def test_a_source_query_reads_a_sql_table_of_its_model_from_the_first_load(shop)
 def test_a_source_query_over_a_sql_table_fails_for_the_real_cause(duck_vault):
     db = duck_vault.db
     duck_vault.satellite("sat_a", ["a"], [("K", day(1), "nine")])
-    db.write("b.bv.yaml", OVER_A_SQL_TABLE.replace("n: integer", "lacking: integer"))
+    db.write("b.bv.yaml", OVER_A_SQL_TABLE.replace("n: {type", "lacking: {type"))
     result = db.refused("b.bv.yaml", match="nine")
     assert [result.table(name).status for name in ("bv", "above")] == ["skipped", "skipped"]
     db.execute("UPDATE sat_a SET a = '9'")
     db.refused("b.bv.yaml", match="lacking")
+
+
+def test_a_type_in_the_place_of_a_source_querys_field_is_pointed_out(duck_vault):
+    duck_vault.satellite("sat_a", ["a"])
+    duck_vault.db.write("b.bv.yaml", OVER_A_SQL_TABLE.replace("{type: integer}", "integer"))
+    problems = [finding.problem for finding in duck_vault.db.check("b.bv.yaml")]
+    assert "source query 'numbered' cannot fill 'n' from the field 'integer'" in problems

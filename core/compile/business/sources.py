@@ -19,6 +19,11 @@ class SourceQueryCompiler(TableCompiler[BusinessModel, SourceQuery]):
                 yield error(query.at, problem, choices(name, names, "columns"))
         for name in repeated(names):
             yield error(query.at, f"{query} lists the column '{name}' twice", "Keep one.")
+        for column in query.columns:
+            if column.source.lower() != column.name.lower():
+                problem = f"{query} cannot fill '{column.name}' from the field '{column.field}'"
+                remedy = f"Rename it in SQL. For a type, write {column.name}: {{type: TYPE}}."
+                yield warning(query.at, problem, remedy)
 
 
 class CalendarCompiler(TableCompiler[BusinessModel, Calendar]):
