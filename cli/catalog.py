@@ -11,6 +11,12 @@ from vaultflow.core.catalog.harvest import harvest as harvest_sources
 from vaultflow.core.catalog.versions import list_versions, tag_version
 from vaultflow.core.model.settings import FailureSeverity
 
+_MODES: dict[str, gate.Mode] = {
+    "live": "LIVE_SOURCE",
+    "working": "WORKING_VS_VERSION",
+    "versions": "VERSION_VS_VERSION",
+    "harvest": "HARVEST_RUN",
+}
 _SEVERITIES: dict[str, FailureSeverity] = {
     "blocking": "FAIL_ON_BLOCKING",
     "warnings": "FAIL_ON_WARNINGS",
@@ -43,11 +49,11 @@ def harvest(
     """
     action = partial(
         harvest_sources,
-        baseline=baseline,
-        connection=connection,
+        baseline_version_tag=baseline,
+        connection_name_filter=connection,
         history_database=history_database,
         history_schema=history_schema,
-        fail_on_errors=fail_on_errors,
+        fail_on_discovery_errors=fail_on_errors,
     )
     return run_and_print("Harvesting", action, group, options, report)
 
@@ -83,28 +89,21 @@ def validate(
         expect_new_tables: With --check-targets, a missing table is no finding.
         report: Also write the result to this .md or .html file.
     """
-    modes: dict[str, gate.Mode] = {
-        "live": "LIVE_SOURCE",
-        "working": "WORKING_VS_VERSION",
-        "versions": "VERSION_VS_VERSION",
-        "harvest": "HARVEST_RUN",
-    }
     with blaming_the_call():
-        chosen = gate.GateOptions(
-            mode=modes[mode],
-            baseline=baseline,
-            target=target,
-            harvest_run_id=harvest_id,
-            history_database=history_database,
-            history_schema=history_schema,
-            failure_severity=_SEVERITIES[fail_on],
-            check_targets=check_targets,
-            expect_table_creation=expect_new_tables,
-        )
-        chosen.tags()
-    return run_and_print(
-        "Validating", partial(gate.validate, options=chosen), group, options, report
+        gate.version_tags(_MODES[mode], baseline, target, harvest_id)
+    action = partial(
+        gate.validate,
+        compare_mode=_MODES[mode],
+        baseline_catalog_version=baseline,
+        target_catalog_version=target,
+        harvest_run_id=harvest_id,
+        history_database=history_database,
+        history_schema=history_schema,
+        failure_severity=_SEVERITIES[fail_on],
+        check_target_databases=check_targets,
+        expect_automatic_target_table_creation=expect_new_tables,
     )
+    return run_and_print("Validating", action, group, options, report)
 
 
 def tag(

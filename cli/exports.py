@@ -42,18 +42,17 @@ def export_lineage(
         no_columns: Leave the column lineage out.
         layer: Only the tables of this layer. Repeatable.
     """
-    chosen = events.LineageOptions(
+    action = partial(
+        events.export_lineage,
         output_folder=output,
         http_url=url,
-        api_key_header=key_header,
+        http_api_key_header=key_header,
         job_namespace=job_namespace,
         dataset_namespace=dataset_namespace,
-        with_columns=not no_columns,
-        layers=tuple(map(Layer, layer or Layer)),
+        include_column_lineage=not no_columns,
+        layers=[Layer(name) for name in layer or ()],
     )
-    return run_and_print(
-        "Exporting", partial(events.export_lineage, options=chosen), group, options
-    )
+    return run_and_print("Exporting", action, group, options)
 
 
 def export_architecture(

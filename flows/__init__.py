@@ -21,20 +21,8 @@ __all__ = [
     "verify_warehouse",
 ]
 
-_MODULES = {
-    "catalog": (
-        "harvest_source_metadata",
-        "list_catalog_versions",
-        "tag_catalog_version",
-        "validate_resource_definitions",
-    ),
-    "exports": ("export_architecture", "export_lineage"),
-    "group_update": ("resource_group_update",),
-    "model_updates": ("business_vault_update", "data_vault_update", "dimensional_update"),
-    "publish": ("dimensional_publish",),
-    "verify": ("verify_warehouse",),
-    "waves": ("Wave", "begin_vault_update", "end_vault_update"),
-}
+# The updates come first, so that looking for one imports none of the others.
+_MODULES = ("group_update", "model_updates", "waves", "publish", "verify", "exports", "catalog")
 
 if TYPE_CHECKING:
     from vaultflow.flows.catalog import (
@@ -56,7 +44,7 @@ if TYPE_CHECKING:
 else:
 
     def __getattr__(name: str) -> object:
-        for module, names in _MODULES.items():
-            if name in names:
-                return getattr(import_module(f"{__name__}.{module}"), name)
-        raise AttributeError(f"module '{__name__}' has no attribute '{name}'")
+        if name not in __all__:
+            raise AttributeError(f"module '{__name__}' has no attribute '{name}'")
+        modules = (import_module(f"{__name__}.{module}") for module in _MODULES)
+        return next(getattr(module, name) for module in modules if hasattr(module, name))

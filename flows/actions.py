@@ -1,36 +1,62 @@
-"""The parameters that the flows of a group's actions share."""
+"""Making a flow of an action on a group."""
 
-from collections.abc import Callable, Sequence
-from inspect import cleandoc
-from typing import TypeVar
+from collections.abc import Callable
+from functools import partial
+from inspect import Parameter, signature
+from typing import Any
 
-from vaultflow.core.run.state import Request
-
-F = TypeVar("F", bound=Callable[..., object])
-
-_SHARED_PARAMETERS = """
-    group: The group's name. Default: the project's only group.
-    project: The project's folder.
-    variables: Values that beat the project's own. Never a password.
-    environments: Environment files, or their names in the environments folder.
-    settings: The name of an UpdateSettings block, or its fields.
-"""
+from vaultflow.core.actions.runner import R
+from vaultflow.core.export.places import without_credentials
+from vaultflow.core.model.settings import Settings
+from vaultflow.flows.parameters import with_deployment_values
+from vaultflow.flows.path import ProjectFlow
+from vaultflow.flows.signatures import described, request_from
+from vaultflow.tasks.actions import run_as_task
 
 
-def described(function: F) -> F:
-    """Add the parameters that all actions have to a docstring, which Prefect's form shows."""
-    text = cleandoc(function.__doc__ or "")
-    if "\nArgs:" not in text:
-        text += "\n\nArgs:"
-    function.__doc__ = text + _SHARED_PARAMETERS
-    return function
+class _ActionFlow(ProjectFlow[..., R]):
+    def serialize_parameters(self, parameters: dict[str, Any]) -> dict[str, Any]:
+        """The server is told a URL without its credentials."""
+        if url := parameters.get("http_url"):
+            parameters = parameters | {"http_url": without_credentials(str(url))}
+        return super().serialize_parameters(parameters)
 
 
-def group_request(
-    group: str | None,
-    project: str,
-    variables: dict[str, str] | None,
-    environments: Sequence[str] | None,
-) -> Request:
-    chosen = tuple(environments or ())
-    return Request(group=group, project=project, variables=variables or {}, environments=chosen)
+def action_flow(
+    module: str, name: str, action: Callable[..., R], *, task: str, with_report: bool = False
+) -> ProjectFlow[..., R]:
+    """The flow `name` of `module`, which runs `action` as one task.
+
+    The action's parameters after its Run, and their descriptions, become the flow's. For
+    `tag_version(run, tag, description)` that gives
+    `(group, project, variables, environments, tag, description, settings)`.
+    """
+
+    def run(
+        group: str | None = None,
+        project: str = ".",
+        variables: dict[str, str] | None = None,
+        environments: list[str] | None = None,
+        report: str | None = None,
+        settings: str | Settings | None = None,
+        **own: Any,
+    ) -> R:
+        request = request_from(
+            group=group, project=project, variables=variables, environments=environments
+        )
+        return run_as_task(task, partial(action, **own), request, settings, report)
+
+    *first, report, settings, _ = signature(run).parameters.values()
+    _, *own = signature(action).parameters.values()
+    last: list[Parameter] = [report, settings] if with_report else [settings]
+    public = signature(action).replace(parameters=[*first, *own, *last])
+
+    def flow(*arguments: Any, **named: Any) -> R:
+        return run(**public.bind(*arguments, **named).arguments)
+
+    # Prefect reads the parameters from these, and finds a deployment's flow again by its name.
+    flow.__signature__ = public  # type: ignore[attr-defined]
+    flow.__annotations__ = {key: given.annotation for key, given in public.parameters.items()}
+    flow.__module__, flow.__doc__ = module, action.__doc__
+    flow.__name__ = flow.__qualname__ = name
+    return _ActionFlow(with_deployment_values(described(flow)), persist_result=False)

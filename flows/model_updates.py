@@ -5,8 +5,8 @@ from datetime import datetime
 from vaultflow.core.model.settings import Settings
 from vaultflow.core.model.tables import Layer
 from vaultflow.core.run.results import RunResult
-from vaultflow.core.run.state import Request
 from vaultflow.flows.path import ProjectFlow, project_flow, run_update
+from vaultflow.flows.signatures import described, request_from
 
 
 def _model_flow(layer: Layer, name: str) -> ProjectFlow[..., RunResult]:
@@ -25,23 +25,15 @@ def _model_flow(layer: Layer, name: str) -> ProjectFlow[..., RunResult]:
 
         Args:
             model: The {suffix} file, relative to the project.
-            project: The project's folder.
-            variables: Values that beat the project's own. Never a password.
-            environments: Environment files, or their names in the environments folder.
-            load_date: The date of the rows that this run writes. Default: now.
-            selected_table_names: Load only these tables. Default: all.
-            do_not_update_target_database: Stop after the structure update.
-            settings: The name of an UpdateSettings block, or its fields.
-            allow_deletes: Let this one run delete, or mark deleted, most of a table.
         """
-        request = Request(
+        request = request_from(
             model=model,
             layers=(layer,),
             project=project,
-            variables=variables or {},
-            environments=tuple(environments or ()),
+            variables=variables,
+            environments=environments,
             load_date=load_date,
-            selected_table_names=tuple(selected_table_names or ()),
+            selected_table_names=selected_table_names,
             do_not_update_target_database=do_not_update_target_database,
             allow_deletes=allow_deletes,
         )
@@ -52,7 +44,7 @@ def _model_flow(layer: Layer, name: str) -> ProjectFlow[..., RunResult]:
     update.__doc__ = (update.__doc__ or "").format(
         layer=layer.label, suffix=" or ".join(layer.suffixes)
     )
-    return project_flow(update)
+    return project_flow(described(update))
 
 
 data_vault_update = _model_flow(Layer.DATA_VAULT, "data_vault_update")

@@ -2,12 +2,13 @@
 
 from vaultflow.core.draft.publish import PublishResult, publish
 from vaultflow.core.run.state import Run
-from vaultflow.flows.actions import group_request
 from vaultflow.flows.path import project_flow
+from vaultflow.flows.signatures import described, request_from
 from vaultflow.tasks.actions import run_as_task
 
 
 @project_flow
+@described
 def dimensional_publish(
     model: str,
     output: str | None = None,
@@ -22,9 +23,6 @@ def dimensional_publish(
     Args:
         model: The Data Vault model, relative to the project.
         output: The .dm.yaml or .hdm file to write. Default: NAME-draft, in the model's format.
-        project: The project's folder.
-        variables: Values that beat the project's own. Never a password.
-        environments: Environment files, or their names in the environments folder.
         bridge_for_two_hub_links: Off, a link of two hubs becomes a factless fact.
         overwrite: Replace the output even if it has been edited.
     """
@@ -33,5 +31,7 @@ def dimensional_publish(
         bridges = bridge_for_two_hub_links
         return publish(run.project, model, output, bridges=bridges, overwrite=overwrite)
 
-    request = group_request(None, project, variables, environments).but(model=model)
+    request = request_from(
+        model=model, project=project, variables=variables, environments=environments
+    )
     return run_as_task("draft", draft, request)

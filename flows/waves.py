@@ -3,6 +3,7 @@
 import uuid
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 
 from prefect.context import FlowRunContext
 
@@ -16,6 +17,7 @@ from vaultflow.core.run.state import Request, clock, started
 from vaultflow.flows.path import introduce
 from vaultflow.tasks.artifacts import read_results
 from vaultflow.tasks.logs import connect_logs
+from vaultflow.tasks.named import named_task
 from vaultflow.tasks.report import report
 
 
@@ -69,7 +71,8 @@ def end_vault_update(wave: Wave, settings: str | Settings | None = None) -> RunR
         client, artifacts = introduce(run)
         result.gather(list(read_results(client, execution_id=wave.execution_id))[::-1])
         result.started, result.seconds = wave.started, (run.clock() - wave.started).total_seconds()
-        report(run, client, artifacts, of_models=False, of_wave=True)
+        call = partial(report, run, client, artifacts, of_models=False, of_wave=True)
+        named_task("report", report.__doc__)("report", call)
     if result.state is State.FAILED:
         raise RunFailed(result)
     return result

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from vaultflow.core.actions import markdown
 from vaultflow.core.actions.results import ActionResult
+from vaultflow.core.actions.scope import Scope
 from vaultflow.core.compile.audits import Audit
 from vaultflow.core.compile.context import Context
 from vaultflow.core.compile.kinds import compiler_for
@@ -14,7 +15,6 @@ from vaultflow.core.run.check import check_models
 from vaultflow.core.run.inspector import TargetInspector
 from vaultflow.core.run.load import sample_lines
 from vaultflow.core.run.locks import lock_schemas
-from vaultflow.core.run.opening import open_models
 from vaultflow.core.run.results import list_errors
 from vaultflow.core.run.script import SAMPLE_ROWS
 from vaultflow.core.run.state import Run, log
@@ -61,14 +61,12 @@ class Verification(ActionResult):
 
 
 def verify(run: Run) -> Verification:
-    """Takes its turn among the writers, so that it sees no wave half done."""
-    findings = open_models(run)
-    if not any(finding.is_error for finding in findings):
-        findings += check_models(run, live=False).findings
-    if errors := [finding for finding in findings if finding.is_error]:
+    """Audit the tables of a group against its models. It fails if it finds a fault."""
+    run = Scope.opened(run).run
+    if errors := [found for found in check_models(run, live=False).findings if found.is_error]:
         raise VaultflowError(list_errors(errors))
     run.connections.expect({model.settings.target for model in run.models}, write=False)
-    lock_schemas(run, run.models)
+    lock_schemas(run, run.models)  # Or it might see an update half done.
     result = Verification(group=run.request.group, audited=[], absent=[], faults=[])
     lineage = Lineage(run.models)
     for model in run.models:
@@ -88,7 +86,8 @@ def verify(run: Run) -> Verification:
                 # A layout may depend on the source's columns, and the source may be out of reach.
                 feeds = lineage.nodes[model.id_of(table)].described_feeds
                 audits = _audits(model, table, stored, replace(inspector.context, feeds=feeds))
-                result.faults.extend(filter(None, (_try(a, table, inspector) for a in audits)))
+                outcomes = (_run_audit(audit, table, inspector) for audit in audits)
+                result.faults.extend(filter(None, outcomes))
             except VaultflowError as failure:
                 problem = f"{table} cannot be audited: {failure.problem}"
                 raise VaultflowError(problem, failure.remedy, table.at) from None
@@ -102,7 +101,7 @@ def _audits(model: Model, table: ModelTable, stored: Table, context: Context) ->
     return list(compiler.audits(layouts[0], stored)) if layouts else []
 
 
-def _try(audit: Audit, table: ModelTable, inspector: TargetInspector) -> Fault | None:
+def _run_audit(audit: Audit, table: ModelTable, inspector: TargetInspector) -> Fault | None:
     dialect = inspector.context.dialect.among(inspector.context.tables.values())
     counted = extended(sub(audit.query, "a"), "a", {"_vf_cases": over(count())}).limit(SAMPLE_ROWS)
     with inspector.database.session() as session, session.transaction():

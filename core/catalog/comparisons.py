@@ -24,20 +24,18 @@ class Comparison(NamedTuple):
             (side for side in (self.actual, self.expected) if isinstance(side, Fault)), None
         )
 
-    def differences(self, *, detailed: bool) -> Iterator[Difference]:
+    def differences(self) -> Iterator[Difference]:
         """What a load reads must not go or change."""
         if isinstance(self.expected, Fault) or isinstance(self.actual, Fault):
             return
+        group = self.subject.scope.group
+        detailed = group is None or group.detailed_types
         for found in differences(self.expected, self.actual, detailed=detailed):
             of_field = found.kind in ("FIELD_REMOVED", "FIELD_TYPE_CHANGED")
             if of_field and self.subject.is_mapped(found.field):
                 kind = "MAPPING_BROKEN" if found.kind == "FIELD_REMOVED" else found.kind
                 found = found._replace(kind=kind, level="BLOCKING")
             yield found
-
-
-def is_detailed(scope: Scope) -> bool:
-    return scope.group is None or scope.group.detailed_types
 
 
 def with_live(

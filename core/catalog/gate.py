@@ -5,7 +5,7 @@ from typing import Literal
 
 from vaultflow.core.actions.results import ActionResult, Sections, brief
 from vaultflow.core.actions.scope import Scope
-from vaultflow.core.catalog.comparisons import Comparison, between, is_detailed, with_live
+from vaultflow.core.catalog.comparisons import Comparison, between, with_live
 from vaultflow.core.catalog.discovery import UNAVAILABLE
 from vaultflow.core.catalog.harvest import harvested
 from vaultflow.core.catalog.harvest_store import RUN_ID, RUNS, HarvestStore
@@ -22,6 +22,7 @@ from vaultflow.core.run.state import Run
 from vaultflow.core.run.structure import compare
 
 Mode = Literal["LIVE_SOURCE", "WORKING_VS_VERSION", "VERSION_VS_VERSION", "HARVEST_RUN"]
+Status = Literal["PASS", "WARNING", "CRITICAL_BLOCKED"]
 
 _FAILING: dict[FailureSeverity, tuple[Level, ...]] = {
     "FAIL_ON_BLOCKING": ("BLOCKING",),
@@ -29,32 +30,20 @@ _FAILING: dict[FailureSeverity, tuple[Level, ...]] = {
     "WARN_ONLY": (),
 }
 _TITLES: dict[Level, str] = {"BLOCKING": "Blocking", "WARNING": "Warnings", "INFO": "Information"}
+_STATUSES: dict[Level, Status] = {
+    "BLOCKING": "CRITICAL_BLOCKED",
+    "WARNING": "WARNING",
+    "INFO": "PASS",
+}
+# By mode: how many versions it may be given, and that in words.
+_VERSIONS_COMPARED: dict[Mode, tuple[set[int], str]] = {
+    "LIVE_SOURCE": ({0, 1}, "at most one version"),
+    "WORKING_VS_VERSION": ({1}, "one version"),
+    "VERSION_VS_VERSION": ({2}, "a baseline and a target version"),
+    "HARVEST_RUN": ({0}, "no version"),
+}
 _HARVEST_VARIABLE = "DV_SCHEMA_HARVEST_RUN_ID"
 _LINES_IN_MESSAGE = 50
-
-
-class GateOptions(Value):
-    mode: Mode = "LIVE_SOURCE"
-    baseline: str | None = None
-    target: str | None = None
-    harvest_run_id: str | None = None
-    history_database: str | None = None
-    history_schema: str | None = None
-    failure_severity: FailureSeverity = "FAIL_ON_BLOCKING"
-    check_targets: bool = False
-    expect_table_creation: bool = False
-
-    def tags(self) -> list[str]:
-        """Raises if the mode would pass over something that was named."""
-        mode, tags = self.mode, [tag for tag in (self.baseline, self.target) if tag]
-        allowed = {"LIVE_SOURCE": (0, 1), "WORKING_VS_VERSION": (1,), "VERSION_VS_VERSION": (2,)}
-        if len(tags) not in (counts := allowed.get(mode, (0,))):
-            wanted = ("no version", "one version", "a baseline and a target version")[counts[-1]]
-            problem = f"{mode} compares {'at most ' * len(counts[1:])}{wanted}, but got {len(tags)}"
-            raise VaultflowError(problem, "Change the mode, or the versions.")
-        if self.harvest_run_id and mode != "HARVEST_RUN":
-            raise VaultflowError(f"{mode} reads no harvest", "Use the mode HARVEST_RUN.")
-        return tags
 
 
 class GateFinding(Value):
@@ -79,7 +68,7 @@ class GateFinding(Value):
 
 class GateResult(ActionResult):
     mode: Mode
-    status: Literal["PASS", "WARNING", "CRITICAL_BLOCKED"]
+    status: Status
     # The two sides, in words.
     compared: str
     sources: int
@@ -109,72 +98,109 @@ class GateResult(ActionResult):
         }
 
 
-def validate(run: Run, options: GateOptions) -> GateResult:
+def validate(
+    run: Run,
+    compare_mode: Mode = "LIVE_SOURCE",
+    baseline_catalog_version: str | None = None,
+    target_catalog_version: str | None = None,
+    harvest_run_id: str | None = None,
+    history_database: str | None = None,
+    history_schema: str | None = None,
+    failure_severity: FailureSeverity = "FAIL_ON_BLOCKING",
+    check_target_databases: bool = False,
+    expect_automatic_target_table_creation: bool = False,
+) -> GateResult:
+    """The schema gate: fail if the group's sources have changed in a way that hurts a load.
+
+    Args:
+        compare_mode: What to compare.
+        baseline_catalog_version: The tag of the expected side.
+        target_catalog_version: The tag of the actual side, for VERSION_VS_VERSION.
+        harvest_run_id: For HARVEST_RUN. Default: the group's latest.
+        history_database: The connection that keeps harvests. Default: OPS, or else files.
+        history_schema: Its schema.
+        failure_severity: Which findings fail the run.
+        check_target_databases: Also warn of the tables that need DDL.
+        expect_automatic_target_table_creation: A missing table is then no finding.
+    """
     scope = Scope.opened(run)
-    if options.check_targets:
+    if check_target_databases:
         run.connections.expect({model.settings.target for model in scope.models}, write=False)
-    sources = subjects(scope)
-    words, versions, compared = _compare(scope, sources, options)
-    detailed, findings, hidden = is_detailed(scope), [], 0
+    tags = version_tags(
+        compare_mode, baseline_catalog_version, target_catalog_version, harvest_run_id
+    )
+    sources, versions = subjects(scope), [Versions(scope).snapshot(tag) for tag in tags]
+    if compare_mode == "HARVEST_RUN":
+        store = HarvestStore(run, scope.name, history_database, history_schema)
+        words, compared = _compare_harvest(store, sources, harvest_run_id)
+    else:
+        words, compared = _compare_records(scope, sources, compare_mode, *versions)
+    findings, hidden = [], 0
     for comparison in compared:
         acknowledged = comparison.subject.acknowledged()
-        own = list(_source_findings(scope, comparison, detailed))
+        own = list(_source_findings(scope, comparison))
         findings += [found for found in own if found.issue_id not in acknowledged]
         hidden += sum(found.issue_id in acknowledged for found in own)
     findings += _lineage_findings(scope)
-    findings += _target_findings(scope, options) if options.check_targets else ()
+    if check_target_databases:
+        findings += _target_findings(scope, expect_automatic_target_table_creation)
     findings.sort(key=lambda found: list(_TITLES).index(found.severity))
-    levels = {found.severity for found in findings}
-    failing = [str(f) for f in findings if f.severity in _FAILING[options.failure_severity]]
+    failing = [str(found) for found in findings if found.severity in _FAILING[failure_severity]]
     if more := len(failing[_LINES_IN_MESSAGE:]):
         failing[_LINES_IN_MESSAGE:] = [f"... and {more} more"]
+    failure = "\n  ".join([f"the schema gate stops {scope.name}:", *failing])
     return GateResult(
         group=scope.name,
-        mode=options.mode,
-        status="CRITICAL_BLOCKED"
-        if "BLOCKING" in levels
-        else "WARNING"
-        if "WARNING" in levels
-        else "PASS",
+        mode=compare_mode,
+        status=_STATUSES[findings[0].severity] if findings else "PASS",
         compared=words,
         sources=len(sources),
         acknowledged=hidden,
         findings=tuple(findings),
         warnings=tuple(line for version in versions for line in version.warnings()),
-        failure="\n  ".join([f"the schema gate stops {scope.name}:", *failing])
-        if failing
-        else None,
+        failure=failure if failing else None,
     )
 
 
-def _compare(
-    scope: Scope, sources: Sequence[Subject], options: GateOptions
-) -> tuple[str, list[Snapshot], list[Comparison]]:
-    mode, tags = options.mode, options.tags()
-    if mode == "HARVEST_RUN":
-        variables = scope.run.project.variables
-        named = options.harvest_run_id or f"${{{_HARVEST_VARIABLE}}}"
-        run_id = variables.with_values({_HARVEST_VARIABLE: "", **variables.values}).expand(named)
-        store = HarvestStore(
-            scope.run, scope.name, options.history_database, options.history_schema
-        )
-        rows = store.load(run_id or None)
-        head = rows[RUNS][0]
-        words = f"harvest {head[RUN_ID]} of {str(head['started_at'])[:16].replace('T', ' ')}"
-        return words, [], harvested(rows, sources)
-    versions = [Versions(scope).snapshot(tag) for tag in tags]
-    old, new, *_ = (*versions, None, None)
+def version_tags(
+    mode: Mode, baseline: str | None, target: str | None, harvest_run_id: str | None
+) -> list[str]:
+    """The versions to compare. Raises if the mode would pass over something that was named."""
+    tags = [tag for tag in (baseline, target) if tag]
+    counts, wanted = _VERSIONS_COMPARED[mode]
+    if len(tags) not in counts:
+        problem = f"{mode} compares {wanted}, but got {len(tags)}"
+        raise VaultflowError(problem, "Change the mode, or the versions.")
+    if harvest_run_id and mode != "HARVEST_RUN":
+        raise VaultflowError(f"{mode} reads no harvest", "Use the mode HARVEST_RUN.")
+    return tags
+
+
+def _compare_harvest(
+    store: HarvestStore, sources: Sequence[Subject], run_id: str | None
+) -> tuple[str, list[Comparison]]:
+    variables = store.run.project.variables
+    variables = variables.with_values({_HARVEST_VARIABLE: "", **variables.values})
+    rows = store.load(variables.expand(run_id or f"${{{_HARVEST_VARIABLE}}}"))
+    head = rows[RUNS][0]
+    words = f"harvest {head[RUN_ID]} of {str(head['started_at'])[:16].replace('T', ' ')}"
+    return words, harvested(rows, sources)
+
+
+def _compare_records(
+    scope: Scope,
+    sources: Sequence[Subject],
+    mode: Mode,
+    old: Snapshot | None = None,
+    new: Snapshot | None = None,
+) -> tuple[str, list[Comparison]]:
     if old is None or mode == "LIVE_SOURCE":
         words = f"live sources against {old.tag if old else 'the catalog'}"
-        return words, versions, with_live(scope, sources, old)
-    return (
-        f"{new.tag if new else 'the catalog'} against {old.tag}",
-        versions,
-        between(sources, old, new),
-    )
+        return words, with_live(scope, sources, old)
+    return f"{new.tag if new else 'the catalog'} against {old.tag}", between(sources, old, new)
 
 
-def _source_findings(scope: Scope, comparison: Comparison, detailed: bool) -> Iterator[GateFinding]:
+def _source_findings(scope: Scope, comparison: Comparison) -> Iterator[GateFinding]:
     subject = comparison.subject
 
     def finding(found: Difference, message: str) -> GateFinding:
@@ -194,13 +220,13 @@ def _source_findings(scope: Scope, comparison: Comparison, detailed: bool) -> It
         reads = source_reads(subject.feed.source) if subject.feed else set()
         awaited = fault.kind == UNAVAILABLE and reads & {node.id for node in scope.lineage.built}
         yield finding(Difference(fault.kind, "INFO" if awaited else "BLOCKING"), fault.message)
-    for found in comparison.differences(detailed=detailed):
+    for found in comparison.differences():
         if found.expected and found.actual:
             yield finding(found, f"{found.expected} is now {found.actual}")
+        elif found.actual:
+            yield finding(found, f"{found.actual} is new")
         else:
-            yield finding(
-                found, f"{found.actual} is new" if found.actual else f"{found.expected} is gone"
-            )
+            yield finding(found, f"{found.expected} is gone")
 
 
 def _lineage_findings(scope: Scope) -> Iterator[GateFinding]:
@@ -218,7 +244,7 @@ def _lineage_findings(scope: Scope) -> Iterator[GateFinding]:
             )
 
 
-def _target_findings(scope: Scope, options: GateOptions) -> Iterator[GateFinding]:
+def _target_findings(scope: Scope, expect_creation: bool) -> Iterator[GateFinding]:
     def finding(name: str, message: str) -> GateFinding:
         text = scope.run.mask(" ".join(message.split()))
         return GateFinding(
@@ -234,7 +260,7 @@ def _target_findings(scope: Scope, options: GateOptions) -> Iterator[GateFinding
                     if layout.on_demand:
                         continue
                     if not inspector.context.stored(layout.name, layout.schema):
-                        if not options.expect_table_creation:
+                        if not expect_creation:
                             yield finding(table.name, f"{layout.name} does not exist")
                     elif failure := inspector.undescribed.get(table.name):
                         yield finding(table.name, f"cannot be checked: {failure.problem}")

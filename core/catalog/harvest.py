@@ -8,7 +8,7 @@ from typing import Literal
 from vaultflow.core.actions.results import ActionResult, Sections
 from vaultflow.core.actions.scope import Scope
 from vaultflow.core.catalog import harvest_store as store
-from vaultflow.core.catalog.comparisons import NO_BASELINE, Comparison, is_detailed, with_live
+from vaultflow.core.catalog.comparisons import NO_BASELINE, Comparison, with_live
 from vaultflow.core.catalog.discovery import UNAVAILABLE, UNREADABLE, Fault
 from vaultflow.core.catalog.harvest_store import RUN_ID, Harvest, HarvestStore
 from vaultflow.core.catalog.shapes import Level, Shape, ShapeField, sizes, type_name
@@ -68,22 +68,29 @@ class HarvestResult(ActionResult):
 
 def harvest(
     run: Run,
-    *,
-    baseline: str | None = None,
-    connection: str | None = None,
+    baseline_version_tag: str | None = None,
+    connection_name_filter: str | None = None,
     history_database: str | None = None,
     history_schema: str | None = None,
-    fail_on_errors: bool = False,
+    fail_on_discovery_errors: bool = False,
 ) -> HarvestResult:
-    """Drift never fails it. `baseline` is a tag; `connection` narrows the sources."""
+    """Discover the live layout of the group's sources, and store it with what has changed.
+
+    Args:
+        baseline_version_tag: Compare with this version. Default: the working catalog.
+        connection_name_filter: Only the sources on this connection.
+        history_database: The connection that keeps harvests. Default: OPS, or else files.
+        history_schema: Its schema.
+        fail_on_discovery_errors: Fail if a source cannot be described. Drift never fails it.
+    """
     scope = Scope.opened(run)
     history = HarvestStore(run, scope.name, history_database, history_schema)
     run.connections.expect([history.connection] if history.connection else [], write=True)
-    version = Versions(scope).snapshot(baseline) if baseline else None
-    sources = [
-        subject for subject in subjects(scope) if not connection or _is_on(subject, connection)
-    ]
-    compared, detailed = with_live(scope, sources, version), is_detailed(scope)
+    version = Versions(scope).snapshot(baseline_version_tag) if baseline_version_tag else None
+    sources = subjects(scope)
+    if connection_name_filter:
+        sources = [subject for subject in sources if _is_on(subject, connection_name_filter)]
+    compared = with_live(scope, sources, version)
     errors = {found.subject.key: found.fault.message for found in compared if found.fault}
     result = HarvestResult(
         group=scope.name,
@@ -101,7 +108,7 @@ def harvest(
                 actual=own.actual,
             )
             for found in compared
-            for own in found.differences(detailed=detailed)
+            for own in found.differences()
         ),
         errors=errors,
         warnings=(
@@ -110,7 +117,7 @@ def harvest(
         ),
     )
     history.save(_rows(scope, result, compared, f"VERSION:{version.tag}" if version else "WORKING"))
-    if errors and fail_on_errors:
+    if errors and fail_on_discovery_errors:
         lines = "".join(f"\n  {key}: {message}" for key, message in errors.items())
         return result.but(failure=f"some sources could not be harvested:{lines}")
     return result

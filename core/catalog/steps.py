@@ -54,14 +54,14 @@ def _check(scope: Scope) -> Iterator[Finding]:
 
 def schema_gate(run: Run) -> None:
     """Compare the live sources with the catalog, before anything is checked or written."""
-    from vaultflow.core.catalog.gate import GateOptions, validate  # It imports pyarrow.
+    from vaultflow.core.catalog.gate import validate  # It imports pyarrow.
 
     assert run.settings.schema_gate is not None
     # Its own, and read-only: the run has yet to say which of its connections it writes to.
     shared = run.connections
     with closing(Connections(shared.address_of, shared.time_zone, shared.mask)) as connections:
-        options = GateOptions(failure_severity=run.settings.schema_gate)
-        result = validate(replace(run, connections=connections), options)
+        read_only = replace(run, connections=connections)
+        result = validate(read_only, failure_severity=run.settings.schema_gate)
     if result.failure:
         raise ActionFailed.of(result)
     for finding in result.findings:

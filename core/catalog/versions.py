@@ -113,12 +113,18 @@ class Snapshot:
 
 
 def list_versions(run: Run) -> VersionsResult:
-    """Of the group's catalog, oldest first."""
+    """List the versions in the group's catalog, oldest first."""
     scope = Scope.opened(run)
     return VersionsResult(group=scope.name, versions=tuple(Versions(scope).listed()))
 
 
-def tag_version(run: Run, tag: str, description: str = "") -> TagResult:
+def tag_version(run: Run, tag: str = "", description: str = "") -> TagResult:
+    """Freeze the group's source records under a tag.
+
+    Args:
+        tag: The version's name, such as v1.2. It must be given.
+        description: Free text.
+    """
     tag = run.project.variables.expand(tag).strip()
     if not tag or len(tag) > MAX_TAG_LENGTH or re.search(r"[/\\]|\.\.", tag):
         remedy = f"Give up to {MAX_TAG_LENGTH} characters without /, \\ or '..', such as v1.2."

@@ -11,7 +11,6 @@ from vaultflow.core.export.diagrams import Box, Diagram, drawio, mermaid
 from vaultflow.core.export.lineage import distinct_file_names, gaps
 from vaultflow.core.export.places import location_of
 from vaultflow.core.lineage.nodes import FeedId, Node
-from vaultflow.core.model.dimensional.tables import Fact
 from vaultflow.core.model.tables import Layer
 from vaultflow.core.run.state import Run
 
@@ -22,6 +21,7 @@ _LANES = dict(zip(Layer, ("Data Vault", "Business Vault", "Dimensional"), strict
 _FILES = dict(zip(Layer, ("data-vault", "business-vault", "dimensional"), strict=True))
 _LAYER_COLOURS = dict(zip(Layer, ("blue", "purple", "teal"), strict=True))
 _KIND_COLOURS = {"link": "green", "satellite": "yellow", "status satellite": "yellow"}
+_FACTS = ("fact", "factless fact", "aggregate fact", "periodic snapshot", "accumulating snapshot")
 # With its default settings, Mermaid refuses a diagram that is larger.
 _MERMAID_ARROWS, _MERMAID_TEXT = 500, 50_000
 
@@ -40,9 +40,14 @@ class ArchitectureResult(ActionResult):
 
 
 def export_architecture(
-    run: Run, output_folder: str | None = None, views: Sequence[View] = ()
+    run: Run, output_folder: str | None = None, views: list[View] | None = None
 ) -> ArchitectureResult:
-    """With no `views`, all of them."""
+    """Draw the group as Draw.io files, and as Mermaid for a README.
+
+    Args:
+        output_folder: Default: work/architecture.
+        views: Default: all.
+    """
     scope, folder = Scope.opened(run), run.path(output_folder or "work/architecture")
     found = (pair for view in views or get_args(View) for pair in _diagrams(scope, view))
     diagrams = {f"{name}.drawio": diagram for name, diagram in found if diagram.boxes}
@@ -85,7 +90,7 @@ def _diagrams(scope: Scope, view: View) -> Iterator[tuple[str, Diagram]]:
 def _box(node: Node, lane: str = "") -> Box:
     if node.model is None:
         return Box(node.name, node.kind, "grey", lane)
-    usual = "orange" if isinstance(node.table, Fact) else _LAYER_COLOURS[node.model.layer]
+    usual = "orange" if node.kind in _FACTS else _LAYER_COLOURS[node.model.layer]
     return Box(node.name, node.kind, _KIND_COLOURS.get(node.kind, usual), lane)
 
 

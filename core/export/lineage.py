@@ -7,11 +7,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from importlib.util import find_spec
 from typing import Any
 
+import httpx
+
 from vaultflow.core.actions.files import write_files
 from vaultflow.core.actions.results import ActionResult, Sections
 from vaultflow.core.actions.scope import Scope
 from vaultflow.core.export.places import without_credentials
-from vaultflow.core.model.base import Value, VaultflowError
+from vaultflow.core.model.base import VaultflowError
 from vaultflow.core.model.tables import Layer
 from vaultflow.core.run.state import Run
 from vaultflow.core.run.steps import file_name
@@ -19,17 +21,6 @@ from vaultflow.core.run.steps import file_name
 API_KEY = "LINEAGE_API_KEY"
 _USUAL_FOLDER = "work/lineage"
 _TIMEOUT_SECONDS = 30
-
-
-class LineageOptions(Value):
-    output_folder: str | None = None
-    http_url: str | None = None
-    api_key_header: str = "Authorization"
-    job_namespace: str = "hop-data-vault"
-    dataset_namespace: str | None = None
-    with_columns: bool = True
-    layers: tuple[Layer, ...] = tuple(Layer)
-    fail_on_http_error: bool = True
 
 
 class LineageResult(ActionResult):
@@ -52,20 +43,41 @@ class LineageResult(ActionResult):
         return {"Errors": [{"error": line} for line in self.errors]}
 
 
-def export_lineage(run: Run, options: LineageOptions) -> LineageResult:
-    """With a URL and no folder, no file is written."""
+def export_lineage(
+    run: Run,
+    output_folder: str | None = None,
+    http_url: str | None = None,
+    http_api_key_header: str = "Authorization",
+    fail_on_http_error: bool = True,
+    job_namespace: str = "hop-data-vault",
+    dataset_namespace: str | None = None,
+    include_column_lineage: bool = True,
+    layers: list[Layer] | None = None,
+) -> LineageResult:
+    """Export OpenLineage events for each table, with the lineage of its columns.
+
+    Args:
+        output_folder: Where the files go. Default: work/lineage, unless a URL is given.
+        http_url: Post each event here. The variable LINEAGE_API_KEY holds the key, if any.
+        http_api_key_header: The header that carries the key.
+        fail_on_http_error: Fail if an event is not accepted.
+        job_namespace: Without a slash, it gets the project's key appended.
+        dataset_namespace: Default: each table's server, and file for files.
+        include_column_lineage: Add the columnLineage facet.
+        layers: Only the models of these layers. Default: all.
+    """
     if find_spec("openlineage") is None:
         remedy = "Install it: pip install 'vaultflow[lineage]'"
         raise VaultflowError("exporting lineage needs the OpenLineage client", remedy)
     from vaultflow.core.export.openlineage_events import Events
 
     scope, expand, export_id = Scope.opened(run), run.variables.expand, str(uuid.uuid4())
-    destination = _Destination(run, options) if options.http_url else None
-    datasets = options.dataset_namespace and expand(options.dataset_namespace)
-    source = Events(scope, export_id, expand(options.job_namespace), datasets)
-    events = list(source.all(options.layers, with_columns=options.with_columns))
+    destination = _Destination(run, http_url, http_api_key_header) if http_url else None
+    datasets = dataset_namespace and expand(dataset_namespace)
+    source = Events(scope, export_id, expand(job_namespace), datasets)
+    events = list(source.all(layers or list(Layer), with_columns=include_column_lineage))
     jobs = tuple(event["job"]["name"] for event in events if event["eventType"] == "COMPLETE")
-    named = options.output_folder or (None if destination else _USUAL_FOLDER)
+    named = output_folder or (None if destination else _USUAL_FOLDER)
     folder = run.path(named) if named else None
     paths = [folder / name for name in _event_files(jobs)] if folder else []
     write_files(
@@ -80,10 +92,9 @@ def export_lineage(run: Run, options: LineageOptions) -> LineageResult:
         posted=destination.posted if destination else 0,
         errors=tuple(errors),
         warnings=tuple(gaps(scope)),
-        failure=f"lineage was not delivered: {errors[0]}"
-        if errors and options.fail_on_http_error
-        else None,
     )
+    if errors and fail_on_http_error:
+        result = result.but(failure=f"lineage was not delivered: {errors[0]}")
     if folder:
         summary = {
             "exportRunId": export_id,
@@ -124,13 +135,12 @@ def distinct_file_names(names: Iterable[str]) -> Iterator[str]:
 
 
 class _Destination:
-    def __init__(self, run: Run, options: LineageOptions) -> None:
-        self.url, self.mask, self.posted = run.variables.expand(options.http_url or ""), run.mask, 0
+    def __init__(self, run: Run, url: str, header: str) -> None:
+        self.url, self.mask, self.posted = run.variables.expand(url), run.mask, 0
         if not re.match(r"(?i)https?://[^/\s]", self.url):
             raise VaultflowError("the lineage URL is not an HTTP one", "Begin it with https://.")
         key = run.variables.expand(run.variables.values.get(API_KEY, "")).strip()
         run.project.secrets.add(key)
-        header = options.api_key_header
         if not re.fullmatch(r"[\w-]+:[ -~]*", f"{header}:{key}", re.ASCII):
             problem = f"{API_KEY}, or the name of its header, cannot be sent over HTTP"
             raise VaultflowError(problem, "Use plain ASCII, on one line.")
@@ -138,8 +148,6 @@ class _Destination:
 
     def post(self, events: Sequence[dict[str, Any]]) -> Iterator[str]:
         """Yield what went wrong. A redirect is an error, so the key reaches no other host."""
-        import httpx
-
         # A path may be a token too.
         where = re.split(r"(?<!/)/(?!/)", without_credentials(self.url))[0]
         try:
