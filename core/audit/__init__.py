@@ -1,1 +1,1 @@
-"""`verify`: queries that find what a warehouse must not hold."""
+"""Queries that find what a warehouse must not hold, and what its loads have rejected."""
