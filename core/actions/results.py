@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from vaultflow.core.actions import markdown
+from vaultflow.core.actions.html import page
 from vaultflow.core.model.base import Value, VaultflowError
 
 Sections = dict[str, list[dict[str, object]]]
@@ -31,6 +32,9 @@ class ActionResult(Value):
             if rows:
                 parts += [f"## {title}", markdown.table(rows)]
         return "\n\n".join(parts) + "\n"
+
+    def html(self, execution_id: str) -> str:
+        return page("actions/action.html.j2", action=self, execution_id=execution_id)
 
 
 class ActionFailed(VaultflowError):

@@ -1,10 +1,7 @@
 """Running an action, for the command and for a flow alike."""
 
 from collections.abc import Callable
-from pathlib import Path
 from typing import TypeVar
-
-from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from vaultflow.core.actions.files import write_files
 from vaultflow.core.actions.results import ActionResult
@@ -23,14 +20,7 @@ def run_action(run: Run, action: Callable[[Run], R], report: str | None = None) 
         )
     result = action(run)
     if path:
-        _write_report(run, result, path)
+        is_html = path.suffix.lower() == ".html"
+        text = result.html(run.result.execution_id) if is_html else result.markdown()
+        write_files({path: text.encode()})
     return result
-
-
-def _write_report(run: Run, result: ActionResult, path: Path) -> None:
-    text = result.markdown()
-    if path.suffix.lower() == ".html":
-        loader = PackageLoader("vaultflow.core.export", ".")
-        pages = Environment(loader=loader, autoescape=True, undefined=StrictUndefined)
-        text = pages.get_template("action.html.j2").render(result=run.result, action=result)
-    write_files({path: text.encode()})

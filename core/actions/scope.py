@@ -1,4 +1,4 @@
-"""What a group's actions share: opening the group, writing files, and the shape of a result."""
+"""A run's opened models, with their group, catalog and lineage."""
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -78,7 +78,8 @@ class Scope:
         key = project.options.project_key
         if not project.home.names("data-catalog"):
             return key or project.folder.name
-        return sources_namespace(project.home, self.catalog, key).split("/", 1)[1].rsplit("/", 1)[0]
+        namespace = sources_namespace(project.home, self.catalog, key)
+        return namespace.removeprefix("hop/").removesuffix("/sources")
 
     @cached_property
     def _catalogs(self) -> list[Path]:

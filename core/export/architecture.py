@@ -105,18 +105,15 @@ def _solution(scope: Scope) -> Diagram:
             return model.path
         place = location_of(scope, node)
         kinds = {"connection": "database", "folder": "files", "catalogUri": "Iceberg"}
-        name, kind = next(
-            ((place[k], v) for k, v in kinds.items() if k in place), (node.name, "feed")
-        )
+        known = ((place[key], kind) for key, kind in kinds.items() if key in place)
+        name, kind = next(known, (node.name, "feed"))
         box = Box(name.removeprefix("${PROJECT_HOME}/"), kind, "grey", _SOURCES)
         diagram.boxes[box] = box
         return box
 
     for node in scope.lineage.built:
-        own, target = (
-            add(node),
-            Box(location_of(scope, node)["connection"], "database", "grey", _TARGETS),
-        )
+        own = add(node)
+        target = Box(location_of(scope, node)["connection"], "database", "grey", _TARGETS)
         diagram.boxes[target] = target
         diagram.join(own, target)
         for key in node.reads:
@@ -140,9 +137,8 @@ def _tables(scope: Scope, title: str, own: Sequence[Node]) -> Diagram:
     """With the tables of other models that they read, in grey."""
     diagram = Diagram(title, boxes={node.id: _box(node) for node in own})
     for node in own:
-        for source in (
-            scope.lineage.nodes[key] for key in node.reads if not isinstance(key, FeedId)
-        ):
+        tables = (key for key in node.reads if not isinstance(key, FeedId))
+        for source in (scope.lineage.nodes[key] for key in tables):
             diagram.boxes.setdefault(source.id, _box(source)._replace(colour="grey"))
             diagram.join(source.id, node.id)
     return diagram

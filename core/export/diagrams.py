@@ -59,8 +59,9 @@ class Placement:
     def __init__(self, diagram: Diagram, box_height: int = _HEIGHT) -> None:
         self.diagram, self.column, self._height = diagram, _columns(diagram), box_height
         self.routes: dict[tuple[Hashable, Hashable], list[_Bend]] = {}
+        # By side, -1 for left and 1 for right: what each box is joined to in the next column.
         self._near: dict[int, dict[Hashable, list[Hashable]]] = {
-            s: defaultdict(list) for s in (-1, 1)
+            side: defaultdict(list) for side in (-1, 1)
         }
         for source, target in diagram.arrows:
             bends = [_Bend(source, n) for n in range(self.column[source] + 1, self.column[target])]
@@ -108,7 +109,10 @@ class Placement:
         self.y = {key: round(y - top) for key, y in self.y.items()}
 
     def _pack(self, stack: list[Hashable], wanted: dict[Hashable, float]) -> None:
-        """As near to the wanted heights as the order allows: runs that overlap move as one."""
+        """As near to the wanted heights as the order allows: runs that overlap move as one.
+
+        Two boxes that need 60 each and both want 100 are put at 70 and 130.
+        """
         offsets, used = [], 0.0
         runs: list[tuple[float, int]] = []
         for key in stack:

@@ -69,12 +69,12 @@ def export_lineage(
     if find_spec("openlineage") is None:
         remedy = "Install it: pip install 'vaultflow[lineage]'"
         raise VaultflowError("exporting lineage needs the OpenLineage client", remedy)
-    from vaultflow.core.export.openlineage_events import Events
+    from vaultflow.core.export.openlineage_events import EventMaker
 
     scope, expand, export_id = Scope.opened(run), run.variables.expand, str(uuid.uuid4())
     destination = _Destination(run, http_url, http_api_key_header) if http_url else None
     datasets = dataset_namespace and expand(dataset_namespace)
-    source = Events(scope, export_id, expand(job_namespace), datasets)
+    source = EventMaker(scope, export_id, expand(job_namespace), datasets)
     events = list(source.all(layers or list(Layer), with_columns=include_column_lineage))
     jobs = tuple(event["job"]["name"] for event in events if event["eventType"] == "COMPLETE")
     named = output_folder or (None if destination else _USUAL_FOLDER)

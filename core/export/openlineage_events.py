@@ -2,8 +2,8 @@
 
 import uuid
 from collections.abc import Collection, Iterator
-from contextlib import suppress
 from datetime import UTC, datetime
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -29,7 +29,7 @@ from vaultflow.core.sql.tables import Way
 Event = dict[str, Any]
 
 
-class Events:
+class EventMaker:
     def __init__(
         self, scope: Scope, export_id: str, job_namespace: str, dataset_namespace: str | None
     ) -> None:
@@ -38,8 +38,7 @@ class Events:
             job_namespace if "/" in job_namespace else f"{job_namespace}/{scope.project_key}"
         )
         self.datasets, self.producer = dataset_namespace, f"urn:vaultflow:{version('vaultflow')}"
-        self._names: dict[NodeId, Dataset] = {}
-        self._uris: dict[str, str | None] = {}
+        self._name, self._uri = cache(self._find_name), cache(self._find_uri)
         self._aliases: dict[NodeId, list[str]] = {}
         for model in scope.models:
             for table in model.tables:
@@ -81,13 +80,11 @@ class Events:
             found.setdefault(self._name(key), {})
         return [events.InputDataset(*name, facets=facets) for name, facets in found.items()]
 
-    def _name(self, key: NodeId) -> Dataset:
-        if key not in self._names:
-            # `get`, since the graph would add a table that it does not know.
-            node = self.nodes.get(key) or Node(key, "", "table")
-            namespace, name = dataset_of(self.scope, node)
-            self._names[key] = Dataset(self.datasets or namespace, name)
-        return self._names[key]
+    def _find_name(self, key: NodeId) -> Dataset:
+        # `get`, since the graph would add a table that it does not know.
+        node = self.nodes.get(key) or Node(key, "", "table")
+        namespace, name = dataset_of(self.scope, node)
+        return Dataset(self.datasets or namespace, name)
 
     def _field(self, key: NodeId, name: str, how: columns.Transformation) -> columns.InputField:
         return columns.InputField(*self._name(key), source_column(self.nodes[key], name), [how])
@@ -135,20 +132,20 @@ class Events:
             facets["symlinks"] = SymlinksDatasetFacet(names, producer=self.producer)
         return facets
 
-    def _uri(self, connection: str) -> str | None:
+    def _find_uri(self, connection: str) -> str | None:
         """Of the host, port and database alone."""
-        if connection not in self._uris:
-            self._uris[connection] = None
-            with suppress(VaultflowError):  # Lineage needs no working connection.
-                url = self.scope.run.connections.address_of(connection, None).url
-                kind, database = url.backend, without_credentials(url.database or "")
-                if url.host:
-                    host = f"[{url.host}]" if ":" in url.host else url.host
-                    port = f":{url.port}" if url.port else ""
-                    self._uris[connection] = f"{kind}://{host}{port}/{database}"
-                elif Path(database).is_absolute():
-                    self._uris[connection] = kind + Path(database).as_uri().removeprefix("file")
-        return self._uris[connection]
+        try:
+            url = self.scope.run.connections.address_of(connection, None).url
+        except VaultflowError:  # Lineage needs no working connection.
+            return None
+        kind, database = url.backend, without_credentials(url.database or "")
+        if url.host:
+            host = f"[{url.host}]" if ":" in url.host else url.host
+            port = f":{url.port}" if url.port else ""
+            return f"{kind}://{host}{port}/{database}"
+        if Path(database).is_absolute():
+            return kind + Path(database).as_uri().removeprefix("file")
+        return None
 
     def _column_lineage(self, node: Node) -> columns.ColumnLineageDatasetFacet:
         def direct(origin: Origin) -> columns.InputField:

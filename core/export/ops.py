@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from vaultflow.core.engines.dialect import Feature
+from vaultflow.core.engines.dialect import Dialect, Feature
 from vaultflow.core.export.metrics import Row
 from vaultflow.core.model.project.metrics import MetricsProfile
 from vaultflow.core.model.types import BIGINT, BOOLEAN, TIMESTAMP, SqlType, text
@@ -12,7 +12,7 @@ from vaultflow.core.run.state import Run
 from vaultflow.core.run.structure import compare
 from vaultflow.core.sql.pipeline import Change
 from vaultflow.core.sql.tables import Column, Layout
-from vaultflow.core.sql.trees import cols, select, values
+from vaultflow.core.sql.trees import Expr, cols, select, values
 
 RUNS, PIPELINES = "load_run", "load_pipeline_metric"
 OVERVIEWS, OVERVIEW_MODELS = "workflow_load_overview", "workflow_load_overview_model"
@@ -35,7 +35,7 @@ _COLUMNS = {
 }
 
 
-def _layout(name: str, words: str, schema: str | None) -> Layout:
+def ops_layout(name: str, words: str, schema: str | None) -> Layout:
     types = {"": BIGINT, "time": TIMESTAMP, "flag": BOOLEAN}
     parts = [word.partition(":")[::2] for word in words.split()]
     columns = (Column(n.lstrip("*"), types.get(kind) or text(int(kind))) for n, kind in parts)
@@ -54,7 +54,7 @@ def write_ops(
     run.connections.expect([connection], write=True)
     database = run.connections.database(connection)
     context = base_context(run, database, profile.schema_name)
-    layouts = [_layout(name, words, profile.schema_name) for name, words in tables.items()]
+    layouts = [ops_layout(name, words, profile.schema_name) for name, words in tables.items()]
     if Feature.KEYS in context.dialect.lacks:
         layouts = [replace(layout, primary_key=()) for layout in layouts]
     with database.session(to_tidy_up=True) as session:
@@ -67,16 +67,13 @@ def write_ops(
                 if listed := rows.get(layout.name):
                     table, names = context.table(layout), list(listed[0])
                     constants = [
-                        [
-                            context.dialect.cast(_fitted(row[n], table[n].type), table[n].type)
-                            for n in names
-                        ]
+                        [_constant(context.dialect, row[n], table[n].type) for n in names]
                         for row in listed
                     ]
                     new = select(cols(names), values(constants, "v", names))
                     session.apply(Change(table, "add", new, None, title="Add the run's rows"))
 
 
-def _fitted(value: str | int | None, sql_type: SqlType) -> str | int | None:
+def _constant(dialect: Dialect, value: str | int | None, sql_type: SqlType) -> Expr:
     """A long list of feeds is better cut than lost."""
-    return value[: sql_type.length] if isinstance(value, str) else value
+    return dialect.cast(value[: sql_type.length] if isinstance(value, str) else value, sql_type)

@@ -4,6 +4,8 @@ from collections import Counter
 from typing import Any
 
 from vaultflow.core.actions import markdown
+from vaultflow.core.actions.results import ActionResult, Sections
+from vaultflow.core.model.base import Finding
 from vaultflow.core.run.results import ModelResult, RunResult, State, TableResult
 
 _UNFINISHED = (State.PENDING, State.RUNNING)
@@ -12,14 +14,14 @@ _UNFINISHED = (State.PENDING, State.RUNNING)
 def percent_done(result: RunResult) -> float:
     """Each model counts alike, since its tables are known only at its turn."""
 
-    def share(model: ModelResult) -> float:
+    def part_done(model: ModelResult) -> float:
         if model.state not in _UNFINISHED:
             return 1
         return sum(t.state not in _UNFINISHED for t in model.tables) / (len(model.tables) + 1)
 
     if result.state not in _UNFINISHED:
         return 100
-    return round(100 * sum(map(share, result.models)) / max(len(result.models), 1), 1)
+    return round(100 * sum(map(part_done, result.models)) / max(len(result.models), 1), 1)
 
 
 def headline(result: RunResult) -> str:
@@ -39,12 +41,7 @@ def model_row(model: ModelResult) -> dict[str, Any]:
     """Its table is the one that is loading."""
     current = ", ".join(table.name for table in model.tables if table.state is State.RUNNING)
     stalled = any(table.stalled for table in model.tables)
-    totals = {
-        "rows read": sum(table.read or 0 for table in model.tables),
-        "rows written": sum(table.written for table in model.tables),
-        "rows rejected": sum(table.rejected for table in model.tables),
-    }
-    row = _row(model, current, f"{model.layer.label} model", model) | totals
+    row = _row(model, current, f"{model.layer.label} model", model) | _row_counts(model.tables)
     return row | {"state": "stalled"} if stalled else row
 
 
@@ -81,15 +78,28 @@ def live_rows(result: RunResult) -> list[dict[str, Any]]:
     ]
 
 
+def model_rows(result: RunResult) -> list[dict[str, Any]]:
+    return [_without(model_row(model), "table") for model in result.models]
+
+
+def table_rows(model: ModelResult) -> list[dict[str, Any]]:
+    return [_without(table_row(model, table), "model") for table in model.tables]
+
+
 def totals(result: RunResult) -> dict[str, Any]:
-    tables = result.tables
     return {
         "models": len(result.models),
-        "tables loaded": sum(table.state is State.COMPLETED for table in tables),
+        "tables loaded": sum(table.state is State.COMPLETED for table in result.tables),
+        **_row_counts(result.tables),
+        "seconds": round(float(result.seconds), 2),
+    }
+
+
+def _row_counts(tables: list[TableResult]) -> dict[str, int]:
+    return {
         "rows read": sum(table.read or 0 for table in tables),
         "rows written": sum(table.written for table in tables),
         "rows rejected": sum(table.rejected for table in tables),
-        "seconds": round(float(result.seconds), 2),
     }
 
 
@@ -104,30 +114,30 @@ def overview_markdown(result: RunResult) -> str:
     parts += [escape(headline(result)), markdown.table([totals(result)])]
     if unusual := unusual_loads(result):
         parts += ["## Unusual", "\n".join(f"- {escape(line)}" for line in unusual)]
-    parts += ["## Models", markdown.table(_without(model_row(m), "table") for m in result.models)]
+    parts += ["## Models", markdown.table(model_rows(result))]
     for model in filter(lambda model: model.tables, result.models):
-        rows = (_without(table_row(model, table), "model") for table in model.tables)
-        parts += [f"## {escape(model.path)}", markdown.table(rows)]
+        parts += [f"## {escape(model.path)}", markdown.table(table_rows(model))]
     parts.append(f"Execution id: {escape(result.execution_id)}")
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
-def finding_rows(result: RunResult) -> list[dict[str, Any]]:
-    ordered = sorted(result.findings, key=lambda finding: not finding.is_error)
-    return [
-        {"severity": str(f.severity), "where": f.at or "", "problem": f.problem, "remedy": f.remedy}
-        for f in ordered
-    ]
+class ValidationReport(ActionResult):
+    """The findings of a run's check."""
 
+    findings: list[Finding]
 
-def verdict(result: RunResult) -> str:
-    errors = sum(finding.is_error for finding in result.findings)
-    return f"Errors: {errors}. Warnings: {len(result.findings) - errors}."
+    @property
+    def headline(self) -> str:
+        errors = sum(finding.is_error for finding in self.findings)
+        counts = f"Errors: {errors}. Warnings: {len(self.findings) - errors}."
+        return f"{self.group}: model validation. {counts}"
 
-
-def validation_markdown(result: RunResult) -> str:
-    parts = [f"# {markdown.escape(result.name)}: model validation", verdict(result)]
-    return "\n\n".join(filter(None, [*parts, markdown.table(finding_rows(result))])) + "\n"
+    def sections(self) -> Sections:
+        rows: list[dict[str, object]] = [
+            {"severity": f.severity, "where": f.at, "problem": f.problem, "remedy": f.remedy}
+            for f in sorted(self.findings, key=lambda finding: not finding.is_error)
+        ]
+        return {"Findings": rows}
 
 
 def _without(row: dict[str, Any], name: str) -> dict[str, Any]:

@@ -4,9 +4,10 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
-from vaultflow.core.export import metrics, ops, overview
+from vaultflow.core.actions.files import write_files
+from vaultflow.core.actions.html import page
+from vaultflow.core.export import charts, metrics, ops, overview
 from vaultflow.core.run.state import Run, log
 
 
@@ -27,15 +28,15 @@ def write_reports(run: Run) -> None:
         base = run.variables.expand(base)
         if settings.write_markdown_report:
             _write(run, f"{base}.md", overview.overview_markdown(result))
-        if settings.write_html_report or settings.write_validation_report:
-            from vaultflow.core.export import html
-
-            if settings.write_html_report:
-                _write(run, f"{base}.html", html.load_report(result))
-            if settings.write_validation_report:
-                base = f"{result.name}-model-validation-{stamp}"
-                _write(run, f"{base}.md", overview.validation_markdown(result))
-                _write(run, f"{base}.html", html.validation_report(result))
+        if settings.write_html_report:
+            values = {"result": result, "overview": overview, "charts": charts}
+            text = page("export/load.html.j2", execution_id=result.execution_id, **values)
+            _write(run, f"{base}.html", text)
+        if settings.write_validation_report:
+            report = overview.ValidationReport(group=result.name, findings=result.findings)
+            base = f"{result.name}-model-validation-{stamp}"
+            _write(run, f"{base}.md", report.markdown())
+            _write(run, f"{base}.html", report.html(result.execution_id))
 
 
 def write_metrics(run: Run, *, of_models: bool, of_wave: bool) -> None:
@@ -49,13 +50,11 @@ def write_metrics(run: Run, *, of_models: bool, of_wave: bool) -> None:
             for model in models:
                 document = metrics.metrics_document(result, model, run.project.options.time_zone)
                 name = _safe(f"{model.name}-{document['runId']}.json")
-                _save(run.path(folder) / name, json.dumps(document, indent=2))
+                write_files({run.path(folder) / name: json.dumps(document, indent=2).encode()})
+    if not (profile and profile.writes_rows):
+        return
     targets = (model.target for model in result.models)
-    if (
-        profile
-        and profile.writes_rows
-        and (connection := profile.connection or next(targets, None))
-    ):
+    if connection := profile.connection or next(targets, None):
         with best_effort(run, "the OPS rows"):
             wave, lines = metrics.overview_rows(result)
             rows = {
@@ -69,15 +68,10 @@ def write_metrics(run: Run, *, of_models: bool, of_wave: bool) -> None:
 
 def _write(run: Run, name: str, content: str) -> None:
     path = run.path(run.settings.report_output_folder) / _safe(name)
-    _save(path, content)
+    write_files({path: content.encode()})
     run.result.reports.append(str(path))
     log.info("Wrote %s", path)
 
 
 def _safe(name: str) -> str:
     return re.sub(r"[^\w.-]+", "-", name).lstrip(".-")[-200:]
-
-
-def _save(path: Path, content: str) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(content, encoding="utf-8")
