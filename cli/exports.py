@@ -13,7 +13,7 @@ from vaultflow.cli.runs import Reader, requests_but_drafts
 from vaultflow.core.actions.scope import Scope
 from vaultflow.core.export import architecture
 from vaultflow.core.export import lineage as events
-from vaultflow.core.lineage.graph import Lineage, Step
+from vaultflow.core.lineage.graph import Lineage, TreeLine
 from vaultflow.core.model.tables import Layer, Model
 
 
@@ -115,7 +115,7 @@ def lineage(
     screen.json(document)
 
 
-def _line(step: Step, *, of_column: bool) -> str:
+def _line(step: TreeLine, *, of_column: bool) -> str:
     notes = [step.spot.node.kind]
     if step.way:
         notes.append(str(step.way))
@@ -126,7 +126,7 @@ def _line(step: Step, *, of_column: bool) -> str:
     return f"{'  ' * step.depth}{step.spot} ({', '.join(notes)})"
 
 
-def _as_json(step: Step) -> dict[str, object]:
+def _as_json(step: TreeLine) -> dict[str, object]:
     node, way = step.spot.node, None if step.way is None else str(step.way)
     return {
         "depth": step.depth,

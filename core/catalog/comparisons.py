@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from vaultflow.core.actions.scope import Scope
-from vaultflow.core.catalog.discovery import UNAVAILABLE, Discovery, Fault
+from vaultflow.core.catalog.discovery import UNAVAILABLE, Discovery, NoLayout
 from vaultflow.core.catalog.shapes import Difference, Shape, differences, recorded_shape
 from vaultflow.core.catalog.subjects import Subject
 from vaultflow.core.catalog.versions import Snapshot
@@ -15,18 +15,17 @@ NO_BASELINE, NO_CONTRACT = "BASELINE_CONTRACT_MISSING", "WORKING_CONTRACT_MISSIN
 
 class Comparison(NamedTuple):
     subject: Subject
-    expected: Shape | Fault
-    actual: Shape | Fault
+    expected: Shape | NoLayout
+    actual: Shape | NoLayout
 
     @property
-    def fault(self) -> Fault | None:
-        return next(
-            (side for side in (self.actual, self.expected) if isinstance(side, Fault)), None
-        )
+    def fault(self) -> NoLayout | None:
+        faults = (side for side in (self.actual, self.expected) if isinstance(side, NoLayout))
+        return next(faults, None)
 
     def differences(self) -> Iterator[Difference]:
         """What a load reads must not go or change."""
-        if isinstance(self.expected, Fault) or isinstance(self.actual, Fault):
+        if isinstance(self.expected, NoLayout) or isinstance(self.actual, NoLayout):
             return
         group = self.subject.scope.group
         detailed = group is None or group.detailed_types
@@ -63,12 +62,12 @@ def between(sources: Sequence[Subject], old: Snapshot, new: Snapshot | None) -> 
 
 def _recorded(
     subject: Subject, version: Snapshot | None, kind: str, *, live: bool
-) -> Shape | Fault:
+) -> Shape | NoLayout:
     """In a version, or else in the working catalog."""
     try:
         file = version.file(subject) if version else subject.file
         if version is None or file.is_file():
             return recorded_shape(file, subject.scope.run.project.home, live=live)
-        return Fault(kind, f"version '{version.tag}' has no record {subject.key}")
+        return NoLayout(kind, f"version '{version.tag}' has no record {subject.key}")
     except VaultflowError as failure:
-        return Fault(kind, subject.scope.run.mask(str(failure.finding.but(remedy=""))))
+        return NoLayout(kind, subject.scope.run.mask(str(failure.finding.but(remedy=""))))

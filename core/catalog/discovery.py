@@ -23,7 +23,7 @@ from vaultflow.core.sql.tables import Column, Keys, Relation, Table
 UNAVAILABLE, UNREADABLE = "SOURCE_UNAVAILABLE", "SOURCE_UNREADABLE"
 
 
-class Fault(NamedTuple):
+class NoLayout(NamedTuple):
     """Why a side of a comparison has no layout."""
 
     kind: str
@@ -39,9 +39,9 @@ class Discovery:
         self._schemas: dict[tuple[Database, str], dict[str, list[Table]]] = {}
         self._keys: dict[Database, dict[Relation, Keys]] = {}
 
-    def shape(self, subject: Subject) -> Shape | Fault:
+    def shape(self, subject: Subject) -> Shape | NoLayout:
         if subject.feed is None:
-            return Fault(UNAVAILABLE, self.connections.mask(str(subject.problem)))
+            return NoLayout(UNAVAILABLE, self.connections.mask(str(subject.problem)))
         kind, feed = UNAVAILABLE, subject.feed
         try:
             found = self._shape(feed)
@@ -53,7 +53,7 @@ class Discovery:
                 ]
                 self._parse_first_rows(feed, used)
         except VaultflowError as failure:
-            return Fault(kind, self.connections.mask(str(failure.finding.but(remedy=""))))
+            return NoLayout(kind, self.connections.mask(str(failure.finding.but(remedy=""))))
         return found
 
     def _shape(self, feed: Feed) -> Shape:

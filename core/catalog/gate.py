@@ -7,12 +7,12 @@ from vaultflow.core.actions.results import ActionResult, Sections, brief
 from vaultflow.core.actions.scope import Scope
 from vaultflow.core.catalog.comparisons import Comparison, between, with_live
 from vaultflow.core.catalog.discovery import UNAVAILABLE
+from vaultflow.core.catalog.drift import drift
 from vaultflow.core.catalog.harvest import harvested
 from vaultflow.core.catalog.harvest_store import RUN_ID, RUNS, HarvestStore
-from vaultflow.core.catalog.lineage_records import drift
 from vaultflow.core.catalog.shapes import Difference, Level
 from vaultflow.core.catalog.subjects import Subject, subjects
-from vaultflow.core.catalog.versions import Snapshot, Versions
+from vaultflow.core.catalog.versions import Snapshot, VersionStore
 from vaultflow.core.lineage.graph import Spot
 from vaultflow.core.model.base import Value, VaultflowError
 from vaultflow.core.model.graph import source_reads
@@ -129,7 +129,7 @@ def validate(
     tags = version_tags(
         compare_mode, baseline_catalog_version, target_catalog_version, harvest_run_id
     )
-    sources, versions = subjects(scope), [Versions(scope).snapshot(tag) for tag in tags]
+    sources, versions = subjects(scope), [VersionStore(scope).snapshot(tag) for tag in tags]
     if compare_mode == "HARVEST_RUN":
         store = HarvestStore(run, scope.name, history_database, history_schema)
         words, compared = _compare_harvest(store, sources, harvest_run_id)
@@ -230,8 +230,9 @@ def _source_findings(scope: Scope, comparison: Comparison) -> Iterator[GateFindi
 
 
 def _lineage_findings(scope: Scope) -> Iterator[GateFinding]:
-    has_catalog = scope.run.project.home.names("data-catalog")
-    for model in filter(scope.run.selected, scope.models) if has_catalog else ():
+    if not scope.run.project.home.names("data-catalog"):
+        return
+    for model in filter(scope.run.selected, scope.models):
         for found in drift(scope, model):
             spot = found.node and Spot(found.node, found.field or None)
             yield GateFinding(

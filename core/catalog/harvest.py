@@ -9,11 +9,11 @@ from vaultflow.core.actions.results import ActionResult, Sections
 from vaultflow.core.actions.scope import Scope
 from vaultflow.core.catalog import harvest_store as store
 from vaultflow.core.catalog.comparisons import NO_BASELINE, Comparison, with_live
-from vaultflow.core.catalog.discovery import UNAVAILABLE, UNREADABLE, Fault
+from vaultflow.core.catalog.discovery import UNAVAILABLE, UNREADABLE, NoLayout
 from vaultflow.core.catalog.harvest_store import RUN_ID, Harvest, HarvestStore
-from vaultflow.core.catalog.shapes import Level, Shape, ShapeField, sizes, type_name
+from vaultflow.core.catalog.shapes import Level, Shape, ShapeField, key_position, sizes, type_name
 from vaultflow.core.catalog.subjects import Subject, subjects
-from vaultflow.core.catalog.versions import Versions
+from vaultflow.core.catalog.versions import VersionStore
 from vaultflow.core.export.metrics import Row
 from vaultflow.core.formats.hop.types import kind_named
 from vaultflow.core.model.base import Value
@@ -34,7 +34,7 @@ _STATUSES = {UNAVAILABLE: "UNAVAILABLE", UNREADABLE: "ERROR"}
 _KEYLESS = "Keys are not compared."
 
 
-class Change(Value):
+class SourceChange(Value):
     source: str
     kind: str
     severity: Level
@@ -48,7 +48,7 @@ class HarvestResult(ActionResult):
     status: Literal["SUCCESS", "PARTIAL", "FAILED"]
     stored_in: str
     sources: tuple[str, ...]
-    changes: tuple[Change, ...]
+    changes: tuple[SourceChange, ...]
     # By source: why it could not be harvested.
     errors: dict[str, str]
 
@@ -86,7 +86,7 @@ def harvest(
     scope = Scope.opened(run)
     history = HarvestStore(run, scope.name, history_database, history_schema)
     run.connections.expect([history.connection] if history.connection else [], write=True)
-    version = Versions(scope).snapshot(baseline_version_tag) if baseline_version_tag else None
+    version = VersionStore(scope).snapshot(baseline_version_tag) if baseline_version_tag else None
     sources = subjects(scope)
     if connection_name_filter:
         sources = [subject for subject in sources if _is_on(subject, connection_name_filter)]
@@ -99,7 +99,7 @@ def harvest(
         stored_in=str(history),
         sources=tuple(subject.key for subject in sources),
         changes=tuple(
-            Change(
+            SourceChange(
                 source=found.subject.key,
                 kind=_STORED_KINDS.get(own.kind, own.kind),
                 severity=own.level,
@@ -176,11 +176,8 @@ def _rows(
 
 
 def _table_of(subject: Subject) -> TableSource | None:
-    return (
-        subject.feed.source
-        if subject.feed and isinstance(subject.feed.source, TableSource)
-        else None
-    )
+    source = subject.feed.source if subject.feed else None
+    return source if isinstance(source, TableSource) else None
 
 
 def _source_type(source: Source) -> str:
@@ -200,7 +197,7 @@ def _subject_row(found: Comparison, levels: list[Level]) -> Row:
         "database_meta_name": table.connection if table else None,
         "schema_name": table.schema_name if table else None,
         "table_name": table.table if table else None,
-        "discovery_status": _STATUSES[actual.kind] if isinstance(actual, Fault) else "OK",
+        "discovery_status": _STATUSES[actual.kind] if isinstance(actual, NoLayout) else "OK",
         "in_sync": not found.fault and set(levels) <= {"INFO"},
         "change_count": len(levels),
         "message": found.fault.message if found.fault else keyless,
@@ -208,22 +205,21 @@ def _subject_row(found: Comparison, levels: list[Level]) -> Row:
 
 
 def _field_rows(shape: Shape) -> Iterator[Row]:
-    primary = [name.lower() for name in shape.keys.primary] if shape.keys else []
+    primary = (shape.keys or Keys()).primary
     # Two fields may read one column.
     for field in {field.name: field for field in shape.fields}.values():
-        name, declared = field.name.lower(), field.type
         yield {
             "field_name": field.name,
-            "hop_type": type_name(declared),
-            **{f"field_{size}": text for size, text in sizes(declared).items()},
-            "primary_key_position": primary.index(name) + 1 if name in primary else 0,
+            "hop_type": type_name(field.type),
+            **{f"field_{size}": text for size, text in sizes(field.type).items()},
+            "primary_key_position": key_position(field.name, primary),
             "source_data_type": field.spelling,
         }
 
 
 def _key_rows(subject: Subject, shape: Shape) -> Iterator[Row]:
     table = _table_of(subject)
-    for key in shape.keys.foreign if shape.keys else ():
+    for key in (shape.keys or Keys()).foreign:
         yield {
             "constraint_name": key.name,
             "child_schema": table.schema_name if table else None,
@@ -243,14 +239,12 @@ def harvested(rows: Harvest, sources: Sequence[Subject]) -> list[Comparison]:
         for row in rows[name]:
             parts[name, row["subject_key"], row["field_role"]].append(row)
 
-    def side(key: str, role: str) -> Shape | Fault:
+    def side(key: str, role: str) -> Shape | NoLayout:
         if (row := found.get(key)) is None:
-            return Fault(UNAVAILABLE, f"harvest {rows[store.RUNS][0][RUN_ID]} does not hold it")
+            return NoLayout(UNAVAILABLE, f"harvest {rows[store.RUNS][0][RUN_ID]} does not hold it")
         if not (fields := parts[store.FIELDS, key, role]):
-            usual = NO_BASELINE if row["discovery_status"] == "OK" else UNAVAILABLE
-            return Fault(
-                UNREADABLE if row["discovery_status"] == "ERROR" else usual, row["message"] or ""
-            )
+            kinds = {"OK": NO_BASELINE, "ERROR": UNREADABLE}
+            return NoLayout(kinds.get(row["discovery_status"], UNAVAILABLE), row["message"] or "")
         keyed = row["message"] != _KEYLESS
         return _shape(fields, parts[store.FOREIGN_KEYS, key, role] if keyed else None)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from vaultflow.core.actions.files import write_files
 from vaultflow.core.catalog.records import encoded
 from vaultflow.core.export.metrics import Row
-from vaultflow.core.export.ops import write_ops
+from vaultflow.core.export.ops import ops_layout, write_ops
 from vaultflow.core.formats.hop.elements import read_json
 from vaultflow.core.model.base import VaultflowError
 from vaultflow.core.model.project.metrics import MetricsProfile
@@ -118,4 +118,4 @@ class HarvestStore:
 
 
 def _columns(name: str) -> list[str]:
-    return [word.lstrip("*").partition(":")[0] for word in _TABLES[name].split()]
+    return [column.name for column in ops_layout(name, _TABLES[name], None).columns]

@@ -12,10 +12,11 @@ from vaultflow.core.catalog.lineage_records import (
     fields_of,
     flat,
     lineage_namespace,
+    namespace_of,
     sources_of,
 )
 from vaultflow.core.catalog.records import Record, json_property, properties, stored_record, upsert
-from vaultflow.core.catalog.shapes import TYPE_NUMBERS, declared_as, sizes, type_name
+from vaultflow.core.catalog.shapes import TYPE_NUMBERS, declared_as, key_position, sizes, type_name
 from vaultflow.core.compile.kinds import compiler_for
 from vaultflow.core.formats.hop.catalog import record_path
 from vaultflow.core.model.business.tables import SqlTable
@@ -24,14 +25,11 @@ from vaultflow.core.model.dimensional.tables import Fact
 from vaultflow.core.model.tables import Layer, ModelTable
 from vaultflow.core.model.types import Kind
 from vaultflow.core.model.vault.model import VaultModel
-from vaultflow.core.model.vault.tables import LinkedTable, Satellite, VaultTable
+from vaultflow.core.model.vault.tables import LinkedTable, VaultTable
 from vaultflow.core.run.inspector import TargetInspector, with_tables
 from vaultflow.core.sql.tables import Column, Layout
 
 _FOLDERS = dict(zip(Layer, ("models", "business-vault", "dimensional"), strict=True))
-_MODEL_TYPES = dict(
-    zip(Layer, ("DATA_VAULT_MODEL", "BUSINESS_VAULT_MODEL", "DIMENSIONAL_MODEL"), strict=True)
-)
 
 
 def publish_model(scope: Scope, inspector: TargetInspector) -> int:
@@ -42,9 +40,8 @@ def publish_model(scope: Scope, inspector: TargetInspector) -> int:
 class _Records:
     def __init__(self, scope: Scope, inspector: TargetInspector) -> None:
         self.scope, self.inspector, self.model = scope, inspector, inspector.model
-        self.layer = self.model.layer.upper()
-        name = self.model.name if isinstance(self.model, VaultModel) else flat(self.model.name)
-        self.namespace = f"hop/{scope.project_key}/{_FOLDERS[self.model.layer]}/{name}"
+        self.layer, self.model_type = self.model.layer.upper(), f"{self.model.layer.name}_MODEL"
+        self.namespace = namespace_of(scope, _FOLDERS[self.model.layer], self.model)
         self.lineage_namespace = lineage_namespace(scope, self.model)
 
     def all(self) -> Iterator[tuple[Path, Record]]:
@@ -61,8 +58,8 @@ class _Records:
             f"hop/{self.scope.project_key}/models-registry/{model.layer}",
             flat(model.name),
             f"{self.layer}_MODEL",
-            _MODEL_TYPES[model.layer],
-            ["MODEL_REGISTRY", _MODEL_TYPES[model.layer]],
+            self.model_type,
+            ["MODEL_REGISTRY", self.model_type],
             fileExtension=model.layer.suffix.lstrip("."),
             tableNamespace=self.namespace,
             modelKind=self.layer,
@@ -71,9 +68,8 @@ class _Records:
     def _layouts(self, tables: Sequence[ModelTable]) -> Iterator[tuple[str, Layout]]:
         """A table that no compiler lays out, such as a view, is published as it is stored."""
         model, context, unknown = self.model, self.inspector.context, {}
-        described = {
-            table.name for table in self.inspector.tables
-        } - self.inspector.undescribed.keys()
+        inspected = {table.name for table in self.inspector.tables}
+        described = inspected - self.inspector.undescribed.keys()
         for table in tables:
             real, owner = model.real_table(table)
             if real is table and not model.is_stored(table):
@@ -114,14 +110,16 @@ class _Records:
         model, tags, source = self.model, [f"{self.layer} {table_type(table)}"], None
         if isinstance(model, VaultModel) and isinstance(table, VaultTable):
             kind = "UNKNOWN" if isinstance(table, LinkedTable) else f"DV_{table_type(table)}"
-            if not isinstance(table, Satellite) or table.stores_record_source:
-                source = model.record_source_column(table)
+            named = model.record_source_column(table)
+            if any(column.name.lower() == named.lower() for column in layout.columns):
+                source = named
         elif isinstance(model, DimensionalModel):
             kind = "FACT_TABLE" if isinstance(table, Fact) else "DIM_TABLE"
         else:
             kind = "BV_TABLE"
-            tags += [f"BV {table.materialization.upper()}"] if isinstance(table, SqlTable) else []
-        origin, tags = _MODEL_TYPES[model.layer], [*tags, model.name]
+            if isinstance(table, SqlTable):
+                tags.append(f"BV {table.materialization.upper()}")
+        origin, tags = self.model_type, [*tags, model.name]
         path, record = self._record(
             self.namespace, table.name, kind, origin, tags, recordSourceField=source
         )
@@ -189,7 +187,5 @@ def _field(column: Column, primary_key: Sequence[str]) -> Record:
         "sourceDataType": type_name(declared),
         "hopType": TYPE_NUMBERS[declared.kind or Kind.STRING],
         **sizes(declared),
-        "primaryKeyPosition": primary_key.index(column.name) + 1
-        if column.name in primary_key
-        else 0,
+        "primaryKeyPosition": key_position(column.name, primary_key),
     }

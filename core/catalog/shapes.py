@@ -1,6 +1,6 @@
 """A source's layout, as a record expects it or as it was found, and how two of them differ."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -32,6 +32,12 @@ def sizes(declared: DataType) -> dict[str, str]:
     """As a record spells them."""
     scale = "" if declared.scale is None else str(declared.scale)
     return {"length": str(declared.length or ""), "precision": scale}
+
+
+def key_position(name: str, primary_key: Sequence[str]) -> int:
+    """From 1. A column outside the key has 0."""
+    names = [column.lower() for column in primary_key]
+    return names.index(name.lower()) + 1 if name.lower() in names else 0
 
 
 def declared_as(live: SqlType, *, text_limit: int | None = None) -> DataType:
@@ -152,7 +158,7 @@ def _type_changes(expected: DataType, actual: DataType, detailed: bool) -> Itera
     before, after = expected.length, actual.length
     if before and after:
         if expected.kind is Kind.INTEGER:
-            same = _band(before) == _band(after)
+            same = _integer_size(before) == _integer_size(after)
         else:
             # Some count a decimal's length with its decimals, and some without.
             spare = (expected.scale or 0) if Kind.DECIMAL in kinds else 0
@@ -164,7 +170,8 @@ def _type_changes(expected: DataType, actual: DataType, detailed: bool) -> Itera
         yield f"expected precision {expected.scale} → actual precision {actual.scale}"
 
 
-def _band(digits: int) -> int:
+def _integer_size(digits: int) -> int:
+    """The digits of the SMALLINT, INTEGER or BIGINT that holds so many."""
     return next((most for most in (5, 10, 19) if digits <= most), digits)
 
 

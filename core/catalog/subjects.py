@@ -71,8 +71,8 @@ def subjects(scope: Scope) -> list[Subject]:
     for model in scope.models:
         for table in scope.run.selected(model):
             for subject in _read_by(scope, model, table):
-                left_out = isinstance(model, VaultModel) and group and subject.feed
-                if not (left_out and subject.feed and subject.feed.group != group):
+                in_other_group = group and subject.feed and subject.feed.group != group
+                if not (in_other_group and isinstance(model, VaultModel)):
                     found.setdefault(subject.file, subject)
     return sorted(found.values(), key=lambda subject: subject.key)
 

@@ -6,6 +6,7 @@ import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -52,7 +53,7 @@ class TagResult(VersionsResult):
         return f"Tagged the sources of {self.group} as {self.versions[0].tag}"
 
 
-class Versions:
+class VersionStore:
     def __init__(self, scope: Scope) -> None:
         self.variables, self.folder = scope.run.project.variables, scope.catalog / _FOLDER
         self.index = self.folder / "versions.json"
@@ -96,9 +97,11 @@ class Versions:
             lock.rmdir()
 
 
+@dataclass(frozen=True)
 class Snapshot:
-    def __init__(self, tag: str, folder: Path, entry: Element) -> None:
-        self.tag, self.folder, self._entry = tag, folder, entry
+    tag: str
+    folder: Path
+    entry: Element
 
     def file(self, subject: Subject) -> Path:
         return self.folder / subject.file_name
@@ -108,14 +111,14 @@ class Snapshot:
         found = {
             file.relative_to(self.folder).as_posix(): read_bytes(file, "record") for file in files
         }
-        intact = self._entry.text("contentHash") in ("", _content_hash(found))
+        intact = self.entry.text("contentHash") in ("", _content_hash(found))
         return [] if intact else [f"the records of version '{self.tag}' do not match their hash"]
 
 
 def list_versions(run: Run) -> VersionsResult:
     """List the versions in the group's catalog, oldest first."""
     scope = Scope.opened(run)
-    return VersionsResult(group=scope.name, versions=tuple(Versions(scope).listed()))
+    return VersionsResult(group=scope.name, versions=tuple(VersionStore(scope).listed()))
 
 
 def tag_version(run: Run, tag: str = "", description: str = "") -> TagResult:
@@ -130,14 +133,12 @@ def tag_version(run: Run, tag: str = "", description: str = "") -> TagResult:
         remedy = f"Give up to {MAX_TAG_LENGTH} characters without /, \\ or '..', such as v1.2."
         raise VaultflowError(f"'{tag[:MAX_TAG_LENGTH]}' cannot be a tag", remedy)
     scope = Scope.opened(run)
-    sources, versions = subjects(scope), Versions(scope)
+    sources, versions = subjects(scope), VersionStore(scope)
     if not sources:
         problem = f"group '{scope.name}' reads no catalog source"
         raise VaultflowError(problem, "Tag a group whose models name one.")
-    for problem_found in (subject.problem for subject in sources if subject.problem):
-        raise VaultflowError(
-            run.mask(problem_found.problem), problem_found.remedy, problem_found.at
-        )
+    if broken := next((subject.problem for subject in sources if subject.problem), None):
+        raise VaultflowError(run.mask(broken.problem), broken.remedy, broken.at)
     contents = {subject.file_name: read_bytes(subject.file, "record") for subject in sources}
     entry = _entry(scope, tag, description, contents)
     folder = versions.folder / "snapshots" / entry["snapshotId"]

@@ -25,7 +25,7 @@ class Spot(NamedTuple):
         return f"{self.node.name}.{self.column}" if self.column else self.node.name
 
 
-class Step(NamedTuple):
+class TreeLine(NamedTuple):
     """A line of a tree. A spot that is `repeated` has its branch at its first line."""
 
     depth: int
@@ -133,18 +133,21 @@ class Lineage:
                     stored.add(key := (origin.node, origin.column.lower()))
                     found[key].append((Spot(node, column.name), origin.way))
             used = dict.fromkeys((origin.node, origin.column.lower()) for origin in node.uses)
-            for chosen_by in (*(key for key in used if key not in stored), *_whole(node.reads)):
-                found[chosen_by].append((Spot(node), None))
+            for key in used:
+                if key not in stored:
+                    found[key].append((Spot(node), None))
+            for read in node.reads:
+                found[read, None].append((Spot(node), None))
         return found
 
-    def walk(self, start: Spot, *, down: bool) -> Iterator[Step]:
+    def walk(self, start: Spot, *, down: bool) -> Iterator[TreeLine]:
         """Depth first, towards the readers or the sources."""
         neighbours = self.readers if down else self.sources
         seen, pending = {start}, [(1, *found) for found in reversed(neighbours(start))]
         while pending:
             depth, spot, way = pending.pop()
             further = neighbours(spot)
-            yield Step(depth, spot, way, spot in seen and bool(further))
+            yield TreeLine(depth, spot, way, spot in seen and bool(further))
             if spot not in seen:
                 seen.add(spot)
                 pending += [(depth + 1, *found) for found in reversed(further)]
@@ -154,10 +157,6 @@ class Lineage:
         spots = dict.fromkeys(step.spot for step in self.walk(start, down=True))
         with_columns = {spot.node for spot in spots if spot.column}
         return [str(spot) for spot in spots if spot.column or spot.node not in with_columns]
-
-
-def _whole(keys: Sequence[NodeId]) -> list[tuple[NodeId, None]]:
-    return [(key, None) for key in keys]
 
 
 def _names(node: Node) -> set[str]:

@@ -68,7 +68,7 @@ class Node:
     gap: str | None = None
 
     def add(
-        self, name: str | None, origins: Iterable[Origin] = (), declared: DataType | None = None
+        self, name: str, origins: Iterable[Origin] = (), declared: DataType | None = None
     ) -> None:
         """A column that is there already gains the origins. One without a name is not stored."""
         if name:
@@ -76,11 +76,11 @@ class Node:
             column.origins = list(dict.fromkeys([*column.origins, *origins]))
             column.type = column.type or (declared if declared and declared.kind else None)
 
-    def origin(self, name: str, way: Way = Way.COPIED) -> Origin:
+    def origin(self, name: str) -> Origin:
         """One of its columns, for a reader."""
         if name.lower() not in self.columns:
             self.add(name, [other.origin(name) for other in self.passes_on if other is not self])
-        return Origin(self.id, self.columns[name.lower()].name, way)
+        return Origin(self.id, self.columns[name.lower()].name)
 
 
 class Nodes(dict[NodeId, Node]):

@@ -37,7 +37,7 @@ class TracedRows:
     def known(self, name: str) -> list[Origin] | None:
         return next((found for own, found in self.columns if own.lower() == name.lower()), None)
 
-    def origins(self, name: str | None, way: Way = Way.COPIED) -> list[Origin]:
+    def origins(self, name: str, way: Way = Way.COPIED) -> list[Origin]:
         if not name:
             return []
         known = self.known(name)
@@ -72,7 +72,7 @@ def _query_rows(nodes: Nodes, reader: Node, sql: str, connection: str) -> Traced
     tree = parsed(sql)
     if isinstance(tree, exp.Query):
         try:
-            return _Scope(nodes, reader, connection).query(tree)
+            return _QueryScope(nodes, reader, connection).query(tree)
         except RecursionError:
             pass
     reader.gap = "its SQL cannot be parsed"
@@ -80,12 +80,12 @@ def _query_rows(nodes: Nodes, reader: Node, sql: str, connection: str) -> Traced
 
 
 @dataclass
-class _Scope:
+class _QueryScope:
     nodes: Nodes
     reader: Node
     connection: str
     ctes: Mapping[str, TracedRows] = field(default_factory=dict)
-    outer: "_Scope | None" = None
+    outer: "_QueryScope | None" = None
     sources: dict[str, TracedRows] = field(default_factory=dict)
     result: TracedRows = field(default_factory=TracedRows)
 
