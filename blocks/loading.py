@@ -43,11 +43,9 @@ def _load(block_type: type[B], name: str, remedy: str) -> B:
     what = f"{block_type.__name__} block '{name}'"
     try:
         return cast(B, block_type.load(name))
-    except ValueError as failure:
-        if isinstance(failure, ValidationError):
-            raise VaultflowError(
-                f"the {what} is invalid", "Correct it in the Prefect UI."
-            ) from None
+    except ValidationError:
+        raise VaultflowError(f"the {what} is invalid", "Correct it in the Prefect UI.") from None
+    except ValueError:
         raise VaultflowError(f"the Prefect server has no {what}", remedy) from None
     except RuntimeError as failure:
         # Prefect wraps a validation error, whose full text would quote the block's values.

@@ -21,7 +21,9 @@ class UpdateSettings(Block, Settings):
     @classmethod
     def _refuse_unknown_keys(cls, values: Any) -> Any:
         """A Block accepts any key, so a typo could switch a guard off."""
-        for key in values if isinstance(values, dict) else ():
+        if not isinstance(values, dict):
+            return values
+        for key in values:
             if key not in Settings.model_fields and key not in _PREFECT_KEYS:
                 hint = choices(key, Settings.model_fields, "settings")
                 raise ValueError(f"'{key}' is not a setting. {hint}")

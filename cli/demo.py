@@ -10,6 +10,7 @@ from pathlib import Path
 from shutil import which
 from typing import Annotated
 
+import duckdb
 from cyclopts import Parameter, validators
 
 from vaultflow.cli.errors import FAILED, WrongCall
@@ -102,8 +103,6 @@ def _new_folder(named: Path | None) -> Path:
 
 
 def _show_warehouse(screen: Screen, folder: Path, results: list[RunResult]) -> None:
-    import duckdb
-
     screen.say("\nRows written", "bold")
     screen.table(
         ("Table", "Kind", *(f"Wave {wave}" for wave in shop_data.LOAD_DATES)),

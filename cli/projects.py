@@ -9,6 +9,8 @@ from cyclopts import Parameter
 from vaultflow.cli.errors import FAILED, WrongCall, blaming_the_call
 from vaultflow.cli.options import ProjectOptions
 from vaultflow.cli.screen import Screen, plural
+from vaultflow.core.convert.project import convert as convert_project
+from vaultflow.core.formats.yaml.schema import MARK, schema_files
 
 
 def init(
@@ -32,7 +34,7 @@ def init(
         encoding: Of the CSV files. Default: UTF-8.
         json: Print the result as JSON.
     """
-    from vaultflow.core.starter.project import start_project
+    from vaultflow.core.starter.project import start_project  # It imports pyarrow.
 
     screen = Screen(as_json=json)
     with screen.working("Looking at the source"), blaming_the_call():
@@ -58,8 +60,6 @@ def convert(folder: Path, /, *, options: ProjectOptions | None = None) -> int:
     Args:
         folder: A new or empty folder for the YAML project.
     """
-    from vaultflow.core.convert.project import convert as convert_project
-
     options = options or ProjectOptions()
     screen, project = options.screen(), options.open_project()
     with screen.working("Converting"), blaming_the_call():
@@ -81,8 +81,6 @@ def schema(folder: Path = Path("schemas"), /) -> None:
     Args:
         folder: Default: schemas, in the current folder.
     """
-    from vaultflow.core.formats.yaml.schema import MARK, schema_files
-
     files = schema_files(folder)
     for file in files:
         if file.exists() and MARK.encode() not in file.read_bytes():

@@ -5,7 +5,7 @@ import logging
 import re
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from decimal import Decimal
 from typing import Any
 
@@ -105,14 +105,11 @@ class Screen:
 
         log, handler = logging.getLogger("vaultflow"), Handler(logging.INFO)
         log.addHandler(handler)
-        if live:
-            progress.start()
         try:
-            yield
+            with progress if live else nullcontext():
+                yield
         finally:
             log.removeHandler(handler)
-            if live:
-                progress.stop()
 
 
 def _labelled(severity: str, message: str) -> Text:

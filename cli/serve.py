@@ -33,7 +33,7 @@ class DeployOptions(Options):
 
 
 @dataclass(frozen=True)
-class _Deployments:
+class _ChosenDeployments:
     of_project: list["RunnerDeployment"]
     chosen: list["RunnerDeployment"]
 
@@ -90,7 +90,7 @@ def deploy(
     _show(screen, server, registered, sent)
 
 
-def _deployments(options: DeployOptions, *, for_workers: bool, **where: Any) -> _Deployments:
+def _deployments(options: DeployOptions, *, for_workers: bool, **where: Any) -> _ChosenDeployments:
     """Before any server starts, so that a mistake is said at once."""
     project, parameters = options.open_project(), options.parameters()
     quiet_prefect(options.screen(), "WARNING")
@@ -99,7 +99,7 @@ def _deployments(options: DeployOptions, *, for_workers: bool, **where: Any) -> 
     of_project = project_deployments(project, parameters, **where)
     with blaming_the_call():
         if found := chosen(project, of_project, options.only, for_workers=for_workers):
-            return _Deployments(of_project, found)
+            return _ChosenDeployments(of_project, found)
     if for_workers:
         raise WrongCall("no deployment has a work pool", "Name one with --work-pool.")
     raise WrongCall("every deployment has a work pool", "Send them with `vaultflow deploy`.")
@@ -108,7 +108,7 @@ def _deployments(options: DeployOptions, *, for_workers: bool, **where: Any) -> 
 def _register(
     client: "SyncPrefectClient",
     options: DeployOptions,
-    deployments: _Deployments,
+    deployments: _ChosenDeployments,
     *,
     all_are_dead: bool,
 ) -> Registered:

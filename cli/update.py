@@ -14,7 +14,6 @@ from vaultflow.cli.screen import Screen
 from vaultflow.cli.server import prefect_server
 from vaultflow.core.model.tables import Layer
 from vaultflow.core.run.results import RunFailed, RunResult, State
-from vaultflow.core.run.state import Request
 
 
 @Parameter(name="*")
@@ -37,7 +36,7 @@ def _model_update(layer: Layer) -> Callable[..., int]:
         Args:
             model: The model file, relative to the project or to the current folder.
         """
-        return _update(options or UpdateOptions(), (layer,), {"model": model}, {})
+        return _update(options or UpdateOptions(), (layer,), model=model)
 
     return update
 
@@ -62,22 +61,14 @@ def group_update(
         no_bv: Leave the Business Vault models out.
         no_dm: Leave the dimensional models out.
     """
-    switches = {
-        "include_data_vault": not no_dv,
-        "include_business_vault": not no_bv,
-        "include_dimensional": not no_dm,
-    }
-    layers = tuple(layer for layer, on in zip(Layer, switches.values(), strict=True) if on)
-    return _update(options or UpdateOptions(), layers, {"group": group}, switches)
+    left_out = dict(zip(Layer, (no_dv, no_bv, no_dm), strict=True))
+    layers = tuple(layer for layer in Layer if not left_out[layer])
+    return _update(options or UpdateOptions(), layers, group=group)
 
 
-def _update(
-    options: UpdateOptions,
-    layers: tuple[Layer, ...],
-    target: dict[str, str | None],
-    switches: dict[str, bool],
-) -> int:
-    parameters = options.parameters() | target | switches
+def _update(options: UpdateOptions, layers: tuple[Layer, ...], **target: str | None) -> int:
+    """`target` is the model or the group."""
+    parameters = options.parameters() | target
     parameters["load_date"] = parse_load_date(options.load_date)
     tables = tuple(options.tables or ())
     request = request_for(options, **target, layers=layers, selected_table_names=tables)
@@ -90,8 +81,14 @@ def _update(
     }
     screen = options.screen()
     with prefect_server(screen) as server:
+        from vaultflow.flows.group_update import resource_group_update
+        from vaultflow.flows.model_updates import MODEL_FLOWS
+
+        flow = MODEL_FLOWS[layers[0]] if request.model else resource_group_update
+        if not request.model:
+            parameters |= {f"include_{layer.name.lower()}": layer in layers for layer in Layer}
         title = f"Loading {request.model or request.group or 'the group'}"
-        result = run_update(screen, title, _flow_for(request), parameters)
+        result = run_update(screen, title, flow, parameters)
         show_result(screen, result)
     if server.started_here:
         screen.note(
@@ -99,17 +96,6 @@ def _update(
             "keep `vaultflow serve` running or set PREFECT_API_URL."
         )
     return FAILED if result.state is State.FAILED else 0
-
-
-def _flow_for(request: Request) -> Callable[..., RunResult]:
-    """Call it once there is a Prefect server."""
-    if request.model:
-        from vaultflow.flows.model_updates import MODEL_FLOWS
-
-        return MODEL_FLOWS[request.layers[0]]
-    from vaultflow.flows import resource_group_update
-
-    return resource_group_update
 
 
 def run_update(

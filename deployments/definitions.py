@@ -1,9 +1,9 @@
 """One deployment per group and per model, with what `vaultflow.yaml` says about each."""
 
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from pathlib import Path
 from typing import Any, cast
 
 from prefect import Flow
@@ -140,19 +140,22 @@ def _actions(project: Project, folder: str) -> Iterator[_Action]:
         identity = {"group": group, "project": folder}
         yield from (_Action(flow, deployment_name(group), identity) for flow in _GROUP_FLOWS)
     paths = model_files(project)
-    uses: Counter[object] = Counter((layer_of(path), model_stem(path).lower()) for path in paths)
-    uses.update((path.with_name(model_stem(path)), layer_of(path)) for path in paths)
     for layer, flow in _MODEL_FLOWS:
-        for path in (path for path in paths if layer_of(path) is layer):
-            model = relative(project, path)
-            name = model_stem(path)
-            if uses[layer, name.lower()] > 1:
-                name = (
-                    model
-                    if uses[path.with_name(name), layer] > 1
-                    else model.removesuffix(path.name) + name
-                )
-            yield _Action(flow, deployment_name(name), {"model": model, "project": folder})
+        of_layer = [path for path in paths if layer_of(path) is layer]
+        for path in of_layer:
+            name = deployment_name(_distinct_name(project, path, of_layer))
+            yield _Action(flow, name, {"model": relative(project, path), "project": folder})
+
+
+def _distinct_name(project: Project, path: Path, of_layer: list[Path]) -> str:
+    """`crm`; but `eu/crm` if there is a us/crm.hdv, and `eu/crm.hdv` beside eu/crm.dv.yaml."""
+    stem, model = model_stem(path), relative(project, path)
+    others = [other for other in of_layer if other != path]
+    if any((other.parent, model_stem(other)) == (path.parent, stem) for other in others):
+        return model
+    if any(model_stem(other).lower() == stem.lower() for other in others):
+        return model.removesuffix(path.name) + stem
+    return stem
 
 
 def _deployment(

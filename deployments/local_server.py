@@ -19,6 +19,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
 
+import httpx
+
 from vaultflow.core.model.base import VaultflowError
 from vaultflow.deployments import NO_TELEMETRY
 
@@ -138,8 +140,6 @@ def _start(
 
 def _accepted(logins: list[str], url: str, folder: Path) -> str:
     """The port listens already, so the first request waits until the server answers or dies."""
-    import httpx
-
     try:
         for login in logins:
             basic = {"Authorization": f"Basic {b64encode(login.encode()).decode()}"}

@@ -17,32 +17,17 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class Ticket:
-    """What a worker is told of a run. It finds secrets in its own environment, or in blocks."""
-
-    request: Request
-    settings: Settings
-
-
-def on_worker(ticket: Ticket, step: Callable[..., T], *arguments: Any) -> T:
-    """Stage a feed, or fill a partition's work table."""
-    connect_logs()
-    with started(
-        ticket.request, ticket.settings, load_addresses(ticket.settings), writes=True
-    ) as run:
-        return step(run, *arguments)
-
-
-@dataclass(frozen=True)
 class Cluster:
     runner: TaskRunner[Any]
-    ticket: Ticket
+    # Without its secret variables: a worker finds those in its own environment, or in blocks.
+    request: Request
 
 
-def _ticket(run: Run) -> Ticket:
-    secret = run.project.secret_variables
-    public = {name: value for name, value in run.request.variables.items() if name not in secret}
-    return Ticket(run.request.but(variables=public, project=str(run.project.folder)), run.settings)
+def on_worker(request: Request, settings: Settings, step: Callable[..., T], *arguments: Any) -> T:
+    """Stage a feed, or fill a partition's work table."""
+    connect_logs()
+    with started(request, settings, load_addresses(settings), writes=True) as run:
+        return step(run, *arguments)
 
 
 @contextmanager
@@ -53,10 +38,11 @@ def dask_cluster(run: Run) -> Iterator[Cluster]:
     except ModuleNotFoundError:
         remedy = "Install vaultflow with its extra 'dask'."
         raise VaultflowError("the task runner dask needs prefect-dask", remedy) from None
-    settings = run.settings
+    settings, secret = run.settings, run.project.secret_variables
+    public = {name: value for name, value in run.request.variables.items() if name not in secret}
     own = {"n_workers": settings.parallel_pipeline_copies, "threads_per_worker": 1}
     quiet = {"host": "127.0.0.1", "dashboard_address": None, "worker_dashboard_address": None}
     with DaskTaskRunner(
         address=settings.dask_address, cluster_kwargs=None if settings.dask_address else own | quiet
     ) as runner:
-        yield Cluster(runner, _ticket(run))
+        yield Cluster(runner, run.request.but(variables=public, project=str(run.project.folder)))

@@ -67,7 +67,7 @@ class TaskExecutor:
         runner, call = self._threads, partial(step, run, *arguments)
         if self._cluster and step in MAY_RUN_ON_A_CLUSTER:
             runner = self._cluster.runner
-            call = partial(on_worker, self._cluster.ticket, step, *arguments)
+            call = partial(on_worker, self._cluster.request, run.settings, step, *arguments)
         after = after or self._last_call
         # Unlike `wait_for`, these only draw the edges, so the report still runs after a failure.
         edges: set[RunInput] = {TaskRunResult(id=self._task_run_ids[task]) for task in after}
