@@ -13,7 +13,7 @@ from vaultflow.cli.runs import Reader, requests_but_drafts
 from vaultflow.core.actions.scope import Scope
 from vaultflow.core.export import architecture
 from vaultflow.core.export import lineage as events
-from vaultflow.core.lineage.graph import Lineage, Step
+from vaultflow.core.lineage.graph import Lineage, TreeLine
 from vaultflow.core.model.tables import Layer, Model
 
 
@@ -42,18 +42,17 @@ def export_lineage(
         no_columns: Leave the column lineage out.
         layer: Only the tables of this layer. Repeatable.
     """
-    chosen = events.LineageOptions(
+    action = partial(
+        events.export_lineage,
         output_folder=output,
         http_url=url,
-        api_key_header=key_header,
+        http_api_key_header=key_header,
         job_namespace=job_namespace,
         dataset_namespace=dataset_namespace,
-        with_columns=not no_columns,
-        layers=tuple(map(Layer, layer or Layer)),
+        include_column_lineage=not no_columns,
+        layers=[Layer(name) for name in layer or ()],
     )
-    return run_and_print(
-        "Exporting", partial(events.export_lineage, options=chosen), group, options
-    )
+    return run_and_print("Exporting", action, group, options)
 
 
 def export_architecture(
@@ -116,7 +115,7 @@ def lineage(
     screen.json(document)
 
 
-def _line(step: Step, *, of_column: bool) -> str:
+def _line(step: TreeLine, *, of_column: bool) -> str:
     notes = [step.spot.node.kind]
     if step.way:
         notes.append(str(step.way))
@@ -127,7 +126,7 @@ def _line(step: Step, *, of_column: bool) -> str:
     return f"{'  ' * step.depth}{step.spot} ({', '.join(notes)})"
 
 
-def _as_json(step: Step) -> dict[str, object]:
+def _as_json(step: TreeLine) -> dict[str, object]:
     node, way = step.spot.node, None if step.way is None else str(step.way)
     return {
         "depth": step.depth,

@@ -9,6 +9,8 @@ from hypothesis import HealthCheck, settings
 
 from support import engines, mariadb, postgres, prefect_server, trino
 from support.warehouse import Warehouse
+from vaultflow.core.run.entries import Entry
+from vaultflow.core.sql.pipeline import DELETED, INSERTED, REJECTED, UPDATED
 
 os.environ |= prefect_server.QUIET
 os.environ["PREFECT_HOME"] = tempfile.mkdtemp(prefix="vaultflow-home-")
@@ -40,6 +42,30 @@ def pytest_collection_modifyitems(items):
         for gap in item.iter_markers("gap"):
             if any(isinstance(value, str) and value in gap.args for value in values):
                 item.add_marker(pytest.mark.xfail(strict=True, reason=gap.kwargs["reason"]))
+
+
+@pytest.fixture(autouse=True)
+def skipping_is_audited(request, monkeypatch):
+    """A load that could be skipped runs all the same, and must then write nothing.
+
+    So each test of a rerun tests both the SQL and the decision to skip it.
+    """
+    if request.node.get_closest_marker("skipping"):
+        return
+    is_unchanged, record = Entry.is_unchanged, Entry.record
+
+    def noted(entry):
+        entry.could_be_skipped = is_unchanged(entry)
+        return False
+
+    def audited(entry, outcome):
+        if entry.could_be_skipped:
+            effects = {INSERTED, UPDATED, DELETED, REJECTED} & set(+outcome.counts)
+            assert not effects, f"{entry.script.table} could be skipped: {outcome.counts}"
+        record(entry, outcome)
+
+    monkeypatch.setattr(Entry, "is_unchanged", noted)
+    monkeypatch.setattr(Entry, "record", audited)
 
 
 @pytest.fixture(scope="session")

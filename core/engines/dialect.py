@@ -3,20 +3,22 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import lru_cache
 from itertools import groupby
 from typing import ClassVar, Self
 
-from sqlglot import ErrorLevel, TokenType, exp, tokenize
+from sqlglot import TokenType, exp, tokenize
 from sqlglot.errors import TokenError
 
 from vaultflow.core.model.base import Finding, Location, VaultflowError, error
 from vaultflow.core.model.types import FLOAT, TEXT, TIMESTAMP, Family, SqlType
 from vaultflow.core.model.vault.settings import Algorithm
 from vaultflow.core.sql import trees
+from vaultflow.core.sql.layout import laid_out
 from vaultflow.core.sql.pipeline import ROWS, TARGET, Change, Prepare
+from vaultflow.core.sql.printing import printed
 from vaultflow.core.sql.tables import Column, Relation, Table
 from vaultflow.core.sql.trees import Expr, Operand, case, cast_as, col, fn, lit
 
@@ -65,11 +67,22 @@ class Feature(StrEnum):
     TRANSACTIONS = "transactions over several tables"
 
 
+@dataclass(frozen=True)
+class Command:
+    """A statement for `Session.run`."""
+
+    sql: str
+    # The scratch table that it fills.
+    scratch: str | None = None
+
+
 class Dialect(ABC):
     """Compilers call functions by PostgreSQL's names and meanings; `render` sees to the rest."""
 
     name: ClassVar[str]  # sqlglot's name for it
     title: ClassVar[str]
+    # For readers of a load's SQL: what its Session makes of it.
+    script_note: ClassVar[str] = ""
     lacks: ClassVar[frozenset[Feature]] = frozenset()
     max_digits: ClassVar[int | None] = None  # of a decimal
     max_name_bytes: ClassVar[int]
@@ -78,6 +91,7 @@ class Dialect(ABC):
     binary_type: ClassVar[str]
     reads_padded: ClassVar[bool] = True  # whether Hop sees a CHAR with its blanks
     byte_length: ClassVar[str] = "OCTET_LENGTH"  # of text
+    materializes: ClassVar[bool] = True  # a WITH query that is read twice, unless told not to
 
     def refusals(
         self, feature: Feature, user: str, at: Location | None, remedy: str
@@ -93,7 +107,7 @@ class Dialect(ABC):
     # Text
 
     def render(self, tree: Expr) -> str:
-        return tree.sql(self.name, pretty=True, unsupported_level=ErrorLevel.RAISE)
+        return printed(tree, self.name, materializes=self.materializes)
 
     @lru_cache(maxsize=16_384)  # noqa: B019 - a dialect lives as long as the process
     def quote(self, name: str) -> str:
@@ -354,6 +368,17 @@ class Dialect(ABC):
         """A Prepare that has `parallel_with` as a plain one, between other statements."""
         raise NotImplementedError
 
+    def commands(self, step: Prepare | Change, number: int = 0) -> list[Command]:
+        """What a Session runs for the step of that number in its load."""
+        if isinstance(step, Change):
+            return list(map(Command, self.change_sql(step)))
+        first, *rest = self.prepare_sql(step)
+        return [Command(first, step.name), *map(Command, rest)]
+
+    def deferred_sql(self, commands: Iterable[Command]) -> dict[str, str]:
+        """By title, what a Session runs by itself after these, if each has found rows."""
+        return {}
+
     def prepare_sql(self, step: Prepare) -> list[str]:
         """The statements of a Prepare; the first one gives the row count."""
         return [f"CREATE TEMPORARY TABLE {self.quote(step.name)} AS\n{self.render(step.query)}"]
@@ -364,23 +389,23 @@ class Dialect(ABC):
         if change.action in ("add", "replace"):
             assert change.rows is not None
             names = [self.quote(change.table[name].name) for name in change.rows.named_selects]
-            insert = f"INSERT INTO {target} ({', '.join(names)})\n{self.render(change.rows)}"
+            head = laid_out(f"INSERT INTO {target} ({', '.join(names)})")
+            insert = f"{head}\n{self.render(change.rows)}"
             return [f"DELETE FROM {target}", insert] if change.action == "replace" else [insert]
         return self._matching_sql(change, trees.all_of(change.match))
 
     def _matching_sql(self, change: Change, match: Expr) -> list[str]:
-        target = f"{self.relation_sql(change.table.relation)} AS {self.quote(TARGET)}"
+        # As text, since `render` may put a query in the place of a table.
+        target = exp.Var(this=f"{self.relation_sql(change.table.relation)} AS {self.quote(TARGET)}")
         if change.rows is None:
-            return [f"DELETE FROM {target}\nWHERE {self.render(match)}"]
+            return [self.render(exp.Delete(this=target, where=exp.Where(this=match)))]
         rows = trees.sub(change.rows, ROWS)
         if change.action == "remove":
-            return [f"DELETE FROM {target}\nWHERE {self.render(trees.exists(rows, match))}"]
-        assignments = ", ".join(
-            f"{self.quote(change.table[name].name)} = {self.render(col(name, ROWS))}"
-            for name in change.columns
-        )
-        source = f"FROM {self.render(rows)}\nWHERE {self.render(match)}"
-        return [f"UPDATE {target}\nSET {assignments}\n{source}"]
+            matched = exp.Where(this=trees.exists(rows, match))
+            return [self.render(exp.Delete(this=target, where=matched))]
+        values = [trees.eq(col(change.table[n].name), col(n, ROWS)) for n in change.columns]
+        source, where = exp.From(this=rows), exp.Where(this=match)
+        return [self.render(exp.Update(this=target, expressions=values, from_=source, where=where))]
 
     def lookups_sql(self, allowed: bool) -> list[str]:
         """Statements that set, until the transaction ends, whether joins may go row by row."""

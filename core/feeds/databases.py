@@ -15,7 +15,7 @@ from vaultflow.core.model.sources import AliasedColumn, JoinSource
 from vaultflow.core.model.types import TEXT, TIMES, Family, Kind
 from vaultflow.core.sql import trees
 from vaultflow.core.sql.tables import Column, Relation, Table
-from vaultflow.core.sql.trees import Expr, Query, col, select, sub, verbatim
+from vaultflow.core.sql.trees import Expr, Query, col, select, sub, users_query, verbatim
 
 
 class Selectable(NamedTuple):
@@ -146,7 +146,9 @@ def query_rows(database: Database, sql: str) -> Selectable:
         for position, name in enumerate(lower)
         if name in lower[:position]
     )
-    return Selectable(tuple(dict.fromkeys(first)), sub(verbatim(sql), "source", renamed), repeats)
+    return Selectable(
+        tuple(dict.fromkeys(first)), sub(users_query(sql), "source", renamed), repeats
+    )
 
 
 def _refuse_ambiguous(

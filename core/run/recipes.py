@@ -54,9 +54,9 @@ class Recipes:
         steps = [*pipeline.steps, *(step for part in pipeline.partitions for step in part.steps)]
         trees = [tree for step in steps for tree in _trees(step) if tree is not None]
         trees += [part.query for part in pipeline.partitions]
-        nodes = [node for tree in trees for node in tree.find_all(exp.Table, exp.Subquery)]
+        nodes = [node for tree in trees for node in tree.find_all(exp.Table, exp.Var)]
         defines = [step for step in steps if isinstance(step, Define)]
-        queries = {*filter(None, map(sql.verbatim_query, nodes)), *(step.sql for step in defines)}
+        queries = {*filter(None, map(sql.users_text, nodes)), *(step.sql for step in defines)}
         named = {query: self._tables_in(query) for query in sorted(queries)}
 
         changed = {step.table.relation for step in steps if isinstance(step, Change)}

@@ -154,6 +154,13 @@ class DimensionalCompiler(TableCompiler[DimensionalModel, S]):
             highest = self.dialect.cast(highest, column.type.portable())
         return {"baseline": select([highest], table(self.target.relation), where=self.real_rows())}
 
+    def as_of(self) -> datetime | None:
+        """A dimension that others load may have versions whose end has yet to come."""
+        keys = dimension_keys(self.table)
+        parents = (self.model.dimension(key.dimension, self.table) for key in keys)
+        is_foreign = (p.dimension.is_versioned and not p.model.owns(p.dimension) for p in parents)
+        return self.context.now if any(is_foreign) else None
+
     def real_rows(self) -> Expr | None:
         """The stored rows that came from the source."""
         return None

@@ -1,6 +1,7 @@
 """Reference tables. A load replaces the table, or the rows whose key the feeds deliver."""
 
 from collections.abc import Iterable, Iterator
+from datetime import datetime
 from itertools import takewhile
 
 from vaultflow.core.compile.accidents import (
@@ -127,6 +128,10 @@ class ReferenceCompiler(VaultCompiler[Reference]):
                 )
                 remedy = "Give each feed a sourceIndicator of its own, or put all in one group."
                 yield error(self.table.at, problem, remedy)
+
+    def as_of(self) -> datetime:
+        """Each delivery gives its rows the load date anew."""
+        return self.context.load_date
 
     def pipeline(self) -> Pipeline | None:
         feeds = self.feed_rows()

@@ -1,6 +1,5 @@
 """MariaDB's SQL. It means the same whether or not `sql_mode` has ANSI quotes and pipes."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -39,7 +38,6 @@ from vaultflow.core.sql.trees import (
     select,
     sub,
     table,
-    verbatim,
 )
 
 # Where `fail` leaves its message, since no error of MariaDB's quotes a long value.
@@ -224,7 +222,7 @@ class MariaDialect(TranslatingDialect):
             "REGEXP_REPLACE", replaced(written, {"Z": "+0"}), r"^(.\d\d?):?(\d\d)?$", r"\1:0\2"
         )
         clock = self.cast(self.without(text, offset), TIMESTAMP)
-        moved = fn("CONVERT_TZ", clock, zone, verbatim("@@time_zone"))
+        moved = fn("CONVERT_TZ", clock, zone, exp.Var(this="@@time_zone"))
         # Beyond these years CONVERT_TZ gives its argument back.
         known = trees.all_of(op(fn("YEAR", clock), ">", 1970), op(fn("YEAR", clock), "<", 2038))
         message = trees.concat(
@@ -245,7 +243,7 @@ class MariaDialect(TranslatingDialect):
         return fenced(query)
 
     def fail(self, message: Expr, sql_type: SqlType) -> Expr:
-        kept = exp.PropertyEQ(this=verbatim(FAILURE_VARIABLE), expression=marked(message))
+        kept = exp.PropertyEQ(this=exp.Var(this=FAILURE_VARIABLE), expression=marked(message))
         return self.cast(
             fn("EXP", op(1000, "+", fn("CHAR_LENGTH", exp.Paren(this=kept)))), sql_type
         )
@@ -311,10 +309,6 @@ class MariaDialect(TranslatingDialect):
         return self.uncollated(fn("JSON_OBJECT", *(part for pair in pairs for part in pair)))
 
     # Statements
-
-    def scratch_made_by(self, sql: str) -> list[str]:
-        """The quoted name of the scratch table, if that is a Prepare's statement."""
-        return re.findall(r"\ACREATE TEMPORARY TABLE (`\w+`) AS\n", sql)
 
     def primary_key_sql(self, columns: Sequence[Column]) -> str:
         if not any(prefixes(columns)):

@@ -40,7 +40,8 @@ LATERAL (SELECT c.relkind IN ('r', 'm', 'p') AND has_table_privilege(c.oid, 'SEL
 -- a crash, and no change of what a policy shows.
 LATERAL (SELECT own_rows AND c.relkind = 'r' AND c.relpersistence = 'p' AND NOT c.relrowsecurity
                 AND NOT EXISTS (SELECT FROM pg_inherits WHERE inhrelid = c.oid)
-                AND NOT EXISTS (SELECT FROM pg_subscription_rel WHERE srrelid = c.oid) AS plain) AS b
+                AND NOT EXISTS (SELECT FROM pg_subscription_rel WHERE srrelid = c.oid)
+                AS plain) AS b
 """
 
 # A restored database hands out the same transaction ids again, hence the time.

@@ -144,6 +144,11 @@ class SatelliteCompiler(HashKeyCompiler[Satellite]):
         parent, owner = self.model.parent(self.table)
         return {} if self.target.is_empty else size_probe(self.context, owner, parent)
 
+    def as_of(self) -> datetime | None:
+        """Each undated delivery adds a row for each of its keys to the status table."""
+        is_undated = not self.rows.feed.timestamp
+        return self.context.load_date if self.table.status and is_undated else None
+
     def pipeline(self) -> Pipeline | None:
         if not self.feeds():
             return None
