@@ -63,6 +63,7 @@ class Recipes:
         outputs = _stored({pipeline.relation, *changed})
         read = {_relation(node) for node in nodes if isinstance(node, exp.Table)}
         read |= {relation for tables in named.values() for relation in tables or ()}
+        read |= self._read_later(pipeline)
         inputs = _stored(read - {*outputs, *(part.work_table for part in pipeline.partitions)})
 
         # A query that reads its own table may give other rows each time that it is loaded.
@@ -75,6 +76,15 @@ class Recipes:
         # Even as a hash, a secret could be guessed from it.
         has_secret = self.run.mask(recipe) != recipe
         return Basis(None if has_secret else stamp_of(recipe), inputs, outputs)
+
+    def _read_later(self, pipeline: Pipeline) -> set[Relation]:
+        """A first load may do without a table, such as its hub, that the next one asks about."""
+        context, own = self.context, pipeline.relation
+        if not (stored := context.stored(own.name, own.schema)) or not stored.is_empty:
+            return set()
+        near = (read for read in pipeline.reads if read.connection in context.target_names)
+        found = (context.stored(read.name, read.schema) for read in near)
+        return {table.relation for table in found if table and not table.is_view}
 
     def _tables_in(self, query: str) -> set[Relation] | None:
         """None unless its rows follow from these tables alone."""

@@ -3,7 +3,6 @@
 VAULTFLOW_TEST_FAULTS sets how many of each kind are tried.
 """
 
-import multiprocessing
 import os
 import random
 import shutil
@@ -20,18 +19,17 @@ from urllib.parse import urlsplit
 import pytest
 
 from support import postgres
-from support.interrupted import load_and_signal
+from support.interrupted import PROCESSES, load_and_signal
 from support.shop import deliver, open_shop
 from support.warehouse import Warehouse, bag
+from vaultflow.core.ledger.tables import LEDGER_TABLES
 
+BOOKS = {"vaultflow_state", *LEDGER_TABLES}
 TRIES = int(os.environ.get("VAULTFLOW_TEST_FAULTS", "1"))
 KINDS = [
     (engine, fault) for engine in ("duckdb", "postgresql") for fault in ("kill", "disk", "prefect")
 ]
 KINDS += [("postgresql", "disconnect"), ("postgresql", "restart")]
-
-PROCESSES = multiprocessing.get_context("forkserver")
-PROCESSES.set_forkserver_preload(["support.interrupted"])
 
 
 @pytest.fixture(scope="module")
@@ -47,8 +45,7 @@ def contents(warehouse):
     with warehouse.cursor() as cursor:
         names = [name for (name,) in cursor.execute(query).fetchall()]
         found = {name: bag(cursor.execute(f'SELECT * FROM "{name}"').fetchall()) for name in names}
-    found.pop("vaultflow_state", None)  # It only saves work.
-    return found
+    return {name: rows for name, rows in found.items() if name not in BOOKS}
 
 
 class Shop:

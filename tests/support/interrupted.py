@@ -1,15 +1,38 @@
-"""A load of the demo's group in a process of its own, which says when to strike."""
+"""Loads in a process of their own, for tests that strike it."""
 
 import itertools
 import logging
+import multiprocessing
 import os
+import signal
 import sys
+from contextlib import suppress
 
 import vaultflow.core.engines.duck.database
 import vaultflow.core.engines.postgres.database  # noqa: F401 - imported once, before the forks
 from support.warehouse import Warehouse
 from vaultflow.core.engines.session import Session
+from vaultflow.core.run.entries import Entry
 from vaultflow.core.run.results import RunFailed
+
+PROCESSES = multiprocessing.get_context("forkserver")
+PROCESSES.set_forkserver_preload([__name__])
+
+
+def load_and_die(folder, urls, group, date, table):
+    """Be killed when a table's statements have run, and the ledger does not know yet."""
+    os.environ |= {f"VAULTFLOW_CONNECTION_{name.upper()}": url for name, url in urls.items()}
+    logging.disable()
+    record = Entry.record
+
+    def fatal(entry, outcome):
+        if entry.script.table == table:
+            os.kill(os.getpid(), signal.SIGKILL)
+        record(entry, outcome)
+
+    Entry.record = fatal
+    with suppress(RunFailed):
+        Warehouse(folder, "", urls).update(group, date)
 
 
 def load_and_signal(folder, url, date, signal_at, pipe, api, staging):
