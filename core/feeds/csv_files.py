@@ -14,10 +14,10 @@ from pyarrow import compute as pc
 from pyarrow import csv
 
 from vaultflow.core.feeds.arrays import empty_as_null
-from vaultflow.core.feeds.csv_header import REMOVE_SECOND_HEADER, SECOND_HEADER, Header, find_header
+from vaultflow.core.feeds.csv_header import CsvHeader, bind_fields
 from vaultflow.core.feeds.csv_layout import HeaderError
 from vaultflow.core.feeds.csv_remedies import option_line
-from vaultflow.core.feeds.csv_second_header import SecondHeader
+from vaultflow.core.feeds.csv_second_header import REMOVE_SECOND_HEADER, SECOND_HEADER, SecondHeader
 from vaultflow.core.feeds.csv_syntax import Syntax, line_breaks
 from vaultflow.core.feeds.csv_totals import find_subtotals, find_totals, hints_at_subtotals
 from vaultflow.core.feeds.files import FileReader
@@ -37,14 +37,9 @@ class CsvReader(FileReader):
 
     def describe(self, names: Sequence[str] | None) -> list[Column]:
         source = self.source
-        marks = source.delimiter + source.quote + source.escape
+        has_line_end = {*source.delimiter, *source.quote, *source.escape} & {*"\r\n\0"}
         clash = source.quote and source.quote in source.delimiter
-        if (
-            not source.delimiter
-            or len(source.quote.encode()) > 1
-            or clash
-            or {*marks} & {*"\r\n\0"}
-        ):
+        if not source.delimiter or len(source.quote.encode()) > 1 or clash or has_line_end:
             problem = f"has the delimiter {source.delimiter!r} and the enclosure {source.quote!r}"
             raise self.fault(problem, "Use a delimiter, and one other ASCII character or none.")
         columns = self.pick([Column(field.column, TEXT) for field in self.feed.fields], names)
@@ -67,10 +62,9 @@ class CsvReader(FileReader):
             syntax = Syntax(self.source.delimiter, self.source.quote, self.source.escape)
             return self._checked(file, syntax, stream.read(_HEAD_SIZE), 1)
 
-    def _header(self, file: Path, names: Sequence[str]) -> Header:
-        known, head = [field.column for field in self.feed.fields], self.head(file)
+    def _header(self, file: Path, names: Sequence[str]) -> CsvHeader:
         try:
-            return find_header(head, self.feed, self.source, list(map(known.index, names)))
+            return bind_fields(self.head(file), self.feed, self.source, names)
         except HeaderError as failure:
             at = Location(file=file, line=failure.line)
             raise self.fault(failure.problem, failure.remedy, at) from None
@@ -116,7 +110,7 @@ class CsvReader(FileReader):
             raise self.fault(f"finds the character U+{ord(text[position]):04X}", remedy, at)
         return text
 
-    def _row_blocks(self, file: Path, header: Header) -> Iterator[tuple[str, int]]:
+    def _row_blocks(self, file: Path, header: CsvHeader) -> Iterator[tuple[str, int]]:
         """The blocks without a line of totals. Each is held back until another follows."""
         held, first = "", header.lines + 1
         for text, line in self._without_subtotals(file, header):
@@ -128,7 +122,7 @@ class CsvReader(FileReader):
         if held := self._without_totals(file, header, held, first):
             yield held, first
 
-    def _without_subtotals(self, file: Path, header: Header) -> Iterator[tuple[str, int]]:
+    def _without_subtotals(self, file: Path, header: CsvHeader) -> Iterator[tuple[str, int]]:
         subtotals: set[int] = set()
         for number, (text, line) in enumerate(self._blocks(file, header)):
             if number == 0 and self.source.totals != "load" and hints_at_subtotals(text, header):
@@ -137,12 +131,13 @@ class CsvReader(FileReader):
                 raise self._totals_fault(file, min(subtotals))
             yield (_emptied(text, line, subtotals, header.syntax) if subtotals else text), line
 
-    def _blocks(self, file: Path, header: Header) -> Iterator[tuple[str, int]]:
+    def _blocks(self, file: Path, header: CsvHeader) -> Iterator[tuple[str, int]]:
         """Whole records as simplified text, with the number of their first line."""
         syntax, line = header.syntax, header.lines + 1
         with self._opened(file) as stream:
 
             def lines(size: int, first: int) -> str:
+                """So many characters, and the rest of the line that they end in."""
                 start, rest = stream.read(size), stream.readline(MAX_RECORD_SIZE)
                 if len(rest) == MAX_RECORD_SIZE:
                     problem = f"finds a line of more than {MAX_RECORD_SIZE // 2**20} MB"
@@ -152,6 +147,7 @@ class CsvReader(FileReader):
             for _ in range(header.lines):
                 stream.readline()
             while text := lines(BLOCK_SIZE, line):
+                # A quoted value may hold line breaks, so the block grows until it is closed.
                 bad: int | None = 0
                 breaks = line_breaks(text)
                 while (bad := syntax.bad_quote(text, bad or 0)) is not None:
@@ -172,19 +168,17 @@ class CsvReader(FileReader):
                 yield text.removeprefix("\ufeff").replace("\n\ufeff", "\n"), line
                 line += breaks
 
-    def _parse(self, file: Path, header: Header, text: str, line: int) -> pa.Table:
+    def _parse(self, file: Path, header: CsvHeader, text: str, line: int) -> pa.Table:
         try:
             rows = _filled_rows(text, header, header.columns)
         except pa.ArrowInvalid as failure:
-            record = next(
-                (r for r in header.syntax.records(text) if len(r.cells) != header.width), None
-            )
-            at = Location(file=file, line=line + line_breaks(text, record.start if record else 0))
-            found = (
-                f"{len(record.cells)} columns where others have {header.width}" if record else ""
-            )
+            misfits = (row for row in header.syntax.records(text) if len(row.cells) != header.width)
+            found = str(failure)
+            if record := next(misfits, None):
+                line += line_breaks(text, record.start)
+                found = f"{len(record.cells)} columns where others have {header.width}"
             remedy = "Correct the line. A value that holds the delimiter needs quotes around it."
-            raise self.fault(f"finds {found or failure}", remedy, at) from None
+            raise self.fault(f"finds {found}", remedy, Location(file=file, line=line)) from None
         self._refuse_second_header(file, header, rows, text, line)
         for stand_in, meaning in header.syntax.meanings.items():
             columns = [pc.replace_substring(column, stand_in, meaning) for column in rows.columns]
@@ -192,7 +186,7 @@ class CsvReader(FileReader):
         return rows
 
     def _refuse_second_header(
-        self, file: Path, header: Header, rows: pa.Table, text: str, line: int
+        self, file: Path, header: CsvHeader, rows: pa.Table, text: str, line: int
     ) -> None:
         names = header.names or [field.column for field in self.feed.fields]
         every_column = partial(_filled_rows, text, header, range(header.width))
@@ -200,7 +194,7 @@ class CsvReader(FileReader):
             at = _place(file, header, text, line, row, 0).at
             raise self.fault(SECOND_HEADER, REMOVE_SECOND_HEADER, at)
 
-    def _without_totals(self, file: Path, header: Header, text: str, line: int) -> str:
+    def _without_totals(self, file: Path, header: CsvHeader, text: str, line: int) -> str:
         """`text` is the file's last block."""
 
         def reread(positions: list[int]) -> Iterator[pa.Table]:
@@ -229,14 +223,14 @@ def _emptied(text: str, line: int, unwanted: set[int], syntax: Syntax) -> str:
     """Empty lines take the place of some records, so that the other lines keep their numbers."""
     kept, position = [], 0
     for record in syntax.records(text):
-        own, before = text[record.start : record.end], text[position : record.start]
+        written, before = text[record.start : record.end], text[position : record.start]
         line += line_breaks(before)
-        kept += [before, "\r\n" * line_breaks(own) if line in unwanted else own]
-        line, position = line + line_breaks(own), record.end
+        kept += [before, "\r\n" * line_breaks(written) if line in unwanted else written]
+        line, position = line + line_breaks(written), record.end
     return "".join(kept) + text[position:]
 
 
-def _filled_rows(text: str, header: Header, wanted: Sequence[int]) -> pa.Table:
+def _filled_rows(text: str, header: CsvHeader, wanted: Sequence[int]) -> pa.Table:
     data = text.encode()
     rows = _columns(data, header, wanted)
     if pc.any(_blank(rows)).as_py():
@@ -244,7 +238,7 @@ def _filled_rows(text: str, header: Header, wanted: Sequence[int]) -> pa.Table:
     return rows
 
 
-def _columns(data: bytes, header: Header, wanted: Sequence[int]) -> pa.Table:
+def _columns(data: bytes, header: CsvHeader, wanted: Sequence[int]) -> pa.Table:
     syntax, names = header.syntax, [str(position) for position in wanted]
     return csv.read_csv(
         pa.BufferReader(data),
@@ -281,14 +275,14 @@ def _blank(rows: pa.Table) -> pa.ChunkedArray:
     """Which rows hold nothing but spaces."""
     blank = None
     for column in rows.columns:
-        own = pc.utf8_is_space(column).fill_null(True)
-        blank = own if blank is None else pc.and_(blank, own)
+        is_space = pc.utf8_is_space(column).fill_null(True)
+        blank = is_space if blank is None else pc.and_(blank, is_space)
         if not pc.any(blank).as_py():
             break
     return blank
 
 
-def _place(file: Path, header: Header, text: str, line: int, row: int, array: int) -> ValuePlace:
+def _place(file: Path, header: CsvHeader, text: str, line: int, row: int, array: int) -> ValuePlace:
     record = next(islice(header.syntax.records(text), row, None), None)
     line += line_breaks(text, record.start if record else 0)
     return ValuePlace(

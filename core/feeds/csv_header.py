@@ -4,22 +4,22 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
-from itertools import islice
 
 from vaultflow.core.feeds.csv_layout import HeaderError, HeaderLine, find_layout
 from vaultflow.core.feeds.csv_remedies import header_lines_line, option_line, source_name_line
+from vaultflow.core.feeds.csv_second_header import REMOVE_SECOND_HEADER, SECOND_HEADER
 from vaultflow.core.feeds.csv_syntax import Syntax, line_breaks
 from vaultflow.core.model.feeds import Feed, Field
 from vaultflow.core.model.sources import CsvSource
 from vaultflow.core.model.types import Kind
 
-SECOND_HEADER = "finds the header again, among the rows"
-REMOVE_SECOND_HEADER = "Remove the line, or deliver the parts as files of their own."
 _FIRST_ROWS = 20
 
 
 @dataclass(frozen=True)
-class Header:
+class CsvHeader:
+    """How to read the rows of one file."""
+
     syntax: Syntax
     width: int
     # The column of each field that is used.
@@ -39,46 +39,45 @@ class Header:
         return 2 * sum(value[0] == " " for value in values) > len(values)
 
 
-def find_header(head: str, feed: Feed, source: CsvSource, used: list[int]) -> Header:
-    """`head` is the start of the file, and `used` holds positions in the feed's fields."""
-    best, above = find_layout(head, source, feed.fields)
+def bind_fields(head: str, feed: Feed, source: CsvSource, used: Sequence[str]) -> CsvHeader:
+    """`head` is the start of the file, and `used` names the columns that are read."""
+    every = [field.column for field in feed.fields]
+    # Of several fields that read one column, the first stands for all.
+    columns = [every.index(name) for name in used]
+    best, above = find_layout(head, source, every)
     if best is None:
         if source.header_lines:
             raise HeaderError("finds no header: the file is empty", "Deliver it again.", 1)
-        return Header(Syntax(source.delimiter, source.quote, source.escape), 1, used, 0, None, [])
-    has_header = bool(source.header_lines) or best.known == len({f.column for f in feed.fields})
+        syntax = Syntax(source.delimiter, source.quote, source.escape)
+        return CsvHeader(syntax, 1, columns, lines=0, names=None, first_rows=[])
+    has_header = bool(source.header_lines) or best.fields_named == len(set(every))
     if has_header and source.bind == "name":
-        columns = [_named_column(best, feed, field) for field in used]
+        columns = [_named_column(best, feed, position) for position in columns]
     else:
         _require_positions(best, feed, has_header=has_header)
-        columns = used
     end = max(best.record.end, best.declared_end) if has_header else 0
     lines = line_breaks(best.text, end)
     if end > 0 and best.text[end - 1] not in "\r\n":  # The file ends with its header.
         lines += 1
-    width = len(best.record.cells)
-    below = islice(best.syntax.records(best.text[end:]), _FIRST_ROWS)
-    first_rows = [row.cells for row in below if len(row.cells) == width]
+    first_rows = best.rows_from(end, _FIRST_ROWS)
     if best.record.start >= best.declared_end:
         for title in above:
             _require_title(title, best, first_rows, feed)
     names = best.record.cells if has_header else None
-    return Header(best.syntax, width, columns, lines, names, first_rows)
+    return CsvHeader(best.syntax, len(best.record.cells), columns, lines, names, first_rows)
 
 
 def _named_column(header: HeaderLine, feed: Feed, position: int) -> int:
     field = feed.fields[position]
-    # Several fields may read one column.
-    first = [other.column for other in feed.fields].index(field.column)
-    if header.fields.count(first) > 1:
+    if header.fields.count(position) > 1:
         problem = f"finds two columns named '{field.column}'"
         raise HeaderError(problem, "Rename or remove one.", header.line)
-    if first in header.fields:
-        return header.fields.index(first)
+    if position in header.fields:
+        return header.fields.index(position)
     cells = [cell.strip() for cell in header.record.cells]
     listed = ", ".join(f"'{cell[:80]}'" for cell in cells[:100]) + (", ..." if cells[100:] else "")
     by_position = option_line(feed, "bind", "position")
-    if not header.known:
+    if not header.fields_named:
         raise HeaderError(
             f"finds no header with the column '{field.column}': this line has {listed}",
             f"If the line is data, add the header, or {header_lines_line(feed, 0)}. If it is a "
@@ -105,7 +104,7 @@ def _require_positions(first: HeaderLine, feed: Feed, *, has_header: bool) -> No
     if len(cells) < len(feed.fields):
         problem = f"has {len(feed.fields)} fields, but finds {len(cells)} columns"
         raise HeaderError(problem, "Correct the file, or the feed's delimiter.", first.line)
-    if not has_header or first.known:
+    if not has_header or first.fields_named:
         return
     if len(cells) > 1 and not any(cells[1:]):
         remedy = f"If the header is the next line, {header_lines_line(feed, first.line + 1)}."
@@ -131,7 +130,7 @@ def _require_title(
     above: HeaderLine, header: HeaderLine, first_rows: list[list[str]], feed: Feed
 ) -> None:
     """A title is passed over, so it must be nothing that could be a row."""
-    if above.known > 1:
+    if above.fields_named > 1:
         raise HeaderError(SECOND_HEADER, REMOVE_SECOND_HEADER, header.line)
     filled = _filled(above.record.cells)
     if len(filled) != len(header.record.cells):

@@ -1,6 +1,11 @@
 """Finding a CSV file's delimiter and its header line, under any title lines.
 
-A feed's field names tell both. `init` has no names yet, and goes by the shape of the rows.
+The header is the line that names most of a feed's fields, and the delimiter is what splits it so.
+With the fields `id` and `day`, that is line 2 and `;` here:
+
+    Sales, by day
+    id;day
+    1;2024-01-31
 """
 
 import re
@@ -10,14 +15,13 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from vaultflow.core.feeds.csv_syntax import Record, Syntax, line_breaks
+from vaultflow.core.feeds.csv_syntax import CsvRecord, Syntax, line_breaks
 from vaultflow.core.model.base import repeated
-from vaultflow.core.model.feeds import Field
 from vaultflow.core.model.sources import CsvSource
 
-_MAX_TITLE_ROWS, _SAMPLE_ROWS = 50, 200
+_MAX_TITLE_ROWS, SAMPLE_ROWS = 50, 200
 _USUAL_DELIMITERS = ",;\t|"
-_VALUE = re.compile(r"[-+\d.,:/T ]*\dZ?")
+_NUMBER_OR_DATE = re.compile(r"[-+\d.,:/T ]*\dZ?")
 
 
 class HeaderError(Exception):
@@ -31,60 +35,71 @@ class HeaderLine:
 
     syntax: Syntax
     text: str
-    record: Record
-    # For each cell, the field that it names.
+    record: CsvRecord
+    # For each cell, the position of the field that it names.
     fields: list[int | None]
+    # Whether the feed's own `delimiter` and `header_lines` point at this line.
     is_declared: bool
     # Where the declared header lines end.
     declared_end: int
 
     @property
-    def known(self) -> int:
+    def fields_named(self) -> int:
         return len(set(self.fields) - {None})
 
     @property
     def line(self) -> int:
         return line_breaks(self.text, self.record.start) + 1
 
+    def rows_from(self, start: int, count: int) -> list[list[str]]:
+        """Of the next records, those that are as wide as this line."""
+        records = islice(self.syntax.records(self.text[start:]), count)
+        return [row.cells for row in records if len(row.cells) == len(self.record.cells)]
+
 
 def find_layout(
-    head: str, source: CsvSource, fields: Sequence[Field]
+    head: str, source: CsvSource, names: Sequence[str] | None
 ) -> tuple[HeaderLine | None, list[HeaderLine]]:
-    """The line that names most fields, or else the declared one; and the lines above it."""
-    candidates = _candidates(head, source, fields)
+    """The line that has most of the names, or else the declared one; and the lines above it.
+
+    A new feed has no `names` yet. The file's shape then suggests them, and the search is the same.
+    """
+    if names is None:
+        source, names = _suggest_names(head, source)
+    candidates = _candidates(head, source, names)
     if not candidates:
         return None, []
-    every = len({field.column for field in fields})
+    every = len(set(names))
     # One word may be a coincidence, unless it stands where the header should be.
     enough = min(2, every) if source.header_lines else every
-    best = max(candidates, key=lambda found: (found.known, found.is_declared))
-    if best.known < enough or (not source.header_lines and best.record.start):
+    best = max(candidates, key=lambda found: (found.fields_named, found.is_declared))
+    if best.fields_named < enough or (not source.header_lines and best.record.start):
         best = next((found for found in candidates if found.is_declared), candidates[-1])
     if _is_spaced(best):
-        return find_layout(head, source.but(delimiter=f"{best.syntax.written} "), fields)
+        return find_layout(head, source.but(delimiter=f"{best.syntax.written} "), names)
     alike = (other for other in candidates if other.syntax is best.syntax)
     return best, [other for other in alike if other.record.start < best.record.start]
 
 
-def guess_layout(head: str, source: CsvSource) -> tuple[str, list[str]]:
-    """The delimiter, and each column's name. A column that has values but no name has ""."""
-    samples = _samples(head, source, _USUAL_DELIMITERS, _SAMPLE_ROWS)
+def _suggest_names(head: str, source: CsvSource) -> tuple[CsvSource, list[str]]:
+    """The first line of words, under the delimiter that gives most rows one width."""
+    samples = _samples(head, source, _USUAL_DELIMITERS, SAMPLE_ROWS)
     syntax, _, records = max(samples, key=lambda sample: _regularity(sample[2]))
     if not records:
-        raise HeaderError("the file is empty", "Remove it, or add its header.", 1)
+        return source, []
     width = _width(records) if _regularity(records)[0] else 1
     rows = [record for record in records if len(record.cells) == width]
     used = [n for n in range(width) if any(row.cells[n].strip() for row in rows)]
     first = next(iter(rows), records[0])
-    for row in rows[:_MAX_TITLE_ROWS]:
-        filled = [cell for n in used if (cell := row.cells[n].strip())]
-        if 2 * len(filled) <= len(used):
-            continue
-        if not any(map(_VALUE.fullmatch, filled)):
-            for name in repeated(filled):
+    for row in records[: _MAX_TITLE_ROWS + 1]:
+        filled = [name for cell in row.cells if (name := cell.strip())]
+        if len(row.cells) != width or 2 * len(filled) <= len(used):
+            continue  # A title.
+        if not any(map(_NUMBER_OR_DATE.fullmatch, filled)):
+            if twice := repeated(filled):
                 line = line_breaks(head, row.start) + 1
-                raise HeaderError(f"two columns are named '{name}'", "Rename one.", line)
-            return syntax.written, [row.cells[n].strip() for n in used]
+                raise HeaderError(f"two columns are named '{twice[0]}'", "Rename one.", line)
+            return source.but(delimiter=syntax.written), filled
         first = row
         if len(filled) == len(used):
             break
@@ -97,7 +112,7 @@ def guess_layout(head: str, source: CsvSource) -> tuple[str, list[str]]:
 
 def _samples(
     head: str, source: CsvSource, delimiters: Iterable[str], rows: int
-) -> Iterator[tuple[Syntax, str, list[Record]]]:
+) -> Iterator[tuple[Syntax, str, list[CsvRecord]]]:
     """For each delimiter: its syntax, the simplified text, and its first records."""
     for delimiter in dict.fromkeys(delimiters):
         syntax = Syntax(delimiter, source.quote, source.escape)
@@ -105,11 +120,11 @@ def _samples(
         yield syntax, text, list(islice(syntax.records(text), rows))
 
 
-def _candidates(head: str, source: CsvSource, fields: Sequence[Field]) -> list[HeaderLine]:
+def _candidates(head: str, source: CsvSource, names: Sequence[str]) -> list[HeaderLine]:
     """Rows that may be the header, up to the first that names every field."""
-    key = _name_key(fields)
-    by_name = {key(field.column): n for n, field in reversed(list(enumerate(fields)))}
-    others = _USUAL_DELIMITERS if len(fields) > 1 else ""
+    key = _name_key(names)
+    by_name = {key(name): n for n, name in reversed(list(enumerate(names)))}
+    others = _USUAL_DELIMITERS if len(names) > 1 else ""
     found, rows = [], _MAX_TITLE_ROWS + source.header_lines
     for syntax, text, records in _samples(head, source, [source.delimiter, *others], rows):
         lines = re.match(rf"(?:[^\r\n]*(?:\r\n?|\n|\Z)){{0,{source.header_lines}}}", text)
@@ -119,7 +134,7 @@ def _candidates(head: str, source: CsvSource, fields: Sequence[Field]) -> list[H
             named = [by_name.get(key(cell)) for cell in record.cells]
             is_declared = syntax.written == source.delimiter and record is within[-1]
             found.append(HeaderLine(syntax, text, record, named, is_declared, declared_end))
-            if found[-1].known == len(by_name):
+            if found[-1].fields_named == len(by_name):
                 return found
     return found
 
@@ -127,7 +142,7 @@ def _candidates(head: str, source: CsvSource, fields: Sequence[Field]) -> list[H
 def _is_spaced(header: HeaderLine) -> bool:
     """Whether a space follows every delimiter, of the header and of the rows: `a, b`."""
     syntax, cells = header.syntax, header.record.cells
-    if header.known < 2 or syntax.meanings or not all(cell[:1] == " " for cell in cells[1:]):
+    if header.fields_named < 2 or syntax.meanings or not all(cell[:1] == " " for cell in cells[1:]):
         return False
     spaced = Syntax(f"{syntax.written} ", syntax.quote, "")
     rows = list(islice(spaced.records(spaced.simplified(header.text[header.record.end :])), 1000))
@@ -138,23 +153,23 @@ def _is_spaced(header: HeaderLine) -> bool:
     return all(len(row.cells) == len(cells) for row in rows[:-1] or rows)
 
 
-def _name_key(fields: Sequence[Field]) -> Callable[[str], str]:
+def _name_key(names: Sequence[str]) -> Callable[[str], str]:
     """Case and spacing do not count, unless only they tell two fields apart."""
 
     def loose(name: str) -> str:
         return re.sub(r"[\s_\-\"]", "", unicodedata.normalize("NFKC", name).casefold())
 
-    distinct = len({loose(field.column) for field in fields}) == len({f.column for f in fields})
+    distinct = len(set(map(loose, names))) == len(set(names))
     return loose if distinct else lambda name: name.strip().casefold()
 
 
-def _width(records: list[Record]) -> int:
+def _width(records: list[CsvRecord]) -> int:
     """The most common one of more than one column; of two as common, the later."""
     widths = Counter(len(record.cells) for record in reversed(records) if len(record.cells) > 1)
     return widths.most_common(1)[0][0] if widths else 1
 
 
-def _regularity(records: list[Record]) -> tuple[int, int]:
+def _regularity(records: list[CsvRecord]) -> tuple[int, int]:
     """How many rows have one width, from the first that has it on, if most do; and that width."""
     widths = [len(record.cells) for record in records]
     if (width := _width(records)) == 1:

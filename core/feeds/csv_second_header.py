@@ -7,6 +7,8 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import compute as pc
 
+SECOND_HEADER = "finds the header again, among the rows"
+REMOVE_SECOND_HEADER = "Remove the line, or deliver the parts as files of their own."
 _AROUND_A_NAME = " \t\xa0\ufeff\"'"
 
 

@@ -13,7 +13,7 @@ _STAND_INS = "\ufdd0\ufdd1\ufdd2\ufdd3"
 _UNIT_SEPARATOR = "\x1f"
 
 
-class Record(NamedTuple):
+class CsvRecord(NamedTuple):
     start: int
     end: int
     cells: list[str]
@@ -39,7 +39,7 @@ class Syntax:
         ends, q = rf"{re.escape(self.delimiter)}\r\n", re.escape(quote or "\0")
         inside = f"[^{q}]*+(?:{q}{q}[^{q}]*+)*+"
         quoted = f"(?<![^{ends}]){q}{inside}{q}(?![^{ends}])"
-        self._sound = re.compile(f"[^{q}]*+(?:(?:{quoted}|(?<=[^{ends}]){q})[^{q}]*+)*+")
+        self._well_quoted = re.compile(f"[^{q}]*+(?:(?:{quoted}|(?<=[^{ends}]){q})[^{q}]*+)*+")
         self._open = re.compile(rf"{q}{inside}\Z")
         self._cell = re.compile(rf"(?:{q}({inside}){q})?([^{ends}]*)(\r\n|[{ends}]|\Z)")
 
@@ -57,9 +57,9 @@ class Syntax:
         """Where the first quoted value begins that does not end at a delimiter or a line end."""
         if not self.quote or (start := text.find(self.quote, start)) < 0:
             return None
-        sound = self._sound.match(text, start)
-        assert sound is not None
-        return sound.end() if sound.end() < len(text) else None
+        well_quoted = self._well_quoted.match(text, start)
+        assert well_quoted is not None
+        return well_quoted.end() if well_quoted.end() < len(text) else None
 
     def may_close_later(self, text: str, quote_at: int) -> bool:
         return self._open.match(text, quote_at) is not None
@@ -67,7 +67,7 @@ class Syntax:
     def is_blank(self, line: str) -> bool:
         return not line.strip(f" \t\r\n{self.delimiter}{self.quote}")
 
-    def records(self, text: str) -> Iterator[Record]:
+    def records(self, text: str) -> Iterator[CsvRecord]:
         """The records that are not blank. Slow: for a header, and for placing an error."""
         position = 0
         while position < len(text):
@@ -78,7 +78,7 @@ class Syntax:
                 cells.append((cell[1] or "").replace(self.quote * 2, self.quote) + cell[2])
                 position, ending = cell.end(), cell[3]
             if any(cell.strip() for cell in cells):
-                yield Record(start, position, cells)
+                yield CsvRecord(start, position, cells)
 
 
 def line_breaks(text: str, end: int | None = None) -> int:

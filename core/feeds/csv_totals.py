@@ -8,8 +8,8 @@ from itertools import pairwise, takewhile
 import pyarrow as pa
 from pyarrow import compute as pc
 
-from vaultflow.core.feeds.csv_header import Header
-from vaultflow.core.feeds.csv_syntax import Record, Syntax, line_breaks
+from vaultflow.core.feeds.csv_header import CsvHeader
+from vaultflow.core.feeds.csv_syntax import CsvRecord, Syntax, line_breaks
 
 _WORDS = (
     r"(?:grand |sub-?|overall )?totals?|total (?:general|général|geral)|totale|totaal|totalt|totaux"
@@ -23,13 +23,14 @@ _NUMBER = re.compile(r"(?:\W|[A-Z]{3} )*\d[\d.,'\u2019\s]*(?:\W|[A-Z]{3})*")
 # How far from the end a line of totals is looked for, in characters.
 _TAIL = 2**16
 
-# By a column's position and a decimal symbol.
-_Numbers = dict[tuple[int, str], float]
+# A column's position and a decimal symbol. `1.234` is another number with each.
+_Reading = tuple[int, str]
+_Numbers = dict[_Reading, float]
 # Reads the columns at some positions again, from the whole file, block by block.
 Reread = Callable[[list[int]], Iterable[pa.Table]]
 
 
-def find_totals(text: str, header: Header, reread: Reread) -> int | None:
+def find_totals(text: str, header: CsvHeader, reread: Reread) -> int | None:
     """Where a line of totals begins, if the file's last block ends in one."""
     for line in _last_lines(text, header.syntax):
         cells = [cell.strip() for cell in line.cells]
@@ -41,7 +42,7 @@ def find_totals(text: str, header: Header, reread: Reread) -> int | None:
     return None
 
 
-def hints_at_subtotals(head: str, header: Header) -> bool:
+def hints_at_subtotals(head: str, header: CsvHeader) -> bool:
     """Whether a file's first block is worth the slow search for subtotals.
 
     Its ends are enough: the first group may be short, and the last one ends the file.
@@ -54,7 +55,7 @@ def hints_at_subtotals(head: str, header: Header) -> bool:
     return False
 
 
-def find_subtotals(blocks: Iterable[tuple[str, int]], header: Header) -> Iterator[int]:
+def find_subtotals(blocks: Iterable[tuple[str, int]], header: CsvHeader) -> Iterator[int]:
     """The number of each line that has a word such as Total and sums up the rows just above it.
 
     Any other text in it repeats the row above, as the name of its group does. The word alone
@@ -73,9 +74,9 @@ def find_subtotals(blocks: Iterable[tuple[str, int]], header: Header) -> Iterato
             cells = [cell.strip() for cell in record.cells]
             numbers = dict(_readings(cells))
             if _is_labelled(cells, above) and any(
-                own and _is_near(sums.get(at, 0) - start.get(at, 0), own, cells[at[0]], at[1])
+                _is_sum(sums.get(at, 0) - start.get(at, 0), number, cells, at)
                 for start in reversed(starts)
-                for at, own in _telling(numbers, cells, above).items()
+                for at, number in _possible_sums(numbers, cells, above).items()
             ):
                 starts.append(dict(sums))
                 notes = []
@@ -84,14 +85,14 @@ def find_subtotals(blocks: Iterable[tuple[str, int]], header: Header) -> Iterato
                 notes.append(line)
             else:
                 above, notes = cells, None
-                for at, own in numbers.items():
-                    sums[at] = sums.get(at, 0) + own
+                for at, number in numbers.items():
+                    sums[at] = sums.get(at, 0) + number
     yield from notes or ()
 
 
-def _telling(numbers: _Numbers, cells: list[str], above: list[str]) -> _Numbers:
-    """A year that repeats the row above is no sum. The subtotal of one row repeats all of it."""
-    new = {at: own for at, own in numbers.items() if cells[at[0]] not in above}
+def _possible_sums(numbers: _Numbers, cells: list[str], above: list[str]) -> _Numbers:
+    """Below `2024,tea,5`, only 12 in `2024,Total,12` may be a sum. In `2024,Total,5`, both may."""
+    new = {at: number for at, number in numbers.items() if cells[at[0]] not in above}
     return new or numbers
 
 
@@ -100,6 +101,7 @@ def _is_note(cells: list[str]) -> bool:
 
 
 def _is_labelled(cells: list[str], above: list[str]) -> bool:
+    """Whether its one new text has a word such as Total: `North,Total,12` below `North,tea,5`."""
     texts = [
         cell
         for cell, before in zip(cells, above, strict=False)
@@ -110,7 +112,7 @@ def _is_labelled(cells: list[str], above: list[str]) -> bool:
     return len(texts) == 1 and not has_own_key and _HAS_WORD.search(texts[0]) is not None
 
 
-def _readings(cells: list[str]) -> Iterator[tuple[tuple[int, str], float]]:
+def _readings(cells: list[str]) -> Iterator[tuple[_Reading, float]]:
     """Each number under its position and a decimal symbol, of which both are tried."""
     for position, cell in enumerate(cells):
         if _NUMBER.fullmatch(cell):
@@ -120,24 +122,25 @@ def _readings(cells: list[str]) -> Iterator[tuple[tuple[int, str], float]]:
                     yield (position, decimal), float(plain.replace(",", "."))
 
 
-def _is_near(total: float, own: float, cell: str, decimal: str) -> bool:
+def _is_sum(total: float, number: float, cells: Sequence[str], at: _Reading) -> bool:
     """A spreadsheet adds up before it rounds, so the last digit may be off."""
-    decimals = len(re.sub(r"\D", "", cell.partition(decimal)[2]))
+    position, decimal = at
+    decimals = len(re.sub(r"\D", "", cells[position].partition(decimal)[2]))
     allowed = 1.5 / 10**decimals if decimals else 0.5
-    return abs(total - own) <= max(allowed, abs(own) / 10**12)
+    return number != 0 and abs(total - number) <= max(allowed, abs(number) / 10**12)
 
 
-def _last_lines(text: str, syntax: Syntax) -> Iterator[Record]:
+def _last_lines(text: str, syntax: Syntax) -> Iterator[CsvRecord]:
     """From the end upwards, as long as each is surely a whole record."""
     for line in reversed(list(re.compile(r"[^\r\n]+").finditer(text, max(len(text) - _TAIL, 0)))):
         is_cut = line.start() > 0 and text[line.start() - 1] not in "\r\n"
         if is_cut or (syntax.quote and line[0].count(syntax.quote) % 2):
             return
         for record in syntax.records(line[0]):
-            yield Record(line.start(), line.end(), record.cells)
+            yield CsvRecord(line.start(), line.end(), record.cells)
 
 
-def _is_totals(cells: list[str], header: Header, reread: Reread) -> bool:
+def _is_totals(cells: list[str], header: CsvHeader, reread: Reread) -> bool:
     first, *others = [position for position, cell in enumerate(cells) if cell]
     numbers = [position for position in (first, *others) if _NUMBER.fullmatch(cells[position])]
     has_text = not {*others} <= {*numbers}
@@ -173,11 +176,11 @@ def _has_sum(cells: Sequence[str], positions: list[int], reread: Reread, *, adde
             values = _values(rows[str(position)], decimal)
             sums[position, decimal] += pc.sum(values).as_py() or 0
             counts[position, decimal] += pc.sum(pc.not_equal(values, 0)).as_py() or 0
-    for position, decimal in readings:
-        own = _values(pa.array([cells[position]]), decimal)[0].as_py()
+    for at in readings:
+        position, decimal = at
+        number = _values(pa.array([cells[position]]), decimal)[0].as_py() or 0
         # The column's sum and count include the cell itself.
-        has_addends = own and counts[position, decimal] > addends
-        if has_addends and _is_near(sums[position, decimal] - own, own, cells[position], decimal):
+        if counts[at] > addends and _is_sum(sums[at] - number, number, cells, at):
             return True
     return False
 

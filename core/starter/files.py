@@ -4,7 +4,7 @@ from pathlib import Path
 
 from vaultflow.core.engines.connections import Connections
 from vaultflow.core.feeds.csv_files import CsvReader
-from vaultflow.core.feeds.csv_layout import HeaderError, guess_layout
+from vaultflow.core.feeds.csv_layout import SAMPLE_ROWS, HeaderError, find_layout
 from vaultflow.core.feeds.kinds import open_reader
 from vaultflow.core.model.base import Location, VaultflowError
 from vaultflow.core.model.feeds import Feed
@@ -46,16 +46,22 @@ def _found(name: str, file: Path, encoding: str, connections: Connections) -> Fo
     source = CsvSource(file=str(file), encoding=encoding)
     head = CsvReader(feed.but(source=source), connections).head(file)
     try:
-        delimiter, header = guess_layout(head, source)
+        header, _ = find_layout(head, source, None)
+        if header is None:
+            raise HeaderError("the file is empty", "Remove it, or add its header.", 1)
     except HeaderError as failure:
         at = Location(file=file, line=failure.line)
         raise VaultflowError(failure.problem, failure.remedy, at) from None
-    source = source.but(delimiter=delimiter)
-    fields = named_fields(dict.fromkeys(filter(None, header), DataType(kind=Kind.STRING)))
+    # Each load sees for itself whether a blank follows the delimiter.
+    source = source.but(delimiter=header.syntax.written.rstrip(" "))
+    names = [cell.strip() for cell in header.record.cells]
+    fields = named_fields(dict.fromkeys(filter(None, names), DataType(kind=Kind.STRING)))
     found = Found(feed.but(source=source, fields=fields), name)
-    if "" in header:
+    rows = header.rows_from(header.record.end, SAMPLE_ROWS)
+    filled = {n for row in rows for n, cell in enumerate(row) if cell.strip()}
+    if unnamed := [n for n in filled if not names[n]]:
         found.decisions[""] = (
-            f"column {header.index('') + 1} of the file has no name, and is not loaded. "
+            f"column {min(unnamed) + 1} of the file has no name, and is not loaded. "
             "To load it, name it there and add it to the fields."
         )
     return found

@@ -101,6 +101,7 @@ def test_files_find_their_keys_and_a_tracked_fact_drops_deleted_rows(duck):
         "1;007;31.01.2024;1.299,50\r\n;;;\r\n2;12;1.2.2024;0,25",
         "Sales, by day\nid\tarea\tday\tamount\n"
         '1\t007\t1/31/2024\t"1,299.50"\n2\t12\t2/1/2024\t0.25\n',
+        '"id", "area", "day", "amount"\n1, "007", 2024-01-31, 1299.5\n2, "12", 2024-02-01, 0.25\n',
         "sep=|\nid|area|day|amount|\n1|007|31 Jan 2024|1 299,5|\n2|12|1 Feb 2024|0,25|\n",
     ],
 )
@@ -141,6 +142,11 @@ def test_an_unclear_column_stays_text_and_asks(duck, values, reason):
 def test_a_file_that_cannot_be_read_is_named_and_nothing_is_written(duck, content, message):
     outcome = init(duck, files(duck, things=content))
     assert (outcome.code, message in outcome.err, duck.folder.exists()) == (1, True, False), outcome
+
+
+def test_a_column_without_a_name_is_told_by_its_place_in_the_file(duck):
+    assert init(duck, files(duck, things="id,,a,,b\n1,,x,y,z\n2,,x,y,z\n")).code == 0
+    assert "column 4 of the file has no name" in (duck.folder / "feeds/things.yaml").read_text()
 
 
 def test_a_folder_in_use_is_left_alone(duck):
