@@ -104,7 +104,7 @@ class _Reference:
             "",
         ]
 
-    def _holds(self, shape: shapes.Shape) -> str:
+    def _holds(self, shape: shapes.YamlShape) -> str:
         match shape:
             case shapes.Scalar():
                 typed = [DESCRIBED[shape.type].partition(",")[0]] if shape.type else []

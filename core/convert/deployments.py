@@ -22,7 +22,8 @@ class Deployments:
 
     def converted(self) -> dict[str, DeploymentOptions]:
         project, updates = self.places.project, list[Update]()
-        found = {name: self._carried(own) for name, own in project.options.deployments.items()}
+        before = project.options.deployments
+        found = {name: self._carried_over(given) for name, given in before.items()}
         for path in sorted(project.folder.rglob("*.hwf")):
             try:
                 updates += read_workflow(path, project.home, self.notes)
@@ -33,7 +34,7 @@ class Deployments:
         return found
 
     def _add(
-        self, found: dict[str, DeploymentOptions], update: Update, peers: list[Update]
+        self, found: dict[str, DeploymentOptions], update: Update, same_flow: list[Update]
     ) -> None:
         """An update sets up its target's own deployment, unless others want that differently."""
         target, places = update.target, self.places
@@ -47,16 +48,16 @@ class Deployments:
         if not exists:
             self.notes.append(warning(update.at, f"an update is left out: there is no {target}"))
             return
-        shared |= any(u.target == target and u.parameters != update.parameters for u in peers)
+        shared |= any(u.target == target and u.parameters != update.parameters for u in same_flow)
         name = f"{update.flow}/{deployment_name(usual)}"
-        own = DeploymentOptions(parameters=self._parameters(update.parameters))
-        if shared or found.get(name, own).parameters != own.parameters:
+        options = DeploymentOptions(parameters=self._parameters(update.parameters))
+        if shared or found.get(name, options).parameters != options.parameters:
             name += f"-{deployment_name(update.at.file.stem)}"
-            own = own.but(parameters=identity | own.parameters)
-        while found.setdefault(name, own).parameters != own.parameters:
+            options = options.but(parameters=identity | options.parameters)
+        while found.setdefault(name, options).parameters != options.parameters:
             name += "-2"
 
-    def _carried(self, deployment: DeploymentOptions) -> DeploymentOptions:
+    def _carried_over(self, deployment: DeploymentOptions) -> DeploymentOptions:
         schedules = (s.but(parameters=self._parameters(s.parameters)) for s in deployment.schedules)
         parameters = self._parameters(deployment.parameters)
         return deployment.but(parameters=parameters, schedules=tuple(schedules))

@@ -21,9 +21,12 @@ from vaultflow.core.model.vault.model import VaultModel
 def written_model(project: Project, path: Path) -> Model:
     """Raises for an error that YAML has no way to repeat, so that none is mended in silence."""
     model = project.written(path, model_class(path))
-    refusals = model.feed_problems.values() if isinstance(model, DimensionalModel) else ()
-    for remark in (remark for remark in (*model.remarks, *refusals) if remark.is_error):
-        raise VaultflowError(remark.problem, remark.remedy, remark.at)
+    findings = list(model.remarks)
+    if isinstance(model, DimensionalModel):
+        findings += model.feed_problems.values()
+    for finding in findings:
+        if finding.is_error:
+            raise VaultflowError(finding.problem, finding.remedy, finding.at)
     return model
 
 
@@ -43,9 +46,9 @@ def _references(model: BusinessModel, places: Places) -> tuple[bv.TableReference
     named = {table.hub for table in timelines}
     named |= {name for table in timelines for name in table.input_names}
     kept = (
-        own.but(model=own.model and places.reference(own.model, own.at), at=model.at)
-        for own in model.references
-        if own.model or own.name not in named
+        entry.but(model=entry.model and places.reference(entry.model, entry.at), at=model.at)
+        for entry in model.references
+        if entry.model or entry.name not in named
     )
     return tuple(dict.fromkeys(kept))
 

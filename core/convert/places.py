@@ -34,9 +34,8 @@ class Places:
     def listed(self, entry: str, at: Location) -> str:
         """A group's entry."""
         if self._varies(entry) and (layer := Layer.of(entry)):
-            return (
-                entry.removesuffix(layer.suffix).removesuffix(layer.yaml_suffix) + layer.yaml_suffix
-            )
+            stem = entry.removesuffix(layer.suffix).removesuffix(layer.yaml_suffix)
+            return stem + layer.yaml_suffix
         return self.relative(self.project.home.path(entry, at=at), self.folder)
 
     def reference(self, text: str, at: Location) -> str:
@@ -60,9 +59,11 @@ class Places:
         return re.sub(r"\$\{PROJECT_HOME\}|%%PROJECT_HOME%%", f"${{{DATA_HOME}}}", text)
 
     def _varies(self, text: str) -> bool:
-        names = self.project.variables.names_behind(text)
-        return bool(names - {"PROJECT_HOME"}) and not self._via_home(text)
+        """Whether a path must keep its variables, as `${MODELS}/sales.hdv` must.
 
-    def _via_home(self, text: str) -> bool:
-        """Such a variable now leads to the data's folder, where the YAML files are not."""
-        return "PROJECT_HOME" in self.project.variables.names_behind(self.moved(text))
+        Not if MODELS is `${PROJECT_HOME}/models`: that now leads to the data's folder, where the
+        YAML files are not.
+        """
+        names_behind = self.project.variables.names_behind
+        is_via_home = "PROJECT_HOME" in names_behind(self.moved(text))
+        return bool(names_behind(text) - {"PROJECT_HOME"}) and not is_via_home

@@ -10,7 +10,7 @@ from typing import Any
 from vaultflow.core.convert.deployments import Deployments
 from vaultflow.core.convert.models import converted, written_model
 from vaultflow.core.convert.places import DATA_HOME, Places
-from vaultflow.core.convert.secrets import Withheld
+from vaultflow.core.convert.secrets import WithheldSecrets
 from vaultflow.core.convert.variables import NotingVariables, pipeline_parameters, reading_with
 from vaultflow.core.formats.environments import (
     ENVIRONMENTS_FOLDER,
@@ -70,9 +70,9 @@ class _Converter:
     def run(self) -> Conversion:
         project, environments = self.project, self._environments()
         configured = configured_variables(project.home.config)
-        own = project.options.variables | configured
-        self.withheld = Withheld(
-            [own, *(own | values | configured for values in environments.values())]
+        defined = project.options.variables | configured
+        self.withheld = WithheldSecrets(
+            [defined, *(defined | values | configured for values in environments.values())]
         )
         parameters = pipeline_parameters(project.home, self.notes)
         # A pipeline's reader fills in a parameter's default only where no variable has its name.
@@ -82,7 +82,8 @@ class _Converter:
             self._unused_feeds()
         options = self._options()
         used = Variables(parameters).names_behind(" ".join(map(to_yaml, self.feeds.values())))
-        public = self._public({name: parameters[name] for name in parameters if name in used} | own)
+        defaults = {name: value for name, value in parameters.items() if name in used}
+        public = self._public(defaults | defined)
         for name, values in environments.items():
             # In Hop the project's variables win, and in YAML an environment's do.
             kept = self._public({k: v for k, v in values.items() if k not in configured})
@@ -100,7 +101,7 @@ class _Converter:
         )
 
     @contextmanager
-    def _noting(self, what: str) -> Iterator[None]:
+    def _noting_failure(self, what: str) -> Iterator[None]:
         try:
             yield
         except VaultflowError as failure:
@@ -112,7 +113,7 @@ class _Converter:
     def _models(self) -> list[str]:
         done, home = [], self.project.home
         for path in self.project.model_files():
-            with self._noting(path.name):
+            with self._noting_failure(path.name):
                 with reading_with(home, NotingVariables(home.variables.values, notes=self.notes)):
                     model = written_model(self.project, path)
                 if self.places.model(path) in self.new.files:
@@ -120,7 +121,7 @@ class _Converter:
                 self.new.add_model(converted(model, self.places))
                 done.append(self.places.relative(path, self.new.folder))
                 for rows, at in _feeds_of(model):
-                    with self._noting(f"feed '{rows.record}'"):
+                    with self._noting_failure(f"feed '{rows.record}'"):
                         self._feed(rows, at)
         return done
 
@@ -130,7 +131,9 @@ class _Converter:
             root = catalog_root(project.home, None, None)
             sources = root / sources_namespace(project.home, root, project.options.project_key)
             names += sorted(file.stem for file in sources.glob("*.json"))
-        for name in (name for name in names if name not in self.feeds):
+        for name in names:
+            if name in self.feeds:
+                continue
             try:
                 self._feed(RecordRows(record=name), project.options_at)
             except VaultflowError as failure:
@@ -156,24 +159,23 @@ class _Converter:
         if isinstance(source, QuerySource):
             return source.but(sql=self.places.moved(source.sql))
         if isinstance(source, FileSource):
-            file, folder = (own and self.places.data(own) for own in (source.file, source.folder))
-            return source.but(file=file, folder=folder)
+            file = source.file and self.places.data(source.file)
+            return source.but(file=file, folder=source.folder and self.places.data(source.folder))
         return self.withheld.iceberg(source) if isinstance(source, IcebergSource) else source
 
     # vaultflow.yaml
 
     def _options(self) -> ProjectOptions:
         project, home = self.project, self.project.home
-        catalogs = {
-            name: home.require("data-catalog", name, "catalog", None)
-            for name in home.names("data-catalog")
-        }
-        folders = {
-            name: storage_folder(own) for name, own in catalogs.items() if own.flag("enabled", True)
-        }
+        folders = {}
+        for name in home.names("data-catalog"):
+            catalog = home.require("data-catalog", name, "catalog", None)
+            if catalog.flag("enabled", True):
+                folders[name] = storage_folder(catalog)
+        deployments = Deployments(self.places, self._public, self.new.files, self.notes)
         groups = {}
         for name, group in self._all(project.groups).items():
-            with self._noting(f"group '{name}'"):
+            with self._noting_failure(f"group '{name}'"):
                 groups[name] = self._group(group)
         return ProjectOptions(
             project_key=project.options.project_key or project.folder.name,
@@ -184,23 +186,23 @@ class _Converter:
             type_mappings=self._all(project.type_mappings),
             metrics_profiles=self._all(project.metrics_profiles),
             macro_libraries=self._all(project.macro_libraries),
-            deployments=Deployments(
-                self.places, self._public, self.new.files, self.notes
-            ).converted(),
+            deployments=deployments.converted(),
         )
 
     def _all(self, registry: Registry[Any]) -> dict[str, Any]:
         found = {}
         for name in registry.names():
-            with self._noting(f"{registry.what} '{name}'"):
+            with self._noting_failure(f"{registry.what} '{name}'"):
                 found[name] = registry.require(name)
         return found
 
     def _group(self, group: Group) -> Group:
         if any("*" in entry for entry in group.models):
             paths = self.project.group_paths(group)
-            return group.but(models=tuple(self.places.relative(p, self.new.folder) for p in paths))
-        return group.but(models=tuple(self.places.listed(own, group.at) for own in group.models))
+            models = [self.places.relative(path, self.new.folder) for path in paths]
+        else:
+            models = [self.places.listed(entry, group.at) for entry in group.models]
+        return group.but(models=tuple(models))
 
     def _connection(self, connection: Connection) -> Connection:
         if connection.driver in FILE_DRIVERS:
@@ -215,7 +217,7 @@ class _Converter:
         found = {}
         for file in sorted((self.project.folder / ENVIRONMENTS_FOLDER).glob("*.*")):
             if file.suffix in (".json", ".yaml"):
-                with self._noting(f"environment '{file.stem}'"):
+                with self._noting_failure(f"environment '{file.stem}'"):
                     found[file.stem] = read_environment(file)
         return found
 

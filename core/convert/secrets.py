@@ -20,7 +20,7 @@ _SECRET_WORD = re.compile(r"passw|pwd|secret|token|credential|identified|key", r
 _ENCODED = ("Encrypted ", "AES ", "AES2 ")
 
 
-class Withheld:
+class WithheldSecrets:
     """`names` are the variables whose values are not carried over."""
 
     def __init__(self, environments: list[Mapping[str, str]]) -> None:

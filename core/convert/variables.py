@@ -13,7 +13,7 @@ from vaultflow.core.model.variables import Variables
 def pipeline_parameters(home: HopHome, notes: list[Finding]) -> dict[str, str]:
     """Each with its default. One variable cannot have two, so such a name is left out."""
     found: dict[str, str] = {}
-    disputed = set()
+    conflicting = set()
     for path in sorted(home.folder.rglob("*.hpl")):
         with suppress(VaultflowError):  # The feed that names a broken pipeline reports it.
             pipeline = read_xml(path, "pipeline", home.variables)
@@ -22,11 +22,11 @@ def pipeline_parameters(home: HopHome, notes: list[Finding]) -> dict[str, str]:
             for parameter in pipeline.all("info/parameters/parameter"):
                 name, default = parameter.text("name"), parameter.text("default_value")
                 if found.setdefault(name, default) != default:
-                    disputed.add(name)
+                    conflicting.add(name)
                     problem = f"pipelines have different defaults for {name}, so it is no variable"
                     remedy = "Each feed has its own value. If that must vary, give it a variable."
                     notes.append(warning(parameter.at, problem, remedy))
-    return {name: default for name, default in found.items() if name not in disputed}
+    return {name: default for name, default in found.items() if name not in conflicting}
 
 
 @dataclass(frozen=True)

@@ -53,8 +53,8 @@ def read_workflow(path: Path, home: HopHome, notes: list[Finding]) -> list[Updat
     """Adds to `notes` all that it leaves out."""
     root = read_xml(path, "workflow", home.variables)
     defaults = {name: value for name, value in parameter_defaults(root).items() if value}
-    own = {"Internal.Workflow.Filename.Folder": str(path.parent)}
-    root = Element(root.node, path, home.variables.with_values(defaults | own))
+    built_in = {"Internal.Workflow.Filename.Folder": str(path.parent)}
+    root = Element(root.node, path, home.variables.with_values(defaults | built_in))
     actions, running = root.all("actions/action"), _reached(root)
     for action in actions:
         for name in root.variables.names_behind(action.text("loadDate")):

@@ -7,11 +7,11 @@ from functools import cached_property
 
 from vaultflow.core.engines.scratch_database import scratch_database
 from vaultflow.core.engines.session import Database
-from vaultflow.core.feeds.databases import Selectable, converted, join_sql, query_rows, stream
+from vaultflow.core.feeds.databases import Selectable, converted, joined_rows, query_rows, stream
 from vaultflow.core.feeds.kinds import open_reader
 from vaultflow.core.feeds.reader import Chunk, Reader
 from vaultflow.core.feeds.typed import TypedReader
-from vaultflow.core.model.feeds import Feed, Field
+from vaultflow.core.model.feeds import Feed
 from vaultflow.core.model.sources import FreeSqlSource, JoinSource
 from vaultflow.core.sql.tables import Column, Relation, Table
 from vaultflow.core.sql.trees import table
@@ -44,7 +44,7 @@ class CombinedReader(Reader):
                 name: self._copy(database, name, part, fill=fill) for name, part in parts.items()
             }
             if isinstance(source, JoinSource):
-                yield database, query_rows(database, join_sql(self, database, source, tables))
+                yield database, joined_rows(self, database, source, tables)
             else:
                 yield database, query_rows(database, source.sql)
 
@@ -52,13 +52,13 @@ class CombinedReader(Reader):
         """Make a view of that name, with the part's columns that the query may use."""
         raw = open_reader(part.but(name=self.feed.name), self.connections)
         dialect = database.dialect
-        every = part.fields or [Field(name=column.name) for column in raw.describe(None)]
+        every = raw.all_fields()
         fields = [field for field in every if self._may_use(name, field.name)] or every[:1]
         reader = TypedReader(raw, fields)
         copied = tuple(Column(c.name, dialect.native(c.type)) for c in reader.describe(None))
         stored, view = Relation(f"_vf_{name}", "main"), Relation(name, "main")
-        own = [field.but(source_name=None) for field in fields]
-        columns, query = converted(self, database, Selectable(copied, table(stored)), own)
+        as_copied = [field.but(source_name=None) for field in fields]
+        columns, query = converted(self, database, Selectable(copied, table(stored)), as_copied)
         with database.session() as session:
             session.create_work_table(stored, copied)
             session.execute(f"CREATE VIEW {dialect.relation_sql(view)} AS {dialect.render(query)}")

@@ -23,7 +23,7 @@ class Selectable(NamedTuple):
 
     columns: tuple[Column, ...]
     source: Expr
-    # For each later column of a query with an earlier one's name: that name, and its own.
+    # The columns that repeat a name: ("id", "_vf_again_1") for `SELECT a.id, b.id`.
     repeats: tuple[tuple[str, str], ...] = ()
 
 
@@ -48,7 +48,7 @@ class DatabaseReader(Reader):
                 for joined in source.tables
                 if isinstance(part := joined.feed.source, TableSource)
             }
-            return query_rows(self.database, join_sql(self, self.database, source, tables))
+            return joined_rows(self, self.database, source, tables)
         assert isinstance(source, QuerySource)
         sql = source.sql
         for marked in source.marked:
@@ -69,8 +69,10 @@ class DatabaseReader(Reader):
 
     def rows_for(self, target: Database) -> Selectable | None:
         """The rows as the target's own SQL reads them, if it can."""
-        if target is self.database or not isinstance(self.feed.source, TableSource):
-            return self.rows if target is self.database else None
+        if target is self.database:
+            return self.rows
+        if not isinstance(self.feed.source, TableSource):
+            return None
         found = self._table(self.feed.source)
         relation = self.database.seen_from(target, found.relation)
         return Selectable(found.columns, trees.table(relation)) if relation else None
@@ -80,7 +82,9 @@ class DatabaseReader(Reader):
         with self.database.session() as session:
             found = session.tables_of(schema, source.table)
             # A partition is described only when it is asked for by name.
-            if found := found or session.describe_schema(schema, source.table):
+            found = found or session.describe_schema(schema, source.table)
+            if found:
+                # Of names that differ only in case: the exact one, or else the engine's usual case.
                 spelled = (source.table, self.database.dialect.fold(source.table))
                 return max(found, key=lambda t: [t.relation.name == name for name in spelled])
             known = [other.relation.name for other in session.describe_schema(schema)]
@@ -105,7 +109,7 @@ class DatabaseReader(Reader):
         with self.database.session() as session:
             yield from session.dump(dialect.render(select(typed, sub(query, "c"))))
 
-    def having(self, fields: Sequence[Field]) -> "DatabaseReader":
+    def with_fields(self, fields: Sequence[Field]) -> "DatabaseReader":
         """A reader whose columns are these fields."""
         columns, query = converted(self, self.database, self.rows, fields)
         reader = DatabaseReader(self.feed, self.connections)
@@ -157,7 +161,7 @@ def _refuse_ambiguous(
     for name, again in rows.repeats:
         if all(column.name != name for column in used):
             continue
-        first, later = (dialect.cast(col(own), TEXT) for own in (name, again))
+        first, later = dialect.cast(col(name), TEXT), dialect.cast(col(again), TEXT)
         differs = trees.any_of(trees.is_null(first.copy()), trees.not_(trees.eq(first, later)))
         query = select([col(again)], rows.source.copy())
         query = query.where(trees.all_of(trees.not_(trees.is_null(col(again))), differs)).limit(1)
@@ -214,9 +218,9 @@ def _copied(reader: Reader, database: Database, rows: Selectable, names: Sequenc
     return select(values, sub(query, "f"))
 
 
-def join_sql(
+def joined_rows(
     reader: Reader, database: Database, source: JoinSource, tables: Mapping[str, Table]
-) -> str:
+) -> Selectable:
     """`tables` holds the stored table behind each alias."""
 
     def column(alias: str, name: str) -> Expr:
@@ -240,4 +244,4 @@ def join_sql(
         *joins,
         where=verbatim(source.where) if source.where else None,
     )
-    return database.dialect.render(query)
+    return query_rows(database, database.dialect.render(query))

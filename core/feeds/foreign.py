@@ -61,8 +61,8 @@ class ForeignReader(Reader):
             field = fields.get(column.name.lower())
             if field is None or field.type.kind in (None, Kind.STRING, Kind.BINARY):
                 return column
-            is_open = field.format == Format() or column.type.family is Family.TIMESTAMP
-            return Column(column.name, TEXT) if is_open else column
+            as_text = field.format == Format() or column.type.family is Family.TIMESTAMP
+            return Column(column.name, TEXT) if as_text else column
 
         return list(map(described, self.pick(self._table.columns, names)))
 

@@ -113,5 +113,5 @@ class IcebergReader(Reader):
 
 def _is_among(field: pa.Field, field_ids: set[int] | None) -> bool:
     """A column keeps its id when it is renamed. In a file that was imported, it has none."""
-    own = (field.metadata or {}).get(b"PARQUET:field_id")
-    return field_ids is None or own is None or int(own) in field_ids
+    field_id = (field.metadata or {}).get(b"PARQUET:field_id")
+    return field_ids is None or field_id is None or int(field_id) in field_ids

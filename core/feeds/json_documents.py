@@ -42,11 +42,11 @@ class JsonReader(Reader):
 
     @cached_property
     def _paths(self) -> list[list[list[str | int]]]:
-        return [self._runs(field) for field in self._extracted]
+        return [self._segments(field) for field in self._extracted]
 
     def describe(self, names: Sequence[str] | None) -> list[Column]:
         columns = self.pick([Column(field.name, TEXT) for field in self.source.fields], names)
-        passed = self._passed([column.name for column in columns])
+        passed = self._passed_through([column.name for column in columns])
         document, *found = self._parent.describe([self.source.document, *passed.values()])
         if not self._paths or document.type.family not in (Family.TEXT, Family.BINARY):
             problem = f"needs a path, and JSON text in the column '{document.name}'"
@@ -54,12 +54,12 @@ class JsonReader(Reader):
         types = {name: column.type for name, column in zip(passed, found, strict=True)}
         return [Column(column.name, types.get(column.name, TEXT)) for column in columns]
 
-    def _passed(self, names: Sequence[str]) -> dict[str, str]:
+    def _passed_through(self, names: Sequence[str]) -> dict[str, str]:
         """The parent's column behind each of these fields that has no path."""
         return {f.name: f.column for f in self.source.fields if not f.path and f.name in names}
 
     def read(self, names: Sequence[str]) -> Generator[Chunk, None, None]:
-        passed = self._passed(names)
+        passed = self._passed_through(names)
         parent_rows = self._parent.read([self.source.document, *passed.values()])
         with closing(JsonPaths()) as evaluator, closing(parent_rows) as chunks:
             for chunk in chunks:
@@ -86,12 +86,12 @@ class JsonReader(Reader):
             lists = self._lists(evaluator, documents)
         except ValueError:
             raise refusal(*first_failure(lambda d: self._lists(evaluator, d), documents)) from None
-        owners, values = self._zipped(lists, refusal)
+        document_of, values = self._zipped(lists, refusal)
         found = {field.name: array for field, array in zip(self._extracted, values, strict=True)}
         for name, array in zip(passed, chunk.arrays[1:], strict=True):
-            found[name] = array.take(owners + start)
+            found[name] = array.take(document_of + start)
         return Chunk(
-            [found[name] for name in names], lambda row, _: chunk.place(start + owners[row], 0)
+            [found[name] for name in names], lambda row, _: chunk.place(start + document_of[row], 0)
         )
 
     def _lists(self, evaluator: JsonPaths, documents: pa.Array) -> list[pa.Array]:
@@ -114,36 +114,42 @@ class JsonReader(Reader):
     def _zipped(
         self, lists: list[pa.Array], refusal: Callable[[int, str], VaultflowError]
     ) -> tuple[pa.Array, list[pa.Array]]:
-        """For each row the position of its document, and the rows' values."""
+        """For each row the position of its document, and the rows' values.
+
+        Where one document gives the lists [1, 2] and [a, b], and the next [3] and [], the rows
+        are (1, a), (2, b) and (3, NULL), and the positions 0, 0 and 1.
+        """
         sizes = np.array([pc.list_value_length(v).fill_null(0).to_numpy() for v in lists])
         longest = sizes.max(axis=0)
         for field, size in zip(self._extracted, sizes, strict=True):
             if not self.source.ignore_missing and not size.all():
                 raise refusal(int(size.argmin()), f"has nothing at {field.path}")
-            for row in np.flatnonzero((size > 0) & (size < longest))[:1]:
+            if (too_short := (size > 0) & (size < longest)).any():
+                row = int(too_short.argmax())
                 other = self._extracted[sizes[:, row].argmax()].path
                 cause = f"has {size[row]} values at {field.path}, but {longest[row]} at {other}"
-                raise refusal(int(row), f"{cause}; an array needs a JSON source of its own")
+                raise refusal(row, f"{cause}; an array needs a JSON source of its own")
         if longest.max() <= 1 and sizes.all():
             return np.arange(len(longest)), [values.flatten() for values in lists]
         counts = np.maximum(longest, 1)
-        owners = np.repeat(np.arange(len(counts)), counts)
-        firsts = (np.cumsum(counts) - counts)[owners]
-        rows = np.arange(len(owners))
-        columns, filled = [], np.zeros(len(owners), bool)
+        document_of = np.repeat(np.arange(len(counts)), counts)
+        firsts = (np.cumsum(counts) - counts)[document_of]
+        rows = np.arange(len(document_of))
+        columns, filled = [], np.zeros(len(document_of), bool)
         for field, values, size in zip(self._extracted, lists, sizes, strict=True):
-            positions = (np.cumsum(size) - size)[owners] + rows - firsts
-            column = values.flatten().take(pa.array(positions, mask=size[owners] == 0))
+            positions = (np.cumsum(size) - size)[document_of] + rows - firsts
+            column = values.flatten().take(pa.array(positions, mask=size[document_of] == 0))
             valid = column.is_valid().to_numpy(zero_copy_only=False)
             filled |= valid
             if field.repeated:
                 column = column.take(np.maximum.accumulate(np.where(valid, rows, firsts)))
             columns.append(column)
         # Rows of only NULLs go, but every document keeps one row.
-        kept = filled | ((rows == firsts) & (np.bincount(owners, filled) == 0)[owners])
-        return owners[kept], [column.filter(kept) for column in columns]
+        kept = filled | ((rows == firsts) & (np.bincount(document_of, filled) == 0)[document_of])
+        return document_of[kept], [column.filter(kept) for column in columns]
 
-    def _runs(self, field: PathField) -> list[list[str | int]]:
+    def _segments(self, field: PathField) -> list[list[str | int]]:
+        """Its path, cut at each [*]: `$.items[*].tags[0]` gives [["items"], ["tags", 0]]."""
         path = field.path or ""
         text = path[1:] if path.startswith("$") else f".{path}"
         steps = list(_STEP.finditer(text))
@@ -153,18 +159,22 @@ class JsonReader(Reader):
                 "Use names, [0] and [*], as in $.items[*].price. Filters, slices, functions and "
                 ".. are not read.",
             )
-        runs: list[list[str | int]] = [[]]
+        segments: list[list[str | int]] = [[]]
         for step in steps:
             if step["every"]:
-                runs.append([])
+                segments.append([])
             else:
                 name = step["name"] or step["single"] or step["double"]
-                runs[-1].append(name or int(step["index"]))
-        return runs
+                segments[-1].append(name or int(step["index"]))
+        return segments
 
 
 def _quote_numbers(documents: pa.Array) -> pa.Array:
-    """Two marks follow each string and enclose each long number. Those that enclose are quotes."""
+    """`{"a": 0.12345678901234567}` becomes `{"a": "0.12345678901234567"}`.
+
+    Strings are matched too, to pass over the digits in them. Each gets an empty pair of marks,
+    which is removed again. The marks that are left stand around a number, and become quotes.
+    """
     pattern = rf'("(?:[^"\\]|\\.)*")|({_LONG_NUMBER})'
     marked = pc.replace_substring_regex(documents, pattern, "\\1\x01\\2\x01")
     return pc.replace_substring(pc.replace_substring(marked, "\x01\x01", ""), "\x01", '"')

@@ -27,9 +27,8 @@ def open_reader(feed: Feed, connections: Connections) -> Reader:
     """A reader of the source's own columns. The feed's fields are not applied yet."""
     source = feed.source
     if (name := _connection_of(feed)) and connections.has_engine(name, feed.at):
-        joined = source.tables if isinstance(source, sources.JoinSource) else ()
         lacks = connections.database(name, feed.at).dialect.lacks
-        if not (Feature.FULL_JOINS in lacks and any(part.kind == "FULL" for part in joined)):
+        if not (Feature.FULL_JOINS in lacks and _has_full_join(source)):
             return DatabaseReader(feed, connections)
     reader: Reader = resolve_name(f"{__package__}.{_READERS[type(source)]}")(feed, connections)
     if isinstance(source, sources.XmlSource | sources.JsonSource):
@@ -37,6 +36,10 @@ def open_reader(feed: Feed, connections: Connections) -> Reader:
 
         return TypedReader(reader, [field.but(source_name=None) for field in source.fields])
     return reader
+
+
+def _has_full_join(source: Source) -> bool:
+    return isinstance(source, sources.JoinSource) and any(t.kind == "FULL" for t in source.tables)
 
 
 def _connection_of(feed: Feed) -> str | None:

@@ -28,17 +28,17 @@ class _NumberMask:
 
 
 def number_parser(spelled: Format, wanted: SqlType) -> Parser:
-    spelling = _spelling(spelled)
-    point, group = literal(spelling.decimal), literal(spelling.grouping)
-    group = f"[{_SPACES}]" if spelling.grouping and spelling.grouping in _SPACES else group
+    mask = _parsed_mask(spelled)
+    point, group = literal(mask.decimal), literal(mask.grouping)
+    group = f"[{_SPACES}]" if mask.grouping and mask.grouping in _SPACES else group
     whole = rf"(?:[1-9]\d{{0,2}}(?:{group}\d{{2,3}})*{group}\d{{3}}|\d+)" if group else r"\d+"
     digits = rf"(?:{whole}(?:{point}\d*)?|{point}\d+)"
-    digits += "" if spelling.exponent else r"(?:[eE][-+]?\d{1,3})?"
-    before, after = spelling.positive
+    digits += "" if mask.exponent else r"(?:[eE][-+]?\d{1,3})?"
+    before, after = mask.positive
     positive = rf"^(?:[-+]?{before}|{before}[-+]){digits}{after}$"
-    negative = spelling.negative and f"^{spelling.negative[0]}{digits}{spelling.negative[1]}$"
-    has_affix = any((*spelling.positive, *(spelling.negative or ())))
-    cause = f"is not a number written like {_example(spelled, spelling)}"
+    negative = mask.negative and f"^{mask.negative[0]}{digits}{mask.negative[1]}$"
+    has_affix = any((*mask.positive, *(mask.negative or ())))
+    cause = f"is not a number written like {_example(spelled, mask)}"
     is_whole = wanted.family is Family.INTEGER or wanted.scale == 0
     declares_point = spelled.decimal or "." in (spelled.mask or "")
 
@@ -48,27 +48,27 @@ def number_parser(spelled: Format, wanted: SqlType) -> Parser:
         matched = pc.match_substring_regex(text, positive)
         other = negative and pc.and_not(pc.match_substring_regex(text, negative), matched)
         require(pc.or_(matched, other) if negative else matched, cause)
-        if is_whole and not declares_point and spelling.decimal == ".":
+        if is_whole and not declares_point and mask.decimal == ".":
             unclear = pc.match_substring_regex(text, r"^[-+]?[1-9]\d{0,2}\.000$")
             require(pc.invert(unclear), "may have a decimal point or a thousands separator")
         if has_affix:
             minus = pc.match_substring_regex(text, f"^(?:{before})?-")
-            text = _between(text, spelling, digits)
+            text = _without_affixes(text, mask, digits)
             minus = pc.or_(minus, other) if negative else minus
             text = pc.if_else(minus, pc.utf8_replace_slice(text, 0, 0, "-"), text)
         if group:
             text = pc.replace_substring_regex(text, group, "")
-        if spelling.decimal != ".":
-            text = pc.replace_substring(text, spelling.decimal, ".")
-        if spelling.exponent:
-            text = pc.binary_join_element_wise(text, f"e{spelling.exponent}", "")
+        if mask.decimal != ".":
+            text = pc.replace_substring(text, mask.decimal, ".")
+        if mask.exponent:
+            text = pc.binary_join_element_wise(text, f"e{mask.exponent}", "")
         return to_number(pc.ascii_ltrim(text, "+"), wanted)
 
     return parse
 
 
-def _between(text: pa.Array, spelling: _NumberMask, digits: str) -> pa.Array:
-    forms = [spelling.positive, *filter(None, [spelling.negative])]
+def _without_affixes(text: pa.Array, mask: _NumberMask, digits: str) -> pa.Array:
+    forms = [mask.positive, *filter(None, [mask.negative])]
     before, after = ("|".join(sides) for sides in zip(*forms, strict=True))
     pattern = f"^[-+]?(?:{before})[-+]?(?P<digits>{digits})(?:{after})$"
     return pc.struct_field(pc.extract_regex(text, pattern), "digits")
@@ -110,7 +110,7 @@ def _exact(plain: pa.Array, length: int, scale: int) -> pa.Array:
     return exact.cast(narrow) if narrow else exact
 
 
-def _spelling(spelled: Format) -> _NumberMask:
+def _parsed_mask(spelled: Format) -> _NumberMask:
     mask = spelled.mask or "#"
     texts = re.findall(r"(?:'[^']*'|[^;])+", mask)
     forms = [form for text in texts if (form := _FORM.fullmatch(text))]
@@ -143,6 +143,6 @@ def _affix(text: str, spelled: Format) -> str:
     return pattern
 
 
-def _example(spelled: Format, spelling: _NumberMask) -> str:
-    example = f"-1{spelling.grouping}234{spelling.decimal}5"
+def _example(spelled: Format, mask: _NumberMask) -> str:
+    example = f"-1{mask.grouping}234{mask.decimal}5"
     return f"{example} under the mask '{spelled.mask}'" if spelled.mask else example

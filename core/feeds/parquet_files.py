@@ -17,26 +17,26 @@ from vaultflow.core.sql.tables import Column
 
 class ParquetReader(FileReader):
     def describe(self, names: Sequence[str] | None) -> list[Column]:
-        found: list[list[Column]] = []
-        blank: list[set[str]] = []
+        # By position: the column's name, and its types in the files.
+        found: dict[int, tuple[str, set[SqlType]]] = {}
         for file in self.files():
             with self._opened(file) as opened:
                 schema = opened.schema_arrow
-            found.append(self.pick(columns_of(schema), names, Location(file=file)))
-            self._refuse_twins(file, schema.names, names or ())
-            blank.append({field.name for field in schema if pa.types.is_null(field.type)})
-            names = names or [column.name for column in found[0]]
+            columns = self.pick(columns_of(schema), names, Location(file=file))
+            self._refuse_repeated_names(file, schema.names, names or ())
+            names = names or [column.name for column in columns]
+            untyped = {field.name for field in schema if pa.types.is_null(field.type)}
+            for position, column in enumerate(columns):
+                _, types = found.setdefault(position, (column.name, set()))
+                if column.name not in untyped:
+                    types.add(column.type)
         if not found:
             return self.pick([Column(field.column, TEXT) for field in self.feed.fields], names)
         return [
-            Column(
-                columns[0].name,
-                self._shared([c for c, n in zip(columns, blank, strict=True) if c.name not in n]),
-            )
-            for columns in zip(*found, strict=True)
+            Column(name, self._common_type(name, types or {TEXT})) for name, types in found.values()
         ]
 
-    def _refuse_twins(self, file: Path, present: list[str], names: Sequence[str]) -> None:
+    def _refuse_repeated_names(self, file: Path, present: list[str], names: Sequence[str]) -> None:
         """Letter case tells two columns apart only if the field is spelled as one of them is."""
         for name in names:
             alike = [other for other in present if other.lower() == name.lower()]
@@ -44,11 +44,10 @@ class ParquetReader(FileReader):
                 remedy = "Rename one. If their case differs, spell the field as its column is."
                 raise self.fault(f"finds two columns named '{name}'", remedy, Location(file=file))
 
-    def _shared(self, columns: list[Column]) -> SqlType:
+    def _common_type(self, name: str, found: set[SqlType]) -> SqlType:
         """The type that holds a column of every file."""
-        found = {column.type for column in columns} or {TEXT}
         strings = {f.column.lower() for f in self.feed.fields if f.type.kind is Kind.STRING}
-        if BINARY in found and found <= {BINARY, TEXT} and columns[0].name.lower() in strings:
+        if BINARY in found and found <= {BINARY, TEXT} and name.lower() in strings:
             return TEXT  # Some writers do not mark their strings as such.
         for candidate in found:
             if all(map(candidate.holds, found)):
@@ -56,16 +55,16 @@ class ParquetReader(FileReader):
         if all(sql_type.family in NUMBERS for sql_type in found):
             return DECIMAL
         spelled = " and ".join(sorted(map(str, found)))
-        problem = f"finds the column '{columns[0].name}' as {spelled} in its files"
+        problem = f"finds the column '{name}' as {spelled} in its files"
         raise self.fault(problem, "Write it with one type, or load the files separately.")
 
     def read_file(self, file: Path, names: Sequence[str]) -> Generator[Chunk, None, None]:
         at, first = Location(file=file), 0
         with self._opened(file) as opened:
-            own = [c.name for c in self.pick(columns_of(opened.schema_arrow), names, at)]
-            for batch in opened.iter_batches(BATCH_ROWS, columns=own):
+            in_file = [c.name for c in self.pick(columns_of(opened.schema_arrow), names, at)]
+            for batch in opened.iter_batches(BATCH_ROWS, columns=in_file):
                 known = batch.schema.names
-                yield Chunk([batch[known.index(name)] for name in own], numbered(first, at))
+                yield Chunk([batch[known.index(name)] for name in in_file], numbered(first, at))
                 first += len(batch)
 
     @contextmanager

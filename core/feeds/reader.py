@@ -58,6 +58,10 @@ class Reader(ABC):
     def read(self, names: Sequence[str]) -> Generator[Chunk, None, None]:
         """Stream described columns. An array may be text where its column's type is not."""
 
+    def all_fields(self) -> Sequence[Field]:
+        """Those that the feed declares, or else one for each column of its source."""
+        return self.feed.fields or [Field(name=column.name) for column in self.describe(None)]
+
     def fault(self, problem: str, remedy: str, at: Location | None = None) -> VaultflowError:
         return VaultflowError(f"feed '{self.feed.name}' {problem}", remedy, at or self.feed.at)
 
@@ -83,7 +87,11 @@ class Reader(ABC):
 
 
 def read_as(field: Field, live: SqlType) -> SqlType:
-    """The declared type decides, but a number keeps its digits and a length cuts nothing."""
+    """The type in which a field's values are read from a `live` column.
+
+    The declared type decides, but a number keeps its digits and a length cuts nothing:
+    `string(5)` is read as any text, and `decimal(9,2)` from NUMERIC(20,6) as NUMERIC(20,6).
+    """
     kind, declared, live = field.type.kind, field.type.stored(), live.portable()
     if kind is Kind.INTEGER:
         whole = declared if declared.family is Family.DECIMAL else BIGINT
@@ -93,14 +101,14 @@ def read_as(field: Field, live: SqlType) -> SqlType:
     if declared.family not in NUMBERS:
         return SqlType(declared.family)
     if live == DECIMAL:  # Unlimited, so the declared size says how another engine can hold it.
-        return FLOAT if declared == FLOAT else _roomy(declared)
+        return FLOAT if declared == FLOAT else _widened(declared)
     if live.family in NUMBERS:
         return live
     is_double = kind is Kind.NUMBER and (declared.length or 0) <= _DOUBLE_DIGITS
-    return FLOAT if is_double else _roomy(declared)
+    return FLOAT if is_double else _widened(declared)
 
 
-def _roomy(declared: SqlType) -> SqlType:
+def _widened(declared: SqlType) -> SqlType:
     """A decimal with room for the declared one, and for more decimals than it has."""
     length, scale = declared.length or 0, declared.scale or 0
     if length - scale <= _DECIMAL_DIGITS - OPEN_SCALE and scale <= OPEN_SCALE:

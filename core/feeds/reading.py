@@ -48,12 +48,12 @@ def describe_feed(
         new.name: f.name for new, f in zip(fields, used, strict=True) if new.name != f.name
     }
 
-    def findable(columns: Sequence[Column]) -> tuple[Column, ...]:
+    def with_full_names(columns: Sequence[Column]) -> tuple[Column, ...]:
         return tuple(replace(column, full_name=full_names.get(column.name)) for column in columns)
 
     if (direct := _in_sql(reader, fields)) and (rows := direct.rows_for(target)):
         columns, query = converted(reader, target, rows, fields)
-        return FoundFeed(findable(columns), query)
+        return FoundFeed(with_full_names(columns), query)
     from vaultflow.core.feeds.typed import TypedReader
 
     target.require_bulk_load()
@@ -64,7 +64,9 @@ def describe_feed(
     columns = tuple(target.dialect.storable([Column(c.name, native(c.type)) for c in copied]))
     stored = Selectable(columns, table(work_table))
     found, query = converted(reader, target, stored, [f.but(source_name=None) for f in fields])
-    return FoundFeed(findable(found), query, StagedFeed(feed, work_table, findable(columns)))
+    return FoundFeed(
+        with_full_names(found), query, StagedFeed(feed, work_table, with_full_names(columns))
+    )
 
 
 def copy_feed(staged: StagedFeed, connections: Connections, target: Session) -> int:
@@ -74,7 +76,7 @@ def copy_feed(staged: StagedFeed, connections: Connections, target: Session) -> 
         if isinstance(reader, DatabaseReader) and reader.database.dump_format == form:
             fields = _staged_fields(reader, staged)
             if direct := _in_sql(reader, fields):
-                with closing(direct.having(fields).dump(staged.columns)) as dumped:
+                with closing(direct.with_fields(fields).dump(staged.columns)) as dumped:
                     return target.restore(staged.work_table, dumped)
     with closing(_batches(staged, connections, target.lender.dialect)) as batches:
         return target.bulk_load(staged.work_table, batches)
@@ -98,8 +100,7 @@ def _batches(
 
 
 def _fields(reader: Reader, used: Sequence[str] | None) -> list[Field]:
-    declared = reader.feed.fields or [Field(name=column.name) for column in reader.describe(None)]
-    by_name = {field.name.lower(): field for field in declared}
+    by_name = {field.name.lower(): field for field in reader.all_fields()}
     wanted = {name.lower(): name for name in used or by_name if name != FILE_ORDER}
     return [by_name.get(key, Field(name=name)) for key, name in wanted.items()]
 
@@ -120,5 +121,5 @@ def _in_sql(reader: Reader, fields: Sequence[Field]) -> DatabaseReader | None:
 def _to_copy(reader: Reader, fields: Sequence[Field]) -> tuple[Reader, Sequence[Field]]:
     """The reader to copy from, and the fields that are still to be applied to its rows."""
     if direct := _in_sql(reader, fields):
-        return direct.having(fields), ()
+        return direct.with_fields(fields), ()
     return reader, fields

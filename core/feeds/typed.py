@@ -22,6 +22,8 @@ _CORRECT_FORMAT = (
 
 
 class _Plan(NamedTuple):
+    """How the column `source` becomes a field."""
+
     field: Field
     source: str
     convert: Parser
@@ -39,7 +41,7 @@ class TypedReader(Reader):
 
     def describe(self, names: Sequence[str] | None) -> list[Column]:
         columns = []
-        for field, live in self._found(names):
+        for field, live in self._with_live_columns(names):
             sql_type = read_as(field, TEXT) if _is_text(live) else live.type.portable()
             self._plan(field, live, sql_type)  # Refuses a format that cannot be used.
             columns.append(Column(field.name, sql_type))
@@ -74,7 +76,7 @@ class TypedReader(Reader):
                 )
 
     def _chunks(self, columns: Sequence[Column]) -> Generator[Chunk, None, None]:
-        found = self._found([column.name for column in columns])
+        found = self._with_live_columns([column.name for column in columns])
         plans = [self._plan(*pair, c.type) for pair, c in zip(found, columns, strict=True)]
         sources = list(dict.fromkeys(plan.source for plan in plans))
         positions = [sources.index(plan.source) for plan in plans]
@@ -98,7 +100,7 @@ class TypedReader(Reader):
         problem = f"cannot read field '{plan.field.name}' in {words}: '{str(shown)[:200]}' {cause}"
         raise self.fault(problem, _CORRECT_FORMAT if plan.is_parsed else _CORRECT_TYPE, at)
 
-    def _found(self, names: Sequence[str] | None) -> list[tuple[Field, Column]]:
+    def _with_live_columns(self, names: Sequence[str] | None) -> list[tuple[Field, Column]]:
         names = names or self._names or [column.name for column in self._raw.describe(None)]
         declared = [self._fields.get(name.lower()) for name in names]
         wanted = [f.column if f else name for f, name in zip(declared, names, strict=True)]

@@ -38,7 +38,7 @@ _STEP = re.compile(rf"(?:(\.\.?|text\(\))|(@?){_NAME}((?:\[\s*(?:\d+|{_EQUALS})\
 
 @dataclass(frozen=True)
 class _Path:
-    """From a row's element: `up` parents, then down by `steps`, the first of which is `branch`."""
+    """From a row's element, `../buyer/@id` goes `up` 1, then two `steps` into `branch` buyer."""
 
     up: int
     steps: tuple[str, ...]
@@ -54,7 +54,9 @@ class _Path:
 
     def repeats(self) -> list[str]:
         """One of these finds a node if the path finds several. They are quicker than counting."""
-        ends = range(1, len(self.steps) + 1) if self.branch else ()
+        if not self.branch:
+            return []
+        ends = range(1, len(self.steps) + 1)
         return [f"{replace(self, steps=self.steps[:end]).xpath()}[2]" for end in ends]
 
 
@@ -123,11 +125,12 @@ class XmlReader(FileReader):
         texts: list[str] = []
         lines: list[int] = []
         has_rows, size = False, 0
-        for unit, namespaces in self._units(file, loop[:depth]):
+        for element, namespaces in self._elements_at(file, loop[:depth]):
             rows_of, values_of = compiled[namespaces]
-            rows = rows_of(unit) if depth < len(loop) else [unit]
+            rows = rows_of(element) if depth < len(loop) else [element]
             has_rows = has_rows or bool(rows)
             for row in rows:
+                # The row's values, and then whether any of its paths finds several nodes.
                 texts.append(values_of(row))
                 if texts[-1].endswith("true"):
                     self._refuse_several_values(file, row, paths)
@@ -173,7 +176,7 @@ class XmlReader(FileReader):
                 raise self.fault(problem, "Correct the path of its rows, or the file.", at)
             seen.add(tuple(path))
 
-    def _units(self, file: Path, path: list[str]) -> Iterator[tuple[Any, bool]]:
+    def _elements_at(self, file: Path, path: list[str]) -> Iterator[tuple[Any, bool]]:
         """The elements at a path, each complete, and whether a namespace was declared so far."""
         namespaces = in_place = False
         last_parent: Any = ()
@@ -217,6 +220,7 @@ class XmlReader(FileReader):
             raise self.fault(problem, "Correct the file, or deliver it again.", at) from None
 
     def _loop(self) -> list[str]:
+        """The names that lead to a row's element: ["orders", "order"]."""
         if not re.fullmatch(f"(?:/{_NAME})+", self.source.rows):
             problem = f"has its rows at '{self.source.rows}', which is not supported"
             raise self.fault(problem, "Name each element from the root, as in /orders/order.")

@@ -152,6 +152,11 @@ class Project:
                 self._opening.pop()
         return self._models[path]  # type: ignore[return-value]
 
+    def linked_file(self, model: Model, written: str, at: Location) -> Path | None:
+        """The file that one of a model's tables refers to. None if that is the model's own."""
+        path = self.home.model_path(written, at)
+        return None if path.resolve() == model.path.resolve() else path
+
     @cached_property
     def feed_files(self) -> dict[str, Path]:
         return feed_files(self.folder)
@@ -188,15 +193,14 @@ class Project:
     def _matches(self, pattern: Path) -> list[Path]:
         """Every file that a pattern matches counts, so a misnamed model is not passed over."""
         found = [f for f in sorted(pattern.parent.glob(pattern.name)) if f.name[0] != "."]
-        for file in (file for file in found if not Layer.of(file)):
+        if others := [file for file in found if not Layer.of(file)]:
             problem = f"a group's pattern {pattern.name} matches this file, which is not a model"
             remedy = "End its name in .dv.yaml, .bv.yaml or .dm.yaml, or move it."
-            raise VaultflowError(problem, remedy, Location(file=file))
+            raise VaultflowError(problem, remedy, Location(file=others[0]))
         if not found:
             problem = f"a group's pattern {pattern.name} matches no file in {pattern.parent}"
-            raise VaultflowError(
-                problem, "Correct it. Only a file's name takes *.", self.options_at
-            )
+            remedy = "Correct it. Only a file's name takes *."
+            raise VaultflowError(problem, remedy, self.options_at)
         return found
 
     # Connections
@@ -269,5 +273,5 @@ class Project:
         names = [self.variables.expand(named)] if named else self.type_mappings.names()
         mappings = [self.type_mappings.require(name) for name in names]
         if not named:
-            mappings = [own for own in mappings if own.target.lower() == target.lower()]
+            mappings = [mapping for mapping in mappings if mapping.target.lower() == target.lower()]
         return self.variables.expand_all(mappings[0]) if len(mappings) == 1 else None

@@ -18,16 +18,16 @@ class Registry(Generic[T]):
 
     home: HopHome
     what: str
-    own: Mapping[str, T]
+    from_yaml: Mapping[str, T]
     hop_kind: str
     read_hop: Callable[[Element], T]
 
     def names(self) -> list[str]:
-        return sorted({*self.own, *self.home.names(self.hop_kind)})
+        return sorted({*self.from_yaml, *self.home.names(self.hop_kind)})
 
     def find(self, name: str) -> T | None:
-        if name in self.own:
-            return self.own[name]
+        if name in self.from_yaml:
+            return self.from_yaml[name]
         found = self.home.find(self.hop_kind, name)
         return self.read_hop(found) if found else None
 
@@ -35,6 +35,5 @@ class Registry(Generic[T]):
         if (found := self.find(name)) is not None:
             return found
         problem = f"there is no {self.what} '{name}' in the project {self.home.folder}"
-        raise VaultflowError(
-            problem, choices(name, self.names(), re.sub("y$", "ie", self.what) + "s"), at
-        )
+        plural = re.sub("y$", "ie", self.what) + "s"
+        raise VaultflowError(problem, choices(name, self.names(), plural), at)

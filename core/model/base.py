@@ -44,6 +44,7 @@ class ExpandedOnUse:
     """Marks a field whose variables are expanded by the code that uses it, not with its model."""
 
 
+# A text, such as SQL, that keeps its variables when its model is opened.
 Late = Annotated[str, ExpandedOnUse()]
 
 

@@ -38,9 +38,9 @@ def named_tables(sql: str, dialect: str | None = None) -> list[exp.Table]:
 
 
 def _as_tree(found: TableName) -> exp.Table:
-    """A table that is only asked stands in a WHERE, as it would in a parsed query."""
+    """A table that gives no rows stands in a WHERE, as it would in a parsed query."""
     table = exp.table_(found.name, found.schema or None, found.catalog or None)
-    if found.is_only_asked:
+    if not found.gives_rows:
         table.parent = exp.Where()
     return table
 
@@ -55,8 +55,8 @@ def _is_with_query(table: exp.Table) -> bool:
         if isinstance(parent, exp.With):
             # One of a WITH's queries sees those before it, and with RECURSIVE all.
             visible += parent.expressions[: None if parent.recursive else node.index]
-        elif (own := parent.args.get("with_")) and own is not node:
-            visible += own.expressions
+        elif (with_clause := parent.args.get("with_")) and with_clause is not node:
+            visible += with_clause.expressions
         node = parent
     return any(query.alias.lower() == table.name.lower() for query in visible)
 
@@ -76,7 +76,7 @@ def source_reads(source: Source) -> set[TableId]:
 def source_refs(source: Source) -> set[TableId]:
     """The tables that it names with `ref()`."""
     if isinstance(source, QuerySource):
-        return {read for own in source.marked if own.is_ref for read in source_reads(own.table)}
+        return {read for one in source.marked if one.is_ref for read in source_reads(one.table)}
     return {ref for part in source.parts() for ref in source_refs(part)}
 
 
@@ -94,12 +94,12 @@ def in_load_order(model: Model, tables: Sequence[ModelTable]) -> list[ModelTable
     """Each table after those of the list that it reads."""
     by_id = {model.id_of(table): table for table in tables}
     sorter: TopologicalSorter[TableId] = TopologicalSorter()
-    for own, table in by_id.items():
-        sorter.add(own, *sorted(by_id.keys() & set(model.reads(table)) - {own}))
+    for its_id, table in by_id.items():
+        sorter.add(its_id, *sorted(by_id.keys() & set(model.reads(table)) - {its_id}))
     try:
-        return [by_id[own] for own in sorter.static_order()]
+        return [by_id[its_id] for its_id in sorter.static_order()]
     except CycleError as failure:
-        circle = [by_id[own] for own in failure.args[1]]
+        circle = [by_id[its_id] for its_id in failure.args[1]]
         problem = f"these tables read each other: {' > '.join(table.name for table in circle)}"
         raise VaultflowError(problem, "Remove one of the references.", circle[0].at) from None
 

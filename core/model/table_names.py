@@ -20,8 +20,8 @@ class TableName(NamedTuple):
     catalog: str
     schema: str
     name: str
-    # It gives the query no rows, as in WHERE day > (SELECT MAX(day) FROM f_sale).
-    is_only_asked: bool
+    # Not so in WHERE day > (SELECT MAX(day) FROM f_sale).
+    gives_rows: bool
 
 
 class _Bracket(NamedTuple):
@@ -62,7 +62,7 @@ def table_names(sql: str) -> Iterator[TableName]:
             if parts and not is_call and token not in with_queries:
                 catalog, schema, name = ["", "", *parts][-3:]
                 gives_rows = all(bracket.gives_rows for bracket in brackets)
-                yield TableName(catalog, schema, name, is_only_asked=not gives_rows)
+                yield TableName(catalog, schema, name, gives_rows)
 
 
 def _with_query_name(tokens: list[str], bracket: int) -> str | None:

@@ -20,7 +20,7 @@ def discover_tables(connections: Connections, name: str, schema: str | None) -> 
             keys = session.describe_keys()
     else:
         with foreign_session(connections.address_of(name, None), connections.mask) as foreign:
-            tables = [foreign.describe_table(schema, own) for own in foreign.table_names(schema)]
+            tables = [foreign.describe_table(schema, t) for t in foreign.table_names(schema)]
     tables = [t for t in tables if t.columns and not t.relation.name.startswith("vaultflow_")]
     if not tables:
         others = {relation.schema for relation in keys if relation.schema} - {"pg_catalog"}

@@ -24,7 +24,7 @@ def named_fields(columns: dict[str, DataType]) -> tuple[Field, ...]:
     """Under plain names that the vault's own columns do not have."""
     names = Names([LOAD_DATE.lower(), RECORD_SOURCE.lower()])
     fields = (
-        Field(name=names.new(column), type=own, source_name=column)
-        for column, own in columns.items()
+        Field(name=names.new(column), type=declared, source_name=column)
+        for column, declared in columns.items()
     )
-    return tuple(own.but(source_name=None) if own.name == own.column else own for own in fields)
+    return tuple(f.but(source_name=None) if f.name == f.column else f for f in fields)

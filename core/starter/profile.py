@@ -29,39 +29,46 @@ _POSITION = re.compile(r"(^|_)(line|seq|sequence|pos|position)(_?(no|nr|num|numb
 _KEY_KINDS = (Kind.STRING, Kind.INTEGER, Kind.DATE, Kind.TIMESTAMP)
 
 
-def profile(found: list[Found], connections: Connections) -> None:
+def profile(everything: list[Found], connections: Connections) -> None:
     """Reads every row of the feeds that have no key, into a scratch database on disk."""
-    keyless = [own for own in found if not own.feed.primary_key and not own.is_view]
+    keyless = [found for found in everything if not found.feed.primary_key and not found.is_view]
     with (
         tempfile.TemporaryDirectory(prefix="vaultflow-init-") as folder,
         closing(duckdb.connect(Path(folder, "profile.duckdb"))) as database,
     ):
         profiler = _Profiler(database)
-        for own in keyless:
-            log.info("Reading %s.", own.feed.name)
-            profiler.copy(own, connections)
-        feeds = [own.feed for own in found]
-        for own in keyless:
-            key = profiler.key(own, feeds)
-            own.feed = own.feed.but(primary_key=key, guessed_keys=bool(key))
-        for own in (own for own in keyless if not own.feed.foreign_keys):
-            own.feed = own.feed.but(foreign_keys=tuple(profiler.references(own, found)))
-    for own in keyless:
-        if isinstance(own.feed.source, CsvSource):
-            _keep_keys_as_text(own)
+        for found in keyless:
+            log.info("Reading %s.", found.feed.name)
+            profiler.copy(found, connections)
+        feeds = [found.feed for found in everything]
+        for found in keyless:
+            key = profiler.key(found, feeds)
+            found.feed = found.feed.but(primary_key=key, guessed_keys=bool(key))
+        for found in keyless:
+            keys = found.feed.foreign_keys or tuple(profiler.references(found, everything))
+            found.feed = found.feed.but(foreign_keys=keys)
+    for found in keyless:
+        if isinstance(found.feed.source, CsvSource):
+            _keep_keys_as_text(found)
 
 
 class _Profiler:
     """Feeds and fields have plain names, so quotes around them are enough."""
 
     def __init__(self, database: duckdb.DuckDBPyConnection) -> None:
-        self.database, self.counts = database, dict[str, int]()
+        self.database = database
+        # How many different rows each feed has.
+        self.counts: dict[str, int] = {}
 
     def copy(self, found: Found, connections: Connections) -> None:
         feed = found.feed
         names = [field.name for field in feed.fields]
-        typed = feed.fields if isinstance(feed.source, CsvSource) else ()
-        columns = {n: TypeGuess(field) for n, field in enumerate(typed) if not is_code(field.name)}
+        guesses = {
+            position: TypeGuess(field)
+            for position, field in enumerate(feed.fields)
+            if isinstance(feed.source, CsvSource) and not is_code(field.name)
+        }
+        # The values are stored trimmed, with a hash of the row as it was written.
         texts = [f"""NULLIF(trim("{name}"::VARCHAR), '') AS "{name}\"""" for name in names]
         texts.append(f"hash({_listed(names)})")
         layout = ", ".join(f'"{name}" VARCHAR' for name in names)
@@ -69,8 +76,8 @@ class _Profiler:
         reader = TypedReader(open_reader(feed, connections), feed.fields)
         with closing(reader.read(names)) as chunks:
             for chunk in chunks:
-                for position, column in columns.items():
-                    column.see(chunk.arrays[position])
+                for position, guess in guesses.items():
+                    guess.see(chunk.arrays[position])
                 self.database.register("The batch", pa.Table.from_arrays(chunk.arrays, names))
                 self.database.execute(
                     f'INSERT INTO "{feed.name}" SELECT {", ".join(texts)} FROM "The batch"'
@@ -79,8 +86,8 @@ class _Profiler:
             f'SELECT count(DISTINCT hash({_listed(names)})) FROM "{feed.name}"'
         )
         fields = list(feed.fields)
-        for position, column in columns.items():
-            fields[position], decision = column.result()
+        for position, guess in guesses.items():
+            fields[position], decision = guess.result()
             if decision:
                 found.decisions[names[position]] = decision
         found.feed = feed.but(fields=tuple(fields))
@@ -91,10 +98,14 @@ class _Profiler:
     def key(self, found: Found, feeds: list[Feed]) -> tuple[str, ...]:
         """The likeliest columns that are never empty and tell all different rows apart."""
         feed = found.feed
-        key = self._key(feed, feeds, found.decisions if self.counts[feed.name] else ())
-        for name in (field.name for field in feed.fields if _is_own(field.name, feed)):
-            if not any(_is_own(part, feed) for part in key):
-                found.decisions[name] = (
+        # In a feed without rows, every column's type is open, and one must still be the key.
+        unclear = set(found.decisions) if self.counts[feed.name] else set()
+        key = self._key(feed, feeds, unclear)
+        if any(_is_own_key(part, feed) for part in key):
+            return key
+        for field in feed.fields:
+            if _is_own_key(field.name, feed):
+                found.decisions[field.name] = (
                     "it is named like the key, but is empty in some rows or repeats. If it is the "
                     "key, correct the source and run init again."
                 )
@@ -113,49 +124,46 @@ class _Profiler:
         first = feed.fields[0].name
         likely = [n for n in usable if is_code(n) or _POSITION.search(n) or n == first]
         likely.sort(
-            key=lambda n: (not _is_own(n, feed), not _POSITION.search(n), stem(n) in others)
+            key=lambda n: (not _is_own_key(n, feed), not _POSITION.search(n), stem(n) in others)
         )
         rest = [name for name in usable if name not in likely]
+        # After a likely column, a number or a date may complete the key: (order_id, day).
         parts = list(likely)
         parts += [f.name for f in feed.fields if f.name in rest and f.type.kind is not Kind.STRING]
         sizes = range(2, _MAX_KEY_PARTS + 1)
         several = (key for size in sizes for key in combinations(parts, size) if key[0] in likely)
         # A key of another feed is unique here only if this one extends that one, or by chance.
-        own = [(n,) for n in likely if n == first or not (stem(n) in others or _POSITION.search(n))]
-        for key in (
-            *own,
-            *islice(several, _MAX_COMBINATIONS),
-            *((name,) for name in (*likely, *rest)),
-        ):
+        likely_single = [
+            (n,) for n in likely if n == first or not (stem(n) in others or _POSITION.search(n))
+        ]
+        any_single = [(name,) for name in (*likely, *rest)]
+        for key in (*likely_single, *islice(several, _MAX_COMBINATIONS), *any_single):
             distinct = f'SELECT count(*) FROM (SELECT DISTINCT {_listed(key)} FROM "{feed.name}")'
             if self._value(distinct) >= self.counts[feed.name]:
                 return tuple(name for name in usable if name in key)
         return ()
 
-    def references(self, child: Found, found: list[Found]) -> Iterator[ParentKey]:
+    def references(self, child: Found, everything: list[Found]) -> Iterator[ParentKey]:
         """A column refers to a feed if it is named after that one's key, and mostly holds it."""
-        parents = [own for own in found if len(own.feed.primary_key) == 1]
-        parents.sort(
-            key=lambda own: (
-                not _is_own(own.feed.primary_key[0], own.feed),
-                -self.counts.get(own.feed.name, 0),
-            )
-        )
-        for field in child.feed.fields:
+
+        def likeliest_first(parent: Found) -> tuple[bool, int]:
+            feed = parent.feed
+            return not _is_own_key(feed.primary_key[0], feed), -self.counts.get(feed.name, 0)
+
+        parents = [found for found in everything if len(found.feed.primary_key) == 1]
+        parents.sort(key=likeliest_first)
+        for name in (field.name for field in child.feed.fields):
             for parent in parents:
-                if parent is child and child.feed.primary_key == (field.name,):
+                if parent is child and child.feed.primary_key == (name,):
                     break  # Of the feeds with this key, it is the likeliest owner.
-                if _names_key(field.name, parent.feed) and self._holds(
-                    child.feed, field.name, parent.feed
-                ):
+                if _names_key(name, parent.feed) and self._mostly_in(child.feed, name, parent.feed):
                     key = parent.feed.field(parent.feed.primary_key[0])
                     assert key is not None
-                    yield ParentKey(
-                        fields=(field.name,), parent=parent.table, parent_columns=(key.column,)
-                    )
+                    columns = (key.column,)
+                    yield ParentKey(fields=(name,), parent=parent.table, parent_columns=columns)
                     break
 
-    def _holds(self, child: Feed, name: str, parent: Feed) -> bool:
+    def _mostly_in(self, child: Feed, name: str, parent: Feed) -> bool:
         if parent.name not in self.counts:  # Its key is declared, so its rows were not read.
             return True
         among = f'"{name}" IN (SELECT "{parent.primary_key[0]}" FROM "{parent.name}")'
@@ -170,11 +178,13 @@ def _listed(names: tuple[str, ...] | list[str]) -> str:
     return ", ".join(f'"{name}"' for name in names)
 
 
-def _is_own(name: str, feed: Feed) -> bool:
+def _is_own_key(name: str, feed: Feed) -> bool:
+    """As `id` and `order_no` are in `orders`."""
     return name in KEY_WORDS or (is_code(name) and stem(name) == singular(feed.name))
 
 
 def _names_key(name: str, parent: Feed) -> bool:
+    """As `order_id` and `first_order_no` do for `orders`."""
     (key,), entity = parent.primary_key, singular(parent.name)
     by_key = key not in KEY_WORDS and f"_{name}".endswith(f"_{key}")
     return by_key or f"_{stem(name)}".endswith(f"_{entity}")
@@ -183,8 +193,8 @@ def _names_key(name: str, parent: Feed) -> bool:
 def _trim_texts(found: Found) -> None:
     """Rows that differ only in blanks would be conflicting rows for their key."""
     fields = (
-        own.but(format=Format(trim="both")) if own.type.kind is Kind.STRING else own
-        for own in found.feed.fields
+        field.but(format=Format(trim="both")) if field.type.kind is Kind.STRING else field
+        for field in found.feed.fields
     )
     found.feed = found.feed.but(fields=tuple(fields))
     why = "its texts are trimmed, since some rows repeat but for the blanks around a value."
@@ -196,9 +206,9 @@ def _keep_keys_as_text(found: Found) -> None:
     feed = found.feed
     keys = {*feed.primary_key, *(name for key in feed.foreign_keys for name in key.fields)}
     fields = (
-        own.but(type=DataType(kind=Kind.STRING), format=Format())
-        if own.name in keys and own.type.kind is Kind.INTEGER
-        else own
-        for own in feed.fields
+        field.but(type=DataType(kind=Kind.STRING), format=Format())
+        if field.name in keys and field.type.kind is Kind.INTEGER
+        else field
+        for field in feed.fields
     )
     found.feed = feed.but(fields=tuple(fields))

@@ -12,7 +12,6 @@ from vaultflow.core.engines.url import Url
 from vaultflow.core.formats.hop.jdbc import is_file, parse_url
 from vaultflow.core.formats.yaml.new_project import NewProject
 from vaultflow.core.formats.yaml.shapes import written
-from vaultflow.core.formats.yaml.writing import Comments
 from vaultflow.core.model.base import Location, Value, VaultflowError
 from vaultflow.core.model.feeds import Feed, TableSource
 from vaultflow.core.model.project.connections import SECRET_OPTION, Connection
@@ -52,7 +51,7 @@ class Started(Value):
     model: str
     # Each feed's name, its key, and the tables that it loads.
     feeds: list[tuple[str, str, str]]
-    # How many comments of each file ask for one.
+    # How many comments of each file ask for a decision.
     decisions: dict[str, int]
     skipped: list[str]
     variables_to_set: list[str]
@@ -67,16 +66,14 @@ def start_project(
     urls[TARGET] = _url(target, TARGET, "--target") if target else warehouse
     if schema and SOURCE not in urls:
         raise VaultflowError("--schema is for a database, and --from names files", "Leave it out.")
-    found, skipped = _discover(urls, source, schema, encoding)
-    draft = VaultDraft({own.feed.name: own for own in found}, Location(file=new.folder / MODEL))
+    everything, skipped = _discover(urls, source, schema, encoding)
+    draft = VaultDraft(everything, Location(file=new.folder / MODEL))
     if not draft.tables:
         problem = "no table or file has columns that tell its rows apart, so there is no vault"
         raise VaultflowError(problem, "Give one a primary key, or a column that is unique.")
-    for own in found:
-        comments: Comments = {
-            ("fields", k) if k else (): [DECIDE + v] for k, v in own.decisions.items()
-        }
-        new.add_feed(_as_written(own.feed, new.folder), comments)
+    for found in everything:
+        decisions = {name: [text] for name, text in found.decisions.items()}
+        new.add_feed(_as_written(found.feed, new.folder), _as_comments(decisions, "fields"))
     _add_vault(new, draft)
     secrets = _add_options(new, urls)
     new.write()
@@ -88,8 +85,8 @@ def start_project(
         folder=str(new.folder),
         model=MODEL,
         feeds=[
-            (name, ", ".join(own.feed.primary_key), ", ".join(draft.became[name]) or "nothing yet")
-            for name, own in draft.found.items()
+            (name, ", ".join(f.feed.primary_key), ", ".join(draft.tables_of[name]) or "nothing yet")
+            for name, f in draft.found.items()
         ],
         decisions={file: count for file, count in counts.items() if count},
         skipped=[f"{name} is not a CSV or Parquet file, and has no feed" for name in skipped],
@@ -114,8 +111,9 @@ def _discover(
     urls: dict[str, Url], source: str, schema: str | None, encoding: str
 ) -> tuple[list[Found], list[str]]:
     secrets, skipped = Secrets(), list[str]()
-    for value in (value for url in urls.values() for value in _secrets(url).values()):
-        secrets.add(value)
+    for url in urls.values():
+        for value in _secrets(url).values():
+            secrets.add(value)
     opened = Connections(lambda name, _: Address(name, urls[name]), "UTC", secrets.mask)
     with closing(opened) as connections:
         if not connections.has_engine(TARGET):
@@ -124,9 +122,8 @@ def _discover(
         if SOURCE in urls:
             found = discover_tables(connections, SOURCE, schema)
         else:
-            found, skipped = discover_files(
-                Path(source).expanduser().resolve(), encoding, connections
-            )
+            place = Path(source).expanduser().resolve()
+            found, skipped = discover_files(place, encoding, connections)
         profile(found, connections)
     return found, skipped
 
@@ -141,9 +138,7 @@ def _as_written(feed: Feed, project: Path) -> Feed:
             table=literal(source.table),
             schema_name=source.schema_name and literal(source.schema_name),
         )
-    fields = (
-        own.but(source_name=own.source_name and literal(own.source_name)) for own in feed.fields
-    )
+    fields = (f.but(source_name=f.source_name and literal(f.source_name)) for f in feed.fields)
     keys = (
         key.but(
             parent=literal(key.parent),
@@ -161,14 +156,20 @@ def _path(file: str, project: Path) -> str:
     return literal(os.path.relpath(file, project) if is_near else file)
 
 
+def _as_comments(decisions: dict[str, list[str]], key: str) -> dict[tuple[str, ...], list[str]]:
+    """Each above its field or table under `key`. Those of "" stand at the top of the file."""
+    comments: dict[tuple[str, ...], list[str]] = {}
+    for name, texts in decisions.items():
+        place = (key, name) if name else ()
+        comments[place] = [DECIDE + text for text in texts]
+    return comments
+
+
 def _add_vault(new: NewProject, draft: VaultDraft) -> None:
     settings = written(VaultSettings, target=TARGET, orphan_policy=OrphanPolicy.INFER)
     model = written(VaultModel, at=draft.at, settings=settings, tables=tuple(draft.tables.values()))
     draft.decisions[""].insert(0, _DELETIONS)
-    comments: dict[tuple[str, ...], list[str]] = {
-        ("tables", name) if name else (): [DECIDE + text for text in texts]
-        for name, texts in draft.decisions.items()
-    }
+    comments = _as_comments(draft.decisions, "tables")
     comments |= {("settings", "hashing"): [_HASHING], ("settings", "orphan_policy"): [_ORPHANS]}
     comments["tables",] = [_SATELLITES]
     new.add_model(model, comments)

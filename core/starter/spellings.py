@@ -71,7 +71,8 @@ class TypeGuess:
     """Is shown all of a column's values, batch by batch. The load's own parsers judge them."""
 
     def __init__(self, declared: Field) -> None:
-        self._field, self._left = declared, list(_SPELLINGS)
+        self._field = declared
+        self._left = list(_SPELLINGS)  # Those that every value so far has.
         self._example: str | None = None
         self._misfit: str | None = None
         self._scale = 2
@@ -84,7 +85,7 @@ class TypeGuess:
         if not len(values):
             return
         self._example = self._example or values[0].as_py()
-        before, self._left = self._left, [own for own in self._left if self._reads(own, values)]
+        before, self._left = self._left, [one for one in self._left if self._reads(one, values)]
         if not self._left:
             self._misfit = _misfit(before, values, self._example)
         elif self._left[0].kind is Kind.DECIMAL:
@@ -103,7 +104,7 @@ class TypeGuess:
             )
             return self._field, self._misfit and why
         first = self._left[0]
-        rivals = [own for own in self._left[1:] if own.kind is first.kind and _differ(first, own)]
+        rivals = [one for one in self._left[1:] if one.kind is first.kind and _differ(first, one)]
         if rivals:
             return self._field, (
                 f"it stays text, since '{self._example}' can be read in two ways. Give it the type "
@@ -113,8 +114,8 @@ class TypeGuess:
 
     def _typed(self, spelling: _Spelling, scale: int) -> Field:
         sizes = {"length": _DIGITS, "scale": scale} if spelling.kind is Kind.DECIMAL else {}
-        own = Format() if spelling.format == Format(decimal=".") else spelling.format
-        return self._field.but(type=DataType(kind=spelling.kind, **sizes), format=own)
+        spelled = Format() if spelling.format == Format(decimal=".") else spelling.format
+        return self._field.but(type=DataType(kind=spelling.kind, **sizes), format=spelled)
 
     def _reads(self, spelling: _Spelling, values: pa.Array) -> bool:
         if not all(pc.all(_matches(spelling, part)).as_py() for part in (values[:8], values)):
@@ -144,7 +145,7 @@ def _misfit(spellings: list[_Spelling], values: pa.Array, example: str) -> str |
     """A value that keeps a column of mostly numbers or dates from being one."""
     values = values[:1000]
     typed = pc.match_substring_regex(values, _LOOKS_TYPED)
-    best = max((_matches(own, values) for own in spellings), key=lambda m: m.true_count)
+    best = max((_matches(one, values) for one in spellings), key=lambda m: m.true_count)
     is_mostly_typed = 2 * max(best.true_count, typed.true_count) > len(values)
     if not is_mostly_typed and not re.match(_LOOKS_TYPED, example):
         return None

@@ -5,7 +5,7 @@ pair that was ever seen, and only a satellite tells which one holds now.
 """
 
 from collections import defaultdict
-from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any, NamedTuple
 
 from vaultflow.core.formats.yaml.shapes import written
@@ -16,50 +16,45 @@ from vaultflow.core.starter.found import Found
 from vaultflow.core.starter.names import KEY_WORDS, Names, singular, stem
 
 
-class _Reference(NamedTuple):
+class _ForeignKey(NamedTuple):
     """Fields that hold a feed's primary key, in that key's order."""
 
     parent: str
     fields: tuple[str, ...]
 
 
-@dataclass
 class VaultDraft:
-    found: dict[str, Found]
-    at: Location
-    tables: dict[str, dv.VaultTable] = field(default_factory=dict)
-    # By table name; under "" for the whole model.
-    decisions: defaultdict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
-    became: defaultdict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
-
-    def __post_init__(self) -> None:
+    def __init__(self, everything: list[Found], at: Location) -> None:
+        self.found, self.at = {found.feed.name: found for found in everything}, at
+        self.tables: dict[str, dv.VaultTable] = {}
+        # By table name; under "" for the whole model.
+        self.decisions: dict[str, list[str]] = defaultdict(list)
+        # By feed: the tables that it loads.
+        self.tables_of: dict[str, list[str]] = defaultdict(list)
         self._names = {prefix: Names() for prefix in ("hub", "lnk", "sat")}
-        self._columns = Names(
-            f.name for own in self.found.values() for f in own.feed.fields if f.name.endswith("_hk")
-        )
+        every = [found.feed for found in everything]
+        self._hash_keys = Names(field.name for feed in every for field in feed.fields)
         self._hubs: dict[str, dv.Hub] = {}
-        feeds = [own.feed for own in self.found.values() if own.feed.primary_key]
+        feeds = [feed for feed in every if feed.primary_key]
         self._references = {feed.name: self._references_of(feed) for feed in feeds}
-        for own in self.found.values():
-            if not own.feed.primary_key:
-                why = "it is a view" if own.is_view else "no columns tell its rows apart"
+        for found in everything:
+            if not found.feed.primary_key:
+                why = "it is a view" if found.is_view else "no columns tell its rows apart"
                 self.decisions[""].append(
-                    f"feed {own.feed.name} is not loaded, since {why}. "
+                    f"feed {found.feed.name} is not loaded, since {why}. "
                     "To load it, add a hub or link and a satellite."
                 )
         for feed in feeds:
             self._draft(feed)
 
-    def _references_of(self, feed: Feed) -> list[_Reference]:
-        by_table = {own.table: own.feed for own in self.found.values()}
+    def _references_of(self, feed: Feed) -> list[_ForeignKey]:
+        by_table = {found.table: found.feed for found in self.found.values()}
         references = []
         for key in feed.foreign_keys:
             parent = None if key.parent_schema else by_table.get(key.parent)
-            columns = {own.name: own.column for own in parent.fields} if parent else {}
-            wanted = [columns[name] for name in parent.primary_key] if parent else []
-            if parent and sorted(wanted) == sorted(key.parent_columns):
+            if parent and sorted(wanted := _key_columns(parent)) == sorted(key.parent_columns):
                 pairs = dict(zip(key.parent_columns, key.fields, strict=True))
-                references.append(_Reference(parent.name, tuple(pairs[name] for name in wanted)))
+                references.append(_ForeignKey(parent.name, tuple(pairs[name] for name in wanted)))
             else:
                 self.decisions[""].append(
                     f"{', '.join(key.fields)} of feed {feed.name} has no link: it refers to "
@@ -68,49 +63,58 @@ class VaultDraft:
         return list(dict.fromkeys(references))
 
     def _draft(self, feed: Feed) -> None:
-        references, key = self._references[feed.name], set(feed.primary_key)
-        within = [own for own in references if set(own.fields) < key]
-        is_parent = any(
-            own.parent == feed.name for all_ in self._references.values() for own in all_
-        )
+        """A feed gets a hub, unless its key holds other feeds' keys and none refers to it.
+
+        `order_lines`, whose key is (order_id, line), gets a link with the dependent key `line`.
+        """
+        references = self._references[feed.name]
+        in_key = [ref for ref in references if set(ref.fields) < set(feed.primary_key)]
+        is_parent = any(ref.parent == feed.name for ref in chain(*self._references.values()))
         dependent: list[str] = []
         parent: dv.Hub | dv.Link
         extended = self._extended(feed)
-        if within and not is_parent and not extended:
-            grain = within
-            dependent = [n for n in feed.primary_key if not any(n in own.fields for own in within)]
+        if in_key and not is_parent and not extended:
+            grain = in_key
+            dependent = [n for n in feed.primary_key if not any(n in ref.fields for ref in in_key)]
             parent = self._link(singular(feed.name), feed, grain, dependent)
-            own_fields: tuple[str, ...] = ()
+            key_fields: tuple[str, ...] = ()
         else:
             parent = self._hub(feed.name)
-            grain = [extended or _Reference(feed.name, feed.primary_key)]
-            own_fields = grain[0].fields
+            grain = [extended or _ForeignKey(feed.name, feed.primary_key)]
+            key_fields = grain[0].fields
             if not extended:
-                self.became[feed.name].append(parent.name)
+                self.tables_of[feed.name].append(parent.name)
         if feed.guessed_keys:
             self.decisions[parent.name].append(
                 f"the key ({', '.join(feed.primary_key)}) is unique in {feed.name} today. "
                 "Check that it always will be: a key cannot change after the first load."
             )
-        self._satellite(feed, parent, own_fields)
-        for reference in (own for own in references if own not in grain):
+        self._satellite(feed, parent, key_fields)
+        for reference in references:
+            if reference in grain:
+                continue
             role = stem(reference.fields[0]) if len(reference.fields) == 1 else ""
             name = f"{singular(feed.name)}_{role or singular(reference.parent)}"
             self._link(name, feed, [*grain, reference], dependent)
 
-    def _extended(self, feed: Feed) -> _Reference | None:
-        """The reference that is its whole key. Two feeds do not extend each other."""
-        for own in self._references[feed.name]:
-            if set(own.fields) == set(feed.primary_key) and not self._leads(own.parent, feed.name):
-                return own
+    def _extended(self, feed: Feed) -> _ForeignKey | None:
+        """The reference that is its whole key, as where `owner_details` extends `owners`.
+
+        The two then share a hub. Two feeds do not extend each other.
+        """
+        for ref in self._references[feed.name]:
+            is_whole_key = set(ref.fields) == set(feed.primary_key)
+            if is_whole_key and not self._extends(ref.parent, feed.name):
+                return ref
         return None
 
-    def _leads(self, start: str, goal: str) -> bool:
+    def _extends(self, start: str, goal: str) -> bool:
+        """Whether `start` is `goal`, or extends it, directly or through others."""
         reached, pending = set(), [start]
         while pending:
             reached.add(name := pending.pop())
             key = set(self.found[name].feed.primary_key)
-            parents = (own.parent for own in self._references[name] if set(own.fields) == key)
+            parents = (ref.parent for ref in self._references[name] if set(ref.fields) == key)
             pending += [parent for parent in parents if parent not in reached]
         return goal in reached
 
@@ -119,84 +123,76 @@ class VaultDraft:
         if name not in self._hubs:
             feed = self.found[name].feed
             if extended := self._extended(feed):
-                return self._also_fed(name, extended)
+                return self._shared_hub(name, extended)
             entity = singular(name)
             keys = (
-                dv.Key(name=f"{entity}_{own}", fields={"": (own,)})
-                if own in KEY_WORDS and not feed.field(f"{entity}_{own}")
-                else dv.Key(name=own)
-                for own in feed.primary_key
+                dv.Key(name=f"{entity}_{part}", fields={"": (part,)})
+                if part in KEY_WORDS and not feed.field(f"{entity}_{part}")
+                else dv.Key(name=part)
+                for part in feed.primary_key
             )
             self._hubs[name] = self._add(dv.Hub, "hub", entity, keys=tuple(keys), feeds=(name,))
         return self._hubs[name]
 
-    def _also_fed(self, name: str, extended: _Reference) -> dv.Hub:
+    def _shared_hub(self, name: str, extended: _ForeignKey) -> dv.Hub:
         shared = self._hub(extended.parent)
-        fields = dict(
-            zip(self.found[extended.parent].feed.primary_key, extended.fields, strict=True)
-        )
-        hub = self.tables[shared.name]
+        hub = self.tables[shared.name]  # With the feeds that were added to it since.
         assert isinstance(hub, dv.Hub)
         keys = (
             key
-            if key.first_fields == (own,)
-            else key.but(fields={"": key.first_fields, **key.fields, name: (own,)})
-            for key, own in zip(hub.keys, fields.values(), strict=True)
+            if key.first_fields == (part,)
+            else key.but(fields={"": key.first_fields, **key.fields, name: (part,)})
+            for key, part in zip(hub.keys, extended.fields, strict=True)
         )
-        self._hubs[name] = self.tables[hub.name] = hub.but(
-            keys=tuple(keys), feeds=(*hub.feeds, name)
-        )
-        return self._hubs[name]
+        hub = hub.but(keys=tuple(keys), feeds=(*hub.feeds, name))
+        self._hubs[name] = self.tables[hub.name] = hub
+        return hub
 
     def _link(
-        self, name: str, feed: Feed, roles: list[_Reference], dependent: list[str]
+        self, name: str, feed: Feed, roles: list[_ForeignKey], dependent: list[str]
     ) -> dv.Link:
         mapped: dict[str, dict[str, tuple[str, ...]]] = {}
         for role in roles:
             hub = self._hub(role.parent)
             used = hub.name
             if used in mapped:
-                own_name = stem(role.fields[0]) or "other"
-                used = self._add(dv.LinkedTable, "hub", own_name, target=hub.name).name
+                role_name = stem(role.fields[0]) or "other"
+                used = self._add(dv.LinkedTable, "hub", role_name, target=hub.name).name
             pairs = zip(hub.keys, role.fields, strict=True)
-            mapped[used] = {key.name: (own,) for key, own in pairs if own != key.name}
+            mapped[used] = {key.name: (part,) for key, part in pairs if part != key.name}
+        renamed = {hub: keys for hub, keys in mapped.items() if keys}
         link: dv.Link = self._add(
             dv.Link,
             "lnk",
             name,
             hubs=tuple(mapped),
-            dependent_keys=tuple(dv.Attribute(name=own) for own in dependent),
-            feeds=(
-                dv.LinkFeed(
-                    feed=feed.name, keys={hub: keys for hub, keys in mapped.items() if keys}
-                ),
-            ),
+            dependent_keys=tuple(dv.Attribute(name=part) for part in dependent),
+            feeds=(dv.LinkFeed(feed=feed.name, keys=renamed),),
         )
-        self.became[feed.name].append(link.name)
+        self.tables_of[feed.name].append(link.name)
         return link
 
     def _satellite(self, feed: Feed, parent: dv.Hub | dv.Link, key_fields: tuple[str, ...]) -> None:
         if len(feed.fields) == len(feed.primary_key):
             return
-        usual = tuple(key.name for key in parent.keys) if isinstance(parent, dv.Hub) else ()
-        listed = () if key_fields == usual else key_fields
-        name = self._add(
-            dv.Satellite,
-            "sat",
-            singular(feed.name),
-            parent=parent.name,
-            feed=feed.name,
-            parent_key_fields=listed,
-        ).name
-        self.became[feed.name].append(name)
+        if isinstance(parent, dv.Hub) and key_fields == tuple(key.name for key in parent.keys):
+            key_fields = ()  # That is the default.
+        keys = {"parent": parent.name, "feed": feed.name, "parent_key_fields": key_fields}
+        satellite = self._add(dv.Satellite, "sat", singular(feed.name), **keys)
+        self.tables_of[feed.name].append(satellite.name)
 
     def _add(self, kind: type[dv.VaultTable], prefix: str, text: str, **keys: Any) -> Any:
         name = self._names[prefix].new(text)
         if kind is not dv.Satellite:
-            column = self._columns.new(f"{name}_hk")
+            column = self._hash_keys.new(f"{name}_hk")
             if column != f"{name}_hk":
                 keys["hash_key"] = column
-        table = self.tables[f"{prefix}_{name}"] = written(
-            kind, name=f"{prefix}_{name}", at=self.at, **keys
-        )
+        table = written(kind, name=f"{prefix}_{name}", at=self.at, **keys)
+        self.tables[table.name] = table
         return table
+
+
+def _key_columns(feed: Feed) -> list[str]:
+    """Its primary key, under the source's names."""
+    columns = {field.name: field.column for field in feed.fields}
+    return [columns[name] for name in feed.primary_key]

@@ -118,6 +118,8 @@ def _pit(element: Element, title: str, remarks: list[Finding]) -> dict[str, Any]
     start = element.code("rangeStart", starts | {"FIXED_DATE": ""}, "inputs")
     end = element.code("rangeEnd", codes("NOW_MINUS_HORIZON", "NOW", "FIXED_DATE"), "")
     horizon = element.integer("horizonDays")
+    if end == "now":
+        horizon = 0
     anchors = {"END_OF_PERIOD": "end", "START_OF_PERIOD": "start"}
     return {
         "hub": hubs[0] if hubs else "",
@@ -129,7 +131,7 @@ def _pit(element: Element, title: str, remarks: list[Finding]) -> dict[str, Any]
         "anchor": element.code("snapshotAnchor", anchors, "end"),
         "start": start or fixed("rangeStartFixed"),
         "end": fixed("rangeEndFixed") if end == "fixed_date" else None,
-        "horizon_days": 0 if end == "now" else 1 if horizon is None else horizon,
+        "horizon_days": 1 if horizon is None else horizon,
     }
 
 

@@ -1,6 +1,7 @@
 """Reading the SCD2 tables of a `.hbv` file."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 from vaultflow.core.formats.hop.elements import Element, codes
@@ -11,6 +12,8 @@ from vaultflow.core.model.business.tables import Calculation, CalculationTest, F
 UNMAPPED = codes("self", "drop", "quarantine")
 _NULL_POLICIES = codes("apply", "inherit")
 _OPERATIONS = codes("upsert", "delete", "seed")
+_IS_INCREMENTAL = {"FULL_REBUILD": False, "INCREMENTAL": True}
+_PARTITIONS = {"NONE": 1, "4": 4, "8": 8, "16": 16}
 
 
 def vault_names(table: Element, *kinds: str) -> tuple[str, ...]:
@@ -21,7 +24,6 @@ def vault_names(table: Element, *kinds: str) -> tuple[str, ...]:
 
 def read_scd2(element: Element, title: str, remarks: list[Finding]) -> dict[str, Any]:
     keys = "calculations" if element.flag("hubBusinessKeysCalculationOnly") else "stored"
-    partitions = {"NONE": 1, "4": 4, "8": 8, "16": 16}
     mappings = tuple(_mapping(m, title) for m in element.all("field_mappings/field_mapping"))
     is_ranked = any(mapping.rank is not None for mapping in mappings)
     return {
@@ -30,10 +32,8 @@ def read_scd2(element: Element, title: str, remarks: list[Finding]) -> dict[str,
         "mappings": mappings,
         # In Hop, the best rank's NULL wins unless the file says otherwise.
         "null_policy": "apply" if is_ranked else "inherit",
-        "incremental": element.code(
-            "buildMode", {"FULL_REBUILD": False, "INCREMENTAL": True}, False
-        ),
-        "partitions": element.code("hashKeyPartitionCount", partitions, 1),
+        "incremental": element.code("buildMode", _IS_INCREMENTAL, False),
+        "partitions": element.code("hashKeyPartitionCount", _PARTITIONS, 1),
         "timestamp_column": element.optional("functionalTimestampField"),
         "valid_from_column": element.optional("validFromField"),
         "valid_to_column": element.optional("validToField"),
@@ -51,11 +51,10 @@ def read_scd2(element: Element, title: str, remarks: list[Finding]) -> dict[str,
 
 def _inputs(element: Element, title: str, remarks: list[Finding]) -> Iterator[Input]:
     satellites = vault_names(element, "SATELLITE", "LINKED_TABLE", "TABLE_REFERENCE")
-    queries = [
-        (item.required("sourceQueryName", f"an input of {title}"), [item])
-        for item in element.all("source_query_refs/source_query_ref")
-    ]
-    inputs: list[tuple[str, list[Element]]] = [*((name, []) for name in satellites), *queries]
+    # Each input's name, with the elements that hold its options.
+    inputs: list[tuple[str, list[Element]]] = [(name, []) for name in satellites]
+    for item in element.all("source_query_refs/source_query_ref"):
+        inputs.append((item.required("sourceQueryName", f"an input of {title}"), [item]))
     by_name, seen = {name.lower(): items for name, items in inputs}, set()
     for item in element.all("satellite_configs/satellite_config"):
         name = item.required("satelliteName", f"a satellite_config of {title}")
@@ -67,16 +66,10 @@ def _inputs(element: Element, title: str, remarks: list[Finding]) -> Iterator[In
         by_name.get(name.lower(), []).append(item)
         seen.add(name.lower())
     for name, items in inputs:
-
-        def saying(path: str, items: list[Element] = items) -> Element:
-            """The first element that sets an option, or else one that does not."""
-            nothing = Element({}, element.file, element.variables)
-            return next((item for item in items if item.text(path)), nothing)
-
+        saying = partial(_first_that_sets, items, element.holding({}))
         priority = saying("priorityOverride")
-        if priority.integer("priorityOverride") is not None and not element.text(
-            "sourceCalendarName"
-        ):
+        has_priority = priority.integer("priorityOverride") is not None
+        if has_priority and not element.text("sourceCalendarName"):
             problem = f"{title} gives '{name}' a priorityOverride, and names no source calendar"
             remarks.append(error(priority.at, problem, "Name one, or remove the priority."))
         yield Input(
@@ -88,6 +81,10 @@ def _inputs(element: Element, title: str, remarks: list[Finding]) -> Iterator[In
             operation_field=saying("opField").optional("opField"),
             null_policy=saying("nullPolicyDefault").code("nullPolicyDefault", _NULL_POLICIES, None),
         )
+
+
+def _first_that_sets(items: list[Element], default: Element, option: str) -> Element:
+    return next((item for item in items if item.text(option)), default)
 
 
 def _mapping(item: Element, title: str) -> FieldMapping:

@@ -74,10 +74,10 @@ def _settings(config: Element) -> dm.DimensionalSettings:
 
 def _table(element: Element, remarks: list[Finding]) -> ModelTable:
     common = common_table_keys(element)
-    own: list[Finding] = []
-    table = element.code("tableType", _READERS, _dimension)(element, common, own)
+    its_remarks: list[Finding] = []
+    table = element.code("tableType", _READERS, _dimension)(element, common, its_remarks)
     logical = element.text("sourceType") == "NONE"
-    remarks += [warning(f.at, f.problem, f.remedy) for f in own] if logical else own
+    remarks += [warning(f.at, f.problem, f.remedy) for f in its_remarks] if logical else its_remarks
     return table
 
 

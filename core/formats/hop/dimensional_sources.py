@@ -4,7 +4,7 @@ from collections.abc import Callable
 from datetime import datetime
 from typing import Any
 
-from vaultflow.core.formats.hop.elements import Element
+from vaultflow.core.formats.hop.elements import Element, codes
 from vaultflow.core.formats.hop.types import HOP_TYPES, sized
 from vaultflow.core.model.base import Finding, Value, error
 from vaultflow.core.model.dimensional.date_generator import Calendar, DateField, usual_fields
@@ -16,12 +16,8 @@ _FIELD_KINDS = {str(number): HOP_TYPES[number][1] for number in (1, 2, 3, 4, 5, 
 _STRATEGIES: dict[str, Any] = {"INITIAL_RELOAD": "reload", "INCREMENTAL": "incremental"}
 _STRATEGY = "load_strategy/strategy"
 _RESERVED_STRATEGIES = ("INITIAL_LOAD", "INCREMENTAL_LATE_ARRIVING")
-_BASELINES: dict[str, Any] = {"TARGET_COLUMN": "column", "SENTINEL": "sentinel"}
-_BINDINGS: dict[str, Any] = {
-    "VARIABLES": "variables",
-    "JDBC_PARAMETERS": "parameters",
-    "BOTH": "both",
-}
+_BASELINES = codes("SENTINEL") | {"TARGET_COLUMN": "column"}
+_BINDINGS = codes("VARIABLES", "BOTH") | {"JDBC_PARAMETERS": "parameters"}
 
 
 def moment(element: Element, path: str) -> datetime | None:

@@ -33,14 +33,18 @@ class Element:
         return Location(file=self.file, line=getattr(self.node, "sourceline", None))
 
     def all(self, path: str) -> list["Element"]:
-        return [Element(node, self.file, self.variables) for node in self._find(path)]
+        return list(map(self.holding, self._find(path)))
+
+    def holding(self, node: Any) -> "Element":
+        """Another node of the same file."""
+        return Element(node, self.file, self.variables)
 
     def first(self, path: str) -> "Element | None":
         return next(iter(self.all(path)), None)
 
     def child(self, path: str) -> "Element":
         """The first, or else an empty one, in which every key has its default."""
-        return self.first(path) or Element({}, self.file, self.variables)
+        return self.first(path) or self.holding({})
 
     def raw(self, path: str) -> str | None:
         """The text as written: None if absent, "" if present and empty."""
@@ -132,7 +136,7 @@ def read_xml(path: Path, root: str, variables: Variables, at: Location | None = 
     element = Element(node, path, variables)
     if entity := [*node.iter(etree.Entity)]:
         problem = f"the entity {entity[0].text} is not resolved, for safety"
-        raise VaultflowError(problem, "Write its text out.", Element(entity[0], path, variables).at)
+        raise VaultflowError(problem, "Write its text out.", element.holding(entity[0]).at)
     if node.tag != root:
         problem = f"the root element is <{node.tag!s}>, not <{root}>"
         raise VaultflowError(problem, "Name a file of the right kind.", element.at)

@@ -23,8 +23,8 @@ def record_fields(record: Element, *, csv: bool) -> tuple[Field, ...]:
     feed = f"feed '{record.file.stem}'"
     if not fields:
         raise VaultflowError(f"{feed} has no fields", "List them in dvSource.fields.", record.at)
-    for name in repeated(field.name for field in fields):
-        raise VaultflowError(f"{feed} has two fields named '{name}'", "Rename one.", record.at)
+    if twice := repeated(field.name for field in fields):
+        raise VaultflowError(f"{feed} has two fields named '{twice[0]}'", "Rename one.", record.at)
     return fields
 
 
@@ -90,8 +90,8 @@ def _field(field: Element, old: dict[str, DataType], *, csv: bool) -> Field:
 
 def _format(field: Element, *, csv: bool) -> Format:
     def option(key: str, csv_key: str | None = None) -> str | None:
-        own = field.raw(f"inputOptions/csv/{csv_key or key}") if csv else None
-        return own or field.raw(f"inputOptions/conversion/{key}") or None
+        for_csv = field.raw(f"inputOptions/csv/{csv_key or key}") if csv else None
+        return for_csv or field.raw(f"inputOptions/conversion/{key}") or None
 
     return Format(
         mask=(option("conversionMask", "format") or "").strip() or None,
@@ -115,7 +115,7 @@ def _row_meta(record: Element) -> tuple[Field, ...]:
         raise VaultflowError(problem, "Remove it, and list the fields.", record.at) from None
     fields = []
     for node in root.iter("value-meta"):
-        meta = Element({child.tag: child.text for child in node}, record.file, record.variables)
+        meta = record.holding({child.tag: child.text for child in node})
         spelled = meta.text("type")
         kind = kind_numbered(int(spelled)) if spelled.isdecimal() else kind_named(spelled)
         name = meta.required("name", "a field of rowMetaXml")

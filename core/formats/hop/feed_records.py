@@ -41,9 +41,9 @@ def read_feed(
 def _custom_properties(record: Element) -> Element:
     """Where a record without `dvSource` keeps the same keys."""
     found = record.child("customProperties").node
-    names = found if isinstance(found, dict) else ()
-    values = {name: record.raw(f"customProperties/{name}/value") for name in names}
-    return Element(values, record.file, record.variables)
+    if not isinstance(found, dict):
+        return record.holding({})
+    return record.holding({name: record.raw(f"customProperties/{name}/value") for name in found})
 
 
 def _source(name: str, record: Element, home: HopHome, find: FindFeed) -> Source:

@@ -62,12 +62,13 @@ _OF_JAVA = re.compile(
 
 def driver_options(driver: str, options: Mapping[str, str]) -> dict[str, str]:
     """Raises ValueError for an option that might matter and cannot be honoured."""
-    names = _RENAMED.get(driver, {}) | {own: own for own in _PYTHON_NAMES.get(driver, "").split()}
+    python_names = _PYTHON_NAMES.get(driver, "").split()
+    names = _RENAMED.get(driver, {}) | {name: name for name in python_names}
     kept, is_tls = dict[str, str](), False
     for key, value in options.items():
         name, word = key.lower(), value.lower()
-        if own := names.get(name):
-            kept[own] = _VALUES.get(own, {}).get(word, value)
+        if python_name := names.get(name):
+            kept[python_name] = _VALUES.get(python_name, {}).get(word, value)
         elif name in _DEMANDS and word == "false":
             continue
         elif name == "ssl" and driver in ("postgresql", "trino"):

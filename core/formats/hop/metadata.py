@@ -23,6 +23,12 @@ _DRIVERS = {
     "MSSQL": "mssql",
     "MSSQLNATIVE": "mssql",
 }
+_BOUNDS = {
+    "min_length": "matchMinLength",
+    "max_length": "matchMaxLength",
+    "min_scale": "matchMinPrecision",
+    "max_scale": "matchMaxPrecision",
+}
 _GROUP_LISTS = {
     Layer.DATA_VAULT: "data_vault_model",
     Layer.BUSINESS_VAULT: "business_vault_model",
@@ -36,7 +42,7 @@ def read_connection(file: Element) -> Connection:
         problem = f"connection '{file.file.stem}' must have one kind of database under \"rdbms\""
         raise VaultflowError(problem, "Save it again from Hop, or correct the file.", file.at)
     kind = next(iter(kinds))
-    body = Element(kinds[kind], file.file, file.variables)
+    body = file.holding(kinds[kind])
     attributes = body.child("attributes")
     extra = f"EXTRA_OPTION_{kind}."
     unusable = None if kind in _DRIVERS else f"it is a {kind} connection"
@@ -108,16 +114,7 @@ def read_type_mapping(file: Element) -> TypeMapping:
 
 def _type_rule(rule: Element) -> TypeRule | None:
     """None for a rule that can never match."""
-    bounds = {
-        field: rule.expanded(key)
-        for field, key in (
-            ("min_length", "matchMinLength"),
-            ("max_length", "matchMaxLength"),
-            ("min_scale", "matchMinPrecision"),
-            ("max_scale", "matchMaxPrecision"),
-        )
-        if rule.text(key)
-    }
+    bounds = {field: rule.expanded(key) for field, key in _BOUNDS.items() if rule.text(key)}
     if not all(re.fullmatch(r"-?\d+", bound) for bound in bounds.values()):
         return None
     criteria: dict[str, Any] = {field: int(bound) for field, bound in bounds.items()}

@@ -22,9 +22,9 @@ class _NeedsHop(Exception):
 def read_pipeline(feed: str, path: Path, output: str, home: HopHome, at: Location) -> XmlSource:
     pipeline = read_xml(path, "pipeline", home.variables, at)
     defaults = parameter_defaults(pipeline.child("info"))
-    own = {name: value for name, value in defaults.items() if name not in home.variables.values}
-    own["Internal.Pipeline.Filename.Directory"] = home.portable(path.parent)
-    variables = home.variables.with_values(own)
+    unset = {name: value for name, value in defaults.items() if name not in home.variables.values}
+    unset["Internal.Pipeline.Filename.Directory"] = home.portable(path.parent)
+    variables = home.variables.with_values(unset)
     try:
         first, *later = _chain(Element(pipeline.node, path, variables), output)
         if first.text("type") != "getXMLData":
@@ -43,7 +43,7 @@ def read_pipeline(feed: str, path: Path, output: str, home: HopHome, at: Locatio
             "docs/sources.md shows how.",
             failure.at,
         ) from None
-    return Variables(own, partial=True).expand_all(source, pipeline.at)
+    return Variables(unset, partial=True).expand_all(source, pipeline.at)
 
 
 def parameter_defaults(owner: Element) -> dict[str, str]:
@@ -79,7 +79,7 @@ def _chain(pipeline: Element, output: str) -> list[Element]:
 
 
 def _xml_input(transform: Element) -> XmlSource:
-    for flag in filter(transform.flag, _XML_FLAGS):
+    if flag := next(filter(transform.flag, _XML_FLAGS), None):
         raise _NeedsHop(f"its XML input sets {flag}", transform)
     if transform.integer("limit"):
         raise _NeedsHop("its XML input has a limit", transform)

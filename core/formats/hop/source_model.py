@@ -40,16 +40,12 @@ class SourceModel:
         with self._named(_TABLES, name, "table", at) as table:
             if table.text("physicalType", "DATABASE").upper() != "DATABASE":
                 listed = table.required("catalogSourceName", f"table '{name}'")
-                feed = self._find_feed(
-                    listed, self._settings.optional("catalogConnection"), table.at
-                )
-                return feed.but(name=name)
+                catalog = self._settings.optional("catalogConnection")
+                return self._find_feed(listed, catalog, table.at).but(name=name)
+            connection = table.text("databaseName", self._settings.text("defaultDatabase"))
             source = TableSource(
-                connection=table.text("databaseName")
-                or self._settings.text("defaultDatabase")
-                or table.required("databaseName", f"table '{name}'"),
-                schema_name=table.optional("schemaName")
-                or self._settings.optional("defaultSchema"),
+                connection=connection or table.required("databaseName", f"table '{name}'"),
+                schema_name=table.text("schemaName", self._settings.text("defaultSchema")) or None,
                 table=table.text("tableName", name),
             )
             return Feed(name=name, source=source, at=table.at)
@@ -112,13 +108,13 @@ class SourceModel:
             for path, read in ((_QUERIES, self.query), (_JSON, self.json), (_TABLES, self.table))
             for name in self._by_name(path)
         }
-        own = {cte.alias.lower() for cte in tree.find_all(exp.CTE)}
+        with_queries = {cte.alias.lower() for cte in tree.find_all(exp.CTE)}
         feeds = []
         for used in sorted({table.name.lower() for table in tree.find_all(exp.Table)}):
             if used in known:
                 name, read = known[used]
                 feeds.append(read(name, query.at))
-            elif used not in own:
+            elif used not in with_queries:
                 problem = f"{owner} reads '{used}', which is not in the source model"
                 raise VaultflowError(problem, choices(used, known), query.at)
         return sources.FreeSqlSource(sql=sql, feeds=tuple(feeds))
@@ -180,8 +176,12 @@ class SourceModel:
                 (relationship.text(f"{e}TableName"), relationship.texts(f"{e}_columns/{e}_column"))
                 for e in ("child", "parent")
             ]
-            for (own, right), (other, left) in (ends, ends[::-1]):
-                if own == name and other in earlier and wanted in ("", relationship.text("name")):
+            for (joined, right), (other, left) in (ends, ends[::-1]):
+                if (
+                    joined == name
+                    and other in earlier
+                    and wanted in ("", relationship.text("name"))
+                ):
                     return other, left, right
         named = f" '{wanted}'" if wanted else ""
         problem = f"no relationship{named} leads from {', '.join(earlier)} to '{name}'"

@@ -29,16 +29,14 @@ def _resolve(project: Project, model: BusinessModel) -> BusinessModel:
     named += [(r.model, r.at) for r in model.references if r.layer is Layer.DATA_VAULT]
     paths = {project.home.model_path(text, at): at for text, at in named if text}
     model = model.but(vaults=tuple(open_vault(project, path, at) for path, at in paths.items()))
-    model = model.but(
-        tables=tuple(_completed(project, model, table) for table in model.tables),
-        feeds={
-            t.name: _feed(project, model, t) for t in model.tables if isinstance(t, bv.SourceQuery)
-        },
-    )
+    tables = tuple(_completed(project, model, table) for table in model.tables)
+    queries = [table for table in model.tables if isinstance(table, bv.SourceQuery)]
+    feeds = {query.name: _feed(project, model, query) for query in queries}
+    model = model.but(tables=tables, feeds=feeds)
     templates = [
-        t
-        for t in model.tables
-        if isinstance(t, bv.SqlTable) or (isinstance(t, bv.Bridge) and t.sql)
+        table
+        for table in tables
+        if isinstance(table, bv.SqlTable) or (isinstance(table, bv.Bridge) and table.sql)
     ]
     if templates:
         connections = set(map(model.runs_on, templates))
@@ -109,18 +107,20 @@ def _completed(project: Project, model: BusinessModel, table: bv.BusinessTable) 
         calculations=tuple(
             c.but(expression=expand(c.expression, c.at or table.at)) for c in table.calculations
         ),
-        tests=tuple(row for test in table.tests for row in _rows(project, test, table.at)),
+        tests=tuple(row for test in table.tests for row in _test_rows(project, test, table.at)),
     )
 
 
-def _rows(
+def _test_rows(
     project: Project, test: bv.CalculationTest, table_at: Location
 ) -> Iterator[bv.CalculationTest]:
     if not (test.input_file and test.expected_file):
         yield test
         return
     at = test.at or table_at
-    inputs, expected = (_csv(project, file, at) for file in (test.input_file, test.expected_file))
+    inputs, expected = (
+        _test_file(project, file, at) for file in (test.input_file, test.expected_file)
+    )
     if len(inputs) != len(expected) or len(inputs) > MAX_TEST_ROWS:
         problem = f"test '{test.name}' has {len(inputs)} input rows and {len(expected)} expected"
         remedy = f"Give both files the same number of rows, at most {MAX_TEST_ROWS:,}."
@@ -131,7 +131,7 @@ def _rows(
         )
 
 
-def _csv(project: Project, file: str, at: Location) -> list[dict[str, str | None]]:
+def _test_file(project: Project, file: str, at: Location) -> list[dict[str, str | None]]:
     path = project.home.path(file, at.file.parent, at)
     try:
         text = read_bytes(path, "the test file", at).decode("utf-8-sig")

@@ -23,7 +23,6 @@ _AnyModel = BusinessModel | VaultModel
 class References:
     def __init__(self, project: Project, model: BusinessModel) -> None:
         self.project, self.model = project, model
-        self._files: dict[Path, _AnyModel] = {model.path.resolve(): model}
 
     def check_declared(self) -> Iterator[Finding]:
         for reference in self.model.references:
@@ -41,11 +40,9 @@ class References:
             known = [other.name for model in models for other in model.tables]
             remedy = choices(name, known, "tables") if models else "Name the model's vault."
             yield error(at, f"'{name}' is not a table of {where}", remedy)
-        elif reference.kind not in (
-            None,
-            table.kind,
-            table.target_kind if isinstance(table, LinkedTable) else None,
-        ):
+            return
+        linked_kind = table.target_kind if isinstance(table, LinkedTable) else None
+        if reference.kind not in (None, table.kind, linked_kind):
             yield error(at, f"{table} is referred to as a {reference.kind}", "Correct the type.")
 
     def render(self, table: SqlTable | Bridge) -> Rendering:
@@ -83,6 +80,7 @@ class References:
         raise VaultflowError(problem, choices(name, known, "tables"))
 
     def _near(self, name: str) -> Iterator[_AnyModel]:
+        """Where `ref('table')` looks, nearest first."""
         model = self.model
         yield model
         for reference in model.references:
@@ -96,13 +94,14 @@ class References:
                     yield self._open(path, model.at)
 
     def _called(self, name: str, at: Location) -> Iterator[_AnyModel]:
+        """Where `ref('model', 'table')` looks."""
         nearest: list[_AnyModel] = [self.model, *self.model.vaults[:1]]
         for model in nearest:
             if name.lower() in (model.name.lower(), model_stem(model.path).lower()):
                 yield model
         for path in self._paths_for(name, at):
-            twins = (path.with_name(model_stem(path) + suffix) for suffix in _SUFFIXES)
-            yield from (self._open(file, at) for file in (path, *twins) if file.is_file())
+            other_formats = (path.with_name(model_stem(path) + suffix) for suffix in _SUFFIXES)
+            yield from (self._open(file, at) for file in (path, *other_formats) if file.is_file())
 
     def _paths_for(self, name: str, at: Location) -> Iterator[Path]:
         """A path counts for the same model in another format too."""
@@ -123,6 +122,6 @@ class References:
         """Another Business Vault is only read, so two may refer to each other."""
         if Layer.of(path) is Layer.DATA_VAULT:
             return open_vault(self.project, path, at)
-        if path.resolve() not in self._files:
-            self._files[path.resolve()] = self.project.read(path, BusinessModel, at)
-        return self._files[path.resolve()]
+        if path.resolve() == self.model.path.resolve():
+            return self.model
+        return self.project.read(path, BusinessModel, at)

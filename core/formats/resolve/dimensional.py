@@ -40,11 +40,10 @@ def _resolve(project: Project, model: DimensionalModel) -> DimensionalModel:
     tables: list[ModelTable] = []
     for table in model.tables:
         if isinstance(table, dm.DimensionAlias) and (written := table.model):
-            path = project.home.model_path(written, table.at)
-            if path.resolve() == model.path.resolve():
-                table = table.but(model=None)
-            else:
+            if path := project.linked_file(model, written, table.at):
                 linked[written] = open_dimensional(project, path, table.at)
+            else:
+                table = table.but(model=None)
         if isinstance(table, dm.SourcedTable):
             table = with_options(project, table)
         try:
@@ -91,8 +90,7 @@ def _with_feed(
             query = query.but(sql=strategy.bound(query.sql, period, project.variables, table.at))
             return table, Feed(name=table.name, source=query, at=table.at)
         case RecordRows(record=""):
-            problem = f"{table} names no catalog record"
-            raise VaultflowError(problem, "Name one.", table.at)
+            raise VaultflowError(f"{table} names no catalog record", "Name one.", table.at)
         case RecordRows():
             catalog = source.catalog or settings.catalog
             return table, find_feed(project, source.record, catalog, table.at, source.namespace)
@@ -148,9 +146,10 @@ def _with_write_mode(project: Project, table: dm.WrittenTable) -> dm.WrittenTabl
 
 def _vaults(project: Project) -> list[VaultModel]:
     vaults = []
-    for path in (path for path in project.model_files() if Layer.of(path) is Layer.DATA_VAULT):
-        with suppress(VaultflowError):  # A broken vault fails its own check.
-            vaults.append(project.read(path, VaultModel))
+    for path in project.model_files():
+        if Layer.of(path) is Layer.DATA_VAULT:
+            with suppress(VaultflowError):  # A broken vault fails its own check.
+                vaults.append(project.read(path, VaultModel))
     return vaults
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from itertools import count
-from urllib.parse import unquote
 
 from pydantic import SecretStr
 
@@ -15,7 +14,6 @@ from vaultflow.core.formats.yaml.files import FEEDS_FOLDER, read_feed
 from vaultflow.core.model import sources
 from vaultflow.core.model.base import Location, VaultflowError, choices
 from vaultflow.core.model.feeds import Feed, QuerySource, Source
-from vaultflow.core.model.project.connections import passwords_in
 from vaultflow.core.model.project.options import FeedOptions
 from vaultflow.core.model.variables import literal
 
@@ -27,7 +25,9 @@ def find_feed(
 ) -> Feed:
     """With no namespace, the feed is one of the project's sources."""
     feed = project.variables.expand_all(written_feed(project, name, catalog, at, namespace))
-    return with_sources(feed, lambda source, own: _settled(project, source, name, own or at))
+    return with_sources(
+        feed, lambda source, its_place: _resolved_source(project, source, name, its_place or at)
+    )
 
 
 def written_feed(
@@ -90,7 +90,7 @@ def with_sources(feed: Feed, change: Callable[[Source, Location | None], Source]
     return feed.but(source=source)
 
 
-def _settled(project: Project, source: Source, feed: str, at: Location) -> Source:
+def _resolved_source(project: Project, source: Source, feed: str, at: Location) -> Source:
     """Expand SQL, anchor paths in the project, and make the source's secrets known."""
     if isinstance(source, QuerySource):
         source = rendered(project, source, f"feed '{feed}'", at)
@@ -109,8 +109,7 @@ def _settled(project: Project, source: Source, feed: str, at: Location) -> Sourc
         anchored = str(project.home.path(literal(path)))
         return source.but(**{"file" if source.file else "folder": anchored})
     if isinstance(source, sources.IcebergSource):
-        for password in passwords_in(source.catalog_uri):
-            project.secrets.add(unquote(password))
+        project.secrets.add_passwords_in(source.catalog_uri)
         return source.but(
             s3_access_key=_secret(project, source.s3_access_key, at),
             s3_secret_key=_secret(project, source.s3_secret_key, at),

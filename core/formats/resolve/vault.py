@@ -36,11 +36,10 @@ def _resolve(project: Project, model: VaultModel) -> VaultModel:
     for table in model.tables:
         table = with_options(project, table)
         if isinstance(table, dv.LinkedTable) and (written := table.model):
-            path = project.home.model_path(written, table.at)
-            if path.resolve() == model.path.resolve():
-                table = table.but(model=None)
-            else:
+            if path := project.linked_file(model, written, table.at):
                 linked[written] = open_vault(project, path, table.at)
+            else:
+                table = table.but(model=None)
         for name in table.feed_names:
             try:
                 if name not in feeds:
@@ -96,10 +95,11 @@ def _satellite_attributes(
     if table.attributes == dv.ALL_FIELDS:
         technical = [
             *(name for group in model.key_fields(table, feed.name) for name in group.names),
-            *([table.driving_key.source] if table.driving_key else []),
             feed.record_source_field or "",
             feed.timestamp or "",
         ]
+        if table.driving_key:
+            technical.append(table.driving_key.source)
         if not is_yaml(model.path):
             # Hop takes fields of these names for a staging table's own. YAML's check asks.
             technical += [model.settings.load_date_column, model.record_source_column(table)]

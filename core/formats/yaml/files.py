@@ -22,11 +22,13 @@ def read_model(cls: type[M], path: Path, home: HopHome, at: Location | None) -> 
         return YamlReader(home.path(text, path.parent, where), home.variables).read(settings, where)
 
     model = YamlReader(path, home.variables, {settings: shared}).read(cls, at)
-    return model.but(tables=tuple(_mapped(t) if isinstance(t, Link) else t for t in model.tables))
+    return model.but(
+        tables=tuple(_with_every_hub(t) if isinstance(t, Link) else t for t in model.tables)
+    )
 
 
-def _mapped(link: Link) -> Link:
-    """A feed holds the keys of the hubs that it does not map under those keys' own names."""
+def _with_every_hub(link: Link) -> Link:
+    """Add the hubs that a feed does not map. It holds their keys under the keys' own names."""
     hubs, feeds = {hub.lower(): hub for hub in link.hubs}, []
     for feed in link.feeds:
         for name in feed.keys:
@@ -49,11 +51,12 @@ def read_feed(file: Path, home: HopHome, finders: Finders) -> Feed:
     title, names = f"feed '{feed.name}'", [field.name for field in feed.fields]
     if not names:
         raise VaultflowError(f"{title} has no fields", "List them under fields.", feed.at)
-    for name in repeated(names):
-        raise VaultflowError(f"{title} has two fields named '{name}'", "Rename one.", feed.at)
+    if twice := repeated(names):
+        raise VaultflowError(f"{title} has two fields named '{twice[0]}'", "Rename one.", feed.at)
     for name in (*feed.primary_key, *(name for key in feed.foreign_keys for name in key.fields)):
         if not feed.field(name):
             problem = f"a key of {title} names '{name}', which is not one of its fields"
             raise VaultflowError(problem, choices(name, names, "fields"), feed.at)
-    is_told = feed.record_source or feed.record_source_field
-    return feed if is_told else feed.but(record_source=feed.name)
+    if feed.record_source or feed.record_source_field:
+        return feed
+    return feed.but(record_source=feed.name)

@@ -17,10 +17,10 @@ MAX_VALUES = 1_000_000
 
 
 @dataclass(slots=True)
-class Node:
+class YamlNode:
     """The `line` of a mapping's value is that of its key."""
 
-    value: "str | list[Node] | dict[str, Node]"
+    value: "str | list[YamlNode] | dict[str, YamlNode]"
     line: int
     quoted: bool = False
     # Where a text itself begins.
@@ -36,7 +36,7 @@ class Node:
         """Of the deepest of these nested keys that is there."""
         node, line = self, None
         for key in keys:
-            children: dict[Any, Node] = node.value if isinstance(node.value, dict) else {}
+            children: dict[Any, YamlNode] = node.value if isinstance(node.value, dict) else {}
             if isinstance(node.value, list):
                 children = dict(enumerate(node.value))
             if key not in children:
@@ -45,7 +45,7 @@ class Node:
         return line
 
 
-def read_nodes(path: Path, at: Location | None = None) -> Node:
+def read_nodes(path: Path, at: Location | None = None) -> YamlNode:
     content = read_bytes(path, "the file", at)
     try:
         return _Composer(path, yaml.parse(content, yaml.CBaseLoader)).document()
@@ -61,33 +61,33 @@ def read_nodes(path: Path, at: Location | None = None) -> Node:
         ) from None
 
 
-def _is_bare_url(node: Node) -> bool:
+def _is_bare_url(node: YamlNode) -> bool:
     return isinstance(node.value, str) and not node.quoted and "://" in node.value
 
 
 class _Composer:
     def __init__(self, path: Path, events: Iterator[Any]) -> None:
         self.path, self.events = path, events
-        self.anchors: dict[str, tuple[Node, int, int]] = {}
+        self.anchors: dict[str, tuple[YamlNode, int, int]] = {}
         self.values = self.deepest = 0
 
-    def document(self) -> Node:
+    def document(self) -> YamlNode:
         root = None
         for event in self.events:
             if isinstance(event, yaml.DocumentStartEvent):
                 if root:
                     raise self._fault(event, "a second document begins", "Remove the line ---.")
                 root = self._node(next(self.events), 0)
-        return root or Node("", 1)
+        return root or YamlNode("", 1)
 
-    def _node(self, event: Any, depth: int) -> Node:
+    def _node(self, event: Any, depth: int) -> YamlNode:
         if isinstance(event, yaml.AliasEvent):
             if event.anchor not in self.anchors:
                 problem = "what follows * is an alias of nothing above it"
                 raise self._fault(event, problem, "If it is a text, put quotes around it.")
             node, size, height = self.anchors[event.anchor]
             self._count(event, size, depth + height)
-            return Node(node.value, node.line, node.quoted, node.text_line)
+            return YamlNode(node.value, node.line, node.quoted, node.text_line)
         if event.tag not in (None, "tag:yaml.org,2002:str"):
             problem = "the tag, which is what follows !, means nothing here"
             raise self._fault(event, problem, "If it is a text, put quotes around it.")
@@ -96,19 +96,19 @@ class _Composer:
         self._count(event, 1, depth)
         if isinstance(event, yaml.ScalarEvent):
             begins = line + 1 if event.style in ("|", ">") else line
-            node = Node(event.value, line, bool(event.style or event.tag), begins)
+            node = YamlNode(event.value, line, bool(event.style or event.tag), begins)
         elif isinstance(event, yaml.SequenceStartEvent):
-            node = Node([self._node(item, depth + 1) for item in self._until_end()], line)
+            node = YamlNode([self._node(item, depth + 1) for item in self._until_end()], line)
         else:
-            node = Node(self._mapping(depth + 1), line)
+            node = YamlNode(self._mapping(depth + 1), line)
         if event.anchor:
             self.anchors[event.anchor] = node, self.values - before, self.deepest - depth
         self.deepest = max(deepest, self.deepest)
         return node
 
-    def _mapping(self, depth: int) -> dict[str, Node]:
-        own: dict[str, Node] = {}
-        merged: dict[str, Node] = {}
+    def _mapping(self, depth: int) -> dict[str, YamlNode]:
+        stated: dict[str, YamlNode] = {}
+        merged: dict[str, YamlNode] = {}
         password_line = None
         for event in self._until_end():
             key, node = self._node(event, depth), self._node(next(self.events), depth)
@@ -121,17 +121,17 @@ class _Composer:
             node.follows_password = key.line == password_line and node.value == ""
             if SECRET_NAME.search(key.value) or _is_bare_url(node):
                 password_line = key.line
-            if key.value in own:
-                problem = f"the key '{key.value}' is also on line {own[key.value].line}"
+            if key.value in stated:
+                problem = f"the key '{key.value}' is also on line {stated[key.value].line}"
                 raise self._fault(event, problem, "Rename or remove one.")
             if key.value != "<<" or key.quoted:
-                own[key.value], node.line = node, key.line
+                stated[key.value], node.line = node, key.line
                 continue
             for part in node.value if isinstance(node.value, list) else [node]:
                 if not isinstance(part.value, dict):
                     raise self._fault(event, "<< merges only mappings", "Name one's alias.")
                 merged = part.value | merged
-        return merged | own
+        return merged | stated
 
     def _until_end(self) -> Iterator[Any]:
         while not isinstance(event := next(self.events), yaml.CollectionEndEvent):

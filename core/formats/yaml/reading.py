@@ -9,7 +9,7 @@ from typing import Any, TypeVar, cast
 from pydantic import ValidationError
 
 from vaultflow.core.formats.yaml import shapes
-from vaultflow.core.formats.yaml.nodes import Node, read_nodes
+from vaultflow.core.formats.yaml.nodes import YamlNode, read_nodes
 from vaultflow.core.formats.yaml.scalars import DESCRIBED, parse_type, untyped, validator
 from vaultflow.core.model.base import Location, Value, VaultflowError, choices
 from vaultflow.core.model.project.secrets import without_passwords
@@ -38,13 +38,13 @@ class YamlReader:
     def read_texts(self) -> dict[str, str]:
         return self._keyed(self._mapping_at_top(None), shapes.Keyed(shapes.Scalar(str, {})), ())
 
-    def _mapping_at_top(self, at: Location | None) -> Node:
+    def _mapping_at_top(self, at: Location | None) -> YamlNode:
         node = read_nodes(self.file, at)
         if not (isinstance(node.value, dict) or node.is_null):
             raise self._fault(node, (), "the file is not a mapping", "Write lines of key: value.")
         return node
 
-    def _value(self, node: Node, shape: shapes.Shape, path: Keys) -> Any:
+    def _value(self, node: YamlNode, shape: shapes.YamlShape, path: Keys) -> Any:
         if node.is_null and shape.optional:
             return None
         match shape:
@@ -61,14 +61,14 @@ class YamlReader:
                     problem = f"expected a list of {len(shape.items)}"
                     raise self._fault(node, path, problem, "Write it between [ ].")
                 pairs = zip(node.value, shape.items, strict=True)
-                return tuple(self._value(item, own, path) for item, own in pairs)
+                return tuple(self._value(item, its_shape, path) for item, its_shape in pairs)
         if isinstance(node.value, dict):
             return {k: self._value(item, shape, (*path, k)) for k, item in node.value.items()}
         if isinstance(node.value, list):
             return [self._value(item, shape, path) for item in node.value]
         return node.value if node.quoted else untyped(node.value)
 
-    def _scalar(self, node: Node, shape: shapes.Scalar, path: Keys) -> Any:
+    def _scalar(self, node: YamlNode, shape: shapes.Scalar, path: Keys) -> Any:
         wanted = DESCRIBED[shape.type] if shape.type else "one word"
         if not isinstance(text := node.value, str):
             found = "list" if isinstance(text, list) else "mapping"
@@ -91,7 +91,7 @@ class YamlReader:
         shown = without_passwords(self.variables.secrets.mask(text) if self.variables else text)
         raise self._fault(node, path, f"'{shown[:100]}' is not a valid value", remedy)
 
-    def _items(self, node: Node, shape: shapes.Items, path: Keys) -> tuple[Any, ...]:
+    def _items(self, node: YamlNode, shape: shapes.Items, path: Keys) -> tuple[Any, ...]:
         if isinstance(node.value, dict) and shape.is_named:
             return tuple(self._keyed(node, shapes.Keyed(shape.item), path).values())
         if isinstance(node.value, list):
@@ -99,7 +99,7 @@ class YamlReader:
             return tuple(self._value(item, shape.item, (*path, str(n))) for n, item in numbered)
         return () if node.is_null else (self._value(node, shape.item, path),)
 
-    def _keyed(self, node: Node, shape: shapes.Keyed, path: Keys) -> dict[str, Any]:
+    def _keyed(self, node: YamlNode, shape: shapes.Keyed, path: Keys) -> dict[str, Any]:
         if node.is_null:
             return {}
         if not isinstance(node.value, dict):
@@ -110,7 +110,7 @@ class YamlReader:
             return {k: self._record(item, record, (*path, k), k) for k, item in node.value.items()}
         return {k: self._value(item, shape.value, (*path, k)) for k, item in node.value.items()}
 
-    def _record(self, node: Node, shape: shapes.Record, path: Keys, name: str | None) -> Value:
+    def _record(self, node: YamlNode, shape: shapes.Record, path: Keys, name: str | None) -> Value:
         if isinstance(node.value, str) and not node.is_null and (cls := shape.kinds.get("")):
             if cls in self.finders:
                 found = self.finders[cls](node.value, self._at(node))
@@ -145,8 +145,8 @@ class YamlReader:
             raise self._fault(place, path + keys_below, first["msg"], "Correct it.") from None
 
     def _long_form(
-        self, node: Node, shape: shapes.Record, path: Keys, name: str | None
-    ) -> dict[str, Node]:
+        self, node: YamlNode, shape: shapes.Record, path: Keys, name: str | None
+    ) -> dict[str, YamlNode]:
         if isinstance(node.value, dict):
             return dict(node.value)
         if node.is_null:
@@ -158,7 +158,7 @@ class YamlReader:
         raise self._fault(node, path, "expected a mapping", "Write lines of key: value.")
 
     def _kind(
-        self, node: Node, nodes: dict[str, Node], shape: shapes.Record, path: Keys
+        self, node: YamlNode, nodes: dict[str, YamlNode], shape: shapes.Record, path: Keys
     ) -> type[Value]:
         if "" in shape.kinds:
             return shape.kinds[""]
@@ -171,16 +171,16 @@ class YamlReader:
         remedy = choices("", shape.kinds, "kinds")
         raise self._fault(node, path, "the key 'kind' is missing", remedy)
 
-    def _type(self, node: Node, text: str, path: Keys) -> DataType:
+    def _type(self, node: YamlNode, text: str, path: Keys) -> DataType:
         try:
             return parse_type(self.variables.expand(text) if self.variables else text)
         except VaultflowError as failure:
             raise self._fault(node, path, failure.problem, failure.remedy) from None
 
-    def _at(self, node: Node) -> Location:
+    def _at(self, node: YamlNode) -> Location:
         return Location(file=self.file, line=node.line)
 
-    def _fault(self, node: Node, path: Keys, problem: str, remedy: str) -> VaultflowError:
+    def _fault(self, node: YamlNode, path: Keys, problem: str, remedy: str) -> VaultflowError:
         if node.follows_password:
             path, problem = path[:-1], "a comma ends a password or URL, and what follows is no key"
             remedy = "Between { }, put quotes around a text that has a comma."

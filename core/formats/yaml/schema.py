@@ -64,7 +64,8 @@ def descriptions(cls: type[Value]) -> dict[str, str]:
     pydantic's `use_attribute_docstrings` would parse the sources at every start.
     """
     found: dict[str, str] = {}
-    for base in (base for base in reversed(cls.__mro__) if issubclass(base, Value)):
+    bases = [base for base in reversed(cls.__mro__) if issubclass(base, Value)]
+    for base in bases:
         for statements in pairwise(_classes(inspect.getfile(base))[base.__name__].body):
             match statements:
                 case ast.AnnAssign(target=ast.Name(name)), ast.Expr(ast.Constant(str(text))):
@@ -105,7 +106,7 @@ class _Builder:
             "additionalProperties": False,
         }
 
-    def _forms(self, shape: shapes.Shape, *, named: bool = False) -> list[Schema]:
+    def _forms(self, shape: shapes.YamlShape, *, named: bool = False) -> list[Schema]:
         forms: list[Schema] = [{}]
         match shape:
             case shapes.Scalar():

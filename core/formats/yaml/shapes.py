@@ -32,14 +32,14 @@ _SOURCES = (
 
 
 @dataclass(frozen=True, kw_only=True)
-class Shape:
-    """A bare Shape holds anything."""
+class YamlShape:
+    """A bare YamlShape holds anything."""
 
     optional: bool = False
 
 
 @dataclass(frozen=True)
-class Scalar(Shape):
+class Scalar(YamlShape):
     """One of the `words`, or else a value of the `type`."""
 
     type: type | None
@@ -47,7 +47,7 @@ class Scalar(Shape):
 
 
 @dataclass(frozen=True)
-class Record(Shape):
+class Record(YamlShape):
     """By the word of its key `kind`. A class that stands alone has the word ""."""
 
     kinds: Mapping[str, type[Value]]
@@ -58,8 +58,8 @@ class Record(Shape):
 
 
 @dataclass(frozen=True)
-class Items(Shape):
-    item: Shape
+class Items(YamlShape):
+    item: YamlShape
 
     @property
     def is_named(self) -> bool:
@@ -68,18 +68,18 @@ class Items(Shape):
 
 
 @dataclass(frozen=True)
-class Fixed(Shape):
-    items: tuple[Shape, ...]
+class Fixed(YamlShape):
+    items: tuple[YamlShape, ...]
 
 
 @dataclass(frozen=True)
-class Keyed(Shape):
-    value: Shape
+class Keyed(YamlShape):
+    value: YamlShape
     for_all: bool = False
 
 
 @cache
-def keys_of(cls: type[Value]) -> dict[str, Shape]:
+def keys_of(cls: type[Value]) -> dict[str, YamlShape]:
     """The fields that are written: not the places in files, nor what a run fills in."""
     keys = {}
     for name, field in cls.model_fields.items():
@@ -129,7 +129,7 @@ def alone(cls: type[Value]) -> Record:
     return Record({"": cls})
 
 
-def _shape(annotation: Any, owner: type[Value]) -> Shape:
+def _shape(annotation: Any, owner: type[Value]) -> YamlShape:
     origin, arguments = get_origin(annotation), get_args(annotation)
     if origin is Annotated:
         return _shape(arguments[0], owner)
@@ -145,7 +145,7 @@ def _shape(annotation: Any, owner: type[Value]) -> Shape:
     if origin is tuple:
         return Fixed(tuple(_shape(part, owner) for part in arguments))
     if annotation is Any:
-        return Shape(optional=True)
+        return YamlShape(optional=True)
     if annotation is Share:
         return Scalar(Share, {})
     if issubclass(annotation, StrEnum):
@@ -162,7 +162,7 @@ def _shape(annotation: Any, owner: type[Value]) -> Shape:
     return alone(annotation) if issubclass(annotation, Value) else Scalar(annotation, {})
 
 
-def _either(parts: list[Shape]) -> Shape:
+def _either(parts: list[YamlShape]) -> YamlShape:
     if len(parts) == 1:
         return parts[0]
     if records := [part.kinds[""] for part in parts if isinstance(part, Record)]:

@@ -101,7 +101,7 @@ def _fits(content: Any) -> bool:
     return len(text) <= _ONE_LINE and "\\n" not in text
 
 
-def _plain(value: Any, shape: shapes.Shape, *, named: bool = False) -> Any:
+def _plain(value: Any, shape: shapes.YamlShape, *, named: bool = False) -> Any:
     if value is None:
         return None
     match shape:
@@ -110,7 +110,7 @@ def _plain(value: Any, shape: shapes.Shape, *, named: bool = False) -> Any:
         case shapes.Items():
             return _items(value, shape)
         case shapes.Fixed():
-            return [_plain(item, own) for item, own in zip(value, shape.items, strict=True)]
+            return [_plain(item, part) for item, part in zip(value, shape.items, strict=True)]
         case shapes.Keyed():
             by_name = isinstance(shape.value, shapes.Record) and shape.value.is_named
             entries = {key: _plain(item, shape.value, named=by_name) for key, item in value.items()}
@@ -145,9 +145,9 @@ def _long_form(value: Value, shape: shapes.Record, *, named: bool) -> dict[str, 
     cls, given = type(value), vars(value)
     word = next(word for word, kind in shape.kinds.items() if kind is cls)
     keys: dict[str, Any] = {"kind": word} if word else {}
-    for key, own in shapes.keys_of(cls).items():
+    for key, part in shapes.keys_of(cls).items():
         if key in shapes.form_of(cls).stated or given[key] != shapes.usual_value(cls, key, given):
-            keys[key] = _plain(given[key], own)
+            keys[key] = _plain(given[key], part)
     if named:
         del keys["name"]
     if isinstance(value, Model) and "tables" in keys:

@@ -39,7 +39,10 @@ class Secrets:
         """All of the value if it is named like a secret, and the password of a URL in it."""
         if SECRET_NAME.search(name):
             self.add(value)
-        for password in passwords_in(value):
+        self.add_passwords_in(value)
+
+    def add_passwords_in(self, url: str) -> None:
+        for password in passwords_in(url):
             self.add(password)
             self.add(unquote(password))
 
