@@ -68,7 +68,7 @@ def test_every_build_is_the_plain_timeline(warehouse, in_key_ranges, waves):
         )
 
     warehouse.reset()
-    names = ("whole", "by_key", "shares", "parts", "files")
+    names = ("whole", "by_key", "ranges", "parts", "files")
     warehouse.options(tables={name: {"conflicts": "keep_one"} for name in names})
     vault = Vault(warehouse)
     for rows in states(vault, waves):
@@ -76,8 +76,8 @@ def test_every_build_is_the_plain_timeline(warehouse, in_key_ranges, waves):
         for name in ("whole", "by_key"):
             assert warehouse.bag(f"SELECT * FROM {name}") == bag(timeline(rows)), name
     with in_key_ranges():
-        vault.build(table("shares"))
-    assert warehouse.bag("SELECT * FROM shares") == bag(timeline(rows))
+        vault.build(table("ranges"))
+    assert warehouse.bag("SELECT * FROM ranges") == bag(timeline(rows))
     for name, mode in (("parts", "TABLE_OUTPUT"), ("files", "STAGING_FILE")):
         vault.build(table(name, hashKeyPartitionCount=4), target_load_mode=mode)
         assert warehouse.bag(f"SELECT * FROM {name}") == bag(timeline(rows)), name

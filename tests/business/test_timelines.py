@@ -168,9 +168,10 @@ def test_a_staging_file_keeps_every_value(warehouse):
 
 
 @pytest.mark.parametrize(
-    ("encoding", "key"), [("HEX", "9e46"), ("HEX", "9E46"), ("STRING", "158-70")]
+    ("encoding", "key", "expected"),
+    [("HEX", "c946", 6), ("HEX", "C946", 6), ("STRING", "201-70", 3)],
 )
-def test_a_key_is_in_the_partition_of_its_first_byte(duck, encoding, key):
+def test_a_key_is_in_the_partition_of_its_range(duck, encoding, key, expected):
     vault = Vault(duck, hashKeyDataType=encoding)
     vault.satellite("sat_a", ["a"], [(key, None, "x")])
     vault.model(scd2("bv", ["sat_a"], hashKeyPartitionCount=8))
@@ -181,7 +182,7 @@ def test_a_key_is_in_the_partition_of_its_first_byte(duck, encoding, key):
             duck.execute(*(statement.sql for statement in partition.statements))
         except Exception as failure:
             failing.append((number, "NULL in its timestamp" in str(failure)))
-    assert failing == [(158 % 8, True)]
+    assert failing == [(expected, True)]
 
 
 def test_hub_keys_and_unstored_fields_feed_calculations(vault):

@@ -221,22 +221,27 @@ class BusinessCompiler(TableCompiler[BusinessModel, T]):
         ]
         # Counting afterwards spares a copy of the rows. A refusal rolls the changes back.
         stored = table(self.target.relation)
-        before, after = select([col("n")], table(_BEFORE)), sql.row_count(stored)
-        if self.target.is_empty or not (guards := self.refuse_shrinking(before, after, when)):
+        lost = op(col("n"), "-", sql.row_count(stored))
+        guards = self.refuse_shrinking(lost, col("n"), table(_BEFORE), when=when)
+        if self.target.is_empty or not guards:
             return changes
         size = select({"n": sql.count()}, stored)
         return [Prepare(_BEFORE, size, title="Count the stored rows", when=when), *changes, *guards]
 
     def refuse_shrinking(
-        self, before: Query, after: Query, when: Query | None = None
+        self,
+        lost: Expr,
+        before: Expr,
+        source: Expr,
+        *,
+        where: Expr | None = None,
+        when: Query | None = None,
     ) -> list[Step]:
-        """Each query gives a number of rows. A row that is replaced by another is not lost."""
+        """`source` gives both numbers of rows. A row that is replaced by another is not lost."""
         assert isinstance(self.table, RebuiltTable)
-        sizes = select({"before": sql.scalar(before), "after": sql.scalar(after)})
-        counts = {DELETED_ROWS: op(col("before"), "-", col("after")), STORED_ROWS: col("before")}
         return refuse_mass_deletion(
             self.context,
-            select(counts, stage("sizes", sizes, "s")),
+            select({DELETED_ROWS: lost, STORED_ROWS: before}, source, where=where),
             self.table.max_deleted_share,
             "its inputs now give so few rows that it would lose a share of its own",
             f"tables.{self.table.name}",

@@ -85,12 +85,11 @@ def rewrite(
     is_different = sql.exists(stage("different_keys", keys, ROWS), match)
     outdated = sql.exists(table(DIFFERENT), sql.op(col(WEIGHT), "<", 0))
     changed, only_new = (select([sql.lit(1)], where=t) for t in (outdated, sql.not_(outdated)))
-    before = select([col("rows")], table(STORED_TOTALS))
-    after = select([sql.op(before, "+", weight)], table(DIFFERENT), where=missed)
+    lost, before = sql.op(0, "-", weight), sql.scalar(select([col("rows")], table(STORED_TOTALS)))
     removal = "Delete the stored rows of the keys that differ"
     return [
         *map(compare, comparisons),
-        *compiler.refuse_shrinking(before, after, changed),
+        *compiler.refuse_shrinking(lost, before, table(DIFFERENT), where=missed, when=changed),
         Change(target, "remove", keys, DELETED, match, title=removal, when=changed, lookups=True),
         compiler.add(compiler.rows_in(NEW, is_different), "Insert those keys' new rows", changed),
         # A search of the table for rows to remove is spared when there are none.

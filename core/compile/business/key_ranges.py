@@ -7,7 +7,7 @@ from itertools import pairwise
 from vaultflow.core.compile.business.base import AnyCompiler
 from vaultflow.core.compile.hashing import encoded
 from vaultflow.core.sql.pipeline import Prepare
-from vaultflow.core.sql.trees import Expr, Query, all_of, any_of, is_null, op
+from vaultflow.core.sql.trees import Expr, Query, all_of, any_of, fn, is_null, op
 
 PARALLEL_RANGES = 4
 # With smaller inputs, starting the workers costs more than it saves.
@@ -16,14 +16,19 @@ LARGE_BYTES = 8 * 2**20
 KeyFilter = Callable[[Expr], Expr]
 
 
-def key_ranges(compiler: AnyCompiler, count: int) -> list[KeyFilter]:
-    """Every key is in exactly one, whatever its spelling, and so is NULL."""
+def key_ranges(compiler: AnyCompiler, count: int, *, any_case: bool = False) -> list[KeyFilter]:
+    """Every key is in exactly one, whatever its spelling, and so is NULL.
+
+    `any_case` costs a little time, and divides another loader's upper-case hex keys evenly too.
+    """
     dialect, key_type = compiler.dialect, compiler.key_type
     hashing = compiler.model.vault_settings.hashing
     starts = sorted(encoded(hashing, bytes([byte, 0])) for byte in range(256))
     bounds = [dialect.constant(start, key_type) for start in starts[:: 256 // count][1:]]
 
     def within(low: Expr | None, high: Expr | None, key: Expr) -> Expr:
+        if any_case and hashing.encoding == "hex":
+            key = fn("LOWER", key)
         exact = dialect.exact(key, key_type)
         below = None if high is None else op(exact, "<", high)
         return any_of(is_null(key), below) if low is None else all_of(op(exact, ">=", low), below)

@@ -15,7 +15,7 @@ from vaultflow.core.model.tables import table_id
 from vaultflow.core.sql.pipeline import Define, Pipeline, Prepare, Step
 from vaultflow.core.sql.rendering import render_sql
 from vaultflow.core.sql.tables import Layout
-from vaultflow.core.sql.trees import STAR, row_count, select, sub, verbatim
+from vaultflow.core.sql.trees import STAR, count, op, row_count, select, sub, verbatim
 from vaultflow.core.sql.trees import table as from_table
 
 
@@ -102,8 +102,8 @@ class SqlTableCompiler(BusinessCompiler[SqlTable]):
 
     def _guarded(self, define: Define) -> list[Step]:
         """The rows are counted first, since not every engine can roll back a remade table."""
-        sizes = (row_count(from_table(source)) for source in (define.relation, NEW))
-        if not (guards := self.refuse_shrinking(*sizes)):
+        lost = op(count(), "-", row_count(from_table(NEW)))
+        if not (guards := self.refuse_shrinking(lost, count(), from_table(define.relation))):
             return [define]
         rows = select([STAR], sub(verbatim(define.sql), "q"))
         fill = replace(define, sql=self.dialect.render(select([STAR], from_table(NEW))))

@@ -105,7 +105,7 @@ class Scd2Compiler(BusinessCompiler[Scd2]):
     def pipeline(self) -> Pipeline:
         steps, tallies = self._unmapped()
         if self.table.partitions > 1:
-            ranges = key_ranges.key_ranges(self, self.table.partitions)
+            ranges = key_ranges.key_ranges(self, self.table.partitions, any_case=True)
             partitions = tuple(self._partition(n, keys) for n, keys in enumerate(ranges, 1))
             rows = sql.union_all(map(self._partition_rows, partitions))
             steps += [*self._check_ties(), *changes.replace_if_different(self, rows)]
