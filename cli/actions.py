@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from vaultflow.cli.errors import FAILED, blaming_the_call
 from vaultflow.cli.options import Options
-from vaultflow.cli.runs import Reader, request_for
+from vaultflow.cli.runs import RunOpener, request_for
 from vaultflow.cli.screen import Screen
 from vaultflow.core.actions.results import ActionResult
 from vaultflow.core.actions.runner import run_action
@@ -22,8 +22,8 @@ def run_and_print(
     report: str | None = None,
 ) -> int:
     options = options or Options()
-    screen = options.screen()
-    with Reader.of(options).open(request_for(options, group=group)) as run, screen.working(title):
+    screen, opener = options.screen(), RunOpener.of(options)
+    with opener.open(request_for(options, group=group)) as run, screen.working(title):
         with blaming_the_call():
             Scope.opened(run)
         result = run_action(run, action, report)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from vaultflow.cli.errors import FAILED
 from vaultflow.cli.options import Options
-from vaultflow.cli.runs import Reader, requests_for
+from vaultflow.cli.runs import RunOpener, requests_for
 from vaultflow.cli.screen import plural
 from vaultflow.core.catalog.steps import check_catalog
 from vaultflow.core.model.base import Finding
@@ -20,13 +20,13 @@ def check(*targets: str, offline: bool = False, options: Options | None = None) 
     """
     options = options or Options()
     screen, requests = options.screen(), requests_for(options, targets)
-    reader = Reader.of(options)
+    opener = RunOpener.of(options)
     found: list[Finding] = []
     paths = set()
     for request in requests:
         with (
             screen.working(f"Checking {request.group or request.model}"),
-            reader.open(request) as run,
+            opener.open(request) as run,
         ):
             found += preview.check(run, live=not offline) + check_catalog(run)
             paths |= {model.path for model in run.models}

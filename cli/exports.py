@@ -9,12 +9,13 @@ from cyclopts import Parameter
 from vaultflow.cli.actions import run_and_print
 from vaultflow.cli.errors import blaming_the_call
 from vaultflow.cli.options import Options
-from vaultflow.cli.runs import Reader, requests_but_drafts
+from vaultflow.cli.runs import RunOpener, requests_but_drafts
 from vaultflow.core.actions.scope import Scope
 from vaultflow.core.export import architecture
 from vaultflow.core.export import lineage as events
 from vaultflow.core.lineage.graph import Lineage, TreeLine
 from vaultflow.core.model.tables import Layer, Model
+from vaultflow.core.sql.tables import Way
 
 
 def export_lineage(
@@ -88,10 +89,10 @@ def lineage(
         targets: The groups and model files to look in. Default: the whole project.
     """
     options = options or Options()
-    screen, reader = options.screen(), Reader.of(options)
+    screen, opener = options.screen(), RunOpener.of(options)
     models: dict[Path, Model] = {}
     for request in requests_but_drafts(options, targets):
-        with reader.open(request) as run:
+        with opener.open(request) as run:
             models |= {model.path: model for model in Scope.opened(run).models}
     graph = Lineage(sorted(models.values(), key=lambda model: list(Layer).index(model.layer)))
     with blaming_the_call():
@@ -117,7 +118,7 @@ def lineage(
 
 def _line(step: TreeLine, *, of_column: bool) -> str:
     notes = [step.spot.node.kind]
-    if step.way:
+    if step.way not in (None, Way.COPIED):
         notes.append(str(step.way))
     elif of_column and step.way is None:
         notes.append("rows")

@@ -5,7 +5,7 @@ from typing import Any
 
 from vaultflow.cli.errors import DDL_PENDING
 from vaultflow.cli.options import LoadDate, Options, Tables, parse_load_date
-from vaultflow.cli.runs import Reader, named, refuse_wrong_names, request_for
+from vaultflow.cli.runs import RunOpener, named, refuse_wrong_names, request_for
 from vaultflow.cli.screen import plural
 from vaultflow.core.model.base import VaultflowError
 from vaultflow.core.run import preview
@@ -38,8 +38,8 @@ def plan(
         load_date=parse_load_date(load_date),
     )
     refuse_wrong_names(request)
-    screen, reader = options.screen(), Reader.of(options)
-    with screen.working("Planning"), reader.open(request) as run:
+    screen, opener = options.screen(), RunOpener.of(options)
+    with screen.working("Planning"), opener.open(request) as run:
         planned = preview.plan(run)
         if errors := [finding for finding in planned.findings if finding.is_error]:
             raise VaultflowError(list_errors(errors))

@@ -7,7 +7,7 @@ from cyclopts import Parameter, validators
 
 from vaultflow.cli.errors import WrongCall
 from vaultflow.cli.options import Options, Tables
-from vaultflow.cli.runs import Reader, requests_but_drafts
+from vaultflow.cli.runs import RunOpener, requests_but_drafts
 from vaultflow.cli.screen import plural
 from vaultflow.core.actions.scope import Scope
 from vaultflow.core.audit.rejects import Rejects, read_rejects
@@ -28,13 +28,13 @@ def rejects(
     """
     options = options or Options()
     screen, requests = options.screen(), requests_but_drafts(options, targets)
-    reader = Reader.of(options)
+    opener = RunOpener.of(options)
     places: dict[tuple[str, str], list[Rejects]] = {}
     # By place: a table's name in its model, for each name that its rejects may be stored under.
     model_names: dict[tuple[str, str], dict[str, str]] = {}
     known: set[str] = set()
     for request in requests:
-        with screen.working("Reading the rejects"), reader.open(request) as run:
+        with screen.working("Reading the rejects"), opener.open(request) as run:
             models = Scope.opened(run).models
             run.connections.expect({model.settings.target for model in models}, write=False)
             for model in filter(run.selected, models):

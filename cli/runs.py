@@ -85,14 +85,14 @@ def refuse_wrong_names(request: Request) -> None:
 
 
 @dataclass(frozen=True)
-class Reader:
+class RunOpener:
     """Opens runs that write nothing."""
 
     settings: Settings
     blocks: dict[str, Address]
 
     @classmethod
-    def of(cls, options: Options) -> "Reader":
+    def of(cls, options: Options) -> "RunOpener":
         """Prefect is imported only if there is a block to read."""
         chosen = options.chosen_settings()
         if not isinstance(chosen, str) and not chosen.get("connections"):

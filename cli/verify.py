@@ -3,7 +3,7 @@
 from vaultflow.cli.actions import print_json
 from vaultflow.cli.errors import FAILED
 from vaultflow.cli.options import Options
-from vaultflow.cli.runs import Reader, requests_but_drafts, requests_for
+from vaultflow.cli.runs import RunOpener, requests_but_drafts, requests_for
 from vaultflow.core.actions.runner import run_action
 from vaultflow.core.audit.verify import Verification
 from vaultflow.core.audit.verify import verify as audit
@@ -19,9 +19,9 @@ def verify(*targets: str, options: Options | None = None) -> int:
     # Without groups nothing tells a draft from a broken model, which an audit must not pass.
     chosen = requests_but_drafts if options.open_project().group_names() else requests_for
     screen, requests = options.screen(), chosen(options, targets)
-    reader, total = Reader.of(options), Verification(audited=[], absent=[], faults=[])
+    opener, total = RunOpener.of(options), Verification(audited=[], absent=[], faults=[])
     for request in requests:
-        with screen.working("Auditing"), reader.open(request) as run:
+        with screen.working("Auditing"), opener.open(request) as run:
             result = run_action(run, audit)
         total.audited.extend(result.audited)
         total.absent.extend(result.absent)

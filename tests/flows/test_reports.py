@@ -7,13 +7,14 @@ import shutil
 import subprocess
 import uuid
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from markdown_it import MarkdownIt
 from prefect import flow
 
 from support.hop import hub, satellite, table
-from support.runs import artifacts, last_run, vaultflow
+from support.runs import artifacts, eventually, last_run, task_runs, vaultflow
 from support.warehouse import bag, day
 from vaultflow.core.export.unusual import mark_unusual
 from vaultflow.core.run.results import RunFailed
@@ -176,6 +177,8 @@ def test_begin_and_end_make_one_wave_of_single_updates(duck):
     joined = """SELECT r.workflow_execution_id, r.model_type FROM load_run r
         JOIN workflow_load_overview_model ON load_run_id = run_id"""
     assert duck.bag(joined) == bag([(result.execution_id, "dv"), (result.execution_id, "bv")])
+    run = SimpleNamespace(id=result.flow_run_id)
+    eventually(lambda: "report" in [task.name for task in task_runs(run)])
 
 
 def test_a_load_far_from_the_usual_is_pointed_out(duck):
