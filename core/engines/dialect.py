@@ -263,7 +263,7 @@ class Dialect(ABC):
     def repeated(self, values: trees.Query) -> trees.Query:
         """The first column of the rows that a query gives more than once."""
         columns, several = trees.cols(values.named_selects), trees.op(trees.count(), ">", 1)
-        first, source = col(values.named_selects[0]), trees.sub(values, "v")
+        first, source = col(values.named_selects[0]), trees.stage("compared", values, "v")
         return trees.select([first], source, group_by=columns.values(), having=several)
 
     def row_estimate(self, relation: Relation) -> trees.Query:

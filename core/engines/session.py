@@ -114,6 +114,7 @@ class Session(ABC):
     tables: tuple[str, ...] = ()
     # Gives a row for each key: schema, table, and a ForeignKey's fields. A primary has no parent.
     keys_query: ClassVar[str]
+    work_table_sql: ClassVar[str] = "CREATE TABLE {}"
     lender: "Database"
     # Where an engine without temporary tables keeps its scratch, and what the load writes to.
     home_schema: str | None = None
@@ -211,8 +212,11 @@ class Session(ABC):
         """Append a `dump` whose columns have exactly the table's types, and count its rows."""
         raise NotImplementedError
 
-    @abstractmethod
-    def create_work_table(self, relation: Relation, columns: Sequence[Column]) -> None: ...
+    def create_work_table(self, relation: Relation, columns: Sequence[Column]) -> None:
+        dialect = self.lender.dialect
+        name, definitions = dialect.relation_sql(relation), map(dialect.column_sql, columns)
+        self.execute(f"DROP TABLE IF EXISTS {name}")
+        self.execute(self.work_table_sql.format(f"{name} ({', '.join(definitions)})"))
 
     def dependents(self, relation: Relation, remade: Remade | None = None) -> Dependents:
         """What blocks a change of column type, or is lost when the relation is remade."""

@@ -1,7 +1,7 @@
 """A Pipeline rendered once, as the statements that are both staged and sent."""
 
 import textwrap
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import groupby
@@ -42,8 +42,9 @@ class Statement:
     """`counter` takes its row count. With a `problem` it is a guard, and must return no row."""
 
     command: Command
-    # The comments above it. Only the first statement of a step has any, and its title leads.
-    comments: tuple[str, ...] = ()
+    # Comments. Only the first statement of a step has a title.
+    title: str = ""
+    note: str = ""
     when: Condition | None = None
     counter: str | None = None
     writes: Relation | None = None
@@ -77,16 +78,18 @@ class Script(Header):
 
     def text(self) -> str:
         """For people to read. It is never read back."""
-        head = [f"-- {' '.join(f'{self.kind} {self.table}, declared at {self.at}'.split())}"]
-        head += _comment(*(f"{f.work_table} is filled from '{f.feed.name}'" for f in self.feeds))
-        lines = [*head, *_comment(self.dialect.script_note)]
+        heading = " ".join(f"{self.kind} {self.table}, declared at {self.at}".split())
+        feeds = (
+            f"{staged.work_table} is filled from '{staged.feed.name}'" for staged in self.feeds
+        )
+        lines = [f"-- {heading}", *_comment(*feeds, self.dialect.script_note)]
         for partition in self.partitions:
             target = self.dialect.relation_sql(partition.work_table)
             lines += ["", *_comment(f"A task of its own fills {partition.work_table}")]
             lines += [*_lines(partition.statements), f"INSERT INTO {target}\n{partition.query};"]
         closing = {f"Count the rows {name}": query for name, query in self.tallies.items()}
         closing |= self.dialect.deferred_sql(statement.command for statement in self.statements)
-        last = [Statement(Command(text), (title,)) for title, text in closing.items()]
+        last = [Statement(Command(text), title) for title, text in closing.items()]
         body = list(_lines([*self.statements, *last]))
         if Feature.TRANSACTIONS not in self.dialect.lacks:
             body = ["BEGIN;", *body, "COMMIT;"]
@@ -100,32 +103,27 @@ def _comment(*texts: str) -> list[str]:
 
 def _lines(statements: Iterable[Statement]) -> Iterator[str]:
     """A condition is said once for a run of steps, and its query is shown where it is sent."""
-    numbers: dict[str, int] = {}
+    tests: list[str] = []
     for when, group in groupby(statements, lambda statement: statement.when):
-        run, lead = list(group), []
-        if isinstance(when, str) and when not in numbers:
-            numbers[when] = len(numbers) + 1
-            yield from [
-                "",
-                f"-- Ask whether later steps are needed (test {len(numbers)})",
-                f"{when};",
-            ]
-        if when:
-            lead = [_in_words(when, numbers, run)]
+        if isinstance(when, str) and when not in tests:
+            tests.append(when)
+            yield f"\n-- Test {len(tests)}: ask whether later steps are needed\n{when};"
+        run = list(group)
+        steps = [statement for statement in run if statement.title]
         for statement in run:
-            if statement.comments:
-                yield from ["", *_comment(*lead, *statement.comments)]
-                lead = []
+            title = statement.title
+            if when and statement is steps[0]:
+                more = f"this and the next {len(steps) - 1} " if len(steps) > 1 else ""
+                title = f"{title} ({more}only if {_in_words(when, tests)})"
+            if title:
+                yield from ["", *_comment(title, statement.note)]
             yield f"{statement.sql};"
 
 
-def _in_words(when: Condition, numbers: Mapping[str, int], run: Sequence[Statement]) -> str:
+def _in_words(when: Condition, tests: list[str]) -> str:
     if isinstance(when, str):
-        said = f"test {numbers[when]} returned a row"
-    else:
-        said = f"{when.scratch} {'has rows' if when.has_rows else 'is empty'}"
-    steps = sum(1 for statement in run if statement.comments)
-    return f"Only if {said}:" if steps == 1 else f"Only if {said}, the next {steps} steps:"
+        return f"test {tests.index(when) + 1} returned a row"
+    return f"{when.scratch} {'has rows' if when.has_rows else 'is empty'}"
 
 
 def render(pipeline: Pipeline, context: Context) -> Script:
@@ -165,7 +163,10 @@ def _statements(steps: Iterable[Step], dialect: Dialect) -> tuple[Statement, ...
         own = _own_statements(step, number, dialect)
         if step.lookups:
             own = [*_plain(dialect.lookups_sql(True)), *own, *_plain(dialect.lookups_sql(False))]
-        own[0] = replace(own[0], comments=_comments_on(step))
+        title = step.title or type(step).__name__
+        if isinstance(step, Guard):
+            title += "; a row here fails the load"
+        own[0] = replace(own[0], title=title)
         statements += (replace(each, when=conditions.get(id(step.when))) for each in own)
     return tuple(statements)
 
@@ -174,14 +175,6 @@ def _condition(when: sql.Query, dialect: Dialect) -> Condition:
     if isinstance(when, sql.ScratchTest):
         return ScratchCondition(when.name, when.args["has_rows"])
     return dialect.render(when)
-
-
-def _comments_on(step: Step) -> tuple[str, ...]:
-    if isinstance(step, Guard):
-        return step.title, f"Fails if it returns a row: {step.problem}"
-    if isinstance(step, Define):
-        return step.title, _VIEW_NOTE if step.as_view else _TABLE_NOTE
-    return (step.title,)
 
 
 def _own_statements(step: Step, number: int, dialect: Dialect) -> list[Statement]:
@@ -204,4 +197,5 @@ def _own_statements(step: Step, number: int, dialect: Dialect) -> list[Statement
         case Define():
             create = "CREATE OR REPLACE VIEW" if step.as_view else "CREATE TABLE"
             text = f"{create} {dialect.relation_sql(step.relation)} AS\n{step.sql}"
-            return [Statement(Command(text), define=step)]
+            note = _VIEW_NOTE if step.as_view else _TABLE_NOTE
+            return [Statement(Command(text), note=note, define=step)]

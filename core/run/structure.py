@@ -97,14 +97,16 @@ def _create(layout: Layout, table: Table, context: Context) -> str:
 
 def _index_statements(layout: Layout, table: Table, context: Context) -> list[str]:
     dialect = context.dialect
+    if Feature.INDEXES in dialect.lacks or table.is_view:
+        return []
     present = [*table.indexes, *([] if table.exists else [layout.primary_key])]
     statements = []
-    for index in () if Feature.INDEXES in dialect.lacks else layout.indexes:
+    for index in layout.indexes:
         wanted = [name.lower() for name in index.columns]
         covered = any(
             [name.lower() for name in other[: len(wanted)]] == wanted for other in present
         )
-        if not covered and not table.is_view and (dialect.stores_rows or not index.for_scans):
+        if not covered and (dialect.stores_rows or not index.for_scans):
             statements.append(
                 f"CREATE INDEX IF NOT EXISTS {dialect.quote(context.derived_name(index.name))} "
                 f"ON {dialect.relation_sql(table.relation)} "

@@ -13,14 +13,15 @@ _INDENT = 2
 
 # Where a line may end, from the most to the least welcome place. Each matches one blank.
 _BREAKS = {
-    "clause": r"(?<!LEFT)(?<!FULL)(?<!CROSS) (?=(?:SELECT|WHERE|GROUP BY|HAVING|WINDOW|QUALIFY|"
-    r"ORDER BY|UNION|EXCEPT|UPDATE|SET|DELETE|(?:LEFT |FULL |CROSS |STRAIGHT_)?JOIN) )",
-    "short_clause": r"(?<!DISTINCT) (?=FROM |LIMIT |OFFSET )",
+    "clause": r"(?<!LEFT)(?<!FULL)(?<!CROSS) (?=(?:SELECT|WHERE|GROUP BY|WINDOW|QUALIFY|ORDER BY|"
+    r"ROWS BETWEEN|UNION|EXCEPT|UPDATE|SET|DELETE|(?:LEFT |FULL |CROSS |STRAIGHT_)?JOIN) )",
+    "short_clause": r"(?<!DISTINCT) (?=FROM |HAVING |LIMIT |OFFSET )",
     "branch": r" (?=WHEN |ELSE |END\b)",
     "item": r"(?<=,) ",
     "result": r" (?=THEN |ON )",
     "either": r" (?=OR )",
     "both": r" (?=AND )",
+    "comparison": r" (?=IS DISTINCT FROM |IS NOT DISTINCT FROM )",
     "operator": r" (?=\|\| |[-+] )",
 }
 _TOKEN = re.compile(

@@ -16,6 +16,9 @@ from vaultflow.core.sql.trees import STAGE, VERBATIM, Expr
 # MariaDB takes 64 queries in one WITH clause. Further stages stay subqueries.
 _MAX_STAGES = 60
 _STATEMENTS = (exp.Select, exp.SetOperation, exp.Update, exp.Delete)
+# The compilers' own aliases and columns. No engine reserves such a word, or folds it to another.
+_OWN_NAME = re.compile(r"[a-z][0-9]*|_vf_[a-z0-9_]+")
+_NAMERS = (exp.Column, exp.Alias, exp.TableAlias, exp.Window, exp.Lambda)
 
 
 def printed(tree: Expr, dialect: str, *, materializes: bool) -> str:
@@ -36,7 +39,7 @@ def printed(tree: Expr, dialect: str, *, materializes: bool) -> str:
         mark = f"{QUERY_MARK}{secrets.token_hex(8)}".ljust(width, "_")
         hidden[mark] = text.name
         text.set("this", mark)
-    for node in reversed(nodes):
+    for node in reversed(list(tree.dfs())):
         _shorten(node, writer)
     statement = laid_out(writer.generate(tree, copy=False))
     for mark, original in hidden.items():
@@ -57,7 +60,7 @@ def _lift_stages(nodes: list[Expr], writer: Generator, prefix: str, materializes
     lifted: defaultdict[tuple[int, str], list[exp.CTE]] = defaultdict(list)
     for stage in _inner_first(stages):
         holder, reader = _place_of(stage)
-        if holder is None:
+        if holder is None or _whole_table(stage.this):
             continue
         clause = holder.args.get("with_") or exp.With(expressions=[])
         position = len(clause.expressions) if reader is None else reader.index or 0
@@ -147,20 +150,43 @@ def _name_windows(windows: Iterable[exp.Window], writer: Generator) -> None:
 
 
 def _shorten(node: Expr, writer: Generator) -> None:
-    if isinstance(node, exp.Not) and isinstance(test := node.this.unnest(), exp.In):
-        # sqlglot has no node for NOT IN.
-        test.set("this", exp.Var(this=f"{writer.sql(test.this)} NOT"))
-        node.replace(test)
-    elif isinstance(node, exp.Anonymous) and node.this == "CAST" and _is_text_anyway(node):
-        node.replace(node.expressions[0].this)
+    """Write a node in fewer words that mean the same to every engine."""
+    match node:
+        case exp.Identifier() if isinstance(node.parent, _NAMERS) and _OWN_NAME.fullmatch(
+            node.name
+        ):
+            node.set("quoted", False)
+        case exp.Not() if isinstance(test := node.this.unnest(), exp.In):
+            # sqlglot has no node for NOT IN.
+            test.set("this", exp.Var(this=f"{writer.sql(test.this)} NOT"))
+            node.replace(test)
+        case exp.Paren(parent=exp.Where(), this=exp.Connector()):
+            node.replace(node.this)
+        case exp.Subquery() if node.alias and not node.alias_column_names:
+            if whole := _whole_table(node.this):
+                whole.set("alias", node.args["alias"])
+                node.replace(whole)
+        case exp.Anonymous(this="CAST", expressions=[exp.Alias() as typed]):
+            if typed.alias == "TIMESTAMP" and typed.this.is_string:
+                node.replace(exp.Var(this=f"TIMESTAMP {writer.sql(typed.this)}"))
+            elif typed.alias == "TEXT" and _is_text_anyway(typed.this, node.parent):
+                node.replace(typed.this)
 
 
-def _is_text_anyway(cast: exp.Anonymous) -> bool:
-    """Whether it casts a text constant to TEXT where no other type could be meant."""
-    typed, place = cast.expressions[0], cast.parent
-    if not (typed.this.is_string and typed.args["alias"].name == "TEXT"):
+def _whole_table(query: Expr) -> exp.Table | None:
+    """The table of a query that is `SELECT * FROM table` and nothing more."""
+    clauses = {key for key, value in query.args.items() if value}
+    if clauses != {"expressions", "from_"} or query.expressions != [sql.STAR]:
+        return None
+    source = query.args["from_"].this
+    return source if isinstance(source, exp.Table) else None
+
+
+def _is_text_anyway(value: Expr, place: Expr | None) -> bool:
+    """Whether it is a text constant, in a place where no other type could be meant."""
+    if not value.is_string:
         return False
     if isinstance(place, exp.Alias) and isinstance(place.parent, exp.Select):
         return not isinstance(place.parent.parent, exp.SetOperation)
     # Beside a CHAR column, a constant would lose its last blanks.
-    return isinstance(place, exp.EQ | exp.NEQ | exp.In) and not typed.this.name.endswith(" ")
+    return isinstance(place, exp.EQ | exp.NEQ | exp.In) and not value.name.endswith(" ")

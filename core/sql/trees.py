@@ -144,6 +144,8 @@ def not_null(value: Operand) -> Expr:
 def not_(condition: Expr) -> Expr:
     if isinstance(condition, exp.Boolean):
         return lit(not condition.this)
+    if isinstance(condition, exp.Not):
+        return lit(condition.this)
     if isinstance(condition, exp.Is):
         return exp.Is(**condition.args | {"negate": not condition.args.get("negate")})
     return exp.Not(this=_operand(condition))

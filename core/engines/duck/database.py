@@ -152,12 +152,6 @@ class DuckSession(Session):
             self._cursor.unregister("_vf_batch")
         return loaded
 
-    def create_work_table(self, relation: Relation, columns: Sequence[Column]) -> None:
-        definitions = ", ".join(map(DIALECT.column_sql, columns))
-        self.execute(
-            f"CREATE OR REPLACE TABLE {self.lender.dialect.relation_sql(relation)} ({definitions})"
-        )
-
     def dependents(self, relation: Relation, remade: Remade | None = None) -> Dependents:
         # Views are bound when they are read, so only indexes stand in the way.
         indexes = self._cursor.execute(

@@ -7,7 +7,6 @@ from sqlglot import exp
 from vaultflow.core.engines.dialect import subscript
 from vaultflow.core.engines.functions import DECIMALS, DIGITS, QUOTIENT_DIGITS, ListFunctions
 from vaultflow.core.model.types import TEXT, Family, SqlType
-from vaultflow.core.sql import trees
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.trees import Expr, col
 
@@ -83,4 +82,4 @@ class DuckFunctions(ListFunctions):
 
 
 def _lambda(parameters: list[str], result: Expr) -> Expr:
-    return exp.Lambda(this=result, expressions=list(map(trees.name, parameters)), colon=True)
+    return exp.Lambda(this=result, expressions=list(map(sql.name, parameters)), colon=True)

@@ -79,14 +79,9 @@ class MariaDatabase(ServerDatabase):
         zone = text_sql(self.time_zone if has_zone else "+00:00")
         limits = _AT_LEAST | (_AT_LEAST_TO_LOAD if is_fit else {})
         raised = (f"{name} = GREATEST(@@{name}, {least})" for name, least in limits.items())
-        settings = [
-            _MODE,
-            f"time_zone = {zone}",
-            "sql_notes = 0",
-            ALL_ROWS,
-            *raised,
-            *_TO_LOAD * is_fit,
-        ]
+        settings = [_MODE, f"time_zone = {zone}", "sql_notes = 0", ALL_ROWS, *raised]
+        if is_fit:
+            settings += _TO_LOAD
         self._setup = [
             f"SET NAMES utf8mb4 COLLATE {self.dialect.exact_collation}",
             f"SET {', '.join(settings)}",

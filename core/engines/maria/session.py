@@ -161,12 +161,6 @@ class MariaSession(Session):
                 file.seek(0)
         return loaded
 
-    def create_work_table(self, relation: Relation, columns: Sequence[Column]) -> None:
-        definitions = ", ".join(map(self.dialect.column_sql, columns))
-        self.execute(
-            f"CREATE OR REPLACE TABLE {self.dialect.relation_sql(relation)} ({definitions})"
-        )
-
     def retype_sql(
         self, table: Table, column: Column, wanted: SqlType, using: str | None = None
     ) -> list[str]:

@@ -9,7 +9,6 @@ from vaultflow.core.engines.collations import CollatingDialect
 from vaultflow.core.engines.dialect import Feature, marked, subscript
 from vaultflow.core.model.types import DECIMAL, Family, SqlType
 from vaultflow.core.model.vault.settings import Algorithm
-from vaultflow.core.sql import trees
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import Prepare
 from vaultflow.core.sql.tables import Relation
@@ -20,7 +19,7 @@ UNICODE_COLLATION = "und-x-icu"
 # Text cannot hold U+0000, so it is not among them.
 _BLANKS = exp.Var(this="E'" + "".join(f"\\{code:o}" for code in range(1, 32)) + " '")
 
-_CLASSES = trees.table(Relation("pg_class", "pg_catalog"))
+_CLASSES = sql.table(Relation("pg_class", "pg_catalog"))
 
 
 class PostgresDialect(CollatingDialect):
@@ -61,16 +60,14 @@ class PostgresDialect(CollatingDialect):
         # A single column sorts in half the time that it takes to group it by hashing.
         if len(names := values.named_selects) == 1:
             column = [col(names[0])]
-            values = self.fence(select(column, sub(values, "v"), order_by=column))
+            values = self.fence(select(column, sql.stage("unsorted", values, "v"), order_by=column))
         return super().repeated(values)
 
     def row_estimate(self, relation: Relation) -> Query:
         return select([col("reltuples")], _CLASSES, where=self._is_among([relation]))
 
     def _is_among(self, tables: Sequence[Relation]) -> Expr:
-        return trees.is_in(
-            col("oid"), (sql.fn("TO_REGCLASS", self.relation_sql(t)) for t in tables)
-        )
+        return sql.is_in(col("oid"), (sql.fn("TO_REGCLASS", self.relation_sql(t)) for t in tables))
 
     def fence(self, query: Query) -> Query:
         return type(query)(**query.args | {"offset": exp.Offset(expression=sql.lit(0))})
@@ -116,11 +113,11 @@ class PostgresDialect(CollatingDialect):
             table, sql.op(sql.fn("GET_BYTE", col("_vf_bytes"), col("_vf_at")), "+", 1)
         )
         last = sql.op(sql.fn("LENGTH", col("_vf_bytes")), "-", 1)
-        positions = exp.Alias(this=sql.fn("GENERATE_SERIES", 0, last), alias=trees.name("_vf_at"))
-        in_order = exp.Order(this=sql.lit(""), expressions=[trees.asc(col("_vf_at"))])
+        positions = exp.Alias(this=sql.fn("GENERATE_SERIES", 0, last), alias=sql.name("_vf_at"))
+        in_order = exp.Order(this=sql.lit(""), expressions=[sql.asc(col("_vf_at"))])
         once = sub(self.fence(select({"_vf_bytes": binary})), "_vf_once")
         return sql.scalar(
-            select([sql.fn("STRING_AGG", spelling, in_order)], once, trees.join(positions))
+            select([sql.fn("STRING_AGG", spelling, in_order)], once, sql.join(positions))
         )
 
     def digest(self, algorithm: Algorithm, value: Expr, *, binary: bool) -> Expr:
@@ -142,7 +139,7 @@ class PostgresDialect(CollatingDialect):
 
     def spreadable_bytes(self, tables: Sequence[Relation]) -> Query:
         # A view, a foreign table or a policy may do what no parallel worker is allowed to.
-        plain = trees.all_of(eq(col("relkind"), "r"), trees.not_(col("relrowsecurity")))
+        plain = sql.all_of(eq(col("relkind"), "r"), sql.not_(col("relrowsecurity")))
         size = sql.fn("SUM", sql.fn("PG_RELATION_SIZE", col("oid")))
         return select(
             [size], _CLASSES, where=self._is_among(tables), having=sql.fn("BOOL_AND", plain)
@@ -163,10 +160,10 @@ class PostgresDialect(CollatingDialect):
                 "STABLE PARALLEL SAFE COST 1e9 SET jit = off\n"
                 f"BEGIN ATOMIC\n{self.render(query)};\nEND"
             )
-            calls.append(select([trees.STAR], exp.Var(this=function)))
-        # A leader that computes a share keeps the workers waiting to hand their rows over.
+            calls.append(select([sql.STAR], exp.Var(this=function)))
+        # A leader that runs one of the queries keeps the workers waiting to hand their rows over.
         leading = "SET LOCAL parallel_leader_participation TO "
-        plain = replace(step, query=trees.union_all(calls), parallel_with=())
+        plain = replace(step, query=sql.union_all(calls), parallel_with=())
         return [*before, f"{leading}off"], plain, [f"{leading}DEFAULT"]
 
     def prepare_sql(self, step: Prepare) -> list[str]:
@@ -181,12 +178,12 @@ class PostgresDialect(CollatingDialect):
 
 
 def _none_of(query: Query) -> Query:
-    return select([trees.STAR], sub(query, "q"), limit=0)
+    return select([sql.STAR], sub(query, "q"), limit=0)
 
 
 def _collated(text: Expr, collation: str) -> Expr:
     bare = text if isinstance(text, exp.Column | exp.Anonymous) else exp.Paren(this=text)
-    return exp.Collate(this=bare, expression=trees.name(collation))
+    return exp.Collate(this=bare, expression=sql.name(collation))
 
 
 def _cased(function: str, text: Expr, rules: str) -> Expr:

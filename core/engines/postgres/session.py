@@ -1,7 +1,7 @@
 """One thread's line to PostgreSQL: psycopg for statements and COPY, ADBC for reading rows."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
@@ -64,6 +64,7 @@ class PostgresSession(Session):
         LEFT JOIN pg_namespace pn ON pn.oid = p.relnamespace
         WHERE c.contype = 'p' OR (c.contype = 'f' AND c.conparentid = 0)"""
 
+    work_table_sql = "CREATE UNLOGGED TABLE {} WITH (autovacuum_enabled = false)"
     reshapes_views = False
 
     def __init__(self, line: Line, conninfo: str) -> None:
@@ -186,14 +187,6 @@ class PostgresSession(Session):
                     self.advance()
                     copy.write(block)
             return cursor.rowcount
-
-    def create_work_table(self, relation: Relation, columns: Sequence[Column]) -> None:
-        name, definitions = DIALECT.relation_sql(relation), map(DIALECT.column_sql, columns)
-        self.execute(f"DROP TABLE IF EXISTS {name}")
-        self.execute(
-            f"CREATE UNLOGGED TABLE {name} ({', '.join(definitions)}) "
-            "WITH (autovacuum_enabled = false)"
-        )
 
     def dependents(self, relation: Relation, remade: Remade | None = None) -> Dependents:
         with self.line.ready() as connection:

@@ -12,9 +12,10 @@ from typing import Literal, TypeAlias
 
 from vaultflow.core.engines.dialect import Command, Dialect
 from vaultflow.core.sql import trees as sql
+from vaultflow.core.sql.layout import laid_out
 from vaultflow.core.sql.pipeline import ROWS, TARGET, Change
 from vaultflow.core.sql.tables import Relation, Table
-from vaultflow.core.sql.trees import Expr, Query, all_of, col, cols, select, sub, table
+from vaultflow.core.sql.trees import Expr, Query, all_of, col, cols, select, stage, sub, table
 
 Effect: TypeAlias = Literal["add", "remove", "update", "clear"]
 
@@ -75,7 +76,7 @@ def fill_for(change: Change, number: int, dialect: Dialect) -> Iterator[Deferred
         yield fill("remove", select(old, stored, where=change.match))
     if change.rows is None:
         return
-    rows, match = sub(change.rows, ROWS), all_of(change.match)
+    rows, match = stage("given_rows", change.rows, ROWS), all_of(change.match)
     if change.action == "remove":
         yield fill("remove", select(old, stored, where=sql.exists(rows, match)))
     elif change.action == "update":
@@ -120,7 +121,7 @@ class Pending:
         for effect, work in self.layers:
             if effect != "add":
                 stays = sql.not_exists(table(work, ROWS), self._same_row())
-                rows = select(cols(names, TARGET), sub(rows, TARGET), where=stays)
+                rows = select([sql.STAR], stage("rows_so_far", rows, TARGET), where=stays)
             if effect != "remove":
                 new = {name: col(_new_name(number)) for number, name in enumerate(names)}
                 rows = sql.union_all([rows, select(new, table(work))])
@@ -135,21 +136,20 @@ class Pending:
         listed = ", ".join(map(dialect.quote, names))
         lost = [select(cols(names), table(work)) for effect, work in self.layers if effect != "add"]
         if not lost:
-            return f"INSERT INTO {target} ({listed})\n{dialect.render(gained)}"
+            return laid_out(f"INSERT INTO {target} ({listed})") + f"\n{dialect.render(gained)}"
+        lost_rows = stage("lost_rows", sql.union_all(lost), "l")
         both = [
-            select(
-                cols(names) | {_GOES: sql.lit(True)}, sub(sql.union_all(lost), "l"), distinct=True
-            ),
-            select(cols(names) | {_GOES: sql.lit(False)}, sub(gained, "g")),
+            select(cols(names) | {_GOES: True}, lost_rows, distinct=True),
+            select(cols(names) | {_GOES: False}, stage("gained_rows", gained, "g")),
         ]
         goes, render = col(_GOES, ROWS), dialect.render
         values = ", ".join(render(col(name, ROWS)) for name in names)
+        insert = f"WHEN NOT MATCHED AND NOT {render(goes)} THEN INSERT ({listed}) VALUES ({values})"
         return (
             f"MERGE INTO {target} AS {dialect.quote(TARGET)}\n"
             f"USING {render(sub(sql.union_all(both), ROWS))}\n"
             f"ON {render(all_of(goes, self._same_row()))}\n"
-            "WHEN MATCHED THEN DELETE\n"
-            f"WHEN NOT MATCHED AND NOT {render(goes)} THEN INSERT ({listed}) VALUES ({values})"
+            f"WHEN MATCHED THEN DELETE\n{laid_out(insert)}"
         )
 
 

@@ -202,7 +202,7 @@ class TrinoDialect(TranslatingDialect):
                 new = deferred.Pending(fill.table, TrinoDialect())
                 due.setdefault(fill.table.relation, new).add(fill.effect, fill.work_table)
         return {
-            f"Write {pending.table.relation}": pending.statement("/* its stored properties */")
+            f"Write to {pending.table.relation}": pending.statement("/* its stored properties */")
             for pending in deferred.in_write_order(due.values())
         }
 

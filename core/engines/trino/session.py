@@ -246,11 +246,6 @@ class TrinoSession(Session):
             raise self._staging.unseen(f"it read {count:,} of {sum(sizes):,}")
         return count
 
-    def create_work_table(self, relation: Relation, columns: Sequence[Column]) -> None:
-        definitions = ", ".join(map(DIALECT.column_sql, columns))
-        self._drop(relation)
-        self._run(f"CREATE TABLE {DIALECT.relation_sql(relation)} ({definitions})")
-
     def retype_sql(
         self, table: Table, column: Column, wanted: SqlType, using: str | None = None
     ) -> list[str]:
