@@ -26,28 +26,12 @@ from vaultflow.core.model.dimensional.tables import (
 )
 from vaultflow.core.model.feeds import FILE_ORDER, Feed
 from vaultflow.core.model.types import NUMBERS, TIMES, TIMESTAMP, Family, SqlType
+from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import READ, Guard, Prepare, Step
 from vaultflow.core.sql.tables import Table
-from vaultflow.core.sql.trees import (
-    Expr,
-    Operand,
-    Query,
-    all_of,
-    col,
-    cols,
-    exists,
-    fn,
-    not_exists,
-    not_null,
-    op,
-    select,
-    sub,
-    table,
-)
+from vaultflow.core.sql.trees import Expr, Operand, Query, all_of, col, cols, select, sub, table
 
 S = TypeVar("S", bound=SourcedTable)
-
-NULL_KEY = "NULL key"
 
 _BASELINE = "_vf_baseline"
 
@@ -120,8 +104,8 @@ class DimensionalCompiler(TableCompiler[DimensionalModel, S]):
         feed = self.feed
         if isinstance(self.table.source, SqlRows):
             written, variables = self.table.source.sql, self.context.variables
-            sql = self.table.strategy.bound(written, self.period, variables, self.table.at)
-            feed = feed.but(source=feed.source.but(sql=sql))
+            bound = self.table.strategy.bound(written, self.period, variables, self.table.at)
+            feed = feed.but(source=feed.source.but(sql=bound))
         elif isinstance(feed.source, CalendarRows):
             feed = feed.but(source=feed.source.but(now=self.context.load_date))
         # Once its columns are known, the ones that nothing uses are left where they are.
@@ -149,7 +133,7 @@ class DimensionalCompiler(TableCompiler[DimensionalModel, S]):
         # The value goes into the source's SQL, where text could mean anything.
         for finding in self._check_baseline():
             raise VaultflowError(finding.problem, finding.remedy, finding.at)
-        highest = fn("MAX", col(column.name))
+        highest = sql.fn("MAX", col(column.name))
         if column.type.family is Family.INSTANT:
             highest = self.dialect.cast(highest, column.type.portable())
         return {"baseline": select([highest], table(self.target.relation), where=self.real_rows())}
@@ -219,29 +203,13 @@ class DimensionalCompiler(TableCompiler[DimensionalModel, S]):
     ) -> list[Step]:
         """Run the source once, into a scratch table. By default it keeps the source's columns."""
         rows = sub(self.context.feeds[self.model.feed_names[self.table.name]].query, FEED)
-        read = dict(columns or self.used_fields)
-        steps: list[Step] = [Prepare(name, select(read, rows), READ)]
+        read, guards = dict(columns or self.used_fields), []
         if field := self.baseline_field():
-            dated = read | {_BASELINE: self.source.value(field, TIMESTAMP)}
             shown = cols(n for n in read if self.target.find(n)) | {field: col(_BASELINE)}
-            steps = [
-                Prepare(name, select(dated, rows), READ),
-                self.refuse_future(shown, table(name), col(_BASELINE), field),
-            ]
-        if self._baseline_is_ahead():
-            steps.insert(0, self._refuse_stored_baseline())
-        if self.answer("baseline") == [(None,)]:
-            stored, real = table(self.target.relation), self.real_rows()
-            watermark = self.target[self.table.strategy.watermark or ""].name
-            undated = select(
-                {watermark: None},
-                where=all_of(
-                    exists(stored, real), not_exists(stored, real, not_null(col(watermark)))
-                ),
-            )
-            problem = "it has rows, but none has a baseline to continue from"
-            steps.insert(0, Guard(undated, problem, f"Fill in {watermark}, or empty the table."))
-        return steps
+            guards.append(self.refuse_future(shown, table(name), field))
+            read[_BASELINE] = self.source.value(field, TIMESTAMP)
+        prepare = Prepare(name, select(read, rows), READ, title="Read the source")
+        return [*self._refuse_unusable_baseline(), prepare, *guards]
 
     def baseline_field(self) -> str | None:
         """The source's field that fills the baseline column, if that holds times."""
@@ -265,27 +233,44 @@ class DimensionalCompiler(TableCompiler[DimensionalModel, S]):
             f"Hop's, under tables.{self.table.name} in vaultflow.yaml):\n    max_days_ahead: 90"
         )
 
-    def refuse_future(self, shown: Mapping[str, Expr], rows: Expr, when: Expr, field: str) -> Step:
+    def refuse_future(
+        self, shown: Mapping[str, Expr], rows: Expr, field: str, where: Expr | None = None
+    ) -> Step:
+        """`shown` has the rows' time under the name of its `field`."""
         return Guard(
-            select(shown, rows, where=op(when, ">", self.latest)),
+            select(shown, rows, where=all_of(where, sql.op(shown[field], ">", self.latest))),
             f"rows have a {field} in the future, which would keep later changes out until then",
             f"Correct the source. {self.ahead_remedy}",
+            title=f"Refuse a {field} in the future",
         )
 
     def _baseline_is_ahead(self) -> bool:
         start = self.period.start
-        if not self.answer("baseline") or not isinstance(start, date):
+        if not isinstance(start, date):
             return False
         moment = start if isinstance(start, datetime) else datetime.combine(start, time())
         return moment > self.latest
 
-    def _refuse_stored_baseline(self) -> Step:
+    def _refuse_unusable_baseline(self) -> Iterator[Step]:
+        if not self.answer("baseline"):
+            return
         watermark = self.target[self.table.strategy.watermark or ""].name
-        return Guard(
-            select({watermark: self.period.start}),
-            "its baseline is in the future, so its source would return nothing until then",
-            f"Correct or delete the stored rows with that {watermark}. {self.ahead_remedy}",
-        )
+        if self.answer("baseline") == [(None,)]:
+            stored, real = table(self.target.relation), self.real_rows()
+            undated = sql.not_exists(stored, real, sql.not_null(col(watermark)))
+            yield Guard(
+                select({watermark: None}, where=all_of(sql.exists(stored, real), undated)),
+                "it has rows, but none has a baseline to continue from",
+                f"Fill in {watermark}, or empty the table.",
+                title="Refuse stored rows without a baseline",
+            )
+        if self._baseline_is_ahead():
+            yield Guard(
+                select({watermark: self.period.start}),
+                "its baseline is in the future, so its source would return nothing until then",
+                f"Correct or delete the stored rows with that {watermark}. {self.ahead_remedy}",
+                title="Refuse a baseline in the future",
+            )
 
     def stamps(self, target: Table, load_date: Operand = None) -> dict[str, Operand]:
         """The load date and cycle id of a row that is written to a dimension."""

@@ -19,7 +19,7 @@ from vaultflow.core.model.vault.settings import DIGEST_BYTES
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import INSERTED, Change, Guard, Pipeline, Prepare, Step
 from vaultflow.core.sql.tables import Column, Layout, Table
-from vaultflow.core.sql.trees import Expr, all_of, col, cols, eq, select, sub, table
+from vaultflow.core.sql.trees import Expr, Query, col, cols, eq, select, stage, table
 
 
 def junk_fields(model_key: str, junk: JunkDimension) -> dict[str, str]:
@@ -51,56 +51,49 @@ class Combinations:
     def _given(self, column: Column) -> Expr:
         return self.compiler.source.value(column.name, column.type)
 
-    def steps(self, counter: str) -> list[Step]:
-        """Store the new ones. Rows are matched on the fields, since two may share a hash."""
-        dialect, key, scratch = self.compiler.dialect, self.key, f"_vf_junk_{self.alias}"
-        names, stored = [field.name for field in self.fields], table(self.target.relation, "t")
+    def steps(self, counter: str) -> Iterator[Step]:
+        """Store the new ones."""
+        scratch, new, key = f"_vf_junk_{self.alias}", self._new_rows(), self.key.name
+        yield Prepare(scratch, new, title=f"Find the new combinations of {self.junk.name}")
+        holders = {"_vf_holders": sql.over(sql.count(), [col(key, "n")])}
+        counted = stage("counted", sql.extended(table(scratch, "n"), "n", holders), "c")
+        taken = sql.any_of(
+            sql.is_null(col(key, "c")),
+            sql.op(col("_vf_holders"), ">", 1),
+            sql.exists(table(self.target.relation, "t"), eq(col(key, "t"), col(key, "c"))),
+        )
+        yield Guard(
+            select(cols([key, *(field.name for field in self.fields)], "c"), counted, where=taken),
+            f"combinations of {self.junk} would share a key, or have none",
+            "Correct their values, or let the dimension generate its keys.",
+            title="Refuse combinations without a key of their own",
+        )
+        rows = select(cols(new.named_selects), table(scratch))
+        yield Change(self.target, "add", rows, counter, title="Insert the new combinations")
+
+    def _new_rows(self) -> Query:
+        """Rows are matched on the fields, since two may share a hash."""
+        compiler, dialect, key = self.compiler, self.compiler.dialect, self.key
         given = {field.name: self._given(field) for field in self.fields}
         if self.junk.surrogate == "source":
-            given[key.name] = self.compiler.source.value(
-                self.junk.surrogate_field or key.name, key.type
-            )
-        unseen = select(
-            cols(given, "g"),
-            sub(select(given, table(SOURCE, FEED), distinct=True), "g"),
-            where=sql.not_exists(stored, same_keys(dialect, self.fields, "g", "t")),
-        )
-        row: dict[str, sql.Operand] = {**cols(given, "n"), **self.compiler.stamps(self.target)}
-        where = None
+            given[key.name] = compiler.source.value(self.junk.surrogate_field or key.name, key.type)
+        rows = stage("combinations", select(given, table(SOURCE, FEED), distinct=True), "n")
+        stored = table(self.target.relation, "t")
+        unseen = sql.not_exists(stored, same_keys(dialect, self.fields, "n", "t"))
+        row: dict[str, sql.Operand] = {**cols(given, "n"), **compiler.stamps(self.target)}
+        if self.junk.hash_column and self.junk.algorithm:
+            column = self.target[self.junk.hash_column]
+            row[column.name] = self._hash(column)
         if self.junk.surrogate == "source":
-            lowest = [dialect.exact(col(key.name, "u"), key.type)]
-            place = sql.row_number(cols(names, "u").values(), lowest)
-            unseen = sql.extended(sub(unseen, "u"), "u", {"_vf_place": place})
-            where = eq(col("_vf_place", "n"), 1)
-        elif self.junk.surrogate == "hash":
+            combination = [col(field.name, "n") for field in self.fields]
+            lowest = [dialect.exact(col(key.name, "n"), key.type)]
+            return sql.first_per(rows, combination, lowest, columns=row, where=unseen)
+        if self.junk.surrogate == "hash":
             row[key.name] = self._hash(key)
         else:
             order = [dialect.exact(col(field.name, "n"), field.type) for field in self.fields]
             row[key.name] = next_keys(dialect, self.target, key.name, order)
-        if self.junk.hash_column and self.junk.algorithm:
-            column = self.target[self.junk.hash_column]
-            row[column.name] = self._hash(column)
-        holders = sql.over(sql.count(), [col(key.name, "n")])
-        counted = sql.extended(table(scratch, "n"), "n", {"_vf_holders": holders})
-        own = col(key.name, "_vf_counted")
-        taken = sql.any_of(
-            sql.is_null(own),
-            sql.op(col("_vf_holders"), ">", 1),
-            sql.exists(stored, eq(col(key.name, "t"), own)),
-        )
-        return [
-            Prepare(scratch, select(row, sub(unseen, "n"), where=where)),
-            Guard(
-                select(
-                    cols([key.name, *names], "_vf_counted"),
-                    sub(counted, "_vf_counted"),
-                    where=taken,
-                ),
-                f"combinations of {self.junk} would share a key, or have none",
-                "Correct their values, or let the dimension generate its keys.",
-            ),
-            Change(self.target, "add", select(cols(row), table(scratch)), counter),
-        ]
+        return select(row, rows, where=unseen)
 
     def _hash(self, column: Column) -> Expr:
         dialect, algorithm = self.compiler.dialect, self.junk.algorithm
@@ -113,15 +106,11 @@ class Combinations:
 
     def lookup(self) -> sql.Join:
         """Gives each source row its key. Of a combination that is stored twice, the lowest."""
-        dialect, names = self.compiler.dialect, [field.name for field in self.fields]
-        place = sql.row_number(cols(names, "t").values(), [col(self.key.name, "t")])
-        ranked = sql.extended(table(self.target.relation, "t"), "t", {"_vf_place": place})
-        matches = (
-            dialect.same_key(self._given(field), col(field.name, self.alias), field.type)
-            for field in self.fields
-        )
-        first = eq(col("_vf_place", self.alias), 1)
-        return sql.join(sub(ranked, self.alias), all_of(*matches, first), side="LEFT")
+        stored, same_key = table(self.target.relation, "t"), self.compiler.dialect.same_key
+        combination, lowest = [col(f.name, "t") for f in self.fields], [col(self.key.name, "t")]
+        keys = sql.first_per(stored, combination, lowest, name=f"{self.alias}_ranked")
+        matches = (same_key(self._given(f), col(f.name, self.alias), f.type) for f in self.fields)
+        return sql.join(stage(f"{self.alias}_keys", keys, self.alias), *matches, side="LEFT")
 
 
 class JunkCompiler(DimensionalCompiler[JunkDimension]):

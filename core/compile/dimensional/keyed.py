@@ -4,16 +4,15 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from vaultflow.core.compile.conflicts import is_tied, ranked, wins
 from vaultflow.core.compile.context import Context
-from vaultflow.core.compile.dimensional.base import NULL_KEY, DimensionalCompiler
+from vaultflow.core.compile.dimensional.base import DimensionalCompiler
 from vaultflow.core.compile.dimensional.fact.compiler import FactRowsCompiler
 from vaultflow.core.compile.dimensional.lookups import KeyValue
 from vaultflow.core.compile.dimensional.losses import refuse_empty, refuse_shrinking
-from vaultflow.core.compile.dimensional.rows import BATCH, SOURCE, equal_keys, same_values, size
+from vaultflow.core.compile.dimensional.rows import BATCH, SOURCE, any_differs, equal_keys
 from vaultflow.core.compile.dimensional.source_checks import check_columns
-from vaultflow.core.compile.dimensional.ties import CONFLICT, Ties
-from vaultflow.core.compile.own_tables import keep_rejects, rejects_layout
+from vaultflow.core.compile.dimensional.ties import DUPLICATES, Duplicates, Ties
+from vaultflow.core.compile.own_tables import NULL_KEY, Rejects, keep_rejects, rejects_layout
 from vaultflow.core.model.base import Finding, error
 from vaultflow.core.model.dimensional.tables import AccumulatingSnapshot, Bridge, WrittenTable
 from vaultflow.core.sql import trees as sql
@@ -30,10 +29,7 @@ from vaultflow.core.sql.pipeline import (
     Step,
 )
 from vaultflow.core.sql.tables import Column, Layout, Table
-from vaultflow.core.sql.trees import Expr, Query, all_of, col, cols, select, sub, table
-
-# The rows of the keys that the batch has several rows for.
-_DUPLICATED = "_vf_rivals"
+from vaultflow.core.sql.trees import Expr, Query, all_of, col, cols, select, stage, table
 
 
 class MartBridgeCompiler(DimensionalCompiler[Bridge]):
@@ -68,12 +64,9 @@ class MartBridgeCompiler(DimensionalCompiler[Bridge]):
         keyless = sql.any_of(*(sql.is_null(col(key)) for key in keys))
         skipped = select(cols(values), table(SOURCE), where=keyless)
         rows = select(cols([*values, *self.ties.fields]), table(SOURCE), where=sql.not_(keyless))
-        steps = [
-            *self.read_source(values | self.ties.columns()),
-            *keep_rejects(self.context, self.table, {NULL_KEY: skipped}, columns),
-            *_Upsert(self.context, self.table, self.target, self.ties, rows, keys).steps(),
-        ]
-        return self.assemble("dm-bridge", steps)
+        upsert = _Upsert(self.context, self.table, self.target, self.ties, rows, keys)
+        read = self.read_source(values | self.ties.columns())
+        return self.assemble("dm-bridge", [*read, *upsert.steps(Rejects(NULL_KEY, skipped))])
 
 
 class AccumulatingCompiler(FactRowsCompiler[AccumulatingSnapshot]):
@@ -97,10 +90,11 @@ class AccumulatingCompiler(FactRowsCompiler[AccumulatingSnapshot]):
                 select(self.used_fields, table(SOURCE, "f"), where=keyless),
                 "rows have a NULL grain key, so no later load could find them",
                 f"Give every row its {', '.join(keys)}, or leave those rows out.",
+                title="Refuse rows without a grain key",
             ),
             *upsert.steps(),
         ]
-        return self.finish(steps, sub(upsert.winners(), "b"), {})
+        return self.finish(steps, upsert.winners(), {})
 
 
 @dataclass(frozen=True)
@@ -126,80 +120,62 @@ class _Upsert:
     def others(self) -> tuple[str, ...]:
         return tuple(name for name in self.names if self.target[name] not in self.keys)
 
-    def steps(self) -> list[Step]:
-        target, keys, others = self.target, self.keys, self.others
-        distinct = select(cols(self.rows.named_selects), sub(self.rows, "r"), distinct=True)
-        steps: list[Step] = [Prepare(BATCH, distinct), *self._decide()]
-        if target.is_empty:
-            return [*steps, Change(target, "add", self.winners(), INSERTED)]
-        if self.own.write_mode == "replace":
-            steps += self._remove_absent()
-        if others:
-            match = all_of(
-                equal_keys(keys, ROWS, TARGET), sql.not_(same_values(others, ROWS, TARGET))
-            )
-            steps.append(
-                Change(target, "update", self.winners(), UPDATED, match, others, lookups=True)
-            )
-        unseen = sql.not_exists(table(target.relation, "t"), equal_keys(keys, "b", "t"))
-        new = select(cols(self.names, "b"), sub(self.winners(), "b"), where=unseen)
-        return [*steps, Change(target, "add", new, INSERTED, lookups=True)]
+    @cached_property
+    def duplicates(self) -> Duplicates:
+        key, values = [col(k.name, "r") for k in self.keys], [self.target[n] for n in self.others]
+        shown = cols(self.names, "r")
+        return Duplicates(self.ties, key, values, self.names, shown, self.ties.recency("r"))
 
-    def winners(self) -> Query:
-        """At most one row per key."""
-        alone = sql.not_exists(table(_DUPLICATED, "r"), equal_keys(self.keys, "r", "b"))
-        both = [
-            select(cols(self.names, "b"), table(BATCH, "b"), where=alone),
-            select(cols(self.names), table(_DUPLICATED), where=wins(self.ties.set_aside)),
-        ]
-        return select(cols(self.names, "w"), sub(sql.union_all(both), "w"))
-
-    def _decide(self) -> list[Step]:
-        ties, exact, key_columns = self.ties, self.context.dialect.exact, self._key_columns()
-        several = select(
-            key_columns,
-            table(BATCH),
-            group_by=key_columns.values(),
-            having=sql.op(sql.count(), ">", 1),
+    def steps(self, *skipped: Rejects) -> Iterator[Step]:
+        target, keys, others, is_new = self.target, self.keys, self.others, None
+        distinct = select(
+            cols(self.rows.named_selects), stage("source_rows", self.rows, "r"), distinct=True
         )
-        rivals = ranked(
-            table(BATCH, "b"),
-            "b",
-            key=list(self._key_columns("b").values()),
-            recency=ties.recency("b"),
-            values=[exact(col(name, "b"), self.target[name].type) for name in self.others],
-            where=sql.exists(sub(several, "k"), equal_keys(self.keys, "b", "k")),
+        yield Prepare(BATCH, distinct, title="Make the batch, with equal rows as one")
+        yield from self.duplicates.steps(
+            table(BATCH, "r"), self._is_duplicate(), "Return one row per key"
         )
-        steps: list[Step] = [Prepare(_DUPLICATED, rivals)]
-        shown, when = cols(self.names), sql.any_row(_DUPLICATED)
-        if ties.conflicts == "fail":
-            tied = select(shown, table(_DUPLICATED), where=is_tied(), order_by=key_columns.values())
-            return [*steps, ties.refusal(tied, "Return one row per key", when)]
-        lost = select(shown, table(_DUPLICATED), where=ties.rejected)
-        columns = [self.target[name] for name in self.names]
-        return [
-            *steps,
-            *keep_rejects(self.context, self.own, {CONFLICT: lost}, columns, "_vf_lost", when),
-            ties.count(lost, when),
-        ]
+        if rejects := [*skipped, *self.duplicates.rejects()]:
+            yield from keep_rejects(self.context, self.own, rejects, target.columns)
+        if not target.is_empty:
+            if self.own.write_mode == "replace":
+                yield from self._remove_absent()
+            if others:
+                match = all_of(equal_keys(keys, ROWS, TARGET), any_differs(others, ROWS, TARGET))
+                rows, title = select(cols(self.names), self.winners()), "Update the changed rows"
+                yield Change(
+                    target, "update", rows, UPDATED, match, others, title=title, lookups=True
+                )
+            is_new = sql.not_exists(table(target.relation, "t"), equal_keys(keys, "b", "t"))
+        new = select(cols(self.names, "b"), self.winners(), where=is_new)
+        title = "Insert the new rows"
+        yield Change(target, "add", new, INSERTED, title=title, lookups=not target.is_empty)
 
-    def _key_columns(self, alias: str | None = None) -> dict[str, Expr]:
-        return cols([key.name for key in self.keys], alias)
+    def winners(self) -> Expr:
+        """At most one row, called `b`, per key."""
+        alone = sql.not_exists(table(DUPLICATES, "r"), equal_keys(self.keys, "r", "b"))
+        lone_rows = select(cols(self.names, "b"), table(BATCH, "b"), where=alone)
+        return stage("winners", sql.union_all([lone_rows, self.duplicates.winners()]), "b")
 
-    def _remove_absent(self) -> list[Step]:
+    def _is_duplicate(self) -> Expr:
+        keys, several = cols(key.name for key in self.keys), sql.op(sql.count(), ">", 1)
+        repeated = select(keys, table(BATCH), group_by=keys.values(), having=several)
+        return sql.exists(stage("repeated_keys", repeated, "k"), equal_keys(self.keys, "r", "k"))
+
+    def _remove_absent(self) -> Iterator[Step]:
         """A key whose rows were set aside is not absent, and keeps its stored row."""
         stored = table(self.target.relation, TARGET)
         gone = sql.not_exists(table(BATCH, "b"), equal_keys(self.keys, "b", TARGET))
         lost = sql.scalar(sql.row_count(stored, gone))
         if isinstance(self.own, Bridge):
             # Its key is the whole row, so a corrected row has a new one, and is no loss.
-            delivered = select(self._key_columns(), table(BATCH), distinct=True)
-            lost = sql.op(sql.scalar(sql.row_count(stored)), "-", size(delivered))
-        return [
-            *refuse_empty(self.context, self.own),
-            *refuse_shrinking(self.context, self.own, self.target, lost),
-            Change(self.target, "remove", None, DELETED, gone),
-        ]
+            keys = select(cols(key.name for key in self.keys), table(BATCH), distinct=True)
+            delivered = sql.row_count(stage("delivered_keys", keys, "k"))
+            lost = sql.op(sql.row_count(stored), "-", delivered)
+        yield from refuse_empty(self.context, self.own)
+        yield from refuse_shrinking(self.context, self.own, self.target, lost)
+        title = "Delete the rows whose key the batch lacks"
+        yield Change(self.target, "remove", None, DELETED, gone, title=title)
 
 
 def _check_upsert_mode(table: WrittenTable) -> Iterator[Finding]:

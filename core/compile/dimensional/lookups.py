@@ -7,14 +7,14 @@ from typing import Any
 
 from vaultflow.core.compile.convert import convert
 from vaultflow.core.compile.dimensional.base import DimensionalCompiler
-from vaultflow.core.compile.dimensional.rows import FEED, unknown_key
+from vaultflow.core.compile.dimensional.rows import FEED, has_value, unknown_key
 from vaultflow.core.compile.dimensional.star import Pointer
 from vaultflow.core.compile.hashing import encoded, fixed_digest
 from vaultflow.core.model.base import Finding, VaultflowError, error, warning
 from vaultflow.core.model.types import INTEGER, NUMBERS, TEXT, TIMES, TIMESTAMP, Family, SqlType
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.tables import Column, Table
-from vaultflow.core.sql.trees import Expr, Query, all_of, col, cols, eq, select, sub, table
+from vaultflow.core.sql.trees import Expr, Query, all_of, col, eq, select, stage, table
 
 
 @dataclass(frozen=True)
@@ -52,34 +52,40 @@ class KeyValue:
 
     def stored(self, key: Expr) -> Expr:
         """A key of the dimension as this column holds it."""
+        if self.key.type == self.column.type:
+            return key
         label = f"the key of {self.pointer.parent.dimension}"
         return convert(self.compiler.dialect, key, self.key.type, self.column.type, label)
 
-    def versions(self) -> Query:
+    def versions(self, alias: str) -> Expr:
         """Each `_vf_key` of a real member, and a `_vf_member` that all its versions share."""
-        own, natural = self.stored(col(self.key.name, "d")), [k.name for k in self.natural_keys]
-        keys = cols(natural, "d").values()
-        return select(
-            {"_vf_key": own, "_vf_member": sql.over(sql.fn("MIN", own), keys)},
-            table(self.dimension.relation, "d"),
-            where=sql.any_of(*map(sql.not_null, keys)),
-            distinct=True,
-        )
-
-    def latest_versions(self) -> Query:
-        """Each `_vf_key` of a real member, and the key of that member's last version."""
         own = self.stored(col(self.key.name, "d"))
-        keys = [col(key.name, "d") for key in self.natural_keys]
-        settings = self.pointer.parent.model.settings
+        columns = {"_vf_key": own, "_vf_member": sql.over(sql.fn("MIN", own), self._member)}
+        rows = select(columns, self._table, where=self._is_real, distinct=True)
+        return stage(f"{self.column.name}_versions", rows, alias)
+
+    def latest_versions(self) -> Expr:
+        """Each `_vf_key` of a real member, and the key of that member's last version."""
+        own, settings = self.stored(col(self.key.name, "d")), self.pointer.parent.model.settings
         last_first = [
             sql.desc(col(self.dimension[name].name, "d"))
             for name in (settings.from_column, settings.version_column)
         ]
-        return select(
-            {"_vf_key": own, "_vf_latest": sql.over(sql.fn("FIRST_VALUE", own), keys, last_first)},
-            table(self.dimension.relation, "d"),
-            where=sql.any_of(*map(sql.not_null, keys)),
-        )
+        latest = sql.over(sql.fn("FIRST_VALUE", own), self._member, last_first)
+        rows = select({"_vf_key": own, "_vf_latest": latest}, self._table, where=self._is_real)
+        return stage(f"{self.column.name}_latest", rows, self.alias)
+
+    @property
+    def _table(self) -> Expr:
+        return table(self.dimension.relation, "d")
+
+    @property
+    def _member(self) -> list[Expr]:
+        return [col(key.name, "d") for key in self.natural_keys]
+
+    @property
+    def _is_real(self) -> Expr:
+        return has_value((key.name for key in self.natural_keys), "d")
 
     @property
     def unknown_key(self) -> Expr:
@@ -107,10 +113,8 @@ class KeyValue:
         """A special record's key becomes the unknown row's, unless it is a member's."""
         if not self.special_keys:
             return copied
-        members, key = (
-            table(self.dimension.relation, "_vf_d"),
-            self.stored(col(self.key.name, "_vf_d")),
-        )
+        members = table(self.dimension.relation, "_vf_d")
+        key = self.stored(col(self.key.name, "_vf_d"))
         is_stray = (
             all_of(eq(copied, special), sql.not_exists(members, eq(key, special)))
             for special in self.special_keys
@@ -131,15 +135,7 @@ class KeyValue:
     def value(self) -> Expr:
         source, dialect, pointer = self.compiler.source, self.compiler.dialect, self.pointer
         if pointer.way == "date":
-            day = source.value(pointer.fields[0], TIMESTAMP)
-            year, month, of_month = (
-                sql.fn("DATE_PART", part, day) for part in ("year", "month", "day")
-            )
-            number = sql.op(
-                sql.op(sql.op(year, "*", 10_000), "+", sql.op(month, "*", 100)), "+", of_month
-            )
-            label = f"the date key '{pointer.column}'"
-            return convert(dialect, dialect.cast(number, INTEGER), INTEGER, self.column.type, label)
+            return self._date_key()
         if pointer.way != "lookup":
             return self.or_unknown(source.value(pointer.fields[0], self.column.type))
         found = col("_vf_key", self.alias)
@@ -149,7 +145,7 @@ class KeyValue:
                 dialect.cast(col(self.natural_keys[0].name, self.alias), TEXT),
                 "' twice\nDelete one of the two rows.",
             )
-            twice = sql.op(col("_vf_twins", self.alias), ">", 1)
+            twice = sql.op(col("_vf_copies", self.alias), ">", 1)
             failure = dialect.fail(sql.coalesce(message, "a member is there twice"), self.key.type)
             found = sql.case((twice, failure), otherwise=found)
         candidates = [self.stored(found)]
@@ -158,6 +154,19 @@ class KeyValue:
         if self._misses_to_unknown:
             candidates.append(self.unknown_key)
         return sql.coalesce(*candidates)
+
+    def _date_key(self) -> Expr:
+        dialect, source = self.compiler.dialect, self.compiler.source
+        day = source.value(self.pointer.fields[0], TIMESTAMP)
+        year, month, of_month = (
+            sql.fn("DATE_PART", part, day) for part in ("year", "month", "day")
+        )
+        whole_months = sql.op(sql.op(year, "*", 10_000), "+", sql.op(month, "*", 100))
+        number = dialect.cast(sql.op(whole_months, "+", of_month), INTEGER)
+        if self.column.type.portable() == INTEGER:
+            return number
+        label = f"the date key '{self.pointer.column}'"
+        return convert(dialect, number, INTEGER, self.column.type, label)
 
     def joins(self) -> list[sql.Join]:
         if self.pointer.way != "lookup":
@@ -174,7 +183,8 @@ class KeyValue:
                 conditions.append(sql.any_of(sql.is_null(end), sql.op(as_of, "<", end)))
             else:
                 conditions.append(sql.is_null(end))
-        return [sql.join(sub(self._members(), self.alias), *conditions, side="LEFT")]
+        members = stage(f"{self.column.name}_lookup", self._members(), self.alias)
+        return [sql.join(members, *conditions, side="LEFT")]
 
     def _matches(self, alias: str) -> Expr:
         source, dialect, keys = self.compiler.source, self.compiler.dialect, self.natural_keys
@@ -193,8 +203,7 @@ class KeyValue:
 
     def _members(self) -> Query:
         """No version overlaps the next, and the first one covers all earlier times."""
-        parent, dimension = self.pointer.parent, self.dimension
-        keys = [col(key.name, "d") for key in self.natural_keys]
+        parent, dimension, keys = self.pointer.parent, self.dimension, self._member
         columns: dict[str, sql.Operand] = {key.name: key for key in keys}
         columns["_vf_key"] = col(self.key.name, "d")
         if parent.dimension.is_versioned:
@@ -211,13 +220,12 @@ class KeyValue:
                 "LEAST", closed, sql.over(sql.fn("LEAD", start), keys, order)
             )
         else:
-            columns["_vf_twins"] = sql.over(sql.count(), keys)
+            columns["_vf_copies"] = sql.over(sql.count(), keys)
+        where = self._is_real
         # A first load asks for most members. A later one should not sort them all.
-        asked = sql.exists(table(self.rows, FEED), self._matches("d"))
-        where = all_of(
-            sql.any_of(*map(sql.not_null, keys)), None if self.compiler.target.is_empty else asked
-        )
-        return select(columns, table(dimension.relation, "d"), where=where)
+        if not self.compiler.target.is_empty:
+            where = all_of(where, sql.exists(table(self.rows, FEED), self._matches("d")))
+        return select(columns, self._table, where=where)
 
     def check(self) -> Iterator[Finding]:
         compiler, pointer = self.compiler, self.pointer

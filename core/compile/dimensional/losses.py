@@ -24,6 +24,7 @@ def refuse_empty(context: Context, own: WrittenTable) -> list[Step]:
         "its source is empty, and replacing would delete every row",
         "If that is meant, run once with --allow-deletes, or add to vaultflow.yaml:\n"
         f"    tables: {{{own.name}: {{allow_empty: true}}}}",
+        title="Refuse an empty source",
     )
     return [guard]
 

@@ -10,7 +10,7 @@ from vaultflow.core.engines.dialect import Dialect
 from vaultflow.core.model.types import BIGINT, NUMBERS, TIMES, Family, SqlType
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.tables import Column, Table
-from vaultflow.core.sql.trees import Expr, Query, all_of, col, eq, select, sub, table
+from vaultflow.core.sql.trees import Expr, Query, all_of, col, eq, select, table
 
 # The scratch table that holds a source's rows, and the alias of whatever has its columns.
 SOURCE, FEED = "_vf_source", "f"
@@ -60,16 +60,19 @@ def same_values(names: Iterable[str], left: str, right: str) -> Expr:
     return all_of(*(sql.same(col(name, left), col(name, right)) for name in names))
 
 
+def any_differs(names: Iterable[str], left: str, right: str) -> Expr:
+    return sql.any_of(*(sql.differs(col(name, left), col(name, right)) for name in names))
+
+
 def without(rows: Query, others: Query) -> Query:
     """The rows that are left when each of the others takes one equal row away."""
-    left, right = (select([exp.Star()], sub(query, "u")) for query in (rows, others))
-    return exp.Except(this=left, expression=right, distinct=False)
+    if isinstance(others, exp.Union):
+        others = select([sql.STAR], sql.stage("compared_rows", others, "u"))
+    return exp.Except(this=rows, expression=others, distinct=False)
 
 
-def size(rows: str | Query, where: Expr | None = None) -> Expr:
-    return sql.scalar(
-        sql.row_count(table(rows) if isinstance(rows, str) else sub(rows, "u"), where)
-    )
+def size(scratch: str) -> Expr:
+    return sql.scalar(sql.row_count(table(scratch)))
 
 
 def holds(condition: Expr) -> Query:
@@ -87,6 +90,11 @@ def next_keys(dialect: Dialect, target: Table, key: str, order: Sequence[Expr]) 
         sql.fn("GREATEST", sql.coalesce(stored, 0), 0), "+", sql.row_number(order=order)
     )
     return dialect.cast(number, target[key].type)
+
+
+def has_value(names: Iterable[str], alias: str | None = None) -> Expr:
+    """Of a dimension's natural keys, this holds for all but the unknown row."""
+    return sql.any_of(*(sql.not_null(col(name, alias)) for name in names))
 
 
 def unknown_key(dialect: Dialect, key_type: SqlType) -> Expr:

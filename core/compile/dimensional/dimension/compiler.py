@@ -6,14 +6,14 @@ from functools import cached_property
 from vaultflow.core.compile.audits import Audit, layout_audits, repeated_keys, stored_column
 from vaultflow.core.compile.compiler import TableCompiler
 from vaultflow.core.compile.convert import convert
-from vaultflow.core.compile.dimensional.base import NULL_KEY, DimensionalCompiler
-from vaultflow.core.compile.dimensional.dimension.members import AT, STORED, Members
+from vaultflow.core.compile.dimensional.base import DimensionalCompiler
+from vaultflow.core.compile.dimensional.dimension.members import AT, LATEST, Members
 from vaultflow.core.compile.dimensional.dimension.surrogates import Surrogates
 from vaultflow.core.compile.dimensional.dimension.versions import MemberVersions
 from vaultflow.core.compile.dimensional.lookups import KeyValue
-from vaultflow.core.compile.dimensional.rows import FEED, SOURCE, same_values
+from vaultflow.core.compile.dimensional.rows import FEED, SOURCE, any_differs, has_value
 from vaultflow.core.compile.dimensional.source_checks import check_columns
-from vaultflow.core.compile.own_tables import keep_rejects, rejects_layout
+from vaultflow.core.compile.own_tables import NULL_KEY, Rejects, keep_rejects, rejects_layout
 from vaultflow.core.model.base import Finding, error, warning
 from vaultflow.core.model.dimensional.date_generator import Calendar
 from vaultflow.core.model.dimensional.model import DimensionalModel, ResolvedDimension
@@ -39,7 +39,7 @@ from vaultflow.core.sql.pipeline import (
     Step,
 )
 from vaultflow.core.sql.tables import Layout, Table
-from vaultflow.core.sql.trees import Expr, all_of, col, cols, select, sub, table
+from vaultflow.core.sql.trees import Expr, all_of, col, cols, select, table
 
 _RAW = "_vf_raw"
 _RESERVED = "key of the unknown row"
@@ -61,8 +61,7 @@ class DimensionCompiler(DimensionalCompiler[Dimension]):
 
     def audits(self, layout: Layout, stored: Table) -> Iterator[Audit]:
         keys = self.table.natural_keys
-        # The unknown row has no natural key.
-        real = sql.any_of(*(sql.not_null(stored_column(stored, key)) for key in keys))
+        real = has_value((stored[key].name for key in keys), "t")
         yield from layout_audits(self.context, layout, stored, self.wording, real)
         if self.table.is_versioned:
             flag = stored[self.model.settings.current_column]
@@ -140,9 +139,7 @@ class DimensionCompiler(DimensionalCompiler[Dimension]):
         return found
 
     def real_rows(self) -> Expr | None:
-        return sql.any_of(
-            *(sql.not_null(col(self.target[key].name)) for key in self.table.natural_keys)
-        )
+        return has_value(self.target[key].name for key in self.table.natural_keys)
 
     def check_source(self) -> Iterator[Finding]:
         own = self.table
@@ -179,12 +176,9 @@ class DimensionCompiler(DimensionalCompiler[Dimension]):
             keys=tuple(target[key] for key in own.natural_keys),
             compared=compared,
             copied_key=target[self.own.key].name if self.own.key_field else None,
-            usable=sql.not_(sql.any_of(*self._unusable.values())),
-            is_versioned=own.is_versioned,
+            usable=self._usable,
             effective_field=self.effective_field,
-            is_timed=bool(
-                self.effective_field or (own.history == "hybrid" and self.load_date_field)
-            ),
+            load_date_field=self.load_date_field,
             ties=self.ties,
             advice=self._ordering_advice,
         )
@@ -201,14 +195,27 @@ class DimensionCompiler(DimensionalCompiler[Dimension]):
         return f"Return the column that dates the rows as {self._load_date_name}"
 
     @cached_property
-    def _unusable(self) -> dict[str, Expr]:
-        """By the reason that the rejects give."""
-        keys = (col(self.target[key].name, "s") for key in self.table.natural_keys)
-        nameless = all_of(*map(sql.is_null, keys))
+    def _has_key(self) -> Expr:
+        return has_value((self.target[key].name for key in self.table.natural_keys), "s")
+
+    @property
+    def _usable(self) -> Expr:
         if not self.own.key_field:
-            return {NULL_KEY: nameless}
-        reserved = all_of(sql.not_(nameless), self.surrogates.is_unknown("s"))
-        return {NULL_KEY: nameless, _RESERVED: reserved}
+            return self._has_key
+        return all_of(self._has_key, sql.not_(self.surrogates.is_unknown("s")))
+
+    def _keep_rejects(self) -> list[Step]:
+        members, source = self.members, table(SOURCE, "s")
+        content, nameless = (
+            members.content("s"),
+            all_of(*map(sql.is_null, members.key_columns("s"))),
+        )
+        rejects = [Rejects(NULL_KEY, select(content, source, where=nameless))]
+        if self.own.key_field:  # A source that reads a whole hub has its unknown record.
+            reserved = all_of(self._has_key, self.surrogates.is_unknown("s"))
+            rejects.append(Rejects(_RESERVED, select(content, source, where=reserved), EXPECTED))
+        rejects += members.duplicates.rejects()
+        return keep_rejects(self.context, self.table, rejects, members.content_columns)
 
     def _stamps(self, load_date: sql.Operand = None) -> dict[str, sql.Operand]:
         clocks = [a.name for a in self.table.attributes if self._is_clock(a.source)]
@@ -218,25 +225,19 @@ class DimensionCompiler(DimensionalCompiler[Dimension]):
         return stamps | self.stamps(self.target, load_date)
 
     def pipeline(self) -> Pipeline:
-        members, surrogates, stored = self.members, self.surrogates, not self.target.is_empty
-        steps = [*self._read(), *self._refuse_undated(), *self._refuse_future()]
+        members, surrogates = self.members, self.surrogates
+        steps, unknown_row = [*self._read(), *self._refuse_bad_dates()], self.stamps(self.target)
         if self.table.is_versioned:
             versions = self._versions()
-            steps += [*(versions.repairs() if stored else ()), *surrogates.before(members)]
-            steps += [*members.steps(), *self._refuse_future_versions(), *versions.steps()]
-            unknown = versions.first_version()
+            if members.has_versions:
+                steps += versions.repairs()
+            steps += [*surrogates.before(members), *members.steps()]
+            steps += [*self._refuse_future_versions(), *versions.steps()]
+            unknown_row = versions.first_version() | unknown_row
         else:
             steps += [*surrogates.before(members), *self._overwrite()]
-            unknown = {}
-        steps += surrogates.after(members, unknown | self.stamps(self.target))
-        rejects = {
-            reason: select(members.content("s"), table(SOURCE, "s"), where=fault)
-            for reason, fault in self._unusable.items()
-        }
-        steps += keep_rejects(self.context, self.table, rejects, members.content_columns)
-        if self.own.key_field:  # A source that reads a whole hub has its unknown record.
-            steps.append(Prepare("_vf_reserved", rejects[_RESERVED], EXPECTED))
-        steps += members.keep_rejects()
+        steps += surrogates.after(members, unknown_row)
+        steps += [*self._keep_rejects(), *members.reject_late_rows()]
         return self.assemble("dm-dim", steps, tallies=members.tallies())
 
     def _read(self) -> list[Step]:
@@ -246,46 +247,40 @@ class DimensionCompiler(DimensionalCompiler[Dimension]):
             for name, field in self.copied_fields().items()
         }
         values |= {key.column.name: key.value() for key in self.outriggers.values()}
-        undated = self.dialect.constant(None, TIMESTAMP)
-        values[AT] = self.source.value(dated, TIMESTAMP) if dated else undated
+        if dated:
+            values[AT] = self.source.value(dated, TIMESTAMP)
         values |= self.ties.columns()
         joins = [found for key in self.outriggers.values() for found in key.joins()]
         if not joins:
             return self.read_source(values)
-        looked_up = Prepare(SOURCE, select(values, table(_RAW, FEED), *joins))
-        return [*self.read_source(name=_RAW), looked_up]
+        rows = select(values, table(_RAW, FEED), *joins)
+        return [*self.read_source(name=_RAW), Prepare(SOURCE, rows, title="Look up the outriggers")]
 
-    def _refuse_undated(self) -> list[Step]:
-        if not self.effective_field:
-            return []
-        members, at = self.members, col(AT, "s")
-        unplaced = sql.any_of(sql.is_null(at), sql.op(at, ">=", self.model.settings.open_end))
-        rows = select(
-            members.content("s"), table(SOURCE, "s"), where=all_of(members.usable, unplaced)
-        )
-        problem = f"rows have a {self.effective_field} that is NULL, or not before the open end"
-        return [Guard(rows, problem, "Give each row the time from which it holds.")]
+    def _refuse_bad_dates(self) -> Iterator[Step]:
+        members, source, at = self.members, table(SOURCE, "s"), col(AT, "s")
+        if field := self.effective_field:
+            unplaced = sql.any_of(sql.is_null(at), sql.op(at, ">=", self.model.settings.open_end))
+            yield Guard(
+                select(members.content("s"), source, where=all_of(members.usable, unplaced)),
+                f"rows have a {field} that is NULL, or not before the open end",
+                "Give each row the time from which it holds.",
+                title=f"Refuse rows without a {field}",
+            )
+        if field := self.effective_field or self.load_date_field:
+            shown = members.content("s") | {field: at}
+            yield self.refuse_future(shown, source, field, members.usable)
 
-    def _refuse_future(self) -> list[Step]:
-        field = self.effective_field or self.load_date_field
-        if field is None:
-            return []
-        members, at = self.members, col(AT, "s")
-        shown, dated = members.content("s") | {field: at}, sql.case((members.usable, at))
-        return [self.refuse_future(shown, table(SOURCE, "s"), dated, field)]
-
-    def _refuse_future_versions(self) -> list[Step]:
+    def _refuse_future_versions(self) -> Iterator[Step]:
         """Every change to such a member would count as late."""
-        if self.target.is_empty or not self.members.is_timed:
-            return []
-        start = self.target[self.model.settings.from_column].name
-        shown = cols([*(key.name for key in self.members.keys), start])
-        guard = Guard(
-            select(shown, table(STORED), where=sql.op(col(start), ">", self.latest)),
-            "members change whose stored version starts in the future",
-            f"Correct its {start}, and the end of the version before it. {self.ahead_remedy}",
-        )
-        return [guard]
+        if self.members.may_be_late:
+            start = self.target[self.model.settings.from_column].name
+            shown = cols([*self.members.key_names, start])
+            yield Guard(
+                select(shown, table(LATEST), where=sql.op(col(start), ">", self.latest)),
+                "members change whose stored version starts in the future",
+                f"Correct its {start}, and the end of the version before it. {self.ahead_remedy}",
+                title="Refuse to change a version that starts in the future",
+            )
 
     def _versions(self) -> MemberVersions:
         target = self.target
@@ -301,28 +296,24 @@ class DimensionCompiler(DimensionalCompiler[Dimension]):
             starts_open=self.table.history == "hybrid",
         )
 
-    def _overwrite(self) -> list[Step]:
-        members, target = self.members, self.target
+    def _overwrite(self) -> Iterator[Step]:
+        members, target, is_new = self.members, self.target, None
         follows_date = self.load_date_field and not self.table.skip_unchanged
         stamps = self._stamps(col(AT, "w") if self.load_date_field else None)
-        winners = sub(members.winners(), "w")
         row: dict[str, sql.Operand] = {**cols(members.carried, "w"), **stamps}
-        changed = select({**row, AT: col(AT, "w")}, winners)
-        unchanged = all_of(
-            same_values(members.compared, ROWS, TARGET),
-            members.same_load_date(ROWS, TARGET) if follows_date else None,
-        )
-        match = all_of(members.same_member(ROWS, TARGET), sql.not_(unchanged))
-        update = Change(target, "update", changed, UPDATED, match, (*members.compared, *stamps))
-        row |= self.surrogates.next(members.key_order("w"))
-        new = select(
-            row, winners, where=sql.not_exists(table(STORED, "o"), members.same_member("w", "o"))
-        )
-        return [
-            *members.steps(members.same_load_date("s", "t") if follows_date else None),
-            *([] if target.is_empty else [update]),
-            Change(target, "add", new, INSERTED),
-        ]
+        load_date = target[self.model.settings.load_date_column].name
+        same_date = sql.same(col(AT, "s"), col(load_date, "t"))
+        yield from members.steps(same_date if follows_date else None)
+        if not target.is_empty:
+            compared = [*members.compared, load_date] if follows_date else members.compared
+            match = all_of(members.same_member(ROWS, TARGET), any_differs(compared, ROWS, TARGET))
+            rows, columns = select(row, members.winners()), (*members.compared, *stamps)
+            title = "Overwrite the changed members"
+            yield Change(target, "update", rows, UPDATED, match, columns, title=title)
+            is_new = sql.not_exists(table(target.relation, "t"), members.same_member("w", "t"))
+        keyed = row | self.surrogates.next(members.key_order("w"))
+        new = select(keyed, members.winners(), where=is_new)
+        yield Change(target, "add", new, INSERTED, title="Insert the new members")
 
 
 def _check_dimension(table: Dimension) -> Iterator[Finding]:

@@ -1,10 +1,16 @@
-"""Reducing a dimension's batch to one row per member and moment."""
+"""Reducing a dimension's batch to one row per member and moment.
 
-from collections.abc import Mapping
+    source: key  load_dt  city          winners: key  city
+            C1   Jan      Rome                   C1   Bern
+            C1   Feb      Bern
+
+With an effective date in place of the load date, both rows win: each is a moment of its own.
+"""
+
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-from vaultflow.core.compile.conflicts import is_tied, ranked, wins
 from vaultflow.core.compile.context import Context
 from vaultflow.core.compile.dimensional.rows import (
     SOURCE,
@@ -13,8 +19,8 @@ from vaultflow.core.compile.dimensional.rows import (
     same_keys,
     same_values,
 )
-from vaultflow.core.compile.dimensional.ties import CONFLICT, Ties
-from vaultflow.core.compile.own_tables import keep_rejects
+from vaultflow.core.compile.dimensional.ties import Duplicates, Ties
+from vaultflow.core.compile.own_tables import Rejects, keep_rejects
 from vaultflow.core.model.dimensional.tables import Dimension, DimensionalSettings, Policy
 from vaultflow.core.model.types import TIMESTAMP
 from vaultflow.core.sql import trees as sql
@@ -22,19 +28,20 @@ from vaultflow.core.sql.pipeline import EXPECTED, Prepare, Step
 from vaultflow.core.sql.tables import Column, Table
 from vaultflow.core.sql.trees import Expr, Query, all_of, col, cols, eq, select, table
 
-# A source row's effective date, or else its load date, if it has either.
+# A source row's effective date, or else its load date, if the source has either.
 AT = "_vf_at"
-# The stored rows of the members that the batch may change. `_vf_age` is 1 on the latest.
-STORED = "_vf_stored"
-_CHANGED, _ROWS, _TIES = "_vf_changed", "_vf_rows", "_vf_ties"
+# The latest stored version of each member that the batch may change.
+LATEST = "_vf_latest"
+# The keys of the members whose rows need a closer look, and those rows.
+_MEMBERS, _ROWS = "_vf_members", "_vf_rows"
+_IS_NEWEST, _IS_SOLE, _IS_LATE = "_vf_newest", "_vf_sole", "_vf_late"
 
 LATE = "late"
 
 
 @dataclass(frozen=True)
 class Members:
-    """`SOURCE` holds the keys, the compared columns, `AT`, any copied surrogate, and the
-    columns of `ties`."""
+    """`SOURCE` holds the `carried` columns, any `AT`, and the columns of `ties`."""
 
     context: Context
     settings: DimensionalSettings
@@ -45,14 +52,31 @@ class Members:
     copied_key: str | None
     # Which rows of `SOURCE`, called `s`, are loaded at all.
     usable: Expr
-    is_versioned: bool
     # The source field that makes each of a member's rows a moment of its own.
     effective_field: str | None
-    # Whether `AT` says when a change takes effect.
-    is_timed: bool
+    load_date_field: str | None
     ties: Ties
     # How the source could say which of a member's rows is newer.
     advice: str
+
+    @property
+    def is_timed(self) -> bool:
+        """Whether `AT` says when a change takes effect."""
+        is_hybrid = self.dimension.history == "hybrid"
+        return bool(self.effective_field or (is_hybrid and self.load_date_field))
+
+    @property
+    def has_versions(self) -> bool:
+        """Whether any are stored, and so there is a `LATEST`."""
+        return self.dimension.is_versioned and not self.target.is_empty
+
+    @property
+    def may_be_late(self) -> bool:
+        return self.has_versions and self.is_timed
+
+    @property
+    def key_names(self) -> list[str]:
+        return [key.name for key in self.keys]
 
     def column(self, name: str, alias: str) -> Expr:
         return col(self.target[name].name, alias)
@@ -69,6 +93,8 @@ class Members:
         return same_keys(self.context.dialect, self.keys, left, right)
 
     def moment(self, alias: str) -> Expr:
+        if self.effective_field:  # A row without one has been refused.
+            return col(AT, alias)
         now = self.context.load_date
         return sql.coalesce(col(AT, alias), now) if self.is_timed else sql.lit(now)
 
@@ -76,69 +102,66 @@ class Members:
     def carried(self) -> list[str]:
         """The table's columns that come from the source."""
         copied = [self.copied_key] if self.copied_key else []
-        return list(dict.fromkeys([*copied, *(key.name for key in self.keys), *self.compared]))
+        return list(dict.fromkeys([*copied, *self.key_names, *self.compared]))
 
-    def steps(self, also_compared: Expr | None = None) -> list[Step]:
-        """Fill what `winners` reads. Most members are unchanged, and go no further than here."""
-        stored, settings = table(self.target.relation, "t"), self.settings
-        is_open = age = None
-        if self.is_versioned:
-            is_open = eq(self.column(settings.to_column, "t"), settings.open_end)
-            age = [
-                sql.desc(self.column(n, "t"))
-                for n in (settings.from_column, settings.version_column)
-            ]
-        equal = same_values(self.compared, "s", "t")
-        unchanged = sql.exists(stored, self.same_member("s", "t"), is_open, equal, also_compared)
-        keys = cols([key.name for key in self.keys], "s")
-        first, source = self.target.is_empty, table(SOURCE, "s")
-        changed = select(
-            keys, source, where=all_of(self.usable, sql.not_(unchanged)), distinct=True
-        )
-        if first:
+    @cached_property
+    def _winner_columns(self) -> list[str]:
+        return [*self.carried, AT] if self.effective_field or self.load_date_field else self.carried
+
+    def steps(self, also_compared: Expr | None = None) -> Iterator[Step]:
+        """Fill what `winners` reads."""
+        if self.target.is_empty:
+            keys = cols(self.key_names)
             several = sql.op(sql.count(), ">", 1)
-            changed = select(keys, source, group_by=keys.values(), having=several)
-        aged = {"_vf_age": sql.row_number(self.key_columns("t"), age or ())}
-        history = sql.extended(
-            stored, "t", aged, where=sql.lit(False) if first else self._is_changed("t")
-        )
-        steps: list[Step] = [
-            Prepare(_CHANGED, changed),
-            Prepare(STORED, history),
-            Prepare(_ROWS, self._rows(all_of(self.usable, self._is_changed("s")))),
-            Prepare(_TIES, self._ties()),
-        ]
-        if self.ties.conflicts == "fail":
-            shown, moment = self.content("r"), self._moment_key("r")
-            tied = select(shown, table(_TIES, "r"), where=is_tied(), order_by=moment)
-            steps.append(self.ties.refusal(tied, self.advice, sql.any_row(_TIES)))
-        return steps
+            query = select(keys, table(SOURCE), group_by=keys.values(), having=several)
+            yield Prepare(_MEMBERS, query, title="Find the members that have several rows")
+        else:
+            changed = self._changed_members(also_compared)
+            yield Prepare(_MEMBERS, changed, title="Find the new and changed members")
+        if self.has_versions:
+            yield Prepare(LATEST, self._latest_versions(), title="Read their latest versions")
+        yield Prepare(_ROWS, self._marked_rows(), title="Collect their rows, and mark the newest")
+        is_newest = col(_IS_NEWEST, "r") if self._recency else None
+        is_duplicate = all_of(is_newest, sql.not_(col(_IS_SOLE, "r")), self._is_on_time)
+        yield from self.duplicates.steps(table(_ROWS, "r"), is_duplicate, self.advice)
 
-    def _is_changed(self, alias: str) -> Expr:
-        return sql.exists(table(_CHANGED, "c"), self.same_member("c", alias))
+    def _changed_members(self, also_compared: Expr | None) -> Query:
+        """Most members are unchanged, and go no further than here."""
+        is_open = None
+        if self.has_versions:
+            is_open = eq(self.column(self.settings.to_column, "t"), self.settings.open_end)
+        stored, equal = table(self.target.relation, "t"), same_values(self.compared, "s", "t")
+        changed = sql.not_exists(stored, self.same_member("s", "t"), is_open, equal, also_compared)
+        keys = cols(self.key_names, "s")
+        return select(keys, table(SOURCE, "s"), where=all_of(self.usable, changed), distinct=True)
 
-    def lone_rows(self) -> list[Query]:
-        """On the first load, the rows that are their member's only one, and so need no order."""
-        alone = all_of(self.usable, sql.not_(self._is_changed("s")))
-        rows = select(cols([*self.carried, AT], "s"), table(SOURCE, "s"), where=alone)
-        return [rows] if self.target.is_empty else []
+    def _is_listed(self, alias: str) -> Expr:
+        return sql.exists(table(_MEMBERS, "m"), self.same_member("m", alias))
 
-    def _rows(self, where: Expr) -> Query:
-        """`_vf_counts` marks the newest rows of each moment, and `_vf_alone` a single such row."""
-        late, joins = sql.lit(False), []
-        if self.is_versioned and self.is_timed:
-            latest = self.same_member("s", "o"), eq(col("_vf_age", "o"), 1)
-            joins.append(sql.join(table(STORED, "o"), *latest, side="LEFT"))
+    def _latest_versions(self) -> Query:
+        order = self.settings.from_column, self.settings.version_column
+        last_first = [sql.desc(self.column(name, "t")) for name in order]
+        stored, keys = table(self.target.relation, "t"), self.key_columns("t")
+        return sql.first_per(stored, keys, last_first, where=self._is_listed("t"), name="versions")
+
+    @cached_property
+    def _recency(self) -> list[Expr]:
+        """Effective dates make moments, so only other columns can order the rows of one."""
+        by_load_date = self.load_date_field and not self.effective_field
+        return self.ties.recency("s", col(AT, "s") if by_load_date else None)
+
+    def _marked_rows(self) -> Query:
+        moment, newest_first = self._moment_key("s"), [sql.desc(value) for value in self._recency]
+        # This counts the rows that are at least as new, so it is 1 only for a sole newest row.
+        marks = {_IS_SOLE: eq(sql.over(sql.count(), moment, newest_first), 1)}
+        joins = []
+        if newest_first:
+            marks[_IS_NEWEST] = eq(sql.over(sql.fn("RANK"), moment, newest_first), 1)
+        if self.may_be_late:
+            joins.append(sql.join(table(LATEST, "o"), self.same_member("s", "o"), side="LEFT"))
             since = self.column(self.settings.from_column, "o")
-            late = sql.coalesce(sql.op(self.moment("s"), "<", since), False)
-        moment, at = self._moment_key("s"), col(AT, "s")
-        # Effective dates make moments, so only other columns can order the rows of one.
-        recency = self.ties.recency("s") if self.effective_field else self.ties.recency("s", at)
-        newest_first = [sql.desc(value) for value in recency]
-        rank = sql.over(sql.fn("RANK"), moment, newest_first) if recency else sql.lit(1)
-        # A running count takes in the row's peers, so it equals the rank only if there is none.
-        up_to_here = sql.over(sql.count(), moment, newest_first)
-        marks = {"_vf_alone": eq(up_to_here, rank), "_vf_counts": eq(rank, 1), "_vf_late": late}
+            marks[_IS_LATE] = sql.coalesce(sql.op(self.moment("s"), "<", since), False)
+        where = all_of(self.usable, self._is_listed("s"))
         return sql.extended(table(SOURCE, "s"), "s", marks, *joins, where=where)
 
     def _moment_key(self, alias: str) -> list[Expr]:
@@ -146,24 +169,21 @@ class Members:
         keys = self.key_columns(alias)
         return [*keys, col(AT, alias)] if self.effective_field else keys
 
-    def _applies(self, alias: str) -> Expr:
-        return all_of(col("_vf_counts", alias), sql.not_(col("_vf_late", alias)))
-
-    def _ties(self) -> Query:
-        """The rows that are equally new. Few loads have any, so only these are sorted by value."""
-        exact, keys = self.context.dialect.exact, {key.name for key in self.keys}
-        return ranked(
-            table(_ROWS, "r"),
-            "r",
-            key=self._moment_key("r"),
-            recency=[],
-            values=[exact(col(n, "r"), self.target[n].type) for n in self._values if n not in keys],
-            where=all_of(self._applies("r"), sql.not_(col("_vf_alone", "r"))),
-        )
+    @property
+    def _is_on_time(self) -> Expr | None:
+        return sql.not_(col(_IS_LATE, "r")) if self.may_be_late else None
 
     @property
-    def _values(self) -> list[str]:
-        return [*self.compared, self.copied_key] if self.copied_key else [*self.compared]
+    def _is_late(self) -> Expr:
+        """A row that a newer one supersedes does not count as late too."""
+        return all_of(col(_IS_LATE, "r"), col(_IS_NEWEST, "r") if self._recency else None)
+
+    @cached_property
+    def duplicates(self) -> Duplicates:
+        names = [*self.compared, self.copied_key] if self.copied_key else self.compared
+        values = [self.target[name] for name in names if name not in self.key_names]
+        key = self._moment_key("r")
+        return Duplicates(self.ties, key, values, self._winner_columns, self.content("r"))
 
     @property
     def content_columns(self) -> list[Column]:
@@ -175,61 +195,49 @@ class Members:
         dated = {self.effective_field: col(AT, alias)} if self.effective_field else {}
         return {**dated, **cols(self.carried, alias)}
 
-    def winners(self) -> Query:
-        """At most one row per member and `AT`, with the carried columns."""
-        return sql.union_all([self.ordered_winners(), *self.lone_rows()])
+    def winners(self) -> Expr:
+        """At most one row, called `w`, per member and moment."""
+        return sql.stage("winners", sql.union_all([self.listed_winners(), *self.lone_rows()]), "w")
 
-    def ordered_winners(self) -> Query:
+    def listed_winners(self) -> Query:
         """The `winners` that are not among the `lone_rows`."""
-        columns = cols([*self.carried, AT], "r")
-        alone = all_of(self._applies("r"), col("_vf_alone", "r"))
-        return sql.union_all(
-            [
-                select(columns, table(_ROWS, "r"), where=alone),
-                select(columns, table(_TIES, "r"), where=wins(self.ties.set_aside)),
-            ]
-        )
+        is_sole = all_of(col(_IS_SOLE, "r"), self._is_on_time)
+        sole = select(cols(self._winner_columns), table(_ROWS, "r"), where=is_sole)
+        return sql.union_all([sole, self.duplicates.winners()])
 
-    def keep_rejects(self) -> list[Step]:
-        steps: list[Step] = []
-        if self.ties.conflicts != "fail":
-            lost = select(self.content("r"), table(_TIES, "r"), where=self.ties.rejected)
-            when, columns = sql.any_row(_TIES), self.content_columns
-            steps += keep_rejects(
-                self.context, self.dimension, {CONFLICT: lost}, columns, "_vf_lost", when
-            )
-            steps.append(self.ties.count(lost, when))
-        if self.is_versioned and self.is_timed:
-            steps += self._keep_late_rows()
-        return steps
+    def lone_rows(self) -> list[Query]:
+        """On the first load, the rows that are their member's only one, and so need no order."""
+        alone = all_of(self.usable, sql.not_(self._is_listed("s")))
+        rows = select(cols(self._winner_columns, "s"), table(SOURCE, "s"), where=alone)
+        return [rows] if self.target.is_empty else []
 
-    def _keep_late_rows(self) -> list[Step]:
+    def reject_late_rows(self) -> list[Step]:
         """Those of which the table has no trace after the load."""
+        if not self.may_be_late:
+            return []
         versioned = [name for name, policy in self.compared.items() if policy is Policy.VERSION]
-        stored, source = table(self.target.relation, "t"), table(_ROWS, "r")
-        is_late = all_of(col("_vf_counts", "r"), col("_vf_late", "r"))
+        stored, rows = table(self.target.relation, "t"), table(_ROWS, "r")
         absent = sql.not_exists(
             stored, self.same_member("r", "t"), same_values(versioned, "r", "t")
         )
-        late = select(self.content("r"), source, where=all_of(is_late, absent))
+        is_rejected = all_of(self._is_late, absent)
+        late = Rejects(LATE, select(self.content("r"), rows, where=is_rejected))
         # A source that has a member's whole history also has rows from before the table began.
         is_history = sql.exists(
             table(_ROWS, "n"), self.same_member("n", "r"), sql.op(col(AT, "n"), ">", col(AT, "r"))
         )
-        history = select(self.content("r"), source, where=all_of(is_late, absent, is_history))
-        when, columns = holds(sql.exists(source, is_late)), self.content_columns
+        history = select({"_vf_one": 1}, rows, where=all_of(is_rejected, is_history))
+        when, columns = holds(sql.exists(rows, self._is_late)), self.content_columns
+        title = "Count the late rows that come with a later one, and so are no accident"
         return [
-            *keep_rejects(
-                self.context, self.dimension, {LATE: late}, columns, "_vf_late_rows", when
-            ),
-            Prepare("_vf_history", history, EXPECTED, when=when),
+            *keep_rejects(self.context, self.dimension, [late], columns, "_vf_late_rows", when),
+            Prepare("_vf_history", history, EXPECTED, title=title, when=when),
         ]
 
     def tallies(self) -> dict[str, Query]:
-        return {
-            "late": sql.row_count(table(_ROWS), all_of(col("_vf_counts"), col("_vf_late"))),
-            "superseded": sql.row_count(table(_ROWS), sql.not_(col("_vf_counts"))),
-        }
-
-    def same_load_date(self, rows: str, stored: str) -> Expr:
-        return sql.same(col(AT, rows), self.column(self.settings.load_date_column, stored))
+        rows, tallies = table(_ROWS, "r"), {}
+        if self.may_be_late:
+            tallies[LATE] = sql.row_count(rows, self._is_late)
+        if self._recency:
+            tallies["superseded"] = sql.row_count(rows, sql.not_(col(_IS_NEWEST, "r")))
+        return tallies

@@ -1,22 +1,16 @@
 """A dimension's surrogate keys, and its unknown row."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from vaultflow.core.compile.dimensional.dimension.members import Members
-from vaultflow.core.compile.dimensional.rows import (
-    SOURCE,
-    holds,
-    next_keys,
-    same_values,
-    unknown_key,
-)
+from vaultflow.core.compile.dimensional.rows import SOURCE, has_value, holds, next_keys, unknown_key
 from vaultflow.core.engines.dialect import Dialect
 from vaultflow.core.model.dimensional.model import ResolvedDimension
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import INSERTED, ROWS, TARGET, UPDATED, Change, Guard, Step
 from vaultflow.core.sql.tables import Column, Table
-from vaultflow.core.sql.trees import Expr, all_of, col, cols, eq, select, sub, table
+from vaultflow.core.sql.trees import Expr, all_of, col, cols, eq, select, table
 
 
 @dataclass(frozen=True)
@@ -41,65 +35,63 @@ class Surrogates:
         key = self.generated
         return {key: next_keys(self.dialect, self.target, key, order)} if key else {}
 
-    def before(self, members: Members) -> list[Step]:
+    def before(self, members: Members) -> Iterator[Step]:
         """Refuse members that come without their key, and give one to stored rows that lack it."""
-        if not self.own.surrogate:
-            return []
-        key, steps = self.key.name, list[Step]()
-        identity = [column.name for column in members.keys]
-        if self.generated:
-            if members.is_versioned:
-                identity.append(self.target[members.settings.version_column].name)
-            real = sql.any_of(*map(sql.not_null, members.key_columns("k")))
-            keyless = select(
-                cols(identity, "k"),
-                table(self.target.relation, "k"),
-                where=all_of(real, sql.is_null(col(key, "k"))),
-                distinct=True,
+        if field := self.own.key_field:
+            is_keyless = all_of(members.usable, sql.is_null(col(self.key.name, "s")))
+            yield Guard(
+                select(members.content("s"), table(SOURCE, "s"), where=is_keyless),
+                f"rows have no {field}, which is the dimension's key",
+                "Return it for every member.",
+                title="Refuse members without a surrogate key",
             )
-            order = [*members.key_order("k"), col(identity[-1], "k")]
-            rows = sql.extended(sub(keyless, "k"), "k", self.next(order))
-        else:
-            source, keyless_row = table(SOURCE, "s"), sql.is_null(col(key, "s"))
-            faults = select(members.content("s"), source, where=all_of(members.usable, keyless_row))
-            problem = f"rows have no {self.own.key_field}, which is the dimension's key"
-            steps.append(Guard(faults, problem, "Return it for every member."))
-            lowest = [self.dialect.exact(col(key, "s"), self.key.type)]
-            ranked = sql.extended(
-                source,
-                "s",
-                {"_vf_copy": sql.row_number(members.key_columns("s"), lowest)},
-                where=members.usable,
-            )
-            rows = select(cols([key, *identity]), sub(ranked, "k"), where=eq(col("_vf_copy"), 1))
-        if self.target.is_empty:
-            return steps
-        missing = sql.is_null(col(key, TARGET))
-        match = all_of(
-            missing, members.same_member(ROWS, TARGET), same_values(identity, ROWS, TARGET)
-        )
-        needed = holds(sql.exists(table(self.target.relation, TARGET), missing))
-        return [*steps, Change(self.target, "update", rows, UPDATED, match, (key,), when=needed)]
+        if self.own.surrogate and not self.target.is_empty:
+            yield self._fill_in_keys(members)
 
-    def after(self, members: Members, unknown_row: Mapping[str, sql.Operand]) -> list[Step]:
+    def _fill_in_keys(self, members: Members) -> Step:
+        key, names = self.key.name, members.key_names
+        stored, missing = table(self.target.relation, TARGET), sql.is_null(col(key, TARGET))
+        match = all_of(missing, members.same_member(ROWS, TARGET))
+        if self.generated:
+            is_keyless, order = all_of(has_value(names, TARGET), missing), members.key_order("k")
+            if members.has_versions:  # Each version gets its own.
+                version = self.target[members.settings.version_column].name
+                names, order = [*names, version], [*order, col(version, "k")]
+                match = all_of(match, sql.same(col(version, ROWS), col(version, TARGET)))
+            keyless = select(cols(names, TARGET), stored, where=is_keyless, distinct=True)
+            rows = sql.extended(sql.stage("keyless", keyless, "k"), "k", self.next(order))
+        else:
+            lowest = [self.dialect.exact(col(key, "s"), self.key.type)]
+            source, member = table(SOURCE, "s"), members.key_columns("s")
+            rows = sql.first_per(
+                source, member, lowest, columns=cols([key, *names]), where=members.usable
+            )
+        title, needed = (
+            "Give a key to stored rows that lack one",
+            holds(sql.exists(stored, missing)),
+        )
+        return Change(self.target, "update", rows, UPDATED, match, (key,), title=title, when=needed)
+
+    def after(self, members: Members, unknown_row: Mapping[str, sql.Operand]) -> Iterator[Step]:
         if not self.own.surrogate:
-            return []
+            return
         key, stored = self.key.name, table(self.target.relation, "t")
         unknown = unknown_key(self.dialect, self.key.type)
-        row = select(
-            {key: unknown, **unknown_row}, where=sql.not_exists(stored, eq(col(key), unknown))
+        absent = sql.not_exists(stored, eq(col(key), unknown))
+        row = select({key: unknown, **unknown_row}, where=absent)
+        yield Change(
+            self.target, "add", row, INSERTED, title="Add the unknown row, if it is missing"
         )
-        steps: list[Step] = [Change(self.target, "add", row, INSERTED)]
-        if self.own.key_field:
-            written = sql.exists(sub(members.winners(), "w"), eq(col(key, "w"), col(key, "t")))
-            names = [key, *(column.name for column in members.keys)]
+        if field := self.own.key_field:
+            written = sql.exists(members.winners(), eq(col(key, "w"), col(key, "t")))
+            names = [key, *members.key_names]
             holders = select(cols(names, "t"), stored, where=written, distinct=True)
-            counted = sql.extended(
-                sub(holders, "h"), "h", {"_vf_holders": sql.over(sql.count(), [col(key, "h")])}
+            count = {"_vf_holders": sql.over(sql.count(), [col(key, "h")])}
+            counted = sql.extended(sql.stage("key_holders", holders, "h"), "h", count)
+            is_shared = sql.op(col("_vf_holders"), ">", 1)
+            yield Guard(
+                select(cols(names), sql.stage("counted", counted, "c"), where=is_shared),
+                f"different members share one {key}, so a fact would join to both",
+                f"Give each its own {field}.",
+                title="Refuse a surrogate key that two members share",
             )
-            shared = select(
-                cols(names), sub(counted, "c"), where=sql.op(col("_vf_holders"), ">", 1)
-            )
-            problem = f"different members share one {key}, so a fact would join to both"
-            steps.append(Guard(shared, problem, f"Give each its own {self.own.key_field}."))
-        return steps

@@ -1,12 +1,21 @@
-"""Turning the winning rows of a type 2 or hybrid dimension into versions."""
+"""Turning the winning rows of a type 2 or hybrid dimension into versions.
 
-from collections.abc import Mapping
+A member's latest stored version and its incoming rows make one timeline. A version starts where a
+versioned attribute changes, here the city, and takes the values of its last row.
+
+    timeline       city  phone          versions      city  phone
+    stored  Jan    Rome  111            Jan to Mar    Rome  222     (the stored one, corrected)
+    new     Feb    Rome  222            from Mar      Oslo  222
+    new     Mar    Oslo  222
+"""
+
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
 from vaultflow.core.compile.convert import convert
-from vaultflow.core.compile.dimensional.dimension.members import STORED, Members
-from vaultflow.core.compile.dimensional.rows import holds, next_keys, same_values
+from vaultflow.core.compile.dimensional.dimension.members import LATEST, Members
+from vaultflow.core.compile.dimensional.rows import any_differs, holds, next_keys, same_values
 from vaultflow.core.model.dimensional.tables import Policy
 from vaultflow.core.model.types import BOOLEAN, INTEGER, TIMESTAMP
 from vaultflow.core.sql import trees as sql
@@ -20,17 +29,16 @@ from vaultflow.core.sql.pipeline import (
     Prepare,
     Step,
 )
-from vaultflow.core.sql.trees import Expr, Query, all_of, col, cols, eq, select, sub, table
+from vaultflow.core.sql.trees import Expr, Query, all_of, col, cols, eq, select, stage, table
 
 _VERSIONS = "_vf_versions"
+# In it: the number of the member's latest stored version, or 0, and how many versions after that
+# one this is. `_NEXT` is the start of the version after it, if there is one.
+_STORED_VERSION, _OFFSET, _FROM, _NEXT = "_vf_stored_version", "_vf_offset", "_vf_from", "_vf_next"
 
 
 @dataclass(frozen=True)
 class MemberVersions:
-    """A member's latest stored row and its incoming rows are one sequence, cut where a versioned
-    attribute changes. Each piece is a version, with the values of its last row. Piece 0 is the
-    stored one."""
-
     members: Members
     # Attribute to the column that keeps its previous value.
     previous: Mapping[str, str]
@@ -60,7 +68,7 @@ class MemberVersions:
         values = 1, settings.open_start, settings.open_end, self._flag(True)
         return dict(zip(self._names, values, strict=True))
 
-    def repairs(self) -> list[Step]:
+    def repairs(self) -> Iterator[Step]:
         """Give rows from before the table had versions a range, and only open rows the flag."""
         members, (_, start, end, flag) = self.members, self._names
         target, is_open = members.target, eq(col(end, TARGET), members.settings.open_end)
@@ -76,46 +84,48 @@ class MemberVersions:
             sql.op(col(start, "n"), ">=", col(end, TARGET)),
         )
         undated = all_of(sql.is_null(col(start, TARGET)), sql.is_null(col(end, TARGET)))
-        settings: list[tuple[dict[str, sql.Operand], Expr]] = [
-            (self.first_version(), undated),
-            ({end: members.settings.open_end}, inverted),
-            ({flag: self._flag(True)}, all_of(stale, is_open)),
-            ({flag: self._flag(False)}, all_of(stale, replaced)),
-        ]
-        return [
-            Change(target, "update", select(values), UPDATED, match, tuple(values), when=needed)
-            for values, match in settings
-        ]
+        open_end, current, outdated = members.settings.open_end, self._flag(True), self._flag(False)
+        repairs: dict[str, tuple[dict[str, sql.Operand], Expr]] = {
+            "Repair: give undated rows a range": (self.first_version(), undated),
+            "Repair: open versions that end before all time": ({end: open_end}, inverted),
+            "Repair: flag open versions as current": ({flag: current}, all_of(stale, is_open)),
+            "Repair: unflag replaced versions": ({flag: outdated}, all_of(stale, replaced)),
+        }
+        for title, (values, match) in repairs.items():
+            row, names = select(values), tuple(values)
+            yield Change(target, "update", row, UPDATED, match, names, title=title, when=needed)
 
-    def steps(self) -> list[Step]:
+    def steps(self) -> Iterator[Step]:
         members = self.members
-        return [
-            *([] if members.is_timed else [self._refuse_earlier_run()]),
-            Prepare(_VERSIONS, self._versions()),
-            *([] if members.target.is_empty else [*self._update_latest(), *self._punch_through()]),
-            Change(members.target, "add", self._new_versions(), INSERTED),
-        ]
+        if members.has_versions and not members.is_timed:
+            yield self._refuse_earlier_run()
+        yield Prepare(_VERSIONS, self._versions(), title="Cut each member's timeline into versions")
+        if members.has_versions:
+            yield from self._update_latest()
+            yield from self._punch_through()
+        title = "Insert the new versions"
+        yield Change(members.target, "add", self._new_versions(), INSERTED, title=title)
 
-    def _latest(self, rows: str) -> tuple[Expr, Expr, Expr]:
-        return table(STORED, "o"), self.members.same_member(rows, "o"), eq(col("_vf_age", "o"), 1)
+    def _join_latest(self, rows: str, *conditions: Expr) -> sql.Join:
+        return sql.join(table(LATEST, "o"), self.members.same_member(rows, "o"), *conditions)
 
     def _refuse_earlier_run(self) -> Step:
         members, start = self.members, self._names[1]
-        now, changed = members.context.load_date, sql.not_(same_values(members.compared, "w", "o"))
-        backwards = select(
-            cols([key.name for key in members.keys], "w") | cols([start], "o"),
-            sub(members.winners(), "w"),
-            sql.join(*self._latest("w"), changed, sql.op(col(start, "o"), ">", now)),
+        now, changed = members.context.load_date, any_differs(members.compared, "w", "o")
+        later = self._join_latest("w", changed, sql.op(col(start, "o"), ">", now))
+        return Guard(
+            select(cols(members.key_names, "w") | cols([start], "o"), members.winners(), later),
+            f"members change at {now}, before their open version starts",
+            "Load with a later load date.",
+            title="Refuse a load date before a changed member's open version",
         )
-        problem = f"members change at {now}, before their open version starts"
-        return Guard(backwards, problem, "Load with a later load date.")
 
     def _incoming_values(self) -> dict[str, sql.Operand]:
         members, constant = self.members, self.members.context.dialect.constant
         unknown = {n: constant(None, members.target[n].type) for n in self.previous.values()}
         return {**cols(members.carried, "w"), **unknown}
 
-    def _sequence(self) -> Query:
+    def _timeline(self) -> Query:
         members, (version, start, end, _) = self.members, self._names
         constant = members.context.dialect.constant
         stored: dict[str, sql.Operand] = {
@@ -132,8 +142,10 @@ class MemberVersions:
             "_vf_until": constant(None, TIMESTAMP),
             "_vf_version": constant(0, INTEGER),
         }
-        latest = select(stored, table(STORED, "o"), where=eq(col("_vf_age", "o"), 1))
-        return sql.union_all([latest, select(incoming, sub(members.ordered_winners(), "w"))])
+        rows = select(incoming, stage("winners", members.listed_winners(), "w"))
+        if not members.has_versions:
+            return rows
+        return sql.union_all([select(stored, table(LATEST, "o")), rows])
 
     def _versions(self) -> Query:
         members = self.members
@@ -159,19 +171,19 @@ class MemberVersions:
         marks = {
             "_vf_starts": sql.case((all_of(eq(col("_vf_incoming", "q"), 1), cut), 1), otherwise=0)
         }
-        pieces = {
-            "_vf_piece": so_far("SUM", starts),
-            "_vf_base": so_far("MAX", col("_vf_version", "q")),
-            "_vf_from": so_far("MAX", sql.case((eq(starts, 1), moment))),
-            "_vf_next": sql.over(sql.fn("LEAD", moment), keys, order),
+        numbering = {
+            _OFFSET: so_far("SUM", starts),
+            _STORED_VERSION: so_far("MAX", col("_vf_version", "q")),
+            _FROM: so_far("MAX", sql.case((eq(starts, 1), moment))),
+            _NEXT: sql.over(sql.fn("LEAD", moment), keys, order),
             "_vf_ends": sql.over(sql.fn("LEAD", starts, 1, 1), keys, order),
         }
-        values = cols(members.carried, "q")
+        derived = {}
         for name in self._with_policy(Policy.PUNCH_THROUGH):
-            values[name] = sql.over(
+            derived[name] = sql.over(
                 sql.fn("FIRST_VALUE", col(name, "q")), keys, map(sql.desc, order)
             )
-        # A previous value is the one before the run of equal values that the row belongs to.
+        # Rome, Oslo, Oslo: both rows of the run of Oslo have Rome as their previous value.
         for number, (name, kept) in enumerate(self.previous.items()):
             types, run, was = members.target, f"_vf_run_{number}", f"_vf_was_{number}"
             label = f"the previous value of '{name}'"
@@ -180,71 +192,61 @@ class MemberVersions:
             )
             marks[was] = sql.case((is_first, col(kept, "q")), otherwise=former)
             marks[f"{run}_starts"] = sql.case((changes(name), 1), otherwise=0)
-            pieces[run] = so_far("SUM", col(f"{run}_starts", "q"))
-            values[kept] = sql.over(
+            numbering[run] = so_far("SUM", col(f"{run}_starts", "q"))
+            derived[kept] = sql.over(
                 sql.fn("FIRST_VALUE", col(was, "q")), [*keys, col(run, "q")], order
             )
-        marked = sql.extended(sub(self._sequence(), "q"), "q", marks)
-        valued = select(
-            values | cols(pieces, "q"), sub(sql.extended(sub(marked, "q"), "q", pieces), "q")
-        )
-        return sql.extended(sub(valued, "q"), "q", {}, where=eq(col("_vf_ends", "q"), 1))
+        marked = sql.extended(stage("timeline", self._timeline(), "q"), "q", marks)
+        rows = stage("numbered", sql.extended(stage("marked", marked, "q"), "q", numbering), "q")
+        columns = cols([*members.carried, *derived, _STORED_VERSION, _OFFSET, _FROM, _NEXT], "q")
+        is_last = col("_vf_ends", "q")
+        if derived:  # Their windows must see all rows, and not only each version's last.
+            rows = stage("derived", select(columns | derived | {"_vf_ends": is_last}, rows), "q")
+        return select(columns, rows, where=eq(is_last, 1))
 
-    def _update_latest(self) -> list[Step]:
+    def _update_latest(self) -> Iterator[Step]:
         """Correct the stored version in place, close it, or both.
 
         Most are only closed, and a column store then need not write their other columns.
         """
         members, (version, start, end, flag) = self.members, self._names
         names = [*members.compared, *self.previous.values()]
-        corrected, closed = (
-            sql.not_(same_values(names, "v", "o")),
-            sql.not_null(col("_vf_next", "v")),
-        )
-        closing: dict[str, sql.Operand] = {
-            end: sql.fn("LEAST", col(end, "o"), col("_vf_next", "v")),
-            flag: sql.case((closed, self._flag(False)), otherwise=col(flag, "o")),
-        }
-        identity = cols([*(key.name for key in members.keys), version, start], "o")
+        is_corrected, is_closed = any_differs(names, "v", "o"), sql.not_null(col(_NEXT, "v"))
+        closing = {end: sql.fn("LEAST", col(end, "o"), col(_NEXT, "v")), flag: self._flag(False)}
+        correction = {**cols(names, "v"), **closing, **self.stamps}
+        correction[flag] = sql.case((is_closed, closing[flag]), otherwise=col(flag, "o"))
+        identity = cols([*members.key_names, version, start], "o")
         match = all_of(
             members.same_member(ROWS, TARGET), same_values([version, start], ROWS, TARGET)
         )
 
-        def update(scratch: str, changes: Mapping[str, sql.Operand], where: Expr) -> list[Step]:
-            rows = select(
-                {**identity, **changes},
-                table(_VERSIONS, "v"),
-                sql.join(*self._latest("v")),
-                where=all_of(eq(col("_vf_piece", "v"), 0), where),
-            )
+        def update(verb: str, changes: Mapping[str, sql.Operand], where: Expr) -> Iterator[Step]:
+            scratch, is_due = f"_vf_to_{verb}", all_of(eq(col(_OFFSET, "v"), 0), where)
+            values = {**identity, **changes}
+            rows = select(values, table(_VERSIONS, "v"), self._join_latest("v"), where=is_due)
+            yield Prepare(scratch, rows, title=f"Find the stored versions to {verb}")
             due, when = select([sql.STAR], table(scratch)), sql.any_row(scratch)
-            change = Change(members.target, "update", due, UPDATED, match, (*changes,), when=when)
-            return [Prepare(scratch, rows), change]
+            title, target = f"{verb.capitalize()} them", members.target
+            yield Change(target, "update", due, UPDATED, match, (*changes,), title=title, when=when)
 
-        return [
-            *update("_vf_corrected", {**cols(names, "v"), **closing, **self.stamps}, corrected),
-            *update("_vf_closed", closing, all_of(closed, sql.not_(corrected))),
-        ]
+        yield from update("correct", correction, is_corrected)
+        yield from update("close", closing, all_of(is_closed, sql.not_(is_corrected)))
 
-    def _punch_through(self) -> list[Step]:
+    def _punch_through(self) -> Iterator[Step]:
         members, names = self.members, self._with_policy(Policy.PUNCH_THROUGH)
         if not names:
-            return []
+            return
         changes: dict[str, sql.Operand] = {**cols(names, "v"), **self.stamps}
-        rows = select(
-            {**cols([key.name for key in members.keys], "v"), **changes},
-            table(_VERSIONS, "v"),
-            where=sql.is_null(col("_vf_next", "v")),
-        )
-        match = all_of(
-            members.same_member(ROWS, TARGET), sql.not_(same_values(names, ROWS, TARGET))
-        )
-        return [Change(members.target, "update", rows, UPDATED, match, tuple(changes))]
+        values, is_last = {**cols(members.key_names, "v"), **changes}, sql.is_null(col(_NEXT, "v"))
+        rows = select(values, table(_VERSIONS, "v"), where=is_last)
+        match = all_of(members.same_member(ROWS, TARGET), any_differs(names, ROWS, TARGET))
+        title = "Overwrite the punch-through attributes in all versions"
+        yield Change(members.target, "update", rows, UPDATED, match, tuple(changes), title=title)
 
     def _new_versions(self) -> Query:
         members, (version, start, end, flag) = self.members, self._names
-        settings, dialect, piece = members.settings, members.context.dialect, col("_vf_piece", "v")
-        number, since = sql.op(col("_vf_base", "v"), "+", piece), col("_vf_from", "v")
+        settings, dialect, offset = members.settings, members.context.dialect, col(_OFFSET, "v")
+        number, since = sql.op(col(_STORED_VERSION, "v"), "+", offset), col(_FROM, "v")
         if self.starts_open:
             since = sql.case(
                 (sql.same(number, 1), sql.fn("LEAST", since, settings.open_start)), otherwise=since
@@ -253,20 +255,23 @@ class MemberVersions:
             **cols([*members.carried, *self.previous.values()], "v"),
             version: dialect.cast(number, INTEGER),
             start: since,
-            end: sql.coalesce(col("_vf_next", "v"), settings.open_end),
-            flag: self._flag(sql.is_null(col("_vf_next", "v"))),
+            end: sql.coalesce(col(_NEXT, "v"), settings.open_end),
+            flag: self._flag(sql.is_null(col(_NEXT, "v"))),
             **self.stamps,
         }
         if self.generated_key:
-            order = [*members.key_order("v"), piece]
+            order = [*members.key_order("v"), offset]
             row[self.generated_key] = next_keys(dialect, members.target, self.generated_key, order)
-        only: dict[str, sql.Operand] = {
+        first: dict[str, sql.Operand] = {
             **self._incoming_values(),
-            "_vf_piece": 1,
-            "_vf_base": 0,
-            "_vf_from": members.moment("w"),
-            "_vf_next": dialect.constant(None, TIMESTAMP),
+            _OFFSET: 1,
+            _STORED_VERSION: 0,
+            _FROM: members.moment("w"),
+            _NEXT: dialect.constant(None, TIMESTAMP),
         }
-        cut = select(cols(only), table(_VERSIONS, "v"), where=sql.op(piece, ">", 0))
-        lone = (select(only, sub(rows, "w")) for rows in members.lone_rows())
-        return select(row, sub(sql.union_all([cut, *lone]), "v"))
+        versions, is_new = table(_VERSIONS, "v"), sql.op(offset, ">", 0)
+        lone = [select(first, stage("lone_rows", rows, "w")) for rows in members.lone_rows()]
+        if not lone:
+            return select(row, versions, where=is_new)
+        both = sql.union_all([select(cols(first), versions, where=is_new), *lone])
+        return select(row, stage("new_versions", both, "v"))

@@ -173,10 +173,12 @@ class FactCompiler(FactRowsCompiler[Fact]):
         writes = Writes(self.context, own, target, self.keys, baseline)
         steps, fields = self.read(), [self.source.described[name] for name in self.used_fields]
         if target.is_empty:
-            steps.append(Change(target, "add", self.batch(), INSERTED))
-            steps += writes.remember(fields) if own.write_mode == "append" else ()
+            title = "Look up the keys, and insert the rows"
+            steps.append(Change(target, "add", self.batch(), INSERTED, title=title))
+            if own.write_mode == "append":
+                steps += writes.remember(fields)
             return self.finish(steps, table(target.relation, "b"), {})
-        steps.append(Prepare(BATCH, self.batch()))
+        steps.append(Prepare(BATCH, self.batch(), title="Look up the keys of the dimensions"))
         tallies = writes.tallies()
         match own.write_mode:
             case "replace":

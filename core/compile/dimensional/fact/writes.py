@@ -1,10 +1,11 @@
 """The write modes of a fact that has rows: replace, merge and append. `growth` has grow."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
 from functools import cached_property
+from typing import TypeAlias
 
 from vaultflow.core.compile.context import Context
 from vaultflow.core.compile.convert import row_json
@@ -16,7 +17,6 @@ from vaultflow.core.compile.dimensional.rows import (
     equal_keys,
     holds,
     same_keys,
-    same_values,
     size,
     without,
 )
@@ -26,23 +26,27 @@ from vaultflow.core.model.types import BIGINT, TEXT
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import DELETED, INSERTED, TARGET, Change, Guard, Prepare, Step
 from vaultflow.core.sql.tables import Column, Table
-from vaultflow.core.sql.trees import Expr, Query, all_of, col, cols, eq, select, sub, table
+from vaultflow.core.sql.trees import Expr, Query, all_of, col, cols, eq, select, stage, table
 
 # The rows of the batch that no stored row equals.
 NEW = "_vf_new"
-# The number of stored rows that the batch is compared with.
-STORED_COUNT = "_vf_stored_count"
 ALREADY_STORED = "already stored"
 
 _DIFFERS, _KEYS, _CHECKSUM = "_vf_differs", "_vf_keys", "_vf_checksum"
 _MARKER = "last batch"
 
+# The condition that the batch lacks a stored row of its scope.
+DIFFERS = sql.any_row(_DIFFERS)
+# How many rows fewer than its scope the batch then has, or else NULL.
+LOST = sql.scalar(select([sql.fn("MAX", col("_vf_lost"))], table(_DIFFERS)))
+
+# The stored rows that a batch is compared with, as conditions that exclude each other. They stay
+# apart because an OR would keep an engine from skipping the other rows. None is all rows.
+Scope: TypeAlias = Sequence[Expr | None]
+
 
 @dataclass(frozen=True)
 class Writes:
-    """A scope is the stored rows that a batch is compared with, as conditions that exclude each
-    other. They stay apart because an OR would keep an engine from skipping the other rows."""
-
     context: Context
     fact: Fact
     target: Table
@@ -62,17 +66,14 @@ class Writes:
     def rows_of(self, scratch: str) -> Query:
         return select(cols(self.names), table(scratch))
 
-    def stored(self, scope: Sequence[Expr], names: Sequence[str] | None = None) -> Query:
+    def stored(self, scope: Scope, names: Sequence[str] | None = None) -> Query:
         columns, source = cols(names or self.names, TARGET), table(self.target.relation, TARGET)
         return sql.union_all(select(columns, source, where=part) for part in scope)
 
     def from_first(self, name: str) -> list[Expr]:
         """The scope from the batch's lowest value of a column on. NULLs count if it has any."""
-        value, first = (
-            col(name, TARGET),
-            sql.scalar(select([sql.fn("MIN", col(name))], table(BATCH))),
-        )
-        later = sql.op(value, ">=", first)
+        value = col(name, TARGET)
+        later = sql.op(value, ">=", _lowest(name))
         if self.context.dialect.stores_rows:
             # Given only one bound, a planner expects a third of the table and scans it all.
             last = sql.scalar(select([sql.fn("MAX", col(name))], table(self.target.relation)))
@@ -80,65 +81,64 @@ class Writes:
         undated = sql.exists(table(BATCH, "b"), sql.is_null(col(name, "b")))
         return [later, all_of(sql.is_null(value), undated)]
 
-    def since_baseline(self, scope: Sequence[Expr]) -> list[Expr]:
+    def since_baseline(self, where: Expr | None = None) -> Scope:
         """A source that filters with `>` delivers no row at the baseline, and those stay."""
         if not self.watermark:
-            return list(scope)
-        return [all_of(part, sql.any_of(*scope)) for part in self.from_first(self.watermark)]
+            return [where]
+        return [all_of(part, where) for part in self.from_first(self.watermark)]
 
     def add_if_all_delivered(
-        self, scope: Sequence[Expr], compared: Query, *, lookups: bool = False
-    ) -> tuple[list[Step], Query]:
-        """Insert the new rows if the batch has all of the scope. If not, the query holds.
+        self, scope: Scope, compared: Query, *, lookups: bool = False
+    ) -> Iterator[Step]:
+        """Insert the new rows if the batch has all of the scope. If not, `DIFFERS` holds.
 
         `compared` is the scope's rows, as the batch should have them.
         """
-        stored = select({STORED_COUNT: size(self.stored(scope, self.names[:1]))})
-        unmatched = sql.op(sql.op(col(STORED_COUNT), "+", size(NEW)), ">", size(BATCH))
-        others = select(cols([STORED_COUNT]), sub(stored, "n"), where=unmatched)
-        differs = sql.exists(table(_DIFFERS))
-        steps = [
-            Prepare(NEW, without(self.rows_of(BATCH), compared), lookups=lookups),
-            Prepare(_DIFFERS, others, lookups=lookups),
-            self.add(NEW, holds(sql.not_(differs))),
-        ]
-        return steps, holds(differs)
+        new, title = without(self.rows_of(BATCH), compared), "Find the rows that are not stored"
+        yield Prepare(NEW, new, title=title, lookups=lookups)
+        stored = stage("compared_rows", self.stored(scope, self.names[:1]), "u")
+        counts = select({"_vf_lost": sql.op(sql.count(), "-", size(BATCH))}, stored)
+        # With 10 rows stored and 12 delivered, all are there if 2 are new. If 3 are, one is not.
+        lacks_rows = sql.op(sql.op(col("_vf_lost"), "+", size(NEW)), ">", 0)
+        differs = select(cols(["_vf_lost"]), stage("counts", counts, "n"), where=lacks_rows)
+        title = "Note whether the batch lacks a stored row"
+        yield Prepare(_DIFFERS, differs, title=title, lookups=lookups)
+        yield self.add(NEW, "If it lacks none, insert the new rows", sql.no_row(_DIFFERS))
 
-    def when_different(self, number: Expr) -> Query:
-        """A number made from STORED_COUNT, or NULL if the batch has all of the scope."""
-        return select([sql.fn("MAX", number)], table(_DIFFERS))
-
-    def add(self, scratch: str, when: Query | None = None) -> Step:
-        return Change(self.target, "add", self.rows_of(scratch), INSERTED, when=when)
+    def add(self, scratch: str, title: str, when: Query | None = None) -> Step:
+        return Change(self.target, "add", self.rows_of(scratch), INSERTED, title=title, when=when)
 
     def tallies(self) -> dict[str, Query]:
-        mirrors = self.fact.write_mode in ("replace", "merge")
-        kept = sql.not_exists(table(_DIFFERS)) if mirrors else all_of()
-        return {ALREADY_STORED: select([sql.case((kept, sql.op(size(BATCH), "-", size(NEW))))])}
+        known = sql.op(size(BATCH), "-", size(NEW))
+        if self.fact.write_mode in ("replace", "merge"):
+            known = sql.case((sql.not_exists(table(_DIFFERS)), known))
+        return {ALREADY_STORED: select([known])}
 
-    def _mirror(self, scope: Sequence[Expr], *, lookups: bool = False) -> list[Step]:
+    def _mirror(self, scope: Scope, *, lookups: bool = False) -> Iterator[Step]:
         """A batch that only adds to the scope leaves the stored rows alone."""
-        steps, differs = self.add_if_all_delivered(scope, self.stored(scope), lookups=lookups)
-        removals = (
-            Change(self.target, "remove", None, DELETED, part, when=differs, lookups=lookups)
-            for part in scope
-        )
+        yield from self.add_if_all_delivered(scope, self.stored(scope), lookups=lookups)
         # A corrected row takes the place of a stored one, so only the difference is lost.
-        lost = sql.scalar(self.when_different(sql.op(col(STORED_COUNT), "-", size(BATCH))))
-        guards = refuse_shrinking(self.context, self.fact, self.target, lost)
-        return [*steps, *guards, *removals, self.add(BATCH, differs)]
+        yield from refuse_shrinking(self.context, self.fact, self.target, LOST)
+        target, title = self.target, "Otherwise delete the rows that the batch replaces"
+        for part in map(all_of, scope):
+            yield Change(
+                target, "remove", None, DELETED, part, title=title, when=DIFFERS, lookups=lookups
+            )
+        yield self.add(BATCH, "Insert the batch in their place", DIFFERS)
 
-    def replace(self) -> list[Step]:
-        if not self.watermark:
-            return [*refuse_empty(self.context, self.fact), *self._mirror([all_of()])]
-        value = col(self.watermark)
-        outside = sql.any_of(sql.is_null(value), sql.op(value, "<", self.baseline))
-        guard = Guard(
-            select(cols(self.names), table(BATCH), where=outside),
-            f"it replaces its rows from {self.baseline} on, but the source returns others",
-            f"Return only rows whose {self.watermark} is at or after the baseline.",
-        )
-        return [guard, *self._mirror(self.since_baseline([all_of()]))]
+    def replace(self) -> Iterator[Step]:
+        if self.watermark:
+            value = col(self.watermark)
+            outside = sql.any_of(sql.is_null(value), sql.op(value, "<", self.baseline))
+            yield Guard(
+                select(cols(self.names), table(BATCH), where=outside),
+                f"it replaces its rows from {self.baseline} on, but the source returns others",
+                f"Return only rows whose {self.watermark} is at or after the baseline.",
+                title="Refuse rows from before the baseline",
+            )
+        else:
+            yield from refuse_empty(self.context, self.fact)
+        yield from self._mirror(self.since_baseline())
 
     @cached_property
     def _merge_roles(self) -> list[KeyValue]:
@@ -157,10 +157,8 @@ class Writes:
                 own, other, value = role.alias, f"{role.alias}_other", keys[role.column.name]
                 same_member = eq(col("_vf_member", own), col("_vf_member", other))
                 joins += [
-                    sql.join(
-                        sub(role.versions(), own), eq(col("_vf_key", own), value), side="LEFT"
-                    ),
-                    sql.join(sub(role.versions(), other), same_member, side="LEFT"),
+                    sql.join(role.versions(own), eq(col("_vf_key", own), value), side="LEFT"),
+                    sql.join(role.versions(other), same_member, side="LEFT"),
                 ]
                 keys[role.column.name] = sql.coalesce(col("_vf_key", other), value)
         for role in self.keys:
@@ -172,7 +170,8 @@ class Writes:
                     for key in (role.unknown_key, *role.special_keys)
                 )
                 stands_for = eq(col("_vf_now", role.alias), value)
-                joins.append(sql.join(sub(spellings, role.alias), stands_for, side="LEFT"))
+                special = stage(f"{role.column.name}_special", spellings, role.alias)
+                joins.append(sql.join(special, stands_for, side="LEFT"))
                 keys[role.column.name] = sql.coalesce(stored, value)
         return select(keys, table(BATCH, "b"), *joins, distinct=True)
 
@@ -200,7 +199,10 @@ class Writes:
         looked_up = {role.column.name for role in roles}
         plain = [self.target[name] for name in self.names if name not in looked_up]
         agree = (
-            sql.any_of(role.is_unknown(TARGET), same_values([role.column.name], "b", TARGET))
+            sql.any_of(
+                role.is_unknown(TARGET),
+                sql.same(col(role.column.name, "b"), col(role.column.name, TARGET)),
+            )
             for role in roles
             if not role.follows_versions
         )
@@ -208,20 +210,22 @@ class Writes:
             table(BATCH, "b"), same_keys(self.context.dialect, plain, "b", TARGET), *agree
         )
 
-    def merge(self) -> list[Step]:
-        scope, steps = self._merge_scope(), list[Step]([Prepare(_KEYS, self._merge_keys())])
+    def merge(self) -> Iterator[Step]:
+        yield Prepare(_KEYS, self._merge_keys(), title="Collect the batch's merge keys")
         # No index finds the rows of late members, and row by row that search would be quadratic.
-        lookups = not self._merge_roles
+        scope, lookups = self._merge_scope(), not self._merge_roles
         if self.watermark and self.fact.earlier_rows != "replace":
-            first = sql.scalar(select([sql.fn("MIN", col(self.watermark))], table(BATCH)))
-            is_earlier = sql.op(col(self.watermark, TARGET), "<", first)
+            is_earlier = sql.op(col(self.watermark, TARGET), "<", _lowest(self.watermark))
             earlier = self.stored([all_of(part, is_earlier) for part in scope])
             if self.fact.earlier_rows == "keep" or self._merges_on_baseline_day():
-                steps.append(Prepare("_vf_kept", earlier, "kept", lookups=lookups))
+                title = "Count the rows of these keys that lie before the batch, and stay"
+                yield Prepare("_vf_kept", earlier, "kept", title=title, lookups=lookups)
             else:
-                steps.append(self._refuse_earlier_rows(earlier, lookups=lookups))
+                yield self._refuse_earlier_rows(earlier, lookups=lookups)
             scope = [all_of(part, sql.any_of(*self.from_first(self.watermark))) for part in scope]
-        return [*steps, *self._refuse_strangers(scope), *self._mirror(scope, lookups=lookups)]
+        if self._merge_roles:
+            yield self._refuse_unknown_members(scope)
+        yield from self._mirror(scope, lookups=lookups)
 
     def _merges_on_baseline_day(self) -> bool:
         """Then the baseline cuts a day in two, and the rows before it are other events."""
@@ -241,22 +245,21 @@ class Writes:
             f"tables.{self.fact.name} in vaultflow.yaml):\n"
             "    earlier_rows: replace  # the source returns all the rows of a key that changes\n"
             "    earlier_rows: keep     # it returns only a key's new rows",
+            title="Refuse stored rows of these keys that lie before the batch",
             lookups=lookups,
         )
 
-    def _refuse_strangers(self, scope: Sequence[Expr]) -> list[Step]:
+    def _refuse_unknown_members(self, scope: Sequence[Expr]) -> Step:
         """All missing members share one key, so it cannot say whose rows a batch replaces."""
-        if not self._merge_roles:
-            return []
         missed = sql.any_of(*(role.is_unknown(TARGET) for role in self._merge_roles))
         other = all_of(missed, sql.not_(self._is_delivered_again()))
-        guard = Guard(
+        return Guard(
             self.stored([all_of(part, other) for part in scope]),
             "the merge would replace rows of an unknown member with rows that may be another's",
             "Load the missing members into the dimension first, or merge on columns that are not "
             "looked up.",
+            title="Refuse to replace the rows of an unknown member",
         )
-        return [guard]
 
     def append(self, fields: Sequence[Column]) -> list[Step]:
         checksum, *remember = self.remember(fields)
@@ -271,9 +274,10 @@ class Writes:
         )
         rows = self.rows_of(BATCH)
         if self.watermark:
-            rows = without(rows, self.stored(self.since_baseline([all_of()])))
-        new = select(cols(self.names), sub(rows, "n"), where=sql.not_(is_retry))
-        return [checksum, Prepare(NEW, new), self.add(NEW), *remember]
+            rows = without(rows, self.stored(self.since_baseline()))
+        new = select(cols(self.names), stage("new_rows", rows, "n"), where=sql.not_(is_retry))
+        find = Prepare(NEW, new, title="Find the new rows, unless the last batch came again")
+        return [checksum, find, self.add(NEW, "Insert the new rows"), *remember]
 
     def remember(self, fields: Sequence[Column]) -> list[Step]:
         """Note the source's count and checksum, which no change to a dimension can alter."""
@@ -296,10 +300,14 @@ class Writes:
         }
         # An empty batch has no sum, and leaves the last real one in place.
         filled = holds(sql.exists(table(_CHECKSUM), sql.not_null(col("_vf_sum"))))
+        checksum, mark = select({"_vf_sum": total}, table(SOURCE)), select(marker, table(_CHECKSUM))
+        is_marker = self._is_marker(state)
         return [
-            Prepare(_CHECKSUM, select({"_vf_sum": total}, table(SOURCE))),
-            Change(state, "remove", None, None, self._is_marker(state), when=filled),
-            Change(state, "add", select(marker, table(_CHECKSUM)), None, when=filled),
+            Prepare(_CHECKSUM, checksum, title="Take the batch's checksum"),
+            Change(
+                state, "remove", None, None, is_marker, title="Forget the last one", when=filled
+            ),
+            Change(state, "add", mark, None, title="Remember this batch", when=filled),
         ]
 
     def _is_marker(self, state: Table) -> Expr:
@@ -307,3 +315,7 @@ class Writes:
             eq(col(state["table_name"].name, TARGET), self.fact.table_name),
             eq(col(state["marker"].name, TARGET), _MARKER),
         )
+
+
+def _lowest(name: str) -> Expr:
+    return sql.scalar(select([sql.fn("MIN", col(name))], table(BATCH)))
