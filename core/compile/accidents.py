@@ -1,9 +1,12 @@
 """Guards against a load that looks like an accident, for every layer."""
 
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 from decimal import Decimal
 
 from vaultflow.core.compile.context import Context
+from vaultflow.core.model.feeds import Feed
+from vaultflow.core.model.vault.tables import Reference, Satellite
 from vaultflow.core.sql.pipeline import Guard, Step
 from vaultflow.core.sql.trees import Query, all_of, col, op, select, stage
 
@@ -20,6 +23,24 @@ def latest_date(context: Context) -> datetime:
     A source whose clock is in another zone is ahead by less.
     """
     return context.now + timedelta(days=1)
+
+
+def deletion_limit(table: Satellite | Reference, feeds: Sequence[Feed]) -> tuple[float | None, str]:
+    """The table's max_deleted_share, else its feeds' highest, and the place to raise it."""
+    if table.max_deleted_share is not None:
+        return table.max_deleted_share, f"tables.{table.name}"
+    stated = [feed.max_deleted_share for feed in feeds if feed.max_deleted_share is not None]
+    return max(stated, default=None), f"feeds.{feeds[0].name}"
+
+
+def refuse_empty(lost: Query, feed: Feed, problem: str, when: Query | None = None) -> Guard:
+    """`lost` has a row if an empty delivery would delete any. `problem` follows the feed's name."""
+    remedy = (
+        "Check the extract. If it is right, run once with --allow-deletes, or set "
+        f"feeds.{feed.name}.allow_empty in vaultflow.yaml."
+    )
+    problem = f"feed '{feed.name}' {problem}"
+    return Guard(lost, problem, remedy, title="Refuse an empty delivery", when=when)
 
 
 def may_delete_all(context: Context, share: float | None) -> bool:

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
+from sqlglot import exp
+
 from vaultflow.core.engines.dialect import Dialect
 from vaultflow.core.engines.duck.dialect import DuckDialect
 from vaultflow.core.model.feeds import Feed
@@ -12,9 +14,10 @@ from vaultflow.core.model.project.connections import TypeMapping
 from vaultflow.core.model.settings import Settings
 from vaultflow.core.model.tables import Model, TableId
 from vaultflow.core.model.variables import Variables
+from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import StagedFeed
 from vaultflow.core.sql.tables import Column, Layout, Relation, Table, shortened
-from vaultflow.core.sql.trees import Query
+from vaultflow.core.sql.trees import Expr, Query
 
 _ANY_TIME = datetime(2000, 1, 1)
 
@@ -36,6 +39,13 @@ class FoundFeed:
     staged: StagedFeed | None = None
     # It may have more columns, as has a `SELECT *` that no database was asked about.
     is_partial: bool = False
+
+    def source(self, alias: str) -> Expr:
+        """To select from, by column name. A query that only lists columns is its table."""
+        listed, stored = sql.cols(self.query.named_selects), self.query.find(exp.Table)
+        if stored is not None and self.query == sql.select(listed, stored.copy()):
+            return sql.table(Relation(stored.name, stored.db, stored.catalog), alias)
+        return sql.stage("feed", self.query, alias)
 
 
 @dataclass(frozen=True)

@@ -4,20 +4,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from vaultflow.core.engines.dialect import Dialect
-from vaultflow.core.model.types import (
-    BIGINT,
-    DECIMAL,
-    FLOAT,
-    INTEGER,
-    NUMBERS,
-    TEXT,
-    TIMES,
-    TIMESTAMP,
-    DataType,
-    Family,
-    Kind,
-    SqlType,
-)
+from vaultflow.core.model import types
+from vaultflow.core.model.types import NUMBERS, TEXT, TIMESTAMP, DataType, Family, Kind, SqlType
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.trees import Expr, all_of, eq
 
@@ -77,7 +65,7 @@ def _attempt(
     if source.family in NUMBERS and target.family is Family.BOOLEAN:
         return eq(value, 1), sql.is_in(value, (0, 1))
     if source.family is Family.BOOLEAN and target.family in NUMBERS:
-        return cast(cast(value, INTEGER), target), None
+        return cast(cast(value, types.INTEGER), target), None
     if source.family is Family.TEXT and target.family in (Family.INTEGER, Family.DECIMAL):
         decimals = 0 if target.family is Family.INTEGER else target.scale
         fraction = r"\d*" if decimals is None else rf"\d{{0,{decimals}}}0*"
@@ -85,12 +73,12 @@ def _attempt(
         number = sql.fn("TRIM", value)
         number = cast(number, SqlType(Family.DECIMAL, 38, 0)) if decimals == 0 else number
         return cast(number, target), fits
-    if source.family is Family.TEXT and target.family in TIMES:
+    if source.family is Family.TEXT and target.family in types.TIMES:
         # Only ISO dates mean the same everywhere.
         fits = dialect.matches(value, r"^\s*\d{4}[-/]\d\d?[-/]\d\d?")
         return convert(dialect, dialect.parse_moment(value), TIMESTAMP, target, label), fits
     converted = cast(value, target)
-    if source.family in TIMES and target.family in TIMES:
+    if source.family in types.TIMES and target.family in types.TIMES:
         return converted, eq(cast(converted, TIMESTAMP), cast(value, TIMESTAMP))
     if source.family not in NUMBERS or target.family not in NUMBERS:
         return converted, None
@@ -99,13 +87,13 @@ def _attempt(
         return converted, sql.op(sql.fn("ABS", value), "<=", 2**53)
     if target.family is Family.FLOAT:
         whole = source.family is Family.INTEGER
-        return converted, eq(cast(converted, BIGINT), value) if whole else None
+        return converted, eq(cast(converted, types.BIGINT), value) if whole else None
     if source.family is Family.FLOAT and source.length:  # A REAL means its shortest digits.
-        return _attempt(dialect, dialect.shortest(value), FLOAT, target, label)
+        return _attempt(dialect, dialect.shortest(value), types.FLOAT, target, label)
     if target.length is None and target.family is Family.DECIMAL:
         return converted, None
     if source.family is Family.FLOAT:
-        error = sql.fn("ABS", sql.op(cast(converted, FLOAT), "-", value))
+        error = sql.fn("ABS", sql.op(cast(converted, types.FLOAT), "-", value))
         return converted, sql.op(error, "<=", sql.op(sql.fn("ABS", value), "*", 1e-14))
     keeps_decimals = source.family is Family.INTEGER or (
         source.length is not None and (source.scale or 0) <= (target.scale or 0)
@@ -153,16 +141,16 @@ def key_text(dialect: Dialect, value: Expr, source: SqlType, key: DataType, labe
 
     match key.kind:
         case Kind.INTEGER:
-            whole = key.stored() if (key.length or 0) > 18 else BIGINT
+            whole = key.stored() if (key.length or 0) > 18 else types.BIGINT
             return dialect.cast(value if source.family is Family.INTEGER else as_type(whole), TEXT)
         case Kind.NUMBER:
-            return _double_text(dialect, as_type(FLOAT))
+            return _double_text(dialect, as_type(types.FLOAT))
         case Kind.DECIMAL if key.length:
             scale = 2 if key.scale is None else key.scale
             number = as_type(SqlType(Family.DECIMAL, 38, scale))
             return _padded_decimal(dialect, number, key.length - (key.scale or 0))
         case Kind.DECIMAL:
-            return _with_decimals(_without_last_zeros(dialect, as_type(DECIMAL)))
+            return _with_decimals(_without_last_zeros(dialect, as_type(types.DECIMAL)))
         case Kind.DATE:
             moment = as_type(SqlType(Family.TIMESTAMP, scale=3))
             return sql.fn("LEFT", dialect.timestamp_text(dialect.cast(moment, TIMESTAMP)), 23)
@@ -195,7 +183,7 @@ def _with_decimals(text: Expr) -> Expr:
 def _padded_decimal(dialect: Dialect, number: Expr, digits: int) -> Expr:
     text = dialect.cast(sql.fn("ABS", number), TEXT)
     whole, decimals = sql.fn("SPLIT_PART", text, ".", 1), sql.fn("SPLIT_PART", text, ".", 2)
-    width = dialect.cast(sql.fn("GREATEST", digits, sql.fn("LENGTH", whole)), INTEGER)
+    width = dialect.cast(sql.fn("GREATEST", digits, sql.fn("LENGTH", whole)), types.INTEGER)
     sign = sql.case((sql.op(number, "<", 0), "-"), otherwise=" ")
     return sql.concat(sign, sql.fn("LPAD", whole, width, "0"), ".", decimals)
 
@@ -207,7 +195,7 @@ def _double_text(dialect: Dialect, number: Expr) -> Expr:
     text, size = dialect.cast(number, TEXT), sql.fn("ABS", number)
     digits = sql.fn("TRIM", dialect.without(text, r"e.*|[-.]"), "0")
     exponent = sql.case(
-        (_has(text, "e"), dialect.cast(sql.fn("SPLIT_PART", text, "e", 2), INTEGER)),
+        (_has(text, "e"), dialect.cast(sql.fn("SPLIT_PART", text, "e", 2), types.INTEGER)),
         (
             sql.op(size, "<", 1),
             sql.op(-1, "-", sql.fn("LENGTH", dialect.without(text, r"^-?0\.|[1-9].*"))),

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from vaultflow.core.compile.convert import convert, key_text
@@ -10,7 +10,8 @@ from vaultflow.core.engines.dialect import Dialect
 from vaultflow.core.model.types import BINARY, TEXT, DataType, Family, Kind, SqlType
 from vaultflow.core.model.variables import HEX_BYTES, hex_bytes
 from vaultflow.core.model.vault.settings import DIGEST_BYTES, Hashing
-from vaultflow.core.sql.trees import Expr, all_of, case, coalesce, concat, eq, fn, is_null, lit, op
+from vaultflow.core.sql import trees as sql
+from vaultflow.core.sql.trees import Expr, case, coalesce, eq, fn, op
 
 _BLANKS = "".join(map(chr, range(33)))
 
@@ -71,10 +72,10 @@ class Hasher:
         )
         pieces = [self.normalised(part, as_hex=as_hex) for part in parts]
         if prefix:
-            pieces.insert(0, lit(prefix))
+            pieces.insert(0, sql.lit(prefix))
         text = pieces[0] if len(pieces) == 1 else fn("CONCAT_WS", delimiter, *pieces)
         if suffix:
-            text = concat(coalesce(text, ""), suffix)
+            text = sql.concat(coalesce(text, ""), suffix)
         elif len(pieces) > 1:
             text = fn("NULLIF", text, "")
         value = dialect.from_hex(text) if as_hex else text
@@ -83,20 +84,42 @@ class Hasher:
             return dialect.dashed(digest, DIGEST_BYTES[hashing.algorithm])
         return dialect.from_hex(digest) if hashing.encoding == "binary" else digest
 
+    @property
+    def keeps_hash_parts(self) -> bool:
+        """Whether each hub adds something to a link's hash input, which is then never NULL.
+
+        A NULL hash key adds only the placeholder, and a binary one of zeros is trimmed away.
+        """
+        return bool(self._tidy(self.hashing.null_placeholder)) and self.hashing.encoding != "binary"
+
+    def always_hashes(self, parts: Sequence[Part]) -> bool:
+        """Whether any key that is not empty has a hash. Binary blanks, for one, have none."""
+        plain = {(Family.TEXT, Kind.STRING), (Family.INTEGER, Kind.INTEGER)}
+        return all((p.source.family, p.declared.kind or Kind.STRING) in plain for p in parts)
+
+    def key_unless_empty(self, part: Part) -> Expr:
+        """The hash key of a key of one part, or NULL if that is empty."""
+        hashing = self.hashing
+        if hashing.prefix or hashing.suffix or part.source.padded or not self.always_hashes([part]):
+            return case((sql.not_(self.is_empty([part])), self.key([part])))
+        # Without a placeholder, an empty key leaves nothing to hash.
+        bare = hashing.model_copy(update={"null_placeholder": ""})
+        return replace(self, hashing=bare).key([part])
+
     def is_empty(self, parts: Sequence[Part]) -> Expr:
         """Whether a key says nothing, so that only placeholders would be hashed. Never NULL."""
-        return all_of(*map(self._is_empty, parts))
+        return sql.all_of(*map(self._is_empty, parts))
 
     def _is_empty(self, part: Part) -> Expr:
         value = part.value
         if part.source.family is Family.BINARY:
             return eq(coalesce(fn("OCTET_LENGTH", value), 0), 0)
         if part.source.family is not Family.TEXT:
-            return is_null(value)
+            return sql.is_null(value)
         trimmed = self.dialect.trim(value) if self.hashing.trim else value
         # Trimming is slow, and nearly every key starts with a letter or a digit.
         starts_visibly = op(fn("ASCII", value), ">", 32)
-        return case((starts_visibly, False), (op(trimmed, "<>", ""), False), otherwise=True)
+        return case((starts_visibly, False), otherwise=eq(coalesce(trimmed, ""), ""))
 
     def normalised(self, part: Part, *, as_hex: bool = False) -> Expr:
         """What a part adds to the hash input; NULL if it is left out."""

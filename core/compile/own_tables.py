@@ -64,6 +64,8 @@ def keep_rejects(
     """
     if isinstance(rejected, Mapping):
         rejected = [Rejects(reason, rows) for reason, rows in rejected.items()]
+    if not rejected:
+        return []
     dialect, types = context.dialect, {column.name: column.type for column in columns}
     counters = sorted({part.counter for part in rejected} - {REJECTED})
 

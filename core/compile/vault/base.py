@@ -12,50 +12,19 @@ from vaultflow.core.compile.hashing import Hasher
 from vaultflow.core.compile.own_tables import rejects_layout
 from vaultflow.core.compile.vault.feed_rows import FEED, FeedRows
 from vaultflow.core.compile.vault.layouts import text_column, timestamp_column
-from vaultflow.core.model.base import Finding, Share, VaultflowError, choices, error
+from vaultflow.core.model.base import Finding, VaultflowError, choices, error
 from vaultflow.core.model.feeds import Feed, Source
 from vaultflow.core.model.tables import TableId, Writes
 from vaultflow.core.model.types import DataType, Kind, text
 from vaultflow.core.model.vault.model import VaultModel
 from vaultflow.core.model.vault.settings import OrphanPolicy
-from vaultflow.core.model.vault.tables import (
-    Attribute,
-    Hub,
-    Link,
-    Ownership,
-    Reference,
-    Satellite,
-    VaultTable,
-)
+from vaultflow.core.model.vault.tables import Attribute, Hub, Link, Ownership, Satellite, VaultTable
+from vaultflow.core.sql import tables
 from vaultflow.core.sql.pipeline import READ, Guard, Pipeline, Step
-from vaultflow.core.sql.tables import (
-    Column,
-    KeyReference,
-    Layout,
-    Table,
-    Way,
-    columns_of,
-    declared_column,
-    index,
-)
+from vaultflow.core.sql.tables import Column, KeyReference, Layout, Table, Way, columns_of
 from vaultflow.core.sql.trees import Operand, Query, op, row_count, scalar, select, table
 
 V = TypeVar("V", bound=VaultTable)
-
-
-def deletion_limit(table: Satellite | Reference, feeds: Sequence[Feed]) -> tuple[Share | None, str]:
-    """The table's max_deleted_share, else its feeds' highest, and the place to raise it."""
-    if table.max_deleted_share is not None:
-        return table.max_deleted_share, f"tables.{table.name}"
-    stated = [feed.max_deleted_share for feed in feeds if feed.max_deleted_share is not None]
-    return max(stated, default=None), f"feeds.{feeds[0].name}"
-
-
-def empty_feed_remedy(feed: Feed) -> str:
-    return (
-        "Check the extract. If it is right, run once with --allow-deletes, or set "
-        f"feeds.{feed.name}.allow_empty in vaultflow.yaml."
-    )
 
 
 def custom_pipelines(table: VaultTable) -> VaultflowError:
@@ -135,7 +104,7 @@ class VaultCompiler(TableCompiler[VaultModel, V]):
         return column
 
     def attribute_column(self, own: Attribute) -> Column:
-        return self.fed(declared_column(own.name, own.type), lambda _: [own.source])
+        return self.fed(tables.declared_column(own.name, own.type), lambda _: [own.source])
 
     def record_source_column(self) -> Column:
         name = self.model.record_source_column(self.table)
@@ -163,7 +132,7 @@ class VaultCompiler(TableCompiler[VaultModel, V]):
             unique=tuple(key),
             primary_key=tuple(key) if self.declares_key else (),
             uses=tuple(used for of_feed in uses for used in of_feed),
-            indexes=(index(name, suffix, key),),
+            indexes=(tables.index(name, suffix, key),),
             **more,
         )
 
@@ -230,22 +199,21 @@ class VaultCompiler(TableCompiler[VaultModel, V]):
         if not rows.feed.timestamp:
             return []
         ahead = op(rows.load_date(), ">", latest_date(self.context))
-        return [
-            Guard(
-                select(rows.carried(), table(scratch, FEED), where=ahead),
-                f"feed '{rows.feed.name}' has rows dated more than a day ahead",
-                f"Correct their {rows.feed.timestamp}, or the project's time_zone.",
-                when=when,
-            )
-        ]
+        guard = Guard(
+            select(rows.carried(), table(scratch, FEED), where=ahead),
+            f"feed '{rows.feed.name}' has rows dated more than a day ahead",
+            f"Correct their {rows.feed.timestamp}, or the project's time_zone.",
+            title="Refuse rows from the future",
+            when=when,
+        )
+        return [guard]
 
     def finish(self, prefix: str, steps: Sequence[Step], **more: Any) -> Pipeline | None:
         if not steps:
             return None
-        counts = [scalar(row_count(rows.source)) for rows in self.feed_rows()]
-        if counts:
-            read = select([reduce(lambda total, count: op(total, "+", count), counts)])
-            more["tallies"] = {READ: read, **more.get("tallies", {})}
+        if counts := [row_count(rows.source) for rows in self.feed_rows()]:
+            total = reduce(lambda left, right: op(left, "+", right), map(scalar, counts))
+            more["tallies"] = {READ: counts[0] if len(counts) == 1 else select([total])}
         pipeline = self.assemble(prefix, steps, **more)
         return replace(pipeline, reads=pipeline.reads | self._inferring(pipeline.reads))
 

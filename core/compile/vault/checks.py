@@ -8,11 +8,7 @@ from vaultflow.core.compile.vault.base import VaultCompiler
 from vaultflow.core.model.base import Finding, error, repeated, warning
 from vaultflow.core.model.tables import Model, TableId, table_id
 from vaultflow.core.model.vault.model import VaultModel
-from vaultflow.core.model.vault.tables import (
-    LinkedTable,
-    Satellite,
-    VaultTable,
-)
+from vaultflow.core.model.vault.tables import LinkedTable, Satellite, VaultTable
 
 
 def check_vault(model: VaultModel) -> Iterator[Finding]:

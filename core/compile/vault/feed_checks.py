@@ -4,18 +4,11 @@ from collections.abc import Iterable, Iterator
 
 from vaultflow.core.model.base import Finding, VaultflowError, error, warning
 from vaultflow.core.model.feeds import Feed
+from vaultflow.core.model.tables import ModelTable
 from vaultflow.core.model.types import DataType, Kind
 from vaultflow.core.model.vault.model import Role, VaultModel
 from vaultflow.core.model.vault.settings import OrphanPolicy
-from vaultflow.core.model.vault.tables import (
-    Attribute,
-    Hub,
-    Key,
-    Link,
-    Reference,
-    Satellite,
-    VaultTable,
-)
+from vaultflow.core.model.vault.tables import Attribute, Hub, Key, Link, Reference, Satellite
 
 _ALIKE = ({Kind.NUMBER, Kind.DECIMAL}, {Kind.DATE, Kind.TIMESTAMP})
 _WIDER = {(Kind.INTEGER, Kind.NUMBER), (Kind.INTEGER, Kind.DECIMAL)}
@@ -42,7 +35,7 @@ def check_key_fields(hub: Hub | Reference) -> Iterator[Finding]:
 
 
 def check_implied_keys(
-    table: VaultTable, feed: Feed, roles: Iterable[Role], line: str
+    table: ModelTable, feed: Feed, roles: Iterable[Role], line: str
 ) -> Iterator[Finding]:
     """Unmapped, a key is read from the field of its name, though its hub may read another."""
     for role in roles:
@@ -76,7 +69,7 @@ def check_orphans(model: VaultModel, table: Link | Satellite) -> Iterator[Findin
             yield error(table.at, problem, "Choose another orphan policy.")
 
 
-def check_types(table: VaultTable, feed: Feed, copied: Iterable[Attribute]) -> Iterator[Finding]:
+def check_types(table: ModelTable, feed: Feed, copied: Iterable[Attribute]) -> Iterator[Finding]:
     for own in copied:
         if (field := feed.field(own.source)) and (why := _misfit(field.type, own.type)):
             problem = f"column '{own.name}' of {table} is {own.type}, and its field {field.type}"

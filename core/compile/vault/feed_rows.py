@@ -15,10 +15,12 @@ from vaultflow.core.model.vault.tables import Key
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import REJECTED
 from vaultflow.core.sql.tables import Column, Relation, Table
-from vaultflow.core.sql.trees import Expr, col, cols, select, sub, table
+from vaultflow.core.sql.trees import Expr, col, cols, select, table
 
 # The alias of the feed, and of every scratch table that carries its fields on.
 FEED = "f"
+# The column of those tables that holds the hash key under which a row is stored.
+HASH = "_vf_hash"
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,7 @@ class FeedRows:
 
     @property
     def source(self) -> Expr:
-        return sub(self.context.feeds[self.feed.name].query, FEED)
+        return self.context.feeds[self.feed.name].source(FEED)
 
     def carried(self) -> dict[str, Expr]:
         """The mapped fields, unconverted."""
@@ -57,8 +59,8 @@ class FeedRows:
         named = [self.sortable(self.feed.order_by)] if self.feed.order_by else []
         return [*named, *self.file_order().values()]
 
-    def raw(self, field: str, alias: str = FEED) -> Expr:
-        return col(self._described[field].name, alias)
+    def raw(self, field: str) -> Expr:
+        return col(self._described[field].name, FEED)
 
     def sortable(self, field: str) -> Expr:
         return self.context.dialect.exact(self.raw(field), self._described[field].type)
@@ -80,8 +82,11 @@ class FeedRows:
             return self.value(self.feed.timestamp, TIMESTAMP)
         return sql.lit(self.context.load_date)
 
-    def key_value(self, key: Key, fields: Sequence[str], column: Column) -> Expr:
-        """A key as its hub or link stores it."""
+    def key_values(self, group: KeyFields, stored: Table) -> dict[str, Expr]:
+        """The keys as their hub or link stores them."""
+        return {key.name: self._key_value(key, f, stored[key.name]) for key, f in group.keys}
+
+    def _key_value(self, key: Key, fields: Sequence[str], column: Column) -> Expr:
         if not key.composite:
             return self.value(fields[0], column.type)
         composed = self.hasher.composed(self._own_parts(fields))
@@ -103,6 +108,15 @@ class FeedRows:
     def is_keyless(self, group: KeyFields) -> Expr:
         """Whether every part of the key is NULL or blank."""
         return self.hasher.is_empty(self.parts(group, composed=False))
+
+    def always_hashes(self, group: KeyFields) -> bool:
+        return self.hasher.always_hashes(self.parts(group, composed=False))
+
+    def hash_unless_keyless(self, group: KeyFields) -> Expr:
+        parts = self.parts(group)
+        if len(parts) == 1 and not any(key.composite for key, _ in group.keys):
+            return self.hasher.key_unless_empty(parts[0])
+        return sql.case((sql.not_(self.is_keyless(group)), self.hasher.key(parts)))
 
     def has_null(self, group: KeyFields) -> Expr:
         return sql.any_of(*(sql.is_null(self.raw(name)) for name in group.names))

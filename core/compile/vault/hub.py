@@ -5,13 +5,8 @@ from collections.abc import Iterator
 from vaultflow.core.compile.audits import Audit
 from vaultflow.core.compile.hashing import Part
 from vaultflow.core.compile.own_tables import NO_TIMESTAMP, NULL_KEY, keep_rejects
-from vaultflow.core.compile.vault.feed_checks import (
-    check_key_fields,
-    check_types,
-    key_attributes,
-    require_keys,
-)
-from vaultflow.core.compile.vault.feed_rows import FEED, FeedRows
+from vaultflow.core.compile.vault import feed_checks
+from vaultflow.core.compile.vault.feed_rows import FEED, HASH, FeedRows
 from vaultflow.core.compile.vault.key_tables import KeyTableCompiler
 from vaultflow.core.compile.vault.special import is_real
 from vaultflow.core.model.base import Finding, VaultflowError, choices, error, warning
@@ -23,23 +18,26 @@ from vaultflow.core.model.vault.tables import Hub, Key
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import EXPECTED, REJECTED, Guard, Pipeline, Step
 from vaultflow.core.sql.tables import Column, Layout, Table, Way, declared_column
-from vaultflow.core.sql.trees import Expr, Query, all_of, col, eq, select, sub, table
+from vaultflow.core.sql.trees import Expr, Query, all_of, col, eq, select, table
 
 _SAMPLE_ROWS = 100
+_HAS_OTHER_HASH = "_vf_has_other_hash"
 
 
 class HubCompiler(KeyTableCompiler[Hub]):
     def check_structure(self) -> Iterator[Finding]:
-        return require_keys(self.table)
+        return feed_checks.require_keys(self.table)
 
     def check_load(self) -> Iterator[Finding]:
         yield from _check_hub(self.model, self.table)
-        yield from check_key_fields(self.table)
+        yield from feed_checks.check_key_fields(self.table)
 
     def check_feed(self, feed: Feed) -> Iterator[Finding]:
         yield from super().check_feed(feed)
         plain = [key for key in self.table.keys if not key.composite]
-        yield from check_types(self.table, feed, key_attributes(plain, feed))
+        yield from feed_checks.check_types(
+            self.table, feed, feed_checks.key_attributes(plain, feed)
+        )
 
     def layout(self) -> Layout:
         keys = map(self._key_column, self.table.keys)
@@ -73,18 +71,16 @@ class HubCompiler(KeyTableCompiler[Hub]):
 
     def _load(self, rows: FeedRows, scratch: str) -> list[Step]:
         (group,) = groups = self.model.key_fields(self.table, rows.feed.name)
-        hash_key = sql.case((sql.not_(rows.is_keyless(group)), self.hasher.key(rows.parts(group))))
-        hashed = {**rows.carried(), "_vf_hash": hash_key}
-        keyless, undated = sql.is_null(col("_vf_hash", FEED)), None
+        hashed = {**rows.carried(), HASH: rows.hash_unless_keyless(group)}
+        keyless, undated = sql.is_null(col(HASH, FEED)), None
         is_optional = self.model.only_refers_to(self.table, rows.feed.name)
         rejected = [rows.rejects(scratch, NULL_KEY, keyless, EXPECTED if is_optional else REJECTED)]
         if rows.feed.timestamp:
             undated = all_of(sql.not_(keyless), sql.is_null(rows.load_date()))
             rejected.append(rows.rejects(scratch, NO_TIMESTAMP, undated))
-        keys = {key.name: rows.key_value(key, f, self.target[key.name]) for key, f in group.keys}
-        found = sql.any_row(scratch)
+        keys, found = rows.key_values(group, self.target), sql.any_row(scratch)
         return [
-            *self.unknown_rows(
+            *self.hash_new_rows(
                 rows, groups, scratch, lambda where: select(hashed, rows.source, where=where)
             ),
             *self._refuse_rehashed(keys, scratch, found),
@@ -104,13 +100,13 @@ class HubCompiler(KeyTableCompiler[Hub]):
         stored = col(target[hub.hash_key].name, "t")
         alike = (eq(value, col(target[name].name, "t")) for name, value in keys.items())
         sample = select(
-            {"_vf_wrong": sql.differs(stored, col("_vf_hash", FEED))},
+            {_HAS_OTHER_HASH: sql.differs(stored, col(HASH, FEED))},
             table(scratch, FEED),
             sql.join(table(target.relation, "t"), *alike),
             where=is_real(self.hasher, self.model, hub, stored),
             limit=_SAMPLE_ROWS,
         )
-        return [_refuse_most(sample, col("_vf_wrong"), when)]
+        return [_refuse_most(sample, when)]
 
     def _refuse_other_hashing(self) -> list[Step]:
         """Hash some stored keys again: under other settings, every key would be added twice."""
@@ -128,20 +124,21 @@ class HubCompiler(KeyTableCompiler[Hub]):
                 for r in self.model.settings.special_records
             ),
         )
-        sample = select([sql.STAR], table(target.relation), where=usable, limit=_SAMPLE_ROWS)
-        return [_refuse_most(sample, sql.differs(stored, self.hasher.key(parts)))]
+        compared = {_HAS_OTHER_HASH: sql.differs(stored, self.hasher.key(parts))}
+        sample = select(compared, table(target.relation), where=usable, limit=_SAMPLE_ROWS)
+        return [_refuse_most(sample)]
 
 
-def _refuse_most(sample: Query, has_other_hash: Expr, when: Query | None = None) -> Guard:
-    wrong = sql.fn("COUNT", sql.case((has_other_hash, 1)))
+def _refuse_most(sample: Query, when: Query | None = None) -> Guard:
+    wrong = sql.fn("COUNT", sql.case((col(_HAS_OTHER_HASH), 1)))
     query = select(
         {"keys tried": sql.count(), "with another hash": wrong},
-        sub(sample, "sample"),
+        sql.stage("rehashed", sample, "rehashed"),
         having=sql.op(sql.op(wrong, "*", 2), ">", sql.count()),
     )
     problem = "its stored hash keys are not the ones that the model gives their business keys"
     remedy = "Restore the hash settings and key types that the vault was built with."
-    return Guard(query, problem, remedy, when=when)
+    return Guard(query, problem, remedy, title="Hash a sample of the stored keys again", when=when)
 
 
 def _check_hub(model: VaultModel, hub: Hub) -> Iterator[Finding]:

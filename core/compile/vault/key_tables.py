@@ -1,21 +1,13 @@
 """What hubs and links share: they hold each hash key once, and are only ever added to."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import partial
 from typing import Any, TypeVar
 
 from vaultflow.core.compile.audits import Audit, shown, stored_column
 from vaultflow.core.compile.hashing import Part
-from vaultflow.core.compile.vault.feed_rows import FEED, FeedRows
+from vaultflow.core.compile.vault.feed_rows import FEED, HASH, FeedRows
 from vaultflow.core.compile.vault.hash_keys import HashKeyCompiler
-from vaultflow.core.compile.vault.known_keys import (
-    KNOWN,
-    SIZE,
-    FeedSize,
-    feed_size,
-    known_keys,
-    size_probe,
-)
+from vaultflow.core.compile.vault.known_keys import KNOWN, SIZE, feed_size, known_keys, size_probe
 from vaultflow.core.compile.vault.layouts import cycle_columns
 from vaultflow.core.compile.vault.special import is_real, special_hash
 from vaultflow.core.model.types import TEXT, DataType, Kind
@@ -25,9 +17,11 @@ from vaultflow.core.model.vault.tables import Attribute, Hub, Key, Link
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import INSERTED, Change, Guard, Prepare, Step
 from vaultflow.core.sql.tables import Column, Layout, Table
-from vaultflow.core.sql.trees import Expr, Query, all_of, col, cols, eq, select, sub, table
+from vaultflow.core.sql.trees import Expr, Query, all_of, col, cols, eq, select, table
 
 K = TypeVar("K", Hub, Link)
+
+FINGERPRINT = "_vf_fingerprint"
 
 
 def add_first_unseen(
@@ -48,37 +42,41 @@ def add_first_unseen(
     On a first load, `is_new` takes the place of a join with the target.
     """
     feed, hash_key, source = rows.feed, col(hash_name, FEED), table(scratch, FEED)
-    stored_key, duplicated = target[next(iter(row))].name, f"{scratch}_crowded_{hash_name}"
-    mark = rows.hasher.fingerprint(hash_key)
-    twice = rows.context.dialect.repeated(select({"_vf_mark": mark}, source, where=where))
-    is_duplicated = sql.exists(table(duplicated, "c"), eq(col("_vf_mark", "c"), mark))
-    is_first = is_new is not None
+    dialect, stored_key = rows.context.dialect, target[next(iter(row))].name
+    duplicated = f"{scratch}_duplicated{hash_name.removeprefix('_vf')}"
+    fingerprint, some = rows.hasher.fingerprint(hash_key), sql.any_row(duplicated)
+    repeated = dialect.repeated(select({FINGERPRINT: fingerprint}, source, where=where))
+    is_duplicated = sql.exists(table(duplicated, "d"), eq(col(FINGERPRINT, "d"), fingerprint))
+    is_first_load = is_new is not None
     if is_new is None:
         is_new = sql.not_exists(table(target.relation, "t"), eq(col(stored_key, "t"), hash_key))
     leading = filter(None, (feed.timestamp, feed.record_source_field))
-    order = [rows.sortable(name) for name in dict.fromkeys((*leading, *rows.fields))]
-    rank = sql.row_number([rows.context.dialect.exact(hash_key, rows.hasher.key_type)], order)
-    ranked = sql.extended(
-        source, FEED, {"_vf_rank": rank}, where=all_of(where, is_new, is_duplicated)
+    winners = sql.first_per(
+        source,
+        [dialect.exact(hash_key, rows.hasher.key_type)],
+        [rows.sortable(name) for name in dict.fromkeys((*leading, *rows.fields))],
+        columns=row,
+        where=all_of(where, is_new, is_duplicated),
     )
-    alone = select(row, source, where=all_of(where, is_new, sql.not_(is_duplicated)))
-    winners = select(row, sub(ranked, FEED), where=eq(col("_vf_rank"), 1))
-    # A later load has few new keys, which an index finds faster than a scan.
-    add = partial(Change, target, "add", counter=counter, lookups=target.can_seek(stored_key))
-    some = sql.any_row(duplicated)
-    if not is_first:
-        return [
-            Prepare(duplicated, twice, when=when),
-            add(alone, when=when),
-            add(winners, when=some),
-        ]
-    every_row = select(row, source, where=all_of(where, is_new))
-    steps = (
-        add(every_row, when=sql.no_row(duplicated)),
-        add(alone, when=some),
-        add(winners, when=some),
-    )
-    return [Prepare(duplicated, twice), *steps]
+    single = select(row, source, where=all_of(where, is_new, sql.not_(is_duplicated)))
+
+    def add(what: str, query: Query, needed: Query) -> Change:
+        title = f"Add to {target.relation.name} {what}"
+        # A later load has few new keys, which an index finds faster than a scan.
+        lookups = target.can_seek(stored_key)
+        return Change(target, "add", query, counter, title=title, when=needed, lookups=lookups)
+
+    title = "Find the hash keys that have several rows"
+    steps: list[Step] = [Prepare(duplicated, repeated, title=title, when=when)]
+    if is_first_load:
+        every_row = select(row, source, where=all_of(where, is_new))
+        steps = [Prepare(duplicated, repeated, title=title)]
+        steps.append(add("every row", every_row, sql.no_row(duplicated)))
+    return [
+        *steps,
+        add("the new keys that have one row", single, some if is_first_load else when),
+        add("the first row of each other new key", winners, some),
+    ]
 
 
 class KeyTableCompiler(HashKeyCompiler[K]):
@@ -142,13 +140,15 @@ class KeyTableCompiler(HashKeyCompiler[K]):
             }
             stored = col(self.target[self.table.hash_key].name, "t")
             absent = sql.not_exists(table(self.target.relation, "t"), eq(stored, hash_key))
-            steps.append(Change(self.target, "add", select(row, where=absent), INSERTED))
+            kind = "unknown" if record is self.model.settings.unknown else "invalid"
+            title, query = f"Add the {kind} record, if it is missing", select(row, where=absent)
+            steps.append(Change(self.target, "add", query, INSERTED, title=title))
         return steps
 
     def probes(self) -> Mapping[str, Query]:
         return size_probe(self.context, self.model, self.table)
 
-    def unknown_rows(
+    def hash_new_rows(
         self,
         rows: FeedRows,
         groups: Sequence[KeyFields],
@@ -157,12 +157,17 @@ class KeyTableCompiler(HashKeyCompiler[K]):
     ) -> list[Step]:
         """Fill a scratch table with at least the feed's new rows, as `hashed` selects them."""
         known = known_keys(rows, self.model, self.table, groups)
+        title = f"Hash the rows of feed '{rows.feed.name}'"
         if known is None:
-            return [Prepare(scratch, hashed(None))]
-        size: FeedSize = feed_size(rows, self.answer(SIZE), scratch)
-        whole: list[Step] = [Prepare(scratch, hashed(None), when=size.small)] if size.small else []
-        unknown = sql.not_exists(sub(known.query, KNOWN), known.match)
-        return [*size.steps, *whole, Prepare(scratch, hashed(unknown), when=size.other)]
+            return [Prepare(scratch, hashed(None), title=title)]
+        size = feed_size(rows, self.answer(SIZE), scratch)
+        steps = list(size.steps)
+        if size.small:
+            steps.append(Prepare(scratch, hashed(None), title=title, when=size.small))
+        keys = select(known.columns, known.source, *known.joins, where=known.is_real)
+        is_new = sql.not_exists(sql.stage("known_keys", keys, KNOWN), known.match)
+        title += " whose business keys are not stored"
+        return [*steps, Prepare(scratch, hashed(is_new), title=title, when=size.other)]
 
     def add_unseen(
         self,
@@ -172,20 +177,19 @@ class KeyTableCompiler(HashKeyCompiler[K]):
         values: Mapping[str, sql.Operand],
         when: Query,
     ) -> list[Step]:
-        hash_column = self.table.hash_key
         source_column = self.target[self.model.record_source_column(self.table)]
         row = {
-            hash_column: col("_vf_hash", FEED),
+            self.table.hash_key: col(HASH, FEED),
             **values,
             source_column.name: rows.record_source(source_column),
             **self.stamps(rows.load_date()),
         }
         is_new = None
         if self.target.is_empty and len(self.selected_feeds()) == 1:
-            is_new = is_real(self.hasher, self.model, self.table, col("_vf_hash", FEED))
+            is_new = is_real(self.hasher, self.model, self.table, col(HASH, FEED))
             is_new = is_new if self.context.settings.ensure_special_records else sql.lit(True)
         return add_first_unseen(
-            rows, scratch, where, "_vf_hash", self.target, row, INSERTED, when, is_new
+            rows, scratch, where, HASH, self.target, row, INSERTED, when, is_new
         )
 
     def refuse_collisions(
@@ -204,25 +208,20 @@ class KeyTableCompiler(HashKeyCompiler[K]):
 
         def normalised(hash_key: Expr, key_parts: Sequence[Part]) -> dict[str, Expr]:
             texts = (sql.coalesce(self.hasher.normalised(part), "") for part in key_parts)
-            return {"_vf_hash": hash_key, **dict(zip(names, texts, strict=True))}
+            return {HASH: hash_key, **dict(zip(names, texts, strict=True))}
 
-        new_hash, stored_hash = (
-            col("_vf_hash", FEED) if hashed is None else hashed,
-            col(self.target[self.table.hash_key].name, "t"),
-        )
-        keys = [
-            select(normalised(new_hash, parts), table(scratch, FEED), where=sql.not_null(new_hash))
-        ]
+        new_hash, new_rows = col(HASH, FEED) if hashed is None else hashed, table(scratch, FEED)
+        stored_hash = col(self.target[self.table.hash_key].name, "t")
+        keys = [select(normalised(new_hash, parts), new_rows, where=sql.not_null(new_hash))]
         if not self.target.is_empty:
             stored_parts, splits_cleanly = self._stored_parts(group)
-            columns = [(key, fields, self.target[key.name]) for key, fields in group.keys]
             delivered_again = (
-                sql.same(rows.key_value(key, fields, column), col(column.name, "t"))
-                for key, fields, column in columns
+                sql.same(value, col(self.target[name].name, "t"))
+                for name, value in rows.key_values(group, self.target).items()
             )
             rivals = all_of(
-                sql.is_in(stored_hash, select([new_hash], table(scratch, FEED))),
-                sql.not_exists(table(scratch, FEED), eq(new_hash, stored_hash), *delivered_again),
+                sql.is_in(stored_hash, select([new_hash], new_rows)),
+                sql.not_exists(new_rows, eq(new_hash, stored_hash), *delivered_again),
                 is_real(self.hasher, self.model, self.table, stored_hash),
                 *splits_cleanly,
             )
@@ -231,8 +230,8 @@ class KeyTableCompiler(HashKeyCompiler[K]):
         shown = sql.concat("('", sql.fn("CONCAT_WS", "', '", *cols(names).values()), "')")
         query = select(
             {"one key": sql.fn("MIN", shown), "the other": sql.fn("MAX", shown)},
-            sub(sql.union_all(keys), "keys"),
-            group_by=[col("_vf_hash")],
+            sql.stage("key_parts", sql.union_all(keys), "k"),
+            group_by=[col(HASH)],
             having=sql.any_of(
                 *(sql.op(sql.fn("MIN", col(n)), "<>", sql.fn("MAX", col(n))) for n in names)
             ),
@@ -242,7 +241,7 @@ class KeyTableCompiler(HashKeyCompiler[K]):
             "Their parts run together under the model's delimiter and null placeholder. Correct "
             "the keys at their source; for a new vault, choose a delimiter that no key contains."
         )
-        return [Guard(query, problem, remedy, when=when)]
+        return [Guard(query, problem, remedy, title="Refuse hash collisions", when=when)]
 
     def _stored_parts(self, group: KeyFields) -> tuple[list[Part], list[Expr]]:
         """The parts of a stored row's key, and the conditions for knowing them."""

@@ -16,7 +16,7 @@ from vaultflow.core.model.vault.tables import Hub, Link, VaultTable
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import Prepare, Step
 from vaultflow.core.sql.tables import Table
-from vaultflow.core.sql.trees import Expr, Query, all_of, col, eq, select, sub, table
+from vaultflow.core.sql.trees import Expr, Join, Query, all_of, col, eq, select, table
 
 KNOWN, SIZE = "k", "size"
 # A feed is small if it has at most this share of the keys of a table with `LARGE_ROWS` or more.
@@ -24,9 +24,14 @@ SMALL_SHARE, LARGE_ROWS = 0.1, 50_000
 
 
 class KnownKeys(NamedTuple):
-    """`query` gives the hash and the keys; under the alias KNOWN, `match` pairs it with a feed."""
+    """The parts of a query for the business keys that a hub or link holds."""
 
-    query: Query
+    hash_key: Expr
+    columns: dict[str, Expr]
+    source: Expr
+    joins: list[Join]
+    is_real: Expr
+    # Pairs such a query, under the alias KNOWN, with the feed.
     match: Expr
 
 
@@ -47,7 +52,7 @@ def known_keys(
     if stored is None or not stored.find(holder.hash_key):
         return None
     own_hash = col(stored[holder.hash_key].name, "p")
-    columns: dict[str, Expr] = {"_vf_hash": own_hash}
+    columns: dict[str, Expr] = {}
     # A link's special records point to those of its model's hubs, which are left out below.
     has_own_hub = isinstance(holder, Link) and any(r and r.model is model for r, _ in groups)
     real = [] if has_own_hub else [is_real(hasher, model, holder, own_hash)]
@@ -55,7 +60,7 @@ def known_keys(
     for number, (role, keys) in enumerate(groups):
         owner, alias = stored, "p"
         if role and isinstance(holder, Link):
-            hub, alias = _filled(context, role.model, role.hub), f"h{number}"
+            hub, alias = _filled(context, role.model, role.hub), f"h{number + 1}"
             if hub is None or not hub.find(role.hub.hash_key) or not stored.find(role.column):
                 return None
             owner, hub_hash = hub, col(hub[role.hub.hash_key].name, alias)
@@ -66,11 +71,11 @@ def known_keys(
             column = owner.find(key.name)
             if key.composite or column is None:
                 return None
-            name = f"_vf_key_{len(columns)}"
+            name = f"_vf_key_{len(columns) + 1}"
             columns[name] = col(column.name, alias)
             match.append(eq(rows.compared(fields[0], column), col(name, KNOWN)))
-    query = select(columns, table(stored.relation, "p"), *joins, where=all_of(*real))
-    return KnownKeys(query, all_of(*match))
+    source = table(stored.relation, "p")
+    return KnownKeys(own_hash, columns, source, joins, all_of(*real), all_of(*match))
 
 
 def size_probe(context: Context, model: VaultModel, holder: Hub | Link) -> dict[str, Query]:
@@ -83,9 +88,10 @@ def feed_size(rows: FeedRows, answer: Sequence[tuple[Any, ...]], scratch: str) -
     if stored < LARGE_ROWS:
         return FeedSize()
     limit, small = int(stored * SMALL_SHARE) + 1, f"{scratch}_is_small"
-    first = sub(select({"_vf_one": 1}, rows.source, limit=limit), "s")
+    first = sql.stage("first_rows", select({"_vf_one": 1}, rows.source, limit=limit), "s")
     counted = select({"_vf_rows": sql.count()}, first, having=sql.op(sql.count(), "<", limit))
-    return FeedSize((Prepare(small, counted),), sql.any_row(small), sql.no_row(small))
+    step = Prepare(small, counted, title=f"Find out whether feed '{rows.feed.name}' is small")
+    return FeedSize((step,), sql.any_row(small), sql.no_row(small))
 
 
 def _filled(context: Context, model: VaultModel, holder: VaultTable) -> Table | None:

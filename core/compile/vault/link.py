@@ -5,16 +5,11 @@ from functools import cached_property
 
 from vaultflow.core.compile.audits import Audit
 from vaultflow.core.compile.own_tables import CONFLICT, NULL_KEY, keep_rejects
+from vaultflow.core.compile.vault import parents
 from vaultflow.core.compile.vault.feed_checks import check_implied_keys, check_orphans
-from vaultflow.core.compile.vault.feed_rows import FEED, FeedRows
+from vaultflow.core.compile.vault.feed_rows import FEED, HASH, FeedRows
 from vaultflow.core.compile.vault.key_tables import KeyTableCompiler
-from vaultflow.core.compile.vault.orphans import (
-    NOTICES,
-    Orphans,
-    hub_hashes,
-    orphan_layouts,
-    with_link_hash,
-)
+from vaultflow.core.compile.vault.orphans import NOTICES, Orphans, orphan_layouts
 from vaultflow.core.compile.vault.special import special_hash
 from vaultflow.core.model.base import Finding, choices, error, repeated
 from vaultflow.core.model.feeds import Feed
@@ -87,45 +82,47 @@ class LinkCompiler(KeyTableCompiler[Link]):
 
     def _load(self, rows: FeedRows, scratch: str) -> tuple[list[Step], frozenset[TableId]]:
         groups = self.model.key_fields(self.table, rows.feed.name)
-        _, parents = hub_hashes(rows, groups, None)
-        orphans, found = Orphans(self, rows, parents), sql.any_row(scratch)
-        hubs = [orphans.hashed_as(parent) for parent in parents]
+        hubs = parents.hubs_of(rows, groups)
+        orphans, found = Orphans(self, rows, hubs), sql.any_row(scratch)
 
         def hashed(where: Expr | None) -> Query:
-            looked_up = orphans.looked_up(hub_hashes(rows, groups, where)[0])
-            return with_link_hash(rows, looked_up, hubs, groups, "_vf_hash")
+            with_hubs = orphans.looked_up(parents.hub_hashes(rows, rows.carried(), hubs, where))
+            return parents.with_columns(rows, with_hubs, {HASH: orphans.link_hash(groups)})
 
         steps: list[Step] = [
-            *self.unknown_rows(rows, groups, scratch, hashed),
+            *self.hash_new_rows(rows, groups, scratch, hashed),
             *self.refuse_future(rows, scratch, found),
             *orphans.steps(scratch, found),
         ]
-        roles = zip(self.roles, parents, strict=True)
-        values: dict[str, sql.Operand] = {role.column: orphans.stored_as(p) for role, p in roles}
-        for group in groups[len(parents) :]:
-            values |= {k.name: rows.key_value(k, f, self.target[k.name]) for k, f in group.keys}
-            steps += self.refuse_collisions(rows, group, scratch, found)
-        keyless = all_of(orphans.loadable(), sql.is_null(col("_vf_hash", FEED)))
-        loadable = all_of(orphans.loadable(), sql.not_null(col("_vf_hash", FEED)))
-        # A NULL hub hash may drop out of the link's, so that (A, NULL) and (NULL, A) share one.
-        other_hubs = []
-        for role, parent in zip(self.roles, parents, strict=True):
-            stored = col(self.target[role.column].name, "t")
-            # For an empty key, Hop has stored the placeholder's hash and not the unknown key.
-            as_hashed = sql.differs(stored, col(parent.column, FEED))
-            other_hubs.append(all_of(sql.op(stored, "<>", values[role.column]), as_hashed))
-        same_hash = eq(col(self.target[self.table.hash_key].name, "t"), col("_vf_hash", FEED))
-        displaced = sql.exists(table(self.target.relation, "t"), same_hash, sql.any_of(*other_hubs))
-        rejected = [
-            *orphans.rejects(scratch),
-            rows.rejects(scratch, NULL_KEY, keyless),
-            rows.rejects(scratch, CONFLICT, all_of(orphans.redirected(), displaced)),
-        ]
+        roles = zip(self.roles, hubs, strict=True)
+        values = {role.column: orphans.stored_as(hub) for role, hub in roles}
+        for dependent_keys in groups[len(hubs) :]:
+            values |= rows.key_values(dependent_keys, self.target)
+            steps += self.refuse_collisions(rows, dependent_keys, scratch, found)
+        loadable, rejected = orphans.loadable(), orphans.rejects(scratch)
+        if not self.hasher.keeps_hash_parts:
+            keyless = sql.is_null(col(HASH, FEED))
+            rejected.append(rows.rejects(scratch, NULL_KEY, all_of(loadable, keyless)))
+            loadable = all_of(loadable, sql.not_(keyless))
+            if (redirected := orphans.redirected()) is not None:
+                displaced = all_of(redirected, self._is_stored_with_other_hubs(orphans))
+                rejected.append(rows.rejects(scratch, CONFLICT, displaced))
         steps += self.add_unseen(rows, scratch, loadable, values, found)
         steps += keep_rejects(
             self.context, self.table, rejected, rows.columns, f"{scratch}_rejected", found
         )
         return steps, orphans.also_writes()
+
+    def _is_stored_with_other_hubs(self, orphans: Orphans) -> Expr:
+        """A NULL hub hash may drop out of the link's, so that (A, NULL) and (NULL, A) share one."""
+        other_hubs = []
+        for role, hub in zip(self.roles, orphans.parents, strict=True):
+            stored = col(self.target[role.column].name, "t")
+            # For an empty key, Hop has stored the placeholder's hash and not the unknown key.
+            as_hashed = sql.differs(stored, hub.hash_key)
+            other_hubs.append(all_of(sql.op(stored, "<>", orphans.stored_as(hub)), as_hashed))
+        same_hash = eq(col(self.target[self.table.hash_key].name, "t"), col(HASH, FEED))
+        return sql.exists(table(self.target.relation, "t"), same_hash, sql.any_of(*other_hubs))
 
 
 def _check_mappings(model: VaultModel, link: Link) -> Iterator[Finding]:

@@ -11,29 +11,28 @@ from vaultflow.core.model.vault.tables import Hub, LinkedTable, VaultTable
 
 class LinkedCompiler(VaultCompiler[LinkedTable]):
     def check_structure(self) -> Iterator[Finding]:
-        return _check_linked(self.model, self.table)
-
-
-def _check_linked(model: VaultModel, table: LinkedTable) -> Iterator[Finding]:
-    target, owner = model.resolve(table.name, table)
-    if target.kind != table.target_kind:
-        problem = f"{table} expects a {table.target_kind}, but finds {target}"
-        yield error(table.at, problem, "Correct the kind that it expects.")
-    ours, theirs = model.settings.hashing.model_dump(), owner.settings.hashing.model_dump()
-    if differing := [name for name in ours if ours[name] != theirs[name]]:
-        problem = (
-            f"{table} comes from {owner.path.name}, which has other hash settings: "
-            + ", ".join(differing)
-        )
-        remedy = "Give both the same. Under these, one key can get two hash keys that do not join."
-        matters = set(differing) - _idle_settings(target, owner)
-        is_hashed = any(
-            owner.id_of(target) in model.reads(t) for t in model.tables if model.owns(t)
-        )
-        yield (error if matters and is_hashed else warning)(table.at, problem, remedy)
-    if owner.settings.target != model.settings.target:
-        problem = f"{table} is on connection '{owner.settings.target}', not on this model's"
-        yield warning(table.at, problem, "Give both models one target.")
+        model, table = self.model, self.table
+        target, owner = model.resolve(table.name, table)
+        if target.kind != table.target_kind:
+            problem = f"{table} expects a {table.target_kind}, but finds {target}"
+            yield error(table.at, problem, "Correct the kind that it expects.")
+        ours, theirs = model.settings.hashing.model_dump(), owner.settings.hashing.model_dump()
+        if differing := [name for name in ours if ours[name] != theirs[name]]:
+            problem = (
+                f"{table} comes from {owner.path.name}, which has other hash settings: "
+                + ", ".join(differing)
+            )
+            remedy = (
+                "Give both the same. Under these, one key can get two hash keys that do not join."
+            )
+            matters = set(differing) - _idle_settings(target, owner)
+            is_hashed = any(
+                owner.id_of(target) in model.reads(t) for t in model.tables if model.owns(t)
+            )
+            yield (error if matters and is_hashed else warning)(table.at, problem, remedy)
+        if owner.settings.target != model.settings.target:
+            problem = f"{table} is on connection '{owner.settings.target}', not on this model's"
+            yield warning(table.at, problem, "Give both models one target.")
 
 
 def _idle_settings(table: VaultTable, owner: VaultModel) -> set[str]:

@@ -5,72 +5,31 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from sqlglot import exp
+
 from vaultflow.core.compile.convert import plain_text
 from vaultflow.core.compile.own_tables import MISSING_PARENT, NO_TIMESTAMP, NULL_KEY, Rejects
 from vaultflow.core.compile.vault.base import VaultCompiler
-from vaultflow.core.compile.vault.feed_rows import FEED, FeedRows
+from vaultflow.core.compile.vault.feed_rows import FEED, HASH, FeedRows
 from vaultflow.core.compile.vault.key_tables import KeyTableCompiler, add_first_unseen
 from vaultflow.core.compile.vault.layouts import quarantine_layout
+from vaultflow.core.compile.vault.parents import Parent, with_columns
 from vaultflow.core.compile.vault.special import special_hash
 from vaultflow.core.model.tables import TableId, table_id
 from vaultflow.core.model.types import TEXT, Family
 from vaultflow.core.model.vault.model import KeyFields, VaultModel
 from vaultflow.core.model.vault.settings import OrphanPolicy
-from vaultflow.core.model.vault.tables import Hub, Link, Satellite
+from vaultflow.core.model.vault.tables import Satellite
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import REJECTED, SET_ASIDE, Change, Guard, Prepare, Step
 from vaultflow.core.sql.tables import Layout, Table
-from vaultflow.core.sql.trees import Expr, Query, all_of, col, cols, eq, select, sub, table
+from vaultflow.core.sql.trees import Expr, Query, all_of, col, cols, eq, select, table
 
-
-@dataclass(frozen=True)
-class Parent:
-    """A hub or link whose hash key the feed's rows carry in `column`."""
-
-    column: str
-    table: Hub | Link
-    model: VaultModel
-    keys: KeyFields | None = None
-
-    @property
-    def missing_column(self) -> str:
-        return f"{self.column}_missing"
-
-    @property
-    def keyless_column(self) -> str:
-        return f"{self.column}_keyless"
-
+NEVER = sql.lit(False)
 
 # The counter of rows that point to the unknown record, and what the log says about them.
 _UNKNOWN_PARENTS = "unknown parents"
 NOTICES = {_UNKNOWN_PARENTS: "rows that lack a parent and point to the unknown record: {count}."}
-
-
-def hub_hashes(
-    rows: FeedRows, groups: Sequence[KeyFields], where: Expr | None
-) -> tuple[Query, list[Parent]]:
-    """The feed's mapped fields with the hash key of each hub that they name."""
-    parents = [
-        Parent(f"_vf_hub_{number}", group.role.hub, group.role.model, group)
-        for number, group in enumerate(groups, 1)
-        if group.role
-    ]
-    columns = rows.carried() | rows.file_order()
-    for parent in parents:
-        assert parent.keys is not None
-        columns[parent.column] = rows.hasher.key(rows.parts(parent.keys))
-        columns[parent.keyless_column] = rows.is_keyless(parent.keys)
-    return select(columns, rows.source, where=where), parents
-
-
-def with_link_hash(
-    rows: FeedRows, hashed: Query, hubs: Sequence[Expr], groups: Sequence[KeyFields], column: str
-) -> Query:
-    """A link's hash key is made of its hubs' hash keys, then its dependent keys."""
-    parts = [rows.hasher.hash_part(hub) for hub in hubs]
-    parts += [part for group in groups if not group.role for part in rows.parts(group)]
-    source = sub(rows.context.dialect.fence(hashed), FEED)
-    return sql.extended(source, FEED, {column: rows.hasher.key(parts)})
 
 
 def orphan_layouts(model: VaultModel, policy: OrphanPolicy) -> list[Layout]:
@@ -100,70 +59,74 @@ class Orphans:
         joins, missing = [], {}
         for number, parent in enumerate(filter(self._is_looked_up, self.parents)):
             stored, alias = self._stored(parent), f"p{number}"
-            hash_key = {"_vf_hash": col(stored[parent.table.hash_key].name)}
-            found = col("_vf_hash", alias)
-            keys = sub(select(hash_key, table(stored.relation), distinct=True), alias)
-            joins.append(sql.join(keys, eq(found, col(parent.column, FEED)), side="LEFT"))
+            hash_key, found = {HASH: col(stored[parent.table.hash_key].name)}, col(HASH, alias)
+            keys = select(hash_key, table(stored.relation), distinct=True)
+            source = sql.stage("parent_keys", keys, alias)
+            joins.append(sql.join(source, eq(found, parent.hash_key), side="LEFT"))
             missing[parent.missing_column] = sql.is_null(found)
-        if not joins:
-            return hashed
-        return sql.extended(sub(self.child.dialect.fence(hashed), FEED), FEED, missing, *joins)
+        return with_columns(self.rows, hashed, missing, *joins) if joins else hashed
 
-    def hashed_as(self, parent: Parent) -> Expr:
-        """The parent's hash key as it enters a link's."""
-        own, unknown = col(parent.column, FEED), self._unknown(parent)
-        if unknown is None or self.policy not in (OrphanPolicy.INFER, OrphanPolicy.SENTINEL):
-            return own
-        missing = self._missing(parent) if self.policy is OrphanPolicy.SENTINEL else None
-        return sql.case((sql.any_of(self._null_key(parent), missing), unknown), otherwise=own)
+    def as_found(self, parent: Parent, hash_key: Expr) -> dict[str, sql.Operand]:
+        """What hashing and looking up would add to a row whose parent is known to be stored."""
+        columns: dict[str, sql.Operand] = {parent.column: hash_key}
+        if isinstance(parent.is_keyless, exp.Column):
+            columns[parent.is_keyless.name] = False
+        if self._is_looked_up(parent):
+            columns[parent.missing_column] = False
+        return columns
+
+    def link_hash(self, groups: Sequence[KeyFields]) -> Expr:
+        """A link's hash key is made of its hubs' hash keys, then its dependent keys."""
+        hubs = [parent.hash_key for parent in self.parents]
+        if self.policy in (OrphanPolicy.INFER, OrphanPolicy.SENTINEL):
+            hubs = [self._unknown_if(parent, self._is_unknown(parent)) for parent in self.parents]
+        parts = [self.rows.hasher.hash_part(hub) for hub in hubs]
+        parts += [part for group in groups if not group.role for part in self.rows.parts(group)]
+        return self.rows.hasher.key(parts)
 
     def stored_as(self, parent: Parent) -> Expr:
-        """No hub holds an empty key, so that points to the unknown record under any policy."""
-        unknown, hashed = self._unknown(parent), self.hashed_as(parent)
-        if unknown is None:
-            return hashed
-        return sql.case((self._null_key(parent), unknown), otherwise=hashed)
+        """The parent's hash key in a row that loads."""
+        return self._unknown_if(parent, self._is_redirected(parent))
 
-    def redirected(self) -> Expr:
-        """Whether a row that loads points to the unknown record in place of its own parent."""
-        unknowns = [(parent, self._unknown(parent)) for parent in self.parents]
-        points = (eq(self.stored_as(p), unknown) for p, unknown in unknowns if unknown is not None)
-        return all_of(self.loadable(), sql.any_of(*points))
+    def redirected(self) -> Expr | None:
+        """Whether a row that loads points to the unknown record. None if no row can."""
+        found = [is_so for is_so in map(self._is_redirected, self.parents) if is_so is not None]
+        return all_of(self.loadable(), sql.any_of(*found)) if found else None
 
     def lacks_key(self) -> Expr:
         """Whether a row is left out because a key is NULL or empty."""
         return sql.any_of(*map(self._left_out_for_null, self.parents))
 
-    def faults(self) -> dict[str, Expr]:
-        """Why a row is not loaded; at most one reason holds."""
-        null_key = self.lacks_key()
-        faults = {NULL_KEY: null_key}
-        missing = [self._left_out_as_missing(parent) for parent in self.parents]
-        if any(condition is not None for condition in missing):
-            faults[MISSING_PARENT] = all_of(sql.not_(null_key), sql.any_of(*missing))
+    def _faults(self) -> dict[str, Expr]:
+        """Why a row is not loaded. Of several reasons, the first counts."""
+        faults = {
+            NULL_KEY: self.lacks_key(),
+            MISSING_PARENT: sql.any_of(*map(self._left_out_as_missing, self.parents)),
+        }
         if self.rows.feed.timestamp:
-            undated = sql.is_null(self.rows.load_date())
-            faults[NO_TIMESTAMP] = all_of(sql.not_(sql.any_of(*faults.values())), undated)
-        return faults
+            faults[NO_TIMESTAMP] = sql.is_null(self.rows.load_date())
+        return {reason: fault for reason, fault in faults.items() if fault != NEVER}
 
     def rejects(self, scratch: str) -> list[Rejects]:
         """Those that the model asks for, by its policy or its foreign keys, are set aside."""
         asked_for = {MISSING_PARENT}
         if self.policy is OrphanPolicy.QUARANTINE:
             asked_for.add(NULL_KEY)
-        return [
-            self.rows.rejects(scratch, why, fault, SET_ASIDE if why in asked_for else REJECTED)
-            for why, fault in self.faults().items()
-            if fault != sql.lit(False)
-        ]
+        rejects, no_earlier_fault = [], None
+        for reason, fault in self._faults().items():
+            where = all_of(no_earlier_fault, fault)
+            counter = SET_ASIDE if reason in asked_for else REJECTED
+            rejects.append(self.rows.rejects(scratch, reason, where, counter))
+            no_earlier_fault = all_of(no_earlier_fault, sql.not_(fault))
+        return rejects
 
     def has_parent(self) -> Expr:
         """Whether a row has hash keys of its own, which foreign keys would accept."""
-        lacks = [(self._null_key(p), self._left_out_as_missing(p)) for p in self.parents]
-        return sql.not_(sql.any_of(*(condition for pair in lacks for condition in pair)))
+        lacks = [*map(self._null_key, self.parents), *map(self._left_out_as_missing, self.parents)]
+        return sql.not_(sql.any_of(*lacks))
 
     def loadable(self) -> Expr:
-        return sql.not_(sql.any_of(*self.faults().values()))
+        return all_of(*map(sql.not_, self._faults().values()))
 
     def also_writes(self) -> frozenset[TableId]:
         model = self.child.model
@@ -185,14 +148,15 @@ class Orphans:
                 assert parent.keys is not None
                 hub = self.child.compiler_of(parent.model, parent.table)
                 assert isinstance(hub, KeyTableCompiler)
-                hashed = sql.case((sql.not_(self._null_key(parent)), col(parent.column, FEED)))
+                hashed = sql.case((sql.not_(self._null_key(parent)), parent.hash_key))
                 steps += hub.refuse_collisions(self.rows, parent.keys, scratch, when, hashed)
                 steps += self._infer(parent, scratch, when)
         for layout in orphan_layouts(self.child.model, self.policy):
             steps.append(self._log(self.child.context.table(layout), scratch, when))
-        if any(self._unknown(parent) is not None for parent in self.parents):
-            redirected = select({"_vf_one": 1}, table(scratch, FEED), where=self.redirected())
-            steps.append(Prepare(f"{scratch}_unknown", redirected, _UNKNOWN_PARENTS, when=when))
+        if (redirected := self.redirected()) is not None:
+            counted = select({"_vf_one": 1}, table(scratch, FEED), where=redirected)
+            name, title = f"{scratch}_unknown", "Count the rows that point to an unknown record"
+            steps.append(Prepare(name, counted, _UNKNOWN_PARENTS, title=title, when=when))
         return steps
 
     def _is_looked_up(self, parent: Parent) -> bool:
@@ -210,8 +174,26 @@ class Orphans:
         """PASS hashes a NULL part like any value, and minds only a key that is empty as a whole."""
         strict = self.policy is not OrphanPolicy.PASS
         any_part = self.rows.has_null(parent.keys) if strict and parent.keys else None
-        unusable = sql.is_null(col(parent.column, FEED)), col(parent.keyless_column, FEED)
-        return sql.any_of(*unusable, any_part)
+        no_hash = sql.is_null(parent.hash_key) if parent.may_lack_hash else None
+        return sql.any_of(no_hash, parent.is_keyless, any_part)
+
+    def _is_unknown(self, parent: Parent) -> Expr:
+        """No hub holds an empty key, so that stands for the unknown record under any policy."""
+        missing = self._missing(parent) if self.policy is OrphanPolicy.SENTINEL else None
+        return sql.any_of(self._null_key(parent), missing)
+
+    def _is_redirected(self, parent: Parent) -> Expr | None:
+        """None if there is no unknown record, or if all the rows that it stands for are left out."""
+        is_unknown, left_out = self._is_unknown(parent), self._left_out_for_null(parent)
+        if self._unknown(parent) is None or is_unknown in (left_out, NEVER):
+            return None
+        return is_unknown
+
+    def _unknown_if(self, parent: Parent, condition: Expr | None) -> Expr:
+        unknown = self._unknown(parent)
+        if condition is None or unknown is None:
+            return parent.hash_key
+        return sql.case((condition, unknown), otherwise=parent.hash_key)
 
     def _missing(self, parent: Parent) -> Expr:
         return all_of(sql.not_(self._null_key(parent)), col(parent.missing_column, FEED))
@@ -220,8 +202,7 @@ class Orphans:
         if self.policy is OrphanPolicy.QUARANTINE or self._unknown(parent) is None:
             return self._null_key(parent)
         # A row without a key describes nobody. Only a link's row has other keys to stand on.
-        is_satellite = isinstance(self.child.table, Satellite)
-        return col(parent.keyless_column, FEED) if is_satellite else None
+        return parent.is_keyless if isinstance(self.child.table, Satellite) else None
 
     def _left_out_as_missing(self, parent: Parent) -> Expr | None:
         left_out = self.policy in (OrphanPolicy.QUARANTINE, OrphanPolicy.PASS)
@@ -235,6 +216,7 @@ class Orphans:
             select(keys, table(scratch, FEED), where=orphan, distinct=True),
             f"feed '{self.rows.feed.name}' has keys that are NULL or not in {parent.table}",
             "Load the hub from this feed too, or choose another orphan policy than FAIL.",
+            title=f"Refuse orphans of {parent.table.name}",
             when=when,
         )
 
@@ -242,8 +224,8 @@ class Orphans:
         assert parent.keys is not None
         hub, settings, rows = self._stored(parent), parent.model.settings, self.rows
         row: dict[str, sql.Operand] = {
-            parent.table.hash_key: col(parent.column, FEED),
-            **{key.name: rows.key_value(key, f, hub[key.name]) for key, f in parent.keys.keys},
+            parent.table.hash_key: parent.hash_key,
+            **rows.key_values(parent.keys, hub),
             parent.model.record_source_column(parent.table): settings.inferred_record_source,
             **self.child.stamps(rows.load_date(), parent.model),
         }
@@ -260,7 +242,7 @@ class Orphans:
         for parent in self.parents:
             assert parent.keys is not None
             null_key = self._null_key(parent)
-            parent_hash = plain_text(dialect, col(parent.column, FEED), rows.hasher.key_type)
+            parent_hash = plain_text(dialect, parent.hash_key, rows.hasher.key_type)
             entry = {
                 "model_name": self.child.model.name,
                 "child_table": self.child.table.name,
@@ -278,8 +260,8 @@ class Orphans:
         logged = (dialect.same_key(col(log[n].name, "q"), col(n, "e"), TEXT) for n in names)
         new = select(
             {"load_date": sql.lit(self.child.context.load_date), **cols(names, "e")},
-            sub(sql.union_all(entries), "e"),
+            sql.stage("orphans", sql.union_all(entries), "e"),
             where=sql.not_exists(table(log.relation, "q"), *logged),
             distinct=True,
         )
-        return Change(log, "add", new, None, when=when)
+        return Change(log, "add", new, None, title="Log the orphans' keys", when=when)

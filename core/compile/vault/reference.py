@@ -3,30 +3,14 @@
 from collections.abc import Iterable, Iterator
 from itertools import takewhile
 
-from vaultflow.core.compile.accidents import (
-    DELETED_ROWS,
-    STORED_ROWS,
-    may_delete_all,
-    refuse_mass_deletion,
-)
+from vaultflow.core.compile import accidents, conflicts
+from vaultflow.core.compile.accidents import DELETED_ROWS, STORED_ROWS
 from vaultflow.core.compile.audits import Wording
-from vaultflow.core.compile.conflicts import (
-    is_tied,
-    is_undecided,
-    losers,
-    ranked,
-    refuse_undecided,
-    wins,
-)
 from vaultflow.core.compile.convert import comparable
 from vaultflow.core.compile.own_tables import NULL_KEY, Rejects, keep_rejects
-from vaultflow.core.compile.vault.base import VaultCompiler, deletion_limit, empty_feed_remedy
-from vaultflow.core.compile.vault.feed_checks import (
-    check_key_fields,
-    check_types,
-    key_attributes,
-    require_keys,
-)
+from vaultflow.core.compile.vault import feed_checks
+from vaultflow.core.compile.vault.base import VaultCompiler
+from vaultflow.core.compile.vault.feed_checks import key_attributes
 from vaultflow.core.compile.vault.feed_rows import FeedRows
 from vaultflow.core.compile.vault.layouts import cycle_columns, timestamp_column
 from vaultflow.core.model.base import Finding, error
@@ -39,13 +23,12 @@ from vaultflow.core.sql.pipeline import (
     ROWS,
     TARGET,
     Change,
-    Guard,
     Pipeline,
     Prepare,
     Step,
 )
 from vaultflow.core.sql.tables import Column, Layout, declared_column
-from vaultflow.core.sql.trees import Expr, Query, all_of, col, cols, eq, select, sub, table
+from vaultflow.core.sql.trees import Expr, Query, all_of, col, cols, eq, select, table
 
 _DELIVERED, _RANKED = "_vf_delivered", "_vf_ranked"
 
@@ -60,14 +43,14 @@ class ReferenceCompiler(VaultCompiler[Reference]):
         return [*(own.source for own in self._copied(feed)), feed.order_by]
 
     def check_structure(self) -> Iterator[Finding]:
-        return require_keys(self.table)
+        return feed_checks.require_keys(self.table)
 
     def check_load(self) -> Iterator[Finding]:
-        return check_key_fields(self.table)
+        return feed_checks.check_key_fields(self.table)
 
     def check_feed(self, feed: Feed) -> Iterator[Finding]:
         yield from super().check_feed(feed)
-        yield from check_types(self.table, feed, self._copied(feed))
+        yield from feed_checks.check_types(self.table, feed, self._copied(feed))
 
     def layout(self) -> Layout:
         own = self.table
@@ -138,19 +121,23 @@ class ReferenceCompiler(VaultCompiler[Reference]):
         set_aside = sql.any_of(*(self._is_set_aside(rows, n) for n, rows in enumerate(feeds)))
         rejected = [
             Rejects(NULL_KEY, select(cols(names), table(_DELIVERED), where=keyless)),
-            *losers(cols(names), table(_RANKED), set_aside),
+            *conflicts.losers(cols(names), table(_RANKED), set_aside),
         ]
         row: dict[str, sql.Operand] = {**cols(names), **self.stamps(self.context.load_date)}
-        winners = select(row, table(_RANKED), where=wins(set_aside))
+        winners = select(row, table(_RANKED), where=conflicts.wins(set_aside))
+        delivered = sql.union_all(self._delivered(rows, n) for n, rows in enumerate(feeds))
+        ranked = self._ranked(attributes, sql.not_(keyless))
         steps: list[Step] = [
-            Prepare(_DELIVERED, sql.union_all(self._delivered(r, n) for n, r in enumerate(feeds))),
-            Prepare(_RANKED, self._ranked(attributes, sql.not_(keyless))),
+            Prepare(_DELIVERED, delivered, title="Read the feeds"),
+            Prepare(_RANKED, ranked, title="Rank the rows of each key"),
         ]
         for position, rows in enumerate(feeds):
             if self._conflicts(rows) == "fail":
                 is_own = eq(col("_vf_feed"), position)
-                tied = select(cols(names), table(_RANKED), where=all_of(is_tied(), is_own))
-                steps.append(refuse_undecided(tied, rows.feed.name))
+                tied = select(
+                    cols(names), table(_RANKED), where=all_of(conflicts.is_tied(), is_own)
+                )
+                steps.append(conflicts.refuse_undecided(tied, rows.feed.name))
         steps += keep_rejects(self.context, self.table, rejected, self.target.columns)
         if self.table.load_mode == "merge":
             steps += self._merge(feeds, winners)
@@ -172,14 +159,10 @@ class ReferenceCompiler(VaultCompiler[Reference]):
         """The first feed that delivers a key decides for it."""
         if self._conflicts(rows) != "reject":
             return None
-        return all_of(is_undecided(), eq(col("_vf_first_feed"), position))
+        return all_of(conflicts.is_undecided(), eq(col("_vf_first_feed"), position))
 
     def _delivered(self, rows: FeedRows, position: int) -> Query:
-        fields = {
-            key.name: (key.fields_in(rows.feed.name) or (key.name,))[0] for key in self.table.keys
-        }
-        fields |= {attribute.name: attribute.source for attribute in self.table.attributes}
-        columns = [(self.target[name], field) for name, field in fields.items()]
+        columns = [(self.target[own.name], own.source) for own in self._copied(rows.feed)]
         values: dict[str, sql.Operand] = {c.name: rows.value(field, c.type) for c, field in columns}
         values[self._source.name] = rows.record_source(self._source)
         # A rank, since the feeds' own ordering fields may differ in type.
@@ -195,8 +178,9 @@ class ReferenceCompiler(VaultCompiler[Reference]):
 
         key = [exact(column) for column in self._keys]
         first_feed = {"_vf_first_feed": sql.over(sql.fn("MIN", col("_vf_feed")), key)}
-        return ranked(
-            sub(sql.extended(table(_DELIVERED, "d"), "d", first_feed, where=has_key), "d"),
+        keyed = sql.extended(table(_DELIVERED, "d"), "d", first_feed, where=has_key)
+        return conflicts.ranked(
+            sql.stage("keyed_rows", keyed, "d"),
             "d",
             key=key,
             recency=[sql.op(0, "-", col("_vf_feed")), sql.op(0, "-", col("_vf_age"))],
@@ -210,12 +194,13 @@ class ReferenceCompiler(VaultCompiler[Reference]):
 
     def _replace(self, feeds: list[FeedRows], winners: Query) -> list[Step]:
         if all(self._conflicts(rows) != "reject" for rows in feeds):
-            return [Change(self.target, "replace", winners, INSERTED)]
+            return [Change(self.target, "replace", winners, INSERTED, title="Replace all rows")]
         return [self._remove_undelivered(None), *self._merge(feeds, winners)]
 
     def _remove_undelivered(self, scope: Expr | None) -> Change:
         undelivered = all_of(scope, sql.not_(self._is_delivered()))
-        return Change(self.target, "remove", None, DELETED, undelivered)
+        title = "Delete the keys that are no longer delivered"
+        return Change(self.target, "remove", None, DELETED, undelivered, title=title)
 
     def _same_key(self, left: str, right: str) -> Expr:
         return all_of(
@@ -235,18 +220,20 @@ class ReferenceCompiler(VaultCompiler[Reference]):
         )
         replaced = all_of(self._same_key(TARGET, ROWS), may_go)
         free = sql.not_exists(table(self.target.relation, TARGET), self._same_key(TARGET, ROWS))
-        added = select(cols(winners.named_selects, ROWS), sub(winners, ROWS), where=free)
+        source = sql.stage("winners", winners, ROWS)
+        added = select(cols(winners.named_selects, ROWS), source, where=free)
+        title = "Delete the stored rows of the delivered keys"
         return [
-            Change(self.target, "remove", winners, DELETED, replaced),
-            Change(self.target, "add", added, INSERTED),
+            Change(self.target, "remove", winners, DELETED, replaced, title=title),
+            Change(self.target, "add", added, INSERTED, title="Add the delivered rows"),
         ]
 
     def _refuse_empty(self, feeds: list[FeedRows]) -> list[Step]:
         """One empty feed among several would still take its own rows away."""
         guards: list[Step] = []
-        share, _ = deletion_limit(self.table, [rows.feed for rows in feeds])
+        share, _ = accidents.deletion_limit(self.table, [rows.feed for rows in feeds])
         for position, rows in enumerate(feeds):
-            if rows.feed.allow_empty or may_delete_all(self.context, share):
+            if rows.feed.allow_empty or accidents.may_delete_all(self.context, share):
                 continue
             lost = select(
                 {DELETED_ROWS: sql.count()},
@@ -254,8 +241,8 @@ class ReferenceCompiler(VaultCompiler[Reference]):
                 where=all_of(_is_empty(position), sql.not_(self._is_delivered())),
                 having=sql.op(sql.count(), ">", 0),
             )
-            problem = f"feed '{rows.feed.name}' is empty, and replacing the table would delete rows"
-            guards.append(Guard(lost, problem, empty_feed_remedy(rows.feed)))
+            problem = "is empty, and replacing the table would delete rows"
+            guards.append(accidents.refuse_empty(lost, rows.feed, problem))
         return guards
 
     def _refuse_mass_deletion(self, feeds: list[FeedRows], scope: Expr | None) -> list[Step]:
@@ -268,9 +255,9 @@ class ReferenceCompiler(VaultCompiler[Reference]):
             {DELETED_ROWS: sql.scalar(lost), STORED_ROWS: sql.scalar(sql.row_count(stored, scope))},
             where=sql.not_(allowed),
         )
-        share, place = deletion_limit(self.table, [rows.feed for rows in feeds])
+        share, place = accidents.deletion_limit(self.table, [rows.feed for rows in feeds])
         problem = "its feeds lack many of its keys, and replacing it would delete their rows"
-        return refuse_mass_deletion(self.context, counts, share, problem, place)
+        return accidents.refuse_mass_deletion(self.context, counts, share, problem, place)
 
 
 def _is_empty(feed_position: int) -> Expr:

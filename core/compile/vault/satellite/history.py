@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from vaultflow.core.compile.vault.base import VaultCompiler
-from vaultflow.core.compile.vault.feed_rows import FEED, FeedRows
+from vaultflow.core.compile.vault.feed_rows import FEED, HASH, FeedRows
 from vaultflow.core.model.vault.tables import Attribute, Satellite
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import (
@@ -18,12 +18,13 @@ from vaultflow.core.sql.pipeline import (
     Step,
 )
 from vaultflow.core.sql.tables import Column, Relation, Table
-from vaultflow.core.sql.trees import Expr, Query, all_of, col, cols, eq, select, sub, table
+from vaultflow.core.sql.trees import Expr, Query, all_of, col, cols, eq, select, table
 
-# The names that a row's parent hash key, driving key and date have in every scratch table.
-HASH, DRIVING, AT = "_vf_hash", "_vf_driving", "_vf_at"
+# The names that a row's driving key and load date have in every scratch table.
+DRIVING, DATE = "_vf_driving_key", "_vf_date"
 
-_CHANGES, _FETCHED = "_vf_changes", "_vf_fetched"
+_CHANGES, _FETCHED = "_vf_changes", "_vf_stored"
+_IS_INCOMING, _IS_ENDED, _STORED_UP_TO = "_vf_is_incoming", "_vf_is_ended", "_vf_stored_up_to"
 
 LATE_REMEDY = (
     "History only grows at its end. Load these rows under a later load date, or if they are "
@@ -40,6 +41,7 @@ class Grains:
     """A satellite or its status table, read by grain: the parent's hash key and any driving key."""
 
     compiler: VaultCompiler[Satellite]
+    rows: FeedRows
     stored: Table
 
     @cached_property
@@ -62,17 +64,14 @@ class Grains:
         exact = self.compiler.dialect.exact
         return [exact(col(name, alias), column.type) for name, column in self.grain_columns.items()]
 
-    def plain_slot(self, alias: str) -> list[Expr]:
-        return list(cols([*self.grain_columns, AT], alias).values())
-
-    def stored_slot(self, alias: str | None = None) -> dict[str, Expr]:
+    def stored_key(self, alias: str | None = None) -> dict[str, Expr]:
         """The stored columns of grain and date, under their scratch names."""
-        columns = self.grain_columns | {AT: self.load_date}
+        columns = self.grain_columns | {DATE: self.load_date}
         return {name: col(column.name, alias) for name, column in columns.items()}
 
     def same_grain(self, stored_alias: str, alias: str) -> Expr:
         """Pairs the stored table with a scratch table."""
-        return self.pair(self.stored_slot(stored_alias), alias)
+        return self.pair(self.stored_key(stored_alias), alias)
 
     def pair(self, left: dict[str, Expr], alias: str) -> Expr:
         driving, same_key = self.grain_columns.get(DRIVING), self.compiler.dialect.same_key
@@ -84,13 +83,13 @@ class Grains:
     def new_row(self, alias: str) -> dict[str, sql.Operand]:
         """The grain and stamps of a row to insert."""
         grain = {column.name: col(name, alias) for name, column in self.grain_columns.items()}
-        return {**grain, **self.compiler.stamps(col(AT, alias))}
+        return {**grain, **self.compiler.stamps(col(DATE, alias))}
 
     def newest_dates(self, where: Expr | None = None, source: Relation | str = "") -> Query:
-        slot = self.stored_slot()
-        grain = {name: slot[name] for name in self.grain_columns}
+        key = self.stored_key()
+        grain = {name: key[name] for name in self.grain_columns}
         return select(
-            {**grain, AT: sql.fn("MAX", slot[AT])},
+            {**grain, DATE: sql.fn("MAX", key[DATE])},
             table(source or self.stored.relation),
             where=where,
             group_by=grain.values(),
@@ -107,39 +106,44 @@ class History(Grains):
         name = self.compiler.model.settings.load_end_date_column
         return self.stored[name] if name else None
 
-    def _is_first_load(self, rows: FeedRows) -> bool:
+    @property
+    def _is_first_load(self) -> bool:
         """Whether every winning row is a change."""
-        return self.stored.is_empty and not rows.feed.timestamp
+        return self.stored.is_empty and not self.rows.feed.timestamp
 
-    def fetch(self, rows: FeedRows, parents: str, when: Query | None) -> list[Step]:
+    def fetch(self, parents: str, when: Query | None) -> list[Step]:
         """Copy the stored rows of the parents in a scratch table, for `add_changes`."""
-        if self._is_first_load(rows):
+        if self._is_first_load:
             return []
         columns = [*self.grain_columns.values(), self.load_date, self._end_date]
-        names = [*(column.name for column in columns if column), *self._values(rows)]
+        names = [*(column.name for column in columns if column), *self._values]
         hash_key = self.grain_columns[HASH].name
         wanted = sql.is_in(col(hash_key, "s"), select([col(HASH)], table(parents)))
-        query = select(cols(names, "s"), table(self.stored.relation, "s"), where=wanted)
-        return [Prepare(_FETCHED, query, when=when, lookups=self.stored.can_seek(hash_key))]
+        query = select(cols(names), table(self.stored.relation, "s"), where=wanted)
+        title, lookups = "Fetch the stored rows of those keys", self.stored.can_seek(hash_key)
+        return [Prepare(_FETCHED, query, title=title, when=when, lookups=lookups)]
 
     def current(self, *, fetched: bool) -> Query:
         """The newest row of each grain, for all parents or for those of `fetch`."""
-        slot, end_date = self.stored_slot("s"), self._end_date
+        key, end_date = self.stored_key("s"), self._end_date
         source = _FETCHED if fetched else self.stored.relation
-        columns = {name: slot[name] for name in self.grain_columns}
+        columns = {name: key[name] for name in self.grain_columns}
         columns |= cols((self.stored[a.name].name for a in self.tracked), "s")
         # The rows of the first load, often most, replace none and need no place in the search.
         first = sql.scalar(select([sql.fn("MIN", col(self.load_date.name))], table(source)))
-        newest = sub(self.newest_dates(sql.op(col(self.load_date.name), ">", first), source), "n")
+        later = self.newest_dates(sql.op(col(self.load_date.name), ">", first), source)
         is_newest = sql.not_exists(
-            newest, self.same_grain("s", "n"), sql.op(slot[AT], "<", col(AT, "n"))
+            sql.stage("last_changes", later, "n"),
+            self.same_grain("s", "n"),
+            sql.op(key[DATE], "<", col(DATE, "n")),
         )
         is_open = sql.is_null(col(end_date.name, "s")) if end_date else None
-        where = all_of(sql.not_null(slot[AT]), is_newest, is_open)
+        where = all_of(sql.not_null(key[DATE]), is_newest, is_open)
         return select(columns, table(source, "s"), where=where)
 
-    def _values(self, rows: FeedRows) -> dict[str, Expr]:
-        satellite, target = self.compiler.table, self.stored
+    @cached_property
+    def _values(self) -> dict[str, Expr]:
+        satellite, rows, target = self.compiler.table, self.rows, self.stored
         values = {
             target[a.name].name: rows.value(a.source, target[a.name].type)
             for a in satellite.attributes
@@ -149,76 +153,82 @@ class History(Grains):
             values[column.name] = rows.record_source(column)
         return values
 
-    def add_changes(self, rows: FeedRows, winners: Expr, when: Query) -> list[Step]:
+    def add_changes(self, winners: Expr, when: Query) -> list[Step]:
         """Write the rows of `winners`, which has one per grain and date, that are changes."""
-        target, values = self.stored, self._values(rows)
-        if self._is_first_load(rows):
+        target, values = self.stored, self._values
+        if self._is_first_load:
             first = select({**self.new_row(FEED), **values}, winners)
-            return [Change(target, "add", first, INSERTED, when=when)]
-        incoming = select({**cols([*self.grain_names, AT], FEED), **values}, winners)
-        is_new = sql.any_of(sql.is_null(col("_vf_newest")), sql.op(col(AT), ">", col("_vf_newest")))
-        new = select([sql.STAR], table(_CHANGES), where=is_new)
+            return [Change(target, "add", first, INSERTED, title="Add the first rows", when=when)]
+        newest, changes, changed = col(_STORED_UP_TO), table(_CHANGES, "c"), sql.any_row(_CHANGES)
+        is_new = sql.any_of(sql.is_null(newest), sql.op(col(DATE), ">", newest))
         row = {**self.new_row("c"), **cols(values, "c")}
-        changed = sql.any_row(_CHANGES)
+        title = "Keep the rows that differ from the one before them"
         steps: list[Step] = [
-            Prepare(_CHANGES, self._changes(incoming, list(values)), when=when),
-            self._refuse_late(rows, changed),
+            Prepare(_CHANGES, self._changes(winners), title=title, when=when),
+            self._refuse_late(changed),
         ]
         if end_date := self._end_date:
-            row[end_date.name] = sql.over(sql.fn("LEAD", col(AT)), self.grain(), [col(AT)])
-            steps.append(self._close(new, end_date, changed))
-        return [*steps, Change(target, "add", select(row, sub(new, "c")), INSERTED, when=changed)]
+            row[end_date.name] = sql.over(sql.fn("LEAD", col(DATE)), self.grain(), [col(DATE)])
+            steps.append(self._close(is_new, end_date, changed))
+        new, title = select(row, changes, where=is_new), "Add the changed rows"
+        return [*steps, Change(target, "add", new, INSERTED, title=title, when=changed)]
 
-    def _changes(self, incoming: Query, names: list[str]) -> Query:
-        """Put stored and incoming rows in one line, and compare each with the one before it."""
-        tracked, end_date = [self.stored[a.name] for a in self.tracked], self._end_date
-        ended = sql.not_null(col(end_date.name)) if end_date else False
-        stored = select(
-            {**self.stored_slot(), **cols(names), "_vf_incoming": False, "_vf_ended": ended},
-            table(_FETCHED),
-        )
-        marked = sql.extended(sub(incoming, "i"), "i", {"_vf_incoming": True, "_vf_ended": False})
-        exact = self.compiler.dialect.exact
+    def _changes(self, winners: Expr) -> Query:
+        """Put stored and incoming rows on one timeline, and compare each with the one before it."""
+        tracked, exact = [self.stored[a.name] for a in self.tracked], self.compiler.dialect.exact
         # The values settle the ties that another loader may have left among the stored rows.
-        order = [col(AT), col("_vf_incoming"), *(exact(col(c.name), c.type) for c in tracked)]
+        order = [col(DATE), col(_IS_INCOMING), *(exact(col(c.name), c.type) for c in tracked)]
 
         def before(name: str) -> Expr:
             return sql.over(sql.fn("LAG", col(name)), self.grain(), order)
 
-        stored_date = sql.case((col("_vf_incoming"), None), otherwise=col(AT))
+        stored = {**self.stored_key(), **cols(self._values), _IS_INCOMING: sql.lit(False)}
+        incoming = cols([*self.grain_names, DATE], FEED) | self._values
+        incoming[_IS_INCOMING] = sql.lit(True)
+        stored_date = sql.case((sql.not_(col(_IS_INCOMING)), col(DATE)))
         verdict = {
-            "_vf_newest": sql.over(sql.fn("MAX", stored_date), self.grain()),
-            "_vf_previous": before(AT),
-            "_vf_after_end": before("_vf_ended"),
+            _STORED_UP_TO: sql.over(sql.fn("MAX", stored_date), self.grain()),
+            "_vf_previous_date": before(DATE),
             "_vf_differs": sql.any_of(*(sql.differs(col(c.name), before(c.name)) for c in tracked)),
         }
-        compared = sql.extended(sub(sql.union_all([stored, marked]), "e"), "e", verdict)
-        reopens = all_of(col("_vf_after_end"), eq(col("_vf_previous"), col("_vf_newest")))
-        changed = sql.any_of(sql.is_null(col("_vf_previous")), col("_vf_differs"), reopens)
-        return select([sql.STAR], sub(compared, "e"), where=all_of(col("_vf_incoming"), changed))
+        previous_date = col("_vf_previous_date")
+        reasons = [sql.is_null(previous_date), col("_vf_differs")]
+        if end_date := self._end_date:
+            # A key whose last row has ended starts again, even with the same values.
+            stored[_IS_ENDED], incoming[_IS_ENDED] = (
+                sql.not_null(col(end_date.name)),
+                sql.lit(False),
+            )
+            verdict["_vf_after_end"] = before(_IS_ENDED)
+            reasons.append(all_of(col("_vf_after_end"), eq(previous_date, col(_STORED_UP_TO))))
+        timeline = sql.union_all([select(stored, table(_FETCHED)), select(incoming, winners)])
+        compared = sql.extended(sql.stage("timeline", timeline, "e"), "e", verdict)
+        is_change = all_of(col(_IS_INCOMING), sql.any_of(*reasons))
+        return select([sql.STAR], sql.stage("compared", compared, "e"), where=is_change)
 
-    def _refuse_late(self, rows: FeedRows, when: Query) -> Guard:
+    def _refuse_late(self, when: Query) -> Guard:
         names = [self.stored[attribute.name].name for attribute in self.tracked]
         is_current = sql.not_exists(
             table(_FETCHED, "s"),
             self.same_grain("s", "c"),
-            eq(col(self.load_date.name, "s"), col("_vf_newest", "c")),
+            eq(col(self.load_date.name, "s"), col(_STORED_UP_TO, "c")),
             *(sql.same(col(name, "s"), col(name, "c")) for name in names),
         )
         shown = {column.name: col(name, "c") for name, column in self.grain_columns.items()}
-        shown |= {"dated": col(AT, "c"), "stored up to": col("_vf_newest", "c")}
-        late = all_of(sql.op(col(AT, "c"), "<=", col("_vf_newest", "c")), is_current)
+        shown |= {"dated": col(DATE, "c"), "stored up to": col(_STORED_UP_TO, "c")}
+        late = all_of(sql.op(col(DATE, "c"), "<=", col(_STORED_UP_TO, "c")), is_current)
         return Guard(
             select(shown, table(_CHANGES, "c"), where=late),
             "changed rows are late: they are dated at or before their key's current row",
-            _DATED_REMEDY if rows.feed.timestamp else LATE_REMEDY,
+            _DATED_REMEDY if self.rows.feed.timestamp else LATE_REMEDY,
+            title="Refuse late rows",
             when=when,
         )
 
-    def _close(self, new: Query, end_date: Column, when: Query) -> Change:
-        grain = cols(self.grain_names)
-        ends = select(
-            {**grain, end_date.name: sql.fn("MIN", col(AT))}, sub(new, "c"), group_by=grain.values()
-        )
-        is_open = all_of(self.same_grain(TARGET, ROWS), sql.is_null(col(end_date.name, TARGET)))
-        return Change(self.stored, "update", ends, UPDATED, is_open, (end_date.name,), when=when)
+    def _close(self, is_new: Expr, end_date: Column, when: Query) -> Change:
+        grain, end = cols(self.grain_names), end_date.name
+        columns = {**grain, end: sql.fn("MIN", col(DATE))}
+        ends = select(columns, table(_CHANGES), where=is_new, group_by=grain.values())
+        is_open = all_of(self.same_grain(TARGET, ROWS), sql.is_null(col(end, TARGET)))
+        title = "End the current rows of the changed keys"
+        return Change(self.stored, "update", ends, UPDATED, is_open, (end,), title=title, when=when)
