@@ -1,6615 +1,2692 @@
 -- hub hub_customer, declared at shop/models/shop.hdv:7
-
 BEGIN;
 
--- Fails if it returns a row: its stored hash keys are not the ones that the model gives their business keys
-SELECT
-  *
-FROM (
-  SELECT
-    COUNT(*) AS "keys tried",
-    COUNT(
-      CASE
-        WHEN "customer_hk" IS DISTINCT FROM MD5(
-          CASE
-            WHEN STRLEN("customer_no") = LENGTH("customer_no")
-            AND ASCII("customer_no") > 32
-            AND ASCII(RIGHT("customer_no", 1)) > 32
-            THEN UPPER("customer_no")
-            WHEN "customer_no" <> ''
-            THEN NULLIF(vaultflow_work.upper_key(vaultflow_work.trim_key("customer_no")), '')
-            ELSE '^^'
-          END
-        )
-        THEN 1
-      END
-    ) AS "with another hash"
-  FROM (
-    SELECT
-      *
-    FROM "main"."hub_customer"
-    WHERE
-      NOT (
-        "customer_hk" IN (CAST('00000000000000000000000000000000' AS TEXT))
-      )
-      AND NOT (
-        "customer_no" IS NULL
-      )
-      AND "record_source" IS DISTINCT FROM 'UNKNOWN'
-    LIMIT 100
-  ) AS "sample"
-  HAVING
-    (
-      COUNT(
-        CASE
-          WHEN "customer_hk" IS DISTINCT FROM MD5(
-            CASE
-              WHEN STRLEN("customer_no") = LENGTH("customer_no")
-              AND ASCII("customer_no") > 32
-              AND ASCII(RIGHT("customer_no", 1)) > 32
-              THEN UPPER("customer_no")
-              WHEN "customer_no" <> ''
-              THEN NULLIF(vaultflow_work.upper_key(vaultflow_work.trim_key("customer_no")), '')
-              ELSE '^^'
-            END
-          )
-          THEN 1
-        END
-      ) * 2
-    ) > COUNT(*)
-) AS "faults"
-LIMIT 5;
+-- Hash a sample of the stored keys again; a row here fails the load
+WITH "rehashed" AS (
+  SELECT "customer_hk"
+    IS DISTINCT FROM MD5(CASE
+      WHEN STRLEN("customer_no") = LENGTH("customer_no") AND ASCII("customer_no") > 32
+        AND ASCII(RIGHT("customer_no", 1)) > 32
+        THEN UPPER("customer_no")
+      WHEN "customer_no" <> ''
+        THEN NULLIF(vaultflow_work.upper_key(vaultflow_work.trim_key("customer_no")), '')
+      ELSE '^^'
+    END) AS _vf_has_other_hash
+  FROM "main"."hub_customer"
+  WHERE "customer_hk" NOT IN ('00000000000000000000000000000000') AND "customer_no" IS NOT NULL
+    AND "record_source" IS DISTINCT FROM 'UNKNOWN'
+  LIMIT 100
+),
+"faults" AS (
+  SELECT COUNT(*) AS "keys tried",
+    COUNT(CASE WHEN _vf_has_other_hash THEN 1 END) AS "with another hash"
+  FROM "rehashed" HAVING (COUNT(CASE WHEN _vf_has_other_hash THEN 1 END) * 2) > COUNT(*)
+)
+SELECT * FROM "faults" LIMIT 5;
 
+-- Add the unknown record, if it is missing
 INSERT INTO "main"."hub_customer" ("customer_hk", "customer_no", "record_source", "load_date")
-SELECT
-  CAST('00000000000000000000000000000000' AS TEXT) AS "customer_hk",
-  'UNKNOWN' AS "customer_no",
-  'UNKNOWN' AS "record_source",
-  CAST('2025-02-28 23:00:00' AS TIMESTAMP) AS "load_date"
-WHERE
-  NOT EXISTS(
-    SELECT
-      1
-    FROM "main"."hub_customer" AS "t"
-    WHERE
-      "t"."customer_hk" = CAST('00000000000000000000000000000000' AS TEXT)
-  );
+SELECT '00000000000000000000000000000000' AS "customer_hk", 'UNKNOWN' AS "customer_no",
+  'UNKNOWN' AS "record_source", TIMESTAMP '2025-02-28 23:00:00' AS "load_date"
+WHERE NOT EXISTS(
+  SELECT 1 FROM "main"."hub_customer" AS t
+  WHERE t."customer_hk" = '00000000000000000000000000000000'
+);
 
+-- Hash the rows of feed 'customers' whose business keys are not stored
 CREATE TEMPORARY TABLE "_vf_new_1" AS
-SELECT
-  "f"."customer_no",
-  CASE
-    WHEN NOT CASE
-      WHEN ASCII("f"."customer_no") > 32
-      THEN FALSE
-      WHEN (
-        vaultflow_work.trim_key("f"."customer_no")
-      ) <> ''
-      THEN FALSE
-      ELSE TRUE
-    END
-    THEN MD5(
-      CASE
-        WHEN STRLEN("f"."customer_no") = LENGTH("f"."customer_no")
-        AND ASCII("f"."customer_no") > 32
-        AND ASCII(RIGHT("f"."customer_no", 1)) > 32
-        THEN UPPER("f"."customer_no")
-        WHEN "f"."customer_no" <> ''
-        THEN NULLIF(vaultflow_work.upper_key(vaultflow_work.trim_key("f"."customer_no")), '')
-        ELSE '^^'
-      END
-    )
-  END AS "_vf_hash"
-FROM (
-  SELECT
-    "customer_no",
-    "customer_name",
-    "segment",
-    "changed_at"
-  FROM "main"."feed_customers"
-) AS "f"
-WHERE
-  NOT EXISTS(
-    SELECT
-      1
-    FROM (
-      SELECT
-        "p"."customer_hk" AS "_vf_hash",
-        "p"."customer_no" AS "_vf_key_1"
-      FROM "main"."hub_customer" AS "p"
-      WHERE
-        NOT (
-          "p"."customer_hk" IN (CAST('00000000000000000000000000000000' AS TEXT))
-        )
-    ) AS "k"
-    WHERE
-      "f"."customer_no" = "k"."_vf_key_1"
-  );
+WITH "known_keys" AS (
+  SELECT p."customer_no" AS _vf_key_1 FROM "main"."hub_customer" AS p
+  WHERE p."customer_hk" NOT IN ('00000000000000000000000000000000')
+)
+SELECT f."customer_no",
+  MD5(CASE
+    WHEN STRLEN(f."customer_no") = LENGTH(f."customer_no") AND ASCII(f."customer_no") > 32
+      AND ASCII(RIGHT(f."customer_no", 1)) > 32
+      THEN UPPER(f."customer_no")
+    WHEN f."customer_no" <> ''
+      THEN NULLIF(vaultflow_work.upper_key(vaultflow_work.trim_key(f."customer_no")), '')
+  END) AS _vf_hash
+FROM "main"."feed_customers" AS f
+WHERE NOT EXISTS(SELECT 1 FROM "known_keys" AS k WHERE f."customer_no" = k._vf_key_1);
 
--- Only if this returns a row: SELECT 1 FROM "_vf_new_1" LIMIT 1
+-- Collect the rejected rows: NULL key (only if _vf_new_1 has rows)
 CREATE TEMPORARY TABLE "_vf_new_1_rejected" AS
-SELECT
-  CAST('NULL key' AS TEXT) AS "reason",
-  CAST(JSON_OBJECT('customer_no', "_vf_row"."customer_no") AS TEXT) AS "content"
-FROM (
-  SELECT
-    "f"."customer_no"
-  FROM "_vf_new_1" AS "f"
-  WHERE
-    "f"."_vf_hash" IS NULL
-) AS "_vf_row";
+WITH "rejected_rows" AS (
+  SELECT f."customer_no", 'NULL key' AS _vf_reason FROM "_vf_new_1" AS f WHERE f._vf_hash IS NULL
+)
+SELECT _vf_reason AS "reason",
+  CAST(JSON_OBJECT('customer_no', r."customer_no") AS TEXT) AS "content"
+FROM "rejected_rows" AS r;
 
--- Only if this returns a row: SELECT 1 FROM "_vf_new_1_rejected" LIMIT 1
-INSERT INTO "main"."vaultflow_rejects" ("table_name", "reason", "content", "content_hash", "load_date")
-SELECT DISTINCT
-  'hub_customer' AS "table_name",
-  "r"."reason",
-  "r"."content",
-  MD5("r"."content") AS "content_hash",
-  CAST('2025-02-28 23:00:00' AS TIMESTAMP) AS "load_date"
-FROM "_vf_new_1_rejected" AS "r"
-WHERE
-  NOT EXISTS(
-    SELECT
-      1
-    FROM "main"."vaultflow_rejects" AS "kept"
-    WHERE
-      "kept"."table_name" = 'hub_customer'
-      AND "kept"."reason" = "r"."reason"
-      AND "kept"."content_hash" = MD5("r"."content")
+-- Store the rejects that are not stored yet (only if _vf_new_1_rejected has rows)
+INSERT INTO "main"."vaultflow_rejects" (
+  "table_name", "reason", "content", "content_hash", "load_date")
+SELECT DISTINCT 'hub_customer' AS "table_name", r."reason", r."content",
+  MD5(r."content") AS "content_hash", TIMESTAMP '2025-02-28 23:00:00' AS "load_date"
+FROM "_vf_new_1_rejected" AS r
+WHERE NOT EXISTS(
+  SELECT 1 FROM "main"."vaultflow_rejects" AS "kept"
+  WHERE "kept"."table_name" = 'hub_customer' AND "kept"."reason" = r."reason"
+    AND "kept"."content_hash" = MD5(r."content")
+);
+
+-- Find the hash keys that have several rows (this and the next 1 only if _vf_new_1 has rows)
+CREATE TEMPORARY TABLE "_vf_new_1_duplicated_hash" AS
+WITH "compared" AS (
+  SELECT HASH(f._vf_hash) AS _vf_fingerprint FROM "_vf_new_1" AS f WHERE f._vf_hash IS NOT NULL
+)
+SELECT _vf_fingerprint FROM "compared" AS v
+GROUP BY _vf_fingerprint HAVING COUNT(*) > 1;
+
+-- Add to hub_customer the new keys that have one row
+INSERT INTO "main"."hub_customer" ("customer_hk", "customer_no", "record_source", "load_date")
+SELECT f._vf_hash AS "customer_hk", f."customer_no", 'shop.customers' AS "record_source",
+  TIMESTAMP '2025-02-28 23:00:00' AS "load_date"
+FROM "_vf_new_1" AS f
+WHERE f._vf_hash IS NOT NULL
+  AND NOT EXISTS(SELECT 1 FROM "main"."hub_customer" AS t WHERE t."customer_hk" = f._vf_hash)
+  AND NOT EXISTS(
+    SELECT 1 FROM "_vf_new_1_duplicated_hash" AS d WHERE d._vf_fingerprint = HASH(f._vf_hash)
   );
 
--- Only if this returns a row: SELECT 1 FROM "_vf_new_1" LIMIT 1
-CREATE TEMPORARY TABLE "_vf_new_1_crowded__vf_hash" AS
-SELECT
-  "_vf_mark"
-FROM (
-  SELECT
-    HASH("f"."_vf_hash") AS "_vf_mark"
-  FROM "_vf_new_1" AS "f"
-  WHERE
-    NOT (
-      "f"."_vf_hash" IS NULL
-    )
-) AS "v"
-GROUP BY
-  "_vf_mark"
-HAVING
-  COUNT(*) > 1;
-
--- Only if this returns a row: SELECT 1 FROM "_vf_new_1" LIMIT 1
+-- Add to hub_customer the first row of each other new key (only if _vf_new_1_duplicated_hash has
+-- rows)
 INSERT INTO "main"."hub_customer" ("customer_hk", "customer_no", "record_source", "load_date")
-SELECT
-  "f"."_vf_hash" AS "customer_hk",
-  "f"."customer_no",
-  CAST('shop.customers' AS TEXT) AS "record_source",
-  CAST('2025-02-28 23:00:00' AS TIMESTAMP) AS "load_date"
-FROM "_vf_new_1" AS "f"
-WHERE
-  NOT (
-    "f"."_vf_hash" IS NULL
-  )
-  AND NOT EXISTS(
-    SELECT
-      1
-    FROM "main"."hub_customer" AS "t"
-    WHERE
-      "t"."customer_hk" = "f"."_vf_hash"
-  )
-  AND NOT EXISTS(
-    SELECT
-      1
-    FROM "_vf_new_1_crowded__vf_hash" AS "c"
-    WHERE
-      "c"."_vf_mark" = HASH("f"."_vf_hash")
-  );
-
--- Only if this returns a row: SELECT 1 FROM "_vf_new_1_crowded__vf_hash" LIMIT 1
-INSERT INTO "main"."hub_customer" ("customer_hk", "customer_no", "record_source", "load_date")
-SELECT
-  "f"."_vf_hash" AS "customer_hk",
-  "f"."customer_no",
-  CAST('shop.customers' AS TEXT) AS "record_source",
-  CAST('2025-02-28 23:00:00' AS TIMESTAMP) AS "load_date"
-FROM (
-  SELECT
-    "f".*,
-    ROW_NUMBER() OVER (PARTITION BY "f"."_vf_hash" ORDER BY "f"."customer_no") AS "_vf_rank"
-  FROM "_vf_new_1" AS "f"
-  WHERE
-    NOT (
-      "f"."_vf_hash" IS NULL
-    )
-    AND NOT EXISTS(
-      SELECT
-        1
-      FROM "main"."hub_customer" AS "t"
-      WHERE
-        "t"."customer_hk" = "f"."_vf_hash"
-    )
+WITH "ranked" AS (
+  SELECT f.*, ROW_NUMBER() OVER (PARTITION BY f._vf_hash ORDER BY f."customer_no") AS _vf_place
+  FROM "_vf_new_1" AS f
+  WHERE f._vf_hash IS NOT NULL
+    AND NOT EXISTS(SELECT 1 FROM "main"."hub_customer" AS t WHERE t."customer_hk" = f._vf_hash)
     AND EXISTS(
-      SELECT
-        1
-      FROM "_vf_new_1_crowded__vf_hash" AS "c"
-      WHERE
-        "c"."_vf_mark" = HASH("f"."_vf_hash")
+      SELECT 1 FROM "_vf_new_1_duplicated_hash" AS d WHERE d._vf_fingerprint = HASH(f._vf_hash)
     )
-) AS "f"
-WHERE
-  "_vf_rank" = 1;
+)
+SELECT f._vf_hash AS "customer_hk", f."customer_no", 'shop.customers' AS "record_source",
+  TIMESTAMP '2025-02-28 23:00:00' AS "load_date"
+FROM "ranked" AS f
+WHERE _vf_place = 1;
 
+-- Hash the rows of feed 'addresses' whose business keys are not stored
 CREATE TEMPORARY TABLE "_vf_new_2" AS
-SELECT
-  "f"."customer_no",
-  CASE
-    WHEN NOT CASE
-      WHEN ASCII("f"."customer_no") > 32
-      THEN FALSE
-      WHEN (
-        vaultflow_work.trim_key("f"."customer_no")
-      ) <> ''
-      THEN FALSE
-      ELSE TRUE
-    END
-    THEN MD5(
-      CASE
-        WHEN STRLEN("f"."customer_no") = LENGTH("f"."customer_no")
-        AND ASCII("f"."customer_no") > 32
-        AND ASCII(RIGHT("f"."customer_no", 1)) > 32
-        THEN UPPER("f"."customer_no")
-        WHEN "f"."customer_no" <> ''
-        THEN NULLIF(vaultflow_work.upper_key(vaultflow_work.trim_key("f"."customer_no")), '')
-        ELSE '^^'
-      END
-    )
-  END AS "_vf_hash"
-FROM (
-  SELECT
-    "customer_no",
-    "city",
-    "country",
-    "changed_at"
-  FROM "main"."feed_addresses"
-) AS "f"
-WHERE
-  NOT EXISTS(
-    SELECT
-      1
-    FROM (
-      SELECT
-        "p"."customer_hk" AS "_vf_hash",
-        "p"."customer_no" AS "_vf_key_1"
-      FROM "main"."hub_customer" AS "p"
-      WHERE
-        NOT (
-          "p"."customer_hk" IN (CAST('00000000000000000000000000000000' AS TEXT))
-        )
-    ) AS "k"
-    WHERE
-      "f"."customer_no" = "k"."_vf_key_1"
-  );
+WITH "known_keys" AS (
+  SELECT p."customer_no" AS _vf_key_1 FROM "main"."hub_customer" AS p
+  WHERE p."customer_hk" NOT IN ('00000000000000000000000000000000')
+)
+SELECT f."customer_no",
+  MD5(CASE
+    WHEN STRLEN(f."customer_no") = LENGTH(f."customer_no") AND ASCII(f."customer_no") > 32
+      AND ASCII(RIGHT(f."customer_no", 1)) > 32
+      THEN UPPER(f."customer_no")
+    WHEN f."customer_no" <> ''
+      THEN NULLIF(vaultflow_work.upper_key(vaultflow_work.trim_key(f."customer_no")), '')
+  END) AS _vf_hash
+FROM "main"."feed_addresses" AS f
+WHERE NOT EXISTS(SELECT 1 FROM "known_keys" AS k WHERE f."customer_no" = k._vf_key_1);
 
--- Only if this returns a row: SELECT 1 FROM "_vf_new_2" LIMIT 1
+-- Collect the rejected rows: NULL key (only if _vf_new_2 has rows)
 CREATE TEMPORARY TABLE "_vf_new_2_rejected" AS
-SELECT
-  CAST('NULL key' AS TEXT) AS "reason",
-  CAST(JSON_OBJECT('customer_no', "_vf_row"."customer_no") AS TEXT) AS "content"
-FROM (
-  SELECT
-    "f"."customer_no"
-  FROM "_vf_new_2" AS "f"
-  WHERE
-    "f"."_vf_hash" IS NULL
-) AS "_vf_row";
+WITH "rejected_rows" AS (
+  SELECT f."customer_no", 'NULL key' AS _vf_reason FROM "_vf_new_2" AS f WHERE f._vf_hash IS NULL
+)
+SELECT _vf_reason AS "reason",
+  CAST(JSON_OBJECT('customer_no', r."customer_no") AS TEXT) AS "content"
+FROM "rejected_rows" AS r;
 
--- Only if this returns a row: SELECT 1 FROM "_vf_new_2_rejected" LIMIT 1
-INSERT INTO "main"."vaultflow_rejects" ("table_name", "reason", "content", "content_hash", "load_date")
-SELECT DISTINCT
-  'hub_customer' AS "table_name",
-  "r"."reason",
-  "r"."content",
-  MD5("r"."content") AS "content_hash",
-  CAST('2025-02-28 23:00:00' AS TIMESTAMP) AS "load_date"
-FROM "_vf_new_2_rejected" AS "r"
-WHERE
-  NOT EXISTS(
-    SELECT
-      1
-    FROM "main"."vaultflow_rejects" AS "kept"
-    WHERE
-      "kept"."table_name" = 'hub_customer'
-      AND "kept"."reason" = "r"."reason"
-      AND "kept"."content_hash" = MD5("r"."content")
+-- Store the rejects that are not stored yet (only if _vf_new_2_rejected has rows)
+INSERT INTO "main"."vaultflow_rejects" (
+  "table_name", "reason", "content", "content_hash", "load_date")
+SELECT DISTINCT 'hub_customer' AS "table_name", r."reason", r."content",
+  MD5(r."content") AS "content_hash", TIMESTAMP '2025-02-28 23:00:00' AS "load_date"
+FROM "_vf_new_2_rejected" AS r
+WHERE NOT EXISTS(
+  SELECT 1 FROM "main"."vaultflow_rejects" AS "kept"
+  WHERE "kept"."table_name" = 'hub_customer' AND "kept"."reason" = r."reason"
+    AND "kept"."content_hash" = MD5(r."content")
+);
+
+-- Find the hash keys that have several rows (this and the next 1 only if _vf_new_2 has rows)
+CREATE TEMPORARY TABLE "_vf_new_2_duplicated_hash" AS
+WITH "compared" AS (
+  SELECT HASH(f._vf_hash) AS _vf_fingerprint FROM "_vf_new_2" AS f WHERE f._vf_hash IS NOT NULL
+)
+SELECT _vf_fingerprint FROM "compared" AS v
+GROUP BY _vf_fingerprint HAVING COUNT(*) > 1;
+
+-- Add to hub_customer the new keys that have one row
+INSERT INTO "main"."hub_customer" ("customer_hk", "customer_no", "record_source", "load_date")
+SELECT f._vf_hash AS "customer_hk", f."customer_no", 'shop.addresses' AS "record_source",
+  TIMESTAMP '2025-02-28 23:00:00' AS "load_date"
+FROM "_vf_new_2" AS f
+WHERE f._vf_hash IS NOT NULL
+  AND NOT EXISTS(SELECT 1 FROM "main"."hub_customer" AS t WHERE t."customer_hk" = f._vf_hash)
+  AND NOT EXISTS(
+    SELECT 1 FROM "_vf_new_2_duplicated_hash" AS d WHERE d._vf_fingerprint = HASH(f._vf_hash)
   );
 
--- Only if this returns a row: SELECT 1 FROM "_vf_new_2" LIMIT 1
-CREATE TEMPORARY TABLE "_vf_new_2_crowded__vf_hash" AS
-SELECT
-  "_vf_mark"
-FROM (
-  SELECT
-    HASH("f"."_vf_hash") AS "_vf_mark"
-  FROM "_vf_new_2" AS "f"
-  WHERE
-    NOT (
-      "f"."_vf_hash" IS NULL
-    )
-) AS "v"
-GROUP BY
-  "_vf_mark"
-HAVING
-  COUNT(*) > 1;
-
--- Only if this returns a row: SELECT 1 FROM "_vf_new_2" LIMIT 1
+-- Add to hub_customer the first row of each other new key (only if _vf_new_2_duplicated_hash has
+-- rows)
 INSERT INTO "main"."hub_customer" ("customer_hk", "customer_no", "record_source", "load_date")
-SELECT
-  "f"."_vf_hash" AS "customer_hk",
-  "f"."customer_no",
-  CAST('shop.addresses' AS TEXT) AS "record_source",
-  CAST('2025-02-28 23:00:00' AS TIMESTAMP) AS "load_date"
-FROM "_vf_new_2" AS "f"
-WHERE
-  NOT (
-    "f"."_vf_hash" IS NULL
-  )
-  AND NOT EXISTS(
-    SELECT
-      1
-    FROM "main"."hub_customer" AS "t"
-    WHERE
-      "t"."customer_hk" = "f"."_vf_hash"
-  )
-  AND NOT EXISTS(
-    SELECT
-      1
-    FROM "_vf_new_2_crowded__vf_hash" AS "c"
-    WHERE
-      "c"."_vf_mark" = HASH("f"."_vf_hash")
-  );
-
--- Only if this returns a row: SELECT 1 FROM "_vf_new_2_crowded__vf_hash" LIMIT 1
-INSERT INTO "main"."hub_customer" ("customer_hk", "customer_no", "record_source", "load_date")
-SELECT
-  "f"."_vf_hash" AS "customer_hk",
-  "f"."customer_no",
-  CAST('shop.addresses' AS TEXT) AS "record_source",
-  CAST('2025-02-28 23:00:00' AS TIMESTAMP) AS "load_date"
-FROM (
-  SELECT
-    "f".*,
-    ROW_NUMBER() OVER (PARTITION BY "f"."_vf_hash" ORDER BY "f"."customer_no") AS "_vf_rank"
-  FROM "_vf_new_2" AS "f"
-  WHERE
-    NOT (
-      "f"."_vf_hash" IS NULL
-    )
-    AND NOT EXISTS(
-      SELECT
-        1
-      FROM "main"."hub_customer" AS "t"
-      WHERE
-        "t"."customer_hk" = "f"."_vf_hash"
-    )
+WITH "ranked" AS (
+  SELECT f.*, ROW_NUMBER() OVER (PARTITION BY f._vf_hash ORDER BY f."customer_no") AS _vf_place
+  FROM "_vf_new_2" AS f
+  WHERE f._vf_hash IS NOT NULL
+    AND NOT EXISTS(SELECT 1 FROM "main"."hub_customer" AS t WHERE t."customer_hk" = f._vf_hash)
     AND EXISTS(
-      SELECT
-        1
-      FROM "_vf_new_2_crowded__vf_hash" AS "c"
-      WHERE
-        "c"."_vf_mark" = HASH("f"."_vf_hash")
+      SELECT 1 FROM "_vf_new_2_duplicated_hash" AS d WHERE d._vf_fingerprint = HASH(f._vf_hash)
     )
-) AS "f"
-WHERE
-  "_vf_rank" = 1;
+)
+SELECT f._vf_hash AS "customer_hk", f."customer_no", 'shop.addresses' AS "record_source",
+  TIMESTAMP '2025-02-28 23:00:00' AS "load_date"
+FROM "ranked" AS f
+WHERE _vf_place = 1;
 
--- Rows read
-SELECT
-  (
-    SELECT
-      COUNT(*)
-    FROM (
-      SELECT
-        "customer_no",
-        "customer_name",
-        "segment",
-        "changed_at"
-      FROM "main"."feed_customers"
-    ) AS "f"
-  ) + (
-    SELECT
-      COUNT(*)
-    FROM (
-      SELECT
-        "customer_no",
-        "city",
-        "country",
-        "changed_at"
-      FROM "main"."feed_addresses"
-    ) AS "f"
-  );
-
+-- Count the rows read
+SELECT (SELECT COUNT(*) FROM "main"."feed_customers" AS f)
+  + (SELECT COUNT(*) FROM "main"."feed_addresses" AS f);
 COMMIT;
 
 -- hub hub_order, declared at shop/models/shop.hdv:33
-
 BEGIN;
 
--- Fails if it returns a row: its stored hash keys are not the ones that the model gives their business keys
-SELECT
-  *
-FROM (
-  SELECT
-    COUNT(*) AS "keys tried",
-    COUNT(
-      CASE
-        WHEN "order_hk" IS DISTINCT FROM MD5(
-          CASE
-            WHEN STRLEN("order_no") = LENGTH("order_no")
-            AND ASCII("order_no") > 32
-            AND ASCII(RIGHT("order_no", 1)) > 32
-            THEN UPPER("order_no")
-            WHEN "order_no" <> ''
-            THEN NULLIF(vaultflow_work.upper_key(vaultflow_work.trim_key("order_no")), '')
-            ELSE '^^'
-          END
-        )
-        THEN 1
-      END
-    ) AS "with another hash"
-  FROM (
-    SELECT
-      *
-    FROM "main"."hub_order"
-    WHERE
-      NOT (
-        "order_hk" IN (CAST('00000000000000000000000000000000' AS TEXT))
-      )
-      AND NOT (
-        "order_no" IS NULL
-      )
-      AND "record_source" IS DISTINCT FROM 'UNKNOWN'
-    LIMIT 100
-  ) AS "sample"
-  HAVING
-    (
-      COUNT(
-        CASE
-          WHEN "order_hk" IS DISTINCT FROM MD5(
-            CASE
-              WHEN STRLEN("order_no") = LENGTH("order_no")
-              AND ASCII("order_no") > 32
-              AND ASCII(RIGHT("order_no", 1)) > 32
-              THEN UPPER("order_no")
-              WHEN "order_no" <> ''
-              THEN NULLIF(vaultflow_work.upper_key(vaultflow_work.trim_key("order_no")), '')
-              ELSE '^^'
-            END
-          )
-          THEN 1
-        END
-      ) * 2
-    ) > COUNT(*)
-) AS "faults"
-LIMIT 5;
+-- Hash a sample of the stored keys again; a row here fails the load
+WITH "rehashed" AS (
+  SELECT "order_hk"
+    IS DISTINCT FROM MD5(CASE
+      WHEN STRLEN("order_no") = LENGTH("order_no") AND ASCII("order_no") > 32
+        AND ASCII(RIGHT("order_no", 1)) > 32
+        THEN UPPER("order_no")
+      WHEN "order_no" <> ''
+        THEN NULLIF(vaultflow_work.upper_key(vaultflow_work.trim_key("order_no")), '')
+      ELSE '^^'
+    END) AS _vf_has_other_hash
+  FROM "main"."hub_order"
+  WHERE "order_hk" NOT IN ('00000000000000000000000000000000') AND "order_no" IS NOT NULL
+    AND "record_source" IS DISTINCT FROM 'UNKNOWN'
+  LIMIT 100
+),
+"faults" AS (
+  SELECT COUNT(*) AS "keys tried",
+    COUNT(CASE WHEN _vf_has_other_hash THEN 1 END) AS "with another hash"
+  FROM "rehashed" HAVING (COUNT(CASE WHEN _vf_has_other_hash THEN 1 END) * 2) > COUNT(*)
+)
+SELECT * FROM "faults" LIMIT 5;
 
+-- Add the unknown record, if it is missing
 INSERT INTO "main"."hub_order" ("order_hk", "order_no", "record_source", "load_date")
-SELECT
-  CAST('00000000000000000000000000000000' AS TEXT) AS "order_hk",
-  'UNKNOWN' AS "order_no",
-  'UNKNOWN' AS "record_source",
-  CAST('2025-02-28 23:00:00' AS TIMESTAMP) AS "load_date"
-WHERE
-  NOT EXISTS(
-    SELECT
-      1
-    FROM "main"."hub_order" AS "t"
-    WHERE
-      "t"."order_hk" = CAST('00000000000000000000000000000000' AS TEXT)
-  );
+SELECT '00000000000000000000000000000000' AS "order_hk", 'UNKNOWN' AS "order_no",
+  'UNKNOWN' AS "record_source", TIMESTAMP '2025-02-28 23:00:00' AS "load_date"
+WHERE NOT EXISTS(
+  SELECT 1 FROM "main"."hub_order" AS t WHERE t."order_hk" = '00000000000000000000000000000000'
+);
 
+-- Hash the rows of feed 'orders' whose business keys are not stored
 CREATE TEMPORARY TABLE "_vf_new_1" AS
-SELECT
-  "f"."order_no",
-  CASE
-    WHEN NOT CASE
-      WHEN ASCII("f"."order_no") > 32
-      THEN FALSE
-      WHEN (
-        vaultflow_work.trim_key("f"."order_no")
-      ) <> ''
-      THEN FALSE
-      ELSE TRUE
-    END
-    THEN MD5(
-      CASE
-        WHEN STRLEN("f"."order_no") = LENGTH("f"."order_no")
-        AND ASCII("f"."order_no") > 32
-        AND ASCII(RIGHT("f"."order_no", 1)) > 32
-        THEN UPPER("f"."order_no")
-        WHEN "f"."order_no" <> ''
-        THEN NULLIF(vaultflow_work.upper_key(vaultflow_work.trim_key("f"."order_no")), '')
-        ELSE '^^'
-      END
-    )
-  END AS "_vf_hash"
-FROM (
-  SELECT
-    "order_no",
-    "customer_no",
-    "ordered_at",
-    "status"
-  FROM "main"."feed_orders"
-) AS "f"
-WHERE
-  NOT EXISTS(
-    SELECT
-      1
-    FROM (
-      SELECT
-        "p"."order_hk" AS "_vf_hash",
-        "p"."order_no" AS "_vf_key_1"
-      FROM "main"."hub_order" AS "p"
-      WHERE
-        NOT (
-          "p"."order_hk" IN (CAST('00000000000000000000000000000000' AS TEXT))
-        )
-    ) AS "k"
-    WHERE
-      "f"."order_no" = "k"."_vf_key_1"
-  );
+WITH "known_keys" AS (
+  SELECT p."order_no" AS _vf_key_1 FROM "main"."hub_order" AS p
+  WHERE p."order_hk" NOT IN ('00000000000000000000000000000000')
+)
+SELECT f."order_no",
+  MD5(CASE
+    WHEN STRLEN(f."order_no") = LENGTH(f."order_no") AND ASCII(f."order_no") > 32
+      AND ASCII(RIGHT(f."order_no", 1)) > 32
+      THEN UPPER(f."order_no")
+    WHEN f."order_no" <> ''
+      THEN NULLIF(vaultflow_work.upper_key(vaultflow_work.trim_key(f."order_no")), '')
+  END) AS _vf_hash
+FROM "main"."feed_orders" AS f
+WHERE NOT EXISTS(SELECT 1 FROM "known_keys" AS k WHERE f."order_no" = k._vf_key_1);
 
--- Only if this returns a row: SELECT 1 FROM "_vf_new_1" LIMIT 1
+-- Collect the rejected rows: NULL key (only if _vf_new_1 has rows)
 CREATE TEMPORARY TABLE "_vf_new_1_rejected" AS
-SELECT
-  CAST('NULL key' AS TEXT) AS "reason",
-  CAST(JSON_OBJECT('order_no', "_vf_row"."order_no") AS TEXT) AS "content"
-FROM (
-  SELECT
-    "f"."order_no"
-  FROM "_vf_new_1" AS "f"
-  WHERE
-    "f"."_vf_hash" IS NULL
-) AS "_vf_row";
+WITH "rejected_rows" AS (
+  SELECT f."order_no", 'NULL key' AS _vf_reason FROM "_vf_new_1" AS f WHERE f._vf_hash IS NULL
+)
+SELECT _vf_reason AS "reason", CAST(JSON_OBJECT('order_no', r."order_no") AS TEXT) AS "content"
+FROM "rejected_rows" AS r;
 
--- Only if this returns a row: SELECT 1 FROM "_vf_new_1_rejected" LIMIT 1
-INSERT INTO "main"."vaultflow_rejects" ("table_name", "reason", "content", "content_hash", "load_date")
-SELECT DISTINCT
-  'hub_order' AS "table_name",
-  "r"."reason",
-  "r"."content",
-  MD5("r"."content") AS "content_hash",
-  CAST('2025-02-28 23:00:00' AS TIMESTAMP) AS "load_date"
-FROM "_vf_new_1_rejected" AS "r"
-WHERE
-  NOT EXISTS(
-    SELECT
-      1
-    FROM "main"."vaultflow_rejects" AS "kept"
-    WHERE
-      "kept"."table_name" = 'hub_order'
-      AND "kept"."reason" = "r"."reason"
-      AND "kept"."content_hash" = MD5("r"."content")
+-- Store the rejects that are not stored yet (only if _vf_new_1_rejected has rows)
+INSERT INTO "main"."vaultflow_rejects" (
+  "table_name", "reason", "content", "content_hash", "load_date")
+SELECT DISTINCT 'hub_order' AS "table_name", r."reason", r."content",
+  MD5(r."content") AS "content_hash", TIMESTAMP '2025-02-28 23:00:00' AS "load_date"
+FROM "_vf_new_1_rejected" AS r
+WHERE NOT EXISTS(
+  SELECT 1 FROM "main"."vaultflow_rejects" AS "kept"
+  WHERE "kept"."table_name" = 'hub_order' AND "kept"."reason" = r."reason"
+    AND "kept"."content_hash" = MD5(r."content")
+);
+
+-- Find the hash keys that have several rows (this and the next 1 only if _vf_new_1 has rows)
+CREATE TEMPORARY TABLE "_vf_new_1_duplicated_hash" AS
+WITH "compared" AS (
+  SELECT HASH(f._vf_hash) AS _vf_fingerprint FROM "_vf_new_1" AS f WHERE f._vf_hash IS NOT NULL
+)
+SELECT _vf_fingerprint FROM "compared" AS v
+GROUP BY _vf_fingerprint HAVING COUNT(*) > 1;
+
+-- Add to hub_order the new keys that have one row
+INSERT INTO "main"."hub_order" ("order_hk", "order_no", "record_source", "load_date")
+SELECT f._vf_hash AS "order_hk", f."order_no", 'shop.orders' AS "record_source",
+  TIMESTAMP '2025-02-28 23:00:00' AS "load_date"
+FROM "_vf_new_1" AS f
+WHERE f._vf_hash IS NOT NULL
+  AND NOT EXISTS(SELECT 1 FROM "main"."hub_order" AS t WHERE t."order_hk" = f._vf_hash)
+  AND NOT EXISTS(
+    SELECT 1 FROM "_vf_new_1_duplicated_hash" AS d WHERE d._vf_fingerprint = HASH(f._vf_hash)
   );
 
--- Only if this returns a row: SELECT 1 FROM "_vf_new_1" LIMIT 1
-CREATE TEMPORARY TABLE "_vf_new_1_crowded__vf_hash" AS
-SELECT
-  "_vf_mark"
-FROM (
-  SELECT
-    HASH("f"."_vf_hash") AS "_vf_mark"
-  FROM "_vf_new_1" AS "f"
-  WHERE
-    NOT (
-      "f"."_vf_hash" IS NULL
-    )
-) AS "v"
-GROUP BY
-  "_vf_mark"
-HAVING
-  COUNT(*) > 1;
-
--- Only if this returns a row: SELECT 1 FROM "_vf_new_1" LIMIT 1
+-- Add to hub_order the first row of each other new key (only if _vf_new_1_duplicated_hash has rows)
 INSERT INTO "main"."hub_order" ("order_hk", "order_no", "record_source", "load_date")
-SELECT
-  "f"."_vf_hash" AS "order_hk",
-  "f"."order_no",
-  CAST('shop.orders' AS TEXT) AS "record_source",
-  CAST('2025-02-28 23:00:00' AS TIMESTAMP) AS "load_date"
-FROM "_vf_new_1" AS "f"
-WHERE
-  NOT (
-    "f"."_vf_hash" IS NULL
-  )
-  AND NOT EXISTS(
-    SELECT
-      1
-    FROM "main"."hub_order" AS "t"
-    WHERE
-      "t"."order_hk" = "f"."_vf_hash"
-  )
-  AND NOT EXISTS(
-    SELECT
-      1
-    FROM "_vf_new_1_crowded__vf_hash" AS "c"
-    WHERE
-      "c"."_vf_mark" = HASH("f"."_vf_hash")
-  );
-
--- Only if this returns a row: SELECT 1 FROM "_vf_new_1_crowded__vf_hash" LIMIT 1
-INSERT INTO "main"."hub_order" ("order_hk", "order_no", "record_source", "load_date")
-SELECT
-  "f"."_vf_hash" AS "order_hk",
-  "f"."order_no",
-  CAST('shop.orders' AS TEXT) AS "record_source",
-  CAST('2025-02-28 23:00:00' AS TIMESTAMP) AS "load_date"
-FROM (
-  SELECT
-    "f".*,
-    ROW_NUMBER() OVER (PARTITION BY "f"."_vf_hash" ORDER BY "f"."order_no") AS "_vf_rank"
-  FROM "_vf_new_1" AS "f"
-  WHERE
-    NOT (
-      "f"."_vf_hash" IS NULL
-    )
-    AND NOT EXISTS(
-      SELECT
-        1
-      FROM "main"."hub_order" AS "t"
-      WHERE
-        "t"."order_hk" = "f"."_vf_hash"
-    )
+WITH "ranked" AS (
+  SELECT f.*, ROW_NUMBER() OVER (PARTITION BY f._vf_hash ORDER BY f."order_no") AS _vf_place
+  FROM "_vf_new_1" AS f
+  WHERE f._vf_hash IS NOT NULL
+    AND NOT EXISTS(SELECT 1 FROM "main"."hub_order" AS t WHERE t."order_hk" = f._vf_hash)
     AND EXISTS(
-      SELECT
-        1
-      FROM "_vf_new_1_crowded__vf_hash" AS "c"
-      WHERE
-        "c"."_vf_mark" = HASH("f"."_vf_hash")
+      SELECT 1 FROM "_vf_new_1_duplicated_hash" AS d WHERE d._vf_fingerprint = HASH(f._vf_hash)
     )
-) AS "f"
-WHERE
-  "_vf_rank" = 1;
+)
+SELECT f._vf_hash AS "order_hk", f."order_no", 'shop.orders' AS "record_source",
+  TIMESTAMP '2025-02-28 23:00:00' AS "load_date"
+FROM "ranked" AS f
+WHERE _vf_place = 1;
 
--- Rows read
-SELECT
-  (
-    SELECT
-      COUNT(*)
-    FROM (
-      SELECT
-        "order_no",
-        "customer_no",
-        "ordered_at",
-        "status"
-      FROM "main"."feed_orders"
-    ) AS "f"
-  );
-
+-- Count the rows read
+SELECT COUNT(*) FROM "main"."feed_orders" AS f;
 COMMIT;
 
 -- hub hub_product, declared at shop/models/shop.hdv:51
-
 BEGIN;
 
--- Fails if it returns a row: its stored hash keys are not the ones that the model gives their business keys
-SELECT
-  *
-FROM (
-  SELECT
-    COUNT(*) AS "keys tried",
-    COUNT(
-      CASE
-        WHEN "product_hk" IS DISTINCT FROM MD5(
-          CASE
-            WHEN STRLEN("product_code") = LENGTH("product_code")
-            AND ASCII("product_code") > 32
-            AND ASCII(RIGHT("product_code", 1)) > 32
-            THEN UPPER("product_code")
-            WHEN "product_code" <> ''
-            THEN NULLIF(vaultflow_work.upper_key(vaultflow_work.trim_key("product_code")), '')
-            ELSE '^^'
-          END
-        )
-        THEN 1
-      END
-    ) AS "with another hash"
-  FROM (
-    SELECT
-      *
-    FROM "main"."hub_product"
-    WHERE
-      NOT (
-        "product_hk" IN (CAST('00000000000000000000000000000000' AS TEXT))
-      )
-      AND NOT (
-        "product_code" IS NULL
-      )
-      AND "record_source" IS DISTINCT FROM 'UNKNOWN'
-    LIMIT 100
-  ) AS "sample"
-  HAVING
-    (
-      COUNT(
-        CASE
-          WHEN "product_hk" IS DISTINCT FROM MD5(
-            CASE
-              WHEN STRLEN("product_code") = LENGTH("product_code")
-              AND ASCII("product_code") > 32
-              AND ASCII(RIGHT("product_code", 1)) > 32
-              THEN UPPER("product_code")
-              WHEN "product_code" <> ''
-              THEN NULLIF(vaultflow_work.upper_key(vaultflow_work.trim_key("product_code")), '')
-              ELSE '^^'
-            END
-          )
-          THEN 1
-        END
-      ) * 2
-    ) > COUNT(*)
-) AS "faults"
-LIMIT 5;
+-- Hash a sample of the stored keys again; a row here fails the load
+WITH "rehashed" AS (
+  SELECT "product_hk"
+    IS DISTINCT FROM MD5(CASE
+      WHEN STRLEN("product_code") = LENGTH("product_code") AND ASCII("product_code") > 32
+        AND ASCII(RIGHT("product_code", 1)) > 32
+        THEN UPPER("product_code")
+      WHEN "product_code" <> ''
+        THEN NULLIF(vaultflow_work.upper_key(vaultflow_work.trim_key("product_code")), '')
+      ELSE '^^'
+    END) AS _vf_has_other_hash
+  FROM "main"."hub_product"
+  WHERE "product_hk" NOT IN ('00000000000000000000000000000000') AND "product_code" IS NOT NULL
+    AND "record_source" IS DISTINCT FROM 'UNKNOWN'
+  LIMIT 100
+),
+"faults" AS (
+  SELECT COUNT(*) AS "keys tried",
+    COUNT(CASE WHEN _vf_has_other_hash THEN 1 END) AS "with another hash"
+  FROM "rehashed" HAVING (COUNT(CASE WHEN _vf_has_other_hash THEN 1 END) * 2) > COUNT(*)
+)
+SELECT * FROM "faults" LIMIT 5;
 
+-- Add the unknown record, if it is missing
 INSERT INTO "main"."hub_product" ("product_hk", "product_code", "record_source", "load_date")
-SELECT
-  CAST('00000000000000000000000000000000' AS TEXT) AS "product_hk",
-  'UNKNOWN' AS "product_code",
-  'UNKNOWN' AS "record_source",
-  CAST('2025-02-28 23:00:00' AS TIMESTAMP) AS "load_date"
-WHERE
-  NOT EXISTS(
-    SELECT
-      1
-    FROM "main"."hub_product" AS "t"
-    WHERE
-      "t"."product_hk" = CAST('00000000000000000000000000000000' AS TEXT)
-  );
+SELECT '00000000000000000000000000000000' AS "product_hk", 'UNKNOWN' AS "product_code",
+  'UNKNOWN' AS "record_source", TIMESTAMP '2025-02-28 23:00:00' AS "load_date"
+WHERE NOT EXISTS(
+  SELECT 1 FROM "main"."hub_product" AS t WHERE t."product_hk" = '00000000000000000000000000000000'
+);
 
+-- Hash the rows of feed 'products' whose business keys are not stored
 CREATE TEMPORARY TABLE "_vf_new_1" AS
-SELECT
-  "f"."product_code",
-  CASE
-    WHEN NOT CASE
-      WHEN ASCII("f"."product_code") > 32
-      THEN FALSE
-      WHEN (
-        vaultflow_work.trim_key("f"."product_code")
-      ) <> ''
-      THEN FALSE
-      ELSE TRUE
-    END
-    THEN MD5(
-      CASE
-        WHEN STRLEN("f"."product_code") = LENGTH("f"."product_code")
-        AND ASCII("f"."product_code") > 32
-        AND ASCII(RIGHT("f"."product_code", 1)) > 32
-        THEN UPPER("f"."product_code")
-        WHEN "f"."product_code" <> ''
-        THEN NULLIF(vaultflow_work.upper_key(vaultflow_work.trim_key("f"."product_code")), '')
-        ELSE '^^'
-      END
-    )
-  END AS "_vf_hash"
-FROM (
-  SELECT
-    "product_code",
-    "product_name",
-    "category",
-    "list_price",
-    "_vf_file_order"
-  FROM "main"."feed_products"
-) AS "f"
-WHERE
-  NOT EXISTS(
-    SELECT
-      1
-    FROM (
-      SELECT
-        "p"."product_hk" AS "_vf_hash",
-        "p"."product_code" AS "_vf_key_1"
-      FROM "main"."hub_product" AS "p"
-      WHERE
-        NOT (
-          "p"."product_hk" IN (CAST('00000000000000000000000000000000' AS TEXT))
-        )
-    ) AS "k"
-    WHERE
-      "f"."product_code" = "k"."_vf_key_1"
-  );
+WITH "known_keys" AS (
+  SELECT p."product_code" AS _vf_key_1 FROM "main"."hub_product" AS p
+  WHERE p."product_hk" NOT IN ('00000000000000000000000000000000')
+)
+SELECT f."product_code",
+  MD5(CASE
+    WHEN STRLEN(f."product_code") = LENGTH(f."product_code") AND ASCII(f."product_code") > 32
+      AND ASCII(RIGHT(f."product_code", 1)) > 32
+      THEN UPPER(f."product_code")
+    WHEN f."product_code" <> ''
+      THEN NULLIF(vaultflow_work.upper_key(vaultflow_work.trim_key(f."product_code")), '')
+  END) AS _vf_hash
+FROM "main"."feed_products" AS f
+WHERE NOT EXISTS(SELECT 1 FROM "known_keys" AS k WHERE f."product_code" = k._vf_key_1);
 
--- Only if this returns a row: SELECT 1 FROM "_vf_new_1" LIMIT 1
+-- Collect the rejected rows: NULL key (only if _vf_new_1 has rows)
 CREATE TEMPORARY TABLE "_vf_new_1_rejected" AS
-SELECT
-  CAST('NULL key' AS TEXT) AS "reason",
-  CAST(JSON_OBJECT('product_code', "_vf_row"."product_code") AS TEXT) AS "content"
-FROM (
-  SELECT
-    "f"."product_code"
-  FROM "_vf_new_1" AS "f"
-  WHERE
-    "f"."_vf_hash" IS NULL
-) AS "_vf_row";
+WITH "rejected_rows" AS (
+  SELECT f."product_code", 'NULL key' AS _vf_reason FROM "_vf_new_1" AS f WHERE f._vf_hash IS NULL
+)
+SELECT _vf_reason AS "reason",
+  CAST(JSON_OBJECT('product_code', r."product_code") AS TEXT) AS "content"
+FROM "rejected_rows" AS r;
 
--- Only if this returns a row: SELECT 1 FROM "_vf_new_1_rejected" LIMIT 1
-INSERT INTO "main"."vaultflow_rejects" ("table_name", "reason", "content", "content_hash", "load_date")
-SELECT DISTINCT
-  'hub_product' AS "table_name",
-  "r"."reason",
-  "r"."content",
-  MD5("r"."content") AS "content_hash",
-  CAST('2025-02-28 23:00:00' AS TIMESTAMP) AS "load_date"
-FROM "_vf_new_1_rejected" AS "r"
-WHERE
-  NOT EXISTS(
-    SELECT
-      1
-    FROM "main"."vaultflow_rejects" AS "kept"
-    WHERE
-      "kept"."table_name" = 'hub_product'
-      AND "kept"."reason" = "r"."reason"
-      AND "kept"."content_hash" = MD5("r"."content")
+-- Store the rejects that are not stored yet (only if _vf_new_1_rejected has rows)
+INSERT INTO "main"."vaultflow_rejects" (
+  "table_name", "reason", "content", "content_hash", "load_date")
+SELECT DISTINCT 'hub_product' AS "table_name", r."reason", r."content",
+  MD5(r."content") AS "content_hash", TIMESTAMP '2025-02-28 23:00:00' AS "load_date"
+FROM "_vf_new_1_rejected" AS r
+WHERE NOT EXISTS(
+  SELECT 1 FROM "main"."vaultflow_rejects" AS "kept"
+  WHERE "kept"."table_name" = 'hub_product' AND "kept"."reason" = r."reason"
+    AND "kept"."content_hash" = MD5(r."content")
+);
+
+-- Find the hash keys that have several rows (this and the next 1 only if _vf_new_1 has rows)
+CREATE TEMPORARY TABLE "_vf_new_1_duplicated_hash" AS
+WITH "compared" AS (
+  SELECT HASH(f._vf_hash) AS _vf_fingerprint FROM "_vf_new_1" AS f WHERE f._vf_hash IS NOT NULL
+)
+SELECT _vf_fingerprint FROM "compared" AS v
+GROUP BY _vf_fingerprint HAVING COUNT(*) > 1;
+
+-- Add to hub_product the new keys that have one row
+INSERT INTO "main"."hub_product" ("product_hk", "product_code", "record_source", "load_date")
+SELECT f._vf_hash AS "product_hk", f."product_code", 'products.csv' AS "record_source",
+  TIMESTAMP '2025-02-28 23:00:00' AS "load_date"
+FROM "_vf_new_1" AS f
+WHERE f._vf_hash IS NOT NULL
+  AND NOT EXISTS(SELECT 1 FROM "main"."hub_product" AS t WHERE t."product_hk" = f._vf_hash)
+  AND NOT EXISTS(
+    SELECT 1 FROM "_vf_new_1_duplicated_hash" AS d WHERE d._vf_fingerprint = HASH(f._vf_hash)
   );
 
--- Only if this returns a row: SELECT 1 FROM "_vf_new_1" LIMIT 1
-CREATE TEMPORARY TABLE "_vf_new_1_crowded__vf_hash" AS
-SELECT
-  "_vf_mark"
-FROM (
-  SELECT
-    HASH("f"."_vf_hash") AS "_vf_mark"
-  FROM "_vf_new_1" AS "f"
-  WHERE
-    NOT (
-      "f"."_vf_hash" IS NULL
-    )
-) AS "v"
-GROUP BY
-  "_vf_mark"
-HAVING
-  COUNT(*) > 1;
-
--- Only if this returns a row: SELECT 1 FROM "_vf_new_1" LIMIT 1
+-- Add to hub_product the first row of each other new key (only if _vf_new_1_duplicated_hash has
+-- rows)
 INSERT INTO "main"."hub_product" ("product_hk", "product_code", "record_source", "load_date")
-SELECT
-  "f"."_vf_hash" AS "product_hk",
-  "f"."product_code",
-  CAST('products.csv' AS TEXT) AS "record_source",
-  CAST('2025-02-28 23:00:00' AS TIMESTAMP) AS "load_date"
-FROM "_vf_new_1" AS "f"
-WHERE
-  NOT (
-    "f"."_vf_hash" IS NULL
-  )
-  AND NOT EXISTS(
-    SELECT
-      1
-    FROM "main"."hub_product" AS "t"
-    WHERE
-      "t"."product_hk" = "f"."_vf_hash"
-  )
-  AND NOT EXISTS(
-    SELECT
-      1
-    FROM "_vf_new_1_crowded__vf_hash" AS "c"
-    WHERE
-      "c"."_vf_mark" = HASH("f"."_vf_hash")
-  );
-
--- Only if this returns a row: SELECT 1 FROM "_vf_new_1_crowded__vf_hash" LIMIT 1
-INSERT INTO "main"."hub_product" ("product_hk", "product_code", "record_source", "load_date")
-SELECT
-  "f"."_vf_hash" AS "product_hk",
-  "f"."product_code",
-  CAST('products.csv' AS TEXT) AS "record_source",
-  CAST('2025-02-28 23:00:00' AS TIMESTAMP) AS "load_date"
-FROM (
-  SELECT
-    "f".*,
-    ROW_NUMBER() OVER (PARTITION BY "f"."_vf_hash" ORDER BY "f"."product_code") AS "_vf_rank"
-  FROM "_vf_new_1" AS "f"
-  WHERE
-    NOT (
-      "f"."_vf_hash" IS NULL
-    )
-    AND NOT EXISTS(
-      SELECT
-        1
-      FROM "main"."hub_product" AS "t"
-      WHERE
-        "t"."product_hk" = "f"."_vf_hash"
-    )
+WITH "ranked" AS (
+  SELECT f.*, ROW_NUMBER() OVER (PARTITION BY f._vf_hash ORDER BY f."product_code") AS _vf_place
+  FROM "_vf_new_1" AS f
+  WHERE f._vf_hash IS NOT NULL
+    AND NOT EXISTS(SELECT 1 FROM "main"."hub_product" AS t WHERE t."product_hk" = f._vf_hash)
     AND EXISTS(
-      SELECT
-        1
-      FROM "_vf_new_1_crowded__vf_hash" AS "c"
-      WHERE
-        "c"."_vf_mark" = HASH("f"."_vf_hash")
+      SELECT 1 FROM "_vf_new_1_duplicated_hash" AS d WHERE d._vf_fingerprint = HASH(f._vf_hash)
     )
-) AS "f"
-WHERE
-  "_vf_rank" = 1;
+)
+SELECT f._vf_hash AS "product_hk", f."product_code", 'products.csv' AS "record_source",
+  TIMESTAMP '2025-02-28 23:00:00' AS "load_date"
+FROM "ranked" AS f
+WHERE _vf_place = 1;
 
--- Rows read
-SELECT
-  (
-    SELECT
-      COUNT(*)
-    FROM (
-      SELECT
-        "product_code",
-        "product_name",
-        "category",
-        "list_price",
-        "_vf_file_order"
-      FROM "main"."feed_products"
-    ) AS "f"
-  );
-
+-- Count the rows read
+SELECT COUNT(*) FROM "main"."feed_products" AS f;
 COMMIT;
 
 -- link lnk_order_customer, declared at shop/models/shop.hdv:69
-
 BEGIN;
 
-INSERT INTO "main"."lnk_order_customer" ("order_customer_hk", "order_hk", "customer_hk", "record_source", "load_date")
-SELECT
-  CAST('00000000000000000000000000000000' AS TEXT) AS "order_customer_hk",
-  CAST('00000000000000000000000000000000' AS TEXT) AS "order_hk",
-  CAST('00000000000000000000000000000000' AS TEXT) AS "customer_hk",
-  'UNKNOWN' AS "record_source",
-  CAST('2025-02-28 23:00:00' AS TIMESTAMP) AS "load_date"
-WHERE
-  NOT EXISTS(
-    SELECT
-      1
-    FROM "main"."lnk_order_customer" AS "t"
-    WHERE
-      "t"."order_customer_hk" = CAST('00000000000000000000000000000000' AS TEXT)
-  );
+-- Add the unknown record, if it is missing
+INSERT INTO "main"."lnk_order_customer" (
+  "order_customer_hk", "order_hk", "customer_hk", "record_source", "load_date")
+SELECT '00000000000000000000000000000000' AS "order_customer_hk",
+  '00000000000000000000000000000000' AS "order_hk",
+  '00000000000000000000000000000000' AS "customer_hk", 'UNKNOWN' AS "record_source",
+  TIMESTAMP '2025-02-28 23:00:00' AS "load_date"
+WHERE NOT EXISTS(
+  SELECT 1 FROM "main"."lnk_order_customer" AS t
+  WHERE t."order_customer_hk" = '00000000000000000000000000000000'
+);
 
+-- Hash the rows of feed 'orders' whose business keys are not stored
 CREATE TEMPORARY TABLE "_vf_new_1" AS
-SELECT
-  "f".*,
-  MD5(
-    NULLIF(
-      CONCAT_WS('||', COALESCE(UPPER("f"."_vf_hub_1"), '^^'), COALESCE(UPPER("f"."_vf_hub_2"), '^^')),
-      ''
-    )
-  ) AS "_vf_hash"
-FROM (
-  SELECT
-    "f"."order_no",
-    "f"."customer_no",
-    MD5(
-      CASE
-        WHEN STRLEN("f"."order_no") = LENGTH("f"."order_no")
-        AND ASCII("f"."order_no") > 32
-        AND ASCII(RIGHT("f"."order_no", 1)) > 32
-        THEN UPPER("f"."order_no")
-        WHEN "f"."order_no" <> ''
-        THEN NULLIF(vaultflow_work.upper_key(vaultflow_work.trim_key("f"."order_no")), '')
-        ELSE '^^'
-      END
-    ) AS "_vf_hub_1",
+WITH "known_keys" AS (
+  SELECT h1."order_no" AS _vf_key_1, h2."customer_no" AS _vf_key_2
+  FROM "main"."lnk_order_customer" AS p
+  JOIN "main"."hub_order" AS h1 ON h1."order_hk" = p."order_hk"
+  JOIN "main"."hub_customer" AS h2 ON h2."customer_hk" = p."customer_hk"
+  WHERE h1."order_hk" NOT IN ('00000000000000000000000000000000')
+    AND h2."customer_hk" NOT IN ('00000000000000000000000000000000')
+),
+"hashed_rows" AS (
+  SELECT f."order_no", f."customer_no",
+    MD5(CASE
+      WHEN STRLEN(f."order_no") = LENGTH(f."order_no") AND ASCII(f."order_no") > 32
+        AND ASCII(RIGHT(f."order_no", 1)) > 32
+        THEN UPPER(f."order_no")
+      WHEN f."order_no" <> ''
+        THEN NULLIF(vaultflow_work.upper_key(vaultflow_work.trim_key(f."order_no")), '')
+      ELSE '^^'
+    END) AS _vf_hub_1,
     CASE
-      WHEN ASCII("f"."order_no") > 32
-      THEN FALSE
-      WHEN (
-        vaultflow_work.trim_key("f"."order_no")
-      ) <> ''
-      THEN FALSE
-      ELSE TRUE
-    END AS "_vf_hub_1_keyless",
-    MD5(
-      CASE
-        WHEN STRLEN("f"."customer_no") = LENGTH("f"."customer_no")
-        AND ASCII("f"."customer_no") > 32
-        AND ASCII(RIGHT("f"."customer_no", 1)) > 32
-        THEN UPPER("f"."customer_no")
-        WHEN "f"."customer_no" <> ''
-        THEN NULLIF(vaultflow_work.upper_key(vaultflow_work.trim_key("f"."customer_no")), '')
-        ELSE '^^'
-      END
-    ) AS "_vf_hub_2",
+      WHEN ASCII(f."order_no") > 32 THEN FALSE
+      ELSE COALESCE(vaultflow_work.trim_key(f."order_no"), '') = ''
+    END AS _vf_hub_1_keyless,
+    MD5(CASE
+      WHEN STRLEN(f."customer_no") = LENGTH(f."customer_no") AND ASCII(f."customer_no") > 32
+        AND ASCII(RIGHT(f."customer_no", 1)) > 32
+        THEN UPPER(f."customer_no")
+      WHEN f."customer_no" <> ''
+        THEN NULLIF(vaultflow_work.upper_key(vaultflow_work.trim_key(f."customer_no")), '')
+      ELSE '^^'
+    END) AS _vf_hub_2,
     CASE
-      WHEN ASCII("f"."customer_no") > 32
-      THEN FALSE
-      WHEN (
-        vaultflow_work.trim_key("f"."customer_no")
-      ) <> ''
-      THEN FALSE
-      ELSE TRUE
-    END AS "_vf_hub_2_keyless"
-  FROM (
-    SELECT
-      "order_no",
-      "customer_no",
-      "ordered_at",
-      "status"
-    FROM "main"."feed_orders"
-  ) AS "f"
-  WHERE
-    NOT EXISTS(
-      SELECT
-        1
-      FROM (
-        SELECT
-          "p"."order_customer_hk" AS "_vf_hash",
-          "h0"."order_no" AS "_vf_key_1",
-          "h1"."customer_no" AS "_vf_key_2"
-        FROM "main"."lnk_order_customer" AS "p"
-        JOIN "main"."hub_order" AS "h0"
-          ON "h0"."order_hk" = "p"."order_hk"
-        JOIN "main"."hub_customer" AS "h1"
-          ON "h1"."customer_hk" = "p"."customer_hk"
-        WHERE
-          NOT (
-            "h0"."order_hk" IN (CAST('00000000000000000000000000000000' AS TEXT))
-          )
-          AND NOT (
-            "h1"."customer_hk" IN (CAST('00000000000000000000000000000000' AS TEXT))
-          )
-      ) AS "k"
-      WHERE
-        "f"."order_no" = "k"."_vf_key_1" AND "f"."customer_no" = "k"."_vf_key_2"
-    )
-) AS "f";
+      WHEN ASCII(f."customer_no") > 32 THEN FALSE
+      ELSE COALESCE(vaultflow_work.trim_key(f."customer_no"), '') = ''
+    END AS _vf_hub_2_keyless
+  FROM "main"."feed_orders" AS f
+  WHERE NOT EXISTS(
+    SELECT 1 FROM "known_keys" AS k
+    WHERE f."order_no" = k._vf_key_1 AND f."customer_no" = k._vf_key_2
+  )
+)
+SELECT f.*,
+  MD5(NULLIF(CONCAT_WS(
+    '||', COALESCE(UPPER(f._vf_hub_1), '^^'), COALESCE(UPPER(f._vf_hub_2), '^^')),
+    '')) AS _vf_hash
+FROM "hashed_rows" AS f;
 
--- Only if this returns a row: SELECT 1 FROM "_vf_new_1" LIMIT 1
+-- Count the rows that point to an unknown record (this and the next 2 only if _vf_new_1 has rows)
 CREATE TEMPORARY TABLE "_vf_new_1_unknown" AS
-SELECT
-  1 AS "_vf_one"
-FROM "_vf_new_1" AS "f"
-WHERE
-  NOT FALSE
-  AND (
-    CASE
-      WHEN "f"."_vf_hub_1" IS NULL OR "f"."_vf_hub_1_keyless"
-      THEN CAST('00000000000000000000000000000000' AS TEXT)
-      ELSE "f"."_vf_hub_1"
-    END = CAST('00000000000000000000000000000000' AS TEXT)
-    OR CASE
-      WHEN "f"."_vf_hub_2" IS NULL OR "f"."_vf_hub_2_keyless"
-      THEN CAST('00000000000000000000000000000000' AS TEXT)
-      ELSE "f"."_vf_hub_2"
-    END = CAST('00000000000000000000000000000000' AS TEXT)
-  );
+SELECT 1 AS _vf_one FROM "_vf_new_1" AS f WHERE f._vf_hub_1_keyless OR f._vf_hub_2_keyless;
 
--- Only if this returns a row: SELECT 1 FROM "_vf_new_1" LIMIT 1
-CREATE TEMPORARY TABLE "_vf_new_1_crowded__vf_hash" AS
-SELECT
-  "_vf_mark"
-FROM (
-  SELECT
-    HASH("f"."_vf_hash") AS "_vf_mark"
-  FROM "_vf_new_1" AS "f"
-  WHERE
-    NOT (
-      FALSE OR (
-        NOT FALSE AND "f"."_vf_hash" IS NULL
-      )
-    )
-) AS "v"
-GROUP BY
-  "_vf_mark"
-HAVING
-  COUNT(*) > 1;
+-- Find the hash keys that have several rows
+CREATE TEMPORARY TABLE "_vf_new_1_duplicated_hash" AS
+WITH "compared" AS (SELECT HASH(f._vf_hash) AS _vf_fingerprint FROM "_vf_new_1" AS f)
+SELECT _vf_fingerprint FROM "compared" AS v
+GROUP BY _vf_fingerprint HAVING COUNT(*) > 1;
 
--- Only if this returns a row: SELECT 1 FROM "_vf_new_1" LIMIT 1
-INSERT INTO "main"."lnk_order_customer" ("order_customer_hk", "order_hk", "customer_hk", "record_source", "load_date")
-SELECT
-  "f"."_vf_hash" AS "order_customer_hk",
+-- Add to lnk_order_customer the new keys that have one row
+INSERT INTO "main"."lnk_order_customer" (
+  "order_customer_hk", "order_hk", "customer_hk", "record_source", "load_date")
+SELECT f._vf_hash AS "order_customer_hk",
   CASE
-    WHEN "f"."_vf_hub_1" IS NULL OR "f"."_vf_hub_1_keyless"
-    THEN CAST('00000000000000000000000000000000' AS TEXT)
-    ELSE "f"."_vf_hub_1"
+    WHEN f._vf_hub_1_keyless THEN CAST('00000000000000000000000000000000' AS TEXT)
+    ELSE f._vf_hub_1
   END AS "order_hk",
   CASE
-    WHEN "f"."_vf_hub_2" IS NULL OR "f"."_vf_hub_2_keyless"
-    THEN CAST('00000000000000000000000000000000' AS TEXT)
-    ELSE "f"."_vf_hub_2"
+    WHEN f._vf_hub_2_keyless THEN CAST('00000000000000000000000000000000' AS TEXT)
+    ELSE f._vf_hub_2
   END AS "customer_hk",
-  CAST('shop.orders' AS TEXT) AS "record_source",
-  CAST('2025-02-28 23:00:00' AS TIMESTAMP) AS "load_date"
-FROM "_vf_new_1" AS "f"
-WHERE
-  NOT (
-    FALSE OR (
-      NOT FALSE AND "f"."_vf_hash" IS NULL
-    )
-  )
+  'shop.orders' AS "record_source", TIMESTAMP '2025-02-28 23:00:00' AS "load_date"
+FROM "_vf_new_1" AS f
+WHERE NOT EXISTS(
+  SELECT 1 FROM "main"."lnk_order_customer" AS t WHERE t."order_customer_hk" = f._vf_hash
+)
   AND NOT EXISTS(
-    SELECT
-      1
-    FROM "main"."lnk_order_customer" AS "t"
-    WHERE
-      "t"."order_customer_hk" = "f"."_vf_hash"
-  )
-  AND NOT EXISTS(
-    SELECT
-      1
-    FROM "_vf_new_1_crowded__vf_hash" AS "c"
-    WHERE
-      "c"."_vf_mark" = HASH("f"."_vf_hash")
+    SELECT 1 FROM "_vf_new_1_duplicated_hash" AS d WHERE d._vf_fingerprint = HASH(f._vf_hash)
   );
 
--- Only if this returns a row: SELECT 1 FROM "_vf_new_1_crowded__vf_hash" LIMIT 1
-INSERT INTO "main"."lnk_order_customer" ("order_customer_hk", "order_hk", "customer_hk", "record_source", "load_date")
-SELECT
-  "f"."_vf_hash" AS "order_customer_hk",
+-- Add to lnk_order_customer the first row of each other new key (only if _vf_new_1_duplicated_hash
+-- has rows)
+INSERT INTO "main"."lnk_order_customer" (
+  "order_customer_hk", "order_hk", "customer_hk", "record_source", "load_date")
+WITH "ranked" AS (
+  SELECT f.*,
+    ROW_NUMBER() OVER (PARTITION BY f._vf_hash ORDER BY f."order_no", f."customer_no") AS _vf_place
+  FROM "_vf_new_1" AS f
+  WHERE NOT EXISTS(
+    SELECT 1 FROM "main"."lnk_order_customer" AS t WHERE t."order_customer_hk" = f._vf_hash
+  )
+    AND EXISTS(
+      SELECT 1 FROM "_vf_new_1_duplicated_hash" AS d WHERE d._vf_fingerprint = HASH(f._vf_hash)
+    )
+)
+SELECT f._vf_hash AS "order_customer_hk",
   CASE
-    WHEN "f"."_vf_hub_1" IS NULL OR "f"."_vf_hub_1_keyless"
-    THEN CAST('00000000000000000000000000000000' AS TEXT)
-    ELSE "f"."_vf_hub_1"
+    WHEN f._vf_hub_1_keyless THEN CAST('00000000000000000000000000000000' AS TEXT)
+    ELSE f._vf_hub_1
   END AS "order_hk",
   CASE
-    WHEN "f"."_vf_hub_2" IS NULL OR "f"."_vf_hub_2_keyless"
-    THEN CAST('00000000000000000000000000000000' AS TEXT)
-    ELSE "f"."_vf_hub_2"
+    WHEN f._vf_hub_2_keyless THEN CAST('00000000000000000000000000000000' AS TEXT)
+    ELSE f._vf_hub_2
   END AS "customer_hk",
-  CAST('shop.orders' AS TEXT) AS "record_source",
-  CAST('2025-02-28 23:00:00' AS TIMESTAMP) AS "load_date"
-FROM (
-  SELECT
-    "f".*,
-    ROW_NUMBER() OVER (PARTITION BY "f"."_vf_hash" ORDER BY "f"."order_no", "f"."customer_no") AS "_vf_rank"
-  FROM "_vf_new_1" AS "f"
-  WHERE
-    NOT (
-      FALSE OR (
-        NOT FALSE AND "f"."_vf_hash" IS NULL
-      )
-    )
-    AND NOT EXISTS(
-      SELECT
-        1
-      FROM "main"."lnk_order_customer" AS "t"
-      WHERE
-        "t"."order_customer_hk" = "f"."_vf_hash"
-    )
-    AND EXISTS(
-      SELECT
-        1
-      FROM "_vf_new_1_crowded__vf_hash" AS "c"
-      WHERE
-        "c"."_vf_mark" = HASH("f"."_vf_hash")
-    )
-) AS "f"
-WHERE
-  "_vf_rank" = 1;
+  'shop.orders' AS "record_source", TIMESTAMP '2025-02-28 23:00:00' AS "load_date"
+FROM "ranked" AS f
+WHERE _vf_place = 1;
 
--- Only if this returns a row: SELECT 1 FROM "_vf_new_1" LIMIT 1
-CREATE TEMPORARY TABLE "_vf_new_1_rejected" AS
-SELECT
-  CAST('NULL key' AS TEXT) AS "reason",
-  CAST(
-    JSON_OBJECT('order_no', "_vf_row"."order_no", 'customer_no', "_vf_row"."customer_no") AS TEXT
-  ) AS "content"
-FROM (
-  SELECT
-    "f"."order_no",
-    "f"."customer_no"
-  FROM "_vf_new_1" AS "f"
-  WHERE
-    FALSE OR (
-      NOT FALSE AND "f"."_vf_hash" IS NULL
-    )
-) AS "_vf_row"
-UNION ALL
-SELECT
-  CAST('conflicting duplicate' AS TEXT) AS "reason",
-  CAST(
-    JSON_OBJECT('order_no', "_vf_row"."order_no", 'customer_no', "_vf_row"."customer_no") AS TEXT
-  ) AS "content"
-FROM (
-  SELECT
-    "f"."order_no",
-    "f"."customer_no"
-  FROM "_vf_new_1" AS "f"
-  WHERE
-    NOT (
-      FALSE OR (
-        NOT FALSE AND "f"."_vf_hash" IS NULL
-      )
-    )
-    AND NOT FALSE
-    AND (
-      CASE
-        WHEN "f"."_vf_hub_1" IS NULL OR "f"."_vf_hub_1_keyless"
-        THEN CAST('00000000000000000000000000000000' AS TEXT)
-        ELSE "f"."_vf_hub_1"
-      END = CAST('00000000000000000000000000000000' AS TEXT)
-      OR CASE
-        WHEN "f"."_vf_hub_2" IS NULL OR "f"."_vf_hub_2_keyless"
-        THEN CAST('00000000000000000000000000000000' AS TEXT)
-        ELSE "f"."_vf_hub_2"
-      END = CAST('00000000000000000000000000000000' AS TEXT)
-    )
-    AND EXISTS(
-      SELECT
-        1
-      FROM "main"."lnk_order_customer" AS "t"
-      WHERE
-        "t"."order_customer_hk" = "f"."_vf_hash"
-        AND (
-          (
-            "t"."order_hk" <> CASE
-              WHEN "f"."_vf_hub_1" IS NULL OR "f"."_vf_hub_1_keyless"
-              THEN CAST('00000000000000000000000000000000' AS TEXT)
-              ELSE "f"."_vf_hub_1"
-            END
-            AND "t"."order_hk" IS DISTINCT FROM "f"."_vf_hub_1"
-          )
-          OR (
-            "t"."customer_hk" <> CASE
-              WHEN "f"."_vf_hub_2" IS NULL OR "f"."_vf_hub_2_keyless"
-              THEN CAST('00000000000000000000000000000000' AS TEXT)
-              ELSE "f"."_vf_hub_2"
-            END
-            AND "t"."customer_hk" IS DISTINCT FROM "f"."_vf_hub_2"
-          )
-        )
-    )
-) AS "_vf_row";
-
--- Only if this returns a row: SELECT 1 FROM "_vf_new_1_rejected" LIMIT 1
-INSERT INTO "main"."vaultflow_rejects" ("table_name", "reason", "content", "content_hash", "load_date")
-SELECT DISTINCT
-  'lnk_order_customer' AS "table_name",
-  "r"."reason",
-  "r"."content",
-  MD5("r"."content") AS "content_hash",
-  CAST('2025-02-28 23:00:00' AS TIMESTAMP) AS "load_date"
-FROM "_vf_new_1_rejected" AS "r"
-WHERE
-  NOT EXISTS(
-    SELECT
-      1
-    FROM "main"."vaultflow_rejects" AS "kept"
-    WHERE
-      "kept"."table_name" = 'lnk_order_customer'
-      AND "kept"."reason" = "r"."reason"
-      AND "kept"."content_hash" = MD5("r"."content")
-  );
-
--- Rows read
-SELECT
-  (
-    SELECT
-      COUNT(*)
-    FROM (
-      SELECT
-        "order_no",
-        "customer_no",
-        "ordered_at",
-        "status"
-      FROM "main"."feed_orders"
-    ) AS "f"
-  );
-
+-- Count the rows read
+SELECT COUNT(*) FROM "main"."feed_orders" AS f;
 COMMIT;
 
 -- link lnk_order_line, declared at shop/models/shop.hdv:104
-
 BEGIN;
 
-INSERT INTO "main"."lnk_order_line" ("order_line_hk", "order_hk", "product_hk", "record_source", "load_date")
-SELECT
-  CAST('00000000000000000000000000000000' AS TEXT) AS "order_line_hk",
-  CAST('00000000000000000000000000000000' AS TEXT) AS "order_hk",
-  CAST('00000000000000000000000000000000' AS TEXT) AS "product_hk",
-  'UNKNOWN' AS "record_source",
-  CAST('2025-02-28 23:00:00' AS TIMESTAMP) AS "load_date"
-WHERE
-  NOT EXISTS(
-    SELECT
-      1
-    FROM "main"."lnk_order_line" AS "t"
-    WHERE
-      "t"."order_line_hk" = CAST('00000000000000000000000000000000' AS TEXT)
-  );
+-- Add the unknown record, if it is missing
+INSERT INTO "main"."lnk_order_line" (
+  "order_line_hk", "order_hk", "product_hk", "record_source", "load_date")
+SELECT '00000000000000000000000000000000' AS "order_line_hk",
+  '00000000000000000000000000000000' AS "order_hk",
+  '00000000000000000000000000000000' AS "product_hk", 'UNKNOWN' AS "record_source",
+  TIMESTAMP '2025-02-28 23:00:00' AS "load_date"
+WHERE NOT EXISTS(
+  SELECT 1 FROM "main"."lnk_order_line" AS t
+  WHERE t."order_line_hk" = '00000000000000000000000000000000'
+);
 
+-- Hash the rows of feed 'order_lines' whose business keys are not stored
 CREATE TEMPORARY TABLE "_vf_new_1" AS
-SELECT
-  "f".*,
-  MD5(
-    NULLIF(
-      CONCAT_WS(
-        '||',
-        COALESCE(UPPER("f"."_vf_hub_1"), '^^'),
-        COALESCE(UPPER("f"."_vf_hub_2"), '^^'),
-        COALESCE(CAST("f"."line_no" AS TEXT), '^^')
-      ),
-      ''
-    )
-  ) AS "_vf_hash"
-FROM (
-  SELECT
-    "f"."order_no",
-    "f"."product_code",
-    "f"."line_no",
-    MD5(
-      CASE
-        WHEN STRLEN("f"."order_no") = LENGTH("f"."order_no")
-        AND ASCII("f"."order_no") > 32
-        AND ASCII(RIGHT("f"."order_no", 1)) > 32
-        THEN UPPER("f"."order_no")
-        WHEN "f"."order_no" <> ''
-        THEN NULLIF(vaultflow_work.upper_key(vaultflow_work.trim_key("f"."order_no")), '')
-        ELSE '^^'
-      END
-    ) AS "_vf_hub_1",
+WITH "known_keys" AS (
+  SELECT h1."order_no" AS _vf_key_1, h2."product_code" AS _vf_key_2, p."line_no" AS _vf_key_3
+  FROM "main"."lnk_order_line" AS p
+  JOIN "main"."hub_order" AS h1 ON h1."order_hk" = p."order_hk"
+  JOIN "main"."hub_product" AS h2 ON h2."product_hk" = p."product_hk"
+  WHERE h1."order_hk" NOT IN ('00000000000000000000000000000000')
+    AND h2."product_hk" NOT IN ('00000000000000000000000000000000')
+),
+"hashed_rows" AS (
+  SELECT f."order_no", f."product_code", f."line_no",
+    MD5(CASE
+      WHEN STRLEN(f."order_no") = LENGTH(f."order_no") AND ASCII(f."order_no") > 32
+        AND ASCII(RIGHT(f."order_no", 1)) > 32
+        THEN UPPER(f."order_no")
+      WHEN f."order_no" <> ''
+        THEN NULLIF(vaultflow_work.upper_key(vaultflow_work.trim_key(f."order_no")), '')
+      ELSE '^^'
+    END) AS _vf_hub_1,
     CASE
-      WHEN ASCII("f"."order_no") > 32
-      THEN FALSE
-      WHEN (
-        vaultflow_work.trim_key("f"."order_no")
-      ) <> ''
-      THEN FALSE
-      ELSE TRUE
-    END AS "_vf_hub_1_keyless",
-    MD5(
-      CASE
-        WHEN STRLEN("f"."product_code") = LENGTH("f"."product_code")
-        AND ASCII("f"."product_code") > 32
-        AND ASCII(RIGHT("f"."product_code", 1)) > 32
-        THEN UPPER("f"."product_code")
-        WHEN "f"."product_code" <> ''
-        THEN NULLIF(vaultflow_work.upper_key(vaultflow_work.trim_key("f"."product_code")), '')
-        ELSE '^^'
-      END
-    ) AS "_vf_hub_2",
+      WHEN ASCII(f."order_no") > 32 THEN FALSE
+      ELSE COALESCE(vaultflow_work.trim_key(f."order_no"), '') = ''
+    END AS _vf_hub_1_keyless,
+    MD5(CASE
+      WHEN STRLEN(f."product_code") = LENGTH(f."product_code") AND ASCII(f."product_code") > 32
+        AND ASCII(RIGHT(f."product_code", 1)) > 32
+        THEN UPPER(f."product_code")
+      WHEN f."product_code" <> ''
+        THEN NULLIF(vaultflow_work.upper_key(vaultflow_work.trim_key(f."product_code")), '')
+      ELSE '^^'
+    END) AS _vf_hub_2,
     CASE
-      WHEN ASCII("f"."product_code") > 32
-      THEN FALSE
-      WHEN (
-        vaultflow_work.trim_key("f"."product_code")
-      ) <> ''
-      THEN FALSE
-      ELSE TRUE
-    END AS "_vf_hub_2_keyless"
-  FROM (
-    SELECT
-      "order_no",
-      "product_code",
-      "line_no",
-      "quantity",
-      "unit_price"
-    FROM "main"."feed_order_lines"
-  ) AS "f"
-  WHERE
-    NOT EXISTS(
-      SELECT
-        1
-      FROM (
-        SELECT
-          "p"."order_line_hk" AS "_vf_hash",
-          "h0"."order_no" AS "_vf_key_1",
-          "h1"."product_code" AS "_vf_key_2",
-          "p"."line_no" AS "_vf_key_3"
-        FROM "main"."lnk_order_line" AS "p"
-        JOIN "main"."hub_order" AS "h0"
-          ON "h0"."order_hk" = "p"."order_hk"
-        JOIN "main"."hub_product" AS "h1"
-          ON "h1"."product_hk" = "p"."product_hk"
-        WHERE
-          NOT (
-            "h0"."order_hk" IN (CAST('00000000000000000000000000000000' AS TEXT))
-          )
-          AND NOT (
-            "h1"."product_hk" IN (CAST('00000000000000000000000000000000' AS TEXT))
-          )
-      ) AS "k"
-      WHERE
-        "f"."order_no" = "k"."_vf_key_1"
-        AND "f"."product_code" = "k"."_vf_key_2"
-        AND CAST("f"."line_no" AS SMALLINT) = "k"."_vf_key_3"
-    )
-) AS "f";
+      WHEN ASCII(f."product_code") > 32 THEN FALSE
+      ELSE COALESCE(vaultflow_work.trim_key(f."product_code"), '') = ''
+    END AS _vf_hub_2_keyless
+  FROM "main"."feed_order_lines" AS f
+  WHERE NOT EXISTS(
+    SELECT 1 FROM "known_keys" AS k
+    WHERE f."order_no" = k._vf_key_1 AND f."product_code" = k._vf_key_2
+      AND CAST(f."line_no" AS SMALLINT) = k._vf_key_3
+  )
+)
+SELECT f.*,
+  MD5(NULLIF(CONCAT_WS('||', COALESCE(UPPER(f._vf_hub_1), '^^'), COALESCE(UPPER(f._vf_hub_2), '^^'),
+    COALESCE(CAST(f."line_no" AS TEXT), '^^')),
+    '')) AS _vf_hash
+FROM "hashed_rows" AS f;
 
--- Only if this returns a row: SELECT 1 FROM "_vf_new_1" LIMIT 1
+-- Count the rows that point to an unknown record (this and the next 2 only if _vf_new_1 has rows)
 CREATE TEMPORARY TABLE "_vf_new_1_unknown" AS
-SELECT
-  1 AS "_vf_one"
-FROM "_vf_new_1" AS "f"
-WHERE
-  NOT FALSE
-  AND (
-    CASE
-      WHEN "f"."_vf_hub_1" IS NULL OR "f"."_vf_hub_1_keyless"
-      THEN CAST('00000000000000000000000000000000' AS TEXT)
-      ELSE "f"."_vf_hub_1"
-    END = CAST('00000000000000000000000000000000' AS TEXT)
-    OR CASE
-      WHEN "f"."_vf_hub_2" IS NULL OR "f"."_vf_hub_2_keyless"
-      THEN CAST('00000000000000000000000000000000' AS TEXT)
-      ELSE "f"."_vf_hub_2"
-    END = CAST('00000000000000000000000000000000' AS TEXT)
-  );
+SELECT 1 AS _vf_one FROM "_vf_new_1" AS f WHERE f._vf_hub_1_keyless OR f._vf_hub_2_keyless;
 
--- Only if this returns a row: SELECT 1 FROM "_vf_new_1" LIMIT 1
-CREATE TEMPORARY TABLE "_vf_new_1_crowded__vf_hash" AS
-SELECT
-  "_vf_mark"
-FROM (
-  SELECT
-    HASH("f"."_vf_hash") AS "_vf_mark"
-  FROM "_vf_new_1" AS "f"
-  WHERE
-    NOT (
-      FALSE OR (
-        NOT FALSE AND "f"."_vf_hash" IS NULL
-      )
-    )
-) AS "v"
-GROUP BY
-  "_vf_mark"
-HAVING
-  COUNT(*) > 1;
+-- Find the hash keys that have several rows
+CREATE TEMPORARY TABLE "_vf_new_1_duplicated_hash" AS
+WITH "compared" AS (SELECT HASH(f._vf_hash) AS _vf_fingerprint FROM "_vf_new_1" AS f)
+SELECT _vf_fingerprint FROM "compared" AS v
+GROUP BY _vf_fingerprint HAVING COUNT(*) > 1;
 
--- Only if this returns a row: SELECT 1 FROM "_vf_new_1" LIMIT 1
-INSERT INTO "main"."lnk_order_line" ("order_line_hk", "order_hk", "product_hk", "line_no", "record_source", "load_date")
-SELECT
-  "f"."_vf_hash" AS "order_line_hk",
+-- Add to lnk_order_line the new keys that have one row
+INSERT INTO "main"."lnk_order_line" (
+  "order_line_hk", "order_hk", "product_hk", "line_no", "record_source", "load_date")
+SELECT f._vf_hash AS "order_line_hk",
   CASE
-    WHEN "f"."_vf_hub_1" IS NULL OR "f"."_vf_hub_1_keyless"
-    THEN CAST('00000000000000000000000000000000' AS TEXT)
-    ELSE "f"."_vf_hub_1"
+    WHEN f._vf_hub_1_keyless THEN CAST('00000000000000000000000000000000' AS TEXT)
+    ELSE f._vf_hub_1
   END AS "order_hk",
   CASE
-    WHEN "f"."_vf_hub_2" IS NULL OR "f"."_vf_hub_2_keyless"
-    THEN CAST('00000000000000000000000000000000' AS TEXT)
-    ELSE "f"."_vf_hub_2"
+    WHEN f._vf_hub_2_keyless THEN CAST('00000000000000000000000000000000' AS TEXT)
+    ELSE f._vf_hub_2
   END AS "product_hk",
-  CAST("f"."line_no" AS SMALLINT) AS "line_no",
-  CAST('shop.order_lines' AS TEXT) AS "record_source",
-  CAST('2025-02-28 23:00:00' AS TIMESTAMP) AS "load_date"
-FROM "_vf_new_1" AS "f"
-WHERE
-  NOT (
-    FALSE OR (
-      NOT FALSE AND "f"."_vf_hash" IS NULL
-    )
-  )
+  CAST(f."line_no" AS SMALLINT) AS "line_no", 'shop.order_lines' AS "record_source",
+  TIMESTAMP '2025-02-28 23:00:00' AS "load_date"
+FROM "_vf_new_1" AS f
+WHERE NOT EXISTS(SELECT 1 FROM "main"."lnk_order_line" AS t WHERE t."order_line_hk" = f._vf_hash)
   AND NOT EXISTS(
-    SELECT
-      1
-    FROM "main"."lnk_order_line" AS "t"
-    WHERE
-      "t"."order_line_hk" = "f"."_vf_hash"
-  )
-  AND NOT EXISTS(
-    SELECT
-      1
-    FROM "_vf_new_1_crowded__vf_hash" AS "c"
-    WHERE
-      "c"."_vf_mark" = HASH("f"."_vf_hash")
+    SELECT 1 FROM "_vf_new_1_duplicated_hash" AS d WHERE d._vf_fingerprint = HASH(f._vf_hash)
   );
 
--- Only if this returns a row: SELECT 1 FROM "_vf_new_1_crowded__vf_hash" LIMIT 1
-INSERT INTO "main"."lnk_order_line" ("order_line_hk", "order_hk", "product_hk", "line_no", "record_source", "load_date")
-SELECT
-  "f"."_vf_hash" AS "order_line_hk",
-  CASE
-    WHEN "f"."_vf_hub_1" IS NULL OR "f"."_vf_hub_1_keyless"
-    THEN CAST('00000000000000000000000000000000' AS TEXT)
-    ELSE "f"."_vf_hub_1"
-  END AS "order_hk",
-  CASE
-    WHEN "f"."_vf_hub_2" IS NULL OR "f"."_vf_hub_2_keyless"
-    THEN CAST('00000000000000000000000000000000' AS TEXT)
-    ELSE "f"."_vf_hub_2"
-  END AS "product_hk",
-  CAST("f"."line_no" AS SMALLINT) AS "line_no",
-  CAST('shop.order_lines' AS TEXT) AS "record_source",
-  CAST('2025-02-28 23:00:00' AS TIMESTAMP) AS "load_date"
-FROM (
-  SELECT
-    "f".*,
+-- Add to lnk_order_line the first row of each other new key (only if _vf_new_1_duplicated_hash has
+-- rows)
+INSERT INTO "main"."lnk_order_line" (
+  "order_line_hk", "order_hk", "product_hk", "line_no", "record_source", "load_date")
+WITH "ranked" AS (
+  SELECT f.*,
     ROW_NUMBER() OVER (
-      PARTITION BY "f"."_vf_hash"
-      ORDER BY "f"."order_no", "f"."product_code", "f"."line_no"
-    ) AS "_vf_rank"
-  FROM "_vf_new_1" AS "f"
-  WHERE
-    NOT (
-      FALSE OR (
-        NOT FALSE AND "f"."_vf_hash" IS NULL
-      )
-    )
-    AND NOT EXISTS(
-      SELECT
-        1
-      FROM "main"."lnk_order_line" AS "t"
-      WHERE
-        "t"."order_line_hk" = "f"."_vf_hash"
-    )
+      PARTITION BY f._vf_hash ORDER BY f."order_no", f."product_code", f."line_no") AS _vf_place
+  FROM "_vf_new_1" AS f
+  WHERE NOT EXISTS(SELECT 1 FROM "main"."lnk_order_line" AS t WHERE t."order_line_hk" = f._vf_hash)
     AND EXISTS(
-      SELECT
-        1
-      FROM "_vf_new_1_crowded__vf_hash" AS "c"
-      WHERE
-        "c"."_vf_mark" = HASH("f"."_vf_hash")
+      SELECT 1 FROM "_vf_new_1_duplicated_hash" AS d WHERE d._vf_fingerprint = HASH(f._vf_hash)
     )
-) AS "f"
-WHERE
-  "_vf_rank" = 1;
+)
+SELECT f._vf_hash AS "order_line_hk",
+  CASE
+    WHEN f._vf_hub_1_keyless THEN CAST('00000000000000000000000000000000' AS TEXT)
+    ELSE f._vf_hub_1
+  END AS "order_hk",
+  CASE
+    WHEN f._vf_hub_2_keyless THEN CAST('00000000000000000000000000000000' AS TEXT)
+    ELSE f._vf_hub_2
+  END AS "product_hk",
+  CAST(f."line_no" AS SMALLINT) AS "line_no", 'shop.order_lines' AS "record_source",
+  TIMESTAMP '2025-02-28 23:00:00' AS "load_date"
+FROM "ranked" AS f
+WHERE _vf_place = 1;
 
--- Only if this returns a row: SELECT 1 FROM "_vf_new_1" LIMIT 1
-CREATE TEMPORARY TABLE "_vf_new_1_rejected" AS
-SELECT
-  CAST('NULL key' AS TEXT) AS "reason",
-  CAST(
-    JSON_OBJECT(
-      'order_no',
-      "_vf_row"."order_no",
-      'product_code',
-      "_vf_row"."product_code",
-      'line_no',
-      "_vf_row"."line_no"
-    ) AS TEXT
-  ) AS "content"
-FROM (
-  SELECT
-    "f"."order_no",
-    "f"."product_code",
-    "f"."line_no"
-  FROM "_vf_new_1" AS "f"
-  WHERE
-    FALSE OR (
-      NOT FALSE AND "f"."_vf_hash" IS NULL
-    )
-) AS "_vf_row"
-UNION ALL
-SELECT
-  CAST('conflicting duplicate' AS TEXT) AS "reason",
-  CAST(
-    JSON_OBJECT(
-      'order_no',
-      "_vf_row"."order_no",
-      'product_code',
-      "_vf_row"."product_code",
-      'line_no',
-      "_vf_row"."line_no"
-    ) AS TEXT
-  ) AS "content"
-FROM (
-  SELECT
-    "f"."order_no",
-    "f"."product_code",
-    "f"."line_no"
-  FROM "_vf_new_1" AS "f"
-  WHERE
-    NOT (
-      FALSE OR (
-        NOT FALSE AND "f"."_vf_hash" IS NULL
-      )
-    )
-    AND NOT FALSE
-    AND (
-      CASE
-        WHEN "f"."_vf_hub_1" IS NULL OR "f"."_vf_hub_1_keyless"
-        THEN CAST('00000000000000000000000000000000' AS TEXT)
-        ELSE "f"."_vf_hub_1"
-      END = CAST('00000000000000000000000000000000' AS TEXT)
-      OR CASE
-        WHEN "f"."_vf_hub_2" IS NULL OR "f"."_vf_hub_2_keyless"
-        THEN CAST('00000000000000000000000000000000' AS TEXT)
-        ELSE "f"."_vf_hub_2"
-      END = CAST('00000000000000000000000000000000' AS TEXT)
-    )
-    AND EXISTS(
-      SELECT
-        1
-      FROM "main"."lnk_order_line" AS "t"
-      WHERE
-        "t"."order_line_hk" = "f"."_vf_hash"
-        AND (
-          (
-            "t"."order_hk" <> CASE
-              WHEN "f"."_vf_hub_1" IS NULL OR "f"."_vf_hub_1_keyless"
-              THEN CAST('00000000000000000000000000000000' AS TEXT)
-              ELSE "f"."_vf_hub_1"
-            END
-            AND "t"."order_hk" IS DISTINCT FROM "f"."_vf_hub_1"
-          )
-          OR (
-            "t"."product_hk" <> CASE
-              WHEN "f"."_vf_hub_2" IS NULL OR "f"."_vf_hub_2_keyless"
-              THEN CAST('00000000000000000000000000000000' AS TEXT)
-              ELSE "f"."_vf_hub_2"
-            END
-            AND "t"."product_hk" IS DISTINCT FROM "f"."_vf_hub_2"
-          )
-        )
-    )
-) AS "_vf_row";
-
--- Only if this returns a row: SELECT 1 FROM "_vf_new_1_rejected" LIMIT 1
-INSERT INTO "main"."vaultflow_rejects" ("table_name", "reason", "content", "content_hash", "load_date")
-SELECT DISTINCT
-  'lnk_order_line' AS "table_name",
-  "r"."reason",
-  "r"."content",
-  MD5("r"."content") AS "content_hash",
-  CAST('2025-02-28 23:00:00' AS TIMESTAMP) AS "load_date"
-FROM "_vf_new_1_rejected" AS "r"
-WHERE
-  NOT EXISTS(
-    SELECT
-      1
-    FROM "main"."vaultflow_rejects" AS "kept"
-    WHERE
-      "kept"."table_name" = 'lnk_order_line'
-      AND "kept"."reason" = "r"."reason"
-      AND "kept"."content_hash" = MD5("r"."content")
-  );
-
--- Rows read
-SELECT
-  (
-    SELECT
-      COUNT(*)
-    FROM (
-      SELECT
-        "order_no",
-        "product_code",
-        "line_no",
-        "quantity",
-        "unit_price"
-      FROM "main"."feed_order_lines"
-    ) AS "f"
-  );
-
+-- Count the rows read
+SELECT COUNT(*) FROM "main"."feed_order_lines" AS f;
 COMMIT;
 
 -- satellite sat_customer, declared at shop/models/shop.hdv:169
-
 BEGIN;
 
-CREATE TEMPORARY TABLE "_vf_suspects" AS
-SELECT
-  "f".*,
-  CASE
-    WHEN "f"."_vf_hub_1" IS NULL OR "f"."_vf_hub_1_keyless"
-    THEN CAST('00000000000000000000000000000000' AS TEXT)
-    ELSE "f"."_vf_hub_1"
-  END AS "_vf_hash",
-  CAST('2025-02-28 23:00:00' AS TIMESTAMP) AS "_vf_at"
-FROM (
-  SELECT
-    "f"."customer_no",
-    "f"."customer_name",
-    "f"."segment",
-    "f"."changed_at",
-    MD5(
-      CASE
-        WHEN STRLEN("f"."customer_no") = LENGTH("f"."customer_no")
-        AND ASCII("f"."customer_no") > 32
-        AND ASCII(RIGHT("f"."customer_no", 1)) > 32
-        THEN UPPER("f"."customer_no")
-        WHEN "f"."customer_no" <> ''
-        THEN NULLIF(vaultflow_work.upper_key(vaultflow_work.trim_key("f"."customer_no")), '')
-        ELSE '^^'
-      END
-    ) AS "_vf_hub_1",
-    CASE
-      WHEN ASCII("f"."customer_no") > 32
-      THEN FALSE
-      WHEN (
-        vaultflow_work.trim_key("f"."customer_no")
-      ) <> ''
-      THEN FALSE
-      ELSE TRUE
-    END AS "_vf_hub_1_keyless"
-  FROM (
-    SELECT
-      "customer_no",
-      "customer_name",
-      "segment",
-      "changed_at"
-    FROM "main"."feed_customers"
-  ) AS "f"
-  WHERE
-    NOT EXISTS(
-      SELECT
-        1
-      FROM (
-        SELECT
-          "p"."_vf_key_1",
-          "c"."customer_name",
-          "c"."segment",
-          "c"."changed_at"
-        FROM (
-          SELECT
-            "p"."customer_hk" AS "_vf_hash",
-            "p"."customer_no" AS "_vf_key_1"
-          FROM "main"."hub_customer" AS "p"
-          WHERE
-            NOT (
-              "p"."customer_hk" IN (CAST('00000000000000000000000000000000' AS TEXT))
-            )
-        ) AS "p"
-        JOIN (
-          SELECT
-            "s"."customer_hk" AS "_vf_hash",
-            "s"."customer_name",
-            "s"."segment",
-            "s"."changed_at"
-          FROM "main"."sat_customer" AS "s"
-          WHERE
-            NOT (
-              "s"."load_date" IS NULL
-            )
-            AND NOT EXISTS(
-              SELECT
-                1
-              FROM (
-                SELECT
-                  "customer_hk" AS "_vf_hash",
-                  MAX("load_date") AS "_vf_at"
-                FROM "main"."sat_customer"
-                WHERE
-                  "load_date" > (
-                    SELECT
-                      MIN("load_date")
-                    FROM "main"."sat_customer"
-                  )
-                GROUP BY
-                  "customer_hk"
-              ) AS "n"
-              WHERE
-                "s"."customer_hk" = "n"."_vf_hash" AND "s"."load_date" < "n"."_vf_at"
-            )
-        ) AS "c"
-          ON "p"."_vf_hash" = "c"."_vf_hash"
-      ) AS "k"
-      WHERE
-        "f"."customer_no" = "k"."_vf_key_1"
-        AND "f"."customer_name" IS NOT DISTINCT FROM "k"."customer_name"
-        AND "f"."segment" IS NOT DISTINCT FROM "k"."segment"
-        AND CAST("f"."changed_at" AS TIMESTAMP) IS NOT DISTINCT FROM "k"."changed_at"
-    )
-) AS "f";
-
--- Only if this returns a row: SELECT 1 FROM "_vf_suspects" LIMIT 1
-CREATE TEMPORARY TABLE "_vf_fetched" AS
-SELECT
-  "s"."customer_hk",
-  "s"."load_date",
-  "s"."customer_name",
-  "s"."segment",
-  "s"."changed_at",
-  "s"."record_source"
-FROM "main"."sat_customer" AS "s"
-WHERE
-  "s"."customer_hk" IN (
-    SELECT
-      "_vf_hash"
-    FROM "_vf_suspects"
-  );
-
--- Only if this returns a row: SELECT 1 FROM "_vf_suspects" LIMIT 1
-CREATE TEMPORARY TABLE "_vf_batch" AS
-SELECT
-  *
-FROM "_vf_suspects"
-UNION ALL
-SELECT
-  *
-FROM (
-  SELECT
-    "f".*,
-    CASE
-      WHEN "f"."_vf_hub_1" IS NULL OR "f"."_vf_hub_1_keyless"
-      THEN CAST('00000000000000000000000000000000' AS TEXT)
-      ELSE "f"."_vf_hub_1"
-    END AS "_vf_hash",
-    CAST('2025-02-28 23:00:00' AS TIMESTAMP) AS "_vf_at"
-  FROM (
-    SELECT
-      "f"."customer_no",
-      "f"."customer_name",
-      "f"."segment",
-      "f"."changed_at",
-      MD5(
-        CASE
-          WHEN STRLEN("f"."customer_no") = LENGTH("f"."customer_no")
-          AND ASCII("f"."customer_no") > 32
-          AND ASCII(RIGHT("f"."customer_no", 1)) > 32
-          THEN UPPER("f"."customer_no")
-          WHEN "f"."customer_no" <> ''
-          THEN NULLIF(vaultflow_work.upper_key(vaultflow_work.trim_key("f"."customer_no")), '')
-          ELSE '^^'
-        END
-      ) AS "_vf_hub_1",
-      CASE
-        WHEN ASCII("f"."customer_no") > 32
-        THEN FALSE
-        WHEN (
-          vaultflow_work.trim_key("f"."customer_no")
-        ) <> ''
-        THEN FALSE
-        ELSE TRUE
-      END AS "_vf_hub_1_keyless"
-    FROM (
-      SELECT
-        "customer_no",
-        "customer_name",
-        "segment",
-        "changed_at"
-      FROM "main"."feed_customers"
-    ) AS "f"
-    WHERE
-      EXISTS(
-        SELECT
-          1
-        FROM (
-          SELECT
-            "p"."_vf_key_1",
-            "c"."customer_name",
-            "c"."segment",
-            "c"."changed_at"
-          FROM (
-            SELECT
-              "p"."customer_hk" AS "_vf_hash",
-              "p"."customer_no" AS "_vf_key_1"
-            FROM "main"."hub_customer" AS "p"
-            WHERE
-              NOT (
-                "p"."customer_hk" IN (CAST('00000000000000000000000000000000' AS TEXT))
-              )
-          ) AS "p"
-          JOIN (
-            SELECT
-              "s"."customer_hk" AS "_vf_hash",
-              "s"."customer_name",
-              "s"."segment",
-              "s"."changed_at"
-            FROM "_vf_fetched" AS "s"
-            WHERE
-              NOT (
-                "s"."load_date" IS NULL
-              )
-              AND NOT EXISTS(
-                SELECT
-                  1
-                FROM (
-                  SELECT
-                    "customer_hk" AS "_vf_hash",
-                    MAX("load_date") AS "_vf_at"
-                  FROM "_vf_fetched"
-                  WHERE
-                    "load_date" > (
-                      SELECT
-                        MIN("load_date")
-                      FROM "_vf_fetched"
-                    )
-                  GROUP BY
-                    "customer_hk"
-                ) AS "n"
-                WHERE
-                  "s"."customer_hk" = "n"."_vf_hash" AND "s"."load_date" < "n"."_vf_at"
-              )
-          ) AS "c"
-            ON "p"."_vf_hash" = "c"."_vf_hash"
-        ) AS "k"
-        WHERE
-          "f"."customer_no" = "k"."_vf_key_1"
-          AND "f"."customer_name" IS NOT DISTINCT FROM "k"."customer_name"
-          AND "f"."segment" IS NOT DISTINCT FROM "k"."segment"
-          AND CAST("f"."changed_at" AS TIMESTAMP) IS NOT DISTINCT FROM "k"."changed_at"
-      )
-  ) AS "f"
-) AS "f"
-WHERE
-  "_vf_hash" IN (
-    SELECT
-      "_vf_hash"
-    FROM "_vf_suspects"
-  );
-
--- Only if this returns a row: SELECT 1 FROM "_vf_batch" LIMIT 1
-CREATE TEMPORARY TABLE "_vf_batch_unknown" AS
-SELECT
-  1 AS "_vf_one"
-FROM "_vf_batch" AS "f"
-WHERE
-  NOT "f"."_vf_hub_1_keyless"
-  AND CASE
-    WHEN "f"."_vf_hub_1" IS NULL OR "f"."_vf_hub_1_keyless"
-    THEN CAST('00000000000000000000000000000000' AS TEXT)
-    ELSE "f"."_vf_hub_1"
-  END = CAST('00000000000000000000000000000000' AS TEXT);
-
--- Only if this returns a row: SELECT 1 FROM "_vf_batch" LIMIT 1
-CREATE TEMPORARY TABLE "_vf_crowded" AS
-SELECT
-  "f".*,
-  MAX(CASE WHEN "_vf_tier" = 1 AND "_vf_differs" THEN 1 ELSE 0 END) OVER (PARTITION BY "f"."_vf_hash", "f"."_vf_at") AS "_vf_undecided"
-FROM (
-  SELECT
-    "f".*,
-    ROW_NUMBER() OVER (
-      PARTITION BY "f"."_vf_hash", "f"."_vf_at"
-      ORDER BY "f"."customer_name" DESC, "f"."segment" DESC, "f"."changed_at" DESC, "f"."customer_no" DESC
-    ) AS "_vf_rank",
-    1 AS "_vf_tier",
-    "f"."customer_name" IS DISTINCT FROM FIRST_VALUE("f"."customer_name") OVER (
-      PARTITION BY "f"."_vf_hash", "f"."_vf_at"
-      ORDER BY "f"."customer_name" DESC, "f"."segment" DESC, "f"."changed_at" DESC, "f"."customer_no" DESC
-    )
-    OR "f"."segment" IS DISTINCT FROM FIRST_VALUE("f"."segment") OVER (
-      PARTITION BY "f"."_vf_hash", "f"."_vf_at"
-      ORDER BY "f"."customer_name" DESC, "f"."segment" DESC, "f"."changed_at" DESC, "f"."customer_no" DESC
-    )
-    OR "f"."changed_at" IS DISTINCT FROM FIRST_VALUE("f"."changed_at") OVER (
-      PARTITION BY "f"."_vf_hash", "f"."_vf_at"
-      ORDER BY "f"."customer_name" DESC, "f"."segment" DESC, "f"."changed_at" DESC, "f"."customer_no" DESC
-    ) AS "_vf_differs"
-  FROM "_vf_batch" AS "f"
-  WHERE
-    NOT "f"."_vf_hub_1_keyless"
-    AND HASH("f"."_vf_hash") IN (
-      SELECT
-        "_vf_mark"
-      FROM (
-        SELECT
-          HASH("f"."_vf_hash") AS "_vf_mark"
-        FROM "_vf_batch" AS "f"
-      ) AS "v"
-      GROUP BY
-        "_vf_mark"
-      HAVING
-        COUNT(*) > 1
-    )
-) AS "f";
-
--- Only if this returns a row: SELECT 1 FROM "_vf_crowded" LIMIT 1
--- Fails if it returns a row: feed 'customers' has conflicting rows for one key, and nothing says which is newer
-SELECT
-  *
-FROM (
-  SELECT
-    "f"."customer_no",
-    "f"."customer_name",
-    "f"."segment",
-    "f"."changed_at"
-  FROM "_vf_crowded" AS "f"
-  WHERE
-    "_vf_undecided" = 1 AND "_vf_tier" = 1
-) AS "faults"
-LIMIT 5;
-
--- Only if this returns a row: SELECT 1 FROM "_vf_crowded" LIMIT 1
-CREATE TEMPORARY TABLE "_vf_crowded_losers_1" AS
-SELECT
-  1 AS "_vf_one"
-FROM "_vf_crowded"
-WHERE
-  "_vf_differs" AND NOT FALSE;
-
--- Only if this returns a row: SELECT 1 FROM "_vf_batch" LIMIT 1
-CREATE TEMPORARY TABLE "_vf_rejected" AS
-SELECT
-  CAST('NULL key' AS TEXT) AS "reason",
-  CAST(
-    JSON_OBJECT(
-      'customer_no',
-      "_vf_row"."customer_no",
-      'customer_name',
-      "_vf_row"."customer_name",
-      'segment',
-      "_vf_row"."segment",
-      'changed_at',
-      CASE
-        WHEN STRPOS(CAST(CAST("_vf_row"."changed_at" AS TIMESTAMP) AS TEXT), '.') > 0
-        THEN RTRIM(RTRIM(CAST(CAST("_vf_row"."changed_at" AS TIMESTAMP) AS TEXT), '0'), '.')
-        ELSE CAST(CAST("_vf_row"."changed_at" AS TIMESTAMP) AS TEXT)
-      END
-    ) AS TEXT
-  ) AS "content"
-FROM (
-  SELECT
-    "f"."customer_no",
-    "f"."customer_name",
-    "f"."segment",
-    "f"."changed_at"
-  FROM "_vf_batch" AS "f"
-  WHERE
-    "f"."_vf_hub_1_keyless"
-) AS "_vf_row"
-UNION ALL
-SELECT
-  CAST('conflicting duplicate' AS TEXT) AS "reason",
-  CAST(
-    JSON_OBJECT(
-      'customer_no',
-      "_vf_row"."customer_no",
-      'customer_name',
-      "_vf_row"."customer_name",
-      'segment',
-      "_vf_row"."segment",
-      'changed_at',
-      CASE
-        WHEN STRPOS(CAST(CAST("_vf_row"."changed_at" AS TIMESTAMP) AS TEXT), '.') > 0
-        THEN RTRIM(RTRIM(CAST(CAST("_vf_row"."changed_at" AS TIMESTAMP) AS TEXT), '0'), '.')
-        ELSE CAST(CAST("_vf_row"."changed_at" AS TIMESTAMP) AS TEXT)
-      END
-    ) AS TEXT
-  ) AS "content"
-FROM (
-  SELECT
-    "f"."customer_no",
-    "f"."customer_name",
-    "f"."segment",
-    "f"."changed_at"
-  FROM "_vf_crowded" AS "f"
-  WHERE
-    FALSE OR (
-      "_vf_differs" AND NOT FALSE
-    )
-) AS "_vf_row";
-
--- Only if this returns a row: SELECT 1 FROM "_vf_rejected" LIMIT 1
-INSERT INTO "main"."vaultflow_rejects" ("table_name", "reason", "content", "content_hash", "load_date")
-SELECT DISTINCT
-  'sat_customer' AS "table_name",
-  "r"."reason",
-  "r"."content",
-  MD5("r"."content") AS "content_hash",
-  CAST('2025-02-28 23:00:00' AS TIMESTAMP) AS "load_date"
-FROM "_vf_rejected" AS "r"
-WHERE
-  NOT EXISTS(
-    SELECT
-      1
-    FROM "main"."vaultflow_rejects" AS "kept"
-    WHERE
-      "kept"."table_name" = 'sat_customer'
-      AND "kept"."reason" = "r"."reason"
-      AND "kept"."content_hash" = MD5("r"."content")
-  );
-
--- Only if this returns a row: SELECT 1 FROM "_vf_batch" LIMIT 1
-CREATE TEMPORARY TABLE "_vf_changes" AS
-SELECT
-  *
-FROM (
-  SELECT
-    "e".*,
-    MAX(CASE WHEN "_vf_incoming" THEN NULL ELSE "_vf_at" END) OVER (PARTITION BY "_vf_hash") AS "_vf_newest",
-    LAG("_vf_at") OVER (
-      PARTITION BY "_vf_hash"
-      ORDER BY "_vf_at", "_vf_incoming", "customer_name", "segment", "changed_at"
-    ) AS "_vf_previous",
-    LAG("_vf_ended") OVER (
-      PARTITION BY "_vf_hash"
-      ORDER BY "_vf_at", "_vf_incoming", "customer_name", "segment", "changed_at"
-    ) AS "_vf_after_end",
-    "customer_name" IS DISTINCT FROM LAG("customer_name") OVER (
-      PARTITION BY "_vf_hash"
-      ORDER BY "_vf_at", "_vf_incoming", "customer_name", "segment", "changed_at"
-    )
-    OR "segment" IS DISTINCT FROM LAG("segment") OVER (
-      PARTITION BY "_vf_hash"
-      ORDER BY "_vf_at", "_vf_incoming", "customer_name", "segment", "changed_at"
-    )
-    OR "changed_at" IS DISTINCT FROM LAG("changed_at") OVER (
-      PARTITION BY "_vf_hash"
-      ORDER BY "_vf_at", "_vf_incoming", "customer_name", "segment", "changed_at"
-    ) AS "_vf_differs"
-  FROM (
-    SELECT
-      "customer_hk" AS "_vf_hash",
-      "load_date" AS "_vf_at",
-      "customer_name",
-      "segment",
-      "changed_at",
-      "record_source",
-      FALSE AS "_vf_incoming",
-      FALSE AS "_vf_ended"
-    FROM "_vf_fetched"
-    UNION ALL
-    SELECT
-      "i".*,
-      TRUE AS "_vf_incoming",
-      FALSE AS "_vf_ended"
-    FROM (
-      SELECT
-        "f"."_vf_hash",
-        "f"."_vf_at",
-        "f"."customer_name",
-        "f"."segment",
-        CAST("f"."changed_at" AS TIMESTAMP) AS "changed_at",
-        CAST('shop.customers' AS TEXT) AS "record_source"
-      FROM (
-        SELECT
-          "f"."customer_no",
-          "f"."customer_name",
-          "f"."segment",
-          "f"."changed_at",
-          "f"."_vf_hash",
-          "f"."_vf_at"
-        FROM "_vf_batch" AS "f"
-        WHERE
-          NOT "f"."_vf_hub_1_keyless"
-          AND NOT EXISTS(
-            SELECT
-              1
-            FROM "_vf_crowded" AS "c"
-            WHERE
-              "c"."_vf_hash" = "f"."_vf_hash"
-          )
-        UNION ALL
-        SELECT
-          "f"."customer_no",
-          "f"."customer_name",
-          "f"."segment",
-          "f"."changed_at",
-          "f"."_vf_hash",
-          "f"."_vf_at"
-        FROM "_vf_crowded" AS "f"
-        WHERE
-          "_vf_rank" = 1 AND NOT FALSE
-      ) AS "f"
-    ) AS "i"
-  ) AS "e"
-) AS "e"
-WHERE
-  "_vf_incoming"
-  AND (
-    "_vf_previous" IS NULL
-    OR "_vf_differs"
-    OR (
-      "_vf_after_end" AND "_vf_previous" = "_vf_newest"
-    )
-  );
-
--- Only if this returns a row: SELECT 1 FROM "_vf_changes" LIMIT 1
--- Fails if it returns a row: changed rows are late: they are dated at or before their key's current row
-SELECT
-  *
-FROM (
-  SELECT
-    "c"."_vf_hash" AS "customer_hk",
-    "c"."_vf_at" AS "dated",
-    "c"."_vf_newest" AS "stored up to"
-  FROM "_vf_changes" AS "c"
-  WHERE
-    "c"."_vf_at" <= "c"."_vf_newest"
+-- Hash the rows of feed 'customers' that differ from their key's current row
+CREATE TEMPORARY TABLE "_vf_differing" AS
+WITH "last_changes" AS (
+  SELECT "customer_hk" AS _vf_hash, MAX("load_date") AS _vf_date FROM "main"."sat_customer"
+  WHERE "load_date" > (SELECT MIN("load_date") FROM "main"."sat_customer")
+  GROUP BY "customer_hk"
+),
+"current_rows" AS (
+  SELECT s."customer_hk" AS _vf_hash, s."customer_name", s."segment", s."changed_at"
+  FROM "main"."sat_customer" AS s
+  WHERE s."load_date" IS NOT NULL
     AND NOT EXISTS(
-      SELECT
-        1
-      FROM "_vf_fetched" AS "s"
-      WHERE
-        "s"."customer_hk" = "c"."_vf_hash"
-        AND "s"."load_date" = "c"."_vf_newest"
-        AND "s"."customer_name" IS NOT DISTINCT FROM "c"."customer_name"
-        AND "s"."segment" IS NOT DISTINCT FROM "c"."segment"
-        AND "s"."changed_at" IS NOT DISTINCT FROM "c"."changed_at"
+      SELECT 1 FROM "last_changes" AS n
+      WHERE s."customer_hk" = n._vf_hash AND s."load_date" < n._vf_date
     )
-) AS "faults"
-LIMIT 5;
+),
+"current_by_key" AS (
+  SELECT p."customer_no" AS _vf_key_1, c."customer_name", c."segment", c."changed_at"
+  FROM "main"."hub_customer" AS p
+  JOIN "current_rows" AS c ON p."customer_hk" = c._vf_hash
+  WHERE p."customer_hk" NOT IN ('00000000000000000000000000000000')
+)
+SELECT f."customer_no", f."customer_name", f."segment", f."changed_at",
+  TIMESTAMP '2025-02-28 23:00:00' AS _vf_date,
+  MD5(CASE
+    WHEN STRLEN(f."customer_no") = LENGTH(f."customer_no") AND ASCII(f."customer_no") > 32
+      AND ASCII(RIGHT(f."customer_no", 1)) > 32
+      THEN UPPER(f."customer_no")
+    WHEN f."customer_no" <> ''
+      THEN NULLIF(vaultflow_work.upper_key(vaultflow_work.trim_key(f."customer_no")), '')
+  END) AS _vf_hash
+FROM "main"."feed_customers" AS f
+WHERE NOT EXISTS(
+  SELECT 1 FROM "current_by_key" AS k
+  WHERE f."customer_no" = k._vf_key_1 AND f."customer_name" IS NOT DISTINCT FROM k."customer_name"
+    AND f."segment" IS NOT DISTINCT FROM k."segment"
+    AND CAST(f."changed_at" AS TIMESTAMP) IS NOT DISTINCT FROM k."changed_at"
+);
 
--- Only if this returns a row: SELECT 1 FROM "_vf_changes" LIMIT 1
-INSERT INTO "main"."sat_customer" ("customer_hk", "load_date", "customer_name", "segment", "changed_at", "record_source")
-SELECT
-  "c"."_vf_hash" AS "customer_hk",
-  "c"."_vf_at" AS "load_date",
-  "c"."customer_name",
-  "c"."segment",
-  "c"."changed_at",
-  "c"."record_source"
-FROM (
-  SELECT
-    *
-  FROM "_vf_changes"
-  WHERE
-    "_vf_newest" IS NULL OR "_vf_at" > "_vf_newest"
-) AS "c";
+-- Fetch the stored rows of those keys (this and the next 1 only if _vf_differing has rows)
+CREATE TEMPORARY TABLE "_vf_stored" AS
+SELECT "customer_hk", "load_date", "customer_name", "segment", "changed_at", "record_source"
+FROM "main"."sat_customer" AS s
+WHERE s."customer_hk" IN (SELECT _vf_hash FROM "_vf_differing");
 
--- Rows read
-SELECT
-  (
-    SELECT
-      COUNT(*)
-    FROM (
-      SELECT
-        "customer_no",
-        "customer_name",
-        "segment",
-        "changed_at"
-      FROM "main"."feed_customers"
-    ) AS "f"
-  );
+-- Add those keys' unchanged rows, which compete with the changed ones
+CREATE TEMPORARY TABLE "_vf_batch" AS
+WITH "last_changes" AS (
+  SELECT "customer_hk" AS _vf_hash, MAX("load_date") AS _vf_date FROM "_vf_stored"
+  WHERE "load_date" > (SELECT MIN("load_date") FROM "_vf_stored")
+  GROUP BY "customer_hk"
+),
+"current_rows" AS (
+  SELECT s."customer_hk" AS _vf_hash, s."customer_name", s."segment", s."changed_at"
+  FROM "_vf_stored" AS s
+  WHERE s."load_date" IS NOT NULL
+    AND NOT EXISTS(
+      SELECT 1 FROM "last_changes" AS n
+      WHERE s."customer_hk" = n._vf_hash AND s."load_date" < n._vf_date
+    )
+),
+"current_by_key" AS (
+  SELECT DISTINCT p."customer_no" AS _vf_key_1, c._vf_hash, c."customer_name", c."segment",
+    c."changed_at"
+  FROM "main"."hub_customer" AS p
+  JOIN "current_rows" AS c ON p."customer_hk" = c._vf_hash
+  WHERE p."customer_hk" NOT IN ('00000000000000000000000000000000')
+)
+SELECT "customer_no", "customer_name", "segment", "changed_at", _vf_date, _vf_hash
+FROM "_vf_differing"
+UNION ALL
+SELECT f."customer_no", f."customer_name", f."segment", f."changed_at",
+  TIMESTAMP '2025-02-28 23:00:00' AS _vf_date, k._vf_hash
+FROM "main"."feed_customers" AS f
+JOIN "current_by_key" AS k
+  ON f."customer_no" = k._vf_key_1 AND f."customer_name" IS NOT DISTINCT FROM k."customer_name"
+    AND f."segment" IS NOT DISTINCT FROM k."segment"
+    AND CAST(f."changed_at" AS TIMESTAMP) IS NOT DISTINCT FROM k."changed_at";
 
+-- Rank the rows of the keys that have several (only if _vf_batch has rows)
+CREATE TEMPORARY TABLE "_vf_duplicated" AS
+WITH "compared" AS (SELECT HASH(f._vf_hash) AS _vf_fingerprint FROM "_vf_batch" AS f),
+"duplicated_keys" AS (
+  SELECT _vf_fingerprint FROM "compared" AS v GROUP BY _vf_fingerprint HAVING COUNT(*) > 1
+),
+"ranked_rows" AS (
+  SELECT f.*, ROW_NUMBER() OVER w1 AS _vf_rank, TRUE AS _vf_is_newest,
+    f."customer_name" IS DISTINCT FROM FIRST_VALUE(f."customer_name") OVER w1
+      OR f."segment" IS DISTINCT FROM FIRST_VALUE(f."segment") OVER w1
+      OR f."changed_at"
+        IS DISTINCT FROM FIRST_VALUE(f."changed_at") OVER w1 AS _vf_differs_from_winner
+  FROM "_vf_batch" AS f
+  WHERE f._vf_hash IS NOT NULL
+    AND HASH(f._vf_hash) IN (SELECT _vf_fingerprint FROM "duplicated_keys" AS d)
+  WINDOW w1 AS (
+    PARTITION BY f._vf_hash
+    ORDER BY f."customer_name" DESC, f."segment" DESC, f."changed_at" DESC, f."customer_no" DESC)
+)
+SELECT f.*,
+  MAX(CASE WHEN _vf_is_newest AND _vf_differs_from_winner THEN 1 ELSE 0 END) OVER (
+    PARTITION BY f._vf_hash) AS _vf_undecided
+FROM "ranked_rows" AS f;
+
+-- Refuse different rows for one key, if nothing says which is newer; a row here fails the load
+-- (only if _vf_duplicated has rows)
+WITH "faults" AS (
+  SELECT f."customer_no", f."customer_name", f."segment", f."changed_at" FROM "_vf_duplicated" AS f
+  WHERE _vf_undecided = 1 AND _vf_is_newest
+)
+SELECT * FROM "faults" LIMIT 5;
+
+-- Collect the rejected rows: NULL key (only if _vf_batch has rows)
+CREATE TEMPORARY TABLE "_vf_rejected" AS
+WITH "rejected_rows" AS (
+  SELECT f."customer_no", f."customer_name", f."segment", f."changed_at", 'NULL key' AS _vf_reason
+  FROM "_vf_batch" AS f
+  WHERE f._vf_hash IS NULL
+)
+SELECT _vf_reason AS "reason",
+  CAST(JSON_OBJECT('customer_no', r."customer_no", 'customer_name', r."customer_name", 'segment',
+    r."segment", 'changed_at',
+    CASE
+      WHEN STRPOS(CAST(CAST(r."changed_at" AS TIMESTAMP) AS TEXT), '.') > 0
+        THEN RTRIM(RTRIM(CAST(CAST(r."changed_at" AS TIMESTAMP) AS TEXT), '0'), '.')
+      ELSE CAST(CAST(r."changed_at" AS TIMESTAMP) AS TEXT)
+    END) AS TEXT) AS "content"
+FROM "rejected_rows" AS r;
+
+-- Store the rejects that are not stored yet (only if _vf_rejected has rows)
+INSERT INTO "main"."vaultflow_rejects" (
+  "table_name", "reason", "content", "content_hash", "load_date")
+SELECT DISTINCT 'sat_customer' AS "table_name", r."reason", r."content",
+  MD5(r."content") AS "content_hash", TIMESTAMP '2025-02-28 23:00:00' AS "load_date"
+FROM "_vf_rejected" AS r
+WHERE NOT EXISTS(
+  SELECT 1 FROM "main"."vaultflow_rejects" AS "kept"
+  WHERE "kept"."table_name" = 'sat_customer' AND "kept"."reason" = r."reason"
+    AND "kept"."content_hash" = MD5(r."content")
+);
+
+-- Keep the rows that differ from the one before them (only if _vf_batch has rows)
+CREATE TEMPORARY TABLE "_vf_changes" AS
+WITH "winners" AS (
+  SELECT "customer_no", "customer_name", "segment", "changed_at", _vf_hash, _vf_date
+  FROM "_vf_batch" AS f
+  WHERE f._vf_hash IS NOT NULL
+    AND NOT EXISTS(SELECT 1 FROM "_vf_duplicated" AS d WHERE d._vf_hash = f._vf_hash)
+  UNION ALL
+  SELECT "customer_no", "customer_name", "segment", "changed_at", _vf_hash, _vf_date
+  FROM "_vf_duplicated"
+  WHERE _vf_rank = 1
+),
+"timeline" AS (
+  SELECT "customer_hk" AS _vf_hash, "load_date" AS _vf_date, "customer_name", "segment",
+    "changed_at", "record_source", FALSE AS _vf_is_incoming
+  FROM "_vf_stored"
+  UNION ALL
+  SELECT f._vf_hash, f._vf_date, f."customer_name", f."segment",
+    CAST(f."changed_at" AS TIMESTAMP) AS "changed_at",
+    CAST('shop.customers' AS TEXT) AS "record_source", TRUE AS _vf_is_incoming
+  FROM "winners" AS f
+),
+"compared" AS (
+  SELECT e.*,
+    MAX(CASE WHEN NOT _vf_is_incoming THEN _vf_date END) OVER (
+      PARTITION BY _vf_hash) AS _vf_stored_up_to,
+    LAG(_vf_date) OVER w1 AS _vf_previous_date,
+    "customer_name" IS DISTINCT FROM LAG("customer_name") OVER w1
+      OR "segment" IS DISTINCT FROM LAG("segment") OVER w1
+      OR "changed_at" IS DISTINCT FROM LAG("changed_at") OVER w1 AS _vf_differs
+  FROM "timeline" AS e
+  WINDOW w1 AS (
+    PARTITION BY _vf_hash
+    ORDER BY _vf_date, _vf_is_incoming, "customer_name", "segment", "changed_at")
+)
+SELECT * FROM "compared" AS e
+WHERE _vf_is_incoming AND (_vf_previous_date IS NULL OR _vf_differs);
+
+-- Refuse late rows; a row here fails the load (this and the next 1 only if _vf_changes has rows)
+WITH "faults" AS (
+  SELECT c._vf_hash AS "customer_hk", c._vf_date AS "dated", c._vf_stored_up_to AS "stored up to"
+  FROM "_vf_changes" AS c
+  WHERE c._vf_date <= c._vf_stored_up_to
+    AND NOT EXISTS(
+      SELECT 1 FROM "_vf_stored" AS s
+      WHERE s."customer_hk" = c._vf_hash AND s."load_date" = c._vf_stored_up_to
+        AND s."customer_name" IS NOT DISTINCT FROM c."customer_name"
+        AND s."segment" IS NOT DISTINCT FROM c."segment"
+        AND s."changed_at" IS NOT DISTINCT FROM c."changed_at"
+    )
+)
+SELECT * FROM "faults" LIMIT 5;
+
+-- Add the changed rows
+INSERT INTO "main"."sat_customer" (
+  "customer_hk", "load_date", "customer_name", "segment", "changed_at", "record_source")
+SELECT c._vf_hash AS "customer_hk", c._vf_date AS "load_date", c."customer_name", c."segment",
+  c."changed_at", c."record_source"
+FROM "_vf_changes" AS c
+WHERE _vf_stored_up_to IS NULL OR _vf_date > _vf_stored_up_to;
+
+-- Count the rows read
+SELECT COUNT(*) FROM "main"."feed_customers" AS f;
 COMMIT;
 
 -- satellite sat_address, declared at shop/models/shop.hdv:195
-
 BEGIN;
 
-CREATE TEMPORARY TABLE "_vf_suspects" AS
-SELECT
-  "f".*,
-  CASE
-    WHEN "f"."_vf_hub_1" IS NULL OR "f"."_vf_hub_1_keyless"
-    THEN CAST('00000000000000000000000000000000' AS TEXT)
-    ELSE "f"."_vf_hub_1"
-  END AS "_vf_hash",
-  CAST('2025-02-28 23:00:00' AS TIMESTAMP) AS "_vf_at"
-FROM (
-  SELECT
-    "f"."customer_no",
-    "f"."city",
-    "f"."country",
-    "f"."changed_at",
-    MD5(
-      CASE
-        WHEN STRLEN("f"."customer_no") = LENGTH("f"."customer_no")
-        AND ASCII("f"."customer_no") > 32
-        AND ASCII(RIGHT("f"."customer_no", 1)) > 32
-        THEN UPPER("f"."customer_no")
-        WHEN "f"."customer_no" <> ''
-        THEN NULLIF(vaultflow_work.upper_key(vaultflow_work.trim_key("f"."customer_no")), '')
-        ELSE '^^'
-      END
-    ) AS "_vf_hub_1",
-    CASE
-      WHEN ASCII("f"."customer_no") > 32
-      THEN FALSE
-      WHEN (
-        vaultflow_work.trim_key("f"."customer_no")
-      ) <> ''
-      THEN FALSE
-      ELSE TRUE
-    END AS "_vf_hub_1_keyless"
-  FROM (
-    SELECT
-      "customer_no",
-      "city",
-      "country",
-      "changed_at"
-    FROM "main"."feed_addresses"
-  ) AS "f"
-  WHERE
-    NOT EXISTS(
-      SELECT
-        1
-      FROM (
-        SELECT
-          "p"."_vf_key_1",
-          "c"."city",
-          "c"."country",
-          "c"."changed_at"
-        FROM (
-          SELECT
-            "p"."customer_hk" AS "_vf_hash",
-            "p"."customer_no" AS "_vf_key_1"
-          FROM "main"."hub_customer" AS "p"
-          WHERE
-            NOT (
-              "p"."customer_hk" IN (CAST('00000000000000000000000000000000' AS TEXT))
-            )
-        ) AS "p"
-        JOIN (
-          SELECT
-            "s"."customer_hk" AS "_vf_hash",
-            "s"."city",
-            "s"."country",
-            "s"."changed_at"
-          FROM "main"."sat_address" AS "s"
-          WHERE
-            NOT (
-              "s"."load_date" IS NULL
-            )
-            AND NOT EXISTS(
-              SELECT
-                1
-              FROM (
-                SELECT
-                  "customer_hk" AS "_vf_hash",
-                  MAX("load_date") AS "_vf_at"
-                FROM "main"."sat_address"
-                WHERE
-                  "load_date" > (
-                    SELECT
-                      MIN("load_date")
-                    FROM "main"."sat_address"
-                  )
-                GROUP BY
-                  "customer_hk"
-              ) AS "n"
-              WHERE
-                "s"."customer_hk" = "n"."_vf_hash" AND "s"."load_date" < "n"."_vf_at"
-            )
-        ) AS "c"
-          ON "p"."_vf_hash" = "c"."_vf_hash"
-      ) AS "k"
-      WHERE
-        "f"."customer_no" = "k"."_vf_key_1"
-        AND "f"."city" IS NOT DISTINCT FROM "k"."city"
-        AND "f"."country" IS NOT DISTINCT FROM "k"."country"
-        AND CAST("f"."changed_at" AS TIMESTAMP) IS NOT DISTINCT FROM "k"."changed_at"
-    )
-) AS "f";
-
--- Only if this returns a row: SELECT 1 FROM "_vf_suspects" LIMIT 1
-CREATE TEMPORARY TABLE "_vf_fetched" AS
-SELECT
-  "s"."customer_hk",
-  "s"."load_date",
-  "s"."city",
-  "s"."country",
-  "s"."changed_at",
-  "s"."record_source"
-FROM "main"."sat_address" AS "s"
-WHERE
-  "s"."customer_hk" IN (
-    SELECT
-      "_vf_hash"
-    FROM "_vf_suspects"
-  );
-
--- Only if this returns a row: SELECT 1 FROM "_vf_suspects" LIMIT 1
-CREATE TEMPORARY TABLE "_vf_batch" AS
-SELECT
-  *
-FROM "_vf_suspects"
-UNION ALL
-SELECT
-  *
-FROM (
-  SELECT
-    "f".*,
-    CASE
-      WHEN "f"."_vf_hub_1" IS NULL OR "f"."_vf_hub_1_keyless"
-      THEN CAST('00000000000000000000000000000000' AS TEXT)
-      ELSE "f"."_vf_hub_1"
-    END AS "_vf_hash",
-    CAST('2025-02-28 23:00:00' AS TIMESTAMP) AS "_vf_at"
-  FROM (
-    SELECT
-      "f"."customer_no",
-      "f"."city",
-      "f"."country",
-      "f"."changed_at",
-      MD5(
-        CASE
-          WHEN STRLEN("f"."customer_no") = LENGTH("f"."customer_no")
-          AND ASCII("f"."customer_no") > 32
-          AND ASCII(RIGHT("f"."customer_no", 1)) > 32
-          THEN UPPER("f"."customer_no")
-          WHEN "f"."customer_no" <> ''
-          THEN NULLIF(vaultflow_work.upper_key(vaultflow_work.trim_key("f"."customer_no")), '')
-          ELSE '^^'
-        END
-      ) AS "_vf_hub_1",
-      CASE
-        WHEN ASCII("f"."customer_no") > 32
-        THEN FALSE
-        WHEN (
-          vaultflow_work.trim_key("f"."customer_no")
-        ) <> ''
-        THEN FALSE
-        ELSE TRUE
-      END AS "_vf_hub_1_keyless"
-    FROM (
-      SELECT
-        "customer_no",
-        "city",
-        "country",
-        "changed_at"
-      FROM "main"."feed_addresses"
-    ) AS "f"
-    WHERE
-      EXISTS(
-        SELECT
-          1
-        FROM (
-          SELECT
-            "p"."_vf_key_1",
-            "c"."city",
-            "c"."country",
-            "c"."changed_at"
-          FROM (
-            SELECT
-              "p"."customer_hk" AS "_vf_hash",
-              "p"."customer_no" AS "_vf_key_1"
-            FROM "main"."hub_customer" AS "p"
-            WHERE
-              NOT (
-                "p"."customer_hk" IN (CAST('00000000000000000000000000000000' AS TEXT))
-              )
-          ) AS "p"
-          JOIN (
-            SELECT
-              "s"."customer_hk" AS "_vf_hash",
-              "s"."city",
-              "s"."country",
-              "s"."changed_at"
-            FROM "_vf_fetched" AS "s"
-            WHERE
-              NOT (
-                "s"."load_date" IS NULL
-              )
-              AND NOT EXISTS(
-                SELECT
-                  1
-                FROM (
-                  SELECT
-                    "customer_hk" AS "_vf_hash",
-                    MAX("load_date") AS "_vf_at"
-                  FROM "_vf_fetched"
-                  WHERE
-                    "load_date" > (
-                      SELECT
-                        MIN("load_date")
-                      FROM "_vf_fetched"
-                    )
-                  GROUP BY
-                    "customer_hk"
-                ) AS "n"
-                WHERE
-                  "s"."customer_hk" = "n"."_vf_hash" AND "s"."load_date" < "n"."_vf_at"
-              )
-          ) AS "c"
-            ON "p"."_vf_hash" = "c"."_vf_hash"
-        ) AS "k"
-        WHERE
-          "f"."customer_no" = "k"."_vf_key_1"
-          AND "f"."city" IS NOT DISTINCT FROM "k"."city"
-          AND "f"."country" IS NOT DISTINCT FROM "k"."country"
-          AND CAST("f"."changed_at" AS TIMESTAMP) IS NOT DISTINCT FROM "k"."changed_at"
-      )
-  ) AS "f"
-) AS "f"
-WHERE
-  "_vf_hash" IN (
-    SELECT
-      "_vf_hash"
-    FROM "_vf_suspects"
-  );
-
--- Only if this returns a row: SELECT 1 FROM "_vf_batch" LIMIT 1
-CREATE TEMPORARY TABLE "_vf_batch_unknown" AS
-SELECT
-  1 AS "_vf_one"
-FROM "_vf_batch" AS "f"
-WHERE
-  NOT "f"."_vf_hub_1_keyless"
-  AND CASE
-    WHEN "f"."_vf_hub_1" IS NULL OR "f"."_vf_hub_1_keyless"
-    THEN CAST('00000000000000000000000000000000' AS TEXT)
-    ELSE "f"."_vf_hub_1"
-  END = CAST('00000000000000000000000000000000' AS TEXT);
-
--- Only if this returns a row: SELECT 1 FROM "_vf_batch" LIMIT 1
-CREATE TEMPORARY TABLE "_vf_crowded" AS
-SELECT
-  "f".*,
-  MAX(CASE WHEN "_vf_tier" = 1 AND "_vf_differs" THEN 1 ELSE 0 END) OVER (PARTITION BY "f"."_vf_hash", "f"."_vf_at") AS "_vf_undecided"
-FROM (
-  SELECT
-    "f".*,
-    ROW_NUMBER() OVER (
-      PARTITION BY "f"."_vf_hash", "f"."_vf_at"
-      ORDER BY "f"."city" DESC, "f"."country" DESC, "f"."changed_at" DESC, "f"."customer_no" DESC
-    ) AS "_vf_rank",
-    1 AS "_vf_tier",
-    "f"."city" IS DISTINCT FROM FIRST_VALUE("f"."city") OVER (
-      PARTITION BY "f"."_vf_hash", "f"."_vf_at"
-      ORDER BY "f"."city" DESC, "f"."country" DESC, "f"."changed_at" DESC, "f"."customer_no" DESC
-    )
-    OR "f"."country" IS DISTINCT FROM FIRST_VALUE("f"."country") OVER (
-      PARTITION BY "f"."_vf_hash", "f"."_vf_at"
-      ORDER BY "f"."city" DESC, "f"."country" DESC, "f"."changed_at" DESC, "f"."customer_no" DESC
-    )
-    OR "f"."changed_at" IS DISTINCT FROM FIRST_VALUE("f"."changed_at") OVER (
-      PARTITION BY "f"."_vf_hash", "f"."_vf_at"
-      ORDER BY "f"."city" DESC, "f"."country" DESC, "f"."changed_at" DESC, "f"."customer_no" DESC
-    ) AS "_vf_differs"
-  FROM "_vf_batch" AS "f"
-  WHERE
-    NOT "f"."_vf_hub_1_keyless"
-    AND HASH("f"."_vf_hash") IN (
-      SELECT
-        "_vf_mark"
-      FROM (
-        SELECT
-          HASH("f"."_vf_hash") AS "_vf_mark"
-        FROM "_vf_batch" AS "f"
-      ) AS "v"
-      GROUP BY
-        "_vf_mark"
-      HAVING
-        COUNT(*) > 1
-    )
-) AS "f";
-
--- Only if this returns a row: SELECT 1 FROM "_vf_crowded" LIMIT 1
--- Fails if it returns a row: feed 'addresses' has conflicting rows for one key, and nothing says which is newer
-SELECT
-  *
-FROM (
-  SELECT
-    "f"."customer_no",
-    "f"."city",
-    "f"."country",
-    "f"."changed_at"
-  FROM "_vf_crowded" AS "f"
-  WHERE
-    "_vf_undecided" = 1 AND "_vf_tier" = 1
-) AS "faults"
-LIMIT 5;
-
--- Only if this returns a row: SELECT 1 FROM "_vf_crowded" LIMIT 1
-CREATE TEMPORARY TABLE "_vf_crowded_losers_1" AS
-SELECT
-  1 AS "_vf_one"
-FROM "_vf_crowded"
-WHERE
-  "_vf_differs" AND NOT FALSE;
-
--- Only if this returns a row: SELECT 1 FROM "_vf_batch" LIMIT 1
-CREATE TEMPORARY TABLE "_vf_rejected" AS
-SELECT
-  CAST('NULL key' AS TEXT) AS "reason",
-  CAST(
-    JSON_OBJECT(
-      'customer_no',
-      "_vf_row"."customer_no",
-      'city',
-      "_vf_row"."city",
-      'country',
-      "_vf_row"."country",
-      'changed_at',
-      CASE
-        WHEN STRPOS(CAST(CAST("_vf_row"."changed_at" AS TIMESTAMP) AS TEXT), '.') > 0
-        THEN RTRIM(RTRIM(CAST(CAST("_vf_row"."changed_at" AS TIMESTAMP) AS TEXT), '0'), '.')
-        ELSE CAST(CAST("_vf_row"."changed_at" AS TIMESTAMP) AS TEXT)
-      END
-    ) AS TEXT
-  ) AS "content"
-FROM (
-  SELECT
-    "f"."customer_no",
-    "f"."city",
-    "f"."country",
-    "f"."changed_at"
-  FROM "_vf_batch" AS "f"
-  WHERE
-    "f"."_vf_hub_1_keyless"
-) AS "_vf_row"
-UNION ALL
-SELECT
-  CAST('conflicting duplicate' AS TEXT) AS "reason",
-  CAST(
-    JSON_OBJECT(
-      'customer_no',
-      "_vf_row"."customer_no",
-      'city',
-      "_vf_row"."city",
-      'country',
-      "_vf_row"."country",
-      'changed_at',
-      CASE
-        WHEN STRPOS(CAST(CAST("_vf_row"."changed_at" AS TIMESTAMP) AS TEXT), '.') > 0
-        THEN RTRIM(RTRIM(CAST(CAST("_vf_row"."changed_at" AS TIMESTAMP) AS TEXT), '0'), '.')
-        ELSE CAST(CAST("_vf_row"."changed_at" AS TIMESTAMP) AS TEXT)
-      END
-    ) AS TEXT
-  ) AS "content"
-FROM (
-  SELECT
-    "f"."customer_no",
-    "f"."city",
-    "f"."country",
-    "f"."changed_at"
-  FROM "_vf_crowded" AS "f"
-  WHERE
-    FALSE OR (
-      "_vf_differs" AND NOT FALSE
-    )
-) AS "_vf_row";
-
--- Only if this returns a row: SELECT 1 FROM "_vf_rejected" LIMIT 1
-INSERT INTO "main"."vaultflow_rejects" ("table_name", "reason", "content", "content_hash", "load_date")
-SELECT DISTINCT
-  'sat_address' AS "table_name",
-  "r"."reason",
-  "r"."content",
-  MD5("r"."content") AS "content_hash",
-  CAST('2025-02-28 23:00:00' AS TIMESTAMP) AS "load_date"
-FROM "_vf_rejected" AS "r"
-WHERE
-  NOT EXISTS(
-    SELECT
-      1
-    FROM "main"."vaultflow_rejects" AS "kept"
-    WHERE
-      "kept"."table_name" = 'sat_address'
-      AND "kept"."reason" = "r"."reason"
-      AND "kept"."content_hash" = MD5("r"."content")
-  );
-
--- Only if this returns a row: SELECT 1 FROM "_vf_batch" LIMIT 1
-CREATE TEMPORARY TABLE "_vf_changes" AS
-SELECT
-  *
-FROM (
-  SELECT
-    "e".*,
-    MAX(CASE WHEN "_vf_incoming" THEN NULL ELSE "_vf_at" END) OVER (PARTITION BY "_vf_hash") AS "_vf_newest",
-    LAG("_vf_at") OVER (
-      PARTITION BY "_vf_hash"
-      ORDER BY "_vf_at", "_vf_incoming", "city", "country", "changed_at"
-    ) AS "_vf_previous",
-    LAG("_vf_ended") OVER (
-      PARTITION BY "_vf_hash"
-      ORDER BY "_vf_at", "_vf_incoming", "city", "country", "changed_at"
-    ) AS "_vf_after_end",
-    "city" IS DISTINCT FROM LAG("city") OVER (
-      PARTITION BY "_vf_hash"
-      ORDER BY "_vf_at", "_vf_incoming", "city", "country", "changed_at"
-    )
-    OR "country" IS DISTINCT FROM LAG("country") OVER (
-      PARTITION BY "_vf_hash"
-      ORDER BY "_vf_at", "_vf_incoming", "city", "country", "changed_at"
-    )
-    OR "changed_at" IS DISTINCT FROM LAG("changed_at") OVER (
-      PARTITION BY "_vf_hash"
-      ORDER BY "_vf_at", "_vf_incoming", "city", "country", "changed_at"
-    ) AS "_vf_differs"
-  FROM (
-    SELECT
-      "customer_hk" AS "_vf_hash",
-      "load_date" AS "_vf_at",
-      "city",
-      "country",
-      "changed_at",
-      "record_source",
-      FALSE AS "_vf_incoming",
-      FALSE AS "_vf_ended"
-    FROM "_vf_fetched"
-    UNION ALL
-    SELECT
-      "i".*,
-      TRUE AS "_vf_incoming",
-      FALSE AS "_vf_ended"
-    FROM (
-      SELECT
-        "f"."_vf_hash",
-        "f"."_vf_at",
-        "f"."city",
-        "f"."country",
-        CAST("f"."changed_at" AS TIMESTAMP) AS "changed_at",
-        CAST('shop.addresses' AS TEXT) AS "record_source"
-      FROM (
-        SELECT
-          "f"."customer_no",
-          "f"."city",
-          "f"."country",
-          "f"."changed_at",
-          "f"."_vf_hash",
-          "f"."_vf_at"
-        FROM "_vf_batch" AS "f"
-        WHERE
-          NOT "f"."_vf_hub_1_keyless"
-          AND NOT EXISTS(
-            SELECT
-              1
-            FROM "_vf_crowded" AS "c"
-            WHERE
-              "c"."_vf_hash" = "f"."_vf_hash"
-          )
-        UNION ALL
-        SELECT
-          "f"."customer_no",
-          "f"."city",
-          "f"."country",
-          "f"."changed_at",
-          "f"."_vf_hash",
-          "f"."_vf_at"
-        FROM "_vf_crowded" AS "f"
-        WHERE
-          "_vf_rank" = 1 AND NOT FALSE
-      ) AS "f"
-    ) AS "i"
-  ) AS "e"
-) AS "e"
-WHERE
-  "_vf_incoming"
-  AND (
-    "_vf_previous" IS NULL
-    OR "_vf_differs"
-    OR (
-      "_vf_after_end" AND "_vf_previous" = "_vf_newest"
-    )
-  );
-
--- Only if this returns a row: SELECT 1 FROM "_vf_changes" LIMIT 1
--- Fails if it returns a row: changed rows are late: they are dated at or before their key's current row
-SELECT
-  *
-FROM (
-  SELECT
-    "c"."_vf_hash" AS "customer_hk",
-    "c"."_vf_at" AS "dated",
-    "c"."_vf_newest" AS "stored up to"
-  FROM "_vf_changes" AS "c"
-  WHERE
-    "c"."_vf_at" <= "c"."_vf_newest"
+-- Hash the rows of feed 'addresses' that differ from their key's current row
+CREATE TEMPORARY TABLE "_vf_differing" AS
+WITH "last_changes" AS (
+  SELECT "customer_hk" AS _vf_hash, MAX("load_date") AS _vf_date FROM "main"."sat_address"
+  WHERE "load_date" > (SELECT MIN("load_date") FROM "main"."sat_address")
+  GROUP BY "customer_hk"
+),
+"current_rows" AS (
+  SELECT s."customer_hk" AS _vf_hash, s."city", s."country", s."changed_at"
+  FROM "main"."sat_address" AS s
+  WHERE s."load_date" IS NOT NULL
     AND NOT EXISTS(
-      SELECT
-        1
-      FROM "_vf_fetched" AS "s"
-      WHERE
-        "s"."customer_hk" = "c"."_vf_hash"
-        AND "s"."load_date" = "c"."_vf_newest"
-        AND "s"."city" IS NOT DISTINCT FROM "c"."city"
-        AND "s"."country" IS NOT DISTINCT FROM "c"."country"
-        AND "s"."changed_at" IS NOT DISTINCT FROM "c"."changed_at"
+      SELECT 1 FROM "last_changes" AS n
+      WHERE s."customer_hk" = n._vf_hash AND s."load_date" < n._vf_date
     )
-) AS "faults"
-LIMIT 5;
+),
+"current_by_key" AS (
+  SELECT p."customer_no" AS _vf_key_1, c."city", c."country", c."changed_at"
+  FROM "main"."hub_customer" AS p
+  JOIN "current_rows" AS c ON p."customer_hk" = c._vf_hash
+  WHERE p."customer_hk" NOT IN ('00000000000000000000000000000000')
+)
+SELECT f."customer_no", f."city", f."country", f."changed_at",
+  TIMESTAMP '2025-02-28 23:00:00' AS _vf_date,
+  MD5(CASE
+    WHEN STRLEN(f."customer_no") = LENGTH(f."customer_no") AND ASCII(f."customer_no") > 32
+      AND ASCII(RIGHT(f."customer_no", 1)) > 32
+      THEN UPPER(f."customer_no")
+    WHEN f."customer_no" <> ''
+      THEN NULLIF(vaultflow_work.upper_key(vaultflow_work.trim_key(f."customer_no")), '')
+  END) AS _vf_hash
+FROM "main"."feed_addresses" AS f
+WHERE NOT EXISTS(
+  SELECT 1 FROM "current_by_key" AS k
+  WHERE f."customer_no" = k._vf_key_1 AND f."city" IS NOT DISTINCT FROM k."city"
+    AND f."country" IS NOT DISTINCT FROM k."country"
+    AND CAST(f."changed_at" AS TIMESTAMP) IS NOT DISTINCT FROM k."changed_at"
+);
 
--- Only if this returns a row: SELECT 1 FROM "_vf_changes" LIMIT 1
-INSERT INTO "main"."sat_address" ("customer_hk", "load_date", "city", "country", "changed_at", "record_source")
-SELECT
-  "c"."_vf_hash" AS "customer_hk",
-  "c"."_vf_at" AS "load_date",
-  "c"."city",
-  "c"."country",
-  "c"."changed_at",
-  "c"."record_source"
-FROM (
-  SELECT
-    *
-  FROM "_vf_changes"
-  WHERE
-    "_vf_newest" IS NULL OR "_vf_at" > "_vf_newest"
-) AS "c";
+-- Fetch the stored rows of those keys (this and the next 1 only if _vf_differing has rows)
+CREATE TEMPORARY TABLE "_vf_stored" AS
+SELECT "customer_hk", "load_date", "city", "country", "changed_at", "record_source"
+FROM "main"."sat_address" AS s
+WHERE s."customer_hk" IN (SELECT _vf_hash FROM "_vf_differing");
 
--- Rows read
-SELECT
-  (
-    SELECT
-      COUNT(*)
-    FROM (
-      SELECT
-        "customer_no",
-        "city",
-        "country",
-        "changed_at"
-      FROM "main"."feed_addresses"
-    ) AS "f"
-  );
+-- Add those keys' unchanged rows, which compete with the changed ones
+CREATE TEMPORARY TABLE "_vf_batch" AS
+WITH "last_changes" AS (
+  SELECT "customer_hk" AS _vf_hash, MAX("load_date") AS _vf_date FROM "_vf_stored"
+  WHERE "load_date" > (SELECT MIN("load_date") FROM "_vf_stored")
+  GROUP BY "customer_hk"
+),
+"current_rows" AS (
+  SELECT s."customer_hk" AS _vf_hash, s."city", s."country", s."changed_at" FROM "_vf_stored" AS s
+  WHERE s."load_date" IS NOT NULL
+    AND NOT EXISTS(
+      SELECT 1 FROM "last_changes" AS n
+      WHERE s."customer_hk" = n._vf_hash AND s."load_date" < n._vf_date
+    )
+),
+"current_by_key" AS (
+  SELECT DISTINCT p."customer_no" AS _vf_key_1, c._vf_hash, c."city", c."country", c."changed_at"
+  FROM "main"."hub_customer" AS p
+  JOIN "current_rows" AS c ON p."customer_hk" = c._vf_hash
+  WHERE p."customer_hk" NOT IN ('00000000000000000000000000000000')
+)
+SELECT "customer_no", "city", "country", "changed_at", _vf_date, _vf_hash FROM "_vf_differing"
+UNION ALL
+SELECT f."customer_no", f."city", f."country", f."changed_at",
+  TIMESTAMP '2025-02-28 23:00:00' AS _vf_date, k._vf_hash
+FROM "main"."feed_addresses" AS f
+JOIN "current_by_key" AS k
+  ON f."customer_no" = k._vf_key_1 AND f."city" IS NOT DISTINCT FROM k."city"
+    AND f."country" IS NOT DISTINCT FROM k."country"
+    AND CAST(f."changed_at" AS TIMESTAMP) IS NOT DISTINCT FROM k."changed_at";
 
+-- Rank the rows of the keys that have several (only if _vf_batch has rows)
+CREATE TEMPORARY TABLE "_vf_duplicated" AS
+WITH "compared" AS (SELECT HASH(f._vf_hash) AS _vf_fingerprint FROM "_vf_batch" AS f),
+"duplicated_keys" AS (
+  SELECT _vf_fingerprint FROM "compared" AS v GROUP BY _vf_fingerprint HAVING COUNT(*) > 1
+),
+"ranked_rows" AS (
+  SELECT f.*, ROW_NUMBER() OVER w1 AS _vf_rank, TRUE AS _vf_is_newest,
+    f."city" IS DISTINCT FROM FIRST_VALUE(f."city") OVER w1
+      OR f."country" IS DISTINCT FROM FIRST_VALUE(f."country") OVER w1
+      OR f."changed_at"
+        IS DISTINCT FROM FIRST_VALUE(f."changed_at") OVER w1 AS _vf_differs_from_winner
+  FROM "_vf_batch" AS f
+  WHERE f._vf_hash IS NOT NULL
+    AND HASH(f._vf_hash) IN (SELECT _vf_fingerprint FROM "duplicated_keys" AS d)
+  WINDOW w1 AS (
+    PARTITION BY f._vf_hash
+    ORDER BY f."city" DESC, f."country" DESC, f."changed_at" DESC, f."customer_no" DESC)
+)
+SELECT f.*,
+  MAX(CASE WHEN _vf_is_newest AND _vf_differs_from_winner THEN 1 ELSE 0 END) OVER (
+    PARTITION BY f._vf_hash) AS _vf_undecided
+FROM "ranked_rows" AS f;
+
+-- Refuse different rows for one key, if nothing says which is newer; a row here fails the load
+-- (only if _vf_duplicated has rows)
+WITH "faults" AS (
+  SELECT f."customer_no", f."city", f."country", f."changed_at" FROM "_vf_duplicated" AS f
+  WHERE _vf_undecided = 1 AND _vf_is_newest
+)
+SELECT * FROM "faults" LIMIT 5;
+
+-- Collect the rejected rows: NULL key (only if _vf_batch has rows)
+CREATE TEMPORARY TABLE "_vf_rejected" AS
+WITH "rejected_rows" AS (
+  SELECT f."customer_no", f."city", f."country", f."changed_at", 'NULL key' AS _vf_reason
+  FROM "_vf_batch" AS f
+  WHERE f._vf_hash IS NULL
+)
+SELECT _vf_reason AS "reason",
+  CAST(JSON_OBJECT('customer_no', r."customer_no", 'city', r."city", 'country', r."country",
+    'changed_at',
+    CASE
+      WHEN STRPOS(CAST(CAST(r."changed_at" AS TIMESTAMP) AS TEXT), '.') > 0
+        THEN RTRIM(RTRIM(CAST(CAST(r."changed_at" AS TIMESTAMP) AS TEXT), '0'), '.')
+      ELSE CAST(CAST(r."changed_at" AS TIMESTAMP) AS TEXT)
+    END) AS TEXT) AS "content"
+FROM "rejected_rows" AS r;
+
+-- Store the rejects that are not stored yet (only if _vf_rejected has rows)
+INSERT INTO "main"."vaultflow_rejects" (
+  "table_name", "reason", "content", "content_hash", "load_date")
+SELECT DISTINCT 'sat_address' AS "table_name", r."reason", r."content",
+  MD5(r."content") AS "content_hash", TIMESTAMP '2025-02-28 23:00:00' AS "load_date"
+FROM "_vf_rejected" AS r
+WHERE NOT EXISTS(
+  SELECT 1 FROM "main"."vaultflow_rejects" AS "kept"
+  WHERE "kept"."table_name" = 'sat_address' AND "kept"."reason" = r."reason"
+    AND "kept"."content_hash" = MD5(r."content")
+);
+
+-- Keep the rows that differ from the one before them (only if _vf_batch has rows)
+CREATE TEMPORARY TABLE "_vf_changes" AS
+WITH "winners" AS (
+  SELECT "customer_no", "city", "country", "changed_at", _vf_hash, _vf_date FROM "_vf_batch" AS f
+  WHERE f._vf_hash IS NOT NULL
+    AND NOT EXISTS(SELECT 1 FROM "_vf_duplicated" AS d WHERE d._vf_hash = f._vf_hash)
+  UNION ALL
+  SELECT "customer_no", "city", "country", "changed_at", _vf_hash, _vf_date FROM "_vf_duplicated"
+  WHERE _vf_rank = 1
+),
+"timeline" AS (
+  SELECT "customer_hk" AS _vf_hash, "load_date" AS _vf_date, "city", "country", "changed_at",
+    "record_source", FALSE AS _vf_is_incoming
+  FROM "_vf_stored"
+  UNION ALL
+  SELECT f._vf_hash, f._vf_date, f."city", f."country",
+    CAST(f."changed_at" AS TIMESTAMP) AS "changed_at",
+    CAST('shop.addresses' AS TEXT) AS "record_source", TRUE AS _vf_is_incoming
+  FROM "winners" AS f
+),
+"compared" AS (
+  SELECT e.*,
+    MAX(CASE WHEN NOT _vf_is_incoming THEN _vf_date END) OVER (
+      PARTITION BY _vf_hash) AS _vf_stored_up_to,
+    LAG(_vf_date) OVER w1 AS _vf_previous_date,
+    "city" IS DISTINCT FROM LAG("city") OVER w1 OR "country" IS DISTINCT FROM LAG("country") OVER w1
+      OR "changed_at" IS DISTINCT FROM LAG("changed_at") OVER w1 AS _vf_differs
+  FROM "timeline" AS e
+  WINDOW w1 AS (
+    PARTITION BY _vf_hash ORDER BY _vf_date, _vf_is_incoming, "city", "country", "changed_at")
+)
+SELECT * FROM "compared" AS e
+WHERE _vf_is_incoming AND (_vf_previous_date IS NULL OR _vf_differs);
+
+-- Refuse late rows; a row here fails the load (this and the next 1 only if _vf_changes has rows)
+WITH "faults" AS (
+  SELECT c._vf_hash AS "customer_hk", c._vf_date AS "dated", c._vf_stored_up_to AS "stored up to"
+  FROM "_vf_changes" AS c
+  WHERE c._vf_date <= c._vf_stored_up_to
+    AND NOT EXISTS(
+      SELECT 1 FROM "_vf_stored" AS s
+      WHERE s."customer_hk" = c._vf_hash AND s."load_date" = c._vf_stored_up_to
+        AND s."city" IS NOT DISTINCT FROM c."city" AND s."country" IS NOT DISTINCT FROM c."country"
+        AND s."changed_at" IS NOT DISTINCT FROM c."changed_at"
+    )
+)
+SELECT * FROM "faults" LIMIT 5;
+
+-- Add the changed rows
+INSERT INTO "main"."sat_address" (
+  "customer_hk", "load_date", "city", "country", "changed_at", "record_source")
+SELECT c._vf_hash AS "customer_hk", c._vf_date AS "load_date", c."city", c."country",
+  c."changed_at", c."record_source"
+FROM "_vf_changes" AS c
+WHERE _vf_stored_up_to IS NULL OR _vf_date > _vf_stored_up_to;
+
+-- Count the rows read
+SELECT COUNT(*) FROM "main"."feed_addresses" AS f;
 COMMIT;
 
 -- satellite sat_order, declared at shop/models/shop.hdv:221
-
 BEGIN;
 
-CREATE TEMPORARY TABLE "_vf_suspects" AS
-SELECT
-  "f".*,
-  CASE
-    WHEN "f"."_vf_hub_1" IS NULL OR "f"."_vf_hub_1_keyless"
-    THEN CAST('00000000000000000000000000000000' AS TEXT)
-    ELSE "f"."_vf_hub_1"
-  END AS "_vf_hash",
-  CAST('2025-02-28 23:00:00' AS TIMESTAMP) AS "_vf_at"
-FROM (
-  SELECT
-    "f"."order_no",
-    "f"."ordered_at",
-    "f"."status",
-    MD5(
-      CASE
-        WHEN STRLEN("f"."order_no") = LENGTH("f"."order_no")
-        AND ASCII("f"."order_no") > 32
-        AND ASCII(RIGHT("f"."order_no", 1)) > 32
-        THEN UPPER("f"."order_no")
-        WHEN "f"."order_no" <> ''
-        THEN NULLIF(vaultflow_work.upper_key(vaultflow_work.trim_key("f"."order_no")), '')
-        ELSE '^^'
-      END
-    ) AS "_vf_hub_1",
-    CASE
-      WHEN ASCII("f"."order_no") > 32
-      THEN FALSE
-      WHEN (
-        vaultflow_work.trim_key("f"."order_no")
-      ) <> ''
-      THEN FALSE
-      ELSE TRUE
-    END AS "_vf_hub_1_keyless"
-  FROM (
-    SELECT
-      "order_no",
-      "customer_no",
-      "ordered_at",
-      "status"
-    FROM "main"."feed_orders"
-  ) AS "f"
-  WHERE
-    NOT EXISTS(
-      SELECT
-        1
-      FROM (
-        SELECT
-          "p"."_vf_key_1",
-          "c"."ordered_at",
-          "c"."status"
-        FROM (
-          SELECT
-            "p"."order_hk" AS "_vf_hash",
-            "p"."order_no" AS "_vf_key_1"
-          FROM "main"."hub_order" AS "p"
-          WHERE
-            NOT (
-              "p"."order_hk" IN (CAST('00000000000000000000000000000000' AS TEXT))
-            )
-        ) AS "p"
-        JOIN (
-          SELECT
-            "s"."order_hk" AS "_vf_hash",
-            "s"."ordered_at",
-            "s"."status"
-          FROM "main"."sat_order" AS "s"
-          WHERE
-            NOT (
-              "s"."load_date" IS NULL
-            )
-            AND NOT EXISTS(
-              SELECT
-                1
-              FROM (
-                SELECT
-                  "order_hk" AS "_vf_hash",
-                  MAX("load_date") AS "_vf_at"
-                FROM "main"."sat_order"
-                WHERE
-                  "load_date" > (
-                    SELECT
-                      MIN("load_date")
-                    FROM "main"."sat_order"
-                  )
-                GROUP BY
-                  "order_hk"
-              ) AS "n"
-              WHERE
-                "s"."order_hk" = "n"."_vf_hash" AND "s"."load_date" < "n"."_vf_at"
-            )
-        ) AS "c"
-          ON "p"."_vf_hash" = "c"."_vf_hash"
-      ) AS "k"
-      WHERE
-        "f"."order_no" = "k"."_vf_key_1"
-        AND CAST("f"."ordered_at" AS TIMESTAMP) IS NOT DISTINCT FROM "k"."ordered_at"
-        AND "f"."status" IS NOT DISTINCT FROM "k"."status"
-    )
-) AS "f";
-
--- Only if this returns a row: SELECT 1 FROM "_vf_suspects" LIMIT 1
-CREATE TEMPORARY TABLE "_vf_fetched" AS
-SELECT
-  "s"."order_hk",
-  "s"."load_date",
-  "s"."ordered_at",
-  "s"."status",
-  "s"."record_source"
-FROM "main"."sat_order" AS "s"
-WHERE
-  "s"."order_hk" IN (
-    SELECT
-      "_vf_hash"
-    FROM "_vf_suspects"
-  );
-
--- Only if this returns a row: SELECT 1 FROM "_vf_suspects" LIMIT 1
-CREATE TEMPORARY TABLE "_vf_batch" AS
-SELECT
-  *
-FROM "_vf_suspects"
-UNION ALL
-SELECT
-  *
-FROM (
-  SELECT
-    "f".*,
-    CASE
-      WHEN "f"."_vf_hub_1" IS NULL OR "f"."_vf_hub_1_keyless"
-      THEN CAST('00000000000000000000000000000000' AS TEXT)
-      ELSE "f"."_vf_hub_1"
-    END AS "_vf_hash",
-    CAST('2025-02-28 23:00:00' AS TIMESTAMP) AS "_vf_at"
-  FROM (
-    SELECT
-      "f"."order_no",
-      "f"."ordered_at",
-      "f"."status",
-      MD5(
-        CASE
-          WHEN STRLEN("f"."order_no") = LENGTH("f"."order_no")
-          AND ASCII("f"."order_no") > 32
-          AND ASCII(RIGHT("f"."order_no", 1)) > 32
-          THEN UPPER("f"."order_no")
-          WHEN "f"."order_no" <> ''
-          THEN NULLIF(vaultflow_work.upper_key(vaultflow_work.trim_key("f"."order_no")), '')
-          ELSE '^^'
-        END
-      ) AS "_vf_hub_1",
-      CASE
-        WHEN ASCII("f"."order_no") > 32
-        THEN FALSE
-        WHEN (
-          vaultflow_work.trim_key("f"."order_no")
-        ) <> ''
-        THEN FALSE
-        ELSE TRUE
-      END AS "_vf_hub_1_keyless"
-    FROM (
-      SELECT
-        "order_no",
-        "customer_no",
-        "ordered_at",
-        "status"
-      FROM "main"."feed_orders"
-    ) AS "f"
-    WHERE
-      EXISTS(
-        SELECT
-          1
-        FROM (
-          SELECT
-            "p"."_vf_key_1",
-            "c"."ordered_at",
-            "c"."status"
-          FROM (
-            SELECT
-              "p"."order_hk" AS "_vf_hash",
-              "p"."order_no" AS "_vf_key_1"
-            FROM "main"."hub_order" AS "p"
-            WHERE
-              NOT (
-                "p"."order_hk" IN (CAST('00000000000000000000000000000000' AS TEXT))
-              )
-          ) AS "p"
-          JOIN (
-            SELECT
-              "s"."order_hk" AS "_vf_hash",
-              "s"."ordered_at",
-              "s"."status"
-            FROM "_vf_fetched" AS "s"
-            WHERE
-              NOT (
-                "s"."load_date" IS NULL
-              )
-              AND NOT EXISTS(
-                SELECT
-                  1
-                FROM (
-                  SELECT
-                    "order_hk" AS "_vf_hash",
-                    MAX("load_date") AS "_vf_at"
-                  FROM "_vf_fetched"
-                  WHERE
-                    "load_date" > (
-                      SELECT
-                        MIN("load_date")
-                      FROM "_vf_fetched"
-                    )
-                  GROUP BY
-                    "order_hk"
-                ) AS "n"
-                WHERE
-                  "s"."order_hk" = "n"."_vf_hash" AND "s"."load_date" < "n"."_vf_at"
-              )
-          ) AS "c"
-            ON "p"."_vf_hash" = "c"."_vf_hash"
-        ) AS "k"
-        WHERE
-          "f"."order_no" = "k"."_vf_key_1"
-          AND CAST("f"."ordered_at" AS TIMESTAMP) IS NOT DISTINCT FROM "k"."ordered_at"
-          AND "f"."status" IS NOT DISTINCT FROM "k"."status"
-      )
-  ) AS "f"
-) AS "f"
-WHERE
-  "_vf_hash" IN (
-    SELECT
-      "_vf_hash"
-    FROM "_vf_suspects"
-  );
-
--- Only if this returns a row: SELECT 1 FROM "_vf_batch" LIMIT 1
-CREATE TEMPORARY TABLE "_vf_batch_unknown" AS
-SELECT
-  1 AS "_vf_one"
-FROM "_vf_batch" AS "f"
-WHERE
-  NOT "f"."_vf_hub_1_keyless"
-  AND CASE
-    WHEN "f"."_vf_hub_1" IS NULL OR "f"."_vf_hub_1_keyless"
-    THEN CAST('00000000000000000000000000000000' AS TEXT)
-    ELSE "f"."_vf_hub_1"
-  END = CAST('00000000000000000000000000000000' AS TEXT);
-
--- Only if this returns a row: SELECT 1 FROM "_vf_batch" LIMIT 1
-CREATE TEMPORARY TABLE "_vf_crowded" AS
-SELECT
-  "f".*,
-  MAX(CASE WHEN "_vf_tier" = 1 AND "_vf_differs" THEN 1 ELSE 0 END) OVER (PARTITION BY "f"."_vf_hash", "f"."_vf_at") AS "_vf_undecided"
-FROM (
-  SELECT
-    "f".*,
-    ROW_NUMBER() OVER (
-      PARTITION BY "f"."_vf_hash", "f"."_vf_at"
-      ORDER BY "f"."ordered_at" DESC, "f"."status" DESC, "f"."order_no" DESC
-    ) AS "_vf_rank",
-    1 AS "_vf_tier",
-    "f"."ordered_at" IS DISTINCT FROM FIRST_VALUE("f"."ordered_at") OVER (
-      PARTITION BY "f"."_vf_hash", "f"."_vf_at"
-      ORDER BY "f"."ordered_at" DESC, "f"."status" DESC, "f"."order_no" DESC
-    )
-    OR "f"."status" IS DISTINCT FROM FIRST_VALUE("f"."status") OVER (
-      PARTITION BY "f"."_vf_hash", "f"."_vf_at"
-      ORDER BY "f"."ordered_at" DESC, "f"."status" DESC, "f"."order_no" DESC
-    ) AS "_vf_differs"
-  FROM "_vf_batch" AS "f"
-  WHERE
-    NOT "f"."_vf_hub_1_keyless"
-    AND HASH("f"."_vf_hash") IN (
-      SELECT
-        "_vf_mark"
-      FROM (
-        SELECT
-          HASH("f"."_vf_hash") AS "_vf_mark"
-        FROM "_vf_batch" AS "f"
-      ) AS "v"
-      GROUP BY
-        "_vf_mark"
-      HAVING
-        COUNT(*) > 1
-    )
-) AS "f";
-
--- Only if this returns a row: SELECT 1 FROM "_vf_crowded" LIMIT 1
--- Fails if it returns a row: feed 'orders' has conflicting rows for one key, and nothing says which is newer
-SELECT
-  *
-FROM (
-  SELECT
-    "f"."order_no",
-    "f"."ordered_at",
-    "f"."status"
-  FROM "_vf_crowded" AS "f"
-  WHERE
-    "_vf_undecided" = 1 AND "_vf_tier" = 1
-) AS "faults"
-LIMIT 5;
-
--- Only if this returns a row: SELECT 1 FROM "_vf_crowded" LIMIT 1
-CREATE TEMPORARY TABLE "_vf_crowded_losers_1" AS
-SELECT
-  1 AS "_vf_one"
-FROM "_vf_crowded"
-WHERE
-  "_vf_differs" AND NOT FALSE;
-
--- Only if this returns a row: SELECT 1 FROM "_vf_batch" LIMIT 1
-CREATE TEMPORARY TABLE "_vf_rejected" AS
-SELECT
-  CAST('NULL key' AS TEXT) AS "reason",
-  CAST(
-    JSON_OBJECT(
-      'order_no',
-      "_vf_row"."order_no",
-      'ordered_at',
-      CASE
-        WHEN STRPOS(CAST(CAST("_vf_row"."ordered_at" AS TIMESTAMP) AS TEXT), '.') > 0
-        THEN RTRIM(RTRIM(CAST(CAST("_vf_row"."ordered_at" AS TIMESTAMP) AS TEXT), '0'), '.')
-        ELSE CAST(CAST("_vf_row"."ordered_at" AS TIMESTAMP) AS TEXT)
-      END,
-      'status',
-      "_vf_row"."status"
-    ) AS TEXT
-  ) AS "content"
-FROM (
-  SELECT
-    "f"."order_no",
-    "f"."ordered_at",
-    "f"."status"
-  FROM "_vf_batch" AS "f"
-  WHERE
-    "f"."_vf_hub_1_keyless"
-) AS "_vf_row"
-UNION ALL
-SELECT
-  CAST('conflicting duplicate' AS TEXT) AS "reason",
-  CAST(
-    JSON_OBJECT(
-      'order_no',
-      "_vf_row"."order_no",
-      'ordered_at',
-      CASE
-        WHEN STRPOS(CAST(CAST("_vf_row"."ordered_at" AS TIMESTAMP) AS TEXT), '.') > 0
-        THEN RTRIM(RTRIM(CAST(CAST("_vf_row"."ordered_at" AS TIMESTAMP) AS TEXT), '0'), '.')
-        ELSE CAST(CAST("_vf_row"."ordered_at" AS TIMESTAMP) AS TEXT)
-      END,
-      'status',
-      "_vf_row"."status"
-    ) AS TEXT
-  ) AS "content"
-FROM (
-  SELECT
-    "f"."order_no",
-    "f"."ordered_at",
-    "f"."status"
-  FROM "_vf_crowded" AS "f"
-  WHERE
-    FALSE OR (
-      "_vf_differs" AND NOT FALSE
-    )
-) AS "_vf_row";
-
--- Only if this returns a row: SELECT 1 FROM "_vf_rejected" LIMIT 1
-INSERT INTO "main"."vaultflow_rejects" ("table_name", "reason", "content", "content_hash", "load_date")
-SELECT DISTINCT
-  'sat_order' AS "table_name",
-  "r"."reason",
-  "r"."content",
-  MD5("r"."content") AS "content_hash",
-  CAST('2025-02-28 23:00:00' AS TIMESTAMP) AS "load_date"
-FROM "_vf_rejected" AS "r"
-WHERE
-  NOT EXISTS(
-    SELECT
-      1
-    FROM "main"."vaultflow_rejects" AS "kept"
-    WHERE
-      "kept"."table_name" = 'sat_order'
-      AND "kept"."reason" = "r"."reason"
-      AND "kept"."content_hash" = MD5("r"."content")
-  );
-
--- Only if this returns a row: SELECT 1 FROM "_vf_batch" LIMIT 1
-CREATE TEMPORARY TABLE "_vf_changes" AS
-SELECT
-  *
-FROM (
-  SELECT
-    "e".*,
-    MAX(CASE WHEN "_vf_incoming" THEN NULL ELSE "_vf_at" END) OVER (PARTITION BY "_vf_hash") AS "_vf_newest",
-    LAG("_vf_at") OVER (PARTITION BY "_vf_hash" ORDER BY "_vf_at", "_vf_incoming", "ordered_at", "status") AS "_vf_previous",
-    LAG("_vf_ended") OVER (PARTITION BY "_vf_hash" ORDER BY "_vf_at", "_vf_incoming", "ordered_at", "status") AS "_vf_after_end",
-    "ordered_at" IS DISTINCT FROM LAG("ordered_at") OVER (PARTITION BY "_vf_hash" ORDER BY "_vf_at", "_vf_incoming", "ordered_at", "status")
-    OR "status" IS DISTINCT FROM LAG("status") OVER (PARTITION BY "_vf_hash" ORDER BY "_vf_at", "_vf_incoming", "ordered_at", "status") AS "_vf_differs"
-  FROM (
-    SELECT
-      "order_hk" AS "_vf_hash",
-      "load_date" AS "_vf_at",
-      "ordered_at",
-      "status",
-      "record_source",
-      FALSE AS "_vf_incoming",
-      FALSE AS "_vf_ended"
-    FROM "_vf_fetched"
-    UNION ALL
-    SELECT
-      "i".*,
-      TRUE AS "_vf_incoming",
-      FALSE AS "_vf_ended"
-    FROM (
-      SELECT
-        "f"."_vf_hash",
-        "f"."_vf_at",
-        CAST("f"."ordered_at" AS TIMESTAMP) AS "ordered_at",
-        "f"."status",
-        CAST('shop.orders' AS TEXT) AS "record_source"
-      FROM (
-        SELECT
-          "f"."order_no",
-          "f"."ordered_at",
-          "f"."status",
-          "f"."_vf_hash",
-          "f"."_vf_at"
-        FROM "_vf_batch" AS "f"
-        WHERE
-          NOT "f"."_vf_hub_1_keyless"
-          AND NOT EXISTS(
-            SELECT
-              1
-            FROM "_vf_crowded" AS "c"
-            WHERE
-              "c"."_vf_hash" = "f"."_vf_hash"
-          )
-        UNION ALL
-        SELECT
-          "f"."order_no",
-          "f"."ordered_at",
-          "f"."status",
-          "f"."_vf_hash",
-          "f"."_vf_at"
-        FROM "_vf_crowded" AS "f"
-        WHERE
-          "_vf_rank" = 1 AND NOT FALSE
-      ) AS "f"
-    ) AS "i"
-  ) AS "e"
-) AS "e"
-WHERE
-  "_vf_incoming"
-  AND (
-    "_vf_previous" IS NULL
-    OR "_vf_differs"
-    OR (
-      "_vf_after_end" AND "_vf_previous" = "_vf_newest"
-    )
-  );
-
--- Only if this returns a row: SELECT 1 FROM "_vf_changes" LIMIT 1
--- Fails if it returns a row: changed rows are late: they are dated at or before their key's current row
-SELECT
-  *
-FROM (
-  SELECT
-    "c"."_vf_hash" AS "order_hk",
-    "c"."_vf_at" AS "dated",
-    "c"."_vf_newest" AS "stored up to"
-  FROM "_vf_changes" AS "c"
-  WHERE
-    "c"."_vf_at" <= "c"."_vf_newest"
+-- Hash the rows of feed 'orders' that differ from their key's current row
+CREATE TEMPORARY TABLE "_vf_differing" AS
+WITH "last_changes" AS (
+  SELECT "order_hk" AS _vf_hash, MAX("load_date") AS _vf_date FROM "main"."sat_order"
+  WHERE "load_date" > (SELECT MIN("load_date") FROM "main"."sat_order")
+  GROUP BY "order_hk"
+),
+"current_rows" AS (
+  SELECT s."order_hk" AS _vf_hash, s."ordered_at", s."status" FROM "main"."sat_order" AS s
+  WHERE s."load_date" IS NOT NULL
     AND NOT EXISTS(
-      SELECT
-        1
-      FROM "_vf_fetched" AS "s"
-      WHERE
-        "s"."order_hk" = "c"."_vf_hash"
-        AND "s"."load_date" = "c"."_vf_newest"
-        AND "s"."ordered_at" IS NOT DISTINCT FROM "c"."ordered_at"
-        AND "s"."status" IS NOT DISTINCT FROM "c"."status"
+      SELECT 1 FROM "last_changes" AS n
+      WHERE s."order_hk" = n._vf_hash AND s."load_date" < n._vf_date
     )
-) AS "faults"
-LIMIT 5;
+),
+"current_by_key" AS (
+  SELECT p."order_no" AS _vf_key_1, c."ordered_at", c."status" FROM "main"."hub_order" AS p
+  JOIN "current_rows" AS c ON p."order_hk" = c._vf_hash
+  WHERE p."order_hk" NOT IN ('00000000000000000000000000000000')
+)
+SELECT f."order_no", f."ordered_at", f."status", TIMESTAMP '2025-02-28 23:00:00' AS _vf_date,
+  MD5(CASE
+    WHEN STRLEN(f."order_no") = LENGTH(f."order_no") AND ASCII(f."order_no") > 32
+      AND ASCII(RIGHT(f."order_no", 1)) > 32
+      THEN UPPER(f."order_no")
+    WHEN f."order_no" <> ''
+      THEN NULLIF(vaultflow_work.upper_key(vaultflow_work.trim_key(f."order_no")), '')
+  END) AS _vf_hash
+FROM "main"."feed_orders" AS f
+WHERE NOT EXISTS(
+  SELECT 1 FROM "current_by_key" AS k
+  WHERE f."order_no" = k._vf_key_1
+    AND CAST(f."ordered_at" AS TIMESTAMP) IS NOT DISTINCT FROM k."ordered_at"
+    AND f."status" IS NOT DISTINCT FROM k."status"
+);
 
--- Only if this returns a row: SELECT 1 FROM "_vf_changes" LIMIT 1
+-- Fetch the stored rows of those keys (this and the next 1 only if _vf_differing has rows)
+CREATE TEMPORARY TABLE "_vf_stored" AS
+SELECT "order_hk", "load_date", "ordered_at", "status", "record_source" FROM "main"."sat_order" AS s
+WHERE s."order_hk" IN (SELECT _vf_hash FROM "_vf_differing");
+
+-- Add those keys' unchanged rows, which compete with the changed ones
+CREATE TEMPORARY TABLE "_vf_batch" AS
+WITH "last_changes" AS (
+  SELECT "order_hk" AS _vf_hash, MAX("load_date") AS _vf_date FROM "_vf_stored"
+  WHERE "load_date" > (SELECT MIN("load_date") FROM "_vf_stored")
+  GROUP BY "order_hk"
+),
+"current_rows" AS (
+  SELECT s."order_hk" AS _vf_hash, s."ordered_at", s."status" FROM "_vf_stored" AS s
+  WHERE s."load_date" IS NOT NULL
+    AND NOT EXISTS(
+      SELECT 1 FROM "last_changes" AS n
+      WHERE s."order_hk" = n._vf_hash AND s."load_date" < n._vf_date
+    )
+),
+"current_by_key" AS (
+  SELECT DISTINCT p."order_no" AS _vf_key_1, c._vf_hash, c."ordered_at", c."status"
+  FROM "main"."hub_order" AS p
+  JOIN "current_rows" AS c ON p."order_hk" = c._vf_hash
+  WHERE p."order_hk" NOT IN ('00000000000000000000000000000000')
+)
+SELECT "order_no", "ordered_at", "status", _vf_date, _vf_hash FROM "_vf_differing"
+UNION ALL
+SELECT f."order_no", f."ordered_at", f."status", TIMESTAMP '2025-02-28 23:00:00' AS _vf_date,
+  k._vf_hash
+FROM "main"."feed_orders" AS f
+JOIN "current_by_key" AS k
+  ON f."order_no" = k._vf_key_1
+    AND CAST(f."ordered_at" AS TIMESTAMP) IS NOT DISTINCT FROM k."ordered_at"
+    AND f."status" IS NOT DISTINCT FROM k."status";
+
+-- Rank the rows of the keys that have several (only if _vf_batch has rows)
+CREATE TEMPORARY TABLE "_vf_duplicated" AS
+WITH "compared" AS (SELECT HASH(f._vf_hash) AS _vf_fingerprint FROM "_vf_batch" AS f),
+"duplicated_keys" AS (
+  SELECT _vf_fingerprint FROM "compared" AS v GROUP BY _vf_fingerprint HAVING COUNT(*) > 1
+),
+"ranked_rows" AS (
+  SELECT f.*, ROW_NUMBER() OVER w1 AS _vf_rank, TRUE AS _vf_is_newest,
+    f."ordered_at" IS DISTINCT FROM FIRST_VALUE(f."ordered_at") OVER w1
+      OR f."status" IS DISTINCT FROM FIRST_VALUE(f."status") OVER w1 AS _vf_differs_from_winner
+  FROM "_vf_batch" AS f
+  WHERE f._vf_hash IS NOT NULL
+    AND HASH(f._vf_hash) IN (SELECT _vf_fingerprint FROM "duplicated_keys" AS d)
+  WINDOW w1 AS (
+    PARTITION BY f._vf_hash ORDER BY f."ordered_at" DESC, f."status" DESC, f."order_no" DESC)
+)
+SELECT f.*,
+  MAX(CASE WHEN _vf_is_newest AND _vf_differs_from_winner THEN 1 ELSE 0 END) OVER (
+    PARTITION BY f._vf_hash) AS _vf_undecided
+FROM "ranked_rows" AS f;
+
+-- Refuse different rows for one key, if nothing says which is newer; a row here fails the load
+-- (only if _vf_duplicated has rows)
+WITH "faults" AS (
+  SELECT f."order_no", f."ordered_at", f."status" FROM "_vf_duplicated" AS f
+  WHERE _vf_undecided = 1 AND _vf_is_newest
+)
+SELECT * FROM "faults" LIMIT 5;
+
+-- Collect the rejected rows: NULL key (only if _vf_batch has rows)
+CREATE TEMPORARY TABLE "_vf_rejected" AS
+WITH "rejected_rows" AS (
+  SELECT f."order_no", f."ordered_at", f."status", 'NULL key' AS _vf_reason FROM "_vf_batch" AS f
+  WHERE f._vf_hash IS NULL
+)
+SELECT _vf_reason AS "reason",
+  CAST(JSON_OBJECT('order_no', r."order_no", 'ordered_at',
+    CASE
+      WHEN STRPOS(CAST(CAST(r."ordered_at" AS TIMESTAMP) AS TEXT), '.') > 0
+        THEN RTRIM(RTRIM(CAST(CAST(r."ordered_at" AS TIMESTAMP) AS TEXT), '0'), '.')
+      ELSE CAST(CAST(r."ordered_at" AS TIMESTAMP) AS TEXT)
+    END,
+    'status', r."status") AS TEXT) AS "content"
+FROM "rejected_rows" AS r;
+
+-- Store the rejects that are not stored yet (only if _vf_rejected has rows)
+INSERT INTO "main"."vaultflow_rejects" (
+  "table_name", "reason", "content", "content_hash", "load_date")
+SELECT DISTINCT 'sat_order' AS "table_name", r."reason", r."content",
+  MD5(r."content") AS "content_hash", TIMESTAMP '2025-02-28 23:00:00' AS "load_date"
+FROM "_vf_rejected" AS r
+WHERE NOT EXISTS(
+  SELECT 1 FROM "main"."vaultflow_rejects" AS "kept"
+  WHERE "kept"."table_name" = 'sat_order' AND "kept"."reason" = r."reason"
+    AND "kept"."content_hash" = MD5(r."content")
+);
+
+-- Keep the rows that differ from the one before them (only if _vf_batch has rows)
+CREATE TEMPORARY TABLE "_vf_changes" AS
+WITH "winners" AS (
+  SELECT "order_no", "ordered_at", "status", _vf_hash, _vf_date FROM "_vf_batch" AS f
+  WHERE f._vf_hash IS NOT NULL
+    AND NOT EXISTS(SELECT 1 FROM "_vf_duplicated" AS d WHERE d._vf_hash = f._vf_hash)
+  UNION ALL
+  SELECT "order_no", "ordered_at", "status", _vf_hash, _vf_date FROM "_vf_duplicated"
+  WHERE _vf_rank = 1
+),
+"timeline" AS (
+  SELECT "order_hk" AS _vf_hash, "load_date" AS _vf_date, "ordered_at", "status", "record_source",
+    FALSE AS _vf_is_incoming
+  FROM "_vf_stored"
+  UNION ALL
+  SELECT f._vf_hash, f._vf_date, CAST(f."ordered_at" AS TIMESTAMP) AS "ordered_at", f."status",
+    CAST('shop.orders' AS TEXT) AS "record_source", TRUE AS _vf_is_incoming
+  FROM "winners" AS f
+),
+"compared" AS (
+  SELECT e.*,
+    MAX(CASE WHEN NOT _vf_is_incoming THEN _vf_date END) OVER (
+      PARTITION BY _vf_hash) AS _vf_stored_up_to,
+    LAG(_vf_date) OVER w1 AS _vf_previous_date,
+    "ordered_at" IS DISTINCT FROM LAG("ordered_at") OVER w1
+      OR "status" IS DISTINCT FROM LAG("status") OVER w1 AS _vf_differs
+  FROM "timeline" AS e
+  WINDOW w1 AS (PARTITION BY _vf_hash ORDER BY _vf_date, _vf_is_incoming, "ordered_at", "status")
+)
+SELECT * FROM "compared" AS e
+WHERE _vf_is_incoming AND (_vf_previous_date IS NULL OR _vf_differs);
+
+-- Refuse late rows; a row here fails the load (this and the next 1 only if _vf_changes has rows)
+WITH "faults" AS (
+  SELECT c._vf_hash AS "order_hk", c._vf_date AS "dated", c._vf_stored_up_to AS "stored up to"
+  FROM "_vf_changes" AS c
+  WHERE c._vf_date <= c._vf_stored_up_to
+    AND NOT EXISTS(
+      SELECT 1 FROM "_vf_stored" AS s
+      WHERE s."order_hk" = c._vf_hash AND s."load_date" = c._vf_stored_up_to
+        AND s."ordered_at" IS NOT DISTINCT FROM c."ordered_at"
+        AND s."status" IS NOT DISTINCT FROM c."status"
+    )
+)
+SELECT * FROM "faults" LIMIT 5;
+
+-- Add the changed rows
 INSERT INTO "main"."sat_order" ("order_hk", "load_date", "ordered_at", "status", "record_source")
-SELECT
-  "c"."_vf_hash" AS "order_hk",
-  "c"."_vf_at" AS "load_date",
-  "c"."ordered_at",
-  "c"."status",
-  "c"."record_source"
-FROM (
-  SELECT
-    *
-  FROM "_vf_changes"
-  WHERE
-    "_vf_newest" IS NULL OR "_vf_at" > "_vf_newest"
-) AS "c";
+SELECT c._vf_hash AS "order_hk", c._vf_date AS "load_date", c."ordered_at", c."status",
+  c."record_source"
+FROM "_vf_changes" AS c
+WHERE _vf_stored_up_to IS NULL OR _vf_date > _vf_stored_up_to;
 
--- Rows read
-SELECT
-  (
-    SELECT
-      COUNT(*)
-    FROM (
-      SELECT
-        "order_no",
-        "customer_no",
-        "ordered_at",
-        "status"
-      FROM "main"."feed_orders"
-    ) AS "f"
-  );
-
+-- Count the rows read
+SELECT COUNT(*) FROM "main"."feed_orders" AS f;
 COMMIT;
 
 -- satellite sat_order_line, declared at shop/models/shop.hdv:241
-
 BEGIN;
 
-CREATE TEMPORARY TABLE "_vf_suspects" AS
-SELECT
-  "f".*,
-  CASE
-    WHEN "f"."_vf_link" IS NULL OR "f"."_vf_link_keyless"
-    THEN CAST('00000000000000000000000000000000' AS TEXT)
-    ELSE "f"."_vf_link"
-  END AS "_vf_hash",
-  CAST('2025-02-28 23:00:00' AS TIMESTAMP) AS "_vf_at"
-FROM (
-  SELECT
-    "f".*,
-    FALSE AS "_vf_link_keyless"
-  FROM (
-    SELECT
-      "f".*,
-      MD5(
-        NULLIF(
-          CONCAT_WS(
-            '||',
-            COALESCE(UPPER("f"."_vf_hub_1"), '^^'),
-            COALESCE(UPPER("f"."_vf_hub_2"), '^^'),
-            COALESCE(CAST("f"."line_no" AS TEXT), '^^')
-          ),
-          ''
-        )
-      ) AS "_vf_link"
-    FROM (
-      SELECT
-        "f"."order_no",
-        "f"."product_code",
-        "f"."line_no",
-        "f"."quantity",
-        "f"."unit_price",
-        MD5(
-          CASE
-            WHEN STRLEN("f"."order_no") = LENGTH("f"."order_no")
-            AND ASCII("f"."order_no") > 32
-            AND ASCII(RIGHT("f"."order_no", 1)) > 32
-            THEN UPPER("f"."order_no")
-            WHEN "f"."order_no" <> ''
-            THEN NULLIF(vaultflow_work.upper_key(vaultflow_work.trim_key("f"."order_no")), '')
-            ELSE '^^'
-          END
-        ) AS "_vf_hub_1",
-        CASE
-          WHEN ASCII("f"."order_no") > 32
-          THEN FALSE
-          WHEN (
-            vaultflow_work.trim_key("f"."order_no")
-          ) <> ''
-          THEN FALSE
-          ELSE TRUE
-        END AS "_vf_hub_1_keyless",
-        MD5(
-          CASE
-            WHEN STRLEN("f"."product_code") = LENGTH("f"."product_code")
-            AND ASCII("f"."product_code") > 32
-            AND ASCII(RIGHT("f"."product_code", 1)) > 32
-            THEN UPPER("f"."product_code")
-            WHEN "f"."product_code" <> ''
-            THEN NULLIF(vaultflow_work.upper_key(vaultflow_work.trim_key("f"."product_code")), '')
-            ELSE '^^'
-          END
-        ) AS "_vf_hub_2",
-        CASE
-          WHEN ASCII("f"."product_code") > 32
-          THEN FALSE
-          WHEN (
-            vaultflow_work.trim_key("f"."product_code")
-          ) <> ''
-          THEN FALSE
-          ELSE TRUE
-        END AS "_vf_hub_2_keyless"
-      FROM (
-        SELECT
-          "order_no",
-          "product_code",
-          "line_no",
-          "quantity",
-          "unit_price"
-        FROM "main"."feed_order_lines"
-      ) AS "f"
-      WHERE
-        NOT EXISTS(
-          SELECT
-            1
-          FROM (
-            SELECT
-              "p"."_vf_key_1",
-              "p"."_vf_key_2",
-              "p"."_vf_key_3",
-              "c"."quantity",
-              "c"."unit_price"
-            FROM (
-              SELECT
-                "p"."order_line_hk" AS "_vf_hash",
-                "h0"."order_no" AS "_vf_key_1",
-                "h1"."product_code" AS "_vf_key_2",
-                "p"."line_no" AS "_vf_key_3"
-              FROM "main"."lnk_order_line" AS "p"
-              JOIN "main"."hub_order" AS "h0"
-                ON "h0"."order_hk" = "p"."order_hk"
-              JOIN "main"."hub_product" AS "h1"
-                ON "h1"."product_hk" = "p"."product_hk"
-              WHERE
-                NOT (
-                  "h0"."order_hk" IN (CAST('00000000000000000000000000000000' AS TEXT))
-                )
-                AND NOT (
-                  "h1"."product_hk" IN (CAST('00000000000000000000000000000000' AS TEXT))
-                )
-            ) AS "p"
-            JOIN (
-              SELECT
-                "s"."order_line_hk" AS "_vf_hash",
-                "s"."quantity",
-                "s"."unit_price"
-              FROM "main"."sat_order_line" AS "s"
-              WHERE
-                NOT (
-                  "s"."load_date" IS NULL
-                )
-                AND NOT EXISTS(
-                  SELECT
-                    1
-                  FROM (
-                    SELECT
-                      "order_line_hk" AS "_vf_hash",
-                      MAX("load_date") AS "_vf_at"
-                    FROM "main"."sat_order_line"
-                    WHERE
-                      "load_date" > (
-                        SELECT
-                          MIN("load_date")
-                        FROM "main"."sat_order_line"
-                      )
-                    GROUP BY
-                      "order_line_hk"
-                  ) AS "n"
-                  WHERE
-                    "s"."order_line_hk" = "n"."_vf_hash" AND "s"."load_date" < "n"."_vf_at"
-                )
-            ) AS "c"
-              ON "p"."_vf_hash" = "c"."_vf_hash"
-          ) AS "k"
-          WHERE
-            "f"."order_no" = "k"."_vf_key_1"
-            AND "f"."product_code" = "k"."_vf_key_2"
-            AND CAST("f"."line_no" AS SMALLINT) = "k"."_vf_key_3"
-            AND CAST("f"."quantity" AS SMALLINT) IS NOT DISTINCT FROM "k"."quantity"
-            AND CAST("f"."unit_price" AS NUMERIC(11,2)) IS NOT DISTINCT FROM "k"."unit_price"
-        )
-    ) AS "f"
-  ) AS "f"
-) AS "f";
-
--- Only if this returns a row: SELECT 1 FROM "_vf_suspects" LIMIT 1
-CREATE TEMPORARY TABLE "_vf_fetched" AS
-SELECT
-  "s"."order_line_hk",
-  "s"."load_date",
-  "s"."quantity",
-  "s"."unit_price",
-  "s"."record_source"
-FROM "main"."sat_order_line" AS "s"
-WHERE
-  "s"."order_line_hk" IN (
-    SELECT
-      "_vf_hash"
-    FROM "_vf_suspects"
-  );
-
--- Only if this returns a row: SELECT 1 FROM "_vf_suspects" LIMIT 1
-CREATE TEMPORARY TABLE "_vf_batch" AS
-SELECT
-  *
-FROM "_vf_suspects"
-UNION ALL
-SELECT
-  *
-FROM (
-  SELECT
-    "f".*,
-    CASE
-      WHEN "f"."_vf_link" IS NULL OR "f"."_vf_link_keyless"
-      THEN CAST('00000000000000000000000000000000' AS TEXT)
-      ELSE "f"."_vf_link"
-    END AS "_vf_hash",
-    CAST('2025-02-28 23:00:00' AS TIMESTAMP) AS "_vf_at"
-  FROM (
-    SELECT
-      "f".*,
-      FALSE AS "_vf_link_keyless"
-    FROM (
-      SELECT
-        "f".*,
-        MD5(
-          NULLIF(
-            CONCAT_WS(
-              '||',
-              COALESCE(UPPER("f"."_vf_hub_1"), '^^'),
-              COALESCE(UPPER("f"."_vf_hub_2"), '^^'),
-              COALESCE(CAST("f"."line_no" AS TEXT), '^^')
-            ),
-            ''
-          )
-        ) AS "_vf_link"
-      FROM (
-        SELECT
-          "f"."order_no",
-          "f"."product_code",
-          "f"."line_no",
-          "f"."quantity",
-          "f"."unit_price",
-          MD5(
-            CASE
-              WHEN STRLEN("f"."order_no") = LENGTH("f"."order_no")
-              AND ASCII("f"."order_no") > 32
-              AND ASCII(RIGHT("f"."order_no", 1)) > 32
-              THEN UPPER("f"."order_no")
-              WHEN "f"."order_no" <> ''
-              THEN NULLIF(vaultflow_work.upper_key(vaultflow_work.trim_key("f"."order_no")), '')
-              ELSE '^^'
-            END
-          ) AS "_vf_hub_1",
-          CASE
-            WHEN ASCII("f"."order_no") > 32
-            THEN FALSE
-            WHEN (
-              vaultflow_work.trim_key("f"."order_no")
-            ) <> ''
-            THEN FALSE
-            ELSE TRUE
-          END AS "_vf_hub_1_keyless",
-          MD5(
-            CASE
-              WHEN STRLEN("f"."product_code") = LENGTH("f"."product_code")
-              AND ASCII("f"."product_code") > 32
-              AND ASCII(RIGHT("f"."product_code", 1)) > 32
-              THEN UPPER("f"."product_code")
-              WHEN "f"."product_code" <> ''
-              THEN NULLIF(vaultflow_work.upper_key(vaultflow_work.trim_key("f"."product_code")), '')
-              ELSE '^^'
-            END
-          ) AS "_vf_hub_2",
-          CASE
-            WHEN ASCII("f"."product_code") > 32
-            THEN FALSE
-            WHEN (
-              vaultflow_work.trim_key("f"."product_code")
-            ) <> ''
-            THEN FALSE
-            ELSE TRUE
-          END AS "_vf_hub_2_keyless"
-        FROM (
-          SELECT
-            "order_no",
-            "product_code",
-            "line_no",
-            "quantity",
-            "unit_price"
-          FROM "main"."feed_order_lines"
-        ) AS "f"
-        WHERE
-          EXISTS(
-            SELECT
-              1
-            FROM (
-              SELECT
-                "p"."_vf_key_1",
-                "p"."_vf_key_2",
-                "p"."_vf_key_3",
-                "c"."quantity",
-                "c"."unit_price"
-              FROM (
-                SELECT
-                  "p"."order_line_hk" AS "_vf_hash",
-                  "h0"."order_no" AS "_vf_key_1",
-                  "h1"."product_code" AS "_vf_key_2",
-                  "p"."line_no" AS "_vf_key_3"
-                FROM "main"."lnk_order_line" AS "p"
-                JOIN "main"."hub_order" AS "h0"
-                  ON "h0"."order_hk" = "p"."order_hk"
-                JOIN "main"."hub_product" AS "h1"
-                  ON "h1"."product_hk" = "p"."product_hk"
-                WHERE
-                  NOT (
-                    "h0"."order_hk" IN (CAST('00000000000000000000000000000000' AS TEXT))
-                  )
-                  AND NOT (
-                    "h1"."product_hk" IN (CAST('00000000000000000000000000000000' AS TEXT))
-                  )
-              ) AS "p"
-              JOIN (
-                SELECT
-                  "s"."order_line_hk" AS "_vf_hash",
-                  "s"."quantity",
-                  "s"."unit_price"
-                FROM "_vf_fetched" AS "s"
-                WHERE
-                  NOT (
-                    "s"."load_date" IS NULL
-                  )
-                  AND NOT EXISTS(
-                    SELECT
-                      1
-                    FROM (
-                      SELECT
-                        "order_line_hk" AS "_vf_hash",
-                        MAX("load_date") AS "_vf_at"
-                      FROM "_vf_fetched"
-                      WHERE
-                        "load_date" > (
-                          SELECT
-                            MIN("load_date")
-                          FROM "_vf_fetched"
-                        )
-                      GROUP BY
-                        "order_line_hk"
-                    ) AS "n"
-                    WHERE
-                      "s"."order_line_hk" = "n"."_vf_hash" AND "s"."load_date" < "n"."_vf_at"
-                  )
-              ) AS "c"
-                ON "p"."_vf_hash" = "c"."_vf_hash"
-            ) AS "k"
-            WHERE
-              "f"."order_no" = "k"."_vf_key_1"
-              AND "f"."product_code" = "k"."_vf_key_2"
-              AND CAST("f"."line_no" AS SMALLINT) = "k"."_vf_key_3"
-              AND CAST("f"."quantity" AS SMALLINT) IS NOT DISTINCT FROM "k"."quantity"
-              AND CAST("f"."unit_price" AS NUMERIC(11,2)) IS NOT DISTINCT FROM "k"."unit_price"
-          )
-      ) AS "f"
-    ) AS "f"
-  ) AS "f"
-) AS "f"
-WHERE
-  "_vf_hash" IN (
-    SELECT
-      "_vf_hash"
-    FROM "_vf_suspects"
-  );
-
--- Only if this returns a row: SELECT 1 FROM "_vf_batch" LIMIT 1
-CREATE TEMPORARY TABLE "_vf_batch_unknown" AS
-SELECT
-  1 AS "_vf_one"
-FROM "_vf_batch" AS "f"
-WHERE
-  NOT "f"."_vf_link_keyless"
-  AND CASE
-    WHEN "f"."_vf_link" IS NULL OR "f"."_vf_link_keyless"
-    THEN CAST('00000000000000000000000000000000' AS TEXT)
-    ELSE "f"."_vf_link"
-  END = CAST('00000000000000000000000000000000' AS TEXT);
-
--- Only if this returns a row: SELECT 1 FROM "_vf_batch" LIMIT 1
-CREATE TEMPORARY TABLE "_vf_crowded" AS
-SELECT
-  "f".*,
-  MAX(CASE WHEN "_vf_tier" = 1 AND "_vf_differs" THEN 1 ELSE 0 END) OVER (PARTITION BY "f"."_vf_hash", "f"."_vf_at") AS "_vf_undecided"
-FROM (
-  SELECT
-    "f".*,
-    ROW_NUMBER() OVER (
-      PARTITION BY "f"."_vf_hash", "f"."_vf_at"
-      ORDER BY "f"."quantity" DESC, "f"."unit_price" DESC, "f"."order_no" DESC, "f"."product_code" DESC, "f"."line_no" DESC
-    ) AS "_vf_rank",
-    1 AS "_vf_tier",
-    "f"."quantity" IS DISTINCT FROM FIRST_VALUE("f"."quantity") OVER (
-      PARTITION BY "f"."_vf_hash", "f"."_vf_at"
-      ORDER BY "f"."quantity" DESC, "f"."unit_price" DESC, "f"."order_no" DESC, "f"."product_code" DESC, "f"."line_no" DESC
-    )
-    OR "f"."unit_price" IS DISTINCT FROM FIRST_VALUE("f"."unit_price") OVER (
-      PARTITION BY "f"."_vf_hash", "f"."_vf_at"
-      ORDER BY "f"."quantity" DESC, "f"."unit_price" DESC, "f"."order_no" DESC, "f"."product_code" DESC, "f"."line_no" DESC
-    ) AS "_vf_differs"
-  FROM "_vf_batch" AS "f"
-  WHERE
-    NOT "f"."_vf_link_keyless"
-    AND HASH("f"."_vf_hash") IN (
-      SELECT
-        "_vf_mark"
-      FROM (
-        SELECT
-          HASH("f"."_vf_hash") AS "_vf_mark"
-        FROM "_vf_batch" AS "f"
-      ) AS "v"
-      GROUP BY
-        "_vf_mark"
-      HAVING
-        COUNT(*) > 1
-    )
-) AS "f";
-
--- Only if this returns a row: SELECT 1 FROM "_vf_crowded" LIMIT 1
--- Fails if it returns a row: feed 'order_lines' has conflicting rows for one key, and nothing says which is newer
-SELECT
-  *
-FROM (
-  SELECT
-    "f"."order_no",
-    "f"."product_code",
-    "f"."line_no",
-    "f"."quantity",
-    "f"."unit_price"
-  FROM "_vf_crowded" AS "f"
-  WHERE
-    "_vf_undecided" = 1 AND "_vf_tier" = 1
-) AS "faults"
-LIMIT 5;
-
--- Only if this returns a row: SELECT 1 FROM "_vf_crowded" LIMIT 1
-CREATE TEMPORARY TABLE "_vf_crowded_losers_1" AS
-SELECT
-  1 AS "_vf_one"
-FROM "_vf_crowded"
-WHERE
-  "_vf_differs" AND NOT FALSE;
-
--- Only if this returns a row: SELECT 1 FROM "_vf_batch" LIMIT 1
-CREATE TEMPORARY TABLE "_vf_rejected" AS
-SELECT
-  CAST('NULL key' AS TEXT) AS "reason",
-  CAST(
-    JSON_OBJECT(
-      'order_no',
-      "_vf_row"."order_no",
-      'product_code',
-      "_vf_row"."product_code",
-      'line_no',
-      "_vf_row"."line_no",
-      'quantity',
-      "_vf_row"."quantity",
-      'unit_price',
-      "_vf_row"."unit_price"
-    ) AS TEXT
-  ) AS "content"
-FROM (
-  SELECT
-    "f"."order_no",
-    "f"."product_code",
-    "f"."line_no",
-    "f"."quantity",
-    "f"."unit_price"
-  FROM "_vf_batch" AS "f"
-  WHERE
-    "f"."_vf_link_keyless"
-) AS "_vf_row"
-UNION ALL
-SELECT
-  CAST('conflicting duplicate' AS TEXT) AS "reason",
-  CAST(
-    JSON_OBJECT(
-      'order_no',
-      "_vf_row"."order_no",
-      'product_code',
-      "_vf_row"."product_code",
-      'line_no',
-      "_vf_row"."line_no",
-      'quantity',
-      "_vf_row"."quantity",
-      'unit_price',
-      "_vf_row"."unit_price"
-    ) AS TEXT
-  ) AS "content"
-FROM (
-  SELECT
-    "f"."order_no",
-    "f"."product_code",
-    "f"."line_no",
-    "f"."quantity",
-    "f"."unit_price"
-  FROM "_vf_crowded" AS "f"
-  WHERE
-    FALSE OR (
-      "_vf_differs" AND NOT FALSE
-    )
-) AS "_vf_row";
-
--- Only if this returns a row: SELECT 1 FROM "_vf_rejected" LIMIT 1
-INSERT INTO "main"."vaultflow_rejects" ("table_name", "reason", "content", "content_hash", "load_date")
-SELECT DISTINCT
-  'sat_order_line' AS "table_name",
-  "r"."reason",
-  "r"."content",
-  MD5("r"."content") AS "content_hash",
-  CAST('2025-02-28 23:00:00' AS TIMESTAMP) AS "load_date"
-FROM "_vf_rejected" AS "r"
-WHERE
-  NOT EXISTS(
-    SELECT
-      1
-    FROM "main"."vaultflow_rejects" AS "kept"
-    WHERE
-      "kept"."table_name" = 'sat_order_line'
-      AND "kept"."reason" = "r"."reason"
-      AND "kept"."content_hash" = MD5("r"."content")
-  );
-
--- Only if this returns a row: SELECT 1 FROM "_vf_batch" LIMIT 1
-CREATE TEMPORARY TABLE "_vf_changes" AS
-SELECT
-  *
-FROM (
-  SELECT
-    "e".*,
-    MAX(CASE WHEN "_vf_incoming" THEN NULL ELSE "_vf_at" END) OVER (PARTITION BY "_vf_hash") AS "_vf_newest",
-    LAG("_vf_at") OVER (
-      PARTITION BY "_vf_hash"
-      ORDER BY "_vf_at", "_vf_incoming", "quantity", "unit_price"
-    ) AS "_vf_previous",
-    LAG("_vf_ended") OVER (
-      PARTITION BY "_vf_hash"
-      ORDER BY "_vf_at", "_vf_incoming", "quantity", "unit_price"
-    ) AS "_vf_after_end",
-    "quantity" IS DISTINCT FROM LAG("quantity") OVER (
-      PARTITION BY "_vf_hash"
-      ORDER BY "_vf_at", "_vf_incoming", "quantity", "unit_price"
-    )
-    OR "unit_price" IS DISTINCT FROM LAG("unit_price") OVER (
-      PARTITION BY "_vf_hash"
-      ORDER BY "_vf_at", "_vf_incoming", "quantity", "unit_price"
-    ) AS "_vf_differs"
-  FROM (
-    SELECT
-      "order_line_hk" AS "_vf_hash",
-      "load_date" AS "_vf_at",
-      "quantity",
-      "unit_price",
-      "record_source",
-      FALSE AS "_vf_incoming",
-      FALSE AS "_vf_ended"
-    FROM "_vf_fetched"
-    UNION ALL
-    SELECT
-      "i".*,
-      TRUE AS "_vf_incoming",
-      FALSE AS "_vf_ended"
-    FROM (
-      SELECT
-        "f"."_vf_hash",
-        "f"."_vf_at",
-        CAST("f"."quantity" AS SMALLINT) AS "quantity",
-        CAST("f"."unit_price" AS NUMERIC(11,2)) AS "unit_price",
-        CAST('shop.order_lines' AS TEXT) AS "record_source"
-      FROM (
-        SELECT
-          "f"."order_no",
-          "f"."product_code",
-          "f"."line_no",
-          "f"."quantity",
-          "f"."unit_price",
-          "f"."_vf_hash",
-          "f"."_vf_at"
-        FROM "_vf_batch" AS "f"
-        WHERE
-          NOT "f"."_vf_link_keyless"
-          AND NOT EXISTS(
-            SELECT
-              1
-            FROM "_vf_crowded" AS "c"
-            WHERE
-              "c"."_vf_hash" = "f"."_vf_hash"
-          )
-        UNION ALL
-        SELECT
-          "f"."order_no",
-          "f"."product_code",
-          "f"."line_no",
-          "f"."quantity",
-          "f"."unit_price",
-          "f"."_vf_hash",
-          "f"."_vf_at"
-        FROM "_vf_crowded" AS "f"
-        WHERE
-          "_vf_rank" = 1 AND NOT FALSE
-      ) AS "f"
-    ) AS "i"
-  ) AS "e"
-) AS "e"
-WHERE
-  "_vf_incoming"
-  AND (
-    "_vf_previous" IS NULL
-    OR "_vf_differs"
-    OR (
-      "_vf_after_end" AND "_vf_previous" = "_vf_newest"
-    )
-  );
-
--- Only if this returns a row: SELECT 1 FROM "_vf_changes" LIMIT 1
--- Fails if it returns a row: changed rows are late: they are dated at or before their key's current row
-SELECT
-  *
-FROM (
-  SELECT
-    "c"."_vf_hash" AS "order_line_hk",
-    "c"."_vf_at" AS "dated",
-    "c"."_vf_newest" AS "stored up to"
-  FROM "_vf_changes" AS "c"
-  WHERE
-    "c"."_vf_at" <= "c"."_vf_newest"
+-- Hash the rows of feed 'order_lines' that differ from their key's current row
+CREATE TEMPORARY TABLE "_vf_differing" AS
+WITH "last_changes" AS (
+  SELECT "order_line_hk" AS _vf_hash, MAX("load_date") AS _vf_date FROM "main"."sat_order_line"
+  WHERE "load_date" > (SELECT MIN("load_date") FROM "main"."sat_order_line")
+  GROUP BY "order_line_hk"
+),
+"current_rows" AS (
+  SELECT s."order_line_hk" AS _vf_hash, s."quantity", s."unit_price"
+  FROM "main"."sat_order_line" AS s
+  WHERE s."load_date" IS NOT NULL
     AND NOT EXISTS(
-      SELECT
-        1
-      FROM "_vf_fetched" AS "s"
-      WHERE
-        "s"."order_line_hk" = "c"."_vf_hash"
-        AND "s"."load_date" = "c"."_vf_newest"
-        AND "s"."quantity" IS NOT DISTINCT FROM "c"."quantity"
-        AND "s"."unit_price" IS NOT DISTINCT FROM "c"."unit_price"
+      SELECT 1 FROM "last_changes" AS n
+      WHERE s."order_line_hk" = n._vf_hash AND s."load_date" < n._vf_date
     )
-) AS "faults"
-LIMIT 5;
+),
+"current_by_key" AS (
+  SELECT h1."order_no" AS _vf_key_1, h2."product_code" AS _vf_key_2, p."line_no" AS _vf_key_3,
+    c."quantity", c."unit_price"
+  FROM "main"."lnk_order_line" AS p
+  JOIN "main"."hub_order" AS h1 ON h1."order_hk" = p."order_hk"
+  JOIN "main"."hub_product" AS h2 ON h2."product_hk" = p."product_hk"
+  JOIN "current_rows" AS c ON p."order_line_hk" = c._vf_hash
+  WHERE h1."order_hk" NOT IN ('00000000000000000000000000000000')
+    AND h2."product_hk" NOT IN ('00000000000000000000000000000000')
+),
+"hashed_rows" AS (
+  SELECT f."order_no", f."product_code", f."line_no", f."quantity", f."unit_price",
+    TIMESTAMP '2025-02-28 23:00:00' AS _vf_date,
+    MD5(CASE
+      WHEN STRLEN(f."order_no") = LENGTH(f."order_no") AND ASCII(f."order_no") > 32
+        AND ASCII(RIGHT(f."order_no", 1)) > 32
+        THEN UPPER(f."order_no")
+      WHEN f."order_no" <> ''
+        THEN NULLIF(vaultflow_work.upper_key(vaultflow_work.trim_key(f."order_no")), '')
+      ELSE '^^'
+    END) AS _vf_hub_1,
+    CASE
+      WHEN ASCII(f."order_no") > 32 THEN FALSE
+      ELSE COALESCE(vaultflow_work.trim_key(f."order_no"), '') = ''
+    END AS _vf_hub_1_keyless,
+    MD5(CASE
+      WHEN STRLEN(f."product_code") = LENGTH(f."product_code") AND ASCII(f."product_code") > 32
+        AND ASCII(RIGHT(f."product_code", 1)) > 32
+        THEN UPPER(f."product_code")
+      WHEN f."product_code" <> ''
+        THEN NULLIF(vaultflow_work.upper_key(vaultflow_work.trim_key(f."product_code")), '')
+      ELSE '^^'
+    END) AS _vf_hub_2,
+    CASE
+      WHEN ASCII(f."product_code") > 32 THEN FALSE
+      ELSE COALESCE(vaultflow_work.trim_key(f."product_code"), '') = ''
+    END AS _vf_hub_2_keyless
+  FROM "main"."feed_order_lines" AS f
+  WHERE NOT EXISTS(
+    SELECT 1 FROM "current_by_key" AS k
+    WHERE f."order_no" = k._vf_key_1 AND f."product_code" = k._vf_key_2
+      AND CAST(f."line_no" AS SMALLINT) = k._vf_key_3
+      AND CAST(f."quantity" AS SMALLINT) IS NOT DISTINCT FROM k."quantity"
+      AND CAST(f."unit_price" AS NUMERIC(11,2)) IS NOT DISTINCT FROM k."unit_price"
+  )
+)
+SELECT f.*,
+  MD5(NULLIF(CONCAT_WS('||', COALESCE(UPPER(f._vf_hub_1), '^^'), COALESCE(UPPER(f._vf_hub_2), '^^'),
+    COALESCE(CAST(f."line_no" AS TEXT), '^^')),
+    '')) AS _vf_hash
+FROM "hashed_rows" AS f;
 
--- Only if this returns a row: SELECT 1 FROM "_vf_changes" LIMIT 1
-INSERT INTO "main"."sat_order_line" ("order_line_hk", "load_date", "quantity", "unit_price", "record_source")
-SELECT
-  "c"."_vf_hash" AS "order_line_hk",
-  "c"."_vf_at" AS "load_date",
-  "c"."quantity",
-  "c"."unit_price",
-  "c"."record_source"
-FROM (
-  SELECT
-    *
-  FROM "_vf_changes"
-  WHERE
-    "_vf_newest" IS NULL OR "_vf_at" > "_vf_newest"
-) AS "c";
+-- Fetch the stored rows of those keys (this and the next 1 only if _vf_differing has rows)
+CREATE TEMPORARY TABLE "_vf_stored" AS
+SELECT "order_line_hk", "load_date", "quantity", "unit_price", "record_source"
+FROM "main"."sat_order_line" AS s
+WHERE s."order_line_hk" IN (SELECT _vf_hash FROM "_vf_differing");
 
--- Rows read
-SELECT
-  (
-    SELECT
-      COUNT(*)
-    FROM (
-      SELECT
-        "order_no",
-        "product_code",
-        "line_no",
-        "quantity",
-        "unit_price"
-      FROM "main"."feed_order_lines"
-    ) AS "f"
-  );
+-- Add those keys' unchanged rows, which compete with the changed ones
+CREATE TEMPORARY TABLE "_vf_batch" AS
+WITH "last_changes" AS (
+  SELECT "order_line_hk" AS _vf_hash, MAX("load_date") AS _vf_date FROM "_vf_stored"
+  WHERE "load_date" > (SELECT MIN("load_date") FROM "_vf_stored")
+  GROUP BY "order_line_hk"
+),
+"current_rows" AS (
+  SELECT s."order_line_hk" AS _vf_hash, s."quantity", s."unit_price" FROM "_vf_stored" AS s
+  WHERE s."load_date" IS NOT NULL
+    AND NOT EXISTS(
+      SELECT 1 FROM "last_changes" AS n
+      WHERE s."order_line_hk" = n._vf_hash AND s."load_date" < n._vf_date
+    )
+),
+"current_by_key" AS (
+  SELECT DISTINCT h1."order_no" AS _vf_key_1, h2."product_code" AS _vf_key_2,
+    p."line_no" AS _vf_key_3, c._vf_hash, c."quantity", c."unit_price"
+  FROM "main"."lnk_order_line" AS p
+  JOIN "main"."hub_order" AS h1 ON h1."order_hk" = p."order_hk"
+  JOIN "main"."hub_product" AS h2 ON h2."product_hk" = p."product_hk"
+  JOIN "current_rows" AS c ON p."order_line_hk" = c._vf_hash
+  WHERE h1."order_hk" NOT IN ('00000000000000000000000000000000')
+    AND h2."product_hk" NOT IN ('00000000000000000000000000000000')
+)
+SELECT "order_no", "product_code", "line_no", "quantity", "unit_price", _vf_date, _vf_hash
+FROM "_vf_differing"
+UNION ALL
+SELECT f."order_no", f."product_code", f."line_no", f."quantity", f."unit_price",
+  TIMESTAMP '2025-02-28 23:00:00' AS _vf_date, k._vf_hash
+FROM "main"."feed_order_lines" AS f
+JOIN "current_by_key" AS k
+  ON f."order_no" = k._vf_key_1 AND f."product_code" = k._vf_key_2
+    AND CAST(f."line_no" AS SMALLINT) = k._vf_key_3
+    AND CAST(f."quantity" AS SMALLINT) IS NOT DISTINCT FROM k."quantity"
+    AND CAST(f."unit_price" AS NUMERIC(11,2)) IS NOT DISTINCT FROM k."unit_price";
 
+-- Rank the rows of the keys that have several (only if _vf_batch has rows)
+CREATE TEMPORARY TABLE "_vf_duplicated" AS
+WITH "compared" AS (SELECT HASH(f._vf_hash) AS _vf_fingerprint FROM "_vf_batch" AS f),
+"duplicated_keys" AS (
+  SELECT _vf_fingerprint FROM "compared" AS v GROUP BY _vf_fingerprint HAVING COUNT(*) > 1
+),
+"ranked_rows" AS (
+  SELECT f.*, ROW_NUMBER() OVER w1 AS _vf_rank, TRUE AS _vf_is_newest,
+    f."quantity" IS DISTINCT FROM FIRST_VALUE(f."quantity") OVER w1
+      OR f."unit_price"
+        IS DISTINCT FROM FIRST_VALUE(f."unit_price") OVER w1 AS _vf_differs_from_winner
+  FROM "_vf_batch" AS f
+  WHERE HASH(f._vf_hash) IN (SELECT _vf_fingerprint FROM "duplicated_keys" AS d)
+  WINDOW w1 AS (
+    PARTITION BY f._vf_hash
+    ORDER BY f."quantity" DESC, f."unit_price" DESC, f."order_no" DESC, f."product_code" DESC,
+      f."line_no" DESC)
+)
+SELECT f.*,
+  MAX(CASE WHEN _vf_is_newest AND _vf_differs_from_winner THEN 1 ELSE 0 END) OVER (
+    PARTITION BY f._vf_hash) AS _vf_undecided
+FROM "ranked_rows" AS f;
+
+-- Refuse different rows for one key, if nothing says which is newer; a row here fails the load
+-- (only if _vf_duplicated has rows)
+WITH "faults" AS (
+  SELECT f."order_no", f."product_code", f."line_no", f."quantity", f."unit_price"
+  FROM "_vf_duplicated" AS f
+  WHERE _vf_undecided = 1 AND _vf_is_newest
+)
+SELECT * FROM "faults" LIMIT 5;
+
+-- Keep the rows that differ from the one before them (only if _vf_batch has rows)
+CREATE TEMPORARY TABLE "_vf_changes" AS
+WITH "winners" AS (
+  SELECT "order_no", "product_code", "line_no", "quantity", "unit_price", _vf_hash, _vf_date
+  FROM "_vf_batch" AS f
+  WHERE NOT EXISTS(SELECT 1 FROM "_vf_duplicated" AS d WHERE d._vf_hash = f._vf_hash)
+  UNION ALL
+  SELECT "order_no", "product_code", "line_no", "quantity", "unit_price", _vf_hash, _vf_date
+  FROM "_vf_duplicated"
+  WHERE _vf_rank = 1
+),
+"timeline" AS (
+  SELECT "order_line_hk" AS _vf_hash, "load_date" AS _vf_date, "quantity", "unit_price",
+    "record_source", FALSE AS _vf_is_incoming
+  FROM "_vf_stored"
+  UNION ALL
+  SELECT f._vf_hash, f._vf_date, CAST(f."quantity" AS SMALLINT) AS "quantity",
+    CAST(f."unit_price" AS NUMERIC(11,2)) AS "unit_price",
+    CAST('shop.order_lines' AS TEXT) AS "record_source", TRUE AS _vf_is_incoming
+  FROM "winners" AS f
+),
+"compared" AS (
+  SELECT e.*,
+    MAX(CASE WHEN NOT _vf_is_incoming THEN _vf_date END) OVER (
+      PARTITION BY _vf_hash) AS _vf_stored_up_to,
+    LAG(_vf_date) OVER w1 AS _vf_previous_date,
+    "quantity" IS DISTINCT FROM LAG("quantity") OVER w1
+      OR "unit_price" IS DISTINCT FROM LAG("unit_price") OVER w1 AS _vf_differs
+  FROM "timeline" AS e
+  WINDOW w1 AS (PARTITION BY _vf_hash ORDER BY _vf_date, _vf_is_incoming, "quantity", "unit_price")
+)
+SELECT * FROM "compared" AS e
+WHERE _vf_is_incoming AND (_vf_previous_date IS NULL OR _vf_differs);
+
+-- Refuse late rows; a row here fails the load (this and the next 1 only if _vf_changes has rows)
+WITH "faults" AS (
+  SELECT c._vf_hash AS "order_line_hk", c._vf_date AS "dated", c._vf_stored_up_to AS "stored up to"
+  FROM "_vf_changes" AS c
+  WHERE c._vf_date <= c._vf_stored_up_to
+    AND NOT EXISTS(
+      SELECT 1 FROM "_vf_stored" AS s
+      WHERE s."order_line_hk" = c._vf_hash AND s."load_date" = c._vf_stored_up_to
+        AND s."quantity" IS NOT DISTINCT FROM c."quantity"
+        AND s."unit_price" IS NOT DISTINCT FROM c."unit_price"
+    )
+)
+SELECT * FROM "faults" LIMIT 5;
+
+-- Add the changed rows
+INSERT INTO "main"."sat_order_line" (
+  "order_line_hk", "load_date", "quantity", "unit_price", "record_source")
+SELECT c._vf_hash AS "order_line_hk", c._vf_date AS "load_date", c."quantity", c."unit_price",
+  c."record_source"
+FROM "_vf_changes" AS c
+WHERE _vf_stored_up_to IS NULL OR _vf_date > _vf_stored_up_to;
+
+-- Count the rows read
+SELECT COUNT(*) FROM "main"."feed_order_lines" AS f;
 COMMIT;
 
 -- satellite sat_product, declared at shop/models/shop.hdv:264
-
 BEGIN;
 
-CREATE TEMPORARY TABLE "_vf_suspects" AS
-SELECT
-  "f".*,
-  CASE
-    WHEN "f"."_vf_hub_1" IS NULL OR "f"."_vf_hub_1_keyless"
-    THEN CAST('00000000000000000000000000000000' AS TEXT)
-    ELSE "f"."_vf_hub_1"
-  END AS "_vf_hash",
-  CAST('2025-02-28 23:00:00' AS TIMESTAMP) AS "_vf_at"
-FROM (
-  SELECT
-    "f"."product_code",
-    "f"."product_name",
-    "f"."category",
-    "f"."list_price",
-    "f"."_vf_file_order",
-    MD5(
-      CASE
-        WHEN STRLEN("f"."product_code") = LENGTH("f"."product_code")
-        AND ASCII("f"."product_code") > 32
-        AND ASCII(RIGHT("f"."product_code", 1)) > 32
-        THEN UPPER("f"."product_code")
-        WHEN "f"."product_code" <> ''
-        THEN NULLIF(vaultflow_work.upper_key(vaultflow_work.trim_key("f"."product_code")), '')
-        ELSE '^^'
-      END
-    ) AS "_vf_hub_1",
-    CASE
-      WHEN ASCII("f"."product_code") > 32
-      THEN FALSE
-      WHEN (
-        vaultflow_work.trim_key("f"."product_code")
-      ) <> ''
-      THEN FALSE
-      ELSE TRUE
-    END AS "_vf_hub_1_keyless"
-  FROM (
-    SELECT
-      "product_code",
-      "product_name",
-      "category",
-      "list_price",
-      "_vf_file_order"
-    FROM "main"."feed_products"
-  ) AS "f"
-  WHERE
-    NOT EXISTS(
-      SELECT
-        1
-      FROM (
-        SELECT
-          "p"."_vf_key_1",
-          "c"."product_name",
-          "c"."category",
-          "c"."list_price"
-        FROM (
-          SELECT
-            "p"."product_hk" AS "_vf_hash",
-            "p"."product_code" AS "_vf_key_1"
-          FROM "main"."hub_product" AS "p"
-          WHERE
-            NOT (
-              "p"."product_hk" IN (CAST('00000000000000000000000000000000' AS TEXT))
-            )
-        ) AS "p"
-        JOIN (
-          SELECT
-            "s"."product_hk" AS "_vf_hash",
-            "s"."product_name",
-            "s"."category",
-            "s"."list_price"
-          FROM "main"."sat_product" AS "s"
-          WHERE
-            NOT (
-              "s"."load_date" IS NULL
-            )
-            AND NOT EXISTS(
-              SELECT
-                1
-              FROM (
-                SELECT
-                  "product_hk" AS "_vf_hash",
-                  MAX("load_date") AS "_vf_at"
-                FROM "main"."sat_product"
-                WHERE
-                  "load_date" > (
-                    SELECT
-                      MIN("load_date")
-                    FROM "main"."sat_product"
-                  )
-                GROUP BY
-                  "product_hk"
-              ) AS "n"
-              WHERE
-                "s"."product_hk" = "n"."_vf_hash" AND "s"."load_date" < "n"."_vf_at"
-            )
-        ) AS "c"
-          ON "p"."_vf_hash" = "c"."_vf_hash"
-      ) AS "k"
-      WHERE
-        "f"."product_code" = "k"."_vf_key_1"
-        AND "f"."product_name" IS NOT DISTINCT FROM "k"."product_name"
-        AND "f"."category" IS NOT DISTINCT FROM "k"."category"
-        AND CASE
-          WHEN NOT (
-            CAST("f"."list_price" AS NUMERIC(11,2)) = "f"."list_price"
-          )
-          THEN ERROR(
-            '<vaultflow>' || (
-              'field ''list_price'' of feed ''products'' holds ''' || LEFT(CAST("f"."list_price" AS TEXT), 200) || ''', which does not fit the type decimal(11,2)
-Correct the value, or give the model a type that holds it.'
-            ) || '<vaultflow>'
-          )
-          ELSE CAST("f"."list_price" AS NUMERIC(11,2))
-        END IS NOT DISTINCT FROM "k"."list_price"
-    )
-) AS "f";
-
--- Only if this returns a row: SELECT 1 FROM "_vf_suspects" LIMIT 1
-CREATE TEMPORARY TABLE "_vf_fetched" AS
-SELECT
-  "s"."product_hk",
-  "s"."load_date",
-  "s"."product_name",
-  "s"."category",
-  "s"."list_price",
-  "s"."record_source"
-FROM "main"."sat_product" AS "s"
-WHERE
-  "s"."product_hk" IN (
-    SELECT
-      "_vf_hash"
-    FROM "_vf_suspects"
-  );
-
--- Only if this returns a row: SELECT 1 FROM "_vf_suspects" LIMIT 1
-CREATE TEMPORARY TABLE "_vf_batch" AS
-SELECT
-  *
-FROM "_vf_suspects"
-UNION ALL
-SELECT
-  *
-FROM (
-  SELECT
-    "f".*,
-    CASE
-      WHEN "f"."_vf_hub_1" IS NULL OR "f"."_vf_hub_1_keyless"
-      THEN CAST('00000000000000000000000000000000' AS TEXT)
-      ELSE "f"."_vf_hub_1"
-    END AS "_vf_hash",
-    CAST('2025-02-28 23:00:00' AS TIMESTAMP) AS "_vf_at"
-  FROM (
-    SELECT
-      "f"."product_code",
-      "f"."product_name",
-      "f"."category",
-      "f"."list_price",
-      "f"."_vf_file_order",
-      MD5(
-        CASE
-          WHEN STRLEN("f"."product_code") = LENGTH("f"."product_code")
-          AND ASCII("f"."product_code") > 32
-          AND ASCII(RIGHT("f"."product_code", 1)) > 32
-          THEN UPPER("f"."product_code")
-          WHEN "f"."product_code" <> ''
-          THEN NULLIF(vaultflow_work.upper_key(vaultflow_work.trim_key("f"."product_code")), '')
-          ELSE '^^'
-        END
-      ) AS "_vf_hub_1",
-      CASE
-        WHEN ASCII("f"."product_code") > 32
-        THEN FALSE
-        WHEN (
-          vaultflow_work.trim_key("f"."product_code")
-        ) <> ''
-        THEN FALSE
-        ELSE TRUE
-      END AS "_vf_hub_1_keyless"
-    FROM (
-      SELECT
-        "product_code",
-        "product_name",
-        "category",
-        "list_price",
-        "_vf_file_order"
-      FROM "main"."feed_products"
-    ) AS "f"
-    WHERE
-      EXISTS(
-        SELECT
-          1
-        FROM (
-          SELECT
-            "p"."_vf_key_1",
-            "c"."product_name",
-            "c"."category",
-            "c"."list_price"
-          FROM (
-            SELECT
-              "p"."product_hk" AS "_vf_hash",
-              "p"."product_code" AS "_vf_key_1"
-            FROM "main"."hub_product" AS "p"
-            WHERE
-              NOT (
-                "p"."product_hk" IN (CAST('00000000000000000000000000000000' AS TEXT))
-              )
-          ) AS "p"
-          JOIN (
-            SELECT
-              "s"."product_hk" AS "_vf_hash",
-              "s"."product_name",
-              "s"."category",
-              "s"."list_price"
-            FROM "_vf_fetched" AS "s"
-            WHERE
-              NOT (
-                "s"."load_date" IS NULL
-              )
-              AND NOT EXISTS(
-                SELECT
-                  1
-                FROM (
-                  SELECT
-                    "product_hk" AS "_vf_hash",
-                    MAX("load_date") AS "_vf_at"
-                  FROM "_vf_fetched"
-                  WHERE
-                    "load_date" > (
-                      SELECT
-                        MIN("load_date")
-                      FROM "_vf_fetched"
-                    )
-                  GROUP BY
-                    "product_hk"
-                ) AS "n"
-                WHERE
-                  "s"."product_hk" = "n"."_vf_hash" AND "s"."load_date" < "n"."_vf_at"
-              )
-          ) AS "c"
-            ON "p"."_vf_hash" = "c"."_vf_hash"
-        ) AS "k"
-        WHERE
-          "f"."product_code" = "k"."_vf_key_1"
-          AND "f"."product_name" IS NOT DISTINCT FROM "k"."product_name"
-          AND "f"."category" IS NOT DISTINCT FROM "k"."category"
-          AND CASE
-            WHEN NOT (
-              CAST("f"."list_price" AS NUMERIC(11,2)) = "f"."list_price"
-            )
-            THEN ERROR(
-              '<vaultflow>' || (
-                'field ''list_price'' of feed ''products'' holds ''' || LEFT(CAST("f"."list_price" AS TEXT), 200) || ''', which does not fit the type decimal(11,2)
-Correct the value, or give the model a type that holds it.'
-              ) || '<vaultflow>'
-            )
-            ELSE CAST("f"."list_price" AS NUMERIC(11,2))
-          END IS NOT DISTINCT FROM "k"."list_price"
-      )
-  ) AS "f"
-) AS "f"
-WHERE
-  "_vf_hash" IN (
-    SELECT
-      "_vf_hash"
-    FROM "_vf_suspects"
-  );
-
--- Only if this returns a row: SELECT 1 FROM "_vf_batch" LIMIT 1
-CREATE TEMPORARY TABLE "_vf_batch_unknown" AS
-SELECT
-  1 AS "_vf_one"
-FROM "_vf_batch" AS "f"
-WHERE
-  NOT "f"."_vf_hub_1_keyless"
-  AND CASE
-    WHEN "f"."_vf_hub_1" IS NULL OR "f"."_vf_hub_1_keyless"
-    THEN CAST('00000000000000000000000000000000' AS TEXT)
-    ELSE "f"."_vf_hub_1"
-  END = CAST('00000000000000000000000000000000' AS TEXT);
-
--- Only if this returns a row: SELECT 1 FROM "_vf_batch" LIMIT 1
-CREATE TEMPORARY TABLE "_vf_crowded" AS
-SELECT
-  "f".*,
-  MAX(CASE WHEN "_vf_tier" = 1 AND "_vf_differs" THEN 1 ELSE 0 END) OVER (PARTITION BY "f"."_vf_hash", "f"."_vf_at") AS "_vf_undecided"
-FROM (
-  SELECT
-    "f".*,
-    ROW_NUMBER() OVER (
-      PARTITION BY "f"."_vf_hash", "f"."_vf_at"
-      ORDER BY "f"."_vf_file_order" DESC, "f"."product_name" DESC, "f"."category" DESC, "f"."list_price" DESC, "f"."product_code" DESC
-    ) AS "_vf_rank",
-    RANK() OVER (PARTITION BY "f"."_vf_hash", "f"."_vf_at" ORDER BY "f"."_vf_file_order" DESC) AS "_vf_tier",
-    "f"."product_name" IS DISTINCT FROM FIRST_VALUE("f"."product_name") OVER (
-      PARTITION BY "f"."_vf_hash", "f"."_vf_at"
-      ORDER BY "f"."_vf_file_order" DESC, "f"."product_name" DESC, "f"."category" DESC, "f"."list_price" DESC, "f"."product_code" DESC
-    )
-    OR "f"."category" IS DISTINCT FROM FIRST_VALUE("f"."category") OVER (
-      PARTITION BY "f"."_vf_hash", "f"."_vf_at"
-      ORDER BY "f"."_vf_file_order" DESC, "f"."product_name" DESC, "f"."category" DESC, "f"."list_price" DESC, "f"."product_code" DESC
-    )
-    OR "f"."list_price" IS DISTINCT FROM FIRST_VALUE("f"."list_price") OVER (
-      PARTITION BY "f"."_vf_hash", "f"."_vf_at"
-      ORDER BY "f"."_vf_file_order" DESC, "f"."product_name" DESC, "f"."category" DESC, "f"."list_price" DESC, "f"."product_code" DESC
-    ) AS "_vf_differs"
-  FROM "_vf_batch" AS "f"
-  WHERE
-    NOT "f"."_vf_hub_1_keyless"
-    AND HASH("f"."_vf_hash") IN (
-      SELECT
-        "_vf_mark"
-      FROM (
-        SELECT
-          HASH("f"."_vf_hash") AS "_vf_mark"
-        FROM "_vf_batch" AS "f"
-      ) AS "v"
-      GROUP BY
-        "_vf_mark"
-      HAVING
-        COUNT(*) > 1
-    )
-) AS "f";
-
--- Only if this returns a row: SELECT 1 FROM "_vf_crowded" LIMIT 1
-CREATE TEMPORARY TABLE "_vf_crowded_losers_1" AS
-SELECT
-  1 AS "_vf_one"
-FROM "_vf_crowded"
-WHERE
-  "_vf_differs" AND NOT FALSE;
-
--- Only if this returns a row: SELECT 1 FROM "_vf_batch" LIMIT 1
-CREATE TEMPORARY TABLE "_vf_rejected" AS
-SELECT
-  CAST('NULL key' AS TEXT) AS "reason",
-  CAST(
-    JSON_OBJECT(
-      'product_code',
-      "_vf_row"."product_code",
-      'product_name',
-      "_vf_row"."product_name",
-      'category',
-      "_vf_row"."category",
-      'list_price',
-      "_vf_row"."list_price"
-    ) AS TEXT
-  ) AS "content"
-FROM (
-  SELECT
-    "f"."product_code",
-    "f"."product_name",
-    "f"."category",
-    "f"."list_price"
-  FROM "_vf_batch" AS "f"
-  WHERE
-    "f"."_vf_hub_1_keyless"
-) AS "_vf_row"
-UNION ALL
-SELECT
-  CAST('conflicting duplicate' AS TEXT) AS "reason",
-  CAST(
-    JSON_OBJECT(
-      'product_code',
-      "_vf_row"."product_code",
-      'product_name',
-      "_vf_row"."product_name",
-      'category',
-      "_vf_row"."category",
-      'list_price',
-      "_vf_row"."list_price"
-    ) AS TEXT
-  ) AS "content"
-FROM (
-  SELECT
-    "f"."product_code",
-    "f"."product_name",
-    "f"."category",
-    "f"."list_price"
-  FROM "_vf_crowded" AS "f"
-  WHERE
-    FALSE OR (
-      "_vf_differs" AND NOT FALSE
-    )
-) AS "_vf_row";
-
--- Only if this returns a row: SELECT 1 FROM "_vf_rejected" LIMIT 1
-INSERT INTO "main"."vaultflow_rejects" ("table_name", "reason", "content", "content_hash", "load_date")
-SELECT DISTINCT
-  'sat_product' AS "table_name",
-  "r"."reason",
-  "r"."content",
-  MD5("r"."content") AS "content_hash",
-  CAST('2025-02-28 23:00:00' AS TIMESTAMP) AS "load_date"
-FROM "_vf_rejected" AS "r"
-WHERE
-  NOT EXISTS(
-    SELECT
-      1
-    FROM "main"."vaultflow_rejects" AS "kept"
-    WHERE
-      "kept"."table_name" = 'sat_product'
-      AND "kept"."reason" = "r"."reason"
-      AND "kept"."content_hash" = MD5("r"."content")
-  );
-
--- Only if this returns a row: SELECT 1 FROM "_vf_batch" LIMIT 1
-CREATE TEMPORARY TABLE "_vf_changes" AS
-SELECT
-  *
-FROM (
-  SELECT
-    "e".*,
-    MAX(CASE WHEN "_vf_incoming" THEN NULL ELSE "_vf_at" END) OVER (PARTITION BY "_vf_hash") AS "_vf_newest",
-    LAG("_vf_at") OVER (
-      PARTITION BY "_vf_hash"
-      ORDER BY "_vf_at", "_vf_incoming", "product_name", "category", "list_price"
-    ) AS "_vf_previous",
-    LAG("_vf_ended") OVER (
-      PARTITION BY "_vf_hash"
-      ORDER BY "_vf_at", "_vf_incoming", "product_name", "category", "list_price"
-    ) AS "_vf_after_end",
-    "product_name" IS DISTINCT FROM LAG("product_name") OVER (
-      PARTITION BY "_vf_hash"
-      ORDER BY "_vf_at", "_vf_incoming", "product_name", "category", "list_price"
-    )
-    OR "category" IS DISTINCT FROM LAG("category") OVER (
-      PARTITION BY "_vf_hash"
-      ORDER BY "_vf_at", "_vf_incoming", "product_name", "category", "list_price"
-    )
-    OR "list_price" IS DISTINCT FROM LAG("list_price") OVER (
-      PARTITION BY "_vf_hash"
-      ORDER BY "_vf_at", "_vf_incoming", "product_name", "category", "list_price"
-    ) AS "_vf_differs"
-  FROM (
-    SELECT
-      "product_hk" AS "_vf_hash",
-      "load_date" AS "_vf_at",
-      "product_name",
-      "category",
-      "list_price",
-      "record_source",
-      FALSE AS "_vf_incoming",
-      FALSE AS "_vf_ended"
-    FROM "_vf_fetched"
-    UNION ALL
-    SELECT
-      "i".*,
-      TRUE AS "_vf_incoming",
-      FALSE AS "_vf_ended"
-    FROM (
-      SELECT
-        "f"."_vf_hash",
-        "f"."_vf_at",
-        "f"."product_name",
-        "f"."category",
-        CASE
-          WHEN NOT (
-            CAST("f"."list_price" AS NUMERIC(11,2)) = "f"."list_price"
-          )
-          THEN ERROR(
-            '<vaultflow>' || (
-              'field ''list_price'' of feed ''products'' holds ''' || LEFT(CAST("f"."list_price" AS TEXT), 200) || ''', which does not fit the type decimal(11,2)
-Correct the value, or give the model a type that holds it.'
-            ) || '<vaultflow>'
-          )
-          ELSE CAST("f"."list_price" AS NUMERIC(11,2))
-        END AS "list_price",
-        CAST('products.csv' AS TEXT) AS "record_source"
-      FROM (
-        SELECT
-          "f"."product_code",
-          "f"."product_name",
-          "f"."category",
-          "f"."list_price",
-          "f"."_vf_hash",
-          "f"."_vf_at"
-        FROM "_vf_batch" AS "f"
-        WHERE
-          NOT "f"."_vf_hub_1_keyless"
-          AND NOT EXISTS(
-            SELECT
-              1
-            FROM "_vf_crowded" AS "c"
-            WHERE
-              "c"."_vf_hash" = "f"."_vf_hash"
-          )
-        UNION ALL
-        SELECT
-          "f"."product_code",
-          "f"."product_name",
-          "f"."category",
-          "f"."list_price",
-          "f"."_vf_hash",
-          "f"."_vf_at"
-        FROM "_vf_crowded" AS "f"
-        WHERE
-          "_vf_rank" = 1 AND NOT FALSE
-      ) AS "f"
-    ) AS "i"
-  ) AS "e"
-) AS "e"
-WHERE
-  "_vf_incoming"
-  AND (
-    "_vf_previous" IS NULL
-    OR "_vf_differs"
-    OR (
-      "_vf_after_end" AND "_vf_previous" = "_vf_newest"
-    )
-  );
-
--- Only if this returns a row: SELECT 1 FROM "_vf_changes" LIMIT 1
--- Fails if it returns a row: changed rows are late: they are dated at or before their key's current row
-SELECT
-  *
-FROM (
-  SELECT
-    "c"."_vf_hash" AS "product_hk",
-    "c"."_vf_at" AS "dated",
-    "c"."_vf_newest" AS "stored up to"
-  FROM "_vf_changes" AS "c"
-  WHERE
-    "c"."_vf_at" <= "c"."_vf_newest"
+-- Hash the rows of feed 'products' that differ from their key's current row
+CREATE TEMPORARY TABLE "_vf_differing" AS
+WITH "last_changes" AS (
+  SELECT "product_hk" AS _vf_hash, MAX("load_date") AS _vf_date FROM "main"."sat_product"
+  WHERE "load_date" > (SELECT MIN("load_date") FROM "main"."sat_product")
+  GROUP BY "product_hk"
+),
+"current_rows" AS (
+  SELECT s."product_hk" AS _vf_hash, s."product_name", s."category", s."list_price"
+  FROM "main"."sat_product" AS s
+  WHERE s."load_date" IS NOT NULL
     AND NOT EXISTS(
-      SELECT
-        1
-      FROM "_vf_fetched" AS "s"
-      WHERE
-        "s"."product_hk" = "c"."_vf_hash"
-        AND "s"."load_date" = "c"."_vf_newest"
-        AND "s"."product_name" IS NOT DISTINCT FROM "c"."product_name"
-        AND "s"."category" IS NOT DISTINCT FROM "c"."category"
-        AND "s"."list_price" IS NOT DISTINCT FROM "c"."list_price"
+      SELECT 1 FROM "last_changes" AS n
+      WHERE s."product_hk" = n._vf_hash AND s."load_date" < n._vf_date
     )
-) AS "faults"
-LIMIT 5;
+),
+"current_by_key" AS (
+  SELECT p."product_code" AS _vf_key_1, c."product_name", c."category", c."list_price"
+  FROM "main"."hub_product" AS p
+  JOIN "current_rows" AS c ON p."product_hk" = c._vf_hash
+  WHERE p."product_hk" NOT IN ('00000000000000000000000000000000')
+)
+SELECT f."product_code", f."product_name", f."category", f."list_price", f._vf_file_order,
+  TIMESTAMP '2025-02-28 23:00:00' AS _vf_date,
+  MD5(CASE
+    WHEN STRLEN(f."product_code") = LENGTH(f."product_code") AND ASCII(f."product_code") > 32
+      AND ASCII(RIGHT(f."product_code", 1)) > 32
+      THEN UPPER(f."product_code")
+    WHEN f."product_code" <> ''
+      THEN NULLIF(vaultflow_work.upper_key(vaultflow_work.trim_key(f."product_code")), '')
+  END) AS _vf_hash
+FROM "main"."feed_products" AS f
+WHERE NOT EXISTS(
+  SELECT 1 FROM "current_by_key" AS k
+  WHERE f."product_code" = k._vf_key_1 AND f."product_name" IS NOT DISTINCT FROM k."product_name"
+    AND f."category" IS NOT DISTINCT FROM k."category"
+    AND CASE
+      WHEN NOT (CAST(f."list_price" AS NUMERIC(11,2)) = f."list_price")
+        THEN ERROR('<vaultflow>'
+          || ('field ''list_price'' of feed ''products'' holds '''
+            || LEFT(CAST(f."list_price" AS TEXT), 200)
+            || ''', which does not fit the type decimal(11,2)
+Correct the value, or give the model a type that holds it.')
+          || '<vaultflow>')
+      ELSE CAST(f."list_price" AS NUMERIC(11,2))
+    END
+      IS NOT DISTINCT FROM k."list_price"
+);
 
--- Only if this returns a row: SELECT 1 FROM "_vf_changes" LIMIT 1
-INSERT INTO "main"."sat_product" ("product_hk", "load_date", "product_name", "category", "list_price", "record_source")
-SELECT
-  "c"."_vf_hash" AS "product_hk",
-  "c"."_vf_at" AS "load_date",
-  "c"."product_name",
-  "c"."category",
-  "c"."list_price",
-  "c"."record_source"
-FROM (
-  SELECT
-    *
-  FROM "_vf_changes"
-  WHERE
-    "_vf_newest" IS NULL OR "_vf_at" > "_vf_newest"
-) AS "c";
+-- Fetch the stored rows of those keys (this and the next 1 only if _vf_differing has rows)
+CREATE TEMPORARY TABLE "_vf_stored" AS
+SELECT "product_hk", "load_date", "product_name", "category", "list_price", "record_source"
+FROM "main"."sat_product" AS s
+WHERE s."product_hk" IN (SELECT _vf_hash FROM "_vf_differing");
 
--- Rows read
-SELECT
-  (
-    SELECT
-      COUNT(*)
-    FROM (
-      SELECT
-        "product_code",
-        "product_name",
-        "category",
-        "list_price",
-        "_vf_file_order"
-      FROM "main"."feed_products"
-    ) AS "f"
-  );
+-- Add those keys' unchanged rows, which compete with the changed ones
+CREATE TEMPORARY TABLE "_vf_batch" AS
+WITH "last_changes" AS (
+  SELECT "product_hk" AS _vf_hash, MAX("load_date") AS _vf_date FROM "_vf_stored"
+  WHERE "load_date" > (SELECT MIN("load_date") FROM "_vf_stored")
+  GROUP BY "product_hk"
+),
+"current_rows" AS (
+  SELECT s."product_hk" AS _vf_hash, s."product_name", s."category", s."list_price"
+  FROM "_vf_stored" AS s
+  WHERE s."load_date" IS NOT NULL
+    AND NOT EXISTS(
+      SELECT 1 FROM "last_changes" AS n
+      WHERE s."product_hk" = n._vf_hash AND s."load_date" < n._vf_date
+    )
+),
+"current_by_key" AS (
+  SELECT DISTINCT p."product_code" AS _vf_key_1, c._vf_hash, c."product_name", c."category",
+    c."list_price"
+  FROM "main"."hub_product" AS p
+  JOIN "current_rows" AS c ON p."product_hk" = c._vf_hash
+  WHERE p."product_hk" NOT IN ('00000000000000000000000000000000')
+)
+SELECT "product_code", "product_name", "category", "list_price", _vf_file_order, _vf_date, _vf_hash
+FROM "_vf_differing"
+UNION ALL
+SELECT f."product_code", f."product_name", f."category", f."list_price", f._vf_file_order,
+  TIMESTAMP '2025-02-28 23:00:00' AS _vf_date, k._vf_hash
+FROM "main"."feed_products" AS f
+JOIN "current_by_key" AS k
+  ON f."product_code" = k._vf_key_1 AND f."product_name" IS NOT DISTINCT FROM k."product_name"
+    AND f."category" IS NOT DISTINCT FROM k."category"
+    AND CASE
+      WHEN NOT (CAST(f."list_price" AS NUMERIC(11,2)) = f."list_price")
+        THEN ERROR('<vaultflow>'
+          || ('field ''list_price'' of feed ''products'' holds '''
+            || LEFT(CAST(f."list_price" AS TEXT), 200)
+            || ''', which does not fit the type decimal(11,2)
+Correct the value, or give the model a type that holds it.')
+          || '<vaultflow>')
+      ELSE CAST(f."list_price" AS NUMERIC(11,2))
+    END
+      IS NOT DISTINCT FROM k."list_price";
 
+-- Rank the rows of the keys that have several (this and the next 1 only if _vf_batch has rows)
+CREATE TEMPORARY TABLE "_vf_duplicated" AS
+WITH "compared" AS (SELECT HASH(f._vf_hash) AS _vf_fingerprint FROM "_vf_batch" AS f),
+"duplicated_keys" AS (
+  SELECT _vf_fingerprint FROM "compared" AS v GROUP BY _vf_fingerprint HAVING COUNT(*) > 1
+),
+"ranked_rows" AS (
+  SELECT f.*, ROW_NUMBER() OVER w1 AS _vf_rank,
+    RANK() OVER (PARTITION BY f._vf_hash ORDER BY f._vf_file_order DESC) = 1 AS _vf_is_newest,
+    f."product_name" IS DISTINCT FROM FIRST_VALUE(f."product_name") OVER w1
+      OR f."category" IS DISTINCT FROM FIRST_VALUE(f."category") OVER w1
+      OR f."list_price"
+        IS DISTINCT FROM FIRST_VALUE(f."list_price") OVER w1 AS _vf_differs_from_winner
+  FROM "_vf_batch" AS f
+  WHERE f._vf_hash IS NOT NULL
+    AND HASH(f._vf_hash) IN (SELECT _vf_fingerprint FROM "duplicated_keys" AS d)
+  WINDOW w1 AS (
+    PARTITION BY f._vf_hash
+    ORDER BY f._vf_file_order DESC, f."product_name" DESC, f."category" DESC, f."list_price" DESC,
+      f."product_code" DESC)
+)
+SELECT f.*,
+  MAX(CASE WHEN _vf_is_newest AND _vf_differs_from_winner THEN 1 ELSE 0 END) OVER (
+    PARTITION BY f._vf_hash) AS _vf_undecided
+FROM "ranked_rows" AS f;
+
+-- Collect the rejected rows: NULL key, conflicting duplicate
+CREATE TEMPORARY TABLE "_vf_rejected" AS
+WITH "rejected_rows" AS (
+  SELECT f."product_code", f."product_name", f."category", f."list_price",
+    CAST('NULL key' AS TEXT) AS _vf_reason, CAST('rejected' AS TEXT) AS _vf_counter
+  FROM "_vf_batch" AS f
+  WHERE f._vf_hash IS NULL
+  UNION ALL
+  SELECT f."product_code", f."product_name", f."category", f."list_price",
+    CAST('conflicting duplicate' AS TEXT) AS _vf_reason,
+    CAST('expected rejects' AS TEXT) AS _vf_counter
+  FROM "_vf_duplicated" AS f
+  WHERE _vf_differs_from_winner
+)
+SELECT _vf_reason AS "reason",
+  CAST(JSON_OBJECT('product_code', r."product_code", 'product_name', r."product_name", 'category',
+    r."category", 'list_price', r."list_price") AS TEXT) AS "content",
+  _vf_counter AS "counter"
+FROM "rejected_rows" AS r;
+
+-- Count the expected rejects (this and the next 1 only if _vf_rejected has rows)
+CREATE TEMPORARY TABLE "_vf_rejected_1" AS
+SELECT 1 AS _vf_one FROM "_vf_rejected" WHERE "counter" = 'expected rejects';
+
+-- Store the rejects that are not stored yet
+INSERT INTO "main"."vaultflow_rejects" (
+  "table_name", "reason", "content", "content_hash", "load_date")
+SELECT DISTINCT 'sat_product' AS "table_name", r."reason", r."content",
+  MD5(r."content") AS "content_hash", TIMESTAMP '2025-02-28 23:00:00' AS "load_date"
+FROM "_vf_rejected" AS r
+WHERE NOT EXISTS(
+  SELECT 1 FROM "main"."vaultflow_rejects" AS "kept"
+  WHERE "kept"."table_name" = 'sat_product' AND "kept"."reason" = r."reason"
+    AND "kept"."content_hash" = MD5(r."content")
+);
+
+-- Keep the rows that differ from the one before them (only if _vf_batch has rows)
+CREATE TEMPORARY TABLE "_vf_changes" AS
+WITH "winners" AS (
+  SELECT "product_code", "product_name", "category", "list_price", _vf_hash, _vf_date
+  FROM "_vf_batch" AS f
+  WHERE f._vf_hash IS NOT NULL
+    AND NOT EXISTS(SELECT 1 FROM "_vf_duplicated" AS d WHERE d._vf_hash = f._vf_hash)
+  UNION ALL
+  SELECT "product_code", "product_name", "category", "list_price", _vf_hash, _vf_date
+  FROM "_vf_duplicated"
+  WHERE _vf_rank = 1
+),
+"timeline" AS (
+  SELECT "product_hk" AS _vf_hash, "load_date" AS _vf_date, "product_name", "category",
+    "list_price", "record_source", FALSE AS _vf_is_incoming
+  FROM "_vf_stored"
+  UNION ALL
+  SELECT f._vf_hash, f._vf_date, f."product_name", f."category",
+    CASE
+      WHEN NOT (CAST(f."list_price" AS NUMERIC(11,2)) = f."list_price")
+        THEN ERROR('<vaultflow>'
+          || ('field ''list_price'' of feed ''products'' holds '''
+            || LEFT(CAST(f."list_price" AS TEXT), 200)
+            || ''', which does not fit the type decimal(11,2)
+Correct the value, or give the model a type that holds it.')
+          || '<vaultflow>')
+      ELSE CAST(f."list_price" AS NUMERIC(11,2))
+    END AS "list_price",
+    CAST('products.csv' AS TEXT) AS "record_source", TRUE AS _vf_is_incoming
+  FROM "winners" AS f
+),
+"compared" AS (
+  SELECT e.*,
+    MAX(CASE WHEN NOT _vf_is_incoming THEN _vf_date END) OVER (
+      PARTITION BY _vf_hash) AS _vf_stored_up_to,
+    LAG(_vf_date) OVER w1 AS _vf_previous_date,
+    "product_name" IS DISTINCT FROM LAG("product_name") OVER w1
+      OR "category" IS DISTINCT FROM LAG("category") OVER w1
+      OR "list_price" IS DISTINCT FROM LAG("list_price") OVER w1 AS _vf_differs
+  FROM "timeline" AS e
+  WINDOW w1 AS (
+    PARTITION BY _vf_hash
+    ORDER BY _vf_date, _vf_is_incoming, "product_name", "category", "list_price")
+)
+SELECT * FROM "compared" AS e
+WHERE _vf_is_incoming AND (_vf_previous_date IS NULL OR _vf_differs);
+
+-- Refuse late rows; a row here fails the load (this and the next 1 only if _vf_changes has rows)
+WITH "faults" AS (
+  SELECT c._vf_hash AS "product_hk", c._vf_date AS "dated", c._vf_stored_up_to AS "stored up to"
+  FROM "_vf_changes" AS c
+  WHERE c._vf_date <= c._vf_stored_up_to
+    AND NOT EXISTS(
+      SELECT 1 FROM "_vf_stored" AS s
+      WHERE s."product_hk" = c._vf_hash AND s."load_date" = c._vf_stored_up_to
+        AND s."product_name" IS NOT DISTINCT FROM c."product_name"
+        AND s."category" IS NOT DISTINCT FROM c."category"
+        AND s."list_price" IS NOT DISTINCT FROM c."list_price"
+    )
+)
+SELECT * FROM "faults" LIMIT 5;
+
+-- Add the changed rows
+INSERT INTO "main"."sat_product" (
+  "product_hk", "load_date", "product_name", "category", "list_price", "record_source")
+SELECT c._vf_hash AS "product_hk", c._vf_date AS "load_date", c."product_name", c."category",
+  c."list_price", c."record_source"
+FROM "_vf_changes" AS c
+WHERE _vf_stored_up_to IS NULL OR _vf_date > _vf_stored_up_to;
+
+-- Count the rows read
+SELECT COUNT(*) FROM "main"."feed_products" AS f;
 COMMIT;
 
 -- SCD2 table customer_history, declared at shop/models/shop.hbv:8
-
 BEGIN;
 
-CREATE TEMPORARY TABLE "_vf_marks" AS
-SELECT
-  CAST('input 1' AS TEXT) AS "marker",
-  NOT (
-    CAST("i"."load_date" AS TIMESTAMP) IS NULL
-  )
-  AND CAST("i"."load_date" AS TIMESTAMP) > CAST('2025-01-31 23:00:00' AS TIMESTAMP) AS "fresh",
-  CAST(MAX(CAST("i"."load_date" AS TIMESTAMP)) AS TIMESTAMP) AS "newest",
-  CAST(COALESCE(COUNT(*), 0) AS NUMERIC(38,0)) AS "rows",
-  CAST(
-    COALESCE(
-      SUM(
-        HASH(
-          HASH("i"."customer_hk", "i"."changed_at", "i"."load_date", "i"."customer_name", "i"."segment")
-        )
-      ),
-      0
-    ) AS NUMERIC(38,0)
-  ) AS "checksum"
-FROM "main"."sat_customer" AS "i"
-GROUP BY
-  NOT (
-    CAST("i"."load_date" AS TIMESTAMP) IS NULL
-  )
-  AND CAST("i"."load_date" AS TIMESTAMP) > CAST('2025-01-31 23:00:00' AS TIMESTAMP)
+-- Count and checksum the inputs
+CREATE TEMPORARY TABLE "_vf_input_totals" AS
+SELECT CAST('input 1' AS TEXT) AS "marker",
+  CAST(i."load_date" AS TIMESTAMP) IS NOT NULL
+    AND CAST(i."load_date" AS TIMESTAMP) > TIMESTAMP '2025-01-31 23:00:00' AS "is_new",
+  MAX(CAST(i."load_date" AS TIMESTAMP)) AS "newest", CAST(COUNT(*) AS NUMERIC(38,0)) AS "rows",
+  CAST(COALESCE(SUM(
+    HASH(HASH(i."customer_hk", i."changed_at", i."load_date", i."customer_name", i."segment"))),
+    0) AS NUMERIC(38,0)) AS "checksum"
+FROM "main"."sat_customer" AS i
+GROUP BY CAST(i."load_date" AS TIMESTAMP) IS NOT NULL
+  AND CAST(i."load_date" AS TIMESTAMP) > TIMESTAMP '2025-01-31 23:00:00'
 UNION ALL
-SELECT
-  CAST('input 2' AS TEXT) AS "marker",
-  NOT (
-    CAST("i"."load_date" AS TIMESTAMP) IS NULL
-  )
-  AND CAST("i"."load_date" AS TIMESTAMP) > CAST('2025-01-31 23:00:00' AS TIMESTAMP) AS "fresh",
-  CAST(MAX(CAST("i"."load_date" AS TIMESTAMP)) AS TIMESTAMP) AS "newest",
-  CAST(COALESCE(COUNT(*), 0) AS NUMERIC(38,0)) AS "rows",
-  CAST(
-    COALESCE(
-      SUM(
-        HASH(
-          HASH("i"."customer_hk", "i"."changed_at", "i"."load_date", "i"."city", "i"."country")
-        )
-      ),
-      0
-    ) AS NUMERIC(38,0)
-  ) AS "checksum"
-FROM "main"."sat_address" AS "i"
-GROUP BY
-  NOT (
-    CAST("i"."load_date" AS TIMESTAMP) IS NULL
-  )
-  AND CAST("i"."load_date" AS TIMESTAMP) > CAST('2025-01-31 23:00:00' AS TIMESTAMP)
+SELECT CAST('input 2' AS TEXT) AS "marker",
+  CAST(i."load_date" AS TIMESTAMP) IS NOT NULL
+    AND CAST(i."load_date" AS TIMESTAMP) > TIMESTAMP '2025-01-31 23:00:00' AS "is_new",
+  MAX(CAST(i."load_date" AS TIMESTAMP)) AS "newest", CAST(COUNT(*) AS NUMERIC(38,0)) AS "rows",
+  CAST(COALESCE(
+    SUM(HASH(HASH(i."customer_hk", i."changed_at", i."load_date", i."city", i."country"))), 0) AS NUMERIC(
+      38,0)) AS "checksum"
+FROM "main"."sat_address" AS i
+GROUP BY CAST(i."load_date" AS TIMESTAMP) IS NOT NULL
+  AND CAST(i."load_date" AS TIMESTAMP) > TIMESTAMP '2025-01-31 23:00:00'
 UNION ALL
-SELECT
-  CAST('input 3' AS TEXT) AS "marker",
-  NOT (
-    CAST("i"."load_date" AS TIMESTAMP) IS NULL
-  )
-  AND CAST("i"."load_date" AS TIMESTAMP) > CAST('2025-01-31 23:00:00' AS TIMESTAMP) AS "fresh",
-  CAST(MAX(CAST("i"."load_date" AS TIMESTAMP)) AS TIMESTAMP) AS "newest",
-  CAST(COALESCE(COUNT(*), 0) AS NUMERIC(38,0)) AS "rows",
-  CAST(
-    COALESCE(SUM(HASH(HASH("i"."customer_hk", "i"."load_date", "i"."customer_no"))), 0) AS NUMERIC(38,0)
-  ) AS "checksum"
-FROM "main"."hub_customer" AS "i"
-GROUP BY
-  NOT (
-    CAST("i"."load_date" AS TIMESTAMP) IS NULL
-  )
-  AND CAST("i"."load_date" AS TIMESTAMP) > CAST('2025-01-31 23:00:00' AS TIMESTAMP);
+SELECT CAST('input 3' AS TEXT) AS "marker",
+  CAST(i."load_date" AS TIMESTAMP) IS NOT NULL
+    AND CAST(i."load_date" AS TIMESTAMP) > TIMESTAMP '2025-01-31 23:00:00' AS "is_new",
+  MAX(CAST(i."load_date" AS TIMESTAMP)) AS "newest", CAST(COUNT(*) AS NUMERIC(38,0)) AS "rows",
+  CAST(COALESCE(SUM(HASH(HASH(i."customer_hk", i."load_date", i."customer_no"))), 0) AS NUMERIC(
+    38,0)) AS "checksum"
+FROM "main"."hub_customer" AS i
+GROUP BY CAST(i."load_date" AS TIMESTAMP) IS NOT NULL
+  AND CAST(i."load_date" AS TIMESTAMP) > TIMESTAMP '2025-01-31 23:00:00';
 
-CREATE TEMPORARY TABLE "_vf_stored" AS
-SELECT
-  CAST(COALESCE(COUNT(*), 0) AS NUMERIC(38,0)) AS "rows",
-  CAST(
-    COALESCE(
-      SUM(
-        HASH(
-          HASH(
-            "customer_hk",
-            "customer_no",
-            "customer_name",
-            "segment",
-            "city",
-            "country",
-            "record_source",
-            "changed_at",
-            "valid_from",
-            "valid_to"
-          )
-        )
-      ),
-      0
-    ) AS NUMERIC(38,0)
-  ) AS "checksum"
+-- Count and checksum the stored rows
+CREATE TEMPORARY TABLE "_vf_stored_totals" AS
+SELECT 'target' AS "marker", CAST(NULL AS TIMESTAMP) AS "newest",
+  CAST(COUNT(*) AS NUMERIC(38,0)) AS "rows",
+  CAST(COALESCE(SUM(HASH(HASH("customer_hk", "customer_no", "customer_name", "segment", "city",
+    "country", "record_source", "changed_at", "valid_from", "valid_to"))),
+    0) AS NUMERIC(38,0)) AS "checksum"
 FROM "main"."customer_history";
 
-CREATE TEMPORARY TABLE "_vf_stale" AS
-SELECT
-  "marker"
-FROM (
-  SELECT
-    "marker",
-    "rows",
-    "checksum"
-  FROM "_vf_marks"
-  WHERE
-    NOT "fresh"
+-- Find the markers that the older rows no longer add up to
+CREATE TEMPORARY TABLE "_vf_stale_markers" AS
+WITH "found_less_saved" AS (
+  SELECT "marker", "rows", "checksum" FROM "_vf_input_totals"
+  WHERE NOT "is_new"
   UNION ALL
-  SELECT
-    'target' AS "marker",
-    "rows",
-    "checksum"
-  FROM "_vf_stored"
+  SELECT "marker", "rows", "checksum" FROM "_vf_stored_totals"
   UNION ALL
-  SELECT
-    'input 1',
-    CAST('-50' AS NUMERIC(38,0)),
-    CAST('-510193114733287030208' AS NUMERIC(38,0))
+  SELECT 'input 1', CAST('-50' AS NUMERIC(38,0)), CAST('-510193114733287030208' AS NUMERIC(38,0))
   UNION ALL
-  SELECT
-    'input 2',
-    CAST('-50' AS NUMERIC(38,0)),
-    CAST('-436212787872994279603' AS NUMERIC(38,0))
+  SELECT 'input 2', CAST('-50' AS NUMERIC(38,0)), CAST('-436212787872994279603' AS NUMERIC(38,0))
   UNION ALL
-  SELECT
-    'input 3',
-    CAST('-51' AS NUMERIC(38,0)),
-    CAST('-484691024541542978388' AS NUMERIC(38,0))
+  SELECT 'input 3', CAST('-51' AS NUMERIC(38,0)), CAST('-484691024541542978388' AS NUMERIC(38,0))
   UNION ALL
-  SELECT
-    'target',
-    CAST('-50' AS NUMERIC(38,0)),
-    CAST('-510953384817310515531' AS NUMERIC(38,0))
-) AS "m"
-GROUP BY
-  "marker"
-HAVING
-  SUM("rows") <> 0 OR SUM("checksum") <> 0;
+  SELECT 'target', CAST('-50' AS NUMERIC(38,0)), CAST('-510953384817310515531' AS NUMERIC(38,0))
+)
+SELECT "marker" FROM "found_less_saved" AS m
+GROUP BY "marker" HAVING SUM("rows") <> 0 OR SUM("checksum") <> 0;
 
--- Only if this returns a row: SELECT 1 WHERE NOT EXISTS( SELECT 1 FROM "_vf_stale" )
-CREATE TEMPORARY TABLE "_vf_keys" AS
-SELECT DISTINCT
-  "_vf_key"
-FROM (
-  SELECT
-    CASE
-      WHEN "l"."customer_hk" IS NULL
-      THEN ERROR(
-        '<vaultflow>' || (
-          'satellite ''sat_customer'' has a NULL hash key at the time ' || COALESCE(CAST(CAST("l"."changed_at" AS TIMESTAMP) AS TEXT), 'NULL') || '
-Correct the row, or leave it out.'
-        ) || '<vaultflow>'
-      )
-      ELSE "l"."customer_hk"
-    END AS "_vf_key"
-  FROM "main"."sat_customer" AS "l"
-  WHERE
-    NOT (
-      CAST("l"."load_date" AS TIMESTAMP) IS NULL
-    )
-    AND CAST("l"."load_date" AS TIMESTAMP) > CAST('2025-01-31 23:00:00' AS TIMESTAMP)
+-- Find the keys with new rows (this and the next 2 only if _vf_stale_markers is empty)
+CREATE TEMPORARY TABLE "_vf_changed_keys" AS
+WITH "keys_of_new_rows" AS (
+  SELECT CASE
+    WHEN i."customer_hk" IS NULL
+      THEN ERROR('<vaultflow>'
+        || ('satellite ''sat_customer'' has a NULL hash key at the time '
+          || COALESCE(CAST(CAST(i."changed_at" AS TIMESTAMP) AS TEXT), 'NULL')
+          || '
+Correct the row, or leave it out.')
+        || '<vaultflow>')
+    ELSE i."customer_hk"
+  END AS _vf_key
+  FROM "main"."sat_customer" AS i
+  WHERE CAST(i."load_date" AS TIMESTAMP) IS NOT NULL
+    AND CAST(i."load_date" AS TIMESTAMP) > TIMESTAMP '2025-01-31 23:00:00'
   UNION ALL
-  SELECT
-    CASE
-      WHEN "l"."customer_hk" IS NULL
-      THEN ERROR(
-        '<vaultflow>' || (
-          'satellite ''sat_address'' has a NULL hash key at the time ' || COALESCE(CAST(CAST("l"."changed_at" AS TIMESTAMP) AS TEXT), 'NULL') || '
-Correct the row, or leave it out.'
-        ) || '<vaultflow>'
-      )
-      ELSE "l"."customer_hk"
-    END AS "_vf_key"
-  FROM "main"."sat_address" AS "l"
-  WHERE
-    NOT (
-      CAST("l"."load_date" AS TIMESTAMP) IS NULL
-    )
-    AND CAST("l"."load_date" AS TIMESTAMP) > CAST('2025-01-31 23:00:00' AS TIMESTAMP)
+  SELECT CASE
+    WHEN i."customer_hk" IS NULL
+      THEN ERROR('<vaultflow>'
+        || ('satellite ''sat_address'' has a NULL hash key at the time '
+          || COALESCE(CAST(CAST(i."changed_at" AS TIMESTAMP) AS TEXT), 'NULL')
+          || '
+Correct the row, or leave it out.')
+        || '<vaultflow>')
+    ELSE i."customer_hk"
+  END AS _vf_key
+  FROM "main"."sat_address" AS i
+  WHERE CAST(i."load_date" AS TIMESTAMP) IS NOT NULL
+    AND CAST(i."load_date" AS TIMESTAMP) > TIMESTAMP '2025-01-31 23:00:00'
   UNION ALL
-  SELECT
-    "l"."customer_hk" AS "_vf_key"
-  FROM "main"."hub_customer" AS "l"
-  WHERE
-    NOT (
-      CAST("l"."load_date" AS TIMESTAMP) IS NULL
-    )
-    AND CAST("l"."load_date" AS TIMESTAMP) > CAST('2025-01-31 23:00:00' AS TIMESTAMP)
-) AS "k";
+  SELECT i."customer_hk" AS _vf_key FROM "main"."hub_customer" AS i
+  WHERE CAST(i."load_date" AS TIMESTAMP) IS NOT NULL
+    AND CAST(i."load_date" AS TIMESTAMP) > TIMESTAMP '2025-01-31 23:00:00'
+)
+SELECT DISTINCT _vf_key FROM "keys_of_new_rows" AS k;
 
--- Only if this returns a row: SELECT 1 FROM "_vf_stale" LIMIT 1
-CREATE TEMPORARY TABLE "_vf_repeated_1" AS
-SELECT
-  "_vf_key"
-FROM (
-  SELECT
-    CASE
-      WHEN "l"."customer_hk" IS NULL
-      THEN ERROR(
-        '<vaultflow>' || (
-          'satellite ''sat_customer'' has a NULL hash key at the time ' || COALESCE(CAST(CAST("l"."changed_at" AS TIMESTAMP) AS TEXT), 'NULL') || '
-Correct the row, or leave it out.'
-        ) || '<vaultflow>'
-      )
-      ELSE "l"."customer_hk"
-    END AS "_vf_key",
-    CASE
-      WHEN CAST("l"."changed_at" AS TIMESTAMP) IS NULL
-      THEN ERROR(
-        '<vaultflow>' || (
-          'satellite ''sat_customer'' has a NULL in its timestamp ''changed_at'' for the key ' || COALESCE("l"."customer_hk", 'NULL') || '
-Correct the row, or leave it out.'
-        ) || '<vaultflow>'
-      )
-      ELSE CAST("l"."changed_at" AS TIMESTAMP)
-    END AS "_vf_at",
-    CAST("l"."load_date" AS TIMESTAMP) AS "_vf_loaded"
-  FROM "main"."sat_customer" AS "l"
-  WHERE
-    TRUE
-) AS "v"
-GROUP BY
-  "_vf_key",
-  "_vf_at",
-  "_vf_loaded"
-HAVING
-  COUNT(*) > 1;
+-- Find the keys that satellite 'sat_customer' has twice at one time
+CREATE TEMPORARY TABLE "_vf_tied_keys_1" AS
+WITH "compared" AS (
+  SELECT i."customer_hk" AS _vf_key, CAST(i."changed_at" AS TIMESTAMP) AS _vf_at,
+    CAST(i."load_date" AS TIMESTAMP) AS _vf_load_date
+  FROM "main"."sat_customer" AS i
+  WHERE i."customer_hk" IN (SELECT _vf_key FROM "_vf_changed_keys")
+)
+SELECT _vf_key FROM "compared" AS v
+GROUP BY _vf_key, _vf_at, _vf_load_date HAVING COUNT(*) > 1;
 
--- Only if this returns a row: SELECT 1 FROM "_vf_stale" LIMIT 1
-CREATE TEMPORARY TABLE "_vf_repeated_2" AS
-SELECT
-  "_vf_key"
-FROM (
-  SELECT
-    CASE
-      WHEN "l"."customer_hk" IS NULL
-      THEN ERROR(
-        '<vaultflow>' || (
-          'satellite ''sat_address'' has a NULL hash key at the time ' || COALESCE(CAST(CAST("l"."changed_at" AS TIMESTAMP) AS TEXT), 'NULL') || '
-Correct the row, or leave it out.'
-        ) || '<vaultflow>'
-      )
-      ELSE "l"."customer_hk"
-    END AS "_vf_key",
-    CASE
-      WHEN CAST("l"."changed_at" AS TIMESTAMP) IS NULL
-      THEN ERROR(
-        '<vaultflow>' || (
-          'satellite ''sat_address'' has a NULL in its timestamp ''changed_at'' for the key ' || COALESCE("l"."customer_hk", 'NULL') || '
-Correct the row, or leave it out.'
-        ) || '<vaultflow>'
-      )
-      ELSE CAST("l"."changed_at" AS TIMESTAMP)
-    END AS "_vf_at",
-    CAST("l"."load_date" AS TIMESTAMP) AS "_vf_loaded"
-  FROM "main"."sat_address" AS "l"
-  WHERE
-    TRUE
-) AS "v"
-GROUP BY
-  "_vf_key",
-  "_vf_at",
-  "_vf_loaded"
-HAVING
-  COUNT(*) > 1;
+-- Find the keys that satellite 'sat_address' has twice at one time
+CREATE TEMPORARY TABLE "_vf_tied_keys_2" AS
+WITH "compared" AS (
+  SELECT i."customer_hk" AS _vf_key, CAST(i."changed_at" AS TIMESTAMP) AS _vf_at,
+    CAST(i."load_date" AS TIMESTAMP) AS _vf_load_date
+  FROM "main"."sat_address" AS i
+  WHERE i."customer_hk" IN (SELECT _vf_key FROM "_vf_changed_keys")
+)
+SELECT _vf_key FROM "compared" AS v
+GROUP BY _vf_key, _vf_at, _vf_load_date HAVING COUNT(*) > 1;
 
--- Only if this returns a row: SELECT 1 WHERE NOT EXISTS( SELECT 1 FROM "_vf_stale" )
-CREATE TEMPORARY TABLE "_vf_repeated_1" AS
-SELECT
-  "_vf_key"
-FROM (
-  SELECT
-    CASE
-      WHEN "l"."customer_hk" IS NULL
-      THEN ERROR(
-        '<vaultflow>' || (
-          'satellite ''sat_customer'' has a NULL hash key at the time ' || COALESCE(CAST(CAST("l"."changed_at" AS TIMESTAMP) AS TEXT), 'NULL') || '
-Correct the row, or leave it out.'
-        ) || '<vaultflow>'
-      )
-      ELSE "l"."customer_hk"
-    END AS "_vf_key",
-    CASE
-      WHEN CAST("l"."changed_at" AS TIMESTAMP) IS NULL
-      THEN ERROR(
-        '<vaultflow>' || (
-          'satellite ''sat_customer'' has a NULL in its timestamp ''changed_at'' for the key ' || COALESCE("l"."customer_hk", 'NULL') || '
-Correct the row, or leave it out.'
-        ) || '<vaultflow>'
-      )
-      ELSE CAST("l"."changed_at" AS TIMESTAMP)
-    END AS "_vf_at",
-    CAST("l"."load_date" AS TIMESTAMP) AS "_vf_loaded"
-  FROM "main"."sat_customer" AS "l"
-  WHERE
-    "l"."customer_hk" IN (
-      SELECT
-        "_vf_key"
-      FROM "_vf_keys"
-    )
-) AS "v"
-GROUP BY
-  "_vf_key",
-  "_vf_at",
-  "_vf_loaded"
-HAVING
-  COUNT(*) > 1;
+-- Find the keys that satellite 'sat_customer' has twice at one time (this and the next 1 only if
+-- _vf_stale_markers has rows)
+CREATE TEMPORARY TABLE "_vf_tied_keys_1" AS
+WITH "compared" AS (
+  SELECT i."customer_hk" AS _vf_key, CAST(i."changed_at" AS TIMESTAMP) AS _vf_at,
+    CAST(i."load_date" AS TIMESTAMP) AS _vf_load_date
+  FROM "main"."sat_customer" AS i
+)
+SELECT _vf_key FROM "compared" AS v
+GROUP BY _vf_key, _vf_at, _vf_load_date HAVING COUNT(*) > 1;
 
--- Only if this returns a row: SELECT 1 WHERE NOT EXISTS( SELECT 1 FROM "_vf_stale" )
-CREATE TEMPORARY TABLE "_vf_repeated_2" AS
-SELECT
-  "_vf_key"
-FROM (
-  SELECT
+-- Find the keys that satellite 'sat_address' has twice at one time
+CREATE TEMPORARY TABLE "_vf_tied_keys_2" AS
+WITH "compared" AS (
+  SELECT i."customer_hk" AS _vf_key, CAST(i."changed_at" AS TIMESTAMP) AS _vf_at,
+    CAST(i."load_date" AS TIMESTAMP) AS _vf_load_date
+  FROM "main"."sat_address" AS i
+)
+SELECT _vf_key FROM "compared" AS v
+GROUP BY _vf_key, _vf_at, _vf_load_date HAVING COUNT(*) > 1;
+
+-- Check that those rows of satellite 'sat_customer' agree; a row here fails the load (only if
+-- _vf_tied_keys_1 has rows)
+WITH "input_rows" AS (
+  SELECT i."customer_hk" AS _vf_key, CAST(i."changed_at" AS TIMESTAMP) AS _vf_at,
+    CAST(i."load_date" AS TIMESTAMP) AS _vf_load_date, i."customer_name" AS _vf_1_customer_name,
+    i."segment" AS _vf_2_segment
+  FROM "main"."sat_customer" AS i
+  WHERE i."customer_hk" IN (SELECT _vf_key FROM "_vf_tied_keys_1")
+),
+"ranked_rows" AS (
+  SELECT e.*, ROW_NUMBER() OVER w1 AS _vf_rank,
+    RANK() OVER (PARTITION BY _vf_key, _vf_at ORDER BY _vf_load_date DESC) = 1 AS _vf_is_newest,
+    _vf_1_customer_name IS DISTINCT FROM FIRST_VALUE(_vf_1_customer_name) OVER w1
+      OR _vf_2_segment
+        IS DISTINCT FROM FIRST_VALUE(_vf_2_segment) OVER w1 AS _vf_differs_from_winner
+  FROM "input_rows" AS e
+  WHERE _vf_at IS NOT NULL
+  WINDOW w1 AS (
+    PARTITION BY _vf_key, _vf_at
+    ORDER BY _vf_load_date DESC, _vf_1_customer_name DESC, _vf_2_segment DESC)
+),
+"compared" AS (
+  SELECT e.*,
+    MAX(CASE WHEN _vf_is_newest AND _vf_differs_from_winner THEN 1 ELSE 0 END) OVER (
+      PARTITION BY _vf_key, _vf_at) AS _vf_undecided
+  FROM "ranked_rows" AS e
+),
+"faults" AS (
+  SELECT _vf_key AS "customer_hk", _vf_at AS "changed_at", _vf_1_customer_name AS "customer_name",
+    _vf_2_segment AS "segment"
+  FROM "compared" AS e
+  WHERE _vf_undecided = 1 AND _vf_is_newest
+)
+SELECT * FROM "faults" LIMIT 5;
+
+-- Check that those rows of satellite 'sat_address' agree; a row here fails the load (only if
+-- _vf_tied_keys_2 has rows)
+WITH "input_rows" AS (
+  SELECT i."customer_hk" AS _vf_key, CAST(i."changed_at" AS TIMESTAMP) AS _vf_at,
+    CAST(i."load_date" AS TIMESTAMP) AS _vf_load_date, i."city" AS _vf_3_city,
+    i."country" AS _vf_4_country
+  FROM "main"."sat_address" AS i
+  WHERE i."customer_hk" IN (SELECT _vf_key FROM "_vf_tied_keys_2")
+),
+"ranked_rows" AS (
+  SELECT e.*, ROW_NUMBER() OVER w1 AS _vf_rank,
+    RANK() OVER (PARTITION BY _vf_key, _vf_at ORDER BY _vf_load_date DESC) = 1 AS _vf_is_newest,
+    _vf_3_city IS DISTINCT FROM FIRST_VALUE(_vf_3_city) OVER w1
+      OR _vf_4_country
+        IS DISTINCT FROM FIRST_VALUE(_vf_4_country) OVER w1 AS _vf_differs_from_winner
+  FROM "input_rows" AS e
+  WHERE _vf_at IS NOT NULL
+  WINDOW w1 AS (
+    PARTITION BY _vf_key, _vf_at ORDER BY _vf_load_date DESC, _vf_3_city DESC, _vf_4_country DESC)
+),
+"compared" AS (
+  SELECT e.*,
+    MAX(CASE WHEN _vf_is_newest AND _vf_differs_from_winner THEN 1 ELSE 0 END) OVER (
+      PARTITION BY _vf_key, _vf_at) AS _vf_undecided
+  FROM "ranked_rows" AS e
+),
+"faults" AS (
+  SELECT _vf_key AS "customer_hk", _vf_at AS "changed_at", _vf_3_city AS "city",
+    _vf_4_country AS "country"
+  FROM "compared" AS e
+  WHERE _vf_undecided = 1 AND _vf_is_newest
+)
+SELECT * FROM "faults" LIMIT 5;
+
+-- Read satellite 'sat_customer' as events, one for each key and time (this and the next 1 only if
+-- _vf_stale_markers has rows)
+CREATE TEMPORARY TABLE "_vf_events_1" AS
+WITH "input_rows" AS (
+  SELECT CASE
+    WHEN i."customer_hk" IS NULL
+      THEN ERROR('<vaultflow>'
+        || ('satellite ''sat_customer'' has a NULL hash key at the time '
+          || COALESCE(CAST(CAST(i."changed_at" AS TIMESTAMP) AS TEXT), 'NULL')
+          || '
+Correct the row, or leave it out.')
+        || '<vaultflow>')
+    ELSE i."customer_hk"
+  END AS _vf_key,
     CASE
-      WHEN "l"."customer_hk" IS NULL
-      THEN ERROR(
-        '<vaultflow>' || (
-          'satellite ''sat_address'' has a NULL hash key at the time ' || COALESCE(CAST(CAST("l"."changed_at" AS TIMESTAMP) AS TEXT), 'NULL') || '
-Correct the row, or leave it out.'
-        ) || '<vaultflow>'
-      )
-      ELSE "l"."customer_hk"
-    END AS "_vf_key",
-    CASE
-      WHEN CAST("l"."changed_at" AS TIMESTAMP) IS NULL
-      THEN ERROR(
-        '<vaultflow>' || (
-          'satellite ''sat_address'' has a NULL in its timestamp ''changed_at'' for the key ' || COALESCE("l"."customer_hk", 'NULL') || '
-Correct the row, or leave it out.'
-        ) || '<vaultflow>'
-      )
-      ELSE CAST("l"."changed_at" AS TIMESTAMP)
-    END AS "_vf_at",
-    CAST("l"."load_date" AS TIMESTAMP) AS "_vf_loaded"
-  FROM "main"."sat_address" AS "l"
-  WHERE
-    "l"."customer_hk" IN (
-      SELECT
-        "_vf_key"
-      FROM "_vf_keys"
-    )
-) AS "v"
-GROUP BY
-  "_vf_key",
-  "_vf_at",
-  "_vf_loaded"
-HAVING
-  COUNT(*) > 1;
-
--- Only if this returns a row: SELECT 1 FROM "_vf_repeated_1" LIMIT 1
--- Fails if it returns a row: satellite 'sat_customer' has different rows for one key and time, and nothing says which is newer
-SELECT
-  *
-FROM (
-  SELECT
-    "_vf_key" AS "customer_hk",
-    "_vf_at" AS "changed_at",
-    "_vf_value_0" AS "customer_name",
-    "_vf_value_1" AS "segment"
-  FROM (
-    SELECT
-      "e".*,
-      MAX(CASE WHEN "_vf_tier" = 1 AND "_vf_differs" THEN 1 ELSE 0 END) OVER (PARTITION BY "_vf_key", "_vf_at") AS "_vf_undecided"
-    FROM (
-      SELECT
-        "e".*,
-        ROW_NUMBER() OVER (
-          PARTITION BY "_vf_key", "_vf_at"
-          ORDER BY "_vf_loaded" DESC, "_vf_value_0" DESC, "_vf_value_1" DESC
-        ) AS "_vf_rank",
-        RANK() OVER (PARTITION BY "_vf_key", "_vf_at" ORDER BY "_vf_loaded" DESC) AS "_vf_tier",
-        "_vf_value_0" IS DISTINCT FROM FIRST_VALUE("_vf_value_0") OVER (
-          PARTITION BY "_vf_key", "_vf_at"
-          ORDER BY "_vf_loaded" DESC, "_vf_value_0" DESC, "_vf_value_1" DESC
-        )
-        OR "_vf_value_1" IS DISTINCT FROM FIRST_VALUE("_vf_value_1") OVER (
-          PARTITION BY "_vf_key", "_vf_at"
-          ORDER BY "_vf_loaded" DESC, "_vf_value_0" DESC, "_vf_value_1" DESC
-        ) AS "_vf_differs"
-      FROM (
-        SELECT
-          CASE
-            WHEN "l"."customer_hk" IS NULL
-            THEN ERROR(
-              '<vaultflow>' || (
-                'satellite ''sat_customer'' has a NULL hash key at the time ' || COALESCE(CAST(CAST("l"."changed_at" AS TIMESTAMP) AS TEXT), 'NULL') || '
-Correct the row, or leave it out.'
-              ) || '<vaultflow>'
-            )
-            ELSE "l"."customer_hk"
-          END AS "_vf_key",
-          CASE
-            WHEN CAST("l"."changed_at" AS TIMESTAMP) IS NULL
-            THEN ERROR(
-              '<vaultflow>' || (
-                'satellite ''sat_customer'' has a NULL in its timestamp ''changed_at'' for the key ' || COALESCE("l"."customer_hk", 'NULL') || '
-Correct the row, or leave it out.'
-              ) || '<vaultflow>'
-            )
-            ELSE CAST("l"."changed_at" AS TIMESTAMP)
-          END AS "_vf_at",
-          CAST("l"."load_date" AS TIMESTAMP) AS "_vf_loaded",
-          "l"."customer_name" AS "_vf_value_0",
-          "l"."segment" AS "_vf_value_1"
-        FROM "main"."sat_customer" AS "l"
-        WHERE
-          "l"."customer_hk" IN (
-            SELECT
-              "_vf_key"
-            FROM "_vf_repeated_1"
-          )
-      ) AS "e"
-    ) AS "e"
-  ) AS "e"
-  WHERE
-    "_vf_undecided" = 1 AND "_vf_tier" = 1
-) AS "faults"
-LIMIT 5;
-
--- Only if this returns a row: SELECT 1 FROM "_vf_repeated_2" LIMIT 1
--- Fails if it returns a row: satellite 'sat_address' has different rows for one key and time, and nothing says which is newer
-SELECT
-  *
-FROM (
-  SELECT
-    "_vf_key" AS "customer_hk",
-    "_vf_at" AS "changed_at",
-    "_vf_value_2" AS "city",
-    "_vf_value_3" AS "country"
-  FROM (
-    SELECT
-      "e".*,
-      MAX(CASE WHEN "_vf_tier" = 1 AND "_vf_differs" THEN 1 ELSE 0 END) OVER (PARTITION BY "_vf_key", "_vf_at") AS "_vf_undecided"
-    FROM (
-      SELECT
-        "e".*,
-        ROW_NUMBER() OVER (
-          PARTITION BY "_vf_key", "_vf_at"
-          ORDER BY "_vf_loaded" DESC, "_vf_value_2" DESC, "_vf_value_3" DESC
-        ) AS "_vf_rank",
-        RANK() OVER (PARTITION BY "_vf_key", "_vf_at" ORDER BY "_vf_loaded" DESC) AS "_vf_tier",
-        "_vf_value_2" IS DISTINCT FROM FIRST_VALUE("_vf_value_2") OVER (
-          PARTITION BY "_vf_key", "_vf_at"
-          ORDER BY "_vf_loaded" DESC, "_vf_value_2" DESC, "_vf_value_3" DESC
-        )
-        OR "_vf_value_3" IS DISTINCT FROM FIRST_VALUE("_vf_value_3") OVER (
-          PARTITION BY "_vf_key", "_vf_at"
-          ORDER BY "_vf_loaded" DESC, "_vf_value_2" DESC, "_vf_value_3" DESC
-        ) AS "_vf_differs"
-      FROM (
-        SELECT
-          CASE
-            WHEN "l"."customer_hk" IS NULL
-            THEN ERROR(
-              '<vaultflow>' || (
-                'satellite ''sat_address'' has a NULL hash key at the time ' || COALESCE(CAST(CAST("l"."changed_at" AS TIMESTAMP) AS TEXT), 'NULL') || '
-Correct the row, or leave it out.'
-              ) || '<vaultflow>'
-            )
-            ELSE "l"."customer_hk"
-          END AS "_vf_key",
-          CASE
-            WHEN CAST("l"."changed_at" AS TIMESTAMP) IS NULL
-            THEN ERROR(
-              '<vaultflow>' || (
-                'satellite ''sat_address'' has a NULL in its timestamp ''changed_at'' for the key ' || COALESCE("l"."customer_hk", 'NULL') || '
-Correct the row, or leave it out.'
-              ) || '<vaultflow>'
-            )
-            ELSE CAST("l"."changed_at" AS TIMESTAMP)
-          END AS "_vf_at",
-          CAST("l"."load_date" AS TIMESTAMP) AS "_vf_loaded",
-          "l"."city" AS "_vf_value_2",
-          "l"."country" AS "_vf_value_3"
-        FROM "main"."sat_address" AS "l"
-        WHERE
-          "l"."customer_hk" IN (
-            SELECT
-              "_vf_key"
-            FROM "_vf_repeated_2"
-          )
-      ) AS "e"
-    ) AS "e"
-  ) AS "e"
-  WHERE
-    "_vf_undecided" = 1 AND "_vf_tier" = 1
-) AS "faults"
-LIMIT 5;
-
--- Only if this returns a row: SELECT 1 FROM "_vf_stale" LIMIT 1
-CREATE TEMPORARY TABLE "_vf_leg_1" AS
-SELECT
-  "_vf_key",
-  "_vf_at",
-  "_vf_value_0",
-  "_vf_value_1",
+      WHEN CAST(i."changed_at" AS TIMESTAMP) IS NULL
+        THEN ERROR('<vaultflow>'
+          || ('satellite ''sat_customer'' has a NULL in its timestamp ''changed_at'' for the key '
+            || COALESCE(i."customer_hk", 'NULL') || '
+Correct the row, or leave it out.')
+          || '<vaultflow>')
+      ELSE CAST(i."changed_at" AS TIMESTAMP)
+    END AS _vf_at,
+    CAST(i."load_date" AS TIMESTAMP) AS _vf_load_date, i."customer_name" AS _vf_1_customer_name,
+    i."segment" AS _vf_2_segment
+  FROM "main"."sat_customer" AS i
+),
+"in_order" AS (
+  SELECT e.*,
+    LEAD(_vf_at) OVER (
+      PARTITION BY _vf_key
+      ORDER BY _vf_at, _vf_load_date NULLS FIRST, _vf_1_customer_name NULLS FIRST,
+        _vf_2_segment NULLS FIRST) AS _vf_next_at
+  FROM "input_rows" AS e
+)
+SELECT _vf_key, _vf_at, _vf_1_customer_name, _vf_2_segment,
   CASE
-    WHEN "_vf_value_0" IS DISTINCT FROM LAG("_vf_value_0") OVER (PARTITION BY "_vf_key" ORDER BY "_vf_at")
-    OR "_vf_value_1" IS DISTINCT FROM LAG("_vf_value_1") OVER (PARTITION BY "_vf_key" ORDER BY "_vf_at")
-    THEN 1
+    WHEN _vf_1_customer_name IS DISTINCT FROM LAG(_vf_1_customer_name) OVER w1
+      OR _vf_2_segment IS DISTINCT FROM LAG(_vf_2_segment) OVER w1
+      THEN 1
     ELSE 0
-  END AS "_vf_opens"
-FROM (
-  SELECT
-    "e".*,
-    LEAD("_vf_at") OVER (
-      PARTITION BY "_vf_key"
-      ORDER BY "_vf_at", "_vf_loaded" NULLS FIRST, "_vf_value_0" NULLS FIRST, "_vf_value_1" NULLS FIRST
-    ) AS "_vf_next"
-  FROM (
-    SELECT
-      CASE
-        WHEN "l"."customer_hk" IS NULL
-        THEN ERROR(
-          '<vaultflow>' || (
-            'satellite ''sat_customer'' has a NULL hash key at the time ' || COALESCE(CAST(CAST("l"."changed_at" AS TIMESTAMP) AS TEXT), 'NULL') || '
-Correct the row, or leave it out.'
-          ) || '<vaultflow>'
-        )
-        ELSE "l"."customer_hk"
-      END AS "_vf_key",
-      CASE
-        WHEN CAST("l"."changed_at" AS TIMESTAMP) IS NULL
-        THEN ERROR(
-          '<vaultflow>' || (
-            'satellite ''sat_customer'' has a NULL in its timestamp ''changed_at'' for the key ' || COALESCE("l"."customer_hk", 'NULL') || '
-Correct the row, or leave it out.'
-          ) || '<vaultflow>'
-        )
-        ELSE CAST("l"."changed_at" AS TIMESTAMP)
-      END AS "_vf_at",
-      CAST("l"."load_date" AS TIMESTAMP) AS "_vf_loaded",
-      "l"."customer_name" AS "_vf_value_0",
-      "l"."segment" AS "_vf_value_1"
-    FROM "main"."sat_customer" AS "l"
-    WHERE
-      TRUE
-  ) AS "e"
-) AS "e"
-WHERE
-  "_vf_next" IS DISTINCT FROM "_vf_at";
+  END AS _vf_opens
+FROM "in_order" AS e
+WHERE _vf_next_at IS DISTINCT FROM _vf_at
+WINDOW w1 AS (PARTITION BY _vf_key ORDER BY _vf_at);
 
--- Only if this returns a row: SELECT 1 FROM "_vf_stale" LIMIT 1
-CREATE TEMPORARY TABLE "_vf_leg_2" AS
-SELECT
-  "_vf_key",
-  "_vf_at",
-  "_vf_value_2",
-  "_vf_value_3",
+-- Read satellite 'sat_address' as events, one for each key and time
+CREATE TEMPORARY TABLE "_vf_events_2" AS
+WITH "input_rows" AS (
+  SELECT CASE
+    WHEN i."customer_hk" IS NULL
+      THEN ERROR('<vaultflow>'
+        || ('satellite ''sat_address'' has a NULL hash key at the time '
+          || COALESCE(CAST(CAST(i."changed_at" AS TIMESTAMP) AS TEXT), 'NULL')
+          || '
+Correct the row, or leave it out.')
+        || '<vaultflow>')
+    ELSE i."customer_hk"
+  END AS _vf_key,
+    CASE
+      WHEN CAST(i."changed_at" AS TIMESTAMP) IS NULL
+        THEN ERROR('<vaultflow>'
+          || ('satellite ''sat_address'' has a NULL in its timestamp ''changed_at'' for the key '
+            || COALESCE(i."customer_hk", 'NULL') || '
+Correct the row, or leave it out.')
+          || '<vaultflow>')
+      ELSE CAST(i."changed_at" AS TIMESTAMP)
+    END AS _vf_at,
+    CAST(i."load_date" AS TIMESTAMP) AS _vf_load_date, i."city" AS _vf_3_city,
+    i."country" AS _vf_4_country
+  FROM "main"."sat_address" AS i
+),
+"in_order" AS (
+  SELECT e.*,
+    LEAD(_vf_at) OVER (
+      PARTITION BY _vf_key
+      ORDER BY _vf_at, _vf_load_date NULLS FIRST, _vf_3_city NULLS FIRST,
+        _vf_4_country NULLS FIRST) AS _vf_next_at
+  FROM "input_rows" AS e
+)
+SELECT _vf_key, _vf_at, _vf_3_city, _vf_4_country,
   CASE
-    WHEN "_vf_value_2" IS DISTINCT FROM LAG("_vf_value_2") OVER (PARTITION BY "_vf_key" ORDER BY "_vf_at")
-    OR "_vf_value_3" IS DISTINCT FROM LAG("_vf_value_3") OVER (PARTITION BY "_vf_key" ORDER BY "_vf_at")
-    THEN 1
+    WHEN _vf_3_city IS DISTINCT FROM LAG(_vf_3_city) OVER w1
+      OR _vf_4_country IS DISTINCT FROM LAG(_vf_4_country) OVER w1
+      THEN 1
     ELSE 0
-  END AS "_vf_opens"
-FROM (
-  SELECT
-    "e".*,
-    LEAD("_vf_at") OVER (
-      PARTITION BY "_vf_key"
-      ORDER BY "_vf_at", "_vf_loaded" NULLS FIRST, "_vf_value_2" NULLS FIRST, "_vf_value_3" NULLS FIRST
-    ) AS "_vf_next"
-  FROM (
-    SELECT
-      CASE
-        WHEN "l"."customer_hk" IS NULL
-        THEN ERROR(
-          '<vaultflow>' || (
-            'satellite ''sat_address'' has a NULL hash key at the time ' || COALESCE(CAST(CAST("l"."changed_at" AS TIMESTAMP) AS TEXT), 'NULL') || '
-Correct the row, or leave it out.'
-          ) || '<vaultflow>'
-        )
-        ELSE "l"."customer_hk"
-      END AS "_vf_key",
-      CASE
-        WHEN CAST("l"."changed_at" AS TIMESTAMP) IS NULL
-        THEN ERROR(
-          '<vaultflow>' || (
-            'satellite ''sat_address'' has a NULL in its timestamp ''changed_at'' for the key ' || COALESCE("l"."customer_hk", 'NULL') || '
-Correct the row, or leave it out.'
-          ) || '<vaultflow>'
-        )
-        ELSE CAST("l"."changed_at" AS TIMESTAMP)
-      END AS "_vf_at",
-      CAST("l"."load_date" AS TIMESTAMP) AS "_vf_loaded",
-      "l"."city" AS "_vf_value_2",
-      "l"."country" AS "_vf_value_3"
-    FROM "main"."sat_address" AS "l"
-    WHERE
-      TRUE
-  ) AS "e"
-) AS "e"
-WHERE
-  "_vf_next" IS DISTINCT FROM "_vf_at";
+  END AS _vf_opens
+FROM "in_order" AS e
+WHERE _vf_next_at IS DISTINCT FROM _vf_at
+WINDOW w1 AS (PARTITION BY _vf_key ORDER BY _vf_at);
 
--- Only if this returns a row: SELECT 1 WHERE NOT EXISTS( SELECT 1 FROM "_vf_stale" )
-CREATE TEMPORARY TABLE "_vf_leg_1" AS
-SELECT
-  "_vf_key",
-  "_vf_at",
-  "_vf_value_0",
-  "_vf_value_1",
+-- Read satellite 'sat_customer' as events, one for each key and time (this and the next 1 only if
+-- _vf_stale_markers is empty)
+CREATE TEMPORARY TABLE "_vf_events_1" AS
+WITH "input_rows" AS (
+  SELECT CASE
+    WHEN i."customer_hk" IS NULL
+      THEN ERROR('<vaultflow>'
+        || ('satellite ''sat_customer'' has a NULL hash key at the time '
+          || COALESCE(CAST(CAST(i."changed_at" AS TIMESTAMP) AS TEXT), 'NULL')
+          || '
+Correct the row, or leave it out.')
+        || '<vaultflow>')
+    ELSE i."customer_hk"
+  END AS _vf_key,
+    CASE
+      WHEN CAST(i."changed_at" AS TIMESTAMP) IS NULL
+        THEN ERROR('<vaultflow>'
+          || ('satellite ''sat_customer'' has a NULL in its timestamp ''changed_at'' for the key '
+            || COALESCE(i."customer_hk", 'NULL') || '
+Correct the row, or leave it out.')
+          || '<vaultflow>')
+      ELSE CAST(i."changed_at" AS TIMESTAMP)
+    END AS _vf_at,
+    CAST(i."load_date" AS TIMESTAMP) AS _vf_load_date, i."customer_name" AS _vf_1_customer_name,
+    i."segment" AS _vf_2_segment
+  FROM "main"."sat_customer" AS i
+  WHERE i."customer_hk" IN (SELECT _vf_key FROM "_vf_changed_keys")
+),
+"in_order" AS (
+  SELECT e.*,
+    LEAD(_vf_at) OVER (
+      PARTITION BY _vf_key
+      ORDER BY _vf_at, _vf_load_date NULLS FIRST, _vf_1_customer_name NULLS FIRST,
+        _vf_2_segment NULLS FIRST) AS _vf_next_at
+  FROM "input_rows" AS e
+)
+SELECT _vf_key, _vf_at, _vf_1_customer_name, _vf_2_segment,
   CASE
-    WHEN "_vf_value_0" IS DISTINCT FROM LAG("_vf_value_0") OVER (PARTITION BY "_vf_key" ORDER BY "_vf_at")
-    OR "_vf_value_1" IS DISTINCT FROM LAG("_vf_value_1") OVER (PARTITION BY "_vf_key" ORDER BY "_vf_at")
-    THEN 1
+    WHEN _vf_1_customer_name IS DISTINCT FROM LAG(_vf_1_customer_name) OVER w1
+      OR _vf_2_segment IS DISTINCT FROM LAG(_vf_2_segment) OVER w1
+      THEN 1
     ELSE 0
-  END AS "_vf_opens"
-FROM (
-  SELECT
-    "e".*,
-    LEAD("_vf_at") OVER (
-      PARTITION BY "_vf_key"
-      ORDER BY "_vf_at", "_vf_loaded" NULLS FIRST, "_vf_value_0" NULLS FIRST, "_vf_value_1" NULLS FIRST
-    ) AS "_vf_next"
-  FROM (
-    SELECT
-      CASE
-        WHEN "l"."customer_hk" IS NULL
-        THEN ERROR(
-          '<vaultflow>' || (
-            'satellite ''sat_customer'' has a NULL hash key at the time ' || COALESCE(CAST(CAST("l"."changed_at" AS TIMESTAMP) AS TEXT), 'NULL') || '
-Correct the row, or leave it out.'
-          ) || '<vaultflow>'
-        )
-        ELSE "l"."customer_hk"
-      END AS "_vf_key",
-      CASE
-        WHEN CAST("l"."changed_at" AS TIMESTAMP) IS NULL
-        THEN ERROR(
-          '<vaultflow>' || (
-            'satellite ''sat_customer'' has a NULL in its timestamp ''changed_at'' for the key ' || COALESCE("l"."customer_hk", 'NULL') || '
-Correct the row, or leave it out.'
-          ) || '<vaultflow>'
-        )
-        ELSE CAST("l"."changed_at" AS TIMESTAMP)
-      END AS "_vf_at",
-      CAST("l"."load_date" AS TIMESTAMP) AS "_vf_loaded",
-      "l"."customer_name" AS "_vf_value_0",
-      "l"."segment" AS "_vf_value_1"
-    FROM "main"."sat_customer" AS "l"
-    WHERE
-      "l"."customer_hk" IN (
-        SELECT
-          "_vf_key"
-        FROM "_vf_keys"
-      )
-  ) AS "e"
-) AS "e"
-WHERE
-  "_vf_next" IS DISTINCT FROM "_vf_at";
+  END AS _vf_opens
+FROM "in_order" AS e
+WHERE _vf_next_at IS DISTINCT FROM _vf_at
+WINDOW w1 AS (PARTITION BY _vf_key ORDER BY _vf_at);
 
--- Only if this returns a row: SELECT 1 WHERE NOT EXISTS( SELECT 1 FROM "_vf_stale" )
-CREATE TEMPORARY TABLE "_vf_leg_2" AS
-SELECT
-  "_vf_key",
-  "_vf_at",
-  "_vf_value_2",
-  "_vf_value_3",
+-- Read satellite 'sat_address' as events, one for each key and time
+CREATE TEMPORARY TABLE "_vf_events_2" AS
+WITH "input_rows" AS (
+  SELECT CASE
+    WHEN i."customer_hk" IS NULL
+      THEN ERROR('<vaultflow>'
+        || ('satellite ''sat_address'' has a NULL hash key at the time '
+          || COALESCE(CAST(CAST(i."changed_at" AS TIMESTAMP) AS TEXT), 'NULL')
+          || '
+Correct the row, or leave it out.')
+        || '<vaultflow>')
+    ELSE i."customer_hk"
+  END AS _vf_key,
+    CASE
+      WHEN CAST(i."changed_at" AS TIMESTAMP) IS NULL
+        THEN ERROR('<vaultflow>'
+          || ('satellite ''sat_address'' has a NULL in its timestamp ''changed_at'' for the key '
+            || COALESCE(i."customer_hk", 'NULL') || '
+Correct the row, or leave it out.')
+          || '<vaultflow>')
+      ELSE CAST(i."changed_at" AS TIMESTAMP)
+    END AS _vf_at,
+    CAST(i."load_date" AS TIMESTAMP) AS _vf_load_date, i."city" AS _vf_3_city,
+    i."country" AS _vf_4_country
+  FROM "main"."sat_address" AS i
+  WHERE i."customer_hk" IN (SELECT _vf_key FROM "_vf_changed_keys")
+),
+"in_order" AS (
+  SELECT e.*,
+    LEAD(_vf_at) OVER (
+      PARTITION BY _vf_key
+      ORDER BY _vf_at, _vf_load_date NULLS FIRST, _vf_3_city NULLS FIRST,
+        _vf_4_country NULLS FIRST) AS _vf_next_at
+  FROM "input_rows" AS e
+)
+SELECT _vf_key, _vf_at, _vf_3_city, _vf_4_country,
   CASE
-    WHEN "_vf_value_2" IS DISTINCT FROM LAG("_vf_value_2") OVER (PARTITION BY "_vf_key" ORDER BY "_vf_at")
-    OR "_vf_value_3" IS DISTINCT FROM LAG("_vf_value_3") OVER (PARTITION BY "_vf_key" ORDER BY "_vf_at")
-    THEN 1
+    WHEN _vf_3_city IS DISTINCT FROM LAG(_vf_3_city) OVER w1
+      OR _vf_4_country IS DISTINCT FROM LAG(_vf_4_country) OVER w1
+      THEN 1
     ELSE 0
-  END AS "_vf_opens"
-FROM (
-  SELECT
-    "e".*,
-    LEAD("_vf_at") OVER (
-      PARTITION BY "_vf_key"
-      ORDER BY "_vf_at", "_vf_loaded" NULLS FIRST, "_vf_value_2" NULLS FIRST, "_vf_value_3" NULLS FIRST
-    ) AS "_vf_next"
-  FROM (
-    SELECT
-      CASE
-        WHEN "l"."customer_hk" IS NULL
-        THEN ERROR(
-          '<vaultflow>' || (
-            'satellite ''sat_address'' has a NULL hash key at the time ' || COALESCE(CAST(CAST("l"."changed_at" AS TIMESTAMP) AS TEXT), 'NULL') || '
-Correct the row, or leave it out.'
-          ) || '<vaultflow>'
-        )
-        ELSE "l"."customer_hk"
-      END AS "_vf_key",
-      CASE
-        WHEN CAST("l"."changed_at" AS TIMESTAMP) IS NULL
-        THEN ERROR(
-          '<vaultflow>' || (
-            'satellite ''sat_address'' has a NULL in its timestamp ''changed_at'' for the key ' || COALESCE("l"."customer_hk", 'NULL') || '
-Correct the row, or leave it out.'
-          ) || '<vaultflow>'
-        )
-        ELSE CAST("l"."changed_at" AS TIMESTAMP)
-      END AS "_vf_at",
-      CAST("l"."load_date" AS TIMESTAMP) AS "_vf_loaded",
-      "l"."city" AS "_vf_value_2",
-      "l"."country" AS "_vf_value_3"
-    FROM "main"."sat_address" AS "l"
-    WHERE
-      "l"."customer_hk" IN (
-        SELECT
-          "_vf_key"
-        FROM "_vf_keys"
-      )
-  ) AS "e"
-) AS "e"
-WHERE
-  "_vf_next" IS DISTINCT FROM "_vf_at";
+  END AS _vf_opens
+FROM "in_order" AS e
+WHERE _vf_next_at IS DISTINCT FROM _vf_at
+WINDOW w1 AS (PARTITION BY _vf_key ORDER BY _vf_at);
 
+-- Merge the events into versions
 CREATE TEMPORARY TABLE "_vf_new" AS
-SELECT
-  "_vf_input_0" AS "customer_hk",
-  "_vf_input_1" AS "customer_no",
-  "_vf_input_2" AS "customer_name",
-  "_vf_input_3" AS "segment",
-  "_vf_input_4" AS "city",
-  "_vf_input_5" AS "country",
-  "_vf_input_6" AS "record_source",
-  CAST("_vf_input_7" AS TIMESTAMP) AS "changed_at",
-  CAST("_vf_input_8" AS TIMESTAMP) AS "valid_from",
-  CAST("_vf_input_9" AS TIMESTAMP) AS "valid_to"
-FROM (
-  SELECT
-    "v"."_vf_key" AS "_vf_input_0",
-    "h"."customer_no" AS "_vf_input_1",
-    "v"."_vf_target_1" AS "_vf_input_2",
-    "v"."_vf_target_2" AS "_vf_input_3",
-    "v"."_vf_target_3" AS "_vf_input_4",
-    "v"."_vf_target_4" AS "_vf_input_5",
-    LEFT("v"."_vf_source", 100) AS "_vf_input_6",
-    "v"."_vf_last" AS "_vf_input_7",
-    "v"."_vf_from" AS "_vf_input_8",
-    "v"."_vf_to" AS "_vf_input_9"
-  FROM (
-    SELECT
-      "s"."_vf_key",
-      "s"."_vf_first",
-      "s"."_vf_last",
-      CASE
-        WHEN "s"."_vf_first" = "s"."_vf_earliest"
-        THEN CAST('1900-01-01 00:00:00' AS TIMESTAMP)
-        WHEN "s"."_vf_first" <= CAST('1900-01-01 00:00:00' AS TIMESTAMP)
-        OR "s"."_vf_first" >= CAST('9999-12-31 23:59:59' AS TIMESTAMP)
-        THEN ERROR(
-          '<vaultflow>' || (
-            'the key ' || "s"."_vf_key" || ' changes at ' || CASE
-              WHEN STRPOS(CAST(CAST("s"."_vf_first" AS TIMESTAMP) AS TEXT), '.') > 0
-              THEN RTRIM(RTRIM(CAST(CAST("s"."_vf_first" AS TIMESTAMP) AS TEXT), '0'), '.')
-              ELSE CAST(CAST("s"."_vf_first" AS TIMESTAMP) AS TEXT)
-            END || ', which is not between the open start and the open end
-' || 'Correct the row, or the sentinels.'
-          ) || '<vaultflow>'
-        )
-        ELSE "s"."_vf_first"
-      END AS "_vf_from",
-      COALESCE("s"."_vf_to", CAST('9999-12-31 23:59:59' AS TIMESTAMP)) AS "_vf_to",
-      "l0"."_vf_value_0" AS "_vf_target_1",
-      "l0"."_vf_value_1" AS "_vf_target_2",
-      "l1"."_vf_value_2" AS "_vf_target_3",
-      "l1"."_vf_value_3" AS "_vf_target_4",
-      CONCAT_WS(
-        ', ',
-        CASE WHEN "s"."_vf_pointer_1" >= "s"."_vf_first" THEN 'sat_address' END,
-        CASE WHEN "s"."_vf_pointer_0" >= "s"."_vf_first" THEN 'sat_customer' END
-      ) AS "_vf_source"
-    FROM (
-      SELECT
-        "_vf_key",
-        "_vf_pointer_0",
-        "_vf_pointer_1",
-        "_vf_first",
-        "_vf_earliest",
-        "_vf_last",
-        "_vf_to"
-      FROM (
-        SELECT
-          "_vf_key",
-          LAST_VALUE(CASE WHEN "_vf_leg" = 0 THEN "_vf_at" END IGNORE NULLS) OVER (PARTITION BY "_vf_key" ORDER BY "_vf_at", "_vf_opens" DESC) AS "_vf_pointer_0",
-          LAST_VALUE(CASE WHEN "_vf_leg" = 1 THEN "_vf_at" END IGNORE NULLS) OVER (PARTITION BY "_vf_key" ORDER BY "_vf_at", "_vf_opens" DESC) AS "_vf_pointer_1",
-          COALESCE(
-            LAST_VALUE(CASE WHEN "_vf_opens" = 1 THEN "_vf_at" END IGNORE NULLS) OVER (PARTITION BY "_vf_key" ORDER BY "_vf_at", "_vf_opens" DESC),
-            FIRST_VALUE("_vf_at") OVER (PARTITION BY "_vf_key" ORDER BY "_vf_at", "_vf_opens" DESC)
-          ) AS "_vf_first",
-          FIRST_VALUE("_vf_at") OVER (PARTITION BY "_vf_key" ORDER BY "_vf_at", "_vf_opens" DESC) AS "_vf_earliest",
-          "_vf_at" AS "_vf_last",
-          LEAD("_vf_at") OVER (PARTITION BY "_vf_key" ORDER BY "_vf_at", "_vf_opens" DESC) AS "_vf_to",
-          LEAD("_vf_opens") OVER (PARTITION BY "_vf_key" ORDER BY "_vf_at", "_vf_opens" DESC) AS "_vf_next_opens"
-        FROM (
-          SELECT
-            "_vf_key",
-            "_vf_at",
-            "_vf_opens",
-            0 AS "_vf_leg"
-          FROM "_vf_leg_1"
-          UNION ALL
-          SELECT
-            "_vf_key",
-            "_vf_at",
-            "_vf_opens",
-            1 AS "_vf_leg"
-          FROM "_vf_leg_2"
-        ) AS "e"
-      ) AS "e"
-      WHERE
-        "_vf_to" IS NULL OR (
-          "_vf_to" > "_vf_last" AND "_vf_next_opens" = 1
-        )
-    ) AS "s"
-    LEFT JOIN "_vf_leg_1" AS "l0"
-      ON "l0"."_vf_key" = "s"."_vf_key" AND "l0"."_vf_at" = "s"."_vf_pointer_0"
-    LEFT JOIN "_vf_leg_2" AS "l1"
-      ON "l1"."_vf_key" = "s"."_vf_key" AND "l1"."_vf_at" = "s"."_vf_pointer_1"
-  ) AS "v"
-  LEFT JOIN "main"."hub_customer" AS "h"
-    ON "h"."customer_hk" = "v"."_vf_key"
-) AS "c";
+WITH "all_events" AS (
+  SELECT _vf_key, _vf_at, _vf_opens, 0 AS _vf_input FROM "_vf_events_1"
+  UNION ALL
+  SELECT _vf_key, _vf_at, _vf_opens, 1 AS _vf_input FROM "_vf_events_2"
+),
+"timeline" AS (
+  SELECT _vf_key,
+    LAST_VALUE(CASE WHEN _vf_input = 0 THEN _vf_at END IGNORE NULLS) OVER w1 AS _vf_pointer_0,
+    LAST_VALUE(CASE WHEN _vf_input = 1 THEN _vf_at END IGNORE NULLS) OVER w1 AS _vf_pointer_1,
+    COALESCE(LAST_VALUE(CASE WHEN _vf_opens = 1 THEN _vf_at END IGNORE NULLS) OVER w1,
+      FIRST_VALUE(_vf_at) OVER w1) AS _vf_first,
+    FIRST_VALUE(_vf_at) OVER w1 AS _vf_earliest, _vf_at AS _vf_last,
+    LEAD(_vf_at) OVER w1 AS _vf_valid_to, LEAD(_vf_opens) OVER w1 AS _vf_next_opens
+  FROM "all_events" AS e
+  WINDOW w1 AS (PARTITION BY _vf_key ORDER BY _vf_at, _vf_opens DESC)
+),
+"spans" AS (
+  SELECT _vf_key, _vf_pointer_0, _vf_pointer_1, _vf_first, _vf_earliest, _vf_last, _vf_valid_to
+  FROM "timeline" AS e
+  WHERE _vf_valid_to IS NULL OR (_vf_valid_to > _vf_last AND _vf_next_opens = 1)
+),
+"versions" AS (
+  SELECT s._vf_key, s._vf_first, s._vf_last,
+    CASE
+      WHEN s._vf_first = s._vf_earliest THEN TIMESTAMP '1900-01-01 00:00:00'
+      WHEN s._vf_first <= TIMESTAMP '1900-01-01 00:00:00'
+        OR s._vf_first >= TIMESTAMP '9999-12-31 23:59:59'
+        THEN ERROR('<vaultflow>'
+          || ('the key ' || s._vf_key || ' changes at '
+            || CASE
+              WHEN STRPOS(CAST(CAST(s._vf_first AS TIMESTAMP) AS TEXT), '.') > 0
+                THEN RTRIM(RTRIM(CAST(CAST(s._vf_first AS TIMESTAMP) AS TEXT), '0'), '.')
+              ELSE CAST(CAST(s._vf_first AS TIMESTAMP) AS TEXT)
+            END
+            || ', which is not between the open start and the open end
+'
+            || 'Correct the row, or the sentinels.')
+          || '<vaultflow>')
+      ELSE s._vf_first
+    END AS _vf_valid_from,
+    COALESCE(s._vf_valid_to, TIMESTAMP '9999-12-31 23:59:59') AS _vf_valid_to,
+    e1._vf_1_customer_name, e1._vf_2_segment, e2._vf_3_city, e2._vf_4_country,
+    CONCAT_WS(', ', CASE WHEN s._vf_pointer_1 >= s._vf_first THEN 'sat_address' END,
+      CASE WHEN s._vf_pointer_0 >= s._vf_first THEN 'sat_customer' END) AS _vf_source
+  FROM "spans" AS s
+  LEFT JOIN "_vf_events_1" AS e1 ON e1._vf_key = s._vf_key AND e1._vf_at = s._vf_pointer_0
+  LEFT JOIN "_vf_events_2" AS e2 ON e2._vf_key = s._vf_key AND e2._vf_at = s._vf_pointer_1
+)
+SELECT v._vf_key AS "customer_hk", h."customer_no", v._vf_1_customer_name AS "customer_name",
+  v._vf_2_segment AS "segment", v._vf_3_city AS "city", v._vf_4_country AS "country",
+  LEFT(v._vf_source, 100) AS "record_source", CAST(v._vf_last AS TIMESTAMP) AS "changed_at",
+  CAST(v._vf_valid_from AS TIMESTAMP) AS "valid_from",
+  CAST(v._vf_valid_to AS TIMESTAMP) AS "valid_to"
+FROM "versions" AS v
+LEFT JOIN "main"."hub_customer" AS h ON h."customer_hk" = v._vf_key;
 
--- Only if this returns a row: SELECT 1 FROM "_vf_stale" LIMIT 1
+-- Compare the versions of all keys with the stored ones (only if _vf_stale_markers has rows)
 CREATE TEMPORARY TABLE "_vf_different" AS
-SELECT
-  "customer_hk",
-  "customer_no",
-  "customer_name",
-  "segment",
-  "city",
-  "country",
-  "record_source",
-  "changed_at",
-  "valid_from",
-  "valid_to",
-  CAST(SUM("_vf_weight") AS INTEGER) AS "_vf_weight"
-FROM (
-  SELECT
-    "customer_hk",
-    "customer_no",
-    "customer_name",
-    "segment",
-    "city",
-    "country",
-    "record_source",
-    "changed_at",
-    "valid_from",
-    "valid_to",
-    1 AS "_vf_weight"
+WITH "new_and_stored" AS (
+  SELECT "customer_hk", "customer_no", "customer_name", "segment", "city", "country",
+    "record_source", "changed_at", "valid_from", "valid_to", 1 AS _vf_weight
   FROM "_vf_new"
   UNION ALL
-  SELECT
-    "customer_hk",
-    "customer_no",
-    "customer_name",
-    "segment",
-    "city",
-    "country",
-    "record_source",
-    "changed_at",
-    "valid_from",
-    "valid_to",
-    -1 AS "_vf_weight"
-  FROM "main"."customer_history" AS "t"
-) AS "b"
-GROUP BY
-  "customer_hk",
-  "customer_no",
-  "customer_name",
-  "segment",
-  "city",
-  "country",
-  "record_source",
-  "changed_at",
-  "valid_from",
-  "valid_to"
-HAVING
-  SUM("_vf_weight") <> 0;
+  SELECT "customer_hk", "customer_no", "customer_name", "segment", "city", "country",
+    "record_source", "changed_at", "valid_from", "valid_to", -1 AS _vf_weight
+  FROM "main"."customer_history" AS t
+)
+SELECT "customer_hk", "customer_no", "customer_name", "segment", "city", "country", "record_source",
+  "changed_at", "valid_from", "valid_to", CAST(SUM(_vf_weight) AS INTEGER) AS _vf_weight
+FROM "new_and_stored" AS b
+GROUP BY "customer_hk", "customer_no", "customer_name", "segment", "city", "country",
+  "record_source", "changed_at", "valid_from", "valid_to"
+HAVING SUM(_vf_weight) <> 0;
 
--- Only if this returns a row: SELECT 1 WHERE NOT EXISTS( SELECT 1 FROM "_vf_stale" )
+-- Compare the versions of the changed keys with the stored ones (only if _vf_stale_markers is
+-- empty)
 CREATE TEMPORARY TABLE "_vf_different" AS
-SELECT
-  "customer_hk",
-  "customer_no",
-  "customer_name",
-  "segment",
-  "city",
-  "country",
-  "record_source",
-  "changed_at",
-  "valid_from",
-  "valid_to",
-  CAST(SUM("_vf_weight") AS INTEGER) AS "_vf_weight"
-FROM (
-  SELECT
-    "customer_hk",
-    "customer_no",
-    "customer_name",
-    "segment",
-    "city",
-    "country",
-    "record_source",
-    "changed_at",
-    "valid_from",
-    "valid_to",
-    1 AS "_vf_weight"
+WITH "new_and_stored" AS (
+  SELECT "customer_hk", "customer_no", "customer_name", "segment", "city", "country",
+    "record_source", "changed_at", "valid_from", "valid_to", 1 AS _vf_weight
   FROM "_vf_new"
   UNION ALL
-  SELECT
-    "customer_hk",
-    "customer_no",
-    "customer_name",
-    "segment",
-    "city",
-    "country",
-    "record_source",
-    "changed_at",
-    "valid_from",
-    "valid_to",
-    -1 AS "_vf_weight"
-  FROM "main"."customer_history" AS "t"
-  WHERE
-    "t"."customer_hk" IN (
-      SELECT
-        "_vf_key"
-      FROM "_vf_keys"
-    )
-) AS "b"
-GROUP BY
-  "customer_hk",
-  "customer_no",
-  "customer_name",
-  "segment",
-  "city",
-  "country",
-  "record_source",
-  "changed_at",
-  "valid_from",
-  "valid_to"
-HAVING
-  SUM("_vf_weight") <> 0;
+  SELECT "customer_hk", "customer_no", "customer_name", "segment", "city", "country",
+    "record_source", "changed_at", "valid_from", "valid_to", -1 AS _vf_weight
+  FROM "main"."customer_history" AS t
+  WHERE t."customer_hk" IN (SELECT _vf_key FROM "_vf_changed_keys")
+)
+SELECT "customer_hk", "customer_no", "customer_name", "segment", "city", "country", "record_source",
+  "changed_at", "valid_from", "valid_to", CAST(SUM(_vf_weight) AS INTEGER) AS _vf_weight
+FROM "new_and_stored" AS b
+GROUP BY "customer_hk", "customer_no", "customer_name", "segment", "city", "country",
+  "record_source", "changed_at", "valid_from", "valid_to"
+HAVING SUM(_vf_weight) <> 0;
 
--- Only if this returns a row: SELECT 1 WHERE EXISTS( SELECT 1 FROM "_vf_different" WHERE "_vf_weight" < 0 )
--- Fails if it returns a row: its inputs now give so few rows that it would lose a share of its own: more than 50% of the table
-SELECT
-  *
-FROM (
-  SELECT
-    "n"."rows to delete",
-    "n"."of"
-  FROM (
-    SELECT
-      "before" - "after" AS "rows to delete",
-      "before" AS "of"
-    FROM (
-      SELECT
-        (
-          SELECT
-            "rows"
-          FROM "_vf_stored"
-        ) AS "before",
-        (
-          SELECT
-            (
-              SELECT
-                "rows"
-              FROM "_vf_stored"
-            ) + SUM("_vf_weight")
-          FROM "_vf_different"
-        ) AS "after"
-    ) AS "sizes"
-  ) AS "n"
-  WHERE
-    "n"."rows to delete" >= 20 AND "n"."rows to delete" > (
-      "n"."of" * 0.5
-    )
-) AS "faults"
-LIMIT 5;
+-- Test 1: ask whether later steps are needed
+SELECT 1 WHERE EXISTS(SELECT 1 FROM "_vf_different" WHERE _vf_weight < 0);
 
--- Only if this returns a row: SELECT 1 WHERE EXISTS( SELECT 1 FROM "_vf_different" WHERE "_vf_weight" < 0 )
+-- Refuse to delete much of the table; a row here fails the load (this and the next 2 only if test 1
+-- returned a row)
+WITH "counts" AS (
+  SELECT 0 - SUM(_vf_weight) AS "rows to delete", (SELECT "rows" FROM "_vf_stored_totals") AS "of"
+  FROM "_vf_different"
+),
+"faults" AS (
+  SELECT n."rows to delete", n."of" FROM "counts" AS n
+  WHERE n."rows to delete" >= 20 AND n."rows to delete" > (n."of" * 0.5)
+)
+SELECT * FROM "faults" LIMIT 5;
+
+-- Delete the stored rows of the keys that differ
 DELETE FROM "main"."customer_history" AS "t"
 WHERE EXISTS(
-  SELECT
-    1
-  FROM (
-    SELECT
-      "customer_hk"
-    FROM "_vf_different"
-  ) AS "s"
-  WHERE
-    "t"."customer_hk" = "s"."customer_hk"
+  SELECT 1 FROM (SELECT "customer_hk" FROM "_vf_different") AS s
+  WHERE t."customer_hk" = s."customer_hk"
 );
 
--- Only if this returns a row: SELECT 1 WHERE EXISTS( SELECT 1 FROM "_vf_different" WHERE "_vf_weight" < 0 )
-INSERT INTO "main"."customer_history" ("customer_hk", "customer_no", "customer_name", "segment", "city", "country", "record_source", "changed_at", "valid_from", "valid_to")
-SELECT
-  "n"."customer_hk",
-  "n"."customer_no",
-  "n"."customer_name",
-  "n"."segment",
-  "n"."city",
-  "n"."country",
-  "n"."record_source",
-  "n"."changed_at",
-  "n"."valid_from",
-  "n"."valid_to"
-FROM (
-  SELECT
-    "t"."customer_hk",
-    "t"."customer_no",
-    "t"."customer_name",
-    "t"."segment",
-    "t"."city",
-    "t"."country",
-    "t"."record_source",
-    "t"."changed_at",
-    "t"."valid_from",
-    "t"."valid_to"
-  FROM "_vf_new" AS "t"
-  WHERE
-    EXISTS(
-      SELECT
-        1
-      FROM (
-        SELECT
-          "customer_hk"
-        FROM "_vf_different"
-      ) AS "s"
-      WHERE
-        "t"."customer_hk" = "s"."customer_hk"
-    )
-) AS "n";
+-- Insert those keys' new rows
+INSERT INTO "main"."customer_history" ("customer_hk", "customer_no", "customer_name", "segment",
+  "city", "country", "record_source", "changed_at", "valid_from", "valid_to")
+WITH "different_keys" AS (SELECT "customer_hk" FROM "_vf_different")
+SELECT "customer_hk", "customer_no", "customer_name", "segment", "city", "country", "record_source",
+  "changed_at", "valid_from", "valid_to"
+FROM "_vf_new" AS t
+WHERE EXISTS(SELECT 1 FROM "different_keys" AS s WHERE t."customer_hk" = s."customer_hk");
 
--- Only if this returns a row: SELECT 1 WHERE NOT EXISTS( SELECT 1 FROM "_vf_different" WHERE "_vf_weight" < 0 )
-INSERT INTO "main"."customer_history" ("customer_hk", "customer_no", "customer_name", "segment", "city", "country", "record_source", "changed_at", "valid_from", "valid_to")
-SELECT
-  "n"."customer_hk",
-  "n"."customer_no",
-  "n"."customer_name",
-  "n"."segment",
-  "n"."city",
-  "n"."country",
-  "n"."record_source",
-  "n"."changed_at",
-  "n"."valid_from",
-  "n"."valid_to"
-FROM (
-  SELECT
-    "customer_hk",
-    "customer_no",
-    "customer_name",
-    "segment",
-    "city",
-    "country",
-    "record_source",
-    "changed_at",
-    "valid_from",
-    "valid_to"
-  FROM "_vf_different"
-) AS "n";
+-- Test 2: ask whether later steps are needed
+SELECT 1 WHERE NOT EXISTS(SELECT 1 FROM "_vf_different" WHERE _vf_weight < 0);
 
-CREATE TEMPORARY TABLE "_vf_notes" AS
-SELECT
-  CAST('input 1' AS TEXT) AS "marker",
-  CONCAT_WS(
-    '|',
-    COALESCE(CAST(MAX("newest") AS TEXT), ''),
-    CAST(COALESCE(SUM("rows"), 0) AS TEXT),
-    CAST(COALESCE(SUM("checksum"), 0) AS TEXT)
-  ) AS "value"
-FROM "_vf_marks"
-WHERE
-  "marker" = 'input 1'
-UNION ALL
-SELECT
-  CAST('input 2' AS TEXT) AS "marker",
-  CONCAT_WS(
-    '|',
-    COALESCE(CAST(MAX("newest") AS TEXT), ''),
-    CAST(COALESCE(SUM("rows"), 0) AS TEXT),
-    CAST(COALESCE(SUM("checksum"), 0) AS TEXT)
-  ) AS "value"
-FROM "_vf_marks"
-WHERE
-  "marker" = 'input 2'
-UNION ALL
-SELECT
-  CAST('input 3' AS TEXT) AS "marker",
-  CONCAT_WS(
-    '|',
-    COALESCE(CAST(MAX("newest") AS TEXT), ''),
-    CAST(COALESCE(SUM("rows"), 0) AS TEXT),
-    CAST(COALESCE(SUM("checksum"), 0) AS TEXT)
-  ) AS "value"
-FROM "_vf_marks"
-WHERE
-  "marker" = 'input 3'
-UNION ALL
-SELECT
-  CAST('target' AS TEXT),
-  CONCAT_WS(
-    '|',
-    '',
-    CAST(COALESCE(SUM("rows"), 0) AS TEXT),
-    CAST(COALESCE(SUM("checksum"), 0) AS TEXT)
-  )
-FROM (
-  SELECT
-    *
-  FROM "_vf_stored"
+-- Insert the rows that are missing (only if test 2 returned a row)
+INSERT INTO "main"."customer_history" ("customer_hk", "customer_no", "customer_name", "segment",
+  "city", "country", "record_source", "changed_at", "valid_from", "valid_to")
+SELECT "customer_hk", "customer_no", "customer_name", "segment", "city", "country", "record_source",
+  "changed_at", "valid_from", "valid_to"
+FROM "_vf_different" AS t;
+
+-- Work out the next build's markers
+CREATE TEMPORARY TABLE "_vf_markers" AS
+WITH "totals" AS (
+  SELECT "marker", "newest", "rows", "checksum" FROM "_vf_input_totals"
   UNION ALL
-  SELECT
-    CAST(COALESCE(SUM("_vf_weight"), 0) AS NUMERIC(38,0)) AS "rows",
-    CAST(
-      COALESCE(
-        SUM(
-          CAST(
-            HASH(
-              HASH(
-                "customer_hk",
-                "customer_no",
-                "customer_name",
-                "segment",
-                "city",
-                "country",
-                "record_source",
-                "changed_at",
-                "valid_from",
-                "valid_to"
-              )
-            ) AS NUMERIC(20,0)
-          ) * "_vf_weight"
-        ),
-        0
-      ) AS NUMERIC(38,0)
-    ) AS "checksum"
+  SELECT * FROM "_vf_stored_totals"
+  UNION ALL
+  SELECT CAST('target' AS TEXT) AS "marker", CAST(NULL AS TIMESTAMP) AS "newest",
+    CAST(COALESCE(SUM(_vf_weight), 0) AS NUMERIC(38,0)) AS "rows",
+    CAST(COALESCE(SUM(CAST(HASH(HASH("customer_hk", "customer_no", "customer_name", "segment",
+      "city", "country", "record_source", "changed_at", "valid_from", "valid_to")) AS NUMERIC(
+        20,0)) * _vf_weight),
+      0) AS NUMERIC(38,0)) AS "checksum"
   FROM "_vf_different"
-) AS "t"
+  UNION ALL
+  SELECT CAST('input 1' AS TEXT), CAST(NULL AS TIMESTAMP), 0, 0
+  UNION ALL
+  SELECT CAST('input 2' AS TEXT), CAST(NULL AS TIMESTAMP), 0, 0
+  UNION ALL
+  SELECT CAST('input 3' AS TEXT), CAST(NULL AS TIMESTAMP), 0, 0
+)
+SELECT "marker",
+  CONCAT_WS('|', COALESCE(CAST(MAX("newest") AS TEXT), ''), CAST(SUM("rows") AS TEXT),
+    CAST(SUM("checksum") AS TEXT)) AS "value"
+FROM "totals" AS t
+GROUP BY "marker"
 UNION ALL
-SELECT
-  CAST('model' AS TEXT),
-  CAST('0bf56212e8a71894763d1e617b61e78d101fc3c36071f82eafa4529de8e1fe15' AS TEXT);
+SELECT CAST('model' AS TEXT),
+  CAST('ddb8197c3a3f359028bc96a4413730337c855041f21f2bd2a7483343265a97c3' AS TEXT);
 
+-- Delete old markers
 DELETE FROM "main"."vaultflow_state" AS "t"
-WHERE "t"."table_name" = 'main.customer_history'
-AND NOT EXISTS(
-  SELECT
-    1
-  FROM "_vf_notes" AS "s"
-  WHERE
-    "t"."marker" = "s"."marker" AND "t"."value" = "s"."value"
-);
-
-INSERT INTO "main"."vaultflow_state" ("table_name", "marker", "value", "load_date")
-SELECT
-  'main.customer_history' AS "table_name",
-  "s"."marker",
-  "s"."value",
-  CAST('2025-02-28 23:00:00' AS TIMESTAMP) AS "load_date"
-FROM "_vf_notes" AS "s"
-WHERE
-  NOT EXISTS(
-    SELECT
-      1
-    FROM "main"."vaultflow_state" AS "t"
-    WHERE
-      "t"."table_name" = 'main.customer_history'
-      AND "t"."marker" = "s"."marker"
-      AND "t"."value" = "s"."value"
+WHERE t."table_name" = 'main.customer_history'
+  AND NOT EXISTS(
+    SELECT 1 FROM "_vf_markers" AS s WHERE t."marker" = s."marker" AND t."value" = s."value"
   );
 
--- Rows read
-SELECT
-  SUM("rows")
-FROM "_vf_marks"
-WHERE
-  "marker" IN ('input 1', 'input 2');
+-- Save the new markers
+INSERT INTO "main"."vaultflow_state" ("table_name", "marker", "value", "load_date")
+SELECT 'main.customer_history' AS "table_name", s."marker", s."value",
+  TIMESTAMP '2025-02-28 23:00:00' AS "load_date"
+FROM "_vf_markers" AS s
+WHERE NOT EXISTS(
+  SELECT 1 FROM "main"."vaultflow_state" AS t
+  WHERE t."table_name" = 'main.customer_history' AND t."marker" = s."marker"
+    AND t."value" = s."value"
+);
 
+-- Count the rows read
+SELECT SUM("rows") FROM "_vf_input_totals" WHERE "marker" IN ('input 1', 'input 2');
 COMMIT;
 
 -- PIT table pit_customer, declared at shop/models/shop.hbv:52
-
 BEGIN;
 
-CREATE TEMPORARY TABLE "_vf_marks" AS
-SELECT
-  CAST('input 1' AS TEXT) AS "marker",
-  NOT (
-    CAST("i"."load_date" AS TIMESTAMP) IS NULL
-  )
-  AND CAST("i"."load_date" AS TIMESTAMP) > CAST('2025-01-31 23:00:00' AS TIMESTAMP) AS "fresh",
-  CAST(MAX(CAST("i"."load_date" AS TIMESTAMP)) AS TIMESTAMP) AS "newest",
-  CAST(COALESCE(COUNT(*), 0) AS NUMERIC(38,0)) AS "rows",
-  CAST(
-    COALESCE(SUM(HASH(HASH("i"."customer_hk", "i"."load_date"))), 0) AS NUMERIC(38,0)
-  ) AS "checksum"
-FROM "main"."hub_customer" AS "i"
-GROUP BY
-  NOT (
-    CAST("i"."load_date" AS TIMESTAMP) IS NULL
-  )
-  AND CAST("i"."load_date" AS TIMESTAMP) > CAST('2025-01-31 23:00:00' AS TIMESTAMP)
+-- Count and checksum the inputs
+CREATE TEMPORARY TABLE "_vf_input_totals" AS
+SELECT CAST('input 1' AS TEXT) AS "marker",
+  CAST(i."load_date" AS TIMESTAMP) IS NOT NULL
+    AND CAST(i."load_date" AS TIMESTAMP) > TIMESTAMP '2025-01-31 23:00:00' AS "is_new",
+  MAX(CAST(i."load_date" AS TIMESTAMP)) AS "newest", CAST(COUNT(*) AS NUMERIC(38,0)) AS "rows",
+  CAST(COALESCE(SUM(HASH(HASH(i."customer_hk", i."load_date"))), 0) AS NUMERIC(38,0)) AS "checksum"
+FROM "main"."hub_customer" AS i
+GROUP BY CAST(i."load_date" AS TIMESTAMP) IS NOT NULL
+  AND CAST(i."load_date" AS TIMESTAMP) > TIMESTAMP '2025-01-31 23:00:00'
 UNION ALL
-SELECT
-  CAST('input 2' AS TEXT) AS "marker",
-  NOT (
-    CAST("i"."load_date" AS TIMESTAMP) IS NULL
-  )
-  AND CAST("i"."load_date" AS TIMESTAMP) > CAST('2025-01-31 23:00:00' AS TIMESTAMP) AS "fresh",
-  CAST(MAX(CAST("i"."load_date" AS TIMESTAMP)) AS TIMESTAMP) AS "newest",
-  CAST(COALESCE(COUNT(*), 0) AS NUMERIC(38,0)) AS "rows",
-  CAST(
-    COALESCE(SUM(HASH(HASH("i"."customer_hk", "i"."load_date"))), 0) AS NUMERIC(38,0)
-  ) AS "checksum"
-FROM "main"."sat_customer" AS "i"
-GROUP BY
-  NOT (
-    CAST("i"."load_date" AS TIMESTAMP) IS NULL
-  )
-  AND CAST("i"."load_date" AS TIMESTAMP) > CAST('2025-01-31 23:00:00' AS TIMESTAMP)
+SELECT CAST('input 2' AS TEXT) AS "marker",
+  CAST(i."load_date" AS TIMESTAMP) IS NOT NULL
+    AND CAST(i."load_date" AS TIMESTAMP) > TIMESTAMP '2025-01-31 23:00:00' AS "is_new",
+  MAX(CAST(i."load_date" AS TIMESTAMP)) AS "newest", CAST(COUNT(*) AS NUMERIC(38,0)) AS "rows",
+  CAST(COALESCE(SUM(HASH(HASH(i."customer_hk", i."load_date"))), 0) AS NUMERIC(38,0)) AS "checksum"
+FROM "main"."sat_customer" AS i
+GROUP BY CAST(i."load_date" AS TIMESTAMP) IS NOT NULL
+  AND CAST(i."load_date" AS TIMESTAMP) > TIMESTAMP '2025-01-31 23:00:00'
 UNION ALL
-SELECT
-  CAST('input 3' AS TEXT) AS "marker",
-  NOT (
-    CAST("i"."load_date" AS TIMESTAMP) IS NULL
-  )
-  AND CAST("i"."load_date" AS TIMESTAMP) > CAST('2025-01-31 23:00:00' AS TIMESTAMP) AS "fresh",
-  CAST(MAX(CAST("i"."load_date" AS TIMESTAMP)) AS TIMESTAMP) AS "newest",
-  CAST(COALESCE(COUNT(*), 0) AS NUMERIC(38,0)) AS "rows",
-  CAST(
-    COALESCE(SUM(HASH(HASH("i"."customer_hk", "i"."load_date"))), 0) AS NUMERIC(38,0)
-  ) AS "checksum"
-FROM "main"."sat_address" AS "i"
-GROUP BY
-  NOT (
-    CAST("i"."load_date" AS TIMESTAMP) IS NULL
-  )
-  AND CAST("i"."load_date" AS TIMESTAMP) > CAST('2025-01-31 23:00:00' AS TIMESTAMP);
+SELECT CAST('input 3' AS TEXT) AS "marker",
+  CAST(i."load_date" AS TIMESTAMP) IS NOT NULL
+    AND CAST(i."load_date" AS TIMESTAMP) > TIMESTAMP '2025-01-31 23:00:00' AS "is_new",
+  MAX(CAST(i."load_date" AS TIMESTAMP)) AS "newest", CAST(COUNT(*) AS NUMERIC(38,0)) AS "rows",
+  CAST(COALESCE(SUM(HASH(HASH(i."customer_hk", i."load_date"))), 0) AS NUMERIC(38,0)) AS "checksum"
+FROM "main"."sat_address" AS i
+GROUP BY CAST(i."load_date" AS TIMESTAMP) IS NOT NULL
+  AND CAST(i."load_date" AS TIMESTAMP) > TIMESTAMP '2025-01-31 23:00:00';
 
-CREATE TEMPORARY TABLE "_vf_stored" AS
-SELECT
-  CAST(COALESCE(COUNT(*), 0) AS NUMERIC(38,0)) AS "rows",
-  CAST(
-    COALESCE(
-      SUM(
-        HASH(HASH("customer_hk", "snapshot_date", "sat_customer_ldts", "sat_address_ldts"))
-      ),
-      0
-    ) AS NUMERIC(38,0)
-  ) AS "checksum"
+-- Count and checksum the stored rows
+CREATE TEMPORARY TABLE "_vf_stored_totals" AS
+SELECT 'target' AS "marker", CAST(NULL AS TIMESTAMP) AS "newest",
+  CAST(COUNT(*) AS NUMERIC(38,0)) AS "rows",
+  CAST(COALESCE(
+    SUM(HASH(HASH("customer_hk", "snapshot_date", "sat_customer_ldts", "sat_address_ldts"))), 0) AS NUMERIC(
+      38,0)) AS "checksum"
 FROM "main"."pit_customer";
 
-CREATE TEMPORARY TABLE "_vf_stale" AS
-SELECT
-  "marker"
-FROM (
-  SELECT
-    "marker",
-    "rows",
-    "checksum"
-  FROM "_vf_marks"
-  WHERE
-    NOT "fresh"
+-- Find the markers that the older rows no longer add up to
+CREATE TEMPORARY TABLE "_vf_stale_markers" AS
+WITH "found_less_saved" AS (
+  SELECT "marker", "rows", "checksum" FROM "_vf_input_totals"
+  WHERE NOT "is_new"
   UNION ALL
-  SELECT
-    'target' AS "marker",
-    "rows",
-    "checksum"
-  FROM "_vf_stored"
+  SELECT "marker", "rows", "checksum" FROM "_vf_stored_totals"
   UNION ALL
-  SELECT
-    'input 1',
-    CAST('-51' AS NUMERIC(38,0)),
-    CAST('-479764551028989007116' AS NUMERIC(38,0))
+  SELECT 'input 1', CAST('-51' AS NUMERIC(38,0)), CAST('-479764551028989007116' AS NUMERIC(38,0))
   UNION ALL
-  SELECT
-    'input 2',
-    CAST('-50' AS NUMERIC(38,0)),
-    CAST('-468667040749069363970' AS NUMERIC(38,0))
+  SELECT 'input 2', CAST('-50' AS NUMERIC(38,0)), CAST('-468667040749069363970' AS NUMERIC(38,0))
   UNION ALL
-  SELECT
-    'input 3',
-    CAST('-50' AS NUMERIC(38,0)),
-    CAST('-468667040749069363970' AS NUMERIC(38,0))
+  SELECT 'input 3', CAST('-50' AS NUMERIC(38,0)), CAST('-468667040749069363970' AS NUMERIC(38,0))
   UNION ALL
-  SELECT
-    'target',
-    CAST('-102' AS NUMERIC(38,0)),
-    CAST('-928537823244012806600' AS NUMERIC(38,0))
-) AS "m"
-GROUP BY
-  "marker"
-HAVING
-  SUM("rows") <> 0 OR SUM("checksum") <> 0;
+  SELECT 'target', CAST('-102' AS NUMERIC(38,0)), CAST('-928537823244012806600' AS NUMERIC(38,0))
+)
+SELECT "marker" FROM "found_less_saved" AS m
+GROUP BY "marker" HAVING SUM("rows") <> 0 OR SUM("checksum") <> 0;
 
+-- Work out the first and the last day
 CREATE TEMPORARY TABLE "_vf_range" AS
-SELECT
-  CAST('2025-01-01 00:00:00' AS TIMESTAMP) AS "_vf_start",
-  CAST('2025-02-28 00:00:00' AS TIMESTAMP) AS "_vf_end";
+SELECT TIMESTAMP '2025-01-01 00:00:00' AS _vf_start, TIMESTAMP '2025-02-28 00:00:00' AS _vf_end;
 
-CREATE TEMPORARY TABLE "_vf_spine" AS
-SELECT
-  "_vf_at",
-  "_vf_at" >= CAST('2025-01-01 00:00:00' AS TIMESTAMP)
-  AND "_vf_at" < (
-    CAST('2025-02-28 00:00:00' AS TIMESTAMP) + INTERVAL '1' DAY
-  )
-  AND NOT EXISTS(
-    SELECT
-      1
-    FROM "_vf_stale"
-  ) AS "_vf_known"
-FROM (
-  SELECT
-    (
-      "_vf_at" + INTERVAL '1' MONTH
-    ) - INTERVAL '1' SECOND AS "_vf_at"
+-- List the snapshots between them
+CREATE TEMPORARY TABLE "_vf_snapshots" AS
+WITH "period_starts" AS (
+  SELECT UNNEST(GENERATE_SERIES(_vf_first, _vf_last, INTERVAL '1' MONTH)) AS _vf_at
   FROM (
-    SELECT
-      UNNEST(GENERATE_SERIES("_vf_first", "_vf_last", INTERVAL '1' MONTH)) AS "_vf_at"
-    FROM (
-      SELECT
-        CAST(DATE_TRUNC('month', "_vf_start") AS TIMESTAMP) AS "_vf_first",
-        "_vf_end" AS "_vf_last"
-      FROM "_vf_range"
-    ) AS "b"
-  ) AS "p"
-  WHERE
-    (
-      (
-        "_vf_at" + INTERVAL '1' MONTH
-      ) - INTERVAL '1' SECOND
-    ) >= (
-      SELECT
-        "_vf_start"
-      FROM "_vf_range"
-    )
-    AND (
-      (
-        "_vf_at" + INTERVAL '1' MONTH
-      ) - INTERVAL '1' SECOND
-    ) < (
-      (
-        SELECT
-          "_vf_end"
-        FROM "_vf_range"
-      ) + INTERVAL '1' DAY
-    )
-) AS "s";
+    SELECT CAST(DATE_TRUNC('month', _vf_start) AS TIMESTAMP) AS _vf_first, _vf_end AS _vf_last
+    FROM "_vf_range"
+  ) AS b
+),
+"period_ends" AS (
+  SELECT (_vf_at + INTERVAL '1' MONTH) - INTERVAL '1' SECOND AS _vf_at FROM "period_starts" AS p
+)
+SELECT _vf_at,
+  _vf_at >= TIMESTAMP '2025-01-01 00:00:00'
+    AND _vf_at < (TIMESTAMP '2025-02-28 00:00:00' + INTERVAL '1' DAY)
+    AND NOT EXISTS(SELECT 1 FROM "_vf_stale_markers") AS _vf_is_built
+FROM "period_ends" AS p
+WHERE _vf_at >= (SELECT _vf_start FROM "_vf_range")
+  AND _vf_at < ((SELECT _vf_end FROM "_vf_range") + INTERVAL '1' DAY);
 
--- Fails if it returns a row: its range has more than 20,000 snapshots
-SELECT
-  *
-FROM (
-  SELECT
-    COUNT(*) AS "snapshots"
-  FROM "_vf_spine"
-  HAVING
-    COUNT(*) > 20000
-) AS "faults"
-LIMIT 5;
+-- Check the number of snapshots; a row here fails the load
+WITH "faults" AS (SELECT COUNT(*) AS "snapshots" FROM "_vf_snapshots" HAVING COUNT(*) > 20000)
+SELECT * FROM "faults" LIMIT 5;
 
-CREATE TEMPORARY TABLE "_vf_keys" AS
-SELECT DISTINCT
-  "_vf_key"
-FROM (
-  SELECT
-    "i"."customer_hk" AS "_vf_key"
-  FROM "main"."hub_customer" AS "i"
-  WHERE
-    NOT (
-      CAST("i"."load_date" AS TIMESTAMP) IS NULL
-    )
-    AND CAST("i"."load_date" AS TIMESTAMP) > CAST('2025-01-31 23:00:00' AS TIMESTAMP)
+-- Find the keys with new rows
+CREATE TEMPORARY TABLE "_vf_changed_keys" AS
+WITH "keys_of_new_rows" AS (
+  SELECT i."customer_hk" AS _vf_key FROM "main"."hub_customer" AS i
+  WHERE CAST(i."load_date" AS TIMESTAMP) IS NOT NULL
+    AND CAST(i."load_date" AS TIMESTAMP) > TIMESTAMP '2025-01-31 23:00:00'
   UNION ALL
-  SELECT
-    "i"."customer_hk" AS "_vf_key"
-  FROM "main"."sat_customer" AS "i"
-  WHERE
-    NOT (
-      CAST("i"."load_date" AS TIMESTAMP) IS NULL
-    )
-    AND CAST("i"."load_date" AS TIMESTAMP) > CAST('2025-01-31 23:00:00' AS TIMESTAMP)
-    AND CAST("i"."load_date" AS TIMESTAMP) <= (
-      SELECT
-        MAX("_vf_at")
-      FROM "_vf_spine"
-      WHERE
-        "_vf_known"
+  SELECT i."customer_hk" AS _vf_key FROM "main"."sat_customer" AS i
+  WHERE CAST(i."load_date" AS TIMESTAMP) IS NOT NULL
+    AND CAST(i."load_date" AS TIMESTAMP) > TIMESTAMP '2025-01-31 23:00:00'
+    AND CAST(i."load_date" AS TIMESTAMP) <= (
+      SELECT MAX(_vf_at) FROM "_vf_snapshots" WHERE _vf_is_built
     )
   UNION ALL
-  SELECT
-    "i"."customer_hk" AS "_vf_key"
-  FROM "main"."sat_address" AS "i"
-  WHERE
-    NOT (
-      CAST("i"."load_date" AS TIMESTAMP) IS NULL
+  SELECT i."customer_hk" AS _vf_key FROM "main"."sat_address" AS i
+  WHERE CAST(i."load_date" AS TIMESTAMP) IS NOT NULL
+    AND CAST(i."load_date" AS TIMESTAMP) > TIMESTAMP '2025-01-31 23:00:00'
+    AND CAST(i."load_date" AS TIMESTAMP) <= (
+      SELECT MAX(_vf_at) FROM "_vf_snapshots" WHERE _vf_is_built
     )
-    AND CAST("i"."load_date" AS TIMESTAMP) > CAST('2025-01-31 23:00:00' AS TIMESTAMP)
-    AND CAST("i"."load_date" AS TIMESTAMP) <= (
-      SELECT
-        MAX("_vf_at")
-      FROM "_vf_spine"
-      WHERE
-        "_vf_known"
-    )
-) AS "k";
+)
+SELECT DISTINCT _vf_key FROM "keys_of_new_rows" AS k;
 
+-- Work out the new snapshots, and for the changed keys all snapshots
 CREATE TEMPORARY TABLE "_vf_new" AS
-SELECT
-  "r"."_vf_key" AS "customer_hk",
-  CAST("r"."_vf_at" AS TIMESTAMP) AS "snapshot_date",
-  CAST(COALESCE("r"."_vf_pointer_0", "r"."_vf_before_0") AS TIMESTAMP) AS "sat_customer_ldts",
-  CAST(COALESCE("r"."_vf_pointer_1", "r"."_vf_before_1") AS TIMESTAMP) AS "sat_address_ldts"
-FROM (
-  SELECT
-    "k"."_vf_key",
-    "k"."_vf_before_0",
-    "k"."_vf_before_1",
-    "m"."_vf_at",
+WITH "unchanged_keys" AS (
+  SELECT DISTINCT i."customer_hk" AS _vf_key FROM "main"."hub_customer" AS i
+  WHERE i."customer_hk" IS NOT NULL
+    AND (SELECT MAX(_vf_at) FROM "_vf_snapshots" WHERE NOT _vf_is_built) IS NOT NULL
+    AND NOT EXISTS(SELECT 1 FROM "_vf_changed_keys" AS k WHERE k._vf_key = i."customer_hk")
+),
+"hub_keys" AS (
+  SELECT h._vf_key, p."sat_customer_ldts" AS _vf_carried_0, p."sat_address_ldts" AS _vf_carried_1
+  FROM "unchanged_keys" AS h
+  LEFT JOIN "main"."pit_customer" AS p
+    ON p."customer_hk" = h._vf_key
+      AND p."snapshot_date" = (
+        SELECT MAX(_vf_at) FROM "_vf_snapshots"
+        WHERE _vf_at < (SELECT MIN(_vf_at) FROM "_vf_snapshots" WHERE NOT _vf_is_built)
+      )
+),
+"load_dates_1" AS (
+  SELECT i."customer_hk" AS _vf_key, CAST(i."load_date" AS TIMESTAMP) AS _vf_at
+  FROM "main"."sat_customer" AS i
+  WHERE CAST(i."load_date" AS TIMESTAMP) <= (
+    SELECT MAX(_vf_at) FROM "_vf_snapshots" WHERE NOT _vf_is_built
+  )
+    AND ((
+      SELECT MAX(_vf_at) FROM "_vf_snapshots"
+      WHERE _vf_at < (SELECT MIN(_vf_at) FROM "_vf_snapshots" WHERE NOT _vf_is_built)
+    ) IS NULL
+      OR CAST(i."load_date" AS TIMESTAMP) > (
+        SELECT MAX(_vf_at) FROM "_vf_snapshots"
+        WHERE _vf_at < (SELECT MIN(_vf_at) FROM "_vf_snapshots" WHERE NOT _vf_is_built)
+      ))
+),
+"date_lists_1" AS (
+  SELECT _vf_key, LIST_SORT(LIST(_vf_at)) AS _vf_at FROM "load_dates_1" AS h GROUP BY _vf_key
+),
+"load_dates_2" AS (
+  SELECT i."customer_hk" AS _vf_key, CAST(i."load_date" AS TIMESTAMP) AS _vf_at
+  FROM "main"."sat_address" AS i
+  WHERE CAST(i."load_date" AS TIMESTAMP) <= (
+    SELECT MAX(_vf_at) FROM "_vf_snapshots" WHERE NOT _vf_is_built
+  )
+    AND ((
+      SELECT MAX(_vf_at) FROM "_vf_snapshots"
+      WHERE _vf_at < (SELECT MIN(_vf_at) FROM "_vf_snapshots" WHERE NOT _vf_is_built)
+    ) IS NULL
+      OR CAST(i."load_date" AS TIMESTAMP) > (
+        SELECT MAX(_vf_at) FROM "_vf_snapshots"
+        WHERE _vf_at < (SELECT MIN(_vf_at) FROM "_vf_snapshots" WHERE NOT _vf_is_built)
+      ))
+),
+"date_lists_2" AS (
+  SELECT _vf_key, LIST_SORT(LIST(_vf_at)) AS _vf_at FROM "load_dates_2" AS h GROUP BY _vf_key
+),
+"keys_with_dates" AS (
+  SELECT k.*, h0._vf_at AS _vf_times_0, h1._vf_at AS _vf_times_1 FROM "hub_keys" AS k
+  LEFT JOIN "date_lists_1" AS h0 ON h0._vf_key = k._vf_key
+  LEFT JOIN "date_lists_2" AS h1 ON h1._vf_key = k._vf_key
+),
+"pointers" AS (
+  SELECT k._vf_key, k._vf_carried_0, k._vf_carried_1, m._vf_at,
     CASE
-      WHEN LEN("k"."_vf_times_0") <= 32
-      THEN LIST_EXTRACT(LIST_FILTER("k"."_vf_times_0", LAMBDA "_vf_time" : "_vf_time" <= "m"."_vf_at"), -1)
-      ELSE "k"."_vf_times_0"[LIST_REDUCE(
-        GENERATE_SERIES(CAST(FLOOR(LOG2(LEN("k"."_vf_times_0"))) AS BIGINT), 0, -1),
-        LAMBDA "_vf_found", "_vf_bit" : CASE
-          WHEN "k"."_vf_times_0"["_vf_found" + (
-            1 << "_vf_bit"
-          )] <= "m"."_vf_at"
-          THEN (
-            "_vf_found" + (
-              1 << "_vf_bit"
-            )
-          )
-          ELSE "_vf_found"
+      WHEN LEN(k._vf_times_0) <= 32
+        THEN LIST_EXTRACT(LIST_FILTER(k._vf_times_0, LAMBDA _vf_time : _vf_time <= m._vf_at), -1)
+      ELSE k._vf_times_0[LIST_REDUCE(GENERATE_SERIES(
+        CAST(FLOOR(LOG2(LEN(k._vf_times_0))) AS BIGINT), 0, -1),
+        LAMBDA _vf_found,
+        _vf_bit : CASE
+          WHEN k._vf_times_0[_vf_found + (1 << _vf_bit)] <= m._vf_at THEN _vf_found + (1 << _vf_bit)
+          ELSE _vf_found
         END,
-        CAST(0 AS BIGINT)
-      )]
-    END AS "_vf_pointer_0",
+        CAST(0 AS BIGINT))]
+    END AS _vf_pointer_0,
     CASE
-      WHEN LEN("k"."_vf_times_1") <= 32
-      THEN LIST_EXTRACT(LIST_FILTER("k"."_vf_times_1", LAMBDA "_vf_time" : "_vf_time" <= "m"."_vf_at"), -1)
-      ELSE "k"."_vf_times_1"[LIST_REDUCE(
-        GENERATE_SERIES(CAST(FLOOR(LOG2(LEN("k"."_vf_times_1"))) AS BIGINT), 0, -1),
-        LAMBDA "_vf_found", "_vf_bit" : CASE
-          WHEN "k"."_vf_times_1"["_vf_found" + (
-            1 << "_vf_bit"
-          )] <= "m"."_vf_at"
-          THEN (
-            "_vf_found" + (
-              1 << "_vf_bit"
-            )
-          )
-          ELSE "_vf_found"
+      WHEN LEN(k._vf_times_1) <= 32
+        THEN LIST_EXTRACT(LIST_FILTER(k._vf_times_1, LAMBDA _vf_time : _vf_time <= m._vf_at), -1)
+      ELSE k._vf_times_1[LIST_REDUCE(GENERATE_SERIES(
+        CAST(FLOOR(LOG2(LEN(k._vf_times_1))) AS BIGINT), 0, -1),
+        LAMBDA _vf_found,
+        _vf_bit : CASE
+          WHEN k._vf_times_1[_vf_found + (1 << _vf_bit)] <= m._vf_at THEN _vf_found + (1 << _vf_bit)
+          ELSE _vf_found
         END,
-        CAST(0 AS BIGINT)
-      )]
-    END AS "_vf_pointer_1"
-  FROM (
-    SELECT
-      "k".*,
-      "h0"."_vf_at" AS "_vf_times_0",
-      "h1"."_vf_at" AS "_vf_times_1"
-    FROM (
-      SELECT
-        "h"."_vf_key",
-        "p"."sat_customer_ldts" AS "_vf_before_0",
-        "p"."sat_address_ldts" AS "_vf_before_1"
-      FROM (
-        SELECT DISTINCT
-          "i"."customer_hk" AS "_vf_key"
-        FROM "main"."hub_customer" AS "i"
-        WHERE
-          NOT (
-            "i"."customer_hk" IS NULL
-          )
-          AND NOT (
-            (
-              SELECT
-                MAX("_vf_at")
-              FROM "_vf_spine"
-              WHERE
-                NOT "_vf_known"
-            ) IS NULL
-          )
-          AND NOT EXISTS(
-            SELECT
-              1
-            FROM "_vf_keys" AS "k"
-            WHERE
-              "k"."_vf_key" = "i"."customer_hk"
-          )
-      ) AS "h"
-      LEFT JOIN "main"."pit_customer" AS "p"
-        ON "p"."customer_hk" = "h"."_vf_key"
-        AND "p"."snapshot_date" = (
-          SELECT
-            MAX("_vf_at")
-          FROM "_vf_spine"
-          WHERE
-            "_vf_at" < (
-              SELECT
-                MIN("_vf_at")
-              FROM "_vf_spine"
-              WHERE
-                NOT "_vf_known"
-            )
-        )
-    ) AS "k"
-    LEFT JOIN (
-      SELECT
-        "_vf_key",
-        LIST_SORT(LIST("_vf_at")) AS "_vf_at"
-      FROM (
-        SELECT
-          "i"."customer_hk" AS "_vf_key",
-          CAST("i"."load_date" AS TIMESTAMP) AS "_vf_at"
-        FROM "main"."sat_customer" AS "i"
-        WHERE
-          CAST("i"."load_date" AS TIMESTAMP) <= (
-            SELECT
-              MAX("_vf_at")
-            FROM "_vf_spine"
-            WHERE
-              NOT "_vf_known"
-          )
-          AND (
-            (
-              SELECT
-                MAX("_vf_at")
-              FROM "_vf_spine"
-              WHERE
-                "_vf_at" < (
-                  SELECT
-                    MIN("_vf_at")
-                  FROM "_vf_spine"
-                  WHERE
-                    NOT "_vf_known"
-                )
-            ) IS NULL
-            OR CAST("i"."load_date" AS TIMESTAMP) > (
-              SELECT
-                MAX("_vf_at")
-              FROM "_vf_spine"
-              WHERE
-                "_vf_at" < (
-                  SELECT
-                    MIN("_vf_at")
-                  FROM "_vf_spine"
-                  WHERE
-                    NOT "_vf_known"
-                )
-            )
-          )
-      ) AS "h"
-      GROUP BY
-        "_vf_key"
-    ) AS "h0"
-      ON "h0"."_vf_key" = "k"."_vf_key"
-    LEFT JOIN (
-      SELECT
-        "_vf_key",
-        LIST_SORT(LIST("_vf_at")) AS "_vf_at"
-      FROM (
-        SELECT
-          "i"."customer_hk" AS "_vf_key",
-          CAST("i"."load_date" AS TIMESTAMP) AS "_vf_at"
-        FROM "main"."sat_address" AS "i"
-        WHERE
-          CAST("i"."load_date" AS TIMESTAMP) <= (
-            SELECT
-              MAX("_vf_at")
-            FROM "_vf_spine"
-            WHERE
-              NOT "_vf_known"
-          )
-          AND (
-            (
-              SELECT
-                MAX("_vf_at")
-              FROM "_vf_spine"
-              WHERE
-                "_vf_at" < (
-                  SELECT
-                    MIN("_vf_at")
-                  FROM "_vf_spine"
-                  WHERE
-                    NOT "_vf_known"
-                )
-            ) IS NULL
-            OR CAST("i"."load_date" AS TIMESTAMP) > (
-              SELECT
-                MAX("_vf_at")
-              FROM "_vf_spine"
-              WHERE
-                "_vf_at" < (
-                  SELECT
-                    MIN("_vf_at")
-                  FROM "_vf_spine"
-                  WHERE
-                    NOT "_vf_known"
-                )
-            )
-          )
-      ) AS "h"
-      GROUP BY
-        "_vf_key"
-    ) AS "h1"
-      ON "h1"."_vf_key" = "k"."_vf_key"
-  ) AS "k"
-  CROSS JOIN (
-    SELECT
-      "_vf_at"
-    FROM "_vf_spine"
-    WHERE
-      NOT "_vf_known"
-  ) AS "m"
-) AS "r"
+        CAST(0 AS BIGINT))]
+    END AS _vf_pointer_1
+  FROM "keys_with_dates" AS k
+  CROSS JOIN (SELECT _vf_at FROM "_vf_snapshots" WHERE NOT _vf_is_built) AS m
+),
+"hub_keys_2" AS (
+  SELECT DISTINCT i."customer_hk" AS _vf_key FROM "main"."hub_customer" AS i
+  WHERE i."customer_hk" IS NOT NULL AND (SELECT MAX(_vf_at) FROM "_vf_snapshots") IS NOT NULL
+    AND EXISTS(SELECT 1 FROM "_vf_changed_keys" AS k WHERE k._vf_key = i."customer_hk")
+),
+"load_dates_1_2" AS (
+  SELECT i."customer_hk" AS _vf_key, CAST(i."load_date" AS TIMESTAMP) AS _vf_at
+  FROM "main"."sat_customer" AS i
+  WHERE EXISTS(SELECT 1 FROM "_vf_changed_keys" AS k WHERE k._vf_key = i."customer_hk")
+    AND CAST(i."load_date" AS TIMESTAMP) <= (SELECT MAX(_vf_at) FROM "_vf_snapshots")
+),
+"date_lists_1_2" AS (
+  SELECT _vf_key, LIST_SORT(LIST(_vf_at)) AS _vf_at FROM "load_dates_1_2" AS h GROUP BY _vf_key
+),
+"load_dates_2_2" AS (
+  SELECT i."customer_hk" AS _vf_key, CAST(i."load_date" AS TIMESTAMP) AS _vf_at
+  FROM "main"."sat_address" AS i
+  WHERE EXISTS(SELECT 1 FROM "_vf_changed_keys" AS k WHERE k._vf_key = i."customer_hk")
+    AND CAST(i."load_date" AS TIMESTAMP) <= (SELECT MAX(_vf_at) FROM "_vf_snapshots")
+),
+"date_lists_2_2" AS (
+  SELECT _vf_key, LIST_SORT(LIST(_vf_at)) AS _vf_at FROM "load_dates_2_2" AS h GROUP BY _vf_key
+),
+"keys_with_dates_2" AS (
+  SELECT k.*, h0._vf_at AS _vf_times_0, h1._vf_at AS _vf_times_1 FROM "hub_keys_2" AS k
+  LEFT JOIN "date_lists_1_2" AS h0 ON h0._vf_key = k._vf_key
+  LEFT JOIN "date_lists_2_2" AS h1 ON h1._vf_key = k._vf_key
+),
+"pointers_2" AS (
+  SELECT k._vf_key, m._vf_at,
+    CASE
+      WHEN LEN(k._vf_times_0) <= 32
+        THEN LIST_EXTRACT(LIST_FILTER(k._vf_times_0, LAMBDA _vf_time : _vf_time <= m._vf_at), -1)
+      ELSE k._vf_times_0[LIST_REDUCE(GENERATE_SERIES(
+        CAST(FLOOR(LOG2(LEN(k._vf_times_0))) AS BIGINT), 0, -1),
+        LAMBDA _vf_found,
+        _vf_bit : CASE
+          WHEN k._vf_times_0[_vf_found + (1 << _vf_bit)] <= m._vf_at THEN _vf_found + (1 << _vf_bit)
+          ELSE _vf_found
+        END,
+        CAST(0 AS BIGINT))]
+    END AS _vf_pointer_0,
+    CASE
+      WHEN LEN(k._vf_times_1) <= 32
+        THEN LIST_EXTRACT(LIST_FILTER(k._vf_times_1, LAMBDA _vf_time : _vf_time <= m._vf_at), -1)
+      ELSE k._vf_times_1[LIST_REDUCE(GENERATE_SERIES(
+        CAST(FLOOR(LOG2(LEN(k._vf_times_1))) AS BIGINT), 0, -1),
+        LAMBDA _vf_found,
+        _vf_bit : CASE
+          WHEN k._vf_times_1[_vf_found + (1 << _vf_bit)] <= m._vf_at THEN _vf_found + (1 << _vf_bit)
+          ELSE _vf_found
+        END,
+        CAST(0 AS BIGINT))]
+    END AS _vf_pointer_1
+  FROM "keys_with_dates_2" AS k
+  CROSS JOIN (SELECT _vf_at FROM "_vf_snapshots") AS m
+)
+SELECT r._vf_key AS "customer_hk", CAST(r._vf_at AS TIMESTAMP) AS "snapshot_date",
+  CAST(COALESCE(r._vf_pointer_0, r._vf_carried_0) AS TIMESTAMP) AS "sat_customer_ldts",
+  CAST(COALESCE(r._vf_pointer_1, r._vf_carried_1) AS TIMESTAMP) AS "sat_address_ldts"
+FROM "pointers" AS r
 UNION ALL
-SELECT
-  "r"."_vf_key" AS "customer_hk",
-  CAST("r"."_vf_at" AS TIMESTAMP) AS "snapshot_date",
-  CAST("r"."_vf_pointer_0" AS TIMESTAMP) AS "sat_customer_ldts",
-  CAST("r"."_vf_pointer_1" AS TIMESTAMP) AS "sat_address_ldts"
-FROM (
-  SELECT
-    "k"."_vf_key",
-    "m"."_vf_at",
-    CASE
-      WHEN LEN("k"."_vf_times_0") <= 32
-      THEN LIST_EXTRACT(LIST_FILTER("k"."_vf_times_0", LAMBDA "_vf_time" : "_vf_time" <= "m"."_vf_at"), -1)
-      ELSE "k"."_vf_times_0"[LIST_REDUCE(
-        GENERATE_SERIES(CAST(FLOOR(LOG2(LEN("k"."_vf_times_0"))) AS BIGINT), 0, -1),
-        LAMBDA "_vf_found", "_vf_bit" : CASE
-          WHEN "k"."_vf_times_0"["_vf_found" + (
-            1 << "_vf_bit"
-          )] <= "m"."_vf_at"
-          THEN (
-            "_vf_found" + (
-              1 << "_vf_bit"
-            )
-          )
-          ELSE "_vf_found"
-        END,
-        CAST(0 AS BIGINT)
-      )]
-    END AS "_vf_pointer_0",
-    CASE
-      WHEN LEN("k"."_vf_times_1") <= 32
-      THEN LIST_EXTRACT(LIST_FILTER("k"."_vf_times_1", LAMBDA "_vf_time" : "_vf_time" <= "m"."_vf_at"), -1)
-      ELSE "k"."_vf_times_1"[LIST_REDUCE(
-        GENERATE_SERIES(CAST(FLOOR(LOG2(LEN("k"."_vf_times_1"))) AS BIGINT), 0, -1),
-        LAMBDA "_vf_found", "_vf_bit" : CASE
-          WHEN "k"."_vf_times_1"["_vf_found" + (
-            1 << "_vf_bit"
-          )] <= "m"."_vf_at"
-          THEN (
-            "_vf_found" + (
-              1 << "_vf_bit"
-            )
-          )
-          ELSE "_vf_found"
-        END,
-        CAST(0 AS BIGINT)
-      )]
-    END AS "_vf_pointer_1"
-  FROM (
-    SELECT
-      "k".*,
-      "h0"."_vf_at" AS "_vf_times_0",
-      "h1"."_vf_at" AS "_vf_times_1"
-    FROM (
-      SELECT DISTINCT
-        "i"."customer_hk" AS "_vf_key"
-      FROM "main"."hub_customer" AS "i"
-      WHERE
-        NOT (
-          "i"."customer_hk" IS NULL
-        )
-        AND NOT (
-          (
-            SELECT
-              MAX("_vf_at")
-            FROM "_vf_spine"
-          ) IS NULL
-        )
-        AND EXISTS(
-          SELECT
-            1
-          FROM "_vf_keys" AS "k"
-          WHERE
-            "k"."_vf_key" = "i"."customer_hk"
-        )
-    ) AS "k"
-    LEFT JOIN (
-      SELECT
-        "_vf_key",
-        LIST_SORT(LIST("_vf_at")) AS "_vf_at"
-      FROM (
-        SELECT
-          "i"."customer_hk" AS "_vf_key",
-          CAST("i"."load_date" AS TIMESTAMP) AS "_vf_at"
-        FROM "main"."sat_customer" AS "i"
-        WHERE
-          EXISTS(
-            SELECT
-              1
-            FROM "_vf_keys" AS "k"
-            WHERE
-              "k"."_vf_key" = "i"."customer_hk"
-          )
-          AND CAST("i"."load_date" AS TIMESTAMP) <= (
-            SELECT
-              MAX("_vf_at")
-            FROM "_vf_spine"
-          )
-      ) AS "h"
-      GROUP BY
-        "_vf_key"
-    ) AS "h0"
-      ON "h0"."_vf_key" = "k"."_vf_key"
-    LEFT JOIN (
-      SELECT
-        "_vf_key",
-        LIST_SORT(LIST("_vf_at")) AS "_vf_at"
-      FROM (
-        SELECT
-          "i"."customer_hk" AS "_vf_key",
-          CAST("i"."load_date" AS TIMESTAMP) AS "_vf_at"
-        FROM "main"."sat_address" AS "i"
-        WHERE
-          EXISTS(
-            SELECT
-              1
-            FROM "_vf_keys" AS "k"
-            WHERE
-              "k"."_vf_key" = "i"."customer_hk"
-          )
-          AND CAST("i"."load_date" AS TIMESTAMP) <= (
-            SELECT
-              MAX("_vf_at")
-            FROM "_vf_spine"
-          )
-      ) AS "h"
-      GROUP BY
-        "_vf_key"
-    ) AS "h1"
-      ON "h1"."_vf_key" = "k"."_vf_key"
-  ) AS "k"
-  CROSS JOIN (
-    SELECT
-      "_vf_at"
-    FROM "_vf_spine"
-  ) AS "m"
-) AS "r";
+SELECT r._vf_key AS "customer_hk", CAST(r._vf_at AS TIMESTAMP) AS "snapshot_date",
+  CAST(r._vf_pointer_0 AS TIMESTAMP) AS "sat_customer_ldts",
+  CAST(r._vf_pointer_1 AS TIMESTAMP) AS "sat_address_ldts"
+FROM "pointers_2" AS r;
 
+-- Compare those rows with the stored ones
 CREATE TEMPORARY TABLE "_vf_different" AS
-SELECT
-  "customer_hk",
-  "snapshot_date",
-  "sat_customer_ldts",
-  "sat_address_ldts",
-  CAST(SUM("_vf_weight") AS INTEGER) AS "_vf_weight"
-FROM (
-  SELECT
-    "customer_hk",
-    "snapshot_date",
-    "sat_customer_ldts",
-    "sat_address_ldts",
-    1 AS "_vf_weight"
+WITH "new_and_stored" AS (
+  SELECT "customer_hk", "snapshot_date", "sat_customer_ldts", "sat_address_ldts", 1 AS _vf_weight
   FROM "_vf_new"
   UNION ALL
-  SELECT
-    "customer_hk",
-    "snapshot_date",
-    "sat_customer_ldts",
-    "sat_address_ldts",
-    -1 AS "_vf_weight"
-  FROM "main"."pit_customer" AS "t"
-  WHERE
-    "t"."snapshot_date" >= (
-      SELECT
-        "_vf_start"
-      FROM "_vf_range"
-    )
-    AND "t"."snapshot_date" < (
-      (
-        SELECT
-          "_vf_end"
-        FROM "_vf_range"
-      ) + INTERVAL '1' DAY
-    )
-    AND NOT (
-      "t"."snapshot_date" >= CAST('2025-01-01 00:00:00' AS TIMESTAMP)
-      AND "t"."snapshot_date" < (
-        CAST('2025-02-28 00:00:00' AS TIMESTAMP) + INTERVAL '1' DAY
-      )
-      AND NOT EXISTS(
-        SELECT
-          1
-        FROM "_vf_stale"
-      )
-    )
+  SELECT "customer_hk", "snapshot_date", "sat_customer_ldts", "sat_address_ldts", -1 AS _vf_weight
+  FROM "main"."pit_customer" AS t
+  WHERE t."snapshot_date" >= (SELECT _vf_start FROM "_vf_range")
+    AND t."snapshot_date" < ((SELECT _vf_end FROM "_vf_range") + INTERVAL '1' DAY)
+    AND NOT (t."snapshot_date" >= TIMESTAMP '2025-01-01 00:00:00'
+      AND t."snapshot_date" < (TIMESTAMP '2025-02-28 00:00:00' + INTERVAL '1' DAY)
+      AND NOT EXISTS(SELECT 1 FROM "_vf_stale_markers"))
   UNION ALL
-  SELECT
-    "customer_hk",
-    "snapshot_date",
-    "sat_customer_ldts",
-    "sat_address_ldts",
-    -1 AS "_vf_weight"
-  FROM "main"."pit_customer" AS "t"
-  WHERE
-    "t"."snapshot_date" >= (
-      SELECT
-        "_vf_start"
-      FROM "_vf_range"
-    )
-    AND "t"."snapshot_date" < (
-      (
-        SELECT
-          "_vf_end"
-        FROM "_vf_range"
-      ) + INTERVAL '1' DAY
-    )
-    AND "t"."snapshot_date" >= CAST('2025-01-01 00:00:00' AS TIMESTAMP)
-    AND "t"."snapshot_date" < (
-      CAST('2025-02-28 00:00:00' AS TIMESTAMP) + INTERVAL '1' DAY
-    )
-    AND NOT EXISTS(
-      SELECT
-        1
-      FROM "_vf_stale"
-    )
-    AND "t"."customer_hk" IN (
-      SELECT
-        "_vf_key"
-      FROM "_vf_keys"
-    )
-) AS "b"
-GROUP BY
-  "customer_hk",
-  "snapshot_date",
-  "sat_customer_ldts",
-  "sat_address_ldts"
-HAVING
-  SUM("_vf_weight") <> 0;
+  SELECT "customer_hk", "snapshot_date", "sat_customer_ldts", "sat_address_ldts", -1 AS _vf_weight
+  FROM "main"."pit_customer" AS t
+  WHERE t."snapshot_date" >= (SELECT _vf_start FROM "_vf_range")
+    AND t."snapshot_date" < ((SELECT _vf_end FROM "_vf_range") + INTERVAL '1' DAY)
+    AND t."snapshot_date" >= TIMESTAMP '2025-01-01 00:00:00'
+    AND t."snapshot_date" < (TIMESTAMP '2025-02-28 00:00:00' + INTERVAL '1' DAY)
+    AND NOT EXISTS(SELECT 1 FROM "_vf_stale_markers")
+    AND t."customer_hk" IN (SELECT _vf_key FROM "_vf_changed_keys")
+)
+SELECT "customer_hk", "snapshot_date", "sat_customer_ldts", "sat_address_ldts",
+  CAST(SUM(_vf_weight) AS INTEGER) AS _vf_weight
+FROM "new_and_stored" AS b
+GROUP BY "customer_hk", "snapshot_date", "sat_customer_ldts", "sat_address_ldts"
+HAVING SUM(_vf_weight) <> 0;
 
--- Only if this returns a row: SELECT 1 WHERE EXISTS( SELECT 1 FROM "_vf_different" WHERE "_vf_weight" < 0 )
--- Fails if it returns a row: its inputs now give so few rows that it would lose a share of its own: more than 50% of the table
-SELECT
-  *
-FROM (
-  SELECT
-    "n"."rows to delete",
-    "n"."of"
-  FROM (
-    SELECT
-      "before" - "after" AS "rows to delete",
-      "before" AS "of"
-    FROM (
-      SELECT
-        (
-          SELECT
-            "rows"
-          FROM "_vf_stored"
-        ) AS "before",
-        (
-          SELECT
-            (
-              SELECT
-                "rows"
-              FROM "_vf_stored"
-            ) + SUM("_vf_weight")
-          FROM "_vf_different"
-          WHERE
-            "snapshot_date" IN (
-              SELECT
-                "_vf_at"
-              FROM "_vf_spine"
-            )
-        ) AS "after"
-    ) AS "sizes"
-  ) AS "n"
-  WHERE
-    "n"."rows to delete" >= 20 AND "n"."rows to delete" > (
-      "n"."of" * 0.5
-    )
-) AS "faults"
-LIMIT 5;
+-- Test 1: ask whether later steps are needed
+SELECT 1 WHERE EXISTS(SELECT 1 FROM "_vf_different" WHERE _vf_weight < 0);
 
--- Only if this returns a row: SELECT 1 WHERE EXISTS( SELECT 1 FROM "_vf_different" WHERE "_vf_weight" < 0 )
+-- Refuse to delete much of the table; a row here fails the load (this and the next 2 only if test 1
+-- returned a row)
+WITH "counts" AS (
+  SELECT 0 - SUM(_vf_weight) AS "rows to delete", (SELECT "rows" FROM "_vf_stored_totals") AS "of"
+  FROM "_vf_different"
+  WHERE "snapshot_date" IN (SELECT _vf_at FROM "_vf_snapshots")
+),
+"faults" AS (
+  SELECT n."rows to delete", n."of" FROM "counts" AS n
+  WHERE n."rows to delete" >= 20 AND n."rows to delete" > (n."of" * 0.5)
+)
+SELECT * FROM "faults" LIMIT 5;
+
+-- Delete the stored rows of the keys that differ
 DELETE FROM "main"."pit_customer" AS "t"
 WHERE EXISTS(
-  SELECT
-    1
-  FROM (
-    SELECT
-      "customer_hk",
-      "snapshot_date"
-    FROM "_vf_different"
-  ) AS "s"
-  WHERE
-    "t"."customer_hk" = "s"."customer_hk"
-    AND "t"."snapshot_date" IS NOT DISTINCT FROM "s"."snapshot_date"
+  SELECT 1 FROM (SELECT "customer_hk", "snapshot_date" FROM "_vf_different") AS s
+  WHERE t."customer_hk" = s."customer_hk"
+    AND t."snapshot_date" IS NOT DISTINCT FROM s."snapshot_date"
 );
 
--- Only if this returns a row: SELECT 1 WHERE EXISTS( SELECT 1 FROM "_vf_different" WHERE "_vf_weight" < 0 )
-INSERT INTO "main"."pit_customer" ("customer_hk", "snapshot_date", "sat_customer_ldts", "sat_address_ldts")
-SELECT
-  "n"."customer_hk",
-  "n"."snapshot_date",
-  "n"."sat_customer_ldts",
-  "n"."sat_address_ldts"
-FROM (
-  SELECT
-    "t"."customer_hk",
-    "t"."snapshot_date",
-    "t"."sat_customer_ldts",
-    "t"."sat_address_ldts"
-  FROM "_vf_new" AS "t"
-  WHERE
-    EXISTS(
-      SELECT
-        1
-      FROM (
-        SELECT
-          "customer_hk",
-          "snapshot_date"
-        FROM "_vf_different"
-      ) AS "s"
-      WHERE
-        "t"."customer_hk" = "s"."customer_hk"
-        AND "t"."snapshot_date" IS NOT DISTINCT FROM "s"."snapshot_date"
-    )
-) AS "n";
+-- Insert those keys' new rows
+INSERT INTO "main"."pit_customer" (
+  "customer_hk", "snapshot_date", "sat_customer_ldts", "sat_address_ldts")
+WITH "different_keys" AS (SELECT "customer_hk", "snapshot_date" FROM "_vf_different")
+SELECT "customer_hk", "snapshot_date", "sat_customer_ldts", "sat_address_ldts" FROM "_vf_new" AS t
+WHERE EXISTS(
+  SELECT 1 FROM "different_keys" AS s
+  WHERE t."customer_hk" = s."customer_hk"
+    AND t."snapshot_date" IS NOT DISTINCT FROM s."snapshot_date"
+);
 
--- Only if this returns a row: SELECT 1 WHERE NOT EXISTS( SELECT 1 FROM "_vf_different" WHERE "_vf_weight" < 0 )
-INSERT INTO "main"."pit_customer" ("customer_hk", "snapshot_date", "sat_customer_ldts", "sat_address_ldts")
-SELECT
-  "n"."customer_hk",
-  "n"."snapshot_date",
-  "n"."sat_customer_ldts",
-  "n"."sat_address_ldts"
-FROM (
-  SELECT
-    "customer_hk",
-    "snapshot_date",
-    "sat_customer_ldts",
-    "sat_address_ldts"
-  FROM "_vf_different"
-) AS "n";
+-- Test 2: ask whether later steps are needed
+SELECT 1 WHERE NOT EXISTS(SELECT 1 FROM "_vf_different" WHERE _vf_weight < 0);
 
-CREATE TEMPORARY TABLE "_vf_notes" AS
-SELECT
-  CAST('input 1' AS TEXT) AS "marker",
-  CONCAT_WS(
-    '|',
-    COALESCE(CAST(MAX("newest") AS TEXT), ''),
-    CAST(COALESCE(SUM("rows"), 0) AS TEXT),
-    CAST(COALESCE(SUM("checksum"), 0) AS TEXT)
-  ) AS "value"
-FROM "_vf_marks"
-WHERE
-  "marker" = 'input 1'
-UNION ALL
-SELECT
-  CAST('input 2' AS TEXT) AS "marker",
-  CONCAT_WS(
-    '|',
-    COALESCE(CAST(MAX("newest") AS TEXT), ''),
-    CAST(COALESCE(SUM("rows"), 0) AS TEXT),
-    CAST(COALESCE(SUM("checksum"), 0) AS TEXT)
-  ) AS "value"
-FROM "_vf_marks"
-WHERE
-  "marker" = 'input 2'
-UNION ALL
-SELECT
-  CAST('input 3' AS TEXT) AS "marker",
-  CONCAT_WS(
-    '|',
-    COALESCE(CAST(MAX("newest") AS TEXT), ''),
-    CAST(COALESCE(SUM("rows"), 0) AS TEXT),
-    CAST(COALESCE(SUM("checksum"), 0) AS TEXT)
-  ) AS "value"
-FROM "_vf_marks"
-WHERE
-  "marker" = 'input 3'
-UNION ALL
-SELECT
-  CAST('target' AS TEXT),
-  CONCAT_WS(
-    '|',
-    '',
-    CAST(COALESCE(SUM("rows"), 0) AS TEXT),
-    CAST(COALESCE(SUM("checksum"), 0) AS TEXT)
-  )
-FROM (
-  SELECT
-    *
-  FROM "_vf_stored"
+-- Insert the rows that are missing (only if test 2 returned a row)
+INSERT INTO "main"."pit_customer" (
+  "customer_hk", "snapshot_date", "sat_customer_ldts", "sat_address_ldts")
+SELECT "customer_hk", "snapshot_date", "sat_customer_ldts", "sat_address_ldts"
+FROM "_vf_different" AS t;
+
+-- Work out the next build's markers
+CREATE TEMPORARY TABLE "_vf_markers" AS
+WITH "totals" AS (
+  SELECT "marker", "newest", "rows", "checksum" FROM "_vf_input_totals"
   UNION ALL
-  SELECT
-    CAST(COALESCE(SUM("_vf_weight"), 0) AS NUMERIC(38,0)) AS "rows",
-    CAST(
-      COALESCE(
-        SUM(
-          CAST(
-            HASH(HASH("customer_hk", "snapshot_date", "sat_customer_ldts", "sat_address_ldts")) AS NUMERIC(20,0)
-          ) * "_vf_weight"
-        ),
-        0
-      ) AS NUMERIC(38,0)
-    ) AS "checksum"
+  SELECT * FROM "_vf_stored_totals"
+  UNION ALL
+  SELECT CAST('target' AS TEXT) AS "marker", CAST(NULL AS TIMESTAMP) AS "newest",
+    CAST(COALESCE(SUM(_vf_weight), 0) AS NUMERIC(38,0)) AS "rows",
+    CAST(COALESCE(SUM(CAST(HASH(
+      HASH("customer_hk", "snapshot_date", "sat_customer_ldts", "sat_address_ldts")) AS NUMERIC(
+        20,0)) * _vf_weight),
+      0) AS NUMERIC(38,0)) AS "checksum"
   FROM "_vf_different"
-) AS "t"
+  UNION ALL
+  SELECT CAST('input 1' AS TEXT), CAST(NULL AS TIMESTAMP), 0, 0
+  UNION ALL
+  SELECT CAST('input 2' AS TEXT), CAST(NULL AS TIMESTAMP), 0, 0
+  UNION ALL
+  SELECT CAST('input 3' AS TEXT), CAST(NULL AS TIMESTAMP), 0, 0
+)
+SELECT "marker",
+  CONCAT_WS('|', COALESCE(CAST(MAX("newest") AS TEXT), ''), CAST(SUM("rows") AS TEXT),
+    CAST(SUM("checksum") AS TEXT)) AS "value"
+FROM "totals" AS t
+GROUP BY "marker"
 UNION ALL
-SELECT
-  CAST('model' AS TEXT),
-  CAST('1e2bd09b9436c3d1aa0dad65fb882cc563357affff06cc77dfd25d04b791268b' AS TEXT)
+SELECT CAST('model' AS TEXT),
+  CAST('bea70bca5af094aa739a242c9ceecff5e4241467cfd4de9f4fa0f2aea8b86cb4' AS TEXT)
 UNION ALL
-SELECT
-  CAST('range' AS TEXT),
-  (
-    SELECT
-      CONCAT_WS('|', CAST("_vf_start" AS TEXT), CAST("_vf_end" AS TEXT))
-    FROM "_vf_range"
+SELECT CAST('range' AS TEXT),
+  (SELECT CONCAT_WS('|', CAST(_vf_start AS TEXT), CAST(_vf_end AS TEXT)) FROM "_vf_range");
+
+-- Delete old markers
+DELETE FROM "main"."vaultflow_state" AS "t"
+WHERE t."table_name" = 'main.pit_customer'
+  AND NOT EXISTS(
+    SELECT 1 FROM "_vf_markers" AS s WHERE t."marker" = s."marker" AND t."value" = s."value"
   );
 
-DELETE FROM "main"."vaultflow_state" AS "t"
-WHERE "t"."table_name" = 'main.pit_customer'
-AND NOT EXISTS(
-  SELECT
-    1
-  FROM "_vf_notes" AS "s"
-  WHERE
-    "t"."marker" = "s"."marker" AND "t"."value" = "s"."value"
+-- Save the new markers
+INSERT INTO "main"."vaultflow_state" ("table_name", "marker", "value", "load_date")
+SELECT 'main.pit_customer' AS "table_name", s."marker", s."value",
+  TIMESTAMP '2025-02-28 23:00:00' AS "load_date"
+FROM "_vf_markers" AS s
+WHERE NOT EXISTS(
+  SELECT 1 FROM "main"."vaultflow_state" AS t
+  WHERE t."table_name" = 'main.pit_customer' AND t."marker" = s."marker" AND t."value" = s."value"
 );
 
-INSERT INTO "main"."vaultflow_state" ("table_name", "marker", "value", "load_date")
-SELECT
-  'main.pit_customer' AS "table_name",
-  "s"."marker",
-  "s"."value",
-  CAST('2025-02-28 23:00:00' AS TIMESTAMP) AS "load_date"
-FROM "_vf_notes" AS "s"
-WHERE
-  NOT EXISTS(
-    SELECT
-      1
-    FROM "main"."vaultflow_state" AS "t"
-    WHERE
-      "t"."table_name" = 'main.pit_customer'
-      AND "t"."marker" = "s"."marker"
-      AND "t"."value" = "s"."value"
-  );
-
--- Rows read
-SELECT
-  SUM("rows")
-FROM "_vf_marks"
-WHERE
-  "marker" IN ('input 1', 'input 2', 'input 3');
-
+-- Count the rows read
+SELECT SUM("rows") FROM "_vf_input_totals" WHERE "marker" IN ('input 1', 'input 2', 'input 3');
 COMMIT;
 
 -- SQL table sales_lines, declared at shop/models/shop.hbv:79
-
 BEGIN;
 
+-- Make the view match its query
+-- Decided at run time: nothing is run if the view is already so. If its columns cannot be replaced,
+-- it is dropped and made again, with what depends on it.
 CREATE OR REPLACE VIEW "main"."sales_lines" AS
 WITH orders AS (
   SELECT order_hk, ordered_at, status,
@@ -6633,1600 +2710,739 @@ JOIN buyers b ON b.order_hk = l.order_hk AND b.age = 1
 JOIN "main"."hub_order" o ON o.order_hk = l.order_hk
 JOIN "main"."hub_customer" c ON c.customer_hk = b.customer_hk
 JOIN "main"."hub_product" p ON p.product_hk = l.product_hk;
-
 COMMIT;
 
 -- dimension dim_customer, declared at shop/models/sales.hdm:7
-
 BEGIN;
 
+-- Read the source
 CREATE TEMPORARY TABLE "_vf_source" AS
-SELECT
-  "f"."customer_no",
-  "f"."customer_name",
-  "f"."segment",
-  "f"."city",
-  "f"."country",
-  CAST("f"."valid_from" AS TIMESTAMP) AS "_vf_at"
+SELECT f."customer_no", f."customer_name", f."segment", f."city", f."country",
+  CAST(f."valid_from" AS TIMESTAMP) AS _vf_at
 FROM (
-  SELECT
-    "customer_no",
-    "customer_name",
-    "segment",
-    "city",
-    "country",
-    "valid_from"
+  SELECT "customer_no", "customer_name", "segment", "city", "country", "valid_from"
   FROM "main"."feed_dim_customer"
-) AS "f";
+) AS f;
 
--- Fails if it returns a row: rows have a valid_from that is NULL, or not before the open end
-SELECT
-  *
-FROM (
-  SELECT
-    "s"."_vf_at" AS "valid_from",
-    "s"."customer_no",
-    "s"."customer_name",
-    "s"."segment",
-    "s"."city",
-    "s"."country"
-  FROM "_vf_source" AS "s"
-  WHERE
-    NOT (
-      "s"."customer_no" IS NULL
-    )
-    AND (
-      "s"."_vf_at" IS NULL OR "s"."_vf_at" >= CAST('9999-12-31 23:59:59' AS TIMESTAMP)
-    )
-) AS "faults"
-LIMIT 5;
-
--- Fails if it returns a row: rows have a valid_from in the future, which would keep later changes out until then
-SELECT
-  *
-FROM (
-  SELECT
-    "s"."_vf_at" AS "valid_from",
-    "s"."customer_no",
-    "s"."customer_name",
-    "s"."segment",
-    "s"."city",
-    "s"."country"
-  FROM "_vf_source" AS "s"
-  WHERE
-    CASE WHEN NOT (
-      "s"."customer_no" IS NULL
-    ) THEN "s"."_vf_at" END > CAST('2025-03-01 23:00:00' AS TIMESTAMP)
-) AS "faults"
-LIMIT 5;
-
--- Only if this returns a row: SELECT 1 WHERE EXISTS( SELECT 1 FROM "main"."dim_customer" AS "t" WHERE ( "t"."is_current" IS DISTINCT FROM ( "t"."date_to" = CAST('9999-12-31 23:59:59' AS TIMESTAMP) ) OR ( "t"."date_to" < CAST('1900-01-01 00:00:00' AS TIMESTAMP) AND "t"."date_to" <= "t"."date_from" ) OR "t"."date_to" IS NULL ) )
-UPDATE "main"."dim_customer" AS "t"
-SET "version" = "s"."version", "date_from" = "s"."date_from", "date_to" = "s"."date_to", "is_current" = "s"."is_current"
-FROM (
-  SELECT
-    1 AS "version",
-    CAST('1900-01-01 00:00:00' AS TIMESTAMP) AS "date_from",
-    CAST('9999-12-31 23:59:59' AS TIMESTAMP) AS "date_to",
-    TRUE AS "is_current"
-) AS "s"
-WHERE "t"."date_from" IS NULL AND "t"."date_to" IS NULL;
-
--- Only if this returns a row: SELECT 1 WHERE EXISTS( SELECT 1 FROM "main"."dim_customer" AS "t" WHERE ( "t"."is_current" IS DISTINCT FROM ( "t"."date_to" = CAST('9999-12-31 23:59:59' AS TIMESTAMP) ) OR ( "t"."date_to" < CAST('1900-01-01 00:00:00' AS TIMESTAMP) AND "t"."date_to" <= "t"."date_from" ) OR "t"."date_to" IS NULL ) )
-UPDATE "main"."dim_customer" AS "t"
-SET "date_to" = "s"."date_to"
-FROM (
-  SELECT
-    CAST('9999-12-31 23:59:59' AS TIMESTAMP) AS "date_to"
-) AS "s"
-WHERE "t"."date_to" < CAST('1900-01-01 00:00:00' AS TIMESTAMP)
-AND "t"."date_to" <= "t"."date_from";
-
--- Only if this returns a row: SELECT 1 WHERE EXISTS( SELECT 1 FROM "main"."dim_customer" AS "t" WHERE ( "t"."is_current" IS DISTINCT FROM ( "t"."date_to" = CAST('9999-12-31 23:59:59' AS TIMESTAMP) ) OR ( "t"."date_to" < CAST('1900-01-01 00:00:00' AS TIMESTAMP) AND "t"."date_to" <= "t"."date_from" ) OR "t"."date_to" IS NULL ) )
-UPDATE "main"."dim_customer" AS "t"
-SET "is_current" = "s"."is_current"
-FROM (
-  SELECT
-    TRUE AS "is_current"
-) AS "s"
-WHERE "t"."is_current" IS DISTINCT FROM (
-  "t"."date_to" = CAST('9999-12-31 23:59:59' AS TIMESTAMP)
+-- Refuse rows without a valid_from; a row here fails the load
+WITH "faults" AS (
+  SELECT s._vf_at AS "valid_from", s."customer_no", s."customer_name", s."segment", s."city",
+    s."country"
+  FROM "_vf_source" AS s
+  WHERE s."customer_no" IS NOT NULL
+    AND (s._vf_at IS NULL OR s._vf_at >= TIMESTAMP '9999-12-31 23:59:59')
 )
-AND "t"."date_to" = CAST('9999-12-31 23:59:59' AS TIMESTAMP);
+SELECT * FROM "faults" LIMIT 5;
 
--- Only if this returns a row: SELECT 1 WHERE EXISTS( SELECT 1 FROM "main"."dim_customer" AS "t" WHERE ( "t"."is_current" IS DISTINCT FROM ( "t"."date_to" = CAST('9999-12-31 23:59:59' AS TIMESTAMP) ) OR ( "t"."date_to" < CAST('1900-01-01 00:00:00' AS TIMESTAMP) AND "t"."date_to" <= "t"."date_from" ) OR "t"."date_to" IS NULL ) )
-UPDATE "main"."dim_customer" AS "t"
-SET "is_current" = "s"."is_current"
-FROM (
-  SELECT
-    FALSE AS "is_current"
-) AS "s"
-WHERE "t"."is_current" IS DISTINCT FROM (
-  "t"."date_to" = CAST('9999-12-31 23:59:59' AS TIMESTAMP)
+-- Refuse a valid_from in the future; a row here fails the load
+WITH "faults" AS (
+  SELECT s._vf_at AS "valid_from", s."customer_no", s."customer_name", s."segment", s."city",
+    s."country"
+  FROM "_vf_source" AS s
+  WHERE s."customer_no" IS NOT NULL AND s._vf_at > TIMESTAMP '2025-03-01 23:00:00'
 )
-AND EXISTS(
-  SELECT
-    1
-  FROM "main"."dim_customer" AS "n"
-  WHERE
-    "n"."customer_no" = "t"."customer_no" AND "n"."date_from" >= "t"."date_to"
+SELECT * FROM "faults" LIMIT 5;
+
+-- Test 1: ask whether later steps are needed
+SELECT 1
+WHERE EXISTS(
+  SELECT 1 FROM "main"."dim_customer" AS t
+  WHERE t."is_current" IS DISTINCT FROM (t."date_to" = TIMESTAMP '9999-12-31 23:59:59')
+    OR (t."date_to" < TIMESTAMP '1900-01-01 00:00:00' AND t."date_to" <= t."date_from")
+    OR t."date_to" IS NULL
 );
 
--- Only if this returns a row: SELECT 1 WHERE EXISTS( SELECT 1 FROM "main"."dim_customer" AS "t" WHERE "t"."customer_key" IS NULL )
+-- Repair: give undated rows a range (this and the next 3 only if test 1 returned a row)
 UPDATE "main"."dim_customer" AS "t"
-SET "customer_key" = "s"."customer_key"
+SET "version" = s."version", "date_from" = s."date_from", "date_to" = s."date_to",
+  "is_current" = s."is_current"
 FROM (
-  SELECT
-    "k".*,
-    CAST(
-      GREATEST(COALESCE((
-        SELECT
-          MAX("customer_key")
-        FROM "main"."dim_customer"
-      ), 0), 0) + ROW_NUMBER() OVER (ORDER BY "k"."customer_no", "k"."version") AS BIGINT
-    ) AS "customer_key"
-  FROM (
-    SELECT DISTINCT
-      "k"."customer_no",
-      "k"."version"
-    FROM "main"."dim_customer" AS "k"
-    WHERE
-      NOT (
-        "k"."customer_no" IS NULL
-      ) AND "k"."customer_key" IS NULL
-  ) AS "k"
-) AS "s"
-WHERE "t"."customer_key" IS NULL
-AND "s"."customer_no" = "t"."customer_no"
-AND "s"."customer_no" IS NOT DISTINCT FROM "t"."customer_no"
-AND "s"."version" IS NOT DISTINCT FROM "t"."version";
+  SELECT 1 AS "version", TIMESTAMP '1900-01-01 00:00:00' AS "date_from",
+    TIMESTAMP '9999-12-31 23:59:59' AS "date_to", TRUE AS "is_current"
+) AS s
+WHERE t."date_from" IS NULL AND t."date_to" IS NULL;
 
-CREATE TEMPORARY TABLE "_vf_changed" AS
-SELECT DISTINCT
-  "s"."customer_no"
-FROM "_vf_source" AS "s"
-WHERE
-  NOT (
-    "s"."customer_no" IS NULL
-  )
-  AND NOT EXISTS(
-    SELECT
-      1
-    FROM "main"."dim_customer" AS "t"
-    WHERE
-      "s"."customer_no" = "t"."customer_no"
-      AND "t"."date_to" = CAST('9999-12-31 23:59:59' AS TIMESTAMP)
-      AND "s"."customer_name" IS NOT DISTINCT FROM "t"."customer_name"
-      AND "s"."segment" IS NOT DISTINCT FROM "t"."segment"
-      AND "s"."city" IS NOT DISTINCT FROM "t"."city"
-      AND "s"."country" IS NOT DISTINCT FROM "t"."country"
-  );
+-- Repair: open versions that end before all time
+UPDATE "main"."dim_customer" AS "t"
+SET "date_to" = s."date_to" FROM (SELECT TIMESTAMP '9999-12-31 23:59:59' AS "date_to") AS s
+WHERE t."date_to" < TIMESTAMP '1900-01-01 00:00:00' AND t."date_to" <= t."date_from";
 
-CREATE TEMPORARY TABLE "_vf_stored" AS
-SELECT
-  "t".*,
-  ROW_NUMBER() OVER (PARTITION BY "t"."customer_no" ORDER BY "t"."date_from" DESC, "t"."version" DESC) AS "_vf_age"
-FROM "main"."dim_customer" AS "t"
-WHERE
-  EXISTS(
-    SELECT
-      1
-    FROM "_vf_changed" AS "c"
-    WHERE
-      "c"."customer_no" = "t"."customer_no"
-  );
+-- Repair: flag open versions as current
+UPDATE "main"."dim_customer" AS "t"
+SET "is_current" = s."is_current" FROM (SELECT TRUE AS "is_current") AS s
+WHERE t."is_current" IS DISTINCT FROM (t."date_to" = TIMESTAMP '9999-12-31 23:59:59')
+  AND t."date_to" = TIMESTAMP '9999-12-31 23:59:59';
 
-CREATE TEMPORARY TABLE "_vf_rows" AS
-SELECT
-  "s".*,
-  COUNT(*) OVER (PARTITION BY "s"."customer_no", "s"."_vf_at") = 1 AS "_vf_alone",
-  1 = 1 AS "_vf_counts",
-  COALESCE(
-    COALESCE("s"."_vf_at", CAST('2025-02-28 23:00:00' AS TIMESTAMP)) < "o"."date_from",
-    FALSE
-  ) AS "_vf_late"
-FROM "_vf_source" AS "s"
-LEFT JOIN "_vf_stored" AS "o"
-  ON "s"."customer_no" = "o"."customer_no" AND "o"."_vf_age" = 1
-WHERE
-  NOT (
-    "s"."customer_no" IS NULL
-  )
+-- Repair: unflag replaced versions
+UPDATE "main"."dim_customer" AS "t"
+SET "is_current" = s."is_current" FROM (SELECT FALSE AS "is_current") AS s
+WHERE t."is_current" IS DISTINCT FROM (t."date_to" = TIMESTAMP '9999-12-31 23:59:59')
   AND EXISTS(
-    SELECT
-      1
-    FROM "_vf_changed" AS "c"
-    WHERE
-      "c"."customer_no" = "s"."customer_no"
+    SELECT 1 FROM "main"."dim_customer" AS n
+    WHERE n."customer_no" = t."customer_no" AND n."date_from" >= t."date_to"
   );
 
-CREATE TEMPORARY TABLE "_vf_ties" AS
-SELECT
-  "r".*,
-  MAX(CASE WHEN "_vf_tier" = 1 AND "_vf_differs" THEN 1 ELSE 0 END) OVER (PARTITION BY "r"."customer_no", "r"."_vf_at") AS "_vf_undecided"
+-- Test 2: ask whether later steps are needed
+SELECT 1 WHERE EXISTS(SELECT 1 FROM "main"."dim_customer" AS t WHERE t."customer_key" IS NULL);
+
+-- Give a key to stored rows that lack one (only if test 2 returned a row)
+WITH "keyless" AS (
+  SELECT DISTINCT t."customer_no", t."version" FROM "main"."dim_customer" AS t
+  WHERE t."customer_no" IS NOT NULL AND t."customer_key" IS NULL
+)
+UPDATE "main"."dim_customer" AS "t"
+SET "customer_key" = s."customer_key"
 FROM (
-  SELECT
-    "r".*,
+  SELECT k.*,
+    CAST(GREATEST(COALESCE((SELECT MAX("customer_key") FROM "main"."dim_customer"), 0), 0)
+      + ROW_NUMBER() OVER (ORDER BY k."customer_no", k."version") AS BIGINT) AS "customer_key"
+  FROM "keyless" AS k
+) AS s
+WHERE t."customer_key" IS NULL AND s."customer_no" = t."customer_no"
+  AND s."version" IS NOT DISTINCT FROM t."version";
+
+-- Find the new and changed members
+CREATE TEMPORARY TABLE "_vf_members" AS
+SELECT DISTINCT s."customer_no" FROM "_vf_source" AS s
+WHERE s."customer_no" IS NOT NULL
+  AND NOT EXISTS(
+    SELECT 1 FROM "main"."dim_customer" AS t
+    WHERE s."customer_no" = t."customer_no" AND t."date_to" = TIMESTAMP '9999-12-31 23:59:59'
+      AND s."customer_name" IS NOT DISTINCT FROM t."customer_name"
+      AND s."segment" IS NOT DISTINCT FROM t."segment" AND s."city" IS NOT DISTINCT FROM t."city"
+      AND s."country" IS NOT DISTINCT FROM t."country"
+  );
+
+-- Read their latest versions
+CREATE TEMPORARY TABLE "_vf_latest" AS
+WITH "versions" AS (
+  SELECT t.*,
     ROW_NUMBER() OVER (
-      PARTITION BY "r"."customer_no", "r"."_vf_at"
-      ORDER BY "r"."customer_name" DESC, "r"."segment" DESC, "r"."city" DESC, "r"."country" DESC
-    ) AS "_vf_rank",
-    1 AS "_vf_tier",
-    "r"."customer_name" IS DISTINCT FROM FIRST_VALUE("r"."customer_name") OVER (
-      PARTITION BY "r"."customer_no", "r"."_vf_at"
-      ORDER BY "r"."customer_name" DESC, "r"."segment" DESC, "r"."city" DESC, "r"."country" DESC
-    )
-    OR "r"."segment" IS DISTINCT FROM FIRST_VALUE("r"."segment") OVER (
-      PARTITION BY "r"."customer_no", "r"."_vf_at"
-      ORDER BY "r"."customer_name" DESC, "r"."segment" DESC, "r"."city" DESC, "r"."country" DESC
-    )
-    OR "r"."city" IS DISTINCT FROM FIRST_VALUE("r"."city") OVER (
-      PARTITION BY "r"."customer_no", "r"."_vf_at"
-      ORDER BY "r"."customer_name" DESC, "r"."segment" DESC, "r"."city" DESC, "r"."country" DESC
-    )
-    OR "r"."country" IS DISTINCT FROM FIRST_VALUE("r"."country") OVER (
-      PARTITION BY "r"."customer_no", "r"."_vf_at"
-      ORDER BY "r"."customer_name" DESC, "r"."segment" DESC, "r"."city" DESC, "r"."country" DESC
-    ) AS "_vf_differs"
-  FROM "_vf_rows" AS "r"
-  WHERE
-    "r"."_vf_counts" AND NOT "r"."_vf_late" AND NOT "r"."_vf_alone"
-) AS "r";
+      PARTITION BY t."customer_no" ORDER BY t."date_from" DESC, t."version" DESC) AS _vf_place
+  FROM "main"."dim_customer" AS t
+  WHERE EXISTS(SELECT 1 FROM "_vf_members" AS m WHERE m."customer_no" = t."customer_no")
+)
+SELECT * FROM "versions" AS t
+WHERE _vf_place = 1;
 
--- Only if this returns a row: SELECT 1 FROM "_vf_ties" LIMIT 1
--- Fails if it returns a row: its source has different rows for one key, and nothing says which is newer
-SELECT
-  *
-FROM (
-  SELECT
-    "r"."_vf_at" AS "valid_from",
-    "r"."customer_no",
-    "r"."customer_name",
-    "r"."segment",
-    "r"."city",
-    "r"."country"
-  FROM "_vf_ties" AS "r"
-  WHERE
-    "_vf_undecided" = 1 AND "_vf_tier" = 1
-  ORDER BY
-    "r"."customer_no",
-    "r"."_vf_at"
-) AS "faults"
-LIMIT 5;
+-- Collect their rows, and mark the newest
+CREATE TEMPORARY TABLE "_vf_rows" AS
+SELECT s.*, COUNT(*) OVER (PARTITION BY s."customer_no", s._vf_at) = 1 AS _vf_sole,
+  COALESCE(s._vf_at < o."date_from", FALSE) AS _vf_late
+FROM "_vf_source" AS s
+LEFT JOIN "_vf_latest" AS o ON s."customer_no" = o."customer_no"
+WHERE s."customer_no" IS NOT NULL
+  AND EXISTS(SELECT 1 FROM "_vf_members" AS m WHERE m."customer_no" = s."customer_no");
 
--- Fails if it returns a row: members change whose stored version starts in the future
-SELECT
-  *
-FROM (
-  SELECT
-    "customer_no",
-    "date_from"
-  FROM "_vf_stored"
-  WHERE
-    "date_from" > CAST('2025-03-01 23:00:00' AS TIMESTAMP)
-) AS "faults"
-LIMIT 5;
+-- Collect the rows that share a key
+CREATE TEMPORARY TABLE "_vf_duplicates" AS
+SELECT DISTINCT r."customer_no", r."customer_name", r."segment", r."city", r."country", r._vf_at
+FROM "_vf_rows" AS r
+WHERE NOT r._vf_sole AND NOT r._vf_late;
 
+-- Refuse different rows for one key, if nothing says which is newer; a row here fails the load
+-- (only if _vf_duplicates has rows)
+WITH "counted" AS (
+  SELECT r.*, COUNT(*) OVER (PARTITION BY r."customer_no", r._vf_at) AS _vf_variants
+  FROM "_vf_duplicates" AS r
+),
+"faults" AS (
+  SELECT r._vf_at AS "valid_from", r."customer_no", r."customer_name", r."segment", r."city",
+    r."country"
+  FROM "counted" AS r
+  WHERE _vf_variants > 1
+  ORDER BY r."customer_no", r._vf_at
+)
+SELECT * FROM "faults" LIMIT 5;
+
+-- Refuse to change a version that starts in the future; a row here fails the load
+WITH "faults" AS (
+  SELECT "customer_no", "date_from" FROM "_vf_latest"
+  WHERE "date_from" > TIMESTAMP '2025-03-01 23:00:00'
+)
+SELECT * FROM "faults" LIMIT 5;
+
+-- Cut each member's timeline into versions
 CREATE TEMPORARY TABLE "_vf_versions" AS
-SELECT
-  "q".*
-FROM (
-  SELECT
-    "q"."customer_no",
-    "q"."customer_name",
-    "q"."segment",
-    "q"."city",
-    "q"."country",
-    "q"."_vf_piece",
-    "q"."_vf_base",
-    "q"."_vf_from",
-    "q"."_vf_next",
-    "q"."_vf_ends"
-  FROM (
-    SELECT
-      "q".*,
-      SUM("q"."_vf_starts") OVER (
-        PARTITION BY "q"."customer_no"
-        ORDER BY "q"."_vf_incoming", "q"."_vf_moment"
-        ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW
-      ) AS "_vf_piece",
-      MAX("q"."_vf_version") OVER (
-        PARTITION BY "q"."customer_no"
-        ORDER BY "q"."_vf_incoming", "q"."_vf_moment"
-        ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW
-      ) AS "_vf_base",
-      MAX(CASE WHEN "q"."_vf_starts" = 1 THEN "q"."_vf_moment" END) OVER (
-        PARTITION BY "q"."customer_no"
-        ORDER BY "q"."_vf_incoming", "q"."_vf_moment"
-        ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW
-      ) AS "_vf_from",
-      LEAD("q"."_vf_moment") OVER (PARTITION BY "q"."customer_no" ORDER BY "q"."_vf_incoming", "q"."_vf_moment") AS "_vf_next",
-      LEAD("q"."_vf_starts", 1, 1) OVER (PARTITION BY "q"."customer_no" ORDER BY "q"."_vf_incoming", "q"."_vf_moment") AS "_vf_ends"
-    FROM (
-      SELECT
-        "q".*,
-        CASE
-          WHEN "q"."_vf_incoming" = 1
-          AND (
-            LAG("q"."_vf_incoming") OVER (PARTITION BY "q"."customer_no" ORDER BY "q"."_vf_incoming", "q"."_vf_moment") IS NULL
-            OR LAG("q"."_vf_until") OVER (PARTITION BY "q"."customer_no" ORDER BY "q"."_vf_incoming", "q"."_vf_moment") <= "q"."_vf_moment"
-            OR (
-              LAG("q"."_vf_moment") OVER (PARTITION BY "q"."customer_no" ORDER BY "q"."_vf_incoming", "q"."_vf_moment") < "q"."_vf_moment"
-              AND (
-                "q"."customer_name" IS DISTINCT FROM LAG("q"."customer_name") OVER (PARTITION BY "q"."customer_no" ORDER BY "q"."_vf_incoming", "q"."_vf_moment")
-                OR "q"."segment" IS DISTINCT FROM LAG("q"."segment") OVER (PARTITION BY "q"."customer_no" ORDER BY "q"."_vf_incoming", "q"."_vf_moment")
-                OR "q"."city" IS DISTINCT FROM LAG("q"."city") OVER (PARTITION BY "q"."customer_no" ORDER BY "q"."_vf_incoming", "q"."_vf_moment")
-                OR "q"."country" IS DISTINCT FROM LAG("q"."country") OVER (PARTITION BY "q"."customer_no" ORDER BY "q"."_vf_incoming", "q"."_vf_moment")
-              )
-            )
-          )
-          THEN 1
-          ELSE 0
-        END AS "_vf_starts"
-      FROM (
-        SELECT
-          "o"."customer_no",
-          "o"."customer_name",
-          "o"."segment",
-          "o"."city",
-          "o"."country",
-          0 AS "_vf_incoming",
-          "o"."date_from" AS "_vf_moment",
-          "o"."date_to" AS "_vf_until",
-          COALESCE("o"."version", 1) AS "_vf_version"
-        FROM "_vf_stored" AS "o"
-        WHERE
-          "o"."_vf_age" = 1
-        UNION ALL
-        SELECT
-          "w"."customer_no",
-          "w"."customer_name",
-          "w"."segment",
-          "w"."city",
-          "w"."country",
-          1 AS "_vf_incoming",
-          COALESCE("w"."_vf_at", CAST('2025-02-28 23:00:00' AS TIMESTAMP)) AS "_vf_moment",
-          CAST(NULL AS TIMESTAMP) AS "_vf_until",
-          CAST(0 AS INTEGER) AS "_vf_version"
-        FROM (
-          SELECT
-            "r"."customer_no",
-            "r"."customer_name",
-            "r"."segment",
-            "r"."city",
-            "r"."country",
-            "r"."_vf_at"
-          FROM "_vf_rows" AS "r"
-          WHERE
-            "r"."_vf_counts" AND NOT "r"."_vf_late" AND "r"."_vf_alone"
-          UNION ALL
-          SELECT
-            "r"."customer_no",
-            "r"."customer_name",
-            "r"."segment",
-            "r"."city",
-            "r"."country",
-            "r"."_vf_at"
-          FROM "_vf_ties" AS "r"
-          WHERE
-            "_vf_rank" = 1 AND NOT FALSE
-        ) AS "w"
-      ) AS "q"
-    ) AS "q"
-  ) AS "q"
-) AS "q"
-WHERE
-  "q"."_vf_ends" = 1;
+WITH "winners" AS (
+  SELECT "customer_no", "customer_name", "segment", "city", "country", _vf_at FROM "_vf_rows" AS r
+  WHERE r._vf_sole AND NOT r._vf_late
+  UNION ALL
+  SELECT "customer_no", "customer_name", "segment", "city", "country", _vf_at FROM "_vf_duplicates"
+),
+"timeline" AS (
+  SELECT o."customer_no", o."customer_name", o."segment", o."city", o."country", 0 AS _vf_incoming,
+    o."date_from" AS _vf_moment, o."date_to" AS _vf_until, COALESCE(o."version", 1) AS _vf_version
+  FROM "_vf_latest" AS o
+  UNION ALL
+  SELECT w."customer_no", w."customer_name", w."segment", w."city", w."country", 1 AS _vf_incoming,
+    w._vf_at AS _vf_moment, CAST(NULL AS TIMESTAMP) AS _vf_until, CAST(0 AS INTEGER) AS _vf_version
+  FROM "winners" AS w
+),
+"marked" AS (
+  SELECT q.*,
+    CASE
+      WHEN q._vf_incoming = 1
+        AND (LAG(q._vf_incoming) OVER w3 IS NULL OR LAG(q._vf_until) OVER w3 <= q._vf_moment
+          OR (LAG(q._vf_moment) OVER w3 < q._vf_moment
+            AND (q."customer_name" IS DISTINCT FROM LAG(q."customer_name") OVER w3
+              OR q."segment" IS DISTINCT FROM LAG(q."segment") OVER w3
+              OR q."city" IS DISTINCT FROM LAG(q."city") OVER w3
+              OR q."country" IS DISTINCT FROM LAG(q."country") OVER w3)))
+        THEN 1
+      ELSE 0
+    END AS _vf_starts
+  FROM "timeline" AS q
+  WINDOW w3 AS (PARTITION BY q."customer_no" ORDER BY q._vf_incoming, q._vf_moment)
+),
+"numbered" AS (
+  SELECT q.*, SUM(q._vf_starts) OVER w1 AS _vf_offset,
+    MAX(q._vf_version) OVER w1 AS _vf_stored_version,
+    MAX(CASE WHEN q._vf_starts = 1 THEN q._vf_moment END) OVER w1 AS _vf_from,
+    LEAD(q._vf_moment) OVER w2 AS _vf_next, LEAD(q._vf_starts, 1, 1) OVER w2 AS _vf_ends
+  FROM "marked" AS q
+  WINDOW w1 AS (
+    PARTITION BY q."customer_no"
+    ORDER BY q._vf_incoming, q._vf_moment
+    ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW),
+    w2 AS (PARTITION BY q."customer_no" ORDER BY q._vf_incoming, q._vf_moment)
+)
+SELECT q."customer_no", q."customer_name", q."segment", q."city", q."country", q._vf_stored_version,
+  q._vf_offset, q._vf_from, q._vf_next
+FROM "numbered" AS q
+WHERE q._vf_ends = 1;
 
-CREATE TEMPORARY TABLE "_vf_corrected" AS
-SELECT
-  "o"."customer_no",
-  "o"."version",
-  "o"."date_from",
-  "v"."customer_name",
-  "v"."segment",
-  "v"."city",
-  "v"."country",
-  LEAST("o"."date_to", "v"."_vf_next") AS "date_to",
-  CASE WHEN NOT (
-    "v"."_vf_next" IS NULL
-  ) THEN FALSE ELSE "o"."is_current" END AS "is_current",
-  CAST('2025-02-28 23:00:00' AS TIMESTAMP) AS "load_date"
-FROM "_vf_versions" AS "v"
-JOIN "_vf_stored" AS "o"
-  ON "v"."customer_no" = "o"."customer_no" AND "o"."_vf_age" = 1
-WHERE
-  "v"."_vf_piece" = 0
-  AND NOT (
-    "v"."customer_name" IS NOT DISTINCT FROM "o"."customer_name"
-    AND "v"."segment" IS NOT DISTINCT FROM "o"."segment"
-    AND "v"."city" IS NOT DISTINCT FROM "o"."city"
-    AND "v"."country" IS NOT DISTINCT FROM "o"."country"
-  );
+-- Find the stored versions to correct
+CREATE TEMPORARY TABLE "_vf_to_correct" AS
+SELECT o."customer_no", o."version", o."date_from", v."customer_name", v."segment", v."city",
+  v."country", LEAST(o."date_to", v._vf_next) AS "date_to",
+  CASE WHEN v._vf_next IS NOT NULL THEN FALSE ELSE o."is_current" END AS "is_current",
+  TIMESTAMP '2025-02-28 23:00:00' AS "load_date"
+FROM "_vf_versions" AS v
+JOIN "_vf_latest" AS o ON v."customer_no" = o."customer_no"
+WHERE v._vf_offset = 0
+  AND (v."customer_name" IS DISTINCT FROM o."customer_name"
+    OR v."segment" IS DISTINCT FROM o."segment" OR v."city" IS DISTINCT FROM o."city"
+    OR v."country" IS DISTINCT FROM o."country");
 
--- Only if this returns a row: SELECT 1 FROM "_vf_corrected" LIMIT 1
+-- Correct them (only if _vf_to_correct has rows)
 UPDATE "main"."dim_customer" AS "t"
-SET "customer_name" = "s"."customer_name", "segment" = "s"."segment", "city" = "s"."city", "country" = "s"."country", "date_to" = "s"."date_to", "is_current" = "s"."is_current", "load_date" = "s"."load_date"
-FROM (
-  SELECT
-    *
-  FROM "_vf_corrected"
-) AS "s"
-WHERE "s"."customer_no" = "t"."customer_no"
-AND "s"."version" IS NOT DISTINCT FROM "t"."version"
-AND "s"."date_from" IS NOT DISTINCT FROM "t"."date_from";
+SET "customer_name" = s."customer_name", "segment" = s."segment", "city" = s."city",
+  "country" = s."country", "date_to" = s."date_to", "is_current" = s."is_current",
+  "load_date" = s."load_date"
+FROM "_vf_to_correct" AS s
+WHERE s."customer_no" = t."customer_no" AND s."version" IS NOT DISTINCT FROM t."version"
+  AND s."date_from" IS NOT DISTINCT FROM t."date_from";
 
-CREATE TEMPORARY TABLE "_vf_closed" AS
-SELECT
-  "o"."customer_no",
-  "o"."version",
-  "o"."date_from",
-  LEAST("o"."date_to", "v"."_vf_next") AS "date_to",
-  CASE WHEN NOT (
-    "v"."_vf_next" IS NULL
-  ) THEN FALSE ELSE "o"."is_current" END AS "is_current"
-FROM "_vf_versions" AS "v"
-JOIN "_vf_stored" AS "o"
-  ON "v"."customer_no" = "o"."customer_no" AND "o"."_vf_age" = 1
-WHERE
-  "v"."_vf_piece" = 0
-  AND NOT (
-    "v"."_vf_next" IS NULL
-  )
-  AND NOT (
-    NOT (
-      "v"."customer_name" IS NOT DISTINCT FROM "o"."customer_name"
-      AND "v"."segment" IS NOT DISTINCT FROM "o"."segment"
-      AND "v"."city" IS NOT DISTINCT FROM "o"."city"
-      AND "v"."country" IS NOT DISTINCT FROM "o"."country"
-    )
-  );
+-- Find the stored versions to close
+CREATE TEMPORARY TABLE "_vf_to_close" AS
+SELECT o."customer_no", o."version", o."date_from", LEAST(o."date_to", v._vf_next) AS "date_to",
+  FALSE AS "is_current"
+FROM "_vf_versions" AS v
+JOIN "_vf_latest" AS o ON v."customer_no" = o."customer_no"
+WHERE v._vf_offset = 0 AND v._vf_next IS NOT NULL
+  AND NOT (v."customer_name" IS DISTINCT FROM o."customer_name"
+    OR v."segment" IS DISTINCT FROM o."segment" OR v."city" IS DISTINCT FROM o."city"
+    OR v."country" IS DISTINCT FROM o."country");
 
--- Only if this returns a row: SELECT 1 FROM "_vf_closed" LIMIT 1
+-- Close them (only if _vf_to_close has rows)
 UPDATE "main"."dim_customer" AS "t"
-SET "date_to" = "s"."date_to", "is_current" = "s"."is_current"
-FROM (
-  SELECT
-    *
-  FROM "_vf_closed"
-) AS "s"
-WHERE "s"."customer_no" = "t"."customer_no"
-AND "s"."version" IS NOT DISTINCT FROM "t"."version"
-AND "s"."date_from" IS NOT DISTINCT FROM "t"."date_from";
+SET "date_to" = s."date_to", "is_current" = s."is_current" FROM "_vf_to_close" AS s
+WHERE s."customer_no" = t."customer_no" AND s."version" IS NOT DISTINCT FROM t."version"
+  AND s."date_from" IS NOT DISTINCT FROM t."date_from";
 
-INSERT INTO "main"."dim_customer" ("customer_no", "customer_name", "segment", "city", "country", "version", "date_from", "date_to", "is_current", "load_date", "customer_key")
-SELECT
-  "v"."customer_no",
-  "v"."customer_name",
-  "v"."segment",
-  "v"."city",
-  "v"."country",
-  CAST("v"."_vf_base" + "v"."_vf_piece" AS INTEGER) AS "version",
-  "v"."_vf_from" AS "date_from",
-  COALESCE("v"."_vf_next", CAST('9999-12-31 23:59:59' AS TIMESTAMP)) AS "date_to",
-  "v"."_vf_next" IS NULL AS "is_current",
-  CAST('2025-02-28 23:00:00' AS TIMESTAMP) AS "load_date",
-  CAST(
-    GREATEST(COALESCE((
-      SELECT
-        MAX("customer_key")
-      FROM "main"."dim_customer"
-    ), 0), 0) + ROW_NUMBER() OVER (ORDER BY "v"."customer_no", "v"."_vf_piece") AS BIGINT
-  ) AS "customer_key"
-FROM (
-  SELECT
-    "customer_no",
-    "customer_name",
-    "segment",
-    "city",
-    "country",
-    "_vf_piece",
-    "_vf_base",
-    "_vf_from",
-    "_vf_next"
-  FROM "_vf_versions" AS "v"
-  WHERE
-    "v"."_vf_piece" > 0
-) AS "v";
+-- Insert the new versions
+INSERT INTO "main"."dim_customer" ("customer_no", "customer_name", "segment", "city", "country",
+  "version", "date_from", "date_to", "is_current", "load_date", "customer_key")
+SELECT v."customer_no", v."customer_name", v."segment", v."city", v."country",
+  CAST(v._vf_stored_version + v._vf_offset AS INTEGER) AS "version", v._vf_from AS "date_from",
+  COALESCE(v._vf_next, TIMESTAMP '9999-12-31 23:59:59') AS "date_to",
+  v._vf_next IS NULL AS "is_current", TIMESTAMP '2025-02-28 23:00:00' AS "load_date",
+  CAST(GREATEST(COALESCE((SELECT MAX("customer_key") FROM "main"."dim_customer"), 0), 0)
+    + ROW_NUMBER() OVER (ORDER BY v."customer_no", v._vf_offset) AS BIGINT) AS "customer_key"
+FROM "_vf_versions" AS v
+WHERE v._vf_offset > 0;
 
-INSERT INTO "main"."dim_customer" ("customer_key", "version", "date_from", "date_to", "is_current", "load_date")
-SELECT
-  CAST(0 AS BIGINT) AS "customer_key",
-  1 AS "version",
-  CAST('1900-01-01 00:00:00' AS TIMESTAMP) AS "date_from",
-  CAST('9999-12-31 23:59:59' AS TIMESTAMP) AS "date_to",
-  TRUE AS "is_current",
-  CAST('2025-02-28 23:00:00' AS TIMESTAMP) AS "load_date"
-WHERE
-  NOT EXISTS(
-    SELECT
-      1
-    FROM "main"."dim_customer" AS "t"
-    WHERE
-      "customer_key" = CAST(0 AS BIGINT)
-  );
+-- Add the unknown row, if it is missing
+INSERT INTO "main"."dim_customer" (
+  "customer_key", "version", "date_from", "date_to", "is_current", "load_date")
+SELECT CAST(0 AS BIGINT) AS "customer_key", 1 AS "version",
+  TIMESTAMP '1900-01-01 00:00:00' AS "date_from", TIMESTAMP '9999-12-31 23:59:59' AS "date_to",
+  TRUE AS "is_current", TIMESTAMP '2025-02-28 23:00:00' AS "load_date"
+WHERE NOT EXISTS(SELECT 1 FROM "main"."dim_customer" AS t WHERE "customer_key" = CAST(0 AS BIGINT));
 
+-- Collect the rejected rows: NULL key
 CREATE TEMPORARY TABLE "_vf_rejected" AS
-SELECT
-  CAST('NULL key' AS TEXT) AS "reason",
-  CAST(
-    JSON_OBJECT(
-      'valid_from',
-      CASE
-        WHEN STRPOS(CAST(CAST("_vf_row"."valid_from" AS TIMESTAMP) AS TEXT), '.') > 0
-        THEN RTRIM(RTRIM(CAST(CAST("_vf_row"."valid_from" AS TIMESTAMP) AS TEXT), '0'), '.')
-        ELSE CAST(CAST("_vf_row"."valid_from" AS TIMESTAMP) AS TEXT)
-      END,
-      'customer_no',
-      "_vf_row"."customer_no",
-      'customer_name',
-      "_vf_row"."customer_name",
-      'segment',
-      "_vf_row"."segment",
-      'city',
-      "_vf_row"."city",
-      'country',
-      "_vf_row"."country"
-    ) AS TEXT
-  ) AS "content"
-FROM (
-  SELECT
-    "s"."_vf_at" AS "valid_from",
-    "s"."customer_no",
-    "s"."customer_name",
-    "s"."segment",
-    "s"."city",
-    "s"."country"
-  FROM "_vf_source" AS "s"
-  WHERE
-    "s"."customer_no" IS NULL
-) AS "_vf_row";
+WITH "rejected_rows" AS (
+  SELECT s._vf_at AS "valid_from", s."customer_no", s."customer_name", s."segment", s."city",
+    s."country", 'NULL key' AS _vf_reason
+  FROM "_vf_source" AS s
+  WHERE s."customer_no" IS NULL
+)
+SELECT _vf_reason AS "reason",
+  CAST(JSON_OBJECT('valid_from',
+    CASE
+      WHEN STRPOS(CAST(CAST(r."valid_from" AS TIMESTAMP) AS TEXT), '.') > 0
+        THEN RTRIM(RTRIM(CAST(CAST(r."valid_from" AS TIMESTAMP) AS TEXT), '0'), '.')
+      ELSE CAST(CAST(r."valid_from" AS TIMESTAMP) AS TEXT)
+    END,
+    'customer_no', r."customer_no", 'customer_name', r."customer_name", 'segment', r."segment",
+    'city', r."city", 'country', r."country") AS TEXT) AS "content"
+FROM "rejected_rows" AS r;
 
--- Only if this returns a row: SELECT 1 FROM "_vf_rejected" LIMIT 1
-INSERT INTO "main"."vaultflow_rejects" ("table_name", "reason", "content", "content_hash", "load_date")
-SELECT DISTINCT
-  'dim_customer' AS "table_name",
-  "r"."reason",
-  "r"."content",
-  MD5("r"."content") AS "content_hash",
-  CAST('2025-02-28 23:00:00' AS TIMESTAMP) AS "load_date"
-FROM "_vf_rejected" AS "r"
-WHERE
-  NOT EXISTS(
-    SELECT
-      1
-    FROM "main"."vaultflow_rejects" AS "kept"
-    WHERE
-      "kept"."table_name" = 'dim_customer'
-      AND "kept"."reason" = "r"."reason"
-      AND "kept"."content_hash" = MD5("r"."content")
-  );
+-- Store the rejects that are not stored yet (only if _vf_rejected has rows)
+INSERT INTO "main"."vaultflow_rejects" (
+  "table_name", "reason", "content", "content_hash", "load_date")
+SELECT DISTINCT 'dim_customer' AS "table_name", r."reason", r."content",
+  MD5(r."content") AS "content_hash", TIMESTAMP '2025-02-28 23:00:00' AS "load_date"
+FROM "_vf_rejected" AS r
+WHERE NOT EXISTS(
+  SELECT 1 FROM "main"."vaultflow_rejects" AS "kept"
+  WHERE "kept"."table_name" = 'dim_customer' AND "kept"."reason" = r."reason"
+    AND "kept"."content_hash" = MD5(r."content")
+);
 
--- Only if this returns a row: SELECT 1 WHERE EXISTS( SELECT 1 FROM "_vf_rows" AS "r" WHERE "r"."_vf_counts" AND "r"."_vf_late" )
+-- Test 3: ask whether later steps are needed
+SELECT 1 WHERE EXISTS(SELECT 1 FROM "_vf_rows" AS r WHERE r._vf_late);
+
+-- Collect the rejected rows: late (only if test 3 returned a row)
 CREATE TEMPORARY TABLE "_vf_late_rows" AS
-SELECT
-  CAST('late' AS TEXT) AS "reason",
-  CAST(
-    JSON_OBJECT(
-      'valid_from',
-      CASE
-        WHEN STRPOS(CAST(CAST("_vf_row"."valid_from" AS TIMESTAMP) AS TEXT), '.') > 0
-        THEN RTRIM(RTRIM(CAST(CAST("_vf_row"."valid_from" AS TIMESTAMP) AS TEXT), '0'), '.')
-        ELSE CAST(CAST("_vf_row"."valid_from" AS TIMESTAMP) AS TEXT)
-      END,
-      'customer_no',
-      "_vf_row"."customer_no",
-      'customer_name',
-      "_vf_row"."customer_name",
-      'segment',
-      "_vf_row"."segment",
-      'city',
-      "_vf_row"."city",
-      'country',
-      "_vf_row"."country"
-    ) AS TEXT
-  ) AS "content"
-FROM (
-  SELECT
-    "r"."_vf_at" AS "valid_from",
-    "r"."customer_no",
-    "r"."customer_name",
-    "r"."segment",
-    "r"."city",
-    "r"."country"
-  FROM "_vf_rows" AS "r"
-  WHERE
-    "r"."_vf_counts"
-    AND "r"."_vf_late"
+WITH "rejected_rows" AS (
+  SELECT r._vf_at AS "valid_from", r."customer_no", r."customer_name", r."segment", r."city",
+    r."country", 'late' AS _vf_reason
+  FROM "_vf_rows" AS r
+  WHERE r._vf_late
     AND NOT EXISTS(
-      SELECT
-        1
-      FROM "main"."dim_customer" AS "t"
-      WHERE
-        "r"."customer_no" = "t"."customer_no"
-        AND "r"."customer_name" IS NOT DISTINCT FROM "t"."customer_name"
-        AND "r"."segment" IS NOT DISTINCT FROM "t"."segment"
-        AND "r"."city" IS NOT DISTINCT FROM "t"."city"
-        AND "r"."country" IS NOT DISTINCT FROM "t"."country"
+      SELECT 1 FROM "main"."dim_customer" AS t
+      WHERE r."customer_no" = t."customer_no"
+        AND r."customer_name" IS NOT DISTINCT FROM t."customer_name"
+        AND r."segment" IS NOT DISTINCT FROM t."segment" AND r."city" IS NOT DISTINCT FROM t."city"
+        AND r."country" IS NOT DISTINCT FROM t."country"
     )
-) AS "_vf_row";
+)
+SELECT _vf_reason AS "reason",
+  CAST(JSON_OBJECT('valid_from',
+    CASE
+      WHEN STRPOS(CAST(CAST(r."valid_from" AS TIMESTAMP) AS TEXT), '.') > 0
+        THEN RTRIM(RTRIM(CAST(CAST(r."valid_from" AS TIMESTAMP) AS TEXT), '0'), '.')
+      ELSE CAST(CAST(r."valid_from" AS TIMESTAMP) AS TEXT)
+    END,
+    'customer_no', r."customer_no", 'customer_name', r."customer_name", 'segment', r."segment",
+    'city', r."city", 'country', r."country") AS TEXT) AS "content"
+FROM "rejected_rows" AS r;
 
--- Only if this returns a row: SELECT 1 FROM "_vf_late_rows" LIMIT 1
-INSERT INTO "main"."vaultflow_rejects" ("table_name", "reason", "content", "content_hash", "load_date")
-SELECT DISTINCT
-  'dim_customer' AS "table_name",
-  "r"."reason",
-  "r"."content",
-  MD5("r"."content") AS "content_hash",
-  CAST('2025-02-28 23:00:00' AS TIMESTAMP) AS "load_date"
-FROM "_vf_late_rows" AS "r"
-WHERE
-  NOT EXISTS(
-    SELECT
-      1
-    FROM "main"."vaultflow_rejects" AS "kept"
-    WHERE
-      "kept"."table_name" = 'dim_customer'
-      AND "kept"."reason" = "r"."reason"
-      AND "kept"."content_hash" = MD5("r"."content")
-  );
+-- Store the rejects that are not stored yet (only if _vf_late_rows has rows)
+INSERT INTO "main"."vaultflow_rejects" (
+  "table_name", "reason", "content", "content_hash", "load_date")
+SELECT DISTINCT 'dim_customer' AS "table_name", r."reason", r."content",
+  MD5(r."content") AS "content_hash", TIMESTAMP '2025-02-28 23:00:00' AS "load_date"
+FROM "_vf_late_rows" AS r
+WHERE NOT EXISTS(
+  SELECT 1 FROM "main"."vaultflow_rejects" AS "kept"
+  WHERE "kept"."table_name" = 'dim_customer' AND "kept"."reason" = r."reason"
+    AND "kept"."content_hash" = MD5(r."content")
+);
 
--- Only if this returns a row: SELECT 1 WHERE EXISTS( SELECT 1 FROM "_vf_rows" AS "r" WHERE "r"."_vf_counts" AND "r"."_vf_late" )
+-- Count the late rows that come with a later one, and so are no accident (only if test 3 returned a
+-- row)
 CREATE TEMPORARY TABLE "_vf_history" AS
-SELECT
-  "r"."_vf_at" AS "valid_from",
-  "r"."customer_no",
-  "r"."customer_name",
-  "r"."segment",
-  "r"."city",
-  "r"."country"
-FROM "_vf_rows" AS "r"
-WHERE
-  "r"."_vf_counts"
-  AND "r"."_vf_late"
+SELECT 1 AS _vf_one FROM "_vf_rows" AS r
+WHERE r._vf_late
   AND NOT EXISTS(
-    SELECT
-      1
-    FROM "main"."dim_customer" AS "t"
-    WHERE
-      "r"."customer_no" = "t"."customer_no"
-      AND "r"."customer_name" IS NOT DISTINCT FROM "t"."customer_name"
-      AND "r"."segment" IS NOT DISTINCT FROM "t"."segment"
-      AND "r"."city" IS NOT DISTINCT FROM "t"."city"
-      AND "r"."country" IS NOT DISTINCT FROM "t"."country"
+    SELECT 1 FROM "main"."dim_customer" AS t
+    WHERE r."customer_no" = t."customer_no"
+      AND r."customer_name" IS NOT DISTINCT FROM t."customer_name"
+      AND r."segment" IS NOT DISTINCT FROM t."segment" AND r."city" IS NOT DISTINCT FROM t."city"
+      AND r."country" IS NOT DISTINCT FROM t."country"
   )
   AND EXISTS(
-    SELECT
-      1
-    FROM "_vf_rows" AS "n"
-    WHERE
-      "n"."customer_no" = "r"."customer_no" AND "n"."_vf_at" > "r"."_vf_at"
+    SELECT 1 FROM "_vf_rows" AS n WHERE n."customer_no" = r."customer_no" AND n._vf_at > r._vf_at
   );
 
--- Rows late
-SELECT
-  COUNT(*)
-FROM "_vf_rows"
-WHERE
-  "_vf_counts" AND "_vf_late";
-
--- Rows superseded
-SELECT
-  COUNT(*)
-FROM "_vf_rows"
-WHERE
-  NOT "_vf_counts";
-
+-- Count the rows late
+SELECT COUNT(*) FROM "_vf_rows" AS r WHERE r._vf_late;
 COMMIT;
 
 -- dimension dim_product, declared at shop/models/sales.hdm:43
-
 BEGIN;
 
+-- Read the source
 CREATE TEMPORARY TABLE "_vf_source" AS
-SELECT
-  "f"."product_code",
-  "f"."product_name",
-  "f"."category",
-  CAST("f"."list_price" AS NUMERIC(11,2)) AS "list_price",
-  CAST("f"."load_date" AS TIMESTAMP) AS "_vf_at"
+SELECT f."product_code", f."product_name", f."category",
+  CAST(f."list_price" AS NUMERIC(11,2)) AS "list_price", CAST(f."load_date" AS TIMESTAMP) AS _vf_at
 FROM (
-  SELECT
-    "product_code",
-    "product_name",
-    "category",
-    "list_price",
-    "load_date"
+  SELECT "product_code", "product_name", "category", "list_price", "load_date"
   FROM "main"."feed_dim_product"
-) AS "f";
+) AS f;
 
--- Fails if it returns a row: rows have a load_date in the future, which would keep later changes out until then
-SELECT
-  *
-FROM (
-  SELECT
-    "s"."product_code",
-    "s"."product_name",
-    "s"."category",
-    "s"."list_price",
-    "s"."_vf_at" AS "load_date"
-  FROM "_vf_source" AS "s"
-  WHERE
-    CASE WHEN NOT (
-      "s"."product_code" IS NULL
-    ) THEN "s"."_vf_at" END > CAST('2025-03-01 23:00:00' AS TIMESTAMP)
-) AS "faults"
-LIMIT 5;
+-- Refuse a load_date in the future; a row here fails the load
+WITH "faults" AS (
+  SELECT s."product_code", s."product_name", s."category", s."list_price", s._vf_at AS "load_date"
+  FROM "_vf_source" AS s
+  WHERE s."product_code" IS NOT NULL AND s._vf_at > TIMESTAMP '2025-03-01 23:00:00'
+)
+SELECT * FROM "faults" LIMIT 5;
 
--- Only if this returns a row: SELECT 1 WHERE EXISTS( SELECT 1 FROM "main"."dim_product" AS "t" WHERE "t"."product_key" IS NULL )
+-- Test 1: ask whether later steps are needed
+SELECT 1 WHERE EXISTS(SELECT 1 FROM "main"."dim_product" AS t WHERE t."product_key" IS NULL);
+
+-- Give a key to stored rows that lack one (only if test 1 returned a row)
+WITH "keyless" AS (
+  SELECT DISTINCT t."product_code" FROM "main"."dim_product" AS t
+  WHERE t."product_code" IS NOT NULL AND t."product_key" IS NULL
+)
 UPDATE "main"."dim_product" AS "t"
-SET "product_key" = "s"."product_key"
+SET "product_key" = s."product_key"
 FROM (
-  SELECT
-    "k".*,
-    CAST(
-      GREATEST(COALESCE((
-        SELECT
-          MAX("product_key")
-        FROM "main"."dim_product"
-      ), 0), 0) + ROW_NUMBER() OVER (ORDER BY "k"."product_code", "k"."product_code") AS BIGINT
-    ) AS "product_key"
-  FROM (
-    SELECT DISTINCT
-      "k"."product_code"
-    FROM "main"."dim_product" AS "k"
-    WHERE
-      NOT (
-        "k"."product_code" IS NULL
-      ) AND "k"."product_key" IS NULL
-  ) AS "k"
-) AS "s"
-WHERE "t"."product_key" IS NULL
-AND "s"."product_code" = "t"."product_code"
-AND "s"."product_code" IS NOT DISTINCT FROM "t"."product_code";
+  SELECT k.*,
+    CAST(GREATEST(COALESCE((SELECT MAX("product_key") FROM "main"."dim_product"), 0), 0)
+      + ROW_NUMBER() OVER (ORDER BY k."product_code") AS BIGINT) AS "product_key"
+  FROM "keyless" AS k
+) AS s
+WHERE t."product_key" IS NULL AND s."product_code" = t."product_code";
 
-CREATE TEMPORARY TABLE "_vf_changed" AS
-SELECT DISTINCT
-  "s"."product_code"
-FROM "_vf_source" AS "s"
-WHERE
-  NOT (
-    "s"."product_code" IS NULL
-  )
+-- Find the new and changed members
+CREATE TEMPORARY TABLE "_vf_members" AS
+SELECT DISTINCT s."product_code" FROM "_vf_source" AS s
+WHERE s."product_code" IS NOT NULL
   AND NOT EXISTS(
-    SELECT
-      1
-    FROM "main"."dim_product" AS "t"
-    WHERE
-      "s"."product_code" = "t"."product_code"
-      AND "s"."product_name" IS NOT DISTINCT FROM "t"."product_name"
-      AND "s"."category" IS NOT DISTINCT FROM "t"."category"
-      AND "s"."list_price" IS NOT DISTINCT FROM "t"."list_price"
+    SELECT 1 FROM "main"."dim_product" AS t
+    WHERE s."product_code" = t."product_code"
+      AND s."product_name" IS NOT DISTINCT FROM t."product_name"
+      AND s."category" IS NOT DISTINCT FROM t."category"
+      AND s."list_price" IS NOT DISTINCT FROM t."list_price"
   );
 
-CREATE TEMPORARY TABLE "_vf_stored" AS
-SELECT
-  "t".*,
-  ROW_NUMBER() OVER (PARTITION BY "t"."product_code") AS "_vf_age"
-FROM "main"."dim_product" AS "t"
-WHERE
-  EXISTS(
-    SELECT
-      1
-    FROM "_vf_changed" AS "c"
-    WHERE
-      "c"."product_code" = "t"."product_code"
-  );
-
+-- Collect their rows, and mark the newest
 CREATE TEMPORARY TABLE "_vf_rows" AS
-SELECT
-  "s".*,
-  COUNT(*) OVER (PARTITION BY "s"."product_code" ORDER BY "s"."_vf_at" DESC) = RANK() OVER (PARTITION BY "s"."product_code" ORDER BY "s"."_vf_at" DESC) AS "_vf_alone",
-  RANK() OVER (PARTITION BY "s"."product_code" ORDER BY "s"."_vf_at" DESC) = 1 AS "_vf_counts",
-  FALSE AS "_vf_late"
-FROM "_vf_source" AS "s"
-WHERE
-  NOT (
-    "s"."product_code" IS NULL
-  )
-  AND EXISTS(
-    SELECT
-      1
-    FROM "_vf_changed" AS "c"
-    WHERE
-      "c"."product_code" = "s"."product_code"
-  );
+SELECT s.*, COUNT(*) OVER w1 = 1 AS _vf_sole, RANK() OVER w1 = 1 AS _vf_newest
+FROM "_vf_source" AS s
+WHERE s."product_code" IS NOT NULL
+  AND EXISTS(SELECT 1 FROM "_vf_members" AS m WHERE m."product_code" = s."product_code")
+WINDOW w1 AS (PARTITION BY s."product_code" ORDER BY s._vf_at DESC);
 
-CREATE TEMPORARY TABLE "_vf_ties" AS
-SELECT
-  "r".*,
-  MAX(CASE WHEN "_vf_tier" = 1 AND "_vf_differs" THEN 1 ELSE 0 END) OVER (PARTITION BY "r"."product_code") AS "_vf_undecided"
-FROM (
-  SELECT
-    "r".*,
-    ROW_NUMBER() OVER (
-      PARTITION BY "r"."product_code"
-      ORDER BY "r"."product_name" DESC, "r"."category" DESC, "r"."list_price" DESC
-    ) AS "_vf_rank",
-    1 AS "_vf_tier",
-    "r"."product_name" IS DISTINCT FROM FIRST_VALUE("r"."product_name") OVER (
-      PARTITION BY "r"."product_code"
-      ORDER BY "r"."product_name" DESC, "r"."category" DESC, "r"."list_price" DESC
-    )
-    OR "r"."category" IS DISTINCT FROM FIRST_VALUE("r"."category") OVER (
-      PARTITION BY "r"."product_code"
-      ORDER BY "r"."product_name" DESC, "r"."category" DESC, "r"."list_price" DESC
-    )
-    OR "r"."list_price" IS DISTINCT FROM FIRST_VALUE("r"."list_price") OVER (
-      PARTITION BY "r"."product_code"
-      ORDER BY "r"."product_name" DESC, "r"."category" DESC, "r"."list_price" DESC
-    ) AS "_vf_differs"
-  FROM "_vf_rows" AS "r"
-  WHERE
-    "r"."_vf_counts" AND NOT "r"."_vf_late" AND NOT "r"."_vf_alone"
-) AS "r";
+-- Collect the rows that share a key
+CREATE TEMPORARY TABLE "_vf_duplicates" AS
+SELECT DISTINCT r."product_code", r."product_name", r."category", r."list_price", r._vf_at
+FROM "_vf_rows" AS r
+WHERE r._vf_newest AND NOT r._vf_sole;
 
--- Only if this returns a row: SELECT 1 FROM "_vf_ties" LIMIT 1
--- Fails if it returns a row: its source has different rows for one key, and nothing says which is newer
-SELECT
-  *
-FROM (
-  SELECT
-    "r"."product_code",
-    "r"."product_name",
-    "r"."category",
-    "r"."list_price"
-  FROM "_vf_ties" AS "r"
-  WHERE
-    "_vf_undecided" = 1 AND "_vf_tier" = 1
-  ORDER BY
-    "r"."product_code"
-) AS "faults"
-LIMIT 5;
+-- Refuse different rows for one key, if nothing says which is newer; a row here fails the load
+-- (only if _vf_duplicates has rows)
+WITH "counted" AS (
+  SELECT r.*, COUNT(*) OVER (PARTITION BY r."product_code") AS _vf_variants
+  FROM "_vf_duplicates" AS r
+),
+"faults" AS (
+  SELECT r."product_code", r."product_name", r."category", r."list_price" FROM "counted" AS r
+  WHERE _vf_variants > 1
+  ORDER BY r."product_code"
+)
+SELECT * FROM "faults" LIMIT 5;
 
+-- Overwrite the changed members
+WITH "winners" AS (
+  SELECT "product_code", "product_name", "category", "list_price", _vf_at FROM "_vf_rows" AS r
+  WHERE r._vf_sole
+  UNION ALL
+  SELECT "product_code", "product_name", "category", "list_price", _vf_at FROM "_vf_duplicates"
+)
 UPDATE "main"."dim_product" AS "t"
-SET "product_name" = "s"."product_name", "category" = "s"."category", "list_price" = "s"."list_price", "load_date" = "s"."load_date"
+SET "product_name" = s."product_name", "category" = s."category", "list_price" = s."list_price",
+  "load_date" = s."load_date"
 FROM (
-  SELECT
-    "w"."product_code",
-    "w"."product_name",
-    "w"."category",
-    "w"."list_price",
-    "w"."_vf_at" AS "load_date",
-    "w"."_vf_at"
-  FROM (
-    SELECT
-      "r"."product_code",
-      "r"."product_name",
-      "r"."category",
-      "r"."list_price",
-      "r"."_vf_at"
-    FROM "_vf_rows" AS "r"
-    WHERE
-      "r"."_vf_counts" AND NOT "r"."_vf_late" AND "r"."_vf_alone"
-    UNION ALL
-    SELECT
-      "r"."product_code",
-      "r"."product_name",
-      "r"."category",
-      "r"."list_price",
-      "r"."_vf_at"
-    FROM "_vf_ties" AS "r"
-    WHERE
-      "_vf_rank" = 1 AND NOT FALSE
-  ) AS "w"
-) AS "s"
-WHERE "s"."product_code" = "t"."product_code"
-AND NOT (
-  "s"."product_name" IS NOT DISTINCT FROM "t"."product_name"
-  AND "s"."category" IS NOT DISTINCT FROM "t"."category"
-  AND "s"."list_price" IS NOT DISTINCT FROM "t"."list_price"
+  SELECT w."product_code", w."product_name", w."category", w."list_price", w._vf_at AS "load_date"
+  FROM "winners" AS w
+) AS s
+WHERE s."product_code" = t."product_code"
+  AND (s."product_name" IS DISTINCT FROM t."product_name"
+    OR s."category" IS DISTINCT FROM t."category"
+    OR s."list_price" IS DISTINCT FROM t."list_price");
+
+-- Insert the new members
+INSERT INTO "main"."dim_product" (
+  "product_code", "product_name", "category", "list_price", "load_date", "product_key")
+WITH "winners" AS (
+  SELECT "product_code", "product_name", "category", "list_price", _vf_at FROM "_vf_rows" AS r
+  WHERE r._vf_sole
+  UNION ALL
+  SELECT "product_code", "product_name", "category", "list_price", _vf_at FROM "_vf_duplicates"
+)
+SELECT w."product_code", w."product_name", w."category", w."list_price", w._vf_at AS "load_date",
+  CAST(GREATEST(COALESCE((SELECT MAX("product_key") FROM "main"."dim_product"), 0), 0)
+    + ROW_NUMBER() OVER (ORDER BY w."product_code") AS BIGINT) AS "product_key"
+FROM "winners" AS w
+WHERE NOT EXISTS(SELECT 1 FROM "main"."dim_product" AS t WHERE w."product_code" = t."product_code");
+
+-- Add the unknown row, if it is missing
+INSERT INTO "main"."dim_product" ("product_key", "load_date")
+SELECT CAST(0 AS BIGINT) AS "product_key", TIMESTAMP '2025-02-28 23:00:00' AS "load_date"
+WHERE NOT EXISTS(SELECT 1 FROM "main"."dim_product" AS t WHERE "product_key" = CAST(0 AS BIGINT));
+
+-- Collect the rejected rows: NULL key
+CREATE TEMPORARY TABLE "_vf_rejected" AS
+WITH "rejected_rows" AS (
+  SELECT s."product_code", s."product_name", s."category", s."list_price", 'NULL key' AS _vf_reason
+  FROM "_vf_source" AS s
+  WHERE s."product_code" IS NULL
+)
+SELECT _vf_reason AS "reason",
+  CAST(JSON_OBJECT('product_code', r."product_code", 'product_name', r."product_name", 'category',
+    r."category", 'list_price', r."list_price") AS TEXT) AS "content"
+FROM "rejected_rows" AS r;
+
+-- Store the rejects that are not stored yet (only if _vf_rejected has rows)
+INSERT INTO "main"."vaultflow_rejects" (
+  "table_name", "reason", "content", "content_hash", "load_date")
+SELECT DISTINCT 'dim_product' AS "table_name", r."reason", r."content",
+  MD5(r."content") AS "content_hash", TIMESTAMP '2025-02-28 23:00:00' AS "load_date"
+FROM "_vf_rejected" AS r
+WHERE NOT EXISTS(
+  SELECT 1 FROM "main"."vaultflow_rejects" AS "kept"
+  WHERE "kept"."table_name" = 'dim_product' AND "kept"."reason" = r."reason"
+    AND "kept"."content_hash" = MD5(r."content")
 );
 
-INSERT INTO "main"."dim_product" ("product_code", "product_name", "category", "list_price", "load_date", "product_key")
-SELECT
-  "w"."product_code",
-  "w"."product_name",
-  "w"."category",
-  "w"."list_price",
-  "w"."_vf_at" AS "load_date",
-  CAST(
-    GREATEST(COALESCE((
-      SELECT
-        MAX("product_key")
-      FROM "main"."dim_product"
-    ), 0), 0) + ROW_NUMBER() OVER (ORDER BY "w"."product_code") AS BIGINT
-  ) AS "product_key"
-FROM (
-  SELECT
-    "r"."product_code",
-    "r"."product_name",
-    "r"."category",
-    "r"."list_price",
-    "r"."_vf_at"
-  FROM "_vf_rows" AS "r"
-  WHERE
-    "r"."_vf_counts" AND NOT "r"."_vf_late" AND "r"."_vf_alone"
-  UNION ALL
-  SELECT
-    "r"."product_code",
-    "r"."product_name",
-    "r"."category",
-    "r"."list_price",
-    "r"."_vf_at"
-  FROM "_vf_ties" AS "r"
-  WHERE
-    "_vf_rank" = 1 AND NOT FALSE
-) AS "w"
-WHERE
-  NOT EXISTS(
-    SELECT
-      1
-    FROM "_vf_stored" AS "o"
-    WHERE
-      "w"."product_code" = "o"."product_code"
-  );
-
-INSERT INTO "main"."dim_product" ("product_key", "load_date")
-SELECT
-  CAST(0 AS BIGINT) AS "product_key",
-  CAST('2025-02-28 23:00:00' AS TIMESTAMP) AS "load_date"
-WHERE
-  NOT EXISTS(
-    SELECT
-      1
-    FROM "main"."dim_product" AS "t"
-    WHERE
-      "product_key" = CAST(0 AS BIGINT)
-  );
-
-CREATE TEMPORARY TABLE "_vf_rejected" AS
-SELECT
-  CAST('NULL key' AS TEXT) AS "reason",
-  CAST(
-    JSON_OBJECT(
-      'product_code',
-      "_vf_row"."product_code",
-      'product_name',
-      "_vf_row"."product_name",
-      'category',
-      "_vf_row"."category",
-      'list_price',
-      "_vf_row"."list_price"
-    ) AS TEXT
-  ) AS "content"
-FROM (
-  SELECT
-    "s"."product_code",
-    "s"."product_name",
-    "s"."category",
-    "s"."list_price"
-  FROM "_vf_source" AS "s"
-  WHERE
-    "s"."product_code" IS NULL
-) AS "_vf_row";
-
--- Only if this returns a row: SELECT 1 FROM "_vf_rejected" LIMIT 1
-INSERT INTO "main"."vaultflow_rejects" ("table_name", "reason", "content", "content_hash", "load_date")
-SELECT DISTINCT
-  'dim_product' AS "table_name",
-  "r"."reason",
-  "r"."content",
-  MD5("r"."content") AS "content_hash",
-  CAST('2025-02-28 23:00:00' AS TIMESTAMP) AS "load_date"
-FROM "_vf_rejected" AS "r"
-WHERE
-  NOT EXISTS(
-    SELECT
-      1
-    FROM "main"."vaultflow_rejects" AS "kept"
-    WHERE
-      "kept"."table_name" = 'dim_product'
-      AND "kept"."reason" = "r"."reason"
-      AND "kept"."content_hash" = MD5("r"."content")
-  );
-
--- Rows late
-SELECT
-  COUNT(*)
-FROM "_vf_rows"
-WHERE
-  "_vf_counts" AND "_vf_late";
-
--- Rows superseded
-SELECT
-  COUNT(*)
-FROM "_vf_rows"
-WHERE
-  NOT "_vf_counts";
-
+-- Count the rows superseded
+SELECT COUNT(*) FROM "_vf_rows" AS r WHERE NOT r._vf_newest;
 COMMIT;
 
 -- dimension dim_date, declared at shop/models/sales.hdm:77
-
 BEGIN;
 
+-- Read the source
 CREATE TEMPORARY TABLE "_vf_source" AS
-SELECT
-  CAST("f"."date_key" AS INTEGER) AS "date_key",
-  CAST("f"."full_date" AS TIMESTAMP) AS "full_date",
-  CAST("f"."year" AS SMALLINT) AS "year",
-  CAST("f"."month" AS SMALLINT) AS "month",
-  "f"."month_name",
-  "f"."is_weekend",
-  CAST(NULL AS TIMESTAMP) AS "_vf_at"
+SELECT CAST(f."date_key" AS INTEGER) AS "date_key", CAST(f."full_date" AS TIMESTAMP) AS "full_date",
+  CAST(f."year" AS SMALLINT) AS "year", CAST(f."month" AS SMALLINT) AS "month", f."month_name",
+  f."is_weekend"
 FROM (
-  SELECT
-    "date_key",
-    "full_date",
-    "year",
-    "month",
-    "month_name",
-    "is_weekend"
+  SELECT "date_key", "full_date", "year", "month", "month_name", "is_weekend"
   FROM "main"."feed_dim_date"
-) AS "f";
+) AS f;
 
-CREATE TEMPORARY TABLE "_vf_changed" AS
-SELECT DISTINCT
-  "s"."date_key"
-FROM "_vf_source" AS "s"
-WHERE
-  NOT (
-    "s"."date_key" IS NULL
-  )
+-- Find the new and changed members
+CREATE TEMPORARY TABLE "_vf_members" AS
+SELECT DISTINCT s."date_key" FROM "_vf_source" AS s
+WHERE s."date_key" IS NOT NULL
   AND NOT EXISTS(
-    SELECT
-      1
-    FROM "main"."dim_date" AS "t"
-    WHERE
-      "s"."date_key" = "t"."date_key"
-      AND "s"."full_date" IS NOT DISTINCT FROM "t"."full_date"
-      AND "s"."year" IS NOT DISTINCT FROM "t"."year"
-      AND "s"."month" IS NOT DISTINCT FROM "t"."month"
-      AND "s"."month_name" IS NOT DISTINCT FROM "t"."month_name"
-      AND "s"."is_weekend" IS NOT DISTINCT FROM "t"."is_weekend"
+    SELECT 1 FROM "main"."dim_date" AS t
+    WHERE s."date_key" = t."date_key" AND s."full_date" IS NOT DISTINCT FROM t."full_date"
+      AND s."year" IS NOT DISTINCT FROM t."year" AND s."month" IS NOT DISTINCT FROM t."month"
+      AND s."month_name" IS NOT DISTINCT FROM t."month_name"
+      AND s."is_weekend" IS NOT DISTINCT FROM t."is_weekend"
   );
 
-CREATE TEMPORARY TABLE "_vf_stored" AS
-SELECT
-  "t".*,
-  ROW_NUMBER() OVER (PARTITION BY "t"."date_key") AS "_vf_age"
-FROM "main"."dim_date" AS "t"
-WHERE
-  EXISTS(
-    SELECT
-      1
-    FROM "_vf_changed" AS "c"
-    WHERE
-      "c"."date_key" = "t"."date_key"
-  );
-
+-- Collect their rows, and mark the newest
 CREATE TEMPORARY TABLE "_vf_rows" AS
-SELECT
-  "s".*,
-  COUNT(*) OVER (PARTITION BY "s"."date_key" ORDER BY "s"."_vf_at" DESC) = RANK() OVER (PARTITION BY "s"."date_key" ORDER BY "s"."_vf_at" DESC) AS "_vf_alone",
-  RANK() OVER (PARTITION BY "s"."date_key" ORDER BY "s"."_vf_at" DESC) = 1 AS "_vf_counts",
-  FALSE AS "_vf_late"
-FROM "_vf_source" AS "s"
-WHERE
-  NOT (
-    "s"."date_key" IS NULL
-  )
-  AND EXISTS(
-    SELECT
-      1
-    FROM "_vf_changed" AS "c"
-    WHERE
-      "c"."date_key" = "s"."date_key"
-  );
+SELECT s.*, COUNT(*) OVER (PARTITION BY s."date_key") = 1 AS _vf_sole FROM "_vf_source" AS s
+WHERE s."date_key" IS NOT NULL
+  AND EXISTS(SELECT 1 FROM "_vf_members" AS m WHERE m."date_key" = s."date_key");
 
-CREATE TEMPORARY TABLE "_vf_ties" AS
-SELECT
-  "r".*,
-  MAX(CASE WHEN "_vf_tier" = 1 AND "_vf_differs" THEN 1 ELSE 0 END) OVER (PARTITION BY "r"."date_key") AS "_vf_undecided"
-FROM (
-  SELECT
-    "r".*,
-    ROW_NUMBER() OVER (
-      PARTITION BY "r"."date_key"
-      ORDER BY "r"."full_date" DESC, "r"."year" DESC, "r"."month" DESC, "r"."month_name" DESC, "r"."is_weekend" DESC
-    ) AS "_vf_rank",
-    1 AS "_vf_tier",
-    "r"."full_date" IS DISTINCT FROM FIRST_VALUE("r"."full_date") OVER (
-      PARTITION BY "r"."date_key"
-      ORDER BY "r"."full_date" DESC, "r"."year" DESC, "r"."month" DESC, "r"."month_name" DESC, "r"."is_weekend" DESC
-    )
-    OR "r"."year" IS DISTINCT FROM FIRST_VALUE("r"."year") OVER (
-      PARTITION BY "r"."date_key"
-      ORDER BY "r"."full_date" DESC, "r"."year" DESC, "r"."month" DESC, "r"."month_name" DESC, "r"."is_weekend" DESC
-    )
-    OR "r"."month" IS DISTINCT FROM FIRST_VALUE("r"."month") OVER (
-      PARTITION BY "r"."date_key"
-      ORDER BY "r"."full_date" DESC, "r"."year" DESC, "r"."month" DESC, "r"."month_name" DESC, "r"."is_weekend" DESC
-    )
-    OR "r"."month_name" IS DISTINCT FROM FIRST_VALUE("r"."month_name") OVER (
-      PARTITION BY "r"."date_key"
-      ORDER BY "r"."full_date" DESC, "r"."year" DESC, "r"."month" DESC, "r"."month_name" DESC, "r"."is_weekend" DESC
-    )
-    OR "r"."is_weekend" IS DISTINCT FROM FIRST_VALUE("r"."is_weekend") OVER (
-      PARTITION BY "r"."date_key"
-      ORDER BY "r"."full_date" DESC, "r"."year" DESC, "r"."month" DESC, "r"."month_name" DESC, "r"."is_weekend" DESC
-    ) AS "_vf_differs"
-  FROM "_vf_rows" AS "r"
-  WHERE
-    "r"."_vf_counts" AND NOT "r"."_vf_late" AND NOT "r"."_vf_alone"
-) AS "r";
+-- Collect the rows that share a key
+CREATE TEMPORARY TABLE "_vf_duplicates" AS
+SELECT DISTINCT r."date_key", r."full_date", r."year", r."month", r."month_name", r."is_weekend"
+FROM "_vf_rows" AS r
+WHERE NOT r._vf_sole;
 
--- Only if this returns a row: SELECT 1 FROM "_vf_ties" LIMIT 1
--- Fails if it returns a row: its source has different rows for one key, and nothing says which is newer
-SELECT
-  *
-FROM (
-  SELECT
-    "r"."date_key",
-    "r"."full_date",
-    "r"."year",
-    "r"."month",
-    "r"."month_name",
-    "r"."is_weekend"
-  FROM "_vf_ties" AS "r"
-  WHERE
-    "_vf_undecided" = 1 AND "_vf_tier" = 1
-  ORDER BY
-    "r"."date_key"
-) AS "faults"
-LIMIT 5;
+-- Refuse different rows for one key, if nothing says which is newer; a row here fails the load
+-- (only if _vf_duplicates has rows)
+WITH "counted" AS (
+  SELECT r.*, COUNT(*) OVER (PARTITION BY r."date_key") AS _vf_variants FROM "_vf_duplicates" AS r
+),
+"faults" AS (
+  SELECT r."date_key", r."full_date", r."year", r."month", r."month_name", r."is_weekend"
+  FROM "counted" AS r
+  WHERE _vf_variants > 1
+  ORDER BY r."date_key"
+)
+SELECT * FROM "faults" LIMIT 5;
 
-UPDATE "main"."dim_date" AS "t"
-SET "full_date" = "s"."full_date", "year" = "s"."year", "month" = "s"."month", "month_name" = "s"."month_name", "is_weekend" = "s"."is_weekend", "load_date" = "s"."load_date"
-FROM (
-  SELECT
-    "w"."date_key",
-    "w"."full_date",
-    "w"."year",
-    "w"."month",
-    "w"."month_name",
-    "w"."is_weekend",
-    CAST('2025-02-28 23:00:00' AS TIMESTAMP) AS "load_date",
-    "w"."_vf_at"
-  FROM (
-    SELECT
-      "r"."date_key",
-      "r"."full_date",
-      "r"."year",
-      "r"."month",
-      "r"."month_name",
-      "r"."is_weekend",
-      "r"."_vf_at"
-    FROM "_vf_rows" AS "r"
-    WHERE
-      "r"."_vf_counts" AND NOT "r"."_vf_late" AND "r"."_vf_alone"
-    UNION ALL
-    SELECT
-      "r"."date_key",
-      "r"."full_date",
-      "r"."year",
-      "r"."month",
-      "r"."month_name",
-      "r"."is_weekend",
-      "r"."_vf_at"
-    FROM "_vf_ties" AS "r"
-    WHERE
-      "_vf_rank" = 1 AND NOT FALSE
-  ) AS "w"
-) AS "s"
-WHERE "s"."date_key" = "t"."date_key"
-AND NOT (
-  "s"."full_date" IS NOT DISTINCT FROM "t"."full_date"
-  AND "s"."year" IS NOT DISTINCT FROM "t"."year"
-  AND "s"."month" IS NOT DISTINCT FROM "t"."month"
-  AND "s"."month_name" IS NOT DISTINCT FROM "t"."month_name"
-  AND "s"."is_weekend" IS NOT DISTINCT FROM "t"."is_weekend"
-);
-
-INSERT INTO "main"."dim_date" ("date_key", "full_date", "year", "month", "month_name", "is_weekend", "load_date")
-SELECT
-  "w"."date_key",
-  "w"."full_date",
-  "w"."year",
-  "w"."month",
-  "w"."month_name",
-  "w"."is_weekend",
-  CAST('2025-02-28 23:00:00' AS TIMESTAMP) AS "load_date"
-FROM (
-  SELECT
-    "r"."date_key",
-    "r"."full_date",
-    "r"."year",
-    "r"."month",
-    "r"."month_name",
-    "r"."is_weekend",
-    "r"."_vf_at"
-  FROM "_vf_rows" AS "r"
-  WHERE
-    "r"."_vf_counts" AND NOT "r"."_vf_late" AND "r"."_vf_alone"
+-- Overwrite the changed members
+WITH "winners" AS (
+  SELECT "date_key", "full_date", "year", "month", "month_name", "is_weekend" FROM "_vf_rows" AS r
+  WHERE r._vf_sole
   UNION ALL
-  SELECT
-    "r"."date_key",
-    "r"."full_date",
-    "r"."year",
-    "r"."month",
-    "r"."month_name",
-    "r"."is_weekend",
-    "r"."_vf_at"
-  FROM "_vf_ties" AS "r"
-  WHERE
-    "_vf_rank" = 1 AND NOT FALSE
-) AS "w"
-WHERE
-  NOT EXISTS(
-    SELECT
-      1
-    FROM "_vf_stored" AS "o"
-    WHERE
-      "w"."date_key" = "o"."date_key"
-  );
-
-CREATE TEMPORARY TABLE "_vf_rejected" AS
-SELECT
-  CAST('NULL key' AS TEXT) AS "reason",
-  CAST(
-    JSON_OBJECT(
-      'date_key',
-      "_vf_row"."date_key",
-      'full_date',
-      CASE
-        WHEN STRPOS(CAST(CAST("_vf_row"."full_date" AS TIMESTAMP) AS TEXT), '.') > 0
-        THEN RTRIM(RTRIM(CAST(CAST("_vf_row"."full_date" AS TIMESTAMP) AS TEXT), '0'), '.')
-        ELSE CAST(CAST("_vf_row"."full_date" AS TIMESTAMP) AS TEXT)
-      END,
-      'year',
-      "_vf_row"."year",
-      'month',
-      "_vf_row"."month",
-      'month_name',
-      "_vf_row"."month_name",
-      'is_weekend',
-      "_vf_row"."is_weekend"
-    ) AS TEXT
-  ) AS "content"
+  SELECT "date_key", "full_date", "year", "month", "month_name", "is_weekend" FROM "_vf_duplicates"
+)
+UPDATE "main"."dim_date" AS "t"
+SET "full_date" = s."full_date", "year" = s."year", "month" = s."month",
+  "month_name" = s."month_name", "is_weekend" = s."is_weekend", "load_date" = s."load_date"
 FROM (
-  SELECT
-    "s"."date_key",
-    "s"."full_date",
-    "s"."year",
-    "s"."month",
-    "s"."month_name",
-    "s"."is_weekend"
-  FROM "_vf_source" AS "s"
-  WHERE
-    "s"."date_key" IS NULL
-) AS "_vf_row";
+  SELECT w."date_key", w."full_date", w."year", w."month", w."month_name", w."is_weekend",
+    TIMESTAMP '2025-02-28 23:00:00' AS "load_date"
+  FROM "winners" AS w
+) AS s
+WHERE s."date_key" = t."date_key"
+  AND (s."full_date" IS DISTINCT FROM t."full_date" OR s."year" IS DISTINCT FROM t."year"
+    OR s."month" IS DISTINCT FROM t."month" OR s."month_name" IS DISTINCT FROM t."month_name"
+    OR s."is_weekend" IS DISTINCT FROM t."is_weekend");
 
--- Only if this returns a row: SELECT 1 FROM "_vf_rejected" LIMIT 1
-INSERT INTO "main"."vaultflow_rejects" ("table_name", "reason", "content", "content_hash", "load_date")
-SELECT DISTINCT
-  'dim_date' AS "table_name",
-  "r"."reason",
-  "r"."content",
-  MD5("r"."content") AS "content_hash",
-  CAST('2025-02-28 23:00:00' AS TIMESTAMP) AS "load_date"
-FROM "_vf_rejected" AS "r"
-WHERE
-  NOT EXISTS(
-    SELECT
-      1
-    FROM "main"."vaultflow_rejects" AS "kept"
-    WHERE
-      "kept"."table_name" = 'dim_date'
-      AND "kept"."reason" = "r"."reason"
-      AND "kept"."content_hash" = MD5("r"."content")
-  );
+-- Insert the new members
+INSERT INTO "main"."dim_date" (
+  "date_key", "full_date", "year", "month", "month_name", "is_weekend", "load_date")
+WITH "winners" AS (
+  SELECT "date_key", "full_date", "year", "month", "month_name", "is_weekend" FROM "_vf_rows" AS r
+  WHERE r._vf_sole
+  UNION ALL
+  SELECT "date_key", "full_date", "year", "month", "month_name", "is_weekend" FROM "_vf_duplicates"
+)
+SELECT w."date_key", w."full_date", w."year", w."month", w."month_name", w."is_weekend",
+  TIMESTAMP '2025-02-28 23:00:00' AS "load_date"
+FROM "winners" AS w
+WHERE NOT EXISTS(SELECT 1 FROM "main"."dim_date" AS t WHERE w."date_key" = t."date_key");
 
--- Rows late
-SELECT
-  COUNT(*)
-FROM "_vf_rows"
-WHERE
-  "_vf_counts" AND "_vf_late";
+-- Collect the rejected rows: NULL key
+CREATE TEMPORARY TABLE "_vf_rejected" AS
+WITH "rejected_rows" AS (
+  SELECT s."date_key", s."full_date", s."year", s."month", s."month_name", s."is_weekend",
+    'NULL key' AS _vf_reason
+  FROM "_vf_source" AS s
+  WHERE s."date_key" IS NULL
+)
+SELECT _vf_reason AS "reason",
+  CAST(JSON_OBJECT('date_key', r."date_key", 'full_date',
+    CASE
+      WHEN STRPOS(CAST(CAST(r."full_date" AS TIMESTAMP) AS TEXT), '.') > 0
+        THEN RTRIM(RTRIM(CAST(CAST(r."full_date" AS TIMESTAMP) AS TEXT), '0'), '.')
+      ELSE CAST(CAST(r."full_date" AS TIMESTAMP) AS TEXT)
+    END,
+    'year', r."year", 'month', r."month", 'month_name', r."month_name", 'is_weekend',
+    r."is_weekend") AS TEXT) AS "content"
+FROM "rejected_rows" AS r;
 
--- Rows superseded
-SELECT
-  COUNT(*)
-FROM "_vf_rows"
-WHERE
-  NOT "_vf_counts";
-
+-- Store the rejects that are not stored yet (only if _vf_rejected has rows)
+INSERT INTO "main"."vaultflow_rejects" (
+  "table_name", "reason", "content", "content_hash", "load_date")
+SELECT DISTINCT 'dim_date' AS "table_name", r."reason", r."content",
+  MD5(r."content") AS "content_hash", TIMESTAMP '2025-02-28 23:00:00' AS "load_date"
+FROM "_vf_rejected" AS r
+WHERE NOT EXISTS(
+  SELECT 1 FROM "main"."vaultflow_rejects" AS "kept"
+  WHERE "kept"."table_name" = 'dim_date' AND "kept"."reason" = r."reason"
+    AND "kept"."content_hash" = MD5(r."content")
+);
 COMMIT;
 
 -- fact fact_sales, declared at shop/models/sales.hdm:153
-
 BEGIN;
 
+-- Read the source
 CREATE TEMPORARY TABLE "_vf_source" AS
-SELECT
-  "f"."order_no",
-  "f"."line_no",
-  "f"."quantity",
-  "f"."amount",
-  "f"."ordered_at",
-  "f"."customer_no",
-  "f"."product_code"
+SELECT f."order_no", f."line_no", f."quantity", f."amount", f."ordered_at", f."customer_no",
+  f."product_code"
 FROM (
-  SELECT
-    "order_no",
-    "line_no",
-    "quantity",
-    "amount",
-    "ordered_at",
-    "customer_no",
-    "product_code"
+  SELECT "order_no", "line_no", "quantity", "amount", "ordered_at", "customer_no", "product_code"
   FROM "main"."feed_fact_sales"
-) AS "f";
+) AS f;
 
+-- Look up the keys of the dimensions
 CREATE TEMPORARY TABLE "_vf_batch" AS
-SELECT
-  CAST(
-    CAST(
-      (
-        (
-          DATE_PART('year', CAST("f"."ordered_at" AS TIMESTAMP)) * 10000
-        ) + (
-          DATE_PART('month', CAST("f"."ordered_at" AS TIMESTAMP)) * 100
-        )
-      ) + DATE_PART('day', CAST("f"."ordered_at" AS TIMESTAMP)) AS INTEGER
-    ) AS INTEGER
-  ) AS "date_key",
-  COALESCE(CAST("d1"."_vf_key" AS BIGINT), CAST(CAST(0 AS BIGINT) AS BIGINT)) AS "customer_key",
-  COALESCE(
-    CAST(
-      CASE
-        WHEN "d2"."_vf_twins" > 1
-        THEN ERROR(
-          '<vaultflow>' || COALESCE(
-            'dimension ''dim_product'' holds the member ''' || CAST("d2"."product_code" AS TEXT) || ''' twice
+WITH "customer_key_lookup" AS (
+  SELECT d."customer_no", d."customer_key" AS _vf_key,
+    CASE WHEN ROW_NUMBER() OVER w1 > 1 THEN d."date_from" END AS _vf_from,
+    LEAST(CASE WHEN d."date_to" <= TIMESTAMP '2025-02-28 23:00:00' THEN d."date_to" END,
+      LEAD(d."date_from") OVER w1) AS _vf_to
+  FROM "main"."dim_customer" AS d
+  WHERE d."customer_no" IS NOT NULL
+    AND EXISTS(SELECT 1 FROM "_vf_source" AS f WHERE f."customer_no" = d."customer_no")
+  WINDOW w1 AS (
+    PARTITION BY d."customer_no" ORDER BY d."date_from" NULLS FIRST, d."version" NULLS FIRST)
+),
+"product_key_lookup" AS (
+  SELECT d."product_code", d."product_key" AS _vf_key,
+    COUNT(*) OVER (PARTITION BY d."product_code") AS _vf_copies
+  FROM "main"."dim_product" AS d
+  WHERE d."product_code" IS NOT NULL
+    AND EXISTS(SELECT 1 FROM "_vf_source" AS f WHERE f."product_code" = d."product_code")
+)
+SELECT CAST(((DATE_PART('year', CAST(f."ordered_at" AS TIMESTAMP)) * 10000)
+  + (DATE_PART('month', CAST(f."ordered_at" AS TIMESTAMP)) * 100))
+  + DATE_PART('day', CAST(f."ordered_at" AS TIMESTAMP)) AS INTEGER) AS "date_key",
+  COALESCE(d1._vf_key, CAST(0 AS BIGINT)) AS "customer_key",
+  COALESCE(CASE
+    WHEN d2._vf_copies > 1
+      THEN ERROR('<vaultflow>'
+        || COALESCE('dimension ''dim_product'' holds the member '''
+          || CAST(d2."product_code" AS TEXT) || ''' twice
 Delete one of the two rows.',
-            'a member is there twice'
-          ) || '<vaultflow>'
-        )
-        ELSE "d2"."_vf_key"
-      END AS BIGINT
-    ),
-    CAST(CAST(0 AS BIGINT) AS BIGINT)
-  ) AS "product_key",
-  "f"."order_no",
-  CAST("f"."line_no" AS SMALLINT) AS "line_no",
-  CAST("f"."quantity" AS SMALLINT) AS "quantity",
-  CAST("f"."amount" AS NUMERIC(14,2)) AS "amount"
-FROM "_vf_source" AS "f"
-LEFT JOIN (
-  SELECT
-    "d"."customer_no",
-    "d"."customer_key" AS "_vf_key",
-    CASE
-      WHEN ROW_NUMBER() OVER (
-        PARTITION BY "d"."customer_no"
-        ORDER BY "d"."date_from" NULLS FIRST, "d"."version" NULLS FIRST
-      ) > 1
-      THEN "d"."date_from"
-    END AS "_vf_from",
-    LEAST(
-      CASE
-        WHEN "d"."date_to" <= CAST('2025-02-28 23:00:00' AS TIMESTAMP)
-        THEN "d"."date_to"
-      END,
-      LEAD("d"."date_from") OVER (
-        PARTITION BY "d"."customer_no"
-        ORDER BY "d"."date_from" NULLS FIRST, "d"."version" NULLS FIRST
-      )
-    ) AS "_vf_to"
-  FROM "main"."dim_customer" AS "d"
-  WHERE
-    NOT (
-      "d"."customer_no" IS NULL
-    )
-    AND EXISTS(
-      SELECT
-        1
-      FROM "_vf_source" AS "f"
-      WHERE
-        "f"."customer_no" = "d"."customer_no"
-    )
-) AS "d1"
-  ON "f"."customer_no" = "d1"."customer_no"
-  AND (
-    "d1"."_vf_from" IS NULL
-    OR "d1"."_vf_from" <= COALESCE(CAST("f"."ordered_at" AS TIMESTAMP), CAST('9999-12-31 23:59:59' AS TIMESTAMP))
-  )
-  AND (
-    "d1"."_vf_to" IS NULL
-    OR COALESCE(CAST("f"."ordered_at" AS TIMESTAMP), CAST('9999-12-31 23:59:59' AS TIMESTAMP)) < "d1"."_vf_to"
-  )
-LEFT JOIN (
-  SELECT
-    "d"."product_code",
-    "d"."product_key" AS "_vf_key",
-    COUNT(*) OVER (PARTITION BY "d"."product_code") AS "_vf_twins"
-  FROM "main"."dim_product" AS "d"
-  WHERE
-    NOT (
-      "d"."product_code" IS NULL
-    )
-    AND EXISTS(
-      SELECT
-        1
-      FROM "_vf_source" AS "f"
-      WHERE
-        "f"."product_code" = "d"."product_code"
-    )
-) AS "d2"
-  ON "f"."product_code" = "d2"."product_code";
+          'a member is there twice')
+        || '<vaultflow>')
+    ELSE d2._vf_key
+  END,
+    CAST(0 AS BIGINT)) AS "product_key",
+  f."order_no", CAST(f."line_no" AS SMALLINT) AS "line_no",
+  CAST(f."quantity" AS SMALLINT) AS "quantity", CAST(f."amount" AS NUMERIC(14,2)) AS "amount"
+FROM "_vf_source" AS f
+LEFT JOIN "customer_key_lookup" AS d1
+  ON f."customer_no" = d1."customer_no"
+    AND (d1._vf_from IS NULL
+      OR d1._vf_from <= COALESCE(
+        CAST(f."ordered_at" AS TIMESTAMP), TIMESTAMP '9999-12-31 23:59:59'))
+    AND (d1._vf_to IS NULL
+      OR COALESCE(CAST(f."ordered_at" AS TIMESTAMP), TIMESTAMP '9999-12-31 23:59:59') < d1._vf_to)
+LEFT JOIN "product_key_lookup" AS d2 ON f."product_code" = d2."product_code";
 
--- Fails if it returns a row: its source is empty, and replacing would delete every row
-SELECT
-  *
-FROM (
-  SELECT
-    0 AS "rows"
-  WHERE
-    NOT EXISTS(
-      SELECT
-        1
-      FROM "_vf_batch"
-    )
-) AS "faults"
-LIMIT 5;
+-- Refuse an empty source; a row here fails the load
+WITH "faults" AS (SELECT 0 AS "rows" WHERE NOT EXISTS(SELECT 1 FROM "_vf_batch"))
+SELECT * FROM "faults" LIMIT 5;
 
+-- Find the rows that are not stored
 CREATE TEMPORARY TABLE "_vf_new" AS
-SELECT
-  *
-FROM (
-  SELECT
-    "date_key",
-    "customer_key",
-    "product_key",
-    "order_no",
-    "line_no",
-    "quantity",
-    "amount"
-  FROM "_vf_batch"
-) AS "u"
+SELECT "date_key", "customer_key", "product_key", "order_no", "line_no", "quantity", "amount"
+FROM "_vf_batch"
 EXCEPT ALL
-SELECT
-  *
-FROM (
-  SELECT
-    "t"."date_key",
-    "t"."customer_key",
-    "t"."product_key",
-    "t"."order_no",
-    "t"."line_no",
-    "t"."quantity",
-    "t"."amount"
-  FROM "main"."fact_sales" AS "t"
-  WHERE
-    TRUE
-) AS "u";
+SELECT t."date_key", t."customer_key", t."product_key", t."order_no", t."line_no", t."quantity",
+  t."amount"
+FROM "main"."fact_sales" AS t;
 
+-- Note whether the batch lacks a stored row
 CREATE TEMPORARY TABLE "_vf_differs" AS
-SELECT
-  "_vf_stored_count"
-FROM (
-  SELECT
-    (
-      SELECT
-        COUNT(*)
-      FROM (
-        SELECT
-          "t"."date_key"
-        FROM "main"."fact_sales" AS "t"
-        WHERE
-          TRUE
-      ) AS "u"
-    ) AS "_vf_stored_count"
-) AS "n"
-WHERE
-  (
-    "_vf_stored_count" + (
-      SELECT
-        COUNT(*)
-      FROM "_vf_new"
-    )
-  ) > (
-    SELECT
-      COUNT(*)
-    FROM "_vf_batch"
-  );
+WITH "compared_rows" AS (SELECT t."date_key" FROM "main"."fact_sales" AS t),
+"counts" AS (
+  SELECT COUNT(*) - (SELECT COUNT(*) FROM "_vf_batch") AS _vf_lost FROM "compared_rows" AS u
+)
+SELECT _vf_lost FROM "counts" AS n
+WHERE (_vf_lost + (SELECT COUNT(*) FROM "_vf_new")) > 0;
 
--- Only if this returns a row: SELECT 1 WHERE NOT EXISTS( SELECT 1 FROM "_vf_differs" )
-INSERT INTO "main"."fact_sales" ("date_key", "customer_key", "product_key", "order_no", "line_no", "quantity", "amount")
-SELECT
-  "date_key",
-  "customer_key",
-  "product_key",
-  "order_no",
-  "line_no",
-  "quantity",
-  "amount"
+-- If it lacks none, insert the new rows (only if _vf_differs is empty)
+INSERT INTO "main"."fact_sales" (
+  "date_key", "customer_key", "product_key", "order_no", "line_no", "quantity", "amount")
+SELECT "date_key", "customer_key", "product_key", "order_no", "line_no", "quantity", "amount"
 FROM "_vf_new";
 
--- Only if this returns a row: SELECT 1 WHERE EXISTS( SELECT 1 FROM "_vf_batch" ) AND ( SELECT MAX("_vf_stored_count" - ( SELECT COUNT(*) FROM "_vf_batch" )) FROM "_vf_differs" ) >= 20
--- Fails if it returns a row: its source would take many rows out of the table: more than 50% of the table
-SELECT
-  *
-FROM (
-  SELECT
-    "n"."rows to delete",
-    "n"."of"
-  FROM (
-    SELECT
-      (
-        SELECT
-          MAX("_vf_stored_count" - (
-            SELECT
-              COUNT(*)
-            FROM "_vf_batch"
-          ))
-        FROM "_vf_differs"
-      ) AS "rows to delete",
-      (
-        SELECT
-          COUNT(*)
-        FROM "main"."fact_sales"
-      ) AS "of"
-  ) AS "n"
-  WHERE
-    "n"."rows to delete" >= 20 AND "n"."rows to delete" > (
-      "n"."of" * 0.5
-    )
-) AS "faults"
-LIMIT 5;
+-- Test 1: ask whether later steps are needed
+SELECT 1
+WHERE EXISTS(SELECT 1 FROM "_vf_batch") AND (SELECT MAX(_vf_lost) FROM "_vf_differs") >= 20;
 
--- Only if this returns a row: SELECT 1 WHERE EXISTS( SELECT 1 FROM "_vf_differs" )
-DELETE FROM "main"."fact_sales" AS "t"
-WHERE TRUE;
+-- Refuse to delete much of the table; a row here fails the load (only if test 1 returned a row)
+WITH "counts" AS (
+  SELECT (SELECT MAX(_vf_lost) FROM "_vf_differs") AS "rows to delete",
+    (SELECT COUNT(*) FROM "main"."fact_sales") AS "of"
+),
+"faults" AS (
+  SELECT n."rows to delete", n."of" FROM "counts" AS n
+  WHERE n."rows to delete" >= 20 AND n."rows to delete" > (n."of" * 0.5)
+)
+SELECT * FROM "faults" LIMIT 5;
 
--- Only if this returns a row: SELECT 1 WHERE EXISTS( SELECT 1 FROM "_vf_differs" )
-INSERT INTO "main"."fact_sales" ("date_key", "customer_key", "product_key", "order_no", "line_no", "quantity", "amount")
-SELECT
-  "date_key",
-  "customer_key",
-  "product_key",
-  "order_no",
-  "line_no",
-  "quantity",
-  "amount"
+-- Otherwise delete the rows that the batch replaces (this and the next 1 only if _vf_differs has
+-- rows)
+DELETE FROM "main"."fact_sales" AS "t" WHERE TRUE;
+
+-- Insert the batch in their place
+INSERT INTO "main"."fact_sales" (
+  "date_key", "customer_key", "product_key", "order_no", "line_no", "quantity", "amount")
+SELECT "date_key", "customer_key", "product_key", "order_no", "line_no", "quantity", "amount"
 FROM "_vf_batch";
 
--- Rows already stored
-SELECT
-  CASE
-    WHEN NOT EXISTS(
-      SELECT
-        1
-      FROM "_vf_differs"
-    )
-    THEN (
-      (
-        SELECT
-          COUNT(*)
-        FROM "_vf_batch"
-      ) - (
-        SELECT
-          COUNT(*)
-        FROM "_vf_new"
-      )
-    )
-  END;
+-- Count the rows already stored
+SELECT CASE
+  WHEN NOT EXISTS(SELECT 1 FROM "_vf_differs")
+    THEN (SELECT COUNT(*) FROM "_vf_batch") - (SELECT COUNT(*) FROM "_vf_new")
+END;
 
--- Rows unknown
-SELECT
-  COUNT(*)
-FROM "_vf_batch" AS "b"
-WHERE
-  "b"."customer_key" IS NULL
-  OR "b"."customer_key" = CAST(CAST(0 AS BIGINT) AS BIGINT)
-  OR "b"."product_key" IS NULL
-  OR "b"."product_key" = CAST(CAST(0 AS BIGINT) AS BIGINT);
-
+-- Count the rows unknown
+SELECT COUNT(*) FROM "_vf_batch" AS b
+WHERE b."customer_key" IS NULL OR b."customer_key" = CAST(0 AS BIGINT) OR b."product_key" IS NULL
+  OR b."product_key" = CAST(0 AS BIGINT);
 COMMIT;

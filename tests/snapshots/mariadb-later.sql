@@ -1,9280 +1,5517 @@
 -- hub hub_customer, declared at shop/models/shop.hdv:7
-
 BEGIN;
 
--- Fails if it returns a row: its stored hash keys are not the ones that the model gives their business keys
-SELECT
-  *
-FROM (
-  SELECT
-    COUNT(*) AS `keys tried`,
-    COUNT(
-      CASE
-        WHEN NOT `customer_hk` <=> MD5(
-          CASE
-            WHEN OCTET_LENGTH(`customer_no`) = CHAR_LENGTH(`customer_no`)
-            AND ASCII(`customer_no`) > 32
-            AND ASCII(RIGHT(`customer_no`, 1)) > 32
-            THEN UPPER(`customer_no`)
-            WHEN `customer_no` <> ''
-            THEN NULLIF(
-              CAST(
-                UPPER(
-                  REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(
-                    REGEXP_REPLACE(`customer_no`, '^[\\x00-\\x20]+|[\\x00-\\x20]+\\z', ''),
-                    'ß', 'SS'), 'ŉ', 'ʼN'), 'ǰ', 'J̌'), 'ΐ', 'Ϊ́'), 'ΰ', 'Ϋ́'), 'և', 'ԵՒ'), 'ẖ', 'H̱'), 'ẗ', 'T̈'), 'ẘ', 'W̊'), 'ẙ', 'Y̊'), 'ẚ', 'Aʾ'), 'ὐ', 'Υ̓'), 'ὒ', 'Υ̓̀'), 'ὔ', 'Υ̓́'), 'ὖ', 'Υ̓͂'), 'ᾀ', 'ἈΙ'), 'ᾁ', 'ἉΙ'), 'ᾂ', 'ἊΙ'), 'ᾃ', 'ἋΙ'), 'ᾄ', 'ἌΙ'), 'ᾅ', 'ἍΙ'), 'ᾆ', 'ἎΙ'), 'ᾇ', 'ἏΙ'), 'ᾈ', 'ἈΙ'), 'ᾉ', 'ἉΙ'), 'ᾊ', 'ἊΙ'), 'ᾋ', 'ἋΙ'), 'ᾌ', 'ἌΙ'), 'ᾍ', 'ἍΙ'), 'ᾎ', 'ἎΙ'), 'ᾏ', 'ἏΙ'), 'ᾐ', 'ἨΙ'), 'ᾑ', 'ἩΙ'), 'ᾒ', 'ἪΙ'), 'ᾓ', 'ἫΙ'), 'ᾔ', 'ἬΙ'), 'ᾕ', 'ἭΙ'), 'ᾖ', 'ἮΙ'), 'ᾗ', 'ἯΙ'), 'ᾘ', 'ἨΙ'), 'ᾙ', 'ἩΙ'), 'ᾚ', 'ἪΙ'), 'ᾛ', 'ἫΙ'), 'ᾜ', 'ἬΙ'), 'ᾝ', 'ἭΙ'), 'ᾞ', 'ἮΙ'), 'ᾟ', 'ἯΙ'), 'ᾠ', 'ὨΙ'), 'ᾡ', 'ὩΙ'), 'ᾢ', 'ὪΙ'), 'ᾣ', 'ὫΙ'), 'ᾤ', 'ὬΙ'), 'ᾥ', 'ὭΙ'), 'ᾦ', 'ὮΙ'), 'ᾧ', 'ὯΙ'), 'ᾨ', 'ὨΙ'), 'ᾩ', 'ὩΙ'), 'ᾪ', 'ὪΙ'), 'ᾫ', 'ὫΙ'), 'ᾬ', 'ὬΙ'), 'ᾭ', 'ὭΙ'), 'ᾮ', 'ὮΙ'), 'ᾯ', 'ὯΙ'), 'ᾲ', 'ᾺΙ'), 'ᾳ', 'ΑΙ'), 'ᾴ', 'ΆΙ'), 'ᾶ', 'Α͂'), 'ᾷ', 'Α͂Ι'), 'ᾼ', 'ΑΙ'), 'ῂ', 'ῊΙ'), 'ῃ', 'ΗΙ'), 'ῄ', 'ΉΙ'), 'ῆ', 'Η͂'), 'ῇ', 'Η͂Ι'), 'ῌ', 'ΗΙ'), 'ῒ', 'Ϊ̀'), 'ΐ', 'Ϊ́'), 'ῖ', 'Ι͂'), 'ῗ', 'Ϊ͂'), 'ῢ', 'Ϋ̀'), 'ΰ', 'Ϋ́'), 'ῤ', 'Ρ̓'), 'ῦ', 'Υ͂'), 'ῧ', 'Ϋ͂'), 'ῲ', 'ῺΙ'), 'ῳ', 'ΩΙ'), 'ῴ', 'ΏΙ'), 'ῶ', 'Ω͂'), 'ῷ', 'Ω͂Ι'), 'ῼ', 'ΩΙ'), 'ﬀ', 'FF'), 'ﬁ', 'FI'), 'ﬂ', 'FL'), 'ﬃ', 'FFI'), 'ﬄ', 'FFL'), 'ﬅ', 'ST'), 'ﬆ', 'ST'), 'ﬓ', 'ՄՆ'), 'ﬔ', 'ՄԵ'), 'ﬕ', 'ՄԻ'), 'ﬖ', 'ՎՆ'), 'ﬗ', 'ՄԽ'
-                  ) COLLATE utf8mb4_uca1400_as_cs
-                ) AS CHAR
-              ),
-              ''
-            )
-            ELSE '^^'
-          END
-        )
-        THEN 1
-      END
-    ) AS `with another hash`
-  FROM (
-    SELECT
-      *
-    FROM `main`.`hub_customer`
-    WHERE
-      NOT (
-        `customer_hk` IN (CAST('00000000000000000000000000000000' AS CHAR))
-      )
-      AND NOT (
-        `customer_no` IS NULL
-      )
-      AND NOT `record_source` <=> 'UNKNOWN'
-    LIMIT 100
-  ) AS `sample`
-  HAVING
-    (
-      COUNT(
-        CASE
-          WHEN NOT `customer_hk` <=> MD5(
-            CASE
-              WHEN OCTET_LENGTH(`customer_no`) = CHAR_LENGTH(`customer_no`)
-              AND ASCII(`customer_no`) > 32
-              AND ASCII(RIGHT(`customer_no`, 1)) > 32
-              THEN UPPER(`customer_no`)
-              WHEN `customer_no` <> ''
-              THEN NULLIF(
-                CAST(
-                  UPPER(
-                    REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(
-                      REGEXP_REPLACE(`customer_no`, '^[\\x00-\\x20]+|[\\x00-\\x20]+\\z', ''),
-                      'ß', 'SS'), 'ŉ', 'ʼN'), 'ǰ', 'J̌'), 'ΐ', 'Ϊ́'), 'ΰ', 'Ϋ́'), 'և', 'ԵՒ'), 'ẖ', 'H̱'), 'ẗ', 'T̈'), 'ẘ', 'W̊'), 'ẙ', 'Y̊'), 'ẚ', 'Aʾ'), 'ὐ', 'Υ̓'), 'ὒ', 'Υ̓̀'), 'ὔ', 'Υ̓́'), 'ὖ', 'Υ̓͂'), 'ᾀ', 'ἈΙ'), 'ᾁ', 'ἉΙ'), 'ᾂ', 'ἊΙ'), 'ᾃ', 'ἋΙ'), 'ᾄ', 'ἌΙ'), 'ᾅ', 'ἍΙ'), 'ᾆ', 'ἎΙ'), 'ᾇ', 'ἏΙ'), 'ᾈ', 'ἈΙ'), 'ᾉ', 'ἉΙ'), 'ᾊ', 'ἊΙ'), 'ᾋ', 'ἋΙ'), 'ᾌ', 'ἌΙ'), 'ᾍ', 'ἍΙ'), 'ᾎ', 'ἎΙ'), 'ᾏ', 'ἏΙ'), 'ᾐ', 'ἨΙ'), 'ᾑ', 'ἩΙ'), 'ᾒ', 'ἪΙ'), 'ᾓ', 'ἫΙ'), 'ᾔ', 'ἬΙ'), 'ᾕ', 'ἭΙ'), 'ᾖ', 'ἮΙ'), 'ᾗ', 'ἯΙ'), 'ᾘ', 'ἨΙ'), 'ᾙ', 'ἩΙ'), 'ᾚ', 'ἪΙ'), 'ᾛ', 'ἫΙ'), 'ᾜ', 'ἬΙ'), 'ᾝ', 'ἭΙ'), 'ᾞ', 'ἮΙ'), 'ᾟ', 'ἯΙ'), 'ᾠ', 'ὨΙ'), 'ᾡ', 'ὩΙ'), 'ᾢ', 'ὪΙ'), 'ᾣ', 'ὫΙ'), 'ᾤ', 'ὬΙ'), 'ᾥ', 'ὭΙ'), 'ᾦ', 'ὮΙ'), 'ᾧ', 'ὯΙ'), 'ᾨ', 'ὨΙ'), 'ᾩ', 'ὩΙ'), 'ᾪ', 'ὪΙ'), 'ᾫ', 'ὫΙ'), 'ᾬ', 'ὬΙ'), 'ᾭ', 'ὭΙ'), 'ᾮ', 'ὮΙ'), 'ᾯ', 'ὯΙ'), 'ᾲ', 'ᾺΙ'), 'ᾳ', 'ΑΙ'), 'ᾴ', 'ΆΙ'), 'ᾶ', 'Α͂'), 'ᾷ', 'Α͂Ι'), 'ᾼ', 'ΑΙ'), 'ῂ', 'ῊΙ'), 'ῃ', 'ΗΙ'), 'ῄ', 'ΉΙ'), 'ῆ', 'Η͂'), 'ῇ', 'Η͂Ι'), 'ῌ', 'ΗΙ'), 'ῒ', 'Ϊ̀'), 'ΐ', 'Ϊ́'), 'ῖ', 'Ι͂'), 'ῗ', 'Ϊ͂'), 'ῢ', 'Ϋ̀'), 'ΰ', 'Ϋ́'), 'ῤ', 'Ρ̓'), 'ῦ', 'Υ͂'), 'ῧ', 'Ϋ͂'), 'ῲ', 'ῺΙ'), 'ῳ', 'ΩΙ'), 'ῴ', 'ΏΙ'), 'ῶ', 'Ω͂'), 'ῷ', 'Ω͂Ι'), 'ῼ', 'ΩΙ'), 'ﬀ', 'FF'), 'ﬁ', 'FI'), 'ﬂ', 'FL'), 'ﬃ', 'FFI'), 'ﬄ', 'FFL'), 'ﬅ', 'ST'), 'ﬆ', 'ST'), 'ﬓ', 'ՄՆ'), 'ﬔ', 'ՄԵ'), 'ﬕ', 'ՄԻ'), 'ﬖ', 'ՎՆ'), 'ﬗ', 'ՄԽ'
-                    ) COLLATE utf8mb4_uca1400_as_cs
-                  ) AS CHAR
-                ),
-                ''
-              )
-              ELSE '^^'
-            END
-          )
-          THEN 1
-        END
-      ) * 2
-    ) > COUNT(*)
+-- Hash a sample of the stored keys again; a row here fails the load
+WITH `rehashed` AS (
+  SELECT NOT `customer_hk` <=> MD5(CASE
+    WHEN OCTET_LENGTH(`customer_no`) = CHAR_LENGTH(`customer_no`) AND ASCII(`customer_no`) > 32
+      AND ASCII(RIGHT(`customer_no`, 1)) > 32
+      THEN UPPER(`customer_no`)
+    WHEN `customer_no` <> ''
+      THEN NULLIF(CAST(UPPER(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(
+        REGEXP_REPLACE(`customer_no`, '^[\\x00-\\x20]+|[\\x00-\\x20]+\\z', ''), 'ß', 'SS'),
+        'ŉ', 'ʼN'),
+        'ǰ', 'J̌'),
+        'ΐ', 'Ϊ́'),
+        'ΰ', 'Ϋ́'),
+        'և', 'ԵՒ'),
+        'ẖ', 'H̱'),
+        'ẗ', 'T̈'),
+        'ẘ', 'W̊'),
+        'ẙ', 'Y̊'),
+        'ẚ', 'Aʾ'),
+        'ὐ', 'Υ̓'),
+        'ὒ', 'Υ̓̀'),
+        'ὔ', 'Υ̓́'),
+        'ὖ', 'Υ̓͂'),
+        'ᾀ', 'ἈΙ'),
+        'ᾁ', 'ἉΙ'),
+        'ᾂ', 'ἊΙ'),
+        'ᾃ', 'ἋΙ'),
+        'ᾄ', 'ἌΙ'),
+        'ᾅ', 'ἍΙ'),
+        'ᾆ', 'ἎΙ'),
+        'ᾇ', 'ἏΙ'),
+        'ᾈ', 'ἈΙ'),
+        'ᾉ', 'ἉΙ'),
+        'ᾊ', 'ἊΙ'),
+        'ᾋ', 'ἋΙ'),
+        'ᾌ', 'ἌΙ'),
+        'ᾍ', 'ἍΙ'),
+        'ᾎ', 'ἎΙ'),
+        'ᾏ', 'ἏΙ'),
+        'ᾐ', 'ἨΙ'),
+        'ᾑ', 'ἩΙ'),
+        'ᾒ', 'ἪΙ'),
+        'ᾓ', 'ἫΙ'),
+        'ᾔ', 'ἬΙ'),
+        'ᾕ', 'ἭΙ'),
+        'ᾖ', 'ἮΙ'),
+        'ᾗ', 'ἯΙ'),
+        'ᾘ', 'ἨΙ'),
+        'ᾙ', 'ἩΙ'),
+        'ᾚ', 'ἪΙ'),
+        'ᾛ', 'ἫΙ'),
+        'ᾜ', 'ἬΙ'),
+        'ᾝ', 'ἭΙ'),
+        'ᾞ', 'ἮΙ'),
+        'ᾟ', 'ἯΙ'),
+        'ᾠ', 'ὨΙ'),
+        'ᾡ', 'ὩΙ'),
+        'ᾢ', 'ὪΙ'),
+        'ᾣ', 'ὫΙ'),
+        'ᾤ', 'ὬΙ'),
+        'ᾥ', 'ὭΙ'),
+        'ᾦ', 'ὮΙ'),
+        'ᾧ', 'ὯΙ'),
+        'ᾨ', 'ὨΙ'),
+        'ᾩ', 'ὩΙ'),
+        'ᾪ', 'ὪΙ'),
+        'ᾫ', 'ὫΙ'),
+        'ᾬ', 'ὬΙ'),
+        'ᾭ', 'ὭΙ'),
+        'ᾮ', 'ὮΙ'),
+        'ᾯ', 'ὯΙ'),
+        'ᾲ', 'ᾺΙ'),
+        'ᾳ', 'ΑΙ'),
+        'ᾴ', 'ΆΙ'),
+        'ᾶ', 'Α͂'),
+        'ᾷ', 'Α͂Ι'),
+        'ᾼ', 'ΑΙ'),
+        'ῂ', 'ῊΙ'),
+        'ῃ', 'ΗΙ'),
+        'ῄ', 'ΉΙ'),
+        'ῆ', 'Η͂'),
+        'ῇ', 'Η͂Ι'),
+        'ῌ', 'ΗΙ'),
+        'ῒ', 'Ϊ̀'),
+        'ΐ', 'Ϊ́'),
+        'ῖ', 'Ι͂'),
+        'ῗ', 'Ϊ͂'),
+        'ῢ', 'Ϋ̀'),
+        'ΰ', 'Ϋ́'),
+        'ῤ', 'Ρ̓'),
+        'ῦ', 'Υ͂'),
+        'ῧ', 'Ϋ͂'),
+        'ῲ', 'ῺΙ'),
+        'ῳ', 'ΩΙ'),
+        'ῴ', 'ΏΙ'),
+        'ῶ', 'Ω͂'),
+        'ῷ', 'Ω͂Ι'),
+        'ῼ', 'ΩΙ'),
+        'ﬀ', 'FF'),
+        'ﬁ', 'FI'),
+        'ﬂ', 'FL'),
+        'ﬃ', 'FFI'),
+        'ﬄ', 'FFL'),
+        'ﬅ', 'ST'),
+        'ﬆ', 'ST'),
+        'ﬓ', 'ՄՆ'),
+        'ﬔ', 'ՄԵ'),
+        'ﬕ', 'ՄԻ'),
+        'ﬖ', 'ՎՆ'),
+        'ﬗ', 'ՄԽ') COLLATE utf8mb4_uca1400_as_cs) AS CHAR),
+        '')
+    ELSE '^^'
+  END) AS _vf_has_other_hash
+  FROM `main`.`hub_customer`
+  WHERE `customer_hk` NOT IN (CAST('00000000000000000000000000000000' AS CHAR))
+    AND `customer_no` IS NOT NULL AND NOT `record_source` <=> 'UNKNOWN'
+  LIMIT 100
+),
+`faults` AS (
+  SELECT COUNT(*) AS `keys tried`,
+    COUNT(CASE WHEN _vf_has_other_hash THEN 1 END) AS `with another hash`
+  FROM `rehashed` HAVING (COUNT(CASE WHEN _vf_has_other_hash THEN 1 END) * 2) > COUNT(*)
   LIMIT 18446744073709551614
-) AS `faults`
-LIMIT 5;
+)
+SELECT * FROM `faults` LIMIT 5;
 
+-- Add the unknown record, if it is missing
 INSERT INTO `main`.`hub_customer` (`customer_hk`, `customer_no`, `record_source`, `load_date`)
-SELECT
-  CAST('00000000000000000000000000000000' AS CHAR) AS `customer_hk`,
-  'UNKNOWN' AS `customer_no`,
-  'UNKNOWN' AS `record_source`,
+SELECT CAST('00000000000000000000000000000000' AS CHAR) AS `customer_hk`,
+  'UNKNOWN' AS `customer_no`, 'UNKNOWN' AS `record_source`,
   CAST('2025-02-28 23:00:00' AS DATETIME(6)) AS `load_date`
-WHERE
-  NOT EXISTS(
-    SELECT
-      1
-    FROM `main`.`hub_customer` AS `t`
-    WHERE
-      `t`.`customer_hk` = CAST('00000000000000000000000000000000' AS CHAR)
-  );
+WHERE NOT EXISTS(
+  SELECT 1 FROM `main`.`hub_customer` AS t
+  WHERE t.`customer_hk` = CAST('00000000000000000000000000000000' AS CHAR)
+);
 
+-- Hash the rows of feed 'customers' whose business keys are not stored
 CREATE TEMPORARY TABLE `_vf_new_1` AS
-SELECT
-  `f`.`customer_no`,
-  CASE
-    WHEN NOT CASE
-      WHEN ASCII(`f`.`customer_no`) > 32
-      THEN FALSE
-      WHEN REGEXP_REPLACE(`f`.`customer_no`, '^[\\x00-\\x20]+|[\\x00-\\x20]+\\z', '') <> ''
-      THEN FALSE
-      ELSE TRUE
-    END
-    THEN MD5(
-      CASE
-        WHEN OCTET_LENGTH(`f`.`customer_no`) = CHAR_LENGTH(`f`.`customer_no`)
-        AND ASCII(`f`.`customer_no`) > 32
-        AND ASCII(RIGHT(`f`.`customer_no`, 1)) > 32
-        THEN UPPER(`f`.`customer_no`)
-        WHEN `f`.`customer_no` <> ''
-        THEN NULLIF(
-          CAST(
-            UPPER(
-              REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(
-                REGEXP_REPLACE(`f`.`customer_no`, '^[\\x00-\\x20]+|[\\x00-\\x20]+\\z', ''),
-                'ß', 'SS'), 'ŉ', 'ʼN'), 'ǰ', 'J̌'), 'ΐ', 'Ϊ́'), 'ΰ', 'Ϋ́'), 'և', 'ԵՒ'), 'ẖ', 'H̱'), 'ẗ', 'T̈'), 'ẘ', 'W̊'), 'ẙ', 'Y̊'), 'ẚ', 'Aʾ'), 'ὐ', 'Υ̓'), 'ὒ', 'Υ̓̀'), 'ὔ', 'Υ̓́'), 'ὖ', 'Υ̓͂'), 'ᾀ', 'ἈΙ'), 'ᾁ', 'ἉΙ'), 'ᾂ', 'ἊΙ'), 'ᾃ', 'ἋΙ'), 'ᾄ', 'ἌΙ'), 'ᾅ', 'ἍΙ'), 'ᾆ', 'ἎΙ'), 'ᾇ', 'ἏΙ'), 'ᾈ', 'ἈΙ'), 'ᾉ', 'ἉΙ'), 'ᾊ', 'ἊΙ'), 'ᾋ', 'ἋΙ'), 'ᾌ', 'ἌΙ'), 'ᾍ', 'ἍΙ'), 'ᾎ', 'ἎΙ'), 'ᾏ', 'ἏΙ'), 'ᾐ', 'ἨΙ'), 'ᾑ', 'ἩΙ'), 'ᾒ', 'ἪΙ'), 'ᾓ', 'ἫΙ'), 'ᾔ', 'ἬΙ'), 'ᾕ', 'ἭΙ'), 'ᾖ', 'ἮΙ'), 'ᾗ', 'ἯΙ'), 'ᾘ', 'ἨΙ'), 'ᾙ', 'ἩΙ'), 'ᾚ', 'ἪΙ'), 'ᾛ', 'ἫΙ'), 'ᾜ', 'ἬΙ'), 'ᾝ', 'ἭΙ'), 'ᾞ', 'ἮΙ'), 'ᾟ', 'ἯΙ'), 'ᾠ', 'ὨΙ'), 'ᾡ', 'ὩΙ'), 'ᾢ', 'ὪΙ'), 'ᾣ', 'ὫΙ'), 'ᾤ', 'ὬΙ'), 'ᾥ', 'ὭΙ'), 'ᾦ', 'ὮΙ'), 'ᾧ', 'ὯΙ'), 'ᾨ', 'ὨΙ'), 'ᾩ', 'ὩΙ'), 'ᾪ', 'ὪΙ'), 'ᾫ', 'ὫΙ'), 'ᾬ', 'ὬΙ'), 'ᾭ', 'ὭΙ'), 'ᾮ', 'ὮΙ'), 'ᾯ', 'ὯΙ'), 'ᾲ', 'ᾺΙ'), 'ᾳ', 'ΑΙ'), 'ᾴ', 'ΆΙ'), 'ᾶ', 'Α͂'), 'ᾷ', 'Α͂Ι'), 'ᾼ', 'ΑΙ'), 'ῂ', 'ῊΙ'), 'ῃ', 'ΗΙ'), 'ῄ', 'ΉΙ'), 'ῆ', 'Η͂'), 'ῇ', 'Η͂Ι'), 'ῌ', 'ΗΙ'), 'ῒ', 'Ϊ̀'), 'ΐ', 'Ϊ́'), 'ῖ', 'Ι͂'), 'ῗ', 'Ϊ͂'), 'ῢ', 'Ϋ̀'), 'ΰ', 'Ϋ́'), 'ῤ', 'Ρ̓'), 'ῦ', 'Υ͂'), 'ῧ', 'Ϋ͂'), 'ῲ', 'ῺΙ'), 'ῳ', 'ΩΙ'), 'ῴ', 'ΏΙ'), 'ῶ', 'Ω͂'), 'ῷ', 'Ω͂Ι'), 'ῼ', 'ΩΙ'), 'ﬀ', 'FF'), 'ﬁ', 'FI'), 'ﬂ', 'FL'), 'ﬃ', 'FFI'), 'ﬄ', 'FFL'), 'ﬅ', 'ST'), 'ﬆ', 'ST'), 'ﬓ', 'ՄՆ'), 'ﬔ', 'ՄԵ'), 'ﬕ', 'ՄԻ'), 'ﬖ', 'ՎՆ'), 'ﬗ', 'ՄԽ'
-              ) COLLATE utf8mb4_uca1400_as_cs
-            ) AS CHAR
-          ),
-          ''
-        )
-        ELSE '^^'
-      END
-    )
-  END AS `_vf_hash`
-FROM (
-  SELECT
-    `customer_no`,
-    `customer_name`,
-    `segment`,
-    `changed_at`
-  FROM `main`.`feed_customers`
-) AS `f`
-WHERE
-  NOT EXISTS(
-    SELECT
-      1
-    FROM (
-      SELECT
-        `k`.*,
-        CRC32(
-          CONCAT_WS(
-            '|',
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`k`.`_vf_key_1`, '.', '0'), ':', '0'), ' ', '0'))
-          )
-        ) AS `_vf_probe`
-      FROM (
-        SELECT
-          `p`.`customer_hk` AS `_vf_hash`,
-          `p`.`customer_no` AS `_vf_key_1`
-        FROM `main`.`hub_customer` AS `p`
-        WHERE
-          NOT (
-            `p`.`customer_hk` IN (CAST('00000000000000000000000000000000' AS CHAR))
-          )
-      ) AS `k`
-      LIMIT 18446744073709551614
-    ) AS `k`
-    WHERE
-      `k`.`_vf_probe` = CRC32(
-        CONCAT_WS(
-          '|',
-          TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`f`.`customer_no`, '.', '0'), ':', '0'), ' ', '0'))
-        )
-      )
-      AND (
-        `f`.`customer_no` = `k`.`_vf_key_1`
-      ) IS TRUE
-  );
+WITH `known_keys` AS (
+  SELECT p.`customer_no` AS _vf_key_1 FROM `main`.`hub_customer` AS p
+  WHERE p.`customer_hk` NOT IN (CAST('00000000000000000000000000000000' AS CHAR))
+)
+SELECT f.`customer_no`,
+  MD5(CASE
+    WHEN OCTET_LENGTH(f.`customer_no`) = CHAR_LENGTH(f.`customer_no`)
+      AND ASCII(f.`customer_no`) > 32 AND ASCII(RIGHT(f.`customer_no`, 1)) > 32
+      THEN UPPER(f.`customer_no`)
+    WHEN f.`customer_no` <> ''
+      THEN NULLIF(CAST(UPPER(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(
+        REGEXP_REPLACE(f.`customer_no`, '^[\\x00-\\x20]+|[\\x00-\\x20]+\\z', ''), 'ß', 'SS'),
+        'ŉ', 'ʼN'),
+        'ǰ', 'J̌'),
+        'ΐ', 'Ϊ́'),
+        'ΰ', 'Ϋ́'),
+        'և', 'ԵՒ'),
+        'ẖ', 'H̱'),
+        'ẗ', 'T̈'),
+        'ẘ', 'W̊'),
+        'ẙ', 'Y̊'),
+        'ẚ', 'Aʾ'),
+        'ὐ', 'Υ̓'),
+        'ὒ', 'Υ̓̀'),
+        'ὔ', 'Υ̓́'),
+        'ὖ', 'Υ̓͂'),
+        'ᾀ', 'ἈΙ'),
+        'ᾁ', 'ἉΙ'),
+        'ᾂ', 'ἊΙ'),
+        'ᾃ', 'ἋΙ'),
+        'ᾄ', 'ἌΙ'),
+        'ᾅ', 'ἍΙ'),
+        'ᾆ', 'ἎΙ'),
+        'ᾇ', 'ἏΙ'),
+        'ᾈ', 'ἈΙ'),
+        'ᾉ', 'ἉΙ'),
+        'ᾊ', 'ἊΙ'),
+        'ᾋ', 'ἋΙ'),
+        'ᾌ', 'ἌΙ'),
+        'ᾍ', 'ἍΙ'),
+        'ᾎ', 'ἎΙ'),
+        'ᾏ', 'ἏΙ'),
+        'ᾐ', 'ἨΙ'),
+        'ᾑ', 'ἩΙ'),
+        'ᾒ', 'ἪΙ'),
+        'ᾓ', 'ἫΙ'),
+        'ᾔ', 'ἬΙ'),
+        'ᾕ', 'ἭΙ'),
+        'ᾖ', 'ἮΙ'),
+        'ᾗ', 'ἯΙ'),
+        'ᾘ', 'ἨΙ'),
+        'ᾙ', 'ἩΙ'),
+        'ᾚ', 'ἪΙ'),
+        'ᾛ', 'ἫΙ'),
+        'ᾜ', 'ἬΙ'),
+        'ᾝ', 'ἭΙ'),
+        'ᾞ', 'ἮΙ'),
+        'ᾟ', 'ἯΙ'),
+        'ᾠ', 'ὨΙ'),
+        'ᾡ', 'ὩΙ'),
+        'ᾢ', 'ὪΙ'),
+        'ᾣ', 'ὫΙ'),
+        'ᾤ', 'ὬΙ'),
+        'ᾥ', 'ὭΙ'),
+        'ᾦ', 'ὮΙ'),
+        'ᾧ', 'ὯΙ'),
+        'ᾨ', 'ὨΙ'),
+        'ᾩ', 'ὩΙ'),
+        'ᾪ', 'ὪΙ'),
+        'ᾫ', 'ὫΙ'),
+        'ᾬ', 'ὬΙ'),
+        'ᾭ', 'ὭΙ'),
+        'ᾮ', 'ὮΙ'),
+        'ᾯ', 'ὯΙ'),
+        'ᾲ', 'ᾺΙ'),
+        'ᾳ', 'ΑΙ'),
+        'ᾴ', 'ΆΙ'),
+        'ᾶ', 'Α͂'),
+        'ᾷ', 'Α͂Ι'),
+        'ᾼ', 'ΑΙ'),
+        'ῂ', 'ῊΙ'),
+        'ῃ', 'ΗΙ'),
+        'ῄ', 'ΉΙ'),
+        'ῆ', 'Η͂'),
+        'ῇ', 'Η͂Ι'),
+        'ῌ', 'ΗΙ'),
+        'ῒ', 'Ϊ̀'),
+        'ΐ', 'Ϊ́'),
+        'ῖ', 'Ι͂'),
+        'ῗ', 'Ϊ͂'),
+        'ῢ', 'Ϋ̀'),
+        'ΰ', 'Ϋ́'),
+        'ῤ', 'Ρ̓'),
+        'ῦ', 'Υ͂'),
+        'ῧ', 'Ϋ͂'),
+        'ῲ', 'ῺΙ'),
+        'ῳ', 'ΩΙ'),
+        'ῴ', 'ΏΙ'),
+        'ῶ', 'Ω͂'),
+        'ῷ', 'Ω͂Ι'),
+        'ῼ', 'ΩΙ'),
+        'ﬀ', 'FF'),
+        'ﬁ', 'FI'),
+        'ﬂ', 'FL'),
+        'ﬃ', 'FFI'),
+        'ﬄ', 'FFL'),
+        'ﬅ', 'ST'),
+        'ﬆ', 'ST'),
+        'ﬓ', 'ՄՆ'),
+        'ﬔ', 'ՄԵ'),
+        'ﬕ', 'ՄԻ'),
+        'ﬖ', 'ՎՆ'),
+        'ﬗ', 'ՄԽ') COLLATE utf8mb4_uca1400_as_cs) AS CHAR),
+        '')
+  END) AS _vf_hash
+FROM `main`.`feed_customers` AS f
+WHERE NOT EXISTS(
+  SELECT 1
+  FROM (
+    SELECT k.*,
+      CRC32(CONCAT_WS('|',
+        TRIM(TRAILING '0'
+        FROM REPLACE(REPLACE(REPLACE(k._vf_key_1, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+    FROM `known_keys` AS k LIMIT 18446744073709551614
+  ) AS k
+  WHERE k._vf_probe = CRC32(CONCAT_WS('|',
+    TRIM(
+      TRAILING '0' FROM REPLACE(REPLACE(REPLACE(f.`customer_no`, '.', '0'), ':', '0'), ' ', '0'))))
+    AND (f.`customer_no` = k._vf_key_1) IS TRUE
+);
 
--- Only if this returns a row: SELECT 1 FROM `_vf_new_1` LIMIT 1
+-- Collect the rejected rows: NULL key (only if _vf_new_1 has rows)
 CREATE TEMPORARY TABLE `_vf_new_1_rejected` AS
-SELECT
-  CAST('NULL key' AS CHAR) AS `reason`,
-  CAST(JSON_OBJECT('customer_no', `_vf_row`.`customer_no`) AS CHAR) AS `content`
-FROM (
-  SELECT
-    `f`.`customer_no`
-  FROM `_vf_new_1` AS `f`
-  WHERE
-    `f`.`_vf_hash` IS NULL
-) AS `_vf_row`;
+WITH `rejected_rows` AS (
+  SELECT f.`customer_no`, CAST('NULL key' AS CHAR) AS _vf_reason FROM `_vf_new_1` AS f
+  WHERE f._vf_hash IS NULL
+)
+SELECT _vf_reason AS `reason`,
+  CAST(JSON_OBJECT('customer_no', r.`customer_no`) AS CHAR) AS `content`
+FROM `rejected_rows` AS r;
 
--- Only if this returns a row: SELECT 1 FROM `_vf_new_1_rejected` LIMIT 1
-INSERT INTO `main`.`vaultflow_rejects` (`table_name`, `reason`, `content`, `content_hash`, `load_date`)
-SELECT DISTINCT
-  'hub_customer' AS `table_name`,
-  `r`.`reason`,
-  `r`.`content`,
-  MD5(`r`.`content`) AS `content_hash`,
-  CAST('2025-02-28 23:00:00' AS DATETIME(6)) AS `load_date`
-FROM `_vf_new_1_rejected` AS `r`
-WHERE
-  NOT EXISTS(
-    SELECT
-      1
-    FROM (
-      SELECT
-        `kept`.`table_name`,
-        `kept`.`reason`,
-        `kept`.`content_hash`,
-        CRC32(
-          CONCAT_WS(
-            '|',
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`kept`.`reason`, '.', '0'), ':', '0'), ' ', '0')),
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`kept`.`content_hash`, '.', '0'), ':', '0'), ' ', '0'))
-          )
-        ) AS `_vf_probe`
-      FROM `main`.`vaultflow_rejects` AS `kept`
-      LIMIT 18446744073709551614
-    ) AS `kept`
-    WHERE
-      `kept`.`_vf_probe` = CRC32(
-        CONCAT_WS(
-          '|',
-          TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`r`.`reason`, '.', '0'), ':', '0'), ' ', '0')),
-          TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(MD5(`r`.`content`), '.', '0'), ':', '0'), ' ', '0'))
-        )
-      )
-      AND (
-        `kept`.`table_name` = 'hub_customer'
-        AND `kept`.`reason` = `r`.`reason`
-        AND `kept`.`content_hash` = MD5(`r`.`content`)
-      ) IS TRUE
-  );
+-- Store the rejects that are not stored yet (only if _vf_new_1_rejected has rows)
+INSERT INTO `main`.`vaultflow_rejects` (
+  `table_name`, `reason`, `content`, `content_hash`, `load_date`)
+SELECT DISTINCT 'hub_customer' AS `table_name`, r.`reason`, r.`content`,
+  MD5(r.`content`) AS `content_hash`, CAST('2025-02-28 23:00:00' AS DATETIME(6)) AS `load_date`
+FROM `_vf_new_1_rejected` AS r
+WHERE NOT EXISTS(
+  SELECT 1
+  FROM (
+    SELECT `kept`.`table_name`, `kept`.`reason`, `kept`.`content_hash`,
+      CRC32(CONCAT_WS('|',
+        TRIM(TRAILING '0'
+        FROM REPLACE(REPLACE(REPLACE(`kept`.`reason`, '.', '0'), ':', '0'), ' ', '0')),
+        TRIM(TRAILING '0'
+        FROM REPLACE(
+          REPLACE(REPLACE(`kept`.`content_hash`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+    FROM `main`.`vaultflow_rejects` AS `kept` LIMIT 18446744073709551614
+  ) AS `kept`
+  WHERE `kept`._vf_probe = CRC32(CONCAT_WS('|',
+    TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(r.`reason`, '.', '0'), ':', '0'), ' ', '0')),
+    TRIM(
+      TRAILING '0' FROM REPLACE(REPLACE(REPLACE(MD5(r.`content`), '.', '0'), ':', '0'), ' ', '0'))))
+    AND (`kept`.`table_name` = 'hub_customer' AND `kept`.`reason` = r.`reason`
+      AND `kept`.`content_hash` = MD5(r.`content`)) IS TRUE
+);
 
--- Only if this returns a row: SELECT 1 FROM `_vf_new_1` LIMIT 1
-CREATE TEMPORARY TABLE `_vf_new_1_crowded__vf_hash` AS
-SELECT
-  `_vf_mark`
-FROM (
-  SELECT
-    `f`.`_vf_hash` AS `_vf_mark`
-  FROM `_vf_new_1` AS `f`
-  WHERE
-    NOT (
-      `f`.`_vf_hash` IS NULL
-    )
-) AS `v`
-GROUP BY
-  `_vf_mark`
-HAVING
-  COUNT(*) > 1;
+-- Find the hash keys that have several rows (this and the next 1 only if _vf_new_1 has rows)
+CREATE TEMPORARY TABLE `_vf_new_1_duplicated_hash` AS
+WITH `compared` AS (
+  SELECT f._vf_hash AS _vf_fingerprint FROM `_vf_new_1` AS f WHERE f._vf_hash IS NOT NULL
+)
+SELECT _vf_fingerprint FROM `compared` AS v
+GROUP BY _vf_fingerprint HAVING COUNT(*) > 1;
 
--- Only if this returns a row: SELECT 1 FROM `_vf_new_1` LIMIT 1
+-- Add to hub_customer the new keys that have one row
 INSERT INTO `main`.`hub_customer` (`customer_hk`, `customer_no`, `record_source`, `load_date`)
-SELECT
-  `f`.`_vf_hash` AS `customer_hk`,
-  `f`.`customer_no`,
+SELECT f._vf_hash AS `customer_hk`, f.`customer_no`,
   CAST('shop.customers' AS CHAR) AS `record_source`,
   CAST('2025-02-28 23:00:00' AS DATETIME(6)) AS `load_date`
-FROM `_vf_new_1` AS `f`
-WHERE
-  NOT (
-    `f`.`_vf_hash` IS NULL
+FROM `_vf_new_1` AS f
+WHERE f._vf_hash IS NOT NULL
+  AND NOT EXISTS(
+    SELECT 1
+    FROM (
+      SELECT t.`customer_hk`,
+        CRC32(CONCAT_WS('|',
+          TRIM(TRAILING '0'
+          FROM REPLACE(
+            REPLACE(REPLACE(t.`customer_hk`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+      FROM `main`.`hub_customer` AS t LIMIT 18446744073709551614
+    ) AS t
+    WHERE t._vf_probe = CRC32(CONCAT_WS('|',
+      TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(f._vf_hash, '.', '0'), ':', '0'), ' ', '0'))))
+      AND (t.`customer_hk` = f._vf_hash) IS TRUE
   )
   AND NOT EXISTS(
-    SELECT
-      1
+    SELECT 1
     FROM (
-      SELECT
-        `t`.`customer_hk`,
-        CRC32(
-          CONCAT_WS(
-            '|',
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`t`.`customer_hk`, '.', '0'), ':', '0'), ' ', '0'))
-          )
-        ) AS `_vf_probe`
-      FROM `main`.`hub_customer` AS `t`
-      LIMIT 18446744073709551614
-    ) AS `t`
-    WHERE
-      `t`.`_vf_probe` = CRC32(
-        CONCAT_WS(
-          '|',
-          TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`f`.`_vf_hash`, '.', '0'), ':', '0'), ' ', '0'))
-        )
-      )
-      AND (
-        `t`.`customer_hk` = `f`.`_vf_hash`
-      ) IS TRUE
-  )
-  AND NOT EXISTS(
-    SELECT
-      1
-    FROM (
-      SELECT
-        `c`.*,
-        CRC32(
-          CONCAT_WS(
-            '|',
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`c`.`_vf_mark`, '.', '0'), ':', '0'), ' ', '0'))
-          )
-        ) AS `_vf_probe`
-      FROM `_vf_new_1_crowded__vf_hash` AS `c`
-      LIMIT 18446744073709551614
-    ) AS `c`
-    WHERE
-      `c`.`_vf_probe` = CRC32(
-        CONCAT_WS(
-          '|',
-          TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`f`.`_vf_hash`, '.', '0'), ':', '0'), ' ', '0'))
-        )
-      )
-      AND (
-        `c`.`_vf_mark` = `f`.`_vf_hash`
-      ) IS TRUE
+      SELECT d.*,
+        CRC32(CONCAT_WS('|',
+          TRIM(TRAILING '0'
+          FROM REPLACE(
+            REPLACE(REPLACE(d._vf_fingerprint, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+      FROM `_vf_new_1_duplicated_hash` AS d LIMIT 18446744073709551614
+    ) AS d
+    WHERE d._vf_probe = CRC32(CONCAT_WS('|',
+      TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(f._vf_hash, '.', '0'), ':', '0'), ' ', '0'))))
+      AND (d._vf_fingerprint = f._vf_hash) IS TRUE
   );
 
--- Only if this returns a row: SELECT 1 FROM `_vf_new_1_crowded__vf_hash` LIMIT 1
+-- Add to hub_customer the first row of each other new key (only if _vf_new_1_duplicated_hash has
+-- rows)
 INSERT INTO `main`.`hub_customer` (`customer_hk`, `customer_no`, `record_source`, `load_date`)
-SELECT
-  `f`.`_vf_hash` AS `customer_hk`,
-  `f`.`customer_no`,
-  CAST('shop.customers' AS CHAR) AS `record_source`,
-  CAST('2025-02-28 23:00:00' AS DATETIME(6)) AS `load_date`
-FROM (
-  SELECT
-    `f`.*,
-    ROW_NUMBER() OVER (PARTITION BY `f`.`_vf_hash` ORDER BY `f`.`customer_no` IS NULL, `f`.`customer_no`) AS `_vf_rank`
-  FROM `_vf_new_1` AS `f`
-  WHERE
-    NOT (
-      `f`.`_vf_hash` IS NULL
-    )
+WITH `ranked` AS (
+  SELECT f.*,
+    ROW_NUMBER() OVER (
+      PARTITION BY f._vf_hash ORDER BY f.`customer_no` IS NULL, f.`customer_no`) AS _vf_place
+  FROM `_vf_new_1` AS f
+  WHERE f._vf_hash IS NOT NULL
     AND NOT EXISTS(
-      SELECT
-        1
+      SELECT 1
       FROM (
-        SELECT
-          `t`.`customer_hk`,
-          CRC32(
-            CONCAT_WS(
-              '|',
-              TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`t`.`customer_hk`, '.', '0'), ':', '0'), ' ', '0'))
-            )
-          ) AS `_vf_probe`
-        FROM `main`.`hub_customer` AS `t`
-        LIMIT 18446744073709551614
-      ) AS `t`
-      WHERE
-        `t`.`_vf_probe` = CRC32(
-          CONCAT_WS(
-            '|',
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`f`.`_vf_hash`, '.', '0'), ':', '0'), ' ', '0'))
-          )
-        )
-        AND (
-          `t`.`customer_hk` = `f`.`_vf_hash`
-        ) IS TRUE
+        SELECT t.`customer_hk`,
+          CRC32(CONCAT_WS('|',
+            TRIM(TRAILING '0'
+            FROM REPLACE(
+              REPLACE(REPLACE(t.`customer_hk`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+        FROM `main`.`hub_customer` AS t LIMIT 18446744073709551614
+      ) AS t
+      WHERE t._vf_probe = CRC32(CONCAT_WS('|',
+        TRIM(
+          TRAILING '0' FROM REPLACE(REPLACE(REPLACE(f._vf_hash, '.', '0'), ':', '0'), ' ', '0'))))
+        AND (t.`customer_hk` = f._vf_hash) IS TRUE
     )
     AND EXISTS(
-      SELECT
-        1
+      SELECT 1
       FROM (
-        SELECT
-          `c`.*,
-          CRC32(
-            CONCAT_WS(
-              '|',
-              TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`c`.`_vf_mark`, '.', '0'), ':', '0'), ' ', '0'))
-            )
-          ) AS `_vf_probe`
-        FROM `_vf_new_1_crowded__vf_hash` AS `c`
-        LIMIT 18446744073709551614
-      ) AS `c`
-      WHERE
-        `c`.`_vf_probe` = CRC32(
-          CONCAT_WS(
-            '|',
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`f`.`_vf_hash`, '.', '0'), ':', '0'), ' ', '0'))
-          )
-        )
-        AND (
-          `c`.`_vf_mark` = `f`.`_vf_hash`
-        ) IS TRUE
+        SELECT d.*,
+          CRC32(CONCAT_WS('|',
+            TRIM(TRAILING '0'
+            FROM REPLACE(
+              REPLACE(REPLACE(d._vf_fingerprint, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+        FROM `_vf_new_1_duplicated_hash` AS d LIMIT 18446744073709551614
+      ) AS d
+      WHERE d._vf_probe = CRC32(CONCAT_WS('|',
+        TRIM(
+          TRAILING '0' FROM REPLACE(REPLACE(REPLACE(f._vf_hash, '.', '0'), ':', '0'), ' ', '0'))))
+        AND (d._vf_fingerprint = f._vf_hash) IS TRUE
     )
-) AS `f`
-WHERE
-  `_vf_rank` = 1;
+)
+SELECT f._vf_hash AS `customer_hk`, f.`customer_no`,
+  CAST('shop.customers' AS CHAR) AS `record_source`,
+  CAST('2025-02-28 23:00:00' AS DATETIME(6)) AS `load_date`
+FROM `ranked` AS f
+WHERE _vf_place = 1;
 
+-- Hash the rows of feed 'addresses' whose business keys are not stored
 CREATE TEMPORARY TABLE `_vf_new_2` AS
-SELECT
-  `f`.`customer_no`,
-  CASE
-    WHEN NOT CASE
-      WHEN ASCII(`f`.`customer_no`) > 32
-      THEN FALSE
-      WHEN REGEXP_REPLACE(`f`.`customer_no`, '^[\\x00-\\x20]+|[\\x00-\\x20]+\\z', '') <> ''
-      THEN FALSE
-      ELSE TRUE
-    END
-    THEN MD5(
-      CASE
-        WHEN OCTET_LENGTH(`f`.`customer_no`) = CHAR_LENGTH(`f`.`customer_no`)
-        AND ASCII(`f`.`customer_no`) > 32
-        AND ASCII(RIGHT(`f`.`customer_no`, 1)) > 32
-        THEN UPPER(`f`.`customer_no`)
-        WHEN `f`.`customer_no` <> ''
-        THEN NULLIF(
-          CAST(
-            UPPER(
-              REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(
-                REGEXP_REPLACE(`f`.`customer_no`, '^[\\x00-\\x20]+|[\\x00-\\x20]+\\z', ''),
-                'ß', 'SS'), 'ŉ', 'ʼN'), 'ǰ', 'J̌'), 'ΐ', 'Ϊ́'), 'ΰ', 'Ϋ́'), 'և', 'ԵՒ'), 'ẖ', 'H̱'), 'ẗ', 'T̈'), 'ẘ', 'W̊'), 'ẙ', 'Y̊'), 'ẚ', 'Aʾ'), 'ὐ', 'Υ̓'), 'ὒ', 'Υ̓̀'), 'ὔ', 'Υ̓́'), 'ὖ', 'Υ̓͂'), 'ᾀ', 'ἈΙ'), 'ᾁ', 'ἉΙ'), 'ᾂ', 'ἊΙ'), 'ᾃ', 'ἋΙ'), 'ᾄ', 'ἌΙ'), 'ᾅ', 'ἍΙ'), 'ᾆ', 'ἎΙ'), 'ᾇ', 'ἏΙ'), 'ᾈ', 'ἈΙ'), 'ᾉ', 'ἉΙ'), 'ᾊ', 'ἊΙ'), 'ᾋ', 'ἋΙ'), 'ᾌ', 'ἌΙ'), 'ᾍ', 'ἍΙ'), 'ᾎ', 'ἎΙ'), 'ᾏ', 'ἏΙ'), 'ᾐ', 'ἨΙ'), 'ᾑ', 'ἩΙ'), 'ᾒ', 'ἪΙ'), 'ᾓ', 'ἫΙ'), 'ᾔ', 'ἬΙ'), 'ᾕ', 'ἭΙ'), 'ᾖ', 'ἮΙ'), 'ᾗ', 'ἯΙ'), 'ᾘ', 'ἨΙ'), 'ᾙ', 'ἩΙ'), 'ᾚ', 'ἪΙ'), 'ᾛ', 'ἫΙ'), 'ᾜ', 'ἬΙ'), 'ᾝ', 'ἭΙ'), 'ᾞ', 'ἮΙ'), 'ᾟ', 'ἯΙ'), 'ᾠ', 'ὨΙ'), 'ᾡ', 'ὩΙ'), 'ᾢ', 'ὪΙ'), 'ᾣ', 'ὫΙ'), 'ᾤ', 'ὬΙ'), 'ᾥ', 'ὭΙ'), 'ᾦ', 'ὮΙ'), 'ᾧ', 'ὯΙ'), 'ᾨ', 'ὨΙ'), 'ᾩ', 'ὩΙ'), 'ᾪ', 'ὪΙ'), 'ᾫ', 'ὫΙ'), 'ᾬ', 'ὬΙ'), 'ᾭ', 'ὭΙ'), 'ᾮ', 'ὮΙ'), 'ᾯ', 'ὯΙ'), 'ᾲ', 'ᾺΙ'), 'ᾳ', 'ΑΙ'), 'ᾴ', 'ΆΙ'), 'ᾶ', 'Α͂'), 'ᾷ', 'Α͂Ι'), 'ᾼ', 'ΑΙ'), 'ῂ', 'ῊΙ'), 'ῃ', 'ΗΙ'), 'ῄ', 'ΉΙ'), 'ῆ', 'Η͂'), 'ῇ', 'Η͂Ι'), 'ῌ', 'ΗΙ'), 'ῒ', 'Ϊ̀'), 'ΐ', 'Ϊ́'), 'ῖ', 'Ι͂'), 'ῗ', 'Ϊ͂'), 'ῢ', 'Ϋ̀'), 'ΰ', 'Ϋ́'), 'ῤ', 'Ρ̓'), 'ῦ', 'Υ͂'), 'ῧ', 'Ϋ͂'), 'ῲ', 'ῺΙ'), 'ῳ', 'ΩΙ'), 'ῴ', 'ΏΙ'), 'ῶ', 'Ω͂'), 'ῷ', 'Ω͂Ι'), 'ῼ', 'ΩΙ'), 'ﬀ', 'FF'), 'ﬁ', 'FI'), 'ﬂ', 'FL'), 'ﬃ', 'FFI'), 'ﬄ', 'FFL'), 'ﬅ', 'ST'), 'ﬆ', 'ST'), 'ﬓ', 'ՄՆ'), 'ﬔ', 'ՄԵ'), 'ﬕ', 'ՄԻ'), 'ﬖ', 'ՎՆ'), 'ﬗ', 'ՄԽ'
-              ) COLLATE utf8mb4_uca1400_as_cs
-            ) AS CHAR
-          ),
-          ''
-        )
-        ELSE '^^'
-      END
-    )
-  END AS `_vf_hash`
-FROM (
-  SELECT
-    `customer_no`,
-    `city`,
-    `country`,
-    `changed_at`
-  FROM `main`.`feed_addresses`
-) AS `f`
-WHERE
-  NOT EXISTS(
-    SELECT
-      1
-    FROM (
-      SELECT
-        `k`.*,
-        CRC32(
-          CONCAT_WS(
-            '|',
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`k`.`_vf_key_1`, '.', '0'), ':', '0'), ' ', '0'))
-          )
-        ) AS `_vf_probe`
-      FROM (
-        SELECT
-          `p`.`customer_hk` AS `_vf_hash`,
-          `p`.`customer_no` AS `_vf_key_1`
-        FROM `main`.`hub_customer` AS `p`
-        WHERE
-          NOT (
-            `p`.`customer_hk` IN (CAST('00000000000000000000000000000000' AS CHAR))
-          )
-      ) AS `k`
-      LIMIT 18446744073709551614
-    ) AS `k`
-    WHERE
-      `k`.`_vf_probe` = CRC32(
-        CONCAT_WS(
-          '|',
-          TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`f`.`customer_no`, '.', '0'), ':', '0'), ' ', '0'))
-        )
-      )
-      AND (
-        `f`.`customer_no` = `k`.`_vf_key_1`
-      ) IS TRUE
-  );
+WITH `known_keys` AS (
+  SELECT p.`customer_no` AS _vf_key_1 FROM `main`.`hub_customer` AS p
+  WHERE p.`customer_hk` NOT IN (CAST('00000000000000000000000000000000' AS CHAR))
+)
+SELECT f.`customer_no`,
+  MD5(CASE
+    WHEN OCTET_LENGTH(f.`customer_no`) = CHAR_LENGTH(f.`customer_no`)
+      AND ASCII(f.`customer_no`) > 32 AND ASCII(RIGHT(f.`customer_no`, 1)) > 32
+      THEN UPPER(f.`customer_no`)
+    WHEN f.`customer_no` <> ''
+      THEN NULLIF(CAST(UPPER(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(
+        REGEXP_REPLACE(f.`customer_no`, '^[\\x00-\\x20]+|[\\x00-\\x20]+\\z', ''), 'ß', 'SS'),
+        'ŉ', 'ʼN'),
+        'ǰ', 'J̌'),
+        'ΐ', 'Ϊ́'),
+        'ΰ', 'Ϋ́'),
+        'և', 'ԵՒ'),
+        'ẖ', 'H̱'),
+        'ẗ', 'T̈'),
+        'ẘ', 'W̊'),
+        'ẙ', 'Y̊'),
+        'ẚ', 'Aʾ'),
+        'ὐ', 'Υ̓'),
+        'ὒ', 'Υ̓̀'),
+        'ὔ', 'Υ̓́'),
+        'ὖ', 'Υ̓͂'),
+        'ᾀ', 'ἈΙ'),
+        'ᾁ', 'ἉΙ'),
+        'ᾂ', 'ἊΙ'),
+        'ᾃ', 'ἋΙ'),
+        'ᾄ', 'ἌΙ'),
+        'ᾅ', 'ἍΙ'),
+        'ᾆ', 'ἎΙ'),
+        'ᾇ', 'ἏΙ'),
+        'ᾈ', 'ἈΙ'),
+        'ᾉ', 'ἉΙ'),
+        'ᾊ', 'ἊΙ'),
+        'ᾋ', 'ἋΙ'),
+        'ᾌ', 'ἌΙ'),
+        'ᾍ', 'ἍΙ'),
+        'ᾎ', 'ἎΙ'),
+        'ᾏ', 'ἏΙ'),
+        'ᾐ', 'ἨΙ'),
+        'ᾑ', 'ἩΙ'),
+        'ᾒ', 'ἪΙ'),
+        'ᾓ', 'ἫΙ'),
+        'ᾔ', 'ἬΙ'),
+        'ᾕ', 'ἭΙ'),
+        'ᾖ', 'ἮΙ'),
+        'ᾗ', 'ἯΙ'),
+        'ᾘ', 'ἨΙ'),
+        'ᾙ', 'ἩΙ'),
+        'ᾚ', 'ἪΙ'),
+        'ᾛ', 'ἫΙ'),
+        'ᾜ', 'ἬΙ'),
+        'ᾝ', 'ἭΙ'),
+        'ᾞ', 'ἮΙ'),
+        'ᾟ', 'ἯΙ'),
+        'ᾠ', 'ὨΙ'),
+        'ᾡ', 'ὩΙ'),
+        'ᾢ', 'ὪΙ'),
+        'ᾣ', 'ὫΙ'),
+        'ᾤ', 'ὬΙ'),
+        'ᾥ', 'ὭΙ'),
+        'ᾦ', 'ὮΙ'),
+        'ᾧ', 'ὯΙ'),
+        'ᾨ', 'ὨΙ'),
+        'ᾩ', 'ὩΙ'),
+        'ᾪ', 'ὪΙ'),
+        'ᾫ', 'ὫΙ'),
+        'ᾬ', 'ὬΙ'),
+        'ᾭ', 'ὭΙ'),
+        'ᾮ', 'ὮΙ'),
+        'ᾯ', 'ὯΙ'),
+        'ᾲ', 'ᾺΙ'),
+        'ᾳ', 'ΑΙ'),
+        'ᾴ', 'ΆΙ'),
+        'ᾶ', 'Α͂'),
+        'ᾷ', 'Α͂Ι'),
+        'ᾼ', 'ΑΙ'),
+        'ῂ', 'ῊΙ'),
+        'ῃ', 'ΗΙ'),
+        'ῄ', 'ΉΙ'),
+        'ῆ', 'Η͂'),
+        'ῇ', 'Η͂Ι'),
+        'ῌ', 'ΗΙ'),
+        'ῒ', 'Ϊ̀'),
+        'ΐ', 'Ϊ́'),
+        'ῖ', 'Ι͂'),
+        'ῗ', 'Ϊ͂'),
+        'ῢ', 'Ϋ̀'),
+        'ΰ', 'Ϋ́'),
+        'ῤ', 'Ρ̓'),
+        'ῦ', 'Υ͂'),
+        'ῧ', 'Ϋ͂'),
+        'ῲ', 'ῺΙ'),
+        'ῳ', 'ΩΙ'),
+        'ῴ', 'ΏΙ'),
+        'ῶ', 'Ω͂'),
+        'ῷ', 'Ω͂Ι'),
+        'ῼ', 'ΩΙ'),
+        'ﬀ', 'FF'),
+        'ﬁ', 'FI'),
+        'ﬂ', 'FL'),
+        'ﬃ', 'FFI'),
+        'ﬄ', 'FFL'),
+        'ﬅ', 'ST'),
+        'ﬆ', 'ST'),
+        'ﬓ', 'ՄՆ'),
+        'ﬔ', 'ՄԵ'),
+        'ﬕ', 'ՄԻ'),
+        'ﬖ', 'ՎՆ'),
+        'ﬗ', 'ՄԽ') COLLATE utf8mb4_uca1400_as_cs) AS CHAR),
+        '')
+  END) AS _vf_hash
+FROM `main`.`feed_addresses` AS f
+WHERE NOT EXISTS(
+  SELECT 1
+  FROM (
+    SELECT k.*,
+      CRC32(CONCAT_WS('|',
+        TRIM(TRAILING '0'
+        FROM REPLACE(REPLACE(REPLACE(k._vf_key_1, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+    FROM `known_keys` AS k LIMIT 18446744073709551614
+  ) AS k
+  WHERE k._vf_probe = CRC32(CONCAT_WS('|',
+    TRIM(
+      TRAILING '0' FROM REPLACE(REPLACE(REPLACE(f.`customer_no`, '.', '0'), ':', '0'), ' ', '0'))))
+    AND (f.`customer_no` = k._vf_key_1) IS TRUE
+);
 
--- Only if this returns a row: SELECT 1 FROM `_vf_new_2` LIMIT 1
+-- Collect the rejected rows: NULL key (only if _vf_new_2 has rows)
 CREATE TEMPORARY TABLE `_vf_new_2_rejected` AS
-SELECT
-  CAST('NULL key' AS CHAR) AS `reason`,
-  CAST(JSON_OBJECT('customer_no', `_vf_row`.`customer_no`) AS CHAR) AS `content`
-FROM (
-  SELECT
-    `f`.`customer_no`
-  FROM `_vf_new_2` AS `f`
-  WHERE
-    `f`.`_vf_hash` IS NULL
-) AS `_vf_row`;
+WITH `rejected_rows` AS (
+  SELECT f.`customer_no`, CAST('NULL key' AS CHAR) AS _vf_reason FROM `_vf_new_2` AS f
+  WHERE f._vf_hash IS NULL
+)
+SELECT _vf_reason AS `reason`,
+  CAST(JSON_OBJECT('customer_no', r.`customer_no`) AS CHAR) AS `content`
+FROM `rejected_rows` AS r;
 
--- Only if this returns a row: SELECT 1 FROM `_vf_new_2_rejected` LIMIT 1
-INSERT INTO `main`.`vaultflow_rejects` (`table_name`, `reason`, `content`, `content_hash`, `load_date`)
-SELECT DISTINCT
-  'hub_customer' AS `table_name`,
-  `r`.`reason`,
-  `r`.`content`,
-  MD5(`r`.`content`) AS `content_hash`,
-  CAST('2025-02-28 23:00:00' AS DATETIME(6)) AS `load_date`
-FROM `_vf_new_2_rejected` AS `r`
-WHERE
-  NOT EXISTS(
-    SELECT
-      1
-    FROM (
-      SELECT
-        `kept`.`table_name`,
-        `kept`.`reason`,
-        `kept`.`content_hash`,
-        CRC32(
-          CONCAT_WS(
-            '|',
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`kept`.`reason`, '.', '0'), ':', '0'), ' ', '0')),
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`kept`.`content_hash`, '.', '0'), ':', '0'), ' ', '0'))
-          )
-        ) AS `_vf_probe`
-      FROM `main`.`vaultflow_rejects` AS `kept`
-      LIMIT 18446744073709551614
-    ) AS `kept`
-    WHERE
-      `kept`.`_vf_probe` = CRC32(
-        CONCAT_WS(
-          '|',
-          TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`r`.`reason`, '.', '0'), ':', '0'), ' ', '0')),
-          TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(MD5(`r`.`content`), '.', '0'), ':', '0'), ' ', '0'))
-        )
-      )
-      AND (
-        `kept`.`table_name` = 'hub_customer'
-        AND `kept`.`reason` = `r`.`reason`
-        AND `kept`.`content_hash` = MD5(`r`.`content`)
-      ) IS TRUE
-  );
+-- Store the rejects that are not stored yet (only if _vf_new_2_rejected has rows)
+INSERT INTO `main`.`vaultflow_rejects` (
+  `table_name`, `reason`, `content`, `content_hash`, `load_date`)
+SELECT DISTINCT 'hub_customer' AS `table_name`, r.`reason`, r.`content`,
+  MD5(r.`content`) AS `content_hash`, CAST('2025-02-28 23:00:00' AS DATETIME(6)) AS `load_date`
+FROM `_vf_new_2_rejected` AS r
+WHERE NOT EXISTS(
+  SELECT 1
+  FROM (
+    SELECT `kept`.`table_name`, `kept`.`reason`, `kept`.`content_hash`,
+      CRC32(CONCAT_WS('|',
+        TRIM(TRAILING '0'
+        FROM REPLACE(REPLACE(REPLACE(`kept`.`reason`, '.', '0'), ':', '0'), ' ', '0')),
+        TRIM(TRAILING '0'
+        FROM REPLACE(
+          REPLACE(REPLACE(`kept`.`content_hash`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+    FROM `main`.`vaultflow_rejects` AS `kept` LIMIT 18446744073709551614
+  ) AS `kept`
+  WHERE `kept`._vf_probe = CRC32(CONCAT_WS('|',
+    TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(r.`reason`, '.', '0'), ':', '0'), ' ', '0')),
+    TRIM(
+      TRAILING '0' FROM REPLACE(REPLACE(REPLACE(MD5(r.`content`), '.', '0'), ':', '0'), ' ', '0'))))
+    AND (`kept`.`table_name` = 'hub_customer' AND `kept`.`reason` = r.`reason`
+      AND `kept`.`content_hash` = MD5(r.`content`)) IS TRUE
+);
 
--- Only if this returns a row: SELECT 1 FROM `_vf_new_2` LIMIT 1
-CREATE TEMPORARY TABLE `_vf_new_2_crowded__vf_hash` AS
-SELECT
-  `_vf_mark`
-FROM (
-  SELECT
-    `f`.`_vf_hash` AS `_vf_mark`
-  FROM `_vf_new_2` AS `f`
-  WHERE
-    NOT (
-      `f`.`_vf_hash` IS NULL
-    )
-) AS `v`
-GROUP BY
-  `_vf_mark`
-HAVING
-  COUNT(*) > 1;
+-- Find the hash keys that have several rows (this and the next 1 only if _vf_new_2 has rows)
+CREATE TEMPORARY TABLE `_vf_new_2_duplicated_hash` AS
+WITH `compared` AS (
+  SELECT f._vf_hash AS _vf_fingerprint FROM `_vf_new_2` AS f WHERE f._vf_hash IS NOT NULL
+)
+SELECT _vf_fingerprint FROM `compared` AS v
+GROUP BY _vf_fingerprint HAVING COUNT(*) > 1;
 
--- Only if this returns a row: SELECT 1 FROM `_vf_new_2` LIMIT 1
+-- Add to hub_customer the new keys that have one row
 INSERT INTO `main`.`hub_customer` (`customer_hk`, `customer_no`, `record_source`, `load_date`)
-SELECT
-  `f`.`_vf_hash` AS `customer_hk`,
-  `f`.`customer_no`,
+SELECT f._vf_hash AS `customer_hk`, f.`customer_no`,
   CAST('shop.addresses' AS CHAR) AS `record_source`,
   CAST('2025-02-28 23:00:00' AS DATETIME(6)) AS `load_date`
-FROM `_vf_new_2` AS `f`
-WHERE
-  NOT (
-    `f`.`_vf_hash` IS NULL
+FROM `_vf_new_2` AS f
+WHERE f._vf_hash IS NOT NULL
+  AND NOT EXISTS(
+    SELECT 1
+    FROM (
+      SELECT t.`customer_hk`,
+        CRC32(CONCAT_WS('|',
+          TRIM(TRAILING '0'
+          FROM REPLACE(
+            REPLACE(REPLACE(t.`customer_hk`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+      FROM `main`.`hub_customer` AS t LIMIT 18446744073709551614
+    ) AS t
+    WHERE t._vf_probe = CRC32(CONCAT_WS('|',
+      TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(f._vf_hash, '.', '0'), ':', '0'), ' ', '0'))))
+      AND (t.`customer_hk` = f._vf_hash) IS TRUE
   )
   AND NOT EXISTS(
-    SELECT
-      1
+    SELECT 1
     FROM (
-      SELECT
-        `t`.`customer_hk`,
-        CRC32(
-          CONCAT_WS(
-            '|',
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`t`.`customer_hk`, '.', '0'), ':', '0'), ' ', '0'))
-          )
-        ) AS `_vf_probe`
-      FROM `main`.`hub_customer` AS `t`
-      LIMIT 18446744073709551614
-    ) AS `t`
-    WHERE
-      `t`.`_vf_probe` = CRC32(
-        CONCAT_WS(
-          '|',
-          TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`f`.`_vf_hash`, '.', '0'), ':', '0'), ' ', '0'))
-        )
-      )
-      AND (
-        `t`.`customer_hk` = `f`.`_vf_hash`
-      ) IS TRUE
-  )
-  AND NOT EXISTS(
-    SELECT
-      1
-    FROM (
-      SELECT
-        `c`.*,
-        CRC32(
-          CONCAT_WS(
-            '|',
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`c`.`_vf_mark`, '.', '0'), ':', '0'), ' ', '0'))
-          )
-        ) AS `_vf_probe`
-      FROM `_vf_new_2_crowded__vf_hash` AS `c`
-      LIMIT 18446744073709551614
-    ) AS `c`
-    WHERE
-      `c`.`_vf_probe` = CRC32(
-        CONCAT_WS(
-          '|',
-          TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`f`.`_vf_hash`, '.', '0'), ':', '0'), ' ', '0'))
-        )
-      )
-      AND (
-        `c`.`_vf_mark` = `f`.`_vf_hash`
-      ) IS TRUE
+      SELECT d.*,
+        CRC32(CONCAT_WS('|',
+          TRIM(TRAILING '0'
+          FROM REPLACE(
+            REPLACE(REPLACE(d._vf_fingerprint, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+      FROM `_vf_new_2_duplicated_hash` AS d LIMIT 18446744073709551614
+    ) AS d
+    WHERE d._vf_probe = CRC32(CONCAT_WS('|',
+      TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(f._vf_hash, '.', '0'), ':', '0'), ' ', '0'))))
+      AND (d._vf_fingerprint = f._vf_hash) IS TRUE
   );
 
--- Only if this returns a row: SELECT 1 FROM `_vf_new_2_crowded__vf_hash` LIMIT 1
+-- Add to hub_customer the first row of each other new key (only if _vf_new_2_duplicated_hash has
+-- rows)
 INSERT INTO `main`.`hub_customer` (`customer_hk`, `customer_no`, `record_source`, `load_date`)
-SELECT
-  `f`.`_vf_hash` AS `customer_hk`,
-  `f`.`customer_no`,
-  CAST('shop.addresses' AS CHAR) AS `record_source`,
-  CAST('2025-02-28 23:00:00' AS DATETIME(6)) AS `load_date`
-FROM (
-  SELECT
-    `f`.*,
-    ROW_NUMBER() OVER (PARTITION BY `f`.`_vf_hash` ORDER BY `f`.`customer_no` IS NULL, `f`.`customer_no`) AS `_vf_rank`
-  FROM `_vf_new_2` AS `f`
-  WHERE
-    NOT (
-      `f`.`_vf_hash` IS NULL
-    )
+WITH `ranked` AS (
+  SELECT f.*,
+    ROW_NUMBER() OVER (
+      PARTITION BY f._vf_hash ORDER BY f.`customer_no` IS NULL, f.`customer_no`) AS _vf_place
+  FROM `_vf_new_2` AS f
+  WHERE f._vf_hash IS NOT NULL
     AND NOT EXISTS(
-      SELECT
-        1
+      SELECT 1
       FROM (
-        SELECT
-          `t`.`customer_hk`,
-          CRC32(
-            CONCAT_WS(
-              '|',
-              TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`t`.`customer_hk`, '.', '0'), ':', '0'), ' ', '0'))
-            )
-          ) AS `_vf_probe`
-        FROM `main`.`hub_customer` AS `t`
-        LIMIT 18446744073709551614
-      ) AS `t`
-      WHERE
-        `t`.`_vf_probe` = CRC32(
-          CONCAT_WS(
-            '|',
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`f`.`_vf_hash`, '.', '0'), ':', '0'), ' ', '0'))
-          )
-        )
-        AND (
-          `t`.`customer_hk` = `f`.`_vf_hash`
-        ) IS TRUE
+        SELECT t.`customer_hk`,
+          CRC32(CONCAT_WS('|',
+            TRIM(TRAILING '0'
+            FROM REPLACE(
+              REPLACE(REPLACE(t.`customer_hk`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+        FROM `main`.`hub_customer` AS t LIMIT 18446744073709551614
+      ) AS t
+      WHERE t._vf_probe = CRC32(CONCAT_WS('|',
+        TRIM(
+          TRAILING '0' FROM REPLACE(REPLACE(REPLACE(f._vf_hash, '.', '0'), ':', '0'), ' ', '0'))))
+        AND (t.`customer_hk` = f._vf_hash) IS TRUE
     )
     AND EXISTS(
-      SELECT
-        1
+      SELECT 1
       FROM (
-        SELECT
-          `c`.*,
-          CRC32(
-            CONCAT_WS(
-              '|',
-              TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`c`.`_vf_mark`, '.', '0'), ':', '0'), ' ', '0'))
-            )
-          ) AS `_vf_probe`
-        FROM `_vf_new_2_crowded__vf_hash` AS `c`
-        LIMIT 18446744073709551614
-      ) AS `c`
-      WHERE
-        `c`.`_vf_probe` = CRC32(
-          CONCAT_WS(
-            '|',
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`f`.`_vf_hash`, '.', '0'), ':', '0'), ' ', '0'))
-          )
-        )
-        AND (
-          `c`.`_vf_mark` = `f`.`_vf_hash`
-        ) IS TRUE
+        SELECT d.*,
+          CRC32(CONCAT_WS('|',
+            TRIM(TRAILING '0'
+            FROM REPLACE(
+              REPLACE(REPLACE(d._vf_fingerprint, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+        FROM `_vf_new_2_duplicated_hash` AS d LIMIT 18446744073709551614
+      ) AS d
+      WHERE d._vf_probe = CRC32(CONCAT_WS('|',
+        TRIM(
+          TRAILING '0' FROM REPLACE(REPLACE(REPLACE(f._vf_hash, '.', '0'), ':', '0'), ' ', '0'))))
+        AND (d._vf_fingerprint = f._vf_hash) IS TRUE
     )
-) AS `f`
-WHERE
-  `_vf_rank` = 1;
+)
+SELECT f._vf_hash AS `customer_hk`, f.`customer_no`,
+  CAST('shop.addresses' AS CHAR) AS `record_source`,
+  CAST('2025-02-28 23:00:00' AS DATETIME(6)) AS `load_date`
+FROM `ranked` AS f
+WHERE _vf_place = 1;
 
--- Rows read
-SELECT
-  (
-    SELECT
-      COUNT(*)
-    FROM (
-      SELECT
-        `customer_no`,
-        `customer_name`,
-        `segment`,
-        `changed_at`
-      FROM `main`.`feed_customers`
-    ) AS `f`
-  ) + (
-    SELECT
-      COUNT(*)
-    FROM (
-      SELECT
-        `customer_no`,
-        `city`,
-        `country`,
-        `changed_at`
-      FROM `main`.`feed_addresses`
-    ) AS `f`
-  );
-
+-- Count the rows read
+SELECT (SELECT COUNT(*) FROM `main`.`feed_customers` AS f)
+  + (SELECT COUNT(*) FROM `main`.`feed_addresses` AS f);
 COMMIT;
 
 -- hub hub_order, declared at shop/models/shop.hdv:33
-
 BEGIN;
 
--- Fails if it returns a row: its stored hash keys are not the ones that the model gives their business keys
-SELECT
-  *
-FROM (
-  SELECT
-    COUNT(*) AS `keys tried`,
-    COUNT(
-      CASE
-        WHEN NOT `order_hk` <=> MD5(
-          CASE
-            WHEN OCTET_LENGTH(`order_no`) = CHAR_LENGTH(`order_no`)
-            AND ASCII(`order_no`) > 32
-            AND ASCII(RIGHT(`order_no`, 1)) > 32
-            THEN UPPER(`order_no`)
-            WHEN `order_no` <> ''
-            THEN NULLIF(
-              CAST(
-                UPPER(
-                  REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(
-                    REGEXP_REPLACE(`order_no`, '^[\\x00-\\x20]+|[\\x00-\\x20]+\\z', ''),
-                    'ß', 'SS'), 'ŉ', 'ʼN'), 'ǰ', 'J̌'), 'ΐ', 'Ϊ́'), 'ΰ', 'Ϋ́'), 'և', 'ԵՒ'), 'ẖ', 'H̱'), 'ẗ', 'T̈'), 'ẘ', 'W̊'), 'ẙ', 'Y̊'), 'ẚ', 'Aʾ'), 'ὐ', 'Υ̓'), 'ὒ', 'Υ̓̀'), 'ὔ', 'Υ̓́'), 'ὖ', 'Υ̓͂'), 'ᾀ', 'ἈΙ'), 'ᾁ', 'ἉΙ'), 'ᾂ', 'ἊΙ'), 'ᾃ', 'ἋΙ'), 'ᾄ', 'ἌΙ'), 'ᾅ', 'ἍΙ'), 'ᾆ', 'ἎΙ'), 'ᾇ', 'ἏΙ'), 'ᾈ', 'ἈΙ'), 'ᾉ', 'ἉΙ'), 'ᾊ', 'ἊΙ'), 'ᾋ', 'ἋΙ'), 'ᾌ', 'ἌΙ'), 'ᾍ', 'ἍΙ'), 'ᾎ', 'ἎΙ'), 'ᾏ', 'ἏΙ'), 'ᾐ', 'ἨΙ'), 'ᾑ', 'ἩΙ'), 'ᾒ', 'ἪΙ'), 'ᾓ', 'ἫΙ'), 'ᾔ', 'ἬΙ'), 'ᾕ', 'ἭΙ'), 'ᾖ', 'ἮΙ'), 'ᾗ', 'ἯΙ'), 'ᾘ', 'ἨΙ'), 'ᾙ', 'ἩΙ'), 'ᾚ', 'ἪΙ'), 'ᾛ', 'ἫΙ'), 'ᾜ', 'ἬΙ'), 'ᾝ', 'ἭΙ'), 'ᾞ', 'ἮΙ'), 'ᾟ', 'ἯΙ'), 'ᾠ', 'ὨΙ'), 'ᾡ', 'ὩΙ'), 'ᾢ', 'ὪΙ'), 'ᾣ', 'ὫΙ'), 'ᾤ', 'ὬΙ'), 'ᾥ', 'ὭΙ'), 'ᾦ', 'ὮΙ'), 'ᾧ', 'ὯΙ'), 'ᾨ', 'ὨΙ'), 'ᾩ', 'ὩΙ'), 'ᾪ', 'ὪΙ'), 'ᾫ', 'ὫΙ'), 'ᾬ', 'ὬΙ'), 'ᾭ', 'ὭΙ'), 'ᾮ', 'ὮΙ'), 'ᾯ', 'ὯΙ'), 'ᾲ', 'ᾺΙ'), 'ᾳ', 'ΑΙ'), 'ᾴ', 'ΆΙ'), 'ᾶ', 'Α͂'), 'ᾷ', 'Α͂Ι'), 'ᾼ', 'ΑΙ'), 'ῂ', 'ῊΙ'), 'ῃ', 'ΗΙ'), 'ῄ', 'ΉΙ'), 'ῆ', 'Η͂'), 'ῇ', 'Η͂Ι'), 'ῌ', 'ΗΙ'), 'ῒ', 'Ϊ̀'), 'ΐ', 'Ϊ́'), 'ῖ', 'Ι͂'), 'ῗ', 'Ϊ͂'), 'ῢ', 'Ϋ̀'), 'ΰ', 'Ϋ́'), 'ῤ', 'Ρ̓'), 'ῦ', 'Υ͂'), 'ῧ', 'Ϋ͂'), 'ῲ', 'ῺΙ'), 'ῳ', 'ΩΙ'), 'ῴ', 'ΏΙ'), 'ῶ', 'Ω͂'), 'ῷ', 'Ω͂Ι'), 'ῼ', 'ΩΙ'), 'ﬀ', 'FF'), 'ﬁ', 'FI'), 'ﬂ', 'FL'), 'ﬃ', 'FFI'), 'ﬄ', 'FFL'), 'ﬅ', 'ST'), 'ﬆ', 'ST'), 'ﬓ', 'ՄՆ'), 'ﬔ', 'ՄԵ'), 'ﬕ', 'ՄԻ'), 'ﬖ', 'ՎՆ'), 'ﬗ', 'ՄԽ'
-                  ) COLLATE utf8mb4_uca1400_as_cs
-                ) AS CHAR
-              ),
-              ''
-            )
-            ELSE '^^'
-          END
-        )
-        THEN 1
-      END
-    ) AS `with another hash`
-  FROM (
-    SELECT
-      *
-    FROM `main`.`hub_order`
-    WHERE
-      NOT (
-        `order_hk` IN (CAST('00000000000000000000000000000000' AS CHAR))
-      )
-      AND NOT (
-        `order_no` IS NULL
-      )
-      AND NOT `record_source` <=> 'UNKNOWN'
-    LIMIT 100
-  ) AS `sample`
-  HAVING
-    (
-      COUNT(
-        CASE
-          WHEN NOT `order_hk` <=> MD5(
-            CASE
-              WHEN OCTET_LENGTH(`order_no`) = CHAR_LENGTH(`order_no`)
-              AND ASCII(`order_no`) > 32
-              AND ASCII(RIGHT(`order_no`, 1)) > 32
-              THEN UPPER(`order_no`)
-              WHEN `order_no` <> ''
-              THEN NULLIF(
-                CAST(
-                  UPPER(
-                    REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(
-                      REGEXP_REPLACE(`order_no`, '^[\\x00-\\x20]+|[\\x00-\\x20]+\\z', ''),
-                      'ß', 'SS'), 'ŉ', 'ʼN'), 'ǰ', 'J̌'), 'ΐ', 'Ϊ́'), 'ΰ', 'Ϋ́'), 'և', 'ԵՒ'), 'ẖ', 'H̱'), 'ẗ', 'T̈'), 'ẘ', 'W̊'), 'ẙ', 'Y̊'), 'ẚ', 'Aʾ'), 'ὐ', 'Υ̓'), 'ὒ', 'Υ̓̀'), 'ὔ', 'Υ̓́'), 'ὖ', 'Υ̓͂'), 'ᾀ', 'ἈΙ'), 'ᾁ', 'ἉΙ'), 'ᾂ', 'ἊΙ'), 'ᾃ', 'ἋΙ'), 'ᾄ', 'ἌΙ'), 'ᾅ', 'ἍΙ'), 'ᾆ', 'ἎΙ'), 'ᾇ', 'ἏΙ'), 'ᾈ', 'ἈΙ'), 'ᾉ', 'ἉΙ'), 'ᾊ', 'ἊΙ'), 'ᾋ', 'ἋΙ'), 'ᾌ', 'ἌΙ'), 'ᾍ', 'ἍΙ'), 'ᾎ', 'ἎΙ'), 'ᾏ', 'ἏΙ'), 'ᾐ', 'ἨΙ'), 'ᾑ', 'ἩΙ'), 'ᾒ', 'ἪΙ'), 'ᾓ', 'ἫΙ'), 'ᾔ', 'ἬΙ'), 'ᾕ', 'ἭΙ'), 'ᾖ', 'ἮΙ'), 'ᾗ', 'ἯΙ'), 'ᾘ', 'ἨΙ'), 'ᾙ', 'ἩΙ'), 'ᾚ', 'ἪΙ'), 'ᾛ', 'ἫΙ'), 'ᾜ', 'ἬΙ'), 'ᾝ', 'ἭΙ'), 'ᾞ', 'ἮΙ'), 'ᾟ', 'ἯΙ'), 'ᾠ', 'ὨΙ'), 'ᾡ', 'ὩΙ'), 'ᾢ', 'ὪΙ'), 'ᾣ', 'ὫΙ'), 'ᾤ', 'ὬΙ'), 'ᾥ', 'ὭΙ'), 'ᾦ', 'ὮΙ'), 'ᾧ', 'ὯΙ'), 'ᾨ', 'ὨΙ'), 'ᾩ', 'ὩΙ'), 'ᾪ', 'ὪΙ'), 'ᾫ', 'ὫΙ'), 'ᾬ', 'ὬΙ'), 'ᾭ', 'ὭΙ'), 'ᾮ', 'ὮΙ'), 'ᾯ', 'ὯΙ'), 'ᾲ', 'ᾺΙ'), 'ᾳ', 'ΑΙ'), 'ᾴ', 'ΆΙ'), 'ᾶ', 'Α͂'), 'ᾷ', 'Α͂Ι'), 'ᾼ', 'ΑΙ'), 'ῂ', 'ῊΙ'), 'ῃ', 'ΗΙ'), 'ῄ', 'ΉΙ'), 'ῆ', 'Η͂'), 'ῇ', 'Η͂Ι'), 'ῌ', 'ΗΙ'), 'ῒ', 'Ϊ̀'), 'ΐ', 'Ϊ́'), 'ῖ', 'Ι͂'), 'ῗ', 'Ϊ͂'), 'ῢ', 'Ϋ̀'), 'ΰ', 'Ϋ́'), 'ῤ', 'Ρ̓'), 'ῦ', 'Υ͂'), 'ῧ', 'Ϋ͂'), 'ῲ', 'ῺΙ'), 'ῳ', 'ΩΙ'), 'ῴ', 'ΏΙ'), 'ῶ', 'Ω͂'), 'ῷ', 'Ω͂Ι'), 'ῼ', 'ΩΙ'), 'ﬀ', 'FF'), 'ﬁ', 'FI'), 'ﬂ', 'FL'), 'ﬃ', 'FFI'), 'ﬄ', 'FFL'), 'ﬅ', 'ST'), 'ﬆ', 'ST'), 'ﬓ', 'ՄՆ'), 'ﬔ', 'ՄԵ'), 'ﬕ', 'ՄԻ'), 'ﬖ', 'ՎՆ'), 'ﬗ', 'ՄԽ'
-                    ) COLLATE utf8mb4_uca1400_as_cs
-                  ) AS CHAR
-                ),
-                ''
-              )
-              ELSE '^^'
-            END
-          )
-          THEN 1
-        END
-      ) * 2
-    ) > COUNT(*)
+-- Hash a sample of the stored keys again; a row here fails the load
+WITH `rehashed` AS (
+  SELECT NOT `order_hk` <=> MD5(CASE
+    WHEN OCTET_LENGTH(`order_no`) = CHAR_LENGTH(`order_no`) AND ASCII(`order_no`) > 32
+      AND ASCII(RIGHT(`order_no`, 1)) > 32
+      THEN UPPER(`order_no`)
+    WHEN `order_no` <> ''
+      THEN NULLIF(CAST(UPPER(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(
+        REGEXP_REPLACE(`order_no`, '^[\\x00-\\x20]+|[\\x00-\\x20]+\\z', ''), 'ß', 'SS'),
+        'ŉ', 'ʼN'),
+        'ǰ', 'J̌'),
+        'ΐ', 'Ϊ́'),
+        'ΰ', 'Ϋ́'),
+        'և', 'ԵՒ'),
+        'ẖ', 'H̱'),
+        'ẗ', 'T̈'),
+        'ẘ', 'W̊'),
+        'ẙ', 'Y̊'),
+        'ẚ', 'Aʾ'),
+        'ὐ', 'Υ̓'),
+        'ὒ', 'Υ̓̀'),
+        'ὔ', 'Υ̓́'),
+        'ὖ', 'Υ̓͂'),
+        'ᾀ', 'ἈΙ'),
+        'ᾁ', 'ἉΙ'),
+        'ᾂ', 'ἊΙ'),
+        'ᾃ', 'ἋΙ'),
+        'ᾄ', 'ἌΙ'),
+        'ᾅ', 'ἍΙ'),
+        'ᾆ', 'ἎΙ'),
+        'ᾇ', 'ἏΙ'),
+        'ᾈ', 'ἈΙ'),
+        'ᾉ', 'ἉΙ'),
+        'ᾊ', 'ἊΙ'),
+        'ᾋ', 'ἋΙ'),
+        'ᾌ', 'ἌΙ'),
+        'ᾍ', 'ἍΙ'),
+        'ᾎ', 'ἎΙ'),
+        'ᾏ', 'ἏΙ'),
+        'ᾐ', 'ἨΙ'),
+        'ᾑ', 'ἩΙ'),
+        'ᾒ', 'ἪΙ'),
+        'ᾓ', 'ἫΙ'),
+        'ᾔ', 'ἬΙ'),
+        'ᾕ', 'ἭΙ'),
+        'ᾖ', 'ἮΙ'),
+        'ᾗ', 'ἯΙ'),
+        'ᾘ', 'ἨΙ'),
+        'ᾙ', 'ἩΙ'),
+        'ᾚ', 'ἪΙ'),
+        'ᾛ', 'ἫΙ'),
+        'ᾜ', 'ἬΙ'),
+        'ᾝ', 'ἭΙ'),
+        'ᾞ', 'ἮΙ'),
+        'ᾟ', 'ἯΙ'),
+        'ᾠ', 'ὨΙ'),
+        'ᾡ', 'ὩΙ'),
+        'ᾢ', 'ὪΙ'),
+        'ᾣ', 'ὫΙ'),
+        'ᾤ', 'ὬΙ'),
+        'ᾥ', 'ὭΙ'),
+        'ᾦ', 'ὮΙ'),
+        'ᾧ', 'ὯΙ'),
+        'ᾨ', 'ὨΙ'),
+        'ᾩ', 'ὩΙ'),
+        'ᾪ', 'ὪΙ'),
+        'ᾫ', 'ὫΙ'),
+        'ᾬ', 'ὬΙ'),
+        'ᾭ', 'ὭΙ'),
+        'ᾮ', 'ὮΙ'),
+        'ᾯ', 'ὯΙ'),
+        'ᾲ', 'ᾺΙ'),
+        'ᾳ', 'ΑΙ'),
+        'ᾴ', 'ΆΙ'),
+        'ᾶ', 'Α͂'),
+        'ᾷ', 'Α͂Ι'),
+        'ᾼ', 'ΑΙ'),
+        'ῂ', 'ῊΙ'),
+        'ῃ', 'ΗΙ'),
+        'ῄ', 'ΉΙ'),
+        'ῆ', 'Η͂'),
+        'ῇ', 'Η͂Ι'),
+        'ῌ', 'ΗΙ'),
+        'ῒ', 'Ϊ̀'),
+        'ΐ', 'Ϊ́'),
+        'ῖ', 'Ι͂'),
+        'ῗ', 'Ϊ͂'),
+        'ῢ', 'Ϋ̀'),
+        'ΰ', 'Ϋ́'),
+        'ῤ', 'Ρ̓'),
+        'ῦ', 'Υ͂'),
+        'ῧ', 'Ϋ͂'),
+        'ῲ', 'ῺΙ'),
+        'ῳ', 'ΩΙ'),
+        'ῴ', 'ΏΙ'),
+        'ῶ', 'Ω͂'),
+        'ῷ', 'Ω͂Ι'),
+        'ῼ', 'ΩΙ'),
+        'ﬀ', 'FF'),
+        'ﬁ', 'FI'),
+        'ﬂ', 'FL'),
+        'ﬃ', 'FFI'),
+        'ﬄ', 'FFL'),
+        'ﬅ', 'ST'),
+        'ﬆ', 'ST'),
+        'ﬓ', 'ՄՆ'),
+        'ﬔ', 'ՄԵ'),
+        'ﬕ', 'ՄԻ'),
+        'ﬖ', 'ՎՆ'),
+        'ﬗ', 'ՄԽ') COLLATE utf8mb4_uca1400_as_cs) AS CHAR),
+        '')
+    ELSE '^^'
+  END) AS _vf_has_other_hash
+  FROM `main`.`hub_order`
+  WHERE `order_hk` NOT IN (CAST('00000000000000000000000000000000' AS CHAR))
+    AND `order_no` IS NOT NULL AND NOT `record_source` <=> 'UNKNOWN'
+  LIMIT 100
+),
+`faults` AS (
+  SELECT COUNT(*) AS `keys tried`,
+    COUNT(CASE WHEN _vf_has_other_hash THEN 1 END) AS `with another hash`
+  FROM `rehashed` HAVING (COUNT(CASE WHEN _vf_has_other_hash THEN 1 END) * 2) > COUNT(*)
   LIMIT 18446744073709551614
-) AS `faults`
-LIMIT 5;
+)
+SELECT * FROM `faults` LIMIT 5;
 
+-- Add the unknown record, if it is missing
 INSERT INTO `main`.`hub_order` (`order_hk`, `order_no`, `record_source`, `load_date`)
-SELECT
-  CAST('00000000000000000000000000000000' AS CHAR) AS `order_hk`,
-  'UNKNOWN' AS `order_no`,
-  'UNKNOWN' AS `record_source`,
-  CAST('2025-02-28 23:00:00' AS DATETIME(6)) AS `load_date`
-WHERE
-  NOT EXISTS(
-    SELECT
-      1
-    FROM `main`.`hub_order` AS `t`
-    WHERE
-      `t`.`order_hk` = CAST('00000000000000000000000000000000' AS CHAR)
-  );
+SELECT CAST('00000000000000000000000000000000' AS CHAR) AS `order_hk`, 'UNKNOWN' AS `order_no`,
+  'UNKNOWN' AS `record_source`, CAST('2025-02-28 23:00:00' AS DATETIME(6)) AS `load_date`
+WHERE NOT EXISTS(
+  SELECT 1 FROM `main`.`hub_order` AS t
+  WHERE t.`order_hk` = CAST('00000000000000000000000000000000' AS CHAR)
+);
 
+-- Hash the rows of feed 'orders' whose business keys are not stored
 CREATE TEMPORARY TABLE `_vf_new_1` AS
-SELECT
-  `f`.`order_no`,
-  CASE
-    WHEN NOT CASE
-      WHEN ASCII(`f`.`order_no`) > 32
-      THEN FALSE
-      WHEN REGEXP_REPLACE(`f`.`order_no`, '^[\\x00-\\x20]+|[\\x00-\\x20]+\\z', '') <> ''
-      THEN FALSE
-      ELSE TRUE
-    END
-    THEN MD5(
-      CASE
-        WHEN OCTET_LENGTH(`f`.`order_no`) = CHAR_LENGTH(`f`.`order_no`)
-        AND ASCII(`f`.`order_no`) > 32
-        AND ASCII(RIGHT(`f`.`order_no`, 1)) > 32
-        THEN UPPER(`f`.`order_no`)
-        WHEN `f`.`order_no` <> ''
-        THEN NULLIF(
-          CAST(
-            UPPER(
-              REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(
-                REGEXP_REPLACE(`f`.`order_no`, '^[\\x00-\\x20]+|[\\x00-\\x20]+\\z', ''),
-                'ß', 'SS'), 'ŉ', 'ʼN'), 'ǰ', 'J̌'), 'ΐ', 'Ϊ́'), 'ΰ', 'Ϋ́'), 'և', 'ԵՒ'), 'ẖ', 'H̱'), 'ẗ', 'T̈'), 'ẘ', 'W̊'), 'ẙ', 'Y̊'), 'ẚ', 'Aʾ'), 'ὐ', 'Υ̓'), 'ὒ', 'Υ̓̀'), 'ὔ', 'Υ̓́'), 'ὖ', 'Υ̓͂'), 'ᾀ', 'ἈΙ'), 'ᾁ', 'ἉΙ'), 'ᾂ', 'ἊΙ'), 'ᾃ', 'ἋΙ'), 'ᾄ', 'ἌΙ'), 'ᾅ', 'ἍΙ'), 'ᾆ', 'ἎΙ'), 'ᾇ', 'ἏΙ'), 'ᾈ', 'ἈΙ'), 'ᾉ', 'ἉΙ'), 'ᾊ', 'ἊΙ'), 'ᾋ', 'ἋΙ'), 'ᾌ', 'ἌΙ'), 'ᾍ', 'ἍΙ'), 'ᾎ', 'ἎΙ'), 'ᾏ', 'ἏΙ'), 'ᾐ', 'ἨΙ'), 'ᾑ', 'ἩΙ'), 'ᾒ', 'ἪΙ'), 'ᾓ', 'ἫΙ'), 'ᾔ', 'ἬΙ'), 'ᾕ', 'ἭΙ'), 'ᾖ', 'ἮΙ'), 'ᾗ', 'ἯΙ'), 'ᾘ', 'ἨΙ'), 'ᾙ', 'ἩΙ'), 'ᾚ', 'ἪΙ'), 'ᾛ', 'ἫΙ'), 'ᾜ', 'ἬΙ'), 'ᾝ', 'ἭΙ'), 'ᾞ', 'ἮΙ'), 'ᾟ', 'ἯΙ'), 'ᾠ', 'ὨΙ'), 'ᾡ', 'ὩΙ'), 'ᾢ', 'ὪΙ'), 'ᾣ', 'ὫΙ'), 'ᾤ', 'ὬΙ'), 'ᾥ', 'ὭΙ'), 'ᾦ', 'ὮΙ'), 'ᾧ', 'ὯΙ'), 'ᾨ', 'ὨΙ'), 'ᾩ', 'ὩΙ'), 'ᾪ', 'ὪΙ'), 'ᾫ', 'ὫΙ'), 'ᾬ', 'ὬΙ'), 'ᾭ', 'ὭΙ'), 'ᾮ', 'ὮΙ'), 'ᾯ', 'ὯΙ'), 'ᾲ', 'ᾺΙ'), 'ᾳ', 'ΑΙ'), 'ᾴ', 'ΆΙ'), 'ᾶ', 'Α͂'), 'ᾷ', 'Α͂Ι'), 'ᾼ', 'ΑΙ'), 'ῂ', 'ῊΙ'), 'ῃ', 'ΗΙ'), 'ῄ', 'ΉΙ'), 'ῆ', 'Η͂'), 'ῇ', 'Η͂Ι'), 'ῌ', 'ΗΙ'), 'ῒ', 'Ϊ̀'), 'ΐ', 'Ϊ́'), 'ῖ', 'Ι͂'), 'ῗ', 'Ϊ͂'), 'ῢ', 'Ϋ̀'), 'ΰ', 'Ϋ́'), 'ῤ', 'Ρ̓'), 'ῦ', 'Υ͂'), 'ῧ', 'Ϋ͂'), 'ῲ', 'ῺΙ'), 'ῳ', 'ΩΙ'), 'ῴ', 'ΏΙ'), 'ῶ', 'Ω͂'), 'ῷ', 'Ω͂Ι'), 'ῼ', 'ΩΙ'), 'ﬀ', 'FF'), 'ﬁ', 'FI'), 'ﬂ', 'FL'), 'ﬃ', 'FFI'), 'ﬄ', 'FFL'), 'ﬅ', 'ST'), 'ﬆ', 'ST'), 'ﬓ', 'ՄՆ'), 'ﬔ', 'ՄԵ'), 'ﬕ', 'ՄԻ'), 'ﬖ', 'ՎՆ'), 'ﬗ', 'ՄԽ'
-              ) COLLATE utf8mb4_uca1400_as_cs
-            ) AS CHAR
-          ),
-          ''
-        )
-        ELSE '^^'
-      END
-    )
-  END AS `_vf_hash`
-FROM (
-  SELECT
-    `order_no`,
-    `customer_no`,
-    `ordered_at`,
-    `status`
-  FROM `main`.`feed_orders`
-) AS `f`
-WHERE
-  NOT EXISTS(
-    SELECT
-      1
-    FROM (
-      SELECT
-        `k`.*,
-        CRC32(
-          CONCAT_WS(
-            '|',
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`k`.`_vf_key_1`, '.', '0'), ':', '0'), ' ', '0'))
-          )
-        ) AS `_vf_probe`
-      FROM (
-        SELECT
-          `p`.`order_hk` AS `_vf_hash`,
-          `p`.`order_no` AS `_vf_key_1`
-        FROM `main`.`hub_order` AS `p`
-        WHERE
-          NOT (
-            `p`.`order_hk` IN (CAST('00000000000000000000000000000000' AS CHAR))
-          )
-      ) AS `k`
-      LIMIT 18446744073709551614
-    ) AS `k`
-    WHERE
-      `k`.`_vf_probe` = CRC32(
-        CONCAT_WS(
-          '|',
-          TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`f`.`order_no`, '.', '0'), ':', '0'), ' ', '0'))
-        )
-      )
-      AND (
-        `f`.`order_no` = `k`.`_vf_key_1`
-      ) IS TRUE
-  );
+WITH `known_keys` AS (
+  SELECT p.`order_no` AS _vf_key_1 FROM `main`.`hub_order` AS p
+  WHERE p.`order_hk` NOT IN (CAST('00000000000000000000000000000000' AS CHAR))
+)
+SELECT f.`order_no`,
+  MD5(CASE
+    WHEN OCTET_LENGTH(f.`order_no`) = CHAR_LENGTH(f.`order_no`) AND ASCII(f.`order_no`) > 32
+      AND ASCII(RIGHT(f.`order_no`, 1)) > 32
+      THEN UPPER(f.`order_no`)
+    WHEN f.`order_no` <> ''
+      THEN NULLIF(CAST(UPPER(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(
+        REGEXP_REPLACE(f.`order_no`, '^[\\x00-\\x20]+|[\\x00-\\x20]+\\z', ''), 'ß', 'SS'),
+        'ŉ', 'ʼN'),
+        'ǰ', 'J̌'),
+        'ΐ', 'Ϊ́'),
+        'ΰ', 'Ϋ́'),
+        'և', 'ԵՒ'),
+        'ẖ', 'H̱'),
+        'ẗ', 'T̈'),
+        'ẘ', 'W̊'),
+        'ẙ', 'Y̊'),
+        'ẚ', 'Aʾ'),
+        'ὐ', 'Υ̓'),
+        'ὒ', 'Υ̓̀'),
+        'ὔ', 'Υ̓́'),
+        'ὖ', 'Υ̓͂'),
+        'ᾀ', 'ἈΙ'),
+        'ᾁ', 'ἉΙ'),
+        'ᾂ', 'ἊΙ'),
+        'ᾃ', 'ἋΙ'),
+        'ᾄ', 'ἌΙ'),
+        'ᾅ', 'ἍΙ'),
+        'ᾆ', 'ἎΙ'),
+        'ᾇ', 'ἏΙ'),
+        'ᾈ', 'ἈΙ'),
+        'ᾉ', 'ἉΙ'),
+        'ᾊ', 'ἊΙ'),
+        'ᾋ', 'ἋΙ'),
+        'ᾌ', 'ἌΙ'),
+        'ᾍ', 'ἍΙ'),
+        'ᾎ', 'ἎΙ'),
+        'ᾏ', 'ἏΙ'),
+        'ᾐ', 'ἨΙ'),
+        'ᾑ', 'ἩΙ'),
+        'ᾒ', 'ἪΙ'),
+        'ᾓ', 'ἫΙ'),
+        'ᾔ', 'ἬΙ'),
+        'ᾕ', 'ἭΙ'),
+        'ᾖ', 'ἮΙ'),
+        'ᾗ', 'ἯΙ'),
+        'ᾘ', 'ἨΙ'),
+        'ᾙ', 'ἩΙ'),
+        'ᾚ', 'ἪΙ'),
+        'ᾛ', 'ἫΙ'),
+        'ᾜ', 'ἬΙ'),
+        'ᾝ', 'ἭΙ'),
+        'ᾞ', 'ἮΙ'),
+        'ᾟ', 'ἯΙ'),
+        'ᾠ', 'ὨΙ'),
+        'ᾡ', 'ὩΙ'),
+        'ᾢ', 'ὪΙ'),
+        'ᾣ', 'ὫΙ'),
+        'ᾤ', 'ὬΙ'),
+        'ᾥ', 'ὭΙ'),
+        'ᾦ', 'ὮΙ'),
+        'ᾧ', 'ὯΙ'),
+        'ᾨ', 'ὨΙ'),
+        'ᾩ', 'ὩΙ'),
+        'ᾪ', 'ὪΙ'),
+        'ᾫ', 'ὫΙ'),
+        'ᾬ', 'ὬΙ'),
+        'ᾭ', 'ὭΙ'),
+        'ᾮ', 'ὮΙ'),
+        'ᾯ', 'ὯΙ'),
+        'ᾲ', 'ᾺΙ'),
+        'ᾳ', 'ΑΙ'),
+        'ᾴ', 'ΆΙ'),
+        'ᾶ', 'Α͂'),
+        'ᾷ', 'Α͂Ι'),
+        'ᾼ', 'ΑΙ'),
+        'ῂ', 'ῊΙ'),
+        'ῃ', 'ΗΙ'),
+        'ῄ', 'ΉΙ'),
+        'ῆ', 'Η͂'),
+        'ῇ', 'Η͂Ι'),
+        'ῌ', 'ΗΙ'),
+        'ῒ', 'Ϊ̀'),
+        'ΐ', 'Ϊ́'),
+        'ῖ', 'Ι͂'),
+        'ῗ', 'Ϊ͂'),
+        'ῢ', 'Ϋ̀'),
+        'ΰ', 'Ϋ́'),
+        'ῤ', 'Ρ̓'),
+        'ῦ', 'Υ͂'),
+        'ῧ', 'Ϋ͂'),
+        'ῲ', 'ῺΙ'),
+        'ῳ', 'ΩΙ'),
+        'ῴ', 'ΏΙ'),
+        'ῶ', 'Ω͂'),
+        'ῷ', 'Ω͂Ι'),
+        'ῼ', 'ΩΙ'),
+        'ﬀ', 'FF'),
+        'ﬁ', 'FI'),
+        'ﬂ', 'FL'),
+        'ﬃ', 'FFI'),
+        'ﬄ', 'FFL'),
+        'ﬅ', 'ST'),
+        'ﬆ', 'ST'),
+        'ﬓ', 'ՄՆ'),
+        'ﬔ', 'ՄԵ'),
+        'ﬕ', 'ՄԻ'),
+        'ﬖ', 'ՎՆ'),
+        'ﬗ', 'ՄԽ') COLLATE utf8mb4_uca1400_as_cs) AS CHAR),
+        '')
+  END) AS _vf_hash
+FROM `main`.`feed_orders` AS f
+WHERE NOT EXISTS(
+  SELECT 1
+  FROM (
+    SELECT k.*,
+      CRC32(CONCAT_WS('|',
+        TRIM(TRAILING '0'
+        FROM REPLACE(REPLACE(REPLACE(k._vf_key_1, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+    FROM `known_keys` AS k LIMIT 18446744073709551614
+  ) AS k
+  WHERE k._vf_probe = CRC32(CONCAT_WS('|',
+    TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(f.`order_no`, '.', '0'), ':', '0'), ' ', '0'))))
+    AND (f.`order_no` = k._vf_key_1) IS TRUE
+);
 
--- Only if this returns a row: SELECT 1 FROM `_vf_new_1` LIMIT 1
+-- Collect the rejected rows: NULL key (only if _vf_new_1 has rows)
 CREATE TEMPORARY TABLE `_vf_new_1_rejected` AS
-SELECT
-  CAST('NULL key' AS CHAR) AS `reason`,
-  CAST(JSON_OBJECT('order_no', `_vf_row`.`order_no`) AS CHAR) AS `content`
-FROM (
-  SELECT
-    `f`.`order_no`
-  FROM `_vf_new_1` AS `f`
-  WHERE
-    `f`.`_vf_hash` IS NULL
-) AS `_vf_row`;
+WITH `rejected_rows` AS (
+  SELECT f.`order_no`, CAST('NULL key' AS CHAR) AS _vf_reason FROM `_vf_new_1` AS f
+  WHERE f._vf_hash IS NULL
+)
+SELECT _vf_reason AS `reason`, CAST(JSON_OBJECT('order_no', r.`order_no`) AS CHAR) AS `content`
+FROM `rejected_rows` AS r;
 
--- Only if this returns a row: SELECT 1 FROM `_vf_new_1_rejected` LIMIT 1
-INSERT INTO `main`.`vaultflow_rejects` (`table_name`, `reason`, `content`, `content_hash`, `load_date`)
-SELECT DISTINCT
-  'hub_order' AS `table_name`,
-  `r`.`reason`,
-  `r`.`content`,
-  MD5(`r`.`content`) AS `content_hash`,
-  CAST('2025-02-28 23:00:00' AS DATETIME(6)) AS `load_date`
-FROM `_vf_new_1_rejected` AS `r`
-WHERE
-  NOT EXISTS(
-    SELECT
-      1
-    FROM (
-      SELECT
-        `kept`.`table_name`,
-        `kept`.`reason`,
-        `kept`.`content_hash`,
-        CRC32(
-          CONCAT_WS(
-            '|',
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`kept`.`reason`, '.', '0'), ':', '0'), ' ', '0')),
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`kept`.`content_hash`, '.', '0'), ':', '0'), ' ', '0'))
-          )
-        ) AS `_vf_probe`
-      FROM `main`.`vaultflow_rejects` AS `kept`
-      LIMIT 18446744073709551614
-    ) AS `kept`
-    WHERE
-      `kept`.`_vf_probe` = CRC32(
-        CONCAT_WS(
-          '|',
-          TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`r`.`reason`, '.', '0'), ':', '0'), ' ', '0')),
-          TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(MD5(`r`.`content`), '.', '0'), ':', '0'), ' ', '0'))
-        )
-      )
-      AND (
-        `kept`.`table_name` = 'hub_order'
-        AND `kept`.`reason` = `r`.`reason`
-        AND `kept`.`content_hash` = MD5(`r`.`content`)
-      ) IS TRUE
-  );
+-- Store the rejects that are not stored yet (only if _vf_new_1_rejected has rows)
+INSERT INTO `main`.`vaultflow_rejects` (
+  `table_name`, `reason`, `content`, `content_hash`, `load_date`)
+SELECT DISTINCT 'hub_order' AS `table_name`, r.`reason`, r.`content`,
+  MD5(r.`content`) AS `content_hash`, CAST('2025-02-28 23:00:00' AS DATETIME(6)) AS `load_date`
+FROM `_vf_new_1_rejected` AS r
+WHERE NOT EXISTS(
+  SELECT 1
+  FROM (
+    SELECT `kept`.`table_name`, `kept`.`reason`, `kept`.`content_hash`,
+      CRC32(CONCAT_WS('|',
+        TRIM(TRAILING '0'
+        FROM REPLACE(REPLACE(REPLACE(`kept`.`reason`, '.', '0'), ':', '0'), ' ', '0')),
+        TRIM(TRAILING '0'
+        FROM REPLACE(
+          REPLACE(REPLACE(`kept`.`content_hash`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+    FROM `main`.`vaultflow_rejects` AS `kept` LIMIT 18446744073709551614
+  ) AS `kept`
+  WHERE `kept`._vf_probe = CRC32(CONCAT_WS('|',
+    TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(r.`reason`, '.', '0'), ':', '0'), ' ', '0')),
+    TRIM(
+      TRAILING '0' FROM REPLACE(REPLACE(REPLACE(MD5(r.`content`), '.', '0'), ':', '0'), ' ', '0'))))
+    AND (`kept`.`table_name` = 'hub_order' AND `kept`.`reason` = r.`reason`
+      AND `kept`.`content_hash` = MD5(r.`content`)) IS TRUE
+);
 
--- Only if this returns a row: SELECT 1 FROM `_vf_new_1` LIMIT 1
-CREATE TEMPORARY TABLE `_vf_new_1_crowded__vf_hash` AS
-SELECT
-  `_vf_mark`
-FROM (
-  SELECT
-    `f`.`_vf_hash` AS `_vf_mark`
-  FROM `_vf_new_1` AS `f`
-  WHERE
-    NOT (
-      `f`.`_vf_hash` IS NULL
-    )
-) AS `v`
-GROUP BY
-  `_vf_mark`
-HAVING
-  COUNT(*) > 1;
+-- Find the hash keys that have several rows (this and the next 1 only if _vf_new_1 has rows)
+CREATE TEMPORARY TABLE `_vf_new_1_duplicated_hash` AS
+WITH `compared` AS (
+  SELECT f._vf_hash AS _vf_fingerprint FROM `_vf_new_1` AS f WHERE f._vf_hash IS NOT NULL
+)
+SELECT _vf_fingerprint FROM `compared` AS v
+GROUP BY _vf_fingerprint HAVING COUNT(*) > 1;
 
--- Only if this returns a row: SELECT 1 FROM `_vf_new_1` LIMIT 1
+-- Add to hub_order the new keys that have one row
 INSERT INTO `main`.`hub_order` (`order_hk`, `order_no`, `record_source`, `load_date`)
-SELECT
-  `f`.`_vf_hash` AS `order_hk`,
-  `f`.`order_no`,
-  CAST('shop.orders' AS CHAR) AS `record_source`,
+SELECT f._vf_hash AS `order_hk`, f.`order_no`, CAST('shop.orders' AS CHAR) AS `record_source`,
   CAST('2025-02-28 23:00:00' AS DATETIME(6)) AS `load_date`
-FROM `_vf_new_1` AS `f`
-WHERE
-  NOT (
-    `f`.`_vf_hash` IS NULL
+FROM `_vf_new_1` AS f
+WHERE f._vf_hash IS NOT NULL
+  AND NOT EXISTS(
+    SELECT 1
+    FROM (
+      SELECT t.`order_hk`,
+        CRC32(CONCAT_WS('|',
+          TRIM(TRAILING '0'
+          FROM REPLACE(REPLACE(REPLACE(t.`order_hk`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+      FROM `main`.`hub_order` AS t LIMIT 18446744073709551614
+    ) AS t
+    WHERE t._vf_probe = CRC32(CONCAT_WS('|',
+      TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(f._vf_hash, '.', '0'), ':', '0'), ' ', '0'))))
+      AND (t.`order_hk` = f._vf_hash) IS TRUE
   )
   AND NOT EXISTS(
-    SELECT
-      1
+    SELECT 1
     FROM (
-      SELECT
-        `t`.`order_hk`,
-        CRC32(
-          CONCAT_WS(
-            '|',
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`t`.`order_hk`, '.', '0'), ':', '0'), ' ', '0'))
-          )
-        ) AS `_vf_probe`
-      FROM `main`.`hub_order` AS `t`
-      LIMIT 18446744073709551614
-    ) AS `t`
-    WHERE
-      `t`.`_vf_probe` = CRC32(
-        CONCAT_WS(
-          '|',
-          TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`f`.`_vf_hash`, '.', '0'), ':', '0'), ' ', '0'))
-        )
-      )
-      AND (
-        `t`.`order_hk` = `f`.`_vf_hash`
-      ) IS TRUE
-  )
-  AND NOT EXISTS(
-    SELECT
-      1
-    FROM (
-      SELECT
-        `c`.*,
-        CRC32(
-          CONCAT_WS(
-            '|',
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`c`.`_vf_mark`, '.', '0'), ':', '0'), ' ', '0'))
-          )
-        ) AS `_vf_probe`
-      FROM `_vf_new_1_crowded__vf_hash` AS `c`
-      LIMIT 18446744073709551614
-    ) AS `c`
-    WHERE
-      `c`.`_vf_probe` = CRC32(
-        CONCAT_WS(
-          '|',
-          TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`f`.`_vf_hash`, '.', '0'), ':', '0'), ' ', '0'))
-        )
-      )
-      AND (
-        `c`.`_vf_mark` = `f`.`_vf_hash`
-      ) IS TRUE
+      SELECT d.*,
+        CRC32(CONCAT_WS('|',
+          TRIM(TRAILING '0'
+          FROM REPLACE(
+            REPLACE(REPLACE(d._vf_fingerprint, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+      FROM `_vf_new_1_duplicated_hash` AS d LIMIT 18446744073709551614
+    ) AS d
+    WHERE d._vf_probe = CRC32(CONCAT_WS('|',
+      TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(f._vf_hash, '.', '0'), ':', '0'), ' ', '0'))))
+      AND (d._vf_fingerprint = f._vf_hash) IS TRUE
   );
 
--- Only if this returns a row: SELECT 1 FROM `_vf_new_1_crowded__vf_hash` LIMIT 1
+-- Add to hub_order the first row of each other new key (only if _vf_new_1_duplicated_hash has rows)
 INSERT INTO `main`.`hub_order` (`order_hk`, `order_no`, `record_source`, `load_date`)
-SELECT
-  `f`.`_vf_hash` AS `order_hk`,
-  `f`.`order_no`,
-  CAST('shop.orders' AS CHAR) AS `record_source`,
-  CAST('2025-02-28 23:00:00' AS DATETIME(6)) AS `load_date`
-FROM (
-  SELECT
-    `f`.*,
-    ROW_NUMBER() OVER (PARTITION BY `f`.`_vf_hash` ORDER BY `f`.`order_no` IS NULL, `f`.`order_no`) AS `_vf_rank`
-  FROM `_vf_new_1` AS `f`
-  WHERE
-    NOT (
-      `f`.`_vf_hash` IS NULL
-    )
+WITH `ranked` AS (
+  SELECT f.*,
+    ROW_NUMBER() OVER (
+      PARTITION BY f._vf_hash ORDER BY f.`order_no` IS NULL, f.`order_no`) AS _vf_place
+  FROM `_vf_new_1` AS f
+  WHERE f._vf_hash IS NOT NULL
     AND NOT EXISTS(
-      SELECT
-        1
+      SELECT 1
       FROM (
-        SELECT
-          `t`.`order_hk`,
-          CRC32(
-            CONCAT_WS(
-              '|',
-              TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`t`.`order_hk`, '.', '0'), ':', '0'), ' ', '0'))
-            )
-          ) AS `_vf_probe`
-        FROM `main`.`hub_order` AS `t`
-        LIMIT 18446744073709551614
-      ) AS `t`
-      WHERE
-        `t`.`_vf_probe` = CRC32(
-          CONCAT_WS(
-            '|',
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`f`.`_vf_hash`, '.', '0'), ':', '0'), ' ', '0'))
-          )
-        )
-        AND (
-          `t`.`order_hk` = `f`.`_vf_hash`
-        ) IS TRUE
+        SELECT t.`order_hk`,
+          CRC32(CONCAT_WS('|',
+            TRIM(TRAILING '0'
+            FROM REPLACE(
+              REPLACE(REPLACE(t.`order_hk`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+        FROM `main`.`hub_order` AS t LIMIT 18446744073709551614
+      ) AS t
+      WHERE t._vf_probe = CRC32(CONCAT_WS('|',
+        TRIM(
+          TRAILING '0' FROM REPLACE(REPLACE(REPLACE(f._vf_hash, '.', '0'), ':', '0'), ' ', '0'))))
+        AND (t.`order_hk` = f._vf_hash) IS TRUE
     )
     AND EXISTS(
-      SELECT
-        1
+      SELECT 1
       FROM (
-        SELECT
-          `c`.*,
-          CRC32(
-            CONCAT_WS(
-              '|',
-              TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`c`.`_vf_mark`, '.', '0'), ':', '0'), ' ', '0'))
-            )
-          ) AS `_vf_probe`
-        FROM `_vf_new_1_crowded__vf_hash` AS `c`
-        LIMIT 18446744073709551614
-      ) AS `c`
-      WHERE
-        `c`.`_vf_probe` = CRC32(
-          CONCAT_WS(
-            '|',
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`f`.`_vf_hash`, '.', '0'), ':', '0'), ' ', '0'))
-          )
-        )
-        AND (
-          `c`.`_vf_mark` = `f`.`_vf_hash`
-        ) IS TRUE
+        SELECT d.*,
+          CRC32(CONCAT_WS('|',
+            TRIM(TRAILING '0'
+            FROM REPLACE(
+              REPLACE(REPLACE(d._vf_fingerprint, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+        FROM `_vf_new_1_duplicated_hash` AS d LIMIT 18446744073709551614
+      ) AS d
+      WHERE d._vf_probe = CRC32(CONCAT_WS('|',
+        TRIM(
+          TRAILING '0' FROM REPLACE(REPLACE(REPLACE(f._vf_hash, '.', '0'), ':', '0'), ' ', '0'))))
+        AND (d._vf_fingerprint = f._vf_hash) IS TRUE
     )
-) AS `f`
-WHERE
-  `_vf_rank` = 1;
+)
+SELECT f._vf_hash AS `order_hk`, f.`order_no`, CAST('shop.orders' AS CHAR) AS `record_source`,
+  CAST('2025-02-28 23:00:00' AS DATETIME(6)) AS `load_date`
+FROM `ranked` AS f
+WHERE _vf_place = 1;
 
--- Rows read
-SELECT
-  (
-    SELECT
-      COUNT(*)
-    FROM (
-      SELECT
-        `order_no`,
-        `customer_no`,
-        `ordered_at`,
-        `status`
-      FROM `main`.`feed_orders`
-    ) AS `f`
-  );
-
+-- Count the rows read
+SELECT COUNT(*) FROM `main`.`feed_orders` AS f;
 COMMIT;
 
 -- hub hub_product, declared at shop/models/shop.hdv:51
-
 BEGIN;
 
--- Fails if it returns a row: its stored hash keys are not the ones that the model gives their business keys
-SELECT
-  *
-FROM (
-  SELECT
-    COUNT(*) AS `keys tried`,
-    COUNT(
-      CASE
-        WHEN NOT `product_hk` <=> MD5(
-          CASE
-            WHEN OCTET_LENGTH(`product_code`) = CHAR_LENGTH(`product_code`)
-            AND ASCII(`product_code`) > 32
-            AND ASCII(RIGHT(`product_code`, 1)) > 32
-            THEN UPPER(`product_code`)
-            WHEN `product_code` <> ''
-            THEN NULLIF(
-              CAST(
-                UPPER(
-                  REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(
-                    REGEXP_REPLACE(`product_code`, '^[\\x00-\\x20]+|[\\x00-\\x20]+\\z', ''),
-                    'ß', 'SS'), 'ŉ', 'ʼN'), 'ǰ', 'J̌'), 'ΐ', 'Ϊ́'), 'ΰ', 'Ϋ́'), 'և', 'ԵՒ'), 'ẖ', 'H̱'), 'ẗ', 'T̈'), 'ẘ', 'W̊'), 'ẙ', 'Y̊'), 'ẚ', 'Aʾ'), 'ὐ', 'Υ̓'), 'ὒ', 'Υ̓̀'), 'ὔ', 'Υ̓́'), 'ὖ', 'Υ̓͂'), 'ᾀ', 'ἈΙ'), 'ᾁ', 'ἉΙ'), 'ᾂ', 'ἊΙ'), 'ᾃ', 'ἋΙ'), 'ᾄ', 'ἌΙ'), 'ᾅ', 'ἍΙ'), 'ᾆ', 'ἎΙ'), 'ᾇ', 'ἏΙ'), 'ᾈ', 'ἈΙ'), 'ᾉ', 'ἉΙ'), 'ᾊ', 'ἊΙ'), 'ᾋ', 'ἋΙ'), 'ᾌ', 'ἌΙ'), 'ᾍ', 'ἍΙ'), 'ᾎ', 'ἎΙ'), 'ᾏ', 'ἏΙ'), 'ᾐ', 'ἨΙ'), 'ᾑ', 'ἩΙ'), 'ᾒ', 'ἪΙ'), 'ᾓ', 'ἫΙ'), 'ᾔ', 'ἬΙ'), 'ᾕ', 'ἭΙ'), 'ᾖ', 'ἮΙ'), 'ᾗ', 'ἯΙ'), 'ᾘ', 'ἨΙ'), 'ᾙ', 'ἩΙ'), 'ᾚ', 'ἪΙ'), 'ᾛ', 'ἫΙ'), 'ᾜ', 'ἬΙ'), 'ᾝ', 'ἭΙ'), 'ᾞ', 'ἮΙ'), 'ᾟ', 'ἯΙ'), 'ᾠ', 'ὨΙ'), 'ᾡ', 'ὩΙ'), 'ᾢ', 'ὪΙ'), 'ᾣ', 'ὫΙ'), 'ᾤ', 'ὬΙ'), 'ᾥ', 'ὭΙ'), 'ᾦ', 'ὮΙ'), 'ᾧ', 'ὯΙ'), 'ᾨ', 'ὨΙ'), 'ᾩ', 'ὩΙ'), 'ᾪ', 'ὪΙ'), 'ᾫ', 'ὫΙ'), 'ᾬ', 'ὬΙ'), 'ᾭ', 'ὭΙ'), 'ᾮ', 'ὮΙ'), 'ᾯ', 'ὯΙ'), 'ᾲ', 'ᾺΙ'), 'ᾳ', 'ΑΙ'), 'ᾴ', 'ΆΙ'), 'ᾶ', 'Α͂'), 'ᾷ', 'Α͂Ι'), 'ᾼ', 'ΑΙ'), 'ῂ', 'ῊΙ'), 'ῃ', 'ΗΙ'), 'ῄ', 'ΉΙ'), 'ῆ', 'Η͂'), 'ῇ', 'Η͂Ι'), 'ῌ', 'ΗΙ'), 'ῒ', 'Ϊ̀'), 'ΐ', 'Ϊ́'), 'ῖ', 'Ι͂'), 'ῗ', 'Ϊ͂'), 'ῢ', 'Ϋ̀'), 'ΰ', 'Ϋ́'), 'ῤ', 'Ρ̓'), 'ῦ', 'Υ͂'), 'ῧ', 'Ϋ͂'), 'ῲ', 'ῺΙ'), 'ῳ', 'ΩΙ'), 'ῴ', 'ΏΙ'), 'ῶ', 'Ω͂'), 'ῷ', 'Ω͂Ι'), 'ῼ', 'ΩΙ'), 'ﬀ', 'FF'), 'ﬁ', 'FI'), 'ﬂ', 'FL'), 'ﬃ', 'FFI'), 'ﬄ', 'FFL'), 'ﬅ', 'ST'), 'ﬆ', 'ST'), 'ﬓ', 'ՄՆ'), 'ﬔ', 'ՄԵ'), 'ﬕ', 'ՄԻ'), 'ﬖ', 'ՎՆ'), 'ﬗ', 'ՄԽ'
-                  ) COLLATE utf8mb4_uca1400_as_cs
-                ) AS CHAR
-              ),
-              ''
-            )
-            ELSE '^^'
-          END
-        )
-        THEN 1
-      END
-    ) AS `with another hash`
-  FROM (
-    SELECT
-      *
-    FROM `main`.`hub_product`
-    WHERE
-      NOT (
-        `product_hk` IN (CAST('00000000000000000000000000000000' AS CHAR))
-      )
-      AND NOT (
-        `product_code` IS NULL
-      )
-      AND NOT `record_source` <=> 'UNKNOWN'
-    LIMIT 100
-  ) AS `sample`
-  HAVING
-    (
-      COUNT(
-        CASE
-          WHEN NOT `product_hk` <=> MD5(
-            CASE
-              WHEN OCTET_LENGTH(`product_code`) = CHAR_LENGTH(`product_code`)
-              AND ASCII(`product_code`) > 32
-              AND ASCII(RIGHT(`product_code`, 1)) > 32
-              THEN UPPER(`product_code`)
-              WHEN `product_code` <> ''
-              THEN NULLIF(
-                CAST(
-                  UPPER(
-                    REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(
-                      REGEXP_REPLACE(`product_code`, '^[\\x00-\\x20]+|[\\x00-\\x20]+\\z', ''),
-                      'ß', 'SS'), 'ŉ', 'ʼN'), 'ǰ', 'J̌'), 'ΐ', 'Ϊ́'), 'ΰ', 'Ϋ́'), 'և', 'ԵՒ'), 'ẖ', 'H̱'), 'ẗ', 'T̈'), 'ẘ', 'W̊'), 'ẙ', 'Y̊'), 'ẚ', 'Aʾ'), 'ὐ', 'Υ̓'), 'ὒ', 'Υ̓̀'), 'ὔ', 'Υ̓́'), 'ὖ', 'Υ̓͂'), 'ᾀ', 'ἈΙ'), 'ᾁ', 'ἉΙ'), 'ᾂ', 'ἊΙ'), 'ᾃ', 'ἋΙ'), 'ᾄ', 'ἌΙ'), 'ᾅ', 'ἍΙ'), 'ᾆ', 'ἎΙ'), 'ᾇ', 'ἏΙ'), 'ᾈ', 'ἈΙ'), 'ᾉ', 'ἉΙ'), 'ᾊ', 'ἊΙ'), 'ᾋ', 'ἋΙ'), 'ᾌ', 'ἌΙ'), 'ᾍ', 'ἍΙ'), 'ᾎ', 'ἎΙ'), 'ᾏ', 'ἏΙ'), 'ᾐ', 'ἨΙ'), 'ᾑ', 'ἩΙ'), 'ᾒ', 'ἪΙ'), 'ᾓ', 'ἫΙ'), 'ᾔ', 'ἬΙ'), 'ᾕ', 'ἭΙ'), 'ᾖ', 'ἮΙ'), 'ᾗ', 'ἯΙ'), 'ᾘ', 'ἨΙ'), 'ᾙ', 'ἩΙ'), 'ᾚ', 'ἪΙ'), 'ᾛ', 'ἫΙ'), 'ᾜ', 'ἬΙ'), 'ᾝ', 'ἭΙ'), 'ᾞ', 'ἮΙ'), 'ᾟ', 'ἯΙ'), 'ᾠ', 'ὨΙ'), 'ᾡ', 'ὩΙ'), 'ᾢ', 'ὪΙ'), 'ᾣ', 'ὫΙ'), 'ᾤ', 'ὬΙ'), 'ᾥ', 'ὭΙ'), 'ᾦ', 'ὮΙ'), 'ᾧ', 'ὯΙ'), 'ᾨ', 'ὨΙ'), 'ᾩ', 'ὩΙ'), 'ᾪ', 'ὪΙ'), 'ᾫ', 'ὫΙ'), 'ᾬ', 'ὬΙ'), 'ᾭ', 'ὭΙ'), 'ᾮ', 'ὮΙ'), 'ᾯ', 'ὯΙ'), 'ᾲ', 'ᾺΙ'), 'ᾳ', 'ΑΙ'), 'ᾴ', 'ΆΙ'), 'ᾶ', 'Α͂'), 'ᾷ', 'Α͂Ι'), 'ᾼ', 'ΑΙ'), 'ῂ', 'ῊΙ'), 'ῃ', 'ΗΙ'), 'ῄ', 'ΉΙ'), 'ῆ', 'Η͂'), 'ῇ', 'Η͂Ι'), 'ῌ', 'ΗΙ'), 'ῒ', 'Ϊ̀'), 'ΐ', 'Ϊ́'), 'ῖ', 'Ι͂'), 'ῗ', 'Ϊ͂'), 'ῢ', 'Ϋ̀'), 'ΰ', 'Ϋ́'), 'ῤ', 'Ρ̓'), 'ῦ', 'Υ͂'), 'ῧ', 'Ϋ͂'), 'ῲ', 'ῺΙ'), 'ῳ', 'ΩΙ'), 'ῴ', 'ΏΙ'), 'ῶ', 'Ω͂'), 'ῷ', 'Ω͂Ι'), 'ῼ', 'ΩΙ'), 'ﬀ', 'FF'), 'ﬁ', 'FI'), 'ﬂ', 'FL'), 'ﬃ', 'FFI'), 'ﬄ', 'FFL'), 'ﬅ', 'ST'), 'ﬆ', 'ST'), 'ﬓ', 'ՄՆ'), 'ﬔ', 'ՄԵ'), 'ﬕ', 'ՄԻ'), 'ﬖ', 'ՎՆ'), 'ﬗ', 'ՄԽ'
-                    ) COLLATE utf8mb4_uca1400_as_cs
-                  ) AS CHAR
-                ),
-                ''
-              )
-              ELSE '^^'
-            END
-          )
-          THEN 1
-        END
-      ) * 2
-    ) > COUNT(*)
+-- Hash a sample of the stored keys again; a row here fails the load
+WITH `rehashed` AS (
+  SELECT NOT `product_hk` <=> MD5(CASE
+    WHEN OCTET_LENGTH(`product_code`) = CHAR_LENGTH(`product_code`) AND ASCII(`product_code`) > 32
+      AND ASCII(RIGHT(`product_code`, 1)) > 32
+      THEN UPPER(`product_code`)
+    WHEN `product_code` <> ''
+      THEN NULLIF(CAST(UPPER(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(
+        REGEXP_REPLACE(`product_code`, '^[\\x00-\\x20]+|[\\x00-\\x20]+\\z', ''), 'ß', 'SS'),
+        'ŉ', 'ʼN'),
+        'ǰ', 'J̌'),
+        'ΐ', 'Ϊ́'),
+        'ΰ', 'Ϋ́'),
+        'և', 'ԵՒ'),
+        'ẖ', 'H̱'),
+        'ẗ', 'T̈'),
+        'ẘ', 'W̊'),
+        'ẙ', 'Y̊'),
+        'ẚ', 'Aʾ'),
+        'ὐ', 'Υ̓'),
+        'ὒ', 'Υ̓̀'),
+        'ὔ', 'Υ̓́'),
+        'ὖ', 'Υ̓͂'),
+        'ᾀ', 'ἈΙ'),
+        'ᾁ', 'ἉΙ'),
+        'ᾂ', 'ἊΙ'),
+        'ᾃ', 'ἋΙ'),
+        'ᾄ', 'ἌΙ'),
+        'ᾅ', 'ἍΙ'),
+        'ᾆ', 'ἎΙ'),
+        'ᾇ', 'ἏΙ'),
+        'ᾈ', 'ἈΙ'),
+        'ᾉ', 'ἉΙ'),
+        'ᾊ', 'ἊΙ'),
+        'ᾋ', 'ἋΙ'),
+        'ᾌ', 'ἌΙ'),
+        'ᾍ', 'ἍΙ'),
+        'ᾎ', 'ἎΙ'),
+        'ᾏ', 'ἏΙ'),
+        'ᾐ', 'ἨΙ'),
+        'ᾑ', 'ἩΙ'),
+        'ᾒ', 'ἪΙ'),
+        'ᾓ', 'ἫΙ'),
+        'ᾔ', 'ἬΙ'),
+        'ᾕ', 'ἭΙ'),
+        'ᾖ', 'ἮΙ'),
+        'ᾗ', 'ἯΙ'),
+        'ᾘ', 'ἨΙ'),
+        'ᾙ', 'ἩΙ'),
+        'ᾚ', 'ἪΙ'),
+        'ᾛ', 'ἫΙ'),
+        'ᾜ', 'ἬΙ'),
+        'ᾝ', 'ἭΙ'),
+        'ᾞ', 'ἮΙ'),
+        'ᾟ', 'ἯΙ'),
+        'ᾠ', 'ὨΙ'),
+        'ᾡ', 'ὩΙ'),
+        'ᾢ', 'ὪΙ'),
+        'ᾣ', 'ὫΙ'),
+        'ᾤ', 'ὬΙ'),
+        'ᾥ', 'ὭΙ'),
+        'ᾦ', 'ὮΙ'),
+        'ᾧ', 'ὯΙ'),
+        'ᾨ', 'ὨΙ'),
+        'ᾩ', 'ὩΙ'),
+        'ᾪ', 'ὪΙ'),
+        'ᾫ', 'ὫΙ'),
+        'ᾬ', 'ὬΙ'),
+        'ᾭ', 'ὭΙ'),
+        'ᾮ', 'ὮΙ'),
+        'ᾯ', 'ὯΙ'),
+        'ᾲ', 'ᾺΙ'),
+        'ᾳ', 'ΑΙ'),
+        'ᾴ', 'ΆΙ'),
+        'ᾶ', 'Α͂'),
+        'ᾷ', 'Α͂Ι'),
+        'ᾼ', 'ΑΙ'),
+        'ῂ', 'ῊΙ'),
+        'ῃ', 'ΗΙ'),
+        'ῄ', 'ΉΙ'),
+        'ῆ', 'Η͂'),
+        'ῇ', 'Η͂Ι'),
+        'ῌ', 'ΗΙ'),
+        'ῒ', 'Ϊ̀'),
+        'ΐ', 'Ϊ́'),
+        'ῖ', 'Ι͂'),
+        'ῗ', 'Ϊ͂'),
+        'ῢ', 'Ϋ̀'),
+        'ΰ', 'Ϋ́'),
+        'ῤ', 'Ρ̓'),
+        'ῦ', 'Υ͂'),
+        'ῧ', 'Ϋ͂'),
+        'ῲ', 'ῺΙ'),
+        'ῳ', 'ΩΙ'),
+        'ῴ', 'ΏΙ'),
+        'ῶ', 'Ω͂'),
+        'ῷ', 'Ω͂Ι'),
+        'ῼ', 'ΩΙ'),
+        'ﬀ', 'FF'),
+        'ﬁ', 'FI'),
+        'ﬂ', 'FL'),
+        'ﬃ', 'FFI'),
+        'ﬄ', 'FFL'),
+        'ﬅ', 'ST'),
+        'ﬆ', 'ST'),
+        'ﬓ', 'ՄՆ'),
+        'ﬔ', 'ՄԵ'),
+        'ﬕ', 'ՄԻ'),
+        'ﬖ', 'ՎՆ'),
+        'ﬗ', 'ՄԽ') COLLATE utf8mb4_uca1400_as_cs) AS CHAR),
+        '')
+    ELSE '^^'
+  END) AS _vf_has_other_hash
+  FROM `main`.`hub_product`
+  WHERE `product_hk` NOT IN (CAST('00000000000000000000000000000000' AS CHAR))
+    AND `product_code` IS NOT NULL AND NOT `record_source` <=> 'UNKNOWN'
+  LIMIT 100
+),
+`faults` AS (
+  SELECT COUNT(*) AS `keys tried`,
+    COUNT(CASE WHEN _vf_has_other_hash THEN 1 END) AS `with another hash`
+  FROM `rehashed` HAVING (COUNT(CASE WHEN _vf_has_other_hash THEN 1 END) * 2) > COUNT(*)
   LIMIT 18446744073709551614
-) AS `faults`
-LIMIT 5;
+)
+SELECT * FROM `faults` LIMIT 5;
 
+-- Add the unknown record, if it is missing
 INSERT INTO `main`.`hub_product` (`product_hk`, `product_code`, `record_source`, `load_date`)
-SELECT
-  CAST('00000000000000000000000000000000' AS CHAR) AS `product_hk`,
-  'UNKNOWN' AS `product_code`,
-  'UNKNOWN' AS `record_source`,
+SELECT CAST('00000000000000000000000000000000' AS CHAR) AS `product_hk`,
+  'UNKNOWN' AS `product_code`, 'UNKNOWN' AS `record_source`,
   CAST('2025-02-28 23:00:00' AS DATETIME(6)) AS `load_date`
-WHERE
-  NOT EXISTS(
-    SELECT
-      1
-    FROM `main`.`hub_product` AS `t`
-    WHERE
-      `t`.`product_hk` = CAST('00000000000000000000000000000000' AS CHAR)
-  );
+WHERE NOT EXISTS(
+  SELECT 1 FROM `main`.`hub_product` AS t
+  WHERE t.`product_hk` = CAST('00000000000000000000000000000000' AS CHAR)
+);
 
+-- Hash the rows of feed 'products' whose business keys are not stored
 CREATE TEMPORARY TABLE `_vf_new_1` AS
-SELECT
-  `f`.`product_code`,
-  CASE
-    WHEN NOT CASE
-      WHEN ASCII(`f`.`product_code`) > 32
-      THEN FALSE
-      WHEN REGEXP_REPLACE(`f`.`product_code`, '^[\\x00-\\x20]+|[\\x00-\\x20]+\\z', '') <> ''
-      THEN FALSE
-      ELSE TRUE
-    END
-    THEN MD5(
-      CASE
-        WHEN OCTET_LENGTH(`f`.`product_code`) = CHAR_LENGTH(`f`.`product_code`)
-        AND ASCII(`f`.`product_code`) > 32
-        AND ASCII(RIGHT(`f`.`product_code`, 1)) > 32
-        THEN UPPER(`f`.`product_code`)
-        WHEN `f`.`product_code` <> ''
-        THEN NULLIF(
-          CAST(
-            UPPER(
-              REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(
-                REGEXP_REPLACE(`f`.`product_code`, '^[\\x00-\\x20]+|[\\x00-\\x20]+\\z', ''),
-                'ß', 'SS'), 'ŉ', 'ʼN'), 'ǰ', 'J̌'), 'ΐ', 'Ϊ́'), 'ΰ', 'Ϋ́'), 'և', 'ԵՒ'), 'ẖ', 'H̱'), 'ẗ', 'T̈'), 'ẘ', 'W̊'), 'ẙ', 'Y̊'), 'ẚ', 'Aʾ'), 'ὐ', 'Υ̓'), 'ὒ', 'Υ̓̀'), 'ὔ', 'Υ̓́'), 'ὖ', 'Υ̓͂'), 'ᾀ', 'ἈΙ'), 'ᾁ', 'ἉΙ'), 'ᾂ', 'ἊΙ'), 'ᾃ', 'ἋΙ'), 'ᾄ', 'ἌΙ'), 'ᾅ', 'ἍΙ'), 'ᾆ', 'ἎΙ'), 'ᾇ', 'ἏΙ'), 'ᾈ', 'ἈΙ'), 'ᾉ', 'ἉΙ'), 'ᾊ', 'ἊΙ'), 'ᾋ', 'ἋΙ'), 'ᾌ', 'ἌΙ'), 'ᾍ', 'ἍΙ'), 'ᾎ', 'ἎΙ'), 'ᾏ', 'ἏΙ'), 'ᾐ', 'ἨΙ'), 'ᾑ', 'ἩΙ'), 'ᾒ', 'ἪΙ'), 'ᾓ', 'ἫΙ'), 'ᾔ', 'ἬΙ'), 'ᾕ', 'ἭΙ'), 'ᾖ', 'ἮΙ'), 'ᾗ', 'ἯΙ'), 'ᾘ', 'ἨΙ'), 'ᾙ', 'ἩΙ'), 'ᾚ', 'ἪΙ'), 'ᾛ', 'ἫΙ'), 'ᾜ', 'ἬΙ'), 'ᾝ', 'ἭΙ'), 'ᾞ', 'ἮΙ'), 'ᾟ', 'ἯΙ'), 'ᾠ', 'ὨΙ'), 'ᾡ', 'ὩΙ'), 'ᾢ', 'ὪΙ'), 'ᾣ', 'ὫΙ'), 'ᾤ', 'ὬΙ'), 'ᾥ', 'ὭΙ'), 'ᾦ', 'ὮΙ'), 'ᾧ', 'ὯΙ'), 'ᾨ', 'ὨΙ'), 'ᾩ', 'ὩΙ'), 'ᾪ', 'ὪΙ'), 'ᾫ', 'ὫΙ'), 'ᾬ', 'ὬΙ'), 'ᾭ', 'ὭΙ'), 'ᾮ', 'ὮΙ'), 'ᾯ', 'ὯΙ'), 'ᾲ', 'ᾺΙ'), 'ᾳ', 'ΑΙ'), 'ᾴ', 'ΆΙ'), 'ᾶ', 'Α͂'), 'ᾷ', 'Α͂Ι'), 'ᾼ', 'ΑΙ'), 'ῂ', 'ῊΙ'), 'ῃ', 'ΗΙ'), 'ῄ', 'ΉΙ'), 'ῆ', 'Η͂'), 'ῇ', 'Η͂Ι'), 'ῌ', 'ΗΙ'), 'ῒ', 'Ϊ̀'), 'ΐ', 'Ϊ́'), 'ῖ', 'Ι͂'), 'ῗ', 'Ϊ͂'), 'ῢ', 'Ϋ̀'), 'ΰ', 'Ϋ́'), 'ῤ', 'Ρ̓'), 'ῦ', 'Υ͂'), 'ῧ', 'Ϋ͂'), 'ῲ', 'ῺΙ'), 'ῳ', 'ΩΙ'), 'ῴ', 'ΏΙ'), 'ῶ', 'Ω͂'), 'ῷ', 'Ω͂Ι'), 'ῼ', 'ΩΙ'), 'ﬀ', 'FF'), 'ﬁ', 'FI'), 'ﬂ', 'FL'), 'ﬃ', 'FFI'), 'ﬄ', 'FFL'), 'ﬅ', 'ST'), 'ﬆ', 'ST'), 'ﬓ', 'ՄՆ'), 'ﬔ', 'ՄԵ'), 'ﬕ', 'ՄԻ'), 'ﬖ', 'ՎՆ'), 'ﬗ', 'ՄԽ'
-              ) COLLATE utf8mb4_uca1400_as_cs
-            ) AS CHAR
-          ),
-          ''
-        )
-        ELSE '^^'
-      END
-    )
-  END AS `_vf_hash`
-FROM (
-  SELECT
-    `product_code`,
-    `product_name`,
-    `category`,
-    `list_price`,
-    `_vf_file_order`
-  FROM `main`.`feed_products`
-) AS `f`
-WHERE
-  NOT EXISTS(
-    SELECT
-      1
-    FROM (
-      SELECT
-        `k`.*,
-        CRC32(
-          CONCAT_WS(
-            '|',
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`k`.`_vf_key_1`, '.', '0'), ':', '0'), ' ', '0'))
-          )
-        ) AS `_vf_probe`
-      FROM (
-        SELECT
-          `p`.`product_hk` AS `_vf_hash`,
-          `p`.`product_code` AS `_vf_key_1`
-        FROM `main`.`hub_product` AS `p`
-        WHERE
-          NOT (
-            `p`.`product_hk` IN (CAST('00000000000000000000000000000000' AS CHAR))
-          )
-      ) AS `k`
-      LIMIT 18446744073709551614
-    ) AS `k`
-    WHERE
-      `k`.`_vf_probe` = CRC32(
-        CONCAT_WS(
-          '|',
-          TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`f`.`product_code`, '.', '0'), ':', '0'), ' ', '0'))
-        )
-      )
-      AND (
-        `f`.`product_code` = `k`.`_vf_key_1`
-      ) IS TRUE
-  );
+WITH `known_keys` AS (
+  SELECT p.`product_code` AS _vf_key_1 FROM `main`.`hub_product` AS p
+  WHERE p.`product_hk` NOT IN (CAST('00000000000000000000000000000000' AS CHAR))
+)
+SELECT f.`product_code`,
+  MD5(CASE
+    WHEN OCTET_LENGTH(f.`product_code`) = CHAR_LENGTH(f.`product_code`)
+      AND ASCII(f.`product_code`) > 32 AND ASCII(RIGHT(f.`product_code`, 1)) > 32
+      THEN UPPER(f.`product_code`)
+    WHEN f.`product_code` <> ''
+      THEN NULLIF(CAST(UPPER(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(
+        REGEXP_REPLACE(f.`product_code`, '^[\\x00-\\x20]+|[\\x00-\\x20]+\\z', ''), 'ß', 'SS'),
+        'ŉ', 'ʼN'),
+        'ǰ', 'J̌'),
+        'ΐ', 'Ϊ́'),
+        'ΰ', 'Ϋ́'),
+        'և', 'ԵՒ'),
+        'ẖ', 'H̱'),
+        'ẗ', 'T̈'),
+        'ẘ', 'W̊'),
+        'ẙ', 'Y̊'),
+        'ẚ', 'Aʾ'),
+        'ὐ', 'Υ̓'),
+        'ὒ', 'Υ̓̀'),
+        'ὔ', 'Υ̓́'),
+        'ὖ', 'Υ̓͂'),
+        'ᾀ', 'ἈΙ'),
+        'ᾁ', 'ἉΙ'),
+        'ᾂ', 'ἊΙ'),
+        'ᾃ', 'ἋΙ'),
+        'ᾄ', 'ἌΙ'),
+        'ᾅ', 'ἍΙ'),
+        'ᾆ', 'ἎΙ'),
+        'ᾇ', 'ἏΙ'),
+        'ᾈ', 'ἈΙ'),
+        'ᾉ', 'ἉΙ'),
+        'ᾊ', 'ἊΙ'),
+        'ᾋ', 'ἋΙ'),
+        'ᾌ', 'ἌΙ'),
+        'ᾍ', 'ἍΙ'),
+        'ᾎ', 'ἎΙ'),
+        'ᾏ', 'ἏΙ'),
+        'ᾐ', 'ἨΙ'),
+        'ᾑ', 'ἩΙ'),
+        'ᾒ', 'ἪΙ'),
+        'ᾓ', 'ἫΙ'),
+        'ᾔ', 'ἬΙ'),
+        'ᾕ', 'ἭΙ'),
+        'ᾖ', 'ἮΙ'),
+        'ᾗ', 'ἯΙ'),
+        'ᾘ', 'ἨΙ'),
+        'ᾙ', 'ἩΙ'),
+        'ᾚ', 'ἪΙ'),
+        'ᾛ', 'ἫΙ'),
+        'ᾜ', 'ἬΙ'),
+        'ᾝ', 'ἭΙ'),
+        'ᾞ', 'ἮΙ'),
+        'ᾟ', 'ἯΙ'),
+        'ᾠ', 'ὨΙ'),
+        'ᾡ', 'ὩΙ'),
+        'ᾢ', 'ὪΙ'),
+        'ᾣ', 'ὫΙ'),
+        'ᾤ', 'ὬΙ'),
+        'ᾥ', 'ὭΙ'),
+        'ᾦ', 'ὮΙ'),
+        'ᾧ', 'ὯΙ'),
+        'ᾨ', 'ὨΙ'),
+        'ᾩ', 'ὩΙ'),
+        'ᾪ', 'ὪΙ'),
+        'ᾫ', 'ὫΙ'),
+        'ᾬ', 'ὬΙ'),
+        'ᾭ', 'ὭΙ'),
+        'ᾮ', 'ὮΙ'),
+        'ᾯ', 'ὯΙ'),
+        'ᾲ', 'ᾺΙ'),
+        'ᾳ', 'ΑΙ'),
+        'ᾴ', 'ΆΙ'),
+        'ᾶ', 'Α͂'),
+        'ᾷ', 'Α͂Ι'),
+        'ᾼ', 'ΑΙ'),
+        'ῂ', 'ῊΙ'),
+        'ῃ', 'ΗΙ'),
+        'ῄ', 'ΉΙ'),
+        'ῆ', 'Η͂'),
+        'ῇ', 'Η͂Ι'),
+        'ῌ', 'ΗΙ'),
+        'ῒ', 'Ϊ̀'),
+        'ΐ', 'Ϊ́'),
+        'ῖ', 'Ι͂'),
+        'ῗ', 'Ϊ͂'),
+        'ῢ', 'Ϋ̀'),
+        'ΰ', 'Ϋ́'),
+        'ῤ', 'Ρ̓'),
+        'ῦ', 'Υ͂'),
+        'ῧ', 'Ϋ͂'),
+        'ῲ', 'ῺΙ'),
+        'ῳ', 'ΩΙ'),
+        'ῴ', 'ΏΙ'),
+        'ῶ', 'Ω͂'),
+        'ῷ', 'Ω͂Ι'),
+        'ῼ', 'ΩΙ'),
+        'ﬀ', 'FF'),
+        'ﬁ', 'FI'),
+        'ﬂ', 'FL'),
+        'ﬃ', 'FFI'),
+        'ﬄ', 'FFL'),
+        'ﬅ', 'ST'),
+        'ﬆ', 'ST'),
+        'ﬓ', 'ՄՆ'),
+        'ﬔ', 'ՄԵ'),
+        'ﬕ', 'ՄԻ'),
+        'ﬖ', 'ՎՆ'),
+        'ﬗ', 'ՄԽ') COLLATE utf8mb4_uca1400_as_cs) AS CHAR),
+        '')
+  END) AS _vf_hash
+FROM `main`.`feed_products` AS f
+WHERE NOT EXISTS(
+  SELECT 1
+  FROM (
+    SELECT k.*,
+      CRC32(CONCAT_WS('|',
+        TRIM(TRAILING '0'
+        FROM REPLACE(REPLACE(REPLACE(k._vf_key_1, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+    FROM `known_keys` AS k LIMIT 18446744073709551614
+  ) AS k
+  WHERE k._vf_probe = CRC32(CONCAT_WS('|',
+    TRIM(
+      TRAILING '0' FROM REPLACE(REPLACE(REPLACE(f.`product_code`, '.', '0'), ':', '0'), ' ', '0'))))
+    AND (f.`product_code` = k._vf_key_1) IS TRUE
+);
 
--- Only if this returns a row: SELECT 1 FROM `_vf_new_1` LIMIT 1
+-- Collect the rejected rows: NULL key (only if _vf_new_1 has rows)
 CREATE TEMPORARY TABLE `_vf_new_1_rejected` AS
-SELECT
-  CAST('NULL key' AS CHAR) AS `reason`,
-  CAST(JSON_OBJECT('product_code', `_vf_row`.`product_code`) AS CHAR) AS `content`
-FROM (
-  SELECT
-    `f`.`product_code`
-  FROM `_vf_new_1` AS `f`
-  WHERE
-    `f`.`_vf_hash` IS NULL
-) AS `_vf_row`;
+WITH `rejected_rows` AS (
+  SELECT f.`product_code`, CAST('NULL key' AS CHAR) AS _vf_reason FROM `_vf_new_1` AS f
+  WHERE f._vf_hash IS NULL
+)
+SELECT _vf_reason AS `reason`,
+  CAST(JSON_OBJECT('product_code', r.`product_code`) AS CHAR) AS `content`
+FROM `rejected_rows` AS r;
 
--- Only if this returns a row: SELECT 1 FROM `_vf_new_1_rejected` LIMIT 1
-INSERT INTO `main`.`vaultflow_rejects` (`table_name`, `reason`, `content`, `content_hash`, `load_date`)
-SELECT DISTINCT
-  'hub_product' AS `table_name`,
-  `r`.`reason`,
-  `r`.`content`,
-  MD5(`r`.`content`) AS `content_hash`,
-  CAST('2025-02-28 23:00:00' AS DATETIME(6)) AS `load_date`
-FROM `_vf_new_1_rejected` AS `r`
-WHERE
-  NOT EXISTS(
-    SELECT
-      1
-    FROM (
-      SELECT
-        `kept`.`table_name`,
-        `kept`.`reason`,
-        `kept`.`content_hash`,
-        CRC32(
-          CONCAT_WS(
-            '|',
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`kept`.`reason`, '.', '0'), ':', '0'), ' ', '0')),
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`kept`.`content_hash`, '.', '0'), ':', '0'), ' ', '0'))
-          )
-        ) AS `_vf_probe`
-      FROM `main`.`vaultflow_rejects` AS `kept`
-      LIMIT 18446744073709551614
-    ) AS `kept`
-    WHERE
-      `kept`.`_vf_probe` = CRC32(
-        CONCAT_WS(
-          '|',
-          TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`r`.`reason`, '.', '0'), ':', '0'), ' ', '0')),
-          TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(MD5(`r`.`content`), '.', '0'), ':', '0'), ' ', '0'))
-        )
-      )
-      AND (
-        `kept`.`table_name` = 'hub_product'
-        AND `kept`.`reason` = `r`.`reason`
-        AND `kept`.`content_hash` = MD5(`r`.`content`)
-      ) IS TRUE
-  );
+-- Store the rejects that are not stored yet (only if _vf_new_1_rejected has rows)
+INSERT INTO `main`.`vaultflow_rejects` (
+  `table_name`, `reason`, `content`, `content_hash`, `load_date`)
+SELECT DISTINCT 'hub_product' AS `table_name`, r.`reason`, r.`content`,
+  MD5(r.`content`) AS `content_hash`, CAST('2025-02-28 23:00:00' AS DATETIME(6)) AS `load_date`
+FROM `_vf_new_1_rejected` AS r
+WHERE NOT EXISTS(
+  SELECT 1
+  FROM (
+    SELECT `kept`.`table_name`, `kept`.`reason`, `kept`.`content_hash`,
+      CRC32(CONCAT_WS('|',
+        TRIM(TRAILING '0'
+        FROM REPLACE(REPLACE(REPLACE(`kept`.`reason`, '.', '0'), ':', '0'), ' ', '0')),
+        TRIM(TRAILING '0'
+        FROM REPLACE(
+          REPLACE(REPLACE(`kept`.`content_hash`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+    FROM `main`.`vaultflow_rejects` AS `kept` LIMIT 18446744073709551614
+  ) AS `kept`
+  WHERE `kept`._vf_probe = CRC32(CONCAT_WS('|',
+    TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(r.`reason`, '.', '0'), ':', '0'), ' ', '0')),
+    TRIM(
+      TRAILING '0' FROM REPLACE(REPLACE(REPLACE(MD5(r.`content`), '.', '0'), ':', '0'), ' ', '0'))))
+    AND (`kept`.`table_name` = 'hub_product' AND `kept`.`reason` = r.`reason`
+      AND `kept`.`content_hash` = MD5(r.`content`)) IS TRUE
+);
 
--- Only if this returns a row: SELECT 1 FROM `_vf_new_1` LIMIT 1
-CREATE TEMPORARY TABLE `_vf_new_1_crowded__vf_hash` AS
-SELECT
-  `_vf_mark`
-FROM (
-  SELECT
-    `f`.`_vf_hash` AS `_vf_mark`
-  FROM `_vf_new_1` AS `f`
-  WHERE
-    NOT (
-      `f`.`_vf_hash` IS NULL
-    )
-) AS `v`
-GROUP BY
-  `_vf_mark`
-HAVING
-  COUNT(*) > 1;
+-- Find the hash keys that have several rows (this and the next 1 only if _vf_new_1 has rows)
+CREATE TEMPORARY TABLE `_vf_new_1_duplicated_hash` AS
+WITH `compared` AS (
+  SELECT f._vf_hash AS _vf_fingerprint FROM `_vf_new_1` AS f WHERE f._vf_hash IS NOT NULL
+)
+SELECT _vf_fingerprint FROM `compared` AS v
+GROUP BY _vf_fingerprint HAVING COUNT(*) > 1;
 
--- Only if this returns a row: SELECT 1 FROM `_vf_new_1` LIMIT 1
+-- Add to hub_product the new keys that have one row
 INSERT INTO `main`.`hub_product` (`product_hk`, `product_code`, `record_source`, `load_date`)
-SELECT
-  `f`.`_vf_hash` AS `product_hk`,
-  `f`.`product_code`,
+SELECT f._vf_hash AS `product_hk`, f.`product_code`,
   CAST('products.csv' AS CHAR) AS `record_source`,
   CAST('2025-02-28 23:00:00' AS DATETIME(6)) AS `load_date`
-FROM `_vf_new_1` AS `f`
-WHERE
-  NOT (
-    `f`.`_vf_hash` IS NULL
+FROM `_vf_new_1` AS f
+WHERE f._vf_hash IS NOT NULL
+  AND NOT EXISTS(
+    SELECT 1
+    FROM (
+      SELECT t.`product_hk`,
+        CRC32(CONCAT_WS('|',
+          TRIM(TRAILING '0'
+          FROM REPLACE(
+            REPLACE(REPLACE(t.`product_hk`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+      FROM `main`.`hub_product` AS t LIMIT 18446744073709551614
+    ) AS t
+    WHERE t._vf_probe = CRC32(CONCAT_WS('|',
+      TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(f._vf_hash, '.', '0'), ':', '0'), ' ', '0'))))
+      AND (t.`product_hk` = f._vf_hash) IS TRUE
   )
   AND NOT EXISTS(
-    SELECT
-      1
+    SELECT 1
     FROM (
-      SELECT
-        `t`.`product_hk`,
-        CRC32(
-          CONCAT_WS(
-            '|',
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`t`.`product_hk`, '.', '0'), ':', '0'), ' ', '0'))
-          )
-        ) AS `_vf_probe`
-      FROM `main`.`hub_product` AS `t`
-      LIMIT 18446744073709551614
-    ) AS `t`
-    WHERE
-      `t`.`_vf_probe` = CRC32(
-        CONCAT_WS(
-          '|',
-          TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`f`.`_vf_hash`, '.', '0'), ':', '0'), ' ', '0'))
-        )
-      )
-      AND (
-        `t`.`product_hk` = `f`.`_vf_hash`
-      ) IS TRUE
-  )
-  AND NOT EXISTS(
-    SELECT
-      1
-    FROM (
-      SELECT
-        `c`.*,
-        CRC32(
-          CONCAT_WS(
-            '|',
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`c`.`_vf_mark`, '.', '0'), ':', '0'), ' ', '0'))
-          )
-        ) AS `_vf_probe`
-      FROM `_vf_new_1_crowded__vf_hash` AS `c`
-      LIMIT 18446744073709551614
-    ) AS `c`
-    WHERE
-      `c`.`_vf_probe` = CRC32(
-        CONCAT_WS(
-          '|',
-          TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`f`.`_vf_hash`, '.', '0'), ':', '0'), ' ', '0'))
-        )
-      )
-      AND (
-        `c`.`_vf_mark` = `f`.`_vf_hash`
-      ) IS TRUE
+      SELECT d.*,
+        CRC32(CONCAT_WS('|',
+          TRIM(TRAILING '0'
+          FROM REPLACE(
+            REPLACE(REPLACE(d._vf_fingerprint, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+      FROM `_vf_new_1_duplicated_hash` AS d LIMIT 18446744073709551614
+    ) AS d
+    WHERE d._vf_probe = CRC32(CONCAT_WS('|',
+      TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(f._vf_hash, '.', '0'), ':', '0'), ' ', '0'))))
+      AND (d._vf_fingerprint = f._vf_hash) IS TRUE
   );
 
--- Only if this returns a row: SELECT 1 FROM `_vf_new_1_crowded__vf_hash` LIMIT 1
+-- Add to hub_product the first row of each other new key (only if _vf_new_1_duplicated_hash has
+-- rows)
 INSERT INTO `main`.`hub_product` (`product_hk`, `product_code`, `record_source`, `load_date`)
-SELECT
-  `f`.`_vf_hash` AS `product_hk`,
-  `f`.`product_code`,
-  CAST('products.csv' AS CHAR) AS `record_source`,
-  CAST('2025-02-28 23:00:00' AS DATETIME(6)) AS `load_date`
-FROM (
-  SELECT
-    `f`.*,
+WITH `ranked` AS (
+  SELECT f.*,
     ROW_NUMBER() OVER (
-      PARTITION BY `f`.`_vf_hash`
-      ORDER BY `f`.`product_code` IS NULL, `f`.`product_code`
-    ) AS `_vf_rank`
-  FROM `_vf_new_1` AS `f`
-  WHERE
-    NOT (
-      `f`.`_vf_hash` IS NULL
-    )
+      PARTITION BY f._vf_hash ORDER BY f.`product_code` IS NULL, f.`product_code`) AS _vf_place
+  FROM `_vf_new_1` AS f
+  WHERE f._vf_hash IS NOT NULL
     AND NOT EXISTS(
-      SELECT
-        1
+      SELECT 1
       FROM (
-        SELECT
-          `t`.`product_hk`,
-          CRC32(
-            CONCAT_WS(
-              '|',
-              TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`t`.`product_hk`, '.', '0'), ':', '0'), ' ', '0'))
-            )
-          ) AS `_vf_probe`
-        FROM `main`.`hub_product` AS `t`
-        LIMIT 18446744073709551614
-      ) AS `t`
-      WHERE
-        `t`.`_vf_probe` = CRC32(
-          CONCAT_WS(
-            '|',
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`f`.`_vf_hash`, '.', '0'), ':', '0'), ' ', '0'))
-          )
-        )
-        AND (
-          `t`.`product_hk` = `f`.`_vf_hash`
-        ) IS TRUE
+        SELECT t.`product_hk`,
+          CRC32(CONCAT_WS('|',
+            TRIM(TRAILING '0'
+            FROM REPLACE(
+              REPLACE(REPLACE(t.`product_hk`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+        FROM `main`.`hub_product` AS t LIMIT 18446744073709551614
+      ) AS t
+      WHERE t._vf_probe = CRC32(CONCAT_WS('|',
+        TRIM(
+          TRAILING '0' FROM REPLACE(REPLACE(REPLACE(f._vf_hash, '.', '0'), ':', '0'), ' ', '0'))))
+        AND (t.`product_hk` = f._vf_hash) IS TRUE
     )
     AND EXISTS(
-      SELECT
-        1
+      SELECT 1
       FROM (
-        SELECT
-          `c`.*,
-          CRC32(
-            CONCAT_WS(
-              '|',
-              TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`c`.`_vf_mark`, '.', '0'), ':', '0'), ' ', '0'))
-            )
-          ) AS `_vf_probe`
-        FROM `_vf_new_1_crowded__vf_hash` AS `c`
-        LIMIT 18446744073709551614
-      ) AS `c`
-      WHERE
-        `c`.`_vf_probe` = CRC32(
-          CONCAT_WS(
-            '|',
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`f`.`_vf_hash`, '.', '0'), ':', '0'), ' ', '0'))
-          )
-        )
-        AND (
-          `c`.`_vf_mark` = `f`.`_vf_hash`
-        ) IS TRUE
+        SELECT d.*,
+          CRC32(CONCAT_WS('|',
+            TRIM(TRAILING '0'
+            FROM REPLACE(
+              REPLACE(REPLACE(d._vf_fingerprint, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+        FROM `_vf_new_1_duplicated_hash` AS d LIMIT 18446744073709551614
+      ) AS d
+      WHERE d._vf_probe = CRC32(CONCAT_WS('|',
+        TRIM(
+          TRAILING '0' FROM REPLACE(REPLACE(REPLACE(f._vf_hash, '.', '0'), ':', '0'), ' ', '0'))))
+        AND (d._vf_fingerprint = f._vf_hash) IS TRUE
     )
-) AS `f`
-WHERE
-  `_vf_rank` = 1;
+)
+SELECT f._vf_hash AS `product_hk`, f.`product_code`,
+  CAST('products.csv' AS CHAR) AS `record_source`,
+  CAST('2025-02-28 23:00:00' AS DATETIME(6)) AS `load_date`
+FROM `ranked` AS f
+WHERE _vf_place = 1;
 
--- Rows read
-SELECT
-  (
-    SELECT
-      COUNT(*)
-    FROM (
-      SELECT
-        `product_code`,
-        `product_name`,
-        `category`,
-        `list_price`,
-        `_vf_file_order`
-      FROM `main`.`feed_products`
-    ) AS `f`
-  );
-
+-- Count the rows read
+SELECT COUNT(*) FROM `main`.`feed_products` AS f;
 COMMIT;
 
 -- link lnk_order_customer, declared at shop/models/shop.hdv:69
-
 BEGIN;
 
-INSERT INTO `main`.`lnk_order_customer` (`order_customer_hk`, `order_hk`, `customer_hk`, `record_source`, `load_date`)
-SELECT
-  CAST('00000000000000000000000000000000' AS CHAR) AS `order_customer_hk`,
+-- Add the unknown record, if it is missing
+INSERT INTO `main`.`lnk_order_customer` (
+  `order_customer_hk`, `order_hk`, `customer_hk`, `record_source`, `load_date`)
+SELECT CAST('00000000000000000000000000000000' AS CHAR) AS `order_customer_hk`,
   CAST('00000000000000000000000000000000' AS CHAR) AS `order_hk`,
-  CAST('00000000000000000000000000000000' AS CHAR) AS `customer_hk`,
-  'UNKNOWN' AS `record_source`,
+  CAST('00000000000000000000000000000000' AS CHAR) AS `customer_hk`, 'UNKNOWN' AS `record_source`,
   CAST('2025-02-28 23:00:00' AS DATETIME(6)) AS `load_date`
-WHERE
-  NOT EXISTS(
-    SELECT
-      1
-    FROM `main`.`lnk_order_customer` AS `t`
-    WHERE
-      `t`.`order_customer_hk` = CAST('00000000000000000000000000000000' AS CHAR)
-  );
+WHERE NOT EXISTS(
+  SELECT 1 FROM `main`.`lnk_order_customer` AS t
+  WHERE t.`order_customer_hk` = CAST('00000000000000000000000000000000' AS CHAR)
+);
 
+-- Hash the rows of feed 'orders' whose business keys are not stored
 CREATE TEMPORARY TABLE `_vf_new_1` AS
-SELECT
-  `f`.*,
-  MD5(
-    NULLIF(
-      CONCAT_WS('||', COALESCE(UPPER(`f`.`_vf_hub_1`), '^^'), COALESCE(UPPER(`f`.`_vf_hub_2`), '^^')),
-      ''
-    )
-  ) AS `_vf_hash`
-FROM (
-  SELECT
-    `f`.`order_no`,
-    `f`.`customer_no`,
-    MD5(
-      CASE
-        WHEN OCTET_LENGTH(`f`.`order_no`) = CHAR_LENGTH(`f`.`order_no`)
-        AND ASCII(`f`.`order_no`) > 32
-        AND ASCII(RIGHT(`f`.`order_no`, 1)) > 32
-        THEN UPPER(`f`.`order_no`)
-        WHEN `f`.`order_no` <> ''
-        THEN NULLIF(
-          CAST(
-            UPPER(
-              REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(
-                REGEXP_REPLACE(`f`.`order_no`, '^[\\x00-\\x20]+|[\\x00-\\x20]+\\z', ''),
-                'ß', 'SS'), 'ŉ', 'ʼN'), 'ǰ', 'J̌'), 'ΐ', 'Ϊ́'), 'ΰ', 'Ϋ́'), 'և', 'ԵՒ'), 'ẖ', 'H̱'), 'ẗ', 'T̈'), 'ẘ', 'W̊'), 'ẙ', 'Y̊'), 'ẚ', 'Aʾ'), 'ὐ', 'Υ̓'), 'ὒ', 'Υ̓̀'), 'ὔ', 'Υ̓́'), 'ὖ', 'Υ̓͂'), 'ᾀ', 'ἈΙ'), 'ᾁ', 'ἉΙ'), 'ᾂ', 'ἊΙ'), 'ᾃ', 'ἋΙ'), 'ᾄ', 'ἌΙ'), 'ᾅ', 'ἍΙ'), 'ᾆ', 'ἎΙ'), 'ᾇ', 'ἏΙ'), 'ᾈ', 'ἈΙ'), 'ᾉ', 'ἉΙ'), 'ᾊ', 'ἊΙ'), 'ᾋ', 'ἋΙ'), 'ᾌ', 'ἌΙ'), 'ᾍ', 'ἍΙ'), 'ᾎ', 'ἎΙ'), 'ᾏ', 'ἏΙ'), 'ᾐ', 'ἨΙ'), 'ᾑ', 'ἩΙ'), 'ᾒ', 'ἪΙ'), 'ᾓ', 'ἫΙ'), 'ᾔ', 'ἬΙ'), 'ᾕ', 'ἭΙ'), 'ᾖ', 'ἮΙ'), 'ᾗ', 'ἯΙ'), 'ᾘ', 'ἨΙ'), 'ᾙ', 'ἩΙ'), 'ᾚ', 'ἪΙ'), 'ᾛ', 'ἫΙ'), 'ᾜ', 'ἬΙ'), 'ᾝ', 'ἭΙ'), 'ᾞ', 'ἮΙ'), 'ᾟ', 'ἯΙ'), 'ᾠ', 'ὨΙ'), 'ᾡ', 'ὩΙ'), 'ᾢ', 'ὪΙ'), 'ᾣ', 'ὫΙ'), 'ᾤ', 'ὬΙ'), 'ᾥ', 'ὭΙ'), 'ᾦ', 'ὮΙ'), 'ᾧ', 'ὯΙ'), 'ᾨ', 'ὨΙ'), 'ᾩ', 'ὩΙ'), 'ᾪ', 'ὪΙ'), 'ᾫ', 'ὫΙ'), 'ᾬ', 'ὬΙ'), 'ᾭ', 'ὭΙ'), 'ᾮ', 'ὮΙ'), 'ᾯ', 'ὯΙ'), 'ᾲ', 'ᾺΙ'), 'ᾳ', 'ΑΙ'), 'ᾴ', 'ΆΙ'), 'ᾶ', 'Α͂'), 'ᾷ', 'Α͂Ι'), 'ᾼ', 'ΑΙ'), 'ῂ', 'ῊΙ'), 'ῃ', 'ΗΙ'), 'ῄ', 'ΉΙ'), 'ῆ', 'Η͂'), 'ῇ', 'Η͂Ι'), 'ῌ', 'ΗΙ'), 'ῒ', 'Ϊ̀'), 'ΐ', 'Ϊ́'), 'ῖ', 'Ι͂'), 'ῗ', 'Ϊ͂'), 'ῢ', 'Ϋ̀'), 'ΰ', 'Ϋ́'), 'ῤ', 'Ρ̓'), 'ῦ', 'Υ͂'), 'ῧ', 'Ϋ͂'), 'ῲ', 'ῺΙ'), 'ῳ', 'ΩΙ'), 'ῴ', 'ΏΙ'), 'ῶ', 'Ω͂'), 'ῷ', 'Ω͂Ι'), 'ῼ', 'ΩΙ'), 'ﬀ', 'FF'), 'ﬁ', 'FI'), 'ﬂ', 'FL'), 'ﬃ', 'FFI'), 'ﬄ', 'FFL'), 'ﬅ', 'ST'), 'ﬆ', 'ST'), 'ﬓ', 'ՄՆ'), 'ﬔ', 'ՄԵ'), 'ﬕ', 'ՄԻ'), 'ﬖ', 'ՎՆ'), 'ﬗ', 'ՄԽ'
-              ) COLLATE utf8mb4_uca1400_as_cs
-            ) AS CHAR
-          ),
-          ''
-        )
-        ELSE '^^'
-      END
-    ) AS `_vf_hub_1`,
+WITH `known_keys` AS (
+  SELECT h1.`order_no` AS _vf_key_1, h2.`customer_no` AS _vf_key_2
+  FROM `main`.`lnk_order_customer` AS p
+  STRAIGHT_JOIN (
+    SELECT h1.`order_hk`, h1.`order_no`,
+      CRC32(CONCAT_WS('|',
+        TRIM(TRAILING '0'
+        FROM REPLACE(REPLACE(REPLACE(h1.`order_hk`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+    FROM `main`.`hub_order` AS h1 LIMIT 18446744073709551614
+  ) AS h1
+    ON h1._vf_probe = CRC32(CONCAT_WS('|',
+      TRIM(
+        TRAILING '0' FROM REPLACE(REPLACE(REPLACE(p.`order_hk`, '.', '0'), ':', '0'), ' ', '0'))))
+      AND (h1.`order_hk` = p.`order_hk`) IS TRUE
+  STRAIGHT_JOIN (
+    SELECT h2.`customer_hk`, h2.`customer_no`,
+      CRC32(CONCAT_WS('|',
+        TRIM(TRAILING '0'
+        FROM REPLACE(
+          REPLACE(REPLACE(h2.`customer_hk`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+    FROM `main`.`hub_customer` AS h2 LIMIT 18446744073709551614
+  ) AS h2
+    ON h2._vf_probe = CRC32(CONCAT_WS('|',
+      TRIM(TRAILING '0'
+      FROM REPLACE(REPLACE(REPLACE(p.`customer_hk`, '.', '0'), ':', '0'), ' ', '0'))))
+      AND (h2.`customer_hk` = p.`customer_hk`) IS TRUE
+  WHERE h1.`order_hk` NOT IN (CAST('00000000000000000000000000000000' AS CHAR))
+    AND h2.`customer_hk` NOT IN (CAST('00000000000000000000000000000000' AS CHAR))
+),
+`hashed_rows` AS (
+  SELECT f.`order_no`, f.`customer_no`,
+    MD5(CASE
+      WHEN OCTET_LENGTH(f.`order_no`) = CHAR_LENGTH(f.`order_no`) AND ASCII(f.`order_no`) > 32
+        AND ASCII(RIGHT(f.`order_no`, 1)) > 32
+        THEN UPPER(f.`order_no`)
+      WHEN f.`order_no` <> ''
+        THEN NULLIF(CAST(UPPER(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(
+          REGEXP_REPLACE(f.`order_no`, '^[\\x00-\\x20]+|[\\x00-\\x20]+\\z', ''), 'ß', 'SS'),
+          'ŉ', 'ʼN'),
+          'ǰ', 'J̌'),
+          'ΐ', 'Ϊ́'),
+          'ΰ', 'Ϋ́'),
+          'և', 'ԵՒ'),
+          'ẖ', 'H̱'),
+          'ẗ', 'T̈'),
+          'ẘ', 'W̊'),
+          'ẙ', 'Y̊'),
+          'ẚ', 'Aʾ'),
+          'ὐ', 'Υ̓'),
+          'ὒ', 'Υ̓̀'),
+          'ὔ', 'Υ̓́'),
+          'ὖ', 'Υ̓͂'),
+          'ᾀ', 'ἈΙ'),
+          'ᾁ', 'ἉΙ'),
+          'ᾂ', 'ἊΙ'),
+          'ᾃ', 'ἋΙ'),
+          'ᾄ', 'ἌΙ'),
+          'ᾅ', 'ἍΙ'),
+          'ᾆ', 'ἎΙ'),
+          'ᾇ', 'ἏΙ'),
+          'ᾈ', 'ἈΙ'),
+          'ᾉ', 'ἉΙ'),
+          'ᾊ', 'ἊΙ'),
+          'ᾋ', 'ἋΙ'),
+          'ᾌ', 'ἌΙ'),
+          'ᾍ', 'ἍΙ'),
+          'ᾎ', 'ἎΙ'),
+          'ᾏ', 'ἏΙ'),
+          'ᾐ', 'ἨΙ'),
+          'ᾑ', 'ἩΙ'),
+          'ᾒ', 'ἪΙ'),
+          'ᾓ', 'ἫΙ'),
+          'ᾔ', 'ἬΙ'),
+          'ᾕ', 'ἭΙ'),
+          'ᾖ', 'ἮΙ'),
+          'ᾗ', 'ἯΙ'),
+          'ᾘ', 'ἨΙ'),
+          'ᾙ', 'ἩΙ'),
+          'ᾚ', 'ἪΙ'),
+          'ᾛ', 'ἫΙ'),
+          'ᾜ', 'ἬΙ'),
+          'ᾝ', 'ἭΙ'),
+          'ᾞ', 'ἮΙ'),
+          'ᾟ', 'ἯΙ'),
+          'ᾠ', 'ὨΙ'),
+          'ᾡ', 'ὩΙ'),
+          'ᾢ', 'ὪΙ'),
+          'ᾣ', 'ὫΙ'),
+          'ᾤ', 'ὬΙ'),
+          'ᾥ', 'ὭΙ'),
+          'ᾦ', 'ὮΙ'),
+          'ᾧ', 'ὯΙ'),
+          'ᾨ', 'ὨΙ'),
+          'ᾩ', 'ὩΙ'),
+          'ᾪ', 'ὪΙ'),
+          'ᾫ', 'ὫΙ'),
+          'ᾬ', 'ὬΙ'),
+          'ᾭ', 'ὭΙ'),
+          'ᾮ', 'ὮΙ'),
+          'ᾯ', 'ὯΙ'),
+          'ᾲ', 'ᾺΙ'),
+          'ᾳ', 'ΑΙ'),
+          'ᾴ', 'ΆΙ'),
+          'ᾶ', 'Α͂'),
+          'ᾷ', 'Α͂Ι'),
+          'ᾼ', 'ΑΙ'),
+          'ῂ', 'ῊΙ'),
+          'ῃ', 'ΗΙ'),
+          'ῄ', 'ΉΙ'),
+          'ῆ', 'Η͂'),
+          'ῇ', 'Η͂Ι'),
+          'ῌ', 'ΗΙ'),
+          'ῒ', 'Ϊ̀'),
+          'ΐ', 'Ϊ́'),
+          'ῖ', 'Ι͂'),
+          'ῗ', 'Ϊ͂'),
+          'ῢ', 'Ϋ̀'),
+          'ΰ', 'Ϋ́'),
+          'ῤ', 'Ρ̓'),
+          'ῦ', 'Υ͂'),
+          'ῧ', 'Ϋ͂'),
+          'ῲ', 'ῺΙ'),
+          'ῳ', 'ΩΙ'),
+          'ῴ', 'ΏΙ'),
+          'ῶ', 'Ω͂'),
+          'ῷ', 'Ω͂Ι'),
+          'ῼ', 'ΩΙ'),
+          'ﬀ', 'FF'),
+          'ﬁ', 'FI'),
+          'ﬂ', 'FL'),
+          'ﬃ', 'FFI'),
+          'ﬄ', 'FFL'),
+          'ﬅ', 'ST'),
+          'ﬆ', 'ST'),
+          'ﬓ', 'ՄՆ'),
+          'ﬔ', 'ՄԵ'),
+          'ﬕ', 'ՄԻ'),
+          'ﬖ', 'ՎՆ'),
+          'ﬗ', 'ՄԽ') COLLATE utf8mb4_uca1400_as_cs) AS CHAR),
+          '')
+      ELSE '^^'
+    END) AS _vf_hub_1,
     CASE
-      WHEN ASCII(`f`.`order_no`) > 32
-      THEN FALSE
-      WHEN REGEXP_REPLACE(`f`.`order_no`, '^[\\x00-\\x20]+|[\\x00-\\x20]+\\z', '') <> ''
-      THEN FALSE
-      ELSE TRUE
-    END AS `_vf_hub_1_keyless`,
-    MD5(
-      CASE
-        WHEN OCTET_LENGTH(`f`.`customer_no`) = CHAR_LENGTH(`f`.`customer_no`)
-        AND ASCII(`f`.`customer_no`) > 32
-        AND ASCII(RIGHT(`f`.`customer_no`, 1)) > 32
-        THEN UPPER(`f`.`customer_no`)
-        WHEN `f`.`customer_no` <> ''
-        THEN NULLIF(
-          CAST(
-            UPPER(
-              REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(
-                REGEXP_REPLACE(`f`.`customer_no`, '^[\\x00-\\x20]+|[\\x00-\\x20]+\\z', ''),
-                'ß', 'SS'), 'ŉ', 'ʼN'), 'ǰ', 'J̌'), 'ΐ', 'Ϊ́'), 'ΰ', 'Ϋ́'), 'և', 'ԵՒ'), 'ẖ', 'H̱'), 'ẗ', 'T̈'), 'ẘ', 'W̊'), 'ẙ', 'Y̊'), 'ẚ', 'Aʾ'), 'ὐ', 'Υ̓'), 'ὒ', 'Υ̓̀'), 'ὔ', 'Υ̓́'), 'ὖ', 'Υ̓͂'), 'ᾀ', 'ἈΙ'), 'ᾁ', 'ἉΙ'), 'ᾂ', 'ἊΙ'), 'ᾃ', 'ἋΙ'), 'ᾄ', 'ἌΙ'), 'ᾅ', 'ἍΙ'), 'ᾆ', 'ἎΙ'), 'ᾇ', 'ἏΙ'), 'ᾈ', 'ἈΙ'), 'ᾉ', 'ἉΙ'), 'ᾊ', 'ἊΙ'), 'ᾋ', 'ἋΙ'), 'ᾌ', 'ἌΙ'), 'ᾍ', 'ἍΙ'), 'ᾎ', 'ἎΙ'), 'ᾏ', 'ἏΙ'), 'ᾐ', 'ἨΙ'), 'ᾑ', 'ἩΙ'), 'ᾒ', 'ἪΙ'), 'ᾓ', 'ἫΙ'), 'ᾔ', 'ἬΙ'), 'ᾕ', 'ἭΙ'), 'ᾖ', 'ἮΙ'), 'ᾗ', 'ἯΙ'), 'ᾘ', 'ἨΙ'), 'ᾙ', 'ἩΙ'), 'ᾚ', 'ἪΙ'), 'ᾛ', 'ἫΙ'), 'ᾜ', 'ἬΙ'), 'ᾝ', 'ἭΙ'), 'ᾞ', 'ἮΙ'), 'ᾟ', 'ἯΙ'), 'ᾠ', 'ὨΙ'), 'ᾡ', 'ὩΙ'), 'ᾢ', 'ὪΙ'), 'ᾣ', 'ὫΙ'), 'ᾤ', 'ὬΙ'), 'ᾥ', 'ὭΙ'), 'ᾦ', 'ὮΙ'), 'ᾧ', 'ὯΙ'), 'ᾨ', 'ὨΙ'), 'ᾩ', 'ὩΙ'), 'ᾪ', 'ὪΙ'), 'ᾫ', 'ὫΙ'), 'ᾬ', 'ὬΙ'), 'ᾭ', 'ὭΙ'), 'ᾮ', 'ὮΙ'), 'ᾯ', 'ὯΙ'), 'ᾲ', 'ᾺΙ'), 'ᾳ', 'ΑΙ'), 'ᾴ', 'ΆΙ'), 'ᾶ', 'Α͂'), 'ᾷ', 'Α͂Ι'), 'ᾼ', 'ΑΙ'), 'ῂ', 'ῊΙ'), 'ῃ', 'ΗΙ'), 'ῄ', 'ΉΙ'), 'ῆ', 'Η͂'), 'ῇ', 'Η͂Ι'), 'ῌ', 'ΗΙ'), 'ῒ', 'Ϊ̀'), 'ΐ', 'Ϊ́'), 'ῖ', 'Ι͂'), 'ῗ', 'Ϊ͂'), 'ῢ', 'Ϋ̀'), 'ΰ', 'Ϋ́'), 'ῤ', 'Ρ̓'), 'ῦ', 'Υ͂'), 'ῧ', 'Ϋ͂'), 'ῲ', 'ῺΙ'), 'ῳ', 'ΩΙ'), 'ῴ', 'ΏΙ'), 'ῶ', 'Ω͂'), 'ῷ', 'Ω͂Ι'), 'ῼ', 'ΩΙ'), 'ﬀ', 'FF'), 'ﬁ', 'FI'), 'ﬂ', 'FL'), 'ﬃ', 'FFI'), 'ﬄ', 'FFL'), 'ﬅ', 'ST'), 'ﬆ', 'ST'), 'ﬓ', 'ՄՆ'), 'ﬔ', 'ՄԵ'), 'ﬕ', 'ՄԻ'), 'ﬖ', 'ՎՆ'), 'ﬗ', 'ՄԽ'
-              ) COLLATE utf8mb4_uca1400_as_cs
-            ) AS CHAR
-          ),
-          ''
-        )
-        ELSE '^^'
-      END
-    ) AS `_vf_hub_2`,
+      WHEN ASCII(f.`order_no`) > 32 THEN FALSE
+      ELSE COALESCE(REGEXP_REPLACE(f.`order_no`, '^[\\x00-\\x20]+|[\\x00-\\x20]+\\z', ''), '') = ''
+    END AS _vf_hub_1_keyless,
+    MD5(CASE
+      WHEN OCTET_LENGTH(f.`customer_no`) = CHAR_LENGTH(f.`customer_no`)
+        AND ASCII(f.`customer_no`) > 32 AND ASCII(RIGHT(f.`customer_no`, 1)) > 32
+        THEN UPPER(f.`customer_no`)
+      WHEN f.`customer_no` <> ''
+        THEN NULLIF(CAST(UPPER(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(
+          REGEXP_REPLACE(f.`customer_no`, '^[\\x00-\\x20]+|[\\x00-\\x20]+\\z', ''), 'ß', 'SS'),
+          'ŉ', 'ʼN'),
+          'ǰ', 'J̌'),
+          'ΐ', 'Ϊ́'),
+          'ΰ', 'Ϋ́'),
+          'և', 'ԵՒ'),
+          'ẖ', 'H̱'),
+          'ẗ', 'T̈'),
+          'ẘ', 'W̊'),
+          'ẙ', 'Y̊'),
+          'ẚ', 'Aʾ'),
+          'ὐ', 'Υ̓'),
+          'ὒ', 'Υ̓̀'),
+          'ὔ', 'Υ̓́'),
+          'ὖ', 'Υ̓͂'),
+          'ᾀ', 'ἈΙ'),
+          'ᾁ', 'ἉΙ'),
+          'ᾂ', 'ἊΙ'),
+          'ᾃ', 'ἋΙ'),
+          'ᾄ', 'ἌΙ'),
+          'ᾅ', 'ἍΙ'),
+          'ᾆ', 'ἎΙ'),
+          'ᾇ', 'ἏΙ'),
+          'ᾈ', 'ἈΙ'),
+          'ᾉ', 'ἉΙ'),
+          'ᾊ', 'ἊΙ'),
+          'ᾋ', 'ἋΙ'),
+          'ᾌ', 'ἌΙ'),
+          'ᾍ', 'ἍΙ'),
+          'ᾎ', 'ἎΙ'),
+          'ᾏ', 'ἏΙ'),
+          'ᾐ', 'ἨΙ'),
+          'ᾑ', 'ἩΙ'),
+          'ᾒ', 'ἪΙ'),
+          'ᾓ', 'ἫΙ'),
+          'ᾔ', 'ἬΙ'),
+          'ᾕ', 'ἭΙ'),
+          'ᾖ', 'ἮΙ'),
+          'ᾗ', 'ἯΙ'),
+          'ᾘ', 'ἨΙ'),
+          'ᾙ', 'ἩΙ'),
+          'ᾚ', 'ἪΙ'),
+          'ᾛ', 'ἫΙ'),
+          'ᾜ', 'ἬΙ'),
+          'ᾝ', 'ἭΙ'),
+          'ᾞ', 'ἮΙ'),
+          'ᾟ', 'ἯΙ'),
+          'ᾠ', 'ὨΙ'),
+          'ᾡ', 'ὩΙ'),
+          'ᾢ', 'ὪΙ'),
+          'ᾣ', 'ὫΙ'),
+          'ᾤ', 'ὬΙ'),
+          'ᾥ', 'ὭΙ'),
+          'ᾦ', 'ὮΙ'),
+          'ᾧ', 'ὯΙ'),
+          'ᾨ', 'ὨΙ'),
+          'ᾩ', 'ὩΙ'),
+          'ᾪ', 'ὪΙ'),
+          'ᾫ', 'ὫΙ'),
+          'ᾬ', 'ὬΙ'),
+          'ᾭ', 'ὭΙ'),
+          'ᾮ', 'ὮΙ'),
+          'ᾯ', 'ὯΙ'),
+          'ᾲ', 'ᾺΙ'),
+          'ᾳ', 'ΑΙ'),
+          'ᾴ', 'ΆΙ'),
+          'ᾶ', 'Α͂'),
+          'ᾷ', 'Α͂Ι'),
+          'ᾼ', 'ΑΙ'),
+          'ῂ', 'ῊΙ'),
+          'ῃ', 'ΗΙ'),
+          'ῄ', 'ΉΙ'),
+          'ῆ', 'Η͂'),
+          'ῇ', 'Η͂Ι'),
+          'ῌ', 'ΗΙ'),
+          'ῒ', 'Ϊ̀'),
+          'ΐ', 'Ϊ́'),
+          'ῖ', 'Ι͂'),
+          'ῗ', 'Ϊ͂'),
+          'ῢ', 'Ϋ̀'),
+          'ΰ', 'Ϋ́'),
+          'ῤ', 'Ρ̓'),
+          'ῦ', 'Υ͂'),
+          'ῧ', 'Ϋ͂'),
+          'ῲ', 'ῺΙ'),
+          'ῳ', 'ΩΙ'),
+          'ῴ', 'ΏΙ'),
+          'ῶ', 'Ω͂'),
+          'ῷ', 'Ω͂Ι'),
+          'ῼ', 'ΩΙ'),
+          'ﬀ', 'FF'),
+          'ﬁ', 'FI'),
+          'ﬂ', 'FL'),
+          'ﬃ', 'FFI'),
+          'ﬄ', 'FFL'),
+          'ﬅ', 'ST'),
+          'ﬆ', 'ST'),
+          'ﬓ', 'ՄՆ'),
+          'ﬔ', 'ՄԵ'),
+          'ﬕ', 'ՄԻ'),
+          'ﬖ', 'ՎՆ'),
+          'ﬗ', 'ՄԽ') COLLATE utf8mb4_uca1400_as_cs) AS CHAR),
+          '')
+      ELSE '^^'
+    END) AS _vf_hub_2,
     CASE
-      WHEN ASCII(`f`.`customer_no`) > 32
-      THEN FALSE
-      WHEN REGEXP_REPLACE(`f`.`customer_no`, '^[\\x00-\\x20]+|[\\x00-\\x20]+\\z', '') <> ''
-      THEN FALSE
-      ELSE TRUE
-    END AS `_vf_hub_2_keyless`
-  FROM (
-    SELECT
-      `order_no`,
-      `customer_no`,
-      `ordered_at`,
-      `status`
-    FROM `main`.`feed_orders`
-  ) AS `f`
-  WHERE
-    NOT EXISTS(
-      SELECT
-        1
-      FROM (
-        SELECT
-          `k`.*,
-          CRC32(
-            CONCAT_WS(
-              '|',
-              TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`k`.`_vf_key_1`, '.', '0'), ':', '0'), ' ', '0')),
-              TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`k`.`_vf_key_2`, '.', '0'), ':', '0'), ' ', '0'))
-            )
-          ) AS `_vf_probe`
-        FROM (
-          SELECT
-            `p`.`order_customer_hk` AS `_vf_hash`,
-            `h0`.`order_no` AS `_vf_key_1`,
-            `h1`.`customer_no` AS `_vf_key_2`
-          FROM `main`.`lnk_order_customer` AS `p`
-          STRAIGHT_JOIN (
-            SELECT
-              `h0`.`order_hk`,
-              `h0`.`order_no`,
-              CRC32(
-                CONCAT_WS(
-                  '|',
-                  TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`h0`.`order_hk`, '.', '0'), ':', '0'), ' ', '0'))
-                )
-              ) AS `_vf_probe`
-            FROM `main`.`hub_order` AS `h0`
-            LIMIT 18446744073709551614
-          ) AS `h0`
-            ON `h0`.`_vf_probe` = CRC32(
-              CONCAT_WS(
-                '|',
-                TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`p`.`order_hk`, '.', '0'), ':', '0'), ' ', '0'))
-              )
-            )
-            AND (
-              `h0`.`order_hk` = `p`.`order_hk`
-            ) IS TRUE
-          STRAIGHT_JOIN (
-            SELECT
-              `h1`.`customer_hk`,
-              `h1`.`customer_no`,
-              CRC32(
-                CONCAT_WS(
-                  '|',
-                  TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`h1`.`customer_hk`, '.', '0'), ':', '0'), ' ', '0'))
-                )
-              ) AS `_vf_probe`
-            FROM `main`.`hub_customer` AS `h1`
-            LIMIT 18446744073709551614
-          ) AS `h1`
-            ON `h1`.`_vf_probe` = CRC32(
-              CONCAT_WS(
-                '|',
-                TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`p`.`customer_hk`, '.', '0'), ':', '0'), ' ', '0'))
-              )
-            )
-            AND (
-              `h1`.`customer_hk` = `p`.`customer_hk`
-            ) IS TRUE
-          WHERE
-            NOT (
-              `h0`.`order_hk` IN (CAST('00000000000000000000000000000000' AS CHAR))
-            )
-            AND NOT (
-              `h1`.`customer_hk` IN (CAST('00000000000000000000000000000000' AS CHAR))
-            )
-        ) AS `k`
-        LIMIT 18446744073709551614
-      ) AS `k`
-      WHERE
-        `k`.`_vf_probe` = CRC32(
-          CONCAT_WS(
-            '|',
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`f`.`order_no`, '.', '0'), ':', '0'), ' ', '0')),
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`f`.`customer_no`, '.', '0'), ':', '0'), ' ', '0'))
-          )
-        )
-        AND (
-          `f`.`order_no` = `k`.`_vf_key_1` AND `f`.`customer_no` = `k`.`_vf_key_2`
-        ) IS TRUE
-    )
+      WHEN ASCII(f.`customer_no`) > 32 THEN FALSE
+      ELSE COALESCE(
+        REGEXP_REPLACE(f.`customer_no`, '^[\\x00-\\x20]+|[\\x00-\\x20]+\\z', ''), '') = ''
+    END AS _vf_hub_2_keyless
+  FROM `main`.`feed_orders` AS f
+  WHERE NOT EXISTS(
+    SELECT 1
+    FROM (
+      SELECT k.*,
+        CRC32(CONCAT_WS('|',
+          TRIM(
+            TRAILING '0' FROM REPLACE(REPLACE(REPLACE(k._vf_key_1, '.', '0'), ':', '0'), ' ', '0')),
+          TRIM(TRAILING '0'
+          FROM REPLACE(REPLACE(REPLACE(k._vf_key_2, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+      FROM `known_keys` AS k LIMIT 18446744073709551614
+    ) AS k
+    WHERE k._vf_probe = CRC32(CONCAT_WS('|',
+      TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(f.`order_no`, '.', '0'), ':', '0'), ' ', '0')),
+      TRIM(TRAILING '0'
+      FROM REPLACE(REPLACE(REPLACE(f.`customer_no`, '.', '0'), ':', '0'), ' ', '0'))))
+      AND (f.`order_no` = k._vf_key_1 AND f.`customer_no` = k._vf_key_2) IS TRUE
+  )
   LIMIT 18446744073709551614
-) AS `f`;
+)
+SELECT f.*,
+  MD5(NULLIF(CONCAT_WS(
+    '||', COALESCE(UPPER(f._vf_hub_1), '^^'), COALESCE(UPPER(f._vf_hub_2), '^^')),
+    '')) AS _vf_hash
+FROM `hashed_rows` AS f;
 
--- Only if this returns a row: SELECT 1 FROM `_vf_new_1` LIMIT 1
+-- Count the rows that point to an unknown record (this and the next 2 only if _vf_new_1 has rows)
 CREATE TEMPORARY TABLE `_vf_new_1_unknown` AS
-SELECT
-  1 AS `_vf_one`
-FROM `_vf_new_1` AS `f`
-WHERE
-  NOT FALSE
-  AND (
-    CASE
-      WHEN `f`.`_vf_hub_1` IS NULL OR `f`.`_vf_hub_1_keyless`
-      THEN CAST('00000000000000000000000000000000' AS CHAR)
-      ELSE `f`.`_vf_hub_1`
-    END = CAST('00000000000000000000000000000000' AS CHAR)
-    OR CASE
-      WHEN `f`.`_vf_hub_2` IS NULL OR `f`.`_vf_hub_2_keyless`
-      THEN CAST('00000000000000000000000000000000' AS CHAR)
-      ELSE `f`.`_vf_hub_2`
-    END = CAST('00000000000000000000000000000000' AS CHAR)
-  );
+SELECT 1 AS _vf_one FROM `_vf_new_1` AS f WHERE f._vf_hub_1_keyless OR f._vf_hub_2_keyless;
 
--- Only if this returns a row: SELECT 1 FROM `_vf_new_1` LIMIT 1
-CREATE TEMPORARY TABLE `_vf_new_1_crowded__vf_hash` AS
-SELECT
-  `_vf_mark`
-FROM (
-  SELECT
-    `f`.`_vf_hash` AS `_vf_mark`
-  FROM `_vf_new_1` AS `f`
-  WHERE
-    NOT (
-      FALSE OR (
-        NOT FALSE AND `f`.`_vf_hash` IS NULL
-      )
-    )
-) AS `v`
-GROUP BY
-  `_vf_mark`
-HAVING
-  COUNT(*) > 1;
+-- Find the hash keys that have several rows
+CREATE TEMPORARY TABLE `_vf_new_1_duplicated_hash` AS
+WITH `compared` AS (SELECT f._vf_hash AS _vf_fingerprint FROM `_vf_new_1` AS f)
+SELECT _vf_fingerprint FROM `compared` AS v
+GROUP BY _vf_fingerprint HAVING COUNT(*) > 1;
 
--- Only if this returns a row: SELECT 1 FROM `_vf_new_1` LIMIT 1
-INSERT INTO `main`.`lnk_order_customer` (`order_customer_hk`, `order_hk`, `customer_hk`, `record_source`, `load_date`)
-SELECT
-  `f`.`_vf_hash` AS `order_customer_hk`,
+-- Add to lnk_order_customer the new keys that have one row
+INSERT INTO `main`.`lnk_order_customer` (
+  `order_customer_hk`, `order_hk`, `customer_hk`, `record_source`, `load_date`)
+SELECT f._vf_hash AS `order_customer_hk`,
   CASE
-    WHEN `f`.`_vf_hub_1` IS NULL OR `f`.`_vf_hub_1_keyless`
-    THEN CAST('00000000000000000000000000000000' AS CHAR)
-    ELSE `f`.`_vf_hub_1`
+    WHEN f._vf_hub_1_keyless THEN CAST('00000000000000000000000000000000' AS CHAR)
+    ELSE f._vf_hub_1
   END AS `order_hk`,
   CASE
-    WHEN `f`.`_vf_hub_2` IS NULL OR `f`.`_vf_hub_2_keyless`
-    THEN CAST('00000000000000000000000000000000' AS CHAR)
-    ELSE `f`.`_vf_hub_2`
+    WHEN f._vf_hub_2_keyless THEN CAST('00000000000000000000000000000000' AS CHAR)
+    ELSE f._vf_hub_2
   END AS `customer_hk`,
   CAST('shop.orders' AS CHAR) AS `record_source`,
   CAST('2025-02-28 23:00:00' AS DATETIME(6)) AS `load_date`
-FROM `_vf_new_1` AS `f`
-WHERE
-  NOT (
-    FALSE OR (
-      NOT FALSE AND `f`.`_vf_hash` IS NULL
-    )
-  )
+FROM `_vf_new_1` AS f
+WHERE NOT EXISTS(
+  SELECT 1
+  FROM (
+    SELECT t.`order_customer_hk`,
+      CRC32(CONCAT_WS('|',
+        TRIM(TRAILING '0'
+        FROM REPLACE(
+          REPLACE(REPLACE(t.`order_customer_hk`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+    FROM `main`.`lnk_order_customer` AS t LIMIT 18446744073709551614
+  ) AS t
+  WHERE t._vf_probe = CRC32(CONCAT_WS('|',
+    TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(f._vf_hash, '.', '0'), ':', '0'), ' ', '0'))))
+    AND (t.`order_customer_hk` = f._vf_hash) IS TRUE
+)
   AND NOT EXISTS(
-    SELECT
-      1
+    SELECT 1
     FROM (
-      SELECT
-        `t`.`order_customer_hk`,
-        CRC32(
-          CONCAT_WS(
-            '|',
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`t`.`order_customer_hk`, '.', '0'), ':', '0'), ' ', '0'))
-          )
-        ) AS `_vf_probe`
-      FROM `main`.`lnk_order_customer` AS `t`
-      LIMIT 18446744073709551614
-    ) AS `t`
-    WHERE
-      `t`.`_vf_probe` = CRC32(
-        CONCAT_WS(
-          '|',
-          TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`f`.`_vf_hash`, '.', '0'), ':', '0'), ' ', '0'))
-        )
-      )
-      AND (
-        `t`.`order_customer_hk` = `f`.`_vf_hash`
-      ) IS TRUE
-  )
-  AND NOT EXISTS(
-    SELECT
-      1
-    FROM (
-      SELECT
-        `c`.*,
-        CRC32(
-          CONCAT_WS(
-            '|',
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`c`.`_vf_mark`, '.', '0'), ':', '0'), ' ', '0'))
-          )
-        ) AS `_vf_probe`
-      FROM `_vf_new_1_crowded__vf_hash` AS `c`
-      LIMIT 18446744073709551614
-    ) AS `c`
-    WHERE
-      `c`.`_vf_probe` = CRC32(
-        CONCAT_WS(
-          '|',
-          TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`f`.`_vf_hash`, '.', '0'), ':', '0'), ' ', '0'))
-        )
-      )
-      AND (
-        `c`.`_vf_mark` = `f`.`_vf_hash`
-      ) IS TRUE
+      SELECT d.*,
+        CRC32(CONCAT_WS('|',
+          TRIM(TRAILING '0'
+          FROM REPLACE(
+            REPLACE(REPLACE(d._vf_fingerprint, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+      FROM `_vf_new_1_duplicated_hash` AS d LIMIT 18446744073709551614
+    ) AS d
+    WHERE d._vf_probe = CRC32(CONCAT_WS('|',
+      TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(f._vf_hash, '.', '0'), ':', '0'), ' ', '0'))))
+      AND (d._vf_fingerprint = f._vf_hash) IS TRUE
   );
 
--- Only if this returns a row: SELECT 1 FROM `_vf_new_1_crowded__vf_hash` LIMIT 1
-INSERT INTO `main`.`lnk_order_customer` (`order_customer_hk`, `order_hk`, `customer_hk`, `record_source`, `load_date`)
-SELECT
-  `f`.`_vf_hash` AS `order_customer_hk`,
-  CASE
-    WHEN `f`.`_vf_hub_1` IS NULL OR `f`.`_vf_hub_1_keyless`
-    THEN CAST('00000000000000000000000000000000' AS CHAR)
-    ELSE `f`.`_vf_hub_1`
-  END AS `order_hk`,
-  CASE
-    WHEN `f`.`_vf_hub_2` IS NULL OR `f`.`_vf_hub_2_keyless`
-    THEN CAST('00000000000000000000000000000000' AS CHAR)
-    ELSE `f`.`_vf_hub_2`
-  END AS `customer_hk`,
-  CAST('shop.orders' AS CHAR) AS `record_source`,
-  CAST('2025-02-28 23:00:00' AS DATETIME(6)) AS `load_date`
-FROM (
-  SELECT
-    `f`.*,
+-- Add to lnk_order_customer the first row of each other new key (only if _vf_new_1_duplicated_hash
+-- has rows)
+INSERT INTO `main`.`lnk_order_customer` (
+  `order_customer_hk`, `order_hk`, `customer_hk`, `record_source`, `load_date`)
+WITH `ranked` AS (
+  SELECT f.*,
     ROW_NUMBER() OVER (
-      PARTITION BY `f`.`_vf_hash`
-      ORDER BY `f`.`order_no` IS NULL, `f`.`order_no`, `f`.`customer_no` IS NULL, `f`.`customer_no`
-    ) AS `_vf_rank`
-  FROM `_vf_new_1` AS `f`
-  WHERE
-    NOT (
-      FALSE OR (
-        NOT FALSE AND `f`.`_vf_hash` IS NULL
-      )
-    )
-    AND NOT EXISTS(
-      SELECT
-        1
-      FROM (
-        SELECT
-          `t`.`order_customer_hk`,
-          CRC32(
-            CONCAT_WS(
-              '|',
-              TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`t`.`order_customer_hk`, '.', '0'), ':', '0'), ' ', '0'))
-            )
-          ) AS `_vf_probe`
-        FROM `main`.`lnk_order_customer` AS `t`
-        LIMIT 18446744073709551614
-      ) AS `t`
-      WHERE
-        `t`.`_vf_probe` = CRC32(
-          CONCAT_WS(
-            '|',
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`f`.`_vf_hash`, '.', '0'), ':', '0'), ' ', '0'))
-          )
-        )
-        AND (
-          `t`.`order_customer_hk` = `f`.`_vf_hash`
-        ) IS TRUE
-    )
+      PARTITION BY f._vf_hash
+      ORDER BY f.`order_no` IS NULL, f.`order_no`, f.`customer_no` IS NULL,
+        f.`customer_no`) AS _vf_place
+  FROM `_vf_new_1` AS f
+  WHERE NOT EXISTS(
+    SELECT 1
+    FROM (
+      SELECT t.`order_customer_hk`,
+        CRC32(CONCAT_WS('|',
+          TRIM(TRAILING '0'
+          FROM REPLACE(
+            REPLACE(REPLACE(t.`order_customer_hk`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+      FROM `main`.`lnk_order_customer` AS t LIMIT 18446744073709551614
+    ) AS t
+    WHERE t._vf_probe = CRC32(CONCAT_WS('|',
+      TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(f._vf_hash, '.', '0'), ':', '0'), ' ', '0'))))
+      AND (t.`order_customer_hk` = f._vf_hash) IS TRUE
+  )
     AND EXISTS(
-      SELECT
-        1
+      SELECT 1
       FROM (
-        SELECT
-          `c`.*,
-          CRC32(
-            CONCAT_WS(
-              '|',
-              TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`c`.`_vf_mark`, '.', '0'), ':', '0'), ' ', '0'))
-            )
-          ) AS `_vf_probe`
-        FROM `_vf_new_1_crowded__vf_hash` AS `c`
-        LIMIT 18446744073709551614
-      ) AS `c`
-      WHERE
-        `c`.`_vf_probe` = CRC32(
-          CONCAT_WS(
-            '|',
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`f`.`_vf_hash`, '.', '0'), ':', '0'), ' ', '0'))
-          )
-        )
-        AND (
-          `c`.`_vf_mark` = `f`.`_vf_hash`
-        ) IS TRUE
+        SELECT d.*,
+          CRC32(CONCAT_WS('|',
+            TRIM(TRAILING '0'
+            FROM REPLACE(
+              REPLACE(REPLACE(d._vf_fingerprint, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+        FROM `_vf_new_1_duplicated_hash` AS d LIMIT 18446744073709551614
+      ) AS d
+      WHERE d._vf_probe = CRC32(CONCAT_WS('|',
+        TRIM(
+          TRAILING '0' FROM REPLACE(REPLACE(REPLACE(f._vf_hash, '.', '0'), ':', '0'), ' ', '0'))))
+        AND (d._vf_fingerprint = f._vf_hash) IS TRUE
     )
-) AS `f`
-WHERE
-  `_vf_rank` = 1;
-
--- Only if this returns a row: SELECT 1 FROM `_vf_new_1` LIMIT 1
-CREATE TEMPORARY TABLE `_vf_new_1_rejected` AS
-SELECT
-  CAST('NULL key' AS CHAR) AS `reason`,
-  CAST(
-    JSON_OBJECT('order_no', `_vf_row`.`order_no`, 'customer_no', `_vf_row`.`customer_no`) AS CHAR
-  ) AS `content`
-FROM (
-  SELECT
-    `f`.`order_no`,
-    `f`.`customer_no`
-  FROM `_vf_new_1` AS `f`
-  WHERE
-    FALSE OR (
-      NOT FALSE AND `f`.`_vf_hash` IS NULL
-    )
-) AS `_vf_row`
-UNION ALL
-SELECT
-  CAST('conflicting duplicate' AS CHAR) AS `reason`,
-  CAST(
-    JSON_OBJECT('order_no', `_vf_row`.`order_no`, 'customer_no', `_vf_row`.`customer_no`) AS CHAR
-  ) AS `content`
-FROM (
-  SELECT
-    `f`.`order_no`,
-    `f`.`customer_no`
-  FROM `_vf_new_1` AS `f`
-  WHERE
-    NOT (
-      FALSE OR (
-        NOT FALSE AND `f`.`_vf_hash` IS NULL
-      )
-    )
-    AND NOT FALSE
-    AND (
-      CASE
-        WHEN `f`.`_vf_hub_1` IS NULL OR `f`.`_vf_hub_1_keyless`
-        THEN CAST('00000000000000000000000000000000' AS CHAR)
-        ELSE `f`.`_vf_hub_1`
-      END = CAST('00000000000000000000000000000000' AS CHAR)
-      OR CASE
-        WHEN `f`.`_vf_hub_2` IS NULL OR `f`.`_vf_hub_2_keyless`
-        THEN CAST('00000000000000000000000000000000' AS CHAR)
-        ELSE `f`.`_vf_hub_2`
-      END = CAST('00000000000000000000000000000000' AS CHAR)
-    )
-    AND EXISTS(
-      SELECT
-        1
-      FROM (
-        SELECT
-          `t`.`order_customer_hk`,
-          `t`.`order_hk`,
-          `t`.`customer_hk`,
-          CRC32(
-            CONCAT_WS(
-              '|',
-              TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`t`.`order_customer_hk`, '.', '0'), ':', '0'), ' ', '0'))
-            )
-          ) AS `_vf_probe`
-        FROM `main`.`lnk_order_customer` AS `t`
-        LIMIT 18446744073709551614
-      ) AS `t`
-      WHERE
-        `t`.`_vf_probe` = CRC32(
-          CONCAT_WS(
-            '|',
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`f`.`_vf_hash`, '.', '0'), ':', '0'), ' ', '0'))
-          )
-        )
-        AND (
-          `t`.`order_customer_hk` = `f`.`_vf_hash`
-          AND (
-            (
-              `t`.`order_hk` <> CASE
-                WHEN `f`.`_vf_hub_1` IS NULL OR `f`.`_vf_hub_1_keyless`
-                THEN CAST('00000000000000000000000000000000' AS CHAR)
-                ELSE `f`.`_vf_hub_1`
-              END
-              AND NOT `t`.`order_hk` <=> `f`.`_vf_hub_1`
-            )
-            OR (
-              `t`.`customer_hk` <> CASE
-                WHEN `f`.`_vf_hub_2` IS NULL OR `f`.`_vf_hub_2_keyless`
-                THEN CAST('00000000000000000000000000000000' AS CHAR)
-                ELSE `f`.`_vf_hub_2`
-              END
-              AND NOT `t`.`customer_hk` <=> `f`.`_vf_hub_2`
-            )
-          )
-        ) IS TRUE
-    )
-) AS `_vf_row`;
-
--- Only if this returns a row: SELECT 1 FROM `_vf_new_1_rejected` LIMIT 1
-INSERT INTO `main`.`vaultflow_rejects` (`table_name`, `reason`, `content`, `content_hash`, `load_date`)
-SELECT DISTINCT
-  'lnk_order_customer' AS `table_name`,
-  `r`.`reason`,
-  `r`.`content`,
-  MD5(`r`.`content`) AS `content_hash`,
+)
+SELECT f._vf_hash AS `order_customer_hk`,
+  CASE
+    WHEN f._vf_hub_1_keyless THEN CAST('00000000000000000000000000000000' AS CHAR)
+    ELSE f._vf_hub_1
+  END AS `order_hk`,
+  CASE
+    WHEN f._vf_hub_2_keyless THEN CAST('00000000000000000000000000000000' AS CHAR)
+    ELSE f._vf_hub_2
+  END AS `customer_hk`,
+  CAST('shop.orders' AS CHAR) AS `record_source`,
   CAST('2025-02-28 23:00:00' AS DATETIME(6)) AS `load_date`
-FROM `_vf_new_1_rejected` AS `r`
-WHERE
-  NOT EXISTS(
-    SELECT
-      1
-    FROM (
-      SELECT
-        `kept`.`table_name`,
-        `kept`.`reason`,
-        `kept`.`content_hash`,
-        CRC32(
-          CONCAT_WS(
-            '|',
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`kept`.`reason`, '.', '0'), ':', '0'), ' ', '0')),
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`kept`.`content_hash`, '.', '0'), ':', '0'), ' ', '0'))
-          )
-        ) AS `_vf_probe`
-      FROM `main`.`vaultflow_rejects` AS `kept`
-      LIMIT 18446744073709551614
-    ) AS `kept`
-    WHERE
-      `kept`.`_vf_probe` = CRC32(
-        CONCAT_WS(
-          '|',
-          TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`r`.`reason`, '.', '0'), ':', '0'), ' ', '0')),
-          TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(MD5(`r`.`content`), '.', '0'), ':', '0'), ' ', '0'))
-        )
-      )
-      AND (
-        `kept`.`table_name` = 'lnk_order_customer'
-        AND `kept`.`reason` = `r`.`reason`
-        AND `kept`.`content_hash` = MD5(`r`.`content`)
-      ) IS TRUE
-  );
+FROM `ranked` AS f
+WHERE _vf_place = 1;
 
--- Rows read
-SELECT
-  (
-    SELECT
-      COUNT(*)
-    FROM (
-      SELECT
-        `order_no`,
-        `customer_no`,
-        `ordered_at`,
-        `status`
-      FROM `main`.`feed_orders`
-    ) AS `f`
-  );
-
+-- Count the rows read
+SELECT COUNT(*) FROM `main`.`feed_orders` AS f;
 COMMIT;
 
 -- link lnk_order_line, declared at shop/models/shop.hdv:104
-
 BEGIN;
 
-INSERT INTO `main`.`lnk_order_line` (`order_line_hk`, `order_hk`, `product_hk`, `record_source`, `load_date`)
-SELECT
-  CAST('00000000000000000000000000000000' AS CHAR) AS `order_line_hk`,
+-- Add the unknown record, if it is missing
+INSERT INTO `main`.`lnk_order_line` (
+  `order_line_hk`, `order_hk`, `product_hk`, `record_source`, `load_date`)
+SELECT CAST('00000000000000000000000000000000' AS CHAR) AS `order_line_hk`,
   CAST('00000000000000000000000000000000' AS CHAR) AS `order_hk`,
-  CAST('00000000000000000000000000000000' AS CHAR) AS `product_hk`,
-  'UNKNOWN' AS `record_source`,
+  CAST('00000000000000000000000000000000' AS CHAR) AS `product_hk`, 'UNKNOWN' AS `record_source`,
   CAST('2025-02-28 23:00:00' AS DATETIME(6)) AS `load_date`
-WHERE
-  NOT EXISTS(
-    SELECT
-      1
-    FROM `main`.`lnk_order_line` AS `t`
-    WHERE
-      `t`.`order_line_hk` = CAST('00000000000000000000000000000000' AS CHAR)
-  );
+WHERE NOT EXISTS(
+  SELECT 1 FROM `main`.`lnk_order_line` AS t
+  WHERE t.`order_line_hk` = CAST('00000000000000000000000000000000' AS CHAR)
+);
 
+-- Hash the rows of feed 'order_lines' whose business keys are not stored
 CREATE TEMPORARY TABLE `_vf_new_1` AS
-SELECT
-  `f`.*,
-  MD5(
-    NULLIF(
-      CONCAT_WS(
-        '||',
-        COALESCE(UPPER(`f`.`_vf_hub_1`), '^^'),
-        COALESCE(UPPER(`f`.`_vf_hub_2`), '^^'),
-        COALESCE(CAST(`f`.`line_no` AS CHAR), '^^')
-      ),
-      ''
-    )
-  ) AS `_vf_hash`
-FROM (
-  SELECT
-    `f`.`order_no`,
-    `f`.`product_code`,
-    `f`.`line_no`,
-    MD5(
-      CASE
-        WHEN OCTET_LENGTH(`f`.`order_no`) = CHAR_LENGTH(`f`.`order_no`)
-        AND ASCII(`f`.`order_no`) > 32
-        AND ASCII(RIGHT(`f`.`order_no`, 1)) > 32
-        THEN UPPER(`f`.`order_no`)
-        WHEN `f`.`order_no` <> ''
-        THEN NULLIF(
-          CAST(
-            UPPER(
-              REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(
-                REGEXP_REPLACE(`f`.`order_no`, '^[\\x00-\\x20]+|[\\x00-\\x20]+\\z', ''),
-                'ß', 'SS'), 'ŉ', 'ʼN'), 'ǰ', 'J̌'), 'ΐ', 'Ϊ́'), 'ΰ', 'Ϋ́'), 'և', 'ԵՒ'), 'ẖ', 'H̱'), 'ẗ', 'T̈'), 'ẘ', 'W̊'), 'ẙ', 'Y̊'), 'ẚ', 'Aʾ'), 'ὐ', 'Υ̓'), 'ὒ', 'Υ̓̀'), 'ὔ', 'Υ̓́'), 'ὖ', 'Υ̓͂'), 'ᾀ', 'ἈΙ'), 'ᾁ', 'ἉΙ'), 'ᾂ', 'ἊΙ'), 'ᾃ', 'ἋΙ'), 'ᾄ', 'ἌΙ'), 'ᾅ', 'ἍΙ'), 'ᾆ', 'ἎΙ'), 'ᾇ', 'ἏΙ'), 'ᾈ', 'ἈΙ'), 'ᾉ', 'ἉΙ'), 'ᾊ', 'ἊΙ'), 'ᾋ', 'ἋΙ'), 'ᾌ', 'ἌΙ'), 'ᾍ', 'ἍΙ'), 'ᾎ', 'ἎΙ'), 'ᾏ', 'ἏΙ'), 'ᾐ', 'ἨΙ'), 'ᾑ', 'ἩΙ'), 'ᾒ', 'ἪΙ'), 'ᾓ', 'ἫΙ'), 'ᾔ', 'ἬΙ'), 'ᾕ', 'ἭΙ'), 'ᾖ', 'ἮΙ'), 'ᾗ', 'ἯΙ'), 'ᾘ', 'ἨΙ'), 'ᾙ', 'ἩΙ'), 'ᾚ', 'ἪΙ'), 'ᾛ', 'ἫΙ'), 'ᾜ', 'ἬΙ'), 'ᾝ', 'ἭΙ'), 'ᾞ', 'ἮΙ'), 'ᾟ', 'ἯΙ'), 'ᾠ', 'ὨΙ'), 'ᾡ', 'ὩΙ'), 'ᾢ', 'ὪΙ'), 'ᾣ', 'ὫΙ'), 'ᾤ', 'ὬΙ'), 'ᾥ', 'ὭΙ'), 'ᾦ', 'ὮΙ'), 'ᾧ', 'ὯΙ'), 'ᾨ', 'ὨΙ'), 'ᾩ', 'ὩΙ'), 'ᾪ', 'ὪΙ'), 'ᾫ', 'ὫΙ'), 'ᾬ', 'ὬΙ'), 'ᾭ', 'ὭΙ'), 'ᾮ', 'ὮΙ'), 'ᾯ', 'ὯΙ'), 'ᾲ', 'ᾺΙ'), 'ᾳ', 'ΑΙ'), 'ᾴ', 'ΆΙ'), 'ᾶ', 'Α͂'), 'ᾷ', 'Α͂Ι'), 'ᾼ', 'ΑΙ'), 'ῂ', 'ῊΙ'), 'ῃ', 'ΗΙ'), 'ῄ', 'ΉΙ'), 'ῆ', 'Η͂'), 'ῇ', 'Η͂Ι'), 'ῌ', 'ΗΙ'), 'ῒ', 'Ϊ̀'), 'ΐ', 'Ϊ́'), 'ῖ', 'Ι͂'), 'ῗ', 'Ϊ͂'), 'ῢ', 'Ϋ̀'), 'ΰ', 'Ϋ́'), 'ῤ', 'Ρ̓'), 'ῦ', 'Υ͂'), 'ῧ', 'Ϋ͂'), 'ῲ', 'ῺΙ'), 'ῳ', 'ΩΙ'), 'ῴ', 'ΏΙ'), 'ῶ', 'Ω͂'), 'ῷ', 'Ω͂Ι'), 'ῼ', 'ΩΙ'), 'ﬀ', 'FF'), 'ﬁ', 'FI'), 'ﬂ', 'FL'), 'ﬃ', 'FFI'), 'ﬄ', 'FFL'), 'ﬅ', 'ST'), 'ﬆ', 'ST'), 'ﬓ', 'ՄՆ'), 'ﬔ', 'ՄԵ'), 'ﬕ', 'ՄԻ'), 'ﬖ', 'ՎՆ'), 'ﬗ', 'ՄԽ'
-              ) COLLATE utf8mb4_uca1400_as_cs
-            ) AS CHAR
-          ),
-          ''
-        )
-        ELSE '^^'
-      END
-    ) AS `_vf_hub_1`,
+WITH `known_keys` AS (
+  SELECT h1.`order_no` AS _vf_key_1, h2.`product_code` AS _vf_key_2, p.`line_no` AS _vf_key_3
+  FROM `main`.`lnk_order_line` AS p
+  STRAIGHT_JOIN (
+    SELECT h1.`order_hk`, h1.`order_no`,
+      CRC32(CONCAT_WS('|',
+        TRIM(TRAILING '0'
+        FROM REPLACE(REPLACE(REPLACE(h1.`order_hk`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+    FROM `main`.`hub_order` AS h1 LIMIT 18446744073709551614
+  ) AS h1
+    ON h1._vf_probe = CRC32(CONCAT_WS('|',
+      TRIM(
+        TRAILING '0' FROM REPLACE(REPLACE(REPLACE(p.`order_hk`, '.', '0'), ':', '0'), ' ', '0'))))
+      AND (h1.`order_hk` = p.`order_hk`) IS TRUE
+  STRAIGHT_JOIN (
+    SELECT h2.`product_hk`, h2.`product_code`,
+      CRC32(CONCAT_WS('|',
+        TRIM(TRAILING '0'
+        FROM REPLACE(
+          REPLACE(REPLACE(h2.`product_hk`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+    FROM `main`.`hub_product` AS h2 LIMIT 18446744073709551614
+  ) AS h2
+    ON h2._vf_probe = CRC32(CONCAT_WS('|',
+      TRIM(
+        TRAILING '0' FROM REPLACE(REPLACE(REPLACE(p.`product_hk`, '.', '0'), ':', '0'), ' ', '0'))))
+      AND (h2.`product_hk` = p.`product_hk`) IS TRUE
+  WHERE h1.`order_hk` NOT IN (CAST('00000000000000000000000000000000' AS CHAR))
+    AND h2.`product_hk` NOT IN (CAST('00000000000000000000000000000000' AS CHAR))
+),
+`hashed_rows` AS (
+  SELECT f.`order_no`, f.`product_code`, f.`line_no`,
+    MD5(CASE
+      WHEN OCTET_LENGTH(f.`order_no`) = CHAR_LENGTH(f.`order_no`) AND ASCII(f.`order_no`) > 32
+        AND ASCII(RIGHT(f.`order_no`, 1)) > 32
+        THEN UPPER(f.`order_no`)
+      WHEN f.`order_no` <> ''
+        THEN NULLIF(CAST(UPPER(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(
+          REGEXP_REPLACE(f.`order_no`, '^[\\x00-\\x20]+|[\\x00-\\x20]+\\z', ''), 'ß', 'SS'),
+          'ŉ', 'ʼN'),
+          'ǰ', 'J̌'),
+          'ΐ', 'Ϊ́'),
+          'ΰ', 'Ϋ́'),
+          'և', 'ԵՒ'),
+          'ẖ', 'H̱'),
+          'ẗ', 'T̈'),
+          'ẘ', 'W̊'),
+          'ẙ', 'Y̊'),
+          'ẚ', 'Aʾ'),
+          'ὐ', 'Υ̓'),
+          'ὒ', 'Υ̓̀'),
+          'ὔ', 'Υ̓́'),
+          'ὖ', 'Υ̓͂'),
+          'ᾀ', 'ἈΙ'),
+          'ᾁ', 'ἉΙ'),
+          'ᾂ', 'ἊΙ'),
+          'ᾃ', 'ἋΙ'),
+          'ᾄ', 'ἌΙ'),
+          'ᾅ', 'ἍΙ'),
+          'ᾆ', 'ἎΙ'),
+          'ᾇ', 'ἏΙ'),
+          'ᾈ', 'ἈΙ'),
+          'ᾉ', 'ἉΙ'),
+          'ᾊ', 'ἊΙ'),
+          'ᾋ', 'ἋΙ'),
+          'ᾌ', 'ἌΙ'),
+          'ᾍ', 'ἍΙ'),
+          'ᾎ', 'ἎΙ'),
+          'ᾏ', 'ἏΙ'),
+          'ᾐ', 'ἨΙ'),
+          'ᾑ', 'ἩΙ'),
+          'ᾒ', 'ἪΙ'),
+          'ᾓ', 'ἫΙ'),
+          'ᾔ', 'ἬΙ'),
+          'ᾕ', 'ἭΙ'),
+          'ᾖ', 'ἮΙ'),
+          'ᾗ', 'ἯΙ'),
+          'ᾘ', 'ἨΙ'),
+          'ᾙ', 'ἩΙ'),
+          'ᾚ', 'ἪΙ'),
+          'ᾛ', 'ἫΙ'),
+          'ᾜ', 'ἬΙ'),
+          'ᾝ', 'ἭΙ'),
+          'ᾞ', 'ἮΙ'),
+          'ᾟ', 'ἯΙ'),
+          'ᾠ', 'ὨΙ'),
+          'ᾡ', 'ὩΙ'),
+          'ᾢ', 'ὪΙ'),
+          'ᾣ', 'ὫΙ'),
+          'ᾤ', 'ὬΙ'),
+          'ᾥ', 'ὭΙ'),
+          'ᾦ', 'ὮΙ'),
+          'ᾧ', 'ὯΙ'),
+          'ᾨ', 'ὨΙ'),
+          'ᾩ', 'ὩΙ'),
+          'ᾪ', 'ὪΙ'),
+          'ᾫ', 'ὫΙ'),
+          'ᾬ', 'ὬΙ'),
+          'ᾭ', 'ὭΙ'),
+          'ᾮ', 'ὮΙ'),
+          'ᾯ', 'ὯΙ'),
+          'ᾲ', 'ᾺΙ'),
+          'ᾳ', 'ΑΙ'),
+          'ᾴ', 'ΆΙ'),
+          'ᾶ', 'Α͂'),
+          'ᾷ', 'Α͂Ι'),
+          'ᾼ', 'ΑΙ'),
+          'ῂ', 'ῊΙ'),
+          'ῃ', 'ΗΙ'),
+          'ῄ', 'ΉΙ'),
+          'ῆ', 'Η͂'),
+          'ῇ', 'Η͂Ι'),
+          'ῌ', 'ΗΙ'),
+          'ῒ', 'Ϊ̀'),
+          'ΐ', 'Ϊ́'),
+          'ῖ', 'Ι͂'),
+          'ῗ', 'Ϊ͂'),
+          'ῢ', 'Ϋ̀'),
+          'ΰ', 'Ϋ́'),
+          'ῤ', 'Ρ̓'),
+          'ῦ', 'Υ͂'),
+          'ῧ', 'Ϋ͂'),
+          'ῲ', 'ῺΙ'),
+          'ῳ', 'ΩΙ'),
+          'ῴ', 'ΏΙ'),
+          'ῶ', 'Ω͂'),
+          'ῷ', 'Ω͂Ι'),
+          'ῼ', 'ΩΙ'),
+          'ﬀ', 'FF'),
+          'ﬁ', 'FI'),
+          'ﬂ', 'FL'),
+          'ﬃ', 'FFI'),
+          'ﬄ', 'FFL'),
+          'ﬅ', 'ST'),
+          'ﬆ', 'ST'),
+          'ﬓ', 'ՄՆ'),
+          'ﬔ', 'ՄԵ'),
+          'ﬕ', 'ՄԻ'),
+          'ﬖ', 'ՎՆ'),
+          'ﬗ', 'ՄԽ') COLLATE utf8mb4_uca1400_as_cs) AS CHAR),
+          '')
+      ELSE '^^'
+    END) AS _vf_hub_1,
     CASE
-      WHEN ASCII(`f`.`order_no`) > 32
-      THEN FALSE
-      WHEN REGEXP_REPLACE(`f`.`order_no`, '^[\\x00-\\x20]+|[\\x00-\\x20]+\\z', '') <> ''
-      THEN FALSE
-      ELSE TRUE
-    END AS `_vf_hub_1_keyless`,
-    MD5(
-      CASE
-        WHEN OCTET_LENGTH(`f`.`product_code`) = CHAR_LENGTH(`f`.`product_code`)
-        AND ASCII(`f`.`product_code`) > 32
-        AND ASCII(RIGHT(`f`.`product_code`, 1)) > 32
-        THEN UPPER(`f`.`product_code`)
-        WHEN `f`.`product_code` <> ''
-        THEN NULLIF(
-          CAST(
-            UPPER(
-              REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(
-                REGEXP_REPLACE(`f`.`product_code`, '^[\\x00-\\x20]+|[\\x00-\\x20]+\\z', ''),
-                'ß', 'SS'), 'ŉ', 'ʼN'), 'ǰ', 'J̌'), 'ΐ', 'Ϊ́'), 'ΰ', 'Ϋ́'), 'և', 'ԵՒ'), 'ẖ', 'H̱'), 'ẗ', 'T̈'), 'ẘ', 'W̊'), 'ẙ', 'Y̊'), 'ẚ', 'Aʾ'), 'ὐ', 'Υ̓'), 'ὒ', 'Υ̓̀'), 'ὔ', 'Υ̓́'), 'ὖ', 'Υ̓͂'), 'ᾀ', 'ἈΙ'), 'ᾁ', 'ἉΙ'), 'ᾂ', 'ἊΙ'), 'ᾃ', 'ἋΙ'), 'ᾄ', 'ἌΙ'), 'ᾅ', 'ἍΙ'), 'ᾆ', 'ἎΙ'), 'ᾇ', 'ἏΙ'), 'ᾈ', 'ἈΙ'), 'ᾉ', 'ἉΙ'), 'ᾊ', 'ἊΙ'), 'ᾋ', 'ἋΙ'), 'ᾌ', 'ἌΙ'), 'ᾍ', 'ἍΙ'), 'ᾎ', 'ἎΙ'), 'ᾏ', 'ἏΙ'), 'ᾐ', 'ἨΙ'), 'ᾑ', 'ἩΙ'), 'ᾒ', 'ἪΙ'), 'ᾓ', 'ἫΙ'), 'ᾔ', 'ἬΙ'), 'ᾕ', 'ἭΙ'), 'ᾖ', 'ἮΙ'), 'ᾗ', 'ἯΙ'), 'ᾘ', 'ἨΙ'), 'ᾙ', 'ἩΙ'), 'ᾚ', 'ἪΙ'), 'ᾛ', 'ἫΙ'), 'ᾜ', 'ἬΙ'), 'ᾝ', 'ἭΙ'), 'ᾞ', 'ἮΙ'), 'ᾟ', 'ἯΙ'), 'ᾠ', 'ὨΙ'), 'ᾡ', 'ὩΙ'), 'ᾢ', 'ὪΙ'), 'ᾣ', 'ὫΙ'), 'ᾤ', 'ὬΙ'), 'ᾥ', 'ὭΙ'), 'ᾦ', 'ὮΙ'), 'ᾧ', 'ὯΙ'), 'ᾨ', 'ὨΙ'), 'ᾩ', 'ὩΙ'), 'ᾪ', 'ὪΙ'), 'ᾫ', 'ὫΙ'), 'ᾬ', 'ὬΙ'), 'ᾭ', 'ὭΙ'), 'ᾮ', 'ὮΙ'), 'ᾯ', 'ὯΙ'), 'ᾲ', 'ᾺΙ'), 'ᾳ', 'ΑΙ'), 'ᾴ', 'ΆΙ'), 'ᾶ', 'Α͂'), 'ᾷ', 'Α͂Ι'), 'ᾼ', 'ΑΙ'), 'ῂ', 'ῊΙ'), 'ῃ', 'ΗΙ'), 'ῄ', 'ΉΙ'), 'ῆ', 'Η͂'), 'ῇ', 'Η͂Ι'), 'ῌ', 'ΗΙ'), 'ῒ', 'Ϊ̀'), 'ΐ', 'Ϊ́'), 'ῖ', 'Ι͂'), 'ῗ', 'Ϊ͂'), 'ῢ', 'Ϋ̀'), 'ΰ', 'Ϋ́'), 'ῤ', 'Ρ̓'), 'ῦ', 'Υ͂'), 'ῧ', 'Ϋ͂'), 'ῲ', 'ῺΙ'), 'ῳ', 'ΩΙ'), 'ῴ', 'ΏΙ'), 'ῶ', 'Ω͂'), 'ῷ', 'Ω͂Ι'), 'ῼ', 'ΩΙ'), 'ﬀ', 'FF'), 'ﬁ', 'FI'), 'ﬂ', 'FL'), 'ﬃ', 'FFI'), 'ﬄ', 'FFL'), 'ﬅ', 'ST'), 'ﬆ', 'ST'), 'ﬓ', 'ՄՆ'), 'ﬔ', 'ՄԵ'), 'ﬕ', 'ՄԻ'), 'ﬖ', 'ՎՆ'), 'ﬗ', 'ՄԽ'
-              ) COLLATE utf8mb4_uca1400_as_cs
-            ) AS CHAR
-          ),
-          ''
-        )
-        ELSE '^^'
-      END
-    ) AS `_vf_hub_2`,
+      WHEN ASCII(f.`order_no`) > 32 THEN FALSE
+      ELSE COALESCE(REGEXP_REPLACE(f.`order_no`, '^[\\x00-\\x20]+|[\\x00-\\x20]+\\z', ''), '') = ''
+    END AS _vf_hub_1_keyless,
+    MD5(CASE
+      WHEN OCTET_LENGTH(f.`product_code`) = CHAR_LENGTH(f.`product_code`)
+        AND ASCII(f.`product_code`) > 32 AND ASCII(RIGHT(f.`product_code`, 1)) > 32
+        THEN UPPER(f.`product_code`)
+      WHEN f.`product_code` <> ''
+        THEN NULLIF(CAST(UPPER(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(
+          REGEXP_REPLACE(f.`product_code`, '^[\\x00-\\x20]+|[\\x00-\\x20]+\\z', ''), 'ß', 'SS'),
+          'ŉ', 'ʼN'),
+          'ǰ', 'J̌'),
+          'ΐ', 'Ϊ́'),
+          'ΰ', 'Ϋ́'),
+          'և', 'ԵՒ'),
+          'ẖ', 'H̱'),
+          'ẗ', 'T̈'),
+          'ẘ', 'W̊'),
+          'ẙ', 'Y̊'),
+          'ẚ', 'Aʾ'),
+          'ὐ', 'Υ̓'),
+          'ὒ', 'Υ̓̀'),
+          'ὔ', 'Υ̓́'),
+          'ὖ', 'Υ̓͂'),
+          'ᾀ', 'ἈΙ'),
+          'ᾁ', 'ἉΙ'),
+          'ᾂ', 'ἊΙ'),
+          'ᾃ', 'ἋΙ'),
+          'ᾄ', 'ἌΙ'),
+          'ᾅ', 'ἍΙ'),
+          'ᾆ', 'ἎΙ'),
+          'ᾇ', 'ἏΙ'),
+          'ᾈ', 'ἈΙ'),
+          'ᾉ', 'ἉΙ'),
+          'ᾊ', 'ἊΙ'),
+          'ᾋ', 'ἋΙ'),
+          'ᾌ', 'ἌΙ'),
+          'ᾍ', 'ἍΙ'),
+          'ᾎ', 'ἎΙ'),
+          'ᾏ', 'ἏΙ'),
+          'ᾐ', 'ἨΙ'),
+          'ᾑ', 'ἩΙ'),
+          'ᾒ', 'ἪΙ'),
+          'ᾓ', 'ἫΙ'),
+          'ᾔ', 'ἬΙ'),
+          'ᾕ', 'ἭΙ'),
+          'ᾖ', 'ἮΙ'),
+          'ᾗ', 'ἯΙ'),
+          'ᾘ', 'ἨΙ'),
+          'ᾙ', 'ἩΙ'),
+          'ᾚ', 'ἪΙ'),
+          'ᾛ', 'ἫΙ'),
+          'ᾜ', 'ἬΙ'),
+          'ᾝ', 'ἭΙ'),
+          'ᾞ', 'ἮΙ'),
+          'ᾟ', 'ἯΙ'),
+          'ᾠ', 'ὨΙ'),
+          'ᾡ', 'ὩΙ'),
+          'ᾢ', 'ὪΙ'),
+          'ᾣ', 'ὫΙ'),
+          'ᾤ', 'ὬΙ'),
+          'ᾥ', 'ὭΙ'),
+          'ᾦ', 'ὮΙ'),
+          'ᾧ', 'ὯΙ'),
+          'ᾨ', 'ὨΙ'),
+          'ᾩ', 'ὩΙ'),
+          'ᾪ', 'ὪΙ'),
+          'ᾫ', 'ὫΙ'),
+          'ᾬ', 'ὬΙ'),
+          'ᾭ', 'ὭΙ'),
+          'ᾮ', 'ὮΙ'),
+          'ᾯ', 'ὯΙ'),
+          'ᾲ', 'ᾺΙ'),
+          'ᾳ', 'ΑΙ'),
+          'ᾴ', 'ΆΙ'),
+          'ᾶ', 'Α͂'),
+          'ᾷ', 'Α͂Ι'),
+          'ᾼ', 'ΑΙ'),
+          'ῂ', 'ῊΙ'),
+          'ῃ', 'ΗΙ'),
+          'ῄ', 'ΉΙ'),
+          'ῆ', 'Η͂'),
+          'ῇ', 'Η͂Ι'),
+          'ῌ', 'ΗΙ'),
+          'ῒ', 'Ϊ̀'),
+          'ΐ', 'Ϊ́'),
+          'ῖ', 'Ι͂'),
+          'ῗ', 'Ϊ͂'),
+          'ῢ', 'Ϋ̀'),
+          'ΰ', 'Ϋ́'),
+          'ῤ', 'Ρ̓'),
+          'ῦ', 'Υ͂'),
+          'ῧ', 'Ϋ͂'),
+          'ῲ', 'ῺΙ'),
+          'ῳ', 'ΩΙ'),
+          'ῴ', 'ΏΙ'),
+          'ῶ', 'Ω͂'),
+          'ῷ', 'Ω͂Ι'),
+          'ῼ', 'ΩΙ'),
+          'ﬀ', 'FF'),
+          'ﬁ', 'FI'),
+          'ﬂ', 'FL'),
+          'ﬃ', 'FFI'),
+          'ﬄ', 'FFL'),
+          'ﬅ', 'ST'),
+          'ﬆ', 'ST'),
+          'ﬓ', 'ՄՆ'),
+          'ﬔ', 'ՄԵ'),
+          'ﬕ', 'ՄԻ'),
+          'ﬖ', 'ՎՆ'),
+          'ﬗ', 'ՄԽ') COLLATE utf8mb4_uca1400_as_cs) AS CHAR),
+          '')
+      ELSE '^^'
+    END) AS _vf_hub_2,
     CASE
-      WHEN ASCII(`f`.`product_code`) > 32
-      THEN FALSE
-      WHEN REGEXP_REPLACE(`f`.`product_code`, '^[\\x00-\\x20]+|[\\x00-\\x20]+\\z', '') <> ''
-      THEN FALSE
-      ELSE TRUE
-    END AS `_vf_hub_2_keyless`
-  FROM (
-    SELECT
-      `order_no`,
-      `product_code`,
-      `line_no`,
-      `quantity`,
-      `unit_price`
-    FROM `main`.`feed_order_lines`
-  ) AS `f`
-  WHERE
-    NOT EXISTS(
-      SELECT
-        1
-      FROM (
-        SELECT
-          `k`.*,
-          CRC32(
-            CONCAT_WS(
-              '|',
-              TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`k`.`_vf_key_1`, '.', '0'), ':', '0'), ' ', '0')),
-              TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`k`.`_vf_key_2`, '.', '0'), ':', '0'), ' ', '0')),
-              TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`k`.`_vf_key_3`, '.', '0'), ':', '0'), ' ', '0'))
-            )
-          ) AS `_vf_probe`
-        FROM (
-          SELECT
-            `p`.`order_line_hk` AS `_vf_hash`,
-            `h0`.`order_no` AS `_vf_key_1`,
-            `h1`.`product_code` AS `_vf_key_2`,
-            `p`.`line_no` AS `_vf_key_3`
-          FROM `main`.`lnk_order_line` AS `p`
-          STRAIGHT_JOIN (
-            SELECT
-              `h0`.`order_hk`,
-              `h0`.`order_no`,
-              CRC32(
-                CONCAT_WS(
-                  '|',
-                  TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`h0`.`order_hk`, '.', '0'), ':', '0'), ' ', '0'))
-                )
-              ) AS `_vf_probe`
-            FROM `main`.`hub_order` AS `h0`
-            LIMIT 18446744073709551614
-          ) AS `h0`
-            ON `h0`.`_vf_probe` = CRC32(
-              CONCAT_WS(
-                '|',
-                TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`p`.`order_hk`, '.', '0'), ':', '0'), ' ', '0'))
-              )
-            )
-            AND (
-              `h0`.`order_hk` = `p`.`order_hk`
-            ) IS TRUE
-          STRAIGHT_JOIN (
-            SELECT
-              `h1`.`product_hk`,
-              `h1`.`product_code`,
-              CRC32(
-                CONCAT_WS(
-                  '|',
-                  TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`h1`.`product_hk`, '.', '0'), ':', '0'), ' ', '0'))
-                )
-              ) AS `_vf_probe`
-            FROM `main`.`hub_product` AS `h1`
-            LIMIT 18446744073709551614
-          ) AS `h1`
-            ON `h1`.`_vf_probe` = CRC32(
-              CONCAT_WS(
-                '|',
-                TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`p`.`product_hk`, '.', '0'), ':', '0'), ' ', '0'))
-              )
-            )
-            AND (
-              `h1`.`product_hk` = `p`.`product_hk`
-            ) IS TRUE
-          WHERE
-            NOT (
-              `h0`.`order_hk` IN (CAST('00000000000000000000000000000000' AS CHAR))
-            )
-            AND NOT (
-              `h1`.`product_hk` IN (CAST('00000000000000000000000000000000' AS CHAR))
-            )
-        ) AS `k`
-        LIMIT 18446744073709551614
-      ) AS `k`
-      WHERE
-        `k`.`_vf_probe` = CRC32(
-          CONCAT_WS(
-            '|',
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`f`.`order_no`, '.', '0'), ':', '0'), ' ', '0')),
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`f`.`product_code`, '.', '0'), ':', '0'), ' ', '0')),
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`f`.`line_no`, '.', '0'), ':', '0'), ' ', '0'))
-          )
-        )
-        AND (
-          `f`.`order_no` = `k`.`_vf_key_1`
-          AND `f`.`product_code` = `k`.`_vf_key_2`
-          AND `f`.`line_no` = `k`.`_vf_key_3`
-        ) IS TRUE
-    )
+      WHEN ASCII(f.`product_code`) > 32 THEN FALSE
+      ELSE COALESCE(
+        REGEXP_REPLACE(f.`product_code`, '^[\\x00-\\x20]+|[\\x00-\\x20]+\\z', ''), '') = ''
+    END AS _vf_hub_2_keyless
+  FROM `main`.`feed_order_lines` AS f
+  WHERE NOT EXISTS(
+    SELECT 1
+    FROM (
+      SELECT k.*,
+        CRC32(CONCAT_WS('|',
+          TRIM(
+            TRAILING '0' FROM REPLACE(REPLACE(REPLACE(k._vf_key_1, '.', '0'), ':', '0'), ' ', '0')),
+          TRIM(
+            TRAILING '0' FROM REPLACE(REPLACE(REPLACE(k._vf_key_2, '.', '0'), ':', '0'), ' ', '0')),
+          TRIM(TRAILING '0'
+          FROM REPLACE(REPLACE(REPLACE(k._vf_key_3, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+      FROM `known_keys` AS k LIMIT 18446744073709551614
+    ) AS k
+    WHERE k._vf_probe = CRC32(CONCAT_WS('|',
+      TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(f.`order_no`, '.', '0'), ':', '0'), ' ', '0')),
+      TRIM(TRAILING '0'
+      FROM REPLACE(REPLACE(REPLACE(f.`product_code`, '.', '0'), ':', '0'), ' ', '0')),
+      TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(f.`line_no`, '.', '0'), ':', '0'), ' ', '0'))))
+      AND (f.`order_no` = k._vf_key_1 AND f.`product_code` = k._vf_key_2
+        AND f.`line_no` = k._vf_key_3) IS TRUE
+  )
   LIMIT 18446744073709551614
-) AS `f`;
+)
+SELECT f.*,
+  MD5(NULLIF(CONCAT_WS('||', COALESCE(UPPER(f._vf_hub_1), '^^'), COALESCE(UPPER(f._vf_hub_2), '^^'),
+    COALESCE(CAST(f.`line_no` AS CHAR), '^^')),
+    '')) AS _vf_hash
+FROM `hashed_rows` AS f;
 
--- Only if this returns a row: SELECT 1 FROM `_vf_new_1` LIMIT 1
+-- Count the rows that point to an unknown record (this and the next 2 only if _vf_new_1 has rows)
 CREATE TEMPORARY TABLE `_vf_new_1_unknown` AS
-SELECT
-  1 AS `_vf_one`
-FROM `_vf_new_1` AS `f`
-WHERE
-  NOT FALSE
-  AND (
-    CASE
-      WHEN `f`.`_vf_hub_1` IS NULL OR `f`.`_vf_hub_1_keyless`
-      THEN CAST('00000000000000000000000000000000' AS CHAR)
-      ELSE `f`.`_vf_hub_1`
-    END = CAST('00000000000000000000000000000000' AS CHAR)
-    OR CASE
-      WHEN `f`.`_vf_hub_2` IS NULL OR `f`.`_vf_hub_2_keyless`
-      THEN CAST('00000000000000000000000000000000' AS CHAR)
-      ELSE `f`.`_vf_hub_2`
-    END = CAST('00000000000000000000000000000000' AS CHAR)
-  );
+SELECT 1 AS _vf_one FROM `_vf_new_1` AS f WHERE f._vf_hub_1_keyless OR f._vf_hub_2_keyless;
 
--- Only if this returns a row: SELECT 1 FROM `_vf_new_1` LIMIT 1
-CREATE TEMPORARY TABLE `_vf_new_1_crowded__vf_hash` AS
-SELECT
-  `_vf_mark`
-FROM (
-  SELECT
-    `f`.`_vf_hash` AS `_vf_mark`
-  FROM `_vf_new_1` AS `f`
-  WHERE
-    NOT (
-      FALSE OR (
-        NOT FALSE AND `f`.`_vf_hash` IS NULL
-      )
-    )
-) AS `v`
-GROUP BY
-  `_vf_mark`
-HAVING
-  COUNT(*) > 1;
+-- Find the hash keys that have several rows
+CREATE TEMPORARY TABLE `_vf_new_1_duplicated_hash` AS
+WITH `compared` AS (SELECT f._vf_hash AS _vf_fingerprint FROM `_vf_new_1` AS f)
+SELECT _vf_fingerprint FROM `compared` AS v
+GROUP BY _vf_fingerprint HAVING COUNT(*) > 1;
 
--- Only if this returns a row: SELECT 1 FROM `_vf_new_1` LIMIT 1
-INSERT INTO `main`.`lnk_order_line` (`order_line_hk`, `order_hk`, `product_hk`, `line_no`, `record_source`, `load_date`)
-SELECT
-  `f`.`_vf_hash` AS `order_line_hk`,
+-- Add to lnk_order_line the new keys that have one row
+INSERT INTO `main`.`lnk_order_line` (
+  `order_line_hk`, `order_hk`, `product_hk`, `line_no`, `record_source`, `load_date`)
+SELECT f._vf_hash AS `order_line_hk`,
   CASE
-    WHEN `f`.`_vf_hub_1` IS NULL OR `f`.`_vf_hub_1_keyless`
-    THEN CAST('00000000000000000000000000000000' AS CHAR)
-    ELSE `f`.`_vf_hub_1`
+    WHEN f._vf_hub_1_keyless THEN CAST('00000000000000000000000000000000' AS CHAR)
+    ELSE f._vf_hub_1
   END AS `order_hk`,
   CASE
-    WHEN `f`.`_vf_hub_2` IS NULL OR `f`.`_vf_hub_2_keyless`
-    THEN CAST('00000000000000000000000000000000' AS CHAR)
-    ELSE `f`.`_vf_hub_2`
+    WHEN f._vf_hub_2_keyless THEN CAST('00000000000000000000000000000000' AS CHAR)
+    ELSE f._vf_hub_2
   END AS `product_hk`,
-  `f`.`line_no`,
-  CAST('shop.order_lines' AS CHAR) AS `record_source`,
+  f.`line_no`, CAST('shop.order_lines' AS CHAR) AS `record_source`,
   CAST('2025-02-28 23:00:00' AS DATETIME(6)) AS `load_date`
-FROM `_vf_new_1` AS `f`
-WHERE
-  NOT (
-    FALSE OR (
-      NOT FALSE AND `f`.`_vf_hash` IS NULL
-    )
-  )
+FROM `_vf_new_1` AS f
+WHERE NOT EXISTS(
+  SELECT 1
+  FROM (
+    SELECT t.`order_line_hk`,
+      CRC32(CONCAT_WS('|',
+        TRIM(TRAILING '0'
+        FROM REPLACE(
+          REPLACE(REPLACE(t.`order_line_hk`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+    FROM `main`.`lnk_order_line` AS t LIMIT 18446744073709551614
+  ) AS t
+  WHERE t._vf_probe = CRC32(CONCAT_WS('|',
+    TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(f._vf_hash, '.', '0'), ':', '0'), ' ', '0'))))
+    AND (t.`order_line_hk` = f._vf_hash) IS TRUE
+)
   AND NOT EXISTS(
-    SELECT
-      1
+    SELECT 1
     FROM (
-      SELECT
-        `t`.`order_line_hk`,
-        CRC32(
-          CONCAT_WS(
-            '|',
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`t`.`order_line_hk`, '.', '0'), ':', '0'), ' ', '0'))
-          )
-        ) AS `_vf_probe`
-      FROM `main`.`lnk_order_line` AS `t`
-      LIMIT 18446744073709551614
-    ) AS `t`
-    WHERE
-      `t`.`_vf_probe` = CRC32(
-        CONCAT_WS(
-          '|',
-          TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`f`.`_vf_hash`, '.', '0'), ':', '0'), ' ', '0'))
-        )
-      )
-      AND (
-        `t`.`order_line_hk` = `f`.`_vf_hash`
-      ) IS TRUE
-  )
-  AND NOT EXISTS(
-    SELECT
-      1
-    FROM (
-      SELECT
-        `c`.*,
-        CRC32(
-          CONCAT_WS(
-            '|',
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`c`.`_vf_mark`, '.', '0'), ':', '0'), ' ', '0'))
-          )
-        ) AS `_vf_probe`
-      FROM `_vf_new_1_crowded__vf_hash` AS `c`
-      LIMIT 18446744073709551614
-    ) AS `c`
-    WHERE
-      `c`.`_vf_probe` = CRC32(
-        CONCAT_WS(
-          '|',
-          TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`f`.`_vf_hash`, '.', '0'), ':', '0'), ' ', '0'))
-        )
-      )
-      AND (
-        `c`.`_vf_mark` = `f`.`_vf_hash`
-      ) IS TRUE
+      SELECT d.*,
+        CRC32(CONCAT_WS('|',
+          TRIM(TRAILING '0'
+          FROM REPLACE(
+            REPLACE(REPLACE(d._vf_fingerprint, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+      FROM `_vf_new_1_duplicated_hash` AS d LIMIT 18446744073709551614
+    ) AS d
+    WHERE d._vf_probe = CRC32(CONCAT_WS('|',
+      TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(f._vf_hash, '.', '0'), ':', '0'), ' ', '0'))))
+      AND (d._vf_fingerprint = f._vf_hash) IS TRUE
   );
 
--- Only if this returns a row: SELECT 1 FROM `_vf_new_1_crowded__vf_hash` LIMIT 1
-INSERT INTO `main`.`lnk_order_line` (`order_line_hk`, `order_hk`, `product_hk`, `line_no`, `record_source`, `load_date`)
-SELECT
-  `f`.`_vf_hash` AS `order_line_hk`,
-  CASE
-    WHEN `f`.`_vf_hub_1` IS NULL OR `f`.`_vf_hub_1_keyless`
-    THEN CAST('00000000000000000000000000000000' AS CHAR)
-    ELSE `f`.`_vf_hub_1`
-  END AS `order_hk`,
-  CASE
-    WHEN `f`.`_vf_hub_2` IS NULL OR `f`.`_vf_hub_2_keyless`
-    THEN CAST('00000000000000000000000000000000' AS CHAR)
-    ELSE `f`.`_vf_hub_2`
-  END AS `product_hk`,
-  `f`.`line_no`,
-  CAST('shop.order_lines' AS CHAR) AS `record_source`,
-  CAST('2025-02-28 23:00:00' AS DATETIME(6)) AS `load_date`
-FROM (
-  SELECT
-    `f`.*,
+-- Add to lnk_order_line the first row of each other new key (only if _vf_new_1_duplicated_hash has
+-- rows)
+INSERT INTO `main`.`lnk_order_line` (
+  `order_line_hk`, `order_hk`, `product_hk`, `line_no`, `record_source`, `load_date`)
+WITH `ranked` AS (
+  SELECT f.*,
     ROW_NUMBER() OVER (
-      PARTITION BY `f`.`_vf_hash`
-      ORDER BY `f`.`order_no` IS NULL, `f`.`order_no`, `f`.`product_code` IS NULL, `f`.`product_code`, `f`.`line_no` IS NULL, `f`.`line_no`
-    ) AS `_vf_rank`
-  FROM `_vf_new_1` AS `f`
-  WHERE
-    NOT (
-      FALSE OR (
-        NOT FALSE AND `f`.`_vf_hash` IS NULL
-      )
-    )
-    AND NOT EXISTS(
-      SELECT
-        1
-      FROM (
-        SELECT
-          `t`.`order_line_hk`,
-          CRC32(
-            CONCAT_WS(
-              '|',
-              TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`t`.`order_line_hk`, '.', '0'), ':', '0'), ' ', '0'))
-            )
-          ) AS `_vf_probe`
-        FROM `main`.`lnk_order_line` AS `t`
-        LIMIT 18446744073709551614
-      ) AS `t`
-      WHERE
-        `t`.`_vf_probe` = CRC32(
-          CONCAT_WS(
-            '|',
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`f`.`_vf_hash`, '.', '0'), ':', '0'), ' ', '0'))
-          )
-        )
-        AND (
-          `t`.`order_line_hk` = `f`.`_vf_hash`
-        ) IS TRUE
-    )
+      PARTITION BY f._vf_hash
+      ORDER BY f.`order_no` IS NULL, f.`order_no`, f.`product_code` IS NULL, f.`product_code`,
+        f.`line_no` IS NULL, f.`line_no`) AS _vf_place
+  FROM `_vf_new_1` AS f
+  WHERE NOT EXISTS(
+    SELECT 1
+    FROM (
+      SELECT t.`order_line_hk`,
+        CRC32(CONCAT_WS('|',
+          TRIM(TRAILING '0'
+          FROM REPLACE(
+            REPLACE(REPLACE(t.`order_line_hk`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+      FROM `main`.`lnk_order_line` AS t LIMIT 18446744073709551614
+    ) AS t
+    WHERE t._vf_probe = CRC32(CONCAT_WS('|',
+      TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(f._vf_hash, '.', '0'), ':', '0'), ' ', '0'))))
+      AND (t.`order_line_hk` = f._vf_hash) IS TRUE
+  )
     AND EXISTS(
-      SELECT
-        1
+      SELECT 1
       FROM (
-        SELECT
-          `c`.*,
-          CRC32(
-            CONCAT_WS(
-              '|',
-              TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`c`.`_vf_mark`, '.', '0'), ':', '0'), ' ', '0'))
-            )
-          ) AS `_vf_probe`
-        FROM `_vf_new_1_crowded__vf_hash` AS `c`
-        LIMIT 18446744073709551614
-      ) AS `c`
-      WHERE
-        `c`.`_vf_probe` = CRC32(
-          CONCAT_WS(
-            '|',
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`f`.`_vf_hash`, '.', '0'), ':', '0'), ' ', '0'))
-          )
-        )
-        AND (
-          `c`.`_vf_mark` = `f`.`_vf_hash`
-        ) IS TRUE
+        SELECT d.*,
+          CRC32(CONCAT_WS('|',
+            TRIM(TRAILING '0'
+            FROM REPLACE(
+              REPLACE(REPLACE(d._vf_fingerprint, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+        FROM `_vf_new_1_duplicated_hash` AS d LIMIT 18446744073709551614
+      ) AS d
+      WHERE d._vf_probe = CRC32(CONCAT_WS('|',
+        TRIM(
+          TRAILING '0' FROM REPLACE(REPLACE(REPLACE(f._vf_hash, '.', '0'), ':', '0'), ' ', '0'))))
+        AND (d._vf_fingerprint = f._vf_hash) IS TRUE
     )
-) AS `f`
-WHERE
-  `_vf_rank` = 1;
-
--- Only if this returns a row: SELECT 1 FROM `_vf_new_1` LIMIT 1
-CREATE TEMPORARY TABLE `_vf_new_1_rejected` AS
-SELECT
-  CAST('NULL key' AS CHAR) AS `reason`,
-  CAST(
-    JSON_OBJECT(
-      'order_no',
-      `_vf_row`.`order_no`,
-      'product_code',
-      `_vf_row`.`product_code`,
-      'line_no',
-      `_vf_row`.`line_no`
-    ) AS CHAR
-  ) AS `content`
-FROM (
-  SELECT
-    `f`.`order_no`,
-    `f`.`product_code`,
-    `f`.`line_no`
-  FROM `_vf_new_1` AS `f`
-  WHERE
-    FALSE OR (
-      NOT FALSE AND `f`.`_vf_hash` IS NULL
-    )
-) AS `_vf_row`
-UNION ALL
-SELECT
-  CAST('conflicting duplicate' AS CHAR) AS `reason`,
-  CAST(
-    JSON_OBJECT(
-      'order_no',
-      `_vf_row`.`order_no`,
-      'product_code',
-      `_vf_row`.`product_code`,
-      'line_no',
-      `_vf_row`.`line_no`
-    ) AS CHAR
-  ) AS `content`
-FROM (
-  SELECT
-    `f`.`order_no`,
-    `f`.`product_code`,
-    `f`.`line_no`
-  FROM `_vf_new_1` AS `f`
-  WHERE
-    NOT (
-      FALSE OR (
-        NOT FALSE AND `f`.`_vf_hash` IS NULL
-      )
-    )
-    AND NOT FALSE
-    AND (
-      CASE
-        WHEN `f`.`_vf_hub_1` IS NULL OR `f`.`_vf_hub_1_keyless`
-        THEN CAST('00000000000000000000000000000000' AS CHAR)
-        ELSE `f`.`_vf_hub_1`
-      END = CAST('00000000000000000000000000000000' AS CHAR)
-      OR CASE
-        WHEN `f`.`_vf_hub_2` IS NULL OR `f`.`_vf_hub_2_keyless`
-        THEN CAST('00000000000000000000000000000000' AS CHAR)
-        ELSE `f`.`_vf_hub_2`
-      END = CAST('00000000000000000000000000000000' AS CHAR)
-    )
-    AND EXISTS(
-      SELECT
-        1
-      FROM (
-        SELECT
-          `t`.`order_line_hk`,
-          `t`.`order_hk`,
-          `t`.`product_hk`,
-          CRC32(
-            CONCAT_WS(
-              '|',
-              TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`t`.`order_line_hk`, '.', '0'), ':', '0'), ' ', '0'))
-            )
-          ) AS `_vf_probe`
-        FROM `main`.`lnk_order_line` AS `t`
-        LIMIT 18446744073709551614
-      ) AS `t`
-      WHERE
-        `t`.`_vf_probe` = CRC32(
-          CONCAT_WS(
-            '|',
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`f`.`_vf_hash`, '.', '0'), ':', '0'), ' ', '0'))
-          )
-        )
-        AND (
-          `t`.`order_line_hk` = `f`.`_vf_hash`
-          AND (
-            (
-              `t`.`order_hk` <> CASE
-                WHEN `f`.`_vf_hub_1` IS NULL OR `f`.`_vf_hub_1_keyless`
-                THEN CAST('00000000000000000000000000000000' AS CHAR)
-                ELSE `f`.`_vf_hub_1`
-              END
-              AND NOT `t`.`order_hk` <=> `f`.`_vf_hub_1`
-            )
-            OR (
-              `t`.`product_hk` <> CASE
-                WHEN `f`.`_vf_hub_2` IS NULL OR `f`.`_vf_hub_2_keyless`
-                THEN CAST('00000000000000000000000000000000' AS CHAR)
-                ELSE `f`.`_vf_hub_2`
-              END
-              AND NOT `t`.`product_hk` <=> `f`.`_vf_hub_2`
-            )
-          )
-        ) IS TRUE
-    )
-) AS `_vf_row`;
-
--- Only if this returns a row: SELECT 1 FROM `_vf_new_1_rejected` LIMIT 1
-INSERT INTO `main`.`vaultflow_rejects` (`table_name`, `reason`, `content`, `content_hash`, `load_date`)
-SELECT DISTINCT
-  'lnk_order_line' AS `table_name`,
-  `r`.`reason`,
-  `r`.`content`,
-  MD5(`r`.`content`) AS `content_hash`,
+)
+SELECT f._vf_hash AS `order_line_hk`,
+  CASE
+    WHEN f._vf_hub_1_keyless THEN CAST('00000000000000000000000000000000' AS CHAR)
+    ELSE f._vf_hub_1
+  END AS `order_hk`,
+  CASE
+    WHEN f._vf_hub_2_keyless THEN CAST('00000000000000000000000000000000' AS CHAR)
+    ELSE f._vf_hub_2
+  END AS `product_hk`,
+  f.`line_no`, CAST('shop.order_lines' AS CHAR) AS `record_source`,
   CAST('2025-02-28 23:00:00' AS DATETIME(6)) AS `load_date`
-FROM `_vf_new_1_rejected` AS `r`
-WHERE
-  NOT EXISTS(
-    SELECT
-      1
-    FROM (
-      SELECT
-        `kept`.`table_name`,
-        `kept`.`reason`,
-        `kept`.`content_hash`,
-        CRC32(
-          CONCAT_WS(
-            '|',
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`kept`.`reason`, '.', '0'), ':', '0'), ' ', '0')),
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`kept`.`content_hash`, '.', '0'), ':', '0'), ' ', '0'))
-          )
-        ) AS `_vf_probe`
-      FROM `main`.`vaultflow_rejects` AS `kept`
-      LIMIT 18446744073709551614
-    ) AS `kept`
-    WHERE
-      `kept`.`_vf_probe` = CRC32(
-        CONCAT_WS(
-          '|',
-          TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`r`.`reason`, '.', '0'), ':', '0'), ' ', '0')),
-          TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(MD5(`r`.`content`), '.', '0'), ':', '0'), ' ', '0'))
-        )
-      )
-      AND (
-        `kept`.`table_name` = 'lnk_order_line'
-        AND `kept`.`reason` = `r`.`reason`
-        AND `kept`.`content_hash` = MD5(`r`.`content`)
-      ) IS TRUE
-  );
+FROM `ranked` AS f
+WHERE _vf_place = 1;
 
--- Rows read
-SELECT
-  (
-    SELECT
-      COUNT(*)
-    FROM (
-      SELECT
-        `order_no`,
-        `product_code`,
-        `line_no`,
-        `quantity`,
-        `unit_price`
-      FROM `main`.`feed_order_lines`
-    ) AS `f`
-  );
-
+-- Count the rows read
+SELECT COUNT(*) FROM `main`.`feed_order_lines` AS f;
 COMMIT;
 
 -- satellite sat_customer, declared at shop/models/shop.hdv:169
-
 BEGIN;
 
-CREATE TEMPORARY TABLE `_vf_suspects` AS
-SELECT
-  `f`.*,
-  CASE
-    WHEN `f`.`_vf_hub_1` IS NULL OR `f`.`_vf_hub_1_keyless`
-    THEN CAST('00000000000000000000000000000000' AS CHAR)
-    ELSE `f`.`_vf_hub_1`
-  END AS `_vf_hash`,
-  CAST('2025-02-28 23:00:00' AS DATETIME(6)) AS `_vf_at`
-FROM (
-  SELECT
-    `f`.`customer_no`,
-    `f`.`customer_name`,
-    `f`.`segment`,
-    `f`.`changed_at`,
-    MD5(
-      CASE
-        WHEN OCTET_LENGTH(`f`.`customer_no`) = CHAR_LENGTH(`f`.`customer_no`)
-        AND ASCII(`f`.`customer_no`) > 32
-        AND ASCII(RIGHT(`f`.`customer_no`, 1)) > 32
-        THEN UPPER(`f`.`customer_no`)
-        WHEN `f`.`customer_no` <> ''
-        THEN NULLIF(
-          CAST(
-            UPPER(
-              REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(
-                REGEXP_REPLACE(`f`.`customer_no`, '^[\\x00-\\x20]+|[\\x00-\\x20]+\\z', ''),
-                'ß', 'SS'), 'ŉ', 'ʼN'), 'ǰ', 'J̌'), 'ΐ', 'Ϊ́'), 'ΰ', 'Ϋ́'), 'և', 'ԵՒ'), 'ẖ', 'H̱'), 'ẗ', 'T̈'), 'ẘ', 'W̊'), 'ẙ', 'Y̊'), 'ẚ', 'Aʾ'), 'ὐ', 'Υ̓'), 'ὒ', 'Υ̓̀'), 'ὔ', 'Υ̓́'), 'ὖ', 'Υ̓͂'), 'ᾀ', 'ἈΙ'), 'ᾁ', 'ἉΙ'), 'ᾂ', 'ἊΙ'), 'ᾃ', 'ἋΙ'), 'ᾄ', 'ἌΙ'), 'ᾅ', 'ἍΙ'), 'ᾆ', 'ἎΙ'), 'ᾇ', 'ἏΙ'), 'ᾈ', 'ἈΙ'), 'ᾉ', 'ἉΙ'), 'ᾊ', 'ἊΙ'), 'ᾋ', 'ἋΙ'), 'ᾌ', 'ἌΙ'), 'ᾍ', 'ἍΙ'), 'ᾎ', 'ἎΙ'), 'ᾏ', 'ἏΙ'), 'ᾐ', 'ἨΙ'), 'ᾑ', 'ἩΙ'), 'ᾒ', 'ἪΙ'), 'ᾓ', 'ἫΙ'), 'ᾔ', 'ἬΙ'), 'ᾕ', 'ἭΙ'), 'ᾖ', 'ἮΙ'), 'ᾗ', 'ἯΙ'), 'ᾘ', 'ἨΙ'), 'ᾙ', 'ἩΙ'), 'ᾚ', 'ἪΙ'), 'ᾛ', 'ἫΙ'), 'ᾜ', 'ἬΙ'), 'ᾝ', 'ἭΙ'), 'ᾞ', 'ἮΙ'), 'ᾟ', 'ἯΙ'), 'ᾠ', 'ὨΙ'), 'ᾡ', 'ὩΙ'), 'ᾢ', 'ὪΙ'), 'ᾣ', 'ὫΙ'), 'ᾤ', 'ὬΙ'), 'ᾥ', 'ὭΙ'), 'ᾦ', 'ὮΙ'), 'ᾧ', 'ὯΙ'), 'ᾨ', 'ὨΙ'), 'ᾩ', 'ὩΙ'), 'ᾪ', 'ὪΙ'), 'ᾫ', 'ὫΙ'), 'ᾬ', 'ὬΙ'), 'ᾭ', 'ὭΙ'), 'ᾮ', 'ὮΙ'), 'ᾯ', 'ὯΙ'), 'ᾲ', 'ᾺΙ'), 'ᾳ', 'ΑΙ'), 'ᾴ', 'ΆΙ'), 'ᾶ', 'Α͂'), 'ᾷ', 'Α͂Ι'), 'ᾼ', 'ΑΙ'), 'ῂ', 'ῊΙ'), 'ῃ', 'ΗΙ'), 'ῄ', 'ΉΙ'), 'ῆ', 'Η͂'), 'ῇ', 'Η͂Ι'), 'ῌ', 'ΗΙ'), 'ῒ', 'Ϊ̀'), 'ΐ', 'Ϊ́'), 'ῖ', 'Ι͂'), 'ῗ', 'Ϊ͂'), 'ῢ', 'Ϋ̀'), 'ΰ', 'Ϋ́'), 'ῤ', 'Ρ̓'), 'ῦ', 'Υ͂'), 'ῧ', 'Ϋ͂'), 'ῲ', 'ῺΙ'), 'ῳ', 'ΩΙ'), 'ῴ', 'ΏΙ'), 'ῶ', 'Ω͂'), 'ῷ', 'Ω͂Ι'), 'ῼ', 'ΩΙ'), 'ﬀ', 'FF'), 'ﬁ', 'FI'), 'ﬂ', 'FL'), 'ﬃ', 'FFI'), 'ﬄ', 'FFL'), 'ﬅ', 'ST'), 'ﬆ', 'ST'), 'ﬓ', 'ՄՆ'), 'ﬔ', 'ՄԵ'), 'ﬕ', 'ՄԻ'), 'ﬖ', 'ՎՆ'), 'ﬗ', 'ՄԽ'
-              ) COLLATE utf8mb4_uca1400_as_cs
-            ) AS CHAR
-          ),
-          ''
-        )
-        ELSE '^^'
-      END
-    ) AS `_vf_hub_1`,
-    CASE
-      WHEN ASCII(`f`.`customer_no`) > 32
-      THEN FALSE
-      WHEN REGEXP_REPLACE(`f`.`customer_no`, '^[\\x00-\\x20]+|[\\x00-\\x20]+\\z', '') <> ''
-      THEN FALSE
-      ELSE TRUE
-    END AS `_vf_hub_1_keyless`
-  FROM (
-    SELECT
-      `customer_no`,
-      `customer_name`,
-      `segment`,
-      `changed_at`
-    FROM `main`.`feed_customers`
-  ) AS `f`
-  WHERE
-    NOT EXISTS(
-      SELECT
-        1
-      FROM (
-        SELECT
-          `k`.*,
-          CRC32(
-            CONCAT_WS(
-              '|',
-              TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`k`.`_vf_key_1`, '.', '0'), ':', '0'), ' ', '0')),
-              TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`k`.`customer_name`, '.', '0'), ':', '0'), ' ', '0')),
-              TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`k`.`segment`, '.', '0'), ':', '0'), ' ', '0')),
-              TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`k`.`changed_at`, '.', '0'), ':', '0'), ' ', '0'))
-            )
-          ) AS `_vf_probe`
-        FROM (
-          SELECT
-            `p`.`_vf_key_1`,
-            `c`.`customer_name`,
-            `c`.`segment`,
-            `c`.`changed_at`
-          FROM (
-            SELECT
-              `p`.`customer_hk` AS `_vf_hash`,
-              `p`.`customer_no` AS `_vf_key_1`
-            FROM `main`.`hub_customer` AS `p`
-            WHERE
-              NOT (
-                `p`.`customer_hk` IN (CAST('00000000000000000000000000000000' AS CHAR))
-              )
-          ) AS `p`
-          STRAIGHT_JOIN (
-            SELECT
-              `c`.*,
-              CRC32(
-                CONCAT_WS(
-                  '|',
-                  TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`c`.`_vf_hash`, '.', '0'), ':', '0'), ' ', '0'))
-                )
-              ) AS `_vf_probe`
-            FROM (
-              SELECT
-                `s`.`customer_hk` AS `_vf_hash`,
-                `s`.`customer_name`,
-                `s`.`segment`,
-                `s`.`changed_at`
-              FROM `main`.`sat_customer` AS `s`
-              WHERE
-                NOT (
-                  `s`.`load_date` IS NULL
-                )
-                AND NOT EXISTS(
-                  SELECT
-                    1
-                  FROM (
-                    SELECT
-                      `n`.*,
-                      CRC32(
-                        CONCAT_WS(
-                          '|',
-                          TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`n`.`_vf_hash`, '.', '0'), ':', '0'), ' ', '0'))
-                        )
-                      ) AS `_vf_probe`
-                    FROM (
-                      SELECT
-                        `customer_hk` AS `_vf_hash`,
-                        MAX(`load_date`) AS `_vf_at`
-                      FROM `main`.`sat_customer`
-                      WHERE
-                        `load_date` > (
-                          SELECT
-                            MIN(`load_date`)
-                          FROM `main`.`sat_customer`
-                        )
-                      GROUP BY
-                        `customer_hk`
-                    ) AS `n`
-                    LIMIT 18446744073709551614
-                  ) AS `n`
-                  WHERE
-                    `n`.`_vf_probe` = CRC32(
-                      CONCAT_WS(
-                        '|',
-                        TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`s`.`customer_hk`, '.', '0'), ':', '0'), ' ', '0'))
-                      )
-                    )
-                    AND (
-                      `s`.`customer_hk` = `n`.`_vf_hash` AND `s`.`load_date` < `n`.`_vf_at`
-                    ) IS TRUE
-                )
-            ) AS `c`
-            LIMIT 18446744073709551614
-          ) AS `c`
-            ON `c`.`_vf_probe` = CRC32(
-              CONCAT_WS(
-                '|',
-                TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`p`.`_vf_hash`, '.', '0'), ':', '0'), ' ', '0'))
-              )
-            )
-            AND (
-              `p`.`_vf_hash` = `c`.`_vf_hash`
-            ) IS TRUE
-        ) AS `k`
-        LIMIT 18446744073709551614
-      ) AS `k`
-      WHERE
-        `k`.`_vf_probe` = CRC32(
-          CONCAT_WS(
-            '|',
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`f`.`customer_no`, '.', '0'), ':', '0'), ' ', '0')),
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`f`.`customer_name`, '.', '0'), ':', '0'), ' ', '0')),
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`f`.`segment`, '.', '0'), ':', '0'), ' ', '0')),
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(CAST(`f`.`changed_at` AS DATETIME(6)), '.', '0'), ':', '0'), ' ', '0'))
-          )
-        )
-        AND (
-          `f`.`customer_no` = `k`.`_vf_key_1`
-          AND `f`.`customer_name` <=> `k`.`customer_name`
-          AND `f`.`segment` <=> `k`.`segment`
-          AND CAST(`f`.`changed_at` AS DATETIME(6)) <=> `k`.`changed_at`
-        ) IS TRUE
-    )
-  LIMIT 18446744073709551614
-) AS `f`;
-
--- Only if this returns a row: SELECT 1 FROM `_vf_suspects` LIMIT 1
-CREATE TEMPORARY TABLE `_vf_fetched` AS
-SELECT
-  `s`.`customer_hk`,
-  `s`.`load_date`,
-  `s`.`customer_name`,
-  `s`.`segment`,
-  `s`.`changed_at`,
-  `s`.`record_source`
-FROM `main`.`sat_customer` AS `s`
-WHERE
-  `s`.`customer_hk` IN (
-    SELECT
-      `_vf_hash`
-    FROM `_vf_suspects`
-  );
-
--- Only if this returns a row: SELECT 1 FROM `_vf_suspects` LIMIT 1
-CREATE TEMPORARY TABLE `_vf_batch` AS
-SELECT
-  *
-FROM `_vf_suspects`
-UNION ALL
-SELECT
-  *
-FROM (
-  SELECT
-    `f`.*,
-    CASE
-      WHEN `f`.`_vf_hub_1` IS NULL OR `f`.`_vf_hub_1_keyless`
-      THEN CAST('00000000000000000000000000000000' AS CHAR)
-      ELSE `f`.`_vf_hub_1`
-    END AS `_vf_hash`,
-    CAST('2025-02-28 23:00:00' AS DATETIME(6)) AS `_vf_at`
-  FROM (
-    SELECT
-      `f`.`customer_no`,
-      `f`.`customer_name`,
-      `f`.`segment`,
-      `f`.`changed_at`,
-      MD5(
-        CASE
-          WHEN OCTET_LENGTH(`f`.`customer_no`) = CHAR_LENGTH(`f`.`customer_no`)
-          AND ASCII(`f`.`customer_no`) > 32
-          AND ASCII(RIGHT(`f`.`customer_no`, 1)) > 32
-          THEN UPPER(`f`.`customer_no`)
-          WHEN `f`.`customer_no` <> ''
-          THEN NULLIF(
-            CAST(
-              UPPER(
-                REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(
-                  REGEXP_REPLACE(`f`.`customer_no`, '^[\\x00-\\x20]+|[\\x00-\\x20]+\\z', ''),
-                  'ß', 'SS'), 'ŉ', 'ʼN'), 'ǰ', 'J̌'), 'ΐ', 'Ϊ́'), 'ΰ', 'Ϋ́'), 'և', 'ԵՒ'), 'ẖ', 'H̱'), 'ẗ', 'T̈'), 'ẘ', 'W̊'), 'ẙ', 'Y̊'), 'ẚ', 'Aʾ'), 'ὐ', 'Υ̓'), 'ὒ', 'Υ̓̀'), 'ὔ', 'Υ̓́'), 'ὖ', 'Υ̓͂'), 'ᾀ', 'ἈΙ'), 'ᾁ', 'ἉΙ'), 'ᾂ', 'ἊΙ'), 'ᾃ', 'ἋΙ'), 'ᾄ', 'ἌΙ'), 'ᾅ', 'ἍΙ'), 'ᾆ', 'ἎΙ'), 'ᾇ', 'ἏΙ'), 'ᾈ', 'ἈΙ'), 'ᾉ', 'ἉΙ'), 'ᾊ', 'ἊΙ'), 'ᾋ', 'ἋΙ'), 'ᾌ', 'ἌΙ'), 'ᾍ', 'ἍΙ'), 'ᾎ', 'ἎΙ'), 'ᾏ', 'ἏΙ'), 'ᾐ', 'ἨΙ'), 'ᾑ', 'ἩΙ'), 'ᾒ', 'ἪΙ'), 'ᾓ', 'ἫΙ'), 'ᾔ', 'ἬΙ'), 'ᾕ', 'ἭΙ'), 'ᾖ', 'ἮΙ'), 'ᾗ', 'ἯΙ'), 'ᾘ', 'ἨΙ'), 'ᾙ', 'ἩΙ'), 'ᾚ', 'ἪΙ'), 'ᾛ', 'ἫΙ'), 'ᾜ', 'ἬΙ'), 'ᾝ', 'ἭΙ'), 'ᾞ', 'ἮΙ'), 'ᾟ', 'ἯΙ'), 'ᾠ', 'ὨΙ'), 'ᾡ', 'ὩΙ'), 'ᾢ', 'ὪΙ'), 'ᾣ', 'ὫΙ'), 'ᾤ', 'ὬΙ'), 'ᾥ', 'ὭΙ'), 'ᾦ', 'ὮΙ'), 'ᾧ', 'ὯΙ'), 'ᾨ', 'ὨΙ'), 'ᾩ', 'ὩΙ'), 'ᾪ', 'ὪΙ'), 'ᾫ', 'ὫΙ'), 'ᾬ', 'ὬΙ'), 'ᾭ', 'ὭΙ'), 'ᾮ', 'ὮΙ'), 'ᾯ', 'ὯΙ'), 'ᾲ', 'ᾺΙ'), 'ᾳ', 'ΑΙ'), 'ᾴ', 'ΆΙ'), 'ᾶ', 'Α͂'), 'ᾷ', 'Α͂Ι'), 'ᾼ', 'ΑΙ'), 'ῂ', 'ῊΙ'), 'ῃ', 'ΗΙ'), 'ῄ', 'ΉΙ'), 'ῆ', 'Η͂'), 'ῇ', 'Η͂Ι'), 'ῌ', 'ΗΙ'), 'ῒ', 'Ϊ̀'), 'ΐ', 'Ϊ́'), 'ῖ', 'Ι͂'), 'ῗ', 'Ϊ͂'), 'ῢ', 'Ϋ̀'), 'ΰ', 'Ϋ́'), 'ῤ', 'Ρ̓'), 'ῦ', 'Υ͂'), 'ῧ', 'Ϋ͂'), 'ῲ', 'ῺΙ'), 'ῳ', 'ΩΙ'), 'ῴ', 'ΏΙ'), 'ῶ', 'Ω͂'), 'ῷ', 'Ω͂Ι'), 'ῼ', 'ΩΙ'), 'ﬀ', 'FF'), 'ﬁ', 'FI'), 'ﬂ', 'FL'), 'ﬃ', 'FFI'), 'ﬄ', 'FFL'), 'ﬅ', 'ST'), 'ﬆ', 'ST'), 'ﬓ', 'ՄՆ'), 'ﬔ', 'ՄԵ'), 'ﬕ', 'ՄԻ'), 'ﬖ', 'ՎՆ'), 'ﬗ', 'ՄԽ'
-                ) COLLATE utf8mb4_uca1400_as_cs
-              ) AS CHAR
-            ),
-            ''
-          )
-          ELSE '^^'
-        END
-      ) AS `_vf_hub_1`,
-      CASE
-        WHEN ASCII(`f`.`customer_no`) > 32
-        THEN FALSE
-        WHEN REGEXP_REPLACE(`f`.`customer_no`, '^[\\x00-\\x20]+|[\\x00-\\x20]+\\z', '') <> ''
-        THEN FALSE
-        ELSE TRUE
-      END AS `_vf_hub_1_keyless`
-    FROM (
-      SELECT
-        `customer_no`,
-        `customer_name`,
-        `segment`,
-        `changed_at`
-      FROM `main`.`feed_customers`
-    ) AS `f`
-    WHERE
-      EXISTS(
-        SELECT
-          1
-        FROM (
-          SELECT
-            `k`.*,
-            CRC32(
-              CONCAT_WS(
-                '|',
-                TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`k`.`_vf_key_1`, '.', '0'), ':', '0'), ' ', '0')),
-                TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`k`.`customer_name`, '.', '0'), ':', '0'), ' ', '0')),
-                TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`k`.`segment`, '.', '0'), ':', '0'), ' ', '0')),
-                TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`k`.`changed_at`, '.', '0'), ':', '0'), ' ', '0'))
-              )
-            ) AS `_vf_probe`
-          FROM (
-            SELECT
-              `p`.`_vf_key_1`,
-              `c`.`customer_name`,
-              `c`.`segment`,
-              `c`.`changed_at`
-            FROM (
-              SELECT
-                `p`.`customer_hk` AS `_vf_hash`,
-                `p`.`customer_no` AS `_vf_key_1`
-              FROM `main`.`hub_customer` AS `p`
-              WHERE
-                NOT (
-                  `p`.`customer_hk` IN (CAST('00000000000000000000000000000000' AS CHAR))
-                )
-            ) AS `p`
-            STRAIGHT_JOIN (
-              SELECT
-                `c`.*,
-                CRC32(
-                  CONCAT_WS(
-                    '|',
-                    TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`c`.`_vf_hash`, '.', '0'), ':', '0'), ' ', '0'))
-                  )
-                ) AS `_vf_probe`
-              FROM (
-                SELECT
-                  `s`.`customer_hk` AS `_vf_hash`,
-                  `s`.`customer_name`,
-                  `s`.`segment`,
-                  `s`.`changed_at`
-                FROM `_vf_fetched` AS `s`
-                WHERE
-                  NOT (
-                    `s`.`load_date` IS NULL
-                  )
-                  AND NOT EXISTS(
-                    SELECT
-                      1
-                    FROM (
-                      SELECT
-                        `n`.*,
-                        CRC32(
-                          CONCAT_WS(
-                            '|',
-                            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`n`.`_vf_hash`, '.', '0'), ':', '0'), ' ', '0'))
-                          )
-                        ) AS `_vf_probe`
-                      FROM (
-                        SELECT
-                          `customer_hk` AS `_vf_hash`,
-                          MAX(`load_date`) AS `_vf_at`
-                        FROM `_vf_fetched`
-                        WHERE
-                          `load_date` > (
-                            SELECT
-                              MIN(`load_date`)
-                            FROM `_vf_fetched`
-                          )
-                        GROUP BY
-                          `customer_hk`
-                      ) AS `n`
-                      LIMIT 18446744073709551614
-                    ) AS `n`
-                    WHERE
-                      `n`.`_vf_probe` = CRC32(
-                        CONCAT_WS(
-                          '|',
-                          TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`s`.`customer_hk`, '.', '0'), ':', '0'), ' ', '0'))
-                        )
-                      )
-                      AND (
-                        `s`.`customer_hk` = `n`.`_vf_hash` AND `s`.`load_date` < `n`.`_vf_at`
-                      ) IS TRUE
-                  )
-              ) AS `c`
-              LIMIT 18446744073709551614
-            ) AS `c`
-              ON `c`.`_vf_probe` = CRC32(
-                CONCAT_WS(
-                  '|',
-                  TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`p`.`_vf_hash`, '.', '0'), ':', '0'), ' ', '0'))
-                )
-              )
-              AND (
-                `p`.`_vf_hash` = `c`.`_vf_hash`
-              ) IS TRUE
-          ) AS `k`
-          LIMIT 18446744073709551614
-        ) AS `k`
-        WHERE
-          `k`.`_vf_probe` = CRC32(
-            CONCAT_WS(
-              '|',
-              TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`f`.`customer_no`, '.', '0'), ':', '0'), ' ', '0')),
-              TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`f`.`customer_name`, '.', '0'), ':', '0'), ' ', '0')),
-              TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`f`.`segment`, '.', '0'), ':', '0'), ' ', '0')),
-              TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(CAST(`f`.`changed_at` AS DATETIME(6)), '.', '0'), ':', '0'), ' ', '0'))
-            )
-          )
-          AND (
-            `f`.`customer_no` = `k`.`_vf_key_1`
-            AND `f`.`customer_name` <=> `k`.`customer_name`
-            AND `f`.`segment` <=> `k`.`segment`
-            AND CAST(`f`.`changed_at` AS DATETIME(6)) <=> `k`.`changed_at`
-          ) IS TRUE
-      )
-    LIMIT 18446744073709551614
-  ) AS `f`
-) AS `f`
-WHERE
-  `_vf_hash` IN (
-    SELECT
-      `_vf_hash`
-    FROM `_vf_suspects`
-  );
-
--- Only if this returns a row: SELECT 1 FROM `_vf_batch` LIMIT 1
-CREATE TEMPORARY TABLE `_vf_batch_unknown` AS
-SELECT
-  1 AS `_vf_one`
-FROM `_vf_batch` AS `f`
-WHERE
-  NOT `f`.`_vf_hub_1_keyless`
-  AND CASE
-    WHEN `f`.`_vf_hub_1` IS NULL OR `f`.`_vf_hub_1_keyless`
-    THEN CAST('00000000000000000000000000000000' AS CHAR)
-    ELSE `f`.`_vf_hub_1`
-  END = CAST('00000000000000000000000000000000' AS CHAR);
-
--- Only if this returns a row: SELECT 1 FROM `_vf_batch` LIMIT 1
-CREATE TEMPORARY TABLE `_vf_crowded` AS
-SELECT
-  `f`.*,
-  MAX(CASE WHEN `_vf_tier` = 1 AND `_vf_differs` THEN 1 ELSE 0 END) OVER (PARTITION BY `f`.`_vf_hash`, `f`.`_vf_at`) AS `_vf_undecided`
-FROM (
-  SELECT
-    `f`.*,
-    `f`.`_vf_window_3_0` AS `_vf_rank`,
-    1 AS `_vf_tier`,
-    NOT `f`.`_vf_window_3_1` <=> `f`.`_vf_window_3_2`
-    OR NOT `f`.`_vf_window_3_3` <=> `f`.`_vf_window_3_4`
-    OR NOT `f`.`_vf_window_3_5` <=> `f`.`_vf_window_3_6` AS `_vf_differs`
-  FROM (
-    SELECT
-      `f`.*,
-      ROW_NUMBER() OVER (
-        PARTITION BY `f`.`_vf_hash`, `f`.`_vf_at`
-        ORDER BY `f`.`customer_name` DESC, `f`.`segment` DESC, `f`.`changed_at` DESC, `f`.`customer_no` DESC
-      ) AS `_vf_window_3_0`,
-      `f`.`customer_name` AS `_vf_window_3_1`,
-      FIRST_VALUE(`f`.`customer_name`) OVER (
-        PARTITION BY `f`.`_vf_hash`, `f`.`_vf_at`
-        ORDER BY `f`.`customer_name` DESC, `f`.`segment` DESC, `f`.`changed_at` DESC, `f`.`customer_no` DESC
-      ) AS `_vf_window_3_2`,
-      `f`.`segment` AS `_vf_window_3_3`,
-      FIRST_VALUE(`f`.`segment`) OVER (
-        PARTITION BY `f`.`_vf_hash`, `f`.`_vf_at`
-        ORDER BY `f`.`customer_name` DESC, `f`.`segment` DESC, `f`.`changed_at` DESC, `f`.`customer_no` DESC
-      ) AS `_vf_window_3_4`,
-      `f`.`changed_at` AS `_vf_window_3_5`,
-      FIRST_VALUE(`f`.`changed_at`) OVER (
-        PARTITION BY `f`.`_vf_hash`, `f`.`_vf_at`
-        ORDER BY `f`.`customer_name` DESC, `f`.`segment` DESC, `f`.`changed_at` DESC, `f`.`customer_no` DESC
-      ) AS `_vf_window_3_6`
-    FROM `_vf_batch` AS `f`
-    WHERE
-      NOT `f`.`_vf_hub_1_keyless`
-      AND `f`.`_vf_hash` IN (
-        SELECT
-          `_vf_mark`
-        FROM (
-          SELECT
-            `f`.`_vf_hash` AS `_vf_mark`
-          FROM `_vf_batch` AS `f`
-        ) AS `v`
-        GROUP BY
-          `_vf_mark`
-        HAVING
-          COUNT(*) > 1
-      )
-  ) AS `f`
-) AS `f`;
-
--- Only if this returns a row: SELECT 1 FROM `_vf_crowded` LIMIT 1
--- Fails if it returns a row: feed 'customers' has conflicting rows for one key, and nothing says which is newer
-SELECT
-  *
-FROM (
-  SELECT
-    `f`.`customer_no`,
-    `f`.`customer_name`,
-    `f`.`segment`,
-    `f`.`changed_at`
-  FROM `_vf_crowded` AS `f`
-  WHERE
-    `_vf_undecided` = 1 AND `_vf_tier` = 1
-  LIMIT 18446744073709551614
-) AS `faults`
-LIMIT 5;
-
--- Only if this returns a row: SELECT 1 FROM `_vf_crowded` LIMIT 1
-CREATE TEMPORARY TABLE `_vf_crowded_losers_1` AS
-SELECT
-  1 AS `_vf_one`
-FROM `_vf_crowded`
-WHERE
-  `_vf_differs` AND NOT FALSE;
-
--- Only if this returns a row: SELECT 1 FROM `_vf_batch` LIMIT 1
-CREATE TEMPORARY TABLE `_vf_rejected` AS
-SELECT
-  CAST('NULL key' AS CHAR) AS `reason`,
-  CAST(
-    JSON_OBJECT(
-      'customer_no',
-      `_vf_row`.`customer_no`,
-      'customer_name',
-      `_vf_row`.`customer_name`,
-      'segment',
-      `_vf_row`.`segment`,
-      'changed_at',
-      CASE
-        WHEN INSTR(CAST(CAST(`_vf_row`.`changed_at` AS DATETIME(6)) AS CHAR), '.') > 0
-        THEN TRIM(TRAILING '.' FROM TRIM(TRAILING '0' FROM CAST(CAST(`_vf_row`.`changed_at` AS DATETIME(6)) AS CHAR)))
-        ELSE CAST(CAST(`_vf_row`.`changed_at` AS DATETIME(6)) AS CHAR)
-      END
-    ) AS CHAR
-  ) AS `content`
-FROM (
-  SELECT
-    `f`.`customer_no`,
-    `f`.`customer_name`,
-    `f`.`segment`,
-    `f`.`changed_at`
-  FROM `_vf_batch` AS `f`
-  WHERE
-    `f`.`_vf_hub_1_keyless`
-) AS `_vf_row`
-UNION ALL
-SELECT
-  CAST('conflicting duplicate' AS CHAR) AS `reason`,
-  CAST(
-    JSON_OBJECT(
-      'customer_no',
-      `_vf_row`.`customer_no`,
-      'customer_name',
-      `_vf_row`.`customer_name`,
-      'segment',
-      `_vf_row`.`segment`,
-      'changed_at',
-      CASE
-        WHEN INSTR(CAST(CAST(`_vf_row`.`changed_at` AS DATETIME(6)) AS CHAR), '.') > 0
-        THEN TRIM(TRAILING '.' FROM TRIM(TRAILING '0' FROM CAST(CAST(`_vf_row`.`changed_at` AS DATETIME(6)) AS CHAR)))
-        ELSE CAST(CAST(`_vf_row`.`changed_at` AS DATETIME(6)) AS CHAR)
-      END
-    ) AS CHAR
-  ) AS `content`
-FROM (
-  SELECT
-    `f`.`customer_no`,
-    `f`.`customer_name`,
-    `f`.`segment`,
-    `f`.`changed_at`
-  FROM `_vf_crowded` AS `f`
-  WHERE
-    FALSE OR (
-      `_vf_differs` AND NOT FALSE
-    )
-) AS `_vf_row`;
-
--- Only if this returns a row: SELECT 1 FROM `_vf_rejected` LIMIT 1
-INSERT INTO `main`.`vaultflow_rejects` (`table_name`, `reason`, `content`, `content_hash`, `load_date`)
-SELECT DISTINCT
-  'sat_customer' AS `table_name`,
-  `r`.`reason`,
-  `r`.`content`,
-  MD5(`r`.`content`) AS `content_hash`,
-  CAST('2025-02-28 23:00:00' AS DATETIME(6)) AS `load_date`
-FROM `_vf_rejected` AS `r`
-WHERE
-  NOT EXISTS(
-    SELECT
-      1
-    FROM (
-      SELECT
-        `kept`.`table_name`,
-        `kept`.`reason`,
-        `kept`.`content_hash`,
-        CRC32(
-          CONCAT_WS(
-            '|',
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`kept`.`reason`, '.', '0'), ':', '0'), ' ', '0')),
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`kept`.`content_hash`, '.', '0'), ':', '0'), ' ', '0'))
-          )
-        ) AS `_vf_probe`
-      FROM `main`.`vaultflow_rejects` AS `kept`
-      LIMIT 18446744073709551614
-    ) AS `kept`
-    WHERE
-      `kept`.`_vf_probe` = CRC32(
-        CONCAT_WS(
-          '|',
-          TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`r`.`reason`, '.', '0'), ':', '0'), ' ', '0')),
-          TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(MD5(`r`.`content`), '.', '0'), ':', '0'), ' ', '0'))
-        )
-      )
-      AND (
-        `kept`.`table_name` = 'sat_customer'
-        AND `kept`.`reason` = `r`.`reason`
-        AND `kept`.`content_hash` = MD5(`r`.`content`)
-      ) IS TRUE
-  );
-
--- Only if this returns a row: SELECT 1 FROM `_vf_batch` LIMIT 1
-CREATE TEMPORARY TABLE `_vf_changes` AS
-SELECT
-  *
-FROM (
-  SELECT
-    `e`.*,
-    `e`.`_vf_window_8_0` AS `_vf_newest`,
-    `e`.`_vf_window_8_1` AS `_vf_previous`,
-    `e`.`_vf_window_8_2` AS `_vf_after_end`,
-    NOT `e`.`_vf_window_8_3` <=> `e`.`_vf_window_8_4`
-    OR NOT `e`.`_vf_window_8_5` <=> `e`.`_vf_window_8_6`
-    OR NOT `e`.`_vf_window_8_7` <=> `e`.`_vf_window_8_8` AS `_vf_differs`
-  FROM (
-    SELECT
-      `e`.*,
-      MAX(CASE WHEN `_vf_incoming` THEN NULL ELSE `_vf_at` END) OVER (PARTITION BY `_vf_hash`) AS `_vf_window_8_0`,
-      LAG(`_vf_at`) OVER (
-        PARTITION BY `_vf_hash`
-        ORDER BY `_vf_at` IS NULL, `_vf_at`, `_vf_incoming` IS NULL, `_vf_incoming`, `customer_name` IS NULL, `customer_name`, `segment` IS NULL, `segment`, `changed_at` IS NULL, `changed_at`
-      ) AS `_vf_window_8_1`,
-      LAG(`_vf_ended`) OVER (
-        PARTITION BY `_vf_hash`
-        ORDER BY `_vf_at` IS NULL, `_vf_at`, `_vf_incoming` IS NULL, `_vf_incoming`, `customer_name` IS NULL, `customer_name`, `segment` IS NULL, `segment`, `changed_at` IS NULL, `changed_at`
-      ) AS `_vf_window_8_2`,
-      `customer_name` AS `_vf_window_8_3`,
-      LAG(`customer_name`) OVER (
-        PARTITION BY `_vf_hash`
-        ORDER BY `_vf_at` IS NULL, `_vf_at`, `_vf_incoming` IS NULL, `_vf_incoming`, `customer_name` IS NULL, `customer_name`, `segment` IS NULL, `segment`, `changed_at` IS NULL, `changed_at`
-      ) AS `_vf_window_8_4`,
-      `segment` AS `_vf_window_8_5`,
-      LAG(`segment`) OVER (
-        PARTITION BY `_vf_hash`
-        ORDER BY `_vf_at` IS NULL, `_vf_at`, `_vf_incoming` IS NULL, `_vf_incoming`, `customer_name` IS NULL, `customer_name`, `segment` IS NULL, `segment`, `changed_at` IS NULL, `changed_at`
-      ) AS `_vf_window_8_6`,
-      `changed_at` AS `_vf_window_8_7`,
-      LAG(`changed_at`) OVER (
-        PARTITION BY `_vf_hash`
-        ORDER BY `_vf_at` IS NULL, `_vf_at`, `_vf_incoming` IS NULL, `_vf_incoming`, `customer_name` IS NULL, `customer_name`, `segment` IS NULL, `segment`, `changed_at` IS NULL, `changed_at`
-      ) AS `_vf_window_8_8`
-    FROM (
-      SELECT
-        `customer_hk` AS `_vf_hash`,
-        `load_date` AS `_vf_at`,
-        `customer_name`,
-        `segment`,
-        `changed_at`,
-        `record_source`,
-        FALSE AS `_vf_incoming`,
-        FALSE AS `_vf_ended`
-      FROM `_vf_fetched`
-      UNION ALL
-      SELECT
-        `i`.*,
-        TRUE AS `_vf_incoming`,
-        FALSE AS `_vf_ended`
-      FROM (
-        SELECT
-          `f`.`_vf_hash`,
-          `f`.`_vf_at`,
-          `f`.`customer_name`,
-          `f`.`segment`,
-          CAST(`f`.`changed_at` AS DATETIME(6)) AS `changed_at`,
-          CAST('shop.customers' AS CHAR) AS `record_source`
-        FROM (
-          SELECT
-            `f`.`customer_no`,
-            `f`.`customer_name`,
-            `f`.`segment`,
-            `f`.`changed_at`,
-            `f`.`_vf_hash`,
-            `f`.`_vf_at`
-          FROM `_vf_batch` AS `f`
-          WHERE
-            NOT `f`.`_vf_hub_1_keyless`
-            AND NOT EXISTS(
-              SELECT
-                1
-              FROM (
-                SELECT
-                  `c`.*,
-                  CRC32(
-                    CONCAT_WS(
-                      '|',
-                      TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`c`.`_vf_hash`, '.', '0'), ':', '0'), ' ', '0'))
-                    )
-                  ) AS `_vf_probe`
-                FROM `_vf_crowded` AS `c`
-                LIMIT 18446744073709551614
-              ) AS `c`
-              WHERE
-                `c`.`_vf_probe` = CRC32(
-                  CONCAT_WS(
-                    '|',
-                    TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`f`.`_vf_hash`, '.', '0'), ':', '0'), ' ', '0'))
-                  )
-                )
-                AND (
-                  `c`.`_vf_hash` = `f`.`_vf_hash`
-                ) IS TRUE
-            )
-          UNION ALL
-          SELECT
-            `f`.`customer_no`,
-            `f`.`customer_name`,
-            `f`.`segment`,
-            `f`.`changed_at`,
-            `f`.`_vf_hash`,
-            `f`.`_vf_at`
-          FROM `_vf_crowded` AS `f`
-          WHERE
-            `_vf_rank` = 1 AND NOT FALSE
-        ) AS `f`
-      ) AS `i`
-    ) AS `e`
-  ) AS `e`
-) AS `e`
-WHERE
-  `_vf_incoming`
-  AND (
-    `_vf_previous` IS NULL
-    OR `_vf_differs`
-    OR (
-      `_vf_after_end` AND `_vf_previous` = `_vf_newest`
-    )
-  );
-
--- Only if this returns a row: SELECT 1 FROM `_vf_changes` LIMIT 1
--- Fails if it returns a row: changed rows are late: they are dated at or before their key's current row
-SELECT
-  *
-FROM (
-  SELECT
-    `c`.`_vf_hash` AS `customer_hk`,
-    `c`.`_vf_at` AS `dated`,
-    `c`.`_vf_newest` AS `stored up to`
-  FROM `_vf_changes` AS `c`
-  WHERE
-    `c`.`_vf_at` <= `c`.`_vf_newest`
+-- Hash the rows of feed 'customers' that differ from their key's current row
+CREATE TEMPORARY TABLE `_vf_differing` AS
+WITH `last_changes` AS (
+  SELECT `customer_hk` AS _vf_hash, MAX(`load_date`) AS _vf_date FROM `main`.`sat_customer`
+  WHERE `load_date` > (SELECT MIN(`load_date`) FROM `main`.`sat_customer`)
+  GROUP BY `customer_hk`
+),
+`current_rows` AS (
+  SELECT s.`customer_hk` AS _vf_hash, s.`customer_name`, s.`segment`, s.`changed_at`
+  FROM `main`.`sat_customer` AS s
+  WHERE s.`load_date` IS NOT NULL
     AND NOT EXISTS(
-      SELECT
-        1
+      SELECT 1
       FROM (
-        SELECT
-          `s`.*,
-          CRC32(
-            CONCAT_WS(
-              '|',
-              TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`s`.`customer_hk`, '.', '0'), ':', '0'), ' ', '0')),
-              TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`s`.`load_date`, '.', '0'), ':', '0'), ' ', '0')),
-              TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`s`.`customer_name`, '.', '0'), ':', '0'), ' ', '0')),
-              TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`s`.`segment`, '.', '0'), ':', '0'), ' ', '0')),
-              TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`s`.`changed_at`, '.', '0'), ':', '0'), ' ', '0'))
-            )
-          ) AS `_vf_probe`
-        FROM `_vf_fetched` AS `s`
-        LIMIT 18446744073709551614
-      ) AS `s`
-      WHERE
-        `s`.`_vf_probe` = CRC32(
-          CONCAT_WS(
-            '|',
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`c`.`_vf_hash`, '.', '0'), ':', '0'), ' ', '0')),
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`c`.`_vf_newest`, '.', '0'), ':', '0'), ' ', '0')),
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`c`.`customer_name`, '.', '0'), ':', '0'), ' ', '0')),
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`c`.`segment`, '.', '0'), ':', '0'), ' ', '0')),
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`c`.`changed_at`, '.', '0'), ':', '0'), ' ', '0'))
-          )
-        )
-        AND (
-          `s`.`customer_hk` = `c`.`_vf_hash`
-          AND `s`.`load_date` = `c`.`_vf_newest`
-          AND `s`.`customer_name` <=> `c`.`customer_name`
-          AND `s`.`segment` <=> `c`.`segment`
-          AND `s`.`changed_at` <=> `c`.`changed_at`
-        ) IS TRUE
+        SELECT n.*,
+          CRC32(CONCAT_WS('|',
+            TRIM(TRAILING '0'
+            FROM REPLACE(REPLACE(REPLACE(n._vf_hash, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+        FROM `last_changes` AS n LIMIT 18446744073709551614
+      ) AS n
+      WHERE n._vf_probe = CRC32(CONCAT_WS('|',
+        TRIM(TRAILING '0'
+        FROM REPLACE(REPLACE(REPLACE(s.`customer_hk`, '.', '0'), ':', '0'), ' ', '0'))))
+        AND (s.`customer_hk` = n._vf_hash AND s.`load_date` < n._vf_date) IS TRUE
+    )
+),
+`current_by_key` AS (
+  SELECT p.`customer_no` AS _vf_key_1, c.`customer_name`, c.`segment`, c.`changed_at`
+  FROM `main`.`hub_customer` AS p
+  STRAIGHT_JOIN (
+    SELECT c.*,
+      CRC32(CONCAT_WS('|',
+        TRIM(TRAILING '0'
+        FROM REPLACE(REPLACE(REPLACE(c._vf_hash, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+    FROM `current_rows` AS c LIMIT 18446744073709551614
+  ) AS c
+    ON c._vf_probe = CRC32(CONCAT_WS('|',
+      TRIM(TRAILING '0'
+      FROM REPLACE(REPLACE(REPLACE(p.`customer_hk`, '.', '0'), ':', '0'), ' ', '0'))))
+      AND (p.`customer_hk` = c._vf_hash) IS TRUE
+  WHERE p.`customer_hk` NOT IN (CAST('00000000000000000000000000000000' AS CHAR))
+)
+SELECT f.`customer_no`, f.`customer_name`, f.`segment`, f.`changed_at`,
+  CAST('2025-02-28 23:00:00' AS DATETIME(6)) AS _vf_date,
+  MD5(CASE
+    WHEN OCTET_LENGTH(f.`customer_no`) = CHAR_LENGTH(f.`customer_no`)
+      AND ASCII(f.`customer_no`) > 32 AND ASCII(RIGHT(f.`customer_no`, 1)) > 32
+      THEN UPPER(f.`customer_no`)
+    WHEN f.`customer_no` <> ''
+      THEN NULLIF(CAST(UPPER(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(
+        REGEXP_REPLACE(f.`customer_no`, '^[\\x00-\\x20]+|[\\x00-\\x20]+\\z', ''), 'ß', 'SS'),
+        'ŉ', 'ʼN'),
+        'ǰ', 'J̌'),
+        'ΐ', 'Ϊ́'),
+        'ΰ', 'Ϋ́'),
+        'և', 'ԵՒ'),
+        'ẖ', 'H̱'),
+        'ẗ', 'T̈'),
+        'ẘ', 'W̊'),
+        'ẙ', 'Y̊'),
+        'ẚ', 'Aʾ'),
+        'ὐ', 'Υ̓'),
+        'ὒ', 'Υ̓̀'),
+        'ὔ', 'Υ̓́'),
+        'ὖ', 'Υ̓͂'),
+        'ᾀ', 'ἈΙ'),
+        'ᾁ', 'ἉΙ'),
+        'ᾂ', 'ἊΙ'),
+        'ᾃ', 'ἋΙ'),
+        'ᾄ', 'ἌΙ'),
+        'ᾅ', 'ἍΙ'),
+        'ᾆ', 'ἎΙ'),
+        'ᾇ', 'ἏΙ'),
+        'ᾈ', 'ἈΙ'),
+        'ᾉ', 'ἉΙ'),
+        'ᾊ', 'ἊΙ'),
+        'ᾋ', 'ἋΙ'),
+        'ᾌ', 'ἌΙ'),
+        'ᾍ', 'ἍΙ'),
+        'ᾎ', 'ἎΙ'),
+        'ᾏ', 'ἏΙ'),
+        'ᾐ', 'ἨΙ'),
+        'ᾑ', 'ἩΙ'),
+        'ᾒ', 'ἪΙ'),
+        'ᾓ', 'ἫΙ'),
+        'ᾔ', 'ἬΙ'),
+        'ᾕ', 'ἭΙ'),
+        'ᾖ', 'ἮΙ'),
+        'ᾗ', 'ἯΙ'),
+        'ᾘ', 'ἨΙ'),
+        'ᾙ', 'ἩΙ'),
+        'ᾚ', 'ἪΙ'),
+        'ᾛ', 'ἫΙ'),
+        'ᾜ', 'ἬΙ'),
+        'ᾝ', 'ἭΙ'),
+        'ᾞ', 'ἮΙ'),
+        'ᾟ', 'ἯΙ'),
+        'ᾠ', 'ὨΙ'),
+        'ᾡ', 'ὩΙ'),
+        'ᾢ', 'ὪΙ'),
+        'ᾣ', 'ὫΙ'),
+        'ᾤ', 'ὬΙ'),
+        'ᾥ', 'ὭΙ'),
+        'ᾦ', 'ὮΙ'),
+        'ᾧ', 'ὯΙ'),
+        'ᾨ', 'ὨΙ'),
+        'ᾩ', 'ὩΙ'),
+        'ᾪ', 'ὪΙ'),
+        'ᾫ', 'ὫΙ'),
+        'ᾬ', 'ὬΙ'),
+        'ᾭ', 'ὭΙ'),
+        'ᾮ', 'ὮΙ'),
+        'ᾯ', 'ὯΙ'),
+        'ᾲ', 'ᾺΙ'),
+        'ᾳ', 'ΑΙ'),
+        'ᾴ', 'ΆΙ'),
+        'ᾶ', 'Α͂'),
+        'ᾷ', 'Α͂Ι'),
+        'ᾼ', 'ΑΙ'),
+        'ῂ', 'ῊΙ'),
+        'ῃ', 'ΗΙ'),
+        'ῄ', 'ΉΙ'),
+        'ῆ', 'Η͂'),
+        'ῇ', 'Η͂Ι'),
+        'ῌ', 'ΗΙ'),
+        'ῒ', 'Ϊ̀'),
+        'ΐ', 'Ϊ́'),
+        'ῖ', 'Ι͂'),
+        'ῗ', 'Ϊ͂'),
+        'ῢ', 'Ϋ̀'),
+        'ΰ', 'Ϋ́'),
+        'ῤ', 'Ρ̓'),
+        'ῦ', 'Υ͂'),
+        'ῧ', 'Ϋ͂'),
+        'ῲ', 'ῺΙ'),
+        'ῳ', 'ΩΙ'),
+        'ῴ', 'ΏΙ'),
+        'ῶ', 'Ω͂'),
+        'ῷ', 'Ω͂Ι'),
+        'ῼ', 'ΩΙ'),
+        'ﬀ', 'FF'),
+        'ﬁ', 'FI'),
+        'ﬂ', 'FL'),
+        'ﬃ', 'FFI'),
+        'ﬄ', 'FFL'),
+        'ﬅ', 'ST'),
+        'ﬆ', 'ST'),
+        'ﬓ', 'ՄՆ'),
+        'ﬔ', 'ՄԵ'),
+        'ﬕ', 'ՄԻ'),
+        'ﬖ', 'ՎՆ'),
+        'ﬗ', 'ՄԽ') COLLATE utf8mb4_uca1400_as_cs) AS CHAR),
+        '')
+  END) AS _vf_hash
+FROM `main`.`feed_customers` AS f
+WHERE NOT EXISTS(
+  SELECT 1
+  FROM (
+    SELECT k.*,
+      CRC32(CONCAT_WS('|',
+        TRIM(
+          TRAILING '0' FROM REPLACE(REPLACE(REPLACE(k._vf_key_1, '.', '0'), ':', '0'), ' ', '0')),
+        TRIM(TRAILING '0'
+        FROM REPLACE(REPLACE(REPLACE(k.`customer_name`, '.', '0'), ':', '0'), ' ', '0')),
+        TRIM(
+          TRAILING '0' FROM REPLACE(REPLACE(REPLACE(k.`segment`, '.', '0'), ':', '0'), ' ', '0')),
+        TRIM(TRAILING '0'
+        FROM REPLACE(REPLACE(REPLACE(k.`changed_at`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+    FROM `current_by_key` AS k LIMIT 18446744073709551614
+  ) AS k
+  WHERE k._vf_probe = CRC32(CONCAT_WS('|',
+    TRIM(
+      TRAILING '0' FROM REPLACE(REPLACE(REPLACE(f.`customer_no`, '.', '0'), ':', '0'), ' ', '0')),
+    TRIM(
+      TRAILING '0' FROM REPLACE(REPLACE(REPLACE(f.`customer_name`, '.', '0'), ':', '0'), ' ', '0')),
+    TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(f.`segment`, '.', '0'), ':', '0'), ' ', '0')),
+    TRIM(TRAILING '0'
+    FROM REPLACE(
+      REPLACE(REPLACE(CAST(f.`changed_at` AS DATETIME(6)), '.', '0'), ':', '0'), ' ', '0'))))
+    AND (f.`customer_no` = k._vf_key_1 AND f.`customer_name` <=> k.`customer_name`
+      AND f.`segment` <=> k.`segment`
+      AND CAST(f.`changed_at` AS DATETIME(6)) <=> k.`changed_at`) IS TRUE
+);
+
+-- Fetch the stored rows of those keys (this and the next 1 only if _vf_differing has rows)
+CREATE TEMPORARY TABLE `_vf_stored` AS
+SELECT `customer_hk`, `load_date`, `customer_name`, `segment`, `changed_at`, `record_source`
+FROM `main`.`sat_customer` AS s
+WHERE s.`customer_hk` IN (SELECT _vf_hash FROM `_vf_differing`);
+
+-- Add those keys' unchanged rows, which compete with the changed ones
+CREATE TEMPORARY TABLE `_vf_batch` AS
+WITH `last_changes` AS (
+  SELECT `customer_hk` AS _vf_hash, MAX(`load_date`) AS _vf_date FROM `_vf_stored`
+  WHERE `load_date` > (SELECT MIN(`load_date`) FROM `_vf_stored`)
+  GROUP BY `customer_hk`
+),
+`current_rows` AS (
+  SELECT s.`customer_hk` AS _vf_hash, s.`customer_name`, s.`segment`, s.`changed_at`
+  FROM `_vf_stored` AS s
+  WHERE s.`load_date` IS NOT NULL
+    AND NOT EXISTS(
+      SELECT 1
+      FROM (
+        SELECT n.*,
+          CRC32(CONCAT_WS('|',
+            TRIM(TRAILING '0'
+            FROM REPLACE(REPLACE(REPLACE(n._vf_hash, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+        FROM `last_changes` AS n LIMIT 18446744073709551614
+      ) AS n
+      WHERE n._vf_probe = CRC32(CONCAT_WS('|',
+        TRIM(TRAILING '0'
+        FROM REPLACE(REPLACE(REPLACE(s.`customer_hk`, '.', '0'), ':', '0'), ' ', '0'))))
+        AND (s.`customer_hk` = n._vf_hash AND s.`load_date` < n._vf_date) IS TRUE
+    )
+),
+`current_by_key` AS (
+  SELECT DISTINCT p.`customer_no` AS _vf_key_1, c._vf_hash, c.`customer_name`, c.`segment`,
+    c.`changed_at`
+  FROM `main`.`hub_customer` AS p
+  STRAIGHT_JOIN (
+    SELECT c.*,
+      CRC32(CONCAT_WS('|',
+        TRIM(TRAILING '0'
+        FROM REPLACE(REPLACE(REPLACE(c._vf_hash, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+    FROM `current_rows` AS c LIMIT 18446744073709551614
+  ) AS c
+    ON c._vf_probe = CRC32(CONCAT_WS('|',
+      TRIM(TRAILING '0'
+      FROM REPLACE(REPLACE(REPLACE(p.`customer_hk`, '.', '0'), ':', '0'), ' ', '0'))))
+      AND (p.`customer_hk` = c._vf_hash) IS TRUE
+  WHERE p.`customer_hk` NOT IN (CAST('00000000000000000000000000000000' AS CHAR))
+)
+SELECT `customer_no`, `customer_name`, `segment`, `changed_at`, _vf_date, _vf_hash
+FROM `_vf_differing`
+UNION ALL
+SELECT f.`customer_no`, f.`customer_name`, f.`segment`, f.`changed_at`,
+  CAST('2025-02-28 23:00:00' AS DATETIME(6)) AS _vf_date, k._vf_hash
+FROM `main`.`feed_customers` AS f
+STRAIGHT_JOIN (
+  SELECT k.*,
+    CRC32(CONCAT_WS('|',
+      TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(k._vf_key_1, '.', '0'), ':', '0'), ' ', '0')),
+      TRIM(TRAILING '0'
+      FROM REPLACE(REPLACE(REPLACE(k.`customer_name`, '.', '0'), ':', '0'), ' ', '0')),
+      TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(k.`segment`, '.', '0'), ':', '0'), ' ', '0')),
+      TRIM(TRAILING '0'
+      FROM REPLACE(REPLACE(REPLACE(k.`changed_at`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+  FROM `current_by_key` AS k LIMIT 18446744073709551614
+) AS k
+  ON k._vf_probe = CRC32(CONCAT_WS('|',
+    TRIM(
+      TRAILING '0' FROM REPLACE(REPLACE(REPLACE(f.`customer_no`, '.', '0'), ':', '0'), ' ', '0')),
+    TRIM(
+      TRAILING '0' FROM REPLACE(REPLACE(REPLACE(f.`customer_name`, '.', '0'), ':', '0'), ' ', '0')),
+    TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(f.`segment`, '.', '0'), ':', '0'), ' ', '0')),
+    TRIM(TRAILING '0'
+    FROM REPLACE(
+      REPLACE(REPLACE(CAST(f.`changed_at` AS DATETIME(6)), '.', '0'), ':', '0'), ' ', '0'))))
+    AND (f.`customer_no` = k._vf_key_1 AND f.`customer_name` <=> k.`customer_name`
+      AND f.`segment` <=> k.`segment`
+      AND CAST(f.`changed_at` AS DATETIME(6)) <=> k.`changed_at`) IS TRUE;
+
+-- Rank the rows of the keys that have several (only if _vf_batch has rows)
+CREATE TEMPORARY TABLE `_vf_duplicated` AS
+WITH `compared` AS (SELECT f._vf_hash AS _vf_fingerprint FROM `_vf_batch` AS f),
+`duplicated_keys` AS (
+  SELECT _vf_fingerprint FROM `compared` AS v GROUP BY _vf_fingerprint HAVING COUNT(*) > 1
+),
+`ranked_rows` AS (
+  SELECT f.*, f._vf_window_4_0 AS _vf_rank, TRUE AS _vf_is_newest,
+    NOT f._vf_window_4_1 <=> f._vf_window_4_2 OR NOT f._vf_window_4_3 <=> f._vf_window_4_4
+      OR NOT f._vf_window_4_5 <=> f._vf_window_4_6 AS _vf_differs_from_winner
+  FROM (
+    SELECT f.*, ROW_NUMBER() OVER w1 AS _vf_window_4_0, f.`customer_name` AS _vf_window_4_1,
+      FIRST_VALUE(f.`customer_name`) OVER w1 AS _vf_window_4_2, f.`segment` AS _vf_window_4_3,
+      FIRST_VALUE(f.`segment`) OVER w1 AS _vf_window_4_4, f.`changed_at` AS _vf_window_4_5,
+      FIRST_VALUE(f.`changed_at`) OVER w1 AS _vf_window_4_6
+    FROM `_vf_batch` AS f
+    WHERE f._vf_hash IS NOT NULL
+      AND f._vf_hash IN (SELECT _vf_fingerprint FROM `duplicated_keys` AS d)
+    WINDOW w1 AS (
+      PARTITION BY f._vf_hash
+      ORDER BY f.`customer_name` DESC, f.`segment` DESC, f.`changed_at` DESC, f.`customer_no` DESC)
+  ) AS f
+)
+SELECT f.*,
+  MAX(CASE WHEN _vf_is_newest AND _vf_differs_from_winner THEN 1 ELSE 0 END) OVER (
+    PARTITION BY f._vf_hash) AS _vf_undecided
+FROM `ranked_rows` AS f;
+
+-- Refuse different rows for one key, if nothing says which is newer; a row here fails the load
+-- (only if _vf_duplicated has rows)
+WITH `faults` AS (
+  SELECT f.`customer_no`, f.`customer_name`, f.`segment`, f.`changed_at` FROM `_vf_duplicated` AS f
+  WHERE _vf_undecided = 1 AND _vf_is_newest LIMIT 18446744073709551614
+)
+SELECT * FROM `faults` LIMIT 5;
+
+-- Collect the rejected rows: NULL key (only if _vf_batch has rows)
+CREATE TEMPORARY TABLE `_vf_rejected` AS
+WITH `rejected_rows` AS (
+  SELECT f.`customer_no`, f.`customer_name`, f.`segment`, f.`changed_at`,
+    CAST('NULL key' AS CHAR) AS _vf_reason
+  FROM `_vf_batch` AS f
+  WHERE f._vf_hash IS NULL
+)
+SELECT _vf_reason AS `reason`,
+  CAST(JSON_OBJECT('customer_no', r.`customer_no`, 'customer_name', r.`customer_name`, 'segment',
+    r.`segment`, 'changed_at',
+    CASE
+      WHEN INSTR(CAST(CAST(r.`changed_at` AS DATETIME(6)) AS CHAR), '.') > 0
+        THEN TRIM(TRAILING '.'
+        FROM TRIM(TRAILING '0' FROM CAST(CAST(r.`changed_at` AS DATETIME(6)) AS CHAR)))
+      ELSE CAST(CAST(r.`changed_at` AS DATETIME(6)) AS CHAR)
+    END) AS CHAR) AS `content`
+FROM `rejected_rows` AS r;
+
+-- Store the rejects that are not stored yet (only if _vf_rejected has rows)
+INSERT INTO `main`.`vaultflow_rejects` (
+  `table_name`, `reason`, `content`, `content_hash`, `load_date`)
+SELECT DISTINCT 'sat_customer' AS `table_name`, r.`reason`, r.`content`,
+  MD5(r.`content`) AS `content_hash`, CAST('2025-02-28 23:00:00' AS DATETIME(6)) AS `load_date`
+FROM `_vf_rejected` AS r
+WHERE NOT EXISTS(
+  SELECT 1
+  FROM (
+    SELECT `kept`.`table_name`, `kept`.`reason`, `kept`.`content_hash`,
+      CRC32(CONCAT_WS('|',
+        TRIM(TRAILING '0'
+        FROM REPLACE(REPLACE(REPLACE(`kept`.`reason`, '.', '0'), ':', '0'), ' ', '0')),
+        TRIM(TRAILING '0'
+        FROM REPLACE(
+          REPLACE(REPLACE(`kept`.`content_hash`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+    FROM `main`.`vaultflow_rejects` AS `kept` LIMIT 18446744073709551614
+  ) AS `kept`
+  WHERE `kept`._vf_probe = CRC32(CONCAT_WS('|',
+    TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(r.`reason`, '.', '0'), ':', '0'), ' ', '0')),
+    TRIM(
+      TRAILING '0' FROM REPLACE(REPLACE(REPLACE(MD5(r.`content`), '.', '0'), ':', '0'), ' ', '0'))))
+    AND (`kept`.`table_name` = 'sat_customer' AND `kept`.`reason` = r.`reason`
+      AND `kept`.`content_hash` = MD5(r.`content`)) IS TRUE
+);
+
+-- Keep the rows that differ from the one before them (only if _vf_batch has rows)
+CREATE TEMPORARY TABLE `_vf_changes` AS
+WITH `winners` AS (
+  SELECT `customer_no`, `customer_name`, `segment`, `changed_at`, _vf_hash, _vf_date
+  FROM `_vf_batch` AS f
+  WHERE f._vf_hash IS NOT NULL
+    AND NOT EXISTS(
+      SELECT 1
+      FROM (
+        SELECT d.*,
+          CRC32(CONCAT_WS('|',
+            TRIM(TRAILING '0'
+            FROM REPLACE(REPLACE(REPLACE(d._vf_hash, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+        FROM `_vf_duplicated` AS d LIMIT 18446744073709551614
+      ) AS d
+      WHERE d._vf_probe = CRC32(CONCAT_WS('|',
+        TRIM(
+          TRAILING '0' FROM REPLACE(REPLACE(REPLACE(f._vf_hash, '.', '0'), ':', '0'), ' ', '0'))))
+        AND (d._vf_hash = f._vf_hash) IS TRUE
+    )
+  UNION ALL
+  SELECT `customer_no`, `customer_name`, `segment`, `changed_at`, _vf_hash, _vf_date
+  FROM `_vf_duplicated`
+  WHERE _vf_rank = 1
+),
+`timeline` AS (
+  SELECT `customer_hk` AS _vf_hash, `load_date` AS _vf_date, `customer_name`, `segment`,
+    `changed_at`, `record_source`, FALSE AS _vf_is_incoming
+  FROM `_vf_stored`
+  UNION ALL
+  SELECT f._vf_hash, f._vf_date, f.`customer_name`, f.`segment`,
+    CAST(f.`changed_at` AS DATETIME(6)) AS `changed_at`,
+    CAST('shop.customers' AS CHAR) AS `record_source`, TRUE AS _vf_is_incoming
+  FROM `winners` AS f
+),
+`compared` AS (
+  SELECT e.*, e._vf_window_7_0 AS _vf_stored_up_to, e._vf_window_7_1 AS _vf_previous_date,
+    NOT e._vf_window_7_2 <=> e._vf_window_7_3 OR NOT e._vf_window_7_4 <=> e._vf_window_7_5
+      OR NOT e._vf_window_7_6 <=> e._vf_window_7_7 AS _vf_differs
+  FROM (
+    SELECT e.*,
+      MAX(CASE WHEN NOT _vf_is_incoming THEN _vf_date END) OVER (
+        PARTITION BY _vf_hash) AS _vf_window_7_0,
+      LAG(_vf_date) OVER w1 AS _vf_window_7_1, `customer_name` AS _vf_window_7_2,
+      LAG(`customer_name`) OVER w1 AS _vf_window_7_3, `segment` AS _vf_window_7_4,
+      LAG(`segment`) OVER w1 AS _vf_window_7_5, `changed_at` AS _vf_window_7_6,
+      LAG(`changed_at`) OVER w1 AS _vf_window_7_7
+    FROM `timeline` AS e
+    WINDOW w1 AS (
+      PARTITION BY _vf_hash
+      ORDER BY _vf_date IS NULL, _vf_date, _vf_is_incoming IS NULL, _vf_is_incoming,
+        `customer_name` IS NULL, `customer_name`, `segment` IS NULL, `segment`,
+        `changed_at` IS NULL, `changed_at`)
+  ) AS e
+)
+SELECT * FROM `compared` AS e
+WHERE _vf_is_incoming AND (_vf_previous_date IS NULL OR _vf_differs);
+
+-- Refuse late rows; a row here fails the load (this and the next 1 only if _vf_changes has rows)
+WITH `faults` AS (
+  SELECT c._vf_hash AS `customer_hk`, c._vf_date AS `dated`, c._vf_stored_up_to AS `stored up to`
+  FROM `_vf_changes` AS c
+  WHERE c._vf_date <= c._vf_stored_up_to
+    AND NOT EXISTS(
+      SELECT 1
+      FROM (
+        SELECT s.*,
+          CRC32(CONCAT_WS('|',
+            TRIM(TRAILING '0'
+            FROM REPLACE(REPLACE(REPLACE(s.`customer_hk`, '.', '0'), ':', '0'), ' ', '0')),
+            TRIM(TRAILING '0'
+            FROM REPLACE(REPLACE(REPLACE(s.`load_date`, '.', '0'), ':', '0'), ' ', '0')),
+            TRIM(TRAILING '0'
+            FROM REPLACE(REPLACE(REPLACE(s.`customer_name`, '.', '0'), ':', '0'), ' ', '0')),
+            TRIM(TRAILING '0'
+            FROM REPLACE(REPLACE(REPLACE(s.`segment`, '.', '0'), ':', '0'), ' ', '0')),
+            TRIM(TRAILING '0'
+            FROM REPLACE(
+              REPLACE(REPLACE(s.`changed_at`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+        FROM `_vf_stored` AS s LIMIT 18446744073709551614
+      ) AS s
+      WHERE s._vf_probe = CRC32(CONCAT_WS('|',
+        TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(c._vf_hash, '.', '0'), ':', '0'), ' ', '0')),
+        TRIM(TRAILING '0'
+        FROM REPLACE(REPLACE(REPLACE(c._vf_stored_up_to, '.', '0'), ':', '0'), ' ', '0')),
+        TRIM(TRAILING '0'
+        FROM REPLACE(REPLACE(REPLACE(c.`customer_name`, '.', '0'), ':', '0'), ' ', '0')),
+        TRIM(
+          TRAILING '0' FROM REPLACE(REPLACE(REPLACE(c.`segment`, '.', '0'), ':', '0'), ' ', '0')),
+        TRIM(TRAILING '0'
+        FROM REPLACE(REPLACE(REPLACE(c.`changed_at`, '.', '0'), ':', '0'), ' ', '0'))))
+        AND (s.`customer_hk` = c._vf_hash AND s.`load_date` = c._vf_stored_up_to
+          AND s.`customer_name` <=> c.`customer_name` AND s.`segment` <=> c.`segment`
+          AND s.`changed_at` <=> c.`changed_at`) IS TRUE
     )
   LIMIT 18446744073709551614
-) AS `faults`
-LIMIT 5;
+)
+SELECT * FROM `faults` LIMIT 5;
 
--- Only if this returns a row: SELECT 1 FROM `_vf_changes` LIMIT 1
-INSERT INTO `main`.`sat_customer` (`customer_hk`, `load_date`, `customer_name`, `segment`, `changed_at`, `record_source`)
-SELECT
-  `c`.`_vf_hash` AS `customer_hk`,
-  `c`.`_vf_at` AS `load_date`,
-  `c`.`customer_name`,
-  `c`.`segment`,
-  `c`.`changed_at`,
-  `c`.`record_source`
-FROM (
-  SELECT
-    *
-  FROM `_vf_changes`
-  WHERE
-    `_vf_newest` IS NULL OR `_vf_at` > `_vf_newest`
-) AS `c`;
+-- Add the changed rows
+INSERT INTO `main`.`sat_customer` (
+  `customer_hk`, `load_date`, `customer_name`, `segment`, `changed_at`, `record_source`)
+SELECT c._vf_hash AS `customer_hk`, c._vf_date AS `load_date`, c.`customer_name`, c.`segment`,
+  c.`changed_at`, c.`record_source`
+FROM `_vf_changes` AS c
+WHERE _vf_stored_up_to IS NULL OR _vf_date > _vf_stored_up_to;
 
--- Rows read
-SELECT
-  (
-    SELECT
-      COUNT(*)
-    FROM (
-      SELECT
-        `customer_no`,
-        `customer_name`,
-        `segment`,
-        `changed_at`
-      FROM `main`.`feed_customers`
-    ) AS `f`
-  );
-
+-- Count the rows read
+SELECT COUNT(*) FROM `main`.`feed_customers` AS f;
 COMMIT;
 
 -- satellite sat_address, declared at shop/models/shop.hdv:195
-
 BEGIN;
 
-CREATE TEMPORARY TABLE `_vf_suspects` AS
-SELECT
-  `f`.*,
-  CASE
-    WHEN `f`.`_vf_hub_1` IS NULL OR `f`.`_vf_hub_1_keyless`
-    THEN CAST('00000000000000000000000000000000' AS CHAR)
-    ELSE `f`.`_vf_hub_1`
-  END AS `_vf_hash`,
-  CAST('2025-02-28 23:00:00' AS DATETIME(6)) AS `_vf_at`
-FROM (
-  SELECT
-    `f`.`customer_no`,
-    `f`.`city`,
-    `f`.`country`,
-    `f`.`changed_at`,
-    MD5(
-      CASE
-        WHEN OCTET_LENGTH(`f`.`customer_no`) = CHAR_LENGTH(`f`.`customer_no`)
-        AND ASCII(`f`.`customer_no`) > 32
-        AND ASCII(RIGHT(`f`.`customer_no`, 1)) > 32
-        THEN UPPER(`f`.`customer_no`)
-        WHEN `f`.`customer_no` <> ''
-        THEN NULLIF(
-          CAST(
-            UPPER(
-              REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(
-                REGEXP_REPLACE(`f`.`customer_no`, '^[\\x00-\\x20]+|[\\x00-\\x20]+\\z', ''),
-                'ß', 'SS'), 'ŉ', 'ʼN'), 'ǰ', 'J̌'), 'ΐ', 'Ϊ́'), 'ΰ', 'Ϋ́'), 'և', 'ԵՒ'), 'ẖ', 'H̱'), 'ẗ', 'T̈'), 'ẘ', 'W̊'), 'ẙ', 'Y̊'), 'ẚ', 'Aʾ'), 'ὐ', 'Υ̓'), 'ὒ', 'Υ̓̀'), 'ὔ', 'Υ̓́'), 'ὖ', 'Υ̓͂'), 'ᾀ', 'ἈΙ'), 'ᾁ', 'ἉΙ'), 'ᾂ', 'ἊΙ'), 'ᾃ', 'ἋΙ'), 'ᾄ', 'ἌΙ'), 'ᾅ', 'ἍΙ'), 'ᾆ', 'ἎΙ'), 'ᾇ', 'ἏΙ'), 'ᾈ', 'ἈΙ'), 'ᾉ', 'ἉΙ'), 'ᾊ', 'ἊΙ'), 'ᾋ', 'ἋΙ'), 'ᾌ', 'ἌΙ'), 'ᾍ', 'ἍΙ'), 'ᾎ', 'ἎΙ'), 'ᾏ', 'ἏΙ'), 'ᾐ', 'ἨΙ'), 'ᾑ', 'ἩΙ'), 'ᾒ', 'ἪΙ'), 'ᾓ', 'ἫΙ'), 'ᾔ', 'ἬΙ'), 'ᾕ', 'ἭΙ'), 'ᾖ', 'ἮΙ'), 'ᾗ', 'ἯΙ'), 'ᾘ', 'ἨΙ'), 'ᾙ', 'ἩΙ'), 'ᾚ', 'ἪΙ'), 'ᾛ', 'ἫΙ'), 'ᾜ', 'ἬΙ'), 'ᾝ', 'ἭΙ'), 'ᾞ', 'ἮΙ'), 'ᾟ', 'ἯΙ'), 'ᾠ', 'ὨΙ'), 'ᾡ', 'ὩΙ'), 'ᾢ', 'ὪΙ'), 'ᾣ', 'ὫΙ'), 'ᾤ', 'ὬΙ'), 'ᾥ', 'ὭΙ'), 'ᾦ', 'ὮΙ'), 'ᾧ', 'ὯΙ'), 'ᾨ', 'ὨΙ'), 'ᾩ', 'ὩΙ'), 'ᾪ', 'ὪΙ'), 'ᾫ', 'ὫΙ'), 'ᾬ', 'ὬΙ'), 'ᾭ', 'ὭΙ'), 'ᾮ', 'ὮΙ'), 'ᾯ', 'ὯΙ'), 'ᾲ', 'ᾺΙ'), 'ᾳ', 'ΑΙ'), 'ᾴ', 'ΆΙ'), 'ᾶ', 'Α͂'), 'ᾷ', 'Α͂Ι'), 'ᾼ', 'ΑΙ'), 'ῂ', 'ῊΙ'), 'ῃ', 'ΗΙ'), 'ῄ', 'ΉΙ'), 'ῆ', 'Η͂'), 'ῇ', 'Η͂Ι'), 'ῌ', 'ΗΙ'), 'ῒ', 'Ϊ̀'), 'ΐ', 'Ϊ́'), 'ῖ', 'Ι͂'), 'ῗ', 'Ϊ͂'), 'ῢ', 'Ϋ̀'), 'ΰ', 'Ϋ́'), 'ῤ', 'Ρ̓'), 'ῦ', 'Υ͂'), 'ῧ', 'Ϋ͂'), 'ῲ', 'ῺΙ'), 'ῳ', 'ΩΙ'), 'ῴ', 'ΏΙ'), 'ῶ', 'Ω͂'), 'ῷ', 'Ω͂Ι'), 'ῼ', 'ΩΙ'), 'ﬀ', 'FF'), 'ﬁ', 'FI'), 'ﬂ', 'FL'), 'ﬃ', 'FFI'), 'ﬄ', 'FFL'), 'ﬅ', 'ST'), 'ﬆ', 'ST'), 'ﬓ', 'ՄՆ'), 'ﬔ', 'ՄԵ'), 'ﬕ', 'ՄԻ'), 'ﬖ', 'ՎՆ'), 'ﬗ', 'ՄԽ'
-              ) COLLATE utf8mb4_uca1400_as_cs
-            ) AS CHAR
-          ),
-          ''
-        )
-        ELSE '^^'
-      END
-    ) AS `_vf_hub_1`,
-    CASE
-      WHEN ASCII(`f`.`customer_no`) > 32
-      THEN FALSE
-      WHEN REGEXP_REPLACE(`f`.`customer_no`, '^[\\x00-\\x20]+|[\\x00-\\x20]+\\z', '') <> ''
-      THEN FALSE
-      ELSE TRUE
-    END AS `_vf_hub_1_keyless`
-  FROM (
-    SELECT
-      `customer_no`,
-      `city`,
-      `country`,
-      `changed_at`
-    FROM `main`.`feed_addresses`
-  ) AS `f`
-  WHERE
-    NOT EXISTS(
-      SELECT
-        1
-      FROM (
-        SELECT
-          `k`.*,
-          CRC32(
-            CONCAT_WS(
-              '|',
-              TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`k`.`_vf_key_1`, '.', '0'), ':', '0'), ' ', '0')),
-              TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`k`.`city`, '.', '0'), ':', '0'), ' ', '0')),
-              TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`k`.`country`, '.', '0'), ':', '0'), ' ', '0')),
-              TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`k`.`changed_at`, '.', '0'), ':', '0'), ' ', '0'))
-            )
-          ) AS `_vf_probe`
-        FROM (
-          SELECT
-            `p`.`_vf_key_1`,
-            `c`.`city`,
-            `c`.`country`,
-            `c`.`changed_at`
-          FROM (
-            SELECT
-              `p`.`customer_hk` AS `_vf_hash`,
-              `p`.`customer_no` AS `_vf_key_1`
-            FROM `main`.`hub_customer` AS `p`
-            WHERE
-              NOT (
-                `p`.`customer_hk` IN (CAST('00000000000000000000000000000000' AS CHAR))
-              )
-          ) AS `p`
-          STRAIGHT_JOIN (
-            SELECT
-              `c`.*,
-              CRC32(
-                CONCAT_WS(
-                  '|',
-                  TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`c`.`_vf_hash`, '.', '0'), ':', '0'), ' ', '0'))
-                )
-              ) AS `_vf_probe`
-            FROM (
-              SELECT
-                `s`.`customer_hk` AS `_vf_hash`,
-                `s`.`city`,
-                `s`.`country`,
-                `s`.`changed_at`
-              FROM `main`.`sat_address` AS `s`
-              WHERE
-                NOT (
-                  `s`.`load_date` IS NULL
-                )
-                AND NOT EXISTS(
-                  SELECT
-                    1
-                  FROM (
-                    SELECT
-                      `n`.*,
-                      CRC32(
-                        CONCAT_WS(
-                          '|',
-                          TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`n`.`_vf_hash`, '.', '0'), ':', '0'), ' ', '0'))
-                        )
-                      ) AS `_vf_probe`
-                    FROM (
-                      SELECT
-                        `customer_hk` AS `_vf_hash`,
-                        MAX(`load_date`) AS `_vf_at`
-                      FROM `main`.`sat_address`
-                      WHERE
-                        `load_date` > (
-                          SELECT
-                            MIN(`load_date`)
-                          FROM `main`.`sat_address`
-                        )
-                      GROUP BY
-                        `customer_hk`
-                    ) AS `n`
-                    LIMIT 18446744073709551614
-                  ) AS `n`
-                  WHERE
-                    `n`.`_vf_probe` = CRC32(
-                      CONCAT_WS(
-                        '|',
-                        TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`s`.`customer_hk`, '.', '0'), ':', '0'), ' ', '0'))
-                      )
-                    )
-                    AND (
-                      `s`.`customer_hk` = `n`.`_vf_hash` AND `s`.`load_date` < `n`.`_vf_at`
-                    ) IS TRUE
-                )
-            ) AS `c`
-            LIMIT 18446744073709551614
-          ) AS `c`
-            ON `c`.`_vf_probe` = CRC32(
-              CONCAT_WS(
-                '|',
-                TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`p`.`_vf_hash`, '.', '0'), ':', '0'), ' ', '0'))
-              )
-            )
-            AND (
-              `p`.`_vf_hash` = `c`.`_vf_hash`
-            ) IS TRUE
-        ) AS `k`
-        LIMIT 18446744073709551614
-      ) AS `k`
-      WHERE
-        `k`.`_vf_probe` = CRC32(
-          CONCAT_WS(
-            '|',
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`f`.`customer_no`, '.', '0'), ':', '0'), ' ', '0')),
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`f`.`city`, '.', '0'), ':', '0'), ' ', '0')),
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`f`.`country`, '.', '0'), ':', '0'), ' ', '0')),
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(CAST(`f`.`changed_at` AS DATETIME(6)), '.', '0'), ':', '0'), ' ', '0'))
-          )
-        )
-        AND (
-          `f`.`customer_no` = `k`.`_vf_key_1`
-          AND `f`.`city` <=> `k`.`city`
-          AND `f`.`country` <=> `k`.`country`
-          AND CAST(`f`.`changed_at` AS DATETIME(6)) <=> `k`.`changed_at`
-        ) IS TRUE
-    )
-  LIMIT 18446744073709551614
-) AS `f`;
-
--- Only if this returns a row: SELECT 1 FROM `_vf_suspects` LIMIT 1
-CREATE TEMPORARY TABLE `_vf_fetched` AS
-SELECT
-  `s`.`customer_hk`,
-  `s`.`load_date`,
-  `s`.`city`,
-  `s`.`country`,
-  `s`.`changed_at`,
-  `s`.`record_source`
-FROM `main`.`sat_address` AS `s`
-WHERE
-  `s`.`customer_hk` IN (
-    SELECT
-      `_vf_hash`
-    FROM `_vf_suspects`
-  );
-
--- Only if this returns a row: SELECT 1 FROM `_vf_suspects` LIMIT 1
-CREATE TEMPORARY TABLE `_vf_batch` AS
-SELECT
-  *
-FROM `_vf_suspects`
-UNION ALL
-SELECT
-  *
-FROM (
-  SELECT
-    `f`.*,
-    CASE
-      WHEN `f`.`_vf_hub_1` IS NULL OR `f`.`_vf_hub_1_keyless`
-      THEN CAST('00000000000000000000000000000000' AS CHAR)
-      ELSE `f`.`_vf_hub_1`
-    END AS `_vf_hash`,
-    CAST('2025-02-28 23:00:00' AS DATETIME(6)) AS `_vf_at`
-  FROM (
-    SELECT
-      `f`.`customer_no`,
-      `f`.`city`,
-      `f`.`country`,
-      `f`.`changed_at`,
-      MD5(
-        CASE
-          WHEN OCTET_LENGTH(`f`.`customer_no`) = CHAR_LENGTH(`f`.`customer_no`)
-          AND ASCII(`f`.`customer_no`) > 32
-          AND ASCII(RIGHT(`f`.`customer_no`, 1)) > 32
-          THEN UPPER(`f`.`customer_no`)
-          WHEN `f`.`customer_no` <> ''
-          THEN NULLIF(
-            CAST(
-              UPPER(
-                REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(
-                  REGEXP_REPLACE(`f`.`customer_no`, '^[\\x00-\\x20]+|[\\x00-\\x20]+\\z', ''),
-                  'ß', 'SS'), 'ŉ', 'ʼN'), 'ǰ', 'J̌'), 'ΐ', 'Ϊ́'), 'ΰ', 'Ϋ́'), 'և', 'ԵՒ'), 'ẖ', 'H̱'), 'ẗ', 'T̈'), 'ẘ', 'W̊'), 'ẙ', 'Y̊'), 'ẚ', 'Aʾ'), 'ὐ', 'Υ̓'), 'ὒ', 'Υ̓̀'), 'ὔ', 'Υ̓́'), 'ὖ', 'Υ̓͂'), 'ᾀ', 'ἈΙ'), 'ᾁ', 'ἉΙ'), 'ᾂ', 'ἊΙ'), 'ᾃ', 'ἋΙ'), 'ᾄ', 'ἌΙ'), 'ᾅ', 'ἍΙ'), 'ᾆ', 'ἎΙ'), 'ᾇ', 'ἏΙ'), 'ᾈ', 'ἈΙ'), 'ᾉ', 'ἉΙ'), 'ᾊ', 'ἊΙ'), 'ᾋ', 'ἋΙ'), 'ᾌ', 'ἌΙ'), 'ᾍ', 'ἍΙ'), 'ᾎ', 'ἎΙ'), 'ᾏ', 'ἏΙ'), 'ᾐ', 'ἨΙ'), 'ᾑ', 'ἩΙ'), 'ᾒ', 'ἪΙ'), 'ᾓ', 'ἫΙ'), 'ᾔ', 'ἬΙ'), 'ᾕ', 'ἭΙ'), 'ᾖ', 'ἮΙ'), 'ᾗ', 'ἯΙ'), 'ᾘ', 'ἨΙ'), 'ᾙ', 'ἩΙ'), 'ᾚ', 'ἪΙ'), 'ᾛ', 'ἫΙ'), 'ᾜ', 'ἬΙ'), 'ᾝ', 'ἭΙ'), 'ᾞ', 'ἮΙ'), 'ᾟ', 'ἯΙ'), 'ᾠ', 'ὨΙ'), 'ᾡ', 'ὩΙ'), 'ᾢ', 'ὪΙ'), 'ᾣ', 'ὫΙ'), 'ᾤ', 'ὬΙ'), 'ᾥ', 'ὭΙ'), 'ᾦ', 'ὮΙ'), 'ᾧ', 'ὯΙ'), 'ᾨ', 'ὨΙ'), 'ᾩ', 'ὩΙ'), 'ᾪ', 'ὪΙ'), 'ᾫ', 'ὫΙ'), 'ᾬ', 'ὬΙ'), 'ᾭ', 'ὭΙ'), 'ᾮ', 'ὮΙ'), 'ᾯ', 'ὯΙ'), 'ᾲ', 'ᾺΙ'), 'ᾳ', 'ΑΙ'), 'ᾴ', 'ΆΙ'), 'ᾶ', 'Α͂'), 'ᾷ', 'Α͂Ι'), 'ᾼ', 'ΑΙ'), 'ῂ', 'ῊΙ'), 'ῃ', 'ΗΙ'), 'ῄ', 'ΉΙ'), 'ῆ', 'Η͂'), 'ῇ', 'Η͂Ι'), 'ῌ', 'ΗΙ'), 'ῒ', 'Ϊ̀'), 'ΐ', 'Ϊ́'), 'ῖ', 'Ι͂'), 'ῗ', 'Ϊ͂'), 'ῢ', 'Ϋ̀'), 'ΰ', 'Ϋ́'), 'ῤ', 'Ρ̓'), 'ῦ', 'Υ͂'), 'ῧ', 'Ϋ͂'), 'ῲ', 'ῺΙ'), 'ῳ', 'ΩΙ'), 'ῴ', 'ΏΙ'), 'ῶ', 'Ω͂'), 'ῷ', 'Ω͂Ι'), 'ῼ', 'ΩΙ'), 'ﬀ', 'FF'), 'ﬁ', 'FI'), 'ﬂ', 'FL'), 'ﬃ', 'FFI'), 'ﬄ', 'FFL'), 'ﬅ', 'ST'), 'ﬆ', 'ST'), 'ﬓ', 'ՄՆ'), 'ﬔ', 'ՄԵ'), 'ﬕ', 'ՄԻ'), 'ﬖ', 'ՎՆ'), 'ﬗ', 'ՄԽ'
-                ) COLLATE utf8mb4_uca1400_as_cs
-              ) AS CHAR
-            ),
-            ''
-          )
-          ELSE '^^'
-        END
-      ) AS `_vf_hub_1`,
-      CASE
-        WHEN ASCII(`f`.`customer_no`) > 32
-        THEN FALSE
-        WHEN REGEXP_REPLACE(`f`.`customer_no`, '^[\\x00-\\x20]+|[\\x00-\\x20]+\\z', '') <> ''
-        THEN FALSE
-        ELSE TRUE
-      END AS `_vf_hub_1_keyless`
-    FROM (
-      SELECT
-        `customer_no`,
-        `city`,
-        `country`,
-        `changed_at`
-      FROM `main`.`feed_addresses`
-    ) AS `f`
-    WHERE
-      EXISTS(
-        SELECT
-          1
-        FROM (
-          SELECT
-            `k`.*,
-            CRC32(
-              CONCAT_WS(
-                '|',
-                TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`k`.`_vf_key_1`, '.', '0'), ':', '0'), ' ', '0')),
-                TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`k`.`city`, '.', '0'), ':', '0'), ' ', '0')),
-                TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`k`.`country`, '.', '0'), ':', '0'), ' ', '0')),
-                TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`k`.`changed_at`, '.', '0'), ':', '0'), ' ', '0'))
-              )
-            ) AS `_vf_probe`
-          FROM (
-            SELECT
-              `p`.`_vf_key_1`,
-              `c`.`city`,
-              `c`.`country`,
-              `c`.`changed_at`
-            FROM (
-              SELECT
-                `p`.`customer_hk` AS `_vf_hash`,
-                `p`.`customer_no` AS `_vf_key_1`
-              FROM `main`.`hub_customer` AS `p`
-              WHERE
-                NOT (
-                  `p`.`customer_hk` IN (CAST('00000000000000000000000000000000' AS CHAR))
-                )
-            ) AS `p`
-            STRAIGHT_JOIN (
-              SELECT
-                `c`.*,
-                CRC32(
-                  CONCAT_WS(
-                    '|',
-                    TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`c`.`_vf_hash`, '.', '0'), ':', '0'), ' ', '0'))
-                  )
-                ) AS `_vf_probe`
-              FROM (
-                SELECT
-                  `s`.`customer_hk` AS `_vf_hash`,
-                  `s`.`city`,
-                  `s`.`country`,
-                  `s`.`changed_at`
-                FROM `_vf_fetched` AS `s`
-                WHERE
-                  NOT (
-                    `s`.`load_date` IS NULL
-                  )
-                  AND NOT EXISTS(
-                    SELECT
-                      1
-                    FROM (
-                      SELECT
-                        `n`.*,
-                        CRC32(
-                          CONCAT_WS(
-                            '|',
-                            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`n`.`_vf_hash`, '.', '0'), ':', '0'), ' ', '0'))
-                          )
-                        ) AS `_vf_probe`
-                      FROM (
-                        SELECT
-                          `customer_hk` AS `_vf_hash`,
-                          MAX(`load_date`) AS `_vf_at`
-                        FROM `_vf_fetched`
-                        WHERE
-                          `load_date` > (
-                            SELECT
-                              MIN(`load_date`)
-                            FROM `_vf_fetched`
-                          )
-                        GROUP BY
-                          `customer_hk`
-                      ) AS `n`
-                      LIMIT 18446744073709551614
-                    ) AS `n`
-                    WHERE
-                      `n`.`_vf_probe` = CRC32(
-                        CONCAT_WS(
-                          '|',
-                          TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`s`.`customer_hk`, '.', '0'), ':', '0'), ' ', '0'))
-                        )
-                      )
-                      AND (
-                        `s`.`customer_hk` = `n`.`_vf_hash` AND `s`.`load_date` < `n`.`_vf_at`
-                      ) IS TRUE
-                  )
-              ) AS `c`
-              LIMIT 18446744073709551614
-            ) AS `c`
-              ON `c`.`_vf_probe` = CRC32(
-                CONCAT_WS(
-                  '|',
-                  TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`p`.`_vf_hash`, '.', '0'), ':', '0'), ' ', '0'))
-                )
-              )
-              AND (
-                `p`.`_vf_hash` = `c`.`_vf_hash`
-              ) IS TRUE
-          ) AS `k`
-          LIMIT 18446744073709551614
-        ) AS `k`
-        WHERE
-          `k`.`_vf_probe` = CRC32(
-            CONCAT_WS(
-              '|',
-              TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`f`.`customer_no`, '.', '0'), ':', '0'), ' ', '0')),
-              TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`f`.`city`, '.', '0'), ':', '0'), ' ', '0')),
-              TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`f`.`country`, '.', '0'), ':', '0'), ' ', '0')),
-              TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(CAST(`f`.`changed_at` AS DATETIME(6)), '.', '0'), ':', '0'), ' ', '0'))
-            )
-          )
-          AND (
-            `f`.`customer_no` = `k`.`_vf_key_1`
-            AND `f`.`city` <=> `k`.`city`
-            AND `f`.`country` <=> `k`.`country`
-            AND CAST(`f`.`changed_at` AS DATETIME(6)) <=> `k`.`changed_at`
-          ) IS TRUE
-      )
-    LIMIT 18446744073709551614
-  ) AS `f`
-) AS `f`
-WHERE
-  `_vf_hash` IN (
-    SELECT
-      `_vf_hash`
-    FROM `_vf_suspects`
-  );
-
--- Only if this returns a row: SELECT 1 FROM `_vf_batch` LIMIT 1
-CREATE TEMPORARY TABLE `_vf_batch_unknown` AS
-SELECT
-  1 AS `_vf_one`
-FROM `_vf_batch` AS `f`
-WHERE
-  NOT `f`.`_vf_hub_1_keyless`
-  AND CASE
-    WHEN `f`.`_vf_hub_1` IS NULL OR `f`.`_vf_hub_1_keyless`
-    THEN CAST('00000000000000000000000000000000' AS CHAR)
-    ELSE `f`.`_vf_hub_1`
-  END = CAST('00000000000000000000000000000000' AS CHAR);
-
--- Only if this returns a row: SELECT 1 FROM `_vf_batch` LIMIT 1
-CREATE TEMPORARY TABLE `_vf_crowded` AS
-SELECT
-  `f`.*,
-  MAX(CASE WHEN `_vf_tier` = 1 AND `_vf_differs` THEN 1 ELSE 0 END) OVER (PARTITION BY `f`.`_vf_hash`, `f`.`_vf_at`) AS `_vf_undecided`
-FROM (
-  SELECT
-    `f`.*,
-    `f`.`_vf_window_3_0` AS `_vf_rank`,
-    1 AS `_vf_tier`,
-    NOT `f`.`_vf_window_3_1` <=> `f`.`_vf_window_3_2`
-    OR NOT `f`.`_vf_window_3_3` <=> `f`.`_vf_window_3_4`
-    OR NOT `f`.`_vf_window_3_5` <=> `f`.`_vf_window_3_6` AS `_vf_differs`
-  FROM (
-    SELECT
-      `f`.*,
-      ROW_NUMBER() OVER (
-        PARTITION BY `f`.`_vf_hash`, `f`.`_vf_at`
-        ORDER BY `f`.`city` DESC, `f`.`country` DESC, `f`.`changed_at` DESC, `f`.`customer_no` DESC
-      ) AS `_vf_window_3_0`,
-      `f`.`city` AS `_vf_window_3_1`,
-      FIRST_VALUE(`f`.`city`) OVER (
-        PARTITION BY `f`.`_vf_hash`, `f`.`_vf_at`
-        ORDER BY `f`.`city` DESC, `f`.`country` DESC, `f`.`changed_at` DESC, `f`.`customer_no` DESC
-      ) AS `_vf_window_3_2`,
-      `f`.`country` AS `_vf_window_3_3`,
-      FIRST_VALUE(`f`.`country`) OVER (
-        PARTITION BY `f`.`_vf_hash`, `f`.`_vf_at`
-        ORDER BY `f`.`city` DESC, `f`.`country` DESC, `f`.`changed_at` DESC, `f`.`customer_no` DESC
-      ) AS `_vf_window_3_4`,
-      `f`.`changed_at` AS `_vf_window_3_5`,
-      FIRST_VALUE(`f`.`changed_at`) OVER (
-        PARTITION BY `f`.`_vf_hash`, `f`.`_vf_at`
-        ORDER BY `f`.`city` DESC, `f`.`country` DESC, `f`.`changed_at` DESC, `f`.`customer_no` DESC
-      ) AS `_vf_window_3_6`
-    FROM `_vf_batch` AS `f`
-    WHERE
-      NOT `f`.`_vf_hub_1_keyless`
-      AND `f`.`_vf_hash` IN (
-        SELECT
-          `_vf_mark`
-        FROM (
-          SELECT
-            `f`.`_vf_hash` AS `_vf_mark`
-          FROM `_vf_batch` AS `f`
-        ) AS `v`
-        GROUP BY
-          `_vf_mark`
-        HAVING
-          COUNT(*) > 1
-      )
-  ) AS `f`
-) AS `f`;
-
--- Only if this returns a row: SELECT 1 FROM `_vf_crowded` LIMIT 1
--- Fails if it returns a row: feed 'addresses' has conflicting rows for one key, and nothing says which is newer
-SELECT
-  *
-FROM (
-  SELECT
-    `f`.`customer_no`,
-    `f`.`city`,
-    `f`.`country`,
-    `f`.`changed_at`
-  FROM `_vf_crowded` AS `f`
-  WHERE
-    `_vf_undecided` = 1 AND `_vf_tier` = 1
-  LIMIT 18446744073709551614
-) AS `faults`
-LIMIT 5;
-
--- Only if this returns a row: SELECT 1 FROM `_vf_crowded` LIMIT 1
-CREATE TEMPORARY TABLE `_vf_crowded_losers_1` AS
-SELECT
-  1 AS `_vf_one`
-FROM `_vf_crowded`
-WHERE
-  `_vf_differs` AND NOT FALSE;
-
--- Only if this returns a row: SELECT 1 FROM `_vf_batch` LIMIT 1
-CREATE TEMPORARY TABLE `_vf_rejected` AS
-SELECT
-  CAST('NULL key' AS CHAR) AS `reason`,
-  CAST(
-    JSON_OBJECT(
-      'customer_no',
-      `_vf_row`.`customer_no`,
-      'city',
-      `_vf_row`.`city`,
-      'country',
-      `_vf_row`.`country`,
-      'changed_at',
-      CASE
-        WHEN INSTR(CAST(CAST(`_vf_row`.`changed_at` AS DATETIME(6)) AS CHAR), '.') > 0
-        THEN TRIM(TRAILING '.' FROM TRIM(TRAILING '0' FROM CAST(CAST(`_vf_row`.`changed_at` AS DATETIME(6)) AS CHAR)))
-        ELSE CAST(CAST(`_vf_row`.`changed_at` AS DATETIME(6)) AS CHAR)
-      END
-    ) AS CHAR
-  ) AS `content`
-FROM (
-  SELECT
-    `f`.`customer_no`,
-    `f`.`city`,
-    `f`.`country`,
-    `f`.`changed_at`
-  FROM `_vf_batch` AS `f`
-  WHERE
-    `f`.`_vf_hub_1_keyless`
-) AS `_vf_row`
-UNION ALL
-SELECT
-  CAST('conflicting duplicate' AS CHAR) AS `reason`,
-  CAST(
-    JSON_OBJECT(
-      'customer_no',
-      `_vf_row`.`customer_no`,
-      'city',
-      `_vf_row`.`city`,
-      'country',
-      `_vf_row`.`country`,
-      'changed_at',
-      CASE
-        WHEN INSTR(CAST(CAST(`_vf_row`.`changed_at` AS DATETIME(6)) AS CHAR), '.') > 0
-        THEN TRIM(TRAILING '.' FROM TRIM(TRAILING '0' FROM CAST(CAST(`_vf_row`.`changed_at` AS DATETIME(6)) AS CHAR)))
-        ELSE CAST(CAST(`_vf_row`.`changed_at` AS DATETIME(6)) AS CHAR)
-      END
-    ) AS CHAR
-  ) AS `content`
-FROM (
-  SELECT
-    `f`.`customer_no`,
-    `f`.`city`,
-    `f`.`country`,
-    `f`.`changed_at`
-  FROM `_vf_crowded` AS `f`
-  WHERE
-    FALSE OR (
-      `_vf_differs` AND NOT FALSE
-    )
-) AS `_vf_row`;
-
--- Only if this returns a row: SELECT 1 FROM `_vf_rejected` LIMIT 1
-INSERT INTO `main`.`vaultflow_rejects` (`table_name`, `reason`, `content`, `content_hash`, `load_date`)
-SELECT DISTINCT
-  'sat_address' AS `table_name`,
-  `r`.`reason`,
-  `r`.`content`,
-  MD5(`r`.`content`) AS `content_hash`,
-  CAST('2025-02-28 23:00:00' AS DATETIME(6)) AS `load_date`
-FROM `_vf_rejected` AS `r`
-WHERE
-  NOT EXISTS(
-    SELECT
-      1
-    FROM (
-      SELECT
-        `kept`.`table_name`,
-        `kept`.`reason`,
-        `kept`.`content_hash`,
-        CRC32(
-          CONCAT_WS(
-            '|',
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`kept`.`reason`, '.', '0'), ':', '0'), ' ', '0')),
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`kept`.`content_hash`, '.', '0'), ':', '0'), ' ', '0'))
-          )
-        ) AS `_vf_probe`
-      FROM `main`.`vaultflow_rejects` AS `kept`
-      LIMIT 18446744073709551614
-    ) AS `kept`
-    WHERE
-      `kept`.`_vf_probe` = CRC32(
-        CONCAT_WS(
-          '|',
-          TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`r`.`reason`, '.', '0'), ':', '0'), ' ', '0')),
-          TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(MD5(`r`.`content`), '.', '0'), ':', '0'), ' ', '0'))
-        )
-      )
-      AND (
-        `kept`.`table_name` = 'sat_address'
-        AND `kept`.`reason` = `r`.`reason`
-        AND `kept`.`content_hash` = MD5(`r`.`content`)
-      ) IS TRUE
-  );
-
--- Only if this returns a row: SELECT 1 FROM `_vf_batch` LIMIT 1
-CREATE TEMPORARY TABLE `_vf_changes` AS
-SELECT
-  *
-FROM (
-  SELECT
-    `e`.*,
-    `e`.`_vf_window_8_0` AS `_vf_newest`,
-    `e`.`_vf_window_8_1` AS `_vf_previous`,
-    `e`.`_vf_window_8_2` AS `_vf_after_end`,
-    NOT `e`.`_vf_window_8_3` <=> `e`.`_vf_window_8_4`
-    OR NOT `e`.`_vf_window_8_5` <=> `e`.`_vf_window_8_6`
-    OR NOT `e`.`_vf_window_8_7` <=> `e`.`_vf_window_8_8` AS `_vf_differs`
-  FROM (
-    SELECT
-      `e`.*,
-      MAX(CASE WHEN `_vf_incoming` THEN NULL ELSE `_vf_at` END) OVER (PARTITION BY `_vf_hash`) AS `_vf_window_8_0`,
-      LAG(`_vf_at`) OVER (
-        PARTITION BY `_vf_hash`
-        ORDER BY `_vf_at` IS NULL, `_vf_at`, `_vf_incoming` IS NULL, `_vf_incoming`, `city` IS NULL, `city`, `country` IS NULL, `country`, `changed_at` IS NULL, `changed_at`
-      ) AS `_vf_window_8_1`,
-      LAG(`_vf_ended`) OVER (
-        PARTITION BY `_vf_hash`
-        ORDER BY `_vf_at` IS NULL, `_vf_at`, `_vf_incoming` IS NULL, `_vf_incoming`, `city` IS NULL, `city`, `country` IS NULL, `country`, `changed_at` IS NULL, `changed_at`
-      ) AS `_vf_window_8_2`,
-      `city` AS `_vf_window_8_3`,
-      LAG(`city`) OVER (
-        PARTITION BY `_vf_hash`
-        ORDER BY `_vf_at` IS NULL, `_vf_at`, `_vf_incoming` IS NULL, `_vf_incoming`, `city` IS NULL, `city`, `country` IS NULL, `country`, `changed_at` IS NULL, `changed_at`
-      ) AS `_vf_window_8_4`,
-      `country` AS `_vf_window_8_5`,
-      LAG(`country`) OVER (
-        PARTITION BY `_vf_hash`
-        ORDER BY `_vf_at` IS NULL, `_vf_at`, `_vf_incoming` IS NULL, `_vf_incoming`, `city` IS NULL, `city`, `country` IS NULL, `country`, `changed_at` IS NULL, `changed_at`
-      ) AS `_vf_window_8_6`,
-      `changed_at` AS `_vf_window_8_7`,
-      LAG(`changed_at`) OVER (
-        PARTITION BY `_vf_hash`
-        ORDER BY `_vf_at` IS NULL, `_vf_at`, `_vf_incoming` IS NULL, `_vf_incoming`, `city` IS NULL, `city`, `country` IS NULL, `country`, `changed_at` IS NULL, `changed_at`
-      ) AS `_vf_window_8_8`
-    FROM (
-      SELECT
-        `customer_hk` AS `_vf_hash`,
-        `load_date` AS `_vf_at`,
-        `city`,
-        `country`,
-        `changed_at`,
-        `record_source`,
-        FALSE AS `_vf_incoming`,
-        FALSE AS `_vf_ended`
-      FROM `_vf_fetched`
-      UNION ALL
-      SELECT
-        `i`.*,
-        TRUE AS `_vf_incoming`,
-        FALSE AS `_vf_ended`
-      FROM (
-        SELECT
-          `f`.`_vf_hash`,
-          `f`.`_vf_at`,
-          `f`.`city`,
-          `f`.`country`,
-          CAST(`f`.`changed_at` AS DATETIME(6)) AS `changed_at`,
-          CAST('shop.addresses' AS CHAR) AS `record_source`
-        FROM (
-          SELECT
-            `f`.`customer_no`,
-            `f`.`city`,
-            `f`.`country`,
-            `f`.`changed_at`,
-            `f`.`_vf_hash`,
-            `f`.`_vf_at`
-          FROM `_vf_batch` AS `f`
-          WHERE
-            NOT `f`.`_vf_hub_1_keyless`
-            AND NOT EXISTS(
-              SELECT
-                1
-              FROM (
-                SELECT
-                  `c`.*,
-                  CRC32(
-                    CONCAT_WS(
-                      '|',
-                      TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`c`.`_vf_hash`, '.', '0'), ':', '0'), ' ', '0'))
-                    )
-                  ) AS `_vf_probe`
-                FROM `_vf_crowded` AS `c`
-                LIMIT 18446744073709551614
-              ) AS `c`
-              WHERE
-                `c`.`_vf_probe` = CRC32(
-                  CONCAT_WS(
-                    '|',
-                    TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`f`.`_vf_hash`, '.', '0'), ':', '0'), ' ', '0'))
-                  )
-                )
-                AND (
-                  `c`.`_vf_hash` = `f`.`_vf_hash`
-                ) IS TRUE
-            )
-          UNION ALL
-          SELECT
-            `f`.`customer_no`,
-            `f`.`city`,
-            `f`.`country`,
-            `f`.`changed_at`,
-            `f`.`_vf_hash`,
-            `f`.`_vf_at`
-          FROM `_vf_crowded` AS `f`
-          WHERE
-            `_vf_rank` = 1 AND NOT FALSE
-        ) AS `f`
-      ) AS `i`
-    ) AS `e`
-  ) AS `e`
-) AS `e`
-WHERE
-  `_vf_incoming`
-  AND (
-    `_vf_previous` IS NULL
-    OR `_vf_differs`
-    OR (
-      `_vf_after_end` AND `_vf_previous` = `_vf_newest`
-    )
-  );
-
--- Only if this returns a row: SELECT 1 FROM `_vf_changes` LIMIT 1
--- Fails if it returns a row: changed rows are late: they are dated at or before their key's current row
-SELECT
-  *
-FROM (
-  SELECT
-    `c`.`_vf_hash` AS `customer_hk`,
-    `c`.`_vf_at` AS `dated`,
-    `c`.`_vf_newest` AS `stored up to`
-  FROM `_vf_changes` AS `c`
-  WHERE
-    `c`.`_vf_at` <= `c`.`_vf_newest`
+-- Hash the rows of feed 'addresses' that differ from their key's current row
+CREATE TEMPORARY TABLE `_vf_differing` AS
+WITH `last_changes` AS (
+  SELECT `customer_hk` AS _vf_hash, MAX(`load_date`) AS _vf_date FROM `main`.`sat_address`
+  WHERE `load_date` > (SELECT MIN(`load_date`) FROM `main`.`sat_address`)
+  GROUP BY `customer_hk`
+),
+`current_rows` AS (
+  SELECT s.`customer_hk` AS _vf_hash, s.`city`, s.`country`, s.`changed_at`
+  FROM `main`.`sat_address` AS s
+  WHERE s.`load_date` IS NOT NULL
     AND NOT EXISTS(
-      SELECT
-        1
+      SELECT 1
       FROM (
-        SELECT
-          `s`.*,
-          CRC32(
-            CONCAT_WS(
-              '|',
-              TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`s`.`customer_hk`, '.', '0'), ':', '0'), ' ', '0')),
-              TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`s`.`load_date`, '.', '0'), ':', '0'), ' ', '0')),
-              TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`s`.`city`, '.', '0'), ':', '0'), ' ', '0')),
-              TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`s`.`country`, '.', '0'), ':', '0'), ' ', '0')),
-              TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`s`.`changed_at`, '.', '0'), ':', '0'), ' ', '0'))
-            )
-          ) AS `_vf_probe`
-        FROM `_vf_fetched` AS `s`
-        LIMIT 18446744073709551614
-      ) AS `s`
-      WHERE
-        `s`.`_vf_probe` = CRC32(
-          CONCAT_WS(
-            '|',
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`c`.`_vf_hash`, '.', '0'), ':', '0'), ' ', '0')),
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`c`.`_vf_newest`, '.', '0'), ':', '0'), ' ', '0')),
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`c`.`city`, '.', '0'), ':', '0'), ' ', '0')),
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`c`.`country`, '.', '0'), ':', '0'), ' ', '0')),
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`c`.`changed_at`, '.', '0'), ':', '0'), ' ', '0'))
-          )
-        )
-        AND (
-          `s`.`customer_hk` = `c`.`_vf_hash`
-          AND `s`.`load_date` = `c`.`_vf_newest`
-          AND `s`.`city` <=> `c`.`city`
-          AND `s`.`country` <=> `c`.`country`
-          AND `s`.`changed_at` <=> `c`.`changed_at`
-        ) IS TRUE
+        SELECT n.*,
+          CRC32(CONCAT_WS('|',
+            TRIM(TRAILING '0'
+            FROM REPLACE(REPLACE(REPLACE(n._vf_hash, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+        FROM `last_changes` AS n LIMIT 18446744073709551614
+      ) AS n
+      WHERE n._vf_probe = CRC32(CONCAT_WS('|',
+        TRIM(TRAILING '0'
+        FROM REPLACE(REPLACE(REPLACE(s.`customer_hk`, '.', '0'), ':', '0'), ' ', '0'))))
+        AND (s.`customer_hk` = n._vf_hash AND s.`load_date` < n._vf_date) IS TRUE
+    )
+),
+`current_by_key` AS (
+  SELECT p.`customer_no` AS _vf_key_1, c.`city`, c.`country`, c.`changed_at`
+  FROM `main`.`hub_customer` AS p
+  STRAIGHT_JOIN (
+    SELECT c.*,
+      CRC32(CONCAT_WS('|',
+        TRIM(TRAILING '0'
+        FROM REPLACE(REPLACE(REPLACE(c._vf_hash, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+    FROM `current_rows` AS c LIMIT 18446744073709551614
+  ) AS c
+    ON c._vf_probe = CRC32(CONCAT_WS('|',
+      TRIM(TRAILING '0'
+      FROM REPLACE(REPLACE(REPLACE(p.`customer_hk`, '.', '0'), ':', '0'), ' ', '0'))))
+      AND (p.`customer_hk` = c._vf_hash) IS TRUE
+  WHERE p.`customer_hk` NOT IN (CAST('00000000000000000000000000000000' AS CHAR))
+)
+SELECT f.`customer_no`, f.`city`, f.`country`, f.`changed_at`,
+  CAST('2025-02-28 23:00:00' AS DATETIME(6)) AS _vf_date,
+  MD5(CASE
+    WHEN OCTET_LENGTH(f.`customer_no`) = CHAR_LENGTH(f.`customer_no`)
+      AND ASCII(f.`customer_no`) > 32 AND ASCII(RIGHT(f.`customer_no`, 1)) > 32
+      THEN UPPER(f.`customer_no`)
+    WHEN f.`customer_no` <> ''
+      THEN NULLIF(CAST(UPPER(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(
+        REGEXP_REPLACE(f.`customer_no`, '^[\\x00-\\x20]+|[\\x00-\\x20]+\\z', ''), 'ß', 'SS'),
+        'ŉ', 'ʼN'),
+        'ǰ', 'J̌'),
+        'ΐ', 'Ϊ́'),
+        'ΰ', 'Ϋ́'),
+        'և', 'ԵՒ'),
+        'ẖ', 'H̱'),
+        'ẗ', 'T̈'),
+        'ẘ', 'W̊'),
+        'ẙ', 'Y̊'),
+        'ẚ', 'Aʾ'),
+        'ὐ', 'Υ̓'),
+        'ὒ', 'Υ̓̀'),
+        'ὔ', 'Υ̓́'),
+        'ὖ', 'Υ̓͂'),
+        'ᾀ', 'ἈΙ'),
+        'ᾁ', 'ἉΙ'),
+        'ᾂ', 'ἊΙ'),
+        'ᾃ', 'ἋΙ'),
+        'ᾄ', 'ἌΙ'),
+        'ᾅ', 'ἍΙ'),
+        'ᾆ', 'ἎΙ'),
+        'ᾇ', 'ἏΙ'),
+        'ᾈ', 'ἈΙ'),
+        'ᾉ', 'ἉΙ'),
+        'ᾊ', 'ἊΙ'),
+        'ᾋ', 'ἋΙ'),
+        'ᾌ', 'ἌΙ'),
+        'ᾍ', 'ἍΙ'),
+        'ᾎ', 'ἎΙ'),
+        'ᾏ', 'ἏΙ'),
+        'ᾐ', 'ἨΙ'),
+        'ᾑ', 'ἩΙ'),
+        'ᾒ', 'ἪΙ'),
+        'ᾓ', 'ἫΙ'),
+        'ᾔ', 'ἬΙ'),
+        'ᾕ', 'ἭΙ'),
+        'ᾖ', 'ἮΙ'),
+        'ᾗ', 'ἯΙ'),
+        'ᾘ', 'ἨΙ'),
+        'ᾙ', 'ἩΙ'),
+        'ᾚ', 'ἪΙ'),
+        'ᾛ', 'ἫΙ'),
+        'ᾜ', 'ἬΙ'),
+        'ᾝ', 'ἭΙ'),
+        'ᾞ', 'ἮΙ'),
+        'ᾟ', 'ἯΙ'),
+        'ᾠ', 'ὨΙ'),
+        'ᾡ', 'ὩΙ'),
+        'ᾢ', 'ὪΙ'),
+        'ᾣ', 'ὫΙ'),
+        'ᾤ', 'ὬΙ'),
+        'ᾥ', 'ὭΙ'),
+        'ᾦ', 'ὮΙ'),
+        'ᾧ', 'ὯΙ'),
+        'ᾨ', 'ὨΙ'),
+        'ᾩ', 'ὩΙ'),
+        'ᾪ', 'ὪΙ'),
+        'ᾫ', 'ὫΙ'),
+        'ᾬ', 'ὬΙ'),
+        'ᾭ', 'ὭΙ'),
+        'ᾮ', 'ὮΙ'),
+        'ᾯ', 'ὯΙ'),
+        'ᾲ', 'ᾺΙ'),
+        'ᾳ', 'ΑΙ'),
+        'ᾴ', 'ΆΙ'),
+        'ᾶ', 'Α͂'),
+        'ᾷ', 'Α͂Ι'),
+        'ᾼ', 'ΑΙ'),
+        'ῂ', 'ῊΙ'),
+        'ῃ', 'ΗΙ'),
+        'ῄ', 'ΉΙ'),
+        'ῆ', 'Η͂'),
+        'ῇ', 'Η͂Ι'),
+        'ῌ', 'ΗΙ'),
+        'ῒ', 'Ϊ̀'),
+        'ΐ', 'Ϊ́'),
+        'ῖ', 'Ι͂'),
+        'ῗ', 'Ϊ͂'),
+        'ῢ', 'Ϋ̀'),
+        'ΰ', 'Ϋ́'),
+        'ῤ', 'Ρ̓'),
+        'ῦ', 'Υ͂'),
+        'ῧ', 'Ϋ͂'),
+        'ῲ', 'ῺΙ'),
+        'ῳ', 'ΩΙ'),
+        'ῴ', 'ΏΙ'),
+        'ῶ', 'Ω͂'),
+        'ῷ', 'Ω͂Ι'),
+        'ῼ', 'ΩΙ'),
+        'ﬀ', 'FF'),
+        'ﬁ', 'FI'),
+        'ﬂ', 'FL'),
+        'ﬃ', 'FFI'),
+        'ﬄ', 'FFL'),
+        'ﬅ', 'ST'),
+        'ﬆ', 'ST'),
+        'ﬓ', 'ՄՆ'),
+        'ﬔ', 'ՄԵ'),
+        'ﬕ', 'ՄԻ'),
+        'ﬖ', 'ՎՆ'),
+        'ﬗ', 'ՄԽ') COLLATE utf8mb4_uca1400_as_cs) AS CHAR),
+        '')
+  END) AS _vf_hash
+FROM `main`.`feed_addresses` AS f
+WHERE NOT EXISTS(
+  SELECT 1
+  FROM (
+    SELECT k.*,
+      CRC32(CONCAT_WS('|',
+        TRIM(
+          TRAILING '0' FROM REPLACE(REPLACE(REPLACE(k._vf_key_1, '.', '0'), ':', '0'), ' ', '0')),
+        TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(k.`city`, '.', '0'), ':', '0'), ' ', '0')),
+        TRIM(
+          TRAILING '0' FROM REPLACE(REPLACE(REPLACE(k.`country`, '.', '0'), ':', '0'), ' ', '0')),
+        TRIM(TRAILING '0'
+        FROM REPLACE(REPLACE(REPLACE(k.`changed_at`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+    FROM `current_by_key` AS k LIMIT 18446744073709551614
+  ) AS k
+  WHERE k._vf_probe = CRC32(CONCAT_WS('|',
+    TRIM(
+      TRAILING '0' FROM REPLACE(REPLACE(REPLACE(f.`customer_no`, '.', '0'), ':', '0'), ' ', '0')),
+    TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(f.`city`, '.', '0'), ':', '0'), ' ', '0')),
+    TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(f.`country`, '.', '0'), ':', '0'), ' ', '0')),
+    TRIM(TRAILING '0'
+    FROM REPLACE(
+      REPLACE(REPLACE(CAST(f.`changed_at` AS DATETIME(6)), '.', '0'), ':', '0'), ' ', '0'))))
+    AND (f.`customer_no` = k._vf_key_1 AND f.`city` <=> k.`city` AND f.`country` <=> k.`country`
+      AND CAST(f.`changed_at` AS DATETIME(6)) <=> k.`changed_at`) IS TRUE
+);
+
+-- Fetch the stored rows of those keys (this and the next 1 only if _vf_differing has rows)
+CREATE TEMPORARY TABLE `_vf_stored` AS
+SELECT `customer_hk`, `load_date`, `city`, `country`, `changed_at`, `record_source`
+FROM `main`.`sat_address` AS s
+WHERE s.`customer_hk` IN (SELECT _vf_hash FROM `_vf_differing`);
+
+-- Add those keys' unchanged rows, which compete with the changed ones
+CREATE TEMPORARY TABLE `_vf_batch` AS
+WITH `last_changes` AS (
+  SELECT `customer_hk` AS _vf_hash, MAX(`load_date`) AS _vf_date FROM `_vf_stored`
+  WHERE `load_date` > (SELECT MIN(`load_date`) FROM `_vf_stored`)
+  GROUP BY `customer_hk`
+),
+`current_rows` AS (
+  SELECT s.`customer_hk` AS _vf_hash, s.`city`, s.`country`, s.`changed_at` FROM `_vf_stored` AS s
+  WHERE s.`load_date` IS NOT NULL
+    AND NOT EXISTS(
+      SELECT 1
+      FROM (
+        SELECT n.*,
+          CRC32(CONCAT_WS('|',
+            TRIM(TRAILING '0'
+            FROM REPLACE(REPLACE(REPLACE(n._vf_hash, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+        FROM `last_changes` AS n LIMIT 18446744073709551614
+      ) AS n
+      WHERE n._vf_probe = CRC32(CONCAT_WS('|',
+        TRIM(TRAILING '0'
+        FROM REPLACE(REPLACE(REPLACE(s.`customer_hk`, '.', '0'), ':', '0'), ' ', '0'))))
+        AND (s.`customer_hk` = n._vf_hash AND s.`load_date` < n._vf_date) IS TRUE
+    )
+),
+`current_by_key` AS (
+  SELECT DISTINCT p.`customer_no` AS _vf_key_1, c._vf_hash, c.`city`, c.`country`, c.`changed_at`
+  FROM `main`.`hub_customer` AS p
+  STRAIGHT_JOIN (
+    SELECT c.*,
+      CRC32(CONCAT_WS('|',
+        TRIM(TRAILING '0'
+        FROM REPLACE(REPLACE(REPLACE(c._vf_hash, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+    FROM `current_rows` AS c LIMIT 18446744073709551614
+  ) AS c
+    ON c._vf_probe = CRC32(CONCAT_WS('|',
+      TRIM(TRAILING '0'
+      FROM REPLACE(REPLACE(REPLACE(p.`customer_hk`, '.', '0'), ':', '0'), ' ', '0'))))
+      AND (p.`customer_hk` = c._vf_hash) IS TRUE
+  WHERE p.`customer_hk` NOT IN (CAST('00000000000000000000000000000000' AS CHAR))
+)
+SELECT `customer_no`, `city`, `country`, `changed_at`, _vf_date, _vf_hash FROM `_vf_differing`
+UNION ALL
+SELECT f.`customer_no`, f.`city`, f.`country`, f.`changed_at`,
+  CAST('2025-02-28 23:00:00' AS DATETIME(6)) AS _vf_date, k._vf_hash
+FROM `main`.`feed_addresses` AS f
+STRAIGHT_JOIN (
+  SELECT k.*,
+    CRC32(CONCAT_WS('|',
+      TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(k._vf_key_1, '.', '0'), ':', '0'), ' ', '0')),
+      TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(k.`city`, '.', '0'), ':', '0'), ' ', '0')),
+      TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(k.`country`, '.', '0'), ':', '0'), ' ', '0')),
+      TRIM(TRAILING '0'
+      FROM REPLACE(REPLACE(REPLACE(k.`changed_at`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+  FROM `current_by_key` AS k LIMIT 18446744073709551614
+) AS k
+  ON k._vf_probe = CRC32(CONCAT_WS('|',
+    TRIM(
+      TRAILING '0' FROM REPLACE(REPLACE(REPLACE(f.`customer_no`, '.', '0'), ':', '0'), ' ', '0')),
+    TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(f.`city`, '.', '0'), ':', '0'), ' ', '0')),
+    TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(f.`country`, '.', '0'), ':', '0'), ' ', '0')),
+    TRIM(TRAILING '0'
+    FROM REPLACE(
+      REPLACE(REPLACE(CAST(f.`changed_at` AS DATETIME(6)), '.', '0'), ':', '0'), ' ', '0'))))
+    AND (f.`customer_no` = k._vf_key_1 AND f.`city` <=> k.`city` AND f.`country` <=> k.`country`
+      AND CAST(f.`changed_at` AS DATETIME(6)) <=> k.`changed_at`) IS TRUE;
+
+-- Rank the rows of the keys that have several (only if _vf_batch has rows)
+CREATE TEMPORARY TABLE `_vf_duplicated` AS
+WITH `compared` AS (SELECT f._vf_hash AS _vf_fingerprint FROM `_vf_batch` AS f),
+`duplicated_keys` AS (
+  SELECT _vf_fingerprint FROM `compared` AS v GROUP BY _vf_fingerprint HAVING COUNT(*) > 1
+),
+`ranked_rows` AS (
+  SELECT f.*, f._vf_window_4_0 AS _vf_rank, TRUE AS _vf_is_newest,
+    NOT f._vf_window_4_1 <=> f._vf_window_4_2 OR NOT f._vf_window_4_3 <=> f._vf_window_4_4
+      OR NOT f._vf_window_4_5 <=> f._vf_window_4_6 AS _vf_differs_from_winner
+  FROM (
+    SELECT f.*, ROW_NUMBER() OVER w1 AS _vf_window_4_0, f.`city` AS _vf_window_4_1,
+      FIRST_VALUE(f.`city`) OVER w1 AS _vf_window_4_2, f.`country` AS _vf_window_4_3,
+      FIRST_VALUE(f.`country`) OVER w1 AS _vf_window_4_4, f.`changed_at` AS _vf_window_4_5,
+      FIRST_VALUE(f.`changed_at`) OVER w1 AS _vf_window_4_6
+    FROM `_vf_batch` AS f
+    WHERE f._vf_hash IS NOT NULL
+      AND f._vf_hash IN (SELECT _vf_fingerprint FROM `duplicated_keys` AS d)
+    WINDOW w1 AS (
+      PARTITION BY f._vf_hash
+      ORDER BY f.`city` DESC, f.`country` DESC, f.`changed_at` DESC, f.`customer_no` DESC)
+  ) AS f
+)
+SELECT f.*,
+  MAX(CASE WHEN _vf_is_newest AND _vf_differs_from_winner THEN 1 ELSE 0 END) OVER (
+    PARTITION BY f._vf_hash) AS _vf_undecided
+FROM `ranked_rows` AS f;
+
+-- Refuse different rows for one key, if nothing says which is newer; a row here fails the load
+-- (only if _vf_duplicated has rows)
+WITH `faults` AS (
+  SELECT f.`customer_no`, f.`city`, f.`country`, f.`changed_at` FROM `_vf_duplicated` AS f
+  WHERE _vf_undecided = 1 AND _vf_is_newest LIMIT 18446744073709551614
+)
+SELECT * FROM `faults` LIMIT 5;
+
+-- Collect the rejected rows: NULL key (only if _vf_batch has rows)
+CREATE TEMPORARY TABLE `_vf_rejected` AS
+WITH `rejected_rows` AS (
+  SELECT f.`customer_no`, f.`city`, f.`country`, f.`changed_at`,
+    CAST('NULL key' AS CHAR) AS _vf_reason
+  FROM `_vf_batch` AS f
+  WHERE f._vf_hash IS NULL
+)
+SELECT _vf_reason AS `reason`,
+  CAST(JSON_OBJECT('customer_no', r.`customer_no`, 'city', r.`city`, 'country', r.`country`,
+    'changed_at',
+    CASE
+      WHEN INSTR(CAST(CAST(r.`changed_at` AS DATETIME(6)) AS CHAR), '.') > 0
+        THEN TRIM(TRAILING '.'
+        FROM TRIM(TRAILING '0' FROM CAST(CAST(r.`changed_at` AS DATETIME(6)) AS CHAR)))
+      ELSE CAST(CAST(r.`changed_at` AS DATETIME(6)) AS CHAR)
+    END) AS CHAR) AS `content`
+FROM `rejected_rows` AS r;
+
+-- Store the rejects that are not stored yet (only if _vf_rejected has rows)
+INSERT INTO `main`.`vaultflow_rejects` (
+  `table_name`, `reason`, `content`, `content_hash`, `load_date`)
+SELECT DISTINCT 'sat_address' AS `table_name`, r.`reason`, r.`content`,
+  MD5(r.`content`) AS `content_hash`, CAST('2025-02-28 23:00:00' AS DATETIME(6)) AS `load_date`
+FROM `_vf_rejected` AS r
+WHERE NOT EXISTS(
+  SELECT 1
+  FROM (
+    SELECT `kept`.`table_name`, `kept`.`reason`, `kept`.`content_hash`,
+      CRC32(CONCAT_WS('|',
+        TRIM(TRAILING '0'
+        FROM REPLACE(REPLACE(REPLACE(`kept`.`reason`, '.', '0'), ':', '0'), ' ', '0')),
+        TRIM(TRAILING '0'
+        FROM REPLACE(
+          REPLACE(REPLACE(`kept`.`content_hash`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+    FROM `main`.`vaultflow_rejects` AS `kept` LIMIT 18446744073709551614
+  ) AS `kept`
+  WHERE `kept`._vf_probe = CRC32(CONCAT_WS('|',
+    TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(r.`reason`, '.', '0'), ':', '0'), ' ', '0')),
+    TRIM(
+      TRAILING '0' FROM REPLACE(REPLACE(REPLACE(MD5(r.`content`), '.', '0'), ':', '0'), ' ', '0'))))
+    AND (`kept`.`table_name` = 'sat_address' AND `kept`.`reason` = r.`reason`
+      AND `kept`.`content_hash` = MD5(r.`content`)) IS TRUE
+);
+
+-- Keep the rows that differ from the one before them (only if _vf_batch has rows)
+CREATE TEMPORARY TABLE `_vf_changes` AS
+WITH `winners` AS (
+  SELECT `customer_no`, `city`, `country`, `changed_at`, _vf_hash, _vf_date FROM `_vf_batch` AS f
+  WHERE f._vf_hash IS NOT NULL
+    AND NOT EXISTS(
+      SELECT 1
+      FROM (
+        SELECT d.*,
+          CRC32(CONCAT_WS('|',
+            TRIM(TRAILING '0'
+            FROM REPLACE(REPLACE(REPLACE(d._vf_hash, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+        FROM `_vf_duplicated` AS d LIMIT 18446744073709551614
+      ) AS d
+      WHERE d._vf_probe = CRC32(CONCAT_WS('|',
+        TRIM(
+          TRAILING '0' FROM REPLACE(REPLACE(REPLACE(f._vf_hash, '.', '0'), ':', '0'), ' ', '0'))))
+        AND (d._vf_hash = f._vf_hash) IS TRUE
+    )
+  UNION ALL
+  SELECT `customer_no`, `city`, `country`, `changed_at`, _vf_hash, _vf_date FROM `_vf_duplicated`
+  WHERE _vf_rank = 1
+),
+`timeline` AS (
+  SELECT `customer_hk` AS _vf_hash, `load_date` AS _vf_date, `city`, `country`, `changed_at`,
+    `record_source`, FALSE AS _vf_is_incoming
+  FROM `_vf_stored`
+  UNION ALL
+  SELECT f._vf_hash, f._vf_date, f.`city`, f.`country`,
+    CAST(f.`changed_at` AS DATETIME(6)) AS `changed_at`,
+    CAST('shop.addresses' AS CHAR) AS `record_source`, TRUE AS _vf_is_incoming
+  FROM `winners` AS f
+),
+`compared` AS (
+  SELECT e.*, e._vf_window_7_0 AS _vf_stored_up_to, e._vf_window_7_1 AS _vf_previous_date,
+    NOT e._vf_window_7_2 <=> e._vf_window_7_3 OR NOT e._vf_window_7_4 <=> e._vf_window_7_5
+      OR NOT e._vf_window_7_6 <=> e._vf_window_7_7 AS _vf_differs
+  FROM (
+    SELECT e.*,
+      MAX(CASE WHEN NOT _vf_is_incoming THEN _vf_date END) OVER (
+        PARTITION BY _vf_hash) AS _vf_window_7_0,
+      LAG(_vf_date) OVER w1 AS _vf_window_7_1, `city` AS _vf_window_7_2,
+      LAG(`city`) OVER w1 AS _vf_window_7_3, `country` AS _vf_window_7_4,
+      LAG(`country`) OVER w1 AS _vf_window_7_5, `changed_at` AS _vf_window_7_6,
+      LAG(`changed_at`) OVER w1 AS _vf_window_7_7
+    FROM `timeline` AS e
+    WINDOW w1 AS (
+      PARTITION BY _vf_hash
+      ORDER BY _vf_date IS NULL, _vf_date, _vf_is_incoming IS NULL, _vf_is_incoming, `city` IS NULL,
+        `city`, `country` IS NULL, `country`, `changed_at` IS NULL, `changed_at`)
+  ) AS e
+)
+SELECT * FROM `compared` AS e
+WHERE _vf_is_incoming AND (_vf_previous_date IS NULL OR _vf_differs);
+
+-- Refuse late rows; a row here fails the load (this and the next 1 only if _vf_changes has rows)
+WITH `faults` AS (
+  SELECT c._vf_hash AS `customer_hk`, c._vf_date AS `dated`, c._vf_stored_up_to AS `stored up to`
+  FROM `_vf_changes` AS c
+  WHERE c._vf_date <= c._vf_stored_up_to
+    AND NOT EXISTS(
+      SELECT 1
+      FROM (
+        SELECT s.*,
+          CRC32(CONCAT_WS('|',
+            TRIM(TRAILING '0'
+            FROM REPLACE(REPLACE(REPLACE(s.`customer_hk`, '.', '0'), ':', '0'), ' ', '0')),
+            TRIM(TRAILING '0'
+            FROM REPLACE(REPLACE(REPLACE(s.`load_date`, '.', '0'), ':', '0'), ' ', '0')),
+            TRIM(
+              TRAILING '0' FROM REPLACE(REPLACE(REPLACE(s.`city`, '.', '0'), ':', '0'), ' ', '0')),
+            TRIM(TRAILING '0'
+            FROM REPLACE(REPLACE(REPLACE(s.`country`, '.', '0'), ':', '0'), ' ', '0')),
+            TRIM(TRAILING '0'
+            FROM REPLACE(
+              REPLACE(REPLACE(s.`changed_at`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+        FROM `_vf_stored` AS s LIMIT 18446744073709551614
+      ) AS s
+      WHERE s._vf_probe = CRC32(CONCAT_WS('|',
+        TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(c._vf_hash, '.', '0'), ':', '0'), ' ', '0')),
+        TRIM(TRAILING '0'
+        FROM REPLACE(REPLACE(REPLACE(c._vf_stored_up_to, '.', '0'), ':', '0'), ' ', '0')),
+        TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(c.`city`, '.', '0'), ':', '0'), ' ', '0')),
+        TRIM(
+          TRAILING '0' FROM REPLACE(REPLACE(REPLACE(c.`country`, '.', '0'), ':', '0'), ' ', '0')),
+        TRIM(TRAILING '0'
+        FROM REPLACE(REPLACE(REPLACE(c.`changed_at`, '.', '0'), ':', '0'), ' ', '0'))))
+        AND (s.`customer_hk` = c._vf_hash AND s.`load_date` = c._vf_stored_up_to
+          AND s.`city` <=> c.`city` AND s.`country` <=> c.`country`
+          AND s.`changed_at` <=> c.`changed_at`) IS TRUE
     )
   LIMIT 18446744073709551614
-) AS `faults`
-LIMIT 5;
+)
+SELECT * FROM `faults` LIMIT 5;
 
--- Only if this returns a row: SELECT 1 FROM `_vf_changes` LIMIT 1
-INSERT INTO `main`.`sat_address` (`customer_hk`, `load_date`, `city`, `country`, `changed_at`, `record_source`)
-SELECT
-  `c`.`_vf_hash` AS `customer_hk`,
-  `c`.`_vf_at` AS `load_date`,
-  `c`.`city`,
-  `c`.`country`,
-  `c`.`changed_at`,
-  `c`.`record_source`
-FROM (
-  SELECT
-    *
-  FROM `_vf_changes`
-  WHERE
-    `_vf_newest` IS NULL OR `_vf_at` > `_vf_newest`
-) AS `c`;
+-- Add the changed rows
+INSERT INTO `main`.`sat_address` (
+  `customer_hk`, `load_date`, `city`, `country`, `changed_at`, `record_source`)
+SELECT c._vf_hash AS `customer_hk`, c._vf_date AS `load_date`, c.`city`, c.`country`,
+  c.`changed_at`, c.`record_source`
+FROM `_vf_changes` AS c
+WHERE _vf_stored_up_to IS NULL OR _vf_date > _vf_stored_up_to;
 
--- Rows read
-SELECT
-  (
-    SELECT
-      COUNT(*)
-    FROM (
-      SELECT
-        `customer_no`,
-        `city`,
-        `country`,
-        `changed_at`
-      FROM `main`.`feed_addresses`
-    ) AS `f`
-  );
-
+-- Count the rows read
+SELECT COUNT(*) FROM `main`.`feed_addresses` AS f;
 COMMIT;
 
 -- satellite sat_order, declared at shop/models/shop.hdv:221
-
 BEGIN;
 
-CREATE TEMPORARY TABLE `_vf_suspects` AS
-SELECT
-  `f`.*,
-  CASE
-    WHEN `f`.`_vf_hub_1` IS NULL OR `f`.`_vf_hub_1_keyless`
-    THEN CAST('00000000000000000000000000000000' AS CHAR)
-    ELSE `f`.`_vf_hub_1`
-  END AS `_vf_hash`,
-  CAST('2025-02-28 23:00:00' AS DATETIME(6)) AS `_vf_at`
-FROM (
-  SELECT
-    `f`.`order_no`,
-    `f`.`ordered_at`,
-    `f`.`status`,
-    MD5(
-      CASE
-        WHEN OCTET_LENGTH(`f`.`order_no`) = CHAR_LENGTH(`f`.`order_no`)
-        AND ASCII(`f`.`order_no`) > 32
-        AND ASCII(RIGHT(`f`.`order_no`, 1)) > 32
-        THEN UPPER(`f`.`order_no`)
-        WHEN `f`.`order_no` <> ''
-        THEN NULLIF(
-          CAST(
-            UPPER(
-              REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(
-                REGEXP_REPLACE(`f`.`order_no`, '^[\\x00-\\x20]+|[\\x00-\\x20]+\\z', ''),
-                'ß', 'SS'), 'ŉ', 'ʼN'), 'ǰ', 'J̌'), 'ΐ', 'Ϊ́'), 'ΰ', 'Ϋ́'), 'և', 'ԵՒ'), 'ẖ', 'H̱'), 'ẗ', 'T̈'), 'ẘ', 'W̊'), 'ẙ', 'Y̊'), 'ẚ', 'Aʾ'), 'ὐ', 'Υ̓'), 'ὒ', 'Υ̓̀'), 'ὔ', 'Υ̓́'), 'ὖ', 'Υ̓͂'), 'ᾀ', 'ἈΙ'), 'ᾁ', 'ἉΙ'), 'ᾂ', 'ἊΙ'), 'ᾃ', 'ἋΙ'), 'ᾄ', 'ἌΙ'), 'ᾅ', 'ἍΙ'), 'ᾆ', 'ἎΙ'), 'ᾇ', 'ἏΙ'), 'ᾈ', 'ἈΙ'), 'ᾉ', 'ἉΙ'), 'ᾊ', 'ἊΙ'), 'ᾋ', 'ἋΙ'), 'ᾌ', 'ἌΙ'), 'ᾍ', 'ἍΙ'), 'ᾎ', 'ἎΙ'), 'ᾏ', 'ἏΙ'), 'ᾐ', 'ἨΙ'), 'ᾑ', 'ἩΙ'), 'ᾒ', 'ἪΙ'), 'ᾓ', 'ἫΙ'), 'ᾔ', 'ἬΙ'), 'ᾕ', 'ἭΙ'), 'ᾖ', 'ἮΙ'), 'ᾗ', 'ἯΙ'), 'ᾘ', 'ἨΙ'), 'ᾙ', 'ἩΙ'), 'ᾚ', 'ἪΙ'), 'ᾛ', 'ἫΙ'), 'ᾜ', 'ἬΙ'), 'ᾝ', 'ἭΙ'), 'ᾞ', 'ἮΙ'), 'ᾟ', 'ἯΙ'), 'ᾠ', 'ὨΙ'), 'ᾡ', 'ὩΙ'), 'ᾢ', 'ὪΙ'), 'ᾣ', 'ὫΙ'), 'ᾤ', 'ὬΙ'), 'ᾥ', 'ὭΙ'), 'ᾦ', 'ὮΙ'), 'ᾧ', 'ὯΙ'), 'ᾨ', 'ὨΙ'), 'ᾩ', 'ὩΙ'), 'ᾪ', 'ὪΙ'), 'ᾫ', 'ὫΙ'), 'ᾬ', 'ὬΙ'), 'ᾭ', 'ὭΙ'), 'ᾮ', 'ὮΙ'), 'ᾯ', 'ὯΙ'), 'ᾲ', 'ᾺΙ'), 'ᾳ', 'ΑΙ'), 'ᾴ', 'ΆΙ'), 'ᾶ', 'Α͂'), 'ᾷ', 'Α͂Ι'), 'ᾼ', 'ΑΙ'), 'ῂ', 'ῊΙ'), 'ῃ', 'ΗΙ'), 'ῄ', 'ΉΙ'), 'ῆ', 'Η͂'), 'ῇ', 'Η͂Ι'), 'ῌ', 'ΗΙ'), 'ῒ', 'Ϊ̀'), 'ΐ', 'Ϊ́'), 'ῖ', 'Ι͂'), 'ῗ', 'Ϊ͂'), 'ῢ', 'Ϋ̀'), 'ΰ', 'Ϋ́'), 'ῤ', 'Ρ̓'), 'ῦ', 'Υ͂'), 'ῧ', 'Ϋ͂'), 'ῲ', 'ῺΙ'), 'ῳ', 'ΩΙ'), 'ῴ', 'ΏΙ'), 'ῶ', 'Ω͂'), 'ῷ', 'Ω͂Ι'), 'ῼ', 'ΩΙ'), 'ﬀ', 'FF'), 'ﬁ', 'FI'), 'ﬂ', 'FL'), 'ﬃ', 'FFI'), 'ﬄ', 'FFL'), 'ﬅ', 'ST'), 'ﬆ', 'ST'), 'ﬓ', 'ՄՆ'), 'ﬔ', 'ՄԵ'), 'ﬕ', 'ՄԻ'), 'ﬖ', 'ՎՆ'), 'ﬗ', 'ՄԽ'
-              ) COLLATE utf8mb4_uca1400_as_cs
-            ) AS CHAR
-          ),
-          ''
-        )
-        ELSE '^^'
-      END
-    ) AS `_vf_hub_1`,
-    CASE
-      WHEN ASCII(`f`.`order_no`) > 32
-      THEN FALSE
-      WHEN REGEXP_REPLACE(`f`.`order_no`, '^[\\x00-\\x20]+|[\\x00-\\x20]+\\z', '') <> ''
-      THEN FALSE
-      ELSE TRUE
-    END AS `_vf_hub_1_keyless`
-  FROM (
-    SELECT
-      `order_no`,
-      `customer_no`,
-      `ordered_at`,
-      `status`
-    FROM `main`.`feed_orders`
-  ) AS `f`
-  WHERE
-    NOT EXISTS(
-      SELECT
-        1
-      FROM (
-        SELECT
-          `k`.*,
-          CRC32(
-            CONCAT_WS(
-              '|',
-              TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`k`.`_vf_key_1`, '.', '0'), ':', '0'), ' ', '0')),
-              TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`k`.`ordered_at`, '.', '0'), ':', '0'), ' ', '0')),
-              TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`k`.`status`, '.', '0'), ':', '0'), ' ', '0'))
-            )
-          ) AS `_vf_probe`
-        FROM (
-          SELECT
-            `p`.`_vf_key_1`,
-            `c`.`ordered_at`,
-            `c`.`status`
-          FROM (
-            SELECT
-              `p`.`order_hk` AS `_vf_hash`,
-              `p`.`order_no` AS `_vf_key_1`
-            FROM `main`.`hub_order` AS `p`
-            WHERE
-              NOT (
-                `p`.`order_hk` IN (CAST('00000000000000000000000000000000' AS CHAR))
-              )
-          ) AS `p`
-          STRAIGHT_JOIN (
-            SELECT
-              `c`.*,
-              CRC32(
-                CONCAT_WS(
-                  '|',
-                  TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`c`.`_vf_hash`, '.', '0'), ':', '0'), ' ', '0'))
-                )
-              ) AS `_vf_probe`
-            FROM (
-              SELECT
-                `s`.`order_hk` AS `_vf_hash`,
-                `s`.`ordered_at`,
-                `s`.`status`
-              FROM `main`.`sat_order` AS `s`
-              WHERE
-                NOT (
-                  `s`.`load_date` IS NULL
-                )
-                AND NOT EXISTS(
-                  SELECT
-                    1
-                  FROM (
-                    SELECT
-                      `n`.*,
-                      CRC32(
-                        CONCAT_WS(
-                          '|',
-                          TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`n`.`_vf_hash`, '.', '0'), ':', '0'), ' ', '0'))
-                        )
-                      ) AS `_vf_probe`
-                    FROM (
-                      SELECT
-                        `order_hk` AS `_vf_hash`,
-                        MAX(`load_date`) AS `_vf_at`
-                      FROM `main`.`sat_order`
-                      WHERE
-                        `load_date` > (
-                          SELECT
-                            MIN(`load_date`)
-                          FROM `main`.`sat_order`
-                        )
-                      GROUP BY
-                        `order_hk`
-                    ) AS `n`
-                    LIMIT 18446744073709551614
-                  ) AS `n`
-                  WHERE
-                    `n`.`_vf_probe` = CRC32(
-                      CONCAT_WS(
-                        '|',
-                        TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`s`.`order_hk`, '.', '0'), ':', '0'), ' ', '0'))
-                      )
-                    )
-                    AND (
-                      `s`.`order_hk` = `n`.`_vf_hash` AND `s`.`load_date` < `n`.`_vf_at`
-                    ) IS TRUE
-                )
-            ) AS `c`
-            LIMIT 18446744073709551614
-          ) AS `c`
-            ON `c`.`_vf_probe` = CRC32(
-              CONCAT_WS(
-                '|',
-                TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`p`.`_vf_hash`, '.', '0'), ':', '0'), ' ', '0'))
-              )
-            )
-            AND (
-              `p`.`_vf_hash` = `c`.`_vf_hash`
-            ) IS TRUE
-        ) AS `k`
-        LIMIT 18446744073709551614
-      ) AS `k`
-      WHERE
-        `k`.`_vf_probe` = CRC32(
-          CONCAT_WS(
-            '|',
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`f`.`order_no`, '.', '0'), ':', '0'), ' ', '0')),
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(CAST(`f`.`ordered_at` AS DATETIME(6)), '.', '0'), ':', '0'), ' ', '0')),
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`f`.`status`, '.', '0'), ':', '0'), ' ', '0'))
-          )
-        )
-        AND (
-          `f`.`order_no` = `k`.`_vf_key_1`
-          AND CAST(`f`.`ordered_at` AS DATETIME(6)) <=> `k`.`ordered_at`
-          AND `f`.`status` <=> `k`.`status`
-        ) IS TRUE
-    )
-  LIMIT 18446744073709551614
-) AS `f`;
-
--- Only if this returns a row: SELECT 1 FROM `_vf_suspects` LIMIT 1
-CREATE TEMPORARY TABLE `_vf_fetched` AS
-SELECT
-  `s`.`order_hk`,
-  `s`.`load_date`,
-  `s`.`ordered_at`,
-  `s`.`status`,
-  `s`.`record_source`
-FROM `main`.`sat_order` AS `s`
-WHERE
-  `s`.`order_hk` IN (
-    SELECT
-      `_vf_hash`
-    FROM `_vf_suspects`
-  );
-
--- Only if this returns a row: SELECT 1 FROM `_vf_suspects` LIMIT 1
-CREATE TEMPORARY TABLE `_vf_batch` AS
-SELECT
-  *
-FROM `_vf_suspects`
-UNION ALL
-SELECT
-  *
-FROM (
-  SELECT
-    `f`.*,
-    CASE
-      WHEN `f`.`_vf_hub_1` IS NULL OR `f`.`_vf_hub_1_keyless`
-      THEN CAST('00000000000000000000000000000000' AS CHAR)
-      ELSE `f`.`_vf_hub_1`
-    END AS `_vf_hash`,
-    CAST('2025-02-28 23:00:00' AS DATETIME(6)) AS `_vf_at`
-  FROM (
-    SELECT
-      `f`.`order_no`,
-      `f`.`ordered_at`,
-      `f`.`status`,
-      MD5(
-        CASE
-          WHEN OCTET_LENGTH(`f`.`order_no`) = CHAR_LENGTH(`f`.`order_no`)
-          AND ASCII(`f`.`order_no`) > 32
-          AND ASCII(RIGHT(`f`.`order_no`, 1)) > 32
-          THEN UPPER(`f`.`order_no`)
-          WHEN `f`.`order_no` <> ''
-          THEN NULLIF(
-            CAST(
-              UPPER(
-                REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(
-                  REGEXP_REPLACE(`f`.`order_no`, '^[\\x00-\\x20]+|[\\x00-\\x20]+\\z', ''),
-                  'ß', 'SS'), 'ŉ', 'ʼN'), 'ǰ', 'J̌'), 'ΐ', 'Ϊ́'), 'ΰ', 'Ϋ́'), 'և', 'ԵՒ'), 'ẖ', 'H̱'), 'ẗ', 'T̈'), 'ẘ', 'W̊'), 'ẙ', 'Y̊'), 'ẚ', 'Aʾ'), 'ὐ', 'Υ̓'), 'ὒ', 'Υ̓̀'), 'ὔ', 'Υ̓́'), 'ὖ', 'Υ̓͂'), 'ᾀ', 'ἈΙ'), 'ᾁ', 'ἉΙ'), 'ᾂ', 'ἊΙ'), 'ᾃ', 'ἋΙ'), 'ᾄ', 'ἌΙ'), 'ᾅ', 'ἍΙ'), 'ᾆ', 'ἎΙ'), 'ᾇ', 'ἏΙ'), 'ᾈ', 'ἈΙ'), 'ᾉ', 'ἉΙ'), 'ᾊ', 'ἊΙ'), 'ᾋ', 'ἋΙ'), 'ᾌ', 'ἌΙ'), 'ᾍ', 'ἍΙ'), 'ᾎ', 'ἎΙ'), 'ᾏ', 'ἏΙ'), 'ᾐ', 'ἨΙ'), 'ᾑ', 'ἩΙ'), 'ᾒ', 'ἪΙ'), 'ᾓ', 'ἫΙ'), 'ᾔ', 'ἬΙ'), 'ᾕ', 'ἭΙ'), 'ᾖ', 'ἮΙ'), 'ᾗ', 'ἯΙ'), 'ᾘ', 'ἨΙ'), 'ᾙ', 'ἩΙ'), 'ᾚ', 'ἪΙ'), 'ᾛ', 'ἫΙ'), 'ᾜ', 'ἬΙ'), 'ᾝ', 'ἭΙ'), 'ᾞ', 'ἮΙ'), 'ᾟ', 'ἯΙ'), 'ᾠ', 'ὨΙ'), 'ᾡ', 'ὩΙ'), 'ᾢ', 'ὪΙ'), 'ᾣ', 'ὫΙ'), 'ᾤ', 'ὬΙ'), 'ᾥ', 'ὭΙ'), 'ᾦ', 'ὮΙ'), 'ᾧ', 'ὯΙ'), 'ᾨ', 'ὨΙ'), 'ᾩ', 'ὩΙ'), 'ᾪ', 'ὪΙ'), 'ᾫ', 'ὫΙ'), 'ᾬ', 'ὬΙ'), 'ᾭ', 'ὭΙ'), 'ᾮ', 'ὮΙ'), 'ᾯ', 'ὯΙ'), 'ᾲ', 'ᾺΙ'), 'ᾳ', 'ΑΙ'), 'ᾴ', 'ΆΙ'), 'ᾶ', 'Α͂'), 'ᾷ', 'Α͂Ι'), 'ᾼ', 'ΑΙ'), 'ῂ', 'ῊΙ'), 'ῃ', 'ΗΙ'), 'ῄ', 'ΉΙ'), 'ῆ', 'Η͂'), 'ῇ', 'Η͂Ι'), 'ῌ', 'ΗΙ'), 'ῒ', 'Ϊ̀'), 'ΐ', 'Ϊ́'), 'ῖ', 'Ι͂'), 'ῗ', 'Ϊ͂'), 'ῢ', 'Ϋ̀'), 'ΰ', 'Ϋ́'), 'ῤ', 'Ρ̓'), 'ῦ', 'Υ͂'), 'ῧ', 'Ϋ͂'), 'ῲ', 'ῺΙ'), 'ῳ', 'ΩΙ'), 'ῴ', 'ΏΙ'), 'ῶ', 'Ω͂'), 'ῷ', 'Ω͂Ι'), 'ῼ', 'ΩΙ'), 'ﬀ', 'FF'), 'ﬁ', 'FI'), 'ﬂ', 'FL'), 'ﬃ', 'FFI'), 'ﬄ', 'FFL'), 'ﬅ', 'ST'), 'ﬆ', 'ST'), 'ﬓ', 'ՄՆ'), 'ﬔ', 'ՄԵ'), 'ﬕ', 'ՄԻ'), 'ﬖ', 'ՎՆ'), 'ﬗ', 'ՄԽ'
-                ) COLLATE utf8mb4_uca1400_as_cs
-              ) AS CHAR
-            ),
-            ''
-          )
-          ELSE '^^'
-        END
-      ) AS `_vf_hub_1`,
-      CASE
-        WHEN ASCII(`f`.`order_no`) > 32
-        THEN FALSE
-        WHEN REGEXP_REPLACE(`f`.`order_no`, '^[\\x00-\\x20]+|[\\x00-\\x20]+\\z', '') <> ''
-        THEN FALSE
-        ELSE TRUE
-      END AS `_vf_hub_1_keyless`
-    FROM (
-      SELECT
-        `order_no`,
-        `customer_no`,
-        `ordered_at`,
-        `status`
-      FROM `main`.`feed_orders`
-    ) AS `f`
-    WHERE
-      EXISTS(
-        SELECT
-          1
-        FROM (
-          SELECT
-            `k`.*,
-            CRC32(
-              CONCAT_WS(
-                '|',
-                TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`k`.`_vf_key_1`, '.', '0'), ':', '0'), ' ', '0')),
-                TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`k`.`ordered_at`, '.', '0'), ':', '0'), ' ', '0')),
-                TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`k`.`status`, '.', '0'), ':', '0'), ' ', '0'))
-              )
-            ) AS `_vf_probe`
-          FROM (
-            SELECT
-              `p`.`_vf_key_1`,
-              `c`.`ordered_at`,
-              `c`.`status`
-            FROM (
-              SELECT
-                `p`.`order_hk` AS `_vf_hash`,
-                `p`.`order_no` AS `_vf_key_1`
-              FROM `main`.`hub_order` AS `p`
-              WHERE
-                NOT (
-                  `p`.`order_hk` IN (CAST('00000000000000000000000000000000' AS CHAR))
-                )
-            ) AS `p`
-            STRAIGHT_JOIN (
-              SELECT
-                `c`.*,
-                CRC32(
-                  CONCAT_WS(
-                    '|',
-                    TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`c`.`_vf_hash`, '.', '0'), ':', '0'), ' ', '0'))
-                  )
-                ) AS `_vf_probe`
-              FROM (
-                SELECT
-                  `s`.`order_hk` AS `_vf_hash`,
-                  `s`.`ordered_at`,
-                  `s`.`status`
-                FROM `_vf_fetched` AS `s`
-                WHERE
-                  NOT (
-                    `s`.`load_date` IS NULL
-                  )
-                  AND NOT EXISTS(
-                    SELECT
-                      1
-                    FROM (
-                      SELECT
-                        `n`.*,
-                        CRC32(
-                          CONCAT_WS(
-                            '|',
-                            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`n`.`_vf_hash`, '.', '0'), ':', '0'), ' ', '0'))
-                          )
-                        ) AS `_vf_probe`
-                      FROM (
-                        SELECT
-                          `order_hk` AS `_vf_hash`,
-                          MAX(`load_date`) AS `_vf_at`
-                        FROM `_vf_fetched`
-                        WHERE
-                          `load_date` > (
-                            SELECT
-                              MIN(`load_date`)
-                            FROM `_vf_fetched`
-                          )
-                        GROUP BY
-                          `order_hk`
-                      ) AS `n`
-                      LIMIT 18446744073709551614
-                    ) AS `n`
-                    WHERE
-                      `n`.`_vf_probe` = CRC32(
-                        CONCAT_WS(
-                          '|',
-                          TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`s`.`order_hk`, '.', '0'), ':', '0'), ' ', '0'))
-                        )
-                      )
-                      AND (
-                        `s`.`order_hk` = `n`.`_vf_hash` AND `s`.`load_date` < `n`.`_vf_at`
-                      ) IS TRUE
-                  )
-              ) AS `c`
-              LIMIT 18446744073709551614
-            ) AS `c`
-              ON `c`.`_vf_probe` = CRC32(
-                CONCAT_WS(
-                  '|',
-                  TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`p`.`_vf_hash`, '.', '0'), ':', '0'), ' ', '0'))
-                )
-              )
-              AND (
-                `p`.`_vf_hash` = `c`.`_vf_hash`
-              ) IS TRUE
-          ) AS `k`
-          LIMIT 18446744073709551614
-        ) AS `k`
-        WHERE
-          `k`.`_vf_probe` = CRC32(
-            CONCAT_WS(
-              '|',
-              TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`f`.`order_no`, '.', '0'), ':', '0'), ' ', '0')),
-              TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(CAST(`f`.`ordered_at` AS DATETIME(6)), '.', '0'), ':', '0'), ' ', '0')),
-              TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`f`.`status`, '.', '0'), ':', '0'), ' ', '0'))
-            )
-          )
-          AND (
-            `f`.`order_no` = `k`.`_vf_key_1`
-            AND CAST(`f`.`ordered_at` AS DATETIME(6)) <=> `k`.`ordered_at`
-            AND `f`.`status` <=> `k`.`status`
-          ) IS TRUE
-      )
-    LIMIT 18446744073709551614
-  ) AS `f`
-) AS `f`
-WHERE
-  `_vf_hash` IN (
-    SELECT
-      `_vf_hash`
-    FROM `_vf_suspects`
-  );
-
--- Only if this returns a row: SELECT 1 FROM `_vf_batch` LIMIT 1
-CREATE TEMPORARY TABLE `_vf_batch_unknown` AS
-SELECT
-  1 AS `_vf_one`
-FROM `_vf_batch` AS `f`
-WHERE
-  NOT `f`.`_vf_hub_1_keyless`
-  AND CASE
-    WHEN `f`.`_vf_hub_1` IS NULL OR `f`.`_vf_hub_1_keyless`
-    THEN CAST('00000000000000000000000000000000' AS CHAR)
-    ELSE `f`.`_vf_hub_1`
-  END = CAST('00000000000000000000000000000000' AS CHAR);
-
--- Only if this returns a row: SELECT 1 FROM `_vf_batch` LIMIT 1
-CREATE TEMPORARY TABLE `_vf_crowded` AS
-SELECT
-  `f`.*,
-  MAX(CASE WHEN `_vf_tier` = 1 AND `_vf_differs` THEN 1 ELSE 0 END) OVER (PARTITION BY `f`.`_vf_hash`, `f`.`_vf_at`) AS `_vf_undecided`
-FROM (
-  SELECT
-    `f`.*,
-    `f`.`_vf_window_3_0` AS `_vf_rank`,
-    1 AS `_vf_tier`,
-    NOT `f`.`_vf_window_3_1` <=> `f`.`_vf_window_3_2`
-    OR NOT `f`.`_vf_window_3_3` <=> `f`.`_vf_window_3_4` AS `_vf_differs`
-  FROM (
-    SELECT
-      `f`.*,
-      ROW_NUMBER() OVER (
-        PARTITION BY `f`.`_vf_hash`, `f`.`_vf_at`
-        ORDER BY `f`.`ordered_at` DESC, `f`.`status` DESC, `f`.`order_no` DESC
-      ) AS `_vf_window_3_0`,
-      `f`.`ordered_at` AS `_vf_window_3_1`,
-      FIRST_VALUE(`f`.`ordered_at`) OVER (
-        PARTITION BY `f`.`_vf_hash`, `f`.`_vf_at`
-        ORDER BY `f`.`ordered_at` DESC, `f`.`status` DESC, `f`.`order_no` DESC
-      ) AS `_vf_window_3_2`,
-      `f`.`status` AS `_vf_window_3_3`,
-      FIRST_VALUE(`f`.`status`) OVER (
-        PARTITION BY `f`.`_vf_hash`, `f`.`_vf_at`
-        ORDER BY `f`.`ordered_at` DESC, `f`.`status` DESC, `f`.`order_no` DESC
-      ) AS `_vf_window_3_4`
-    FROM `_vf_batch` AS `f`
-    WHERE
-      NOT `f`.`_vf_hub_1_keyless`
-      AND `f`.`_vf_hash` IN (
-        SELECT
-          `_vf_mark`
-        FROM (
-          SELECT
-            `f`.`_vf_hash` AS `_vf_mark`
-          FROM `_vf_batch` AS `f`
-        ) AS `v`
-        GROUP BY
-          `_vf_mark`
-        HAVING
-          COUNT(*) > 1
-      )
-  ) AS `f`
-) AS `f`;
-
--- Only if this returns a row: SELECT 1 FROM `_vf_crowded` LIMIT 1
--- Fails if it returns a row: feed 'orders' has conflicting rows for one key, and nothing says which is newer
-SELECT
-  *
-FROM (
-  SELECT
-    `f`.`order_no`,
-    `f`.`ordered_at`,
-    `f`.`status`
-  FROM `_vf_crowded` AS `f`
-  WHERE
-    `_vf_undecided` = 1 AND `_vf_tier` = 1
-  LIMIT 18446744073709551614
-) AS `faults`
-LIMIT 5;
-
--- Only if this returns a row: SELECT 1 FROM `_vf_crowded` LIMIT 1
-CREATE TEMPORARY TABLE `_vf_crowded_losers_1` AS
-SELECT
-  1 AS `_vf_one`
-FROM `_vf_crowded`
-WHERE
-  `_vf_differs` AND NOT FALSE;
-
--- Only if this returns a row: SELECT 1 FROM `_vf_batch` LIMIT 1
-CREATE TEMPORARY TABLE `_vf_rejected` AS
-SELECT
-  CAST('NULL key' AS CHAR) AS `reason`,
-  CAST(
-    JSON_OBJECT(
-      'order_no',
-      `_vf_row`.`order_no`,
-      'ordered_at',
-      CASE
-        WHEN INSTR(CAST(CAST(`_vf_row`.`ordered_at` AS DATETIME(6)) AS CHAR), '.') > 0
-        THEN TRIM(TRAILING '.' FROM TRIM(TRAILING '0' FROM CAST(CAST(`_vf_row`.`ordered_at` AS DATETIME(6)) AS CHAR)))
-        ELSE CAST(CAST(`_vf_row`.`ordered_at` AS DATETIME(6)) AS CHAR)
-      END,
-      'status',
-      `_vf_row`.`status`
-    ) AS CHAR
-  ) AS `content`
-FROM (
-  SELECT
-    `f`.`order_no`,
-    `f`.`ordered_at`,
-    `f`.`status`
-  FROM `_vf_batch` AS `f`
-  WHERE
-    `f`.`_vf_hub_1_keyless`
-) AS `_vf_row`
-UNION ALL
-SELECT
-  CAST('conflicting duplicate' AS CHAR) AS `reason`,
-  CAST(
-    JSON_OBJECT(
-      'order_no',
-      `_vf_row`.`order_no`,
-      'ordered_at',
-      CASE
-        WHEN INSTR(CAST(CAST(`_vf_row`.`ordered_at` AS DATETIME(6)) AS CHAR), '.') > 0
-        THEN TRIM(TRAILING '.' FROM TRIM(TRAILING '0' FROM CAST(CAST(`_vf_row`.`ordered_at` AS DATETIME(6)) AS CHAR)))
-        ELSE CAST(CAST(`_vf_row`.`ordered_at` AS DATETIME(6)) AS CHAR)
-      END,
-      'status',
-      `_vf_row`.`status`
-    ) AS CHAR
-  ) AS `content`
-FROM (
-  SELECT
-    `f`.`order_no`,
-    `f`.`ordered_at`,
-    `f`.`status`
-  FROM `_vf_crowded` AS `f`
-  WHERE
-    FALSE OR (
-      `_vf_differs` AND NOT FALSE
-    )
-) AS `_vf_row`;
-
--- Only if this returns a row: SELECT 1 FROM `_vf_rejected` LIMIT 1
-INSERT INTO `main`.`vaultflow_rejects` (`table_name`, `reason`, `content`, `content_hash`, `load_date`)
-SELECT DISTINCT
-  'sat_order' AS `table_name`,
-  `r`.`reason`,
-  `r`.`content`,
-  MD5(`r`.`content`) AS `content_hash`,
-  CAST('2025-02-28 23:00:00' AS DATETIME(6)) AS `load_date`
-FROM `_vf_rejected` AS `r`
-WHERE
-  NOT EXISTS(
-    SELECT
-      1
-    FROM (
-      SELECT
-        `kept`.`table_name`,
-        `kept`.`reason`,
-        `kept`.`content_hash`,
-        CRC32(
-          CONCAT_WS(
-            '|',
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`kept`.`reason`, '.', '0'), ':', '0'), ' ', '0')),
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`kept`.`content_hash`, '.', '0'), ':', '0'), ' ', '0'))
-          )
-        ) AS `_vf_probe`
-      FROM `main`.`vaultflow_rejects` AS `kept`
-      LIMIT 18446744073709551614
-    ) AS `kept`
-    WHERE
-      `kept`.`_vf_probe` = CRC32(
-        CONCAT_WS(
-          '|',
-          TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`r`.`reason`, '.', '0'), ':', '0'), ' ', '0')),
-          TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(MD5(`r`.`content`), '.', '0'), ':', '0'), ' ', '0'))
-        )
-      )
-      AND (
-        `kept`.`table_name` = 'sat_order'
-        AND `kept`.`reason` = `r`.`reason`
-        AND `kept`.`content_hash` = MD5(`r`.`content`)
-      ) IS TRUE
-  );
-
--- Only if this returns a row: SELECT 1 FROM `_vf_batch` LIMIT 1
-CREATE TEMPORARY TABLE `_vf_changes` AS
-SELECT
-  *
-FROM (
-  SELECT
-    `e`.*,
-    `e`.`_vf_window_8_0` AS `_vf_newest`,
-    `e`.`_vf_window_8_1` AS `_vf_previous`,
-    `e`.`_vf_window_8_2` AS `_vf_after_end`,
-    NOT `e`.`_vf_window_8_3` <=> `e`.`_vf_window_8_4`
-    OR NOT `e`.`_vf_window_8_5` <=> `e`.`_vf_window_8_6` AS `_vf_differs`
-  FROM (
-    SELECT
-      `e`.*,
-      MAX(CASE WHEN `_vf_incoming` THEN NULL ELSE `_vf_at` END) OVER (PARTITION BY `_vf_hash`) AS `_vf_window_8_0`,
-      LAG(`_vf_at`) OVER (
-        PARTITION BY `_vf_hash`
-        ORDER BY `_vf_at` IS NULL, `_vf_at`, `_vf_incoming` IS NULL, `_vf_incoming`, `ordered_at` IS NULL, `ordered_at`, `status` IS NULL, `status`
-      ) AS `_vf_window_8_1`,
-      LAG(`_vf_ended`) OVER (
-        PARTITION BY `_vf_hash`
-        ORDER BY `_vf_at` IS NULL, `_vf_at`, `_vf_incoming` IS NULL, `_vf_incoming`, `ordered_at` IS NULL, `ordered_at`, `status` IS NULL, `status`
-      ) AS `_vf_window_8_2`,
-      `ordered_at` AS `_vf_window_8_3`,
-      LAG(`ordered_at`) OVER (
-        PARTITION BY `_vf_hash`
-        ORDER BY `_vf_at` IS NULL, `_vf_at`, `_vf_incoming` IS NULL, `_vf_incoming`, `ordered_at` IS NULL, `ordered_at`, `status` IS NULL, `status`
-      ) AS `_vf_window_8_4`,
-      `status` AS `_vf_window_8_5`,
-      LAG(`status`) OVER (
-        PARTITION BY `_vf_hash`
-        ORDER BY `_vf_at` IS NULL, `_vf_at`, `_vf_incoming` IS NULL, `_vf_incoming`, `ordered_at` IS NULL, `ordered_at`, `status` IS NULL, `status`
-      ) AS `_vf_window_8_6`
-    FROM (
-      SELECT
-        `order_hk` AS `_vf_hash`,
-        `load_date` AS `_vf_at`,
-        `ordered_at`,
-        `status`,
-        `record_source`,
-        FALSE AS `_vf_incoming`,
-        FALSE AS `_vf_ended`
-      FROM `_vf_fetched`
-      UNION ALL
-      SELECT
-        `i`.*,
-        TRUE AS `_vf_incoming`,
-        FALSE AS `_vf_ended`
-      FROM (
-        SELECT
-          `f`.`_vf_hash`,
-          `f`.`_vf_at`,
-          CAST(`f`.`ordered_at` AS DATETIME(6)) AS `ordered_at`,
-          `f`.`status`,
-          CAST('shop.orders' AS CHAR) AS `record_source`
-        FROM (
-          SELECT
-            `f`.`order_no`,
-            `f`.`ordered_at`,
-            `f`.`status`,
-            `f`.`_vf_hash`,
-            `f`.`_vf_at`
-          FROM `_vf_batch` AS `f`
-          WHERE
-            NOT `f`.`_vf_hub_1_keyless`
-            AND NOT EXISTS(
-              SELECT
-                1
-              FROM (
-                SELECT
-                  `c`.*,
-                  CRC32(
-                    CONCAT_WS(
-                      '|',
-                      TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`c`.`_vf_hash`, '.', '0'), ':', '0'), ' ', '0'))
-                    )
-                  ) AS `_vf_probe`
-                FROM `_vf_crowded` AS `c`
-                LIMIT 18446744073709551614
-              ) AS `c`
-              WHERE
-                `c`.`_vf_probe` = CRC32(
-                  CONCAT_WS(
-                    '|',
-                    TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`f`.`_vf_hash`, '.', '0'), ':', '0'), ' ', '0'))
-                  )
-                )
-                AND (
-                  `c`.`_vf_hash` = `f`.`_vf_hash`
-                ) IS TRUE
-            )
-          UNION ALL
-          SELECT
-            `f`.`order_no`,
-            `f`.`ordered_at`,
-            `f`.`status`,
-            `f`.`_vf_hash`,
-            `f`.`_vf_at`
-          FROM `_vf_crowded` AS `f`
-          WHERE
-            `_vf_rank` = 1 AND NOT FALSE
-        ) AS `f`
-      ) AS `i`
-    ) AS `e`
-  ) AS `e`
-) AS `e`
-WHERE
-  `_vf_incoming`
-  AND (
-    `_vf_previous` IS NULL
-    OR `_vf_differs`
-    OR (
-      `_vf_after_end` AND `_vf_previous` = `_vf_newest`
-    )
-  );
-
--- Only if this returns a row: SELECT 1 FROM `_vf_changes` LIMIT 1
--- Fails if it returns a row: changed rows are late: they are dated at or before their key's current row
-SELECT
-  *
-FROM (
-  SELECT
-    `c`.`_vf_hash` AS `order_hk`,
-    `c`.`_vf_at` AS `dated`,
-    `c`.`_vf_newest` AS `stored up to`
-  FROM `_vf_changes` AS `c`
-  WHERE
-    `c`.`_vf_at` <= `c`.`_vf_newest`
+-- Hash the rows of feed 'orders' that differ from their key's current row
+CREATE TEMPORARY TABLE `_vf_differing` AS
+WITH `last_changes` AS (
+  SELECT `order_hk` AS _vf_hash, MAX(`load_date`) AS _vf_date FROM `main`.`sat_order`
+  WHERE `load_date` > (SELECT MIN(`load_date`) FROM `main`.`sat_order`)
+  GROUP BY `order_hk`
+),
+`current_rows` AS (
+  SELECT s.`order_hk` AS _vf_hash, s.`ordered_at`, s.`status` FROM `main`.`sat_order` AS s
+  WHERE s.`load_date` IS NOT NULL
     AND NOT EXISTS(
-      SELECT
-        1
+      SELECT 1
       FROM (
-        SELECT
-          `s`.*,
-          CRC32(
-            CONCAT_WS(
-              '|',
-              TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`s`.`order_hk`, '.', '0'), ':', '0'), ' ', '0')),
-              TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`s`.`load_date`, '.', '0'), ':', '0'), ' ', '0')),
-              TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`s`.`ordered_at`, '.', '0'), ':', '0'), ' ', '0')),
-              TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`s`.`status`, '.', '0'), ':', '0'), ' ', '0'))
-            )
-          ) AS `_vf_probe`
-        FROM `_vf_fetched` AS `s`
-        LIMIT 18446744073709551614
-      ) AS `s`
-      WHERE
-        `s`.`_vf_probe` = CRC32(
-          CONCAT_WS(
-            '|',
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`c`.`_vf_hash`, '.', '0'), ':', '0'), ' ', '0')),
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`c`.`_vf_newest`, '.', '0'), ':', '0'), ' ', '0')),
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`c`.`ordered_at`, '.', '0'), ':', '0'), ' ', '0')),
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`c`.`status`, '.', '0'), ':', '0'), ' ', '0'))
-          )
-        )
-        AND (
-          `s`.`order_hk` = `c`.`_vf_hash`
-          AND `s`.`load_date` = `c`.`_vf_newest`
-          AND `s`.`ordered_at` <=> `c`.`ordered_at`
-          AND `s`.`status` <=> `c`.`status`
-        ) IS TRUE
+        SELECT n.*,
+          CRC32(CONCAT_WS('|',
+            TRIM(TRAILING '0'
+            FROM REPLACE(REPLACE(REPLACE(n._vf_hash, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+        FROM `last_changes` AS n LIMIT 18446744073709551614
+      ) AS n
+      WHERE n._vf_probe = CRC32(CONCAT_WS('|',
+        TRIM(
+          TRAILING '0' FROM REPLACE(REPLACE(REPLACE(s.`order_hk`, '.', '0'), ':', '0'), ' ', '0'))))
+        AND (s.`order_hk` = n._vf_hash AND s.`load_date` < n._vf_date) IS TRUE
+    )
+),
+`current_by_key` AS (
+  SELECT p.`order_no` AS _vf_key_1, c.`ordered_at`, c.`status` FROM `main`.`hub_order` AS p
+  STRAIGHT_JOIN (
+    SELECT c.*,
+      CRC32(CONCAT_WS('|',
+        TRIM(TRAILING '0'
+        FROM REPLACE(REPLACE(REPLACE(c._vf_hash, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+    FROM `current_rows` AS c LIMIT 18446744073709551614
+  ) AS c
+    ON c._vf_probe = CRC32(CONCAT_WS('|',
+      TRIM(
+        TRAILING '0' FROM REPLACE(REPLACE(REPLACE(p.`order_hk`, '.', '0'), ':', '0'), ' ', '0'))))
+      AND (p.`order_hk` = c._vf_hash) IS TRUE
+  WHERE p.`order_hk` NOT IN (CAST('00000000000000000000000000000000' AS CHAR))
+)
+SELECT f.`order_no`, f.`ordered_at`, f.`status`,
+  CAST('2025-02-28 23:00:00' AS DATETIME(6)) AS _vf_date,
+  MD5(CASE
+    WHEN OCTET_LENGTH(f.`order_no`) = CHAR_LENGTH(f.`order_no`) AND ASCII(f.`order_no`) > 32
+      AND ASCII(RIGHT(f.`order_no`, 1)) > 32
+      THEN UPPER(f.`order_no`)
+    WHEN f.`order_no` <> ''
+      THEN NULLIF(CAST(UPPER(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(
+        REGEXP_REPLACE(f.`order_no`, '^[\\x00-\\x20]+|[\\x00-\\x20]+\\z', ''), 'ß', 'SS'),
+        'ŉ', 'ʼN'),
+        'ǰ', 'J̌'),
+        'ΐ', 'Ϊ́'),
+        'ΰ', 'Ϋ́'),
+        'և', 'ԵՒ'),
+        'ẖ', 'H̱'),
+        'ẗ', 'T̈'),
+        'ẘ', 'W̊'),
+        'ẙ', 'Y̊'),
+        'ẚ', 'Aʾ'),
+        'ὐ', 'Υ̓'),
+        'ὒ', 'Υ̓̀'),
+        'ὔ', 'Υ̓́'),
+        'ὖ', 'Υ̓͂'),
+        'ᾀ', 'ἈΙ'),
+        'ᾁ', 'ἉΙ'),
+        'ᾂ', 'ἊΙ'),
+        'ᾃ', 'ἋΙ'),
+        'ᾄ', 'ἌΙ'),
+        'ᾅ', 'ἍΙ'),
+        'ᾆ', 'ἎΙ'),
+        'ᾇ', 'ἏΙ'),
+        'ᾈ', 'ἈΙ'),
+        'ᾉ', 'ἉΙ'),
+        'ᾊ', 'ἊΙ'),
+        'ᾋ', 'ἋΙ'),
+        'ᾌ', 'ἌΙ'),
+        'ᾍ', 'ἍΙ'),
+        'ᾎ', 'ἎΙ'),
+        'ᾏ', 'ἏΙ'),
+        'ᾐ', 'ἨΙ'),
+        'ᾑ', 'ἩΙ'),
+        'ᾒ', 'ἪΙ'),
+        'ᾓ', 'ἫΙ'),
+        'ᾔ', 'ἬΙ'),
+        'ᾕ', 'ἭΙ'),
+        'ᾖ', 'ἮΙ'),
+        'ᾗ', 'ἯΙ'),
+        'ᾘ', 'ἨΙ'),
+        'ᾙ', 'ἩΙ'),
+        'ᾚ', 'ἪΙ'),
+        'ᾛ', 'ἫΙ'),
+        'ᾜ', 'ἬΙ'),
+        'ᾝ', 'ἭΙ'),
+        'ᾞ', 'ἮΙ'),
+        'ᾟ', 'ἯΙ'),
+        'ᾠ', 'ὨΙ'),
+        'ᾡ', 'ὩΙ'),
+        'ᾢ', 'ὪΙ'),
+        'ᾣ', 'ὫΙ'),
+        'ᾤ', 'ὬΙ'),
+        'ᾥ', 'ὭΙ'),
+        'ᾦ', 'ὮΙ'),
+        'ᾧ', 'ὯΙ'),
+        'ᾨ', 'ὨΙ'),
+        'ᾩ', 'ὩΙ'),
+        'ᾪ', 'ὪΙ'),
+        'ᾫ', 'ὫΙ'),
+        'ᾬ', 'ὬΙ'),
+        'ᾭ', 'ὭΙ'),
+        'ᾮ', 'ὮΙ'),
+        'ᾯ', 'ὯΙ'),
+        'ᾲ', 'ᾺΙ'),
+        'ᾳ', 'ΑΙ'),
+        'ᾴ', 'ΆΙ'),
+        'ᾶ', 'Α͂'),
+        'ᾷ', 'Α͂Ι'),
+        'ᾼ', 'ΑΙ'),
+        'ῂ', 'ῊΙ'),
+        'ῃ', 'ΗΙ'),
+        'ῄ', 'ΉΙ'),
+        'ῆ', 'Η͂'),
+        'ῇ', 'Η͂Ι'),
+        'ῌ', 'ΗΙ'),
+        'ῒ', 'Ϊ̀'),
+        'ΐ', 'Ϊ́'),
+        'ῖ', 'Ι͂'),
+        'ῗ', 'Ϊ͂'),
+        'ῢ', 'Ϋ̀'),
+        'ΰ', 'Ϋ́'),
+        'ῤ', 'Ρ̓'),
+        'ῦ', 'Υ͂'),
+        'ῧ', 'Ϋ͂'),
+        'ῲ', 'ῺΙ'),
+        'ῳ', 'ΩΙ'),
+        'ῴ', 'ΏΙ'),
+        'ῶ', 'Ω͂'),
+        'ῷ', 'Ω͂Ι'),
+        'ῼ', 'ΩΙ'),
+        'ﬀ', 'FF'),
+        'ﬁ', 'FI'),
+        'ﬂ', 'FL'),
+        'ﬃ', 'FFI'),
+        'ﬄ', 'FFL'),
+        'ﬅ', 'ST'),
+        'ﬆ', 'ST'),
+        'ﬓ', 'ՄՆ'),
+        'ﬔ', 'ՄԵ'),
+        'ﬕ', 'ՄԻ'),
+        'ﬖ', 'ՎՆ'),
+        'ﬗ', 'ՄԽ') COLLATE utf8mb4_uca1400_as_cs) AS CHAR),
+        '')
+  END) AS _vf_hash
+FROM `main`.`feed_orders` AS f
+WHERE NOT EXISTS(
+  SELECT 1
+  FROM (
+    SELECT k.*,
+      CRC32(CONCAT_WS('|',
+        TRIM(
+          TRAILING '0' FROM REPLACE(REPLACE(REPLACE(k._vf_key_1, '.', '0'), ':', '0'), ' ', '0')),
+        TRIM(TRAILING '0'
+        FROM REPLACE(REPLACE(REPLACE(k.`ordered_at`, '.', '0'), ':', '0'), ' ', '0')),
+        TRIM(TRAILING '0'
+        FROM REPLACE(REPLACE(REPLACE(k.`status`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+    FROM `current_by_key` AS k LIMIT 18446744073709551614
+  ) AS k
+  WHERE k._vf_probe = CRC32(CONCAT_WS('|',
+    TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(f.`order_no`, '.', '0'), ':', '0'), ' ', '0')),
+    TRIM(TRAILING '0'
+    FROM REPLACE(
+      REPLACE(REPLACE(CAST(f.`ordered_at` AS DATETIME(6)), '.', '0'), ':', '0'), ' ', '0')),
+    TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(f.`status`, '.', '0'), ':', '0'), ' ', '0'))))
+    AND (f.`order_no` = k._vf_key_1 AND CAST(f.`ordered_at` AS DATETIME(6)) <=> k.`ordered_at`
+      AND f.`status` <=> k.`status`) IS TRUE
+);
+
+-- Fetch the stored rows of those keys (this and the next 1 only if _vf_differing has rows)
+CREATE TEMPORARY TABLE `_vf_stored` AS
+SELECT `order_hk`, `load_date`, `ordered_at`, `status`, `record_source` FROM `main`.`sat_order` AS s
+WHERE s.`order_hk` IN (SELECT _vf_hash FROM `_vf_differing`);
+
+-- Add those keys' unchanged rows, which compete with the changed ones
+CREATE TEMPORARY TABLE `_vf_batch` AS
+WITH `last_changes` AS (
+  SELECT `order_hk` AS _vf_hash, MAX(`load_date`) AS _vf_date FROM `_vf_stored`
+  WHERE `load_date` > (SELECT MIN(`load_date`) FROM `_vf_stored`)
+  GROUP BY `order_hk`
+),
+`current_rows` AS (
+  SELECT s.`order_hk` AS _vf_hash, s.`ordered_at`, s.`status` FROM `_vf_stored` AS s
+  WHERE s.`load_date` IS NOT NULL
+    AND NOT EXISTS(
+      SELECT 1
+      FROM (
+        SELECT n.*,
+          CRC32(CONCAT_WS('|',
+            TRIM(TRAILING '0'
+            FROM REPLACE(REPLACE(REPLACE(n._vf_hash, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+        FROM `last_changes` AS n LIMIT 18446744073709551614
+      ) AS n
+      WHERE n._vf_probe = CRC32(CONCAT_WS('|',
+        TRIM(
+          TRAILING '0' FROM REPLACE(REPLACE(REPLACE(s.`order_hk`, '.', '0'), ':', '0'), ' ', '0'))))
+        AND (s.`order_hk` = n._vf_hash AND s.`load_date` < n._vf_date) IS TRUE
+    )
+),
+`current_by_key` AS (
+  SELECT DISTINCT p.`order_no` AS _vf_key_1, c._vf_hash, c.`ordered_at`, c.`status`
+  FROM `main`.`hub_order` AS p
+  STRAIGHT_JOIN (
+    SELECT c.*,
+      CRC32(CONCAT_WS('|',
+        TRIM(TRAILING '0'
+        FROM REPLACE(REPLACE(REPLACE(c._vf_hash, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+    FROM `current_rows` AS c LIMIT 18446744073709551614
+  ) AS c
+    ON c._vf_probe = CRC32(CONCAT_WS('|',
+      TRIM(
+        TRAILING '0' FROM REPLACE(REPLACE(REPLACE(p.`order_hk`, '.', '0'), ':', '0'), ' ', '0'))))
+      AND (p.`order_hk` = c._vf_hash) IS TRUE
+  WHERE p.`order_hk` NOT IN (CAST('00000000000000000000000000000000' AS CHAR))
+)
+SELECT `order_no`, `ordered_at`, `status`, _vf_date, _vf_hash FROM `_vf_differing`
+UNION ALL
+SELECT f.`order_no`, f.`ordered_at`, f.`status`,
+  CAST('2025-02-28 23:00:00' AS DATETIME(6)) AS _vf_date, k._vf_hash
+FROM `main`.`feed_orders` AS f
+STRAIGHT_JOIN (
+  SELECT k.*,
+    CRC32(CONCAT_WS('|',
+      TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(k._vf_key_1, '.', '0'), ':', '0'), ' ', '0')),
+      TRIM(
+        TRAILING '0' FROM REPLACE(REPLACE(REPLACE(k.`ordered_at`, '.', '0'), ':', '0'), ' ', '0')),
+      TRIM(TRAILING '0'
+      FROM REPLACE(REPLACE(REPLACE(k.`status`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+  FROM `current_by_key` AS k LIMIT 18446744073709551614
+) AS k
+  ON k._vf_probe = CRC32(CONCAT_WS('|',
+    TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(f.`order_no`, '.', '0'), ':', '0'), ' ', '0')),
+    TRIM(TRAILING '0'
+    FROM REPLACE(
+      REPLACE(REPLACE(CAST(f.`ordered_at` AS DATETIME(6)), '.', '0'), ':', '0'), ' ', '0')),
+    TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(f.`status`, '.', '0'), ':', '0'), ' ', '0'))))
+    AND (f.`order_no` = k._vf_key_1 AND CAST(f.`ordered_at` AS DATETIME(6)) <=> k.`ordered_at`
+      AND f.`status` <=> k.`status`) IS TRUE;
+
+-- Rank the rows of the keys that have several (only if _vf_batch has rows)
+CREATE TEMPORARY TABLE `_vf_duplicated` AS
+WITH `compared` AS (SELECT f._vf_hash AS _vf_fingerprint FROM `_vf_batch` AS f),
+`duplicated_keys` AS (
+  SELECT _vf_fingerprint FROM `compared` AS v GROUP BY _vf_fingerprint HAVING COUNT(*) > 1
+),
+`ranked_rows` AS (
+  SELECT f.*, f._vf_window_4_0 AS _vf_rank, TRUE AS _vf_is_newest,
+    NOT f._vf_window_4_1 <=> f._vf_window_4_2
+      OR NOT f._vf_window_4_3 <=> f._vf_window_4_4 AS _vf_differs_from_winner
+  FROM (
+    SELECT f.*, ROW_NUMBER() OVER w1 AS _vf_window_4_0, f.`ordered_at` AS _vf_window_4_1,
+      FIRST_VALUE(f.`ordered_at`) OVER w1 AS _vf_window_4_2, f.`status` AS _vf_window_4_3,
+      FIRST_VALUE(f.`status`) OVER w1 AS _vf_window_4_4
+    FROM `_vf_batch` AS f
+    WHERE f._vf_hash IS NOT NULL
+      AND f._vf_hash IN (SELECT _vf_fingerprint FROM `duplicated_keys` AS d)
+    WINDOW w1 AS (
+      PARTITION BY f._vf_hash ORDER BY f.`ordered_at` DESC, f.`status` DESC, f.`order_no` DESC)
+  ) AS f
+)
+SELECT f.*,
+  MAX(CASE WHEN _vf_is_newest AND _vf_differs_from_winner THEN 1 ELSE 0 END) OVER (
+    PARTITION BY f._vf_hash) AS _vf_undecided
+FROM `ranked_rows` AS f;
+
+-- Refuse different rows for one key, if nothing says which is newer; a row here fails the load
+-- (only if _vf_duplicated has rows)
+WITH `faults` AS (
+  SELECT f.`order_no`, f.`ordered_at`, f.`status` FROM `_vf_duplicated` AS f
+  WHERE _vf_undecided = 1 AND _vf_is_newest LIMIT 18446744073709551614
+)
+SELECT * FROM `faults` LIMIT 5;
+
+-- Collect the rejected rows: NULL key (only if _vf_batch has rows)
+CREATE TEMPORARY TABLE `_vf_rejected` AS
+WITH `rejected_rows` AS (
+  SELECT f.`order_no`, f.`ordered_at`, f.`status`, CAST('NULL key' AS CHAR) AS _vf_reason
+  FROM `_vf_batch` AS f
+  WHERE f._vf_hash IS NULL
+)
+SELECT _vf_reason AS `reason`,
+  CAST(JSON_OBJECT('order_no', r.`order_no`, 'ordered_at',
+    CASE
+      WHEN INSTR(CAST(CAST(r.`ordered_at` AS DATETIME(6)) AS CHAR), '.') > 0
+        THEN TRIM(TRAILING '.'
+        FROM TRIM(TRAILING '0' FROM CAST(CAST(r.`ordered_at` AS DATETIME(6)) AS CHAR)))
+      ELSE CAST(CAST(r.`ordered_at` AS DATETIME(6)) AS CHAR)
+    END,
+    'status', r.`status`) AS CHAR) AS `content`
+FROM `rejected_rows` AS r;
+
+-- Store the rejects that are not stored yet (only if _vf_rejected has rows)
+INSERT INTO `main`.`vaultflow_rejects` (
+  `table_name`, `reason`, `content`, `content_hash`, `load_date`)
+SELECT DISTINCT 'sat_order' AS `table_name`, r.`reason`, r.`content`,
+  MD5(r.`content`) AS `content_hash`, CAST('2025-02-28 23:00:00' AS DATETIME(6)) AS `load_date`
+FROM `_vf_rejected` AS r
+WHERE NOT EXISTS(
+  SELECT 1
+  FROM (
+    SELECT `kept`.`table_name`, `kept`.`reason`, `kept`.`content_hash`,
+      CRC32(CONCAT_WS('|',
+        TRIM(TRAILING '0'
+        FROM REPLACE(REPLACE(REPLACE(`kept`.`reason`, '.', '0'), ':', '0'), ' ', '0')),
+        TRIM(TRAILING '0'
+        FROM REPLACE(
+          REPLACE(REPLACE(`kept`.`content_hash`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+    FROM `main`.`vaultflow_rejects` AS `kept` LIMIT 18446744073709551614
+  ) AS `kept`
+  WHERE `kept`._vf_probe = CRC32(CONCAT_WS('|',
+    TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(r.`reason`, '.', '0'), ':', '0'), ' ', '0')),
+    TRIM(
+      TRAILING '0' FROM REPLACE(REPLACE(REPLACE(MD5(r.`content`), '.', '0'), ':', '0'), ' ', '0'))))
+    AND (`kept`.`table_name` = 'sat_order' AND `kept`.`reason` = r.`reason`
+      AND `kept`.`content_hash` = MD5(r.`content`)) IS TRUE
+);
+
+-- Keep the rows that differ from the one before them (only if _vf_batch has rows)
+CREATE TEMPORARY TABLE `_vf_changes` AS
+WITH `winners` AS (
+  SELECT `order_no`, `ordered_at`, `status`, _vf_hash, _vf_date FROM `_vf_batch` AS f
+  WHERE f._vf_hash IS NOT NULL
+    AND NOT EXISTS(
+      SELECT 1
+      FROM (
+        SELECT d.*,
+          CRC32(CONCAT_WS('|',
+            TRIM(TRAILING '0'
+            FROM REPLACE(REPLACE(REPLACE(d._vf_hash, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+        FROM `_vf_duplicated` AS d LIMIT 18446744073709551614
+      ) AS d
+      WHERE d._vf_probe = CRC32(CONCAT_WS('|',
+        TRIM(
+          TRAILING '0' FROM REPLACE(REPLACE(REPLACE(f._vf_hash, '.', '0'), ':', '0'), ' ', '0'))))
+        AND (d._vf_hash = f._vf_hash) IS TRUE
+    )
+  UNION ALL
+  SELECT `order_no`, `ordered_at`, `status`, _vf_hash, _vf_date FROM `_vf_duplicated`
+  WHERE _vf_rank = 1
+),
+`timeline` AS (
+  SELECT `order_hk` AS _vf_hash, `load_date` AS _vf_date, `ordered_at`, `status`, `record_source`,
+    FALSE AS _vf_is_incoming
+  FROM `_vf_stored`
+  UNION ALL
+  SELECT f._vf_hash, f._vf_date, CAST(f.`ordered_at` AS DATETIME(6)) AS `ordered_at`, f.`status`,
+    CAST('shop.orders' AS CHAR) AS `record_source`, TRUE AS _vf_is_incoming
+  FROM `winners` AS f
+),
+`compared` AS (
+  SELECT e.*, e._vf_window_7_0 AS _vf_stored_up_to, e._vf_window_7_1 AS _vf_previous_date,
+    NOT e._vf_window_7_2 <=> e._vf_window_7_3
+      OR NOT e._vf_window_7_4 <=> e._vf_window_7_5 AS _vf_differs
+  FROM (
+    SELECT e.*,
+      MAX(CASE WHEN NOT _vf_is_incoming THEN _vf_date END) OVER (
+        PARTITION BY _vf_hash) AS _vf_window_7_0,
+      LAG(_vf_date) OVER w1 AS _vf_window_7_1, `ordered_at` AS _vf_window_7_2,
+      LAG(`ordered_at`) OVER w1 AS _vf_window_7_3, `status` AS _vf_window_7_4,
+      LAG(`status`) OVER w1 AS _vf_window_7_5
+    FROM `timeline` AS e
+    WINDOW w1 AS (
+      PARTITION BY _vf_hash
+      ORDER BY _vf_date IS NULL, _vf_date, _vf_is_incoming IS NULL, _vf_is_incoming,
+        `ordered_at` IS NULL, `ordered_at`, `status` IS NULL, `status`)
+  ) AS e
+)
+SELECT * FROM `compared` AS e
+WHERE _vf_is_incoming AND (_vf_previous_date IS NULL OR _vf_differs);
+
+-- Refuse late rows; a row here fails the load (this and the next 1 only if _vf_changes has rows)
+WITH `faults` AS (
+  SELECT c._vf_hash AS `order_hk`, c._vf_date AS `dated`, c._vf_stored_up_to AS `stored up to`
+  FROM `_vf_changes` AS c
+  WHERE c._vf_date <= c._vf_stored_up_to
+    AND NOT EXISTS(
+      SELECT 1
+      FROM (
+        SELECT s.*,
+          CRC32(CONCAT_WS('|',
+            TRIM(TRAILING '0'
+            FROM REPLACE(REPLACE(REPLACE(s.`order_hk`, '.', '0'), ':', '0'), ' ', '0')),
+            TRIM(TRAILING '0'
+            FROM REPLACE(REPLACE(REPLACE(s.`load_date`, '.', '0'), ':', '0'), ' ', '0')),
+            TRIM(TRAILING '0'
+            FROM REPLACE(REPLACE(REPLACE(s.`ordered_at`, '.', '0'), ':', '0'), ' ', '0')),
+            TRIM(TRAILING '0'
+            FROM REPLACE(REPLACE(REPLACE(s.`status`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+        FROM `_vf_stored` AS s LIMIT 18446744073709551614
+      ) AS s
+      WHERE s._vf_probe = CRC32(CONCAT_WS('|',
+        TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(c._vf_hash, '.', '0'), ':', '0'), ' ', '0')),
+        TRIM(TRAILING '0'
+        FROM REPLACE(REPLACE(REPLACE(c._vf_stored_up_to, '.', '0'), ':', '0'), ' ', '0')),
+        TRIM(TRAILING '0'
+        FROM REPLACE(REPLACE(REPLACE(c.`ordered_at`, '.', '0'), ':', '0'), ' ', '0')),
+        TRIM(
+          TRAILING '0' FROM REPLACE(REPLACE(REPLACE(c.`status`, '.', '0'), ':', '0'), ' ', '0'))))
+        AND (s.`order_hk` = c._vf_hash AND s.`load_date` = c._vf_stored_up_to
+          AND s.`ordered_at` <=> c.`ordered_at` AND s.`status` <=> c.`status`) IS TRUE
     )
   LIMIT 18446744073709551614
-) AS `faults`
-LIMIT 5;
+)
+SELECT * FROM `faults` LIMIT 5;
 
--- Only if this returns a row: SELECT 1 FROM `_vf_changes` LIMIT 1
+-- Add the changed rows
 INSERT INTO `main`.`sat_order` (`order_hk`, `load_date`, `ordered_at`, `status`, `record_source`)
-SELECT
-  `c`.`_vf_hash` AS `order_hk`,
-  `c`.`_vf_at` AS `load_date`,
-  `c`.`ordered_at`,
-  `c`.`status`,
-  `c`.`record_source`
-FROM (
-  SELECT
-    *
-  FROM `_vf_changes`
-  WHERE
-    `_vf_newest` IS NULL OR `_vf_at` > `_vf_newest`
-) AS `c`;
+SELECT c._vf_hash AS `order_hk`, c._vf_date AS `load_date`, c.`ordered_at`, c.`status`,
+  c.`record_source`
+FROM `_vf_changes` AS c
+WHERE _vf_stored_up_to IS NULL OR _vf_date > _vf_stored_up_to;
 
--- Rows read
-SELECT
-  (
-    SELECT
-      COUNT(*)
-    FROM (
-      SELECT
-        `order_no`,
-        `customer_no`,
-        `ordered_at`,
-        `status`
-      FROM `main`.`feed_orders`
-    ) AS `f`
-  );
-
+-- Count the rows read
+SELECT COUNT(*) FROM `main`.`feed_orders` AS f;
 COMMIT;
 
 -- satellite sat_order_line, declared at shop/models/shop.hdv:241
-
 BEGIN;
 
-CREATE TEMPORARY TABLE `_vf_suspects` AS
-SELECT
-  `f`.*,
-  CASE
-    WHEN `f`.`_vf_link` IS NULL OR `f`.`_vf_link_keyless`
-    THEN CAST('00000000000000000000000000000000' AS CHAR)
-    ELSE `f`.`_vf_link`
-  END AS `_vf_hash`,
-  CAST('2025-02-28 23:00:00' AS DATETIME(6)) AS `_vf_at`
-FROM (
-  SELECT
-    `f`.*,
-    FALSE AS `_vf_link_keyless`
-  FROM (
-    SELECT
-      `f`.*,
-      MD5(
-        NULLIF(
-          CONCAT_WS(
-            '||',
-            COALESCE(UPPER(`f`.`_vf_hub_1`), '^^'),
-            COALESCE(UPPER(`f`.`_vf_hub_2`), '^^'),
-            COALESCE(CAST(`f`.`line_no` AS CHAR), '^^')
-          ),
-          ''
-        )
-      ) AS `_vf_link`
-    FROM (
-      SELECT
-        `f`.`order_no`,
-        `f`.`product_code`,
-        `f`.`line_no`,
-        `f`.`quantity`,
-        `f`.`unit_price`,
-        MD5(
-          CASE
-            WHEN OCTET_LENGTH(`f`.`order_no`) = CHAR_LENGTH(`f`.`order_no`)
-            AND ASCII(`f`.`order_no`) > 32
-            AND ASCII(RIGHT(`f`.`order_no`, 1)) > 32
-            THEN UPPER(`f`.`order_no`)
-            WHEN `f`.`order_no` <> ''
-            THEN NULLIF(
-              CAST(
-                UPPER(
-                  REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(
-                    REGEXP_REPLACE(`f`.`order_no`, '^[\\x00-\\x20]+|[\\x00-\\x20]+\\z', ''),
-                    'ß', 'SS'), 'ŉ', 'ʼN'), 'ǰ', 'J̌'), 'ΐ', 'Ϊ́'), 'ΰ', 'Ϋ́'), 'և', 'ԵՒ'), 'ẖ', 'H̱'), 'ẗ', 'T̈'), 'ẘ', 'W̊'), 'ẙ', 'Y̊'), 'ẚ', 'Aʾ'), 'ὐ', 'Υ̓'), 'ὒ', 'Υ̓̀'), 'ὔ', 'Υ̓́'), 'ὖ', 'Υ̓͂'), 'ᾀ', 'ἈΙ'), 'ᾁ', 'ἉΙ'), 'ᾂ', 'ἊΙ'), 'ᾃ', 'ἋΙ'), 'ᾄ', 'ἌΙ'), 'ᾅ', 'ἍΙ'), 'ᾆ', 'ἎΙ'), 'ᾇ', 'ἏΙ'), 'ᾈ', 'ἈΙ'), 'ᾉ', 'ἉΙ'), 'ᾊ', 'ἊΙ'), 'ᾋ', 'ἋΙ'), 'ᾌ', 'ἌΙ'), 'ᾍ', 'ἍΙ'), 'ᾎ', 'ἎΙ'), 'ᾏ', 'ἏΙ'), 'ᾐ', 'ἨΙ'), 'ᾑ', 'ἩΙ'), 'ᾒ', 'ἪΙ'), 'ᾓ', 'ἫΙ'), 'ᾔ', 'ἬΙ'), 'ᾕ', 'ἭΙ'), 'ᾖ', 'ἮΙ'), 'ᾗ', 'ἯΙ'), 'ᾘ', 'ἨΙ'), 'ᾙ', 'ἩΙ'), 'ᾚ', 'ἪΙ'), 'ᾛ', 'ἫΙ'), 'ᾜ', 'ἬΙ'), 'ᾝ', 'ἭΙ'), 'ᾞ', 'ἮΙ'), 'ᾟ', 'ἯΙ'), 'ᾠ', 'ὨΙ'), 'ᾡ', 'ὩΙ'), 'ᾢ', 'ὪΙ'), 'ᾣ', 'ὫΙ'), 'ᾤ', 'ὬΙ'), 'ᾥ', 'ὭΙ'), 'ᾦ', 'ὮΙ'), 'ᾧ', 'ὯΙ'), 'ᾨ', 'ὨΙ'), 'ᾩ', 'ὩΙ'), 'ᾪ', 'ὪΙ'), 'ᾫ', 'ὫΙ'), 'ᾬ', 'ὬΙ'), 'ᾭ', 'ὭΙ'), 'ᾮ', 'ὮΙ'), 'ᾯ', 'ὯΙ'), 'ᾲ', 'ᾺΙ'), 'ᾳ', 'ΑΙ'), 'ᾴ', 'ΆΙ'), 'ᾶ', 'Α͂'), 'ᾷ', 'Α͂Ι'), 'ᾼ', 'ΑΙ'), 'ῂ', 'ῊΙ'), 'ῃ', 'ΗΙ'), 'ῄ', 'ΉΙ'), 'ῆ', 'Η͂'), 'ῇ', 'Η͂Ι'), 'ῌ', 'ΗΙ'), 'ῒ', 'Ϊ̀'), 'ΐ', 'Ϊ́'), 'ῖ', 'Ι͂'), 'ῗ', 'Ϊ͂'), 'ῢ', 'Ϋ̀'), 'ΰ', 'Ϋ́'), 'ῤ', 'Ρ̓'), 'ῦ', 'Υ͂'), 'ῧ', 'Ϋ͂'), 'ῲ', 'ῺΙ'), 'ῳ', 'ΩΙ'), 'ῴ', 'ΏΙ'), 'ῶ', 'Ω͂'), 'ῷ', 'Ω͂Ι'), 'ῼ', 'ΩΙ'), 'ﬀ', 'FF'), 'ﬁ', 'FI'), 'ﬂ', 'FL'), 'ﬃ', 'FFI'), 'ﬄ', 'FFL'), 'ﬅ', 'ST'), 'ﬆ', 'ST'), 'ﬓ', 'ՄՆ'), 'ﬔ', 'ՄԵ'), 'ﬕ', 'ՄԻ'), 'ﬖ', 'ՎՆ'), 'ﬗ', 'ՄԽ'
-                  ) COLLATE utf8mb4_uca1400_as_cs
-                ) AS CHAR
-              ),
-              ''
-            )
-            ELSE '^^'
-          END
-        ) AS `_vf_hub_1`,
-        CASE
-          WHEN ASCII(`f`.`order_no`) > 32
-          THEN FALSE
-          WHEN REGEXP_REPLACE(`f`.`order_no`, '^[\\x00-\\x20]+|[\\x00-\\x20]+\\z', '') <> ''
-          THEN FALSE
-          ELSE TRUE
-        END AS `_vf_hub_1_keyless`,
-        MD5(
-          CASE
-            WHEN OCTET_LENGTH(`f`.`product_code`) = CHAR_LENGTH(`f`.`product_code`)
-            AND ASCII(`f`.`product_code`) > 32
-            AND ASCII(RIGHT(`f`.`product_code`, 1)) > 32
-            THEN UPPER(`f`.`product_code`)
-            WHEN `f`.`product_code` <> ''
-            THEN NULLIF(
-              CAST(
-                UPPER(
-                  REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(
-                    REGEXP_REPLACE(`f`.`product_code`, '^[\\x00-\\x20]+|[\\x00-\\x20]+\\z', ''),
-                    'ß', 'SS'), 'ŉ', 'ʼN'), 'ǰ', 'J̌'), 'ΐ', 'Ϊ́'), 'ΰ', 'Ϋ́'), 'և', 'ԵՒ'), 'ẖ', 'H̱'), 'ẗ', 'T̈'), 'ẘ', 'W̊'), 'ẙ', 'Y̊'), 'ẚ', 'Aʾ'), 'ὐ', 'Υ̓'), 'ὒ', 'Υ̓̀'), 'ὔ', 'Υ̓́'), 'ὖ', 'Υ̓͂'), 'ᾀ', 'ἈΙ'), 'ᾁ', 'ἉΙ'), 'ᾂ', 'ἊΙ'), 'ᾃ', 'ἋΙ'), 'ᾄ', 'ἌΙ'), 'ᾅ', 'ἍΙ'), 'ᾆ', 'ἎΙ'), 'ᾇ', 'ἏΙ'), 'ᾈ', 'ἈΙ'), 'ᾉ', 'ἉΙ'), 'ᾊ', 'ἊΙ'), 'ᾋ', 'ἋΙ'), 'ᾌ', 'ἌΙ'), 'ᾍ', 'ἍΙ'), 'ᾎ', 'ἎΙ'), 'ᾏ', 'ἏΙ'), 'ᾐ', 'ἨΙ'), 'ᾑ', 'ἩΙ'), 'ᾒ', 'ἪΙ'), 'ᾓ', 'ἫΙ'), 'ᾔ', 'ἬΙ'), 'ᾕ', 'ἭΙ'), 'ᾖ', 'ἮΙ'), 'ᾗ', 'ἯΙ'), 'ᾘ', 'ἨΙ'), 'ᾙ', 'ἩΙ'), 'ᾚ', 'ἪΙ'), 'ᾛ', 'ἫΙ'), 'ᾜ', 'ἬΙ'), 'ᾝ', 'ἭΙ'), 'ᾞ', 'ἮΙ'), 'ᾟ', 'ἯΙ'), 'ᾠ', 'ὨΙ'), 'ᾡ', 'ὩΙ'), 'ᾢ', 'ὪΙ'), 'ᾣ', 'ὫΙ'), 'ᾤ', 'ὬΙ'), 'ᾥ', 'ὭΙ'), 'ᾦ', 'ὮΙ'), 'ᾧ', 'ὯΙ'), 'ᾨ', 'ὨΙ'), 'ᾩ', 'ὩΙ'), 'ᾪ', 'ὪΙ'), 'ᾫ', 'ὫΙ'), 'ᾬ', 'ὬΙ'), 'ᾭ', 'ὭΙ'), 'ᾮ', 'ὮΙ'), 'ᾯ', 'ὯΙ'), 'ᾲ', 'ᾺΙ'), 'ᾳ', 'ΑΙ'), 'ᾴ', 'ΆΙ'), 'ᾶ', 'Α͂'), 'ᾷ', 'Α͂Ι'), 'ᾼ', 'ΑΙ'), 'ῂ', 'ῊΙ'), 'ῃ', 'ΗΙ'), 'ῄ', 'ΉΙ'), 'ῆ', 'Η͂'), 'ῇ', 'Η͂Ι'), 'ῌ', 'ΗΙ'), 'ῒ', 'Ϊ̀'), 'ΐ', 'Ϊ́'), 'ῖ', 'Ι͂'), 'ῗ', 'Ϊ͂'), 'ῢ', 'Ϋ̀'), 'ΰ', 'Ϋ́'), 'ῤ', 'Ρ̓'), 'ῦ', 'Υ͂'), 'ῧ', 'Ϋ͂'), 'ῲ', 'ῺΙ'), 'ῳ', 'ΩΙ'), 'ῴ', 'ΏΙ'), 'ῶ', 'Ω͂'), 'ῷ', 'Ω͂Ι'), 'ῼ', 'ΩΙ'), 'ﬀ', 'FF'), 'ﬁ', 'FI'), 'ﬂ', 'FL'), 'ﬃ', 'FFI'), 'ﬄ', 'FFL'), 'ﬅ', 'ST'), 'ﬆ', 'ST'), 'ﬓ', 'ՄՆ'), 'ﬔ', 'ՄԵ'), 'ﬕ', 'ՄԻ'), 'ﬖ', 'ՎՆ'), 'ﬗ', 'ՄԽ'
-                  ) COLLATE utf8mb4_uca1400_as_cs
-                ) AS CHAR
-              ),
-              ''
-            )
-            ELSE '^^'
-          END
-        ) AS `_vf_hub_2`,
-        CASE
-          WHEN ASCII(`f`.`product_code`) > 32
-          THEN FALSE
-          WHEN REGEXP_REPLACE(`f`.`product_code`, '^[\\x00-\\x20]+|[\\x00-\\x20]+\\z', '') <> ''
-          THEN FALSE
-          ELSE TRUE
-        END AS `_vf_hub_2_keyless`
-      FROM (
-        SELECT
-          `order_no`,
-          `product_code`,
-          `line_no`,
-          `quantity`,
-          `unit_price`
-        FROM `main`.`feed_order_lines`
-      ) AS `f`
-      WHERE
-        NOT EXISTS(
-          SELECT
-            1
-          FROM (
-            SELECT
-              `k`.*,
-              CRC32(
-                CONCAT_WS(
-                  '|',
-                  TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`k`.`_vf_key_1`, '.', '0'), ':', '0'), ' ', '0')),
-                  TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`k`.`_vf_key_2`, '.', '0'), ':', '0'), ' ', '0')),
-                  TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`k`.`_vf_key_3`, '.', '0'), ':', '0'), ' ', '0')),
-                  TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`k`.`quantity`, '.', '0'), ':', '0'), ' ', '0')),
-                  TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`k`.`unit_price`, '.', '0'), ':', '0'), ' ', '0'))
-                )
-              ) AS `_vf_probe`
-            FROM (
-              SELECT
-                `p`.`_vf_key_1`,
-                `p`.`_vf_key_2`,
-                `p`.`_vf_key_3`,
-                `c`.`quantity`,
-                `c`.`unit_price`
-              FROM (
-                SELECT
-                  `p`.`order_line_hk` AS `_vf_hash`,
-                  `h0`.`order_no` AS `_vf_key_1`,
-                  `h1`.`product_code` AS `_vf_key_2`,
-                  `p`.`line_no` AS `_vf_key_3`
-                FROM `main`.`lnk_order_line` AS `p`
-                STRAIGHT_JOIN (
-                  SELECT
-                    `h0`.`order_hk`,
-                    `h0`.`order_no`,
-                    CRC32(
-                      CONCAT_WS(
-                        '|',
-                        TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`h0`.`order_hk`, '.', '0'), ':', '0'), ' ', '0'))
-                      )
-                    ) AS `_vf_probe`
-                  FROM `main`.`hub_order` AS `h0`
-                  LIMIT 18446744073709551614
-                ) AS `h0`
-                  ON `h0`.`_vf_probe` = CRC32(
-                    CONCAT_WS(
-                      '|',
-                      TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`p`.`order_hk`, '.', '0'), ':', '0'), ' ', '0'))
-                    )
-                  )
-                  AND (
-                    `h0`.`order_hk` = `p`.`order_hk`
-                  ) IS TRUE
-                STRAIGHT_JOIN (
-                  SELECT
-                    `h1`.`product_hk`,
-                    `h1`.`product_code`,
-                    CRC32(
-                      CONCAT_WS(
-                        '|',
-                        TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`h1`.`product_hk`, '.', '0'), ':', '0'), ' ', '0'))
-                      )
-                    ) AS `_vf_probe`
-                  FROM `main`.`hub_product` AS `h1`
-                  LIMIT 18446744073709551614
-                ) AS `h1`
-                  ON `h1`.`_vf_probe` = CRC32(
-                    CONCAT_WS(
-                      '|',
-                      TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`p`.`product_hk`, '.', '0'), ':', '0'), ' ', '0'))
-                    )
-                  )
-                  AND (
-                    `h1`.`product_hk` = `p`.`product_hk`
-                  ) IS TRUE
-                WHERE
-                  NOT (
-                    `h0`.`order_hk` IN (CAST('00000000000000000000000000000000' AS CHAR))
-                  )
-                  AND NOT (
-                    `h1`.`product_hk` IN (CAST('00000000000000000000000000000000' AS CHAR))
-                  )
-              ) AS `p`
-              STRAIGHT_JOIN (
-                SELECT
-                  `c`.*,
-                  CRC32(
-                    CONCAT_WS(
-                      '|',
-                      TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`c`.`_vf_hash`, '.', '0'), ':', '0'), ' ', '0'))
-                    )
-                  ) AS `_vf_probe`
-                FROM (
-                  SELECT
-                    `s`.`order_line_hk` AS `_vf_hash`,
-                    `s`.`quantity`,
-                    `s`.`unit_price`
-                  FROM `main`.`sat_order_line` AS `s`
-                  WHERE
-                    NOT (
-                      `s`.`load_date` IS NULL
-                    )
-                    AND NOT EXISTS(
-                      SELECT
-                        1
-                      FROM (
-                        SELECT
-                          `n`.*,
-                          CRC32(
-                            CONCAT_WS(
-                              '|',
-                              TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`n`.`_vf_hash`, '.', '0'), ':', '0'), ' ', '0'))
-                            )
-                          ) AS `_vf_probe`
-                        FROM (
-                          SELECT
-                            `order_line_hk` AS `_vf_hash`,
-                            MAX(`load_date`) AS `_vf_at`
-                          FROM `main`.`sat_order_line`
-                          WHERE
-                            `load_date` > (
-                              SELECT
-                                MIN(`load_date`)
-                              FROM `main`.`sat_order_line`
-                            )
-                          GROUP BY
-                            `order_line_hk`
-                        ) AS `n`
-                        LIMIT 18446744073709551614
-                      ) AS `n`
-                      WHERE
-                        `n`.`_vf_probe` = CRC32(
-                          CONCAT_WS(
-                            '|',
-                            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`s`.`order_line_hk`, '.', '0'), ':', '0'), ' ', '0'))
-                          )
-                        )
-                        AND (
-                          `s`.`order_line_hk` = `n`.`_vf_hash` AND `s`.`load_date` < `n`.`_vf_at`
-                        ) IS TRUE
-                    )
-                ) AS `c`
-                LIMIT 18446744073709551614
-              ) AS `c`
-                ON `c`.`_vf_probe` = CRC32(
-                  CONCAT_WS(
-                    '|',
-                    TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`p`.`_vf_hash`, '.', '0'), ':', '0'), ' ', '0'))
-                  )
-                )
-                AND (
-                  `p`.`_vf_hash` = `c`.`_vf_hash`
-                ) IS TRUE
-            ) AS `k`
-            LIMIT 18446744073709551614
-          ) AS `k`
-          WHERE
-            `k`.`_vf_probe` = CRC32(
-              CONCAT_WS(
-                '|',
-                TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`f`.`order_no`, '.', '0'), ':', '0'), ' ', '0')),
-                TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`f`.`product_code`, '.', '0'), ':', '0'), ' ', '0')),
-                TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`f`.`line_no`, '.', '0'), ':', '0'), ' ', '0')),
-                TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`f`.`quantity`, '.', '0'), ':', '0'), ' ', '0')),
-                TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(CAST(`f`.`unit_price` AS DECIMAL(11,2)), '.', '0'), ':', '0'), ' ', '0'))
-              )
-            )
-            AND (
-              `f`.`order_no` = `k`.`_vf_key_1`
-              AND `f`.`product_code` = `k`.`_vf_key_2`
-              AND `f`.`line_no` = `k`.`_vf_key_3`
-              AND `f`.`quantity` <=> `k`.`quantity`
-              AND CAST(`f`.`unit_price` AS DECIMAL(11,2)) <=> `k`.`unit_price`
-            ) IS TRUE
-        )
-      LIMIT 18446744073709551614
-    ) AS `f`
-  ) AS `f`
-  LIMIT 18446744073709551614
-) AS `f`;
-
--- Only if this returns a row: SELECT 1 FROM `_vf_suspects` LIMIT 1
-CREATE TEMPORARY TABLE `_vf_fetched` AS
-SELECT
-  `s`.`order_line_hk`,
-  `s`.`load_date`,
-  `s`.`quantity`,
-  `s`.`unit_price`,
-  `s`.`record_source`
-FROM `main`.`sat_order_line` AS `s`
-WHERE
-  `s`.`order_line_hk` IN (
-    SELECT
-      `_vf_hash`
-    FROM `_vf_suspects`
-  );
-
--- Only if this returns a row: SELECT 1 FROM `_vf_suspects` LIMIT 1
-CREATE TEMPORARY TABLE `_vf_batch` AS
-SELECT
-  *
-FROM `_vf_suspects`
-UNION ALL
-SELECT
-  *
-FROM (
-  SELECT
-    `f`.*,
-    CASE
-      WHEN `f`.`_vf_link` IS NULL OR `f`.`_vf_link_keyless`
-      THEN CAST('00000000000000000000000000000000' AS CHAR)
-      ELSE `f`.`_vf_link`
-    END AS `_vf_hash`,
-    CAST('2025-02-28 23:00:00' AS DATETIME(6)) AS `_vf_at`
-  FROM (
-    SELECT
-      `f`.*,
-      FALSE AS `_vf_link_keyless`
-    FROM (
-      SELECT
-        `f`.*,
-        MD5(
-          NULLIF(
-            CONCAT_WS(
-              '||',
-              COALESCE(UPPER(`f`.`_vf_hub_1`), '^^'),
-              COALESCE(UPPER(`f`.`_vf_hub_2`), '^^'),
-              COALESCE(CAST(`f`.`line_no` AS CHAR), '^^')
-            ),
-            ''
-          )
-        ) AS `_vf_link`
-      FROM (
-        SELECT
-          `f`.`order_no`,
-          `f`.`product_code`,
-          `f`.`line_no`,
-          `f`.`quantity`,
-          `f`.`unit_price`,
-          MD5(
-            CASE
-              WHEN OCTET_LENGTH(`f`.`order_no`) = CHAR_LENGTH(`f`.`order_no`)
-              AND ASCII(`f`.`order_no`) > 32
-              AND ASCII(RIGHT(`f`.`order_no`, 1)) > 32
-              THEN UPPER(`f`.`order_no`)
-              WHEN `f`.`order_no` <> ''
-              THEN NULLIF(
-                CAST(
-                  UPPER(
-                    REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(
-                      REGEXP_REPLACE(`f`.`order_no`, '^[\\x00-\\x20]+|[\\x00-\\x20]+\\z', ''),
-                      'ß', 'SS'), 'ŉ', 'ʼN'), 'ǰ', 'J̌'), 'ΐ', 'Ϊ́'), 'ΰ', 'Ϋ́'), 'և', 'ԵՒ'), 'ẖ', 'H̱'), 'ẗ', 'T̈'), 'ẘ', 'W̊'), 'ẙ', 'Y̊'), 'ẚ', 'Aʾ'), 'ὐ', 'Υ̓'), 'ὒ', 'Υ̓̀'), 'ὔ', 'Υ̓́'), 'ὖ', 'Υ̓͂'), 'ᾀ', 'ἈΙ'), 'ᾁ', 'ἉΙ'), 'ᾂ', 'ἊΙ'), 'ᾃ', 'ἋΙ'), 'ᾄ', 'ἌΙ'), 'ᾅ', 'ἍΙ'), 'ᾆ', 'ἎΙ'), 'ᾇ', 'ἏΙ'), 'ᾈ', 'ἈΙ'), 'ᾉ', 'ἉΙ'), 'ᾊ', 'ἊΙ'), 'ᾋ', 'ἋΙ'), 'ᾌ', 'ἌΙ'), 'ᾍ', 'ἍΙ'), 'ᾎ', 'ἎΙ'), 'ᾏ', 'ἏΙ'), 'ᾐ', 'ἨΙ'), 'ᾑ', 'ἩΙ'), 'ᾒ', 'ἪΙ'), 'ᾓ', 'ἫΙ'), 'ᾔ', 'ἬΙ'), 'ᾕ', 'ἭΙ'), 'ᾖ', 'ἮΙ'), 'ᾗ', 'ἯΙ'), 'ᾘ', 'ἨΙ'), 'ᾙ', 'ἩΙ'), 'ᾚ', 'ἪΙ'), 'ᾛ', 'ἫΙ'), 'ᾜ', 'ἬΙ'), 'ᾝ', 'ἭΙ'), 'ᾞ', 'ἮΙ'), 'ᾟ', 'ἯΙ'), 'ᾠ', 'ὨΙ'), 'ᾡ', 'ὩΙ'), 'ᾢ', 'ὪΙ'), 'ᾣ', 'ὫΙ'), 'ᾤ', 'ὬΙ'), 'ᾥ', 'ὭΙ'), 'ᾦ', 'ὮΙ'), 'ᾧ', 'ὯΙ'), 'ᾨ', 'ὨΙ'), 'ᾩ', 'ὩΙ'), 'ᾪ', 'ὪΙ'), 'ᾫ', 'ὫΙ'), 'ᾬ', 'ὬΙ'), 'ᾭ', 'ὭΙ'), 'ᾮ', 'ὮΙ'), 'ᾯ', 'ὯΙ'), 'ᾲ', 'ᾺΙ'), 'ᾳ', 'ΑΙ'), 'ᾴ', 'ΆΙ'), 'ᾶ', 'Α͂'), 'ᾷ', 'Α͂Ι'), 'ᾼ', 'ΑΙ'), 'ῂ', 'ῊΙ'), 'ῃ', 'ΗΙ'), 'ῄ', 'ΉΙ'), 'ῆ', 'Η͂'), 'ῇ', 'Η͂Ι'), 'ῌ', 'ΗΙ'), 'ῒ', 'Ϊ̀'), 'ΐ', 'Ϊ́'), 'ῖ', 'Ι͂'), 'ῗ', 'Ϊ͂'), 'ῢ', 'Ϋ̀'), 'ΰ', 'Ϋ́'), 'ῤ', 'Ρ̓'), 'ῦ', 'Υ͂'), 'ῧ', 'Ϋ͂'), 'ῲ', 'ῺΙ'), 'ῳ', 'ΩΙ'), 'ῴ', 'ΏΙ'), 'ῶ', 'Ω͂'), 'ῷ', 'Ω͂Ι'), 'ῼ', 'ΩΙ'), 'ﬀ', 'FF'), 'ﬁ', 'FI'), 'ﬂ', 'FL'), 'ﬃ', 'FFI'), 'ﬄ', 'FFL'), 'ﬅ', 'ST'), 'ﬆ', 'ST'), 'ﬓ', 'ՄՆ'), 'ﬔ', 'ՄԵ'), 'ﬕ', 'ՄԻ'), 'ﬖ', 'ՎՆ'), 'ﬗ', 'ՄԽ'
-                    ) COLLATE utf8mb4_uca1400_as_cs
-                  ) AS CHAR
-                ),
-                ''
-              )
-              ELSE '^^'
-            END
-          ) AS `_vf_hub_1`,
-          CASE
-            WHEN ASCII(`f`.`order_no`) > 32
-            THEN FALSE
-            WHEN REGEXP_REPLACE(`f`.`order_no`, '^[\\x00-\\x20]+|[\\x00-\\x20]+\\z', '') <> ''
-            THEN FALSE
-            ELSE TRUE
-          END AS `_vf_hub_1_keyless`,
-          MD5(
-            CASE
-              WHEN OCTET_LENGTH(`f`.`product_code`) = CHAR_LENGTH(`f`.`product_code`)
-              AND ASCII(`f`.`product_code`) > 32
-              AND ASCII(RIGHT(`f`.`product_code`, 1)) > 32
-              THEN UPPER(`f`.`product_code`)
-              WHEN `f`.`product_code` <> ''
-              THEN NULLIF(
-                CAST(
-                  UPPER(
-                    REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(
-                      REGEXP_REPLACE(`f`.`product_code`, '^[\\x00-\\x20]+|[\\x00-\\x20]+\\z', ''),
-                      'ß', 'SS'), 'ŉ', 'ʼN'), 'ǰ', 'J̌'), 'ΐ', 'Ϊ́'), 'ΰ', 'Ϋ́'), 'և', 'ԵՒ'), 'ẖ', 'H̱'), 'ẗ', 'T̈'), 'ẘ', 'W̊'), 'ẙ', 'Y̊'), 'ẚ', 'Aʾ'), 'ὐ', 'Υ̓'), 'ὒ', 'Υ̓̀'), 'ὔ', 'Υ̓́'), 'ὖ', 'Υ̓͂'), 'ᾀ', 'ἈΙ'), 'ᾁ', 'ἉΙ'), 'ᾂ', 'ἊΙ'), 'ᾃ', 'ἋΙ'), 'ᾄ', 'ἌΙ'), 'ᾅ', 'ἍΙ'), 'ᾆ', 'ἎΙ'), 'ᾇ', 'ἏΙ'), 'ᾈ', 'ἈΙ'), 'ᾉ', 'ἉΙ'), 'ᾊ', 'ἊΙ'), 'ᾋ', 'ἋΙ'), 'ᾌ', 'ἌΙ'), 'ᾍ', 'ἍΙ'), 'ᾎ', 'ἎΙ'), 'ᾏ', 'ἏΙ'), 'ᾐ', 'ἨΙ'), 'ᾑ', 'ἩΙ'), 'ᾒ', 'ἪΙ'), 'ᾓ', 'ἫΙ'), 'ᾔ', 'ἬΙ'), 'ᾕ', 'ἭΙ'), 'ᾖ', 'ἮΙ'), 'ᾗ', 'ἯΙ'), 'ᾘ', 'ἨΙ'), 'ᾙ', 'ἩΙ'), 'ᾚ', 'ἪΙ'), 'ᾛ', 'ἫΙ'), 'ᾜ', 'ἬΙ'), 'ᾝ', 'ἭΙ'), 'ᾞ', 'ἮΙ'), 'ᾟ', 'ἯΙ'), 'ᾠ', 'ὨΙ'), 'ᾡ', 'ὩΙ'), 'ᾢ', 'ὪΙ'), 'ᾣ', 'ὫΙ'), 'ᾤ', 'ὬΙ'), 'ᾥ', 'ὭΙ'), 'ᾦ', 'ὮΙ'), 'ᾧ', 'ὯΙ'), 'ᾨ', 'ὨΙ'), 'ᾩ', 'ὩΙ'), 'ᾪ', 'ὪΙ'), 'ᾫ', 'ὫΙ'), 'ᾬ', 'ὬΙ'), 'ᾭ', 'ὭΙ'), 'ᾮ', 'ὮΙ'), 'ᾯ', 'ὯΙ'), 'ᾲ', 'ᾺΙ'), 'ᾳ', 'ΑΙ'), 'ᾴ', 'ΆΙ'), 'ᾶ', 'Α͂'), 'ᾷ', 'Α͂Ι'), 'ᾼ', 'ΑΙ'), 'ῂ', 'ῊΙ'), 'ῃ', 'ΗΙ'), 'ῄ', 'ΉΙ'), 'ῆ', 'Η͂'), 'ῇ', 'Η͂Ι'), 'ῌ', 'ΗΙ'), 'ῒ', 'Ϊ̀'), 'ΐ', 'Ϊ́'), 'ῖ', 'Ι͂'), 'ῗ', 'Ϊ͂'), 'ῢ', 'Ϋ̀'), 'ΰ', 'Ϋ́'), 'ῤ', 'Ρ̓'), 'ῦ', 'Υ͂'), 'ῧ', 'Ϋ͂'), 'ῲ', 'ῺΙ'), 'ῳ', 'ΩΙ'), 'ῴ', 'ΏΙ'), 'ῶ', 'Ω͂'), 'ῷ', 'Ω͂Ι'), 'ῼ', 'ΩΙ'), 'ﬀ', 'FF'), 'ﬁ', 'FI'), 'ﬂ', 'FL'), 'ﬃ', 'FFI'), 'ﬄ', 'FFL'), 'ﬅ', 'ST'), 'ﬆ', 'ST'), 'ﬓ', 'ՄՆ'), 'ﬔ', 'ՄԵ'), 'ﬕ', 'ՄԻ'), 'ﬖ', 'ՎՆ'), 'ﬗ', 'ՄԽ'
-                    ) COLLATE utf8mb4_uca1400_as_cs
-                  ) AS CHAR
-                ),
-                ''
-              )
-              ELSE '^^'
-            END
-          ) AS `_vf_hub_2`,
-          CASE
-            WHEN ASCII(`f`.`product_code`) > 32
-            THEN FALSE
-            WHEN REGEXP_REPLACE(`f`.`product_code`, '^[\\x00-\\x20]+|[\\x00-\\x20]+\\z', '') <> ''
-            THEN FALSE
-            ELSE TRUE
-          END AS `_vf_hub_2_keyless`
-        FROM (
-          SELECT
-            `order_no`,
-            `product_code`,
-            `line_no`,
-            `quantity`,
-            `unit_price`
-          FROM `main`.`feed_order_lines`
-        ) AS `f`
-        WHERE
-          EXISTS(
-            SELECT
-              1
-            FROM (
-              SELECT
-                `k`.*,
-                CRC32(
-                  CONCAT_WS(
-                    '|',
-                    TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`k`.`_vf_key_1`, '.', '0'), ':', '0'), ' ', '0')),
-                    TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`k`.`_vf_key_2`, '.', '0'), ':', '0'), ' ', '0')),
-                    TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`k`.`_vf_key_3`, '.', '0'), ':', '0'), ' ', '0')),
-                    TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`k`.`quantity`, '.', '0'), ':', '0'), ' ', '0')),
-                    TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`k`.`unit_price`, '.', '0'), ':', '0'), ' ', '0'))
-                  )
-                ) AS `_vf_probe`
-              FROM (
-                SELECT
-                  `p`.`_vf_key_1`,
-                  `p`.`_vf_key_2`,
-                  `p`.`_vf_key_3`,
-                  `c`.`quantity`,
-                  `c`.`unit_price`
-                FROM (
-                  SELECT
-                    `p`.`order_line_hk` AS `_vf_hash`,
-                    `h0`.`order_no` AS `_vf_key_1`,
-                    `h1`.`product_code` AS `_vf_key_2`,
-                    `p`.`line_no` AS `_vf_key_3`
-                  FROM `main`.`lnk_order_line` AS `p`
-                  STRAIGHT_JOIN (
-                    SELECT
-                      `h0`.`order_hk`,
-                      `h0`.`order_no`,
-                      CRC32(
-                        CONCAT_WS(
-                          '|',
-                          TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`h0`.`order_hk`, '.', '0'), ':', '0'), ' ', '0'))
-                        )
-                      ) AS `_vf_probe`
-                    FROM `main`.`hub_order` AS `h0`
-                    LIMIT 18446744073709551614
-                  ) AS `h0`
-                    ON `h0`.`_vf_probe` = CRC32(
-                      CONCAT_WS(
-                        '|',
-                        TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`p`.`order_hk`, '.', '0'), ':', '0'), ' ', '0'))
-                      )
-                    )
-                    AND (
-                      `h0`.`order_hk` = `p`.`order_hk`
-                    ) IS TRUE
-                  STRAIGHT_JOIN (
-                    SELECT
-                      `h1`.`product_hk`,
-                      `h1`.`product_code`,
-                      CRC32(
-                        CONCAT_WS(
-                          '|',
-                          TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`h1`.`product_hk`, '.', '0'), ':', '0'), ' ', '0'))
-                        )
-                      ) AS `_vf_probe`
-                    FROM `main`.`hub_product` AS `h1`
-                    LIMIT 18446744073709551614
-                  ) AS `h1`
-                    ON `h1`.`_vf_probe` = CRC32(
-                      CONCAT_WS(
-                        '|',
-                        TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`p`.`product_hk`, '.', '0'), ':', '0'), ' ', '0'))
-                      )
-                    )
-                    AND (
-                      `h1`.`product_hk` = `p`.`product_hk`
-                    ) IS TRUE
-                  WHERE
-                    NOT (
-                      `h0`.`order_hk` IN (CAST('00000000000000000000000000000000' AS CHAR))
-                    )
-                    AND NOT (
-                      `h1`.`product_hk` IN (CAST('00000000000000000000000000000000' AS CHAR))
-                    )
-                ) AS `p`
-                STRAIGHT_JOIN (
-                  SELECT
-                    `c`.*,
-                    CRC32(
-                      CONCAT_WS(
-                        '|',
-                        TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`c`.`_vf_hash`, '.', '0'), ':', '0'), ' ', '0'))
-                      )
-                    ) AS `_vf_probe`
-                  FROM (
-                    SELECT
-                      `s`.`order_line_hk` AS `_vf_hash`,
-                      `s`.`quantity`,
-                      `s`.`unit_price`
-                    FROM `_vf_fetched` AS `s`
-                    WHERE
-                      NOT (
-                        `s`.`load_date` IS NULL
-                      )
-                      AND NOT EXISTS(
-                        SELECT
-                          1
-                        FROM (
-                          SELECT
-                            `n`.*,
-                            CRC32(
-                              CONCAT_WS(
-                                '|',
-                                TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`n`.`_vf_hash`, '.', '0'), ':', '0'), ' ', '0'))
-                              )
-                            ) AS `_vf_probe`
-                          FROM (
-                            SELECT
-                              `order_line_hk` AS `_vf_hash`,
-                              MAX(`load_date`) AS `_vf_at`
-                            FROM `_vf_fetched`
-                            WHERE
-                              `load_date` > (
-                                SELECT
-                                  MIN(`load_date`)
-                                FROM `_vf_fetched`
-                              )
-                            GROUP BY
-                              `order_line_hk`
-                          ) AS `n`
-                          LIMIT 18446744073709551614
-                        ) AS `n`
-                        WHERE
-                          `n`.`_vf_probe` = CRC32(
-                            CONCAT_WS(
-                              '|',
-                              TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`s`.`order_line_hk`, '.', '0'), ':', '0'), ' ', '0'))
-                            )
-                          )
-                          AND (
-                            `s`.`order_line_hk` = `n`.`_vf_hash` AND `s`.`load_date` < `n`.`_vf_at`
-                          ) IS TRUE
-                      )
-                  ) AS `c`
-                  LIMIT 18446744073709551614
-                ) AS `c`
-                  ON `c`.`_vf_probe` = CRC32(
-                    CONCAT_WS(
-                      '|',
-                      TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`p`.`_vf_hash`, '.', '0'), ':', '0'), ' ', '0'))
-                    )
-                  )
-                  AND (
-                    `p`.`_vf_hash` = `c`.`_vf_hash`
-                  ) IS TRUE
-              ) AS `k`
-              LIMIT 18446744073709551614
-            ) AS `k`
-            WHERE
-              `k`.`_vf_probe` = CRC32(
-                CONCAT_WS(
-                  '|',
-                  TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`f`.`order_no`, '.', '0'), ':', '0'), ' ', '0')),
-                  TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`f`.`product_code`, '.', '0'), ':', '0'), ' ', '0')),
-                  TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`f`.`line_no`, '.', '0'), ':', '0'), ' ', '0')),
-                  TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`f`.`quantity`, '.', '0'), ':', '0'), ' ', '0')),
-                  TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(CAST(`f`.`unit_price` AS DECIMAL(11,2)), '.', '0'), ':', '0'), ' ', '0'))
-                )
-              )
-              AND (
-                `f`.`order_no` = `k`.`_vf_key_1`
-                AND `f`.`product_code` = `k`.`_vf_key_2`
-                AND `f`.`line_no` = `k`.`_vf_key_3`
-                AND `f`.`quantity` <=> `k`.`quantity`
-                AND CAST(`f`.`unit_price` AS DECIMAL(11,2)) <=> `k`.`unit_price`
-              ) IS TRUE
-          )
-        LIMIT 18446744073709551614
-      ) AS `f`
-    ) AS `f`
-    LIMIT 18446744073709551614
-  ) AS `f`
-) AS `f`
-WHERE
-  `_vf_hash` IN (
-    SELECT
-      `_vf_hash`
-    FROM `_vf_suspects`
-  );
-
--- Only if this returns a row: SELECT 1 FROM `_vf_batch` LIMIT 1
-CREATE TEMPORARY TABLE `_vf_batch_unknown` AS
-SELECT
-  1 AS `_vf_one`
-FROM `_vf_batch` AS `f`
-WHERE
-  NOT `f`.`_vf_link_keyless`
-  AND CASE
-    WHEN `f`.`_vf_link` IS NULL OR `f`.`_vf_link_keyless`
-    THEN CAST('00000000000000000000000000000000' AS CHAR)
-    ELSE `f`.`_vf_link`
-  END = CAST('00000000000000000000000000000000' AS CHAR);
-
--- Only if this returns a row: SELECT 1 FROM `_vf_batch` LIMIT 1
-CREATE TEMPORARY TABLE `_vf_crowded` AS
-SELECT
-  `f`.*,
-  MAX(CASE WHEN `_vf_tier` = 1 AND `_vf_differs` THEN 1 ELSE 0 END) OVER (PARTITION BY `f`.`_vf_hash`, `f`.`_vf_at`) AS `_vf_undecided`
-FROM (
-  SELECT
-    `f`.*,
-    `f`.`_vf_window_3_0` AS `_vf_rank`,
-    1 AS `_vf_tier`,
-    NOT `f`.`_vf_window_3_1` <=> `f`.`_vf_window_3_2`
-    OR NOT `f`.`_vf_window_3_3` <=> `f`.`_vf_window_3_4` AS `_vf_differs`
-  FROM (
-    SELECT
-      `f`.*,
-      ROW_NUMBER() OVER (
-        PARTITION BY `f`.`_vf_hash`, `f`.`_vf_at`
-        ORDER BY `f`.`quantity` DESC, `f`.`unit_price` DESC, `f`.`order_no` DESC, `f`.`product_code` DESC, `f`.`line_no` DESC
-      ) AS `_vf_window_3_0`,
-      `f`.`quantity` AS `_vf_window_3_1`,
-      FIRST_VALUE(`f`.`quantity`) OVER (
-        PARTITION BY `f`.`_vf_hash`, `f`.`_vf_at`
-        ORDER BY `f`.`quantity` DESC, `f`.`unit_price` DESC, `f`.`order_no` DESC, `f`.`product_code` DESC, `f`.`line_no` DESC
-      ) AS `_vf_window_3_2`,
-      `f`.`unit_price` AS `_vf_window_3_3`,
-      FIRST_VALUE(`f`.`unit_price`) OVER (
-        PARTITION BY `f`.`_vf_hash`, `f`.`_vf_at`
-        ORDER BY `f`.`quantity` DESC, `f`.`unit_price` DESC, `f`.`order_no` DESC, `f`.`product_code` DESC, `f`.`line_no` DESC
-      ) AS `_vf_window_3_4`
-    FROM `_vf_batch` AS `f`
-    WHERE
-      NOT `f`.`_vf_link_keyless`
-      AND `f`.`_vf_hash` IN (
-        SELECT
-          `_vf_mark`
-        FROM (
-          SELECT
-            `f`.`_vf_hash` AS `_vf_mark`
-          FROM `_vf_batch` AS `f`
-        ) AS `v`
-        GROUP BY
-          `_vf_mark`
-        HAVING
-          COUNT(*) > 1
-      )
-  ) AS `f`
-) AS `f`;
-
--- Only if this returns a row: SELECT 1 FROM `_vf_crowded` LIMIT 1
--- Fails if it returns a row: feed 'order_lines' has conflicting rows for one key, and nothing says which is newer
-SELECT
-  *
-FROM (
-  SELECT
-    `f`.`order_no`,
-    `f`.`product_code`,
-    `f`.`line_no`,
-    `f`.`quantity`,
-    `f`.`unit_price`
-  FROM `_vf_crowded` AS `f`
-  WHERE
-    `_vf_undecided` = 1 AND `_vf_tier` = 1
-  LIMIT 18446744073709551614
-) AS `faults`
-LIMIT 5;
-
--- Only if this returns a row: SELECT 1 FROM `_vf_crowded` LIMIT 1
-CREATE TEMPORARY TABLE `_vf_crowded_losers_1` AS
-SELECT
-  1 AS `_vf_one`
-FROM `_vf_crowded`
-WHERE
-  `_vf_differs` AND NOT FALSE;
-
--- Only if this returns a row: SELECT 1 FROM `_vf_batch` LIMIT 1
-CREATE TEMPORARY TABLE `_vf_rejected` AS
-SELECT
-  CAST('NULL key' AS CHAR) AS `reason`,
-  CAST(
-    JSON_OBJECT(
-      'order_no',
-      `_vf_row`.`order_no`,
-      'product_code',
-      `_vf_row`.`product_code`,
-      'line_no',
-      `_vf_row`.`line_no`,
-      'quantity',
-      `_vf_row`.`quantity`,
-      'unit_price',
-      `_vf_row`.`unit_price`
-    ) AS CHAR
-  ) AS `content`
-FROM (
-  SELECT
-    `f`.`order_no`,
-    `f`.`product_code`,
-    `f`.`line_no`,
-    `f`.`quantity`,
-    `f`.`unit_price`
-  FROM `_vf_batch` AS `f`
-  WHERE
-    `f`.`_vf_link_keyless`
-) AS `_vf_row`
-UNION ALL
-SELECT
-  CAST('conflicting duplicate' AS CHAR) AS `reason`,
-  CAST(
-    JSON_OBJECT(
-      'order_no',
-      `_vf_row`.`order_no`,
-      'product_code',
-      `_vf_row`.`product_code`,
-      'line_no',
-      `_vf_row`.`line_no`,
-      'quantity',
-      `_vf_row`.`quantity`,
-      'unit_price',
-      `_vf_row`.`unit_price`
-    ) AS CHAR
-  ) AS `content`
-FROM (
-  SELECT
-    `f`.`order_no`,
-    `f`.`product_code`,
-    `f`.`line_no`,
-    `f`.`quantity`,
-    `f`.`unit_price`
-  FROM `_vf_crowded` AS `f`
-  WHERE
-    FALSE OR (
-      `_vf_differs` AND NOT FALSE
-    )
-) AS `_vf_row`;
-
--- Only if this returns a row: SELECT 1 FROM `_vf_rejected` LIMIT 1
-INSERT INTO `main`.`vaultflow_rejects` (`table_name`, `reason`, `content`, `content_hash`, `load_date`)
-SELECT DISTINCT
-  'sat_order_line' AS `table_name`,
-  `r`.`reason`,
-  `r`.`content`,
-  MD5(`r`.`content`) AS `content_hash`,
-  CAST('2025-02-28 23:00:00' AS DATETIME(6)) AS `load_date`
-FROM `_vf_rejected` AS `r`
-WHERE
-  NOT EXISTS(
-    SELECT
-      1
-    FROM (
-      SELECT
-        `kept`.`table_name`,
-        `kept`.`reason`,
-        `kept`.`content_hash`,
-        CRC32(
-          CONCAT_WS(
-            '|',
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`kept`.`reason`, '.', '0'), ':', '0'), ' ', '0')),
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`kept`.`content_hash`, '.', '0'), ':', '0'), ' ', '0'))
-          )
-        ) AS `_vf_probe`
-      FROM `main`.`vaultflow_rejects` AS `kept`
-      LIMIT 18446744073709551614
-    ) AS `kept`
-    WHERE
-      `kept`.`_vf_probe` = CRC32(
-        CONCAT_WS(
-          '|',
-          TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`r`.`reason`, '.', '0'), ':', '0'), ' ', '0')),
-          TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(MD5(`r`.`content`), '.', '0'), ':', '0'), ' ', '0'))
-        )
-      )
-      AND (
-        `kept`.`table_name` = 'sat_order_line'
-        AND `kept`.`reason` = `r`.`reason`
-        AND `kept`.`content_hash` = MD5(`r`.`content`)
-      ) IS TRUE
-  );
-
--- Only if this returns a row: SELECT 1 FROM `_vf_batch` LIMIT 1
-CREATE TEMPORARY TABLE `_vf_changes` AS
-SELECT
-  *
-FROM (
-  SELECT
-    `e`.*,
-    `e`.`_vf_window_8_0` AS `_vf_newest`,
-    `e`.`_vf_window_8_1` AS `_vf_previous`,
-    `e`.`_vf_window_8_2` AS `_vf_after_end`,
-    NOT `e`.`_vf_window_8_3` <=> `e`.`_vf_window_8_4`
-    OR NOT `e`.`_vf_window_8_5` <=> `e`.`_vf_window_8_6` AS `_vf_differs`
-  FROM (
-    SELECT
-      `e`.*,
-      MAX(CASE WHEN `_vf_incoming` THEN NULL ELSE `_vf_at` END) OVER (PARTITION BY `_vf_hash`) AS `_vf_window_8_0`,
-      LAG(`_vf_at`) OVER (
-        PARTITION BY `_vf_hash`
-        ORDER BY `_vf_at` IS NULL, `_vf_at`, `_vf_incoming` IS NULL, `_vf_incoming`, `quantity` IS NULL, `quantity`, `unit_price` IS NULL, `unit_price`
-      ) AS `_vf_window_8_1`,
-      LAG(`_vf_ended`) OVER (
-        PARTITION BY `_vf_hash`
-        ORDER BY `_vf_at` IS NULL, `_vf_at`, `_vf_incoming` IS NULL, `_vf_incoming`, `quantity` IS NULL, `quantity`, `unit_price` IS NULL, `unit_price`
-      ) AS `_vf_window_8_2`,
-      `quantity` AS `_vf_window_8_3`,
-      LAG(`quantity`) OVER (
-        PARTITION BY `_vf_hash`
-        ORDER BY `_vf_at` IS NULL, `_vf_at`, `_vf_incoming` IS NULL, `_vf_incoming`, `quantity` IS NULL, `quantity`, `unit_price` IS NULL, `unit_price`
-      ) AS `_vf_window_8_4`,
-      `unit_price` AS `_vf_window_8_5`,
-      LAG(`unit_price`) OVER (
-        PARTITION BY `_vf_hash`
-        ORDER BY `_vf_at` IS NULL, `_vf_at`, `_vf_incoming` IS NULL, `_vf_incoming`, `quantity` IS NULL, `quantity`, `unit_price` IS NULL, `unit_price`
-      ) AS `_vf_window_8_6`
-    FROM (
-      SELECT
-        `order_line_hk` AS `_vf_hash`,
-        `load_date` AS `_vf_at`,
-        `quantity`,
-        `unit_price`,
-        `record_source`,
-        FALSE AS `_vf_incoming`,
-        FALSE AS `_vf_ended`
-      FROM `_vf_fetched`
-      UNION ALL
-      SELECT
-        `i`.*,
-        TRUE AS `_vf_incoming`,
-        FALSE AS `_vf_ended`
-      FROM (
-        SELECT
-          `f`.`_vf_hash`,
-          `f`.`_vf_at`,
-          `f`.`quantity`,
-          CAST(`f`.`unit_price` AS DECIMAL(11,2)) AS `unit_price`,
-          CAST('shop.order_lines' AS CHAR) AS `record_source`
-        FROM (
-          SELECT
-            `f`.`order_no`,
-            `f`.`product_code`,
-            `f`.`line_no`,
-            `f`.`quantity`,
-            `f`.`unit_price`,
-            `f`.`_vf_hash`,
-            `f`.`_vf_at`
-          FROM `_vf_batch` AS `f`
-          WHERE
-            NOT `f`.`_vf_link_keyless`
-            AND NOT EXISTS(
-              SELECT
-                1
-              FROM (
-                SELECT
-                  `c`.*,
-                  CRC32(
-                    CONCAT_WS(
-                      '|',
-                      TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`c`.`_vf_hash`, '.', '0'), ':', '0'), ' ', '0'))
-                    )
-                  ) AS `_vf_probe`
-                FROM `_vf_crowded` AS `c`
-                LIMIT 18446744073709551614
-              ) AS `c`
-              WHERE
-                `c`.`_vf_probe` = CRC32(
-                  CONCAT_WS(
-                    '|',
-                    TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`f`.`_vf_hash`, '.', '0'), ':', '0'), ' ', '0'))
-                  )
-                )
-                AND (
-                  `c`.`_vf_hash` = `f`.`_vf_hash`
-                ) IS TRUE
-            )
-          UNION ALL
-          SELECT
-            `f`.`order_no`,
-            `f`.`product_code`,
-            `f`.`line_no`,
-            `f`.`quantity`,
-            `f`.`unit_price`,
-            `f`.`_vf_hash`,
-            `f`.`_vf_at`
-          FROM `_vf_crowded` AS `f`
-          WHERE
-            `_vf_rank` = 1 AND NOT FALSE
-        ) AS `f`
-      ) AS `i`
-    ) AS `e`
-  ) AS `e`
-) AS `e`
-WHERE
-  `_vf_incoming`
-  AND (
-    `_vf_previous` IS NULL
-    OR `_vf_differs`
-    OR (
-      `_vf_after_end` AND `_vf_previous` = `_vf_newest`
-    )
-  );
-
--- Only if this returns a row: SELECT 1 FROM `_vf_changes` LIMIT 1
--- Fails if it returns a row: changed rows are late: they are dated at or before their key's current row
-SELECT
-  *
-FROM (
-  SELECT
-    `c`.`_vf_hash` AS `order_line_hk`,
-    `c`.`_vf_at` AS `dated`,
-    `c`.`_vf_newest` AS `stored up to`
-  FROM `_vf_changes` AS `c`
-  WHERE
-    `c`.`_vf_at` <= `c`.`_vf_newest`
+-- Hash the rows of feed 'order_lines' that differ from their key's current row
+CREATE TEMPORARY TABLE `_vf_differing` AS
+WITH `last_changes` AS (
+  SELECT `order_line_hk` AS _vf_hash, MAX(`load_date`) AS _vf_date FROM `main`.`sat_order_line`
+  WHERE `load_date` > (SELECT MIN(`load_date`) FROM `main`.`sat_order_line`)
+  GROUP BY `order_line_hk`
+),
+`current_rows` AS (
+  SELECT s.`order_line_hk` AS _vf_hash, s.`quantity`, s.`unit_price`
+  FROM `main`.`sat_order_line` AS s
+  WHERE s.`load_date` IS NOT NULL
     AND NOT EXISTS(
-      SELECT
-        1
+      SELECT 1
       FROM (
-        SELECT
-          `s`.*,
-          CRC32(
-            CONCAT_WS(
-              '|',
-              TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`s`.`order_line_hk`, '.', '0'), ':', '0'), ' ', '0')),
-              TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`s`.`load_date`, '.', '0'), ':', '0'), ' ', '0')),
-              TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`s`.`quantity`, '.', '0'), ':', '0'), ' ', '0')),
-              TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`s`.`unit_price`, '.', '0'), ':', '0'), ' ', '0'))
-            )
-          ) AS `_vf_probe`
-        FROM `_vf_fetched` AS `s`
-        LIMIT 18446744073709551614
-      ) AS `s`
-      WHERE
-        `s`.`_vf_probe` = CRC32(
-          CONCAT_WS(
-            '|',
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`c`.`_vf_hash`, '.', '0'), ':', '0'), ' ', '0')),
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`c`.`_vf_newest`, '.', '0'), ':', '0'), ' ', '0')),
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`c`.`quantity`, '.', '0'), ':', '0'), ' ', '0')),
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`c`.`unit_price`, '.', '0'), ':', '0'), ' ', '0'))
-          )
-        )
-        AND (
-          `s`.`order_line_hk` = `c`.`_vf_hash`
-          AND `s`.`load_date` = `c`.`_vf_newest`
-          AND `s`.`quantity` <=> `c`.`quantity`
-          AND `s`.`unit_price` <=> `c`.`unit_price`
-        ) IS TRUE
+        SELECT n.*,
+          CRC32(CONCAT_WS('|',
+            TRIM(TRAILING '0'
+            FROM REPLACE(REPLACE(REPLACE(n._vf_hash, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+        FROM `last_changes` AS n LIMIT 18446744073709551614
+      ) AS n
+      WHERE n._vf_probe = CRC32(CONCAT_WS('|',
+        TRIM(TRAILING '0'
+        FROM REPLACE(REPLACE(REPLACE(s.`order_line_hk`, '.', '0'), ':', '0'), ' ', '0'))))
+        AND (s.`order_line_hk` = n._vf_hash AND s.`load_date` < n._vf_date) IS TRUE
+    )
+),
+`current_by_key` AS (
+  SELECT h1.`order_no` AS _vf_key_1, h2.`product_code` AS _vf_key_2, p.`line_no` AS _vf_key_3,
+    c.`quantity`, c.`unit_price`
+  FROM `main`.`lnk_order_line` AS p
+  STRAIGHT_JOIN (
+    SELECT h1.`order_hk`, h1.`order_no`, h1.`load_date`,
+      CRC32(CONCAT_WS('|',
+        TRIM(TRAILING '0'
+        FROM REPLACE(REPLACE(REPLACE(h1.`order_hk`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+    FROM `main`.`hub_order` AS h1 LIMIT 18446744073709551614
+  ) AS h1
+    ON h1._vf_probe = CRC32(CONCAT_WS('|',
+      TRIM(
+        TRAILING '0' FROM REPLACE(REPLACE(REPLACE(p.`order_hk`, '.', '0'), ':', '0'), ' ', '0'))))
+      AND (h1.`order_hk` = p.`order_hk`) IS TRUE
+  STRAIGHT_JOIN (
+    SELECT h2.`product_hk`, h2.`product_code`, h2.`load_date`,
+      CRC32(CONCAT_WS('|',
+        TRIM(TRAILING '0'
+        FROM REPLACE(
+          REPLACE(REPLACE(h2.`product_hk`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+    FROM `main`.`hub_product` AS h2 LIMIT 18446744073709551614
+  ) AS h2
+    ON h2._vf_probe = CRC32(CONCAT_WS('|',
+      TRIM(
+        TRAILING '0' FROM REPLACE(REPLACE(REPLACE(p.`product_hk`, '.', '0'), ':', '0'), ' ', '0'))))
+      AND (h2.`product_hk` = p.`product_hk`) IS TRUE
+  STRAIGHT_JOIN (
+    SELECT c.*,
+      CRC32(CONCAT_WS('|',
+        TRIM(TRAILING '0'
+        FROM REPLACE(REPLACE(REPLACE(c._vf_hash, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+    FROM `current_rows` AS c LIMIT 18446744073709551614
+  ) AS c
+    ON c._vf_probe = CRC32(CONCAT_WS('|',
+      TRIM(TRAILING '0'
+      FROM REPLACE(REPLACE(REPLACE(p.`order_line_hk`, '.', '0'), ':', '0'), ' ', '0'))))
+      AND (p.`order_line_hk` = c._vf_hash) IS TRUE
+  WHERE h1.`order_hk` NOT IN (CAST('00000000000000000000000000000000' AS CHAR))
+    AND h2.`product_hk` NOT IN (CAST('00000000000000000000000000000000' AS CHAR))
+),
+`hashed_rows` AS (
+  SELECT f.`order_no`, f.`product_code`, f.`line_no`, f.`quantity`, f.`unit_price`,
+    CAST('2025-02-28 23:00:00' AS DATETIME(6)) AS _vf_date,
+    MD5(CASE
+      WHEN OCTET_LENGTH(f.`order_no`) = CHAR_LENGTH(f.`order_no`) AND ASCII(f.`order_no`) > 32
+        AND ASCII(RIGHT(f.`order_no`, 1)) > 32
+        THEN UPPER(f.`order_no`)
+      WHEN f.`order_no` <> ''
+        THEN NULLIF(CAST(UPPER(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(
+          REGEXP_REPLACE(f.`order_no`, '^[\\x00-\\x20]+|[\\x00-\\x20]+\\z', ''), 'ß', 'SS'),
+          'ŉ', 'ʼN'),
+          'ǰ', 'J̌'),
+          'ΐ', 'Ϊ́'),
+          'ΰ', 'Ϋ́'),
+          'և', 'ԵՒ'),
+          'ẖ', 'H̱'),
+          'ẗ', 'T̈'),
+          'ẘ', 'W̊'),
+          'ẙ', 'Y̊'),
+          'ẚ', 'Aʾ'),
+          'ὐ', 'Υ̓'),
+          'ὒ', 'Υ̓̀'),
+          'ὔ', 'Υ̓́'),
+          'ὖ', 'Υ̓͂'),
+          'ᾀ', 'ἈΙ'),
+          'ᾁ', 'ἉΙ'),
+          'ᾂ', 'ἊΙ'),
+          'ᾃ', 'ἋΙ'),
+          'ᾄ', 'ἌΙ'),
+          'ᾅ', 'ἍΙ'),
+          'ᾆ', 'ἎΙ'),
+          'ᾇ', 'ἏΙ'),
+          'ᾈ', 'ἈΙ'),
+          'ᾉ', 'ἉΙ'),
+          'ᾊ', 'ἊΙ'),
+          'ᾋ', 'ἋΙ'),
+          'ᾌ', 'ἌΙ'),
+          'ᾍ', 'ἍΙ'),
+          'ᾎ', 'ἎΙ'),
+          'ᾏ', 'ἏΙ'),
+          'ᾐ', 'ἨΙ'),
+          'ᾑ', 'ἩΙ'),
+          'ᾒ', 'ἪΙ'),
+          'ᾓ', 'ἫΙ'),
+          'ᾔ', 'ἬΙ'),
+          'ᾕ', 'ἭΙ'),
+          'ᾖ', 'ἮΙ'),
+          'ᾗ', 'ἯΙ'),
+          'ᾘ', 'ἨΙ'),
+          'ᾙ', 'ἩΙ'),
+          'ᾚ', 'ἪΙ'),
+          'ᾛ', 'ἫΙ'),
+          'ᾜ', 'ἬΙ'),
+          'ᾝ', 'ἭΙ'),
+          'ᾞ', 'ἮΙ'),
+          'ᾟ', 'ἯΙ'),
+          'ᾠ', 'ὨΙ'),
+          'ᾡ', 'ὩΙ'),
+          'ᾢ', 'ὪΙ'),
+          'ᾣ', 'ὫΙ'),
+          'ᾤ', 'ὬΙ'),
+          'ᾥ', 'ὭΙ'),
+          'ᾦ', 'ὮΙ'),
+          'ᾧ', 'ὯΙ'),
+          'ᾨ', 'ὨΙ'),
+          'ᾩ', 'ὩΙ'),
+          'ᾪ', 'ὪΙ'),
+          'ᾫ', 'ὫΙ'),
+          'ᾬ', 'ὬΙ'),
+          'ᾭ', 'ὭΙ'),
+          'ᾮ', 'ὮΙ'),
+          'ᾯ', 'ὯΙ'),
+          'ᾲ', 'ᾺΙ'),
+          'ᾳ', 'ΑΙ'),
+          'ᾴ', 'ΆΙ'),
+          'ᾶ', 'Α͂'),
+          'ᾷ', 'Α͂Ι'),
+          'ᾼ', 'ΑΙ'),
+          'ῂ', 'ῊΙ'),
+          'ῃ', 'ΗΙ'),
+          'ῄ', 'ΉΙ'),
+          'ῆ', 'Η͂'),
+          'ῇ', 'Η͂Ι'),
+          'ῌ', 'ΗΙ'),
+          'ῒ', 'Ϊ̀'),
+          'ΐ', 'Ϊ́'),
+          'ῖ', 'Ι͂'),
+          'ῗ', 'Ϊ͂'),
+          'ῢ', 'Ϋ̀'),
+          'ΰ', 'Ϋ́'),
+          'ῤ', 'Ρ̓'),
+          'ῦ', 'Υ͂'),
+          'ῧ', 'Ϋ͂'),
+          'ῲ', 'ῺΙ'),
+          'ῳ', 'ΩΙ'),
+          'ῴ', 'ΏΙ'),
+          'ῶ', 'Ω͂'),
+          'ῷ', 'Ω͂Ι'),
+          'ῼ', 'ΩΙ'),
+          'ﬀ', 'FF'),
+          'ﬁ', 'FI'),
+          'ﬂ', 'FL'),
+          'ﬃ', 'FFI'),
+          'ﬄ', 'FFL'),
+          'ﬅ', 'ST'),
+          'ﬆ', 'ST'),
+          'ﬓ', 'ՄՆ'),
+          'ﬔ', 'ՄԵ'),
+          'ﬕ', 'ՄԻ'),
+          'ﬖ', 'ՎՆ'),
+          'ﬗ', 'ՄԽ') COLLATE utf8mb4_uca1400_as_cs) AS CHAR),
+          '')
+      ELSE '^^'
+    END) AS _vf_hub_1,
+    CASE
+      WHEN ASCII(f.`order_no`) > 32 THEN FALSE
+      ELSE COALESCE(REGEXP_REPLACE(f.`order_no`, '^[\\x00-\\x20]+|[\\x00-\\x20]+\\z', ''), '') = ''
+    END AS _vf_hub_1_keyless,
+    MD5(CASE
+      WHEN OCTET_LENGTH(f.`product_code`) = CHAR_LENGTH(f.`product_code`)
+        AND ASCII(f.`product_code`) > 32 AND ASCII(RIGHT(f.`product_code`, 1)) > 32
+        THEN UPPER(f.`product_code`)
+      WHEN f.`product_code` <> ''
+        THEN NULLIF(CAST(UPPER(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(
+          REGEXP_REPLACE(f.`product_code`, '^[\\x00-\\x20]+|[\\x00-\\x20]+\\z', ''), 'ß', 'SS'),
+          'ŉ', 'ʼN'),
+          'ǰ', 'J̌'),
+          'ΐ', 'Ϊ́'),
+          'ΰ', 'Ϋ́'),
+          'և', 'ԵՒ'),
+          'ẖ', 'H̱'),
+          'ẗ', 'T̈'),
+          'ẘ', 'W̊'),
+          'ẙ', 'Y̊'),
+          'ẚ', 'Aʾ'),
+          'ὐ', 'Υ̓'),
+          'ὒ', 'Υ̓̀'),
+          'ὔ', 'Υ̓́'),
+          'ὖ', 'Υ̓͂'),
+          'ᾀ', 'ἈΙ'),
+          'ᾁ', 'ἉΙ'),
+          'ᾂ', 'ἊΙ'),
+          'ᾃ', 'ἋΙ'),
+          'ᾄ', 'ἌΙ'),
+          'ᾅ', 'ἍΙ'),
+          'ᾆ', 'ἎΙ'),
+          'ᾇ', 'ἏΙ'),
+          'ᾈ', 'ἈΙ'),
+          'ᾉ', 'ἉΙ'),
+          'ᾊ', 'ἊΙ'),
+          'ᾋ', 'ἋΙ'),
+          'ᾌ', 'ἌΙ'),
+          'ᾍ', 'ἍΙ'),
+          'ᾎ', 'ἎΙ'),
+          'ᾏ', 'ἏΙ'),
+          'ᾐ', 'ἨΙ'),
+          'ᾑ', 'ἩΙ'),
+          'ᾒ', 'ἪΙ'),
+          'ᾓ', 'ἫΙ'),
+          'ᾔ', 'ἬΙ'),
+          'ᾕ', 'ἭΙ'),
+          'ᾖ', 'ἮΙ'),
+          'ᾗ', 'ἯΙ'),
+          'ᾘ', 'ἨΙ'),
+          'ᾙ', 'ἩΙ'),
+          'ᾚ', 'ἪΙ'),
+          'ᾛ', 'ἫΙ'),
+          'ᾜ', 'ἬΙ'),
+          'ᾝ', 'ἭΙ'),
+          'ᾞ', 'ἮΙ'),
+          'ᾟ', 'ἯΙ'),
+          'ᾠ', 'ὨΙ'),
+          'ᾡ', 'ὩΙ'),
+          'ᾢ', 'ὪΙ'),
+          'ᾣ', 'ὫΙ'),
+          'ᾤ', 'ὬΙ'),
+          'ᾥ', 'ὭΙ'),
+          'ᾦ', 'ὮΙ'),
+          'ᾧ', 'ὯΙ'),
+          'ᾨ', 'ὨΙ'),
+          'ᾩ', 'ὩΙ'),
+          'ᾪ', 'ὪΙ'),
+          'ᾫ', 'ὫΙ'),
+          'ᾬ', 'ὬΙ'),
+          'ᾭ', 'ὭΙ'),
+          'ᾮ', 'ὮΙ'),
+          'ᾯ', 'ὯΙ'),
+          'ᾲ', 'ᾺΙ'),
+          'ᾳ', 'ΑΙ'),
+          'ᾴ', 'ΆΙ'),
+          'ᾶ', 'Α͂'),
+          'ᾷ', 'Α͂Ι'),
+          'ᾼ', 'ΑΙ'),
+          'ῂ', 'ῊΙ'),
+          'ῃ', 'ΗΙ'),
+          'ῄ', 'ΉΙ'),
+          'ῆ', 'Η͂'),
+          'ῇ', 'Η͂Ι'),
+          'ῌ', 'ΗΙ'),
+          'ῒ', 'Ϊ̀'),
+          'ΐ', 'Ϊ́'),
+          'ῖ', 'Ι͂'),
+          'ῗ', 'Ϊ͂'),
+          'ῢ', 'Ϋ̀'),
+          'ΰ', 'Ϋ́'),
+          'ῤ', 'Ρ̓'),
+          'ῦ', 'Υ͂'),
+          'ῧ', 'Ϋ͂'),
+          'ῲ', 'ῺΙ'),
+          'ῳ', 'ΩΙ'),
+          'ῴ', 'ΏΙ'),
+          'ῶ', 'Ω͂'),
+          'ῷ', 'Ω͂Ι'),
+          'ῼ', 'ΩΙ'),
+          'ﬀ', 'FF'),
+          'ﬁ', 'FI'),
+          'ﬂ', 'FL'),
+          'ﬃ', 'FFI'),
+          'ﬄ', 'FFL'),
+          'ﬅ', 'ST'),
+          'ﬆ', 'ST'),
+          'ﬓ', 'ՄՆ'),
+          'ﬔ', 'ՄԵ'),
+          'ﬕ', 'ՄԻ'),
+          'ﬖ', 'ՎՆ'),
+          'ﬗ', 'ՄԽ') COLLATE utf8mb4_uca1400_as_cs) AS CHAR),
+          '')
+      ELSE '^^'
+    END) AS _vf_hub_2,
+    CASE
+      WHEN ASCII(f.`product_code`) > 32 THEN FALSE
+      ELSE COALESCE(
+        REGEXP_REPLACE(f.`product_code`, '^[\\x00-\\x20]+|[\\x00-\\x20]+\\z', ''), '') = ''
+    END AS _vf_hub_2_keyless
+  FROM `main`.`feed_order_lines` AS f
+  WHERE NOT EXISTS(
+    SELECT 1
+    FROM (
+      SELECT k.*,
+        CRC32(CONCAT_WS('|',
+          TRIM(
+            TRAILING '0' FROM REPLACE(REPLACE(REPLACE(k._vf_key_1, '.', '0'), ':', '0'), ' ', '0')),
+          TRIM(
+            TRAILING '0' FROM REPLACE(REPLACE(REPLACE(k._vf_key_2, '.', '0'), ':', '0'), ' ', '0')),
+          TRIM(
+            TRAILING '0' FROM REPLACE(REPLACE(REPLACE(k._vf_key_3, '.', '0'), ':', '0'), ' ', '0')),
+          TRIM(TRAILING '0'
+          FROM REPLACE(REPLACE(REPLACE(k.`quantity`, '.', '0'), ':', '0'), ' ', '0')),
+          TRIM(TRAILING '0'
+          FROM REPLACE(
+            REPLACE(REPLACE(k.`unit_price`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+      FROM `current_by_key` AS k LIMIT 18446744073709551614
+    ) AS k
+    WHERE k._vf_probe = CRC32(CONCAT_WS('|',
+      TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(f.`order_no`, '.', '0'), ':', '0'), ' ', '0')),
+      TRIM(TRAILING '0'
+      FROM REPLACE(REPLACE(REPLACE(f.`product_code`, '.', '0'), ':', '0'), ' ', '0')),
+      TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(f.`line_no`, '.', '0'), ':', '0'), ' ', '0')),
+      TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(f.`quantity`, '.', '0'), ':', '0'), ' ', '0')),
+      TRIM(TRAILING '0'
+      FROM REPLACE(
+        REPLACE(REPLACE(CAST(f.`unit_price` AS DECIMAL(11,2)), '.', '0'), ':', '0'), ' ', '0'))))
+      AND (f.`order_no` = k._vf_key_1 AND f.`product_code` = k._vf_key_2
+        AND f.`line_no` = k._vf_key_3 AND f.`quantity` <=> k.`quantity`
+        AND CAST(f.`unit_price` AS DECIMAL(11,2)) <=> k.`unit_price`) IS TRUE
+  )
+  LIMIT 18446744073709551614
+)
+SELECT f.*,
+  MD5(NULLIF(CONCAT_WS('||', COALESCE(UPPER(f._vf_hub_1), '^^'), COALESCE(UPPER(f._vf_hub_2), '^^'),
+    COALESCE(CAST(f.`line_no` AS CHAR), '^^')),
+    '')) AS _vf_hash
+FROM `hashed_rows` AS f;
+
+-- Fetch the stored rows of those keys (this and the next 1 only if _vf_differing has rows)
+CREATE TEMPORARY TABLE `_vf_stored` AS
+SELECT `order_line_hk`, `load_date`, `quantity`, `unit_price`, `record_source`
+FROM `main`.`sat_order_line` AS s
+WHERE s.`order_line_hk` IN (SELECT _vf_hash FROM `_vf_differing`);
+
+-- Add those keys' unchanged rows, which compete with the changed ones
+CREATE TEMPORARY TABLE `_vf_batch` AS
+WITH `last_changes` AS (
+  SELECT `order_line_hk` AS _vf_hash, MAX(`load_date`) AS _vf_date FROM `_vf_stored`
+  WHERE `load_date` > (SELECT MIN(`load_date`) FROM `_vf_stored`)
+  GROUP BY `order_line_hk`
+),
+`current_rows` AS (
+  SELECT s.`order_line_hk` AS _vf_hash, s.`quantity`, s.`unit_price` FROM `_vf_stored` AS s
+  WHERE s.`load_date` IS NOT NULL
+    AND NOT EXISTS(
+      SELECT 1
+      FROM (
+        SELECT n.*,
+          CRC32(CONCAT_WS('|',
+            TRIM(TRAILING '0'
+            FROM REPLACE(REPLACE(REPLACE(n._vf_hash, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+        FROM `last_changes` AS n LIMIT 18446744073709551614
+      ) AS n
+      WHERE n._vf_probe = CRC32(CONCAT_WS('|',
+        TRIM(TRAILING '0'
+        FROM REPLACE(REPLACE(REPLACE(s.`order_line_hk`, '.', '0'), ':', '0'), ' ', '0'))))
+        AND (s.`order_line_hk` = n._vf_hash AND s.`load_date` < n._vf_date) IS TRUE
+    )
+),
+`current_by_key` AS (
+  SELECT DISTINCT h1.`order_no` AS _vf_key_1, h2.`product_code` AS _vf_key_2,
+    p.`line_no` AS _vf_key_3, c._vf_hash, c.`quantity`, c.`unit_price`
+  FROM `main`.`lnk_order_line` AS p
+  STRAIGHT_JOIN (
+    SELECT h1.`order_hk`, h1.`order_no`, h1.`load_date`,
+      CRC32(CONCAT_WS('|',
+        TRIM(TRAILING '0'
+        FROM REPLACE(REPLACE(REPLACE(h1.`order_hk`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+    FROM `main`.`hub_order` AS h1 LIMIT 18446744073709551614
+  ) AS h1
+    ON h1._vf_probe = CRC32(CONCAT_WS('|',
+      TRIM(
+        TRAILING '0' FROM REPLACE(REPLACE(REPLACE(p.`order_hk`, '.', '0'), ':', '0'), ' ', '0'))))
+      AND (h1.`order_hk` = p.`order_hk`) IS TRUE
+  STRAIGHT_JOIN (
+    SELECT h2.`product_hk`, h2.`product_code`, h2.`load_date`,
+      CRC32(CONCAT_WS('|',
+        TRIM(TRAILING '0'
+        FROM REPLACE(
+          REPLACE(REPLACE(h2.`product_hk`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+    FROM `main`.`hub_product` AS h2 LIMIT 18446744073709551614
+  ) AS h2
+    ON h2._vf_probe = CRC32(CONCAT_WS('|',
+      TRIM(
+        TRAILING '0' FROM REPLACE(REPLACE(REPLACE(p.`product_hk`, '.', '0'), ':', '0'), ' ', '0'))))
+      AND (h2.`product_hk` = p.`product_hk`) IS TRUE
+  STRAIGHT_JOIN (
+    SELECT c.*,
+      CRC32(CONCAT_WS('|',
+        TRIM(TRAILING '0'
+        FROM REPLACE(REPLACE(REPLACE(c._vf_hash, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+    FROM `current_rows` AS c LIMIT 18446744073709551614
+  ) AS c
+    ON c._vf_probe = CRC32(CONCAT_WS('|',
+      TRIM(TRAILING '0'
+      FROM REPLACE(REPLACE(REPLACE(p.`order_line_hk`, '.', '0'), ':', '0'), ' ', '0'))))
+      AND (p.`order_line_hk` = c._vf_hash) IS TRUE
+  WHERE h1.`order_hk` NOT IN (CAST('00000000000000000000000000000000' AS CHAR))
+    AND h2.`product_hk` NOT IN (CAST('00000000000000000000000000000000' AS CHAR))
+)
+SELECT `order_no`, `product_code`, `line_no`, `quantity`, `unit_price`, _vf_date, _vf_hash
+FROM `_vf_differing`
+UNION ALL
+SELECT f.`order_no`, f.`product_code`, f.`line_no`, f.`quantity`, f.`unit_price`,
+  CAST('2025-02-28 23:00:00' AS DATETIME(6)) AS _vf_date, k._vf_hash
+FROM `main`.`feed_order_lines` AS f
+STRAIGHT_JOIN (
+  SELECT k.*,
+    CRC32(CONCAT_WS('|',
+      TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(k._vf_key_1, '.', '0'), ':', '0'), ' ', '0')),
+      TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(k._vf_key_2, '.', '0'), ':', '0'), ' ', '0')),
+      TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(k._vf_key_3, '.', '0'), ':', '0'), ' ', '0')),
+      TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(k.`quantity`, '.', '0'), ':', '0'), ' ', '0')),
+      TRIM(TRAILING '0'
+      FROM REPLACE(REPLACE(REPLACE(k.`unit_price`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+  FROM `current_by_key` AS k LIMIT 18446744073709551614
+) AS k
+  ON k._vf_probe = CRC32(CONCAT_WS('|',
+    TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(f.`order_no`, '.', '0'), ':', '0'), ' ', '0')),
+    TRIM(
+      TRAILING '0' FROM REPLACE(REPLACE(REPLACE(f.`product_code`, '.', '0'), ':', '0'), ' ', '0')),
+    TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(f.`line_no`, '.', '0'), ':', '0'), ' ', '0')),
+    TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(f.`quantity`, '.', '0'), ':', '0'), ' ', '0')),
+    TRIM(TRAILING '0'
+    FROM REPLACE(
+      REPLACE(REPLACE(CAST(f.`unit_price` AS DECIMAL(11,2)), '.', '0'), ':', '0'), ' ', '0'))))
+    AND (f.`order_no` = k._vf_key_1 AND f.`product_code` = k._vf_key_2 AND f.`line_no` = k._vf_key_3
+      AND f.`quantity` <=> k.`quantity`
+      AND CAST(f.`unit_price` AS DECIMAL(11,2)) <=> k.`unit_price`) IS TRUE;
+
+-- Rank the rows of the keys that have several (only if _vf_batch has rows)
+CREATE TEMPORARY TABLE `_vf_duplicated` AS
+WITH `compared` AS (SELECT f._vf_hash AS _vf_fingerprint FROM `_vf_batch` AS f),
+`duplicated_keys` AS (
+  SELECT _vf_fingerprint FROM `compared` AS v GROUP BY _vf_fingerprint HAVING COUNT(*) > 1
+),
+`ranked_rows` AS (
+  SELECT f.*, f._vf_window_4_0 AS _vf_rank, TRUE AS _vf_is_newest,
+    NOT f._vf_window_4_1 <=> f._vf_window_4_2
+      OR NOT f._vf_window_4_3 <=> f._vf_window_4_4 AS _vf_differs_from_winner
+  FROM (
+    SELECT f.*, ROW_NUMBER() OVER w1 AS _vf_window_4_0, f.`quantity` AS _vf_window_4_1,
+      FIRST_VALUE(f.`quantity`) OVER w1 AS _vf_window_4_2, f.`unit_price` AS _vf_window_4_3,
+      FIRST_VALUE(f.`unit_price`) OVER w1 AS _vf_window_4_4
+    FROM `_vf_batch` AS f
+    WHERE f._vf_hash IN (SELECT _vf_fingerprint FROM `duplicated_keys` AS d)
+    WINDOW w1 AS (
+      PARTITION BY f._vf_hash
+      ORDER BY f.`quantity` DESC, f.`unit_price` DESC, f.`order_no` DESC, f.`product_code` DESC,
+        f.`line_no` DESC)
+  ) AS f
+)
+SELECT f.*,
+  MAX(CASE WHEN _vf_is_newest AND _vf_differs_from_winner THEN 1 ELSE 0 END) OVER (
+    PARTITION BY f._vf_hash) AS _vf_undecided
+FROM `ranked_rows` AS f;
+
+-- Refuse different rows for one key, if nothing says which is newer; a row here fails the load
+-- (only if _vf_duplicated has rows)
+WITH `faults` AS (
+  SELECT f.`order_no`, f.`product_code`, f.`line_no`, f.`quantity`, f.`unit_price`
+  FROM `_vf_duplicated` AS f
+  WHERE _vf_undecided = 1 AND _vf_is_newest LIMIT 18446744073709551614
+)
+SELECT * FROM `faults` LIMIT 5;
+
+-- Keep the rows that differ from the one before them (only if _vf_batch has rows)
+CREATE TEMPORARY TABLE `_vf_changes` AS
+WITH `winners` AS (
+  SELECT `order_no`, `product_code`, `line_no`, `quantity`, `unit_price`, _vf_hash, _vf_date
+  FROM `_vf_batch` AS f
+  WHERE NOT EXISTS(
+    SELECT 1
+    FROM (
+      SELECT d.*,
+        CRC32(CONCAT_WS('|',
+          TRIM(TRAILING '0'
+          FROM REPLACE(REPLACE(REPLACE(d._vf_hash, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+      FROM `_vf_duplicated` AS d LIMIT 18446744073709551614
+    ) AS d
+    WHERE d._vf_probe = CRC32(CONCAT_WS('|',
+      TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(f._vf_hash, '.', '0'), ':', '0'), ' ', '0'))))
+      AND (d._vf_hash = f._vf_hash) IS TRUE
+  )
+  UNION ALL
+  SELECT `order_no`, `product_code`, `line_no`, `quantity`, `unit_price`, _vf_hash, _vf_date
+  FROM `_vf_duplicated`
+  WHERE _vf_rank = 1
+),
+`timeline` AS (
+  SELECT `order_line_hk` AS _vf_hash, `load_date` AS _vf_date, `quantity`, `unit_price`,
+    `record_source`, FALSE AS _vf_is_incoming
+  FROM `_vf_stored`
+  UNION ALL
+  SELECT f._vf_hash, f._vf_date, f.`quantity`,
+    CAST(f.`unit_price` AS DECIMAL(11,2)) AS `unit_price`,
+    CAST('shop.order_lines' AS CHAR) AS `record_source`, TRUE AS _vf_is_incoming
+  FROM `winners` AS f
+),
+`compared` AS (
+  SELECT e.*, e._vf_window_7_0 AS _vf_stored_up_to, e._vf_window_7_1 AS _vf_previous_date,
+    NOT e._vf_window_7_2 <=> e._vf_window_7_3
+      OR NOT e._vf_window_7_4 <=> e._vf_window_7_5 AS _vf_differs
+  FROM (
+    SELECT e.*,
+      MAX(CASE WHEN NOT _vf_is_incoming THEN _vf_date END) OVER (
+        PARTITION BY _vf_hash) AS _vf_window_7_0,
+      LAG(_vf_date) OVER w1 AS _vf_window_7_1, `quantity` AS _vf_window_7_2,
+      LAG(`quantity`) OVER w1 AS _vf_window_7_3, `unit_price` AS _vf_window_7_4,
+      LAG(`unit_price`) OVER w1 AS _vf_window_7_5
+    FROM `timeline` AS e
+    WINDOW w1 AS (
+      PARTITION BY _vf_hash
+      ORDER BY _vf_date IS NULL, _vf_date, _vf_is_incoming IS NULL, _vf_is_incoming,
+        `quantity` IS NULL, `quantity`, `unit_price` IS NULL, `unit_price`)
+  ) AS e
+)
+SELECT * FROM `compared` AS e
+WHERE _vf_is_incoming AND (_vf_previous_date IS NULL OR _vf_differs);
+
+-- Refuse late rows; a row here fails the load (this and the next 1 only if _vf_changes has rows)
+WITH `faults` AS (
+  SELECT c._vf_hash AS `order_line_hk`, c._vf_date AS `dated`, c._vf_stored_up_to AS `stored up to`
+  FROM `_vf_changes` AS c
+  WHERE c._vf_date <= c._vf_stored_up_to
+    AND NOT EXISTS(
+      SELECT 1
+      FROM (
+        SELECT s.*,
+          CRC32(CONCAT_WS('|',
+            TRIM(TRAILING '0'
+            FROM REPLACE(REPLACE(REPLACE(s.`order_line_hk`, '.', '0'), ':', '0'), ' ', '0')),
+            TRIM(TRAILING '0'
+            FROM REPLACE(REPLACE(REPLACE(s.`load_date`, '.', '0'), ':', '0'), ' ', '0')),
+            TRIM(TRAILING '0'
+            FROM REPLACE(REPLACE(REPLACE(s.`quantity`, '.', '0'), ':', '0'), ' ', '0')),
+            TRIM(TRAILING '0'
+            FROM REPLACE(
+              REPLACE(REPLACE(s.`unit_price`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+        FROM `_vf_stored` AS s LIMIT 18446744073709551614
+      ) AS s
+      WHERE s._vf_probe = CRC32(CONCAT_WS('|',
+        TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(c._vf_hash, '.', '0'), ':', '0'), ' ', '0')),
+        TRIM(TRAILING '0'
+        FROM REPLACE(REPLACE(REPLACE(c._vf_stored_up_to, '.', '0'), ':', '0'), ' ', '0')),
+        TRIM(
+          TRAILING '0' FROM REPLACE(REPLACE(REPLACE(c.`quantity`, '.', '0'), ':', '0'), ' ', '0')),
+        TRIM(TRAILING '0'
+        FROM REPLACE(REPLACE(REPLACE(c.`unit_price`, '.', '0'), ':', '0'), ' ', '0'))))
+        AND (s.`order_line_hk` = c._vf_hash AND s.`load_date` = c._vf_stored_up_to
+          AND s.`quantity` <=> c.`quantity` AND s.`unit_price` <=> c.`unit_price`) IS TRUE
     )
   LIMIT 18446744073709551614
-) AS `faults`
-LIMIT 5;
+)
+SELECT * FROM `faults` LIMIT 5;
 
--- Only if this returns a row: SELECT 1 FROM `_vf_changes` LIMIT 1
-INSERT INTO `main`.`sat_order_line` (`order_line_hk`, `load_date`, `quantity`, `unit_price`, `record_source`)
-SELECT
-  `c`.`_vf_hash` AS `order_line_hk`,
-  `c`.`_vf_at` AS `load_date`,
-  `c`.`quantity`,
-  `c`.`unit_price`,
-  `c`.`record_source`
-FROM (
-  SELECT
-    *
-  FROM `_vf_changes`
-  WHERE
-    `_vf_newest` IS NULL OR `_vf_at` > `_vf_newest`
-) AS `c`;
+-- Add the changed rows
+INSERT INTO `main`.`sat_order_line` (
+  `order_line_hk`, `load_date`, `quantity`, `unit_price`, `record_source`)
+SELECT c._vf_hash AS `order_line_hk`, c._vf_date AS `load_date`, c.`quantity`, c.`unit_price`,
+  c.`record_source`
+FROM `_vf_changes` AS c
+WHERE _vf_stored_up_to IS NULL OR _vf_date > _vf_stored_up_to;
 
--- Rows read
-SELECT
-  (
-    SELECT
-      COUNT(*)
-    FROM (
-      SELECT
-        `order_no`,
-        `product_code`,
-        `line_no`,
-        `quantity`,
-        `unit_price`
-      FROM `main`.`feed_order_lines`
-    ) AS `f`
-  );
-
+-- Count the rows read
+SELECT COUNT(*) FROM `main`.`feed_order_lines` AS f;
 COMMIT;
 
 -- satellite sat_product, declared at shop/models/shop.hdv:264
-
 BEGIN;
 
-CREATE TEMPORARY TABLE `_vf_suspects` AS
-SELECT
-  `f`.*,
-  CASE
-    WHEN `f`.`_vf_hub_1` IS NULL OR `f`.`_vf_hub_1_keyless`
-    THEN CAST('00000000000000000000000000000000' AS CHAR)
-    ELSE `f`.`_vf_hub_1`
-  END AS `_vf_hash`,
-  CAST('2025-02-28 23:00:00' AS DATETIME(6)) AS `_vf_at`
-FROM (
-  SELECT
-    `f`.`product_code`,
-    `f`.`product_name`,
-    `f`.`category`,
-    `f`.`list_price`,
-    `f`.`_vf_file_order`,
-    MD5(
-      CASE
-        WHEN OCTET_LENGTH(`f`.`product_code`) = CHAR_LENGTH(`f`.`product_code`)
-        AND ASCII(`f`.`product_code`) > 32
-        AND ASCII(RIGHT(`f`.`product_code`, 1)) > 32
-        THEN UPPER(`f`.`product_code`)
-        WHEN `f`.`product_code` <> ''
-        THEN NULLIF(
-          CAST(
-            UPPER(
-              REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(
-                REGEXP_REPLACE(`f`.`product_code`, '^[\\x00-\\x20]+|[\\x00-\\x20]+\\z', ''),
-                'ß', 'SS'), 'ŉ', 'ʼN'), 'ǰ', 'J̌'), 'ΐ', 'Ϊ́'), 'ΰ', 'Ϋ́'), 'և', 'ԵՒ'), 'ẖ', 'H̱'), 'ẗ', 'T̈'), 'ẘ', 'W̊'), 'ẙ', 'Y̊'), 'ẚ', 'Aʾ'), 'ὐ', 'Υ̓'), 'ὒ', 'Υ̓̀'), 'ὔ', 'Υ̓́'), 'ὖ', 'Υ̓͂'), 'ᾀ', 'ἈΙ'), 'ᾁ', 'ἉΙ'), 'ᾂ', 'ἊΙ'), 'ᾃ', 'ἋΙ'), 'ᾄ', 'ἌΙ'), 'ᾅ', 'ἍΙ'), 'ᾆ', 'ἎΙ'), 'ᾇ', 'ἏΙ'), 'ᾈ', 'ἈΙ'), 'ᾉ', 'ἉΙ'), 'ᾊ', 'ἊΙ'), 'ᾋ', 'ἋΙ'), 'ᾌ', 'ἌΙ'), 'ᾍ', 'ἍΙ'), 'ᾎ', 'ἎΙ'), 'ᾏ', 'ἏΙ'), 'ᾐ', 'ἨΙ'), 'ᾑ', 'ἩΙ'), 'ᾒ', 'ἪΙ'), 'ᾓ', 'ἫΙ'), 'ᾔ', 'ἬΙ'), 'ᾕ', 'ἭΙ'), 'ᾖ', 'ἮΙ'), 'ᾗ', 'ἯΙ'), 'ᾘ', 'ἨΙ'), 'ᾙ', 'ἩΙ'), 'ᾚ', 'ἪΙ'), 'ᾛ', 'ἫΙ'), 'ᾜ', 'ἬΙ'), 'ᾝ', 'ἭΙ'), 'ᾞ', 'ἮΙ'), 'ᾟ', 'ἯΙ'), 'ᾠ', 'ὨΙ'), 'ᾡ', 'ὩΙ'), 'ᾢ', 'ὪΙ'), 'ᾣ', 'ὫΙ'), 'ᾤ', 'ὬΙ'), 'ᾥ', 'ὭΙ'), 'ᾦ', 'ὮΙ'), 'ᾧ', 'ὯΙ'), 'ᾨ', 'ὨΙ'), 'ᾩ', 'ὩΙ'), 'ᾪ', 'ὪΙ'), 'ᾫ', 'ὫΙ'), 'ᾬ', 'ὬΙ'), 'ᾭ', 'ὭΙ'), 'ᾮ', 'ὮΙ'), 'ᾯ', 'ὯΙ'), 'ᾲ', 'ᾺΙ'), 'ᾳ', 'ΑΙ'), 'ᾴ', 'ΆΙ'), 'ᾶ', 'Α͂'), 'ᾷ', 'Α͂Ι'), 'ᾼ', 'ΑΙ'), 'ῂ', 'ῊΙ'), 'ῃ', 'ΗΙ'), 'ῄ', 'ΉΙ'), 'ῆ', 'Η͂'), 'ῇ', 'Η͂Ι'), 'ῌ', 'ΗΙ'), 'ῒ', 'Ϊ̀'), 'ΐ', 'Ϊ́'), 'ῖ', 'Ι͂'), 'ῗ', 'Ϊ͂'), 'ῢ', 'Ϋ̀'), 'ΰ', 'Ϋ́'), 'ῤ', 'Ρ̓'), 'ῦ', 'Υ͂'), 'ῧ', 'Ϋ͂'), 'ῲ', 'ῺΙ'), 'ῳ', 'ΩΙ'), 'ῴ', 'ΏΙ'), 'ῶ', 'Ω͂'), 'ῷ', 'Ω͂Ι'), 'ῼ', 'ΩΙ'), 'ﬀ', 'FF'), 'ﬁ', 'FI'), 'ﬂ', 'FL'), 'ﬃ', 'FFI'), 'ﬄ', 'FFL'), 'ﬅ', 'ST'), 'ﬆ', 'ST'), 'ﬓ', 'ՄՆ'), 'ﬔ', 'ՄԵ'), 'ﬕ', 'ՄԻ'), 'ﬖ', 'ՎՆ'), 'ﬗ', 'ՄԽ'
-              ) COLLATE utf8mb4_uca1400_as_cs
-            ) AS CHAR
-          ),
-          ''
-        )
-        ELSE '^^'
-      END
-    ) AS `_vf_hub_1`,
-    CASE
-      WHEN ASCII(`f`.`product_code`) > 32
-      THEN FALSE
-      WHEN REGEXP_REPLACE(`f`.`product_code`, '^[\\x00-\\x20]+|[\\x00-\\x20]+\\z', '') <> ''
-      THEN FALSE
-      ELSE TRUE
-    END AS `_vf_hub_1_keyless`
-  FROM (
-    SELECT
-      `product_code`,
-      `product_name`,
-      `category`,
-      `list_price`,
-      `_vf_file_order`
-    FROM `main`.`feed_products`
-  ) AS `f`
-  WHERE
-    NOT EXISTS(
-      SELECT
-        1
-      FROM (
-        SELECT
-          `k`.*,
-          CRC32(
-            CONCAT_WS(
-              '|',
-              TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`k`.`_vf_key_1`, '.', '0'), ':', '0'), ' ', '0')),
-              TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`k`.`product_name`, '.', '0'), ':', '0'), ' ', '0')),
-              TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`k`.`category`, '.', '0'), ':', '0'), ' ', '0')),
-              TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`k`.`list_price`, '.', '0'), ':', '0'), ' ', '0'))
-            )
-          ) AS `_vf_probe`
-        FROM (
-          SELECT
-            `p`.`_vf_key_1`,
-            `c`.`product_name`,
-            `c`.`category`,
-            `c`.`list_price`
-          FROM (
-            SELECT
-              `p`.`product_hk` AS `_vf_hash`,
-              `p`.`product_code` AS `_vf_key_1`
-            FROM `main`.`hub_product` AS `p`
-            WHERE
-              NOT (
-                `p`.`product_hk` IN (CAST('00000000000000000000000000000000' AS CHAR))
-              )
-          ) AS `p`
-          STRAIGHT_JOIN (
-            SELECT
-              `c`.*,
-              CRC32(
-                CONCAT_WS(
-                  '|',
-                  TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`c`.`_vf_hash`, '.', '0'), ':', '0'), ' ', '0'))
-                )
-              ) AS `_vf_probe`
-            FROM (
-              SELECT
-                `s`.`product_hk` AS `_vf_hash`,
-                `s`.`product_name`,
-                `s`.`category`,
-                `s`.`list_price`
-              FROM `main`.`sat_product` AS `s`
-              WHERE
-                NOT (
-                  `s`.`load_date` IS NULL
-                )
-                AND NOT EXISTS(
-                  SELECT
-                    1
-                  FROM (
-                    SELECT
-                      `n`.*,
-                      CRC32(
-                        CONCAT_WS(
-                          '|',
-                          TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`n`.`_vf_hash`, '.', '0'), ':', '0'), ' ', '0'))
-                        )
-                      ) AS `_vf_probe`
-                    FROM (
-                      SELECT
-                        `product_hk` AS `_vf_hash`,
-                        MAX(`load_date`) AS `_vf_at`
-                      FROM `main`.`sat_product`
-                      WHERE
-                        `load_date` > (
-                          SELECT
-                            MIN(`load_date`)
-                          FROM `main`.`sat_product`
-                        )
-                      GROUP BY
-                        `product_hk`
-                    ) AS `n`
-                    LIMIT 18446744073709551614
-                  ) AS `n`
-                  WHERE
-                    `n`.`_vf_probe` = CRC32(
-                      CONCAT_WS(
-                        '|',
-                        TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`s`.`product_hk`, '.', '0'), ':', '0'), ' ', '0'))
-                      )
-                    )
-                    AND (
-                      `s`.`product_hk` = `n`.`_vf_hash` AND `s`.`load_date` < `n`.`_vf_at`
-                    ) IS TRUE
-                )
-            ) AS `c`
-            LIMIT 18446744073709551614
-          ) AS `c`
-            ON `c`.`_vf_probe` = CRC32(
-              CONCAT_WS(
-                '|',
-                TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`p`.`_vf_hash`, '.', '0'), ':', '0'), ' ', '0'))
-              )
-            )
-            AND (
-              `p`.`_vf_hash` = `c`.`_vf_hash`
-            ) IS TRUE
-        ) AS `k`
-        LIMIT 18446744073709551614
-      ) AS `k`
-      WHERE
-        `k`.`_vf_probe` = CRC32(
-          CONCAT_WS(
-            '|',
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`f`.`product_code`, '.', '0'), ':', '0'), ' ', '0')),
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`f`.`product_name`, '.', '0'), ':', '0'), ' ', '0')),
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`f`.`category`, '.', '0'), ':', '0'), ' ', '0')),
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(
-              CASE
-                WHEN NOT (
-                  CAST(`f`.`list_price` AS DECIMAL(11,2)) = `f`.`list_price`
-                )
-                THEN CAST(
-                  EXP(
-                    1000 + CHAR_LENGTH(
-                      (
-                        @vaultflow_failure := CONCAT(
-                          CONCAT(
-                            '<vaultflow>',
-                            (
-                              CONCAT(
-                                CONCAT(
-                                  'field ''list_price'' of feed ''products'' holds ''',
-                                  LEFT(CAST(`f`.`list_price` AS CHAR), 200)
-                                ),
-                                ''', which does not fit the type decimal(11,2)\nCorrect the value, or give the model a type that holds it.'
-                              )
-                            )
-                          ),
-                          '<vaultflow>'
-                        )
-                      )
-                    )
-                  ) AS DECIMAL(11,2)
-                )
-                ELSE CAST(`f`.`list_price` AS DECIMAL(11,2))
-              END,
-              '.', '0'), ':', '0'), ' ', '0'
-            ))
-          )
-        )
-        AND (
-          `f`.`product_code` = `k`.`_vf_key_1`
-          AND `f`.`product_name` <=> `k`.`product_name`
-          AND `f`.`category` <=> `k`.`category`
-          AND CASE
-            WHEN NOT (
-              CAST(`f`.`list_price` AS DECIMAL(11,2)) = `f`.`list_price`
-            )
-            THEN CAST(
-              EXP(
-                1000 + CHAR_LENGTH(
-                  (
-                    @vaultflow_failure := CONCAT(
-                      CONCAT(
-                        '<vaultflow>',
-                        (
-                          CONCAT(
-                            CONCAT(
-                              'field ''list_price'' of feed ''products'' holds ''',
-                              LEFT(CAST(`f`.`list_price` AS CHAR), 200)
-                            ),
-                            ''', which does not fit the type decimal(11,2)\nCorrect the value, or give the model a type that holds it.'
-                          )
-                        )
-                      ),
-                      '<vaultflow>'
-                    )
-                  )
-                )
-              ) AS DECIMAL(11,2)
-            )
-            ELSE CAST(`f`.`list_price` AS DECIMAL(11,2))
-          END <=> `k`.`list_price`
-        ) IS TRUE
-    )
-  LIMIT 18446744073709551614
-) AS `f`;
-
--- Only if this returns a row: SELECT 1 FROM `_vf_suspects` LIMIT 1
-CREATE TEMPORARY TABLE `_vf_fetched` AS
-SELECT
-  `s`.`product_hk`,
-  `s`.`load_date`,
-  `s`.`product_name`,
-  `s`.`category`,
-  `s`.`list_price`,
-  `s`.`record_source`
-FROM `main`.`sat_product` AS `s`
-WHERE
-  `s`.`product_hk` IN (
-    SELECT
-      `_vf_hash`
-    FROM `_vf_suspects`
-  );
-
--- Only if this returns a row: SELECT 1 FROM `_vf_suspects` LIMIT 1
-CREATE TEMPORARY TABLE `_vf_batch` AS
-SELECT
-  *
-FROM `_vf_suspects`
-UNION ALL
-SELECT
-  *
-FROM (
-  SELECT
-    `f`.*,
-    CASE
-      WHEN `f`.`_vf_hub_1` IS NULL OR `f`.`_vf_hub_1_keyless`
-      THEN CAST('00000000000000000000000000000000' AS CHAR)
-      ELSE `f`.`_vf_hub_1`
-    END AS `_vf_hash`,
-    CAST('2025-02-28 23:00:00' AS DATETIME(6)) AS `_vf_at`
-  FROM (
-    SELECT
-      `f`.`product_code`,
-      `f`.`product_name`,
-      `f`.`category`,
-      `f`.`list_price`,
-      `f`.`_vf_file_order`,
-      MD5(
-        CASE
-          WHEN OCTET_LENGTH(`f`.`product_code`) = CHAR_LENGTH(`f`.`product_code`)
-          AND ASCII(`f`.`product_code`) > 32
-          AND ASCII(RIGHT(`f`.`product_code`, 1)) > 32
-          THEN UPPER(`f`.`product_code`)
-          WHEN `f`.`product_code` <> ''
-          THEN NULLIF(
-            CAST(
-              UPPER(
-                REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(
-                  REGEXP_REPLACE(`f`.`product_code`, '^[\\x00-\\x20]+|[\\x00-\\x20]+\\z', ''),
-                  'ß', 'SS'), 'ŉ', 'ʼN'), 'ǰ', 'J̌'), 'ΐ', 'Ϊ́'), 'ΰ', 'Ϋ́'), 'և', 'ԵՒ'), 'ẖ', 'H̱'), 'ẗ', 'T̈'), 'ẘ', 'W̊'), 'ẙ', 'Y̊'), 'ẚ', 'Aʾ'), 'ὐ', 'Υ̓'), 'ὒ', 'Υ̓̀'), 'ὔ', 'Υ̓́'), 'ὖ', 'Υ̓͂'), 'ᾀ', 'ἈΙ'), 'ᾁ', 'ἉΙ'), 'ᾂ', 'ἊΙ'), 'ᾃ', 'ἋΙ'), 'ᾄ', 'ἌΙ'), 'ᾅ', 'ἍΙ'), 'ᾆ', 'ἎΙ'), 'ᾇ', 'ἏΙ'), 'ᾈ', 'ἈΙ'), 'ᾉ', 'ἉΙ'), 'ᾊ', 'ἊΙ'), 'ᾋ', 'ἋΙ'), 'ᾌ', 'ἌΙ'), 'ᾍ', 'ἍΙ'), 'ᾎ', 'ἎΙ'), 'ᾏ', 'ἏΙ'), 'ᾐ', 'ἨΙ'), 'ᾑ', 'ἩΙ'), 'ᾒ', 'ἪΙ'), 'ᾓ', 'ἫΙ'), 'ᾔ', 'ἬΙ'), 'ᾕ', 'ἭΙ'), 'ᾖ', 'ἮΙ'), 'ᾗ', 'ἯΙ'), 'ᾘ', 'ἨΙ'), 'ᾙ', 'ἩΙ'), 'ᾚ', 'ἪΙ'), 'ᾛ', 'ἫΙ'), 'ᾜ', 'ἬΙ'), 'ᾝ', 'ἭΙ'), 'ᾞ', 'ἮΙ'), 'ᾟ', 'ἯΙ'), 'ᾠ', 'ὨΙ'), 'ᾡ', 'ὩΙ'), 'ᾢ', 'ὪΙ'), 'ᾣ', 'ὫΙ'), 'ᾤ', 'ὬΙ'), 'ᾥ', 'ὭΙ'), 'ᾦ', 'ὮΙ'), 'ᾧ', 'ὯΙ'), 'ᾨ', 'ὨΙ'), 'ᾩ', 'ὩΙ'), 'ᾪ', 'ὪΙ'), 'ᾫ', 'ὫΙ'), 'ᾬ', 'ὬΙ'), 'ᾭ', 'ὭΙ'), 'ᾮ', 'ὮΙ'), 'ᾯ', 'ὯΙ'), 'ᾲ', 'ᾺΙ'), 'ᾳ', 'ΑΙ'), 'ᾴ', 'ΆΙ'), 'ᾶ', 'Α͂'), 'ᾷ', 'Α͂Ι'), 'ᾼ', 'ΑΙ'), 'ῂ', 'ῊΙ'), 'ῃ', 'ΗΙ'), 'ῄ', 'ΉΙ'), 'ῆ', 'Η͂'), 'ῇ', 'Η͂Ι'), 'ῌ', 'ΗΙ'), 'ῒ', 'Ϊ̀'), 'ΐ', 'Ϊ́'), 'ῖ', 'Ι͂'), 'ῗ', 'Ϊ͂'), 'ῢ', 'Ϋ̀'), 'ΰ', 'Ϋ́'), 'ῤ', 'Ρ̓'), 'ῦ', 'Υ͂'), 'ῧ', 'Ϋ͂'), 'ῲ', 'ῺΙ'), 'ῳ', 'ΩΙ'), 'ῴ', 'ΏΙ'), 'ῶ', 'Ω͂'), 'ῷ', 'Ω͂Ι'), 'ῼ', 'ΩΙ'), 'ﬀ', 'FF'), 'ﬁ', 'FI'), 'ﬂ', 'FL'), 'ﬃ', 'FFI'), 'ﬄ', 'FFL'), 'ﬅ', 'ST'), 'ﬆ', 'ST'), 'ﬓ', 'ՄՆ'), 'ﬔ', 'ՄԵ'), 'ﬕ', 'ՄԻ'), 'ﬖ', 'ՎՆ'), 'ﬗ', 'ՄԽ'
-                ) COLLATE utf8mb4_uca1400_as_cs
-              ) AS CHAR
-            ),
-            ''
-          )
-          ELSE '^^'
-        END
-      ) AS `_vf_hub_1`,
-      CASE
-        WHEN ASCII(`f`.`product_code`) > 32
-        THEN FALSE
-        WHEN REGEXP_REPLACE(`f`.`product_code`, '^[\\x00-\\x20]+|[\\x00-\\x20]+\\z', '') <> ''
-        THEN FALSE
-        ELSE TRUE
-      END AS `_vf_hub_1_keyless`
-    FROM (
-      SELECT
-        `product_code`,
-        `product_name`,
-        `category`,
-        `list_price`,
-        `_vf_file_order`
-      FROM `main`.`feed_products`
-    ) AS `f`
-    WHERE
-      EXISTS(
-        SELECT
-          1
-        FROM (
-          SELECT
-            `k`.*,
-            CRC32(
-              CONCAT_WS(
-                '|',
-                TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`k`.`_vf_key_1`, '.', '0'), ':', '0'), ' ', '0')),
-                TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`k`.`product_name`, '.', '0'), ':', '0'), ' ', '0')),
-                TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`k`.`category`, '.', '0'), ':', '0'), ' ', '0')),
-                TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`k`.`list_price`, '.', '0'), ':', '0'), ' ', '0'))
-              )
-            ) AS `_vf_probe`
-          FROM (
-            SELECT
-              `p`.`_vf_key_1`,
-              `c`.`product_name`,
-              `c`.`category`,
-              `c`.`list_price`
-            FROM (
-              SELECT
-                `p`.`product_hk` AS `_vf_hash`,
-                `p`.`product_code` AS `_vf_key_1`
-              FROM `main`.`hub_product` AS `p`
-              WHERE
-                NOT (
-                  `p`.`product_hk` IN (CAST('00000000000000000000000000000000' AS CHAR))
-                )
-            ) AS `p`
-            STRAIGHT_JOIN (
-              SELECT
-                `c`.*,
-                CRC32(
-                  CONCAT_WS(
-                    '|',
-                    TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`c`.`_vf_hash`, '.', '0'), ':', '0'), ' ', '0'))
-                  )
-                ) AS `_vf_probe`
-              FROM (
-                SELECT
-                  `s`.`product_hk` AS `_vf_hash`,
-                  `s`.`product_name`,
-                  `s`.`category`,
-                  `s`.`list_price`
-                FROM `_vf_fetched` AS `s`
-                WHERE
-                  NOT (
-                    `s`.`load_date` IS NULL
-                  )
-                  AND NOT EXISTS(
-                    SELECT
-                      1
-                    FROM (
-                      SELECT
-                        `n`.*,
-                        CRC32(
-                          CONCAT_WS(
-                            '|',
-                            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`n`.`_vf_hash`, '.', '0'), ':', '0'), ' ', '0'))
-                          )
-                        ) AS `_vf_probe`
-                      FROM (
-                        SELECT
-                          `product_hk` AS `_vf_hash`,
-                          MAX(`load_date`) AS `_vf_at`
-                        FROM `_vf_fetched`
-                        WHERE
-                          `load_date` > (
-                            SELECT
-                              MIN(`load_date`)
-                            FROM `_vf_fetched`
-                          )
-                        GROUP BY
-                          `product_hk`
-                      ) AS `n`
-                      LIMIT 18446744073709551614
-                    ) AS `n`
-                    WHERE
-                      `n`.`_vf_probe` = CRC32(
-                        CONCAT_WS(
-                          '|',
-                          TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`s`.`product_hk`, '.', '0'), ':', '0'), ' ', '0'))
-                        )
-                      )
-                      AND (
-                        `s`.`product_hk` = `n`.`_vf_hash` AND `s`.`load_date` < `n`.`_vf_at`
-                      ) IS TRUE
-                  )
-              ) AS `c`
-              LIMIT 18446744073709551614
-            ) AS `c`
-              ON `c`.`_vf_probe` = CRC32(
-                CONCAT_WS(
-                  '|',
-                  TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`p`.`_vf_hash`, '.', '0'), ':', '0'), ' ', '0'))
-                )
-              )
-              AND (
-                `p`.`_vf_hash` = `c`.`_vf_hash`
-              ) IS TRUE
-          ) AS `k`
-          LIMIT 18446744073709551614
-        ) AS `k`
-        WHERE
-          `k`.`_vf_probe` = CRC32(
-            CONCAT_WS(
-              '|',
-              TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`f`.`product_code`, '.', '0'), ':', '0'), ' ', '0')),
-              TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`f`.`product_name`, '.', '0'), ':', '0'), ' ', '0')),
-              TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`f`.`category`, '.', '0'), ':', '0'), ' ', '0')),
-              TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(
-                CASE
-                  WHEN NOT (
-                    CAST(`f`.`list_price` AS DECIMAL(11,2)) = `f`.`list_price`
-                  )
-                  THEN CAST(
-                    EXP(
-                      1000 + CHAR_LENGTH(
-                        (
-                          @vaultflow_failure := CONCAT(
-                            CONCAT(
-                              '<vaultflow>',
-                              (
-                                CONCAT(
-                                  CONCAT(
-                                    'field ''list_price'' of feed ''products'' holds ''',
-                                    LEFT(CAST(`f`.`list_price` AS CHAR), 200)
-                                  ),
-                                  ''', which does not fit the type decimal(11,2)\nCorrect the value, or give the model a type that holds it.'
-                                )
-                              )
-                            ),
-                            '<vaultflow>'
-                          )
-                        )
-                      )
-                    ) AS DECIMAL(11,2)
-                  )
-                  ELSE CAST(`f`.`list_price` AS DECIMAL(11,2))
-                END,
-                '.', '0'), ':', '0'), ' ', '0'
-              ))
-            )
-          )
-          AND (
-            `f`.`product_code` = `k`.`_vf_key_1`
-            AND `f`.`product_name` <=> `k`.`product_name`
-            AND `f`.`category` <=> `k`.`category`
-            AND CASE
-              WHEN NOT (
-                CAST(`f`.`list_price` AS DECIMAL(11,2)) = `f`.`list_price`
-              )
-              THEN CAST(
-                EXP(
-                  1000 + CHAR_LENGTH(
-                    (
-                      @vaultflow_failure := CONCAT(
-                        CONCAT(
-                          '<vaultflow>',
-                          (
-                            CONCAT(
-                              CONCAT(
-                                'field ''list_price'' of feed ''products'' holds ''',
-                                LEFT(CAST(`f`.`list_price` AS CHAR), 200)
-                              ),
-                              ''', which does not fit the type decimal(11,2)\nCorrect the value, or give the model a type that holds it.'
-                            )
-                          )
-                        ),
-                        '<vaultflow>'
-                      )
-                    )
-                  )
-                ) AS DECIMAL(11,2)
-              )
-              ELSE CAST(`f`.`list_price` AS DECIMAL(11,2))
-            END <=> `k`.`list_price`
-          ) IS TRUE
-      )
-    LIMIT 18446744073709551614
-  ) AS `f`
-) AS `f`
-WHERE
-  `_vf_hash` IN (
-    SELECT
-      `_vf_hash`
-    FROM `_vf_suspects`
-  );
-
--- Only if this returns a row: SELECT 1 FROM `_vf_batch` LIMIT 1
-CREATE TEMPORARY TABLE `_vf_batch_unknown` AS
-SELECT
-  1 AS `_vf_one`
-FROM `_vf_batch` AS `f`
-WHERE
-  NOT `f`.`_vf_hub_1_keyless`
-  AND CASE
-    WHEN `f`.`_vf_hub_1` IS NULL OR `f`.`_vf_hub_1_keyless`
-    THEN CAST('00000000000000000000000000000000' AS CHAR)
-    ELSE `f`.`_vf_hub_1`
-  END = CAST('00000000000000000000000000000000' AS CHAR);
-
--- Only if this returns a row: SELECT 1 FROM `_vf_batch` LIMIT 1
-CREATE TEMPORARY TABLE `_vf_crowded` AS
-SELECT
-  `f`.*,
-  MAX(CASE WHEN `_vf_tier` = 1 AND `_vf_differs` THEN 1 ELSE 0 END) OVER (PARTITION BY `f`.`_vf_hash`, `f`.`_vf_at`) AS `_vf_undecided`
-FROM (
-  SELECT
-    `f`.*,
-    `f`.`_vf_window_3_0` AS `_vf_rank`,
-    `f`.`_vf_window_3_1` AS `_vf_tier`,
-    NOT `f`.`_vf_window_3_2` <=> `f`.`_vf_window_3_3`
-    OR NOT `f`.`_vf_window_3_4` <=> `f`.`_vf_window_3_5`
-    OR NOT `f`.`_vf_window_3_6` <=> `f`.`_vf_window_3_7` AS `_vf_differs`
-  FROM (
-    SELECT
-      `f`.*,
-      ROW_NUMBER() OVER (
-        PARTITION BY `f`.`_vf_hash`, `f`.`_vf_at`
-        ORDER BY `f`.`_vf_file_order` DESC, `f`.`product_name` DESC, `f`.`category` DESC, `f`.`list_price` DESC, `f`.`product_code` DESC
-      ) AS `_vf_window_3_0`,
-      RANK() OVER (PARTITION BY `f`.`_vf_hash`, `f`.`_vf_at` ORDER BY `f`.`_vf_file_order` DESC) AS `_vf_window_3_1`,
-      `f`.`product_name` AS `_vf_window_3_2`,
-      FIRST_VALUE(`f`.`product_name`) OVER (
-        PARTITION BY `f`.`_vf_hash`, `f`.`_vf_at`
-        ORDER BY `f`.`_vf_file_order` DESC, `f`.`product_name` DESC, `f`.`category` DESC, `f`.`list_price` DESC, `f`.`product_code` DESC
-      ) AS `_vf_window_3_3`,
-      `f`.`category` AS `_vf_window_3_4`,
-      FIRST_VALUE(`f`.`category`) OVER (
-        PARTITION BY `f`.`_vf_hash`, `f`.`_vf_at`
-        ORDER BY `f`.`_vf_file_order` DESC, `f`.`product_name` DESC, `f`.`category` DESC, `f`.`list_price` DESC, `f`.`product_code` DESC
-      ) AS `_vf_window_3_5`,
-      `f`.`list_price` AS `_vf_window_3_6`,
-      FIRST_VALUE(`f`.`list_price`) OVER (
-        PARTITION BY `f`.`_vf_hash`, `f`.`_vf_at`
-        ORDER BY `f`.`_vf_file_order` DESC, `f`.`product_name` DESC, `f`.`category` DESC, `f`.`list_price` DESC, `f`.`product_code` DESC
-      ) AS `_vf_window_3_7`
-    FROM `_vf_batch` AS `f`
-    WHERE
-      NOT `f`.`_vf_hub_1_keyless`
-      AND `f`.`_vf_hash` IN (
-        SELECT
-          `_vf_mark`
-        FROM (
-          SELECT
-            `f`.`_vf_hash` AS `_vf_mark`
-          FROM `_vf_batch` AS `f`
-        ) AS `v`
-        GROUP BY
-          `_vf_mark`
-        HAVING
-          COUNT(*) > 1
-      )
-  ) AS `f`
-) AS `f`;
-
--- Only if this returns a row: SELECT 1 FROM `_vf_crowded` LIMIT 1
-CREATE TEMPORARY TABLE `_vf_crowded_losers_1` AS
-SELECT
-  1 AS `_vf_one`
-FROM `_vf_crowded`
-WHERE
-  `_vf_differs` AND NOT FALSE;
-
--- Only if this returns a row: SELECT 1 FROM `_vf_batch` LIMIT 1
-CREATE TEMPORARY TABLE `_vf_rejected` AS
-SELECT
-  CAST('NULL key' AS CHAR) AS `reason`,
-  CAST(
-    JSON_OBJECT(
-      'product_code',
-      `_vf_row`.`product_code`,
-      'product_name',
-      `_vf_row`.`product_name`,
-      'category',
-      `_vf_row`.`category`,
-      'list_price',
-      `_vf_row`.`list_price`
-    ) AS CHAR
-  ) AS `content`
-FROM (
-  SELECT
-    `f`.`product_code`,
-    `f`.`product_name`,
-    `f`.`category`,
-    `f`.`list_price`
-  FROM `_vf_batch` AS `f`
-  WHERE
-    `f`.`_vf_hub_1_keyless`
-) AS `_vf_row`
-UNION ALL
-SELECT
-  CAST('conflicting duplicate' AS CHAR) AS `reason`,
-  CAST(
-    JSON_OBJECT(
-      'product_code',
-      `_vf_row`.`product_code`,
-      'product_name',
-      `_vf_row`.`product_name`,
-      'category',
-      `_vf_row`.`category`,
-      'list_price',
-      `_vf_row`.`list_price`
-    ) AS CHAR
-  ) AS `content`
-FROM (
-  SELECT
-    `f`.`product_code`,
-    `f`.`product_name`,
-    `f`.`category`,
-    `f`.`list_price`
-  FROM `_vf_crowded` AS `f`
-  WHERE
-    FALSE OR (
-      `_vf_differs` AND NOT FALSE
-    )
-) AS `_vf_row`;
-
--- Only if this returns a row: SELECT 1 FROM `_vf_rejected` LIMIT 1
-INSERT INTO `main`.`vaultflow_rejects` (`table_name`, `reason`, `content`, `content_hash`, `load_date`)
-SELECT DISTINCT
-  'sat_product' AS `table_name`,
-  `r`.`reason`,
-  `r`.`content`,
-  MD5(`r`.`content`) AS `content_hash`,
-  CAST('2025-02-28 23:00:00' AS DATETIME(6)) AS `load_date`
-FROM `_vf_rejected` AS `r`
-WHERE
-  NOT EXISTS(
-    SELECT
-      1
-    FROM (
-      SELECT
-        `kept`.`table_name`,
-        `kept`.`reason`,
-        `kept`.`content_hash`,
-        CRC32(
-          CONCAT_WS(
-            '|',
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`kept`.`reason`, '.', '0'), ':', '0'), ' ', '0')),
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`kept`.`content_hash`, '.', '0'), ':', '0'), ' ', '0'))
-          )
-        ) AS `_vf_probe`
-      FROM `main`.`vaultflow_rejects` AS `kept`
-      LIMIT 18446744073709551614
-    ) AS `kept`
-    WHERE
-      `kept`.`_vf_probe` = CRC32(
-        CONCAT_WS(
-          '|',
-          TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`r`.`reason`, '.', '0'), ':', '0'), ' ', '0')),
-          TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(MD5(`r`.`content`), '.', '0'), ':', '0'), ' ', '0'))
-        )
-      )
-      AND (
-        `kept`.`table_name` = 'sat_product'
-        AND `kept`.`reason` = `r`.`reason`
-        AND `kept`.`content_hash` = MD5(`r`.`content`)
-      ) IS TRUE
-  );
-
--- Only if this returns a row: SELECT 1 FROM `_vf_batch` LIMIT 1
-CREATE TEMPORARY TABLE `_vf_changes` AS
-SELECT
-  *
-FROM (
-  SELECT
-    `e`.*,
-    `e`.`_vf_window_8_0` AS `_vf_newest`,
-    `e`.`_vf_window_8_1` AS `_vf_previous`,
-    `e`.`_vf_window_8_2` AS `_vf_after_end`,
-    NOT `e`.`_vf_window_8_3` <=> `e`.`_vf_window_8_4`
-    OR NOT `e`.`_vf_window_8_5` <=> `e`.`_vf_window_8_6`
-    OR NOT `e`.`_vf_window_8_7` <=> `e`.`_vf_window_8_8` AS `_vf_differs`
-  FROM (
-    SELECT
-      `e`.*,
-      MAX(CASE WHEN `_vf_incoming` THEN NULL ELSE `_vf_at` END) OVER (PARTITION BY `_vf_hash`) AS `_vf_window_8_0`,
-      LAG(`_vf_at`) OVER (
-        PARTITION BY `_vf_hash`
-        ORDER BY `_vf_at` IS NULL, `_vf_at`, `_vf_incoming` IS NULL, `_vf_incoming`, `product_name` IS NULL, `product_name`, `category` IS NULL, `category`, `list_price` IS NULL, `list_price`
-      ) AS `_vf_window_8_1`,
-      LAG(`_vf_ended`) OVER (
-        PARTITION BY `_vf_hash`
-        ORDER BY `_vf_at` IS NULL, `_vf_at`, `_vf_incoming` IS NULL, `_vf_incoming`, `product_name` IS NULL, `product_name`, `category` IS NULL, `category`, `list_price` IS NULL, `list_price`
-      ) AS `_vf_window_8_2`,
-      `product_name` AS `_vf_window_8_3`,
-      LAG(`product_name`) OVER (
-        PARTITION BY `_vf_hash`
-        ORDER BY `_vf_at` IS NULL, `_vf_at`, `_vf_incoming` IS NULL, `_vf_incoming`, `product_name` IS NULL, `product_name`, `category` IS NULL, `category`, `list_price` IS NULL, `list_price`
-      ) AS `_vf_window_8_4`,
-      `category` AS `_vf_window_8_5`,
-      LAG(`category`) OVER (
-        PARTITION BY `_vf_hash`
-        ORDER BY `_vf_at` IS NULL, `_vf_at`, `_vf_incoming` IS NULL, `_vf_incoming`, `product_name` IS NULL, `product_name`, `category` IS NULL, `category`, `list_price` IS NULL, `list_price`
-      ) AS `_vf_window_8_6`,
-      `list_price` AS `_vf_window_8_7`,
-      LAG(`list_price`) OVER (
-        PARTITION BY `_vf_hash`
-        ORDER BY `_vf_at` IS NULL, `_vf_at`, `_vf_incoming` IS NULL, `_vf_incoming`, `product_name` IS NULL, `product_name`, `category` IS NULL, `category`, `list_price` IS NULL, `list_price`
-      ) AS `_vf_window_8_8`
-    FROM (
-      SELECT
-        `product_hk` AS `_vf_hash`,
-        `load_date` AS `_vf_at`,
-        `product_name`,
-        `category`,
-        `list_price`,
-        `record_source`,
-        FALSE AS `_vf_incoming`,
-        FALSE AS `_vf_ended`
-      FROM `_vf_fetched`
-      UNION ALL
-      SELECT
-        `i`.*,
-        TRUE AS `_vf_incoming`,
-        FALSE AS `_vf_ended`
-      FROM (
-        SELECT
-          `f`.`_vf_hash`,
-          `f`.`_vf_at`,
-          `f`.`product_name`,
-          `f`.`category`,
-          CASE
-            WHEN NOT (
-              CAST(`f`.`list_price` AS DECIMAL(11,2)) = `f`.`list_price`
-            )
-            THEN CAST(
-              EXP(
-                1000 + CHAR_LENGTH(
-                  (
-                    @vaultflow_failure := CONCAT(
-                      CONCAT(
-                        '<vaultflow>',
-                        (
-                          CONCAT(
-                            CONCAT(
-                              'field ''list_price'' of feed ''products'' holds ''',
-                              LEFT(CAST(`f`.`list_price` AS CHAR), 200)
-                            ),
-                            ''', which does not fit the type decimal(11,2)\nCorrect the value, or give the model a type that holds it.'
-                          )
-                        )
-                      ),
-                      '<vaultflow>'
-                    )
-                  )
-                )
-              ) AS DECIMAL(11,2)
-            )
-            ELSE CAST(`f`.`list_price` AS DECIMAL(11,2))
-          END AS `list_price`,
-          CAST('products.csv' AS CHAR) AS `record_source`
-        FROM (
-          SELECT
-            `f`.`product_code`,
-            `f`.`product_name`,
-            `f`.`category`,
-            `f`.`list_price`,
-            `f`.`_vf_hash`,
-            `f`.`_vf_at`
-          FROM `_vf_batch` AS `f`
-          WHERE
-            NOT `f`.`_vf_hub_1_keyless`
-            AND NOT EXISTS(
-              SELECT
-                1
-              FROM (
-                SELECT
-                  `c`.*,
-                  CRC32(
-                    CONCAT_WS(
-                      '|',
-                      TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`c`.`_vf_hash`, '.', '0'), ':', '0'), ' ', '0'))
-                    )
-                  ) AS `_vf_probe`
-                FROM `_vf_crowded` AS `c`
-                LIMIT 18446744073709551614
-              ) AS `c`
-              WHERE
-                `c`.`_vf_probe` = CRC32(
-                  CONCAT_WS(
-                    '|',
-                    TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`f`.`_vf_hash`, '.', '0'), ':', '0'), ' ', '0'))
-                  )
-                )
-                AND (
-                  `c`.`_vf_hash` = `f`.`_vf_hash`
-                ) IS TRUE
-            )
-          UNION ALL
-          SELECT
-            `f`.`product_code`,
-            `f`.`product_name`,
-            `f`.`category`,
-            `f`.`list_price`,
-            `f`.`_vf_hash`,
-            `f`.`_vf_at`
-          FROM `_vf_crowded` AS `f`
-          WHERE
-            `_vf_rank` = 1 AND NOT FALSE
-        ) AS `f`
-      ) AS `i`
-    ) AS `e`
-  ) AS `e`
-) AS `e`
-WHERE
-  `_vf_incoming`
-  AND (
-    `_vf_previous` IS NULL
-    OR `_vf_differs`
-    OR (
-      `_vf_after_end` AND `_vf_previous` = `_vf_newest`
-    )
-  );
-
--- Only if this returns a row: SELECT 1 FROM `_vf_changes` LIMIT 1
--- Fails if it returns a row: changed rows are late: they are dated at or before their key's current row
-SELECT
-  *
-FROM (
-  SELECT
-    `c`.`_vf_hash` AS `product_hk`,
-    `c`.`_vf_at` AS `dated`,
-    `c`.`_vf_newest` AS `stored up to`
-  FROM `_vf_changes` AS `c`
-  WHERE
-    `c`.`_vf_at` <= `c`.`_vf_newest`
+-- Hash the rows of feed 'products' that differ from their key's current row
+CREATE TEMPORARY TABLE `_vf_differing` AS
+WITH `last_changes` AS (
+  SELECT `product_hk` AS _vf_hash, MAX(`load_date`) AS _vf_date FROM `main`.`sat_product`
+  WHERE `load_date` > (SELECT MIN(`load_date`) FROM `main`.`sat_product`)
+  GROUP BY `product_hk`
+),
+`current_rows` AS (
+  SELECT s.`product_hk` AS _vf_hash, s.`product_name`, s.`category`, s.`list_price`
+  FROM `main`.`sat_product` AS s
+  WHERE s.`load_date` IS NOT NULL
     AND NOT EXISTS(
-      SELECT
-        1
+      SELECT 1
       FROM (
-        SELECT
-          `s`.*,
-          CRC32(
-            CONCAT_WS(
-              '|',
-              TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`s`.`product_hk`, '.', '0'), ':', '0'), ' ', '0')),
-              TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`s`.`load_date`, '.', '0'), ':', '0'), ' ', '0')),
-              TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`s`.`product_name`, '.', '0'), ':', '0'), ' ', '0')),
-              TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`s`.`category`, '.', '0'), ':', '0'), ' ', '0')),
-              TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`s`.`list_price`, '.', '0'), ':', '0'), ' ', '0'))
-            )
-          ) AS `_vf_probe`
-        FROM `_vf_fetched` AS `s`
-        LIMIT 18446744073709551614
-      ) AS `s`
-      WHERE
-        `s`.`_vf_probe` = CRC32(
-          CONCAT_WS(
-            '|',
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`c`.`_vf_hash`, '.', '0'), ':', '0'), ' ', '0')),
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`c`.`_vf_newest`, '.', '0'), ':', '0'), ' ', '0')),
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`c`.`product_name`, '.', '0'), ':', '0'), ' ', '0')),
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`c`.`category`, '.', '0'), ':', '0'), ' ', '0')),
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`c`.`list_price`, '.', '0'), ':', '0'), ' ', '0'))
-          )
-        )
-        AND (
-          `s`.`product_hk` = `c`.`_vf_hash`
-          AND `s`.`load_date` = `c`.`_vf_newest`
-          AND `s`.`product_name` <=> `c`.`product_name`
-          AND `s`.`category` <=> `c`.`category`
-          AND `s`.`list_price` <=> `c`.`list_price`
-        ) IS TRUE
+        SELECT n.*,
+          CRC32(CONCAT_WS('|',
+            TRIM(TRAILING '0'
+            FROM REPLACE(REPLACE(REPLACE(n._vf_hash, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+        FROM `last_changes` AS n LIMIT 18446744073709551614
+      ) AS n
+      WHERE n._vf_probe = CRC32(CONCAT_WS('|',
+        TRIM(TRAILING '0'
+        FROM REPLACE(REPLACE(REPLACE(s.`product_hk`, '.', '0'), ':', '0'), ' ', '0'))))
+        AND (s.`product_hk` = n._vf_hash AND s.`load_date` < n._vf_date) IS TRUE
+    )
+),
+`current_by_key` AS (
+  SELECT p.`product_code` AS _vf_key_1, c.`product_name`, c.`category`, c.`list_price`
+  FROM `main`.`hub_product` AS p
+  STRAIGHT_JOIN (
+    SELECT c.*,
+      CRC32(CONCAT_WS('|',
+        TRIM(TRAILING '0'
+        FROM REPLACE(REPLACE(REPLACE(c._vf_hash, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+    FROM `current_rows` AS c LIMIT 18446744073709551614
+  ) AS c
+    ON c._vf_probe = CRC32(CONCAT_WS('|',
+      TRIM(
+        TRAILING '0' FROM REPLACE(REPLACE(REPLACE(p.`product_hk`, '.', '0'), ':', '0'), ' ', '0'))))
+      AND (p.`product_hk` = c._vf_hash) IS TRUE
+  WHERE p.`product_hk` NOT IN (CAST('00000000000000000000000000000000' AS CHAR))
+)
+SELECT f.`product_code`, f.`product_name`, f.`category`, f.`list_price`, f._vf_file_order,
+  CAST('2025-02-28 23:00:00' AS DATETIME(6)) AS _vf_date,
+  MD5(CASE
+    WHEN OCTET_LENGTH(f.`product_code`) = CHAR_LENGTH(f.`product_code`)
+      AND ASCII(f.`product_code`) > 32 AND ASCII(RIGHT(f.`product_code`, 1)) > 32
+      THEN UPPER(f.`product_code`)
+    WHEN f.`product_code` <> ''
+      THEN NULLIF(CAST(UPPER(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(REPLACE(
+        REGEXP_REPLACE(f.`product_code`, '^[\\x00-\\x20]+|[\\x00-\\x20]+\\z', ''), 'ß', 'SS'),
+        'ŉ', 'ʼN'),
+        'ǰ', 'J̌'),
+        'ΐ', 'Ϊ́'),
+        'ΰ', 'Ϋ́'),
+        'և', 'ԵՒ'),
+        'ẖ', 'H̱'),
+        'ẗ', 'T̈'),
+        'ẘ', 'W̊'),
+        'ẙ', 'Y̊'),
+        'ẚ', 'Aʾ'),
+        'ὐ', 'Υ̓'),
+        'ὒ', 'Υ̓̀'),
+        'ὔ', 'Υ̓́'),
+        'ὖ', 'Υ̓͂'),
+        'ᾀ', 'ἈΙ'),
+        'ᾁ', 'ἉΙ'),
+        'ᾂ', 'ἊΙ'),
+        'ᾃ', 'ἋΙ'),
+        'ᾄ', 'ἌΙ'),
+        'ᾅ', 'ἍΙ'),
+        'ᾆ', 'ἎΙ'),
+        'ᾇ', 'ἏΙ'),
+        'ᾈ', 'ἈΙ'),
+        'ᾉ', 'ἉΙ'),
+        'ᾊ', 'ἊΙ'),
+        'ᾋ', 'ἋΙ'),
+        'ᾌ', 'ἌΙ'),
+        'ᾍ', 'ἍΙ'),
+        'ᾎ', 'ἎΙ'),
+        'ᾏ', 'ἏΙ'),
+        'ᾐ', 'ἨΙ'),
+        'ᾑ', 'ἩΙ'),
+        'ᾒ', 'ἪΙ'),
+        'ᾓ', 'ἫΙ'),
+        'ᾔ', 'ἬΙ'),
+        'ᾕ', 'ἭΙ'),
+        'ᾖ', 'ἮΙ'),
+        'ᾗ', 'ἯΙ'),
+        'ᾘ', 'ἨΙ'),
+        'ᾙ', 'ἩΙ'),
+        'ᾚ', 'ἪΙ'),
+        'ᾛ', 'ἫΙ'),
+        'ᾜ', 'ἬΙ'),
+        'ᾝ', 'ἭΙ'),
+        'ᾞ', 'ἮΙ'),
+        'ᾟ', 'ἯΙ'),
+        'ᾠ', 'ὨΙ'),
+        'ᾡ', 'ὩΙ'),
+        'ᾢ', 'ὪΙ'),
+        'ᾣ', 'ὫΙ'),
+        'ᾤ', 'ὬΙ'),
+        'ᾥ', 'ὭΙ'),
+        'ᾦ', 'ὮΙ'),
+        'ᾧ', 'ὯΙ'),
+        'ᾨ', 'ὨΙ'),
+        'ᾩ', 'ὩΙ'),
+        'ᾪ', 'ὪΙ'),
+        'ᾫ', 'ὫΙ'),
+        'ᾬ', 'ὬΙ'),
+        'ᾭ', 'ὭΙ'),
+        'ᾮ', 'ὮΙ'),
+        'ᾯ', 'ὯΙ'),
+        'ᾲ', 'ᾺΙ'),
+        'ᾳ', 'ΑΙ'),
+        'ᾴ', 'ΆΙ'),
+        'ᾶ', 'Α͂'),
+        'ᾷ', 'Α͂Ι'),
+        'ᾼ', 'ΑΙ'),
+        'ῂ', 'ῊΙ'),
+        'ῃ', 'ΗΙ'),
+        'ῄ', 'ΉΙ'),
+        'ῆ', 'Η͂'),
+        'ῇ', 'Η͂Ι'),
+        'ῌ', 'ΗΙ'),
+        'ῒ', 'Ϊ̀'),
+        'ΐ', 'Ϊ́'),
+        'ῖ', 'Ι͂'),
+        'ῗ', 'Ϊ͂'),
+        'ῢ', 'Ϋ̀'),
+        'ΰ', 'Ϋ́'),
+        'ῤ', 'Ρ̓'),
+        'ῦ', 'Υ͂'),
+        'ῧ', 'Ϋ͂'),
+        'ῲ', 'ῺΙ'),
+        'ῳ', 'ΩΙ'),
+        'ῴ', 'ΏΙ'),
+        'ῶ', 'Ω͂'),
+        'ῷ', 'Ω͂Ι'),
+        'ῼ', 'ΩΙ'),
+        'ﬀ', 'FF'),
+        'ﬁ', 'FI'),
+        'ﬂ', 'FL'),
+        'ﬃ', 'FFI'),
+        'ﬄ', 'FFL'),
+        'ﬅ', 'ST'),
+        'ﬆ', 'ST'),
+        'ﬓ', 'ՄՆ'),
+        'ﬔ', 'ՄԵ'),
+        'ﬕ', 'ՄԻ'),
+        'ﬖ', 'ՎՆ'),
+        'ﬗ', 'ՄԽ') COLLATE utf8mb4_uca1400_as_cs) AS CHAR),
+        '')
+  END) AS _vf_hash
+FROM `main`.`feed_products` AS f
+WHERE NOT EXISTS(
+  SELECT 1
+  FROM (
+    SELECT k.*,
+      CRC32(CONCAT_WS('|',
+        TRIM(
+          TRAILING '0' FROM REPLACE(REPLACE(REPLACE(k._vf_key_1, '.', '0'), ':', '0'), ' ', '0')),
+        TRIM(TRAILING '0'
+        FROM REPLACE(REPLACE(REPLACE(k.`product_name`, '.', '0'), ':', '0'), ' ', '0')),
+        TRIM(
+          TRAILING '0' FROM REPLACE(REPLACE(REPLACE(k.`category`, '.', '0'), ':', '0'), ' ', '0')),
+        TRIM(TRAILING '0'
+        FROM REPLACE(REPLACE(REPLACE(k.`list_price`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+    FROM `current_by_key` AS k LIMIT 18446744073709551614
+  ) AS k
+  WHERE k._vf_probe = CRC32(CONCAT_WS('|',
+    TRIM(
+      TRAILING '0' FROM REPLACE(REPLACE(REPLACE(f.`product_code`, '.', '0'), ':', '0'), ' ', '0')),
+    TRIM(
+      TRAILING '0' FROM REPLACE(REPLACE(REPLACE(f.`product_name`, '.', '0'), ':', '0'), ' ', '0')),
+    TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(f.`category`, '.', '0'), ':', '0'), ' ', '0')),
+    TRIM(TRAILING '0'
+    FROM REPLACE(REPLACE(REPLACE(CASE
+      WHEN NOT (CAST(f.`list_price` AS DECIMAL(11,2)) = f.`list_price`)
+        THEN CAST(EXP(1000
+          + CHAR_LENGTH((@vaultflow_failure := CONCAT(CONCAT('<vaultflow>',
+            (CONCAT(CONCAT('field ''list_price'' of feed ''products'' holds ''',
+              LEFT(CAST(f.`list_price` AS CHAR), 200)),
+              ''', which does not fit the type decimal(11,2)\nCorrect the value, or give the model a type that holds it.'))),
+            '<vaultflow>')))) AS DECIMAL(11,2))
+      ELSE CAST(f.`list_price` AS DECIMAL(11,2))
+    END,
+      '.', '0'),
+      ':', '0'),
+      ' ', '0'))))
+    AND (f.`product_code` = k._vf_key_1 AND f.`product_name` <=> k.`product_name`
+      AND f.`category` <=> k.`category`
+      AND CASE
+        WHEN NOT (CAST(f.`list_price` AS DECIMAL(11,2)) = f.`list_price`)
+          THEN CAST(EXP(1000
+            + CHAR_LENGTH((@vaultflow_failure := CONCAT(CONCAT('<vaultflow>',
+              (CONCAT(CONCAT('field ''list_price'' of feed ''products'' holds ''',
+                LEFT(CAST(f.`list_price` AS CHAR), 200)),
+                ''', which does not fit the type decimal(11,2)\nCorrect the value, or give the model a type that holds it.'))),
+              '<vaultflow>')))) AS DECIMAL(11,2))
+        ELSE CAST(f.`list_price` AS DECIMAL(11,2))
+      END <=> k.`list_price`) IS TRUE
+);
+
+-- Fetch the stored rows of those keys (this and the next 1 only if _vf_differing has rows)
+CREATE TEMPORARY TABLE `_vf_stored` AS
+SELECT `product_hk`, `load_date`, `product_name`, `category`, `list_price`, `record_source`
+FROM `main`.`sat_product` AS s
+WHERE s.`product_hk` IN (SELECT _vf_hash FROM `_vf_differing`);
+
+-- Add those keys' unchanged rows, which compete with the changed ones
+CREATE TEMPORARY TABLE `_vf_batch` AS
+WITH `last_changes` AS (
+  SELECT `product_hk` AS _vf_hash, MAX(`load_date`) AS _vf_date FROM `_vf_stored`
+  WHERE `load_date` > (SELECT MIN(`load_date`) FROM `_vf_stored`)
+  GROUP BY `product_hk`
+),
+`current_rows` AS (
+  SELECT s.`product_hk` AS _vf_hash, s.`product_name`, s.`category`, s.`list_price`
+  FROM `_vf_stored` AS s
+  WHERE s.`load_date` IS NOT NULL
+    AND NOT EXISTS(
+      SELECT 1
+      FROM (
+        SELECT n.*,
+          CRC32(CONCAT_WS('|',
+            TRIM(TRAILING '0'
+            FROM REPLACE(REPLACE(REPLACE(n._vf_hash, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+        FROM `last_changes` AS n LIMIT 18446744073709551614
+      ) AS n
+      WHERE n._vf_probe = CRC32(CONCAT_WS('|',
+        TRIM(TRAILING '0'
+        FROM REPLACE(REPLACE(REPLACE(s.`product_hk`, '.', '0'), ':', '0'), ' ', '0'))))
+        AND (s.`product_hk` = n._vf_hash AND s.`load_date` < n._vf_date) IS TRUE
+    )
+),
+`current_by_key` AS (
+  SELECT DISTINCT p.`product_code` AS _vf_key_1, c._vf_hash, c.`product_name`, c.`category`,
+    c.`list_price`
+  FROM `main`.`hub_product` AS p
+  STRAIGHT_JOIN (
+    SELECT c.*,
+      CRC32(CONCAT_WS('|',
+        TRIM(TRAILING '0'
+        FROM REPLACE(REPLACE(REPLACE(c._vf_hash, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+    FROM `current_rows` AS c LIMIT 18446744073709551614
+  ) AS c
+    ON c._vf_probe = CRC32(CONCAT_WS('|',
+      TRIM(
+        TRAILING '0' FROM REPLACE(REPLACE(REPLACE(p.`product_hk`, '.', '0'), ':', '0'), ' ', '0'))))
+      AND (p.`product_hk` = c._vf_hash) IS TRUE
+  WHERE p.`product_hk` NOT IN (CAST('00000000000000000000000000000000' AS CHAR))
+)
+SELECT `product_code`, `product_name`, `category`, `list_price`, _vf_file_order, _vf_date, _vf_hash
+FROM `_vf_differing`
+UNION ALL
+SELECT f.`product_code`, f.`product_name`, f.`category`, f.`list_price`, f._vf_file_order,
+  CAST('2025-02-28 23:00:00' AS DATETIME(6)) AS _vf_date, k._vf_hash
+FROM `main`.`feed_products` AS f
+STRAIGHT_JOIN (
+  SELECT k.*,
+    CRC32(CONCAT_WS('|',
+      TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(k._vf_key_1, '.', '0'), ':', '0'), ' ', '0')),
+      TRIM(TRAILING '0'
+      FROM REPLACE(REPLACE(REPLACE(k.`product_name`, '.', '0'), ':', '0'), ' ', '0')),
+      TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(k.`category`, '.', '0'), ':', '0'), ' ', '0')),
+      TRIM(TRAILING '0'
+      FROM REPLACE(REPLACE(REPLACE(k.`list_price`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+  FROM `current_by_key` AS k LIMIT 18446744073709551614
+) AS k
+  ON k._vf_probe = CRC32(CONCAT_WS('|',
+    TRIM(
+      TRAILING '0' FROM REPLACE(REPLACE(REPLACE(f.`product_code`, '.', '0'), ':', '0'), ' ', '0')),
+    TRIM(
+      TRAILING '0' FROM REPLACE(REPLACE(REPLACE(f.`product_name`, '.', '0'), ':', '0'), ' ', '0')),
+    TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(f.`category`, '.', '0'), ':', '0'), ' ', '0')),
+    TRIM(TRAILING '0'
+    FROM REPLACE(REPLACE(REPLACE(CASE
+      WHEN NOT (CAST(f.`list_price` AS DECIMAL(11,2)) = f.`list_price`)
+        THEN CAST(EXP(1000
+          + CHAR_LENGTH((@vaultflow_failure := CONCAT(CONCAT('<vaultflow>',
+            (CONCAT(CONCAT('field ''list_price'' of feed ''products'' holds ''',
+              LEFT(CAST(f.`list_price` AS CHAR), 200)),
+              ''', which does not fit the type decimal(11,2)\nCorrect the value, or give the model a type that holds it.'))),
+            '<vaultflow>')))) AS DECIMAL(11,2))
+      ELSE CAST(f.`list_price` AS DECIMAL(11,2))
+    END,
+      '.', '0'),
+      ':', '0'),
+      ' ', '0'))))
+    AND (f.`product_code` = k._vf_key_1 AND f.`product_name` <=> k.`product_name`
+      AND f.`category` <=> k.`category`
+      AND CASE
+        WHEN NOT (CAST(f.`list_price` AS DECIMAL(11,2)) = f.`list_price`)
+          THEN CAST(EXP(1000
+            + CHAR_LENGTH((@vaultflow_failure := CONCAT(CONCAT('<vaultflow>',
+              (CONCAT(CONCAT('field ''list_price'' of feed ''products'' holds ''',
+                LEFT(CAST(f.`list_price` AS CHAR), 200)),
+                ''', which does not fit the type decimal(11,2)\nCorrect the value, or give the model a type that holds it.'))),
+              '<vaultflow>')))) AS DECIMAL(11,2))
+        ELSE CAST(f.`list_price` AS DECIMAL(11,2))
+      END <=> k.`list_price`) IS TRUE;
+
+-- Rank the rows of the keys that have several (this and the next 1 only if _vf_batch has rows)
+CREATE TEMPORARY TABLE `_vf_duplicated` AS
+WITH `compared` AS (SELECT f._vf_hash AS _vf_fingerprint FROM `_vf_batch` AS f),
+`duplicated_keys` AS (
+  SELECT _vf_fingerprint FROM `compared` AS v GROUP BY _vf_fingerprint HAVING COUNT(*) > 1
+),
+`ranked_rows` AS (
+  SELECT f.*, f._vf_window_4_0 AS _vf_rank, f._vf_window_4_1 = 1 AS _vf_is_newest,
+    NOT f._vf_window_4_2 <=> f._vf_window_4_3 OR NOT f._vf_window_4_4 <=> f._vf_window_4_5
+      OR NOT f._vf_window_4_6 <=> f._vf_window_4_7 AS _vf_differs_from_winner
+  FROM (
+    SELECT f.*, ROW_NUMBER() OVER w1 AS _vf_window_4_0,
+      RANK() OVER (PARTITION BY f._vf_hash ORDER BY f._vf_file_order DESC) AS _vf_window_4_1,
+      f.`product_name` AS _vf_window_4_2, FIRST_VALUE(f.`product_name`) OVER w1 AS _vf_window_4_3,
+      f.`category` AS _vf_window_4_4, FIRST_VALUE(f.`category`) OVER w1 AS _vf_window_4_5,
+      f.`list_price` AS _vf_window_4_6, FIRST_VALUE(f.`list_price`) OVER w1 AS _vf_window_4_7
+    FROM `_vf_batch` AS f
+    WHERE f._vf_hash IS NOT NULL
+      AND f._vf_hash IN (SELECT _vf_fingerprint FROM `duplicated_keys` AS d)
+    WINDOW w1 AS (
+      PARTITION BY f._vf_hash
+      ORDER BY f._vf_file_order DESC, f.`product_name` DESC, f.`category` DESC, f.`list_price` DESC,
+        f.`product_code` DESC)
+  ) AS f
+)
+SELECT f.*,
+  MAX(CASE WHEN _vf_is_newest AND _vf_differs_from_winner THEN 1 ELSE 0 END) OVER (
+    PARTITION BY f._vf_hash) AS _vf_undecided
+FROM `ranked_rows` AS f;
+
+-- Collect the rejected rows: NULL key, conflicting duplicate
+CREATE TEMPORARY TABLE `_vf_rejected` AS
+WITH `rejected_rows` AS (
+  SELECT f.`product_code`, f.`product_name`, f.`category`, f.`list_price`,
+    CAST('NULL key' AS CHAR) AS _vf_reason, CAST('rejected' AS CHAR) AS _vf_counter
+  FROM `_vf_batch` AS f
+  WHERE f._vf_hash IS NULL
+  UNION ALL
+  SELECT f.`product_code`, f.`product_name`, f.`category`, f.`list_price`,
+    CAST('conflicting duplicate' AS CHAR) AS _vf_reason,
+    CAST('expected rejects' AS CHAR) AS _vf_counter
+  FROM `_vf_duplicated` AS f
+  WHERE _vf_differs_from_winner
+)
+SELECT _vf_reason AS `reason`,
+  CAST(JSON_OBJECT('product_code', r.`product_code`, 'product_name', r.`product_name`, 'category',
+    r.`category`, 'list_price', r.`list_price`) AS CHAR) AS `content`,
+  _vf_counter AS `counter`
+FROM `rejected_rows` AS r;
+
+-- Count the expected rejects (this and the next 1 only if _vf_rejected has rows)
+CREATE TEMPORARY TABLE `_vf_rejected_1` AS
+SELECT 1 AS _vf_one FROM `_vf_rejected` WHERE `counter` = 'expected rejects';
+
+-- Store the rejects that are not stored yet
+INSERT INTO `main`.`vaultflow_rejects` (
+  `table_name`, `reason`, `content`, `content_hash`, `load_date`)
+SELECT DISTINCT 'sat_product' AS `table_name`, r.`reason`, r.`content`,
+  MD5(r.`content`) AS `content_hash`, CAST('2025-02-28 23:00:00' AS DATETIME(6)) AS `load_date`
+FROM `_vf_rejected` AS r
+WHERE NOT EXISTS(
+  SELECT 1
+  FROM (
+    SELECT `kept`.`table_name`, `kept`.`reason`, `kept`.`content_hash`,
+      CRC32(CONCAT_WS('|',
+        TRIM(TRAILING '0'
+        FROM REPLACE(REPLACE(REPLACE(`kept`.`reason`, '.', '0'), ':', '0'), ' ', '0')),
+        TRIM(TRAILING '0'
+        FROM REPLACE(
+          REPLACE(REPLACE(`kept`.`content_hash`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+    FROM `main`.`vaultflow_rejects` AS `kept` LIMIT 18446744073709551614
+  ) AS `kept`
+  WHERE `kept`._vf_probe = CRC32(CONCAT_WS('|',
+    TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(r.`reason`, '.', '0'), ':', '0'), ' ', '0')),
+    TRIM(
+      TRAILING '0' FROM REPLACE(REPLACE(REPLACE(MD5(r.`content`), '.', '0'), ':', '0'), ' ', '0'))))
+    AND (`kept`.`table_name` = 'sat_product' AND `kept`.`reason` = r.`reason`
+      AND `kept`.`content_hash` = MD5(r.`content`)) IS TRUE
+);
+
+-- Keep the rows that differ from the one before them (only if _vf_batch has rows)
+CREATE TEMPORARY TABLE `_vf_changes` AS
+WITH `winners` AS (
+  SELECT `product_code`, `product_name`, `category`, `list_price`, _vf_hash, _vf_date
+  FROM `_vf_batch` AS f
+  WHERE f._vf_hash IS NOT NULL
+    AND NOT EXISTS(
+      SELECT 1
+      FROM (
+        SELECT d.*,
+          CRC32(CONCAT_WS('|',
+            TRIM(TRAILING '0'
+            FROM REPLACE(REPLACE(REPLACE(d._vf_hash, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+        FROM `_vf_duplicated` AS d LIMIT 18446744073709551614
+      ) AS d
+      WHERE d._vf_probe = CRC32(CONCAT_WS('|',
+        TRIM(
+          TRAILING '0' FROM REPLACE(REPLACE(REPLACE(f._vf_hash, '.', '0'), ':', '0'), ' ', '0'))))
+        AND (d._vf_hash = f._vf_hash) IS TRUE
+    )
+  UNION ALL
+  SELECT `product_code`, `product_name`, `category`, `list_price`, _vf_hash, _vf_date
+  FROM `_vf_duplicated`
+  WHERE _vf_rank = 1
+),
+`timeline` AS (
+  SELECT `product_hk` AS _vf_hash, `load_date` AS _vf_date, `product_name`, `category`,
+    `list_price`, `record_source`, FALSE AS _vf_is_incoming
+  FROM `_vf_stored`
+  UNION ALL
+  SELECT f._vf_hash, f._vf_date, f.`product_name`, f.`category`,
+    CASE
+      WHEN NOT (CAST(f.`list_price` AS DECIMAL(11,2)) = f.`list_price`)
+        THEN CAST(EXP(1000
+          + CHAR_LENGTH((@vaultflow_failure := CONCAT(CONCAT('<vaultflow>',
+            (CONCAT(CONCAT('field ''list_price'' of feed ''products'' holds ''',
+              LEFT(CAST(f.`list_price` AS CHAR), 200)),
+              ''', which does not fit the type decimal(11,2)\nCorrect the value, or give the model a type that holds it.'))),
+            '<vaultflow>')))) AS DECIMAL(11,2))
+      ELSE CAST(f.`list_price` AS DECIMAL(11,2))
+    END AS `list_price`,
+    CAST('products.csv' AS CHAR) AS `record_source`, TRUE AS _vf_is_incoming
+  FROM `winners` AS f
+),
+`compared` AS (
+  SELECT e.*, e._vf_window_7_0 AS _vf_stored_up_to, e._vf_window_7_1 AS _vf_previous_date,
+    NOT e._vf_window_7_2 <=> e._vf_window_7_3 OR NOT e._vf_window_7_4 <=> e._vf_window_7_5
+      OR NOT e._vf_window_7_6 <=> e._vf_window_7_7 AS _vf_differs
+  FROM (
+    SELECT e.*,
+      MAX(CASE WHEN NOT _vf_is_incoming THEN _vf_date END) OVER (
+        PARTITION BY _vf_hash) AS _vf_window_7_0,
+      LAG(_vf_date) OVER w1 AS _vf_window_7_1, `product_name` AS _vf_window_7_2,
+      LAG(`product_name`) OVER w1 AS _vf_window_7_3, `category` AS _vf_window_7_4,
+      LAG(`category`) OVER w1 AS _vf_window_7_5, `list_price` AS _vf_window_7_6,
+      LAG(`list_price`) OVER w1 AS _vf_window_7_7
+    FROM `timeline` AS e
+    WINDOW w1 AS (
+      PARTITION BY _vf_hash
+      ORDER BY _vf_date IS NULL, _vf_date, _vf_is_incoming IS NULL, _vf_is_incoming,
+        `product_name` IS NULL, `product_name`, `category` IS NULL, `category`,
+        `list_price` IS NULL, `list_price`)
+  ) AS e
+)
+SELECT * FROM `compared` AS e
+WHERE _vf_is_incoming AND (_vf_previous_date IS NULL OR _vf_differs);
+
+-- Refuse late rows; a row here fails the load (this and the next 1 only if _vf_changes has rows)
+WITH `faults` AS (
+  SELECT c._vf_hash AS `product_hk`, c._vf_date AS `dated`, c._vf_stored_up_to AS `stored up to`
+  FROM `_vf_changes` AS c
+  WHERE c._vf_date <= c._vf_stored_up_to
+    AND NOT EXISTS(
+      SELECT 1
+      FROM (
+        SELECT s.*,
+          CRC32(CONCAT_WS('|',
+            TRIM(TRAILING '0'
+            FROM REPLACE(REPLACE(REPLACE(s.`product_hk`, '.', '0'), ':', '0'), ' ', '0')),
+            TRIM(TRAILING '0'
+            FROM REPLACE(REPLACE(REPLACE(s.`load_date`, '.', '0'), ':', '0'), ' ', '0')),
+            TRIM(TRAILING '0'
+            FROM REPLACE(REPLACE(REPLACE(s.`product_name`, '.', '0'), ':', '0'), ' ', '0')),
+            TRIM(TRAILING '0'
+            FROM REPLACE(REPLACE(REPLACE(s.`category`, '.', '0'), ':', '0'), ' ', '0')),
+            TRIM(TRAILING '0'
+            FROM REPLACE(
+              REPLACE(REPLACE(s.`list_price`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+        FROM `_vf_stored` AS s LIMIT 18446744073709551614
+      ) AS s
+      WHERE s._vf_probe = CRC32(CONCAT_WS('|',
+        TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(c._vf_hash, '.', '0'), ':', '0'), ' ', '0')),
+        TRIM(TRAILING '0'
+        FROM REPLACE(REPLACE(REPLACE(c._vf_stored_up_to, '.', '0'), ':', '0'), ' ', '0')),
+        TRIM(TRAILING '0'
+        FROM REPLACE(REPLACE(REPLACE(c.`product_name`, '.', '0'), ':', '0'), ' ', '0')),
+        TRIM(
+          TRAILING '0' FROM REPLACE(REPLACE(REPLACE(c.`category`, '.', '0'), ':', '0'), ' ', '0')),
+        TRIM(TRAILING '0'
+        FROM REPLACE(REPLACE(REPLACE(c.`list_price`, '.', '0'), ':', '0'), ' ', '0'))))
+        AND (s.`product_hk` = c._vf_hash AND s.`load_date` = c._vf_stored_up_to
+          AND s.`product_name` <=> c.`product_name` AND s.`category` <=> c.`category`
+          AND s.`list_price` <=> c.`list_price`) IS TRUE
     )
   LIMIT 18446744073709551614
-) AS `faults`
-LIMIT 5;
+)
+SELECT * FROM `faults` LIMIT 5;
 
--- Only if this returns a row: SELECT 1 FROM `_vf_changes` LIMIT 1
-INSERT INTO `main`.`sat_product` (`product_hk`, `load_date`, `product_name`, `category`, `list_price`, `record_source`)
-SELECT
-  `c`.`_vf_hash` AS `product_hk`,
-  `c`.`_vf_at` AS `load_date`,
-  `c`.`product_name`,
-  `c`.`category`,
-  `c`.`list_price`,
-  `c`.`record_source`
-FROM (
-  SELECT
-    *
-  FROM `_vf_changes`
-  WHERE
-    `_vf_newest` IS NULL OR `_vf_at` > `_vf_newest`
-) AS `c`;
+-- Add the changed rows
+INSERT INTO `main`.`sat_product` (
+  `product_hk`, `load_date`, `product_name`, `category`, `list_price`, `record_source`)
+SELECT c._vf_hash AS `product_hk`, c._vf_date AS `load_date`, c.`product_name`, c.`category`,
+  c.`list_price`, c.`record_source`
+FROM `_vf_changes` AS c
+WHERE _vf_stored_up_to IS NULL OR _vf_date > _vf_stored_up_to;
 
--- Rows read
-SELECT
-  (
-    SELECT
-      COUNT(*)
-    FROM (
-      SELECT
-        `product_code`,
-        `product_name`,
-        `category`,
-        `list_price`,
-        `_vf_file_order`
-      FROM `main`.`feed_products`
-    ) AS `f`
-  );
-
+-- Count the rows read
+SELECT COUNT(*) FROM `main`.`feed_products` AS f;
 COMMIT;
 
 -- SCD2 table customer_history, declared at shop/models/shop.hbv:8
-
 BEGIN;
 
-CREATE TEMPORARY TABLE `_vf_marks` AS
-SELECT
-  CAST('input 1' AS CHAR) AS `marker`,
-  FALSE AS `fresh`,
-  CAST(MAX(CAST(`i`.`load_date` AS DATETIME(6))) AS DATETIME(6)) AS `newest`,
-  CAST(COALESCE(COUNT(*), 0) AS DECIMAL(38,0)) AS `rows`,
-  CAST(
-    COALESCE(
-      SUM(
-        (
-          CAST(
-            CONV(
-              LEFT(
-                MD5(
-                  CONCAT(
-                    QUOTE(`i`.`customer_hk`),
-                    QUOTE(CAST(`i`.`changed_at` AS DATETIME(6))),
-                    QUOTE(CAST(`i`.`load_date` AS DATETIME(6))),
-                    QUOTE(`i`.`customer_name`),
-                    QUOTE(`i`.`segment`)
-                  )
-                ),
-                15
-              ),
-              16,
-              10
-            ) AS DECIMAL(19,0)
-          ) DIV 1
-        )
-      ),
-      0
-    ) AS DECIMAL(38,0)
-  ) AS `checksum`
-FROM `main`.`sat_customer` AS `i`
+-- Count and checksum the inputs
+CREATE TEMPORARY TABLE `_vf_input_totals` AS
+SELECT CAST('input 1' AS CHAR) AS `marker`, FALSE AS `is_new`,
+  MAX(CAST(i.`load_date` AS DATETIME(6))) AS `newest`, CAST(COUNT(*) AS DECIMAL(38,0)) AS `rows`,
+  CAST(COALESCE(SUM((CAST(CONV(LEFT(MD5(CONCAT(QUOTE(i.`customer_hk`),
+    QUOTE(CAST(i.`changed_at` AS DATETIME(6))), QUOTE(CAST(i.`load_date` AS DATETIME(6))),
+    QUOTE(i.`customer_name`), QUOTE(i.`segment`))),
+    15),
+    16, 10) AS DECIMAL(19,0)) DIV 1)),
+    0) AS DECIMAL(38,0)) AS `checksum`
+FROM `main`.`sat_customer` AS i
 UNION ALL
-SELECT
-  CAST('input 2' AS CHAR) AS `marker`,
-  FALSE AS `fresh`,
-  CAST(MAX(CAST(`i`.`load_date` AS DATETIME(6))) AS DATETIME(6)) AS `newest`,
-  CAST(COALESCE(COUNT(*), 0) AS DECIMAL(38,0)) AS `rows`,
-  CAST(
-    COALESCE(
-      SUM(
-        (
-          CAST(
-            CONV(
-              LEFT(
-                MD5(
-                  CONCAT(
-                    QUOTE(`i`.`customer_hk`),
-                    QUOTE(CAST(`i`.`changed_at` AS DATETIME(6))),
-                    QUOTE(CAST(`i`.`load_date` AS DATETIME(6))),
-                    QUOTE(`i`.`city`),
-                    QUOTE(`i`.`country`)
-                  )
-                ),
-                15
-              ),
-              16,
-              10
-            ) AS DECIMAL(19,0)
-          ) DIV 1
-        )
-      ),
-      0
-    ) AS DECIMAL(38,0)
-  ) AS `checksum`
-FROM `main`.`sat_address` AS `i`
+SELECT CAST('input 2' AS CHAR) AS `marker`, FALSE AS `is_new`,
+  MAX(CAST(i.`load_date` AS DATETIME(6))) AS `newest`, CAST(COUNT(*) AS DECIMAL(38,0)) AS `rows`,
+  CAST(COALESCE(SUM((CAST(CONV(LEFT(MD5(CONCAT(QUOTE(i.`customer_hk`),
+    QUOTE(CAST(i.`changed_at` AS DATETIME(6))), QUOTE(CAST(i.`load_date` AS DATETIME(6))),
+    QUOTE(i.`city`), QUOTE(i.`country`))),
+    15),
+    16, 10) AS DECIMAL(19,0)) DIV 1)),
+    0) AS DECIMAL(38,0)) AS `checksum`
+FROM `main`.`sat_address` AS i
 UNION ALL
-SELECT
-  CAST('input 3' AS CHAR) AS `marker`,
-  FALSE AS `fresh`,
-  CAST(MAX(CAST(`i`.`load_date` AS DATETIME(6))) AS DATETIME(6)) AS `newest`,
-  CAST(COALESCE(COUNT(*), 0) AS DECIMAL(38,0)) AS `rows`,
-  CAST(
-    COALESCE(
-      SUM(
-        (
-          CAST(
-            CONV(
-              LEFT(
-                MD5(
-                  CONCAT(
-                    QUOTE(`i`.`customer_hk`),
-                    QUOTE(CAST(`i`.`load_date` AS DATETIME(6))),
-                    QUOTE(`i`.`customer_no`)
-                  )
-                ),
-                15
-              ),
-              16,
-              10
-            ) AS DECIMAL(19,0)
-          ) DIV 1
-        )
-      ),
-      0
-    ) AS DECIMAL(38,0)
-  ) AS `checksum`
-FROM `main`.`hub_customer` AS `i`;
+SELECT CAST('input 3' AS CHAR) AS `marker`, FALSE AS `is_new`,
+  MAX(CAST(i.`load_date` AS DATETIME(6))) AS `newest`, CAST(COUNT(*) AS DECIMAL(38,0)) AS `rows`,
+  CAST(COALESCE(SUM((CAST(CONV(LEFT(MD5(CONCAT(
+    QUOTE(i.`customer_hk`), QUOTE(CAST(i.`load_date` AS DATETIME(6))), QUOTE(i.`customer_no`))),
+    15),
+    16, 10) AS DECIMAL(19,0)) DIV 1)),
+    0) AS DECIMAL(38,0)) AS `checksum`
+FROM `main`.`hub_customer` AS i;
 
-CREATE TEMPORARY TABLE `_vf_stored` AS
-SELECT
-  CAST(COALESCE(COUNT(*), 0) AS DECIMAL(38,0)) AS `rows`,
-  CAST(
-    COALESCE(
-      SUM(
-        (
-          CAST(
-            CONV(
-              LEFT(
-                MD5(
-                  CONCAT(
-                    QUOTE(`customer_hk`),
-                    QUOTE(`customer_no`),
-                    QUOTE(`customer_name`),
-                    QUOTE(`segment`),
-                    QUOTE(`city`),
-                    QUOTE(`country`),
-                    QUOTE(`record_source`),
-                    QUOTE(CAST(`changed_at` AS DATETIME(6))),
-                    QUOTE(CAST(`valid_from` AS DATETIME(6))),
-                    QUOTE(CAST(`valid_to` AS DATETIME(6)))
-                  )
-                ),
-                15
-              ),
-              16,
-              10
-            ) AS DECIMAL(19,0)
-          ) DIV 1
-        )
-      ),
-      0
-    ) AS DECIMAL(38,0)
-  ) AS `checksum`
+-- Count and checksum the stored rows
+CREATE TEMPORARY TABLE `_vf_stored_totals` AS
+SELECT CAST('target' AS CHAR) AS `marker`, CAST(NULL AS DATETIME(6)) AS `newest`,
+  CAST(COUNT(*) AS DECIMAL(38,0)) AS `rows`,
+  CAST(COALESCE(SUM((CAST(CONV(LEFT(MD5(CONCAT(QUOTE(`customer_hk`), QUOTE(`customer_no`),
+    QUOTE(`customer_name`), QUOTE(`segment`), QUOTE(`city`), QUOTE(`country`),
+    QUOTE(`record_source`), QUOTE(CAST(`changed_at` AS DATETIME(6))),
+    QUOTE(CAST(`valid_from` AS DATETIME(6))), QUOTE(CAST(`valid_to` AS DATETIME(6))))),
+    15),
+    16, 10) AS DECIMAL(19,0)) DIV 1)),
+    0) AS DECIMAL(38,0)) AS `checksum`
 FROM `main`.`customer_history`;
 
-CREATE TEMPORARY TABLE `_vf_stale` AS
-SELECT
-  CAST('model' AS CHAR) AS `marker`;
+-- Find the keys that satellite 'sat_customer' has twice at one time
+CREATE TEMPORARY TABLE `_vf_tied_keys_1` AS
+WITH `compared` AS (
+  SELECT i.`customer_hk` AS _vf_key, CAST(i.`changed_at` AS DATETIME(6)) AS _vf_at,
+    CAST(i.`load_date` AS DATETIME(6)) AS _vf_load_date
+  FROM `main`.`sat_customer` AS i
+)
+SELECT _vf_key FROM `compared` AS v
+GROUP BY _vf_key, _vf_at, _vf_load_date HAVING COUNT(*) > 1;
 
-CREATE TEMPORARY TABLE `_vf_repeated_1` AS
-SELECT
-  `_vf_key`
-FROM (
-  SELECT
-    CASE
-      WHEN `l`.`customer_hk` IS NULL
-      THEN CAST(
-        EXP(
-          1000 + CHAR_LENGTH(
-            (
-              @vaultflow_failure := CONCAT(
-                CONCAT(
-                  '<vaultflow>',
-                  (
-                    CONCAT(
-                      CONCAT(
-                        'satellite ''sat_customer'' has a NULL hash key at the time ',
-                        COALESCE(CAST(CAST(`l`.`changed_at` AS DATETIME(6)) AS CHAR), 'NULL')
-                      ),
-                      '\nCorrect the row, or leave it out.'
-                    )
-                  )
-                ),
-                '<vaultflow>'
-              )
-            )
-          )
-        ) AS CHAR
-      )
-      ELSE `l`.`customer_hk`
-    END AS `_vf_key`,
-    CASE
-      WHEN CAST(`l`.`changed_at` AS DATETIME(6)) IS NULL
-      THEN CAST(
-        EXP(
-          1000 + CHAR_LENGTH(
-            (
-              @vaultflow_failure := CONCAT(
-                CONCAT(
-                  '<vaultflow>',
-                  (
-                    CONCAT(
-                      CONCAT(
-                        'satellite ''sat_customer'' has a NULL in its timestamp ''changed_at'' for the key ',
-                        COALESCE(`l`.`customer_hk`, 'NULL')
-                      ),
-                      '\nCorrect the row, or leave it out.'
-                    )
-                  )
-                ),
-                '<vaultflow>'
-              )
-            )
-          )
-        ) AS DATETIME(6)
-      )
-      ELSE CAST(`l`.`changed_at` AS DATETIME(6))
-    END AS `_vf_at`,
-    CAST(`l`.`load_date` AS DATETIME(6)) AS `_vf_loaded`
-  FROM `main`.`sat_customer` AS `l`
-  WHERE
-    TRUE
-) AS `v`
-GROUP BY
-  `_vf_key`,
-  `_vf_at`,
-  `_vf_loaded`
-HAVING
-  COUNT(*) > 1;
+-- Find the keys that satellite 'sat_address' has twice at one time
+CREATE TEMPORARY TABLE `_vf_tied_keys_2` AS
+WITH `compared` AS (
+  SELECT i.`customer_hk` AS _vf_key, CAST(i.`changed_at` AS DATETIME(6)) AS _vf_at,
+    CAST(i.`load_date` AS DATETIME(6)) AS _vf_load_date
+  FROM `main`.`sat_address` AS i
+)
+SELECT _vf_key FROM `compared` AS v
+GROUP BY _vf_key, _vf_at, _vf_load_date HAVING COUNT(*) > 1;
 
-CREATE TEMPORARY TABLE `_vf_repeated_2` AS
-SELECT
-  `_vf_key`
-FROM (
-  SELECT
-    CASE
-      WHEN `l`.`customer_hk` IS NULL
-      THEN CAST(
-        EXP(
-          1000 + CHAR_LENGTH(
-            (
-              @vaultflow_failure := CONCAT(
-                CONCAT(
-                  '<vaultflow>',
-                  (
-                    CONCAT(
-                      CONCAT(
-                        'satellite ''sat_address'' has a NULL hash key at the time ',
-                        COALESCE(CAST(CAST(`l`.`changed_at` AS DATETIME(6)) AS CHAR), 'NULL')
-                      ),
-                      '\nCorrect the row, or leave it out.'
-                    )
-                  )
-                ),
-                '<vaultflow>'
-              )
-            )
-          )
-        ) AS CHAR
-      )
-      ELSE `l`.`customer_hk`
-    END AS `_vf_key`,
-    CASE
-      WHEN CAST(`l`.`changed_at` AS DATETIME(6)) IS NULL
-      THEN CAST(
-        EXP(
-          1000 + CHAR_LENGTH(
-            (
-              @vaultflow_failure := CONCAT(
-                CONCAT(
-                  '<vaultflow>',
-                  (
-                    CONCAT(
-                      CONCAT(
-                        'satellite ''sat_address'' has a NULL in its timestamp ''changed_at'' for the key ',
-                        COALESCE(`l`.`customer_hk`, 'NULL')
-                      ),
-                      '\nCorrect the row, or leave it out.'
-                    )
-                  )
-                ),
-                '<vaultflow>'
-              )
-            )
-          )
-        ) AS DATETIME(6)
-      )
-      ELSE CAST(`l`.`changed_at` AS DATETIME(6))
-    END AS `_vf_at`,
-    CAST(`l`.`load_date` AS DATETIME(6)) AS `_vf_loaded`
-  FROM `main`.`sat_address` AS `l`
-  WHERE
-    TRUE
-) AS `v`
-GROUP BY
-  `_vf_key`,
-  `_vf_at`,
-  `_vf_loaded`
-HAVING
-  COUNT(*) > 1;
-
--- Only if this returns a row: SELECT 1 FROM `_vf_repeated_1` LIMIT 1
--- Fails if it returns a row: satellite 'sat_customer' has different rows for one key and time, and nothing says which is newer
-SELECT
-  *
-FROM (
-  SELECT
-    `_vf_key` AS `customer_hk`,
-    `_vf_at` AS `changed_at`,
-    `_vf_value_0` AS `customer_name`,
-    `_vf_value_1` AS `segment`
+-- Check that those rows of satellite 'sat_customer' agree; a row here fails the load (only if
+-- _vf_tied_keys_1 has rows)
+WITH `input_rows` AS (
+  SELECT i.`customer_hk` AS _vf_key, CAST(i.`changed_at` AS DATETIME(6)) AS _vf_at,
+    CAST(i.`load_date` AS DATETIME(6)) AS _vf_load_date, i.`customer_name` AS _vf_1_customer_name,
+    i.`segment` AS _vf_2_segment
+  FROM `main`.`sat_customer` AS i
+  WHERE i.`customer_hk` IN (SELECT _vf_key FROM `_vf_tied_keys_1`)
+),
+`ranked_rows` AS (
+  SELECT e.*, e._vf_window_3_0 AS _vf_rank, e._vf_window_3_1 = 1 AS _vf_is_newest,
+    NOT e._vf_window_3_2 <=> e._vf_window_3_3
+      OR NOT e._vf_window_3_4 <=> e._vf_window_3_5 AS _vf_differs_from_winner
   FROM (
-    SELECT
-      `e`.*,
-      MAX(CASE WHEN `_vf_tier` = 1 AND `_vf_differs` THEN 1 ELSE 0 END) OVER (PARTITION BY `_vf_key`, `_vf_at`) AS `_vf_undecided`
-    FROM (
-      SELECT
-        `e`.*,
-        `e`.`_vf_window_3_0` AS `_vf_rank`,
-        `e`.`_vf_window_3_1` AS `_vf_tier`,
-        NOT `e`.`_vf_window_3_2` <=> `e`.`_vf_window_3_3`
-        OR NOT `e`.`_vf_window_3_4` <=> `e`.`_vf_window_3_5` AS `_vf_differs`
-      FROM (
-        SELECT
-          `e`.*,
-          ROW_NUMBER() OVER (
-            PARTITION BY `_vf_key`, `_vf_at`
-            ORDER BY `_vf_loaded` DESC, `_vf_value_0` DESC, `_vf_value_1` DESC
-          ) AS `_vf_window_3_0`,
-          RANK() OVER (PARTITION BY `_vf_key`, `_vf_at` ORDER BY `_vf_loaded` DESC) AS `_vf_window_3_1`,
-          `_vf_value_0` AS `_vf_window_3_2`,
-          FIRST_VALUE(`_vf_value_0`) OVER (
-            PARTITION BY `_vf_key`, `_vf_at`
-            ORDER BY `_vf_loaded` DESC, `_vf_value_0` DESC, `_vf_value_1` DESC
-          ) AS `_vf_window_3_3`,
-          `_vf_value_1` AS `_vf_window_3_4`,
-          FIRST_VALUE(`_vf_value_1`) OVER (
-            PARTITION BY `_vf_key`, `_vf_at`
-            ORDER BY `_vf_loaded` DESC, `_vf_value_0` DESC, `_vf_value_1` DESC
-          ) AS `_vf_window_3_5`
-        FROM (
-          SELECT
-            CASE
-              WHEN `l`.`customer_hk` IS NULL
-              THEN CAST(
-                EXP(
-                  1000 + CHAR_LENGTH(
-                    (
-                      @vaultflow_failure := CONCAT(
-                        CONCAT(
-                          '<vaultflow>',
-                          (
-                            CONCAT(
-                              CONCAT(
-                                'satellite ''sat_customer'' has a NULL hash key at the time ',
-                                COALESCE(CAST(CAST(`l`.`changed_at` AS DATETIME(6)) AS CHAR), 'NULL')
-                              ),
-                              '\nCorrect the row, or leave it out.'
-                            )
-                          )
-                        ),
-                        '<vaultflow>'
-                      )
-                    )
-                  )
-                ) AS CHAR
-              )
-              ELSE `l`.`customer_hk`
-            END AS `_vf_key`,
-            CASE
-              WHEN CAST(`l`.`changed_at` AS DATETIME(6)) IS NULL
-              THEN CAST(
-                EXP(
-                  1000 + CHAR_LENGTH(
-                    (
-                      @vaultflow_failure := CONCAT(
-                        CONCAT(
-                          '<vaultflow>',
-                          (
-                            CONCAT(
-                              CONCAT(
-                                'satellite ''sat_customer'' has a NULL in its timestamp ''changed_at'' for the key ',
-                                COALESCE(`l`.`customer_hk`, 'NULL')
-                              ),
-                              '\nCorrect the row, or leave it out.'
-                            )
-                          )
-                        ),
-                        '<vaultflow>'
-                      )
-                    )
-                  )
-                ) AS DATETIME(6)
-              )
-              ELSE CAST(`l`.`changed_at` AS DATETIME(6))
-            END AS `_vf_at`,
-            CAST(`l`.`load_date` AS DATETIME(6)) AS `_vf_loaded`,
-            `l`.`customer_name` AS `_vf_value_0`,
-            `l`.`segment` AS `_vf_value_1`
-          FROM `main`.`sat_customer` AS `l`
-          WHERE
-            `l`.`customer_hk` IN (
-              SELECT
-                `_vf_key`
-              FROM `_vf_repeated_1`
-            )
-        ) AS `e`
-      ) AS `e`
-    ) AS `e`
-  ) AS `e`
-  WHERE
-    `_vf_undecided` = 1 AND `_vf_tier` = 1
-  LIMIT 18446744073709551614
-) AS `faults`
-LIMIT 5;
+    SELECT e.*, ROW_NUMBER() OVER w1 AS _vf_window_3_0,
+      RANK() OVER (PARTITION BY _vf_key, _vf_at ORDER BY _vf_load_date DESC) AS _vf_window_3_1,
+      _vf_1_customer_name AS _vf_window_3_2,
+      FIRST_VALUE(_vf_1_customer_name) OVER w1 AS _vf_window_3_3, _vf_2_segment AS _vf_window_3_4,
+      FIRST_VALUE(_vf_2_segment) OVER w1 AS _vf_window_3_5
+    FROM `input_rows` AS e
+    WHERE _vf_at IS NOT NULL
+    WINDOW w1 AS (
+      PARTITION BY _vf_key, _vf_at
+      ORDER BY _vf_load_date DESC, _vf_1_customer_name DESC, _vf_2_segment DESC)
+  ) AS e
+),
+`compared` AS (
+  SELECT e.*,
+    MAX(CASE WHEN _vf_is_newest AND _vf_differs_from_winner THEN 1 ELSE 0 END) OVER (
+      PARTITION BY _vf_key, _vf_at) AS _vf_undecided
+  FROM `ranked_rows` AS e
+),
+`faults` AS (
+  SELECT _vf_key AS `customer_hk`, _vf_at AS `changed_at`, _vf_1_customer_name AS `customer_name`,
+    _vf_2_segment AS `segment`
+  FROM `compared` AS e
+  WHERE _vf_undecided = 1 AND _vf_is_newest LIMIT 18446744073709551614
+)
+SELECT * FROM `faults` LIMIT 5;
 
--- Only if this returns a row: SELECT 1 FROM `_vf_repeated_2` LIMIT 1
--- Fails if it returns a row: satellite 'sat_address' has different rows for one key and time, and nothing says which is newer
-SELECT
-  *
-FROM (
-  SELECT
-    `_vf_key` AS `customer_hk`,
-    `_vf_at` AS `changed_at`,
-    `_vf_value_2` AS `city`,
-    `_vf_value_3` AS `country`
+-- Check that those rows of satellite 'sat_address' agree; a row here fails the load (only if
+-- _vf_tied_keys_2 has rows)
+WITH `input_rows` AS (
+  SELECT i.`customer_hk` AS _vf_key, CAST(i.`changed_at` AS DATETIME(6)) AS _vf_at,
+    CAST(i.`load_date` AS DATETIME(6)) AS _vf_load_date, i.`city` AS _vf_3_city,
+    i.`country` AS _vf_4_country
+  FROM `main`.`sat_address` AS i
+  WHERE i.`customer_hk` IN (SELECT _vf_key FROM `_vf_tied_keys_2`)
+),
+`ranked_rows` AS (
+  SELECT e.*, e._vf_window_3_0 AS _vf_rank, e._vf_window_3_1 = 1 AS _vf_is_newest,
+    NOT e._vf_window_3_2 <=> e._vf_window_3_3
+      OR NOT e._vf_window_3_4 <=> e._vf_window_3_5 AS _vf_differs_from_winner
   FROM (
-    SELECT
-      `e`.*,
-      MAX(CASE WHEN `_vf_tier` = 1 AND `_vf_differs` THEN 1 ELSE 0 END) OVER (PARTITION BY `_vf_key`, `_vf_at`) AS `_vf_undecided`
-    FROM (
-      SELECT
-        `e`.*,
-        `e`.`_vf_window_3_0` AS `_vf_rank`,
-        `e`.`_vf_window_3_1` AS `_vf_tier`,
-        NOT `e`.`_vf_window_3_2` <=> `e`.`_vf_window_3_3`
-        OR NOT `e`.`_vf_window_3_4` <=> `e`.`_vf_window_3_5` AS `_vf_differs`
-      FROM (
-        SELECT
-          `e`.*,
-          ROW_NUMBER() OVER (
-            PARTITION BY `_vf_key`, `_vf_at`
-            ORDER BY `_vf_loaded` DESC, `_vf_value_2` DESC, `_vf_value_3` DESC
-          ) AS `_vf_window_3_0`,
-          RANK() OVER (PARTITION BY `_vf_key`, `_vf_at` ORDER BY `_vf_loaded` DESC) AS `_vf_window_3_1`,
-          `_vf_value_2` AS `_vf_window_3_2`,
-          FIRST_VALUE(`_vf_value_2`) OVER (
-            PARTITION BY `_vf_key`, `_vf_at`
-            ORDER BY `_vf_loaded` DESC, `_vf_value_2` DESC, `_vf_value_3` DESC
-          ) AS `_vf_window_3_3`,
-          `_vf_value_3` AS `_vf_window_3_4`,
-          FIRST_VALUE(`_vf_value_3`) OVER (
-            PARTITION BY `_vf_key`, `_vf_at`
-            ORDER BY `_vf_loaded` DESC, `_vf_value_2` DESC, `_vf_value_3` DESC
-          ) AS `_vf_window_3_5`
-        FROM (
-          SELECT
-            CASE
-              WHEN `l`.`customer_hk` IS NULL
-              THEN CAST(
-                EXP(
-                  1000 + CHAR_LENGTH(
-                    (
-                      @vaultflow_failure := CONCAT(
-                        CONCAT(
-                          '<vaultflow>',
-                          (
-                            CONCAT(
-                              CONCAT(
-                                'satellite ''sat_address'' has a NULL hash key at the time ',
-                                COALESCE(CAST(CAST(`l`.`changed_at` AS DATETIME(6)) AS CHAR), 'NULL')
-                              ),
-                              '\nCorrect the row, or leave it out.'
-                            )
-                          )
-                        ),
-                        '<vaultflow>'
-                      )
-                    )
-                  )
-                ) AS CHAR
-              )
-              ELSE `l`.`customer_hk`
-            END AS `_vf_key`,
-            CASE
-              WHEN CAST(`l`.`changed_at` AS DATETIME(6)) IS NULL
-              THEN CAST(
-                EXP(
-                  1000 + CHAR_LENGTH(
-                    (
-                      @vaultflow_failure := CONCAT(
-                        CONCAT(
-                          '<vaultflow>',
-                          (
-                            CONCAT(
-                              CONCAT(
-                                'satellite ''sat_address'' has a NULL in its timestamp ''changed_at'' for the key ',
-                                COALESCE(`l`.`customer_hk`, 'NULL')
-                              ),
-                              '\nCorrect the row, or leave it out.'
-                            )
-                          )
-                        ),
-                        '<vaultflow>'
-                      )
-                    )
-                  )
-                ) AS DATETIME(6)
-              )
-              ELSE CAST(`l`.`changed_at` AS DATETIME(6))
-            END AS `_vf_at`,
-            CAST(`l`.`load_date` AS DATETIME(6)) AS `_vf_loaded`,
-            `l`.`city` AS `_vf_value_2`,
-            `l`.`country` AS `_vf_value_3`
-          FROM `main`.`sat_address` AS `l`
-          WHERE
-            `l`.`customer_hk` IN (
-              SELECT
-                `_vf_key`
-              FROM `_vf_repeated_2`
-            )
-        ) AS `e`
-      ) AS `e`
-    ) AS `e`
-  ) AS `e`
-  WHERE
-    `_vf_undecided` = 1 AND `_vf_tier` = 1
-  LIMIT 18446744073709551614
-) AS `faults`
-LIMIT 5;
+    SELECT e.*, ROW_NUMBER() OVER w1 AS _vf_window_3_0,
+      RANK() OVER (PARTITION BY _vf_key, _vf_at ORDER BY _vf_load_date DESC) AS _vf_window_3_1,
+      _vf_3_city AS _vf_window_3_2, FIRST_VALUE(_vf_3_city) OVER w1 AS _vf_window_3_3,
+      _vf_4_country AS _vf_window_3_4, FIRST_VALUE(_vf_4_country) OVER w1 AS _vf_window_3_5
+    FROM `input_rows` AS e
+    WHERE _vf_at IS NOT NULL
+    WINDOW w1 AS (
+      PARTITION BY _vf_key, _vf_at ORDER BY _vf_load_date DESC, _vf_3_city DESC, _vf_4_country DESC)
+  ) AS e
+),
+`compared` AS (
+  SELECT e.*,
+    MAX(CASE WHEN _vf_is_newest AND _vf_differs_from_winner THEN 1 ELSE 0 END) OVER (
+      PARTITION BY _vf_key, _vf_at) AS _vf_undecided
+  FROM `ranked_rows` AS e
+),
+`faults` AS (
+  SELECT _vf_key AS `customer_hk`, _vf_at AS `changed_at`, _vf_3_city AS `city`,
+    _vf_4_country AS `country`
+  FROM `compared` AS e
+  WHERE _vf_undecided = 1 AND _vf_is_newest LIMIT 18446744073709551614
+)
+SELECT * FROM `faults` LIMIT 5;
 
-CREATE TEMPORARY TABLE `_vf_leg_1` AS
-SELECT
-  `_vf_windows`.`_vf_window_3_0` AS `_vf_key`,
-  `_vf_windows`.`_vf_window_3_1` AS `_vf_at`,
-  `_vf_windows`.`_vf_window_3_2` AS `_vf_value_0`,
-  `_vf_windows`.`_vf_window_3_3` AS `_vf_value_1`,
+-- Read satellite 'sat_customer' as events, one for each key and time
+CREATE TEMPORARY TABLE `_vf_events_1` AS
+WITH `input_rows` AS (
+  SELECT CASE
+    WHEN i.`customer_hk` IS NULL
+      THEN CAST(EXP(1000
+        + CHAR_LENGTH((@vaultflow_failure := CONCAT(CONCAT('<vaultflow>',
+          (CONCAT(CONCAT('satellite ''sat_customer'' has a NULL hash key at the time ',
+            COALESCE(CAST(CAST(i.`changed_at` AS DATETIME(6)) AS CHAR), 'NULL')),
+            '\nCorrect the row, or leave it out.'))),
+          '<vaultflow>')))) AS CHAR)
+    ELSE i.`customer_hk`
+  END AS _vf_key,
+    CASE
+      WHEN CAST(i.`changed_at` AS DATETIME(6)) IS NULL
+        THEN CAST(EXP(1000
+          + CHAR_LENGTH((@vaultflow_failure := CONCAT(CONCAT('<vaultflow>',
+            (CONCAT(CONCAT('satellite ''sat_customer'' has a NULL in its timestamp ''changed_at'' for the key ',
+              COALESCE(i.`customer_hk`, 'NULL')),
+              '\nCorrect the row, or leave it out.'))),
+            '<vaultflow>')))) AS DATETIME(6))
+      ELSE CAST(i.`changed_at` AS DATETIME(6))
+    END AS _vf_at,
+    CAST(i.`load_date` AS DATETIME(6)) AS _vf_load_date, i.`customer_name` AS _vf_1_customer_name,
+    i.`segment` AS _vf_2_segment
+  FROM `main`.`sat_customer` AS i
+),
+`in_order` AS (
+  SELECT e.*,
+    LEAD(_vf_at) OVER (
+      PARTITION BY _vf_key
+      ORDER BY _vf_at IS NULL, _vf_at, _vf_load_date, _vf_1_customer_name,
+        _vf_2_segment) AS _vf_next_at
+  FROM `input_rows` AS e
+)
+SELECT _vf_windows._vf_window_3_0 AS _vf_key, _vf_windows._vf_window_3_1 AS _vf_at,
+  _vf_windows._vf_window_3_2 AS _vf_1_customer_name, _vf_windows._vf_window_3_3 AS _vf_2_segment,
   CASE
-    WHEN NOT `_vf_windows`.`_vf_window_3_2` <=> `_vf_windows`.`_vf_window_3_4`
-    OR NOT `_vf_windows`.`_vf_window_3_3` <=> `_vf_windows`.`_vf_window_3_5`
-    THEN 1
+    WHEN NOT _vf_windows._vf_window_3_2 <=> _vf_windows._vf_window_3_4
+      OR NOT _vf_windows._vf_window_3_3 <=> _vf_windows._vf_window_3_5
+      THEN 1
     ELSE 0
-  END AS `_vf_opens`
+  END AS _vf_opens
 FROM (
-  SELECT
-    `_vf_key` AS `_vf_window_3_0`,
-    `_vf_at` AS `_vf_window_3_1`,
-    `_vf_value_0` AS `_vf_window_3_2`,
-    `_vf_value_1` AS `_vf_window_3_3`,
-    LAG(`_vf_value_0`) OVER (PARTITION BY `_vf_key` ORDER BY `_vf_at` IS NULL, `_vf_at`) AS `_vf_window_3_4`,
-    LAG(`_vf_value_1`) OVER (PARTITION BY `_vf_key` ORDER BY `_vf_at` IS NULL, `_vf_at`) AS `_vf_window_3_5`
-  FROM (
-    SELECT
-      `e`.*,
-      LEAD(`_vf_at`) OVER (
-        PARTITION BY `_vf_key`
-        ORDER BY `_vf_at` IS NULL, `_vf_at`, `_vf_loaded`, `_vf_value_0`, `_vf_value_1`
-      ) AS `_vf_next`
-    FROM (
-      SELECT
-        CASE
-          WHEN `l`.`customer_hk` IS NULL
-          THEN CAST(
-            EXP(
-              1000 + CHAR_LENGTH(
-                (
-                  @vaultflow_failure := CONCAT(
-                    CONCAT(
-                      '<vaultflow>',
-                      (
-                        CONCAT(
-                          CONCAT(
-                            'satellite ''sat_customer'' has a NULL hash key at the time ',
-                            COALESCE(CAST(CAST(`l`.`changed_at` AS DATETIME(6)) AS CHAR), 'NULL')
-                          ),
-                          '\nCorrect the row, or leave it out.'
-                        )
-                      )
-                    ),
-                    '<vaultflow>'
-                  )
-                )
-              )
-            ) AS CHAR
-          )
-          ELSE `l`.`customer_hk`
-        END AS `_vf_key`,
-        CASE
-          WHEN CAST(`l`.`changed_at` AS DATETIME(6)) IS NULL
-          THEN CAST(
-            EXP(
-              1000 + CHAR_LENGTH(
-                (
-                  @vaultflow_failure := CONCAT(
-                    CONCAT(
-                      '<vaultflow>',
-                      (
-                        CONCAT(
-                          CONCAT(
-                            'satellite ''sat_customer'' has a NULL in its timestamp ''changed_at'' for the key ',
-                            COALESCE(`l`.`customer_hk`, 'NULL')
-                          ),
-                          '\nCorrect the row, or leave it out.'
-                        )
-                      )
-                    ),
-                    '<vaultflow>'
-                  )
-                )
-              )
-            ) AS DATETIME(6)
-          )
-          ELSE CAST(`l`.`changed_at` AS DATETIME(6))
-        END AS `_vf_at`,
-        CAST(`l`.`load_date` AS DATETIME(6)) AS `_vf_loaded`,
-        `l`.`customer_name` AS `_vf_value_0`,
-        `l`.`segment` AS `_vf_value_1`
-      FROM `main`.`sat_customer` AS `l`
-      WHERE
-        TRUE
-    ) AS `e`
-  ) AS `e`
-  WHERE
-    NOT `_vf_next` <=> `_vf_at`
-) AS `_vf_windows`;
+  SELECT _vf_key AS _vf_window_3_0, _vf_at AS _vf_window_3_1, _vf_1_customer_name AS _vf_window_3_2,
+    _vf_2_segment AS _vf_window_3_3, LAG(_vf_1_customer_name) OVER w1 AS _vf_window_3_4,
+    LAG(_vf_2_segment) OVER w1 AS _vf_window_3_5
+  FROM `in_order` AS e
+  WHERE NOT _vf_next_at <=> _vf_at
+  WINDOW w1 AS (PARTITION BY _vf_key ORDER BY _vf_at IS NULL, _vf_at)
+) AS _vf_windows;
 
-CREATE TEMPORARY TABLE `_vf_leg_2` AS
-SELECT
-  `_vf_windows`.`_vf_window_3_0` AS `_vf_key`,
-  `_vf_windows`.`_vf_window_3_1` AS `_vf_at`,
-  `_vf_windows`.`_vf_window_3_2` AS `_vf_value_2`,
-  `_vf_windows`.`_vf_window_3_3` AS `_vf_value_3`,
+-- Read satellite 'sat_address' as events, one for each key and time
+CREATE TEMPORARY TABLE `_vf_events_2` AS
+WITH `input_rows` AS (
+  SELECT CASE
+    WHEN i.`customer_hk` IS NULL
+      THEN CAST(EXP(1000
+        + CHAR_LENGTH((@vaultflow_failure := CONCAT(CONCAT('<vaultflow>',
+          (CONCAT(CONCAT('satellite ''sat_address'' has a NULL hash key at the time ',
+            COALESCE(CAST(CAST(i.`changed_at` AS DATETIME(6)) AS CHAR), 'NULL')),
+            '\nCorrect the row, or leave it out.'))),
+          '<vaultflow>')))) AS CHAR)
+    ELSE i.`customer_hk`
+  END AS _vf_key,
+    CASE
+      WHEN CAST(i.`changed_at` AS DATETIME(6)) IS NULL
+        THEN CAST(EXP(1000
+          + CHAR_LENGTH((@vaultflow_failure := CONCAT(CONCAT('<vaultflow>',
+            (CONCAT(CONCAT('satellite ''sat_address'' has a NULL in its timestamp ''changed_at'' for the key ',
+              COALESCE(i.`customer_hk`, 'NULL')),
+              '\nCorrect the row, or leave it out.'))),
+            '<vaultflow>')))) AS DATETIME(6))
+      ELSE CAST(i.`changed_at` AS DATETIME(6))
+    END AS _vf_at,
+    CAST(i.`load_date` AS DATETIME(6)) AS _vf_load_date, i.`city` AS _vf_3_city,
+    i.`country` AS _vf_4_country
+  FROM `main`.`sat_address` AS i
+),
+`in_order` AS (
+  SELECT e.*,
+    LEAD(_vf_at) OVER (
+      PARTITION BY _vf_key
+      ORDER BY _vf_at IS NULL, _vf_at, _vf_load_date, _vf_3_city, _vf_4_country) AS _vf_next_at
+  FROM `input_rows` AS e
+)
+SELECT _vf_windows._vf_window_3_0 AS _vf_key, _vf_windows._vf_window_3_1 AS _vf_at,
+  _vf_windows._vf_window_3_2 AS _vf_3_city, _vf_windows._vf_window_3_3 AS _vf_4_country,
   CASE
-    WHEN NOT `_vf_windows`.`_vf_window_3_2` <=> `_vf_windows`.`_vf_window_3_4`
-    OR NOT `_vf_windows`.`_vf_window_3_3` <=> `_vf_windows`.`_vf_window_3_5`
-    THEN 1
+    WHEN NOT _vf_windows._vf_window_3_2 <=> _vf_windows._vf_window_3_4
+      OR NOT _vf_windows._vf_window_3_3 <=> _vf_windows._vf_window_3_5
+      THEN 1
     ELSE 0
-  END AS `_vf_opens`
+  END AS _vf_opens
 FROM (
-  SELECT
-    `_vf_key` AS `_vf_window_3_0`,
-    `_vf_at` AS `_vf_window_3_1`,
-    `_vf_value_2` AS `_vf_window_3_2`,
-    `_vf_value_3` AS `_vf_window_3_3`,
-    LAG(`_vf_value_2`) OVER (PARTITION BY `_vf_key` ORDER BY `_vf_at` IS NULL, `_vf_at`) AS `_vf_window_3_4`,
-    LAG(`_vf_value_3`) OVER (PARTITION BY `_vf_key` ORDER BY `_vf_at` IS NULL, `_vf_at`) AS `_vf_window_3_5`
-  FROM (
-    SELECT
-      `e`.*,
-      LEAD(`_vf_at`) OVER (
-        PARTITION BY `_vf_key`
-        ORDER BY `_vf_at` IS NULL, `_vf_at`, `_vf_loaded`, `_vf_value_2`, `_vf_value_3`
-      ) AS `_vf_next`
-    FROM (
-      SELECT
-        CASE
-          WHEN `l`.`customer_hk` IS NULL
-          THEN CAST(
-            EXP(
-              1000 + CHAR_LENGTH(
-                (
-                  @vaultflow_failure := CONCAT(
-                    CONCAT(
-                      '<vaultflow>',
-                      (
-                        CONCAT(
-                          CONCAT(
-                            'satellite ''sat_address'' has a NULL hash key at the time ',
-                            COALESCE(CAST(CAST(`l`.`changed_at` AS DATETIME(6)) AS CHAR), 'NULL')
-                          ),
-                          '\nCorrect the row, or leave it out.'
-                        )
-                      )
-                    ),
-                    '<vaultflow>'
-                  )
-                )
-              )
-            ) AS CHAR
-          )
-          ELSE `l`.`customer_hk`
-        END AS `_vf_key`,
-        CASE
-          WHEN CAST(`l`.`changed_at` AS DATETIME(6)) IS NULL
-          THEN CAST(
-            EXP(
-              1000 + CHAR_LENGTH(
-                (
-                  @vaultflow_failure := CONCAT(
-                    CONCAT(
-                      '<vaultflow>',
-                      (
-                        CONCAT(
-                          CONCAT(
-                            'satellite ''sat_address'' has a NULL in its timestamp ''changed_at'' for the key ',
-                            COALESCE(`l`.`customer_hk`, 'NULL')
-                          ),
-                          '\nCorrect the row, or leave it out.'
-                        )
-                      )
-                    ),
-                    '<vaultflow>'
-                  )
-                )
-              )
-            ) AS DATETIME(6)
-          )
-          ELSE CAST(`l`.`changed_at` AS DATETIME(6))
-        END AS `_vf_at`,
-        CAST(`l`.`load_date` AS DATETIME(6)) AS `_vf_loaded`,
-        `l`.`city` AS `_vf_value_2`,
-        `l`.`country` AS `_vf_value_3`
-      FROM `main`.`sat_address` AS `l`
-      WHERE
-        TRUE
-    ) AS `e`
-  ) AS `e`
-  WHERE
-    NOT `_vf_next` <=> `_vf_at`
-) AS `_vf_windows`;
+  SELECT _vf_key AS _vf_window_3_0, _vf_at AS _vf_window_3_1, _vf_3_city AS _vf_window_3_2,
+    _vf_4_country AS _vf_window_3_3, LAG(_vf_3_city) OVER w1 AS _vf_window_3_4,
+    LAG(_vf_4_country) OVER w1 AS _vf_window_3_5
+  FROM `in_order` AS e
+  WHERE NOT _vf_next_at <=> _vf_at
+  WINDOW w1 AS (PARTITION BY _vf_key ORDER BY _vf_at IS NULL, _vf_at)
+) AS _vf_windows;
 
+-- Merge the events into versions
 CREATE TEMPORARY TABLE `_vf_new` AS
-SELECT
-  `_vf_input_0` AS `customer_hk`,
-  `_vf_input_1` AS `customer_no`,
-  `_vf_input_2` AS `customer_name`,
-  `_vf_input_3` AS `segment`,
-  `_vf_input_4` AS `city`,
-  `_vf_input_5` AS `country`,
-  `_vf_input_6` AS `record_source`,
-  CAST(`_vf_input_7` AS DATETIME(6)) AS `changed_at`,
-  CAST(`_vf_input_8` AS DATETIME(6)) AS `valid_from`,
-  CAST(`_vf_input_9` AS DATETIME(6)) AS `valid_to`
-FROM (
-  SELECT
-    `v`.`_vf_key` AS `_vf_input_0`,
-    `h`.`customer_no` AS `_vf_input_1`,
-    `v`.`_vf_target_1` AS `_vf_input_2`,
-    `v`.`_vf_target_2` AS `_vf_input_3`,
-    `v`.`_vf_target_3` AS `_vf_input_4`,
-    `v`.`_vf_target_4` AS `_vf_input_5`,
-    LEFT(`v`.`_vf_source`, 100) AS `_vf_input_6`,
-    `v`.`_vf_last` AS `_vf_input_7`,
-    `v`.`_vf_from` AS `_vf_input_8`,
-    `v`.`_vf_to` AS `_vf_input_9`
+WITH `all_events` AS (
+  SELECT _vf_key, _vf_at, _vf_opens, 0 AS _vf_input FROM `_vf_events_1`
+  UNION ALL
+  SELECT _vf_key, _vf_at, _vf_opens, 1 AS _vf_input FROM `_vf_events_2`
+),
+`timeline` AS (
+  SELECT _vf_windows._vf_window_3_0 AS _vf_key, _vf_windows._vf_window_3_1 AS _vf_pointer_0,
+    _vf_windows._vf_window_3_2 AS _vf_pointer_1,
+    COALESCE(_vf_windows._vf_window_3_3, _vf_windows._vf_window_3_4) AS _vf_first,
+    _vf_windows._vf_window_3_4 AS _vf_earliest, _vf_windows._vf_window_3_5 AS _vf_last,
+    _vf_windows._vf_window_3_6 AS _vf_valid_to, _vf_windows._vf_window_3_7 AS _vf_next_opens
   FROM (
-    SELECT
-      `s`.`_vf_key`,
-      `s`.`_vf_first`,
-      `s`.`_vf_last`,
-      CASE
-        WHEN `s`.`_vf_first` = `s`.`_vf_earliest`
-        THEN CAST('1900-01-01 00:00:00' AS DATETIME(6))
-        WHEN `s`.`_vf_first` <= CAST('1900-01-01 00:00:00' AS DATETIME(6))
-        OR `s`.`_vf_first` >= CAST('9999-12-31 23:59:59' AS DATETIME(6))
-        THEN CAST(
-          EXP(
-            1000 + CHAR_LENGTH(
-              (
-                @vaultflow_failure := CONCAT(
-                  CONCAT(
-                    '<vaultflow>',
-                    (
-                      CONCAT(
-                        CONCAT(
-                          CONCAT(
-                            CONCAT(CONCAT('the key ', `s`.`_vf_key`), ' changes at '),
-                            CASE
-                              WHEN INSTR(CAST(CAST(`s`.`_vf_first` AS DATETIME(6)) AS CHAR), '.') > 0
-                              THEN TRIM(TRAILING '.' FROM TRIM(TRAILING '0' FROM CAST(CAST(`s`.`_vf_first` AS DATETIME(6)) AS CHAR)))
-                              ELSE CAST(CAST(`s`.`_vf_first` AS DATETIME(6)) AS CHAR)
-                            END
-                          ),
-                          ', which is not between the open start and the open end\n'
-                        ),
-                        'Correct the row, or the sentinels.'
-                      )
-                    )
-                  ),
-                  '<vaultflow>'
-                )
-              )
-            )
-          ) AS DATETIME(6)
-        )
-        ELSE `s`.`_vf_first`
-      END AS `_vf_from`,
-      COALESCE(`s`.`_vf_to`, CAST('9999-12-31 23:59:59' AS DATETIME(6))) AS `_vf_to`,
-      `l0`.`_vf_value_0` AS `_vf_target_1`,
-      `l0`.`_vf_value_1` AS `_vf_target_2`,
-      `l1`.`_vf_value_2` AS `_vf_target_3`,
-      `l1`.`_vf_value_3` AS `_vf_target_4`,
-      CONCAT_WS(
-        ', ',
-        CASE WHEN `s`.`_vf_pointer_1` >= `s`.`_vf_first` THEN 'sat_address' END,
-        CASE WHEN `s`.`_vf_pointer_0` >= `s`.`_vf_first` THEN 'sat_customer' END
-      ) AS `_vf_source`
-    FROM (
-      SELECT
-        `_vf_key`,
-        `_vf_pointer_0`,
-        `_vf_pointer_1`,
-        `_vf_first`,
-        `_vf_earliest`,
-        `_vf_last`,
-        `_vf_to`
-      FROM (
-        SELECT
-          `_vf_windows`.`_vf_window_3_0` AS `_vf_key`,
-          `_vf_windows`.`_vf_window_3_1` AS `_vf_pointer_0`,
-          `_vf_windows`.`_vf_window_3_2` AS `_vf_pointer_1`,
-          COALESCE(`_vf_windows`.`_vf_window_3_3`, `_vf_windows`.`_vf_window_3_4`) AS `_vf_first`,
-          `_vf_windows`.`_vf_window_3_4` AS `_vf_earliest`,
-          `_vf_windows`.`_vf_window_3_5` AS `_vf_last`,
-          `_vf_windows`.`_vf_window_3_6` AS `_vf_to`,
-          `_vf_windows`.`_vf_window_3_7` AS `_vf_next_opens`
-        FROM (
-          SELECT
-            `_vf_key` AS `_vf_window_3_0`,
-            MAX(CASE WHEN `_vf_leg` = 0 THEN `_vf_at` END) OVER (PARTITION BY `_vf_key` ORDER BY `_vf_at` IS NULL, `_vf_at`, `_vf_opens` DESC) AS `_vf_window_3_1`,
-            MAX(CASE WHEN `_vf_leg` = 1 THEN `_vf_at` END) OVER (PARTITION BY `_vf_key` ORDER BY `_vf_at` IS NULL, `_vf_at`, `_vf_opens` DESC) AS `_vf_window_3_2`,
-            MAX(CASE WHEN `_vf_opens` = 1 THEN `_vf_at` END) OVER (PARTITION BY `_vf_key` ORDER BY `_vf_at` IS NULL, `_vf_at`, `_vf_opens` DESC) AS `_vf_window_3_3`,
-            FIRST_VALUE(`_vf_at`) OVER (PARTITION BY `_vf_key` ORDER BY `_vf_at` IS NULL, `_vf_at`, `_vf_opens` DESC) AS `_vf_window_3_4`,
-            `_vf_at` AS `_vf_window_3_5`,
-            LEAD(`_vf_at`) OVER (PARTITION BY `_vf_key` ORDER BY `_vf_at` IS NULL, `_vf_at`, `_vf_opens` DESC) AS `_vf_window_3_6`,
-            LEAD(`_vf_opens`) OVER (PARTITION BY `_vf_key` ORDER BY `_vf_at` IS NULL, `_vf_at`, `_vf_opens` DESC) AS `_vf_window_3_7`
-          FROM (
-            SELECT
-              `_vf_key`,
-              `_vf_at`,
-              `_vf_opens`,
-              0 AS `_vf_leg`
-            FROM `_vf_leg_1`
-            UNION ALL
-            SELECT
-              `_vf_key`,
-              `_vf_at`,
-              `_vf_opens`,
-              1 AS `_vf_leg`
-            FROM `_vf_leg_2`
-          ) AS `e`
-        ) AS `_vf_windows`
-      ) AS `e`
-      WHERE
-        `_vf_to` IS NULL OR (
-          `_vf_to` > `_vf_last` AND `_vf_next_opens` = 1
-        )
-    ) AS `s`
-    LEFT JOIN (
-      SELECT
-        `l0`.*,
-        CRC32(
-          CONCAT_WS(
-            '|',
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`l0`.`_vf_key`, '.', '0'), ':', '0'), ' ', '0')),
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`l0`.`_vf_at`, '.', '0'), ':', '0'), ' ', '0'))
-          )
-        ) AS `_vf_probe`
-      FROM `_vf_leg_1` AS `l0`
-      LIMIT 18446744073709551614
-    ) AS `l0`
-      ON `l0`.`_vf_probe` = CRC32(
-        CONCAT_WS(
-          '|',
-          TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`s`.`_vf_key`, '.', '0'), ':', '0'), ' ', '0')),
-          TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`s`.`_vf_pointer_0`, '.', '0'), ':', '0'), ' ', '0'))
-        )
-      )
-      AND (
-        `l0`.`_vf_key` = `s`.`_vf_key` AND `l0`.`_vf_at` = `s`.`_vf_pointer_0`
-      ) IS TRUE
-    LEFT JOIN (
-      SELECT
-        `l1`.*,
-        CRC32(
-          CONCAT_WS(
-            '|',
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`l1`.`_vf_key`, '.', '0'), ':', '0'), ' ', '0')),
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`l1`.`_vf_at`, '.', '0'), ':', '0'), ' ', '0'))
-          )
-        ) AS `_vf_probe`
-      FROM `_vf_leg_2` AS `l1`
-      LIMIT 18446744073709551614
-    ) AS `l1`
-      ON `l1`.`_vf_probe` = CRC32(
-        CONCAT_WS(
-          '|',
-          TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`s`.`_vf_key`, '.', '0'), ':', '0'), ' ', '0')),
-          TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`s`.`_vf_pointer_1`, '.', '0'), ':', '0'), ' ', '0'))
-        )
-      )
-      AND (
-        `l1`.`_vf_key` = `s`.`_vf_key` AND `l1`.`_vf_at` = `s`.`_vf_pointer_1`
-      ) IS TRUE
-  ) AS `v`
+    SELECT _vf_key AS _vf_window_3_0,
+      MAX(CASE WHEN _vf_input = 0 THEN _vf_at END) OVER w1 AS _vf_window_3_1,
+      MAX(CASE WHEN _vf_input = 1 THEN _vf_at END) OVER w1 AS _vf_window_3_2,
+      MAX(CASE WHEN _vf_opens = 1 THEN _vf_at END) OVER w1 AS _vf_window_3_3,
+      FIRST_VALUE(_vf_at) OVER w1 AS _vf_window_3_4, _vf_at AS _vf_window_3_5,
+      LEAD(_vf_at) OVER w1 AS _vf_window_3_6, LEAD(_vf_opens) OVER w1 AS _vf_window_3_7
+    FROM `all_events` AS e
+    WINDOW w1 AS (PARTITION BY _vf_key ORDER BY _vf_at IS NULL, _vf_at, _vf_opens DESC)
+  ) AS _vf_windows
+),
+`spans` AS (
+  SELECT _vf_key, _vf_pointer_0, _vf_pointer_1, _vf_first, _vf_earliest, _vf_last, _vf_valid_to
+  FROM `timeline` AS e
+  WHERE _vf_valid_to IS NULL OR (_vf_valid_to > _vf_last AND _vf_next_opens = 1)
+),
+`versions` AS (
+  SELECT s._vf_key, s._vf_first, s._vf_last,
+    CASE
+      WHEN s._vf_first = s._vf_earliest THEN CAST('1900-01-01 00:00:00' AS DATETIME(6))
+      WHEN s._vf_first <= CAST('1900-01-01 00:00:00' AS DATETIME(6))
+        OR s._vf_first >= CAST('9999-12-31 23:59:59' AS DATETIME(6))
+        THEN CAST(EXP(1000
+          + CHAR_LENGTH((@vaultflow_failure := CONCAT(CONCAT('<vaultflow>',
+            (CONCAT(CONCAT(CONCAT(CONCAT(CONCAT('the key ', s._vf_key), ' changes at '),
+              CASE
+                WHEN INSTR(CAST(CAST(s._vf_first AS DATETIME(6)) AS CHAR), '.') > 0
+                  THEN TRIM(TRAILING '.'
+                  FROM TRIM(TRAILING '0' FROM CAST(CAST(s._vf_first AS DATETIME(6)) AS CHAR)))
+                ELSE CAST(CAST(s._vf_first AS DATETIME(6)) AS CHAR)
+              END),
+              ', which is not between the open start and the open end\n'),
+              'Correct the row, or the sentinels.'))),
+            '<vaultflow>')))) AS DATETIME(6))
+      ELSE s._vf_first
+    END AS _vf_valid_from,
+    COALESCE(s._vf_valid_to, CAST('9999-12-31 23:59:59' AS DATETIME(6))) AS _vf_valid_to,
+    e1._vf_1_customer_name, e1._vf_2_segment, e2._vf_3_city, e2._vf_4_country,
+    CONCAT_WS(', ', CASE WHEN s._vf_pointer_1 >= s._vf_first THEN 'sat_address' END,
+      CASE WHEN s._vf_pointer_0 >= s._vf_first THEN 'sat_customer' END) AS _vf_source
+  FROM `spans` AS s
   LEFT JOIN (
-    SELECT
-      `h`.`customer_hk`,
-      `h`.`customer_no`,
-      CRC32(
-        CONCAT_WS(
-          '|',
-          TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`h`.`customer_hk`, '.', '0'), ':', '0'), ' ', '0'))
-        )
-      ) AS `_vf_probe`
-    FROM `main`.`hub_customer` AS `h`
-    LIMIT 18446744073709551614
-  ) AS `h`
-    ON `h`.`_vf_probe` = CRC32(
-      CONCAT_WS(
-        '|',
-        TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`v`.`_vf_key`, '.', '0'), ':', '0'), ' ', '0'))
-      )
-    )
-    AND (
-      `h`.`customer_hk` = `v`.`_vf_key`
-    ) IS TRUE
-) AS `c`;
+    SELECT e1.*,
+      CRC32(CONCAT_WS('|',
+        TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(e1._vf_key, '.', '0'), ':', '0'), ' ', '0')),
+        TRIM(TRAILING '0'
+        FROM REPLACE(REPLACE(REPLACE(e1._vf_at, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+    FROM `_vf_events_1` AS e1 LIMIT 18446744073709551614
+  ) AS e1
+    ON e1._vf_probe = CRC32(CONCAT_WS('|',
+      TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(s._vf_key, '.', '0'), ':', '0'), ' ', '0')),
+      TRIM(TRAILING '0'
+      FROM REPLACE(REPLACE(REPLACE(s._vf_pointer_0, '.', '0'), ':', '0'), ' ', '0'))))
+      AND (e1._vf_key = s._vf_key AND e1._vf_at = s._vf_pointer_0) IS TRUE
+  LEFT JOIN (
+    SELECT e2.*,
+      CRC32(CONCAT_WS('|',
+        TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(e2._vf_key, '.', '0'), ':', '0'), ' ', '0')),
+        TRIM(TRAILING '0'
+        FROM REPLACE(REPLACE(REPLACE(e2._vf_at, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+    FROM `_vf_events_2` AS e2 LIMIT 18446744073709551614
+  ) AS e2
+    ON e2._vf_probe = CRC32(CONCAT_WS('|',
+      TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(s._vf_key, '.', '0'), ':', '0'), ' ', '0')),
+      TRIM(TRAILING '0'
+      FROM REPLACE(REPLACE(REPLACE(s._vf_pointer_1, '.', '0'), ':', '0'), ' ', '0'))))
+      AND (e2._vf_key = s._vf_key AND e2._vf_at = s._vf_pointer_1) IS TRUE
+)
+SELECT v._vf_key AS `customer_hk`, h.`customer_no`, v._vf_1_customer_name AS `customer_name`,
+  v._vf_2_segment AS `segment`, v._vf_3_city AS `city`, v._vf_4_country AS `country`,
+  LEFT(v._vf_source, 100) AS `record_source`, CAST(v._vf_last AS DATETIME(6)) AS `changed_at`,
+  CAST(v._vf_valid_from AS DATETIME(6)) AS `valid_from`,
+  CAST(v._vf_valid_to AS DATETIME(6)) AS `valid_to`
+FROM `versions` AS v
+LEFT JOIN (
+  SELECT h.`customer_hk`, h.`customer_no`,
+    CRC32(CONCAT_WS('|',
+      TRIM(TRAILING '0'
+      FROM REPLACE(REPLACE(REPLACE(h.`customer_hk`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+  FROM `main`.`hub_customer` AS h LIMIT 18446744073709551614
+) AS h
+  ON h._vf_probe = CRC32(CONCAT_WS('|',
+    TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(v._vf_key, '.', '0'), ':', '0'), ' ', '0'))))
+    AND (h.`customer_hk` = v._vf_key) IS TRUE;
 
+-- Compare the versions of all keys with the stored ones
 CREATE TEMPORARY TABLE `_vf_different` AS
-SELECT
-  `customer_hk`,
-  `customer_no`,
-  `customer_name`,
-  `segment`,
-  `city`,
-  `country`,
-  `record_source`,
-  `changed_at`,
-  `valid_from`,
-  `valid_to`,
-  (
-    CAST(SUM(`_vf_weight`) AS DECIMAL(19,0)) DIV 1
-  ) AS `_vf_weight`
-FROM (
-  SELECT
-    `customer_hk`,
-    `customer_no`,
-    `customer_name`,
-    `segment`,
-    `city`,
-    `country`,
-    `record_source`,
-    `changed_at`,
-    `valid_from`,
-    `valid_to`,
-    1 AS `_vf_weight`
+WITH `new_and_stored` AS (
+  SELECT `customer_hk`, `customer_no`, `customer_name`, `segment`, `city`, `country`,
+    `record_source`, `changed_at`, `valid_from`, `valid_to`, 1 AS _vf_weight
   FROM `_vf_new`
   UNION ALL
-  SELECT
-    `customer_hk`,
-    `customer_no`,
-    `customer_name`,
-    `segment`,
-    `city`,
-    `country`,
-    `record_source`,
-    `changed_at`,
-    `valid_from`,
-    `valid_to`,
-    -1 AS `_vf_weight`
-  FROM `main`.`customer_history` AS `t`
-) AS `b`
-GROUP BY
-  `customer_hk`,
-  `customer_no`,
-  `customer_name`,
-  `segment`,
-  `city`,
-  `country`,
-  `record_source`,
-  `changed_at`,
-  `valid_from`,
-  `valid_to`
-HAVING
-  SUM(`_vf_weight`) <> 0;
-
--- Only if this returns a row: SELECT 1 WHERE EXISTS( SELECT 1 FROM `_vf_different` WHERE `_vf_weight` < 0 )
--- Fails if it returns a row: its inputs now give so few rows that it would lose a share of its own: more than 50% of the table
-SELECT
-  *
-FROM (
-  SELECT
-    `n`.`rows to delete`,
-    `n`.`of`
-  FROM (
-    SELECT
-      `before` - `after` AS `rows to delete`,
-      `before` AS `of`
-    FROM (
-      SELECT
-        (
-          SELECT
-            `rows`
-          FROM `_vf_stored`
-        ) AS `before`,
-        (
-          SELECT
-            (
-              SELECT
-                `rows`
-              FROM `_vf_stored`
-            ) + SUM(`_vf_weight`)
-          FROM `_vf_different`
-        ) AS `after`
-    ) AS `sizes`
-  ) AS `n`
-  WHERE
-    `n`.`rows to delete` >= 20 AND `n`.`rows to delete` > (
-      `n`.`of` * 0.5
-    )
-  LIMIT 18446744073709551614
-) AS `faults`
-LIMIT 5;
-
--- Only if this returns a row: SELECT 1 WHERE EXISTS( SELECT 1 FROM `_vf_different` WHERE `_vf_weight` < 0 )
-DELETE `t` FROM `main`.`customer_history` AS `t`
-STRAIGHT_JOIN (
-  SELECT
-    `s`.*,
-    CRC32(
-      CONCAT_WS(
-        '|',
-        TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`s`.`customer_hk`, '.', '0'), ':', '0'), ' ', '0'))
-      )
-    ) AS `_vf_probe`
-  FROM (
-    SELECT
-      `customer_hk`
-    FROM `_vf_different`
-    LIMIT 18446744073709551614
-  ) AS `s`
-  LIMIT 18446744073709551614
-) AS `s`
-ON `s`.`_vf_probe` = CRC32(
-  CONCAT_WS(
-    '|',
-    TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`t`.`customer_hk`, '.', '0'), ':', '0'), ' ', '0'))
-  )
+  SELECT `customer_hk`, `customer_no`, `customer_name`, `segment`, `city`, `country`,
+    `record_source`, `changed_at`, `valid_from`, `valid_to`, -1 AS _vf_weight
+  FROM `main`.`customer_history` AS t
 )
-AND (
-  `t`.`customer_hk` = `s`.`customer_hk`
-) IS TRUE;
+SELECT `customer_hk`, `customer_no`, `customer_name`, `segment`, `city`, `country`, `record_source`,
+  `changed_at`, `valid_from`, `valid_to`,
+  (CAST(SUM(_vf_weight) AS DECIMAL(19,0)) DIV 1) AS _vf_weight
+FROM `new_and_stored` AS b
+GROUP BY `customer_hk`, `customer_no`, `customer_name`, `segment`, `city`, `country`,
+  `record_source`, `changed_at`, `valid_from`, `valid_to`
+HAVING SUM(_vf_weight) <> 0;
 
--- Only if this returns a row: SELECT 1 WHERE EXISTS( SELECT 1 FROM `_vf_different` WHERE `_vf_weight` < 0 )
-INSERT INTO `main`.`customer_history` (`customer_hk`, `customer_no`, `customer_name`, `segment`, `city`, `country`, `record_source`, `changed_at`, `valid_from`, `valid_to`)
-SELECT
-  `n`.`customer_hk`,
-  `n`.`customer_no`,
-  `n`.`customer_name`,
-  `n`.`segment`,
-  `n`.`city`,
-  `n`.`country`,
-  `n`.`record_source`,
-  `n`.`changed_at`,
-  `n`.`valid_from`,
-  `n`.`valid_to`
-FROM (
-  SELECT
-    `t`.`customer_hk`,
-    `t`.`customer_no`,
-    `t`.`customer_name`,
-    `t`.`segment`,
-    `t`.`city`,
-    `t`.`country`,
-    `t`.`record_source`,
-    `t`.`changed_at`,
-    `t`.`valid_from`,
-    `t`.`valid_to`
-  FROM `_vf_new` AS `t`
-  WHERE
-    EXISTS(
-      SELECT
-        1
-      FROM (
-        SELECT
-          `s`.*,
-          CRC32(
-            CONCAT_WS(
-              '|',
-              TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`s`.`customer_hk`, '.', '0'), ':', '0'), ' ', '0'))
-            )
-          ) AS `_vf_probe`
-        FROM (
-          SELECT
-            `customer_hk`
-          FROM `_vf_different`
-        ) AS `s`
-        LIMIT 18446744073709551614
-      ) AS `s`
-      WHERE
-        `s`.`_vf_probe` = CRC32(
-          CONCAT_WS(
-            '|',
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`t`.`customer_hk`, '.', '0'), ':', '0'), ' ', '0'))
-          )
-        )
-        AND (
-          `t`.`customer_hk` = `s`.`customer_hk`
-        ) IS TRUE
-    )
-) AS `n`;
+-- Test 1: ask whether later steps are needed
+SELECT 1 WHERE EXISTS(SELECT 1 FROM `_vf_different` WHERE _vf_weight < 0);
 
--- Only if this returns a row: SELECT 1 WHERE NOT EXISTS( SELECT 1 FROM `_vf_different` WHERE `_vf_weight` < 0 )
-INSERT INTO `main`.`customer_history` (`customer_hk`, `customer_no`, `customer_name`, `segment`, `city`, `country`, `record_source`, `changed_at`, `valid_from`, `valid_to`)
-SELECT
-  `n`.`customer_hk`,
-  `n`.`customer_no`,
-  `n`.`customer_name`,
-  `n`.`segment`,
-  `n`.`city`,
-  `n`.`country`,
-  `n`.`record_source`,
-  `n`.`changed_at`,
-  `n`.`valid_from`,
-  `n`.`valid_to`
-FROM (
-  SELECT
-    `customer_hk`,
-    `customer_no`,
-    `customer_name`,
-    `segment`,
-    `city`,
-    `country`,
-    `record_source`,
-    `changed_at`,
-    `valid_from`,
-    `valid_to`
+-- Refuse to delete much of the table; a row here fails the load (this and the next 2 only if test 1
+-- returned a row)
+WITH `counts` AS (
+  SELECT 0 - SUM(_vf_weight) AS `rows to delete`, (SELECT `rows` FROM `_vf_stored_totals`) AS `of`
   FROM `_vf_different`
-) AS `n`;
+),
+`faults` AS (
+  SELECT n.`rows to delete`, n.`of` FROM `counts` AS n
+  WHERE n.`rows to delete` >= 20 AND n.`rows to delete` > (n.`of` * 0.5) LIMIT 18446744073709551614
+)
+SELECT * FROM `faults` LIMIT 5;
 
-CREATE TEMPORARY TABLE `_vf_notes` AS
-SELECT
-  CAST('input 1' AS CHAR) AS `marker`,
-  CONCAT_WS(
-    '|',
-    COALESCE(CAST(MAX(`newest`) AS CHAR), ''),
-    CAST(COALESCE(SUM(`rows`), 0) AS CHAR),
-    CAST(COALESCE(SUM(`checksum`), 0) AS CHAR)
-  ) AS `value`
-FROM `_vf_marks`
-WHERE
-  `marker` = 'input 1'
-UNION ALL
-SELECT
-  CAST('input 2' AS CHAR) AS `marker`,
-  CONCAT_WS(
-    '|',
-    COALESCE(CAST(MAX(`newest`) AS CHAR), ''),
-    CAST(COALESCE(SUM(`rows`), 0) AS CHAR),
-    CAST(COALESCE(SUM(`checksum`), 0) AS CHAR)
-  ) AS `value`
-FROM `_vf_marks`
-WHERE
-  `marker` = 'input 2'
-UNION ALL
-SELECT
-  CAST('input 3' AS CHAR) AS `marker`,
-  CONCAT_WS(
-    '|',
-    COALESCE(CAST(MAX(`newest`) AS CHAR), ''),
-    CAST(COALESCE(SUM(`rows`), 0) AS CHAR),
-    CAST(COALESCE(SUM(`checksum`), 0) AS CHAR)
-  ) AS `value`
-FROM `_vf_marks`
-WHERE
-  `marker` = 'input 3'
-UNION ALL
-SELECT
-  CAST('target' AS CHAR),
-  CONCAT_WS(
-    '|',
-    '',
-    CAST(COALESCE(SUM(`rows`), 0) AS CHAR),
-    CAST(COALESCE(SUM(`checksum`), 0) AS CHAR)
-  )
-FROM (
-  SELECT
-    *
-  FROM `_vf_stored`
-  UNION ALL
-  SELECT
-    CAST(COALESCE(SUM(`_vf_weight`), 0) AS DECIMAL(38,0)) AS `rows`,
-    CAST(
-      COALESCE(
-        SUM(
-          CAST(
-            (
-              CAST(
-                CONV(
-                  LEFT(
-                    MD5(
-                      CONCAT(
-                        QUOTE(`customer_hk`),
-                        QUOTE(`customer_no`),
-                        QUOTE(`customer_name`),
-                        QUOTE(`segment`),
-                        QUOTE(`city`),
-                        QUOTE(`country`),
-                        QUOTE(`record_source`),
-                        QUOTE(CAST(`changed_at` AS DATETIME(6))),
-                        QUOTE(CAST(`valid_from` AS DATETIME(6))),
-                        QUOTE(CAST(`valid_to` AS DATETIME(6)))
-                      )
-                    ),
-                    15
-                  ),
-                  16,
-                  10
-                ) AS DECIMAL(19,0)
-              ) DIV 1
-            ) AS DECIMAL(20,0)
-          ) * `_vf_weight`
-        ),
-        0
-      ) AS DECIMAL(38,0)
-    ) AS `checksum`
-  FROM `_vf_different`
-) AS `t`
-UNION ALL
-SELECT
-  CAST('model' AS CHAR),
-  CAST('243a85d95c882ab3befaf7d538d1c30c100505f04f15e36460519c7eef32f782' AS CHAR);
+-- Delete the stored rows of the keys that differ
+DELETE `t` FROM `main`.`customer_history` AS t
+STRAIGHT_JOIN (
+  SELECT s.*,
+    CRC32(CONCAT_WS('|',
+      TRIM(TRAILING '0'
+      FROM REPLACE(REPLACE(REPLACE(s.`customer_hk`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+  FROM (SELECT `customer_hk` FROM `_vf_different` LIMIT 18446744073709551614) AS s
+  LIMIT 18446744073709551614
+) AS s
+ON s._vf_probe = CRC32(CONCAT_WS('|',
+  TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(t.`customer_hk`, '.', '0'), ':', '0'), ' ', '0'))))
+  AND (t.`customer_hk` = s.`customer_hk`) IS TRUE;
 
-DELETE `t` FROM `main`.`vaultflow_state` AS `t`
-WHERE `t`.`table_name` = 'main.customer_history'
-AND NOT EXISTS(
-  SELECT
-    1
+-- Insert those keys' new rows
+INSERT INTO `main`.`customer_history` (`customer_hk`, `customer_no`, `customer_name`, `segment`,
+  `city`, `country`, `record_source`, `changed_at`, `valid_from`, `valid_to`)
+WITH `different_keys` AS (SELECT `customer_hk` FROM `_vf_different`)
+SELECT `customer_hk`, `customer_no`, `customer_name`, `segment`, `city`, `country`, `record_source`,
+  `changed_at`, `valid_from`, `valid_to`
+FROM `_vf_new` AS t
+WHERE EXISTS(
+  SELECT 1
   FROM (
-    SELECT
-      `s`.*,
-      CRC32(
-        CONCAT_WS(
-          '|',
-          TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`s`.`marker`, '.', '0'), ':', '0'), ' ', '0')),
-          TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`s`.`value`, '.', '0'), ':', '0'), ' ', '0'))
-        )
-      ) AS `_vf_probe`
-    FROM `_vf_notes` AS `s`
-    LIMIT 18446744073709551614
-  ) AS `s`
-  WHERE
-    `s`.`_vf_probe` = CRC32(
-      CONCAT_WS(
-        '|',
-        TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`t`.`marker`, '.', '0'), ':', '0'), ' ', '0')),
-        TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`t`.`value`, '.', '0'), ':', '0'), ' ', '0'))
-      )
-    )
-    AND (
-      `t`.`marker` = `s`.`marker` AND `t`.`value` = `s`.`value`
-    ) IS TRUE
+    SELECT s.*,
+      CRC32(CONCAT_WS('|',
+        TRIM(TRAILING '0'
+        FROM REPLACE(
+          REPLACE(REPLACE(s.`customer_hk`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+    FROM `different_keys` AS s LIMIT 18446744073709551614
+  ) AS s
+  WHERE s._vf_probe = CRC32(CONCAT_WS('|',
+    TRIM(
+      TRAILING '0' FROM REPLACE(REPLACE(REPLACE(t.`customer_hk`, '.', '0'), ':', '0'), ' ', '0'))))
+    AND (t.`customer_hk` = s.`customer_hk`) IS TRUE
 );
 
-INSERT INTO `main`.`vaultflow_state` (`table_name`, `marker`, `value`, `load_date`)
-SELECT
-  'main.customer_history' AS `table_name`,
-  `s`.`marker`,
-  `s`.`value`,
-  CAST('2025-02-28 23:00:00' AS DATETIME(6)) AS `load_date`
-FROM `_vf_notes` AS `s`
-WHERE
-  NOT EXISTS(
-    SELECT
-      1
+-- Test 2: ask whether later steps are needed
+SELECT 1 WHERE NOT EXISTS(SELECT 1 FROM `_vf_different` WHERE _vf_weight < 0);
+
+-- Insert the rows that are missing (only if test 2 returned a row)
+INSERT INTO `main`.`customer_history` (`customer_hk`, `customer_no`, `customer_name`, `segment`,
+  `city`, `country`, `record_source`, `changed_at`, `valid_from`, `valid_to`)
+SELECT `customer_hk`, `customer_no`, `customer_name`, `segment`, `city`, `country`, `record_source`,
+  `changed_at`, `valid_from`, `valid_to`
+FROM `_vf_different` AS t;
+
+-- Work out the next build's markers
+CREATE TEMPORARY TABLE `_vf_markers` AS
+WITH `totals` AS (
+  SELECT `marker`, `newest`, `rows`, `checksum` FROM `_vf_input_totals`
+  UNION ALL
+  SELECT * FROM `_vf_stored_totals`
+  UNION ALL
+  SELECT CAST('target' AS CHAR) AS `marker`, CAST(NULL AS DATETIME(6)) AS `newest`,
+    CAST(COALESCE(SUM(_vf_weight), 0) AS DECIMAL(38,0)) AS `rows`,
+    CAST(COALESCE(SUM(CAST((CAST(CONV(LEFT(MD5(CONCAT(QUOTE(`customer_hk`), QUOTE(`customer_no`),
+      QUOTE(`customer_name`), QUOTE(`segment`), QUOTE(`city`), QUOTE(`country`),
+      QUOTE(`record_source`), QUOTE(CAST(`changed_at` AS DATETIME(6))),
+      QUOTE(CAST(`valid_from` AS DATETIME(6))), QUOTE(CAST(`valid_to` AS DATETIME(6))))),
+      15),
+      16, 10) AS DECIMAL(19,0)) DIV 1) AS DECIMAL(20,0)) * _vf_weight),
+      0) AS DECIMAL(38,0)) AS `checksum`
+  FROM `_vf_different`
+)
+SELECT `marker`,
+  CONCAT_WS('|', COALESCE(CAST(MAX(`newest`) AS CHAR), ''), CAST(SUM(`rows`) AS CHAR),
+    CAST(SUM(`checksum`) AS CHAR)) AS `value`
+FROM `totals` AS t
+GROUP BY `marker`
+UNION ALL
+SELECT CAST('model' AS CHAR),
+  CAST('304b28d7e86d05f50bd83e17477fe989552589625a82d029d8b0c13fd6e16444' AS CHAR);
+
+-- Delete old markers
+DELETE `t` FROM `main`.`vaultflow_state` AS t
+WHERE t.`table_name` = 'main.customer_history'
+  AND NOT EXISTS(
+    SELECT 1
     FROM (
-      SELECT
-        `t`.`table_name`,
-        `t`.`marker`,
-        `t`.`value`,
-        CRC32(
-          CONCAT_WS(
-            '|',
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`t`.`marker`, '.', '0'), ':', '0'), ' ', '0')),
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`t`.`value`, '.', '0'), ':', '0'), ' ', '0'))
-          )
-        ) AS `_vf_probe`
-      FROM `main`.`vaultflow_state` AS `t`
-      LIMIT 18446744073709551614
-    ) AS `t`
-    WHERE
-      `t`.`_vf_probe` = CRC32(
-        CONCAT_WS(
-          '|',
-          TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`s`.`marker`, '.', '0'), ':', '0'), ' ', '0')),
-          TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`s`.`value`, '.', '0'), ':', '0'), ' ', '0'))
-        )
-      )
-      AND (
-        `t`.`table_name` = 'main.customer_history'
-        AND `t`.`marker` = `s`.`marker`
-        AND `t`.`value` = `s`.`value`
-      ) IS TRUE
+      SELECT s.*,
+        CRC32(CONCAT_WS('|',
+          TRIM(
+            TRAILING '0' FROM REPLACE(REPLACE(REPLACE(s.`marker`, '.', '0'), ':', '0'), ' ', '0')),
+          TRIM(TRAILING '0'
+          FROM REPLACE(REPLACE(REPLACE(s.`value`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+      FROM `_vf_markers` AS s LIMIT 18446744073709551614
+    ) AS s
+    WHERE s._vf_probe = CRC32(CONCAT_WS('|',
+      TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(t.`marker`, '.', '0'), ':', '0'), ' ', '0')),
+      TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(t.`value`, '.', '0'), ':', '0'), ' ', '0'))))
+      AND (t.`marker` = s.`marker` AND t.`value` = s.`value`) IS TRUE
   );
 
--- Rows read
-SELECT
-  SUM(`rows`)
-FROM `_vf_marks`
-WHERE
-  `marker` IN ('input 1', 'input 2');
+-- Save the new markers
+INSERT INTO `main`.`vaultflow_state` (`table_name`, `marker`, `value`, `load_date`)
+SELECT 'main.customer_history' AS `table_name`, s.`marker`, s.`value`,
+  CAST('2025-02-28 23:00:00' AS DATETIME(6)) AS `load_date`
+FROM `_vf_markers` AS s
+WHERE NOT EXISTS(
+  SELECT 1
+  FROM (
+    SELECT t.`table_name`, t.`marker`, t.`value`,
+      CRC32(CONCAT_WS('|',
+        TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(t.`marker`, '.', '0'), ':', '0'), ' ', '0')),
+        TRIM(TRAILING '0'
+        FROM REPLACE(REPLACE(REPLACE(t.`value`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+    FROM `main`.`vaultflow_state` AS t LIMIT 18446744073709551614
+  ) AS t
+  WHERE t._vf_probe = CRC32(CONCAT_WS('|',
+    TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(s.`marker`, '.', '0'), ':', '0'), ' ', '0')),
+    TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(s.`value`, '.', '0'), ':', '0'), ' ', '0'))))
+    AND (t.`table_name` = 'main.customer_history' AND t.`marker` = s.`marker`
+      AND t.`value` = s.`value`) IS TRUE
+);
 
+-- Count the rows read
+SELECT SUM(`rows`) FROM `_vf_input_totals` WHERE `marker` IN ('input 1', 'input 2');
 COMMIT;
 
 -- PIT table pit_customer, declared at shop/models/shop.hbv:52
-
 BEGIN;
 
-CREATE TEMPORARY TABLE `_vf_marks` AS
-SELECT
-  CAST('input 1' AS CHAR) AS `marker`,
-  FALSE AS `fresh`,
-  CAST(MAX(CAST(`i`.`load_date` AS DATETIME(6))) AS DATETIME(6)) AS `newest`,
-  CAST(COALESCE(COUNT(*), 0) AS DECIMAL(38,0)) AS `rows`,
-  CAST(
-    COALESCE(
-      SUM(
-        (
-          CAST(
-            CONV(
-              LEFT(
-                MD5(CONCAT(QUOTE(`i`.`customer_hk`), QUOTE(CAST(`i`.`load_date` AS DATETIME(6))))),
-                15
-              ),
-              16,
-              10
-            ) AS DECIMAL(19,0)
-          ) DIV 1
-        )
-      ),
-      0
-    ) AS DECIMAL(38,0)
-  ) AS `checksum`
-FROM `main`.`hub_customer` AS `i`
+-- Count and checksum the inputs
+CREATE TEMPORARY TABLE `_vf_input_totals` AS
+SELECT CAST('input 1' AS CHAR) AS `marker`, FALSE AS `is_new`,
+  MAX(CAST(i.`load_date` AS DATETIME(6))) AS `newest`, CAST(COUNT(*) AS DECIMAL(38,0)) AS `rows`,
+  CAST(COALESCE(SUM((CAST(CONV(LEFT(
+    MD5(CONCAT(QUOTE(i.`customer_hk`), QUOTE(CAST(i.`load_date` AS DATETIME(6))))), 15),
+    16, 10) AS DECIMAL(19,0)) DIV 1)),
+    0) AS DECIMAL(38,0)) AS `checksum`
+FROM `main`.`hub_customer` AS i
 UNION ALL
-SELECT
-  CAST('input 2' AS CHAR) AS `marker`,
-  FALSE AS `fresh`,
-  CAST(MAX(CAST(`i`.`load_date` AS DATETIME(6))) AS DATETIME(6)) AS `newest`,
-  CAST(COALESCE(COUNT(*), 0) AS DECIMAL(38,0)) AS `rows`,
-  CAST(
-    COALESCE(
-      SUM(
-        (
-          CAST(
-            CONV(
-              LEFT(
-                MD5(CONCAT(QUOTE(`i`.`customer_hk`), QUOTE(CAST(`i`.`load_date` AS DATETIME(6))))),
-                15
-              ),
-              16,
-              10
-            ) AS DECIMAL(19,0)
-          ) DIV 1
-        )
-      ),
-      0
-    ) AS DECIMAL(38,0)
-  ) AS `checksum`
-FROM `main`.`sat_customer` AS `i`
+SELECT CAST('input 2' AS CHAR) AS `marker`, FALSE AS `is_new`,
+  MAX(CAST(i.`load_date` AS DATETIME(6))) AS `newest`, CAST(COUNT(*) AS DECIMAL(38,0)) AS `rows`,
+  CAST(COALESCE(SUM((CAST(CONV(LEFT(
+    MD5(CONCAT(QUOTE(i.`customer_hk`), QUOTE(CAST(i.`load_date` AS DATETIME(6))))), 15),
+    16, 10) AS DECIMAL(19,0)) DIV 1)),
+    0) AS DECIMAL(38,0)) AS `checksum`
+FROM `main`.`sat_customer` AS i
 UNION ALL
-SELECT
-  CAST('input 3' AS CHAR) AS `marker`,
-  FALSE AS `fresh`,
-  CAST(MAX(CAST(`i`.`load_date` AS DATETIME(6))) AS DATETIME(6)) AS `newest`,
-  CAST(COALESCE(COUNT(*), 0) AS DECIMAL(38,0)) AS `rows`,
-  CAST(
-    COALESCE(
-      SUM(
-        (
-          CAST(
-            CONV(
-              LEFT(
-                MD5(CONCAT(QUOTE(`i`.`customer_hk`), QUOTE(CAST(`i`.`load_date` AS DATETIME(6))))),
-                15
-              ),
-              16,
-              10
-            ) AS DECIMAL(19,0)
-          ) DIV 1
-        )
-      ),
-      0
-    ) AS DECIMAL(38,0)
-  ) AS `checksum`
-FROM `main`.`sat_address` AS `i`;
+SELECT CAST('input 3' AS CHAR) AS `marker`, FALSE AS `is_new`,
+  MAX(CAST(i.`load_date` AS DATETIME(6))) AS `newest`, CAST(COUNT(*) AS DECIMAL(38,0)) AS `rows`,
+  CAST(COALESCE(SUM((CAST(CONV(LEFT(
+    MD5(CONCAT(QUOTE(i.`customer_hk`), QUOTE(CAST(i.`load_date` AS DATETIME(6))))), 15),
+    16, 10) AS DECIMAL(19,0)) DIV 1)),
+    0) AS DECIMAL(38,0)) AS `checksum`
+FROM `main`.`sat_address` AS i;
 
-CREATE TEMPORARY TABLE `_vf_stored` AS
-SELECT
-  CAST(COALESCE(COUNT(*), 0) AS DECIMAL(38,0)) AS `rows`,
-  CAST(
-    COALESCE(
-      SUM(
-        (
-          CAST(
-            CONV(
-              LEFT(
-                MD5(
-                  CONCAT(
-                    QUOTE(`customer_hk`),
-                    QUOTE(CAST(`snapshot_date` AS DATETIME(6))),
-                    QUOTE(CAST(`sat_customer_ldts` AS DATETIME(6))),
-                    QUOTE(CAST(`sat_address_ldts` AS DATETIME(6)))
-                  )
-                ),
-                15
-              ),
-              16,
-              10
-            ) AS DECIMAL(19,0)
-          ) DIV 1
-        )
-      ),
-      0
-    ) AS DECIMAL(38,0)
-  ) AS `checksum`
+-- Count and checksum the stored rows
+CREATE TEMPORARY TABLE `_vf_stored_totals` AS
+SELECT CAST('target' AS CHAR) AS `marker`, CAST(NULL AS DATETIME(6)) AS `newest`,
+  CAST(COUNT(*) AS DECIMAL(38,0)) AS `rows`,
+  CAST(COALESCE(SUM((CAST(CONV(LEFT(MD5(CONCAT(QUOTE(`customer_hk`),
+    QUOTE(CAST(`snapshot_date` AS DATETIME(6))), QUOTE(CAST(`sat_customer_ldts` AS DATETIME(6))),
+    QUOTE(CAST(`sat_address_ldts` AS DATETIME(6))))),
+    15),
+    16, 10) AS DECIMAL(19,0)) DIV 1)),
+    0) AS DECIMAL(38,0)) AS `checksum`
 FROM `main`.`pit_customer`;
 
-CREATE TEMPORARY TABLE `_vf_stale` AS
-SELECT
-  CAST('model' AS CHAR) AS `marker`;
-
+-- Work out the first and the last day
 CREATE TEMPORARY TABLE `_vf_range` AS
-SELECT
-  CAST('2025-01-01 00:00:00' AS DATETIME(6)) AS `_vf_start`,
-  CAST('2025-02-28 00:00:00' AS DATETIME(6)) AS `_vf_end`;
+SELECT CAST('2025-01-01 00:00:00' AS DATETIME(6)) AS _vf_start,
+  CAST('2025-02-28 00:00:00' AS DATETIME(6)) AS _vf_end;
 
-CREATE TEMPORARY TABLE `_vf_spine` AS
-SELECT
-  `_vf_at`,
-  FALSE AS `_vf_known`
-FROM (
-  SELECT
-    (
-      `_vf_at` + INTERVAL '1' MONTH
-    ) - INTERVAL '1' SECOND AS `_vf_at`
+-- List the snapshots between them
+CREATE TEMPORARY TABLE `_vf_snapshots` AS
+WITH `period_starts` AS (
+  SELECT TIMESTAMPADD(MONTH, n.`seq`, _vf_first) AS _vf_at
   FROM (
-    SELECT
-      TIMESTAMPADD(MONTH, `n`.`seq`, `_vf_first`) AS `_vf_at`
-    FROM (
-      SELECT
-        CAST(SUBDATE(DATE(`_vf_start`), DAYOFMONTH(`_vf_start`) - 1) AS DATETIME(6)) AS `_vf_first`,
-        `_vf_end` AS `_vf_last`
-      FROM `_vf_range`
-    ) AS `b`
-    CROSS JOIN `seq_0_to_40000` AS `n`
-    WHERE
-      `n`.`seq` <= TIMESTAMPDIFF(MONTH, `_vf_first`, `_vf_last`)
-  ) AS `p`
-  WHERE
-    (
-      (
-        `_vf_at` + INTERVAL '1' MONTH
-      ) - INTERVAL '1' SECOND
-    ) >= (
-      SELECT
-        `_vf_start`
-      FROM `_vf_range`
-    )
-    AND (
-      (
-        `_vf_at` + INTERVAL '1' MONTH
-      ) - INTERVAL '1' SECOND
-    ) < (
-      (
-        SELECT
-          `_vf_end`
-        FROM `_vf_range`
-      ) + INTERVAL '1' DAY
-    )
-) AS `s`;
+    SELECT CAST(SUBDATE(DATE(_vf_start), DAYOFMONTH(_vf_start) - 1) AS DATETIME(6)) AS _vf_first,
+      _vf_end AS _vf_last
+    FROM `_vf_range`
+  ) AS b
+  CROSS JOIN `seq_0_to_40000` AS n
+  WHERE n.`seq` <= TIMESTAMPDIFF(MONTH, _vf_first, _vf_last)
+),
+`period_ends` AS (
+  SELECT (_vf_at + INTERVAL '1' MONTH) - INTERVAL '1' SECOND AS _vf_at FROM `period_starts` AS p
+)
+SELECT _vf_at FROM `period_ends` AS p
+WHERE _vf_at >= (SELECT _vf_start FROM `_vf_range`)
+  AND _vf_at < ((SELECT _vf_end FROM `_vf_range`) + INTERVAL '1' DAY);
 
--- Fails if it returns a row: its range has more than 20,000 snapshots
-SELECT
-  *
-FROM (
-  SELECT
-    COUNT(*) AS `snapshots`
-  FROM `_vf_spine`
-  HAVING
-    COUNT(*) > 20000
+-- Check the number of snapshots; a row here fails the load
+WITH `faults` AS (
+  SELECT COUNT(*) AS `snapshots` FROM `_vf_snapshots` HAVING COUNT(*) > 20000
   LIMIT 18446744073709551614
-) AS `faults`
-LIMIT 5;
+)
+SELECT * FROM `faults` LIMIT 5;
 
-CREATE TEMPORARY TABLE `_vf_keys` AS
-SELECT DISTINCT
-  `_vf_key`
-FROM (
-  SELECT
-    `i`.`customer_hk` AS `_vf_key`
-  FROM `main`.`hub_customer` AS `i`
-  WHERE
-    FALSE
-  UNION ALL
-  SELECT
-    `i`.`customer_hk` AS `_vf_key`
-  FROM `main`.`sat_customer` AS `i`
-  WHERE
-    FALSE
-    AND CAST(`i`.`load_date` AS DATETIME(6)) <= (
-      SELECT
-        MAX(`_vf_at`)
-      FROM `_vf_spine`
-      WHERE
-        `_vf_known`
-    )
-  UNION ALL
-  SELECT
-    `i`.`customer_hk` AS `_vf_key`
-  FROM `main`.`sat_address` AS `i`
-  WHERE
-    FALSE
-    AND CAST(`i`.`load_date` AS DATETIME(6)) <= (
-      SELECT
-        MAX(`_vf_at`)
-      FROM `_vf_spine`
-      WHERE
-        `_vf_known`
-    )
-) AS `k`;
-
+-- Work out every key's pointers at each snapshot
 CREATE TEMPORARY TABLE `_vf_new` AS
-SELECT
-  `r`.`_vf_key` AS `customer_hk`,
-  CAST(`r`.`_vf_at` AS DATETIME(6)) AS `snapshot_date`,
-  CAST(COALESCE(`r`.`_vf_pointer_0`, `r`.`_vf_before_0`) AS DATETIME(6)) AS `sat_customer_ldts`,
-  CAST(COALESCE(`r`.`_vf_pointer_1`, `r`.`_vf_before_1`) AS DATETIME(6)) AS `sat_address_ldts`
-FROM (
-  SELECT
-    `k`.*,
-    `m`.`_vf_at`,
-    `h0`.`_vf_at` AS `_vf_pointer_0`,
-    `h1`.`_vf_at` AS `_vf_pointer_1`
-  FROM (
-    SELECT
-      `h`.`_vf_key`,
-      `p`.`sat_customer_ldts` AS `_vf_before_0`,
-      `p`.`sat_address_ldts` AS `_vf_before_1`
-    FROM (
-      SELECT DISTINCT
-        `i`.`customer_hk` AS `_vf_key`
-      FROM `main`.`hub_customer` AS `i`
-      WHERE
-        NOT (
-          `i`.`customer_hk` IS NULL
-        )
-        AND NOT (
-          (
-            SELECT
-              MAX(`_vf_at`)
-            FROM `_vf_spine`
-            WHERE
-              NOT `_vf_known`
-          ) IS NULL
-        )
-        AND NOT EXISTS(
-          SELECT
-            1
-          FROM (
-            SELECT
-              `k`.*,
-              CRC32(
-                CONCAT_WS(
-                  '|',
-                  TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`k`.`_vf_key`, '.', '0'), ':', '0'), ' ', '0'))
-                )
-              ) AS `_vf_probe`
-            FROM `_vf_keys` AS `k`
-            LIMIT 18446744073709551614
-          ) AS `k`
-          WHERE
-            `k`.`_vf_probe` = CRC32(
-              CONCAT_WS(
-                '|',
-                TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`i`.`customer_hk`, '.', '0'), ':', '0'), ' ', '0'))
-              )
-            )
-            AND (
-              `k`.`_vf_key` = `i`.`customer_hk`
-            ) IS TRUE
-        )
-    ) AS `h`
-    LEFT JOIN (
-      SELECT
-        `p`.`customer_hk`,
-        `p`.`snapshot_date`,
-        `p`.`sat_customer_ldts`,
-        `p`.`sat_address_ldts`,
-        CRC32(
-          CONCAT_WS(
-            '|',
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`p`.`customer_hk`, '.', '0'), ':', '0'), ' ', '0'))
-          )
-        ) AS `_vf_probe`
-      FROM `main`.`pit_customer` AS `p`
-      LIMIT 18446744073709551614
-    ) AS `p`
-      ON `p`.`_vf_probe` = CRC32(
-        CONCAT_WS(
-          '|',
-          TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`h`.`_vf_key`, '.', '0'), ':', '0'), ' ', '0'))
-        )
-      )
-      AND (
-        `p`.`customer_hk` = `h`.`_vf_key`
-        AND `p`.`snapshot_date` = (
-          SELECT
-            MAX(`_vf_at`)
-          FROM `_vf_spine`
-          WHERE
-            `_vf_at` < (
-              SELECT
-                MIN(`_vf_at`)
-              FROM `_vf_spine`
-              WHERE
-                NOT `_vf_known`
-            )
-        )
-      ) IS TRUE
-  ) AS `k`
-  CROSS JOIN (
-    SELECT
-      `_vf_at`
-    FROM `_vf_spine`
-    WHERE
-      NOT `_vf_known`
-  ) AS `m`
+WITH `hub_keys` AS (
+  SELECT DISTINCT i.`customer_hk` AS _vf_key FROM `main`.`hub_customer` AS i
+  WHERE i.`customer_hk` IS NOT NULL AND (SELECT MAX(_vf_at) FROM `_vf_snapshots`) IS NOT NULL
+),
+`load_dates_1` AS (
+  SELECT i.`customer_hk` AS _vf_key, CAST(i.`load_date` AS DATETIME(6)) AS _vf_at
+  FROM `main`.`sat_customer` AS i
+  WHERE CAST(i.`load_date` AS DATETIME(6)) <= (SELECT MAX(_vf_at) FROM `_vf_snapshots`)
+),
+`periods_1` AS (
+  SELECT _vf_key, _vf_at,
+    LEAD(_vf_at) OVER (PARTITION BY _vf_key ORDER BY _vf_at IS NULL, _vf_at) AS _vf_last
+  FROM `load_dates_1` AS h
+),
+`load_dates_2` AS (
+  SELECT i.`customer_hk` AS _vf_key, CAST(i.`load_date` AS DATETIME(6)) AS _vf_at
+  FROM `main`.`sat_address` AS i
+  WHERE CAST(i.`load_date` AS DATETIME(6)) <= (SELECT MAX(_vf_at) FROM `_vf_snapshots`)
+),
+`periods_2` AS (
+  SELECT _vf_key, _vf_at,
+    LEAD(_vf_at) OVER (PARTITION BY _vf_key ORDER BY _vf_at IS NULL, _vf_at) AS _vf_last
+  FROM `load_dates_2` AS h
+),
+`pointers` AS (
+  SELECT k.*, m._vf_at, h0._vf_at AS _vf_pointer_0, h1._vf_at AS _vf_pointer_1 FROM `hub_keys` AS k
+  CROSS JOIN (SELECT _vf_at FROM `_vf_snapshots`) AS m
   LEFT JOIN (
-    SELECT
-      `h0`.*,
-      CRC32(
-        CONCAT_WS(
-          '|',
-          TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`h0`.`_vf_key`, '.', '0'), ':', '0'), ' ', '0'))
-        )
-      ) AS `_vf_probe`
-    FROM (
-      SELECT
-        `_vf_key`,
-        `_vf_at`,
-        LEAD(`_vf_at`) OVER (PARTITION BY `_vf_key` ORDER BY `_vf_at` IS NULL, `_vf_at`) AS `_vf_last`
-      FROM (
-        SELECT
-          `i`.`customer_hk` AS `_vf_key`,
-          CAST(`i`.`load_date` AS DATETIME(6)) AS `_vf_at`
-        FROM `main`.`sat_customer` AS `i`
-        WHERE
-          CAST(`i`.`load_date` AS DATETIME(6)) <= (
-            SELECT
-              MAX(`_vf_at`)
-            FROM `_vf_spine`
-            WHERE
-              NOT `_vf_known`
-          )
-          AND (
-            (
-              SELECT
-                MAX(`_vf_at`)
-              FROM `_vf_spine`
-              WHERE
-                `_vf_at` < (
-                  SELECT
-                    MIN(`_vf_at`)
-                  FROM `_vf_spine`
-                  WHERE
-                    NOT `_vf_known`
-                )
-            ) IS NULL
-            OR CAST(`i`.`load_date` AS DATETIME(6)) > (
-              SELECT
-                MAX(`_vf_at`)
-              FROM `_vf_spine`
-              WHERE
-                `_vf_at` < (
-                  SELECT
-                    MIN(`_vf_at`)
-                  FROM `_vf_spine`
-                  WHERE
-                    NOT `_vf_known`
-                )
-            )
-          )
-      ) AS `h`
-    ) AS `h0`
-    LIMIT 18446744073709551614
-  ) AS `h0`
-    ON `h0`.`_vf_probe` = CRC32(
-      CONCAT_WS(
-        '|',
-        TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`k`.`_vf_key`, '.', '0'), ':', '0'), ' ', '0'))
-      )
-    )
-    AND (
-      `h0`.`_vf_key` = `k`.`_vf_key`
-      AND `h0`.`_vf_at` <= `m`.`_vf_at`
-      AND (
-        `h0`.`_vf_last` IS NULL OR `m`.`_vf_at` < `h0`.`_vf_last`
-      )
-    ) IS TRUE
+    SELECT h0.*,
+      CRC32(CONCAT_WS('|',
+        TRIM(TRAILING '0'
+        FROM REPLACE(REPLACE(REPLACE(h0._vf_key, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+    FROM `periods_1` AS h0 LIMIT 18446744073709551614
+  ) AS h0
+    ON h0._vf_probe = CRC32(CONCAT_WS('|',
+      TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(k._vf_key, '.', '0'), ':', '0'), ' ', '0'))))
+      AND (h0._vf_key = k._vf_key AND h0._vf_at <= m._vf_at
+        AND (h0._vf_last IS NULL OR m._vf_at < h0._vf_last)) IS TRUE
   LEFT JOIN (
-    SELECT
-      `h1`.*,
-      CRC32(
-        CONCAT_WS(
-          '|',
-          TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`h1`.`_vf_key`, '.', '0'), ':', '0'), ' ', '0'))
-        )
-      ) AS `_vf_probe`
-    FROM (
-      SELECT
-        `_vf_key`,
-        `_vf_at`,
-        LEAD(`_vf_at`) OVER (PARTITION BY `_vf_key` ORDER BY `_vf_at` IS NULL, `_vf_at`) AS `_vf_last`
-      FROM (
-        SELECT
-          `i`.`customer_hk` AS `_vf_key`,
-          CAST(`i`.`load_date` AS DATETIME(6)) AS `_vf_at`
-        FROM `main`.`sat_address` AS `i`
-        WHERE
-          CAST(`i`.`load_date` AS DATETIME(6)) <= (
-            SELECT
-              MAX(`_vf_at`)
-            FROM `_vf_spine`
-            WHERE
-              NOT `_vf_known`
-          )
-          AND (
-            (
-              SELECT
-                MAX(`_vf_at`)
-              FROM `_vf_spine`
-              WHERE
-                `_vf_at` < (
-                  SELECT
-                    MIN(`_vf_at`)
-                  FROM `_vf_spine`
-                  WHERE
-                    NOT `_vf_known`
-                )
-            ) IS NULL
-            OR CAST(`i`.`load_date` AS DATETIME(6)) > (
-              SELECT
-                MAX(`_vf_at`)
-              FROM `_vf_spine`
-              WHERE
-                `_vf_at` < (
-                  SELECT
-                    MIN(`_vf_at`)
-                  FROM `_vf_spine`
-                  WHERE
-                    NOT `_vf_known`
-                )
-            )
-          )
-      ) AS `h`
-    ) AS `h1`
-    LIMIT 18446744073709551614
-  ) AS `h1`
-    ON `h1`.`_vf_probe` = CRC32(
-      CONCAT_WS(
-        '|',
-        TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`k`.`_vf_key`, '.', '0'), ':', '0'), ' ', '0'))
-      )
-    )
-    AND (
-      `h1`.`_vf_key` = `k`.`_vf_key`
-      AND `h1`.`_vf_at` <= `m`.`_vf_at`
-      AND (
-        `h1`.`_vf_last` IS NULL OR `m`.`_vf_at` < `h1`.`_vf_last`
-      )
-    ) IS TRUE
-) AS `r`
-UNION ALL
-SELECT
-  `r`.`_vf_key` AS `customer_hk`,
-  CAST(`r`.`_vf_at` AS DATETIME(6)) AS `snapshot_date`,
-  CAST(`r`.`_vf_pointer_0` AS DATETIME(6)) AS `sat_customer_ldts`,
-  CAST(`r`.`_vf_pointer_1` AS DATETIME(6)) AS `sat_address_ldts`
-FROM (
-  SELECT
-    `k`.*,
-    `m`.`_vf_at`,
-    `h0`.`_vf_at` AS `_vf_pointer_0`,
-    `h1`.`_vf_at` AS `_vf_pointer_1`
-  FROM (
-    SELECT DISTINCT
-      `i`.`customer_hk` AS `_vf_key`
-    FROM `main`.`hub_customer` AS `i`
-    WHERE
-      NOT (
-        `i`.`customer_hk` IS NULL
-      )
-      AND NOT (
-        (
-          SELECT
-            MAX(`_vf_at`)
-          FROM `_vf_spine`
-        ) IS NULL
-      )
-      AND EXISTS(
-        SELECT
-          1
-        FROM (
-          SELECT
-            `k`.*,
-            CRC32(
-              CONCAT_WS(
-                '|',
-                TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`k`.`_vf_key`, '.', '0'), ':', '0'), ' ', '0'))
-              )
-            ) AS `_vf_probe`
-          FROM `_vf_keys` AS `k`
-          LIMIT 18446744073709551614
-        ) AS `k`
-        WHERE
-          `k`.`_vf_probe` = CRC32(
-            CONCAT_WS(
-              '|',
-              TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`i`.`customer_hk`, '.', '0'), ':', '0'), ' ', '0'))
-            )
-          )
-          AND (
-            `k`.`_vf_key` = `i`.`customer_hk`
-          ) IS TRUE
-      )
-  ) AS `k`
-  CROSS JOIN (
-    SELECT
-      `_vf_at`
-    FROM `_vf_spine`
-  ) AS `m`
-  LEFT JOIN (
-    SELECT
-      `h0`.*,
-      CRC32(
-        CONCAT_WS(
-          '|',
-          TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`h0`.`_vf_key`, '.', '0'), ':', '0'), ' ', '0'))
-        )
-      ) AS `_vf_probe`
-    FROM (
-      SELECT
-        `_vf_key`,
-        `_vf_at`,
-        LEAD(`_vf_at`) OVER (PARTITION BY `_vf_key` ORDER BY `_vf_at` IS NULL, `_vf_at`) AS `_vf_last`
-      FROM (
-        SELECT
-          `i`.`customer_hk` AS `_vf_key`,
-          CAST(`i`.`load_date` AS DATETIME(6)) AS `_vf_at`
-        FROM `main`.`sat_customer` AS `i`
-        WHERE
-          EXISTS(
-            SELECT
-              1
-            FROM (
-              SELECT
-                `k`.*,
-                CRC32(
-                  CONCAT_WS(
-                    '|',
-                    TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`k`.`_vf_key`, '.', '0'), ':', '0'), ' ', '0'))
-                  )
-                ) AS `_vf_probe`
-              FROM `_vf_keys` AS `k`
-              LIMIT 18446744073709551614
-            ) AS `k`
-            WHERE
-              `k`.`_vf_probe` = CRC32(
-                CONCAT_WS(
-                  '|',
-                  TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`i`.`customer_hk`, '.', '0'), ':', '0'), ' ', '0'))
-                )
-              )
-              AND (
-                `k`.`_vf_key` = `i`.`customer_hk`
-              ) IS TRUE
-          )
-          AND CAST(`i`.`load_date` AS DATETIME(6)) <= (
-            SELECT
-              MAX(`_vf_at`)
-            FROM `_vf_spine`
-          )
-      ) AS `h`
-    ) AS `h0`
-    LIMIT 18446744073709551614
-  ) AS `h0`
-    ON `h0`.`_vf_probe` = CRC32(
-      CONCAT_WS(
-        '|',
-        TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`k`.`_vf_key`, '.', '0'), ':', '0'), ' ', '0'))
-      )
-    )
-    AND (
-      `h0`.`_vf_key` = `k`.`_vf_key`
-      AND `h0`.`_vf_at` <= `m`.`_vf_at`
-      AND (
-        `h0`.`_vf_last` IS NULL OR `m`.`_vf_at` < `h0`.`_vf_last`
-      )
-    ) IS TRUE
-  LEFT JOIN (
-    SELECT
-      `h1`.*,
-      CRC32(
-        CONCAT_WS(
-          '|',
-          TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`h1`.`_vf_key`, '.', '0'), ':', '0'), ' ', '0'))
-        )
-      ) AS `_vf_probe`
-    FROM (
-      SELECT
-        `_vf_key`,
-        `_vf_at`,
-        LEAD(`_vf_at`) OVER (PARTITION BY `_vf_key` ORDER BY `_vf_at` IS NULL, `_vf_at`) AS `_vf_last`
-      FROM (
-        SELECT
-          `i`.`customer_hk` AS `_vf_key`,
-          CAST(`i`.`load_date` AS DATETIME(6)) AS `_vf_at`
-        FROM `main`.`sat_address` AS `i`
-        WHERE
-          EXISTS(
-            SELECT
-              1
-            FROM (
-              SELECT
-                `k`.*,
-                CRC32(
-                  CONCAT_WS(
-                    '|',
-                    TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`k`.`_vf_key`, '.', '0'), ':', '0'), ' ', '0'))
-                  )
-                ) AS `_vf_probe`
-              FROM `_vf_keys` AS `k`
-              LIMIT 18446744073709551614
-            ) AS `k`
-            WHERE
-              `k`.`_vf_probe` = CRC32(
-                CONCAT_WS(
-                  '|',
-                  TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`i`.`customer_hk`, '.', '0'), ':', '0'), ' ', '0'))
-                )
-              )
-              AND (
-                `k`.`_vf_key` = `i`.`customer_hk`
-              ) IS TRUE
-          )
-          AND CAST(`i`.`load_date` AS DATETIME(6)) <= (
-            SELECT
-              MAX(`_vf_at`)
-            FROM `_vf_spine`
-          )
-      ) AS `h`
-    ) AS `h1`
-    LIMIT 18446744073709551614
-  ) AS `h1`
-    ON `h1`.`_vf_probe` = CRC32(
-      CONCAT_WS(
-        '|',
-        TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`k`.`_vf_key`, '.', '0'), ':', '0'), ' ', '0'))
-      )
-    )
-    AND (
-      `h1`.`_vf_key` = `k`.`_vf_key`
-      AND `h1`.`_vf_at` <= `m`.`_vf_at`
-      AND (
-        `h1`.`_vf_last` IS NULL OR `m`.`_vf_at` < `h1`.`_vf_last`
-      )
-    ) IS TRUE
-) AS `r`;
+    SELECT h1.*,
+      CRC32(CONCAT_WS('|',
+        TRIM(TRAILING '0'
+        FROM REPLACE(REPLACE(REPLACE(h1._vf_key, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+    FROM `periods_2` AS h1 LIMIT 18446744073709551614
+  ) AS h1
+    ON h1._vf_probe = CRC32(CONCAT_WS('|',
+      TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(k._vf_key, '.', '0'), ':', '0'), ' ', '0'))))
+      AND (h1._vf_key = k._vf_key AND h1._vf_at <= m._vf_at
+        AND (h1._vf_last IS NULL OR m._vf_at < h1._vf_last)) IS TRUE
+)
+SELECT r._vf_key AS `customer_hk`, CAST(r._vf_at AS DATETIME(6)) AS `snapshot_date`,
+  CAST(r._vf_pointer_0 AS DATETIME(6)) AS `sat_customer_ldts`,
+  CAST(r._vf_pointer_1 AS DATETIME(6)) AS `sat_address_ldts`
+FROM `pointers` AS r;
 
+-- Compare those rows with the stored ones
 CREATE TEMPORARY TABLE `_vf_different` AS
-SELECT
-  `customer_hk`,
-  `snapshot_date`,
-  `sat_customer_ldts`,
-  `sat_address_ldts`,
-  (
-    CAST(SUM(`_vf_weight`) AS DECIMAL(19,0)) DIV 1
-  ) AS `_vf_weight`
-FROM (
-  SELECT
-    `customer_hk`,
-    `snapshot_date`,
-    `sat_customer_ldts`,
-    `sat_address_ldts`,
-    1 AS `_vf_weight`
+WITH `new_and_stored` AS (
+  SELECT `customer_hk`, `snapshot_date`, `sat_customer_ldts`, `sat_address_ldts`, 1 AS _vf_weight
   FROM `_vf_new`
   UNION ALL
-  SELECT
-    `customer_hk`,
-    `snapshot_date`,
-    `sat_customer_ldts`,
-    `sat_address_ldts`,
-    -1 AS `_vf_weight`
-  FROM `main`.`pit_customer` AS `t`
-  WHERE
-    `t`.`snapshot_date` >= (
-      SELECT
-        `_vf_start`
-      FROM `_vf_range`
-    )
-    AND `t`.`snapshot_date` < (
-      (
-        SELECT
-          `_vf_end`
-        FROM `_vf_range`
-      ) + INTERVAL '1' DAY
-    )
-    AND NOT FALSE
-  UNION ALL
-  SELECT
-    `customer_hk`,
-    `snapshot_date`,
-    `sat_customer_ldts`,
-    `sat_address_ldts`,
-    -1 AS `_vf_weight`
-  FROM `main`.`pit_customer` AS `t`
-  WHERE
-    `t`.`snapshot_date` >= (
-      SELECT
-        `_vf_start`
-      FROM `_vf_range`
-    )
-    AND `t`.`snapshot_date` < (
-      (
-        SELECT
-          `_vf_end`
-        FROM `_vf_range`
-      ) + INTERVAL '1' DAY
-    )
-    AND FALSE
-    AND `t`.`customer_hk` IN (
-      SELECT
-        `_vf_key`
-      FROM `_vf_keys`
-    )
-) AS `b`
-GROUP BY
-  `customer_hk`,
-  `snapshot_date`,
-  `sat_customer_ldts`,
-  `sat_address_ldts`
-HAVING
-  SUM(`_vf_weight`) <> 0;
-
--- Only if this returns a row: SELECT 1 WHERE EXISTS( SELECT 1 FROM `_vf_different` WHERE `_vf_weight` < 0 )
--- Fails if it returns a row: its inputs now give so few rows that it would lose a share of its own: more than 50% of the table
-SELECT
-  *
-FROM (
-  SELECT
-    `n`.`rows to delete`,
-    `n`.`of`
-  FROM (
-    SELECT
-      `before` - `after` AS `rows to delete`,
-      `before` AS `of`
-    FROM (
-      SELECT
-        (
-          SELECT
-            `rows`
-          FROM `_vf_stored`
-        ) AS `before`,
-        (
-          SELECT
-            (
-              SELECT
-                `rows`
-              FROM `_vf_stored`
-            ) + SUM(`_vf_weight`)
-          FROM `_vf_different`
-          WHERE
-            `snapshot_date` IN (
-              SELECT
-                `_vf_at`
-              FROM `_vf_spine`
-            )
-        ) AS `after`
-    ) AS `sizes`
-  ) AS `n`
-  WHERE
-    `n`.`rows to delete` >= 20 AND `n`.`rows to delete` > (
-      `n`.`of` * 0.5
-    )
-  LIMIT 18446744073709551614
-) AS `faults`
-LIMIT 5;
-
--- Only if this returns a row: SELECT 1 WHERE EXISTS( SELECT 1 FROM `_vf_different` WHERE `_vf_weight` < 0 )
-DELETE `t` FROM `main`.`pit_customer` AS `t`
-STRAIGHT_JOIN (
-  SELECT
-    `s`.*,
-    CRC32(
-      CONCAT_WS(
-        '|',
-        TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`s`.`customer_hk`, '.', '0'), ':', '0'), ' ', '0')),
-        TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`s`.`snapshot_date`, '.', '0'), ':', '0'), ' ', '0'))
-      )
-    ) AS `_vf_probe`
-  FROM (
-    SELECT
-      `customer_hk`,
-      `snapshot_date`
-    FROM `_vf_different`
-    LIMIT 18446744073709551614
-  ) AS `s`
-  LIMIT 18446744073709551614
-) AS `s`
-ON `s`.`_vf_probe` = CRC32(
-  CONCAT_WS(
-    '|',
-    TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`t`.`customer_hk`, '.', '0'), ':', '0'), ' ', '0')),
-    TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`t`.`snapshot_date`, '.', '0'), ':', '0'), ' ', '0'))
-  )
+  SELECT `customer_hk`, `snapshot_date`, `sat_customer_ldts`, `sat_address_ldts`, -1 AS _vf_weight
+  FROM `main`.`pit_customer` AS t
+  WHERE t.`snapshot_date` >= (SELECT _vf_start FROM `_vf_range`)
+    AND t.`snapshot_date` < ((SELECT _vf_end FROM `_vf_range`) + INTERVAL '1' DAY)
 )
-AND (
-  `t`.`customer_hk` = `s`.`customer_hk`
-  AND `t`.`snapshot_date` <=> `s`.`snapshot_date`
-) IS TRUE;
+SELECT `customer_hk`, `snapshot_date`, `sat_customer_ldts`, `sat_address_ldts`,
+  (CAST(SUM(_vf_weight) AS DECIMAL(19,0)) DIV 1) AS _vf_weight
+FROM `new_and_stored` AS b
+GROUP BY `customer_hk`, `snapshot_date`, `sat_customer_ldts`, `sat_address_ldts`
+HAVING SUM(_vf_weight) <> 0;
 
--- Only if this returns a row: SELECT 1 WHERE EXISTS( SELECT 1 FROM `_vf_different` WHERE `_vf_weight` < 0 )
-INSERT INTO `main`.`pit_customer` (`customer_hk`, `snapshot_date`, `sat_customer_ldts`, `sat_address_ldts`)
-SELECT
-  `n`.`customer_hk`,
-  `n`.`snapshot_date`,
-  `n`.`sat_customer_ldts`,
-  `n`.`sat_address_ldts`
-FROM (
-  SELECT
-    `t`.`customer_hk`,
-    `t`.`snapshot_date`,
-    `t`.`sat_customer_ldts`,
-    `t`.`sat_address_ldts`
-  FROM `_vf_new` AS `t`
-  WHERE
-    EXISTS(
-      SELECT
-        1
-      FROM (
-        SELECT
-          `s`.*,
-          CRC32(
-            CONCAT_WS(
-              '|',
-              TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`s`.`customer_hk`, '.', '0'), ':', '0'), ' ', '0')),
-              TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`s`.`snapshot_date`, '.', '0'), ':', '0'), ' ', '0'))
-            )
-          ) AS `_vf_probe`
-        FROM (
-          SELECT
-            `customer_hk`,
-            `snapshot_date`
-          FROM `_vf_different`
-        ) AS `s`
-        LIMIT 18446744073709551614
-      ) AS `s`
-      WHERE
-        `s`.`_vf_probe` = CRC32(
-          CONCAT_WS(
-            '|',
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`t`.`customer_hk`, '.', '0'), ':', '0'), ' ', '0')),
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`t`.`snapshot_date`, '.', '0'), ':', '0'), ' ', '0'))
-          )
-        )
-        AND (
-          `t`.`customer_hk` = `s`.`customer_hk`
-          AND `t`.`snapshot_date` <=> `s`.`snapshot_date`
-        ) IS TRUE
-    )
-) AS `n`;
+-- Test 1: ask whether later steps are needed
+SELECT 1 WHERE EXISTS(SELECT 1 FROM `_vf_different` WHERE _vf_weight < 0);
 
--- Only if this returns a row: SELECT 1 WHERE NOT EXISTS( SELECT 1 FROM `_vf_different` WHERE `_vf_weight` < 0 )
-INSERT INTO `main`.`pit_customer` (`customer_hk`, `snapshot_date`, `sat_customer_ldts`, `sat_address_ldts`)
-SELECT
-  `n`.`customer_hk`,
-  `n`.`snapshot_date`,
-  `n`.`sat_customer_ldts`,
-  `n`.`sat_address_ldts`
-FROM (
-  SELECT
-    `customer_hk`,
-    `snapshot_date`,
-    `sat_customer_ldts`,
-    `sat_address_ldts`
+-- Refuse to delete much of the table; a row here fails the load (this and the next 2 only if test 1
+-- returned a row)
+WITH `counts` AS (
+  SELECT 0 - SUM(_vf_weight) AS `rows to delete`, (SELECT `rows` FROM `_vf_stored_totals`) AS `of`
   FROM `_vf_different`
-) AS `n`;
+  WHERE `snapshot_date` IN (SELECT _vf_at FROM `_vf_snapshots`)
+),
+`faults` AS (
+  SELECT n.`rows to delete`, n.`of` FROM `counts` AS n
+  WHERE n.`rows to delete` >= 20 AND n.`rows to delete` > (n.`of` * 0.5) LIMIT 18446744073709551614
+)
+SELECT * FROM `faults` LIMIT 5;
 
-CREATE TEMPORARY TABLE `_vf_notes` AS
-SELECT
-  CAST('input 1' AS CHAR) AS `marker`,
-  CONCAT_WS(
-    '|',
-    COALESCE(CAST(MAX(`newest`) AS CHAR), ''),
-    CAST(COALESCE(SUM(`rows`), 0) AS CHAR),
-    CAST(COALESCE(SUM(`checksum`), 0) AS CHAR)
-  ) AS `value`
-FROM `_vf_marks`
-WHERE
-  `marker` = 'input 1'
-UNION ALL
-SELECT
-  CAST('input 2' AS CHAR) AS `marker`,
-  CONCAT_WS(
-    '|',
-    COALESCE(CAST(MAX(`newest`) AS CHAR), ''),
-    CAST(COALESCE(SUM(`rows`), 0) AS CHAR),
-    CAST(COALESCE(SUM(`checksum`), 0) AS CHAR)
-  ) AS `value`
-FROM `_vf_marks`
-WHERE
-  `marker` = 'input 2'
-UNION ALL
-SELECT
-  CAST('input 3' AS CHAR) AS `marker`,
-  CONCAT_WS(
-    '|',
-    COALESCE(CAST(MAX(`newest`) AS CHAR), ''),
-    CAST(COALESCE(SUM(`rows`), 0) AS CHAR),
-    CAST(COALESCE(SUM(`checksum`), 0) AS CHAR)
-  ) AS `value`
-FROM `_vf_marks`
-WHERE
-  `marker` = 'input 3'
-UNION ALL
-SELECT
-  CAST('target' AS CHAR),
-  CONCAT_WS(
-    '|',
-    '',
-    CAST(COALESCE(SUM(`rows`), 0) AS CHAR),
-    CAST(COALESCE(SUM(`checksum`), 0) AS CHAR)
-  )
-FROM (
-  SELECT
-    *
-  FROM `_vf_stored`
-  UNION ALL
-  SELECT
-    CAST(COALESCE(SUM(`_vf_weight`), 0) AS DECIMAL(38,0)) AS `rows`,
-    CAST(
-      COALESCE(
-        SUM(
-          CAST(
-            (
-              CAST(
-                CONV(
-                  LEFT(
-                    MD5(
-                      CONCAT(
-                        QUOTE(`customer_hk`),
-                        QUOTE(CAST(`snapshot_date` AS DATETIME(6))),
-                        QUOTE(CAST(`sat_customer_ldts` AS DATETIME(6))),
-                        QUOTE(CAST(`sat_address_ldts` AS DATETIME(6)))
-                      )
-                    ),
-                    15
-                  ),
-                  16,
-                  10
-                ) AS DECIMAL(19,0)
-              ) DIV 1
-            ) AS DECIMAL(20,0)
-          ) * `_vf_weight`
-        ),
-        0
-      ) AS DECIMAL(38,0)
-    ) AS `checksum`
-  FROM `_vf_different`
-) AS `t`
-UNION ALL
-SELECT
-  CAST('model' AS CHAR),
-  CAST('8d6108663c33b3010f7808abc108b7df9882723cf7a4d5233935cad5bb813aad' AS CHAR)
-UNION ALL
-SELECT
-  CAST('range' AS CHAR),
-  (
-    SELECT
-      CONCAT_WS('|', CAST(`_vf_start` AS CHAR), CAST(`_vf_end` AS CHAR))
-    FROM `_vf_range`
-  );
+-- Delete the stored rows of the keys that differ
+DELETE `t` FROM `main`.`pit_customer` AS t
+STRAIGHT_JOIN (
+  SELECT s.*,
+    CRC32(CONCAT_WS('|',
+      TRIM(
+        TRAILING '0' FROM REPLACE(REPLACE(REPLACE(s.`customer_hk`, '.', '0'), ':', '0'), ' ', '0')),
+      TRIM(TRAILING '0'
+      FROM REPLACE(
+        REPLACE(REPLACE(s.`snapshot_date`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+  FROM (SELECT `customer_hk`, `snapshot_date` FROM `_vf_different` LIMIT 18446744073709551614) AS s
+  LIMIT 18446744073709551614
+) AS s
+ON s._vf_probe = CRC32(CONCAT_WS('|',
+  TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(t.`customer_hk`, '.', '0'), ':', '0'), ' ', '0')),
+  TRIM(
+    TRAILING '0' FROM REPLACE(REPLACE(REPLACE(t.`snapshot_date`, '.', '0'), ':', '0'), ' ', '0'))))
+  AND (t.`customer_hk` = s.`customer_hk` AND t.`snapshot_date` <=> s.`snapshot_date`) IS TRUE;
 
-DELETE `t` FROM `main`.`vaultflow_state` AS `t`
-WHERE `t`.`table_name` = 'main.pit_customer'
-AND NOT EXISTS(
-  SELECT
-    1
+-- Insert those keys' new rows
+INSERT INTO `main`.`pit_customer` (
+  `customer_hk`, `snapshot_date`, `sat_customer_ldts`, `sat_address_ldts`)
+WITH `different_keys` AS (SELECT `customer_hk`, `snapshot_date` FROM `_vf_different`)
+SELECT `customer_hk`, `snapshot_date`, `sat_customer_ldts`, `sat_address_ldts` FROM `_vf_new` AS t
+WHERE EXISTS(
+  SELECT 1
   FROM (
-    SELECT
-      `s`.*,
-      CRC32(
-        CONCAT_WS(
-          '|',
-          TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`s`.`marker`, '.', '0'), ':', '0'), ' ', '0')),
-          TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`s`.`value`, '.', '0'), ':', '0'), ' ', '0'))
-        )
-      ) AS `_vf_probe`
-    FROM `_vf_notes` AS `s`
-    LIMIT 18446744073709551614
-  ) AS `s`
-  WHERE
-    `s`.`_vf_probe` = CRC32(
-      CONCAT_WS(
-        '|',
-        TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`t`.`marker`, '.', '0'), ':', '0'), ' ', '0')),
-        TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`t`.`value`, '.', '0'), ':', '0'), ' ', '0'))
-      )
-    )
-    AND (
-      `t`.`marker` = `s`.`marker` AND `t`.`value` = `s`.`value`
-    ) IS TRUE
+    SELECT s.*,
+      CRC32(CONCAT_WS('|',
+        TRIM(TRAILING '0'
+        FROM REPLACE(REPLACE(REPLACE(s.`customer_hk`, '.', '0'), ':', '0'), ' ', '0')),
+        TRIM(TRAILING '0'
+        FROM REPLACE(
+          REPLACE(REPLACE(s.`snapshot_date`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+    FROM `different_keys` AS s LIMIT 18446744073709551614
+  ) AS s
+  WHERE s._vf_probe = CRC32(CONCAT_WS('|',
+    TRIM(
+      TRAILING '0' FROM REPLACE(REPLACE(REPLACE(t.`customer_hk`, '.', '0'), ':', '0'), ' ', '0')),
+    TRIM(TRAILING '0'
+    FROM REPLACE(REPLACE(REPLACE(t.`snapshot_date`, '.', '0'), ':', '0'), ' ', '0'))))
+    AND (t.`customer_hk` = s.`customer_hk` AND t.`snapshot_date` <=> s.`snapshot_date`) IS TRUE
 );
 
-INSERT INTO `main`.`vaultflow_state` (`table_name`, `marker`, `value`, `load_date`)
-SELECT
-  'main.pit_customer' AS `table_name`,
-  `s`.`marker`,
-  `s`.`value`,
-  CAST('2025-02-28 23:00:00' AS DATETIME(6)) AS `load_date`
-FROM `_vf_notes` AS `s`
-WHERE
-  NOT EXISTS(
-    SELECT
-      1
+-- Test 2: ask whether later steps are needed
+SELECT 1 WHERE NOT EXISTS(SELECT 1 FROM `_vf_different` WHERE _vf_weight < 0);
+
+-- Insert the rows that are missing (only if test 2 returned a row)
+INSERT INTO `main`.`pit_customer` (
+  `customer_hk`, `snapshot_date`, `sat_customer_ldts`, `sat_address_ldts`)
+SELECT `customer_hk`, `snapshot_date`, `sat_customer_ldts`, `sat_address_ldts`
+FROM `_vf_different` AS t;
+
+-- Work out the next build's markers
+CREATE TEMPORARY TABLE `_vf_markers` AS
+WITH `totals` AS (
+  SELECT `marker`, `newest`, `rows`, `checksum` FROM `_vf_input_totals`
+  UNION ALL
+  SELECT * FROM `_vf_stored_totals`
+  UNION ALL
+  SELECT CAST('target' AS CHAR) AS `marker`, CAST(NULL AS DATETIME(6)) AS `newest`,
+    CAST(COALESCE(SUM(_vf_weight), 0) AS DECIMAL(38,0)) AS `rows`,
+    CAST(COALESCE(SUM(CAST((CAST(CONV(LEFT(MD5(CONCAT(QUOTE(`customer_hk`),
+      QUOTE(CAST(`snapshot_date` AS DATETIME(6))), QUOTE(CAST(`sat_customer_ldts` AS DATETIME(6))),
+      QUOTE(CAST(`sat_address_ldts` AS DATETIME(6))))),
+      15),
+      16, 10) AS DECIMAL(19,0)) DIV 1) AS DECIMAL(20,0)) * _vf_weight),
+      0) AS DECIMAL(38,0)) AS `checksum`
+  FROM `_vf_different`
+)
+SELECT `marker`,
+  CONCAT_WS('|', COALESCE(CAST(MAX(`newest`) AS CHAR), ''), CAST(SUM(`rows`) AS CHAR),
+    CAST(SUM(`checksum`) AS CHAR)) AS `value`
+FROM `totals` AS t
+GROUP BY `marker`
+UNION ALL
+SELECT CAST('model' AS CHAR),
+  CAST('87ec6cd6a74901b44703ca0117c8a3617d870f3c0849ee5a6c4b569cef629fc9' AS CHAR)
+UNION ALL
+SELECT CAST('range' AS CHAR),
+  (SELECT CONCAT_WS('|', CAST(_vf_start AS CHAR), CAST(_vf_end AS CHAR)) FROM `_vf_range`);
+
+-- Delete old markers
+DELETE `t` FROM `main`.`vaultflow_state` AS t
+WHERE t.`table_name` = 'main.pit_customer'
+  AND NOT EXISTS(
+    SELECT 1
     FROM (
-      SELECT
-        `t`.`table_name`,
-        `t`.`marker`,
-        `t`.`value`,
-        CRC32(
-          CONCAT_WS(
-            '|',
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`t`.`marker`, '.', '0'), ':', '0'), ' ', '0')),
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`t`.`value`, '.', '0'), ':', '0'), ' ', '0'))
-          )
-        ) AS `_vf_probe`
-      FROM `main`.`vaultflow_state` AS `t`
-      LIMIT 18446744073709551614
-    ) AS `t`
-    WHERE
-      `t`.`_vf_probe` = CRC32(
-        CONCAT_WS(
-          '|',
-          TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`s`.`marker`, '.', '0'), ':', '0'), ' ', '0')),
-          TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`s`.`value`, '.', '0'), ':', '0'), ' ', '0'))
-        )
-      )
-      AND (
-        `t`.`table_name` = 'main.pit_customer'
-        AND `t`.`marker` = `s`.`marker`
-        AND `t`.`value` = `s`.`value`
-      ) IS TRUE
+      SELECT s.*,
+        CRC32(CONCAT_WS('|',
+          TRIM(
+            TRAILING '0' FROM REPLACE(REPLACE(REPLACE(s.`marker`, '.', '0'), ':', '0'), ' ', '0')),
+          TRIM(TRAILING '0'
+          FROM REPLACE(REPLACE(REPLACE(s.`value`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+      FROM `_vf_markers` AS s LIMIT 18446744073709551614
+    ) AS s
+    WHERE s._vf_probe = CRC32(CONCAT_WS('|',
+      TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(t.`marker`, '.', '0'), ':', '0'), ' ', '0')),
+      TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(t.`value`, '.', '0'), ':', '0'), ' ', '0'))))
+      AND (t.`marker` = s.`marker` AND t.`value` = s.`value`) IS TRUE
   );
 
--- Rows read
-SELECT
-  SUM(`rows`)
-FROM `_vf_marks`
-WHERE
-  `marker` IN ('input 1', 'input 2', 'input 3');
+-- Save the new markers
+INSERT INTO `main`.`vaultflow_state` (`table_name`, `marker`, `value`, `load_date`)
+SELECT 'main.pit_customer' AS `table_name`, s.`marker`, s.`value`,
+  CAST('2025-02-28 23:00:00' AS DATETIME(6)) AS `load_date`
+FROM `_vf_markers` AS s
+WHERE NOT EXISTS(
+  SELECT 1
+  FROM (
+    SELECT t.`table_name`, t.`marker`, t.`value`,
+      CRC32(CONCAT_WS('|',
+        TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(t.`marker`, '.', '0'), ':', '0'), ' ', '0')),
+        TRIM(TRAILING '0'
+        FROM REPLACE(REPLACE(REPLACE(t.`value`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+    FROM `main`.`vaultflow_state` AS t LIMIT 18446744073709551614
+  ) AS t
+  WHERE t._vf_probe = CRC32(CONCAT_WS('|',
+    TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(s.`marker`, '.', '0'), ':', '0'), ' ', '0')),
+    TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(s.`value`, '.', '0'), ':', '0'), ' ', '0'))))
+    AND (t.`table_name` = 'main.pit_customer' AND t.`marker` = s.`marker`
+      AND t.`value` = s.`value`) IS TRUE
+);
 
+-- Count the rows read
+SELECT SUM(`rows`) FROM `_vf_input_totals` WHERE `marker` IN ('input 1', 'input 2', 'input 3');
 COMMIT;
 
 -- SQL table sales_lines, declared at shop/models/shop.hbv:79
-
 BEGIN;
 
+-- Make the view match its query
+-- Decided at run time: nothing is run if the view is already so. If its columns cannot be replaced,
+-- it is dropped and made again, with what depends on it.
 CREATE OR REPLACE VIEW `main`.`sales_lines` AS
 WITH orders AS (
   SELECT order_hk, ordered_at, status,
@@ -9298,2319 +5535,1080 @@ JOIN buyers b ON b.order_hk = l.order_hk AND b.age = 1
 JOIN `main`.`hub_order` o ON o.order_hk = l.order_hk
 JOIN `main`.`hub_customer` c ON c.customer_hk = b.customer_hk
 JOIN `main`.`hub_product` p ON p.product_hk = l.product_hk;
-
 COMMIT;
 
 -- dimension dim_customer, declared at shop/models/sales.hdm:7
-
 BEGIN;
 
+-- Read the source
 CREATE TEMPORARY TABLE `_vf_source` AS
-SELECT
-  `f`.`customer_no`,
-  `f`.`customer_name`,
-  `f`.`segment`,
-  `f`.`city`,
-  `f`.`country`,
-  CAST(`f`.`valid_from` AS DATETIME(6)) AS `_vf_at`
+SELECT f.`customer_no`, f.`customer_name`, f.`segment`, f.`city`, f.`country`,
+  CAST(f.`valid_from` AS DATETIME(6)) AS _vf_at
 FROM (
-  SELECT
-    `customer_no`,
-    `customer_name`,
-    `segment`,
-    `city`,
-    `country`,
-    `valid_from`
+  SELECT `customer_no`, `customer_name`, `segment`, `city`, `country`, `valid_from`
   FROM `main`.`feed_dim_customer`
-) AS `f`;
+) AS f;
 
--- Fails if it returns a row: rows have a valid_from that is NULL, or not before the open end
-SELECT
-  *
-FROM (
-  SELECT
-    `s`.`_vf_at` AS `valid_from`,
-    `s`.`customer_no`,
-    `s`.`customer_name`,
-    `s`.`segment`,
-    `s`.`city`,
-    `s`.`country`
-  FROM `_vf_source` AS `s`
-  WHERE
-    NOT (
-      `s`.`customer_no` IS NULL
-    )
-    AND (
-      `s`.`_vf_at` IS NULL
-      OR `s`.`_vf_at` >= CAST('9999-12-31 23:59:59' AS DATETIME(6))
-    )
+-- Refuse rows without a valid_from; a row here fails the load
+WITH `faults` AS (
+  SELECT s._vf_at AS `valid_from`, s.`customer_no`, s.`customer_name`, s.`segment`, s.`city`,
+    s.`country`
+  FROM `_vf_source` AS s
+  WHERE s.`customer_no` IS NOT NULL
+    AND (s._vf_at IS NULL OR s._vf_at >= CAST('9999-12-31 23:59:59' AS DATETIME(6)))
   LIMIT 18446744073709551614
-) AS `faults`
-LIMIT 5;
-
--- Fails if it returns a row: rows have a valid_from in the future, which would keep later changes out until then
-SELECT
-  *
-FROM (
-  SELECT
-    `s`.`_vf_at` AS `valid_from`,
-    `s`.`customer_no`,
-    `s`.`customer_name`,
-    `s`.`segment`,
-    `s`.`city`,
-    `s`.`country`
-  FROM `_vf_source` AS `s`
-  WHERE
-    CASE WHEN NOT (
-      `s`.`customer_no` IS NULL
-    ) THEN `s`.`_vf_at` END > CAST('2025-03-01 23:00:00' AS DATETIME(6))
-  LIMIT 18446744073709551614
-) AS `faults`
-LIMIT 5;
-
--- Only if this returns a row: SELECT 1 WHERE EXISTS( SELECT 1 FROM `main`.`dim_customer` AS `t` WHERE ( NOT `t`.`is_current` <=> ( `t`.`date_to` = CAST('9999-12-31 23:59:59' AS DATETIME(6)) ) OR ( `t`.`date_to` < CAST('1900-01-01 00:00:00' AS DATETIME(6)) AND `t`.`date_to` <= `t`.`date_from` ) OR `t`.`date_to` IS NULL ) )
-UPDATE `main`.`dim_customer` AS `t`
-STRAIGHT_JOIN (
-  SELECT
-    1 AS `version`,
-    CAST('1900-01-01 00:00:00' AS DATETIME(6)) AS `date_from`,
-    CAST('9999-12-31 23:59:59' AS DATETIME(6)) AS `date_to`,
-    TRUE AS `is_current`
-  LIMIT 18446744073709551614
-) AS `s`
-ON `t`.`date_from` IS NULL AND `t`.`date_to` IS NULL
-SET `t`.`version` = `s`.`version`, `t`.`date_from` = `s`.`date_from`, `t`.`date_to` = `s`.`date_to`, `t`.`is_current` = `s`.`is_current`;
-
--- Only if this returns a row: SELECT 1 WHERE EXISTS( SELECT 1 FROM `main`.`dim_customer` AS `t` WHERE ( NOT `t`.`is_current` <=> ( `t`.`date_to` = CAST('9999-12-31 23:59:59' AS DATETIME(6)) ) OR ( `t`.`date_to` < CAST('1900-01-01 00:00:00' AS DATETIME(6)) AND `t`.`date_to` <= `t`.`date_from` ) OR `t`.`date_to` IS NULL ) )
-UPDATE `main`.`dim_customer` AS `t`
-STRAIGHT_JOIN (
-  SELECT
-    CAST('9999-12-31 23:59:59' AS DATETIME(6)) AS `date_to`
-  LIMIT 18446744073709551614
-) AS `s`
-ON `t`.`date_to` < CAST('1900-01-01 00:00:00' AS DATETIME(6))
-AND `t`.`date_to` <= `t`.`date_from`
-SET `t`.`date_to` = `s`.`date_to`;
-
--- Only if this returns a row: SELECT 1 WHERE EXISTS( SELECT 1 FROM `main`.`dim_customer` AS `t` WHERE ( NOT `t`.`is_current` <=> ( `t`.`date_to` = CAST('9999-12-31 23:59:59' AS DATETIME(6)) ) OR ( `t`.`date_to` < CAST('1900-01-01 00:00:00' AS DATETIME(6)) AND `t`.`date_to` <= `t`.`date_from` ) OR `t`.`date_to` IS NULL ) )
-UPDATE `main`.`dim_customer` AS `t`
-STRAIGHT_JOIN (
-  SELECT
-    TRUE AS `is_current`
-  LIMIT 18446744073709551614
-) AS `s`
-ON NOT `t`.`is_current` <=> (
-  `t`.`date_to` = CAST('9999-12-31 23:59:59' AS DATETIME(6))
 )
-AND `t`.`date_to` = CAST('9999-12-31 23:59:59' AS DATETIME(6))
-SET `t`.`is_current` = `s`.`is_current`;
+SELECT * FROM `faults` LIMIT 5;
 
--- Only if this returns a row: SELECT 1 WHERE EXISTS( SELECT 1 FROM `main`.`dim_customer` AS `t` WHERE ( NOT `t`.`is_current` <=> ( `t`.`date_to` = CAST('9999-12-31 23:59:59' AS DATETIME(6)) ) OR ( `t`.`date_to` < CAST('1900-01-01 00:00:00' AS DATETIME(6)) AND `t`.`date_to` <= `t`.`date_from` ) OR `t`.`date_to` IS NULL ) )
-UPDATE `main`.`dim_customer` AS `t`
-STRAIGHT_JOIN (
-  SELECT
-    FALSE AS `is_current`
+-- Refuse a valid_from in the future; a row here fails the load
+WITH `faults` AS (
+  SELECT s._vf_at AS `valid_from`, s.`customer_no`, s.`customer_name`, s.`segment`, s.`city`,
+    s.`country`
+  FROM `_vf_source` AS s
+  WHERE s.`customer_no` IS NOT NULL AND s._vf_at > CAST('2025-03-01 23:00:00' AS DATETIME(6))
   LIMIT 18446744073709551614
-) AS `s`
-ON NOT `t`.`is_current` <=> (
-  `t`.`date_to` = CAST('9999-12-31 23:59:59' AS DATETIME(6))
 )
-AND EXISTS(
-  SELECT
-    1
-  FROM (
-    SELECT
-      `n`.*,
-      CRC32(
-        CONCAT_WS(
-          '|',
-          TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`n`.`customer_no`, '.', '0'), ':', '0'), ' ', '0'))
-        )
-      ) AS `_vf_probe`
+SELECT * FROM `faults` LIMIT 5;
+
+-- Test 1: ask whether later steps are needed
+SELECT 1
+WHERE EXISTS(
+  SELECT 1 FROM `main`.`dim_customer` AS t
+  WHERE NOT t.`is_current` <=> (t.`date_to` = CAST('9999-12-31 23:59:59' AS DATETIME(6)))
+    OR (t.`date_to` < CAST('1900-01-01 00:00:00' AS DATETIME(6)) AND t.`date_to` <= t.`date_from`)
+    OR t.`date_to` IS NULL
+);
+
+-- Repair: give undated rows a range (this and the next 3 only if test 1 returned a row)
+UPDATE `main`.`dim_customer` AS t
+STRAIGHT_JOIN (
+  SELECT 1 AS `version`, CAST('1900-01-01 00:00:00' AS DATETIME(6)) AS `date_from`,
+    CAST('9999-12-31 23:59:59' AS DATETIME(6)) AS `date_to`, TRUE AS `is_current`
+  LIMIT 18446744073709551614
+) AS s
+ON t.`date_from` IS NULL AND t.`date_to` IS NULL
+SET t.`version` = s.`version`, t.`date_from` = s.`date_from`, t.`date_to` = s.`date_to`, t.`is_current` = s.`is_current`;
+
+-- Repair: open versions that end before all time
+UPDATE `main`.`dim_customer` AS t
+STRAIGHT_JOIN (SELECT CAST('9999-12-31 23:59:59' AS DATETIME(6)) AS `date_to` LIMIT 18446744073709551614) AS s
+ON t.`date_to` < CAST('1900-01-01 00:00:00' AS DATETIME(6)) AND t.`date_to` <= t.`date_from`
+SET t.`date_to` = s.`date_to`;
+
+-- Repair: flag open versions as current
+UPDATE `main`.`dim_customer` AS t
+STRAIGHT_JOIN (SELECT TRUE AS `is_current` LIMIT 18446744073709551614) AS s
+ON NOT t.`is_current` <=> (t.`date_to` = CAST('9999-12-31 23:59:59' AS DATETIME(6)))
+  AND t.`date_to` = CAST('9999-12-31 23:59:59' AS DATETIME(6))
+SET t.`is_current` = s.`is_current`;
+
+-- Repair: unflag replaced versions
+UPDATE `main`.`dim_customer` AS t
+STRAIGHT_JOIN (SELECT FALSE AS `is_current` LIMIT 18446744073709551614) AS s
+ON NOT t.`is_current` <=> (t.`date_to` = CAST('9999-12-31 23:59:59' AS DATETIME(6)))
+  AND EXISTS(
+    SELECT 1
     FROM (
-      SELECT
-        `customer_key` AS `customer_key`,
-        `customer_no` AS `customer_no`,
-        `version` AS `version`,
-        `date_from` AS `date_from`,
-        `date_to` AS `date_to`,
-        `is_current` AS `is_current`,
-        `customer_name` AS `customer_name`,
-        `segment` AS `segment`,
-        `city` AS `city`,
-        `country` AS `country`,
-        `load_date` AS `load_date`
-      FROM `main`.`dim_customer`
+      SELECT n.*,
+        CRC32(CONCAT_WS('|',
+          TRIM(TRAILING '0'
+          FROM REPLACE(
+            REPLACE(REPLACE(n.`customer_no`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+      FROM (
+        SELECT `customer_key` AS `customer_key`, `customer_no` AS `customer_no`,
+          `version` AS `version`, `date_from` AS `date_from`, `date_to` AS `date_to`,
+          `is_current` AS `is_current`, `customer_name` AS `customer_name`, `segment` AS `segment`,
+          `city` AS `city`, `country` AS `country`, `load_date` AS `load_date`
+        FROM `main`.`dim_customer` LIMIT 18446744073709551614
+      ) AS n
       LIMIT 18446744073709551614
-    ) AS `n`
-    LIMIT 18446744073709551614
-  ) AS `n`
-  WHERE
-    `n`.`_vf_probe` = CRC32(
-      CONCAT_WS(
-        '|',
-        TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`t`.`customer_no`, '.', '0'), ':', '0'), ' ', '0'))
-      )
-    )
-    AND (
-      `n`.`customer_no` = `t`.`customer_no` AND `n`.`date_from` >= `t`.`date_to`
-    ) IS TRUE
-)
-SET `t`.`is_current` = `s`.`is_current`;
+    ) AS n
+    WHERE n._vf_probe = CRC32(CONCAT_WS('|',
+      TRIM(TRAILING '0'
+      FROM REPLACE(REPLACE(REPLACE(t.`customer_no`, '.', '0'), ':', '0'), ' ', '0'))))
+      AND (n.`customer_no` = t.`customer_no` AND n.`date_from` >= t.`date_to`) IS TRUE
+  )
+SET t.`is_current` = s.`is_current`;
 
--- Only if this returns a row: SELECT 1 WHERE EXISTS( SELECT 1 FROM `main`.`dim_customer` AS `t` WHERE `t`.`customer_key` IS NULL )
+-- Test 2: ask whether later steps are needed
+SELECT 1 WHERE EXISTS(SELECT 1 FROM `main`.`dim_customer` AS t WHERE t.`customer_key` IS NULL);
+
+-- Give a key to stored rows that lack one (only if test 2 returned a row)
 UPDATE (
-  SELECT
-    `k`.*,
-    (
-      CAST(
-        COALESCE(GREATEST(COALESCE(`k`.`_vf_window_7_0`, 0), 0), COALESCE(`k`.`_vf_window_7_0`, 0), 0) + `k`.`_vf_window_7_1` AS DECIMAL(19,0)
-      ) DIV 1
-    ) AS `customer_key`
+  WITH `keyless` AS (
+    SELECT DISTINCT t.`customer_no`, t.`version`
+    FROM (
+      SELECT `customer_key` AS `customer_key`, `customer_no` AS `customer_no`,
+        `version` AS `version`, `date_from` AS `date_from`, `date_to` AS `date_to`,
+        `is_current` AS `is_current`, `customer_name` AS `customer_name`, `segment` AS `segment`,
+        `city` AS `city`, `country` AS `country`, `load_date` AS `load_date`
+      FROM `main`.`dim_customer` LIMIT 18446744073709551614
+    ) AS t
+    WHERE t.`customer_no` IS NOT NULL AND t.`customer_key` IS NULL
+  )
+  SELECT k.*,
+    (CAST(COALESCE(GREATEST(COALESCE(k._vf_window_7_0, 0), 0), COALESCE(k._vf_window_7_0, 0), 0)
+      + k._vf_window_7_1 AS DECIMAL(19,0)) DIV 1) AS `customer_key`
   FROM (
-    SELECT
-      `k`.*,
+    SELECT k.*,
       (
-        SELECT
-          MAX(`customer_key`)
+        SELECT MAX(`customer_key`)
         FROM (
-          SELECT
-            `customer_key` AS `customer_key`,
-            `customer_no` AS `customer_no`,
-            `version` AS `version`,
-            `date_from` AS `date_from`,
-            `date_to` AS `date_to`,
-            `is_current` AS `is_current`,
-            `customer_name` AS `customer_name`,
-            `segment` AS `segment`,
-            `city` AS `city`,
-            `country` AS `country`,
+          SELECT `customer_key` AS `customer_key`, `customer_no` AS `customer_no`,
+            `version` AS `version`, `date_from` AS `date_from`, `date_to` AS `date_to`,
+            `is_current` AS `is_current`, `customer_name` AS `customer_name`,
+            `segment` AS `segment`, `city` AS `city`, `country` AS `country`,
             `load_date` AS `load_date`
-          FROM `main`.`dim_customer`
-          LIMIT 18446744073709551614
+          FROM `main`.`dim_customer` LIMIT 18446744073709551614
         ) AS `dim_customer`
       ) AS `_vf_window_7_0`,
-      ROW_NUMBER() OVER (
-        ORDER BY `k`.`customer_no` IS NULL, `k`.`customer_no`, `k`.`version` IS NULL, `k`.`version`
-      ) AS `_vf_window_7_1`
-    FROM (
-      SELECT DISTINCT
-        `k`.`customer_no`,
-        `k`.`version`
-      FROM (
-        SELECT
-          `customer_key` AS `customer_key`,
-          `customer_no` AS `customer_no`,
-          `version` AS `version`,
-          `date_from` AS `date_from`,
-          `date_to` AS `date_to`,
-          `is_current` AS `is_current`,
-          `customer_name` AS `customer_name`,
-          `segment` AS `segment`,
-          `city` AS `city`,
-          `country` AS `country`,
-          `load_date` AS `load_date`
-        FROM `main`.`dim_customer`
-        LIMIT 18446744073709551614
-      ) AS `k`
-      WHERE
-        NOT (
-          `k`.`customer_no` IS NULL
-        ) AND `k`.`customer_key` IS NULL
-    ) AS `k`
-  ) AS `k`
+      ROW_NUMBER() OVER (ORDER BY k.`customer_no` IS NULL, k.`customer_no`, k.`version` IS NULL,
+        k.`version`) AS _vf_window_7_1
+    FROM `keyless` AS k
+  ) AS k
   LIMIT 18446744073709551614
-) AS `s`
-STRAIGHT_JOIN `main`.`dim_customer` AS `t`
-ON `t`.`customer_key` IS NULL
-AND `s`.`customer_no` = `t`.`customer_no`
-AND `s`.`customer_no` <=> `t`.`customer_no`
-AND `s`.`version` <=> `t`.`version`
-SET `t`.`customer_key` = `s`.`customer_key`;
+) AS s
+STRAIGHT_JOIN `main`.`dim_customer` AS t
+ON t.`customer_key` IS NULL AND s.`customer_no` = t.`customer_no` AND s.`version` <=> t.`version`
+SET t.`customer_key` = s.`customer_key`;
 
-CREATE TEMPORARY TABLE `_vf_changed` AS
-SELECT DISTINCT
-  `s`.`customer_no`
-FROM `_vf_source` AS `s`
-WHERE
-  NOT (
-    `s`.`customer_no` IS NULL
-  )
+-- Find the new and changed members
+CREATE TEMPORARY TABLE `_vf_members` AS
+SELECT DISTINCT s.`customer_no` FROM `_vf_source` AS s
+WHERE s.`customer_no` IS NOT NULL
   AND NOT EXISTS(
-    SELECT
-      1
-    FROM `main`.`dim_customer` AS `t`
-    WHERE
-      `s`.`customer_no` = `t`.`customer_no`
-      AND `t`.`date_to` = CAST('9999-12-31 23:59:59' AS DATETIME(6))
-      AND `s`.`customer_name` <=> `t`.`customer_name`
-      AND `s`.`segment` <=> `t`.`segment`
-      AND `s`.`city` <=> `t`.`city`
-      AND `s`.`country` <=> `t`.`country`
+    SELECT 1 FROM `main`.`dim_customer` AS t
+    WHERE s.`customer_no` = t.`customer_no`
+      AND t.`date_to` = CAST('9999-12-31 23:59:59' AS DATETIME(6))
+      AND s.`customer_name` <=> t.`customer_name` AND s.`segment` <=> t.`segment`
+      AND s.`city` <=> t.`city` AND s.`country` <=> t.`country`
   );
 
-CREATE TEMPORARY TABLE `_vf_stored` AS
-SELECT
-  `t`.*,
-  ROW_NUMBER() OVER (PARTITION BY `t`.`customer_no` ORDER BY `t`.`date_from` DESC, `t`.`version` DESC) AS `_vf_age`
-FROM `main`.`dim_customer` AS `t`
-WHERE
-  EXISTS(
-    SELECT
-      1
-    FROM (
-      SELECT
-        `c`.*,
-        CRC32(
-          CONCAT_WS(
-            '|',
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`c`.`customer_no`, '.', '0'), ':', '0'), ' ', '0'))
-          )
-        ) AS `_vf_probe`
-      FROM `_vf_changed` AS `c`
-      LIMIT 18446744073709551614
-    ) AS `c`
-    WHERE
-      `c`.`_vf_probe` = CRC32(
-        CONCAT_WS(
-          '|',
-          TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`t`.`customer_no`, '.', '0'), ':', '0'), ' ', '0'))
-        )
-      )
-      AND (
-        `c`.`customer_no` = `t`.`customer_no`
-      ) IS TRUE
-  );
-
-CREATE TEMPORARY TABLE `_vf_rows` AS
-SELECT
-  `s`.*,
-  `s`.`_vf_window_4_0` = 1 AS `_vf_alone`,
-  1 = 1 AS `_vf_counts`,
-  COALESCE(
-    COALESCE(`s`.`_vf_window_4_1`, CAST('2025-02-28 23:00:00' AS DATETIME(6))) < `s`.`_vf_window_4_2`,
-    FALSE
-  ) AS `_vf_late`
-FROM (
-  SELECT
-    `s`.*,
-    COUNT(*) OVER (PARTITION BY `s`.`customer_no`, `s`.`_vf_at`) AS `_vf_window_4_0`,
-    `s`.`_vf_at` AS `_vf_window_4_1`,
-    `o`.`date_from` AS `_vf_window_4_2`
-  FROM `_vf_source` AS `s`
-  LEFT JOIN (
-    SELECT
-      `o`.*,
-      CRC32(
-        CONCAT_WS(
-          '|',
-          TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`o`.`customer_no`, '.', '0'), ':', '0'), ' ', '0'))
-        )
-      ) AS `_vf_probe`
-    FROM `_vf_stored` AS `o`
-    LIMIT 18446744073709551614
-  ) AS `o`
-    ON `o`.`_vf_probe` = CRC32(
-      CONCAT_WS(
-        '|',
-        TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`s`.`customer_no`, '.', '0'), ':', '0'), ' ', '0'))
-      )
-    )
-    AND (
-      `s`.`customer_no` = `o`.`customer_no` AND `o`.`_vf_age` = 1
-    ) IS TRUE
-  WHERE
-    NOT (
-      `s`.`customer_no` IS NULL
-    )
-    AND EXISTS(
-      SELECT
-        1
-      FROM (
-        SELECT
-          `c`.*,
-          CRC32(
-            CONCAT_WS(
-              '|',
-              TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`c`.`customer_no`, '.', '0'), ':', '0'), ' ', '0'))
-            )
-          ) AS `_vf_probe`
-        FROM `_vf_changed` AS `c`
-        LIMIT 18446744073709551614
-      ) AS `c`
-      WHERE
-        `c`.`_vf_probe` = CRC32(
-          CONCAT_WS(
-            '|',
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`s`.`customer_no`, '.', '0'), ':', '0'), ' ', '0'))
-          )
-        )
-        AND (
-          `c`.`customer_no` = `s`.`customer_no`
-        ) IS TRUE
-    )
-) AS `s`;
-
-CREATE TEMPORARY TABLE `_vf_ties` AS
-SELECT
-  `r`.*,
-  MAX(CASE WHEN `_vf_tier` = 1 AND `_vf_differs` THEN 1 ELSE 0 END) OVER (PARTITION BY `r`.`customer_no`, `r`.`_vf_at`) AS `_vf_undecided`
-FROM (
-  SELECT
-    `r`.*,
-    `r`.`_vf_window_1_0` AS `_vf_rank`,
-    1 AS `_vf_tier`,
-    NOT `r`.`_vf_window_1_1` <=> `r`.`_vf_window_1_2`
-    OR NOT `r`.`_vf_window_1_3` <=> `r`.`_vf_window_1_4`
-    OR NOT `r`.`_vf_window_1_5` <=> `r`.`_vf_window_1_6`
-    OR NOT `r`.`_vf_window_1_7` <=> `r`.`_vf_window_1_8` AS `_vf_differs`
-  FROM (
-    SELECT
-      `r`.*,
-      ROW_NUMBER() OVER (
-        PARTITION BY `r`.`customer_no`, `r`.`_vf_at`
-        ORDER BY `r`.`customer_name` DESC, `r`.`segment` DESC, `r`.`city` DESC, `r`.`country` DESC
-      ) AS `_vf_window_1_0`,
-      `r`.`customer_name` AS `_vf_window_1_1`,
-      FIRST_VALUE(`r`.`customer_name`) OVER (
-        PARTITION BY `r`.`customer_no`, `r`.`_vf_at`
-        ORDER BY `r`.`customer_name` DESC, `r`.`segment` DESC, `r`.`city` DESC, `r`.`country` DESC
-      ) AS `_vf_window_1_2`,
-      `r`.`segment` AS `_vf_window_1_3`,
-      FIRST_VALUE(`r`.`segment`) OVER (
-        PARTITION BY `r`.`customer_no`, `r`.`_vf_at`
-        ORDER BY `r`.`customer_name` DESC, `r`.`segment` DESC, `r`.`city` DESC, `r`.`country` DESC
-      ) AS `_vf_window_1_4`,
-      `r`.`city` AS `_vf_window_1_5`,
-      FIRST_VALUE(`r`.`city`) OVER (
-        PARTITION BY `r`.`customer_no`, `r`.`_vf_at`
-        ORDER BY `r`.`customer_name` DESC, `r`.`segment` DESC, `r`.`city` DESC, `r`.`country` DESC
-      ) AS `_vf_window_1_6`,
-      `r`.`country` AS `_vf_window_1_7`,
-      FIRST_VALUE(`r`.`country`) OVER (
-        PARTITION BY `r`.`customer_no`, `r`.`_vf_at`
-        ORDER BY `r`.`customer_name` DESC, `r`.`segment` DESC, `r`.`city` DESC, `r`.`country` DESC
-      ) AS `_vf_window_1_8`
-    FROM `_vf_rows` AS `r`
-    WHERE
-      `r`.`_vf_counts` AND NOT `r`.`_vf_late` AND NOT `r`.`_vf_alone`
-  ) AS `r`
-) AS `r`;
-
--- Only if this returns a row: SELECT 1 FROM `_vf_ties` LIMIT 1
--- Fails if it returns a row: its source has different rows for one key, and nothing says which is newer
-SELECT
-  *
-FROM (
-  SELECT
-    `r`.`_vf_at` AS `valid_from`,
-    `r`.`customer_no`,
-    `r`.`customer_name`,
-    `r`.`segment`,
-    `r`.`city`,
-    `r`.`country`
-  FROM `_vf_ties` AS `r`
-  WHERE
-    `_vf_undecided` = 1 AND `_vf_tier` = 1
-  ORDER BY
-    `r`.`customer_no` IS NULL,
-    `r`.`customer_no`,
-    `r`.`_vf_at` IS NULL,
-    `r`.`_vf_at`
-  LIMIT 18446744073709551614
-) AS `faults`
-LIMIT 5;
-
--- Fails if it returns a row: members change whose stored version starts in the future
-SELECT
-  *
-FROM (
-  SELECT
-    `customer_no`,
-    `date_from`
-  FROM `_vf_stored`
-  WHERE
-    `date_from` > CAST('2025-03-01 23:00:00' AS DATETIME(6))
-  LIMIT 18446744073709551614
-) AS `faults`
-LIMIT 5;
-
-CREATE TEMPORARY TABLE `_vf_versions` AS
-SELECT
-  `q`.*
-FROM (
-  SELECT
-    `q`.`customer_no`,
-    `q`.`customer_name`,
-    `q`.`segment`,
-    `q`.`city`,
-    `q`.`country`,
-    `q`.`_vf_piece`,
-    `q`.`_vf_base`,
-    `q`.`_vf_from`,
-    `q`.`_vf_next`,
-    `q`.`_vf_ends`
-  FROM (
-    SELECT
-      `q`.*,
-      `q`.`_vf_window_7_0` AS `_vf_piece`,
-      `q`.`_vf_window_7_1` AS `_vf_base`,
-      `q`.`_vf_window_7_2` AS `_vf_from`,
-      `q`.`_vf_window_7_3` AS `_vf_next`,
-      COALESCE(`q`.`_vf_window_7_4`, 1) AS `_vf_ends`
-    FROM (
-      SELECT
-        `q`.*,
-        SUM(`q`.`_vf_starts`) OVER (
-          PARTITION BY `q`.`customer_no`
-          ORDER BY `q`.`_vf_incoming` IS NULL, `q`.`_vf_incoming`, `q`.`_vf_moment` IS NULL, `q`.`_vf_moment`
-          ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW
-        ) AS `_vf_window_7_0`,
-        MAX(`q`.`_vf_version`) OVER (
-          PARTITION BY `q`.`customer_no`
-          ORDER BY `q`.`_vf_incoming` IS NULL, `q`.`_vf_incoming`, `q`.`_vf_moment` IS NULL, `q`.`_vf_moment`
-          ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW
-        ) AS `_vf_window_7_1`,
-        MAX(CASE WHEN `q`.`_vf_starts` = 1 THEN `q`.`_vf_moment` END) OVER (
-          PARTITION BY `q`.`customer_no`
-          ORDER BY `q`.`_vf_incoming` IS NULL, `q`.`_vf_incoming`, `q`.`_vf_moment` IS NULL, `q`.`_vf_moment`
-          ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW
-        ) AS `_vf_window_7_2`,
-        LEAD(`q`.`_vf_moment`) OVER (
-          PARTITION BY `q`.`customer_no`
-          ORDER BY `q`.`_vf_incoming` IS NULL, `q`.`_vf_incoming`, `q`.`_vf_moment` IS NULL, `q`.`_vf_moment`
-        ) AS `_vf_window_7_3`,
-        LEAD(`q`.`_vf_starts`, 1) OVER (
-          PARTITION BY `q`.`customer_no`
-          ORDER BY `q`.`_vf_incoming` IS NULL, `q`.`_vf_incoming`, `q`.`_vf_moment` IS NULL, `q`.`_vf_moment`
-        ) AS `_vf_window_7_4`
-      FROM (
-        SELECT
-          `q`.*,
-          CASE
-            WHEN `q`.`_vf_window_5_0` = 1
-            AND (
-              `q`.`_vf_window_5_1` IS NULL
-              OR `q`.`_vf_window_5_2` <= `q`.`_vf_window_5_3`
-              OR (
-                `q`.`_vf_window_5_4` < `q`.`_vf_window_5_3`
-                AND (
-                  NOT `q`.`_vf_window_5_5` <=> `q`.`_vf_window_5_6`
-                  OR NOT `q`.`_vf_window_5_7` <=> `q`.`_vf_window_5_8`
-                  OR NOT `q`.`_vf_window_5_9` <=> `q`.`_vf_window_5_10`
-                  OR NOT `q`.`_vf_window_5_11` <=> `q`.`_vf_window_5_12`
-                )
-              )
-            )
-            THEN 1
-            ELSE 0
-          END AS `_vf_starts`
-        FROM (
-          SELECT
-            `q`.*,
-            `q`.`_vf_incoming` AS `_vf_window_5_0`,
-            LAG(`q`.`_vf_incoming`) OVER (
-              PARTITION BY `q`.`customer_no`
-              ORDER BY `q`.`_vf_incoming` IS NULL, `q`.`_vf_incoming`, `q`.`_vf_moment` IS NULL, `q`.`_vf_moment`
-            ) AS `_vf_window_5_1`,
-            LAG(`q`.`_vf_until`) OVER (
-              PARTITION BY `q`.`customer_no`
-              ORDER BY `q`.`_vf_incoming` IS NULL, `q`.`_vf_incoming`, `q`.`_vf_moment` IS NULL, `q`.`_vf_moment`
-            ) AS `_vf_window_5_2`,
-            `q`.`_vf_moment` AS `_vf_window_5_3`,
-            LAG(`q`.`_vf_moment`) OVER (
-              PARTITION BY `q`.`customer_no`
-              ORDER BY `q`.`_vf_incoming` IS NULL, `q`.`_vf_incoming`, `q`.`_vf_moment` IS NULL, `q`.`_vf_moment`
-            ) AS `_vf_window_5_4`,
-            `q`.`customer_name` AS `_vf_window_5_5`,
-            LAG(`q`.`customer_name`) OVER (
-              PARTITION BY `q`.`customer_no`
-              ORDER BY `q`.`_vf_incoming` IS NULL, `q`.`_vf_incoming`, `q`.`_vf_moment` IS NULL, `q`.`_vf_moment`
-            ) AS `_vf_window_5_6`,
-            `q`.`segment` AS `_vf_window_5_7`,
-            LAG(`q`.`segment`) OVER (
-              PARTITION BY `q`.`customer_no`
-              ORDER BY `q`.`_vf_incoming` IS NULL, `q`.`_vf_incoming`, `q`.`_vf_moment` IS NULL, `q`.`_vf_moment`
-            ) AS `_vf_window_5_8`,
-            `q`.`city` AS `_vf_window_5_9`,
-            LAG(`q`.`city`) OVER (
-              PARTITION BY `q`.`customer_no`
-              ORDER BY `q`.`_vf_incoming` IS NULL, `q`.`_vf_incoming`, `q`.`_vf_moment` IS NULL, `q`.`_vf_moment`
-            ) AS `_vf_window_5_10`,
-            `q`.`country` AS `_vf_window_5_11`,
-            LAG(`q`.`country`) OVER (
-              PARTITION BY `q`.`customer_no`
-              ORDER BY `q`.`_vf_incoming` IS NULL, `q`.`_vf_incoming`, `q`.`_vf_moment` IS NULL, `q`.`_vf_moment`
-            ) AS `_vf_window_5_12`
-          FROM (
-            SELECT
-              `o`.`customer_no`,
-              `o`.`customer_name`,
-              `o`.`segment`,
-              `o`.`city`,
-              `o`.`country`,
-              0 AS `_vf_incoming`,
-              `o`.`date_from` AS `_vf_moment`,
-              `o`.`date_to` AS `_vf_until`,
-              COALESCE(`o`.`version`, 1) AS `_vf_version`
-            FROM `_vf_stored` AS `o`
-            WHERE
-              `o`.`_vf_age` = 1
-            UNION ALL
-            SELECT
-              `w`.`customer_no`,
-              `w`.`customer_name`,
-              `w`.`segment`,
-              `w`.`city`,
-              `w`.`country`,
-              1 AS `_vf_incoming`,
-              COALESCE(`w`.`_vf_at`, CAST('2025-02-28 23:00:00' AS DATETIME(6))) AS `_vf_moment`,
-              CAST(NULL AS DATETIME(6)) AS `_vf_until`,
-              (
-                CAST(0 AS DECIMAL(19,0)) DIV 1
-              ) AS `_vf_version`
-            FROM (
-              SELECT
-                `r`.`customer_no`,
-                `r`.`customer_name`,
-                `r`.`segment`,
-                `r`.`city`,
-                `r`.`country`,
-                `r`.`_vf_at`
-              FROM `_vf_rows` AS `r`
-              WHERE
-                `r`.`_vf_counts` AND NOT `r`.`_vf_late` AND `r`.`_vf_alone`
-              UNION ALL
-              SELECT
-                `r`.`customer_no`,
-                `r`.`customer_name`,
-                `r`.`segment`,
-                `r`.`city`,
-                `r`.`country`,
-                `r`.`_vf_at`
-              FROM `_vf_ties` AS `r`
-              WHERE
-                `_vf_rank` = 1 AND NOT FALSE
-            ) AS `w`
-          ) AS `q`
-        ) AS `q`
-      ) AS `q`
-    ) AS `q`
-  ) AS `q`
-) AS `q`
-WHERE
-  `q`.`_vf_ends` = 1;
-
-CREATE TEMPORARY TABLE `_vf_corrected` AS
-SELECT
-  `o`.`customer_no`,
-  `o`.`version`,
-  `o`.`date_from`,
-  `v`.`customer_name`,
-  `v`.`segment`,
-  `v`.`city`,
-  `v`.`country`,
-  COALESCE(LEAST(`o`.`date_to`, `v`.`_vf_next`), `o`.`date_to`, `v`.`_vf_next`) AS `date_to`,
-  CASE WHEN NOT (
-    `v`.`_vf_next` IS NULL
-  ) THEN FALSE ELSE `o`.`is_current` END AS `is_current`,
-  CAST('2025-02-28 23:00:00' AS DATETIME(6)) AS `load_date`
-FROM `_vf_versions` AS `v`
-STRAIGHT_JOIN (
-  SELECT
-    `o`.*,
-    CRC32(
-      CONCAT_WS(
-        '|',
-        TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`o`.`customer_no`, '.', '0'), ':', '0'), ' ', '0'))
-      )
-    ) AS `_vf_probe`
-  FROM `_vf_stored` AS `o`
-  LIMIT 18446744073709551614
-) AS `o`
-  ON `o`.`_vf_probe` = CRC32(
-    CONCAT_WS(
-      '|',
-      TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`v`.`customer_no`, '.', '0'), ':', '0'), ' ', '0'))
-    )
-  )
-  AND (
-    `v`.`customer_no` = `o`.`customer_no` AND `o`.`_vf_age` = 1
-  ) IS TRUE
-WHERE
-  `v`.`_vf_piece` = 0
-  AND NOT (
-    `v`.`customer_name` <=> `o`.`customer_name`
-    AND `v`.`segment` <=> `o`.`segment`
-    AND `v`.`city` <=> `o`.`city`
-    AND `v`.`country` <=> `o`.`country`
-  );
-
--- Only if this returns a row: SELECT 1 FROM `_vf_corrected` LIMIT 1
-UPDATE (
-  SELECT
-    *
-  FROM `_vf_corrected`
-  LIMIT 18446744073709551614
-) AS `s`
-STRAIGHT_JOIN `main`.`dim_customer` AS `t`
-ON `s`.`customer_no` = `t`.`customer_no`
-AND `s`.`version` <=> `t`.`version`
-AND `s`.`date_from` <=> `t`.`date_from`
-SET `t`.`customer_name` = `s`.`customer_name`, `t`.`segment` = `s`.`segment`, `t`.`city` = `s`.`city`, `t`.`country` = `s`.`country`, `t`.`date_to` = `s`.`date_to`, `t`.`is_current` = `s`.`is_current`, `t`.`load_date` = `s`.`load_date`;
-
-CREATE TEMPORARY TABLE `_vf_closed` AS
-SELECT
-  `o`.`customer_no`,
-  `o`.`version`,
-  `o`.`date_from`,
-  COALESCE(LEAST(`o`.`date_to`, `v`.`_vf_next`), `o`.`date_to`, `v`.`_vf_next`) AS `date_to`,
-  CASE WHEN NOT (
-    `v`.`_vf_next` IS NULL
-  ) THEN FALSE ELSE `o`.`is_current` END AS `is_current`
-FROM `_vf_versions` AS `v`
-STRAIGHT_JOIN (
-  SELECT
-    `o`.*,
-    CRC32(
-      CONCAT_WS(
-        '|',
-        TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`o`.`customer_no`, '.', '0'), ':', '0'), ' ', '0'))
-      )
-    ) AS `_vf_probe`
-  FROM `_vf_stored` AS `o`
-  LIMIT 18446744073709551614
-) AS `o`
-  ON `o`.`_vf_probe` = CRC32(
-    CONCAT_WS(
-      '|',
-      TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`v`.`customer_no`, '.', '0'), ':', '0'), ' ', '0'))
-    )
-  )
-  AND (
-    `v`.`customer_no` = `o`.`customer_no` AND `o`.`_vf_age` = 1
-  ) IS TRUE
-WHERE
-  `v`.`_vf_piece` = 0
-  AND NOT (
-    `v`.`_vf_next` IS NULL
-  )
-  AND NOT (
-    NOT (
-      `v`.`customer_name` <=> `o`.`customer_name`
-      AND `v`.`segment` <=> `o`.`segment`
-      AND `v`.`city` <=> `o`.`city`
-      AND `v`.`country` <=> `o`.`country`
-    )
-  );
-
--- Only if this returns a row: SELECT 1 FROM `_vf_closed` LIMIT 1
-UPDATE (
-  SELECT
-    *
-  FROM `_vf_closed`
-  LIMIT 18446744073709551614
-) AS `s`
-STRAIGHT_JOIN `main`.`dim_customer` AS `t`
-ON `s`.`customer_no` = `t`.`customer_no`
-AND `s`.`version` <=> `t`.`version`
-AND `s`.`date_from` <=> `t`.`date_from`
-SET `t`.`date_to` = `s`.`date_to`, `t`.`is_current` = `s`.`is_current`;
-
-INSERT INTO `main`.`dim_customer` (`customer_no`, `customer_name`, `segment`, `city`, `country`, `version`, `date_from`, `date_to`, `is_current`, `load_date`, `customer_key`)
-SELECT
-  `_vf_windows`.`_vf_window_4_0` AS `customer_no`,
-  `_vf_windows`.`_vf_window_4_1` AS `customer_name`,
-  `_vf_windows`.`_vf_window_4_2` AS `segment`,
-  `_vf_windows`.`_vf_window_4_3` AS `city`,
-  `_vf_windows`.`_vf_window_4_4` AS `country`,
-  (
-    CAST(`_vf_windows`.`_vf_window_4_5` + `_vf_windows`.`_vf_window_4_6` AS DECIMAL(19,0)) DIV 1
-  ) AS `version`,
-  `_vf_windows`.`_vf_window_4_7` AS `date_from`,
-  COALESCE(`_vf_windows`.`_vf_window_4_8`, CAST('9999-12-31 23:59:59' AS DATETIME(6))) AS `date_to`,
-  `_vf_windows`.`_vf_window_4_8` IS NULL AS `is_current`,
-  CAST('2025-02-28 23:00:00' AS DATETIME(6)) AS `load_date`,
-  (
-    CAST(
-      COALESCE(
-        GREATEST(COALESCE(`_vf_windows`.`_vf_window_4_9`, 0), 0),
-        COALESCE(`_vf_windows`.`_vf_window_4_9`, 0),
-        0
-      ) + `_vf_windows`.`_vf_window_4_10` AS DECIMAL(19,0)
-    ) DIV 1
-  ) AS `customer_key`
-FROM (
-  SELECT
-    `v`.`customer_no` AS `_vf_window_4_0`,
-    `v`.`customer_name` AS `_vf_window_4_1`,
-    `v`.`segment` AS `_vf_window_4_2`,
-    `v`.`city` AS `_vf_window_4_3`,
-    `v`.`country` AS `_vf_window_4_4`,
-    `v`.`_vf_base` AS `_vf_window_4_5`,
-    `v`.`_vf_piece` AS `_vf_window_4_6`,
-    `v`.`_vf_from` AS `_vf_window_4_7`,
-    `v`.`_vf_next` AS `_vf_window_4_8`,
-    (
-      SELECT
-        MAX(`customer_key`)
-      FROM `main`.`dim_customer`
-    ) AS `_vf_window_4_9`,
+-- Read their latest versions
+CREATE TEMPORARY TABLE `_vf_latest` AS
+WITH `versions` AS (
+  SELECT t.*,
     ROW_NUMBER() OVER (
-      ORDER BY `v`.`customer_no` IS NULL, `v`.`customer_no`, `v`.`_vf_piece` IS NULL, `v`.`_vf_piece`
-    ) AS `_vf_window_4_10`
-  FROM (
-    SELECT
-      `customer_no`,
-      `customer_name`,
-      `segment`,
-      `city`,
-      `country`,
-      `_vf_piece`,
-      `_vf_base`,
-      `_vf_from`,
-      `_vf_next`
-    FROM `_vf_versions` AS `v`
-    WHERE
-      `v`.`_vf_piece` > 0
-  ) AS `v`
-) AS `_vf_windows`;
-
-INSERT INTO `main`.`dim_customer` (`customer_key`, `version`, `date_from`, `date_to`, `is_current`, `load_date`)
-SELECT
-  (
-    CAST(0 AS DECIMAL(19,0)) DIV 1
-  ) AS `customer_key`,
-  1 AS `version`,
-  CAST('1900-01-01 00:00:00' AS DATETIME(6)) AS `date_from`,
-  CAST('9999-12-31 23:59:59' AS DATETIME(6)) AS `date_to`,
-  TRUE AS `is_current`,
-  CAST('2025-02-28 23:00:00' AS DATETIME(6)) AS `load_date`
-WHERE
-  NOT EXISTS(
-    SELECT
-      1
-    FROM `main`.`dim_customer` AS `t`
-    WHERE
-      `customer_key` = (
-        CAST(0 AS DECIMAL(19,0)) DIV 1
-      )
-  );
-
-CREATE TEMPORARY TABLE `_vf_rejected` AS
-SELECT
-  CAST('NULL key' AS CHAR) AS `reason`,
-  CAST(
-    JSON_OBJECT(
-      'valid_from',
-      CASE
-        WHEN INSTR(CAST(CAST(`_vf_row`.`valid_from` AS DATETIME(6)) AS CHAR), '.') > 0
-        THEN TRIM(TRAILING '.' FROM TRIM(TRAILING '0' FROM CAST(CAST(`_vf_row`.`valid_from` AS DATETIME(6)) AS CHAR)))
-        ELSE CAST(CAST(`_vf_row`.`valid_from` AS DATETIME(6)) AS CHAR)
-      END,
-      'customer_no',
-      `_vf_row`.`customer_no`,
-      'customer_name',
-      `_vf_row`.`customer_name`,
-      'segment',
-      `_vf_row`.`segment`,
-      'city',
-      `_vf_row`.`city`,
-      'country',
-      `_vf_row`.`country`
-    ) AS CHAR
-  ) AS `content`
-FROM (
-  SELECT
-    `s`.`_vf_at` AS `valid_from`,
-    `s`.`customer_no`,
-    `s`.`customer_name`,
-    `s`.`segment`,
-    `s`.`city`,
-    `s`.`country`
-  FROM `_vf_source` AS `s`
-  WHERE
-    `s`.`customer_no` IS NULL
-) AS `_vf_row`;
-
--- Only if this returns a row: SELECT 1 FROM `_vf_rejected` LIMIT 1
-INSERT INTO `main`.`vaultflow_rejects` (`table_name`, `reason`, `content`, `content_hash`, `load_date`)
-SELECT DISTINCT
-  'dim_customer' AS `table_name`,
-  `r`.`reason`,
-  `r`.`content`,
-  MD5(`r`.`content`) AS `content_hash`,
-  CAST('2025-02-28 23:00:00' AS DATETIME(6)) AS `load_date`
-FROM `_vf_rejected` AS `r`
-WHERE
-  NOT EXISTS(
-    SELECT
-      1
+      PARTITION BY t.`customer_no` ORDER BY t.`date_from` DESC, t.`version` DESC) AS _vf_place
+  FROM `main`.`dim_customer` AS t
+  WHERE EXISTS(
+    SELECT 1
     FROM (
-      SELECT
-        `kept`.`table_name`,
-        `kept`.`reason`,
-        `kept`.`content_hash`,
-        CRC32(
-          CONCAT_WS(
-            '|',
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`kept`.`reason`, '.', '0'), ':', '0'), ' ', '0')),
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`kept`.`content_hash`, '.', '0'), ':', '0'), ' ', '0'))
-          )
-        ) AS `_vf_probe`
-      FROM `main`.`vaultflow_rejects` AS `kept`
-      LIMIT 18446744073709551614
-    ) AS `kept`
-    WHERE
-      `kept`.`_vf_probe` = CRC32(
-        CONCAT_WS(
-          '|',
-          TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`r`.`reason`, '.', '0'), ':', '0'), ' ', '0')),
-          TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(MD5(`r`.`content`), '.', '0'), ':', '0'), ' ', '0'))
-        )
-      )
-      AND (
-        `kept`.`table_name` = 'dim_customer'
-        AND `kept`.`reason` = `r`.`reason`
-        AND `kept`.`content_hash` = MD5(`r`.`content`)
-      ) IS TRUE
-  );
+      SELECT m.*,
+        CRC32(CONCAT_WS('|',
+          TRIM(TRAILING '0'
+          FROM REPLACE(
+            REPLACE(REPLACE(m.`customer_no`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+      FROM `_vf_members` AS m LIMIT 18446744073709551614
+    ) AS m
+    WHERE m._vf_probe = CRC32(CONCAT_WS('|',
+      TRIM(TRAILING '0'
+      FROM REPLACE(REPLACE(REPLACE(t.`customer_no`, '.', '0'), ':', '0'), ' ', '0'))))
+      AND (m.`customer_no` = t.`customer_no`) IS TRUE
+  )
+)
+SELECT * FROM `versions` AS t
+WHERE _vf_place = 1;
 
--- Only if this returns a row: SELECT 1 WHERE EXISTS( SELECT 1 FROM `_vf_rows` AS `r` WHERE `r`.`_vf_counts` AND `r`.`_vf_late` )
-CREATE TEMPORARY TABLE `_vf_late_rows` AS
-SELECT
-  CAST('late' AS CHAR) AS `reason`,
-  CAST(
-    JSON_OBJECT(
-      'valid_from',
-      CASE
-        WHEN INSTR(CAST(CAST(`_vf_row`.`valid_from` AS DATETIME(6)) AS CHAR), '.') > 0
-        THEN TRIM(TRAILING '.' FROM TRIM(TRAILING '0' FROM CAST(CAST(`_vf_row`.`valid_from` AS DATETIME(6)) AS CHAR)))
-        ELSE CAST(CAST(`_vf_row`.`valid_from` AS DATETIME(6)) AS CHAR)
-      END,
-      'customer_no',
-      `_vf_row`.`customer_no`,
-      'customer_name',
-      `_vf_row`.`customer_name`,
-      'segment',
-      `_vf_row`.`segment`,
-      'city',
-      `_vf_row`.`city`,
-      'country',
-      `_vf_row`.`country`
-    ) AS CHAR
-  ) AS `content`
+-- Collect their rows, and mark the newest
+CREATE TEMPORARY TABLE `_vf_rows` AS
+SELECT s.*, s._vf_window_4_0 = 1 AS _vf_sole,
+  COALESCE(s._vf_window_4_1 < s._vf_window_4_2, FALSE) AS _vf_late
 FROM (
-  SELECT
-    `r`.`_vf_at` AS `valid_from`,
-    `r`.`customer_no`,
-    `r`.`customer_name`,
-    `r`.`segment`,
-    `r`.`city`,
-    `r`.`country`
-  FROM `_vf_rows` AS `r`
-  WHERE
-    `r`.`_vf_counts`
-    AND `r`.`_vf_late`
-    AND NOT EXISTS(
-      SELECT
-        1
-      FROM `main`.`dim_customer` AS `t`
-      WHERE
-        `r`.`customer_no` = `t`.`customer_no`
-        AND `r`.`customer_name` <=> `t`.`customer_name`
-        AND `r`.`segment` <=> `t`.`segment`
-        AND `r`.`city` <=> `t`.`city`
-        AND `r`.`country` <=> `t`.`country`
+  SELECT s.*, COUNT(*) OVER (PARTITION BY s.`customer_no`, s._vf_at) AS _vf_window_4_0,
+    s._vf_at AS _vf_window_4_1, o.`date_from` AS _vf_window_4_2
+  FROM `_vf_source` AS s
+  LEFT JOIN (
+    SELECT o.*,
+      CRC32(CONCAT_WS('|',
+        TRIM(TRAILING '0'
+        FROM REPLACE(
+          REPLACE(REPLACE(o.`customer_no`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+    FROM `_vf_latest` AS o LIMIT 18446744073709551614
+  ) AS o
+    ON o._vf_probe = CRC32(CONCAT_WS('|',
+      TRIM(TRAILING '0'
+      FROM REPLACE(REPLACE(REPLACE(s.`customer_no`, '.', '0'), ':', '0'), ' ', '0'))))
+      AND (s.`customer_no` = o.`customer_no`) IS TRUE
+  WHERE s.`customer_no` IS NOT NULL
+    AND EXISTS(
+      SELECT 1
+      FROM (
+        SELECT m.*,
+          CRC32(CONCAT_WS('|',
+            TRIM(TRAILING '0'
+            FROM REPLACE(
+              REPLACE(REPLACE(m.`customer_no`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+        FROM `_vf_members` AS m LIMIT 18446744073709551614
+      ) AS m
+      WHERE m._vf_probe = CRC32(CONCAT_WS('|',
+        TRIM(TRAILING '0'
+        FROM REPLACE(REPLACE(REPLACE(s.`customer_no`, '.', '0'), ':', '0'), ' ', '0'))))
+        AND (m.`customer_no` = s.`customer_no`) IS TRUE
     )
-) AS `_vf_row`;
+) AS s;
 
--- Only if this returns a row: SELECT 1 FROM `_vf_late_rows` LIMIT 1
-INSERT INTO `main`.`vaultflow_rejects` (`table_name`, `reason`, `content`, `content_hash`, `load_date`)
-SELECT DISTINCT
-  'dim_customer' AS `table_name`,
-  `r`.`reason`,
-  `r`.`content`,
-  MD5(`r`.`content`) AS `content_hash`,
+-- Collect the rows that share a key
+CREATE TEMPORARY TABLE `_vf_duplicates` AS
+SELECT DISTINCT r.`customer_no`, r.`customer_name`, r.`segment`, r.`city`, r.`country`, r._vf_at
+FROM `_vf_rows` AS r
+WHERE NOT r._vf_sole AND NOT r._vf_late;
+
+-- Refuse different rows for one key, if nothing says which is newer; a row here fails the load
+-- (only if _vf_duplicates has rows)
+WITH `counted` AS (
+  SELECT r.*, COUNT(*) OVER (PARTITION BY r.`customer_no`, r._vf_at) AS _vf_variants
+  FROM `_vf_duplicates` AS r
+),
+`faults` AS (
+  SELECT r._vf_at AS `valid_from`, r.`customer_no`, r.`customer_name`, r.`segment`, r.`city`,
+    r.`country`
+  FROM `counted` AS r
+  WHERE _vf_variants > 1
+  ORDER BY r.`customer_no` IS NULL, r.`customer_no`, r._vf_at IS NULL, r._vf_at
+  LIMIT 18446744073709551614
+)
+SELECT * FROM `faults` LIMIT 5;
+
+-- Refuse to change a version that starts in the future; a row here fails the load
+WITH `faults` AS (
+  SELECT `customer_no`, `date_from` FROM `_vf_latest`
+  WHERE `date_from` > CAST('2025-03-01 23:00:00' AS DATETIME(6)) LIMIT 18446744073709551614
+)
+SELECT * FROM `faults` LIMIT 5;
+
+-- Cut each member's timeline into versions
+CREATE TEMPORARY TABLE `_vf_versions` AS
+WITH `winners` AS (
+  SELECT `customer_no`, `customer_name`, `segment`, `city`, `country`, _vf_at FROM `_vf_rows` AS r
+  WHERE r._vf_sole AND NOT r._vf_late
+  UNION ALL
+  SELECT `customer_no`, `customer_name`, `segment`, `city`, `country`, _vf_at FROM `_vf_duplicates`
+),
+`timeline` AS (
+  SELECT o.`customer_no`, o.`customer_name`, o.`segment`, o.`city`, o.`country`, 0 AS _vf_incoming,
+    o.`date_from` AS _vf_moment, o.`date_to` AS _vf_until, COALESCE(o.`version`, 1) AS _vf_version
+  FROM `_vf_latest` AS o
+  UNION ALL
+  SELECT w.`customer_no`, w.`customer_name`, w.`segment`, w.`city`, w.`country`, 1 AS _vf_incoming,
+    w._vf_at AS _vf_moment, CAST(NULL AS DATETIME(6)) AS _vf_until,
+    (CAST(0 AS DECIMAL(19,0)) DIV 1) AS _vf_version
+  FROM `winners` AS w
+),
+`marked` AS (
+  SELECT q.*,
+    CASE
+      WHEN q._vf_window_5_0 = 1
+        AND (q._vf_window_5_1 IS NULL OR q._vf_window_5_2 <= q._vf_window_5_3
+          OR (q._vf_window_5_4 < q._vf_window_5_3
+            AND (NOT q._vf_window_5_5 <=> q._vf_window_5_6
+              OR NOT q._vf_window_5_7 <=> q._vf_window_5_8
+              OR NOT q._vf_window_5_9 <=> q._vf_window_5_10
+              OR NOT q._vf_window_5_11 <=> q._vf_window_5_12)))
+        THEN 1
+      ELSE 0
+    END AS _vf_starts
+  FROM (
+    SELECT q.*, q._vf_incoming AS _vf_window_5_0, LAG(q._vf_incoming) OVER w3 AS _vf_window_5_1,
+      LAG(q._vf_until) OVER w3 AS _vf_window_5_2, q._vf_moment AS _vf_window_5_3,
+      LAG(q._vf_moment) OVER w3 AS _vf_window_5_4, q.`customer_name` AS _vf_window_5_5,
+      LAG(q.`customer_name`) OVER w3 AS _vf_window_5_6, q.`segment` AS _vf_window_5_7,
+      LAG(q.`segment`) OVER w3 AS _vf_window_5_8, q.`city` AS _vf_window_5_9,
+      LAG(q.`city`) OVER w3 AS _vf_window_5_10, q.`country` AS _vf_window_5_11,
+      LAG(q.`country`) OVER w3 AS _vf_window_5_12
+    FROM `timeline` AS q
+    WINDOW w3 AS (
+      PARTITION BY q.`customer_no`
+      ORDER BY q._vf_incoming IS NULL, q._vf_incoming, q._vf_moment IS NULL, q._vf_moment)
+  ) AS q
+),
+`numbered` AS (
+  SELECT q.*, q._vf_window_7_0 AS _vf_offset, q._vf_window_7_1 AS _vf_stored_version,
+    q._vf_window_7_2 AS _vf_from, q._vf_window_7_3 AS _vf_next,
+    COALESCE(q._vf_window_7_4, 1) AS _vf_ends
+  FROM (
+    SELECT q.*, SUM(q._vf_starts) OVER w1 AS _vf_window_7_0,
+      MAX(q._vf_version) OVER w1 AS _vf_window_7_1,
+      MAX(CASE WHEN q._vf_starts = 1 THEN q._vf_moment END) OVER w1 AS _vf_window_7_2,
+      LEAD(q._vf_moment) OVER w2 AS _vf_window_7_3, LEAD(q._vf_starts, 1) OVER w2 AS _vf_window_7_4
+    FROM `marked` AS q
+    WINDOW w1 AS (
+      PARTITION BY q.`customer_no`
+      ORDER BY q._vf_incoming IS NULL, q._vf_incoming, q._vf_moment IS NULL, q._vf_moment
+      ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW),
+      w2 AS (
+        PARTITION BY q.`customer_no`
+        ORDER BY q._vf_incoming IS NULL, q._vf_incoming, q._vf_moment IS NULL, q._vf_moment)
+  ) AS q
+)
+SELECT q.`customer_no`, q.`customer_name`, q.`segment`, q.`city`, q.`country`, q._vf_stored_version,
+  q._vf_offset, q._vf_from, q._vf_next
+FROM `numbered` AS q
+WHERE q._vf_ends = 1;
+
+-- Find the stored versions to correct
+CREATE TEMPORARY TABLE `_vf_to_correct` AS
+SELECT o.`customer_no`, o.`version`, o.`date_from`, v.`customer_name`, v.`segment`, v.`city`,
+  v.`country`, COALESCE(LEAST(o.`date_to`, v._vf_next), o.`date_to`, v._vf_next) AS `date_to`,
+  CASE WHEN v._vf_next IS NOT NULL THEN FALSE ELSE o.`is_current` END AS `is_current`,
   CAST('2025-02-28 23:00:00' AS DATETIME(6)) AS `load_date`
-FROM `_vf_late_rows` AS `r`
-WHERE
-  NOT EXISTS(
-    SELECT
-      1
-    FROM (
-      SELECT
-        `kept`.`table_name`,
-        `kept`.`reason`,
-        `kept`.`content_hash`,
-        CRC32(
-          CONCAT_WS(
-            '|',
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`kept`.`reason`, '.', '0'), ':', '0'), ' ', '0')),
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`kept`.`content_hash`, '.', '0'), ':', '0'), ' ', '0'))
-          )
-        ) AS `_vf_probe`
-      FROM `main`.`vaultflow_rejects` AS `kept`
-      LIMIT 18446744073709551614
-    ) AS `kept`
-    WHERE
-      `kept`.`_vf_probe` = CRC32(
-        CONCAT_WS(
-          '|',
-          TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`r`.`reason`, '.', '0'), ':', '0'), ' ', '0')),
-          TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(MD5(`r`.`content`), '.', '0'), ':', '0'), ' ', '0'))
-        )
-      )
-      AND (
-        `kept`.`table_name` = 'dim_customer'
-        AND `kept`.`reason` = `r`.`reason`
-        AND `kept`.`content_hash` = MD5(`r`.`content`)
-      ) IS TRUE
-  );
+FROM `_vf_versions` AS v
+STRAIGHT_JOIN (
+  SELECT o.*,
+    CRC32(CONCAT_WS('|',
+      TRIM(TRAILING '0'
+      FROM REPLACE(REPLACE(REPLACE(o.`customer_no`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+  FROM `_vf_latest` AS o LIMIT 18446744073709551614
+) AS o
+  ON o._vf_probe = CRC32(CONCAT_WS('|',
+    TRIM(
+      TRAILING '0' FROM REPLACE(REPLACE(REPLACE(v.`customer_no`, '.', '0'), ':', '0'), ' ', '0'))))
+    AND (v.`customer_no` = o.`customer_no`) IS TRUE
+WHERE v._vf_offset = 0
+  AND (NOT v.`customer_name` <=> o.`customer_name` OR NOT v.`segment` <=> o.`segment`
+    OR NOT v.`city` <=> o.`city` OR NOT v.`country` <=> o.`country`);
 
--- Only if this returns a row: SELECT 1 WHERE EXISTS( SELECT 1 FROM `_vf_rows` AS `r` WHERE `r`.`_vf_counts` AND `r`.`_vf_late` )
+-- Correct them (only if _vf_to_correct has rows)
+UPDATE (SELECT * FROM `_vf_to_correct` LIMIT 18446744073709551614) AS s
+STRAIGHT_JOIN `main`.`dim_customer` AS t
+ON s.`customer_no` = t.`customer_no` AND s.`version` <=> t.`version`
+  AND s.`date_from` <=> t.`date_from`
+SET t.`customer_name` = s.`customer_name`, t.`segment` = s.`segment`, t.`city` = s.`city`, t.`country` = s.`country`, t.`date_to` = s.`date_to`, t.`is_current` = s.`is_current`, t.`load_date` = s.`load_date`;
+
+-- Find the stored versions to close
+CREATE TEMPORARY TABLE `_vf_to_close` AS
+SELECT o.`customer_no`, o.`version`, o.`date_from`,
+  COALESCE(LEAST(o.`date_to`, v._vf_next), o.`date_to`, v._vf_next) AS `date_to`,
+  FALSE AS `is_current`
+FROM `_vf_versions` AS v
+STRAIGHT_JOIN (
+  SELECT o.*,
+    CRC32(CONCAT_WS('|',
+      TRIM(TRAILING '0'
+      FROM REPLACE(REPLACE(REPLACE(o.`customer_no`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+  FROM `_vf_latest` AS o LIMIT 18446744073709551614
+) AS o
+  ON o._vf_probe = CRC32(CONCAT_WS('|',
+    TRIM(
+      TRAILING '0' FROM REPLACE(REPLACE(REPLACE(v.`customer_no`, '.', '0'), ':', '0'), ' ', '0'))))
+    AND (v.`customer_no` = o.`customer_no`) IS TRUE
+WHERE v._vf_offset = 0 AND v._vf_next IS NOT NULL
+  AND NOT (NOT v.`customer_name` <=> o.`customer_name` OR NOT v.`segment` <=> o.`segment`
+    OR NOT v.`city` <=> o.`city` OR NOT v.`country` <=> o.`country`);
+
+-- Close them (only if _vf_to_close has rows)
+UPDATE (SELECT * FROM `_vf_to_close` LIMIT 18446744073709551614) AS s
+STRAIGHT_JOIN `main`.`dim_customer` AS t
+ON s.`customer_no` = t.`customer_no` AND s.`version` <=> t.`version`
+  AND s.`date_from` <=> t.`date_from`
+SET t.`date_to` = s.`date_to`, t.`is_current` = s.`is_current`;
+
+-- Insert the new versions
+INSERT INTO `main`.`dim_customer` (`customer_no`, `customer_name`, `segment`, `city`, `country`,
+  `version`, `date_from`, `date_to`, `is_current`, `load_date`, `customer_key`)
+SELECT _vf_windows._vf_window_3_0 AS `customer_no`, _vf_windows._vf_window_3_1 AS `customer_name`,
+  _vf_windows._vf_window_3_2 AS `segment`, _vf_windows._vf_window_3_3 AS `city`,
+  _vf_windows._vf_window_3_4 AS `country`,
+  (CAST(
+    _vf_windows._vf_window_3_5 + _vf_windows._vf_window_3_6 AS DECIMAL(19,0)) DIV 1) AS `version`,
+  _vf_windows._vf_window_3_7 AS `date_from`,
+  COALESCE(_vf_windows._vf_window_3_8, CAST('9999-12-31 23:59:59' AS DATETIME(6))) AS `date_to`,
+  _vf_windows._vf_window_3_8 IS NULL AS `is_current`,
+  CAST('2025-02-28 23:00:00' AS DATETIME(6)) AS `load_date`,
+  (CAST(COALESCE(GREATEST(COALESCE(_vf_windows._vf_window_3_9, 0), 0),
+    COALESCE(_vf_windows._vf_window_3_9, 0), 0)
+    + _vf_windows._vf_window_3_10 AS DECIMAL(19,0)) DIV 1) AS `customer_key`
+FROM (
+  SELECT v.`customer_no` AS _vf_window_3_0, v.`customer_name` AS _vf_window_3_1,
+    v.`segment` AS _vf_window_3_2, v.`city` AS _vf_window_3_3, v.`country` AS _vf_window_3_4,
+    v._vf_stored_version AS _vf_window_3_5, v._vf_offset AS _vf_window_3_6,
+    v._vf_from AS _vf_window_3_7, v._vf_next AS _vf_window_3_8,
+    (SELECT MAX(`customer_key`) FROM `main`.`dim_customer`) AS `_vf_window_3_9`,
+    ROW_NUMBER() OVER (ORDER BY v.`customer_no` IS NULL, v.`customer_no`, v._vf_offset IS NULL,
+      v._vf_offset) AS _vf_window_3_10
+  FROM `_vf_versions` AS v
+  WHERE v._vf_offset > 0
+) AS _vf_windows;
+
+-- Add the unknown row, if it is missing
+INSERT INTO `main`.`dim_customer` (
+  `customer_key`, `version`, `date_from`, `date_to`, `is_current`, `load_date`)
+SELECT (CAST(0 AS DECIMAL(19,0)) DIV 1) AS `customer_key`, 1 AS `version`,
+  CAST('1900-01-01 00:00:00' AS DATETIME(6)) AS `date_from`,
+  CAST('9999-12-31 23:59:59' AS DATETIME(6)) AS `date_to`, TRUE AS `is_current`,
+  CAST('2025-02-28 23:00:00' AS DATETIME(6)) AS `load_date`
+WHERE NOT EXISTS(
+  SELECT 1 FROM `main`.`dim_customer` AS t WHERE `customer_key` = (CAST(0 AS DECIMAL(19,0)) DIV 1)
+);
+
+-- Collect the rejected rows: NULL key
+CREATE TEMPORARY TABLE `_vf_rejected` AS
+WITH `rejected_rows` AS (
+  SELECT s._vf_at AS `valid_from`, s.`customer_no`, s.`customer_name`, s.`segment`, s.`city`,
+    s.`country`, CAST('NULL key' AS CHAR) AS _vf_reason
+  FROM `_vf_source` AS s
+  WHERE s.`customer_no` IS NULL
+)
+SELECT _vf_reason AS `reason`,
+  CAST(JSON_OBJECT('valid_from',
+    CASE
+      WHEN INSTR(CAST(CAST(r.`valid_from` AS DATETIME(6)) AS CHAR), '.') > 0
+        THEN TRIM(TRAILING '.'
+        FROM TRIM(TRAILING '0' FROM CAST(CAST(r.`valid_from` AS DATETIME(6)) AS CHAR)))
+      ELSE CAST(CAST(r.`valid_from` AS DATETIME(6)) AS CHAR)
+    END,
+    'customer_no', r.`customer_no`, 'customer_name', r.`customer_name`, 'segment', r.`segment`,
+    'city', r.`city`, 'country', r.`country`) AS CHAR) AS `content`
+FROM `rejected_rows` AS r;
+
+-- Store the rejects that are not stored yet (only if _vf_rejected has rows)
+INSERT INTO `main`.`vaultflow_rejects` (
+  `table_name`, `reason`, `content`, `content_hash`, `load_date`)
+SELECT DISTINCT 'dim_customer' AS `table_name`, r.`reason`, r.`content`,
+  MD5(r.`content`) AS `content_hash`, CAST('2025-02-28 23:00:00' AS DATETIME(6)) AS `load_date`
+FROM `_vf_rejected` AS r
+WHERE NOT EXISTS(
+  SELECT 1
+  FROM (
+    SELECT `kept`.`table_name`, `kept`.`reason`, `kept`.`content_hash`,
+      CRC32(CONCAT_WS('|',
+        TRIM(TRAILING '0'
+        FROM REPLACE(REPLACE(REPLACE(`kept`.`reason`, '.', '0'), ':', '0'), ' ', '0')),
+        TRIM(TRAILING '0'
+        FROM REPLACE(
+          REPLACE(REPLACE(`kept`.`content_hash`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+    FROM `main`.`vaultflow_rejects` AS `kept` LIMIT 18446744073709551614
+  ) AS `kept`
+  WHERE `kept`._vf_probe = CRC32(CONCAT_WS('|',
+    TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(r.`reason`, '.', '0'), ':', '0'), ' ', '0')),
+    TRIM(
+      TRAILING '0' FROM REPLACE(REPLACE(REPLACE(MD5(r.`content`), '.', '0'), ':', '0'), ' ', '0'))))
+    AND (`kept`.`table_name` = 'dim_customer' AND `kept`.`reason` = r.`reason`
+      AND `kept`.`content_hash` = MD5(r.`content`)) IS TRUE
+);
+
+-- Test 3: ask whether later steps are needed
+SELECT 1 WHERE EXISTS(SELECT 1 FROM `_vf_rows` AS r WHERE r._vf_late);
+
+-- Collect the rejected rows: late (only if test 3 returned a row)
+CREATE TEMPORARY TABLE `_vf_late_rows` AS
+WITH `rejected_rows` AS (
+  SELECT r._vf_at AS `valid_from`, r.`customer_no`, r.`customer_name`, r.`segment`, r.`city`,
+    r.`country`, CAST('late' AS CHAR) AS _vf_reason
+  FROM `_vf_rows` AS r
+  WHERE r._vf_late
+    AND NOT EXISTS(
+      SELECT 1 FROM `main`.`dim_customer` AS t
+      WHERE r.`customer_no` = t.`customer_no` AND r.`customer_name` <=> t.`customer_name`
+        AND r.`segment` <=> t.`segment` AND r.`city` <=> t.`city` AND r.`country` <=> t.`country`
+    )
+)
+SELECT _vf_reason AS `reason`,
+  CAST(JSON_OBJECT('valid_from',
+    CASE
+      WHEN INSTR(CAST(CAST(r.`valid_from` AS DATETIME(6)) AS CHAR), '.') > 0
+        THEN TRIM(TRAILING '.'
+        FROM TRIM(TRAILING '0' FROM CAST(CAST(r.`valid_from` AS DATETIME(6)) AS CHAR)))
+      ELSE CAST(CAST(r.`valid_from` AS DATETIME(6)) AS CHAR)
+    END,
+    'customer_no', r.`customer_no`, 'customer_name', r.`customer_name`, 'segment', r.`segment`,
+    'city', r.`city`, 'country', r.`country`) AS CHAR) AS `content`
+FROM `rejected_rows` AS r;
+
+-- Store the rejects that are not stored yet (only if _vf_late_rows has rows)
+INSERT INTO `main`.`vaultflow_rejects` (
+  `table_name`, `reason`, `content`, `content_hash`, `load_date`)
+SELECT DISTINCT 'dim_customer' AS `table_name`, r.`reason`, r.`content`,
+  MD5(r.`content`) AS `content_hash`, CAST('2025-02-28 23:00:00' AS DATETIME(6)) AS `load_date`
+FROM `_vf_late_rows` AS r
+WHERE NOT EXISTS(
+  SELECT 1
+  FROM (
+    SELECT `kept`.`table_name`, `kept`.`reason`, `kept`.`content_hash`,
+      CRC32(CONCAT_WS('|',
+        TRIM(TRAILING '0'
+        FROM REPLACE(REPLACE(REPLACE(`kept`.`reason`, '.', '0'), ':', '0'), ' ', '0')),
+        TRIM(TRAILING '0'
+        FROM REPLACE(
+          REPLACE(REPLACE(`kept`.`content_hash`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+    FROM `main`.`vaultflow_rejects` AS `kept` LIMIT 18446744073709551614
+  ) AS `kept`
+  WHERE `kept`._vf_probe = CRC32(CONCAT_WS('|',
+    TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(r.`reason`, '.', '0'), ':', '0'), ' ', '0')),
+    TRIM(
+      TRAILING '0' FROM REPLACE(REPLACE(REPLACE(MD5(r.`content`), '.', '0'), ':', '0'), ' ', '0'))))
+    AND (`kept`.`table_name` = 'dim_customer' AND `kept`.`reason` = r.`reason`
+      AND `kept`.`content_hash` = MD5(r.`content`)) IS TRUE
+);
+
+-- Count the late rows that come with a later one, and so are no accident (only if test 3 returned a
+-- row)
 CREATE TEMPORARY TABLE `_vf_history` AS
-SELECT
-  `r`.`_vf_at` AS `valid_from`,
-  `r`.`customer_no`,
-  `r`.`customer_name`,
-  `r`.`segment`,
-  `r`.`city`,
-  `r`.`country`
-FROM `_vf_rows` AS `r`
-WHERE
-  `r`.`_vf_counts`
-  AND `r`.`_vf_late`
+SELECT 1 AS _vf_one FROM `_vf_rows` AS r
+WHERE r._vf_late
   AND NOT EXISTS(
-    SELECT
-      1
-    FROM `main`.`dim_customer` AS `t`
-    WHERE
-      `r`.`customer_no` = `t`.`customer_no`
-      AND `r`.`customer_name` <=> `t`.`customer_name`
-      AND `r`.`segment` <=> `t`.`segment`
-      AND `r`.`city` <=> `t`.`city`
-      AND `r`.`country` <=> `t`.`country`
+    SELECT 1 FROM `main`.`dim_customer` AS t
+    WHERE r.`customer_no` = t.`customer_no` AND r.`customer_name` <=> t.`customer_name`
+      AND r.`segment` <=> t.`segment` AND r.`city` <=> t.`city` AND r.`country` <=> t.`country`
   )
   AND EXISTS(
-    SELECT
-      1
+    SELECT 1
     FROM (
-      SELECT
-        `n`.*,
-        CRC32(
-          CONCAT_WS(
-            '|',
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`n`.`customer_no`, '.', '0'), ':', '0'), ' ', '0'))
-          )
-        ) AS `_vf_probe`
-      FROM `_vf_rows` AS `n`
-      LIMIT 18446744073709551614
-    ) AS `n`
-    WHERE
-      `n`.`_vf_probe` = CRC32(
-        CONCAT_WS(
-          '|',
-          TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`r`.`customer_no`, '.', '0'), ':', '0'), ' ', '0'))
-        )
-      )
-      AND (
-        `n`.`customer_no` = `r`.`customer_no` AND `n`.`_vf_at` > `r`.`_vf_at`
-      ) IS TRUE
+      SELECT n.*,
+        CRC32(CONCAT_WS('|',
+          TRIM(TRAILING '0'
+          FROM REPLACE(
+            REPLACE(REPLACE(n.`customer_no`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+      FROM `_vf_rows` AS n LIMIT 18446744073709551614
+    ) AS n
+    WHERE n._vf_probe = CRC32(CONCAT_WS('|',
+      TRIM(TRAILING '0'
+      FROM REPLACE(REPLACE(REPLACE(r.`customer_no`, '.', '0'), ':', '0'), ' ', '0'))))
+      AND (n.`customer_no` = r.`customer_no` AND n._vf_at > r._vf_at) IS TRUE
   );
 
--- Rows late
-SELECT
-  COUNT(*)
-FROM `_vf_rows`
-WHERE
-  `_vf_counts` AND `_vf_late`;
-
--- Rows superseded
-SELECT
-  COUNT(*)
-FROM `_vf_rows`
-WHERE
-  NOT `_vf_counts`;
-
+-- Count the rows late
+SELECT COUNT(*) FROM `_vf_rows` AS r WHERE r._vf_late;
 COMMIT;
 
 -- dimension dim_product, declared at shop/models/sales.hdm:43
-
 BEGIN;
 
+-- Read the source
 CREATE TEMPORARY TABLE `_vf_source` AS
-SELECT
-  `f`.`product_code`,
-  `f`.`product_name`,
-  `f`.`category`,
-  CAST(`f`.`list_price` AS DECIMAL(11,2)) AS `list_price`,
-  CAST(`f`.`load_date` AS DATETIME(6)) AS `_vf_at`
+SELECT f.`product_code`, f.`product_name`, f.`category`,
+  CAST(f.`list_price` AS DECIMAL(11,2)) AS `list_price`,
+  CAST(f.`load_date` AS DATETIME(6)) AS _vf_at
 FROM (
-  SELECT
-    `product_code`,
-    `product_name`,
-    `category`,
-    `list_price`,
-    `load_date`
+  SELECT `product_code`, `product_name`, `category`, `list_price`, `load_date`
   FROM `main`.`feed_dim_product`
-) AS `f`;
+) AS f;
 
--- Fails if it returns a row: rows have a load_date in the future, which would keep later changes out until then
-SELECT
-  *
-FROM (
-  SELECT
-    `s`.`product_code`,
-    `s`.`product_name`,
-    `s`.`category`,
-    `s`.`list_price`,
-    `s`.`_vf_at` AS `load_date`
-  FROM `_vf_source` AS `s`
-  WHERE
-    CASE WHEN NOT (
-      `s`.`product_code` IS NULL
-    ) THEN `s`.`_vf_at` END > CAST('2025-03-01 23:00:00' AS DATETIME(6))
+-- Refuse a load_date in the future; a row here fails the load
+WITH `faults` AS (
+  SELECT s.`product_code`, s.`product_name`, s.`category`, s.`list_price`, s._vf_at AS `load_date`
+  FROM `_vf_source` AS s
+  WHERE s.`product_code` IS NOT NULL AND s._vf_at > CAST('2025-03-01 23:00:00' AS DATETIME(6))
   LIMIT 18446744073709551614
-) AS `faults`
-LIMIT 5;
+)
+SELECT * FROM `faults` LIMIT 5;
 
--- Only if this returns a row: SELECT 1 WHERE EXISTS( SELECT 1 FROM `main`.`dim_product` AS `t` WHERE `t`.`product_key` IS NULL )
+-- Test 1: ask whether later steps are needed
+SELECT 1 WHERE EXISTS(SELECT 1 FROM `main`.`dim_product` AS t WHERE t.`product_key` IS NULL);
+
+-- Give a key to stored rows that lack one (only if test 1 returned a row)
 UPDATE (
-  SELECT
-    `k`.*,
-    (
-      CAST(
-        COALESCE(GREATEST(COALESCE(`k`.`_vf_window_7_0`, 0), 0), COALESCE(`k`.`_vf_window_7_0`, 0), 0) + `k`.`_vf_window_7_1` AS DECIMAL(19,0)
-      ) DIV 1
-    ) AS `product_key`
+  WITH `keyless` AS (
+    SELECT DISTINCT t.`product_code`
+    FROM (
+      SELECT `product_key` AS `product_key`, `product_code` AS `product_code`,
+        `product_name` AS `product_name`, `category` AS `category`, `list_price` AS `list_price`,
+        `load_date` AS `load_date`
+      FROM `main`.`dim_product` LIMIT 18446744073709551614
+    ) AS t
+    WHERE t.`product_code` IS NOT NULL AND t.`product_key` IS NULL
+  )
+  SELECT k.*,
+    (CAST(COALESCE(GREATEST(COALESCE(k._vf_window_7_0, 0), 0), COALESCE(k._vf_window_7_0, 0), 0)
+      + k._vf_window_7_1 AS DECIMAL(19,0)) DIV 1) AS `product_key`
   FROM (
-    SELECT
-      `k`.*,
+    SELECT k.*,
       (
-        SELECT
-          MAX(`product_key`)
+        SELECT MAX(`product_key`)
         FROM (
-          SELECT
-            `product_key` AS `product_key`,
-            `product_code` AS `product_code`,
-            `product_name` AS `product_name`,
-            `category` AS `category`,
-            `list_price` AS `list_price`,
-            `load_date` AS `load_date`
-          FROM `main`.`dim_product`
-          LIMIT 18446744073709551614
+          SELECT `product_key` AS `product_key`, `product_code` AS `product_code`,
+            `product_name` AS `product_name`, `category` AS `category`,
+            `list_price` AS `list_price`, `load_date` AS `load_date`
+          FROM `main`.`dim_product` LIMIT 18446744073709551614
         ) AS `dim_product`
       ) AS `_vf_window_7_0`,
-      ROW_NUMBER() OVER (
-        ORDER BY `k`.`product_code` IS NULL, `k`.`product_code`, `k`.`product_code` IS NULL, `k`.`product_code`
-      ) AS `_vf_window_7_1`
-    FROM (
-      SELECT DISTINCT
-        `k`.`product_code`
-      FROM (
-        SELECT
-          `product_key` AS `product_key`,
-          `product_code` AS `product_code`,
-          `product_name` AS `product_name`,
-          `category` AS `category`,
-          `list_price` AS `list_price`,
-          `load_date` AS `load_date`
-        FROM `main`.`dim_product`
-        LIMIT 18446744073709551614
-      ) AS `k`
-      WHERE
-        NOT (
-          `k`.`product_code` IS NULL
-        ) AND `k`.`product_key` IS NULL
-    ) AS `k`
-  ) AS `k`
+      ROW_NUMBER() OVER (ORDER BY k.`product_code` IS NULL, k.`product_code`) AS _vf_window_7_1
+    FROM `keyless` AS k
+  ) AS k
   LIMIT 18446744073709551614
-) AS `s`
-STRAIGHT_JOIN `main`.`dim_product` AS `t`
-ON `t`.`product_key` IS NULL
-AND `s`.`product_code` = `t`.`product_code`
-AND `s`.`product_code` <=> `t`.`product_code`
-SET `t`.`product_key` = `s`.`product_key`;
+) AS s
+STRAIGHT_JOIN `main`.`dim_product` AS t
+ON t.`product_key` IS NULL AND s.`product_code` = t.`product_code`
+SET t.`product_key` = s.`product_key`;
 
-CREATE TEMPORARY TABLE `_vf_changed` AS
-SELECT DISTINCT
-  `s`.`product_code`
-FROM `_vf_source` AS `s`
-WHERE
-  NOT (
-    `s`.`product_code` IS NULL
-  )
+-- Find the new and changed members
+CREATE TEMPORARY TABLE `_vf_members` AS
+SELECT DISTINCT s.`product_code` FROM `_vf_source` AS s
+WHERE s.`product_code` IS NOT NULL
   AND NOT EXISTS(
-    SELECT
-      1
-    FROM `main`.`dim_product` AS `t`
-    WHERE
-      `s`.`product_code` = `t`.`product_code`
-      AND `s`.`product_name` <=> `t`.`product_name`
-      AND `s`.`category` <=> `t`.`category`
-      AND `s`.`list_price` <=> `t`.`list_price`
+    SELECT 1 FROM `main`.`dim_product` AS t
+    WHERE s.`product_code` = t.`product_code` AND s.`product_name` <=> t.`product_name`
+      AND s.`category` <=> t.`category` AND s.`list_price` <=> t.`list_price`
   );
 
-CREATE TEMPORARY TABLE `_vf_stored` AS
-SELECT
-  `t`.*,
-  ROW_NUMBER() OVER (PARTITION BY `t`.`product_code`) AS `_vf_age`
-FROM `main`.`dim_product` AS `t`
-WHERE
-  EXISTS(
-    SELECT
-      1
-    FROM (
-      SELECT
-        `c`.*,
-        CRC32(
-          CONCAT_WS(
-            '|',
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`c`.`product_code`, '.', '0'), ':', '0'), ' ', '0'))
-          )
-        ) AS `_vf_probe`
-      FROM `_vf_changed` AS `c`
-      LIMIT 18446744073709551614
-    ) AS `c`
-    WHERE
-      `c`.`_vf_probe` = CRC32(
-        CONCAT_WS(
-          '|',
-          TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`t`.`product_code`, '.', '0'), ':', '0'), ' ', '0'))
-        )
-      )
-      AND (
-        `c`.`product_code` = `t`.`product_code`
-      ) IS TRUE
-  );
-
+-- Collect their rows, and mark the newest
 CREATE TEMPORARY TABLE `_vf_rows` AS
-SELECT
-  `s`.*,
-  `s`.`_vf_window_3_0` = `s`.`_vf_window_3_1` AS `_vf_alone`,
-  `s`.`_vf_window_3_1` = 1 AS `_vf_counts`,
-  FALSE AS `_vf_late`
+SELECT s.*, s._vf_window_3_0 = 1 AS _vf_sole, s._vf_window_3_1 = 1 AS _vf_newest
 FROM (
-  SELECT
-    `s`.*,
-    COUNT(*) OVER (PARTITION BY `s`.`product_code` ORDER BY `s`.`_vf_at` DESC) AS `_vf_window_3_0`,
-    RANK() OVER (PARTITION BY `s`.`product_code` ORDER BY `s`.`_vf_at` DESC) AS `_vf_window_3_1`
-  FROM `_vf_source` AS `s`
-  WHERE
-    NOT (
-      `s`.`product_code` IS NULL
-    )
+  SELECT s.*, COUNT(*) OVER w1 AS _vf_window_3_0, RANK() OVER w1 AS _vf_window_3_1
+  FROM `_vf_source` AS s
+  WHERE s.`product_code` IS NOT NULL
     AND EXISTS(
-      SELECT
-        1
+      SELECT 1
       FROM (
-        SELECT
-          `c`.*,
-          CRC32(
-            CONCAT_WS(
-              '|',
-              TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`c`.`product_code`, '.', '0'), ':', '0'), ' ', '0'))
-            )
-          ) AS `_vf_probe`
-        FROM `_vf_changed` AS `c`
-        LIMIT 18446744073709551614
-      ) AS `c`
-      WHERE
-        `c`.`_vf_probe` = CRC32(
-          CONCAT_WS(
-            '|',
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`s`.`product_code`, '.', '0'), ':', '0'), ' ', '0'))
-          )
-        )
-        AND (
-          `c`.`product_code` = `s`.`product_code`
-        ) IS TRUE
+        SELECT m.*,
+          CRC32(CONCAT_WS('|',
+            TRIM(TRAILING '0'
+            FROM REPLACE(
+              REPLACE(REPLACE(m.`product_code`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+        FROM `_vf_members` AS m LIMIT 18446744073709551614
+      ) AS m
+      WHERE m._vf_probe = CRC32(CONCAT_WS('|',
+        TRIM(TRAILING '0'
+        FROM REPLACE(REPLACE(REPLACE(s.`product_code`, '.', '0'), ':', '0'), ' ', '0'))))
+        AND (m.`product_code` = s.`product_code`) IS TRUE
     )
-) AS `s`;
+  WINDOW w1 AS (PARTITION BY s.`product_code` ORDER BY s._vf_at DESC)
+) AS s;
 
-CREATE TEMPORARY TABLE `_vf_ties` AS
-SELECT
-  `r`.*,
-  MAX(CASE WHEN `_vf_tier` = 1 AND `_vf_differs` THEN 1 ELSE 0 END) OVER (PARTITION BY `r`.`product_code`) AS `_vf_undecided`
-FROM (
-  SELECT
-    `r`.*,
-    `r`.`_vf_window_1_0` AS `_vf_rank`,
-    1 AS `_vf_tier`,
-    NOT `r`.`_vf_window_1_1` <=> `r`.`_vf_window_1_2`
-    OR NOT `r`.`_vf_window_1_3` <=> `r`.`_vf_window_1_4`
-    OR NOT `r`.`_vf_window_1_5` <=> `r`.`_vf_window_1_6` AS `_vf_differs`
-  FROM (
-    SELECT
-      `r`.*,
-      ROW_NUMBER() OVER (
-        PARTITION BY `r`.`product_code`
-        ORDER BY `r`.`product_name` DESC, `r`.`category` DESC, `r`.`list_price` DESC
-      ) AS `_vf_window_1_0`,
-      `r`.`product_name` AS `_vf_window_1_1`,
-      FIRST_VALUE(`r`.`product_name`) OVER (
-        PARTITION BY `r`.`product_code`
-        ORDER BY `r`.`product_name` DESC, `r`.`category` DESC, `r`.`list_price` DESC
-      ) AS `_vf_window_1_2`,
-      `r`.`category` AS `_vf_window_1_3`,
-      FIRST_VALUE(`r`.`category`) OVER (
-        PARTITION BY `r`.`product_code`
-        ORDER BY `r`.`product_name` DESC, `r`.`category` DESC, `r`.`list_price` DESC
-      ) AS `_vf_window_1_4`,
-      `r`.`list_price` AS `_vf_window_1_5`,
-      FIRST_VALUE(`r`.`list_price`) OVER (
-        PARTITION BY `r`.`product_code`
-        ORDER BY `r`.`product_name` DESC, `r`.`category` DESC, `r`.`list_price` DESC
-      ) AS `_vf_window_1_6`
-    FROM `_vf_rows` AS `r`
-    WHERE
-      `r`.`_vf_counts` AND NOT `r`.`_vf_late` AND NOT `r`.`_vf_alone`
-  ) AS `r`
-) AS `r`;
+-- Collect the rows that share a key
+CREATE TEMPORARY TABLE `_vf_duplicates` AS
+SELECT DISTINCT r.`product_code`, r.`product_name`, r.`category`, r.`list_price`, r._vf_at
+FROM `_vf_rows` AS r
+WHERE r._vf_newest AND NOT r._vf_sole;
 
--- Only if this returns a row: SELECT 1 FROM `_vf_ties` LIMIT 1
--- Fails if it returns a row: its source has different rows for one key, and nothing says which is newer
-SELECT
-  *
-FROM (
-  SELECT
-    `r`.`product_code`,
-    `r`.`product_name`,
-    `r`.`category`,
-    `r`.`list_price`
-  FROM `_vf_ties` AS `r`
-  WHERE
-    `_vf_undecided` = 1 AND `_vf_tier` = 1
-  ORDER BY
-    `r`.`product_code` IS NULL,
-    `r`.`product_code`
-  LIMIT 18446744073709551614
-) AS `faults`
-LIMIT 5;
-
-UPDATE (
-  SELECT
-    `w`.`product_code`,
-    `w`.`product_name`,
-    `w`.`category`,
-    `w`.`list_price`,
-    `w`.`_vf_at` AS `load_date`,
-    `w`.`_vf_at`
-  FROM (
-    SELECT
-      `r`.`product_code`,
-      `r`.`product_name`,
-      `r`.`category`,
-      `r`.`list_price`,
-      `r`.`_vf_at`
-    FROM `_vf_rows` AS `r`
-    WHERE
-      `r`.`_vf_counts` AND NOT `r`.`_vf_late` AND `r`.`_vf_alone`
-    UNION ALL
-    SELECT
-      `r`.`product_code`,
-      `r`.`product_name`,
-      `r`.`category`,
-      `r`.`list_price`,
-      `r`.`_vf_at`
-    FROM `_vf_ties` AS `r`
-    WHERE
-      `_vf_rank` = 1 AND NOT FALSE
-  ) AS `w`
-  LIMIT 18446744073709551614
-) AS `s`
-STRAIGHT_JOIN `main`.`dim_product` AS `t`
-ON `s`.`product_code` = `t`.`product_code`
-AND NOT (
-  `s`.`product_name` <=> `t`.`product_name`
-  AND `s`.`category` <=> `t`.`category`
-  AND `s`.`list_price` <=> `t`.`list_price`
+-- Refuse different rows for one key, if nothing says which is newer; a row here fails the load
+-- (only if _vf_duplicates has rows)
+WITH `counted` AS (
+  SELECT r.*, COUNT(*) OVER (PARTITION BY r.`product_code`) AS _vf_variants
+  FROM `_vf_duplicates` AS r
+),
+`faults` AS (
+  SELECT r.`product_code`, r.`product_name`, r.`category`, r.`list_price` FROM `counted` AS r
+  WHERE _vf_variants > 1
+  ORDER BY r.`product_code` IS NULL, r.`product_code` LIMIT 18446744073709551614
 )
-SET `t`.`product_name` = `s`.`product_name`, `t`.`category` = `s`.`category`, `t`.`list_price` = `s`.`list_price`, `t`.`load_date` = `s`.`load_date`;
+SELECT * FROM `faults` LIMIT 5;
 
-INSERT INTO `main`.`dim_product` (`product_code`, `product_name`, `category`, `list_price`, `load_date`, `product_key`)
-SELECT
-  `_vf_windows`.`_vf_window_7_0` AS `product_code`,
-  `_vf_windows`.`_vf_window_7_1` AS `product_name`,
-  `_vf_windows`.`_vf_window_7_2` AS `category`,
-  `_vf_windows`.`_vf_window_7_3` AS `list_price`,
-  `_vf_windows`.`_vf_window_7_4` AS `load_date`,
-  (
-    CAST(
-      COALESCE(
-        GREATEST(COALESCE(`_vf_windows`.`_vf_window_7_5`, 0), 0),
-        COALESCE(`_vf_windows`.`_vf_window_7_5`, 0),
-        0
-      ) + `_vf_windows`.`_vf_window_7_6` AS DECIMAL(19,0)
-    ) DIV 1
-  ) AS `product_key`
-FROM (
-  SELECT
-    `w`.`product_code` AS `_vf_window_7_0`,
-    `w`.`product_name` AS `_vf_window_7_1`,
-    `w`.`category` AS `_vf_window_7_2`,
-    `w`.`list_price` AS `_vf_window_7_3`,
-    `w`.`_vf_at` AS `_vf_window_7_4`,
-    (
-      SELECT
-        MAX(`product_key`)
-      FROM `main`.`dim_product`
-    ) AS `_vf_window_7_5`,
-    ROW_NUMBER() OVER (ORDER BY `w`.`product_code` IS NULL, `w`.`product_code`) AS `_vf_window_7_6`
-  FROM (
-    SELECT
-      `r`.`product_code`,
-      `r`.`product_name`,
-      `r`.`category`,
-      `r`.`list_price`,
-      `r`.`_vf_at`
-    FROM `_vf_rows` AS `r`
-    WHERE
-      `r`.`_vf_counts` AND NOT `r`.`_vf_late` AND `r`.`_vf_alone`
+-- Overwrite the changed members
+UPDATE (
+  WITH `winners` AS (
+    SELECT `product_code`, `product_name`, `category`, `list_price`, _vf_at FROM `_vf_rows` AS r
+    WHERE r._vf_sole
     UNION ALL
-    SELECT
-      `r`.`product_code`,
-      `r`.`product_name`,
-      `r`.`category`,
-      `r`.`list_price`,
-      `r`.`_vf_at`
-    FROM `_vf_ties` AS `r`
-    WHERE
-      `_vf_rank` = 1 AND NOT FALSE
-  ) AS `w`
-  WHERE
-    NOT EXISTS(
-      SELECT
-        1
-      FROM (
-        SELECT
-          `o`.*,
-          CRC32(
-            CONCAT_WS(
-              '|',
-              TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`o`.`product_code`, '.', '0'), ':', '0'), ' ', '0'))
-            )
-          ) AS `_vf_probe`
-        FROM `_vf_stored` AS `o`
-        LIMIT 18446744073709551614
-      ) AS `o`
-      WHERE
-        `o`.`_vf_probe` = CRC32(
-          CONCAT_WS(
-            '|',
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`w`.`product_code`, '.', '0'), ':', '0'), ' ', '0'))
-          )
-        )
-        AND (
-          `w`.`product_code` = `o`.`product_code`
-        ) IS TRUE
-    )
-) AS `_vf_windows`;
+    SELECT `product_code`, `product_name`, `category`, `list_price`, _vf_at FROM `_vf_duplicates`
+  )
+  SELECT w.`product_code`, w.`product_name`, w.`category`, w.`list_price`, w._vf_at AS `load_date`
+  FROM `winners` AS w LIMIT 18446744073709551614
+) AS s
+STRAIGHT_JOIN `main`.`dim_product` AS t
+ON s.`product_code` = t.`product_code`
+  AND (NOT s.`product_name` <=> t.`product_name` OR NOT s.`category` <=> t.`category`
+    OR NOT s.`list_price` <=> t.`list_price`)
+SET t.`product_name` = s.`product_name`, t.`category` = s.`category`, t.`list_price` = s.`list_price`, t.`load_date` = s.`load_date`;
 
-INSERT INTO `main`.`dim_product` (`product_key`, `load_date`)
-SELECT
-  (
-    CAST(0 AS DECIMAL(19,0)) DIV 1
-  ) AS `product_key`,
-  CAST('2025-02-28 23:00:00' AS DATETIME(6)) AS `load_date`
-WHERE
-  NOT EXISTS(
-    SELECT
-      1
-    FROM `main`.`dim_product` AS `t`
-    WHERE
-      `product_key` = (
-        CAST(0 AS DECIMAL(19,0)) DIV 1
-      )
-  );
-
-CREATE TEMPORARY TABLE `_vf_rejected` AS
-SELECT
-  CAST('NULL key' AS CHAR) AS `reason`,
-  CAST(
-    JSON_OBJECT(
-      'product_code',
-      `_vf_row`.`product_code`,
-      'product_name',
-      `_vf_row`.`product_name`,
-      'category',
-      `_vf_row`.`category`,
-      'list_price',
-      `_vf_row`.`list_price`
-    ) AS CHAR
-  ) AS `content`
+-- Insert the new members
+INSERT INTO `main`.`dim_product` (
+  `product_code`, `product_name`, `category`, `list_price`, `load_date`, `product_key`)
+WITH `winners` AS (
+  SELECT `product_code`, `product_name`, `category`, `list_price`, _vf_at FROM `_vf_rows` AS r
+  WHERE r._vf_sole
+  UNION ALL
+  SELECT `product_code`, `product_name`, `category`, `list_price`, _vf_at FROM `_vf_duplicates`
+)
+SELECT _vf_windows._vf_window_6_0 AS `product_code`, _vf_windows._vf_window_6_1 AS `product_name`,
+  _vf_windows._vf_window_6_2 AS `category`, _vf_windows._vf_window_6_3 AS `list_price`,
+  _vf_windows._vf_window_6_4 AS `load_date`,
+  (CAST(COALESCE(GREATEST(COALESCE(_vf_windows._vf_window_6_5, 0), 0),
+    COALESCE(_vf_windows._vf_window_6_5, 0), 0)
+    + _vf_windows._vf_window_6_6 AS DECIMAL(19,0)) DIV 1) AS `product_key`
 FROM (
-  SELECT
-    `s`.`product_code`,
-    `s`.`product_name`,
-    `s`.`category`,
-    `s`.`list_price`
-  FROM `_vf_source` AS `s`
-  WHERE
-    `s`.`product_code` IS NULL
-) AS `_vf_row`;
+  SELECT w.`product_code` AS _vf_window_6_0, w.`product_name` AS _vf_window_6_1,
+    w.`category` AS _vf_window_6_2, w.`list_price` AS _vf_window_6_3, w._vf_at AS _vf_window_6_4,
+    (SELECT MAX(`product_key`) FROM `main`.`dim_product`) AS `_vf_window_6_5`,
+    ROW_NUMBER() OVER (ORDER BY w.`product_code` IS NULL, w.`product_code`) AS _vf_window_6_6
+  FROM `winners` AS w
+  WHERE NOT EXISTS(
+    SELECT 1 FROM `main`.`dim_product` AS t WHERE w.`product_code` = t.`product_code`
+  )
+) AS _vf_windows;
 
--- Only if this returns a row: SELECT 1 FROM `_vf_rejected` LIMIT 1
-INSERT INTO `main`.`vaultflow_rejects` (`table_name`, `reason`, `content`, `content_hash`, `load_date`)
-SELECT DISTINCT
-  'dim_product' AS `table_name`,
-  `r`.`reason`,
-  `r`.`content`,
-  MD5(`r`.`content`) AS `content_hash`,
+-- Add the unknown row, if it is missing
+INSERT INTO `main`.`dim_product` (`product_key`, `load_date`)
+SELECT (CAST(0 AS DECIMAL(19,0)) DIV 1) AS `product_key`,
   CAST('2025-02-28 23:00:00' AS DATETIME(6)) AS `load_date`
-FROM `_vf_rejected` AS `r`
-WHERE
-  NOT EXISTS(
-    SELECT
-      1
-    FROM (
-      SELECT
-        `kept`.`table_name`,
-        `kept`.`reason`,
-        `kept`.`content_hash`,
-        CRC32(
-          CONCAT_WS(
-            '|',
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`kept`.`reason`, '.', '0'), ':', '0'), ' ', '0')),
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`kept`.`content_hash`, '.', '0'), ':', '0'), ' ', '0'))
-          )
-        ) AS `_vf_probe`
-      FROM `main`.`vaultflow_rejects` AS `kept`
-      LIMIT 18446744073709551614
-    ) AS `kept`
-    WHERE
-      `kept`.`_vf_probe` = CRC32(
-        CONCAT_WS(
-          '|',
-          TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`r`.`reason`, '.', '0'), ':', '0'), ' ', '0')),
-          TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(MD5(`r`.`content`), '.', '0'), ':', '0'), ' ', '0'))
-        )
-      )
-      AND (
-        `kept`.`table_name` = 'dim_product'
-        AND `kept`.`reason` = `r`.`reason`
-        AND `kept`.`content_hash` = MD5(`r`.`content`)
-      ) IS TRUE
-  );
+WHERE NOT EXISTS(
+  SELECT 1 FROM `main`.`dim_product` AS t WHERE `product_key` = (CAST(0 AS DECIMAL(19,0)) DIV 1)
+);
 
--- Rows late
-SELECT
-  COUNT(*)
-FROM `_vf_rows`
-WHERE
-  `_vf_counts` AND `_vf_late`;
+-- Collect the rejected rows: NULL key
+CREATE TEMPORARY TABLE `_vf_rejected` AS
+WITH `rejected_rows` AS (
+  SELECT s.`product_code`, s.`product_name`, s.`category`, s.`list_price`,
+    CAST('NULL key' AS CHAR) AS _vf_reason
+  FROM `_vf_source` AS s
+  WHERE s.`product_code` IS NULL
+)
+SELECT _vf_reason AS `reason`,
+  CAST(JSON_OBJECT('product_code', r.`product_code`, 'product_name', r.`product_name`, 'category',
+    r.`category`, 'list_price', r.`list_price`) AS CHAR) AS `content`
+FROM `rejected_rows` AS r;
 
--- Rows superseded
-SELECT
-  COUNT(*)
-FROM `_vf_rows`
-WHERE
-  NOT `_vf_counts`;
+-- Store the rejects that are not stored yet (only if _vf_rejected has rows)
+INSERT INTO `main`.`vaultflow_rejects` (
+  `table_name`, `reason`, `content`, `content_hash`, `load_date`)
+SELECT DISTINCT 'dim_product' AS `table_name`, r.`reason`, r.`content`,
+  MD5(r.`content`) AS `content_hash`, CAST('2025-02-28 23:00:00' AS DATETIME(6)) AS `load_date`
+FROM `_vf_rejected` AS r
+WHERE NOT EXISTS(
+  SELECT 1
+  FROM (
+    SELECT `kept`.`table_name`, `kept`.`reason`, `kept`.`content_hash`,
+      CRC32(CONCAT_WS('|',
+        TRIM(TRAILING '0'
+        FROM REPLACE(REPLACE(REPLACE(`kept`.`reason`, '.', '0'), ':', '0'), ' ', '0')),
+        TRIM(TRAILING '0'
+        FROM REPLACE(
+          REPLACE(REPLACE(`kept`.`content_hash`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+    FROM `main`.`vaultflow_rejects` AS `kept` LIMIT 18446744073709551614
+  ) AS `kept`
+  WHERE `kept`._vf_probe = CRC32(CONCAT_WS('|',
+    TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(r.`reason`, '.', '0'), ':', '0'), ' ', '0')),
+    TRIM(
+      TRAILING '0' FROM REPLACE(REPLACE(REPLACE(MD5(r.`content`), '.', '0'), ':', '0'), ' ', '0'))))
+    AND (`kept`.`table_name` = 'dim_product' AND `kept`.`reason` = r.`reason`
+      AND `kept`.`content_hash` = MD5(r.`content`)) IS TRUE
+);
 
+-- Count the rows superseded
+SELECT COUNT(*) FROM `_vf_rows` AS r WHERE NOT r._vf_newest;
 COMMIT;
 
 -- dimension dim_date, declared at shop/models/sales.hdm:77
-
 BEGIN;
 
+-- Read the source
 CREATE TEMPORARY TABLE `_vf_source` AS
-SELECT
-  `f`.`date_key`,
-  CAST(`f`.`full_date` AS DATETIME(6)) AS `full_date`,
-  `f`.`year`,
-  `f`.`month`,
-  `f`.`month_name`,
-  `f`.`is_weekend`,
-  CAST(NULL AS DATETIME(6)) AS `_vf_at`
+SELECT f.`date_key`, CAST(f.`full_date` AS DATETIME(6)) AS `full_date`, f.`year`, f.`month`,
+  f.`month_name`, f.`is_weekend`
 FROM (
-  SELECT
-    `date_key`,
-    `full_date`,
-    `year`,
-    `month`,
-    `month_name`,
-    `is_weekend`
+  SELECT `date_key`, `full_date`, `year`, `month`, `month_name`, `is_weekend`
   FROM `main`.`feed_dim_date`
-) AS `f`;
+) AS f;
 
-CREATE TEMPORARY TABLE `_vf_changed` AS
-SELECT DISTINCT
-  `s`.`date_key`
-FROM `_vf_source` AS `s`
-WHERE
-  NOT (
-    `s`.`date_key` IS NULL
-  )
+-- Find the new and changed members
+CREATE TEMPORARY TABLE `_vf_members` AS
+SELECT DISTINCT s.`date_key` FROM `_vf_source` AS s
+WHERE s.`date_key` IS NOT NULL
   AND NOT EXISTS(
-    SELECT
-      1
-    FROM `main`.`dim_date` AS `t`
-    WHERE
-      `s`.`date_key` = `t`.`date_key`
-      AND `s`.`full_date` <=> `t`.`full_date`
-      AND `s`.`year` <=> `t`.`year`
-      AND `s`.`month` <=> `t`.`month`
-      AND `s`.`month_name` <=> `t`.`month_name`
-      AND `s`.`is_weekend` <=> `t`.`is_weekend`
+    SELECT 1 FROM `main`.`dim_date` AS t
+    WHERE s.`date_key` = t.`date_key` AND s.`full_date` <=> t.`full_date` AND s.`year` <=> t.`year`
+      AND s.`month` <=> t.`month` AND s.`month_name` <=> t.`month_name`
+      AND s.`is_weekend` <=> t.`is_weekend`
   );
 
-CREATE TEMPORARY TABLE `_vf_stored` AS
-SELECT
-  `t`.*,
-  ROW_NUMBER() OVER (PARTITION BY `t`.`date_key`) AS `_vf_age`
-FROM `main`.`dim_date` AS `t`
-WHERE
-  EXISTS(
-    SELECT
-      1
-    FROM (
-      SELECT
-        `c`.*,
-        CRC32(
-          CONCAT_WS(
-            '|',
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`c`.`date_key`, '.', '0'), ':', '0'), ' ', '0'))
-          )
-        ) AS `_vf_probe`
-      FROM `_vf_changed` AS `c`
-      LIMIT 18446744073709551614
-    ) AS `c`
-    WHERE
-      `c`.`_vf_probe` = CRC32(
-        CONCAT_WS(
-          '|',
-          TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`t`.`date_key`, '.', '0'), ':', '0'), ' ', '0'))
-        )
-      )
-      AND (
-        `c`.`date_key` = `t`.`date_key`
-      ) IS TRUE
-  );
-
+-- Collect their rows, and mark the newest
 CREATE TEMPORARY TABLE `_vf_rows` AS
-SELECT
-  `s`.*,
-  `s`.`_vf_window_3_0` = `s`.`_vf_window_3_1` AS `_vf_alone`,
-  `s`.`_vf_window_3_1` = 1 AS `_vf_counts`,
-  FALSE AS `_vf_late`
+SELECT s.*, s._vf_window_3_0 = 1 AS _vf_sole
 FROM (
-  SELECT
-    `s`.*,
-    COUNT(*) OVER (PARTITION BY `s`.`date_key` ORDER BY `s`.`_vf_at` DESC) AS `_vf_window_3_0`,
-    RANK() OVER (PARTITION BY `s`.`date_key` ORDER BY `s`.`_vf_at` DESC) AS `_vf_window_3_1`
-  FROM `_vf_source` AS `s`
-  WHERE
-    NOT (
-      `s`.`date_key` IS NULL
-    )
+  SELECT s.*, COUNT(*) OVER (PARTITION BY s.`date_key`) AS _vf_window_3_0 FROM `_vf_source` AS s
+  WHERE s.`date_key` IS NOT NULL
     AND EXISTS(
-      SELECT
-        1
+      SELECT 1
       FROM (
-        SELECT
-          `c`.*,
-          CRC32(
-            CONCAT_WS(
-              '|',
-              TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`c`.`date_key`, '.', '0'), ':', '0'), ' ', '0'))
-            )
-          ) AS `_vf_probe`
-        FROM `_vf_changed` AS `c`
-        LIMIT 18446744073709551614
-      ) AS `c`
-      WHERE
-        `c`.`_vf_probe` = CRC32(
-          CONCAT_WS(
-            '|',
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`s`.`date_key`, '.', '0'), ':', '0'), ' ', '0'))
-          )
-        )
-        AND (
-          `c`.`date_key` = `s`.`date_key`
-        ) IS TRUE
+        SELECT m.*,
+          CRC32(CONCAT_WS('|',
+            TRIM(TRAILING '0'
+            FROM REPLACE(
+              REPLACE(REPLACE(m.`date_key`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+        FROM `_vf_members` AS m LIMIT 18446744073709551614
+      ) AS m
+      WHERE m._vf_probe = CRC32(CONCAT_WS('|',
+        TRIM(
+          TRAILING '0' FROM REPLACE(REPLACE(REPLACE(s.`date_key`, '.', '0'), ':', '0'), ' ', '0'))))
+        AND (m.`date_key` = s.`date_key`) IS TRUE
     )
-) AS `s`;
+) AS s;
 
-CREATE TEMPORARY TABLE `_vf_ties` AS
-SELECT
-  `r`.*,
-  MAX(CASE WHEN `_vf_tier` = 1 AND `_vf_differs` THEN 1 ELSE 0 END) OVER (PARTITION BY `r`.`date_key`) AS `_vf_undecided`
-FROM (
-  SELECT
-    `r`.*,
-    `r`.`_vf_window_1_0` AS `_vf_rank`,
-    1 AS `_vf_tier`,
-    NOT `r`.`_vf_window_1_1` <=> `r`.`_vf_window_1_2`
-    OR NOT `r`.`_vf_window_1_3` <=> `r`.`_vf_window_1_4`
-    OR NOT `r`.`_vf_window_1_5` <=> `r`.`_vf_window_1_6`
-    OR NOT `r`.`_vf_window_1_7` <=> `r`.`_vf_window_1_8`
-    OR NOT `r`.`_vf_window_1_9` <=> `r`.`_vf_window_1_10` AS `_vf_differs`
-  FROM (
-    SELECT
-      `r`.*,
-      ROW_NUMBER() OVER (
-        PARTITION BY `r`.`date_key`
-        ORDER BY `r`.`full_date` DESC, `r`.`year` DESC, `r`.`month` DESC, `r`.`month_name` DESC, `r`.`is_weekend` DESC
-      ) AS `_vf_window_1_0`,
-      `r`.`full_date` AS `_vf_window_1_1`,
-      FIRST_VALUE(`r`.`full_date`) OVER (
-        PARTITION BY `r`.`date_key`
-        ORDER BY `r`.`full_date` DESC, `r`.`year` DESC, `r`.`month` DESC, `r`.`month_name` DESC, `r`.`is_weekend` DESC
-      ) AS `_vf_window_1_2`,
-      `r`.`year` AS `_vf_window_1_3`,
-      FIRST_VALUE(`r`.`year`) OVER (
-        PARTITION BY `r`.`date_key`
-        ORDER BY `r`.`full_date` DESC, `r`.`year` DESC, `r`.`month` DESC, `r`.`month_name` DESC, `r`.`is_weekend` DESC
-      ) AS `_vf_window_1_4`,
-      `r`.`month` AS `_vf_window_1_5`,
-      FIRST_VALUE(`r`.`month`) OVER (
-        PARTITION BY `r`.`date_key`
-        ORDER BY `r`.`full_date` DESC, `r`.`year` DESC, `r`.`month` DESC, `r`.`month_name` DESC, `r`.`is_weekend` DESC
-      ) AS `_vf_window_1_6`,
-      `r`.`month_name` AS `_vf_window_1_7`,
-      FIRST_VALUE(`r`.`month_name`) OVER (
-        PARTITION BY `r`.`date_key`
-        ORDER BY `r`.`full_date` DESC, `r`.`year` DESC, `r`.`month` DESC, `r`.`month_name` DESC, `r`.`is_weekend` DESC
-      ) AS `_vf_window_1_8`,
-      `r`.`is_weekend` AS `_vf_window_1_9`,
-      FIRST_VALUE(`r`.`is_weekend`) OVER (
-        PARTITION BY `r`.`date_key`
-        ORDER BY `r`.`full_date` DESC, `r`.`year` DESC, `r`.`month` DESC, `r`.`month_name` DESC, `r`.`is_weekend` DESC
-      ) AS `_vf_window_1_10`
-    FROM `_vf_rows` AS `r`
-    WHERE
-      `r`.`_vf_counts` AND NOT `r`.`_vf_late` AND NOT `r`.`_vf_alone`
-  ) AS `r`
-) AS `r`;
+-- Collect the rows that share a key
+CREATE TEMPORARY TABLE `_vf_duplicates` AS
+SELECT DISTINCT r.`date_key`, r.`full_date`, r.`year`, r.`month`, r.`month_name`, r.`is_weekend`
+FROM `_vf_rows` AS r
+WHERE NOT r._vf_sole;
 
--- Only if this returns a row: SELECT 1 FROM `_vf_ties` LIMIT 1
--- Fails if it returns a row: its source has different rows for one key, and nothing says which is newer
-SELECT
-  *
-FROM (
-  SELECT
-    `r`.`date_key`,
-    `r`.`full_date`,
-    `r`.`year`,
-    `r`.`month`,
-    `r`.`month_name`,
-    `r`.`is_weekend`
-  FROM `_vf_ties` AS `r`
-  WHERE
-    `_vf_undecided` = 1 AND `_vf_tier` = 1
-  ORDER BY
-    `r`.`date_key` IS NULL,
-    `r`.`date_key`
-  LIMIT 18446744073709551614
-) AS `faults`
-LIMIT 5;
-
-UPDATE (
-  SELECT
-    `w`.`date_key`,
-    `w`.`full_date`,
-    `w`.`year`,
-    `w`.`month`,
-    `w`.`month_name`,
-    `w`.`is_weekend`,
-    CAST('2025-02-28 23:00:00' AS DATETIME(6)) AS `load_date`,
-    `w`.`_vf_at`
-  FROM (
-    SELECT
-      `r`.`date_key`,
-      `r`.`full_date`,
-      `r`.`year`,
-      `r`.`month`,
-      `r`.`month_name`,
-      `r`.`is_weekend`,
-      `r`.`_vf_at`
-    FROM `_vf_rows` AS `r`
-    WHERE
-      `r`.`_vf_counts` AND NOT `r`.`_vf_late` AND `r`.`_vf_alone`
-    UNION ALL
-    SELECT
-      `r`.`date_key`,
-      `r`.`full_date`,
-      `r`.`year`,
-      `r`.`month`,
-      `r`.`month_name`,
-      `r`.`is_weekend`,
-      `r`.`_vf_at`
-    FROM `_vf_ties` AS `r`
-    WHERE
-      `_vf_rank` = 1 AND NOT FALSE
-  ) AS `w`
-  LIMIT 18446744073709551614
-) AS `s`
-STRAIGHT_JOIN `main`.`dim_date` AS `t`
-ON `s`.`date_key` = `t`.`date_key`
-AND NOT (
-  `s`.`full_date` <=> `t`.`full_date`
-  AND `s`.`year` <=> `t`.`year`
-  AND `s`.`month` <=> `t`.`month`
-  AND `s`.`month_name` <=> `t`.`month_name`
-  AND `s`.`is_weekend` <=> `t`.`is_weekend`
+-- Refuse different rows for one key, if nothing says which is newer; a row here fails the load
+-- (only if _vf_duplicates has rows)
+WITH `counted` AS (
+  SELECT r.*, COUNT(*) OVER (PARTITION BY r.`date_key`) AS _vf_variants FROM `_vf_duplicates` AS r
+),
+`faults` AS (
+  SELECT r.`date_key`, r.`full_date`, r.`year`, r.`month`, r.`month_name`, r.`is_weekend`
+  FROM `counted` AS r
+  WHERE _vf_variants > 1
+  ORDER BY r.`date_key` IS NULL, r.`date_key` LIMIT 18446744073709551614
 )
-SET `t`.`full_date` = `s`.`full_date`, `t`.`year` = `s`.`year`, `t`.`month` = `s`.`month`, `t`.`month_name` = `s`.`month_name`, `t`.`is_weekend` = `s`.`is_weekend`, `t`.`load_date` = `s`.`load_date`;
+SELECT * FROM `faults` LIMIT 5;
 
-INSERT INTO `main`.`dim_date` (`date_key`, `full_date`, `year`, `month`, `month_name`, `is_weekend`, `load_date`)
-SELECT
-  `w`.`date_key`,
-  `w`.`full_date`,
-  `w`.`year`,
-  `w`.`month`,
-  `w`.`month_name`,
-  `w`.`is_weekend`,
-  CAST('2025-02-28 23:00:00' AS DATETIME(6)) AS `load_date`
-FROM (
-  SELECT
-    `r`.`date_key`,
-    `r`.`full_date`,
-    `r`.`year`,
-    `r`.`month`,
-    `r`.`month_name`,
-    `r`.`is_weekend`,
-    `r`.`_vf_at`
-  FROM `_vf_rows` AS `r`
-  WHERE
-    `r`.`_vf_counts` AND NOT `r`.`_vf_late` AND `r`.`_vf_alone`
+-- Overwrite the changed members
+UPDATE (
+  WITH `winners` AS (
+    SELECT `date_key`, `full_date`, `year`, `month`, `month_name`, `is_weekend` FROM `_vf_rows` AS r
+    WHERE r._vf_sole
+    UNION ALL
+    SELECT `date_key`, `full_date`, `year`, `month`, `month_name`, `is_weekend`
+    FROM `_vf_duplicates`
+  )
+  SELECT w.`date_key`, w.`full_date`, w.`year`, w.`month`, w.`month_name`, w.`is_weekend`,
+    CAST('2025-02-28 23:00:00' AS DATETIME(6)) AS `load_date`
+  FROM `winners` AS w LIMIT 18446744073709551614
+) AS s
+STRAIGHT_JOIN `main`.`dim_date` AS t
+ON s.`date_key` = t.`date_key`
+  AND (NOT s.`full_date` <=> t.`full_date` OR NOT s.`year` <=> t.`year`
+    OR NOT s.`month` <=> t.`month` OR NOT s.`month_name` <=> t.`month_name`
+    OR NOT s.`is_weekend` <=> t.`is_weekend`)
+SET t.`full_date` = s.`full_date`, t.`year` = s.`year`, t.`month` = s.`month`, t.`month_name` = s.`month_name`, t.`is_weekend` = s.`is_weekend`, t.`load_date` = s.`load_date`;
+
+-- Insert the new members
+INSERT INTO `main`.`dim_date` (
+  `date_key`, `full_date`, `year`, `month`, `month_name`, `is_weekend`, `load_date`)
+WITH `winners` AS (
+  SELECT `date_key`, `full_date`, `year`, `month`, `month_name`, `is_weekend` FROM `_vf_rows` AS r
+  WHERE r._vf_sole
   UNION ALL
-  SELECT
-    `r`.`date_key`,
-    `r`.`full_date`,
-    `r`.`year`,
-    `r`.`month`,
-    `r`.`month_name`,
-    `r`.`is_weekend`,
-    `r`.`_vf_at`
-  FROM `_vf_ties` AS `r`
-  WHERE
-    `_vf_rank` = 1 AND NOT FALSE
-) AS `w`
-WHERE
-  NOT EXISTS(
-    SELECT
-      1
-    FROM (
-      SELECT
-        `o`.*,
-        CRC32(
-          CONCAT_WS(
-            '|',
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`o`.`date_key`, '.', '0'), ':', '0'), ' ', '0'))
-          )
-        ) AS `_vf_probe`
-      FROM `_vf_stored` AS `o`
-      LIMIT 18446744073709551614
-    ) AS `o`
-    WHERE
-      `o`.`_vf_probe` = CRC32(
-        CONCAT_WS(
-          '|',
-          TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`w`.`date_key`, '.', '0'), ':', '0'), ' ', '0'))
-        )
-      )
-      AND (
-        `w`.`date_key` = `o`.`date_key`
-      ) IS TRUE
-  );
-
-CREATE TEMPORARY TABLE `_vf_rejected` AS
-SELECT
-  CAST('NULL key' AS CHAR) AS `reason`,
-  CAST(
-    JSON_OBJECT(
-      'date_key',
-      `_vf_row`.`date_key`,
-      'full_date',
-      CASE
-        WHEN INSTR(CAST(CAST(`_vf_row`.`full_date` AS DATETIME(6)) AS CHAR), '.') > 0
-        THEN TRIM(TRAILING '.' FROM TRIM(TRAILING '0' FROM CAST(CAST(`_vf_row`.`full_date` AS DATETIME(6)) AS CHAR)))
-        ELSE CAST(CAST(`_vf_row`.`full_date` AS DATETIME(6)) AS CHAR)
-      END,
-      'year',
-      `_vf_row`.`year`,
-      'month',
-      `_vf_row`.`month`,
-      'month_name',
-      `_vf_row`.`month_name`,
-      'is_weekend',
-      (
-        `_vf_row`.`is_weekend` <> 0
-      )
-    ) AS CHAR
-  ) AS `content`
-FROM (
-  SELECT
-    `s`.`date_key`,
-    `s`.`full_date`,
-    `s`.`year`,
-    `s`.`month`,
-    `s`.`month_name`,
-    `s`.`is_weekend`
-  FROM `_vf_source` AS `s`
-  WHERE
-    `s`.`date_key` IS NULL
-) AS `_vf_row`;
-
--- Only if this returns a row: SELECT 1 FROM `_vf_rejected` LIMIT 1
-INSERT INTO `main`.`vaultflow_rejects` (`table_name`, `reason`, `content`, `content_hash`, `load_date`)
-SELECT DISTINCT
-  'dim_date' AS `table_name`,
-  `r`.`reason`,
-  `r`.`content`,
-  MD5(`r`.`content`) AS `content_hash`,
+  SELECT `date_key`, `full_date`, `year`, `month`, `month_name`, `is_weekend` FROM `_vf_duplicates`
+)
+SELECT w.`date_key`, w.`full_date`, w.`year`, w.`month`, w.`month_name`, w.`is_weekend`,
   CAST('2025-02-28 23:00:00' AS DATETIME(6)) AS `load_date`
-FROM `_vf_rejected` AS `r`
-WHERE
-  NOT EXISTS(
-    SELECT
-      1
-    FROM (
-      SELECT
-        `kept`.`table_name`,
-        `kept`.`reason`,
-        `kept`.`content_hash`,
-        CRC32(
-          CONCAT_WS(
-            '|',
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`kept`.`reason`, '.', '0'), ':', '0'), ' ', '0')),
-            TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`kept`.`content_hash`, '.', '0'), ':', '0'), ' ', '0'))
-          )
-        ) AS `_vf_probe`
-      FROM `main`.`vaultflow_rejects` AS `kept`
-      LIMIT 18446744073709551614
-    ) AS `kept`
-    WHERE
-      `kept`.`_vf_probe` = CRC32(
-        CONCAT_WS(
-          '|',
-          TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`r`.`reason`, '.', '0'), ':', '0'), ' ', '0')),
-          TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(MD5(`r`.`content`), '.', '0'), ':', '0'), ' ', '0'))
-        )
-      )
-      AND (
-        `kept`.`table_name` = 'dim_date'
-        AND `kept`.`reason` = `r`.`reason`
-        AND `kept`.`content_hash` = MD5(`r`.`content`)
-      ) IS TRUE
-  );
+FROM `winners` AS w
+WHERE NOT EXISTS(SELECT 1 FROM `main`.`dim_date` AS t WHERE w.`date_key` = t.`date_key`);
 
--- Rows late
-SELECT
-  COUNT(*)
-FROM `_vf_rows`
-WHERE
-  `_vf_counts` AND `_vf_late`;
+-- Collect the rejected rows: NULL key
+CREATE TEMPORARY TABLE `_vf_rejected` AS
+WITH `rejected_rows` AS (
+  SELECT s.`date_key`, s.`full_date`, s.`year`, s.`month`, s.`month_name`, s.`is_weekend`,
+    CAST('NULL key' AS CHAR) AS _vf_reason
+  FROM `_vf_source` AS s
+  WHERE s.`date_key` IS NULL
+)
+SELECT _vf_reason AS `reason`,
+  CAST(JSON_OBJECT('date_key', r.`date_key`, 'full_date',
+    CASE
+      WHEN INSTR(CAST(CAST(r.`full_date` AS DATETIME(6)) AS CHAR), '.') > 0
+        THEN TRIM(TRAILING '.'
+        FROM TRIM(TRAILING '0' FROM CAST(CAST(r.`full_date` AS DATETIME(6)) AS CHAR)))
+      ELSE CAST(CAST(r.`full_date` AS DATETIME(6)) AS CHAR)
+    END,
+    'year', r.`year`, 'month', r.`month`, 'month_name', r.`month_name`, 'is_weekend',
+    (r.`is_weekend` <> 0)) AS CHAR) AS `content`
+FROM `rejected_rows` AS r;
 
--- Rows superseded
-SELECT
-  COUNT(*)
-FROM `_vf_rows`
-WHERE
-  NOT `_vf_counts`;
-
+-- Store the rejects that are not stored yet (only if _vf_rejected has rows)
+INSERT INTO `main`.`vaultflow_rejects` (
+  `table_name`, `reason`, `content`, `content_hash`, `load_date`)
+SELECT DISTINCT 'dim_date' AS `table_name`, r.`reason`, r.`content`,
+  MD5(r.`content`) AS `content_hash`, CAST('2025-02-28 23:00:00' AS DATETIME(6)) AS `load_date`
+FROM `_vf_rejected` AS r
+WHERE NOT EXISTS(
+  SELECT 1
+  FROM (
+    SELECT `kept`.`table_name`, `kept`.`reason`, `kept`.`content_hash`,
+      CRC32(CONCAT_WS('|',
+        TRIM(TRAILING '0'
+        FROM REPLACE(REPLACE(REPLACE(`kept`.`reason`, '.', '0'), ':', '0'), ' ', '0')),
+        TRIM(TRAILING '0'
+        FROM REPLACE(
+          REPLACE(REPLACE(`kept`.`content_hash`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+    FROM `main`.`vaultflow_rejects` AS `kept` LIMIT 18446744073709551614
+  ) AS `kept`
+  WHERE `kept`._vf_probe = CRC32(CONCAT_WS('|',
+    TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(r.`reason`, '.', '0'), ':', '0'), ' ', '0')),
+    TRIM(
+      TRAILING '0' FROM REPLACE(REPLACE(REPLACE(MD5(r.`content`), '.', '0'), ':', '0'), ' ', '0'))))
+    AND (`kept`.`table_name` = 'dim_date' AND `kept`.`reason` = r.`reason`
+      AND `kept`.`content_hash` = MD5(r.`content`)) IS TRUE
+);
 COMMIT;
 
 -- fact fact_sales, declared at shop/models/sales.hdm:153
-
 BEGIN;
 
+-- Read the source
 CREATE TEMPORARY TABLE `_vf_source` AS
-SELECT
-  `f`.`order_no`,
-  `f`.`line_no`,
-  `f`.`quantity`,
-  `f`.`amount`,
-  `f`.`ordered_at`,
-  `f`.`customer_no`,
-  `f`.`product_code`
+SELECT f.`order_no`, f.`line_no`, f.`quantity`, f.`amount`, f.`ordered_at`, f.`customer_no`,
+  f.`product_code`
 FROM (
-  SELECT
-    `order_no`,
-    `line_no`,
-    `quantity`,
-    `amount`,
-    `ordered_at`,
-    `customer_no`,
-    `product_code`
+  SELECT `order_no`, `line_no`, `quantity`, `amount`, `ordered_at`, `customer_no`, `product_code`
   FROM `main`.`feed_fact_sales`
-) AS `f`;
+) AS f;
 
+-- Look up the keys of the dimensions
 CREATE TEMPORARY TABLE `_vf_batch` AS
-SELECT
-  (
-    CAST(
-      (
-        (
-          YEAR(CAST(`f`.`ordered_at` AS DATETIME(6))) * 10000
-        ) + (
-          MONTH(CAST(`f`.`ordered_at` AS DATETIME(6))) * 100
-        )
-      ) + DAY(CAST(`f`.`ordered_at` AS DATETIME(6))) AS DECIMAL(19,0)
-    ) DIV 1
-  ) AS `date_key`,
-  COALESCE(`d1`.`_vf_key`, (
-    CAST(0 AS DECIMAL(19,0)) DIV 1
-  )) AS `customer_key`,
-  COALESCE(
-    CASE
-      WHEN `d2`.`_vf_twins` > 1
-      THEN (
-        CAST(
-          EXP(
-            1000 + CHAR_LENGTH(
-              (
-                @vaultflow_failure := CONCAT(
-                  CONCAT(
-                    '<vaultflow>',
-                    COALESCE(
-                      CONCAT(
-                        CONCAT('dimension ''dim_product'' holds the member ''', CAST(`d2`.`product_code` AS CHAR)),
-                        ''' twice\nDelete one of the two rows.'
-                      ),
-                      'a member is there twice'
-                    )
-                  ),
-                  '<vaultflow>'
-                )
-              )
-            )
-          ) AS DECIMAL(19,0)
-        ) DIV 1
-      )
-      ELSE `d2`.`_vf_key`
+WITH `customer_key_lookup` AS (
+  SELECT _vf_windows._vf_window_3_0 AS `customer_no`, _vf_windows._vf_window_3_1 AS _vf_key,
+    CASE WHEN _vf_windows._vf_window_3_2 > 1 THEN _vf_windows._vf_window_3_3 END AS _vf_from,
+    COALESCE(LEAST(CASE
+      WHEN _vf_windows._vf_window_3_4 <= CAST('2025-02-28 23:00:00' AS DATETIME(6))
+        THEN _vf_windows._vf_window_3_4
     END,
-    (
-      CAST(0 AS DECIMAL(19,0)) DIV 1
-    )
-  ) AS `product_key`,
-  `f`.`order_no`,
-  `f`.`line_no`,
-  `f`.`quantity`,
-  CAST(`f`.`amount` AS DECIMAL(14,2)) AS `amount`
-FROM `_vf_source` AS `f`
-LEFT JOIN (
-  SELECT
-    `d1`.*,
-    CRC32(
-      CONCAT_WS(
-        '|',
-        TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`d1`.`customer_no`, '.', '0'), ':', '0'), ' ', '0'))
-      )
-    ) AS `_vf_probe`
-  FROM (
-    SELECT
-      `_vf_windows`.`_vf_window_3_0` AS `customer_no`,
-      `_vf_windows`.`_vf_window_3_1` AS `_vf_key`,
+      _vf_windows._vf_window_3_5),
       CASE
-        WHEN `_vf_windows`.`_vf_window_3_2` > 1
-        THEN `_vf_windows`.`_vf_window_3_3`
-      END AS `_vf_from`,
-      COALESCE(
-        LEAST(
-          CASE
-            WHEN `_vf_windows`.`_vf_window_3_4` <= CAST('2025-02-28 23:00:00' AS DATETIME(6))
-            THEN `_vf_windows`.`_vf_window_3_4`
-          END,
-          `_vf_windows`.`_vf_window_3_5`
-        ),
-        CASE
-          WHEN `_vf_windows`.`_vf_window_3_4` <= CAST('2025-02-28 23:00:00' AS DATETIME(6))
-          THEN `_vf_windows`.`_vf_window_3_4`
-        END,
-        `_vf_windows`.`_vf_window_3_5`
-      ) AS `_vf_to`
-    FROM (
-      SELECT
-        `d`.`customer_no` AS `_vf_window_3_0`,
-        `d`.`customer_key` AS `_vf_window_3_1`,
-        ROW_NUMBER() OVER (PARTITION BY `d`.`customer_no` ORDER BY `d`.`date_from`, `d`.`version`) AS `_vf_window_3_2`,
-        `d`.`date_from` AS `_vf_window_3_3`,
-        `d`.`date_to` AS `_vf_window_3_4`,
-        LEAD(`d`.`date_from`) OVER (PARTITION BY `d`.`customer_no` ORDER BY `d`.`date_from`, `d`.`version`) AS `_vf_window_3_5`
-      FROM `main`.`dim_customer` AS `d`
-      WHERE
-        NOT (
-          `d`.`customer_no` IS NULL
-        )
-        AND EXISTS(
-          SELECT
-            1
-          FROM (
-            SELECT
-              `f`.*,
-              CRC32(
-                CONCAT_WS(
-                  '|',
-                  TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`f`.`customer_no`, '.', '0'), ':', '0'), ' ', '0'))
-                )
-              ) AS `_vf_probe`
-            FROM `_vf_source` AS `f`
-            LIMIT 18446744073709551614
-          ) AS `f`
-          WHERE
-            `f`.`_vf_probe` = CRC32(
-              CONCAT_WS(
-                '|',
-                TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`d`.`customer_no`, '.', '0'), ':', '0'), ' ', '0'))
-              )
-            )
-            AND (
-              `f`.`customer_no` = `d`.`customer_no`
-            ) IS TRUE
-        )
-    ) AS `_vf_windows`
-  ) AS `d1`
-  LIMIT 18446744073709551614
-) AS `d1`
-  ON `d1`.`_vf_probe` = CRC32(
-    CONCAT_WS(
-      '|',
-      TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`f`.`customer_no`, '.', '0'), ':', '0'), ' ', '0'))
-    )
-  )
-  AND (
-    `f`.`customer_no` = `d1`.`customer_no`
-    AND (
-      `d1`.`_vf_from` IS NULL
-      OR `d1`.`_vf_from` <= COALESCE(CAST(`f`.`ordered_at` AS DATETIME(6)), CAST('9999-12-31 23:59:59' AS DATETIME(6)))
-    )
-    AND (
-      `d1`.`_vf_to` IS NULL
-      OR COALESCE(CAST(`f`.`ordered_at` AS DATETIME(6)), CAST('9999-12-31 23:59:59' AS DATETIME(6))) < `d1`.`_vf_to`
-    )
-  ) IS TRUE
-LEFT JOIN (
-  SELECT
-    `d2`.*,
-    CRC32(
-      CONCAT_WS(
-        '|',
-        TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`d2`.`product_code`, '.', '0'), ':', '0'), ' ', '0'))
-      )
-    ) AS `_vf_probe`
+        WHEN _vf_windows._vf_window_3_4 <= CAST('2025-02-28 23:00:00' AS DATETIME(6))
+          THEN _vf_windows._vf_window_3_4
+      END,
+      _vf_windows._vf_window_3_5) AS _vf_to
   FROM (
-    SELECT
-      `d`.`product_code`,
-      `d`.`product_key` AS `_vf_key`,
-      COUNT(*) OVER (PARTITION BY `d`.`product_code`) AS `_vf_twins`
-    FROM `main`.`dim_product` AS `d`
-    WHERE
-      NOT (
-        `d`.`product_code` IS NULL
-      )
+    SELECT d.`customer_no` AS _vf_window_3_0, d.`customer_key` AS _vf_window_3_1,
+      ROW_NUMBER() OVER w1 AS _vf_window_3_2, d.`date_from` AS _vf_window_3_3,
+      d.`date_to` AS _vf_window_3_4, LEAD(d.`date_from`) OVER w1 AS _vf_window_3_5
+    FROM `main`.`dim_customer` AS d
+    WHERE d.`customer_no` IS NOT NULL
       AND EXISTS(
-        SELECT
-          1
+        SELECT 1
         FROM (
-          SELECT
-            `f`.*,
-            CRC32(
-              CONCAT_WS(
-                '|',
-                TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`f`.`product_code`, '.', '0'), ':', '0'), ' ', '0'))
-              )
-            ) AS `_vf_probe`
-          FROM `_vf_source` AS `f`
-          LIMIT 18446744073709551614
-        ) AS `f`
-        WHERE
-          `f`.`_vf_probe` = CRC32(
-            CONCAT_WS(
-              '|',
-              TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`d`.`product_code`, '.', '0'), ':', '0'), ' ', '0'))
-            )
-          )
-          AND (
-            `f`.`product_code` = `d`.`product_code`
-          ) IS TRUE
+          SELECT f.*,
+            CRC32(CONCAT_WS('|',
+              TRIM(TRAILING '0'
+              FROM REPLACE(
+                REPLACE(REPLACE(f.`customer_no`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+          FROM `_vf_source` AS f LIMIT 18446744073709551614
+        ) AS f
+        WHERE f._vf_probe = CRC32(CONCAT_WS('|',
+          TRIM(TRAILING '0'
+          FROM REPLACE(REPLACE(REPLACE(d.`customer_no`, '.', '0'), ':', '0'), ' ', '0'))))
+          AND (f.`customer_no` = d.`customer_no`) IS TRUE
       )
-  ) AS `d2`
-  LIMIT 18446744073709551614
-) AS `d2`
-  ON `d2`.`_vf_probe` = CRC32(
-    CONCAT_WS(
-      '|',
-      TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(`f`.`product_code`, '.', '0'), ':', '0'), ' ', '0'))
-    )
-  )
-  AND (
-    `f`.`product_code` = `d2`.`product_code`
-  ) IS TRUE;
-
--- Fails if it returns a row: its source is empty, and replacing would delete every row
-SELECT
-  *
-FROM (
-  SELECT
-    0 AS `rows`
-  WHERE
-    NOT EXISTS(
-      SELECT
-        1
-      FROM `_vf_batch`
-    )
-  LIMIT 18446744073709551614
-) AS `faults`
-LIMIT 5;
-
-CREATE TEMPORARY TABLE `_vf_new` AS
-SELECT
-  *
-FROM (
-  SELECT
-    `date_key`,
-    `customer_key`,
-    `product_key`,
-    `order_no`,
-    `line_no`,
-    `quantity`,
-    `amount`
-  FROM `_vf_batch`
-) AS `u`
-EXCEPT ALL
-SELECT
-  *
-FROM (
-  SELECT
-    `t`.`date_key`,
-    `t`.`customer_key`,
-    `t`.`product_key`,
-    `t`.`order_no`,
-    `t`.`line_no`,
-    `t`.`quantity`,
-    `t`.`amount`
-  FROM `main`.`fact_sales` AS `t`
-  WHERE
-    TRUE
-) AS `u`;
-
-CREATE TEMPORARY TABLE `_vf_differs` AS
-SELECT
-  `_vf_stored_count`
-FROM (
-  SELECT
-    (
-      SELECT
-        COUNT(*)
+    WINDOW w1 AS (PARTITION BY d.`customer_no` ORDER BY d.`date_from`, d.`version`)
+  ) AS _vf_windows
+),
+`product_key_lookup` AS (
+  SELECT d.`product_code`, d.`product_key` AS _vf_key,
+    COUNT(*) OVER (PARTITION BY d.`product_code`) AS _vf_copies
+  FROM `main`.`dim_product` AS d
+  WHERE d.`product_code` IS NOT NULL
+    AND EXISTS(
+      SELECT 1
       FROM (
-        SELECT
-          `t`.`date_key`
-        FROM `main`.`fact_sales` AS `t`
-        WHERE
-          TRUE
-      ) AS `u`
-    ) AS `_vf_stored_count`
-) AS `n`
-WHERE
-  (
-    `_vf_stored_count` + (
-      SELECT
-        COUNT(*)
-      FROM `_vf_new`
+        SELECT f.*,
+          CRC32(CONCAT_WS('|',
+            TRIM(TRAILING '0'
+            FROM REPLACE(
+              REPLACE(REPLACE(f.`product_code`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+        FROM `_vf_source` AS f LIMIT 18446744073709551614
+      ) AS f
+      WHERE f._vf_probe = CRC32(CONCAT_WS('|',
+        TRIM(TRAILING '0'
+        FROM REPLACE(REPLACE(REPLACE(d.`product_code`, '.', '0'), ':', '0'), ' ', '0'))))
+        AND (f.`product_code` = d.`product_code`) IS TRUE
     )
-  ) > (
-    SELECT
-      COUNT(*)
-    FROM `_vf_batch`
-  );
+)
+SELECT (CAST(((YEAR(CAST(f.`ordered_at` AS DATETIME(6))) * 10000)
+  + (MONTH(CAST(f.`ordered_at` AS DATETIME(6))) * 100))
+  + DAY(CAST(f.`ordered_at` AS DATETIME(6))) AS DECIMAL(19,0)) DIV 1) AS `date_key`,
+  COALESCE(d1._vf_key, (CAST(0 AS DECIMAL(19,0)) DIV 1)) AS `customer_key`,
+  COALESCE(CASE
+    WHEN d2._vf_copies > 1
+      THEN (CAST(EXP(1000
+        + CHAR_LENGTH((@vaultflow_failure := CONCAT(CONCAT('<vaultflow>',
+          COALESCE(CONCAT(CONCAT(
+            'dimension ''dim_product'' holds the member ''', CAST(d2.`product_code` AS CHAR)),
+            ''' twice\nDelete one of the two rows.'),
+            'a member is there twice')),
+          '<vaultflow>')))) AS DECIMAL(19,0)) DIV 1)
+    ELSE d2._vf_key
+  END,
+    (CAST(0 AS DECIMAL(19,0)) DIV 1)) AS `product_key`,
+  f.`order_no`, f.`line_no`, f.`quantity`, CAST(f.`amount` AS DECIMAL(14,2)) AS `amount`
+FROM `_vf_source` AS f
+LEFT JOIN (
+  SELECT d1.*,
+    CRC32(CONCAT_WS('|',
+      TRIM(TRAILING '0'
+      FROM REPLACE(REPLACE(REPLACE(d1.`customer_no`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+  FROM `customer_key_lookup` AS d1 LIMIT 18446744073709551614
+) AS d1
+  ON d1._vf_probe = CRC32(CONCAT_WS('|',
+    TRIM(
+      TRAILING '0' FROM REPLACE(REPLACE(REPLACE(f.`customer_no`, '.', '0'), ':', '0'), ' ', '0'))))
+    AND (f.`customer_no` = d1.`customer_no`
+      AND (d1._vf_from IS NULL
+        OR d1._vf_from <= COALESCE(
+          CAST(f.`ordered_at` AS DATETIME(6)), CAST('9999-12-31 23:59:59' AS DATETIME(6))))
+      AND (d1._vf_to IS NULL
+        OR COALESCE(CAST(f.`ordered_at` AS DATETIME(6)),
+          CAST('9999-12-31 23:59:59' AS DATETIME(6))) < d1._vf_to)) IS TRUE
+LEFT JOIN (
+  SELECT d2.*,
+    CRC32(CONCAT_WS('|',
+      TRIM(TRAILING '0'
+      FROM REPLACE(
+        REPLACE(REPLACE(d2.`product_code`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+  FROM `product_key_lookup` AS d2 LIMIT 18446744073709551614
+) AS d2
+  ON d2._vf_probe = CRC32(CONCAT_WS('|',
+    TRIM(
+      TRAILING '0' FROM REPLACE(REPLACE(REPLACE(f.`product_code`, '.', '0'), ':', '0'), ' ', '0'))))
+    AND (f.`product_code` = d2.`product_code`) IS TRUE;
 
--- Only if this returns a row: SELECT 1 WHERE NOT EXISTS( SELECT 1 FROM `_vf_differs` )
-INSERT INTO `main`.`fact_sales` (`date_key`, `customer_key`, `product_key`, `order_no`, `line_no`, `quantity`, `amount`)
-SELECT
-  `date_key`,
-  `customer_key`,
-  `product_key`,
-  `order_no`,
-  `line_no`,
-  `quantity`,
-  `amount`
+-- Refuse an empty source; a row here fails the load
+WITH `faults` AS (
+  SELECT 0 AS `rows` WHERE NOT EXISTS(SELECT 1 FROM `_vf_batch`) LIMIT 18446744073709551614
+)
+SELECT * FROM `faults` LIMIT 5;
+
+-- Find the rows that are not stored
+CREATE TEMPORARY TABLE `_vf_new` AS
+SELECT `date_key`, `customer_key`, `product_key`, `order_no`, `line_no`, `quantity`, `amount`
+FROM `_vf_batch`
+EXCEPT ALL
+SELECT t.`date_key`, t.`customer_key`, t.`product_key`, t.`order_no`, t.`line_no`, t.`quantity`,
+  t.`amount`
+FROM `main`.`fact_sales` AS t;
+
+-- Note whether the batch lacks a stored row
+CREATE TEMPORARY TABLE `_vf_differs` AS
+WITH `compared_rows` AS (SELECT t.`date_key` FROM `main`.`fact_sales` AS t),
+`counts` AS (
+  SELECT COUNT(*) - (SELECT COUNT(*) FROM `_vf_batch`) AS _vf_lost FROM `compared_rows` AS u
+)
+SELECT _vf_lost FROM `counts` AS n
+WHERE (_vf_lost + (SELECT COUNT(*) FROM `_vf_new`)) > 0;
+
+-- If it lacks none, insert the new rows (only if _vf_differs is empty)
+INSERT INTO `main`.`fact_sales` (
+  `date_key`, `customer_key`, `product_key`, `order_no`, `line_no`, `quantity`, `amount`)
+SELECT `date_key`, `customer_key`, `product_key`, `order_no`, `line_no`, `quantity`, `amount`
 FROM `_vf_new`;
 
--- Only if this returns a row: SELECT 1 WHERE EXISTS( SELECT 1 FROM `_vf_batch` ) AND ( SELECT MAX(`_vf_stored_count` - ( SELECT COUNT(*) FROM `_vf_batch` )) FROM `_vf_differs` ) >= 20
--- Fails if it returns a row: its source would take many rows out of the table: more than 50% of the table
-SELECT
-  *
-FROM (
-  SELECT
-    `n`.`rows to delete`,
-    `n`.`of`
-  FROM (
-    SELECT
-      (
-        SELECT
-          MAX(`_vf_stored_count` - (
-            SELECT
-              COUNT(*)
-            FROM `_vf_batch`
-          ))
-        FROM `_vf_differs`
-      ) AS `rows to delete`,
-      (
-        SELECT
-          COUNT(*)
-        FROM `main`.`fact_sales`
-      ) AS `of`
-  ) AS `n`
-  WHERE
-    `n`.`rows to delete` >= 20 AND `n`.`rows to delete` > (
-      `n`.`of` * 0.5
-    )
-  LIMIT 18446744073709551614
-) AS `faults`
-LIMIT 5;
+-- Test 1: ask whether later steps are needed
+SELECT 1
+WHERE EXISTS(SELECT 1 FROM `_vf_batch`) AND (SELECT MAX(_vf_lost) FROM `_vf_differs`) >= 20;
 
--- Only if this returns a row: SELECT 1 WHERE EXISTS( SELECT 1 FROM `_vf_differs` )
-DELETE `t` FROM `main`.`fact_sales` AS `t`
+-- Refuse to delete much of the table; a row here fails the load (only if test 1 returned a row)
+WITH `counts` AS (
+  SELECT (SELECT MAX(_vf_lost) FROM `_vf_differs`) AS `rows to delete`,
+    (SELECT COUNT(*) FROM `main`.`fact_sales`) AS `of`
+),
+`faults` AS (
+  SELECT n.`rows to delete`, n.`of` FROM `counts` AS n
+  WHERE n.`rows to delete` >= 20 AND n.`rows to delete` > (n.`of` * 0.5) LIMIT 18446744073709551614
+)
+SELECT * FROM `faults` LIMIT 5;
+
+-- Otherwise delete the rows that the batch replaces (this and the next 1 only if _vf_differs has
+-- rows)
+DELETE `t` FROM `main`.`fact_sales` AS t
 WHERE TRUE;
 
--- Only if this returns a row: SELECT 1 WHERE EXISTS( SELECT 1 FROM `_vf_differs` )
-INSERT INTO `main`.`fact_sales` (`date_key`, `customer_key`, `product_key`, `order_no`, `line_no`, `quantity`, `amount`)
-SELECT
-  `date_key`,
-  `customer_key`,
-  `product_key`,
-  `order_no`,
-  `line_no`,
-  `quantity`,
-  `amount`
+-- Insert the batch in their place
+INSERT INTO `main`.`fact_sales` (
+  `date_key`, `customer_key`, `product_key`, `order_no`, `line_no`, `quantity`, `amount`)
+SELECT `date_key`, `customer_key`, `product_key`, `order_no`, `line_no`, `quantity`, `amount`
 FROM `_vf_batch`;
 
--- Rows already stored
-SELECT
-  CASE
-    WHEN NOT EXISTS(
-      SELECT
-        1
-      FROM `_vf_differs`
-    )
-    THEN (
-      (
-        SELECT
-          COUNT(*)
-        FROM `_vf_batch`
-      ) - (
-        SELECT
-          COUNT(*)
-        FROM `_vf_new`
-      )
-    )
-  END;
+-- Count the rows already stored
+SELECT CASE
+  WHEN NOT EXISTS(SELECT 1 FROM `_vf_differs`)
+    THEN (SELECT COUNT(*) FROM `_vf_batch`) - (SELECT COUNT(*) FROM `_vf_new`)
+END;
 
--- Rows unknown
-SELECT
-  COUNT(*)
-FROM `_vf_batch` AS `b`
-WHERE
-  `b`.`customer_key` IS NULL
-  OR `b`.`customer_key` = (
-    CAST(0 AS DECIMAL(19,0)) DIV 1
-  )
-  OR `b`.`product_key` IS NULL
-  OR `b`.`product_key` = (
-    CAST(0 AS DECIMAL(19,0)) DIV 1
-  );
-
+-- Count the rows unknown
+SELECT COUNT(*) FROM `_vf_batch` AS b
+WHERE b.`customer_key` IS NULL OR b.`customer_key` = (CAST(0 AS DECIMAL(19,0)) DIV 1)
+  OR b.`product_key` IS NULL OR b.`product_key` = (CAST(0 AS DECIMAL(19,0)) DIV 1);
 COMMIT;

@@ -183,7 +183,7 @@ class Orphans:
         return sql.any_of(self._null_key(parent), missing)
 
     def _is_redirected(self, parent: Parent) -> Expr | None:
-        """None if there is no unknown record, or if all the rows that it stands for are left out."""
+        """None if there is no unknown record, or if all the rows it stands for are left out."""
         is_unknown, left_out = self._is_unknown(parent), self._left_out_for_null(parent)
         if self._unknown(parent) is None or is_unknown in (left_out, NEVER):
             return None

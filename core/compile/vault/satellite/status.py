@@ -174,7 +174,8 @@ class StatusHistory(Grains):
             f"feed '{self.rows.feed.name}' seems to read several snapshots, so that the keys which "
             "the last one lacks would stay active",
             "Move the earlier snapshots out of the folder, or let the feed's `include` match only "
-            "the newest. If the later files hold only changes, remove the satellite's status table.",
+            "the newest. If the later files hold only changes, remove the satellite's status"
+            " table.",
             title="Refuse several snapshots in one folder",
         )
 
