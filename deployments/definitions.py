@@ -13,8 +13,8 @@ from prefect.types.entrypoint import EntrypointType
 
 from vaultflow import flows
 from vaultflow.core.export.places import without_credentials
-from vaultflow.core.formats.options import place_of
 from vaultflow.core.formats.project import Project
+from vaultflow.core.formats.yaml.files import place_of
 from vaultflow.core.model.base import VaultflowError, choices, repeated
 from vaultflow.core.model.project.connections import passwords_in
 from vaultflow.core.model.project.options import DeploymentOptions, deployment_name

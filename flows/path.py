@@ -17,8 +17,8 @@ from vaultflow.core.catalog.steps import ACTIONS
 from vaultflow.core.export.reports import best_effort
 from vaultflow.core.formats.project import Project
 from vaultflow.core.model.base import VaultflowError
-from vaultflow.core.model.run_variables import EXECUTION_ID
 from vaultflow.core.model.settings import Settings
+from vaultflow.core.model.variables import EXECUTION_ID
 from vaultflow.core.run.results import RunFailed, RunResult, State
 from vaultflow.core.run.state import Request, Run, log, started
 from vaultflow.core.run.update import update

@@ -10,8 +10,8 @@ from prefect.context import FlowRunContext
 from vaultflow.blocks.loading import load_addresses, load_settings
 from vaultflow.core.formats.project import Project
 from vaultflow.core.model.base import VaultflowError
-from vaultflow.core.model.run_variables import EXECUTION_ID
 from vaultflow.core.model.settings import Settings
+from vaultflow.core.model.variables import EXECUTION_ID
 from vaultflow.core.run.results import RunFailed, RunResult, State
 from vaultflow.core.run.state import Request, clock, started
 from vaultflow.flows.path import introduce

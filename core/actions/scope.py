@@ -8,7 +8,7 @@ from pathlib import Path
 from vaultflow.core.formats.hop.catalog import catalog_root, sources_namespace
 from vaultflow.core.lineage.graph import Lineage
 from vaultflow.core.model.base import VaultflowError
-from vaultflow.core.model.project.groups import Group
+from vaultflow.core.model.project.options import Group
 from vaultflow.core.model.tables import Model, ModelTable
 from vaultflow.core.model.vault.tables import LinkedTable, Reference
 from vaultflow.core.run.opening import open_models

@@ -29,8 +29,7 @@ from vaultflow.core.model.dimensional.sources import RecordRows
 from vaultflow.core.model.dimensional.tables import SourcedTable
 from vaultflow.core.model.feeds import Feed, QuerySource, Source
 from vaultflow.core.model.project.connections import Connection
-from vaultflow.core.model.project.groups import Group
-from vaultflow.core.model.project.options import ProjectOptions
+from vaultflow.core.model.project.options import Group, ProjectOptions
 from vaultflow.core.model.sources import FileSource, IcebergSource
 from vaultflow.core.model.tables import Model
 from vaultflow.core.model.variables import Variables

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from vaultflow.core.engines.dialect import Dialect, Feature
 from vaultflow.core.export.metrics import Row
-from vaultflow.core.model.project.metrics import MetricsProfile
+from vaultflow.core.model.project.options import MetricsProfile
 from vaultflow.core.model.types import BIGINT, BOOLEAN, TIMESTAMP, SqlType, text
 from vaultflow.core.run.inspector import base_context, with_tables
 from vaultflow.core.run.state import Run

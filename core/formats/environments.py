@@ -9,9 +9,8 @@ from pathlib import Path
 
 from vaultflow.core.formats.hop.elements import Element, read_json
 from vaultflow.core.formats.yaml.reading import YamlReader
-from vaultflow.core.model.run_variables import STAND_INS
 from vaultflow.core.model.tables import is_yaml
-from vaultflow.core.model.variables import Variables
+from vaultflow.core.model.variables import STAND_INS, Variables
 
 ENVIRONMENTS_FOLDER = "environments"
 

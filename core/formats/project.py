@@ -17,9 +17,8 @@ from vaultflow.core.formats.hop.dimensional import read_dimensional
 from vaultflow.core.formats.hop.home import CONFIG_FILE, HopHome, read_config
 from vaultflow.core.formats.hop.jdbc import environment_variable, parse_url, to_url
 from vaultflow.core.formats.hop.vault import read_vault
-from vaultflow.core.formats.options import OPTIONS_FILE, read_options
 from vaultflow.core.formats.registry import Registry
-from vaultflow.core.formats.yaml.files import feed_files, read_model
+from vaultflow.core.formats.yaml.files import OPTIONS_FILE, feed_files, read_model, read_options
 from vaultflow.core.model.base import Location, VaultflowError, choices
 from vaultflow.core.model.business.model import BusinessModel
 from vaultflow.core.model.dimensional.model import DimensionalModel
@@ -29,8 +28,7 @@ from vaultflow.core.model.project.connections import (
     TypeMapping,
     passwords_in,
 )
-from vaultflow.core.model.project.groups import Group
-from vaultflow.core.model.project.metrics import MetricsProfile
+from vaultflow.core.model.project.options import Group, MetricsProfile
 from vaultflow.core.model.project.secrets import SECRET_NAME
 from vaultflow.core.model.tables import Layer, Model, is_yaml
 from vaultflow.core.model.vault.model import VaultModel

@@ -12,8 +12,8 @@ from vaultflow.core.model.base import (
     choices,
     error,
 )
-from vaultflow.core.model.run_variables import STAND_INS
 from vaultflow.core.model.tables import Layer, Model
+from vaultflow.core.model.variables import STAND_INS
 from vaultflow.core.run.layers import layer_of, open_model
 from vaultflow.core.run.selection import select_tables
 from vaultflow.core.run.state import Run

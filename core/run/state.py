@@ -14,11 +14,10 @@ from vaultflow.core.engines.connections import Connections
 from vaultflow.core.engines.session import Address, Database
 from vaultflow.core.formats.project import Project
 from vaultflow.core.model.base import Value
-from vaultflow.core.model.project.metrics import MetricsProfile
-from vaultflow.core.model.run_variables import EXECUTION_ID, LOAD_DATE, STARTED_AT
+from vaultflow.core.model.project.options import MetricsProfile
 from vaultflow.core.model.settings import Settings
 from vaultflow.core.model.tables import Layer, Model, ModelTable
-from vaultflow.core.model.variables import Variables
+from vaultflow.core.model.variables import EXECUTION_ID, LOAD_DATE, STARTED_AT, Variables
 from vaultflow.core.run.results import ModelResult, RunResult, State
 
 log = logging.getLogger("vaultflow")

@@ -11,7 +11,7 @@ from jinja2.sandbox import SandboxedEnvironment
 from jinja2.visitor import NodeTransformer
 
 from vaultflow.core.model.base import Location, VaultflowError
-from vaultflow.core.model.project.macros import Macros
+from vaultflow.core.model.project.options import Macros
 
 MAX_OUTPUT = 2_000_000
 MAX_STEPS = 200_000

@@ -17,7 +17,7 @@ from vaultflow.core.feeds.typed import TypedReader
 from vaultflow.core.model.feeds import Feed, Format, ParentKey
 from vaultflow.core.model.sources import CsvSource
 from vaultflow.core.model.types import DataType, Kind
-from vaultflow.core.starter.found import Found
+from vaultflow.core.starter.discovery import Found
 from vaultflow.core.starter.names import KEY_WORDS, is_code, singular, stem
 from vaultflow.core.starter.spellings import TypeGuess
 

@@ -15,16 +15,13 @@ from vaultflow.core.formats.yaml.shapes import written
 from vaultflow.core.model.base import Location, Value, VaultflowError
 from vaultflow.core.model.feeds import Feed, TableSource
 from vaultflow.core.model.project.connections import SECRET_OPTION, Connection
-from vaultflow.core.model.project.groups import Group
-from vaultflow.core.model.project.options import DeploymentOptions, ProjectOptions, Schedule
+from vaultflow.core.model.project.options import DeploymentOptions, Group, ProjectOptions, Schedule
 from vaultflow.core.model.project.secrets import Secrets
 from vaultflow.core.model.sources import FileSource
 from vaultflow.core.model.variables import literal
 from vaultflow.core.model.vault.model import VaultModel
 from vaultflow.core.model.vault.settings import OrphanPolicy, VaultSettings
-from vaultflow.core.starter.databases import discover_tables
-from vaultflow.core.starter.files import discover_files
-from vaultflow.core.starter.found import Found
+from vaultflow.core.starter.discovery import Found, discover_files, discover_tables
 from vaultflow.core.starter.names import plain
 from vaultflow.core.starter.profile import profile
 from vaultflow.core.starter.vault import VaultDraft

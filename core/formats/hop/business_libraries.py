@@ -8,7 +8,7 @@ from vaultflow.core.formats.hop.catalog import catalog_root
 from vaultflow.core.formats.hop.elements import Element, read_json
 from vaultflow.core.formats.hop.home import HopHome
 from vaultflow.core.model.base import Location, VaultflowError
-from vaultflow.core.model.project.macros import Macro, Macros
+from vaultflow.core.model.project.options import Macro, Macros
 
 
 def read_macro_library(library: Element) -> Macros:

@@ -7,8 +7,7 @@ from vaultflow.core.formats.hop.elements import Element
 from vaultflow.core.formats.hop.types import HOP_TYPES
 from vaultflow.core.model.base import VaultflowError
 from vaultflow.core.model.project.connections import Connection, TypeMapping, TypeRule
-from vaultflow.core.model.project.groups import Group
-from vaultflow.core.model.project.metrics import MetricsProfile
+from vaultflow.core.model.project.options import Group, MetricsProfile
 from vaultflow.core.model.tables import Layer, LoadCycle
 from vaultflow.core.model.types import DataType
 

@@ -15,9 +15,9 @@ from vaultflow.core.model.base import Location, VaultflowError, choices
 from vaultflow.core.model.business.model import BusinessModel
 from vaultflow.core.model.dimensional.sources import QUOTED
 from vaultflow.core.model.feeds import MarkedTable, QuerySource, TableSource
-from vaultflow.core.model.project.macros import Macros
-from vaultflow.core.model.run_variables import STAND_INS
+from vaultflow.core.model.project.options import Macros
 from vaultflow.core.model.tables import Model, ModelTable, model_stem
+from vaultflow.core.model.variables import STAND_INS
 from vaultflow.core.model.vault.model import VaultModel
 from vaultflow.core.model.vault.tables import LinkedTable
 from vaultflow.core.sql.rendering import declared_source, standard_quote, variable_value

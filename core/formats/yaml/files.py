@@ -1,18 +1,42 @@
-"""The YAML files of a project: models and feeds."""
+"""The YAML files of a project: its options, models and feeds."""
 
 from pathlib import Path
 from typing import TypeVar, cast
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from vaultflow.core.formats.hop.home import HopHome
+from vaultflow.core.formats.yaml.nodes import read_nodes
 from vaultflow.core.formats.yaml.reading import Finders, YamlReader
 from vaultflow.core.model.base import Location, Value, VaultflowError, choices, repeated
 from vaultflow.core.model.feeds import Feed
+from vaultflow.core.model.project.options import ProjectOptions
 from vaultflow.core.model.tables import Model
 from vaultflow.core.model.vault.tables import Link
 
 M = TypeVar("M", bound=Model)
 
+OPTIONS_FILE = "vaultflow.yaml"
 FEEDS_FOLDER = "feeds"
+
+
+def read_options(path: Path) -> ProjectOptions:
+    if not path.is_file():
+        return ProjectOptions()
+    options = YamlReader(path).read(ProjectOptions)
+    try:
+        ZoneInfo(options.time_zone)
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        raise VaultflowError(
+            f"time_zone '{options.time_zone}' is not known",
+            "Use a name such as UTC or Europe/Brussels.",
+            place_of(path, "time_zone"),
+        ) from None
+    return options
+
+
+def place_of(path: Path, *keys: int | str) -> Location:
+    """Where a file that `read_options` has accepted says something."""
+    return Location(file=path, line=read_nodes(path).line_of(*keys) if path.is_file() else None)
 
 
 def read_model(cls: type[M], path: Path, home: HopHome, at: Location | None) -> M:

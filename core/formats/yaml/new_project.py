@@ -4,8 +4,7 @@ import shutil
 import uuid
 from pathlib import Path
 
-from vaultflow.core.formats.options import OPTIONS_FILE
-from vaultflow.core.formats.yaml.files import FEEDS_FOLDER
+from vaultflow.core.formats.yaml.files import FEEDS_FOLDER, OPTIONS_FILE
 from vaultflow.core.formats.yaml.schema import SCHEMAS_FOLDER, editor_line, schema_files
 from vaultflow.core.formats.yaml.writing import Comments, to_yaml
 from vaultflow.core.model.base import Value, VaultflowError

@@ -20,7 +20,7 @@ from vaultflow.core.model.business.tables import (
 )
 from vaultflow.core.model.feeds import DeclaredSource, QuerySource, Source
 from vaultflow.core.model.graph import source_reads, tables_in
-from vaultflow.core.model.project.macros import Macros
+from vaultflow.core.model.project.options import Macros
 from vaultflow.core.model.tables import Layer, Model, ModelTable, TableId, table_id
 from vaultflow.core.model.vault.model import VaultModel
 from vaultflow.core.model.vault.settings import VaultSettings

@@ -3,12 +3,47 @@
 import re
 from typing import Any, Literal
 
-from vaultflow.core.model.base import Share, Value
+from vaultflow.core.model.base import Form, Late, Location, Share, Value
 from vaultflow.core.model.feeds import Conflicts, Source
 from vaultflow.core.model.project.connections import Connection, TypeMapping
-from vaultflow.core.model.project.groups import Group
-from vaultflow.core.model.project.macros import Macros
-from vaultflow.core.model.project.metrics import MetricsProfile
+
+
+class Group(Value):
+    form = Form(short="models")
+
+    name: str
+    at: Location
+    models: tuple[str, ...]
+    """Files, or patterns such as `models/*.yaml`. Each layer loads in this order."""
+    catalog: str | None = None
+    """Publish to this catalog after a load."""
+    detailed_types: bool = True
+    """Whether the schema gate also compares lengths and keys."""
+
+
+class Macro(Value):
+    form = Form(short="source")
+
+    source: Late
+    at: Location
+
+
+class Macros(Value):
+    """Macros, and the values that `var()` gives."""
+
+    macros: tuple[Macro, ...] = ()
+    variables: dict[str, str] = {}
+
+
+class MetricsProfile(Value):
+    """With no `connection`, the OPS tables are on the first model's target."""
+
+    enabled: bool = True
+    folder: str | None = None
+    connection: str | None = None
+    schema_name: str | None = None
+    creates_tables: bool = True
+    writes_rows: bool = True
 
 
 class ModelOptions(Value):
