@@ -1,10 +1,12 @@
 """The interface of a table kind. A run calls its methods in the order in which they stand."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import Any, ClassVar, Generic, TypeAlias, TypeVar
 
 from vaultflow.core.compile.audits import Audit, Wording, layout_audits
 from vaultflow.core.compile.context import Context, FeedUse
+from vaultflow.core.compile.own_tables import rejects_layout
 from vaultflow.core.engines.duck.memory import Evaluate
 from vaultflow.core.model.base import Finding
 from vaultflow.core.model.feeds import Feed, Source
@@ -32,6 +34,8 @@ class TableCompiler(Generic[M, T]):
     """
 
     wording: ClassVar[Wording] = Wording()
+    # Whether its load may set rows aside, in the table of rejects.
+    keeps_rejects: ClassVar[bool] = False
 
     def __init__(self, model: M, table: T, context: Context) -> None:
         self.model, self.table, self.context = model, table, context
@@ -68,7 +72,8 @@ class TableCompiler(Generic[M, T]):
 
     def layouts(self) -> Sequence[Layout]:
         """The tables that DDL keeps in shape for it, its own first."""
-        return [self.layout()]
+        rejects = [rejects_layout(self.context.home_schema)] if self.keeps_rejects else []
+        return [self.layout(), *rejects]
 
     def probes(self) -> Mapping[str, Query]:
         """Small queries, run after DDL, whose rows `answer` then gives."""
@@ -81,6 +86,11 @@ class TableCompiler(Generic[M, T]):
     def audits(self, layout: Layout, stored: Table) -> Iterator[Audit]:
         """What `verify` looks for. A kind may add to what its layout implies."""
         return layout_audits(self.context, layout, stored, self.wording)
+
+    @cached_property
+    def target(self) -> Table:
+        """Its own table, as it is stored."""
+        return self.context.table(self.layout())
 
     def compiler_of(self, model: Model, table: ModelTable) -> "TableCompiler[Any, Any]":
         """That of another table, such as its parent."""

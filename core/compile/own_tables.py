@@ -1,6 +1,6 @@
 """vaultflow's own tables on a target: the rejects and the markers."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from vaultflow.core.compile.context import Context
@@ -53,7 +53,7 @@ def state_layout(schema: str | None) -> Layout:
 def keep_rejects(
     context: Context,
     owner: ModelTable,
-    rejected: Sequence[Rejects] | Mapping[str, Query],
+    rejected: Sequence[Rejects],
     columns: Iterable[Column],
     scratch: str = "_vf_rejected",
     when: Query | None = None,
@@ -62,8 +62,6 @@ def keep_rejects(
 
     All the queries select the same columns, whose types `columns` gives.
     """
-    if isinstance(rejected, Mapping):
-        rejected = [Rejects(reason, rows) for reason, rows in rejected.items()]
     if not rejected:
         return []
     dialect, types = context.dialect, {column.name: column.type for column in columns}
@@ -115,4 +113,4 @@ def _store_rejects(context: Context, owner: ModelTable, scratch: str) -> Change:
     }
     rows = select(new, table(scratch, "r"), where=unseen, distinct=True)
     title = "Store the rejects that are not stored yet"
-    return Change(rejects, "add", rows, None, title=title, when=sql.any_row(scratch))
+    return Change(rejects, "add", rows, counter=None, title=title, when=sql.any_row(scratch))

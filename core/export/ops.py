@@ -71,7 +71,9 @@ def write_ops(
                         for row in listed
                     ]
                     new = select(cols(names), values(constants, "v", names))
-                    session.apply(Change(table, "add", new, None, title="Add the run's rows"))
+                    session.apply(
+                        Change(table, "add", new, counter=None, title="Add the run's rows")
+                    )
 
 
 def _constant(dialect: Dialect, value: str | int | None, sql_type: SqlType) -> Expr:

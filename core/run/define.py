@@ -74,8 +74,10 @@ def _fill_table(
         for column in added:
             session.execute(f"ALTER TABLE {name} ADD COLUMN {dialect.column_sql(column)}")
         target, new = replace(stored, columns=columns), cols(column.name for column in columns)
-        emptying = Change(target, "remove", None, None, title="Remove the stored rows")
-        filling = Change(target, "add", select(new, table(_ROWS)), None, title="Add the new rows")
+        emptying = Change(target, "remove", counter=None, title="Remove the stored rows")
+        filling = Change(
+            target, "add", select(new, table(_ROWS)), counter=None, title="Add the new rows"
+        )
         counts[DELETED] = session.apply(emptying)
         session.apply(filling)
     session.refresh_statistics(step.relation, count)

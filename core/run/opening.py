@@ -5,13 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from vaultflow.core.formats.project import Project
-from vaultflow.core.model.base import (
-    Finding,
-    Location,
-    VaultflowError,
-    choices,
-    error,
-)
+from vaultflow.core.model.base import Finding, Location, VaultflowError, choices, error
 from vaultflow.core.model.tables import Layer, Model
 from vaultflow.core.model.variables import STAND_INS
 from vaultflow.core.run.layers import layer_of, open_model

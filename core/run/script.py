@@ -163,9 +163,7 @@ def _statements(steps: Iterable[Step], dialect: Dialect) -> tuple[Statement, ...
         own = _own_statements(step, number, dialect)
         if step.lookups:
             own = [*_plain(dialect.lookups_sql(True)), *own, *_plain(dialect.lookups_sql(False))]
-        title = step.title or type(step).__name__
-        if isinstance(step, Guard):
-            title += "; a row here fails the load"
+        title = step.title + ("; a row here fails the load" if isinstance(step, Guard) else "")
         own[0] = replace(own[0], title=title)
         statements += (replace(each, when=conditions.get(id(step.when))) for each in own)
     return tuple(statements)
@@ -192,7 +190,7 @@ def _own_statements(step: Step, number: int, dialect: Dialect) -> list[Statement
             return [Statement(Command(sample), problem=step.problem, remedy=step.remedy)]
         case Change():
             *rest, last = dialect.commands(step, number)
-            counted = Statement(last, counter=step.counter, writes=step.table.relation)
+            counted = Statement(last, counter=step.counted_as, writes=step.table.relation)
             return [*map(Statement, rest), counted]
         case Define():
             create = "CREATE OR REPLACE VIEW" if step.as_view else "CREATE TABLE"

@@ -103,7 +103,7 @@ def update_structure(run: Run, model: Model, layouts: ModelLayouts) -> ReadyTarg
     """
     inspector = TargetInspector(run, model, layouts=layouts)
     inspector.look()
-    remaining, late_indexes = inspector.tables, []
+    remaining, late_indexes = inspector.tables, list[str]()
     while remaining:
         ready = [table for table in remaining if table.name not in inspector.undescribed]
         if not ready and run.loads:

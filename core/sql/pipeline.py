@@ -16,6 +16,7 @@ READ, INSERTED, UPDATED, DELETED, REJECTED = "read", "inserted", "updated", "del
 # EXPECTED: rows that a sound delivery has, such as a key's older versions.
 # SET_ASIDE: faulty rows that the model asks to reject, such as orphans in quarantine.
 EXPECTED, SET_ASIDE = "expected rejects", "rejects set aside"
+_BY_ACTION = "by action"
 
 # The aliases that `Change.match` uses for the changed table and for the Change's rows.
 TARGET, ROWS = "t", "s"
@@ -24,7 +25,7 @@ TARGET, ROWS = "t", "s"
 @dataclass(frozen=True, kw_only=True)
 class _Step:
     # What it does, as a short imperative sentence. It is printed as a comment.
-    title: str = ""
+    title: str
     # Skip the step unless this query returns a row. A run evaluates each query once.
     when: Query | None = None
     # Let the engine join row by row through indexes, for a few keys.
@@ -65,10 +66,16 @@ class Change(_Step):
 
     table: Table
     action: Literal["add", "replace", "remove", "update"]
-    rows: Query | None
-    counter: str | None
+    rows: Query | None = None
     match: Expr | None = None
     columns: tuple[str, ...] = ()
+    # Where its rows are counted. By default, as inserted, updated or deleted.
+    counter: str | None = field(default=_BY_ACTION, kw_only=True)
+
+    @property
+    def counted_as(self) -> str | None:
+        usual = {"remove": DELETED, "update": UPDATED}.get(self.action, INSERTED)
+        return usual if self.counter == _BY_ACTION else self.counter
 
 
 @dataclass(frozen=True)

@@ -89,7 +89,9 @@ def test_stages_are_planned_as_subqueries(warehouse_on, engine):
         for rows in (above(1), dialect.fence(above(1)), grouped, checked):
             twice = paired(source(rows, "a"), source(rows, "b"))
             unseen = sql.not_exists(source(rows, "s"), match)
-            removal = Change(stored, "remove", above(5, source(rows, "a")), None, match, title="")
+            removal = Change(
+                stored, "remove", above(5, source(rows, "a")), match, counter=None, title=""
+            )
             for text in (
                 dialect.render(above(5, source(rows, "a"))),
                 dialect.render(twice),

@@ -9,7 +9,7 @@ from vaultflow.core.compile.vault.base import VaultCompiler
 from vaultflow.core.model.base import error
 from vaultflow.core.model.types import DataType, Kind
 from vaultflow.core.model.vault import tables
-from vaultflow.core.sql.pipeline import INSERTED, Change
+from vaultflow.core.sql.pipeline import Change
 from vaultflow.core.sql.tables import declared_column
 from vaultflow.core.sql.trees import col, eq, not_exists, select, sub, table
 
@@ -47,7 +47,7 @@ class GlossaryCompiler(VaultCompiler[Glossary]):
         value = col(term.name, "g")
         is_new = not_exists(table(self.target.relation, "t"), eq(col(term.name, "t"), value))
         new = select({term.name: value}, sub(given, "g"), where=is_new, distinct=True)
-        return self.finish("glossary", [Change(self.target, "add", new, INSERTED)])
+        return self.finish("glossary", [Change(self.target, "add", new, title="Add the new terms")])
 
 
 # YAML finds a layer's kinds in this module, where a real one would be written.

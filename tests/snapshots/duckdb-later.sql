@@ -2752,7 +2752,7 @@ WHERE EXISTS(
     OR t."date_to" IS NULL
 );
 
--- Repair: give undated rows a range (this and the next 3 only if test 1 returned a row)
+-- Give undated rows a range (this and the next 3 only if test 1 returned a row)
 UPDATE "main"."dim_customer" AS "t"
 SET "version" = s."version", "date_from" = s."date_from", "date_to" = s."date_to",
   "is_current" = s."is_current"
@@ -2762,18 +2762,18 @@ FROM (
 ) AS s
 WHERE t."date_from" IS NULL AND t."date_to" IS NULL;
 
--- Repair: open versions that end before all time
+-- Open the versions that end before all time
 UPDATE "main"."dim_customer" AS "t"
 SET "date_to" = s."date_to" FROM (SELECT TIMESTAMP '9999-12-31 23:59:59' AS "date_to") AS s
 WHERE t."date_to" < TIMESTAMP '1900-01-01 00:00:00' AND t."date_to" <= t."date_from";
 
--- Repair: flag open versions as current
+-- Flag open versions as current
 UPDATE "main"."dim_customer" AS "t"
 SET "is_current" = s."is_current" FROM (SELECT TRUE AS "is_current") AS s
 WHERE t."is_current" IS DISTINCT FROM (t."date_to" = TIMESTAMP '9999-12-31 23:59:59')
   AND t."date_to" = TIMESTAMP '9999-12-31 23:59:59';
 
--- Repair: unflag replaced versions
+-- Unflag replaced versions
 UPDATE "main"."dim_customer" AS "t"
 SET "is_current" = s."is_current" FROM (SELECT FALSE AS "is_current") AS s
 WHERE t."is_current" IS DISTINCT FROM (t."date_to" = TIMESTAMP '9999-12-31 23:59:59')

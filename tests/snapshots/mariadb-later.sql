@@ -5579,7 +5579,7 @@ WHERE EXISTS(
     OR t.`date_to` IS NULL
 );
 
--- Repair: give undated rows a range (this and the next 3 only if test 1 returned a row)
+-- Give undated rows a range (this and the next 3 only if test 1 returned a row)
 UPDATE `main`.`dim_customer` AS t
 STRAIGHT_JOIN (
   SELECT 1 AS `version`, CAST('1900-01-01 00:00:00' AS DATETIME(6)) AS `date_from`,
@@ -5589,20 +5589,20 @@ STRAIGHT_JOIN (
 ON t.`date_from` IS NULL AND t.`date_to` IS NULL
 SET t.`version` = s.`version`, t.`date_from` = s.`date_from`, t.`date_to` = s.`date_to`, t.`is_current` = s.`is_current`;
 
--- Repair: open versions that end before all time
+-- Open the versions that end before all time
 UPDATE `main`.`dim_customer` AS t
 STRAIGHT_JOIN (SELECT CAST('9999-12-31 23:59:59' AS DATETIME(6)) AS `date_to` LIMIT 18446744073709551614) AS s
 ON t.`date_to` < CAST('1900-01-01 00:00:00' AS DATETIME(6)) AND t.`date_to` <= t.`date_from`
 SET t.`date_to` = s.`date_to`;
 
--- Repair: flag open versions as current
+-- Flag open versions as current
 UPDATE `main`.`dim_customer` AS t
 STRAIGHT_JOIN (SELECT TRUE AS `is_current` LIMIT 18446744073709551614) AS s
 ON NOT t.`is_current` <=> (t.`date_to` = CAST('9999-12-31 23:59:59' AS DATETIME(6)))
   AND t.`date_to` = CAST('9999-12-31 23:59:59' AS DATETIME(6))
 SET t.`is_current` = s.`is_current`;
 
--- Repair: unflag replaced versions
+-- Unflag replaced versions
 UPDATE `main`.`dim_customer` AS t
 STRAIGHT_JOIN (SELECT FALSE AS `is_current` LIMIT 18446744073709551614) AS s
 ON NOT t.`is_current` <=> (t.`date_to` = CAST('9999-12-31 23:59:59' AS DATETIME(6)))
@@ -5635,15 +5635,15 @@ SELECT 1 WHERE EXISTS(SELECT 1 FROM `main`.`dim_customer` AS t WHERE t.`customer
 
 -- Give a key to stored rows that lack one (only if test 2 returned a row)
 UPDATE (
-  WITH `keyless` AS (
-    SELECT DISTINCT t.`customer_no`, t.`version`
-    FROM (
-      SELECT `customer_key` AS `customer_key`, `customer_no` AS `customer_no`,
-        `version` AS `version`, `date_from` AS `date_from`, `date_to` AS `date_to`,
-        `is_current` AS `is_current`, `customer_name` AS `customer_name`, `segment` AS `segment`,
-        `city` AS `city`, `country` AS `country`, `load_date` AS `load_date`
-      FROM `main`.`dim_customer` LIMIT 18446744073709551614
-    ) AS t
+  WITH `copied_rows` AS (
+    SELECT `customer_key` AS `customer_key`, `customer_no` AS `customer_no`, `version` AS `version`,
+      `date_from` AS `date_from`, `date_to` AS `date_to`, `is_current` AS `is_current`,
+      `customer_name` AS `customer_name`, `segment` AS `segment`, `city` AS `city`,
+      `country` AS `country`, `load_date` AS `load_date`
+    FROM `main`.`dim_customer` LIMIT 18446744073709551614
+  ),
+  `keyless` AS (
+    SELECT DISTINCT t.`customer_no`, t.`version` FROM `copied_rows` AS t
     WHERE t.`customer_no` IS NOT NULL AND t.`customer_key` IS NULL
   )
   SELECT k.*,
@@ -5651,17 +5651,7 @@ UPDATE (
       + k._vf_window_7_1 AS DECIMAL(19,0)) DIV 1) AS `customer_key`
   FROM (
     SELECT k.*,
-      (
-        SELECT MAX(`customer_key`)
-        FROM (
-          SELECT `customer_key` AS `customer_key`, `customer_no` AS `customer_no`,
-            `version` AS `version`, `date_from` AS `date_from`, `date_to` AS `date_to`,
-            `is_current` AS `is_current`, `customer_name` AS `customer_name`,
-            `segment` AS `segment`, `city` AS `city`, `country` AS `country`,
-            `load_date` AS `load_date`
-          FROM `main`.`dim_customer` LIMIT 18446744073709551614
-        ) AS `dim_customer`
-      ) AS `_vf_window_7_0`,
+      (SELECT MAX(`customer_key`) FROM `copied_rows` AS `dim_customer`) AS `_vf_window_7_0`,
       ROW_NUMBER() OVER (ORDER BY k.`customer_no` IS NULL, k.`customer_no`, k.`version` IS NULL,
         k.`version`) AS _vf_window_7_1
     FROM `keyless` AS k
@@ -6098,30 +6088,21 @@ SELECT 1 WHERE EXISTS(SELECT 1 FROM `main`.`dim_product` AS t WHERE t.`product_k
 
 -- Give a key to stored rows that lack one (only if test 1 returned a row)
 UPDATE (
-  WITH `keyless` AS (
-    SELECT DISTINCT t.`product_code`
-    FROM (
-      SELECT `product_key` AS `product_key`, `product_code` AS `product_code`,
-        `product_name` AS `product_name`, `category` AS `category`, `list_price` AS `list_price`,
-        `load_date` AS `load_date`
-      FROM `main`.`dim_product` LIMIT 18446744073709551614
-    ) AS t
+  WITH `copied_rows` AS (
+    SELECT `product_key` AS `product_key`, `product_code` AS `product_code`,
+      `product_name` AS `product_name`, `category` AS `category`, `list_price` AS `list_price`,
+      `load_date` AS `load_date`
+    FROM `main`.`dim_product` LIMIT 18446744073709551614
+  ),
+  `keyless` AS (
+    SELECT DISTINCT t.`product_code` FROM `copied_rows` AS t
     WHERE t.`product_code` IS NOT NULL AND t.`product_key` IS NULL
   )
   SELECT k.*,
     (CAST(COALESCE(GREATEST(COALESCE(k._vf_window_7_0, 0), 0), COALESCE(k._vf_window_7_0, 0), 0)
       + k._vf_window_7_1 AS DECIMAL(19,0)) DIV 1) AS `product_key`
   FROM (
-    SELECT k.*,
-      (
-        SELECT MAX(`product_key`)
-        FROM (
-          SELECT `product_key` AS `product_key`, `product_code` AS `product_code`,
-            `product_name` AS `product_name`, `category` AS `category`,
-            `list_price` AS `list_price`, `load_date` AS `load_date`
-          FROM `main`.`dim_product` LIMIT 18446744073709551614
-        ) AS `dim_product`
-      ) AS `_vf_window_7_0`,
+    SELECT k.*, (SELECT MAX(`product_key`) FROM `copied_rows` AS `dim_product`) AS `_vf_window_7_0`,
       ROW_NUMBER() OVER (ORDER BY k.`product_code` IS NULL, k.`product_code`) AS _vf_window_7_1
     FROM `keyless` AS k
   ) AS k

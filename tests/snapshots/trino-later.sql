@@ -3225,7 +3225,7 @@ WHERE EXISTS(
     OR t."date_to" IS NULL
 );
 
--- Repair: give undated rows a range (this and the next 3 only if test 1 returned a row)
+-- Give undated rows a range (this and the next 3 only if test 1 returned a row)
 CREATE TABLE "_vf_update_4" AS
 WITH "given_rows" AS (
   SELECT 1 AS "version", CAST('1900-01-01 00:00:00' AS TIMESTAMP(6)) AS "date_from",
@@ -3242,7 +3242,7 @@ SELECT t."customer_key", t."customer_no", t."version", t."date_from", t."date_to
 FROM "vf main.dim_customer" AS t
 JOIN "given_rows" AS s ON t."date_from" IS NULL AND t."date_to" IS NULL;
 
--- Repair: open versions that end before all time
+-- Open the versions that end before all time
 CREATE TABLE "_vf_update_5" AS
 WITH "given_rows" AS (SELECT CAST('9999-12-31 23:59:59' AS TIMESTAMP(6)) AS "date_to")
 SELECT t."customer_key", t."customer_no", t."version", t."date_from", t."date_to", t."is_current",
@@ -3257,7 +3257,7 @@ FROM "vf main.dim_customer" AS t
 JOIN "given_rows" AS s
   ON t."date_to" < CAST('1900-01-01 00:00:00' AS TIMESTAMP(6)) AND t."date_to" <= t."date_from";
 
--- Repair: flag open versions as current
+-- Flag open versions as current
 CREATE TABLE "_vf_update_6" AS
 WITH "given_rows" AS (SELECT TRUE AS "is_current")
 SELECT t."customer_key", t."customer_no", t."version", t."date_from", t."date_to", t."is_current",
@@ -3273,7 +3273,7 @@ JOIN "given_rows" AS s
   ON t."is_current" IS DISTINCT FROM (t."date_to" = CAST('9999-12-31 23:59:59' AS TIMESTAMP(6)))
     AND t."date_to" = CAST('9999-12-31 23:59:59' AS TIMESTAMP(6));
 
--- Repair: unflag replaced versions
+-- Unflag replaced versions
 CREATE TABLE "_vf_update_7" AS
 WITH "given_rows" AS (SELECT FALSE AS "is_current")
 SELECT t."customer_key", t."customer_no", t."version", t."date_from", t."date_to", t."is_current",

@@ -24,7 +24,7 @@ from vaultflow.core.model.types import BIGINT, DataType, SqlType
 from vaultflow.core.model.vault.model import VaultModel
 from vaultflow.core.model.vault.tables import Hub, Link, VaultTable
 from vaultflow.core.sql import trees as sql
-from vaultflow.core.sql.pipeline import DELETED, INSERTED, TARGET, Change, Pipeline, Prepare, Step
+from vaultflow.core.sql.pipeline import TARGET, Change, Pipeline, Prepare, Step
 from vaultflow.core.sql.tables import Column, KeyReference, Layout, Relation, Table
 from vaultflow.core.sql.trees import Expr, Query, col, cols, op, select, stage, table
 
@@ -153,10 +153,6 @@ class BusinessCompiler(TableCompiler[BusinessModel, T]):
         return functions_of(self.dialect)
 
     @cached_property
-    def target(self) -> Table:
-        return self.context.table(self.layout())
-
-    @cached_property
     def content(self) -> list[Column]:
         """The stored columns that its inputs decide: all of the layout but the load cycle."""
         cycle = cycle_columns(self.model.settings)
@@ -212,11 +208,11 @@ class BusinessCompiler(TableCompiler[BusinessModel, T]):
         if cycle := self.model.settings.load_cycle:
             cycle_id = {cycle.column: self.dialect.constant(self.context.cycle_id, BIGINT)}
             rows = select(cols(rows.named_selects, "n") | cycle_id, stage("new_rows", rows, "n"))
-        return Change(self.target, "add", rows, INSERTED, title=title, when=when)
+        return Change(self.target, "add", rows, title=title, when=when)
 
     def replace(self, rows: Query, when: Query | None = None) -> list[Step]:
         changes: list[Step] = [
-            Change(self.target, "remove", None, DELETED, title="Delete all rows", when=when),
+            Change(self.target, "remove", title="Delete all rows", when=when),
             self.add(rows, "Insert the new rows", when),
         ]
         # Counting afterwards spares a copy of the rows. A refusal rolls the changes back.

@@ -11,7 +11,6 @@ from vaultflow.core.compile.compiler import TableInput
 from vaultflow.core.compile.context import FeedUse
 from vaultflow.core.compile.vault.layouts import technical_column
 from vaultflow.core.model.base import Finding, VaultflowError, error
-from vaultflow.core.model.business.model import BusinessModel
 from vaultflow.core.model.business.tables import Bridge, SqlTable
 from vaultflow.core.model.feeds import Feed, QuerySource
 from vaultflow.core.model.types import FLOAT, DataType, Kind
@@ -24,7 +23,21 @@ class BridgeCompiler(BusinessCompiler[Bridge]):
     prefix, priority = "bv-bridge", 3
 
     def check_model(self) -> Iterator[Finding]:
-        return _check_bridge(self.model, self.table)
+        model, bridge = self.model, self.table
+        keys, at = [name.lower() for name in model.bridge_keys(bridge)], bridge.at
+        if len(keys) < 2:
+            yield error(at, f"{bridge} has fewer than two key columns", "Add a link, or two hubs.")
+        if (bridge.weight_column or "").lower() in keys:
+            yield error(at, f"the weight of {bridge} is named like a key column", "Rename it.")
+        if bridge.sql:
+            return
+        if (first := model.bridge_link(bridge)) is None:
+            raise VaultflowError(f"{bridge} has neither a link nor SQL", "Add one of them.", at)
+        link, owner = first
+        in_link = {role.column.lower() for role in owner.roles(link)}
+        if lacking := [key for key in keys if key not in in_link]:
+            problem = f"{bridge} has the key '{lacking[0]}', which its first {link} lacks"
+            yield error(at, problem, "Give the bridge SQL that joins its links.")
 
     def inputs(self) -> Mapping[str, TableInput]:
         return sql_input(self.model, self.table)
@@ -83,20 +96,3 @@ class BridgeCompiler(BusinessCompiler[Bridge]):
             return self.rows(self.needs()[0])
         sql = verbatim(target_sql(self.model, self.table, self.context))
         return InputRows(self.dialect, str(self.table), self.target, select([STAR], sub(sql, "q")))
-
-
-def _check_bridge(model: BusinessModel, bridge: Bridge) -> Iterator[Finding]:
-    keys, at = [name.lower() for name in model.bridge_keys(bridge)], bridge.at
-    if len(keys) < 2:
-        yield error(at, f"{bridge} has fewer than two key columns", "Add a link, or two hubs.")
-    if (bridge.weight_column or "").lower() in keys:
-        yield error(at, f"the weight of {bridge} is named like a key column", "Rename it.")
-    if bridge.sql:
-        return
-    if (first := model.bridge_link(bridge)) is None:
-        raise VaultflowError(f"{bridge} has neither a link nor SQL", "Add one of them.", at)
-    link, owner = first
-    in_link = {role.column.lower() for role in owner.roles(link)}
-    if lacking := [key for key in keys if key not in in_link]:
-        problem = f"{bridge} has the key '{lacking[0]}', which its first {link} lacks"
-        yield error(at, problem, "Give the bridge SQL that joins its links.")

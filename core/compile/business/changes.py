@@ -6,7 +6,7 @@ from typing import NamedTuple
 from vaultflow.core.compile.business.base import AnyCompiler
 from vaultflow.core.model.types import INTEGER, Family, SqlType
 from vaultflow.core.sql import trees as sql
-from vaultflow.core.sql.pipeline import DELETED, ROWS, TARGET, Change, Prepare, Step
+from vaultflow.core.sql.pipeline import ROWS, TARGET, Change, Prepare, Step
 from vaultflow.core.sql.trees import Expr, Query, all_of, col, cols, eq, select, stage, table
 
 # Scratch tables: the rows that the table should have, and the `totals` of those that it has.
@@ -90,7 +90,7 @@ def rewrite(
     return [
         *map(compare, comparisons),
         *compiler.refuse_shrinking(lost, before, table(DIFFERENT), where=missed, when=changed),
-        Change(target, "remove", keys, DELETED, match, title=removal, when=changed, lookups=True),
+        Change(target, "remove", keys, match, title=removal, when=changed, lookups=True),
         compiler.add(compiler.rows_in(NEW, is_different), "Insert those keys' new rows", changed),
         # A search of the table for rows to remove is spared when there are none.
         compiler.add(compiler.rows_in(DIFFERENT), "Insert the rows that are missing", only_new),

@@ -197,8 +197,10 @@ class Markers:
         outdated = all_of(own, sql.not_exists(table(_MARKERS, ROWS), *alike))
         return [
             Prepare(_MARKERS, markers, title="Work out the next build's markers", when=when),
-            Change(state, "remove", None, None, outdated, title="Delete old markers", when=when),
-            Change(state, "add", rows, None, title="Save the new markers", when=when),
+            Change(
+                state, "remove", match=outdated, counter=None, title="Delete old markers", when=when
+            ),
+            Change(state, "add", rows, counter=None, title="Save the new markers", when=when),
         ]
 
     def _text(self, text: str) -> Expr:

@@ -15,7 +15,6 @@ from vaultflow.core.compile.own_tables import state_layout
 from vaultflow.core.compile.vault.layouts import timestamp_column
 from vaultflow.core.engines.functions import AT, FIRST, KEY, LAST, ListFunctions, pointer
 from vaultflow.core.model.base import Finding, VaultflowError, error, repeated
-from vaultflow.core.model.business.model import BusinessModel
 from vaultflow.core.model.business.tables import Pit
 from vaultflow.core.model.business.timeline import pit_inputs, pointer_name
 from vaultflow.core.model.types import TEXT, TIMESTAMP
@@ -40,7 +39,23 @@ class PitCompiler(BusinessCompiler[Pit]):
     wording = BusinessCompiler.wording._replace(repeated="keys are repeated in a snapshot")
 
     def check_model(self) -> Iterator[Finding]:
-        return _check_pit(self.model, self.table)
+        model, pit = self.model, self.table
+        if not pit.hub:
+            raise VaultflowError(f"{pit} has no hub", "Add exactly one.", pit.at)
+        if not pit.inputs:
+            raise VaultflowError(
+                f"{pit} has no input", "Add a satellite or a source query.", pit.at
+            )
+        hub, _ = model.raw(pit.hub, Hub, pit)
+        inputs = pit_inputs(model, pit)
+        yield from check_parents(pit, inputs, hub)
+        for name in repeated(pointer_name(input_, pit) for input_ in inputs):
+            yield error(pit.at, f"{pit} has two pointers named '{name}'", "List each input once.")
+        if not pit.pointer_suffix:
+            yield error(pit.at, f"{pit} has an empty pointer suffix", "Set one, such as _ldts.")
+        if not 0 <= pit.horizon_days <= MAX_HORIZON_DAYS:
+            problem = f"{pit} has a horizon of {pit.horizon_days} days"
+            yield error(pit.at, problem, f"Give a number from 0 to {MAX_HORIZON_DAYS:,}.")
 
     def needs(self) -> Sequence[Need]:
         """The hub first; each with its hash key and its load date."""
@@ -256,20 +271,3 @@ def _between_days(moment: Expr, first: Expr, last: Expr) -> Expr:
     return all_of(
         sql.op(moment, ">=", first), sql.op(moment, "<", sql.op(last, "+", sql.interval("day")))
     )
-
-
-def _check_pit(model: BusinessModel, pit: Pit) -> Iterator[Finding]:
-    if not pit.hub:
-        raise VaultflowError(f"{pit} has no hub", "Add exactly one.", pit.at)
-    if not pit.inputs:
-        raise VaultflowError(f"{pit} has no input", "Add a satellite or a source query.", pit.at)
-    hub, _ = model.raw(pit.hub, Hub, pit)
-    inputs = pit_inputs(model, pit)
-    yield from check_parents(pit, inputs, hub)
-    for name in repeated(pointer_name(input_, pit) for input_ in inputs):
-        yield error(pit.at, f"{pit} has two pointers named '{name}'", "List each input once.")
-    if not pit.pointer_suffix:
-        yield error(pit.at, f"{pit} has an empty pointer suffix", "Set one, such as _ldts.")
-    if not 0 <= pit.horizon_days <= MAX_HORIZON_DAYS:
-        problem = f"{pit} has a horizon of {pit.horizon_days} days"
-        yield error(pit.at, problem, f"Give a number from 0 to {MAX_HORIZON_DAYS:,}.")

@@ -50,7 +50,25 @@ class SqlTableCompiler(BusinessCompiler[SqlTable]):
     prefix, priority = "bv-biz", 4
 
     def check_model(self) -> Iterator[Finding]:
-        return _check_sql_table(self.model, self.table)
+        model, table = self.model, self.table
+        rendering = model.renderings.get(table.name)
+        if rendering is None or not rendering.sql.strip("; \n"):
+            raise VaultflowError(f"{table} has no SQL", "Fill in its SQL.", table.at)
+        for name in repeated(f"{item.source}.{item.table}" for item in table.sources):
+            yield warning(table.at, f"{table} declares the source {name} twice", "Keep one.")
+        for item in table.sources:
+            if item not in rendering.sources:
+                problem = f"{table} does not use its source {item.source}.{item.table}"
+                yield warning(table.at, problem, "Remove it, or name it with source().")
+        named, built = tables_in(rendering.sql, model.settings.target), built_by(model)
+        if model.id_of(table) in named:
+            yield error(
+                table.at, f"{table} reads itself", "Read another table, or rename this one."
+            )
+        referred = {model.id_of(table), *(place.id for place in rendering.refs.values())}
+        for other in (built[read] for read in sorted(named & built.keys() - referred)):
+            problem = f"{table} names {other} without ref()"
+            yield warning(table.at, problem, f"Write {{{{ ref('{other.name}') }}}}.")
 
     def inputs(self) -> Mapping[str, TableInput]:
         return sql_input(self.model, self.table)
@@ -118,22 +136,3 @@ class SqlTableCompiler(BusinessCompiler[SqlTable]):
             readers=readers,
             title=f"Make the {table.materialization} match its query",
         )
-
-
-def _check_sql_table(model: BusinessModel, table: SqlTable) -> Iterator[Finding]:
-    rendering = model.renderings.get(table.name)
-    if rendering is None or not rendering.sql.strip("; \n"):
-        raise VaultflowError(f"{table} has no SQL", "Fill in its SQL.", table.at)
-    for name in repeated(f"{item.source}.{item.table}" for item in table.sources):
-        yield warning(table.at, f"{table} declares the source {name} twice", "Keep one.")
-    for item in table.sources:
-        if item not in rendering.sources:
-            problem = f"{table} does not use its source {item.source}.{item.table}"
-            yield warning(table.at, problem, "Remove it, or name it with source().")
-    named, built = tables_in(rendering.sql, model.settings.target), built_by(model)
-    if model.id_of(table) in named:
-        yield error(table.at, f"{table} reads itself", "Read another table, or rename this one.")
-    referred = {model.id_of(table), *(place.id for place in rendering.refs.values())}
-    for other in (built[read] for read in sorted(named & built.keys() - referred)):
-        problem = f"{table} names {other} without ref()"
-        yield warning(table.at, problem, f"Write {{{{ ref('{other.name}') }}}}.")

@@ -74,10 +74,6 @@ class DimensionalCompiler(TableCompiler[DimensionalModel, S]):
         return Star(self.model, self.context)
 
     @cached_property
-    def target(self) -> Table:
-        return self.context.table(self.layout())
-
-    @cached_property
     def source(self) -> SourceRows:
         described = self.star.described(self.table)
         if described is None:

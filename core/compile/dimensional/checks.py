@@ -5,10 +5,7 @@ from collections.abc import Iterator
 from vaultflow.core.compile.kinds import check_table
 from vaultflow.core.model.base import Finding, choices, error, warning
 from vaultflow.core.model.dimensional.model import DimensionalModel
-from vaultflow.core.model.dimensional.tables import (
-    Dimension,
-    DimensionAlias,
-)
+from vaultflow.core.model.dimensional.tables import Dimension, DimensionAlias
 
 
 def check_dimensional(model: DimensionalModel) -> Iterator[Finding]:

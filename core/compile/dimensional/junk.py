@@ -1,6 +1,6 @@
-"""The load of a junk dimension, from its own source or from a fact's."""
+"""Junk dimensions, which are loaded from a source of their own or from a fact's."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -10,16 +10,49 @@ from vaultflow.core.compile.convert import convert, plain_text
 from vaultflow.core.compile.dimensional.base import DimensionalCompiler
 from vaultflow.core.compile.dimensional.rows import FEED, SOURCE, next_keys, same_keys
 from vaultflow.core.compile.dimensional.source_checks import check_columns
+from vaultflow.core.compile.dimensional.star import Star, typed_column
+from vaultflow.core.compile.vault.layouts import cycle_columns
 from vaultflow.core.model.base import Finding, error, warning
-from vaultflow.core.model.dimensional.model import DimensionalModel
 from vaultflow.core.model.dimensional.sources import FactRows
-from vaultflow.core.model.dimensional.tables import Fact, JunkDimension
-from vaultflow.core.model.types import TEXT
+from vaultflow.core.model.dimensional.tables import Fact, JunkDimension, SourcedTable
+from vaultflow.core.model.types import INTEGER, TEXT, TIMESTAMP, text
 from vaultflow.core.model.vault.settings import DIGEST_BYTES
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import INSERTED, Change, Guard, Pipeline, Prepare, Step
-from vaultflow.core.sql.tables import Column, Layout, Table
+from vaultflow.core.sql.tables import Column, InputColumn, Layout, Table, Way
 from vaultflow.core.sql.trees import Expr, Query, col, cols, eq, select, stage, table
+
+
+def junk_layout(star: Star, table: JunkDimension) -> Layout:
+    settings, key, feeder = star.model.settings, star.model.key_column(table), None
+    if isinstance(table.source, FactRows):
+        # Any fact's types will do for a new table. A stored one follows the fact that it names.
+        named = star.model.require(table.source.fact, Fact, table)
+        facts = [named, *([] if star.stored(table) else star.model.facts_using(table))]
+        feeder = next((fact for fact in facts if star.described(fact)), named)
+    hashed = text(4 * DIGEST_BYTES[table.algorithm] - 1) if table.algorithm else INTEGER
+
+    def fields(*names: str, way: Way = Way.COPIED) -> list[InputColumn]:
+        filling: Sequence[SourcedTable] = star.facts_filling(table) or [table]
+        return [found for own in filling for found in star.fields(own, *names, way=way)]
+
+    hash_parts = fields(*table.fields, way=Way.HASHED) if table.algorithm else []
+    if table.surrogate == "generated":
+        columns = [star.generated(table, key)]
+    elif table.surrogate == "source":
+        surrogate = star.sourced(table, key, table.surrogate_field, fed_by=feeder)
+        columns = [surrogate.made_from(fields(table.surrogate_field or key))]
+    else:
+        columns = [typed_column(key, hashed).made_from(hash_parts)]
+    if table.hash_column:
+        columns.append(typed_column(table.hash_column, hashed).made_from(hash_parts))
+    for name in table.fields:
+        columns.append(star.sourced(table, name, fed_by=feeder).made_from(fields(name)))
+    columns += [typed_column(settings.load_date_column, TIMESTAMP), *cycle_columns(settings)]
+    hash_column = table.hash_column or (key if table.surrogate == "hash" else None)
+    indexes = {"hk": [hash_column]} if hash_column else {"nk": list(table.fields)}
+    primary_key = (key,) if settings.primary_keys or settings.foreign_keys else ()
+    return star.laid_out(table, columns, indexes, unique=(key,), primary_key=primary_key)
 
 
 def junk_fields(model_key: str, junk: JunkDimension) -> dict[str, str]:
@@ -38,7 +71,7 @@ class Combinations:
 
     @cached_property
     def target(self) -> Table:
-        return self.compiler.context.table(self.compiler.star.junk_layout(self.junk))
+        return self.compiler.context.table(junk_layout(self.compiler.star, self.junk))
 
     @property
     def key(self) -> Column:
@@ -69,7 +102,7 @@ class Combinations:
             title="Refuse combinations without a key of their own",
         )
         rows = select(cols(new.named_selects), table(scratch))
-        yield Change(self.target, "add", rows, counter, title="Insert the new combinations")
+        yield Change(self.target, "add", rows, counter=counter, title="Insert the new combinations")
 
     def _new_rows(self) -> Query:
         """Rows are matched on the fields, since two may share a hash."""
@@ -99,8 +132,8 @@ class Combinations:
         dialect, algorithm = self.compiler.dialect, self.junk.algorithm
         assert algorithm is not None
         texts = (plain_text(dialect, col(f.name, "n"), f.type) for f in self.fields)
-        text = sql.fn("CONCAT_WS", "|", *(sql.coalesce(part, "null") for part in texts))
-        digest = dialect.digest(algorithm, text, binary=False)
+        joined = sql.fn("CONCAT_WS", "|", *(sql.coalesce(part, "null") for part in texts))
+        digest = dialect.digest(algorithm, joined, binary=False)
         dashed = dialect.dashed(digest, DIGEST_BYTES[algorithm])
         return convert(dialect, dashed, TEXT, column.type, f"the hash of {self.junk}")
 
@@ -115,7 +148,18 @@ class Combinations:
 
 class JunkCompiler(DimensionalCompiler[JunkDimension]):
     def check_structure(self) -> Iterator[Finding]:
-        return _check_junk(self.model, self.table)
+        model, table = self.model, self.table
+        if not table.fields:
+            yield error(table.at, f"{table} has no key fields", "Add the flags that it combines.")
+        yield from check_columns(table, table.fields)
+        if table.hash == "legacy" and table.hash_column:
+            yield warning(
+                table.at,
+                f"{table} leaves {table.hash_column} NULL, so Hop would not find the new rows",
+                "If Hop also loads it, set its hashCodeStrategy to MD5; otherwise to NONE.",
+            )
+        if isinstance(table.source, FactRows):
+            model.require(table.source.fact, Fact, table)
 
     def inputs(self) -> Mapping[str, TableInput]:
         found = dict(super().inputs())
@@ -124,7 +168,7 @@ class JunkCompiler(DimensionalCompiler[JunkDimension]):
         return found
 
     def layout(self) -> Layout:
-        return self.star.junk_layout(self.table)
+        return junk_layout(self.star, self.table)
 
     def copied_fields(self) -> Mapping[str, str]:
         return junk_fields(self.model.key_column(self.table), self.table)
@@ -137,17 +181,3 @@ class JunkCompiler(DimensionalCompiler[JunkDimension]):
             return None
         steps = [*self.read_source(), *Combinations(self, self.table).steps(INSERTED)]
         return self.assemble("dm-junk", steps)
-
-
-def _check_junk(model: DimensionalModel, table: JunkDimension) -> Iterator[Finding]:
-    if not table.fields:
-        yield error(table.at, f"{table} has no key fields", "Add the flags that it combines.")
-    yield from check_columns(table, table.fields)
-    if table.hash == "legacy" and table.hash_column:
-        yield warning(
-            table.at,
-            f"{table} leaves {table.hash_column} NULL, so Hop would not find the rows added here",
-            "If Hop also loads it, set its hashCodeStrategy to MD5; otherwise to NONE.",
-        )
-    if isinstance(table.source, FactRows):
-        model.require(table.source.fact, Fact, table)

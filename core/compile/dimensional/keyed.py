@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 from vaultflow.core.compile.context import Context
 from vaultflow.core.compile.dimensional.base import DimensionalCompiler
@@ -11,28 +12,21 @@ from vaultflow.core.compile.dimensional.lookups import KeyValue
 from vaultflow.core.compile.dimensional.losses import refuse_empty, refuse_shrinking
 from vaultflow.core.compile.dimensional.rows import BATCH, SOURCE, any_differs, equal_keys
 from vaultflow.core.compile.dimensional.source_checks import check_columns
+from vaultflow.core.compile.dimensional.star import Pointer
 from vaultflow.core.compile.dimensional.ties import DUPLICATES, Duplicates, Ties
-from vaultflow.core.compile.own_tables import NULL_KEY, Rejects, keep_rejects, rejects_layout
+from vaultflow.core.compile.own_tables import NULL_KEY, Rejects, keep_rejects
 from vaultflow.core.model.base import Finding, error
 from vaultflow.core.model.dimensional.tables import AccumulatingSnapshot, Bridge, WrittenTable
+from vaultflow.core.model.types import FLOAT
 from vaultflow.core.sql import trees as sql
-from vaultflow.core.sql.pipeline import (
-    DELETED,
-    INSERTED,
-    ROWS,
-    TARGET,
-    UPDATED,
-    Change,
-    Guard,
-    Pipeline,
-    Prepare,
-    Step,
-)
+from vaultflow.core.sql.pipeline import ROWS, TARGET, Change, Guard, Pipeline, Prepare, Step
 from vaultflow.core.sql.tables import Column, Layout, Table
 from vaultflow.core.sql.trees import Expr, Query, all_of, col, cols, select, stage, table
 
 
 class MartBridgeCompiler(DimensionalCompiler[Bridge]):
+    keeps_rejects = True
+
     def check_structure(self) -> Iterator[Finding]:
         own = self.table
         if len(own.keys) < 2:
@@ -41,11 +35,24 @@ class MartBridgeCompiler(DimensionalCompiler[Bridge]):
         yield from check_columns(own, [*(key.column for key in own.keys), *weight])
         yield from _check_upsert_mode(own)
 
-    def layout(self) -> Layout:
-        return self.star.bridge_layout(self.table)
+    @cached_property
+    def pointers(self) -> list[Pointer]:
+        own, find = self.table, self.model.dimension
+        return [Pointer(k.column, find(k.dimension, own), "copy", (k.column,)) for k in own.keys]
 
-    def layouts(self) -> Sequence[Layout]:
-        return [self.layout(), rejects_layout(self.context.home_schema)]
+    def layout(self) -> Layout:
+        star, own, key = self.star, self.table, tuple(p.column for p in self.pointers)
+        columns = [star.pointer_column(own, pointer) for pointer in self.pointers]
+        if own.weight:
+            columns.append(star.copied(own, own.weight, fallback=FLOAT))
+        return star.laid_out(
+            own,
+            columns,
+            {"lookup": key},
+            unique=key,
+            primary_key=key if self.model.settings.primary_keys else (),
+            references=tuple(map(star.reference, self.pointers)),
+        )
 
     def copied_fields(self) -> Mapping[str, str]:
         names = [*(key.column for key in self.table.keys), self.table.weight]
@@ -57,7 +64,7 @@ class MartBridgeCompiler(DimensionalCompiler[Bridge]):
     def pipeline(self) -> Pipeline:
         columns = [self.target[name] for name in self.copied_fields()]
         values = {column.name: self.source.value(column.name, column.type) for column in columns}
-        for pointer in self.star.bridge_pointers(self.table):
+        for pointer in self.pointers:
             copied = KeyValue(self, pointer, "d", SOURCE)
             values[copied.column.name] = copied.value()
         keys = [self.target[key.column].name for key in self.table.keys]
@@ -70,11 +77,14 @@ class MartBridgeCompiler(DimensionalCompiler[Bridge]):
 
 
 class AccumulatingCompiler(FactRowsCompiler[AccumulatingSnapshot]):
+    keeps_rejects = True
+
     def check_write_mode(self) -> Iterator[Finding]:
         return _check_upsert_mode(self.table)
 
-    def layouts(self) -> Sequence[Layout]:
-        return [*super().layouts(), rejects_layout(self.context.home_schema)]
+    def laid_out(self, columns: Sequence[Column], **more: Any) -> Layout:
+        key = self.table.grain_keys
+        return self.star.laid_out(self.table, columns, {"lookup": key}, unique=key, **more)
 
     def needed_fields(self) -> Iterable[str]:
         return [*super().needed_fields(), *self.ordering_fields()]
@@ -143,13 +153,11 @@ class _Upsert:
             if others:
                 match = all_of(equal_keys(keys, ROWS, TARGET), any_differs(others, ROWS, TARGET))
                 rows, title = select(cols(self.names), self.winners()), "Update the changed rows"
-                yield Change(
-                    target, "update", rows, UPDATED, match, others, title=title, lookups=True
-                )
+                yield Change(target, "update", rows, match, others, title=title, lookups=True)
             is_new = sql.not_exists(table(target.relation, "t"), equal_keys(keys, "b", "t"))
         new = select(cols(self.names, "b"), self.winners(), where=is_new)
         title = "Insert the new rows"
-        yield Change(target, "add", new, INSERTED, title=title, lookups=not target.is_empty)
+        yield Change(target, "add", new, title=title, lookups=not target.is_empty)
 
     def winners(self) -> Expr:
         """At most one row, called `b`, per key."""
@@ -175,7 +183,7 @@ class _Upsert:
         yield from refuse_empty(self.context, self.own)
         yield from refuse_shrinking(self.context, self.own, self.target, lost)
         title = "Delete the rows whose key the batch lacks"
-        yield Change(self.target, "remove", None, DELETED, gone, title=title)
+        yield Change(self.target, "remove", match=gone, title=title)
 
 
 def _check_upsert_mode(table: WrittenTable) -> Iterator[Finding]:

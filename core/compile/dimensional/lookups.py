@@ -7,6 +7,7 @@ from typing import Any
 
 from vaultflow.core.compile.convert import convert
 from vaultflow.core.compile.dimensional.base import DimensionalCompiler
+from vaultflow.core.compile.dimensional.dimension.layout import dimension_layout
 from vaultflow.core.compile.dimensional.rows import FEED, has_value, unknown_key
 from vaultflow.core.compile.dimensional.star import Pointer
 from vaultflow.core.compile.hashing import encoded, fixed_digest
@@ -29,7 +30,8 @@ class KeyValue:
 
     @cached_property
     def dimension(self) -> Table:
-        return self.compiler.star.dimension_table(self.pointer.parent)
+        star, parent = self.compiler.star, self.pointer.parent
+        return star.context.table(dimension_layout(star.of(parent.model), parent))
 
     @property
     def column(self) -> Column:

@@ -9,7 +9,6 @@ from vaultflow.core.compile.accidents import latest_date
 from vaultflow.core.compile.compiler import TableCompiler
 from vaultflow.core.compile.context import FeedUse
 from vaultflow.core.compile.hashing import Hasher
-from vaultflow.core.compile.own_tables import rejects_layout
 from vaultflow.core.compile.vault.feed_rows import FEED, FeedRows
 from vaultflow.core.compile.vault.layouts import text_column, timestamp_column
 from vaultflow.core.model.base import Finding, VaultflowError, choices, error
@@ -21,7 +20,7 @@ from vaultflow.core.model.vault.settings import OrphanPolicy
 from vaultflow.core.model.vault.tables import Attribute, Hub, Link, Ownership, Satellite, VaultTable
 from vaultflow.core.sql import tables
 from vaultflow.core.sql.pipeline import READ, Guard, Pipeline, Step
-from vaultflow.core.sql.tables import Column, KeyReference, Layout, Table, Way, columns_of
+from vaultflow.core.sql.tables import Column, KeyReference, Layout, Way, columns_of
 from vaultflow.core.sql.trees import Operand, Query, op, row_count, scalar, select, table
 
 V = TypeVar("V", bound=VaultTable)
@@ -37,6 +36,8 @@ def custom_pipelines(table: VaultTable) -> VaultflowError:
 
 
 class VaultCompiler(TableCompiler[VaultModel, V]):
+    keeps_rejects = True
+
     def own_fields(self, feed: Feed) -> Iterable[str | None]:
         """The fields of a feed that its load reads, besides the record source."""
         raise NotImplementedError
@@ -146,10 +147,6 @@ class VaultCompiler(TableCompiler[VaultModel, V]):
     def hasher(self) -> Hasher:
         return Hasher(self.model.settings.hashing, self.dialect)
 
-    @cached_property
-    def target(self) -> Table:
-        return self.context.table(self.layout())
-
     def selected_feeds(self) -> list[Feed]:
         group = self.context.settings.record_source_group
         feeds = [self.model.feed(name) for name in self.table.feed_names]
@@ -164,9 +161,6 @@ class VaultCompiler(TableCompiler[VaultModel, V]):
         return [
             FeedRows(use.feed, use.fields or (), self.context, self.hasher) for use in self.feeds()
         ]
-
-    def layouts(self) -> Sequence[Layout]:
-        return [self.layout(), rejects_layout(self.context.home_schema)]
 
     def _check_stored_keys(self) -> Iterator[Finding]:
         """A key column that DDL adds is NULL in the stored rows, so all would be loaded again."""

@@ -64,7 +64,9 @@ def add_first_unseen(
         title = f"Add to {target.relation.name} {what}"
         # A later load has few new keys, which an index finds faster than a scan.
         lookups = target.can_seek(stored_key)
-        return Change(target, "add", query, counter, title=title, when=needed, lookups=lookups)
+        return Change(
+            target, "add", query, counter=counter, title=title, when=needed, lookups=lookups
+        )
 
     title = "Find the hash keys that have several rows"
     steps: list[Step] = [Prepare(duplicated, repeated, title=title, when=when)]
@@ -142,7 +144,7 @@ class KeyTableCompiler(HashKeyCompiler[K]):
             absent = sql.not_exists(table(self.target.relation, "t"), eq(stored, hash_key))
             kind = "unknown" if record is self.model.settings.unknown else "invalid"
             title, query = f"Add the {kind} record, if it is missing", select(row, where=absent)
-            steps.append(Change(self.target, "add", query, INSERTED, title=title))
+            steps.append(Change(self.target, "add", query, title=title))
         return steps
 
     def probes(self) -> Mapping[str, Query]:

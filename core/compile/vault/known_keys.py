@@ -38,7 +38,7 @@ class KnownKeys(NamedTuple):
 class FeedSize(NamedTuple):
     """After `steps`, the `when` of a small feed and of any other. Neither, for a small table."""
 
-    steps: tuple[Step, ...] = ()
+    steps: Sequence[Step] = ()
     small: Query | None = None
     other: Query | None = None
 

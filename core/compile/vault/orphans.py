@@ -264,4 +264,4 @@ class Orphans:
             where=sql.not_exists(table(log.relation, "q"), *logged),
             distinct=True,
         )
-        return Change(log, "add", new, None, title="Log the orphans' keys", when=when)
+        return Change(log, "add", new, counter=None, title="Log the orphans' keys", when=when)

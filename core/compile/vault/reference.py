@@ -17,16 +17,7 @@ from vaultflow.core.model.base import Finding, error
 from vaultflow.core.model.feeds import Conflicts, Feed
 from vaultflow.core.model.vault.tables import Attribute, Key, Reference
 from vaultflow.core.sql import trees as sql
-from vaultflow.core.sql.pipeline import (
-    DELETED,
-    INSERTED,
-    ROWS,
-    TARGET,
-    Change,
-    Pipeline,
-    Prepare,
-    Step,
-)
+from vaultflow.core.sql.pipeline import ROWS, TARGET, Change, Pipeline, Prepare, Step
 from vaultflow.core.sql.tables import Column, Layout, declared_column
 from vaultflow.core.sql.trees import Expr, Query, all_of, col, cols, eq, select, table
 
@@ -194,13 +185,13 @@ class ReferenceCompiler(VaultCompiler[Reference]):
 
     def _replace(self, feeds: list[FeedRows], winners: Query) -> list[Step]:
         if all(self._conflicts(rows) != "reject" for rows in feeds):
-            return [Change(self.target, "replace", winners, INSERTED, title="Replace all rows")]
+            return [Change(self.target, "replace", winners, title="Replace all rows")]
         return [self._remove_undelivered(None), *self._merge(feeds, winners)]
 
     def _remove_undelivered(self, scope: Expr | None) -> Change:
         undelivered = all_of(scope, sql.not_(self._is_delivered()))
         title = "Delete the keys that are no longer delivered"
-        return Change(self.target, "remove", None, DELETED, undelivered, title=title)
+        return Change(self.target, "remove", match=undelivered, title=title)
 
     def _same_key(self, left: str, right: str) -> Expr:
         return all_of(
@@ -224,8 +215,8 @@ class ReferenceCompiler(VaultCompiler[Reference]):
         added = select(cols(winners.named_selects, ROWS), source, where=free)
         title = "Delete the stored rows of the delivered keys"
         return [
-            Change(self.target, "remove", winners, DELETED, replaced, title=title),
-            Change(self.target, "add", added, INSERTED, title="Add the delivered rows"),
+            Change(self.target, "remove", winners, replaced, title=title),
+            Change(self.target, "add", added, title="Add the delivered rows"),
         ]
 
     def _refuse_empty(self, feeds: list[FeedRows]) -> list[Step]:

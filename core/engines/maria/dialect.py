@@ -98,7 +98,8 @@ class MariaDialect(TranslatingDialect):
         values = [self._exactly(c, col(c.name)).as_(c.name, quoted=True) for c in columns]
         rows = select(values or [STAR], table(relation))
         # A statement may read the table that it writes only through a copy.
-        return sub(fenced(rows) if relation == self._written else rows, alias)
+        is_written = relation == self._written
+        return trees.stage("copied_rows", fenced(rows), alias) if is_written else sub(rows, alias)
 
     def _is_collated(self, column: Column) -> bool:
         return column.type.family is Family.TEXT and " COLLATE " in (column.type.spelling or "")

@@ -7,9 +7,7 @@ from typing import ClassVar, NamedTuple, TypeVar
 from pydantic import Field
 
 from vaultflow.core.model.base import Finding, VaultflowError, choices
-from vaultflow.core.model.dimensional.sources import (
-    FactRows,
-)
+from vaultflow.core.model.dimensional.sources import FactRows
 from vaultflow.core.model.dimensional.tables import (
     AggregateFact,
     Dimension,

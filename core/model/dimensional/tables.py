@@ -7,12 +7,7 @@ from typing import ClassVar, Literal
 
 from vaultflow.core.model.base import Form, Share, Value
 from vaultflow.core.model.dimensional.date_generator import Calendar
-from vaultflow.core.model.dimensional.sources import (
-    FactRows,
-    LoadStrategy,
-    RecordRows,
-    SqlRows,
-)
+from vaultflow.core.model.dimensional.sources import FactRows, LoadStrategy, RecordRows, SqlRows
 from vaultflow.core.model.feeds import Conflicts
 from vaultflow.core.model.tables import ModelSettings, ModelTable, Writes
 from vaultflow.core.model.vault.settings import Algorithm

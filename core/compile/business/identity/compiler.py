@@ -15,23 +15,12 @@ from vaultflow.core.compile.hashing import Hasher, Part
 from vaultflow.core.compile.vault.layouts import technical_column, text_column, timestamp_column
 from vaultflow.core.engines.dialect import Feature
 from vaultflow.core.model.base import Finding, VaultflowError, error
-from vaultflow.core.model.business.model import BusinessModel
 from vaultflow.core.model.business.tables import OPEN_END, IdentityMap
 from vaultflow.core.model.types import BIGINT, TEXT, TIMESTAMP, DataType, Family, Kind
 from vaultflow.core.model.vault.settings import Hashing
 from vaultflow.core.model.vault.tables import Hub, Link, Satellite
 from vaultflow.core.sql import trees as sql
-from vaultflow.core.sql.pipeline import (
-    INSERTED,
-    READ,
-    ROWS,
-    TARGET,
-    UPDATED,
-    Change,
-    Guard,
-    Pipeline,
-    Prepare,
-)
+from vaultflow.core.sql.pipeline import READ, ROWS, TARGET, Change, Guard, Pipeline, Prepare
 from vaultflow.core.sql.tables import InputColumn, Layout, Way, columns_of
 from vaultflow.core.sql.trees import Expr, Query, all_of, col, cols, eq, select, stage, table
 
@@ -44,7 +33,27 @@ class IdentityMapCompiler(BusinessCompiler[IdentityMap]):
     prefix, priority = "bv-identity", 0
 
     def check_model(self) -> Iterator[Finding]:
-        return _check_identity_map(self.model, self.table)
+        model, table = self.model, self.table
+        model.raw(table.hub, Hub, table)
+        if table.external:
+            return
+        if not (table.link and table.master_column and table.duplicate_column):
+            remedy = "Name its same-as link, and its master and duplicate columns."
+            raise VaultflowError(
+                f"{table} lacks its same-as link or a column of it", remedy, table.at
+            )
+        link, _ = model.raw(table.link, Link, table)
+        if table.master_column.lower() == table.duplicate_column.lower():
+            problem = f"{table} has one column for the master and the duplicate"
+            yield error(table.at, problem, "Name the link's two hash columns.")
+        if table.effectivity_satellite:
+            satellite, owner = model.raw(table.effectivity_satellite, Satellite, table)
+            if owner.parent(satellite)[0].name != link.name:
+                problem = f"{table} uses {satellite}, which does not belong to {link}"
+                yield error(table.at, problem, "Name a satellite of that link.")
+            if not (table.from_column and table.to_column):
+                problem = f"{table} names {satellite} without both of its columns"
+                yield error(table.at, problem, "Name that satellite's from and to columns.")
 
     def layout(self) -> Layout:
         own, place = self.table, self.model.place(self.table)
@@ -106,8 +115,8 @@ class IdentityMapCompiler(BusinessCompiler[IdentityMap]):
                 Prepare(MASTERS, choices.MASTER.first(), title="Choose each cluster's master"),
                 *self._refuse_ties(),
                 Prepare(NEW, self._rows(), title="Work out each key's row"),
-                Change(target, "update", changed, UPDATED, match, changing, title=updating),
-                Change(target, "add", new, INSERTED, title="Insert the new keys"),
+                Change(target, "update", changed, match, changing, title=updating),
+                Change(target, "add", new, title="Insert the new keys"),
             ]
         )
 
@@ -247,24 +256,3 @@ class IdentityMapCompiler(BusinessCompiler[IdentityMap]):
         is_changed = all_of(sql.not_(is_new), sql.any_of(*moved))
         flags = {"_vf_is_new": is_new, "_vf_is_changed": is_changed}
         return select(values | flags, table(MEMBERS, "m"), *joins)
-
-
-def _check_identity_map(model: BusinessModel, table: IdentityMap) -> Iterator[Finding]:
-    model.raw(table.hub, Hub, table)
-    if table.external:
-        return
-    if not (table.link and table.master_column and table.duplicate_column):
-        remedy = "Name its same-as link, and its master and duplicate columns."
-        raise VaultflowError(f"{table} lacks its same-as link or a column of it", remedy, table.at)
-    link, _ = model.raw(table.link, Link, table)
-    if table.master_column.lower() == table.duplicate_column.lower():
-        problem = f"{table} has one column for the master and the duplicate"
-        yield error(table.at, problem, "Name the link's two hash columns.")
-    if table.effectivity_satellite:
-        satellite, owner = model.raw(table.effectivity_satellite, Satellite, table)
-        if owner.parent(satellite)[0].name != link.name:
-            problem = f"{table} uses {satellite}, which does not belong to {link}"
-            yield error(table.at, problem, "Name a satellite of that link.")
-        if not (table.from_column and table.to_column):
-            problem = f"{table} names {satellite} without both of its columns"
-            yield error(table.at, problem, "Name that satellite's from and to columns.")

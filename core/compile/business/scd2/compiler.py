@@ -15,7 +15,7 @@ from vaultflow.core.compile.business.scd2.events import DRIVE, IDENTITY, SOURCE,
 from vaultflow.core.compile.business.scd2.origins import trace_timeline
 from vaultflow.core.compile.business.scd2.ties import find_ties, refuse_conflicts
 from vaultflow.core.compile.business.scd2.versions import FROM, TO, TimelineVersions
-from vaultflow.core.compile.own_tables import keep_rejects, rejects_layout, state_layout
+from vaultflow.core.compile.own_tables import Rejects, keep_rejects, rejects_layout, state_layout
 from vaultflow.core.engines.duck.memory import Evaluate
 from vaultflow.core.engines.functions import KEY, LAST
 from vaultflow.core.model.base import Finding
@@ -212,7 +212,7 @@ class Scd2Compiler(BusinessCompiler[Scd2]):
             return [], {"unmapped": sql.row_count(stage("all_unmapped", ones, "u"))}
         steps: list[Step] = []
         for number, events in enumerate(self._events, 1):
-            rejected = {f"no identity (input {number})": events.unmapped_rows()}
+            rejected = [Rejects(f"no identity (input {number})", events.unmapped_rows())]
             columns, scratch = events.rows.table.columns, f"_vf_rejected_{number}"
             steps += keep_rejects(self.context, self.table, rejected, columns, scratch)
         return steps, {}

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from vaultflow.core.compile.business.key_ranges import KeyFilter
-from vaultflow.core.compile.business.scd2.events import KEY, Events
+from vaultflow.core.compile.business.scd2.events import Events
+from vaultflow.core.engines.functions import KEY
 from vaultflow.core.model.business.tables import IdentityMap, Scd2
 from vaultflow.core.sql.pipeline import Guard, Prepare, Step
 from vaultflow.core.sql.trees import Expr, Query, any_row, col, is_in, select, table

@@ -1,19 +1,20 @@
 """Dimensions of type 1, type 2 or both, and their aliases."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 
 from vaultflow.core.compile.audits import Audit, layout_audits, repeated_keys, stored_column
 from vaultflow.core.compile.compiler import TableCompiler
 from vaultflow.core.compile.convert import convert
 from vaultflow.core.compile.dimensional.base import DimensionalCompiler
+from vaultflow.core.compile.dimensional.dimension.layout import dimension_layout
 from vaultflow.core.compile.dimensional.dimension.members import AT, LATEST, Members
 from vaultflow.core.compile.dimensional.dimension.surrogates import Surrogates
 from vaultflow.core.compile.dimensional.dimension.versions import MemberVersions
 from vaultflow.core.compile.dimensional.lookups import KeyValue
 from vaultflow.core.compile.dimensional.rows import FEED, SOURCE, any_differs, has_value
 from vaultflow.core.compile.dimensional.source_checks import check_columns
-from vaultflow.core.compile.own_tables import NULL_KEY, Rejects, keep_rejects, rejects_layout
+from vaultflow.core.compile.own_tables import NULL_KEY, Rejects, keep_rejects
 from vaultflow.core.model.base import Finding, error, warning
 from vaultflow.core.model.dimensional.date_generator import Calendar
 from vaultflow.core.model.dimensional.model import DimensionalModel, ResolvedDimension
@@ -28,10 +29,8 @@ from vaultflow.core.model.types import BOOLEAN, TIMESTAMP
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import (
     EXPECTED,
-    INSERTED,
     ROWS,
     TARGET,
-    UPDATED,
     Change,
     Guard,
     Pipeline,
@@ -46,6 +45,7 @@ _RESERVED = "key of the unknown row"
 
 
 class DimensionCompiler(DimensionalCompiler[Dimension]):
+    keeps_rejects = True
     wording = DimensionalCompiler.wording._replace(
         repeated="members are repeated",
         repeated_remedy="A lookup finds several rows. Delete all but one of each.",
@@ -75,10 +75,7 @@ class DimensionCompiler(DimensionalCompiler[Dimension]):
             )
 
     def layout(self) -> Layout:
-        return self.star.dimension_layout(self.own)
-
-    def layouts(self) -> Sequence[Layout]:
-        return [self.layout(), rejects_layout(self.context.home_schema)]
+        return dimension_layout(self.star, self.own)
 
     # The source's columns
 
@@ -309,11 +306,11 @@ class DimensionCompiler(DimensionalCompiler[Dimension]):
             match = all_of(members.same_member(ROWS, TARGET), any_differs(compared, ROWS, TARGET))
             rows, columns = select(row, members.winners()), (*members.compared, *stamps)
             title = "Overwrite the changed members"
-            yield Change(target, "update", rows, UPDATED, match, columns, title=title)
+            yield Change(target, "update", rows, match, columns, title=title)
             is_new = sql.not_exists(table(target.relation, "t"), members.same_member("w", "t"))
         keyed = row | self.surrogates.next(members.key_order("w"))
         new = select(keyed, members.winners(), where=is_new)
-        yield Change(target, "add", new, INSERTED, title="Insert the new members")
+        yield Change(target, "add", new, title="Insert the new members")
 
 
 def _check_dimension(table: Dimension) -> Iterator[Finding]:

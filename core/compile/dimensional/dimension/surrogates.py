@@ -8,7 +8,7 @@ from vaultflow.core.compile.dimensional.rows import SOURCE, has_value, holds, ne
 from vaultflow.core.engines.dialect import Dialect
 from vaultflow.core.model.dimensional.model import ResolvedDimension
 from vaultflow.core.sql import trees as sql
-from vaultflow.core.sql.pipeline import INSERTED, ROWS, TARGET, UPDATED, Change, Guard, Step
+from vaultflow.core.sql.pipeline import ROWS, TARGET, Change, Guard, Step
 from vaultflow.core.sql.tables import Column, Table
 from vaultflow.core.sql.trees import Expr, all_of, col, cols, eq, select, table
 
@@ -70,7 +70,7 @@ class Surrogates:
             "Give a key to stored rows that lack one",
             holds(sql.exists(stored, missing)),
         )
-        return Change(self.target, "update", rows, UPDATED, match, (key,), title=title, when=needed)
+        return Change(self.target, "update", rows, match, (key,), title=title, when=needed)
 
     def after(self, members: Members, unknown_row: Mapping[str, sql.Operand]) -> Iterator[Step]:
         if not self.own.surrogate:
@@ -79,9 +79,7 @@ class Surrogates:
         unknown = unknown_key(self.dialect, self.key.type)
         absent = sql.not_exists(stored, eq(col(key), unknown))
         row = select({key: unknown, **unknown_row}, where=absent)
-        yield Change(
-            self.target, "add", row, INSERTED, title="Add the unknown row, if it is missing"
-        )
+        yield Change(self.target, "add", row, title="Add the unknown row, if it is missing")
         if field := self.own.key_field:
             written = sql.exists(members.winners(), eq(col(key, "w"), col(key, "t")))
             names = [key, *members.key_names]

@@ -19,16 +19,7 @@ from vaultflow.core.compile.dimensional.rows import any_differs, holds, next_key
 from vaultflow.core.model.dimensional.tables import Policy
 from vaultflow.core.model.types import BOOLEAN, INTEGER, TIMESTAMP
 from vaultflow.core.sql import trees as sql
-from vaultflow.core.sql.pipeline import (
-    INSERTED,
-    ROWS,
-    TARGET,
-    UPDATED,
-    Change,
-    Guard,
-    Prepare,
-    Step,
-)
+from vaultflow.core.sql.pipeline import ROWS, TARGET, Change, Guard, Prepare, Step
 from vaultflow.core.sql.trees import Expr, Query, all_of, col, cols, eq, select, stage, table
 
 _VERSIONS = "_vf_versions"
@@ -86,14 +77,14 @@ class MemberVersions:
         undated = all_of(sql.is_null(col(start, TARGET)), sql.is_null(col(end, TARGET)))
         open_end, current, outdated = members.settings.open_end, self._flag(True), self._flag(False)
         repairs: dict[str, tuple[dict[str, sql.Operand], Expr]] = {
-            "Repair: give undated rows a range": (self.first_version(), undated),
-            "Repair: open versions that end before all time": ({end: open_end}, inverted),
-            "Repair: flag open versions as current": ({flag: current}, all_of(stale, is_open)),
-            "Repair: unflag replaced versions": ({flag: outdated}, all_of(stale, replaced)),
+            "Give undated rows a range": (self.first_version(), undated),
+            "Open the versions that end before all time": ({end: open_end}, inverted),
+            "Flag open versions as current": ({flag: current}, all_of(stale, is_open)),
+            "Unflag replaced versions": ({flag: outdated}, all_of(stale, replaced)),
         }
         for title, (values, match) in repairs.items():
             row, names = select(values), tuple(values)
-            yield Change(target, "update", row, UPDATED, match, names, title=title, when=needed)
+            yield Change(target, "update", row, match, names, title=title, when=needed)
 
     def steps(self) -> Iterator[Step]:
         members = self.members
@@ -104,7 +95,7 @@ class MemberVersions:
             yield from self._update_latest()
             yield from self._punch_through()
         title = "Insert the new versions"
-        yield Change(members.target, "add", self._new_versions(), INSERTED, title=title)
+        yield Change(members.target, "add", self._new_versions(), title=title)
 
     def _join_latest(self, rows: str, *conditions: Expr) -> sql.Join:
         return sql.join(table(LATEST, "o"), self.members.same_member(rows, "o"), *conditions)
@@ -227,7 +218,7 @@ class MemberVersions:
             yield Prepare(scratch, rows, title=f"Find the stored versions to {verb}")
             due, when = select([sql.STAR], table(scratch)), sql.any_row(scratch)
             title, target = f"{verb.capitalize()} them", members.target
-            yield Change(target, "update", due, UPDATED, match, (*changes,), title=title, when=when)
+            yield Change(target, "update", due, match, (*changes,), title=title, when=when)
 
         yield from update("correct", correction, is_corrected)
         yield from update("close", closing, all_of(is_closed, sql.not_(is_corrected)))
@@ -241,7 +232,7 @@ class MemberVersions:
         rows = select(values, table(_VERSIONS, "v"), where=is_last)
         match = all_of(members.same_member(ROWS, TARGET), any_differs(names, ROWS, TARGET))
         title = "Overwrite the punch-through attributes in all versions"
-        yield Change(members.target, "update", rows, UPDATED, match, tuple(changes), title=title)
+        yield Change(members.target, "update", rows, match, tuple(changes), title=title)
 
     def _new_versions(self) -> Query:
         members, (version, start, end, flag) = self.members, self._names

@@ -2,17 +2,17 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from vaultflow.core.compile.convert import convert
 from vaultflow.core.compile.dimensional.base import DimensionalCompiler
 from vaultflow.core.compile.dimensional.fact.checks import check_fact, check_write_mode
 from vaultflow.core.compile.dimensional.fact.growth import Growth
 from vaultflow.core.compile.dimensional.fact.writes import Writes
-from vaultflow.core.compile.dimensional.junk import Combinations, junk_fields
+from vaultflow.core.compile.dimensional.junk import Combinations, junk_fields, junk_layout
 from vaultflow.core.compile.dimensional.lookups import KeyValue
 from vaultflow.core.compile.dimensional.rows import BATCH, FEED, SOURCE
-from vaultflow.core.compile.dimensional.star import Pointer
+from vaultflow.core.compile.dimensional.star import Pointer, typed_column
 from vaultflow.core.compile.own_tables import state_layout
 from vaultflow.core.engines.dialect import Feature
 from vaultflow.core.model.base import Finding, VaultflowError, warning
@@ -20,14 +20,15 @@ from vaultflow.core.model.dimensional.modes import missing_mode
 from vaultflow.core.model.dimensional.tables import (
     Fact,
     JunkDimension,
+    PeriodicSnapshot,
     RangeDimension,
     RangeRole,
     same_name,
 )
-from vaultflow.core.model.types import DECIMAL, NUMBERS, TEXT, TIMESTAMP
+from vaultflow.core.model.types import DECIMAL, FLOAT, NUMBERS, TEXT, TIMESTAMP
 from vaultflow.core.sql import trees as sql
-from vaultflow.core.sql.pipeline import INSERTED, Change, Pipeline, Prepare, Step
-from vaultflow.core.sql.tables import Layout
+from vaultflow.core.sql.pipeline import Change, Pipeline, Prepare, Step
+from vaultflow.core.sql.tables import Column, KeyReference, Layout, Way, columns_of
 from vaultflow.core.sql.trees import Expr, Query, all_of, col, eq, select, table
 
 F = TypeVar("F", bound=Fact)
@@ -44,10 +45,35 @@ class FactRowsCompiler(DimensionalCompiler[F]):
         return check_write_mode(self.table)
 
     def layout(self) -> Layout:
-        return self.star.fact_layout(self.table)
+        """In the plugin's column order."""
+        star, own, settings = self.star, self.table, self.model.settings
+        first_type = TIMESTAMP if isinstance(own, PeriodicSnapshot) else TEXT
+        columns = [star.copied(own, name, fallback=first_type) for name in own.grain_columns]
+        columns += [star.pointer_column(own, pointer) for pointer in self.pointers]
+        columns += [star.copied(own, name) for name in own.degenerates]
+        for banded in own.range_roles:
+            value = star.fields(own, banded.field, way=Way.DERIVED)
+            columns.append(typed_column(banded.column, TEXT).made_from(value))
+        references = list(map(star.reference, self.pointers))
+        for role in own.junk_roles:
+            junk = self.junk[role.column].junk
+            key = junk_layout(star, junk).columns[0]
+            origins = columns_of(self.model.id_of(junk), key.name)
+            origins += star.fields(own, *junk.fields, way=Way.DERIVED)
+            columns.append(typed_column(role.column, key.type).made_from(origins))
+            enforced = settings.foreign_keys
+            references.append(KeyReference(role.column, junk, settings, key.name, enforced))
+        columns += [star.copied(own, name, fallback=FLOAT) for name in own.measures]
+        uses = tuple(star.fields(own, own.lookup_date_field))
+        return self.laid_out(columns, references=tuple(references), uses=uses)
+
+    def laid_out(self, columns: Sequence[Column], **more: Any) -> Layout:
+        indexed = {"lookup": self.table.merge_key}
+        return self.star.laid_out(self.table, columns, indexed, for_scans=True, **more)
 
     def layouts(self) -> Sequence[Layout]:
-        return [self.layout(), *(self.star.junk_layout(own.junk) for own in self.junk.values())]
+        junk = (junk_layout(self.star, own.junk) for own in self.junk.values())
+        return [*super().layouts(), *junk]
 
     @cached_property
     def pointers(self) -> list[Pointer]:
@@ -174,7 +200,7 @@ class FactCompiler(FactRowsCompiler[Fact]):
         steps, fields = self.read(), [self.source.described[name] for name in self.used_fields]
         if target.is_empty:
             title = "Look up the keys, and insert the rows"
-            steps.append(Change(target, "add", self.batch(), INSERTED, title=title))
+            steps.append(Change(target, "add", self.batch(), title=title))
             if own.write_mode == "append":
                 steps += writes.remember(fields)
             return self.finish(steps, table(target.relation, "b"), {})

@@ -142,6 +142,10 @@ class Growth:
         rows = self._versions.inherit(table(_REPLACED), delivered, self._identity)
         yield Prepare(_REPLACEMENTS, rows, title="Make the rows to write", when=DIFFERS)
         title = "Delete the outdated rows and their copies"
-        yield Change(target, "remove", None, None, self._is_replaced, title=title, when=DIFFERS)
+        yield Change(
+            target, "remove", match=self._is_replaced, counter=None, title=title, when=DIFFERS
+        )
         title = "Insert the corrected and the new rows"
-        yield Change(target, "add", writes.rows_of(_REPLACEMENTS), None, title=title, when=DIFFERS)
+        yield Change(
+            target, "add", writes.rows_of(_REPLACEMENTS), counter=None, title=title, when=DIFFERS
+        )

@@ -24,7 +24,7 @@ from vaultflow.core.compile.own_tables import state_layout
 from vaultflow.core.model.dimensional.tables import Fact, same_name
 from vaultflow.core.model.types import BIGINT, TEXT
 from vaultflow.core.sql import trees as sql
-from vaultflow.core.sql.pipeline import DELETED, INSERTED, TARGET, Change, Guard, Prepare, Step
+from vaultflow.core.sql.pipeline import TARGET, Change, Guard, Prepare, Step
 from vaultflow.core.sql.tables import Column, Table
 from vaultflow.core.sql.trees import Expr, Query, all_of, col, cols, eq, select, stage, table
 
@@ -106,7 +106,7 @@ class Writes:
         yield self.add(NEW, "If it lacks none, insert the new rows", sql.no_row(_DIFFERS))
 
     def add(self, scratch: str, title: str, when: Query | None = None) -> Step:
-        return Change(self.target, "add", self.rows_of(scratch), INSERTED, title=title, when=when)
+        return Change(self.target, "add", self.rows_of(scratch), title=title, when=when)
 
     def tallies(self) -> dict[str, Query]:
         known = sql.op(size(BATCH), "-", size(NEW))
@@ -121,9 +121,7 @@ class Writes:
         yield from refuse_shrinking(self.context, self.fact, self.target, LOST)
         target, title = self.target, "Otherwise delete the rows that the batch replaces"
         for part in map(all_of, scope):
-            yield Change(
-                target, "remove", None, DELETED, part, title=title, when=DIFFERS, lookups=lookups
-            )
+            yield Change(target, "remove", match=part, title=title, when=DIFFERS, lookups=lookups)
         yield self.add(BATCH, "Insert the batch in their place", DIFFERS)
 
     def replace(self) -> Iterator[Step]:
@@ -305,9 +303,14 @@ class Writes:
         return [
             Prepare(_CHECKSUM, checksum, title="Take the batch's checksum"),
             Change(
-                state, "remove", None, None, is_marker, title="Forget the last one", when=filled
+                state,
+                "remove",
+                match=is_marker,
+                counter=None,
+                title="Forget the last one",
+                when=filled,
             ),
-            Change(state, "add", mark, None, title="Remember this batch", when=filled),
+            Change(state, "add", mark, counter=None, title="Remember this batch", when=filled),
         ]
 
     def _is_marker(self, state: Table) -> Expr:

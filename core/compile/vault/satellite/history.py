@@ -7,16 +7,7 @@ from vaultflow.core.compile.vault.base import VaultCompiler
 from vaultflow.core.compile.vault.feed_rows import FEED, HASH, FeedRows
 from vaultflow.core.model.vault.tables import Attribute, Satellite
 from vaultflow.core.sql import trees as sql
-from vaultflow.core.sql.pipeline import (
-    INSERTED,
-    ROWS,
-    TARGET,
-    UPDATED,
-    Change,
-    Guard,
-    Prepare,
-    Step,
-)
+from vaultflow.core.sql.pipeline import ROWS, TARGET, Change, Guard, Prepare, Step
 from vaultflow.core.sql.tables import Column, Relation, Table
 from vaultflow.core.sql.trees import Expr, Query, all_of, col, cols, eq, select, table
 
@@ -158,7 +149,7 @@ class History(Grains):
         target, values = self.stored, self._values
         if self._is_first_load:
             first = select({**self.new_row(FEED), **values}, winners)
-            return [Change(target, "add", first, INSERTED, title="Add the first rows", when=when)]
+            return [Change(target, "add", first, title="Add the first rows", when=when)]
         newest, changes, changed = col(_STORED_UP_TO), table(_CHANGES, "c"), sql.any_row(_CHANGES)
         is_new = sql.any_of(sql.is_null(newest), sql.op(col(DATE), ">", newest))
         row = {**self.new_row("c"), **cols(values, "c")}
@@ -171,7 +162,7 @@ class History(Grains):
             row[end_date.name] = sql.over(sql.fn("LEAD", col(DATE)), self.grain(), [col(DATE)])
             steps.append(self._close(is_new, end_date, changed))
         new, title = select(row, changes, where=is_new), "Add the changed rows"
-        return [*steps, Change(target, "add", new, INSERTED, title=title, when=changed)]
+        return [*steps, Change(target, "add", new, title=title, when=changed)]
 
     def _changes(self, winners: Expr) -> Query:
         """Put stored and incoming rows on one timeline, and compare each with the one before it."""
@@ -231,4 +222,4 @@ class History(Grains):
         ends = select(columns, table(_CHANGES), where=is_new, group_by=grain.values())
         is_open = all_of(self.same_grain(TARGET, ROWS), sql.is_null(col(end, TARGET)))
         title = "End the current rows of the changed keys"
-        return Change(self.stored, "update", ends, UPDATED, is_open, (end,), title=title, when=when)
+        return Change(self.stored, "update", ends, is_open, (end,), title=title, when=when)

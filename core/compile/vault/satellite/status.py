@@ -46,7 +46,7 @@ class StatusHistory(Grains):
             Prepare(_NEW, self._unwritten(), title="Keep the statuses that are not stored yet"),
             *self._refuse_accident(),
             self._refuse_late(),
-            Change(self.stored, "add", new, "statuses", title="Add the statuses"),
+            Change(self.stored, "add", new, counter="statuses", title="Add the statuses"),
         ]
 
     @property
