@@ -18,11 +18,10 @@ def run_and_print(
     title: str,
     action: Callable[[Run], ActionResult],
     group: str | None,
-    options: Options | None,
+    options: Options,
     report: str | None = None,
 ) -> int:
-    options = options or Options()
-    screen, opener = options.screen(), RunOpener.of(options)
+    screen, opener = options.screen(), RunOpener(options)
     with opener.open(request_for(options, group=group)) as run, screen.working(title):
         with blaming_the_call():
             Scope.opened(run)

@@ -5,7 +5,7 @@ from typing import Literal
 
 from vaultflow.cli.actions import run_and_print
 from vaultflow.cli.errors import blaming_the_call
-from vaultflow.cli.options import Options
+from vaultflow.cli.options import Group, Options, Report
 from vaultflow.core.catalog import gate
 from vaultflow.core.catalog.harvest import harvest as harvest_sources
 from vaultflow.core.catalog.versions import list_versions, tag_version
@@ -25,7 +25,7 @@ _SEVERITIES: dict[str, FailureSeverity] = {
 
 
 def harvest(
-    group: str | None = None,
+    group: Group = None,
     /,
     *,
     baseline: str | None = None,
@@ -33,19 +33,17 @@ def harvest(
     history_database: str | None = None,
     history_schema: str | None = None,
     fail_on_errors: bool = False,
-    report: str | None = None,
-    options: Options | None = None,
+    report: Report = None,
+    options: Options = Options(),
 ) -> int:
     """Discover the live layout of a group's sources, and store it with what has changed.
 
     Args:
-        group: The group's name. Default: the project's only group.
         baseline: Compare with this version. Default: the working catalog.
         connection: Only the sources on this connection.
         history_database: The connection that keeps harvests. Default: OPS, or else files.
         history_schema: Its schema.
         fail_on_errors: Fail if a source cannot be described.
-        report: Also write the result to this .md or .html file.
     """
     action = partial(
         harvest_sources,
@@ -59,7 +57,7 @@ def harvest(
 
 
 def validate(
-    group: str | None = None,
+    group: Group = None,
     /,
     *,
     mode: Literal["live", "working", "versions", "harvest"] = "live",
@@ -71,13 +69,12 @@ def validate(
     fail_on: Literal["blocking", "warnings", "never"] = "blocking",
     check_targets: bool = False,
     expect_new_tables: bool = False,
-    report: str | None = None,
-    options: Options | None = None,
+    report: Report = None,
+    options: Options = Options(),
 ) -> int:
     """The schema gate: fail if a group's sources have changed in a way that hurts a load.
 
     Args:
-        group: The group's name. Default: the project's only group.
         mode: Judge the live sources (the default), the working catalog, a version or a harvest.
         baseline: The version that is expected. Default, for live sources: the working catalog.
         target: The version to judge, with --mode versions.
@@ -87,7 +84,6 @@ def validate(
         fail_on: Which findings fail the command. Default: blocking.
         check_targets: Also warn of the tables that need DDL.
         expect_new_tables: With --check-targets, a missing table is no finding.
-        report: Also write the result to this .md or .html file.
     """
     with blaming_the_call():
         gate.version_tags(_MODES[mode], baseline, target, harvest_id)
@@ -107,23 +103,18 @@ def validate(
 
 
 def tag(
-    tag: str, group: str | None = None, /, *, description: str = "", options: Options | None = None
+    tag: str, group: Group = None, /, *, description: str = "", options: Options = Options()
 ) -> int:
     """Freeze a group's source records under a tag.
 
     Args:
         tag: The version's name, such as v1.2.
-        group: The group's name. Default: the project's only group.
         description: Free text.
     """
     action = partial(tag_version, tag=tag, description=description)
     return run_and_print("Tagging", action, group, options)
 
 
-def versions(group: str | None = None, /, *, options: Options | None = None) -> int:
-    """List the versions in a group's catalog, oldest first.
-
-    Args:
-        group: The group's name. Default: the project's only group.
-    """
+def versions(group: Group = None, /, *, options: Options = Options()) -> int:
+    """List the versions in a group's catalog, oldest first."""
     return run_and_print("Reading the versions", list_versions, group, options)

@@ -1,7 +1,5 @@
 """`vaultflow check`."""
 
-from collections.abc import Sequence
-
 from vaultflow.cli.errors import FAILED
 from vaultflow.cli.options import Options
 from vaultflow.cli.runs import RunOpener, requests_for
@@ -11,16 +9,15 @@ from vaultflow.core.model.base import Finding
 from vaultflow.core.run import preview
 
 
-def check(*targets: str, offline: bool = False, options: Options | None = None) -> int:
+def check(*targets: str, offline: bool = False, options: Options = Options()) -> int:
     """Check models against their feeds and databases. Nothing is written.
 
     Args:
         targets: Model files and group names. Default: the whole project.
         offline: Open no database and no feed.
     """
-    options = options or Options()
     screen, requests = options.screen(), requests_for(options, targets)
-    opener = RunOpener.of(options)
+    opener = RunOpener(options)
     found: list[Finding] = []
     paths = set()
     for request in requests:
@@ -34,19 +31,15 @@ def check(*targets: str, offline: bool = False, options: Options | None = None) 
     findings = sorted(dict.fromkeys(found), key=lambda finding: finding.is_error)
     for finding in findings:
         screen.finding(finding)
+    errors = sum(finding.is_error for finding in findings)
+    tally = f"{plural(errors, 'error')}, {plural(len(findings) - errors, 'warning')}"
     how = " offline" if offline else ""
-    screen.say(f"Checked {plural(len(paths), 'model')}{how}: {_tally(findings)}.")
-    failed = any(finding.is_error for finding in findings)
+    screen.say(f"Checked {plural(len(paths), 'model')}{how}: {tally}.")
     screen.json(
         {
-            "state": "failed" if failed else "completed",
+            "state": "failed" if errors else "completed",
             "models": sorted(paths),
             "findings": [finding.model_dump(mode="json") for finding in findings],
         }
     )
-    return FAILED if failed else 0
-
-
-def _tally(findings: Sequence[Finding]) -> str:
-    errors = sum(finding.is_error for finding in findings)
-    return f"{plural(errors, 'error')}, {plural(len(findings) - errors, 'warning')}"
+    return FAILED if errors else 0

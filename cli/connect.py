@@ -24,7 +24,7 @@ def connect(
     prompt: bool = False,
     block: str | None = None,
     overwrite: bool = False,
-    options: ProjectOptions | None = None,
+    options: ProjectOptions = ProjectOptions(),
 ) -> None:
     """Save a connection as a SqlAlchemyConnector block, with its password masked.
 
@@ -35,7 +35,6 @@ def connect(
         block: The block's name. Default: the connection's, in lower case with dashes.
         overwrite: Replace a block of that name.
     """
-    options = options or ProjectOptions()
     if surplus or "://" in connection:
         raise WrongCall(
             "connect takes only the connection's name: others can read a command line",

@@ -86,8 +86,8 @@ def demo(
         if ui:
             address = f"{server.ui_url}/runs/flow-run/{results[-1].flow_run_id}"
             screen.say(f"\nThe last run: {address}", "bold")
-        if ui and not server.configured:
-            screen.say(server.how_to_log_in())
+        if ui and server.local:
+            screen.say(server.local.how_to_log_in())
             screen.say("Stop the server with Ctrl-C.")
             with suppress(KeyboardInterrupt):
                 threading.Event().wait()

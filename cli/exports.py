@@ -8,7 +8,7 @@ from cyclopts import Parameter
 
 from vaultflow.cli.actions import run_and_print
 from vaultflow.cli.errors import blaming_the_call
-from vaultflow.cli.options import Options
+from vaultflow.cli.options import Group, Options
 from vaultflow.cli.runs import RunOpener, requests_but_drafts
 from vaultflow.core.actions.scope import Scope
 from vaultflow.core.export import architecture
@@ -19,7 +19,7 @@ from vaultflow.core.sql.tables import Way
 
 
 def export_lineage(
-    group: str | None = None,
+    group: Group = None,
     /,
     *,
     output: str | None = None,
@@ -29,12 +29,11 @@ def export_lineage(
     dataset_namespace: str | None = None,
     no_columns: bool = False,
     layer: list[Literal["dv", "bv", "dm"]] | None = None,
-    options: Options | None = None,
+    options: Options = Options(),
 ) -> int:
     """Export OpenLineage events for each table, with the lineage of its columns.
 
     Args:
-        group: The group's name. Default: the project's only group.
         output: The folder for the files. Default: work/lineage, unless --url is given.
         url: Post each event here. The variable LINEAGE_API_KEY holds the key, if any.
         key_header: The header that carries the key. Default: Authorization.
@@ -57,17 +56,16 @@ def export_lineage(
 
 
 def export_architecture(
-    group: str | None = None,
+    group: Group = None,
     /,
     *,
     output: str | None = None,
     view: list[Literal["solution", "data", "model", "models"]] | None = None,
-    options: Options | None = None,
+    options: Options = Options(),
 ) -> int:
     """Draw a group as Draw.io files, and as Mermaid for a README.
 
     Args:
-        group: The group's name. Default: the project's only group.
         output: The folder for the files. Default: work/architecture.
         view: Only this view. Repeatable.
     """
@@ -80,7 +78,7 @@ def lineage(
     name: Annotated[str, Parameter(name="TABLE[.COLUMN]")],
     /,
     *targets: str,
-    options: Options | None = None,
+    options: Options = Options(),
 ) -> None:
     """Print where a value comes from, and what it feeds. No database is opened.
 
@@ -88,8 +86,7 @@ def lineage(
         name: A table or a feed, or one of its columns.
         targets: The groups and model files to look in. Default: the whole project.
     """
-    options = options or Options()
-    screen, opener = options.screen(), RunOpener.of(options)
+    screen, opener = options.screen(), RunOpener(options)
     models: dict[Path, Model] = {}
     for request in requests_but_drafts(options, targets):
         with opener.open(request) as run:

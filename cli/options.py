@@ -13,6 +13,10 @@ from vaultflow.cli.screen import Screen
 from vaultflow.core.formats.project import Project
 from vaultflow.core.model.settings import settings_from
 
+Group = Annotated[
+    str | None, Parameter(help="The group's name. Default: the project's only group.")
+]
+Report = Annotated[str | None, Parameter(help="Also write the result to this .md or .html file.")]
 Tables = Annotated[
     list[str] | None, Parameter(name="--table", alias="-t", help="Only this table. Repeatable.")
 ]
@@ -22,7 +26,7 @@ LoadDate = Annotated[
 
 
 @Parameter(name="*")
-@dataclass(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class ProjectOptions:
     project: Annotated[
         str, Parameter(alias="-p", help="The project's folder. Default: the current one.")
@@ -57,7 +61,7 @@ class ProjectOptions:
 
 
 @Parameter(name="*")
-@dataclass(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Options(ProjectOptions):
     settings: Annotated[
         list[str],

@@ -21,7 +21,7 @@ def plan(
     exit_code: bool = False,
     tables: Tables = None,
     load_date: LoadDate = None,
-    options: Options | None = None,
+    options: Options = Options(),
 ) -> int:
     """Print the DDL and SQL that an update would run. Nothing is written.
 
@@ -30,7 +30,6 @@ def plan(
         ddl_only: Leave the SQL of the loads out.
         exit_code: Exit with 3 if DDL is needed, or if a table cannot be planned yet.
     """
-    options = options or Options()
     request = request_for(
         options,
         **named(target),
@@ -38,7 +37,7 @@ def plan(
         load_date=parse_load_date(load_date),
     )
     refuse_wrong_names(request)
-    screen, opener = options.screen(), RunOpener.of(options)
+    screen, opener = options.screen(), RunOpener(options)
     with screen.working("Planning"), opener.open(request) as run:
         planned = preview.plan(run)
         if errors := [finding for finding in planned.findings if finding.is_error]:

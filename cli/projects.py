@@ -1,4 +1,4 @@
-"""`vaultflow init`, `convert` and `schema`, which write a project's files."""
+"""`vaultflow init`, `convert`, `schema` and `dm publish`, which write a project's files."""
 
 import shlex
 from pathlib import Path
@@ -6,11 +6,14 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+from vaultflow.cli.actions import print_json
 from vaultflow.cli.errors import FAILED, WrongCall, blaming_the_call
 from vaultflow.cli.options import ProjectOptions
 from vaultflow.cli.screen import Screen, plural
+from vaultflow.cli.server import prefect_server
 from vaultflow.core.convert.project import convert as convert_project
 from vaultflow.core.formats.yaml.schema import MARK, schema_files
+from vaultflow.deployments.targets import grouped_models
 
 
 def init(
@@ -54,13 +57,12 @@ def init(
     )
 
 
-def convert(folder: Path, /, *, options: ProjectOptions | None = None) -> int:
+def convert(folder: Path, /, *, options: ProjectOptions = ProjectOptions()) -> int:
     """Write a Hop project as a YAML project. Exits with 1 if a part cannot be converted.
 
     Args:
         folder: A new or empty folder for the YAML project.
     """
-    options = options or ProjectOptions()
     screen, project = options.screen(), options.open_project()
     with screen.working("Converting"), blaming_the_call():
         done = convert_project(project, folder)
@@ -99,3 +101,47 @@ def _show_next(screen: Screen, folder: Path, variables: list[str], command: str)
     for name in variables:
         screen.say(f"  export {name}=...    # no file holds a password")
     screen.say(f"  cd {shlex.quote(str(folder))}\n  vaultflow {command}")
+
+
+def dm_publish(
+    model: str,
+    /,
+    *,
+    output: str | None = None,
+    no_bridges: bool = False,
+    overwrite: bool = False,
+    options: ProjectOptions = ProjectOptions(),
+) -> int:
+    """Write a draft dimensional model from a Data Vault model. It needs no database.
+
+    Args:
+        model: The Data Vault model, relative to the project or to the current folder.
+        output: The .dm.yaml or .hdm file to write. Default: NAME-draft, in the model's format.
+        no_bridges: Make a link of two hubs a factless fact.
+        overwrite: Replace the output even if it has been edited.
+    """
+    screen, project = options.screen(), options.open_project()
+    with prefect_server(screen):
+        from vaultflow.flows import dimensional_publish
+
+        with screen.working("Drafting"):
+            result = dimensional_publish(
+                model=str(project.model_file(model)),
+                output=output,
+                project=str(project.folder),
+                variables=options.variables(),
+                environments=options.environments(),
+                bridge_for_two_hub_links=not no_bridges,
+                overwrite=overwrite,
+            )
+    print_json(screen, result)
+    screen.table(("From", "Became", "Why"), ((d.origin, d.became, d.why) for d in result.decisions))
+    if result.to_review:
+        screen.say("\n  ".join(["\nTo review:", *result.to_review]))
+    screen.say()
+    screen.say(f"Wrote {result.output}", "green")
+    if Path(result.output) in grouped_models(project):
+        screen.say("Its group lists it, so `vaultflow group update` loads it.")
+    else:
+        screen.say("Load it with `vaultflow dm update`, or add it to a group.")
+    return 0

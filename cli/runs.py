@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
 from typing import Any
 
 from vaultflow.cli.errors import WrongCall, is_about_the_call
@@ -84,24 +83,20 @@ def refuse_wrong_names(request: Request) -> None:
             raise WrongCall(finding.problem, finding.remedy, finding.at)
 
 
-@dataclass(frozen=True)
 class RunOpener:
-    """Opens runs that write nothing."""
+    """Opens runs that write nothing. Prefect is imported only if there is a block to read."""
 
-    settings: Settings
-    blocks: dict[str, Address]
-
-    @classmethod
-    def of(cls, options: Options) -> "RunOpener":
-        """Prefect is imported only if there is a block to read."""
+    def __init__(self, options: Options) -> None:
+        self.blocks: dict[str, Address] = {}
         chosen = options.chosen_settings()
-        if not isinstance(chosen, str) and not chosen.get("connections"):
-            return cls(settings_from(chosen), {})
-        with prefect_server(options.screen()):
-            from vaultflow.blocks.loading import load_addresses, load_settings
+        if isinstance(chosen, str) or chosen.get("connections"):
+            with prefect_server(options.screen()):
+                from vaultflow.blocks.loading import load_addresses, load_settings
 
-            settings = load_settings(chosen)
-            return cls(settings, load_addresses(settings))
+                self.settings = load_settings(chosen)
+                self.blocks = load_addresses(self.settings)
+        else:
+            self.settings = settings_from(chosen)
 
     def open(self, request: Request) -> AbstractContextManager[Run]:
         return started(request, self.settings, self.blocks, writes=False)

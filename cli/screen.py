@@ -14,6 +14,7 @@ from rich.console import Console
 from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 from rich.text import Text
 
+from vaultflow.core.actions.markdown import cell
 from vaultflow.core.model.base import Finding, VaultflowError
 
 # Users' text could otherwise steer the terminal.
@@ -117,9 +118,5 @@ def _labelled(severity: str, message: str) -> Text:
 
 
 def _cell(value: object) -> Text:
-    if isinstance(value, float):
-        return Text(f"{value:,.2f}")
-    if isinstance(value, int | Decimal):
-        return Text(f"{value:,}")
-    content = "" if value is None else str(value).replace("\n", "\\n")
+    content = cell(value).replace("\n", "\\n")
     return _text(content, _STYLES.get(content, ""))

@@ -12,16 +12,17 @@ from vaultflow.cli.screen import Screen, plural
 from vaultflow.cli.server import USUAL_PORT, Server, prefect_server, quiet_prefect
 
 if TYPE_CHECKING:
-    from prefect.client.orchestration import SyncPrefectClient
     from prefect.client.schemas.objects import DeploymentSchedule
     from prefect.client.schemas.responses import DeploymentResponse
     from prefect.deployments.runner import RunnerDeployment
 
 Registered = dict[str, "DeploymentResponse"]
+# All of the project's, and those that the command is for.
+Deployments = tuple[list["RunnerDeployment"], list["RunnerDeployment"]]
 
 
 @Parameter(name="*")
-@dataclass(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class DeployOptions(Options):
     only: Annotated[
         list[str], Parameter(help="Only this deployment, as FLOW/NAME; * is any text. Repeatable.")
@@ -32,42 +33,33 @@ class DeployOptions(Options):
     reset: Annotated[bool, Parameter(help="Drop the edits and pauses made in Prefect.")] = False
 
 
-@dataclass(frozen=True)
-class _ChosenDeployments:
-    of_project: list["RunnerDeployment"]
-    chosen: list["RunnerDeployment"]
-
-
 def serve(
     *,
     port: Annotated[int | None, Parameter(validator=validators.Number(gte=0, lte=65535))] = None,
-    options: DeployOptions | None = None,
+    options: DeployOptions = DeployOptions(),
 ) -> None:
     """Run one deployment per group and per model, with the schedules of vaultflow.yaml.
 
     Args:
         port: For the local Prefect server, if none is configured. Default: 4200, if it is free.
     """
-    options = options or DeployOptions()
     screen, deployments = options.screen(), _deployments(options, for_workers=False)
     with prefect_server(screen, ports=(USUAL_PORT, 0) if port is None else (port,)) as server:
-        from prefect import get_client
-
         from vaultflow.deployments.serving import serve_until_stopped
 
-        with get_client(sync_client=True) as client:
-            # An earlier `serve` that still ran would have kept the local server up.
-            registered = _register(client, options, deployments, all_are_dead=server.started_here)
-            _show(screen, server, registered, f"Serving {plural(len(registered), 'deployment')}.")
-            how_to_stop = "Stop with Ctrl-C, which pauses the schedules until the next start."
-            serve_until_stopped(client, list(registered.values()), lambda: screen.say(how_to_stop))
+        # An earlier `serve` that still ran would have kept the local server up.
+        all_are_dead = server.local is not None and server.local.started_here
+        registered = _register(options, deployments, all_are_dead=all_are_dead)
+        _show(screen, server, registered, f"Serving {plural(len(registered), 'deployment')}.")
+        how_to_stop = "Stop with Ctrl-C, which pauses the schedules until the next start."
+        serve_until_stopped(list(registered.values()), lambda: screen.say(how_to_stop))
 
 
 def deploy(
     *,
     work_pool: str | None = None,
     worker_project: str | None = None,
-    options: DeployOptions | None = None,
+    options: DeployOptions = DeployOptions(),
 ) -> None:
     """Send deployments to work pools, whose workers need vaultflow and the project's files.
 
@@ -75,22 +67,18 @@ def deploy(
         work_pool: For the deployments that name no pool in vaultflow.yaml. Default: leave them out.
         worker_project: The project's folder on the workers. Default: the same as here.
     """
-    options = options or DeployOptions()
     screen = options.screen()
     deployments = _deployments(
         options, for_workers=True, work_pool=work_pool, folder=worker_project
     )
     with prefect_server(screen) as server:
-        from prefect import get_client
-
-        with get_client(sync_client=True) as client:
-            registered = _register(client, options, deployments, all_are_dead=False)
+        registered = _register(options, deployments, all_are_dead=False)
     pools = ", ".join(sorted({f"'{own.work_pool_name}'" for own in registered.values()}))
     sent = f"Sent {plural(len(registered), 'deployment')} to work pool {pools}."
     _show(screen, server, registered, sent)
 
 
-def _deployments(options: DeployOptions, *, for_workers: bool, **where: Any) -> _ChosenDeployments:
+def _deployments(options: DeployOptions, *, for_workers: bool, **where: Any) -> Deployments:
     """Before any server starts, so that a mistake is said at once."""
     project, parameters = options.open_project(), options.parameters()
     quiet_prefect(options.screen(), "WARNING")
@@ -99,28 +87,25 @@ def _deployments(options: DeployOptions, *, for_workers: bool, **where: Any) -> 
     of_project = project_deployments(project, parameters, **where)
     with blaming_the_call():
         if found := chosen(project, of_project, options.only, for_workers=for_workers):
-            return _ChosenDeployments(of_project, found)
+            return of_project, found
     if for_workers:
         raise WrongCall("no deployment has a work pool", "Name one with --work-pool.")
     raise WrongCall("every deployment has a work pool", "Send them with `vaultflow deploy`.")
 
 
 def _register(
-    client: "SyncPrefectClient",
-    options: DeployOptions,
-    deployments: _ChosenDeployments,
-    *,
-    all_are_dead: bool,
+    options: DeployOptions, deployments: Deployments, *, all_are_dead: bool
 ) -> Registered:
+    from prefect import get_client
+
     from vaultflow.deployments.crashes import end_dead_runs
     from vaultflow.deployments.registration import pause_removed, register
 
     screen = options.screen()
-    with screen.working("Registering the deployments"):
-        registered = register(
-            client, deployments.chosen, replace=options.replace, reset=options.reset
-        )
-        removed = pause_removed(client, deployments.of_project)
+    of_project, chosen = deployments
+    with screen.working("Registering the deployments"), get_client(sync_client=True) as client:
+        registered = register(client, chosen, replace=options.replace, reset=options.reset)
+        removed = pause_removed(client, of_project)
         dead = end_dead_runs(client, list(registered.values()), all_are_dead=all_are_dead)
     for name in removed:
         screen.note(f"Paused '{name}', which vaultflow.yaml no longer has.")
@@ -148,11 +133,11 @@ def _show(screen: Screen, server: Server, registered: Registered, headline: str)
     for name, said in kept.items():
         screen.say(f"  {name}: {', '.join(said)}")
     screen.say(f"\nPrefect's UI: {server.ui_url}")
-    if not server.configured:
-        screen.say(server.how_to_log_in())
+    if server.local:
+        screen.say(server.local.how_to_log_in())
     screen.say("Start a run there, or with:")
-    if not server.configured:
-        screen.say(f"  {server.exports()}")
+    if server.local:
+        screen.say(f"  {server.local.exports()}")
     screen.say(f"  prefect deployment run {shlex.quote(next(iter(registered)))} --watch")
 
 

@@ -2,14 +2,16 @@
 
 import os
 import re
-import shlex
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from pathlib import Path
+from typing import TYPE_CHECKING
 
 from vaultflow.cli.screen import Screen
 from vaultflow.core.model.base import VaultflowError
+
+if TYPE_CHECKING:
+    from vaultflow.deployments.local_server import LocalServer
 
 USUAL_PORT = 4200
 
@@ -18,24 +20,8 @@ USUAL_PORT = 4200
 class Server:
     api_url: str
     ui_url: str
-    # A configured server is the one that Prefect's own commands reach too.
-    configured: bool
-    started_here: bool = False
-    # Where the local server's login is, unless one is configured.
-    login_file: Path | None = None
-
-    def how_to_log_in(self) -> str:
-        """For the UI. It never holds the login, since what a command prints ends up in logs."""
-        if self.login_file:
-            return f"Log in with what this prints: cat {shlex.quote(str(self.login_file))}"
-        return "Log in with the auth string that you have configured."
-
-    def exports(self) -> str:
-        """The shell command after which Prefect's own commands reach the local server."""
-        export = f"export PREFECT_API_URL={self.api_url}"
-        if self.login_file:
-            return f'{export} PREFECT_API_AUTH_STRING="$(cat {shlex.quote(str(self.login_file))})"'
-        return f"{export}  # with your login in PREFECT_API_AUTH_STRING"
+    # None for a configured server, which Prefect's own commands reach too.
+    local: "LocalServer | None" = None
 
 
 def quiet_prefect(screen: Screen, level: str = "CRITICAL") -> None:
@@ -60,11 +46,11 @@ def prefect_server(screen: Screen, *, ports: tuple[int, ...] = (0,)) -> Iterator
     settings = get_current_settings()
     with ExitStack() as stack:
         if settings.api.url and not is_local_server(settings.home, settings.api.url):
-            server = Server(settings.api.url, settings.ui_url or "", configured=True)
+            server = Server(settings.api.url, settings.ui_url or "")
         else:
             server = stack.enter_context(_local(screen, ports))
         try:
-            if server.configured:
+            if not server.local:
                 with get_client(sync_client=True) as client:
                     client.hello()
             yield server
@@ -80,12 +66,7 @@ def prefect_server(screen: Screen, *, ports: tuple[int, ...] = (0,)) -> Iterator
 
 @contextmanager
 def _local(screen: Screen, ports: tuple[int, ...]) -> Iterator[Server]:
-    from prefect.settings import (
-        PREFECT_API_AUTH_STRING,
-        PREFECT_API_URL,
-        get_current_settings,
-        temporary_settings,
-    )
+    from prefect.settings import get_current_settings, temporary_settings
 
     from vaultflow.deployments.local_server import HOST, local_server
 
@@ -98,20 +79,10 @@ def _local(screen: Screen, ports: tuple[int, ...]) -> Iterator[Server]:
         # Without this, a proxy that the environment names would be asked for the server.
         unproxied = os.environ.get("no_proxy") or os.environ.get("NO_PROXY")
         os.environ["no_proxy"] = ",".join(filter(None, (unproxied, HOST)))
-        stack.enter_context(
-            temporary_settings(
-                {PREFECT_API_URL: local.api_url, PREFECT_API_AUTH_STRING: local.login}
-            )
-        )
+        reach_it = {"api.url": local.api_url, "api.auth_string": local.login}
+        stack.enter_context(temporary_settings(reach_it))
         stack.callback(send_what_is_queued)
-        ui_url = local.api_url.removesuffix("/api")
-        yield Server(
-            local.api_url,
-            ui_url,
-            configured=False,
-            started_here=local.started_here,
-            login_file=local.login_file,
-        )
+        yield Server(local.api_url, local.api_url.removesuffix("/api"), local)
 
 
 def send_what_is_queued() -> None:

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from cyclopts import Parameter
 
 from vaultflow.cli.errors import FAILED
-from vaultflow.cli.options import LoadDate, Options, Tables, parse_load_date
+from vaultflow.cli.options import Group, LoadDate, Options, Tables, parse_load_date
 from vaultflow.cli.results import show_result
 from vaultflow.cli.runs import refuse_wrong_names, request_for
 from vaultflow.cli.screen import Screen
@@ -17,7 +17,7 @@ from vaultflow.core.run.results import RunFailed, RunResult, State
 
 
 @Parameter(name="*")
-@dataclass(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class UpdateOptions(Options):
     load_date: LoadDate = None
     tables: Tables = None
@@ -30,13 +30,13 @@ class UpdateOptions(Options):
 
 
 def _model_update(layer: Layer) -> Callable[..., int]:
-    def update(model: str, /, *, options: UpdateOptions | None = None) -> int:
+    def update(model: str, /, *, options: UpdateOptions = UpdateOptions()) -> int:
         """Check a model, update its structure, and load its tables.
 
         Args:
             model: The model file, relative to the project or to the current folder.
         """
-        return _update(options or UpdateOptions(), (layer,), model=model)
+        return _update(options, (layer,), model=model)
 
     return update
 
@@ -45,25 +45,24 @@ dv_update, bv_update, dm_update = map(_model_update, Layer)
 
 
 def group_update(
-    group: str | None = None,
+    group: Group = None,
     /,
     *,
     no_dv: bool = False,
     no_bv: bool = False,
     no_dm: bool = False,
-    options: UpdateOptions | None = None,
+    options: UpdateOptions = UpdateOptions(),
 ) -> int:
     """Load a group's Data Vault, Business Vault and dimensional models, under one load date.
 
     Args:
-        group: The group's name. Default: the project's only group.
         no_dv: Leave the Data Vault models out.
         no_bv: Leave the Business Vault models out.
         no_dm: Leave the dimensional models out.
     """
     left_out = dict(zip(Layer, (no_dv, no_bv, no_dm), strict=True))
     layers = tuple(layer for layer in Layer if not left_out[layer])
-    return _update(options or UpdateOptions(), layers, group=group)
+    return _update(options, layers, group=group)
 
 
 def _update(options: UpdateOptions, layers: tuple[Layer, ...], **target: str | None) -> int:
@@ -90,7 +89,7 @@ def _update(options: UpdateOptions, layers: tuple[Layer, ...], **target: str | N
         title = f"Loading {request.model or request.group or 'the group'}"
         result = run_update(screen, title, flow, parameters)
         show_result(screen, result)
-    if server.started_here:
+    if server.local and server.local.started_here:
         screen.note(
             "This run had to start its own Prefect server. To save that time, "
             "keep `vaultflow serve` running or set PREFECT_API_URL."

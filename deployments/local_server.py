@@ -7,6 +7,7 @@ So commands share one server, and a killed command leaves none behind.
 import fcntl
 import os
 import secrets
+import shlex
 import socket
 import subprocess
 import sys
@@ -38,6 +39,19 @@ class LocalServer:
     login: str = field(repr=False)
     # None if the login is a configured one.
     login_file: Path | None
+
+    def how_to_log_in(self) -> str:
+        """For the UI. It never holds the login, since what a command prints ends up in logs."""
+        if self.login_file:
+            return f"Log in with what this prints: cat {shlex.quote(str(self.login_file))}"
+        return "Log in with the auth string that you have configured."
+
+    def exports(self) -> str:
+        """The shell command after which Prefect's own commands reach the local server."""
+        export = f"export PREFECT_API_URL={self.api_url}"
+        if self.login_file:
+            return f'{export} PREFECT_API_AUTH_STRING="$(cat {shlex.quote(str(self.login_file))})"'
+        return f"{export}  # with your login in PREFECT_API_AUTH_STRING"
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any
 from uuid import UUID
 
-from prefect.client.orchestration import SyncPrefectClient
+from prefect.client.orchestration import get_client
 from prefect.client.schemas.responses import DeploymentResponse
 from prefect.deployments.runner import RunnerDeployment
 from prefect.exceptions import ObjectNotFound
@@ -28,9 +28,7 @@ class _Registered(RunnerDeployment):
 
 
 def serve_until_stopped(
-    client: SyncPrefectClient,
-    deployments: Sequence[DeploymentResponse],
-    announce: Callable[[], None],
+    deployments: Sequence[DeploymentResponse], announce: Callable[[], None]
 ) -> None:
     """Then pause them, or the runs of the time between would all start at the next `serve`."""
     runner = Runner("vaultflow", query_seconds=POLL_SECONDS, pause_on_shutdown=False)
@@ -43,6 +41,7 @@ def serve_until_stopped(
             announce()
             asyncio.run(runner.start())
     finally:
-        for deployment in deployments:
-            with suppress(ObjectNotFound):
-                pause(client, client.read_deployment(deployment.id))
+        with get_client(sync_client=True) as client:
+            for deployment in deployments:
+                with suppress(ObjectNotFound):
+                    pause(client, client.read_deployment(deployment.id))

@@ -6,8 +6,8 @@ from support.hop import hub, satellite
 from support.runs import artifacts, last_run
 from support.shop import load_shop, open_shop
 from support.warehouse import day
-from vaultflow.cli.verify import Options
-from vaultflow.cli.verify import verify as command
+from vaultflow.cli.audit import verify as command
+from vaultflow.cli.options import Options
 from vaultflow.core.audit.verify import verify
 from vaultflow.core.model.base import VaultflowError
 from vaultflow.core.model.settings import Settings

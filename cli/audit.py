@@ -1,16 +1,20 @@
-"""`vaultflow rejects`."""
+"""`vaultflow rejects` and `verify`, which look at what a warehouse holds."""
 
 from collections.abc import Sequence
 from typing import Annotated
 
 from cyclopts import Parameter, validators
 
-from vaultflow.cli.errors import WrongCall
+from vaultflow.cli.actions import print_json
+from vaultflow.cli.errors import FAILED, WrongCall
 from vaultflow.cli.options import Options, Tables
-from vaultflow.cli.runs import RunOpener, requests_but_drafts
+from vaultflow.cli.runs import RunOpener, requests_but_drafts, requests_for
 from vaultflow.cli.screen import plural
+from vaultflow.core.actions.runner import run_action
 from vaultflow.core.actions.scope import Scope
 from vaultflow.core.audit.rejects import Rejects, read_rejects
+from vaultflow.core.audit.verify import Verification
+from vaultflow.core.audit.verify import verify as audit
 from vaultflow.core.model.base import choices
 
 
@@ -18,7 +22,7 @@ def rejects(
     *targets: str,
     tables: Tables = None,
     samples: Annotated[int, Parameter(validator=validators.Number(gte=1, lte=1_000_000))] = 3,
-    options: Options | None = None,
+    options: Options = Options(),
 ) -> None:
     """Show the feed rows that were not loaded, by table and reason.
 
@@ -26,9 +30,8 @@ def rejects(
         targets: Model files and group names. Default: the whole project.
         samples: How many rows to show of each, newest first. Default: 3.
     """
-    options = options or Options()
     screen, requests = options.screen(), requests_but_drafts(options, targets)
-    opener = RunOpener.of(options)
+    opener = RunOpener(options)
     places: dict[tuple[str, str], list[Rejects]] = {}
     # By place: a table's name in its model, for each name that its rejects may be stored under.
     model_names: dict[tuple[str, str], dict[str, str]] = {}
@@ -67,3 +70,26 @@ def _wanted(names: Sequence[str], known: set[str], stored: set[str], narrow: boo
         if name not in every:
             raise WrongCall(f"there is no table '{name}'", choices(name, every, "tables"))
     return set(names) or every
+
+
+def verify(*targets: str, options: Options = Options()) -> int:
+    """Audit the warehouse against its models. Exits with 1 if it finds a fault.
+
+    Args:
+        targets: Model files and group names. Default: the whole project.
+    """
+    # Without groups nothing tells a draft from a broken model, which an audit must not pass.
+    chosen = requests_but_drafts if options.open_project().group_names() else requests_for
+    screen, requests = options.screen(), chosen(options, targets)
+    opener, total = RunOpener(options), Verification(audited=[], absent=[], faults=[])
+    for request in requests:
+        with screen.working("Auditing"), opener.open(request) as run:
+            result = run_action(run, audit)
+        total.audited.extend(result.audited)
+        total.absent.extend(result.absent)
+        total.faults.extend(result.faults)
+    print_json(screen, total.concluded())
+    for fault in total.faults:
+        screen.say(f"{fault}\n")
+    screen.say(total.summary, "red" if total.faults else "green")
+    return FAILED if total.faults else 0
