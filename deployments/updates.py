@@ -1,21 +1,13 @@
 """Bringing one registered deployment up to date, and pausing it."""
 
-from typing import Any
-
 from prefect.client.orchestration import SyncPrefectClient
 from prefect.client.schemas.actions import DeploymentScheduleCreate, DeploymentUpdate
 from prefect.client.schemas.responses import DeploymentResponse
 from prefect.deployments.runner import RunnerDeployment
 
+from vaultflow.deployments import merging
 from vaultflow.deployments.definitions import IDENTITY
-from vaultflow.deployments.merging import (
-    Declared,
-    DeclaredSchedule,
-    declared_before,
-    paired,
-    recorded,
-    three_way,
-)
+from vaultflow.deployments.merging import Declared, DeclaredSchedule, three_way
 
 
 def update(
@@ -23,7 +15,7 @@ def update(
 ) -> None:
     """With `reset`, all that is live counts as declared before, so that no edit stays."""
     now, found = Declared.of(wanted), Declared.of(live)
-    before = found if reset else declared_before(live, now)
+    before = found if reset else merging.declared_before(live, now)
     _update_schedules(client, live, before.schedules, now.schedules)
     if reset:
         for schedule in live.schedules:
@@ -31,6 +23,7 @@ def update(
                 client.update_deployment_schedule(live.id, schedule.id, active=True)
     work_pool = three_way(before.work_pool, now.work_pool, found.work_pool)
     identity = {name: value for name, value in now.parameters.items() if name in IDENTITY}
+    schema = wanted._parameter_openapi_schema.model_dump(exclude_unset=True)
     changes = DeploymentUpdate(
         description=three_way(before.description, now.description, found.description),
         parameters=three_way(before.parameters, now.parameters, found.parameters) | identity,
@@ -40,13 +33,9 @@ def update(
         paused=live.paused and not (reset or before.paused_by_vaultflow),
         entrypoint=wanted.entrypoint,
         version=wanted.version,
-        parameter_openapi_schema=now.within(_parameter_schema(wanted)),
+        parameter_openapi_schema=now.within(schema),
     )
     client.update_deployment(live.id, changes)
-
-
-def _parameter_schema(deployment: RunnerDeployment) -> dict[str, Any]:
-    return deployment._parameter_openapi_schema.model_dump(exclude_unset=True)
 
 
 def _update_schedules(
@@ -57,7 +46,7 @@ def _update_schedules(
 ) -> None:
     """Gives each of `now` its id. A schedule that was added in Prefect is left alone."""
     found = {schedule.id: DeclaredSchedule.of(schedule) for schedule in live.schedules}
-    partners = paired(now, before)
+    partners = merging.paired(now, before)
     for dropped in before:
         if dropped.id and dropped.id in found and dropped not in partners:
             client.delete_deployment_schedule(live.id, dropped.id)
@@ -95,7 +84,7 @@ def pause(client: SyncPrefectClient, live: DeploymentResponse) -> None:
     if live.paused:
         return
     changes = DeploymentUpdate(paused=True)
-    if record := recorded(live):
+    if record := merging.recorded(live):
         record.paused_by_vaultflow = True
         changes.parameter_openapi_schema = record.within(live.parameter_openapi_schema or {})
     client.update_deployment(live.id, changes)
@@ -105,7 +94,7 @@ def pause(client: SyncPrefectClient, live: DeploymentResponse) -> None:
 
 def edits(live: DeploymentResponse) -> list[str]:
     """In words, how it differs from what was declared."""
-    declared, found = recorded(live) or Declared(), Declared.of(live)
+    declared, found = merging.recorded(live) or Declared(), Declared.of(live)
     properties = (live.parameter_openapi_schema or {}).get("properties", {})
     # The UI saves the default of each parameter that it was not given.
     defaults = {name: described.get("default") for name, described in properties.items()}

@@ -6,20 +6,10 @@ from inspect import Parameter, signature
 from typing import Any
 
 from vaultflow.core.actions.runner import R
-from vaultflow.core.export.places import without_credentials
 from vaultflow.core.model.settings import Settings
-from vaultflow.flows.parameters import with_deployment_values
-from vaultflow.flows.path import ProjectFlow
-from vaultflow.flows.signatures import described, request_from
+from vaultflow.flows.parameters import request_from
+from vaultflow.flows.path import ProjectFlow, project_flow
 from vaultflow.tasks.actions import run_as_task
-
-
-class _ActionFlow(ProjectFlow[..., R]):
-    def serialize_parameters(self, parameters: dict[str, Any]) -> dict[str, Any]:
-        """The server is told a URL without its credentials."""
-        if url := parameters.get("http_url"):
-            parameters = parameters | {"http_url": without_credentials(str(url))}
-        return super().serialize_parameters(parameters)
 
 
 def action_flow(
@@ -59,4 +49,4 @@ def action_flow(
     flow.__annotations__ = {key: given.annotation for key, given in public.parameters.items()}
     flow.__module__, flow.__doc__ = module, action.__doc__
     flow.__name__ = flow.__qualname__ = name
-    return _ActionFlow(with_deployment_values(described(flow)), persist_result=False)
+    return project_flow(flow)

@@ -5,12 +5,11 @@ from datetime import datetime
 from vaultflow.core.model.settings import Settings
 from vaultflow.core.model.tables import Layer
 from vaultflow.core.run.results import RunResult
+from vaultflow.flows.parameters import request_from
 from vaultflow.flows.path import project_flow, run_update
-from vaultflow.flows.signatures import described, request_from
 
 
 @project_flow
-@described
 def resource_group_update(
     group: str | None = None,
     project: str = ".",

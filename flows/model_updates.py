@@ -5,8 +5,8 @@ from datetime import datetime
 from vaultflow.core.model.settings import Settings
 from vaultflow.core.model.tables import Layer
 from vaultflow.core.run.results import RunResult
+from vaultflow.flows.parameters import request_from
 from vaultflow.flows.path import ProjectFlow, project_flow, run_update
-from vaultflow.flows.signatures import described, request_from
 
 
 def _model_flow(layer: Layer, name: str) -> ProjectFlow[..., RunResult]:
@@ -44,7 +44,7 @@ def _model_flow(layer: Layer, name: str) -> ProjectFlow[..., RunResult]:
     update.__doc__ = (update.__doc__ or "").format(
         layer=layer.label, suffix=" or ".join(layer.suffixes)
     )
-    return project_flow(described(update))
+    return project_flow(update)
 
 
 data_vault_update = _model_flow(Layer.DATA_VAULT, "data_vault_update")

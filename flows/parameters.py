@@ -1,7 +1,8 @@
-"""The parameters of a deployment's run: its own, over those of the deployment."""
+"""The parameters that flows share, and how a deployment's run gets its values."""
 
 from collections.abc import Callable, Mapping
 from functools import wraps
+from inspect import cleandoc, signature
 from typing import Any, ParamSpec, TypeVar
 
 from prefect.client.orchestration import get_client
@@ -11,6 +12,7 @@ from prefect.context import FlowRunContext
 from prefect.utilities.callables import call_with_parameters
 
 from vaultflow.core.model.base import VaultflowError
+from vaultflow.core.run.state import Request
 from vaultflow.tasks.artifacts import last_try
 from vaultflow.tasks.logs import connect_logs
 
@@ -18,6 +20,36 @@ P = ParamSpec("P")
 R = TypeVar("R")
 
 Parameters = Mapping[str, Any]
+
+
+_DESCRIPTIONS = {
+    "group": "The group's name. Default: the project's only group.",
+    "project": "The project's folder.",
+    "variables": "Values that beat the project's own. Never a password.",
+    "environments": "Environment files, or their names in the environments folder.",
+    "load_date": "The date of the rows that this run writes. Default: now.",
+    "selected_table_names": "Load only these tables. Default: all.",
+    "do_not_update_target_database": "Stop after the structure update.",
+    "report": "Also write the result to this .md or .html file.",
+    "settings": "The name of an UpdateSettings block, or its fields.",
+    "allow_deletes": "Let this one run delete, or mark deleted, most of a table.",
+}
+
+
+def described(function: Callable[P, R]) -> Callable[P, R]:
+    """Add its shared parameters to a function's docstring, which Prefect's form shows."""
+    lines = cleandoc(function.__doc__ or "").splitlines()
+    if "Args:" not in lines:
+        lines += ["", "Args:"]
+    shared = (name for name in signature(function).parameters if name in _DESCRIPTIONS)
+    lines += [f"    {name}: {_DESCRIPTIONS[name]}" for name in shared]
+    function.__doc__ = "\n".join(lines)
+    return function
+
+
+def request_from(**parameters: Any) -> Request:
+    """A parameter that is None takes the Request's default."""
+    return Request(**{name: value for name, value in parameters.items() if value is not None})
 
 
 def merged(weaker: Parameters, stronger: Parameters) -> dict[str, Any]:

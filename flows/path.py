@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable, Mapping
 from contextlib import nullcontext, suppress
-from typing import Any, ParamSpec, TypeVar, cast
+from typing import Any, cast
 
 from prefect import Flow
 from prefect.client.orchestration import SyncPrefectClient, get_client
@@ -14,6 +14,7 @@ from pydantic_core import to_jsonable_python
 
 from vaultflow.blocks.loading import load_addresses, load_settings
 from vaultflow.core.catalog.steps import ACTIONS
+from vaultflow.core.export.places import without_credentials
 from vaultflow.core.export.reports import best_effort
 from vaultflow.core.formats.project import Project
 from vaultflow.core.model.base import VaultflowError
@@ -22,7 +23,7 @@ from vaultflow.core.model.variables import EXECUTION_ID
 from vaultflow.core.run.results import RunFailed, RunResult, State
 from vaultflow.core.run.state import Request, Run, log, started
 from vaultflow.core.run.update import update
-from vaultflow.flows.parameters import with_deployment_values
+from vaultflow.flows.parameters import P, R, described, with_deployment_values
 from vaultflow.tasks.artifacts import Artifacts, last_try
 from vaultflow.tasks.cluster import dask_cluster
 from vaultflow.tasks.leases import prefect_lease
@@ -30,9 +31,6 @@ from vaultflow.tasks.logs import connect_logs
 from vaultflow.tasks.monitor import monitored
 from vaultflow.tasks.report import report
 from vaultflow.tasks.update import TaskExecutor
-
-P = ParamSpec("P")
-R = TypeVar("R")
 
 
 class ProjectFlow(Flow[P, R]):
@@ -45,7 +43,9 @@ class ProjectFlow(Flow[P, R]):
         return cast("ProjectFlow[P, R]", copy)
 
     def serialize_parameters(self, parameters: dict[str, Any]) -> dict[str, Any]:
-        """What the server is told of a call leaves out the variables that a password uses."""
+        """What the server is told of a call leaves out credentials, in variables or a URL."""
+        if url := parameters.get("http_url"):
+            parameters = parameters | {"http_url": without_credentials(str(url))}
         if variables := parameters.get("variables"):
             secret = frozenset(variables)
             with suppress(VaultflowError):
@@ -68,7 +68,7 @@ logging.getLogger("prefect.flows").addFilter(_not_the_parameters)
 
 def project_flow(function: Callable[P, R]) -> ProjectFlow[P, R]:
     """The flow of an action on a project. Its result is the caller's, and is not stored."""
-    return ProjectFlow(with_deployment_values(function), persist_result=False)
+    return ProjectFlow(with_deployment_values(described(function)), persist_result=False)
 
 
 def introduce(run: Run) -> tuple[SyncPrefectClient, Artifacts]:

@@ -2,13 +2,12 @@
 
 from vaultflow.core.draft.publish import PublishResult, publish
 from vaultflow.core.run.state import Run
+from vaultflow.flows.parameters import request_from
 from vaultflow.flows.path import project_flow
-from vaultflow.flows.signatures import described, request_from
 from vaultflow.tasks.actions import run_as_task
 
 
 @project_flow
-@described
 def dimensional_publish(
     model: str,
     output: str | None = None,

@@ -1,7 +1,7 @@
 """An action other than an update, as one task."""
 
 from collections.abc import Callable
-from functools import partial
+from typing import cast
 
 from prefect.artifacts import create_markdown_artifact
 
@@ -26,27 +26,23 @@ def run_as_task(
     settings: str | Settings | None = None,
     report: str | None = None,
 ) -> R:
-    """`name` names the task, and the artifact that shows its result."""
+    """`name` names the task, and the artifact that shows its result, even one that fails it."""
     connect_logs()
-    call = partial(_run_and_show, name, action, request, load_settings(settings), report)
-    result: R = named_task(name)(name, call)
-    return result
+    chosen = load_settings(settings)
 
+    def run_and_show() -> R:
+        with started(request, chosen, load_addresses(chosen), writes=False) as run:
+            run.connections.lease = prefect_lease
+            result = run_action(run, action, report)
+            for line in result.warnings:
+                log.warning("%s.", line)
+            log.info("%s.", result.headline)
+            text = run.mask(result.markdown())
+            if len(text) > _ARTIFACT_SIZE:
+                text = text[:_ARTIFACT_SIZE].rpartition("\n")[0] + "\n\nThe rest is left out."
+            create_markdown_artifact(text, key=artifact_key(name, run.result.subject))
+            if result.failure:
+                raise ActionFailed.of(result)
+        return result
 
-def _run_and_show(
-    name: str, action: Callable[[Run], R], request: Request, settings: Settings, report: str | None
-) -> R:
-    """A result that fails the task is published first."""
-    with started(request, settings, load_addresses(settings), writes=False) as run:
-        run.connections.lease = prefect_lease
-        result = run_action(run, action, report)
-        for line in result.warnings:
-            log.warning("%s.", line)
-        log.info("%s.", result.headline)
-        text = run.mask(result.markdown())
-        if len(text) > _ARTIFACT_SIZE:
-            text = text[:_ARTIFACT_SIZE].rpartition("\n")[0] + "\n\nThe rest is left out."
-        create_markdown_artifact(text, key=artifact_key(name, run.result.subject))
-        if result.failure:
-            raise ActionFailed.of(result)
-    return result
+    return cast(R, named_task(name)(name, run_and_show))

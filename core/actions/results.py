@@ -1,9 +1,8 @@
-"""What an action tells of itself."""
+"""What an action tells of itself: as data, as Markdown and as a self-contained page."""
 
 from collections.abc import Iterable
 
 from vaultflow.core.actions import markdown
-from vaultflow.core.actions.html import page
 from vaultflow.core.model.base import Value, VaultflowError
 
 Sections = dict[str, list[dict[str, object]]]
@@ -51,3 +50,18 @@ def brief(names: Iterable[str], limit: int = 12) -> str:
     listed = list(names)
     more = f" and {len(listed) - limit} more" if len(listed) > limit else ""
     return ", ".join(listed[:limit]) + more
+
+
+def page(template: str, **values: object) -> str:
+    """`template` is a path under core."""
+    from jinja2 import Environment, PackageLoader, StrictUndefined
+
+    environment = Environment(
+        loader=PackageLoader("vaultflow.core", "."),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["cell"] = markdown.cell
+    return environment.get_template(template).render(**values)

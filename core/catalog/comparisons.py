@@ -38,7 +38,7 @@ class Comparison(NamedTuple):
 
 
 def with_live(
-    scope: Scope, sources: Sequence[Subject], version: Snapshot | None
+    scope: Scope, sources: Sequence[Subject], version: Snapshot | None = None
 ) -> list[Comparison]:
     discovery, missing = Discovery(scope.run.connections), NO_BASELINE if version else UNAVAILABLE
     return [
@@ -49,7 +49,9 @@ def with_live(
     ]
 
 
-def between(sources: Sequence[Subject], old: Snapshot, new: Snapshot | None) -> list[Comparison]:
+def between(
+    sources: Sequence[Subject], old: Snapshot, new: Snapshot | None = None
+) -> list[Comparison]:
     return [
         Comparison(
             subject,

@@ -1,26 +1,39 @@
-"""How a model's lineage has drifted since it was last published."""
+"""The gate's findings, and those on how a model has drifted since it was last published."""
 
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from vaultflow.core.actions.results import brief
 from vaultflow.core.actions.scope import Scope
 from vaultflow.core.catalog.lineage_records import SNAPSHOT, fields_of, lineage_namespace
 from vaultflow.core.catalog.records import PUBLISHER, json_property, property_of, stored_record
 from vaultflow.core.catalog.shapes import Level
 from vaultflow.core.formats.hop.catalog import record_path
 from vaultflow.core.formats.hop.elements import Element
-from vaultflow.core.lineage.nodes import Node
+from vaultflow.core.lineage.graph import Spot
+from vaultflow.core.model.base import Value
 from vaultflow.core.model.tables import Model, ModelTable
 
 
-class Drift(NamedTuple):
+class GateFinding(Value):
+    severity: Level
     kind: str
-    level: Level
-    table: str
-    message: str
+    # A feed, or a model's table.
+    subject: str
     field: str = ""
-    node: Node | None = None
+    message: str
+    # What an acknowledgement in the feed's record names. A table's finding has none.
+    issue_id: str = ""
+    impact: tuple[str, ...] = ()
+
+    @property
+    def place(self) -> str:
+        return f"{self.subject}.{self.field}" if self.field else self.subject
+
+    def __str__(self) -> str:
+        affected = f"; affects {brief(self.impact)}" if self.impact else ""
+        return f"{self.kind} {self.place}: {self.message}{affected}"
 
 
 class _Published(NamedTuple):
@@ -35,7 +48,7 @@ class _Published(NamedTuple):
         return old.fields == self.fields or old.stored_as == self.stored_as
 
 
-def drift(scope: Scope, model: Model) -> Iterator[Drift]:
+def drift(scope: Scope, model: Model) -> Iterator[GateFinding]:
     """The model against its last publish. One that was never published has none."""
     namespace = lineage_namespace(scope, model)
     path = record_path(scope.catalog, namespace, SNAPSHOT, model.at)
@@ -56,19 +69,16 @@ def drift(scope: Scope, model: Model) -> Iterator[Drift]:
     names = [name for entry in listed if (name := entry.text("logicalName"))]
     gone = {name: old for name in names if name not in tables and (old := published(name))}
     for name, table in tables.items():
-        node = scope.lineage.nodes[model.id_of(table)]
         new = _Published(table.table_name, _mappings(scope, fields_of(scope, model, table), path))
         if (old := published(name)) is None:
             same = (old_name for old_name in gone if new.continues(gone[old_name]))
-            if (earlier := next(same, None)) is None:
-                yield Drift("TABLE_ADDED", "INFO", name, "is new", node=node)
-                continue
-            old = gone.pop(earlier)
-        if (cycle := model.settings.load_cycle) and cycle.column.lower() not in new.fields:
+            old = gone.pop(earlier) if (earlier := next(same, None)) else None
+        if old and (cycle := model.settings.load_cycle) and cycle.column.lower() not in new.fields:
             old.fields.pop(cycle.column.lower(), None)  # A stored record may list it for a fact.
-        yield from _table_drift(table, node, old, new)
+        yield from _table_drift(scope, model, table, old, new)
     for name, old in gone.items():
-        yield Drift("TABLE_REMOVED", "WARNING", name, f"has left the model; {old.stored_as} stays")
+        message = f"has left the model; {old.stored_as} stays"
+        yield GateFinding(severity="WARNING", kind="TABLE_REMOVED", subject=name, message=message)
 
 
 def _mappings(scope: Scope, fields: object, path: Path) -> dict[str, frozenset[str]]:
@@ -83,11 +93,23 @@ def _mappings(scope: Scope, fields: object, path: Path) -> dict[str, frozenset[s
 
 
 def _table_drift(
-    table: ModelTable, node: Node, old: _Published, new: _Published
-) -> Iterator[Drift]:
-    def found(kind: str, level: Level, message: str, field: str = "") -> Drift:
-        return Drift(kind, level, table.name, message, field, node)
+    scope: Scope, model: Model, table: ModelTable, old: _Published | None, new: _Published
+) -> Iterator[GateFinding]:
+    def found(kind: str, level: Level, message: str, field: str = "") -> GateFinding:
+        spot = Spot(scope.lineage.nodes[model.id_of(table)], field or None)
+        impact = tuple(scope.lineage.impact(spot))
+        return GateFinding(
+            severity=level,
+            kind=kind,
+            subject=table.name,
+            field=field,
+            message=message,
+            impact=impact,
+        )
 
+    if old is None:
+        yield found("TABLE_ADDED", "INFO", "is new")
+        return
     if old.stored_as and old.stored_as.lower() != new.stored_as.lower():
         message = f"was stored as {old.stored_as}, and would start empty as {new.stored_as}"
         # A table name of its own was chosen on purpose; any other just followed the logical name.

@@ -7,14 +7,13 @@ from vaultflow.core.actions.results import ActionResult, Sections, brief
 from vaultflow.core.actions.scope import Scope
 from vaultflow.core.catalog.comparisons import Comparison, between, with_live
 from vaultflow.core.catalog.discovery import UNAVAILABLE
-from vaultflow.core.catalog.drift import drift
+from vaultflow.core.catalog.drift import GateFinding, drift
 from vaultflow.core.catalog.harvest import harvested
 from vaultflow.core.catalog.harvest_store import RUN_ID, RUNS, HarvestStore
 from vaultflow.core.catalog.shapes import Difference, Level
 from vaultflow.core.catalog.subjects import Subject, subjects
-from vaultflow.core.catalog.versions import Snapshot, VersionStore
-from vaultflow.core.lineage.graph import Spot
-from vaultflow.core.model.base import Value, VaultflowError
+from vaultflow.core.catalog.versions import VersionStore
+from vaultflow.core.model.base import VaultflowError
 from vaultflow.core.model.graph import source_reads
 from vaultflow.core.model.settings import FailureSeverity
 from vaultflow.core.run.inspector import TargetInspector
@@ -44,26 +43,6 @@ _VERSIONS_COMPARED: dict[Mode, tuple[set[int], str]] = {
 }
 _HARVEST_VARIABLE = "DV_SCHEMA_HARVEST_RUN_ID"
 _LINES_IN_MESSAGE = 50
-
-
-class GateFinding(Value):
-    severity: Level
-    kind: str
-    # A feed, or a model's table.
-    subject: str
-    field: str = ""
-    message: str
-    # What an acknowledgement in the feed's record names. A table's finding has none.
-    issue_id: str = ""
-    impact: tuple[str, ...] = ()
-
-    @property
-    def place(self) -> str:
-        return f"{self.subject}.{self.field}" if self.field else self.subject
-
-    def __str__(self) -> str:
-        affected = f"; affects {brief(self.impact)}" if self.impact else ""
-        return f"{self.kind} {self.place}: {self.message}{affected}"
 
 
 class GateResult(ActionResult):
@@ -133,15 +112,21 @@ def validate(
     if compare_mode == "HARVEST_RUN":
         store = HarvestStore(run, scope.name, history_database, history_schema)
         words, compared = _compare_harvest(store, sources, harvest_run_id)
+    elif compare_mode == "LIVE_SOURCE":
+        words = f"live sources against {versions[0].tag if versions else 'the catalog'}"
+        compared = with_live(scope, sources, *versions)
     else:
-        words, compared = _compare_records(scope, sources, compare_mode, *versions)
+        words = f"{versions[1].tag if versions[1:] else 'the catalog'} against {versions[0].tag}"
+        compared = between(sources, *versions)
     findings, hidden = [], 0
     for comparison in compared:
         acknowledged = comparison.subject.acknowledged()
         own = list(_source_findings(scope, comparison))
         findings += [found for found in own if found.issue_id not in acknowledged]
         hidden += sum(found.issue_id in acknowledged for found in own)
-    findings += _lineage_findings(scope)
+    if run.project.home.names("data-catalog"):
+        for model in filter(scope.run.selected, scope.models):
+            findings += drift(scope, model)
     if check_target_databases:
         findings += _target_findings(scope, expect_automatic_target_table_creation)
     findings.sort(key=lambda found: list(_TITLES).index(found.severity))
@@ -187,19 +172,6 @@ def _compare_harvest(
     return words, harvested(rows, sources)
 
 
-def _compare_records(
-    scope: Scope,
-    sources: Sequence[Subject],
-    mode: Mode,
-    old: Snapshot | None = None,
-    new: Snapshot | None = None,
-) -> tuple[str, list[Comparison]]:
-    if old is None or mode == "LIVE_SOURCE":
-        words = f"live sources against {old.tag if old else 'the catalog'}"
-        return words, with_live(scope, sources, old)
-    return f"{new.tag if new else 'the catalog'} against {old.tag}", between(sources, old, new)
-
-
 def _source_findings(scope: Scope, comparison: Comparison) -> Iterator[GateFinding]:
     subject = comparison.subject
 
@@ -227,22 +199,6 @@ def _source_findings(scope: Scope, comparison: Comparison) -> Iterator[GateFindi
             yield finding(found, f"{found.actual} is new")
         else:
             yield finding(found, f"{found.expected} is gone")
-
-
-def _lineage_findings(scope: Scope) -> Iterator[GateFinding]:
-    if not scope.run.project.home.names("data-catalog"):
-        return
-    for model in filter(scope.run.selected, scope.models):
-        for found in drift(scope, model):
-            spot = found.node and Spot(found.node, found.field or None)
-            yield GateFinding(
-                severity=found.level,
-                kind=found.kind,
-                subject=found.table,
-                field=found.field,
-                message=found.message,
-                impact=tuple(scope.lineage.impact(spot)) if spot else (),
-            )
 
 
 def _target_findings(scope: Scope, expect_creation: bool) -> Iterator[GateFinding]:

@@ -171,13 +171,8 @@ def _rows(
             if isinstance(shape, Shape):
                 own = {"subject_key": subject.key, "field_role": role}
                 rows[store.FIELDS] += [own | row for row in _field_rows(shape)]
-                rows[store.FOREIGN_KEYS] += [own | row for row in _key_rows(subject, shape)]
+                rows[store.FOREIGN_KEYS] += [own | row for row in _key_rows(subject.table, shape)]
     return {name: [{RUN_ID: result.id} | row for row in listed] for name, listed in rows.items()}
-
-
-def _table_of(subject: Subject) -> TableSource | None:
-    source = subject.feed.source if subject.feed else None
-    return source if isinstance(source, TableSource) else None
 
 
 def _source_type(source: Source) -> str:
@@ -188,7 +183,7 @@ def _source_type(source: Source) -> str:
 
 
 def _subject_row(found: Comparison, levels: list[Level]) -> Row:
-    subject, actual, table = found.subject, found.actual, _table_of(found.subject)
+    subject, actual, table = found.subject, found.actual, found.subject.table
     keyless = _KEYLESS if isinstance(actual, Shape) and actual.keys is None else None
     return {
         "subject_key": subject.key,
@@ -217,8 +212,7 @@ def _field_rows(shape: Shape) -> Iterator[Row]:
         }
 
 
-def _key_rows(subject: Subject, shape: Shape) -> Iterator[Row]:
-    table = _table_of(subject)
+def _key_rows(table: TableSource | None, shape: Shape) -> Iterator[Row]:
     for key in (shape.keys or Keys()).foreign:
         yield {
             "constraint_name": key.name,

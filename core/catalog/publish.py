@@ -7,15 +7,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from vaultflow.core.actions.scope import Scope, table_type
-from vaultflow.core.catalog.lineage_records import (
-    SNAPSHOT,
-    fields_of,
-    flat,
-    lineage_namespace,
-    namespace_of,
-    sources_of,
-)
-from vaultflow.core.catalog.records import Record, json_property, properties, stored_record, upsert
+from vaultflow.core.catalog import lineage_records as lineage
+from vaultflow.core.catalog.records import Record, json_property, properties, stored_record
 from vaultflow.core.catalog.shapes import TYPE_NUMBERS, declared_as, key_position, sizes, type_name
 from vaultflow.core.compile.kinds import compiler_for
 from vaultflow.core.formats.hop.catalog import record_path
@@ -32,17 +25,12 @@ from vaultflow.core.sql.tables import Column, Layout
 _FOLDERS = dict(zip(Layer, ("models", "business-vault", "dimensional"), strict=True))
 
 
-def publish_model(scope: Scope, inspector: TargetInspector) -> int:
-    """Give the number of records that had to be written."""
-    return upsert(dict(_Records(scope, inspector).all()), scope.name)
-
-
-class _Records:
+class ModelRecords:
     def __init__(self, scope: Scope, inspector: TargetInspector) -> None:
         self.scope, self.inspector, self.model = scope, inspector, inspector.model
         self.layer, self.model_type = self.model.layer.upper(), f"{self.model.layer.name}_MODEL"
-        self.namespace = namespace_of(scope, _FOLDERS[self.model.layer], self.model)
-        self.lineage_namespace = lineage_namespace(scope, self.model)
+        self.namespace = lineage.namespace_of(scope, _FOLDERS[self.model.layer], self.model)
+        self.lineage_namespace = lineage.lineage_namespace(scope, self.model)
 
     def all(self) -> Iterator[tuple[Path, Record]]:
         model, selection = self.model, self.scope.run.selection
@@ -56,7 +44,7 @@ class _Records:
         yield self._snapshot()
         yield self._record(
             f"hop/{self.scope.project_key}/models-registry/{model.layer}",
-            flat(model.name),
+            lineage.flat(model.name),
             f"{self.layer}_MODEL",
             self.model_type,
             ["MODEL_REGISTRY", self.model_type],
@@ -142,8 +130,8 @@ class _Records:
             physicalTableName=table.table_name,
             tableType=table_type(table),
             tableReasonsJson=[],
-            tableSourcesJson=sources_of(self.scope, self.model, table),
-            fieldsJson=fields_of(self.scope, self.model, table),
+            tableSourcesJson=lineage.sources_of(self.scope, self.model, table),
+            fieldsJson=lineage.fields_of(self.scope, self.model, table),
         )
 
     def _snapshot(self) -> tuple[Path, Record]:
@@ -164,13 +152,13 @@ class _Records:
             ],
         }
         own = str(uuid.uuid5(uuid.NAMESPACE_OID, json.dumps(content)))
-        path = record_path(scope.catalog, self.lineage_namespace, SNAPSHOT, model.at)
+        path = record_path(scope.catalog, self.lineage_namespace, lineage.SNAPSHOT, model.at)
         old = json_property(stored_record(path), "lineageSnapshotJson", path)
         unchanged = isinstance(old, dict) and old.get("id") == own
         captured = old.get("capturedAt") if unchanged else time.time_ns() // 1_000_000
         return self._record(
             self.lineage_namespace,
-            SNAPSHOT,
+            lineage.SNAPSHOT,
             "UNKNOWN",
             f"{self.layer}_LINEAGE",
             ["LINEAGE", "LINEAGE_SNAPSHOT", self.layer, model.name],

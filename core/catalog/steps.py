@@ -7,7 +7,8 @@ from weakref import WeakKeyDictionary
 
 from vaultflow.core.actions.results import ActionFailed, brief
 from vaultflow.core.actions.scope import Scope
-from vaultflow.core.catalog.publish import publish_model
+from vaultflow.core.catalog.publish import ModelRecords
+from vaultflow.core.catalog.records import upsert
 from vaultflow.core.engines.connections import Connections
 from vaultflow.core.formats.project import Project
 from vaultflow.core.lineage.graph import Lineage
@@ -73,7 +74,7 @@ def publish(run: Run, inspector: TargetInspector) -> None:
     """Write the model's layouts, lineage and registry entry to the catalog, where they differ."""
     scope = Scope(run)
     scope.lineage = _lineages[run.project] = _lineages.get(run.project) or scope.lineage
-    written = publish_model(scope, inspector)
+    written = upsert(dict(ModelRecords(scope, inspector).all()), scope.name)
     log.info("%s: %d catalog records changed.", inspector.model.path.name, written)
 
 

@@ -13,15 +13,13 @@ from vaultflow.core.formats.hop.feed_fields import acknowledgements
 from vaultflow.core.formats.yaml.files import FEEDS_FOLDER
 from vaultflow.core.lineage.graph import Spot
 from vaultflow.core.lineage.nodes import feed_id
-from vaultflow.core.model.base import Finding, VaultflowError
+from vaultflow.core.model.base import Finding, Location, VaultflowError
 from vaultflow.core.model.dimensional.model import DimensionalModel
 from vaultflow.core.model.dimensional.sources import RecordRows
-from vaultflow.core.model.dimensional.tables import SourcedTable
-from vaultflow.core.model.feeds import Feed
-from vaultflow.core.model.tables import Model, ModelTable, is_yaml
+from vaultflow.core.model.feeds import Feed, TableSource
+from vaultflow.core.model.tables import Model, is_yaml
 from vaultflow.core.model.variables import Variables
 from vaultflow.core.model.vault.model import VaultModel
-from vaultflow.core.model.vault.tables import VaultTable
 
 
 @dataclass
@@ -44,6 +42,11 @@ class Subject:
     def file_name(self) -> str:
         """In a version's folder."""
         return self.key + self.file.suffix
+
+    @property
+    def table(self) -> TableSource | None:
+        source = self.feed.source if self.feed else None
+        return source if isinstance(source, TableSource) else None
 
     def spot(self, name: str | None = None) -> Spot:
         """Of a field, by its own name or its name in the source."""
@@ -69,33 +72,36 @@ def subjects(scope: Scope) -> list[Subject]:
     found: dict[Path, Subject] = {}
     group = scope.run.settings.record_source_group
     for model in scope.models:
-        for table in scope.run.selected(model):
-            for subject in _read_by(scope, model, table):
-                in_other_group = group and subject.feed and subject.feed.group != group
-                if not (in_other_group and isinstance(model, VaultModel)):
-                    found.setdefault(subject.file, subject)
+        for subject in _read_by(scope, model):
+            in_other_group = group and subject.feed and subject.feed.group != group
+            if not (in_other_group and isinstance(model, VaultModel)):
+                found.setdefault(subject.file, subject)
     return sorted(found.values(), key=lambda subject: subject.key)
 
 
-def _read_by(scope: Scope, model: Model, table: ModelTable) -> Iterator[Subject]:
+def _read_by(scope: Scope, model: Model) -> Iterator[Subject]:
     project = scope.run.project
+    chosen = {table.name for table in scope.run.selected(model)}
 
-    def subject(rows: RecordRows, feed: Feed | None, problem: Finding | None) -> Subject:
+    def subject(
+        rows: RecordRows, at: Location, feed: Feed | None, problem: Finding | None
+    ) -> Subject:
         if feed and feed.at:
             return Subject(scope, rows.record, feed.at.file, feed, None)
         if file := project.feed_files.get(rows.record):
             return Subject(scope, rows.record, file, None, problem)
-        root = catalog_root(project.home, rows.catalog or model.settings.catalog, table.at)
+        root = catalog_root(project.home, rows.catalog or model.settings.catalog, at)
         place = rows.namespace or sources_namespace(project.home, root, project.options.project_key)
-        file = record_path(root, place, rows.record, table.at)
+        file = record_path(root, place, rows.record, at)
         return Subject(scope, rows.record, file, None, problem)
 
-    if isinstance(model, VaultModel) and isinstance(table, VaultTable):
-        for name in table.feed_names:
-            yield subject(
-                RecordRows(record=name), model.feeds.get(name), model.feed_problems.get(name)
-            )
-    elif isinstance(model, DimensionalModel) and isinstance(table, SourcedTable):
-        feed = model.feeds.get(model.feed_names.get(table.name, ""))
-        if isinstance(table.source, RecordRows):
-            yield subject(table.source, feed, model.feed_problems.get(table.name))
+    if isinstance(model, VaultModel):
+        for own in (own for own in model.tables if own.name in chosen):
+            for name in own.feed_names:
+                feed, problem = model.feeds.get(name), model.feed_problems.get(name)
+                yield subject(RecordRows(record=name), own.at, feed, problem)
+    elif isinstance(model, DimensionalModel):
+        for table in model.tables:
+            if table.name in chosen and (rows := model.record_of(table)):
+                feed = model.feeds.get(model.feed_names.get(table.name, ""))
+                yield subject(rows, table.at, feed, model.feed_problems.get(table.name))

@@ -1,9 +1,9 @@
 """Where the bars of the timeline, and the boxes of the dependency graph, go."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from datetime import datetime
 from itertools import pairwise
+from typing import NamedTuple
 
 from vaultflow.core.export.diagrams import Box, Diagram, Placement
 from vaultflow.core.run.results import RunResult, TableResult
@@ -11,8 +11,7 @@ from vaultflow.core.run.results import RunResult, TableResult
 BOX_HEIGHT = 28
 
 
-@dataclass(frozen=True)
-class Bar:
+class Bar(NamedTuple):
     """In per cent of the time from the first load's start to the last one's end."""
 
     table: TableResult

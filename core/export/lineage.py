@@ -79,7 +79,8 @@ def export_lineage(
     jobs = tuple(event["job"]["name"] for event in events if event["eventType"] == "COMPLETE")
     named = output_folder or (None if destination else _USUAL_FOLDER)
     folder = run.path(named) if named else None
-    paths = [folder / name for name in _event_files(jobs)] if folder else []
+    names = distinct_file_names(name for job in jobs for name in (f"{job}.start", job))
+    paths = [folder / f"{name}.json" for name in names] if folder else []
     write_files(
         {path: json.dumps(event).encode() for path, event in zip(paths, events, strict=False)}
     )
@@ -108,12 +109,6 @@ def export_lineage(
         }
         write_files({folder / "export-summary.json": json.dumps(summary, indent=2).encode()})
     return result
-
-
-def _event_files(jobs: Iterable[str]) -> Iterator[str]:
-    """Of each job's START and COMPLETE event."""
-    names = (name for job in jobs for name in (f"{job}.start", job))
-    return (f"{name}.json" for name in distinct_file_names(names))
 
 
 def gaps(scope: Scope) -> Iterator[str]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from vaultflow.core.actions.files import write_files
-from vaultflow.core.actions.html import page
+from vaultflow.core.actions.results import page
 from vaultflow.core.export import charts, metrics, ops, overview
 from vaultflow.core.run.state import Run, log
 

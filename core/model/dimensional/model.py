@@ -7,7 +7,7 @@ from typing import ClassVar, NamedTuple, TypeVar
 from pydantic import Field
 
 from vaultflow.core.model.base import Finding, VaultflowError, choices
-from vaultflow.core.model.dimensional.sources import FactRows
+from vaultflow.core.model.dimensional.sources import FactRows, RecordRows
 from vaultflow.core.model.dimensional.tables import (
     AggregateFact,
     Dimension,
@@ -124,6 +124,10 @@ class DimensionalModel(Model):
 
     def owns(self, table: ModelTable) -> bool:
         return isinstance(table, SourcedTable) and not self.is_logical(table)
+
+    def record_of(self, table: ModelTable) -> RecordRows | None:
+        source = table.source if isinstance(table, SourcedTable) else None
+        return source if isinstance(source, RecordRows) else None
 
     def sources(self, table: ModelTable) -> Iterator[Source]:
         if table.name in self.feed_names:
