@@ -6,8 +6,7 @@ from vaultflow.cli.errors import FAILED, blaming_the_call
 from vaultflow.cli.options import Options
 from vaultflow.cli.runs import RunOpener, request_for
 from vaultflow.cli.screen import Screen
-from vaultflow.core.actions.results import ActionResult
-from vaultflow.core.actions.runner import run_action
+from vaultflow.core.actions.results import ActionResult, run_action
 from vaultflow.core.actions.scope import Scope
 from vaultflow.core.run.state import Run
 

@@ -10,7 +10,7 @@ from vaultflow.cli.errors import FAILED, WrongCall
 from vaultflow.cli.options import Options, Tables
 from vaultflow.cli.runs import RunOpener, requests_but_drafts, requests_for
 from vaultflow.cli.screen import plural
-from vaultflow.core.actions.runner import run_action
+from vaultflow.core.actions.results import run_action
 from vaultflow.core.actions.scope import Scope
 from vaultflow.core.audit.rejects import Rejects, read_rejects
 from vaultflow.core.audit.verify import Verification

@@ -79,8 +79,9 @@ def _local(screen: Screen, ports: tuple[int, ...]) -> Iterator[Server]:
         # Without this, a proxy that the environment names would be asked for the server.
         unproxied = os.environ.get("no_proxy") or os.environ.get("NO_PROXY")
         os.environ["no_proxy"] = ",".join(filter(None, (unproxied, HOST)))
-        reach_it = {"api.url": local.api_url, "api.auth_string": local.login}
-        stack.enter_context(temporary_settings(reach_it))
+        stack.enter_context(
+            temporary_settings({"api.url": local.api_url, "api.auth_string": local.login})
+        )
         stack.callback(send_what_is_queued)
         yield Server(local.api_url, local.api_url.removesuffix("/api"), local)
 

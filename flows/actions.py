@@ -5,7 +5,7 @@ from functools import partial
 from inspect import Parameter, signature
 from typing import Any
 
-from vaultflow.core.actions.runner import R
+from vaultflow.core.actions.results import R
 from vaultflow.core.model.settings import Settings
 from vaultflow.flows.parameters import request_from
 from vaultflow.flows.path import ProjectFlow, project_flow

@@ -6,8 +6,7 @@ from typing import cast
 from prefect.artifacts import create_markdown_artifact
 
 from vaultflow.blocks.loading import load_addresses, load_settings
-from vaultflow.core.actions.results import ActionFailed
-from vaultflow.core.actions.runner import R, run_action
+from vaultflow.core.actions.results import ActionFailed, R, run_action
 from vaultflow.core.model.settings import Settings
 from vaultflow.core.run.state import Request, Run, log, started
 from vaultflow.tasks.artifacts import artifact_key

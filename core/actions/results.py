@@ -1,9 +1,12 @@
-"""What an action tells of itself: as data, as Markdown and as a self-contained page."""
+"""Running an action, and what it tells of itself: as data, as Markdown and as a page."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from typing import TypeVar
 
 from vaultflow.core.actions import markdown
+from vaultflow.core.actions.files import write_files
 from vaultflow.core.model.base import Value, VaultflowError
+from vaultflow.core.run.state import Run
 
 Sections = dict[str, list[dict[str, object]]]
 
@@ -65,3 +68,21 @@ def page(template: str, **values: object) -> str:
     )
     environment.filters["cell"] = markdown.cell
     return environment.get_template(template).render(**values)
+
+
+R = TypeVar("R", bound=ActionResult)
+
+
+def run_action(run: Run, action: Callable[[Run], R], report: str | None = None) -> R:
+    """Run the action, and write its result to the `report` file if one is named."""
+    path = run.path(report) if report else None
+    if path and path.suffix.lower() not in (".md", ".html"):
+        raise VaultflowError(
+            f"the report '{report}' has no known format", "End it in .md or .html."
+        )
+    result = action(run)
+    if path:
+        is_html = path.suffix.lower() == ".html"
+        text = result.html(run.result.execution_id) if is_html else result.markdown()
+        write_files({path: text.encode()})
+    return result

@@ -6,11 +6,10 @@ from vaultflow.core.actions import markdown
 from vaultflow.core.actions.results import ActionResult
 from vaultflow.core.actions.scope import Scope
 from vaultflow.core.compile.audits import Audit
-from vaultflow.core.compile.context import Context
 from vaultflow.core.compile.kinds import compiler_for
 from vaultflow.core.lineage.graph import Lineage
 from vaultflow.core.model.base import Value, VaultflowError
-from vaultflow.core.model.tables import Layer, Model, ModelTable
+from vaultflow.core.model.tables import Layer, ModelTable
 from vaultflow.core.run.check import check_models
 from vaultflow.core.run.inspector import TargetInspector
 from vaultflow.core.run.load import sample_lines
@@ -18,7 +17,6 @@ from vaultflow.core.run.locks import lock_schemas
 from vaultflow.core.run.results import list_errors
 from vaultflow.core.run.script import SAMPLE_ROWS
 from vaultflow.core.run.state import Run, log
-from vaultflow.core.sql.tables import Table
 from vaultflow.core.sql.trees import count, extended, over, sub
 
 
@@ -85,7 +83,9 @@ def verify(run: Run) -> Verification:
             try:
                 # A layout may depend on the source's columns, and the source may be out of reach.
                 feeds = lineage.nodes[model.id_of(table)].described_feeds
-                audits = _audits(model, table, stored, replace(inspector.context, feeds=feeds))
+                compiler = compiler_for(model, table, replace(inspector.context, feeds=feeds))
+                layouts = compiler.layouts()
+                audits = compiler.audits(layouts[0], stored) if layouts else ()
                 outcomes = (_run_audit(audit, table, inspector) for audit in audits)
                 result.faults.extend(filter(None, outcomes))
             except VaultflowError as failure:
@@ -93,12 +93,6 @@ def verify(run: Run) -> Verification:
                 raise VaultflowError(problem, failure.remedy, table.at) from None
             result.audited.append(table.name)
     return result.concluded()
-
-
-def _audits(model: Model, table: ModelTable, stored: Table, context: Context) -> list[Audit]:
-    compiler = compiler_for(model, table, context)
-    layouts = compiler.layouts()
-    return list(compiler.audits(layouts[0], stored)) if layouts else []
 
 
 def _run_audit(audit: Audit, table: ModelTable, inspector: TargetInspector) -> Fault | None:

@@ -154,12 +154,10 @@ def drawio(diagram: Diagram) -> bytes:
     etree.SubElement(root, "mxCell", id="1", parent="0")
 
     def cell(style: str, geometry: dict[str, float], **attributes: str) -> etree._Element:
-        own = {"id": f"c{len(ids)}", "parent": "1", "style": f"html=0;{style}"} | attributes
-        ids.append(own["id"])
+        own = {"id": f"c{len(root)}", "parent": "1", "style": f"html=0;{style}"} | attributes
         sizes = {name: str(round(size)) for name, size in geometry.items()} | {"as": "geometry"}
         return etree.SubElement(etree.SubElement(root, "mxCell", own), "mxGeometry", sizes)
 
-    ids: list[str] = []
     height = max(place.y.values()) + _HEIGHT / 2
     for lane in filter(None, diagram.lanes):
         if used := [place.column[key] for key, box in diagram.boxes.items() if box.lane == lane]:

@@ -17,8 +17,13 @@ from openlineage.client.generated.symlinks_dataset import Identifier, SymlinksDa
 from openlineage.client.serde import Serde
 
 from vaultflow.core.actions.scope import Scope, table_type
-from vaultflow.core.export.datasets import Dataset, dataset_of, source_column
-from vaultflow.core.export.places import location_of, without_credentials
+from vaultflow.core.export.places import (
+    Dataset,
+    dataset_of,
+    location_of,
+    source_column,
+    without_credentials,
+)
 from vaultflow.core.lineage.nodes import FeedId, Node, NodeId, Origin
 from vaultflow.core.model.base import VaultflowError
 from vaultflow.core.model.feeds import TableSource

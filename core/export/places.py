@@ -1,12 +1,30 @@
-"""Where a table or a feed is, in words that hold no secret."""
+"""Where a table or a feed is, in words that hold no secret.
+
+Datasets follow OpenLineage's naming rules, so that other tools' lineage joins ours.
+"""
 
 import re
 from pathlib import Path
+from typing import NamedTuple
 
 from vaultflow.core.actions.scope import Scope
+from vaultflow.core.engines.registry import written_for
+from vaultflow.core.engines.session import Address
 from vaultflow.core.lineage.nodes import FeedId, Node
+from vaultflow.core.model.base import VaultflowError
 from vaultflow.core.model.feeds import QuerySource, Source, TableSource
 from vaultflow.core.model.sources import FileSource, IcebergSource
+from vaultflow.core.model.tables import table_id
+
+_SCHEMES = {"postgresql": "postgres", "mariadb": "mysql"}
+# What a URL may leave out, by scheme.
+_PORTS = {"postgres": 5432, "mysql": 3306, "trino": 8080, "mssql": 1433, "oracle": 1521}
+_SCHEMAS = {"postgres": "public", "duckdb": "main", "sqlite": "main", "mssql": "dbo"}
+
+
+class Dataset(NamedTuple):
+    namespace: str
+    name: str
 
 
 def without_credentials(url: str) -> str:
@@ -46,3 +64,68 @@ def _of_source(scope: Scope, source: Source) -> dict[str, str | None]:
             return {"catalogUri": uri, "namespace": source.namespace, "table": source.table}
     connections = {_of_source(scope, part).get("connection") for part in source.parts()}
     return {"connection": connections.pop()} if len(connections) == 1 else {}
+
+
+def dataset_of(scope: Scope, node: Node) -> Dataset:
+    """A feed that is one table, file or folder has that one's name. Any other has its record's."""
+    if not isinstance(node.id, FeedId):
+        schema, name = node.id.schema or None, node.id.name
+        if node.model and node.table:
+            schema, name = next(node.model.stored_as(node.table), (schema, name))
+        return _table(scope, node.id.connection, schema, name)
+    source = node.feed.source if node.feed else None
+    if isinstance(source, TableSource):
+        key = table_id(source.connection, source.schema_name, source.table)
+        if (built := scope.lineage.nodes.get(key)) and built.table:
+            return dataset_of(scope, built)
+        return _table(scope, source.connection, source.schema_name, source.table)
+    if isinstance(source, FileSource):
+        return Dataset("file", source.file or source.folder or "")
+    record = scope.record_key(node.id.record)
+    return Dataset(record.partition("/")[0], record)
+
+
+def source_column(node: Node, name: str) -> str:
+    """A column as its dataset calls it. A feed's field may have another name there."""
+    if node.feed and isinstance(node.feed.source, TableSource | FileSource):
+        field = node.feed.field(name)
+        return field.column if field else name
+    return name
+
+
+def _table(scope: Scope, connection: str, schema: str | None, name: str) -> Dataset:
+    try:
+        address = scope.run.connections.address_of(connection, None)
+    except VaultflowError:  # Lineage needs no working connection.
+        return Dataset(connection, _dotted(schema, name))
+    if scope.run.connections.has_engine(connection):
+        spell = written_for(address.url.backend).spell
+        schema, name = schema and spell(schema, address.name_case), spell(name, address.name_case)
+    return table_dataset(address, schema, name)
+
+
+def table_dataset(address: Address, schema: str | None, name: str) -> Dataset:
+    url = address.url
+    scheme = _SCHEMES.get(url.backend, url.backend)
+    database = without_credentials(url.database or "")
+    schema = schema or address.schema or _SCHEMAS.get(scheme)
+    if scheme in ("duckdb", "sqlite"):
+        file = Path(database).resolve()
+        return Dataset(f"{scheme}://{file}", _dotted(file.name.partition(".")[0], schema, name))
+    if scheme == "mysql":  # Its schemas are its databases.
+        database, schema = "", schema or database
+    elif scheme == "trino":
+        database, _, usual_schema = database.partition("/")
+        schema = schema or usual_schema
+    # libpq also takes a list of servers, or a socket's folder, as options.
+    host = url.host or str(url.query.get("host", "")).partition(",")[0]
+    port = url.port or str(url.query.get("port", "")).partition(",")[0] or _PORTS.get(scheme)
+    if not host or host.startswith("/"):
+        host = "localhost"
+    server = f"[{host}]" if ":" in host else host
+    namespace = f"{scheme}://{server}:{port}" if port else f"{scheme}://{server}"
+    return Dataset(namespace, _dotted(database, schema, name))
+
+
+def _dotted(*parts: str | None) -> str:
+    return ".".join(filter(None, parts))

@@ -13,7 +13,7 @@ from referencing import Registry, Resource
 from support.commands import vaultflow
 from vaultflow.core.engines.session import Address
 from vaultflow.core.engines.url import Url
-from vaultflow.core.export.datasets import table_dataset
+from vaultflow.core.export.places import table_dataset
 
 # A copy of the folder `spec` of OpenLineage's repository. Its client ships no JSON Schema.
 USUAL_SCHEMAS = Path(__file__).parents[3] / "shared/openlineage"
