@@ -79,7 +79,7 @@ def verify(*targets: str, options: Options = Options()) -> int:
         targets: Model files and group names. Default: the whole project.
     """
     # Without groups nothing tells a draft from a broken model, which an audit must not pass.
-    chosen = requests_but_drafts if options.open_project().group_names() else requests_for
+    chosen = requests_but_drafts if options.open_project().groups.names() else requests_for
     screen, requests = options.screen(), chosen(options, targets)
     opener, total = RunOpener(options), Verification(audited=[], absent=[], faults=[])
     for request in requests:

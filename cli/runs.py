@@ -41,7 +41,7 @@ def requests_for(options: Options, targets: Sequence[str]) -> list[Request]:
         return requests
     project, whole = options.open_project(), request_for(options)
     grouped = set(grouped_models(project))
-    requests = [whole.but(group=name) for name in project.group_names()]
+    requests = [whole.but(group=name) for name in project.groups.names()]
     loose = (path for path in model_files(project) if path not in grouped)
     requests += [whole.but(model=relative(project, path)) for path in loose]
     if not requests:

@@ -136,7 +136,7 @@ def _further(project: Project, full_name: str, actions: list[_Action]) -> _Actio
 
 
 def _actions(project: Project, folder: str) -> Iterator[_Action]:
-    for group in project.group_names():
+    for group in project.groups.names():
         identity = {"group": group, "project": folder}
         yield from (_Action(flow, deployment_name(group), identity) for flow in _GROUP_FLOWS)
     paths = model_files(project)

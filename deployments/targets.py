@@ -9,7 +9,7 @@ from vaultflow.core.model.base import VaultflowError
 
 def grouped_models(project: Project) -> list[Path]:
     paths: list[Path] = []
-    for name in project.group_names():
+    for name in project.groups.names():
         with suppress(VaultflowError):  # The group's own check or run reports it.
             paths += project.group_paths(project.group(name))
     return list(dict.fromkeys(paths))

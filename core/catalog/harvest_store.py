@@ -43,7 +43,7 @@ Harvest = dict[str, list[Row]]
 class HarvestStore:
     def __init__(self, run: Run, group: str, database: str | None, schema: str | None) -> None:
         project, values = run.project, run.project.variables.values
-        usual = "OPS" if project.connection("OPS") else ""
+        usual = "OPS" if project.connections.find("OPS") else ""
         named = database or values.get("SCHEMA_HARVEST_DATABASE") or usual
         self.run, self.group, self.connection = run, group, project.variables.expand(named)
         self.schema = project.variables.expand(schema or values.get("SCHEMA_HARVEST_SCHEMA", ""))

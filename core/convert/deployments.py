@@ -43,7 +43,7 @@ class Deployments:
             identity = {"model": places.relative(target, places.folder)}
             shared = [path.name for path in places.project.model_files()].count(target.name) > 1
         else:
-            exists, usual = target in places.project.group_names(), target
+            exists, usual = target in places.project.groups.names(), target
             identity, shared = {"group": target}, False
         if not exists:
             self.notes.append(warning(update.at, f"an update is left out: there is no {target}"))

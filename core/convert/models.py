@@ -11,7 +11,6 @@ from vaultflow.core.model.base import Location, VaultflowError
 from vaultflow.core.model.business import tables as bv
 from vaultflow.core.model.business.model import BusinessModel
 from vaultflow.core.model.dimensional import tables as dm
-from vaultflow.core.model.dimensional.model import DimensionalModel
 from vaultflow.core.model.dimensional.sources import RecordRows, SqlRows
 from vaultflow.core.model.tables import Model, ModelTable
 from vaultflow.core.model.vault import tables as dv
@@ -21,10 +20,7 @@ from vaultflow.core.model.vault.model import VaultModel
 def written_model(project: Project, path: Path) -> Model:
     """Raises for an error that YAML has no way to repeat, so that none is mended in silence."""
     model = project.written(path, model_class(path))
-    findings = list(model.remarks)
-    if isinstance(model, DimensionalModel):
-        findings += model.feed_problems.values()
-    for finding in findings:
+    for finding in (*model.remarks, *model.feed_problems.values()):
         if finding.is_error:
             raise VaultflowError(finding.problem, finding.remedy, finding.at)
     return model

@@ -17,7 +17,7 @@ from vaultflow.core.formats.environments import (
     configured_variables,
     read_environment,
 )
-from vaultflow.core.formats.hop.catalog import catalog_root, sources_namespace, storage_folder
+from vaultflow.core.formats.hop.catalog import catalog_root, enabled_catalogs, sources_namespace
 from vaultflow.core.formats.hop.jdbc import FILE_DRIVERS
 from vaultflow.core.formats.project import Project
 from vaultflow.core.formats.registry import Registry
@@ -165,12 +165,7 @@ class _Converter:
     # vaultflow.yaml
 
     def _options(self) -> ProjectOptions:
-        project, home = self.project, self.project.home
-        folders = {}
-        for name in home.names("data-catalog"):
-            catalog = home.require("data-catalog", name, "catalog", None)
-            if catalog.flag("enabled", True):
-                folders[name] = storage_folder(catalog)
+        project = self.project
         deployments = Deployments(self.places, self._public, self.new.files, self.notes)
         groups = {}
         for name, group in self._all(project.groups).items():
@@ -181,7 +176,7 @@ class _Converter:
             time_zone=project.options.time_zone,
             connections={n: self._connection(c) for n, c in self._all(project.connections).items()},
             groups=groups,
-            catalogs=folders | project.options.catalogs,
+            catalogs=enabled_catalogs(project.home, None),
             type_mappings=self._all(project.type_mappings),
             metrics_profiles=self._all(project.metrics_profiles),
             macro_libraries=self._all(project.macro_libraries),
@@ -191,7 +186,7 @@ class _Converter:
     def _all(self, registry: Registry[Any]) -> dict[str, Any]:
         found = {}
         for name in registry.names():
-            with self._noting_failure(f"{registry.what} '{name}'"):
+            with self._noting_failure(f"{registry.kind.label} '{name}'"):
                 found[name] = registry.require(name)
         return found
 

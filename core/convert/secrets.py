@@ -5,12 +5,7 @@ from collections.abc import Mapping
 
 from pydantic import SecretStr
 
-from vaultflow.core.model.project.connections import (
-    SECRET_OPTION,
-    URL_PASSWORD,
-    Connection,
-    passwords_in,
-)
+from vaultflow.core.model.project import connections
 from vaultflow.core.model.project.secrets import SECRET_NAME
 from vaultflow.core.model.sources import IcebergSource
 from vaultflow.core.model.variables import Variables
@@ -29,7 +24,7 @@ class WithheldSecrets:
         for values in environments:
             self._find_among(values)
 
-    def connection(self, connection: Connection) -> Connection:
+    def connection(self, connection: connections.Connection) -> connections.Connection:
         name, sql = connection.name, connection.on_connect
         return connection.but(
             password=self._variable(connection.password, name, "PASSWORD"),
@@ -54,7 +49,7 @@ class WithheldSecrets:
             password = self._variable(found[2] or found[4] or "", owner, "PASSWORD")
             return (found[1] or found[3]) + password
 
-        return URL_PASSWORD.sub(replaced, url)
+        return connections.URL_PASSWORD.sub(replaced, url)
 
     def public(self, variables: Mapping[str, str]) -> dict[str, str]:
         """Call it once every connection and feed has been through."""
@@ -65,7 +60,7 @@ class WithheldSecrets:
         for name, value in variables.items():
             if _is_secret(name) or value.startswith(_ENCODED):
                 self._withhold(f"${{{name}}}")
-            for password in filter(None, passwords_in(value)):
+            for password in filter(None, connections.passwords_in(value)):
                 self._withhold(password)
                 if not _ONLY_VARIABLES.fullmatch(password):
                     self.names.add(name)
@@ -85,4 +80,4 @@ class WithheldSecrets:
 
 
 def _is_secret(name: str) -> bool:
-    return bool(SECRET_NAME.search(name) or SECRET_OPTION.search(name))
+    return bool(SECRET_NAME.search(name) or connections.SECRET_OPTION.search(name))

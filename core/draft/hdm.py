@@ -6,17 +6,9 @@ from typing import Any
 
 from lxml import etree
 
+from vaultflow.core.model.dimensional import tables as dm
 from vaultflow.core.model.dimensional.model import DimensionalModel
 from vaultflow.core.model.dimensional.sources import SqlRows
-from vaultflow.core.model.dimensional.tables import (
-    Bridge,
-    Dimension,
-    DimensionKey,
-    Fact,
-    FactlessFact,
-    SourcedTable,
-    WrittenTable,
-)
 
 _NOTE = "A draft made from a Data Vault. Review its grains, measures and attributes before use."
 
@@ -26,8 +18,8 @@ def draft_xml(model: DimensionalModel) -> str:
     placed: Counter[bool] = Counter()
     tables = []
     for table in model.tables:
-        assert isinstance(table, SourcedTable)
-        is_dimension = isinstance(table, Dimension)
+        assert isinstance(table, dm.SourcedTable)
+        is_dimension = isinstance(table, dm.Dimension)
         placed[is_dimension] += 1
         place = {"xloc": 64 if is_dimension else 448, "yloc": 32 + 128 * placed[is_dimension]}
         tables.append({"name": table.name, "tableName": table.table_name, **_kind(table), **place})
@@ -45,14 +37,14 @@ def draft_xml(model: DimensionalModel) -> str:
     return etree.tostring(root, encoding="unicode", pretty_print=True)
 
 
-def _sql(table: SourcedTable) -> str:
+def _sql(table: dm.SourcedTable) -> str:
     assert isinstance(table.source, SqlRows)
-    mode = f"-- vaultflow: {table.write_mode}\n" if isinstance(table, WrittenTable) else ""
+    mode = f"-- vaultflow: {table.write_mode}\n" if isinstance(table, dm.WrittenTable) else ""
     return f"-- DRAFT\n{mode}{table.source.sql}"
 
 
-def _kind(table: SourcedTable) -> dict[str, Any]:
-    if isinstance(table, Dimension):
+def _kind(table: dm.SourcedTable) -> dict[str, Any]:
+    if isinstance(table, dm.Dimension):
         policy = table.history.upper()
         attributes = [{"fieldName": a.name, "scdUpdatePolicy": policy} for a in table.attributes]
         return {
@@ -64,17 +56,17 @@ def _kind(table: SourcedTable) -> dict[str, Any]:
             "surrogateKeyStrategy": "AUTO_INCREMENT",
             "surrogateKeyField": table.surrogate_column,
         }
-    if isinstance(table, Bridge):
+    if isinstance(table, dm.Bridge):
         return {
             "tableType": "BRIDGE",
             "dimension_refs": {"dimension_ref": [*map(_key, table.keys)]},
         }
-    assert isinstance(table, Fact)
+    assert isinstance(table, dm.Fact)
     roles = [_key(role) | {"sourceFieldName": role.field} for role in table.roles]
     measures = [{"fieldName": name, "additive": "Y"} for name in table.measures]
     degenerates = [{"fieldName": name} for name in table.degenerates]
     return {
-        "tableType": "FACTLESS_FACT" if isinstance(table, FactlessFact) else "FACT",
+        "tableType": "FACTLESS_FACT" if isinstance(table, dm.FactlessFact) else "FACT",
         "grain": table.grain,
         "dimensionLookupDateField": table.lookup_date_field,
         "dimension_roles": {"dimension_role": roles},
@@ -83,13 +75,15 @@ def _kind(table: SourcedTable) -> dict[str, Any]:
     }
 
 
-def _key(key: DimensionKey) -> dict[str, Any]:
+def _key(key: dm.DimensionKey) -> dict[str, Any]:
     return {"dimensionTableName": key.dimension, "foreignKeyColumn": key.column}
 
 
 def _fill(parent: Any, children: Mapping[str, Any]) -> None:
     for tag, content in children.items():
-        for item in content if isinstance(content, list) else [content] * (content is not None):
+        if content is None:
+            continue
+        for item in content if isinstance(content, list) else [content]:
             child = etree.SubElement(parent, tag)
             if isinstance(item, dict):
                 _fill(child, item)

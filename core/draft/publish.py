@@ -10,7 +10,7 @@ from vaultflow.core.actions.results import ActionResult
 from vaultflow.core.compile.vault.checks import check_structure
 from vaultflow.core.draft.hdm import draft_xml
 from vaultflow.core.draft.queries import Queries
-from vaultflow.core.draft.star import Decision, Draft, draft_star
+from vaultflow.core.draft.star import Decision, Draft
 from vaultflow.core.engines.dialect import Dialect
 from vaultflow.core.engines.registry import written_for
 from vaultflow.core.formats.project import Project
@@ -57,10 +57,10 @@ def publish(
         raise VaultflowError(fault.problem, fault.remedy, fault.at)
     if not any(isinstance(table, Hub) for table in vault.tables):
         raise VaultflowError("the model has no hub", "Publish a model with hubs.", vault.at)
-    connection = project.connection(vault.settings.target)
+    connection = project.connections.find(vault.settings.target)
     name_case = connection.name_case if connection else None
     queries = Queries(vault, _dialect(project, vault.settings.target), name_case)
-    draft = draft_star(queries, target, bridges=bridges)
+    draft = Draft(queries, target, bridges=bridges)
     if target.exists() and not overwrite and not _is_untouched(target):
         raise VaultflowError(
             f"{target} has been edited, or is not a draft",

@@ -27,10 +27,8 @@ class Queries:
     name_case: str | None
 
     def name(self, name: str) -> str:
-        spelled, own = (
-            self.dialect.spell(name, self.name_case),
-            Syntax.get_or_raise(self.dialect.name),
-        )
+        spelled = self.dialect.spell(name, self.name_case)
+        own = Syntax.get_or_raise(self.dialect.name)
         is_reserved = spelled in _RESERVED or spelled in own.generator_class.RESERVED_KEYWORDS
         is_plain = re.fullmatch(r"[a-z_][a-z0-9_]*", spelled) and not is_reserved
         return spelled if is_plain else self.dialect.quote(spelled)
@@ -103,12 +101,13 @@ class Queries:
         left = verbatim(self.column(hub_alias, key.name))
         right, sql_type = verbatim(self.column(alias, attribute.name)), key.type.stored()
         if key.type.kind is not attribute.type.kind:
-            left, right, sql_type = (
-                self.dialect.cast(left, TEXT),
-                self.dialect.cast(right, TEXT),
-                TEXT,
-            )
+            left, right = self.dialect.cast(left, TEXT), self.dialect.cast(right, TEXT)
+            sql_type = TEXT
         return self.dialect.render(self.dialect.same_key(left, right, sql_type))
+
+    def real_rows(self, hub: Hub, alias: str, conditions: Iterable[str]) -> str:
+        on = " AND ".join(filter(None, (*conditions, self.is_real(hub, alias))))
+        return f"LEFT JOIN {self.table(hub)} {alias} ON {on}"
 
     def is_real(self, table: Hub | Link, alias: str) -> str | None:
         """The condition that leaves out the vault's unknown and invalid records."""

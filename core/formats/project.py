@@ -12,7 +12,6 @@ from vaultflow.core.engines.session import Address
 from vaultflow.core.formats.environments import project_variables
 from vaultflow.core.formats.hop import metadata
 from vaultflow.core.formats.hop.business import read_business
-from vaultflow.core.formats.hop.business_libraries import read_macro_library
 from vaultflow.core.formats.hop.dimensional import read_dimensional
 from vaultflow.core.formats.hop.home import CONFIG_FILE, HopHome, read_config
 from vaultflow.core.formats.hop.jdbc import environment_variable, parse_url, to_url
@@ -22,12 +21,7 @@ from vaultflow.core.formats.yaml.files import OPTIONS_FILE, feed_files, read_mod
 from vaultflow.core.model.base import Location, VaultflowError, choices
 from vaultflow.core.model.business.model import BusinessModel
 from vaultflow.core.model.dimensional.model import DimensionalModel
-from vaultflow.core.model.project.connections import (
-    SECRET_OPTION,
-    Connection,
-    TypeMapping,
-    passwords_in,
-)
+from vaultflow.core.model.project.connections import SECRET_OPTION, TypeMapping, passwords_in
 from vaultflow.core.model.project.options import Group, MetricsProfile
 from vaultflow.core.model.project.secrets import SECRET_NAME
 from vaultflow.core.model.tables import Layer, Model, is_yaml
@@ -35,17 +29,16 @@ from vaultflow.core.model.vault.model import VaultModel
 
 M = TypeVar("M", bound=Model)
 
-_HOP_READERS: dict[Layer, Callable[[Path, HopHome, Location | None], Any]] = {
-    Layer.DATA_VAULT: read_vault,
-    Layer.BUSINESS_VAULT: read_business,
-    Layer.DIMENSIONAL: read_dimensional,
+_HOP_READERS: dict[type[Model], Callable[[Path, HopHome, Location | None], Any]] = {
+    VaultModel: read_vault,
+    BusinessModel: read_business,
+    DimensionalModel: read_dimensional,
 }
 
 
 def model_class(path: Path) -> type[Model]:
     """Of a file whose name is a model's."""
-    classes = VaultModel, BusinessModel, DimensionalModel
-    return next(cls for cls in classes if cls.layer is Layer.of(path))
+    return next(cls for cls in _HOP_READERS if cls.layer is Layer.of(path))
 
 
 class Project:
@@ -67,29 +60,11 @@ class Project:
         self._given = variables or {}
         self.variables = project_variables(config, own.variables, environments, self._given)
         self.home = home = HopHome(config, self.variables, own.catalogs)
-        self.groups = Registry(
-            home, "group", own.groups, "resource-definition-group", metadata.read_group
-        )
-        self.connections = Registry(
-            home, "connection", own.connections, "rdbms", metadata.read_connection
-        )
-        self.type_mappings = Registry(
-            home,
-            "type mapping",
-            own.type_mappings,
-            "target-type-mapping",
-            metadata.read_type_mapping,
-        )
-        self.metrics_profiles = Registry(
-            home,
-            "metrics profile",
-            own.metrics_profiles,
-            "execution-metrics-profile",
-            metadata.read_metrics_profile,
-        )
-        self.macro_libraries = Registry(
-            home, "macro library", own.macro_libraries, "jinja-macro-library", read_macro_library
-        )
+        self.groups = Registry(home, own.groups, metadata.GROUP)
+        self.connections = Registry(home, own.connections, metadata.CONNECTION)
+        self.type_mappings = Registry(home, own.type_mappings, metadata.TYPE_MAPPING)
+        self.metrics_profiles = Registry(home, own.metrics_profiles, metadata.METRICS_PROFILE)
+        self.macro_libraries = Registry(home, own.macro_libraries, metadata.MACRO_LIBRARY)
         self.password_seed = self.variables.values.get("HOP_TWO_WAY_PASSWORD_ENCODER_SEED")
         self.secrets = self.variables.secrets
         for name in self.secret_variables:
@@ -116,7 +91,7 @@ class Project:
     def written(self, path: Path, cls: type[M], at: Location | None = None) -> M:
         """A model with its options applied, and its variables unexpanded."""
         if not is_yaml(path):
-            model: M = _HOP_READERS[cls.layer](path, self.home, at)
+            model: M = _HOP_READERS[cls](path, self.home, at)
         elif Layer.of(path) is cls.layer:
             model = read_model(cls, path, self.home, at)
         else:
@@ -161,9 +136,6 @@ class Project:
 
     # Groups
 
-    def group_names(self) -> list[str]:
-        return self.groups.names()
-
     def group(self, name: str) -> Group:
         return self.groups.require(self.variables.expand(name))
 
@@ -203,9 +175,6 @@ class Project:
 
     # Connections
 
-    def connection(self, name: str) -> Connection | None:
-        return self.connections.find(name)
-
     @cached_property
     def secret_variables(self) -> frozenset[str]:
         """Those that a password uses, that hold a URL with one, or that are named like one.
@@ -233,7 +202,7 @@ class Project:
 
         The project's preferred schema and name case hold whichever says where the database is.
         """
-        defined, variable = self.connection(name), environment_variable(name)
+        defined, variable = self.connections.find(name), environment_variable(name)
         if text := os.environ.get(variable):
             found = Address(name, parse_url(text, variable))
         elif block:

@@ -13,27 +13,32 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True)
+class ObjectKind(Generic[T]):
+    label: str
+    hop_folder: str
+    read_hop: Callable[[Element], T]
+
+
+@dataclass(frozen=True)
 class Registry(Generic[T]):
     """Of two with one name, that of `vaultflow.yaml` counts."""
 
     home: HopHome
-    what: str
     from_yaml: Mapping[str, T]
-    hop_kind: str
-    read_hop: Callable[[Element], T]
+    kind: ObjectKind[T]
 
     def names(self) -> list[str]:
-        return sorted({*self.from_yaml, *self.home.names(self.hop_kind)})
+        return sorted({*self.from_yaml, *self.home.names(self.kind.hop_folder)})
 
     def find(self, name: str) -> T | None:
         if name in self.from_yaml:
             return self.from_yaml[name]
-        found = self.home.find(self.hop_kind, name)
-        return self.read_hop(found) if found else None
+        found = self.home.find(self.kind.hop_folder, name)
+        return self.kind.read_hop(found) if found else None
 
     def require(self, name: str, at: Location | None = None) -> T:
         if (found := self.find(name)) is not None:
             return found
-        problem = f"there is no {self.what} '{name}' in the project {self.home.folder}"
-        plural = re.sub("y$", "ie", self.what) + "s"
+        problem = f"there is no {self.kind.label} '{name}' in the project {self.home.folder}"
+        plural = re.sub("y$", "ie", self.kind.label) + "s"
         raise VaultflowError(problem, choices(name, self.names(), plural), at)

@@ -11,6 +11,8 @@ from pydantic import BaseModel, ConfigDict, Field
 
 # A part of a whole, from 0 to 1.
 Share = NewType("Share", Annotated[float, Field(ge=0, le=1)])
+# For a key that is left out: its value, from the keys before it, and that rule in words.
+Default = tuple[Callable[[Mapping[str, Any]], Any], str]
 
 
 @dataclass(frozen=True)
@@ -19,10 +21,7 @@ class Form:
 
     # The key that a bare text or list stands for.
     short: str = ""
-    # For a key that is left out: its value, from the keys before it, and that rule in words.
-    usual: Mapping[str, tuple[Callable[[Mapping[str, Any]], Any], str]] = field(
-        default_factory=dict
-    )
+    usual: Mapping[str, Default] = field(default_factory=dict)
     # The keys that a generated file states even when they have their usual values.
     stated: tuple[str, ...] = ()
 

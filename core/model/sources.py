@@ -7,8 +7,6 @@ from pydantic import SecretStr
 from vaultflow.core.model.base import Late, Value
 from vaultflow.core.model.feeds import Feed, Field, Source
 
-Totals = Literal["fail", "skip", "load"]
-
 
 class FileSource(Source):
     """One `file`, or those in `folder` whose whole name matches the regular expressions."""
@@ -32,7 +30,7 @@ class CsvSource(FileSource):
     header_lines: int = 1
     bind: Literal["name", "position"] = "name"
     """How fields find their columns. Without a header, always by position."""
-    totals: Totals = "fail"
+    totals: Literal["fail", "skip", "load"] = "fail"
     """A last line that looks like totals: `fail` the feed, `skip` the line, or `load` it as a
     row."""
 

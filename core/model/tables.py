@@ -148,8 +148,8 @@ class Model(Value):
     """By name."""
     remarks: tuple[Finding, ...] = Field(default=(), exclude=True)
     feeds: dict[str, Feed] = Field(default_factory=dict, exclude=True)
-    dialects: dict[str, str | None] = Field(default_factory=dict, exclude=True)
-    """sqlglot's name for the dialect of each connection that runs its tables' own SQL."""
+    feed_problems: dict[str, Finding] = Field(default_factory=dict, exclude=True)
+    """Why a feed is not among `feeds`: by its name in a vault, by its table's in a mart."""
 
     @property
     def path(self) -> Path:

@@ -82,7 +82,7 @@ def _paths(run: Run) -> tuple[list[Path], Location | None]:
             problem = f"{path.name} is a {layer_of(path).label} model"
             raise VaultflowError(problem, f"Load it with `vaultflow {layer_of(path)} update`.")
         return [path], None
-    names = project.group_names()
+    names = project.groups.names()
     if not request.group and len(names) != 1:
         remedy = choices("", names, "groups") if names else "Name a model, or add a group."
         raise VaultflowError(f"the project has {len(names)} groups, and none is named", remedy)
@@ -98,7 +98,7 @@ def other_models(run: Run) -> Iterator[Model]:
     """The project's raw vaults, and whatever else a group loads. A draft claims nothing."""
     project = run.project
     paths = {path for path in project.model_files() if Layer.of(path) is Layer.DATA_VAULT}
-    for name in project.group_names():
+    for name in project.groups.names():
         with suppress(VaultflowError):
             paths.update(project.group_paths(project.group(name)))
     own = {model.path.resolve() for model in run.models}

@@ -135,7 +135,7 @@ def started(
         project.secrets.mask,
     )
     now, model = clock(project), Path(request.model) if request.model else None
-    group = request.group or ", ".join(project.group_names())
+    group = request.group or ", ".join(project.groups.names())
     result = RunResult(
         id=uuid.uuid4().hex,
         name=model.stem if model else group,

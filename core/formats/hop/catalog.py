@@ -1,7 +1,7 @@
 """The FILE data catalog: which one a model uses, and where its records are."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from pathlib import Path
 
@@ -25,20 +25,22 @@ def catalog_root(home: HopHome, name: str | None, at: Location | None) -> Path:
     if catalog.first("catalog/FILE") is None:
         problem = f"catalog '{name}' is not a FILE catalog"
         raise VaultflowError(problem, 'Put its settings under "catalog", "FILE".', catalog.at)
-    return home.path(storage_folder(catalog), at=catalog.at)
+    return home.path(_storage_folder(catalog), at=catalog.at)
 
 
-def storage_folder(catalog: Element) -> str:
+def _storage_folder(catalog: Element) -> str:
     return catalog.text("catalog/FILE/storageDirectory", _USUAL_FOLDER)
 
 
+def enabled_catalogs(home: HopHome, at: Location | None) -> dict[str, str]:
+    """Each one's folder, as it is written."""
+    catalogs = {name: home.require(_KIND, name, "catalog", at) for name in home.names(_KIND)}
+    folders = {name: _storage_folder(c) for name, c in catalogs.items() if c.flag("enabled", True)}
+    return {**folders, **home.catalogs}
+
+
 def _default_catalog(home: HopHome, at: Location | None) -> str:
-    enabled = [
-        name
-        for name in home.names(_KIND)
-        if home.require(_KIND, name, "catalog", at).flag("enabled", True)
-    ]
-    enabled = sorted({*enabled, *home.catalogs})
+    enabled = sorted(enabled_catalogs(home, at))
     if len(enabled) == 1:
         return enabled[0]
     if _USUAL in enabled:
@@ -95,3 +97,18 @@ def read_record(
         problem = f"there is no feed '{name}' in {path.parent}"
         raise VaultflowError(problem, choices(name, [*known, *also_known], "feeds"), at)
     return read_json(path, "feed", home.variables, at)
+
+
+def registered_models(home: HopHome, name: str, at: Location) -> Iterator[Path]:
+    """The model files that the catalogs know by this name, Data Vault ones first."""
+    for layer in ("dv", "bv"):
+        for catalog in home.names(_KIND):
+            try:
+                root = catalog_root(home, catalog, at)
+            except VaultflowError:  # A catalog that cannot be opened registers nothing.
+                continue
+            for file in sorted(root.glob(f"hop/*/models-registry/{layer}/*.json")):
+                if file.stem.lower() == name.lower().replace(" ", "_"):
+                    record = read_json(file, "the registry entry", home.variables, at)
+                    if path := record.text("origin/modelFilename"):
+                        yield home.model_path(path, at)

@@ -1,6 +1,5 @@
 """Reading the source and the load strategy of a table in a `.hdm` file."""
 
-from collections.abc import Callable
 from datetime import datetime
 from typing import Any
 
@@ -12,6 +11,9 @@ from vaultflow.core.model.dimensional.sources import FactRows, LoadStrategy, Rec
 from vaultflow.core.model.dimensional.tables import SourcedTable
 from vaultflow.core.model.types import Kind
 
+_SOURCE_TYPES = codes(
+    "SQL", "RECORD_DEFINITION", "DATE_GENERATOR", "FACT_TABLE", "PIPELINE", "NONE"
+)
 _FIELD_KINDS = {str(number): HOP_TYPES[number][1] for number in (1, 2, 3, 4, 5, 9)}
 _STRATEGIES: dict[str, Any] = {"INITIAL_RELOAD": "reload", "INCREMENTAL": "incremental"}
 _STRATEGY = "load_strategy/strategy"
@@ -26,26 +28,22 @@ def moment(element: Element, path: str) -> datetime | None:
 
 
 def source_of(table: Element) -> Value | None:
-    read = table.code("sourceType", _SOURCES, _sql)
+    kind = table.code("sourceType", _SOURCE_TYPES, "sql")
     # Older files say so in a flag, and leave the type at SQL.
     embedded = table.text("tableType") == "JUNK_DIMENSION" and table.flag("loadFromFactTable")
-    return _fact(table) if embedded and table.text("sourceType") != "NONE" else read(table)
-
-
-def _sql(table: Element) -> Value:
-    return SqlRows(sql=table.text("sourceSql"), connection=table.optional("sourceConnection"))
-
-
-def _record(table: Element) -> Value:
-    return RecordRows(
-        record=table.text("sourceRecordName"),
-        namespace=table.optional("sourceRecordNamespace"),
-        catalog=table.optional("sourceCatalogConnection"),
-    )
-
-
-def _fact(table: Element) -> Value:
-    return FactRows(fact=table.text("sourceFactTableName", table.text("factTableName")))
+    if kind == "fact_table" or (embedded and table.text("sourceType") != "NONE"):
+        return FactRows(fact=table.text("sourceFactTableName", table.text("factTableName")))
+    if kind == "sql":
+        return SqlRows(sql=table.text("sourceSql"), connection=table.optional("sourceConnection"))
+    if kind == "record_definition":
+        return RecordRows(
+            record=table.text("sourceRecordName"),
+            namespace=table.optional("sourceRecordNamespace"),
+            catalog=table.optional("sourceCatalogConnection"),
+        )
+    if kind == "pipeline":
+        return SqlRows(sql="")  # With no source it would pass for a logical table; see `refusal`.
+    return _calendar(table) if kind == "date_generator" else None
 
 
 def _calendar(table: Element) -> Value:
@@ -70,16 +68,6 @@ def _calendar(table: Element) -> Value:
             if item.text("name")
         ),
     )
-
-
-_SOURCES: dict[str, Callable[[Element], Value | None]] = {
-    "SQL": _sql,
-    "RECORD_DEFINITION": _record,
-    "DATE_GENERATOR": _calendar,
-    "FACT_TABLE": _fact,
-    "PIPELINE": lambda table: SqlRows(sql=""),  # It is no logical table; see `refusal`.
-    "NONE": lambda table: None,
-}
 
 
 def refusal(element: Element, table: SourcedTable) -> Finding | None:

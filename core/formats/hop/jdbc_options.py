@@ -4,24 +4,20 @@ import re
 from collections.abc import Mapping
 
 # A YAML connection may also use the Python driver's own names.
-_MYSQL = "ssl_mode ssl_ca ssl_cert ssl_key unix_socket"
 _PYTHON_NAMES = {
     "postgresql": "sslmode sslcert sslkey sslrootcert sslpassword sslnegotiation gssencmode "
     "channel_binding require_auth target_session_attrs options connect_timeout application_name",
-    "mysql": _MYSQL,
-    "mariadb": _MYSQL,
+    "mysql": "ssl_mode ssl_ca ssl_cert ssl_key unix_socket",
     "trino": "http_scheme verify staging_folder staging_location staging_schema",
 }
 # The Python driver's name, by the JDBC name in lower case.
-_MYSQL_RENAMED = {"sslmode": "ssl_mode", "serversslcert": "ssl_ca"}
 _RENAMED = {
     "postgresql": {
         "channelbinding": "channel_binding",
         "requireauth": "require_auth",
         "targetservertype": "target_session_attrs",
     },
-    "mysql": _MYSQL_RENAMED,
-    "mariadb": _MYSQL_RENAMED,
+    "mysql": {"sslmode": "ssl_mode", "serversslcert": "ssl_ca"},
     "trino": {"accesstoken": "access_token", "sslverification": "verify"},
 }
 # The values that are spelled otherwise, by the Python driver's option.
@@ -62,6 +58,8 @@ _OF_JAVA = re.compile(
 
 def driver_options(driver: str, options: Mapping[str, str]) -> dict[str, str]:
     """Raises ValueError for an option that might matter and cannot be honoured."""
+    if driver == "mariadb":
+        driver = "mysql"
     python_names = _PYTHON_NAMES.get(driver, "").split()
     names = _RENAMED.get(driver, {}) | {name: name for name in python_names}
     kept, is_tls = dict[str, str](), False

@@ -1,13 +1,14 @@
-"""Hop's metadata objects: connections, groups, type mappings, and what configurations share."""
+"""Hop's metadata objects: connections, groups, macros and the like, and what configurations share."""
 
 import re
 from typing import Any, Literal
 
 from vaultflow.core.formats.hop.elements import Element
 from vaultflow.core.formats.hop.types import HOP_TYPES
+from vaultflow.core.formats.registry import ObjectKind
 from vaultflow.core.model.base import VaultflowError
 from vaultflow.core.model.project.connections import Connection, TypeMapping, TypeRule
-from vaultflow.core.model.project.options import Group, MetricsProfile
+from vaultflow.core.model.project.options import Group, Macro, Macros, MetricsProfile
 from vaultflow.core.model.tables import Layer, LoadCycle
 from vaultflow.core.model.types import DataType
 
@@ -104,6 +105,23 @@ def read_metrics_profile(file: Element) -> MetricsProfile:
     )
 
 
+def read_macro_library(library: Element) -> Macros:
+    """One that is disabled is empty."""
+    if not library.flag("enabled", True):
+        return Macros()
+    macros: list[Macro] = []
+    variables: dict[str, str] = {}
+    for item in library.all("var") + library.all("vars"):
+        variables.setdefault(item.required("name", "a variable"), item.raw("value") or "")
+    for item in library.all("macro") + library.all("macros"):
+        source = item.raw("jinjaSource") or ""
+        if not re.search(r"\{%[-+]?\s*macro\b", source):
+            called = item.required("name", "a macro")
+            source = f"{{% macro {called}() %}}{source}{{% endmacro %}}"
+        macros.append(Macro(source=source, at=library.at))
+    return Macros(macros=tuple(macros), variables=variables)
+
+
 def read_type_mapping(file: Element) -> TypeMapping:
     rules = (_type_rule(rule) for rule in file.all("rule") + file.all("rules"))
     return TypeMapping(
@@ -134,6 +152,13 @@ def _type_rule(rule: Element) -> TypeRule | None:
             raise VaultflowError(problem, "Correct it.", rule.at) from None
     usable = criteria and rule.flag("enabled", True) and rule.text("targetSqlType")
     return TypeRule(sql_type=rule.text("targetSqlType"), **criteria) if usable else None
+
+
+GROUP = ObjectKind("group", "resource-definition-group", read_group)
+CONNECTION = ObjectKind("connection", "rdbms", read_connection)
+TYPE_MAPPING = ObjectKind("type mapping", "target-type-mapping", read_type_mapping)
+METRICS_PROFILE = ObjectKind("metrics profile", "execution-metrics-profile", read_metrics_profile)
+MACRO_LIBRARY = ObjectKind("macro library", "jinja-macro-library", read_macro_library)
 
 
 def common_table_keys(table: Element) -> dict[str, Any]:

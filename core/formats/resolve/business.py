@@ -39,11 +39,7 @@ def _resolve(project: Project, model: BusinessModel) -> BusinessModel:
         if isinstance(table, bv.SqlTable) or (isinstance(table, bv.Bridge) and table.sql)
     ]
     if templates:
-        connections = set(map(model.runs_on, templates))
-        model = model.but(
-            macros=library_macros(project, model.settings.macro_libraries, model.at),
-            dialects={name: project.sql_dialect(name) for name in connections},
-        )
+        model = model.but(macros=library_macros(project, model.settings.macro_libraries, model.at))
     references = References(project, model)
     remarks: list[Finding] = [*model.remarks, *references.check_declared()]
     remarks += [remark for vault in model.vaults for remark in vault.remarks if remark.is_error]

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from vaultflow.core.formats.hop.business_libraries import registered_models
+from vaultflow.core.formats.hop.catalog import registered_models
 from vaultflow.core.formats.project import Project
 from vaultflow.core.formats.resolve.vault import open_vault
 from vaultflow.core.model.base import Finding, Location, VaultflowError, choices, error

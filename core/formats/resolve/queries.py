@@ -151,7 +151,7 @@ def _stored_tables(model: Model) -> list[ModelTable]:
 def _models(project: Project) -> tuple[list[Model], list[VaultflowError]]:
     """They are only read, and not resolved, so two may refer to each other."""
     paths = project.model_files()
-    for group in project.group_names():
+    for group in project.groups.names():
         with suppress(VaultflowError):  # A broken group fails its own update.
             paths += project.group_paths(project.group(group))
     models: list[Model] = []

@@ -9,14 +9,10 @@ from importlib import import_module
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, cast, get_args, get_origin
 
-from pydantic_core import PydanticUndefined
-
 from vaultflow.core.model import sources
 from vaultflow.core.model.base import ForAll, Form, Location, Share, Value
 from vaultflow.core.model.feeds import QuerySource, Source, TableSource
 from vaultflow.core.model.tables import ModelTable
-
-REQUIRED = PydanticUndefined
 
 _SOURCES = (
     TableSource,
@@ -102,7 +98,7 @@ def form_of(cls: type[Value]) -> Form:
 
 
 def usual_value(cls: type[Value], key: str, given: Mapping[str, Any]) -> Any:
-    """The value of a key that is left out, or REQUIRED."""
+    """The value of a key that is left out. That of a required key equals no value."""
     if rule := form_of(cls).usual.get(key):
         return rule[0](given)
     field = cls.model_fields[key]

@@ -7,17 +7,7 @@ from typing import ClassVar, NamedTuple, TypeVar
 from pydantic import Field
 
 from vaultflow.core.model.base import Late, Value, VaultflowError, choices
-from vaultflow.core.model.business.tables import (
-    Bridge,
-    BusinessSettings,
-    BusinessTable,
-    Calendar,
-    IdentityMap,
-    Pit,
-    Scd2,
-    SourceQuery,
-    TableReference,
-)
+from vaultflow.core.model.business import tables as bv
 from vaultflow.core.model.feeds import DeclaredSource, QuerySource, Source
 from vaultflow.core.model.graph import source_reads, tables_in
 from vaultflow.core.model.project.options import Macros
@@ -27,7 +17,7 @@ from vaultflow.core.model.vault.settings import VaultSettings
 from vaultflow.core.model.vault.tables import Hub, Link, Satellite, VaultTable
 
 V = TypeVar("V", bound=VaultTable)
-B = TypeVar("B", bound="BusinessTable")
+B = TypeVar("B", bound=bv.BusinessTable)
 
 
 class Place(NamedTuple):
@@ -53,11 +43,11 @@ class Rendering(Value):
 class BusinessModel(Model):
     layer: ClassVar[Layer] = Layer.BUSINESS_VAULT
 
-    settings: BusinessSettings = BusinessSettings()
-    tables: tuple[BusinessTable, ...] = ()
+    settings: bv.BusinessSettings = bv.BusinessSettings()
+    tables: tuple[bv.BusinessTable, ...] = ()
     vault: str | None = None
     """The Data Vault model that it builds on, from this file's folder."""
-    references: tuple[TableReference, ...] = ()
+    references: tuple[bv.TableReference, ...] = ()
     """The tables of further files."""
     vaults: tuple[VaultModel, ...] = Field(default=(), exclude=True)
     macros: Macros = Field(default=Macros(), exclude=True)
@@ -74,14 +64,14 @@ class BusinessModel(Model):
 
     @property
     def digests(self) -> set[str]:
-        hashes = any(isinstance(t, IdentityMap) and not t.external for t in self.tables)
+        hashes = any(isinstance(t, bv.IdentityMap) and not t.external for t in self.tables)
         return {self.vault_settings.hashing.algorithm} if hashes else set()
 
     @cached_property
-    def _by_name(self) -> dict[str, BusinessTable]:
+    def _by_name(self) -> dict[str, bv.BusinessTable]:
         return {table.name.lower(): table for table in reversed(self.tables)}
 
-    def find(self, name: str) -> BusinessTable | None:
+    def find(self, name: str) -> bv.BusinessTable | None:
         return self._by_name.get(name.lower())
 
     def own_table(self, name: str, kind: type[B], user: ModelTable) -> B:
@@ -115,7 +105,7 @@ class BusinessModel(Model):
         return Place(connection, owner.settings.schema_name, table.table_name)
 
     def place(self, table: ModelTable) -> Place:
-        own = table.schema_name if isinstance(table, BusinessTable) else None
+        own = table.schema_name if isinstance(table, bv.BusinessTable) else None
         return Place(self.settings.target, own or self.settings.schema_name, table.table_name)
 
     def id_of(self, table: ModelTable) -> TableId:
@@ -126,7 +116,7 @@ class BusinessModel(Model):
         return self.vaults
 
     def owns(self, table: ModelTable) -> bool:
-        return not isinstance(table, SourceQuery | Calendar)
+        return not isinstance(table, bv.SourceQuery | bv.Calendar)
 
     def stored_as(self, table: ModelTable) -> Iterator[tuple[str | None, str]]:
         if self.owns(table):
@@ -134,28 +124,28 @@ class BusinessModel(Model):
             yield place.schema, place.name
 
     def sources(self, table: ModelTable) -> Iterator[Source]:
-        if isinstance(table, Scd2 | Pit):
+        if isinstance(table, bv.Scd2 | bv.Pit):
             for name in table.input_names:
-                if isinstance(query := self.find(name), SourceQuery):
+                if isinstance(query := self.find(name), bv.SourceQuery):
                     yield self.feeds[query.name].source
         if rendering := self.renderings.get(table.name):
             yield QuerySource(connection=self.runs_on(table), sql=rendering.sql)
 
     def reads(self, table: ModelTable) -> Iterator[TableId]:
         raw: list[str | None] = []
-        if isinstance(table, Scd2 | Pit):
+        if isinstance(table, bv.Scd2 | bv.Pit):
             for name in table.input_names:
-                if isinstance(query := self.find(name), SourceQuery):
+                if isinstance(query := self.find(name), bv.SourceQuery):
                     yield from source_reads(self.feeds[query.name].source)
                 else:
                     raw.append(name)
                     yield from self._parent_read(name, table)
             raw.append(table.hub)
-        if isinstance(table, Scd2) and table.identity_map:
-            yield self.id_of(self.own_table(table.identity_map, IdentityMap, table))
-        if isinstance(table, IdentityMap) and not table.external:
+        if isinstance(table, bv.Scd2) and table.identity_map:
+            yield self.id_of(self.own_table(table.identity_map, bv.IdentityMap, table))
+        if isinstance(table, bv.IdentityMap) and not table.external:
             raw += [table.link, table.effectivity_satellite]
-        if isinstance(table, Bridge):
+        if isinstance(table, bv.Bridge):
             raw += table.tables
         yield from (self.raw_place(*self.raw_table(name, table)).id for name in raw if name)
         if rendering := self.renderings.get(table.name):
@@ -163,15 +153,15 @@ class BusinessModel(Model):
             yield from tables_in(rendering.sql, self.runs_on(table))
 
     def _parent_read(self, name: str, user: ModelTable) -> Iterator[TableId]:
-        if isinstance(user, Scd2) and user.business_keys != "none":
+        if isinstance(user, bv.Scd2) and user.business_keys != "none":
             satellite, owner = self.raw(name, Satellite, user)
             yield self.raw_place(*owner.parent(satellite)).id
 
     def runs_on(self, table: ModelTable) -> str:
         """The connection that runs a table's SQL."""
-        return self.vault_connection if isinstance(table, Bridge) else self.settings.target
+        return self.vault_connection if isinstance(table, bv.Bridge) else self.settings.target
 
-    def bridge_keys(self, bridge: Bridge) -> dict[str, tuple[Hub, VaultModel]]:
+    def bridge_keys(self, bridge: bv.Bridge) -> dict[str, tuple[Hub, VaultModel]]:
         """Each key column, with the hub that it refers to."""
         keys: dict[str, tuple[str, tuple[Hub, VaultModel]]] = {}
         for name in bridge.tables:
@@ -182,6 +172,6 @@ class BusinessModel(Model):
                 keys.setdefault(role.column.lower(), (role.column, (role.hub, role.model)))
         return dict(keys.values())
 
-    def bridge_link(self, bridge: Bridge) -> tuple[Link, VaultModel] | None:
+    def bridge_link(self, bridge: bv.Bridge) -> tuple[Link, VaultModel] | None:
         found = (self.raw_table(name, bridge) for name in bridge.tables)
         return next(((table, owner) for table, owner in found if isinstance(table, Link)), None)

@@ -6,19 +6,9 @@ from typing import ClassVar, NamedTuple, TypeVar
 
 from pydantic import Field
 
-from vaultflow.core.model.base import Finding, VaultflowError, choices
+from vaultflow.core.model.base import VaultflowError, choices
+from vaultflow.core.model.dimensional import tables as dm
 from vaultflow.core.model.dimensional.sources import FactRows, RecordRows
-from vaultflow.core.model.dimensional.tables import (
-    AggregateFact,
-    Dimension,
-    DimensionAlias,
-    DimensionalSettings,
-    Fact,
-    JunkDimension,
-    SourcedTable,
-    dimension_keys,
-    same_name,
-)
 from vaultflow.core.model.feeds import Source
 from vaultflow.core.model.graph import source_reads
 from vaultflow.core.model.tables import Layer, Model, ModelTable, TableId
@@ -30,7 +20,7 @@ T = TypeVar("T", bound=ModelTable)
 class ResolvedDimension(NamedTuple):
     """A dimension, and the model whose settings describe its table."""
 
-    dimension: Dimension
+    dimension: dm.Dimension
     model: "DimensionalModel"
 
     @property
@@ -55,21 +45,20 @@ class ResolvedDimension(NamedTuple):
 
     def mistakes_natural_key(self, field: str | None) -> bool:
         """Whether copying this field would store a natural key where the surrogate belongs."""
-        natural = any(same_name(field, key) for key in self.dimension.natural_keys)
-        return natural and self.surrogate is not None and not same_name(field, self.key_field)
+        natural = any(dm.same_name(field, key) for key in self.dimension.natural_keys)
+        return natural and self.surrogate is not None and not dm.same_name(field, self.key_field)
 
 
 class DimensionalModel(Model):
     layer: ClassVar[Layer] = Layer.DIMENSIONAL
 
-    settings: DimensionalSettings
+    settings: dm.DimensionalSettings
     tables: tuple[ModelTable, ...] = ()
     conformed: dict[str, str] = {}
     """A second name to the dimension or alias that it stands for."""
     linked: dict[str, "DimensionalModel"] = Field(default_factory=dict, exclude=True)
     feed_names: dict[str, str] = Field(default_factory=dict, exclude=True)
-    """By table name: its entry in `feeds`, or why it has none."""
-    feed_problems: dict[str, Finding] = Field(default_factory=dict, exclude=True)
+    """By table name: its entry in `feeds`."""
     satellites: dict[TableId, tuple[str, ...]] = Field(default_factory=dict, exclude=True)
     """The project's satellites, each with the columns that tell its versions apart."""
     special_hash_keys: tuple[tuple[Hashing, str], ...] = Field(default=(), exclude=True)
@@ -81,7 +70,7 @@ class DimensionalModel(Model):
 
     @property
     def digests(self) -> set[str]:
-        junk = [t for t in self.tables if isinstance(t, JunkDimension) and self.owns(t)]
+        junk = [t for t in self.tables if isinstance(t, dm.JunkDimension) and self.owns(t)]
         return {table.algorithm for table in junk if table.algorithm}
 
     def require(self, name: str, kind: type[T], user: ModelTable) -> T:
@@ -93,40 +82,40 @@ class DimensionalModel(Model):
 
     def dimension(self, name: str, user: ModelTable) -> ResolvedDimension:
         """The dimension behind a name, an alias or a conformed name."""
-        if not isinstance(self._by_name.get(name), Dimension | DimensionAlias):
+        if not isinstance(self._by_name.get(name), dm.Dimension | dm.DimensionAlias):
             name = self.conformed.get(name, name)
-        if isinstance(alias := self._by_name.get(name), DimensionAlias):
+        if isinstance(alias := self._by_name.get(name), dm.DimensionAlias):
             owner = self.linked[alias.model] if alias.model else self
-            return ResolvedDimension(owner.require(alias.target, Dimension, alias), owner)
-        return ResolvedDimension(self.require(name, Dimension, user), self)
+            return ResolvedDimension(owner.require(alias.target, dm.Dimension, alias), owner)
+        return ResolvedDimension(self.require(name, dm.Dimension, user), self)
 
-    def key_column(self, table: Dimension | JunkDimension) -> str:
+    def key_column(self, table: dm.Dimension | dm.JunkDimension) -> str:
         return table.surrogate_column or self.settings.key_column
 
-    def facts_using(self, junk: JunkDimension) -> list[Fact]:
-        facts = (table for table in self.tables if isinstance(table, Fact))
+    def facts_using(self, junk: dm.JunkDimension) -> list[dm.Fact]:
+        facts = (table for table in self.tables if isinstance(table, dm.Fact))
         return [f for f in facts if any(role.dimension == junk.name for role in f.junk_roles)]
 
     def is_logical(self, table: ModelTable) -> bool:
-        if isinstance(table, JunkDimension) and isinstance(table.source, FactRows):
+        if isinstance(table, dm.JunkDimension) and isinstance(table.source, FactRows):
             users = self.facts_using(table)
             return bool(users) and all(map(self.is_logical, users))
-        return isinstance(table, SourcedTable) and table.source is None
+        return isinstance(table, dm.SourcedTable) and table.source is None
 
     @property
     def referred(self) -> Iterable[Model]:
         return self.linked.values()
 
     def real_table(self, table: ModelTable) -> tuple[ModelTable, Model]:
-        if isinstance(table, DimensionAlias):
+        if isinstance(table, dm.DimensionAlias):
             return self.dimension(table.name, table)
         return table, self
 
     def owns(self, table: ModelTable) -> bool:
-        return isinstance(table, SourcedTable) and not self.is_logical(table)
+        return isinstance(table, dm.SourcedTable) and not self.is_logical(table)
 
     def record_of(self, table: ModelTable) -> RecordRows | None:
-        source = table.source if isinstance(table, SourcedTable) else None
+        source = table.source if isinstance(table, dm.SourcedTable) else None
         return source if isinstance(source, RecordRows) else None
 
     def sources(self, table: ModelTable) -> Iterator[Source]:
@@ -136,11 +125,11 @@ class DimensionalModel(Model):
     def reads(self, table: ModelTable) -> Iterator[TableId]:
         for source in self.sources(table):
             yield from source_reads(source)
-        for key in dimension_keys(table):
+        for key in dm.dimension_keys(table):
             dimension, owner = self.dimension(key.dimension, table)
             yield owner.id_of(dimension)
-        if isinstance(table, Fact):
+        if isinstance(table, dm.Fact):
             for role in table.junk_roles:
-                yield self.id_of(self.require(role.dimension, JunkDimension, table))
-        if isinstance(table, AggregateFact):
-            yield self.id_of(self.require(table.base, Fact, table))
+                yield self.id_of(self.require(role.dimension, dm.JunkDimension, table))
+        if isinstance(table, dm.AggregateFact):
+            yield self.id_of(self.require(table.base, dm.Fact, table))

@@ -1,9 +1,10 @@
 """The dimensional layer: dimensions, facts and bridges."""
 
+from collections.abc import Mapping
 from datetime import datetime
 from decimal import Decimal
 from enum import StrEnum
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
 from vaultflow.core.model.base import Form, Share, Value
 from vaultflow.core.model.dimensional.date_generator import Calendar
@@ -72,18 +73,14 @@ class DimensionAttribute(Value):
         return (self.previous or f"{self.name}_prev") if kept else None
 
 
+def _key_column(keys: Mapping[str, Any]) -> str:
+    return f"{keys['dimension'].removeprefix('dim_')}_key"
+
+
 class DimensionKey(Value):
     """A column that holds the key of a dimension."""
 
-    form = Form(
-        short="dimension",
-        usual={
-            "column": (
-                lambda keys: f"{keys['dimension'].removeprefix('dim_')}_key",
-                "`x_key` for `dim_x`",
-            )
-        },
-    )
+    form = Form(short="dimension", usual={"column": (_key_column, "`x_key` for `dim_x`")})
 
     dimension: str
     column: str

@@ -7,14 +7,12 @@ from typing import ClassVar, NamedTuple
 
 from pydantic import Field
 
-from vaultflow.core.model.base import Finding, VaultflowError, choices
+from vaultflow.core.model.base import VaultflowError, choices
 from vaultflow.core.model.feeds import Feed, Source
 from vaultflow.core.model.graph import refs_within
 from vaultflow.core.model.tables import Layer, Model, ModelTable, TableId
 from vaultflow.core.model.vault import tables as dv
 from vaultflow.core.model.vault.settings import OrphanPolicy, VaultSettings
-
-_UNMAPPED = dv.LinkFeed(feed="")
 
 
 class Role(NamedTuple):
@@ -44,8 +42,6 @@ class VaultModel(Model):
     tables: tuple[dv.VaultTable, ...] = ()
     linked: dict[str, "VaultModel"] = Field(default_factory=dict, exclude=True)
     """The other files that linked tables name, by the path as they spell it."""
-    feed_problems: dict[str, Finding] = Field(default_factory=dict, exclude=True)
-    """Why a feed that a table names is not among `feeds`."""
 
     @property
     def read_only(self) -> bool:
@@ -93,10 +89,9 @@ class VaultModel(Model):
             raise VaultflowError(f"{user} uses {hub} as a hub", "Name a hub.", user.at)
         alias, column = self.find(name), hub.hash_key
         if isinstance(alias, dv.LinkedTable):
-            renamed = alias.name.lower() != hub.name.lower()
-            column = alias.hash_key or (
-                f"{alias.name.removeprefix('hub_')}_hk" if renamed else column
-            )
+            if alias.name.lower() != hub.name.lower():
+                column = f"{alias.name.removeprefix('hub_')}_hk"
+            column = alias.hash_key or column
         return Role(name, column, hub, owner)
 
     def roles(self, link: dv.Link) -> list[Role]:
@@ -119,7 +114,8 @@ class VaultModel(Model):
         return [KeyFields(role, tuple(zip(parent.keys, fields, strict=True)))]
 
     def _link_key_fields(self, link: dv.Link, feed: str) -> list[KeyFields]:
-        by_hub = {hub.lower(): keys for hub, keys in (link.mapping(feed) or _UNMAPPED).keys.items()}
+        mapping = link.mapping(feed) or dv.LinkFeed(feed=feed)
+        by_hub = {hub.lower(): keys for hub, keys in mapping.keys.items()}
         groups = []
         for role in self.roles(link):
             mapped = {
