@@ -8,7 +8,6 @@ from sqlglot import exp
 
 from vaultflow.core.engines.dialect import Dialect
 from vaultflow.core.engines.translating import relation_of
-from vaultflow.core.sql.pipeline import TARGET, Change
 from vaultflow.core.sql.tables import Relation, Table
 from vaultflow.core.sql.trees import Expr, col, select, sub, table
 
@@ -39,12 +38,3 @@ class CollatingDialect(Dialect):
         values = {column.name: col(column.name) for column in stored.columns}
         exact = {name: self.uncollated(col(name)) for name in stored.collated}
         return sub(select(values | exact, table(stored.relation)), node.alias_or_name)
-
-    def _matching_sql(self, change: Change, match: Expr) -> list[str]:
-        collated = change.table.collated
-
-        def exactly(node: Expr) -> Expr:
-            is_stored = isinstance(node, exp.Column) and node.table == TARGET
-            return self.uncollated(node.copy()) if is_stored and node.name in collated else node
-
-        return super()._matching_sql(change, match.transform(exactly) if collated else match)

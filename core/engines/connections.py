@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 
 from vaultflow.core.engines.registry import ENGINES
-from vaultflow.core.engines.session import Address, Database, DatabaseError, Lease
+from vaultflow.core.engines.session import Address, Database, Lease
 from vaultflow.core.model.base import Location
 
 
@@ -49,18 +49,15 @@ class Connections:
         return _way(self.address_of(name, at)) == _way(database.address)
 
     def _open(self, address: Address, at: Location | None) -> Database:
-        backend = address.url.backend
+        backend, placed = address.url.backend, replace(address, at=address.at or at)
         if backend not in ENGINES:
-            problem = (
-                f"connection '{address.name}' is a {backend} database, which cannot be a target"
-            )
-            raise DatabaseError(problem, f"Use one of: {', '.join(ENGINES)}.", address.at or at)
+            problem = f"is a {backend} database, which cannot be a target"
+            raise placed.fault(problem, f"Use one of: {', '.join(ENGINES)}.")
         try:
             engine: type[Database] = ENGINES[backend].part("Database")
         except ModuleNotFoundError as failure:
-            problem = f"connection '{address.name}' needs the package {failure.name}"
             remedy = f"Install vaultflow with its extra '{ENGINES[backend].extra}'."
-            raise DatabaseError(problem, remedy, address.at or at) from None
+            raise placed.fault(f"needs the package {failure.name}", remedy) from None
         database = engine(address, self.time_zone, self.mask)
         database.lease = self.lease
         target = any(self.reaches(name, database) for name in self._targets)

@@ -85,6 +85,7 @@ class Dialect(ABC):
     script_note: ClassVar[str] = ""
     lacks: ClassVar[frozenset[Feature]] = frozenset()
     max_digits: ClassVar[int | None] = None  # of a decimal
+    limits_text: ClassVar[bool] = True  # False if every text column takes any length
     max_name_bytes: ClassVar[int]
     stores_rows: ClassVar[bool]  # False for a column store, which scans faster than it seeks
     type_names: ClassVar[Mapping[str, SqlType]] = _TYPE_NAMES
@@ -153,15 +154,16 @@ class Dialect(ABC):
 
     def native(self, sql_type: SqlType) -> SqlType:
         """What a column created with this type really holds here."""
+        if sql_type.family is Family.TEXT and not self.limits_text:
+            return replace(sql_type, length=None, padded=False)
         if sql_type.family is not Family.DECIMAL or self.max_digits is None:
             return sql_type
         digits, decimals = _OPEN_DECIMAL
         if sql_type.length is None:
             return replace(sql_type, length=digits, scale=decimals)
         if sql_type.length > self.max_digits:
-            return replace(
-                sql_type, length=self.max_digits, scale=min(sql_type.scale or 0, decimals)
-            )
+            scale = min(sql_type.scale or 0, decimals)
+            return replace(sql_type, length=self.max_digits, scale=scale)
         return sql_type
 
     def storable(self, columns: Sequence[Column], existing: Sequence[Column] = ()) -> list[Column]:
@@ -312,9 +314,8 @@ class Dialect(ABC):
     @abstractmethod
     def utf8(self, text: Expr) -> Expr: ...
 
-    @abstractmethod
     def to_hex(self, binary: Expr) -> Expr:
-        """In lower case."""
+        return fn("LOWER", fn("HEX", binary))
 
     @abstractmethod
     def from_hex(self, text: Operand) -> Expr: ...
@@ -392,7 +393,13 @@ class Dialect(ABC):
             head = laid_out(f"INSERT INTO {target} ({', '.join(names)})")
             insert = f"{head}\n{self.render(change.rows)}"
             return [f"DELETE FROM {target}", insert] if change.action == "replace" else [insert]
-        return self._matching_sql(change, trees.all_of(change.match))
+        match, collated = trees.all_of(change.match), change.table.collated
+
+        def exactly(node: Expr) -> Expr:
+            is_stored = isinstance(node, exp.Column) and node.table == TARGET
+            return self.uncollated(node.copy()) if is_stored and node.name in collated else node
+
+        return self._matching_sql(change, match.transform(exactly) if collated else match)
 
     def _matching_sql(self, change: Change, match: Expr) -> list[str]:
         # As text, since `render` may put a query in the place of a table.

@@ -10,7 +10,7 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy.exc import DBAPIError, NoSuchModuleError, SQLAlchemyError
 
-from vaultflow.core.engines.options import refuse_unknown, unusable
+from vaultflow.core.engines.options import refuse_unknown
 from vaultflow.core.engines.session import Address, DatabaseError
 from vaultflow.core.model import types
 from vaultflow.core.model.types import SqlType
@@ -79,11 +79,11 @@ class ForeignSession:
 @contextmanager
 def foreign_session(address: Address, mask: Callable[[str], str]) -> Iterator[ForeignSession]:
     """Never commits. The driver's errors leave it as DatabaseError, with secrets masked."""
-    url, name = address.url, f"connection '{address.name}'"
+    url = address.url
     is_file = url.backend == "sqlite" and "uri" not in url.query
     if is_file and not Path(url.database or "").is_file():  # Connecting would create it.
-        problem = f"{name} names {url.database}, which does not exist"
-        raise DatabaseError(problem, "Correct the path of the SQLite file.", address.at)
+        problem = f"names {url.database}, which does not exist"
+        raise address.fault(problem, "Correct the path of the SQLite file.")
     if is_file:
         refuse_unknown(address, url.query, _SQLITE_OPTIONS)
     try:
@@ -93,7 +93,7 @@ def foreign_session(address: Address, mask: Callable[[str], str]) -> Iterator[Fo
             yield ForeignSession(connection, address)
     except SQLAlchemyError as failure:
         cause = failure.orig if isinstance(failure, DBAPIError) else failure
-        raise DatabaseError(f"{name} says: {mask(str(cause))}") from None
+        raise DatabaseError(f"connection '{address.name}' says: {mask(str(cause))}") from None
 
 
 def _connect(address: Address, mask: Callable[[str], str]) -> sa.Connection:
@@ -103,10 +103,10 @@ def _connect(address: Address, mask: Callable[[str], str]) -> sa.Connection:
     except (ImportError, NoSuchModuleError) as failure:
         remedy = "Install it, or name another in the connection's URL, as in mssql+pymssql://."
         problem = f"needs a driver that is not installed: {failure}"
-        raise unusable(address, problem, remedy) from None
+        raise address.fault(problem, remedy) from None
     except (TypeError, ValueError) as failure:
         problem = f"has an option that its driver does not take: {mask(str(failure))}"
-        raise unusable(address, problem) from None
+        raise address.fault(problem) from None
 
 
 def _reflected(column_type: sa.types.TypeEngine[Any]) -> SqlType:

@@ -52,20 +52,13 @@ class Functions(ABC):
             alias, until = f"h{number}", sql.over(sql.fn("LEAD", col(AT)), [col(KEY)], [col(AT)])
             spans = select({**cols([KEY, AT]), LAST: until}, _load_dates(number, history))
             start, end = col(AT, alias), col(LAST, alias)
-            holds = (
-                sql.op(start, "<=", moment),
-                sql.any_of(sql.is_null(end), sql.op(moment, "<", end)),
-            )
+            lasts = sql.any_of(sql.is_null(end), sql.op(moment, "<", end))
+            holds = sql.op(start, "<=", moment), lasts
             periods = sql.stage(f"periods_{number + 1}", spans, alias)
             joins.append(sql.join(periods, eq(col(KEY, alias), key), *holds, side="LEFT"))
             latest[pointer(number)] = start
-        return sql.extended(
-            sql.stage("hub_keys", keys, "k"),
-            "k",
-            {AT: moment, **latest},
-            sql.join(sub(moments, "m")),
-            *joins,
-        )
+        hub_keys, each_moment = sql.stage("hub_keys", keys, "k"), sql.join(sub(moments, "m"))
+        return sql.extended(hub_keys, "k", {AT: moment, **latest}, each_moment, *joins)
 
     @abstractmethod
     def distinct_list(self, text: Expr, separator: str) -> Expr:
@@ -109,6 +102,5 @@ class ListFunctions(Functions):
             pointer(number): self.latest_until(col(f"_vf_times_{number}", "k"), moment)
             for number in range(histories)
         }
-        return select(
-            {**cols(kept, "k"), AT: moment, **latest}, listed, sql.join(sub(moments, "m"))
-        )
+        values = {**cols(kept, "k"), AT: moment, **latest}
+        return select(values, listed, sql.join(sub(moments, "m")))

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from difflib import get_close_matches
 from typing import Any
 
-from vaultflow.core.engines.session import Address, DatabaseError
+from vaultflow.core.engines.session import Address
 
 _FLAGS = {
     **dict.fromkeys(("true", "yes", "on", "1"), True),
@@ -12,23 +12,18 @@ _FLAGS = {
 }
 
 
-def unusable(address: Address, problem: str, remedy: str = "Correct it.") -> DatabaseError:
-    """Never give it an option's value, which may be a secret."""
-    return DatabaseError(f"connection '{address.name}' {problem}", remedy, address.at)
-
-
 def refuse_unknown(address: Address, given: Collection[str], known: Collection[str]) -> None:
     for name in given:
         if name not in known:
             alike = get_close_matches(name.lower(), known, 3, 0.5) or sorted(known)
             remedy = f"Remove it, or use one that it has, such as {', '.join(alike)}."
-            raise unusable(address, f"has the option '{name}', which its driver lacks", remedy)
+            raise address.fault(f"has the option '{name}', which its driver lacks", remedy)
 
 
 def refuse_repeated(address: Address, options: Mapping[str, Any]) -> None:
     for name, value in options.items():
         if isinstance(value, tuple):
-            raise unusable(address, f"has the option '{name}' twice", "Keep one.")
+            raise address.fault(f"has the option '{name}' twice", "Keep one.")
 
 
 def flag(address: Address, options: Mapping[str, Any], name: str) -> bool | None:
@@ -37,5 +32,5 @@ def flag(address: Address, options: Mapping[str, Any], name: str) -> bool | None
         return None
     if (word := str(options[name]).lower()) not in _FLAGS:
         problem = f"has the option '{name}', which is neither true nor false"
-        raise unusable(address, problem, f"Write {name}=true or {name}=false.")
+        raise address.fault(problem, f"Write {name}=true or {name}=false.")
     return _FLAGS[word]

@@ -11,11 +11,8 @@ from vaultflow.core.model.base import VaultflowError
 
 
 def unreachable(address: Address, cause: str) -> VaultflowError:
-    return DatabaseError(
-        f"connection '{address.name}' cannot be opened: {cause}",
-        "Check that the server is up, and the connection's host, port, user and password.",
-        address.at,
-    ).as_transient()
+    remedy = "Check that the server is up, and the connection's host, port, user and password."
+    return address.fault(f"cannot be opened: {cause}", remedy).as_transient()
 
 
 class ServerDatabase(Database):

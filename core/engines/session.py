@@ -4,8 +4,9 @@ import logging
 import threading
 import time
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, TypeAlias
@@ -27,6 +28,16 @@ WORK_PREFIX = "vaultflow_work_"
 
 # For an engine without locks: holds the lock of a name, and tells a function if it must wait.
 Lease: TypeAlias = Callable[[str, Callable[[str], None]], AbstractContextManager[object]]
+_writers: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
+
+
+@contextmanager
+def process_lease(name: str, waiting: Callable[[str], None]) -> Iterator[None]:
+    """A Lease that keeps out only the other runs of this process."""
+    if _writers[name].locked():
+        waiting(f"another run is writing to {name}")
+    with _writers[name]:
+        yield
 
 
 @dataclass(frozen=True)
@@ -41,10 +52,9 @@ class Address:
     name_case: Literal["lower", "upper", "exact"] | None = None
     at: Location | None = None
 
-    def preferring(
-        self, schema: str | None, name_case: Literal["lower", "upper", "exact"] | None
-    ) -> "Address":
-        return replace(self, schema=schema, name_case=name_case)
+    def fault(self, problem: str, remedy: str = "Correct it.") -> "DatabaseError":
+        """Never give it an option's value, which may be a secret."""
+        return DatabaseError(f"connection '{self.name}' {problem}", remedy, self.at)
 
 
 class DatabaseError(VaultflowError):
@@ -106,6 +116,26 @@ def unchanging_tables() -> Iterator[None]:
         yield
     finally:
         _described.reset(token)
+
+
+def described_tables(
+    dialect: Dialect, columns: Iterable[Sequence[Any]], indexes: Iterable[Sequence[Any]] = ()
+) -> list[Table]:
+    """The tables behind a catalog's rows, of which there is one for each column and index."""
+    found: defaultdict[tuple[Relation, bool], list[Column]] = defaultdict(list)
+    collated: defaultdict[Relation, frozenset[str]] = defaultdict(frozenset)
+    for schema, table, is_view, column, spelling, is_collated in columns:
+        relation = Relation(table, schema)
+        found[relation, is_view].append(Column(column, dialect.parse_type(spelling)))
+        if is_collated:
+            collated[relation] |= {column}
+    indexed: defaultdict[Relation, tuple[tuple[str, ...], ...]] = defaultdict(tuple)
+    for schema, table, names in indexes:
+        indexed[Relation(table, schema)] += (tuple(names),)
+    return [
+        Table(name, tuple(own), is_view=is_view, indexes=indexed[name], collated=collated[name])
+        for (name, is_view), own in found.items()
+    ]
 
 
 class Session(ABC):
@@ -259,8 +289,7 @@ class Session(ABC):
             yield
 
     @abstractmethod
-    @contextmanager
-    def transaction(self) -> Iterator[None]:
+    def transaction(self) -> AbstractContextManager[None]:
         """Read one snapshot, and commit whole or not at all. Scratch tables end with it."""
 
     def change_structure(self, statements: Sequence[str]) -> None:
@@ -292,6 +321,7 @@ class Database(ABC):
         self._guard = threading.Lock()
         self._idle: list[Session] = []
         self._busy: set[Session] = set()
+        self._leases = ExitStack()
         self.cancelled = False
 
     @abstractmethod

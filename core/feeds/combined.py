@@ -3,7 +3,7 @@
 import re
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing, contextmanager
-from functools import cached_property
+from functools import cached_property, partial
 
 from vaultflow.core.engines.scratch_database import scratch_database
 from vaultflow.core.engines.session import Database
@@ -40,9 +40,8 @@ class CombinedReader(Reader):
         else:
             parts = {feed.name: feed for feed in source.feeds}
         with scratch_database(self.connections) as database:
-            tables = {
-                name: self._copy(database, name, part, fill=fill) for name, part in parts.items()
-            }
+            copy = partial(self._copy, database, fill=fill)
+            tables = {name: copy(name, part) for name, part in parts.items()}
             if isinstance(source, JoinSource):
                 yield database, joined_rows(self, database, source, tables)
             else:

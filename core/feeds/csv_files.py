@@ -13,11 +13,11 @@ import pyarrow as pa
 from pyarrow import compute as pc
 from pyarrow import csv
 
+from vaultflow.core.feeds import csv_second_header as second_header
 from vaultflow.core.feeds.arrays import empty_as_null
 from vaultflow.core.feeds.csv_header import CsvHeader, bind_fields
 from vaultflow.core.feeds.csv_layout import HeaderError
 from vaultflow.core.feeds.csv_remedies import option_line
-from vaultflow.core.feeds.csv_second_header import REMOVE_SECOND_HEADER, SECOND_HEADER, SecondHeader
 from vaultflow.core.feeds.csv_syntax import Syntax, line_breaks
 from vaultflow.core.feeds.csv_totals import find_subtotals, find_totals, hints_at_subtotals
 from vaultflow.core.feeds.files import FileReader
@@ -179,20 +179,15 @@ class CsvReader(FileReader):
                 found = f"{len(record.cells)} columns where others have {header.width}"
             remedy = "Correct the line. A value that holds the delimiter needs quotes around it."
             raise self.fault(f"finds {found}", remedy, Location(file=file, line=line)) from None
-        self._refuse_second_header(file, header, rows, text, line)
+        names = header.names or [field.column for field in self.feed.fields]
+        every_column = partial(_filled_rows, text, header, range(header.width))
+        if (row := second_header.find(names, header.width, rows, every_column)) is not None:
+            at = _place(file, header, text, line, row, 0).at
+            raise self.fault(second_header.PROBLEM, second_header.REMEDY, at)
         for stand_in, meaning in header.syntax.meanings.items():
             columns = [pc.replace_substring(column, stand_in, meaning) for column in rows.columns]
             rows = pa.Table.from_arrays(columns, rows.column_names)
         return rows
-
-    def _refuse_second_header(
-        self, file: Path, header: CsvHeader, rows: pa.Table, text: str, line: int
-    ) -> None:
-        names = header.names or [field.column for field in self.feed.fields]
-        every_column = partial(_filled_rows, text, header, range(header.width))
-        if (row := SecondHeader(names, header.width).find(rows, every_column)) is not None:
-            at = _place(file, header, text, line, row, 0).at
-            raise self.fault(SECOND_HEADER, REMOVE_SECOND_HEADER, at)
 
     def _without_totals(self, file: Path, header: CsvHeader, text: str, line: int) -> str:
         """`text` is the file's last block."""
@@ -285,6 +280,5 @@ def _blank(rows: pa.Table) -> pa.ChunkedArray:
 def _place(file: Path, header: CsvHeader, text: str, line: int, row: int, array: int) -> ValuePlace:
     record = next(islice(header.syntax.records(text), row, None), None)
     line += line_breaks(text, record.start if record else 0)
-    return ValuePlace(
-        Location(file=file, line=line), f"line {line}, column {header.columns[array] + 1}"
-    )
+    words = f"line {line}, column {header.columns[array] + 1}"
+    return ValuePlace(Location(file=file, line=line), words)

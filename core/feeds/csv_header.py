@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 
+from vaultflow.core.feeds import csv_second_header as second_header
 from vaultflow.core.feeds.csv_layout import HeaderError, HeaderLine, find_layout
 from vaultflow.core.feeds.csv_remedies import header_lines_line, option_line, source_name_line
-from vaultflow.core.feeds.csv_second_header import REMOVE_SECOND_HEADER, SECOND_HEADER
 from vaultflow.core.feeds.csv_syntax import Syntax, line_breaks
 from vaultflow.core.model.feeds import Feed, Field
 from vaultflow.core.model.sources import CsvSource
@@ -84,9 +84,8 @@ def _named_column(header: HeaderLine, feed: Feed, position: int) -> int:
             f"header with other names, in the order of the fields, {by_position}.",
             header.line,
         )
-    spare = [
-        cell for cell, named in zip(cells, header.fields, strict=True) if cell and named is None
-    ]
+    pairs = zip(cells, header.fields, strict=True)
+    spare = [cell for cell, named in pairs if cell and named is None]
     remedy = "Deliver the file with that column."
     if spare:
         likely = spare if len(spare) == 1 else get_close_matches(field.column, spare)
@@ -131,7 +130,7 @@ def _require_title(
 ) -> None:
     """A title is passed over, so it must be nothing that could be a row."""
     if above.fields_named > 1:
-        raise HeaderError(SECOND_HEADER, REMOVE_SECOND_HEADER, header.line)
+        raise HeaderError(second_header.PROBLEM, second_header.REMEDY, header.line)
     filled = _filled(above.record.cells)
     if len(filled) != len(header.record.cells):
         return

@@ -102,11 +102,8 @@ def _is_note(cells: list[str]) -> bool:
 
 def _is_labelled(cells: list[str], above: list[str]) -> bool:
     """Whether its one new text has a word such as Total: `North,Total,12` below `North,tea,5`."""
-    texts = [
-        cell
-        for cell, before in zip(cells, above, strict=False)
-        if cell and cell != before and not _NUMBER.fullmatch(cell)
-    ]
+    changed = (cell for cell, before in zip(cells, above, strict=False) if cell != before)
+    texts = [cell for cell in changed if cell and not _NUMBER.fullmatch(cell)]
     # After a key of its own, as in `3,Total,30`, the word is a value.
     has_own_key = bool(above) and cells[0] != above[0] and _NUMBER.fullmatch(cells[0]) is not None
     return len(texts) == 1 and not has_own_key and _HAS_WORD.search(texts[0]) is not None
@@ -188,8 +185,7 @@ def _has_sum(cells: Sequence[str], positions: list[int], reread: Reread, *, adde
 def _values(texts: pa.Array, decimal: str) -> pa.Array:
     """NULL for what is no number."""
     signed = pc.replace_substring(texts, "(", "-")
-    plain = pc.replace_substring(
-        pc.replace_substring_regex(signed, rf"[^-\d{decimal}]", ""), ",", "."
-    )
+    digits = pc.replace_substring_regex(signed, rf"[^-\d{decimal}]", "")
+    plain = pc.replace_substring(digits, ",", ".")
     is_number = pc.match_substring_regex(plain, r"^-?\d*\.?\d+$")
     return pc.if_else(is_number, plain, None).cast(pa.float64())

@@ -9,7 +9,6 @@ from sqlglot import exp
 from vaultflow.core.compile.convert import convert
 from vaultflow.core.engines.session import Database
 from vaultflow.core.feeds.reader import Chunk, Reader, numbered, read_as
-from vaultflow.core.model.base import choices
 from vaultflow.core.model.feeds import Field, Format, QuerySource, TableSource
 from vaultflow.core.model.sources import AliasedColumn, JoinSource
 from vaultflow.core.model.types import TEXT, TIMES, Family, Kind
@@ -88,10 +87,7 @@ class DatabaseReader(Reader):
                 spelled = (source.table, self.database.dialect.fold(source.table))
                 return max(found, key=lambda t: [t.relation.name == name for name in spelled])
             known = [other.relation.name for other in session.describe_schema(schema)]
-        raise self.fault(
-            f"reads {schema}.{source.table}, which connection '{source.connection}' does not have",
-            choices(source.table, known, "tables"),
-        )
+        raise self.no_table(f"{schema}.{source.table}", source, known)
 
     def describe(self, names: Sequence[str] | None) -> list[Column]:
         found = self.pick(self.rows.columns, names)
@@ -230,14 +226,12 @@ def joined_rows(
         return column(aliased.alias, aliased.column)
 
     driving, *others = source.tables
-    joins = [
-        exp.Join(
-            this=trees.table(tables[joined.alias].relation, joined.alias),
-            on=trees.all_of(*(trees.eq(of(a), column(joined.alias, b)) for a, b in joined.on)),
-            side=None if joined.kind == "INNER" else joined.kind,
-        )
-        for joined in others
-    ]
+    joins = []
+    for joined in others:
+        other = trees.table(tables[joined.alias].relation, joined.alias)
+        on = trees.all_of(*(trees.eq(of(a), column(joined.alias, b)) for a, b in joined.on))
+        side = None if joined.kind == "INNER" else joined.kind
+        joins.append(exp.Join(this=other, on=on, side=side))
     query = select(
         {name: of(aliased) for name, aliased in source.columns.items()},
         trees.table(tables[driving.alias].relation, driving.alias),

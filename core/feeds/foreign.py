@@ -10,9 +10,8 @@ from typing import Any
 import pyarrow as pa
 
 from vaultflow.core.engines.foreign import ForeignSession, foreign_session
-from vaultflow.core.feeds.nested import plain_json
 from vaultflow.core.feeds.reader import Chunk, Reader, numbered
-from vaultflow.core.model.base import choices
+from vaultflow.core.feeds.values import plain_json
 from vaultflow.core.model.feeds import Format, QuerySource, TableSource
 from vaultflow.core.model.types import TEXT, Family, Kind
 from vaultflow.core.sql.tables import Column, Relation, Table
@@ -48,10 +47,7 @@ class ForeignReader(Reader):
             if alike := [name for name in known if name.lower() == source.table.lower()]:
                 name = source.table if source.table in alike else alike[0]
                 return session.describe_table(source.schema_name, name)
-        raise self.fault(
-            f"reads {source.table}, which connection '{source.connection}' does not have",
-            choices(source.table, known, "tables"),
-        )
+        raise self.no_table(source.table, source, known)
 
     def describe(self, names: Sequence[str] | None) -> list[Column]:
         """A column of SQLite holds values of any type, so a declared type counts for more."""

@@ -64,16 +64,9 @@ class JsonReader(Reader):
         with closing(JsonPaths()) as evaluator, closing(parent_rows) as chunks:
             for chunk in chunks:
                 for start in range(0, len(chunk.arrays[0]), _BATCH_DOCUMENTS):
-                    yield self._rows(evaluator, chunk, start, list(passed), names)
+                    yield self._rows(evaluator, chunk, start, names)
 
-    def _rows(
-        self,
-        evaluator: JsonPaths,
-        chunk: Chunk,
-        start: int,
-        passed: list[str],
-        names: Sequence[str],
-    ) -> Chunk:
+    def _rows(self, evaluator: JsonPaths, chunk: Chunk, start: int, names: Sequence[str]) -> Chunk:
         documents = chunk.arrays[0][start : start + _BATCH_DOCUMENTS]
 
         def refusal(row: int, cause: str) -> VaultflowError:
@@ -88,25 +81,20 @@ class JsonReader(Reader):
             raise refusal(*first_failure(lambda d: self._lists(evaluator, d), documents)) from None
         document_of, values = self._zipped(lists, refusal)
         found = {field.name: array for field, array in zip(self._extracted, values, strict=True)}
-        for name, array in zip(passed, chunk.arrays[1:], strict=True):
+        for name, array in zip(self._passed_through(names), chunk.arrays[1:], strict=True):
             found[name] = array.take(document_of + start)
-        return Chunk(
-            [found[name] for name in names], lambda row, _: chunk.place(start + document_of[row], 0)
-        )
+        arrays = [found[name] for name in names]
+        return Chunk(arrays, lambda row, _: chunk.place(start + document_of[row], 0))
 
     def _lists(self, evaluator: JsonPaths, documents: pa.Array) -> list[pa.Array]:
         texts = pc.utf8_ltrim(documents.cast(pa.string()), "\ufeff \t\r\n")
         texts, pad = empty_as_null(texts), self.source.pad_missing
         lists = evaluator.values(texts, self._paths, pad=pad)
-        exact = [
-            position
-            for position, field in enumerate(self._extracted)
-            if read_as(field, TEXT).family is Family.DECIMAL
-        ]
+        families = (read_as(field, TEXT).family for field in self._extracted)
+        exact = [position for position, family in enumerate(families) if family is Family.DECIMAL]
         if exact and pc.any(pc.match_substring_regex(texts, _LONG_NUMBER)).as_py():
-            again = evaluator.values(
-                _quote_numbers(texts), [self._paths[n] for n in exact], pad=pad
-            )
+            paths = [self._paths[position] for position in exact]
+            again = evaluator.values(_quote_numbers(texts), paths, pad=pad)
             for position, values in zip(exact, again, strict=True):
                 lists[position] = values
         return lists

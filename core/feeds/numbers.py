@@ -90,10 +90,8 @@ def to_number(plain: pa.Array, wanted: SqlType) -> pa.Array:
         except pa.ArrowInvalid:
             return _exact(plain, 19, 0).cast(pa.int64())
     except ValueError:
-        whole = "a whole number of 64 bits"
-        raise ValueError(
-            f"does not fit {wanted if wanted.family is Family.DECIMAL else whole} without rounding"
-        ) from None
+        room = wanted if wanted.family is Family.DECIMAL else "a whole number of 64 bits"
+        raise ValueError(f"does not fit {room} without rounding") from None
 
 
 def _exact(plain: pa.Array, length: int, scale: int) -> pa.Array:

@@ -32,9 +32,7 @@ class ParquetReader(FileReader):
                     types.add(column.type)
         if not found:
             return self.pick([Column(field.column, TEXT) for field in self.feed.fields], names)
-        return [
-            Column(name, self._common_type(name, types or {TEXT})) for name, types in found.values()
-        ]
+        return [Column(name, self._common_type(name, types)) for name, types in found.values()]
 
     def _refuse_repeated_names(self, file: Path, present: list[str], names: Sequence[str]) -> None:
         """Letter case tells two columns apart only if the field is spelled as one of them is."""
@@ -45,7 +43,8 @@ class ParquetReader(FileReader):
                 raise self.fault(f"finds two columns named '{name}'", remedy, Location(file=file))
 
     def _common_type(self, name: str, found: set[SqlType]) -> SqlType:
-        """The type that holds a column of every file."""
+        """The type that holds a column of every file. One of only NULLs is text."""
+        found = found or {TEXT}
         strings = {f.column.lower() for f in self.feed.fields if f.type.kind is Kind.STRING}
         if BINARY in found and found <= {BINARY, TEXT} and name.lower() in strings:
             return TEXT  # Some writers do not mark their strings as such.

@@ -65,6 +65,10 @@ class Reader(ABC):
     def fault(self, problem: str, remedy: str, at: Location | None = None) -> VaultflowError:
         return VaultflowError(f"feed '{self.feed.name}' {problem}", remedy, at or self.feed.at)
 
+    def no_table(self, name: str, source: TableSource, known: Sequence[str]) -> VaultflowError:
+        problem = f"reads {name}, which connection '{source.connection}' does not have"
+        return self.fault(problem, choices(source.table, known, "tables"))
+
     def across_connections(self, table: TableSource) -> VaultflowError:
         return self.fault(
             f"refers to {table.table}, which is on '{table.connection}', from another database",

@@ -23,6 +23,8 @@ from vaultflow.core.sql.trees import cols, select, table
 if TYPE_CHECKING:
     import pyarrow as pa
 
+    from vaultflow.core.feeds.typed import TypedReader
+
 
 def describe_feed(
     use: FeedUse, connections: Connections, target: Database, context: Context
@@ -38,15 +40,14 @@ def describe_feed(
         return FoundFeed(columns, query, StagedFeed(feed, work_table, columns))
     reader = open_reader(feed, connections)
     used, limit = _fields(reader, use.fields), target.dialect.max_name_bytes
+    fields, full_names = [], {}
     for field in used:
         refuse_reserved(field.name, feed.at)
-    # PostgreSQL would cut long names, and so make two of them the same.
-    fields = [
-        field.but(name=shortened(field.name, limit), source_name=field.column) for field in used
-    ]
-    full_names = {
-        new.name: f.name for new, f in zip(fields, used, strict=True) if new.name != f.name
-    }
+        # PostgreSQL would cut long names, and so make two of them the same.
+        name = shortened(field.name, limit)
+        fields.append(field.but(name=name, source_name=field.column))
+        if name != field.name:
+            full_names[name] = field.name
 
     def with_full_names(columns: Sequence[Column]) -> tuple[Column, ...]:
         return tuple(replace(column, full_name=full_names.get(column.name)) for column in columns)
@@ -54,19 +55,16 @@ def describe_feed(
     if (direct := _in_sql(reader, fields)) and (rows := direct.rows_for(target)):
         columns, query = converted(reader, target, rows, fields)
         return FoundFeed(with_full_names(columns), query)
-    from vaultflow.core.feeds.typed import TypedReader
-
     target.require_bulk_load()
-    copied = TypedReader(*_to_copy(reader, fields)).describe(None)
+    copied = _to_copy(reader, fields).describe(None)
     if isinstance(feed.source, FileSource) and feed.source.folder and not feed.source.file:
         copied.append(Column(FILE_ORDER, BIGINT))
         fields.append(Field(name=FILE_ORDER))
     columns = tuple(target.dialect.storable([Column(c.name, native(c.type)) for c in copied]))
     stored = Selectable(columns, table(work_table))
     found, query = converted(reader, target, stored, [f.but(source_name=None) for f in fields])
-    return FoundFeed(
-        with_full_names(found), query, StagedFeed(feed, work_table, with_full_names(columns))
-    )
+    staged = StagedFeed(feed, work_table, with_full_names(columns))
+    return FoundFeed(with_full_names(found), query, staged)
 
 
 def copy_feed(staged: StagedFeed, connections: Connections, target: Session) -> int:
@@ -88,14 +86,12 @@ def _batches(
     """Stream the staged columns, in their order, in bounded memory."""
     import pyarrow
 
-    from vaultflow.core.feeds.typed import TypedReader
-
     if isinstance(source := staged.feed.source, GeneratedSource):
         names = [column.name for column in staged.columns]
         yield pyarrow.RecordBatch.from_pydict(source.column_values()).select(names)
         return
     reader = open_reader(staged.feed, connections)
-    typed = TypedReader(*_to_copy(reader, _staged_fields(reader, staged)))
+    typed = _to_copy(reader, _staged_fields(reader, staged))
     yield from ahead(typed.batches(staged.columns, refuse_nul=Feature.NUL_IN_TEXT in dialect.lacks))
 
 
@@ -118,8 +114,10 @@ def _in_sql(reader: Reader, fields: Sequence[Field]) -> DatabaseReader | None:
     return None
 
 
-def _to_copy(reader: Reader, fields: Sequence[Field]) -> tuple[Reader, Sequence[Field]]:
-    """The reader to copy from, and the fields that are still to be applied to its rows."""
+def _to_copy(reader: Reader, fields: Sequence[Field]) -> "TypedReader":
+    """A reader of the fields, which the source's own SQL converts if it can."""
+    from vaultflow.core.feeds.typed import TypedReader
+
     if direct := _in_sql(reader, fields):
-        return direct.with_fields(fields), ()
-    return reader, fields
+        return TypedReader(direct.with_fields(fields), ())
+    return TypedReader(reader, fields)

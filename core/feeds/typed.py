@@ -119,11 +119,8 @@ class TypedReader(Reader):
         except MaskError as failure:
             problem = f"cannot read field '{field.name}': it has {failure}"
             raise self.fault(problem, "docs/sources.md lists the formats that are read.") from None
-        if (
-            live.type.family is Family.DECIMAL
-            and wanted.scale == OPEN_SCALE
-            and not wanted.holds(live.type)
-        ):
+        is_open = live.type.family is Family.DECIMAL and wanted.scale == OPEN_SCALE
+        if is_open and not wanted.holds(live.type):
             convert = _left_to_the_engine
         return _Plan(field, live.name, convert, is_text)
 

@@ -1,12 +1,15 @@
 """A source's Arrow arrays as the arrays that a work table's column takes, value for value."""
 
+import json
+import math
+from base64 import b64encode
+
 import pyarrow as pa
 from pyarrow import compute as pc
 
 from vaultflow.core.compile.convert import FALSE_TEXTS, TRUE_TEXTS
 from vaultflow.core.feeds.arrays import Parser, empty_as_null, require
 from vaultflow.core.feeds.dates import date_parser
-from vaultflow.core.feeds.nested import json_text
 from vaultflow.core.feeds.numbers import number_parser
 from vaultflow.core.feeds.zones import MICROSECONDS, local
 from vaultflow.core.model import types
@@ -85,8 +88,25 @@ def _as_text(values: pa.Array) -> pa.Array:
     except (KeyError, TypeError):
         raise ValueError("has a map whose keys repeat, or are not single values") from None
     # Arrow has no kernel that spells nested values, UUIDs or intervals.
-    spell = json_text if pa.types.is_nested(values.type) else str
+    spell = _json_text if pa.types.is_nested(values.type) else str
     return pa.array([None if item is None else spell(item) for item in items], pa.string())
+
+
+def _json_text(value: object) -> str:
+    return json.dumps(plain_json(value), ensure_ascii=False, separators=(",", ":"))
+
+
+def plain_json(value: object) -> object:
+    """What JSON has no form for becomes text: bytes in Base64, NaN, decimals and times."""
+    if isinstance(value, dict):
+        return {plain_json(key): plain_json(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain_json(item) for item in value]
+    if isinstance(value, bytes):
+        return b64encode(value).decode()
+    if isinstance(value, float) and not math.isfinite(value):
+        return json.dumps(value)
+    return value if isinstance(value, str | int | float | None) else str(value)
 
 
 def _text_parser(field: Field, wanted: SqlType, zone: str) -> Parser:

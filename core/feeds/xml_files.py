@@ -101,10 +101,8 @@ class XmlReader(FileReader):
                 problem, at = "finds the noncharacter U+FDD0", Location(file=file)
                 raise self.fault(problem, "Remove it from the file.", at)
             found = {n: empty_as_null(pc.list_element(split, i)) for i, n in enumerate(streamed)}
-            found |= {
-                name: pa.repeat(pa.scalar(value, pa.string()), len(texts))
-                for name, value in fixed.items()
-            }
+            for name, value in fixed.items():
+                found[name] = pa.repeat(pa.scalar(value, pa.string()), len(texts))
             yield Chunk([found[name] for name in names], partial(_place, file, lines))
 
     def _rows(
@@ -116,12 +114,8 @@ class XmlReader(FileReader):
         parts = "".join(f"{path.first()}, '{_BETWEEN}', " for path in paths.values())
         repeats = dict.fromkeys(test for path in paths.values() for test in path.repeats())
         several = " or ".join([*repeats, "false()"])
-        compiled = {
-            namespaces: [
-                _compiled(xpath, namespaces) for xpath in (below, f"concat({parts}{several}, '')")
-            ]
-            for namespaces in (False, True)
-        }
+        xpaths = below, f"concat({parts}{several}, '')"
+        compiled = {used: [_compiled(xpath, used) for xpath in xpaths] for used in (False, True)}
         texts: list[str] = []
         lines: list[int] = []
         has_rows, size = False, 0
@@ -161,6 +155,7 @@ class XmlReader(FileReader):
     def _refuse_near_miss(self, file: Path, loop: list[str]) -> None:
         """A file may have no rows, but not have them under a slightly different path."""
         path: list[str] = []
+        wanted = loop[-1].casefold()
         seen = {tuple(loop[:depth]) for depth in range(len(loop))}
         for event, element in self._events(file, ("start", "end"), None):
             if event == "end":
@@ -168,9 +163,8 @@ class XmlReader(FileReader):
                 element.clear()
                 continue
             path.append(etree.QName(element).localname)
-            if tuple(path) not in seen and get_close_matches(
-                loop[-1].casefold(), [path[-1].casefold()], cutoff=0.75
-            ):
+            name = path[-1].casefold()
+            if tuple(path) not in seen and get_close_matches(wanted, [name], cutoff=0.75):
                 problem = f"finds no rows at {self.source.rows}, but finds /{'/'.join(path)}"
                 at = Location(file=file, line=element.sourceline)
                 raise self.fault(problem, "Correct the path of its rows, or the file.", at)

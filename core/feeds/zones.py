@@ -44,9 +44,8 @@ def universal(clocks: pa.Array, zone: str) -> pa.Array:
     fits_before = _offsets(seconds - before, zone) == before
     fits_after = _offsets(seconds - after, zone) == after
     is_once = (before == after) | (fits_before != fits_after)
-    require(
-        pc.or_(is_once, clocks.is_null()), f"is skipped or repeated by a clock change in {zone}"
-    )
+    cause = f"is skipped or repeated by a clock change in {zone}"
+    require(pc.or_(is_once, clocks.is_null()), cause)
     return _moved(clocks, -np.where(fits_before, before, after))
 
 

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
@@ -223,7 +224,7 @@ class Project:
         if defined is None:
             return found
         preferred = self.variables.expand(defined.schema_name or "", defined.at)
-        return found.preferring(preferred or found.schema, defined.name_case)
+        return replace(found, schema=preferred or found.schema, name_case=defined.name_case)
 
     def sql_dialect(self, connection: str) -> str | None:
         """sqlglot's name for it. None without an engine, or if only a block has the address."""

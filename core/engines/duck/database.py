@@ -1,56 +1,57 @@
 """DuckDB at run time: one connection per run, and a cursor per Session."""
 
+import hashlib
 import re
-import threading
 import time
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import duckdb
+from duckdb.func import PythonUDFType
+from duckdb.sqltypes import BLOB, VARCHAR
 
-from vaultflow.core.engines.duck.dialect import (
-    SHA512,
-    WORK_DATABASE,
-    DuckDialect,
-    dialect_for,
-    macro_definitions,
-)
-from vaultflow.core.engines.options import flag, refuse_repeated, unusable
-from vaultflow.core.engines.session import (
-    Database,
-    DatabaseError,
-    Dependents,
-    QueryResult,
-    Remade,
-    Session,
-    log,
-)
-from vaultflow.core.model.types import Family
+from vaultflow.core.engines import session as engine
+from vaultflow.core.engines.duck import dialect as duck
+from vaultflow.core.engines.duck.dialect import SHA512, WORK_DATABASE
+from vaultflow.core.engines.options import flag, refuse_repeated
+from vaultflow.core.engines.session import Database, DatabaseError, Dependents, QueryResult, Session
 from vaultflow.core.sql.tables import Column, Relation, Table
 from vaultflow.core.sql.trees import lit
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
-DIALECT = DuckDialect()
+DIALECT = duck.DuckDialect()
 FILE_WAIT_SECONDS = 3600.0
 _READER_WAIT_SECONDS = 5.0
 # These would change which keys a load takes for equal, and which row for the first.
 _COMPARING = ("default_collation", "default_order", "default_null_order", "null_order")
 
-# DuckDB's file lock keeps other processes out, but not other runs of this one.
-_writers: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
+_IN_SCHEMA = """database_name = current_database() AND lower(schema_name) = lower($1)
+  AND lower(table_name) = lower(coalesce($2, table_name))"""
+# Only a table's definition shows a collation, so all of its texts count as having one.
+_COLUMNS = f"""
+SELECT schema_name, table_name, table_oid IN (SELECT view_oid FROM duckdb_views),
+       column_name, data_type, data_type = 'VARCHAR'
+         AND table_oid IN (SELECT table_oid FROM duckdb_tables WHERE sql LIKE '% COLLATE %')
+FROM duckdb_columns WHERE {_IN_SCHEMA} ORDER BY lower(table_name), column_index"""
+_INDEXES = f"""
+SELECT schema_name, table_name, [trim(name, '"') FOR name IN expressions::VARCHAR[]]
+FROM duckdb_indexes() WHERE {_IN_SCHEMA}
+UNION ALL
+SELECT schema_name, table_name, constraint_column_names FROM duckdb_constraints()
+WHERE constraint_type IN ('PRIMARY KEY', 'UNIQUE') AND {_IN_SCHEMA}"""
 
 
 def _set(option: str, value: str) -> str:
     return f"SET {DIALECT.quote(option)} = {DIALECT.render(lit(value))}"
 
 
-def _texts(columns: Iterable[Column]) -> frozenset[str]:
-    return frozenset(column.name for column in columns if column.type.family is Family.TEXT)
+def _sha512(values: "pa.ChunkedArray") -> list[str]:
+    """DuckDB lacks it."""
+    return [hashlib.sha512(value).hexdigest() for value in values.to_pylist()]
 
 
 class DuckSession(Session):
@@ -83,45 +84,9 @@ class DuckSession(Session):
         self._cursor.close()
 
     def describe_schema(self, schema: str, name: str | None = None) -> list[Table]:
-        def rows(columns: str, source: str) -> list[tuple[str, ...]]:
-            return self._cursor.execute(
-                f"""SELECT {columns} FROM {source}
-                WHERE database_name = current_database() AND lower(schema_name) = lower($1)
-                  AND lower(table_name) = lower(coalesce($2, table_name))""",
-                [schema, name],
-            ).fetchall()
-
-        columns: defaultdict[Relation, list[Column]] = defaultdict(list)
-        for found_schema, table, column, spelling in rows(
-            "schema_name, table_name, column_name, data_type", "duckdb_columns"
-        ):
-            columns[Relation(table, found_schema)].append(
-                Column(column, DIALECT.parse_type(spelling))
-            )
-        indexes: defaultdict[str, list[tuple[str, ...]]] = defaultdict(list)
-        for table, names in rows(
-            "table_name, names",
-            """(SELECT database_name, schema_name, table_name, expressions::VARCHAR[] AS names
-                FROM duckdb_indexes()
-                UNION ALL
-                SELECT database_name, schema_name, table_name, constraint_column_names
-                FROM duckdb_constraints() WHERE constraint_type IN ('PRIMARY KEY', 'UNIQUE'))""",
-        ):
-            indexes[table].append(tuple(column.strip('"') for column in names))
-        views = rows("table_name", "(SELECT *, view_name AS table_name FROM duckdb_views)")
-        view_names = {view for (view,) in views}
-        # Only a table's definition shows a collation, so all of its texts count as having one.
-        collating = rows("table_name", "(FROM duckdb_tables WHERE sql LIKE '% COLLATE %')")
-        return [
-            Table(
-                relation,
-                tuple(found),
-                is_view=relation.name in view_names,
-                indexes=tuple(indexes[relation.name]),
-                collated=_texts(found) if (relation.name,) in collating else frozenset(),
-            )
-            for relation, found in columns.items()
-        ]
+        columns = self._cursor.execute(_COLUMNS, [schema, name]).fetchall()
+        indexes = self._cursor.execute(_INDEXES, [schema, name]).fetchall()
+        return engine.described_tables(DIALECT, columns, indexes)
 
     def describe_query(self, sql: str) -> tuple[Column, ...]:
         rows = self.query(f"DESCRIBE SELECT * FROM (\n{sql}\n)").values
@@ -152,16 +117,15 @@ class DuckSession(Session):
             self._cursor.unregister("_vf_batch")
         return loaded
 
-    def dependents(self, relation: Relation, remade: Remade | None = None) -> Dependents:
+    def dependents(self, relation: Relation, remade: engine.Remade | None = None) -> Dependents:
         # Views are bound when they are read, so only indexes stand in the way.
         indexes = self._cursor.execute(
             """SELECT index_name, sql FROM duckdb_indexes()
             WHERE database_name = current_database() AND schema_name = $1 AND table_name = $2""",
             [relation.schema, relation.name],
         ).fetchall()
-        names = [
-            self.lender.dialect.relation_sql(Relation(name, relation.schema)) for name, _ in indexes
-        ]
+        relations = [Relation(name, relation.schema) for name, _ in indexes]
+        names = map(self.lender.dialect.relation_sql, relations)
         creates = [self._index_sql(sql) for _, sql in indexes]
         return Dependents([f"DROP INDEX {name}" for name in names], creates)
 
@@ -184,9 +148,8 @@ class DuckSession(Session):
         self.execute(f"CREATE OR REPLACE TEMPORARY VIEW _vf_trial AS\n{sql}")
         wanted, wanted_columns = described("'temp'", Relation("_vf_trial", "main"))
         stored, stored_columns = described("current_database()", view)
-        return (
-            stored.endswith(wanted.partition("_vf_trial")[2]) and stored_columns == wanted_columns
-        )
+        is_same_query = stored.endswith(wanted.partition("_vf_trial")[2])
+        return is_same_query and stored_columns == wanted_columns
 
     def change_structure(self, statements: Sequence[str]) -> None:
         # An index blocks a change of type until its removal has been committed.
@@ -221,11 +184,8 @@ class DuckDatabase(Database):
 
     def open(self, *, write: bool, target: bool) -> None:
         if (self.address.url.database or ":memory:") == ":memory:":
-            raise DatabaseError(
-                f"connection '{self.address.name}' names no DuckDB file",
-                "Give it one, as in duckdb:///warehouse.duckdb",
-                self.address.at,
-            )
+            remedy = "Give it one, as in duckdb:///warehouse.duckdb"
+            raise self.address.fault("names no DuckDB file", remedy)
         path = Path(self.address.url.database or "").resolve()
         self.identity = str(path)
         options = self._options(write=write, target=target)
@@ -237,13 +197,13 @@ class DuckDatabase(Database):
         elif target:
             self._connection = duckdb.connect()  # As empty as the file that a load would make.
         else:
-            problem = f"connection '{self.address.name}' names {path}, which does not exist"
-            raise DatabaseError(problem, "Correct the path of the DuckDB file.", self.address.at)
+            problem = f"names {path}, which does not exist"
+            raise self.address.fault(problem, "Correct the path of the DuckDB file.")
         self._connection.execute("SET autoinstall_known_extensions = false")
         self.default_schema = self.address.schema or "main"
         # Where no file is yet, the name that DuckDB will give its catalog.
         catalog = self._connection.sql("SELECT current_database()").fetchall()[0][0]
-        self.dialect = dialect_for(catalog if path.exists() else path.name.partition(".")[0])
+        self.dialect = duck.dialect_for(catalog if path.exists() else path.name.partition(".")[0])
         self._settings = [_set("TimeZone", self.time_zone), "SET enable_progress_bar = false"]
         for option, value in options.items():
             self._connection.execute(_set(option, value))
@@ -263,14 +223,14 @@ class DuckDatabase(Database):
         is_read_only = flag(address, options, "read_only")
         options.pop("read_only", None)
         if (options.pop("access_mode", "").lower() == "read_only" or is_read_only) and write:
-            raise unusable(address, "is read-only, and a target", "Remove that option.")
+            raise address.fault("is read-only, and a target", "Remove that option.")
         if options.pop("timezone", self.time_zone) != self.time_zone:
             remedy = "Remove it, and write `time_zone:` in vaultflow.yaml."
-            raise unusable(address, "has a time zone other than the project's", remedy)
+            raise address.fault("has a time zone other than the project's", remedy)
         for name in _COMPARING:
             if target and name in options:
                 problem = f"has the option '{name}', which would change how a load compares rows"
-                raise unusable(address, problem, "Remove it, and say it in the SQL that needs it.")
+                raise address.fault(problem, "Remove it, and say it in the SQL that needs it.")
         return options
 
     def _open_file(self, path: Path, *, write: bool) -> duckdb.DuckDBPyConnection:
@@ -293,7 +253,7 @@ class DuckDatabase(Database):
                     remedy = "Close that program, or wait for its load, and run again."
                     raise DatabaseError(held, remedy, self.address.at) from None
                 if not said:
-                    log.warning("Waiting: %s.", held)
+                    engine.log.warning("Waiting: %s.", held)
                     said = True
                 time.sleep(0.2)
 
@@ -313,22 +273,20 @@ class DuckDatabase(Database):
     def lock(self, schema: str, waiting: Callable[[str], None]) -> None:
         if self._locked:
             return
-        writer = _writers[self.identity]
-        if not writer.acquire(blocking=False):
-            waiting(f"another run is writing to {self.identity}")
-            writer.acquire()
+        # DuckDB's file lock keeps other processes out, but not other runs of this one.
+        self._leases.enter_context(engine.process_lease(self.identity, waiting))
         self._locked = True
         with self.session() as session:
             session.execute(f"ATTACH ':memory:' AS {WORK_DATABASE} (READ_WRITE)")
-            session.execute(";".join(macro_definitions()))
+            session.execute(";".join(duck.macro_definitions()))
 
     def require_digest(self, algorithm: str, *, install: bool) -> None:
         # A function is shared by all runs of this process, so only the lock's holder adds it.
         if algorithm == "sha512" and self._locked and not self._has_sha512:
-            from vaultflow.core.engines.duck.sha512 import add_sha512
-
             with self.translated_errors():
-                add_sha512(self._connection)
+                self._connection.create_function(
+                    SHA512, _sha512, [BLOB], VARCHAR, type=PythonUDFType.ARROW
+                )
             self._has_sha512 = True
 
     def is_transient(self, failure: Exception) -> bool:
@@ -341,13 +299,8 @@ class DuckDatabase(Database):
         super().close()
         if not hasattr(self, "_connection"):
             return
-        try:
-            with suppress(duckdb.Error):
-                if self._locked:
-                    self._connection.execute(f"DETACH DATABASE IF EXISTS {WORK_DATABASE}")
-                if self._has_sha512:
-                    self._connection.remove_function(SHA512)
-            self._connection.close()
-        finally:
+        with self._leases, self._connection, suppress(duckdb.Error):
             if self._locked:
-                _writers[self.identity].release()
+                self._connection.execute(f"DETACH DATABASE IF EXISTS {WORK_DATABASE}")
+            if self._has_sha512:
+                self._connection.remove_function(SHA512)

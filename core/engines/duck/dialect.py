@@ -1,7 +1,6 @@
 """DuckDB's SQL."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from functools import cache
 
 from sqlglot import exp
@@ -25,6 +24,7 @@ class DuckDialect(CollatingDialect):
     name, title = "duckdb", "DuckDB"
     lacks = frozenset({Feature.SHARED_WRITES})
     max_digits = _MAX_DIGITS
+    limits_text = False
     max_name_bytes = 255
     stores_rows = False
     binary_type = "BLOB"
@@ -67,17 +67,10 @@ class DuckDialect(CollatingDialect):
 
     def view_query(self, sql: str) -> str:
         # DuckDB takes its own catalog out of a view's names, but leaves a query in a text alone.
-        if (
-            self.catalog
-            and f"{self.catalog}.{self.catalog}.".lower() in sql.replace('"', "").lower()
-        ):
+        unquoted = sql.replace('"', "").lower()
+        if self.catalog and f"{self.catalog}.{self.catalog}.".lower() in unquoted:
             return f"SELECT * FROM {self.render(fn('query', sql))}"
         return sql
-
-    def native(self, sql_type: SqlType) -> SqlType:
-        if sql_type.family is Family.TEXT:
-            return replace(sql_type, length=None, padded=False)
-        return super().native(sql_type)
 
     def uncollated(self, text: Expr) -> Expr:
         return exp.Collate(this=exp.Paren(this=text), expression=trees.name("binary"))
@@ -106,9 +99,6 @@ class DuckDialect(CollatingDialect):
     def utf8(self, text: Expr) -> Expr:
         return fn("ENCODE", text)
 
-    def to_hex(self, binary: Expr) -> Expr:
-        return fn("LOWER", fn("HEX", binary))
-
     def from_hex(self, text: Operand) -> Expr:
         return fn("UNHEX", text)
 
@@ -118,7 +108,8 @@ class DuckDialect(CollatingDialect):
             pairs = fn("REGEXP_EXTRACT", pairs, TRIMMED_HEX, 1)
         byte = cast_as(concat("0x", col("_vf_pair")), "INTEGER")
         spelling = subscript(fn("STRING_SPLIT", " ".join(spellings), " "), op(byte, "+", 1))
-        spelled = _each(fn("REGEXP_EXTRACT_ALL", pairs, ".."), "_vf_pair", spelling)
+        listed = fn("REGEXP_EXTRACT_ALL", pairs, "..")
+        spelled = fn("LIST_TRANSFORM", listed, lambda_(["_vf_pair"], spelling))
         return fn("ARRAY_TO_STRING", spelled, "")
 
     def digest(self, algorithm: Algorithm, value: Expr, *, binary: bool) -> Expr:
@@ -145,9 +136,8 @@ def _macro(name: str, argument: Expr) -> Expr:
     return exp.Dot(this=exp.Var(this=WORK_DATABASE), expression=fn(name, argument))
 
 
-def _each(items: Expr, item: str, result: Expr) -> Expr:
-    function = exp.Lambda(this=result, expressions=[trees.name(item)], colon=True)
-    return fn("LIST_TRANSFORM", items, function)
+def lambda_(parameters: Sequence[str], result: Expr) -> Expr:
+    return exp.Lambda(this=result, expressions=list(map(trees.name, parameters)), colon=True)
 
 
 @cache

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from sqlglot import exp
 
 from vaultflow.core.engines.dialect import subscript
+from vaultflow.core.engines.duck.dialect import lambda_
 from vaultflow.core.engines.functions import DECIMALS, DIGITS, QUOTIENT_DIGITS, ListFunctions
 from vaultflow.core.model.types import TEXT, Family, SqlType
 from vaultflow.core.sql import trees as sql
@@ -48,24 +49,16 @@ class DuckFunctions(ListFunctions):
 
     def latest_until(self, times: Expr, moment: Expr) -> Expr:
         # A binary search: each bit of the position is set if the time there is early enough.
-        bits = sql.fn(
-            "GENERATE_SERIES",
-            sql.cast_as(sql.fn("FLOOR", sql.fn("LOG2", sql.fn("LEN", times))), "BIGINT"),
-            0,
-            -1,
-        )
+        highest = sql.fn("FLOOR", sql.fn("LOG2", sql.fn("LEN", times)))
+        bits = sql.fn("GENERATE_SERIES", sql.cast_as(highest, "BIGINT"), 0, -1)
         found = col("_vf_found")
-        further = sql.op(
-            found,
-            "+",
-            exp.Paren(this=exp.BitwiseLeftShift(this=sql.lit(1), expression=col("_vf_bit"))),
-        )
+        bit = exp.BitwiseLeftShift(this=sql.lit(1), expression=col("_vf_bit"))
+        further = sql.op(found, "+", exp.Paren(this=bit))
         step = sql.case((sql.op(subscript(times, further), "<=", moment), further), otherwise=found)
-        search = _lambda(["_vf_found", "_vf_bit"], step)
+        search = lambda_(["_vf_found", "_vf_bit"], step)
         searched = subscript(times, sql.fn("LIST_REDUCE", bits, search, sql.cast_as(0, "BIGINT")))
-        early = sql.fn(
-            "LIST_FILTER", times, _lambda(["_vf_time"], sql.op(col("_vf_time"), "<=", moment))
-        )
+        is_early = lambda_(["_vf_time"], sql.op(col("_vf_time"), "<=", moment))
+        early = sql.fn("LIST_FILTER", times, is_early)
         is_short = sql.op(sql.fn("LEN", times), "<=", _SHORT_LIST)
         return sql.case((is_short, sql.fn("LIST_EXTRACT", early, -1)), otherwise=searched)
 
@@ -74,12 +67,7 @@ class DuckFunctions(ListFunctions):
         return sql.fn("LIST_AGGREGATE", texts, "string_agg", separator)
 
     def divide(self, dividend: Expr, divisor: Expr) -> Expr:
-        pair = sql.fn(
-            "LIST_VALUE", *(self.dialect.cast(side, TEXT) for side in (dividend, divisor))
-        )
-        divided = _lambda(["_vf_pair"], exp.Var(this=_DIVISION))
+        texts = (self.dialect.cast(side, TEXT) for side in (dividend, divisor))
+        pair = sql.fn("LIST_VALUE", *texts)
+        divided = lambda_(["_vf_pair"], exp.Var(this=_DIVISION))
         return subscript(sql.fn("LIST_TRANSFORM", sql.fn("LIST_VALUE", pair), divided), 1)
-
-
-def _lambda(parameters: list[str], result: Expr) -> Expr:
-    return exp.Lambda(this=result, expressions=list(map(sql.name, parameters)), colon=True)

@@ -25,9 +25,8 @@ def in_memory() -> Iterator[Evaluate]:
             import duckdb
 
             opened = stack.enter_context(duckdb.connect())
-            opened.execute(
-                ";".join([f"ATTACH ':memory:' AS {WORK_DATABASE}", *macro_definitions()])
-            )
+            opened.execute(f"ATTACH ':memory:' AS {WORK_DATABASE}")
+            opened.execute(";".join(macro_definitions()))
             return opened
 
         def evaluate(query: Query) -> tuple[Any, ...]:

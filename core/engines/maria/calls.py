@@ -33,21 +33,17 @@ def _trimming(side: str) -> Call:
         escaped = sql.fn("REGEXP_REPLACE", characters, r"[\\\[\]^-]", r"\\\0")
         any_of_them = sql.fn("CONCAT", "[", escaped, "]+")
         start, end = sql.fn("CONCAT", "^", any_of_them), sql.fn("CONCAT", any_of_them, r"\z")
-        pattern = {"LEADING": start, "TRAILING": end, "BOTH": sql.fn("CONCAT", start, "|", end)}[
-            side
-        ]
-        return sql.case(
-            (eq(characters, ""), text), otherwise=sql.fn("REGEXP_REPLACE", text, pattern, "")
-        )
+        patterns = {"LEADING": start, "TRAILING": end, "BOTH": sql.fn("CONCAT", start, "|", end)}
+        trimmed = sql.fn("REGEXP_REPLACE", text, patterns[side], "")
+        return sql.case((eq(characters, ""), text), otherwise=trimmed)
 
     return trim
 
 
 def _split_part(text: Expr, separator: Expr, number: Expr) -> Expr:
     enough = sql.fn("CONCAT", text, sql.fn("REPEAT", separator, number))
-    return sql.fn(
-        "SUBSTRING_INDEX", sql.fn("SUBSTRING_INDEX", enough, separator, number), separator, -1
-    )
+    first_parts = sql.fn("SUBSTRING_INDEX", enough, separator, number)
+    return sql.fn("SUBSTRING_INDEX", first_parts, separator, -1)
 
 
 def _date_part(part: Expr, moment: Expr) -> Expr:
@@ -73,9 +69,8 @@ def _make_timestamp(year: Expr, month: Expr, day: Expr, *time: Expr) -> Expr:
 def _is_date(moment: Expr) -> Expr:
     """MariaDB has no infinity, but dates whose month or day is zero, or such as 31 February."""
     parts = (sql.op(sql.fn(part, moment), ">", 0) for part in ("MONTH", "DAYOFMONTH"))
-    in_month = sql.op(
-        sql.fn("DAYOFMONTH", moment), "<=", sql.fn("DAYOFMONTH", sql.fn("LAST_DAY", moment))
-    )
+    last_day = sql.fn("DAYOFMONTH", sql.fn("LAST_DAY", moment))
+    in_month = sql.op(sql.fn("DAYOFMONTH", moment), "<=", last_day)
     return exp.Paren(this=all_of(*parts, in_month))
 
 

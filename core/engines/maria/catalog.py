@@ -2,12 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 from pymysql.constants import FIELD_TYPE, FLAG
 
 from vaultflow.core.engines.maria.calls import text_sql
 from vaultflow.core.engines.maria.dialect import MariaDialect
+from vaultflow.core.model.types import Family
 from vaultflow.core.sql.tables import Column, Relation, Table
 
 Ask: TypeAlias = Callable[[str], Sequence[Sequence[Any]]]
@@ -45,10 +46,9 @@ def _tables(ask: Ask, dialect: MariaDialect, where: str) -> Iterator[Table]:
         f"""SELECT table_name, column_name, column_type, collation_name
         FROM information_schema.columns {where} ORDER BY ordinal_position"""
     ):
-        foreign = (
-            f" COLLATE {collation}" if collation not in (None, dialect.exact_collation) else ""
-        )
-        columns[table].append(Column(column, dialect.parse_type(spelling + foreign)))
+        if collation not in (None, dialect.exact_collation):
+            spelling += f" COLLATE {collation}"
+        columns[table].append(Column(column, dialect.parse_type(spelling)))
     indexes: defaultdict[str, defaultdict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     for table, index, column in ask(
         f"""SELECT table_name, index_name, column_name FROM information_schema.statistics
@@ -59,24 +59,19 @@ def _tables(ask: Ask, dialect: MariaDialect, where: str) -> Iterator[Table]:
         f"""SELECT table_schema, table_name, table_type FROM information_schema.tables
         {where} AND table_type <> 'TEMPORARY'"""
     ):
+        relation, found = Relation(table, schema), tuple(columns[table])
         own = tuple(map(tuple, indexes[table].values()))
-        yield Table(
-            Relation(table, schema), tuple(columns[table]), is_view=kind == "VIEW", indexes=own
-        )
+        texts = (column for column in found if column.type.family is Family.TEXT)
+        collated = frozenset(c.name for c in texts if " COLLATE " in (c.type.spelling or ""))
+        yield Table(relation, found, is_view=kind == "VIEW", indexes=own, collated=collated)
 
 
-class View(NamedTuple):
-    definer: str
-    security: str
-
-
-def view(ask: Ask, relation: Relation) -> View:
-    (found,) = ask(
-        f"""SELECT definer, security_type FROM information_schema.views
-        WHERE table_schema = {text_sql(relation.schema or "")}
-          AND table_name = {text_sql(relation.name)}"""
-    )
-    return View(*found)
+def about(ask: Ask, columns: str, listing: str, relation: Relation, *tests: str) -> Sequence[Any]:
+    """A relation's one row in a table of information_schema."""
+    schema, name = text_sql(relation.schema or ""), text_sql(relation.name)
+    where = " AND ".join([f"table_schema = {schema}", f"table_name = {name}", *tests])
+    (row,) = ask(f"SELECT {columns} FROM information_schema.{listing} WHERE {where}")
+    return row
 
 
 def keys(ask: Ask) -> Iterator[Sequence[Any]]:
@@ -107,9 +102,8 @@ def result_spelling(field: Any) -> str:
         digits = field.length - bool(field.scale) - (not is_unsigned)
         return f"decimal({max(digits, field.scale, 1)},{field.scale})"
     if code in (FIELD_TYPE.DATETIME, FIELD_TYPE.TIMESTAMP):
-        return (
-            f"{'datetime' if code == FIELD_TYPE.DATETIME else 'timestamp'}({min(field.scale, 6)})"
-        )
+        name = "datetime" if code == FIELD_TYPE.DATETIME else "timestamp"
+        return f"{name}({min(field.scale, 6)})"
     if field.charsetnr == _BINARY_CHARSET:
         return "longblob"
     is_sized = code in (FIELD_TYPE.VAR_STRING, FIELD_TYPE.STRING) and field.length
@@ -118,11 +112,8 @@ def result_spelling(field: Any) -> str:
 
 def column_attributes(ask: Ask, relation: Relation, name: str) -> str:
     """What follows a column's type in its definition, which MODIFY would otherwise drop."""
-    ((nullable, default, comment),) = ask(
-        f"""SELECT is_nullable, column_default, column_comment FROM information_schema.columns
-        WHERE table_schema = {text_sql(relation.schema or "")}
-          AND table_name = {text_sql(relation.name)} AND column_name = {text_sql(name)}"""
-    )
+    wanted, named = "is_nullable, column_default, column_comment", f"column_name = {text_sql(name)}"
+    nullable, default, comment = about(ask, wanted, "columns", relation, named)
     words = " NOT NULL" if nullable == "NO" else ""
     if default not in (None, "NULL"):
         words += f" DEFAULT ({default})"

@@ -51,7 +51,7 @@ class MariaDatabase(ServerDatabase):
     driver_errors = (pymysql.Error,)
 
     def open(self, *, write: bool, target: bool) -> None:
-        address, where = self.address, f"connection '{self.address.name}'"
+        address = self.address
         self._options = connect_arguments(address)
         self._options |= {"charset": "utf8mb4", "autocommit": True, "local_infile": False}
         self._options["client_flag"] = CLIENT.FOUND_ROWS
@@ -64,14 +64,13 @@ class MariaDatabase(ServerDatabase):
             if address.schema and (address.schema,) in session.query("SHOW DATABASES").values:
                 self._options["database"] = address.schema
             has_zone = session.query(known).values != [(None,)]
-        is_fit = (
-            "MariaDB" in version and tuple(map(int, re.findall(r"\d+", version)[:2])) >= _OLDEST
-        )
+        release = tuple(map(int, re.findall(r"\d+", version)[:2]))
+        is_fit = "MariaDB" in version and release >= _OLDEST
         if target and not is_fit:
-            problem = f"{where} is a server of version {version}, which can only be read"
-            raise DatabaseError(problem, "Load into MariaDB 10.11 or newer.", address.at)
+            problem = f"is a server of version {version}, which can only be read"
+            raise address.fault(problem, "Load into MariaDB 10.11 or newer.")
         if not (schema := address.schema or address.url.database):
-            raise DatabaseError(f"{where} names no database", "Add it to the URL.", address.at)
+            raise address.fault("names no database", "Add it to the URL.")
         self.default_schema = schema
         self.dialect = MariaDialect() if "MariaDB" in version else MySqlDialect()
         # A named zone needs the server's zone tables, which UTC can do without.

@@ -7,16 +7,9 @@ from sqlglot import exp
 
 from vaultflow.core.engines.dialect import HAS_OFFSET, TRIMMED_HEX, Feature, marked
 from vaultflow.core.engines.letters import DOTTED_I, FINAL_SIGMA, LONGER_CAPITALS
+from vaultflow.core.engines.maria import types
 from vaultflow.core.engines.maria.calls import CALLS, replaced
 from vaultflow.core.engines.maria.joins import Joins, fenced
-from vaultflow.core.engines.maria.types import (
-    EXACT,
-    TYPE_NAMES,
-    WHOLE_NAMES,
-    prefixes,
-    sized_digest,
-    within_a_row,
-)
 from vaultflow.core.engines.maria.windows import windows_first, with_nulls_last, without_default
 from vaultflow.core.engines.translating import TranslatingDialect, relation_of
 from vaultflow.core.model.types import FLOAT, NUMBERS, TEXT, TIMES, TIMESTAMP, Family, SqlType
@@ -24,21 +17,7 @@ from vaultflow.core.model.vault.settings import DIGEST_BYTES, Algorithm
 from vaultflow.core.sql import trees
 from vaultflow.core.sql.pipeline import ROWS, TARGET, Change
 from vaultflow.core.sql.tables import Column, Relation
-from vaultflow.core.sql.trees import (
-    STAR,
-    Expr,
-    Operand,
-    Query,
-    case,
-    cast_as,
-    col,
-    fn,
-    lit,
-    op,
-    select,
-    sub,
-    table,
-)
+from vaultflow.core.sql.trees import Expr, Operand, Query, case, cast_as, col, fn, op, select, sub
 
 # Where `fail` leaves its message, since no error of MariaDB's quotes a long value.
 FAILURE_VARIABLE = "@vaultflow_failure"
@@ -56,10 +35,10 @@ class MariaDialect(TranslatingDialect):
     stores_rows = True
     reads_padded = False
     binary_type = "LONGBLOB"
-    type_names = TYPE_NAMES
+    type_names = types.TYPE_NAMES
     calls = CALLS
     casts = {"TIMESTAMP": "DATETIME(6)"}
-    exact_collation, unicode_collation = EXACT, "utf8mb4_uca1400_as_cs"
+    exact_collation, unicode_collation = types.EXACT, "utf8mb4_uca1400_as_cs"
     # False if the server does not know the project's zone.
     has_zone = True
     # While one statement is rendered: the table that it deletes from or updates.
@@ -75,15 +54,13 @@ class MariaDialect(TranslatingDialect):
                 return with_nulls_last(node)
             case exp.Subquery() if node.alias_column_names:
                 named = exp.With(expressions=[exp.CTE(this=node.this, alias=node.args["alias"])])
-                return sub(
-                    exp.Select(**select([STAR], table(node.alias)).args, with_=named), node.alias
-                )
+                every = select([trees.STAR], trees.table(node.alias))
+                return sub(exp.Select(**every.args, with_=named), node.alias)
             case exp.Table():
                 return self._read(node)
             case exp.Select():
-                return windows_first(
-                    node if self.tables is None else Joins(self.tables).of_select(node)
-                )
+                joined = node if self.tables is None else Joins(self.tables).of_select(node)
+                return windows_first(joined)
             case exp.Exists() if self.tables is not None:
                 return Joins(self.tables).of_exists(node)
         return super().translate(node)
@@ -92,20 +69,16 @@ class MariaDialect(TranslatingDialect):
         """A table of another's making is read without its collations."""
         relation, alias = relation_of(node), node.alias_or_name
         stored = (self.tables or {}).get(relation)
-        columns = stored.columns if stored else ()
-        if relation != self._written and not any(map(self._is_collated, columns)):
+        columns, collated = (stored.columns, stored.collated) if stored else ((), frozenset[str]())
+        if relation != self._written and not collated:
             return node
-        values = [self._exactly(c, col(c.name)).as_(c.name, quoted=True) for c in columns]
-        rows = select(values or [STAR], table(relation))
+        values = trees.cols(column.name for column in columns)
+        values |= {name: self.uncollated(col(name)) for name in collated}
+        named = [value.as_(name, quoted=True) for name, value in values.items()]
+        rows = select(named or [trees.STAR], trees.table(relation))
         # A statement may read the table that it writes only through a copy.
         is_written = relation == self._written
         return trees.stage("copied_rows", fenced(rows), alias) if is_written else sub(rows, alias)
-
-    def _is_collated(self, column: Column) -> bool:
-        return column.type.family is Family.TEXT and " COLLATE " in (column.type.spelling or "")
-
-    def _exactly(self, column: Column, value: Expr) -> Expr:
-        return self.uncollated(value) if self._is_collated(column) else value
 
     # Types
 
@@ -116,21 +89,19 @@ class MariaDialect(TranslatingDialect):
         return super().native(sql_type)
 
     def storable(self, columns: Sequence[Column], existing: Sequence[Column] = ()) -> list[Column]:
-        return within_a_row(list(map(sized_digest, columns)), existing)
+        return types.within_a_row(list(map(types.sized_digest, columns)), existing)
 
     def parse_type(self, spelling: str) -> SqlType:
         plain = spelling.partition(" COLLATE ")[0]
-        return replace(
-            WHOLE_NAMES.get(plain.lower()) or super().parse_type(plain), spelling=spelling
-        )
+        found = types.WHOLE_NAMES.get(plain.lower()) or super().parse_type(plain)
+        return replace(found, spelling=spelling)
 
     def type_sql(self, sql_type: SqlType) -> str:
         family, length = sql_type.family, self.native(sql_type).length
         if family in (Family.TEXT, Family.OTHER):
             written = sql_type.spelling or (f"VARCHAR({length})" if length else "LONGTEXT")
-            is_settled = " COLLATE " in written.upper() or (
-                sql_type.spelling and family is Family.OTHER
-            )
+            is_other = sql_type.spelling and family is Family.OTHER
+            is_settled = " COLLATE " in written.upper() or is_other
             return written if is_settled else f"{written} COLLATE {self.exact_collation}"
         if family in (Family.TIMESTAMP, Family.INSTANT) and not sql_type.spelling:
             return f"DATETIME({6 if sql_type.scale is None else sql_type.scale})"
@@ -146,7 +117,7 @@ class MariaDialect(TranslatingDialect):
             case Family.INTEGER:
                 # A cast to SIGNED would overflow in silence.
                 whole = cast_as(value, "DECIMAL(19,0)")
-                return exp.Paren(this=exp.IntDiv(this=whole, expression=lit(1)))
+                return exp.Paren(this=exp.IntDiv(this=whole, expression=trees.lit(1)))
             case Family.DECIMAL:
                 return cast_as(value, f"DECIMAL({sql_type.length},{sql_type.scale or 0})")
             case Family.BOOLEAN:
@@ -174,9 +145,8 @@ class MariaDialect(TranslatingDialect):
         for digits in (7, 8, 9):
             places = exp.Paren(this=op(digits - 1, "-", power))
             whole = cast_as(op(double, "*", fn("POW", 10, places)), "SIGNED")
-            tries.append(
-                self.cast(fn("CONCAT", whole, "e", op(0, "-", cast_as(places, "SIGNED"))), FLOAT)
-            )
+            exponent = op(0, "-", cast_as(places, "SIGNED"))
+            tries.append(self.cast(fn("CONCAT", whole, "e", exponent), FLOAT))
         same = ((trees.eq(cast_as(number, "FLOAT"), narrow), number) for number in tries[:-1])
         return case(*same, otherwise=tries[-1])
 
@@ -191,47 +161,35 @@ class MariaDialect(TranslatingDialect):
                 "CAST(... AS CHAR) in a query."
             )
             is_whole = trees.any_of(trees.is_null(column), fn("ISFINITE", column))
-            return case(
-                (trees.eq(op(column, "+", 0), 0), exp.Null()),
-                (is_whole, column),
-                otherwise=refusal(reason),
-            )
+            is_zero = trees.eq(op(column, "+", 0), 0)
+            return case((is_zero, exp.Null()), (is_whole, column), otherwise=refusal(reason))
         if live.spelling and live.family is Family.BOOLEAN and wanted.family not in NUMBERS:
             reason = (
                 ", and a TINYINT(1) counts as a boolean\nIf it is a number, give the field the "
                 "type `integer`."
             )
-            return case(
-                (trees.not_(trees.is_in(column, (0, 1))), refusal(reason)), otherwise=column
-            )
+            is_number = trees.not_(trees.is_in(column, (0, 1)))
+            return case((is_number, refusal(reason)), otherwise=column)
         return super().feed_value(column, live, wanted, label)
 
     def local(self, instant: Expr) -> Expr:
         if self.has_zone:
             return super().local(instant)
-        message = trees.concat(
-            "the server does not know the project's time zone, to which ",
-            instant,
-            " must be moved\nLoad the zone tables with mariadb-tzinfo-to-sql.",
-        )
-        return self.fail(message, TIMESTAMP)
+        problem = "the server does not know the project's time zone, to which "
+        remedy = " must be moved\nLoad the zone tables with mariadb-tzinfo-to-sql."
+        return self.fail(trees.concat(problem, instant, remedy), TIMESTAMP)
 
     def parse_moment(self, text: Expr) -> Expr:
         offset = r"\s*(Z|[-+]\d\d?(:?\d\d)?)\s*$"
         written = fn("REGEXP_REPLACE", fn("REGEXP_SUBSTR", text, offset), r"\s", "")
-        zone = fn(
-            "REGEXP_REPLACE", replaced(written, {"Z": "+0"}), r"^(.\d\d?):?(\d\d)?$", r"\1:0\2"
-        )
+        signed = replaced(written, {"Z": "+0"})
+        zone = fn("REGEXP_REPLACE", signed, r"^(.\d\d?):?(\d\d)?$", r"\1:0\2")
         clock = self.cast(self.without(text, offset), TIMESTAMP)
         moved = fn("CONVERT_TZ", clock, zone, exp.Var(this="@@time_zone"))
         # Beyond these years CONVERT_TZ gives its argument back.
         known = trees.all_of(op(fn("YEAR", clock), ">", 1970), op(fn("YEAR", clock), "<", 2038))
-        message = trees.concat(
-            "'",
-            text,
-            "' has an offset, and MariaDB moves only the years 1971 "
-            "to 2037 between zones\nGive the time without its offset.",
-        )
+        problem = "' has an offset, and MariaDB moves only the years 1971 to 2037 between zones"
+        message = trees.concat("'", text, f"{problem}\nGive the time without its offset.")
         zoned = case((known, self.local(moved)), otherwise=self.fail(message, TIMESTAMP))
         return case((self.matches(text, HAS_OFFSET), zoned), otherwise=self.cast(text, TIMESTAMP))
 
@@ -245,9 +203,8 @@ class MariaDialect(TranslatingDialect):
 
     def fail(self, message: Expr, sql_type: SqlType) -> Expr:
         kept = exp.PropertyEQ(this=exp.Var(this=FAILURE_VARIABLE), expression=marked(message))
-        return self.cast(
-            fn("EXP", op(1000, "+", fn("CHAR_LENGTH", exp.Paren(this=kept)))), sql_type
-        )
+        overflow = fn("EXP", op(1000, "+", fn("CHAR_LENGTH", exp.Paren(this=kept))))
+        return self.cast(overflow, sql_type)
 
     def matches(self, text: Expr, pattern: str) -> Expr:
         return exp.Paren(this=op(fn("REGEXP_INSTR", text, pattern), ">", 0))
@@ -274,9 +231,6 @@ class MariaDialect(TranslatingDialect):
 
     def utf8(self, text: Expr) -> Expr:
         return cast_as(text, "BINARY")
-
-    def to_hex(self, binary: Expr) -> Expr:
-        return fn("LOWER", fn("HEX", binary))
 
     def from_hex(self, text: Operand) -> Expr:
         # The length that MariaDB expects of UNHEX(LONGTEXT) overflows to 0, and the value is lost.
@@ -312,26 +266,20 @@ class MariaDialect(TranslatingDialect):
     # Statements
 
     def primary_key_sql(self, columns: Sequence[Column]) -> str:
-        if not any(prefixes(columns)):
+        if not any(types.prefixes(columns)):
             return super().primary_key_sql(columns)
         # A primary key would compare only their starts.
         return f"UNIQUE ({super().key_sql(columns)}) USING HASH"
 
     def key_sql(self, columns: Sequence[Column]) -> str:
-        parts = zip(columns, prefixes(columns), strict=True)
+        parts = zip(columns, types.prefixes(columns), strict=True)
         return ", ".join(self.quote(c.name) + (f"({n})" if n else "") for c, n in parts)
 
     def _matching_sql(self, change: Change, match: Expr) -> list[str]:
         own = self.among((self.tables or {}).values())
         own._written = change.table.relation
-        joins, stored = Joins(own.tables or {}), table(change.table.relation, TARGET)
-        collated = {c.name: c for c in change.table.columns if self._is_collated(c)}
-
-        def exactly(node: Expr) -> Expr:
-            is_own = isinstance(node, exp.Column) and node.table == TARGET
-            return self.uncollated(node) if is_own and node.name in collated else node
-
-        match = own.translated(match.transform(exactly) if collated else match)
+        joins, stored = Joins(own.tables or {}), trees.table(change.table.relation, TARGET)
+        match = own.translated(match)
         delete = f"DELETE {self.quote(TARGET)} FROM"
         if change.rows is None:
             return [f"{delete} {self.as_it_is(stored)}\nWHERE {self.as_it_is(match)}"]

@@ -4,15 +4,8 @@ from collections.abc import Iterable
 
 from sqlglot import exp
 
-from vaultflow.core.engines.functions import (
-    AT,
-    DECIMALS,
-    DIGITS,
-    FIRST,
-    LAST,
-    QUOTIENT_DIGITS,
-    Functions,
-)
+from vaultflow.core.engines import functions
+from vaultflow.core.engines.functions import AT, DECIMALS, DIGITS, FIRST, LAST, Functions
 from vaultflow.core.model.types import BIGINT, TEXT, TIMESTAMP, Family, SqlType
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.trees import Expr, Query, col, select, sub, table
@@ -30,9 +23,8 @@ class MariaFunctions(Functions):
                 return self.dialect.to_hex(value)
             return cast(value, TIMESTAMP) if family is Family.TIMESTAMP else value
 
-        joined = sql.fn(
-            "CONCAT", *(sql.fn("QUOTE", text(value, own.family)) for value, own in values)
-        )
+        quoted = (sql.fn("QUOTE", text(value, own.family)) for value, own in values)
+        joined = sql.fn("CONCAT", *quoted)
         return cast(sql.fn("CONV", sql.fn("LEFT", sql.fn("MD5", joined), 15), 16, 10), BIGINT)
 
     def series(self, bounds: Query, period: str, limit: int) -> Query:
@@ -55,5 +47,6 @@ class MariaFunctions(Functions):
         exact = exp.Div(this=wide, expression=sql.fn("NULLIF", divisor, 0), safe=True)
         quotient = sql.cast_as(exact, f"DECIMAL(65,{_QUOTIENT_DECIMALS})")
         digits = self.dialect.without(self.dialect.cast(quotient, TEXT), r"^[-0.]+|\.")
-        decimals = sql.op(QUOTIENT_DIGITS + _QUOTIENT_DECIMALS, "-", sql.fn("LENGTH", digits))
+        most = functions.QUOTIENT_DIGITS + _QUOTIENT_DECIMALS
+        decimals = sql.op(most, "-", sql.fn("LENGTH", digits))
         return sql.cast_as(sql.fn("ROUND", quotient, decimals), f"DECIMAL({DIGITS},{DECIMALS})")

@@ -7,7 +7,7 @@ from typing import Any
 
 from pymysql.optionfile import Parser
 
-from vaultflow.core.engines.options import flag, refuse_repeated, refuse_unknown, unusable
+from vaultflow.core.engines.options import flag, refuse_repeated, refuse_unknown
 from vaultflow.core.engines.session import Address
 
 _NUMBERS = ("port", "connect_timeout", "read_timeout", "write_timeout", "max_allowed_packet")
@@ -54,7 +54,7 @@ def connect_arguments(address: Address) -> dict[str, Any]:
     arguments |= {name: options[name] for name in _TEXTS if name in options}
     for name in options.keys() & _NUMBERS:
         if not str(options[name]).isdecimal() or int(options[name]) == 0:
-            raise unusable(address, f"has the option '{name}', which is not a number above 0")
+            raise address.fault(f"has the option '{name}', which is not a number above 0")
         arguments[name] = int(options[name])
     return arguments | _tls_arguments(address, options)
 
@@ -86,12 +86,12 @@ def _tls_arguments(address: Address, options: Mapping[str, Any]) -> dict[str, An
         if len(said) > 1:
             names = ", ".join(name for name in options if name in _TLS)
             remedy = "Keep ssl_mode, and the files that it needs."
-            raise unusable(address, f"has TLS options that contradict each other: {names}", remedy)
+            raise address.fault(f"has TLS options that contradict each other: {names}", remedy)
         return said.pop() if said else None
 
     mode = str(options.get("ssl_mode", "PREFERRED")).upper().replace("-", "_")
     if mode not in _MODES:
-        raise unusable(address, "has an unknown ssl_mode", f"Use one of: {', '.join(_MODES)}.")
+        raise address.fault("has an unknown ssl_mode", f"Use one of: {', '.join(_MODES)}.")
     enabled, disabled, verify_ca, verify_host = (flag(address, options, n) for n in _SWITCHES)
     by_mode, ca_by_mode, host_by_mode = _MODES[mode]
     files = {name: options[name] for name in _FILES if options.get(name)}
@@ -108,11 +108,11 @@ def _tls_arguments(address: Address, options: Mapping[str, Any]) -> dict[str, An
     if encrypt is False:
         return {"ssl_disabled": True}
     if "ssl_key" in files and "ssl_cert" not in files:
-        raise unusable(address, "has ssl_key without ssl_cert", "Add ssl_cert=FILE.")
+        raise address.fault("has ssl_key without ssl_cert", "Add ssl_cert=FILE.")
     try:
         return {"ssl": _context(files, verify_ca=bool(verify_ca), verify_host=bool(verify_host))}
     except OSError as failure:
-        raise unusable(address, f"cannot use its {', '.join(files)}: {failure}") from None
+        raise address.fault(f"cannot use its {', '.join(files)}: {failure}") from None
 
 
 def _context(files: Mapping[str, str], *, verify_ca: bool, verify_host: bool) -> ssl.SSLContext:

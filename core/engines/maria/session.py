@@ -134,27 +134,26 @@ class MariaSession(Session):
                 self.process_id = usual
 
     def bulk_load(self, relation: Relation, batches: Iterable[pa.RecordBatch]) -> int:
-        loaded, quote = 0, self.dialect.quote
+        loaded = 0
         (table,) = self.describe_schema(relation.schema or "", relation.name)
-        binary = {
-            quote(c.name): f"@b{n}"
-            for n, c in enumerate(table.columns)
-            if c.type.family is Family.BINARY
-        }
-        fields = ", ".join(binary.get(quote(c.name), quote(c.name)) for c in table.columns)
-        unhexed = ", ".join(f"{name} = UNHEX(SUBSTR({hexed}, 3))" for name, hexed in binary.items())
+        fields, decoded = [], []
+        for number, column in enumerate(table.columns):
+            name = self.dialect.quote(column.name)
+            if column.type.family is Family.BINARY:
+                decoded.append(f"{name} = UNHEX(SUBSTR(@b{number}, 3))")
+                name = f"@b{number}"
+            fields.append(name)
         # Only this line lets the server ask for a file, and the file has no name to leave behind.
         with self._own_line(local_infile=True) as line, tempfile.TemporaryFile() as file:
             load = f"""LOAD DATA LOCAL INFILE '/dev/fd/{file.fileno()}'
                 INTO TABLE {self.dialect.relation_sql(relation)} CHARACTER SET utf8mb4
                 FIELDS TERMINATED BY ',' ENCLOSED BY '"' ESCAPED BY ''
-                ({fields}) {"SET" if unhexed else ""} {unhexed}"""
+                ({", ".join(fields)}) {"SET" if decoded else ""} {", ".join(decoded)}"""
             for batch in batches:
                 arrays = [a.cast(pa.int8()) if a.type == pa.bool_() else a for a in batch.columns]
+                rows = pa.RecordBatch.from_arrays(arrays, batch.schema.names)
                 file.truncate(0)
-                file.write(
-                    csv_bytes(pa.RecordBatch.from_arrays(arrays, batch.schema.names), "NULL")
-                )
+                file.write(csv_bytes(rows, "NULL"))
                 file.seek(0)
                 with self._cursor(load, line) as cursor:
                     loaded += cursor.rowcount
@@ -194,25 +193,21 @@ class MariaSession(Session):
         return str(create).partition(" AS ")[2]
 
     def view_options(self, view: Relation) -> ViewOptions:
-        found = catalog.view(self._ask, view)
-        if found.security == "INVOKER":
+        definer, security = catalog.about(self._ask, "definer, security_type", "views", view)
+        if security == "INVOKER":
             return ViewOptions("SQL SECURITY INVOKER ", as_invoker=True)
-        user, _, host = found.definer.rpartition("@")
-        # A role has no host.
-        return ViewOptions(
-            f"DEFINER = {'@'.join(map(self.dialect.quote, filter(None, (user, host))))} "
-        )
+        user, _, host = definer.rpartition("@")
+        parts = filter(None, (user, host))  # A role has no host.
+        return ViewOptions(f"DEFINER = {'@'.join(map(self.dialect.quote, parts))} ")
 
     def remake_sql(self, stored: Table, query: str) -> list[str]:
         """DDL commits, so the new one is made aside, and the two change places in one statement.
 
         Grants belong to the name, and so stay.
         """
-        relation = stored.relation
-        name, new, old = map(
-            self.dialect.relation_sql,
-            (relation, self._aside(relation, "new"), self._aside(relation, "old")),
-        )
+        name = self.dialect.relation_sql(stored.relation)
+        new = self.dialect.relation_sql(self._aside(stored.relation, "new"))
+        old = self.dialect.relation_sql(self._aside(stored.relation, "old"))
         return [
             f"CREATE OR REPLACE TABLE {new} AS {query}",
             f"RENAME TABLE {name} TO {old}, {new} TO {name}",

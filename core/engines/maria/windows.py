@@ -49,10 +49,8 @@ def windows_first(query: exp.Select) -> exp.Select:
     inner: dict[Expr, str] = {}
 
     def outside(node: Expr) -> Expr:
-        if (
-            not isinstance(node, exp.Column | exp.Window | exp.Subquery | exp.Exists)
-            or node.is_star
-        ):
+        is_input = isinstance(node, exp.Column | exp.Window | exp.Subquery | exp.Exists)
+        if not is_input or node.is_star:
             return node
         return col(inner.setdefault(node.copy(), f"{prefix}_{len(inner)}"), alias)
 

@@ -50,11 +50,8 @@ class PostgresDatabase(ServerDatabase):
             self.reconnect()
         self.default_schema = self._preferred or schema or "public"
         if target and encoding != "UTF8":
-            raise DatabaseError(
-                f"connection '{self.address.name}' is a {encoding} database, not a Unicode one",
-                "Use a database created with ENCODING 'UTF8'.",
-                self.address.at,
-            )
+            problem = f"is a {encoding} database, not a Unicode one"
+            raise address.fault(problem, "Use a database created with ENCODING 'UTF8'.")
 
     def _connect(self) -> PostgresSession:
         try:

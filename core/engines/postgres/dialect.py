@@ -77,9 +77,8 @@ class PostgresDialect(CollatingDialect):
         return self.cast(sql.cast_as(sql.cast_as(marked(message), "INTEGER"), "TEXT"), sql_type)
 
     def matches(self, text: Expr, pattern: str) -> Expr:
-        return exp.Paren(
-            this=exp.RegexpLike(this=_collated(text, "C"), expression=sql.lit(pattern))
-        )
+        found = exp.RegexpLike(this=_collated(text, "C"), expression=sql.lit(pattern))
+        return exp.Paren(this=found)
 
     def trim(self, text: Expr) -> Expr:
         return sql.fn("BTRIM", text, _BLANKS)
@@ -109,16 +108,13 @@ class PostgresDialect(CollatingDialect):
         if trim:
             binary = sql.fn("BTRIM", binary, self.from_hex(bytes(range(33)).hex()))
         table = exp.Paren(this=sql.cast_as("{" + ",".join(spellings) + "}", "TEXT[]"))
-        spelling = subscript(
-            table, sql.op(sql.fn("GET_BYTE", col("_vf_bytes"), col("_vf_at")), "+", 1)
-        )
+        byte = sql.fn("GET_BYTE", col("_vf_bytes"), col("_vf_at"))
+        spelling = subscript(table, sql.op(byte, "+", 1))
         last = sql.op(sql.fn("LENGTH", col("_vf_bytes")), "-", 1)
         positions = exp.Alias(this=sql.fn("GENERATE_SERIES", 0, last), alias=sql.name("_vf_at"))
         in_order = exp.Order(this=sql.lit(""), expressions=[sql.asc(col("_vf_at"))])
-        once = sub(self.fence(select({"_vf_bytes": binary})), "_vf_once")
-        return sql.scalar(
-            select([sql.fn("STRING_AGG", spelling, in_order)], once, sql.join(positions))
-        )
+        joined = sql.fn("STRING_AGG", spelling, in_order)
+        return computed_once("_vf_bytes", binary, joined, sql.join(positions))
 
     def digest(self, algorithm: Algorithm, value: Expr, *, binary: bool) -> Expr:
         if algorithm == "md5":
@@ -129,8 +125,8 @@ class PostgresDialect(CollatingDialect):
 
     def dashed(self, hex_digest: Expr, size: int) -> Expr:
         numbers = exp.Var(this=", ".join(f"GET_BYTE(_vf_digest, {at})" for at in range(size)))
-        once = sub(self.fence(select({"_vf_digest": self.from_hex(hex_digest)})), "_vf_once")
-        return sql.scalar(select([sql.fn("NULLIF", sql.fn("CONCAT_WS", "-", numbers), "")], once))
+        joined = sql.fn("NULLIF", sql.fn("CONCAT_WS", "-", numbers), "")
+        return computed_once("_vf_digest", self.from_hex(hex_digest), joined)
 
     def json_object(self, values: Mapping[str, tuple[Expr, SqlType]]) -> Expr:
         # A function takes at most 100 arguments, and a row has no such limit.
@@ -141,17 +137,15 @@ class PostgresDialect(CollatingDialect):
         # A view, a foreign table or a policy may do what no parallel worker is allowed to.
         plain = sql.all_of(eq(col("relkind"), "r"), sql.not_(col("relrowsecurity")))
         size = sql.fn("SUM", sql.fn("PG_RELATION_SIZE", col("oid")))
-        return select(
-            [size], _CLASSES, where=self._is_among(tables), having=sql.fn("BOOL_AND", plain)
-        )
+        all_plain = sql.fn("BOOL_AND", plain)
+        return select([size], _CLASSES, where=self._is_among(tables), having=all_plain)
 
     def spread(self, step: Prepare) -> tuple[list[str], Prepare, list[str]]:
         # The planner keeps windows out of parallel workers, but not a function that has them.
         # Its SET clause keeps the function from being inlined.
         # The workers read the transaction's snapshot, and the functions go with their row type.
-        shape = replace(
-            step, name=f"{step.name}_shape", query=_none_of(step.query), parallel_with=()
-        )
+        no_rows = select([sql.STAR], sub(step.query, "q"), limit=0)
+        shape = replace(step, name=f"{step.name}_shape", query=no_rows, parallel_with=())
         before, calls = self.prepare_sql(shape)[:1], []
         for number, query in enumerate((step.query, *step.parallel_with), 1):
             function = f"pg_temp.{self.quote(f'{step.name}_{number}')}()"
@@ -177,8 +171,10 @@ class PostgresDialect(CollatingDialect):
         return [f"SET LOCAL enable_nestloop = {value}; SET LOCAL enable_mergejoin = {value}"]
 
 
-def _none_of(query: Query) -> Query:
-    return select([sql.STAR], sub(query, "q"), limit=0)
+def computed_once(name: str, value: Expr, result: Expr, *joins: exp.Join) -> Expr:
+    """The result, in which `name` stands for a value that is computed once."""
+    once = sub(PostgresDialect().fence(select({name: value})), "_vf_once")
+    return sql.scalar(select([result], once, *joins))
 
 
 def _collated(text: Expr, collation: str) -> Expr:

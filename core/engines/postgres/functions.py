@@ -6,9 +6,10 @@ from sqlglot import exp
 
 from vaultflow.core.engines.dialect import subscript
 from vaultflow.core.engines.functions import DECIMALS, DIGITS, QUOTIENT_DIGITS, ListFunctions
+from vaultflow.core.engines.postgres.dialect import computed_once
 from vaultflow.core.model.types import FLOAT, INTEGER, NUMBERS, TEXT, Family, SqlType
 from vaultflow.core.sql import trees as sql
-from vaultflow.core.sql.trees import Expr, col, select, sub
+from vaultflow.core.sql.trees import Expr, col
 
 
 class PostgresFunctions(ListFunctions):
@@ -33,21 +34,15 @@ class PostgresFunctions(ListFunctions):
     def distinct_list(self, text: Expr, separator: str) -> Expr:
         exact = self.dialect.exact(self.dialect.cast(text, TEXT), TEXT)
         values = exp.Distinct(expressions=[exact])
-        return sql.fn(
-            "STRING_AGG", values, exp.Order(this=sql.lit(separator), expressions=[sql.asc(exact)])
-        )
+        in_order = exp.Order(this=sql.lit(separator), expressions=[sql.asc(exact)])
+        return sql.fn("STRING_AGG", values, in_order)
 
     def divide(self, dividend: Expr, divisor: Expr) -> Expr:
-        exact = exp.Div(
-            this=sql.cast_as(dividend, "NUMERIC(120,80)"),
-            expression=sql.fn("NULLIF", divisor, 0),
-            typed=True,
-        )
+        wide = sql.cast_as(dividend, "NUMERIC(120,80)")
+        exact = exp.Div(this=wide, expression=sql.fn("NULLIF", divisor, 0), typed=True)
         quotient = col("_vf_quotient")
         power = sql.fn("FLOOR", sql.fn("LOG", sql.fn("NULLIF", sql.fn("ABS", quotient), 0)))
-        decimals = self.dialect.cast(
-            sql.op(QUOTIENT_DIGITS - 1, "-", sql.coalesce(power, 0)), INTEGER
-        )
+        places = sql.op(QUOTIENT_DIGITS - 1, "-", sql.coalesce(power, 0))
+        decimals = self.dialect.cast(places, INTEGER)
         rounded = sql.cast_as(sql.fn("ROUND", quotient, decimals), f"NUMERIC({DIGITS},{DECIMALS})")
-        once = self.dialect.fence(select({"_vf_quotient": exact}))
-        return sql.scalar(select([rounded], sub(once, "_vf_once")))
+        return computed_once("_vf_quotient", exact, rounded)

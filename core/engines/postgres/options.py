@@ -5,7 +5,7 @@ from typing import Any
 from psycopg import pq
 from psycopg.conninfo import make_conninfo
 
-from vaultflow.core.engines.options import flag, refuse_repeated, refuse_unknown, unusable
+from vaultflow.core.engines.options import flag, refuse_repeated, refuse_unknown
 from vaultflow.core.engines.session import Address
 from vaultflow.core.engines.url import host_options
 
@@ -22,7 +22,7 @@ def connection_string(address: Address, *, write: bool) -> str:
     refuse_repeated(address, options)
     is_tls = flag(address, options, "ssl")  # libpq's URLs have this one too.
     if is_tls and options.setdefault("sslmode", "require") in ("disable", "allow", "prefer"):
-        raise unusable(address, "has ssl=true, and an sslmode that does not demand TLS")
+        raise address.fault("has ssl=true, and an sslmode that does not demand TLS")
     options.pop("ssl", None)
     refuse_unknown(address, options, [known.keyword.decode() for known in pq.Conninfo.parse(b"")])
     if write and "," in str(options.get("host", "")):

@@ -1,12 +1,12 @@
 """One thread's line to PostgreSQL: psycopg for statements and COPY, ADBC for reading rows."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, suppress
 from typing import TYPE_CHECKING, Any
 
 import psycopg
 
+from vaultflow.core.engines import session as engine
 from vaultflow.core.engines.postgres.dependents import find_dependents
 from vaultflow.core.engines.postgres.dialect import PostgresDialect
 from vaultflow.core.engines.postgres.line import REPLACED_TABLES, Line, refuse_replaced
@@ -19,9 +19,7 @@ if TYPE_CHECKING:
 DIALECT = PostgresDialect()
 _BLOCK_BYTES = 2**20
 
-_RELATIONS = """
-FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace {join}
-WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f')
+_IN_SCHEMA = """c.relkind IN ('r', 'p', 'v', 'm', 'f')
   AND (NOT c.relispartition OR %(name)s::text IS NOT NULL)
   AND lower(n.nspname) = lower(%(schema)s)
   AND lower(c.relname) = lower(coalesce(%(name)s, c.relname))"""
@@ -31,19 +29,18 @@ SELECT n.nspname, c.relname, c.relkind IN ('v', 'm'), a.attname,
        CASE t.typtype WHEN 'd' THEN format_type(t.typbasetype, t.typtypmod)
             ELSE format_type(a.atttypid, a.atttypmod) END,
        a.attcollation IN (SELECT oid FROM pg_collation WHERE NOT collisdeterministic)
-{
-    _RELATIONS.format(
-        join='''JOIN pg_attribute a ON a.attrelid = c.oid AND a.attnum > 0
-JOIN pg_type t ON t.oid = a.atttypid'''
-    )
-}
+FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
+JOIN pg_attribute a ON a.attrelid = c.oid AND a.attnum > 0 JOIN pg_type t ON t.oid = a.atttypid
+WHERE {_IN_SCHEMA}
 ORDER BY c.oid, a.attnum"""
 
 _INDEXES = f"""
 SELECT n.nspname, c.relname, ARRAY(
     SELECT coalesce(attname::text, '') FROM unnest(i.indkey) WITH ORDINALITY AS k(number, position)
     LEFT JOIN pg_attribute ON attrelid = c.oid AND attnum = number ORDER BY position)
-{_RELATIONS.format(join="JOIN pg_index i ON i.indrelid = c.oid AND i.indpred IS NULL")}"""
+FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
+JOIN pg_index i ON i.indrelid = c.oid AND i.indpred IS NULL
+WHERE {_IN_SCHEMA}"""
 
 # A lost connection, a deadlock or serialisation failure, a lock timeout, a server that restarts.
 TRANSIENT_STATES = ("08", "40", "55P03", "57P01", "57P02", "57P03")
@@ -91,26 +88,8 @@ class PostgresSession(Session):
 
     def describe_schema(self, schema: str, name: str | None = None) -> list[Table]:
         wanted = {"schema": schema, "name": name}
-        columns: defaultdict[tuple[Relation, bool], list[Column]] = defaultdict(list)
-        collated: defaultdict[Relation, set[str]] = defaultdict(set)
-        for home, table, is_view, column, spelling, is_blind in self.line.execute(_COLUMNS, wanted):
-            relation = Relation(table, home)
-            columns[relation, is_view].append(Column(column, DIALECT.parse_type(spelling)))
-            if is_blind:
-                collated[relation].add(column)
-        indexes: defaultdict[Relation, list[tuple[str, ...]]] = defaultdict(list)
-        for found_schema, table, names in self.line.execute(_INDEXES, wanted):
-            indexes[Relation(table, found_schema)].append(tuple(names))
-        return [
-            Table(
-                relation,
-                tuple(found),
-                is_view=is_view,
-                indexes=tuple(indexes[relation]),
-                collated=frozenset(collated[relation]),
-            )
-            for (relation, is_view), found in columns.items()
-        ]
+        columns, indexes = self.line.execute(_COLUMNS, wanted), self.line.execute(_INDEXES, wanted)
+        return engine.described_tables(DIALECT, columns, indexes)
 
     def describe_query(self, sql: str) -> tuple[Column, ...]:
         cursor = self.line.execute(f"SELECT * FROM (\n{sql}\n) AS q LIMIT 0")
@@ -149,9 +128,8 @@ class PostgresSession(Session):
         except (dbapi.Error, OSError, pa.ArrowException) as failure:
             state = getattr(failure, "sqlstate", None) or ""
             passing = state.startswith(TRANSIENT_STATES) or "closed the connection" in str(failure)
-            raise (psycopg.OperationalError if passing else psycopg.DataError)(
-                str(failure)
-            ) from None
+            kind = psycopg.OperationalError if passing else psycopg.DataError
+            raise kind(str(failure)) from None
         finally:
             self._reader = None
 
@@ -215,10 +193,8 @@ class PostgresSession(Session):
         ).fetchall()[0]
         return ViewOptions(after=f" WITH ({listed})" if listed else "", as_invoker=as_invoker)
 
-    @contextmanager
-    def transaction(self) -> Iterator[None]:
-        with self.line.snapshot():
-            yield
+    def transaction(self) -> AbstractContextManager[None]:
+        return self.line.snapshot()
 
     def limit_lock_waits(self) -> None:
         self.execute("SET LOCAL lock_timeout = '10s'")

@@ -14,9 +14,8 @@ _MOST_VALUES = 120
 
 def array(items: Sequence[Expr]) -> Expr:
     starts = range(0, len(items), _MOST_VALUES)
-    return trees.concat(
-        *(exp.Array(expressions=list(items[at : at + _MOST_VALUES])) for at in starts)
-    )
+    parts = (list(items[at : at + _MOST_VALUES]) for at in starts)
+    return trees.concat(*(exp.Array(expressions=part) for part in parts))
 
 
 def function(parameter: str, result: Expr) -> Expr:

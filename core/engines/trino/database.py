@@ -1,15 +1,12 @@
 """Trino at run time, through its Python client."""
 
-import threading
-from collections import defaultdict
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable
 from dataclasses import replace
 
 from trino import dbapi, exceptions
 
 from vaultflow.core.engines.server import unreachable
-from vaultflow.core.engines.session import Database, DatabaseError
+from vaultflow.core.engines.session import Database, DatabaseError, process_lease
 from vaultflow.core.engines.trino.options import connect_arguments
 from vaultflow.core.engines.trino.session import DIALECT, ERRORS, TrinoSession, staged_prefix
 from vaultflow.core.engines.trino.staging import Staging
@@ -24,32 +21,22 @@ _TRANSIENT = (
     "SERVER_STARTING_UP",
     "TOO_MANY_REQUESTS_FAILED",
 )
-_writers: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
-
-
-@contextmanager
-def _in_this_process(name: str, waiting: Callable[[str], None]) -> Iterator[None]:
-    """For a caller of core that brings no lease. Every flow does bring one."""
-    if _writers[name].locked():
-        waiting(f"another run is writing to {name}")
-    with _writers[name]:
-        yield
 
 
 class TrinoDatabase(Database):
     dialect = DIALECT
     driver_errors = ERRORS
     _staging: Staging | None = None
-    _leases: dict[str, ExitStack]
+    _locked: tuple[str, ...] = ()
 
     def open(self, *, write: bool, target: bool) -> None:
-        address, url, self._leases = self.address, self.address.url, {}
+        address, url = self.address, self.address.url
         self._options = options = connect_arguments(address)
         self._options |= {"source": "vaultflow", "timezone": self.time_zone}
         self._options["schema"] = schema = (address.schema or options.get("schema") or "").lower()
         if not schema:
             remedy = "Write its URL as trino://user@host:port/catalog/schema."
-            raise DatabaseError(f"connection '{address.name}' names no schema", remedy, address.at)
+            raise address.fault("names no schema", remedy)
         self.default_schema, self._catalog = schema, options["catalog"]
         self.identity = f"{url.host}:{url.port}/{self._catalog}"
         folder, location, place = (
@@ -57,11 +44,10 @@ class TrinoDatabase(Database):
         )
         if folder and "." in place:
             self._staging = Staging(folder, location, *place.lower().split(".", 1))
+        catalogs = "SELECT catalog_name, connector_name FROM system.metadata.catalogs"
         with self.session() as session:
             try:
-                found = session.query(
-                    "SELECT catalog_name, connector_name FROM system.metadata.catalogs"
-                )
+                found = session.query(catalogs)
             except (exceptions.TrinoConnectionError, exceptions.HttpError) as failure:
                 raise unreachable(address, self.mask(str(failure))[:300]) from None
         if target and (connector := dict(found.values).get(self._catalog, "no")) != "iceberg":
@@ -74,11 +60,10 @@ class TrinoDatabase(Database):
         return session
 
     def lock(self, schema: str, waiting: Callable[[str], None]) -> None:
-        if schema not in self._leases:
-            self._leases[schema] = held = ExitStack()
-            held.enter_context(
-                (self.lease or _in_this_process)(f"{self.identity}/{schema}", waiting)
-            )
+        if schema not in self._locked:
+            lease = self.lease or process_lease  # Every flow brings one.
+            self._leases.enter_context(lease(f"{self.identity}/{schema}", waiting))
+            self._locked += (schema,)
 
     def remove_staged(self, schema: str) -> None:
         if self._staging is None:
@@ -86,10 +71,9 @@ class TrinoDatabase(Database):
         prefix = staged_prefix(self._catalog, schema)
         for name in self._staging.names():
             if name.startswith(prefix):
+                external = DIALECT.relation_sql(self._staging.relation(name))
                 with self.session() as session:
-                    session.execute(
-                        f"DROP TABLE IF EXISTS {DIALECT.relation_sql(self._staging.relation(name))}"
-                    )
+                    session.execute(f"DROP TABLE IF EXISTS {external}")
                 self._staging.remove(name)
 
     def require_bulk_load(self) -> None:
@@ -112,5 +96,4 @@ class TrinoDatabase(Database):
 
     def close(self) -> None:
         super().close()
-        for held in reversed(self._leases.values()):
-            held.close()
+        self._leases.close()

@@ -80,9 +80,8 @@ def fill_for(change: Change, number: int, dialect: Dialect) -> Iterator[Deferred
     if change.action == "remove":
         yield fill("remove", select(old, stored, where=sql.exists(rows, match)))
     elif change.action == "update":
-        yield fill(
-            "update", select(old | new_row(set(change.columns), old), stored, sql.join(rows, match))
-        )
+        updated = old | new_row(set(change.columns), old)
+        yield fill("update", select(updated, stored, sql.join(rows, match)))
     else:
         yield fill("add", select(new_row(set(change.rows.named_selects), {}), rows))
 
@@ -115,9 +114,8 @@ class Pending:
     def rows(self, *, with_stored: bool = True) -> Query:
         """The table as it would be now, or only the rows that it gains."""
         names, kept = self._names, with_stored and not self.is_cleared
-        rows = select(
-            cols(names), table(self.table.relation), where=None if kept else sql.lit(False)
-        )
+        where = None if kept else sql.lit(False)
+        rows = select(cols(names), table(self.table.relation), where=where)
         for effect, work in self.layers:
             if effect != "add":
                 stays = sql.not_exists(table(work, ROWS), self._same_row())

@@ -6,14 +6,7 @@ from functools import reduce
 
 from sqlglot import exp
 
-from vaultflow.core.engines.dialect import (
-    HAS_OFFSET,
-    TRIMMED_HEX,
-    Command,
-    Dialect,
-    Feature,
-    marked,
-)
+from vaultflow.core.engines.dialect import HAS_OFFSET, TRIMMED_HEX, Command, Feature, marked
 from vaultflow.core.engines.letters import DOTTED_I, FINAL_SIGMA, LONGER_CAPITALS
 from vaultflow.core.engines.translating import TranslatingDialect, relation_of
 from vaultflow.core.engines.trino import deferred
@@ -32,6 +25,7 @@ _SPELLINGS = {
     Family.TIMESTAMP: "TIMESTAMP(6)",
     Family.INSTANT: "TIMESTAMP(6) WITH TIME ZONE",
 }
+_SMALLINT = SqlType(Family.INTEGER, 4)
 _SOME_VALUE: dict[Family, str | bytes] = {Family.BINARY: b"", **dict.fromkeys(TIMES, "2000-01-01")}
 
 
@@ -52,9 +46,10 @@ class TrinoDialect(TranslatingDialect):
     }
     max_name_bytes = 128
     max_digits = 38
+    limits_text = False
     stores_rows = False
     binary_type = "VARBINARY"
-    type_names = {**Dialect.type_names, "tinyint": SqlType(Family.INTEGER, 4), "varbinary": BINARY}
+    type_names = {**TranslatingDialect.type_names, "tinyint": _SMALLINT, "varbinary": BINARY}
     calls = CALLS
     casts = {"TIMESTAMP": "TIMESTAMP(6)"}
 
@@ -75,8 +70,6 @@ class TrinoDialect(TranslatingDialect):
     # Types
 
     def native(self, sql_type: SqlType) -> SqlType:
-        if sql_type.family is Family.TEXT:
-            return replace(sql_type, length=None, padded=False)
         if sql_type.family is Family.INTEGER:
             return replace(sql_type, length=max(sql_type.length or 18, 9))
         return super().native(sql_type)
@@ -86,9 +79,8 @@ class TrinoDialect(TranslatingDialect):
             return super().type_sql(sql_type)
         if sql_type.family is Family.TIMESTAMP and sql_type.scale is not None:
             return super().type_sql(sql_type)
-        return _SPELLINGS.get(sql_type.family) or super().type_sql(sql_type).replace(
-            "NUMERIC", "DECIMAL"
-        )
+        usual = super().type_sql(sql_type).replace("NUMERIC", "DECIMAL")
+        return _SPELLINGS.get(sql_type.family, usual)
 
     def cast(self, value: Operand, sql_type: SqlType) -> Expr:
         # A cast to VARCHAR(n) would cut.

@@ -5,15 +5,8 @@ from math import isqrt
 
 from sqlglot import exp
 
-from vaultflow.core.engines.functions import (
-    AT,
-    DECIMALS,
-    DIGITS,
-    FIRST,
-    LAST,
-    QUOTIENT_DIGITS,
-    ListFunctions,
-)
+from vaultflow.core.engines import functions
+from vaultflow.core.engines.functions import AT, DECIMALS, DIGITS, FIRST, LAST, QUOTIENT_DIGITS
 from vaultflow.core.engines.trino.calls import array, function, let
 from vaultflow.core.model.types import TEXT, Family, SqlType
 from vaultflow.core.sql import trees as sql
@@ -38,7 +31,7 @@ _DIVISION = " ".join(
 )
 
 
-class TrinoFunctions(ListFunctions):
+class TrinoFunctions(functions.ListFunctions):
     def row_hash(self, values: Iterable[tuple[Expr, SqlType]]) -> Expr:
         dialect = self.dialect
         texts = [
@@ -46,10 +39,8 @@ class TrinoFunctions(ListFunctions):
             for v, t in values
         ]
         spelled = dialect.utf8(sql.fn("json_format", sql.cast_as(array(texts), "JSON")))
-        # A sum of BIGINTs would overflow.
-        return sql.cast_as(
-            sql.fn("from_big_endian_64", sql.fn("xxhash64", spelled)), "DECIMAL(20,0)"
-        )
+        number = sql.fn("from_big_endian_64", sql.fn("xxhash64", spelled))
+        return sql.cast_as(number, "DECIMAL(20,0)")  # A sum of BIGINTs would overflow.
 
     def series(self, bounds: Query, period: str, limit: int) -> Query:
         # One sequence has at most 10,000 numbers.

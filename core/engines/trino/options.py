@@ -8,7 +8,7 @@ from typing import Any
 from trino import dbapi
 from trino.sqlalchemy.dialect import TrinoDialect as UrlReader
 
-from vaultflow.core.engines.options import flag, refuse_repeated, refuse_unknown, unusable
+from vaultflow.core.engines.options import flag, refuse_repeated, refuse_unknown
 from vaultflow.core.engines.session import Address
 
 # Trino's SQLAlchemy dialect reads these, and passes over any other in silence.
@@ -26,15 +26,15 @@ def connect_arguments(address: Address) -> dict[str, Any]:
     refuse_unknown(address, query, (*_READ_BY_DIALECT, *_OWN))
     refuse_unknown(address, address.connect_args, inspect.signature(dbapi.Connection).parameters)
     if ("cert" in query) != ("key" in query):
-        raise unusable(address, "has only one of the options cert and key", "Give both.")
+        raise address.fault("has only one of the options cert and key", "Give both.")
     if not url.host:
-        raise unusable(address, "names no host", "Write it as trino://user@host/catalog/schema.")
+        raise address.fault("names no host", "Write it as trino://user@host/catalog/schema.")
     readable = replace(url, query={name: query[name] for name in query if name not in _OWN})
     try:
         arguments = dict(UrlReader().create_connect_args(readable.for_sqlalchemy())[1])  # type: ignore[no-untyped-call]
     except (ValueError, TypeError) as failure:
         remedy = "Name a user, a catalog and a schema, and write lists and mappings as JSON."
-        raise unusable(address, f"has a URL that cannot be read: {failure}", remedy) from None
+        raise address.fault(f"has a URL that cannot be read: {failure}", remedy) from None
     arguments |= {name: query[name] for name in ("http_scheme", "verify") if name in query}
     arguments |= address.connect_args
     if "verify" in arguments:
@@ -44,7 +44,7 @@ def connect_arguments(address: Address) -> dict[str, Any]:
     scheme = arguments["http_scheme"] = str(arguments.get("http_scheme", usual)).lower()
     if scheme not in ("http", "https") or (needs_tls and scheme == "http"):
         problem = "has an http_scheme that is unknown, or contradicts its verify or cert"
-        raise unusable(address, problem, "Write http_scheme=https.")
+        raise address.fault(problem, "Write http_scheme=https.")
     return arguments
 
 
@@ -52,5 +52,5 @@ def _verify(address: Address, value: str) -> str | bool | None:
     if Path(value).exists() and value:
         return value
     if "/" in value or "." in value:
-        raise unusable(address, "has the option 'verify', which names no file that exists")
+        raise address.fault("has the option 'verify', which names no file that exists")
     return flag(address, {"verify": value}, "verify")

@@ -12,22 +12,10 @@ from typing import Any
 import pyarrow as pa
 from trino import exceptions
 
+from vaultflow.core.engines import session as engine
 from vaultflow.core.engines.dialect import Command
-from vaultflow.core.engines.session import (
-    WORK_PREFIX,
-    DatabaseError,
-    QueryResult,
-    Session,
-    ViewOptions,
-)
-from vaultflow.core.engines.trino.deferred import (
-    Deferred,
-    Fill,
-    Pending,
-    as_changed,
-    creation_sql,
-    in_write_order,
-)
+from vaultflow.core.engines.session import WORK_PREFIX, QueryResult, Session, ViewOptions
+from vaultflow.core.engines.trino import deferred
 from vaultflow.core.engines.trino.dialect import TrinoDialect
 from vaultflow.core.engines.trino.staging import Staging, file_columns
 from vaultflow.core.model.types import SqlType
@@ -58,7 +46,7 @@ class TrinoSession(Session):
         # Of the transaction: a query for each scratch name, its work tables, and its changes.
         self._scratch: dict[str, str] = {}
         self._work: list[Relation] = []
-        self._pending: dict[Relation, Pending] = {}
+        self._pending: dict[Relation, deferred.Pending] = {}
 
     def _start(self, sql: str) -> Any:
         self.advance()
@@ -67,9 +55,8 @@ class TrinoSession(Session):
 
     def _note(self, stats: dict[str, Any]) -> None:
         self.percent = stats.get("progressPercentage")
-        if (
-            processed := (stats.get("processedRows"), stats.get("completedSplits"))
-        ) != self._processed:
+        processed = stats.get("processedRows"), stats.get("completedSplits")
+        if processed != self._processed:
             self._processed, self.last_progress = processed, time.monotonic()
 
     def _run(self, sql: str) -> QueryResult:
@@ -87,15 +74,14 @@ class TrinoSession(Session):
         """The query, with a definition of each scratch table and changed table that it names."""
         named = {name: rows for name, rows in self._scratch.items() if DIALECT.quote(name) in query}
         for relation in self.changed:
-            if DIALECT.quote(name := as_changed(relation)) in query:
+            if DIALECT.quote(name := deferred.as_changed(relation)) in query:
                 pending = self._pending.get(relation)
                 whole = f"SELECT * FROM {DIALECT.relation_sql(relation)}"
                 named[name] = DIALECT.render(pending.rows()) if pending else whole
         if not named:
             return query
-        definitions = ",\n".join(
-            f"{DIALECT.quote(name)} AS ({rows})" for name, rows in named.items()
-        )
+        listed = (f"{DIALECT.quote(name)} AS ({rows})" for name, rows in named.items())
+        definitions = ",\n".join(listed)
         return f"WITH {definitions}\nSELECT * FROM (\n{query}\n)"
 
     def execute(self, sql: str) -> int:
@@ -104,23 +90,22 @@ class TrinoSession(Session):
         return self._count(sql)
 
     def run(self, command: Command) -> int:
-        if not isinstance(command, Fill):
+        if not isinstance(command, deferred.Fill):
             return self.execute(command.sql)
         query = self._bound(command.query)
         work = Relation(f"{WORK_PREFIX}{uuid.uuid4().hex}", self.home_schema)
         name = DIALECT.relation_sql(work)
-        if isinstance(command, Deferred) and command.effect == "clear":
+        if isinstance(command, deferred.Deferred) and command.effect == "clear":
             count = self._count(query)
         else:
             self._work.append(work)
-            count = self._count(creation_sql(name, query))
+            count = self._count(deferred.creation_sql(name, query))
         if command.scratch:
             # The planner drops every part of a query that needs a row of an empty table.
-            self._scratch[command.scratch] = (
-                f"SELECT * FROM {name}{'' if count else ' WHERE FALSE'}"
-            )
-        elif count and isinstance(command, Deferred):
-            new = Pending(command.table, DIALECT)
+            where = "" if count else " WHERE FALSE"
+            self._scratch[command.scratch] = f"SELECT * FROM {name}{where}"
+        elif count and isinstance(command, deferred.Deferred):
+            new = deferred.Pending(command.table, DIALECT)
             self._pending.setdefault(command.table.relation, new).add(command.effect, work)
         return count
 
@@ -135,7 +120,7 @@ class TrinoSession(Session):
     def transaction(self) -> Iterator[None]:
         try:
             yield
-            for pending in in_write_order(self._pending.values()):
+            for pending in deferred.in_write_order(self._pending.values()):
                 with _writing[pending.table.relation]:
                     self._write(pending)
         finally:
@@ -146,11 +131,10 @@ class TrinoSession(Session):
 
     def _drop(self, relation: Relation) -> None:
         """Also in a run that is being cancelled."""
-        self._connection.cursor().execute(
-            f"DROP TABLE IF EXISTS {DIALECT.relation_sql(relation)}"
-        ).fetchall()
+        drop = f"DROP TABLE IF EXISTS {DIALECT.relation_sql(relation)}"
+        self._connection.cursor().execute(drop).fetchall()
 
-    def _write(self, pending: Pending) -> None:
+    def _write(self, pending: deferred.Pending) -> None:
         if not pending.is_cleared:
             self._run(pending.statement())
             return
@@ -174,20 +158,16 @@ class TrinoSession(Session):
     def describe_schema(self, schema: str, name: str | None = None) -> list[Table]:
         where = f"WHERE table_schema = {_text(schema.lower())}"
         where += f" AND table_name = {_text(name.lower())}" if name else ""
-        columns: defaultdict[str, list[Column]] = defaultdict(list)
         listing = """SELECT table_name, ordinal_position, column_name, data_type
             FROM information_schema.columns"""
-        for found, _, column, spelling in sorted(self._run(f"{listing} {where}").values):
-            columns[found].append(Column(column, DIALECT.parse_type(spelling)))
-        views = (
-            self._run(f"SELECT table_name FROM information_schema.views {where}").values
-            if columns
-            else []
-        )
-        return [
-            Table(Relation(found, schema.lower()), tuple(own), is_view=(found,) in views)
-            for found, own in columns.items()
+        if not (found := sorted(self._run(f"{listing} {where}").values)):
+            return []
+        views = self._run(f"SELECT table_name FROM information_schema.views {where}").values
+        columns = [
+            (schema.lower(), owner, (owner,) in views, column, spelling, False)
+            for owner, _, column, spelling in found
         ]
+        return engine.described_tables(DIALECT, columns)
 
     def _key_rows(self) -> Iterable[Sequence[Any]]:
         return ()
@@ -212,10 +192,8 @@ class TrinoSession(Session):
         (target,) = self.describe_schema(relation.schema or "", relation.name)
         name = f"{staged_prefix(self._connection.catalog, relation.schema or '')}{uuid.uuid4().hex}"
         external, columns = self._staging.relation(name), file_columns(target.columns)
-        values = [
-            DIALECT.cast(col(own.name), c.type)
-            for own, c in zip(columns, target.columns, strict=True)
-        ]
+        pairs = zip(columns, target.columns, strict=True)
+        values = [DIALECT.cast(col(own.name), stored.type) for own, stored in pairs]
 
         sizes: list[int] = []
 
@@ -249,10 +227,8 @@ class TrinoSession(Session):
     def retype_sql(
         self, table: Table, column: Column, wanted: SqlType, using: str | None = None
     ) -> list[str]:
-        alter, name = (
-            f"ALTER TABLE {DIALECT.relation_sql(table.relation)}",
-            DIALECT.quote(column.name),
-        )
+        alter = f"ALTER TABLE {DIALECT.relation_sql(table.relation)}"
+        name = DIALECT.quote(column.name)
         if using:
             # The table is empty, but may have rows by the time that saved DDL is run.
             new, old = (DIALECT.quote(f"{WORK_PREFIX}{age}") for age in ("new", "old"))
@@ -266,7 +242,7 @@ class TrinoSession(Session):
             ]
         same_kind = column.type.family is wanted.family and column.type.scale == wanted.scale
         if not same_kind:
-            raise DatabaseError(
+            raise engine.DatabaseError(
                 f"Iceberg cannot widen column '{column.name}' of {table.relation} from "
                 f"{column.type} to {DIALECT.type_sql(wanted)}",
                 "Give the attribute a new name, or rewrite the table with that type yourself.",

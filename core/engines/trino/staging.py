@@ -63,10 +63,8 @@ class Staging:
 
     def names(self) -> list[str]:
         system, path = fs.FileSystem.from_uri(self.uri(""))
-        return [
-            found.base_name
-            for found in system.get_file_info(fs.FileSelector(path, allow_not_found=True))
-        ]
+        listed = system.get_file_info(fs.FileSelector(path, allow_not_found=True))
+        return [found.base_name for found in listed]
 
     @contextmanager
     def written(

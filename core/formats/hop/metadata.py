@@ -1,4 +1,4 @@
-"""Hop's metadata objects: connections, groups, macros and the like, and what configurations share."""
+"""Hop's metadata objects: connections, groups, macros, and what configurations share."""
 
 import re
 from typing import Any, Literal
