@@ -50,6 +50,11 @@ def foreign_keys(record: Element) -> tuple[ParentKey, ...]:
     )
 
 
+def acknowledgements(record: Element) -> dict[str, str]:
+    listed = record.all("validationAcknowledgements")
+    return {entry.text("issueId"): entry.text("comment") for entry in listed}
+
+
 def text_format(field: Element, decimal: str, grouping: str, currency: str, trim: str) -> Format:
     """Of a pipeline's or a JSON source's field, which keep the same options under these keys."""
     return Format(

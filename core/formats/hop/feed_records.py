@@ -23,7 +23,6 @@ def read_feed(
 ) -> Feed:
     source = replacement or _source(name, record, home, find)
     described = record.first("dvSource") or _custom_properties(record)
-    accepted = record.all("validationAcknowledgements")
     return Feed(
         name=name,
         at=record.at,
@@ -31,7 +30,7 @@ def read_feed(
         fields=feed_fields.record_fields(record, csv=isinstance(source, CsvSource)),
         primary_key=feed_fields.primary_key(record),
         foreign_keys=feed_fields.foreign_keys(record),
-        acknowledged={entry.text("issueId"): entry.text("comment") for entry in accepted},
+        acknowledged=feed_fields.acknowledgements(record),
         record_source=described.optional("sourceIndicator"),
         record_source_field=described.optional("sourceIndicatorField"),
         group=described.optional("group"),
