@@ -4,10 +4,9 @@ from collections.abc import Callable
 
 from vaultflow.cli.errors import FAILED, blaming_the_call
 from vaultflow.cli.options import Options
-from vaultflow.cli.runs import Reader, request_for
+from vaultflow.cli.runs import RunOpener, request_for
 from vaultflow.cli.screen import Screen
-from vaultflow.core.actions.results import ActionResult
-from vaultflow.core.actions.runner import run_action
+from vaultflow.core.actions.results import ActionResult, run_action
 from vaultflow.core.actions.scope import Scope
 from vaultflow.core.run.state import Run
 
@@ -18,12 +17,11 @@ def run_and_print(
     title: str,
     action: Callable[[Run], ActionResult],
     group: str | None,
-    options: Options | None,
+    options: Options,
     report: str | None = None,
 ) -> int:
-    options = options or Options()
-    screen = options.screen()
-    with Reader.of(options).open(request_for(options, group=group)) as run, screen.working(title):
+    screen, opener = options.screen(), RunOpener(options)
+    with opener.open(request_for(options, group=group)) as run, screen.working(title):
         with blaming_the_call():
             Scope.opened(run)
         result = run_action(run, action, report)

@@ -13,8 +13,8 @@ from prefect.types.entrypoint import EntrypointType
 
 from vaultflow import flows
 from vaultflow.core.export.places import without_credentials
-from vaultflow.core.formats.options import place_of
 from vaultflow.core.formats.project import Project
+from vaultflow.core.formats.yaml.files import place_of
 from vaultflow.core.model.base import VaultflowError, choices, repeated
 from vaultflow.core.model.project.connections import passwords_in
 from vaultflow.core.model.project.options import DeploymentOptions, deployment_name
@@ -136,7 +136,7 @@ def _further(project: Project, full_name: str, actions: list[_Action]) -> _Actio
 
 
 def _actions(project: Project, folder: str) -> Iterator[_Action]:
-    for group in project.group_names():
+    for group in project.groups.names():
         identity = {"group": group, "project": folder}
         yield from (_Action(flow, deployment_name(group), identity) for flow in _GROUP_FLOWS)
     paths = model_files(project)

@@ -10,7 +10,7 @@ from vaultflow.core.export.metrics import Row
 from vaultflow.core.export.ops import ops_layout, write_ops
 from vaultflow.core.formats.hop.elements import read_json
 from vaultflow.core.model.base import VaultflowError
-from vaultflow.core.model.project.metrics import MetricsProfile
+from vaultflow.core.model.project.options import MetricsProfile
 from vaultflow.core.run.inspector import base_context, with_tables
 from vaultflow.core.run.state import Run
 from vaultflow.core.run.steps import file_name
@@ -43,7 +43,7 @@ Harvest = dict[str, list[Row]]
 class HarvestStore:
     def __init__(self, run: Run, group: str, database: str | None, schema: str | None) -> None:
         project, values = run.project, run.project.variables.values
-        usual = "OPS" if project.connection("OPS") else ""
+        usual = "OPS" if project.connections.find("OPS") else ""
         named = database or values.get("SCHEMA_HARVEST_DATABASE") or usual
         self.run, self.group, self.connection = run, group, project.variables.expand(named)
         self.schema = project.variables.expand(schema or values.get("SCHEMA_HARVEST_SCHEMA", ""))

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from vaultflow.core.engines.dialect import Dialect, Feature
 from vaultflow.core.export.metrics import Row
-from vaultflow.core.model.project.metrics import MetricsProfile
+from vaultflow.core.model.project.options import MetricsProfile
 from vaultflow.core.model.types import BIGINT, BOOLEAN, TIMESTAMP, SqlType, text
 from vaultflow.core.run.inspector import base_context, with_tables
 from vaultflow.core.run.state import Run
@@ -71,7 +71,9 @@ def write_ops(
                         for row in listed
                     ]
                     new = select(cols(names), values(constants, "v", names))
-                    session.apply(Change(table, "add", new, None, title="Add the run's rows"))
+                    session.apply(
+                        Change(table, "add", new, counter=None, title="Add the run's rows")
+                    )
 
 
 def _constant(dialect: Dialect, value: str | int | None, sql_type: SqlType) -> Expr:

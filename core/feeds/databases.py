@@ -9,7 +9,6 @@ from sqlglot import exp
 from vaultflow.core.compile.convert import convert
 from vaultflow.core.engines.session import Database
 from vaultflow.core.feeds.reader import Chunk, Reader, numbered, read_as
-from vaultflow.core.model.base import choices
 from vaultflow.core.model.feeds import Field, Format, QuerySource, TableSource
 from vaultflow.core.model.sources import AliasedColumn, JoinSource
 from vaultflow.core.model.types import TEXT, TIMES, Family, Kind
@@ -23,7 +22,7 @@ class Selectable(NamedTuple):
 
     columns: tuple[Column, ...]
     source: Expr
-    # For each later column of a query with an earlier one's name: that name, and its own.
+    # The columns that repeat a name: ("id", "_vf_again_1") for `SELECT a.id, b.id`.
     repeats: tuple[tuple[str, str], ...] = ()
 
 
@@ -48,7 +47,7 @@ class DatabaseReader(Reader):
                 for joined in source.tables
                 if isinstance(part := joined.feed.source, TableSource)
             }
-            return query_rows(self.database, join_sql(self, self.database, source, tables))
+            return joined_rows(self, self.database, source, tables)
         assert isinstance(source, QuerySource)
         sql = source.sql
         for marked in source.marked:
@@ -69,8 +68,10 @@ class DatabaseReader(Reader):
 
     def rows_for(self, target: Database) -> Selectable | None:
         """The rows as the target's own SQL reads them, if it can."""
-        if target is self.database or not isinstance(self.feed.source, TableSource):
-            return self.rows if target is self.database else None
+        if target is self.database:
+            return self.rows
+        if not isinstance(self.feed.source, TableSource):
+            return None
         found = self._table(self.feed.source)
         relation = self.database.seen_from(target, found.relation)
         return Selectable(found.columns, trees.table(relation)) if relation else None
@@ -80,14 +81,13 @@ class DatabaseReader(Reader):
         with self.database.session() as session:
             found = session.tables_of(schema, source.table)
             # A partition is described only when it is asked for by name.
-            if found := found or session.describe_schema(schema, source.table):
+            found = found or session.describe_schema(schema, source.table)
+            if found:
+                # Of names that differ only in case: the exact one, or else the engine's usual case.
                 spelled = (source.table, self.database.dialect.fold(source.table))
                 return max(found, key=lambda t: [t.relation.name == name for name in spelled])
             known = [other.relation.name for other in session.describe_schema(schema)]
-        raise self.fault(
-            f"reads {schema}.{source.table}, which connection '{source.connection}' does not have",
-            choices(source.table, known, "tables"),
-        )
+        raise self.no_table(f"{schema}.{source.table}", source, known)
 
     def describe(self, names: Sequence[str] | None) -> list[Column]:
         found = self.pick(self.rows.columns, names)
@@ -105,7 +105,7 @@ class DatabaseReader(Reader):
         with self.database.session() as session:
             yield from session.dump(dialect.render(select(typed, sub(query, "c"))))
 
-    def having(self, fields: Sequence[Field]) -> "DatabaseReader":
+    def with_fields(self, fields: Sequence[Field]) -> "DatabaseReader":
         """A reader whose columns are these fields."""
         columns, query = converted(self, self.database, self.rows, fields)
         reader = DatabaseReader(self.feed, self.connections)
@@ -159,7 +159,7 @@ def _refuse_ambiguous(
     for name, again in rows.repeats:
         if all(column.name != name for column in used):
             continue
-        first, later = (dialect.cast(col(own), TEXT) for own in (name, again))
+        first, later = dialect.cast(col(name), TEXT), dialect.cast(col(again), TEXT)
         differs = trees.any_of(trees.is_null(first.copy()), trees.not_(trees.eq(first, later)))
         query = select([col(again)], rows.source.copy())
         query = query.where(trees.all_of(trees.not_(trees.is_null(col(again))), differs)).limit(1)
@@ -216,9 +216,9 @@ def _copied(reader: Reader, database: Database, rows: Selectable, names: Sequenc
     return select(values, sub(query, "f"))
 
 
-def join_sql(
+def joined_rows(
     reader: Reader, database: Database, source: JoinSource, tables: Mapping[str, Table]
-) -> str:
+) -> Selectable:
     """`tables` holds the stored table behind each alias."""
 
     def column(alias: str, name: str) -> Expr:
@@ -228,18 +228,16 @@ def join_sql(
         return column(aliased.alias, aliased.column)
 
     driving, *others = source.tables
-    joins = [
-        exp.Join(
-            this=trees.table(tables[joined.alias].relation, joined.alias),
-            on=trees.all_of(*(trees.eq(of(a), column(joined.alias, b)) for a, b in joined.on)),
-            side=None if joined.kind == "INNER" else joined.kind,
-        )
-        for joined in others
-    ]
+    joins = []
+    for joined in others:
+        other = trees.table(tables[joined.alias].relation, joined.alias)
+        on = trees.all_of(*(trees.eq(of(a), column(joined.alias, b)) for a, b in joined.on))
+        side = None if joined.kind == "INNER" else joined.kind
+        joins.append(exp.Join(this=other, on=on, side=side))
     query = select(
         {name: of(aliased) for name, aliased in source.columns.items()},
         trees.table(tables[driving.alias].relation, driving.alias),
         *joins,
         where=verbatim(source.where) if source.where else None,
     )
-    return database.dialect.render(query)
+    return query_rows(database, database.dialect.render(query))

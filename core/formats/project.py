@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
@@ -12,42 +13,33 @@ from vaultflow.core.engines.session import Address
 from vaultflow.core.formats.environments import project_variables
 from vaultflow.core.formats.hop import metadata
 from vaultflow.core.formats.hop.business import read_business
-from vaultflow.core.formats.hop.business_libraries import read_macro_library
 from vaultflow.core.formats.hop.dimensional import read_dimensional
 from vaultflow.core.formats.hop.home import CONFIG_FILE, HopHome, read_config
 from vaultflow.core.formats.hop.jdbc import environment_variable, parse_url, to_url
 from vaultflow.core.formats.hop.vault import read_vault
-from vaultflow.core.formats.options import OPTIONS_FILE, read_options
 from vaultflow.core.formats.registry import Registry
-from vaultflow.core.formats.yaml.files import feed_files, read_model
+from vaultflow.core.formats.yaml.files import OPTIONS_FILE, feed_files, read_model, read_options
 from vaultflow.core.model.base import Location, VaultflowError, choices
 from vaultflow.core.model.business.model import BusinessModel
 from vaultflow.core.model.dimensional.model import DimensionalModel
-from vaultflow.core.model.project.connections import (
-    SECRET_OPTION,
-    Connection,
-    TypeMapping,
-    passwords_in,
-)
-from vaultflow.core.model.project.groups import Group
-from vaultflow.core.model.project.metrics import MetricsProfile
+from vaultflow.core.model.project.connections import SECRET_OPTION, TypeMapping, passwords_in
+from vaultflow.core.model.project.options import Group, MetricsProfile
 from vaultflow.core.model.project.secrets import SECRET_NAME
 from vaultflow.core.model.tables import Layer, Model, is_yaml
 from vaultflow.core.model.vault.model import VaultModel
 
 M = TypeVar("M", bound=Model)
 
-_HOP_READERS: dict[Layer, Callable[[Path, HopHome, Location | None], Any]] = {
-    Layer.DATA_VAULT: read_vault,
-    Layer.BUSINESS_VAULT: read_business,
-    Layer.DIMENSIONAL: read_dimensional,
+_HOP_READERS: dict[type[Model], Callable[[Path, HopHome, Location | None], Any]] = {
+    VaultModel: read_vault,
+    BusinessModel: read_business,
+    DimensionalModel: read_dimensional,
 }
 
 
 def model_class(path: Path) -> type[Model]:
     """Of a file whose name is a model's."""
-    classes = VaultModel, BusinessModel, DimensionalModel
-    return next(cls for cls in classes if cls.layer is Layer.of(path))
+    return next(cls for cls in _HOP_READERS if cls.layer is Layer.of(path))
 
 
 class Project:
@@ -69,29 +61,11 @@ class Project:
         self._given = variables or {}
         self.variables = project_variables(config, own.variables, environments, self._given)
         self.home = home = HopHome(config, self.variables, own.catalogs)
-        self.groups = Registry(
-            home, "group", own.groups, "resource-definition-group", metadata.read_group
-        )
-        self.connections = Registry(
-            home, "connection", own.connections, "rdbms", metadata.read_connection
-        )
-        self.type_mappings = Registry(
-            home,
-            "type mapping",
-            own.type_mappings,
-            "target-type-mapping",
-            metadata.read_type_mapping,
-        )
-        self.metrics_profiles = Registry(
-            home,
-            "metrics profile",
-            own.metrics_profiles,
-            "execution-metrics-profile",
-            metadata.read_metrics_profile,
-        )
-        self.macro_libraries = Registry(
-            home, "macro library", own.macro_libraries, "jinja-macro-library", read_macro_library
-        )
+        self.groups = Registry(home, own.groups, metadata.GROUP)
+        self.connections = Registry(home, own.connections, metadata.CONNECTION)
+        self.type_mappings = Registry(home, own.type_mappings, metadata.TYPE_MAPPING)
+        self.metrics_profiles = Registry(home, own.metrics_profiles, metadata.METRICS_PROFILE)
+        self.macro_libraries = Registry(home, own.macro_libraries, metadata.MACRO_LIBRARY)
         self.password_seed = self.variables.values.get("HOP_TWO_WAY_PASSWORD_ENCODER_SEED")
         self.secrets = self.variables.secrets
         for name in self.secret_variables:
@@ -118,7 +92,7 @@ class Project:
     def written(self, path: Path, cls: type[M], at: Location | None = None) -> M:
         """A model with its options applied, and its variables unexpanded."""
         if not is_yaml(path):
-            model: M = _HOP_READERS[cls.layer](path, self.home, at)
+            model: M = _HOP_READERS[cls](path, self.home, at)
         elif Layer.of(path) is cls.layer:
             model = read_model(cls, path, self.home, at)
         else:
@@ -152,14 +126,16 @@ class Project:
                 self._opening.pop()
         return self._models[path]  # type: ignore[return-value]
 
+    def linked_file(self, model: Model, written: str, at: Location) -> Path | None:
+        """The file that one of a model's tables refers to. None if that is the model's own."""
+        path = self.home.model_path(written, at)
+        return None if path.resolve() == model.path.resolve() else path
+
     @cached_property
     def feed_files(self) -> dict[str, Path]:
         return feed_files(self.folder)
 
     # Groups
-
-    def group_names(self) -> list[str]:
-        return self.groups.names()
 
     def group(self, name: str) -> Group:
         return self.groups.require(self.variables.expand(name))
@@ -188,21 +164,17 @@ class Project:
     def _matches(self, pattern: Path) -> list[Path]:
         """Every file that a pattern matches counts, so a misnamed model is not passed over."""
         found = [f for f in sorted(pattern.parent.glob(pattern.name)) if f.name[0] != "."]
-        for file in (file for file in found if not Layer.of(file)):
+        if others := [file for file in found if not Layer.of(file)]:
             problem = f"a group's pattern {pattern.name} matches this file, which is not a model"
             remedy = "End its name in .dv.yaml, .bv.yaml or .dm.yaml, or move it."
-            raise VaultflowError(problem, remedy, Location(file=file))
+            raise VaultflowError(problem, remedy, Location(file=others[0]))
         if not found:
             problem = f"a group's pattern {pattern.name} matches no file in {pattern.parent}"
-            raise VaultflowError(
-                problem, "Correct it. Only a file's name takes *.", self.options_at
-            )
+            remedy = "Correct it. Only a file's name takes *."
+            raise VaultflowError(problem, remedy, self.options_at)
         return found
 
     # Connections
-
-    def connection(self, name: str) -> Connection | None:
-        return self.connections.find(name)
 
     @cached_property
     def secret_variables(self) -> frozenset[str]:
@@ -231,7 +203,7 @@ class Project:
 
         The project's preferred schema and name case hold whichever says where the database is.
         """
-        defined, variable = self.connection(name), environment_variable(name)
+        defined, variable = self.connections.find(name), environment_variable(name)
         if text := os.environ.get(variable):
             found = Address(name, parse_url(text, variable))
         elif block:
@@ -252,7 +224,7 @@ class Project:
         if defined is None:
             return found
         preferred = self.variables.expand(defined.schema_name or "", defined.at)
-        return found.preferring(preferred or found.schema, defined.name_case)
+        return replace(found, schema=preferred or found.schema, name_case=defined.name_case)
 
     def sql_dialect(self, connection: str) -> str | None:
         """sqlglot's name for it. None without an engine, or if only a block has the address."""
@@ -269,5 +241,5 @@ class Project:
         names = [self.variables.expand(named)] if named else self.type_mappings.names()
         mappings = [self.type_mappings.require(name) for name in names]
         if not named:
-            mappings = [own for own in mappings if own.target.lower() == target.lower()]
+            mappings = [mapping for mapping in mappings if mapping.target.lower() == target.lower()]
         return self.variables.expand_all(mappings[0]) if len(mappings) == 1 else None

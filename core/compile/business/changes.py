@@ -6,7 +6,7 @@ from typing import NamedTuple
 from vaultflow.core.compile.business.base import AnyCompiler
 from vaultflow.core.model.types import INTEGER, Family, SqlType
 from vaultflow.core.sql import trees as sql
-from vaultflow.core.sql.pipeline import DELETED, ROWS, TARGET, Change, Prepare, Step
+from vaultflow.core.sql.pipeline import ROWS, TARGET, Change, Prepare, Step
 from vaultflow.core.sql.trees import Expr, Query, all_of, col, cols, eq, select, stage, table
 
 # Scratch tables: the rows that the table should have, and the `totals` of those that it has.
@@ -85,13 +85,12 @@ def rewrite(
     is_different = sql.exists(stage("different_keys", keys, ROWS), match)
     outdated = sql.exists(table(DIFFERENT), sql.op(col(WEIGHT), "<", 0))
     changed, only_new = (select([sql.lit(1)], where=t) for t in (outdated, sql.not_(outdated)))
-    before = select([col("rows")], table(STORED_TOTALS))
-    after = select([sql.op(before, "+", weight)], table(DIFFERENT), where=missed)
+    lost, before = sql.op(0, "-", weight), sql.scalar(select([col("rows")], table(STORED_TOTALS)))
     removal = "Delete the stored rows of the keys that differ"
     return [
         *map(compare, comparisons),
-        *compiler.refuse_shrinking(before, after, changed),
-        Change(target, "remove", keys, DELETED, match, title=removal, when=changed, lookups=True),
+        *compiler.refuse_shrinking(lost, before, table(DIFFERENT), where=missed, when=changed),
+        Change(target, "remove", keys, match, title=removal, when=changed, lookups=True),
         compiler.add(compiler.rows_in(NEW, is_different), "Insert those keys' new rows", changed),
         # A search of the table for rows to remove is spared when there are none.
         compiler.add(compiler.rows_in(DIFFERENT), "Insert the rows that are missing", only_new),

@@ -9,7 +9,6 @@ from vaultflow.core.engines.collations import CollatingDialect
 from vaultflow.core.engines.dialect import Feature, marked, subscript
 from vaultflow.core.model.types import DECIMAL, Family, SqlType
 from vaultflow.core.model.vault.settings import Algorithm
-from vaultflow.core.sql import trees
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import Prepare
 from vaultflow.core.sql.tables import Relation
@@ -20,7 +19,7 @@ UNICODE_COLLATION = "und-x-icu"
 # Text cannot hold U+0000, so it is not among them.
 _BLANKS = exp.Var(this="E'" + "".join(f"\\{code:o}" for code in range(1, 32)) + " '")
 
-_CLASSES = trees.table(Relation("pg_class", "pg_catalog"))
+_CLASSES = sql.table(Relation("pg_class", "pg_catalog"))
 
 
 class PostgresDialect(CollatingDialect):
@@ -61,16 +60,14 @@ class PostgresDialect(CollatingDialect):
         # A single column sorts in half the time that it takes to group it by hashing.
         if len(names := values.named_selects) == 1:
             column = [col(names[0])]
-            values = self.fence(select(column, sub(values, "v"), order_by=column))
+            values = self.fence(select(column, sql.stage("unsorted", values, "v"), order_by=column))
         return super().repeated(values)
 
     def row_estimate(self, relation: Relation) -> Query:
         return select([col("reltuples")], _CLASSES, where=self._is_among([relation]))
 
     def _is_among(self, tables: Sequence[Relation]) -> Expr:
-        return trees.is_in(
-            col("oid"), (sql.fn("TO_REGCLASS", self.relation_sql(t)) for t in tables)
-        )
+        return sql.is_in(col("oid"), (sql.fn("TO_REGCLASS", self.relation_sql(t)) for t in tables))
 
     def fence(self, query: Query) -> Query:
         return type(query)(**query.args | {"offset": exp.Offset(expression=sql.lit(0))})
@@ -80,9 +77,8 @@ class PostgresDialect(CollatingDialect):
         return self.cast(sql.cast_as(sql.cast_as(marked(message), "INTEGER"), "TEXT"), sql_type)
 
     def matches(self, text: Expr, pattern: str) -> Expr:
-        return exp.Paren(
-            this=exp.RegexpLike(this=_collated(text, "C"), expression=sql.lit(pattern))
-        )
+        found = exp.RegexpLike(this=_collated(text, "C"), expression=sql.lit(pattern))
+        return exp.Paren(this=found)
 
     def trim(self, text: Expr) -> Expr:
         return sql.fn("BTRIM", text, _BLANKS)
@@ -112,16 +108,13 @@ class PostgresDialect(CollatingDialect):
         if trim:
             binary = sql.fn("BTRIM", binary, self.from_hex(bytes(range(33)).hex()))
         table = exp.Paren(this=sql.cast_as("{" + ",".join(spellings) + "}", "TEXT[]"))
-        spelling = subscript(
-            table, sql.op(sql.fn("GET_BYTE", col("_vf_bytes"), col("_vf_at")), "+", 1)
-        )
+        byte = sql.fn("GET_BYTE", col("_vf_bytes"), col("_vf_at"))
+        spelling = subscript(table, sql.op(byte, "+", 1))
         last = sql.op(sql.fn("LENGTH", col("_vf_bytes")), "-", 1)
-        positions = exp.Alias(this=sql.fn("GENERATE_SERIES", 0, last), alias=trees.name("_vf_at"))
-        in_order = exp.Order(this=sql.lit(""), expressions=[trees.asc(col("_vf_at"))])
-        once = sub(self.fence(select({"_vf_bytes": binary})), "_vf_once")
-        return sql.scalar(
-            select([sql.fn("STRING_AGG", spelling, in_order)], once, trees.join(positions))
-        )
+        positions = exp.Alias(this=sql.fn("GENERATE_SERIES", 0, last), alias=sql.name("_vf_at"))
+        in_order = exp.Order(this=sql.lit(""), expressions=[sql.asc(col("_vf_at"))])
+        joined = sql.fn("STRING_AGG", spelling, in_order)
+        return computed_once("_vf_bytes", binary, joined, sql.join(positions))
 
     def digest(self, algorithm: Algorithm, value: Expr, *, binary: bool) -> Expr:
         if algorithm == "md5":
@@ -132,8 +125,8 @@ class PostgresDialect(CollatingDialect):
 
     def dashed(self, hex_digest: Expr, size: int) -> Expr:
         numbers = exp.Var(this=", ".join(f"GET_BYTE(_vf_digest, {at})" for at in range(size)))
-        once = sub(self.fence(select({"_vf_digest": self.from_hex(hex_digest)})), "_vf_once")
-        return sql.scalar(select([sql.fn("NULLIF", sql.fn("CONCAT_WS", "-", numbers), "")], once))
+        joined = sql.fn("NULLIF", sql.fn("CONCAT_WS", "-", numbers), "")
+        return computed_once("_vf_digest", self.from_hex(hex_digest), joined)
 
     def json_object(self, values: Mapping[str, tuple[Expr, SqlType]]) -> Expr:
         # A function takes at most 100 arguments, and a row has no such limit.
@@ -142,19 +135,17 @@ class PostgresDialect(CollatingDialect):
 
     def spreadable_bytes(self, tables: Sequence[Relation]) -> Query:
         # A view, a foreign table or a policy may do what no parallel worker is allowed to.
-        plain = trees.all_of(eq(col("relkind"), "r"), trees.not_(col("relrowsecurity")))
+        plain = sql.all_of(eq(col("relkind"), "r"), sql.not_(col("relrowsecurity")))
         size = sql.fn("SUM", sql.fn("PG_RELATION_SIZE", col("oid")))
-        return select(
-            [size], _CLASSES, where=self._is_among(tables), having=sql.fn("BOOL_AND", plain)
-        )
+        all_plain = sql.fn("BOOL_AND", plain)
+        return select([size], _CLASSES, where=self._is_among(tables), having=all_plain)
 
     def spread(self, step: Prepare) -> tuple[list[str], Prepare, list[str]]:
         # The planner keeps windows out of parallel workers, but not a function that has them.
         # Its SET clause keeps the function from being inlined.
         # The workers read the transaction's snapshot, and the functions go with their row type.
-        shape = replace(
-            step, name=f"{step.name}_shape", query=_none_of(step.query), parallel_with=()
-        )
+        no_rows = select([sql.STAR], sub(step.query, "q"), limit=0)
+        shape = replace(step, name=f"{step.name}_shape", query=no_rows, parallel_with=())
         before, calls = self.prepare_sql(shape)[:1], []
         for number, query in enumerate((step.query, *step.parallel_with), 1):
             function = f"pg_temp.{self.quote(f'{step.name}_{number}')}()"
@@ -163,10 +154,10 @@ class PostgresDialect(CollatingDialect):
                 "STABLE PARALLEL SAFE COST 1e9 SET jit = off\n"
                 f"BEGIN ATOMIC\n{self.render(query)};\nEND"
             )
-            calls.append(select([trees.STAR], exp.Var(this=function)))
-        # A leader that computes a share keeps the workers waiting to hand their rows over.
+            calls.append(select([sql.STAR], exp.Var(this=function)))
+        # A leader that runs one of the queries keeps the workers waiting to hand their rows over.
         leading = "SET LOCAL parallel_leader_participation TO "
-        plain = replace(step, query=trees.union_all(calls), parallel_with=())
+        plain = replace(step, query=sql.union_all(calls), parallel_with=())
         return [*before, f"{leading}off"], plain, [f"{leading}DEFAULT"]
 
     def prepare_sql(self, step: Prepare) -> list[str]:
@@ -180,13 +171,15 @@ class PostgresDialect(CollatingDialect):
         return [f"SET LOCAL enable_nestloop = {value}; SET LOCAL enable_mergejoin = {value}"]
 
 
-def _none_of(query: Query) -> Query:
-    return select([trees.STAR], sub(query, "q"), limit=0)
+def computed_once(name: str, value: Expr, result: Expr, *joins: exp.Join) -> Expr:
+    """The result, in which `name` stands for a value that is computed once."""
+    once = sub(PostgresDialect().fence(select({name: value})), "_vf_once")
+    return sql.scalar(select([result], once, *joins))
 
 
 def _collated(text: Expr, collation: str) -> Expr:
     bare = text if isinstance(text, exp.Column | exp.Anonymous) else exp.Paren(this=text)
-    return exp.Collate(this=bare, expression=trees.name(collation))
+    return exp.Collate(this=bare, expression=sql.name(collation))
 
 
 def _cased(function: str, text: Expr, rules: str) -> Expr:

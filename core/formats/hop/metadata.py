@@ -1,14 +1,14 @@
-"""Hop's metadata objects: connections, groups, type mappings, and what configurations share."""
+"""Hop's metadata objects: connections, groups, macros, and what configurations share."""
 
 import re
 from typing import Any, Literal
 
 from vaultflow.core.formats.hop.elements import Element
 from vaultflow.core.formats.hop.types import HOP_TYPES
+from vaultflow.core.formats.registry import ObjectKind
 from vaultflow.core.model.base import VaultflowError
 from vaultflow.core.model.project.connections import Connection, TypeMapping, TypeRule
-from vaultflow.core.model.project.groups import Group
-from vaultflow.core.model.project.metrics import MetricsProfile
+from vaultflow.core.model.project.options import Group, Macro, Macros, MetricsProfile
 from vaultflow.core.model.tables import Layer, LoadCycle
 from vaultflow.core.model.types import DataType
 
@@ -23,6 +23,12 @@ _DRIVERS = {
     "MSSQL": "mssql",
     "MSSQLNATIVE": "mssql",
 }
+_BOUNDS = {
+    "min_length": "matchMinLength",
+    "max_length": "matchMaxLength",
+    "min_scale": "matchMinPrecision",
+    "max_scale": "matchMaxPrecision",
+}
 _GROUP_LISTS = {
     Layer.DATA_VAULT: "data_vault_model",
     Layer.BUSINESS_VAULT: "business_vault_model",
@@ -36,7 +42,7 @@ def read_connection(file: Element) -> Connection:
         problem = f"connection '{file.file.stem}' must have one kind of database under \"rdbms\""
         raise VaultflowError(problem, "Save it again from Hop, or correct the file.", file.at)
     kind = next(iter(kinds))
-    body = Element(kinds[kind], file.file, file.variables)
+    body = file.holding(kinds[kind])
     attributes = body.child("attributes")
     extra = f"EXTRA_OPTION_{kind}."
     unusable = None if kind in _DRIVERS else f"it is a {kind} connection"
@@ -99,6 +105,23 @@ def read_metrics_profile(file: Element) -> MetricsProfile:
     )
 
 
+def read_macro_library(library: Element) -> Macros:
+    """One that is disabled is empty."""
+    if not library.flag("enabled", True):
+        return Macros()
+    macros: list[Macro] = []
+    variables: dict[str, str] = {}
+    for item in library.all("var") + library.all("vars"):
+        variables.setdefault(item.required("name", "a variable"), item.raw("value") or "")
+    for item in library.all("macro") + library.all("macros"):
+        source = item.raw("jinjaSource") or ""
+        if not re.search(r"\{%[-+]?\s*macro\b", source):
+            called = item.required("name", "a macro")
+            source = f"{{% macro {called}() %}}{source}{{% endmacro %}}"
+        macros.append(Macro(source=source, at=library.at))
+    return Macros(macros=tuple(macros), variables=variables)
+
+
 def read_type_mapping(file: Element) -> TypeMapping:
     rules = (_type_rule(rule) for rule in file.all("rule") + file.all("rules"))
     return TypeMapping(
@@ -108,16 +131,7 @@ def read_type_mapping(file: Element) -> TypeMapping:
 
 def _type_rule(rule: Element) -> TypeRule | None:
     """None for a rule that can never match."""
-    bounds = {
-        field: rule.expanded(key)
-        for field, key in (
-            ("min_length", "matchMinLength"),
-            ("max_length", "matchMaxLength"),
-            ("min_scale", "matchMinPrecision"),
-            ("max_scale", "matchMaxPrecision"),
-        )
-        if rule.text(key)
-    }
+    bounds = {field: rule.expanded(key) for field, key in _BOUNDS.items() if rule.text(key)}
     if not all(re.fullmatch(r"-?\d+", bound) for bound in bounds.values()):
         return None
     criteria: dict[str, Any] = {field: int(bound) for field, bound in bounds.items()}
@@ -138,6 +152,13 @@ def _type_rule(rule: Element) -> TypeRule | None:
             raise VaultflowError(problem, "Correct it.", rule.at) from None
     usable = criteria and rule.flag("enabled", True) and rule.text("targetSqlType")
     return TypeRule(sql_type=rule.text("targetSqlType"), **criteria) if usable else None
+
+
+GROUP = ObjectKind("group", "resource-definition-group", read_group)
+CONNECTION = ObjectKind("connection", "rdbms", read_connection)
+TYPE_MAPPING = ObjectKind("type mapping", "target-type-mapping", read_type_mapping)
+METRICS_PROFILE = ObjectKind("metrics profile", "execution-metrics-profile", read_metrics_profile)
+MACRO_LIBRARY = ObjectKind("macro library", "jinja-macro-library", read_macro_library)
 
 
 def common_table_keys(table: Element) -> dict[str, Any]:
