@@ -5,10 +5,11 @@ from typing import Any, ClassVar, Generic, TypeAlias, TypeVar
 
 from vaultflow.core.compile.audits import Audit, Wording, layout_audits
 from vaultflow.core.compile.context import Context, FeedUse
+from vaultflow.core.compile.definitions import Disagreement
 from vaultflow.core.engines.duck.memory import Evaluate
 from vaultflow.core.model.base import Finding
 from vaultflow.core.model.feeds import Feed, Source
-from vaultflow.core.model.tables import Model, ModelTable, model_stem
+from vaultflow.core.model.tables import Model, ModelTable, Writes, model_stem
 from vaultflow.core.sql.pipeline import Pipeline, Step
 from vaultflow.core.sql.tables import Layout, Table
 from vaultflow.core.sql.trees import Query
@@ -73,6 +74,22 @@ class TableCompiler(Generic[M, T]):
     def definition(self) -> Mapping[str, str]:
         """What the meaning of its stored rows depends on, for the ledger to hold it to."""
         return {}
+
+    def keeps_rows(self) -> bool:
+        """Whether stored rows outlast a load. If none do, its definition may change."""
+        return self.table.writes is not Writes.REPLACE
+
+    def disagreements(self, stored: Table) -> Iterator[Disagreement]:
+        """What the rows of a filled table are asked, where the ledger lacks its definition."""
+        return iter(())
+
+    def is_undated(self) -> bool:
+        """Whether only the load date says how recent a delivery is."""
+        return False
+
+    def stamp_column(self) -> str | None:
+        """The column in which a row has the date of the load that wrote it."""
+        return None
 
     def probes(self) -> Mapping[str, Query]:
         """Small queries, run after DDL, whose rows `answer` then gives."""

@@ -53,6 +53,7 @@ class Context:
     work_prefix: Relation
     # The names of the connections that reach the target, whose tables its SQL can read.
     target_names: frozenset[str] = frozenset()
+    time_zone: str = "UTC"
     name_case: str | None = None
     type_mapping: TypeMapping | None = None
     cycle_id: int | None = None

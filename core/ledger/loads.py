@@ -35,6 +35,8 @@ class TableLoad(BaseModel):
     """Its definition and inputs were unchanged, so no statement ran."""
     definition: dict[str, str] = {}
     """What the meaning of the stored rows depends on."""
+    latest_load_date: datetime | None = None
+    """Of this load and all before it, since the table was last empty."""
     recipe: str | None = None
     """A hash of all that shapes the load but its inputs. Without one, the next is not skipped."""
     positions: dict[str, str] = {}

@@ -42,6 +42,11 @@ class Settings(BaseModel):
         description="Let the structure update give a filled column a type of another family. "
         "It fails if a stored value would change.",
     )
+    adopt_tables: str | None = Field(
+        default=None,
+        description="For one run: take the stored rows of these tables to fit their models, and "
+        "let these SQL tables replace what has their name. Names or patterns, between commas.",
+    )
     ddl_sql_filename: str | None = Field(
         default=None, description="Write pending DDL to this file, relative to the project."
     )

@@ -21,6 +21,7 @@ from vaultflow.core.model.base import (
 )
 from vaultflow.core.model.graph import built_by, check_order, in_load_order, source_reads
 from vaultflow.core.model.tables import Model, ModelTable, TableId
+from vaultflow.core.run.definitions import Definitions
 from vaultflow.core.run.inspector import ModelLayouts, TargetInspector
 from vaultflow.core.run.layers import check_model
 from vaultflow.core.run.state import Run
@@ -174,6 +175,8 @@ def _check_live(run: Run, model: Model, built: set[TableId], checked: Checked) -
         structure = compare(judged, inspector.context, session)
     checked.needed_ddl[model.path] = structure.needed
     yield from structure.findings
+    described = [table for table in inspector.tables if table.name not in inspector.undescribed]
+    yield from Definitions(inspector).check(described)
 
 
 def _check_layout(table: ModelTable, layout: Layout, max_name_bytes: int) -> Iterator[Finding]:

@@ -28,6 +28,7 @@ class Entry:
             counts=dict(counts),
             seconds=(now - self._started).total_seconds(),
             definition=dict(script.definition),
+            latest_load_date=script.latest_load_date,
         )
         self._recorded = self.ledger.record(self.session, [load])
 

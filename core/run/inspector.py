@@ -38,6 +38,7 @@ def base_context(run: Run, database: Database, schema: str | None) -> Context:
         default_schema=database.default_schema,
         home_schema=home,
         work_prefix=database.work_table(home, f"{WORK_PREFIX}{run.id[:8]}_"),
+        time_zone=run.project.options.time_zone,
         name_case=name_case,
         allow_deletes=run.request.allow_deletes,
     )

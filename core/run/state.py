@@ -18,7 +18,7 @@ from vaultflow.core.model.base import Value
 from vaultflow.core.model.project.metrics import MetricsProfile
 from vaultflow.core.model.run_variables import EXECUTION_ID, LOAD_DATE, STARTED_AT
 from vaultflow.core.model.settings import Settings
-from vaultflow.core.model.tables import Layer, Model, ModelTable
+from vaultflow.core.model.tables import Layer, Model, ModelTable, TableId
 from vaultflow.core.model.variables import Variables
 from vaultflow.core.run.results import ModelResult, RunResult, State
 
@@ -58,6 +58,8 @@ class Run:
     cycle_ids: dict[Path, int] = field(default_factory=dict)
     # By database and schema.
     ledgers: dict[tuple[str, str], Ledger] = field(default_factory=dict)
+    # The SQL tables that the ledger does not know, and whose rows show them to be their own.
+    recognised: set[TableId] = field(default_factory=set)
     # The try of this run that did not finish, whose loaded tables are not loaded again.
     resumed: RunResult | None = None
 

@@ -12,7 +12,9 @@ from vaultflow.core.compile.vault.layouts import cycle_control_layout
 from vaultflow.core.model.base import Finding, VaultflowError
 from vaultflow.core.model.tables import Model, ModelTable
 from vaultflow.core.run.check import Checked, check_models
+from vaultflow.core.run.definitions import Definitions
 from vaultflow.core.run.inspector import ModelLayouts, TargetInspector
+from vaultflow.core.run.load_dates import moving_forward
 from vaultflow.core.run.opening import open_models
 from vaultflow.core.run.overwrites import check_overwrites
 from vaultflow.core.run.results import ModelResult, State, list_errors
@@ -119,7 +121,7 @@ def _apply(run: Run, inspector: TargetInspector, tables: list[ModelTable]) -> li
         layouts.append((tables[0], cycle_control_layout(model.settings)))
     with inspector.database.session() as session:
         structure = compare(layouts, inspector.context, session)
-    _raise_errors(structure.findings)
+    _raise_errors([*structure.findings, *Definitions(inspector).check(tables)])
     _refuse_ddl(run, model, structure.needed)
     result.ddl += structure.pending
     _write_ddl_file(run)
@@ -201,8 +203,12 @@ def compile_scripts(inspector: TargetInspector) -> list[Script]:
     ]
     if inspector.run.settings.abort_on_model_check_failures:
         _raise_errors([finding for compiler in compilers for finding in compiler.check()])
-    pipelines = (compiler.pipeline() for compiler in compilers)
-    return [render(pipeline, inspector.context) for pipeline in pipelines if pipeline]
+    definitions, scripts = Definitions(inspector), []
+    for compiler in compilers:
+        if pipeline := compiler.pipeline():
+            pipeline = replace(pipeline, definition=definitions.to_record(compiler))
+            scripts.append(render(moving_forward(inspector, compiler, pipeline), inspector.context))
+    return scripts
 
 
 def _next_cycle_id(inspector: TargetInspector, model: Model) -> int:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
+from datetime import datetime
 from typing import Any, Literal, TypeAlias
 
 from vaultflow.core.model.base import Location
@@ -124,6 +125,8 @@ class Header:
     # What the meaning of its stored rows depends on.
     definition: Mapping[str, str]
     reads: frozenset[TableId]
+    # The latest load date that its table has had, with this load's.
+    latest_load_date: datetime | None = None
     feed_names: tuple[str, ...] = ()
     feeds: tuple[StagedFeed, ...] = ()
     # Other tables that it writes. Pipelines that share one run in turn.

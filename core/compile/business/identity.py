@@ -9,7 +9,9 @@ from sqlglot import exp
 from vaultflow.core.compile.business.base import BusinessCompiler, Need
 from vaultflow.core.compile.business.scd2.ties import keep_one_remedy
 from vaultflow.core.compile.convert import plain_text
+from vaultflow.core.compile.definitions import TIME_ZONE
 from vaultflow.core.compile.hashing import Hasher, Part
+from vaultflow.core.compile.vault.definitions import hash_definition
 from vaultflow.core.compile.vault.layouts import (
     technical_column,
     text_column,
@@ -105,6 +107,10 @@ class IdentityMapCompiler(BusinessCompiler[IdentityMap]):
             technical_column("rule_version", DataType(kind=Kind.INTEGER)),
         )
         return Layout(place.name, place.schema, columns)
+
+    def definition(self) -> dict[str, str]:
+        hub, owner = self.model.raw(self.table.hub, Hub, self.table)
+        return {TIME_ZONE: self.context.time_zone} | hash_definition(owner, hub, self.context)
 
     def needs(self) -> Sequence[Need]:
         identity = self.table

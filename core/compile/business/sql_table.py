@@ -18,6 +18,8 @@ from vaultflow.core.sql.trees import STAR, row_count, select, sub, verbatim
 from vaultflow.core.sql.trees import table as from_table
 
 _DUE = "_vf_due"
+# In the ledger, it says that a SQL table made what is stored under its name.
+MATERIALIZATION = "materialization"
 
 
 def target_sql(model: BusinessModel, table: SqlTable | Bridge, context: Context) -> str:
@@ -58,6 +60,9 @@ class SqlTableCompiler(BusinessCompiler[SqlTable]):
 
     def layouts(self) -> Sequence[Layout]:
         return ()
+
+    def definition(self) -> Mapping[str, str]:
+        return {MATERIALIZATION: self.table.materialization}
 
     def check(self) -> Iterator[Finding]:
         table, context, place = self.table, self.context, self.model.place(self.table)

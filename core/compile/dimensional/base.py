@@ -9,6 +9,8 @@ from vaultflow.core.compile.accidents import latest_date
 from vaultflow.core.compile.audits import Wording
 from vaultflow.core.compile.compiler import TableCompiler, TableInput
 from vaultflow.core.compile.context import FeedUse
+from vaultflow.core.compile.definitions import TIME_ZONE, Disagreement
+from vaultflow.core.compile.dimensional.definitions import mart_definition, mart_disagreements
 from vaultflow.core.compile.dimensional.rows import FEED, SOURCE, SourceRows
 from vaultflow.core.compile.dimensional.source_checks import check_declared_source
 from vaultflow.core.compile.dimensional.star import Star
@@ -21,6 +23,7 @@ from vaultflow.core.model.dimensional.tables import (
     Dimension,
     JunkDimension,
     SourcedTable,
+    WrittenTable,
     dimension_keys,
     same_name,
 )
@@ -157,6 +160,21 @@ class DimensionalCompiler(TableCompiler[DimensionalModel, S]):
     def real_rows(self) -> Expr | None:
         """The stored rows that came from the source."""
         return None
+
+    def definition(self) -> dict[str, str]:
+        own = mart_definition(self.table, self.model.settings, self.layout(), self.context)
+        return {TIME_ZONE: self.context.time_zone} | own
+
+    def keeps_rows(self) -> bool:
+        is_replaced = isinstance(self.table, WrittenTable) and self.table.write_mode == "replace"
+        return not is_replaced or bool(self.table.strategy.watermark)
+
+    def disagreements(self, stored: Table) -> Iterator[Disagreement]:
+        settings = self.model.settings
+        return mart_disagreements(self.table, settings, self.layout(), stored, self.context)
+
+    def is_undated(self) -> bool:
+        return True
 
     def check(self) -> Iterator[Finding]:
         yield from self._check_stored_is_own()

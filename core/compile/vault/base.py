@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from vaultflow.core.compile.accidents import latest_date
 from vaultflow.core.compile.compiler import TableCompiler
 from vaultflow.core.compile.context import FeedUse
+from vaultflow.core.compile.definitions import TIME_ZONE
 from vaultflow.core.compile.hashing import Hasher
 from vaultflow.core.compile.own_tables import rejects_layout
 from vaultflow.core.compile.vault.feed_rows import FEED, FeedRows
@@ -170,6 +171,17 @@ class VaultCompiler(TableCompiler[VaultModel, V]):
     @property
     def declares_key(self) -> bool:
         return self.model.settings.primary_keys
+
+    # What the ledger holds it to
+
+    def definition(self) -> dict[str, str]:
+        return {TIME_ZONE: self.context.time_zone}
+
+    def is_undated(self) -> bool:
+        return not all(feed.timestamp for feed in self.selected_feeds())
+
+    def stamp_column(self) -> str:
+        return self.model.settings.load_date_column
 
     # The load
 

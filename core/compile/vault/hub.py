@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from vaultflow.core.compile.audits import Audit
 from vaultflow.core.compile.hashing import Part
 from vaultflow.core.compile.own_tables import NO_TIMESTAMP, NULL_KEY, keep_rejects
+from vaultflow.core.compile.vault.definitions import composite_orders
 from vaultflow.core.compile.vault.feed_checks import (
     check_key_fields,
     check_types,
@@ -51,6 +52,9 @@ class HubCompiler(KeyTableCompiler[Hub]):
         way = Way.DERIVED if len(key.first_fields) > 1 else Way.COPIED
         column = declared_column(key.name, key.type)
         return self.fed(column, lambda feed: key.fields_in(feed.name) or (), way)
+
+    def definition(self) -> dict[str, str]:
+        return super().definition() | composite_orders(self.table)
 
     def audits(self, layout: Layout, stored: Table) -> Iterator[Audit]:
         yield from super().audits(layout, stored)

@@ -1,11 +1,13 @@
 """What hubs and links share: they hold each hash key once, and are only ever added to."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any, TypeVar
 
 from vaultflow.core.compile.audits import Audit, shown, stored_column
+from vaultflow.core.compile.definitions import Disagreement, lacking
 from vaultflow.core.compile.hashing import Part
+from vaultflow.core.compile.vault.definitions import StoredKeys, hash_definition, other_hash_size
 from vaultflow.core.compile.vault.feed_rows import FEED, FeedRows
 from vaultflow.core.compile.vault.hash_keys import HashKeyCompiler
 from vaultflow.core.compile.vault.known_keys import (
@@ -20,7 +22,7 @@ from vaultflow.core.compile.vault.layouts import cycle_columns
 from vaultflow.core.compile.vault.special import is_real, special_hash
 from vaultflow.core.model.types import TEXT, DataType, Kind
 from vaultflow.core.model.vault.model import KeyFields, Role
-from vaultflow.core.model.vault.settings import SpecialRecord
+from vaultflow.core.model.vault.settings import INVALID, UNKNOWN, SpecialRecord
 from vaultflow.core.model.vault.tables import Attribute, Hub, Key, Link
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import INSERTED, Change, Guard, Prepare, Step
@@ -99,21 +101,12 @@ class KeyTableCompiler(HashKeyCompiler[K]):
         return self.laid_out(self.table.table_name, columns, [hash_key], "hk", **more)
 
     def hash_audit(
-        self, stored: Table, keys: Iterable[Key | Attribute], roles: Sequence[Role] = ()
+        self, stored: Table, keys: Sequence[Key | Attribute], roles: Sequence[Role] = ()
     ) -> Audit:
         """Hash the stored keys again."""
         hasher, own = self.hasher, stored_column(stored, self.table.hash_key)
-        real, parts = [is_real(hasher, self.model, self.table, own)], []
-        names = [self.table.hash_key]
-        for role in roles:
-            value = stored_column(stored, role.column)
-            # A NULL key is stored as the unknown one, but is hashed as NULL.
-            real.append(is_real(hasher, role.model, role.hub, value))
-            parts.append(hasher.hash_part(value))
-            names.append(role.column)
-        for key in keys:
-            parts.append(Part(stored_column(stored, key.name), stored[key.name].type, key.type))
-            names.append(key.name)
+        parts, real = self._parts_as_stored(stored, keys, roles)
+        names = [self.table.hash_key, *(role.column for role in roles), *(key.name for key in keys)]
         wrong = all_of(*real, sql.differs(own, hasher.key(parts)))
         return Audit(
             "hash keys do not match their keys",
@@ -122,6 +115,47 @@ class KeyTableCompiler(HashKeyCompiler[K]):
             "correct them.",
             select(shown(stored, names), table(stored.relation, "t"), where=wrong),
         )
+
+    def _parts_as_stored(
+        self, stored: Table, keys: Sequence[Key | Attribute], roles: Sequence[Role]
+    ) -> tuple[list[Part], list[Expr]]:
+        """What a stored row's hash key is made of, and the conditions for a row to be real."""
+        hasher, own = self.hasher, stored_column(stored, self.table.hash_key)
+        real, parts = [is_real(hasher, self.model, self.table, own)], []
+        for role in roles:
+            value = stored_column(stored, role.column)
+            # A NULL key is stored as the unknown one, but is hashed as NULL.
+            real.append(is_real(hasher, role.model, role.hub, value))
+            parts.append(hasher.hash_part(value))
+        parts += [Part(stored_column(stored, k.name), stored[k.name].type, k.type) for k in keys]
+        return parts, real
+
+    def definition(self) -> dict[str, str]:
+        return super().definition() | hash_definition(self.model, self.table, self.context)
+
+    def disagreements(self, stored: Table) -> Iterator[Disagreement]:
+        """Hash a sample of the stored keys again."""
+        own, hasher = self.table, self.hasher
+        roles = self.model.roles(own) if isinstance(own, Link) else []
+        keys = own.dependent_keys if isinstance(own, Link) else own.keys
+        names = [own.hash_key, *(role.column for role in roles), *(key.name for key in keys)]
+        if missing := list(lacking(stored, names)):
+            yield from missing
+            return
+        yield from other_hash_size(hasher, stored, own.hash_key)
+        hash_key = stored_column(stored, own.hash_key)
+        parts, usable = self._parts_as_stored(stored, keys, roles)
+        if isinstance(own, Hub) and not hasher.hashing.composed:
+            whole = tuple((key, key.first_fields) for key in own.keys)
+            parts, splits_cleanly = self._stored_parts(KeyFields(None, whole))
+            usable += splits_cleanly
+        if source := stored.find(self.model.record_source_column(own)):
+            # Special records may date from settings that gave them other hash keys.
+            special = {
+                r.record_source for r in (UNKNOWN, INVALID, *self.model.settings.special_records)
+            }
+            usable += [sql.differs(col(source.name, "t"), name) for name in sorted(special)]
+        yield from StoredKeys(hasher, stored, hash_key, parts, all_of(*usable)).disagreements()
 
     def special_values(self, record: SpecialRecord) -> dict[str, sql.Operand]:
         raise NotImplementedError

@@ -19,6 +19,7 @@ from vaultflow.core.compile.conflicts import (
     wins,
 )
 from vaultflow.core.compile.convert import comparable
+from vaultflow.core.compile.definitions import listed
 from vaultflow.core.compile.own_tables import NULL_KEY, Rejects, keep_rejects
 from vaultflow.core.compile.vault.base import VaultCompiler, deletion_limit, empty_feed_remedy
 from vaultflow.core.compile.vault.feed_checks import (
@@ -79,6 +80,13 @@ class ReferenceCompiler(VaultCompiler[Reference]):
             *cycle_columns(self.model.settings),
         ]
         return self.laid_out(own.table_name, columns, [key.name for key in own.keys], "nk")
+
+    def definition(self) -> dict[str, str]:
+        keys = sorted(key.name.lower() for key in self.table.keys)
+        return super().definition() | {"key columns": listed(keys)}
+
+    def is_undated(self) -> bool:
+        return True  # Its rows get the load date, whatever their feed's timestamp.
 
     def _key_column(self, key: Key) -> Column:
         column = declared_column(key.name, key.type)

@@ -110,6 +110,14 @@ class DimensionCompiler(DimensionalCompiler[Dimension]):
     def effective_field(self) -> str | None:
         return self.table.effective_field if self.table.is_versioned else None
 
+    def is_undated(self) -> bool:
+        if isinstance(self.table.source, Calendar):
+            return False
+        return not (self.members.is_timed if self.table.is_versioned else self.load_date_field)
+
+    def stamp_column(self) -> str:
+        return self.model.settings.load_date_column
+
     def copied_fields(self) -> Mapping[str, str]:
         surrogate = {self.own.key: self.own.key_field} if self.own.key_field else {}
         keys = {key: key for key in self.table.natural_keys}

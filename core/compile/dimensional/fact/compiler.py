@@ -17,13 +17,16 @@ from vaultflow.core.compile.own_tables import state_layout
 from vaultflow.core.engines.dialect import Feature
 from vaultflow.core.model.base import Finding, VaultflowError, warning
 from vaultflow.core.model.dimensional.modes import missing_mode
+from vaultflow.core.model.dimensional.sources import SqlRows
 from vaultflow.core.model.dimensional.tables import (
     Fact,
     JunkDimension,
+    PeriodicSnapshot,
     RangeDimension,
     RangeRole,
     same_name,
 )
+from vaultflow.core.model.run_variables import LOAD_DATE
 from vaultflow.core.model.types import DECIMAL, NUMBERS, TEXT, TIMESTAMP
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import INSERTED, Change, Pipeline, Prepare, Step
@@ -163,6 +166,13 @@ class FactCompiler(FactRowsCompiler[Fact]):
         if self.table.write_mode == "append":  # Its rows and the mark of its batch are one change.
             user, remedy = f"the write mode append of {self.table}", "Use merge or replace."
             yield from self.dialect.refusals(Feature.TRANSACTIONS, user, self.table.at, remedy)
+
+    def is_undated(self) -> bool:
+        """A missed day may be added later, if the rows or their query say which day it is."""
+        own = self.table
+        asks_for_day = isinstance(own.source, SqlRows) and LOAD_DATE in own.source.sql
+        names_day = asks_for_day or isinstance(own, PeriodicSnapshot)
+        return not (names_day and own.write_mode in ("merge", "append"))
 
     def pipeline(self) -> Pipeline:
         own, target = self.table, self.target

@@ -15,8 +15,14 @@ from vaultflow.core.compile.conflicts import (
     wins,
 )
 from vaultflow.core.compile.convert import comparable
+from vaultflow.core.compile.definitions import Disagreement
 from vaultflow.core.compile.own_tables import keep_rejects
 from vaultflow.core.compile.vault.base import VaultCompiler
+from vaultflow.core.compile.vault.definitions import (
+    missing_end_dates,
+    other_hash_size,
+    satellite_definition,
+)
 from vaultflow.core.compile.vault.feed_checks import check_implied_keys, check_orphans, check_types
 from vaultflow.core.compile.vault.feed_rows import FEED, FeedRows
 from vaultflow.core.compile.vault.hash_keys import HashKeyCompiler
@@ -47,7 +53,7 @@ from vaultflow.core.model.vault.settings import OrphanPolicy
 from vaultflow.core.model.vault.tables import Hub, Link, Ownership, Satellite, StatusTracking
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import Pipeline, Prepare, Step
-from vaultflow.core.sql.tables import Column, Layout, Validity
+from vaultflow.core.sql.tables import Column, Layout, Table, Validity
 from vaultflow.core.sql.trees import Expr, Query, all_of, col, cols, eq, select, sub, table
 
 _MAYBE_CHANGED, _BATCH, _DUPLICATED = "_vf_suspects", "_vf_batch", "_vf_crowded"
@@ -131,6 +137,14 @@ class SatelliteCompiler(HashKeyCompiler[Satellite]):
         status = [self.status_layout(self.table.status)] if self.table.status else []
         policy = self.model.orphan_policy(self.table)
         return [*super().layouts(), *status, *orphan_layouts(self.model, policy)]
+
+    def definition(self) -> dict[str, str]:
+        return super().definition() | satellite_definition(self.model, self.table, self.context)
+
+    def disagreements(self, stored: Table) -> Iterator[Disagreement]:
+        yield from other_hash_size(self.hasher, stored, self.model.grain(self.table)[0])
+        if validity := self.layout().validity:
+            yield from missing_end_dates(stored, validity)
 
     @cached_property
     def rows(self) -> FeedRows:

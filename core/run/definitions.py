@@ -1,0 +1,213 @@
+"""Holding each filled table to the definition that its rows were loaded under."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from fnmatch import fnmatchcase
+
+from vaultflow.core.compile.definitions import (
+    COLUMNS,
+    NONE,
+    SURROGATES,
+    TABLE_OF,
+    VERSION_COLUMNS,
+)
+from vaultflow.core.compile.dimensional.definitions import generated_keys
+from vaultflow.core.compile.kinds import Compiler, compiler_for
+from vaultflow.core.engines.session import DatabaseError
+from vaultflow.core.ledger.loads import ledger_name
+from vaultflow.core.model.base import Finding, error
+from vaultflow.core.model.business.tables import SqlTable
+from vaultflow.core.model.dimensional.tables import Dimension, JunkDimension, SourcedTable
+from vaultflow.core.model.tables import Model, ModelTable, Writes, table_id
+from vaultflow.core.model.vault.tables import Hub, Link
+from vaultflow.core.run.inspector import TargetInspector
+from vaultflow.core.run.ledgers import ledger_of
+from vaultflow.core.run.takeover import is_own
+from vaultflow.core.sql import trees as sql
+from vaultflow.core.sql.tables import KeyReference, Table
+from vaultflow.core.sql.trees import select, sub, table
+
+# A dimension that is emptied gives its generated keys to other members. So it records the run that
+# began to fill it, and each table that holds its keys records that too.
+_FIRST_RUN, _FIRST_RUN_BEHIND = "first run", "first run behind "
+_UNKNOWN = "unknown"
+
+
+class Definitions:
+    """Of one model's tables, as its inspector has found them."""
+
+    def __init__(self, inspector: TargetInspector) -> None:
+        self.inspector, self.run, self.model = inspector, inspector.run, inspector.model
+        self.context = inspector.context
+        self._filled: dict[str, bool] = {}
+
+    def check(self, tables: Sequence[ModelTable]) -> Iterator[Finding]:
+        for own in (*tables, *self._parents_left_out(tables)):
+            stored = self._stored(own)
+            if stored is None or self._is_adopted(own):
+                continue
+            compiler = compiler_for(self.model, own, self.context)
+            if isinstance(own, SqlTable):
+                yield from self._check_ownership(own, stored)
+            elif compiler.keeps_rows() and self._is_filled(stored):
+                yield from self._check_meaning(compiler, stored)
+
+    def to_record(self, compiler: Compiler) -> dict[str, str]:
+        """A column that the model has dropped keeps its rows, and so its part of the definition."""
+        stored, definition = self._stored(compiler.table), self._present(compiler)
+        if stored and compiler.keeps_rows() and self._is_filled(stored):
+            return {**self._recorded(stored), **definition}
+        if isinstance(compiler.table, Dimension | JunkDimension):
+            definition[_FIRST_RUN] = self.run.id
+        return definition
+
+    def _parents_left_out(self, tables: Sequence[ModelTable]) -> list[ModelTable]:
+        """A new satellite that is loaded alone must still hash as its hub did."""
+        model = self.model
+        read = {
+            place for own in tables if own.writes is Writes.HISTORY for place in model.reads(own)
+        }
+        read -= set(map(model.id_of, self.inspector.tables))
+        keyed = (own for own in model.tables if isinstance(own, Hub | Link) and model.owns(own))
+        return [own for own in keyed if model.id_of(own) in read]
+
+    def _is_adopted(self, own: ModelTable) -> bool:
+        patterns = map(str.strip, (self.run.settings.adopt_tables or "").lower().split(","))
+        name = own.name.lower()
+        return any(name == pattern or fnmatchcase(name, pattern) for pattern in patterns)
+
+    # What is stored
+
+    def _stored(self, own: ModelTable) -> Table | None:
+        schema, name = next(self.model.stored_as(own))
+        return self.context.stored(name, schema)
+
+    def _recorded(self, stored: Table, owner: Model | None = None) -> Mapping[str, str]:
+        """By whichever model loaded it last."""
+        last = ledger_of(self.run, owner or self.model).newest(ledger_name(stored.relation))
+        return last.definition if last else {}
+
+    def _is_filled(self, stored: Table) -> bool:
+        """The inspector knows it of the tables that the run loads. Any other is asked."""
+        name = ledger_name(stored.relation)
+        if stored.is_empty or stored.is_view:
+            return False
+        if any(self._stored(own) is stored for own in self.inspector.tables):
+            return True
+        if name not in self._filled:
+            self._filled[name] = bool(
+                self._ask(select([sql.lit(1)], table(stored.relation), limit=1))
+            )
+        return self._filled[name]
+
+    def _ask(self, query: sql.Query) -> list[tuple[int, ...]]:
+        with self.inspector.database.session() as session:
+            return session.query(self.context.dialect.render(query)).values
+
+    # What the model says now
+
+    def _present(self, compiler: Compiler) -> dict[str, str]:
+        definition = dict(compiler.definition())
+        if isinstance(compiler.table, SourcedTable):
+            for key in generated_keys(compiler.layout(), self.context):
+                definition[f"{_FIRST_RUN_BEHIND}'{key.column.lower()}'"] = self._first_run(key)
+        return definition
+
+    def _first_run(self, key: KeyReference) -> str:
+        run, name, schema = self.run, key.parent.table_name, key.settings.schema_name
+        dimension = self.context.stored(name, schema)
+        if dimension and self._is_filled(dimension):
+            owner = self.model.but(settings=key.settings)
+            return self._recorded(dimension, owner).get(_FIRST_RUN, _UNKNOWN)
+        due = (model.id_of(own) for model in run.models for own in run.selected(model))
+        return run.id if table_id(key.settings.target, schema, name) in due else NONE
+
+    # The verdicts
+
+    def _check_ownership(self, own: SqlTable, stored: Table) -> Iterator[Finding]:
+        if own.materialization == "view" and not stored.is_view:
+            return  # Its compiler refuses that, whoever made the table.
+        if not is_own(self.inspector, own, stored, self._recorded(stored)):
+            yield error(
+                own.at,
+                f"{own} would overwrite {stored.relation}, which the ledger does not know as its "
+                "own, and which has other columns or rows than its query gives",
+                "Give it another name, table_name (Hop: tableName) or schema. If what is stored "
+                f"there may go, {_adopting(own)}.",
+            )
+
+    def _check_meaning(self, compiler: Compiler, stored: Table) -> Iterator[Finding]:
+        own, recorded, present = compiler.table, self._recorded(stored), self._present(compiler)
+        unproven = [name for name in present if recorded.get(name) != present[name]]
+        changes = {
+            name: (recorded[name], present[name])
+            for name in unproven
+            if name in recorded and not self._may_be_harmless(name, recorded, present, stored)
+        }
+        if changes:
+            problem = f"the rows of {stored.relation} were loaded under another definition of {own}"
+            yield error(own.at, f"{problem}: {'; '.join(_described(changes))}", _way_forward(own))
+        elif unproven and (found := self._disagreement(compiler, stored)):
+            problem = f"the rows of {stored.relation} do not fit {own}: {found}"
+            yield error(own.at, problem, _way_forward(own))
+
+    def _may_be_harmless(
+        self, name: str, recorded: Mapping[str, str], present: Mapping[str, str], stored: Table
+    ) -> bool:
+        """Then the rows are asked, as if nothing were recorded."""
+        old, new = recorded[name], present[name]
+        if name.startswith(_FIRST_RUN_BEHIND):
+            return old == NONE or new == _UNKNOWN
+        if NONE in (old, new):
+            return old == NONE and name in (SURROGATES, VERSION_COLUMNS)
+        if name.startswith(TABLE_OF):
+            tables = {ledger_name(other.relation) for other in self.context.tables.values()}
+            same_schema = old.rpartition(".")[0] == new.rpartition(".")[0]
+            return same_schema and _is_renamed([old], [new], tables)
+        columns = {column.name.lower() for column in stored.columns}
+        return name.endswith(COLUMNS) and _is_renamed(old.split(", "), new.split(", "), columns)
+
+    def _disagreement(self, compiler: Compiler, stored: Table) -> str | None:
+        """The first that holds. They are asked in one statement."""
+        possible, asked = [], []
+        for number, (problem, query) in enumerate(compiler.disagreements(stored)):
+            if query is None:
+                return problem
+            possible.append(problem)
+            asked.append(select({"n": number}, where=sql.exists(sub(query, "found"))))
+        try:
+            found = self._ask(sql.union_all(asked)) if asked else []
+        except DatabaseError as failure:
+            if failure.transient:
+                raise
+            return f"their keys cannot be read as the model's ({failure.problem})"
+        return possible[min(found)[0]] if found else None
+
+
+def _is_renamed(old: Sequence[str], new: Sequence[str], existing: set[str]) -> bool:
+    """Whether the database has had the same change of names as the model."""
+    gone, come = set(old) - set(new), set(new) - set(old)
+    return 0 < len(gone) == len(come) and gone.isdisjoint(existing) and come <= existing
+
+
+def _described(changes: Mapping[str, tuple[str, str]]) -> Iterable[str]:
+    for name, (old, new) in changes.items():
+        column = name.removeprefix(_FIRST_RUN_BEHIND)
+        if column == name:
+            yield f"{name} was `{old}`, and is now `{new}`"
+        elif not changes.keys() & {f"{TABLE_OF}{column}", f"content of {column}"}:
+            yield f"the dimension behind {column} has been emptied, so its keys get other members"
+
+
+def _adopting(own: ModelTable) -> str:
+    return f"run once with --settings adopt_tables={own.name}"
+
+
+def _way_forward(own: ModelTable) -> str:
+    if isinstance(own, SourcedTable):
+        anew = "Restore what it was built with. Or empty it, if its source can give its rows again."
+    else:
+        anew = (
+            "Restore the hash settings, keys and dates that it was built with, or load the new "
+            "definition into another table_name or schema."
+        )
+    return f"{anew} If you have made the stored rows fit, {_adopting(own)}."
