@@ -37,6 +37,11 @@ class Settings(BaseModel):
         description="Let the structure update give a filled column a type of another family. "
         "It fails if a stored value would change.",
     )
+    adopt_tables: str | None = Field(
+        default=None,
+        description="For one run: take the stored rows of these tables to fit their models, and "
+        "let these SQL tables replace what has their name. Names or patterns, between commas.",
+    )
     ddl_sql_filename: str | None = None
     """Write pending DDL to this file, relative to the project."""
     target_type_mapping: str | None = None

@@ -61,6 +61,7 @@ class Entry:
             seconds=(now - self._started).total_seconds(),
             definition=dict(script.definition),
             found=self.positions.outputs_as_found(),
+            latest_load_date=script.latest_load_date,
             **details,
         )
         self._recorded = self.ledger.record(self.session, [load])

@@ -17,7 +17,7 @@ from vaultflow.core.ledger.store import Ledger
 from vaultflow.core.model.base import Value
 from vaultflow.core.model.project.options import MetricsProfile
 from vaultflow.core.model.settings import Settings
-from vaultflow.core.model.tables import Layer, Model, ModelTable
+from vaultflow.core.model.tables import Layer, Model, ModelTable, TableId
 from vaultflow.core.model.variables import EXECUTION_ID, LOAD_DATE, STARTED_AT, Variables
 from vaultflow.core.run.results import ModelResult, RunResult, State
 
@@ -59,6 +59,8 @@ class Run:
     ledgers: dict[tuple[str, str], Ledger] = field(default_factory=dict)
     # By database, and by `ledger_name`: the stamps that `Positions` need not take again.
     stamps: dict[str, dict[str, str | None]] = field(default_factory=dict)
+    # The SQL tables that the ledger does not know, and whose rows show them to be their own.
+    recognised: set[TableId] = field(default_factory=set)
     # The try of this run that did not finish, whose loaded tables are not loaded again.
     resumed: RunResult | None = None
 

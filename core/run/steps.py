@@ -13,7 +13,9 @@ from vaultflow.core.model.base import Finding, VaultflowError
 from vaultflow.core.model.graph import in_load_order
 from vaultflow.core.model.tables import Model, ModelTable, TableId
 from vaultflow.core.run.check import Checked, check_models
+from vaultflow.core.run.definitions import Definitions
 from vaultflow.core.run.inspector import ModelLayouts, TargetInspector
+from vaultflow.core.run.load_dates import moving_forward
 from vaultflow.core.run.opening import open_models
 from vaultflow.core.run.overwrites import check_overwrites
 from vaultflow.core.run.recipes import Recipes
@@ -143,7 +145,7 @@ def _apply(run: Run, inspector: TargetInspector, tables: list[ModelTable]) -> li
         layouts.append((tables[0], cycle_control_layout(model.settings)))
     with inspector.database.session() as session:
         structure = compare(layouts, inspector.context, session)
-    _raise_errors(structure.findings)
+    _raise_errors([*structure.findings, *Definitions(inspector).check(tables)])
     _refuse_ddl(run, model, structure.needed)
     result.ddl += structure.pending
     _write_ddl_file(run)
@@ -226,13 +228,13 @@ def compile_scripts(inspector: TargetInspector) -> list[Script]:
     if inspector.run.settings.abort_on_model_check_failures:
         _raise_errors([finding for compiler in compilers for finding in compiler.check()])
     recipes = Recipes(inspector.run, inspector.model, inspector.context)
-    return [
-        replace(
-            render(pipeline, inspector.context), basis=recipes.basis(pipeline, compiler.as_of())
-        )
-        for compiler in compilers
-        if (pipeline := compiler.pipeline())
-    ]
+    definitions, scripts = Definitions(inspector), []
+    for compiler in compilers:
+        if pipeline := compiler.pipeline():
+            pipeline = replace(pipeline, definition=definitions.to_record(compiler))
+            script = render(moving_forward(inspector, compiler, pipeline), inspector.context)
+            scripts.append(replace(script, basis=recipes.basis(pipeline, compiler.as_of())))
+    return scripts
 
 
 def _next_cycle_id(inspector: TargetInspector, model: Model) -> int:

@@ -51,7 +51,8 @@ def open_club(warehouse):
         warehouse.write(f"models/club.{suffix}.yaml", text)
     warehouse.write(
         "feeds/members.yaml",
-        "source: {kind: csv, file: members.csv}\nfields: {member: integer, town: string, plan: string}",
+        "source: {kind: csv, file: members.csv}\n"
+        "fields: {member: integer, town: string, plan: string}",
     )
     warehouse.write(
         "feeds/visits.yaml",

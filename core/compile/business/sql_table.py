@@ -18,6 +18,9 @@ from vaultflow.core.sql.tables import Layout
 from vaultflow.core.sql.trees import STAR, count, op, row_count, select, sub, users_query
 from vaultflow.core.sql.trees import table as from_table
 
+# In the ledger, it says that a SQL table made what is stored under its name.
+MATERIALIZATION = "materialization"
+
 
 def target_sql(model: BusinessModel, table: SqlTable | Bridge, context: Context) -> str:
     """A template's text, with each name as the target spells it."""
@@ -75,6 +78,9 @@ class SqlTableCompiler(BusinessCompiler[SqlTable]):
 
     def layouts(self) -> Sequence[Layout]:
         return ()
+
+    def definition(self) -> Mapping[str, str]:
+        return {MATERIALIZATION: self.table.materialization}
 
     def check(self) -> Iterator[Finding]:
         table, context, place = self.table, self.context, self.model.place(self.table)

@@ -8,6 +8,7 @@ from vaultflow.core.compile import accidents, conflicts
 from vaultflow.core.compile.accidents import DELETED_ROWS, STORED_ROWS
 from vaultflow.core.compile.audits import Wording
 from vaultflow.core.compile.convert import comparable
+from vaultflow.core.compile.definitions import listed
 from vaultflow.core.compile.own_tables import NULL_KEY, Rejects, keep_rejects
 from vaultflow.core.compile.vault import feed_checks
 from vaultflow.core.compile.vault.base import VaultCompiler
@@ -54,6 +55,13 @@ class ReferenceCompiler(VaultCompiler[Reference]):
             *cycle_columns(self.model.settings),
         ]
         return self.laid_out(own.table_name, columns, [key.name for key in own.keys], "nk")
+
+    def definition(self) -> dict[str, str]:
+        keys = sorted(key.name.lower() for key in self.table.keys)
+        return super().definition() | {"key columns": listed(keys)}
+
+    def is_undated(self) -> bool:
+        return True  # Its rows get the load date, whatever their feed's timestamp.
 
     def _key_column(self, key: Key) -> Column:
         column = declared_column(key.name, key.type)

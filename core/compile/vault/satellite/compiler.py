@@ -5,6 +5,12 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
+from vaultflow.core.compile.definitions import Disagreement
+from vaultflow.core.compile.vault.definitions import (
+    missing_end_dates,
+    other_hash_size,
+    satellite_definition,
+)
 from vaultflow.core.compile.vault.feed_checks import check_implied_keys, check_orphans, check_types
 from vaultflow.core.compile.vault.hash_keys import HashKeyCompiler
 from vaultflow.core.compile.vault.known_keys import size_probe
@@ -18,7 +24,7 @@ from vaultflow.core.model.base import Finding, error
 from vaultflow.core.model.feeds import Feed
 from vaultflow.core.model.vault.tables import Hub, Ownership, Satellite, StatusTracking
 from vaultflow.core.sql.pipeline import Pipeline
-from vaultflow.core.sql.tables import Column, Layout, Validity
+from vaultflow.core.sql.tables import Column, Layout, Table, Validity
 from vaultflow.core.sql.trees import Query
 
 
@@ -96,6 +102,14 @@ class SatelliteCompiler(HashKeyCompiler[Satellite]):
         status = [self.status_layout(self.table.status)] if self.table.status else []
         policy = self.model.orphan_policy(self.table)
         return [*super().layouts(), *status, *orphan_layouts(self.model, policy)]
+
+    def definition(self) -> dict[str, str]:
+        return super().definition() | satellite_definition(self.model, self.table, self.context)
+
+    def disagreements(self, stored: Table) -> Iterator[Disagreement]:
+        yield from other_hash_size(self.hasher, stored, self.model.grain(self.table)[0])
+        if validity := self.layout().validity:
+            yield from missing_end_dates(stored, validity)
 
     def probes(self) -> Mapping[str, Query]:
         parent, owner = self.model.parent(self.table)
