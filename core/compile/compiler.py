@@ -25,6 +25,11 @@ def as_input(feed: Feed) -> TableInput:
     return feed if feed.fields else feed.source
 
 
+def loader_name(model: Model, table: ModelTable) -> str:
+    """How the ledger names a model's table, wherever its file lies and whatever its format."""
+    return f"{model_stem(model.path)}.{model.layer}/{table.name}"
+
+
 class TableCompiler(Generic[M, T]):
     """Made anew, with what has been found so far, for each phase of a run.
 
@@ -109,7 +114,7 @@ class TableCompiler(Generic[M, T]):
             at=self.table.at,
             target=self.model.id_of(self.table),
             relation=self.context.relation(name, schema),
-            loader=f"{model_stem(self.model.path)}.{self.model.layer}/{self.table.name}",
+            loader=loader_name(self.model, self.table),
             definition=self.definition(),
             reads=frozenset(self.model.reads(self.table)),
             steps=tuple(steps),

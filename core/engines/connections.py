@@ -14,6 +14,7 @@ from vaultflow.core.model.base import Location
 
 class Connections:
     lease: Lease | None = None
+    is_leased: Callable[[str], bool] | None = None
 
     def __init__(
         self,
@@ -45,6 +46,9 @@ class Connections:
                 self._by_name[name] = twins[0] if twins else self._open(address, at)
             return self._by_name[name]
 
+    def is_open(self, name: str) -> bool:
+        return name in self._by_name
+
     def reaches(self, name: str, database: Database, at: Location | None = None) -> bool:
         return _way(self.address_of(name, at)) == _way(database.address)
 
@@ -62,7 +66,7 @@ class Connections:
             remedy = f"Install vaultflow with its extra '{ENGINES[backend].extra}'."
             raise DatabaseError(problem, remedy, address.at or at) from None
         database = engine(address, self.time_zone, self.mask)
-        database.lease = self.lease
+        database.lease, database.is_leased = self.lease, self.is_leased
         target = any(self.reaches(name, database) for name in self._targets)
         self._opened.append(database)
         try:

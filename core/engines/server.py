@@ -18,6 +18,10 @@ def unreachable(address: Address, cause: str) -> VaultflowError:
     ).as_transient()
 
 
+def _lock_name(schema: str) -> str:
+    return hashlib.sha256(f"vaultflow {schema.lower()}".encode()).hexdigest()
+
+
 class ServerDatabase(Database):
     _holder: Session | None = None
 
@@ -30,10 +34,10 @@ class ServerDatabase(Database):
 
     @abstractmethod
     def _locked_by(self, holder: Session, name: str) -> str:
-        """The server's id of the connection that has the lock."""
+        """The server's id of the connection that has the lock. Empty if none has."""
 
     def lock(self, schema: str, waiting: Callable[[str], None]) -> None:
-        name, said = hashlib.sha256(f"vaultflow {schema.lower()}".encode()).hexdigest(), False
+        name, said = _lock_name(schema), False
         with self.translated_errors():
             holder = self._holder = self._holder or self._connect()
             while not self._try_lock(holder, name):
@@ -42,6 +46,10 @@ class ServerDatabase(Database):
                     waiting(f"{other} is writing to schema {schema} of '{self.address.name}'")
                     said = True
                 time.sleep(0.2)
+
+    def is_locked(self, schema: str) -> bool:
+        with self.session() as session:
+            return bool(self._locked_by(session, _lock_name(schema)))
 
     def _has_lost_locks(self) -> bool:
         try:

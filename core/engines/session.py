@@ -272,6 +272,8 @@ class Database(ABC):
     # Two databases that have the same one pass rows without decoding them.
     dump_format: ClassVar[str | None] = None
     lease: Lease | None = None
+    # Whether any run holds the lease of a name.
+    is_leased: Callable[[str], bool] | None = None
 
     def __init__(self, address: Address, time_zone: str, mask: Callable[[str], str]) -> None:
         self.address, self.time_zone, self.mask = address, time_zone, mask
@@ -290,6 +292,10 @@ class Database(ABC):
     @abstractmethod
     def lock(self, schema: str, waiting: Callable[[str], None]) -> None:
         """Become the schema's only writer until `close`. Tells `waiting` of any other."""
+
+    @abstractmethod
+    def is_locked(self, schema: str) -> bool:
+        """Whether any run is the schema's writer now. It takes no lock."""
 
     def work_table(self, schema: str, name: str) -> Relation:
         return Relation(name, schema)

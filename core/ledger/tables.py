@@ -13,6 +13,18 @@ _COLUMNS = {
     RUNS: (
         Column("format", INTEGER),
         Column("run_id", _ID),
+        Column("flow_run_id", TEXT),
+        Column("project_key", TEXT),
+        Column("project_folder", TEXT),
+        # A hash of the project's key and tables, which tells projects apart wherever they lie.
+        Column("origin", _ID),
+        Column("subject", TEXT),
+        Column("environments", TEXT),
+        Column("state", TEXT),
+        Column("load_date", TIMESTAMP),
+        Column("started_utc", TIMESTAMP),
+        Column("recorded_utc", TIMESTAMP),
+        Column("details", TEXT),
     ),
     LOADS: (
         Column("format", INTEGER),

@@ -25,7 +25,7 @@ def ledger_of(run: Run, model: Model) -> Ledger:
 def open_ledgers(run: Run) -> None:
     """Under the writer's lock: create them, see that they can be written, and read them anew."""
     opened: dict[tuple[str, str], Ledger] = {}
-    for model in filter(run.selected, run.models):
+    for model in filter(run.wanted, run.models):
         database = run.target(model)
         context = base_context(run, database, model.settings.schema_name)
         if (place := _place(database, context)) not in opened:

@@ -12,7 +12,7 @@ from vaultflow.core.sql.tables import Relation
 
 def lock_targets(run: Run) -> None:
     """Under the lock, any work table is one that a killed run, or an earlier try, left."""
-    for (_, schema), database in lock_schemas(run, filter(run.selected, run.models)).items():
+    for (_, schema), database in lock_schemas(run, filter(run.wanted, run.models)).items():
         database.remove_staged(schema)
         with database.session() as session:
             found = session.describe_schema(schema)

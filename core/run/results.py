@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from vaultflow.core.model.base import Finding, VaultflowError
 from vaultflow.core.model.tables import Layer
-from vaultflow.core.sql.pipeline import DELETED, INSERTED, READ, REJECTED, UPDATED
+from vaultflow.core.sql.pipeline import DELETED, INSERTED, READ, REJECTED, UNCHANGED, UPDATED
 
 _ERRORS_SHOWN = 20
 
@@ -49,6 +49,8 @@ class TableResult(_Result):
     kind: str
     pipeline: str
     counts: dict[str, int] = {}
+    # It completed without a statement, since its definition and inputs had not changed.
+    unchanged: bool = False
     # Its node in the graph of tables, the nodes that it reads, and its feeds.
     target: str = ""
     reads: list[str] = []
@@ -57,6 +59,18 @@ class TableResult(_Result):
     unusual: list[str] = []
     # While it runs: how far its statement has come, if the engine tells.
     percent: float | None = None
+
+    @property
+    def status(self) -> str:
+        return UNCHANGED if self.unchanged else super().status
+
+    @property
+    def was_loaded(self) -> bool:
+        return self.state is State.COMPLETED and not self.unchanged
+
+    def complete(self, counters: dict[str, int]) -> None:
+        self.state, self.unchanged = State.COMPLETED, UNCHANGED in counters
+        self.counts = {name: count for name, count in counters.items() if name != UNCHANGED}
 
     @property
     def read(self) -> int | None:
@@ -94,8 +108,8 @@ class RunResult(_Result):
     name: str
     # The group's name, or the model's file name: what its history is kept under.
     subject: str = ""
-    # The project's folder and environments.
-    place: str = ""
+    project_folder: str = ""
+    environments: list[str] = []
     # The names of the call's variables that Prefect was not told of. A retry needs them again.
     secret_variables: list[str] = []
     flow_run_id: str | None = None
@@ -156,7 +170,7 @@ class RunResult(_Result):
         skipped = [t.name for t in self.tables if t.state is State.SKIPPED]
         if any(model.state is State.FAILED for model in self.models):
             skipped += [model.path for model in self.models if model.state is State.SKIPPED]
-        if loaded := [t.name for t in self.tables if t.state is State.COMPLETED]:
+        if loaded := [t.name for t in self.tables if t.was_loaded]:
             lines.append(f"Loaded: {', '.join(loaded)}.")
         if skipped:
             lines.append(f"Skipped: {', '.join(skipped)}.")

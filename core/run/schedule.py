@@ -91,8 +91,7 @@ def _record(run: Run, job: _Job, future: Future[Any], results: dict[str, TableRe
     failure, first = future.exception(), job.scripts[0]
     if failure is None:
         if job.step is load_table:
-            results[first.table].counts = future.result()
-            results[first.table].state = State.COMPLETED
+            results[first.table].complete(future.result())
         return
     if not isinstance(failure, VaultflowError):
         failure = about(first, VaultflowError(f"{type(failure).__name__}: {failure}"))

@@ -58,6 +58,10 @@ class Run:
     cycle_ids: dict[Path, int] = field(default_factory=dict)
     # By database and schema.
     ledgers: dict[tuple[str, str], Ledger] = field(default_factory=dict)
+    # The name of the block that `settings` came from.
+    settings_block: str | None = None
+    # The id of the run, or of the flow run, that this one retries.
+    retry_of: str | None = None
     # The try of this run that did not finish, whose loaded tables are not loaded again.
     resumed: RunResult | None = None
 
@@ -80,13 +84,17 @@ class Run:
         results = zip(self.models, self.result.models, strict=True)
         return next(result for other, result in results if other is model)
 
+    def wanted(self, model: Model) -> list[ModelTable]:
+        """The tables that this run builds, with those that it or an earlier try has loaded."""
+        chosen = (t for t in model.tables if self.selection is None or t.name in self.selection)
+        return list(filter(model.owns, chosen))
+
     def selected(self, model: Model) -> list[ModelTable]:
         """The tables that this run has yet to build."""
         results = zip(self.models, self.result.models, strict=False)
         tables = next((result.tables for other, result in results if other is model), [])
         loaded = {table.name for table in tables if table.state is State.COMPLETED}
-        wanted = (t for t in model.tables if self.selection is None or t.name in self.selection)
-        return [table for table in wanted if model.owns(table) and table.name not in loaded]
+        return [table for table in self.wanted(model) if table.name not in loaded]
 
     @property
     def own_variables(self) -> dict[str, str]:
@@ -144,7 +152,8 @@ def started(
         id=uuid.uuid4().hex,
         name=model.stem if model else group,
         subject=model.name if model else group,
-        place=" ".join([str(project.folder), *request.environments]),
+        project_folder=str(project.folder),
+        environments=list(request.environments),
         execution_id=request.variables.get(EXECUTION_ID) or str(uuid.uuid4()),
         started=now,
         copies=settings.parallel_pipeline_copies,

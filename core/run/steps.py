@@ -12,6 +12,7 @@ from vaultflow.core.compile.vault.layouts import cycle_control_layout
 from vaultflow.core.model.base import Finding, VaultflowError
 from vaultflow.core.model.tables import Model, ModelTable
 from vaultflow.core.run.check import Checked, check_models
+from vaultflow.core.run.history import resume
 from vaultflow.core.run.inspector import ModelLayouts, TargetInspector
 from vaultflow.core.run.opening import open_models
 from vaultflow.core.run.overwrites import check_overwrites
@@ -27,6 +28,14 @@ def check(run: Run, check_catalog: Callable[[Run], list[Finding]]) -> ModelLayou
     settings, result = run.settings, run.result
     result.findings = open_models(run) + check_catalog(run)
     _raise_errors(result.findings)
+    targets = {model.settings.target for model in run.models if run.wanted(model)}
+    hooked = {hook.connection for hook in (*settings.before_sql, *settings.after_sql)}
+    targets |= {name or run.models[0].settings.target for name in hooked}
+    if (profile := run.metrics_profile) and profile.connection:
+        targets.add(profile.connection)
+    run.connections.expect(targets, write=run.writes)
+    if run.retry_of:
+        resume(run, run.retry_of)
     earlier = {(m.layer, m.name): m.tables for m in run.resumed.models} if run.resumed else {}
     result.models = [
         ModelResult(
@@ -40,12 +49,6 @@ def check(run: Run, check_catalog: Callable[[Run], list[Finding]]) -> ModelLayou
         )
         for model in run.models
     ]
-    targets = {model.settings.target for model in run.models if run.selected(model)}
-    hooked = {hook.connection for hook in (*settings.before_sql, *settings.after_sql)}
-    targets |= {name or run.models[0].settings.target for name in hooked}
-    if (profile := run.metrics_profile) and profile.connection:
-        targets.add(profile.connection)
-    run.connections.expect(targets, write=run.writes)
     # No setting lets a run go on over these, since it would destroy rows.
     result.findings += check_overwrites(run, live=True)
     _raise_errors(result.findings)

@@ -16,6 +16,7 @@ from vaultflow.core.run.inspector import ModelLayouts, TargetInspector
 from vaultflow.core.run.ledgers import open_ledgers
 from vaultflow.core.run.locks import drop_work_tables, lock_targets
 from vaultflow.core.run.opening import bind_run_variables
+from vaultflow.core.run.recording import record_end, record_progress
 from vaultflow.core.run.results import ModelResult, RunResult, State, TableResult
 from vaultflow.core.run.schedule import Executor, load_tables
 from vaultflow.core.run.script import Script
@@ -43,6 +44,7 @@ def update(run: Run, executor: Executor, actions: Actions) -> RunResult:
             _Wave(run, executor, actions).update()
     finally:
         _settle(run)
+        record_end(run)
     return run.result
 
 
@@ -63,10 +65,12 @@ class _Wave:
         result.load_date = _load_date(run)
         if run.loads:
             open_ledgers(run)
+            record_progress(run)
         bind_run_variables(run)
         if run.loads and run.settings.before_sql and not result.before_sql_ran:
             self.step("SQL before", run_hooks, "before_sql")
             result.before_sql_ran = True
+            record_progress(run)
         for model in run.models:
             self.update_model(model, layouts)
             if run.result_of(model).state is State.FAILED:

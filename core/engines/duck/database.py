@@ -328,6 +328,10 @@ class DuckDatabase(Database):
             session.execute(f"ATTACH ':memory:' AS {WORK_DATABASE} (READ_WRITE)")
             session.execute(";".join(macro_definitions()))
 
+    def is_locked(self, schema: str) -> bool:
+        """A writer in another process would have kept this one from opening the file."""
+        return _writers[self.identity].locked()
+
     def require_digest(self, algorithm: str, *, install: bool) -> None:
         # A function is shared by all runs of this process, so only the lock's holder adds it.
         if algorithm == "sha512" and self._locked and not self._has_sha512:

@@ -119,7 +119,7 @@ class MariaDatabase(ServerDatabase):
         holder.execute("DO RELEASE_ALL_LOCKS()")
 
     def _locked_by(self, holder: Session, name: str) -> str:
-        return str(holder.query(f"SELECT IS_USED_LOCK('{name}')").values[0][0])
+        return str(holder.query(f"SELECT IS_USED_LOCK('{name}')").values[0][0] or "")
 
     def require_bulk_load(self) -> None:
         if not self._may_load:

@@ -84,8 +84,9 @@ class PostgresDatabase(ServerDatabase):
 
     def _locked_by(self, holder: Session, name: str) -> str:
         others = holder.query(
-            "SELECT pid FROM pg_locks "
-            f"WHERE locktype = 'advisory' AND objid = {_lock_key(name)} AND granted"
+            f"""SELECT pid FROM pg_locks JOIN pg_database d ON d.oid = database
+            WHERE locktype = 'advisory' AND objid = {_lock_key(name)} AND granted
+            AND datname = current_database()"""
         )
         return ", ".join(str(pid) for (pid,) in others.values)
 

@@ -80,6 +80,10 @@ class TrinoDatabase(Database):
                 (self.lease or _in_this_process)(f"{self.identity}/{schema}", waiting)
             )
 
+    def is_locked(self, schema: str) -> bool:
+        name = f"{self.identity}/{schema}"
+        return self.is_leased(name) if self.is_leased else _writers[name].locked()
+
     def remove_staged(self, schema: str) -> None:
         if self._staging is None:
             return

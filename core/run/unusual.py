@@ -4,22 +4,23 @@ from collections import defaultdict
 from collections.abc import Sequence
 from statistics import median
 
-from vaultflow.core.run.results import RunResult, State, TableResult
+from vaultflow.core.run.results import RunResult, TableResult
 
-_FEWEST_RUNS = 3
+RUNS_COMPARED, _FEWEST_RUNS = 10, 3
 _FACTOR = 5
 # Smaller differences are noise, whatever their ratio.
 _LEAST_SECONDS, _LEAST_ROWS = 10, 100
 
 
 def mark_unusual(result: RunResult, earlier: Sequence[RunResult]) -> None:
+    """A table that was left unchanged is neither unusual nor a measure of what is usual."""
     usual: defaultdict[str, list[TableResult]] = defaultdict(list)
     for table in (table for run in earlier for table in run.tables):
-        if table.state is State.COMPLETED:
+        if table.was_loaded:
             usual[table.target].append(table)
     for table in result.tables:
         before = usual[table.target]
-        if table.state is not State.COMPLETED or len(before) < _FEWEST_RUNS:
+        if not table.was_loaded or len(before) < _FEWEST_RUNS:
             continue
         seconds, rows = median(t.seconds for t in before), median(t.written for t in before)
         table.unusual = []

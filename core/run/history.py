@@ -1,0 +1,202 @@
+"""A project's earlier runs, from its ledgers and the writer's lock."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from datetime import timedelta
+from pathlib import Path
+from typing import NamedTuple
+
+from pydantic import ValidationError
+
+from vaultflow.core.compile.compiler import loader_name
+from vaultflow.core.engines.session import Session
+from vaultflow.core.ledger.loads import TableLoad
+from vaultflow.core.ledger.runs import (
+    RunEntry,
+    entries_of,
+    last_entries,
+    last_to_lock,
+    recent_entries,
+)
+from vaultflow.core.ledger.store import Ledger
+from vaultflow.core.ledger.tables import LOADS, RUNS
+from vaultflow.core.model.base import VaultflowError
+from vaultflow.core.model.tables import Model, ModelTable
+from vaultflow.core.run.layers import open_model
+from vaultflow.core.run.ledgers import ledger_of
+from vaultflow.core.run.results import RunResult, State, TableResult
+from vaultflow.core.run.state import Run, log
+from vaultflow.core.sql import trees as sql
+
+KILLED = "the run was killed, or lost its connection, before it ended"
+
+
+class PastRun(NamedTuple):
+    entry: RunEntry
+    result: RunResult
+
+
+class History:
+    """The runs of `run`'s project in the ledgers of some of its models."""
+
+    def __init__(self, run: Run, models: Sequence[Model], ledgers: Iterable[Ledger]) -> None:
+        self.project, self.models = run.project, models
+        self.ledgers = [ledger for ledger in dict.fromkeys(ledgers) if ledger.tables[RUNS].exists]
+        self._loaders = {loader_name(model, table) for model in models for table in model.tables}
+
+    def recent(self, subject: str | None, limit: int) -> list[PastRun]:
+        """Newest first. A run that has not ended is running only while it holds the lock."""
+        entries = self._recent_entries(subject, limit)
+        unended = {entry.run_id for entry in entries if not entry.has_ended}
+        lockless = unended - self._lock_holders() if unended else unended
+        if lockless:  # It may have ended, and let go of the lock, since it was read.
+            entries = self._recent_entries(subject, limit)
+        runs = self._past_runs(entries)
+        for entry, result in runs:
+            if not entry.has_ended and entry.run_id in lockless:
+                result.fail(KILLED)
+                result.settle()
+        return runs
+
+    def ended(self, subject: str, limit: int) -> list[PastRun]:
+        """Newest first, for a run of that subject which has not ended itself."""
+        entries = self._recent_entries(subject, limit + 1)
+        return self._past_runs([entry for entry in entries if entry.has_ended][:limit])
+
+    def last_try(self, run_or_flow_run_id: str) -> RunResult | None:
+        """Of those that began to load."""
+        tries = self._read(lambda ledger, session: entries_of(ledger, session, run_or_flow_run_id))
+        found = self._past_runs([entry for entry in tries if entry.load_date][:1])
+        return found[0].result if found else None
+
+    def _read(self, read: Callable[[Ledger, Session], list[RunEntry]]) -> list[RunEntry]:
+        entries = []
+        for ledger in self.ledgers:
+            with ledger.database.session() as session:
+                entries += read(ledger, session)
+        return last_entries(entries)
+
+    def _recent_entries(self, subject: str | None, limit: int) -> list[RunEntry]:
+        found = self._read(lambda ledger, session: recent_entries(ledger, session, subject, limit))
+        return list(filter(self._is_own, found))[:limit]
+
+    def _is_own(self, entry: RunEntry) -> bool:
+        """Without keys to compare, a run from another folder is this project's if its tables are."""
+        key = self.project.options.project_key
+        if key and entry.project_key:
+            return key == entry.project_key
+        is_here = entry.project_folder == str(self.project.folder)
+        return is_here or self._loaders.issuperset(entry.loaders)
+
+    def _lock_holders(self) -> set[str | None]:
+        holders = set()
+        for ledger in self.ledgers:
+            if ledger.database.is_locked(ledger.schema.lower()):
+                with ledger.database.session() as session:
+                    holders.add(last_to_lock(ledger, session))
+        return holders
+
+    def _past_runs(self, entries: Sequence[RunEntry]) -> list[PastRun]:
+        loads = self._loads([entry.run_id for entry in entries if not entry.has_ended])
+        runs = []
+        for entry in entries:
+            with suppress(ValidationError):  # One that was edited beyond reading counts as lost.
+                result = RunResult.model_validate(entry.result)
+                self._add_loads(result, [load for load in loads if load.run_id == entry.run_id])
+                runs.append(PastRun(entry, result))
+        return runs
+
+    def _loads(self, run_ids: Sequence[str]) -> list[TableLoad]:
+        loads = []
+        for ledger in self.ledgers if run_ids else ():
+            with ledger.database.session() as session:
+                loads += ledger.loads(session, sql.is_in(ledger.column(LOADS, "run_id"), run_ids))
+        return loads
+
+    def _add_loads(self, result: RunResult, loads: Sequence[TableLoad]) -> None:
+        """What a run has loaded since its last entry, each table has recorded itself."""
+        by_loader = {load.loader: load for load in loads}
+        parts = {(part.layer, part.name): part for part in result.models}
+        for model in self.models:
+            own = [(t, load) for t in model.tables if (load := by_loader.get(loader_name(model, t)))]
+            if own and (part := parts.get((model.layer, model.name))):
+                tables = (*part.tables, *(_loaded(model, table, load) for table, load in own))
+                part.tables = list({table.name: table for table in tables}.values())
+                is_whole = len(part.tables) == sum(map(model.owns, model.tables))
+                part.state = State.COMPLETED if is_whole else State.RUNNING
+        if loads and result.started:
+            last = max(load.recorded_at for load in loads)
+            result.seconds = (last - result.started).total_seconds()
+
+
+def _loaded(model: Model, table: ModelTable, load: TableLoad) -> TableResult:
+    return TableResult(
+        name=table.name,
+        kind=load.kind,
+        pipeline=table.name,
+        target=model.id_of(table).key,
+        reads=sorted(read.key for read in model.reads(table)),
+        state=State.COMPLETED,
+        started=load.recorded_at - timedelta(seconds=load.seconds),
+        seconds=load.seconds,
+        counts=load.counts,
+        unchanged=load.skipped,
+    )
+
+
+def resume(run: Run, run_or_flow_run_id: str) -> None:
+    """Go on from its last try, unless that completed or the ledger has none."""
+    models = list(filter(run.wanted, run.models))
+    ledgers = {(model.layer, model.name): ledger_of(run, model) for model in models}
+    earlier = History(run, models, ledgers.values()).last_try(run_or_flow_run_id)
+    if earlier is None or earlier.state is State.COMPLETED:
+        return
+    # A target that was restored or replaced since has lost that try's rows with its entries.
+    knowing = [
+        ledger for ledger in {*ledgers.values()} if History(run, [], [ledger]).last_try(earlier.id)
+    ]
+    for part in earlier.models:
+        if ledgers.get((part.layer, part.name)) not in knowing:
+            part.tables = []
+    log.info("Resuming under the load date %s.", earlier.load_date)
+    run.resume(earlier)
+
+
+class Found(NamedTuple):
+    runs: list[PastRun]
+    # Why a ledger could not be read, such as a DuckDB file that a load holds.
+    failures: list[VaultflowError]
+
+
+def find_runs(run: Run, subject: str | None, limit: int) -> Found:
+    """The project's newest runs: of a group, of a model's file, or of all. Nothing is written."""
+    models, failures, ledgers = [], [], []
+    for path in _model_paths(run, subject):
+        with suppress(VaultflowError):  # A draft has had no run, and others may share its ledger.
+            models.append(open_model(run.project, path))
+    loading = [model for model in models if run.wanted(model) and model.settings.target]
+    targets = {model.settings.target for model in loading}
+    run.connections.expect(targets, write=False)
+    for target in sorted(targets):
+        try:
+            ledgers += [ledger_of(run, m) for m in loading if m.settings.target == target]
+        except VaultflowError as failure:
+            failures.append(failure)
+    is_file = subject and subject not in run.project.group_names()
+    name = Path(subject).name if subject and is_file else subject
+    return Found(History(run, models, ledgers).recent(name, limit), failures)
+
+
+def _model_paths(run: Run, subject: str | None) -> Iterator[Path]:
+    project, groups = run.project, run.project.group_names()
+    if subject and subject in groups:
+        yield from project.group_paths(project.group(subject))
+        return
+    paths = set(project.model_files())
+    for name in groups:
+        with suppress(VaultflowError):
+            paths.update(project.group_paths(project.group(name)))
+    if subject:
+        paths = {path for path in paths if path.name == Path(subject).name}
+        paths = paths or {project.model_file(subject)}
+    yield from sorted(paths)

@@ -1,0 +1,120 @@
+"""Writing a run into the ledger of each schema that it loads."""
+
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from vaultflow.core.compile.compiler import loader_name
+from vaultflow.core.ledger.runs import RunEntry, add_entry, trim_runs
+from vaultflow.core.ledger.store import KEPT_DAYS, Ledger
+from vaultflow.core.ledger.tables import RUNS
+from vaultflow.core.model.base import VaultflowError
+from vaultflow.core.run.history import History
+from vaultflow.core.run.ledgers import ledger_of
+from vaultflow.core.run.results import State
+from vaultflow.core.run.state import Run, log
+from vaultflow.core.run.unusual import RUNS_COMPARED, mark_unusual
+
+# Free SQL may hold a password or an attribute's value, and nothing read from a table is executed.
+_SQL_SETTINGS = ("before_sql", "after_sql")
+
+
+def record_progress(run: Run) -> None:
+    """Under the writer's lock. If the run is killed, this and its tables' loads are all it left."""
+    _add(run, _ledgers(run))
+
+
+def record_end(run: Run) -> None:
+    """Also of a run that stopped before its lock, where a ledger is at hand. It never fails one."""
+    try:
+        if run.result.state is not State.COMPLETED:
+            run.connections.reconnect()
+        if run.result.tables and not any(db.cancelled for db in run.connections.opened):
+            _compare_and_trim(run, _ledgers(run))
+    except VaultflowError as failure:
+        log.warning("The run was not compared with earlier ones: %s", run.mask(failure.problem))
+    try:
+        _add(run, _ledgers(run))
+    except VaultflowError as failure:
+        log.warning("The ledger does not have this run's end: %s", run.mask(failure.problem))
+
+
+def _ledgers(run: Run) -> list[Ledger]:
+    """Nothing is connected to or created for this."""
+    models = (m for m in run.models if run.wanted(m) and run.connections.is_open(m.settings.target))
+    ledgers = dict.fromkeys(ledger_of(run, model) for model in models)
+    return [ledger for ledger in ledgers if ledger.tables[RUNS].exists]
+
+
+def _add(run: Run, ledgers: list[Ledger]) -> None:
+    for ledger in ledgers:
+        with ledger.database.session(to_tidy_up=True) as session:
+            add_entry(ledger, session, _entry(run))
+
+
+def _compare_and_trim(run: Run, ledgers: list[Ledger]) -> None:
+    """However rarely a group runs, the runs that the next one is compared with are kept."""
+    result = run.result
+    recent = History(run, run.models, ledgers).ended(result.subject, RUNS_COMPARED)
+    alike = [past.result for past in recent if past.result.environments == result.environments]
+    mark_unusual(result, alike)
+    for table in result.tables:
+        for remark in table.unusual:
+            log.warning("Unusual: %s %s.", table.name, remark)
+    if len(recent) == RUNS_COMPARED:
+        before = min(_now_utc() - timedelta(KEPT_DAYS), recent[-1].entry.started_utc)
+        for ledger in ledgers:
+            with ledger.database.session() as session:
+                trim_runs(ledger, session, result.subject, before)
+
+
+def _entry(run: Run) -> RunEntry:
+    request, result, project = run.request, run.result, run.project
+    variables = {
+        name: value
+        for name, value in request.variables.items()
+        if name not in project.secret_variables and not _has_secret(run, value)
+    }
+    given = {} if run.settings_block else run.settings.model_dump(exclude_defaults=True)
+    settings = {
+        name: value
+        for name, value in given.items()
+        if name not in _SQL_SETTINGS and not _has_secret(run, value)
+    }
+    if request.model and (path := run.models[0].path).is_relative_to(project.folder):
+        request = request.but(model=path.relative_to(project.folder).as_posix())
+    return RunEntry(
+        run_id=run.id,
+        flow_run_id=result.flow_run_id,
+        project_key=project.options.project_key,
+        project_folder=str(project.folder),
+        subject=result.subject,
+        environments=", ".join(request.environments),
+        state=result.state.value,
+        load_date=result.load_date,
+        started_utc=datetime.fromisoformat(run.started_utc).replace(tzinfo=None),
+        recorded_utc=_now_utc(),
+        loaders=[loader_name(model, table) for model in run.models for table in model.tables],
+        request=request.but(variables=variables).model_dump(mode="json", exclude={"project"}),
+        settings=run.settings_block or settings,
+        withheld_variables=sorted(request.variables.keys() - variables.keys()),
+        withheld_settings=sorted(given.keys() - settings.keys()),
+        result=_without_errors(run),
+    )
+
+
+def _has_secret(run: Run, value: object) -> bool:
+    return run.mask(str(value)) != str(value)
+
+
+def _without_errors(run: Run) -> dict[str, Any]:
+    """An error or a finding may quote rows. Why something was skipped never does."""
+    result = run.result.model_copy(deep=True)
+    for part in (result, *result.models, *result.tables):
+        if part.state is not State.SKIPPED:
+            part.note = None
+    left_out: dict[str, Any] = {"findings": True, "models": {"__all__": {"ddl"}}}
+    return result.model_dump(mode="json", exclude=left_out, exclude_defaults=True)
+
+
+def _now_utc() -> datetime:
+    return datetime.now(UTC).replace(tzinfo=None)
