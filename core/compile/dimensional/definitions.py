@@ -1,4 +1,4 @@
-"""What a mart's stored rows depend on: their own keys, and the dimensions that theirs point into."""
+"""What a mart's stored rows depend on: their own keys, and the dimensions that they point into."""
 
 from collections.abc import Iterator
 

@@ -65,6 +65,10 @@ class TrinoDatabase(Database):
             self._leases.enter_context(lease(f"{self.identity}/{schema}", waiting))
             self._locked += (schema,)
 
+    def is_locked(self, schema: str) -> bool:
+        name = f"{self.identity}/{schema}"
+        return self.is_leased(name) if self.is_leased else _writers[name].locked()
+
     def remove_staged(self, schema: str) -> None:
         if self._staging is None:
             return
