@@ -1,35 +1,30 @@
 """`vaultflow history`."""
 
-from vaultflow.cli.options import ProjectOptions
-from vaultflow.cli.server import prefect_server
+from vaultflow.cli.options import Options
+from vaultflow.cli.past_runs import past_runs
 from vaultflow.core.export import overview
+from vaultflow.core.run.results import State
 
 _HEADINGS = ("Started", "Run of", "State", "Tables", "Written", "Rejected", "Seconds", "Note")
 
 
-def history(
-    name: str | None = None, /, *, limit: int = 20, options: ProjectOptions | None = None
-) -> int:
-    """List the runs that the Prefect server knows, newest first.
+def history(name: str | None = None, /, *, limit: int = 20, options: Options = Options()) -> int:
+    """List the project's runs, newest first.
 
     Args:
         name: A group, or a model's file name. Default: all.
         limit: How many to list. Default: 20.
     """
-    screen = (options or ProjectOptions()).screen()
-    with prefect_server(screen):
-        from prefect import get_client
-
-        from vaultflow.tasks.artifacts import read_results
-
-        with get_client(sync_client=True) as client:
-            results = list(read_results(client, name, limit=max(limit, 1)))
+    screen = options.screen()
+    with past_runs(options) as runs:
+        results = runs.recent(name, max(limit, 1))
     screen.json([result.model_dump(mode="json") for result in results])
     rows = []
     for result in results:
         totals = overview.totals(result)
         notes = [
             *(error.splitlines()[0] for error in result.errors),
+            *(f"{table.name} failed" for table in result.tables if table.state is State.FAILED),
             *overview.unusual_loads(result),
         ]
         counts = (

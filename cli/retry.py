@@ -1,77 +1,129 @@
 """`vaultflow retry`."""
 
 import os
-from typing import Any
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
 from uuid import UUID
 
 from vaultflow.cli.errors import FAILED, WrongCall
-from vaultflow.cli.options import ProjectOptions
+from vaultflow.cli.options import Options
+from vaultflow.cli.past_runs import PastRuns, past_runs
 from vaultflow.cli.results import show_result
-from vaultflow.cli.server import prefect_server
-from vaultflow.cli.status import newest_run
+from vaultflow.cli.update import run_update, update_flow
+from vaultflow.core.ledger.runs import RunEntry
 from vaultflow.core.model.base import VaultflowError
 from vaultflow.core.run.results import RunResult, State
+from vaultflow.core.run.state import Request
+
+if TYPE_CHECKING:
+    from prefect.client.schemas.objects import FlowRun
 
 
 def retry(
-    name: str | None = None,
-    /,
-    *,
-    allow_deletes: bool = False,
-    options: ProjectOptions | None = None,
+    name: str | None = None, /, *, allow_deletes: bool = False, options: Options = Options()
 ) -> int:
-    """Retry the newest run: load the tables that it failed or skipped, under its load date.
+    """Retry the project's newest run: load what it left out, under its load date.
 
     Args:
         name: A group, or a model's file name. Default: any.
         allow_deletes: Let this one run delete, or mark deleted, most of a table.
     """
-    options = options or ProjectOptions()
-    screen = options.screen()
-    with prefect_server(screen):
-        from prefect import get_client
-        from prefect.flow_engine import run_flow
-        from prefect.states import Scheduled
-
-        from vaultflow import flows
-
-        with get_client(sync_client=True) as client:
-            earlier = newest_run(client, name)
-            if earlier.state in (State.COMPLETED, State.RUNNING):
-                problem = f"the newest run of {earlier.subject} is {earlier.state}"
-                raise WrongCall(problem, "Only a run that failed or was cancelled is retried.")
-            run_id = UUID(earlier.flow_run_id)
-            flow_run = client.read_flow_run(run_id)
-            flow = getattr(flows, client.read_flow(flow_run.flow_id).name.replace("-", "_"), None)
-            if flow is None:
-                problem = f"{earlier.subject} is a wave of a flow of your own"
-                raise WrongCall(problem, "Name the model that failed, or run that flow again.")
-            again = {} if flow_run.deployment_id else _secrets_again(earlier, options)
-            if allow_deletes:
-                flow_run.parameters["allow_deletes"] = True
-                client.update_flow_run(run_id, parameters=flow_run.parameters)
-            client.set_flow_run_state(run_id, Scheduled(message="vaultflow retry"), force=True)
-            if flow_run.deployment_id:
-                screen.say(f"Run '{flow_run.name}' is scheduled again; see `vaultflow status`.")
-                return 0
-            variables = (flow_run.parameters.get("variables") or {}) | again | options.variables()
-            parameters = flow_run.parameters | {"variables": variables}
-            with screen.working(f"Retrying {earlier.subject}"):
-                state: Any = run_flow(
-                    flow, client.read_flow_run(run_id), parameters, return_type="state"
-                )
-            result = newest_run(client, earlier.subject)
-    if result.id == earlier.id:
-        raise VaultflowError(f"the retry ended as {state.name}: {state.message}")
-    show_result(screen, result)
+    more = {"allow_deletes": True} if allow_deletes else {}
+    with past_runs(options, needs_prefect=True) as runs:
+        earlier = runs.newest(name)
+        if earlier.state in (State.COMPLETED, State.RUNNING):
+            problem = f"the newest run of {earlier.subject} is {earlier.state}"
+            raise WrongCall(problem, "Only a run that failed or was cancelled is retried.")
+        flow_run, entry = _flow_run(runs, earlier), runs.entries.get(earlier.id)
+        if flow_run and (flow_run.deployment_id or earlier.project_folder == runs.request.project):
+            result = _in_its_flow_run(runs, earlier, flow_run, more)
+        elif entry:
+            result = _in_a_new_flow_run(runs, entry, more)
+        else:
+            problem = f"the newest run of {earlier.subject} loaded nothing, and has been deleted"
+            raise WrongCall(problem, "Start a new run.")
+    if result is None:
+        return 0
+    show_result(options.screen(), result)
     return 0 if result.state is State.COMPLETED else FAILED
 
 
-def _secrets_again(earlier: RunResult, options: ProjectOptions) -> dict[str, str]:
+def _flow_run(runs: PastRuns, earlier: RunResult) -> "FlowRun | None":
+    from prefect.exceptions import ObjectNotFound
+
+    with suppress(ObjectNotFound):
+        if runs.client and earlier.flow_run_id:
+            return runs.client.read_flow_run(UUID(earlier.flow_run_id))
+    return None
+
+
+def _in_its_flow_run(
+    runs: PastRuns, earlier: RunResult, flow_run: "FlowRun", more: dict[str, bool]
+) -> RunResult | None:
+    """None if a deployment has been asked to run it."""
+    from prefect.flow_engine import run_flow
+    from prefect.states import Scheduled
+
+    from vaultflow import flows
+
+    client, options, screen = runs.client, runs.options, runs.options.screen()
+    assert client is not None
+    flow = getattr(flows, client.read_flow(flow_run.flow_id).name.replace("-", "_"), None)
+    if flow is None:
+        problem = f"{earlier.subject} is a wave of a flow of your own"
+        raise WrongCall(problem, "Name the model that failed, or run that flow again.")
+    again = {} if flow_run.deployment_id else _given_again(earlier.secret_variables, options)
+    if more:
+        client.update_flow_run(flow_run.id, parameters=flow_run.parameters | more)
+    client.set_flow_run_state(flow_run.id, Scheduled(message="vaultflow retry"), force=True)
+    if flow_run.deployment_id:
+        screen.say(f"Run '{flow_run.name}' is scheduled again; see `vaultflow status`.")
+        return None
+    variables = (flow_run.parameters.get("variables") or {}) | again | options.variables()
+    own = {"variables": variables, "project": runs.request.project}
+    with screen.working(f"Retrying {earlier.subject}"):
+        state: Any = run_flow(
+            flow,
+            client.read_flow_run(flow_run.id),
+            flow_run.parameters | more | own,
+            return_type="state",
+        )
+    if (result := runs.newest(earlier.subject)).id == earlier.id:
+        raise VaultflowError(f"the retry ended as {state.name}: {state.message}")
+    return result
+
+
+def _in_a_new_flow_run(runs: PastRuns, entry: RunEntry, more: dict[str, bool]) -> RunResult:
+    """For a run that this Prefect server does not have, or whose project has moved."""
+    from vaultflow.flows.path import RETRY_OF
+
+    options = runs.options
+    request = Request.model_validate({**entry.request, "project": runs.request.project, **more})
+    variables = _given_again(entry.withheld_variables, options) | options.variables()
+    request = request.but(variables=request.variables | variables)
+    given, settings = options.chosen_settings(), entry.settings
+    for setting in (name for name in entry.withheld_settings if name not in given):
+        problem = f"the run was given the setting {setting}, which the ledger does not keep"
+        raise WrongCall(problem, "Give it again, with --settings.")
+    if given:
+        settings = (
+            given if isinstance(given, str) or isinstance(settings, str) else settings | given
+        )
+    flow, parameters = update_flow(request)
+    token = RETRY_OF.set(entry.run_id)
+    try:
+        title = f"Retrying {entry.subject}"
+        return run_update(options.screen(), title, flow, parameters | {"settings": settings})
+    finally:
+        RETRY_OF.reset(token)
+
+
+def _given_again(secret_variables: Iterable[str], options: Options) -> dict[str, str]:
     """Without one, the project's own value would count, which may name another warehouse."""
     known = {**os.environ, **options.variables()}
-    for name in earlier.secret_variables:
+    for name in secret_variables:
         if name not in known:
             problem = f"the run was given the variable {name}, which is secret and was not stored"
             raise WrongCall(problem, f"Set {name} in the environment, or add --var {name}=VALUE.")
-    return {name: known[name] for name in earlier.secret_variables}
+    return {name: known[name] for name in secret_variables}

@@ -1,21 +1,20 @@
 """`vaultflow status`: a run's live view, from any process."""
 
 import time
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from cyclopts import Parameter
 
-from vaultflow.cli.errors import FAILED, WrongCall
-from vaultflow.cli.options import ProjectOptions
+from vaultflow.cli.errors import FAILED
+from vaultflow.cli.options import Options
+from vaultflow.cli.past_runs import PastRuns, past_runs
 from vaultflow.cli.screen import Screen
-from vaultflow.cli.server import prefect_server
 from vaultflow.core.export import overview
 from vaultflow.core.run.results import RunResult, State
 
-if TYPE_CHECKING:
-    from prefect.client.orchestration import SyncPrefectClient
-
 _COLUMNS = ("state", "rows read", "rows written", "rows rejected", "seconds", "note")
+# A live run shows itself to Prefect at least twice as often.
+_SILENT_SECONDS = 10
 
 
 def status(
@@ -23,21 +22,18 @@ def status(
     /,
     *,
     once: Annotated[bool, Parameter(help="Print where it stands, and do not wait.")] = False,
-    options: ProjectOptions | None = None,
+    options: Options = Options(),
 ) -> int:
     """Follow the newest run until it ends. Exits with 1 unless it runs or has completed.
 
     Args:
         name: A group, or a model's file name. Default: any.
     """
-    screen = (options or ProjectOptions()).screen()
-    with prefect_server(screen):
-        from prefect import get_client
-
-        with get_client(sync_client=True) as client:
-            result = newest_run(client, name)
-            if not once:
-                result = _follow(screen, client, result)
+    screen = options.screen()
+    with past_runs(options) as runs:
+        result = runs.newest(name)
+        if not once:
+            result = _follow(screen, runs, result)
     _show(screen, result)
     screen.json(result.model_dump(mode="json"))
     for error in result.errors:
@@ -45,25 +41,11 @@ def status(
     return 0 if result.state in (State.RUNNING, State.COMPLETED) else FAILED
 
 
-def newest_run(client: "SyncPrefectClient", name: str | None) -> RunResult:
-    from vaultflow.tasks.artifacts import read_results
-
-    result = next(read_results(client, name, limit=1), None)
-    if result is None:
-        problem = f"the Prefect server knows no run{f' of {name}' if name else ''}"
-        raise WrongCall(
-            problem, "Name a group, or a model with its suffix; see `vaultflow history`."
-        )
-    return result
-
-
-def _follow(screen: Screen, client: "SyncPrefectClient", result: RunResult) -> RunResult:
+def _follow(screen: Screen, runs: PastRuns, result: RunResult) -> RunResult:
     """On a terminal the view is redrawn; in a file, each change adds one."""
     from rich.console import Console
 
-    from vaultflow.tasks.artifacts import read_results
-
-    console, shown = Console(), None
+    console, shown, heard_at = Console(), None, time.monotonic()
     with console.screen(hide_cursor=False):
         while result.state is State.RUNNING:
             states = [
@@ -75,7 +57,12 @@ def _follow(screen: Screen, client: "SyncPrefectClient", result: RunResult) -> R
                 _show(screen, result)
             shown = states
             time.sleep(1)
-            result = next(read_results(client, flow_run_id=result.flow_run_id, limit=1), result)
+            live = runs.live(result)
+            if live and live != result:
+                result, heard_at = live, time.monotonic()
+            elif not live or time.monotonic() - heard_at > _SILENT_SECONDS:  # Has it been killed?
+                recent = runs.recent(result.subject, 5)
+                result = next((run for run in recent if run.id == result.id), result)
     return result
 
 

@@ -14,6 +14,7 @@ from vaultflow.cli.screen import Screen
 from vaultflow.cli.server import prefect_server
 from vaultflow.core.model.tables import Layer
 from vaultflow.core.run.results import RunFailed, RunResult, State
+from vaultflow.core.run.state import Request
 
 
 @Parameter(name="*")
@@ -67,27 +68,22 @@ def group_update(
 
 def _update(options: UpdateOptions, layers: tuple[Layer, ...], **target: str | None) -> int:
     """`target` is the model or the group."""
-    parameters = options.parameters() | target
-    parameters["load_date"] = parse_load_date(options.load_date)
-    tables = tuple(options.tables or ())
-    request = request_for(options, **target, layers=layers, selected_table_names=tables)
+    settings = options.chosen_settings() or None
+    request = request_for(
+        options,
+        **target,
+        layers=layers,
+        load_date=parse_load_date(options.load_date),
+        selected_table_names=tuple(options.tables or ()),
+        do_not_update_target_database=options.do_not_update,
+        allow_deletes=options.allow_deletes,
+    )
     refuse_wrong_names(request)
-    parameters |= {
-        "project": request.project,
-        "selected_table_names": options.tables,
-        "do_not_update_target_database": options.do_not_update,
-        "allow_deletes": options.allow_deletes,
-    }
     screen = options.screen()
     with prefect_server(screen) as server:
-        from vaultflow.flows.group_update import resource_group_update
-        from vaultflow.flows.model_updates import MODEL_FLOWS
-
-        flow = MODEL_FLOWS[layers[0]] if request.model else resource_group_update
-        if not request.model:
-            parameters |= {f"include_{layer.name.lower()}": layer in layers for layer in Layer}
+        flow, parameters = update_flow(request)
         title = f"Loading {request.model or request.group or 'the group'}"
-        result = run_update(screen, title, flow, parameters)
+        result = run_update(screen, title, flow, parameters | {"settings": settings})
         show_result(screen, result)
     if server.local and server.local.started_here:
         screen.note(
@@ -95,6 +91,20 @@ def _update(options: UpdateOptions, layers: tuple[Layer, ...], **target: str | N
             "keep `vaultflow serve` running or set PREFECT_API_URL."
         )
     return FAILED if result.state is State.FAILED else 0
+
+
+def update_flow(request: Request) -> tuple[Callable[..., RunResult], dict[str, Any]]:
+    """The flow that runs a Request, and its parameters. It imports Prefect."""
+    from vaultflow.flows.group_update import resource_group_update
+    from vaultflow.flows.model_updates import MODEL_FLOWS
+
+    parameters = request.model_dump(exclude={"layers", "group" if request.model else "model"})
+    for name in ("variables", "environments", "selected_table_names"):
+        parameters[name] = parameters[name] or None
+    if request.model:
+        return MODEL_FLOWS[request.layers[0]], parameters
+    included = {f"include_{layer.name.lower()}": layer in request.layers for layer in Layer}
+    return resource_group_update, parameters | included
 
 
 def run_update(

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Mapping
 from contextlib import nullcontext, suppress
+from contextvars import ContextVar
 from typing import Any, cast
 
 from prefect import Flow
@@ -21,16 +22,19 @@ from vaultflow.core.model.base import VaultflowError
 from vaultflow.core.model.settings import Settings
 from vaultflow.core.model.variables import EXECUTION_ID
 from vaultflow.core.run.results import RunFailed, RunResult, State
-from vaultflow.core.run.state import Request, Run, log, started
+from vaultflow.core.run.state import Request, Run, started
 from vaultflow.core.run.update import update
 from vaultflow.flows.parameters import P, R, described, with_deployment_values
-from vaultflow.tasks.artifacts import Artifacts, last_try
+from vaultflow.tasks.artifacts import Artifacts
 from vaultflow.tasks.cluster import dask_cluster
 from vaultflow.tasks.leases import prefect_lease
 from vaultflow.tasks.logs import connect_logs
 from vaultflow.tasks.monitor import monitored
 from vaultflow.tasks.report import report
 from vaultflow.tasks.update import TaskExecutor
+
+# The run that a new flow run goes on from, since Prefect no longer has its own.
+RETRY_OF: ContextVar[str | None] = ContextVar("vaultflow_retry_of", default=None)
 
 
 class ProjectFlow(Flow[P, R]):
@@ -89,12 +93,13 @@ def run_update(request: Request, settings: str | Settings | Mapping[str, Any] | 
         dask_cluster(run) if chosen.task_runner == "dask" else nullcontext() as cluster,
     ):
         executor = TaskExecutor(threads, cluster)
-        client, artifacts = introduce(run)
+        _, artifacts = introduce(run)
         run.result.secret_variables = sorted(run.project.secret_variables & {*request.variables})
-        if flow_run.run_count > 1:
-            _resume(run, client)
+        run.settings_block = settings if isinstance(settings, str) else None
+        # Prefect retries a flow run under its own id.
+        run.retry_of = run.result.flow_run_id if flow_run.run_count > 1 else RETRY_OF.get()
         of_wave = request.model is None or EXECUTION_ID not in request.variables
-        reporting = (run, client, artifacts, True, of_wave)
+        reporting = (run, artifacts, True, of_wave)
         try:
             with monitored(run, artifacts):
                 update(run, executor, ACTIONS)
@@ -106,10 +111,3 @@ def run_update(request: Request, settings: str | Settings | Mapping[str, Any] | 
     if run.result.state is State.FAILED:
         raise RunFailed(run.result)
     return run.result
-
-
-def _resume(run: Run, client: SyncPrefectClient) -> None:
-    earlier = last_try(client, str(run.result.flow_run_id))
-    if earlier and earlier.state is not State.COMPLETED:
-        log.info("Resuming under the load date %s.", earlier.load_date)
-        run.resume(earlier)

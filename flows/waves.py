@@ -71,7 +71,7 @@ def end_vault_update(wave: Wave, settings: str | Settings | None = None) -> RunR
         client, artifacts = introduce(run)
         result.gather(list(read_results(client, execution_id=wave.execution_id))[::-1])
         result.started, result.seconds = wave.started, (run.clock() - wave.started).total_seconds()
-        call = partial(report, run, client, artifacts, of_models=False, of_wave=True)
+        call = partial(report, run, artifacts, of_models=False, of_wave=True)
         named_task("report", report.__doc__)("report", call)
     if result.state is State.FAILED:
         raise RunFailed(result)

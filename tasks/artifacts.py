@@ -12,6 +12,8 @@ from prefect.client.orchestration import SyncPrefectClient
 from prefect.client.schemas import filters
 from prefect.client.schemas.actions import ArtifactCreate, ArtifactUpdate
 from prefect.client.schemas.sorting import ArtifactSort
+from prefect.exceptions import ObjectNotFound
+from prefect.states import Cancelled
 
 from vaultflow.core.actions.markdown import escape, inert
 from vaultflow.core.export import overview
@@ -112,7 +114,10 @@ def read_results(
 def _as_it_ended(client: SyncPrefectClient, result: RunResult) -> RunResult:
     """A run that was killed could not say so itself."""
     if result.state is State.RUNNING:
-        state = client.read_flow_run(UUID(result.flow_run_id)).state
+        try:
+            state = client.read_flow_run(UUID(result.flow_run_id)).state
+        except ObjectNotFound:
+            state = Cancelled(message="its flow run has been deleted")
         if state and (state.is_crashed() or state.is_cancelled()):
             result.fail(f"the run ended as {state.name}: {state.message}")
             result.settle()

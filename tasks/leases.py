@@ -4,8 +4,9 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 
-from prefect.client.orchestration import get_client
+from prefect.client.orchestration import SyncPrefectClient, get_client
 from prefect.concurrency.sync import concurrency
+from prefect.exceptions import ObjectNotFound
 
 from vaultflow.core.model.base import VaultflowError
 from vaultflow.tasks.artifacts import artifact_key
@@ -31,6 +32,14 @@ def prefect_lease(name: str, waiting: Callable[[str], None]) -> Iterator[None]:
                 said = True
             time.sleep(1)
         yield
+
+
+def is_leased(client: SyncPrefectClient, name: str) -> bool:
+    try:
+        limit = client.read_global_concurrency_limit_by_name(artifact_key("writer", name))
+    except ObjectNotFound:
+        return False
+    return limit.active_slots > 0
 
 
 def _take(held: ExitStack, limit: str) -> bool:

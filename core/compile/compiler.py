@@ -14,7 +14,7 @@ from vaultflow.core.model.base import Finding
 from vaultflow.core.model.feeds import Feed, Source
 from vaultflow.core.model.tables import Model, ModelTable, Writes, model_stem
 from vaultflow.core.sql.pipeline import Pipeline, Step
-from vaultflow.core.sql.tables import Layout, Table
+from vaultflow.core.sql.tables import ChangeKey, Layout, Table
 from vaultflow.core.sql.trees import Query
 
 M = TypeVar("M", bound=Model)
@@ -102,6 +102,10 @@ class TableCompiler(Generic[M, T]):
         """The column in which a row has the date of the load that wrote it."""
         return None
 
+    def change_key(self) -> ChangeKey | None:
+        """What its changed rows are known by. Without one, any change is one of the whole table."""
+        return None
+
     def probes(self) -> Mapping[str, Query]:
         """Small queries, run after DDL, whose rows `answer` then gives."""
         return {}
@@ -132,6 +136,10 @@ class TableCompiler(Generic[M, T]):
     def answer(self, probe: str) -> list[tuple[Any, ...]]:
         """No rows if the probe has not run, as when a plan meets a table that does not exist."""
         return self.context.answers.get((self.table.name, probe), [])
+
+    @property
+    def marks(self) -> Mapping[str, str]:
+        return self.context.marks.get(self.table.name, {})
 
     def assemble(self, prefix: str, steps: Iterable[Step], **more: Any) -> Pipeline:
         """Wrap steps in a Pipeline that knows its place in the graph and its staged feeds."""

@@ -1,6 +1,6 @@
 """What a compiler is given: the model, the engine's Dialect, and what was found at the target."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
@@ -28,6 +28,19 @@ class FeedUse:
 
     feed: Feed
     fields: tuple[str, ...] | None = None
+
+
+def merged_uses(uses: Iterable[FeedUse]) -> list[FeedUse]:
+    """One for each feed, with the fields that any needs."""
+    merged: dict[str, FeedUse] = {}
+    for use in uses:
+        earlier = merged.get(use.feed.name, use)
+        if earlier.fields is None or use.fields is None:
+            merged[use.feed.name] = FeedUse(use.feed)
+        else:
+            fields = {name.lower(): name for name in (*earlier.fields, *use.fields)}
+            merged[use.feed.name] = FeedUse(use.feed, tuple(fields.values()))
+    return list(merged.values())
 
 
 @dataclass(frozen=True)
@@ -77,6 +90,10 @@ class Context:
     upstream: Mapping[TableId, Layout] = field(default_factory=dict)
     # The rows that each compiler's probes returned, by table and probe name.
     answers: Mapping[tuple[str, str], list[tuple[Any, ...]]] = field(default_factory=dict)
+    # What the last `Note` of each table has kept in the ledger, by table.
+    marks: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    # The tables whose other writers are noticed without a scan, and whose changed keys are kept.
+    watched: frozenset[Relation] = frozenset()
 
     @classmethod
     def offline(cls, model: Model) -> "Context":

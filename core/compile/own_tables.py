@@ -1,4 +1,4 @@
-"""vaultflow's own tables on a target: the rejects and the markers."""
+"""The table of rejects, and the steps that fill it."""
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -13,7 +13,6 @@ from vaultflow.core.sql.tables import Column, Layout
 from vaultflow.core.sql.trees import Query, col, cols, eq, select, table
 
 REJECTS = "vaultflow_rejects"
-STATE = "vaultflow_state"
 
 # Why a row is among the rejects.
 CONFLICT, NO_TIMESTAMP = "conflicting duplicate", "no timestamp"
@@ -37,17 +36,6 @@ def rejects_layout(schema: str | None) -> Layout:
         Column("load_date", TIMESTAMP),
     )
     return Layout(REJECTS, schema, columns, on_demand=True)
-
-
-def state_layout(schema: str | None) -> Layout:
-    """What a table's last load noted down, to save the next one work."""
-    columns = (
-        Column("table_name", TEXT),
-        Column("marker", TEXT),
-        Column("value", TEXT),
-        Column("load_date", TIMESTAMP),
-    )
-    return Layout(STATE, schema, columns, on_demand=True)
 
 
 def keep_rejects(

@@ -2,7 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import lru_cache
@@ -74,6 +74,9 @@ class Command:
     sql: str
     # The scratch table that it fills.
     scratch: str | None = None
+
+    def reworded(self, reword: Callable[[str], str]) -> Self:
+        return replace(self, sql=reword(self.sql))
 
 
 class Dialect(ABC):

@@ -40,6 +40,10 @@ def process_lease(name: str, waiting: Callable[[str], None]) -> Iterator[None]:
         yield
 
 
+def is_leased_in_process(name: str) -> bool:
+    return _writers[name].locked()
+
+
 @dataclass(frozen=True)
 class Address:
     """How to reach a connection. It holds secrets, so it is never shown or passed to a task."""
@@ -387,6 +391,13 @@ class Database(ABC):
                         self._idle.append(session)
                 if not reusable:
                     session.close()
+
+    def spare_session(self) -> Session:
+        """One that may stand idle, and so is not watched for stalls. The caller closes it."""
+        with self.translated_errors():
+            session = self._connect()
+        session.lender = self
+        return session
 
     @contextmanager
     def translated_errors(self) -> Iterator[None]:

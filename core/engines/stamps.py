@@ -2,20 +2,23 @@
 
 import hashlib
 from abc import ABC, abstractmethod
-from collections.abc import Collection
-from typing import ClassVar, Generic, TypeVar
+from collections.abc import Collection, Mapping
+from contextlib import AbstractContextManager
+from typing import ClassVar, Generic, TypeAlias, TypeVar
 
 from vaultflow.core.engines.registry import engine_of, functions_of
 from vaultflow.core.engines.session import Session
 from vaultflow.core.model.types import TEXT, Family, SqlType
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.tables import Column, Relation
-from vaultflow.core.sql.trees import Expr, col, select, sub, table
+from vaultflow.core.sql.trees import Expr, Query, col, select, sub, table
 
 S = TypeVar("S", bound=Session)
 
 # Where an engine with triggers notes who wrote to the tables of a schema.
 WRITES = "vaultflow_writes"
+
+Found: TypeAlias = Mapping[Relation, str | None]
 
 
 class Stamps(ABC, Generic[S]):
@@ -32,12 +35,27 @@ class Stamps(ABC, Generic[S]):
     def watch(self, relations: Collection[Relation]) -> None:
         """Outside a transaction: have the engine keep the stamps of these tables, if it can."""
 
+    def watched(self, relations: Collection[Relation]) -> Collection[Relation]:
+        """Those that `watch` has succeeded for."""
+        return ()
+
     def kept(self, relations: Collection[Relation]) -> dict[Relation, str]:
         """The stamps that the engine keeps, and that therefore cost no scan."""
         return {}
 
     def settle(self, relations: Collection[Relation], written: Collection[Relation]) -> None:
         """End a load of these tables, which changed rows only in the `written` ones."""
+
+    def can_hold(self, relations: Collection[Relation], *, by_query: bool) -> bool:
+        """Whether they can be read again as they are now. `by_query`: a user's SQL names them."""
+        return self.has_snapshots and all(map(self.is_table, relations))
+
+    def holding(self, relations: Collection[Relation]) -> AbstractContextManager[Found]:
+        """Their stamps. Until it ends, the Session reads them as they were, through `as_held`."""
+        raise NotImplementedError
+
+    def as_held(self, query: Query) -> Query:
+        return query
 
     def scanned(self, relation: Relation, max_rows: int | None) -> str | None:
         """A stamp made from the rows themselves, unless there are more than `max_rows`."""

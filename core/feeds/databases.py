@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from sqlglot import exp
 
+from vaultflow.core.compile.changed_keys import with_changed_rows
 from vaultflow.core.compile.convert import convert
 from vaultflow.core.engines.session import Database
 from vaultflow.core.feeds.reader import Chunk, Reader, numbered, read_as
@@ -49,10 +50,13 @@ class DatabaseReader(Reader):
             }
             return joined_rows(self, self.database, source, tables)
         assert isinstance(source, QuerySource)
-        sql = source.sql
-        for marked in source.marked:
+        sql, dialect = source.sql, self.database.dialect
+        for marked in sorted(source.marked, key=lambda marked: marked.is_changed):
             relation = self._relation(marked.table)
-            sql = sql.replace(marked.text, self.database.dialect.relation_sql(relation))
+            if marked.is_changed:
+                sql = with_changed_rows(sql, marked.text, relation, dialect)
+            else:
+                sql = sql.replace(marked.text, dialect.relation_sql(relation))
         return query_rows(self.database, sql)
 
     def _relation(self, table: TableSource) -> Relation:

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from vaultflow.core.sql.tables import Relation
+from vaultflow.core.sql.tables import ChangeKey, Relation
 
 
 def ledger_name(relation: Relation) -> str:
@@ -52,3 +52,10 @@ class TableLoad(BaseModel):
     """How many rows the last load that ran has read or written."""
     marks: dict[str, str] = {}
     """What its compiler noted for the next load."""
+    key: ChangeKey | None = None
+    changed_keys: int = 0
+    """How many rows it added to `vaultflow_changed_keys`. Without a `key`, any row may be new."""
+    follows: list[str] = []
+    """The tables of which it read only the changed keys, if it could."""
+    shape: str | None = None
+    """A hash of what it made of those tables. Under another, all of their rows are read again."""

@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from vaultflow.core.compile.context import Context
 from vaultflow.core.engines.session import Database, DatabaseError, Session
 from vaultflow.core.ledger.loads import TableLoad
-from vaultflow.core.ledger.tables import FORMAT, LOADS, ledger_layouts
+from vaultflow.core.ledger.tables import FORMAT, KEYS, LOADS, ledger_layouts
 from vaultflow.core.model.base import VaultflowError
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.tables import Table
@@ -20,6 +20,8 @@ from vaultflow.core.sql.trees import Expr, Operand, Query, col, select, sub, tab
 
 # What is older goes, but for each table's newest load.
 KEPT_DAYS = 45
+# Changed keys are many. A table that has not followed for longer reads all rows once.
+KEYS_KEPT_DAYS = 10
 
 
 class Ledger:
@@ -84,9 +86,8 @@ class Ledger:
         """Each engine checks the privileges of a statement that it is asked to explain."""
         never = sql.eq(1, 0)
         for name, stored in self.tables.items():
-            nothing = select(
-                [self.column(name, "format")], table(stored.relation, "l"), where=never
-            )
+            first = col(stored.columns[0].name)
+            nothing = select([first], table(stored.relation), where=never)
             try:
                 with self.database.translated_errors():
                     session.query(f"EXPLAIN {self.insert_sql(name, nothing)}")
@@ -124,6 +125,15 @@ class Ledger:
         own = (load for load in list(self._newest.values()) if load.table_name == table_name)
         return max(own, key=lambda load: load.load_number, default=None)
 
+    def newest_by(self, loader: str) -> TableLoad | None:
+        own = (load for load in list(self._newest.values()) if load.loader == loader)
+        return max(own, key=lambda load: load.recorded_at, default=None)
+
+    def is_followed(self, table_name: str, now: datetime) -> bool:
+        since = now - timedelta(KEYS_KEPT_DAYS)
+        loads = list(self._newest.values())
+        return any(table_name in load.follows and load.recorded_at >= since for load in loads)
+
     def record(self, session: Session, loads: Iterable[TableLoad]) -> list[TableLoad]:
         """Give them numbered, for `remember` once the transaction has committed."""
         numbered = []
@@ -143,9 +153,13 @@ class Ledger:
         return {**load.model_dump(include=columns), "details": details}
 
     def trim(self, session: Session, now: datetime) -> None:
-        is_old = sql.op(self.column(LOADS, "recorded_at", None), "<", now - timedelta(KEPT_DAYS))
-        newest = [load.load_id for load in self._newest.values()]
-        is_newest = sql.is_in(self.column(LOADS, "load_id", None), newest)
+        load_id, recorded = (self.column(LOADS, name, None) for name in ("load_id", "recorded_at"))
+        is_recent = sql.op(recorded, ">=", now - timedelta(KEYS_KEPT_DAYS))
+        recent = select([load_id], table(self.tables[LOADS].relation), where=is_recent)
+        of_recent_load = sql.is_in(self.column(KEYS, "load_id", None), recent)
+        session.execute(self.delete_sql(KEYS, sql.not_(of_recent_load)))
+        is_old = sql.op(recorded, "<", now - timedelta(KEPT_DAYS))
+        is_newest = sql.is_in(load_id, [load.load_id for load in self._newest.values()])
         session.execute(self.delete_sql(LOADS, sql.all_of(is_old, sql.not_(is_newest))))
 
 

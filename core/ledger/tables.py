@@ -1,13 +1,15 @@
 """The ledger's tables. They hold names, counts, hashes and dates, and no attribute's value."""
 
+from vaultflow.core.compile.changed_keys import CHANGED_KEY
 from vaultflow.core.engines.stamps import WRITES
 from vaultflow.core.model.types import BIGINT, INTEGER, TEXT, TIMESTAMP, text
-from vaultflow.core.sql.tables import Column, Layout
+from vaultflow.core.sql.tables import Column, Layout, index
 
-# Each row says its format. In format 1, `vaultflow_state` was all that there was.
+# Each row says its format. In format 1, STATE was all that there was.
 FORMAT = 2
+STATE = "vaultflow_state"
 
-RUNS, LOADS = "vaultflow_runs", "vaultflow_loads"
+RUNS, LOADS, KEYS = "vaultflow_runs", "vaultflow_loads", "vaultflow_changed_keys"
 _ID = text(32)
 
 _COLUMNS = {
@@ -38,10 +40,16 @@ _COLUMNS = {
         Column("recorded_at", TIMESTAMP),
         Column("details", TEXT),
     ),
+    # It has many rows, whose format is that of their load.
+    KEYS: (Column("load_id", _ID), Column(CHANGED_KEY, TEXT)),
 }
+_INDEXES = {KEYS: (index(KEYS, "load", ["load_id"]),)}
 
-LEDGER_TABLES = frozenset({*_COLUMNS, WRITES})
+LEDGER_TABLES = frozenset({*_COLUMNS, WRITES, STATE})
 
 
 def ledger_layouts(schema: str) -> dict[str, Layout]:
-    return {name: Layout(name, schema, own, on_demand=True) for name, own in _COLUMNS.items()}
+    return {
+        name: Layout(name, schema, columns, indexes=_INDEXES.get(name, ()), on_demand=True)
+        for name, columns in _COLUMNS.items()
+    }

@@ -41,7 +41,8 @@ class MarkedTable(Value):
     text: str
     table: TableSource
     is_ref: bool
-    """From `ref()`, and not from `source()`."""
+    """From `ref()` or `changed()`, and not from `source()`."""
+    is_changed: bool = False
 
 
 class QuerySource(Source):

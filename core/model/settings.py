@@ -1,6 +1,7 @@
 """How an update runs. The `UpdateSettings` block inherits these fields."""
 
 from collections.abc import Mapping
+from fnmatch import fnmatchcase
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
@@ -102,6 +103,10 @@ class Settings(BaseModel):
     """The reports' file name. Default: group, run id and time."""
     connections: dict[str, str] = Field(default_factory=dict)
     """Connection name to the name of the SqlAlchemyConnector block that defines it."""
+
+    def adopts(self, table: str) -> bool:
+        patterns = map(str.strip, (self.adopt_tables or "").lower().split(","))
+        return any(table.lower() == own or fnmatchcase(table.lower(), own) for own in patterns)
 
 
 def settings_from(fields: Mapping[str, Any]) -> Settings:

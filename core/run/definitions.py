@@ -1,7 +1,6 @@
 """Holding each filled table to the definition that its rows were loaded under."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from fnmatch import fnmatchcase
 
 from vaultflow.core.compile.definitions import COLUMNS, NONE, SURROGATES, TABLE_OF, VERSION_COLUMNS
 from vaultflow.core.compile.dimensional.definitions import generated_keys
@@ -37,7 +36,7 @@ class Definitions:
     def check(self, tables: Sequence[ModelTable]) -> Iterator[Finding]:
         for own in (*tables, *self._parents_left_out(tables)):
             stored = self._stored(own)
-            if stored is None or self._is_adopted(own):
+            if stored is None or self.run.settings.adopts(own.name):
                 continue
             compiler = compiler_for(self.model, own, self.context)
             if isinstance(own, SqlTable):
@@ -63,11 +62,6 @@ class Definitions:
         read -= set(map(model.id_of, self.inspector.tables))
         keyed = (own for own in model.tables if isinstance(own, Hub | Link) and model.owns(own))
         return [own for own in keyed if model.id_of(own) in read]
-
-    def _is_adopted(self, own: ModelTable) -> bool:
-        patterns = map(str.strip, (self.run.settings.adopt_tables or "").lower().split(","))
-        name = own.name.lower()
-        return any(name == pattern or fnmatchcase(name, pattern) for pattern in patterns)
 
     # What is stored
 

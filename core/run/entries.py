@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from vaultflow.core.engines.session import Session
 from vaultflow.core.ledger.loads import TableLoad, ledger_name
+from vaultflow.core.ledger.tables import KEYS
 from vaultflow.core.run.positions import Positions
 from vaultflow.core.run.script import Script
 from vaultflow.core.run.state import Run
@@ -13,10 +14,11 @@ from vaultflow.core.sql.tables import Relation
 
 
 class Outcome(NamedTuple):
-    """What a load's statements did: their counters, and the rows that each table was written."""
+    """What a load's statements did: their counters, the rows written to each table, its notes."""
 
     counts: Counter[str]
     written: Counter[Relation]
+    marks: dict[str, str]
 
     @property
     def shown(self) -> dict[str, int]:
@@ -52,6 +54,7 @@ class Entry:
         details = self._of_load(outcome) if outcome else self._of_skip()
         now = run.clock()
         load = TableLoad(
+            load_id=script.load_id,
             run_id=run.id,
             table_name=ledger_name(script.relation),
             loader=script.loader,
@@ -61,10 +64,17 @@ class Entry:
             seconds=(now - self._started).total_seconds(),
             definition=dict(script.definition),
             found=self.positions.outputs_as_found(),
+            follows=list(map(ledger_name, script.basis.follows)),
+            shape=script.basis.shape,
+            marks=(outcome and outcome.marks) or self._last_marks(),
             latest_load_date=script.latest_load_date,
             **details,
         )
         self._recorded = self.ledger.record(self.session, [load])
+
+    def _last_marks(self) -> dict[str, str]:
+        newest = self.ledger.newest(ledger_name(self.script.relation))
+        return newest.marks if newest else {}
 
     def _of_load(self, outcome: Outcome) -> dict[str, Any]:
         script, counts = self.script, outcome.counts
@@ -77,13 +87,15 @@ class Entry:
         return {
             "counts": outcome.shown,
             "recipe": recipe,
+            "key": script.key,
+            "changed_keys": outcome.written[self.ledger.tables[KEYS].relation],
             "handled_rows": handled_rows,
             "positions": self.positions.finish(written, handled_rows, scan=recipe is not None),
         }
 
     def _of_skip(self) -> dict[str, Any]:
         assert self.last is not None
-        kept = self.last.model_dump(include={"recipe", "handled_rows", "marks"})
+        kept = self.last.model_dump(include={"recipe", "handled_rows"})
         return {**kept, "skipped": True, "positions": self.positions.leave_as_found()}
 
     def committed(self) -> None:

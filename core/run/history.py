@@ -25,7 +25,7 @@ from vaultflow.core.model.tables import Model, ModelTable
 from vaultflow.core.run.layers import open_model
 from vaultflow.core.run.ledgers import ledger_of
 from vaultflow.core.run.results import RunResult, State, TableResult
-from vaultflow.core.run.state import Run, log
+from vaultflow.core.run.state import Run
 from vaultflow.core.sql import trees as sql
 
 KILLED = "the run was killed, or lost its connection, before it ended"
@@ -81,7 +81,7 @@ class History:
         return list(filter(self._is_own, found))[:limit]
 
     def _is_own(self, entry: RunEntry) -> bool:
-        """Without keys to compare, a run from another folder is this project's if its tables are."""
+        """Without keys to compare, a run from another folder is ours if its tables are."""
         key = self.project.options.project_key
         if key and entry.project_key:
             return key == entry.project_key
@@ -146,25 +146,8 @@ def _loaded(model: Model, table: ModelTable, load: TableLoad) -> TableResult:
     )
 
 
-def resume(run: Run, run_or_flow_run_id: str) -> None:
-    """Go on from its last try, unless that completed or the ledger has none."""
-    models = list(filter(run.wanted, run.models))
-    ledgers = {(model.layer, model.name): ledger_of(run, model) for model in models}
-    earlier = History(run, models, ledgers.values()).last_try(run_or_flow_run_id)
-    if earlier is None or earlier.state is State.COMPLETED:
-        return
-    # A target that was restored or replaced since has lost that try's rows with its entries.
-    knowing = [
-        ledger for ledger in {*ledgers.values()} if History(run, [], [ledger]).last_try(earlier.id)
-    ]
-    for part in earlier.models:
-        if ledgers.get((part.layer, part.name)) not in knowing:
-            part.tables = []
-    log.info("Resuming under the load date %s.", earlier.load_date)
-    run.resume(earlier)
-
-
 class Found(NamedTuple):
+    subject: str | None
     runs: list[PastRun]
     # Why a ledger could not be read, such as a DuckDB file that a load holds.
     failures: list[VaultflowError]
@@ -186,7 +169,7 @@ def find_runs(run: Run, subject: str | None, limit: int) -> Found:
             failures.append(failure)
     is_file = subject and subject not in run.project.groups.names()
     name = Path(subject).name if subject and is_file else subject
-    return Found(History(run, models, ledgers).recent(name, limit), failures)
+    return Found(name, History(run, models, ledgers).recent(name, limit), failures)
 
 
 def _model_paths(run: Run, subject: str | None) -> Iterator[Path]:
@@ -199,6 +182,6 @@ def _model_paths(run: Run, subject: str | None) -> Iterator[Path]:
         with suppress(VaultflowError):
             paths.update(project.group_paths(project.group(name)))
     if subject:
-        paths = {path for path in paths if path.name == Path(subject).name}
-        paths = paths or {project.model_file(subject)}
+        # The runs of a wave, or of a group that is gone, may be in any of the ledgers.
+        paths = {path for path in paths if path.name == Path(subject).name} or paths
     yield from sorted(paths)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from vaultflow.core.compile.context import Context, FeedUse, FoundFeed
+from vaultflow.core.compile.context import Context, FeedUse, FoundFeed, merged_uses
 from vaultflow.core.compile.kinds import compiler_for
 from vaultflow.core.engines.session import (
     WORK_PREFIX,
@@ -16,7 +16,8 @@ from vaultflow.core.engines.session import (
 from vaultflow.core.feeds.reading import describe_feed
 from vaultflow.core.model.base import VaultflowError
 from vaultflow.core.model.graph import in_load_order
-from vaultflow.core.model.tables import Model, ModelTable, TableId
+from vaultflow.core.model.tables import Layer, Model, ModelTable, TableId
+from vaultflow.core.run.readings import describe_once
 from vaultflow.core.run.state import Run
 from vaultflow.core.sql.tables import Layout, Table
 from vaultflow.core.sql.trees import exists, lit, select, table, union_all
@@ -113,7 +114,7 @@ class TargetInspector:
         users = {t.name: compiler_for(self.model, t, self.context).feeds() for t in self.tables}
         feeds: dict[str, FoundFeed] = {}
         failures: dict[str, VaultflowError] = {}
-        for use in _merged(use for uses in users.values() for use in uses):
+        for use in merged_uses(use for uses in users.values() for use in uses):
             name = use.feed.name
             before, outcome = self._described.get(name, (None, None))
             if before != use or not isinstance(outcome, FoundFeed):
@@ -133,6 +134,8 @@ class TargetInspector:
 
     def _describe(self, use: FeedUse) -> FoundFeed | VaultflowError:
         try:
+            if self.model.layer is Layer.DATA_VAULT:
+                return describe_once(self.run, use, self.database, self.context)
             return describe_feed(use, self.run.connections, self.database, self.context)
         except VaultflowError as failure:
             if failure.at:
@@ -187,15 +190,3 @@ class TargetInspector:
                         raise VaultflowError(problem, failure.remedy, model_table.at) from None
         self.context = replace(self.context, answers=answers)
         self.describe_feeds()
-
-
-def _merged(uses: Iterable[FeedUse]) -> list[FeedUse]:
-    merged: dict[str, FeedUse] = {}
-    for use in uses:
-        earlier = merged.get(use.feed.name, use)
-        if earlier.fields is None or use.fields is None:
-            merged[use.feed.name] = FeedUse(use.feed)
-        else:
-            fields = {name.lower(): name for name in (*earlier.fields, *use.fields)}
-            merged[use.feed.name] = FeedUse(use.feed, tuple(fields.values()))
-    return list(merged.values())

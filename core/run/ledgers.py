@@ -3,7 +3,8 @@
 from vaultflow.core.compile.context import Context
 from vaultflow.core.engines.session import Database, DatabaseError
 from vaultflow.core.ledger.store import Ledger, refusal
-from vaultflow.core.ledger.tables import LOADS, ledger_layouts
+from vaultflow.core.ledger.tables import LOADS, STATE, ledger_layouts
+from vaultflow.core.ledger.upgrade import take_over_state
 from vaultflow.core.model.tables import Model
 from vaultflow.core.run.inspector import base_context, with_tables
 from vaultflow.core.run.state import Run
@@ -12,8 +13,11 @@ from vaultflow.core.run.structure import compare
 
 def ledger_of(run: Run, model: Model) -> Ledger:
     """Before `open_ledgers` it is only read, may be outdated by another run, and may be empty."""
-    database = run.target(model)
-    context = base_context(run, database, model.settings.schema_name)
+    return ledger_in(run, run.target(model), model.settings.schema_name)
+
+
+def ledger_in(run: Run, database: Database, schema: str | None) -> Ledger:
+    context = base_context(run, database, schema)
     if (place := _place(database, context)) not in run.ledgers:
         with database.session() as session:
             ledger = Ledger(database, with_tables(context, session, [context.home_schema]))
@@ -30,7 +34,7 @@ def open_ledgers(run: Run) -> None:
         context = base_context(run, database, model.settings.schema_name)
         if (place := _place(database, context)) not in opened:
             opened[place] = _opened(run, database, context)
-    run.ledgers |= opened
+    run.ledgers, run.stamps = opened, {}
 
 
 def _place(database: Database, context: Context) -> tuple[str, str]:
@@ -44,7 +48,8 @@ def _opened(run: Run, database: Database, context: Context) -> Ledger:
         ledger = Ledger(database, context)
         ledger.read_newest(session)
         is_new = not ledger.tables[LOADS].exists
-        if ddl := compare([(None, layout) for layout in layouts], context, session).on_demand:
+        structure = compare([(None, layout) for layout in layouts], context, session)
+        if ddl := structure.on_demand + structure.new_indexes:
             try:
                 with database.translated_errors():
                     session.change_structure(ddl)
@@ -54,4 +59,6 @@ def _opened(run: Run, database: Database, context: Context) -> Ledger:
         if not is_new:
             ledger.require_rights(session)
             ledger.trim(session, run.now)
+        if state := context.stored(STATE, context.home_schema):
+            take_over_state(ledger, session, state, run.id, run.now)
     return ledger

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 
 from vaultflow.core.compile.accidents import FEW_ROWS, USUAL_REJECTED_SHARE
 from vaultflow.core.engines.dialect import Dialect, Feature
@@ -11,17 +12,29 @@ from vaultflow.core.feeds.reading import copy_feed
 from vaultflow.core.model.base import VaultflowError
 from vaultflow.core.run.define import define
 from vaultflow.core.run.entries import Entry, Outcome
+from vaultflow.core.run.following import with_changed_keys
+from vaultflow.core.run.readings import FeedMoved, one_reading, require_first_reading
 from vaultflow.core.run.script import Condition, ScratchCondition, Script, Statement
 from vaultflow.core.run.state import Run, log
-from vaultflow.core.sql.pipeline import EXPECTED, READ, REJECTED, SET_ASIDE, UNCHANGED, StagedFeed
-from vaultflow.core.sql.tables import Relation
+from vaultflow.core.sql.pipeline import (
+    EXPECTED,
+    POSTPONED,
+    READ,
+    REJECTED,
+    SET_ASIDE,
+    UNCHANGED,
+    StagedFeed,
+)
 
 
 def stage_feed(run: Run, connection: str, staged: StagedFeed, readers: tuple[str, ...]) -> int:
     """Copy a feed into its work table, and count its rows."""
     with working_on(readers), run.connections.database(connection).session() as session:
         session.create_work_table(staged.work_table, staged.columns)
-        count = copy_feed(staged, run.connections, session)
+        if staged.insert_sql:
+            count = session.execute(staged.insert_sql)
+        else:
+            count = copy_feed(staged, run.connections, session)
         session.refresh_statistics(staged.work_table, count)
     log.info("Staged %s rows of feed '%s'.", f"{count:,}", staged.feed.name)
     return count
@@ -31,18 +44,11 @@ def load_table(run: Run, script: Script) -> dict[str, int]:
     """Commit whole or not at all, and give the counters."""
     database = run.connections.database(script.target.connection)
     log.debug("%s", run.mask(script.text()), extra={"is_sql": True})
-    is_atomic = Feature.TRANSACTIONS not in database.dialect.lacks
-    with naming(script), database.session() as session:
-        entry = Entry(run, script, session)
-        with session.loading(script.schema, script.changed):
-            entry.begin()
-            outcome = None if entry.is_unchanged() else _load(run, script, session)
-            if is_atomic:
-                entry.record(outcome)
-            database.assert_may_commit()
-        if not is_atomic:  # Last, so that the ledger never vouches for rows that are not there.
-            entry.record(outcome)
-        entry.committed()
+    try:
+        with naming(script), one_reading(run, script), database.session() as session:
+            outcome = _in_transaction(Entry(run, script, session))
+    except FeedMoved:
+        return {POSTPONED: 1}
     if outcome is None:
         log.info("Skipped %s: nothing has changed.", script.table)
         return {UNCHANGED: 1}
@@ -50,14 +56,35 @@ def load_table(run: Run, script: Script) -> dict[str, int]:
     return outcome.shown
 
 
-def _load(run: Run, script: Script, session: Session) -> Outcome:
-    counts, written = run_statements(script.statements, session, session.lender.dialect)
-    for name, sql in script.tallies.items():
-        counts[name] += int(session.query(sql).values[0][0] or 0)
-    _refuse_many_rejects(run.settings.max_reject_share, counts)
-    for relation, count in written.items():
+def _in_transaction(entry: Entry) -> Outcome | None:
+    """None if the table is left unchanged."""
+    run, script, session = entry.run, entry.script, entry.session
+    is_atomic = Feature.TRANSACTIONS not in script.dialect.lacks
+    with session.loading(script.schema, script.changed):
+        entry.begin()
+        require_first_reading(run, script, partial(entry.positions.found, at_any_size=True))
+        outcome = None if entry.is_unchanged() else _load(entry)
+        if is_atomic:
+            entry.record(outcome)
+        else:  # Each statement has read the feed anew.
+            stamps = entry.positions.stamps
+            require_first_reading(run, script, lambda own: stamps.kept([own]).get(own))
+        session.lender.assert_may_commit()
+    if not is_atomic:  # Last, so that the ledger never vouches for rows that are not there.
+        entry.record(outcome)
+    entry.committed()
+    return outcome
+
+
+def _load(entry: Entry) -> Outcome:
+    session = entry.session
+    outcome = run_statements(with_changed_keys(entry), session, session.lender.dialect)
+    for name, sql in entry.script.tallies.items():
+        outcome.counts[name] += int(session.query(sql).values[0][0] or 0)
+    _refuse_many_rejects(entry.run.settings.max_reject_share, outcome.counts)
+    for relation, count in outcome.written.items():
         session.refresh_statistics(relation, count)
-    return Outcome(counts, written)
+    return outcome
 
 
 def _log_outcome(script: Script, outcome: Outcome) -> None:
@@ -72,12 +99,8 @@ def _log_outcome(script: Script, outcome: Outcome) -> None:
             log.warning("%s: %s", script.table, notice.replace("{count}", f"{counts[name]:,}"))
 
 
-def run_statements(
-    statements: Iterable[Statement], session: Session, dialect: Dialect
-) -> tuple[Counter[str], Counter[Relation]]:
-    """Give the counters, and the rows written to each table."""
-    counts: Counter[str] = Counter()
-    written: Counter[Relation] = Counter()
+def run_statements(statements: Iterable[Statement], session: Session, dialect: Dialect) -> Outcome:
+    counts, written, marks = outcome = Outcome(Counter(), Counter(), {})
     answers: dict[str, bool] = {}
     sizes: Counter[str | None] = Counter()
 
@@ -93,6 +116,8 @@ def run_statements(
             continue
         if statement.define:
             counts.update(define(statement.define, session, dialect))
+        elif statement.is_note:
+            marks.update(session.query(statement.sql).values)
         elif statement.problem:
             if (sample := session.query(statement.sql)).values:
                 shown = "".join(f"\n    {line}" for line in sample_lines(*sample))
@@ -103,7 +128,7 @@ def run_statements(
                 counts[statement.counter] += count
             if statement.writes:
                 written[statement.writes] += count
-    return counts, written
+    return outcome
 
 
 @contextmanager

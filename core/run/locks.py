@@ -6,17 +6,20 @@ from contextlib import suppress
 from vaultflow.core.engines.session import WORK_PREFIX, Database
 from vaultflow.core.model.base import VaultflowError
 from vaultflow.core.model.tables import Model
+from vaultflow.core.run.readings import filled_copies
 from vaultflow.core.run.state import Run, log
 from vaultflow.core.sql.tables import Relation
 
 
 def lock_targets(run: Run) -> None:
-    """Under the lock, any work table is one that a killed run, or an earlier try, left."""
+    """Under the lock, any work table but a feed's one reading was left by a killed run or a try."""
     for (_, schema), database in lock_schemas(run, filter(run.wanted, run.models)).items():
         database.remove_staged(schema)
         with database.session() as session:
             found = session.describe_schema(schema)
-        left = [table for table in found if table.relation.name.startswith(WORK_PREFIX)]
+        kept = {relation.name.lower() for relation in filled_copies(run)}
+        work = (table for table in found if table.relation.name.startswith(WORK_PREFIX))
+        left = [table for table in work if table.relation.name.lower() not in kept]
         drop_work_tables(database, [table.relation for table in left if table.is_view], "VIEW")
         drop_work_tables(database, [table.relation for table in left if not table.is_view])
 

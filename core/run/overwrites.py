@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from sqlglot import exp
 
-from vaultflow.core.compile.own_tables import REJECTS, STATE
+from vaultflow.core.compile.own_tables import REJECTS
 from vaultflow.core.ledger.tables import LEDGER_TABLES
 from vaultflow.core.model.base import Finding, VaultflowError, error
 from vaultflow.core.model.feeds import QuerySource, Source, TableSource
@@ -18,7 +18,7 @@ from vaultflow.core.model.vault.model import VaultModel
 from vaultflow.core.run.opening import other_models
 from vaultflow.core.run.state import Run
 
-_OWN_TABLES = {REJECTS, STATE, *LEDGER_TABLES}
+_OWN_TABLES = {REJECTS, *LEDGER_TABLES}
 
 
 class Name(NamedTuple):

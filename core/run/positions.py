@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterable, Mapping
 from vaultflow.core.engines.session import Session
 from vaultflow.core.engines.stamps import stamps_of
 from vaultflow.core.ledger.loads import ledger_name, position_name
-from vaultflow.core.model.tables import Model
 from vaultflow.core.run.script import Script
 from vaultflow.core.run.state import Run
 from vaultflow.core.sql.tables import Relation
@@ -14,14 +13,6 @@ from vaultflow.core.sql.tables import Relation
 # into a huge table does not read all of that table each night.
 _ALWAYS_SCANNED_ROWS = 100_000
 _SCANNED_PER_HANDLED_ROW = 10
-
-
-def watch_tables(run: Run, model: Model, scripts: Iterable[Script]) -> None:
-    """Have the engine note other writers of the tables, where the settings allow such DDL."""
-    if run.settings.update_target_database_structure:
-        changed = {own for s in scripts for own in s.basis.outputs if own in s.changed}
-        with run.target(model).session() as session:
-            stamps_of(session).watch(changed)
 
 
 def forget_stamps(run: Run, work_tables: Iterable[Relation]) -> None:
@@ -34,7 +25,7 @@ def forget_stamps(run: Run, work_tables: Iterable[Relation]) -> None:
 class Positions:
     def __init__(self, run: Run, script: Script, session: Session, handled_rows: int) -> None:
         """Before the load's transaction. `handled_rows` tells the size of the load before."""
-        self.basis, self.stamps = script.basis, stamps_of(session)
+        self.basis, self.stamps, self._own = script.basis, stamps_of(session), script.relation
         self._feeds = {staged.work_table: staged.feed.name for staged in script.feeds}
         self._found: dict[Relation, str | None] = {}
         self._left: dict[Relation, str | None] = {}
@@ -53,7 +44,7 @@ class Positions:
     def tables(self) -> tuple[Relation, ...]:
         """Feeds first, since they are the likeliest to have changed."""
         inputs = sorted(self.basis.inputs, key=lambda relation: relation not in self._feeds)
-        return (*inputs, *self.basis.outputs)
+        return tuple(dict.fromkeys((*inputs, *self.basis.follows, *self.basis.outputs)))
 
     def _is_ours_alone(self, relation: Relation) -> bool:
         return relation in self._feeds or (self.stamps.is_exclusive and not relation.catalog)
@@ -69,6 +60,8 @@ class Positions:
     def begin(self) -> None:
         """First in the transaction."""
         self._found |= self.stamps.kept([t for t in self.tables if t not in self._feeds])
+        for relation in (self._own, *self.basis.follows) if self.basis.needs_stamps else ():
+            self.found(relation, at_any_size=True)
         if self.basis.recipe and not self.stamps.has_snapshots:
             # Afterwards it would be too late to tell what the load has read.
             self._find_all(t for t in self.basis.inputs if t not in self._feeds)
@@ -113,6 +106,8 @@ class Positions:
         self._left = {own: self._found.get(own) for own in outputs if own not in written}
         if stamps.has_snapshots or written:
             self._left |= stamps.kept(outputs)
+        if self.basis.needs_stamps and not self._left.get(self._own):
+            self._left[self._own] = stamps.scanned(self._own, None)
         if scan and self._complete_inputs():
             for relation in outputs:
                 if not self._left.get(relation):

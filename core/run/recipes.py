@@ -8,7 +8,8 @@ from pydantic import BaseModel
 from sqlglot import exp
 
 from vaultflow.core.compile.context import Context
-from vaultflow.core.compile.own_tables import REJECTS, STATE
+from vaultflow.core.compile.own_tables import REJECTS
+from vaultflow.core.engines.session import Database
 from vaultflow.core.engines.stamps import stamp_of
 from vaultflow.core.ledger.tables import LEDGER_TABLES
 from vaultflow.core.model.base import Finding, Location
@@ -17,10 +18,10 @@ from vaultflow.core.model.tables import Model
 from vaultflow.core.run.state import Run
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.determinism import is_deterministic
-from vaultflow.core.sql.pipeline import Change, Define, Guard, Pipeline, Prepare, Step
+from vaultflow.core.sql.pipeline import Change, Define, Guard, Note, Pipeline, Prepare, Step
 from vaultflow.core.sql.tables import SCRATCH_PREFIX, Relation
 
-_BOOKKEEPING = {REJECTS, STATE, *LEDGER_TABLES}
+_BOOKKEEPING = {REJECTS, *LEDGER_TABLES}
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,13 @@ class Basis:
     recipe: str | None = None
     inputs: tuple[Relation, ...] = ()
     outputs: tuple[Relation, ...] = ()
+    # The inputs of which it reads only the changed keys, and the hash of what it makes of them.
+    follows: tuple[Relation, ...] = ()
+    shape: str | None = None
+    # This once, it must read all of their rows.
+    starts_anew: bool = False
+    # Another table follows its own, or it follows any: then its stamps are worth any scan.
+    needs_stamps: bool = False
 
 
 class Recipes:
@@ -38,8 +46,7 @@ class Recipes:
 
     def __init__(self, run: Run, model: Model, context: Context) -> None:
         self.run, self.context = run, context
-        # A statement on connecting may give names in a user's SQL another meaning.
-        self._knows_names = not run.target(model).address.on_connect
+        self.database = run.target(model)
         text = repr(_content(model)).replace(str(run.project.folder), "")
         variables = context.variables
         self._shared = (
@@ -57,11 +64,11 @@ class Recipes:
         nodes = [node for tree in trees for node in tree.find_all(exp.Table, exp.Var)]
         defines = [step for step in steps if isinstance(step, Define)]
         queries = {*filter(None, map(sql.users_text, nodes)), *(step.sql for step in defines)}
-        named = {query: self._tables_in(query) for query in sorted(queries)}
+        named = {query: tables_behind(query, self.database) for query in sorted(queries)}
 
         changed = {step.table.relation for step in steps if isinstance(step, Change)}
         outputs = _stored({pipeline.relation, *changed})
-        read = {_relation(node) for node in nodes if isinstance(node, exp.Table)}
+        read = {relation_of(node) for node in nodes if isinstance(node, exp.Table)}
         read |= {relation for tables in named.values() for relation in tables or ()}
         read |= self._read_later(pipeline)
         inputs = _stored(read - {*outputs, *(part.work_table for part in pipeline.partitions)})
@@ -73,9 +80,15 @@ class Recipes:
             return Basis(None, inputs, outputs)
         users_sql = [query for query, tables in named.items() if not _is_scratch_only(tables)]
         recipe = repr((self._shared, as_of, users_sql))
-        # Even as a hash, a secret could be guessed from it.
-        has_secret = self.run.mask(recipe) != recipe
-        return Basis(None if has_secret else stamp_of(recipe), inputs, outputs)
+        return Basis(self._hashed(recipe), inputs, outputs)
+
+    def shape(self, pipeline: Pipeline) -> str | None:
+        """Unlike a recipe, it is of any SQL, since a user who writes `changed()` vouches for it."""
+        return self._hashed(repr((*self._shared[:2], pipeline.shape or self._shared)))
+
+    def _hashed(self, text: str) -> str | None:
+        """Even as a hash, a secret could be guessed from it."""
+        return stamp_of(text) if self.run.mask(text) == text else None
 
     def _read_later(self, pipeline: Pipeline) -> set[Relation]:
         """A first load may do without a table, such as its hub, that the next one asks about."""
@@ -86,26 +99,28 @@ class Recipes:
         found = (context.stored(read.name, read.schema) for read in near)
         return {table.relation for table in found if table and not table.is_view}
 
-    def _tables_in(self, query: str) -> set[Relation] | None:
-        """None unless its rows follow from these tables alone."""
-        dialect = self.context.dialect
-        if not self._knows_names or not is_deterministic(parsed(query, dialect.name)):
+
+def tables_behind(query: str, database: Database) -> set[Relation] | None:
+    """None unless the rows of a user's query follow from these tables alone."""
+    dialect = database.dialect
+    # A statement on connecting may give names in a user's SQL another meaning.
+    if database.address.on_connect or not is_deterministic(parsed(query, dialect.name)):
+        return None
+
+    def spelled(name: exp.Identifier) -> str:
+        return name.name if name.quoted else dialect.fold(name.name)
+
+    tables = set()
+    for table in named_tables(query, dialect.name):
+        if table.catalog or not isinstance(table.this, exp.Identifier):
             return None
-
-        def spelled(name: exp.Identifier) -> str:
-            return name.name if name.quoted else dialect.fold(name.name)
-
-        tables = set()
-        for table in named_tables(query, dialect.name):
-            if table.catalog or not isinstance(table.this, exp.Identifier):
-                return None
-            if table.db:
-                tables.add(Relation(spelled(table.this), spelled(table.args["db"])))
-            elif table.name.startswith(SCRATCH_PREFIX):
-                tables.add(Relation(table.name))
-            else:
-                tables.add(Relation(spelled(table.this), self.context.default_schema))
-        return tables
+        if table.db:
+            tables.add(Relation(spelled(table.this), spelled(table.args["db"])))
+        elif table.name.startswith(SCRATCH_PREFIX):
+            tables.add(Relation(table.name))
+        else:
+            tables.add(Relation(spelled(table.this), database.default_schema))
+    return tables
 
 
 def _is_scratch_only(tables: set[Relation] | None) -> bool:
@@ -118,13 +133,13 @@ def _trees(step: Step) -> Iterator[exp.Expr | None]:
         yield step.when
     if isinstance(step, Prepare):
         yield from (step.query, *step.parallel_with)
-    elif isinstance(step, Guard):
+    elif isinstance(step, Guard | Note):
         yield step.query
     elif isinstance(step, Change):
         yield from (step.rows, step.match)
 
 
-def _relation(table: exp.Table) -> Relation:
+def relation_of(table: exp.Table) -> Relation:
     return Relation(table.name, table.db or None, table.catalog or None)
 
 

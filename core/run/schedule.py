@@ -10,9 +10,11 @@ from vaultflow.core.model.graph import source_reads
 from vaultflow.core.model.tables import TableId
 from vaultflow.core.run.load import about, load_table, stage_feed
 from vaultflow.core.run.partitions import fill_partition
+from vaultflow.core.run.readings import filled_copies, note_copy
 from vaultflow.core.run.results import State, TableResult
 from vaultflow.core.run.script import Script
 from vaultflow.core.run.state import Run, log
+from vaultflow.core.sql.pipeline import POSTPONED
 from vaultflow.core.sql.tables import Relation
 
 T = TypeVar("T")
@@ -50,8 +52,11 @@ class _Job:
 def load_tables(
     run: Run, scripts: Sequence[Script], results: dict[str, TableResult], executor: Executor
 ) -> None:
-    """Fill in `results`. A failed table skips the tables that read it, and no others."""
-    waiting = _jobs(scripts)
+    """Fill in `results`. A failed table skips the tables that read it, and no others.
+
+    If a feed has moved, it stops early, and leaves tables pending.
+    """
+    waiting = _jobs(scripts, filled_copies(run))
     running: dict[Future[Any], _Job] = {}
     succeeded: dict[_Job, Future[Any]] = {}
 
@@ -81,16 +86,22 @@ def load_tables(
             result = results[job.scripts[0].table]
             if job.step is not stage_feed and result.started:
                 result.seconds = (run.clock() - result.started).total_seconds()
-            if future.exception() is None:
-                succeeded[job] = future
-            else:
+            if future.exception():
                 _skip_readers(scripts, results)
+            elif job.step is load_table and result.state is State.PENDING:
+                waiting = []
+            else:
+                succeeded[job] = future
 
 
 def _record(run: Run, job: _Job, future: Future[Any], results: dict[str, TableResult]) -> None:
     failure, first = future.exception(), job.scripts[0]
     if failure is None:
-        if job.step is load_table:
+        if job.step is stage_feed:
+            note_copy(run, job.arguments[1], future.result())
+        elif job.step is load_table and POSTPONED in future.result():
+            results[first.table].state = State.PENDING
+        elif job.step is load_table:
             results[first.table].complete(future.result())
         return
     if not isinstance(failure, VaultflowError):
@@ -116,7 +127,7 @@ def _skip_readers(scripts: Sequence[Script], results: dict[str, TableResult]) ->
                 pending.append(script)
 
 
-def _jobs(scripts: Sequence[Script]) -> list[_Job]:
+def _jobs(scripts: Sequence[Script], filled: Collection[Relation]) -> list[_Job]:
     """In the order in which to start those that are ready."""
     ordered = sorted(scripts, key=lambda script: (not script.partitions, script.priority))
     loads = {
@@ -127,7 +138,7 @@ def _jobs(scripts: Sequence[Script]) -> list[_Job]:
     for script in ordered:
         load = loads[script.target]
         load.after += [loads[read] for read in script.reads - {script.target} if read in loads]
-        for staged in script.feeds:
+        for staged in (own for own in script.feeds if own.work_table not in filled):
             if staged.work_table not in feeds:
                 read = source_reads(staged.feed.source) - {script.target}
                 after = [loads[table] for table in read & script.reads if table in loads]

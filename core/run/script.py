@@ -1,7 +1,7 @@
 """A Pipeline rendered once, as the statements that are both staged and sent."""
 
 import textwrap
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import groupby
@@ -12,7 +12,7 @@ from vaultflow.core.engines.dialect import Command, Dialect, Feature
 from vaultflow.core.run.recipes import Basis
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.layout import WIDTH
-from vaultflow.core.sql.pipeline import Change, Define, Guard, Header, Pipeline, Prepare, Step
+from vaultflow.core.sql.pipeline import Change, Define, Guard, Header, Note, Pipeline, Prepare, Step
 from vaultflow.core.sql.tables import Column, Relation
 
 SAMPLE_ROWS = 5
@@ -25,6 +25,10 @@ _TABLE_NOTE = (
     "Decided at run time: this is run if the table is missing. Otherwise the query fills a scratch "
     "table, whose rows replace the stored ones if they differ. New columns are added; after any "
     "other change of columns the table is made again, with what depends on it."
+)
+_FOLLOWING_NOTE = (
+    "Decided at run time: what stands before a _vf_changed comment gives way to the keys that have "
+    "changed since the last load, if the ledger has them all."
 )
 
 
@@ -52,10 +56,16 @@ class Statement:
     problem: str | None = None
     remedy: str = ""
     define: Define | None = None
+    # Its rows are marks for the ledger.
+    is_note: bool = False
 
     @property
     def sql(self) -> str:
         return self.command.sql
+
+    def reworded(self, reword: Callable[[str], str]) -> "Statement":
+        define = self.define and replace(self.define, sql=reword(self.define.sql))
+        return replace(self, command=self.command.reworded(reword), define=define)
 
 
 @dataclass(frozen=True)
@@ -85,6 +95,9 @@ class Script(Header):
             f"{staged.work_table} is filled from '{staged.feed.name}'" for staged in self.feeds
         )
         lines = [f"-- {heading}", *_comment(*feeds, self.dialect.script_note)]
+        if self.basis.follows:
+            lines += _comment(_FOLLOWING_NOTE)
+        lines += (f"{staged.insert_sql};" for staged in self.feeds if staged.insert_sql)
         for partition in self.partitions:
             target = self.dialect.relation_sql(partition.work_table)
             lines += ["", *_comment(f"A task of its own fills {partition.work_table}")]
@@ -194,6 +207,8 @@ def _own_statements(step: Step, number: int, dialect: Dialect) -> list[Statement
             *rest, last = dialect.commands(step, number)
             writing = partial(Statement, writes=step.table.relation)
             return [*map(writing, rest), writing(last, counter=step.counted_as)]
+        case Note():
+            return [Statement(Command(dialect.render(step.query)), is_note=True)]
         case Define():
             create = "CREATE OR REPLACE VIEW" if step.as_view else "CREATE TABLE"
             text = f"{create} {dialect.relation_sql(step.relation)} AS\n{step.sql}"

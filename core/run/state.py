@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 from zoneinfo import ZoneInfo
 
 from vaultflow.core.engines.connections import Connections
@@ -20,6 +21,9 @@ from vaultflow.core.model.settings import Settings
 from vaultflow.core.model.tables import Layer, Model, ModelTable, TableId
 from vaultflow.core.model.variables import EXECUTION_ID, LOAD_DATE, STARTED_AT, Variables
 from vaultflow.core.run.results import ModelResult, RunResult, State
+
+if TYPE_CHECKING:
+    from vaultflow.core.run.readings import Reading, TableUse
 
 log = logging.getLogger("vaultflow")
 
@@ -59,6 +63,9 @@ class Run:
     ledgers: dict[tuple[str, str], Ledger] = field(default_factory=dict)
     # By database, and by `ledger_name`: the stamps that `Positions` need not take again.
     stamps: dict[str, dict[str, str | None]] = field(default_factory=dict)
+    # By database and feed. `vault_uses` is worked out once for the list of models beside it.
+    readings: dict[tuple[str, str], "Reading"] = field(default_factory=dict)
+    vault_uses: tuple[object, dict[tuple[str, str], list["TableUse"]]] = (None, {})
     # The SQL tables that the ledger does not know, and whose rows show them to be their own.
     recognised: set[TableId] = field(default_factory=set)
     # The name of the block that `settings` came from.

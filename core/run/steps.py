@@ -13,15 +13,14 @@ from vaultflow.core.model.base import Finding, VaultflowError
 from vaultflow.core.model.graph import in_load_order
 from vaultflow.core.model.tables import Model, ModelTable, TableId
 from vaultflow.core.run.check import Checked, check_models
+from vaultflow.core.run.compiling import Scripts, recall
 from vaultflow.core.run.definitions import Definitions
-from vaultflow.core.run.history import resume
 from vaultflow.core.run.inspector import ModelLayouts, TargetInspector
-from vaultflow.core.run.load_dates import moving_forward
 from vaultflow.core.run.opening import open_models
 from vaultflow.core.run.overwrites import check_overwrites
-from vaultflow.core.run.recipes import Recipes
-from vaultflow.core.run.results import ModelResult, State, list_errors
-from vaultflow.core.run.script import Script, render
+from vaultflow.core.run.results import ModelResult, list_errors
+from vaultflow.core.run.resuming import loaded_before, resume
+from vaultflow.core.run.script import Script
 from vaultflow.core.run.state import Run, log
 from vaultflow.core.run.structure import Structure, compare
 from vaultflow.core.sql.tables import shortened
@@ -40,16 +39,14 @@ def check(run: Run, check_catalog: Callable[[Run], list[Finding]]) -> ModelLayou
     run.connections.expect(targets, write=run.writes)
     if run.retry_of:
         resume(run, run.retry_of)
-    earlier = {(m.layer, m.name): m.tables for m in run.resumed.models} if run.resumed else {}
+    loaded = loaded_before(run)
     result.models = [
         ModelResult(
             name=model.name,
             layer=model.layer,
             path=model.path.name,
             target=model.settings.target,
-            tables=[
-                t for t in earlier.get((model.layer, model.name), ()) if t.state is State.COMPLETED
-            ],
+            tables=loaded.get(model.path, []),
         )
         for model in run.models
     ]
@@ -223,6 +220,7 @@ def generate(run: Run, inspector: TargetInspector) -> list[Script]:
 
 def compile_scripts(inspector: TargetInspector) -> list[Script]:
     """Of the tables whose feeds are described."""
+    recall(inspector)
     compilers = [
         compiler_for(inspector.model, table, inspector.context)
         for table in inspector.tables
@@ -230,14 +228,8 @@ def compile_scripts(inspector: TargetInspector) -> list[Script]:
     ]
     if inspector.run.settings.abort_on_model_check_failures:
         _raise_errors([finding for compiler in compilers for finding in compiler.check()])
-    recipes = Recipes(inspector.run, inspector.model, inspector.context)
-    definitions, scripts = Definitions(inspector), []
-    for compiler in compilers:
-        if pipeline := compiler.pipeline():
-            pipeline = replace(pipeline, definition=definitions.to_record(compiler))
-            script = render(moving_forward(inspector, compiler, pipeline), inspector.context)
-            scripts.append(replace(script, basis=recipes.basis(pipeline, compiler.as_of())))
-    return scripts
+    scripts = Scripts(inspector)
+    return [scripts.of(own, pipeline) for own in compilers if (pipeline := own.pipeline())]
 
 
 def _next_cycle_id(inspector: TargetInspector, model: Model) -> int:

@@ -16,9 +16,11 @@ from vaultflow.core.run.inspector import ModelLayouts, TargetInspector
 from vaultflow.core.run.ledgers import open_ledgers
 from vaultflow.core.run.locks import drop_work_tables, lock_targets
 from vaultflow.core.run.opening import bind_run_variables
-from vaultflow.core.run.positions import forget_stamps, watch_tables
+from vaultflow.core.run.positions import forget_stamps
+from vaultflow.core.run.readings import check_copies, release_readings
 from vaultflow.core.run.recording import record_end, record_progress
 from vaultflow.core.run.results import ModelResult, RunResult, State, TableResult
+from vaultflow.core.run.resuming import count_earlier_try
 from vaultflow.core.run.schedule import Executor, load_tables
 from vaultflow.core.run.script import Script
 from vaultflow.core.run.state import Run, log
@@ -44,6 +46,7 @@ def update(run: Run, executor: Executor, actions: Actions) -> RunResult:
         with _timed(run, run.result):
             _Wave(run, executor, actions).update()
     finally:
+        _drop_copies(run, all_of_them=True)
         _settle(run)
         record_end(run)
     return run.result
@@ -99,6 +102,9 @@ class _Wave:
                     time.sleep(4 ** (attempt - 1))
                     run.connections.reconnect()
                     lock_targets(run)
+                    check_copies(run)
+                    if run.loads:  # A commit whose answer was lost may have gone through.
+                        open_ledgers(run)
                 result.tables = [t for t in result.tables if t.state is State.COMPLETED]
                 self.build_model(model, layouts)
             failures = [part for part in (result, *result.tables) if part.state is State.FAILED]
@@ -112,7 +118,10 @@ class _Wave:
         result = self.run.result_of(model)
         target = self.step(f"DDL {result.path}", steps.update_structure, model, layouts)
         self.load_model(model, target)
-        if not target.postponed:
+        if any(table.state is State.PENDING for table in result.tables):  # A feed has moved.
+            result.tables = [t for t in result.tables if t.state is State.COMPLETED]
+            self.build_model(model, layouts)
+        elif not target.postponed:
             self.publish(target.inspector)
         elif all(table.state is State.COMPLETED for table in result.tables):
             self.build_model(model, layouts)
@@ -143,17 +152,26 @@ class _Wave:
         work_tables = {feed.work_table for script in scripts for feed in script.feeds}
         work_tables |= {part.work_table for script in scripts for part in script.partitions}
         try:
-            watch_tables(run, model, scripts)
             load_tables(run, scripts, tables, self.executor)
         except BaseException:
             run.connections.cancel()
             raise
         finally:
+            work_tables -= {reading.staged.work_table for reading in run.readings.values()}
             forget_stamps(run, work_tables)
             drop_work_tables(run.target(model), work_tables)
+            _drop_copies(run)
+        count_earlier_try(run, model)
         indexes = target.late_indexes
         if indexes and not any(table.transient for table in tables.values()):
             self.step(f"index {result.path}", steps.run_ddl, model.settings.target, indexes)
+
+
+def _drop_copies(run: Run, *, all_of_them: bool = False) -> None:
+    for reading in release_readings(run, all_of_them=all_of_them):
+        forget_stamps(run, [reading.staged.work_table])
+        if reading.in_place is None and run.result.load_date:  # Before that, it had no lock.
+            drop_work_tables(reading.database, [reading.staged.work_table])
 
 
 def _queued(script: Script) -> TableResult:

@@ -8,7 +8,7 @@ from typing import Any, Literal, TypeAlias
 from vaultflow.core.model.base import Location
 from vaultflow.core.model.feeds import Feed
 from vaultflow.core.model.tables import TableId
-from vaultflow.core.sql.tables import Column, Relation, Table
+from vaultflow.core.sql.tables import ChangeKey, Column, Relation, Table
 from vaultflow.core.sql.trees import Expr, Query
 
 # The counters that every rendering of a result shows. A compiler may add others.
@@ -20,6 +20,8 @@ EXPECTED, SET_ASIDE = "expected rejects", "rejects set aside"
 # Among a load's counters, it says that the table was left as it was, because its definition and
 # its inputs had not changed. It is not shown as a counter.
 UNCHANGED = "unchanged"
+# In the same way: the table has yet to load, from the copy of a feed that has just moved.
+POSTPONED = "postponed"
 _BY_ACTION = "by action"
 
 # The aliases that `Change.match` uses for the changed table and for the Change's rows.
@@ -93,7 +95,14 @@ class Define(_Step):
     readers: tuple["Define", ...] = ()
 
 
-Step: TypeAlias = Prepare | Guard | Change | Define
+@dataclass(frozen=True)
+class Note(_Step):
+    """Keep the query's rows, each a name and a text, in the ledger: the next load's `marks`."""
+
+    query: Query
+
+
+Step: TypeAlias = Prepare | Guard | Change | Define | Note
 
 
 @dataclass(frozen=True)
@@ -103,6 +112,8 @@ class StagedFeed:
     feed: Feed
     work_table: Relation
     columns: tuple[Column, ...]
+    # The statement that fills it, if the target can read the feed itself.
+    insert_sql: str | None = None
 
 
 @dataclass(frozen=True)
@@ -129,6 +140,9 @@ class Header:
     # Where its rows are stored, and under which name the ledger files its loads of them.
     relation: Relation
     loader: str
+    load_id: str = ""
+    # What its changed rows are known by, if its steps record them.
+    key: ChangeKey | None = None
     # What the meaning of its stored rows depends on.
     definition: Mapping[str, str]
     reads: frozenset[TableId]
@@ -151,5 +165,8 @@ class Header:
 class Pipeline(Header):
     steps: tuple[Step, ...]
     partitions: tuple[Partition, ...] = ()
+    # A hash of its SQL, if it follows changed keys and knows better than a hash of its whole model
+    # whether the rows of the other keys would still be the same.
+    shape: str | None = None
     # Counter to a query of one number, evaluated after the steps.
     tallies: Mapping[str, Query] = field(default_factory=dict)

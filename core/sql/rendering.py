@@ -41,6 +41,7 @@ def render_sql(
     *,
     spell: Callable[[Place], str] = plain_name,
     quote: Callable[[str], str] = standard_quote,
+    spell_changed: Callable[[Place], str] = plain_name,
     used: set[DeclaredSource] | None = None,
 ) -> str:
     """`find` answers the arguments of a `ref()`, and `used` collects what `source()` names."""
@@ -51,6 +52,11 @@ def render_sql(
 
     def ref(*arguments: str) -> str:
         return spell(find(arguments))
+
+    def changed(*arguments: str) -> str:
+        return spell_changed(find(arguments))
+
+    is_table = isinstance(table, SqlTable) and table.materialization == "table"
 
     def source(source_name: str, table_name: str) -> str:
         item = declared_source(declared, source_name, table_name)
@@ -68,5 +74,6 @@ def render_sql(
         quote=quote,
         ref=ref,
         source=source,
+        changed=changed if is_table else None,
     )
     return variables.expand_code(sql, at).strip()

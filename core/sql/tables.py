@@ -126,6 +126,16 @@ class Validity(NamedTuple):
     open_end: datetime
 
 
+class ChangeKey(NamedTuple):
+    """The columns that the ledger knows a table's changed rows by.
+
+    A hash key is kept as it is. Other keys are kept as a hash, which holds no value.
+    """
+
+    columns: tuple[str, ...]
+    is_hash: bool = False
+
+
 @dataclass(frozen=True)
 class Layout:
     """The one description of a table, which DDL, lineage, `verify` and the catalog read.

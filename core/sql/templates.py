@@ -3,6 +3,7 @@
 import re
 import traceback
 from collections.abc import Callable, Iterable, Iterator, Sized
+from functools import partial
 from typing import Any, NoReturn
 
 from jinja2 import StrictUndefined, Template, TemplateSyntaxError, Undefined, filters, nodes
@@ -19,7 +20,7 @@ MAX_RANGE = 10_000
 MAX_DEPTH = 50
 
 _QUERY = "<query>"
-_PLAIN_CALL = re.compile(r"\{\{\s*(ref|source)(?=\s*\(\s*')", re.IGNORECASE)
+_PLAIN_CALL = re.compile(r"\{\{\s*(ref|source|changed)(?=\s*\(\s*')", re.IGNORECASE)
 # The filters and text methods that make a value as large as a number says.
 _PADDING = ("center", "indent", "batch")
 _PADDING_METHODS = ("center", "ljust", "rjust", "zfill", "expandtabs")
@@ -150,6 +151,7 @@ def render_template(
     *,
     ref: Callable[..., str],
     source: Callable[[str, str], str],
+    changed: Callable[..., str] | None = None,
     this: str | None = None,
     quote: Callable[[str], str] | None = None,
 ) -> str:
@@ -163,16 +165,20 @@ def render_template(
             return defaults[0]
         raise VaultflowError(f"variable {name} is not set", "Set it, or give var() a default.")
 
-    def checked_ref(*arguments: object) -> str:
+    def naming_a_table(name: str, function: Callable[..., str] | None, *arguments: object) -> str:
+        if function is None:
+            remedy = "Write ref(). Only a mart, and a SQL table that is no view, follow changes."
+            raise VaultflowError(f"{name}() cannot be used here", remedy)
         if len(arguments) not in (1, 2):
-            raise VaultflowError("ref() takes a table, or a model and a table")
-        return ref(*map(str, arguments))
+            raise VaultflowError(f"{name}() takes a table, or a model and a table")
+        return function(*map(str, arguments))
 
     sandbox = _Sandbox()
     lacking = {name: _unsupported(f"adapter.{name}") for name in ("dispatch", "get_relation")}
     sandbox.globals |= {
         **{name: _unsupported(name) for name in _UNSUPPORTED},
-        "ref": checked_ref,
+        "ref": partial(naming_a_table, "ref", ref),
+        "changed": partial(naming_a_table, "changed", changed),
         "source": source,
         "var": var,
         "this": this or _unsupported("outside a SQL table or a bridge, this"),

@@ -24,7 +24,7 @@ from support.shop import deliver, open_shop
 from support.warehouse import Warehouse, bag
 from vaultflow.core.ledger.tables import LEDGER_TABLES
 
-BOOKS = {"vaultflow_state", *LEDGER_TABLES}
+BOOKS = LEDGER_TABLES
 TRIES = int(os.environ.get("VAULTFLOW_TEST_FAULTS", "1"))
 KINDS = [
     (engine, fault) for engine in ("duckdb", "postgresql") for fault in ("kill", "disk", "prefect")

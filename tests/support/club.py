@@ -72,13 +72,11 @@ def deliver_members(warehouse, towns):
 
 def ran(result):
     """The tables that were not skipped as unchanged."""
-    return {t.name for model in result.models for t in model.tables if "unchanged" not in t.counts}
+    return {table.name for table in result.tables if not table.unchanged}
 
 
 def lose_ledger(warehouse):
-    warehouse.execute(
-        *(f"DROP TABLE IF EXISTS {name}" for name in ("vaultflow_state", *LEDGER_TABLES))
-    )
+    warehouse.execute(*(f"DROP TABLE IF EXISTS {name}" for name in LEDGER_TABLES))
 
 
 def contents(warehouse):

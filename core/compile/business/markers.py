@@ -1,36 +1,26 @@
 """Which keys of an SCD2 or PIT table must be rebuilt. The compilers ask only `Markers`.
 
-Each build leaves markers in vaultflow's state table:
-
-    marker   value
-    input 1  2024-01-03 00:00:00|250|-8121   its newest load date, number of rows and checksum
-    target   |410|5530                       the same of the table itself
-    model    9f2c...                         a hash of the SQL that made the rows
-
-An input's rows after that load date are new, and only their keys are rebuilt. If its other rows,
-or the table's, no longer add up to their marker, it is stale, and every key is compared. So markers
-only save work.
+They only save work: where they do not hold, every key is compared.
 """
 
 import hashlib
-import re
-from collections.abc import Iterable, Mapping, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 
+from sqlglot import exp
+
 from vaultflow.core.compile.business.base import AnyCompiler, InputRows, Need
-from vaultflow.core.compile.business.changes import DIFFERENT, STORED_TOTALS, TOTAL, WEIGHT, totals
-from vaultflow.core.compile.own_tables import state_layout
+from vaultflow.core.compile.business.changes import STORED_TOTALS
+from vaultflow.core.compile.changed_keys import ALL_ARE_KNOWN, hash_key_of, keys_placeholder
 from vaultflow.core.engines.functions import KEY
 from vaultflow.core.model.types import TEXT, TIMESTAMP
 from vaultflow.core.sql import trees as sql
-from vaultflow.core.sql.pipeline import ROWS, TARGET, Change, Prepare, Step
-from vaultflow.core.sql.trees import Expr, Query, all_of, col, cols, eq, select, stage, table
+from vaultflow.core.sql.pipeline import Note, Prepare, Step
+from vaultflow.core.sql.trees import Expr, Query, col, select, stage, table
 
-# Scratch tables: the KEY of those to rebuild, and the markers that no longer hold.
+# Scratch tables: the KEY of those to rebuild, and one that has a row if the markers do not hold.
 CHANGED_KEYS, STALE = "_vf_changed_keys", "_vf_stale_markers"
-_INPUT_TOTALS, _MARKERS = "_vf_input_totals", "_vf_markers"
-_VALUE = re.compile(r"(?P<newest>[^|]*)\|(?P<rows>\d+)\|(?P<checksum>-?\d+)")
-_TOTALS = ("rows", "checksum")
 
 
 @dataclass(frozen=True)
@@ -54,7 +44,7 @@ class WatchedInput:
         return cls(rows, need.columns, *values, is_counted=is_counted)
 
 
-class Markers:
+class Markers(ABC):
     """If they are not `usable`, every key must be compared, and only `take` and `save_*` apply."""
 
     def __init__(self, compiler: AnyCompiler, inputs: Sequence[WatchedInput], made_by: list[Query]):
@@ -64,46 +54,25 @@ class Markers:
         for name, feed in compiler.context.feeds.items():
             # A work table's name is another in each run.
             text = text.replace(feed.staged.work_table.name, name) if feed.staged else text
-        self._model = hashlib.sha256(text.encode()).hexdigest()
-        self.saved: dict[str, str] = dict(compiler.answer("markers"))
-        found = {n: _VALUE.fullmatch(self.saved.get(n) or "") for n in (*self._inputs, "target")}
-        self._values = {name: match for name, match in found.items() if match}
-        self.usable = self.saved.get("model") == self._model and all(found.values())
+        self.shape = hashlib.sha256(text.encode()).hexdigest()
+        self.saved = compiler.marks
 
-    @staticmethod
-    def probe(compiler: AnyCompiler) -> dict[str, Query]:
-        state = compiler.context.table(state_layout(compiler.context.home_schema))
-        own = eq(col(state["table_name"].name), str(compiler.target.relation))
-        names = (state["marker"].name, state["value"].name)
-        return {"markers": select(cols(names), table(state.relation), where=own)}
+    @property
+    def usable(self) -> bool:
+        return self.saved.get("model") == self.shape
 
+    @abstractmethod
     def take(self, *, whole: bool) -> list[Step]:
-        """With `whole`, any new row rebuilds the table, which then need not be verified."""
-        inputs = sql.union_all(map(self._input_totals, self._inputs))
-        steps: list[Step] = [Prepare(_INPUT_TOTALS, inputs, title="Count and checksum the inputs")]
-        if self.usable or not whole:
-            stored = self._stored_totals(sql.not_(_any_new_row()) if whole else None)
-            steps.append(Prepare(STORED_TOTALS, stored, title="Count and checksum the stored rows"))
-        if self.usable:
-            title = "Find the markers that the older rows no longer add up to"
-            steps.append(Prepare(STALE, self._stale(), title=title))
-        return steps
-
-    # What must be rebuilt
+        """Fill STALE and STORED_TOTALS. With `whole`, any new row rebuilds the table."""
 
     @property
     def any_change(self) -> Query | None:
         """The `when` of a whole rebuild."""
-        changed = sql.any_of(sql.exists(table(STALE)), _any_new_row())
-        return select([sql.lit(1)], where=changed) if self.usable else None
+        return None
 
     @property
-    def keys_of_new_rows(self) -> Query:
-        return sql.union_all(
-            select({KEY: i.key}, i.rows.source("i"), where=all_of(is_new, i.relevant))
-            for name, i in self._inputs.items()
-            if (is_new := self._is_new(name)) is not None
-        )
+    @abstractmethod
+    def keys_of_new_rows(self) -> Query: ...
 
     def find_changed_keys(self, keys: Query, when: Query | None = None) -> Prepare:
         """`keys` are the `keys_of_new_rows`, and any others that those affect."""
@@ -111,104 +80,60 @@ class Markers:
         return Prepare(CHANGED_KEYS, distinct, title="Find the keys with new rows", when=when)
 
     @property
-    def rows_read(self) -> Query:
-        counted = sql.is_in(col("marker"), [n for n, i in self._inputs.items() if i.is_counted])
-        return select([sql.fn("SUM", col("rows"))], table(_INPUT_TOTALS), where=counted)
+    @abstractmethod
+    def rows_read(self) -> Query: ...
 
-    def _is_new(self, name: str) -> Expr | None:
-        load_date = self._inputs[name].load_date
-        if load_date is None or not self.usable:
-            return None
-        newest = self._values[name]["newest"]
-        after = sql.op(load_date, ">", self._moment(newest)) if newest else None
-        return all_of(sql.not_null(load_date), after)
+    # Saving them. `more` are further marks, which the next build finds in `saved`.
 
-    def _input_totals(self, name: str) -> Query:
-        """Of its new rows, and of its older ones."""
-        watched, is_new = self._inputs[name], self._is_new(name)
-        rows, dated = watched.rows, watched.load_date
-        values = {
-            "marker": self._text(name),
-            "is_new": sql.lit(False) if is_new is None else is_new,
-            "newest": self._moment(None) if dated is None else sql.fn("MAX", dated),
-            **totals(self._compiler, [rows.typed(column, "i") for column in watched.columns]),
-        }
-        return select(values, rows.source("i"), group_by=[] if is_new is None else [is_new])
+    def save_rewritten(self, **more: Expr) -> Step:
+        """After `rewrite`."""
+        return self._note([], more)
 
-    def _stored_totals(self, where: Expr | None = None) -> Query:
-        stored = table(self._compiler.target.relation)
-        return select(self._of_target(totals(self._compiler)), stored, where=where)
+    def save_replaced(self, when: Query | None = None, **more: Expr) -> Step:
+        return self._note([], more, when)
 
-    def _of_target(self, sums: Mapping[str, Expr]) -> dict[str, Expr]:
-        return {"marker": self._text("target"), "newest": self._moment(None), **sums}
-
-    def _stale(self) -> Query:
-        """Each marker is subtracted from the totals that were found."""
-        names = cols(["marker", *_TOTALS])
-        terms = [
-            select(names, table(_INPUT_TOTALS), where=sql.not_(col("is_new"))),
-            select(names, table(STORED_TOTALS)),
-        ]
-        for name, value in self._values.items():
-            less = (self._dialect.constant(str(-int(value[total])), TOTAL) for total in _TOTALS)
-            terms.append(select([sql.lit(name), *less]))
-        remains = sql.any_of(*(sql.op(sql.fn("SUM", col(total)), "<>", 0) for total in _TOTALS))
-        source = stage("found_less_saved", sql.union_all(terms), "m")
-        return select([col("marker")], source, group_by=[col("marker")], having=remains)
-
-    # Saving them. `more` are further markers, which the next build finds in `saved`.
-
-    def save_rewritten(self, **more: Expr) -> list[Step]:
-        """After `rewrite`, whose differences spare a second look at the table."""
-        change = self._of_target(totals(self._compiler, weight=col(WEIGHT)))
-        target = select([sql.STAR], table(STORED_TOTALS)), select(change, table(DIFFERENT))
-        return self._save(target, more, None)
-
-    def save_replaced(self, when: Query | None = None, **more: Expr) -> list[Step]:
-        return self._save([self._stored_totals()], more, when)
-
-    def _save(
-        self, target: Iterable[Query], more: dict[str, Expr], when: Query | None
-    ) -> list[Step]:
-        context, cast = self._compiler.context, self._dialect.cast
-        parts = [select(cols(["marker", "newest", *_TOTALS]), table(_INPUT_TOTALS)), *target]
-        # An empty input has no totals if they were grouped, and still needs its marker.
-        parts += [
-            select([self._text(name), self._moment(None), sql.lit(0), sql.lit(0)])
-            for name in self._inputs
-            if self._is_new(name) is not None
-        ]
-        newest = sql.coalesce(cast(sql.fn("MAX", col("newest")), TEXT), "")
-        sums = (cast(sql.fn("SUM", col(total)), TEXT) for total in _TOTALS)
-        values = {"marker": col("marker"), "value": sql.fn("CONCAT_WS", "|", newest, *sums)}
-        summed = select(
-            values, stage("totals", sql.union_all(parts), "t"), group_by=[col("marker")]
-        )
-        others = {"model": self._text(self._model), **more}
-        markers = sql.union_all([summed, *(select([self._text(n), others[n]]) for n in others)])
-
-        state = context.table(state_layout(context.home_schema))
-        name = str(self._compiler.target.relation)
-        own = eq(col(state["table_name"].name, TARGET), name)
-        alike = [eq(col(state[n].name, TARGET), col(n, ROWS)) for n in values]
-        new: dict[str, sql.Operand] = {"table_name": name, **cols(values, ROWS)}
-        unseen = sql.not_exists(table(state.relation, TARGET), own, *alike)
-        rows = select({**new, "load_date": context.load_date}, table(_MARKERS, ROWS), where=unseen)
-        outdated = all_of(own, sql.not_exists(table(_MARKERS, ROWS), *alike))
-        return [
-            Prepare(_MARKERS, markers, title="Work out the next build's markers", when=when),
-            Change(
-                state, "remove", match=outdated, counter=None, title="Delete old markers", when=when
-            ),
-            Change(state, "add", rows, counter=None, title="Save the new markers", when=when),
-        ]
+    def _note(self, rows: list[Query], more: dict[str, Expr], when: Query | None = None) -> Step:
+        marks = {"model": self._text(self.shape), **more}
+        named = (select([self._text(name), value]) for name, value in marks.items())
+        title = "Note the next build's markers"
+        return Note(sql.union_all([*rows, *named]), title=title, when=when)
 
     def _text(self, text: str) -> Expr:
         return self._dialect.constant(text, TEXT)
 
-    def _moment(self, text: str | None) -> Expr:
-        return self._dialect.constant(text, TIMESTAMP)
 
+class LedgerMarkers(Markers):
+    """For watched tables. The ledger has their changed keys, and knows if others have written."""
 
-def _any_new_row() -> Expr:
-    return sql.exists(table(_INPUT_TOTALS), col("is_new"))
+    @staticmethod
+    def suit(compiler: AnyCompiler, inputs: Sequence[WatchedInput]) -> bool:
+        tables = [compiler.target, *(watched.rows.table for watched in inputs)]
+        are_stored = not any(watched.rows.query for watched in inputs)
+        return are_stored and all(own.relation in compiler.context.watched for own in tables)
+
+    def take(self, *, whole: bool) -> list[Step]:
+        if whole:
+            return []
+        size = select({"rows": sql.count()}, table(self._compiler.target.relation))
+        steps: list[Step] = [Prepare(STORED_TOTALS, size, title="Count the stored rows")]
+        if self.usable:
+            unknown = select({"stale": 1}, where=sql.not_(sql.verbatim(ALL_ARE_KNOWN)))
+            steps.append(Prepare(STALE, unknown, title="Note if the ledger lacks any change"))
+        return steps
+
+    @property
+    def keys_of_new_rows(self) -> Query:
+        return sql.union_all(map(self._recorded_keys, self._inputs.values()))
+
+    def _recorded_keys(self, watched: WatchedInput) -> Query:
+        stored = watched.rows.table
+        column = stored[next(watched.key.find_all(exp.Column)).name]
+        recorded = sql.sub(sql.verbatim(keys_placeholder(stored.relation)), "k")
+        as_stored = select({column.name: hash_key_of(self._dialect, column)}, recorded)
+        return select({KEY: watched.key}, sql.sub(as_stored, "i"))
+
+    @property
+    def rows_read(self) -> Query:
+        counted = (watched for watched in self._inputs.values() if watched.is_counted)
+        counts = (select({"n": sql.count()}, watched.rows.source("i")) for watched in counted)
+        return select([sql.fn("SUM", col("n"))], stage("counts", sql.union_all(counts), "c"))

@@ -9,9 +9,15 @@ from functools import cached_property
 from vaultflow.core.compile.business import key_ranges
 from vaultflow.core.compile.business.base import BusinessCompiler, Need
 from vaultflow.core.compile.business.changes import NEW, Comparison, rewrite
-from vaultflow.core.compile.business.markers import CHANGED_KEYS, STALE, Markers, WatchedInput
+from vaultflow.core.compile.business.checksums import ChecksumMarkers
+from vaultflow.core.compile.business.markers import (
+    CHANGED_KEYS,
+    STALE,
+    LedgerMarkers,
+    Markers,
+    WatchedInput,
+)
 from vaultflow.core.compile.business.scd2.checks import check_parents
-from vaultflow.core.compile.own_tables import state_layout
 from vaultflow.core.compile.vault.layouts import timestamp_column
 from vaultflow.core.engines.functions import AT, FIRST, KEY, LAST, ListFunctions, pointer
 from vaultflow.core.model.base import Finding, VaultflowError, error, repeated
@@ -21,7 +27,7 @@ from vaultflow.core.model.types import TEXT, TIMESTAMP
 from vaultflow.core.model.vault.tables import Hub
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import READ, TARGET, Guard, Pipeline, Prepare, Step
-from vaultflow.core.sql.tables import Layout, Way, columns_of
+from vaultflow.core.sql.tables import ChangeKey, Layout, Way, columns_of
 from vaultflow.core.sql.trees import Expr, Query, all_of, col, cols, eq, select, stage, table
 
 MAX_SNAPSHOTS = 20_000
@@ -84,11 +90,11 @@ class PitCompiler(BusinessCompiler[Pit]):
         key = hub.hash_key, pit.snapshot_column
         return self.laid_out(columns, key, {hub.hash_key: (hub, owner)}, uses=tuple(uses))
 
-    def layouts(self) -> Sequence[Layout]:
-        return (self.layout(), state_layout(self.context.home_schema))
-
     def probes(self) -> Mapping[str, Query]:
-        return Markers.probe(self) | (key_ranges.size_probe(self) if self.target.is_empty else {})
+        return key_ranges.size_probe(self) if self.target.is_empty else {}
+
+    def change_key(self) -> ChangeKey:
+        return ChangeKey((self.content[0].name,), is_hash=True)
 
     def as_of(self) -> date:
         """Its last day."""
@@ -100,7 +106,8 @@ class PitCompiler(BusinessCompiler[Pit]):
         # A new row after the last built snapshot changes no stored pointer.
         last_built = _snapshot("MAX", col(_BUILT))
         inputs = [replace(i, relevant=sql.op(i.load_date, "<=", last_built)) for i in inputs]
-        markers = Markers(self, [hub, *inputs], [self._snapshots(), self._every_snapshot()])
+        kind = LedgerMarkers if LedgerMarkers.suit(self, self._inputs) else ChecksumMarkers
+        markers = kind(self, [hub, *inputs], [self._snapshots(), self._every_snapshot()])
         snapshots = self._snapshots(self._is_built(markers, col(AT)))
         steps: list[Step] = [
             *markers.take(whole=self.target.is_empty),
@@ -111,10 +118,10 @@ class PitCompiler(BusinessCompiler[Pit]):
         days = (self.dialect.cast(col(name), TEXT) for name in (_START, _END))
         built_range = sql.scalar(select([sql.fn("CONCAT_WS", "|", *days)], table(_RANGE)))
         if self.target.is_empty:
-            steps += [*self._first_build(), *markers.save_replaced(range=built_range)]
+            steps += [*self._first_build(), markers.save_replaced(range=built_range)]
         else:
-            steps += [*self._refresh(markers), *markers.save_rewritten(range=built_range)]
-        return self.build(steps, tallies={READ: markers.rows_read})
+            steps += [*self._refresh(markers), markers.save_rewritten(range=built_range)]
+        return self.build(steps, shape=markers.shape, tallies={READ: markers.rows_read})
 
     def _first_build(self) -> list[Step]:
         functions, inputs, title = self.functions, self._inputs[1:], "Insert every key's snapshots"

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from vaultflow.core.compile.business.base import BusinessCompiler
 from vaultflow.core.compile.business.changes import NEW
+from vaultflow.core.compile.changed_keys import follows_any, with_changed_rows
 from vaultflow.core.compile.compiler import TableInput
 from vaultflow.core.compile.context import Context
 from vaultflow.core.model.base import Finding, VaultflowError, error, repeated, warning
@@ -14,7 +15,7 @@ from vaultflow.core.model.graph import built_by, in_load_order, tables_in
 from vaultflow.core.model.tables import table_id
 from vaultflow.core.sql.pipeline import Define, Pipeline, Prepare, Step
 from vaultflow.core.sql.rendering import render_sql
-from vaultflow.core.sql.tables import Layout
+from vaultflow.core.sql.tables import Layout, Relation
 from vaultflow.core.sql.trees import STAR, count, op, row_count, select, sub, users_query
 from vaultflow.core.sql.trees import table as from_table
 
@@ -35,8 +36,18 @@ def target_sql(model: BusinessModel, table: SqlTable | Bridge, context: Context)
     def spell(place: Place) -> str:
         return dialect.relation_sql(context.relation(place.name, place.schema))
 
-    variables = context.variables
-    sql = render_sql(model, table, variables, find, spell=spell, quote=dialect.quote)
+    followed: dict[str, Relation] = {}
+
+    def mark(place: Place) -> str:
+        text = f"_vf_followed_{len(followed)}_"
+        followed[text] = context.relation(place.name, place.schema)
+        return text
+
+    sql = render_sql(
+        model, table, context.variables, find, spell=spell, quote=dialect.quote, spell_changed=mark
+    )
+    for text, relation in followed.items():
+        sql = with_changed_rows(sql, text, relation, dialect)
     try:
         return dialect.without_ending(sql)
     except VaultflowError as failure:
@@ -121,7 +132,8 @@ class SqlTableCompiler(BusinessCompiler[SqlTable]):
         catalog = [table_id(place.connection, None, "")] if in_turn else []
         define = self._define(self.table, *readers)
         has_rows = stored and not stored.is_view and not define.as_view
-        steps = self._guarded(define) if has_rows else [define]
+        # A table of changed rows shrinks whenever fewer have changed.
+        steps = self._guarded(define) if has_rows and not follows_any(define.sql) else [define]
         return self.build(steps, also_writes=frozenset(catalog))
 
     def _guarded(self, define: Define) -> list[Step]:

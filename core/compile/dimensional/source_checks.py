@@ -7,7 +7,8 @@ from vaultflow.core.model.base import Finding, VaultflowError, error, repeated, 
 from vaultflow.core.model.dimensional.date_generator import Calendar, CalendarRows
 from vaultflow.core.model.dimensional.model import DimensionalModel
 from vaultflow.core.model.dimensional.sources import FactRows, SqlRows
-from vaultflow.core.model.dimensional.tables import JunkDimension, SourcedTable
+from vaultflow.core.model.dimensional.tables import JunkDimension, SourcedTable, WrittenTable
+from vaultflow.core.model.feeds import QuerySource
 from vaultflow.core.model.tables import ModelTable
 
 
@@ -42,6 +43,20 @@ def check_declared_source(model: DimensionalModel, table: SourcedTable) -> Itera
         yield error(table.at, problem, "Set its baseline_column to a column of the table.")
     if isinstance(table.source, SqlRows):
         yield from check_sql(model, table, table.source)
+        yield from _check_changed_rows(model, table)
     elif strategy.binding != "variables":
         problem = f"{table} binds parameters, which only a SQL source can use"
         yield warning(table.at, problem, "Set its value_binding to VARIABLES.")
+
+
+def _check_changed_rows(model: DimensionalModel, table: SourcedTable) -> Iterator[Finding]:
+    """`changed()` gives some rows on one night, and all of them on another."""
+    queries = (source for source in model.sources(table) if isinstance(source, QuerySource))
+    if not any(marked.is_changed for query in queries for marked in query.marked):
+        return
+    if isinstance(table, WrittenTable) and table.write_mode not in (None, "merge"):
+        harm = "add them twice" if table.write_mode == "append" else "expect all the others too"
+        problem = (
+            f"{table} reads changed() rows, and its write mode {table.write_mode} would {harm}"
+        )
+        yield error(table.at, problem, "Give it `write_mode: merge` and a merge_key, or use ref().")

@@ -10,7 +10,7 @@ from vaultflow.core.model.feeds import Feed
 from vaultflow.core.model.vault.model import KeyFields
 from vaultflow.core.model.vault.tables import Hub, Link, Satellite
 from vaultflow.core.sql import trees as sql
-from vaultflow.core.sql.tables import Column, Layout, Table, Way
+from vaultflow.core.sql.tables import ChangeKey, Column, Layout, Table, Way
 from vaultflow.core.sql.trees import select, table
 
 H = TypeVar("H", Hub, Link, Satellite)
@@ -38,6 +38,9 @@ class HashKeyCompiler(VaultCompiler[H]):
 
     def hash_column(self, name: str, fields: Callable[[Feed], Iterable[str]]) -> Column:
         return self.fed(hash_column(name, self.model.settings.hashing), fields, Way.HASHED)
+
+    def change_key(self) -> ChangeKey:
+        return ChangeKey(self.layout().unique[:1], is_hash=True)
 
     def audits(self, layout: Layout, stored: Table) -> Iterator[Audit]:
         keyless = sql.is_null(stored_column(stored, layout.unique[0]))

@@ -20,7 +20,7 @@ from vaultflow.core.model.feeds import Conflicts, Feed
 from vaultflow.core.model.vault.tables import Attribute, Key, Reference
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import ROWS, TARGET, Change, Pipeline, Prepare, Step
-from vaultflow.core.sql.tables import Column, Layout, declared_column
+from vaultflow.core.sql.tables import ChangeKey, Column, Layout, declared_column
 from vaultflow.core.sql.trees import Expr, Query, all_of, col, cols, eq, select, table
 
 _DELIVERED, _RANKED = "_vf_delivered", "_vf_ranked"
@@ -59,6 +59,9 @@ class ReferenceCompiler(VaultCompiler[Reference]):
     def definition(self) -> dict[str, str]:
         keys = sorted(key.name.lower() for key in self.table.keys)
         return super().definition() | {"key columns": listed(keys)}
+
+    def change_key(self) -> ChangeKey:
+        return ChangeKey(tuple(key.name for key in self.table.keys))
 
     def is_undated(self) -> bool:
         return True  # Its rows get the load date, whatever their feed's timestamp.

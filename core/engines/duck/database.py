@@ -282,7 +282,7 @@ class DuckDatabase(Database):
 
     def is_locked(self, schema: str) -> bool:
         """A writer in another process would have kept this one from opening the file."""
-        return _writers[self.identity].locked()
+        return engine.is_leased_in_process(self.identity)
 
     def require_digest(self, algorithm: str, *, install: bool) -> None:
         # A function is shared by all runs of this process, so only the lock's holder adds it.

@@ -5,12 +5,13 @@ there, so none waits for another, and a note becomes visible exactly when its ro
 leaves one note per table. Without the trigger, the versions of the rows are summed instead.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from vaultflow.core.engines.postgres.session import PostgresSession
 from vaultflow.core.engines.session import WORK_PREFIX, DatabaseError, log
-from vaultflow.core.engines.stamps import WRITES, Stamps, stamp_of
+from vaultflow.core.engines.stamps import WRITES, Found, Stamps, stamp_of
 from vaultflow.core.sql.tables import Relation
 from vaultflow.core.sql.trees import lit
 
@@ -116,12 +117,12 @@ class PostgresStamps(Stamps[PostgresSession]):
             ]
         return statements
 
-    def _watched(self, relations: Collection[Relation]) -> dict[Relation, _State]:
+    def watched(self, relations: Collection[Relation]) -> dict[Relation, _State]:
         return {own: state for own, state in self._states(relations).items() if state.is_watched}
 
     def kept(self, relations: Collection[Relation]) -> dict[Relation, str]:
         stamps = {}
-        for relation, state in self._watched(relations).items():
+        for relation, state in self.watched(relations).items():
             ((count, total),) = self.session.query(
                 f"""SELECT count(*), sum(hashtextextended(concat_ws(' ', xmin, transaction_id), 0))
                 FROM {self._notes(relation.schema)} WHERE table_oid = {state.oid}"""
@@ -131,7 +132,7 @@ class PostgresStamps(Stamps[PostgresSession]):
         return stamps
 
     def settle(self, relations: Collection[Relation], written: Collection[Relation]) -> None:
-        for relation, state in self._watched(relations).items():
+        for relation, state in self.watched(relations).items():
             notes = self._notes(relation.schema)
             its_notes = f"{notes} WHERE table_oid = {state.oid}"
             earlier = f"{its_notes} AND NOT {_IS_OWN_NOTE}"
@@ -144,6 +145,21 @@ class PostgresStamps(Stamps[PostgresSession]):
                     f"INSERT INTO {notes} VALUES ({state.oid}) ON CONFLICT DO NOTHING"
                 )
                 self.session.execute(f"DELETE FROM {earlier}")
+
+    @contextmanager
+    def holding(self, relations: Collection[Relation]) -> Iterator[Found]:
+        """A transaction's snapshot. Loads cannot share it, since they must see each other's rows."""
+        with self.session.transaction():
+            self.session.execute(
+                """SELECT set_config(name, '0', true) FROM pg_settings
+                WHERE name IN ('idle_in_transaction_session_timeout', 'transaction_timeout')"""
+            )
+            # The rollback lets go of the tables. A TRUNCATE would wait for them, and the loads
+            # would queue behind it for ever.
+            with self.session.line.connection.transaction(force_rollback=True):
+                kept = self.kept(relations)
+                stamps = {own: kept.get(own) or self.scanned(own, None) for own in relations}
+            yield stamps
 
     def is_table(self, relation: Relation) -> bool:
         return any(state.is_readable for state in self._states([relation]).values())

@@ -6,7 +6,12 @@ from dataclasses import replace
 from trino import dbapi, exceptions
 
 from vaultflow.core.engines.server import unreachable
-from vaultflow.core.engines.session import Database, DatabaseError, process_lease
+from vaultflow.core.engines.session import (
+    Database,
+    DatabaseError,
+    is_leased_in_process,
+    process_lease,
+)
 from vaultflow.core.engines.trino.options import connect_arguments
 from vaultflow.core.engines.trino.session import DIALECT, ERRORS, TrinoSession, staged_prefix
 from vaultflow.core.engines.trino.staging import Staging
@@ -66,8 +71,7 @@ class TrinoDatabase(Database):
             self._locked += (schema,)
 
     def is_locked(self, schema: str) -> bool:
-        name = f"{self.identity}/{schema}"
-        return self.is_leased(name) if self.is_leased else _writers[name].locked()
+        return (self.is_leased or is_leased_in_process)(f"{self.identity}/{schema}")
 
     def remove_staged(self, schema: str) -> None:
         if self._staging is None:

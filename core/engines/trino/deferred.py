@@ -6,9 +6,9 @@ steps read the table as it would then be. At the end each table gets one stateme
 Rows have no identity, but none is needed: whatever takes a row away takes its equals too.
 """
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
-from typing import Literal, TypeAlias
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from typing import Literal, Self, TypeAlias
 
 from vaultflow.core.engines.dialect import Command, Dialect
 from vaultflow.core.sql import trees as sql
@@ -20,8 +20,6 @@ from vaultflow.core.sql.trees import Expr, Query, all_of, col, cols, select, sta
 Effect: TypeAlias = Literal["add", "remove", "update", "clear"]
 
 _GOES = "_vf_goes"
-# Rejects go first, so that none is lost, and markers last, so that none vouches for too much.
-_WRITE_ORDER = {"vaultflow_rejects": -1, "vaultflow_state": 1}
 
 
 def as_changed(relation: Relation) -> str:
@@ -34,6 +32,9 @@ class Fill(Command):
     """A query whose rows the Session keeps in a work table, for which `sql` has a short name."""
 
     query: str
+
+    def reworded(self, reword: Callable[[str], str]) -> Self:
+        return replace(self, sql=reword(self.sql), query=reword(self.query))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -152,4 +153,5 @@ class Pending:
 
 
 def in_write_order(due: Iterable[Pending]) -> list[Pending]:
-    return sorted(due, key=lambda pending: _WRITE_ORDER.get(pending.table.relation.name, 0))
+    """Rejects go first, so that none is lost."""
+    return sorted(due, key=lambda pending: pending.table.relation.name != "vaultflow_rejects")

@@ -1,10 +1,14 @@
 """An Iceberg table's stamp is the id of its current snapshot, and its columns."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
+from typing import Any
+
+from sqlglot import exp
 
 from vaultflow.core.engines.session import WORK_PREFIX, DatabaseError
-from vaultflow.core.engines.stamps import Stamps, stamp_of
+from vaultflow.core.engines.stamps import Found, Stamps, stamp_of
 from vaultflow.core.engines.trino.session import TrinoSession
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.tables import Relation
@@ -13,8 +17,27 @@ from vaultflow.core.sql.trees import Query, col, eq, select, table
 
 class TrinoStamps(Stamps[TrinoSession]):
     has_snapshots = False
+    _held_snapshot: int
 
     def kept(self, relations: Collection[Relation]) -> dict[Relation, str]:
+        return {own: stamp_of(*state) for own, state in self._states(relations).items()}
+
+    def can_hold(self, relations: Collection[Relation], *, by_query: bool) -> bool:
+        return not by_query and len(self.kept(relations)) == len(relations) == 1
+
+    @contextmanager
+    def holding(self, relations: Collection[Relation]) -> Iterator[Found]:
+        states = self._states(relations)
+        self._held_snapshot = next((snapshot for snapshot, _ in states.values()), 0)
+        yield {own: stamp_of(*states[own]) if own in states else None for own in relations}
+
+    def as_held(self, query: Query) -> Query:
+        held = query.copy()
+        version = exp.Version(this="VERSION", kind="AS OF", expression=sql.lit(self._held_snapshot))
+        next(held.find_all(exp.Table)).set("version", version)
+        return held
+
+    def _states(self, relations: Collection[Relation]) -> dict[Relation, list[Any]]:
         listed = list(relations)
         if not listed:
             return {}
@@ -26,7 +49,7 @@ class TrinoStamps(Stamps[TrinoSession]):
             if failure.transient:
                 raise
             return {}  # One of them is a view, is missing, or is not Iceberg's.
-        return {listed[number]: stamp_of(*state) for number, *state in states}
+        return {listed[number]: state for number, *state in states}
 
     def _state(self, number: int, relation: Relation) -> Query:
         """Renaming or dropping a column makes no snapshot, so the type of a row is added."""

@@ -84,7 +84,9 @@ def _with_feed(
         case SqlRows():
             connection = source.connection or settings.source or settings.target
             query = QuerySource(connection=connection, sql=source.sql, sources=source.sources)
-            query = rendered(project, query, str(table), table.at, strategy.set_by_load)
+            query = rendered(
+                project, query, str(table), table.at, strategy.set_by_load, may_follow=True
+            )
             table = table.but(source=source.but(sql=query.sql))
             period = strategy.first_period(_SOME_TIME)
             query = query.but(sql=strategy.bound(query.sql, period, project.variables, table.at))

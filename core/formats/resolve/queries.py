@@ -22,7 +22,7 @@ from vaultflow.core.model.vault.model import VaultModel
 from vaultflow.core.model.vault.tables import LinkedTable
 from vaultflow.core.sql.rendering import declared_source, standard_quote, variable_value
 
-_CALL = re.compile(r"\{\{-?\s*(ref|source|var)\s*\(", re.IGNORECASE)
+_CALL = re.compile(r"\{\{-?\s*(ref|source|changed|var)\s*\(", re.IGNORECASE)
 _TAG = r"\{\{-?\s*[\w.]+\s*\(|\{%-?\s*(?:if|for|set|do|macro|raw)\b"
 _TAG_OR_QUOTED = re.compile(rf"(?P<jinja>{_TAG})|{QUOTED}", re.DOTALL)
 # PostgreSQL's arrays of arrays, such as '{{1,2},{3,4}}' and '{{a,b},{c,d}}'.
@@ -57,8 +57,13 @@ def rendered(
     title: str,
     at: Location,
     set_by_load: Collection[str] = (),
+    *,
+    may_follow: bool = False,
 ) -> QuerySource:
-    """`${NAME}` is left as it is. The variables in `set_by_load` have no value yet."""
+    """`${NAME}` is left as it is. The variables in `set_by_load` have no value yet.
+
+    Only with `may_follow` does it have `changed()`.
+    """
     query = query.but(dialect=project.sql_dialect(query.connection))
     if not is_template(query.sql):
         return query
@@ -67,14 +72,17 @@ def rendered(
     marked: list[MarkedTable] = []
     stand_ins: set[str] = set()
 
-    def mark(table: TableSource, *, is_ref: bool) -> str:
+    def mark(table: TableSource, *, is_ref: bool, is_changed: bool = False) -> str:
         name = ".".join(map(standard_quote, filter(None, (table.schema_name, table.table))))
         text = f"{name} /* table {len(marked) + 1} */"
-        marked.append(MarkedTable(text=text, table=table, is_ref=is_ref))
+        marked.append(MarkedTable(text=text, table=table, is_ref=is_ref, is_changed=is_changed))
         return text
 
     def ref(*arguments: str) -> str:
         return mark(_find(project, arguments, title, at), is_ref=True)
+
+    def changed(*arguments: str) -> str:
+        return mark(_find(project, arguments, title, at), is_ref=True, is_changed=True)
 
     def source(source_name: str, table_name: str) -> str:
         found = declared_source(query.sources, source_name, table_name)
@@ -97,7 +105,16 @@ def rendered(
     # `at` is not the query's first line, so the template's lines cannot be counted from it.
     file = Location(file=at.file)
     try:
-        sql = render_template(sql, title, file, macros, variable, ref=ref, source=source)
+        sql = render_template(
+            sql,
+            title,
+            file,
+            macros,
+            variable,
+            ref=ref,
+            source=source,
+            changed=changed if may_follow else None,
+        )
     except VaultflowError as failure:
         place = at if failure.at == file else failure.at
         raise VaultflowError(failure.problem, failure.remedy, place) from None

@@ -8,14 +8,21 @@ from vaultflow.core.compile.business.base import BusinessCompiler, InputRows, Ne
 from vaultflow.core.compile.business.calculations.columns import Calculations
 from vaultflow.core.compile.business.calculations.stored_tests import run_tests
 from vaultflow.core.compile.business.changes import NEW, Comparison
+from vaultflow.core.compile.business.checksums import ChecksumMarkers
 from vaultflow.core.compile.business.key_ranges import KeyFilter
-from vaultflow.core.compile.business.markers import CHANGED_KEYS, STALE, Markers, WatchedInput
+from vaultflow.core.compile.business.markers import (
+    CHANGED_KEYS,
+    STALE,
+    LedgerMarkers,
+    Markers,
+    WatchedInput,
+)
 from vaultflow.core.compile.business.scd2.checks import check_scd2
 from vaultflow.core.compile.business.scd2.events import DRIVE, IDENTITY, SOURCE, Events, input_need
 from vaultflow.core.compile.business.scd2.origins import trace_timeline
 from vaultflow.core.compile.business.scd2.ties import find_ties, refuse_conflicts
 from vaultflow.core.compile.business.scd2.versions import FROM, TO, TimelineVersions
-from vaultflow.core.compile.own_tables import Rejects, keep_rejects, rejects_layout, state_layout
+from vaultflow.core.compile.own_tables import Rejects, keep_rejects, rejects_layout
 from vaultflow.core.engines.duck.memory import Evaluate
 from vaultflow.core.engines.functions import KEY, LAST
 from vaultflow.core.model.base import Finding
@@ -24,7 +31,7 @@ from vaultflow.core.model.business.timeline import Timeline
 from vaultflow.core.model.types import TEXT, TIMESTAMP, Family
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import READ, TARGET, Partition, Pipeline, Prepare, Step
-from vaultflow.core.sql.tables import Column, Layout, Validity, declared_column, index
+from vaultflow.core.sql.tables import ChangeKey, Column, Layout, Validity, declared_column, index
 from vaultflow.core.sql.trees import Expr, Query, col, eq, select, stage, table
 
 _WORK_OUT = "Merge the events into versions"
@@ -95,12 +102,13 @@ class Scd2Compiler(BusinessCompiler[Scd2]):
     def layouts(self) -> Sequence[Layout]:
         home = self.context.home_schema
         rejects = [rejects_layout(home)] if self.timeline.unmapped == "quarantine" else []
-        return (self.layout(), state_layout(home), *rejects)
+        return (self.layout(), *rejects)
 
     def probes(self) -> Mapping[str, Query]:
-        if self.table.partitions > 1:
-            return {}
-        return Markers.probe(self) | key_ranges.size_probe(self)
+        return {} if self.table.partitions > 1 else key_ranges.size_probe(self)
+
+    def change_key(self) -> ChangeKey | None:
+        return ChangeKey((self.timeline.hash_key,), is_hash=True) if self._by_key else None
 
     def pipeline(self) -> Pipeline:
         steps, tallies = self._unmapped()
@@ -114,11 +122,13 @@ class Scd2Compiler(BusinessCompiler[Scd2]):
             return self.build(steps, partitions=partitions, tallies={**tallies, READ: read})
         made_by = [*(events.query(None) for events in self._events), self._rows]
         made_by += [refuse_conflicts(events).query for events in self._checked_for_ties]
-        markers = Markers(self, self._watched(), made_by)
+        inputs = self._watched()
+        asks_ledger = self._by_key and LedgerMarkers.suit(self, inputs)
+        markers = (LedgerMarkers if asks_ledger else ChecksumMarkers)(self, inputs, made_by)
         whole = not self._by_key or self.target.is_empty
         steps += markers.take(whole=whole)
         steps += self._rebuild(markers) if whole else self._refresh(markers)
-        return self.build(steps, tallies={**tallies, READ: markers.rows_read})
+        return self.build(steps, shape=markers.shape, tallies={**tallies, READ: markers.rows_read})
 
     # The rows
 
@@ -249,7 +259,7 @@ class Scd2Compiler(BusinessCompiler[Scd2]):
         steps += (
             changes.replace_if_different(self, rows) if compare else self.replace(rows, changed)
         )
-        return [*steps, *markers.save_replaced(changed)]
+        return [*steps, markers.save_replaced(changed)]
 
     def _key_range(self, keys: KeyFilter) -> Query:
         return sql.with_({e.scratch: e.query(keys) for e in self._events}, self._rows)
@@ -278,7 +288,7 @@ class Scd2Compiler(BusinessCompiler[Scd2]):
             *steps,
             Prepare(NEW, self._rows, title=_WORK_OUT),
             *changes.rewrite(self, self.timeline.grain, *comparisons),
-            *markers.save_rewritten(),
+            markers.save_rewritten(),
         ]
 
     def _with_durable(self, keys: Query) -> Query:

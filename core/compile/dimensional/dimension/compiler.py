@@ -37,7 +37,7 @@ from vaultflow.core.sql.pipeline import (
     Prepare,
     Step,
 )
-from vaultflow.core.sql.tables import Layout, Table
+from vaultflow.core.sql.tables import ChangeKey, Layout, Table
 from vaultflow.core.sql.trees import Expr, all_of, col, cols, select, table
 
 _RAW = "_vf_raw"
@@ -110,6 +110,9 @@ class DimensionCompiler(DimensionalCompiler[Dimension]):
         if isinstance(self.table.source, Calendar):
             return False
         return not (self.members.is_timed if self.table.is_versioned else self.load_date_field)
+
+    def change_key(self) -> ChangeKey:
+        return ChangeKey(self.table.natural_keys)
 
     def stamp_column(self) -> str:
         return self.model.settings.load_date_column

@@ -8,12 +8,11 @@ from vaultflow.core.compile.convert import convert
 from vaultflow.core.compile.dimensional.base import DimensionalCompiler
 from vaultflow.core.compile.dimensional.fact.checks import check_fact, check_write_mode
 from vaultflow.core.compile.dimensional.fact.growth import Growth
-from vaultflow.core.compile.dimensional.fact.writes import Writes
+from vaultflow.core.compile.dimensional.fact.writes import LAST_BATCH, Writes
 from vaultflow.core.compile.dimensional.junk import Combinations, junk_fields, junk_layout
 from vaultflow.core.compile.dimensional.lookups import KeyValue
 from vaultflow.core.compile.dimensional.rows import BATCH, FEED, SOURCE
 from vaultflow.core.compile.dimensional.star import Pointer, typed_column
-from vaultflow.core.compile.own_tables import state_layout
 from vaultflow.core.engines.dialect import Feature
 from vaultflow.core.model.base import Finding, VaultflowError, warning
 from vaultflow.core.model.dimensional.modes import missing_mode
@@ -181,11 +180,6 @@ class FactRowsCompiler(DimensionalCompiler[F]):
 
 
 class FactCompiler(FactRowsCompiler[Fact]):
-    def layouts(self) -> Sequence[Layout]:
-        if self.table.write_mode != "append":
-            return super().layouts()
-        return [*super().layouts(), state_layout(self.context.home_schema)]
-
     def check(self) -> Iterator[Finding]:
         yield from super().check()
         if self.table.write_mode == "append":  # Its rows and the mark of its batch are one change.
@@ -221,7 +215,7 @@ class FactCompiler(FactRowsCompiler[Fact]):
             case "merge":
                 steps += writes.merge()
             case "append":
-                steps += writes.append(fields)
+                steps += writes.append(fields, self.marks.get(LAST_BATCH))
             case "grow":
                 growth = Growth(writes)
                 steps += growth.steps()

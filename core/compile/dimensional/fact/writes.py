@@ -15,16 +15,14 @@ from vaultflow.core.compile.dimensional.rows import (
     BATCH,
     SOURCE,
     equal_keys,
-    holds,
     same_keys,
     size,
     without,
 )
-from vaultflow.core.compile.own_tables import state_layout
 from vaultflow.core.model.dimensional.tables import Fact, same_name
 from vaultflow.core.model.types import BIGINT, TEXT
 from vaultflow.core.sql import trees as sql
-from vaultflow.core.sql.pipeline import TARGET, Change, Guard, Prepare, Step
+from vaultflow.core.sql.pipeline import TARGET, Change, Guard, Note, Prepare, Step
 from vaultflow.core.sql.tables import Column, Table
 from vaultflow.core.sql.trees import Expr, Query, all_of, col, cols, eq, select, stage, table
 
@@ -33,7 +31,8 @@ NEW = "_vf_new"
 ALREADY_STORED = "already stored"
 
 _DIFFERS, _KEYS, _CHECKSUM = "_vf_differs", "_vf_keys", "_vf_checksum"
-_MARKER = "last batch"
+# Among the marks in the ledger: the checksum of the last batch that was appended.
+LAST_BATCH = "last batch"
 
 # The condition that the batch lacks a stored row of its scope.
 DIFFERS = sql.any_row(_DIFFERS)
@@ -259,28 +258,38 @@ class Writes:
             title="Refuse to replace the rows of an unknown member",
         )
 
-    def append(self, fields: Sequence[Column]) -> list[Step]:
-        checksum, *remember = self.remember(fields)
-        state = self.context.table(state_layout(self.context.home_schema))
-        is_retry = sql.exists(
-            table(state.relation, TARGET),
-            self._is_marker(state),
-            eq(
-                col(state["value"].name, TARGET),
-                sql.scalar(select([col("_vf_sum")], table(_CHECKSUM))),
-            ),
-        )
+    def append(self, fields: Sequence[Column], last_batch: str | None) -> list[Step]:
+        """`last_batch` is the checksum that the ledger has."""
+        checksum, note = self.remember(fields)
+        is_other = None
+        if last_batch:
+            is_other = sql.not_exists(table(_CHECKSUM), eq(col("_vf_sum"), last_batch))
         rows = self.rows_of(BATCH)
         if self.watermark:
             rows = without(rows, self.stored(self.since_baseline()))
-        new = select(cols(self.names), stage("new_rows", rows, "n"), where=sql.not_(is_retry))
+        new = select(cols(self.names), stage("new_rows", rows, "n"), where=is_other)
         find = Prepare(NEW, new, title="Find the new rows, unless the last batch came again")
-        return [checksum, find, self.add(NEW, "Insert the new rows"), *remember]
+        is_sure = last_batch or self.watermark or self.context.settings.adopts(self.fact.name)
+        guards = [] if is_sure else [self._refuse_stored_batch()]
+        return [checksum, *guards, find, self.add(NEW, "Insert the new rows"), note]
+
+    def _refuse_stored_batch(self) -> Guard:
+        """The keys that were looked up are left out, since a dimension may have changed since."""
+        looked_up = {key.column.name for key in self.keys if key.pointer.way == "lookup"}
+        names = [name for name in self.names if name not in looked_up] or self.names
+        unstored = without(select(cols(names), table(BATCH)), self.stored([None], names))
+        is_stored = sql.not_exists(stage("unstored_rows", unstored, "u"))
+        return Guard(
+            select(cols(names), table(BATCH), where=is_stored),
+            "the ledger does not know its last batch, and all rows of this one are stored, such as",
+            "If this batch has been loaded, nothing is lost: the next one will load. If its rows "
+            f"are new ones, run once with --settings adopt_tables={self.fact.name}.",
+            title="Refuse a batch that may be the last one again",
+        )
 
     def remember(self, fields: Sequence[Column]) -> list[Step]:
         """Note the source's count and checksum, which no change to a dimension can alter."""
         dialect = self.context.dialect
-        state = self.context.table(state_layout(self.context.home_schema))
         # An engine's own hash may change with its version, and a missed retry doubles a batch.
         content = row_json(dialect, {field.name: (col(field.name), field.type) for field in fields})
         digest = dialect.digest("md5", content, binary=False)
@@ -290,34 +299,14 @@ class Writes:
         total = sql.concat(
             dialect.cast(sql.count(), TEXT), ":", dialect.cast(sql.fn("SUM", number), TEXT)
         )
-        marker: dict[str, sql.Operand] = {
-            "table_name": self.fact.table_name,
-            "marker": _MARKER,
-            "value": col("_vf_sum"),
-            "load_date": self.context.load_date,
-        }
         # An empty batch has no sum, and leaves the last real one in place.
-        filled = holds(sql.exists(table(_CHECKSUM), sql.not_null(col("_vf_sum"))))
-        checksum, mark = select({"_vf_sum": total}, table(SOURCE)), select(marker, table(_CHECKSUM))
-        is_marker = self._is_marker(state)
+        checksum = select({"_vf_sum": total}, table(SOURCE))
+        mark = {"mark": LAST_BATCH, "value": col("_vf_sum")}
+        filled = select(mark, table(_CHECKSUM), where=sql.not_null(col("_vf_sum")))
         return [
             Prepare(_CHECKSUM, checksum, title="Take the batch's checksum"),
-            Change(
-                state,
-                "remove",
-                match=is_marker,
-                counter=None,
-                title="Forget the last one",
-                when=filled,
-            ),
-            Change(state, "add", mark, counter=None, title="Remember this batch", when=filled),
+            Note(filled, title="Remember this batch"),
         ]
-
-    def _is_marker(self, state: Table) -> Expr:
-        return all_of(
-            eq(col(state["table_name"].name, TARGET), self.fact.table_name),
-            eq(col(state["marker"].name, TARGET), _MARKER),
-        )
 
 
 def _lowest(name: str) -> Expr:

@@ -1,0 +1,115 @@
+"""Recording the keys that a load changes, and finding those of all loads since some stamp."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import datetime
+from typing import NamedTuple
+
+from vaultflow.core.compile.changed_keys import CHANGED_KEY, key_text
+from vaultflow.core.engines.session import Session
+from vaultflow.core.ledger.loads import TableLoad, ledger_name, position_name
+from vaultflow.core.ledger.store import Ledger
+from vaultflow.core.ledger.tables import KEYS, LOADS
+from vaultflow.core.sql import trees as sql
+from vaultflow.core.sql.pipeline import ROWS, TARGET, Change, Define, Pipeline, Step
+from vaultflow.core.sql.tables import ChangeKey, Relation
+from vaultflow.core.sql.trees import Expr, Query, select, stage, table
+
+
+def recording_keys(pipeline: Pipeline, key: ChangeKey, ledger: Ledger) -> Pipeline:
+    """Each Change of its table comes after one that records its keys, if all of them can be."""
+
+    def is_own(step: Step) -> bool:
+        return isinstance(step, Change) and step.table.relation == pipeline.relation
+
+    own = (step for step in pipeline.steps if is_own(step) or isinstance(step, Define))
+    if not all(isinstance(step, Change) and _has_keys(step, key) for step in own):
+        return pipeline
+
+    def steps() -> Iterator[Step]:
+        for step in pipeline.steps:
+            if isinstance(step, Change) and is_own(step):
+                yield _record(step, key, pipeline.load_id, ledger)
+            yield step
+
+    return replace(pipeline, steps=tuple(steps()), key=key)
+
+
+def _has_keys(change: Change, key: ChangeKey) -> bool:
+    names = {name.lower() for name in key.columns}
+    if change.action == "add" and change.rows:
+        return names <= set(map(str.lower, change.rows.named_selects))
+    return change.match is not None and names.isdisjoint(map(str.lower, change.columns))
+
+
+def _record(change: Change, key: ChangeKey, load_id: str, ledger: Ledger) -> Change:
+    """It reads the Change's rows once more. They are the few that differ from the stored ones."""
+    stored, where = change.table, change.match
+    if change.action == "add" and change.rows:
+        given = [stored[name].name for name in change.rows.named_selects]
+        named = change.rows.named_selects
+        as_stored = {own: sql.col(name, ROWS) for own, name in zip(given, named, strict=True)}
+        source = stage("new_rows", change.rows, ROWS)
+        if given != named:
+            source = sql.sub(select(as_stored, source), ROWS)
+        value = key_text(ledger.dialect, key, stored, ROWS)
+    else:
+        source, value = (
+            table(stored.relation, TARGET),
+            key_text(ledger.dialect, key, stored, TARGET),
+        )
+        if change.rows:
+            where = sql.exists(stage("given_rows", change.rows, ROWS), change.match)
+    keys = ledger.tables[KEYS]
+    own_id = ledger.dialect.constant(load_id, keys["load_id"].type)
+    rows = select({"load_id": own_id, CHANGED_KEY: value}, source, where=where)
+    title = "Record the keys that the next step changes"
+    return Change(
+        keys, "add", rows, counter=None, title=title, when=change.when, lookups=change.lookups
+    )
+
+
+class Changes(NamedTuple):
+    """`keys` is a query of CHANGED_KEY, or None if nothing has changed."""
+
+    keys: Query | None = None
+    key: ChangeKey | None = None
+
+
+def changes_between(
+    ledger: Ledger, session: Session, relation: Relation, stamps: tuple[str, str], since: datetime
+) -> Changes | None:
+    """None unless loads that recorded their keys lead from the first stamp to the second."""
+    is_own = sql.eq(ledger.column(LOADS, "table_name"), ledger_name(relation))
+    is_recent = sql.op(ledger.column(LOADS, "recorded_at"), ">=", since)
+    loads = ledger.loads(session, sql.all_of(is_own, is_recent))
+    chain = _chain(loads, position_name(relation), *stamps)
+    if not chain or len({load.key for load in chain}) > 1:
+        return None
+    of_chain = sql.is_in(ledger.column(KEYS, "load_id"), [load.load_id for load in chain])
+    key = ledger.column(KEYS, CHANGED_KEY)
+
+    def listed(value: Expr) -> Query:
+        return select(
+            {CHANGED_KEY: value}, table(ledger.tables[KEYS].relation, "l"), where=of_chain
+        )
+
+    # Keys are trimmed, and a NULL among them would match no row.
+    ((kept,),) = session.query(ledger.dialect.render(listed(sql.fn("COUNT", key)))).values
+    is_whole = kept == sum(load.changed_keys for load in chain)
+    return Changes(listed(key), chain[0].key) if is_whole else None
+
+
+def _chain(loads: Sequence[TableLoad], name: str, first: str, last: str) -> list[TableLoad] | None:
+    """Backwards from `last`: each load must have found the table as the one before it left it."""
+    chain, stamp = [], last
+    for load in reversed(loads):
+        found, left = load.found.get(name), load.positions.get(name)
+        if left != stamp or found == left:
+            continue
+        if not (found and load.key and load.changed_keys):
+            return None
+        chain.append(load)
+        if (stamp := found) == first:
+            return chain
+    return None

@@ -1,0 +1,105 @@
+"""From a model's compilers to its Scripts, with all that the ledger adds to them."""
+
+from dataclasses import replace
+
+from vaultflow.core.compile.changed_keys import tag
+from vaultflow.core.compile.compiler import loader_name
+from vaultflow.core.compile.kinds import Compiler
+from vaultflow.core.engines.stamps import stamp_of, stamps_of
+from vaultflow.core.ledger.keys import recording_keys
+from vaultflow.core.ledger.loads import ledger_name
+from vaultflow.core.model.business.tables import SqlTable
+from vaultflow.core.model.graph import in_load_order
+from vaultflow.core.model.tables import Model, ModelTable
+from vaultflow.core.run.definitions import Definitions
+from vaultflow.core.run.inspector import TargetInspector
+from vaultflow.core.run.ledgers import ledger_of
+from vaultflow.core.run.load_dates import moving_forward
+from vaultflow.core.run.recipes import Basis, Recipes
+from vaultflow.core.run.script import Script, render
+from vaultflow.core.sql.pipeline import Define, Pipeline
+from vaultflow.core.sql.tables import Relation
+
+
+def recall(inspector: TargetInspector) -> None:
+    """Give the compilers their marks, and have the engine watch their tables if it can."""
+    run, model, context = inspector.run, inspector.model, inspector.context
+    ledger, marks = ledger_of(run, model), {}
+    for table in inspector.tables:
+        if last := ledger.newest(ledger_name(_relation(inspector, model, table))):
+            marks[table.name] = last.marks
+    layouts = (layout for _, layout in inspector.layouts() if not layout.on_demand)
+    own = {context.relation(layout.name, layout.schema) for layout in layouts}
+    read = {place for table in inspector.tables for place in model.reads(table)}
+    near = (
+        context.relation(t.name, t.schema) for t in read if t.connection in context.target_names
+    )
+    with inspector.database.session() as session:
+        stamps = stamps_of(session)
+        if run.writes and run.settings.update_target_database_structure:
+            stamps.watch(own)
+        watched = stamps.watched({*own, *near})
+    inspector.context = replace(context, marks=marks, watched=frozenset(watched))
+
+
+def _relation(inspector: TargetInspector, model: Model, table: ModelTable) -> Relation:
+    schema, name = next(model.stored_as(table))
+    return inspector.context.relation(name, schema)
+
+
+class Scripts:
+    def __init__(self, inspector: TargetInspector) -> None:
+        self.inspector, self.run, self.context = inspector, inspector.run, inspector.context
+        self.ledger = ledger_of(self.run, inspector.model)
+        self.definitions = Definitions(inspector)
+        self.recipes = Recipes(self.run, inspector.model, self.context)
+
+    def of(self, compiler: Compiler, pipeline: Pipeline) -> Script:
+        basis = self.recipes.basis(pipeline, compiler.as_of())
+        pipeline = replace(
+            moving_forward(self.inspector, compiler, pipeline),
+            definition=self.definitions.to_record(compiler),
+            load_id=stamp_of(self.run.id, pipeline.loader, pipeline.relation),
+        )
+        own, key = pipeline.relation, compiler.change_key()
+        name, ledgers = ledger_name(own), list(self.run.ledgers.values())
+        is_followed = any(ledger.is_followed(name, self.run.now) for ledger in ledgers)
+        # Keys are of use only between two stamps. Where those cost a scan, somebody must ask.
+        if key and not compiler.target.is_empty and (is_followed or own in self.context.watched):
+            pipeline = recording_keys(pipeline, key, self.ledger)
+        script = render(pipeline, self.context)
+        return replace(
+            script,
+            basis=self._following(replace(basis, needs_stamps=is_followed), pipeline, script),
+        )
+
+    def _following(self, basis: Basis, pipeline: Pipeline, script: Script) -> Basis:
+        context, text = self.context, "".join(statement.sql for statement in script.statements)
+        near = (read for read in sorted(pipeline.reads) if read.connection in context.target_names)
+        inputs = (context.relation(read.name, read.schema) for read in near)
+        if not (follows := tuple(relation for relation in inputs if tag(relation) in text)):
+            return basis
+        basis = replace(
+            basis, follows=follows, shape=self.recipes.shape(pipeline), needs_stamps=True
+        )
+        if not any(isinstance(step, Define) for step in pipeline.steps):
+            return basis
+        # A SQL table holds only the last changes, so it is never left as it is. And if a table
+        # that reads it has missed them, all rows must come again.
+        return replace(basis, recipe=None, starts_anew=not self._has_been_read(pipeline))
+
+    def _has_been_read(self, pipeline: Pipeline) -> bool:
+        last = self.ledger.newest(ledger_name(pipeline.relation))
+        sources = {pipeline.target}
+        for model in self.run.models:
+            for table in in_load_order(model, list(filter(model.owns, model.tables))):
+                if sources.isdisjoint(model.reads(table)):
+                    continue
+                if isinstance(table, SqlTable) and table.materialization == "view":
+                    sources.add(model.id_of(table))
+                    continue
+                ledger = ledger_of(self.run, model)
+                read = ledger.newest_by(loader_name(model, table))
+                if not (last and read and read.recorded_at >= last.recorded_at):
+                    return False
+        return True

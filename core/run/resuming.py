@@ -1,0 +1,71 @@
+"""Going on from a try that did not finish."""
+
+from pathlib import Path
+
+from vaultflow.core.model.tables import Model
+from vaultflow.core.run.history import History
+from vaultflow.core.run.ledgers import ledger_of
+from vaultflow.core.run.readings import vault_uses
+from vaultflow.core.run.results import State, TableResult
+from vaultflow.core.run.state import Run, log
+
+_MOVED = (
+    "\n  The try before loaded it under this load date, and its feed has moved since. A new run "
+    "has a later date."
+)
+
+
+def resume(run: Run, run_or_flow_run_id: str) -> None:
+    """Go on from its last try, unless that completed or the ledger has none."""
+    models = list(filter(run.wanted, run.models))
+    ledgers = {(model.layer, model.name): ledger_of(run, model) for model in models}
+    earlier = History(run, models, ledgers.values()).last_try(run_or_flow_run_id)
+    if earlier is None or earlier.state is State.COMPLETED:
+        return
+    # A target that was restored or replaced since has lost that try's rows with its entries.
+    knowing = [
+        ledger for ledger in {*ledgers.values()} if History(run, [], [ledger]).last_try(earlier.id)
+    ]
+    for part in earlier.models:
+        if ledgers.get((part.layer, part.name)) not in knowing:
+            part.tables = []
+    log.info("Resuming under the load date %s.", earlier.load_date)
+    run.resume(earlier)
+
+
+def _completed_before(run: Run, model: Model) -> dict[str, TableResult]:
+    parts = run.resumed.models if run.resumed else []
+    own = (part for part in parts if (part.layer, part.name) == (model.layer, model.name))
+    return {t.name: t for part in own for t in part.tables if t.state is State.COMPLETED}
+
+
+def loaded_before(run: Run) -> dict[Path, list[TableResult]]:
+    """By model file: the tables that need not be loaded again.
+
+    A feed may have moved since. So a raw vault table is loaded again if it shares a feed with one
+    that is. If the feed has not moved, it is then found unchanged.
+    """
+    if run.resumed is None:
+        return {}
+    loaded = {model.path: _completed_before(run, model) for model in run.models}
+    feeds = [
+        {(use.model.path, use.table.name) for use in uses} for uses in vault_uses(run).values()
+    ]
+
+    def is_loaded(path: Path, name: str) -> bool:
+        return name in loaded[path]
+
+    while split := next((own for own in feeds if len({is_loaded(*t) for t in own}) > 1), None):
+        for path, name in split:
+            loaded[path].pop(name, None)
+    return {path: list(tables.values()) for path, tables in loaded.items()}
+
+
+def count_earlier_try(run: Run, model: Model) -> None:
+    """A table that was loaded again for its feed's sake, and gained nothing, shows its first load."""
+    earlier, tables = _completed_before(run, model), run.result_of(model).tables
+    for position, table in enumerate(tables):
+        if table.name in earlier and table.state is State.COMPLETED and not table.written:
+            tables[position] = earlier[table.name]
+        elif table.name in earlier and table.state is State.FAILED and "late" in (table.note or ""):
+            table.note = f"{table.note}{_MOVED}"
