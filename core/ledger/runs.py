@@ -72,7 +72,8 @@ def recent_entries(
         {"id": run_id, "origin": origin, "started": started},
         table(ledger.tables[RUNS].relation),
         where=sql.eq(own_subject, subject) if subject else None,
-    ).distinct()
+        distinct=True,
+    )
     age = sql.row_number([col("origin")], [sql.desc(col("started"))])
     aged = select({"id": col("id"), "age": age}, sub(runs, "r"))
     recent = select([col("id")], sub(aged, "a"), where=sql.op(col("age"), "<=", limit))

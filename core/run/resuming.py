@@ -62,7 +62,7 @@ def loaded_before(run: Run) -> dict[Path, list[TableResult]]:
 
 
 def count_earlier_try(run: Run, model: Model) -> None:
-    """A table that was loaded again for its feed's sake, and gained nothing, shows its first load."""
+    """A table that was loaded again for its feed's sake shows its first load, if that was all."""
     earlier, tables = _completed_before(run, model), run.result_of(model).tables
     for position, table in enumerate(tables):
         if table.name in earlier and table.state is State.COMPLETED and not table.written:

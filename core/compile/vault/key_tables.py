@@ -9,7 +9,14 @@ from vaultflow.core.compile.hashing import Part
 from vaultflow.core.compile.vault.definitions import StoredKeys, hash_definition, other_hash_size
 from vaultflow.core.compile.vault.feed_rows import FEED, HASH, FeedRows
 from vaultflow.core.compile.vault.hash_keys import HashKeyCompiler
-from vaultflow.core.compile.vault.known_keys import KNOWN, SIZE, feed_size, known_keys, size_probe
+from vaultflow.core.compile.vault.known_keys import (
+    KNOWN,
+    SIZE,
+    FeedSize,
+    feed_size,
+    known_keys,
+    size_probe,
+)
 from vaultflow.core.compile.vault.layouts import cycle_columns
 from vaultflow.core.compile.vault.special import is_real, special_hash
 from vaultflow.core.model.types import TEXT, DataType, Kind
@@ -136,8 +143,8 @@ class KeyTableCompiler(HashKeyCompiler[K]):
     def disagreements(self, stored: Table) -> Iterator[Disagreement]:
         """Hash a sample of the stored keys again."""
         own, hasher = self.table, self.hasher
-        roles = self.model.roles(own) if isinstance(own, Link) else []
-        keys = own.dependent_keys if isinstance(own, Link) else own.keys
+        roles: Sequence[Role] = self.model.roles(own) if isinstance(own, Link) else []
+        keys: Sequence[Key | Attribute] = own.dependent_keys if isinstance(own, Link) else own.keys
         names = [own.hash_key, *(role.column for role in roles), *(key.name for key in keys)]
         if missing := list(lacking(stored, names)):
             yield from missing
@@ -196,8 +203,8 @@ class KeyTableCompiler(HashKeyCompiler[K]):
         title = f"Hash the rows of feed '{rows.feed.name}'"
         if known is None:
             return [Prepare(scratch, hashed(None), title=title)]
-        size = feed_size(rows, self.answer(SIZE), scratch)
-        steps: list[Step] = [*size.steps]
+        size: FeedSize = feed_size(rows, self.answer(SIZE), scratch)
+        steps = list(size.steps)
         if size.small:
             steps.append(Prepare(scratch, hashed(None), title=title, when=size.small))
         keys = select(known.columns, known.source, *known.joins, where=known.is_real)

@@ -148,7 +148,7 @@ class PostgresStamps(Stamps[PostgresSession]):
 
     @contextmanager
     def holding(self, relations: Collection[Relation]) -> Iterator[Found]:
-        """A transaction's snapshot. Loads cannot share it, since they must see each other's rows."""
+        """A snapshot. Loads cannot share it, since they must see each other's rows."""
         with self.session.transaction():
             self.session.execute(
                 """SELECT set_config(name, '0', true) FROM pg_settings

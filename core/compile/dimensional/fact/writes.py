@@ -301,7 +301,7 @@ class Writes:
         )
         # An empty batch has no sum, and leaves the last real one in place.
         checksum = select({"_vf_sum": total}, table(SOURCE))
-        mark = {"mark": LAST_BATCH, "value": col("_vf_sum")}
+        mark: dict[str, sql.Operand] = {"mark": LAST_BATCH, "value": col("_vf_sum")}
         filled = select(mark, table(_CHECKSUM), where=sql.not_null(col("_vf_sum")))
         return [
             Prepare(_CHECKSUM, checksum, title="Take the batch's checksum"),

@@ -117,7 +117,7 @@ class SatelliteCompiler(HashKeyCompiler[Satellite]):
 
     def as_of(self) -> datetime | None:
         """Each undated delivery adds a row for each of its keys to the status table."""
-        is_undated = not self.rows.feed.timestamp
+        is_undated = not all(use.feed.timestamp for use in self.feeds())
         return self.context.load_date if self.table.status and is_undated else None
 
     def pipeline(self) -> Pipeline | None:
