@@ -75,7 +75,7 @@ def test_a_changed_table_or_marker_is_mended(built, mode):
     built.model(table(mode=mode))
     for damage in (
         "UPDATE bv SET a = 'Z' WHERE c_hk = 'K1'",
-        "UPDATE vaultflow_state SET value = '?'",
+        "UPDATE vaultflow_loads SET details = REPLACE(details, '|', '?')",
     ):
         built.db.execute(damage)
         built.build()

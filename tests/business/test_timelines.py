@@ -148,7 +148,7 @@ def test_a_failed_rebuild_leaves_the_old_rows_and_no_work_table(vault, partition
     vault.fill("sat_a", [("00", day(1), "1"), ("01", day(1), "2"), ("02", day(1), "nine")])
     vault.db.refused("b.hbv", match="SCD2 table 'bv' was not loaded.*nine")
     assert vault.db.bag("SELECT n FROM bv") == bag([(7,), (8,), (9,)])
-    assert vault.db.tables() == {"hub_c", "sat_a", "bv", "vaultflow_state"}
+    assert vault.db.tables() == {"hub_c", "sat_a", "bv"}
     assert not list(vault.db.folder.parent.glob("staging/**/*.csv"))
 
 

@@ -58,7 +58,7 @@ def test_every_type_makes_the_trip_from_postgresql_through_a_vault_to_duckdb(
 
 def contents(warehouse):
     """Markers hold an engine's own checksums, and rejects its own spelling of JSON."""
-    names = warehouse.tables() - {"vaultflow_state", "vaultflow_rejects"}
+    names = warehouse.tables() - {"vaultflow_rejects"}
     found = {name: warehouse.bag(f"SELECT * FROM {name}") for name in names}
     return found | {
         "": warehouse.bag("SELECT table_name, reason, load_date FROM vaultflow_rejects")

@@ -77,13 +77,15 @@ def test_sql_that_reads_the_clock_or_a_view_always_runs(warehouse_on, engine):
     )
     queries = {
         "SELECT id, UPPER(v) AS v FROM src": set(),
-        "SELECT id, v FROM seen": {"hub_t", "sat_t"},
-        "SELECT id, v FROM src WHERE CURRENT_DATE > DATE '2000-01-01'": {"hub_t", "sat_t"},
+        "SELECT id, v FROM seen": {"dim_t"},
+        "SELECT id, v FROM src WHERE CURRENT_DATE > DATE '2000-01-01'": {"dim_t"},
     }
     for number, (query, loaded) in enumerate(queries.items(), 1):
-        small_vault(warehouse, {"kind": "query", "connection": "Vault", "sql": query})
-        warehouse.update(MODEL, day(2 * number))
-        assert ran(warehouse.update(MODEL, day(2 * number + 1))) == loaded, query
+        dimension = f'{{kind: dimension, natural_keys: id, attributes: [v], source: "{query}"}}'
+        warehouse.write("m.dm.yaml", f"tables: {{dim_t: {dimension}}}")
+        warehouse.update("m.dm.yaml", day(2 * number))
+        warehouse.update("m.dm.yaml", day(2 * number))
+        assert ran(warehouse.update("m.dm.yaml", day(2 * number + 1))) == loaded, query
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,8 @@ VAULT = """tables:
 """
 BUSINESS = """vault: club.dv.yaml
 tables:
-  member_history: {kind: scd2, hub: hub_member, inputs: sat_member, business_keys: stored}
+  member_history:
+    {kind: scd2, hub: hub_member, inputs: sat_member, business_keys: stored, incremental: true}
   visits_now:
     materialization: table
     sql: |
@@ -26,7 +27,7 @@ tables:
 MART = """tables:
   dim_member:
     kind: dimension
-    source: SELECT member, town, valid_from FROM {{ ref('member_history') }}
+    source: SELECT member, town, valid_from FROM {{ changed('member_history') }}
     natural_keys: member
     attributes: {town: version}
     effective_field: valid_from

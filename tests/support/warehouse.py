@@ -182,12 +182,13 @@ class Warehouse:
         kind = "model" if "." in what else "group"
         return Request(project=str(self.folder), **{kind: what}, **parameters)
 
-    def update(self, what, load_date=None, settings=None, **parameters):
+    def update(self, what, load_date=None, settings=None, *, retry_of=None, **parameters):
         """Load a model file or a group through the update path. Raises RunFailed as a flow does."""
         request = self._request(what, load_date=load_date, **parameters)
         staging = {"pipeline_staging_folder": str(self.folder.parent / "staging")}
         chosen = Settings(**staging | (settings or {}))
         with started(request, chosen, {}, writes=True) as run, ThreadPoolExecutor(8) as pool:
+            run.retry_of = retry_of
             result = update(run, Threads(pool), ACTIONS)
         if result.state is State.FAILED:
             raise RunFailed(result)

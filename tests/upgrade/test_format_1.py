@@ -18,7 +18,7 @@ from vaultflow.flows import resource_group_update
 FOLDER = formats.folder_of(1)
 START, END = datetime(1900, 1, 1), datetime(9999, 12, 31, 23, 59, 59)
 # A run may write to these although nothing has changed.
-BOOKKEEPING = {"dv_load_cycle", "vaultflow_state"}
+BOOKKEEPING = {"dv_load_cycle"}
 WRITES = {"inserted", "updated", "deleted"}
 
 
@@ -153,6 +153,9 @@ def test_the_warehouse_is_left_as_it_is_and_then_continued(warehouse_on, prefect
         assert db.bag(f"SELECT {column} FROM {name}") == bag(zip(values)), name
         del before[name]
     assert contents(db, before) == before
+    assert rerun.table("fact_delivered").counts["already stored"] == 3
+    with pytest.raises(Exception, match="vaultflow_state"):
+        db.rows("SELECT * FROM vaultflow_state")
     assert db.bag("SELECT * FROM vaultflow_rejects") >= rejects
 
     formats.deliver(FOLDER, 3, db.folder)
