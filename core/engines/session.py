@@ -353,8 +353,14 @@ class Database(ABC):
         if self.cancelled:
             raise DatabaseError("the run was cancelled")
 
-    def require_digest(self, algorithm: str, *, install: bool) -> None:  # noqa: B027
-        """Get ready to compute hash keys with this digest, or raise if the engine cannot."""
+    def require_digest(self, algorithm: str, *, install: bool) -> bool:
+        """Raise if it cannot compute hash keys with this digest. False until it is installed."""
+        return True
+
+    @contextmanager
+    def hashing(self, algorithms: Collection[str], *, install: bool) -> Iterator[bool]:
+        """Whether its queries can compute hash keys meanwhile, also in a run without its lock."""
+        yield all(self.require_digest(algorithm, install=install) for algorithm in algorithms)
 
     def remove_staged(self, schema: str) -> None:  # noqa: B027
         """Delete the files that a killed run was loading into a schema."""

@@ -36,22 +36,18 @@ def recording_keys(pipeline: Pipeline, key: ChangeKey, ledger: Ledger) -> Pipeli
 
 
 def _has_keys(change: Change, key: ChangeKey) -> bool:
-    names = {name.lower() for name in key.columns}
-    if change.action == "add" and change.rows:
-        return names <= set(map(str.lower, change.rows.named_selects))
-    return change.match is not None and names.isdisjoint(map(str.lower, change.columns))
+    """Not if it empties the table, or gives rows another key."""
+    is_rekeyed = {*map(str.lower, key.columns)} & {*map(str.lower, change.columns)}
+    return change.action == "add" or (change.match is not None and not is_rekeyed)
 
 
 def _record(change: Change, key: ChangeKey, load_id: str, ledger: Ledger) -> Change:
     """It reads the Change's rows once more. They are the few that differ from the stored ones."""
     stored, where = change.table, change.match
     if change.action == "add" and change.rows:
-        given = [stored[name].name for name in change.rows.named_selects]
-        named = change.rows.named_selects
-        as_stored = {own: sql.col(name, ROWS) for own, name in zip(given, named, strict=True)}
-        source = stage("new_rows", change.rows, ROWS)
-        if given != named:
-            source = sql.sub(select(as_stored, source), ROWS)
+        given = {name.lower(): sql.col(name, ROWS) for name in change.rows.named_selects}
+        as_stored = {stored[name].name: given.get(name.lower()) for name in key.columns}
+        source = sql.sub(select(as_stored, stage("new_rows", change.rows, ROWS)), ROWS)
         value = key_text(ledger.dialect, key, stored, ROWS)
     else:
         source, value = (

@@ -156,14 +156,15 @@ class Definitions:
 
     def _disagreement(self, compiler: Compiler, stored: Table) -> str | None:
         """The first that holds. They are asked in one statement."""
-        possible, asked = [], []
+        database, possible, asked = self.inspector.database, [], []
         for number, (problem, query) in enumerate(compiler.disagreements(stored)):
             if query is None:
                 return problem
             possible.append(problem)
             asked.append(select({"n": number}, where=sql.exists(sub(query, "found"))))
         try:
-            found = self._ask(sql.union_all(asked)) if asked else []
+            with database.hashing(self.model.digests, install=self.run.writes) as can_hash:
+                found = self._ask(sql.union_all(asked)) if asked and can_hash else []
         except DatabaseError as failure:
             if failure.transient:
                 raise

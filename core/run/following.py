@@ -35,7 +35,7 @@ def with_changed_keys(entry: Entry) -> Sequence[Statement]:
             texts[changed_keys.rows_placeholder(relation)] = _condition(entry, relation, found)
             if found.keys:
                 texts[changed_keys.keys_placeholder(relation)] = script.dialect.render(found.keys)
-    if None not in changes.values():
+    if all(found and (found.key is None or found.key.is_hash) for found in changes.values()):
         texts[ALL_ARE_KNOWN] = "TRUE"
 
     def reword(text: str) -> str:

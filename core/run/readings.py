@@ -81,12 +81,12 @@ class Reading:
         assert self._holder is not None
         staged, database = self.staged, self.database
         try:
-            with database.session() as session:
-                session.create_work_table(staged.work_table, staged.columns)
+            with database.translated_errors():
+                self._holder.session.create_work_table(staged.work_table, staged.columns)
                 held = _insert_sql(database, staged, self._holder.as_held(query))
                 rows = self._holder.session.execute(held)
+                self._holder.session.refresh_statistics(staged.work_table, rows)
                 self._held.close()
-                session.refresh_statistics(staged.work_table, rows)
         except VaultflowError as failure:
             raise self.lost(f"its source has moved, and {failure.problem}") from None
         self.rows = rows

@@ -151,15 +151,18 @@ def _name_windows(windows: Iterable[exp.Window], writer: Generator) -> None:
 
 def _shorten(node: Expr, writer: Generator) -> None:
     """Write a node in fewer words that mean the same to every engine."""
+    if node.parent is None:  # Nothing can take its place.
+        return
     match node:
         case exp.Identifier() if isinstance(node.parent, _NAMERS) and _OWN_NAME.fullmatch(
             node.name
         ):
             node.set("quoted", False)
         case exp.Not() if isinstance(test := node.this.unnest(), exp.In):
-            # sqlglot has no node for NOT IN.
-            test.set("this", exp.Var(this=f"{writer.sql(test.this)} NOT"))
-            node.replace(test)
+            # sqlglot has no node for NOT IN. A Var may be one that has had its NOT.
+            if not isinstance(test.this, exp.Var):
+                test.set("this", exp.Var(this=f"{writer.sql(test.this)} NOT"))
+                node.replace(test)
         case exp.Paren(parent=exp.Where(), this=exp.Connector()):
             node.replace(node.this)
         case exp.Subquery() if node.alias and not node.alias_column_names:

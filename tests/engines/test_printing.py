@@ -5,6 +5,7 @@ import re
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sqlglot import exp
 
 from vaultflow.core.engines.duck.dialect import DuckDialect
 from vaultflow.core.engines.maria.dialect import MariaDialect
@@ -118,3 +119,13 @@ def test_the_layout_leaves_texts_and_names_alone(engine, texts):
     for value in texts:
         assert sql.lit(value).sql(dialect.name) in text
         assert sql.name(value).sql(dialect.name) in text
+
+
+@pytest.mark.parametrize("negations", [1, 2, 3])
+def test_a_negation_is_kept_alone_and_within_another(duck, negations):
+    condition = sql.is_in(1, [1, 2])
+    for _ in range(negations):
+        condition = sql.not_(exp.Paren(this=condition))
+    dialect, expected = DIALECTS["duckdb"], negations % 2 == 0
+    assert duck.value(f"SELECT {dialect.render(condition)}") is expected
+    assert duck.value(dialect.render(select([condition]))) is expected

@@ -31,6 +31,7 @@ MART = """tables:
     source: SELECT id, COUNT(*) AS versions FROM {{ changed('dim_t') }} d WHERE id > 0 GROUP BY id
     write_mode: merge
     merge_key: id
+    roles: [dim_t]
     degenerates: id
     measures: versions
 """

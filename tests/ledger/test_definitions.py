@@ -50,13 +50,13 @@ def test_a_changed_vault_is_refused_with_its_ledger_and_without(warehouse):
     before = seated(warehouse)
     for change, said, _ in CHANGES:
         seats(warehouse, **change)
-        assert any(said in finding.problem for finding in warehouse.check(MODEL)), said
+        assert said in str(warehouse.check(MODEL))
     assert_refused(warehouse, MODEL, said, before)
 
     lose_ledger(warehouse)
     for change, _, said in CHANGES:
         seats(warehouse, **change)
-        assert any(said in finding.problem for finding in warehouse.check(MODEL)), said
+        assert said in str(warehouse.check(MODEL))
     assert_refused(warehouse, MODEL, said, before)
 
     seats(warehouse)

@@ -84,7 +84,7 @@ def test_a_file_is_read_once_for_all_models(warehouse, after_the_hub):
     after_the_hub(with_file(warehouse))
     hub, satellite = TABLES.splitlines()[1:]
     warehouse.write(MODEL, f"tables:\n{hub}")
-    linked = f"  hub_t: {{kind: linked, model: {MODEL}}}"
+    linked = f"  hub_t: {{kind: linked, target: hub_t, model: {MODEL}}}"
     warehouse.write("w.dv.yaml", f"tables:\n{linked}\n{satellite}")
     warehouse.options(groups={"both": "*.dv.yaml"})
     warehouse.update("both", day(1))

@@ -1338,8 +1338,7 @@ SELECT v._vf_key AS "customer_hk", h."customer_no", v._vf_1_customer_name AS "cu
 FROM "versions" AS v
 LEFT JOIN "main"."hub_customer" AS h ON h."customer_hk" = v._vf_key;
 
--- Work out the next build's markers
-CREATE TEMPORARY TABLE "_vf_markers" AS
+-- Note the next build's markers
 WITH "totals" AS (
   SELECT "marker", "newest", "rows", "checksum" FROM "_vf_input_totals"
   UNION ALL
@@ -1358,24 +1357,6 @@ GROUP BY "marker"
 UNION ALL
 SELECT CAST('model' AS TEXT),
   CAST('ddb8197c3a3f359028bc96a4413730337c855041f21f2bd2a7483343265a97c3' AS TEXT);
-
--- Delete old markers
-DELETE FROM "main"."vaultflow_state" AS "t"
-WHERE t."table_name" = 'main.customer_history'
-  AND NOT EXISTS(
-    SELECT 1 FROM "_vf_markers" AS s WHERE t."marker" = s."marker" AND t."value" = s."value"
-  );
-
--- Save the new markers
-INSERT INTO "main"."vaultflow_state" ("table_name", "marker", "value", "load_date")
-SELECT 'main.customer_history' AS "table_name", s."marker", s."value",
-  TIMESTAMP '2025-02-28 23:00:00' AS "load_date"
-FROM "_vf_markers" AS s
-WHERE NOT EXISTS(
-  SELECT 1 FROM "main"."vaultflow_state" AS t
-  WHERE t."table_name" = 'main.customer_history' AND t."marker" = s."marker"
-    AND t."value" = s."value"
-);
 
 -- Count the rows read
 SELECT SUM("rows") FROM "_vf_input_totals" WHERE "marker" IN ('input 1', 'input 2');
@@ -1487,8 +1468,7 @@ SELECT r._vf_key AS "customer_hk", CAST(r._vf_at AS TIMESTAMP) AS "snapshot_date
   CAST(r._vf_pointer_1 AS TIMESTAMP) AS "sat_address_ldts"
 FROM "pointers" AS r;
 
--- Work out the next build's markers
-CREATE TEMPORARY TABLE "_vf_markers" AS
+-- Note the next build's markers
 WITH "totals" AS (
   SELECT "marker", "newest", "rows", "checksum" FROM "_vf_input_totals"
   UNION ALL
@@ -1510,23 +1490,6 @@ SELECT CAST('model' AS TEXT),
 UNION ALL
 SELECT CAST('range' AS TEXT),
   (SELECT CONCAT_WS('|', CAST(_vf_start AS TEXT), CAST(_vf_end AS TEXT)) FROM "_vf_range");
-
--- Delete old markers
-DELETE FROM "main"."vaultflow_state" AS "t"
-WHERE t."table_name" = 'main.pit_customer'
-  AND NOT EXISTS(
-    SELECT 1 FROM "_vf_markers" AS s WHERE t."marker" = s."marker" AND t."value" = s."value"
-  );
-
--- Save the new markers
-INSERT INTO "main"."vaultflow_state" ("table_name", "marker", "value", "load_date")
-SELECT 'main.pit_customer' AS "table_name", s."marker", s."value",
-  TIMESTAMP '2025-02-28 23:00:00' AS "load_date"
-FROM "_vf_markers" AS s
-WHERE NOT EXISTS(
-  SELECT 1 FROM "main"."vaultflow_state" AS t
-  WHERE t."table_name" = 'main.pit_customer' AND t."marker" = s."marker" AND t."value" = s."value"
-);
 
 -- Count the rows read
 SELECT SUM("rows") FROM "_vf_input_totals" WHERE "marker" IN ('input 1', 'input 2', 'input 3');

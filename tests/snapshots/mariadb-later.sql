@@ -5143,8 +5143,7 @@ SELECT `customer_hk`, `customer_no`, `customer_name`, `segment`, `city`, `countr
   `changed_at`, `valid_from`, `valid_to`
 FROM `_vf_different` AS t;
 
--- Work out the next build's markers
-CREATE TEMPORARY TABLE `_vf_markers` AS
+-- Note the next build's markers
 WITH `totals` AS (
   SELECT `marker`, `newest`, `rows`, `checksum` FROM `_vf_input_totals`
   UNION ALL
@@ -5169,48 +5168,6 @@ GROUP BY `marker`
 UNION ALL
 SELECT CAST('model' AS CHAR),
   CAST('304b28d7e86d05f50bd83e17477fe989552589625a82d029d8b0c13fd6e16444' AS CHAR);
-
--- Delete old markers
-DELETE `t` FROM `main`.`vaultflow_state` AS t
-WHERE t.`table_name` = 'main.customer_history'
-  AND NOT EXISTS(
-    SELECT 1
-    FROM (
-      SELECT s.*,
-        CRC32(CONCAT_WS('|',
-          TRIM(
-            TRAILING '0' FROM REPLACE(REPLACE(REPLACE(s.`marker`, '.', '0'), ':', '0'), ' ', '0')),
-          TRIM(TRAILING '0'
-          FROM REPLACE(REPLACE(REPLACE(s.`value`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
-      FROM `_vf_markers` AS s LIMIT 18446744073709551614
-    ) AS s
-    WHERE s._vf_probe = CRC32(CONCAT_WS('|',
-      TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(t.`marker`, '.', '0'), ':', '0'), ' ', '0')),
-      TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(t.`value`, '.', '0'), ':', '0'), ' ', '0'))))
-      AND (t.`marker` = s.`marker` AND t.`value` = s.`value`) IS TRUE
-  );
-
--- Save the new markers
-INSERT INTO `main`.`vaultflow_state` (`table_name`, `marker`, `value`, `load_date`)
-SELECT 'main.customer_history' AS `table_name`, s.`marker`, s.`value`,
-  CAST('2025-02-28 23:00:00' AS DATETIME(6)) AS `load_date`
-FROM `_vf_markers` AS s
-WHERE NOT EXISTS(
-  SELECT 1
-  FROM (
-    SELECT t.`table_name`, t.`marker`, t.`value`,
-      CRC32(CONCAT_WS('|',
-        TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(t.`marker`, '.', '0'), ':', '0'), ' ', '0')),
-        TRIM(TRAILING '0'
-        FROM REPLACE(REPLACE(REPLACE(t.`value`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
-    FROM `main`.`vaultflow_state` AS t LIMIT 18446744073709551614
-  ) AS t
-  WHERE t._vf_probe = CRC32(CONCAT_WS('|',
-    TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(s.`marker`, '.', '0'), ':', '0'), ' ', '0')),
-    TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(s.`value`, '.', '0'), ':', '0'), ' ', '0'))))
-    AND (t.`table_name` = 'main.customer_history' AND t.`marker` = s.`marker`
-      AND t.`value` = s.`value`) IS TRUE
-);
 
 -- Count the rows read
 SELECT SUM(`rows`) FROM `_vf_input_totals` WHERE `marker` IN ('input 1', 'input 2');
@@ -5431,8 +5388,7 @@ INSERT INTO `main`.`pit_customer` (
 SELECT `customer_hk`, `snapshot_date`, `sat_customer_ldts`, `sat_address_ldts`
 FROM `_vf_different` AS t;
 
--- Work out the next build's markers
-CREATE TEMPORARY TABLE `_vf_markers` AS
+-- Note the next build's markers
 WITH `totals` AS (
   SELECT `marker`, `newest`, `rows`, `checksum` FROM `_vf_input_totals`
   UNION ALL
@@ -5459,48 +5415,6 @@ SELECT CAST('model' AS CHAR),
 UNION ALL
 SELECT CAST('range' AS CHAR),
   (SELECT CONCAT_WS('|', CAST(_vf_start AS CHAR), CAST(_vf_end AS CHAR)) FROM `_vf_range`);
-
--- Delete old markers
-DELETE `t` FROM `main`.`vaultflow_state` AS t
-WHERE t.`table_name` = 'main.pit_customer'
-  AND NOT EXISTS(
-    SELECT 1
-    FROM (
-      SELECT s.*,
-        CRC32(CONCAT_WS('|',
-          TRIM(
-            TRAILING '0' FROM REPLACE(REPLACE(REPLACE(s.`marker`, '.', '0'), ':', '0'), ' ', '0')),
-          TRIM(TRAILING '0'
-          FROM REPLACE(REPLACE(REPLACE(s.`value`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
-      FROM `_vf_markers` AS s LIMIT 18446744073709551614
-    ) AS s
-    WHERE s._vf_probe = CRC32(CONCAT_WS('|',
-      TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(t.`marker`, '.', '0'), ':', '0'), ' ', '0')),
-      TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(t.`value`, '.', '0'), ':', '0'), ' ', '0'))))
-      AND (t.`marker` = s.`marker` AND t.`value` = s.`value`) IS TRUE
-  );
-
--- Save the new markers
-INSERT INTO `main`.`vaultflow_state` (`table_name`, `marker`, `value`, `load_date`)
-SELECT 'main.pit_customer' AS `table_name`, s.`marker`, s.`value`,
-  CAST('2025-02-28 23:00:00' AS DATETIME(6)) AS `load_date`
-FROM `_vf_markers` AS s
-WHERE NOT EXISTS(
-  SELECT 1
-  FROM (
-    SELECT t.`table_name`, t.`marker`, t.`value`,
-      CRC32(CONCAT_WS('|',
-        TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(t.`marker`, '.', '0'), ':', '0'), ' ', '0')),
-        TRIM(TRAILING '0'
-        FROM REPLACE(REPLACE(REPLACE(t.`value`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
-    FROM `main`.`vaultflow_state` AS t LIMIT 18446744073709551614
-  ) AS t
-  WHERE t._vf_probe = CRC32(CONCAT_WS('|',
-    TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(s.`marker`, '.', '0'), ':', '0'), ' ', '0')),
-    TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(s.`value`, '.', '0'), ':', '0'), ' ', '0'))))
-    AND (t.`table_name` = 'main.pit_customer' AND t.`marker` = s.`marker`
-      AND t.`value` = s.`value`) IS TRUE
-);
 
 -- Count the rows read
 SELECT SUM(`rows`) FROM `_vf_input_totals` WHERE `marker` IN ('input 1', 'input 2', 'input 3');

@@ -2257,8 +2257,7 @@ SELECT "customer_hk", "customer_no", "customer_name", "segment", "city", "countr
   "changed_at", "valid_from", "valid_to"
 FROM "_vf_different" AS t;
 
--- Work out the next build's markers
-CREATE TEMPORARY TABLE "_vf_markers" ON COMMIT DROP AS
+-- Note the next build's markers
 WITH "totals" AS (
   SELECT "marker", "newest", "rows", "checksum" FROM "_vf_input_totals"
   UNION ALL
@@ -2282,25 +2281,6 @@ GROUP BY "marker"
 UNION ALL
 SELECT CAST('model' AS TEXT),
   CAST('c316b992d1f8d220e6768837708b232eedd8ae04082bd64a4cf3e49d2133f5b4' AS TEXT);
-ANALYZE "_vf_markers";
-
--- Delete old markers
-DELETE FROM "main"."vaultflow_state" AS "t"
-WHERE t."table_name" = 'main.customer_history'
-  AND NOT EXISTS(
-    SELECT 1 FROM "_vf_markers" AS s WHERE t."marker" = s."marker" AND t."value" = s."value"
-  );
-
--- Save the new markers
-INSERT INTO "main"."vaultflow_state" ("table_name", "marker", "value", "load_date")
-SELECT 'main.customer_history' AS "table_name", s."marker", s."value",
-  TIMESTAMP '2025-02-28 23:00:00' AS "load_date"
-FROM "_vf_markers" AS s
-WHERE NOT EXISTS(
-  SELECT 1 FROM "main"."vaultflow_state" AS t
-  WHERE t."table_name" = 'main.customer_history' AND t."marker" = s."marker"
-    AND t."value" = s."value"
-);
 
 -- Count the rows read
 SELECT SUM("rows") FROM "_vf_input_totals" WHERE "marker" IN ('input 1', 'input 2');
@@ -2481,8 +2461,7 @@ INSERT INTO "main"."pit_customer" (
 SELECT "customer_hk", "snapshot_date", "sat_customer_ldts", "sat_address_ldts"
 FROM "_vf_different" AS t;
 
--- Work out the next build's markers
-CREATE TEMPORARY TABLE "_vf_markers" ON COMMIT DROP AS
+-- Note the next build's markers
 WITH "totals" AS (
   SELECT "marker", "newest", "rows", "checksum" FROM "_vf_input_totals"
   UNION ALL
@@ -2508,24 +2487,6 @@ SELECT CAST('model' AS TEXT),
 UNION ALL
 SELECT CAST('range' AS TEXT),
   (SELECT CONCAT_WS('|', CAST(_vf_start AS TEXT), CAST(_vf_end AS TEXT)) FROM "_vf_range");
-ANALYZE "_vf_markers";
-
--- Delete old markers
-DELETE FROM "main"."vaultflow_state" AS "t"
-WHERE t."table_name" = 'main.pit_customer'
-  AND NOT EXISTS(
-    SELECT 1 FROM "_vf_markers" AS s WHERE t."marker" = s."marker" AND t."value" = s."value"
-  );
-
--- Save the new markers
-INSERT INTO "main"."vaultflow_state" ("table_name", "marker", "value", "load_date")
-SELECT 'main.pit_customer' AS "table_name", s."marker", s."value",
-  TIMESTAMP '2025-02-28 23:00:00' AS "load_date"
-FROM "_vf_markers" AS s
-WHERE NOT EXISTS(
-  SELECT 1 FROM "main"."vaultflow_state" AS t
-  WHERE t."table_name" = 'main.pit_customer' AND t."marker" = s."marker" AND t."value" = s."value"
-);
 
 -- Count the rows read
 SELECT SUM("rows") FROM "_vf_input_totals" WHERE "marker" IN ('input 1', 'input 2', 'input 3');

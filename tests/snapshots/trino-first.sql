@@ -1914,8 +1914,7 @@ SELECT CAST(s."customer_hk" AS VARCHAR) AS _vf_new_0, CAST(s."customer_no" AS VA
   CAST(s."valid_from" AS TIMESTAMP(6)) AS _vf_new_8, CAST(s."valid_to" AS TIMESTAMP(6)) AS _vf_new_9
 FROM "given_rows" AS s;
 
--- Work out the next build's markers
-CREATE TABLE "_vf_markers" AS
+-- Note the next build's markers
 WITH "totals" AS (
   SELECT "marker", "newest", "rows", "checksum" FROM "_vf_input_totals"
   UNION ALL
@@ -1939,30 +1938,6 @@ UNION ALL
 SELECT CAST('model' AS VARCHAR),
   CAST('d589722b47da7057369d2de568cbcc0c9252522ffb8504d84bb12936ce1d1bca' AS VARCHAR);
 
--- Delete old markers
-CREATE TABLE "_vf_remove_11" AS
-SELECT t."table_name", t."marker", t."value", t."load_date" FROM "vf main.vaultflow_state" AS t
-WHERE t."table_name" = 'main.customer_history'
-  AND NOT EXISTS(
-    SELECT 1 FROM "_vf_markers" AS s WHERE t."marker" = s."marker" AND t."value" = s."value"
-  );
-
--- Save the new markers
-CREATE TABLE "_vf_add_12" AS
-WITH "given_rows" AS (
-  SELECT 'main.customer_history' AS "table_name", s."marker", s."value",
-    CAST('2025-02-28 23:00:00' AS TIMESTAMP(6)) AS "load_date"
-  FROM "_vf_markers" AS s
-  WHERE NOT EXISTS(
-    SELECT 1 FROM "vf main.vaultflow_state" AS t
-    WHERE t."table_name" = 'main.customer_history' AND t."marker" = s."marker"
-      AND t."value" = s."value"
-  )
-)
-SELECT CAST(s."table_name" AS VARCHAR) AS _vf_new_0, CAST(s."marker" AS VARCHAR) AS _vf_new_1,
-  CAST(s."value" AS VARCHAR) AS _vf_new_2, CAST(s."load_date" AS TIMESTAMP(6)) AS _vf_new_3
-FROM "given_rows" AS s;
-
 -- Count the rows read
 SELECT SUM("rows") FROM "_vf_input_totals" WHERE "marker" IN ('input 1', 'input 2');
 
@@ -1977,53 +1952,6 @@ SELECT _vf_new_0 AS "customer_hk", _vf_new_1 AS "customer_no", _vf_new_2 AS "cus
   _vf_new_3 AS "segment", _vf_new_4 AS "city", _vf_new_5 AS "country", _vf_new_6 AS "record_source",
   _vf_new_7 AS "changed_at", _vf_new_8 AS "valid_from", _vf_new_9 AS "valid_to"
 FROM "_vf_add_9";
-
--- Write to main.vaultflow_state
-MERGE INTO "main"."vaultflow_state" AS "t"
-USING (
-  WITH "lost_rows" AS (SELECT "table_name", "marker", "value", "load_date" FROM "_vf_remove_11"),
-  "rows_so_far" AS (
-    SELECT "table_name", "marker", "value", "load_date" FROM "main"."vaultflow_state" WHERE FALSE
-  ),
-  "gained_rows" AS (
-    SELECT * FROM "rows_so_far" AS t
-    WHERE NOT EXISTS(
-      SELECT 1 FROM "_vf_remove_11" AS s
-      WHERE COALESCE(t."table_name", CAST(0 AS VARCHAR)) = COALESCE(
-        s."table_name", CAST(0 AS VARCHAR))
-        AND t."table_name" IS NOT DISTINCT FROM s."table_name"
-        AND COALESCE(t."marker", CAST(0 AS VARCHAR)) = COALESCE(s."marker", CAST(0 AS VARCHAR))
-        AND t."marker" IS NOT DISTINCT FROM s."marker"
-        AND COALESCE(t."value", CAST(0 AS VARCHAR)) = COALESCE(s."value", CAST(0 AS VARCHAR))
-        AND t."value" IS NOT DISTINCT FROM s."value"
-        AND COALESCE(t."load_date", CAST('2000-01-01' AS TIMESTAMP(6))) = COALESCE(
-          s."load_date", CAST('2000-01-01' AS TIMESTAMP(6)))
-        AND t."load_date" IS NOT DISTINCT FROM s."load_date"
-    )
-    UNION ALL
-    SELECT _vf_new_0 AS "table_name", _vf_new_1 AS "marker", _vf_new_2 AS "value",
-      _vf_new_3 AS "load_date"
-    FROM "_vf_add_12"
-  )
-  SELECT DISTINCT "table_name", "marker", "value", "load_date", TRUE AS _vf_goes
-  FROM "lost_rows" AS l
-  UNION ALL
-  SELECT "table_name", "marker", "value", "load_date", FALSE AS _vf_goes FROM "gained_rows" AS g
-) AS s
-ON s._vf_goes
-  AND COALESCE(t."table_name", CAST(0 AS VARCHAR)) = COALESCE(s."table_name", CAST(0 AS VARCHAR))
-  AND t."table_name" IS NOT DISTINCT FROM s."table_name"
-  AND COALESCE(t."marker", CAST(0 AS VARCHAR)) = COALESCE(s."marker", CAST(0 AS VARCHAR))
-  AND t."marker" IS NOT DISTINCT FROM s."marker"
-  AND COALESCE(t."value", CAST(0 AS VARCHAR)) = COALESCE(s."value", CAST(0 AS VARCHAR))
-  AND t."value" IS NOT DISTINCT FROM s."value"
-  AND COALESCE(t."load_date", CAST('2000-01-01' AS TIMESTAMP(6))) = COALESCE(
-    s."load_date", CAST('2000-01-01' AS TIMESTAMP(6)))
-  AND t."load_date" IS NOT DISTINCT FROM s."load_date"
-WHEN MATCHED THEN DELETE
-WHEN NOT MATCHED AND NOT s._vf_goes
-  THEN INSERT ("table_name", "marker", "value", "load_date") VALUES (
-    s."table_name", s."marker", s."value", s."load_date");
 
 -- PIT table pit_customer, declared at shop/models/shop.hbv:52
 -- Trino has no temporary tables, and commits each statement. So each _vf_ table is made under a
@@ -2132,8 +2060,7 @@ SELECT CAST(s."customer_hk" AS VARCHAR) AS _vf_new_0,
   CAST(s."sat_address_ldts" AS TIMESTAMP(6)) AS _vf_new_3
 FROM "given_rows" AS s;
 
--- Work out the next build's markers
-CREATE TABLE "_vf_markers" AS
+-- Note the next build's markers
 WITH "totals" AS (
   SELECT "marker", "newest", "rows", "checksum" FROM "_vf_input_totals"
   UNION ALL
@@ -2158,29 +2085,6 @@ UNION ALL
 SELECT CAST('range' AS VARCHAR),
   (SELECT CONCAT_WS('|', CAST(_vf_start AS VARCHAR), CAST(_vf_end AS VARCHAR)) FROM "_vf_range");
 
--- Delete old markers
-CREATE TABLE "_vf_remove_7" AS
-SELECT t."table_name", t."marker", t."value", t."load_date" FROM "vf main.vaultflow_state" AS t
-WHERE t."table_name" = 'main.pit_customer'
-  AND NOT EXISTS(
-    SELECT 1 FROM "_vf_markers" AS s WHERE t."marker" = s."marker" AND t."value" = s."value"
-  );
-
--- Save the new markers
-CREATE TABLE "_vf_add_8" AS
-WITH "given_rows" AS (
-  SELECT 'main.pit_customer' AS "table_name", s."marker", s."value",
-    CAST('2025-02-28 23:00:00' AS TIMESTAMP(6)) AS "load_date"
-  FROM "_vf_markers" AS s
-  WHERE NOT EXISTS(
-    SELECT 1 FROM "vf main.vaultflow_state" AS t
-    WHERE t."table_name" = 'main.pit_customer' AND t."marker" = s."marker" AND t."value" = s."value"
-  )
-)
-SELECT CAST(s."table_name" AS VARCHAR) AS _vf_new_0, CAST(s."marker" AS VARCHAR) AS _vf_new_1,
-  CAST(s."value" AS VARCHAR) AS _vf_new_2, CAST(s."load_date" AS TIMESTAMP(6)) AS _vf_new_3
-FROM "given_rows" AS s;
-
 -- Count the rows read
 SELECT SUM("rows") FROM "_vf_input_totals" WHERE "marker" IN ('input 1', 'input 2', 'input 3');
 
@@ -2194,53 +2098,6 @@ UNION ALL
 SELECT _vf_new_0 AS "customer_hk", _vf_new_1 AS "snapshot_date", _vf_new_2 AS "sat_customer_ldts",
   _vf_new_3 AS "sat_address_ldts"
 FROM "_vf_add_5";
-
--- Write to main.vaultflow_state
-MERGE INTO "main"."vaultflow_state" AS "t"
-USING (
-  WITH "lost_rows" AS (SELECT "table_name", "marker", "value", "load_date" FROM "_vf_remove_7"),
-  "rows_so_far" AS (
-    SELECT "table_name", "marker", "value", "load_date" FROM "main"."vaultflow_state" WHERE FALSE
-  ),
-  "gained_rows" AS (
-    SELECT * FROM "rows_so_far" AS t
-    WHERE NOT EXISTS(
-      SELECT 1 FROM "_vf_remove_7" AS s
-      WHERE COALESCE(t."table_name", CAST(0 AS VARCHAR)) = COALESCE(
-        s."table_name", CAST(0 AS VARCHAR))
-        AND t."table_name" IS NOT DISTINCT FROM s."table_name"
-        AND COALESCE(t."marker", CAST(0 AS VARCHAR)) = COALESCE(s."marker", CAST(0 AS VARCHAR))
-        AND t."marker" IS NOT DISTINCT FROM s."marker"
-        AND COALESCE(t."value", CAST(0 AS VARCHAR)) = COALESCE(s."value", CAST(0 AS VARCHAR))
-        AND t."value" IS NOT DISTINCT FROM s."value"
-        AND COALESCE(t."load_date", CAST('2000-01-01' AS TIMESTAMP(6))) = COALESCE(
-          s."load_date", CAST('2000-01-01' AS TIMESTAMP(6)))
-        AND t."load_date" IS NOT DISTINCT FROM s."load_date"
-    )
-    UNION ALL
-    SELECT _vf_new_0 AS "table_name", _vf_new_1 AS "marker", _vf_new_2 AS "value",
-      _vf_new_3 AS "load_date"
-    FROM "_vf_add_8"
-  )
-  SELECT DISTINCT "table_name", "marker", "value", "load_date", TRUE AS _vf_goes
-  FROM "lost_rows" AS l
-  UNION ALL
-  SELECT "table_name", "marker", "value", "load_date", FALSE AS _vf_goes FROM "gained_rows" AS g
-) AS s
-ON s._vf_goes
-  AND COALESCE(t."table_name", CAST(0 AS VARCHAR)) = COALESCE(s."table_name", CAST(0 AS VARCHAR))
-  AND t."table_name" IS NOT DISTINCT FROM s."table_name"
-  AND COALESCE(t."marker", CAST(0 AS VARCHAR)) = COALESCE(s."marker", CAST(0 AS VARCHAR))
-  AND t."marker" IS NOT DISTINCT FROM s."marker"
-  AND COALESCE(t."value", CAST(0 AS VARCHAR)) = COALESCE(s."value", CAST(0 AS VARCHAR))
-  AND t."value" IS NOT DISTINCT FROM s."value"
-  AND COALESCE(t."load_date", CAST('2000-01-01' AS TIMESTAMP(6))) = COALESCE(
-    s."load_date", CAST('2000-01-01' AS TIMESTAMP(6)))
-  AND t."load_date" IS NOT DISTINCT FROM s."load_date"
-WHEN MATCHED THEN DELETE
-WHEN NOT MATCHED AND NOT s._vf_goes
-  THEN INSERT ("table_name", "marker", "value", "load_date") VALUES (
-    s."table_name", s."marker", s."value", s."load_date");
 
 -- SQL table sales_lines, declared at shop/models/shop.hbv:79
 -- Trino has no temporary tables, and commits each statement. So each _vf_ table is made under a

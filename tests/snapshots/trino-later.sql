@@ -2591,8 +2591,7 @@ SELECT CAST(s."customer_hk" AS VARCHAR) AS _vf_new_0, CAST(s."customer_no" AS VA
   CAST(s."valid_from" AS TIMESTAMP(6)) AS _vf_new_8, CAST(s."valid_to" AS TIMESTAMP(6)) AS _vf_new_9
 FROM "given_rows" AS s;
 
--- Work out the next build's markers
-CREATE TABLE "_vf_markers" AS
+-- Note the next build's markers
 WITH "totals" AS (
   SELECT "marker", "newest", "rows", "checksum" FROM "_vf_input_totals"
   UNION ALL
@@ -2617,30 +2616,6 @@ GROUP BY "marker"
 UNION ALL
 SELECT CAST('model' AS VARCHAR),
   CAST('d589722b47da7057369d2de568cbcc0c9252522ffb8504d84bb12936ce1d1bca' AS VARCHAR);
-
--- Delete old markers
-CREATE TABLE "_vf_remove_16" AS
-SELECT t."table_name", t."marker", t."value", t."load_date" FROM "vf main.vaultflow_state" AS t
-WHERE t."table_name" = 'main.customer_history'
-  AND NOT EXISTS(
-    SELECT 1 FROM "_vf_markers" AS s WHERE t."marker" = s."marker" AND t."value" = s."value"
-  );
-
--- Save the new markers
-CREATE TABLE "_vf_add_17" AS
-WITH "given_rows" AS (
-  SELECT 'main.customer_history' AS "table_name", s."marker", s."value",
-    CAST('2025-02-28 23:00:00' AS TIMESTAMP(6)) AS "load_date"
-  FROM "_vf_markers" AS s
-  WHERE NOT EXISTS(
-    SELECT 1 FROM "vf main.vaultflow_state" AS t
-    WHERE t."table_name" = 'main.customer_history' AND t."marker" = s."marker"
-      AND t."value" = s."value"
-  )
-)
-SELECT CAST(s."table_name" AS VARCHAR) AS _vf_new_0, CAST(s."marker" AS VARCHAR) AS _vf_new_1,
-  CAST(s."value" AS VARCHAR) AS _vf_new_2, CAST(s."load_date" AS TIMESTAMP(6)) AS _vf_new_3
-FROM "given_rows" AS s;
 
 -- Count the rows read
 SELECT SUM("rows") FROM "_vf_input_totals" WHERE "marker" IN ('input 1', 'input 2');
@@ -2744,53 +2719,6 @@ WHEN NOT MATCHED AND NOT s._vf_goes
     "record_source", "changed_at", "valid_from", "valid_to") VALUES (s."customer_hk",
       s."customer_no", s."customer_name", s."segment", s."city", s."country", s."record_source",
       s."changed_at", s."valid_from", s."valid_to");
-
--- Write to main.vaultflow_state
-MERGE INTO "main"."vaultflow_state" AS "t"
-USING (
-  WITH "lost_rows" AS (SELECT "table_name", "marker", "value", "load_date" FROM "_vf_remove_16"),
-  "rows_so_far" AS (
-    SELECT "table_name", "marker", "value", "load_date" FROM "main"."vaultflow_state" WHERE FALSE
-  ),
-  "gained_rows" AS (
-    SELECT * FROM "rows_so_far" AS t
-    WHERE NOT EXISTS(
-      SELECT 1 FROM "_vf_remove_16" AS s
-      WHERE COALESCE(t."table_name", CAST(0 AS VARCHAR)) = COALESCE(
-        s."table_name", CAST(0 AS VARCHAR))
-        AND t."table_name" IS NOT DISTINCT FROM s."table_name"
-        AND COALESCE(t."marker", CAST(0 AS VARCHAR)) = COALESCE(s."marker", CAST(0 AS VARCHAR))
-        AND t."marker" IS NOT DISTINCT FROM s."marker"
-        AND COALESCE(t."value", CAST(0 AS VARCHAR)) = COALESCE(s."value", CAST(0 AS VARCHAR))
-        AND t."value" IS NOT DISTINCT FROM s."value"
-        AND COALESCE(t."load_date", CAST('2000-01-01' AS TIMESTAMP(6))) = COALESCE(
-          s."load_date", CAST('2000-01-01' AS TIMESTAMP(6)))
-        AND t."load_date" IS NOT DISTINCT FROM s."load_date"
-    )
-    UNION ALL
-    SELECT _vf_new_0 AS "table_name", _vf_new_1 AS "marker", _vf_new_2 AS "value",
-      _vf_new_3 AS "load_date"
-    FROM "_vf_add_17"
-  )
-  SELECT DISTINCT "table_name", "marker", "value", "load_date", TRUE AS _vf_goes
-  FROM "lost_rows" AS l
-  UNION ALL
-  SELECT "table_name", "marker", "value", "load_date", FALSE AS _vf_goes FROM "gained_rows" AS g
-) AS s
-ON s._vf_goes
-  AND COALESCE(t."table_name", CAST(0 AS VARCHAR)) = COALESCE(s."table_name", CAST(0 AS VARCHAR))
-  AND t."table_name" IS NOT DISTINCT FROM s."table_name"
-  AND COALESCE(t."marker", CAST(0 AS VARCHAR)) = COALESCE(s."marker", CAST(0 AS VARCHAR))
-  AND t."marker" IS NOT DISTINCT FROM s."marker"
-  AND COALESCE(t."value", CAST(0 AS VARCHAR)) = COALESCE(s."value", CAST(0 AS VARCHAR))
-  AND t."value" IS NOT DISTINCT FROM s."value"
-  AND COALESCE(t."load_date", CAST('2000-01-01' AS TIMESTAMP(6))) = COALESCE(
-    s."load_date", CAST('2000-01-01' AS TIMESTAMP(6)))
-  AND t."load_date" IS NOT DISTINCT FROM s."load_date"
-WHEN MATCHED THEN DELETE
-WHEN NOT MATCHED AND NOT s._vf_goes
-  THEN INSERT ("table_name", "marker", "value", "load_date") VALUES (
-    s."table_name", s."marker", s."value", s."load_date");
 
 -- PIT table pit_customer, declared at shop/models/shop.hbv:52
 -- Trino has no temporary tables, and commits each statement. So each _vf_ table is made under a
@@ -2983,8 +2911,7 @@ SELECT CAST(s."customer_hk" AS VARCHAR) AS _vf_new_0,
   CAST(s."sat_address_ldts" AS TIMESTAMP(6)) AS _vf_new_3
 FROM "given_rows" AS s;
 
--- Work out the next build's markers
-CREATE TABLE "_vf_markers" AS
+-- Note the next build's markers
 WITH "totals" AS (
   SELECT "marker", "newest", "rows", "checksum" FROM "_vf_input_totals"
   UNION ALL
@@ -3011,29 +2938,6 @@ SELECT CAST('model' AS VARCHAR),
 UNION ALL
 SELECT CAST('range' AS VARCHAR),
   (SELECT CONCAT_WS('|', CAST(_vf_start AS VARCHAR), CAST(_vf_end AS VARCHAR)) FROM "_vf_range");
-
--- Delete old markers
-CREATE TABLE "_vf_remove_13" AS
-SELECT t."table_name", t."marker", t."value", t."load_date" FROM "vf main.vaultflow_state" AS t
-WHERE t."table_name" = 'main.pit_customer'
-  AND NOT EXISTS(
-    SELECT 1 FROM "_vf_markers" AS s WHERE t."marker" = s."marker" AND t."value" = s."value"
-  );
-
--- Save the new markers
-CREATE TABLE "_vf_add_14" AS
-WITH "given_rows" AS (
-  SELECT 'main.pit_customer' AS "table_name", s."marker", s."value",
-    CAST('2025-02-28 23:00:00' AS TIMESTAMP(6)) AS "load_date"
-  FROM "_vf_markers" AS s
-  WHERE NOT EXISTS(
-    SELECT 1 FROM "vf main.vaultflow_state" AS t
-    WHERE t."table_name" = 'main.pit_customer' AND t."marker" = s."marker" AND t."value" = s."value"
-  )
-)
-SELECT CAST(s."table_name" AS VARCHAR) AS _vf_new_0, CAST(s."marker" AS VARCHAR) AS _vf_new_1,
-  CAST(s."value" AS VARCHAR) AS _vf_new_2, CAST(s."load_date" AS TIMESTAMP(6)) AS _vf_new_3
-FROM "given_rows" AS s;
 
 -- Count the rows read
 SELECT SUM("rows") FROM "_vf_input_totals" WHERE "marker" IN ('input 1', 'input 2', 'input 3');
@@ -3099,53 +3003,6 @@ WHEN MATCHED THEN DELETE
 WHEN NOT MATCHED AND NOT s._vf_goes
   THEN INSERT ("customer_hk", "snapshot_date", "sat_customer_ldts", "sat_address_ldts") VALUES (
     s."customer_hk", s."snapshot_date", s."sat_customer_ldts", s."sat_address_ldts");
-
--- Write to main.vaultflow_state
-MERGE INTO "main"."vaultflow_state" AS "t"
-USING (
-  WITH "lost_rows" AS (SELECT "table_name", "marker", "value", "load_date" FROM "_vf_remove_13"),
-  "rows_so_far" AS (
-    SELECT "table_name", "marker", "value", "load_date" FROM "main"."vaultflow_state" WHERE FALSE
-  ),
-  "gained_rows" AS (
-    SELECT * FROM "rows_so_far" AS t
-    WHERE NOT EXISTS(
-      SELECT 1 FROM "_vf_remove_13" AS s
-      WHERE COALESCE(t."table_name", CAST(0 AS VARCHAR)) = COALESCE(
-        s."table_name", CAST(0 AS VARCHAR))
-        AND t."table_name" IS NOT DISTINCT FROM s."table_name"
-        AND COALESCE(t."marker", CAST(0 AS VARCHAR)) = COALESCE(s."marker", CAST(0 AS VARCHAR))
-        AND t."marker" IS NOT DISTINCT FROM s."marker"
-        AND COALESCE(t."value", CAST(0 AS VARCHAR)) = COALESCE(s."value", CAST(0 AS VARCHAR))
-        AND t."value" IS NOT DISTINCT FROM s."value"
-        AND COALESCE(t."load_date", CAST('2000-01-01' AS TIMESTAMP(6))) = COALESCE(
-          s."load_date", CAST('2000-01-01' AS TIMESTAMP(6)))
-        AND t."load_date" IS NOT DISTINCT FROM s."load_date"
-    )
-    UNION ALL
-    SELECT _vf_new_0 AS "table_name", _vf_new_1 AS "marker", _vf_new_2 AS "value",
-      _vf_new_3 AS "load_date"
-    FROM "_vf_add_14"
-  )
-  SELECT DISTINCT "table_name", "marker", "value", "load_date", TRUE AS _vf_goes
-  FROM "lost_rows" AS l
-  UNION ALL
-  SELECT "table_name", "marker", "value", "load_date", FALSE AS _vf_goes FROM "gained_rows" AS g
-) AS s
-ON s._vf_goes
-  AND COALESCE(t."table_name", CAST(0 AS VARCHAR)) = COALESCE(s."table_name", CAST(0 AS VARCHAR))
-  AND t."table_name" IS NOT DISTINCT FROM s."table_name"
-  AND COALESCE(t."marker", CAST(0 AS VARCHAR)) = COALESCE(s."marker", CAST(0 AS VARCHAR))
-  AND t."marker" IS NOT DISTINCT FROM s."marker"
-  AND COALESCE(t."value", CAST(0 AS VARCHAR)) = COALESCE(s."value", CAST(0 AS VARCHAR))
-  AND t."value" IS NOT DISTINCT FROM s."value"
-  AND COALESCE(t."load_date", CAST('2000-01-01' AS TIMESTAMP(6))) = COALESCE(
-    s."load_date", CAST('2000-01-01' AS TIMESTAMP(6)))
-  AND t."load_date" IS NOT DISTINCT FROM s."load_date"
-WHEN MATCHED THEN DELETE
-WHEN NOT MATCHED AND NOT s._vf_goes
-  THEN INSERT ("table_name", "marker", "value", "load_date") VALUES (
-    s."table_name", s."marker", s."value", s."load_date");
 
 -- SQL table sales_lines, declared at shop/models/shop.hbv:79
 -- Trino has no temporary tables, and commits each statement. So each _vf_ table is made under a

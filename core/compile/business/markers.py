@@ -8,8 +8,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sqlglot import exp
-
 from vaultflow.core.compile.business.base import AnyCompiler, InputRows, Need
 from vaultflow.core.compile.business.changes import STORED_TOTALS
 from vaultflow.core.compile.changed_keys import ALL_ARE_KNOWN, hash_key_of, keys_placeholder
@@ -29,6 +27,7 @@ class WatchedInput:
 
     rows: InputRows
     columns: tuple[str, ...]
+    key_column: str
     key: Expr
     load_date: Expr | None = None
     # Only the new rows that meet this change their key.
@@ -41,7 +40,7 @@ class WatchedInput:
         """For a need whose first columns are its hash key and its load date."""
         rows, (key, load_date, *_) = compiler.rows(need), need.columns
         values = rows.value(key, compiler.key_type, "i"), rows.value(load_date, TIMESTAMP, "i")
-        return cls(rows, need.columns, *values, is_counted=is_counted)
+        return cls(rows, need.columns, key, *values, is_counted=is_counted)
 
 
 class Markers(ABC):
@@ -127,10 +126,11 @@ class LedgerMarkers(Markers):
 
     def _recorded_keys(self, watched: WatchedInput) -> Query:
         stored = watched.rows.table
-        column = stored[next(watched.key.find_all(exp.Column)).name]
+        column = stored[watched.key_column]
         recorded = sql.sub(sql.verbatim(keys_placeholder(stored.relation)), "k")
         as_stored = select({column.name: hash_key_of(self._dialect, column)}, recorded)
-        return select({KEY: watched.key}, sql.sub(as_stored, "i"))
+        key = watched.rows.value(column.name, self._compiler.key_type, "i")
+        return select({KEY: key}, sql.sub(as_stored, "i"))
 
     @property
     def rows_read(self) -> Query:

@@ -110,8 +110,9 @@ def other_hash_size(hasher: Hasher, stored: Table, hash_key: str) -> Iterator[Di
     if is_binary != (column.type.family is Family.BINARY):
         yield Disagreement(_OTHER_HASHES)
     elif hashing.encoding != "dashed" and column.type.family in (Family.BINARY, Family.TEXT):
-        size = DIGEST_BYTES[hashing.algorithm] * (1 if is_binary else 2)
-        stored_size = sql.fn("OCTET_LENGTH", stored_column(stored, hash_key))
+        size = DIGEST_BYTES[hashing.algorithm] * 2  # In hex digits.
+        value = stored_column(stored, hash_key)
+        stored_size = sql.fn("LENGTH", hasher.dialect.to_hex(value) if is_binary else value)
         yield Disagreement(_OTHER_HASHES, most_of(_sample(stored), sql.op(stored_size, "<>", size)))
 
 
@@ -155,7 +156,7 @@ class StoredKeys:
         if all(part.is_hash or part.declared.kind is Kind.INTEGER for part in self.parts):
             return {}
         own = self.hasher.hashing
-        casings = (casing for casing in ("upper", "lower", "none") if casing != own.casing)
+        casings = (casing for casing in ("none", "upper", "lower") if casing != own.casing)
         recipes = {f"casing: {casing}": own.but(casing=casing) for casing in casings}
         return recipes | {f"trim: {str(not own.trim).lower()}": own.but(trim=not own.trim)}
 

@@ -3,7 +3,7 @@
 import hashlib
 import re
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -284,7 +284,7 @@ class DuckDatabase(Database):
         """A writer in another process would have kept this one from opening the file."""
         return engine.is_leased_in_process(self.identity)
 
-    def require_digest(self, algorithm: str, *, install: bool) -> None:
+    def require_digest(self, algorithm: str, *, install: bool) -> bool:
         # A function is shared by all runs of this process, so only the lock's holder adds it.
         if algorithm == "sha512" and self._locked and not self._has_sha512:
             with self.translated_errors():
@@ -292,6 +292,7 @@ class DuckDatabase(Database):
                     SHA512, _sha512, [BLOB], VARCHAR, type=PythonUDFType.ARROW
                 )
             self._has_sha512 = True
+        return self._locked
 
     def is_transient(self, failure: Exception) -> bool:
         return isinstance(failure, duckdb.TransactionException) and "onflict" in str(failure)
@@ -299,12 +300,28 @@ class DuckDatabase(Database):
     def work_table(self, schema: str, name: str) -> Relation:
         return Relation(name, "main", WORK_DATABASE)
 
-    def close(self) -> None:
-        super().close()
-        if not hasattr(self, "_connection"):
-            return
-        with self._leases, self._connection, suppress(duckdb.Error):
+    @contextmanager
+    def hashing(self, algorithms: Collection[str], *, install: bool) -> Iterator[bool]:
+        """Only the lock's holder has the functions for that, so a check borrows the lock."""
+        is_borrowed = not self._locked
+        self.lock("", lambda _: None)
+        try:
+            with super().hashing(algorithms, install=install) as can_hash:
+                yield can_hash
+        finally:
+            if is_borrowed:
+                self._unlock()
+
+    def _unlock(self) -> None:
+        with self._leases, suppress(duckdb.Error):
             if self._locked:
                 self._connection.execute(f"DETACH DATABASE IF EXISTS {WORK_DATABASE}")
             if self._has_sha512:
                 self._connection.remove_function(SHA512)
+        self._locked = self._has_sha512 = False
+
+    def close(self) -> None:
+        super().close()
+        if hasattr(self, "_connection"):
+            with self._connection:
+                self._unlock()

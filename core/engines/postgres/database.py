@@ -98,7 +98,7 @@ class PostgresDatabase(ServerDatabase):
             waits = other.line.execute(_WAITS, [session.line.process_id]).fetchall()
         return "; ".join(wait for (wait,) in waits if wait) or None
 
-    def require_digest(self, algorithm: str, *, install: bool) -> None:
+    def require_digest(self, algorithm: str, *, install: bool) -> bool:
         with self.session() as session:
             has_icu, has_sha1, can_install = session.query(
                 f"""SELECT EXISTS (SELECT FROM pg_collation WHERE collname = '{UNICODE_COLLATION}'),
@@ -112,12 +112,13 @@ class PostgresDatabase(ServerDatabase):
                 problem = f"{where} has no ICU collations, which hash keys beyond ASCII need"
                 raise DatabaseError(problem, "Use a PostgreSQL that was built with ICU.")
             if algorithm != "sha1" or has_sha1:
-                return
+                return True
             if not can_install:
                 remedy = "Run CREATE EXTENSION pgcrypto there, in a schema on the search path."
                 raise DatabaseError(f"{where} cannot compute SHA-1 without pgcrypto", remedy)
             if install:
                 session.execute("CREATE EXTENSION IF NOT EXISTS pgcrypto")
+            return install
 
 
 def _lock_key(name: str) -> int:

@@ -235,13 +235,13 @@ class Scd2Compiler(BusinessCompiler[Scd2]):
             columns = (*events.columns_read, *filter(None, [events.source_column]))
             key = events.required_key(events.raw_key)
             loaded = events.rows.value(events.input_.load_date, TIMESTAMP, "i")
-            watched.append(WatchedInput(events.rows, columns, key, loaded))
+            watched.append(WatchedInput(events.rows, columns, events.input_.hash_key, key, loaded))
         if self._hub:
             watched.append(WatchedInput.of(self, self._hub, is_counted=False))
         if mapped := self._map:
             used = ("hk_raw", "hk_durable", "hk_master", "preferred_bk", "rule_version")
             key, period = mapped.value("hk_raw", self.key_type, "i"), ("valid_from", "valid_to")
-            watched.append(WatchedInput(mapped, (*used, *period), key, is_counted=False))
+            watched.append(WatchedInput(mapped, (*used, *period), "hk_raw", key, is_counted=False))
         return watched
 
     def _rebuild(self, markers: Markers) -> list[Step]:
