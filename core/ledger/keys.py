@@ -6,17 +6,18 @@ from datetime import datetime
 from typing import NamedTuple
 
 from vaultflow.core.compile.changed_keys import CHANGED_KEY, key_text
+from vaultflow.core.compile.context import Context
 from vaultflow.core.engines.session import Session
 from vaultflow.core.ledger.loads import TableLoad, ledger_name, position_name
 from vaultflow.core.ledger.store import Ledger
-from vaultflow.core.ledger.tables import KEYS, LOADS
+from vaultflow.core.ledger.tables import KEYS, LOADS, ledger_layouts
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import ROWS, TARGET, Change, Define, Pipeline, Step
 from vaultflow.core.sql.tables import ChangeKey, Relation
 from vaultflow.core.sql.trees import Expr, Query, select, stage, table
 
 
-def recording_keys(pipeline: Pipeline, key: ChangeKey, ledger: Ledger) -> Pipeline:
+def recording_keys(pipeline: Pipeline, key: ChangeKey, context: Context) -> Pipeline:
     """Each Change of its table comes after one that records its keys, if all of them can be."""
 
     def is_own(step: Step) -> bool:
@@ -29,7 +30,7 @@ def recording_keys(pipeline: Pipeline, key: ChangeKey, ledger: Ledger) -> Pipeli
     def steps() -> Iterator[Step]:
         for step in pipeline.steps:
             if isinstance(step, Change) and is_own(step):
-                yield _record(step, key, pipeline.load_id, ledger)
+                yield _record(step, key, pipeline.load_id, context)
             yield step
 
     return replace(pipeline, steps=tuple(steps()), key=key)
@@ -41,23 +42,23 @@ def _has_keys(change: Change, key: ChangeKey) -> bool:
     return change.action == "add" or (change.match is not None and not is_rekeyed)
 
 
-def _record(change: Change, key: ChangeKey, load_id: str, ledger: Ledger) -> Change:
+def _record(change: Change, key: ChangeKey, load_id: str, context: Context) -> Change:
     """It reads the Change's rows once more. They are the few that differ from the stored ones."""
     stored, where = change.table, change.match
     if change.action == "add" and change.rows:
         given = {name.lower(): sql.col(name, ROWS) for name in change.rows.named_selects}
         as_stored = {stored[name].name: given.get(name.lower()) for name in key.columns}
         source = sql.sub(select(as_stored, stage("new_rows", change.rows, ROWS)), ROWS)
-        value = key_text(ledger.dialect, key, stored, ROWS)
+        value = key_text(context.dialect, key, stored, ROWS)
     else:
         source, value = (
             table(stored.relation, TARGET),
-            key_text(ledger.dialect, key, stored, TARGET),
+            key_text(context.dialect, key, stored, TARGET),
         )
         if change.rows:
             where = sql.exists(stage("given_rows", change.rows, ROWS), change.match)
-    keys = ledger.tables[KEYS]
-    own_id = ledger.dialect.constant(load_id, keys["load_id"].type)
+    keys = context.table(ledger_layouts(context.home_schema)[KEYS])
+    own_id = context.dialect.constant(load_id, keys["load_id"].type)
     rows = select({"load_id": own_id, CHANGED_KEY: value}, source, where=where)
     title = "Record the keys that the next step changes"
     return Change(

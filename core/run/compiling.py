@@ -66,7 +66,7 @@ class Scripts:
         is_followed = any(ledger.is_followed(name, self.run.now) for ledger in ledgers)
         # Keys are of use only between two stamps. Where those cost a scan, somebody must ask.
         if key and not compiler.target.is_empty and (is_followed or own in self.context.watched):
-            pipeline = recording_keys(pipeline, key, self.ledger)
+            pipeline = recording_keys(pipeline, key, self.context)
         script = render(pipeline, self.context)
         return replace(
             script,

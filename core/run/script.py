@@ -97,7 +97,9 @@ class Script(Header):
         lines = [f"-- {heading}", *_comment(*feeds, self.dialect.script_note)]
         if self.basis.follows:
             lines += _comment(_FOLLOWING_NOTE)
-        lines += (f"{staged.insert_sql};" for staged in self.feeds if staged.insert_sql)
+        for staged in (own for own in self.feeds if own.insert_sql):
+            title = f"A task of its own fills {staged.work_table}, once for all tables"
+            lines += ["", *_comment(title), f"{staged.insert_sql};"]
         for partition in self.partitions:
             target = self.dialect.relation_sql(partition.work_table)
             lines += ["", *_comment(f"A task of its own fills {partition.work_table}")]

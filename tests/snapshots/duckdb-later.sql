@@ -1706,25 +1706,37 @@ BEGIN;
 
 -- Count and checksum the inputs
 CREATE TEMPORARY TABLE "_vf_input_totals" AS
-SELECT CAST('input 1' AS TEXT) AS "marker", FALSE AS "is_new",
+SELECT CAST('input 1' AS TEXT) AS "marker",
+  CAST(i."load_date" AS TIMESTAMP) IS NOT NULL
+    AND CAST(i."load_date" AS TIMESTAMP) > TIMESTAMP '2025-01-31 23:00:00' AS "is_new",
   MAX(CAST(i."load_date" AS TIMESTAMP)) AS "newest", CAST(COUNT(*) AS NUMERIC(38,0)) AS "rows",
   CAST(COALESCE(SUM(
     HASH(HASH(i."customer_hk", i."changed_at", i."load_date", i."customer_name", i."segment"))),
     0) AS NUMERIC(38,0)) AS "checksum"
 FROM "main"."sat_customer" AS i
+GROUP BY CAST(i."load_date" AS TIMESTAMP) IS NOT NULL
+  AND CAST(i."load_date" AS TIMESTAMP) > TIMESTAMP '2025-01-31 23:00:00'
 UNION ALL
-SELECT CAST('input 2' AS TEXT) AS "marker", FALSE AS "is_new",
+SELECT CAST('input 2' AS TEXT) AS "marker",
+  CAST(i."load_date" AS TIMESTAMP) IS NOT NULL
+    AND CAST(i."load_date" AS TIMESTAMP) > TIMESTAMP '2025-01-31 23:00:00' AS "is_new",
   MAX(CAST(i."load_date" AS TIMESTAMP)) AS "newest", CAST(COUNT(*) AS NUMERIC(38,0)) AS "rows",
   CAST(COALESCE(
     SUM(HASH(HASH(i."customer_hk", i."changed_at", i."load_date", i."city", i."country"))), 0) AS NUMERIC(
       38,0)) AS "checksum"
 FROM "main"."sat_address" AS i
+GROUP BY CAST(i."load_date" AS TIMESTAMP) IS NOT NULL
+  AND CAST(i."load_date" AS TIMESTAMP) > TIMESTAMP '2025-01-31 23:00:00'
 UNION ALL
-SELECT CAST('input 3' AS TEXT) AS "marker", FALSE AS "is_new",
+SELECT CAST('input 3' AS TEXT) AS "marker",
+  CAST(i."load_date" AS TIMESTAMP) IS NOT NULL
+    AND CAST(i."load_date" AS TIMESTAMP) > TIMESTAMP '2025-01-31 23:00:00' AS "is_new",
   MAX(CAST(i."load_date" AS TIMESTAMP)) AS "newest", CAST(COUNT(*) AS NUMERIC(38,0)) AS "rows",
   CAST(COALESCE(SUM(HASH(HASH(i."customer_hk", i."load_date", i."customer_no"))), 0) AS NUMERIC(
     38,0)) AS "checksum"
-FROM "main"."hub_customer" AS i;
+FROM "main"."hub_customer" AS i
+GROUP BY CAST(i."load_date" AS TIMESTAMP) IS NOT NULL
+  AND CAST(i."load_date" AS TIMESTAMP) > TIMESTAMP '2025-01-31 23:00:00';
 
 -- Count and checksum the stored rows
 CREATE TEMPORARY TABLE "_vf_stored_totals" AS
@@ -1735,7 +1747,86 @@ SELECT 'target' AS "marker", CAST(NULL AS TIMESTAMP) AS "newest",
     0) AS NUMERIC(38,0)) AS "checksum"
 FROM "main"."customer_history";
 
+-- Find the markers that the older rows no longer add up to
+CREATE TEMPORARY TABLE "_vf_stale_markers" AS
+WITH "found_less_saved" AS (
+  SELECT "marker", "rows", "checksum" FROM "_vf_input_totals"
+  WHERE NOT "is_new"
+  UNION ALL
+  SELECT "marker", "rows", "checksum" FROM "_vf_stored_totals"
+  UNION ALL
+  SELECT 'input 1', CAST('-50' AS NUMERIC(38,0)), CAST('-1' AS NUMERIC(38,0))
+  UNION ALL
+  SELECT 'input 2', CAST('-50' AS NUMERIC(38,0)), CAST('-1' AS NUMERIC(38,0))
+  UNION ALL
+  SELECT 'input 3', CAST('-51' AS NUMERIC(38,0)), CAST('-1' AS NUMERIC(38,0))
+  UNION ALL
+  SELECT 'target', CAST('-50' AS NUMERIC(38,0)), CAST('-1' AS NUMERIC(38,0))
+)
+SELECT "marker" FROM "found_less_saved" AS m
+GROUP BY "marker" HAVING SUM("rows") <> 0 OR SUM("checksum") <> 0;
+
+-- Find the keys with new rows (this and the next 2 only if _vf_stale_markers is empty)
+CREATE TEMPORARY TABLE "_vf_changed_keys" AS
+WITH "keys_of_new_rows" AS (
+  SELECT CASE
+    WHEN i."customer_hk" IS NULL
+      THEN ERROR('<vaultflow>'
+        || ('satellite ''sat_customer'' has a NULL hash key at the time '
+          || COALESCE(CAST(CAST(i."changed_at" AS TIMESTAMP) AS TEXT), 'NULL')
+          || '
+Correct the row, or leave it out.')
+        || '<vaultflow>')
+    ELSE i."customer_hk"
+  END AS _vf_key
+  FROM "main"."sat_customer" AS i
+  WHERE CAST(i."load_date" AS TIMESTAMP) IS NOT NULL
+    AND CAST(i."load_date" AS TIMESTAMP) > TIMESTAMP '2025-01-31 23:00:00'
+  UNION ALL
+  SELECT CASE
+    WHEN i."customer_hk" IS NULL
+      THEN ERROR('<vaultflow>'
+        || ('satellite ''sat_address'' has a NULL hash key at the time '
+          || COALESCE(CAST(CAST(i."changed_at" AS TIMESTAMP) AS TEXT), 'NULL')
+          || '
+Correct the row, or leave it out.')
+        || '<vaultflow>')
+    ELSE i."customer_hk"
+  END AS _vf_key
+  FROM "main"."sat_address" AS i
+  WHERE CAST(i."load_date" AS TIMESTAMP) IS NOT NULL
+    AND CAST(i."load_date" AS TIMESTAMP) > TIMESTAMP '2025-01-31 23:00:00'
+  UNION ALL
+  SELECT i."customer_hk" AS _vf_key FROM "main"."hub_customer" AS i
+  WHERE CAST(i."load_date" AS TIMESTAMP) IS NOT NULL
+    AND CAST(i."load_date" AS TIMESTAMP) > TIMESTAMP '2025-01-31 23:00:00'
+)
+SELECT DISTINCT _vf_key FROM "keys_of_new_rows" AS k;
+
 -- Find the keys that satellite 'sat_customer' has twice at one time
+CREATE TEMPORARY TABLE "_vf_tied_keys_1" AS
+WITH "compared" AS (
+  SELECT i."customer_hk" AS _vf_key, CAST(i."changed_at" AS TIMESTAMP) AS _vf_at,
+    CAST(i."load_date" AS TIMESTAMP) AS _vf_load_date
+  FROM "main"."sat_customer" AS i
+  WHERE i."customer_hk" IN (SELECT _vf_key FROM "_vf_changed_keys")
+)
+SELECT _vf_key FROM "compared" AS v
+GROUP BY _vf_key, _vf_at, _vf_load_date HAVING COUNT(*) > 1;
+
+-- Find the keys that satellite 'sat_address' has twice at one time
+CREATE TEMPORARY TABLE "_vf_tied_keys_2" AS
+WITH "compared" AS (
+  SELECT i."customer_hk" AS _vf_key, CAST(i."changed_at" AS TIMESTAMP) AS _vf_at,
+    CAST(i."load_date" AS TIMESTAMP) AS _vf_load_date
+  FROM "main"."sat_address" AS i
+  WHERE i."customer_hk" IN (SELECT _vf_key FROM "_vf_changed_keys")
+)
+SELECT _vf_key FROM "compared" AS v
+GROUP BY _vf_key, _vf_at, _vf_load_date HAVING COUNT(*) > 1;
+
+-- Find the keys that satellite 'sat_customer' has twice at one time (this and the next 1 only if
+-- _vf_stale_markers has rows)
 CREATE TEMPORARY TABLE "_vf_tied_keys_1" AS
 WITH "compared" AS (
   SELECT i."customer_hk" AS _vf_key, CAST(i."changed_at" AS TIMESTAMP) AS _vf_at,
@@ -1824,7 +1915,8 @@ WITH "input_rows" AS (
 )
 SELECT * FROM "faults" LIMIT 5;
 
--- Read satellite 'sat_customer' as events, one for each key and time
+-- Read satellite 'sat_customer' as events, one for each key and time (this and the next 1 only if
+-- _vf_stale_markers has rows)
 CREATE TEMPORARY TABLE "_vf_events_1" AS
 WITH "input_rows" AS (
   SELECT CASE
@@ -1914,6 +2006,99 @@ FROM "in_order" AS e
 WHERE _vf_next_at IS DISTINCT FROM _vf_at
 WINDOW w1 AS (PARTITION BY _vf_key ORDER BY _vf_at);
 
+-- Read satellite 'sat_customer' as events, one for each key and time (this and the next 1 only if
+-- _vf_stale_markers is empty)
+CREATE TEMPORARY TABLE "_vf_events_1" AS
+WITH "input_rows" AS (
+  SELECT CASE
+    WHEN i."customer_hk" IS NULL
+      THEN ERROR('<vaultflow>'
+        || ('satellite ''sat_customer'' has a NULL hash key at the time '
+          || COALESCE(CAST(CAST(i."changed_at" AS TIMESTAMP) AS TEXT), 'NULL')
+          || '
+Correct the row, or leave it out.')
+        || '<vaultflow>')
+    ELSE i."customer_hk"
+  END AS _vf_key,
+    CASE
+      WHEN CAST(i."changed_at" AS TIMESTAMP) IS NULL
+        THEN ERROR('<vaultflow>'
+          || ('satellite ''sat_customer'' has a NULL in its timestamp ''changed_at'' for the key '
+            || COALESCE(i."customer_hk", 'NULL') || '
+Correct the row, or leave it out.')
+          || '<vaultflow>')
+      ELSE CAST(i."changed_at" AS TIMESTAMP)
+    END AS _vf_at,
+    CAST(i."load_date" AS TIMESTAMP) AS _vf_load_date, i."customer_name" AS _vf_1_customer_name,
+    i."segment" AS _vf_2_segment
+  FROM "main"."sat_customer" AS i
+  WHERE i."customer_hk" IN (SELECT _vf_key FROM "_vf_changed_keys")
+),
+"in_order" AS (
+  SELECT e.*,
+    LEAD(_vf_at) OVER (
+      PARTITION BY _vf_key
+      ORDER BY _vf_at, _vf_load_date NULLS FIRST, _vf_1_customer_name NULLS FIRST,
+        _vf_2_segment NULLS FIRST) AS _vf_next_at
+  FROM "input_rows" AS e
+)
+SELECT _vf_key, _vf_at, _vf_1_customer_name, _vf_2_segment,
+  CASE
+    WHEN _vf_1_customer_name IS DISTINCT FROM LAG(_vf_1_customer_name) OVER w1
+      OR _vf_2_segment IS DISTINCT FROM LAG(_vf_2_segment) OVER w1
+      THEN 1
+    ELSE 0
+  END AS _vf_opens
+FROM "in_order" AS e
+WHERE _vf_next_at IS DISTINCT FROM _vf_at
+WINDOW w1 AS (PARTITION BY _vf_key ORDER BY _vf_at);
+
+-- Read satellite 'sat_address' as events, one for each key and time
+CREATE TEMPORARY TABLE "_vf_events_2" AS
+WITH "input_rows" AS (
+  SELECT CASE
+    WHEN i."customer_hk" IS NULL
+      THEN ERROR('<vaultflow>'
+        || ('satellite ''sat_address'' has a NULL hash key at the time '
+          || COALESCE(CAST(CAST(i."changed_at" AS TIMESTAMP) AS TEXT), 'NULL')
+          || '
+Correct the row, or leave it out.')
+        || '<vaultflow>')
+    ELSE i."customer_hk"
+  END AS _vf_key,
+    CASE
+      WHEN CAST(i."changed_at" AS TIMESTAMP) IS NULL
+        THEN ERROR('<vaultflow>'
+          || ('satellite ''sat_address'' has a NULL in its timestamp ''changed_at'' for the key '
+            || COALESCE(i."customer_hk", 'NULL') || '
+Correct the row, or leave it out.')
+          || '<vaultflow>')
+      ELSE CAST(i."changed_at" AS TIMESTAMP)
+    END AS _vf_at,
+    CAST(i."load_date" AS TIMESTAMP) AS _vf_load_date, i."city" AS _vf_3_city,
+    i."country" AS _vf_4_country
+  FROM "main"."sat_address" AS i
+  WHERE i."customer_hk" IN (SELECT _vf_key FROM "_vf_changed_keys")
+),
+"in_order" AS (
+  SELECT e.*,
+    LEAD(_vf_at) OVER (
+      PARTITION BY _vf_key
+      ORDER BY _vf_at, _vf_load_date NULLS FIRST, _vf_3_city NULLS FIRST,
+        _vf_4_country NULLS FIRST) AS _vf_next_at
+  FROM "input_rows" AS e
+)
+SELECT _vf_key, _vf_at, _vf_3_city, _vf_4_country,
+  CASE
+    WHEN _vf_3_city IS DISTINCT FROM LAG(_vf_3_city) OVER w1
+      OR _vf_4_country IS DISTINCT FROM LAG(_vf_4_country) OVER w1
+      THEN 1
+    ELSE 0
+  END AS _vf_opens
+FROM "in_order" AS e
+WHERE _vf_next_at IS DISTINCT FROM _vf_at
+WINDOW w1 AS (PARTITION BY _vf_key ORDER BY _vf_at);
+
 -- Merge the events into versions
 CREATE TEMPORARY TABLE "_vf_new" AS
 WITH "all_events" AS (
@@ -1972,7 +2157,7 @@ SELECT v._vf_key AS "customer_hk", h."customer_no", v._vf_1_customer_name AS "cu
 FROM "versions" AS v
 LEFT JOIN "main"."hub_customer" AS h ON h."customer_hk" = v._vf_key;
 
--- Compare the versions of all keys with the stored ones
+-- Compare the versions of all keys with the stored ones (only if _vf_stale_markers has rows)
 CREATE TEMPORARY TABLE "_vf_different" AS
 WITH "new_and_stored" AS (
   SELECT "customer_hk", "customer_no", "customer_name", "segment", "city", "country",
@@ -1982,6 +2167,26 @@ WITH "new_and_stored" AS (
   SELECT "customer_hk", "customer_no", "customer_name", "segment", "city", "country",
     "record_source", "changed_at", "valid_from", "valid_to", -1 AS _vf_weight
   FROM "main"."customer_history" AS t
+)
+SELECT "customer_hk", "customer_no", "customer_name", "segment", "city", "country", "record_source",
+  "changed_at", "valid_from", "valid_to", CAST(SUM(_vf_weight) AS INTEGER) AS _vf_weight
+FROM "new_and_stored" AS b
+GROUP BY "customer_hk", "customer_no", "customer_name", "segment", "city", "country",
+  "record_source", "changed_at", "valid_from", "valid_to"
+HAVING SUM(_vf_weight) <> 0;
+
+-- Compare the versions of the changed keys with the stored ones (only if _vf_stale_markers is
+-- empty)
+CREATE TEMPORARY TABLE "_vf_different" AS
+WITH "new_and_stored" AS (
+  SELECT "customer_hk", "customer_no", "customer_name", "segment", "city", "country",
+    "record_source", "changed_at", "valid_from", "valid_to", 1 AS _vf_weight
+  FROM "_vf_new"
+  UNION ALL
+  SELECT "customer_hk", "customer_no", "customer_name", "segment", "city", "country",
+    "record_source", "changed_at", "valid_from", "valid_to", -1 AS _vf_weight
+  FROM "main"."customer_history" AS t
+  WHERE t."customer_hk" IN (SELECT _vf_key FROM "_vf_changed_keys")
 )
 SELECT "customer_hk", "customer_no", "customer_name", "segment", "city", "country", "record_source",
   "changed_at", "valid_from", "valid_to", CAST(SUM(_vf_weight) AS INTEGER) AS _vf_weight
@@ -2044,6 +2249,12 @@ WITH "totals" AS (
         20,0)) * _vf_weight),
       0) AS NUMERIC(38,0)) AS "checksum"
   FROM "_vf_different"
+  UNION ALL
+  SELECT CAST('input 1' AS TEXT), CAST(NULL AS TIMESTAMP), 0, 0
+  UNION ALL
+  SELECT CAST('input 2' AS TEXT), CAST(NULL AS TIMESTAMP), 0, 0
+  UNION ALL
+  SELECT CAST('input 3' AS TEXT), CAST(NULL AS TIMESTAMP), 0, 0
 )
 SELECT "marker",
   CONCAT_WS('|', COALESCE(CAST(MAX("newest") AS TEXT), ''), CAST(SUM("rows") AS TEXT),
@@ -2063,20 +2274,32 @@ BEGIN;
 
 -- Count and checksum the inputs
 CREATE TEMPORARY TABLE "_vf_input_totals" AS
-SELECT CAST('input 1' AS TEXT) AS "marker", FALSE AS "is_new",
+SELECT CAST('input 1' AS TEXT) AS "marker",
+  CAST(i."load_date" AS TIMESTAMP) IS NOT NULL
+    AND CAST(i."load_date" AS TIMESTAMP) > TIMESTAMP '2025-01-31 23:00:00' AS "is_new",
   MAX(CAST(i."load_date" AS TIMESTAMP)) AS "newest", CAST(COUNT(*) AS NUMERIC(38,0)) AS "rows",
   CAST(COALESCE(SUM(HASH(HASH(i."customer_hk", i."load_date"))), 0) AS NUMERIC(38,0)) AS "checksum"
 FROM "main"."hub_customer" AS i
+GROUP BY CAST(i."load_date" AS TIMESTAMP) IS NOT NULL
+  AND CAST(i."load_date" AS TIMESTAMP) > TIMESTAMP '2025-01-31 23:00:00'
 UNION ALL
-SELECT CAST('input 2' AS TEXT) AS "marker", FALSE AS "is_new",
+SELECT CAST('input 2' AS TEXT) AS "marker",
+  CAST(i."load_date" AS TIMESTAMP) IS NOT NULL
+    AND CAST(i."load_date" AS TIMESTAMP) > TIMESTAMP '2025-01-31 23:00:00' AS "is_new",
   MAX(CAST(i."load_date" AS TIMESTAMP)) AS "newest", CAST(COUNT(*) AS NUMERIC(38,0)) AS "rows",
   CAST(COALESCE(SUM(HASH(HASH(i."customer_hk", i."load_date"))), 0) AS NUMERIC(38,0)) AS "checksum"
 FROM "main"."sat_customer" AS i
+GROUP BY CAST(i."load_date" AS TIMESTAMP) IS NOT NULL
+  AND CAST(i."load_date" AS TIMESTAMP) > TIMESTAMP '2025-01-31 23:00:00'
 UNION ALL
-SELECT CAST('input 3' AS TEXT) AS "marker", FALSE AS "is_new",
+SELECT CAST('input 3' AS TEXT) AS "marker",
+  CAST(i."load_date" AS TIMESTAMP) IS NOT NULL
+    AND CAST(i."load_date" AS TIMESTAMP) > TIMESTAMP '2025-01-31 23:00:00' AS "is_new",
   MAX(CAST(i."load_date" AS TIMESTAMP)) AS "newest", CAST(COUNT(*) AS NUMERIC(38,0)) AS "rows",
   CAST(COALESCE(SUM(HASH(HASH(i."customer_hk", i."load_date"))), 0) AS NUMERIC(38,0)) AS "checksum"
-FROM "main"."sat_address" AS i;
+FROM "main"."sat_address" AS i
+GROUP BY CAST(i."load_date" AS TIMESTAMP) IS NOT NULL
+  AND CAST(i."load_date" AS TIMESTAMP) > TIMESTAMP '2025-01-31 23:00:00';
 
 -- Count and checksum the stored rows
 CREATE TEMPORARY TABLE "_vf_stored_totals" AS
@@ -2086,6 +2309,25 @@ SELECT 'target' AS "marker", CAST(NULL AS TIMESTAMP) AS "newest",
     SUM(HASH(HASH("customer_hk", "snapshot_date", "sat_customer_ldts", "sat_address_ldts"))), 0) AS NUMERIC(
       38,0)) AS "checksum"
 FROM "main"."pit_customer";
+
+-- Find the markers that the older rows no longer add up to
+CREATE TEMPORARY TABLE "_vf_stale_markers" AS
+WITH "found_less_saved" AS (
+  SELECT "marker", "rows", "checksum" FROM "_vf_input_totals"
+  WHERE NOT "is_new"
+  UNION ALL
+  SELECT "marker", "rows", "checksum" FROM "_vf_stored_totals"
+  UNION ALL
+  SELECT 'input 1', CAST('-51' AS NUMERIC(38,0)), CAST('-1' AS NUMERIC(38,0))
+  UNION ALL
+  SELECT 'input 2', CAST('-50' AS NUMERIC(38,0)), CAST('-1' AS NUMERIC(38,0))
+  UNION ALL
+  SELECT 'input 3', CAST('-50' AS NUMERIC(38,0)), CAST('-1' AS NUMERIC(38,0))
+  UNION ALL
+  SELECT 'target', CAST('-102' AS NUMERIC(38,0)), CAST('-1' AS NUMERIC(38,0))
+)
+SELECT "marker" FROM "found_less_saved" AS m
+GROUP BY "marker" HAVING SUM("rows") <> 0 OR SUM("checksum") <> 0;
 
 -- Work out the first and the last day
 CREATE TEMPORARY TABLE "_vf_range" AS
@@ -2103,7 +2345,11 @@ WITH "period_starts" AS (
 "period_ends" AS (
   SELECT (_vf_at + INTERVAL '1' MONTH) - INTERVAL '1' SECOND AS _vf_at FROM "period_starts" AS p
 )
-SELECT _vf_at FROM "period_ends" AS p
+SELECT _vf_at,
+  _vf_at >= TIMESTAMP '2025-01-01 00:00:00'
+    AND _vf_at < (TIMESTAMP '2025-02-28 00:00:00' + INTERVAL '1' DAY)
+    AND NOT EXISTS(SELECT 1 FROM "_vf_stale_markers") AS _vf_is_built
+FROM "period_ends" AS p
 WHERE _vf_at >= (SELECT _vf_start FROM "_vf_range")
   AND _vf_at < ((SELECT _vf_end FROM "_vf_range") + INTERVAL '1' DAY);
 
@@ -2111,16 +2357,61 @@ WHERE _vf_at >= (SELECT _vf_start FROM "_vf_range")
 WITH "faults" AS (SELECT COUNT(*) AS "snapshots" FROM "_vf_snapshots" HAVING COUNT(*) > 20000)
 SELECT * FROM "faults" LIMIT 5;
 
--- Work out every key's pointers at each snapshot
+-- Find the keys with new rows
+CREATE TEMPORARY TABLE "_vf_changed_keys" AS
+WITH "keys_of_new_rows" AS (
+  SELECT i."customer_hk" AS _vf_key FROM "main"."hub_customer" AS i
+  WHERE CAST(i."load_date" AS TIMESTAMP) IS NOT NULL
+    AND CAST(i."load_date" AS TIMESTAMP) > TIMESTAMP '2025-01-31 23:00:00'
+  UNION ALL
+  SELECT i."customer_hk" AS _vf_key FROM "main"."sat_customer" AS i
+  WHERE CAST(i."load_date" AS TIMESTAMP) IS NOT NULL
+    AND CAST(i."load_date" AS TIMESTAMP) > TIMESTAMP '2025-01-31 23:00:00'
+    AND CAST(i."load_date" AS TIMESTAMP) <= (
+      SELECT MAX(_vf_at) FROM "_vf_snapshots" WHERE _vf_is_built
+    )
+  UNION ALL
+  SELECT i."customer_hk" AS _vf_key FROM "main"."sat_address" AS i
+  WHERE CAST(i."load_date" AS TIMESTAMP) IS NOT NULL
+    AND CAST(i."load_date" AS TIMESTAMP) > TIMESTAMP '2025-01-31 23:00:00'
+    AND CAST(i."load_date" AS TIMESTAMP) <= (
+      SELECT MAX(_vf_at) FROM "_vf_snapshots" WHERE _vf_is_built
+    )
+)
+SELECT DISTINCT _vf_key FROM "keys_of_new_rows" AS k;
+
+-- Work out the new snapshots, and for the changed keys all snapshots
 CREATE TEMPORARY TABLE "_vf_new" AS
-WITH "hub_keys" AS (
+WITH "unchanged_keys" AS (
   SELECT DISTINCT i."customer_hk" AS _vf_key FROM "main"."hub_customer" AS i
-  WHERE i."customer_hk" IS NOT NULL AND (SELECT MAX(_vf_at) FROM "_vf_snapshots") IS NOT NULL
+  WHERE i."customer_hk" IS NOT NULL
+    AND (SELECT MAX(_vf_at) FROM "_vf_snapshots" WHERE NOT _vf_is_built) IS NOT NULL
+    AND NOT EXISTS(SELECT 1 FROM "_vf_changed_keys" AS k WHERE k._vf_key = i."customer_hk")
+),
+"hub_keys" AS (
+  SELECT h._vf_key, p."sat_customer_ldts" AS _vf_carried_0, p."sat_address_ldts" AS _vf_carried_1
+  FROM "unchanged_keys" AS h
+  LEFT JOIN "main"."pit_customer" AS p
+    ON p."customer_hk" = h._vf_key
+      AND p."snapshot_date" = (
+        SELECT MAX(_vf_at) FROM "_vf_snapshots"
+        WHERE _vf_at < (SELECT MIN(_vf_at) FROM "_vf_snapshots" WHERE NOT _vf_is_built)
+      )
 ),
 "load_dates_1" AS (
   SELECT i."customer_hk" AS _vf_key, CAST(i."load_date" AS TIMESTAMP) AS _vf_at
   FROM "main"."sat_customer" AS i
-  WHERE CAST(i."load_date" AS TIMESTAMP) <= (SELECT MAX(_vf_at) FROM "_vf_snapshots")
+  WHERE CAST(i."load_date" AS TIMESTAMP) <= (
+    SELECT MAX(_vf_at) FROM "_vf_snapshots" WHERE NOT _vf_is_built
+  )
+    AND ((
+      SELECT MAX(_vf_at) FROM "_vf_snapshots"
+      WHERE _vf_at < (SELECT MIN(_vf_at) FROM "_vf_snapshots" WHERE NOT _vf_is_built)
+    ) IS NULL
+      OR CAST(i."load_date" AS TIMESTAMP) > (
+        SELECT MAX(_vf_at) FROM "_vf_snapshots"
+        WHERE _vf_at < (SELECT MIN(_vf_at) FROM "_vf_snapshots" WHERE NOT _vf_is_built)
+      ))
 ),
 "date_lists_1" AS (
   SELECT _vf_key, LIST_SORT(LIST(_vf_at)) AS _vf_at FROM "load_dates_1" AS h GROUP BY _vf_key
@@ -2128,7 +2419,17 @@ WITH "hub_keys" AS (
 "load_dates_2" AS (
   SELECT i."customer_hk" AS _vf_key, CAST(i."load_date" AS TIMESTAMP) AS _vf_at
   FROM "main"."sat_address" AS i
-  WHERE CAST(i."load_date" AS TIMESTAMP) <= (SELECT MAX(_vf_at) FROM "_vf_snapshots")
+  WHERE CAST(i."load_date" AS TIMESTAMP) <= (
+    SELECT MAX(_vf_at) FROM "_vf_snapshots" WHERE NOT _vf_is_built
+  )
+    AND ((
+      SELECT MAX(_vf_at) FROM "_vf_snapshots"
+      WHERE _vf_at < (SELECT MIN(_vf_at) FROM "_vf_snapshots" WHERE NOT _vf_is_built)
+    ) IS NULL
+      OR CAST(i."load_date" AS TIMESTAMP) > (
+        SELECT MAX(_vf_at) FROM "_vf_snapshots"
+        WHERE _vf_at < (SELECT MIN(_vf_at) FROM "_vf_snapshots" WHERE NOT _vf_is_built)
+      ))
 ),
 "date_lists_2" AS (
   SELECT _vf_key, LIST_SORT(LIST(_vf_at)) AS _vf_at FROM "load_dates_2" AS h GROUP BY _vf_key
@@ -2139,7 +2440,7 @@ WITH "hub_keys" AS (
   LEFT JOIN "date_lists_2" AS h1 ON h1._vf_key = k._vf_key
 ),
 "pointers" AS (
-  SELECT k._vf_key, m._vf_at,
+  SELECT k._vf_key, k._vf_carried_0, k._vf_carried_1, m._vf_at,
     CASE
       WHEN LEN(k._vf_times_0) <= 32
         THEN LIST_EXTRACT(LIST_FILTER(k._vf_times_0, LAMBDA _vf_time : _vf_time <= m._vf_at), -1)
@@ -2165,12 +2466,74 @@ WITH "hub_keys" AS (
         CAST(0 AS BIGINT))]
     END AS _vf_pointer_1
   FROM "keys_with_dates" AS k
+  CROSS JOIN (SELECT _vf_at FROM "_vf_snapshots" WHERE NOT _vf_is_built) AS m
+),
+"hub_keys_2" AS (
+  SELECT DISTINCT i."customer_hk" AS _vf_key FROM "main"."hub_customer" AS i
+  WHERE i."customer_hk" IS NOT NULL AND (SELECT MAX(_vf_at) FROM "_vf_snapshots") IS NOT NULL
+    AND EXISTS(SELECT 1 FROM "_vf_changed_keys" AS k WHERE k._vf_key = i."customer_hk")
+),
+"load_dates_1_2" AS (
+  SELECT i."customer_hk" AS _vf_key, CAST(i."load_date" AS TIMESTAMP) AS _vf_at
+  FROM "main"."sat_customer" AS i
+  WHERE EXISTS(SELECT 1 FROM "_vf_changed_keys" AS k WHERE k._vf_key = i."customer_hk")
+    AND CAST(i."load_date" AS TIMESTAMP) <= (SELECT MAX(_vf_at) FROM "_vf_snapshots")
+),
+"date_lists_1_2" AS (
+  SELECT _vf_key, LIST_SORT(LIST(_vf_at)) AS _vf_at FROM "load_dates_1_2" AS h GROUP BY _vf_key
+),
+"load_dates_2_2" AS (
+  SELECT i."customer_hk" AS _vf_key, CAST(i."load_date" AS TIMESTAMP) AS _vf_at
+  FROM "main"."sat_address" AS i
+  WHERE EXISTS(SELECT 1 FROM "_vf_changed_keys" AS k WHERE k._vf_key = i."customer_hk")
+    AND CAST(i."load_date" AS TIMESTAMP) <= (SELECT MAX(_vf_at) FROM "_vf_snapshots")
+),
+"date_lists_2_2" AS (
+  SELECT _vf_key, LIST_SORT(LIST(_vf_at)) AS _vf_at FROM "load_dates_2_2" AS h GROUP BY _vf_key
+),
+"keys_with_dates_2" AS (
+  SELECT k.*, h0._vf_at AS _vf_times_0, h1._vf_at AS _vf_times_1 FROM "hub_keys_2" AS k
+  LEFT JOIN "date_lists_1_2" AS h0 ON h0._vf_key = k._vf_key
+  LEFT JOIN "date_lists_2_2" AS h1 ON h1._vf_key = k._vf_key
+),
+"pointers_2" AS (
+  SELECT k._vf_key, m._vf_at,
+    CASE
+      WHEN LEN(k._vf_times_0) <= 32
+        THEN LIST_EXTRACT(LIST_FILTER(k._vf_times_0, LAMBDA _vf_time : _vf_time <= m._vf_at), -1)
+      ELSE k._vf_times_0[LIST_REDUCE(GENERATE_SERIES(
+        CAST(FLOOR(LOG2(LEN(k._vf_times_0))) AS BIGINT), 0, -1),
+        LAMBDA _vf_found,
+        _vf_bit : CASE
+          WHEN k._vf_times_0[_vf_found + (1 << _vf_bit)] <= m._vf_at THEN _vf_found + (1 << _vf_bit)
+          ELSE _vf_found
+        END,
+        CAST(0 AS BIGINT))]
+    END AS _vf_pointer_0,
+    CASE
+      WHEN LEN(k._vf_times_1) <= 32
+        THEN LIST_EXTRACT(LIST_FILTER(k._vf_times_1, LAMBDA _vf_time : _vf_time <= m._vf_at), -1)
+      ELSE k._vf_times_1[LIST_REDUCE(GENERATE_SERIES(
+        CAST(FLOOR(LOG2(LEN(k._vf_times_1))) AS BIGINT), 0, -1),
+        LAMBDA _vf_found,
+        _vf_bit : CASE
+          WHEN k._vf_times_1[_vf_found + (1 << _vf_bit)] <= m._vf_at THEN _vf_found + (1 << _vf_bit)
+          ELSE _vf_found
+        END,
+        CAST(0 AS BIGINT))]
+    END AS _vf_pointer_1
+  FROM "keys_with_dates_2" AS k
   CROSS JOIN (SELECT _vf_at FROM "_vf_snapshots") AS m
 )
 SELECT r._vf_key AS "customer_hk", CAST(r._vf_at AS TIMESTAMP) AS "snapshot_date",
+  CAST(COALESCE(r._vf_pointer_0, r._vf_carried_0) AS TIMESTAMP) AS "sat_customer_ldts",
+  CAST(COALESCE(r._vf_pointer_1, r._vf_carried_1) AS TIMESTAMP) AS "sat_address_ldts"
+FROM "pointers" AS r
+UNION ALL
+SELECT r._vf_key AS "customer_hk", CAST(r._vf_at AS TIMESTAMP) AS "snapshot_date",
   CAST(r._vf_pointer_0 AS TIMESTAMP) AS "sat_customer_ldts",
   CAST(r._vf_pointer_1 AS TIMESTAMP) AS "sat_address_ldts"
-FROM "pointers" AS r;
+FROM "pointers_2" AS r;
 
 -- Compare those rows with the stored ones
 CREATE TEMPORARY TABLE "_vf_different" AS
@@ -2182,6 +2545,18 @@ WITH "new_and_stored" AS (
   FROM "main"."pit_customer" AS t
   WHERE t."snapshot_date" >= (SELECT _vf_start FROM "_vf_range")
     AND t."snapshot_date" < ((SELECT _vf_end FROM "_vf_range") + INTERVAL '1' DAY)
+    AND NOT (t."snapshot_date" >= TIMESTAMP '2025-01-01 00:00:00'
+      AND t."snapshot_date" < (TIMESTAMP '2025-02-28 00:00:00' + INTERVAL '1' DAY)
+      AND NOT EXISTS(SELECT 1 FROM "_vf_stale_markers"))
+  UNION ALL
+  SELECT "customer_hk", "snapshot_date", "sat_customer_ldts", "sat_address_ldts", -1 AS _vf_weight
+  FROM "main"."pit_customer" AS t
+  WHERE t."snapshot_date" >= (SELECT _vf_start FROM "_vf_range")
+    AND t."snapshot_date" < ((SELECT _vf_end FROM "_vf_range") + INTERVAL '1' DAY)
+    AND t."snapshot_date" >= TIMESTAMP '2025-01-01 00:00:00'
+    AND t."snapshot_date" < (TIMESTAMP '2025-02-28 00:00:00' + INTERVAL '1' DAY)
+    AND NOT EXISTS(SELECT 1 FROM "_vf_stale_markers")
+    AND t."customer_hk" IN (SELECT _vf_key FROM "_vf_changed_keys")
 )
 SELECT "customer_hk", "snapshot_date", "sat_customer_ldts", "sat_address_ldts",
   CAST(SUM(_vf_weight) AS INTEGER) AS _vf_weight
@@ -2246,6 +2621,12 @@ WITH "totals" AS (
         20,0)) * _vf_weight),
       0) AS NUMERIC(38,0)) AS "checksum"
   FROM "_vf_different"
+  UNION ALL
+  SELECT CAST('input 1' AS TEXT), CAST(NULL AS TIMESTAMP), 0, 0
+  UNION ALL
+  SELECT CAST('input 2' AS TEXT), CAST(NULL AS TIMESTAMP), 0, 0
+  UNION ALL
+  SELECT CAST('input 3' AS TEXT), CAST(NULL AS TIMESTAMP), 0, 0
 )
 SELECT "marker",
   CONCAT_WS('|', COALESCE(CAST(MAX("newest") AS TEXT), ''), CAST(SUM("rows") AS TEXT),

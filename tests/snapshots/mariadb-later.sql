@@ -4721,7 +4721,9 @@ BEGIN;
 
 -- Count and checksum the inputs
 CREATE TEMPORARY TABLE `_vf_input_totals` AS
-SELECT CAST('input 1' AS CHAR) AS `marker`, FALSE AS `is_new`,
+SELECT CAST('input 1' AS CHAR) AS `marker`,
+  CAST(i.`load_date` AS DATETIME(6)) IS NOT NULL
+    AND CAST(i.`load_date` AS DATETIME(6)) > CAST('2025-01-31 23:00:00' AS DATETIME(6)) AS `is_new`,
   MAX(CAST(i.`load_date` AS DATETIME(6))) AS `newest`, CAST(COUNT(*) AS DECIMAL(38,0)) AS `rows`,
   CAST(COALESCE(SUM((CAST(CONV(LEFT(MD5(CONCAT(QUOTE(i.`customer_hk`),
     QUOTE(CAST(i.`changed_at` AS DATETIME(6))), QUOTE(CAST(i.`load_date` AS DATETIME(6))),
@@ -4730,8 +4732,12 @@ SELECT CAST('input 1' AS CHAR) AS `marker`, FALSE AS `is_new`,
     16, 10) AS DECIMAL(19,0)) DIV 1)),
     0) AS DECIMAL(38,0)) AS `checksum`
 FROM `main`.`sat_customer` AS i
+GROUP BY CAST(i.`load_date` AS DATETIME(6)) IS NOT NULL
+  AND CAST(i.`load_date` AS DATETIME(6)) > CAST('2025-01-31 23:00:00' AS DATETIME(6))
 UNION ALL
-SELECT CAST('input 2' AS CHAR) AS `marker`, FALSE AS `is_new`,
+SELECT CAST('input 2' AS CHAR) AS `marker`,
+  CAST(i.`load_date` AS DATETIME(6)) IS NOT NULL
+    AND CAST(i.`load_date` AS DATETIME(6)) > CAST('2025-01-31 23:00:00' AS DATETIME(6)) AS `is_new`,
   MAX(CAST(i.`load_date` AS DATETIME(6))) AS `newest`, CAST(COUNT(*) AS DECIMAL(38,0)) AS `rows`,
   CAST(COALESCE(SUM((CAST(CONV(LEFT(MD5(CONCAT(QUOTE(i.`customer_hk`),
     QUOTE(CAST(i.`changed_at` AS DATETIME(6))), QUOTE(CAST(i.`load_date` AS DATETIME(6))),
@@ -4740,15 +4746,21 @@ SELECT CAST('input 2' AS CHAR) AS `marker`, FALSE AS `is_new`,
     16, 10) AS DECIMAL(19,0)) DIV 1)),
     0) AS DECIMAL(38,0)) AS `checksum`
 FROM `main`.`sat_address` AS i
+GROUP BY CAST(i.`load_date` AS DATETIME(6)) IS NOT NULL
+  AND CAST(i.`load_date` AS DATETIME(6)) > CAST('2025-01-31 23:00:00' AS DATETIME(6))
 UNION ALL
-SELECT CAST('input 3' AS CHAR) AS `marker`, FALSE AS `is_new`,
+SELECT CAST('input 3' AS CHAR) AS `marker`,
+  CAST(i.`load_date` AS DATETIME(6)) IS NOT NULL
+    AND CAST(i.`load_date` AS DATETIME(6)) > CAST('2025-01-31 23:00:00' AS DATETIME(6)) AS `is_new`,
   MAX(CAST(i.`load_date` AS DATETIME(6))) AS `newest`, CAST(COUNT(*) AS DECIMAL(38,0)) AS `rows`,
   CAST(COALESCE(SUM((CAST(CONV(LEFT(MD5(CONCAT(
     QUOTE(i.`customer_hk`), QUOTE(CAST(i.`load_date` AS DATETIME(6))), QUOTE(i.`customer_no`))),
     15),
     16, 10) AS DECIMAL(19,0)) DIV 1)),
     0) AS DECIMAL(38,0)) AS `checksum`
-FROM `main`.`hub_customer` AS i;
+FROM `main`.`hub_customer` AS i
+GROUP BY CAST(i.`load_date` AS DATETIME(6)) IS NOT NULL
+  AND CAST(i.`load_date` AS DATETIME(6)) > CAST('2025-01-31 23:00:00' AS DATETIME(6));
 
 -- Count and checksum the stored rows
 CREATE TEMPORARY TABLE `_vf_stored_totals` AS
@@ -4763,7 +4775,86 @@ SELECT CAST('target' AS CHAR) AS `marker`, CAST(NULL AS DATETIME(6)) AS `newest`
     0) AS DECIMAL(38,0)) AS `checksum`
 FROM `main`.`customer_history`;
 
+-- Find the markers that the older rows no longer add up to
+CREATE TEMPORARY TABLE `_vf_stale_markers` AS
+WITH `found_less_saved` AS (
+  SELECT `marker`, `rows`, `checksum` FROM `_vf_input_totals`
+  WHERE NOT `is_new`
+  UNION ALL
+  SELECT `marker`, `rows`, `checksum` FROM `_vf_stored_totals`
+  UNION ALL
+  SELECT 'input 1', CAST('-50' AS DECIMAL(38,0)), CAST('-1' AS DECIMAL(38,0))
+  UNION ALL
+  SELECT 'input 2', CAST('-50' AS DECIMAL(38,0)), CAST('-1' AS DECIMAL(38,0))
+  UNION ALL
+  SELECT 'input 3', CAST('-51' AS DECIMAL(38,0)), CAST('-1' AS DECIMAL(38,0))
+  UNION ALL
+  SELECT 'target', CAST('-50' AS DECIMAL(38,0)), CAST('-1' AS DECIMAL(38,0))
+)
+SELECT `marker` FROM `found_less_saved` AS m
+GROUP BY `marker` HAVING SUM(`rows`) <> 0 OR SUM(`checksum`) <> 0;
+
+-- Find the keys with new rows (this and the next 2 only if _vf_stale_markers is empty)
+CREATE TEMPORARY TABLE `_vf_changed_keys` AS
+WITH `keys_of_new_rows` AS (
+  SELECT CASE
+    WHEN i.`customer_hk` IS NULL
+      THEN CAST(EXP(1000
+        + CHAR_LENGTH((@vaultflow_failure := CONCAT(CONCAT('<vaultflow>',
+          (CONCAT(CONCAT('satellite ''sat_customer'' has a NULL hash key at the time ',
+            COALESCE(CAST(CAST(i.`changed_at` AS DATETIME(6)) AS CHAR), 'NULL')),
+            '\nCorrect the row, or leave it out.'))),
+          '<vaultflow>')))) AS CHAR)
+    ELSE i.`customer_hk`
+  END AS _vf_key
+  FROM `main`.`sat_customer` AS i
+  WHERE CAST(i.`load_date` AS DATETIME(6)) IS NOT NULL
+    AND CAST(i.`load_date` AS DATETIME(6)) > CAST('2025-01-31 23:00:00' AS DATETIME(6))
+  UNION ALL
+  SELECT CASE
+    WHEN i.`customer_hk` IS NULL
+      THEN CAST(EXP(1000
+        + CHAR_LENGTH((@vaultflow_failure := CONCAT(CONCAT('<vaultflow>',
+          (CONCAT(CONCAT('satellite ''sat_address'' has a NULL hash key at the time ',
+            COALESCE(CAST(CAST(i.`changed_at` AS DATETIME(6)) AS CHAR), 'NULL')),
+            '\nCorrect the row, or leave it out.'))),
+          '<vaultflow>')))) AS CHAR)
+    ELSE i.`customer_hk`
+  END AS _vf_key
+  FROM `main`.`sat_address` AS i
+  WHERE CAST(i.`load_date` AS DATETIME(6)) IS NOT NULL
+    AND CAST(i.`load_date` AS DATETIME(6)) > CAST('2025-01-31 23:00:00' AS DATETIME(6))
+  UNION ALL
+  SELECT i.`customer_hk` AS _vf_key FROM `main`.`hub_customer` AS i
+  WHERE CAST(i.`load_date` AS DATETIME(6)) IS NOT NULL
+    AND CAST(i.`load_date` AS DATETIME(6)) > CAST('2025-01-31 23:00:00' AS DATETIME(6))
+)
+SELECT DISTINCT _vf_key FROM `keys_of_new_rows` AS k;
+
 -- Find the keys that satellite 'sat_customer' has twice at one time
+CREATE TEMPORARY TABLE `_vf_tied_keys_1` AS
+WITH `compared` AS (
+  SELECT i.`customer_hk` AS _vf_key, CAST(i.`changed_at` AS DATETIME(6)) AS _vf_at,
+    CAST(i.`load_date` AS DATETIME(6)) AS _vf_load_date
+  FROM `main`.`sat_customer` AS i
+  WHERE i.`customer_hk` IN (SELECT _vf_key FROM `_vf_changed_keys`)
+)
+SELECT _vf_key FROM `compared` AS v
+GROUP BY _vf_key, _vf_at, _vf_load_date HAVING COUNT(*) > 1;
+
+-- Find the keys that satellite 'sat_address' has twice at one time
+CREATE TEMPORARY TABLE `_vf_tied_keys_2` AS
+WITH `compared` AS (
+  SELECT i.`customer_hk` AS _vf_key, CAST(i.`changed_at` AS DATETIME(6)) AS _vf_at,
+    CAST(i.`load_date` AS DATETIME(6)) AS _vf_load_date
+  FROM `main`.`sat_address` AS i
+  WHERE i.`customer_hk` IN (SELECT _vf_key FROM `_vf_changed_keys`)
+)
+SELECT _vf_key FROM `compared` AS v
+GROUP BY _vf_key, _vf_at, _vf_load_date HAVING COUNT(*) > 1;
+
+-- Find the keys that satellite 'sat_customer' has twice at one time (this and the next 1 only if
+-- _vf_stale_markers has rows)
 CREATE TEMPORARY TABLE `_vf_tied_keys_1` AS
 WITH `compared` AS (
   SELECT i.`customer_hk` AS _vf_key, CAST(i.`changed_at` AS DATETIME(6)) AS _vf_at,
@@ -4861,7 +4952,8 @@ WITH `input_rows` AS (
 )
 SELECT * FROM `faults` LIMIT 5;
 
--- Read satellite 'sat_customer' as events, one for each key and time
+-- Read satellite 'sat_customer' as events, one for each key and time (this and the next 1 only if
+-- _vf_stale_markers has rows)
 CREATE TEMPORARY TABLE `_vf_events_1` AS
 WITH `input_rows` AS (
   SELECT CASE
@@ -4959,6 +5051,112 @@ FROM (
   SELECT _vf_key AS _vf_window_3_0, _vf_at AS _vf_window_3_1, _vf_3_city AS _vf_window_3_2,
     _vf_4_country AS _vf_window_3_3, LAG(_vf_3_city) OVER w1 AS _vf_window_3_4,
     LAG(_vf_4_country) OVER w1 AS _vf_window_3_5
+  FROM `in_order` AS e
+  WHERE NOT _vf_next_at <=> _vf_at
+  WINDOW w1 AS (PARTITION BY _vf_key ORDER BY _vf_at IS NULL, _vf_at)
+) AS _vf_windows;
+
+-- Read satellite 'sat_customer' as events, one for each key and time (this and the next 1 only if
+-- _vf_stale_markers is empty)
+CREATE TEMPORARY TABLE `_vf_events_1` AS
+WITH `input_rows` AS (
+  SELECT CASE
+    WHEN i.`customer_hk` IS NULL
+      THEN CAST(EXP(1000
+        + CHAR_LENGTH((@vaultflow_failure := CONCAT(CONCAT('<vaultflow>',
+          (CONCAT(CONCAT('satellite ''sat_customer'' has a NULL hash key at the time ',
+            COALESCE(CAST(CAST(i.`changed_at` AS DATETIME(6)) AS CHAR), 'NULL')),
+            '\nCorrect the row, or leave it out.'))),
+          '<vaultflow>')))) AS CHAR)
+    ELSE i.`customer_hk`
+  END AS _vf_key,
+    CASE
+      WHEN CAST(i.`changed_at` AS DATETIME(6)) IS NULL
+        THEN CAST(EXP(1000
+          + CHAR_LENGTH((@vaultflow_failure := CONCAT(CONCAT('<vaultflow>',
+            (CONCAT(CONCAT('satellite ''sat_customer'' has a NULL in its timestamp ''changed_at'' for the key ',
+              COALESCE(i.`customer_hk`, 'NULL')),
+              '\nCorrect the row, or leave it out.'))),
+            '<vaultflow>')))) AS DATETIME(6))
+      ELSE CAST(i.`changed_at` AS DATETIME(6))
+    END AS _vf_at,
+    CAST(i.`load_date` AS DATETIME(6)) AS _vf_load_date, i.`customer_name` AS _vf_1_customer_name,
+    i.`segment` AS _vf_2_segment
+  FROM `main`.`sat_customer` AS i
+  WHERE i.`customer_hk` IN (SELECT _vf_key FROM `_vf_changed_keys`)
+),
+`in_order` AS (
+  SELECT e.*,
+    LEAD(_vf_at) OVER (
+      PARTITION BY _vf_key
+      ORDER BY _vf_at IS NULL, _vf_at, _vf_load_date, _vf_1_customer_name,
+        _vf_2_segment) AS _vf_next_at
+  FROM `input_rows` AS e
+)
+SELECT _vf_windows._vf_window_4_0 AS _vf_key, _vf_windows._vf_window_4_1 AS _vf_at,
+  _vf_windows._vf_window_4_2 AS _vf_1_customer_name, _vf_windows._vf_window_4_3 AS _vf_2_segment,
+  CASE
+    WHEN NOT _vf_windows._vf_window_4_2 <=> _vf_windows._vf_window_4_4
+      OR NOT _vf_windows._vf_window_4_3 <=> _vf_windows._vf_window_4_5
+      THEN 1
+    ELSE 0
+  END AS _vf_opens
+FROM (
+  SELECT _vf_key AS _vf_window_4_0, _vf_at AS _vf_window_4_1, _vf_1_customer_name AS _vf_window_4_2,
+    _vf_2_segment AS _vf_window_4_3, LAG(_vf_1_customer_name) OVER w1 AS _vf_window_4_4,
+    LAG(_vf_2_segment) OVER w1 AS _vf_window_4_5
+  FROM `in_order` AS e
+  WHERE NOT _vf_next_at <=> _vf_at
+  WINDOW w1 AS (PARTITION BY _vf_key ORDER BY _vf_at IS NULL, _vf_at)
+) AS _vf_windows;
+
+-- Read satellite 'sat_address' as events, one for each key and time
+CREATE TEMPORARY TABLE `_vf_events_2` AS
+WITH `input_rows` AS (
+  SELECT CASE
+    WHEN i.`customer_hk` IS NULL
+      THEN CAST(EXP(1000
+        + CHAR_LENGTH((@vaultflow_failure := CONCAT(CONCAT('<vaultflow>',
+          (CONCAT(CONCAT('satellite ''sat_address'' has a NULL hash key at the time ',
+            COALESCE(CAST(CAST(i.`changed_at` AS DATETIME(6)) AS CHAR), 'NULL')),
+            '\nCorrect the row, or leave it out.'))),
+          '<vaultflow>')))) AS CHAR)
+    ELSE i.`customer_hk`
+  END AS _vf_key,
+    CASE
+      WHEN CAST(i.`changed_at` AS DATETIME(6)) IS NULL
+        THEN CAST(EXP(1000
+          + CHAR_LENGTH((@vaultflow_failure := CONCAT(CONCAT('<vaultflow>',
+            (CONCAT(CONCAT('satellite ''sat_address'' has a NULL in its timestamp ''changed_at'' for the key ',
+              COALESCE(i.`customer_hk`, 'NULL')),
+              '\nCorrect the row, or leave it out.'))),
+            '<vaultflow>')))) AS DATETIME(6))
+      ELSE CAST(i.`changed_at` AS DATETIME(6))
+    END AS _vf_at,
+    CAST(i.`load_date` AS DATETIME(6)) AS _vf_load_date, i.`city` AS _vf_3_city,
+    i.`country` AS _vf_4_country
+  FROM `main`.`sat_address` AS i
+  WHERE i.`customer_hk` IN (SELECT _vf_key FROM `_vf_changed_keys`)
+),
+`in_order` AS (
+  SELECT e.*,
+    LEAD(_vf_at) OVER (
+      PARTITION BY _vf_key
+      ORDER BY _vf_at IS NULL, _vf_at, _vf_load_date, _vf_3_city, _vf_4_country) AS _vf_next_at
+  FROM `input_rows` AS e
+)
+SELECT _vf_windows._vf_window_4_0 AS _vf_key, _vf_windows._vf_window_4_1 AS _vf_at,
+  _vf_windows._vf_window_4_2 AS _vf_3_city, _vf_windows._vf_window_4_3 AS _vf_4_country,
+  CASE
+    WHEN NOT _vf_windows._vf_window_4_2 <=> _vf_windows._vf_window_4_4
+      OR NOT _vf_windows._vf_window_4_3 <=> _vf_windows._vf_window_4_5
+      THEN 1
+    ELSE 0
+  END AS _vf_opens
+FROM (
+  SELECT _vf_key AS _vf_window_4_0, _vf_at AS _vf_window_4_1, _vf_3_city AS _vf_window_4_2,
+    _vf_4_country AS _vf_window_4_3, LAG(_vf_3_city) OVER w1 AS _vf_window_4_4,
+    LAG(_vf_4_country) OVER w1 AS _vf_window_4_5
   FROM `in_order` AS e
   WHERE NOT _vf_next_at <=> _vf_at
   WINDOW w1 AS (PARTITION BY _vf_key ORDER BY _vf_at IS NULL, _vf_at)
@@ -5062,7 +5260,7 @@ LEFT JOIN (
     TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(v._vf_key, '.', '0'), ':', '0'), ' ', '0'))))
     AND (h.`customer_hk` = v._vf_key) IS TRUE;
 
--- Compare the versions of all keys with the stored ones
+-- Compare the versions of all keys with the stored ones (only if _vf_stale_markers has rows)
 CREATE TEMPORARY TABLE `_vf_different` AS
 WITH `new_and_stored` AS (
   SELECT `customer_hk`, `customer_no`, `customer_name`, `segment`, `city`, `country`,
@@ -5072,6 +5270,27 @@ WITH `new_and_stored` AS (
   SELECT `customer_hk`, `customer_no`, `customer_name`, `segment`, `city`, `country`,
     `record_source`, `changed_at`, `valid_from`, `valid_to`, -1 AS _vf_weight
   FROM `main`.`customer_history` AS t
+)
+SELECT `customer_hk`, `customer_no`, `customer_name`, `segment`, `city`, `country`, `record_source`,
+  `changed_at`, `valid_from`, `valid_to`,
+  (CAST(SUM(_vf_weight) AS DECIMAL(19,0)) DIV 1) AS _vf_weight
+FROM `new_and_stored` AS b
+GROUP BY `customer_hk`, `customer_no`, `customer_name`, `segment`, `city`, `country`,
+  `record_source`, `changed_at`, `valid_from`, `valid_to`
+HAVING SUM(_vf_weight) <> 0;
+
+-- Compare the versions of the changed keys with the stored ones (only if _vf_stale_markers is
+-- empty)
+CREATE TEMPORARY TABLE `_vf_different` AS
+WITH `new_and_stored` AS (
+  SELECT `customer_hk`, `customer_no`, `customer_name`, `segment`, `city`, `country`,
+    `record_source`, `changed_at`, `valid_from`, `valid_to`, 1 AS _vf_weight
+  FROM `_vf_new`
+  UNION ALL
+  SELECT `customer_hk`, `customer_no`, `customer_name`, `segment`, `city`, `country`,
+    `record_source`, `changed_at`, `valid_from`, `valid_to`, -1 AS _vf_weight
+  FROM `main`.`customer_history` AS t
+  WHERE t.`customer_hk` IN (SELECT _vf_key FROM `_vf_changed_keys`)
 )
 SELECT `customer_hk`, `customer_no`, `customer_name`, `segment`, `city`, `country`, `record_source`,
   `changed_at`, `valid_from`, `valid_to`,
@@ -5159,6 +5378,12 @@ WITH `totals` AS (
       16, 10) AS DECIMAL(19,0)) DIV 1) AS DECIMAL(20,0)) * _vf_weight),
       0) AS DECIMAL(38,0)) AS `checksum`
   FROM `_vf_different`
+  UNION ALL
+  SELECT CAST('input 1' AS CHAR), CAST(NULL AS DATETIME(6)), 0, 0
+  UNION ALL
+  SELECT CAST('input 2' AS CHAR), CAST(NULL AS DATETIME(6)), 0, 0
+  UNION ALL
+  SELECT CAST('input 3' AS CHAR), CAST(NULL AS DATETIME(6)), 0, 0
 )
 SELECT `marker`,
   CONCAT_WS('|', COALESCE(CAST(MAX(`newest`) AS CHAR), ''), CAST(SUM(`rows`) AS CHAR),
@@ -5178,29 +5403,41 @@ BEGIN;
 
 -- Count and checksum the inputs
 CREATE TEMPORARY TABLE `_vf_input_totals` AS
-SELECT CAST('input 1' AS CHAR) AS `marker`, FALSE AS `is_new`,
+SELECT CAST('input 1' AS CHAR) AS `marker`,
+  CAST(i.`load_date` AS DATETIME(6)) IS NOT NULL
+    AND CAST(i.`load_date` AS DATETIME(6)) > CAST('2025-01-31 23:00:00' AS DATETIME(6)) AS `is_new`,
   MAX(CAST(i.`load_date` AS DATETIME(6))) AS `newest`, CAST(COUNT(*) AS DECIMAL(38,0)) AS `rows`,
   CAST(COALESCE(SUM((CAST(CONV(LEFT(
     MD5(CONCAT(QUOTE(i.`customer_hk`), QUOTE(CAST(i.`load_date` AS DATETIME(6))))), 15),
     16, 10) AS DECIMAL(19,0)) DIV 1)),
     0) AS DECIMAL(38,0)) AS `checksum`
 FROM `main`.`hub_customer` AS i
+GROUP BY CAST(i.`load_date` AS DATETIME(6)) IS NOT NULL
+  AND CAST(i.`load_date` AS DATETIME(6)) > CAST('2025-01-31 23:00:00' AS DATETIME(6))
 UNION ALL
-SELECT CAST('input 2' AS CHAR) AS `marker`, FALSE AS `is_new`,
+SELECT CAST('input 2' AS CHAR) AS `marker`,
+  CAST(i.`load_date` AS DATETIME(6)) IS NOT NULL
+    AND CAST(i.`load_date` AS DATETIME(6)) > CAST('2025-01-31 23:00:00' AS DATETIME(6)) AS `is_new`,
   MAX(CAST(i.`load_date` AS DATETIME(6))) AS `newest`, CAST(COUNT(*) AS DECIMAL(38,0)) AS `rows`,
   CAST(COALESCE(SUM((CAST(CONV(LEFT(
     MD5(CONCAT(QUOTE(i.`customer_hk`), QUOTE(CAST(i.`load_date` AS DATETIME(6))))), 15),
     16, 10) AS DECIMAL(19,0)) DIV 1)),
     0) AS DECIMAL(38,0)) AS `checksum`
 FROM `main`.`sat_customer` AS i
+GROUP BY CAST(i.`load_date` AS DATETIME(6)) IS NOT NULL
+  AND CAST(i.`load_date` AS DATETIME(6)) > CAST('2025-01-31 23:00:00' AS DATETIME(6))
 UNION ALL
-SELECT CAST('input 3' AS CHAR) AS `marker`, FALSE AS `is_new`,
+SELECT CAST('input 3' AS CHAR) AS `marker`,
+  CAST(i.`load_date` AS DATETIME(6)) IS NOT NULL
+    AND CAST(i.`load_date` AS DATETIME(6)) > CAST('2025-01-31 23:00:00' AS DATETIME(6)) AS `is_new`,
   MAX(CAST(i.`load_date` AS DATETIME(6))) AS `newest`, CAST(COUNT(*) AS DECIMAL(38,0)) AS `rows`,
   CAST(COALESCE(SUM((CAST(CONV(LEFT(
     MD5(CONCAT(QUOTE(i.`customer_hk`), QUOTE(CAST(i.`load_date` AS DATETIME(6))))), 15),
     16, 10) AS DECIMAL(19,0)) DIV 1)),
     0) AS DECIMAL(38,0)) AS `checksum`
-FROM `main`.`sat_address` AS i;
+FROM `main`.`sat_address` AS i
+GROUP BY CAST(i.`load_date` AS DATETIME(6)) IS NOT NULL
+  AND CAST(i.`load_date` AS DATETIME(6)) > CAST('2025-01-31 23:00:00' AS DATETIME(6));
 
 -- Count and checksum the stored rows
 CREATE TEMPORARY TABLE `_vf_stored_totals` AS
@@ -5213,6 +5450,25 @@ SELECT CAST('target' AS CHAR) AS `marker`, CAST(NULL AS DATETIME(6)) AS `newest`
     16, 10) AS DECIMAL(19,0)) DIV 1)),
     0) AS DECIMAL(38,0)) AS `checksum`
 FROM `main`.`pit_customer`;
+
+-- Find the markers that the older rows no longer add up to
+CREATE TEMPORARY TABLE `_vf_stale_markers` AS
+WITH `found_less_saved` AS (
+  SELECT `marker`, `rows`, `checksum` FROM `_vf_input_totals`
+  WHERE NOT `is_new`
+  UNION ALL
+  SELECT `marker`, `rows`, `checksum` FROM `_vf_stored_totals`
+  UNION ALL
+  SELECT 'input 1', CAST('-51' AS DECIMAL(38,0)), CAST('-1' AS DECIMAL(38,0))
+  UNION ALL
+  SELECT 'input 2', CAST('-50' AS DECIMAL(38,0)), CAST('-1' AS DECIMAL(38,0))
+  UNION ALL
+  SELECT 'input 3', CAST('-50' AS DECIMAL(38,0)), CAST('-1' AS DECIMAL(38,0))
+  UNION ALL
+  SELECT 'target', CAST('-102' AS DECIMAL(38,0)), CAST('-1' AS DECIMAL(38,0))
+)
+SELECT `marker` FROM `found_less_saved` AS m
+GROUP BY `marker` HAVING SUM(`rows`) <> 0 OR SUM(`checksum`) <> 0;
 
 -- Work out the first and the last day
 CREATE TEMPORARY TABLE `_vf_range` AS
@@ -5234,7 +5490,11 @@ WITH `period_starts` AS (
 `period_ends` AS (
   SELECT (_vf_at + INTERVAL '1' MONTH) - INTERVAL '1' SECOND AS _vf_at FROM `period_starts` AS p
 )
-SELECT _vf_at FROM `period_ends` AS p
+SELECT _vf_at,
+  _vf_at >= CAST('2025-01-01 00:00:00' AS DATETIME(6))
+    AND _vf_at < (CAST('2025-02-28 00:00:00' AS DATETIME(6)) + INTERVAL '1' DAY)
+    AND NOT EXISTS(SELECT 1 FROM `_vf_stale_markers`) AS _vf_is_built
+FROM `period_ends` AS p
 WHERE _vf_at >= (SELECT _vf_start FROM `_vf_range`)
   AND _vf_at < ((SELECT _vf_end FROM `_vf_range`) + INTERVAL '1' DAY);
 
@@ -5245,16 +5505,83 @@ WITH `faults` AS (
 )
 SELECT * FROM `faults` LIMIT 5;
 
--- Work out every key's pointers at each snapshot
+-- Find the keys with new rows
+CREATE TEMPORARY TABLE `_vf_changed_keys` AS
+WITH `keys_of_new_rows` AS (
+  SELECT i.`customer_hk` AS _vf_key FROM `main`.`hub_customer` AS i
+  WHERE CAST(i.`load_date` AS DATETIME(6)) IS NOT NULL
+    AND CAST(i.`load_date` AS DATETIME(6)) > CAST('2025-01-31 23:00:00' AS DATETIME(6))
+  UNION ALL
+  SELECT i.`customer_hk` AS _vf_key FROM `main`.`sat_customer` AS i
+  WHERE CAST(i.`load_date` AS DATETIME(6)) IS NOT NULL
+    AND CAST(i.`load_date` AS DATETIME(6)) > CAST('2025-01-31 23:00:00' AS DATETIME(6))
+    AND CAST(i.`load_date` AS DATETIME(6)) <= (
+      SELECT MAX(_vf_at) FROM `_vf_snapshots` WHERE _vf_is_built
+    )
+  UNION ALL
+  SELECT i.`customer_hk` AS _vf_key FROM `main`.`sat_address` AS i
+  WHERE CAST(i.`load_date` AS DATETIME(6)) IS NOT NULL
+    AND CAST(i.`load_date` AS DATETIME(6)) > CAST('2025-01-31 23:00:00' AS DATETIME(6))
+    AND CAST(i.`load_date` AS DATETIME(6)) <= (
+      SELECT MAX(_vf_at) FROM `_vf_snapshots` WHERE _vf_is_built
+    )
+)
+SELECT DISTINCT _vf_key FROM `keys_of_new_rows` AS k;
+
+-- Work out the new snapshots, and for the changed keys all snapshots
 CREATE TEMPORARY TABLE `_vf_new` AS
-WITH `hub_keys` AS (
+WITH `unchanged_keys` AS (
   SELECT DISTINCT i.`customer_hk` AS _vf_key FROM `main`.`hub_customer` AS i
-  WHERE i.`customer_hk` IS NOT NULL AND (SELECT MAX(_vf_at) FROM `_vf_snapshots`) IS NOT NULL
+  WHERE i.`customer_hk` IS NOT NULL
+    AND (SELECT MAX(_vf_at) FROM `_vf_snapshots` WHERE NOT _vf_is_built) IS NOT NULL
+    AND NOT EXISTS(
+      SELECT 1
+      FROM (
+        SELECT k.*,
+          CRC32(CONCAT_WS('|',
+            TRIM(TRAILING '0'
+            FROM REPLACE(REPLACE(REPLACE(k._vf_key, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+        FROM `_vf_changed_keys` AS k LIMIT 18446744073709551614
+      ) AS k
+      WHERE k._vf_probe = CRC32(CONCAT_WS('|',
+        TRIM(TRAILING '0'
+        FROM REPLACE(REPLACE(REPLACE(i.`customer_hk`, '.', '0'), ':', '0'), ' ', '0'))))
+        AND (k._vf_key = i.`customer_hk`) IS TRUE
+    )
+),
+`hub_keys` AS (
+  SELECT h._vf_key, p.`sat_customer_ldts` AS _vf_carried_0, p.`sat_address_ldts` AS _vf_carried_1
+  FROM `unchanged_keys` AS h
+  LEFT JOIN (
+    SELECT p.`customer_hk`, p.`snapshot_date`, p.`sat_customer_ldts`, p.`sat_address_ldts`,
+      CRC32(CONCAT_WS('|',
+        TRIM(TRAILING '0'
+        FROM REPLACE(
+          REPLACE(REPLACE(p.`customer_hk`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+    FROM `main`.`pit_customer` AS p LIMIT 18446744073709551614
+  ) AS p
+    ON p._vf_probe = CRC32(CONCAT_WS('|',
+      TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(h._vf_key, '.', '0'), ':', '0'), ' ', '0'))))
+      AND (p.`customer_hk` = h._vf_key
+        AND p.`snapshot_date` = (
+          SELECT MAX(_vf_at) FROM `_vf_snapshots`
+          WHERE _vf_at < (SELECT MIN(_vf_at) FROM `_vf_snapshots` WHERE NOT _vf_is_built)
+        )) IS TRUE
 ),
 `load_dates_1` AS (
   SELECT i.`customer_hk` AS _vf_key, CAST(i.`load_date` AS DATETIME(6)) AS _vf_at
   FROM `main`.`sat_customer` AS i
-  WHERE CAST(i.`load_date` AS DATETIME(6)) <= (SELECT MAX(_vf_at) FROM `_vf_snapshots`)
+  WHERE CAST(i.`load_date` AS DATETIME(6)) <= (
+    SELECT MAX(_vf_at) FROM `_vf_snapshots` WHERE NOT _vf_is_built
+  )
+    AND ((
+      SELECT MAX(_vf_at) FROM `_vf_snapshots`
+      WHERE _vf_at < (SELECT MIN(_vf_at) FROM `_vf_snapshots` WHERE NOT _vf_is_built)
+    ) IS NULL
+      OR CAST(i.`load_date` AS DATETIME(6)) > (
+        SELECT MAX(_vf_at) FROM `_vf_snapshots`
+        WHERE _vf_at < (SELECT MIN(_vf_at) FROM `_vf_snapshots` WHERE NOT _vf_is_built)
+      ))
 ),
 `periods_1` AS (
   SELECT _vf_key, _vf_at,
@@ -5264,7 +5591,17 @@ WITH `hub_keys` AS (
 `load_dates_2` AS (
   SELECT i.`customer_hk` AS _vf_key, CAST(i.`load_date` AS DATETIME(6)) AS _vf_at
   FROM `main`.`sat_address` AS i
-  WHERE CAST(i.`load_date` AS DATETIME(6)) <= (SELECT MAX(_vf_at) FROM `_vf_snapshots`)
+  WHERE CAST(i.`load_date` AS DATETIME(6)) <= (
+    SELECT MAX(_vf_at) FROM `_vf_snapshots` WHERE NOT _vf_is_built
+  )
+    AND ((
+      SELECT MAX(_vf_at) FROM `_vf_snapshots`
+      WHERE _vf_at < (SELECT MIN(_vf_at) FROM `_vf_snapshots` WHERE NOT _vf_is_built)
+    ) IS NULL
+      OR CAST(i.`load_date` AS DATETIME(6)) > (
+        SELECT MAX(_vf_at) FROM `_vf_snapshots`
+        WHERE _vf_at < (SELECT MIN(_vf_at) FROM `_vf_snapshots` WHERE NOT _vf_is_built)
+      ))
 ),
 `periods_2` AS (
   SELECT _vf_key, _vf_at,
@@ -5273,7 +5610,7 @@ WITH `hub_keys` AS (
 ),
 `pointers` AS (
   SELECT k.*, m._vf_at, h0._vf_at AS _vf_pointer_0, h1._vf_at AS _vf_pointer_1 FROM `hub_keys` AS k
-  CROSS JOIN (SELECT _vf_at FROM `_vf_snapshots`) AS m
+  CROSS JOIN (SELECT _vf_at FROM `_vf_snapshots` WHERE NOT _vf_is_built) AS m
   LEFT JOIN (
     SELECT h0.*,
       CRC32(CONCAT_WS('|',
@@ -5296,11 +5633,109 @@ WITH `hub_keys` AS (
       TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(k._vf_key, '.', '0'), ':', '0'), ' ', '0'))))
       AND (h1._vf_key = k._vf_key AND h1._vf_at <= m._vf_at
         AND (h1._vf_last IS NULL OR m._vf_at < h1._vf_last)) IS TRUE
+),
+`hub_keys_2` AS (
+  SELECT DISTINCT i.`customer_hk` AS _vf_key FROM `main`.`hub_customer` AS i
+  WHERE i.`customer_hk` IS NOT NULL AND (SELECT MAX(_vf_at) FROM `_vf_snapshots`) IS NOT NULL
+    AND EXISTS(
+      SELECT 1
+      FROM (
+        SELECT k.*,
+          CRC32(CONCAT_WS('|',
+            TRIM(TRAILING '0'
+            FROM REPLACE(REPLACE(REPLACE(k._vf_key, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+        FROM `_vf_changed_keys` AS k LIMIT 18446744073709551614
+      ) AS k
+      WHERE k._vf_probe = CRC32(CONCAT_WS('|',
+        TRIM(TRAILING '0'
+        FROM REPLACE(REPLACE(REPLACE(i.`customer_hk`, '.', '0'), ':', '0'), ' ', '0'))))
+        AND (k._vf_key = i.`customer_hk`) IS TRUE
+    )
+),
+`load_dates_1_2` AS (
+  SELECT i.`customer_hk` AS _vf_key, CAST(i.`load_date` AS DATETIME(6)) AS _vf_at
+  FROM `main`.`sat_customer` AS i
+  WHERE EXISTS(
+    SELECT 1
+    FROM (
+      SELECT k.*,
+        CRC32(CONCAT_WS('|',
+          TRIM(TRAILING '0'
+          FROM REPLACE(REPLACE(REPLACE(k._vf_key, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+      FROM `_vf_changed_keys` AS k LIMIT 18446744073709551614
+    ) AS k
+    WHERE k._vf_probe = CRC32(CONCAT_WS('|',
+      TRIM(TRAILING '0'
+      FROM REPLACE(REPLACE(REPLACE(i.`customer_hk`, '.', '0'), ':', '0'), ' ', '0'))))
+      AND (k._vf_key = i.`customer_hk`) IS TRUE
+  )
+    AND CAST(i.`load_date` AS DATETIME(6)) <= (SELECT MAX(_vf_at) FROM `_vf_snapshots`)
+),
+`periods_1_2` AS (
+  SELECT _vf_key, _vf_at,
+    LEAD(_vf_at) OVER (PARTITION BY _vf_key ORDER BY _vf_at IS NULL, _vf_at) AS _vf_last
+  FROM `load_dates_1_2` AS h
+),
+`load_dates_2_2` AS (
+  SELECT i.`customer_hk` AS _vf_key, CAST(i.`load_date` AS DATETIME(6)) AS _vf_at
+  FROM `main`.`sat_address` AS i
+  WHERE EXISTS(
+    SELECT 1
+    FROM (
+      SELECT k.*,
+        CRC32(CONCAT_WS('|',
+          TRIM(TRAILING '0'
+          FROM REPLACE(REPLACE(REPLACE(k._vf_key, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+      FROM `_vf_changed_keys` AS k LIMIT 18446744073709551614
+    ) AS k
+    WHERE k._vf_probe = CRC32(CONCAT_WS('|',
+      TRIM(TRAILING '0'
+      FROM REPLACE(REPLACE(REPLACE(i.`customer_hk`, '.', '0'), ':', '0'), ' ', '0'))))
+      AND (k._vf_key = i.`customer_hk`) IS TRUE
+  )
+    AND CAST(i.`load_date` AS DATETIME(6)) <= (SELECT MAX(_vf_at) FROM `_vf_snapshots`)
+),
+`periods_2_2` AS (
+  SELECT _vf_key, _vf_at,
+    LEAD(_vf_at) OVER (PARTITION BY _vf_key ORDER BY _vf_at IS NULL, _vf_at) AS _vf_last
+  FROM `load_dates_2_2` AS h
+),
+`pointers_2` AS (
+  SELECT k.*, m._vf_at, h0._vf_at AS _vf_pointer_0, h1._vf_at AS _vf_pointer_1
+  FROM `hub_keys_2` AS k
+  CROSS JOIN (SELECT _vf_at FROM `_vf_snapshots`) AS m
+  LEFT JOIN (
+    SELECT h0.*,
+      CRC32(CONCAT_WS('|',
+        TRIM(TRAILING '0'
+        FROM REPLACE(REPLACE(REPLACE(h0._vf_key, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+    FROM `periods_1_2` AS h0 LIMIT 18446744073709551614
+  ) AS h0
+    ON h0._vf_probe = CRC32(CONCAT_WS('|',
+      TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(k._vf_key, '.', '0'), ':', '0'), ' ', '0'))))
+      AND (h0._vf_key = k._vf_key AND h0._vf_at <= m._vf_at
+        AND (h0._vf_last IS NULL OR m._vf_at < h0._vf_last)) IS TRUE
+  LEFT JOIN (
+    SELECT h1.*,
+      CRC32(CONCAT_WS('|',
+        TRIM(TRAILING '0'
+        FROM REPLACE(REPLACE(REPLACE(h1._vf_key, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+    FROM `periods_2_2` AS h1 LIMIT 18446744073709551614
+  ) AS h1
+    ON h1._vf_probe = CRC32(CONCAT_WS('|',
+      TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(k._vf_key, '.', '0'), ':', '0'), ' ', '0'))))
+      AND (h1._vf_key = k._vf_key AND h1._vf_at <= m._vf_at
+        AND (h1._vf_last IS NULL OR m._vf_at < h1._vf_last)) IS TRUE
 )
+SELECT r._vf_key AS `customer_hk`, CAST(r._vf_at AS DATETIME(6)) AS `snapshot_date`,
+  CAST(COALESCE(r._vf_pointer_0, r._vf_carried_0) AS DATETIME(6)) AS `sat_customer_ldts`,
+  CAST(COALESCE(r._vf_pointer_1, r._vf_carried_1) AS DATETIME(6)) AS `sat_address_ldts`
+FROM `pointers` AS r
+UNION ALL
 SELECT r._vf_key AS `customer_hk`, CAST(r._vf_at AS DATETIME(6)) AS `snapshot_date`,
   CAST(r._vf_pointer_0 AS DATETIME(6)) AS `sat_customer_ldts`,
   CAST(r._vf_pointer_1 AS DATETIME(6)) AS `sat_address_ldts`
-FROM `pointers` AS r;
+FROM `pointers_2` AS r;
 
 -- Compare those rows with the stored ones
 CREATE TEMPORARY TABLE `_vf_different` AS
@@ -5312,6 +5747,18 @@ WITH `new_and_stored` AS (
   FROM `main`.`pit_customer` AS t
   WHERE t.`snapshot_date` >= (SELECT _vf_start FROM `_vf_range`)
     AND t.`snapshot_date` < ((SELECT _vf_end FROM `_vf_range`) + INTERVAL '1' DAY)
+    AND NOT (t.`snapshot_date` >= CAST('2025-01-01 00:00:00' AS DATETIME(6))
+      AND t.`snapshot_date` < (CAST('2025-02-28 00:00:00' AS DATETIME(6)) + INTERVAL '1' DAY)
+      AND NOT EXISTS(SELECT 1 FROM `_vf_stale_markers`))
+  UNION ALL
+  SELECT `customer_hk`, `snapshot_date`, `sat_customer_ldts`, `sat_address_ldts`, -1 AS _vf_weight
+  FROM `main`.`pit_customer` AS t
+  WHERE t.`snapshot_date` >= (SELECT _vf_start FROM `_vf_range`)
+    AND t.`snapshot_date` < ((SELECT _vf_end FROM `_vf_range`) + INTERVAL '1' DAY)
+    AND t.`snapshot_date` >= CAST('2025-01-01 00:00:00' AS DATETIME(6))
+    AND t.`snapshot_date` < (CAST('2025-02-28 00:00:00' AS DATETIME(6)) + INTERVAL '1' DAY)
+    AND NOT EXISTS(SELECT 1 FROM `_vf_stale_markers`)
+    AND t.`customer_hk` IN (SELECT _vf_key FROM `_vf_changed_keys`)
 )
 SELECT `customer_hk`, `snapshot_date`, `sat_customer_ldts`, `sat_address_ldts`,
   (CAST(SUM(_vf_weight) AS DECIMAL(19,0)) DIV 1) AS _vf_weight
@@ -5403,6 +5850,12 @@ WITH `totals` AS (
       16, 10) AS DECIMAL(19,0)) DIV 1) AS DECIMAL(20,0)) * _vf_weight),
       0) AS DECIMAL(38,0)) AS `checksum`
   FROM `_vf_different`
+  UNION ALL
+  SELECT CAST('input 1' AS CHAR), CAST(NULL AS DATETIME(6)), 0, 0
+  UNION ALL
+  SELECT CAST('input 2' AS CHAR), CAST(NULL AS DATETIME(6)), 0, 0
+  UNION ALL
+  SELECT CAST('input 3' AS CHAR), CAST(NULL AS DATETIME(6)), 0, 0
 )
 SELECT `marker`,
   CONCAT_WS('|', COALESCE(CAST(MAX(`newest`) AS CHAR), ''), CAST(SUM(`rows`) AS CHAR),

@@ -1240,35 +1240,6 @@ COMMIT;
 BEGIN;
 SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off;
 
--- Count and checksum the inputs
-CREATE TEMPORARY TABLE "_vf_input_totals" ON COMMIT DROP AS
-SELECT CAST('input 1' AS TEXT) AS "marker", FALSE AS "is_new",
-  MAX(CAST(i."load_date" AS TIMESTAMP)) AS "newest", CAST(COUNT(*) AS NUMERIC(38,0)) AS "rows",
-  CAST(COALESCE(SUM(HASHFLOAT8EXTENDED(CAST(HASH_RECORD_EXTENDED(ROW(
-    i."customer_hk", i."changed_at", i."load_date", i."customer_name", i."segment"),
-    0) AS DOUBLE PRECISION),
-    0)),
-    0) AS NUMERIC(38,0)) AS "checksum"
-FROM "main"."sat_customer" AS i
-UNION ALL
-SELECT CAST('input 2' AS TEXT) AS "marker", FALSE AS "is_new",
-  MAX(CAST(i."load_date" AS TIMESTAMP)) AS "newest", CAST(COUNT(*) AS NUMERIC(38,0)) AS "rows",
-  CAST(COALESCE(SUM(HASHFLOAT8EXTENDED(CAST(HASH_RECORD_EXTENDED(ROW(
-    i."customer_hk", i."changed_at", i."load_date", i."city", i."country"),
-    0) AS DOUBLE PRECISION),
-    0)),
-    0) AS NUMERIC(38,0)) AS "checksum"
-FROM "main"."sat_address" AS i
-UNION ALL
-SELECT CAST('input 3' AS TEXT) AS "marker", FALSE AS "is_new",
-  MAX(CAST(i."load_date" AS TIMESTAMP)) AS "newest", CAST(COUNT(*) AS NUMERIC(38,0)) AS "rows",
-  CAST(COALESCE(SUM(HASHFLOAT8EXTENDED(CAST(HASH_RECORD_EXTENDED(
-    ROW(i."customer_hk", i."load_date", i."customer_no"), 0) AS DOUBLE PRECISION),
-    0)),
-    0) AS NUMERIC(38,0)) AS "checksum"
-FROM "main"."hub_customer" AS i;
-ANALYZE "_vf_input_totals";
-
 -- Find the keys that satellite 'sat_customer' has twice at one time
 CREATE TEMPORARY TABLE "_vf_tied_keys_1" ON COMMIT DROP AS
 WITH "compared" AS (
@@ -1520,59 +1491,21 @@ FROM "versions" AS v
 LEFT JOIN "main"."hub_customer" AS h ON h."customer_hk" = v._vf_key;
 
 -- Note the next build's markers
-WITH "totals" AS (
-  SELECT "marker", "newest", "rows", "checksum" FROM "_vf_input_totals"
-  UNION ALL
-  SELECT CAST('target' AS TEXT) AS "marker", CAST(NULL AS TIMESTAMP) AS "newest",
-    CAST(COUNT(*) AS NUMERIC(38,0)) AS "rows",
-    CAST(COALESCE(SUM(HASHFLOAT8EXTENDED(CAST(HASH_RECORD_EXTENDED(ROW("customer_hk", "customer_no",
-      "customer_name", "segment", "city", "country", "record_source", "changed_at", "valid_from",
-      "valid_to"),
-      0) AS DOUBLE PRECISION),
-      0)),
-      0) AS NUMERIC(38,0)) AS "checksum"
-  FROM "main"."customer_history"
-)
-SELECT "marker",
-  CONCAT_WS('|', COALESCE(CAST(MAX("newest") AS TEXT), ''), CAST(SUM("rows") AS TEXT),
-    CAST(SUM("checksum") AS TEXT)) AS "value"
-FROM "totals" AS t
-GROUP BY "marker"
-UNION ALL
 SELECT CAST('model' AS TEXT),
   CAST('c316b992d1f8d220e6768837708b232eedd8ae04082bd64a4cf3e49d2133f5b4' AS TEXT);
 
 -- Count the rows read
-SELECT SUM("rows") FROM "_vf_input_totals" WHERE "marker" IN ('input 1', 'input 2');
+WITH "counts" AS (
+  SELECT COUNT(*) AS n FROM "main"."sat_customer" AS i
+  UNION ALL
+  SELECT COUNT(*) AS n FROM "main"."sat_address" AS i
+)
+SELECT SUM(n) FROM "counts" AS c;
 COMMIT;
 
 -- PIT table pit_customer, declared at shop/models/shop.hbv:52
 BEGIN;
 SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off;
-
--- Count and checksum the inputs
-CREATE TEMPORARY TABLE "_vf_input_totals" ON COMMIT DROP AS
-SELECT CAST('input 1' AS TEXT) AS "marker", FALSE AS "is_new",
-  MAX(CAST(i."load_date" AS TIMESTAMP)) AS "newest", CAST(COUNT(*) AS NUMERIC(38,0)) AS "rows",
-  CAST(COALESCE(SUM(HASHFLOAT8EXTENDED(
-    CAST(HASH_RECORD_EXTENDED(ROW(i."customer_hk", i."load_date"), 0) AS DOUBLE PRECISION), 0)),
-    0) AS NUMERIC(38,0)) AS "checksum"
-FROM "main"."hub_customer" AS i
-UNION ALL
-SELECT CAST('input 2' AS TEXT) AS "marker", FALSE AS "is_new",
-  MAX(CAST(i."load_date" AS TIMESTAMP)) AS "newest", CAST(COUNT(*) AS NUMERIC(38,0)) AS "rows",
-  CAST(COALESCE(SUM(HASHFLOAT8EXTENDED(
-    CAST(HASH_RECORD_EXTENDED(ROW(i."customer_hk", i."load_date"), 0) AS DOUBLE PRECISION), 0)),
-    0) AS NUMERIC(38,0)) AS "checksum"
-FROM "main"."sat_customer" AS i
-UNION ALL
-SELECT CAST('input 3' AS TEXT) AS "marker", FALSE AS "is_new",
-  MAX(CAST(i."load_date" AS TIMESTAMP)) AS "newest", CAST(COUNT(*) AS NUMERIC(38,0)) AS "rows",
-  CAST(COALESCE(SUM(HASHFLOAT8EXTENDED(
-    CAST(HASH_RECORD_EXTENDED(ROW(i."customer_hk", i."load_date"), 0) AS DOUBLE PRECISION), 0)),
-    0) AS NUMERIC(38,0)) AS "checksum"
-FROM "main"."sat_address" AS i;
-ANALYZE "_vf_input_totals";
 
 -- Work out the first and the last day
 CREATE TEMPORARY TABLE "_vf_range" ON COMMIT DROP AS
@@ -1644,24 +1577,6 @@ SELECT r._vf_key AS "customer_hk", CAST(r._vf_at AS TIMESTAMP) AS "snapshot_date
 FROM "pointers" AS r;
 
 -- Note the next build's markers
-WITH "totals" AS (
-  SELECT "marker", "newest", "rows", "checksum" FROM "_vf_input_totals"
-  UNION ALL
-  SELECT CAST('target' AS TEXT) AS "marker", CAST(NULL AS TIMESTAMP) AS "newest",
-    CAST(COUNT(*) AS NUMERIC(38,0)) AS "rows",
-    CAST(COALESCE(SUM(HASHFLOAT8EXTENDED(CAST(HASH_RECORD_EXTENDED(ROW(
-      "customer_hk", "snapshot_date", "sat_customer_ldts", "sat_address_ldts"),
-      0) AS DOUBLE PRECISION),
-      0)),
-      0) AS NUMERIC(38,0)) AS "checksum"
-  FROM "main"."pit_customer"
-)
-SELECT "marker",
-  CONCAT_WS('|', COALESCE(CAST(MAX("newest") AS TEXT), ''), CAST(SUM("rows") AS TEXT),
-    CAST(SUM("checksum") AS TEXT)) AS "value"
-FROM "totals" AS t
-GROUP BY "marker"
-UNION ALL
 SELECT CAST('model' AS TEXT),
   CAST('3a152dcb00d8116d7cdcb97eafcdc0faac979bc5a1f4ad67c62ff72caa4783a7' AS TEXT)
 UNION ALL
@@ -1669,7 +1584,14 @@ SELECT CAST('range' AS TEXT),
   (SELECT CONCAT_WS('|', CAST(_vf_start AS TEXT), CAST(_vf_end AS TEXT)) FROM "_vf_range");
 
 -- Count the rows read
-SELECT SUM("rows") FROM "_vf_input_totals" WHERE "marker" IN ('input 1', 'input 2', 'input 3');
+WITH "counts" AS (
+  SELECT COUNT(*) AS n FROM "main"."hub_customer" AS i
+  UNION ALL
+  SELECT COUNT(*) AS n FROM "main"."sat_customer" AS i
+  UNION ALL
+  SELECT COUNT(*) AS n FROM "main"."sat_address" AS i
+)
+SELECT SUM(n) FROM "counts" AS c;
 COMMIT;
 
 -- SQL table sales_lines, declared at shop/models/shop.hbv:79

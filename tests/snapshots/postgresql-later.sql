@@ -27,6 +27,19 @@ WITH "rehashed" AS (
 )
 SELECT * FROM "faults" LIMIT 5;
 
+-- Record the keys that the next step changes
+INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
+WITH "new_rows" AS (
+  SELECT '00000000000000000000000000000000' AS "customer_hk", 'UNKNOWN' AS "customer_no",
+    'UNKNOWN' AS "record_source", TIMESTAMP '2025-02-28 23:00:00' AS "load_date"
+  WHERE NOT EXISTS(
+    SELECT 1 FROM "main"."hub_customer" AS t
+    WHERE t."customer_hk" = '00000000000000000000000000000000'
+  )
+)
+SELECT '0' AS "load_id", CAST(s."customer_hk" AS TEXT) AS "changed_key"
+FROM (SELECT s."customer_hk" FROM "new_rows" AS s) AS s;
+
 -- Add the unknown record, if it is missing
 INSERT INTO "main"."hub_customer" ("customer_hk", "customer_no", "record_source", "load_date")
 SELECT '00000000000000000000000000000000' AS "customer_hk", 'UNKNOWN' AS "customer_no",
@@ -78,7 +91,7 @@ WHERE NOT EXISTS(
     AND "kept"."content_hash" = MD5(r."content")
 );
 
--- Find the hash keys that have several rows (this and the next 1 only if _vf_new_1 has rows)
+-- Find the hash keys that have several rows (this and the next 2 only if _vf_new_1 has rows)
 CREATE TEMPORARY TABLE "_vf_new_1_duplicated_hash" ON COMMIT DROP AS
 WITH "unsorted" AS (
   SELECT HASHTEXTEXTENDED(f._vf_hash, 0) AS _vf_fingerprint FROM "_vf_new_1" AS f
@@ -88,6 +101,22 @@ WITH "unsorted" AS (
 SELECT _vf_fingerprint FROM "compared" AS v
 GROUP BY _vf_fingerprint HAVING COUNT(*) > 1;
 ANALYZE "_vf_new_1_duplicated_hash";
+
+-- Record the keys that the next step changes
+INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
+WITH "new_rows" AS (
+  SELECT f._vf_hash AS "customer_hk", f."customer_no", 'shop.customers' AS "record_source",
+    TIMESTAMP '2025-02-28 23:00:00' AS "load_date"
+  FROM "_vf_new_1" AS f
+  WHERE f._vf_hash IS NOT NULL
+    AND NOT EXISTS(SELECT 1 FROM "main"."hub_customer" AS t WHERE t."customer_hk" = f._vf_hash)
+    AND NOT EXISTS(
+      SELECT 1 FROM "_vf_new_1_duplicated_hash" AS d
+      WHERE d._vf_fingerprint = HASHTEXTEXTENDED(f._vf_hash, 0)
+    )
+)
+SELECT '0' AS "load_id", CAST(s."customer_hk" AS TEXT) AS "changed_key"
+FROM (SELECT s."customer_hk" FROM "new_rows" AS s) AS s;
 
 -- Add to hub_customer the new keys that have one row
 INSERT INTO "main"."hub_customer" ("customer_hk", "customer_no", "record_source", "load_date")
@@ -101,8 +130,31 @@ WHERE f._vf_hash IS NOT NULL
     WHERE d._vf_fingerprint = HASHTEXTEXTENDED(f._vf_hash, 0)
   );
 
--- Add to hub_customer the first row of each other new key (only if _vf_new_1_duplicated_hash has
--- rows)
+-- Record the keys that the next step changes (this and the next 1 only if _vf_new_1_duplicated_hash
+-- has rows)
+INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
+WITH "ranked" AS (
+  SELECT f.*,
+    ROW_NUMBER() OVER (
+      PARTITION BY f._vf_hash COLLATE "C" ORDER BY f."customer_no" COLLATE "C") AS _vf_place
+  FROM "_vf_new_1" AS f
+  WHERE f._vf_hash IS NOT NULL
+    AND NOT EXISTS(SELECT 1 FROM "main"."hub_customer" AS t WHERE t."customer_hk" = f._vf_hash)
+    AND EXISTS(
+      SELECT 1 FROM "_vf_new_1_duplicated_hash" AS d
+      WHERE d._vf_fingerprint = HASHTEXTEXTENDED(f._vf_hash, 0)
+    )
+),
+"new_rows" AS (
+  SELECT f._vf_hash AS "customer_hk", f."customer_no", 'shop.customers' AS "record_source",
+    TIMESTAMP '2025-02-28 23:00:00' AS "load_date"
+  FROM "ranked" AS f
+  WHERE _vf_place = 1
+)
+SELECT '0' AS "load_id", CAST(s."customer_hk" AS TEXT) AS "changed_key"
+FROM (SELECT s."customer_hk" FROM "new_rows" AS s) AS s;
+
+-- Add to hub_customer the first row of each other new key
 INSERT INTO "main"."hub_customer" ("customer_hk", "customer_no", "record_source", "load_date")
 WITH "ranked" AS (
   SELECT f.*,
@@ -163,7 +215,7 @@ WHERE NOT EXISTS(
     AND "kept"."content_hash" = MD5(r."content")
 );
 
--- Find the hash keys that have several rows (this and the next 1 only if _vf_new_2 has rows)
+-- Find the hash keys that have several rows (this and the next 2 only if _vf_new_2 has rows)
 CREATE TEMPORARY TABLE "_vf_new_2_duplicated_hash" ON COMMIT DROP AS
 WITH "unsorted" AS (
   SELECT HASHTEXTEXTENDED(f._vf_hash, 0) AS _vf_fingerprint FROM "_vf_new_2" AS f
@@ -173,6 +225,22 @@ WITH "unsorted" AS (
 SELECT _vf_fingerprint FROM "compared" AS v
 GROUP BY _vf_fingerprint HAVING COUNT(*) > 1;
 ANALYZE "_vf_new_2_duplicated_hash";
+
+-- Record the keys that the next step changes
+INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
+WITH "new_rows" AS (
+  SELECT f._vf_hash AS "customer_hk", f."customer_no", 'shop.addresses' AS "record_source",
+    TIMESTAMP '2025-02-28 23:00:00' AS "load_date"
+  FROM "_vf_new_2" AS f
+  WHERE f._vf_hash IS NOT NULL
+    AND NOT EXISTS(SELECT 1 FROM "main"."hub_customer" AS t WHERE t."customer_hk" = f._vf_hash)
+    AND NOT EXISTS(
+      SELECT 1 FROM "_vf_new_2_duplicated_hash" AS d
+      WHERE d._vf_fingerprint = HASHTEXTEXTENDED(f._vf_hash, 0)
+    )
+)
+SELECT '0' AS "load_id", CAST(s."customer_hk" AS TEXT) AS "changed_key"
+FROM (SELECT s."customer_hk" FROM "new_rows" AS s) AS s;
 
 -- Add to hub_customer the new keys that have one row
 INSERT INTO "main"."hub_customer" ("customer_hk", "customer_no", "record_source", "load_date")
@@ -186,8 +254,31 @@ WHERE f._vf_hash IS NOT NULL
     WHERE d._vf_fingerprint = HASHTEXTEXTENDED(f._vf_hash, 0)
   );
 
--- Add to hub_customer the first row of each other new key (only if _vf_new_2_duplicated_hash has
--- rows)
+-- Record the keys that the next step changes (this and the next 1 only if _vf_new_2_duplicated_hash
+-- has rows)
+INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
+WITH "ranked" AS (
+  SELECT f.*,
+    ROW_NUMBER() OVER (
+      PARTITION BY f._vf_hash COLLATE "C" ORDER BY f."customer_no" COLLATE "C") AS _vf_place
+  FROM "_vf_new_2" AS f
+  WHERE f._vf_hash IS NOT NULL
+    AND NOT EXISTS(SELECT 1 FROM "main"."hub_customer" AS t WHERE t."customer_hk" = f._vf_hash)
+    AND EXISTS(
+      SELECT 1 FROM "_vf_new_2_duplicated_hash" AS d
+      WHERE d._vf_fingerprint = HASHTEXTEXTENDED(f._vf_hash, 0)
+    )
+),
+"new_rows" AS (
+  SELECT f._vf_hash AS "customer_hk", f."customer_no", 'shop.addresses' AS "record_source",
+    TIMESTAMP '2025-02-28 23:00:00' AS "load_date"
+  FROM "ranked" AS f
+  WHERE _vf_place = 1
+)
+SELECT '0' AS "load_id", CAST(s."customer_hk" AS TEXT) AS "changed_key"
+FROM (SELECT s."customer_hk" FROM "new_rows" AS s) AS s;
+
+-- Add to hub_customer the first row of each other new key
 INSERT INTO "main"."hub_customer" ("customer_hk", "customer_no", "record_source", "load_date")
 WITH "ranked" AS (
   SELECT f.*,
@@ -240,6 +331,18 @@ WITH "rehashed" AS (
 )
 SELECT * FROM "faults" LIMIT 5;
 
+-- Record the keys that the next step changes
+INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
+WITH "new_rows" AS (
+  SELECT '00000000000000000000000000000000' AS "order_hk", 'UNKNOWN' AS "order_no",
+    'UNKNOWN' AS "record_source", TIMESTAMP '2025-02-28 23:00:00' AS "load_date"
+  WHERE NOT EXISTS(
+    SELECT 1 FROM "main"."hub_order" AS t WHERE t."order_hk" = '00000000000000000000000000000000'
+  )
+)
+SELECT '0' AS "load_id", CAST(s."order_hk" AS TEXT) AS "changed_key"
+FROM (SELECT s."order_hk" FROM "new_rows" AS s) AS s;
+
 -- Add the unknown record, if it is missing
 INSERT INTO "main"."hub_order" ("order_hk", "order_no", "record_source", "load_date")
 SELECT '00000000000000000000000000000000' AS "order_hk", 'UNKNOWN' AS "order_no",
@@ -290,7 +393,7 @@ WHERE NOT EXISTS(
     AND "kept"."content_hash" = MD5(r."content")
 );
 
--- Find the hash keys that have several rows (this and the next 1 only if _vf_new_1 has rows)
+-- Find the hash keys that have several rows (this and the next 2 only if _vf_new_1 has rows)
 CREATE TEMPORARY TABLE "_vf_new_1_duplicated_hash" ON COMMIT DROP AS
 WITH "unsorted" AS (
   SELECT HASHTEXTEXTENDED(f._vf_hash, 0) AS _vf_fingerprint FROM "_vf_new_1" AS f
@@ -300,6 +403,22 @@ WITH "unsorted" AS (
 SELECT _vf_fingerprint FROM "compared" AS v
 GROUP BY _vf_fingerprint HAVING COUNT(*) > 1;
 ANALYZE "_vf_new_1_duplicated_hash";
+
+-- Record the keys that the next step changes
+INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
+WITH "new_rows" AS (
+  SELECT f._vf_hash AS "order_hk", f."order_no", 'shop.orders' AS "record_source",
+    TIMESTAMP '2025-02-28 23:00:00' AS "load_date"
+  FROM "_vf_new_1" AS f
+  WHERE f._vf_hash IS NOT NULL
+    AND NOT EXISTS(SELECT 1 FROM "main"."hub_order" AS t WHERE t."order_hk" = f._vf_hash)
+    AND NOT EXISTS(
+      SELECT 1 FROM "_vf_new_1_duplicated_hash" AS d
+      WHERE d._vf_fingerprint = HASHTEXTEXTENDED(f._vf_hash, 0)
+    )
+)
+SELECT '0' AS "load_id", CAST(s."order_hk" AS TEXT) AS "changed_key"
+FROM (SELECT s."order_hk" FROM "new_rows" AS s) AS s;
 
 -- Add to hub_order the new keys that have one row
 INSERT INTO "main"."hub_order" ("order_hk", "order_no", "record_source", "load_date")
@@ -313,7 +432,31 @@ WHERE f._vf_hash IS NOT NULL
     WHERE d._vf_fingerprint = HASHTEXTEXTENDED(f._vf_hash, 0)
   );
 
--- Add to hub_order the first row of each other new key (only if _vf_new_1_duplicated_hash has rows)
+-- Record the keys that the next step changes (this and the next 1 only if _vf_new_1_duplicated_hash
+-- has rows)
+INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
+WITH "ranked" AS (
+  SELECT f.*,
+    ROW_NUMBER() OVER (
+      PARTITION BY f._vf_hash COLLATE "C" ORDER BY f."order_no" COLLATE "C") AS _vf_place
+  FROM "_vf_new_1" AS f
+  WHERE f._vf_hash IS NOT NULL
+    AND NOT EXISTS(SELECT 1 FROM "main"."hub_order" AS t WHERE t."order_hk" = f._vf_hash)
+    AND EXISTS(
+      SELECT 1 FROM "_vf_new_1_duplicated_hash" AS d
+      WHERE d._vf_fingerprint = HASHTEXTEXTENDED(f._vf_hash, 0)
+    )
+),
+"new_rows" AS (
+  SELECT f._vf_hash AS "order_hk", f."order_no", 'shop.orders' AS "record_source",
+    TIMESTAMP '2025-02-28 23:00:00' AS "load_date"
+  FROM "ranked" AS f
+  WHERE _vf_place = 1
+)
+SELECT '0' AS "load_id", CAST(s."order_hk" AS TEXT) AS "changed_key"
+FROM (SELECT s."order_hk" FROM "new_rows" AS s) AS s;
+
+-- Add to hub_order the first row of each other new key
 INSERT INTO "main"."hub_order" ("order_hk", "order_no", "record_source", "load_date")
 WITH "ranked" AS (
   SELECT f.*,
@@ -365,6 +508,19 @@ WITH "rehashed" AS (
 )
 SELECT * FROM "faults" LIMIT 5;
 
+-- Record the keys that the next step changes
+INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
+WITH "new_rows" AS (
+  SELECT '00000000000000000000000000000000' AS "product_hk", 'UNKNOWN' AS "product_code",
+    'UNKNOWN' AS "record_source", TIMESTAMP '2025-02-28 23:00:00' AS "load_date"
+  WHERE NOT EXISTS(
+    SELECT 1 FROM "main"."hub_product" AS t
+    WHERE t."product_hk" = '00000000000000000000000000000000'
+  )
+)
+SELECT '0' AS "load_id", CAST(s."product_hk" AS TEXT) AS "changed_key"
+FROM (SELECT s."product_hk" FROM "new_rows" AS s) AS s;
+
 -- Add the unknown record, if it is missing
 INSERT INTO "main"."hub_product" ("product_hk", "product_code", "record_source", "load_date")
 SELECT '00000000000000000000000000000000' AS "product_hk", 'UNKNOWN' AS "product_code",
@@ -415,7 +571,7 @@ WHERE NOT EXISTS(
     AND "kept"."content_hash" = MD5(r."content")
 );
 
--- Find the hash keys that have several rows (this and the next 1 only if _vf_new_1 has rows)
+-- Find the hash keys that have several rows (this and the next 2 only if _vf_new_1 has rows)
 CREATE TEMPORARY TABLE "_vf_new_1_duplicated_hash" ON COMMIT DROP AS
 WITH "unsorted" AS (
   SELECT HASHTEXTEXTENDED(f._vf_hash, 0) AS _vf_fingerprint FROM "_vf_new_1" AS f
@@ -425,6 +581,22 @@ WITH "unsorted" AS (
 SELECT _vf_fingerprint FROM "compared" AS v
 GROUP BY _vf_fingerprint HAVING COUNT(*) > 1;
 ANALYZE "_vf_new_1_duplicated_hash";
+
+-- Record the keys that the next step changes
+INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
+WITH "new_rows" AS (
+  SELECT f._vf_hash AS "product_hk", f."product_code", 'products.csv' AS "record_source",
+    TIMESTAMP '2025-02-28 23:00:00' AS "load_date"
+  FROM "_vf_new_1" AS f
+  WHERE f._vf_hash IS NOT NULL
+    AND NOT EXISTS(SELECT 1 FROM "main"."hub_product" AS t WHERE t."product_hk" = f._vf_hash)
+    AND NOT EXISTS(
+      SELECT 1 FROM "_vf_new_1_duplicated_hash" AS d
+      WHERE d._vf_fingerprint = HASHTEXTEXTENDED(f._vf_hash, 0)
+    )
+)
+SELECT '0' AS "load_id", CAST(s."product_hk" AS TEXT) AS "changed_key"
+FROM (SELECT s."product_hk" FROM "new_rows" AS s) AS s;
 
 -- Add to hub_product the new keys that have one row
 INSERT INTO "main"."hub_product" ("product_hk", "product_code", "record_source", "load_date")
@@ -438,8 +610,31 @@ WHERE f._vf_hash IS NOT NULL
     WHERE d._vf_fingerprint = HASHTEXTEXTENDED(f._vf_hash, 0)
   );
 
--- Add to hub_product the first row of each other new key (only if _vf_new_1_duplicated_hash has
--- rows)
+-- Record the keys that the next step changes (this and the next 1 only if _vf_new_1_duplicated_hash
+-- has rows)
+INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
+WITH "ranked" AS (
+  SELECT f.*,
+    ROW_NUMBER() OVER (
+      PARTITION BY f._vf_hash COLLATE "C" ORDER BY f."product_code" COLLATE "C") AS _vf_place
+  FROM "_vf_new_1" AS f
+  WHERE f._vf_hash IS NOT NULL
+    AND NOT EXISTS(SELECT 1 FROM "main"."hub_product" AS t WHERE t."product_hk" = f._vf_hash)
+    AND EXISTS(
+      SELECT 1 FROM "_vf_new_1_duplicated_hash" AS d
+      WHERE d._vf_fingerprint = HASHTEXTEXTENDED(f._vf_hash, 0)
+    )
+),
+"new_rows" AS (
+  SELECT f._vf_hash AS "product_hk", f."product_code", 'products.csv' AS "record_source",
+    TIMESTAMP '2025-02-28 23:00:00' AS "load_date"
+  FROM "ranked" AS f
+  WHERE _vf_place = 1
+)
+SELECT '0' AS "load_id", CAST(s."product_hk" AS TEXT) AS "changed_key"
+FROM (SELECT s."product_hk" FROM "new_rows" AS s) AS s;
+
+-- Add to hub_product the first row of each other new key
 INSERT INTO "main"."hub_product" ("product_hk", "product_code", "record_source", "load_date")
 WITH "ranked" AS (
   SELECT f.*,
@@ -465,6 +660,21 @@ COMMIT;
 -- link lnk_order_customer, declared at shop/models/shop.hdv:69
 BEGIN;
 SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off;
+
+-- Record the keys that the next step changes
+INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
+WITH "new_rows" AS (
+  SELECT '00000000000000000000000000000000' AS "order_customer_hk",
+    '00000000000000000000000000000000' AS "order_hk",
+    '00000000000000000000000000000000' AS "customer_hk", 'UNKNOWN' AS "record_source",
+    TIMESTAMP '2025-02-28 23:00:00' AS "load_date"
+  WHERE NOT EXISTS(
+    SELECT 1 FROM "main"."lnk_order_customer" AS t
+    WHERE t."order_customer_hk" = '00000000000000000000000000000000'
+  )
+)
+SELECT '0' AS "load_id", CAST(s."order_customer_hk" AS TEXT) AS "changed_key"
+FROM (SELECT s."order_customer_hk" FROM "new_rows" AS s) AS s;
 
 -- Add the unknown record, if it is missing
 INSERT INTO "main"."lnk_order_customer" (
@@ -536,7 +746,7 @@ SELECT f.*,
 FROM "hashed_rows" AS f;
 ANALYZE "_vf_new_1";
 
--- Count the rows that point to an unknown record (this and the next 2 only if _vf_new_1 has rows)
+-- Count the rows that point to an unknown record (this and the next 3 only if _vf_new_1 has rows)
 CREATE TEMPORARY TABLE "_vf_new_1_unknown" ON COMMIT DROP AS
 SELECT 1 AS _vf_one FROM "_vf_new_1" AS f WHERE f._vf_hub_1_keyless OR f._vf_hub_2_keyless;
 ANALYZE "_vf_new_1_unknown";
@@ -550,6 +760,31 @@ WITH "unsorted" AS (
 SELECT _vf_fingerprint FROM "compared" AS v
 GROUP BY _vf_fingerprint HAVING COUNT(*) > 1;
 ANALYZE "_vf_new_1_duplicated_hash";
+
+-- Record the keys that the next step changes
+INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
+WITH "new_rows" AS (
+  SELECT f._vf_hash AS "order_customer_hk",
+    CASE
+      WHEN f._vf_hub_1_keyless THEN CAST('00000000000000000000000000000000' AS TEXT)
+      ELSE f._vf_hub_1
+    END AS "order_hk",
+    CASE
+      WHEN f._vf_hub_2_keyless THEN CAST('00000000000000000000000000000000' AS TEXT)
+      ELSE f._vf_hub_2
+    END AS "customer_hk",
+    'shop.orders' AS "record_source", TIMESTAMP '2025-02-28 23:00:00' AS "load_date"
+  FROM "_vf_new_1" AS f
+  WHERE NOT EXISTS(
+    SELECT 1 FROM "main"."lnk_order_customer" AS t WHERE t."order_customer_hk" = f._vf_hash
+  )
+    AND NOT EXISTS(
+      SELECT 1 FROM "_vf_new_1_duplicated_hash" AS d
+      WHERE d._vf_fingerprint = HASHTEXTEXTENDED(f._vf_hash, 0)
+    )
+)
+SELECT '0' AS "load_id", CAST(s."order_customer_hk" AS TEXT) AS "changed_key"
+FROM (SELECT s."order_customer_hk" FROM "new_rows" AS s) AS s;
 
 -- Add to lnk_order_customer the new keys that have one row
 INSERT INTO "main"."lnk_order_customer" (
@@ -573,8 +808,41 @@ WHERE NOT EXISTS(
     WHERE d._vf_fingerprint = HASHTEXTEXTENDED(f._vf_hash, 0)
   );
 
--- Add to lnk_order_customer the first row of each other new key (only if _vf_new_1_duplicated_hash
+-- Record the keys that the next step changes (this and the next 1 only if _vf_new_1_duplicated_hash
 -- has rows)
+INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
+WITH "ranked" AS (
+  SELECT f.*,
+    ROW_NUMBER() OVER (
+      PARTITION BY f._vf_hash COLLATE "C"
+      ORDER BY f."order_no" COLLATE "C", f."customer_no" COLLATE "C") AS _vf_place
+  FROM "_vf_new_1" AS f
+  WHERE NOT EXISTS(
+    SELECT 1 FROM "main"."lnk_order_customer" AS t WHERE t."order_customer_hk" = f._vf_hash
+  )
+    AND EXISTS(
+      SELECT 1 FROM "_vf_new_1_duplicated_hash" AS d
+      WHERE d._vf_fingerprint = HASHTEXTEXTENDED(f._vf_hash, 0)
+    )
+),
+"new_rows" AS (
+  SELECT f._vf_hash AS "order_customer_hk",
+    CASE
+      WHEN f._vf_hub_1_keyless THEN CAST('00000000000000000000000000000000' AS TEXT)
+      ELSE f._vf_hub_1
+    END AS "order_hk",
+    CASE
+      WHEN f._vf_hub_2_keyless THEN CAST('00000000000000000000000000000000' AS TEXT)
+      ELSE f._vf_hub_2
+    END AS "customer_hk",
+    'shop.orders' AS "record_source", TIMESTAMP '2025-02-28 23:00:00' AS "load_date"
+  FROM "ranked" AS f
+  WHERE _vf_place = 1
+)
+SELECT '0' AS "load_id", CAST(s."order_customer_hk" AS TEXT) AS "changed_key"
+FROM (SELECT s."order_customer_hk" FROM "new_rows" AS s) AS s;
+
+-- Add to lnk_order_customer the first row of each other new key
 INSERT INTO "main"."lnk_order_customer" (
   "order_customer_hk", "order_hk", "customer_hk", "record_source", "load_date")
 WITH "ranked" AS (
@@ -611,6 +879,21 @@ COMMIT;
 -- link lnk_order_line, declared at shop/models/shop.hdv:104
 BEGIN;
 SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off;
+
+-- Record the keys that the next step changes
+INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
+WITH "new_rows" AS (
+  SELECT '00000000000000000000000000000000' AS "order_line_hk",
+    '00000000000000000000000000000000' AS "order_hk",
+    '00000000000000000000000000000000' AS "product_hk", 'UNKNOWN' AS "record_source",
+    TIMESTAMP '2025-02-28 23:00:00' AS "load_date"
+  WHERE NOT EXISTS(
+    SELECT 1 FROM "main"."lnk_order_line" AS t
+    WHERE t."order_line_hk" = '00000000000000000000000000000000'
+  )
+)
+SELECT '0' AS "load_id", CAST(s."order_line_hk" AS TEXT) AS "changed_key"
+FROM (SELECT s."order_line_hk" FROM "new_rows" AS s) AS s;
 
 -- Add the unknown record, if it is missing
 INSERT INTO "main"."lnk_order_line" (
@@ -684,7 +967,7 @@ SELECT f.*,
 FROM "hashed_rows" AS f;
 ANALYZE "_vf_new_1";
 
--- Count the rows that point to an unknown record (this and the next 2 only if _vf_new_1 has rows)
+-- Count the rows that point to an unknown record (this and the next 3 only if _vf_new_1 has rows)
 CREATE TEMPORARY TABLE "_vf_new_1_unknown" ON COMMIT DROP AS
 SELECT 1 AS _vf_one FROM "_vf_new_1" AS f WHERE f._vf_hub_1_keyless OR f._vf_hub_2_keyless;
 ANALYZE "_vf_new_1_unknown";
@@ -698,6 +981,30 @@ WITH "unsorted" AS (
 SELECT _vf_fingerprint FROM "compared" AS v
 GROUP BY _vf_fingerprint HAVING COUNT(*) > 1;
 ANALYZE "_vf_new_1_duplicated_hash";
+
+-- Record the keys that the next step changes
+INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
+WITH "new_rows" AS (
+  SELECT f._vf_hash AS "order_line_hk",
+    CASE
+      WHEN f._vf_hub_1_keyless THEN CAST('00000000000000000000000000000000' AS TEXT)
+      ELSE f._vf_hub_1
+    END AS "order_hk",
+    CASE
+      WHEN f._vf_hub_2_keyless THEN CAST('00000000000000000000000000000000' AS TEXT)
+      ELSE f._vf_hub_2
+    END AS "product_hk",
+    CAST(f."line_no" AS SMALLINT) AS "line_no", 'shop.order_lines' AS "record_source",
+    TIMESTAMP '2025-02-28 23:00:00' AS "load_date"
+  FROM "_vf_new_1" AS f
+  WHERE NOT EXISTS(SELECT 1 FROM "main"."lnk_order_line" AS t WHERE t."order_line_hk" = f._vf_hash)
+    AND NOT EXISTS(
+      SELECT 1 FROM "_vf_new_1_duplicated_hash" AS d
+      WHERE d._vf_fingerprint = HASHTEXTEXTENDED(f._vf_hash, 0)
+    )
+)
+SELECT '0' AS "load_id", CAST(s."order_line_hk" AS TEXT) AS "changed_key"
+FROM (SELECT s."order_line_hk" FROM "new_rows" AS s) AS s;
 
 -- Add to lnk_order_line the new keys that have one row
 INSERT INTO "main"."lnk_order_line" (
@@ -720,8 +1027,40 @@ WHERE NOT EXISTS(SELECT 1 FROM "main"."lnk_order_line" AS t WHERE t."order_line_
     WHERE d._vf_fingerprint = HASHTEXTEXTENDED(f._vf_hash, 0)
   );
 
--- Add to lnk_order_line the first row of each other new key (only if _vf_new_1_duplicated_hash has
--- rows)
+-- Record the keys that the next step changes (this and the next 1 only if _vf_new_1_duplicated_hash
+-- has rows)
+INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
+WITH "ranked" AS (
+  SELECT f.*,
+    ROW_NUMBER() OVER (
+      PARTITION BY f._vf_hash COLLATE "C"
+      ORDER BY f."order_no" COLLATE "C", f."product_code" COLLATE "C", f."line_no") AS _vf_place
+  FROM "_vf_new_1" AS f
+  WHERE NOT EXISTS(SELECT 1 FROM "main"."lnk_order_line" AS t WHERE t."order_line_hk" = f._vf_hash)
+    AND EXISTS(
+      SELECT 1 FROM "_vf_new_1_duplicated_hash" AS d
+      WHERE d._vf_fingerprint = HASHTEXTEXTENDED(f._vf_hash, 0)
+    )
+),
+"new_rows" AS (
+  SELECT f._vf_hash AS "order_line_hk",
+    CASE
+      WHEN f._vf_hub_1_keyless THEN CAST('00000000000000000000000000000000' AS TEXT)
+      ELSE f._vf_hub_1
+    END AS "order_hk",
+    CASE
+      WHEN f._vf_hub_2_keyless THEN CAST('00000000000000000000000000000000' AS TEXT)
+      ELSE f._vf_hub_2
+    END AS "product_hk",
+    CAST(f."line_no" AS SMALLINT) AS "line_no", 'shop.order_lines' AS "record_source",
+    TIMESTAMP '2025-02-28 23:00:00' AS "load_date"
+  FROM "ranked" AS f
+  WHERE _vf_place = 1
+)
+SELECT '0' AS "load_id", CAST(s."order_line_hk" AS TEXT) AS "changed_key"
+FROM (SELECT s."order_line_hk" FROM "new_rows" AS s) AS s;
+
+-- Add to lnk_order_line the first row of each other new key
 INSERT INTO "main"."lnk_order_line" (
   "order_line_hk", "order_hk", "product_hk", "line_no", "record_source", "load_date")
 WITH "ranked" AS (
@@ -954,7 +1293,7 @@ SELECT * FROM "compared" AS e
 WHERE _vf_is_incoming AND (_vf_previous_date IS NULL OR _vf_differs);
 ANALYZE "_vf_changes";
 
--- Refuse late rows; a row here fails the load (this and the next 1 only if _vf_changes has rows)
+-- Refuse late rows; a row here fails the load (this and the next 2 only if _vf_changes has rows)
 WITH "faults" AS (
   SELECT c._vf_hash AS "customer_hk", c._vf_date AS "dated", c._vf_stored_up_to AS "stored up to"
   FROM "_vf_changes" AS c
@@ -969,6 +1308,17 @@ WITH "faults" AS (
   OFFSET 0
 )
 SELECT * FROM "faults" LIMIT 5;
+
+-- Record the keys that the next step changes
+INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
+WITH "new_rows" AS (
+  SELECT c._vf_hash AS "customer_hk", c._vf_date AS "load_date", c."customer_name", c."segment",
+    c."changed_at", c."record_source"
+  FROM "_vf_changes" AS c
+  WHERE _vf_stored_up_to IS NULL OR _vf_date > _vf_stored_up_to
+)
+SELECT '0' AS "load_id", CAST(s."customer_hk" AS TEXT) AS "changed_key"
+FROM (SELECT s."customer_hk" FROM "new_rows" AS s) AS s;
 
 -- Add the changed rows
 INSERT INTO "main"."sat_customer" (
@@ -1174,7 +1524,7 @@ SELECT * FROM "compared" AS e
 WHERE _vf_is_incoming AND (_vf_previous_date IS NULL OR _vf_differs);
 ANALYZE "_vf_changes";
 
--- Refuse late rows; a row here fails the load (this and the next 1 only if _vf_changes has rows)
+-- Refuse late rows; a row here fails the load (this and the next 2 only if _vf_changes has rows)
 WITH "faults" AS (
   SELECT c._vf_hash AS "customer_hk", c._vf_date AS "dated", c._vf_stored_up_to AS "stored up to"
   FROM "_vf_changes" AS c
@@ -1188,6 +1538,17 @@ WITH "faults" AS (
   OFFSET 0
 )
 SELECT * FROM "faults" LIMIT 5;
+
+-- Record the keys that the next step changes
+INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
+WITH "new_rows" AS (
+  SELECT c._vf_hash AS "customer_hk", c._vf_date AS "load_date", c."city", c."country",
+    c."changed_at", c."record_source"
+  FROM "_vf_changes" AS c
+  WHERE _vf_stored_up_to IS NULL OR _vf_date > _vf_stored_up_to
+)
+SELECT '0' AS "load_id", CAST(s."customer_hk" AS TEXT) AS "changed_key"
+FROM (SELECT s."customer_hk" FROM "new_rows" AS s) AS s;
 
 -- Add the changed rows
 INSERT INTO "main"."sat_address" (
@@ -1387,7 +1748,7 @@ SELECT * FROM "compared" AS e
 WHERE _vf_is_incoming AND (_vf_previous_date IS NULL OR _vf_differs);
 ANALYZE "_vf_changes";
 
--- Refuse late rows; a row here fails the load (this and the next 1 only if _vf_changes has rows)
+-- Refuse late rows; a row here fails the load (this and the next 2 only if _vf_changes has rows)
 WITH "faults" AS (
   SELECT c._vf_hash AS "order_hk", c._vf_date AS "dated", c._vf_stored_up_to AS "stored up to"
   FROM "_vf_changes" AS c
@@ -1401,6 +1762,17 @@ WITH "faults" AS (
   OFFSET 0
 )
 SELECT * FROM "faults" LIMIT 5;
+
+-- Record the keys that the next step changes
+INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
+WITH "new_rows" AS (
+  SELECT c._vf_hash AS "order_hk", c._vf_date AS "load_date", c."ordered_at", c."status",
+    c."record_source"
+  FROM "_vf_changes" AS c
+  WHERE _vf_stored_up_to IS NULL OR _vf_date > _vf_stored_up_to
+)
+SELECT '0' AS "load_id", CAST(s."order_hk" AS TEXT) AS "changed_key"
+FROM (SELECT s."order_hk" FROM "new_rows" AS s) AS s;
 
 -- Add the changed rows
 INSERT INTO "main"."sat_order" ("order_hk", "load_date", "ordered_at", "status", "record_source")
@@ -1614,7 +1986,7 @@ SELECT * FROM "compared" AS e
 WHERE _vf_is_incoming AND (_vf_previous_date IS NULL OR _vf_differs);
 ANALYZE "_vf_changes";
 
--- Refuse late rows; a row here fails the load (this and the next 1 only if _vf_changes has rows)
+-- Refuse late rows; a row here fails the load (this and the next 2 only if _vf_changes has rows)
 WITH "faults" AS (
   SELECT c._vf_hash AS "order_line_hk", c._vf_date AS "dated", c._vf_stored_up_to AS "stored up to"
   FROM "_vf_changes" AS c
@@ -1628,6 +2000,17 @@ WITH "faults" AS (
   OFFSET 0
 )
 SELECT * FROM "faults" LIMIT 5;
+
+-- Record the keys that the next step changes
+INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
+WITH "new_rows" AS (
+  SELECT c._vf_hash AS "order_line_hk", c._vf_date AS "load_date", c."quantity", c."unit_price",
+    c."record_source"
+  FROM "_vf_changes" AS c
+  WHERE _vf_stored_up_to IS NULL OR _vf_date > _vf_stored_up_to
+)
+SELECT '0' AS "load_id", CAST(s."order_line_hk" AS TEXT) AS "changed_key"
+FROM (SELECT s."order_line_hk" FROM "new_rows" AS s) AS s;
 
 -- Add the changed rows
 INSERT INTO "main"."sat_order_line" (
@@ -1872,7 +2255,7 @@ SELECT * FROM "compared" AS e
 WHERE _vf_is_incoming AND (_vf_previous_date IS NULL OR _vf_differs);
 ANALYZE "_vf_changes";
 
--- Refuse late rows; a row here fails the load (this and the next 1 only if _vf_changes has rows)
+-- Refuse late rows; a row here fails the load (this and the next 2 only if _vf_changes has rows)
 WITH "faults" AS (
   SELECT c._vf_hash AS "product_hk", c._vf_date AS "dated", c._vf_stored_up_to AS "stored up to"
   FROM "_vf_changes" AS c
@@ -1887,6 +2270,17 @@ WITH "faults" AS (
   OFFSET 0
 )
 SELECT * FROM "faults" LIMIT 5;
+
+-- Record the keys that the next step changes
+INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
+WITH "new_rows" AS (
+  SELECT c._vf_hash AS "product_hk", c._vf_date AS "load_date", c."product_name", c."category",
+    c."list_price", c."record_source"
+  FROM "_vf_changes" AS c
+  WHERE _vf_stored_up_to IS NULL OR _vf_date > _vf_stored_up_to
+)
+SELECT '0' AS "load_id", CAST(s."product_hk" AS TEXT) AS "changed_key"
+FROM (SELECT s."product_hk" FROM "new_rows" AS s) AS s;
 
 -- Add the changed rows
 INSERT INTO "main"."sat_product" (
@@ -1904,49 +2298,66 @@ COMMIT;
 BEGIN;
 SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off;
 
--- Count and checksum the inputs
-CREATE TEMPORARY TABLE "_vf_input_totals" ON COMMIT DROP AS
-SELECT CAST('input 1' AS TEXT) AS "marker", FALSE AS "is_new",
-  MAX(CAST(i."load_date" AS TIMESTAMP)) AS "newest", CAST(COUNT(*) AS NUMERIC(38,0)) AS "rows",
-  CAST(COALESCE(SUM(HASHFLOAT8EXTENDED(CAST(HASH_RECORD_EXTENDED(ROW(
-    i."customer_hk", i."changed_at", i."load_date", i."customer_name", i."segment"),
-    0) AS DOUBLE PRECISION),
-    0)),
-    0) AS NUMERIC(38,0)) AS "checksum"
-FROM "main"."sat_customer" AS i
-UNION ALL
-SELECT CAST('input 2' AS TEXT) AS "marker", FALSE AS "is_new",
-  MAX(CAST(i."load_date" AS TIMESTAMP)) AS "newest", CAST(COUNT(*) AS NUMERIC(38,0)) AS "rows",
-  CAST(COALESCE(SUM(HASHFLOAT8EXTENDED(CAST(HASH_RECORD_EXTENDED(ROW(
-    i."customer_hk", i."changed_at", i."load_date", i."city", i."country"),
-    0) AS DOUBLE PRECISION),
-    0)),
-    0) AS NUMERIC(38,0)) AS "checksum"
-FROM "main"."sat_address" AS i
-UNION ALL
-SELECT CAST('input 3' AS TEXT) AS "marker", FALSE AS "is_new",
-  MAX(CAST(i."load_date" AS TIMESTAMP)) AS "newest", CAST(COUNT(*) AS NUMERIC(38,0)) AS "rows",
-  CAST(COALESCE(SUM(HASHFLOAT8EXTENDED(CAST(HASH_RECORD_EXTENDED(
-    ROW(i."customer_hk", i."load_date", i."customer_no"), 0) AS DOUBLE PRECISION),
-    0)),
-    0) AS NUMERIC(38,0)) AS "checksum"
-FROM "main"."hub_customer" AS i;
-ANALYZE "_vf_input_totals";
-
--- Count and checksum the stored rows
+-- Count the stored rows
 CREATE TEMPORARY TABLE "_vf_stored_totals" ON COMMIT DROP AS
-SELECT 'target' AS "marker", CAST(NULL AS TIMESTAMP) AS "newest",
-  CAST(COUNT(*) AS NUMERIC(38,0)) AS "rows",
-  CAST(COALESCE(SUM(HASHFLOAT8EXTENDED(CAST(HASH_RECORD_EXTENDED(ROW("customer_hk", "customer_no",
-    "customer_name", "segment", "city", "country", "record_source", "changed_at", "valid_from",
-    "valid_to"),
-    0) AS DOUBLE PRECISION),
-    0)),
-    0) AS NUMERIC(38,0)) AS "checksum"
-FROM "main"."customer_history";
+SELECT COUNT(*) AS "rows" FROM "main"."customer_history";
 ANALYZE "_vf_stored_totals";
 
+-- Note if the ledger lacks any change
+CREATE TEMPORARY TABLE "_vf_stale_markers" ON COMMIT DROP AS
+SELECT 1 AS "stale" WHERE NOT FALSE /* _vf_changes_are_known */;
+ANALYZE "_vf_stale_markers";
+
+-- Find the keys with new rows (this and the next 2 only if _vf_stale_markers is empty)
+CREATE TEMPORARY TABLE "_vf_changed_keys" ON COMMIT DROP AS
+WITH _vf_keys_of_new_rows AS (
+  SELECT i."customer_hk" AS _vf_key
+  FROM (
+    SELECT "changed_key" AS "customer_hk"
+    FROM (SELECT '' AS changed_key WHERE FALSE /* _vf_changed 0549eb23 */) AS k
+  ) AS i
+  UNION ALL
+  SELECT i."customer_hk" AS _vf_key
+  FROM (
+    SELECT "changed_key" AS "customer_hk"
+    FROM (SELECT '' AS changed_key WHERE FALSE /* _vf_changed c2ac16bd */) AS k
+  ) AS i
+  UNION ALL
+  SELECT i."customer_hk" AS _vf_key
+  FROM (
+    SELECT "changed_key" AS "customer_hk"
+    FROM (SELECT '' AS changed_key WHERE FALSE /* _vf_changed b828ec32 */) AS k
+  ) AS i
+)
+SELECT DISTINCT _vf_key FROM "_vf_keys_of_new_rows" AS k;
+ANALYZE "_vf_changed_keys";
+
 -- Find the keys that satellite 'sat_customer' has twice at one time
+CREATE TEMPORARY TABLE "_vf_tied_keys_1" ON COMMIT DROP AS
+WITH "compared" AS (
+  SELECT i."customer_hk" COLLATE "C" AS _vf_key, CAST(i."changed_at" AS TIMESTAMP) AS _vf_at,
+    CAST(i."load_date" AS TIMESTAMP) AS _vf_load_date
+  FROM "main"."sat_customer" AS i
+  WHERE i."customer_hk" IN (SELECT _vf_key FROM "_vf_changed_keys")
+)
+SELECT _vf_key FROM "compared" AS v
+GROUP BY _vf_key, _vf_at, _vf_load_date HAVING COUNT(*) > 1;
+ANALYZE "_vf_tied_keys_1";
+
+-- Find the keys that satellite 'sat_address' has twice at one time
+CREATE TEMPORARY TABLE "_vf_tied_keys_2" ON COMMIT DROP AS
+WITH "compared" AS (
+  SELECT i."customer_hk" COLLATE "C" AS _vf_key, CAST(i."changed_at" AS TIMESTAMP) AS _vf_at,
+    CAST(i."load_date" AS TIMESTAMP) AS _vf_load_date
+  FROM "main"."sat_address" AS i
+  WHERE i."customer_hk" IN (SELECT _vf_key FROM "_vf_changed_keys")
+)
+SELECT _vf_key FROM "compared" AS v
+GROUP BY _vf_key, _vf_at, _vf_load_date HAVING COUNT(*) > 1;
+ANALYZE "_vf_tied_keys_2";
+
+-- Find the keys that satellite 'sat_customer' has twice at one time (this and the next 1 only if
+-- _vf_stale_markers has rows)
 CREATE TEMPORARY TABLE "_vf_tied_keys_1" ON COMMIT DROP AS
 WITH "compared" AS (
   SELECT i."customer_hk" COLLATE "C" AS _vf_key, CAST(i."changed_at" AS TIMESTAMP) AS _vf_at,
@@ -2043,7 +2454,8 @@ WITH "input_rows" AS (
 )
 SELECT * FROM "faults" LIMIT 5;
 
--- Read satellite 'sat_customer' as events, one for each key and time
+-- Read satellite 'sat_customer' as events, one for each key and time (this and the next 1 only if
+-- _vf_stale_markers has rows)
 CREATE TEMPORARY TABLE "_vf_events_1" ON COMMIT DROP AS
 WITH "input_rows" AS (
   SELECT (CASE
@@ -2135,6 +2547,105 @@ WHERE _vf_next_at IS DISTINCT FROM _vf_at
 WINDOW w1 AS (PARTITION BY _vf_key ORDER BY _vf_at);
 ANALYZE "_vf_events_2";
 
+-- Read satellite 'sat_customer' as events, one for each key and time (this and the next 1 only if
+-- _vf_stale_markers is empty)
+SET LOCAL enable_nestloop = on; SET LOCAL enable_mergejoin = on;
+CREATE TEMPORARY TABLE "_vf_events_1" ON COMMIT DROP AS
+WITH "input_rows" AS (
+  SELECT (CASE
+    WHEN i."customer_hk" IS NULL
+      THEN CAST(CAST(CAST('<vaultflow>'
+        || ('satellite ''sat_customer'' has a NULL hash key at the time '
+          || COALESCE(CAST(CAST(i."changed_at" AS TIMESTAMP) AS TEXT), 'NULL')
+          || '
+Correct the row, or leave it out.')
+        || '<vaultflow>' AS INTEGER) AS TEXT) AS TEXT)
+    ELSE i."customer_hk"
+  END) COLLATE "C" AS _vf_key,
+    CASE
+      WHEN CAST(i."changed_at" AS TIMESTAMP) IS NULL
+        THEN CAST(CAST(CAST('<vaultflow>'
+          || ('satellite ''sat_customer'' has a NULL in its timestamp ''changed_at'' for the key '
+            || COALESCE(i."customer_hk", 'NULL') || '
+Correct the row, or leave it out.')
+          || '<vaultflow>' AS INTEGER) AS TEXT) AS TIMESTAMP)
+      ELSE CAST(i."changed_at" AS TIMESTAMP)
+    END AS _vf_at,
+    CAST(i."load_date" AS TIMESTAMP) AS _vf_load_date, i."customer_name" AS _vf_1_customer_name,
+    i."segment" AS _vf_2_segment
+  FROM "main"."sat_customer" AS i
+  WHERE i."customer_hk" IN (SELECT _vf_key FROM "_vf_changed_keys")
+),
+"in_order" AS (
+  SELECT e.*,
+    LEAD(_vf_at) OVER (
+      PARTITION BY _vf_key
+      ORDER BY _vf_at, _vf_load_date NULLS FIRST, _vf_1_customer_name COLLATE "C" NULLS FIRST,
+        _vf_2_segment COLLATE "C" NULLS FIRST) AS _vf_next_at
+  FROM "input_rows" AS e
+)
+SELECT _vf_key, _vf_at, _vf_1_customer_name, _vf_2_segment,
+  CASE
+    WHEN _vf_1_customer_name IS DISTINCT FROM LAG(_vf_1_customer_name) OVER w1
+      OR _vf_2_segment IS DISTINCT FROM LAG(_vf_2_segment) OVER w1
+      THEN 1
+    ELSE 0
+  END AS _vf_opens
+FROM "in_order" AS e
+WHERE _vf_next_at IS DISTINCT FROM _vf_at
+WINDOW w1 AS (PARTITION BY _vf_key ORDER BY _vf_at);
+ANALYZE "_vf_events_1";
+SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off;
+
+-- Read satellite 'sat_address' as events, one for each key and time
+SET LOCAL enable_nestloop = on; SET LOCAL enable_mergejoin = on;
+CREATE TEMPORARY TABLE "_vf_events_2" ON COMMIT DROP AS
+WITH "input_rows" AS (
+  SELECT (CASE
+    WHEN i."customer_hk" IS NULL
+      THEN CAST(CAST(CAST('<vaultflow>'
+        || ('satellite ''sat_address'' has a NULL hash key at the time '
+          || COALESCE(CAST(CAST(i."changed_at" AS TIMESTAMP) AS TEXT), 'NULL')
+          || '
+Correct the row, or leave it out.')
+        || '<vaultflow>' AS INTEGER) AS TEXT) AS TEXT)
+    ELSE i."customer_hk"
+  END) COLLATE "C" AS _vf_key,
+    CASE
+      WHEN CAST(i."changed_at" AS TIMESTAMP) IS NULL
+        THEN CAST(CAST(CAST('<vaultflow>'
+          || ('satellite ''sat_address'' has a NULL in its timestamp ''changed_at'' for the key '
+            || COALESCE(i."customer_hk", 'NULL') || '
+Correct the row, or leave it out.')
+          || '<vaultflow>' AS INTEGER) AS TEXT) AS TIMESTAMP)
+      ELSE CAST(i."changed_at" AS TIMESTAMP)
+    END AS _vf_at,
+    CAST(i."load_date" AS TIMESTAMP) AS _vf_load_date, i."city" AS _vf_3_city,
+    i."country" AS _vf_4_country
+  FROM "main"."sat_address" AS i
+  WHERE i."customer_hk" IN (SELECT _vf_key FROM "_vf_changed_keys")
+),
+"in_order" AS (
+  SELECT e.*,
+    LEAD(_vf_at) OVER (
+      PARTITION BY _vf_key
+      ORDER BY _vf_at, _vf_load_date NULLS FIRST, _vf_3_city COLLATE "C" NULLS FIRST,
+        _vf_4_country COLLATE "C" NULLS FIRST) AS _vf_next_at
+  FROM "input_rows" AS e
+)
+SELECT _vf_key, _vf_at, _vf_3_city, _vf_4_country,
+  CASE
+    WHEN _vf_3_city IS DISTINCT FROM LAG(_vf_3_city) OVER w1
+      OR _vf_4_country IS DISTINCT FROM LAG(_vf_4_country) OVER w1
+      THEN 1
+    ELSE 0
+  END AS _vf_opens
+FROM "in_order" AS e
+WHERE _vf_next_at IS DISTINCT FROM _vf_at
+WINDOW w1 AS (PARTITION BY _vf_key ORDER BY _vf_at);
+ANALYZE "_vf_events_2";
+SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off;
+
 -- Merge the events into versions
 CREATE TEMPORARY TABLE "_vf_new" ON COMMIT DROP AS
 WITH "all_events" AS (
@@ -2193,7 +2704,7 @@ FROM "versions" AS v
 LEFT JOIN "main"."hub_customer" AS h ON h."customer_hk" = v._vf_key;
 ANALYZE "_vf_new";
 
--- Compare the versions of all keys with the stored ones
+-- Compare the versions of all keys with the stored ones (only if _vf_stale_markers has rows)
 SET LOCAL enable_nestloop = on; SET LOCAL enable_mergejoin = on;
 CREATE TEMPORARY TABLE "_vf_different" ON COMMIT DROP AS
 WITH "new_and_stored" AS (
@@ -2214,10 +2725,33 @@ HAVING SUM(_vf_weight) <> 0;
 ANALYZE "_vf_different";
 SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off;
 
+-- Compare the versions of the changed keys with the stored ones (only if _vf_stale_markers is
+-- empty)
+SET LOCAL enable_nestloop = on; SET LOCAL enable_mergejoin = on;
+CREATE TEMPORARY TABLE "_vf_different" ON COMMIT DROP AS
+WITH "new_and_stored" AS (
+  SELECT "customer_hk", "customer_no", "customer_name", "segment", "city", "country",
+    "record_source", "changed_at", "valid_from", "valid_to", 1 AS _vf_weight
+  FROM "_vf_new"
+  UNION ALL
+  SELECT "customer_hk", "customer_no", "customer_name", "segment", "city", "country",
+    "record_source", "changed_at", "valid_from", "valid_to", -1 AS _vf_weight
+  FROM "main"."customer_history" AS t
+  WHERE t."customer_hk" IN (SELECT _vf_key FROM "_vf_changed_keys")
+)
+SELECT "customer_hk", "customer_no", "customer_name", "segment", "city", "country", "record_source",
+  "changed_at", "valid_from", "valid_to", CAST(SUM(_vf_weight) AS INTEGER) AS _vf_weight
+FROM "new_and_stored" AS b
+GROUP BY "customer_hk", "customer_no", "customer_name", "segment", "city", "country",
+  "record_source", "changed_at", "valid_from", "valid_to"
+HAVING SUM(_vf_weight) <> 0;
+ANALYZE "_vf_different";
+SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off;
+
 -- Test 1: ask whether later steps are needed
 SELECT 1 WHERE EXISTS(SELECT 1 FROM "_vf_different" WHERE _vf_weight < 0);
 
--- Refuse to delete much of the table; a row here fails the load (this and the next 2 only if test 1
+-- Refuse to delete much of the table; a row here fails the load (this and the next 4 only if test 1
 -- returned a row)
 WITH "counts" AS (
   SELECT 0 - SUM(_vf_weight) AS "rows to delete", (SELECT "rows" FROM "_vf_stored_totals") AS "of"
@@ -2229,6 +2763,15 @@ WITH "counts" AS (
 )
 SELECT * FROM "faults" LIMIT 5;
 
+-- Record the keys that the next step changes
+SET LOCAL enable_nestloop = on; SET LOCAL enable_mergejoin = on;
+INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
+WITH "given_rows" AS (SELECT "customer_hk" FROM "_vf_different")
+SELECT '0' AS "load_id", CAST(t."customer_hk" AS TEXT) AS "changed_key"
+FROM "main"."customer_history" AS t
+WHERE EXISTS(SELECT 1 FROM "given_rows" AS s WHERE t."customer_hk" = s."customer_hk");
+SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off;
+
 -- Delete the stored rows of the keys that differ
 SET LOCAL enable_nestloop = on; SET LOCAL enable_mergejoin = on;
 DELETE FROM "main"."customer_history" AS "t"
@@ -2237,6 +2780,18 @@ WHERE EXISTS(
   WHERE t."customer_hk" = s."customer_hk"
 );
 SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off;
+
+-- Record the keys that the next step changes
+INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
+WITH "different_keys" AS (SELECT "customer_hk" FROM "_vf_different"),
+"new_rows" AS (
+  SELECT "customer_hk", "customer_no", "customer_name", "segment", "city", "country",
+    "record_source", "changed_at", "valid_from", "valid_to"
+  FROM "_vf_new" AS t
+  WHERE EXISTS(SELECT 1 FROM "different_keys" AS s WHERE t."customer_hk" = s."customer_hk")
+)
+SELECT '0' AS "load_id", CAST(s."customer_hk" AS TEXT) AS "changed_key"
+FROM (SELECT s."customer_hk" FROM "new_rows" AS s) AS s;
 
 -- Insert those keys' new rows
 INSERT INTO "main"."customer_history" ("customer_hk", "customer_no", "customer_name", "segment",
@@ -2250,7 +2805,17 @@ WHERE EXISTS(SELECT 1 FROM "different_keys" AS s WHERE t."customer_hk" = s."cust
 -- Test 2: ask whether later steps are needed
 SELECT 1 WHERE NOT EXISTS(SELECT 1 FROM "_vf_different" WHERE _vf_weight < 0);
 
--- Insert the rows that are missing (only if test 2 returned a row)
+-- Record the keys that the next step changes (this and the next 1 only if test 2 returned a row)
+INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
+WITH "new_rows" AS (
+  SELECT "customer_hk", "customer_no", "customer_name", "segment", "city", "country",
+    "record_source", "changed_at", "valid_from", "valid_to"
+  FROM "_vf_different" AS t
+)
+SELECT '0' AS "load_id", CAST(s."customer_hk" AS TEXT) AS "changed_key"
+FROM (SELECT s."customer_hk" FROM "new_rows" AS s) AS s;
+
+-- Insert the rows that are missing
 INSERT INTO "main"."customer_history" ("customer_hk", "customer_no", "customer_name", "segment",
   "city", "country", "record_source", "changed_at", "valid_from", "valid_to")
 SELECT "customer_hk", "customer_no", "customer_name", "segment", "city", "country", "record_source",
@@ -2258,73 +2823,31 @@ SELECT "customer_hk", "customer_no", "customer_name", "segment", "city", "countr
 FROM "_vf_different" AS t;
 
 -- Note the next build's markers
-WITH "totals" AS (
-  SELECT "marker", "newest", "rows", "checksum" FROM "_vf_input_totals"
-  UNION ALL
-  SELECT * FROM "_vf_stored_totals"
-  UNION ALL
-  SELECT CAST('target' AS TEXT) AS "marker", CAST(NULL AS TIMESTAMP) AS "newest",
-    CAST(COALESCE(SUM(_vf_weight), 0) AS NUMERIC(38,0)) AS "rows",
-    CAST(COALESCE(SUM(CAST(HASHFLOAT8EXTENDED(CAST(HASH_RECORD_EXTENDED(ROW("customer_hk",
-      "customer_no", "customer_name", "segment", "city", "country", "record_source", "changed_at",
-      "valid_from", "valid_to"),
-      0) AS DOUBLE PRECISION),
-      0) AS NUMERIC(20,0)) * _vf_weight),
-      0) AS NUMERIC(38,0)) AS "checksum"
-  FROM "_vf_different"
-)
-SELECT "marker",
-  CONCAT_WS('|', COALESCE(CAST(MAX("newest") AS TEXT), ''), CAST(SUM("rows") AS TEXT),
-    CAST(SUM("checksum") AS TEXT)) AS "value"
-FROM "totals" AS t
-GROUP BY "marker"
-UNION ALL
 SELECT CAST('model' AS TEXT),
   CAST('c316b992d1f8d220e6768837708b232eedd8ae04082bd64a4cf3e49d2133f5b4' AS TEXT);
 
 -- Count the rows read
-SELECT SUM("rows") FROM "_vf_input_totals" WHERE "marker" IN ('input 1', 'input 2');
+WITH "counts" AS (
+  SELECT COUNT(*) AS n FROM "main"."sat_customer" AS i
+  UNION ALL
+  SELECT COUNT(*) AS n FROM "main"."sat_address" AS i
+)
+SELECT SUM(n) FROM "counts" AS c;
 COMMIT;
 
 -- PIT table pit_customer, declared at shop/models/shop.hbv:52
 BEGIN;
 SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off;
 
--- Count and checksum the inputs
-CREATE TEMPORARY TABLE "_vf_input_totals" ON COMMIT DROP AS
-SELECT CAST('input 1' AS TEXT) AS "marker", FALSE AS "is_new",
-  MAX(CAST(i."load_date" AS TIMESTAMP)) AS "newest", CAST(COUNT(*) AS NUMERIC(38,0)) AS "rows",
-  CAST(COALESCE(SUM(HASHFLOAT8EXTENDED(
-    CAST(HASH_RECORD_EXTENDED(ROW(i."customer_hk", i."load_date"), 0) AS DOUBLE PRECISION), 0)),
-    0) AS NUMERIC(38,0)) AS "checksum"
-FROM "main"."hub_customer" AS i
-UNION ALL
-SELECT CAST('input 2' AS TEXT) AS "marker", FALSE AS "is_new",
-  MAX(CAST(i."load_date" AS TIMESTAMP)) AS "newest", CAST(COUNT(*) AS NUMERIC(38,0)) AS "rows",
-  CAST(COALESCE(SUM(HASHFLOAT8EXTENDED(
-    CAST(HASH_RECORD_EXTENDED(ROW(i."customer_hk", i."load_date"), 0) AS DOUBLE PRECISION), 0)),
-    0) AS NUMERIC(38,0)) AS "checksum"
-FROM "main"."sat_customer" AS i
-UNION ALL
-SELECT CAST('input 3' AS TEXT) AS "marker", FALSE AS "is_new",
-  MAX(CAST(i."load_date" AS TIMESTAMP)) AS "newest", CAST(COUNT(*) AS NUMERIC(38,0)) AS "rows",
-  CAST(COALESCE(SUM(HASHFLOAT8EXTENDED(
-    CAST(HASH_RECORD_EXTENDED(ROW(i."customer_hk", i."load_date"), 0) AS DOUBLE PRECISION), 0)),
-    0) AS NUMERIC(38,0)) AS "checksum"
-FROM "main"."sat_address" AS i;
-ANALYZE "_vf_input_totals";
-
--- Count and checksum the stored rows
+-- Count the stored rows
 CREATE TEMPORARY TABLE "_vf_stored_totals" ON COMMIT DROP AS
-SELECT 'target' AS "marker", CAST(NULL AS TIMESTAMP) AS "newest",
-  CAST(COUNT(*) AS NUMERIC(38,0)) AS "rows",
-  CAST(COALESCE(SUM(HASHFLOAT8EXTENDED(CAST(HASH_RECORD_EXTENDED(ROW(
-    "customer_hk", "snapshot_date", "sat_customer_ldts", "sat_address_ldts"),
-    0) AS DOUBLE PRECISION),
-    0)),
-    0) AS NUMERIC(38,0)) AS "checksum"
-FROM "main"."pit_customer";
+SELECT COUNT(*) AS "rows" FROM "main"."pit_customer";
 ANALYZE "_vf_stored_totals";
+
+-- Note if the ledger lacks any change
+CREATE TEMPORARY TABLE "_vf_stale_markers" ON COMMIT DROP AS
+SELECT 1 AS "stale" WHERE NOT FALSE /* _vf_changes_are_known */;
+ANALYZE "_vf_stale_markers";
 
 -- Work out the first and the last day
 CREATE TEMPORARY TABLE "_vf_range" ON COMMIT DROP AS
@@ -2343,7 +2866,11 @@ WITH "period_starts" AS (
 "period_ends" AS (
   SELECT (_vf_at + INTERVAL '1 MONTH') - INTERVAL '1 SECOND' AS _vf_at FROM "period_starts" AS p
 )
-SELECT _vf_at FROM "period_ends" AS p
+SELECT _vf_at,
+  _vf_at >= TIMESTAMP '2025-01-01 00:00:00'
+    AND _vf_at < (TIMESTAMP '2025-02-28 00:00:00' + INTERVAL '1 DAY')
+    AND NOT EXISTS(SELECT 1 FROM "_vf_stale_markers") AS _vf_is_built
+FROM "period_ends" AS p
 WHERE _vf_at >= (SELECT _vf_start FROM "_vf_range")
   AND _vf_at < ((SELECT _vf_end FROM "_vf_range") + INTERVAL '1 DAY');
 ANALYZE "_vf_snapshots";
@@ -2354,16 +2881,62 @@ WITH "faults" AS (
 )
 SELECT * FROM "faults" LIMIT 5;
 
--- Work out every key's pointers at each snapshot
+-- Find the keys with new rows
+CREATE TEMPORARY TABLE "_vf_changed_keys" ON COMMIT DROP AS
+WITH _vf_keys_of_new_rows AS (
+  SELECT i."customer_hk" AS _vf_key
+  FROM (
+    SELECT "changed_key" AS "customer_hk"
+    FROM (SELECT '' AS changed_key WHERE FALSE /* _vf_changed b828ec32 */) AS k
+  ) AS i
+  UNION ALL
+  SELECT i."customer_hk" AS _vf_key
+  FROM (
+    SELECT "changed_key" AS "customer_hk"
+    FROM (SELECT '' AS changed_key WHERE FALSE /* _vf_changed 0549eb23 */) AS k
+  ) AS i
+  UNION ALL
+  SELECT i."customer_hk" AS _vf_key
+  FROM (
+    SELECT "changed_key" AS "customer_hk"
+    FROM (SELECT '' AS changed_key WHERE FALSE /* _vf_changed c2ac16bd */) AS k
+  ) AS i
+)
+SELECT DISTINCT _vf_key FROM "_vf_keys_of_new_rows" AS k;
+ANALYZE "_vf_changed_keys";
+
+-- Work out the new snapshots, and for the changed keys all snapshots
 CREATE TEMPORARY TABLE "_vf_new" ON COMMIT DROP AS
-WITH "hub_keys" AS (
+WITH "unchanged_keys" AS (
   SELECT DISTINCT i."customer_hk" COLLATE "C" AS _vf_key FROM "main"."hub_customer" AS i
-  WHERE i."customer_hk" IS NOT NULL AND (SELECT MAX(_vf_at) FROM "_vf_snapshots") IS NOT NULL
+  WHERE i."customer_hk" IS NOT NULL
+    AND (SELECT MAX(_vf_at) FROM "_vf_snapshots" WHERE NOT _vf_is_built) IS NOT NULL
+    AND NOT EXISTS(SELECT 1 FROM "_vf_changed_keys" AS k WHERE k._vf_key = i."customer_hk")
+),
+"hub_keys" AS (
+  SELECT h._vf_key, p."sat_customer_ldts" AS _vf_carried_0, p."sat_address_ldts" AS _vf_carried_1
+  FROM "unchanged_keys" AS h
+  LEFT JOIN "main"."pit_customer" AS p
+    ON p."customer_hk" = h._vf_key
+      AND p."snapshot_date" = (
+        SELECT MAX(_vf_at) FROM "_vf_snapshots"
+        WHERE _vf_at < (SELECT MIN(_vf_at) FROM "_vf_snapshots" WHERE NOT _vf_is_built)
+      )
 ),
 "load_dates_1" AS (
   SELECT i."customer_hk" COLLATE "C" AS _vf_key, CAST(i."load_date" AS TIMESTAMP) AS _vf_at
   FROM "main"."sat_customer" AS i
-  WHERE CAST(i."load_date" AS TIMESTAMP) <= (SELECT MAX(_vf_at) FROM "_vf_snapshots")
+  WHERE CAST(i."load_date" AS TIMESTAMP) <= (
+    SELECT MAX(_vf_at) FROM "_vf_snapshots" WHERE NOT _vf_is_built
+  )
+    AND ((
+      SELECT MAX(_vf_at) FROM "_vf_snapshots"
+      WHERE _vf_at < (SELECT MIN(_vf_at) FROM "_vf_snapshots" WHERE NOT _vf_is_built)
+    ) IS NULL
+      OR CAST(i."load_date" AS TIMESTAMP) > (
+        SELECT MAX(_vf_at) FROM "_vf_snapshots"
+        WHERE _vf_at < (SELECT MIN(_vf_at) FROM "_vf_snapshots" WHERE NOT _vf_is_built)
+      ))
 ),
 "date_lists_1" AS (
   SELECT _vf_key, ARRAY_AGG(_vf_at ORDER BY _vf_at) AS _vf_at FROM "load_dates_1" AS h
@@ -2372,7 +2945,17 @@ WITH "hub_keys" AS (
 "load_dates_2" AS (
   SELECT i."customer_hk" COLLATE "C" AS _vf_key, CAST(i."load_date" AS TIMESTAMP) AS _vf_at
   FROM "main"."sat_address" AS i
-  WHERE CAST(i."load_date" AS TIMESTAMP) <= (SELECT MAX(_vf_at) FROM "_vf_snapshots")
+  WHERE CAST(i."load_date" AS TIMESTAMP) <= (
+    SELECT MAX(_vf_at) FROM "_vf_snapshots" WHERE NOT _vf_is_built
+  )
+    AND ((
+      SELECT MAX(_vf_at) FROM "_vf_snapshots"
+      WHERE _vf_at < (SELECT MIN(_vf_at) FROM "_vf_snapshots" WHERE NOT _vf_is_built)
+    ) IS NULL
+      OR CAST(i."load_date" AS TIMESTAMP) > (
+        SELECT MAX(_vf_at) FROM "_vf_snapshots"
+        WHERE _vf_at < (SELECT MIN(_vf_at) FROM "_vf_snapshots" WHERE NOT _vf_is_built)
+      ))
 ),
 "date_lists_2" AS (
   SELECT _vf_key, ARRAY_AGG(_vf_at ORDER BY _vf_at) AS _vf_at FROM "load_dates_2" AS h
@@ -2384,15 +2967,57 @@ WITH "hub_keys" AS (
   LEFT JOIN "date_lists_2" AS h1 ON h1._vf_key = k._vf_key OFFSET 0
 ),
 "pointers" AS (
-  SELECT k._vf_key, m._vf_at, k._vf_times_0[WIDTH_BUCKET(m._vf_at, k._vf_times_0)] AS _vf_pointer_0,
+  SELECT k._vf_key, k._vf_carried_0, k._vf_carried_1, m._vf_at,
+    k._vf_times_0[WIDTH_BUCKET(m._vf_at, k._vf_times_0)] AS _vf_pointer_0,
     k._vf_times_1[WIDTH_BUCKET(m._vf_at, k._vf_times_1)] AS _vf_pointer_1
   FROM "keys_with_dates" AS k
+  CROSS JOIN (SELECT _vf_at FROM "_vf_snapshots" WHERE NOT _vf_is_built) AS m
+),
+"hub_keys_2" AS (
+  SELECT DISTINCT i."customer_hk" COLLATE "C" AS _vf_key FROM "main"."hub_customer" AS i
+  WHERE i."customer_hk" IS NOT NULL AND (SELECT MAX(_vf_at) FROM "_vf_snapshots") IS NOT NULL
+    AND EXISTS(SELECT 1 FROM "_vf_changed_keys" AS k WHERE k._vf_key = i."customer_hk")
+),
+"load_dates_1_2" AS (
+  SELECT i."customer_hk" COLLATE "C" AS _vf_key, CAST(i."load_date" AS TIMESTAMP) AS _vf_at
+  FROM "main"."sat_customer" AS i
+  WHERE EXISTS(SELECT 1 FROM "_vf_changed_keys" AS k WHERE k._vf_key = i."customer_hk")
+    AND CAST(i."load_date" AS TIMESTAMP) <= (SELECT MAX(_vf_at) FROM "_vf_snapshots")
+),
+"date_lists_1_2" AS (
+  SELECT _vf_key, ARRAY_AGG(_vf_at ORDER BY _vf_at) AS _vf_at FROM "load_dates_1_2" AS h
+  GROUP BY _vf_key
+),
+"load_dates_2_2" AS (
+  SELECT i."customer_hk" COLLATE "C" AS _vf_key, CAST(i."load_date" AS TIMESTAMP) AS _vf_at
+  FROM "main"."sat_address" AS i
+  WHERE EXISTS(SELECT 1 FROM "_vf_changed_keys" AS k WHERE k._vf_key = i."customer_hk")
+    AND CAST(i."load_date" AS TIMESTAMP) <= (SELECT MAX(_vf_at) FROM "_vf_snapshots")
+),
+"date_lists_2_2" AS (
+  SELECT _vf_key, ARRAY_AGG(_vf_at ORDER BY _vf_at) AS _vf_at FROM "load_dates_2_2" AS h
+  GROUP BY _vf_key
+),
+"keys_with_dates_2" AS (
+  SELECT k.*, h0._vf_at AS _vf_times_0, h1._vf_at AS _vf_times_1 FROM "hub_keys_2" AS k
+  LEFT JOIN "date_lists_1_2" AS h0 ON h0._vf_key = k._vf_key
+  LEFT JOIN "date_lists_2_2" AS h1 ON h1._vf_key = k._vf_key OFFSET 0
+),
+"pointers_2" AS (
+  SELECT k._vf_key, m._vf_at, k._vf_times_0[WIDTH_BUCKET(m._vf_at, k._vf_times_0)] AS _vf_pointer_0,
+    k._vf_times_1[WIDTH_BUCKET(m._vf_at, k._vf_times_1)] AS _vf_pointer_1
+  FROM "keys_with_dates_2" AS k
   CROSS JOIN (SELECT _vf_at FROM "_vf_snapshots") AS m
 )
 SELECT r._vf_key AS "customer_hk", CAST(r._vf_at AS TIMESTAMP) AS "snapshot_date",
+  CAST(COALESCE(r._vf_pointer_0, r._vf_carried_0) AS TIMESTAMP) AS "sat_customer_ldts",
+  CAST(COALESCE(r._vf_pointer_1, r._vf_carried_1) AS TIMESTAMP) AS "sat_address_ldts"
+FROM "pointers" AS r
+UNION ALL
+SELECT r._vf_key AS "customer_hk", CAST(r._vf_at AS TIMESTAMP) AS "snapshot_date",
   CAST(r._vf_pointer_0 AS TIMESTAMP) AS "sat_customer_ldts",
   CAST(r._vf_pointer_1 AS TIMESTAMP) AS "sat_address_ldts"
-FROM "pointers" AS r;
+FROM "pointers_2" AS r;
 ANALYZE "_vf_new";
 
 -- Compare those rows with the stored ones
@@ -2406,6 +3031,18 @@ WITH "new_and_stored" AS (
   FROM "main"."pit_customer" AS t
   WHERE t."snapshot_date" >= (SELECT _vf_start FROM "_vf_range")
     AND t."snapshot_date" < ((SELECT _vf_end FROM "_vf_range") + INTERVAL '1 DAY')
+    AND NOT (t."snapshot_date" >= TIMESTAMP '2025-01-01 00:00:00'
+      AND t."snapshot_date" < (TIMESTAMP '2025-02-28 00:00:00' + INTERVAL '1 DAY')
+      AND NOT EXISTS(SELECT 1 FROM "_vf_stale_markers"))
+  UNION ALL
+  SELECT "customer_hk", "snapshot_date", "sat_customer_ldts", "sat_address_ldts", -1 AS _vf_weight
+  FROM "main"."pit_customer" AS t
+  WHERE t."snapshot_date" >= (SELECT _vf_start FROM "_vf_range")
+    AND t."snapshot_date" < ((SELECT _vf_end FROM "_vf_range") + INTERVAL '1 DAY')
+    AND t."snapshot_date" >= TIMESTAMP '2025-01-01 00:00:00'
+    AND t."snapshot_date" < (TIMESTAMP '2025-02-28 00:00:00' + INTERVAL '1 DAY')
+    AND NOT EXISTS(SELECT 1 FROM "_vf_stale_markers")
+    AND t."customer_hk" IN (SELECT _vf_key FROM "_vf_changed_keys")
 )
 SELECT "customer_hk", "snapshot_date", "sat_customer_ldts", "sat_address_ldts",
   CAST(SUM(_vf_weight) AS INTEGER) AS _vf_weight
@@ -2418,7 +3055,7 @@ SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off;
 -- Test 1: ask whether later steps are needed
 SELECT 1 WHERE EXISTS(SELECT 1 FROM "_vf_different" WHERE _vf_weight < 0);
 
--- Refuse to delete much of the table; a row here fails the load (this and the next 2 only if test 1
+-- Refuse to delete much of the table; a row here fails the load (this and the next 4 only if test 1
 -- returned a row)
 WITH "counts" AS (
   SELECT 0 - SUM(_vf_weight) AS "rows to delete", (SELECT "rows" FROM "_vf_stored_totals") AS "of"
@@ -2431,6 +3068,19 @@ WITH "counts" AS (
 )
 SELECT * FROM "faults" LIMIT 5;
 
+-- Record the keys that the next step changes
+SET LOCAL enable_nestloop = on; SET LOCAL enable_mergejoin = on;
+INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
+WITH "given_rows" AS (SELECT "customer_hk", "snapshot_date" FROM "_vf_different")
+SELECT '0' AS "load_id", CAST(t."customer_hk" AS TEXT) AS "changed_key"
+FROM "main"."pit_customer" AS t
+WHERE EXISTS(
+  SELECT 1 FROM "given_rows" AS s
+  WHERE t."customer_hk" = s."customer_hk"
+    AND ARRAY[CAST(t."snapshot_date" AS TIMESTAMP)] = ARRAY[CAST(s."snapshot_date" AS TIMESTAMP)]
+);
+SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off;
+
 -- Delete the stored rows of the keys that differ
 SET LOCAL enable_nestloop = on; SET LOCAL enable_mergejoin = on;
 DELETE FROM "main"."pit_customer" AS "t"
@@ -2440,6 +3090,20 @@ WHERE EXISTS(
     AND ARRAY[CAST(t."snapshot_date" AS TIMESTAMP)] = ARRAY[CAST(s."snapshot_date" AS TIMESTAMP)]
 );
 SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off;
+
+-- Record the keys that the next step changes
+INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
+WITH "different_keys" AS (SELECT "customer_hk", "snapshot_date" FROM "_vf_different"),
+"new_rows" AS (
+  SELECT "customer_hk", "snapshot_date", "sat_customer_ldts", "sat_address_ldts" FROM "_vf_new" AS t
+  WHERE EXISTS(
+    SELECT 1 FROM "different_keys" AS s
+    WHERE t."customer_hk" = s."customer_hk"
+      AND ARRAY[CAST(t."snapshot_date" AS TIMESTAMP)] = ARRAY[CAST(s."snapshot_date" AS TIMESTAMP)]
+  )
+)
+SELECT '0' AS "load_id", CAST(s."customer_hk" AS TEXT) AS "changed_key"
+FROM (SELECT s."customer_hk" FROM "new_rows" AS s) AS s;
 
 -- Insert those keys' new rows
 INSERT INTO "main"."pit_customer" (
@@ -2455,33 +3119,22 @@ WHERE EXISTS(
 -- Test 2: ask whether later steps are needed
 SELECT 1 WHERE NOT EXISTS(SELECT 1 FROM "_vf_different" WHERE _vf_weight < 0);
 
--- Insert the rows that are missing (only if test 2 returned a row)
+-- Record the keys that the next step changes (this and the next 1 only if test 2 returned a row)
+INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
+WITH "new_rows" AS (
+  SELECT "customer_hk", "snapshot_date", "sat_customer_ldts", "sat_address_ldts"
+  FROM "_vf_different" AS t
+)
+SELECT '0' AS "load_id", CAST(s."customer_hk" AS TEXT) AS "changed_key"
+FROM (SELECT s."customer_hk" FROM "new_rows" AS s) AS s;
+
+-- Insert the rows that are missing
 INSERT INTO "main"."pit_customer" (
   "customer_hk", "snapshot_date", "sat_customer_ldts", "sat_address_ldts")
 SELECT "customer_hk", "snapshot_date", "sat_customer_ldts", "sat_address_ldts"
 FROM "_vf_different" AS t;
 
 -- Note the next build's markers
-WITH "totals" AS (
-  SELECT "marker", "newest", "rows", "checksum" FROM "_vf_input_totals"
-  UNION ALL
-  SELECT * FROM "_vf_stored_totals"
-  UNION ALL
-  SELECT CAST('target' AS TEXT) AS "marker", CAST(NULL AS TIMESTAMP) AS "newest",
-    CAST(COALESCE(SUM(_vf_weight), 0) AS NUMERIC(38,0)) AS "rows",
-    CAST(COALESCE(SUM(CAST(HASHFLOAT8EXTENDED(CAST(HASH_RECORD_EXTENDED(ROW(
-      "customer_hk", "snapshot_date", "sat_customer_ldts", "sat_address_ldts"),
-      0) AS DOUBLE PRECISION),
-      0) AS NUMERIC(20,0)) * _vf_weight),
-      0) AS NUMERIC(38,0)) AS "checksum"
-  FROM "_vf_different"
-)
-SELECT "marker",
-  CONCAT_WS('|', COALESCE(CAST(MAX("newest") AS TEXT), ''), CAST(SUM("rows") AS TEXT),
-    CAST(SUM("checksum") AS TEXT)) AS "value"
-FROM "totals" AS t
-GROUP BY "marker"
-UNION ALL
 SELECT CAST('model' AS TEXT),
   CAST('3a152dcb00d8116d7cdcb97eafcdc0faac979bc5a1f4ad67c62ff72caa4783a7' AS TEXT)
 UNION ALL
@@ -2489,7 +3142,14 @@ SELECT CAST('range' AS TEXT),
   (SELECT CONCAT_WS('|', CAST(_vf_start AS TEXT), CAST(_vf_end AS TEXT)) FROM "_vf_range");
 
 -- Count the rows read
-SELECT SUM("rows") FROM "_vf_input_totals" WHERE "marker" IN ('input 1', 'input 2', 'input 3');
+WITH "counts" AS (
+  SELECT COUNT(*) AS n FROM "main"."hub_customer" AS i
+  UNION ALL
+  SELECT COUNT(*) AS n FROM "main"."sat_customer" AS i
+  UNION ALL
+  SELECT COUNT(*) AS n FROM "main"."sat_address" AS i
+)
+SELECT SUM(n) FROM "counts" AS c;
 COMMIT;
 
 -- SQL table sales_lines, declared at shop/models/shop.hbv:79
@@ -2567,7 +3227,18 @@ WHERE EXISTS(
     OR t."date_to" IS NULL
 );
 
--- Give undated rows a range (this and the next 3 only if test 1 returned a row)
+-- Record the keys that the next step changes (this and the next 7 only if test 1 returned a row)
+INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
+WITH "given_rows" AS (
+  SELECT 1 AS "version", TIMESTAMP '1900-01-01 00:00:00' AS "date_from",
+    TIMESTAMP '9999-12-31 23:59:59' AS "date_to", TRUE AS "is_current"
+)
+SELECT '0' AS "load_id",
+  MD5(CONCAT_WS('|', RTRIM(CAST(CAST(t."customer_no" AS TEXT) AS TEXT)))) AS "changed_key"
+FROM "main"."dim_customer" AS t
+WHERE EXISTS(SELECT 1 FROM "given_rows" AS s WHERE t."date_from" IS NULL AND t."date_to" IS NULL);
+
+-- Give undated rows a range
 UPDATE "main"."dim_customer" AS "t"
 SET "version" = s."version", "date_from" = s."date_from", "date_to" = s."date_to",
   "is_current" = s."is_current"
@@ -2577,16 +3248,54 @@ FROM (
 ) AS s
 WHERE t."date_from" IS NULL AND t."date_to" IS NULL;
 
+-- Record the keys that the next step changes
+INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
+WITH "given_rows" AS (SELECT TIMESTAMP '9999-12-31 23:59:59' AS "date_to")
+SELECT '0' AS "load_id",
+  MD5(CONCAT_WS('|', RTRIM(CAST(CAST(t."customer_no" AS TEXT) AS TEXT)))) AS "changed_key"
+FROM "main"."dim_customer" AS t
+WHERE EXISTS(
+  SELECT 1 FROM "given_rows" AS s
+  WHERE t."date_to" < TIMESTAMP '1900-01-01 00:00:00' AND t."date_to" <= t."date_from"
+);
+
 -- Open the versions that end before all time
 UPDATE "main"."dim_customer" AS "t"
 SET "date_to" = s."date_to" FROM (SELECT TIMESTAMP '9999-12-31 23:59:59' AS "date_to") AS s
 WHERE t."date_to" < TIMESTAMP '1900-01-01 00:00:00' AND t."date_to" <= t."date_from";
+
+-- Record the keys that the next step changes
+INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
+WITH "given_rows" AS (SELECT TRUE AS "is_current")
+SELECT '0' AS "load_id",
+  MD5(CONCAT_WS('|', RTRIM(CAST(CAST(t."customer_no" AS TEXT) AS TEXT)))) AS "changed_key"
+FROM "main"."dim_customer" AS t
+WHERE EXISTS(
+  SELECT 1 FROM "given_rows" AS s
+  WHERE t."is_current" IS DISTINCT FROM (t."date_to" = TIMESTAMP '9999-12-31 23:59:59')
+    AND t."date_to" = TIMESTAMP '9999-12-31 23:59:59'
+);
 
 -- Flag open versions as current
 UPDATE "main"."dim_customer" AS "t"
 SET "is_current" = s."is_current" FROM (SELECT TRUE AS "is_current") AS s
 WHERE t."is_current" IS DISTINCT FROM (t."date_to" = TIMESTAMP '9999-12-31 23:59:59')
   AND t."date_to" = TIMESTAMP '9999-12-31 23:59:59';
+
+-- Record the keys that the next step changes
+INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
+WITH "given_rows" AS (SELECT FALSE AS "is_current")
+SELECT '0' AS "load_id",
+  MD5(CONCAT_WS('|', RTRIM(CAST(CAST(t."customer_no" AS TEXT) AS TEXT)))) AS "changed_key"
+FROM "main"."dim_customer" AS t
+WHERE EXISTS(
+  SELECT 1 FROM "given_rows" AS s
+  WHERE t."is_current" IS DISTINCT FROM (t."date_to" = TIMESTAMP '9999-12-31 23:59:59')
+    AND EXISTS(
+      SELECT 1 FROM "main"."dim_customer" AS n
+      WHERE n."customer_no" = t."customer_no" AND n."date_from" >= t."date_to"
+    )
+);
 
 -- Unflag replaced versions
 UPDATE "main"."dim_customer" AS "t"
@@ -2600,7 +3309,29 @@ WHERE t."is_current" IS DISTINCT FROM (t."date_to" = TIMESTAMP '9999-12-31 23:59
 -- Test 2: ask whether later steps are needed
 SELECT 1 WHERE EXISTS(SELECT 1 FROM "main"."dim_customer" AS t WHERE t."customer_key" IS NULL);
 
--- Give a key to stored rows that lack one (only if test 2 returned a row)
+-- Record the keys that the next step changes (this and the next 1 only if test 2 returned a row)
+INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
+WITH "keyless" AS (
+  SELECT DISTINCT t."customer_no", t."version" FROM "main"."dim_customer" AS t
+  WHERE t."customer_no" IS NOT NULL AND t."customer_key" IS NULL
+),
+"given_rows" AS (
+  SELECT k.*,
+    CAST(GREATEST(COALESCE((SELECT MAX("customer_key") FROM "main"."dim_customer"), 0), 0)
+      + ROW_NUMBER() OVER (
+        ORDER BY k."customer_no" COLLATE "C", k."version") AS BIGINT) AS "customer_key"
+  FROM "keyless" AS k
+)
+SELECT '0' AS "load_id",
+  MD5(CONCAT_WS('|', RTRIM(CAST(CAST(t."customer_no" AS TEXT) AS TEXT)))) AS "changed_key"
+FROM "main"."dim_customer" AS t
+WHERE EXISTS(
+  SELECT 1 FROM "given_rows" AS s
+  WHERE t."customer_key" IS NULL AND s."customer_no" = t."customer_no"
+    AND s."version" IS NOT DISTINCT FROM t."version"
+);
+
+-- Give a key to stored rows that lack one
 WITH "keyless" AS (
   SELECT DISTINCT t."customer_no", t."version" FROM "main"."dim_customer" AS t
   WHERE t."customer_no" IS NOT NULL AND t."customer_key" IS NULL
@@ -2748,7 +3479,18 @@ WHERE v._vf_offset = 0
     OR v."country" IS DISTINCT FROM o."country");
 ANALYZE "_vf_to_correct";
 
--- Correct them (only if _vf_to_correct has rows)
+-- Record the keys that the next step changes (this and the next 1 only if _vf_to_correct has rows)
+INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
+SELECT '0' AS "load_id",
+  MD5(CONCAT_WS('|', RTRIM(CAST(CAST(t."customer_no" AS TEXT) AS TEXT)))) AS "changed_key"
+FROM "main"."dim_customer" AS t
+WHERE EXISTS(
+  SELECT 1 FROM "_vf_to_correct" AS s
+  WHERE s."customer_no" = t."customer_no" AND s."version" IS NOT DISTINCT FROM t."version"
+    AND s."date_from" IS NOT DISTINCT FROM t."date_from"
+);
+
+-- Correct them
 UPDATE "main"."dim_customer" AS "t"
 SET "customer_name" = s."customer_name", "segment" = s."segment", "city" = s."city",
   "country" = s."country", "date_to" = s."date_to", "is_current" = s."is_current",
@@ -2769,11 +3511,39 @@ WHERE v._vf_offset = 0 AND v._vf_next IS NOT NULL
     OR v."country" IS DISTINCT FROM o."country");
 ANALYZE "_vf_to_close";
 
--- Close them (only if _vf_to_close has rows)
+-- Record the keys that the next step changes (this and the next 1 only if _vf_to_close has rows)
+INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
+SELECT '0' AS "load_id",
+  MD5(CONCAT_WS('|', RTRIM(CAST(CAST(t."customer_no" AS TEXT) AS TEXT)))) AS "changed_key"
+FROM "main"."dim_customer" AS t
+WHERE EXISTS(
+  SELECT 1 FROM "_vf_to_close" AS s
+  WHERE s."customer_no" = t."customer_no" AND s."version" IS NOT DISTINCT FROM t."version"
+    AND s."date_from" IS NOT DISTINCT FROM t."date_from"
+);
+
+-- Close them
 UPDATE "main"."dim_customer" AS "t"
 SET "date_to" = s."date_to", "is_current" = s."is_current" FROM "_vf_to_close" AS s
 WHERE s."customer_no" = t."customer_no" AND s."version" IS NOT DISTINCT FROM t."version"
   AND s."date_from" IS NOT DISTINCT FROM t."date_from";
+
+-- Record the keys that the next step changes
+INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
+WITH "new_rows" AS (
+  SELECT v."customer_no", v."customer_name", v."segment", v."city", v."country",
+    CAST(v._vf_stored_version + v._vf_offset AS INTEGER) AS "version", v._vf_from AS "date_from",
+    COALESCE(v._vf_next, TIMESTAMP '9999-12-31 23:59:59') AS "date_to",
+    v._vf_next IS NULL AS "is_current", TIMESTAMP '2025-02-28 23:00:00' AS "load_date",
+    CAST(GREATEST(COALESCE((SELECT MAX("customer_key") FROM "main"."dim_customer"), 0), 0)
+      + ROW_NUMBER() OVER (
+        ORDER BY v."customer_no" COLLATE "C", v._vf_offset) AS BIGINT) AS "customer_key"
+  FROM "_vf_versions" AS v
+  WHERE v._vf_offset > 0
+)
+SELECT '0' AS "load_id",
+  MD5(CONCAT_WS('|', RTRIM(CAST(CAST(s."customer_no" AS TEXT) AS TEXT)))) AS "changed_key"
+FROM (SELECT s."customer_no" FROM "new_rows" AS s) AS s;
 
 -- Insert the new versions
 INSERT INTO "main"."dim_customer" ("customer_no", "customer_name", "segment", "city", "country",
@@ -2787,6 +3557,20 @@ SELECT v."customer_no", v."customer_name", v."segment", v."city", v."country",
       ORDER BY v."customer_no" COLLATE "C", v._vf_offset) AS BIGINT) AS "customer_key"
 FROM "_vf_versions" AS v
 WHERE v._vf_offset > 0;
+
+-- Record the keys that the next step changes
+INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
+WITH "new_rows" AS (
+  SELECT CAST(0 AS BIGINT) AS "customer_key", 1 AS "version",
+    TIMESTAMP '1900-01-01 00:00:00' AS "date_from", TIMESTAMP '9999-12-31 23:59:59' AS "date_to",
+    TRUE AS "is_current", TIMESTAMP '2025-02-28 23:00:00' AS "load_date"
+  WHERE NOT EXISTS(
+    SELECT 1 FROM "main"."dim_customer" AS t WHERE "customer_key" = CAST(0 AS BIGINT)
+  )
+)
+SELECT '0' AS "load_id",
+  MD5(CONCAT_WS('|', RTRIM(CAST(CAST(s."customer_no" AS TEXT) AS TEXT)))) AS "changed_key"
+FROM (SELECT NULL AS "customer_no" FROM "new_rows" AS s) AS s;
 
 -- Add the unknown row, if it is missing
 INSERT INTO "main"."dim_customer" (
@@ -2922,7 +3706,27 @@ SELECT * FROM "faults" LIMIT 5;
 -- Test 1: ask whether later steps are needed
 SELECT 1 WHERE EXISTS(SELECT 1 FROM "main"."dim_product" AS t WHERE t."product_key" IS NULL);
 
--- Give a key to stored rows that lack one (only if test 1 returned a row)
+-- Record the keys that the next step changes (this and the next 1 only if test 1 returned a row)
+INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
+WITH "keyless" AS (
+  SELECT DISTINCT t."product_code" FROM "main"."dim_product" AS t
+  WHERE t."product_code" IS NOT NULL AND t."product_key" IS NULL
+),
+"given_rows" AS (
+  SELECT k.*,
+    CAST(GREATEST(COALESCE((SELECT MAX("product_key") FROM "main"."dim_product"), 0), 0)
+      + ROW_NUMBER() OVER (ORDER BY k."product_code" COLLATE "C") AS BIGINT) AS "product_key"
+  FROM "keyless" AS k
+)
+SELECT '0' AS "load_id",
+  MD5(CONCAT_WS('|', RTRIM(CAST(CAST(t."product_code" AS TEXT) AS TEXT)))) AS "changed_key"
+FROM "main"."dim_product" AS t
+WHERE EXISTS(
+  SELECT 1 FROM "given_rows" AS s
+  WHERE t."product_key" IS NULL AND s."product_code" = t."product_code"
+);
+
+-- Give a key to stored rows that lack one
 WITH "keyless" AS (
   SELECT DISTINCT t."product_code" FROM "main"."dim_product" AS t
   WHERE t."product_code" IS NOT NULL AND t."product_key" IS NULL
@@ -2979,6 +3783,29 @@ WITH "counted" AS (
 )
 SELECT * FROM "faults" LIMIT 5;
 
+-- Record the keys that the next step changes
+INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
+WITH "winners" AS (
+  SELECT "product_code", "product_name", "category", "list_price", _vf_at FROM "_vf_rows" AS r
+  WHERE r._vf_sole
+  UNION ALL
+  SELECT "product_code", "product_name", "category", "list_price", _vf_at FROM "_vf_duplicates"
+),
+"given_rows" AS (
+  SELECT w."product_code", w."product_name", w."category", w."list_price", w._vf_at AS "load_date"
+  FROM "winners" AS w
+)
+SELECT '0' AS "load_id",
+  MD5(CONCAT_WS('|', RTRIM(CAST(CAST(t."product_code" AS TEXT) AS TEXT)))) AS "changed_key"
+FROM "main"."dim_product" AS t
+WHERE EXISTS(
+  SELECT 1 FROM "given_rows" AS s
+  WHERE s."product_code" = t."product_code"
+    AND (s."product_name" IS DISTINCT FROM t."product_name"
+      OR s."category" IS DISTINCT FROM t."category"
+      OR s."list_price" IS DISTINCT FROM t."list_price")
+);
+
 -- Overwrite the changed members
 WITH "winners" AS (
   SELECT "product_code", "product_name", "category", "list_price", _vf_at FROM "_vf_rows" AS r
@@ -2998,6 +3825,27 @@ WHERE s."product_code" = t."product_code"
     OR s."category" IS DISTINCT FROM t."category"
     OR s."list_price" IS DISTINCT FROM t."list_price");
 
+-- Record the keys that the next step changes
+INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
+WITH "winners" AS (
+  SELECT "product_code", "product_name", "category", "list_price", _vf_at FROM "_vf_rows" AS r
+  WHERE r._vf_sole
+  UNION ALL
+  SELECT "product_code", "product_name", "category", "list_price", _vf_at FROM "_vf_duplicates"
+),
+"new_rows" AS (
+  SELECT w."product_code", w."product_name", w."category", w."list_price", w._vf_at AS "load_date",
+    CAST(GREATEST(COALESCE((SELECT MAX("product_key") FROM "main"."dim_product"), 0), 0)
+      + ROW_NUMBER() OVER (ORDER BY w."product_code" COLLATE "C") AS BIGINT) AS "product_key"
+  FROM "winners" AS w
+  WHERE NOT EXISTS(
+    SELECT 1 FROM "main"."dim_product" AS t WHERE w."product_code" = t."product_code"
+  )
+)
+SELECT '0' AS "load_id",
+  MD5(CONCAT_WS('|', RTRIM(CAST(CAST(s."product_code" AS TEXT) AS TEXT)))) AS "changed_key"
+FROM (SELECT s."product_code" FROM "new_rows" AS s) AS s;
+
 -- Insert the new members
 INSERT INTO "main"."dim_product" (
   "product_code", "product_name", "category", "list_price", "load_date", "product_key")
@@ -3012,6 +3860,16 @@ SELECT w."product_code", w."product_name", w."category", w."list_price", w._vf_a
     + ROW_NUMBER() OVER (ORDER BY w."product_code" COLLATE "C") AS BIGINT) AS "product_key"
 FROM "winners" AS w
 WHERE NOT EXISTS(SELECT 1 FROM "main"."dim_product" AS t WHERE w."product_code" = t."product_code");
+
+-- Record the keys that the next step changes
+INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
+WITH "new_rows" AS (
+  SELECT CAST(0 AS BIGINT) AS "product_key", TIMESTAMP '2025-02-28 23:00:00' AS "load_date"
+  WHERE NOT EXISTS(SELECT 1 FROM "main"."dim_product" AS t WHERE "product_key" = CAST(0 AS BIGINT))
+)
+SELECT '0' AS "load_id",
+  MD5(CONCAT_WS('|', RTRIM(CAST(CAST(s."product_code" AS TEXT) AS TEXT)))) AS "changed_key"
+FROM (SELECT NULL AS "product_code" FROM "new_rows" AS s) AS s;
 
 -- Add the unknown row, if it is missing
 INSERT INTO "main"."dim_product" ("product_key", "load_date")
@@ -3104,6 +3962,30 @@ WITH "counted" AS (
 )
 SELECT * FROM "faults" LIMIT 5;
 
+-- Record the keys that the next step changes
+INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
+WITH "winners" AS (
+  SELECT "date_key", "full_date", "year", "month", "month_name", "is_weekend" FROM "_vf_rows" AS r
+  WHERE r._vf_sole
+  UNION ALL
+  SELECT "date_key", "full_date", "year", "month", "month_name", "is_weekend" FROM "_vf_duplicates"
+),
+"given_rows" AS (
+  SELECT w."date_key", w."full_date", w."year", w."month", w."month_name", w."is_weekend",
+    TIMESTAMP '2025-02-28 23:00:00' AS "load_date"
+  FROM "winners" AS w
+)
+SELECT '0' AS "load_id",
+  MD5(CONCAT_WS('|', RTRIM(CAST(CAST(t."date_key" AS INTEGER) AS TEXT)))) AS "changed_key"
+FROM "main"."dim_date" AS t
+WHERE EXISTS(
+  SELECT 1 FROM "given_rows" AS s
+  WHERE s."date_key" = t."date_key"
+    AND (s."full_date" IS DISTINCT FROM t."full_date" OR s."year" IS DISTINCT FROM t."year"
+      OR s."month" IS DISTINCT FROM t."month" OR s."month_name" IS DISTINCT FROM t."month_name"
+      OR s."is_weekend" IS DISTINCT FROM t."is_weekend")
+);
+
 -- Overwrite the changed members
 WITH "winners" AS (
   SELECT "date_key", "full_date", "year", "month", "month_name", "is_weekend" FROM "_vf_rows" AS r
@@ -3123,6 +4005,24 @@ WHERE s."date_key" = t."date_key"
   AND (s."full_date" IS DISTINCT FROM t."full_date" OR s."year" IS DISTINCT FROM t."year"
     OR s."month" IS DISTINCT FROM t."month" OR s."month_name" IS DISTINCT FROM t."month_name"
     OR s."is_weekend" IS DISTINCT FROM t."is_weekend");
+
+-- Record the keys that the next step changes
+INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
+WITH "winners" AS (
+  SELECT "date_key", "full_date", "year", "month", "month_name", "is_weekend" FROM "_vf_rows" AS r
+  WHERE r._vf_sole
+  UNION ALL
+  SELECT "date_key", "full_date", "year", "month", "month_name", "is_weekend" FROM "_vf_duplicates"
+),
+"new_rows" AS (
+  SELECT w."date_key", w."full_date", w."year", w."month", w."month_name", w."is_weekend",
+    TIMESTAMP '2025-02-28 23:00:00' AS "load_date"
+  FROM "winners" AS w
+  WHERE NOT EXISTS(SELECT 1 FROM "main"."dim_date" AS t WHERE w."date_key" = t."date_key")
+)
+SELECT '0' AS "load_id",
+  MD5(CONCAT_WS('|', RTRIM(CAST(CAST(s."date_key" AS INTEGER) AS TEXT)))) AS "changed_key"
+FROM (SELECT s."date_key" FROM "new_rows" AS s) AS s;
 
 -- Insert the new members
 INSERT INTO "main"."dim_date" (

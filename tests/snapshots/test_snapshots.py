@@ -21,8 +21,10 @@ from vaultflow.core.engines.duck.dialect import DuckDialect
 from vaultflow.core.engines.maria.dialect import MariaDialect
 from vaultflow.core.engines.postgres.dialect import PostgresDialect
 from vaultflow.core.engines.trino.dialect import TrinoDialect
+from vaultflow.core.ledger.keys import recording_keys
 from vaultflow.core.model.settings import Settings
 from vaultflow.core.run import preview
+from vaultflow.core.run.compiling import recall
 from vaultflow.core.run.inspector import TargetInspector
 from vaultflow.core.run.script import render
 from vaultflow.core.run.state import Request, started
@@ -83,12 +85,26 @@ def as_on(backend, context):
         feeds=feeds,
         now=context.load_date,
         work_prefix=placed("work_"),
+        watched=frozenset(own.relation for own in tables.values() if backend == "postgresql"),
     )
 
 
 def emptied(context):
     tables = {key: replace(found, is_empty=True) for key, found in context.tables.items()}
-    return replace(context, tables=tables, answers={})
+    return replace(context, tables=tables, answers={}, marks={})
+
+
+def pipeline_of(model, own, context):
+    """With the marks that this engine's own SQL would have left, and the keys that it records."""
+    if marks := context.marks.get(own.name):
+        shape = compiler_for(model, own, context).pipeline().shape
+        # DuckDB's checksums are no part of what a reviewer reads, and change with its version.
+        marks = {name: re.sub(r"\|-?\d{9,}$", "|1", value) for name, value in marks.items()}
+        context = replace(context, marks={own.name: marks | {"model": shape}})
+    compiler = compiler_for(model, own, context)
+    pipeline, key = replace(compiler.pipeline(), load_id="0"), compiler.change_key()
+    is_recorded = key and pipeline.relation in context.watched and not compiler.target.is_empty
+    return recording_keys(pipeline, key, context) if is_recorded else pipeline
 
 
 def planned(shop, load_date):
@@ -100,10 +116,11 @@ def planned(shop, load_date):
             inspector = TargetInspector(run, model)
             inspector.look()
             inspector.ask_probes()
+            recall(inspector)
             states = {"first": emptied(inspector.context), "later": inspector.context}
             for backend, (state, found) in product(BACKENDS, states.items()):
                 context = as_on(backend, found)
-                pipelines = (compiler_for(model, t, context).pipeline() for t in inspector.tables)
+                pipelines = (pipeline_of(model, own, context) for own in inspector.tables)
                 texts[f"{backend}-{state}.sql"] += (render(p, context).text() for p in pipelines)
     return {name: "\n".join(scripts) for name, scripts in texts.items()}
 

@@ -2238,7 +2238,10 @@ FROM "_vf_add_10";
 
 -- Count and checksum the inputs
 CREATE TABLE "_vf_input_totals" AS
-SELECT CAST('input 1' AS VARCHAR) AS "marker", FALSE AS "is_new",
+SELECT CAST('input 1' AS VARCHAR) AS "marker",
+  CAST(i."load_date" AS TIMESTAMP(6)) IS NOT NULL
+    AND CAST(i."load_date" AS TIMESTAMP(6)) > CAST(
+      '2025-01-31 23:00:00' AS TIMESTAMP(6)) AS "is_new",
   MAX(CAST(i."load_date" AS TIMESTAMP(6))) AS "newest", CAST(COUNT(*) AS DECIMAL(38,0)) AS "rows",
   CAST(COALESCE(SUM(CAST(FROM_BIG_ENDIAN_64(XXHASH64(TO_UTF8(JSON_FORMAT(CAST(ARRAY[CAST(
     i."customer_hk" AS VARCHAR),
@@ -2247,8 +2250,13 @@ SELECT CAST('input 1' AS VARCHAR) AS "marker", FALSE AS "is_new",
       20,0))),
     0) AS DECIMAL(38,0)) AS "checksum"
 FROM "main"."sat_customer" AS i
+GROUP BY CAST(i."load_date" AS TIMESTAMP(6)) IS NOT NULL
+  AND CAST(i."load_date" AS TIMESTAMP(6)) > CAST('2025-01-31 23:00:00' AS TIMESTAMP(6))
 UNION ALL
-SELECT CAST('input 2' AS VARCHAR) AS "marker", FALSE AS "is_new",
+SELECT CAST('input 2' AS VARCHAR) AS "marker",
+  CAST(i."load_date" AS TIMESTAMP(6)) IS NOT NULL
+    AND CAST(i."load_date" AS TIMESTAMP(6)) > CAST(
+      '2025-01-31 23:00:00' AS TIMESTAMP(6)) AS "is_new",
   MAX(CAST(i."load_date" AS TIMESTAMP(6))) AS "newest", CAST(COUNT(*) AS DECIMAL(38,0)) AS "rows",
   CAST(COALESCE(SUM(CAST(FROM_BIG_ENDIAN_64(XXHASH64(TO_UTF8(JSON_FORMAT(CAST(ARRAY[CAST(
     i."customer_hk" AS VARCHAR),
@@ -2256,15 +2264,22 @@ SELECT CAST('input 2' AS VARCHAR) AS "marker", FALSE AS "is_new",
     CAST(i."country" AS VARCHAR)] AS JSON))))) AS DECIMAL(20,0))),
     0) AS DECIMAL(38,0)) AS "checksum"
 FROM "main"."sat_address" AS i
+GROUP BY CAST(i."load_date" AS TIMESTAMP(6)) IS NOT NULL
+  AND CAST(i."load_date" AS TIMESTAMP(6)) > CAST('2025-01-31 23:00:00' AS TIMESTAMP(6))
 UNION ALL
-SELECT CAST('input 3' AS VARCHAR) AS "marker", FALSE AS "is_new",
+SELECT CAST('input 3' AS VARCHAR) AS "marker",
+  CAST(i."load_date" AS TIMESTAMP(6)) IS NOT NULL
+    AND CAST(i."load_date" AS TIMESTAMP(6)) > CAST(
+      '2025-01-31 23:00:00' AS TIMESTAMP(6)) AS "is_new",
   MAX(CAST(i."load_date" AS TIMESTAMP(6))) AS "newest", CAST(COUNT(*) AS DECIMAL(38,0)) AS "rows",
   CAST(COALESCE(SUM(CAST(FROM_BIG_ENDIAN_64(XXHASH64(TO_UTF8(JSON_FORMAT(CAST(ARRAY[CAST(
     i."customer_hk" AS VARCHAR),
     CAST(i."load_date" AS VARCHAR), CAST(i."customer_no" AS VARCHAR)] AS JSON))))) AS DECIMAL(
       20,0))),
     0) AS DECIMAL(38,0)) AS "checksum"
-FROM "main"."hub_customer" AS i;
+FROM "main"."hub_customer" AS i
+GROUP BY CAST(i."load_date" AS TIMESTAMP(6)) IS NOT NULL
+  AND CAST(i."load_date" AS TIMESTAMP(6)) > CAST('2025-01-31 23:00:00' AS TIMESTAMP(6));
 
 -- Count and checksum the stored rows
 CREATE TABLE "_vf_stored_totals" AS
@@ -2279,7 +2294,86 @@ SELECT CAST('target' AS VARCHAR) AS "marker", CAST(NULL AS TIMESTAMP(6)) AS "new
     0) AS DECIMAL(38,0)) AS "checksum"
 FROM "vf main.customer_history" AS "customer_history";
 
+-- Find the markers that the older rows no longer add up to
+CREATE TABLE "_vf_stale_markers" AS
+WITH "found_less_saved" AS (
+  SELECT "marker", "rows", "checksum" FROM "_vf_input_totals"
+  WHERE NOT "is_new"
+  UNION ALL
+  SELECT "marker", "rows", "checksum" FROM "_vf_stored_totals"
+  UNION ALL
+  SELECT 'input 1', CAST('-50' AS DECIMAL(38,0)), CAST('-1' AS DECIMAL(38,0))
+  UNION ALL
+  SELECT 'input 2', CAST('-50' AS DECIMAL(38,0)), CAST('-1' AS DECIMAL(38,0))
+  UNION ALL
+  SELECT 'input 3', CAST('-51' AS DECIMAL(38,0)), CAST('-1' AS DECIMAL(38,0))
+  UNION ALL
+  SELECT 'target', CAST('-50' AS DECIMAL(38,0)), CAST('-1' AS DECIMAL(38,0))
+)
+SELECT "marker" FROM "found_less_saved" AS m
+GROUP BY "marker" HAVING SUM("rows") <> 0 OR SUM("checksum") <> 0;
+
+-- Find the keys with new rows (this and the next 2 only if _vf_stale_markers is empty)
+CREATE TABLE "_vf_changed_keys" AS
+WITH "keys_of_new_rows" AS (
+  SELECT CASE
+    WHEN i."customer_hk" IS NULL
+      THEN CAST(FAIL('<vaultflow>'
+        || ('satellite ''sat_customer'' has a NULL hash key at the time '
+          || COALESCE(CAST(CAST(i."changed_at" AS TIMESTAMP(6)) AS VARCHAR), 'NULL')
+          || '
+Correct the row, or leave it out.')
+        || '<vaultflow>') AS VARCHAR)
+    ELSE i."customer_hk"
+  END AS _vf_key
+  FROM "main"."sat_customer" AS i
+  WHERE CAST(i."load_date" AS TIMESTAMP(6)) IS NOT NULL
+    AND CAST(i."load_date" AS TIMESTAMP(6)) > CAST('2025-01-31 23:00:00' AS TIMESTAMP(6))
+  UNION ALL
+  SELECT CASE
+    WHEN i."customer_hk" IS NULL
+      THEN CAST(FAIL('<vaultflow>'
+        || ('satellite ''sat_address'' has a NULL hash key at the time '
+          || COALESCE(CAST(CAST(i."changed_at" AS TIMESTAMP(6)) AS VARCHAR), 'NULL')
+          || '
+Correct the row, or leave it out.')
+        || '<vaultflow>') AS VARCHAR)
+    ELSE i."customer_hk"
+  END AS _vf_key
+  FROM "main"."sat_address" AS i
+  WHERE CAST(i."load_date" AS TIMESTAMP(6)) IS NOT NULL
+    AND CAST(i."load_date" AS TIMESTAMP(6)) > CAST('2025-01-31 23:00:00' AS TIMESTAMP(6))
+  UNION ALL
+  SELECT i."customer_hk" AS _vf_key FROM "main"."hub_customer" AS i
+  WHERE CAST(i."load_date" AS TIMESTAMP(6)) IS NOT NULL
+    AND CAST(i."load_date" AS TIMESTAMP(6)) > CAST('2025-01-31 23:00:00' AS TIMESTAMP(6))
+)
+SELECT DISTINCT _vf_key FROM "keys_of_new_rows" AS k;
+
 -- Find the keys that satellite 'sat_customer' has twice at one time
+CREATE TABLE "_vf_tied_keys_1" AS
+WITH "compared" AS (
+  SELECT i."customer_hk" AS _vf_key, CAST(i."changed_at" AS TIMESTAMP(6)) AS _vf_at,
+    CAST(i."load_date" AS TIMESTAMP(6)) AS _vf_load_date
+  FROM "main"."sat_customer" AS i
+  WHERE i."customer_hk" IN (SELECT _vf_key FROM "_vf_changed_keys")
+)
+SELECT _vf_key FROM "compared" AS v
+GROUP BY _vf_key, _vf_at, _vf_load_date HAVING COUNT(*) > 1;
+
+-- Find the keys that satellite 'sat_address' has twice at one time
+CREATE TABLE "_vf_tied_keys_2" AS
+WITH "compared" AS (
+  SELECT i."customer_hk" AS _vf_key, CAST(i."changed_at" AS TIMESTAMP(6)) AS _vf_at,
+    CAST(i."load_date" AS TIMESTAMP(6)) AS _vf_load_date
+  FROM "main"."sat_address" AS i
+  WHERE i."customer_hk" IN (SELECT _vf_key FROM "_vf_changed_keys")
+)
+SELECT _vf_key FROM "compared" AS v
+GROUP BY _vf_key, _vf_at, _vf_load_date HAVING COUNT(*) > 1;
+
+-- Find the keys that satellite 'sat_customer' has twice at one time (this and the next 1 only if
+-- _vf_stale_markers has rows)
 CREATE TABLE "_vf_tied_keys_1" AS
 WITH "compared" AS (
   SELECT i."customer_hk" AS _vf_key, CAST(i."changed_at" AS TIMESTAMP(6)) AS _vf_at,
@@ -2368,7 +2462,8 @@ WITH "input_rows" AS (
 )
 SELECT * FROM "faults" LIMIT 5;
 
--- Read satellite 'sat_customer' as events, one for each key and time
+-- Read satellite 'sat_customer' as events, one for each key and time (this and the next 1 only if
+-- _vf_stale_markers has rows)
 CREATE TABLE "_vf_events_1" AS
 WITH "input_rows" AS (
   SELECT CASE
@@ -2458,6 +2553,99 @@ FROM "in_order" AS e
 WHERE _vf_next_at IS DISTINCT FROM _vf_at
 WINDOW w1 AS (PARTITION BY _vf_key ORDER BY _vf_at);
 
+-- Read satellite 'sat_customer' as events, one for each key and time (this and the next 1 only if
+-- _vf_stale_markers is empty)
+CREATE TABLE "_vf_events_1" AS
+WITH "input_rows" AS (
+  SELECT CASE
+    WHEN i."customer_hk" IS NULL
+      THEN CAST(FAIL('<vaultflow>'
+        || ('satellite ''sat_customer'' has a NULL hash key at the time '
+          || COALESCE(CAST(CAST(i."changed_at" AS TIMESTAMP(6)) AS VARCHAR), 'NULL')
+          || '
+Correct the row, or leave it out.')
+        || '<vaultflow>') AS VARCHAR)
+    ELSE i."customer_hk"
+  END AS _vf_key,
+    CASE
+      WHEN CAST(i."changed_at" AS TIMESTAMP(6)) IS NULL
+        THEN CAST(FAIL('<vaultflow>'
+          || ('satellite ''sat_customer'' has a NULL in its timestamp ''changed_at'' for the key '
+            || COALESCE(i."customer_hk", 'NULL') || '
+Correct the row, or leave it out.')
+          || '<vaultflow>') AS TIMESTAMP(6))
+      ELSE CAST(i."changed_at" AS TIMESTAMP(6))
+    END AS _vf_at,
+    CAST(i."load_date" AS TIMESTAMP(6)) AS _vf_load_date, i."customer_name" AS _vf_1_customer_name,
+    i."segment" AS _vf_2_segment
+  FROM "main"."sat_customer" AS i
+  WHERE i."customer_hk" IN (SELECT _vf_key FROM "_vf_changed_keys")
+),
+"in_order" AS (
+  SELECT e.*,
+    LEAD(_vf_at) OVER (
+      PARTITION BY _vf_key
+      ORDER BY _vf_at, _vf_load_date NULLS FIRST, _vf_1_customer_name NULLS FIRST,
+        _vf_2_segment NULLS FIRST) AS _vf_next_at
+  FROM "input_rows" AS e
+)
+SELECT _vf_key, _vf_at, _vf_1_customer_name, _vf_2_segment,
+  CASE
+    WHEN _vf_1_customer_name IS DISTINCT FROM LAG(_vf_1_customer_name) OVER w1
+      OR _vf_2_segment IS DISTINCT FROM LAG(_vf_2_segment) OVER w1
+      THEN 1
+    ELSE 0
+  END AS _vf_opens
+FROM "in_order" AS e
+WHERE _vf_next_at IS DISTINCT FROM _vf_at
+WINDOW w1 AS (PARTITION BY _vf_key ORDER BY _vf_at);
+
+-- Read satellite 'sat_address' as events, one for each key and time
+CREATE TABLE "_vf_events_2" AS
+WITH "input_rows" AS (
+  SELECT CASE
+    WHEN i."customer_hk" IS NULL
+      THEN CAST(FAIL('<vaultflow>'
+        || ('satellite ''sat_address'' has a NULL hash key at the time '
+          || COALESCE(CAST(CAST(i."changed_at" AS TIMESTAMP(6)) AS VARCHAR), 'NULL')
+          || '
+Correct the row, or leave it out.')
+        || '<vaultflow>') AS VARCHAR)
+    ELSE i."customer_hk"
+  END AS _vf_key,
+    CASE
+      WHEN CAST(i."changed_at" AS TIMESTAMP(6)) IS NULL
+        THEN CAST(FAIL('<vaultflow>'
+          || ('satellite ''sat_address'' has a NULL in its timestamp ''changed_at'' for the key '
+            || COALESCE(i."customer_hk", 'NULL') || '
+Correct the row, or leave it out.')
+          || '<vaultflow>') AS TIMESTAMP(6))
+      ELSE CAST(i."changed_at" AS TIMESTAMP(6))
+    END AS _vf_at,
+    CAST(i."load_date" AS TIMESTAMP(6)) AS _vf_load_date, i."city" AS _vf_3_city,
+    i."country" AS _vf_4_country
+  FROM "main"."sat_address" AS i
+  WHERE i."customer_hk" IN (SELECT _vf_key FROM "_vf_changed_keys")
+),
+"in_order" AS (
+  SELECT e.*,
+    LEAD(_vf_at) OVER (
+      PARTITION BY _vf_key
+      ORDER BY _vf_at, _vf_load_date NULLS FIRST, _vf_3_city NULLS FIRST,
+        _vf_4_country NULLS FIRST) AS _vf_next_at
+  FROM "input_rows" AS e
+)
+SELECT _vf_key, _vf_at, _vf_3_city, _vf_4_country,
+  CASE
+    WHEN _vf_3_city IS DISTINCT FROM LAG(_vf_3_city) OVER w1
+      OR _vf_4_country IS DISTINCT FROM LAG(_vf_4_country) OVER w1
+      THEN 1
+    ELSE 0
+  END AS _vf_opens
+FROM "in_order" AS e
+WHERE _vf_next_at IS DISTINCT FROM _vf_at
+WINDOW w1 AS (PARTITION BY _vf_key ORDER BY _vf_at);
+
 -- Merge the events into versions
 CREATE TABLE "_vf_new" AS
 WITH "all_events" AS (
@@ -2515,7 +2703,7 @@ SELECT v._vf_key AS "customer_hk", h."customer_no", v._vf_1_customer_name AS "cu
 FROM "versions" AS v
 LEFT JOIN "main"."hub_customer" AS h ON h."customer_hk" = v._vf_key;
 
--- Compare the versions of all keys with the stored ones
+-- Compare the versions of all keys with the stored ones (only if _vf_stale_markers has rows)
 CREATE TABLE "_vf_different" AS
 WITH "new_and_stored" AS (
   SELECT "customer_hk", "customer_no", "customer_name", "segment", "city", "country",
@@ -2525,6 +2713,26 @@ WITH "new_and_stored" AS (
   SELECT "customer_hk", "customer_no", "customer_name", "segment", "city", "country",
     "record_source", "changed_at", "valid_from", "valid_to", -1 AS _vf_weight
   FROM "vf main.customer_history" AS t
+)
+SELECT "customer_hk", "customer_no", "customer_name", "segment", "city", "country", "record_source",
+  "changed_at", "valid_from", "valid_to", CAST(SUM(_vf_weight) AS INTEGER) AS _vf_weight
+FROM "new_and_stored" AS b
+GROUP BY "customer_hk", "customer_no", "customer_name", "segment", "city", "country",
+  "record_source", "changed_at", "valid_from", "valid_to"
+HAVING SUM(_vf_weight) <> 0;
+
+-- Compare the versions of the changed keys with the stored ones (only if _vf_stale_markers is
+-- empty)
+CREATE TABLE "_vf_different" AS
+WITH "new_and_stored" AS (
+  SELECT "customer_hk", "customer_no", "customer_name", "segment", "city", "country",
+    "record_source", "changed_at", "valid_from", "valid_to", 1 AS _vf_weight
+  FROM "_vf_new"
+  UNION ALL
+  SELECT "customer_hk", "customer_no", "customer_name", "segment", "city", "country",
+    "record_source", "changed_at", "valid_from", "valid_to", -1 AS _vf_weight
+  FROM "vf main.customer_history" AS t
+  WHERE t."customer_hk" IN (SELECT _vf_key FROM "_vf_changed_keys")
 )
 SELECT "customer_hk", "customer_no", "customer_name", "segment", "city", "country", "record_source",
   "changed_at", "valid_from", "valid_to", CAST(SUM(_vf_weight) AS INTEGER) AS _vf_weight
@@ -2549,7 +2757,7 @@ WITH "counts" AS (
 SELECT * FROM "faults" LIMIT 5;
 
 -- Delete the stored rows of the keys that differ
-CREATE TABLE "_vf_remove_12" AS
+CREATE TABLE "_vf_remove_19" AS
 WITH "given_rows" AS (SELECT "customer_hk" FROM "_vf_different")
 SELECT t."customer_hk", t."customer_no", t."customer_name", t."segment", t."city", t."country",
   t."record_source", t."changed_at", t."valid_from", t."valid_to"
@@ -2557,7 +2765,7 @@ FROM "vf main.customer_history" AS t
 WHERE EXISTS(SELECT 1 FROM "given_rows" AS s WHERE t."customer_hk" = s."customer_hk");
 
 -- Insert those keys' new rows
-CREATE TABLE "_vf_add_13" AS
+CREATE TABLE "_vf_add_20" AS
 WITH "different_keys" AS (SELECT "customer_hk" FROM "_vf_different"),
 "given_rows" AS (
   SELECT "customer_hk", "customer_no", "customer_name", "segment", "city", "country",
@@ -2577,7 +2785,7 @@ FROM "given_rows" AS s;
 SELECT 1 WHERE NOT EXISTS(SELECT 1 FROM "_vf_different" WHERE _vf_weight < 0);
 
 -- Insert the rows that are missing (only if test 2 returned a row)
-CREATE TABLE "_vf_add_14" AS
+CREATE TABLE "_vf_add_21" AS
 WITH "given_rows" AS (
   SELECT "customer_hk", "customer_no", "customer_name", "segment", "city", "country",
     "record_source", "changed_at", "valid_from", "valid_to"
@@ -2607,6 +2815,12 @@ WITH "totals" AS (
       CAST("valid_to" AS VARCHAR)] AS JSON))))) AS DECIMAL(20,0)) AS DECIMAL(20,0)) * _vf_weight),
       0) AS DECIMAL(38,0)) AS "checksum"
   FROM "_vf_different"
+  UNION ALL
+  SELECT CAST('input 1' AS VARCHAR), CAST(NULL AS TIMESTAMP(6)), 0, 0
+  UNION ALL
+  SELECT CAST('input 2' AS VARCHAR), CAST(NULL AS TIMESTAMP(6)), 0, 0
+  UNION ALL
+  SELECT CAST('input 3' AS VARCHAR), CAST(NULL AS TIMESTAMP(6)), 0, 0
 )
 SELECT "marker",
   CONCAT_WS('|', COALESCE(CAST(MAX("newest") AS VARCHAR), ''), CAST(SUM("rows") AS VARCHAR),
@@ -2626,7 +2840,7 @@ USING (
   WITH "lost_rows" AS (
     SELECT "customer_hk", "customer_no", "customer_name", "segment", "city", "country",
       "record_source", "changed_at", "valid_from", "valid_to"
-    FROM "_vf_remove_12"
+    FROM "_vf_remove_19"
   ),
   "rows_so_far" AS (
     SELECT "customer_hk", "customer_no", "customer_name", "segment", "city", "country",
@@ -2637,7 +2851,7 @@ USING (
   "gained_rows" AS (
     SELECT * FROM "rows_so_far" AS t
     WHERE NOT EXISTS(
-      SELECT 1 FROM "_vf_remove_12" AS s
+      SELECT 1 FROM "_vf_remove_19" AS s
       WHERE COALESCE(t."customer_hk", CAST(0 AS VARCHAR)) = COALESCE(
         s."customer_hk", CAST(0 AS VARCHAR))
         AND t."customer_hk" IS NOT DISTINCT FROM s."customer_hk"
@@ -2671,13 +2885,13 @@ USING (
       _vf_new_3 AS "segment", _vf_new_4 AS "city", _vf_new_5 AS "country",
       _vf_new_6 AS "record_source", _vf_new_7 AS "changed_at", _vf_new_8 AS "valid_from",
       _vf_new_9 AS "valid_to"
-    FROM "_vf_add_13"
+    FROM "_vf_add_20"
     UNION ALL
     SELECT _vf_new_0 AS "customer_hk", _vf_new_1 AS "customer_no", _vf_new_2 AS "customer_name",
       _vf_new_3 AS "segment", _vf_new_4 AS "city", _vf_new_5 AS "country",
       _vf_new_6 AS "record_source", _vf_new_7 AS "changed_at", _vf_new_8 AS "valid_from",
       _vf_new_9 AS "valid_to"
-    FROM "_vf_add_14"
+    FROM "_vf_add_21"
   )
   SELECT DISTINCT "customer_hk", "customer_no", "customer_name", "segment", "city", "country",
     "record_source", "changed_at", "valid_from", "valid_to", TRUE AS _vf_goes
@@ -2729,29 +2943,44 @@ WHEN NOT MATCHED AND NOT s._vf_goes
 
 -- Count and checksum the inputs
 CREATE TABLE "_vf_input_totals" AS
-SELECT CAST('input 1' AS VARCHAR) AS "marker", FALSE AS "is_new",
+SELECT CAST('input 1' AS VARCHAR) AS "marker",
+  CAST(i."load_date" AS TIMESTAMP(6)) IS NOT NULL
+    AND CAST(i."load_date" AS TIMESTAMP(6)) > CAST(
+      '2025-01-31 23:00:00' AS TIMESTAMP(6)) AS "is_new",
   MAX(CAST(i."load_date" AS TIMESTAMP(6))) AS "newest", CAST(COUNT(*) AS DECIMAL(38,0)) AS "rows",
   CAST(COALESCE(SUM(CAST(FROM_BIG_ENDIAN_64(XXHASH64(TO_UTF8(JSON_FORMAT(
     CAST(ARRAY[CAST(i."customer_hk" AS VARCHAR), CAST(i."load_date" AS VARCHAR)] AS JSON))))) AS DECIMAL(
       20,0))),
     0) AS DECIMAL(38,0)) AS "checksum"
 FROM "main"."hub_customer" AS i
+GROUP BY CAST(i."load_date" AS TIMESTAMP(6)) IS NOT NULL
+  AND CAST(i."load_date" AS TIMESTAMP(6)) > CAST('2025-01-31 23:00:00' AS TIMESTAMP(6))
 UNION ALL
-SELECT CAST('input 2' AS VARCHAR) AS "marker", FALSE AS "is_new",
+SELECT CAST('input 2' AS VARCHAR) AS "marker",
+  CAST(i."load_date" AS TIMESTAMP(6)) IS NOT NULL
+    AND CAST(i."load_date" AS TIMESTAMP(6)) > CAST(
+      '2025-01-31 23:00:00' AS TIMESTAMP(6)) AS "is_new",
   MAX(CAST(i."load_date" AS TIMESTAMP(6))) AS "newest", CAST(COUNT(*) AS DECIMAL(38,0)) AS "rows",
   CAST(COALESCE(SUM(CAST(FROM_BIG_ENDIAN_64(XXHASH64(TO_UTF8(JSON_FORMAT(
     CAST(ARRAY[CAST(i."customer_hk" AS VARCHAR), CAST(i."load_date" AS VARCHAR)] AS JSON))))) AS DECIMAL(
       20,0))),
     0) AS DECIMAL(38,0)) AS "checksum"
 FROM "main"."sat_customer" AS i
+GROUP BY CAST(i."load_date" AS TIMESTAMP(6)) IS NOT NULL
+  AND CAST(i."load_date" AS TIMESTAMP(6)) > CAST('2025-01-31 23:00:00' AS TIMESTAMP(6))
 UNION ALL
-SELECT CAST('input 3' AS VARCHAR) AS "marker", FALSE AS "is_new",
+SELECT CAST('input 3' AS VARCHAR) AS "marker",
+  CAST(i."load_date" AS TIMESTAMP(6)) IS NOT NULL
+    AND CAST(i."load_date" AS TIMESTAMP(6)) > CAST(
+      '2025-01-31 23:00:00' AS TIMESTAMP(6)) AS "is_new",
   MAX(CAST(i."load_date" AS TIMESTAMP(6))) AS "newest", CAST(COUNT(*) AS DECIMAL(38,0)) AS "rows",
   CAST(COALESCE(SUM(CAST(FROM_BIG_ENDIAN_64(XXHASH64(TO_UTF8(JSON_FORMAT(
     CAST(ARRAY[CAST(i."customer_hk" AS VARCHAR), CAST(i."load_date" AS VARCHAR)] AS JSON))))) AS DECIMAL(
       20,0))),
     0) AS DECIMAL(38,0)) AS "checksum"
-FROM "main"."sat_address" AS i;
+FROM "main"."sat_address" AS i
+GROUP BY CAST(i."load_date" AS TIMESTAMP(6)) IS NOT NULL
+  AND CAST(i."load_date" AS TIMESTAMP(6)) > CAST('2025-01-31 23:00:00' AS TIMESTAMP(6));
 
 -- Count and checksum the stored rows
 CREATE TABLE "_vf_stored_totals" AS
@@ -2763,6 +2992,25 @@ SELECT CAST('target' AS VARCHAR) AS "marker", CAST(NULL AS TIMESTAMP(6)) AS "new
     CAST("sat_address_ldts" AS VARCHAR)] AS JSON))))) AS DECIMAL(20,0))),
     0) AS DECIMAL(38,0)) AS "checksum"
 FROM "vf main.pit_customer" AS "pit_customer";
+
+-- Find the markers that the older rows no longer add up to
+CREATE TABLE "_vf_stale_markers" AS
+WITH "found_less_saved" AS (
+  SELECT "marker", "rows", "checksum" FROM "_vf_input_totals"
+  WHERE NOT "is_new"
+  UNION ALL
+  SELECT "marker", "rows", "checksum" FROM "_vf_stored_totals"
+  UNION ALL
+  SELECT 'input 1', CAST('-51' AS DECIMAL(38,0)), CAST('-1' AS DECIMAL(38,0))
+  UNION ALL
+  SELECT 'input 2', CAST('-50' AS DECIMAL(38,0)), CAST('-1' AS DECIMAL(38,0))
+  UNION ALL
+  SELECT 'input 3', CAST('-50' AS DECIMAL(38,0)), CAST('-1' AS DECIMAL(38,0))
+  UNION ALL
+  SELECT 'target', CAST('-102' AS DECIMAL(38,0)), CAST('-1' AS DECIMAL(38,0))
+)
+SELECT "marker" FROM "found_less_saved" AS m
+GROUP BY "marker" HAVING SUM("rows") <> 0 OR SUM("checksum") <> 0;
 
 -- Work out the first and the last day
 CREATE TABLE "_vf_range" AS
@@ -2784,7 +3032,11 @@ WITH "period_starts" AS (
 "period_ends" AS (
   SELECT (_vf_at + INTERVAL '1' MONTH) - INTERVAL '1' SECOND AS _vf_at FROM "period_starts" AS p
 )
-SELECT _vf_at FROM "period_ends" AS p
+SELECT _vf_at,
+  _vf_at >= CAST('2025-01-01 00:00:00' AS TIMESTAMP(6))
+    AND _vf_at < (CAST('2025-02-28 00:00:00' AS TIMESTAMP(6)) + INTERVAL '1' DAY)
+    AND NOT EXISTS(SELECT 1 FROM "_vf_stale_markers") AS _vf_is_built
+FROM "period_ends" AS p
 WHERE _vf_at >= (SELECT _vf_start FROM "_vf_range")
   AND _vf_at < ((SELECT _vf_end FROM "_vf_range") + INTERVAL '1' DAY);
 
@@ -2792,16 +3044,61 @@ WHERE _vf_at >= (SELECT _vf_start FROM "_vf_range")
 WITH "faults" AS (SELECT COUNT(*) AS "snapshots" FROM "_vf_snapshots" HAVING COUNT(*) > 20000)
 SELECT * FROM "faults" LIMIT 5;
 
--- Work out every key's pointers at each snapshot
+-- Find the keys with new rows
+CREATE TABLE "_vf_changed_keys" AS
+WITH "keys_of_new_rows" AS (
+  SELECT i."customer_hk" AS _vf_key FROM "main"."hub_customer" AS i
+  WHERE CAST(i."load_date" AS TIMESTAMP(6)) IS NOT NULL
+    AND CAST(i."load_date" AS TIMESTAMP(6)) > CAST('2025-01-31 23:00:00' AS TIMESTAMP(6))
+  UNION ALL
+  SELECT i."customer_hk" AS _vf_key FROM "main"."sat_customer" AS i
+  WHERE CAST(i."load_date" AS TIMESTAMP(6)) IS NOT NULL
+    AND CAST(i."load_date" AS TIMESTAMP(6)) > CAST('2025-01-31 23:00:00' AS TIMESTAMP(6))
+    AND CAST(i."load_date" AS TIMESTAMP(6)) <= (
+      SELECT MAX(_vf_at) FROM "_vf_snapshots" WHERE _vf_is_built
+    )
+  UNION ALL
+  SELECT i."customer_hk" AS _vf_key FROM "main"."sat_address" AS i
+  WHERE CAST(i."load_date" AS TIMESTAMP(6)) IS NOT NULL
+    AND CAST(i."load_date" AS TIMESTAMP(6)) > CAST('2025-01-31 23:00:00' AS TIMESTAMP(6))
+    AND CAST(i."load_date" AS TIMESTAMP(6)) <= (
+      SELECT MAX(_vf_at) FROM "_vf_snapshots" WHERE _vf_is_built
+    )
+)
+SELECT DISTINCT _vf_key FROM "keys_of_new_rows" AS k;
+
+-- Work out the new snapshots, and for the changed keys all snapshots
 CREATE TABLE "_vf_new" AS
-WITH "hub_keys" AS (
+WITH "unchanged_keys" AS (
   SELECT DISTINCT i."customer_hk" AS _vf_key FROM "main"."hub_customer" AS i
-  WHERE i."customer_hk" IS NOT NULL AND (SELECT MAX(_vf_at) FROM "_vf_snapshots") IS NOT NULL
+  WHERE i."customer_hk" IS NOT NULL
+    AND (SELECT MAX(_vf_at) FROM "_vf_snapshots" WHERE NOT _vf_is_built) IS NOT NULL
+    AND NOT EXISTS(SELECT 1 FROM "_vf_changed_keys" AS k WHERE k._vf_key = i."customer_hk")
+),
+"hub_keys" AS (
+  SELECT h._vf_key, p."sat_customer_ldts" AS _vf_carried_0, p."sat_address_ldts" AS _vf_carried_1
+  FROM "unchanged_keys" AS h
+  LEFT JOIN "vf main.pit_customer" AS p
+    ON p."customer_hk" = h._vf_key
+      AND p."snapshot_date" = (
+        SELECT MAX(_vf_at) FROM "_vf_snapshots"
+        WHERE _vf_at < (SELECT MIN(_vf_at) FROM "_vf_snapshots" WHERE NOT _vf_is_built)
+      )
 ),
 "load_dates_1" AS (
   SELECT i."customer_hk" AS _vf_key, CAST(i."load_date" AS TIMESTAMP(6)) AS _vf_at
   FROM "main"."sat_customer" AS i
-  WHERE CAST(i."load_date" AS TIMESTAMP(6)) <= (SELECT MAX(_vf_at) FROM "_vf_snapshots")
+  WHERE CAST(i."load_date" AS TIMESTAMP(6)) <= (
+    SELECT MAX(_vf_at) FROM "_vf_snapshots" WHERE NOT _vf_is_built
+  )
+    AND ((
+      SELECT MAX(_vf_at) FROM "_vf_snapshots"
+      WHERE _vf_at < (SELECT MIN(_vf_at) FROM "_vf_snapshots" WHERE NOT _vf_is_built)
+    ) IS NULL
+      OR CAST(i."load_date" AS TIMESTAMP(6)) > (
+        SELECT MAX(_vf_at) FROM "_vf_snapshots"
+        WHERE _vf_at < (SELECT MIN(_vf_at) FROM "_vf_snapshots" WHERE NOT _vf_is_built)
+      ))
 ),
 "date_lists_1" AS (
   SELECT _vf_key, ARRAY_AGG(_vf_at) AS _vf_at FROM "load_dates_1" AS h GROUP BY _vf_key
@@ -2809,7 +3106,17 @@ WITH "hub_keys" AS (
 "load_dates_2" AS (
   SELECT i."customer_hk" AS _vf_key, CAST(i."load_date" AS TIMESTAMP(6)) AS _vf_at
   FROM "main"."sat_address" AS i
-  WHERE CAST(i."load_date" AS TIMESTAMP(6)) <= (SELECT MAX(_vf_at) FROM "_vf_snapshots")
+  WHERE CAST(i."load_date" AS TIMESTAMP(6)) <= (
+    SELECT MAX(_vf_at) FROM "_vf_snapshots" WHERE NOT _vf_is_built
+  )
+    AND ((
+      SELECT MAX(_vf_at) FROM "_vf_snapshots"
+      WHERE _vf_at < (SELECT MIN(_vf_at) FROM "_vf_snapshots" WHERE NOT _vf_is_built)
+    ) IS NULL
+      OR CAST(i."load_date" AS TIMESTAMP(6)) > (
+        SELECT MAX(_vf_at) FROM "_vf_snapshots"
+        WHERE _vf_at < (SELECT MIN(_vf_at) FROM "_vf_snapshots" WHERE NOT _vf_is_built)
+      ))
 ),
 "date_lists_2" AS (
   SELECT _vf_key, ARRAY_AGG(_vf_at) AS _vf_at FROM "load_dates_2" AS h GROUP BY _vf_key
@@ -2820,16 +3127,56 @@ WITH "hub_keys" AS (
   LEFT JOIN "date_lists_2" AS h1 ON h1._vf_key = k._vf_key
 ),
 "pointers" AS (
-  SELECT k._vf_key, m._vf_at,
+  SELECT k._vf_key, k._vf_carried_0, k._vf_carried_1, m._vf_at,
     ARRAY_MAX(FILTER(k._vf_times_0, _vf_time -> _vf_time <= m._vf_at)) AS _vf_pointer_0,
     ARRAY_MAX(FILTER(k._vf_times_1, _vf_time -> _vf_time <= m._vf_at)) AS _vf_pointer_1
   FROM "keys_with_dates" AS k
+  CROSS JOIN (SELECT _vf_at FROM "_vf_snapshots" WHERE NOT _vf_is_built) AS m
+),
+"hub_keys_2" AS (
+  SELECT DISTINCT i."customer_hk" AS _vf_key FROM "main"."hub_customer" AS i
+  WHERE i."customer_hk" IS NOT NULL AND (SELECT MAX(_vf_at) FROM "_vf_snapshots") IS NOT NULL
+    AND EXISTS(SELECT 1 FROM "_vf_changed_keys" AS k WHERE k._vf_key = i."customer_hk")
+),
+"load_dates_1_2" AS (
+  SELECT i."customer_hk" AS _vf_key, CAST(i."load_date" AS TIMESTAMP(6)) AS _vf_at
+  FROM "main"."sat_customer" AS i
+  WHERE EXISTS(SELECT 1 FROM "_vf_changed_keys" AS k WHERE k._vf_key = i."customer_hk")
+    AND CAST(i."load_date" AS TIMESTAMP(6)) <= (SELECT MAX(_vf_at) FROM "_vf_snapshots")
+),
+"date_lists_1_2" AS (
+  SELECT _vf_key, ARRAY_AGG(_vf_at) AS _vf_at FROM "load_dates_1_2" AS h GROUP BY _vf_key
+),
+"load_dates_2_2" AS (
+  SELECT i."customer_hk" AS _vf_key, CAST(i."load_date" AS TIMESTAMP(6)) AS _vf_at
+  FROM "main"."sat_address" AS i
+  WHERE EXISTS(SELECT 1 FROM "_vf_changed_keys" AS k WHERE k._vf_key = i."customer_hk")
+    AND CAST(i."load_date" AS TIMESTAMP(6)) <= (SELECT MAX(_vf_at) FROM "_vf_snapshots")
+),
+"date_lists_2_2" AS (
+  SELECT _vf_key, ARRAY_AGG(_vf_at) AS _vf_at FROM "load_dates_2_2" AS h GROUP BY _vf_key
+),
+"keys_with_dates_2" AS (
+  SELECT k.*, h0._vf_at AS _vf_times_0, h1._vf_at AS _vf_times_1 FROM "hub_keys_2" AS k
+  LEFT JOIN "date_lists_1_2" AS h0 ON h0._vf_key = k._vf_key
+  LEFT JOIN "date_lists_2_2" AS h1 ON h1._vf_key = k._vf_key
+),
+"pointers_2" AS (
+  SELECT k._vf_key, m._vf_at,
+    ARRAY_MAX(FILTER(k._vf_times_0, _vf_time -> _vf_time <= m._vf_at)) AS _vf_pointer_0,
+    ARRAY_MAX(FILTER(k._vf_times_1, _vf_time -> _vf_time <= m._vf_at)) AS _vf_pointer_1
+  FROM "keys_with_dates_2" AS k
   CROSS JOIN (SELECT _vf_at FROM "_vf_snapshots") AS m
 )
 SELECT r._vf_key AS "customer_hk", CAST(r._vf_at AS TIMESTAMP(6)) AS "snapshot_date",
+  CAST(COALESCE(r._vf_pointer_0, r._vf_carried_0) AS TIMESTAMP(6)) AS "sat_customer_ldts",
+  CAST(COALESCE(r._vf_pointer_1, r._vf_carried_1) AS TIMESTAMP(6)) AS "sat_address_ldts"
+FROM "pointers" AS r
+UNION ALL
+SELECT r._vf_key AS "customer_hk", CAST(r._vf_at AS TIMESTAMP(6)) AS "snapshot_date",
   CAST(r._vf_pointer_0 AS TIMESTAMP(6)) AS "sat_customer_ldts",
   CAST(r._vf_pointer_1 AS TIMESTAMP(6)) AS "sat_address_ldts"
-FROM "pointers" AS r;
+FROM "pointers_2" AS r;
 
 -- Compare those rows with the stored ones
 CREATE TABLE "_vf_different" AS
@@ -2841,6 +3188,18 @@ WITH "new_and_stored" AS (
   FROM "vf main.pit_customer" AS t
   WHERE t."snapshot_date" >= (SELECT _vf_start FROM "_vf_range")
     AND t."snapshot_date" < ((SELECT _vf_end FROM "_vf_range") + INTERVAL '1' DAY)
+    AND NOT (t."snapshot_date" >= CAST('2025-01-01 00:00:00' AS TIMESTAMP(6))
+      AND t."snapshot_date" < (CAST('2025-02-28 00:00:00' AS TIMESTAMP(6)) + INTERVAL '1' DAY)
+      AND NOT EXISTS(SELECT 1 FROM "_vf_stale_markers"))
+  UNION ALL
+  SELECT "customer_hk", "snapshot_date", "sat_customer_ldts", "sat_address_ldts", -1 AS _vf_weight
+  FROM "vf main.pit_customer" AS t
+  WHERE t."snapshot_date" >= (SELECT _vf_start FROM "_vf_range")
+    AND t."snapshot_date" < ((SELECT _vf_end FROM "_vf_range") + INTERVAL '1' DAY)
+    AND t."snapshot_date" >= CAST('2025-01-01 00:00:00' AS TIMESTAMP(6))
+    AND t."snapshot_date" < (CAST('2025-02-28 00:00:00' AS TIMESTAMP(6)) + INTERVAL '1' DAY)
+    AND NOT EXISTS(SELECT 1 FROM "_vf_stale_markers")
+    AND t."customer_hk" IN (SELECT _vf_key FROM "_vf_changed_keys")
 )
 SELECT "customer_hk", "snapshot_date", "sat_customer_ldts", "sat_address_ldts",
   CAST(SUM(_vf_weight) AS INTEGER) AS _vf_weight
@@ -2865,7 +3224,7 @@ WITH "counts" AS (
 SELECT * FROM "faults" LIMIT 5;
 
 -- Delete the stored rows of the keys that differ
-CREATE TABLE "_vf_remove_9" AS
+CREATE TABLE "_vf_remove_11" AS
 WITH "given_rows" AS (SELECT "customer_hk", "snapshot_date" FROM "_vf_different")
 SELECT t."customer_hk", t."snapshot_date", t."sat_customer_ldts", t."sat_address_ldts"
 FROM "vf main.pit_customer" AS t
@@ -2878,7 +3237,7 @@ WHERE EXISTS(
 );
 
 -- Insert those keys' new rows
-CREATE TABLE "_vf_add_10" AS
+CREATE TABLE "_vf_add_12" AS
 WITH "different_keys" AS (SELECT "customer_hk", "snapshot_date" FROM "_vf_different"),
 "given_rows" AS (
   SELECT "customer_hk", "snapshot_date", "sat_customer_ldts", "sat_address_ldts" FROM "_vf_new" AS t
@@ -2900,7 +3259,7 @@ FROM "given_rows" AS s;
 SELECT 1 WHERE NOT EXISTS(SELECT 1 FROM "_vf_different" WHERE _vf_weight < 0);
 
 -- Insert the rows that are missing (only if test 2 returned a row)
-CREATE TABLE "_vf_add_11" AS
+CREATE TABLE "_vf_add_13" AS
 WITH "given_rows" AS (
   SELECT "customer_hk", "snapshot_date", "sat_customer_ldts", "sat_address_ldts"
   FROM "_vf_different" AS t
@@ -2926,6 +3285,12 @@ WITH "totals" AS (
         20,0)) * _vf_weight),
       0) AS DECIMAL(38,0)) AS "checksum"
   FROM "_vf_different"
+  UNION ALL
+  SELECT CAST('input 1' AS VARCHAR), CAST(NULL AS TIMESTAMP(6)), 0, 0
+  UNION ALL
+  SELECT CAST('input 2' AS VARCHAR), CAST(NULL AS TIMESTAMP(6)), 0, 0
+  UNION ALL
+  SELECT CAST('input 3' AS VARCHAR), CAST(NULL AS TIMESTAMP(6)), 0, 0
 )
 SELECT "marker",
   CONCAT_WS('|', COALESCE(CAST(MAX("newest") AS VARCHAR), ''), CAST(SUM("rows") AS VARCHAR),
@@ -2947,7 +3312,7 @@ MERGE INTO "main"."pit_customer" AS "t"
 USING (
   WITH "lost_rows" AS (
     SELECT "customer_hk", "snapshot_date", "sat_customer_ldts", "sat_address_ldts"
-    FROM "_vf_remove_9"
+    FROM "_vf_remove_11"
   ),
   "rows_so_far" AS (
     SELECT "customer_hk", "snapshot_date", "sat_customer_ldts", "sat_address_ldts"
@@ -2957,7 +3322,7 @@ USING (
   "gained_rows" AS (
     SELECT * FROM "rows_so_far" AS t
     WHERE NOT EXISTS(
-      SELECT 1 FROM "_vf_remove_9" AS s
+      SELECT 1 FROM "_vf_remove_11" AS s
       WHERE COALESCE(t."customer_hk", CAST(0 AS VARCHAR)) = COALESCE(
         s."customer_hk", CAST(0 AS VARCHAR))
         AND t."customer_hk" IS NOT DISTINCT FROM s."customer_hk"
@@ -2974,11 +3339,11 @@ USING (
     UNION ALL
     SELECT _vf_new_0 AS "customer_hk", _vf_new_1 AS "snapshot_date",
       _vf_new_2 AS "sat_customer_ldts", _vf_new_3 AS "sat_address_ldts"
-    FROM "_vf_add_10"
+    FROM "_vf_add_12"
     UNION ALL
     SELECT _vf_new_0 AS "customer_hk", _vf_new_1 AS "snapshot_date",
       _vf_new_2 AS "sat_customer_ldts", _vf_new_3 AS "sat_address_ldts"
-    FROM "_vf_add_11"
+    FROM "_vf_add_13"
   )
   SELECT DISTINCT "customer_hk", "snapshot_date", "sat_customer_ldts", "sat_address_ldts",
     TRUE AS _vf_goes
