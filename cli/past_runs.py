@@ -16,7 +16,7 @@ from vaultflow.cli.runs import RunOpener, request_for
 from vaultflow.cli.server import prefect_server
 from vaultflow.core.ledger.runs import RunEntry
 from vaultflow.core.model.base import VaultflowError
-from vaultflow.core.run.history import find_runs
+from vaultflow.core.run.history import Found, find_runs
 from vaultflow.core.run.results import RunResult, State
 
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ class PastRuns:
             found = find_runs(run, name, limit)
         self.entries |= {entry.run_id: entry for entry, _ in found.runs}
         results = {result.id: result for _, result in found.runs}
-        for told in islice(self._told(found.subject), limit):
+        for told in islice(self._told(found), limit):
             known = results.get(told.id)
             if known is None or known.state is told.state:
                 results[told.id] = told
@@ -65,12 +65,14 @@ class PastRuns:
         tries = read_results(self.client, flow_run_id=result.flow_run_id, limit=1)
         return next((told for told in tries if told.id == result.id), None)
 
-    def _told(self, subject: str | None) -> Iterator[RunResult]:
+    def _told(self, found: Found) -> Iterator[RunResult]:
+        """Outside any project, those of all."""
         from vaultflow.tasks.artifacts import read_results
 
         if self.client:
-            for told in read_results(self.client, subject, limit=_ARTIFACTS_SEARCHED):
-                if told.id in self.entries or told.project_folder == self.request.project:
+            for told in read_results(self.client, found.subject, limit=_ARTIFACTS_SEARCHED):
+                is_own = told.id in self.entries or told.project_folder == self.request.project
+                if is_own or not found.is_project:
                     yield told
 
     def _is_leased(self, name: str) -> bool:

@@ -41,8 +41,8 @@ def retry(
         elif entry:
             result = _in_a_new_flow_run(runs, entry, more)
         else:
-            problem = f"the newest run of {earlier.subject} loaded nothing, and has been deleted"
-            raise WrongCall(problem, "Start a new run.")
+            problem = f"this project's ledger does not have the newest run of {earlier.subject}"
+            raise WrongCall(problem, "Name its project with --project, or start a new run.")
     if result is None:
         return 0
     show_result(options.screen(), result)

@@ -1,9 +1,9 @@
 """Recording the keys that a load changes, and finding those of all loads since some stamp."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
-from typing import NamedTuple
+from typing import NamedTuple, TypeGuard
 
 from vaultflow.core.compile.changed_keys import CHANGED_KEY, key_text
 from vaultflow.core.compile.context import Context
@@ -12,28 +12,33 @@ from vaultflow.core.ledger.loads import TableLoad, ledger_name, position_name
 from vaultflow.core.ledger.store import Ledger
 from vaultflow.core.ledger.tables import KEYS, LOADS, ledger_layouts
 from vaultflow.core.sql import trees as sql
-from vaultflow.core.sql.pipeline import ROWS, TARGET, Change, Define, Pipeline, Step
+from vaultflow.core.sql.pipeline import ROWS, TARGET, Change, KeyRecord, Pipeline, Step
 from vaultflow.core.sql.tables import ChangeKey, Relation
 from vaultflow.core.sql.trees import Expr, Query, select, stage, table
 
 
 def recording_keys(pipeline: Pipeline, key: ChangeKey, context: Context) -> Pipeline:
-    """Each Change of its table comes after one that records its keys, if all of them can be."""
+    """Have each Change of its table record its keys, if all of them can."""
 
-    def is_own(step: Step) -> bool:
+    def is_own(step: Step) -> TypeGuard[Change]:
         return isinstance(step, Change) and step.table.relation == pipeline.relation
 
-    own = (step for step in pipeline.steps if is_own(step) or isinstance(step, Define))
-    if not all(isinstance(step, Change) and _has_keys(step, key) for step in own):
+    if not all(_has_keys(change, key) for change in filter(is_own, pipeline.steps)):
         return pipeline
-
-    def steps() -> Iterator[Step]:
-        for step in pipeline.steps:
-            if isinstance(step, Change) and is_own(step):
-                yield _record(step, key, pipeline.load_id, context)
-            yield step
-
-    return replace(pipeline, steps=tuple(steps()), key=key)
+    keys = context.table(ledger_layouts(context.home_schema)[KEYS])
+    load_id = context.dialect.constant(pipeline.load_id, keys["load_id"].type)
+    steps: list[Step] = []
+    for step in pipeline.steps:
+        if not is_own(step):
+            steps.append(step)
+            continue
+        text = key_text(context.dialect, key, step.table, TARGET)
+        record = KeyRecord(keys, {"load_id": load_id, CHANGED_KEY: text})
+        if pipeline.relation in context.watched:
+            steps.append(replace(step, records=record))
+        else:
+            steps += [_recording_first(step, key, record), step]
+    return replace(pipeline, steps=tuple(steps), key=key)
 
 
 def _has_keys(change: Change, key: ChangeKey) -> bool:
@@ -42,27 +47,25 @@ def _has_keys(change: Change, key: ChangeKey) -> bool:
     return change.action == "add" or (change.match is not None and not is_rekeyed)
 
 
-def _record(change: Change, key: ChangeKey, load_id: str, context: Context) -> Change:
+def _recording_first(change: Change, key: ChangeKey, record: KeyRecord) -> Change:
     """It reads the Change's rows once more. They are the few that differ from the stored ones."""
     stored, where = change.table, change.match
-    if change.action == "add" and change.rows:
+    source = table(stored.relation, TARGET)
+    if change.rows and change.action == "add":
         given = {name.lower(): sql.col(name, ROWS) for name in change.rows.named_selects}
         as_stored = {stored[name].name: given.get(name.lower()) for name in key.columns}
-        source = sql.sub(select(as_stored, stage("new_rows", change.rows, ROWS)), ROWS)
-        value = key_text(context.dialect, key, stored, ROWS)
-    else:
-        source, value = (
-            table(stored.relation, TARGET),
-            key_text(context.dialect, key, stored, TARGET),
-        )
-        if change.rows:
-            where = sql.exists(stage("given_rows", change.rows, ROWS), change.match)
-    keys = context.table(ledger_layouts(context.home_schema)[KEYS])
-    own_id = context.dialect.constant(load_id, keys["load_id"].type)
-    rows = select({"load_id": own_id, CHANGED_KEY: value}, source, where=where)
-    title = "Record the keys that the next step changes"
+        source = stage("new_keys", select(as_stored, stage("new_rows", change.rows, ROWS)), TARGET)
+    elif change.rows:
+        where = sql.exists(stage("given_rows", change.rows, ROWS), change.match)
+    rows, title = select(record.values, source, where=where), "Record the next step's keys"
     return Change(
-        keys, "add", rows, counter=None, title=title, when=change.when, lookups=change.lookups
+        record.table,
+        "add",
+        rows,
+        counter=None,
+        title=title,
+        when=change.when,
+        lookups=change.lookups,
     )
 
 

@@ -22,23 +22,17 @@ from vaultflow.core.sql.tables import Relation
 
 
 def recall(inspector: TargetInspector) -> None:
-    """Give the compilers their marks, and have the engine watch their tables if it can."""
+    """Give the compilers their marks, and tell them which tables are watched."""
     run, model, context = inspector.run, inspector.model, inspector.context
     ledger, marks = ledger_of(run, model), {}
     for table in inspector.tables:
         if last := ledger.newest(ledger_name(_relation(inspector, model, table))):
             marks[table.name] = last.marks
-    layouts = (layout for _, layout in inspector.layouts() if not layout.on_demand)
-    own = {context.relation(layout.name, layout.schema) for layout in layouts}
-    read = {place for table in inspector.tables for place in model.reads(table)}
-    near = (
-        context.relation(t.name, t.schema) for t in read if t.connection in context.target_names
-    )
+    places = {*map(model.id_of, inspector.tables)}
+    places |= {place for table in inspector.tables for place in model.reads(table)}
+    near = (place for place in places if place.connection in context.target_names)
     with inspector.database.session() as session:
-        stamps = stamps_of(session)
-        if run.writes and run.settings.update_target_database_structure:
-            stamps.watch(own)
-        watched = stamps.watched({*own, *near})
+        watched = stamps_of(session).watched({context.relation(t.name, t.schema) for t in near})
     inspector.context = replace(context, marks=marks, watched=frozenset(watched))
 
 

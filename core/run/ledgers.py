@@ -1,5 +1,7 @@
 """A run's ledgers: one in the schema of each model that it loads."""
 
+from contextlib import suppress
+
 from vaultflow.core.compile.context import Context
 from vaultflow.core.engines.session import Database, DatabaseError
 from vaultflow.core.ledger.store import Ledger, refusal
@@ -49,13 +51,15 @@ def _opened(run: Run, database: Database, context: Context) -> Ledger:
         ledger.read_newest(session)
         is_new = not ledger.tables[LOADS].exists
         structure = compare([(None, layout) for layout in layouts], context, session)
-        if ddl := structure.on_demand + structure.new_indexes:
+        if ddl := structure.on_demand:
             try:
                 with database.translated_errors():
                     session.change_structure(ddl)
             except DatabaseError as failure:
                 raise refusal(ledger.tables.values(), failure) from None
             ledger.note_created()
+            with suppress(DatabaseError), database.translated_errors():  # They only save time.
+                session.change_structure(structure.new_indexes)
         if not is_new:
             ledger.require_rights(session)
             ledger.trim(session, run.now)

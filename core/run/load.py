@@ -32,7 +32,8 @@ def stage_feed(run: Run, connection: str, staged: StagedFeed, readers: tuple[str
     with working_on(readers), run.connections.database(connection).session() as session:
         session.create_work_table(staged.work_table, staged.columns)
         if staged.insert_sql:
-            count = session.execute(staged.insert_sql)
+            with session.transaction():
+                count = session.execute(staged.insert_sql)
         else:
             count = copy_feed(staged, run.connections, session)
         session.refresh_statistics(staged.work_table, count)
@@ -126,8 +127,7 @@ def run_statements(statements: Iterable[Statement], session: Session, dialect: D
             count = sizes[statement.command.scratch] = session.run(statement.command)
             if statement.counter:
                 counts[statement.counter] += count
-            if statement.writes:
-                written[statement.writes] += count
+            written.update(dict.fromkeys(statement.writes, count))
     return outcome
 
 

@@ -52,7 +52,8 @@ class Statement:
     note: str = ""
     when: Condition | None = None
     counter: str | None = None
-    writes: Relation | None = None
+    # The tables to which it writes as many rows as it counts.
+    writes: tuple[Relation, ...] = ()
     problem: str | None = None
     remedy: str = ""
     define: Define | None = None
@@ -207,7 +208,8 @@ def _own_statements(step: Step, number: int, dialect: Dialect) -> list[Statement
             return [Statement(Command(sample), problem=step.problem, remedy=step.remedy)]
         case Change():
             *rest, last = dialect.commands(step, number)
-            writing = partial(Statement, writes=step.table.relation)
+            tables = (step.table, step.records.table) if step.records else (step.table,)
+            writing = partial(Statement, writes=tuple(own.relation for own in tables))
             return [*map(writing, rest), writing(last, counter=step.counted_as)]
         case Note():
             return [Statement(Command(dialect.render(step.query)), is_note=True)]

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from vaultflow.core.compile.kinds import compiler_for
 from vaultflow.core.compile.vault.layouts import cycle_control_layout
+from vaultflow.core.engines.stamps import stamps_of
 from vaultflow.core.model.base import Finding, VaultflowError
 from vaultflow.core.model.graph import in_load_order
 from vaultflow.core.model.tables import Model, ModelTable, TableId
@@ -166,6 +167,10 @@ def _apply(run: Run, inspector: TargetInspector, tables: list[ModelTable]) -> li
             settings.update_target_database_structure or bool(structure.creates)
         )
         inspector.look()
+    if settings.update_target_database_structure:
+        loaded = (own for _, own in layouts if not own.on_demand)
+        with inspector.database.session() as session:
+            stamps_of(session).watch({inspector.context.table(own).relation for own in loaded})
     return indexes
 
 

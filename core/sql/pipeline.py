@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from datetime import datetime
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from vaultflow.core.model.base import Location
 from vaultflow.core.model.feeds import Feed
@@ -60,6 +60,13 @@ class Guard(_Step):
     remedy: str
 
 
+class KeyRecord(NamedTuple):
+    """A row of `values` goes into `table` for each row that a Change writes, called TARGET."""
+
+    table: Table
+    values: Mapping[str, Expr]
+
+
 @dataclass(frozen=True)
 class Change(_Step):
     """Write to a table. `rows` names its columns as the table does, in any letter case.
@@ -77,6 +84,8 @@ class Change(_Step):
     columns: tuple[str, ...] = ()
     # Where its rows are counted. By default, as inserted, updated or deleted.
     counter: str | None = field(default=_BY_ACTION, kw_only=True)
+    # Only for a watched table, whose engine can do that in the same statement.
+    records: KeyRecord | None = field(default=None, kw_only=True)
 
     @property
     def counted_as(self) -> str | None:

@@ -3,7 +3,6 @@
 import re
 import traceback
 from collections.abc import Callable, Iterable, Iterator, Sized
-from functools import partial
 from typing import Any, NoReturn
 
 from jinja2 import StrictUndefined, Template, TemplateSyntaxError, Undefined, filters, nodes
@@ -165,20 +164,25 @@ def render_template(
             return defaults[0]
         raise VaultflowError(f"variable {name} is not set", "Set it, or give var() a default.")
 
-    def naming_a_table(name: str, function: Callable[..., str] | None, *arguments: object) -> str:
-        if function is None:
-            remedy = "Write ref(). Only a mart, and a SQL table that is no view, follow changes."
-            raise VaultflowError(f"{name}() cannot be used here", remedy)
-        if len(arguments) not in (1, 2):
-            raise VaultflowError(f"{name}() takes a table, or a model and a table")
-        return function(*map(str, arguments))
+    def naming_a_table(name: str, function: Callable[..., str] | None) -> Callable[..., str]:
+        def checked(*arguments: object) -> str:
+            if function is None:
+                remedy = (
+                    "Write ref(). Only a mart, and a SQL table that is no view, follow changes."
+                )
+                raise VaultflowError(f"{name}() cannot be used here", remedy)
+            if len(arguments) not in (1, 2):
+                raise VaultflowError(f"{name}() takes a table, or a model and a table")
+            return function(*map(str, arguments))
+
+        return checked
 
     sandbox = _Sandbox()
     lacking = {name: _unsupported(f"adapter.{name}") for name in ("dispatch", "get_relation")}
     sandbox.globals |= {
         **{name: _unsupported(name) for name in _UNSUPPORTED},
-        "ref": partial(naming_a_table, "ref", ref),
-        "changed": partial(naming_a_table, "changed", changed),
+        "ref": naming_a_table("ref", ref),
+        "changed": naming_a_table("changed", changed),
         "source": source,
         "var": var,
         "this": this or _unsupported("outside a SQL table or a bridge, this"),

@@ -1,5 +1,6 @@
 """Which versions an SCD2 table has."""
 
+import json
 from datetime import datetime
 
 import pytest
@@ -216,9 +217,10 @@ def test_the_raw_vault_and_a_source_query_may_be_on_another_connection(warehouse
         ("K", "C1", "x", None, START, day(2)),
         ("K", "C1", "x", 7, day(2), END),
     ]
-    noted = vault.db.bag("SELECT * FROM vaultflow_state")
     assert vault.build().counts == {"read": 2}
-    assert vault.db.bag("SELECT * FROM vaultflow_state") == noted
+    loads = "SELECT details FROM vaultflow_loads WHERE loader LIKE '%/bv'"
+    first, second = (json.loads(row[0])["marks"] for row in vault.db.rows(loads))
+    assert first == second != {}
 
 
 def test_awkward_names_load(vault):

@@ -70,7 +70,7 @@ def test_the_live_table_shows_a_stall_and_what_it_waits_for_until_it_clears(shop
         (progress,) = (found for found in artifacts(run).values() if found.type == "progress")
         assert 0 < progress.data < 100
         assert "1 of 1 copies busy" in progress.description
-        watched = vaultflow("status", "live.hdv", "--once")
+        watched = vaultflow("status", "live.hdv", "--once", f"--project={shop.folder}")
         assert any(line.split()[:2] == ["sat_a", "stalled"] for line in watched.stdout.splitlines())
     execution_id = flow.result().execution_id
     assert set(states(shop).values()) == {"completed"}

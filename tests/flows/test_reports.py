@@ -16,8 +16,8 @@ from prefect import flow
 from support.hop import hub, satellite, table
 from support.runs import artifacts, eventually, last_run, task_runs, vaultflow
 from support.warehouse import bag, day
-from vaultflow.core.export.unusual import mark_unusual
 from vaultflow.core.run.results import RunFailed
+from vaultflow.core.run.unusual import mark_unusual
 from vaultflow.flows import (
     begin_vault_update,
     business_vault_update,

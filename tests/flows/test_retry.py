@@ -24,9 +24,9 @@ def test_a_retry_needs_a_secret_variable_again_and_takes_allow_deletes(tmp_path)
     (tmp_path / "c.csv").write_text("id\nC1\n")
     assert "--allow-deletes" in vaultflow("group", "update", project, secret).err
 
-    forgotten = vaultflow("retry", group, "--allow-deletes")
+    forgotten = vaultflow("retry", group, project, "--allow-deletes")
     assert (forgotten.code, "--var WAREHOUSE_TOKEN=" in forgotten.err) == (2, True)
-    assert vaultflow("retry", group, secret).code == 1
+    assert vaultflow("retry", group, project, secret).code == 1
     assert len(loaded(tmp_path)["production"]) == 40
-    assert vaultflow("retry", group, secret, "--allow-deletes").code == 0
+    assert vaultflow("retry", group, project, secret, "--allow-deletes").code == 0
     assert loaded(tmp_path) == {"production": [("C1",)]}

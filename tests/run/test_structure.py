@@ -147,7 +147,9 @@ def test_a_missing_index_is_added_and_does_not_trip_the_guard(warehouse_on):
     warehouse.update("v.hdv")
     warehouse.execute("DROP INDEX idx_sat_lookup")
     warehouse.update("v.hdv", settings=GUARDED)
-    indexes = "SELECT indexname FROM pg_indexes WHERE schemaname = 'public'"
+    indexes = (
+        "SELECT indexname FROM pg_indexes WHERE schemaname = 'public' AND tablename !~ '^vaultflow'"
+    )
     assert warehouse.bag(indexes) == bag([("idx_hub_c_hk",), ("idx_sat_lookup",)])
 
 

@@ -89,7 +89,8 @@ def test_a_change_at_or_before_the_current_row_is_refused(shop, date):
     load(shop, [("C1", "gold")], day(1))
     load(shop, [("C1", "iron")], day(3))
     shop.fill("crm", [("C1", "silver"), ("C2", "tin")])
-    shop.refused("v.hdv", date, match="satellite 'sat' was not loaded: changed rows are late")
+    late = "satellite 'sat' was not loaded: changed rows are late"
+    shop.refused("v.hdv", date, match=late, selected_table_names=["sat"])
     assert shop.bag(HISTORY) == bag([("C1", "gold", day(1)), ("C1", "iron", day(3))])
 
 

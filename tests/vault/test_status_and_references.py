@@ -57,7 +57,7 @@ def test_a_late_snapshot_leaves_the_satellite_and_its_statuses_alone(tracked):
     snapshot(tracked, ["C1"], 1)
     snapshot(tracked, ["C1"], 3)
     tracked.fill("f", [("C2", "x", None)])
-    tracked.refused("v.hdv", day(2), match="the snapshot is late")
+    tracked.refused("v.hdv", day(2), match="the snapshot is late", selected_table_names=["sat"])
     assert tracked.value("SELECT count(*) FROM sat") == 1
     assert tracked.value("SELECT count(*) FROM sts_hub_c") == 2
 

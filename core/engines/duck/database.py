@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import duckdb
 from duckdb.func import PythonUDFType
@@ -49,8 +49,8 @@ def _set(option: str, value: str) -> str:
     return f"SET {DIALECT.quote(option)} = {DIALECT.render(lit(value))}"
 
 
-def _sha512(values: "pa.ChunkedArray") -> list[str]:
-    """DuckDB lacks it."""
+def _sha512(values: Any) -> list[str]:
+    """DuckDB lacks it, and would look up the name of the Arrow array's type."""
     return [hashlib.sha512(value).hexdigest() for value in values.to_pylist()]
 
 

@@ -9,8 +9,9 @@ from vaultflow.core.engines.collations import CollatingDialect
 from vaultflow.core.engines.dialect import Feature, marked, subscript
 from vaultflow.core.model.types import DECIMAL, Family, SqlType
 from vaultflow.core.model.vault.settings import Algorithm
+from vaultflow.core.sql import trees
 from vaultflow.core.sql import trees as sql
-from vaultflow.core.sql.pipeline import Prepare
+from vaultflow.core.sql.pipeline import TARGET, Change, Prepare
 from vaultflow.core.sql.tables import Relation
 from vaultflow.core.sql.trees import Expr, Query, col, eq, select, sub
 
@@ -164,6 +165,19 @@ class PostgresDialect(CollatingDialect):
         name = self.quote(step.name)
         create = f"CREATE TEMPORARY TABLE {name} ON COMMIT DROP AS\n{self.render(step.query)}"
         return [create, f"ANALYZE {name}"]
+
+    def change_sql(self, change: Change) -> list[str]:
+        statements = super().change_sql(change)
+        if change.records is None:
+            return statements
+        (statement,), (keys, values) = statements, change.records
+        read = {column.name for value in values.values() for column in value.find_all(exp.Column)}
+        # An INSERT's table has no alias.
+        alias = None if change.action == "add" else TARGET
+        returned = ", ".join(self.render(trees.col(name, alias)) for name in sorted(read))
+        rows = trees.select(values, trees.table("_vf_written", TARGET))
+        (record,) = super().change_sql(Change(keys, "add", rows, title=""))
+        return [f"WITH _vf_written AS (\n{statement}\nRETURNING {returned}\n)\n{record}"]
 
     def lookups_sql(self, allowed: bool) -> list[str]:
         # A merge join would read a table in the order of its hash keys, which is at random.

@@ -38,8 +38,9 @@ LEFT JOIN pg_class w ON w.relnamespace = n.oid AND w.relname = '{WRITES}',
 LATERAL (SELECT c.relkind IN ('r', 'm', 'p') AND has_table_privilege(c.oid, 'SELECT') AS readable,
                 c.relkind IN ('r', 'm') AND NOT c.relhassubclass AS own_rows) AS a,
 -- A statement trigger sees no write through a parent table or a subscription, no emptying after
--- a crash, and no change of what a policy shows.
+-- a crash, and no change of what a policy shows. A rule forbids recording keys as rows are written.
 LATERAL (SELECT own_rows AND c.relkind = 'r' AND c.relpersistence = 'p' AND NOT c.relrowsecurity
+                AND NOT c.relhasrules
                 AND NOT EXISTS (SELECT FROM pg_inherits WHERE inhrelid = c.oid)
                 AND NOT EXISTS (SELECT FROM pg_subscription_rel WHERE srrelid = c.oid)
                 AS plain) AS b
