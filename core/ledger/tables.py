@@ -43,7 +43,7 @@ _COLUMNS = {
     # It has many rows, whose format is that of their load.
     KEYS: (Column("load_id", _ID), Column(CHANGED_KEY, TEXT)),
 }
-_INDEXES = {KEYS: (index(KEYS, "load", ["load_id"], for_scans=True),)}
+_INDEXES = {KEYS: (index(KEYS, "load", ["load_id"]),)}
 
 LEDGER_TABLES = frozenset({*_COLUMNS, WRITES, STATE})
 

@@ -36,7 +36,8 @@ def indexes(warehouse):
         "trino": "'none'",
     }
     names = warehouse.rows(f"SELECT {listing[warehouse.engine]}")
-    return {name.removeprefix("idx_") for (name,) in names if name.startswith("idx_")}
+    own = (name for (name,) in names if name.startswith("idx_") and "vaultflow" not in name)
+    return {name.removeprefix("idx_") for name in own}
 
 
 def test_columns_take_their_sources_types(warehouse):

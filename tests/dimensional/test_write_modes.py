@@ -190,6 +190,7 @@ def test_a_fact_of_hops_is_continued_and_its_reruns_need_a_replace(shop):
     shop.warehouse.execute(
         "CREATE TABLE f_sales (product_key INTEGER, day_key INTEGER, amount DOUBLE PRECISION)"
     )
+    shop.warehouse.update(MODEL, month(1), selected_table_names=["d_product"])
     # Hop's lookups missed on its first run.
     by_hop = [(key, 20240100 + n, amount) for key, n, amount in [(0, 1, 10), (0, 1, 10), (2, 2, 5)]]
     shop.warehouse.fill("f_sales", by_hop)

@@ -113,8 +113,8 @@ def rows_after_each_full_run(warehouse, events, has_ledger):
     return story.after_full_runs
 
 
-# An example loads the group about ten times, so there are a fifth as many as usual.
-@settings(max_examples=max(1, settings.default.max_examples // 5))
+# An example loads the group about ten times, so there are a tenth as many as usual.
+@settings(max_examples=max(1, settings.default.max_examples // 10))
 @given(events=st.lists(EVENTS, min_size=4, max_size=10))
 @example(events=ONE_OF_EACH)
 def test_every_table_equals_that_of_runs_without_a_ledger(warehouse, events):

@@ -27,27 +27,19 @@ WITH "rehashed" AS (
 )
 SELECT * FROM "faults" LIMIT 5;
 
--- Record the keys that the next step changes
-INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
-WITH "new_rows" AS (
-  SELECT '00000000000000000000000000000000' AS "customer_hk", 'UNKNOWN' AS "customer_no",
-    'UNKNOWN' AS "record_source", TIMESTAMP '2025-02-28 23:00:00' AS "load_date"
-  WHERE NOT EXISTS(
-    SELECT 1 FROM "main"."hub_customer" AS t
-    WHERE t."customer_hk" = '00000000000000000000000000000000'
-  )
-)
-SELECT '0' AS "load_id", CAST(s."customer_hk" AS TEXT) AS "changed_key"
-FROM (SELECT s."customer_hk" FROM "new_rows" AS s) AS s;
-
 -- Add the unknown record, if it is missing
+WITH _vf_written AS (
 INSERT INTO "main"."hub_customer" ("customer_hk", "customer_no", "record_source", "load_date")
 SELECT '00000000000000000000000000000000' AS "customer_hk", 'UNKNOWN' AS "customer_no",
   'UNKNOWN' AS "record_source", TIMESTAMP '2025-02-28 23:00:00' AS "load_date"
 WHERE NOT EXISTS(
   SELECT 1 FROM "main"."hub_customer" AS t
   WHERE t."customer_hk" = '00000000000000000000000000000000'
-);
+)
+RETURNING "customer_hk"
+)
+INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
+SELECT '0' AS "load_id", CAST(t."customer_hk" AS TEXT) AS "changed_key" FROM "_vf_written" AS t;
 
 -- Hash the rows of feed 'customers' whose business keys are not stored
 CREATE TEMPORARY TABLE "_vf_new_1" ON COMMIT DROP AS
@@ -91,7 +83,7 @@ WHERE NOT EXISTS(
     AND "kept"."content_hash" = MD5(r."content")
 );
 
--- Find the hash keys that have several rows (this and the next 2 only if _vf_new_1 has rows)
+-- Find the hash keys that have several rows (this and the next 1 only if _vf_new_1 has rows)
 CREATE TEMPORARY TABLE "_vf_new_1_duplicated_hash" ON COMMIT DROP AS
 WITH "unsorted" AS (
   SELECT HASHTEXTEXTENDED(f._vf_hash, 0) AS _vf_fingerprint FROM "_vf_new_1" AS f
@@ -102,23 +94,8 @@ SELECT _vf_fingerprint FROM "compared" AS v
 GROUP BY _vf_fingerprint HAVING COUNT(*) > 1;
 ANALYZE "_vf_new_1_duplicated_hash";
 
--- Record the keys that the next step changes
-INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
-WITH "new_rows" AS (
-  SELECT f._vf_hash AS "customer_hk", f."customer_no", 'shop.customers' AS "record_source",
-    TIMESTAMP '2025-02-28 23:00:00' AS "load_date"
-  FROM "_vf_new_1" AS f
-  WHERE f._vf_hash IS NOT NULL
-    AND NOT EXISTS(SELECT 1 FROM "main"."hub_customer" AS t WHERE t."customer_hk" = f._vf_hash)
-    AND NOT EXISTS(
-      SELECT 1 FROM "_vf_new_1_duplicated_hash" AS d
-      WHERE d._vf_fingerprint = HASHTEXTEXTENDED(f._vf_hash, 0)
-    )
-)
-SELECT '0' AS "load_id", CAST(s."customer_hk" AS TEXT) AS "changed_key"
-FROM (SELECT s."customer_hk" FROM "new_rows" AS s) AS s;
-
 -- Add to hub_customer the new keys that have one row
+WITH _vf_written AS (
 INSERT INTO "main"."hub_customer" ("customer_hk", "customer_no", "record_source", "load_date")
 SELECT f._vf_hash AS "customer_hk", f."customer_no", 'shop.customers' AS "record_source",
   TIMESTAMP '2025-02-28 23:00:00' AS "load_date"
@@ -128,33 +105,15 @@ WHERE f._vf_hash IS NOT NULL
   AND NOT EXISTS(
     SELECT 1 FROM "_vf_new_1_duplicated_hash" AS d
     WHERE d._vf_fingerprint = HASHTEXTEXTENDED(f._vf_hash, 0)
-  );
-
--- Record the keys that the next step changes (this and the next 1 only if _vf_new_1_duplicated_hash
--- has rows)
-INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
-WITH "ranked" AS (
-  SELECT f.*,
-    ROW_NUMBER() OVER (
-      PARTITION BY f._vf_hash COLLATE "C" ORDER BY f."customer_no" COLLATE "C") AS _vf_place
-  FROM "_vf_new_1" AS f
-  WHERE f._vf_hash IS NOT NULL
-    AND NOT EXISTS(SELECT 1 FROM "main"."hub_customer" AS t WHERE t."customer_hk" = f._vf_hash)
-    AND EXISTS(
-      SELECT 1 FROM "_vf_new_1_duplicated_hash" AS d
-      WHERE d._vf_fingerprint = HASHTEXTEXTENDED(f._vf_hash, 0)
-    )
-),
-"new_rows" AS (
-  SELECT f._vf_hash AS "customer_hk", f."customer_no", 'shop.customers' AS "record_source",
-    TIMESTAMP '2025-02-28 23:00:00' AS "load_date"
-  FROM "ranked" AS f
-  WHERE _vf_place = 1
+  )
+RETURNING "customer_hk"
 )
-SELECT '0' AS "load_id", CAST(s."customer_hk" AS TEXT) AS "changed_key"
-FROM (SELECT s."customer_hk" FROM "new_rows" AS s) AS s;
+INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
+SELECT '0' AS "load_id", CAST(t."customer_hk" AS TEXT) AS "changed_key" FROM "_vf_written" AS t;
 
--- Add to hub_customer the first row of each other new key
+-- Add to hub_customer the first row of each other new key (only if _vf_new_1_duplicated_hash has
+-- rows)
+WITH _vf_written AS (
 INSERT INTO "main"."hub_customer" ("customer_hk", "customer_no", "record_source", "load_date")
 WITH "ranked" AS (
   SELECT f.*,
@@ -171,7 +130,11 @@ WITH "ranked" AS (
 SELECT f._vf_hash AS "customer_hk", f."customer_no", 'shop.customers' AS "record_source",
   TIMESTAMP '2025-02-28 23:00:00' AS "load_date"
 FROM "ranked" AS f
-WHERE _vf_place = 1;
+WHERE _vf_place = 1
+RETURNING "customer_hk"
+)
+INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
+SELECT '0' AS "load_id", CAST(t."customer_hk" AS TEXT) AS "changed_key" FROM "_vf_written" AS t;
 
 -- Hash the rows of feed 'addresses' whose business keys are not stored
 CREATE TEMPORARY TABLE "_vf_new_2" ON COMMIT DROP AS
@@ -215,7 +178,7 @@ WHERE NOT EXISTS(
     AND "kept"."content_hash" = MD5(r."content")
 );
 
--- Find the hash keys that have several rows (this and the next 2 only if _vf_new_2 has rows)
+-- Find the hash keys that have several rows (this and the next 1 only if _vf_new_2 has rows)
 CREATE TEMPORARY TABLE "_vf_new_2_duplicated_hash" ON COMMIT DROP AS
 WITH "unsorted" AS (
   SELECT HASHTEXTEXTENDED(f._vf_hash, 0) AS _vf_fingerprint FROM "_vf_new_2" AS f
@@ -226,23 +189,8 @@ SELECT _vf_fingerprint FROM "compared" AS v
 GROUP BY _vf_fingerprint HAVING COUNT(*) > 1;
 ANALYZE "_vf_new_2_duplicated_hash";
 
--- Record the keys that the next step changes
-INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
-WITH "new_rows" AS (
-  SELECT f._vf_hash AS "customer_hk", f."customer_no", 'shop.addresses' AS "record_source",
-    TIMESTAMP '2025-02-28 23:00:00' AS "load_date"
-  FROM "_vf_new_2" AS f
-  WHERE f._vf_hash IS NOT NULL
-    AND NOT EXISTS(SELECT 1 FROM "main"."hub_customer" AS t WHERE t."customer_hk" = f._vf_hash)
-    AND NOT EXISTS(
-      SELECT 1 FROM "_vf_new_2_duplicated_hash" AS d
-      WHERE d._vf_fingerprint = HASHTEXTEXTENDED(f._vf_hash, 0)
-    )
-)
-SELECT '0' AS "load_id", CAST(s."customer_hk" AS TEXT) AS "changed_key"
-FROM (SELECT s."customer_hk" FROM "new_rows" AS s) AS s;
-
 -- Add to hub_customer the new keys that have one row
+WITH _vf_written AS (
 INSERT INTO "main"."hub_customer" ("customer_hk", "customer_no", "record_source", "load_date")
 SELECT f._vf_hash AS "customer_hk", f."customer_no", 'shop.addresses' AS "record_source",
   TIMESTAMP '2025-02-28 23:00:00' AS "load_date"
@@ -252,33 +200,15 @@ WHERE f._vf_hash IS NOT NULL
   AND NOT EXISTS(
     SELECT 1 FROM "_vf_new_2_duplicated_hash" AS d
     WHERE d._vf_fingerprint = HASHTEXTEXTENDED(f._vf_hash, 0)
-  );
-
--- Record the keys that the next step changes (this and the next 1 only if _vf_new_2_duplicated_hash
--- has rows)
-INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
-WITH "ranked" AS (
-  SELECT f.*,
-    ROW_NUMBER() OVER (
-      PARTITION BY f._vf_hash COLLATE "C" ORDER BY f."customer_no" COLLATE "C") AS _vf_place
-  FROM "_vf_new_2" AS f
-  WHERE f._vf_hash IS NOT NULL
-    AND NOT EXISTS(SELECT 1 FROM "main"."hub_customer" AS t WHERE t."customer_hk" = f._vf_hash)
-    AND EXISTS(
-      SELECT 1 FROM "_vf_new_2_duplicated_hash" AS d
-      WHERE d._vf_fingerprint = HASHTEXTEXTENDED(f._vf_hash, 0)
-    )
-),
-"new_rows" AS (
-  SELECT f._vf_hash AS "customer_hk", f."customer_no", 'shop.addresses' AS "record_source",
-    TIMESTAMP '2025-02-28 23:00:00' AS "load_date"
-  FROM "ranked" AS f
-  WHERE _vf_place = 1
+  )
+RETURNING "customer_hk"
 )
-SELECT '0' AS "load_id", CAST(s."customer_hk" AS TEXT) AS "changed_key"
-FROM (SELECT s."customer_hk" FROM "new_rows" AS s) AS s;
+INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
+SELECT '0' AS "load_id", CAST(t."customer_hk" AS TEXT) AS "changed_key" FROM "_vf_written" AS t;
 
--- Add to hub_customer the first row of each other new key
+-- Add to hub_customer the first row of each other new key (only if _vf_new_2_duplicated_hash has
+-- rows)
+WITH _vf_written AS (
 INSERT INTO "main"."hub_customer" ("customer_hk", "customer_no", "record_source", "load_date")
 WITH "ranked" AS (
   SELECT f.*,
@@ -295,7 +225,11 @@ WITH "ranked" AS (
 SELECT f._vf_hash AS "customer_hk", f."customer_no", 'shop.addresses' AS "record_source",
   TIMESTAMP '2025-02-28 23:00:00' AS "load_date"
 FROM "ranked" AS f
-WHERE _vf_place = 1;
+WHERE _vf_place = 1
+RETURNING "customer_hk"
+)
+INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
+SELECT '0' AS "load_id", CAST(t."customer_hk" AS TEXT) AS "changed_key" FROM "_vf_written" AS t;
 
 -- Count the rows read
 SELECT (SELECT COUNT(*) FROM "main"."feed_customers" AS f)
@@ -331,25 +265,18 @@ WITH "rehashed" AS (
 )
 SELECT * FROM "faults" LIMIT 5;
 
--- Record the keys that the next step changes
-INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
-WITH "new_rows" AS (
-  SELECT '00000000000000000000000000000000' AS "order_hk", 'UNKNOWN' AS "order_no",
-    'UNKNOWN' AS "record_source", TIMESTAMP '2025-02-28 23:00:00' AS "load_date"
-  WHERE NOT EXISTS(
-    SELECT 1 FROM "main"."hub_order" AS t WHERE t."order_hk" = '00000000000000000000000000000000'
-  )
-)
-SELECT '0' AS "load_id", CAST(s."order_hk" AS TEXT) AS "changed_key"
-FROM (SELECT s."order_hk" FROM "new_rows" AS s) AS s;
-
 -- Add the unknown record, if it is missing
+WITH _vf_written AS (
 INSERT INTO "main"."hub_order" ("order_hk", "order_no", "record_source", "load_date")
 SELECT '00000000000000000000000000000000' AS "order_hk", 'UNKNOWN' AS "order_no",
   'UNKNOWN' AS "record_source", TIMESTAMP '2025-02-28 23:00:00' AS "load_date"
 WHERE NOT EXISTS(
   SELECT 1 FROM "main"."hub_order" AS t WHERE t."order_hk" = '00000000000000000000000000000000'
-);
+)
+RETURNING "order_hk"
+)
+INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
+SELECT '0' AS "load_id", CAST(t."order_hk" AS TEXT) AS "changed_key" FROM "_vf_written" AS t;
 
 -- Hash the rows of feed 'orders' whose business keys are not stored
 CREATE TEMPORARY TABLE "_vf_new_1" ON COMMIT DROP AS
@@ -393,7 +320,7 @@ WHERE NOT EXISTS(
     AND "kept"."content_hash" = MD5(r."content")
 );
 
--- Find the hash keys that have several rows (this and the next 2 only if _vf_new_1 has rows)
+-- Find the hash keys that have several rows (this and the next 1 only if _vf_new_1 has rows)
 CREATE TEMPORARY TABLE "_vf_new_1_duplicated_hash" ON COMMIT DROP AS
 WITH "unsorted" AS (
   SELECT HASHTEXTEXTENDED(f._vf_hash, 0) AS _vf_fingerprint FROM "_vf_new_1" AS f
@@ -404,23 +331,8 @@ SELECT _vf_fingerprint FROM "compared" AS v
 GROUP BY _vf_fingerprint HAVING COUNT(*) > 1;
 ANALYZE "_vf_new_1_duplicated_hash";
 
--- Record the keys that the next step changes
-INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
-WITH "new_rows" AS (
-  SELECT f._vf_hash AS "order_hk", f."order_no", 'shop.orders' AS "record_source",
-    TIMESTAMP '2025-02-28 23:00:00' AS "load_date"
-  FROM "_vf_new_1" AS f
-  WHERE f._vf_hash IS NOT NULL
-    AND NOT EXISTS(SELECT 1 FROM "main"."hub_order" AS t WHERE t."order_hk" = f._vf_hash)
-    AND NOT EXISTS(
-      SELECT 1 FROM "_vf_new_1_duplicated_hash" AS d
-      WHERE d._vf_fingerprint = HASHTEXTEXTENDED(f._vf_hash, 0)
-    )
-)
-SELECT '0' AS "load_id", CAST(s."order_hk" AS TEXT) AS "changed_key"
-FROM (SELECT s."order_hk" FROM "new_rows" AS s) AS s;
-
 -- Add to hub_order the new keys that have one row
+WITH _vf_written AS (
 INSERT INTO "main"."hub_order" ("order_hk", "order_no", "record_source", "load_date")
 SELECT f._vf_hash AS "order_hk", f."order_no", 'shop.orders' AS "record_source",
   TIMESTAMP '2025-02-28 23:00:00' AS "load_date"
@@ -430,33 +342,14 @@ WHERE f._vf_hash IS NOT NULL
   AND NOT EXISTS(
     SELECT 1 FROM "_vf_new_1_duplicated_hash" AS d
     WHERE d._vf_fingerprint = HASHTEXTEXTENDED(f._vf_hash, 0)
-  );
-
--- Record the keys that the next step changes (this and the next 1 only if _vf_new_1_duplicated_hash
--- has rows)
-INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
-WITH "ranked" AS (
-  SELECT f.*,
-    ROW_NUMBER() OVER (
-      PARTITION BY f._vf_hash COLLATE "C" ORDER BY f."order_no" COLLATE "C") AS _vf_place
-  FROM "_vf_new_1" AS f
-  WHERE f._vf_hash IS NOT NULL
-    AND NOT EXISTS(SELECT 1 FROM "main"."hub_order" AS t WHERE t."order_hk" = f._vf_hash)
-    AND EXISTS(
-      SELECT 1 FROM "_vf_new_1_duplicated_hash" AS d
-      WHERE d._vf_fingerprint = HASHTEXTEXTENDED(f._vf_hash, 0)
-    )
-),
-"new_rows" AS (
-  SELECT f._vf_hash AS "order_hk", f."order_no", 'shop.orders' AS "record_source",
-    TIMESTAMP '2025-02-28 23:00:00' AS "load_date"
-  FROM "ranked" AS f
-  WHERE _vf_place = 1
+  )
+RETURNING "order_hk"
 )
-SELECT '0' AS "load_id", CAST(s."order_hk" AS TEXT) AS "changed_key"
-FROM (SELECT s."order_hk" FROM "new_rows" AS s) AS s;
+INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
+SELECT '0' AS "load_id", CAST(t."order_hk" AS TEXT) AS "changed_key" FROM "_vf_written" AS t;
 
--- Add to hub_order the first row of each other new key
+-- Add to hub_order the first row of each other new key (only if _vf_new_1_duplicated_hash has rows)
+WITH _vf_written AS (
 INSERT INTO "main"."hub_order" ("order_hk", "order_no", "record_source", "load_date")
 WITH "ranked" AS (
   SELECT f.*,
@@ -473,7 +366,11 @@ WITH "ranked" AS (
 SELECT f._vf_hash AS "order_hk", f."order_no", 'shop.orders' AS "record_source",
   TIMESTAMP '2025-02-28 23:00:00' AS "load_date"
 FROM "ranked" AS f
-WHERE _vf_place = 1;
+WHERE _vf_place = 1
+RETURNING "order_hk"
+)
+INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
+SELECT '0' AS "load_id", CAST(t."order_hk" AS TEXT) AS "changed_key" FROM "_vf_written" AS t;
 
 -- Count the rows read
 SELECT COUNT(*) FROM "main"."feed_orders" AS f;
@@ -508,26 +405,18 @@ WITH "rehashed" AS (
 )
 SELECT * FROM "faults" LIMIT 5;
 
--- Record the keys that the next step changes
-INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
-WITH "new_rows" AS (
-  SELECT '00000000000000000000000000000000' AS "product_hk", 'UNKNOWN' AS "product_code",
-    'UNKNOWN' AS "record_source", TIMESTAMP '2025-02-28 23:00:00' AS "load_date"
-  WHERE NOT EXISTS(
-    SELECT 1 FROM "main"."hub_product" AS t
-    WHERE t."product_hk" = '00000000000000000000000000000000'
-  )
-)
-SELECT '0' AS "load_id", CAST(s."product_hk" AS TEXT) AS "changed_key"
-FROM (SELECT s."product_hk" FROM "new_rows" AS s) AS s;
-
 -- Add the unknown record, if it is missing
+WITH _vf_written AS (
 INSERT INTO "main"."hub_product" ("product_hk", "product_code", "record_source", "load_date")
 SELECT '00000000000000000000000000000000' AS "product_hk", 'UNKNOWN' AS "product_code",
   'UNKNOWN' AS "record_source", TIMESTAMP '2025-02-28 23:00:00' AS "load_date"
 WHERE NOT EXISTS(
   SELECT 1 FROM "main"."hub_product" AS t WHERE t."product_hk" = '00000000000000000000000000000000'
-);
+)
+RETURNING "product_hk"
+)
+INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
+SELECT '0' AS "load_id", CAST(t."product_hk" AS TEXT) AS "changed_key" FROM "_vf_written" AS t;
 
 -- Hash the rows of feed 'products' whose business keys are not stored
 CREATE TEMPORARY TABLE "_vf_new_1" ON COMMIT DROP AS
@@ -571,7 +460,7 @@ WHERE NOT EXISTS(
     AND "kept"."content_hash" = MD5(r."content")
 );
 
--- Find the hash keys that have several rows (this and the next 2 only if _vf_new_1 has rows)
+-- Find the hash keys that have several rows (this and the next 1 only if _vf_new_1 has rows)
 CREATE TEMPORARY TABLE "_vf_new_1_duplicated_hash" ON COMMIT DROP AS
 WITH "unsorted" AS (
   SELECT HASHTEXTEXTENDED(f._vf_hash, 0) AS _vf_fingerprint FROM "_vf_new_1" AS f
@@ -582,23 +471,8 @@ SELECT _vf_fingerprint FROM "compared" AS v
 GROUP BY _vf_fingerprint HAVING COUNT(*) > 1;
 ANALYZE "_vf_new_1_duplicated_hash";
 
--- Record the keys that the next step changes
-INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
-WITH "new_rows" AS (
-  SELECT f._vf_hash AS "product_hk", f."product_code", 'products.csv' AS "record_source",
-    TIMESTAMP '2025-02-28 23:00:00' AS "load_date"
-  FROM "_vf_new_1" AS f
-  WHERE f._vf_hash IS NOT NULL
-    AND NOT EXISTS(SELECT 1 FROM "main"."hub_product" AS t WHERE t."product_hk" = f._vf_hash)
-    AND NOT EXISTS(
-      SELECT 1 FROM "_vf_new_1_duplicated_hash" AS d
-      WHERE d._vf_fingerprint = HASHTEXTEXTENDED(f._vf_hash, 0)
-    )
-)
-SELECT '0' AS "load_id", CAST(s."product_hk" AS TEXT) AS "changed_key"
-FROM (SELECT s."product_hk" FROM "new_rows" AS s) AS s;
-
 -- Add to hub_product the new keys that have one row
+WITH _vf_written AS (
 INSERT INTO "main"."hub_product" ("product_hk", "product_code", "record_source", "load_date")
 SELECT f._vf_hash AS "product_hk", f."product_code", 'products.csv' AS "record_source",
   TIMESTAMP '2025-02-28 23:00:00' AS "load_date"
@@ -608,33 +482,15 @@ WHERE f._vf_hash IS NOT NULL
   AND NOT EXISTS(
     SELECT 1 FROM "_vf_new_1_duplicated_hash" AS d
     WHERE d._vf_fingerprint = HASHTEXTEXTENDED(f._vf_hash, 0)
-  );
-
--- Record the keys that the next step changes (this and the next 1 only if _vf_new_1_duplicated_hash
--- has rows)
-INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
-WITH "ranked" AS (
-  SELECT f.*,
-    ROW_NUMBER() OVER (
-      PARTITION BY f._vf_hash COLLATE "C" ORDER BY f."product_code" COLLATE "C") AS _vf_place
-  FROM "_vf_new_1" AS f
-  WHERE f._vf_hash IS NOT NULL
-    AND NOT EXISTS(SELECT 1 FROM "main"."hub_product" AS t WHERE t."product_hk" = f._vf_hash)
-    AND EXISTS(
-      SELECT 1 FROM "_vf_new_1_duplicated_hash" AS d
-      WHERE d._vf_fingerprint = HASHTEXTEXTENDED(f._vf_hash, 0)
-    )
-),
-"new_rows" AS (
-  SELECT f._vf_hash AS "product_hk", f."product_code", 'products.csv' AS "record_source",
-    TIMESTAMP '2025-02-28 23:00:00' AS "load_date"
-  FROM "ranked" AS f
-  WHERE _vf_place = 1
+  )
+RETURNING "product_hk"
 )
-SELECT '0' AS "load_id", CAST(s."product_hk" AS TEXT) AS "changed_key"
-FROM (SELECT s."product_hk" FROM "new_rows" AS s) AS s;
+INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
+SELECT '0' AS "load_id", CAST(t."product_hk" AS TEXT) AS "changed_key" FROM "_vf_written" AS t;
 
--- Add to hub_product the first row of each other new key
+-- Add to hub_product the first row of each other new key (only if _vf_new_1_duplicated_hash has
+-- rows)
+WITH _vf_written AS (
 INSERT INTO "main"."hub_product" ("product_hk", "product_code", "record_source", "load_date")
 WITH "ranked" AS (
   SELECT f.*,
@@ -651,7 +507,11 @@ WITH "ranked" AS (
 SELECT f._vf_hash AS "product_hk", f."product_code", 'products.csv' AS "record_source",
   TIMESTAMP '2025-02-28 23:00:00' AS "load_date"
 FROM "ranked" AS f
-WHERE _vf_place = 1;
+WHERE _vf_place = 1
+RETURNING "product_hk"
+)
+INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
+SELECT '0' AS "load_id", CAST(t."product_hk" AS TEXT) AS "changed_key" FROM "_vf_written" AS t;
 
 -- Count the rows read
 SELECT COUNT(*) FROM "main"."feed_products" AS f;
@@ -661,22 +521,8 @@ COMMIT;
 BEGIN;
 SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off;
 
--- Record the keys that the next step changes
-INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
-WITH "new_rows" AS (
-  SELECT '00000000000000000000000000000000' AS "order_customer_hk",
-    '00000000000000000000000000000000' AS "order_hk",
-    '00000000000000000000000000000000' AS "customer_hk", 'UNKNOWN' AS "record_source",
-    TIMESTAMP '2025-02-28 23:00:00' AS "load_date"
-  WHERE NOT EXISTS(
-    SELECT 1 FROM "main"."lnk_order_customer" AS t
-    WHERE t."order_customer_hk" = '00000000000000000000000000000000'
-  )
-)
-SELECT '0' AS "load_id", CAST(s."order_customer_hk" AS TEXT) AS "changed_key"
-FROM (SELECT s."order_customer_hk" FROM "new_rows" AS s) AS s;
-
 -- Add the unknown record, if it is missing
+WITH _vf_written AS (
 INSERT INTO "main"."lnk_order_customer" (
   "order_customer_hk", "order_hk", "customer_hk", "record_source", "load_date")
 SELECT '00000000000000000000000000000000' AS "order_customer_hk",
@@ -686,7 +532,12 @@ SELECT '00000000000000000000000000000000' AS "order_customer_hk",
 WHERE NOT EXISTS(
   SELECT 1 FROM "main"."lnk_order_customer" AS t
   WHERE t."order_customer_hk" = '00000000000000000000000000000000'
-);
+)
+RETURNING "order_customer_hk"
+)
+INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
+SELECT '0' AS "load_id", CAST(t."order_customer_hk" AS TEXT) AS "changed_key"
+FROM "_vf_written" AS t;
 
 -- Hash the rows of feed 'orders' whose business keys are not stored
 CREATE TEMPORARY TABLE "_vf_new_1" ON COMMIT DROP AS
@@ -746,7 +597,7 @@ SELECT f.*,
 FROM "hashed_rows" AS f;
 ANALYZE "_vf_new_1";
 
--- Count the rows that point to an unknown record (this and the next 3 only if _vf_new_1 has rows)
+-- Count the rows that point to an unknown record (this and the next 2 only if _vf_new_1 has rows)
 CREATE TEMPORARY TABLE "_vf_new_1_unknown" ON COMMIT DROP AS
 SELECT 1 AS _vf_one FROM "_vf_new_1" AS f WHERE f._vf_hub_1_keyless OR f._vf_hub_2_keyless;
 ANALYZE "_vf_new_1_unknown";
@@ -761,32 +612,8 @@ SELECT _vf_fingerprint FROM "compared" AS v
 GROUP BY _vf_fingerprint HAVING COUNT(*) > 1;
 ANALYZE "_vf_new_1_duplicated_hash";
 
--- Record the keys that the next step changes
-INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
-WITH "new_rows" AS (
-  SELECT f._vf_hash AS "order_customer_hk",
-    CASE
-      WHEN f._vf_hub_1_keyless THEN CAST('00000000000000000000000000000000' AS TEXT)
-      ELSE f._vf_hub_1
-    END AS "order_hk",
-    CASE
-      WHEN f._vf_hub_2_keyless THEN CAST('00000000000000000000000000000000' AS TEXT)
-      ELSE f._vf_hub_2
-    END AS "customer_hk",
-    'shop.orders' AS "record_source", TIMESTAMP '2025-02-28 23:00:00' AS "load_date"
-  FROM "_vf_new_1" AS f
-  WHERE NOT EXISTS(
-    SELECT 1 FROM "main"."lnk_order_customer" AS t WHERE t."order_customer_hk" = f._vf_hash
-  )
-    AND NOT EXISTS(
-      SELECT 1 FROM "_vf_new_1_duplicated_hash" AS d
-      WHERE d._vf_fingerprint = HASHTEXTEXTENDED(f._vf_hash, 0)
-    )
-)
-SELECT '0' AS "load_id", CAST(s."order_customer_hk" AS TEXT) AS "changed_key"
-FROM (SELECT s."order_customer_hk" FROM "new_rows" AS s) AS s;
-
 -- Add to lnk_order_customer the new keys that have one row
+WITH _vf_written AS (
 INSERT INTO "main"."lnk_order_customer" (
   "order_customer_hk", "order_hk", "customer_hk", "record_source", "load_date")
 SELECT f._vf_hash AS "order_customer_hk",
@@ -806,43 +633,16 @@ WHERE NOT EXISTS(
   AND NOT EXISTS(
     SELECT 1 FROM "_vf_new_1_duplicated_hash" AS d
     WHERE d._vf_fingerprint = HASHTEXTEXTENDED(f._vf_hash, 0)
-  );
-
--- Record the keys that the next step changes (this and the next 1 only if _vf_new_1_duplicated_hash
--- has rows)
-INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
-WITH "ranked" AS (
-  SELECT f.*,
-    ROW_NUMBER() OVER (
-      PARTITION BY f._vf_hash COLLATE "C"
-      ORDER BY f."order_no" COLLATE "C", f."customer_no" COLLATE "C") AS _vf_place
-  FROM "_vf_new_1" AS f
-  WHERE NOT EXISTS(
-    SELECT 1 FROM "main"."lnk_order_customer" AS t WHERE t."order_customer_hk" = f._vf_hash
   )
-    AND EXISTS(
-      SELECT 1 FROM "_vf_new_1_duplicated_hash" AS d
-      WHERE d._vf_fingerprint = HASHTEXTEXTENDED(f._vf_hash, 0)
-    )
-),
-"new_rows" AS (
-  SELECT f._vf_hash AS "order_customer_hk",
-    CASE
-      WHEN f._vf_hub_1_keyless THEN CAST('00000000000000000000000000000000' AS TEXT)
-      ELSE f._vf_hub_1
-    END AS "order_hk",
-    CASE
-      WHEN f._vf_hub_2_keyless THEN CAST('00000000000000000000000000000000' AS TEXT)
-      ELSE f._vf_hub_2
-    END AS "customer_hk",
-    'shop.orders' AS "record_source", TIMESTAMP '2025-02-28 23:00:00' AS "load_date"
-  FROM "ranked" AS f
-  WHERE _vf_place = 1
+RETURNING "order_customer_hk"
 )
-SELECT '0' AS "load_id", CAST(s."order_customer_hk" AS TEXT) AS "changed_key"
-FROM (SELECT s."order_customer_hk" FROM "new_rows" AS s) AS s;
+INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
+SELECT '0' AS "load_id", CAST(t."order_customer_hk" AS TEXT) AS "changed_key"
+FROM "_vf_written" AS t;
 
--- Add to lnk_order_customer the first row of each other new key
+-- Add to lnk_order_customer the first row of each other new key (only if _vf_new_1_duplicated_hash
+-- has rows)
+WITH _vf_written AS (
 INSERT INTO "main"."lnk_order_customer" (
   "order_customer_hk", "order_hk", "customer_hk", "record_source", "load_date")
 WITH "ranked" AS (
@@ -870,7 +670,12 @@ SELECT f._vf_hash AS "order_customer_hk",
   END AS "customer_hk",
   'shop.orders' AS "record_source", TIMESTAMP '2025-02-28 23:00:00' AS "load_date"
 FROM "ranked" AS f
-WHERE _vf_place = 1;
+WHERE _vf_place = 1
+RETURNING "order_customer_hk"
+)
+INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
+SELECT '0' AS "load_id", CAST(t."order_customer_hk" AS TEXT) AS "changed_key"
+FROM "_vf_written" AS t;
 
 -- Count the rows read
 SELECT COUNT(*) FROM "main"."feed_orders" AS f;
@@ -880,22 +685,8 @@ COMMIT;
 BEGIN;
 SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off;
 
--- Record the keys that the next step changes
-INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
-WITH "new_rows" AS (
-  SELECT '00000000000000000000000000000000' AS "order_line_hk",
-    '00000000000000000000000000000000' AS "order_hk",
-    '00000000000000000000000000000000' AS "product_hk", 'UNKNOWN' AS "record_source",
-    TIMESTAMP '2025-02-28 23:00:00' AS "load_date"
-  WHERE NOT EXISTS(
-    SELECT 1 FROM "main"."lnk_order_line" AS t
-    WHERE t."order_line_hk" = '00000000000000000000000000000000'
-  )
-)
-SELECT '0' AS "load_id", CAST(s."order_line_hk" AS TEXT) AS "changed_key"
-FROM (SELECT s."order_line_hk" FROM "new_rows" AS s) AS s;
-
 -- Add the unknown record, if it is missing
+WITH _vf_written AS (
 INSERT INTO "main"."lnk_order_line" (
   "order_line_hk", "order_hk", "product_hk", "record_source", "load_date")
 SELECT '00000000000000000000000000000000' AS "order_line_hk",
@@ -905,7 +696,11 @@ SELECT '00000000000000000000000000000000' AS "order_line_hk",
 WHERE NOT EXISTS(
   SELECT 1 FROM "main"."lnk_order_line" AS t
   WHERE t."order_line_hk" = '00000000000000000000000000000000'
-);
+)
+RETURNING "order_line_hk"
+)
+INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
+SELECT '0' AS "load_id", CAST(t."order_line_hk" AS TEXT) AS "changed_key" FROM "_vf_written" AS t;
 
 -- Hash the rows of feed 'order_lines' whose business keys are not stored
 CREATE TEMPORARY TABLE "_vf_new_1" ON COMMIT DROP AS
@@ -967,7 +762,7 @@ SELECT f.*,
 FROM "hashed_rows" AS f;
 ANALYZE "_vf_new_1";
 
--- Count the rows that point to an unknown record (this and the next 3 only if _vf_new_1 has rows)
+-- Count the rows that point to an unknown record (this and the next 2 only if _vf_new_1 has rows)
 CREATE TEMPORARY TABLE "_vf_new_1_unknown" ON COMMIT DROP AS
 SELECT 1 AS _vf_one FROM "_vf_new_1" AS f WHERE f._vf_hub_1_keyless OR f._vf_hub_2_keyless;
 ANALYZE "_vf_new_1_unknown";
@@ -982,31 +777,8 @@ SELECT _vf_fingerprint FROM "compared" AS v
 GROUP BY _vf_fingerprint HAVING COUNT(*) > 1;
 ANALYZE "_vf_new_1_duplicated_hash";
 
--- Record the keys that the next step changes
-INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
-WITH "new_rows" AS (
-  SELECT f._vf_hash AS "order_line_hk",
-    CASE
-      WHEN f._vf_hub_1_keyless THEN CAST('00000000000000000000000000000000' AS TEXT)
-      ELSE f._vf_hub_1
-    END AS "order_hk",
-    CASE
-      WHEN f._vf_hub_2_keyless THEN CAST('00000000000000000000000000000000' AS TEXT)
-      ELSE f._vf_hub_2
-    END AS "product_hk",
-    CAST(f."line_no" AS SMALLINT) AS "line_no", 'shop.order_lines' AS "record_source",
-    TIMESTAMP '2025-02-28 23:00:00' AS "load_date"
-  FROM "_vf_new_1" AS f
-  WHERE NOT EXISTS(SELECT 1 FROM "main"."lnk_order_line" AS t WHERE t."order_line_hk" = f._vf_hash)
-    AND NOT EXISTS(
-      SELECT 1 FROM "_vf_new_1_duplicated_hash" AS d
-      WHERE d._vf_fingerprint = HASHTEXTEXTENDED(f._vf_hash, 0)
-    )
-)
-SELECT '0' AS "load_id", CAST(s."order_line_hk" AS TEXT) AS "changed_key"
-FROM (SELECT s."order_line_hk" FROM "new_rows" AS s) AS s;
-
 -- Add to lnk_order_line the new keys that have one row
+WITH _vf_written AS (
 INSERT INTO "main"."lnk_order_line" (
   "order_line_hk", "order_hk", "product_hk", "line_no", "record_source", "load_date")
 SELECT f._vf_hash AS "order_line_hk",
@@ -1025,42 +797,15 @@ WHERE NOT EXISTS(SELECT 1 FROM "main"."lnk_order_line" AS t WHERE t."order_line_
   AND NOT EXISTS(
     SELECT 1 FROM "_vf_new_1_duplicated_hash" AS d
     WHERE d._vf_fingerprint = HASHTEXTEXTENDED(f._vf_hash, 0)
-  );
-
--- Record the keys that the next step changes (this and the next 1 only if _vf_new_1_duplicated_hash
--- has rows)
-INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
-WITH "ranked" AS (
-  SELECT f.*,
-    ROW_NUMBER() OVER (
-      PARTITION BY f._vf_hash COLLATE "C"
-      ORDER BY f."order_no" COLLATE "C", f."product_code" COLLATE "C", f."line_no") AS _vf_place
-  FROM "_vf_new_1" AS f
-  WHERE NOT EXISTS(SELECT 1 FROM "main"."lnk_order_line" AS t WHERE t."order_line_hk" = f._vf_hash)
-    AND EXISTS(
-      SELECT 1 FROM "_vf_new_1_duplicated_hash" AS d
-      WHERE d._vf_fingerprint = HASHTEXTEXTENDED(f._vf_hash, 0)
-    )
-),
-"new_rows" AS (
-  SELECT f._vf_hash AS "order_line_hk",
-    CASE
-      WHEN f._vf_hub_1_keyless THEN CAST('00000000000000000000000000000000' AS TEXT)
-      ELSE f._vf_hub_1
-    END AS "order_hk",
-    CASE
-      WHEN f._vf_hub_2_keyless THEN CAST('00000000000000000000000000000000' AS TEXT)
-      ELSE f._vf_hub_2
-    END AS "product_hk",
-    CAST(f."line_no" AS SMALLINT) AS "line_no", 'shop.order_lines' AS "record_source",
-    TIMESTAMP '2025-02-28 23:00:00' AS "load_date"
-  FROM "ranked" AS f
-  WHERE _vf_place = 1
+  )
+RETURNING "order_line_hk"
 )
-SELECT '0' AS "load_id", CAST(s."order_line_hk" AS TEXT) AS "changed_key"
-FROM (SELECT s."order_line_hk" FROM "new_rows" AS s) AS s;
+INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
+SELECT '0' AS "load_id", CAST(t."order_line_hk" AS TEXT) AS "changed_key" FROM "_vf_written" AS t;
 
--- Add to lnk_order_line the first row of each other new key
+-- Add to lnk_order_line the first row of each other new key (only if _vf_new_1_duplicated_hash has
+-- rows)
+WITH _vf_written AS (
 INSERT INTO "main"."lnk_order_line" (
   "order_line_hk", "order_hk", "product_hk", "line_no", "record_source", "load_date")
 WITH "ranked" AS (
@@ -1087,7 +832,11 @@ SELECT f._vf_hash AS "order_line_hk",
   CAST(f."line_no" AS SMALLINT) AS "line_no", 'shop.order_lines' AS "record_source",
   TIMESTAMP '2025-02-28 23:00:00' AS "load_date"
 FROM "ranked" AS f
-WHERE _vf_place = 1;
+WHERE _vf_place = 1
+RETURNING "order_line_hk"
+)
+INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
+SELECT '0' AS "load_id", CAST(t."order_line_hk" AS TEXT) AS "changed_key" FROM "_vf_written" AS t;
 
 -- Count the rows read
 SELECT COUNT(*) FROM "main"."feed_order_lines" AS f;
@@ -1293,7 +1042,7 @@ SELECT * FROM "compared" AS e
 WHERE _vf_is_incoming AND (_vf_previous_date IS NULL OR _vf_differs);
 ANALYZE "_vf_changes";
 
--- Refuse late rows; a row here fails the load (this and the next 2 only if _vf_changes has rows)
+-- Refuse late rows; a row here fails the load (this and the next 1 only if _vf_changes has rows)
 WITH "faults" AS (
   SELECT c._vf_hash AS "customer_hk", c._vf_date AS "dated", c._vf_stored_up_to AS "stored up to"
   FROM "_vf_changes" AS c
@@ -1309,24 +1058,18 @@ WITH "faults" AS (
 )
 SELECT * FROM "faults" LIMIT 5;
 
--- Record the keys that the next step changes
-INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
-WITH "new_rows" AS (
-  SELECT c._vf_hash AS "customer_hk", c._vf_date AS "load_date", c."customer_name", c."segment",
-    c."changed_at", c."record_source"
-  FROM "_vf_changes" AS c
-  WHERE _vf_stored_up_to IS NULL OR _vf_date > _vf_stored_up_to
-)
-SELECT '0' AS "load_id", CAST(s."customer_hk" AS TEXT) AS "changed_key"
-FROM (SELECT s."customer_hk" FROM "new_rows" AS s) AS s;
-
 -- Add the changed rows
+WITH _vf_written AS (
 INSERT INTO "main"."sat_customer" (
   "customer_hk", "load_date", "customer_name", "segment", "changed_at", "record_source")
 SELECT c._vf_hash AS "customer_hk", c._vf_date AS "load_date", c."customer_name", c."segment",
   c."changed_at", c."record_source"
 FROM "_vf_changes" AS c
-WHERE _vf_stored_up_to IS NULL OR _vf_date > _vf_stored_up_to;
+WHERE _vf_stored_up_to IS NULL OR _vf_date > _vf_stored_up_to
+RETURNING "customer_hk"
+)
+INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
+SELECT '0' AS "load_id", CAST(t."customer_hk" AS TEXT) AS "changed_key" FROM "_vf_written" AS t;
 
 -- Count the rows read
 SELECT COUNT(*) FROM "main"."feed_customers" AS f;
@@ -1524,7 +1267,7 @@ SELECT * FROM "compared" AS e
 WHERE _vf_is_incoming AND (_vf_previous_date IS NULL OR _vf_differs);
 ANALYZE "_vf_changes";
 
--- Refuse late rows; a row here fails the load (this and the next 2 only if _vf_changes has rows)
+-- Refuse late rows; a row here fails the load (this and the next 1 only if _vf_changes has rows)
 WITH "faults" AS (
   SELECT c._vf_hash AS "customer_hk", c._vf_date AS "dated", c._vf_stored_up_to AS "stored up to"
   FROM "_vf_changes" AS c
@@ -1539,24 +1282,18 @@ WITH "faults" AS (
 )
 SELECT * FROM "faults" LIMIT 5;
 
--- Record the keys that the next step changes
-INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
-WITH "new_rows" AS (
-  SELECT c._vf_hash AS "customer_hk", c._vf_date AS "load_date", c."city", c."country",
-    c."changed_at", c."record_source"
-  FROM "_vf_changes" AS c
-  WHERE _vf_stored_up_to IS NULL OR _vf_date > _vf_stored_up_to
-)
-SELECT '0' AS "load_id", CAST(s."customer_hk" AS TEXT) AS "changed_key"
-FROM (SELECT s."customer_hk" FROM "new_rows" AS s) AS s;
-
 -- Add the changed rows
+WITH _vf_written AS (
 INSERT INTO "main"."sat_address" (
   "customer_hk", "load_date", "city", "country", "changed_at", "record_source")
 SELECT c._vf_hash AS "customer_hk", c._vf_date AS "load_date", c."city", c."country",
   c."changed_at", c."record_source"
 FROM "_vf_changes" AS c
-WHERE _vf_stored_up_to IS NULL OR _vf_date > _vf_stored_up_to;
+WHERE _vf_stored_up_to IS NULL OR _vf_date > _vf_stored_up_to
+RETURNING "customer_hk"
+)
+INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
+SELECT '0' AS "load_id", CAST(t."customer_hk" AS TEXT) AS "changed_key" FROM "_vf_written" AS t;
 
 -- Count the rows read
 SELECT COUNT(*) FROM "main"."feed_addresses" AS f;
@@ -1748,7 +1485,7 @@ SELECT * FROM "compared" AS e
 WHERE _vf_is_incoming AND (_vf_previous_date IS NULL OR _vf_differs);
 ANALYZE "_vf_changes";
 
--- Refuse late rows; a row here fails the load (this and the next 2 only if _vf_changes has rows)
+-- Refuse late rows; a row here fails the load (this and the next 1 only if _vf_changes has rows)
 WITH "faults" AS (
   SELECT c._vf_hash AS "order_hk", c._vf_date AS "dated", c._vf_stored_up_to AS "stored up to"
   FROM "_vf_changes" AS c
@@ -1763,23 +1500,17 @@ WITH "faults" AS (
 )
 SELECT * FROM "faults" LIMIT 5;
 
--- Record the keys that the next step changes
-INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
-WITH "new_rows" AS (
-  SELECT c._vf_hash AS "order_hk", c._vf_date AS "load_date", c."ordered_at", c."status",
-    c."record_source"
-  FROM "_vf_changes" AS c
-  WHERE _vf_stored_up_to IS NULL OR _vf_date > _vf_stored_up_to
-)
-SELECT '0' AS "load_id", CAST(s."order_hk" AS TEXT) AS "changed_key"
-FROM (SELECT s."order_hk" FROM "new_rows" AS s) AS s;
-
 -- Add the changed rows
+WITH _vf_written AS (
 INSERT INTO "main"."sat_order" ("order_hk", "load_date", "ordered_at", "status", "record_source")
 SELECT c._vf_hash AS "order_hk", c._vf_date AS "load_date", c."ordered_at", c."status",
   c."record_source"
 FROM "_vf_changes" AS c
-WHERE _vf_stored_up_to IS NULL OR _vf_date > _vf_stored_up_to;
+WHERE _vf_stored_up_to IS NULL OR _vf_date > _vf_stored_up_to
+RETURNING "order_hk"
+)
+INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
+SELECT '0' AS "load_id", CAST(t."order_hk" AS TEXT) AS "changed_key" FROM "_vf_written" AS t;
 
 -- Count the rows read
 SELECT COUNT(*) FROM "main"."feed_orders" AS f;
@@ -1986,7 +1717,7 @@ SELECT * FROM "compared" AS e
 WHERE _vf_is_incoming AND (_vf_previous_date IS NULL OR _vf_differs);
 ANALYZE "_vf_changes";
 
--- Refuse late rows; a row here fails the load (this and the next 2 only if _vf_changes has rows)
+-- Refuse late rows; a row here fails the load (this and the next 1 only if _vf_changes has rows)
 WITH "faults" AS (
   SELECT c._vf_hash AS "order_line_hk", c._vf_date AS "dated", c._vf_stored_up_to AS "stored up to"
   FROM "_vf_changes" AS c
@@ -2001,24 +1732,18 @@ WITH "faults" AS (
 )
 SELECT * FROM "faults" LIMIT 5;
 
--- Record the keys that the next step changes
-INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
-WITH "new_rows" AS (
-  SELECT c._vf_hash AS "order_line_hk", c._vf_date AS "load_date", c."quantity", c."unit_price",
-    c."record_source"
-  FROM "_vf_changes" AS c
-  WHERE _vf_stored_up_to IS NULL OR _vf_date > _vf_stored_up_to
-)
-SELECT '0' AS "load_id", CAST(s."order_line_hk" AS TEXT) AS "changed_key"
-FROM (SELECT s."order_line_hk" FROM "new_rows" AS s) AS s;
-
 -- Add the changed rows
+WITH _vf_written AS (
 INSERT INTO "main"."sat_order_line" (
   "order_line_hk", "load_date", "quantity", "unit_price", "record_source")
 SELECT c._vf_hash AS "order_line_hk", c._vf_date AS "load_date", c."quantity", c."unit_price",
   c."record_source"
 FROM "_vf_changes" AS c
-WHERE _vf_stored_up_to IS NULL OR _vf_date > _vf_stored_up_to;
+WHERE _vf_stored_up_to IS NULL OR _vf_date > _vf_stored_up_to
+RETURNING "order_line_hk"
+)
+INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
+SELECT '0' AS "load_id", CAST(t."order_line_hk" AS TEXT) AS "changed_key" FROM "_vf_written" AS t;
 
 -- Count the rows read
 SELECT COUNT(*) FROM "main"."feed_order_lines" AS f;
@@ -2255,7 +1980,7 @@ SELECT * FROM "compared" AS e
 WHERE _vf_is_incoming AND (_vf_previous_date IS NULL OR _vf_differs);
 ANALYZE "_vf_changes";
 
--- Refuse late rows; a row here fails the load (this and the next 2 only if _vf_changes has rows)
+-- Refuse late rows; a row here fails the load (this and the next 1 only if _vf_changes has rows)
 WITH "faults" AS (
   SELECT c._vf_hash AS "product_hk", c._vf_date AS "dated", c._vf_stored_up_to AS "stored up to"
   FROM "_vf_changes" AS c
@@ -2271,24 +1996,18 @@ WITH "faults" AS (
 )
 SELECT * FROM "faults" LIMIT 5;
 
--- Record the keys that the next step changes
-INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
-WITH "new_rows" AS (
-  SELECT c._vf_hash AS "product_hk", c._vf_date AS "load_date", c."product_name", c."category",
-    c."list_price", c."record_source"
-  FROM "_vf_changes" AS c
-  WHERE _vf_stored_up_to IS NULL OR _vf_date > _vf_stored_up_to
-)
-SELECT '0' AS "load_id", CAST(s."product_hk" AS TEXT) AS "changed_key"
-FROM (SELECT s."product_hk" FROM "new_rows" AS s) AS s;
-
 -- Add the changed rows
+WITH _vf_written AS (
 INSERT INTO "main"."sat_product" (
   "product_hk", "load_date", "product_name", "category", "list_price", "record_source")
 SELECT c._vf_hash AS "product_hk", c._vf_date AS "load_date", c."product_name", c."category",
   c."list_price", c."record_source"
 FROM "_vf_changes" AS c
-WHERE _vf_stored_up_to IS NULL OR _vf_date > _vf_stored_up_to;
+WHERE _vf_stored_up_to IS NULL OR _vf_date > _vf_stored_up_to
+RETURNING "product_hk"
+)
+INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
+SELECT '0' AS "load_id", CAST(t."product_hk" AS TEXT) AS "changed_key" FROM "_vf_written" AS t;
 
 -- Count the rows read
 SELECT COUNT(*) FROM "main"."feed_products" AS f;
@@ -2751,7 +2470,7 @@ SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off;
 -- Test 1: ask whether later steps are needed
 SELECT 1 WHERE EXISTS(SELECT 1 FROM "_vf_different" WHERE _vf_weight < 0);
 
--- Refuse to delete much of the table; a row here fails the load (this and the next 4 only if test 1
+-- Refuse to delete much of the table; a row here fails the load (this and the next 2 only if test 1
 -- returned a row)
 WITH "counts" AS (
   SELECT 0 - SUM(_vf_weight) AS "rows to delete", (SELECT "rows" FROM "_vf_stored_totals") AS "of"
@@ -2763,64 +2482,48 @@ WITH "counts" AS (
 )
 SELECT * FROM "faults" LIMIT 5;
 
--- Record the keys that the next step changes
-SET LOCAL enable_nestloop = on; SET LOCAL enable_mergejoin = on;
-INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
-WITH "given_rows" AS (SELECT "customer_hk" FROM "_vf_different")
-SELECT '0' AS "load_id", CAST(t."customer_hk" AS TEXT) AS "changed_key"
-FROM "main"."customer_history" AS t
-WHERE EXISTS(SELECT 1 FROM "given_rows" AS s WHERE t."customer_hk" = s."customer_hk");
-SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off;
-
 -- Delete the stored rows of the keys that differ
 SET LOCAL enable_nestloop = on; SET LOCAL enable_mergejoin = on;
+WITH _vf_written AS (
 DELETE FROM "main"."customer_history" AS "t"
 WHERE EXISTS(
   SELECT 1 FROM (SELECT "customer_hk" FROM "_vf_different") AS s
   WHERE t."customer_hk" = s."customer_hk"
-);
+)
+RETURNING t."customer_hk"
+)
+INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
+SELECT '0' AS "load_id", CAST(t."customer_hk" AS TEXT) AS "changed_key" FROM "_vf_written" AS t;
 SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off;
 
--- Record the keys that the next step changes
-INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
-WITH "different_keys" AS (SELECT "customer_hk" FROM "_vf_different"),
-"new_rows" AS (
-  SELECT "customer_hk", "customer_no", "customer_name", "segment", "city", "country",
-    "record_source", "changed_at", "valid_from", "valid_to"
-  FROM "_vf_new" AS t
-  WHERE EXISTS(SELECT 1 FROM "different_keys" AS s WHERE t."customer_hk" = s."customer_hk")
-)
-SELECT '0' AS "load_id", CAST(s."customer_hk" AS TEXT) AS "changed_key"
-FROM (SELECT s."customer_hk" FROM "new_rows" AS s) AS s;
-
 -- Insert those keys' new rows
+WITH _vf_written AS (
 INSERT INTO "main"."customer_history" ("customer_hk", "customer_no", "customer_name", "segment",
   "city", "country", "record_source", "changed_at", "valid_from", "valid_to")
 WITH "different_keys" AS (SELECT "customer_hk" FROM "_vf_different")
 SELECT "customer_hk", "customer_no", "customer_name", "segment", "city", "country", "record_source",
   "changed_at", "valid_from", "valid_to"
 FROM "_vf_new" AS t
-WHERE EXISTS(SELECT 1 FROM "different_keys" AS s WHERE t."customer_hk" = s."customer_hk");
+WHERE EXISTS(SELECT 1 FROM "different_keys" AS s WHERE t."customer_hk" = s."customer_hk")
+RETURNING "customer_hk"
+)
+INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
+SELECT '0' AS "load_id", CAST(t."customer_hk" AS TEXT) AS "changed_key" FROM "_vf_written" AS t;
 
 -- Test 2: ask whether later steps are needed
 SELECT 1 WHERE NOT EXISTS(SELECT 1 FROM "_vf_different" WHERE _vf_weight < 0);
 
--- Record the keys that the next step changes (this and the next 1 only if test 2 returned a row)
-INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
-WITH "new_rows" AS (
-  SELECT "customer_hk", "customer_no", "customer_name", "segment", "city", "country",
-    "record_source", "changed_at", "valid_from", "valid_to"
-  FROM "_vf_different" AS t
-)
-SELECT '0' AS "load_id", CAST(s."customer_hk" AS TEXT) AS "changed_key"
-FROM (SELECT s."customer_hk" FROM "new_rows" AS s) AS s;
-
--- Insert the rows that are missing
+-- Insert the rows that are missing (only if test 2 returned a row)
+WITH _vf_written AS (
 INSERT INTO "main"."customer_history" ("customer_hk", "customer_no", "customer_name", "segment",
   "city", "country", "record_source", "changed_at", "valid_from", "valid_to")
 SELECT "customer_hk", "customer_no", "customer_name", "segment", "city", "country", "record_source",
   "changed_at", "valid_from", "valid_to"
-FROM "_vf_different" AS t;
+FROM "_vf_different" AS t
+RETURNING "customer_hk"
+)
+INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
+SELECT '0' AS "load_id", CAST(t."customer_hk" AS TEXT) AS "changed_key" FROM "_vf_written" AS t;
 
 -- Note the next build's markers
 SELECT CAST('model' AS TEXT),
@@ -3055,7 +2758,7 @@ SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off;
 -- Test 1: ask whether later steps are needed
 SELECT 1 WHERE EXISTS(SELECT 1 FROM "_vf_different" WHERE _vf_weight < 0);
 
--- Refuse to delete much of the table; a row here fails the load (this and the next 4 only if test 1
+-- Refuse to delete much of the table; a row here fails the load (this and the next 2 only if test 1
 -- returned a row)
 WITH "counts" AS (
   SELECT 0 - SUM(_vf_weight) AS "rows to delete", (SELECT "rows" FROM "_vf_stored_totals") AS "of"
@@ -3068,44 +2771,23 @@ WITH "counts" AS (
 )
 SELECT * FROM "faults" LIMIT 5;
 
--- Record the keys that the next step changes
-SET LOCAL enable_nestloop = on; SET LOCAL enable_mergejoin = on;
-INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
-WITH "given_rows" AS (SELECT "customer_hk", "snapshot_date" FROM "_vf_different")
-SELECT '0' AS "load_id", CAST(t."customer_hk" AS TEXT) AS "changed_key"
-FROM "main"."pit_customer" AS t
-WHERE EXISTS(
-  SELECT 1 FROM "given_rows" AS s
-  WHERE t."customer_hk" = s."customer_hk"
-    AND ARRAY[CAST(t."snapshot_date" AS TIMESTAMP)] = ARRAY[CAST(s."snapshot_date" AS TIMESTAMP)]
-);
-SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off;
-
 -- Delete the stored rows of the keys that differ
 SET LOCAL enable_nestloop = on; SET LOCAL enable_mergejoin = on;
+WITH _vf_written AS (
 DELETE FROM "main"."pit_customer" AS "t"
 WHERE EXISTS(
   SELECT 1 FROM (SELECT "customer_hk", "snapshot_date" FROM "_vf_different") AS s
   WHERE t."customer_hk" = s."customer_hk"
     AND ARRAY[CAST(t."snapshot_date" AS TIMESTAMP)] = ARRAY[CAST(s."snapshot_date" AS TIMESTAMP)]
-);
+)
+RETURNING t."customer_hk"
+)
+INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
+SELECT '0' AS "load_id", CAST(t."customer_hk" AS TEXT) AS "changed_key" FROM "_vf_written" AS t;
 SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off;
 
--- Record the keys that the next step changes
-INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
-WITH "different_keys" AS (SELECT "customer_hk", "snapshot_date" FROM "_vf_different"),
-"new_rows" AS (
-  SELECT "customer_hk", "snapshot_date", "sat_customer_ldts", "sat_address_ldts" FROM "_vf_new" AS t
-  WHERE EXISTS(
-    SELECT 1 FROM "different_keys" AS s
-    WHERE t."customer_hk" = s."customer_hk"
-      AND ARRAY[CAST(t."snapshot_date" AS TIMESTAMP)] = ARRAY[CAST(s."snapshot_date" AS TIMESTAMP)]
-  )
-)
-SELECT '0' AS "load_id", CAST(s."customer_hk" AS TEXT) AS "changed_key"
-FROM (SELECT s."customer_hk" FROM "new_rows" AS s) AS s;
-
 -- Insert those keys' new rows
+WITH _vf_written AS (
 INSERT INTO "main"."pit_customer" (
   "customer_hk", "snapshot_date", "sat_customer_ldts", "sat_address_ldts")
 WITH "different_keys" AS (SELECT "customer_hk", "snapshot_date" FROM "_vf_different")
@@ -3114,25 +2796,25 @@ WHERE EXISTS(
   SELECT 1 FROM "different_keys" AS s
   WHERE t."customer_hk" = s."customer_hk"
     AND ARRAY[CAST(t."snapshot_date" AS TIMESTAMP)] = ARRAY[CAST(s."snapshot_date" AS TIMESTAMP)]
-);
+)
+RETURNING "customer_hk"
+)
+INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
+SELECT '0' AS "load_id", CAST(t."customer_hk" AS TEXT) AS "changed_key" FROM "_vf_written" AS t;
 
 -- Test 2: ask whether later steps are needed
 SELECT 1 WHERE NOT EXISTS(SELECT 1 FROM "_vf_different" WHERE _vf_weight < 0);
 
--- Record the keys that the next step changes (this and the next 1 only if test 2 returned a row)
-INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
-WITH "new_rows" AS (
-  SELECT "customer_hk", "snapshot_date", "sat_customer_ldts", "sat_address_ldts"
-  FROM "_vf_different" AS t
-)
-SELECT '0' AS "load_id", CAST(s."customer_hk" AS TEXT) AS "changed_key"
-FROM (SELECT s."customer_hk" FROM "new_rows" AS s) AS s;
-
--- Insert the rows that are missing
+-- Insert the rows that are missing (only if test 2 returned a row)
+WITH _vf_written AS (
 INSERT INTO "main"."pit_customer" (
   "customer_hk", "snapshot_date", "sat_customer_ldts", "sat_address_ldts")
 SELECT "customer_hk", "snapshot_date", "sat_customer_ldts", "sat_address_ldts"
-FROM "_vf_different" AS t;
+FROM "_vf_different" AS t
+RETURNING "customer_hk"
+)
+INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
+SELECT '0' AS "load_id", CAST(t."customer_hk" AS TEXT) AS "changed_key" FROM "_vf_written" AS t;
 
 -- Note the next build's markers
 SELECT CAST('model' AS TEXT),
@@ -3227,18 +2909,8 @@ WHERE EXISTS(
     OR t."date_to" IS NULL
 );
 
--- Record the keys that the next step changes (this and the next 7 only if test 1 returned a row)
-INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
-WITH "given_rows" AS (
-  SELECT 1 AS "version", TIMESTAMP '1900-01-01 00:00:00' AS "date_from",
-    TIMESTAMP '9999-12-31 23:59:59' AS "date_to", TRUE AS "is_current"
-)
-SELECT '0' AS "load_id",
-  MD5(CONCAT_WS('|', RTRIM(CAST(CAST(t."customer_no" AS TEXT) AS TEXT)))) AS "changed_key"
-FROM "main"."dim_customer" AS t
-WHERE EXISTS(SELECT 1 FROM "given_rows" AS s WHERE t."date_from" IS NULL AND t."date_to" IS NULL);
-
--- Give undated rows a range
+-- Give undated rows a range (this and the next 3 only if test 1 returned a row)
+WITH _vf_written AS (
 UPDATE "main"."dim_customer" AS "t"
 SET "version" = s."version", "date_from" = s."date_from", "date_to" = s."date_to",
   "is_current" = s."is_current"
@@ -3246,92 +2918,60 @@ FROM (
   SELECT 1 AS "version", TIMESTAMP '1900-01-01 00:00:00' AS "date_from",
     TIMESTAMP '9999-12-31 23:59:59' AS "date_to", TRUE AS "is_current"
 ) AS s
-WHERE t."date_from" IS NULL AND t."date_to" IS NULL;
-
--- Record the keys that the next step changes
+WHERE t."date_from" IS NULL AND t."date_to" IS NULL
+RETURNING t."customer_no"
+)
 INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
-WITH "given_rows" AS (SELECT TIMESTAMP '9999-12-31 23:59:59' AS "date_to")
 SELECT '0' AS "load_id",
   MD5(CONCAT_WS('|', RTRIM(CAST(CAST(t."customer_no" AS TEXT) AS TEXT)))) AS "changed_key"
-FROM "main"."dim_customer" AS t
-WHERE EXISTS(
-  SELECT 1 FROM "given_rows" AS s
-  WHERE t."date_to" < TIMESTAMP '1900-01-01 00:00:00' AND t."date_to" <= t."date_from"
-);
+FROM "_vf_written" AS t;
 
 -- Open the versions that end before all time
+WITH _vf_written AS (
 UPDATE "main"."dim_customer" AS "t"
 SET "date_to" = s."date_to" FROM (SELECT TIMESTAMP '9999-12-31 23:59:59' AS "date_to") AS s
-WHERE t."date_to" < TIMESTAMP '1900-01-01 00:00:00' AND t."date_to" <= t."date_from";
-
--- Record the keys that the next step changes
+WHERE t."date_to" < TIMESTAMP '1900-01-01 00:00:00' AND t."date_to" <= t."date_from"
+RETURNING t."customer_no"
+)
 INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
-WITH "given_rows" AS (SELECT TRUE AS "is_current")
 SELECT '0' AS "load_id",
   MD5(CONCAT_WS('|', RTRIM(CAST(CAST(t."customer_no" AS TEXT) AS TEXT)))) AS "changed_key"
-FROM "main"."dim_customer" AS t
-WHERE EXISTS(
-  SELECT 1 FROM "given_rows" AS s
-  WHERE t."is_current" IS DISTINCT FROM (t."date_to" = TIMESTAMP '9999-12-31 23:59:59')
-    AND t."date_to" = TIMESTAMP '9999-12-31 23:59:59'
-);
+FROM "_vf_written" AS t;
 
 -- Flag open versions as current
+WITH _vf_written AS (
 UPDATE "main"."dim_customer" AS "t"
 SET "is_current" = s."is_current" FROM (SELECT TRUE AS "is_current") AS s
 WHERE t."is_current" IS DISTINCT FROM (t."date_to" = TIMESTAMP '9999-12-31 23:59:59')
-  AND t."date_to" = TIMESTAMP '9999-12-31 23:59:59';
-
--- Record the keys that the next step changes
+  AND t."date_to" = TIMESTAMP '9999-12-31 23:59:59'
+RETURNING t."customer_no"
+)
 INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
-WITH "given_rows" AS (SELECT FALSE AS "is_current")
 SELECT '0' AS "load_id",
   MD5(CONCAT_WS('|', RTRIM(CAST(CAST(t."customer_no" AS TEXT) AS TEXT)))) AS "changed_key"
-FROM "main"."dim_customer" AS t
-WHERE EXISTS(
-  SELECT 1 FROM "given_rows" AS s
-  WHERE t."is_current" IS DISTINCT FROM (t."date_to" = TIMESTAMP '9999-12-31 23:59:59')
-    AND EXISTS(
-      SELECT 1 FROM "main"."dim_customer" AS n
-      WHERE n."customer_no" = t."customer_no" AND n."date_from" >= t."date_to"
-    )
-);
+FROM "_vf_written" AS t;
 
 -- Unflag replaced versions
+WITH _vf_written AS (
 UPDATE "main"."dim_customer" AS "t"
 SET "is_current" = s."is_current" FROM (SELECT FALSE AS "is_current") AS s
 WHERE t."is_current" IS DISTINCT FROM (t."date_to" = TIMESTAMP '9999-12-31 23:59:59')
   AND EXISTS(
     SELECT 1 FROM "main"."dim_customer" AS n
     WHERE n."customer_no" = t."customer_no" AND n."date_from" >= t."date_to"
-  );
+  )
+RETURNING t."customer_no"
+)
+INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
+SELECT '0' AS "load_id",
+  MD5(CONCAT_WS('|', RTRIM(CAST(CAST(t."customer_no" AS TEXT) AS TEXT)))) AS "changed_key"
+FROM "_vf_written" AS t;
 
 -- Test 2: ask whether later steps are needed
 SELECT 1 WHERE EXISTS(SELECT 1 FROM "main"."dim_customer" AS t WHERE t."customer_key" IS NULL);
 
--- Record the keys that the next step changes (this and the next 1 only if test 2 returned a row)
-INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
-WITH "keyless" AS (
-  SELECT DISTINCT t."customer_no", t."version" FROM "main"."dim_customer" AS t
-  WHERE t."customer_no" IS NOT NULL AND t."customer_key" IS NULL
-),
-"given_rows" AS (
-  SELECT k.*,
-    CAST(GREATEST(COALESCE((SELECT MAX("customer_key") FROM "main"."dim_customer"), 0), 0)
-      + ROW_NUMBER() OVER (
-        ORDER BY k."customer_no" COLLATE "C", k."version") AS BIGINT) AS "customer_key"
-  FROM "keyless" AS k
-)
-SELECT '0' AS "load_id",
-  MD5(CONCAT_WS('|', RTRIM(CAST(CAST(t."customer_no" AS TEXT) AS TEXT)))) AS "changed_key"
-FROM "main"."dim_customer" AS t
-WHERE EXISTS(
-  SELECT 1 FROM "given_rows" AS s
-  WHERE t."customer_key" IS NULL AND s."customer_no" = t."customer_no"
-    AND s."version" IS NOT DISTINCT FROM t."version"
-);
-
--- Give a key to stored rows that lack one
+-- Give a key to stored rows that lack one (only if test 2 returned a row)
+WITH _vf_written AS (
 WITH "keyless" AS (
   SELECT DISTINCT t."customer_no", t."version" FROM "main"."dim_customer" AS t
   WHERE t."customer_no" IS NOT NULL AND t."customer_key" IS NULL
@@ -3346,7 +2986,13 @@ FROM (
   FROM "keyless" AS k
 ) AS s
 WHERE t."customer_key" IS NULL AND s."customer_no" = t."customer_no"
-  AND s."version" IS NOT DISTINCT FROM t."version";
+  AND s."version" IS NOT DISTINCT FROM t."version"
+RETURNING t."customer_no"
+)
+INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
+SELECT '0' AS "load_id",
+  MD5(CONCAT_WS('|', RTRIM(CAST(CAST(t."customer_no" AS TEXT) AS TEXT)))) AS "changed_key"
+FROM "_vf_written" AS t;
 
 -- Find the new and changed members
 CREATE TEMPORARY TABLE "_vf_members" ON COMMIT DROP AS
@@ -3479,25 +3125,21 @@ WHERE v._vf_offset = 0
     OR v."country" IS DISTINCT FROM o."country");
 ANALYZE "_vf_to_correct";
 
--- Record the keys that the next step changes (this and the next 1 only if _vf_to_correct has rows)
-INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
-SELECT '0' AS "load_id",
-  MD5(CONCAT_WS('|', RTRIM(CAST(CAST(t."customer_no" AS TEXT) AS TEXT)))) AS "changed_key"
-FROM "main"."dim_customer" AS t
-WHERE EXISTS(
-  SELECT 1 FROM "_vf_to_correct" AS s
-  WHERE s."customer_no" = t."customer_no" AND s."version" IS NOT DISTINCT FROM t."version"
-    AND s."date_from" IS NOT DISTINCT FROM t."date_from"
-);
-
--- Correct them
+-- Correct them (only if _vf_to_correct has rows)
+WITH _vf_written AS (
 UPDATE "main"."dim_customer" AS "t"
 SET "customer_name" = s."customer_name", "segment" = s."segment", "city" = s."city",
   "country" = s."country", "date_to" = s."date_to", "is_current" = s."is_current",
   "load_date" = s."load_date"
 FROM "_vf_to_correct" AS s
 WHERE s."customer_no" = t."customer_no" AND s."version" IS NOT DISTINCT FROM t."version"
-  AND s."date_from" IS NOT DISTINCT FROM t."date_from";
+  AND s."date_from" IS NOT DISTINCT FROM t."date_from"
+RETURNING t."customer_no"
+)
+INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
+SELECT '0' AS "load_id",
+  MD5(CONCAT_WS('|', RTRIM(CAST(CAST(t."customer_no" AS TEXT) AS TEXT)))) AS "changed_key"
+FROM "_vf_written" AS t;
 
 -- Find the stored versions to close
 CREATE TEMPORARY TABLE "_vf_to_close" ON COMMIT DROP AS
@@ -3511,41 +3153,21 @@ WHERE v._vf_offset = 0 AND v._vf_next IS NOT NULL
     OR v."country" IS DISTINCT FROM o."country");
 ANALYZE "_vf_to_close";
 
--- Record the keys that the next step changes (this and the next 1 only if _vf_to_close has rows)
-INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
-SELECT '0' AS "load_id",
-  MD5(CONCAT_WS('|', RTRIM(CAST(CAST(t."customer_no" AS TEXT) AS TEXT)))) AS "changed_key"
-FROM "main"."dim_customer" AS t
-WHERE EXISTS(
-  SELECT 1 FROM "_vf_to_close" AS s
-  WHERE s."customer_no" = t."customer_no" AND s."version" IS NOT DISTINCT FROM t."version"
-    AND s."date_from" IS NOT DISTINCT FROM t."date_from"
-);
-
--- Close them
+-- Close them (only if _vf_to_close has rows)
+WITH _vf_written AS (
 UPDATE "main"."dim_customer" AS "t"
 SET "date_to" = s."date_to", "is_current" = s."is_current" FROM "_vf_to_close" AS s
 WHERE s."customer_no" = t."customer_no" AND s."version" IS NOT DISTINCT FROM t."version"
-  AND s."date_from" IS NOT DISTINCT FROM t."date_from";
-
--- Record the keys that the next step changes
-INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
-WITH "new_rows" AS (
-  SELECT v."customer_no", v."customer_name", v."segment", v."city", v."country",
-    CAST(v._vf_stored_version + v._vf_offset AS INTEGER) AS "version", v._vf_from AS "date_from",
-    COALESCE(v._vf_next, TIMESTAMP '9999-12-31 23:59:59') AS "date_to",
-    v._vf_next IS NULL AS "is_current", TIMESTAMP '2025-02-28 23:00:00' AS "load_date",
-    CAST(GREATEST(COALESCE((SELECT MAX("customer_key") FROM "main"."dim_customer"), 0), 0)
-      + ROW_NUMBER() OVER (
-        ORDER BY v."customer_no" COLLATE "C", v._vf_offset) AS BIGINT) AS "customer_key"
-  FROM "_vf_versions" AS v
-  WHERE v._vf_offset > 0
+  AND s."date_from" IS NOT DISTINCT FROM t."date_from"
+RETURNING t."customer_no"
 )
+INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
 SELECT '0' AS "load_id",
-  MD5(CONCAT_WS('|', RTRIM(CAST(CAST(s."customer_no" AS TEXT) AS TEXT)))) AS "changed_key"
-FROM (SELECT s."customer_no" FROM "new_rows" AS s) AS s;
+  MD5(CONCAT_WS('|', RTRIM(CAST(CAST(t."customer_no" AS TEXT) AS TEXT)))) AS "changed_key"
+FROM "_vf_written" AS t;
 
 -- Insert the new versions
+WITH _vf_written AS (
 INSERT INTO "main"."dim_customer" ("customer_no", "customer_name", "segment", "city", "country",
   "version", "date_from", "date_to", "is_current", "load_date", "customer_key")
 SELECT v."customer_no", v."customer_name", v."segment", v."city", v."country",
@@ -3556,29 +3178,28 @@ SELECT v."customer_no", v."customer_name", v."segment", v."city", v."country",
     + ROW_NUMBER() OVER (
       ORDER BY v."customer_no" COLLATE "C", v._vf_offset) AS BIGINT) AS "customer_key"
 FROM "_vf_versions" AS v
-WHERE v._vf_offset > 0;
-
--- Record the keys that the next step changes
-INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
-WITH "new_rows" AS (
-  SELECT CAST(0 AS BIGINT) AS "customer_key", 1 AS "version",
-    TIMESTAMP '1900-01-01 00:00:00' AS "date_from", TIMESTAMP '9999-12-31 23:59:59' AS "date_to",
-    TRUE AS "is_current", TIMESTAMP '2025-02-28 23:00:00' AS "load_date"
-  WHERE NOT EXISTS(
-    SELECT 1 FROM "main"."dim_customer" AS t WHERE "customer_key" = CAST(0 AS BIGINT)
-  )
+WHERE v._vf_offset > 0
+RETURNING "customer_no"
 )
+INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
 SELECT '0' AS "load_id",
-  MD5(CONCAT_WS('|', RTRIM(CAST(CAST(s."customer_no" AS TEXT) AS TEXT)))) AS "changed_key"
-FROM (SELECT NULL AS "customer_no" FROM "new_rows" AS s) AS s;
+  MD5(CONCAT_WS('|', RTRIM(CAST(CAST(t."customer_no" AS TEXT) AS TEXT)))) AS "changed_key"
+FROM "_vf_written" AS t;
 
 -- Add the unknown row, if it is missing
+WITH _vf_written AS (
 INSERT INTO "main"."dim_customer" (
   "customer_key", "version", "date_from", "date_to", "is_current", "load_date")
 SELECT CAST(0 AS BIGINT) AS "customer_key", 1 AS "version",
   TIMESTAMP '1900-01-01 00:00:00' AS "date_from", TIMESTAMP '9999-12-31 23:59:59' AS "date_to",
   TRUE AS "is_current", TIMESTAMP '2025-02-28 23:00:00' AS "load_date"
-WHERE NOT EXISTS(SELECT 1 FROM "main"."dim_customer" AS t WHERE "customer_key" = CAST(0 AS BIGINT));
+WHERE NOT EXISTS(SELECT 1 FROM "main"."dim_customer" AS t WHERE "customer_key" = CAST(0 AS BIGINT))
+RETURNING "customer_no"
+)
+INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
+SELECT '0' AS "load_id",
+  MD5(CONCAT_WS('|', RTRIM(CAST(CAST(t."customer_no" AS TEXT) AS TEXT)))) AS "changed_key"
+FROM "_vf_written" AS t;
 
 -- Collect the rejected rows: NULL key
 CREATE TEMPORARY TABLE "_vf_rejected" ON COMMIT DROP AS
@@ -3706,27 +3327,8 @@ SELECT * FROM "faults" LIMIT 5;
 -- Test 1: ask whether later steps are needed
 SELECT 1 WHERE EXISTS(SELECT 1 FROM "main"."dim_product" AS t WHERE t."product_key" IS NULL);
 
--- Record the keys that the next step changes (this and the next 1 only if test 1 returned a row)
-INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
-WITH "keyless" AS (
-  SELECT DISTINCT t."product_code" FROM "main"."dim_product" AS t
-  WHERE t."product_code" IS NOT NULL AND t."product_key" IS NULL
-),
-"given_rows" AS (
-  SELECT k.*,
-    CAST(GREATEST(COALESCE((SELECT MAX("product_key") FROM "main"."dim_product"), 0), 0)
-      + ROW_NUMBER() OVER (ORDER BY k."product_code" COLLATE "C") AS BIGINT) AS "product_key"
-  FROM "keyless" AS k
-)
-SELECT '0' AS "load_id",
-  MD5(CONCAT_WS('|', RTRIM(CAST(CAST(t."product_code" AS TEXT) AS TEXT)))) AS "changed_key"
-FROM "main"."dim_product" AS t
-WHERE EXISTS(
-  SELECT 1 FROM "given_rows" AS s
-  WHERE t."product_key" IS NULL AND s."product_code" = t."product_code"
-);
-
--- Give a key to stored rows that lack one
+-- Give a key to stored rows that lack one (only if test 1 returned a row)
+WITH _vf_written AS (
 WITH "keyless" AS (
   SELECT DISTINCT t."product_code" FROM "main"."dim_product" AS t
   WHERE t."product_code" IS NOT NULL AND t."product_key" IS NULL
@@ -3739,7 +3341,13 @@ FROM (
       + ROW_NUMBER() OVER (ORDER BY k."product_code" COLLATE "C") AS BIGINT) AS "product_key"
   FROM "keyless" AS k
 ) AS s
-WHERE t."product_key" IS NULL AND s."product_code" = t."product_code";
+WHERE t."product_key" IS NULL AND s."product_code" = t."product_code"
+RETURNING t."product_code"
+)
+INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
+SELECT '0' AS "load_id",
+  MD5(CONCAT_WS('|', RTRIM(CAST(CAST(t."product_code" AS TEXT) AS TEXT)))) AS "changed_key"
+FROM "_vf_written" AS t;
 
 -- Find the new and changed members
 CREATE TEMPORARY TABLE "_vf_members" ON COMMIT DROP AS
@@ -3783,30 +3391,8 @@ WITH "counted" AS (
 )
 SELECT * FROM "faults" LIMIT 5;
 
--- Record the keys that the next step changes
-INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
-WITH "winners" AS (
-  SELECT "product_code", "product_name", "category", "list_price", _vf_at FROM "_vf_rows" AS r
-  WHERE r._vf_sole
-  UNION ALL
-  SELECT "product_code", "product_name", "category", "list_price", _vf_at FROM "_vf_duplicates"
-),
-"given_rows" AS (
-  SELECT w."product_code", w."product_name", w."category", w."list_price", w._vf_at AS "load_date"
-  FROM "winners" AS w
-)
-SELECT '0' AS "load_id",
-  MD5(CONCAT_WS('|', RTRIM(CAST(CAST(t."product_code" AS TEXT) AS TEXT)))) AS "changed_key"
-FROM "main"."dim_product" AS t
-WHERE EXISTS(
-  SELECT 1 FROM "given_rows" AS s
-  WHERE s."product_code" = t."product_code"
-    AND (s."product_name" IS DISTINCT FROM t."product_name"
-      OR s."category" IS DISTINCT FROM t."category"
-      OR s."list_price" IS DISTINCT FROM t."list_price")
-);
-
 -- Overwrite the changed members
+WITH _vf_written AS (
 WITH "winners" AS (
   SELECT "product_code", "product_name", "category", "list_price", _vf_at FROM "_vf_rows" AS r
   WHERE r._vf_sole
@@ -3823,30 +3409,16 @@ FROM (
 WHERE s."product_code" = t."product_code"
   AND (s."product_name" IS DISTINCT FROM t."product_name"
     OR s."category" IS DISTINCT FROM t."category"
-    OR s."list_price" IS DISTINCT FROM t."list_price");
-
--- Record the keys that the next step changes
-INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
-WITH "winners" AS (
-  SELECT "product_code", "product_name", "category", "list_price", _vf_at FROM "_vf_rows" AS r
-  WHERE r._vf_sole
-  UNION ALL
-  SELECT "product_code", "product_name", "category", "list_price", _vf_at FROM "_vf_duplicates"
-),
-"new_rows" AS (
-  SELECT w."product_code", w."product_name", w."category", w."list_price", w._vf_at AS "load_date",
-    CAST(GREATEST(COALESCE((SELECT MAX("product_key") FROM "main"."dim_product"), 0), 0)
-      + ROW_NUMBER() OVER (ORDER BY w."product_code" COLLATE "C") AS BIGINT) AS "product_key"
-  FROM "winners" AS w
-  WHERE NOT EXISTS(
-    SELECT 1 FROM "main"."dim_product" AS t WHERE w."product_code" = t."product_code"
-  )
+    OR s."list_price" IS DISTINCT FROM t."list_price")
+RETURNING t."product_code"
 )
+INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
 SELECT '0' AS "load_id",
-  MD5(CONCAT_WS('|', RTRIM(CAST(CAST(s."product_code" AS TEXT) AS TEXT)))) AS "changed_key"
-FROM (SELECT s."product_code" FROM "new_rows" AS s) AS s;
+  MD5(CONCAT_WS('|', RTRIM(CAST(CAST(t."product_code" AS TEXT) AS TEXT)))) AS "changed_key"
+FROM "_vf_written" AS t;
 
 -- Insert the new members
+WITH _vf_written AS (
 INSERT INTO "main"."dim_product" (
   "product_code", "product_name", "category", "list_price", "load_date", "product_key")
 WITH "winners" AS (
@@ -3859,22 +3431,25 @@ SELECT w."product_code", w."product_name", w."category", w."list_price", w._vf_a
   CAST(GREATEST(COALESCE((SELECT MAX("product_key") FROM "main"."dim_product"), 0), 0)
     + ROW_NUMBER() OVER (ORDER BY w."product_code" COLLATE "C") AS BIGINT) AS "product_key"
 FROM "winners" AS w
-WHERE NOT EXISTS(SELECT 1 FROM "main"."dim_product" AS t WHERE w."product_code" = t."product_code");
-
--- Record the keys that the next step changes
-INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
-WITH "new_rows" AS (
-  SELECT CAST(0 AS BIGINT) AS "product_key", TIMESTAMP '2025-02-28 23:00:00' AS "load_date"
-  WHERE NOT EXISTS(SELECT 1 FROM "main"."dim_product" AS t WHERE "product_key" = CAST(0 AS BIGINT))
+WHERE NOT EXISTS(SELECT 1 FROM "main"."dim_product" AS t WHERE w."product_code" = t."product_code")
+RETURNING "product_code"
 )
+INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
 SELECT '0' AS "load_id",
-  MD5(CONCAT_WS('|', RTRIM(CAST(CAST(s."product_code" AS TEXT) AS TEXT)))) AS "changed_key"
-FROM (SELECT NULL AS "product_code" FROM "new_rows" AS s) AS s;
+  MD5(CONCAT_WS('|', RTRIM(CAST(CAST(t."product_code" AS TEXT) AS TEXT)))) AS "changed_key"
+FROM "_vf_written" AS t;
 
 -- Add the unknown row, if it is missing
+WITH _vf_written AS (
 INSERT INTO "main"."dim_product" ("product_key", "load_date")
 SELECT CAST(0 AS BIGINT) AS "product_key", TIMESTAMP '2025-02-28 23:00:00' AS "load_date"
-WHERE NOT EXISTS(SELECT 1 FROM "main"."dim_product" AS t WHERE "product_key" = CAST(0 AS BIGINT));
+WHERE NOT EXISTS(SELECT 1 FROM "main"."dim_product" AS t WHERE "product_key" = CAST(0 AS BIGINT))
+RETURNING "product_code"
+)
+INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
+SELECT '0' AS "load_id",
+  MD5(CONCAT_WS('|', RTRIM(CAST(CAST(t."product_code" AS TEXT) AS TEXT)))) AS "changed_key"
+FROM "_vf_written" AS t;
 
 -- Collect the rejected rows: NULL key
 CREATE TEMPORARY TABLE "_vf_rejected" ON COMMIT DROP AS
@@ -3962,31 +3537,8 @@ WITH "counted" AS (
 )
 SELECT * FROM "faults" LIMIT 5;
 
--- Record the keys that the next step changes
-INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
-WITH "winners" AS (
-  SELECT "date_key", "full_date", "year", "month", "month_name", "is_weekend" FROM "_vf_rows" AS r
-  WHERE r._vf_sole
-  UNION ALL
-  SELECT "date_key", "full_date", "year", "month", "month_name", "is_weekend" FROM "_vf_duplicates"
-),
-"given_rows" AS (
-  SELECT w."date_key", w."full_date", w."year", w."month", w."month_name", w."is_weekend",
-    TIMESTAMP '2025-02-28 23:00:00' AS "load_date"
-  FROM "winners" AS w
-)
-SELECT '0' AS "load_id",
-  MD5(CONCAT_WS('|', RTRIM(CAST(CAST(t."date_key" AS INTEGER) AS TEXT)))) AS "changed_key"
-FROM "main"."dim_date" AS t
-WHERE EXISTS(
-  SELECT 1 FROM "given_rows" AS s
-  WHERE s."date_key" = t."date_key"
-    AND (s."full_date" IS DISTINCT FROM t."full_date" OR s."year" IS DISTINCT FROM t."year"
-      OR s."month" IS DISTINCT FROM t."month" OR s."month_name" IS DISTINCT FROM t."month_name"
-      OR s."is_weekend" IS DISTINCT FROM t."is_weekend")
-);
-
 -- Overwrite the changed members
+WITH _vf_written AS (
 WITH "winners" AS (
   SELECT "date_key", "full_date", "year", "month", "month_name", "is_weekend" FROM "_vf_rows" AS r
   WHERE r._vf_sole
@@ -4004,27 +3556,16 @@ FROM (
 WHERE s."date_key" = t."date_key"
   AND (s."full_date" IS DISTINCT FROM t."full_date" OR s."year" IS DISTINCT FROM t."year"
     OR s."month" IS DISTINCT FROM t."month" OR s."month_name" IS DISTINCT FROM t."month_name"
-    OR s."is_weekend" IS DISTINCT FROM t."is_weekend");
-
--- Record the keys that the next step changes
-INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
-WITH "winners" AS (
-  SELECT "date_key", "full_date", "year", "month", "month_name", "is_weekend" FROM "_vf_rows" AS r
-  WHERE r._vf_sole
-  UNION ALL
-  SELECT "date_key", "full_date", "year", "month", "month_name", "is_weekend" FROM "_vf_duplicates"
-),
-"new_rows" AS (
-  SELECT w."date_key", w."full_date", w."year", w."month", w."month_name", w."is_weekend",
-    TIMESTAMP '2025-02-28 23:00:00' AS "load_date"
-  FROM "winners" AS w
-  WHERE NOT EXISTS(SELECT 1 FROM "main"."dim_date" AS t WHERE w."date_key" = t."date_key")
+    OR s."is_weekend" IS DISTINCT FROM t."is_weekend")
+RETURNING t."date_key"
 )
+INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
 SELECT '0' AS "load_id",
-  MD5(CONCAT_WS('|', RTRIM(CAST(CAST(s."date_key" AS INTEGER) AS TEXT)))) AS "changed_key"
-FROM (SELECT s."date_key" FROM "new_rows" AS s) AS s;
+  MD5(CONCAT_WS('|', RTRIM(CAST(CAST(t."date_key" AS INTEGER) AS TEXT)))) AS "changed_key"
+FROM "_vf_written" AS t;
 
 -- Insert the new members
+WITH _vf_written AS (
 INSERT INTO "main"."dim_date" (
   "date_key", "full_date", "year", "month", "month_name", "is_weekend", "load_date")
 WITH "winners" AS (
@@ -4036,7 +3577,13 @@ WITH "winners" AS (
 SELECT w."date_key", w."full_date", w."year", w."month", w."month_name", w."is_weekend",
   TIMESTAMP '2025-02-28 23:00:00' AS "load_date"
 FROM "winners" AS w
-WHERE NOT EXISTS(SELECT 1 FROM "main"."dim_date" AS t WHERE w."date_key" = t."date_key");
+WHERE NOT EXISTS(SELECT 1 FROM "main"."dim_date" AS t WHERE w."date_key" = t."date_key")
+RETURNING "date_key"
+)
+INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
+SELECT '0' AS "load_id",
+  MD5(CONCAT_WS('|', RTRIM(CAST(CAST(t."date_key" AS INTEGER) AS TEXT)))) AS "changed_key"
+FROM "_vf_written" AS t;
 
 -- Collect the rejected rows: NULL key
 CREATE TEMPORARY TABLE "_vf_rejected" ON COMMIT DROP AS
