@@ -8,12 +8,14 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from datetime import datetime
 from itertools import islice
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from vaultflow.cli.errors import WrongCall, blaming_the_call
 from vaultflow.cli.options import Options
 from vaultflow.cli.runs import RunOpener, request_for
 from vaultflow.cli.server import prefect_server
+from vaultflow.core.formats.project import is_project
 from vaultflow.core.ledger.runs import RunEntry
 from vaultflow.core.model.base import VaultflowError
 from vaultflow.core.run.history import Found, find_runs
@@ -27,20 +29,25 @@ _ARTIFACTS_SEARCHED = 500
 
 
 class PastRuns:
-    def __init__(self, options: Options, client: "SyncPrefectClient | None") -> None:
-        self.options, self.client = options, client
-        self.request, self._opener = request_for(options), RunOpener(options)
+    def __init__(self, options: Options, folder: str | None, client: "SyncPrefectClient | None"):
+        """Outside any project there is no `folder`, and all of Prefect's runs count."""
+        self.options, self.folder, self.client = options, folder, client
         # By run id, of the runs that the ledger has.
         self.entries: dict[str, RunEntry] = {}
 
+    def _in_the_ledger(self, name: str | None, limit: int) -> Found:
+        if self.folder is None:
+            return Found(name, [], [])
+        with RunOpener(self.options).open(request_for(self.options)) as run, blaming_the_call():
+            run.connections.is_leased = self._is_leased
+            return find_runs(run, name, limit)
+
     def recent(self, name: str | None, limit: int) -> list[RunResult]:
         """Newest first: of a group, of a model's file, or of all."""
-        with self._opener.open(self.request) as run, blaming_the_call():
-            run.connections.is_leased = self._is_leased
-            found = find_runs(run, name, limit)
+        found = self._in_the_ledger(name, limit)
         self.entries |= {entry.run_id: entry for entry, _ in found.runs}
         results = {result.id: result for _, result in found.runs}
-        for told in islice(self._told(found), limit):
+        for told in islice(self._told(found.subject), limit):
             known = results.get(told.id)
             if known is None or known.state is told.state:
                 results[told.id] = told
@@ -65,14 +72,13 @@ class PastRuns:
         tries = read_results(self.client, flow_run_id=result.flow_run_id, limit=1)
         return next((told for told in tries if told.id == result.id), None)
 
-    def _told(self, found: Found) -> Iterator[RunResult]:
-        """Outside any project, those of all."""
+    def _told(self, subject: str | None) -> Iterator[RunResult]:
         from vaultflow.tasks.artifacts import read_results
 
         if self.client:
-            for told in read_results(self.client, found.subject, limit=_ARTIFACTS_SEARCHED):
-                is_own = told.id in self.entries or told.project_folder == self.request.project
-                if is_own or not found.is_project:
+            for told in read_results(self.client, subject, limit=_ARTIFACTS_SEARCHED):
+                is_own = told.project_folder and self.folder in (None, told.project_folder)
+                if is_own or told.id in self.entries:
                     yield told
 
     def _is_leased(self, name: str) -> bool:
@@ -84,7 +90,8 @@ class PastRuns:
 
 @contextmanager
 def past_runs(options: Options, *, needs_prefect: bool = False) -> Iterator[PastRuns]:
-    options.open_project()  # A wrong folder is said before a server is started.
+    is_outside = options.project == "." and not is_project(Path())
+    folder = None if is_outside else str(options.open_project().folder)
     with ExitStack() as stack:
         try:
             stack.enter_context(prefect_server(options.screen()))
@@ -92,8 +99,8 @@ def past_runs(options: Options, *, needs_prefect: bool = False) -> Iterator[Past
 
             client = stack.enter_context(get_client(sync_client=True))
         except VaultflowError as failure:
-            if needs_prefect:
+            if needs_prefect or is_outside:
                 raise
             options.screen().complain("warning", f"only the ledger is read: {failure.problem}")
             client = None
-        yield PastRuns(options, client)
+        yield PastRuns(options, folder, client)

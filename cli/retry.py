@@ -36,13 +36,15 @@ def retry(
             problem = f"the newest run of {earlier.subject} is {earlier.state}"
             raise WrongCall(problem, "Only a run that failed or was cancelled is retried.")
         flow_run, entry = _flow_run(runs, earlier), runs.entries.get(earlier.id)
-        if flow_run and (flow_run.deployment_id or earlier.project_folder == runs.request.project):
+        if flow_run and (flow_run.deployment_id or runs.folder in (None, earlier.project_folder)):
             result = _in_its_flow_run(runs, earlier, flow_run, more)
         elif entry:
             result = _in_a_new_flow_run(runs, entry, more)
         else:
-            problem = f"this project's ledger does not have the newest run of {earlier.subject}"
-            raise WrongCall(problem, "Name its project with --project, or start a new run.")
+            problem = f"the newest run of {earlier.subject} has been deleted in Prefect"
+            raise WrongCall(
+                problem, "Give the --project and --env that it had, or start a new run."
+            )
     if result is None:
         return 0
     show_result(options.screen(), result)
@@ -81,7 +83,7 @@ def _in_its_flow_run(
         screen.say(f"Run '{flow_run.name}' is scheduled again; see `vaultflow status`.")
         return None
     variables = (flow_run.parameters.get("variables") or {}) | again | options.variables()
-    own = {"variables": variables, "project": runs.request.project}
+    own = {"variables": variables, "project": earlier.project_folder}
     with screen.working(f"Retrying {earlier.subject}"):
         state: Any = run_flow(
             flow,
@@ -99,7 +101,7 @@ def _in_a_new_flow_run(runs: PastRuns, entry: RunEntry, more: dict[str, bool]) -
     from vaultflow.flows.path import RETRY_OF
 
     options = runs.options
-    request = Request.model_validate({**entry.request, "project": runs.request.project, **more})
+    request = Request.model_validate({**entry.request, "project": runs.folder, **more})
     variables = _given_again(entry.withheld_variables, options) | options.variables()
     request = request.but(variables=request.variables | variables)
     given, settings = options.chosen_settings(), entry.settings

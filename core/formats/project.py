@@ -42,6 +42,10 @@ def model_class(path: Path) -> type[Model]:
     return next(cls for cls in _HOP_READERS if cls.layer is Layer.of(path))
 
 
+def is_project(folder: Path) -> bool:
+    return any((folder / name).exists() for name in (OPTIONS_FILE, CONFIG_FILE, "metadata"))
+
+
 class Project:
     def __init__(
         self,
@@ -50,7 +54,7 @@ class Project:
         environments: Sequence[str] = (),
     ) -> None:
         self.folder = folder = Path(folder).expanduser().resolve()
-        if not any((folder / name).exists() for name in (OPTIONS_FILE, CONFIG_FILE, "metadata")):
+        if not is_project(folder):
             raise VaultflowError(
                 f"{folder} is not a project: it has no {OPTIONS_FILE}, {CONFIG_FILE} or metadata",
                 "Name the project's folder with --project, or make one with `vaultflow init`.",

@@ -148,8 +148,6 @@ def _loaded(model: Model, table: ModelTable, load: TableLoad) -> TableResult:
 
 class Found(NamedTuple):
     subject: str | None
-    # False for a folder without models.
-    is_project: bool
     runs: list[PastRun]
     # Why a ledger could not be read, such as a DuckDB file that a load holds.
     failures: list[VaultflowError]
@@ -158,8 +156,7 @@ class Found(NamedTuple):
 def find_runs(run: Run, subject: str | None, limit: int) -> Found:
     """The project's newest runs: of a group, of a model's file, or of all. Nothing is written."""
     models, failures, ledgers = [], [], []
-    paths = list(_model_paths(run, subject))
-    for path in paths:
+    for path in _model_paths(run, subject):
         with suppress(VaultflowError):  # A draft has had no run, and others may share its ledger.
             models.append(open_model(run.project, path))
     loading = [model for model in models if run.wanted(model) and model.settings.target]
@@ -172,7 +169,7 @@ def find_runs(run: Run, subject: str | None, limit: int) -> Found:
             failures.append(failure)
     is_file = subject and subject not in run.project.groups.names()
     name = Path(subject).name if subject and is_file else subject
-    return Found(name, bool(paths), History(run, models, ledgers).recent(name, limit), failures)
+    return Found(name, History(run, models, ledgers).recent(name, limit), failures)
 
 
 def _model_paths(run: Run, subject: str | None) -> Iterator[Path]:

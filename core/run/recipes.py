@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Set
 from dataclasses import dataclass
+from functools import cache
 from importlib.metadata import version
 
 from pydantic import BaseModel
@@ -50,7 +51,7 @@ class Recipes:
         text = repr(_content(model)).replace(str(run.project.folder), "")
         variables = context.variables
         self._shared = (
-            version("vaultflow"),
+            _release(),
             run.project.options.time_zone,
             run.settings.model_dump(exclude={"before_sql", "after_sql"}),
             text,
@@ -98,6 +99,11 @@ class Recipes:
         near = (read for read in pipeline.reads if read.connection in context.target_names)
         found = (context.stored(read.name, read.schema) for read in near)
         return {table.relation for table in found if table and not table.is_view}
+
+
+@cache
+def _release() -> str:
+    return version("vaultflow")
 
 
 def tables_behind(query: str, database: Database) -> set[Relation] | None:

@@ -61,11 +61,18 @@ class _State(NamedTuple):
 
 
 class PostgresStamps(Stamps[PostgresSession]):
+    def __init__(self, session: PostgresSession) -> None:
+        super().__init__(session)
+        # A load asks many times, and its snapshot shows it no DDL but its own.
+        self._known: dict[Relation, _State] = {}
+
     def _states(self, relations: Collection[Relation]) -> dict[Relation, _State]:
-        asked = list(relations)
-        schemas, names = [own.schema for own in asked], [own.name for own in asked]
-        rows = self.session.line.execute(_STATES, [schemas, names, list(map(self._body, schemas))])
-        return {asked[number - 1]: _State(*state) for number, *state in rows}
+        if asked := [own for own in relations if own not in self._known]:
+            schemas, names = [own.schema for own in asked], [own.name for own in asked]
+            bodies = list(map(self._body, schemas))
+            rows = self.session.line.execute(_STATES, [schemas, names, bodies])
+            self._known |= {asked[number - 1]: _State(*state) for number, *state in rows}
+        return {own: self._known[own] for own in relations if own in self._known}
 
     def _notes(self, schema: str | None) -> str:
         return self.dialect.relation_sql(Relation(WRITES, schema))
@@ -133,6 +140,8 @@ class PostgresStamps(Stamps[PostgresSession]):
         return stamps
 
     def settle(self, relations: Collection[Relation], written: Collection[Relation]) -> None:
+        for relation in {*written} - {*self.watched(written)}:  # A SQL table may have been remade.
+            self._known.pop(relation, None)
         for relation, state in self.watched(relations).items():
             notes = self._notes(relation.schema)
             its_notes = f"{notes} WHERE table_oid = {state.oid}"
