@@ -204,7 +204,7 @@ class KeyTableCompiler(HashKeyCompiler[K]):
         if known is None:
             return [Prepare(scratch, hashed(None), title=title)]
         size: FeedSize = feed_size(rows, self.answer(SIZE), scratch)
-        steps = list(size.steps)
+        steps: list[Step] = list(size.steps)
         if size.small:
             steps.append(Prepare(scratch, hashed(None), title=title, when=size.small))
         keys = select(known.columns, known.source, *known.joins, where=known.is_real)
