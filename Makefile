@@ -12,8 +12,9 @@ export PREFECT_SERVER_ANALYTICS_ENABLED := false
 demo: .venv/has-vaultflow
 	$(BIN)/vaultflow demo $(ARGS)
 
+# Three workers fill two cores, since many tests wait for a server.
 test: .venv/has-extras servers
-	$(BIN)/pytest -n 2 --dist loadgroup $(ARGS)
+	$(BIN)/pytest -n 3 --dist loadgroup $(ARGS)
 
 test-trino: servers trino
 	PYTHONPATH=tests $(BIN)/python tools/with_trino.py $(BIN)/pytest -m trino -n 2 --dist loadgroup $(ARGS)

@@ -43,6 +43,8 @@ class TableCompiler(Generic[M, T]):
     wording: ClassVar[Wording] = Wording()
     # Whether its load may set rows aside, in the table of rejects.
     keeps_rejects: ClassVar[bool] = False
+    # Whether it only gains keys, so that one source's load cannot outdate another's.
+    only_gains_keys: ClassVar[bool] = False
 
     def __init__(self, model: M, table: T, context: Context) -> None:
         self.model, self.table, self.context = model, table, context

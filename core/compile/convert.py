@@ -5,7 +5,16 @@ from dataclasses import replace
 
 from vaultflow.core.engines.dialect import Dialect
 from vaultflow.core.model import types
-from vaultflow.core.model.types import NUMBERS, TEXT, TIMESTAMP, DataType, Family, Kind, SqlType
+from vaultflow.core.model.types import (
+    BIGINT,
+    NUMBERS,
+    TEXT,
+    TIMESTAMP,
+    DataType,
+    Family,
+    Kind,
+    SqlType,
+)
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.trees import Expr, all_of, eq
 
@@ -217,3 +226,9 @@ def _double_text(dialect: Dialect, number: Expr) -> Expr:
         (dialect.matches(text, "[Ii]nf"), sql.concat(dialect.without(text, "[^-]"), "Infinity")),
         otherwise=scientific,
     )
+
+
+def steady_checksum(dialect: Dialect, text: Expr) -> Expr:
+    """An aggregate that can be stored. An engine's own hash may change with its version."""
+    digits = sql.fn("LEFT", dialect.digest("md5", text, binary=False), 18)
+    return sql.fn("SUM", dialect.cast(sql.fn("TRANSLATE", digits, "abcdef", "012345"), BIGINT))

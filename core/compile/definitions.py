@@ -12,6 +12,8 @@ from vaultflow.core.sql.tables import Table
 from vaultflow.core.sql.trees import Expr, Query, col, select, stage
 
 NONE = "none"
+# In place of a text that the ledger must not hold. The stored rows are then asked on each load.
+WITHHELD = "set"
 TIME_ZONE = "time zone"
 # A name that starts so has a table as its text, and one that ends so has columns of its own table.
 # Either may be renamed in the database and the model together.

@@ -125,10 +125,6 @@ class Ledger:
         own = (load for load in list(self._newest.values()) if load.table_name == table_name)
         return max(own, key=lambda load: load.load_number, default=None)
 
-    def newest_by(self, loader: str) -> TableLoad | None:
-        own = (load for load in list(self._newest.values()) if load.loader == loader)
-        return max(own, key=lambda load: load.recorded_at, default=None)
-
     def is_followed(self, table_name: str, now: datetime) -> bool:
         since = now - timedelta(KEYS_KEPT_DAYS)
         loads = list(self._newest.values())

@@ -1,6 +1,7 @@
 """Checking all of a run's models before anything is written."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -19,11 +20,13 @@ from vaultflow.core.model.base import (
     repeated,
     warning,
 )
+from vaultflow.core.model.business.model import BusinessModel
 from vaultflow.core.model.graph import built_by, check_order, in_load_order, source_reads
 from vaultflow.core.model.tables import Model, ModelTable, TableId
 from vaultflow.core.run.definitions import Definitions
 from vaultflow.core.run.inspector import ModelLayouts, TargetInspector
 from vaultflow.core.run.layers import check_model
+from vaultflow.core.run.opening import other_models
 from vaultflow.core.run.state import Run
 from vaultflow.core.run.structure import compare
 from vaultflow.core.sql.tables import Layout, refuse_reserved
@@ -53,13 +56,15 @@ def check_models(run: Run, *, live: bool = True) -> Checked:
     findings += check_order(sound)
     findings += check_shared_statuses(sound)
     findings += _check_options(run)
+    findings += _check_tables_of_changes(run, sound)
     checked = Checked()
     built: set[TableId] = set()
     compared = _comparable(run.models, sound) if live else []
     for model in compared:
         built |= built_by(model).keys()
         try:
-            findings += _check_live(run, model, built, checked) if run.selected(model) else ()
+            if run.selected(model):
+                findings += _check_live(run, model, built, checked)
         except VaultflowError as failure:
             findings.append(failure.finding)
     masked = (f.but(problem=run.mask(f.problem), remedy=run.mask(f.remedy)) for f in findings)
@@ -116,6 +121,29 @@ def _check_offline(model: Model, tables: Iterable[ModelTable]) -> Iterator[Findi
                 yield from compiler.run_tests(evaluate)
             except VaultflowError as failure:
                 yield failure.finding
+
+
+def _check_tables_of_changes(run: Run, sound: Sequence[Model]) -> Iterator[Finding]:
+    """Each load replaces such a table's rows, whether or not a reader has had the last ones."""
+    of_changes = {
+        model.id_of(table): table
+        for model in sound
+        if isinstance(model, BusinessModel)
+        for table in model.tables
+        if table.name in model.renderings and model.renderings[table.name].follows
+    }
+    if not of_changes:
+        return
+    for model in (*sound, *other_models(run)):
+        for table in filter(model.owns, model.tables):
+            with suppress(VaultflowError):  # A broken model fails its own check.
+                for read in sorted(of_changes.keys() & set(model.reads(table))):
+                    yield error(
+                        table.at,
+                        f"{table} reads {of_changes[read]}, which holds only the last changes, so "
+                        "it would lose any that it misses",
+                        f"Call changed() in the SQL of {table.name} itself.",
+                    )
 
 
 def _check_options(run: Run) -> Iterator[Finding]:

@@ -3,13 +3,10 @@
 from dataclasses import replace
 
 from vaultflow.core.compile.changed_keys import tag
-from vaultflow.core.compile.compiler import loader_name
 from vaultflow.core.compile.kinds import Compiler
 from vaultflow.core.engines.stamps import stamp_of, stamps_of
 from vaultflow.core.ledger.keys import recording_keys
 from vaultflow.core.ledger.loads import ledger_name
-from vaultflow.core.model.business.tables import SqlTable
-from vaultflow.core.model.graph import in_load_order
 from vaultflow.core.model.tables import Model, ModelTable
 from vaultflow.core.run.definitions import Definitions
 from vaultflow.core.run.inspector import TargetInspector
@@ -76,24 +73,6 @@ class Scripts:
         basis = replace(
             basis, follows=follows, shape=self.recipes.shape(pipeline), needs_stamps=True
         )
-        if not any(isinstance(step, Define) for step in pipeline.steps):
-            return basis
-        # A SQL table holds only the last changes, so it is never left as it is. And if a table
-        # that reads it has missed them, all rows must come again.
-        return replace(basis, recipe=None, starts_anew=not self._has_been_read(pipeline))
-
-    def _has_been_read(self, pipeline: Pipeline) -> bool:
-        last = self.ledger.newest(ledger_name(pipeline.relation))
-        sources = {pipeline.target}
-        for model in self.run.models:
-            for table in in_load_order(model, list(filter(model.owns, model.tables))):
-                if sources.isdisjoint(model.reads(table)):
-                    continue
-                if isinstance(table, SqlTable) and table.materialization == "view":
-                    sources.add(model.id_of(table))
-                    continue
-                ledger = ledger_of(self.run, model)
-                read = ledger.newest_by(loader_name(model, table))
-                if not (last and read and read.recorded_at >= last.recorded_at):
-                    return False
-        return True
+        # A SQL table holds only the last changes, so it is never left as it is.
+        is_sql_table = any(isinstance(step, Define) for step in pipeline.steps)
+        return replace(basis, recipe=None) if is_sql_table else basis

@@ -1,28 +1,32 @@
 """Holding each filled table to the definition that its rows were loaded under."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
-from vaultflow.core.compile.definitions import COLUMNS, NONE, SURROGATES, TABLE_OF, VERSION_COLUMNS
+from vaultflow.core.compile.definitions import (
+    COLUMNS,
+    NONE,
+    SURROGATES,
+    TABLE_OF,
+    VERSION_COLUMNS,
+    WITHHELD,
+)
 from vaultflow.core.compile.dimensional.definitions import generated_keys
+from vaultflow.core.compile.dimensional.witnesses import highest_in, witness, witness_name
 from vaultflow.core.compile.kinds import Compiler, compiler_for
 from vaultflow.core.engines.session import DatabaseError
-from vaultflow.core.ledger.loads import ledger_name
+from vaultflow.core.ledger.loads import TableLoad, ledger_name
 from vaultflow.core.model.base import Finding, error
 from vaultflow.core.model.business.tables import SqlTable
-from vaultflow.core.model.dimensional.tables import Dimension, JunkDimension, SourcedTable
-from vaultflow.core.model.tables import Model, ModelTable, Writes, table_id
+from vaultflow.core.model.dimensional.tables import SourcedTable
+from vaultflow.core.model.tables import ModelTable, Writes
 from vaultflow.core.model.vault.tables import Hub, Link
 from vaultflow.core.run.inspector import TargetInspector
 from vaultflow.core.run.ledgers import ledger_of
 from vaultflow.core.run.takeover import is_own
 from vaultflow.core.sql import trees as sql
-from vaultflow.core.sql.tables import KeyReference, Table
+from vaultflow.core.sql.tables import Table
 from vaultflow.core.sql.trees import select, sub, table
-
-# A dimension that is emptied gives its generated keys to other members. So it records the run that
-# began to fill it, and each table that holds its keys records that too.
-_FIRST_RUN, _FIRST_RUN_BEHIND = "first run", "first run behind "
-_UNKNOWN = "unknown"
 
 
 class Definitions:
@@ -31,7 +35,6 @@ class Definitions:
     def __init__(self, inspector: TargetInspector) -> None:
         self.inspector, self.run, self.model = inspector, inspector.run, inspector.model
         self.context = inspector.context
-        self._filled: dict[str, bool] = {}
 
     def check(self, tables: Sequence[ModelTable]) -> Iterator[Finding]:
         for own in (*tables, *self._parents_left_out(tables)):
@@ -41,16 +44,15 @@ class Definitions:
             compiler = compiler_for(self.model, own, self.context)
             if isinstance(own, SqlTable):
                 yield from self._check_ownership(own, stored)
-            elif compiler.keeps_rows() and self._is_filled(stored):
-                yield from self._check_meaning(compiler, stored)
+            elif compiler.keeps_rows() and self._has_rows(own):
+                findings = list(self._check_meaning(compiler, stored))
+                yield from findings or self._check_members(compiler, stored)
 
     def to_record(self, compiler: Compiler) -> dict[str, str]:
         """A column that the model has dropped keeps its rows, and so its part of the definition."""
         stored, definition = self._stored(compiler.table), self._present(compiler)
-        if stored and compiler.keeps_rows() and self._is_filled(stored):
+        if stored and compiler.keeps_rows() and self._has_rows(compiler.table):
             return {**self._recorded(stored), **definition}
-        if isinstance(compiler.table, Dimension | JunkDimension):
-            definition[_FIRST_RUN] = self.run.id
         return definition
 
     def _parents_left_out(self, tables: Sequence[ModelTable]) -> list[ModelTable]:
@@ -69,45 +71,31 @@ class Definitions:
         schema, name = next(self.model.stored_as(own))
         return self.context.stored(name, schema)
 
-    def _recorded(self, stored: Table, owner: Model | None = None) -> Mapping[str, str]:
-        """By whichever model loaded it last."""
-        last = ledger_of(self.run, owner or self.model).newest(ledger_name(stored.relation))
+    def _last_load(self, stored: Table) -> TableLoad | None:
+        """By whichever model."""
+        return ledger_of(self.run, self.model).newest(ledger_name(stored.relation))
+
+    def _recorded(self, stored: Table) -> Mapping[str, str]:
+        last = self._last_load(stored)
         return last.definition if last else {}
 
-    def _is_filled(self, stored: Table) -> bool:
+    def _has_rows(self, own: ModelTable) -> bool:
         """The inspector knows it of the tables that the run loads. Any other is asked."""
-        name = ledger_name(stored.relation)
-        if stored.is_empty or stored.is_view:
-            return False
-        if any(self._stored(own) is stored for own in self.inspector.tables):
-            return True
-        if name not in self._filled:
-            self._filled[name] = bool(
-                self._ask(select([sql.lit(1)], table(stored.relation), limit=1))
-            )
-        return self._filled[name]
+        found = (self.context.stored(name, schema) for schema, name in self.model.stored_as(own))
+        for stored in filter(None, found):
+            if not (stored.is_empty or stored.is_view):
+                any_row = select([sql.lit(1)], table(stored.relation), limit=1)
+                if any(own is loaded for loaded in self.inspector.tables) or self._ask(any_row):
+                    return True
+        return False
 
-    def _ask(self, query: sql.Query) -> list[tuple[int, ...]]:
+    def _ask(self, query: sql.Query) -> list[tuple[Any, ...]]:
         with self.inspector.database.session() as session:
             return session.query(self.context.dialect.render(query)).values
 
-    # What the model says now
-
     def _present(self, compiler: Compiler) -> dict[str, str]:
-        definition = dict(compiler.definition())
-        if isinstance(compiler.table, SourcedTable):
-            for key in generated_keys(compiler.layout(), self.context):
-                definition[f"{_FIRST_RUN_BEHIND}'{key.column.lower()}'"] = self._first_run(key)
-        return definition
-
-    def _first_run(self, key: KeyReference) -> str:
-        run, name, schema = self.run, key.parent.table_name, key.settings.schema_name
-        dimension = self.context.stored(name, schema)
-        if dimension and self._is_filled(dimension):
-            owner = self.model.but(settings=key.settings)
-            return self._recorded(dimension, owner).get(_FIRST_RUN, _UNKNOWN)
-        due = (model.id_of(own) for model in run.models for own in run.selected(model))
-        return run.id if table_id(key.settings.target, schema, name) in due else NONE
+        parts = compiler.definition().items()
+        return {name: text if self.run.mask(text) == text else WITHHELD for name, text in parts}
 
     # The verdicts
 
@@ -126,6 +114,7 @@ class Definitions:
     def _check_meaning(self, compiler: Compiler, stored: Table) -> Iterator[Finding]:
         own, recorded, present = compiler.table, self._recorded(stored), self._present(compiler)
         unproven = [name for name in present if recorded.get(name) != present[name]]
+        is_proven = not unproven and WITHHELD not in present.values()
         changes = {
             name: (recorded[name], present[name])
             for name in unproven
@@ -133,18 +122,37 @@ class Definitions:
         }
         if changes:
             problem = f"the rows of {stored.relation} were loaded under another definition of {own}"
-            yield error(own.at, f"{problem}: {'; '.join(_described(changes))}", _way_forward(own))
-        elif unproven and (found := self._disagreement(compiler, stored)):
+            said = (
+                f"{name} was `{old}`, and is now `{new}`" for name, (old, new) in changes.items()
+            )
+            yield error(own.at, f"{problem}: {'; '.join(said)}", _way_forward(own))
+        elif not is_proven and (found := self._disagreement(compiler, stored)):
             problem = f"the rows of {stored.relation} do not fit {own}: {found}"
             yield error(own.at, problem, _way_forward(own))
+
+    def _check_members(self, compiler: Compiler, stored: Table) -> Iterator[Finding]:
+        own, last = compiler.table, self._last_load(stored)
+        if not (last and isinstance(own, SourcedTable)):
+            return
+        for key in generated_keys(compiler.layout(), self.context):
+            noted = last.marks.get(witness_name(key), "")
+            if (highest := highest_in(noted)) is None:
+                continue
+            query = witness(key, self.context, highest)
+            if query is None or self._ask(query) != [(noted,)]:
+                yield error(
+                    own.at,
+                    f"the keys in '{key.column}' of {stored.relation} would stand for other "
+                    f"members: {key.parent.table_name} has been emptied, or has lost or renumbered "
+                    f"rows, since {own} was loaded",
+                    _way_forward(own),
+                )
 
     def _may_be_harmless(
         self, name: str, recorded: Mapping[str, str], present: Mapping[str, str], stored: Table
     ) -> bool:
         """Then the rows are asked, as if nothing were recorded."""
         old, new = recorded[name], present[name]
-        if name.startswith(_FIRST_RUN_BEHIND):
-            return old == NONE or new == _UNKNOWN
         if NONE in (old, new):
             return old == NONE and name in (SURROGATES, VERSION_COLUMNS)
         if name.startswith(TABLE_OF):
@@ -176,15 +184,6 @@ def _is_renamed(old: Sequence[str], new: Sequence[str], existing: set[str]) -> b
     """Whether the database has had the same change of names as the model."""
     gone, come = set(old) - set(new), set(new) - set(old)
     return 0 < len(gone) == len(come) and gone.isdisjoint(existing) and come <= existing
-
-
-def _described(changes: Mapping[str, tuple[str, str]]) -> Iterable[str]:
-    for name, (old, new) in changes.items():
-        column = name.removeprefix(_FIRST_RUN_BEHIND)
-        if column == name:
-            yield f"{name} was `{old}`, and is now `{new}`"
-        elif not changes.keys() & {f"{TABLE_OF}{column}", f"content of {column}"}:
-            yield f"the dimension behind {column} has been emptied, so its keys get other members"
 
 
 def _adopting(own: ModelTable) -> str:

@@ -66,7 +66,7 @@ class Entry:
             found=self.positions.outputs_as_found(),
             follows=list(map(ledger_name, script.basis.follows)),
             shape=script.basis.shape,
-            marks=(outcome and outcome.marks) or self._last_marks(),
+            marks=self._last_marks() | (outcome.marks if outcome else {}),
             latest_load_date=script.latest_load_date,
             **details,
         )

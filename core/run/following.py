@@ -49,7 +49,7 @@ def with_changed_keys(entry: Entry) -> Sequence[Statement]:
 def _is_as_it_was_left(entry: Entry) -> bool:
     """Whether the table still holds what the same SQL made of the rows that have not changed."""
     last, basis, own = entry.last, entry.script.basis, entry.script.relation
-    if last is None or basis.starts_anew or basis.shape is None or basis.shape != last.shape:
+    if last is None or basis.shape is None or basis.shape != last.shape:
         return False
     stamp = entry.positions.found(own)
     return stamp is not None and stamp == last.positions.get(position_name(own))

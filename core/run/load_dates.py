@@ -18,10 +18,8 @@ from vaultflow.core.sql.trees import col, select, table
 def moving_forward(inspector: TargetInspector, compiler: Compiler, pipeline: Pipeline) -> Pipeline:
     """An empty table starts afresh, so that its history can be loaded again."""
     context, relation = compiler.context, pipeline.relation
-    stored, newest = context.stored(relation.name, relation.schema), None
-    if stored and not stored.is_empty:
-        last = ledger_of(inspector.run, inspector.model).newest(ledger_name(relation))
-        newest = (last and last.latest_load_date) or _newest_stamp(inspector, compiler, stored)
+    stored = context.stored(relation.name, relation.schema)
+    newest = _newest_load(inspector, compiler, pipeline, stored) if stored else None
     if not stored or not newest or newest <= context.load_date:
         return replace(pipeline, latest_load_date=context.load_date)
     steps = pipeline.steps
@@ -32,8 +30,24 @@ def moving_forward(inspector: TargetInspector, compiler: Compiler, pipeline: Pip
     return replace(pipeline, steps=steps, latest_load_date=newest)
 
 
+def _newest_load(
+    inspector: TargetInspector, compiler: Compiler, pipeline: Pipeline, stored: Table
+) -> datetime | None:
+    run, name = inspector.run, ledger_name(stored.relation)
+    ledger = ledger_of(run, inspector.model)
+    last = None if run.settings.adopts(pipeline.table) else ledger.newest(name)
+    if stored.is_empty or (compiler.only_gains_keys and run.settings.record_source_group):
+        return None
+    if last and compiler.only_gains_keys:
+        own = ledger.newest(name, pipeline.loader)
+        return own.latest_load_date if own else None
+    # A ledger that was restored may be behind the rows.
+    dates = (last and last.latest_load_date, _newest_stamp(inspector, compiler, stored))
+    return max(filter(None, dates), default=None)
+
+
 def _newest_stamp(inspector: TargetInspector, compiler: Compiler, stored: Table) -> datetime | None:
-    """Without the ledger, the rows tell of the newest load that changed any.
+    """The rows tell of the newest load that changed any.
 
     A row that is dated in the future is no load's, so a load under the clock need not ask.
     """

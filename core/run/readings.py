@@ -132,7 +132,7 @@ def describe_once(run: Run, use: FeedUse, database: Database, context: Context) 
         found = describe_feed(whole, run.connections, database, context)
         if found.staged:
             reading = Reading(database, users, found)
-        elif (tables := _held_tables(found.query, database)) == frozenset():
+        elif (tables := _held_tables(run, found.query, database)) == frozenset():
             return found
         else:
             reading = Reading(database, users, _copied(found, whole, database, context))
@@ -142,7 +142,7 @@ def describe_once(run: Run, use: FeedUse, database: Database, context: Context) 
     return reading.in_place or reading.copied
 
 
-def _held_tables(query: Query, database: Database) -> frozenset[Relation] | None:
+def _held_tables(run: Run, query: Query, database: Database) -> frozenset[Relation] | None:
     """Those whose stamps tell if the query has moved: none if it cannot. None if nothing tells."""
     tables = set(map(relation_of, query.find_all(exp.Table)))
     texts = list(filter(None, map(sql.users_text, query.find_all(exp.Var))))
@@ -150,6 +150,10 @@ def _held_tables(query: Query, database: Database) -> frozenset[Relation] | None
         if (named := tables_behind(text, database)) is None:
             return None
         tables |= named
+    vaults = (model for model in run.models if model.layer is Layer.DATA_VAULT)
+    loaded = {own.table_name.lower() for model in vaults for own in run.wanted(model)}
+    if any(relation.name.lower() in loaded for relation in tables):  # The run itself moves it.
+        return None
     with database.session() as session:
         stamps = stamps_of(session)
         if not stamps.can_hold(tables, by_query=bool(texts)):

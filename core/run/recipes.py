@@ -36,8 +36,6 @@ class Basis:
     # The inputs of which it reads only the changed keys, and the hash of what it makes of them.
     follows: tuple[Relation, ...] = ()
     shape: str | None = None
-    # This once, it must read all of their rows.
-    starts_anew: bool = False
     # Another table follows its own, or it follows any: then its stamps are worth any scan.
     needs_stamps: bool = False
 
@@ -76,6 +74,10 @@ class Recipes:
 
         # A query that reads its own table may give other rows each time that it is loaded.
         is_steady = all(t is not None and t.isdisjoint(outputs) for t in named.values())
+        # And no stamp is kept of vaultflow's own tables.
+        is_steady &= not any(
+            t.name.lower() in _BOOKKEEPING for ts in named.values() for t in ts or ()
+        )
         is_view = any(step.as_view for step in defines)
         if is_view or not is_steady or not self.run.settings.skip_unchanged_tables:
             return Basis(None, inputs, outputs)

@@ -35,8 +35,10 @@ def resume(run: Run, run_or_flow_run_id: str) -> None:
 
 def _completed_before(run: Run, model: Model) -> dict[str, TableResult]:
     parts = run.resumed.models if run.resumed else []
-    own = (part for part in parts if (part.layer, part.name) == (model.layer, model.name))
-    return {t.name: t for part in own for t in part.tables if t.state is State.COMPLETED}
+    own = [part for part in parts if (part.layer, part.name) == (model.layer, model.name)]
+    if len(own) != 1:  # Files of one name in two folders cannot be told apart, so both load again.
+        return {}
+    return {table.name: table for table in own[0].tables if table.state is State.COMPLETED}
 
 
 def loaded_before(run: Run) -> dict[Path, list[TableResult]]:

@@ -81,7 +81,9 @@ def trim_keys(warehouse):
 DOUBTS = {
     "the ledger is lost": lose_ledger,
     "keys are trimmed": trim_keys,
-    "its input is edited": lambda db: db.execute("DELETE FROM dim_t WHERE id = 4"),
+    "its input is edited": lambda db: db.execute(
+        "UPDATE dim_t SET load_dt = date_from WHERE id = 4"
+    ),
     "it is edited": lambda db: db.execute("UPDATE fact_t SET versions = 9 WHERE id = 4"),
     "its SQL changes": lambda db: db.write("t.dm.yaml", MART.replace("id > 0", "id >= 1")),
 }
@@ -109,19 +111,33 @@ def test_a_watched_timeline_is_not_checksummed_and_still_repaired(warehouse_on):
     assert history == [(1, "z"), (1, "b"), (2, "z"), (3, "z"), (4, "z")]
 
 
-def test_a_sql_table_of_changes_gives_all_rows_again_if_a_reader_missed_some(warehouse):
+NEWS = (
+    BUSINESS
+    + """  news: {materialization: table, sql: "SELECT id FROM {{ changed('history') }}"}\n"""
+)
+
+
+def test_a_sql_table_holds_the_last_changes_and_no_table_may_read_it(warehouse):
     project(warehouse)
-    news = "SELECT id, v, valid_from FROM {{ changed('history') }}"
-    warehouse.write("t.bv.yaml", f'{BUSINESS}  news: {{materialization: table, sql: "{news}"}}')
-    warehouse.write(
-        "t.dm.yaml", MART.replace("{{ changed('history') }}", "{{ ref('news') }} history")
+    warehouse.write("t.bv.yaml", NEWS)
+    for number, (letters, ids) in enumerate([("aa", [1, 2]), ("ba", [1, 1]), ("ba", [])], 1):
+        night(
+            warehouse, number, letters, selected_table_names=["hub_t", "sat_t", "history", "news"]
+        )
+        assert warehouse.rows("SELECT id FROM news ORDER BY id") == [(key,) for key in ids]
+    warehouse.write("t.dm.yaml", MART.replace("changed('dim_t')", "ref('news')"))
+    warehouse.refused(
+        "t.bv.yaml", day(4), match="'fact_t' reads SQL table 'news', which holds only"
     )
-    night(warehouse, 1, "aaaa")
-    night(warehouse, 2, "baaa", selected_table_names=["sat_t", "history", "news"])
-    assert warehouse.rows("SELECT id FROM news") == [(1,), (1,)]
-    assert night(warehouse, 3, "baaa")[0] == 5
-    assert warehouse.rows(VERSIONS) == [(1, 2), (2, 1), (3, 1), (4, 1)]
-    assert night(warehouse, 4, "baaa")[0] == 0
+
+
+def test_a_pit_that_is_still_empty_loads_again(warehouse_on):
+    project(warehouse := warehouse_on("postgresql"))
+    pit = "  pit: {kind: pit, hub: hub_t, inputs: sat_t, end: 2024-01-0%d}"
+    for number, end in enumerate([1, 1, 4], 2):
+        warehouse.write("t.bv.yaml", BUSINESS + pit % end)
+        night(warehouse, number, "abcde"[number])
+    assert warehouse.value("SELECT COUNT(DISTINCT sat_t_ldts) FROM pit") == 3
 
 
 @pytest.mark.parametrize(

@@ -108,13 +108,106 @@ def _dropped_indexes(warehouse):
     return [f"DROP INDEX {name}" for (name,) in found]
 
 
-def test_an_emptied_dimension_does_not_give_old_facts_to_other_members(duck):
+@pytest.mark.parametrize("lost", ["1 = 1", "dim_key <> 0", "dim_key = 2"])
+def test_a_dimension_that_lost_rows_does_not_give_old_facts_to_other_members(duck, lost):
     merging_club(duck)
-    duck.execute("DELETE FROM dim_member")
-    assert_refused(duck, GROUP, "has been emptied", contents(duck))
+    duck.execute(f"DELETE FROM dim_member WHERE {lost}")
+    assert_refused(duck, GROUP, "would stand for other members", contents(duck))
     duck.execute("DELETE FROM fact_visit")
     duck.update(GROUP, day(10))
     assert duck.rows(TOWNS.format("dim_member")) == [(10, "Ghent"), (11, "Liège")]
+
+
+SALES = """tables:
+  dim_shop:
+    {kind: dimension, source: SELECT shop FROM sales, natural_keys: shop, surrogate: generated}
+  dim_flag: {kind: junk_dimension, fields: flag, source: {kind: fact, fact: fact_sale}}
+  fact_sale:
+    {kind: fact, grain: A sale, source: SELECT * FROM sales, write_mode: merge, merge_key: sale,
+     roles: [dim_shop], junk_roles: [dim_flag], degenerates: sale, measures: amount}
+"""
+
+
+def selling(warehouse, text=SALES):
+    warehouse.execute(
+        "CREATE TABLE sales (sale BIGINT, shop BIGINT, flag VARCHAR(1), amount BIGINT)"
+    )
+    warehouse.write("s.dm.yaml", text)
+
+    def sell(number, *rows, **more):
+        warehouse.fill("sales", rows)
+        warehouse.update("s.dm.yaml", day(number), **more)
+        return warehouse.value("SELECT SUM(amount) FROM fact_sale")
+
+    return sell
+
+
+def test_keys_that_were_handed_out_again_without_the_fact_are_noticed(warehouse):
+    sell = selling(warehouse)
+    sell(1, (1, 5, "y", 10))
+    warehouse.execute("DELETE FROM dim_shop", "UPDATE dim_flag SET flag = 'n'")
+    sell(2, (2, 4, "y", 10), (3, 5, "y", 10), selected_table_names=["dim_shop"])
+    refused = warehouse.refused("s.dm.yaml", day(3), match="would stand for other members")
+    assert all(column in refused.note for column in ("'shop_key'", "'flag_key'"))
+
+
+def test_a_shift_among_many_members_is_noticed(duck):
+    sell = selling(duck)
+    duck.execute("INSERT INTO sales SELECT range, range, 'y', 1 FROM range(5000)")
+    duck.update("s.dm.yaml", day(1))
+    assert sell(2, (1, 1, "y", 2)) == 5001
+    duck.execute("UPDATE dim_shop SET shop = shop + 1 WHERE dim_key BETWEEN 2000 AND 2010")
+    duck.refused("s.dm.yaml", day(3), match="would stand for other members")
+
+
+APPENDED = SALES.replace("merge, merge_key: sale", "append")
+
+
+def test_an_appended_batch_is_known_only_while_the_table_is_as_it_was_left(duck):
+    sell = selling(duck, APPENDED)
+    sell(1, (1, 5, "y", 10))
+    duck.execute("CREATE TABLE backup AS SELECT * FROM vaultflow_loads")
+    assert [sell(2, (2, 5, "y", 100)) for _ in range(2)] == [110, 110]
+    duck.execute("DELETE FROM fact_sale WHERE sale = 2")
+    assert sell(3, (2, 5, "y", 100)) == 110
+    duck.execute("DELETE FROM vaultflow_loads", "INSERT INTO vaultflow_loads SELECT * FROM backup")
+    duck.refused("s.dm.yaml", day(4), match="does not know its last batch")
+
+
+def test_two_models_that_append_to_one_fact_each_know_their_batch(duck):
+    selling(duck, APPENDED)(1, (1, 5, "y", 10))
+    duck.execute("CREATE TABLE web AS SELECT 2 AS sale, 5 AS shop, 'y' AS flag, 100 AS amount")
+    duck.write("w.dm.yaml", APPENDED.replace("* FROM sales", "* FROM web"))
+    for number, model in enumerate(["w", "s", "w"], 2):
+        duck.update(f"{model}.dm.yaml", day(number))
+    assert duck.value("SELECT SUM(amount) FROM fact_sale") == 110
+
+
+def test_a_salt_stays_out_of_the_ledger_and_still_may_not_change(duck):
+    duck.write("s.csv", "room,seat,guest\n1,2,Ann\n")
+    seats(duck, "hashing: {prefix: pepper}")
+    duck.update(MODEL, day(1))
+    assert "pepper" not in str(duck.rows("SELECT * FROM vaultflow_loads"))
+    seats(duck, "hashing: {prefix: paprika}")
+    duck.refused(MODEL, day(2), match="hash keys are not")
+
+
+def test_a_source_that_lags_may_add_keys_to_a_hub_that_it_shares(duck):
+    for name, number, key in [("a", 1, 1), ("b", 3, 2), ("a", 2, 3)]:
+        feed = f"source: {{kind: csv, file: {name}.csv}}\nfields: {{id: integer}}"
+        duck.write(f"feeds/{name}.yaml", feed)
+        duck.write(f"{name}.csv", f"id\n{key}\n")
+        duck.write(f"{name}.dv.yaml", f"tables: {{hub_t: {{kind: hub, keys: id, feeds: {name}}}}}")
+        duck.update(f"{name}.dv.yaml", day(number))
+    assert duck.value("SELECT COUNT(*) FROM hub_t WHERE id > 0") == 3
+
+
+def test_a_night_that_was_deleted_by_hand_can_be_loaded_again_once_adopted(duck):
+    seated(duck)
+    duck.update(MODEL, day(5))
+    duck.execute("DELETE FROM sat_seat WHERE guest = 'Bob'")
+    duck.refused(MODEL, day(2), match="before that of its newest load")
+    assert duck.update(MODEL, day(2), {"adopt_tables": "*"}).table("sat_seat").written == 1
 
 
 def test_a_sql_table_replaces_only_its_own_table(warehouse):

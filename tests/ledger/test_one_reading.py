@@ -65,6 +65,15 @@ def test_a_query_that_gives_other_rows_each_time_is_run_once(duck):
     assert values(duck) == ["a"] * 5
 
 
+def test_a_feed_that_asks_its_own_hub_is_read_before_the_hub_loads(duck):
+    with_source(duck).update(MODEL, day(1))
+    query = "SELECT id, v FROM src WHERE id > (SELECT MAX(id) FROM hub_t)"
+    small_vault(duck, {"kind": "query", "connection": "Vault", "sql": query})
+    duck.execute(*MOVE)
+    duck.update(MODEL, day(2))
+    assert values(duck) == ["a", "b", "c"]
+
+
 def test_a_truncated_source_fails_the_tables_that_would_read_it_otherwise(
     warehouse_on, after_the_hub
 ):
@@ -116,3 +125,18 @@ def test_a_retry_loads_the_tables_of_a_feed_together(warehouse):
     deliver_again()
     assert warehouse.update(MODEL, retry_of=second.id).load_date == day(1)
     assert (values(warehouse), warehouse.value(ORPHANS)) == (["moved", "b", "c"], 0)
+
+
+def test_a_retry_does_not_mistake_a_model_for_its_namesake(duck):
+    for name, key in {"a": "1", "b": "oops"}.items():
+        feed = f"source: {{kind: csv, file: {name}.csv}}\nfields: {{id: integer}}"
+        duck.write(f"feeds/{name}.yaml", feed)
+        duck.write(
+            f"{name}/raw.dv.yaml", f"tables: {{hub_t: {{kind: hub, keys: id, feeds: {name}}}}}"
+        )
+        duck.write(f"{name}.csv", f"id\n{key}\n")
+    duck.options(groups={"both": ["a/raw.dv.yaml", "b/raw.dv.yaml"]})
+    failed = duck.refused("both", day(1), match="oops")
+    duck.write("b.csv", "id\n2\n")
+    duck.update("both", retry_of=failed.id)
+    assert duck.value("SELECT COUNT(*) FROM hub_t WHERE id > 0") == 2

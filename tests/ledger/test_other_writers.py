@@ -93,3 +93,12 @@ def test_another_writer_needs_no_right_on_the_notes(postgres):
     as_written(postgres, f"CREATE ROLE {role}", f"GRANT UPDATE ON sat_t TO {role}")
     as_written(postgres, f"SET ROLE {role}", EDIT)
     assert ran(postgres.update(MODEL, day(2))) == {"sat_t"}
+
+
+def test_a_renamed_value_of_an_enum_is_a_change(postgres):
+    retyped = "ALTER TABLE src ALTER v TYPE letter USING v::letter"
+    as_written(postgres, "CREATE TYPE letter AS ENUM ('a')", retyped)
+    postgres.update(MODEL, day(1))
+    as_written(postgres, "ALTER TYPE letter RENAME VALUE 'a' TO 'z'")
+    postgres.update(MODEL, day(2))
+    assert values(postgres) == ["a", "z"]

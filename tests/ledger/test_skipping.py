@@ -78,6 +78,7 @@ def test_sql_that_reads_the_clock_or_a_view_always_runs(warehouse_on, engine):
     queries = {
         "SELECT id, UPPER(v) AS v FROM src": set(),
         "SELECT id, v FROM seen": {"dim_t"},
+        "SELECT id, v FROM src WHERE NOT EXISTS (SELECT 1 FROM vaultflow_runs)": {"dim_t"},
         "SELECT id, v FROM src WHERE CURRENT_DATE > DATE '2000-01-01'": {"dim_t"},
     }
     for number, (query, loaded) in enumerate(queries.items(), 1):

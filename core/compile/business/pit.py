@@ -195,7 +195,7 @@ class PitCompiler(BusinessCompiler[Pit]):
     def _is_built(self, markers: Markers, moment: Expr) -> Expr | None:
         """None if the markers know of no built snapshot."""
         days = re.fullmatch(r"([^|]+)\|([^|]+)", markers.saved.get("range") or "")
-        if not (markers.usable and days):
+        if self.target.is_empty or not (markers.usable and days):
             return None
         start, end = (self.dialect.constant(text, TIMESTAMP) for text in days.groups())
         return all_of(_between_days(moment, start, end), sql.not_exists(table(STALE)))

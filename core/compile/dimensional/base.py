@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import date, datetime, time, timedelta
 from functools import cached_property
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from vaultflow.core.compile.accidents import latest_date
 from vaultflow.core.compile.audits import Wording
@@ -15,6 +15,7 @@ from vaultflow.core.compile.dimensional.rows import FEED, SOURCE, SourceRows
 from vaultflow.core.compile.dimensional.source_checks import check_declared_source
 from vaultflow.core.compile.dimensional.star import Star
 from vaultflow.core.compile.dimensional.ties import Ties
+from vaultflow.core.compile.dimensional.witnesses import witness_notes
 from vaultflow.core.model.base import Finding, VaultflowError, choices, error
 from vaultflow.core.model.dimensional.date_generator import CalendarRows
 from vaultflow.core.model.dimensional.model import DimensionalModel
@@ -30,7 +31,7 @@ from vaultflow.core.model.dimensional.tables import (
 from vaultflow.core.model.feeds import FILE_ORDER, Feed
 from vaultflow.core.model.types import NUMBERS, TIMES, TIMESTAMP, Family, SqlType
 from vaultflow.core.sql import trees as sql
-from vaultflow.core.sql.pipeline import READ, Guard, Prepare, Step
+from vaultflow.core.sql.pipeline import READ, Guard, Pipeline, Prepare, Step
 from vaultflow.core.sql.tables import Table
 from vaultflow.core.sql.trees import Expr, Operand, Query, all_of, col, cols, select, sub, table
 
@@ -159,6 +160,11 @@ class DimensionalCompiler(TableCompiler[DimensionalModel, S]):
     def disagreements(self, stored: Table) -> Iterator[Disagreement]:
         settings = self.model.settings
         return mart_disagreements(self.table, settings, self.layout(), stored, self.context)
+
+    def assemble(self, prefix: str, steps: Iterable[Step], **more: Any) -> Pipeline:
+        if self.keeps_rows():
+            steps = [*steps, *witness_notes(self.layout(), self.context)]
+        return super().assemble(prefix, steps, **more)
 
     def is_undated(self) -> bool:
         return True

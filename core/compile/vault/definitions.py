@@ -5,7 +5,14 @@ from dataclasses import dataclass, replace
 
 from vaultflow.core.compile.audits import repeated_keys, stored_column
 from vaultflow.core.compile.context import Context
-from vaultflow.core.compile.definitions import SAMPLE_ROWS, TABLE_OF, Disagreement, listed, most_of
+from vaultflow.core.compile.definitions import (
+    SAMPLE_ROWS,
+    TABLE_OF,
+    WITHHELD,
+    Disagreement,
+    listed,
+    most_of,
+)
 from vaultflow.core.compile.hashing import Hasher, Part
 from vaultflow.core.model.types import TEXT, DataType, Family, Kind
 from vaultflow.core.model.vault.model import VaultModel
@@ -28,8 +35,9 @@ def hash_definition(model: VaultModel, keyed: Hub | Link, context: Context) -> d
         "hash casing": hashing.casing,
         "hash trim": str(hashing.trim).lower(),
         "hash null placeholder": hashing.null_placeholder,
-        "hash prefix": hashing.prefix,
-        "hash suffix": hashing.suffix,
+        # They may be a salt.
+        "hash prefix": hashing.prefix and WITHHELD,
+        "hash suffix": hashing.suffix and WITHHELD,
     }
     is_composite = any(key.composite for hub in hubs for key in hub.keys)
     if is_composite:

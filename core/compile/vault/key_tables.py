@@ -91,6 +91,8 @@ def add_first_unseen(
 
 
 class KeyTableCompiler(HashKeyCompiler[K]):
+    only_gains_keys = True
+
     @property
     def declares_key(self) -> bool:
         return self.model.settings.primary_keys or self.model.settings.foreign_keys

@@ -17,13 +17,17 @@ from vaultflow.core.sql.trees import lit
 
 # The name of the trigger, and of its function.
 _NOTE_WRITE = "vaultflow_note_write"
+# A type that a user made may hold an enum, whose values can be renamed under the rows.
+_FIRST_USER_OID = 16384
 
 # A catalog row's xmin changes with any DDL on it, also DDL that is undone later: a trigger that
 # was disabled for a while, or a table that was a partition for a while.
 _STATES = f"""
 SELECT asked.number, c.oid,
     concat_ws(' ', c.oid, c.relfilenode, c.xmin, n.xmin, t.xmin, f.xmin, w.oid, w.xmin, ARRAY(
-        SELECT xmin FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 ORDER BY attnum)),
+        SELECT xmin FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 ORDER BY attnum),
+        (SELECT sum(xmin::text::bigint) FROM pg_enum WHERE EXISTS (
+            SELECT FROM pg_attribute WHERE attrelid = c.oid AND atttypid >= {_FIRST_USER_OID}))),
     readable, own_rows,
     plain AND pg_has_role(c.relowner, 'USAGE') AND has_schema_privilege(n.oid, 'CREATE'),
     coalesce(plain AND t.tgenabled = 'A' AND f.prosrc = asked.body

@@ -48,7 +48,9 @@ class TrinoStamps(Stamps[TrinoSession]):
         except DatabaseError as failure:
             if failure.transient:
                 raise
-            return {}  # One of them is a view, is missing, or is not Iceberg's.
+            # One of them is a view, is missing, or is not Iceberg's.
+            singly = (self._states([own]) for own in listed if len(listed) > 1)
+            return {own: state for found in singly for own, state in found.items()}
         return {listed[number]: state for number, *state in states}
 
     def _state(self, number: int, relation: Relation) -> Query:

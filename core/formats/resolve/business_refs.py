@@ -14,7 +14,7 @@ from vaultflow.core.model.feeds import DeclaredSource
 from vaultflow.core.model.tables import Layer, ModelTable, model_stem
 from vaultflow.core.model.vault.model import VaultModel
 from vaultflow.core.model.vault.tables import LinkedTable
-from vaultflow.core.sql.rendering import render_sql
+from vaultflow.core.sql.rendering import plain_name, render_sql
 
 _SUFFIXES = (*Layer.DATA_VAULT.suffixes, *Layer.BUSINESS_VAULT.suffixes)
 _AnyModel = BusinessModel | VaultModel
@@ -54,8 +54,15 @@ class References:
                 refs[arguments] = self._find(arguments, table)
             return refs[arguments]
 
-        sql = render_sql(self.model, table, self.project.variables, find, used=sources)
-        return Rendering(sql=sql, refs=refs, sources=frozenset(sources))
+        followed: list[Place] = []
+
+        def follow(place: Place) -> str:
+            followed.append(place)
+            return plain_name(place)
+
+        variables = self.project.variables
+        sql = render_sql(self.model, table, variables, find, spell_changed=follow, used=sources)
+        return Rendering(sql=sql, refs=refs, sources=frozenset(sources), follows=bool(followed))
 
     def _find(self, arguments: tuple[str, ...], user: ModelTable) -> Place:
         name, known = arguments[-1], []

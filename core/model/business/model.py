@@ -38,6 +38,8 @@ class Rendering(Value):
     sql: Late
     refs: dict[tuple[str, ...], Place]
     sources: frozenset[DeclaredSource]
+    follows: bool = False
+    """Whether it calls `changed()`."""
 
 
 class BusinessModel(Model):

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any, TypeVar
 
+from vaultflow.core.compile.compiler import loader_name
 from vaultflow.core.compile.convert import convert
 from vaultflow.core.compile.dimensional.base import DimensionalCompiler
 from vaultflow.core.compile.dimensional.fact.checks import check_fact, check_write_mode
@@ -189,7 +190,8 @@ class FactCompiler(FactRowsCompiler[Fact]):
     def is_undated(self) -> bool:
         """A missed day may be added later, if the rows or their query say which day it is."""
         own = self.table
-        asks_for_day = isinstance(own.source, SqlRows) and LOAD_DATE in own.source.sql
+        text = own.source.sql if isinstance(own.source, SqlRows) else ""
+        asks_for_day = LOAD_DATE in text or "DM_LOAD_TO" in text
         names_day = asks_for_day or isinstance(own, PeriodicSnapshot)
         return not (names_day and own.write_mode in ("merge", "append"))
 
@@ -201,11 +203,12 @@ class FactCompiler(FactRowsCompiler[Fact]):
         baseline = self.period.start if self.period.mode == "INCREMENTAL" else None
         writes = Writes(self.context, own, target, self.keys, baseline)
         steps, fields = self.read(), [self.source.described[name] for name in self.used_fields]
+        mark = f"{LAST_BATCH} of {loader_name(self.model, own)}"
         if target.is_empty:
             title = "Look up the keys, and insert the rows"
             steps.append(Change(target, "add", self.batch(), title=title))
             if own.write_mode == "append":
-                steps += writes.remember(fields)
+                steps += writes.remember(fields, mark)
             return self.finish(steps, table(target.relation, "b"), {})
         steps.append(Prepare(BATCH, self.batch(), title="Look up the keys of the dimensions"))
         tallies = writes.tallies()
@@ -215,7 +218,7 @@ class FactCompiler(FactRowsCompiler[Fact]):
             case "merge":
                 steps += writes.merge()
             case "append":
-                steps += writes.append(fields, self.marks.get(LAST_BATCH))
+                steps += writes.append(fields, mark, self.marks)
             case "grow":
                 growth = Growth(writes)
                 steps += growth.steps()

@@ -1,6 +1,6 @@
 """The write modes of a fact that has rows: replace, merge and append. `growth` has grow."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
@@ -8,19 +8,20 @@ from functools import cached_property
 from typing import TypeAlias
 
 from vaultflow.core.compile.context import Context
-from vaultflow.core.compile.convert import row_json
+from vaultflow.core.compile.convert import row_json, steady_checksum
 from vaultflow.core.compile.dimensional.lookups import KeyValue
 from vaultflow.core.compile.dimensional.losses import refuse_empty, refuse_shrinking
 from vaultflow.core.compile.dimensional.rows import (
     BATCH,
     SOURCE,
     equal_keys,
+    holds,
     same_keys,
     size,
     without,
 )
 from vaultflow.core.model.dimensional.tables import Fact, same_name
-from vaultflow.core.model.types import BIGINT, TEXT
+from vaultflow.core.model.types import TEXT
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import TARGET, Change, Guard, Note, Prepare, Step
 from vaultflow.core.sql.tables import Column, Table
@@ -31,8 +32,8 @@ NEW = "_vf_new"
 ALREADY_STORED = "already stored"
 
 _DIFFERS, _KEYS, _CHECKSUM = "_vf_differs", "_vf_keys", "_vf_checksum"
-# Among the marks in the ledger: the checksum of the last batch that was appended.
-LAST_BATCH = "last batch"
+# Marks in the ledger. Without a loader's name after it, the last batch is that of format 1.
+LAST_BATCH, _SIZE = "last batch", "rows"
 
 # The condition that the batch lacks a stored row of its scope.
 DIFFERS = sql.any_row(_DIFFERS)
@@ -258,22 +259,31 @@ class Writes:
             title="Refuse to replace the rows of an unknown member",
         )
 
-    def append(self, fields: Sequence[Column], last_batch: str | None) -> list[Step]:
-        """`last_batch` is the checksum that the ledger has."""
-        checksum, note = self.remember(fields)
-        is_other = None
-        if last_batch:
-            is_other = sql.not_exists(table(_CHECKSUM), eq(col("_vf_sum"), last_batch))
+    def append(self, fields: Sequence[Column], mark: str, marks: Mapping[str, str]) -> list[Step]:
+        """`mark` names this loader's last batch. It counts while the table is as it was left."""
+        checksum, *notes = self.remember(fields, mark)
+        last_batch, size_left = marks.get(mark) or marks.get(LAST_BATCH), marks.get(_SIZE)
+        is_known: Expr = sql.lit(bool(last_batch))
+        if last_batch and size_left:
+            is_known = eq(self._size, size_left)
+        is_last = sql.exists(table(_CHECKSUM), eq(col("_vf_sum"), last_batch or ""))
+        is_other = sql.not_(all_of(is_last, is_known))
         rows = self.rows_of(BATCH)
         if self.watermark:
             rows = without(rows, self.stored(self.since_baseline()))
         new = select(cols(self.names), stage("new_rows", rows, "n"), where=is_other)
         find = Prepare(NEW, new, title="Find the new rows, unless the last batch came again")
-        is_sure = last_batch or self.watermark or self.context.settings.adopts(self.fact.name)
-        guards = [] if is_sure else [self._refuse_stored_batch()]
-        return [checksum, *guards, find, self.add(NEW, "Insert the new rows"), note]
+        is_sure = self.watermark or self.context.settings.adopts(self.fact.name)
+        guards = [] if is_sure else [self._refuse_stored_batch(holds(sql.not_(is_known)))]
+        return [checksum, *guards, find, self.add(NEW, "Insert the new rows"), *notes]
 
-    def _refuse_stored_batch(self) -> Guard:
+    @property
+    def _size(self) -> Expr:
+        return self.context.dialect.cast(
+            sql.scalar(sql.row_count(table(self.target.relation))), TEXT
+        )
+
+    def _refuse_stored_batch(self, when: Query) -> Guard:
         """The keys that were looked up are left out, since a dimension may have changed since."""
         looked_up = {key.column.name for key in self.keys if key.pointer.way == "lookup"}
         names = [name for name in self.names if name not in looked_up] or self.names
@@ -285,27 +295,25 @@ class Writes:
             "If this batch has been loaded, nothing is lost: the next one will load. If its rows "
             f"are new ones, run once with --settings adopt_tables={self.fact.name}.",
             title="Refuse a batch that may be the last one again",
+            when=when,
         )
 
-    def remember(self, fields: Sequence[Column]) -> list[Step]:
+    def remember(self, fields: Sequence[Column], mark: str) -> list[Step]:
         """Note the source's count and checksum, which no change to a dimension can alter."""
         dialect = self.context.dialect
-        # An engine's own hash may change with its version, and a missed retry doubles a batch.
         content = row_json(dialect, {field.name: (col(field.name), field.type) for field in fields})
-        digest = dialect.digest("md5", content, binary=False)
-        number = dialect.cast(
-            sql.fn("TRANSLATE", sql.fn("LEFT", digest, 18), "abcdef", "012345"), BIGINT
+        count, summed = (
+            dialect.cast(n, TEXT) for n in (sql.count(), steady_checksum(dialect, content))
         )
-        total = sql.concat(
-            dialect.cast(sql.count(), TEXT), ":", dialect.cast(sql.fn("SUM", number), TEXT)
-        )
+        total = sql.concat(count, ":", summed)
         # An empty batch has no sum, and leaves the last real one in place.
         checksum = select({"_vf_sum": total}, table(SOURCE))
-        mark: dict[str, sql.Operand] = {"mark": LAST_BATCH, "value": col("_vf_sum")}
-        filled = select(mark, table(_CHECKSUM), where=sql.not_null(col("_vf_sum")))
+        has_sum = sql.not_null(col("_vf_sum"))
+        filled = select([sql.lit(mark), col("_vf_sum")], table(_CHECKSUM), where=has_sum)
         return [
             Prepare(_CHECKSUM, checksum, title="Take the batch's checksum"),
             Note(filled, title="Remember this batch"),
+            Note(select([sql.lit(_SIZE), self._size]), title="Remember how many rows it leaves"),
         ]
 
 
