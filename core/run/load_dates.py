@@ -42,7 +42,7 @@ def _newest_load(
         own = ledger.newest(name, pipeline.loader)
         return own.latest_load_date if own else None
     # A ledger that was restored may be behind the rows.
-    dates = (last and last.latest_load_date, _newest_stamp(inspector, compiler, stored))
+    dates = (last.latest_load_date if last else None, _newest_stamp(inspector, compiler, stored))
     return max(filter(None, dates), default=None)
 
 
