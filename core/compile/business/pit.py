@@ -27,7 +27,7 @@ from vaultflow.core.model.types import TEXT, TIMESTAMP
 from vaultflow.core.model.vault.tables import Hub
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import READ, TARGET, Guard, Pipeline, Prepare, Step
-from vaultflow.core.sql.tables import ChangeKey, Layout, Way, columns_of
+from vaultflow.core.sql.tables import Layout, Way, columns_of
 from vaultflow.core.sql.trees import Expr, Query, all_of, col, cols, eq, select, stage, table
 
 MAX_SNAPSHOTS = 20_000
@@ -92,9 +92,6 @@ class PitCompiler(BusinessCompiler[Pit]):
 
     def probes(self) -> Mapping[str, Query]:
         return key_ranges.size_probe(self) if self.target.is_empty else {}
-
-    def change_key(self) -> ChangeKey:
-        return ChangeKey((self.content[0].name,), is_hash=True)
 
     def as_of(self) -> date:
         """Its last day."""
