@@ -69,7 +69,8 @@ class Scripts:
         near = (read for read in sorted(pipeline.reads) if read.connection in context.target_names)
         inputs = (context.relation(read.name, read.schema) for read in near)
         if not (follows := tuple(relation for relation in inputs if tag(relation) in text)):
-            return basis
+            # A first build follows nothing yet, and the next one asks for its shape.
+            return replace(basis, shape=pipeline.shape and self.recipes.shape(pipeline))
         basis = replace(
             basis, follows=follows, shape=self.recipes.shape(pipeline), needs_stamps=True
         )

@@ -6,6 +6,7 @@ from support.club import lose_ledger
 from support.warehouse import day
 from vaultflow.core.compile.changed_keys import with_changed_rows
 from vaultflow.core.engines.duck.dialect import DuckDialect
+from vaultflow.core.run import following
 from vaultflow.core.sql.tables import Relation
 
 GROUP = "all"
@@ -100,13 +101,21 @@ def test_all_rows_come_in_doubt(warehouse_on, engine, doubt):
     assert night(warehouse, 4, "bbba") == [2, 1]
 
 
-def test_a_watched_timeline_is_not_checksummed_and_still_repaired(warehouse_on):
+def test_a_watched_timeline_reads_the_recorded_keys_and_is_still_repaired(
+    warehouse_on, monkeypatch
+):
     project(warehouse := warehouse_on("postgresql"))
+    night(warehouse, 1, "aaa")
+    doubts = []
+    monkeypatch.setattr(following.log, "info", lambda text, *_: doubts.append("reads all" in text))
     night(warehouse, 1, "aaaa")
+    assert doubts
+    assert not any(doubts)
     (script,) = warehouse.plan(GROUP)[1].scripts
     assert "checksum" not in script.text()
     warehouse.execute("UPDATE sat_t SET v = 'z'", "DELETE FROM history WHERE id = 3")
     night(warehouse, 2, "bzzz")
+    assert any(doubts)
     history = warehouse.rows("SELECT id, v FROM history ORDER BY id, valid_from")
     assert history == [(1, "z"), (1, "b"), (2, "z"), (3, "z"), (4, "z")]
 
@@ -129,6 +138,25 @@ def test_a_sql_table_holds_the_last_changes_and_no_table_may_read_it(warehouse):
     warehouse.refused(
         "t.bv.yaml", day(4), match="'fact_t' reads SQL table 'news', which holds only"
     )
+
+
+def test_a_watched_pit_equals_a_new_one_after_rows_that_are_on_time_or_late(warehouse_on):
+    project(warehouse := warehouse_on("postgresql"))
+    fields = "fields: {id: integer, v: string(9), at: timestamp}"
+    warehouse.write("feeds/t.yaml", f"source: {{kind: csv, file: t.csv}}\n{fields}\ntimestamp: at")
+    warehouse.options(groups={GROUP: ["t.dv.yaml", "t.bv.yaml"]})
+    pit = "{kind: pit, hub: hub_t, inputs: sat_t, start: 2024-01-01, end: 2024-01-%02d}"
+    # Keys and the days of their rows: after the last snapshot, before it, and before others' rows.
+    nights = [[(1, 1), (2, 1)], [(1, 12)], [(2, 5)], [(1, 13), (2, 7)], [(3, 2), (1, 20)]]
+    for end, rows in enumerate(nights, 10):
+        warehouse.write(
+            "t.bv.yaml", f"vault: t.dv.yaml\ntables: {{p: {pit % end}, q: {pit % end}}}"
+        )
+        lines = "".join(f"{key},v{number},{day(number)}\n" for key, number in rows)
+        warehouse.write("t.csv", f"id,v,at\n{lines}")
+        warehouse.execute("DROP TABLE IF EXISTS q")
+        warehouse.update(GROUP, day(25))
+        assert warehouse.bag("SELECT * FROM p") == warehouse.bag("SELECT * FROM q"), rows
 
 
 def test_a_pit_that_is_still_empty_loads_again(warehouse_on):

@@ -1577,6 +1577,16 @@ SELECT r._vf_key AS "customer_hk", CAST(r._vf_at AS TIMESTAMP) AS "snapshot_date
 FROM "pointers" AS r;
 
 -- Note the next build's markers
+SELECT CAST('input 2' AS TEXT),
+  CONCAT_WS(
+    '|', COALESCE(CAST(MAX(CAST(i."load_date" AS TIMESTAMP)) AS TEXT), ''), CAST(COUNT(*) AS TEXT))
+FROM "main"."sat_customer" AS i
+UNION ALL
+SELECT CAST('input 3' AS TEXT),
+  CONCAT_WS(
+    '|', COALESCE(CAST(MAX(CAST(i."load_date" AS TIMESTAMP)) AS TEXT), ''), CAST(COUNT(*) AS TEXT))
+FROM "main"."sat_address" AS i
+UNION ALL
 SELECT CAST('model' AS TEXT),
   CAST('3a152dcb00d8116d7cdcb97eafcdc0faac979bc5a1f4ad67c62ff72caa4783a7' AS TEXT)
 UNION ALL

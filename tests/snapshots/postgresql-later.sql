@@ -2593,17 +2593,39 @@ WITH _vf_keys_of_new_rows AS (
     FROM (SELECT '' AS changed_key WHERE FALSE /* _vf_changed b828ec32 */) AS k
   ) AS i
   UNION ALL
+  SELECT i."customer_hk" AS _vf_key FROM "main"."sat_customer" AS i
+  WHERE CAST(i."load_date" AS TIMESTAMP) > TIMESTAMP '2025-01-31 23:00:00'
+    AND CAST(i."load_date" AS TIMESTAMP) <= (
+      SELECT MAX(_vf_at) FROM "_vf_snapshots" WHERE _vf_is_built
+    )
+  UNION ALL
   SELECT i."customer_hk" AS _vf_key
   FROM (
     SELECT "changed_key" AS "customer_hk"
     FROM (SELECT '' AS changed_key WHERE FALSE /* _vf_changed 0549eb23 */) AS k
   ) AS i
+  WHERE (
+    SELECT COUNT(*) FROM "main"."sat_customer" AS i
+    WHERE CAST(i."load_date" AS TIMESTAMP) IS NULL
+      OR NOT (CAST(i."load_date" AS TIMESTAMP) > TIMESTAMP '2025-01-31 23:00:00')
+  ) <> 50
+  UNION ALL
+  SELECT i."customer_hk" AS _vf_key FROM "main"."sat_address" AS i
+  WHERE CAST(i."load_date" AS TIMESTAMP) > TIMESTAMP '2025-01-31 23:00:00'
+    AND CAST(i."load_date" AS TIMESTAMP) <= (
+      SELECT MAX(_vf_at) FROM "_vf_snapshots" WHERE _vf_is_built
+    )
   UNION ALL
   SELECT i."customer_hk" AS _vf_key
   FROM (
     SELECT "changed_key" AS "customer_hk"
     FROM (SELECT '' AS changed_key WHERE FALSE /* _vf_changed c2ac16bd */) AS k
   ) AS i
+  WHERE (
+    SELECT COUNT(*) FROM "main"."sat_address" AS i
+    WHERE CAST(i."load_date" AS TIMESTAMP) IS NULL
+      OR NOT (CAST(i."load_date" AS TIMESTAMP) > TIMESTAMP '2025-01-31 23:00:00')
+  ) <> 50
 )
 SELECT DISTINCT _vf_key FROM "_vf_keys_of_new_rows" AS k;
 ANALYZE "_vf_changed_keys";
@@ -2773,21 +2795,15 @@ SELECT * FROM "faults" LIMIT 5;
 
 -- Delete the stored rows of the keys that differ
 SET LOCAL enable_nestloop = on; SET LOCAL enable_mergejoin = on;
-WITH _vf_written AS (
 DELETE FROM "main"."pit_customer" AS "t"
 WHERE EXISTS(
   SELECT 1 FROM (SELECT "customer_hk", "snapshot_date" FROM "_vf_different") AS s
   WHERE t."customer_hk" = s."customer_hk"
     AND ARRAY[CAST(t."snapshot_date" AS TIMESTAMP)] = ARRAY[CAST(s."snapshot_date" AS TIMESTAMP)]
-)
-RETURNING t."customer_hk"
-)
-INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
-SELECT '0' AS "load_id", CAST(t."customer_hk" AS TEXT) AS "changed_key" FROM "_vf_written" AS t;
+);
 SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off;
 
 -- Insert those keys' new rows
-WITH _vf_written AS (
 INSERT INTO "main"."pit_customer" (
   "customer_hk", "snapshot_date", "sat_customer_ldts", "sat_address_ldts")
 WITH "different_keys" AS (SELECT "customer_hk", "snapshot_date" FROM "_vf_different")
@@ -2796,27 +2812,28 @@ WHERE EXISTS(
   SELECT 1 FROM "different_keys" AS s
   WHERE t."customer_hk" = s."customer_hk"
     AND ARRAY[CAST(t."snapshot_date" AS TIMESTAMP)] = ARRAY[CAST(s."snapshot_date" AS TIMESTAMP)]
-)
-RETURNING "customer_hk"
-)
-INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
-SELECT '0' AS "load_id", CAST(t."customer_hk" AS TEXT) AS "changed_key" FROM "_vf_written" AS t;
+);
 
 -- Test 2: ask whether later steps are needed
 SELECT 1 WHERE NOT EXISTS(SELECT 1 FROM "_vf_different" WHERE _vf_weight < 0);
 
 -- Insert the rows that are missing (only if test 2 returned a row)
-WITH _vf_written AS (
 INSERT INTO "main"."pit_customer" (
   "customer_hk", "snapshot_date", "sat_customer_ldts", "sat_address_ldts")
 SELECT "customer_hk", "snapshot_date", "sat_customer_ldts", "sat_address_ldts"
-FROM "_vf_different" AS t
-RETURNING "customer_hk"
-)
-INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
-SELECT '0' AS "load_id", CAST(t."customer_hk" AS TEXT) AS "changed_key" FROM "_vf_written" AS t;
+FROM "_vf_different" AS t;
 
 -- Note the next build's markers
+SELECT CAST('input 2' AS TEXT),
+  CONCAT_WS(
+    '|', COALESCE(CAST(MAX(CAST(i."load_date" AS TIMESTAMP)) AS TEXT), ''), CAST(COUNT(*) AS TEXT))
+FROM "main"."sat_customer" AS i
+UNION ALL
+SELECT CAST('input 3' AS TEXT),
+  CONCAT_WS(
+    '|', COALESCE(CAST(MAX(CAST(i."load_date" AS TIMESTAMP)) AS TEXT), ''), CAST(COUNT(*) AS TEXT))
+FROM "main"."sat_address" AS i
+UNION ALL
 SELECT CAST('model' AS TEXT),
   CAST('3a152dcb00d8116d7cdcb97eafcdc0faac979bc5a1f4ad67c62ff72caa4783a7' AS TEXT)
 UNION ALL

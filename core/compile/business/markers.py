@@ -122,7 +122,33 @@ class LedgerMarkers(Markers):
 
     @property
     def keys_of_new_rows(self) -> Query:
-        return sql.union_all(map(self._recorded_keys, self._inputs.values()))
+        return sql.union_all(map(self._keys_of, self._inputs))
+
+    def _keys_of(self, name: str) -> Query:
+        """A recorded key does not say which of its rows is new, and so whether that is relevant.
+
+        But an input only gains rows. If it has as many up to its last newest load date as it had,
+        then the new ones are those after it.
+        """
+        watched, recorded = self._inputs[name], self._recorded_keys(self._inputs[name])
+        newest, _, rest = self.saved.get(name, "").partition("|")
+        if watched.relevant is None or not newest:
+            return recorded
+        rows = watched.rows.source("i")
+        is_new = sql.op(watched.load_date, ">", self._dialect.constant(newest, TIMESTAMP))
+        older = sql.row_count(rows, sql.any_of(sql.is_null(watched.load_date), sql.not_(is_new)))
+        has_late_rows = sql.op(older, "<>", int(rest.partition("|")[0]))
+        later = select({KEY: watched.key}, rows, where=sql.all_of(is_new, watched.relevant))
+        return sql.union_all([later, recorded.where(has_late_rows)])
+
+    def _note(self, rows: list[Query], more: dict[str, Expr], when: Query | None = None) -> Step:
+        cast, sizes = self._dialect.cast, []
+        for name, watched in self._inputs.items():
+            if watched.relevant is not None:
+                newest = sql.coalesce(cast(sql.fn("MAX", watched.load_date), TEXT), "")
+                size = sql.fn("CONCAT_WS", "|", newest, cast(sql.count(), TEXT))
+                sizes.append(select([self._text(name), size], watched.rows.source("i")))
+        return super()._note([*rows, *sizes], more, when)
 
     def _recorded_keys(self, watched: WatchedInput) -> Query:
         stored = watched.rows.table
