@@ -34,7 +34,10 @@ def retry(
         earlier = runs.newest(name)
         if earlier.state in (State.COMPLETED, State.RUNNING):
             problem = f"the newest run of {earlier.subject} is {earlier.state}"
-            raise WrongCall(problem, "Only a run that failed or was cancelled is retried.")
+            remedy = "Only a run that failed or was cancelled is retried."
+            if earlier.state is State.RUNNING and earlier.id not in runs.entries:
+                remedy += " If it was killed, give the --project, --env and --var that it had."
+            raise WrongCall(problem, remedy)
         flow_run, entry = _flow_run(runs, earlier), runs.entries.get(earlier.id)
         if flow_run and (flow_run.deployment_id or runs.folder in (None, earlier.project_folder)):
             result = _in_its_flow_run(runs, earlier, flow_run, more)

@@ -14,7 +14,7 @@ from vaultflow.core.model.base import Finding
 from vaultflow.core.model.feeds import Feed, Source
 from vaultflow.core.model.tables import Model, ModelTable, Writes, model_stem
 from vaultflow.core.sql.pipeline import Pipeline, Step
-from vaultflow.core.sql.tables import ChangeKey, Layout, Table
+from vaultflow.core.sql.tables import ChangeKey, KeyReference, Layout, Table
 from vaultflow.core.sql.trees import Query
 
 M = TypeVar("M", bound=Model)
@@ -95,6 +95,14 @@ class TableCompiler(Generic[M, T]):
     def disagreements(self, stored: Table) -> Iterator[Disagreement]:
         """What the rows of a filled table are asked, where the ledger lacks its definition."""
         return iter(())
+
+    def generated_keys(self) -> Sequence[KeyReference]:
+        """Its columns whose numbers mean something only with the very rows that another has."""
+        return ()
+
+    def defining_query(self) -> str | None:
+        """Of a table without a layout, which takes the place of whatever has its name."""
+        return None
 
     def is_undated(self) -> bool:
         """Whether only the load date says how recent a delivery is."""

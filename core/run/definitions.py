@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from vaultflow.core.compile.business.sql_table import MATERIALIZATION
 from vaultflow.core.compile.definitions import (
     COLUMNS,
     NONE,
@@ -11,16 +12,12 @@ from vaultflow.core.compile.definitions import (
     VERSION_COLUMNS,
     WITHHELD,
 )
-from vaultflow.core.compile.dimensional.definitions import generated_keys
 from vaultflow.core.compile.dimensional.witnesses import highest_in, witness, witness_name
 from vaultflow.core.compile.kinds import Compiler, compiler_for
 from vaultflow.core.engines.session import DatabaseError
 from vaultflow.core.ledger.loads import TableLoad, ledger_name
 from vaultflow.core.model.base import Finding, error
-from vaultflow.core.model.business.tables import SqlTable
-from vaultflow.core.model.dimensional.tables import SourcedTable
-from vaultflow.core.model.tables import ModelTable, Writes
-from vaultflow.core.model.vault.tables import Hub, Link
+from vaultflow.core.model.tables import Layer, ModelTable, Writes
 from vaultflow.core.run.inspector import TargetInspector
 from vaultflow.core.run.ledgers import ledger_of
 from vaultflow.core.run.takeover import is_own
@@ -42,8 +39,8 @@ class Definitions:
             if stored is None or self.run.settings.adopts(own.name):
                 continue
             compiler = compiler_for(self.model, own, self.context)
-            if isinstance(own, SqlTable):
-                yield from self._check_ownership(own, stored)
+            if query := compiler.defining_query():
+                yield from self._check_ownership(compiler, query, stored)
             elif compiler.keeps_rows() and self._has_rows(own):
                 findings = list(self._check_meaning(compiler, stored))
                 yield from findings or self._check_members(compiler, stored)
@@ -62,8 +59,8 @@ class Definitions:
             place for own in tables if own.writes is Writes.HISTORY for place in model.reads(own)
         }
         read -= set(map(model.id_of, self.inspector.tables))
-        keyed = (own for own in model.tables if isinstance(own, Hub | Link) and model.owns(own))
-        return [own for own in keyed if model.id_of(own) in read]
+        parents = (own for own in model.tables if model.owns(own) and model.id_of(own) in read)
+        return [own for own in parents if compiler_for(model, own, self.context).only_gains_keys]
 
     # What is stored
 
@@ -99,10 +96,11 @@ class Definitions:
 
     # The verdicts
 
-    def _check_ownership(self, own: SqlTable, stored: Table) -> Iterator[Finding]:
-        if own.materialization == "view" and not stored.is_view:
+    def _check_ownership(self, compiler: Compiler, query: str, stored: Table) -> Iterator[Finding]:
+        own = compiler.table
+        if compiler.definition()[MATERIALIZATION] == "view" and not stored.is_view:
             return  # Its compiler refuses that, whoever made the table.
-        if not is_own(self.inspector, own, stored, self._recorded(stored)):
+        if not is_own(self.inspector, own, query, stored, self._recorded(stored)):
             yield error(
                 own.at,
                 f"{own} would overwrite {stored.relation}, which the ledger does not know as its "
@@ -125,17 +123,17 @@ class Definitions:
             said = (
                 f"{name} was `{old}`, and is now `{new}`" for name, (old, new) in changes.items()
             )
-            yield error(own.at, f"{problem}: {'; '.join(said)}", _way_forward(own))
+            yield error(
+                own.at, f"{problem}: {'; '.join(said)}", _way_forward(own, self.model.layer)
+            )
         elif not is_proven and (found := self._disagreement(compiler, stored)):
             problem = f"the rows of {stored.relation} do not fit {own}: {found}"
-            yield error(own.at, problem, _way_forward(own))
+            yield error(own.at, problem, _way_forward(own, self.model.layer))
 
     def _check_members(self, compiler: Compiler, stored: Table) -> Iterator[Finding]:
         own, last = compiler.table, self._last_load(stored)
-        if not (last and isinstance(own, SourcedTable)):
-            return
-        for key in generated_keys(compiler.layout(), self.context):
-            noted = last.marks.get(witness_name(key), "")
+        for key in compiler.generated_keys():
+            noted = last.marks.get(witness_name(key), "") if last else ""
             if (highest := highest_in(noted)) is None:
                 continue
             query = witness(key, self.context, highest)
@@ -145,7 +143,7 @@ class Definitions:
                     f"the keys in '{key.column}' of {stored.relation} would stand for other "
                     f"members: {key.parent.table_name} has been emptied, or has lost or renumbered "
                     f"rows, since {own} was loaded",
-                    _way_forward(own),
+                    _way_forward(own, self.model.layer),
                 )
 
     def _may_be_harmless(
@@ -190,8 +188,8 @@ def _adopting(own: ModelTable) -> str:
     return f"run once with --settings adopt_tables={own.name}"
 
 
-def _way_forward(own: ModelTable) -> str:
-    if isinstance(own, SourcedTable):
+def _way_forward(own: ModelTable, layer: Layer) -> str:
+    if layer is Layer.DIMENSIONAL:
         anew = "Restore what it was built with. Or empty it, if its source can give its rows again."
     else:
         anew = (

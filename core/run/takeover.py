@@ -2,12 +2,11 @@
 
 from collections.abc import Mapping
 
-from vaultflow.core.compile.business.sql_table import MATERIALIZATION, target_sql
+from vaultflow.core.compile.business.sql_table import MATERIALIZATION
 from vaultflow.core.compile.convert import row_json
 from vaultflow.core.compile.definitions import SAMPLE_ROWS
 from vaultflow.core.engines.session import DatabaseError
-from vaultflow.core.model.business.model import BusinessModel
-from vaultflow.core.model.business.tables import SqlTable
+from vaultflow.core.model.tables import ModelTable
 from vaultflow.core.model.types import TIMES, Family
 from vaultflow.core.run.inspector import TargetInspector
 from vaultflow.core.sql import trees as sql
@@ -19,22 +18,24 @@ _UNSTEADY = {*TIMES, Family.FLOAT}
 
 
 def is_own(
-    inspector: TargetInspector, own: SqlTable, stored: Table, recorded: Mapping[str, str]
+    inspector: TargetInspector,
+    own: ModelTable,
+    query: str,
+    stored: Table,
+    recorded: Mapping[str, str],
 ) -> bool:
     """It is recognised in the check, before the run's loads change what its query gives."""
     if recorded.get(MATERIALIZATION) == ("view" if stored.is_view else "table"):
         return True
     recognised, place = inspector.run.recognised, inspector.model.id_of(own)
-    if place not in recognised and _looks_like_its_query(inspector, own, stored):
+    if place not in recognised and _looks_like_its_query(inspector, query, stored):
         recognised.add(place)
     return place in recognised
 
 
-def _looks_like_its_query(inspector: TargetInspector, own: SqlTable, stored: Table) -> bool:
+def _looks_like_its_query(inspector: TargetInspector, query: str, stored: Table) -> bool:
     """Whether the query gives all of the stored columns, and most of a sample of the rows."""
-    model, dialect = inspector.model, inspector.context.dialect
-    assert isinstance(model, BusinessModel)
-    query = target_sql(model, own, inspector.context)
+    dialect = inspector.context.dialect
     steady = [column for column in stored.columns if column.type.family not in _UNSTEADY]
     names = [column.name for column in steady or stored.columns]
 

@@ -93,6 +93,12 @@ class SqlTableCompiler(BusinessCompiler[SqlTable]):
     def definition(self) -> Mapping[str, str]:
         return {MATERIALIZATION: self.table.materialization}
 
+    def defining_query(self) -> str | None:
+        try:
+            return target_sql(self.model, self.table, self.context)
+        except VaultflowError:
+            return None  # Its check says why.
+
     def check(self) -> Iterator[Finding]:
         table, context, place = self.table, self.context, self.model.place(self.table)
         for other in self.model.renderings[table.name].refs.values():

@@ -10,7 +10,11 @@ from vaultflow.core.compile.audits import Wording
 from vaultflow.core.compile.compiler import TableCompiler, TableInput
 from vaultflow.core.compile.context import FeedUse
 from vaultflow.core.compile.definitions import TIME_ZONE, Disagreement
-from vaultflow.core.compile.dimensional.definitions import mart_definition, mart_disagreements
+from vaultflow.core.compile.dimensional.definitions import (
+    generated_keys,
+    mart_definition,
+    mart_disagreements,
+)
 from vaultflow.core.compile.dimensional.rows import FEED, SOURCE, SourceRows
 from vaultflow.core.compile.dimensional.source_checks import check_declared_source
 from vaultflow.core.compile.dimensional.star import Star
@@ -32,7 +36,7 @@ from vaultflow.core.model.feeds import FILE_ORDER, Feed
 from vaultflow.core.model.types import NUMBERS, TIMES, TIMESTAMP, Family, SqlType
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import READ, Guard, Pipeline, Prepare, Step
-from vaultflow.core.sql.tables import Table
+from vaultflow.core.sql.tables import KeyReference, Table
 from vaultflow.core.sql.trees import Expr, Operand, Query, all_of, col, cols, select, sub, table
 
 S = TypeVar("S", bound=SourcedTable)
@@ -161,9 +165,12 @@ class DimensionalCompiler(TableCompiler[DimensionalModel, S]):
         settings = self.model.settings
         return mart_disagreements(self.table, settings, self.layout(), stored, self.context)
 
+    def generated_keys(self) -> Sequence[KeyReference]:
+        return generated_keys(self.layout(), self.context)
+
     def assemble(self, prefix: str, steps: Iterable[Step], **more: Any) -> Pipeline:
         if self.keeps_rows():
-            steps = [*steps, *witness_notes(self.layout(), self.context)]
+            steps = [*steps, *witness_notes(self.generated_keys(), self.context)]
         return super().assemble(prefix, steps, **more)
 
     def is_undated(self) -> bool:

@@ -6,18 +6,17 @@ holds such keys notes the highest one, and a count and checksum of the keys with
     members behind 'customer_key'   2041|731|409918273645501928374
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from decimal import Decimal
 
 from vaultflow.core.compile.context import Context
 from vaultflow.core.compile.convert import steady_checksum
 from vaultflow.core.compile.definitions import SAMPLE_ROWS
-from vaultflow.core.compile.dimensional.definitions import generated_keys
 from vaultflow.core.model.dimensional.tables import Dimension, JunkDimension
 from vaultflow.core.model.types import BIGINT, NUMBERS, TEXT
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import Note
-from vaultflow.core.sql.tables import KeyReference, Layout
+from vaultflow.core.sql.tables import KeyReference
 from vaultflow.core.sql.trees import Expr, Query, all_of, col, select, table
 
 # The newest keys are the first to be handed out again, so none of them is left out.
@@ -61,8 +60,8 @@ def highest_in(noted: str) -> int | None:
     return int(highest) if rest and highest.isdecimal() else None
 
 
-def witness_notes(layout: Layout, context: Context) -> Iterator[Note]:
-    for key in generated_keys(layout, context):
+def witness_notes(keys: Iterable[KeyReference], context: Context) -> Iterator[Note]:
+    for key in keys:
         if query := witness(key, context):
             mark = select([sql.lit(witness_name(key)), col("witness")], sql.stage("w", query, "w"))
             yield Note(mark, title=f"Note which members the keys in {key.column} stand for")
