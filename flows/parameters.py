@@ -12,6 +12,7 @@ from prefect.context import FlowRunContext
 from prefect.utilities.callables import call_with_parameters
 
 from vaultflow.core.model.base import VaultflowError
+from vaultflow.core.model.settings import Settings
 from vaultflow.core.run.state import Request
 from vaultflow.tasks.artifacts import last_try
 from vaultflow.tasks.logs import connect_logs
@@ -73,6 +74,12 @@ def refuse_lasting(stored: Parameters, *, scheduled: bool = False) -> None:
             "allow_deletes is for one run, so neither a deployment nor a schedule can have it",
             "Remove it there, and give it to a custom run. To allow it for good, set "
             "max_deleted_share on the feed or table.",
+        )
+    settings = stored.get("settings")
+    if isinstance(settings, Mapping | Settings) and dict(settings).get("adopt_tables"):
+        raise VaultflowError(
+            "adopt_tables is for one run, so neither a deployment nor a schedule can have it",
+            "Remove it there, and give it to a custom run.",
         )
     if scheduled and stored.get("load_date"):
         raise VaultflowError(

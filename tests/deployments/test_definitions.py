@@ -69,6 +69,7 @@ def test_a_schedule_adds_to_the_parameters_and_the_command_line_beats_both(duck)
         ({"schedules": [{"interval": 60, "parameters": {"load_date": "2024-01-01"}}]}, "fixed"),
         ({"schedules": [{"interval": 60}], "parameters": {"load_date": "2024-01-01"}}, "fixed"),
         ({"parameters": {"allow_deletes": True}}, "allow_deletes is for one run"),
+        ({"parameters": {"settings": {"adopt_tables": "*"}}}, "adopt_tables is for one run"),
         ({"schedules": [{"interval": 60, "parameters": {"allow_deletes": "yes"}}]}, "for one run"),
         (
             {
