@@ -1,5 +1,6 @@
 """Real databases and a real Prefect server, each started once."""
 
+import gc
 import os
 import tempfile
 from contextlib import ExitStack, nullcontext
@@ -42,6 +43,12 @@ def pytest_collection_modifyitems(items):
         for gap in item.iter_markers("gap"):
             if any(isinstance(value, str) and value in gap.args for value in values):
                 item.add_marker(pytest.mark.xfail(strict=True, reason=gap.kwargs["reason"]))
+
+
+def pytest_collection_finish():
+    """As the command does. Each full collection would scan every imported module again."""
+    gc.freeze()
+    gc.set_threshold(100_000)
 
 
 @pytest.fixture(autouse=True)

@@ -117,7 +117,6 @@ class Dialect(ABC):
     def quote(self, name: str) -> str:
         return self.render(trees.name(name))
 
-    @lru_cache(maxsize=16_384)  # noqa: B019
     def relation_sql(self, relation: Relation) -> str:
         return self.render(trees.table(relation))
 

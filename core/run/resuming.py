@@ -9,11 +9,6 @@ from vaultflow.core.run.readings import vault_uses
 from vaultflow.core.run.results import State, TableResult
 from vaultflow.core.run.state import Run, log
 
-_MOVED = (
-    "\n  The try before loaded it under this load date, and its feed has moved since. A new run "
-    "has a later date."
-)
-
 
 def resume(run: Run, run_or_flow_run_id: str) -> None:
     """Go on from its last try, unless that completed or the ledger has none."""
@@ -64,10 +59,18 @@ def loaded_before(run: Run) -> dict[Path, list[TableResult]]:
 
 
 def count_earlier_try(run: Run, model: Model) -> None:
-    """A table that was loaded again for its feed's sake shows its first load, if that was all."""
+    """A table that was loaded again for its feed's sake shows its first load, if that was all.
+
+    If it was refused, a key may have changed again, which cannot get a second row under one load
+    date. So it is pending once more, to load a moment later.
+    """
     earlier, tables = _completed_before(run, model), run.result_of(model).tables
     for position, table in enumerate(tables):
-        if table.name in earlier and table.state is State.COMPLETED and not table.written:
+        if table.name not in earlier or table.transient:
+            continue
+        if table.state is State.COMPLETED and not table.written:
             tables[position] = earlier[table.name]
-        elif table.name in earlier and table.state is State.FAILED and "late" in (table.note or ""):
-            table.note = f"{table.note}{_MOVED}"
+        elif table.state is State.FAILED and table.target not in run.loaded_later:
+            log.info("The feed of %s has moved since its first try.", table.name)
+            run.loaded_later.add(table.target)
+            table.state = State.PENDING

@@ -74,6 +74,8 @@ class Run:
     retry_of: str | None = None
     # The try of this run that did not finish, whose loaded tables are not loaded again.
     resumed: RunResult | None = None
+    # By key: the tables that it loaded, and that now load just after the run's load date.
+    loaded_later: set[str] = field(default_factory=set)
 
     @property
     def id(self) -> str:

@@ -17,6 +17,7 @@ from vaultflow.core.run.check import Checked, check_models
 from vaultflow.core.run.compiling import Scripts, recall
 from vaultflow.core.run.definitions import Definitions
 from vaultflow.core.run.inspector import ModelLayouts, TargetInspector
+from vaultflow.core.run.load_dates import context_for
 from vaultflow.core.run.opening import open_models
 from vaultflow.core.run.overwrites import check_overwrites
 from vaultflow.core.run.results import ModelResult, list_errors
@@ -227,7 +228,7 @@ def compile_scripts(inspector: TargetInspector) -> list[Script]:
     """Of the tables whose feeds are described."""
     recall(inspector)
     compilers = [
-        compiler_for(inspector.model, table, inspector.context)
+        compiler_for(inspector.model, table, context_for(inspector, table))
         for table in inspector.tables
         if table.name not in inspector.undescribed
     ]

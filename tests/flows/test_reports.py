@@ -71,7 +71,7 @@ def test_a_failed_table_fails_the_run_and_a_retry_loads_only_what_is_left(wareho
     warehouse.fill("f", [("C1", "changed", "1")], on="CRM")
     assert vaultflow("retry", group).returncode == 0
     date = warehouse.value("SELECT load_date FROM hub_c")
-    assert warehouse.rows("SELECT x FROM sat_x") == [("x",)]
+    assert warehouse.rows("SELECT x FROM sat_x ORDER BY load_date") == [("x",), ("changed",)]
     assert warehouse.rows("SELECT n, load_date FROM timeline") == [(1, date)]
     assert warehouse.bag("SELECT * FROM control") == bag([("before", date), ("after", date)])
     assert last_run(project).state.is_completed()
