@@ -13,7 +13,6 @@ from vaultflow.cli.screen import Screen, plural
 from vaultflow.cli.server import prefect_server
 from vaultflow.core.convert.project import convert as convert_project
 from vaultflow.core.formats.yaml.schema import MARK, schema_files
-from vaultflow.deployments.targets import grouped_models
 
 
 def init(
@@ -140,7 +139,7 @@ def dm_publish(
         screen.say("\n  ".join(["\nTo review:", *result.to_review]))
     screen.say()
     screen.say(f"Wrote {result.output}", "green")
-    if Path(result.output) in grouped_models(project):
+    if Path(result.output) in project.grouped_paths():
         screen.say("Its group lists it, so `vaultflow group update` loads it.")
     else:
         screen.say("Load it with `vaultflow dm update`, or add it to a group.")

@@ -14,7 +14,7 @@ from vaultflow.core.model.tables import Layer
 from vaultflow.core.run import preview
 from vaultflow.core.run.opening import open_models
 from vaultflow.core.run.state import Request, Run, started
-from vaultflow.deployments.targets import grouped_models, model_files, relative
+from vaultflow.deployments.targets import model_files, relative
 
 
 def request_for(options: Options, **what: Any) -> Request:
@@ -40,7 +40,7 @@ def requests_for(options: Options, targets: Sequence[str]) -> list[Request]:
             refuse_wrong_names(request)
         return requests
     project, whole = options.open_project(), request_for(options)
-    grouped = set(grouped_models(project))
+    grouped = set(project.grouped_paths())
     requests = [whole.but(group=name) for name in project.groups.names()]
     loose = (path for path in model_files(project) if path not in grouped)
     requests += [whole.but(model=relative(project, path)) for path in loose]

@@ -156,14 +156,13 @@ class TableCompiler(Generic[M, T]):
         names = tuple(use.feed.name for use in self.feeds())
         found = [self.context.feeds[name] for name in names]
         staged = {feed.staged.work_table: feed.staged for feed in found if feed.staged}
-        schema, name = next(self.model.stored_as(self.table))
         return Pipeline(
             name=f"{prefix}-{self.table.table_name}",
             table=self.table.name,
             kind=self.table.kind,
             at=self.table.at,
             target=self.model.id_of(self.table),
-            relation=self.context.relation(name, schema),
+            relation=self.context.relation_for(self.model, self.table),
             loader=loader_name(self.model, self.table),
             definition=self.definition(),
             reads=frozenset(self.model.reads(self.table)),

@@ -12,7 +12,7 @@ from vaultflow.core.engines.duck.dialect import DuckDialect
 from vaultflow.core.model.feeds import Feed
 from vaultflow.core.model.project.connections import TypeMapping
 from vaultflow.core.model.settings import Settings
-from vaultflow.core.model.tables import Model, TableId
+from vaultflow.core.model.tables import Model, ModelTable, TableId
 from vaultflow.core.model.variables import Variables
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import StagedFeed
@@ -125,6 +125,11 @@ class Context:
         if stored := self.stored(name, schema):
             return stored.relation
         return Relation(self.spell(name), self.spell(schema) if schema else self.default_schema)
+
+    def relation_for(self, model: Model, table: ModelTable) -> Relation:
+        """Where a model's table keeps its own rows."""
+        schema, name = next(model.stored_as(table))
+        return self.relation(name, schema)
 
     def new_columns(self, layout: Layout) -> list[Column]:
         """A layout's columns as DDL would create them."""

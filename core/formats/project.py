@@ -144,6 +144,14 @@ class Project:
     def group(self, name: str) -> Group:
         return self.groups.require(self.variables.expand(name))
 
+    def grouped_paths(self) -> list[Path]:
+        """The models of all groups. A broken group is reported by its own check or run."""
+        paths: list[Path] = []
+        for name in self.groups.names():
+            with suppress(VaultflowError):
+                paths += self.group_paths(self.group(name))
+        return list(dict.fromkeys(paths))
+
     def group_paths(self, group: Group) -> list[Path]:
         """The group's model files in load order: layer by layer, and within one as listed."""
         paths: list[Path] = []

@@ -7,7 +7,6 @@ from vaultflow.core.compile.kinds import Compiler
 from vaultflow.core.engines.stamps import stamp_of, stamps_of
 from vaultflow.core.ledger.keys import recording_keys
 from vaultflow.core.ledger.loads import ledger_name
-from vaultflow.core.model.tables import Model, ModelTable
 from vaultflow.core.run.definitions import Definitions
 from vaultflow.core.run.inspector import TargetInspector
 from vaultflow.core.run.ledgers import ledger_of
@@ -15,7 +14,6 @@ from vaultflow.core.run.load_dates import moving_forward
 from vaultflow.core.run.recipes import Basis, Recipes
 from vaultflow.core.run.script import Script, render
 from vaultflow.core.sql.pipeline import Define, Pipeline
-from vaultflow.core.sql.tables import Relation
 
 
 def recall(inspector: TargetInspector) -> None:
@@ -23,7 +21,7 @@ def recall(inspector: TargetInspector) -> None:
     run, model, context = inspector.run, inspector.model, inspector.context
     ledger, marks = ledger_of(run, model), {}
     for table in inspector.tables:
-        if last := ledger.newest(ledger_name(_relation(inspector, model, table))):
+        if last := ledger.newest(ledger_name(context.relation_for(model, table))):
             marks[table.name] = last.marks
     places = {*map(model.id_of, inspector.tables)}
     places |= {place for table in inspector.tables for place in model.reads(table)}
@@ -31,11 +29,6 @@ def recall(inspector: TargetInspector) -> None:
     with inspector.database.session() as session:
         watched = stamps_of(session).watched({context.relation(t.name, t.schema) for t in near})
     inspector.context = replace(context, marks=marks, watched=frozenset(watched))
-
-
-def _relation(inspector: TargetInspector, model: Model, table: ModelTable) -> Relation:
-    schema, name = next(model.stored_as(table))
-    return inspector.context.relation(name, schema)
 
 
 class Scripts:

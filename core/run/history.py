@@ -177,10 +177,7 @@ def _model_paths(run: Run, subject: str | None) -> Iterator[Path]:
     if subject and subject in groups:
         yield from project.group_paths(project.group(subject))
         return
-    paths = set(project.model_files())
-    for name in groups:
-        with suppress(VaultflowError):
-            paths.update(project.group_paths(project.group(name)))
+    paths = {*project.model_files(), *project.grouped_paths()}
     if subject:
         # The runs of a wave, or of a group that is gone, may be in any of the ledgers.
         paths = {path for path in paths if path.name == Path(subject).name} or paths

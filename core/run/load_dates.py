@@ -23,8 +23,7 @@ def context_for(inspector: TargetInspector, own: ModelTable) -> Context:
     run, model, context = inspector.run, inspector.model, inspector.context
     if model.id_of(own).key not in run.loaded_later:
         return context
-    schema, name = next(model.stored_as(own))
-    last = ledger_of(run, model).newest(ledger_name(context.relation(name, schema)))
+    last = ledger_of(run, model).newest(ledger_name(context.relation_for(model, own)))
     latest = (last and last.latest_load_date) or context.load_date
     # Anything much later is another run's load, which this one must not outdate.
     if not timedelta(0) <= latest - context.load_date < timedelta(seconds=1):

@@ -98,9 +98,7 @@ def other_models(run: Run) -> Iterator[Model]:
     """The project's raw vaults, and whatever else a group loads. A draft claims nothing."""
     project = run.project
     paths = {path for path in project.model_files() if Layer.of(path) is Layer.DATA_VAULT}
-    for name in project.groups.names():
-        with suppress(VaultflowError):
-            paths.update(project.group_paths(project.group(name)))
+    paths.update(project.grouped_paths())
     own = {model.path.resolve() for model in run.models}
     for path in sorted({path.resolve() for path in paths} - own):
         with suppress(VaultflowError):  # A broken model fails its own run.

@@ -18,10 +18,11 @@ from vaultflow.core.compile.context import Context, FeedUse, FoundFeed, merged_u
 from vaultflow.core.compile.kinds import compiler_for
 from vaultflow.core.engines.session import Database, Session
 from vaultflow.core.engines.stamps import Found, Stamps, stamps_of
+from vaultflow.core.engines.translating import relation_of
 from vaultflow.core.feeds.reading import describe_feed
 from vaultflow.core.model.base import VaultflowError
 from vaultflow.core.model.tables import Layer, Model, ModelTable
-from vaultflow.core.run.recipes import relation_of, tables_behind
+from vaultflow.core.run.recipes import tables_behind
 from vaultflow.core.run.script import Script
 from vaultflow.core.run.state import Run, log
 from vaultflow.core.sql import trees as sql

@@ -12,6 +12,7 @@ from vaultflow.core.compile.context import Context
 from vaultflow.core.compile.own_tables import REJECTS
 from vaultflow.core.engines.session import Database
 from vaultflow.core.engines.stamps import stamp_of
+from vaultflow.core.engines.translating import relation_of
 from vaultflow.core.ledger.tables import LEDGER_TABLES
 from vaultflow.core.model.base import Finding, Location
 from vaultflow.core.model.graph import named_tables, parsed
@@ -145,10 +146,6 @@ def _trees(step: Step) -> Iterator[exp.Expr | None]:
         yield step.query
     elif isinstance(step, Change):
         yield from (step.rows, step.match)
-
-
-def relation_of(table: exp.Table) -> Relation:
-    return Relation(table.name, table.db or None, table.catalog or None)
 
 
 def _stored(relations: Set[Relation]) -> tuple[Relation, ...]:

@@ -19,6 +19,10 @@ SELECT pg_backend_pid(), format('SELECT %s', string_agg(
 FROM (SELECT name FROM pg_settings WHERE source = 'session' AND name NOT LIKE 'transaction%'
       UNION ALL SELECT 'role') AS s"""
 
+# For a transaction that stands idle on purpose. Not every version has both settings.
+NO_TIMEOUTS = """SELECT set_config(name, '0', true) FROM pg_settings
+WHERE name IN ('idle_in_transaction_session_timeout', 'transaction_timeout')"""
+
 # The tables that this transaction has read, and whose file is not the one in its snapshot.
 # A query of pg_class sees the snapshot, and pg_relation_filenode the present.
 # OFFSET keeps the functions off the tables of other sessions, for which they would wait.
@@ -121,10 +125,7 @@ class Line:
         # At this level it holds no snapshot, and so does not hinder VACUUM.
         if self._status is TransactionStatus.IDLE:
             self.connection.execute("BEGIN ISOLATION LEVEL READ COMMITTED")
-            self.connection.execute(
-                """SELECT set_config(name, '0', true) FROM pg_settings
-                WHERE name IN ('idle_in_transaction_session_timeout', 'transaction_timeout')"""
-            )
+            self.connection.execute(NO_TIMEOUTS)
         return bool(self.execute(f"SELECT pg_try_advisory_xact_lock({key})").fetchall()[0][0])
 
     def unlock(self) -> None:

@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
+from vaultflow.core.engines.postgres.line import NO_TIMEOUTS
 from vaultflow.core.engines.postgres.session import PostgresSession
 from vaultflow.core.engines.session import WORK_PREFIX, DatabaseError, log
 from vaultflow.core.engines.stamps import WRITES, Found, Stamps, stamp_of
@@ -164,10 +165,7 @@ class PostgresStamps(Stamps[PostgresSession]):
     def holding(self, relations: Collection[Relation]) -> Iterator[Found]:
         """A snapshot. Loads cannot share it, since they must see each other's rows."""
         with self.session.transaction():
-            self.session.execute(
-                """SELECT set_config(name, '0', true) FROM pg_settings
-                WHERE name IN ('idle_in_transaction_session_timeout', 'transaction_timeout')"""
-            )
+            self.session.execute(NO_TIMEOUTS)
             # The rollback lets go of the tables. A TRUNCATE would wait for them, and the loads
             # would queue behind it for ever.
             with self.session.line.connection.transaction(force_rollback=True):

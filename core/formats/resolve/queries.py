@@ -8,7 +8,6 @@ written with a mark, and the feed's reader later puts the database's own spellin
 
 import re
 from collections.abc import Collection
-from contextlib import suppress
 
 from vaultflow.core.formats.project import Project, model_class
 from vaultflow.core.model.base import Location, VaultflowError, choices
@@ -167,10 +166,7 @@ def _stored_tables(model: Model) -> list[ModelTable]:
 
 def _models(project: Project) -> tuple[list[Model], list[VaultflowError]]:
     """They are only read, and not resolved, so two may refer to each other."""
-    paths = project.model_files()
-    for group in project.groups.names():
-        with suppress(VaultflowError):  # A broken group fails its own update.
-            paths += project.group_paths(project.group(group))
+    paths = project.model_files() + project.grouped_paths()
     models: list[Model] = []
     failures = []
     for path in dict.fromkeys(paths):
