@@ -61,8 +61,8 @@ def skipping_is_audited(request, monkeypatch):
         return
     is_unchanged, record = Entry.is_unchanged, Entry.record
 
-    def noted(entry):
-        entry.could_be_skipped = is_unchanged(entry)
+    def noted(entry, **more):
+        entry.could_be_skipped = is_unchanged(entry, **more)
         return False
 
     def audited(entry, outcome):

@@ -13,6 +13,7 @@ from vaultflow.core.engines.duck.memory import Evaluate
 from vaultflow.core.model.base import Finding
 from vaultflow.core.model.feeds import Feed, Source
 from vaultflow.core.model.tables import Model, ModelTable, Writes, model_stem
+from vaultflow.core.sql.deltas import DeltaRule
 from vaultflow.core.sql.pipeline import Pipeline, Step
 from vaultflow.core.sql.tables import ChangeKey, KeyReference, Layout, Table
 from vaultflow.core.sql.trees import Query
@@ -123,6 +124,10 @@ class TableCompiler(Generic[M, T]):
     def pipeline(self) -> Pipeline | None:
         """None if this run has nothing to load into the table."""
         raise NotImplementedError
+
+    def delta_rules(self) -> Sequence[DeltaRule]:
+        """One for each of its feeds, if its load can do with their changed rows."""
+        return ()
 
     def as_of(self) -> date | None:
         """The time as of which it loads, if the same inputs give other rows at another time."""

@@ -94,6 +94,8 @@ class Context:
     marks: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     # The tables whose other writers are noticed without a scan, and whose changed keys are kept.
     watched: frozenset[Relation] = frozenset()
+    # The feeds hold only deltas, and the table is as its last load left it.
+    reads_deltas: bool = False
 
     @classmethod
     def offline(cls, model: Model) -> "Context":

@@ -44,6 +44,10 @@ class Part:
     is_hash: bool = False
 
 
+def _has_bytes(parts: Sequence[Part]) -> bool:
+    return any(part.declared.kind is Kind.BINARY for part in parts)
+
+
 @dataclass(frozen=True)
 class Hasher:
     hashing: Hashing
@@ -64,8 +68,16 @@ class Hasher:
     def key(self, parts: Sequence[Part]) -> Expr:
         """The encoded hash key, which is NULL if nothing is left to hash."""
         hashing, dialect = self.hashing, self.dialect
-        # Bytes may hold what text cannot, so their input is put together as hex.
-        as_hex = any(part.declared.kind is Kind.BINARY for part in parts)
+        text, as_hex = self.hash_input(parts), _has_bytes(parts)
+        value = dialect.from_hex(text) if as_hex else text
+        digest = dialect.digest(hashing.algorithm, value, binary=as_hex)
+        if hashing.encoding == "dashed":
+            return dialect.dashed(digest, DIGEST_BYTES[hashing.algorithm])
+        return dialect.from_hex(digest) if hashing.encoding == "binary" else digest
+
+    def hash_input(self, parts: Sequence[Part]) -> Expr:
+        """The text that is hashed. Bytes may hold what text cannot, so with any, it is hex."""
+        hashing, as_hex = self.hashing, _has_bytes(parts)
         prefix, delimiter, suffix = (
             text.encode().hex() if as_hex else text
             for text in (hashing.prefix, hashing.delimiter, hashing.suffix)
@@ -75,14 +87,8 @@ class Hasher:
             pieces.insert(0, sql.lit(prefix))
         text = pieces[0] if len(pieces) == 1 else fn("CONCAT_WS", delimiter, *pieces)
         if suffix:
-            text = sql.concat(coalesce(text, ""), suffix)
-        elif len(pieces) > 1:
-            text = fn("NULLIF", text, "")
-        value = dialect.from_hex(text) if as_hex else text
-        digest = dialect.digest(hashing.algorithm, value, binary=as_hex)
-        if hashing.encoding == "dashed":
-            return dialect.dashed(digest, DIGEST_BYTES[hashing.algorithm])
-        return dialect.from_hex(digest) if hashing.encoding == "binary" else digest
+            return sql.concat(coalesce(text, ""), suffix)
+        return fn("NULLIF", text, "") if len(pieces) > 1 else text
 
     @property
     def keeps_hash_parts(self) -> bool:

@@ -59,3 +59,7 @@ class TableLoad(BaseModel):
     """The tables of which it read only the changed keys, if it could."""
     shape: str | None = None
     """A hash of what it made of those tables. Under another, all of their rows are read again."""
+    digests: dict[str, str] = {}
+    """By feed, the name of the digests whose rows the table now holds."""
+    digest_recipe: str | None = None
+    """A hash of how they were made, and of all that shapes the load but its feeds' sources."""

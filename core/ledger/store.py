@@ -33,8 +33,12 @@ class Ledger:
         layouts = ledger_layouts(self.schema)
         self.tables = {name: context.table(layout) for name, layout in layouts.items()}
         self._newest: dict[tuple[str, str], TableLoad] = {}
+        # Those, and the ones that were the newest earlier in this run.
+        self._seen: list[TableLoad] = []
         # Tables load side by side, and Iceberg refuses one of two commits at the same moment.
         self._writing = threading.Lock()
+        # Held while digests are stored, which two tables may both be about to do.
+        self.keeping = threading.Lock()
 
     def note_created(self) -> None:
         self.tables = {name: replace(own, exists=True) for name, own in self.tables.items()}
@@ -107,7 +111,8 @@ class Ledger:
             found = self.loads(
                 session, sql.is_in(self.column(LOADS, "load_id"), self._newest_ids())
             )
-            self._newest = {(load.table_name, load.loader): load for load in found}
+            self._newest, self._seen = {}, []
+            self.remember(found)
 
     def _newest_ids(self) -> Query:
         table_name, loader, number, load_id = (
@@ -141,7 +146,19 @@ class Ledger:
         return numbered
 
     def remember(self, loads: Iterable[TableLoad]) -> None:
-        self._newest.update({(load.table_name, load.loader): load for load in loads})
+        for load in loads:
+            self._newest[load.table_name, load.loader] = load
+            self._seen.append(load)
+
+    def recent_changes(self, name: str) -> dict[str, str]:
+        """What the newest loads of any table did to the stamp of one: as left, to as found."""
+        stamps = ((load.positions.get(name), load.found.get(name)) for load in list(self._seen))
+        return {left: found for left, found in stamps if left and found and left != found}
+
+    def digests_in_use(self, now: datetime) -> set[str]:
+        since = now - timedelta(KEPT_DAYS)
+        recent = (load for load in self._newest.values() if load.recorded_at >= since)
+        return {name for load in recent for name in load.digests.values()}
 
     def _row(self, load: TableLoad) -> dict[str, Operand]:
         columns = {name for name in TableLoad.model_fields if self.tables[LOADS].find(name)}

@@ -1,6 +1,7 @@
 """The ledger's tables. They hold names, counts, hashes and dates, and no attribute's value."""
 
 from vaultflow.core.compile.changed_keys import CHANGED_KEY
+from vaultflow.core.engines.digests import DIGESTS
 from vaultflow.core.engines.stamps import WRITES
 from vaultflow.core.model.types import BIGINT, INTEGER, TEXT, TIMESTAMP, text
 from vaultflow.core.sql.tables import Column, Layout, index
@@ -45,7 +46,7 @@ _COLUMNS = {
 }
 _INDEXES = {KEYS: (index(KEYS, "load", ["load_id"]),)}
 
-LEDGER_TABLES = frozenset({*_COLUMNS, WRITES, STATE})
+LEDGER_TABLES = frozenset({*_COLUMNS, DIGESTS, WRITES, STATE})
 
 
 def ledger_layouts(schema: str) -> dict[str, Layout]:

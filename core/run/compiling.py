@@ -1,18 +1,24 @@
 """From a model's compilers to its Scripts, with all that the ledger adds to them."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
+from itertools import chain
 
 from vaultflow.core.compile.changed_keys import tag
-from vaultflow.core.compile.kinds import Compiler
+from vaultflow.core.compile.kinds import Compiler, compiler_for
 from vaultflow.core.engines.stamps import stamp_of, stamps_of
 from vaultflow.core.ledger.keys import recording_keys
 from vaultflow.core.ledger.loads import ledger_name
+from vaultflow.core.model.tables import Layer
 from vaultflow.core.run.definitions import Definitions
 from vaultflow.core.run.inspector import TargetInspector
 from vaultflow.core.run.ledgers import ledger_of
 from vaultflow.core.run.load_dates import moving_forward
 from vaultflow.core.run.recipes import Basis, Recipes
-from vaultflow.core.run.script import Script, render
+from vaultflow.core.run.scans import is_large, scan_for, shared_rule, with_deltas
+from vaultflow.core.run.script import DeltaPlan, Script, render
+from vaultflow.core.sql.deltas import DeltaRule
 from vaultflow.core.sql.pipeline import Define, Pipeline
 
 
@@ -32,30 +38,66 @@ def recall(inspector: TargetInspector) -> None:
 
 
 class Scripts:
-    def __init__(self, inspector: TargetInspector) -> None:
+    def __init__(self, inspector: TargetInspector, compilers: Sequence[Compiler]) -> None:
         self.inspector, self.run, self.context = inspector, inspector.run, inspector.context
         self.ledger = ledger_of(self.run, inspector.model)
         self.definitions = Definitions(inspector)
         self.recipes = Recipes(self.run, inspector.model, self.context)
+        self._compilers = compilers
 
     def of(self, compiler: Compiler, pipeline: Pipeline) -> Script:
         basis = self.recipes.basis(pipeline, compiler.as_of())
+        basis = replace(basis, needs_stamps=self._is_followed(pipeline))
+        script = self._rendered(compiler, pipeline)
+        basis = self._following(basis, pipeline, script)
+        deltas = self._delta_plan(compiler, pipeline) if basis.recipe else None
+        return replace(script, basis=basis, deltas=deltas)
+
+    def _is_followed(self, pipeline: Pipeline) -> bool:
+        name, ledgers = ledger_name(pipeline.relation), list(self.run.ledgers.values())
+        return any(ledger.is_followed(name, self.run.now) for ledger in ledgers)
+
+    def _rendered(self, compiler: Compiler, pipeline: Pipeline) -> Script:
         pipeline = replace(
             moving_forward(self.inspector, compiler, pipeline),
             definition=self.definitions.to_record(compiler),
             load_id=stamp_of(self.run.id, pipeline.loader, pipeline.relation),
         )
-        own, key = pipeline.relation, compiler.change_key()
-        name, ledgers = ledger_name(own), list(self.run.ledgers.values())
-        is_followed = any(ledger.is_followed(name, self.run.now) for ledger in ledgers)
         # Keys are of use only between two stamps. Where those cost a scan, somebody must ask.
-        if key and not compiler.target.is_empty and (is_followed or own in self.context.watched):
+        is_wanted = self._is_followed(pipeline) or pipeline.relation in self.context.watched
+        if is_wanted and not compiler.target.is_empty and (key := compiler.change_key()):
             pipeline = recording_keys(pipeline, key, self.context)
-        script = render(pipeline, self.context)
-        return replace(
-            script,
-            basis=self._following(replace(basis, needs_stamps=is_followed), pipeline, script),
-        )
+        return render(pipeline, self.context)
+
+    @cached_property
+    def _rules(self) -> dict[str, Sequence[DeltaRule]]:
+        return {own.table.name: own.delta_rules() for own in self._compilers if own.feeds()}
+
+    def _delta_plan(self, compiler: Compiler, pipeline: Pipeline) -> DeltaPlan | None:
+        """Digests hold only between stamps, so those must be free."""
+        context, model = self.context, self.inspector.model
+        last = self.ledger.newest(ledger_name(pipeline.relation), pipeline.loader)
+        is_small = last and not compiler.target.is_empty and not is_large(last.handled_rows)
+        if is_small or pipeline.relation not in context.watched or compiler.as_of():
+            return None
+        scans, rules = [], self._rules.get(compiler.table.name, ())
+        for number, rule in enumerate(rules, 1):
+            shared = rule
+            if model.layer is Layer.DATA_VAULT:
+                shared = shared_rule(rule, list(chain(*self._rules.values())))
+            scan = scan_for(shared, number, context, self.inspector.database)
+            if not (scan and rule.looks_up <= context.watched):
+                return None
+            scans.append(scan)
+        if not (scans and (recipe := self.recipes.without_sources)):
+            return None
+        script = None
+        if last and last.digests and not compiler.target.is_empty:
+            compiler = compiler_for(model, compiler.table, with_deltas(compiler.context, scans))
+            if of_deltas := compiler.pipeline():
+                script = self._rendered(compiler, of_deltas)
+        paired = tuple(zip(rules, scans, strict=True))
+        return DeltaPlan(paired, recipe, compiler.only_gains_keys, script)
 
     def _following(self, basis: Basis, pipeline: Pipeline, script: Script) -> Basis:
         context, text = self.context, "".join(statement.sql for statement in script.statements)

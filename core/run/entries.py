@@ -1,6 +1,7 @@
 """What one load learns from the ledger, and writes into it."""
 
 from collections import Counter
+from collections.abc import Collection
 from typing import Any, NamedTuple
 
 from vaultflow.core.engines.session import Session
@@ -34,6 +35,9 @@ class Entry:
         self.last = self.ledger.newest(ledger_name(script.relation), script.loader)
         self.positions = Positions(run, script, session, self.last.handled_rows if self.last else 0)
         self.load_date = run.result.load_date or run.now
+        # The row digests that the load keeps, as in a TableLoad.
+        self.digests: dict[str, str] = {}
+        self.digest_recipe: str | None = None
         self._started = run.clock()
         self._recorded: list[TableLoad] = []
 
@@ -41,12 +45,15 @@ class Entry:
         """First in the transaction."""
         self.positions.begin()
 
-    def is_unchanged(self) -> bool:
-        """Whether the load would only repeat the last one, and so write nothing."""
+    def is_unchanged(self, vouched_for: Collection[Relation] = ()) -> bool:
+        """Whether the load would only repeat the last one, and so write nothing.
+
+        Digests have shown that the feeds in the tables `vouched_for` are the same.
+        """
         last, recipe = self.last, self.script.basis.recipe
         if last is None or recipe is None or recipe != last.recipe:
             return False
-        return last.load_date <= self.load_date and self.positions.are(last.positions)
+        return last.load_date <= self.load_date and self.positions.are(last.positions, vouched_for)
 
     def record(self, outcome: Outcome | None) -> None:
         """Without an outcome, the load was skipped."""
@@ -76,26 +83,32 @@ class Entry:
         newest = self.ledger.newest(ledger_name(self.script.relation))
         return newest.marks if newest else {}
 
+    def has_warnings(self, outcome: Outcome) -> bool:
+        return any(outcome.counts[name] for name in (REJECTED, *self.script.notices))
+
     def _of_load(self, outcome: Outcome) -> dict[str, Any]:
         script, counts = self.script, outcome.counts
         # What a load warns of is counted, and said, each time.
-        has_warnings = any(counts[name] for name in (REJECTED, *script.notices))
-        recipe = None if has_warnings else script.basis.recipe
+        recipe = None if self.has_warnings(outcome) else script.basis.recipe
         # A SQL table is made by statements that are not counted, so it always counts as written.
         written = {*+outcome.written, *({script.relation} - script.changed)}
         handled_rows = max([0, *counts.values()])
+        # A source that has changed is likely to change again, and its digests will show if not.
+        scan = recipe is not None and not self.digests
         return {
             "counts": outcome.shown,
             "recipe": recipe,
             "key": script.key,
             "changed_keys": outcome.written[self.ledger.tables[KEYS].relation],
             "handled_rows": handled_rows,
-            "positions": self.positions.finish(written, handled_rows, scan=recipe is not None),
+            "positions": self.positions.finish(written, handled_rows, scan=scan),
+            "digests": self.digests,
+            "digest_recipe": self.digest_recipe,
         }
 
     def _of_skip(self) -> dict[str, Any]:
         assert self.last is not None
-        kept = self.last.model_dump(include={"recipe", "handled_rows"})
+        kept = self.last.model_dump(include={"recipe", "handled_rows", "digests", "digest_recipe"})
         return {**kept, "skipped": True, "positions": self.positions.leave_as_found()}
 
     def committed(self) -> None:

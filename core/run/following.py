@@ -1,6 +1,5 @@
 """Putting the keys that have changed since a table's last load into its statements."""
 
-from collections.abc import Sequence
 from datetime import timedelta
 
 from vaultflow.core.compile import changed_keys
@@ -21,7 +20,7 @@ from vaultflow.core.sql.trees import col, select, sub
 _CLOCK_MARGIN = timedelta(days=2)
 
 
-def with_changed_keys(entry: Entry) -> Sequence[Statement]:
+def with_changed_keys(entry: Entry) -> tuple[Statement, ...]:
     """In the load's transaction. A placeholder that is left in place stands for all rows."""
     script, texts = entry.script, dict[str, str]()
     if not script.basis.follows:
@@ -43,7 +42,7 @@ def with_changed_keys(entry: Entry) -> Sequence[Statement]:
             text = text.replace(placeholder, meant)
         return text
 
-    return [statement.reworded(reword) for statement in script.statements]
+    return tuple(statement.reworded(reword) for statement in script.statements)
 
 
 def _is_as_it_was_left(entry: Entry) -> bool:

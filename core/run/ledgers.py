@@ -3,6 +3,7 @@
 from contextlib import suppress
 
 from vaultflow.core.compile.context import Context
+from vaultflow.core.engines.digests import DIGESTS, digests_of
 from vaultflow.core.engines.session import Database, DatabaseError
 from vaultflow.core.ledger.store import Ledger, refusal
 from vaultflow.core.ledger.tables import LOADS, STATE, ledger_layouts
@@ -63,6 +64,9 @@ def _opened(run: Run, database: Database, context: Context) -> Ledger:
         if not is_new:
             ledger.require_rights(session)
             ledger.trim(session, run.now)
+        if context.stored(DIGESTS, context.home_schema):
+            with suppress(DatabaseError), database.translated_errors():  # They only save time.
+                digests_of(session).keep_only(ledger.schema, ledger.digests_in_use(run.now))
         if state := context.stored(STATE, context.home_schema):
             take_over_state(ledger, session, state, run.id, run.now)
     return ledger

@@ -11,6 +11,7 @@ from vaultflow.core.engines.session import Session, working_on
 from vaultflow.core.feeds.reading import copy_feed
 from vaultflow.core.model.base import VaultflowError
 from vaultflow.core.run.define import define
+from vaultflow.core.run.deltas import Deltas
 from vaultflow.core.run.entries import Entry, Outcome
 from vaultflow.core.run.following import with_changed_keys
 from vaultflow.core.run.readings import FeedMoved, one_reading, require_first_reading
@@ -77,14 +78,26 @@ def _in_transaction(entry: Entry) -> Outcome | None:
     return outcome
 
 
-def _load(entry: Entry) -> Outcome:
-    session = entry.session
-    outcome = run_statements(with_changed_keys(entry), session, session.lender.dialect)
-    for name, sql in entry.script.tallies.items():
+def _load(entry: Entry) -> Outcome | None:
+    session, script = entry.session, entry.script
+    deltas = script.deltas and Deltas(entry, script.deltas)
+    if deltas and deltas.leave_table_unchanged():
+        return None
+    if deltas and deltas.script:
+        deltas.fetch()
+        script, statements = deltas.script, deltas.script.statements
+    else:
+        statements = with_changed_keys(entry)
+    outcome = run_statements(statements, session, session.lender.dialect)
+    for name, sql in script.tallies.items():
         outcome.counts[name] += int(session.query(sql).values[0][0] or 0)
+    if deltas:
+        deltas.count_others(outcome.counts)
     _refuse_many_rejects(entry.run.settings.max_reject_share, outcome.counts)
     for relation, count in outcome.written.items():
         session.refresh_statistics(relation, count)
+    if deltas:
+        deltas.keep(outcome)
     return outcome
 
 

@@ -85,10 +85,11 @@ class Positions:
         """Stops at the first table without a stamp, which leaves the others pointless."""
         return all(map(self.found, relations))
 
-    def are(self, positions: Mapping[str, str]) -> bool:
-        if any(self._name(relation) not in positions for relation in self.tables):
+    def are(self, positions: Mapping[str, str], but: Collection[Relation] = ()) -> bool:
+        tables = [relation for relation in self.tables if relation not in but]
+        if any(self._name(relation) not in positions for relation in tables):
             return False
-        return all(self.found(table) == positions[self._name(table)] for table in self.tables)
+        return all(self.found(table) == positions[self._name(table)] for table in tables)
 
     def outputs_as_found(self) -> dict[str, str]:
         return self._named({own: self._found.get(own) for own in self.basis.outputs})
@@ -131,6 +132,7 @@ class Positions:
 
     def leave_as_found(self) -> dict[str, str]:
         """In place of `finish`, for a load that is skipped."""
+        self._find_all(self.basis.inputs)
         self._left = {own: self._found[own] for own in self.basis.outputs}
         return self._named(self._found)
 

@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from sqlglot import exp
 
@@ -30,6 +30,9 @@ from vaultflow.core.sql.pipeline import Change, StagedFeed
 from vaultflow.core.sql.tables import Relation, Table
 from vaultflow.core.sql.trees import Query, cols, select, table
 
+if TYPE_CHECKING:
+    from vaultflow.core.ledger.digests import Delta, FeedDigests
+
 
 class TableUse(NamedTuple):
     model: Model
@@ -39,6 +42,15 @@ class TableUse(NamedTuple):
 
 class FeedMoved(Exception):
     """A load has found other rows than the first reading had, and must wait for their copy."""
+
+
+@dataclass
+class SharedDigests:
+    """By the SQL of their scan, and for deltas, by the name of the earlier digests too."""
+
+    feeds: dict[str, "FeedDigests"] = field(default_factory=dict)
+    deltas: dict[tuple[str, str], "Delta | None"] = field(default_factory=dict)
+    guard: threading.Lock = field(default_factory=threading.Lock)
 
 
 @dataclass(eq=False)
@@ -54,6 +66,8 @@ class Reading:
     stamps: Found | None = None
     # The tables that have loaded from it, or may yet commit.
     read_by: set[str] = field(default_factory=set)
+    # Its row digests, which all of its tables would find the same.
+    digests: SharedDigests = field(default_factory=SharedDigests)
     _holder: Stamps[Session] | None = None
     _held: ExitStack = field(default_factory=ExitStack)
     guard: threading.Lock = field(default_factory=threading.Lock)
@@ -183,6 +197,12 @@ def _readings_of(run: Run, script: Script) -> list[Reading]:
     identity = run.connections.database(script.target.connection).identity
     found = (run.readings.get((identity, name)) for name in script.feed_names)
     return [own for own in found if own and any(u.table.at == script.at for u in own.users)]
+
+
+def shared_digests(run: Run, script: Script, feed: str) -> SharedDigests:
+    """Once `require_first_reading` has passed."""
+    readings = (own for own in _readings_of(run, script) if own.staged.feed.name == feed)
+    return next((own.digests for own in readings), None) or SharedDigests()
 
 
 def _in_place(run: Run, script: Script) -> list[Reading]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Set
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property, partial
 from importlib.metadata import version
 
 from pydantic import BaseModel
@@ -15,6 +15,8 @@ from vaultflow.core.engines.stamps import stamp_of
 from vaultflow.core.engines.translating import relation_of
 from vaultflow.core.ledger.tables import LEDGER_TABLES
 from vaultflow.core.model.base import Finding, Location
+from vaultflow.core.model.dimensional.sources import SqlRows
+from vaultflow.core.model.feeds import Source
 from vaultflow.core.model.graph import named_tables, parsed
 from vaultflow.core.model.tables import Model
 from vaultflow.core.run.state import Run
@@ -47,15 +49,24 @@ class Recipes:
     def __init__(self, run: Run, model: Model, context: Context) -> None:
         self.run, self.context = run, context
         self.database = run.target(model)
-        text = repr(_content(model)).replace(str(run.project.folder), "")
-        variables = context.variables
-        self._shared = (
+        self._model, self._shared = model, self._settled(model)
+
+    def _settled(self, model: Model, left_out: tuple[type, ...] = ()) -> tuple[object, ...]:
+        run, variables = self.run, self.context.variables
+        text = repr(_content(model, (Location, Finding, *left_out)))
+        text = text.replace(str(run.project.folder), "")
+        return (
             _release(),
             run.project.options.time_zone,
             run.settings.model_dump(exclude={"before_sql", "after_sql"}),
             text,
             [(name, variables.values.get(name)) for name in sorted(variables.names_behind(text))],
         )
+
+    @cached_property
+    def without_sources(self) -> str | None:
+        """For digests, which tell of a feed's rows whatever file or query they have come from."""
+        return self._hashed(repr(self._settled(self._model, (Source, SqlRows))))
 
     def basis(self, pipeline: Pipeline, as_of: object) -> Basis:
         steps = [*pipeline.steps, *(step for part in pipeline.partitions for step in part.steps)]
@@ -68,9 +79,14 @@ class Recipes:
 
         changed = {step.table.relation for step in steps if isinstance(step, Change)}
         outputs = _stored({pipeline.relation, *changed})
-        read = {relation_of(node) for node in nodes if isinstance(node, exp.Table)}
-        read |= {relation for tables in named.values() for relation in tables or ()}
-        read |= self._read_later(pipeline)
+        read = {relation for tables in named.values() for relation in tables or ()}
+        if pipeline.looks_up is None:
+            read |= self._read_later(pipeline)
+        else:
+            feeds = (self.context.feeds[name].query for name in pipeline.feed_names)
+            nodes = [node for query in feeds for node in query.find_all(exp.Table)]
+            read |= pipeline.looks_up
+        read |= {relation_of(node) for node in nodes if isinstance(node, exp.Table)}
         inputs = _stored(read - {*outputs, *(part.work_table for part in pipeline.partitions)})
 
         # A query that reads its own table may give other rows each time that it is loaded.
@@ -154,21 +170,22 @@ def _stored(relations: Set[Relation]) -> tuple[Relation, ...]:
     return tuple(sorted(kept, key=repr))
 
 
-def _content(value: object) -> object:
-    """A model's values without their places in its files, alike in every process."""
+def _content(value: object, left_out: tuple[type, ...]) -> object:
+    """A model's values, alike in every process."""
+    content = partial(_content, left_out=left_out)
     match value:
         case str() | None:
             return value
-        case Location() | Finding():
+        case _ if isinstance(value, left_out):
             return None
         case BaseModel():
             fields = type(value).model_fields
-            return type(value).__name__, [_content(getattr(value, name)) for name in fields]
+            return type(value).__name__, [content(getattr(value, name)) for name in fields]
         case Mapping():
-            return [(_content(key), _content(item)) for key, item in value.items()]
+            return [(content(key), content(item)) for key, item in value.items()]
         case Set():
-            return sorted(repr(_content(item)) for item in value)
+            return sorted(repr(content(item)) for item in value)
         case list() | tuple():
-            return list(map(_content, value))
+            return list(map(content, value))
         case _:
             return value

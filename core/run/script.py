@@ -9,8 +9,10 @@ from typing import TypeAlias
 
 from vaultflow.core.compile.context import Context
 from vaultflow.core.engines.dialect import Command, Dialect, Feature
+from vaultflow.core.engines.digests import Scan
 from vaultflow.core.run.recipes import Basis
 from vaultflow.core.sql import trees as sql
+from vaultflow.core.sql.deltas import DeltaRule
 from vaultflow.core.sql.layout import WIDTH
 from vaultflow.core.sql.pipeline import Change, Define, Guard, Header, Note, Pipeline, Prepare, Step
 from vaultflow.core.sql.tables import Column, Relation
@@ -29,6 +31,10 @@ _TABLE_NOTE = (
 _FOLLOWING_NOTE = (
     "Decided at run time: what stands before a _vf_changed comment gives way to the keys that have "
     "changed since the last load, if the ledger has them all."
+)
+_DELTA_NOTE = (
+    "Decided at run time: if the last load's row digests still hold, the rows of the keys that "
+    "have changed are copied to {}, and the following runs in place of the above."
 )
 
 
@@ -78,6 +84,19 @@ class PartitionScript:
     through_file: bool
 
 
+@dataclass(frozen=True)
+class DeltaPlan:
+    """How a table keeps digests of its feeds, and loads their deltas."""
+
+    scans: tuple[tuple[DeltaRule, Scan], ...]
+    # A hash of what shapes the load, apart from its feeds' rows.
+    recipe: str
+    # Whether its own table may have gained rows from other tables' loads.
+    only_gains_keys: bool
+    # The load of the deltas, if the last load has kept digests.
+    script: "Script | None" = None
+
+
 @dataclass(frozen=True, kw_only=True)
 class Script(Header):
     statements: tuple[Statement, ...]
@@ -88,6 +107,7 @@ class Script(Header):
     changed: frozenset[Relation]
     dialect: Dialect
     basis: Basis = field(default_factory=Basis)
+    deltas: DeltaPlan | None = None
 
     def text(self) -> str:
         """For people to read. It is never read back."""
@@ -105,13 +125,18 @@ class Script(Header):
             target = self.dialect.relation_sql(partition.work_table)
             lines += ["", *_comment(f"A task of its own fills {partition.work_table}")]
             lines += [*_lines(partition.statements), f"INSERT INTO {target}\n{partition.query};"]
+        lines += self._transaction()
+        if self.deltas and self.deltas.script:
+            tables = ", ".join(scan.delta for _, scan in self.deltas.scans)
+            lines += ["", *_comment(_DELTA_NOTE.format(tables)), *self.deltas.script._transaction()]
+        return "\n".join(lines) + "\n"
+
+    def _transaction(self) -> list[str]:
         closing = {f"Count the rows {name}": query for name, query in self.tallies.items()}
         closing |= self.dialect.deferred_sql(statement.command for statement in self.statements)
         last = [Statement(Command(text), title) for title, text in closing.items()]
         body = list(_lines([*self.statements, *last]))
-        if Feature.TRANSACTIONS not in self.dialect.lacks:
-            body = ["BEGIN;", *body, "COMMIT;"]
-        return "\n".join([*lines, *body]) + "\n"
+        return body if Feature.TRANSACTIONS in self.dialect.lacks else ["BEGIN;", *body, "COMMIT;"]
 
 
 def _comment(*texts: str) -> list[str]:

@@ -234,7 +234,7 @@ def compile_scripts(inspector: TargetInspector) -> list[Script]:
     ]
     if inspector.run.settings.abort_on_model_check_failures:
         _raise_errors([finding for compiler in compilers for finding in compiler.check()])
-    scripts = Scripts(inspector)
+    scripts = Scripts(inspector, compilers)
     return [scripts.of(own, pipeline) for own in compilers if (pipeline := own.pipeline())]
 
 

@@ -26,6 +26,8 @@ _BY_ACTION = "by action"
 
 # The aliases that `Change.match` uses for the changed table and for the Change's rows.
 TARGET, ROWS = "t", "s"
+# The alias of a feed, and of every scratch table that carries its fields on.
+FEED = "f"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -177,5 +179,8 @@ class Pipeline(Header):
     # A hash of its SQL, if it follows changed keys and knows better than a hash of its whole model
     # whether the rows of the other keys would still be the same.
     shape: str | None = None
+    # Of the tables that it reads beside its feeds, those that have a say in its rows. It reads
+    # any others only to save work. None stands for all.
+    looks_up: frozenset[Relation] | None = None
     # Counter to a query of one number, evaluated after the steps.
     tallies: Mapping[str, Query] = field(default_factory=dict)

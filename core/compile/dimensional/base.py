@@ -15,7 +15,7 @@ from vaultflow.core.compile.dimensional.definitions import (
     mart_definition,
     mart_disagreements,
 )
-from vaultflow.core.compile.dimensional.rows import FEED, SOURCE, SourceRows
+from vaultflow.core.compile.dimensional.rows import SOURCE, SourceRows
 from vaultflow.core.compile.dimensional.source_checks import check_declared_source
 from vaultflow.core.compile.dimensional.star import Star
 from vaultflow.core.compile.dimensional.ties import Ties
@@ -35,7 +35,7 @@ from vaultflow.core.model.dimensional.tables import (
 from vaultflow.core.model.feeds import FILE_ORDER, Feed
 from vaultflow.core.model.types import NUMBERS, TIMES, TIMESTAMP, Family, SqlType
 from vaultflow.core.sql import trees as sql
-from vaultflow.core.sql.pipeline import READ, Guard, Pipeline, Prepare, Step
+from vaultflow.core.sql.pipeline import FEED, READ, Guard, Pipeline, Prepare, Step
 from vaultflow.core.sql.tables import KeyReference, Table
 from vaultflow.core.sql.trees import Expr, Operand, Query, all_of, col, cols, select, sub, table
 

@@ -8,7 +8,7 @@ from typing import Any
 from vaultflow.core.compile.compiler import TableInput
 from vaultflow.core.compile.convert import convert, plain_text
 from vaultflow.core.compile.dimensional.base import DimensionalCompiler
-from vaultflow.core.compile.dimensional.rows import FEED, SOURCE, next_keys, same_keys
+from vaultflow.core.compile.dimensional.rows import SOURCE, next_keys, same_keys
 from vaultflow.core.compile.dimensional.source_checks import check_columns
 from vaultflow.core.compile.dimensional.star import Star, typed_column
 from vaultflow.core.compile.vault.layouts import cycle_columns
@@ -18,7 +18,7 @@ from vaultflow.core.model.dimensional.tables import Fact, JunkDimension, Sourced
 from vaultflow.core.model.types import INTEGER, TEXT, TIMESTAMP, text
 from vaultflow.core.model.vault.settings import DIGEST_BYTES
 from vaultflow.core.sql import trees as sql
-from vaultflow.core.sql.pipeline import INSERTED, Change, Guard, Pipeline, Prepare, Step
+from vaultflow.core.sql.pipeline import FEED, INSERTED, Change, Guard, Pipeline, Prepare, Step
 from vaultflow.core.sql.tables import Column, InputColumn, Layout, Table, Way
 from vaultflow.core.sql.trees import Expr, Query, col, cols, eq, select, stage, table
 

@@ -8,12 +8,13 @@ from typing import Any
 from vaultflow.core.compile.convert import convert
 from vaultflow.core.compile.dimensional.base import DimensionalCompiler
 from vaultflow.core.compile.dimensional.dimension.layout import dimension_layout
-from vaultflow.core.compile.dimensional.rows import FEED, has_value, unknown_key
+from vaultflow.core.compile.dimensional.rows import has_value, unknown_key
 from vaultflow.core.compile.dimensional.star import Pointer
 from vaultflow.core.compile.hashing import encoded, fixed_digest
 from vaultflow.core.model.base import Finding, VaultflowError, error, warning
 from vaultflow.core.model.types import INTEGER, NUMBERS, TEXT, TIMES, TIMESTAMP, Family, SqlType
 from vaultflow.core.sql import trees as sql
+from vaultflow.core.sql.pipeline import FEED
 from vaultflow.core.sql.tables import Column, Table
 from vaultflow.core.sql.trees import Expr, Query, all_of, col, eq, select, stage, table
 

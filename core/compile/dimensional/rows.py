@@ -9,11 +9,12 @@ from vaultflow.core.compile.convert import comparable, convert
 from vaultflow.core.engines.dialect import Dialect
 from vaultflow.core.model.types import BIGINT, NUMBERS, TIMES, Family, SqlType
 from vaultflow.core.sql import trees as sql
+from vaultflow.core.sql.pipeline import FEED
 from vaultflow.core.sql.tables import Column, Table
 from vaultflow.core.sql.trees import Expr, Query, all_of, col, eq, select, table
 
-# The scratch table that holds a source's rows, and the alias of whatever has its columns.
-SOURCE, FEED = "_vf_source", "f"
+# The scratch table that holds a source's rows.
+SOURCE = "_vf_source"
 # The scratch table that holds the rows of a fact or bridge as the table stores them.
 BATCH = "_vf_batch"
 

@@ -10,7 +10,7 @@ from vaultflow.core.compile.compiler import TableCompiler
 from vaultflow.core.compile.context import FeedUse
 from vaultflow.core.compile.definitions import TIME_ZONE
 from vaultflow.core.compile.hashing import Hasher
-from vaultflow.core.compile.vault.feed_rows import FEED, FeedRows
+from vaultflow.core.compile.vault.feed_rows import FeedRows
 from vaultflow.core.compile.vault.layouts import text_column, timestamp_column
 from vaultflow.core.model.base import Finding, VaultflowError, choices, error
 from vaultflow.core.model.feeds import Feed, Source
@@ -20,8 +20,8 @@ from vaultflow.core.model.vault.model import VaultModel
 from vaultflow.core.model.vault.settings import OrphanPolicy
 from vaultflow.core.model.vault.tables import Attribute, Hub, Link, Ownership, Satellite, VaultTable
 from vaultflow.core.sql import tables
-from vaultflow.core.sql.pipeline import READ, Guard, Pipeline, Step
-from vaultflow.core.sql.tables import Column, KeyReference, Layout, Way, columns_of
+from vaultflow.core.sql.pipeline import FEED, READ, Guard, Pipeline, Step
+from vaultflow.core.sql.tables import Column, KeyReference, Layout, Relation, Way, columns_of
 from vaultflow.core.sql.trees import Operand, Query, op, row_count, scalar, select, table
 
 V = TypeVar("V", bound=VaultTable)
@@ -214,13 +214,17 @@ class VaultCompiler(TableCompiler[VaultModel, V]):
         )
         return [guard]
 
+    def looks_up(self) -> frozenset[Relation] | None:
+        """The parents that decide which of its rows are orphans. None for any that it reads."""
+        return frozenset()
+
     def finish(self, prefix: str, steps: Sequence[Step], **more: Any) -> Pipeline | None:
         if not steps:
             return None
         if counts := [row_count(rows.source) for rows in self.feed_rows()]:
             total = reduce(lambda left, right: op(left, "+", right), map(scalar, counts))
             more["tallies"] = {READ: counts[0] if len(counts) == 1 else select([total])}
-        pipeline = self.assemble(prefix, steps, **more)
+        pipeline = self.assemble(prefix, steps, looks_up=self.looks_up(), **more)
         return replace(pipeline, reads=pipeline.reads | self._inferring(pipeline.reads))
 
     def _inferring(self, parents: frozenset[TableId]) -> set[TableId]:

@@ -13,13 +13,11 @@ from vaultflow.core.model.types import TEXT, TIMESTAMP, DataType, Kind, SqlType
 from vaultflow.core.model.vault.model import KeyFields
 from vaultflow.core.model.vault.tables import Key
 from vaultflow.core.sql import trees as sql
-from vaultflow.core.sql.pipeline import REJECTED
+from vaultflow.core.sql.pipeline import FEED, REJECTED
 from vaultflow.core.sql.tables import Column, Relation, Table
 from vaultflow.core.sql.trees import Expr, col, cols, select, table
 
-# The alias of the feed, and of every scratch table that carries its fields on.
-FEED = "f"
-# The column of those tables that holds the hash key under which a row is stored.
+# The column of a feed's scratch tables that holds the hash key under which a row is stored.
 HASH = "_vf_hash"
 
 

@@ -5,11 +5,13 @@ from typing import TypeVar
 
 from vaultflow.core.compile.audits import Audit, Wording, stored_column
 from vaultflow.core.compile.vault.base import VaultCompiler
+from vaultflow.core.compile.vault.feed_rows import FeedRows
 from vaultflow.core.compile.vault.layouts import hash_column
 from vaultflow.core.model.feeds import Feed
 from vaultflow.core.model.vault.model import KeyFields
 from vaultflow.core.model.vault.tables import Hub, Link, Satellite
 from vaultflow.core.sql import trees as sql
+from vaultflow.core.sql.deltas import DeltaRule
 from vaultflow.core.sql.tables import ChangeKey, Column, Layout, Table, Way
 from vaultflow.core.sql.trees import select, table
 
@@ -41,6 +43,23 @@ class HashKeyCompiler(VaultCompiler[H]):
 
     def change_key(self) -> ChangeKey:
         return ChangeKey(self.layout().unique[:1], is_hash=True)
+
+    def delta_rule(self, rows: FeedRows) -> DeltaRule:
+        """For a table in which no rows compete."""
+        faults = [sql.is_null(rows.load_date()) if rows.feed.timestamp else None]
+        for group in self.key_fields(rows.feed):
+            if group.role or isinstance(self.table, Hub):  # A dependent key may be NULL.
+                faults.append(rows.is_keyless(group))
+                if not rows.always_hashes(group):
+                    faults.append(sql.is_null(self.hasher.hash_input(rows.parts(group))))
+        looks_up = self.looks_up() or frozenset()
+        return DeltaRule(
+            feed=rows.feed.name,
+            fields=tuple(rows.carried()),
+            may_reject=sql.any_of(*faults),
+            foresees_rejects=not looks_up,
+            looks_up=looks_up,
+        )
 
     def audits(self, layout: Layout, stored: Table) -> Iterator[Audit]:
         keyless = sql.is_null(stored_column(stored, layout.unique[0]))

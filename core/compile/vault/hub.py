@@ -7,7 +7,7 @@ from vaultflow.core.compile.hashing import Part
 from vaultflow.core.compile.own_tables import NO_TIMESTAMP, NULL_KEY, keep_rejects
 from vaultflow.core.compile.vault import feed_checks
 from vaultflow.core.compile.vault.definitions import composite_orders
-from vaultflow.core.compile.vault.feed_rows import FEED, HASH, FeedRows
+from vaultflow.core.compile.vault.feed_rows import HASH, FeedRows
 from vaultflow.core.compile.vault.key_tables import KeyTableCompiler
 from vaultflow.core.compile.vault.special import is_real
 from vaultflow.core.model.base import Finding, VaultflowError, choices, error, warning
@@ -17,7 +17,7 @@ from vaultflow.core.model.vault.model import VaultModel
 from vaultflow.core.model.vault.settings import SpecialRecord
 from vaultflow.core.model.vault.tables import Hub, Key
 from vaultflow.core.sql import trees as sql
-from vaultflow.core.sql.pipeline import EXPECTED, REJECTED, Guard, Pipeline, Step
+from vaultflow.core.sql.pipeline import EXPECTED, FEED, REJECTED, Guard, Pipeline, Step
 from vaultflow.core.sql.tables import Column, Layout, Table, Way, declared_column
 from vaultflow.core.sql.trees import Expr, Query, all_of, col, eq, select, table
 

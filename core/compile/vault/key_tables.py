@@ -7,7 +7,7 @@ from vaultflow.core.compile.audits import Audit, shown, stored_column
 from vaultflow.core.compile.definitions import Disagreement, lacking
 from vaultflow.core.compile.hashing import Part
 from vaultflow.core.compile.vault.definitions import StoredKeys, hash_definition, other_hash_size
-from vaultflow.core.compile.vault.feed_rows import FEED, HASH, FeedRows
+from vaultflow.core.compile.vault.feed_rows import HASH, FeedRows
 from vaultflow.core.compile.vault.hash_keys import HashKeyCompiler
 from vaultflow.core.compile.vault.known_keys import (
     KNOWN,
@@ -24,7 +24,8 @@ from vaultflow.core.model.vault.model import KeyFields, Role
 from vaultflow.core.model.vault.settings import INVALID, UNKNOWN, SpecialRecord
 from vaultflow.core.model.vault.tables import Attribute, Hub, Key, Link
 from vaultflow.core.sql import trees as sql
-from vaultflow.core.sql.pipeline import INSERTED, Change, Guard, Prepare, Step
+from vaultflow.core.sql.deltas import DeltaRule
+from vaultflow.core.sql.pipeline import FEED, INSERTED, Change, Guard, Prepare, Step
 from vaultflow.core.sql.tables import Column, Layout, Table
 from vaultflow.core.sql.trees import Expr, Query, all_of, col, cols, eq, select, table
 
@@ -192,6 +193,9 @@ class KeyTableCompiler(HashKeyCompiler[K]):
 
     def probes(self) -> Mapping[str, Query]:
         return size_probe(self.context, self.model, self.table)
+
+    def delta_rules(self) -> Sequence[DeltaRule]:
+        return list(map(self.delta_rule, self.feed_rows()))
 
     def hash_new_rows(
         self,

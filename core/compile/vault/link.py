@@ -7,7 +7,7 @@ from vaultflow.core.compile.audits import Audit
 from vaultflow.core.compile.own_tables import CONFLICT, NULL_KEY, keep_rejects
 from vaultflow.core.compile.vault import parents
 from vaultflow.core.compile.vault.feed_checks import check_implied_keys, check_orphans
-from vaultflow.core.compile.vault.feed_rows import FEED, HASH, FeedRows
+from vaultflow.core.compile.vault.feed_rows import HASH, FeedRows
 from vaultflow.core.compile.vault.key_tables import KeyTableCompiler
 from vaultflow.core.compile.vault.orphans import NOTICES, Orphans, orphan_layouts
 from vaultflow.core.compile.vault.special import special_hash
@@ -18,8 +18,8 @@ from vaultflow.core.model.vault.model import Role, VaultModel
 from vaultflow.core.model.vault.settings import SpecialRecord
 from vaultflow.core.model.vault.tables import Link
 from vaultflow.core.sql import trees as sql
-from vaultflow.core.sql.pipeline import Pipeline, Step
-from vaultflow.core.sql.tables import Column, Layout, Table
+from vaultflow.core.sql.pipeline import FEED, Pipeline, Step
+from vaultflow.core.sql.tables import Column, Layout, Relation, Table
 from vaultflow.core.sql.trees import Expr, Query, all_of, col, eq, table
 
 
@@ -73,6 +73,11 @@ class LinkCompiler(KeyTableCompiler[Link]):
             feed_steps, also_writes = self._load(rows, f"_vf_new_{number}")
             steps += feed_steps
         return self.finish("link", steps, also_writes=also_writes, notices=NOTICES, priority=1)
+
+    def looks_up(self) -> frozenset[Relation]:
+        rows = self.feed_rows()[:1]  # The policy is the same for each feed.
+        orphans = (Orphans(self, r, parents.hubs_of(r, self.key_fields(r.feed))) for r in rows)
+        return frozenset(table for own in orphans for table in own.looked_up_tables())
 
     def special_values(self, record: SpecialRecord) -> dict[str, sql.Operand]:
         return {

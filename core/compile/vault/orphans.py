@@ -10,7 +10,7 @@ from sqlglot import exp
 from vaultflow.core.compile.convert import plain_text
 from vaultflow.core.compile.own_tables import MISSING_PARENT, NO_TIMESTAMP, NULL_KEY, Rejects
 from vaultflow.core.compile.vault.base import VaultCompiler
-from vaultflow.core.compile.vault.feed_rows import FEED, HASH, FeedRows
+from vaultflow.core.compile.vault.feed_rows import HASH, FeedRows
 from vaultflow.core.compile.vault.key_tables import KeyTableCompiler, add_first_unseen
 from vaultflow.core.compile.vault.layouts import quarantine_layout
 from vaultflow.core.compile.vault.parents import Parent, with_columns
@@ -21,8 +21,8 @@ from vaultflow.core.model.vault.model import KeyFields, VaultModel
 from vaultflow.core.model.vault.settings import OrphanPolicy
 from vaultflow.core.model.vault.tables import Satellite
 from vaultflow.core.sql import trees as sql
-from vaultflow.core.sql.pipeline import REJECTED, SET_ASIDE, Change, Guard, Prepare, Step
-from vaultflow.core.sql.tables import Layout, Table
+from vaultflow.core.sql.pipeline import FEED, REJECTED, SET_ASIDE, Change, Guard, Prepare, Step
+from vaultflow.core.sql.tables import Layout, Relation, Table
 from vaultflow.core.sql.trees import Expr, Query, all_of, col, cols, eq, select, table
 
 NEVER = sql.lit(False)
@@ -65,6 +65,9 @@ class Orphans:
             joins.append(sql.join(source, eq(found, parent.hash_key), side="LEFT"))
             missing[parent.missing_column] = sql.is_null(found)
         return with_columns(self.rows, hashed, missing, *joins) if joins else hashed
+
+    def looked_up_tables(self) -> frozenset[Relation]:
+        return frozenset(self._stored(p).relation for p in self.parents if self._is_looked_up(p))
 
     def as_found(self, parent: Parent, hash_key: Expr) -> dict[str, sql.Operand]:
         """What hashing and looking up would add to a row whose parent is known to be stored."""

@@ -3,10 +3,11 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from vaultflow.core.compile.vault.feed_rows import FEED, FeedRows
+from vaultflow.core.compile.vault.feed_rows import FeedRows
 from vaultflow.core.model.vault.model import KeyFields, VaultModel
 from vaultflow.core.model.vault.tables import Hub, Link
 from vaultflow.core.sql import trees as sql
+from vaultflow.core.sql.pipeline import FEED
 from vaultflow.core.sql.trees import Expr, Join, Query, col, select
 
 

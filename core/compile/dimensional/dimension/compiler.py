@@ -1,6 +1,6 @@
 """Dimensions of type 1, type 2 or both, and their aliases."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 
 from vaultflow.core.compile.audits import Audit, layout_audits, repeated_keys, stored_column
@@ -12,7 +12,12 @@ from vaultflow.core.compile.dimensional.dimension.members import AT, LATEST, Mem
 from vaultflow.core.compile.dimensional.dimension.surrogates import Surrogates
 from vaultflow.core.compile.dimensional.dimension.versions import MemberVersions
 from vaultflow.core.compile.dimensional.lookups import KeyValue
-from vaultflow.core.compile.dimensional.rows import FEED, SOURCE, any_differs, has_value
+from vaultflow.core.compile.dimensional.rows import (
+    SOURCE,
+    any_differs,
+    has_value,
+    unknown_key,
+)
 from vaultflow.core.compile.dimensional.source_checks import check_columns
 from vaultflow.core.compile.own_tables import NULL_KEY, Rejects, keep_rejects
 from vaultflow.core.model.base import Finding, error, warning
@@ -27,8 +32,10 @@ from vaultflow.core.model.dimensional.tables import (
 )
 from vaultflow.core.model.types import BOOLEAN, TIMESTAMP
 from vaultflow.core.sql import trees as sql
+from vaultflow.core.sql.deltas import DeltaRule
 from vaultflow.core.sql.pipeline import (
     EXPECTED,
+    FEED,
     ROWS,
     TARGET,
     Change,
@@ -232,12 +239,32 @@ class DimensionCompiler(DimensionalCompiler[Dimension]):
         }
         return stamps | self.stamps(self.target, load_date)
 
+    def delta_rules(self) -> Sequence[DeltaRule]:
+        """An outrigger's key may change under a member that has not."""
+        if self.outriggers or self.table.strategy.watermark:
+            return ()
+        members, value = self.members, self.source.value
+        key = tuple((value(column.name, column.type), column.type) for column in members.keys)
+        faults = [all_of(*(sql.is_null(part) for part, _ in key))]
+        if field := self.own.key_field:
+            key_type = self.surrogates.key.type
+            faults.append(sql.same(value(field, key_type), unknown_key(self.dialect, key_type)))
+        rule = DeltaRule(
+            feed=self.feed.name,
+            fields=tuple(self.used_fields),
+            key=key,
+            allows_several=bool(self.effective_field),
+            may_reject=sql.any_of(*faults),
+            foresees_rejects=not members.is_timed,
+        )
+        return [rule]
+
     def pipeline(self) -> Pipeline:
         members, surrogates = self.members, self.surrogates
         steps, unknown_row = [*self._read(), *self._refuse_bad_dates()], self.stamps(self.target)
         if self.table.is_versioned:
             versions = self._versions()
-            if members.has_versions:
+            if members.has_versions and not self.context.reads_deltas:
                 steps += versions.repairs()
             steps += [*surrogates.before(members), *members.steps()]
             steps += [*self._refuse_future_versions(), *versions.steps()]

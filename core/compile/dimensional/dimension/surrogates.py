@@ -45,7 +45,7 @@ class Surrogates:
                 "Return it for every member.",
                 title="Refuse members without a surrogate key",
             )
-        if self.own.surrogate and not self.target.is_empty:
+        if self.own.surrogate and not (self.target.is_empty or members.context.reads_deltas):
             yield self._fill_in_keys(members)
 
     def _fill_in_keys(self, members: Members) -> Step:

@@ -8,11 +8,12 @@ from vaultflow.core.compile.compiler import loader_name
 from vaultflow.core.compile.convert import convert
 from vaultflow.core.compile.dimensional.base import DimensionalCompiler
 from vaultflow.core.compile.dimensional.fact.checks import check_fact, check_write_mode
+from vaultflow.core.compile.dimensional.fact.deltas import FactDeltas
 from vaultflow.core.compile.dimensional.fact.growth import Growth
 from vaultflow.core.compile.dimensional.fact.writes import LAST_BATCH, Writes
 from vaultflow.core.compile.dimensional.junk import Combinations, junk_fields, junk_layout
 from vaultflow.core.compile.dimensional.lookups import KeyValue
-from vaultflow.core.compile.dimensional.rows import BATCH, FEED, SOURCE
+from vaultflow.core.compile.dimensional.rows import BATCH, SOURCE
 from vaultflow.core.compile.dimensional.star import Pointer, typed_column
 from vaultflow.core.engines.dialect import Feature
 from vaultflow.core.model.base import Finding, VaultflowError, warning
@@ -29,7 +30,8 @@ from vaultflow.core.model.dimensional.tables import (
 from vaultflow.core.model.types import DECIMAL, FLOAT, NUMBERS, TEXT, TIMESTAMP
 from vaultflow.core.model.variables import LOAD_DATE
 from vaultflow.core.sql import trees as sql
-from vaultflow.core.sql.pipeline import Change, Pipeline, Prepare, Step
+from vaultflow.core.sql.deltas import DeltaRule
+from vaultflow.core.sql.pipeline import FEED, Change, Pipeline, Prepare, Step
 from vaultflow.core.sql.tables import Column, KeyReference, Layout, Way, columns_of
 from vaultflow.core.sql.trees import Expr, Query, all_of, col, eq, select, table
 
@@ -195,6 +197,13 @@ class FactCompiler(FactRowsCompiler[Fact]):
         names_day = asks_for_day or isinstance(own, PeriodicSnapshot)
         return not (names_day and own.write_mode in ("merge", "append"))
 
+    @cached_property
+    def _deltas(self) -> FactDeltas:
+        return FactDeltas(self)
+
+    def delta_rules(self) -> Sequence[DeltaRule]:
+        return list(filter(None, [self._deltas.rule]))
+
     def pipeline(self) -> Pipeline:
         own, target = self.table, self.target
         if own.write_mode is None:
@@ -203,6 +212,7 @@ class FactCompiler(FactRowsCompiler[Fact]):
         baseline = self.period.start if self.period.mode == "INCREMENTAL" else None
         writes = Writes(self.context, own, target, self.keys, baseline)
         steps, fields = self.read(), [self.source.described[name] for name in self.used_fields]
+        steps += self._deltas.notes()
         mark = f"{LAST_BATCH} of {loader_name(self.model, own)}"
         if target.is_empty:
             title = "Look up the keys, and insert the rows"
@@ -211,6 +221,9 @@ class FactCompiler(FactRowsCompiler[Fact]):
                 steps += writes.remember(fields, mark)
             return self.finish(steps, table(target.relation, "b"), {})
         steps.append(Prepare(BATCH, self.batch(), title="Look up the keys of the dimensions"))
+        if self.context.reads_deltas and own.write_mode != "merge":
+            steps.append(writes.add(BATCH, "Insert the rows that the source has gained"))
+            return self.finish(steps, table(BATCH, "b"), {})
         tallies = writes.tallies()
         match own.write_mode:
             case "replace":

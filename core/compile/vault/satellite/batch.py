@@ -8,7 +8,7 @@ from vaultflow.core.compile import conflicts
 from vaultflow.core.compile.convert import comparable
 from vaultflow.core.compile.own_tables import keep_rejects
 from vaultflow.core.compile.vault.base import VaultCompiler
-from vaultflow.core.compile.vault.feed_rows import FEED, HASH, FeedRows
+from vaultflow.core.compile.vault.feed_rows import HASH, FeedRows
 from vaultflow.core.compile.vault.key_tables import FINGERPRINT
 from vaultflow.core.compile.vault.known_keys import KNOWN, SIZE, KnownKeys, feed_size, known_keys
 from vaultflow.core.compile.vault.orphans import NEVER, Orphans
@@ -18,7 +18,7 @@ from vaultflow.core.model.vault.model import KeyFields, VaultModel
 from vaultflow.core.model.vault.settings import OrphanPolicy
 from vaultflow.core.model.vault.tables import Link, Satellite
 from vaultflow.core.sql import trees as sql
-from vaultflow.core.sql.pipeline import Prepare, Step
+from vaultflow.core.sql.pipeline import FEED, Prepare, Step
 from vaultflow.core.sql.trees import Expr, Query, all_of, col, cols, eq, select, table
 
 _DIFFERING, _BATCH, _DUPLICATED = "_vf_differing", "_vf_batch", "_vf_duplicated"

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
+from functools import cached_property
 from typing import Any
 
 from vaultflow.core.compile.definitions import Disagreement
@@ -22,9 +23,12 @@ from vaultflow.core.compile.vault.satellite.history import History
 from vaultflow.core.compile.vault.satellite.status import StatusHistory
 from vaultflow.core.model.base import Finding, error
 from vaultflow.core.model.feeds import Feed
-from vaultflow.core.model.vault.tables import Hub, Ownership, Satellite, StatusTracking
+from vaultflow.core.model.types import TEXT
+from vaultflow.core.model.vault.settings import OrphanPolicy
+from vaultflow.core.model.vault.tables import Hub, Link, Ownership, Satellite, StatusTracking
+from vaultflow.core.sql.deltas import DeltaRule
 from vaultflow.core.sql.pipeline import Pipeline
-from vaultflow.core.sql.tables import Column, Layout, Table, Validity
+from vaultflow.core.sql.tables import Column, Layout, Relation, Table, Validity
 from vaultflow.core.sql.trees import Query
 
 
@@ -120,11 +124,43 @@ class SatelliteCompiler(HashKeyCompiler[Satellite]):
         is_undated = not all(use.feed.timestamp for use in self.feeds())
         return self.context.load_date if self.table.status and is_undated else None
 
+    @cached_property
+    def _batch(self) -> Batch:
+        (rows,) = self.feed_rows()
+        return Batch(self, rows, History(self, rows, self.target))
+
+    def looks_up(self) -> frozenset[Relation] | None:
+        return None if self._may_merge_keys else self._batch.orphans.looked_up_tables()
+
+    @property
+    def _may_merge_keys(self) -> bool:
+        """Whether a policy may file different keys under the unknown record."""
+        parent, owner = self.model.parent(self.table)
+        policy = self.model.orphan_policy(self.table)
+        redirecting = (OrphanPolicy.INFER, OrphanPolicy.SENTINEL)
+        if isinstance(parent, Link):
+            return policy in redirecting or owner.orphan_policy(parent) in redirecting
+        is_whole = len(self.hashed_fields(self._batch.rows.feed)) == 1  # No part of it can be NULL.
+        return policy is OrphanPolicy.SENTINEL or (policy in redirecting and not is_whole)
+
+    def delta_rules(self) -> Sequence[DeltaRule]:
+        """A status table has to see every key."""
+        if self.table.status or self._may_merge_keys:
+            return ()
+        rows, groups = self._batch.rows, self.key_fields(self._batch.rows.feed)
+        key = [(self.hasher.hash_input(rows.parts(group)), TEXT) for group in groups]
+        if driving := self.table.driving_key:
+            sql_type = self.target[driving.name].type
+            key.append((rows.value(driving.source, sql_type), sql_type))
+        rule = replace(self.delta_rule(rows), key=tuple(key))
+        if rows.feed.timestamp:  # Only its load can tell whether two rows of a key conflict.
+            rule = replace(rule, allows_several=True, foresees_rejects=False)
+        return [rule]
+
     def pipeline(self) -> Pipeline | None:
         if not self.feeds():
             return None
-        (rows,) = self.feed_rows()
-        batch = Batch(self, rows, History(self, rows, self.target))
+        batch, rows = self._batch, self._batch.rows
         steps = batch.steps()
         if status := self.table.status:
             stored = self.context.table(self.status_layout(status))

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from vaultflow.core.compile.vault.base import VaultCompiler
-from vaultflow.core.compile.vault.feed_rows import FEED, HASH, FeedRows
+from vaultflow.core.compile.vault.feed_rows import HASH, FeedRows
 from vaultflow.core.model.vault.tables import Attribute, Satellite
 from vaultflow.core.sql import trees as sql
-from vaultflow.core.sql.pipeline import ROWS, TARGET, Change, Guard, Prepare, Step
+from vaultflow.core.sql.pipeline import FEED, ROWS, TARGET, Change, Guard, Prepare, Step
 from vaultflow.core.sql.tables import Column, Relation, Table
 from vaultflow.core.sql.trees import Expr, Query, all_of, col, cols, eq, select, table
 

@@ -4,13 +4,12 @@ from dataclasses import dataclass
 
 from vaultflow.core.compile import accidents
 from vaultflow.core.compile.accidents import DELETED_ROWS, STORED_ROWS
-from vaultflow.core.compile.vault.feed_rows import FEED
 from vaultflow.core.compile.vault.satellite.history import DATE, LATE_REMEDY, Grains
 from vaultflow.core.model.feeds import FILE_ORDER
 from vaultflow.core.model.types import TEXT
 from vaultflow.core.model.vault.tables import StatusTracking
 from vaultflow.core.sql import trees as sql
-from vaultflow.core.sql.pipeline import Change, Guard, Prepare, Step
+from vaultflow.core.sql.pipeline import FEED, Change, Guard, Prepare, Step
 from vaultflow.core.sql.tables import Column
 from vaultflow.core.sql.trees import Expr, Query, all_of, col, cols, eq, select, stage, table
 
