@@ -62,7 +62,7 @@ def demo(
     shop_data.copy_project(folder)
     screen.say(f"A shop with {customers:,} customers, in {folder}")
     results = []
-    with prefect_server(screen, ports=(USUAL_PORT, 0) if ui else (0,)) as server:
+    with prefect_server(screen, ports=(USUAL_PORT, 0) if ui else ()) as server:
         from vaultflow.flows import resource_group_update
 
         for wave, load_date in shop_data.LOAD_DATES.items():
@@ -72,7 +72,6 @@ def demo(
                 "group": shop_data.GROUP,
                 "project": str(folder.resolve()),
                 "load_date": load_date,
-                "settings": {"parallel_pipeline_copies": 2},
             }
             title = f"Loading wave {wave}"
             result = run_update(screen, title, resource_group_update, parameters)

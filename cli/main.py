@@ -41,6 +41,7 @@ _COMMANDS = (
     ("connect", "connect:connect", "Save a connection as a Prefect block."),
     ("serve", "serve:serve", "Run the project's deployments and schedules."),
     ("deploy", "serve:deploy", "Send the project's deployments to a work pool."),
+    ("stop-server", "server:stop_server", "Stop the local Prefect server."),
 )
 _FAMILIES = {
     "catalog": "Watch a group's sources for changes.",

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from vaultflow.deployments.local_server import LocalServer
 
 USUAL_PORT = 4200
+IDLE_MINUTES, _USUAL_IDLE_MINUTES = "VAULTFLOW_SERVER_IDLE_MINUTES", 5
 
 
 @dataclass(frozen=True)
@@ -31,10 +32,11 @@ def quiet_prefect(screen: Screen, level: str = "CRITICAL") -> None:
 
 
 @contextmanager
-def prefect_server(screen: Screen, *, ports: tuple[int, ...] = (0,)) -> Iterator[Server]:
+def prefect_server(screen: Screen, *, ports: tuple[int, ...] = ()) -> Iterator[Server]:
     """Enter this before anything imports Prefect.
 
-    A local server that has to be started takes the first of `ports` that is free (0: any).
+    A command that shows a local server's address names `ports`, of which it takes the first that
+    is free (0: any), and that server ends with it. Any other stays for the next command.
     """
     quiet_prefect(screen)
     import httpx
@@ -73,9 +75,16 @@ def _local(screen: Screen, ports: tuple[int, ...]) -> Iterator[Server]:
     settings = get_current_settings()
     configured = settings.server.api.auth_string or settings.api.auth_string
     login = configured.get_secret_value() if configured else None
+    minutes = 0 if ports else _idle_minutes()
     with ExitStack() as stack:
         with screen.working("Starting a local Prefect server"):
-            local = stack.enter_context(local_server(settings.home, ports, login))
+            server = local_server(settings.home, ports or (0,), login, 60 * minutes)
+            local = stack.enter_context(server)
+        if local.started_here and minutes:
+            screen.note(
+                f"Started a local Prefect server, which stays until it is idle for {minutes:g} min."
+                f" `vaultflow stop-server` ends it, and {IDLE_MINUTES}=0 turns that off."
+            )
         # Without this, a proxy that the environment names would be asked for the server.
         unproxied = os.environ.get("no_proxy") or os.environ.get("NO_PROXY")
         os.environ["no_proxy"] = ",".join(filter(None, (unproxied, HOST)))
@@ -84,6 +93,28 @@ def _local(screen: Screen, ports: tuple[int, ...]) -> Iterator[Server]:
         )
         stack.callback(send_what_is_queued)
         yield Server(local.api_url, local.api_url.removesuffix("/api"), local)
+
+
+def _idle_minutes() -> float:
+    text = os.environ.get(IDLE_MINUTES) or str(_USUAL_IDLE_MINUTES)
+    if not re.fullmatch(r"[0-9]{1,6}(\.[0-9]+)?", text):
+        remedy = "Give it a number of minutes, or 0 to end the server with each command."
+        raise VaultflowError(f"{IDLE_MINUTES} is '{text}'", remedy)
+    return float(text)
+
+
+def stop_server() -> None:
+    """Stop the local Prefect server, which otherwise stays for a few idle minutes."""
+    from prefect.settings import get_current_settings
+
+    from vaultflow.deployments.local_server import stop_local_server
+
+    said = {
+        None: "No local Prefect server is running.",
+        True: "Stopped the local Prefect server.",
+        False: "The local Prefect server is in use. It stops when the last command ends.",
+    }
+    print(said[stop_local_server(get_current_settings().home)])
 
 
 def send_what_is_queued() -> None:

@@ -80,16 +80,11 @@ def _update(options: UpdateOptions, layers: tuple[Layer, ...], **target: str | N
     )
     refuse_wrong_names(request)
     screen = options.screen()
-    with prefect_server(screen) as server:
+    with prefect_server(screen):
         flow, parameters = update_flow(request)
         title = f"Loading {request.model or request.group or 'the group'}"
         result = run_update(screen, title, flow, parameters | {"settings": settings})
         show_result(screen, result)
-    if server.local and server.local.started_here:
-        screen.note(
-            "This run had to start its own Prefect server. To save that time, "
-            "keep `vaultflow serve` running or set PREFECT_API_URL."
-        )
     return FAILED if result.state is State.FAILED else 0
 
 

@@ -1,7 +1,8 @@
-"""A real Prefect server on loopback, which runs for as long as any command uses it.
+"""A real Prefect server on loopback, which runs while any command uses it, and a little longer.
 
-Each user holds a shared lock on one file, and the server stops once it can lock that file alone.
-So commands share one server, and a killed command leaves none behind.
+Each user holds a shared lock on one file. The server stops once it has been able to lock that file
+alone for its idle time, or at once if it has been asked to. So commands share one server, and a
+killed command leaves none behind for long.
 """
 
 import fcntl
@@ -26,7 +27,9 @@ from vaultflow.core.model.base import VaultflowError
 from vaultflow.deployments import NO_TELEMETRY
 
 HOST = "127.0.0.1"
-_START_SECONDS = 300
+_START_SECONDS, _POLL_SECONDS = 300, 0.1
+# While this file is there, the server stops as soon as no command uses it.
+_STOP = "stop"
 _LEASES_IN_FILES = "prefect.server.concurrency.lease_storage.filesystem"
 
 
@@ -56,31 +59,63 @@ class LocalServer:
 
 @contextmanager
 def local_server(
-    prefect_home: Path, ports: tuple[int, ...] = (0,), configured_login: str | None = None
+    prefect_home: Path,
+    ports: tuple[int, ...] = (0,),
+    configured_login: str | None = None,
+    idle_seconds: float = 0,
 ) -> Iterator[LocalServer]:
-    """Join the running server, or start one on the first of `ports` that is free (0: any)."""
+    """Join the running server, or start one on the first of `ports` that is free (0: any).
+
+    Without `idle_seconds`, it takes the place of an idle one, and ends with its last user.
+    """
     folder = prefect_home / "vaultflow"
     prefect_home.mkdir(mode=0o700, parents=True, exist_ok=True)
     folder.mkdir(mode=0o700, exist_ok=True)
-    address, process = folder / "address", None
+    address, process, login = folder / "address", None, None
     try:
         with (folder / "users.lock").open("a") as users:
             with (folder / "start.lock").open("a") as starting:
                 fcntl.flock(starting, fcntl.LOCK_EX)
-                fcntl.flock(users, fcntl.LOCK_SH)
                 logins = [configured_login] if configured_login else []
                 logins.append(_generated_login(folder / "login"))
-                with address.open("a") as held:
-                    if _is_free(held) or not address.read_text():
-                        fcntl.flock(held, fcntl.LOCK_EX)
-                        process = _start(folder, held, ports, logins[0])
-                url = address.read_text()
-                login = _accepted(logins, url, folder)
+                # An idle server may have another login. It then makes way at the second try.
+                for replaces_idle in (False, True) if idle_seconds else (True,):
+                    if replaces_idle:
+                        fcntl.flock(users, fcntl.LOCK_UN)
+                        stop_local_server(prefect_home)
+                    fcntl.flock(users, fcntl.LOCK_SH)
+                    with address.open("a") as held:
+                        if _is_free(held) or not address.read_text():
+                            fcntl.flock(held, fcntl.LOCK_EX)
+                            process = _start(folder, held, ports, logins[0], idle_seconds)
+                    url = address.read_text()
+                    if login := _accepted(logins, url, folder):
+                        break
+            if not login:
+                raise VaultflowError(
+                    "the local Prefect server was started with another login",
+                    "Set PREFECT_API_AUTH_STRING as it was set for the command that started it.",
+                )
             login_file = None if login == configured_login else folder / "login"
             yield LocalServer(url, process is not None, login, login_file)
     finally:
-        if process:
-            _await_stop(process, address)
+        if process and not idle_seconds and _is_stopping(address):
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(60)
+
+
+def stop_local_server(prefect_home: Path) -> bool | None:
+    """None if there is none. False if commands use it: it then stops when the last one ends."""
+    address = prefect_home / "vaultflow" / "address"
+    if not address.is_file():
+        return None
+    with address.open() as held:
+        if _is_free(held):
+            return None
+        (address.parent / _STOP).touch()
+        if is_stopping := _is_stopping(address):
+            fcntl.flock(held, fcntl.LOCK_SH)  # Until its process is gone.
+        return is_stopping
 
 
 def is_local_server(prefect_home: Path, api_url: str) -> bool:
@@ -118,9 +153,12 @@ def _listen(ports: tuple[int, ...]) -> socket.socket:
 
 
 def _start(
-    folder: Path, address: IO[str], ports: tuple[int, ...], login: str
+    folder: Path, address: IO[str], ports: tuple[int, ...], login: str, idle_seconds: float
 ) -> "subprocess.Popen[bytes]":
     """The server inherits the lock on its address, which so is held exactly while it lives."""
+    (folder / _STOP).unlink(missing_ok=True)
+    # It may outlast the command, and has no use for the project's connections.
+    inherited = {k: v for k, v in os.environ.items() if not k.startswith("VAULTFLOW_")}
     with _listen(ports) as listener, (folder / "server.log").open("w") as log:
         port = listener.getsockname()[1]
         url = f"http://{HOST}:{port}/api"
@@ -140,9 +178,10 @@ def _start(
             "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_FLUSH_INTERVAL": "1",
             "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "WARNING",
         }
+        arguments = map(str, (folder, listener.fileno(), idle_seconds))
         return subprocess.Popen(
-            [sys.executable, "-P", "-m", __name__, str(folder), str(listener.fileno())],
-            env=os.environ | NO_TELEMETRY | settings,
+            [sys.executable, "-P", "-m", __name__, *arguments],
+            env=inherited | NO_TELEMETRY | settings,
             pass_fds=(listener.fileno(), address.fileno()),
             stdin=subprocess.DEVNULL,
             stdout=log,
@@ -152,7 +191,7 @@ def _start(
         )
 
 
-def _accepted(logins: list[str], url: str, folder: Path) -> str:
+def _accepted(logins: list[str], url: str, folder: Path) -> str | None:
     """The port listens already, so the first request waits until the server answers or dies."""
     try:
         for login in logins:
@@ -166,23 +205,33 @@ def _accepted(logins: list[str], url: str, folder: Path) -> str:
     except httpx.HTTPError:
         remedy = f"Read {folder / 'server.log'}, or set PREFECT_API_URL to another server."
         raise VaultflowError("the local Prefect server did not start", remedy) from None
-    raise VaultflowError(
-        "the local Prefect server was started with another login",
-        "Set PREFECT_API_AUTH_STRING as it was set for the command that started it.",
-    )
+    return None
 
 
-def _await_stop(process: "subprocess.Popen[bytes]", address: Path) -> None:
-    """The server clears its address at once, unless another command still uses it."""
+def _is_stopping(address: Path) -> bool:
+    """A server that is to stop clears its address at once, unless a command still uses it."""
     deadline = time.monotonic() + 1
     while address.read_text() and time.monotonic() < deadline:
         time.sleep(0.02)
-    if not address.read_text():
-        with suppress(subprocess.TimeoutExpired):
-            process.wait(60)
+    return not address.read_text()
 
 
-def _run(folder: Path, listener: socket.socket) -> None:
+def _wait_until_idle(folder: Path, users: int, idle_seconds: float) -> None:
+    """Return with the users' lock."""
+    last_used = time.monotonic()
+    while True:
+        try:
+            fcntl.flock(users, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            last_used = time.monotonic()
+        else:
+            if time.monotonic() - last_used >= idle_seconds or (folder / _STOP).exists():
+                return
+            fcntl.flock(users, fcntl.LOCK_UN)
+        time.sleep(_POLL_SECONDS)
+
+
+def _run(folder: Path, listener: socket.socket, idle_seconds: float) -> None:
     import uvicorn
     from prefect.server.api.server import create_app
     from starlette.middleware.trustedhost import TrustedHostMiddleware
@@ -198,8 +247,9 @@ def _run(folder: Path, listener: socket.socket) -> None:
     users = os.open(folder / "users.lock", os.O_RDONLY)
 
     def stop_when_unused() -> None:
-        fcntl.flock(users, fcntl.LOCK_EX)
-        (folder / "address").write_text("")
+        _wait_until_idle(folder, users, idle_seconds)
+        with suppress(OSError):  # Its folder may have been removed meanwhile.
+            (folder / "address").write_text("")
         server.should_exit = True
 
     threading.Thread(target=stop_when_unused, daemon=True).start()
@@ -207,4 +257,4 @@ def _run(folder: Path, listener: socket.socket) -> None:
 
 
 if __name__ == "__main__":
-    _run(Path(sys.argv[1]), socket.socket(fileno=int(sys.argv[2])))
+    _run(Path(sys.argv[1]), socket.socket(fileno=int(sys.argv[2])), float(sys.argv[3]))

@@ -4,6 +4,7 @@ import re
 import shlex
 import socket
 import sqlite3
+import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -13,6 +14,8 @@ import pytest
 
 from support.commands import command, finished, running, stock, without_server
 from support.runs import eventually
+from vaultflow.cli.server import IDLE_MINUTES
+from vaultflow.deployments.local_server import local_server, stop_local_server
 
 
 def stored(home, query):
@@ -49,17 +52,23 @@ def start_a_run(api, login):
 def test_commands_start_a_local_server_or_share_that_of_serve(duck, tmp_path):
     project, home = stock(duck), tmp_path / "home"
     update, environment = command("vaultflow", "group", "update", project), without_server(home)
-    alone = finished(update, env=environment)
-    assert alone.code == 0
-    assert "keep `vaultflow serve` running" in alone.err
-    tasks = stored(home, "SELECT name FROM task_run WHERE state_type = 'COMPLETED'")
-    assert {"check", "load hub_c", "load sat", "report"} <= set(tasks)
-    assert stored(home, "SELECT count(*) FROM log WHERE message LIKE 'Loaded %'") == [2]
+    address, staying = home / "vaultflow" / "address", environment | {IDLE_MINUTES: ""}
+    alone = finished(update, env=staying)
+    assert (alone.code, "`vaultflow stop-server` ends it" in alone.err) == (0, True)
+    first_address = address.read_text()
+    again = finished(update, env=staying)
+    assert (again.code, "stop-server" in again.err) == (0, False)
+    assert address.read_text() == first_address != ""
 
+    # It takes the place of the idle server, which has recorded all that it was sent.
     serve = command("vaultflow", "serve", project, "--port=0")
     with running(serve, env=environment) as (process, output):
         eventually(lambda: "Ctrl-C" in output(), seconds=300)
         api = re.search(r"PREFECT_API_URL=(http://127\.0\.0\.1:\d+/api)", output())[1]
+        assert api != first_address
+        tasks = stored(home, "SELECT name FROM task_run WHERE state_type = 'COMPLETED'")
+        assert {"check", "load hub_c", "load sat", "report"} <= set(tasks)
+        assert stored(home, "SELECT count(*) FROM log WHERE message LIKE 'Loaded %'") == [2]
         login_file = home / "vaultflow" / "login"
         login = tuple(login_file.read_text().strip().split(":"))
         assert login_file.stat().st_mode & 0o777 == 0o600
@@ -71,14 +80,15 @@ def test_commands_start_a_local_server_or_share_that_of_serve(duck, tmp_path):
         assert "group_update" in finished(["sh", "-c", listing], env=environment).out
         pointed_at_it = environment | {"PREFECT_API_URL": api}
         shared = finished(update, env=pointed_at_it)
-        assert (shared.code, "its own Prefect server" in shared.err) == (0, False)
-        assert httpx.post(f"{api}/flow_runs/count", auth=login).json() == 2
+        assert shared.code == 0
+        assert httpx.post(f"{api}/flow_runs/count", auth=login).json() == 3
         settings = httpx.get(f"{api}/admin/settings", auth=login).json()
         assert settings["server"]["analytics_enabled"] is False
         assert requests_at_once(api, login) == {201: 40}
         from_a_page = httpx.get(f"{api}/health", headers={"Origin": "http://page.invalid"})
         assert "access-control-allow-origin" not in from_a_page.headers
         assert httpx.get(f"{api}/health", headers={"Host": "page.invalid"}).status_code == 400
+        assert "in use" in finished(command("vaultflow", "stop-server"), env=environment).out
         cut_short = start_a_run(api, login)
         process.kill()
         eventually(lambda: not (home / "vaultflow" / "address").read_text())
@@ -91,6 +101,17 @@ def test_commands_start_a_local_server_or_share_that_of_serve(duck, tmp_path):
         run = httpx.get(f"{api}/flow_runs/{cut_short}", auth=("me", "my own")).json()
         assert run["state_name"] == "Crashed"
         assert start_a_run(api, ("me", "my own"))
+
+
+def test_an_idle_server_stops_by_itself_or_makes_way_for_another_login(tmp_path):
+    address = tmp_path / "vaultflow" / "address"
+    with local_server(tmp_path, configured_login="me:my own", idle_seconds=300):
+        assert stop_local_server(tmp_path / "elsewhere") is None
+    with local_server(tmp_path, idle_seconds=0.5) as server:
+        assert server.started_here
+        time.sleep(1)
+        assert address.read_text() == server.api_url
+    eventually(lambda: not address.read_text())
 
 
 @pytest.mark.parametrize("words", [("group", "update"), ("serve",)])

@@ -63,7 +63,7 @@ def running(words, **options):
 def without_server(home):
     """The environment of a user who has configured no Prefect server."""
     kept = {name: value for name, value in os.environ.items() if not name.startswith("PREFECT_")}
-    return kept | {"PREFECT_HOME": str(home)}
+    return kept | {"PREFECT_HOME": str(home), "VAULTFLOW_SERVER_IDLE_MINUTES": "0"}
 
 
 def stock(warehouse, name="all"):
