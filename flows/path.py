@@ -15,6 +15,7 @@ from pydantic_core import to_jsonable_python
 
 from vaultflow.blocks.loading import load_addresses, load_settings
 from vaultflow.core.catalog.steps import ACTIONS
+from vaultflow.core.engines.session import MOST_USUAL_COPIES
 from vaultflow.core.export.places import without_credentials
 from vaultflow.core.export.reports import best_effort
 from vaultflow.core.formats.project import Project
@@ -87,9 +88,10 @@ def introduce(run: Run) -> tuple[SyncPrefectClient, Artifacts]:
 def run_update(request: Request, settings: str | Settings | Mapping[str, Any] | None) -> RunResult:
     connect_logs()
     chosen = load_settings(settings)
+    copies = chosen.parallel_pipeline_copies or MOST_USUAL_COPIES
     with (
         started(request, chosen, load_addresses(chosen), writes=True) as run,
-        ThreadPoolTaskRunner[Any](max_workers=chosen.parallel_pipeline_copies) as threads,
+        ThreadPoolTaskRunner[Any](max_workers=copies) as threads,
         dask_cluster(run) if chosen.task_runner == "dask" else nullcontext() as cluster,
     ):
         executor = TaskExecutor(threads, cluster)

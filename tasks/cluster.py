@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from prefect.task_runners import TaskRunner
 
 from vaultflow.blocks.loading import load_addresses
+from vaultflow.core.engines.session import MOST_USUAL_COPIES
 from vaultflow.core.model.base import VaultflowError
 from vaultflow.core.model.settings import Settings
 from vaultflow.core.run.state import Request, Run, started
@@ -40,7 +41,8 @@ def dask_cluster(run: Run) -> Iterator[Cluster]:
         raise VaultflowError("the task runner dask needs prefect-dask", remedy) from None
     settings, secret = run.settings, run.project.secret_variables
     public = {name: value for name, value in run.request.variables.items() if name not in secret}
-    own = {"n_workers": settings.parallel_pipeline_copies, "threads_per_worker": 1}
+    workers = settings.parallel_pipeline_copies or MOST_USUAL_COPIES
+    own = {"n_workers": workers, "threads_per_worker": 1}
     quiet = {"host": "127.0.0.1", "dashboard_address": None, "worker_dashboard_address": None}
     with DaskTaskRunner(
         address=settings.dask_address, cluster_kwargs=None if settings.dask_address else own | quiet

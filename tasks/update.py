@@ -12,8 +12,9 @@ from prefect.task_runners import TaskRunner
 
 from vaultflow.core.catalog.steps import publish, schema_gate
 from vaultflow.core.run import steps
+from vaultflow.core.run.copies import stage_feed
 from vaultflow.core.run.hooks import run_hooks
-from vaultflow.core.run.load import load_table, stage_feed
+from vaultflow.core.run.load import load_table
 from vaultflow.core.run.partitions import fill_partition
 from vaultflow.core.run.state import Run
 from vaultflow.tasks.cluster import Cluster, on_worker

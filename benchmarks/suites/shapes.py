@@ -122,7 +122,7 @@ def _staging_seconds(warehouse: Warehouse) -> float:
 
     def staging(*arguments: object) -> None:
         began = time.perf_counter()
-        assert stage(*arguments) == 1_000_000
+        assert stage(*arguments).rows == 1_000_000
         seconds.append(time.perf_counter() - began)
         raise RuntimeError("staged")
 

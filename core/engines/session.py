@@ -1,6 +1,7 @@
 """What an engine does at run time. A Database is one connection's worth of Sessions."""
 
 import logging
+import os
 import threading
 import time
 from abc import ABC, abstractmethod
@@ -25,6 +26,8 @@ log = logging.getLogger("vaultflow")
 
 # Every work table's name starts with this, so that a run can remove what a killed one left.
 WORK_PREFIX = "vaultflow_work_"
+# No engine's `usual_copies` is higher. More would crowd a server that others use too.
+MOST_USUAL_COPIES = min(max(os.cpu_count() or 1, 2), 4)
 
 # For an engine without locks: holds the lock of a name, and tells a function if it must wait.
 Lease: TypeAlias = Callable[[str, Callable[[str], None]], AbstractContextManager[object]]
@@ -318,6 +321,8 @@ class Database(ABC):
     driver_errors: ClassVar[tuple[type[Exception], ...]]
     # Two databases that have the same one pass rows without decoding them.
     dump_format: ClassVar[str | None] = None
+    # How many tables load at once, unless the settings say.
+    usual_copies: ClassVar[int] = 1
     lease: Lease | None = None
     # Whether any run holds the lease of a name.
     is_leased: Callable[[str], bool] | None = None

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -53,6 +54,9 @@ class JsonReader(Reader):
             raise self.fault(problem, "Correct the JSON source's fields and its jsonFieldName.")
         types = {name: column.type for name, column in zip(passed, found, strict=True)}
         return [Column(column.name, types.get(column.name, TEXT)) for column in columns]
+
+    def files(self) -> dict[Path, int]:
+        return self._parent.files()
 
     def _passed_through(self, names: Sequence[str]) -> dict[str, str]:
         """The parent's column behind each of these fields that has no path."""

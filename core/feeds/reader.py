@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from vaultflow.core.engines.connections import Connections
@@ -57,6 +58,10 @@ class Reader(ABC):
     @abstractmethod
     def read(self, names: Sequence[str]) -> Generator[Chunk, None, None]:
         """Stream described columns. An array may be text where its column's type is not."""
+
+    def files(self) -> dict[Path, int]:
+        """Those that all of its rows come from, if any do, each with its place in the order."""
+        return {}
 
     def all_fields(self) -> Sequence[Field]:
         """Those that the feed declares, or else one for each column of its source."""

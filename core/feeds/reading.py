@@ -11,9 +11,10 @@ from vaultflow.core.engines.dialect import Dialect, Feature
 from vaultflow.core.engines.session import Database, Session
 from vaultflow.core.feeds.ahead import ahead
 from vaultflow.core.feeds.databases import DatabaseReader, Selectable, converted
+from vaultflow.core.feeds.file_stamps import Files
 from vaultflow.core.feeds.kinds import open_reader
 from vaultflow.core.feeds.reader import Reader
-from vaultflow.core.model.feeds import FILE_ORDER, Field, GeneratedSource
+from vaultflow.core.model.feeds import FILE_ORDER, Feed, Field, GeneratedSource
 from vaultflow.core.model.sources import FileSource
 from vaultflow.core.model.types import BIGINT
 from vaultflow.core.sql.pipeline import StagedFeed
@@ -65,6 +66,11 @@ def describe_feed(
     found, query = converted(reader, target, stored, [f.but(source_name=None) for f in fields])
     staged = StagedFeed(feed, work_table, with_full_names(columns))
     return FoundFeed(with_full_names(found), query, staged)
+
+
+def files_of(feed: Feed, connections: Connections) -> Files:
+    is_generated = isinstance(feed.source, GeneratedSource)
+    return {} if is_generated else open_reader(feed, connections).files()
 
 
 def copy_feed(staged: StagedFeed, connections: Connections, target: Session) -> int:

@@ -3,6 +3,7 @@
 from collections.abc import Generator, Sequence
 from contextlib import closing
 from dataclasses import replace
+from pathlib import Path
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -49,6 +50,9 @@ class TypedReader(Reader):
 
     def read(self, names: Sequence[str]) -> Generator[Chunk, None, None]:
         return self._chunks(self.describe(names))
+
+    def files(self) -> dict[Path, int]:
+        return self._raw.files()
 
     def batches(
         self, columns: Sequence[Column], *, refuse_nul: bool = False

@@ -12,6 +12,11 @@ def ledger_name(relation: Relation) -> str:
     return str(relation).lower()
 
 
+def feed_position_name(feed: str) -> str:
+    """For its work table, which has another name in each run."""
+    return f"feed {feed}"
+
+
 def position_name(relation: Relation) -> str:
     """In its exact spelling, since two tables may differ only in their letter case."""
     return f"{relation.catalog}.{relation}" if relation.catalog else str(relation)

@@ -60,8 +60,13 @@ class Settings(BaseModel):
     )
     skip_unchanged_tables: bool = True
     """Skip a table whose definition, inputs and rows are as its last load left them."""
-    parallel_pipeline_copies: int = Field(default=1, ge=1, le=64)
-    """How many tables load at once."""
+    parallel_pipeline_copies: int | None = Field(
+        default=None,
+        ge=1,
+        le=64,
+        description="How many tables load at once. Default: on PostgreSQL as many as this machine "
+        "has cores, from 2 to 4; on DuckDB 2; on MariaDB and Trino 1.",
+    )
     task_runner: Literal["threads", "dask"] = "threads"
     """With dask, partitions and copied feeds run on a Dask cluster."""
     dask_address: str | None = None

@@ -76,11 +76,13 @@ class Scripts:
     def _delta_plan(self, compiler: Compiler, pipeline: Pipeline) -> DeltaPlan | None:
         """Digests hold only between stamps, so those must be free."""
         context, model = self.context, self.inspector.model
-        last = self.ledger.newest(ledger_name(pipeline.relation), pipeline.loader)
-        is_small = last and not compiler.target.is_empty and not is_large(last.handled_rows)
-        if is_small or pipeline.relation not in context.watched or compiler.as_of():
+        rules = self._rules.get(compiler.table.name, ())
+        if not rules or pipeline.relation not in context.watched or compiler.as_of():
             return None
-        scans, rules = [], self._rules.get(compiler.table.name, ())
+        last = self.ledger.newest(ledger_name(pipeline.relation), pipeline.loader)
+        if last and not compiler.target.is_empty and not is_large(last.handled_rows):
+            return None
+        scans = []
         for number, rule in enumerate(rules, 1):
             shared = rule
             if model.layer is Layer.DATA_VAULT:
@@ -89,7 +91,7 @@ class Scripts:
             if not (scan and rule.looks_up <= context.watched):
                 return None
             scans.append(scan)
-        if not (scans and (recipe := self.recipes.without_sources)):
+        if not (recipe := self.recipes.without_sources):
             return None
         script = None
         if last and last.digests and not compiler.target.is_empty:

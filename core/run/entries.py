@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from vaultflow.core.engines.session import Session
 from vaultflow.core.ledger.loads import TableLoad, ledger_name
 from vaultflow.core.ledger.tables import KEYS
+from vaultflow.core.run.ledgers import last_load, ledger_for
 from vaultflow.core.run.positions import Positions
 from vaultflow.core.run.script import Script
 from vaultflow.core.run.state import Run
@@ -31,8 +32,7 @@ class Entry:
     def __init__(self, run: Run, script: Script, session: Session) -> None:
         """Before the load's transaction."""
         self.run, self.script, self.session = run, script, session
-        self.ledger = run.ledgers[session.lender.identity, script.schema.lower()]
-        self.last = self.ledger.newest(ledger_name(script.relation), script.loader)
+        self.ledger, self.last = ledger_for(run, script), last_load(run, script)
         self.positions = Positions(run, script, session, self.last.handled_rows if self.last else 0)
         self.load_date = run.result.load_date or run.now
         # The row digests that the load keeps, as in a TableLoad.

@@ -13,6 +13,7 @@ from vaultflow.core.engines.session import (
     Session,
     unchanging_tables,
 )
+from vaultflow.core.engines.stamps import stamp_of
 from vaultflow.core.feeds.reading import describe_feed
 from vaultflow.core.model.base import VaultflowError
 from vaultflow.core.model.graph import in_load_order
@@ -30,6 +31,8 @@ def base_context(run: Run, database: Database, schema: str | None) -> Context:
     """What is known of a target before looking at it."""
     name_case = database.address.name_case
     home = database.dialect.spell(schema, name_case) if schema else database.default_schema
+    # A run knows its work tables by name alone, also where two targets copy the same feed.
+    mark = stamp_of(run.id, database.identity)[:8]
     return Context(
         dialect=database.dialect,
         load_date=run.result.load_date or run.now,
@@ -38,7 +41,7 @@ def base_context(run: Run, database: Database, schema: str | None) -> Context:
         variables=run.variables,
         default_schema=database.default_schema,
         home_schema=home,
-        work_prefix=database.work_table(home, f"{WORK_PREFIX}{run.id[:8]}_"),
+        work_prefix=database.work_table(home, f"{WORK_PREFIX}{mark}_"),
         time_zone=run.project.options.time_zone,
         name_case=name_case,
         allow_deletes=run.request.allow_deletes,

@@ -5,11 +5,13 @@ from contextlib import suppress
 from vaultflow.core.compile.context import Context
 from vaultflow.core.engines.digests import DIGESTS, digests_of
 from vaultflow.core.engines.session import Database, DatabaseError
+from vaultflow.core.ledger.loads import TableLoad, ledger_name
 from vaultflow.core.ledger.store import Ledger, refusal
 from vaultflow.core.ledger.tables import LOADS, STATE, ledger_layouts
 from vaultflow.core.ledger.upgrade import take_over_state
 from vaultflow.core.model.tables import Model
 from vaultflow.core.run.inspector import base_context, with_tables
+from vaultflow.core.run.script import Script
 from vaultflow.core.run.state import Run
 from vaultflow.core.run.structure import compare
 
@@ -70,3 +72,12 @@ def _opened(run: Run, database: Database, context: Context) -> Ledger:
         if state := context.stored(STATE, context.home_schema):
             take_over_state(ledger, session, state, run.id, run.now)
     return ledger
+
+
+def ledger_for(run: Run, script: Script) -> Ledger:
+    database = run.connections.database(script.target.connection)
+    return run.ledgers[database.identity, script.schema.lower()]
+
+
+def last_load(run: Run, script: Script) -> TableLoad | None:
+    return ledger_for(run, script).newest(ledger_name(script.relation), script.loader)

@@ -1,15 +1,15 @@
-"""Running one Script in one transaction, and filling the work tables of its feeds."""
+"""Running one Script in one transaction."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 
 from vaultflow.core.compile.accidents import FEW_ROWS, USUAL_REJECTED_SHARE
 from vaultflow.core.engines.dialect import Dialect, Feature
 from vaultflow.core.engines.session import Session, working_on
-from vaultflow.core.feeds.reading import copy_feed
 from vaultflow.core.model.base import VaultflowError
+from vaultflow.core.run.copies import CopiesNeeded, fill_put_off_copies, put_off_copies
 from vaultflow.core.run.define import define
 from vaultflow.core.run.deltas import Deltas
 from vaultflow.core.run.entries import Entry, Outcome
@@ -24,31 +24,15 @@ from vaultflow.core.sql.pipeline import (
     REJECTED,
     SET_ASIDE,
     UNCHANGED,
-    StagedFeed,
 )
-
-
-def stage_feed(run: Run, connection: str, staged: StagedFeed, readers: tuple[str, ...]) -> int:
-    """Copy a feed into its work table, and count its rows."""
-    with working_on(readers), run.connections.database(connection).session() as session:
-        session.create_work_table(staged.work_table, staged.columns)
-        if staged.insert_sql:
-            with session.transaction():
-                count = session.execute(staged.insert_sql)
-        else:
-            count = copy_feed(staged, run.connections, session)
-        session.refresh_statistics(staged.work_table, count)
-    log.info("Staged %s rows of feed '%s'.", f"{count:,}", staged.feed.name)
-    return count
 
 
 def load_table(run: Run, script: Script) -> dict[str, int]:
     """Commit whole or not at all, and give the counters."""
-    database = run.connections.database(script.target.connection)
     log.debug("%s", run.mask(script.text()), extra={"is_sql": True})
     try:
-        with naming(script), one_reading(run, script), database.session() as session:
-            outcome = _in_transaction(Entry(run, script, session))
+        with naming(script):
+            outcome = _with_copies(run, script)
     except FeedMoved:
         return {POSTPONED: 1}
     if outcome is None:
@@ -58,14 +42,26 @@ def load_table(run: Run, script: Script) -> dict[str, int]:
     return outcome.shown
 
 
-def _in_transaction(entry: Entry) -> Outcome | None:
+def _with_copies(run: Run, script: Script) -> Outcome | None:
     """None if the table is left unchanged."""
+    database = run.connections.database(script.target.connection)
+    with suppress(CopiesNeeded), one_reading(run, script), database.session() as session:
+        may_load = not put_off_copies(run, script)
+        return _in_transaction(Entry(run, script, session), may_load=may_load)
+    fill_put_off_copies(run, script)
+    return _with_copies(run, script)
+
+
+def _in_transaction(entry: Entry, *, may_load: bool) -> Outcome | None:
     run, script, session = entry.run, entry.script, entry.session
     is_atomic = Feature.TRANSACTIONS not in script.dialect.lacks
     with session.loading(script.schema, script.changed):
         entry.begin()
         require_first_reading(run, script, partial(entry.positions.found, at_any_size=True))
-        outcome = None if entry.is_unchanged() else _load(entry)
+        is_unchanged = entry.is_unchanged()
+        if not (is_unchanged or may_load):
+            raise CopiesNeeded
+        outcome = None if is_unchanged else _load(entry)
         if is_atomic:
             entry.record(outcome)
         else:  # Each statement has read the feed anew.

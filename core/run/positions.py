@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Mapping
 
 from vaultflow.core.engines.session import Session
 from vaultflow.core.engines.stamps import stamps_of
-from vaultflow.core.ledger.loads import ledger_name, position_name
+from vaultflow.core.ledger.loads import feed_position_name, ledger_name, position_name
 from vaultflow.core.run.script import Script
 from vaultflow.core.run.state import Run
 from vaultflow.core.sql.tables import Relation
@@ -13,13 +13,6 @@ from vaultflow.core.sql.tables import Relation
 # into a huge table does not read all of that table each night.
 _ALWAYS_SCANNED_ROWS = 100_000
 _SCANNED_PER_HANDLED_ROW = 10
-
-
-def forget_stamps(run: Run, work_tables: Iterable[Relation]) -> None:
-    """The next model, or the next try, fills work tables of the same names."""
-    for name in map(ledger_name, work_tables):
-        for known in run.stamps.values():
-            known.pop(name, None)
 
 
 class Positions:
@@ -50,9 +43,8 @@ class Positions:
         return relation in self._feeds or (self.stamps.is_exclusive and not relation.catalog)
 
     def _name(self, relation: Relation) -> str:
-        """A work table has another name in each run."""
         feed = self._feeds.get(relation)
-        return position_name(relation) if feed is None else f"feed {feed}"
+        return position_name(relation) if feed is None else feed_position_name(feed)
 
     def _named(self, stamps: Mapping[Relation, str | None]) -> dict[str, str]:
         return {self._name(relation): stamp for relation, stamp in stamps.items() if stamp}

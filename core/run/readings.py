@@ -141,7 +141,8 @@ def describe_once(run: Run, use: FeedUse, database: Database, context: Context) 
         _forget(run, key)
         return describe_feed(use, run.connections, database, context)
     reading = run.readings.get(key)
-    if not (reading and reading.users == users and (reading.stamps or reading.rows is not None)):
+    has_begun = reading and (reading.stamps or reading.staged.work_table in filled_copies(run))
+    if not (reading and reading.users == users and has_begun):
         _forget(run, key)
         (whole,) = merged_uses([*(own.use for own in users), use])
         found = describe_feed(whole, run.connections, database, context)
@@ -241,14 +242,10 @@ def require_first_reading(
         reading.read_by.add(script.table)
 
 
-def note_copy(run: Run, staged: StagedFeed, rows: int) -> None:
-    for reading in run.readings.values():
-        if reading.staged == staged:
-            reading.rows = rows
-
-
 def filled_copies(run: Run) -> set[Relation]:
-    return {own.staged.work_table for own in run.readings.values() if own.rows is not None}
+    """With those that are put off, and that the first load to need them fills."""
+    filled = (own for own in run.readings.values() if own.rows is not None)
+    return {own.staged.work_table for own in filled} | run.put_off.keys()
 
 
 def check_copies(run: Run) -> None:

@@ -8,9 +8,10 @@ from typing import Any, Protocol, TypeVar
 from vaultflow.core.model.base import VaultflowError
 from vaultflow.core.model.graph import source_reads
 from vaultflow.core.model.tables import TableId
-from vaultflow.core.run.load import about, load_table, stage_feed
+from vaultflow.core.run.copies import loaded_stamp, note_copy, stage_feed
+from vaultflow.core.run.load import about, load_table
 from vaultflow.core.run.partitions import fill_partition
-from vaultflow.core.run.readings import filled_copies, note_copy
+from vaultflow.core.run.readings import filled_copies
 from vaultflow.core.run.results import State, TableResult
 from vaultflow.core.run.script import Script
 from vaultflow.core.run.state import Run, log
@@ -56,7 +57,7 @@ def load_tables(
 
     If a feed has moved, it stops early, and leaves tables pending.
     """
-    waiting = _jobs(scripts, filled_copies(run))
+    waiting = _jobs(run, scripts)
     running: dict[Future[Any], _Job] = {}
     succeeded: dict[_Job, Future[Any]] = {}
 
@@ -66,7 +67,7 @@ def load_tables(
     while True:
         waiting = list(filter(wanted, waiting))
         for job in list(waiting):
-            if len(running) >= run.settings.parallel_pipeline_copies:
+            if len(running) >= run.result.copies:
                 break
             taken = any(job.writes & other.writes for other in running.values())
             if not taken and all(earlier in succeeded for earlier in job.after):
@@ -98,7 +99,8 @@ def _record(run: Run, job: _Job, future: Future[Any], results: dict[str, TableRe
     failure, first = future.exception(), job.scripts[0]
     if failure is None:
         if job.step is stage_feed:
-            note_copy(run, job.arguments[1], future.result())
+            connection, staged, *_ = job.arguments
+            note_copy(run, connection, staged, future.result())
         elif job.step is load_table and POSTPONED in future.result():
             results[first.table].state = State.PENDING
         elif job.step is load_table:
@@ -127,12 +129,13 @@ def _skip_readers(scripts: Sequence[Script], results: dict[str, TableResult]) ->
                 pending.append(script)
 
 
-def _jobs(scripts: Sequence[Script], filled: Collection[Relation]) -> list[_Job]:
+def _jobs(run: Run, scripts: Sequence[Script]) -> list[_Job]:
     """In the order in which to start those that are ready."""
     ordered = sorted(scripts, key=lambda script: (not script.partitions, script.priority))
     loads = {
         s.target: _Job(f"load {s.table}", load_table, (s,), [s], [], s.also_writes) for s in ordered
     }
+    filled = filled_copies(run)
     feeds: dict[Relation, _Job] = {}
     jobs: list[_Job] = []
     for script in ordered:
@@ -142,8 +145,9 @@ def _jobs(scripts: Sequence[Script], filled: Collection[Relation]) -> list[_Job]
             if staged.work_table not in feeds:
                 read = source_reads(staged.feed.source) - {script.target}
                 after = [loads[table] for table in read & script.reads if table in loads]
-                readers = tuple(s.table for s in scripts if staged in s.feeds)
-                arguments = (script.target.connection, staged, readers)
+                readers = [other for other in scripts if staged in other.feeds]
+                names, loaded = tuple(s.table for s in readers), loaded_stamp(run, staged, readers)
+                arguments = (script.target.connection, staged, names, loaded)
                 jobs.append(_Job(f"stage {staged.feed.name}", stage_feed, arguments, [], after))
                 feeds[staged.work_table] = jobs[-1]
             feeds[staged.work_table].scripts.append(script)

@@ -21,8 +21,10 @@ from vaultflow.core.model.settings import Settings
 from vaultflow.core.model.tables import Layer, Model, ModelTable, TableId
 from vaultflow.core.model.variables import EXECUTION_ID, LOAD_DATE, STARTED_AT, Variables
 from vaultflow.core.run.results import ModelResult, RunResult, State
+from vaultflow.core.sql.tables import Relation
 
 if TYPE_CHECKING:
+    from vaultflow.core.run.copies import PutOff
     from vaultflow.core.run.readings import Reading, TableUse
 
 log = logging.getLogger("vaultflow")
@@ -63,6 +65,8 @@ class Run:
     ledgers: dict[tuple[str, str], Ledger] = field(default_factory=dict)
     # By database, and by `ledger_name`: the stamps that `Positions` need not take again.
     stamps: dict[str, dict[str, str | None]] = field(default_factory=dict)
+    # By work table: the copies of files that no table has needed so far.
+    put_off: dict[Relation, "PutOff"] = field(default_factory=dict)
     # By database and feed. `vault_uses` is worked out once for the list of models beside it.
     readings: dict[tuple[str, str], "Reading"] = field(default_factory=dict)
     vault_uses: tuple[object, dict[tuple[str, str], list["TableUse"]]] = (None, {})
@@ -168,7 +172,7 @@ def started(
         environments=list(request.environments),
         execution_id=request.variables.get(EXECUTION_ID) or str(uuid.uuid4()),
         started=now,
-        copies=settings.parallel_pipeline_copies,
+        copies=settings.parallel_pipeline_copies or 1,
     )
     with closing(connections), project.secrets.kept_out_of(log):
         yield Run(request, settings, project, connections, result, now, writes)

@@ -11,12 +11,12 @@ from zoneinfo import ZoneInfo
 from vaultflow.core.model.base import Finding, VaultflowError
 from vaultflow.core.model.tables import Model
 from vaultflow.core.run import steps
+from vaultflow.core.run.copies import forget_copies
 from vaultflow.core.run.hooks import run_hooks
 from vaultflow.core.run.inspector import ModelLayouts, TargetInspector
 from vaultflow.core.run.ledgers import open_ledgers
 from vaultflow.core.run.locks import drop_work_tables, lock_targets
 from vaultflow.core.run.opening import bind_run_variables
-from vaultflow.core.run.positions import forget_stamps
 from vaultflow.core.run.readings import check_copies, release_readings
 from vaultflow.core.run.recording import record_end, record_progress
 from vaultflow.core.run.results import ModelResult, RunResult, State, TableResult
@@ -149,6 +149,7 @@ class _Wave:
         result.tables = [*result.tables, *tables.values()]
         self.step(f"stage SQL {result.path}", steps.stage_sql, model, scripts)
         run.result.step = f"load {result.path}"
+        run.result.copies = run.settings.parallel_pipeline_copies or run.target(model).usual_copies
         work_tables = {feed.work_table for script in scripts for feed in script.feeds}
         work_tables |= {part.work_table for script in scripts for part in script.partitions}
         try:
@@ -158,7 +159,7 @@ class _Wave:
             raise
         finally:
             work_tables -= {reading.staged.work_table for reading in run.readings.values()}
-            forget_stamps(run, work_tables)
+            forget_copies(run, work_tables)
             drop_work_tables(run.target(model), work_tables)
             _drop_copies(run)
         count_earlier_try(run, model)
@@ -169,7 +170,7 @@ class _Wave:
 
 def _drop_copies(run: Run, *, all_of_them: bool = False) -> None:
     for reading in release_readings(run, all_of_them=all_of_them):
-        forget_stamps(run, [reading.staged.work_table])
+        forget_copies(run, [reading.staged.work_table])
         if reading.in_place is None and run.result.load_date:  # Before that, it had no lock.
             drop_work_tables(reading.database, [reading.staged.work_table])
 

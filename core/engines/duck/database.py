@@ -178,6 +178,7 @@ class DuckSession(Session):
 class DuckDatabase(Database):
     dialect = DIALECT
     driver_errors = (duckdb.Error,)
+    usual_copies = 2  # A statement uses all cores, but not while it is planned or committed.
     _connection: duckdb.DuckDBPyConnection
     _locked = False
     _has_sha512 = False

@@ -12,7 +12,7 @@ from vaultflow.core.engines.postgres.options import connection_string
 from vaultflow.core.engines.postgres.session import DIALECT, TRANSIENT_STATES, PostgresSession
 from vaultflow.core.engines.postgres.settings import session_settings
 from vaultflow.core.engines.server import ServerDatabase, unreachable
-from vaultflow.core.engines.session import DatabaseError, Session
+from vaultflow.core.engines.session import MOST_USUAL_COPIES, DatabaseError, Session
 
 # Never the other statement's text, which may hold another user's secrets.
 _WAITS = """
@@ -28,6 +28,7 @@ WHERE w.pid = %s"""
 class PostgresDatabase(ServerDatabase):
     dialect = DIALECT
     driver_errors = (psycopg.Error,)
+    usual_copies = MOST_USUAL_COPIES  # A statement that writes uses one core.
     dump_format = "PostgreSQL's binary COPY"
     # Worked out on the first connection.
     _setup: list[str] | None = None
