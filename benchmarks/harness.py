@@ -17,11 +17,11 @@ from support import mariadb, postgres, trino
 from support.warehouse import Warehouse
 
 _FLOWS = {
-    ".hdv": "data_vault_update",
-    ".hbv": "business_vault_update",
-    ".hdm": "dimensional_update",
+    "dv": "data_vault_update",
+    "bv": "business_vault_update",
+    "dm": "dimensional_update",
+    "group": "resource_group_update",
 }
-_COMMANDS = {".hdv": "dv", ".hbv": "bv", ".hdm": "dm"}
 _DATABASES = {
     "postgresql": partial(postgres.database, linguistic=False),
     "mariadb": mariadb.database,
@@ -32,6 +32,12 @@ _MEASURE = """import os, sys
 _, status, used = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)
 print(used.ru_maxrss, file=sys.stderr)
 sys.exit(bool(status))"""
+
+
+def _family(what: str) -> str:
+    """The command for a model file, Hop's or YAML, or for a group."""
+    suffixes = Path(what).suffixes
+    return suffixes[0][-2:] if suffixes else "group"
 
 
 def timed(action: Callable[[], object]) -> float:
@@ -81,10 +87,8 @@ class Bench:
         """Time a model file's or a group's flow call, and give its RunResult too."""
         from vaultflow import flows
 
-        name = _FLOWS.get(Path(what).suffix, "resource_group_update")
-        parameters.setdefault(
-            "settings", {"parallel_pipeline_copies": 2, "log_model_check_failures": False}
-        )
+        name = _FLOWS[_family(what)]
+        parameters.setdefault("settings", {"log_model_check_failures": False})
         began = time.perf_counter()
         result = getattr(flows, name)(
             what, project=str(warehouse.folder), load_date=load_date, **parameters
@@ -98,7 +102,7 @@ class Bench:
     def _output(self, warehouse: Warehouse, what: str, *options: str) -> tuple[str, int]:
         """What the command prints, and its peak memory in megabytes."""
         program = [sys.executable, "-Sc", _MEASURE, Path(sys.executable).with_name("vaultflow")]
-        program += [_COMMANDS.get(Path(what).suffix, "group"), "update", what]
+        program += [_family(what), "update", what]
         program += ["--project", str(warehouse.folder), *options]
         done = subprocess.run(program, check=False, capture_output=True, text=True)
         assert done.returncode == 0, done.stdout + done.stderr
@@ -141,7 +145,10 @@ class Bench:
         """The lines recorded since the last call, as Markdown."""
         rows, self.rows = self.rows, []
         names = list(dict.fromkeys(name for row in rows for name in row))
-        lines = [[name.replace("_", " ").capitalize() for name in names], ["---"] * len(names)]
+        lines = [
+            [name[0].upper() + name[1:].replace("_", " ") for name in names],
+            ["---"] * len(names),
+        ]
         lines += [[_cell(row.get(name, "")) for name in names] for row in rows]
         return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 

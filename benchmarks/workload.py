@@ -39,15 +39,15 @@ def wave_date(wave: int) -> datetime:
     return datetime(2025, 1, 1) + timedelta(wave)
 
 
-def _key(letter: str, number: str = "i") -> str:
+def business_key(letter: str, number: str = "i") -> str:
     return f"'{letter}' || lpad(CAST({number} AS TEXT), 8, '0')"
 
 
-def _numbers(count: int, name: str = "i") -> str:
+def numbers(count: int, name: str = "i") -> str:
     return f"generate_series(1::bigint, {count}) AS each_{name}({name})"
 
 
-def _draw(salt: object, size: int) -> str:
+def draw(salt: object, size: int) -> str:
     """A number below `size`, unrelated to i's order."""
     mixed = f"(i * 48271 + ({salt}) * 69621) % 2147483647 * 16807 % 2147483647"
     return f"{mixed} * 48271 % 2147483647 % {size}"
@@ -64,18 +64,16 @@ def _values(*satellites: str) -> str:
 def snapshot_sql(table: str, customers: int, wave: int) -> list[str]:
     """A whole source table. In each wave 5% of the customers change, and orders grow by 1%."""
     if table == "orders":
-        rows = f"""SELECT {_key("O")} AS order_id,
-            {_key("C", f"1 + {_draw(9, customers)}")} AS customer_id,
-            TIMESTAMP '2025-01-01' + {_draw(8, 2880)} * INTERVAL '1 minute' AS ordered_at,
-            CAST({_draw(7, 50000)} AS INTEGER) AS amount
-            FROM {_numbers(3 * customers + 3 * customers * wave // 100)}"""
+        rows = f"""SELECT {business_key("O")} AS order_id,
+            {business_key("C", f"1 + {draw(9, customers)}")} AS customer_id,
+            TIMESTAMP '2025-01-01' + {draw(8, 2880)} * INTERVAL '1 minute' AS ordered_at,
+            CAST({draw(7, 50000)} AS INTEGER) AS amount
+            FROM {numbers(3 * customers + 3 * customers * wave // 100)}"""
     else:
         own = [table] if table in SATELLITES else list(SATELLITES)
-        version = (
-            f"CAST(floor(({wave} + {_draw(len(table) + ord(table[1]), 20)}) / 20.0) AS BIGINT)"
-        )
-        rows = f"""SELECT {_key("C")} AS customer_id, {_values(*own)}
-            FROM (SELECT i, {version} AS v FROM {_numbers(customers)} OFFSET 0) t"""
+        version = f"CAST(floor(({wave} + {draw(len(table) + ord(table[1]), 20)}) / 20.0) AS BIGINT)"
+        rows = f"""SELECT {business_key("C")} AS customer_id, {_values(*own)}
+            FROM (SELECT i, {version} AS v FROM {numbers(customers)} OFFSET 0) t"""
     return [
         f"CREATE TABLE IF NOT EXISTS {table} AS {rows} LIMIT 0",
         f"TRUNCATE {table}",
@@ -112,19 +110,19 @@ def vault_model(warehouse: Warehouse, encoding: str, *, in_files: bool = False) 
 
 def history(warehouse: Warehouse, customers: int) -> business.Vault:
     """A hub, and satellites with one to five rows a key over 2025. A third repeats the second."""
-    vault, key = business.Vault(warehouse, key_type="VARCHAR(32)"), f"md5({_key('C')})"
-    keys = f"SELECT {key}, TIMESTAMP '2025-01-01', {_key('C')} FROM {_numbers(customers)}"
+    vault, key = business.Vault(warehouse, key_type="VARCHAR(32)"), f"md5({business_key('C')})"
+    keys = f"SELECT {key}, TIMESTAMP '2025-01-01', {business_key('C')} FROM {numbers(customers)}"
     warehouse.execute(f"INSERT INTO hub_c {keys}")
     for number, (name, attributes) in enumerate(SATELLITES.items()):
         vault.satellite(f"sat_{name}", list(attributes))
-        later = f"82 * n - 134 + {_draw(f'{number} + 9 * n', 82)}"
-        day = f"CASE n WHEN 1 THEN {_draw(number, 30)} ELSE {later} END"
+        later = f"82 * n - 134 + {draw(f'{number} + 9 * n', 82)}"
+        day = f"CASE n WHEN 1 THEN {draw(number, 30)} ELSE {later} END"
         warehouse.execute(
             f"""INSERT INTO sat_{name} SELECT {key}, loaded, {_values(name)} FROM (
                 SELECT i, CASE n WHEN 3 THEN 2 ELSE n END AS v,
                     TIMESTAMP '2025-01-01' + ({day}) * INTERVAL '1 day' AS loaded
-                FROM {_numbers(customers)}, {_numbers(5, "n")}
-                WHERE n <= 1 + {_draw(50 + number, 5)} ORDER BY loaded, i) t""",
+                FROM {numbers(customers)}, {numbers(5, "n")}
+                WHERE n <= 1 + {draw(50 + number, 5)} ORDER BY loaded, i) t""",
             # As a raw vault load makes it, where it pays.
             *[f"CREATE INDEX ON sat_{name} (c_hk, load_date)"] * (warehouse.engine == "postgresql"),
         )
@@ -136,9 +134,9 @@ def late_wave(warehouse: Warehouse, customers: int) -> None:
     for number, name in enumerate(SATELLITES):
         warehouse.execute(
             f"""INSERT INTO sat_{name}
-            SELECT md5({_key("C")}), TIMESTAMP '{LATE}', {_values(name)}
-            FROM (SELECT i, 9 AS v FROM {_numbers(customers)}) t
-            WHERE {_draw(60, 400)} = {number}"""
+            SELECT md5({business_key("C")}), TIMESTAMP '{LATE}', {_values(name)}
+            FROM (SELECT i, 9 AS v FROM {numbers(customers)}) t
+            WHERE {draw(60, 400)} = {number}"""
         )
 
 

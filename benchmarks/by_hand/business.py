@@ -1,9 +1,9 @@
 """A timeline and a PIT over the workload's history, by the textbook and the fastest way known."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from datetime import datetime
 
-from workload import ATTRIBUTES, COLUMNS, LATE, OPEN_END, OPEN_START, SNAPSHOTS
+from workload import COLUMNS, LATE, OPEN_END, OPEN_START, SNAPSHOTS
 
 _BY_KEY = "OVER (PARTITION BY c_hk ORDER BY load_date)"
 _UNTIL = f"lead(load_date, 1, {OPEN_END}) {_BY_KEY}"
@@ -16,22 +16,25 @@ def _changes(rows: str, columns: list[str]) -> str:
     ) r WHERE differs"""
 
 
-def _as_of(moment: str) -> str:
+def _as_of(moment: str, satellites: Iterable[str]) -> str:
     """Each satellite's row at a moment of the key in p, by a range join."""
     return " ".join(
         f"""LEFT JOIN (SELECT *, {_UNTIL} AS until FROM sat_{name}) {name}
         ON {name}.c_hk = p.c_hk AND {moment} >= {name}.load_date AND {moment} < {name}.until"""
-        for name in COLUMNS
+        for name in satellites
     )
 
 
-def textbook_timeline() -> list[list[str]]:
-    moments = " UNION ".join(f"SELECT c_hk, load_date FROM sat_{name}" for name in COLUMNS)
-    states = f"SELECT p.*, {', '.join(ATTRIBUTES)} FROM ({moments}) p {_as_of('p.load_date')}"
+def textbook_timeline(columns: dict[str, list[str]] = COLUMNS) -> list[list[str]]:
+    """`columns` has the attributes of each satellite."""
+    attributes = [column for own in columns.values() for column in own]
+    moments = " UNION ".join(f"SELECT c_hk, load_date FROM sat_{name}" for name in columns)
+    joins = _as_of("p.load_date", columns)
+    states = f"SELECT p.*, {', '.join(attributes)} FROM ({moments}) p {joins}"
     return [
         [
             f"""CREATE TABLE textbook.bv AS SELECT c_hk, load_date AS valid_from,
-        {_UNTIL} AS valid_to, {", ".join(ATTRIBUTES)} FROM ({_changes(states, ATTRIBUTES)}) c"""
+        {_UNTIL} AS valid_to, {", ".join(attributes)} FROM ({_changes(states, attributes)}) c"""
         ]
     ]
 
@@ -93,13 +96,13 @@ def _literals(moments: list[datetime]) -> list[str]:
     return [f"TIMESTAMP '{moment}'" for moment in moments]
 
 
-def textbook_pit() -> list[list[str]]:
+def textbook_pit(satellites: Iterable[str] = COLUMNS) -> list[list[str]]:
     moments = ", ".join(f"({moment})" for moment in _literals(SNAPSHOTS[:12]))
-    pointers = ", ".join(f"{name}.load_date AS {name}" for name in COLUMNS)
+    pointers = ", ".join(f"{name}.load_date AS {name}" for name in satellites)
     return [
         [
             f"""CREATE TABLE textbook.pit AS SELECT p.c_hk, moment, {pointers}
-        FROM hub_c p CROSS JOIN (VALUES {moments}) m(moment) {_as_of("moment")}"""
+        FROM hub_c p CROSS JOIN (VALUES {moments}) m(moment) {_as_of("moment", satellites)}"""
         ]
     ]
 

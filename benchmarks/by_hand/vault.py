@@ -78,3 +78,31 @@ def next_load(date: datetime) -> list[list[str]]:
             script.append(f"INSERT INTO {seen} SELECT * FROM news")
         scripts.append(";".join([*script, "DROP TABLE news"]))
     return [scripts]
+
+
+def textbook(columns: dict[str, list[str]], date: datetime, *, first: bool) -> list[list[str]]:
+    """A hub, and satellites that compare a hash of their attributes with their newest row's."""
+    stamps = f"'feed' AS record_source, TIMESTAMP '{date}' AS load_date"
+    key = "md5(upper(trim(c))) AS c_hk"
+    tables = {"hub_c": (f"SELECT DISTINCT {key}, c FROM {next(iter(columns))}", "textbook.hub_c")}
+    for name, own in columns.items():
+        # In parts, since a function of PostgreSQL takes at most 100 arguments.
+        texts = [f"coalesce(CAST({column} AS TEXT), '^^')" for column in own]
+        parts = (", ".join(texts[start : start + 50]) for start in range(0, len(texts), 50))
+        content = " || ".join(f"concat_ws('||', {part})" for part in parts)
+        rows = f"SELECT DISTINCT {key}, md5({content}) AS hashdiff, {', '.join(own)} FROM {name}"
+        newest = f"""(SELECT * FROM (SELECT c_hk, hashdiff, row_number() OVER (
+            PARTITION BY c_hk ORDER BY load_date DESC) AS n FROM textbook.sat_{name}) r
+            WHERE n = 1)"""
+        tables[f"sat_{name}"] = rows, newest
+    scripts = []
+    for table, (rows, stored) in tables.items():
+        same = "k.c_hk = f.c_hk" + ("" if table == "hub_c" else " AND k.hashdiff = f.hashdiff")
+        stamped = f"SELECT *, {stamps} FROM ({rows}) f"
+        scripts.append(
+            f"CREATE TABLE textbook.{table} AS {stamped}"
+            if first
+            else f"""INSERT INTO textbook.{table} {stamped}
+            WHERE NOT EXISTS (SELECT 1 FROM {stored} k WHERE {same})"""
+        )
+    return [scripts]

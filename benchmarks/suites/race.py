@@ -4,23 +4,17 @@ A size is a number of customers. vaultflow and the peers are timed as whole comm
 statements alone. Every contender must give the same rows.
 """
 
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import chart
 import workload
 from by_hand import business, star, vault
-from harness import Bench, timed
-from peers import Peer
+from contest import Race, Stages, content
+from harness import Bench
 from workload import ATTRIBUTES, COLUMNS, OPEN_END, wave_date
 
-from support.warehouse import Warehouse
-
 SIZES = [200_000, 2_000_000]
-_TUNING = "SET work_mem = '128MB'; SET temp_buffers = '128MB'; SET jit = off"
 _SOURCES = ["orders", *COLUMNS]
-_Stages = list[list[str]]
 
 
 def run(bench: Bench) -> None:
@@ -30,69 +24,9 @@ def run(bench: Bench) -> None:
                 if bench.wants(name):
                     with bench.warehouse(engine) as warehouse:
                         warehouse.execute("CREATE SCHEMA hand", "CREATE SCHEMA textbook")
-                        race(_Race(bench, warehouse, customers))
+                        race(Race(bench, warehouse, customers))
     if not bench.parts:
         chart.draw(bench.rows)
-
-
-class _Race:
-    def __init__(self, bench: Bench, warehouse: Warehouse, customers: int) -> None:
-        self.bench, self.db, self.customers = bench, warehouse, customers
-
-    def peer(self, name: str, url: str | None = None) -> Peer:
-        return Peer(name, url or self.db.urls["Vault"], self.db.folder.parent)
-
-    def timed(self, action: Callable[[], object]) -> float:
-        self.bench.settle(self.db)
-        return timed(action)
-
-    def sql(self, stages: _Stages) -> float:
-        tuning = [_TUNING] * (self.db.engine == "postgresql")
-
-        def execute() -> None:
-            with self.db.cursor(), ThreadPoolExecutor(2) as lanes:
-                for stage in stages:
-                    list(lanes.map(lambda script: self.db.execute(*tuning, script), stage))
-
-        return self.timed(execute)
-
-    def ours(self, model: str, wave: int, *options: str) -> dict[str, float]:
-        self.bench.settle(self.db)
-        return self.bench.loads(
-            self.db, model, "--load-date", wave_date(wave).isoformat(), *options
-        )
-
-    def agree(self, *queries: str) -> None:
-        """Each query gives one text per row."""
-        hashed = "hash(content)" if self.db.engine == "duckdb" else "hashtextextended(content, 0)"
-        digest = f"SELECT count(*), sum({hashed}) FROM ({{}}) q(content)"
-        first, *others = (self.db.rows(digest.format(query)) for query in queries)
-        assert first[0][0] and all(other == first for other in others), (first, others, queries)
-
-    def record(
-        self,
-        load: str,
-        ours: dict[str, float],
-        hand: float | None = None,
-        rivals: dict[str, float] | None = None,
-        floor: float | None = None,
-    ) -> None:
-        row: dict[str, object] = {"command": ours["command"], "indexes": ours["indexes"]}
-        if rivals:
-            listed = ", ".join(f"{name} {seconds:.1f}" for name, seconds in rivals.items())
-            row |= {"against": listed, "speed-up": min(rivals.values()) / ours["command"]}
-        if hand:
-            row |= {"loads": ours["loads"], "by_hand": hand, "loads_/_hand": ours["loads"] / hand}
-        if floor:
-            row["floor"] = floor
-        place = {"engine": self.db.engine, "load": load}
-        for smaller in (earlier for earlier in self.bench.rows if place.items() <= earlier.items()):
-            row["growth"] = ours["command"] / smaller["command"]
-        self.bench.record(**place, customers=self.customers, **row, peak_mb=ours["peak_mb"])
-
-
-def _content(columns: list[str], source: str) -> str:
-    return f"SELECT concat_ws('|', {', '.join(columns)}) FROM {source}"
 
 
 def _vault_rows(schema: str, date: str, *, with_hashes: bool) -> str:
@@ -100,18 +34,18 @@ def _vault_rows(schema: str, date: str, *, with_hashes: bool) -> str:
     if with_hashes:
         keys = {"hub_customer": ["customer_hk"], "hub_order": ["order_hk"], "lnk": ["lnk_hk"]}
         keys |= {f"sat_{name}": ["customer_hk", *own] for name, own in COLUMNS.items()}
-        return " UNION ALL ".join(_content([*own, date], schema + t) for t, own in keys.items())
+        return " UNION ALL ".join(content([*own, date], schema + t) for t, own in keys.items())
     customer = f"JOIN {schema}hub_customer USING (customer_hk)"
     link = f"{schema}lnk t {customer} JOIN {schema}hub_order USING (order_hk)"
     sources = {link: ["order_id"]} | {
         f"{schema}sat_{n} t {customer}": c for n, c in COLUMNS.items()
     }
     return " UNION ALL ".join(
-        _content(["customer_id", *own, f"t.{date}"], source) for source, own in sources.items()
+        content(["customer_id", *own, f"t.{date}"], source) for source, own in sources.items()
     )
 
 
-def _vault(race: _Race) -> None:
+def _vault(race: Race) -> None:
     db, peer = race.db, race.peer("datavault4sqlglot")
     workload.vault_model(db, "HEX")
     # The same model with dashed keys, which no peer has, in a schema of its own.
@@ -133,7 +67,7 @@ def _vault(race: _Race) -> None:
     race.agree(*(_vault_rows(schema, date, with_hashes=False) for schema, date in dates.items()))
 
 
-def _star(race: _Race) -> None:
+def _star(race: Race) -> None:
     db, model = race.db, workload.star_model(race.db)
     # SQLMesh has an older DuckDB, which gets a file of its own.
     apart = f"duckdb:///{db.folder.parent}/mesh.duckdb" if db.engine == "duckdb" else None
@@ -162,13 +96,13 @@ def _star(race: _Race) -> None:
     if apart:
         in_mesh(f"COPY (FROM sqlmesh_out.dim) TO {passed}")
     is_open |= {passed if apart else "sqlmesh_out.dim": "valid_to IS NULL"}
-    race.agree(*(_content(["customer_id", *ATTRIBUTES, flag], t) for t, flag in is_open.items()))
+    race.agree(*(content(["customer_id", *ATTRIBUTES, flag], t) for t, flag in is_open.items()))
     race.record("Fact, first load", race.ours(model, 1, "--table", "fact"), race.sql(star.fact()))
     facts = (f"{s}fact LEFT JOIN {s}dim ON dim_key = customer_key" for s in ("", "hand."))
-    race.agree(*(_content(["order_id", "amount", "customer_id", "name"], rows) for rows in facts))
+    race.agree(*(content(["order_id", "amount", "customer_id", "name"], rows) for rows in facts))
 
 
-def _business(race: _Race) -> None:
+def _business(race: Race) -> None:
     db, engine = race.db, race.db.engine
     raw = workload.history(db, race.customers)
 
@@ -177,13 +111,13 @@ def _business(race: _Race) -> None:
         return race.ours("b.hbv", 400)
 
     def timelines(*schemas: str) -> None:
-        race.agree(*(_content(["c_hk", "valid_to", *ATTRIBUTES], f"{s}bv") for s in ("", *schemas)))
+        race.agree(*(content(["c_hk", "valid_to", *ATTRIBUTES], f"{s}bv") for s in ("", *schemas)))
 
     def pits(*schemas: str) -> None:
         columns = ["c_hk", "moment", *COLUMNS]
-        race.agree(*(_content(columns, f"{s}pit p({', '.join(columns)})") for s in ("", *schemas)))
+        race.agree(*(content(columns, f"{s}pit p({', '.join(columns)})") for s in ("", *schemas)))
 
-    def first_build(load: str, table: dict[str, object], plain: _Stages, best: _Stages) -> None:
+    def first_build(load: str, table: dict[str, object], plain: Stages, best: Stages) -> None:
         textbook, ours, hand = race.sql(plain), build(table), race.sql(best)
         halves = f"hand.{table['name']}" if engine == "postgresql" else None
         floor = hand + race.sql(business.published(halves)) if halves else None

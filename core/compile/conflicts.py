@@ -44,14 +44,13 @@ def ranked(
     """
     newest_first = [sql.desc(value) for value in recency]
     order = [*newest_first, *map(sql.desc, values), *map(sql.desc, rest)]
-    winning = [sql.over(sql.fn("FIRST_VALUE", value), key, order) for value in values]
     is_newest = eq(sql.over(sql.fn("RANK"), key, newest_first), 1) if recency else sql.lit(True)
-    placed = {
-        _RANK: sql.row_number(key, order),
-        _IS_NEWEST: is_newest,
-        _DIFFERS: sql.any_of(*map(sql.differs, values, winning)),
-    }
+    placed = {_RANK: sql.row_number(key, order), _IS_NEWEST: is_newest}
     ranked_rows = sql.stage("ranked_rows", sql.extended(rows, alias, placed, where=where), alias)
+    # By the rank, since a window for each value with all of them in its order would be quadratic.
+    winning = [sql.over(sql.fn("FIRST_VALUE", value), key, [col(_RANK)]) for value in values]
+    differs = {_DIFFERS: sql.any_of(*map(sql.differs, values, winning))}
+    ranked_rows = sql.stage("beside_winner", sql.extended(ranked_rows, alias, differs), alias)
     ties_with_winner = sql.case((all_of(col(_IS_NEWEST), col(_DIFFERS)), 1), otherwise=0)
     undecided = sql.over(sql.fn("MAX", ties_with_winner), key)
     return sql.extended(ranked_rows, alias, {_UNDECIDED: undecided})

@@ -91,6 +91,7 @@ class Dialect(ABC):
     limits_text: ClassVar[bool] = True  # False if every text column takes any length
     max_name_bytes: ClassVar[int]
     stores_rows: ClassVar[bool]  # False for a column store, which scans faster than it seeks
+    seeks: ClassVar[bool] = False  # whether a LATERAL query goes through an index, row by row
     type_names: ClassVar[Mapping[str, SqlType]] = _TYPE_NAMES
     binary_type: ClassVar[str]
     reads_padded: ClassVar[bool] = True  # whether Hop sees a CHAR with its blanks

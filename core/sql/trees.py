@@ -281,6 +281,11 @@ def stage(name: str, query: Expr, alias: str) -> Expr:
     return source
 
 
+def lateral(query: Query, alias: str) -> Expr:
+    """Like `sub`, but it may use the columns of the sources before it."""
+    return exp.Lateral(this=exp.Subquery(this=query), alias=exp.TableAlias(this=name(alias)))
+
+
 def values(rows: Iterable[Iterable[Operand]], alias: str, columns: Iterable[str]) -> Expr:
     return exp.Values(
         expressions=[exp.Tuple(expressions=[lit(value) for value in row]) for row in rows],

@@ -8,15 +8,28 @@ from typing import Any
 from vaultflow.core.compile.convert import convert
 from vaultflow.core.compile.dimensional.base import DimensionalCompiler
 from vaultflow.core.compile.dimensional.dimension.layout import dimension_layout
-from vaultflow.core.compile.dimensional.rows import has_value, unknown_key
+from vaultflow.core.compile.dimensional.rows import has_value, same_members, unknown_key
 from vaultflow.core.compile.dimensional.star import Pointer
 from vaultflow.core.compile.hashing import encoded, fixed_digest
 from vaultflow.core.model.base import Finding, VaultflowError, error, warning
-from vaultflow.core.model.types import INTEGER, NUMBERS, TEXT, TIMES, TIMESTAMP, Family, SqlType
+from vaultflow.core.model.types import (
+    BIGINT,
+    INTEGER,
+    NUMBERS,
+    TEXT,
+    TIMES,
+    TIMESTAMP,
+    Family,
+    SqlType,
+)
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import FEED
 from vaultflow.core.sql.tables import Column, Table
-from vaultflow.core.sql.trees import Expr, Query, all_of, col, eq, select, stage, table
+from vaultflow.core.sql.trees import Expr, Query, all_of, col, cols, eq, select, stage, table
+
+# Up to this many, a row is simply compared with each version of its member.
+MANY_VERSIONS = 50
+_AT, _IS_VERSION, _PLACE = "_vf_at", "_vf_is_version", "_vf_place"
 
 
 @dataclass(frozen=True)
@@ -176,18 +189,66 @@ class KeyValue:
             return []
         for finding in self._check_reach():
             raise VaultflowError(finding.problem, finding.remedy, finding.at)
-        conditions = [self._matches(self.alias)]
+        conditions, joins = [self._matches(self.alias)], []
         if self.pointer.parent.dimension.is_versioned:
             start, end = col("_vf_from", self.alias), col("_vf_to", self.alias)
             if self.as_of_field:
-                given = self.compiler.source.value(self.as_of_field, TIMESTAMP)
-                as_of = sql.coalesce(given, self.pointer.parent.model.settings.open_end)
+                as_of, p = self._as_of, f"{self.alias}0"
+                places = stage(f"{self.column.name}_places", self._places(), p)
+                found = self._matches(p), eq(col(_AT, p), as_of)
+                joins.append(sql.join(places, *found, side="LEFT"))
+                conditions.append(eq(col(_PLACE, self.alias), sql.coalesce(col(_PLACE, p), 0)))
                 conditions.append(sql.any_of(sql.is_null(start), sql.op(start, "<=", as_of)))
                 conditions.append(sql.any_of(sql.is_null(end), sql.op(as_of, "<", end)))
             else:
                 conditions.append(sql.is_null(end))
         members = stage(f"{self.column.name}_lookup", self._members(), self.alias)
-        return [sql.join(members, *conditions, side="LEFT")]
+        return [*joins, sql.join(members, *conditions, side="LEFT")]
+
+    @cached_property
+    def _as_of(self) -> Expr:
+        assert self.as_of_field is not None
+        given = self.compiler.source.value(self.as_of_field, TIMESTAMP)
+        return sql.coalesce(given, self.pointer.parent.model.settings.open_end)
+
+    @cached_property
+    def _validity(self) -> tuple[Expr, ...]:
+        """A version's start, end and number."""
+        settings = self.pointer.parent.model.settings
+        names = settings.from_column, settings.to_column, settings.version_column
+        return tuple(col(self.dimension[name].name, "d") for name in names)
+
+    def _places(self) -> Query:
+        """For the members with many versions: the place of the one that each date asks for.
+
+        Without it, each of their rows would be compared with each of their versions.
+
+        at   is_version        at   place
+        Jan  1
+        Feb  0            ->   Feb  1
+        Mar  1
+        Apr  0                 Apr  2
+        """
+        (start, _, version), dialect = self._validity, self.compiler.dialect
+        names = [key.name for key in self.natural_keys]
+        many = select(cols(names, "d"), self._table, where=_is_high(version), distinct=True)
+        deep = stage(f"{self.column.name}_many_versions", many, "m")
+        same_member = same_members(dialect, self.natural_keys, "d", "m")
+
+        def events(at: Expr, is_version: int, source: Expr, on: Expr) -> Query:
+            columns = {**cols(names, "m"), _AT: at, _IS_VERSION: sql.lit(is_version)}
+            return select(columns, source, sql.join(deep, on), distinct=not is_version)
+
+        dates = events(self._as_of, 0, table(self.rows, FEED), self._matches("m"))
+        both = sql.union_all([events(start, 1, self._table, same_member), dates])
+        order = [sql.asc(col(_AT), nulls_first=True), sql.desc(col(_IS_VERSION))]
+        begun = sql.over(sql.fn("SUM", col(_IS_VERSION)), map(col, names), order, running=True)
+        timeline = stage(f"{self.column.name}_timeline", both, "e")
+        counted = stage(
+            f"{self.column.name}_counted", sql.extended(timeline, "e", {_PLACE: begun}), "e"
+        )
+        place = dialect.cast(sql.fn("GREATEST", col(_PLACE), 1), BIGINT)
+        return select(cols([*names, _AT]) | {_PLACE: place}, counted, where=eq(col(_IS_VERSION), 0))
 
     def _matches(self, alias: str) -> Expr:
         source, dialect, keys = self.compiler.source, self.compiler.dialect, self.natural_keys
@@ -206,17 +267,17 @@ class KeyValue:
 
     def _members(self) -> Query:
         """No version overlaps the next, and the first one covers all earlier times."""
-        parent, dimension, keys = self.pointer.parent, self.dimension, self._member
+        parent, keys = self.pointer.parent, self._member
         columns: dict[str, sql.Operand] = {key.name: key for key in keys}
         columns["_vf_key"] = col(self.key.name, "d")
         if parent.dimension.is_versioned:
-            settings = parent.model.settings
-            start, end, version = (
-                col(dimension[name].name, "d")
-                for name in (settings.from_column, settings.to_column, settings.version_column)
-            )
+            start, end, version = self._validity
             order = [sql.asc(start, nulls_first=True), sql.asc(version, nulls_first=True)]
-            columns["_vf_from"] = sql.case((sql.op(sql.row_number(keys, order), ">", 1), start))
+            place = sql.row_number(keys, order)
+            columns["_vf_from"] = sql.case((sql.op(place, ">", 1), start))
+            if self.as_of_field:
+                has_many = _is_high(sql.over(sql.fn("MAX", version), keys))
+                columns[_PLACE] = sql.case((has_many, place), otherwise=0)
             # An end in the future is an open end, though perhaps not the one configured today.
             closed = sql.case((sql.op(end, "<=", self.compiler.context.now), end))
             columns["_vf_to"] = sql.fn(
@@ -277,6 +338,10 @@ class KeyValue:
         elif owner.path != self.compiler.model.path:
             problem = f"{title}, whose table does not exist"
             yield error(user.at, problem, f"Load {owner.path.name} first.")
+
+
+def _is_high(version: Expr) -> Expr:
+    return sql.op(version, ">", MANY_VERSIONS)
 
 
 def _wide(sql_type: SqlType) -> SqlType:

@@ -57,6 +57,13 @@ def equal_keys(columns: Iterable[Column], left: str, right: str) -> Expr:
     return all_of(*(eq(col(c.name, left), col(c.name, right)) for c in columns))
 
 
+def same_members(dialect: Dialect, keys: Sequence[Column], left: str, right: str) -> Expr:
+    """A natural key of one column is never NULL. Parts of a longer one may be."""
+    return (
+        equal_keys(keys, left, right) if len(keys) == 1 else same_keys(dialect, keys, left, right)
+    )
+
+
 def same_values(names: Iterable[str], left: str, right: str) -> Expr:
     return all_of(*(sql.same(col(name, left), col(name, right)) for name in names))
 

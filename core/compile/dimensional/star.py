@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 from vaultflow.core.compile.compiler import TableInput, as_input
@@ -18,6 +19,7 @@ from vaultflow.core.model.dimensional.tables import (
     same_name,
 )
 from vaultflow.core.model.graph import source_reads
+from vaultflow.core.model.tables import TableId
 from vaultflow.core.model.types import (
     BIGINT,
     INTEGER,
@@ -66,7 +68,22 @@ class Star:
     def described(self, table: SourcedTable) -> Table | None:
         name = self.model.feed_names.get(table.name, "")
         found = self.context.feeds.get(name) if self.is_running else None
-        return Table(Relation(f"the source of {table}"), found.columns) if found else None
+        return self._as_table(f"the source of {table}", found.columns) if found else None
+
+    def _as_table(self, name: str, columns: tuple[Column, ...]) -> Table:
+        """The same one each time, since a Table indexes its columns when one is first asked for."""
+        known = self._tables.get(name)
+        if known is None or known.columns is not columns:
+            known = self._tables[name] = Table(Relation(name), columns)
+        return known
+
+    @cached_property
+    def _tables(self) -> dict[str, Table]:
+        return {}
+
+    def _upstream(self, table: TableId) -> Table | None:
+        layout = self.context.upstream.get(table)
+        return self._as_table(layout.name, layout.columns) if layout else None
 
     def input(self, table: SourcedTable) -> dict[str, TableInput]:
         """Its source, if it has one of its own."""
@@ -178,7 +195,7 @@ class Star:
         places = [
             (self.described(fed_by), field),
             (self.stored(table), name),
-            (_as_table(self.context.upstream.get(self.model.id_of(table))), name),
+            (self._upstream(self.model.id_of(table)), name),
             *((read, field) for read in self._tables_read(fed_by)),
         ]
         found = next(filter(None, (place and place.find(n) for place, n in places)), None)
@@ -189,8 +206,7 @@ class Star:
         if feed is None or self.described(table):
             return []
         return [
-            _as_table(self.context.upstream.get(read))
-            or self.context.stored(read.name, read.schema)
+            self._upstream(read) or self.context.stored(read.name, read.schema)
             for read in sorted(source_reads(feed.source))
             if read in self.context.upstream or read.connection in self.context.target_names
         ]
@@ -273,7 +289,3 @@ def typed_column(name: str, sql_type: SqlType) -> Column:
     length = (sql_type.length or 0) - (scale or 0) if sized else None
     kind = KIND_OF.get(sql_type.family, Kind.STRING)
     return Column(name, sql_type, DataType(kind=kind, length=length, scale=scale))
-
-
-def _as_table(layout: Layout | None) -> Table | None:
-    return Table(Relation(layout.name), layout.columns) if layout else None

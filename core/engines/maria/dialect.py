@@ -10,7 +10,12 @@ from vaultflow.core.engines.letters import DOTTED_I, FINAL_SIGMA, LONGER_CAPITAL
 from vaultflow.core.engines.maria import types
 from vaultflow.core.engines.maria.calls import CALLS, replaced
 from vaultflow.core.engines.maria.joins import Joins, fenced
-from vaultflow.core.engines.maria.windows import windows_first, with_nulls_last, without_default
+from vaultflow.core.engines.maria.windows import (
+    extreme_by_order,
+    windows_first,
+    with_nulls_last,
+    without_default,
+)
 from vaultflow.core.engines.translating import TranslatingDialect, relation_of
 from vaultflow.core.model.types import FLOAT, NUMBERS, TEXT, TIMES, TIMESTAMP, Family, SqlType
 from vaultflow.core.model.vault.settings import DIGEST_BYTES, Algorithm
@@ -49,7 +54,7 @@ class MariaDialect(TranslatingDialect):
             case exp.DPipe():
                 return fn("CONCAT", node.this, node.expression)
             case exp.Window():
-                return without_default(node)
+                return without_default(extreme_by_order(node))
             case exp.Order():
                 return with_nulls_last(node)
             case exp.Subquery() if node.alias_column_names:

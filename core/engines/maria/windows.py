@@ -16,6 +16,17 @@ def without_default(node: exp.Window) -> Expr:
     return trees.coalesce(node, default)
 
 
+def extreme_by_order(node: exp.Window) -> exp.Window:
+    """For MIN or MAX, MariaDB would read the whole partition again at each of its rows."""
+    call = node.this
+    if call.name in ("MIN", "MAX") and not node.args.get("order"):
+        (value,) = call.expressions
+        first = trees.desc(value) if call.name == "MAX" else trees.asc(value)
+        node.set("this", fn("FIRST_VALUE", value.copy()))
+        node.set("order", with_nulls_last(exp.Order(expressions=[first])))
+    return node
+
+
 def with_nulls_last(node: exp.Order) -> Expr:
     """NULL is the least value, so an ascending order that wants it last asks first."""
     keys: list[Expr] = []

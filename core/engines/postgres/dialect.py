@@ -27,7 +27,7 @@ class PostgresDialect(CollatingDialect):
     name, title = "postgres", "PostgreSQL"
     lacks = frozenset({Feature.NUL_IN_TEXT})
     max_name_bytes = 63
-    stores_rows = True
+    stores_rows = seeks = True
     binary_type = "BYTEA"
 
     def fold(self, name: str) -> str:

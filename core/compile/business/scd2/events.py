@@ -21,6 +21,8 @@ IDENTITY = ("_vf_raw_key", "_vf_preferred_key", "_vf_rule_version")
 NOTHING, HELD, CLEARED = 0, 1, 2
 
 _LOADED, _OF_MASTER, _OPERATION = "_vf_load_date", "_vf_of_master", "_vf_operation"
+# The time of the row next to it.
+_BESIDE = "_vf_neighbour_at"
 _ABSENT = ("", "0", "0.0", "N", "NO", "F", "FALSE")
 
 _Values = dict[str, tuple[Expr, SqlType]]
@@ -100,26 +102,33 @@ class Events:
 
     def query(self, keys: KeyFilter | None) -> Query:
         """Of the rows of one grain and time, the last by `_recency`, and then by its values."""
-        timeline, recency = self.timeline, self._recency()
-        values = recency | self._identity() | self._content() | self._source()
+        timeline, recency, content = self.timeline, self._recency(), self._content()
+        values = recency | self._identity() | content | self._source()
         grain = [col(name) for name in grain_names(timeline)]
-        tie_breakers = [
-            sql.asc(self.dialect.exact(col(name), sql_type), nulls_first=True)
-            for name, (_, sql_type) in values.items()
-        ]
+        kept = cols([*grain_names(timeline), AT, *(n for n in values if n not in recency)])
         read = stage("input_rows", self._read(values, keys, refuse_nulls=True), "e")
-        following = sql.over(sql.fn("LEAD", col(AT)), grain, [col(AT), *tie_breakers])
-        kept = [*grain_names(timeline), AT, *(name for name in values if name not in recency)]
-        ordered = stage("in_order", sql.extended(read, "e", {"_vf_next_at": following}), "e")
-        last_of_its_time = sql.differs(col("_vf_next_at"), col(AT))
+
+        def exactly(values: _Values) -> list[Expr]:
+            return [self.dialect.exact(col(name), typed[1]) for name, typed in values.items()]
+
+        def opens(order: list[Expr]) -> Expr:
+            own = (col(value_name(field)) for field in self.fields)
+            changed = (sql.differs(v, sql.over(sql.fn("LAG", v), grain, order)) for v in own)
+            return sql.case((sql.any_of(*changed), 1), otherwise=0)
+
+        if timeline.table.conflicts == "fail" and not (recency or timeline.table.ranked):
+            # Rows of one time agree, or else a guard fails the load. So one short sort will do.
+            order = [col(AT), *map(sql.desc, exactly(self._source()))]
+            marks = {OPENS: opens(order), _BESIDE: sql.over(sql.fn("LAG", col(AT)), grain, order)}
+            compared = stage("compared", sql.extended(read, "e", marks), "e")
+            return select(kept | cols([OPENS]), compared, where=sql.differs(col(_BESIDE), col(AT)))
+        order = [col(AT), *(sql.asc(value, nulls_first=True) for value in exactly(values))]
+        following = {_BESIDE: sql.over(sql.fn("LEAD", col(AT)), grain, order)}
+        ordered = stage("in_order", sql.extended(read, "e", following), "e")
+        last_of_its_time = sql.differs(col(_BESIDE), col(AT))
         if timeline.table.ranked:
-            return self._held(select(cols(kept), ordered, where=last_of_its_time), grain)
-        names = [value_name(field) for field in self.fields]
-        changed = (
-            sql.differs(col(n), sql.over(sql.fn("LAG", col(n)), grain, [col(AT)])) for n in names
-        )
-        opens = sql.case((sql.any_of(*changed), 1), otherwise=0)
-        return select({**cols(kept), OPENS: opens}, ordered, where=last_of_its_time)
+            return self._held(select(kept, ordered, where=last_of_its_time), grain)
+        return select(kept | {OPENS: opens([col(AT)])}, ordered, where=last_of_its_time)
 
     def repeated_keys(self, keys: KeyFilter | None) -> Query:
         """The KEY of rows that nothing puts in order. Few columns make it cheap."""
@@ -209,9 +218,11 @@ class Events:
         timeline, options, operation = self.timeline, self.input_.options, self._operation()
         may_delete = options.operation_field or options.operation == "delete"
         values: _Values = {}
+        types = {
+            field.number: target.type for target in timeline.targets for field in target.fields
+        }
         for field in self.fields:
-            target = next(target for target in timeline.targets if field in target.fields)
-            wanted = working_type(self.dialect, target.type)
+            wanted = working_type(self.dialect, types[field.number])
             value = self.rows.value(field.mapping.field, wanted, "i")
             # The code itself stays, so that a version can tell a deletion from empty fields.
             is_code = field.mapping.field.lower() == (options.operation_field or "").lower()

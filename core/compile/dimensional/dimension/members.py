@@ -14,9 +14,9 @@ from functools import cached_property
 from vaultflow.core.compile.context import Context
 from vaultflow.core.compile.dimensional.rows import (
     SOURCE,
-    equal_keys,
     holds,
     same_keys,
+    same_members,
     same_values,
 )
 from vaultflow.core.compile.dimensional.ties import Duplicates, Ties
@@ -88,9 +88,7 @@ class Members:
         return [self.context.dialect.exact(col(key.name, alias), key.type) for key in self.keys]
 
     def same_member(self, left: str, right: str) -> Expr:
-        if len(self.keys) == 1:
-            return equal_keys(self.keys, left, right)
-        return same_keys(self.context.dialect, self.keys, left, right)
+        return same_members(self.context.dialect, self.keys, left, right)
 
     def moment(self, alias: str) -> Expr:
         if self.effective_field:  # A row without one has been refused.
@@ -215,16 +213,23 @@ class Members:
         """Those of which the table has no trace after the load."""
         if not self.may_be_late:
             return []
-        versioned = [name for name, policy in self.compared.items() if policy is Policy.VERSION]
-        stored, rows = table(self.target.relation, "t"), table(_ROWS, "r")
+        versioned = [self.target[n] for n, own in self.compared.items() if own is Policy.VERSION]
+        names, rows = [*self.key_names, *(column.name for column in versioned)], table(_ROWS, "r")
+        listed = select(cols(names), table(self.target.relation, "t"), where=self._is_listed("t"))
         absent = sql.not_exists(
-            stored, self.same_member("r", "t"), same_values(versioned, "r", "t")
+            sql.stage("their_versions", self.context.dialect.fence(listed), "t"),
+            self.same_member("r", "t"),
+            same_keys(self.context.dialect, versioned, "r", "t"),
         )
         is_rejected = all_of(self._is_late, absent)
         late = Rejects(LATE, select(self.content("r"), rows, where=is_rejected))
         # A source that has a member's whole history also has rows from before the table began.
+        keys = cols(self.key_names)
+        newest = select(keys | {AT: sql.fn("MAX", col(AT))}, table(_ROWS), group_by=keys.values())
         is_history = sql.exists(
-            table(_ROWS, "n"), self.same_member("n", "r"), sql.op(col(AT, "n"), ">", col(AT, "r"))
+            sql.stage("newest_dates", newest, "n"),
+            self.same_member("n", "r"),
+            sql.op(col(AT, "n"), ">", col(AT, "r")),
         )
         history = select({"_vf_one": 1}, rows, where=all_of(is_rejected, is_history))
         when, columns = holds(sql.exists(rows, self._is_late)), self.content_columns

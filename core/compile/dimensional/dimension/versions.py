@@ -164,7 +164,7 @@ class MemberVersions:
         }
         numbering = {
             _OFFSET: so_far("SUM", starts),
-            _STORED_VERSION: so_far("MAX", col("_vf_version", "q")),
+            _STORED_VERSION: so_far("FIRST_VALUE", col("_vf_version", "q")),
             _FROM: so_far("MAX", sql.case((eq(starts, 1), moment))),
             _NEXT: sql.over(sql.fn("LEAD", moment), keys, order),
             "_vf_ends": sql.over(sql.fn("LEAD", starts, 1, 1), keys, order),

@@ -19,7 +19,7 @@ from vaultflow.core.compile.vault.layouts import cycle_columns, text_column, tim
 from vaultflow.core.compile.vault.orphans import NOTICES, orphan_layouts
 from vaultflow.core.compile.vault.satellite.batch import Batch
 from vaultflow.core.compile.vault.satellite.checks import check_satellite
-from vaultflow.core.compile.vault.satellite.history import History
+from vaultflow.core.compile.vault.satellite.history import History, depth_probe
 from vaultflow.core.compile.vault.satellite.status import StatusHistory
 from vaultflow.core.model.base import Finding, error
 from vaultflow.core.model.feeds import Feed
@@ -117,7 +117,9 @@ class SatelliteCompiler(HashKeyCompiler[Satellite]):
 
     def probes(self) -> Mapping[str, Query]:
         parent, owner = self.model.parent(self.table)
-        return {} if self.target.is_empty else size_probe(self.context, owner, parent)
+        if self.target.is_empty:
+            return {}
+        return size_probe(self.context, owner, parent) | depth_probe(self)
 
     def as_of(self) -> datetime | None:
         """Each undated delivery adds a row for each of its keys to the status table."""

@@ -5,6 +5,7 @@ from functools import cached_property
 
 from vaultflow.core.compile.vault.base import VaultCompiler
 from vaultflow.core.compile.vault.feed_rows import HASH, FeedRows
+from vaultflow.core.compile.vault.known_keys import SIZE
 from vaultflow.core.model.vault.tables import Attribute, Satellite
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import FEED, ROWS, TARGET, Change, Guard, Prepare, Step
@@ -14,8 +15,12 @@ from vaultflow.core.sql.trees import Expr, Query, all_of, col, cols, eq, select,
 # The names that a row's driving key and load date have in every scratch table.
 DRIVING, DATE = "_vf_driving_key", "_vf_date"
 
-_CHANGES, _FETCHED = "_vf_changes", "_vf_stored"
+_CHANGES, _FETCHED, _PLACE = "_vf_changes", "_vf_stored", "_vf_place"
 _IS_INCOMING, _IS_ENDED, _STORED_UP_TO = "_vf_is_incoming", "_vf_is_ended", "_vf_stored_up_to"
+
+# With more rows than this per parent, finding a key's newest one costs less than fetching all.
+DEEP_HISTORY = 3
+_OWN_SIZE = "own size"
 
 LATE_REMEDY = (
     "History only grows at its end. Load these rows under a later load date, or if they are "
@@ -109,10 +114,34 @@ class History(Grains):
         columns = [*self.grain_columns.values(), self.load_date, self._end_date]
         names = [*(column.name for column in columns if column), *self._values]
         hash_key = self.grain_columns[HASH].name
+        stored = table(self.stored.relation, "s")
+        if self._seeks_newest_rows:
+            keys = sql.stage("keys", select(cols([HASH]), table(parents), distinct=True), "p")
+            rows = select(cols(names), stored, where=self._is_recent("s", col(HASH, "p")))
+            found = sql.lateral(self.compiler.dialect.fence(rows), "s")
+            title = "Fetch the newest stored rows of those keys"
+            query = select(cols(names, "s"), keys, sql.join(found))
+            return [Prepare(_FETCHED, query, title=title, when=when, lookups=True)]
         wanted = sql.is_in(col(hash_key, "s"), select([col(HASH)], table(parents)))
-        query = select(cols(names), table(self.stored.relation, "s"), where=wanted)
+        query = select(cols(names), stored, where=wanted)
         title, lookups = "Fetch the stored rows of those keys", self.stored.can_seek(hash_key)
         return [Prepare(_FETCHED, query, title=title, when=when, lookups=lookups)]
+
+    @property
+    def _seeks_newest_rows(self) -> bool:
+        """Rows with dates of their own may belong anywhere in a history."""
+        answers = zip(*map(self.compiler.answer, (_OWN_SIZE, SIZE)), strict=False)
+        is_deep = any(own > DEEP_HISTORY * parents for (own,), (parents,) in answers)
+        return is_deep and not self.rows.feed.timestamp
+
+    def _is_recent(self, alias: str, parent: Expr) -> Expr:
+        """Holds for a parent's row at the load date, and for any later ones."""
+        own, other = self.stored_key(alias), self.stored_key("n")
+        is_earlier = sql.op(other[DATE], "<=", self.rows.load_date())
+        where = all_of(eq(other[HASH], parent), is_earlier)
+        since = select([sql.fn("MAX", other[DATE])], table(self.stored.relation, "n"), where=where)
+        bound = sql.coalesce(sql.scalar(since), self.rows.load_date())
+        return all_of(eq(own[HASH], parent), sql.op(own[DATE], ">=", bound))
 
     def current(self, *, fetched: bool) -> Query:
         """The newest row of each grain, for all parents or for those of `fetch`."""
@@ -167,8 +196,7 @@ class History(Grains):
     def _changes(self, winners: Expr) -> Query:
         """Put stored and incoming rows on one timeline, and compare each with the one before it."""
         tracked, exact = [self.stored[a.name] for a in self.tracked], self.compiler.dialect.exact
-        # The values settle the ties that another loader may have left among the stored rows.
-        order = [col(DATE), col(_IS_INCOMING), *(exact(col(c.name), c.type) for c in tracked)]
+        order = [col(DATE), col(_IS_INCOMING), col(_PLACE)]
 
         def before(name: str) -> Expr:
             return sql.over(sql.fn("LAG", col(name)), self.grain(), order)
@@ -176,6 +204,10 @@ class History(Grains):
         stored = {**self.stored_key(), **cols(self._values), _IS_INCOMING: sql.lit(False)}
         incoming = cols([*self.grain_names, DATE], FEED) | self._values
         incoming[_IS_INCOMING] = sql.lit(True)
+        # The values settle the ties that another loader may have left among the stored rows.
+        by_values = (exact(col(c.name), c.type) for c in tracked)
+        stored[_PLACE] = sql.row_number(self.stored_key().values(), by_values)
+        incoming[_PLACE] = sql.lit(1)
         stored_date = sql.case((sql.not_(col(_IS_INCOMING)), col(DATE)))
         verdict = {
             _STORED_UP_TO: sql.over(sql.fn("MAX", stored_date), self.grain()),
@@ -223,3 +255,11 @@ class History(Grains):
         is_open = all_of(self.same_grain(TARGET, ROWS), sql.is_null(col(end, TARGET)))
         title = "End the current rows of the changed keys"
         return Change(self.stored, "update", ends, is_open, (end,), title=title, when=when)
+
+
+def depth_probe(compiler: VaultCompiler[Satellite]) -> dict[str, Query]:
+    """Only where an index leads from a parent to its newest row."""
+    stored, model, dialect = compiler.target, compiler.model, compiler.dialect
+    key = [name.lower() for name in (*model.grain(compiler.table), model.settings.load_date_column)]
+    has_index = any([name.lower() for name in index[:2]] == key for index in stored.indexes)
+    return {_OWN_SIZE: dialect.row_estimate(stored.relation)} if has_index and dialect.seeks else {}
