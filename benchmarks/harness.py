@@ -110,13 +110,11 @@ class Bench:
         return done.stdout, peak // (2**20 if sys.platform == "darwin" else 2**10)
 
     def loads(self, warehouse: Warehouse, model: str, *options: str) -> dict[str, float]:
-        """Seconds of a model's command in two lanes: its indexes, the rest, and its loads alone."""
+        """Seconds of a model's command: its indexes, the rest, and its loads alone."""
         from vaultflow.core.run.results import RunResult
 
         began = time.perf_counter()
-        output, peak = self._output(
-            warehouse, model, "--json", "--settings", "parallel_pipeline_copies=2", *options
-        )
+        output, peak = self._output(warehouse, model, "--json", *options)
         whole, (result,) = time.perf_counter() - began, RunResult.model_validate_json(output).models
         spans = [
             (p.started.timestamp(), p.started.timestamp() + p.seconds)

@@ -33,7 +33,7 @@ def flow(bench: Bench, warehouse: Warehouse) -> Iterator[Load]:
 @contextmanager
 def cli(bench: Bench, warehouse: Warehouse) -> Iterator[Load]:
     update = partial(bench.command, warehouse, shop_data.GROUP)
-    yield lambda date: update(f"--load-date={date}", "--settings=parallel_pipeline_copies=2")
+    yield lambda date: update(f"--load-date={date}")
 
 
 @contextmanager

@@ -10,7 +10,6 @@ from vaultflow.flows import path
 from vaultflow.tasks.artifacts import Artifacts
 
 SETTINGS = {
-    "parallel_pipeline_copies": 2,
     "execution_metrics_profile": "ops",
     "metrics_output_folder": "work/metrics",
     **dict.fromkeys(("write_html_report", "write_markdown_report"), True),

@@ -22,6 +22,6 @@ deployments:
     parameters:
       group: bikes
       environments: [production]
-      settings: {fail_if_ddl_needed: true, parallel_pipeline_copies: 2}
+      settings: {fail_if_ddl_needed: true}
     schedules:
       - cron: 30 2 * * *

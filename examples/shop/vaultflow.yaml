@@ -16,8 +16,5 @@ tables:
 
 deployments:
   resource-group-update/shop:
-    parameters:
-      settings:
-        parallel_pipeline_copies: 2
     schedules:
       - cron: "30 2 * * *"

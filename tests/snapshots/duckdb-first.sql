@@ -609,22 +609,29 @@ WITH "compared" AS (SELECT HASH(f._vf_hash) AS _vf_fingerprint FROM "_vf_batch" 
   SELECT _vf_fingerprint FROM "compared" AS v GROUP BY _vf_fingerprint HAVING COUNT(*) > 1
 ),
 "ranked_rows" AS (
-  SELECT f.*, ROW_NUMBER() OVER w1 AS _vf_rank, TRUE AS _vf_is_newest,
+  SELECT f.*,
+    ROW_NUMBER() OVER (
+      PARTITION BY f._vf_hash
+      ORDER BY f."customer_name" DESC, f."segment" DESC, f."changed_at" DESC,
+        f."customer_no" DESC) AS _vf_rank,
+    TRUE AS _vf_is_newest
+  FROM "_vf_batch" AS f
+  WHERE f._vf_hash IS NOT NULL
+    AND HASH(f._vf_hash) IN (SELECT _vf_fingerprint FROM "duplicated_keys" AS d)
+),
+"beside_winner" AS (
+  SELECT f.*,
     f."customer_name" IS DISTINCT FROM FIRST_VALUE(f."customer_name") OVER w1
       OR f."segment" IS DISTINCT FROM FIRST_VALUE(f."segment") OVER w1
       OR f."changed_at"
         IS DISTINCT FROM FIRST_VALUE(f."changed_at") OVER w1 AS _vf_differs_from_winner
-  FROM "_vf_batch" AS f
-  WHERE f._vf_hash IS NOT NULL
-    AND HASH(f._vf_hash) IN (SELECT _vf_fingerprint FROM "duplicated_keys" AS d)
-  WINDOW w1 AS (
-    PARTITION BY f._vf_hash
-    ORDER BY f."customer_name" DESC, f."segment" DESC, f."changed_at" DESC, f."customer_no" DESC)
+  FROM "ranked_rows" AS f
+  WINDOW w1 AS (PARTITION BY f._vf_hash ORDER BY _vf_rank)
 )
 SELECT f.*,
   MAX(CASE WHEN _vf_is_newest AND _vf_differs_from_winner THEN 1 ELSE 0 END) OVER (
     PARTITION BY f._vf_hash) AS _vf_undecided
-FROM "ranked_rows" AS f;
+FROM "beside_winner" AS f;
 
 -- Refuse different rows for one key, if nothing says which is newer; a row here fails the load
 -- (only if _vf_duplicated has rows)
@@ -707,22 +714,29 @@ WITH "compared" AS (SELECT HASH(f._vf_hash) AS _vf_fingerprint FROM "_vf_batch" 
   SELECT _vf_fingerprint FROM "compared" AS v GROUP BY _vf_fingerprint HAVING COUNT(*) > 1
 ),
 "ranked_rows" AS (
-  SELECT f.*, ROW_NUMBER() OVER w1 AS _vf_rank, TRUE AS _vf_is_newest,
+  SELECT f.*,
+    ROW_NUMBER() OVER (
+      PARTITION BY f._vf_hash
+      ORDER BY f."city" DESC, f."country" DESC, f."changed_at" DESC,
+        f."customer_no" DESC) AS _vf_rank,
+    TRUE AS _vf_is_newest
+  FROM "_vf_batch" AS f
+  WHERE f._vf_hash IS NOT NULL
+    AND HASH(f._vf_hash) IN (SELECT _vf_fingerprint FROM "duplicated_keys" AS d)
+),
+"beside_winner" AS (
+  SELECT f.*,
     f."city" IS DISTINCT FROM FIRST_VALUE(f."city") OVER w1
       OR f."country" IS DISTINCT FROM FIRST_VALUE(f."country") OVER w1
       OR f."changed_at"
         IS DISTINCT FROM FIRST_VALUE(f."changed_at") OVER w1 AS _vf_differs_from_winner
-  FROM "_vf_batch" AS f
-  WHERE f._vf_hash IS NOT NULL
-    AND HASH(f._vf_hash) IN (SELECT _vf_fingerprint FROM "duplicated_keys" AS d)
-  WINDOW w1 AS (
-    PARTITION BY f._vf_hash
-    ORDER BY f."city" DESC, f."country" DESC, f."changed_at" DESC, f."customer_no" DESC)
+  FROM "ranked_rows" AS f
+  WINDOW w1 AS (PARTITION BY f._vf_hash ORDER BY _vf_rank)
 )
 SELECT f.*,
   MAX(CASE WHEN _vf_is_newest AND _vf_differs_from_winner THEN 1 ELSE 0 END) OVER (
     PARTITION BY f._vf_hash) AS _vf_undecided
-FROM "ranked_rows" AS f;
+FROM "beside_winner" AS f;
 
 -- Refuse different rows for one key, if nothing says which is newer; a row here fails the load
 -- (only if _vf_duplicated has rows)
@@ -802,19 +816,26 @@ WITH "compared" AS (SELECT HASH(f._vf_hash) AS _vf_fingerprint FROM "_vf_batch" 
   SELECT _vf_fingerprint FROM "compared" AS v GROUP BY _vf_fingerprint HAVING COUNT(*) > 1
 ),
 "ranked_rows" AS (
-  SELECT f.*, ROW_NUMBER() OVER w1 AS _vf_rank, TRUE AS _vf_is_newest,
-    f."ordered_at" IS DISTINCT FROM FIRST_VALUE(f."ordered_at") OVER w1
-      OR f."status" IS DISTINCT FROM FIRST_VALUE(f."status") OVER w1 AS _vf_differs_from_winner
+  SELECT f.*,
+    ROW_NUMBER() OVER (
+      PARTITION BY f._vf_hash
+      ORDER BY f."ordered_at" DESC, f."status" DESC, f."order_no" DESC) AS _vf_rank,
+    TRUE AS _vf_is_newest
   FROM "_vf_batch" AS f
   WHERE f._vf_hash IS NOT NULL
     AND HASH(f._vf_hash) IN (SELECT _vf_fingerprint FROM "duplicated_keys" AS d)
-  WINDOW w1 AS (
-    PARTITION BY f._vf_hash ORDER BY f."ordered_at" DESC, f."status" DESC, f."order_no" DESC)
+),
+"beside_winner" AS (
+  SELECT f.*,
+    f."ordered_at" IS DISTINCT FROM FIRST_VALUE(f."ordered_at") OVER w1
+      OR f."status" IS DISTINCT FROM FIRST_VALUE(f."status") OVER w1 AS _vf_differs_from_winner
+  FROM "ranked_rows" AS f
+  WINDOW w1 AS (PARTITION BY f._vf_hash ORDER BY _vf_rank)
 )
 SELECT f.*,
   MAX(CASE WHEN _vf_is_newest AND _vf_differs_from_winner THEN 1 ELSE 0 END) OVER (
     PARTITION BY f._vf_hash) AS _vf_undecided
-FROM "ranked_rows" AS f;
+FROM "beside_winner" AS f;
 
 -- Refuse different rows for one key, if nothing says which is newer; a row here fails the load
 -- (only if _vf_duplicated has rows)
@@ -917,21 +938,27 @@ WITH "compared" AS (SELECT HASH(f._vf_hash) AS _vf_fingerprint FROM "_vf_batch" 
   SELECT _vf_fingerprint FROM "compared" AS v GROUP BY _vf_fingerprint HAVING COUNT(*) > 1
 ),
 "ranked_rows" AS (
-  SELECT f.*, ROW_NUMBER() OVER w1 AS _vf_rank, TRUE AS _vf_is_newest,
+  SELECT f.*,
+    ROW_NUMBER() OVER (
+      PARTITION BY f._vf_hash
+      ORDER BY f."quantity" DESC, f."unit_price" DESC, f."order_no" DESC, f."product_code" DESC,
+        f."line_no" DESC) AS _vf_rank,
+    TRUE AS _vf_is_newest
+  FROM "_vf_batch" AS f
+  WHERE HASH(f._vf_hash) IN (SELECT _vf_fingerprint FROM "duplicated_keys" AS d)
+),
+"beside_winner" AS (
+  SELECT f.*,
     f."quantity" IS DISTINCT FROM FIRST_VALUE(f."quantity") OVER w1
       OR f."unit_price"
         IS DISTINCT FROM FIRST_VALUE(f."unit_price") OVER w1 AS _vf_differs_from_winner
-  FROM "_vf_batch" AS f
-  WHERE HASH(f._vf_hash) IN (SELECT _vf_fingerprint FROM "duplicated_keys" AS d)
-  WINDOW w1 AS (
-    PARTITION BY f._vf_hash
-    ORDER BY f."quantity" DESC, f."unit_price" DESC, f."order_no" DESC, f."product_code" DESC,
-      f."line_no" DESC)
+  FROM "ranked_rows" AS f
+  WINDOW w1 AS (PARTITION BY f._vf_hash ORDER BY _vf_rank)
 )
 SELECT f.*,
   MAX(CASE WHEN _vf_is_newest AND _vf_differs_from_winner THEN 1 ELSE 0 END) OVER (
     PARTITION BY f._vf_hash) AS _vf_undecided
-FROM "ranked_rows" AS f;
+FROM "beside_winner" AS f;
 
 -- Refuse different rows for one key, if nothing says which is newer; a row here fails the load
 -- (only if _vf_duplicated has rows)
@@ -986,24 +1013,29 @@ WITH "compared" AS (SELECT HASH(f._vf_hash) AS _vf_fingerprint FROM "_vf_batch" 
   SELECT _vf_fingerprint FROM "compared" AS v GROUP BY _vf_fingerprint HAVING COUNT(*) > 1
 ),
 "ranked_rows" AS (
-  SELECT f.*, ROW_NUMBER() OVER w1 AS _vf_rank,
-    RANK() OVER (PARTITION BY f._vf_hash ORDER BY f._vf_file_order DESC) = 1 AS _vf_is_newest,
+  SELECT f.*,
+    ROW_NUMBER() OVER (
+      PARTITION BY f._vf_hash
+      ORDER BY f._vf_file_order DESC, f."product_name" DESC, f."category" DESC, f."list_price" DESC,
+        f."product_code" DESC) AS _vf_rank,
+    RANK() OVER (PARTITION BY f._vf_hash ORDER BY f._vf_file_order DESC) = 1 AS _vf_is_newest
+  FROM "_vf_batch" AS f
+  WHERE f._vf_hash IS NOT NULL
+    AND HASH(f._vf_hash) IN (SELECT _vf_fingerprint FROM "duplicated_keys" AS d)
+),
+"beside_winner" AS (
+  SELECT f.*,
     f."product_name" IS DISTINCT FROM FIRST_VALUE(f."product_name") OVER w1
       OR f."category" IS DISTINCT FROM FIRST_VALUE(f."category") OVER w1
       OR f."list_price"
         IS DISTINCT FROM FIRST_VALUE(f."list_price") OVER w1 AS _vf_differs_from_winner
-  FROM "_vf_batch" AS f
-  WHERE f._vf_hash IS NOT NULL
-    AND HASH(f._vf_hash) IN (SELECT _vf_fingerprint FROM "duplicated_keys" AS d)
-  WINDOW w1 AS (
-    PARTITION BY f._vf_hash
-    ORDER BY f._vf_file_order DESC, f."product_name" DESC, f."category" DESC, f."list_price" DESC,
-      f."product_code" DESC)
+  FROM "ranked_rows" AS f
+  WINDOW w1 AS (PARTITION BY f._vf_hash ORDER BY _vf_rank)
 )
 SELECT f.*,
   MAX(CASE WHEN _vf_is_newest AND _vf_differs_from_winner THEN 1 ELSE 0 END) OVER (
     PARTITION BY f._vf_hash) AS _vf_undecided
-FROM "ranked_rows" AS f;
+FROM "beside_winner" AS f;
 
 -- Collect the rejected rows: NULL key, conflicting duplicate
 CREATE TEMPORARY TABLE "_vf_rejected" AS
@@ -1127,22 +1159,27 @@ WITH "input_rows" AS (
   WHERE i."customer_hk" IN (SELECT _vf_key FROM "_vf_tied_keys_1")
 ),
 "ranked_rows" AS (
-  SELECT e.*, ROW_NUMBER() OVER w1 AS _vf_rank,
-    RANK() OVER (PARTITION BY _vf_key, _vf_at ORDER BY _vf_load_date DESC) = 1 AS _vf_is_newest,
+  SELECT e.*,
+    ROW_NUMBER() OVER (
+      PARTITION BY _vf_key, _vf_at
+      ORDER BY _vf_load_date DESC, _vf_1_customer_name DESC, _vf_2_segment DESC) AS _vf_rank,
+    RANK() OVER (PARTITION BY _vf_key, _vf_at ORDER BY _vf_load_date DESC) = 1 AS _vf_is_newest
+  FROM "input_rows" AS e
+  WHERE _vf_at IS NOT NULL
+),
+"beside_winner" AS (
+  SELECT e.*,
     _vf_1_customer_name IS DISTINCT FROM FIRST_VALUE(_vf_1_customer_name) OVER w1
       OR _vf_2_segment
         IS DISTINCT FROM FIRST_VALUE(_vf_2_segment) OVER w1 AS _vf_differs_from_winner
-  FROM "input_rows" AS e
-  WHERE _vf_at IS NOT NULL
-  WINDOW w1 AS (
-    PARTITION BY _vf_key, _vf_at
-    ORDER BY _vf_load_date DESC, _vf_1_customer_name DESC, _vf_2_segment DESC)
+  FROM "ranked_rows" AS e
+  WINDOW w1 AS (PARTITION BY _vf_key, _vf_at ORDER BY _vf_rank)
 ),
 "compared" AS (
   SELECT e.*,
     MAX(CASE WHEN _vf_is_newest AND _vf_differs_from_winner THEN 1 ELSE 0 END) OVER (
       PARTITION BY _vf_key, _vf_at) AS _vf_undecided
-  FROM "ranked_rows" AS e
+  FROM "beside_winner" AS e
 ),
 "faults" AS (
   SELECT _vf_key AS "customer_hk", _vf_at AS "changed_at", _vf_1_customer_name AS "customer_name",
@@ -1162,21 +1199,27 @@ WITH "input_rows" AS (
   WHERE i."customer_hk" IN (SELECT _vf_key FROM "_vf_tied_keys_2")
 ),
 "ranked_rows" AS (
-  SELECT e.*, ROW_NUMBER() OVER w1 AS _vf_rank,
-    RANK() OVER (PARTITION BY _vf_key, _vf_at ORDER BY _vf_load_date DESC) = 1 AS _vf_is_newest,
+  SELECT e.*,
+    ROW_NUMBER() OVER (
+      PARTITION BY _vf_key, _vf_at
+      ORDER BY _vf_load_date DESC, _vf_3_city DESC, _vf_4_country DESC) AS _vf_rank,
+    RANK() OVER (PARTITION BY _vf_key, _vf_at ORDER BY _vf_load_date DESC) = 1 AS _vf_is_newest
+  FROM "input_rows" AS e
+  WHERE _vf_at IS NOT NULL
+),
+"beside_winner" AS (
+  SELECT e.*,
     _vf_3_city IS DISTINCT FROM FIRST_VALUE(_vf_3_city) OVER w1
       OR _vf_4_country
         IS DISTINCT FROM FIRST_VALUE(_vf_4_country) OVER w1 AS _vf_differs_from_winner
-  FROM "input_rows" AS e
-  WHERE _vf_at IS NOT NULL
-  WINDOW w1 AS (
-    PARTITION BY _vf_key, _vf_at ORDER BY _vf_load_date DESC, _vf_3_city DESC, _vf_4_country DESC)
+  FROM "ranked_rows" AS e
+  WINDOW w1 AS (PARTITION BY _vf_key, _vf_at ORDER BY _vf_rank)
 ),
 "compared" AS (
   SELECT e.*,
     MAX(CASE WHEN _vf_is_newest AND _vf_differs_from_winner THEN 1 ELSE 0 END) OVER (
       PARTITION BY _vf_key, _vf_at) AS _vf_undecided
-  FROM "ranked_rows" AS e
+  FROM "beside_winner" AS e
 ),
 "faults" AS (
   SELECT _vf_key AS "customer_hk", _vf_at AS "changed_at", _vf_3_city AS "city",
@@ -1217,7 +1260,7 @@ Correct the row, or leave it out.')
     LEAD(_vf_at) OVER (
       PARTITION BY _vf_key
       ORDER BY _vf_at, _vf_load_date NULLS FIRST, _vf_1_customer_name NULLS FIRST,
-        _vf_2_segment NULLS FIRST) AS _vf_next_at
+        _vf_2_segment NULLS FIRST) AS _vf_neighbour_at
   FROM "input_rows" AS e
 )
 SELECT _vf_key, _vf_at, _vf_1_customer_name, _vf_2_segment,
@@ -1228,7 +1271,7 @@ SELECT _vf_key, _vf_at, _vf_1_customer_name, _vf_2_segment,
     ELSE 0
   END AS _vf_opens
 FROM "in_order" AS e
-WHERE _vf_next_at IS DISTINCT FROM _vf_at
+WHERE _vf_neighbour_at IS DISTINCT FROM _vf_at
 WINDOW w1 AS (PARTITION BY _vf_key ORDER BY _vf_at);
 
 -- Read satellite 'sat_address' as events, one for each key and time
@@ -1262,7 +1305,7 @@ Correct the row, or leave it out.')
     LEAD(_vf_at) OVER (
       PARTITION BY _vf_key
       ORDER BY _vf_at, _vf_load_date NULLS FIRST, _vf_3_city NULLS FIRST,
-        _vf_4_country NULLS FIRST) AS _vf_next_at
+        _vf_4_country NULLS FIRST) AS _vf_neighbour_at
   FROM "input_rows" AS e
 )
 SELECT _vf_key, _vf_at, _vf_3_city, _vf_4_country,
@@ -1273,7 +1316,7 @@ SELECT _vf_key, _vf_at, _vf_3_city, _vf_4_country,
     ELSE 0
   END AS _vf_opens
 FROM "in_order" AS e
-WHERE _vf_next_at IS DISTINCT FROM _vf_at
+WHERE _vf_neighbour_at IS DISTINCT FROM _vf_at
 WINDOW w1 AS (PARTITION BY _vf_key ORDER BY _vf_at);
 
 -- Delete all rows
@@ -1356,7 +1399,7 @@ FROM "totals" AS t
 GROUP BY "marker"
 UNION ALL
 SELECT CAST('model' AS TEXT),
-  CAST('ddb8197c3a3f359028bc96a4413730337c855041f21f2bd2a7483343265a97c3' AS TEXT);
+  CAST('736642040ce571d0eeba985898170f8132d7bbd9e87a9642f63457ef5af771a6' AS TEXT);
 
 -- Count the rows read
 SELECT SUM("rows") FROM "_vf_input_totals" WHERE "marker" IN ('input 1', 'input 2');
@@ -1531,12 +1574,18 @@ BEGIN;
 
 -- Read the source
 CREATE TEMPORARY TABLE "_vf_source" AS
-SELECT f."customer_no", f."customer_name", f."segment", f."city", f."country",
-  CAST(f."valid_from" AS TIMESTAMP) AS _vf_at
-FROM (
-  SELECT "customer_no", "customer_name", "segment", "city", "country", "valid_from"
-  FROM "main"."feed_dim_customer"
-) AS f;
+WITH "source_rows" AS (
+  SELECT f."customer_no", f."customer_name", f."segment", f."city", f."country",
+    CAST(f."valid_from" AS TIMESTAMP) AS _vf_at
+  FROM (
+    SELECT "customer_no", "customer_name", "segment", "city", "country", "valid_from"
+    FROM "main"."feed_dim_customer"
+  ) AS f
+)
+SELECT s.*, ROW_NUMBER() OVER w1 AS _vf_number,
+  s."customer_no" IS NOT DISTINCT FROM LAG(s."customer_no") OVER w1 AS _vf_repeats
+FROM "source_rows" AS s
+WINDOW w1 AS (ORDER BY s."customer_no");
 
 -- Refuse rows without a valid_from; a row here fails the load
 WITH "faults" AS (
@@ -1559,7 +1608,8 @@ SELECT * FROM "faults" LIMIT 5;
 
 -- Find the members that have several rows
 CREATE TEMPORARY TABLE "_vf_members" AS
-SELECT "customer_no" FROM "_vf_source" GROUP BY "customer_no" HAVING COUNT(*) > 1;
+SELECT DISTINCT "customer_no" FROM "_vf_source" AS s
+WHERE _vf_repeats AND s."customer_no" IS NOT NULL;
 
 -- Collect their rows, and mark the newest
 CREATE TEMPORARY TABLE "_vf_rows" AS
@@ -1620,7 +1670,7 @@ WITH "winners" AS (
 ),
 "numbered" AS (
   SELECT q.*, SUM(q._vf_starts) OVER w1 AS _vf_offset,
-    MAX(q._vf_version) OVER w1 AS _vf_stored_version,
+    FIRST_VALUE(q._vf_version) OVER w1 AS _vf_stored_version,
     MAX(CASE WHEN q._vf_starts = 1 THEN q._vf_moment END) OVER w1 AS _vf_from,
     LEAD(q._vf_moment) OVER w2 AS _vf_next, LEAD(q._vf_starts, 1, 1) OVER w2 AS _vf_ends
   FROM "marked" AS q
@@ -1635,7 +1685,7 @@ SELECT q."customer_no", q."customer_name", q."segment", q."city", q."country", q
 FROM "numbered" AS q
 WHERE q._vf_ends = 1;
 
--- Insert the new versions
+-- Insert the new versions (only if _vf_members has rows)
 INSERT INTO "main"."dim_customer" ("customer_no", "customer_name", "segment", "city", "country",
   "version", "date_from", "date_to", "is_current", "load_date", "customer_key")
 WITH "lone_rows" AS (
@@ -1661,6 +1711,29 @@ SELECT v."customer_no", v."customer_name", v."segment", v."city", v."country",
   CAST(GREATEST(COALESCE((SELECT MAX("customer_key") FROM "main"."dim_customer"), 0), 0)
     + ROW_NUMBER() OVER (ORDER BY v."customer_no", v._vf_offset) AS BIGINT) AS "customer_key"
 FROM "new_versions" AS v;
+
+-- Or, if each member has one row, insert the rows as they are numbered (only if _vf_members is
+-- empty)
+INSERT INTO "main"."dim_customer" ("customer_no", "customer_name", "segment", "city", "country",
+  "version", "date_from", "date_to", "is_current", "load_date", "customer_key")
+WITH "members" AS (
+  SELECT s."customer_no", s."customer_name", s."segment", s."city", s."country", s._vf_at,
+    s._vf_number
+  FROM "_vf_source" AS s
+  WHERE s."customer_no" IS NOT NULL
+),
+"first_versions" AS (
+  SELECT w."customer_no", w."customer_name", w."segment", w."city", w."country", 1 AS _vf_offset,
+    0 AS _vf_stored_version, w._vf_at AS _vf_from, CAST(NULL AS TIMESTAMP) AS _vf_next, w._vf_number
+  FROM "members" AS w
+)
+SELECT v."customer_no", v."customer_name", v."segment", v."city", v."country",
+  CAST(v._vf_stored_version + v._vf_offset AS INTEGER) AS "version", v._vf_from AS "date_from",
+  COALESCE(v._vf_next, TIMESTAMP '9999-12-31 23:59:59') AS "date_to",
+  v._vf_next IS NULL AS "is_current", TIMESTAMP '2025-02-28 23:00:00' AS "load_date",
+  CAST(GREATEST(COALESCE((SELECT MAX("customer_key") FROM "main"."dim_customer"), 0), 0)
+    + v._vf_number AS BIGINT) AS "customer_key"
+FROM "first_versions" AS v;
 
 -- Add the unknown row, if it is missing
 INSERT INTO "main"."dim_customer" (
@@ -1707,12 +1780,19 @@ BEGIN;
 
 -- Read the source
 CREATE TEMPORARY TABLE "_vf_source" AS
-SELECT f."product_code", f."product_name", f."category",
-  CAST(f."list_price" AS NUMERIC(11,2)) AS "list_price", CAST(f."load_date" AS TIMESTAMP) AS _vf_at
-FROM (
-  SELECT "product_code", "product_name", "category", "list_price", "load_date"
-  FROM "main"."feed_dim_product"
-) AS f;
+WITH "source_rows" AS (
+  SELECT f."product_code", f."product_name", f."category",
+    CAST(f."list_price" AS NUMERIC(11,2)) AS "list_price",
+    CAST(f."load_date" AS TIMESTAMP) AS _vf_at
+  FROM (
+    SELECT "product_code", "product_name", "category", "list_price", "load_date"
+    FROM "main"."feed_dim_product"
+  ) AS f
+)
+SELECT s.*, ROW_NUMBER() OVER w1 AS _vf_number,
+  s."product_code" IS NOT DISTINCT FROM LAG(s."product_code") OVER w1 AS _vf_repeats
+FROM "source_rows" AS s
+WINDOW w1 AS (ORDER BY s."product_code");
 
 -- Refuse a load_date in the future; a row here fails the load
 WITH "faults" AS (
@@ -1724,7 +1804,8 @@ SELECT * FROM "faults" LIMIT 5;
 
 -- Find the members that have several rows
 CREATE TEMPORARY TABLE "_vf_members" AS
-SELECT "product_code" FROM "_vf_source" GROUP BY "product_code" HAVING COUNT(*) > 1;
+SELECT DISTINCT "product_code" FROM "_vf_source" AS s
+WHERE _vf_repeats AND s."product_code" IS NOT NULL;
 
 -- Collect their rows, and mark the newest
 CREATE TEMPORARY TABLE "_vf_rows" AS
@@ -1753,7 +1834,7 @@ WITH "counted" AS (
 )
 SELECT * FROM "faults" LIMIT 5;
 
--- Insert the new members
+-- Insert the new members (only if _vf_members has rows)
 INSERT INTO "main"."dim_product" (
   "product_code", "product_name", "category", "list_price", "load_date", "product_key")
 WITH "winners" AS (
@@ -1771,6 +1852,20 @@ SELECT w."product_code", w."product_name", w."category", w."list_price", w._vf_a
   CAST(GREATEST(COALESCE((SELECT MAX("product_key") FROM "main"."dim_product"), 0), 0)
     + ROW_NUMBER() OVER (ORDER BY w."product_code") AS BIGINT) AS "product_key"
 FROM "winners" AS w;
+
+-- Or, if each member has one row, insert the rows as they are numbered (only if _vf_members is
+-- empty)
+INSERT INTO "main"."dim_product" (
+  "product_code", "product_name", "category", "list_price", "load_date", "product_key")
+WITH "members" AS (
+  SELECT s."product_code", s."product_name", s."category", s."list_price", s._vf_at, s._vf_number
+  FROM "_vf_source" AS s
+  WHERE s."product_code" IS NOT NULL
+)
+SELECT w."product_code", w."product_name", w."category", w."list_price", w._vf_at AS "load_date",
+  CAST(GREATEST(COALESCE((SELECT MAX("product_key") FROM "main"."dim_product"), 0), 0)
+    + w._vf_number AS BIGINT) AS "product_key"
+FROM "members" AS w;
 
 -- Add the unknown row, if it is missing
 INSERT INTO "main"."dim_product" ("product_key", "load_date")
@@ -1820,7 +1915,7 @@ FROM (
 
 -- Find the members that have several rows
 CREATE TEMPORARY TABLE "_vf_members" AS
-SELECT "date_key" FROM "_vf_source" GROUP BY "date_key" HAVING COUNT(*) > 1;
+SELECT "date_key" FROM "_vf_source" AS s GROUP BY "date_key" HAVING COUNT(*) > 1;
 
 -- Collect their rows, and mark the newest
 CREATE TEMPORARY TABLE "_vf_rows" AS
@@ -1912,9 +2007,40 @@ FROM (
 -- Look up the keys, and insert the rows
 INSERT INTO "main"."fact_sales" (
   "date_key", "customer_key", "product_key", "order_no", "line_no", "quantity", "amount")
-WITH "customer_key_lookup" AS (
+WITH "customer_key_many_versions" AS NOT MATERIALIZED (
+  SELECT DISTINCT d."customer_no" FROM "main"."dim_customer" AS d WHERE d."version" > 50
+),
+"customer_key_timeline" AS (
+  SELECT m."customer_no", d."date_from" AS _vf_at, 1 AS _vf_is_version
+  FROM "main"."dim_customer" AS d
+  JOIN "customer_key_many_versions" AS m ON d."customer_no" = m."customer_no"
+  UNION ALL
+  SELECT DISTINCT m."customer_no",
+    COALESCE(CAST(f."ordered_at" AS TIMESTAMP), TIMESTAMP '9999-12-31 23:59:59') AS _vf_at,
+    0 AS _vf_is_version
+  FROM "_vf_source" AS f
+  JOIN "customer_key_many_versions" AS m ON f."customer_no" = m."customer_no"
+),
+"customer_key_counted" AS (
+  SELECT e.*,
+    SUM(_vf_is_version) OVER (
+      PARTITION BY "customer_no"
+      ORDER BY _vf_at NULLS FIRST, _vf_is_version DESC
+      ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS _vf_place
+  FROM "customer_key_timeline" AS e
+),
+"customer_key_places" AS (
+  SELECT "customer_no", _vf_at, CAST(GREATEST(_vf_place, 1) AS BIGINT) AS _vf_place
+  FROM "customer_key_counted" AS e
+  WHERE _vf_is_version = 0
+),
+"customer_key_lookup" AS (
   SELECT d."customer_no", d."customer_key" AS _vf_key,
     CASE WHEN ROW_NUMBER() OVER w1 > 1 THEN d."date_from" END AS _vf_from,
+    CASE
+      WHEN MAX(d."version") OVER (PARTITION BY d."customer_no") > 50 THEN ROW_NUMBER() OVER w1
+      ELSE 0
+    END AS _vf_place,
     LEAST(CASE WHEN d."date_to" <= TIMESTAMP '2025-02-28 23:00:00' THEN d."date_to" END,
       LEAD(d."date_from") OVER w1) AS _vf_to
   FROM "main"."dim_customer" AS d
@@ -1946,8 +2072,11 @@ Delete one of the two rows.',
   f."order_no", CAST(f."line_no" AS SMALLINT) AS "line_no",
   CAST(f."quantity" AS SMALLINT) AS "quantity", CAST(f."amount" AS NUMERIC(14,2)) AS "amount"
 FROM "_vf_source" AS f
+LEFT JOIN "customer_key_places" AS d10
+  ON f."customer_no" = d10."customer_no"
+    AND d10._vf_at = COALESCE(CAST(f."ordered_at" AS TIMESTAMP), TIMESTAMP '9999-12-31 23:59:59')
 LEFT JOIN "customer_key_lookup" AS d1
-  ON f."customer_no" = d1."customer_no"
+  ON f."customer_no" = d1."customer_no" AND d1._vf_place = COALESCE(d10._vf_place, 0)
     AND (d1._vf_from IS NULL
       OR d1._vf_from <= COALESCE(
         CAST(f."ordered_at" AS TIMESTAMP), TIMESTAMP '9999-12-31 23:59:59'))

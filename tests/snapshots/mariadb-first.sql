@@ -1823,26 +1823,40 @@ WITH `compared` AS (SELECT f._vf_hash AS _vf_fingerprint FROM `_vf_batch` AS f),
   SELECT _vf_fingerprint FROM `compared` AS v GROUP BY _vf_fingerprint HAVING COUNT(*) > 1
 ),
 `ranked_rows` AS (
-  SELECT f.*, f._vf_window_4_0 AS _vf_rank, TRUE AS _vf_is_newest,
-    NOT f._vf_window_4_1 <=> f._vf_window_4_2 OR NOT f._vf_window_4_3 <=> f._vf_window_4_4
-      OR NOT f._vf_window_4_5 <=> f._vf_window_4_6 AS _vf_differs_from_winner
-  FROM (
-    SELECT f.*, ROW_NUMBER() OVER w1 AS _vf_window_4_0, f.`customer_name` AS _vf_window_4_1,
-      FIRST_VALUE(f.`customer_name`) OVER w1 AS _vf_window_4_2, f.`segment` AS _vf_window_4_3,
-      FIRST_VALUE(f.`segment`) OVER w1 AS _vf_window_4_4, f.`changed_at` AS _vf_window_4_5,
-      FIRST_VALUE(f.`changed_at`) OVER w1 AS _vf_window_4_6
-    FROM `_vf_batch` AS f
-    WHERE f._vf_hash IS NOT NULL
-      AND f._vf_hash IN (SELECT _vf_fingerprint FROM `duplicated_keys` AS d)
-    WINDOW w1 AS (
+  SELECT f.*,
+    ROW_NUMBER() OVER (
       PARTITION BY f._vf_hash
-      ORDER BY f.`customer_name` DESC, f.`segment` DESC, f.`changed_at` DESC, f.`customer_no` DESC)
+      ORDER BY f.`customer_name` DESC, f.`segment` DESC, f.`changed_at` DESC,
+        f.`customer_no` DESC) AS _vf_rank,
+    TRUE AS _vf_is_newest
+  FROM `_vf_batch` AS f
+  WHERE f._vf_hash IS NOT NULL
+    AND f._vf_hash IN (SELECT _vf_fingerprint FROM `duplicated_keys` AS d)
+),
+`beside_winner` AS (
+  SELECT f.*,
+    NOT f._vf_for_differs_from_winner_0 <=> f._vf_for_differs_from_winner_1
+      OR NOT f._vf_for_differs_from_winner_2 <=> f._vf_for_differs_from_winner_3
+      OR NOT f._vf_for_differs_from_winner_4 <=> f._vf_for_differs_from_winner_5 AS _vf_differs_from_winner
+  FROM (
+    SELECT f.*, f.`customer_name` AS _vf_for_differs_from_winner_0,
+      FIRST_VALUE(f.`customer_name`) OVER w1 AS _vf_for_differs_from_winner_1,
+      f.`segment` AS _vf_for_differs_from_winner_2,
+      FIRST_VALUE(f.`segment`) OVER w1 AS _vf_for_differs_from_winner_3,
+      f.`changed_at` AS _vf_for_differs_from_winner_4,
+      FIRST_VALUE(f.`changed_at`) OVER w1 AS _vf_for_differs_from_winner_5
+    FROM `ranked_rows` AS f
+    WINDOW w1 AS (PARTITION BY f._vf_hash ORDER BY _vf_rank IS NULL, _vf_rank)
   ) AS f
 )
 SELECT f.*,
-  MAX(CASE WHEN _vf_is_newest AND _vf_differs_from_winner THEN 1 ELSE 0 END) OVER (
-    PARTITION BY f._vf_hash) AS _vf_undecided
-FROM `ranked_rows` AS f;
+  FIRST_VALUE(CASE WHEN _vf_is_newest AND _vf_differs_from_winner THEN 1 ELSE 0 END) OVER (
+    PARTITION BY f._vf_hash
+    ORDER BY CASE
+      WHEN _vf_is_newest AND _vf_differs_from_winner THEN 1
+      ELSE 0
+    END DESC) AS _vf_undecided
+FROM `beside_winner` AS f;
 
 -- Refuse different rows for one key, if nothing says which is newer; a row here fails the load
 -- (only if _vf_duplicated has rows)
@@ -2058,26 +2072,40 @@ WITH `compared` AS (SELECT f._vf_hash AS _vf_fingerprint FROM `_vf_batch` AS f),
   SELECT _vf_fingerprint FROM `compared` AS v GROUP BY _vf_fingerprint HAVING COUNT(*) > 1
 ),
 `ranked_rows` AS (
-  SELECT f.*, f._vf_window_4_0 AS _vf_rank, TRUE AS _vf_is_newest,
-    NOT f._vf_window_4_1 <=> f._vf_window_4_2 OR NOT f._vf_window_4_3 <=> f._vf_window_4_4
-      OR NOT f._vf_window_4_5 <=> f._vf_window_4_6 AS _vf_differs_from_winner
-  FROM (
-    SELECT f.*, ROW_NUMBER() OVER w1 AS _vf_window_4_0, f.`city` AS _vf_window_4_1,
-      FIRST_VALUE(f.`city`) OVER w1 AS _vf_window_4_2, f.`country` AS _vf_window_4_3,
-      FIRST_VALUE(f.`country`) OVER w1 AS _vf_window_4_4, f.`changed_at` AS _vf_window_4_5,
-      FIRST_VALUE(f.`changed_at`) OVER w1 AS _vf_window_4_6
-    FROM `_vf_batch` AS f
-    WHERE f._vf_hash IS NOT NULL
-      AND f._vf_hash IN (SELECT _vf_fingerprint FROM `duplicated_keys` AS d)
-    WINDOW w1 AS (
+  SELECT f.*,
+    ROW_NUMBER() OVER (
       PARTITION BY f._vf_hash
-      ORDER BY f.`city` DESC, f.`country` DESC, f.`changed_at` DESC, f.`customer_no` DESC)
+      ORDER BY f.`city` DESC, f.`country` DESC, f.`changed_at` DESC,
+        f.`customer_no` DESC) AS _vf_rank,
+    TRUE AS _vf_is_newest
+  FROM `_vf_batch` AS f
+  WHERE f._vf_hash IS NOT NULL
+    AND f._vf_hash IN (SELECT _vf_fingerprint FROM `duplicated_keys` AS d)
+),
+`beside_winner` AS (
+  SELECT f.*,
+    NOT f._vf_for_differs_from_winner_0 <=> f._vf_for_differs_from_winner_1
+      OR NOT f._vf_for_differs_from_winner_2 <=> f._vf_for_differs_from_winner_3
+      OR NOT f._vf_for_differs_from_winner_4 <=> f._vf_for_differs_from_winner_5 AS _vf_differs_from_winner
+  FROM (
+    SELECT f.*, f.`city` AS _vf_for_differs_from_winner_0,
+      FIRST_VALUE(f.`city`) OVER w1 AS _vf_for_differs_from_winner_1,
+      f.`country` AS _vf_for_differs_from_winner_2,
+      FIRST_VALUE(f.`country`) OVER w1 AS _vf_for_differs_from_winner_3,
+      f.`changed_at` AS _vf_for_differs_from_winner_4,
+      FIRST_VALUE(f.`changed_at`) OVER w1 AS _vf_for_differs_from_winner_5
+    FROM `ranked_rows` AS f
+    WINDOW w1 AS (PARTITION BY f._vf_hash ORDER BY _vf_rank IS NULL, _vf_rank)
   ) AS f
 )
 SELECT f.*,
-  MAX(CASE WHEN _vf_is_newest AND _vf_differs_from_winner THEN 1 ELSE 0 END) OVER (
-    PARTITION BY f._vf_hash) AS _vf_undecided
-FROM `ranked_rows` AS f;
+  FIRST_VALUE(CASE WHEN _vf_is_newest AND _vf_differs_from_winner THEN 1 ELSE 0 END) OVER (
+    PARTITION BY f._vf_hash
+    ORDER BY CASE
+      WHEN _vf_is_newest AND _vf_differs_from_winner THEN 1
+      ELSE 0
+    END DESC) AS _vf_undecided
+FROM `beside_winner` AS f;
 
 -- Refuse different rows for one key, if nothing says which is newer; a row here fails the load
 -- (only if _vf_duplicated has rows)
@@ -2291,24 +2319,36 @@ WITH `compared` AS (SELECT f._vf_hash AS _vf_fingerprint FROM `_vf_batch` AS f),
   SELECT _vf_fingerprint FROM `compared` AS v GROUP BY _vf_fingerprint HAVING COUNT(*) > 1
 ),
 `ranked_rows` AS (
-  SELECT f.*, f._vf_window_4_0 AS _vf_rank, TRUE AS _vf_is_newest,
-    NOT f._vf_window_4_1 <=> f._vf_window_4_2
-      OR NOT f._vf_window_4_3 <=> f._vf_window_4_4 AS _vf_differs_from_winner
+  SELECT f.*,
+    ROW_NUMBER() OVER (
+      PARTITION BY f._vf_hash
+      ORDER BY f.`ordered_at` DESC, f.`status` DESC, f.`order_no` DESC) AS _vf_rank,
+    TRUE AS _vf_is_newest
+  FROM `_vf_batch` AS f
+  WHERE f._vf_hash IS NOT NULL
+    AND f._vf_hash IN (SELECT _vf_fingerprint FROM `duplicated_keys` AS d)
+),
+`beside_winner` AS (
+  SELECT f.*,
+    NOT f._vf_for_differs_from_winner_0 <=> f._vf_for_differs_from_winner_1
+      OR NOT f._vf_for_differs_from_winner_2 <=> f._vf_for_differs_from_winner_3 AS _vf_differs_from_winner
   FROM (
-    SELECT f.*, ROW_NUMBER() OVER w1 AS _vf_window_4_0, f.`ordered_at` AS _vf_window_4_1,
-      FIRST_VALUE(f.`ordered_at`) OVER w1 AS _vf_window_4_2, f.`status` AS _vf_window_4_3,
-      FIRST_VALUE(f.`status`) OVER w1 AS _vf_window_4_4
-    FROM `_vf_batch` AS f
-    WHERE f._vf_hash IS NOT NULL
-      AND f._vf_hash IN (SELECT _vf_fingerprint FROM `duplicated_keys` AS d)
-    WINDOW w1 AS (
-      PARTITION BY f._vf_hash ORDER BY f.`ordered_at` DESC, f.`status` DESC, f.`order_no` DESC)
+    SELECT f.*, f.`ordered_at` AS _vf_for_differs_from_winner_0,
+      FIRST_VALUE(f.`ordered_at`) OVER w1 AS _vf_for_differs_from_winner_1,
+      f.`status` AS _vf_for_differs_from_winner_2,
+      FIRST_VALUE(f.`status`) OVER w1 AS _vf_for_differs_from_winner_3
+    FROM `ranked_rows` AS f
+    WINDOW w1 AS (PARTITION BY f._vf_hash ORDER BY _vf_rank IS NULL, _vf_rank)
   ) AS f
 )
 SELECT f.*,
-  MAX(CASE WHEN _vf_is_newest AND _vf_differs_from_winner THEN 1 ELSE 0 END) OVER (
-    PARTITION BY f._vf_hash) AS _vf_undecided
-FROM `ranked_rows` AS f;
+  FIRST_VALUE(CASE WHEN _vf_is_newest AND _vf_differs_from_winner THEN 1 ELSE 0 END) OVER (
+    PARTITION BY f._vf_hash
+    ORDER BY CASE
+      WHEN _vf_is_newest AND _vf_differs_from_winner THEN 1
+      ELSE 0
+    END DESC) AS _vf_undecided
+FROM `beside_winner` AS f;
 
 -- Refuse different rows for one key, if nothing says which is newer; a row here fails the load
 -- (only if _vf_duplicated has rows)
@@ -2648,25 +2688,36 @@ WITH `compared` AS (SELECT f._vf_hash AS _vf_fingerprint FROM `_vf_batch` AS f),
   SELECT _vf_fingerprint FROM `compared` AS v GROUP BY _vf_fingerprint HAVING COUNT(*) > 1
 ),
 `ranked_rows` AS (
-  SELECT f.*, f._vf_window_4_0 AS _vf_rank, TRUE AS _vf_is_newest,
-    NOT f._vf_window_4_1 <=> f._vf_window_4_2
-      OR NOT f._vf_window_4_3 <=> f._vf_window_4_4 AS _vf_differs_from_winner
-  FROM (
-    SELECT f.*, ROW_NUMBER() OVER w1 AS _vf_window_4_0, f.`quantity` AS _vf_window_4_1,
-      FIRST_VALUE(f.`quantity`) OVER w1 AS _vf_window_4_2, f.`unit_price` AS _vf_window_4_3,
-      FIRST_VALUE(f.`unit_price`) OVER w1 AS _vf_window_4_4
-    FROM `_vf_batch` AS f
-    WHERE f._vf_hash IN (SELECT _vf_fingerprint FROM `duplicated_keys` AS d)
-    WINDOW w1 AS (
+  SELECT f.*,
+    ROW_NUMBER() OVER (
       PARTITION BY f._vf_hash
       ORDER BY f.`quantity` DESC, f.`unit_price` DESC, f.`order_no` DESC, f.`product_code` DESC,
-        f.`line_no` DESC)
+        f.`line_no` DESC) AS _vf_rank,
+    TRUE AS _vf_is_newest
+  FROM `_vf_batch` AS f
+  WHERE f._vf_hash IN (SELECT _vf_fingerprint FROM `duplicated_keys` AS d)
+),
+`beside_winner` AS (
+  SELECT f.*,
+    NOT f._vf_for_differs_from_winner_0 <=> f._vf_for_differs_from_winner_1
+      OR NOT f._vf_for_differs_from_winner_2 <=> f._vf_for_differs_from_winner_3 AS _vf_differs_from_winner
+  FROM (
+    SELECT f.*, f.`quantity` AS _vf_for_differs_from_winner_0,
+      FIRST_VALUE(f.`quantity`) OVER w1 AS _vf_for_differs_from_winner_1,
+      f.`unit_price` AS _vf_for_differs_from_winner_2,
+      FIRST_VALUE(f.`unit_price`) OVER w1 AS _vf_for_differs_from_winner_3
+    FROM `ranked_rows` AS f
+    WINDOW w1 AS (PARTITION BY f._vf_hash ORDER BY _vf_rank IS NULL, _vf_rank)
   ) AS f
 )
 SELECT f.*,
-  MAX(CASE WHEN _vf_is_newest AND _vf_differs_from_winner THEN 1 ELSE 0 END) OVER (
-    PARTITION BY f._vf_hash) AS _vf_undecided
-FROM `ranked_rows` AS f;
+  FIRST_VALUE(CASE WHEN _vf_is_newest AND _vf_differs_from_winner THEN 1 ELSE 0 END) OVER (
+    PARTITION BY f._vf_hash
+    ORDER BY CASE
+      WHEN _vf_is_newest AND _vf_differs_from_winner THEN 1
+      ELSE 0
+    END DESC) AS _vf_undecided
+FROM `beside_winner` AS f;
 
 -- Refuse different rows for one key, if nothing says which is newer; a row here fails the load
 -- (only if _vf_duplicated has rows)
@@ -2836,28 +2887,43 @@ WITH `compared` AS (SELECT f._vf_hash AS _vf_fingerprint FROM `_vf_batch` AS f),
   SELECT _vf_fingerprint FROM `compared` AS v GROUP BY _vf_fingerprint HAVING COUNT(*) > 1
 ),
 `ranked_rows` AS (
-  SELECT f.*, f._vf_window_4_0 AS _vf_rank, f._vf_window_4_1 = 1 AS _vf_is_newest,
-    NOT f._vf_window_4_2 <=> f._vf_window_4_3 OR NOT f._vf_window_4_4 <=> f._vf_window_4_5
-      OR NOT f._vf_window_4_6 <=> f._vf_window_4_7 AS _vf_differs_from_winner
+  SELECT f.*, f._vf_for_rank_0 AS _vf_rank, f._vf_for_rank_1 = 1 AS _vf_is_newest
   FROM (
-    SELECT f.*, ROW_NUMBER() OVER w1 AS _vf_window_4_0,
-      RANK() OVER (PARTITION BY f._vf_hash ORDER BY f._vf_file_order DESC) AS _vf_window_4_1,
-      f.`product_name` AS _vf_window_4_2, FIRST_VALUE(f.`product_name`) OVER w1 AS _vf_window_4_3,
-      f.`category` AS _vf_window_4_4, FIRST_VALUE(f.`category`) OVER w1 AS _vf_window_4_5,
-      f.`list_price` AS _vf_window_4_6, FIRST_VALUE(f.`list_price`) OVER w1 AS _vf_window_4_7
+    SELECT f.*,
+      ROW_NUMBER() OVER (
+        PARTITION BY f._vf_hash
+        ORDER BY f._vf_file_order DESC, f.`product_name` DESC, f.`category` DESC,
+          f.`list_price` DESC, f.`product_code` DESC) AS _vf_for_rank_0,
+      RANK() OVER (PARTITION BY f._vf_hash ORDER BY f._vf_file_order DESC) AS _vf_for_rank_1
     FROM `_vf_batch` AS f
     WHERE f._vf_hash IS NOT NULL
       AND f._vf_hash IN (SELECT _vf_fingerprint FROM `duplicated_keys` AS d)
-    WINDOW w1 AS (
-      PARTITION BY f._vf_hash
-      ORDER BY f._vf_file_order DESC, f.`product_name` DESC, f.`category` DESC, f.`list_price` DESC,
-        f.`product_code` DESC)
+  ) AS f
+),
+`beside_winner` AS (
+  SELECT f.*,
+    NOT f._vf_for_differs_from_winner_0 <=> f._vf_for_differs_from_winner_1
+      OR NOT f._vf_for_differs_from_winner_2 <=> f._vf_for_differs_from_winner_3
+      OR NOT f._vf_for_differs_from_winner_4 <=> f._vf_for_differs_from_winner_5 AS _vf_differs_from_winner
+  FROM (
+    SELECT f.*, f.`product_name` AS _vf_for_differs_from_winner_0,
+      FIRST_VALUE(f.`product_name`) OVER w1 AS _vf_for_differs_from_winner_1,
+      f.`category` AS _vf_for_differs_from_winner_2,
+      FIRST_VALUE(f.`category`) OVER w1 AS _vf_for_differs_from_winner_3,
+      f.`list_price` AS _vf_for_differs_from_winner_4,
+      FIRST_VALUE(f.`list_price`) OVER w1 AS _vf_for_differs_from_winner_5
+    FROM `ranked_rows` AS f
+    WINDOW w1 AS (PARTITION BY f._vf_hash ORDER BY _vf_rank IS NULL, _vf_rank)
   ) AS f
 )
 SELECT f.*,
-  MAX(CASE WHEN _vf_is_newest AND _vf_differs_from_winner THEN 1 ELSE 0 END) OVER (
-    PARTITION BY f._vf_hash) AS _vf_undecided
-FROM `ranked_rows` AS f;
+  FIRST_VALUE(CASE WHEN _vf_is_newest AND _vf_differs_from_winner THEN 1 ELSE 0 END) OVER (
+    PARTITION BY f._vf_hash
+    ORDER BY CASE
+      WHEN _vf_is_newest AND _vf_differs_from_winner THEN 1
+      ELSE 0
+    END DESC) AS _vf_undecided
+FROM `beside_winner` AS f;
 
 -- Collect the rejected rows: NULL key, conflicting duplicate
 CREATE TEMPORARY TABLE `_vf_rejected` AS
@@ -3017,27 +3083,40 @@ WITH `input_rows` AS (
   WHERE i.`customer_hk` IN (SELECT _vf_key FROM `_vf_tied_keys_1`)
 ),
 `ranked_rows` AS (
-  SELECT e.*, e._vf_window_3_0 AS _vf_rank, e._vf_window_3_1 = 1 AS _vf_is_newest,
-    NOT e._vf_window_3_2 <=> e._vf_window_3_3
-      OR NOT e._vf_window_3_4 <=> e._vf_window_3_5 AS _vf_differs_from_winner
+  SELECT e.*, e._vf_for_rank_0 AS _vf_rank, e._vf_for_rank_1 = 1 AS _vf_is_newest
   FROM (
-    SELECT e.*, ROW_NUMBER() OVER w1 AS _vf_window_3_0,
-      RANK() OVER (PARTITION BY _vf_key, _vf_at ORDER BY _vf_load_date DESC) AS _vf_window_3_1,
-      _vf_1_customer_name AS _vf_window_3_2,
-      FIRST_VALUE(_vf_1_customer_name) OVER w1 AS _vf_window_3_3, _vf_2_segment AS _vf_window_3_4,
-      FIRST_VALUE(_vf_2_segment) OVER w1 AS _vf_window_3_5
+    SELECT e.*,
+      ROW_NUMBER() OVER (
+        PARTITION BY _vf_key, _vf_at
+        ORDER BY _vf_load_date DESC, _vf_1_customer_name DESC,
+          _vf_2_segment DESC) AS _vf_for_rank_0,
+      RANK() OVER (PARTITION BY _vf_key, _vf_at ORDER BY _vf_load_date DESC) AS _vf_for_rank_1
     FROM `input_rows` AS e
     WHERE _vf_at IS NOT NULL
-    WINDOW w1 AS (
-      PARTITION BY _vf_key, _vf_at
-      ORDER BY _vf_load_date DESC, _vf_1_customer_name DESC, _vf_2_segment DESC)
+  ) AS e
+),
+`beside_winner` AS (
+  SELECT e.*,
+    NOT e._vf_for_differs_from_winner_0 <=> e._vf_for_differs_from_winner_1
+      OR NOT e._vf_for_differs_from_winner_2 <=> e._vf_for_differs_from_winner_3 AS _vf_differs_from_winner
+  FROM (
+    SELECT e.*, _vf_1_customer_name AS _vf_for_differs_from_winner_0,
+      FIRST_VALUE(_vf_1_customer_name) OVER w1 AS _vf_for_differs_from_winner_1,
+      _vf_2_segment AS _vf_for_differs_from_winner_2,
+      FIRST_VALUE(_vf_2_segment) OVER w1 AS _vf_for_differs_from_winner_3
+    FROM `ranked_rows` AS e
+    WINDOW w1 AS (PARTITION BY _vf_key, _vf_at ORDER BY _vf_rank IS NULL, _vf_rank)
   ) AS e
 ),
 `compared` AS (
   SELECT e.*,
-    MAX(CASE WHEN _vf_is_newest AND _vf_differs_from_winner THEN 1 ELSE 0 END) OVER (
-      PARTITION BY _vf_key, _vf_at) AS _vf_undecided
-  FROM `ranked_rows` AS e
+    FIRST_VALUE(CASE WHEN _vf_is_newest AND _vf_differs_from_winner THEN 1 ELSE 0 END) OVER (
+      PARTITION BY _vf_key, _vf_at
+      ORDER BY CASE
+        WHEN _vf_is_newest AND _vf_differs_from_winner THEN 1
+        ELSE 0
+      END DESC) AS _vf_undecided
+  FROM `beside_winner` AS e
 ),
 `faults` AS (
   SELECT _vf_key AS `customer_hk`, _vf_at AS `changed_at`, _vf_1_customer_name AS `customer_name`,
@@ -3057,25 +3136,39 @@ WITH `input_rows` AS (
   WHERE i.`customer_hk` IN (SELECT _vf_key FROM `_vf_tied_keys_2`)
 ),
 `ranked_rows` AS (
-  SELECT e.*, e._vf_window_3_0 AS _vf_rank, e._vf_window_3_1 = 1 AS _vf_is_newest,
-    NOT e._vf_window_3_2 <=> e._vf_window_3_3
-      OR NOT e._vf_window_3_4 <=> e._vf_window_3_5 AS _vf_differs_from_winner
+  SELECT e.*, e._vf_for_rank_0 AS _vf_rank, e._vf_for_rank_1 = 1 AS _vf_is_newest
   FROM (
-    SELECT e.*, ROW_NUMBER() OVER w1 AS _vf_window_3_0,
-      RANK() OVER (PARTITION BY _vf_key, _vf_at ORDER BY _vf_load_date DESC) AS _vf_window_3_1,
-      _vf_3_city AS _vf_window_3_2, FIRST_VALUE(_vf_3_city) OVER w1 AS _vf_window_3_3,
-      _vf_4_country AS _vf_window_3_4, FIRST_VALUE(_vf_4_country) OVER w1 AS _vf_window_3_5
+    SELECT e.*,
+      ROW_NUMBER() OVER (
+        PARTITION BY _vf_key, _vf_at
+        ORDER BY _vf_load_date DESC, _vf_3_city DESC, _vf_4_country DESC) AS _vf_for_rank_0,
+      RANK() OVER (PARTITION BY _vf_key, _vf_at ORDER BY _vf_load_date DESC) AS _vf_for_rank_1
     FROM `input_rows` AS e
     WHERE _vf_at IS NOT NULL
-    WINDOW w1 AS (
-      PARTITION BY _vf_key, _vf_at ORDER BY _vf_load_date DESC, _vf_3_city DESC, _vf_4_country DESC)
+  ) AS e
+),
+`beside_winner` AS (
+  SELECT e.*,
+    NOT e._vf_for_differs_from_winner_0 <=> e._vf_for_differs_from_winner_1
+      OR NOT e._vf_for_differs_from_winner_2 <=> e._vf_for_differs_from_winner_3 AS _vf_differs_from_winner
+  FROM (
+    SELECT e.*, _vf_3_city AS _vf_for_differs_from_winner_0,
+      FIRST_VALUE(_vf_3_city) OVER w1 AS _vf_for_differs_from_winner_1,
+      _vf_4_country AS _vf_for_differs_from_winner_2,
+      FIRST_VALUE(_vf_4_country) OVER w1 AS _vf_for_differs_from_winner_3
+    FROM `ranked_rows` AS e
+    WINDOW w1 AS (PARTITION BY _vf_key, _vf_at ORDER BY _vf_rank IS NULL, _vf_rank)
   ) AS e
 ),
 `compared` AS (
   SELECT e.*,
-    MAX(CASE WHEN _vf_is_newest AND _vf_differs_from_winner THEN 1 ELSE 0 END) OVER (
-      PARTITION BY _vf_key, _vf_at) AS _vf_undecided
-  FROM `ranked_rows` AS e
+    FIRST_VALUE(CASE WHEN _vf_is_newest AND _vf_differs_from_winner THEN 1 ELSE 0 END) OVER (
+      PARTITION BY _vf_key, _vf_at
+      ORDER BY CASE
+        WHEN _vf_is_newest AND _vf_differs_from_winner THEN 1
+        ELSE 0
+      END DESC) AS _vf_undecided
+  FROM `beside_winner` AS e
 ),
 `faults` AS (
   SELECT _vf_key AS `customer_hk`, _vf_at AS `changed_at`, _vf_3_city AS `city`,
@@ -3117,23 +3210,23 @@ WITH `input_rows` AS (
     LEAD(_vf_at) OVER (
       PARTITION BY _vf_key
       ORDER BY _vf_at IS NULL, _vf_at, _vf_load_date, _vf_1_customer_name,
-        _vf_2_segment) AS _vf_next_at
+        _vf_2_segment) AS _vf_neighbour_at
   FROM `input_rows` AS e
 )
-SELECT _vf_windows._vf_window_3_0 AS _vf_key, _vf_windows._vf_window_3_1 AS _vf_at,
-  _vf_windows._vf_window_3_2 AS _vf_1_customer_name, _vf_windows._vf_window_3_3 AS _vf_2_segment,
+SELECT _vf_windows._vf_window_0 AS _vf_key, _vf_windows._vf_window_1 AS _vf_at,
+  _vf_windows._vf_window_2 AS _vf_1_customer_name, _vf_windows._vf_window_3 AS _vf_2_segment,
   CASE
-    WHEN NOT _vf_windows._vf_window_3_2 <=> _vf_windows._vf_window_3_4
-      OR NOT _vf_windows._vf_window_3_3 <=> _vf_windows._vf_window_3_5
+    WHEN NOT _vf_windows._vf_window_2 <=> _vf_windows._vf_window_4
+      OR NOT _vf_windows._vf_window_3 <=> _vf_windows._vf_window_5
       THEN 1
     ELSE 0
   END AS _vf_opens
 FROM (
-  SELECT _vf_key AS _vf_window_3_0, _vf_at AS _vf_window_3_1, _vf_1_customer_name AS _vf_window_3_2,
-    _vf_2_segment AS _vf_window_3_3, LAG(_vf_1_customer_name) OVER w1 AS _vf_window_3_4,
-    LAG(_vf_2_segment) OVER w1 AS _vf_window_3_5
+  SELECT _vf_key AS _vf_window_0, _vf_at AS _vf_window_1, _vf_1_customer_name AS _vf_window_2,
+    _vf_2_segment AS _vf_window_3, LAG(_vf_1_customer_name) OVER w1 AS _vf_window_4,
+    LAG(_vf_2_segment) OVER w1 AS _vf_window_5
   FROM `in_order` AS e
-  WHERE NOT _vf_next_at <=> _vf_at
+  WHERE NOT _vf_neighbour_at <=> _vf_at
   WINDOW w1 AS (PARTITION BY _vf_key ORDER BY _vf_at IS NULL, _vf_at)
 ) AS _vf_windows;
 
@@ -3168,23 +3261,23 @@ WITH `input_rows` AS (
   SELECT e.*,
     LEAD(_vf_at) OVER (
       PARTITION BY _vf_key
-      ORDER BY _vf_at IS NULL, _vf_at, _vf_load_date, _vf_3_city, _vf_4_country) AS _vf_next_at
+      ORDER BY _vf_at IS NULL, _vf_at, _vf_load_date, _vf_3_city, _vf_4_country) AS _vf_neighbour_at
   FROM `input_rows` AS e
 )
-SELECT _vf_windows._vf_window_3_0 AS _vf_key, _vf_windows._vf_window_3_1 AS _vf_at,
-  _vf_windows._vf_window_3_2 AS _vf_3_city, _vf_windows._vf_window_3_3 AS _vf_4_country,
+SELECT _vf_windows._vf_window_0 AS _vf_key, _vf_windows._vf_window_1 AS _vf_at,
+  _vf_windows._vf_window_2 AS _vf_3_city, _vf_windows._vf_window_3 AS _vf_4_country,
   CASE
-    WHEN NOT _vf_windows._vf_window_3_2 <=> _vf_windows._vf_window_3_4
-      OR NOT _vf_windows._vf_window_3_3 <=> _vf_windows._vf_window_3_5
+    WHEN NOT _vf_windows._vf_window_2 <=> _vf_windows._vf_window_4
+      OR NOT _vf_windows._vf_window_3 <=> _vf_windows._vf_window_5
       THEN 1
     ELSE 0
   END AS _vf_opens
 FROM (
-  SELECT _vf_key AS _vf_window_3_0, _vf_at AS _vf_window_3_1, _vf_3_city AS _vf_window_3_2,
-    _vf_4_country AS _vf_window_3_3, LAG(_vf_3_city) OVER w1 AS _vf_window_3_4,
-    LAG(_vf_4_country) OVER w1 AS _vf_window_3_5
+  SELECT _vf_key AS _vf_window_0, _vf_at AS _vf_window_1, _vf_3_city AS _vf_window_2,
+    _vf_4_country AS _vf_window_3, LAG(_vf_3_city) OVER w1 AS _vf_window_4,
+    LAG(_vf_4_country) OVER w1 AS _vf_window_5
   FROM `in_order` AS e
-  WHERE NOT _vf_next_at <=> _vf_at
+  WHERE NOT _vf_neighbour_at <=> _vf_at
   WINDOW w1 AS (PARTITION BY _vf_key ORDER BY _vf_at IS NULL, _vf_at)
 ) AS _vf_windows;
 
@@ -3201,18 +3294,18 @@ WITH `all_events` AS (
   SELECT _vf_key, _vf_at, _vf_opens, 1 AS _vf_input FROM `_vf_events_2`
 ),
 `timeline` AS (
-  SELECT _vf_windows._vf_window_3_0 AS _vf_key, _vf_windows._vf_window_3_1 AS _vf_pointer_0,
-    _vf_windows._vf_window_3_2 AS _vf_pointer_1,
-    COALESCE(_vf_windows._vf_window_3_3, _vf_windows._vf_window_3_4) AS _vf_first,
-    _vf_windows._vf_window_3_4 AS _vf_earliest, _vf_windows._vf_window_3_5 AS _vf_last,
-    _vf_windows._vf_window_3_6 AS _vf_valid_to, _vf_windows._vf_window_3_7 AS _vf_next_opens
+  SELECT _vf_windows._vf_window_0 AS _vf_key, _vf_windows._vf_window_1 AS _vf_pointer_0,
+    _vf_windows._vf_window_2 AS _vf_pointer_1,
+    COALESCE(_vf_windows._vf_window_3, _vf_windows._vf_window_4) AS _vf_first,
+    _vf_windows._vf_window_4 AS _vf_earliest, _vf_windows._vf_window_5 AS _vf_last,
+    _vf_windows._vf_window_6 AS _vf_valid_to, _vf_windows._vf_window_7 AS _vf_next_opens
   FROM (
-    SELECT _vf_key AS _vf_window_3_0,
-      MAX(CASE WHEN _vf_input = 0 THEN _vf_at END) OVER w1 AS _vf_window_3_1,
-      MAX(CASE WHEN _vf_input = 1 THEN _vf_at END) OVER w1 AS _vf_window_3_2,
-      MAX(CASE WHEN _vf_opens = 1 THEN _vf_at END) OVER w1 AS _vf_window_3_3,
-      FIRST_VALUE(_vf_at) OVER w1 AS _vf_window_3_4, _vf_at AS _vf_window_3_5,
-      LEAD(_vf_at) OVER w1 AS _vf_window_3_6, LEAD(_vf_opens) OVER w1 AS _vf_window_3_7
+    SELECT _vf_key AS _vf_window_0,
+      MAX(CASE WHEN _vf_input = 0 THEN _vf_at END) OVER w1 AS _vf_window_1,
+      MAX(CASE WHEN _vf_input = 1 THEN _vf_at END) OVER w1 AS _vf_window_2,
+      MAX(CASE WHEN _vf_opens = 1 THEN _vf_at END) OVER w1 AS _vf_window_3,
+      FIRST_VALUE(_vf_at) OVER w1 AS _vf_window_4, _vf_at AS _vf_window_5,
+      LEAD(_vf_at) OVER w1 AS _vf_window_6, LEAD(_vf_opens) OVER w1 AS _vf_window_7
     FROM `all_events` AS e
     WINDOW w1 AS (PARTITION BY _vf_key ORDER BY _vf_at IS NULL, _vf_at, _vf_opens DESC)
   ) AS _vf_windows
@@ -3313,7 +3406,7 @@ FROM `totals` AS t
 GROUP BY `marker`
 UNION ALL
 SELECT CAST('model' AS CHAR),
-  CAST('304b28d7e86d05f50bd83e17477fe989552589625a82d029d8b0c13fd6e16444' AS CHAR);
+  CAST('04cfdb733733db04bde1d67b14c79e11774280a8506483b1b0cd9ed414df1311' AS CHAR);
 
 -- Count the rows read
 SELECT SUM(`rows`) FROM `_vf_input_totals` WHERE `marker` IN ('input 1', 'input 2');
@@ -3503,12 +3596,22 @@ BEGIN;
 
 -- Read the source
 CREATE TEMPORARY TABLE `_vf_source` AS
-SELECT f.`customer_no`, f.`customer_name`, f.`segment`, f.`city`, f.`country`,
-  CAST(f.`valid_from` AS DATETIME(6)) AS _vf_at
+WITH `source_rows` AS (
+  SELECT f.`customer_no`, f.`customer_name`, f.`segment`, f.`city`, f.`country`,
+    CAST(f.`valid_from` AS DATETIME(6)) AS _vf_at
+  FROM (
+    SELECT `customer_no`, `customer_name`, `segment`, `city`, `country`, `valid_from`
+    FROM `main`.`feed_dim_customer`
+  ) AS f
+)
+SELECT s.*, s._vf_for_number_0 AS _vf_number,
+  s._vf_for_number_1 <=> s._vf_for_number_2 AS _vf_repeats
 FROM (
-  SELECT `customer_no`, `customer_name`, `segment`, `city`, `country`, `valid_from`
-  FROM `main`.`feed_dim_customer`
-) AS f;
+  SELECT s.*, ROW_NUMBER() OVER w1 AS _vf_for_number_0, s.`customer_no` AS _vf_for_number_1,
+    LAG(s.`customer_no`) OVER w1 AS _vf_for_number_2
+  FROM `source_rows` AS s
+  WINDOW w1 AS (ORDER BY s.`customer_no` IS NULL, s.`customer_no`)
+) AS s;
 
 -- Refuse rows without a valid_from; a row here fails the load
 WITH `faults` AS (
@@ -3533,13 +3636,14 @@ SELECT * FROM `faults` LIMIT 5;
 
 -- Find the members that have several rows
 CREATE TEMPORARY TABLE `_vf_members` AS
-SELECT `customer_no` FROM `_vf_source` GROUP BY `customer_no` HAVING COUNT(*) > 1;
+SELECT DISTINCT `customer_no` FROM `_vf_source` AS s
+WHERE _vf_repeats AND s.`customer_no` IS NOT NULL;
 
 -- Collect their rows, and mark the newest
 CREATE TEMPORARY TABLE `_vf_rows` AS
-SELECT s.*, s._vf_window_3_0 = 1 AS _vf_sole
+SELECT s.*, s._vf_for_sole_0 = 1 AS _vf_sole
 FROM (
-  SELECT s.*, COUNT(*) OVER (PARTITION BY s.`customer_no`, s._vf_at) AS _vf_window_3_0
+  SELECT s.*, COUNT(*) OVER (PARTITION BY s.`customer_no`, s._vf_at) AS _vf_for_sole_0
   FROM `_vf_source` AS s
   WHERE s.`customer_no` IS NOT NULL
     AND EXISTS(
@@ -3598,24 +3702,24 @@ WITH `winners` AS (
 `marked` AS (
   SELECT q.*,
     CASE
-      WHEN q._vf_window_4_0 = 1
-        AND (q._vf_window_4_1 IS NULL OR q._vf_window_4_2 <= q._vf_window_4_3
-          OR (q._vf_window_4_4 < q._vf_window_4_3
-            AND (NOT q._vf_window_4_5 <=> q._vf_window_4_6
-              OR NOT q._vf_window_4_7 <=> q._vf_window_4_8
-              OR NOT q._vf_window_4_9 <=> q._vf_window_4_10
-              OR NOT q._vf_window_4_11 <=> q._vf_window_4_12)))
+      WHEN q._vf_for_starts_0 = 1
+        AND (q._vf_for_starts_1 IS NULL OR q._vf_for_starts_2 <= q._vf_for_starts_3
+          OR (q._vf_for_starts_4 < q._vf_for_starts_3
+            AND (NOT q._vf_for_starts_5 <=> q._vf_for_starts_6
+              OR NOT q._vf_for_starts_7 <=> q._vf_for_starts_8
+              OR NOT q._vf_for_starts_9 <=> q._vf_for_starts_10
+              OR NOT q._vf_for_starts_11 <=> q._vf_for_starts_12)))
         THEN 1
       ELSE 0
     END AS _vf_starts
   FROM (
-    SELECT q.*, q._vf_incoming AS _vf_window_4_0, LAG(q._vf_incoming) OVER w3 AS _vf_window_4_1,
-      LAG(q._vf_until) OVER w3 AS _vf_window_4_2, q._vf_moment AS _vf_window_4_3,
-      LAG(q._vf_moment) OVER w3 AS _vf_window_4_4, q.`customer_name` AS _vf_window_4_5,
-      LAG(q.`customer_name`) OVER w3 AS _vf_window_4_6, q.`segment` AS _vf_window_4_7,
-      LAG(q.`segment`) OVER w3 AS _vf_window_4_8, q.`city` AS _vf_window_4_9,
-      LAG(q.`city`) OVER w3 AS _vf_window_4_10, q.`country` AS _vf_window_4_11,
-      LAG(q.`country`) OVER w3 AS _vf_window_4_12
+    SELECT q.*, q._vf_incoming AS _vf_for_starts_0, LAG(q._vf_incoming) OVER w3 AS _vf_for_starts_1,
+      LAG(q._vf_until) OVER w3 AS _vf_for_starts_2, q._vf_moment AS _vf_for_starts_3,
+      LAG(q._vf_moment) OVER w3 AS _vf_for_starts_4, q.`customer_name` AS _vf_for_starts_5,
+      LAG(q.`customer_name`) OVER w3 AS _vf_for_starts_6, q.`segment` AS _vf_for_starts_7,
+      LAG(q.`segment`) OVER w3 AS _vf_for_starts_8, q.`city` AS _vf_for_starts_9,
+      LAG(q.`city`) OVER w3 AS _vf_for_starts_10, q.`country` AS _vf_for_starts_11,
+      LAG(q.`country`) OVER w3 AS _vf_for_starts_12
     FROM `timeline` AS q
     WINDOW w3 AS (
       PARTITION BY q.`customer_no`
@@ -3623,14 +3727,15 @@ WITH `winners` AS (
   ) AS q
 ),
 `numbered` AS (
-  SELECT q.*, q._vf_window_6_0 AS _vf_offset, q._vf_window_6_1 AS _vf_stored_version,
-    q._vf_window_6_2 AS _vf_from, q._vf_window_6_3 AS _vf_next,
-    COALESCE(q._vf_window_6_4, 1) AS _vf_ends
+  SELECT q.*, q._vf_for_offset_0 AS _vf_offset, q._vf_for_offset_1 AS _vf_stored_version,
+    q._vf_for_offset_2 AS _vf_from, q._vf_for_offset_3 AS _vf_next,
+    COALESCE(q._vf_for_offset_4, 1) AS _vf_ends
   FROM (
-    SELECT q.*, SUM(q._vf_starts) OVER w1 AS _vf_window_6_0,
-      MAX(q._vf_version) OVER w1 AS _vf_window_6_1,
-      MAX(CASE WHEN q._vf_starts = 1 THEN q._vf_moment END) OVER w1 AS _vf_window_6_2,
-      LEAD(q._vf_moment) OVER w2 AS _vf_window_6_3, LEAD(q._vf_starts, 1) OVER w2 AS _vf_window_6_4
+    SELECT q.*, SUM(q._vf_starts) OVER w1 AS _vf_for_offset_0,
+      FIRST_VALUE(q._vf_version) OVER w1 AS _vf_for_offset_1,
+      MAX(CASE WHEN q._vf_starts = 1 THEN q._vf_moment END) OVER w1 AS _vf_for_offset_2,
+      LEAD(q._vf_moment) OVER w2 AS _vf_for_offset_3,
+      LEAD(q._vf_starts, 1) OVER w2 AS _vf_for_offset_4
     FROM `marked` AS q
     WINDOW w1 AS (
       PARTITION BY q.`customer_no`
@@ -3646,7 +3751,7 @@ SELECT q.`customer_no`, q.`customer_name`, q.`segment`, q.`city`, q.`country`, q
 FROM `numbered` AS q
 WHERE q._vf_ends = 1;
 
--- Insert the new versions
+-- Insert the new versions (only if _vf_members has rows)
 INSERT INTO `main`.`dim_customer` (`customer_no`, `customer_name`, `segment`, `city`, `country`,
   `version`, `date_from`, `date_to`, `is_current`, `load_date`, `customer_key`)
 WITH `lone_rows` AS (
@@ -3679,28 +3784,53 @@ WITH `lone_rows` AS (
     0 AS _vf_stored_version, w._vf_at AS _vf_from, CAST(NULL AS DATETIME(6)) AS _vf_next
   FROM `lone_rows` AS w
 )
-SELECT _vf_windows._vf_window_8_0 AS `customer_no`, _vf_windows._vf_window_8_1 AS `customer_name`,
-  _vf_windows._vf_window_8_2 AS `segment`, _vf_windows._vf_window_8_3 AS `city`,
-  _vf_windows._vf_window_8_4 AS `country`,
-  (CAST(
-    _vf_windows._vf_window_8_5 + _vf_windows._vf_window_8_6 AS DECIMAL(19,0)) DIV 1) AS `version`,
-  _vf_windows._vf_window_8_7 AS `date_from`,
-  COALESCE(_vf_windows._vf_window_8_8, CAST('9999-12-31 23:59:59' AS DATETIME(6))) AS `date_to`,
-  _vf_windows._vf_window_8_8 IS NULL AS `is_current`,
+SELECT _vf_windows._vf_window_0 AS `customer_no`, _vf_windows._vf_window_1 AS `customer_name`,
+  _vf_windows._vf_window_2 AS `segment`, _vf_windows._vf_window_3 AS `city`,
+  _vf_windows._vf_window_4 AS `country`,
+  (CAST(_vf_windows._vf_window_5 + _vf_windows._vf_window_6 AS DECIMAL(19,0)) DIV 1) AS `version`,
+  _vf_windows._vf_window_7 AS `date_from`,
+  COALESCE(_vf_windows._vf_window_8, CAST('9999-12-31 23:59:59' AS DATETIME(6))) AS `date_to`,
+  _vf_windows._vf_window_8 IS NULL AS `is_current`,
   CAST('2025-02-28 23:00:00' AS DATETIME(6)) AS `load_date`,
-  (CAST(COALESCE(GREATEST(COALESCE(_vf_windows._vf_window_8_9, 0), 0),
-    COALESCE(_vf_windows._vf_window_8_9, 0), 0)
-    + _vf_windows._vf_window_8_10 AS DECIMAL(19,0)) DIV 1) AS `customer_key`
+  (CAST(COALESCE(
+    GREATEST(COALESCE(_vf_windows._vf_window_9, 0), 0), COALESCE(_vf_windows._vf_window_9, 0), 0)
+    + _vf_windows._vf_window_10 AS DECIMAL(19,0)) DIV 1) AS `customer_key`
 FROM (
-  SELECT v.`customer_no` AS _vf_window_8_0, v.`customer_name` AS _vf_window_8_1,
-    v.`segment` AS _vf_window_8_2, v.`city` AS _vf_window_8_3, v.`country` AS _vf_window_8_4,
-    v._vf_stored_version AS _vf_window_8_5, v._vf_offset AS _vf_window_8_6,
-    v._vf_from AS _vf_window_8_7, v._vf_next AS _vf_window_8_8,
-    (SELECT MAX(`customer_key`) FROM `main`.`dim_customer`) AS `_vf_window_8_9`,
+  SELECT v.`customer_no` AS _vf_window_0, v.`customer_name` AS _vf_window_1,
+    v.`segment` AS _vf_window_2, v.`city` AS _vf_window_3, v.`country` AS _vf_window_4,
+    v._vf_stored_version AS _vf_window_5, v._vf_offset AS _vf_window_6, v._vf_from AS _vf_window_7,
+    v._vf_next AS _vf_window_8,
+    (SELECT MAX(`customer_key`) FROM `main`.`dim_customer`) AS `_vf_window_9`,
     ROW_NUMBER() OVER (ORDER BY v.`customer_no` IS NULL, v.`customer_no`, v._vf_offset IS NULL,
-      v._vf_offset) AS _vf_window_8_10
+      v._vf_offset) AS _vf_window_10
   FROM `new_versions` AS v
 ) AS _vf_windows;
+
+-- Or, if each member has one row, insert the rows as they are numbered (only if _vf_members is
+-- empty)
+INSERT INTO `main`.`dim_customer` (`customer_no`, `customer_name`, `segment`, `city`, `country`,
+  `version`, `date_from`, `date_to`, `is_current`, `load_date`, `customer_key`)
+WITH `members` AS (
+  SELECT s.`customer_no`, s.`customer_name`, s.`segment`, s.`city`, s.`country`, s._vf_at,
+    s._vf_number
+  FROM `_vf_source` AS s
+  WHERE s.`customer_no` IS NOT NULL
+),
+`first_versions` AS (
+  SELECT w.`customer_no`, w.`customer_name`, w.`segment`, w.`city`, w.`country`, 1 AS _vf_offset,
+    0 AS _vf_stored_version, w._vf_at AS _vf_from, CAST(NULL AS DATETIME(6)) AS _vf_next,
+    w._vf_number
+  FROM `members` AS w
+)
+SELECT v.`customer_no`, v.`customer_name`, v.`segment`, v.`city`, v.`country`,
+  (CAST(v._vf_stored_version + v._vf_offset AS DECIMAL(19,0)) DIV 1) AS `version`,
+  v._vf_from AS `date_from`,
+  COALESCE(v._vf_next, CAST('9999-12-31 23:59:59' AS DATETIME(6))) AS `date_to`,
+  v._vf_next IS NULL AS `is_current`, CAST('2025-02-28 23:00:00' AS DATETIME(6)) AS `load_date`,
+  (CAST(COALESCE(GREATEST(COALESCE((SELECT MAX(`customer_key`) FROM `main`.`dim_customer`), 0), 0),
+    COALESCE((SELECT MAX(`customer_key`) FROM `main`.`dim_customer`), 0), 0)
+    + v._vf_number AS DECIMAL(19,0)) DIV 1) AS `customer_key`
+FROM `first_versions` AS v;
 
 -- Add the unknown row, if it is missing
 INSERT INTO `main`.`dim_customer` (
@@ -3765,13 +3895,23 @@ BEGIN;
 
 -- Read the source
 CREATE TEMPORARY TABLE `_vf_source` AS
-SELECT f.`product_code`, f.`product_name`, f.`category`,
-  CAST(f.`list_price` AS DECIMAL(11,2)) AS `list_price`,
-  CAST(f.`load_date` AS DATETIME(6)) AS _vf_at
+WITH `source_rows` AS (
+  SELECT f.`product_code`, f.`product_name`, f.`category`,
+    CAST(f.`list_price` AS DECIMAL(11,2)) AS `list_price`,
+    CAST(f.`load_date` AS DATETIME(6)) AS _vf_at
+  FROM (
+    SELECT `product_code`, `product_name`, `category`, `list_price`, `load_date`
+    FROM `main`.`feed_dim_product`
+  ) AS f
+)
+SELECT s.*, s._vf_for_number_0 AS _vf_number,
+  s._vf_for_number_1 <=> s._vf_for_number_2 AS _vf_repeats
 FROM (
-  SELECT `product_code`, `product_name`, `category`, `list_price`, `load_date`
-  FROM `main`.`feed_dim_product`
-) AS f;
+  SELECT s.*, ROW_NUMBER() OVER w1 AS _vf_for_number_0, s.`product_code` AS _vf_for_number_1,
+    LAG(s.`product_code`) OVER w1 AS _vf_for_number_2
+  FROM `source_rows` AS s
+  WINDOW w1 AS (ORDER BY s.`product_code` IS NULL, s.`product_code`)
+) AS s;
 
 -- Refuse a load_date in the future; a row here fails the load
 WITH `faults` AS (
@@ -3784,13 +3924,14 @@ SELECT * FROM `faults` LIMIT 5;
 
 -- Find the members that have several rows
 CREATE TEMPORARY TABLE `_vf_members` AS
-SELECT `product_code` FROM `_vf_source` GROUP BY `product_code` HAVING COUNT(*) > 1;
+SELECT DISTINCT `product_code` FROM `_vf_source` AS s
+WHERE _vf_repeats AND s.`product_code` IS NOT NULL;
 
 -- Collect their rows, and mark the newest
 CREATE TEMPORARY TABLE `_vf_rows` AS
-SELECT s.*, s._vf_window_3_0 = 1 AS _vf_sole, s._vf_window_3_1 = 1 AS _vf_newest
+SELECT s.*, s._vf_for_sole_0 = 1 AS _vf_sole, s._vf_for_sole_1 = 1 AS _vf_newest
 FROM (
-  SELECT s.*, COUNT(*) OVER w1 AS _vf_window_3_0, RANK() OVER w1 AS _vf_window_3_1
+  SELECT s.*, COUNT(*) OVER w1 AS _vf_for_sole_0, RANK() OVER w1 AS _vf_for_sole_1
   FROM `_vf_source` AS s
   WHERE s.`product_code` IS NOT NULL
     AND EXISTS(
@@ -3830,7 +3971,7 @@ WITH `counted` AS (
 )
 SELECT * FROM `faults` LIMIT 5;
 
--- Insert the new members
+-- Insert the new members (only if _vf_members has rows)
 INSERT INTO `main`.`dim_product` (
   `product_code`, `product_name`, `category`, `list_price`, `load_date`, `product_key`)
 WITH `winners` AS (
@@ -3858,19 +3999,34 @@ WITH `winners` AS (
         AND (m.`product_code` = s.`product_code`) IS TRUE
     )
 )
-SELECT _vf_windows._vf_window_8_0 AS `product_code`, _vf_windows._vf_window_8_1 AS `product_name`,
-  _vf_windows._vf_window_8_2 AS `category`, _vf_windows._vf_window_8_3 AS `list_price`,
-  _vf_windows._vf_window_8_4 AS `load_date`,
-  (CAST(COALESCE(GREATEST(COALESCE(_vf_windows._vf_window_8_5, 0), 0),
-    COALESCE(_vf_windows._vf_window_8_5, 0), 0)
-    + _vf_windows._vf_window_8_6 AS DECIMAL(19,0)) DIV 1) AS `product_key`
+SELECT _vf_windows._vf_window_0 AS `product_code`, _vf_windows._vf_window_1 AS `product_name`,
+  _vf_windows._vf_window_2 AS `category`, _vf_windows._vf_window_3 AS `list_price`,
+  _vf_windows._vf_window_4 AS `load_date`,
+  (CAST(COALESCE(
+    GREATEST(COALESCE(_vf_windows._vf_window_5, 0), 0), COALESCE(_vf_windows._vf_window_5, 0), 0)
+    + _vf_windows._vf_window_6 AS DECIMAL(19,0)) DIV 1) AS `product_key`
 FROM (
-  SELECT w.`product_code` AS _vf_window_8_0, w.`product_name` AS _vf_window_8_1,
-    w.`category` AS _vf_window_8_2, w.`list_price` AS _vf_window_8_3, w._vf_at AS _vf_window_8_4,
-    (SELECT MAX(`product_key`) FROM `main`.`dim_product`) AS `_vf_window_8_5`,
-    ROW_NUMBER() OVER (ORDER BY w.`product_code` IS NULL, w.`product_code`) AS _vf_window_8_6
+  SELECT w.`product_code` AS _vf_window_0, w.`product_name` AS _vf_window_1,
+    w.`category` AS _vf_window_2, w.`list_price` AS _vf_window_3, w._vf_at AS _vf_window_4,
+    (SELECT MAX(`product_key`) FROM `main`.`dim_product`) AS `_vf_window_5`,
+    ROW_NUMBER() OVER (ORDER BY w.`product_code` IS NULL, w.`product_code`) AS _vf_window_6
   FROM `winners` AS w
 ) AS _vf_windows;
+
+-- Or, if each member has one row, insert the rows as they are numbered (only if _vf_members is
+-- empty)
+INSERT INTO `main`.`dim_product` (
+  `product_code`, `product_name`, `category`, `list_price`, `load_date`, `product_key`)
+WITH `members` AS (
+  SELECT s.`product_code`, s.`product_name`, s.`category`, s.`list_price`, s._vf_at, s._vf_number
+  FROM `_vf_source` AS s
+  WHERE s.`product_code` IS NOT NULL
+)
+SELECT w.`product_code`, w.`product_name`, w.`category`, w.`list_price`, w._vf_at AS `load_date`,
+  (CAST(COALESCE(GREATEST(COALESCE((SELECT MAX(`product_key`) FROM `main`.`dim_product`), 0), 0),
+    COALESCE((SELECT MAX(`product_key`) FROM `main`.`dim_product`), 0), 0)
+    + w._vf_number AS DECIMAL(19,0)) DIV 1) AS `product_key`
+FROM `members` AS w;
 
 -- Add the unknown row, if it is missing
 INSERT INTO `main`.`dim_product` (`product_key`, `load_date`)
@@ -3937,13 +4093,13 @@ FROM (
 
 -- Find the members that have several rows
 CREATE TEMPORARY TABLE `_vf_members` AS
-SELECT `date_key` FROM `_vf_source` GROUP BY `date_key` HAVING COUNT(*) > 1;
+SELECT `date_key` FROM `_vf_source` AS s GROUP BY `date_key` HAVING COUNT(*) > 1;
 
 -- Collect their rows, and mark the newest
 CREATE TEMPORARY TABLE `_vf_rows` AS
-SELECT s.*, s._vf_window_3_0 = 1 AS _vf_sole
+SELECT s.*, s._vf_for_sole_0 = 1 AS _vf_sole
 FROM (
-  SELECT s.*, COUNT(*) OVER (PARTITION BY s.`date_key`) AS _vf_window_3_0 FROM `_vf_source` AS s
+  SELECT s.*, COUNT(*) OVER (PARTITION BY s.`date_key`) AS _vf_for_sole_0 FROM `_vf_source` AS s
   WHERE s.`date_key` IS NOT NULL
     AND EXISTS(
       SELECT 1
@@ -4075,23 +4231,77 @@ FROM (
 -- Look up the keys, and insert the rows
 INSERT INTO `main`.`fact_sales` (
   `date_key`, `customer_key`, `product_key`, `order_no`, `line_no`, `quantity`, `amount`)
-WITH `customer_key_lookup` AS (
-  SELECT _vf_windows._vf_window_1_0 AS `customer_no`, _vf_windows._vf_window_1_1 AS _vf_key,
-    CASE WHEN _vf_windows._vf_window_1_2 > 1 THEN _vf_windows._vf_window_1_3 END AS _vf_from,
+WITH `customer_key_many_versions` AS (
+  SELECT DISTINCT d.`customer_no` FROM `main`.`dim_customer` AS d WHERE d.`version` > 50
+),
+`customer_key_timeline` AS (
+  SELECT m.`customer_no`, d.`date_from` AS _vf_at, 1 AS _vf_is_version
+  FROM `main`.`dim_customer` AS d
+  STRAIGHT_JOIN (
+    SELECT m.*,
+      CRC32(CONCAT_WS('|',
+        TRIM(TRAILING '0'
+        FROM REPLACE(
+          REPLACE(REPLACE(m.`customer_no`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+    FROM `customer_key_many_versions` AS m LIMIT 18446744073709551614
+  ) AS m
+    ON m._vf_probe = CRC32(CONCAT_WS('|',
+      TRIM(TRAILING '0'
+      FROM REPLACE(REPLACE(REPLACE(d.`customer_no`, '.', '0'), ':', '0'), ' ', '0'))))
+      AND (d.`customer_no` = m.`customer_no`) IS TRUE
+  UNION ALL
+  SELECT DISTINCT m.`customer_no`,
+    COALESCE(
+      CAST(f.`ordered_at` AS DATETIME(6)), CAST('9999-12-31 23:59:59' AS DATETIME(6))) AS _vf_at,
+    0 AS _vf_is_version
+  FROM `_vf_source` AS f
+  STRAIGHT_JOIN (
+    SELECT m.*,
+      CRC32(CONCAT_WS('|',
+        TRIM(TRAILING '0'
+        FROM REPLACE(
+          REPLACE(REPLACE(m.`customer_no`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+    FROM `customer_key_many_versions` AS m LIMIT 18446744073709551614
+  ) AS m
+    ON m._vf_probe = CRC32(CONCAT_WS('|',
+      TRIM(TRAILING '0'
+      FROM REPLACE(REPLACE(REPLACE(f.`customer_no`, '.', '0'), ':', '0'), ' ', '0'))))
+      AND (f.`customer_no` = m.`customer_no`) IS TRUE
+),
+`customer_key_counted` AS (
+  SELECT e.*,
+    SUM(_vf_is_version) OVER (
+      PARTITION BY `customer_no`
+      ORDER BY _vf_at, _vf_is_version DESC
+      ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS _vf_place
+  FROM `customer_key_timeline` AS e
+),
+`customer_key_places` AS (
+  SELECT `customer_no`, _vf_at,
+    (CAST(COALESCE(GREATEST(_vf_place, 1), _vf_place, 1) AS DECIMAL(19,0)) DIV 1) AS _vf_place
+  FROM `customer_key_counted` AS e
+  WHERE _vf_is_version = 0
+),
+`customer_key_lookup` AS (
+  SELECT _vf_windows._vf_window_0 AS `customer_no`, _vf_windows._vf_window_1 AS _vf_key,
+    CASE WHEN _vf_windows._vf_window_2 > 1 THEN _vf_windows._vf_window_3 END AS _vf_from,
+    CASE WHEN _vf_windows._vf_window_4 > 50 THEN _vf_windows._vf_window_2 ELSE 0 END AS _vf_place,
     COALESCE(LEAST(CASE
-      WHEN _vf_windows._vf_window_1_4 <= CAST('2025-02-28 23:00:00' AS DATETIME(6))
-        THEN _vf_windows._vf_window_1_4
+      WHEN _vf_windows._vf_window_5 <= CAST('2025-02-28 23:00:00' AS DATETIME(6))
+        THEN _vf_windows._vf_window_5
     END,
-      _vf_windows._vf_window_1_5),
+      _vf_windows._vf_window_6),
       CASE
-        WHEN _vf_windows._vf_window_1_4 <= CAST('2025-02-28 23:00:00' AS DATETIME(6))
-          THEN _vf_windows._vf_window_1_4
+        WHEN _vf_windows._vf_window_5 <= CAST('2025-02-28 23:00:00' AS DATETIME(6))
+          THEN _vf_windows._vf_window_5
       END,
-      _vf_windows._vf_window_1_5) AS _vf_to
+      _vf_windows._vf_window_6) AS _vf_to
   FROM (
-    SELECT d.`customer_no` AS _vf_window_1_0, d.`customer_key` AS _vf_window_1_1,
-      ROW_NUMBER() OVER w1 AS _vf_window_1_2, d.`date_from` AS _vf_window_1_3,
-      d.`date_to` AS _vf_window_1_4, LEAD(d.`date_from`) OVER w1 AS _vf_window_1_5
+    SELECT d.`customer_no` AS _vf_window_0, d.`customer_key` AS _vf_window_1,
+      ROW_NUMBER() OVER w1 AS _vf_window_2, d.`date_from` AS _vf_window_3,
+      FIRST_VALUE(d.`version`) OVER (
+        PARTITION BY d.`customer_no` ORDER BY d.`version` DESC) AS _vf_window_4,
+      d.`date_to` AS _vf_window_5, LEAD(d.`date_from`) OVER w1 AS _vf_window_6
     FROM `main`.`dim_customer` AS d
     WHERE d.`customer_no` IS NOT NULL
     WINDOW w1 AS (PARTITION BY d.`customer_no` ORDER BY d.`date_from`, d.`version`)
@@ -4122,16 +4332,41 @@ SELECT (CAST(((YEAR(CAST(f.`ordered_at` AS DATETIME(6))) * 10000)
   f.`order_no`, f.`line_no`, f.`quantity`, CAST(f.`amount` AS DECIMAL(14,2)) AS `amount`
 FROM `_vf_source` AS f
 LEFT JOIN (
+  SELECT d10.*,
+    CRC32(CONCAT_WS('|',
+      TRIM(TRAILING '0'
+      FROM REPLACE(REPLACE(REPLACE(d10.`customer_no`, '.', '0'), ':', '0'), ' ', '0')),
+      TRIM(TRAILING '0'
+      FROM REPLACE(REPLACE(REPLACE(d10._vf_at, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+  FROM `customer_key_places` AS d10 LIMIT 18446744073709551614
+) AS d10
+  ON d10._vf_probe = CRC32(CONCAT_WS('|',
+    TRIM(
+      TRAILING '0' FROM REPLACE(REPLACE(REPLACE(f.`customer_no`, '.', '0'), ':', '0'), ' ', '0')),
+    TRIM(TRAILING '0'
+    FROM REPLACE(REPLACE(REPLACE(COALESCE(
+      CAST(f.`ordered_at` AS DATETIME(6)), CAST('9999-12-31 23:59:59' AS DATETIME(6))),
+      '.', '0'),
+      ':', '0'),
+      ' ', '0'))))
+    AND (f.`customer_no` = d10.`customer_no`
+      AND d10._vf_at = COALESCE(
+        CAST(f.`ordered_at` AS DATETIME(6)), CAST('9999-12-31 23:59:59' AS DATETIME(6)))) IS TRUE
+LEFT JOIN (
   SELECT d1.*,
     CRC32(CONCAT_WS('|',
       TRIM(TRAILING '0'
-      FROM REPLACE(REPLACE(REPLACE(d1.`customer_no`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+      FROM REPLACE(REPLACE(REPLACE(d1.`customer_no`, '.', '0'), ':', '0'), ' ', '0')),
+      TRIM(TRAILING '0'
+      FROM REPLACE(REPLACE(REPLACE(d1._vf_place, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
   FROM `customer_key_lookup` AS d1 LIMIT 18446744073709551614
 ) AS d1
   ON d1._vf_probe = CRC32(CONCAT_WS('|',
     TRIM(
-      TRAILING '0' FROM REPLACE(REPLACE(REPLACE(f.`customer_no`, '.', '0'), ':', '0'), ' ', '0'))))
-    AND (f.`customer_no` = d1.`customer_no`
+      TRAILING '0' FROM REPLACE(REPLACE(REPLACE(f.`customer_no`, '.', '0'), ':', '0'), ' ', '0')),
+    TRIM(TRAILING '0'
+    FROM REPLACE(REPLACE(REPLACE(COALESCE(d10._vf_place, 0), '.', '0'), ':', '0'), ' ', '0'))))
+    AND (f.`customer_no` = d1.`customer_no` AND d1._vf_place = COALESCE(d10._vf_place, 0)
       AND (d1._vf_from IS NULL
         OR d1._vf_from <= COALESCE(
           CAST(f.`ordered_at` AS DATETIME(6)), CAST('9999-12-31 23:59:59' AS DATETIME(6))))

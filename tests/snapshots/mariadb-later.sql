@@ -2570,26 +2570,40 @@ WITH `compared` AS (SELECT f._vf_hash AS _vf_fingerprint FROM `_vf_batch` AS f),
   SELECT _vf_fingerprint FROM `compared` AS v GROUP BY _vf_fingerprint HAVING COUNT(*) > 1
 ),
 `ranked_rows` AS (
-  SELECT f.*, f._vf_window_4_0 AS _vf_rank, TRUE AS _vf_is_newest,
-    NOT f._vf_window_4_1 <=> f._vf_window_4_2 OR NOT f._vf_window_4_3 <=> f._vf_window_4_4
-      OR NOT f._vf_window_4_5 <=> f._vf_window_4_6 AS _vf_differs_from_winner
-  FROM (
-    SELECT f.*, ROW_NUMBER() OVER w1 AS _vf_window_4_0, f.`customer_name` AS _vf_window_4_1,
-      FIRST_VALUE(f.`customer_name`) OVER w1 AS _vf_window_4_2, f.`segment` AS _vf_window_4_3,
-      FIRST_VALUE(f.`segment`) OVER w1 AS _vf_window_4_4, f.`changed_at` AS _vf_window_4_5,
-      FIRST_VALUE(f.`changed_at`) OVER w1 AS _vf_window_4_6
-    FROM `_vf_batch` AS f
-    WHERE f._vf_hash IS NOT NULL
-      AND f._vf_hash IN (SELECT _vf_fingerprint FROM `duplicated_keys` AS d)
-    WINDOW w1 AS (
+  SELECT f.*,
+    ROW_NUMBER() OVER (
       PARTITION BY f._vf_hash
-      ORDER BY f.`customer_name` DESC, f.`segment` DESC, f.`changed_at` DESC, f.`customer_no` DESC)
+      ORDER BY f.`customer_name` DESC, f.`segment` DESC, f.`changed_at` DESC,
+        f.`customer_no` DESC) AS _vf_rank,
+    TRUE AS _vf_is_newest
+  FROM `_vf_batch` AS f
+  WHERE f._vf_hash IS NOT NULL
+    AND f._vf_hash IN (SELECT _vf_fingerprint FROM `duplicated_keys` AS d)
+),
+`beside_winner` AS (
+  SELECT f.*,
+    NOT f._vf_for_differs_from_winner_0 <=> f._vf_for_differs_from_winner_1
+      OR NOT f._vf_for_differs_from_winner_2 <=> f._vf_for_differs_from_winner_3
+      OR NOT f._vf_for_differs_from_winner_4 <=> f._vf_for_differs_from_winner_5 AS _vf_differs_from_winner
+  FROM (
+    SELECT f.*, f.`customer_name` AS _vf_for_differs_from_winner_0,
+      FIRST_VALUE(f.`customer_name`) OVER w1 AS _vf_for_differs_from_winner_1,
+      f.`segment` AS _vf_for_differs_from_winner_2,
+      FIRST_VALUE(f.`segment`) OVER w1 AS _vf_for_differs_from_winner_3,
+      f.`changed_at` AS _vf_for_differs_from_winner_4,
+      FIRST_VALUE(f.`changed_at`) OVER w1 AS _vf_for_differs_from_winner_5
+    FROM `ranked_rows` AS f
+    WINDOW w1 AS (PARTITION BY f._vf_hash ORDER BY _vf_rank IS NULL, _vf_rank)
   ) AS f
 )
 SELECT f.*,
-  MAX(CASE WHEN _vf_is_newest AND _vf_differs_from_winner THEN 1 ELSE 0 END) OVER (
-    PARTITION BY f._vf_hash) AS _vf_undecided
-FROM `ranked_rows` AS f;
+  FIRST_VALUE(CASE WHEN _vf_is_newest AND _vf_differs_from_winner THEN 1 ELSE 0 END) OVER (
+    PARTITION BY f._vf_hash
+    ORDER BY CASE
+      WHEN _vf_is_newest AND _vf_differs_from_winner THEN 1
+      ELSE 0
+    END DESC) AS _vf_undecided
+FROM `beside_winner` AS f;
 
 -- Refuse different rows for one key, if nothing says which is newer; a row here fails the load
 -- (only if _vf_duplicated has rows)
@@ -2671,32 +2685,38 @@ WITH `winners` AS (
 ),
 `timeline` AS (
   SELECT `customer_hk` AS _vf_hash, `load_date` AS _vf_date, `customer_name`, `segment`,
-    `changed_at`, `record_source`, FALSE AS _vf_is_incoming
+    `changed_at`, `record_source`, FALSE AS _vf_is_incoming,
+    ROW_NUMBER() OVER (
+      PARTITION BY `customer_hk`, `load_date`
+      ORDER BY `customer_name` IS NULL, `customer_name`, `segment` IS NULL, `segment`,
+        `changed_at` IS NULL, `changed_at`) AS _vf_place
   FROM `_vf_stored`
   UNION ALL
   SELECT f._vf_hash, f._vf_date, f.`customer_name`, f.`segment`,
     CAST(f.`changed_at` AS DATETIME(6)) AS `changed_at`,
-    CAST('shop.customers' AS CHAR) AS `record_source`, TRUE AS _vf_is_incoming
+    CAST('shop.customers' AS CHAR) AS `record_source`, TRUE AS _vf_is_incoming, 1 AS _vf_place
   FROM `winners` AS f
 ),
 `compared` AS (
-  SELECT e.*, e._vf_window_7_0 AS _vf_stored_up_to, e._vf_window_7_1 AS _vf_previous_date,
-    NOT e._vf_window_7_2 <=> e._vf_window_7_3 OR NOT e._vf_window_7_4 <=> e._vf_window_7_5
-      OR NOT e._vf_window_7_6 <=> e._vf_window_7_7 AS _vf_differs
+  SELECT e.*, e._vf_for_stored_up_to_0 AS _vf_stored_up_to,
+    e._vf_for_stored_up_to_1 AS _vf_previous_date,
+    NOT e._vf_for_stored_up_to_2 <=> e._vf_for_stored_up_to_3
+      OR NOT e._vf_for_stored_up_to_4 <=> e._vf_for_stored_up_to_5
+      OR NOT e._vf_for_stored_up_to_6 <=> e._vf_for_stored_up_to_7 AS _vf_differs
   FROM (
     SELECT e.*,
-      MAX(CASE WHEN NOT _vf_is_incoming THEN _vf_date END) OVER (
-        PARTITION BY _vf_hash) AS _vf_window_7_0,
-      LAG(_vf_date) OVER w1 AS _vf_window_7_1, `customer_name` AS _vf_window_7_2,
-      LAG(`customer_name`) OVER w1 AS _vf_window_7_3, `segment` AS _vf_window_7_4,
-      LAG(`segment`) OVER w1 AS _vf_window_7_5, `changed_at` AS _vf_window_7_6,
-      LAG(`changed_at`) OVER w1 AS _vf_window_7_7
+      FIRST_VALUE(CASE WHEN NOT _vf_is_incoming THEN _vf_date END) OVER (
+        PARTITION BY _vf_hash
+        ORDER BY CASE WHEN NOT _vf_is_incoming THEN _vf_date END DESC) AS _vf_for_stored_up_to_0,
+      LAG(_vf_date) OVER w1 AS _vf_for_stored_up_to_1, `customer_name` AS _vf_for_stored_up_to_2,
+      LAG(`customer_name`) OVER w1 AS _vf_for_stored_up_to_3, `segment` AS _vf_for_stored_up_to_4,
+      LAG(`segment`) OVER w1 AS _vf_for_stored_up_to_5, `changed_at` AS _vf_for_stored_up_to_6,
+      LAG(`changed_at`) OVER w1 AS _vf_for_stored_up_to_7
     FROM `timeline` AS e
     WINDOW w1 AS (
       PARTITION BY _vf_hash
       ORDER BY _vf_date IS NULL, _vf_date, _vf_is_incoming IS NULL, _vf_is_incoming,
-        `customer_name` IS NULL, `customer_name`, `segment` IS NULL, `segment`,
-        `changed_at` IS NULL, `changed_at`)
+        _vf_place IS NULL, _vf_place)
   ) AS e
 )
 SELECT * FROM `compared` AS e
@@ -3019,26 +3039,40 @@ WITH `compared` AS (SELECT f._vf_hash AS _vf_fingerprint FROM `_vf_batch` AS f),
   SELECT _vf_fingerprint FROM `compared` AS v GROUP BY _vf_fingerprint HAVING COUNT(*) > 1
 ),
 `ranked_rows` AS (
-  SELECT f.*, f._vf_window_4_0 AS _vf_rank, TRUE AS _vf_is_newest,
-    NOT f._vf_window_4_1 <=> f._vf_window_4_2 OR NOT f._vf_window_4_3 <=> f._vf_window_4_4
-      OR NOT f._vf_window_4_5 <=> f._vf_window_4_6 AS _vf_differs_from_winner
-  FROM (
-    SELECT f.*, ROW_NUMBER() OVER w1 AS _vf_window_4_0, f.`city` AS _vf_window_4_1,
-      FIRST_VALUE(f.`city`) OVER w1 AS _vf_window_4_2, f.`country` AS _vf_window_4_3,
-      FIRST_VALUE(f.`country`) OVER w1 AS _vf_window_4_4, f.`changed_at` AS _vf_window_4_5,
-      FIRST_VALUE(f.`changed_at`) OVER w1 AS _vf_window_4_6
-    FROM `_vf_batch` AS f
-    WHERE f._vf_hash IS NOT NULL
-      AND f._vf_hash IN (SELECT _vf_fingerprint FROM `duplicated_keys` AS d)
-    WINDOW w1 AS (
+  SELECT f.*,
+    ROW_NUMBER() OVER (
       PARTITION BY f._vf_hash
-      ORDER BY f.`city` DESC, f.`country` DESC, f.`changed_at` DESC, f.`customer_no` DESC)
+      ORDER BY f.`city` DESC, f.`country` DESC, f.`changed_at` DESC,
+        f.`customer_no` DESC) AS _vf_rank,
+    TRUE AS _vf_is_newest
+  FROM `_vf_batch` AS f
+  WHERE f._vf_hash IS NOT NULL
+    AND f._vf_hash IN (SELECT _vf_fingerprint FROM `duplicated_keys` AS d)
+),
+`beside_winner` AS (
+  SELECT f.*,
+    NOT f._vf_for_differs_from_winner_0 <=> f._vf_for_differs_from_winner_1
+      OR NOT f._vf_for_differs_from_winner_2 <=> f._vf_for_differs_from_winner_3
+      OR NOT f._vf_for_differs_from_winner_4 <=> f._vf_for_differs_from_winner_5 AS _vf_differs_from_winner
+  FROM (
+    SELECT f.*, f.`city` AS _vf_for_differs_from_winner_0,
+      FIRST_VALUE(f.`city`) OVER w1 AS _vf_for_differs_from_winner_1,
+      f.`country` AS _vf_for_differs_from_winner_2,
+      FIRST_VALUE(f.`country`) OVER w1 AS _vf_for_differs_from_winner_3,
+      f.`changed_at` AS _vf_for_differs_from_winner_4,
+      FIRST_VALUE(f.`changed_at`) OVER w1 AS _vf_for_differs_from_winner_5
+    FROM `ranked_rows` AS f
+    WINDOW w1 AS (PARTITION BY f._vf_hash ORDER BY _vf_rank IS NULL, _vf_rank)
   ) AS f
 )
 SELECT f.*,
-  MAX(CASE WHEN _vf_is_newest AND _vf_differs_from_winner THEN 1 ELSE 0 END) OVER (
-    PARTITION BY f._vf_hash) AS _vf_undecided
-FROM `ranked_rows` AS f;
+  FIRST_VALUE(CASE WHEN _vf_is_newest AND _vf_differs_from_winner THEN 1 ELSE 0 END) OVER (
+    PARTITION BY f._vf_hash
+    ORDER BY CASE
+      WHEN _vf_is_newest AND _vf_differs_from_winner THEN 1
+      ELSE 0
+    END DESC) AS _vf_undecided
+FROM `beside_winner` AS f;
 
 -- Refuse different rows for one key, if nothing says which is newer; a row here fails the load
 -- (only if _vf_duplicated has rows)
@@ -3118,31 +3152,38 @@ WITH `winners` AS (
 ),
 `timeline` AS (
   SELECT `customer_hk` AS _vf_hash, `load_date` AS _vf_date, `city`, `country`, `changed_at`,
-    `record_source`, FALSE AS _vf_is_incoming
+    `record_source`, FALSE AS _vf_is_incoming,
+    ROW_NUMBER() OVER (
+      PARTITION BY `customer_hk`, `load_date`
+      ORDER BY `city` IS NULL, `city`, `country` IS NULL, `country`, `changed_at` IS NULL,
+        `changed_at`) AS _vf_place
   FROM `_vf_stored`
   UNION ALL
   SELECT f._vf_hash, f._vf_date, f.`city`, f.`country`,
     CAST(f.`changed_at` AS DATETIME(6)) AS `changed_at`,
-    CAST('shop.addresses' AS CHAR) AS `record_source`, TRUE AS _vf_is_incoming
+    CAST('shop.addresses' AS CHAR) AS `record_source`, TRUE AS _vf_is_incoming, 1 AS _vf_place
   FROM `winners` AS f
 ),
 `compared` AS (
-  SELECT e.*, e._vf_window_7_0 AS _vf_stored_up_to, e._vf_window_7_1 AS _vf_previous_date,
-    NOT e._vf_window_7_2 <=> e._vf_window_7_3 OR NOT e._vf_window_7_4 <=> e._vf_window_7_5
-      OR NOT e._vf_window_7_6 <=> e._vf_window_7_7 AS _vf_differs
+  SELECT e.*, e._vf_for_stored_up_to_0 AS _vf_stored_up_to,
+    e._vf_for_stored_up_to_1 AS _vf_previous_date,
+    NOT e._vf_for_stored_up_to_2 <=> e._vf_for_stored_up_to_3
+      OR NOT e._vf_for_stored_up_to_4 <=> e._vf_for_stored_up_to_5
+      OR NOT e._vf_for_stored_up_to_6 <=> e._vf_for_stored_up_to_7 AS _vf_differs
   FROM (
     SELECT e.*,
-      MAX(CASE WHEN NOT _vf_is_incoming THEN _vf_date END) OVER (
-        PARTITION BY _vf_hash) AS _vf_window_7_0,
-      LAG(_vf_date) OVER w1 AS _vf_window_7_1, `city` AS _vf_window_7_2,
-      LAG(`city`) OVER w1 AS _vf_window_7_3, `country` AS _vf_window_7_4,
-      LAG(`country`) OVER w1 AS _vf_window_7_5, `changed_at` AS _vf_window_7_6,
-      LAG(`changed_at`) OVER w1 AS _vf_window_7_7
+      FIRST_VALUE(CASE WHEN NOT _vf_is_incoming THEN _vf_date END) OVER (
+        PARTITION BY _vf_hash
+        ORDER BY CASE WHEN NOT _vf_is_incoming THEN _vf_date END DESC) AS _vf_for_stored_up_to_0,
+      LAG(_vf_date) OVER w1 AS _vf_for_stored_up_to_1, `city` AS _vf_for_stored_up_to_2,
+      LAG(`city`) OVER w1 AS _vf_for_stored_up_to_3, `country` AS _vf_for_stored_up_to_4,
+      LAG(`country`) OVER w1 AS _vf_for_stored_up_to_5, `changed_at` AS _vf_for_stored_up_to_6,
+      LAG(`changed_at`) OVER w1 AS _vf_for_stored_up_to_7
     FROM `timeline` AS e
     WINDOW w1 AS (
       PARTITION BY _vf_hash
-      ORDER BY _vf_date IS NULL, _vf_date, _vf_is_incoming IS NULL, _vf_is_incoming, `city` IS NULL,
-        `city`, `country` IS NULL, `country`, `changed_at` IS NULL, `changed_at`)
+      ORDER BY _vf_date IS NULL, _vf_date, _vf_is_incoming IS NULL, _vf_is_incoming,
+        _vf_place IS NULL, _vf_place)
   ) AS e
 )
 SELECT * FROM `compared` AS e
@@ -3456,24 +3497,36 @@ WITH `compared` AS (SELECT f._vf_hash AS _vf_fingerprint FROM `_vf_batch` AS f),
   SELECT _vf_fingerprint FROM `compared` AS v GROUP BY _vf_fingerprint HAVING COUNT(*) > 1
 ),
 `ranked_rows` AS (
-  SELECT f.*, f._vf_window_4_0 AS _vf_rank, TRUE AS _vf_is_newest,
-    NOT f._vf_window_4_1 <=> f._vf_window_4_2
-      OR NOT f._vf_window_4_3 <=> f._vf_window_4_4 AS _vf_differs_from_winner
+  SELECT f.*,
+    ROW_NUMBER() OVER (
+      PARTITION BY f._vf_hash
+      ORDER BY f.`ordered_at` DESC, f.`status` DESC, f.`order_no` DESC) AS _vf_rank,
+    TRUE AS _vf_is_newest
+  FROM `_vf_batch` AS f
+  WHERE f._vf_hash IS NOT NULL
+    AND f._vf_hash IN (SELECT _vf_fingerprint FROM `duplicated_keys` AS d)
+),
+`beside_winner` AS (
+  SELECT f.*,
+    NOT f._vf_for_differs_from_winner_0 <=> f._vf_for_differs_from_winner_1
+      OR NOT f._vf_for_differs_from_winner_2 <=> f._vf_for_differs_from_winner_3 AS _vf_differs_from_winner
   FROM (
-    SELECT f.*, ROW_NUMBER() OVER w1 AS _vf_window_4_0, f.`ordered_at` AS _vf_window_4_1,
-      FIRST_VALUE(f.`ordered_at`) OVER w1 AS _vf_window_4_2, f.`status` AS _vf_window_4_3,
-      FIRST_VALUE(f.`status`) OVER w1 AS _vf_window_4_4
-    FROM `_vf_batch` AS f
-    WHERE f._vf_hash IS NOT NULL
-      AND f._vf_hash IN (SELECT _vf_fingerprint FROM `duplicated_keys` AS d)
-    WINDOW w1 AS (
-      PARTITION BY f._vf_hash ORDER BY f.`ordered_at` DESC, f.`status` DESC, f.`order_no` DESC)
+    SELECT f.*, f.`ordered_at` AS _vf_for_differs_from_winner_0,
+      FIRST_VALUE(f.`ordered_at`) OVER w1 AS _vf_for_differs_from_winner_1,
+      f.`status` AS _vf_for_differs_from_winner_2,
+      FIRST_VALUE(f.`status`) OVER w1 AS _vf_for_differs_from_winner_3
+    FROM `ranked_rows` AS f
+    WINDOW w1 AS (PARTITION BY f._vf_hash ORDER BY _vf_rank IS NULL, _vf_rank)
   ) AS f
 )
 SELECT f.*,
-  MAX(CASE WHEN _vf_is_newest AND _vf_differs_from_winner THEN 1 ELSE 0 END) OVER (
-    PARTITION BY f._vf_hash) AS _vf_undecided
-FROM `ranked_rows` AS f;
+  FIRST_VALUE(CASE WHEN _vf_is_newest AND _vf_differs_from_winner THEN 1 ELSE 0 END) OVER (
+    PARTITION BY f._vf_hash
+    ORDER BY CASE
+      WHEN _vf_is_newest AND _vf_differs_from_winner THEN 1
+      ELSE 0
+    END DESC) AS _vf_undecided
+FROM `beside_winner` AS f;
 
 -- Refuse different rows for one key, if nothing says which is newer; a row here fails the load
 -- (only if _vf_duplicated has rows)
@@ -3552,29 +3605,34 @@ WITH `winners` AS (
 ),
 `timeline` AS (
   SELECT `order_hk` AS _vf_hash, `load_date` AS _vf_date, `ordered_at`, `status`, `record_source`,
-    FALSE AS _vf_is_incoming
+    FALSE AS _vf_is_incoming,
+    ROW_NUMBER() OVER (
+      PARTITION BY `order_hk`, `load_date`
+      ORDER BY `ordered_at` IS NULL, `ordered_at`, `status` IS NULL, `status`) AS _vf_place
   FROM `_vf_stored`
   UNION ALL
   SELECT f._vf_hash, f._vf_date, CAST(f.`ordered_at` AS DATETIME(6)) AS `ordered_at`, f.`status`,
-    CAST('shop.orders' AS CHAR) AS `record_source`, TRUE AS _vf_is_incoming
+    CAST('shop.orders' AS CHAR) AS `record_source`, TRUE AS _vf_is_incoming, 1 AS _vf_place
   FROM `winners` AS f
 ),
 `compared` AS (
-  SELECT e.*, e._vf_window_7_0 AS _vf_stored_up_to, e._vf_window_7_1 AS _vf_previous_date,
-    NOT e._vf_window_7_2 <=> e._vf_window_7_3
-      OR NOT e._vf_window_7_4 <=> e._vf_window_7_5 AS _vf_differs
+  SELECT e.*, e._vf_for_stored_up_to_0 AS _vf_stored_up_to,
+    e._vf_for_stored_up_to_1 AS _vf_previous_date,
+    NOT e._vf_for_stored_up_to_2 <=> e._vf_for_stored_up_to_3
+      OR NOT e._vf_for_stored_up_to_4 <=> e._vf_for_stored_up_to_5 AS _vf_differs
   FROM (
     SELECT e.*,
-      MAX(CASE WHEN NOT _vf_is_incoming THEN _vf_date END) OVER (
-        PARTITION BY _vf_hash) AS _vf_window_7_0,
-      LAG(_vf_date) OVER w1 AS _vf_window_7_1, `ordered_at` AS _vf_window_7_2,
-      LAG(`ordered_at`) OVER w1 AS _vf_window_7_3, `status` AS _vf_window_7_4,
-      LAG(`status`) OVER w1 AS _vf_window_7_5
+      FIRST_VALUE(CASE WHEN NOT _vf_is_incoming THEN _vf_date END) OVER (
+        PARTITION BY _vf_hash
+        ORDER BY CASE WHEN NOT _vf_is_incoming THEN _vf_date END DESC) AS _vf_for_stored_up_to_0,
+      LAG(_vf_date) OVER w1 AS _vf_for_stored_up_to_1, `ordered_at` AS _vf_for_stored_up_to_2,
+      LAG(`ordered_at`) OVER w1 AS _vf_for_stored_up_to_3, `status` AS _vf_for_stored_up_to_4,
+      LAG(`status`) OVER w1 AS _vf_for_stored_up_to_5
     FROM `timeline` AS e
     WINDOW w1 AS (
       PARTITION BY _vf_hash
       ORDER BY _vf_date IS NULL, _vf_date, _vf_is_incoming IS NULL, _vf_is_incoming,
-        `ordered_at` IS NULL, `ordered_at`, `status` IS NULL, `status`)
+        _vf_place IS NULL, _vf_place)
   ) AS e
 )
 SELECT * FROM `compared` AS e
@@ -4079,25 +4137,36 @@ WITH `compared` AS (SELECT f._vf_hash AS _vf_fingerprint FROM `_vf_batch` AS f),
   SELECT _vf_fingerprint FROM `compared` AS v GROUP BY _vf_fingerprint HAVING COUNT(*) > 1
 ),
 `ranked_rows` AS (
-  SELECT f.*, f._vf_window_4_0 AS _vf_rank, TRUE AS _vf_is_newest,
-    NOT f._vf_window_4_1 <=> f._vf_window_4_2
-      OR NOT f._vf_window_4_3 <=> f._vf_window_4_4 AS _vf_differs_from_winner
-  FROM (
-    SELECT f.*, ROW_NUMBER() OVER w1 AS _vf_window_4_0, f.`quantity` AS _vf_window_4_1,
-      FIRST_VALUE(f.`quantity`) OVER w1 AS _vf_window_4_2, f.`unit_price` AS _vf_window_4_3,
-      FIRST_VALUE(f.`unit_price`) OVER w1 AS _vf_window_4_4
-    FROM `_vf_batch` AS f
-    WHERE f._vf_hash IN (SELECT _vf_fingerprint FROM `duplicated_keys` AS d)
-    WINDOW w1 AS (
+  SELECT f.*,
+    ROW_NUMBER() OVER (
       PARTITION BY f._vf_hash
       ORDER BY f.`quantity` DESC, f.`unit_price` DESC, f.`order_no` DESC, f.`product_code` DESC,
-        f.`line_no` DESC)
+        f.`line_no` DESC) AS _vf_rank,
+    TRUE AS _vf_is_newest
+  FROM `_vf_batch` AS f
+  WHERE f._vf_hash IN (SELECT _vf_fingerprint FROM `duplicated_keys` AS d)
+),
+`beside_winner` AS (
+  SELECT f.*,
+    NOT f._vf_for_differs_from_winner_0 <=> f._vf_for_differs_from_winner_1
+      OR NOT f._vf_for_differs_from_winner_2 <=> f._vf_for_differs_from_winner_3 AS _vf_differs_from_winner
+  FROM (
+    SELECT f.*, f.`quantity` AS _vf_for_differs_from_winner_0,
+      FIRST_VALUE(f.`quantity`) OVER w1 AS _vf_for_differs_from_winner_1,
+      f.`unit_price` AS _vf_for_differs_from_winner_2,
+      FIRST_VALUE(f.`unit_price`) OVER w1 AS _vf_for_differs_from_winner_3
+    FROM `ranked_rows` AS f
+    WINDOW w1 AS (PARTITION BY f._vf_hash ORDER BY _vf_rank IS NULL, _vf_rank)
   ) AS f
 )
 SELECT f.*,
-  MAX(CASE WHEN _vf_is_newest AND _vf_differs_from_winner THEN 1 ELSE 0 END) OVER (
-    PARTITION BY f._vf_hash) AS _vf_undecided
-FROM `ranked_rows` AS f;
+  FIRST_VALUE(CASE WHEN _vf_is_newest AND _vf_differs_from_winner THEN 1 ELSE 0 END) OVER (
+    PARTITION BY f._vf_hash
+    ORDER BY CASE
+      WHEN _vf_is_newest AND _vf_differs_from_winner THEN 1
+      ELSE 0
+    END DESC) AS _vf_undecided
+FROM `beside_winner` AS f;
 
 -- Refuse different rows for one key, if nothing says which is newer; a row here fails the load
 -- (only if _vf_duplicated has rows)
@@ -4133,30 +4202,35 @@ WITH `winners` AS (
 ),
 `timeline` AS (
   SELECT `order_line_hk` AS _vf_hash, `load_date` AS _vf_date, `quantity`, `unit_price`,
-    `record_source`, FALSE AS _vf_is_incoming
+    `record_source`, FALSE AS _vf_is_incoming,
+    ROW_NUMBER() OVER (
+      PARTITION BY `order_line_hk`, `load_date`
+      ORDER BY `quantity` IS NULL, `quantity`, `unit_price` IS NULL, `unit_price`) AS _vf_place
   FROM `_vf_stored`
   UNION ALL
   SELECT f._vf_hash, f._vf_date, f.`quantity`,
     CAST(f.`unit_price` AS DECIMAL(11,2)) AS `unit_price`,
-    CAST('shop.order_lines' AS CHAR) AS `record_source`, TRUE AS _vf_is_incoming
+    CAST('shop.order_lines' AS CHAR) AS `record_source`, TRUE AS _vf_is_incoming, 1 AS _vf_place
   FROM `winners` AS f
 ),
 `compared` AS (
-  SELECT e.*, e._vf_window_7_0 AS _vf_stored_up_to, e._vf_window_7_1 AS _vf_previous_date,
-    NOT e._vf_window_7_2 <=> e._vf_window_7_3
-      OR NOT e._vf_window_7_4 <=> e._vf_window_7_5 AS _vf_differs
+  SELECT e.*, e._vf_for_stored_up_to_0 AS _vf_stored_up_to,
+    e._vf_for_stored_up_to_1 AS _vf_previous_date,
+    NOT e._vf_for_stored_up_to_2 <=> e._vf_for_stored_up_to_3
+      OR NOT e._vf_for_stored_up_to_4 <=> e._vf_for_stored_up_to_5 AS _vf_differs
   FROM (
     SELECT e.*,
-      MAX(CASE WHEN NOT _vf_is_incoming THEN _vf_date END) OVER (
-        PARTITION BY _vf_hash) AS _vf_window_7_0,
-      LAG(_vf_date) OVER w1 AS _vf_window_7_1, `quantity` AS _vf_window_7_2,
-      LAG(`quantity`) OVER w1 AS _vf_window_7_3, `unit_price` AS _vf_window_7_4,
-      LAG(`unit_price`) OVER w1 AS _vf_window_7_5
+      FIRST_VALUE(CASE WHEN NOT _vf_is_incoming THEN _vf_date END) OVER (
+        PARTITION BY _vf_hash
+        ORDER BY CASE WHEN NOT _vf_is_incoming THEN _vf_date END DESC) AS _vf_for_stored_up_to_0,
+      LAG(_vf_date) OVER w1 AS _vf_for_stored_up_to_1, `quantity` AS _vf_for_stored_up_to_2,
+      LAG(`quantity`) OVER w1 AS _vf_for_stored_up_to_3, `unit_price` AS _vf_for_stored_up_to_4,
+      LAG(`unit_price`) OVER w1 AS _vf_for_stored_up_to_5
     FROM `timeline` AS e
     WINDOW w1 AS (
       PARTITION BY _vf_hash
       ORDER BY _vf_date IS NULL, _vf_date, _vf_is_incoming IS NULL, _vf_is_incoming,
-        `quantity` IS NULL, `quantity`, `unit_price` IS NULL, `unit_price`)
+        _vf_place IS NULL, _vf_place)
   ) AS e
 )
 SELECT * FROM `compared` AS e
@@ -4523,28 +4597,43 @@ WITH `compared` AS (SELECT f._vf_hash AS _vf_fingerprint FROM `_vf_batch` AS f),
   SELECT _vf_fingerprint FROM `compared` AS v GROUP BY _vf_fingerprint HAVING COUNT(*) > 1
 ),
 `ranked_rows` AS (
-  SELECT f.*, f._vf_window_4_0 AS _vf_rank, f._vf_window_4_1 = 1 AS _vf_is_newest,
-    NOT f._vf_window_4_2 <=> f._vf_window_4_3 OR NOT f._vf_window_4_4 <=> f._vf_window_4_5
-      OR NOT f._vf_window_4_6 <=> f._vf_window_4_7 AS _vf_differs_from_winner
+  SELECT f.*, f._vf_for_rank_0 AS _vf_rank, f._vf_for_rank_1 = 1 AS _vf_is_newest
   FROM (
-    SELECT f.*, ROW_NUMBER() OVER w1 AS _vf_window_4_0,
-      RANK() OVER (PARTITION BY f._vf_hash ORDER BY f._vf_file_order DESC) AS _vf_window_4_1,
-      f.`product_name` AS _vf_window_4_2, FIRST_VALUE(f.`product_name`) OVER w1 AS _vf_window_4_3,
-      f.`category` AS _vf_window_4_4, FIRST_VALUE(f.`category`) OVER w1 AS _vf_window_4_5,
-      f.`list_price` AS _vf_window_4_6, FIRST_VALUE(f.`list_price`) OVER w1 AS _vf_window_4_7
+    SELECT f.*,
+      ROW_NUMBER() OVER (
+        PARTITION BY f._vf_hash
+        ORDER BY f._vf_file_order DESC, f.`product_name` DESC, f.`category` DESC,
+          f.`list_price` DESC, f.`product_code` DESC) AS _vf_for_rank_0,
+      RANK() OVER (PARTITION BY f._vf_hash ORDER BY f._vf_file_order DESC) AS _vf_for_rank_1
     FROM `_vf_batch` AS f
     WHERE f._vf_hash IS NOT NULL
       AND f._vf_hash IN (SELECT _vf_fingerprint FROM `duplicated_keys` AS d)
-    WINDOW w1 AS (
-      PARTITION BY f._vf_hash
-      ORDER BY f._vf_file_order DESC, f.`product_name` DESC, f.`category` DESC, f.`list_price` DESC,
-        f.`product_code` DESC)
+  ) AS f
+),
+`beside_winner` AS (
+  SELECT f.*,
+    NOT f._vf_for_differs_from_winner_0 <=> f._vf_for_differs_from_winner_1
+      OR NOT f._vf_for_differs_from_winner_2 <=> f._vf_for_differs_from_winner_3
+      OR NOT f._vf_for_differs_from_winner_4 <=> f._vf_for_differs_from_winner_5 AS _vf_differs_from_winner
+  FROM (
+    SELECT f.*, f.`product_name` AS _vf_for_differs_from_winner_0,
+      FIRST_VALUE(f.`product_name`) OVER w1 AS _vf_for_differs_from_winner_1,
+      f.`category` AS _vf_for_differs_from_winner_2,
+      FIRST_VALUE(f.`category`) OVER w1 AS _vf_for_differs_from_winner_3,
+      f.`list_price` AS _vf_for_differs_from_winner_4,
+      FIRST_VALUE(f.`list_price`) OVER w1 AS _vf_for_differs_from_winner_5
+    FROM `ranked_rows` AS f
+    WINDOW w1 AS (PARTITION BY f._vf_hash ORDER BY _vf_rank IS NULL, _vf_rank)
   ) AS f
 )
 SELECT f.*,
-  MAX(CASE WHEN _vf_is_newest AND _vf_differs_from_winner THEN 1 ELSE 0 END) OVER (
-    PARTITION BY f._vf_hash) AS _vf_undecided
-FROM `ranked_rows` AS f;
+  FIRST_VALUE(CASE WHEN _vf_is_newest AND _vf_differs_from_winner THEN 1 ELSE 0 END) OVER (
+    PARTITION BY f._vf_hash
+    ORDER BY CASE
+      WHEN _vf_is_newest AND _vf_differs_from_winner THEN 1
+      ELSE 0
+    END DESC) AS _vf_undecided
+FROM `beside_winner` AS f;
 
 -- Collect the rejected rows: NULL key, conflicting duplicate
 CREATE TEMPORARY TABLE `_vf_rejected` AS
@@ -4623,7 +4712,11 @@ WITH `winners` AS (
 ),
 `timeline` AS (
   SELECT `product_hk` AS _vf_hash, `load_date` AS _vf_date, `product_name`, `category`,
-    `list_price`, `record_source`, FALSE AS _vf_is_incoming
+    `list_price`, `record_source`, FALSE AS _vf_is_incoming,
+    ROW_NUMBER() OVER (
+      PARTITION BY `product_hk`, `load_date`
+      ORDER BY `product_name` IS NULL, `product_name`, `category` IS NULL, `category`,
+        `list_price` IS NULL, `list_price`) AS _vf_place
   FROM `_vf_stored`
   UNION ALL
   SELECT f._vf_hash, f._vf_date, f.`product_name`, f.`category`,
@@ -4637,27 +4730,29 @@ WITH `winners` AS (
             '<vaultflow>')))) AS DECIMAL(11,2))
       ELSE CAST(f.`list_price` AS DECIMAL(11,2))
     END AS `list_price`,
-    CAST('products.csv' AS CHAR) AS `record_source`, TRUE AS _vf_is_incoming
+    CAST('products.csv' AS CHAR) AS `record_source`, TRUE AS _vf_is_incoming, 1 AS _vf_place
   FROM `winners` AS f
 ),
 `compared` AS (
-  SELECT e.*, e._vf_window_7_0 AS _vf_stored_up_to, e._vf_window_7_1 AS _vf_previous_date,
-    NOT e._vf_window_7_2 <=> e._vf_window_7_3 OR NOT e._vf_window_7_4 <=> e._vf_window_7_5
-      OR NOT e._vf_window_7_6 <=> e._vf_window_7_7 AS _vf_differs
+  SELECT e.*, e._vf_for_stored_up_to_0 AS _vf_stored_up_to,
+    e._vf_for_stored_up_to_1 AS _vf_previous_date,
+    NOT e._vf_for_stored_up_to_2 <=> e._vf_for_stored_up_to_3
+      OR NOT e._vf_for_stored_up_to_4 <=> e._vf_for_stored_up_to_5
+      OR NOT e._vf_for_stored_up_to_6 <=> e._vf_for_stored_up_to_7 AS _vf_differs
   FROM (
     SELECT e.*,
-      MAX(CASE WHEN NOT _vf_is_incoming THEN _vf_date END) OVER (
-        PARTITION BY _vf_hash) AS _vf_window_7_0,
-      LAG(_vf_date) OVER w1 AS _vf_window_7_1, `product_name` AS _vf_window_7_2,
-      LAG(`product_name`) OVER w1 AS _vf_window_7_3, `category` AS _vf_window_7_4,
-      LAG(`category`) OVER w1 AS _vf_window_7_5, `list_price` AS _vf_window_7_6,
-      LAG(`list_price`) OVER w1 AS _vf_window_7_7
+      FIRST_VALUE(CASE WHEN NOT _vf_is_incoming THEN _vf_date END) OVER (
+        PARTITION BY _vf_hash
+        ORDER BY CASE WHEN NOT _vf_is_incoming THEN _vf_date END DESC) AS _vf_for_stored_up_to_0,
+      LAG(_vf_date) OVER w1 AS _vf_for_stored_up_to_1, `product_name` AS _vf_for_stored_up_to_2,
+      LAG(`product_name`) OVER w1 AS _vf_for_stored_up_to_3, `category` AS _vf_for_stored_up_to_4,
+      LAG(`category`) OVER w1 AS _vf_for_stored_up_to_5, `list_price` AS _vf_for_stored_up_to_6,
+      LAG(`list_price`) OVER w1 AS _vf_for_stored_up_to_7
     FROM `timeline` AS e
     WINDOW w1 AS (
       PARTITION BY _vf_hash
       ORDER BY _vf_date IS NULL, _vf_date, _vf_is_incoming IS NULL, _vf_is_incoming,
-        `product_name` IS NULL, `product_name`, `category` IS NULL, `category`,
-        `list_price` IS NULL, `list_price`)
+        _vf_place IS NULL, _vf_place)
   ) AS e
 )
 SELECT * FROM `compared` AS e
@@ -4884,27 +4979,40 @@ WITH `input_rows` AS (
   WHERE i.`customer_hk` IN (SELECT _vf_key FROM `_vf_tied_keys_1`)
 ),
 `ranked_rows` AS (
-  SELECT e.*, e._vf_window_3_0 AS _vf_rank, e._vf_window_3_1 = 1 AS _vf_is_newest,
-    NOT e._vf_window_3_2 <=> e._vf_window_3_3
-      OR NOT e._vf_window_3_4 <=> e._vf_window_3_5 AS _vf_differs_from_winner
+  SELECT e.*, e._vf_for_rank_0 AS _vf_rank, e._vf_for_rank_1 = 1 AS _vf_is_newest
   FROM (
-    SELECT e.*, ROW_NUMBER() OVER w1 AS _vf_window_3_0,
-      RANK() OVER (PARTITION BY _vf_key, _vf_at ORDER BY _vf_load_date DESC) AS _vf_window_3_1,
-      _vf_1_customer_name AS _vf_window_3_2,
-      FIRST_VALUE(_vf_1_customer_name) OVER w1 AS _vf_window_3_3, _vf_2_segment AS _vf_window_3_4,
-      FIRST_VALUE(_vf_2_segment) OVER w1 AS _vf_window_3_5
+    SELECT e.*,
+      ROW_NUMBER() OVER (
+        PARTITION BY _vf_key, _vf_at
+        ORDER BY _vf_load_date DESC, _vf_1_customer_name DESC,
+          _vf_2_segment DESC) AS _vf_for_rank_0,
+      RANK() OVER (PARTITION BY _vf_key, _vf_at ORDER BY _vf_load_date DESC) AS _vf_for_rank_1
     FROM `input_rows` AS e
     WHERE _vf_at IS NOT NULL
-    WINDOW w1 AS (
-      PARTITION BY _vf_key, _vf_at
-      ORDER BY _vf_load_date DESC, _vf_1_customer_name DESC, _vf_2_segment DESC)
+  ) AS e
+),
+`beside_winner` AS (
+  SELECT e.*,
+    NOT e._vf_for_differs_from_winner_0 <=> e._vf_for_differs_from_winner_1
+      OR NOT e._vf_for_differs_from_winner_2 <=> e._vf_for_differs_from_winner_3 AS _vf_differs_from_winner
+  FROM (
+    SELECT e.*, _vf_1_customer_name AS _vf_for_differs_from_winner_0,
+      FIRST_VALUE(_vf_1_customer_name) OVER w1 AS _vf_for_differs_from_winner_1,
+      _vf_2_segment AS _vf_for_differs_from_winner_2,
+      FIRST_VALUE(_vf_2_segment) OVER w1 AS _vf_for_differs_from_winner_3
+    FROM `ranked_rows` AS e
+    WINDOW w1 AS (PARTITION BY _vf_key, _vf_at ORDER BY _vf_rank IS NULL, _vf_rank)
   ) AS e
 ),
 `compared` AS (
   SELECT e.*,
-    MAX(CASE WHEN _vf_is_newest AND _vf_differs_from_winner THEN 1 ELSE 0 END) OVER (
-      PARTITION BY _vf_key, _vf_at) AS _vf_undecided
-  FROM `ranked_rows` AS e
+    FIRST_VALUE(CASE WHEN _vf_is_newest AND _vf_differs_from_winner THEN 1 ELSE 0 END) OVER (
+      PARTITION BY _vf_key, _vf_at
+      ORDER BY CASE
+        WHEN _vf_is_newest AND _vf_differs_from_winner THEN 1
+        ELSE 0
+      END DESC) AS _vf_undecided
+  FROM `beside_winner` AS e
 ),
 `faults` AS (
   SELECT _vf_key AS `customer_hk`, _vf_at AS `changed_at`, _vf_1_customer_name AS `customer_name`,
@@ -4924,25 +5032,39 @@ WITH `input_rows` AS (
   WHERE i.`customer_hk` IN (SELECT _vf_key FROM `_vf_tied_keys_2`)
 ),
 `ranked_rows` AS (
-  SELECT e.*, e._vf_window_3_0 AS _vf_rank, e._vf_window_3_1 = 1 AS _vf_is_newest,
-    NOT e._vf_window_3_2 <=> e._vf_window_3_3
-      OR NOT e._vf_window_3_4 <=> e._vf_window_3_5 AS _vf_differs_from_winner
+  SELECT e.*, e._vf_for_rank_0 AS _vf_rank, e._vf_for_rank_1 = 1 AS _vf_is_newest
   FROM (
-    SELECT e.*, ROW_NUMBER() OVER w1 AS _vf_window_3_0,
-      RANK() OVER (PARTITION BY _vf_key, _vf_at ORDER BY _vf_load_date DESC) AS _vf_window_3_1,
-      _vf_3_city AS _vf_window_3_2, FIRST_VALUE(_vf_3_city) OVER w1 AS _vf_window_3_3,
-      _vf_4_country AS _vf_window_3_4, FIRST_VALUE(_vf_4_country) OVER w1 AS _vf_window_3_5
+    SELECT e.*,
+      ROW_NUMBER() OVER (
+        PARTITION BY _vf_key, _vf_at
+        ORDER BY _vf_load_date DESC, _vf_3_city DESC, _vf_4_country DESC) AS _vf_for_rank_0,
+      RANK() OVER (PARTITION BY _vf_key, _vf_at ORDER BY _vf_load_date DESC) AS _vf_for_rank_1
     FROM `input_rows` AS e
     WHERE _vf_at IS NOT NULL
-    WINDOW w1 AS (
-      PARTITION BY _vf_key, _vf_at ORDER BY _vf_load_date DESC, _vf_3_city DESC, _vf_4_country DESC)
+  ) AS e
+),
+`beside_winner` AS (
+  SELECT e.*,
+    NOT e._vf_for_differs_from_winner_0 <=> e._vf_for_differs_from_winner_1
+      OR NOT e._vf_for_differs_from_winner_2 <=> e._vf_for_differs_from_winner_3 AS _vf_differs_from_winner
+  FROM (
+    SELECT e.*, _vf_3_city AS _vf_for_differs_from_winner_0,
+      FIRST_VALUE(_vf_3_city) OVER w1 AS _vf_for_differs_from_winner_1,
+      _vf_4_country AS _vf_for_differs_from_winner_2,
+      FIRST_VALUE(_vf_4_country) OVER w1 AS _vf_for_differs_from_winner_3
+    FROM `ranked_rows` AS e
+    WINDOW w1 AS (PARTITION BY _vf_key, _vf_at ORDER BY _vf_rank IS NULL, _vf_rank)
   ) AS e
 ),
 `compared` AS (
   SELECT e.*,
-    MAX(CASE WHEN _vf_is_newest AND _vf_differs_from_winner THEN 1 ELSE 0 END) OVER (
-      PARTITION BY _vf_key, _vf_at) AS _vf_undecided
-  FROM `ranked_rows` AS e
+    FIRST_VALUE(CASE WHEN _vf_is_newest AND _vf_differs_from_winner THEN 1 ELSE 0 END) OVER (
+      PARTITION BY _vf_key, _vf_at
+      ORDER BY CASE
+        WHEN _vf_is_newest AND _vf_differs_from_winner THEN 1
+        ELSE 0
+      END DESC) AS _vf_undecided
+  FROM `beside_winner` AS e
 ),
 `faults` AS (
   SELECT _vf_key AS `customer_hk`, _vf_at AS `changed_at`, _vf_3_city AS `city`,
@@ -4985,23 +5107,23 @@ WITH `input_rows` AS (
     LEAD(_vf_at) OVER (
       PARTITION BY _vf_key
       ORDER BY _vf_at IS NULL, _vf_at, _vf_load_date, _vf_1_customer_name,
-        _vf_2_segment) AS _vf_next_at
+        _vf_2_segment) AS _vf_neighbour_at
   FROM `input_rows` AS e
 )
-SELECT _vf_windows._vf_window_3_0 AS _vf_key, _vf_windows._vf_window_3_1 AS _vf_at,
-  _vf_windows._vf_window_3_2 AS _vf_1_customer_name, _vf_windows._vf_window_3_3 AS _vf_2_segment,
+SELECT _vf_windows._vf_window_0 AS _vf_key, _vf_windows._vf_window_1 AS _vf_at,
+  _vf_windows._vf_window_2 AS _vf_1_customer_name, _vf_windows._vf_window_3 AS _vf_2_segment,
   CASE
-    WHEN NOT _vf_windows._vf_window_3_2 <=> _vf_windows._vf_window_3_4
-      OR NOT _vf_windows._vf_window_3_3 <=> _vf_windows._vf_window_3_5
+    WHEN NOT _vf_windows._vf_window_2 <=> _vf_windows._vf_window_4
+      OR NOT _vf_windows._vf_window_3 <=> _vf_windows._vf_window_5
       THEN 1
     ELSE 0
   END AS _vf_opens
 FROM (
-  SELECT _vf_key AS _vf_window_3_0, _vf_at AS _vf_window_3_1, _vf_1_customer_name AS _vf_window_3_2,
-    _vf_2_segment AS _vf_window_3_3, LAG(_vf_1_customer_name) OVER w1 AS _vf_window_3_4,
-    LAG(_vf_2_segment) OVER w1 AS _vf_window_3_5
+  SELECT _vf_key AS _vf_window_0, _vf_at AS _vf_window_1, _vf_1_customer_name AS _vf_window_2,
+    _vf_2_segment AS _vf_window_3, LAG(_vf_1_customer_name) OVER w1 AS _vf_window_4,
+    LAG(_vf_2_segment) OVER w1 AS _vf_window_5
   FROM `in_order` AS e
-  WHERE NOT _vf_next_at <=> _vf_at
+  WHERE NOT _vf_neighbour_at <=> _vf_at
   WINDOW w1 AS (PARTITION BY _vf_key ORDER BY _vf_at IS NULL, _vf_at)
 ) AS _vf_windows;
 
@@ -5036,23 +5158,23 @@ WITH `input_rows` AS (
   SELECT e.*,
     LEAD(_vf_at) OVER (
       PARTITION BY _vf_key
-      ORDER BY _vf_at IS NULL, _vf_at, _vf_load_date, _vf_3_city, _vf_4_country) AS _vf_next_at
+      ORDER BY _vf_at IS NULL, _vf_at, _vf_load_date, _vf_3_city, _vf_4_country) AS _vf_neighbour_at
   FROM `input_rows` AS e
 )
-SELECT _vf_windows._vf_window_3_0 AS _vf_key, _vf_windows._vf_window_3_1 AS _vf_at,
-  _vf_windows._vf_window_3_2 AS _vf_3_city, _vf_windows._vf_window_3_3 AS _vf_4_country,
+SELECT _vf_windows._vf_window_0 AS _vf_key, _vf_windows._vf_window_1 AS _vf_at,
+  _vf_windows._vf_window_2 AS _vf_3_city, _vf_windows._vf_window_3 AS _vf_4_country,
   CASE
-    WHEN NOT _vf_windows._vf_window_3_2 <=> _vf_windows._vf_window_3_4
-      OR NOT _vf_windows._vf_window_3_3 <=> _vf_windows._vf_window_3_5
+    WHEN NOT _vf_windows._vf_window_2 <=> _vf_windows._vf_window_4
+      OR NOT _vf_windows._vf_window_3 <=> _vf_windows._vf_window_5
       THEN 1
     ELSE 0
   END AS _vf_opens
 FROM (
-  SELECT _vf_key AS _vf_window_3_0, _vf_at AS _vf_window_3_1, _vf_3_city AS _vf_window_3_2,
-    _vf_4_country AS _vf_window_3_3, LAG(_vf_3_city) OVER w1 AS _vf_window_3_4,
-    LAG(_vf_4_country) OVER w1 AS _vf_window_3_5
+  SELECT _vf_key AS _vf_window_0, _vf_at AS _vf_window_1, _vf_3_city AS _vf_window_2,
+    _vf_4_country AS _vf_window_3, LAG(_vf_3_city) OVER w1 AS _vf_window_4,
+    LAG(_vf_4_country) OVER w1 AS _vf_window_5
   FROM `in_order` AS e
-  WHERE NOT _vf_next_at <=> _vf_at
+  WHERE NOT _vf_neighbour_at <=> _vf_at
   WINDOW w1 AS (PARTITION BY _vf_key ORDER BY _vf_at IS NULL, _vf_at)
 ) AS _vf_windows;
 
@@ -5090,23 +5212,23 @@ WITH `input_rows` AS (
     LEAD(_vf_at) OVER (
       PARTITION BY _vf_key
       ORDER BY _vf_at IS NULL, _vf_at, _vf_load_date, _vf_1_customer_name,
-        _vf_2_segment) AS _vf_next_at
+        _vf_2_segment) AS _vf_neighbour_at
   FROM `input_rows` AS e
 )
-SELECT _vf_windows._vf_window_4_0 AS _vf_key, _vf_windows._vf_window_4_1 AS _vf_at,
-  _vf_windows._vf_window_4_2 AS _vf_1_customer_name, _vf_windows._vf_window_4_3 AS _vf_2_segment,
+SELECT _vf_windows._vf_window_0 AS _vf_key, _vf_windows._vf_window_1 AS _vf_at,
+  _vf_windows._vf_window_2 AS _vf_1_customer_name, _vf_windows._vf_window_3 AS _vf_2_segment,
   CASE
-    WHEN NOT _vf_windows._vf_window_4_2 <=> _vf_windows._vf_window_4_4
-      OR NOT _vf_windows._vf_window_4_3 <=> _vf_windows._vf_window_4_5
+    WHEN NOT _vf_windows._vf_window_2 <=> _vf_windows._vf_window_4
+      OR NOT _vf_windows._vf_window_3 <=> _vf_windows._vf_window_5
       THEN 1
     ELSE 0
   END AS _vf_opens
 FROM (
-  SELECT _vf_key AS _vf_window_4_0, _vf_at AS _vf_window_4_1, _vf_1_customer_name AS _vf_window_4_2,
-    _vf_2_segment AS _vf_window_4_3, LAG(_vf_1_customer_name) OVER w1 AS _vf_window_4_4,
-    LAG(_vf_2_segment) OVER w1 AS _vf_window_4_5
+  SELECT _vf_key AS _vf_window_0, _vf_at AS _vf_window_1, _vf_1_customer_name AS _vf_window_2,
+    _vf_2_segment AS _vf_window_3, LAG(_vf_1_customer_name) OVER w1 AS _vf_window_4,
+    LAG(_vf_2_segment) OVER w1 AS _vf_window_5
   FROM `in_order` AS e
-  WHERE NOT _vf_next_at <=> _vf_at
+  WHERE NOT _vf_neighbour_at <=> _vf_at
   WINDOW w1 AS (PARTITION BY _vf_key ORDER BY _vf_at IS NULL, _vf_at)
 ) AS _vf_windows;
 
@@ -5142,23 +5264,23 @@ WITH `input_rows` AS (
   SELECT e.*,
     LEAD(_vf_at) OVER (
       PARTITION BY _vf_key
-      ORDER BY _vf_at IS NULL, _vf_at, _vf_load_date, _vf_3_city, _vf_4_country) AS _vf_next_at
+      ORDER BY _vf_at IS NULL, _vf_at, _vf_load_date, _vf_3_city, _vf_4_country) AS _vf_neighbour_at
   FROM `input_rows` AS e
 )
-SELECT _vf_windows._vf_window_4_0 AS _vf_key, _vf_windows._vf_window_4_1 AS _vf_at,
-  _vf_windows._vf_window_4_2 AS _vf_3_city, _vf_windows._vf_window_4_3 AS _vf_4_country,
+SELECT _vf_windows._vf_window_0 AS _vf_key, _vf_windows._vf_window_1 AS _vf_at,
+  _vf_windows._vf_window_2 AS _vf_3_city, _vf_windows._vf_window_3 AS _vf_4_country,
   CASE
-    WHEN NOT _vf_windows._vf_window_4_2 <=> _vf_windows._vf_window_4_4
-      OR NOT _vf_windows._vf_window_4_3 <=> _vf_windows._vf_window_4_5
+    WHEN NOT _vf_windows._vf_window_2 <=> _vf_windows._vf_window_4
+      OR NOT _vf_windows._vf_window_3 <=> _vf_windows._vf_window_5
       THEN 1
     ELSE 0
   END AS _vf_opens
 FROM (
-  SELECT _vf_key AS _vf_window_4_0, _vf_at AS _vf_window_4_1, _vf_3_city AS _vf_window_4_2,
-    _vf_4_country AS _vf_window_4_3, LAG(_vf_3_city) OVER w1 AS _vf_window_4_4,
-    LAG(_vf_4_country) OVER w1 AS _vf_window_4_5
+  SELECT _vf_key AS _vf_window_0, _vf_at AS _vf_window_1, _vf_3_city AS _vf_window_2,
+    _vf_4_country AS _vf_window_3, LAG(_vf_3_city) OVER w1 AS _vf_window_4,
+    LAG(_vf_4_country) OVER w1 AS _vf_window_5
   FROM `in_order` AS e
-  WHERE NOT _vf_next_at <=> _vf_at
+  WHERE NOT _vf_neighbour_at <=> _vf_at
   WINDOW w1 AS (PARTITION BY _vf_key ORDER BY _vf_at IS NULL, _vf_at)
 ) AS _vf_windows;
 
@@ -5170,18 +5292,18 @@ WITH `all_events` AS (
   SELECT _vf_key, _vf_at, _vf_opens, 1 AS _vf_input FROM `_vf_events_2`
 ),
 `timeline` AS (
-  SELECT _vf_windows._vf_window_3_0 AS _vf_key, _vf_windows._vf_window_3_1 AS _vf_pointer_0,
-    _vf_windows._vf_window_3_2 AS _vf_pointer_1,
-    COALESCE(_vf_windows._vf_window_3_3, _vf_windows._vf_window_3_4) AS _vf_first,
-    _vf_windows._vf_window_3_4 AS _vf_earliest, _vf_windows._vf_window_3_5 AS _vf_last,
-    _vf_windows._vf_window_3_6 AS _vf_valid_to, _vf_windows._vf_window_3_7 AS _vf_next_opens
+  SELECT _vf_windows._vf_window_0 AS _vf_key, _vf_windows._vf_window_1 AS _vf_pointer_0,
+    _vf_windows._vf_window_2 AS _vf_pointer_1,
+    COALESCE(_vf_windows._vf_window_3, _vf_windows._vf_window_4) AS _vf_first,
+    _vf_windows._vf_window_4 AS _vf_earliest, _vf_windows._vf_window_5 AS _vf_last,
+    _vf_windows._vf_window_6 AS _vf_valid_to, _vf_windows._vf_window_7 AS _vf_next_opens
   FROM (
-    SELECT _vf_key AS _vf_window_3_0,
-      MAX(CASE WHEN _vf_input = 0 THEN _vf_at END) OVER w1 AS _vf_window_3_1,
-      MAX(CASE WHEN _vf_input = 1 THEN _vf_at END) OVER w1 AS _vf_window_3_2,
-      MAX(CASE WHEN _vf_opens = 1 THEN _vf_at END) OVER w1 AS _vf_window_3_3,
-      FIRST_VALUE(_vf_at) OVER w1 AS _vf_window_3_4, _vf_at AS _vf_window_3_5,
-      LEAD(_vf_at) OVER w1 AS _vf_window_3_6, LEAD(_vf_opens) OVER w1 AS _vf_window_3_7
+    SELECT _vf_key AS _vf_window_0,
+      MAX(CASE WHEN _vf_input = 0 THEN _vf_at END) OVER w1 AS _vf_window_1,
+      MAX(CASE WHEN _vf_input = 1 THEN _vf_at END) OVER w1 AS _vf_window_2,
+      MAX(CASE WHEN _vf_opens = 1 THEN _vf_at END) OVER w1 AS _vf_window_3,
+      FIRST_VALUE(_vf_at) OVER w1 AS _vf_window_4, _vf_at AS _vf_window_5,
+      LEAD(_vf_at) OVER w1 AS _vf_window_6, LEAD(_vf_opens) OVER w1 AS _vf_window_7
     FROM `all_events` AS e
     WINDOW w1 AS (PARTITION BY _vf_key ORDER BY _vf_at IS NULL, _vf_at, _vf_opens DESC)
   ) AS _vf_windows
@@ -5392,7 +5514,7 @@ FROM `totals` AS t
 GROUP BY `marker`
 UNION ALL
 SELECT CAST('model' AS CHAR),
-  CAST('304b28d7e86d05f50bd83e17477fe989552589625a82d029d8b0c13fd6e16444' AS CHAR);
+  CAST('04cfdb733733db04bde1d67b14c79e11774280a8506483b1b0cd9ed414df1311' AS CHAR);
 
 -- Count the rows read
 SELECT SUM(`rows`) FROM `_vf_input_totals` WHERE `marker` IN ('input 1', 'input 2');
@@ -6014,13 +6136,14 @@ UPDATE (
     WHERE t.`customer_no` IS NOT NULL AND t.`customer_key` IS NULL
   )
   SELECT k.*,
-    (CAST(COALESCE(GREATEST(COALESCE(k._vf_window_7_0, 0), 0), COALESCE(k._vf_window_7_0, 0), 0)
-      + k._vf_window_7_1 AS DECIMAL(19,0)) DIV 1) AS `customer_key`
+    (CAST(COALESCE(
+      GREATEST(COALESCE(k._vf_for_customer_key_0, 0), 0), COALESCE(k._vf_for_customer_key_0, 0), 0)
+      + k._vf_for_customer_key_1 AS DECIMAL(19,0)) DIV 1) AS `customer_key`
   FROM (
     SELECT k.*,
-      (SELECT MAX(`customer_key`) FROM `copied_rows` AS `dim_customer`) AS `_vf_window_7_0`,
+      (SELECT MAX(`customer_key`) FROM `copied_rows` AS `dim_customer`) AS `_vf_for_customer_key_0`,
       ROW_NUMBER() OVER (ORDER BY k.`customer_no` IS NULL, k.`customer_no`, k.`version` IS NULL,
-        k.`version`) AS _vf_window_7_1
+        k.`version`) AS _vf_for_customer_key_1
     FROM `keyless` AS k
   ) AS k
   LIMIT 18446744073709551614
@@ -6069,11 +6192,11 @@ WHERE _vf_place = 1;
 
 -- Collect their rows, and mark the newest
 CREATE TEMPORARY TABLE `_vf_rows` AS
-SELECT s.*, s._vf_window_4_0 = 1 AS _vf_sole,
-  COALESCE(s._vf_window_4_1 < s._vf_window_4_2, FALSE) AS _vf_late
+SELECT s.*, s._vf_for_sole_0 = 1 AS _vf_sole,
+  COALESCE(s._vf_for_sole_1 < s._vf_for_sole_2, FALSE) AS _vf_late
 FROM (
-  SELECT s.*, COUNT(*) OVER (PARTITION BY s.`customer_no`, s._vf_at) AS _vf_window_4_0,
-    s._vf_at AS _vf_window_4_1, o.`date_from` AS _vf_window_4_2
+  SELECT s.*, COUNT(*) OVER (PARTITION BY s.`customer_no`, s._vf_at) AS _vf_for_sole_0,
+    s._vf_at AS _vf_for_sole_1, o.`date_from` AS _vf_for_sole_2
   FROM `_vf_source` AS s
   LEFT JOIN (
     SELECT o.*,
@@ -6155,24 +6278,24 @@ WITH `winners` AS (
 `marked` AS (
   SELECT q.*,
     CASE
-      WHEN q._vf_window_5_0 = 1
-        AND (q._vf_window_5_1 IS NULL OR q._vf_window_5_2 <= q._vf_window_5_3
-          OR (q._vf_window_5_4 < q._vf_window_5_3
-            AND (NOT q._vf_window_5_5 <=> q._vf_window_5_6
-              OR NOT q._vf_window_5_7 <=> q._vf_window_5_8
-              OR NOT q._vf_window_5_9 <=> q._vf_window_5_10
-              OR NOT q._vf_window_5_11 <=> q._vf_window_5_12)))
+      WHEN q._vf_for_starts_0 = 1
+        AND (q._vf_for_starts_1 IS NULL OR q._vf_for_starts_2 <= q._vf_for_starts_3
+          OR (q._vf_for_starts_4 < q._vf_for_starts_3
+            AND (NOT q._vf_for_starts_5 <=> q._vf_for_starts_6
+              OR NOT q._vf_for_starts_7 <=> q._vf_for_starts_8
+              OR NOT q._vf_for_starts_9 <=> q._vf_for_starts_10
+              OR NOT q._vf_for_starts_11 <=> q._vf_for_starts_12)))
         THEN 1
       ELSE 0
     END AS _vf_starts
   FROM (
-    SELECT q.*, q._vf_incoming AS _vf_window_5_0, LAG(q._vf_incoming) OVER w3 AS _vf_window_5_1,
-      LAG(q._vf_until) OVER w3 AS _vf_window_5_2, q._vf_moment AS _vf_window_5_3,
-      LAG(q._vf_moment) OVER w3 AS _vf_window_5_4, q.`customer_name` AS _vf_window_5_5,
-      LAG(q.`customer_name`) OVER w3 AS _vf_window_5_6, q.`segment` AS _vf_window_5_7,
-      LAG(q.`segment`) OVER w3 AS _vf_window_5_8, q.`city` AS _vf_window_5_9,
-      LAG(q.`city`) OVER w3 AS _vf_window_5_10, q.`country` AS _vf_window_5_11,
-      LAG(q.`country`) OVER w3 AS _vf_window_5_12
+    SELECT q.*, q._vf_incoming AS _vf_for_starts_0, LAG(q._vf_incoming) OVER w3 AS _vf_for_starts_1,
+      LAG(q._vf_until) OVER w3 AS _vf_for_starts_2, q._vf_moment AS _vf_for_starts_3,
+      LAG(q._vf_moment) OVER w3 AS _vf_for_starts_4, q.`customer_name` AS _vf_for_starts_5,
+      LAG(q.`customer_name`) OVER w3 AS _vf_for_starts_6, q.`segment` AS _vf_for_starts_7,
+      LAG(q.`segment`) OVER w3 AS _vf_for_starts_8, q.`city` AS _vf_for_starts_9,
+      LAG(q.`city`) OVER w3 AS _vf_for_starts_10, q.`country` AS _vf_for_starts_11,
+      LAG(q.`country`) OVER w3 AS _vf_for_starts_12
     FROM `timeline` AS q
     WINDOW w3 AS (
       PARTITION BY q.`customer_no`
@@ -6180,14 +6303,15 @@ WITH `winners` AS (
   ) AS q
 ),
 `numbered` AS (
-  SELECT q.*, q._vf_window_7_0 AS _vf_offset, q._vf_window_7_1 AS _vf_stored_version,
-    q._vf_window_7_2 AS _vf_from, q._vf_window_7_3 AS _vf_next,
-    COALESCE(q._vf_window_7_4, 1) AS _vf_ends
+  SELECT q.*, q._vf_for_offset_0 AS _vf_offset, q._vf_for_offset_1 AS _vf_stored_version,
+    q._vf_for_offset_2 AS _vf_from, q._vf_for_offset_3 AS _vf_next,
+    COALESCE(q._vf_for_offset_4, 1) AS _vf_ends
   FROM (
-    SELECT q.*, SUM(q._vf_starts) OVER w1 AS _vf_window_7_0,
-      MAX(q._vf_version) OVER w1 AS _vf_window_7_1,
-      MAX(CASE WHEN q._vf_starts = 1 THEN q._vf_moment END) OVER w1 AS _vf_window_7_2,
-      LEAD(q._vf_moment) OVER w2 AS _vf_window_7_3, LEAD(q._vf_starts, 1) OVER w2 AS _vf_window_7_4
+    SELECT q.*, SUM(q._vf_starts) OVER w1 AS _vf_for_offset_0,
+      FIRST_VALUE(q._vf_version) OVER w1 AS _vf_for_offset_1,
+      MAX(CASE WHEN q._vf_starts = 1 THEN q._vf_moment END) OVER w1 AS _vf_for_offset_2,
+      LEAD(q._vf_moment) OVER w2 AS _vf_for_offset_3,
+      LEAD(q._vf_starts, 1) OVER w2 AS _vf_for_offset_4
     FROM `marked` AS q
     WINDOW w1 AS (
       PARTITION BY q.`customer_no`
@@ -6263,26 +6387,25 @@ SET t.`date_to` = s.`date_to`, t.`is_current` = s.`is_current`;
 -- Insert the new versions
 INSERT INTO `main`.`dim_customer` (`customer_no`, `customer_name`, `segment`, `city`, `country`,
   `version`, `date_from`, `date_to`, `is_current`, `load_date`, `customer_key`)
-SELECT _vf_windows._vf_window_3_0 AS `customer_no`, _vf_windows._vf_window_3_1 AS `customer_name`,
-  _vf_windows._vf_window_3_2 AS `segment`, _vf_windows._vf_window_3_3 AS `city`,
-  _vf_windows._vf_window_3_4 AS `country`,
-  (CAST(
-    _vf_windows._vf_window_3_5 + _vf_windows._vf_window_3_6 AS DECIMAL(19,0)) DIV 1) AS `version`,
-  _vf_windows._vf_window_3_7 AS `date_from`,
-  COALESCE(_vf_windows._vf_window_3_8, CAST('9999-12-31 23:59:59' AS DATETIME(6))) AS `date_to`,
-  _vf_windows._vf_window_3_8 IS NULL AS `is_current`,
+SELECT _vf_windows._vf_window_0 AS `customer_no`, _vf_windows._vf_window_1 AS `customer_name`,
+  _vf_windows._vf_window_2 AS `segment`, _vf_windows._vf_window_3 AS `city`,
+  _vf_windows._vf_window_4 AS `country`,
+  (CAST(_vf_windows._vf_window_5 + _vf_windows._vf_window_6 AS DECIMAL(19,0)) DIV 1) AS `version`,
+  _vf_windows._vf_window_7 AS `date_from`,
+  COALESCE(_vf_windows._vf_window_8, CAST('9999-12-31 23:59:59' AS DATETIME(6))) AS `date_to`,
+  _vf_windows._vf_window_8 IS NULL AS `is_current`,
   CAST('2025-02-28 23:00:00' AS DATETIME(6)) AS `load_date`,
-  (CAST(COALESCE(GREATEST(COALESCE(_vf_windows._vf_window_3_9, 0), 0),
-    COALESCE(_vf_windows._vf_window_3_9, 0), 0)
-    + _vf_windows._vf_window_3_10 AS DECIMAL(19,0)) DIV 1) AS `customer_key`
+  (CAST(COALESCE(
+    GREATEST(COALESCE(_vf_windows._vf_window_9, 0), 0), COALESCE(_vf_windows._vf_window_9, 0), 0)
+    + _vf_windows._vf_window_10 AS DECIMAL(19,0)) DIV 1) AS `customer_key`
 FROM (
-  SELECT v.`customer_no` AS _vf_window_3_0, v.`customer_name` AS _vf_window_3_1,
-    v.`segment` AS _vf_window_3_2, v.`city` AS _vf_window_3_3, v.`country` AS _vf_window_3_4,
-    v._vf_stored_version AS _vf_window_3_5, v._vf_offset AS _vf_window_3_6,
-    v._vf_from AS _vf_window_3_7, v._vf_next AS _vf_window_3_8,
-    (SELECT MAX(`customer_key`) FROM `main`.`dim_customer`) AS `_vf_window_3_9`,
+  SELECT v.`customer_no` AS _vf_window_0, v.`customer_name` AS _vf_window_1,
+    v.`segment` AS _vf_window_2, v.`city` AS _vf_window_3, v.`country` AS _vf_window_4,
+    v._vf_stored_version AS _vf_window_5, v._vf_offset AS _vf_window_6, v._vf_from AS _vf_window_7,
+    v._vf_next AS _vf_window_8,
+    (SELECT MAX(`customer_key`) FROM `main`.`dim_customer`) AS `_vf_window_9`,
     ROW_NUMBER() OVER (ORDER BY v.`customer_no` IS NULL, v.`customer_no`, v._vf_offset IS NULL,
-      v._vf_offset) AS _vf_window_3_10
+      v._vf_offset) AS _vf_window_10
   FROM `_vf_versions` AS v
   WHERE v._vf_offset > 0
 ) AS _vf_windows;
@@ -6349,15 +6472,62 @@ SELECT 1 WHERE EXISTS(SELECT 1 FROM `_vf_rows` AS r WHERE r._vf_late);
 
 -- Collect the rejected rows: late (only if test 3 returned a row)
 CREATE TEMPORARY TABLE `_vf_late_rows` AS
-WITH `rejected_rows` AS (
+WITH `their_versions` AS (
+  SELECT `customer_no`, `customer_name`, `segment`, `city`, `country`
+  FROM `main`.`dim_customer` AS t
+  WHERE EXISTS(
+    SELECT 1
+    FROM (
+      SELECT m.*,
+        CRC32(CONCAT_WS('|',
+          TRIM(TRAILING '0'
+          FROM REPLACE(
+            REPLACE(REPLACE(m.`customer_no`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+      FROM `_vf_members` AS m LIMIT 18446744073709551614
+    ) AS m
+    WHERE m._vf_probe = CRC32(CONCAT_WS('|',
+      TRIM(TRAILING '0'
+      FROM REPLACE(REPLACE(REPLACE(t.`customer_no`, '.', '0'), ':', '0'), ' ', '0'))))
+      AND (m.`customer_no` = t.`customer_no`) IS TRUE
+  )
+  LIMIT 18446744073709551614
+),
+`rejected_rows` AS (
   SELECT r._vf_at AS `valid_from`, r.`customer_no`, r.`customer_name`, r.`segment`, r.`city`,
     r.`country`, CAST('late' AS CHAR) AS _vf_reason
   FROM `_vf_rows` AS r
   WHERE r._vf_late
     AND NOT EXISTS(
-      SELECT 1 FROM `main`.`dim_customer` AS t
-      WHERE r.`customer_no` = t.`customer_no` AND r.`customer_name` <=> t.`customer_name`
-        AND r.`segment` <=> t.`segment` AND r.`city` <=> t.`city` AND r.`country` <=> t.`country`
+      SELECT 1
+      FROM (
+        SELECT t.*,
+          CRC32(CONCAT_WS('|',
+            TRIM(TRAILING '0'
+            FROM REPLACE(REPLACE(REPLACE(t.`customer_no`, '.', '0'), ':', '0'), ' ', '0')),
+            TRIM(TRAILING '0'
+            FROM REPLACE(REPLACE(REPLACE(t.`customer_name`, '.', '0'), ':', '0'), ' ', '0')),
+            TRIM(TRAILING '0'
+            FROM REPLACE(REPLACE(REPLACE(t.`segment`, '.', '0'), ':', '0'), ' ', '0')),
+            TRIM(
+              TRAILING '0' FROM REPLACE(REPLACE(REPLACE(t.`city`, '.', '0'), ':', '0'), ' ', '0')),
+            TRIM(TRAILING '0'
+            FROM REPLACE(
+              REPLACE(REPLACE(t.`country`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+        FROM `their_versions` AS t LIMIT 18446744073709551614
+      ) AS t
+      WHERE t._vf_probe = CRC32(CONCAT_WS('|',
+        TRIM(TRAILING '0'
+        FROM REPLACE(REPLACE(REPLACE(r.`customer_no`, '.', '0'), ':', '0'), ' ', '0')),
+        TRIM(TRAILING '0'
+        FROM REPLACE(REPLACE(REPLACE(r.`customer_name`, '.', '0'), ':', '0'), ' ', '0')),
+        TRIM(
+          TRAILING '0' FROM REPLACE(REPLACE(REPLACE(r.`segment`, '.', '0'), ':', '0'), ' ', '0')),
+        TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(r.`city`, '.', '0'), ':', '0'), ' ', '0')),
+        TRIM(
+          TRAILING '0' FROM REPLACE(REPLACE(REPLACE(r.`country`, '.', '0'), ':', '0'), ' ', '0'))))
+        AND (r.`customer_no` = t.`customer_no` AND r.`customer_name` <=> t.`customer_name`
+          AND r.`segment` <=> t.`segment` AND r.`city` <=> t.`city`
+          AND r.`country` <=> t.`country`) IS TRUE
     )
 )
 SELECT _vf_reason AS `reason`,
@@ -6401,12 +6571,58 @@ WHERE NOT EXISTS(
 -- Count the late rows that come with a later one, and so are no accident (only if test 3 returned a
 -- row)
 CREATE TEMPORARY TABLE `_vf_history` AS
+WITH `their_versions` AS (
+  SELECT `customer_no`, `customer_name`, `segment`, `city`, `country`
+  FROM `main`.`dim_customer` AS t
+  WHERE EXISTS(
+    SELECT 1
+    FROM (
+      SELECT m.*,
+        CRC32(CONCAT_WS('|',
+          TRIM(TRAILING '0'
+          FROM REPLACE(
+            REPLACE(REPLACE(m.`customer_no`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+      FROM `_vf_members` AS m LIMIT 18446744073709551614
+    ) AS m
+    WHERE m._vf_probe = CRC32(CONCAT_WS('|',
+      TRIM(TRAILING '0'
+      FROM REPLACE(REPLACE(REPLACE(t.`customer_no`, '.', '0'), ':', '0'), ' ', '0'))))
+      AND (m.`customer_no` = t.`customer_no`) IS TRUE
+  )
+  LIMIT 18446744073709551614
+),
+`newest_dates` AS (
+  SELECT `customer_no`, MAX(_vf_at) AS _vf_at FROM `_vf_rows` GROUP BY `customer_no`
+)
 SELECT 1 AS _vf_one FROM `_vf_rows` AS r
 WHERE r._vf_late
   AND NOT EXISTS(
-    SELECT 1 FROM `main`.`dim_customer` AS t
-    WHERE r.`customer_no` = t.`customer_no` AND r.`customer_name` <=> t.`customer_name`
-      AND r.`segment` <=> t.`segment` AND r.`city` <=> t.`city` AND r.`country` <=> t.`country`
+    SELECT 1
+    FROM (
+      SELECT t.*,
+        CRC32(CONCAT_WS('|',
+          TRIM(TRAILING '0'
+          FROM REPLACE(REPLACE(REPLACE(t.`customer_no`, '.', '0'), ':', '0'), ' ', '0')),
+          TRIM(TRAILING '0'
+          FROM REPLACE(REPLACE(REPLACE(t.`customer_name`, '.', '0'), ':', '0'), ' ', '0')),
+          TRIM(
+            TRAILING '0' FROM REPLACE(REPLACE(REPLACE(t.`segment`, '.', '0'), ':', '0'), ' ', '0')),
+          TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(t.`city`, '.', '0'), ':', '0'), ' ', '0')),
+          TRIM(TRAILING '0'
+          FROM REPLACE(REPLACE(REPLACE(t.`country`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+      FROM `their_versions` AS t LIMIT 18446744073709551614
+    ) AS t
+    WHERE t._vf_probe = CRC32(CONCAT_WS('|',
+      TRIM(
+        TRAILING '0' FROM REPLACE(REPLACE(REPLACE(r.`customer_no`, '.', '0'), ':', '0'), ' ', '0')),
+      TRIM(TRAILING '0'
+      FROM REPLACE(REPLACE(REPLACE(r.`customer_name`, '.', '0'), ':', '0'), ' ', '0')),
+      TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(r.`segment`, '.', '0'), ':', '0'), ' ', '0')),
+      TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(r.`city`, '.', '0'), ':', '0'), ' ', '0')),
+      TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(r.`country`, '.', '0'), ':', '0'), ' ', '0'))))
+      AND (r.`customer_no` = t.`customer_no` AND r.`customer_name` <=> t.`customer_name`
+        AND r.`segment` <=> t.`segment` AND r.`city` <=> t.`city`
+        AND r.`country` <=> t.`country`) IS TRUE
   )
   AND EXISTS(
     SELECT 1
@@ -6416,7 +6632,7 @@ WHERE r._vf_late
           TRIM(TRAILING '0'
           FROM REPLACE(
             REPLACE(REPLACE(n.`customer_no`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
-      FROM `_vf_rows` AS n LIMIT 18446744073709551614
+      FROM `newest_dates` AS n LIMIT 18446744073709551614
     ) AS n
     WHERE n._vf_probe = CRC32(CONCAT_WS('|',
       TRIM(TRAILING '0'
@@ -6466,11 +6682,14 @@ UPDATE (
     WHERE t.`product_code` IS NOT NULL AND t.`product_key` IS NULL
   )
   SELECT k.*,
-    (CAST(COALESCE(GREATEST(COALESCE(k._vf_window_7_0, 0), 0), COALESCE(k._vf_window_7_0, 0), 0)
-      + k._vf_window_7_1 AS DECIMAL(19,0)) DIV 1) AS `product_key`
+    (CAST(COALESCE(
+      GREATEST(COALESCE(k._vf_for_product_key_0, 0), 0), COALESCE(k._vf_for_product_key_0, 0), 0)
+      + k._vf_for_product_key_1 AS DECIMAL(19,0)) DIV 1) AS `product_key`
   FROM (
-    SELECT k.*, (SELECT MAX(`product_key`) FROM `copied_rows` AS `dim_product`) AS `_vf_window_7_0`,
-      ROW_NUMBER() OVER (ORDER BY k.`product_code` IS NULL, k.`product_code`) AS _vf_window_7_1
+    SELECT k.*,
+      (SELECT MAX(`product_key`) FROM `copied_rows` AS `dim_product`) AS `_vf_for_product_key_0`,
+      ROW_NUMBER() OVER (
+        ORDER BY k.`product_code` IS NULL, k.`product_code`) AS _vf_for_product_key_1
     FROM `keyless` AS k
   ) AS k
   LIMIT 18446744073709551614
@@ -6491,9 +6710,9 @@ WHERE s.`product_code` IS NOT NULL
 
 -- Collect their rows, and mark the newest
 CREATE TEMPORARY TABLE `_vf_rows` AS
-SELECT s.*, s._vf_window_3_0 = 1 AS _vf_sole, s._vf_window_3_1 = 1 AS _vf_newest
+SELECT s.*, s._vf_for_sole_0 = 1 AS _vf_sole, s._vf_for_sole_1 = 1 AS _vf_newest
 FROM (
-  SELECT s.*, COUNT(*) OVER w1 AS _vf_window_3_0, RANK() OVER w1 AS _vf_window_3_1
+  SELECT s.*, COUNT(*) OVER w1 AS _vf_for_sole_0, RANK() OVER w1 AS _vf_for_sole_1
   FROM `_vf_source` AS s
   WHERE s.`product_code` IS NOT NULL
     AND EXISTS(
@@ -6559,17 +6778,17 @@ WITH `winners` AS (
   UNION ALL
   SELECT `product_code`, `product_name`, `category`, `list_price`, _vf_at FROM `_vf_duplicates`
 )
-SELECT _vf_windows._vf_window_6_0 AS `product_code`, _vf_windows._vf_window_6_1 AS `product_name`,
-  _vf_windows._vf_window_6_2 AS `category`, _vf_windows._vf_window_6_3 AS `list_price`,
-  _vf_windows._vf_window_6_4 AS `load_date`,
-  (CAST(COALESCE(GREATEST(COALESCE(_vf_windows._vf_window_6_5, 0), 0),
-    COALESCE(_vf_windows._vf_window_6_5, 0), 0)
-    + _vf_windows._vf_window_6_6 AS DECIMAL(19,0)) DIV 1) AS `product_key`
+SELECT _vf_windows._vf_window_0 AS `product_code`, _vf_windows._vf_window_1 AS `product_name`,
+  _vf_windows._vf_window_2 AS `category`, _vf_windows._vf_window_3 AS `list_price`,
+  _vf_windows._vf_window_4 AS `load_date`,
+  (CAST(COALESCE(
+    GREATEST(COALESCE(_vf_windows._vf_window_5, 0), 0), COALESCE(_vf_windows._vf_window_5, 0), 0)
+    + _vf_windows._vf_window_6 AS DECIMAL(19,0)) DIV 1) AS `product_key`
 FROM (
-  SELECT w.`product_code` AS _vf_window_6_0, w.`product_name` AS _vf_window_6_1,
-    w.`category` AS _vf_window_6_2, w.`list_price` AS _vf_window_6_3, w._vf_at AS _vf_window_6_4,
-    (SELECT MAX(`product_key`) FROM `main`.`dim_product`) AS `_vf_window_6_5`,
-    ROW_NUMBER() OVER (ORDER BY w.`product_code` IS NULL, w.`product_code`) AS _vf_window_6_6
+  SELECT w.`product_code` AS _vf_window_0, w.`product_name` AS _vf_window_1,
+    w.`category` AS _vf_window_2, w.`list_price` AS _vf_window_3, w._vf_at AS _vf_window_4,
+    (SELECT MAX(`product_key`) FROM `main`.`dim_product`) AS `_vf_window_5`,
+    ROW_NUMBER() OVER (ORDER BY w.`product_code` IS NULL, w.`product_code`) AS _vf_window_6
   FROM `winners` AS w
   WHERE NOT EXISTS(
     SELECT 1 FROM `main`.`dim_product` AS t WHERE w.`product_code` = t.`product_code`
@@ -6652,9 +6871,9 @@ WHERE s.`date_key` IS NOT NULL
 
 -- Collect their rows, and mark the newest
 CREATE TEMPORARY TABLE `_vf_rows` AS
-SELECT s.*, s._vf_window_3_0 = 1 AS _vf_sole
+SELECT s.*, s._vf_for_sole_0 = 1 AS _vf_sole
 FROM (
-  SELECT s.*, COUNT(*) OVER (PARTITION BY s.`date_key`) AS _vf_window_3_0 FROM `_vf_source` AS s
+  SELECT s.*, COUNT(*) OVER (PARTITION BY s.`date_key`) AS _vf_for_sole_0 FROM `_vf_source` AS s
   WHERE s.`date_key` IS NOT NULL
     AND EXISTS(
       SELECT 1
@@ -6787,23 +7006,77 @@ FROM (
 
 -- Look up the keys of the dimensions
 CREATE TEMPORARY TABLE `_vf_batch` AS
-WITH `customer_key_lookup` AS (
-  SELECT _vf_windows._vf_window_3_0 AS `customer_no`, _vf_windows._vf_window_3_1 AS _vf_key,
-    CASE WHEN _vf_windows._vf_window_3_2 > 1 THEN _vf_windows._vf_window_3_3 END AS _vf_from,
+WITH `customer_key_many_versions` AS (
+  SELECT DISTINCT d.`customer_no` FROM `main`.`dim_customer` AS d WHERE d.`version` > 50
+),
+`customer_key_timeline` AS (
+  SELECT m.`customer_no`, d.`date_from` AS _vf_at, 1 AS _vf_is_version
+  FROM `main`.`dim_customer` AS d
+  STRAIGHT_JOIN (
+    SELECT m.*,
+      CRC32(CONCAT_WS('|',
+        TRIM(TRAILING '0'
+        FROM REPLACE(
+          REPLACE(REPLACE(m.`customer_no`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+    FROM `customer_key_many_versions` AS m LIMIT 18446744073709551614
+  ) AS m
+    ON m._vf_probe = CRC32(CONCAT_WS('|',
+      TRIM(TRAILING '0'
+      FROM REPLACE(REPLACE(REPLACE(d.`customer_no`, '.', '0'), ':', '0'), ' ', '0'))))
+      AND (d.`customer_no` = m.`customer_no`) IS TRUE
+  UNION ALL
+  SELECT DISTINCT m.`customer_no`,
+    COALESCE(
+      CAST(f.`ordered_at` AS DATETIME(6)), CAST('9999-12-31 23:59:59' AS DATETIME(6))) AS _vf_at,
+    0 AS _vf_is_version
+  FROM `_vf_source` AS f
+  STRAIGHT_JOIN (
+    SELECT m.*,
+      CRC32(CONCAT_WS('|',
+        TRIM(TRAILING '0'
+        FROM REPLACE(
+          REPLACE(REPLACE(m.`customer_no`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+    FROM `customer_key_many_versions` AS m LIMIT 18446744073709551614
+  ) AS m
+    ON m._vf_probe = CRC32(CONCAT_WS('|',
+      TRIM(TRAILING '0'
+      FROM REPLACE(REPLACE(REPLACE(f.`customer_no`, '.', '0'), ':', '0'), ' ', '0'))))
+      AND (f.`customer_no` = m.`customer_no`) IS TRUE
+),
+`customer_key_counted` AS (
+  SELECT e.*,
+    SUM(_vf_is_version) OVER (
+      PARTITION BY `customer_no`
+      ORDER BY _vf_at, _vf_is_version DESC
+      ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS _vf_place
+  FROM `customer_key_timeline` AS e
+),
+`customer_key_places` AS (
+  SELECT `customer_no`, _vf_at,
+    (CAST(COALESCE(GREATEST(_vf_place, 1), _vf_place, 1) AS DECIMAL(19,0)) DIV 1) AS _vf_place
+  FROM `customer_key_counted` AS e
+  WHERE _vf_is_version = 0
+),
+`customer_key_lookup` AS (
+  SELECT _vf_windows._vf_window_0 AS `customer_no`, _vf_windows._vf_window_1 AS _vf_key,
+    CASE WHEN _vf_windows._vf_window_2 > 1 THEN _vf_windows._vf_window_3 END AS _vf_from,
+    CASE WHEN _vf_windows._vf_window_4 > 50 THEN _vf_windows._vf_window_2 ELSE 0 END AS _vf_place,
     COALESCE(LEAST(CASE
-      WHEN _vf_windows._vf_window_3_4 <= CAST('2025-02-28 23:00:00' AS DATETIME(6))
-        THEN _vf_windows._vf_window_3_4
+      WHEN _vf_windows._vf_window_5 <= CAST('2025-02-28 23:00:00' AS DATETIME(6))
+        THEN _vf_windows._vf_window_5
     END,
-      _vf_windows._vf_window_3_5),
+      _vf_windows._vf_window_6),
       CASE
-        WHEN _vf_windows._vf_window_3_4 <= CAST('2025-02-28 23:00:00' AS DATETIME(6))
-          THEN _vf_windows._vf_window_3_4
+        WHEN _vf_windows._vf_window_5 <= CAST('2025-02-28 23:00:00' AS DATETIME(6))
+          THEN _vf_windows._vf_window_5
       END,
-      _vf_windows._vf_window_3_5) AS _vf_to
+      _vf_windows._vf_window_6) AS _vf_to
   FROM (
-    SELECT d.`customer_no` AS _vf_window_3_0, d.`customer_key` AS _vf_window_3_1,
-      ROW_NUMBER() OVER w1 AS _vf_window_3_2, d.`date_from` AS _vf_window_3_3,
-      d.`date_to` AS _vf_window_3_4, LEAD(d.`date_from`) OVER w1 AS _vf_window_3_5
+    SELECT d.`customer_no` AS _vf_window_0, d.`customer_key` AS _vf_window_1,
+      ROW_NUMBER() OVER w1 AS _vf_window_2, d.`date_from` AS _vf_window_3,
+      FIRST_VALUE(d.`version`) OVER (
+        PARTITION BY d.`customer_no` ORDER BY d.`version` DESC) AS _vf_window_4,
+      d.`date_to` AS _vf_window_5, LEAD(d.`date_from`) OVER w1 AS _vf_window_6
     FROM `main`.`dim_customer` AS d
     WHERE d.`customer_no` IS NOT NULL
       AND EXISTS(
@@ -6864,16 +7137,41 @@ SELECT (CAST(((YEAR(CAST(f.`ordered_at` AS DATETIME(6))) * 10000)
   f.`order_no`, f.`line_no`, f.`quantity`, CAST(f.`amount` AS DECIMAL(14,2)) AS `amount`
 FROM `_vf_source` AS f
 LEFT JOIN (
+  SELECT d10.*,
+    CRC32(CONCAT_WS('|',
+      TRIM(TRAILING '0'
+      FROM REPLACE(REPLACE(REPLACE(d10.`customer_no`, '.', '0'), ':', '0'), ' ', '0')),
+      TRIM(TRAILING '0'
+      FROM REPLACE(REPLACE(REPLACE(d10._vf_at, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+  FROM `customer_key_places` AS d10 LIMIT 18446744073709551614
+) AS d10
+  ON d10._vf_probe = CRC32(CONCAT_WS('|',
+    TRIM(
+      TRAILING '0' FROM REPLACE(REPLACE(REPLACE(f.`customer_no`, '.', '0'), ':', '0'), ' ', '0')),
+    TRIM(TRAILING '0'
+    FROM REPLACE(REPLACE(REPLACE(COALESCE(
+      CAST(f.`ordered_at` AS DATETIME(6)), CAST('9999-12-31 23:59:59' AS DATETIME(6))),
+      '.', '0'),
+      ':', '0'),
+      ' ', '0'))))
+    AND (f.`customer_no` = d10.`customer_no`
+      AND d10._vf_at = COALESCE(
+        CAST(f.`ordered_at` AS DATETIME(6)), CAST('9999-12-31 23:59:59' AS DATETIME(6)))) IS TRUE
+LEFT JOIN (
   SELECT d1.*,
     CRC32(CONCAT_WS('|',
       TRIM(TRAILING '0'
-      FROM REPLACE(REPLACE(REPLACE(d1.`customer_no`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+      FROM REPLACE(REPLACE(REPLACE(d1.`customer_no`, '.', '0'), ':', '0'), ' ', '0')),
+      TRIM(TRAILING '0'
+      FROM REPLACE(REPLACE(REPLACE(d1._vf_place, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
   FROM `customer_key_lookup` AS d1 LIMIT 18446744073709551614
 ) AS d1
   ON d1._vf_probe = CRC32(CONCAT_WS('|',
     TRIM(
-      TRAILING '0' FROM REPLACE(REPLACE(REPLACE(f.`customer_no`, '.', '0'), ':', '0'), ' ', '0'))))
-    AND (f.`customer_no` = d1.`customer_no`
+      TRAILING '0' FROM REPLACE(REPLACE(REPLACE(f.`customer_no`, '.', '0'), ':', '0'), ' ', '0')),
+    TRIM(TRAILING '0'
+    FROM REPLACE(REPLACE(REPLACE(COALESCE(d10._vf_place, 0), '.', '0'), ':', '0'), ' ', '0'))))
+    AND (f.`customer_no` = d1.`customer_no` AND d1._vf_place = COALESCE(d10._vf_place, 0)
       AND (d1._vf_from IS NULL
         OR d1._vf_from <= COALESCE(
           CAST(f.`ordered_at` AS DATETIME(6)), CAST('9999-12-31 23:59:59' AS DATETIME(6))))

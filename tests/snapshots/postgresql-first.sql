@@ -702,24 +702,31 @@ WITH "unsorted" AS (
   SELECT _vf_fingerprint FROM "compared" AS v GROUP BY _vf_fingerprint HAVING COUNT(*) > 1
 ),
 "ranked_rows" AS (
-  SELECT f.*, ROW_NUMBER() OVER w1 AS _vf_rank, TRUE AS _vf_is_newest,
+  SELECT f.*,
+    ROW_NUMBER() OVER (
+      PARTITION BY f._vf_hash COLLATE "C"
+      ORDER BY f."customer_name" COLLATE "C" DESC NULLS LAST,
+        f."segment" COLLATE "C" DESC NULLS LAST, f."changed_at" DESC NULLS LAST,
+        f."customer_no" COLLATE "C" DESC NULLS LAST) AS _vf_rank,
+    TRUE AS _vf_is_newest
+  FROM "_vf_batch" AS f
+  WHERE f._vf_hash IS NOT NULL
+    AND HASHTEXTEXTENDED(f._vf_hash, 0) IN (SELECT _vf_fingerprint FROM "duplicated_keys" AS d)
+),
+"beside_winner" AS (
+  SELECT f.*,
     (f."customer_name" COLLATE "C")
       IS DISTINCT FROM FIRST_VALUE(f."customer_name" COLLATE "C") OVER w1
       OR (f."segment" COLLATE "C") IS DISTINCT FROM FIRST_VALUE(f."segment" COLLATE "C") OVER w1
       OR f."changed_at"
         IS DISTINCT FROM FIRST_VALUE(f."changed_at") OVER w1 AS _vf_differs_from_winner
-  FROM "_vf_batch" AS f
-  WHERE f._vf_hash IS NOT NULL
-    AND HASHTEXTEXTENDED(f._vf_hash, 0) IN (SELECT _vf_fingerprint FROM "duplicated_keys" AS d)
-  WINDOW w1 AS (
-    PARTITION BY f._vf_hash COLLATE "C"
-    ORDER BY f."customer_name" COLLATE "C" DESC NULLS LAST, f."segment" COLLATE "C" DESC NULLS LAST,
-      f."changed_at" DESC NULLS LAST, f."customer_no" COLLATE "C" DESC NULLS LAST)
+  FROM "ranked_rows" AS f
+  WINDOW w1 AS (PARTITION BY f._vf_hash COLLATE "C" ORDER BY _vf_rank)
 )
 SELECT f.*,
   MAX(CASE WHEN _vf_is_newest AND _vf_differs_from_winner THEN 1 ELSE 0 END) OVER (
     PARTITION BY f._vf_hash COLLATE "C") AS _vf_undecided
-FROM "ranked_rows" AS f;
+FROM "beside_winner" AS f;
 ANALYZE "_vf_duplicated";
 
 -- Refuse different rows for one key, if nothing says which is newer; a row here fails the load
@@ -815,23 +822,29 @@ WITH "unsorted" AS (
   SELECT _vf_fingerprint FROM "compared" AS v GROUP BY _vf_fingerprint HAVING COUNT(*) > 1
 ),
 "ranked_rows" AS (
-  SELECT f.*, ROW_NUMBER() OVER w1 AS _vf_rank, TRUE AS _vf_is_newest,
+  SELECT f.*,
+    ROW_NUMBER() OVER (
+      PARTITION BY f._vf_hash COLLATE "C"
+      ORDER BY f."city" COLLATE "C" DESC NULLS LAST, f."country" COLLATE "C" DESC NULLS LAST,
+        f."changed_at" DESC NULLS LAST, f."customer_no" COLLATE "C" DESC NULLS LAST) AS _vf_rank,
+    TRUE AS _vf_is_newest
+  FROM "_vf_batch" AS f
+  WHERE f._vf_hash IS NOT NULL
+    AND HASHTEXTEXTENDED(f._vf_hash, 0) IN (SELECT _vf_fingerprint FROM "duplicated_keys" AS d)
+),
+"beside_winner" AS (
+  SELECT f.*,
     (f."city" COLLATE "C") IS DISTINCT FROM FIRST_VALUE(f."city" COLLATE "C") OVER w1
       OR (f."country" COLLATE "C") IS DISTINCT FROM FIRST_VALUE(f."country" COLLATE "C") OVER w1
       OR f."changed_at"
         IS DISTINCT FROM FIRST_VALUE(f."changed_at") OVER w1 AS _vf_differs_from_winner
-  FROM "_vf_batch" AS f
-  WHERE f._vf_hash IS NOT NULL
-    AND HASHTEXTEXTENDED(f._vf_hash, 0) IN (SELECT _vf_fingerprint FROM "duplicated_keys" AS d)
-  WINDOW w1 AS (
-    PARTITION BY f._vf_hash COLLATE "C"
-    ORDER BY f."city" COLLATE "C" DESC NULLS LAST, f."country" COLLATE "C" DESC NULLS LAST,
-      f."changed_at" DESC NULLS LAST, f."customer_no" COLLATE "C" DESC NULLS LAST)
+  FROM "ranked_rows" AS f
+  WINDOW w1 AS (PARTITION BY f._vf_hash COLLATE "C" ORDER BY _vf_rank)
 )
 SELECT f.*,
   MAX(CASE WHEN _vf_is_newest AND _vf_differs_from_winner THEN 1 ELSE 0 END) OVER (
     PARTITION BY f._vf_hash COLLATE "C") AS _vf_undecided
-FROM "ranked_rows" AS f;
+FROM "beside_winner" AS f;
 ANALYZE "_vf_duplicated";
 
 -- Refuse different rows for one key, if nothing says which is newer; a row here fails the load
@@ -924,22 +937,28 @@ WITH "unsorted" AS (
   SELECT _vf_fingerprint FROM "compared" AS v GROUP BY _vf_fingerprint HAVING COUNT(*) > 1
 ),
 "ranked_rows" AS (
-  SELECT f.*, ROW_NUMBER() OVER w1 AS _vf_rank, TRUE AS _vf_is_newest,
-    f."ordered_at" IS DISTINCT FROM FIRST_VALUE(f."ordered_at") OVER w1
-      OR (f."status" COLLATE "C")
-        IS DISTINCT FROM FIRST_VALUE(f."status" COLLATE "C") OVER w1 AS _vf_differs_from_winner
+  SELECT f.*,
+    ROW_NUMBER() OVER (
+      PARTITION BY f._vf_hash COLLATE "C"
+      ORDER BY f."ordered_at" DESC NULLS LAST, f."status" COLLATE "C" DESC NULLS LAST,
+        f."order_no" COLLATE "C" DESC NULLS LAST) AS _vf_rank,
+    TRUE AS _vf_is_newest
   FROM "_vf_batch" AS f
   WHERE f._vf_hash IS NOT NULL
     AND HASHTEXTEXTENDED(f._vf_hash, 0) IN (SELECT _vf_fingerprint FROM "duplicated_keys" AS d)
-  WINDOW w1 AS (
-    PARTITION BY f._vf_hash COLLATE "C"
-    ORDER BY f."ordered_at" DESC NULLS LAST, f."status" COLLATE "C" DESC NULLS LAST,
-      f."order_no" COLLATE "C" DESC NULLS LAST)
+),
+"beside_winner" AS (
+  SELECT f.*,
+    f."ordered_at" IS DISTINCT FROM FIRST_VALUE(f."ordered_at") OVER w1
+      OR (f."status" COLLATE "C")
+        IS DISTINCT FROM FIRST_VALUE(f."status" COLLATE "C") OVER w1 AS _vf_differs_from_winner
+  FROM "ranked_rows" AS f
+  WINDOW w1 AS (PARTITION BY f._vf_hash COLLATE "C" ORDER BY _vf_rank)
 )
 SELECT f.*,
   MAX(CASE WHEN _vf_is_newest AND _vf_differs_from_winner THEN 1 ELSE 0 END) OVER (
     PARTITION BY f._vf_hash COLLATE "C") AS _vf_undecided
-FROM "ranked_rows" AS f;
+FROM "beside_winner" AS f;
 ANALYZE "_vf_duplicated";
 
 -- Refuse different rows for one key, if nothing says which is newer; a row here fails the load
@@ -1063,22 +1082,28 @@ WITH "unsorted" AS (
   SELECT _vf_fingerprint FROM "compared" AS v GROUP BY _vf_fingerprint HAVING COUNT(*) > 1
 ),
 "ranked_rows" AS (
-  SELECT f.*, ROW_NUMBER() OVER w1 AS _vf_rank, TRUE AS _vf_is_newest,
+  SELECT f.*,
+    ROW_NUMBER() OVER (
+      PARTITION BY f._vf_hash COLLATE "C"
+      ORDER BY f."quantity" DESC NULLS LAST, f."unit_price" DESC NULLS LAST,
+        f."order_no" COLLATE "C" DESC NULLS LAST, f."product_code" COLLATE "C" DESC NULLS LAST,
+        f."line_no" DESC NULLS LAST) AS _vf_rank,
+    TRUE AS _vf_is_newest
+  FROM "_vf_batch" AS f
+  WHERE HASHTEXTEXTENDED(f._vf_hash, 0) IN (SELECT _vf_fingerprint FROM "duplicated_keys" AS d)
+),
+"beside_winner" AS (
+  SELECT f.*,
     f."quantity" IS DISTINCT FROM FIRST_VALUE(f."quantity") OVER w1
       OR f."unit_price"
         IS DISTINCT FROM FIRST_VALUE(f."unit_price") OVER w1 AS _vf_differs_from_winner
-  FROM "_vf_batch" AS f
-  WHERE HASHTEXTEXTENDED(f._vf_hash, 0) IN (SELECT _vf_fingerprint FROM "duplicated_keys" AS d)
-  WINDOW w1 AS (
-    PARTITION BY f._vf_hash COLLATE "C"
-    ORDER BY f."quantity" DESC NULLS LAST, f."unit_price" DESC NULLS LAST,
-      f."order_no" COLLATE "C" DESC NULLS LAST, f."product_code" COLLATE "C" DESC NULLS LAST,
-      f."line_no" DESC NULLS LAST)
+  FROM "ranked_rows" AS f
+  WINDOW w1 AS (PARTITION BY f._vf_hash COLLATE "C" ORDER BY _vf_rank)
 )
 SELECT f.*,
   MAX(CASE WHEN _vf_is_newest AND _vf_differs_from_winner THEN 1 ELSE 0 END) OVER (
     PARTITION BY f._vf_hash COLLATE "C") AS _vf_undecided
-FROM "ranked_rows" AS f;
+FROM "beside_winner" AS f;
 ANALYZE "_vf_duplicated";
 
 -- Refuse different rows for one key, if nothing says which is newer; a row here fails the load
@@ -1141,28 +1166,33 @@ WITH "unsorted" AS (
   SELECT _vf_fingerprint FROM "compared" AS v GROUP BY _vf_fingerprint HAVING COUNT(*) > 1
 ),
 "ranked_rows" AS (
-  SELECT f.*, ROW_NUMBER() OVER w1 AS _vf_rank,
+  SELECT f.*,
+    ROW_NUMBER() OVER (
+      PARTITION BY f._vf_hash COLLATE "C"
+      ORDER BY f._vf_file_order DESC NULLS LAST, f."product_name" COLLATE "C" DESC NULLS LAST,
+        f."category" COLLATE "C" DESC NULLS LAST, f."list_price" DESC NULLS LAST,
+        f."product_code" COLLATE "C" DESC NULLS LAST) AS _vf_rank,
     RANK() OVER (
       PARTITION BY f._vf_hash COLLATE "C"
-      ORDER BY f._vf_file_order DESC NULLS LAST) = 1 AS _vf_is_newest,
+      ORDER BY f._vf_file_order DESC NULLS LAST) = 1 AS _vf_is_newest
+  FROM "_vf_batch" AS f
+  WHERE f._vf_hash IS NOT NULL
+    AND HASHTEXTEXTENDED(f._vf_hash, 0) IN (SELECT _vf_fingerprint FROM "duplicated_keys" AS d)
+),
+"beside_winner" AS (
+  SELECT f.*,
     (f."product_name" COLLATE "C")
       IS DISTINCT FROM FIRST_VALUE(f."product_name" COLLATE "C") OVER w1
       OR (f."category" COLLATE "C") IS DISTINCT FROM FIRST_VALUE(f."category" COLLATE "C") OVER w1
       OR f."list_price"
         IS DISTINCT FROM FIRST_VALUE(f."list_price") OVER w1 AS _vf_differs_from_winner
-  FROM "_vf_batch" AS f
-  WHERE f._vf_hash IS NOT NULL
-    AND HASHTEXTEXTENDED(f._vf_hash, 0) IN (SELECT _vf_fingerprint FROM "duplicated_keys" AS d)
-  WINDOW w1 AS (
-    PARTITION BY f._vf_hash COLLATE "C"
-    ORDER BY f._vf_file_order DESC NULLS LAST, f."product_name" COLLATE "C" DESC NULLS LAST,
-      f."category" COLLATE "C" DESC NULLS LAST, f."list_price" DESC NULLS LAST,
-      f."product_code" COLLATE "C" DESC NULLS LAST)
+  FROM "ranked_rows" AS f
+  WINDOW w1 AS (PARTITION BY f._vf_hash COLLATE "C" ORDER BY _vf_rank)
 )
 SELECT f.*,
   MAX(CASE WHEN _vf_is_newest AND _vf_differs_from_winner THEN 1 ELSE 0 END) OVER (
     PARTITION BY f._vf_hash COLLATE "C") AS _vf_undecided
-FROM "ranked_rows" AS f;
+FROM "beside_winner" AS f;
 ANALYZE "_vf_duplicated";
 
 -- Collect the rejected rows: NULL key, conflicting duplicate
@@ -1272,25 +1302,30 @@ WITH "input_rows" AS (
   WHERE i."customer_hk" IN (SELECT _vf_key FROM "_vf_tied_keys_1")
 ),
 "ranked_rows" AS (
-  SELECT e.*, ROW_NUMBER() OVER w1 AS _vf_rank,
+  SELECT e.*,
+    ROW_NUMBER() OVER (
+      PARTITION BY _vf_key, _vf_at
+      ORDER BY _vf_load_date DESC NULLS LAST, _vf_1_customer_name COLLATE "C" DESC NULLS LAST,
+        _vf_2_segment COLLATE "C" DESC NULLS LAST) AS _vf_rank,
     RANK() OVER (
-      PARTITION BY _vf_key, _vf_at ORDER BY _vf_load_date DESC NULLS LAST) = 1 AS _vf_is_newest,
+      PARTITION BY _vf_key, _vf_at ORDER BY _vf_load_date DESC NULLS LAST) = 1 AS _vf_is_newest
+  FROM "input_rows" AS e
+  WHERE _vf_at IS NOT NULL
+),
+"beside_winner" AS (
+  SELECT e.*,
     (_vf_1_customer_name COLLATE "C")
       IS DISTINCT FROM FIRST_VALUE(_vf_1_customer_name COLLATE "C") OVER w1
       OR (_vf_2_segment COLLATE "C")
         IS DISTINCT FROM FIRST_VALUE(_vf_2_segment COLLATE "C") OVER w1 AS _vf_differs_from_winner
-  FROM "input_rows" AS e
-  WHERE _vf_at IS NOT NULL
-  WINDOW w1 AS (
-    PARTITION BY _vf_key, _vf_at
-    ORDER BY _vf_load_date DESC NULLS LAST, _vf_1_customer_name COLLATE "C" DESC NULLS LAST,
-      _vf_2_segment COLLATE "C" DESC NULLS LAST)
+  FROM "ranked_rows" AS e
+  WINDOW w1 AS (PARTITION BY _vf_key, _vf_at ORDER BY _vf_rank)
 ),
 "compared" AS (
   SELECT e.*,
     MAX(CASE WHEN _vf_is_newest AND _vf_differs_from_winner THEN 1 ELSE 0 END) OVER (
       PARTITION BY _vf_key, _vf_at) AS _vf_undecided
-  FROM "ranked_rows" AS e
+  FROM "beside_winner" AS e
 ),
 "faults" AS (
   SELECT _vf_key AS "customer_hk", _vf_at AS "changed_at", _vf_1_customer_name AS "customer_name",
@@ -1310,24 +1345,29 @@ WITH "input_rows" AS (
   WHERE i."customer_hk" IN (SELECT _vf_key FROM "_vf_tied_keys_2")
 ),
 "ranked_rows" AS (
-  SELECT e.*, ROW_NUMBER() OVER w1 AS _vf_rank,
+  SELECT e.*,
+    ROW_NUMBER() OVER (
+      PARTITION BY _vf_key, _vf_at
+      ORDER BY _vf_load_date DESC NULLS LAST, _vf_3_city COLLATE "C" DESC NULLS LAST,
+        _vf_4_country COLLATE "C" DESC NULLS LAST) AS _vf_rank,
     RANK() OVER (
-      PARTITION BY _vf_key, _vf_at ORDER BY _vf_load_date DESC NULLS LAST) = 1 AS _vf_is_newest,
+      PARTITION BY _vf_key, _vf_at ORDER BY _vf_load_date DESC NULLS LAST) = 1 AS _vf_is_newest
+  FROM "input_rows" AS e
+  WHERE _vf_at IS NOT NULL
+),
+"beside_winner" AS (
+  SELECT e.*,
     (_vf_3_city COLLATE "C") IS DISTINCT FROM FIRST_VALUE(_vf_3_city COLLATE "C") OVER w1
       OR (_vf_4_country COLLATE "C")
         IS DISTINCT FROM FIRST_VALUE(_vf_4_country COLLATE "C") OVER w1 AS _vf_differs_from_winner
-  FROM "input_rows" AS e
-  WHERE _vf_at IS NOT NULL
-  WINDOW w1 AS (
-    PARTITION BY _vf_key, _vf_at
-    ORDER BY _vf_load_date DESC NULLS LAST, _vf_3_city COLLATE "C" DESC NULLS LAST,
-      _vf_4_country COLLATE "C" DESC NULLS LAST)
+  FROM "ranked_rows" AS e
+  WINDOW w1 AS (PARTITION BY _vf_key, _vf_at ORDER BY _vf_rank)
 ),
 "compared" AS (
   SELECT e.*,
     MAX(CASE WHEN _vf_is_newest AND _vf_differs_from_winner THEN 1 ELSE 0 END) OVER (
       PARTITION BY _vf_key, _vf_at) AS _vf_undecided
-  FROM "ranked_rows" AS e
+  FROM "beside_winner" AS e
 ),
 "faults" AS (
   SELECT _vf_key AS "customer_hk", _vf_at AS "changed_at", _vf_3_city AS "city",
@@ -1368,7 +1408,7 @@ Correct the row, or leave it out.')
     LEAD(_vf_at) OVER (
       PARTITION BY _vf_key
       ORDER BY _vf_at, _vf_load_date NULLS FIRST, _vf_1_customer_name COLLATE "C" NULLS FIRST,
-        _vf_2_segment COLLATE "C" NULLS FIRST) AS _vf_next_at
+        _vf_2_segment COLLATE "C" NULLS FIRST) AS _vf_neighbour_at
   FROM "input_rows" AS e
 )
 SELECT _vf_key, _vf_at, _vf_1_customer_name, _vf_2_segment,
@@ -1379,7 +1419,7 @@ SELECT _vf_key, _vf_at, _vf_1_customer_name, _vf_2_segment,
     ELSE 0
   END AS _vf_opens
 FROM "in_order" AS e
-WHERE _vf_next_at IS DISTINCT FROM _vf_at
+WHERE _vf_neighbour_at IS DISTINCT FROM _vf_at
 WINDOW w1 AS (PARTITION BY _vf_key ORDER BY _vf_at);
 ANALYZE "_vf_events_1";
 
@@ -1414,7 +1454,7 @@ Correct the row, or leave it out.')
     LEAD(_vf_at) OVER (
       PARTITION BY _vf_key
       ORDER BY _vf_at, _vf_load_date NULLS FIRST, _vf_3_city COLLATE "C" NULLS FIRST,
-        _vf_4_country COLLATE "C" NULLS FIRST) AS _vf_next_at
+        _vf_4_country COLLATE "C" NULLS FIRST) AS _vf_neighbour_at
   FROM "input_rows" AS e
 )
 SELECT _vf_key, _vf_at, _vf_3_city, _vf_4_country,
@@ -1425,7 +1465,7 @@ SELECT _vf_key, _vf_at, _vf_3_city, _vf_4_country,
     ELSE 0
   END AS _vf_opens
 FROM "in_order" AS e
-WHERE _vf_next_at IS DISTINCT FROM _vf_at
+WHERE _vf_neighbour_at IS DISTINCT FROM _vf_at
 WINDOW w1 AS (PARTITION BY _vf_key ORDER BY _vf_at);
 ANALYZE "_vf_events_2";
 
@@ -1492,7 +1532,7 @@ LEFT JOIN "main"."hub_customer" AS h ON h."customer_hk" = v._vf_key;
 
 -- Note the next build's markers
 SELECT CAST('model' AS TEXT),
-  CAST('c316b992d1f8d220e6768837708b232eedd8ae04082bd64a4cf3e49d2133f5b4' AS TEXT);
+  CAST('df4ef4b0b348b1174f0b75e93a7422103c91d7327e7df08a2a1c4dea49223632' AS TEXT);
 
 -- Count the rows read
 WITH "counts" AS (
@@ -1642,12 +1682,19 @@ SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off;
 
 -- Read the source
 CREATE TEMPORARY TABLE "_vf_source" ON COMMIT DROP AS
-SELECT f."customer_no", f."customer_name", f."segment", f."city", f."country",
-  CAST(f."valid_from" AS TIMESTAMP) AS _vf_at
-FROM (
-  SELECT "customer_no", "customer_name", "segment", "city", "country", "valid_from"
-  FROM "main"."feed_dim_customer"
-) AS f;
+WITH "source_rows" AS (
+  SELECT f."customer_no", f."customer_name", f."segment", f."city", f."country",
+    CAST(f."valid_from" AS TIMESTAMP) AS _vf_at
+  FROM (
+    SELECT "customer_no", "customer_name", "segment", "city", "country", "valid_from"
+    FROM "main"."feed_dim_customer"
+  ) AS f
+)
+SELECT s.*, ROW_NUMBER() OVER w1 AS _vf_number,
+  (s."customer_no" COLLATE "C")
+    IS NOT DISTINCT FROM LAG(s."customer_no" COLLATE "C") OVER w1 AS _vf_repeats
+FROM "source_rows" AS s
+WINDOW w1 AS (ORDER BY s."customer_no" COLLATE "C");
 ANALYZE "_vf_source";
 
 -- Refuse rows without a valid_from; a row here fails the load
@@ -1672,7 +1719,8 @@ SELECT * FROM "faults" LIMIT 5;
 
 -- Find the members that have several rows
 CREATE TEMPORARY TABLE "_vf_members" ON COMMIT DROP AS
-SELECT "customer_no" FROM "_vf_source" GROUP BY "customer_no" HAVING COUNT(*) > 1;
+SELECT DISTINCT "customer_no" FROM "_vf_source" AS s
+WHERE _vf_repeats AND s."customer_no" IS NOT NULL;
 ANALYZE "_vf_members";
 
 -- Collect their rows, and mark the newest
@@ -1736,7 +1784,7 @@ WITH "winners" AS (
 ),
 "numbered" AS (
   SELECT q.*, SUM(q._vf_starts) OVER w1 AS _vf_offset,
-    MAX(q._vf_version) OVER w1 AS _vf_stored_version,
+    FIRST_VALUE(q._vf_version) OVER w1 AS _vf_stored_version,
     MAX(CASE WHEN q._vf_starts = 1 THEN q._vf_moment END) OVER w1 AS _vf_from,
     LEAD(q._vf_moment) OVER w2 AS _vf_next, LEAD(q._vf_starts, 1, 1) OVER w2 AS _vf_ends
   FROM "marked" AS q
@@ -1752,7 +1800,7 @@ FROM "numbered" AS q
 WHERE q._vf_ends = 1;
 ANALYZE "_vf_versions";
 
--- Insert the new versions
+-- Insert the new versions (only if _vf_members has rows)
 INSERT INTO "main"."dim_customer" ("customer_no", "customer_name", "segment", "city", "country",
   "version", "date_from", "date_to", "is_current", "load_date", "customer_key")
 WITH "lone_rows" AS (
@@ -1779,6 +1827,29 @@ SELECT v."customer_no", v."customer_name", v."segment", v."city", v."country",
     + ROW_NUMBER() OVER (
       ORDER BY v."customer_no" COLLATE "C", v._vf_offset) AS BIGINT) AS "customer_key"
 FROM "new_versions" AS v;
+
+-- Or, if each member has one row, insert the rows as they are numbered (only if _vf_members is
+-- empty)
+INSERT INTO "main"."dim_customer" ("customer_no", "customer_name", "segment", "city", "country",
+  "version", "date_from", "date_to", "is_current", "load_date", "customer_key")
+WITH "members" AS (
+  SELECT s."customer_no", s."customer_name", s."segment", s."city", s."country", s._vf_at,
+    s._vf_number
+  FROM "_vf_source" AS s
+  WHERE s."customer_no" IS NOT NULL
+),
+"first_versions" AS (
+  SELECT w."customer_no", w."customer_name", w."segment", w."city", w."country", 1 AS _vf_offset,
+    0 AS _vf_stored_version, w._vf_at AS _vf_from, CAST(NULL AS TIMESTAMP) AS _vf_next, w._vf_number
+  FROM "members" AS w
+)
+SELECT v."customer_no", v."customer_name", v."segment", v."city", v."country",
+  CAST(v._vf_stored_version + v._vf_offset AS INTEGER) AS "version", v._vf_from AS "date_from",
+  COALESCE(v._vf_next, TIMESTAMP '9999-12-31 23:59:59') AS "date_to",
+  v._vf_next IS NULL AS "is_current", TIMESTAMP '2025-02-28 23:00:00' AS "load_date",
+  CAST(GREATEST(COALESCE((SELECT MAX("customer_key") FROM "main"."dim_customer"), 0), 0)
+    + v._vf_number AS BIGINT) AS "customer_key"
+FROM "first_versions" AS v;
 
 -- Add the unknown row, if it is missing
 INSERT INTO "main"."dim_customer" (
@@ -1830,12 +1901,20 @@ SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off;
 
 -- Read the source
 CREATE TEMPORARY TABLE "_vf_source" ON COMMIT DROP AS
-SELECT f."product_code", f."product_name", f."category",
-  CAST(f."list_price" AS NUMERIC(11,2)) AS "list_price", CAST(f."load_date" AS TIMESTAMP) AS _vf_at
-FROM (
-  SELECT "product_code", "product_name", "category", "list_price", "load_date"
-  FROM "main"."feed_dim_product"
-) AS f;
+WITH "source_rows" AS (
+  SELECT f."product_code", f."product_name", f."category",
+    CAST(f."list_price" AS NUMERIC(11,2)) AS "list_price",
+    CAST(f."load_date" AS TIMESTAMP) AS _vf_at
+  FROM (
+    SELECT "product_code", "product_name", "category", "list_price", "load_date"
+    FROM "main"."feed_dim_product"
+  ) AS f
+)
+SELECT s.*, ROW_NUMBER() OVER w1 AS _vf_number,
+  (s."product_code" COLLATE "C")
+    IS NOT DISTINCT FROM LAG(s."product_code" COLLATE "C") OVER w1 AS _vf_repeats
+FROM "source_rows" AS s
+WINDOW w1 AS (ORDER BY s."product_code" COLLATE "C");
 ANALYZE "_vf_source";
 
 -- Refuse a load_date in the future; a row here fails the load
@@ -1848,7 +1927,8 @@ SELECT * FROM "faults" LIMIT 5;
 
 -- Find the members that have several rows
 CREATE TEMPORARY TABLE "_vf_members" ON COMMIT DROP AS
-SELECT "product_code" FROM "_vf_source" GROUP BY "product_code" HAVING COUNT(*) > 1;
+SELECT DISTINCT "product_code" FROM "_vf_source" AS s
+WHERE _vf_repeats AND s."product_code" IS NOT NULL;
 ANALYZE "_vf_members";
 
 -- Collect their rows, and mark the newest
@@ -1880,7 +1960,7 @@ WITH "counted" AS (
 )
 SELECT * FROM "faults" LIMIT 5;
 
--- Insert the new members
+-- Insert the new members (only if _vf_members has rows)
 INSERT INTO "main"."dim_product" (
   "product_code", "product_name", "category", "list_price", "load_date", "product_key")
 WITH "winners" AS (
@@ -1898,6 +1978,20 @@ SELECT w."product_code", w."product_name", w."category", w."list_price", w._vf_a
   CAST(GREATEST(COALESCE((SELECT MAX("product_key") FROM "main"."dim_product"), 0), 0)
     + ROW_NUMBER() OVER (ORDER BY w."product_code" COLLATE "C") AS BIGINT) AS "product_key"
 FROM "winners" AS w;
+
+-- Or, if each member has one row, insert the rows as they are numbered (only if _vf_members is
+-- empty)
+INSERT INTO "main"."dim_product" (
+  "product_code", "product_name", "category", "list_price", "load_date", "product_key")
+WITH "members" AS (
+  SELECT s."product_code", s."product_name", s."category", s."list_price", s._vf_at, s._vf_number
+  FROM "_vf_source" AS s
+  WHERE s."product_code" IS NOT NULL
+)
+SELECT w."product_code", w."product_name", w."category", w."list_price", w._vf_at AS "load_date",
+  CAST(GREATEST(COALESCE((SELECT MAX("product_key") FROM "main"."dim_product"), 0), 0)
+    + w._vf_number AS BIGINT) AS "product_key"
+FROM "members" AS w;
 
 -- Add the unknown row, if it is missing
 INSERT INTO "main"."dim_product" ("product_key", "load_date")
@@ -1952,7 +2046,7 @@ ANALYZE "_vf_source";
 
 -- Find the members that have several rows
 CREATE TEMPORARY TABLE "_vf_members" ON COMMIT DROP AS
-SELECT "date_key" FROM "_vf_source" GROUP BY "date_key" HAVING COUNT(*) > 1;
+SELECT "date_key" FROM "_vf_source" AS s GROUP BY "date_key" HAVING COUNT(*) > 1;
 ANALYZE "_vf_members";
 
 -- Collect their rows, and mark the newest
@@ -2051,12 +2145,52 @@ FROM (
 ) AS f;
 ANALYZE "_vf_source";
 
+-- Note which versions the rows were looked up in
+SELECT 'latest lookup date of sales.dm/fact_sales',
+  COALESCE(CAST(MAX(COALESCE(CAST(f."ordered_at" AS TIMESTAMP), TIMESTAMP 'infinity')) AS TEXT), '')
+FROM "_vf_source" AS f
+UNION ALL
+SELECT 'highest key behind customer_key of sales.dm/fact_sales',
+  COALESCE(CAST(CAST(MAX("customer_key") AS BIGINT) AS TEXT), '')
+FROM "main"."dim_customer";
+
 -- Look up the keys, and insert the rows
 INSERT INTO "main"."fact_sales" (
   "date_key", "customer_key", "product_key", "order_no", "line_no", "quantity", "amount")
-WITH "customer_key_lookup" AS (
+WITH "customer_key_many_versions" AS NOT MATERIALIZED (
+  SELECT DISTINCT d."customer_no" FROM "main"."dim_customer" AS d WHERE d."version" > 50
+),
+"customer_key_timeline" AS (
+  SELECT m."customer_no", d."date_from" AS _vf_at, 1 AS _vf_is_version
+  FROM "main"."dim_customer" AS d
+  JOIN "customer_key_many_versions" AS m ON d."customer_no" = m."customer_no"
+  UNION ALL
+  SELECT DISTINCT m."customer_no",
+    COALESCE(CAST(f."ordered_at" AS TIMESTAMP), TIMESTAMP '9999-12-31 23:59:59') AS _vf_at,
+    0 AS _vf_is_version
+  FROM "_vf_source" AS f
+  JOIN "customer_key_many_versions" AS m ON f."customer_no" = m."customer_no"
+),
+"customer_key_counted" AS (
+  SELECT e.*,
+    SUM(_vf_is_version) OVER (
+      PARTITION BY "customer_no"
+      ORDER BY _vf_at NULLS FIRST, _vf_is_version DESC NULLS LAST
+      ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS _vf_place
+  FROM "customer_key_timeline" AS e
+),
+"customer_key_places" AS (
+  SELECT "customer_no", _vf_at, CAST(GREATEST(_vf_place, 1) AS BIGINT) AS _vf_place
+  FROM "customer_key_counted" AS e
+  WHERE _vf_is_version = 0
+),
+"customer_key_lookup" AS (
   SELECT d."customer_no", d."customer_key" AS _vf_key,
     CASE WHEN ROW_NUMBER() OVER w1 > 1 THEN d."date_from" END AS _vf_from,
+    CASE
+      WHEN MAX(d."version") OVER (PARTITION BY d."customer_no") > 50 THEN ROW_NUMBER() OVER w1
+      ELSE 0
+    END AS _vf_place,
     LEAST(CASE WHEN d."date_to" <= TIMESTAMP '2025-02-28 23:00:00' THEN d."date_to" END,
       LEAD(d."date_from") OVER w1) AS _vf_to
   FROM "main"."dim_customer" AS d
@@ -2088,8 +2222,11 @@ Delete one of the two rows.',
   f."order_no", CAST(f."line_no" AS SMALLINT) AS "line_no",
   CAST(f."quantity" AS SMALLINT) AS "quantity", CAST(f."amount" AS NUMERIC(14,2)) AS "amount"
 FROM "_vf_source" AS f
+LEFT JOIN "customer_key_places" AS d10
+  ON f."customer_no" = d10."customer_no"
+    AND d10._vf_at = COALESCE(CAST(f."ordered_at" AS TIMESTAMP), TIMESTAMP '9999-12-31 23:59:59')
 LEFT JOIN "customer_key_lookup" AS d1
-  ON f."customer_no" = d1."customer_no"
+  ON f."customer_no" = d1."customer_no" AND d1._vf_place = COALESCE(d10._vf_place, 0)
     AND (d1._vf_from IS NULL
       OR d1._vf_from <= COALESCE(
         CAST(f."ordered_at" AS TIMESTAMP), TIMESTAMP '9999-12-31 23:59:59'))

@@ -940,24 +940,31 @@ WITH "unsorted" AS (
   SELECT _vf_fingerprint FROM "compared" AS v GROUP BY _vf_fingerprint HAVING COUNT(*) > 1
 ),
 "ranked_rows" AS (
-  SELECT f.*, ROW_NUMBER() OVER w1 AS _vf_rank, TRUE AS _vf_is_newest,
+  SELECT f.*,
+    ROW_NUMBER() OVER (
+      PARTITION BY f._vf_hash COLLATE "C"
+      ORDER BY f."customer_name" COLLATE "C" DESC NULLS LAST,
+        f."segment" COLLATE "C" DESC NULLS LAST, f."changed_at" DESC NULLS LAST,
+        f."customer_no" COLLATE "C" DESC NULLS LAST) AS _vf_rank,
+    TRUE AS _vf_is_newest
+  FROM "_vf_batch" AS f
+  WHERE f._vf_hash IS NOT NULL
+    AND HASHTEXTEXTENDED(f._vf_hash, 0) IN (SELECT _vf_fingerprint FROM "duplicated_keys" AS d)
+),
+"beside_winner" AS (
+  SELECT f.*,
     (f."customer_name" COLLATE "C")
       IS DISTINCT FROM FIRST_VALUE(f."customer_name" COLLATE "C") OVER w1
       OR (f."segment" COLLATE "C") IS DISTINCT FROM FIRST_VALUE(f."segment" COLLATE "C") OVER w1
       OR f."changed_at"
         IS DISTINCT FROM FIRST_VALUE(f."changed_at") OVER w1 AS _vf_differs_from_winner
-  FROM "_vf_batch" AS f
-  WHERE f._vf_hash IS NOT NULL
-    AND HASHTEXTEXTENDED(f._vf_hash, 0) IN (SELECT _vf_fingerprint FROM "duplicated_keys" AS d)
-  WINDOW w1 AS (
-    PARTITION BY f._vf_hash COLLATE "C"
-    ORDER BY f."customer_name" COLLATE "C" DESC NULLS LAST, f."segment" COLLATE "C" DESC NULLS LAST,
-      f."changed_at" DESC NULLS LAST, f."customer_no" COLLATE "C" DESC NULLS LAST)
+  FROM "ranked_rows" AS f
+  WINDOW w1 AS (PARTITION BY f._vf_hash COLLATE "C" ORDER BY _vf_rank)
 )
 SELECT f.*,
   MAX(CASE WHEN _vf_is_newest AND _vf_differs_from_winner THEN 1 ELSE 0 END) OVER (
     PARTITION BY f._vf_hash COLLATE "C") AS _vf_undecided
-FROM "ranked_rows" AS f;
+FROM "beside_winner" AS f;
 ANALYZE "_vf_duplicated";
 
 -- Refuse different rows for one key, if nothing says which is newer; a row here fails the load
@@ -1016,12 +1023,15 @@ WITH "winners" AS (
 ),
 "timeline" AS (
   SELECT "customer_hk" AS _vf_hash, "load_date" AS _vf_date, "customer_name", "segment",
-    "changed_at", "record_source", FALSE AS _vf_is_incoming
+    "changed_at", "record_source", FALSE AS _vf_is_incoming,
+    ROW_NUMBER() OVER (
+      PARTITION BY "customer_hk", "load_date"
+      ORDER BY "customer_name" COLLATE "C", "segment" COLLATE "C", "changed_at") AS _vf_place
   FROM "_vf_stored"
   UNION ALL
   SELECT f._vf_hash, f._vf_date, f."customer_name", f."segment",
     CAST(f."changed_at" AS TIMESTAMP) AS "changed_at",
-    CAST('shop.customers' AS TEXT) AS "record_source", TRUE AS _vf_is_incoming
+    CAST('shop.customers' AS TEXT) AS "record_source", TRUE AS _vf_is_incoming, 1 AS _vf_place
   FROM "winners" AS f
 ),
 "compared" AS (
@@ -1033,10 +1043,7 @@ WITH "winners" AS (
       OR "segment" IS DISTINCT FROM LAG("segment") OVER w1
       OR "changed_at" IS DISTINCT FROM LAG("changed_at") OVER w1 AS _vf_differs
   FROM "timeline" AS e
-  WINDOW w1 AS (
-    PARTITION BY _vf_hash COLLATE "C"
-    ORDER BY _vf_date, _vf_is_incoming, "customer_name" COLLATE "C", "segment" COLLATE "C",
-      "changed_at")
+  WINDOW w1 AS (PARTITION BY _vf_hash COLLATE "C" ORDER BY _vf_date, _vf_is_incoming, _vf_place)
 )
 SELECT * FROM "compared" AS e
 WHERE _vf_is_incoming AND (_vf_previous_date IS NULL OR _vf_differs);
@@ -1170,23 +1177,29 @@ WITH "unsorted" AS (
   SELECT _vf_fingerprint FROM "compared" AS v GROUP BY _vf_fingerprint HAVING COUNT(*) > 1
 ),
 "ranked_rows" AS (
-  SELECT f.*, ROW_NUMBER() OVER w1 AS _vf_rank, TRUE AS _vf_is_newest,
+  SELECT f.*,
+    ROW_NUMBER() OVER (
+      PARTITION BY f._vf_hash COLLATE "C"
+      ORDER BY f."city" COLLATE "C" DESC NULLS LAST, f."country" COLLATE "C" DESC NULLS LAST,
+        f."changed_at" DESC NULLS LAST, f."customer_no" COLLATE "C" DESC NULLS LAST) AS _vf_rank,
+    TRUE AS _vf_is_newest
+  FROM "_vf_batch" AS f
+  WHERE f._vf_hash IS NOT NULL
+    AND HASHTEXTEXTENDED(f._vf_hash, 0) IN (SELECT _vf_fingerprint FROM "duplicated_keys" AS d)
+),
+"beside_winner" AS (
+  SELECT f.*,
     (f."city" COLLATE "C") IS DISTINCT FROM FIRST_VALUE(f."city" COLLATE "C") OVER w1
       OR (f."country" COLLATE "C") IS DISTINCT FROM FIRST_VALUE(f."country" COLLATE "C") OVER w1
       OR f."changed_at"
         IS DISTINCT FROM FIRST_VALUE(f."changed_at") OVER w1 AS _vf_differs_from_winner
-  FROM "_vf_batch" AS f
-  WHERE f._vf_hash IS NOT NULL
-    AND HASHTEXTEXTENDED(f._vf_hash, 0) IN (SELECT _vf_fingerprint FROM "duplicated_keys" AS d)
-  WINDOW w1 AS (
-    PARTITION BY f._vf_hash COLLATE "C"
-    ORDER BY f."city" COLLATE "C" DESC NULLS LAST, f."country" COLLATE "C" DESC NULLS LAST,
-      f."changed_at" DESC NULLS LAST, f."customer_no" COLLATE "C" DESC NULLS LAST)
+  FROM "ranked_rows" AS f
+  WINDOW w1 AS (PARTITION BY f._vf_hash COLLATE "C" ORDER BY _vf_rank)
 )
 SELECT f.*,
   MAX(CASE WHEN _vf_is_newest AND _vf_differs_from_winner THEN 1 ELSE 0 END) OVER (
     PARTITION BY f._vf_hash COLLATE "C") AS _vf_undecided
-FROM "ranked_rows" AS f;
+FROM "beside_winner" AS f;
 ANALYZE "_vf_duplicated";
 
 -- Refuse different rows for one key, if nothing says which is newer; a row here fails the load
@@ -1243,12 +1256,15 @@ WITH "winners" AS (
 ),
 "timeline" AS (
   SELECT "customer_hk" AS _vf_hash, "load_date" AS _vf_date, "city", "country", "changed_at",
-    "record_source", FALSE AS _vf_is_incoming
+    "record_source", FALSE AS _vf_is_incoming,
+    ROW_NUMBER() OVER (
+      PARTITION BY "customer_hk", "load_date"
+      ORDER BY "city" COLLATE "C", "country" COLLATE "C", "changed_at") AS _vf_place
   FROM "_vf_stored"
   UNION ALL
   SELECT f._vf_hash, f._vf_date, f."city", f."country",
     CAST(f."changed_at" AS TIMESTAMP) AS "changed_at",
-    CAST('shop.addresses' AS TEXT) AS "record_source", TRUE AS _vf_is_incoming
+    CAST('shop.addresses' AS TEXT) AS "record_source", TRUE AS _vf_is_incoming, 1 AS _vf_place
   FROM "winners" AS f
 ),
 "compared" AS (
@@ -1259,9 +1275,7 @@ WITH "winners" AS (
     "city" IS DISTINCT FROM LAG("city") OVER w1 OR "country" IS DISTINCT FROM LAG("country") OVER w1
       OR "changed_at" IS DISTINCT FROM LAG("changed_at") OVER w1 AS _vf_differs
   FROM "timeline" AS e
-  WINDOW w1 AS (
-    PARTITION BY _vf_hash COLLATE "C"
-    ORDER BY _vf_date, _vf_is_incoming, "city" COLLATE "C", "country" COLLATE "C", "changed_at")
+  WINDOW w1 AS (PARTITION BY _vf_hash COLLATE "C" ORDER BY _vf_date, _vf_is_incoming, _vf_place)
 )
 SELECT * FROM "compared" AS e
 WHERE _vf_is_incoming AND (_vf_previous_date IS NULL OR _vf_differs);
@@ -1390,22 +1404,28 @@ WITH "unsorted" AS (
   SELECT _vf_fingerprint FROM "compared" AS v GROUP BY _vf_fingerprint HAVING COUNT(*) > 1
 ),
 "ranked_rows" AS (
-  SELECT f.*, ROW_NUMBER() OVER w1 AS _vf_rank, TRUE AS _vf_is_newest,
-    f."ordered_at" IS DISTINCT FROM FIRST_VALUE(f."ordered_at") OVER w1
-      OR (f."status" COLLATE "C")
-        IS DISTINCT FROM FIRST_VALUE(f."status" COLLATE "C") OVER w1 AS _vf_differs_from_winner
+  SELECT f.*,
+    ROW_NUMBER() OVER (
+      PARTITION BY f._vf_hash COLLATE "C"
+      ORDER BY f."ordered_at" DESC NULLS LAST, f."status" COLLATE "C" DESC NULLS LAST,
+        f."order_no" COLLATE "C" DESC NULLS LAST) AS _vf_rank,
+    TRUE AS _vf_is_newest
   FROM "_vf_batch" AS f
   WHERE f._vf_hash IS NOT NULL
     AND HASHTEXTEXTENDED(f._vf_hash, 0) IN (SELECT _vf_fingerprint FROM "duplicated_keys" AS d)
-  WINDOW w1 AS (
-    PARTITION BY f._vf_hash COLLATE "C"
-    ORDER BY f."ordered_at" DESC NULLS LAST, f."status" COLLATE "C" DESC NULLS LAST,
-      f."order_no" COLLATE "C" DESC NULLS LAST)
+),
+"beside_winner" AS (
+  SELECT f.*,
+    f."ordered_at" IS DISTINCT FROM FIRST_VALUE(f."ordered_at") OVER w1
+      OR (f."status" COLLATE "C")
+        IS DISTINCT FROM FIRST_VALUE(f."status" COLLATE "C") OVER w1 AS _vf_differs_from_winner
+  FROM "ranked_rows" AS f
+  WINDOW w1 AS (PARTITION BY f._vf_hash COLLATE "C" ORDER BY _vf_rank)
 )
 SELECT f.*,
   MAX(CASE WHEN _vf_is_newest AND _vf_differs_from_winner THEN 1 ELSE 0 END) OVER (
     PARTITION BY f._vf_hash COLLATE "C") AS _vf_undecided
-FROM "ranked_rows" AS f;
+FROM "beside_winner" AS f;
 ANALYZE "_vf_duplicated";
 
 -- Refuse different rows for one key, if nothing says which is newer; a row here fails the load
@@ -1462,11 +1482,13 @@ WITH "winners" AS (
 ),
 "timeline" AS (
   SELECT "order_hk" AS _vf_hash, "load_date" AS _vf_date, "ordered_at", "status", "record_source",
-    FALSE AS _vf_is_incoming
+    FALSE AS _vf_is_incoming,
+    ROW_NUMBER() OVER (
+      PARTITION BY "order_hk", "load_date" ORDER BY "ordered_at", "status" COLLATE "C") AS _vf_place
   FROM "_vf_stored"
   UNION ALL
   SELECT f._vf_hash, f._vf_date, CAST(f."ordered_at" AS TIMESTAMP) AS "ordered_at", f."status",
-    CAST('shop.orders' AS TEXT) AS "record_source", TRUE AS _vf_is_incoming
+    CAST('shop.orders' AS TEXT) AS "record_source", TRUE AS _vf_is_incoming, 1 AS _vf_place
   FROM "winners" AS f
 ),
 "compared" AS (
@@ -1477,9 +1499,7 @@ WITH "winners" AS (
     "ordered_at" IS DISTINCT FROM LAG("ordered_at") OVER w1
       OR "status" IS DISTINCT FROM LAG("status") OVER w1 AS _vf_differs
   FROM "timeline" AS e
-  WINDOW w1 AS (
-    PARTITION BY _vf_hash COLLATE "C"
-    ORDER BY _vf_date, _vf_is_incoming, "ordered_at", "status" COLLATE "C")
+  WINDOW w1 AS (PARTITION BY _vf_hash COLLATE "C" ORDER BY _vf_date, _vf_is_incoming, _vf_place)
 )
 SELECT * FROM "compared" AS e
 WHERE _vf_is_incoming AND (_vf_previous_date IS NULL OR _vf_differs);
@@ -1654,22 +1674,28 @@ WITH "unsorted" AS (
   SELECT _vf_fingerprint FROM "compared" AS v GROUP BY _vf_fingerprint HAVING COUNT(*) > 1
 ),
 "ranked_rows" AS (
-  SELECT f.*, ROW_NUMBER() OVER w1 AS _vf_rank, TRUE AS _vf_is_newest,
+  SELECT f.*,
+    ROW_NUMBER() OVER (
+      PARTITION BY f._vf_hash COLLATE "C"
+      ORDER BY f."quantity" DESC NULLS LAST, f."unit_price" DESC NULLS LAST,
+        f."order_no" COLLATE "C" DESC NULLS LAST, f."product_code" COLLATE "C" DESC NULLS LAST,
+        f."line_no" DESC NULLS LAST) AS _vf_rank,
+    TRUE AS _vf_is_newest
+  FROM "_vf_batch" AS f
+  WHERE HASHTEXTEXTENDED(f._vf_hash, 0) IN (SELECT _vf_fingerprint FROM "duplicated_keys" AS d)
+),
+"beside_winner" AS (
+  SELECT f.*,
     f."quantity" IS DISTINCT FROM FIRST_VALUE(f."quantity") OVER w1
       OR f."unit_price"
         IS DISTINCT FROM FIRST_VALUE(f."unit_price") OVER w1 AS _vf_differs_from_winner
-  FROM "_vf_batch" AS f
-  WHERE HASHTEXTEXTENDED(f._vf_hash, 0) IN (SELECT _vf_fingerprint FROM "duplicated_keys" AS d)
-  WINDOW w1 AS (
-    PARTITION BY f._vf_hash COLLATE "C"
-    ORDER BY f."quantity" DESC NULLS LAST, f."unit_price" DESC NULLS LAST,
-      f."order_no" COLLATE "C" DESC NULLS LAST, f."product_code" COLLATE "C" DESC NULLS LAST,
-      f."line_no" DESC NULLS LAST)
+  FROM "ranked_rows" AS f
+  WINDOW w1 AS (PARTITION BY f._vf_hash COLLATE "C" ORDER BY _vf_rank)
 )
 SELECT f.*,
   MAX(CASE WHEN _vf_is_newest AND _vf_differs_from_winner THEN 1 ELSE 0 END) OVER (
     PARTITION BY f._vf_hash COLLATE "C") AS _vf_undecided
-FROM "ranked_rows" AS f;
+FROM "beside_winner" AS f;
 ANALYZE "_vf_duplicated";
 
 -- Refuse different rows for one key, if nothing says which is newer; a row here fails the load
@@ -1694,12 +1720,14 @@ WITH "winners" AS (
 ),
 "timeline" AS (
   SELECT "order_line_hk" AS _vf_hash, "load_date" AS _vf_date, "quantity", "unit_price",
-    "record_source", FALSE AS _vf_is_incoming
+    "record_source", FALSE AS _vf_is_incoming,
+    ROW_NUMBER() OVER (
+      PARTITION BY "order_line_hk", "load_date" ORDER BY "quantity", "unit_price") AS _vf_place
   FROM "_vf_stored"
   UNION ALL
   SELECT f._vf_hash, f._vf_date, CAST(f."quantity" AS SMALLINT) AS "quantity",
     CAST(f."unit_price" AS NUMERIC(11,2)) AS "unit_price",
-    CAST('shop.order_lines' AS TEXT) AS "record_source", TRUE AS _vf_is_incoming
+    CAST('shop.order_lines' AS TEXT) AS "record_source", TRUE AS _vf_is_incoming, 1 AS _vf_place
   FROM "winners" AS f
 ),
 "compared" AS (
@@ -1710,8 +1738,7 @@ WITH "winners" AS (
     "quantity" IS DISTINCT FROM LAG("quantity") OVER w1
       OR "unit_price" IS DISTINCT FROM LAG("unit_price") OVER w1 AS _vf_differs
   FROM "timeline" AS e
-  WINDOW w1 AS (
-    PARTITION BY _vf_hash COLLATE "C" ORDER BY _vf_date, _vf_is_incoming, "quantity", "unit_price")
+  WINDOW w1 AS (PARTITION BY _vf_hash COLLATE "C" ORDER BY _vf_date, _vf_is_incoming, _vf_place)
 )
 SELECT * FROM "compared" AS e
 WHERE _vf_is_incoming AND (_vf_previous_date IS NULL OR _vf_differs);
@@ -1867,28 +1894,33 @@ WITH "unsorted" AS (
   SELECT _vf_fingerprint FROM "compared" AS v GROUP BY _vf_fingerprint HAVING COUNT(*) > 1
 ),
 "ranked_rows" AS (
-  SELECT f.*, ROW_NUMBER() OVER w1 AS _vf_rank,
+  SELECT f.*,
+    ROW_NUMBER() OVER (
+      PARTITION BY f._vf_hash COLLATE "C"
+      ORDER BY f._vf_file_order DESC NULLS LAST, f."product_name" COLLATE "C" DESC NULLS LAST,
+        f."category" COLLATE "C" DESC NULLS LAST, f."list_price" DESC NULLS LAST,
+        f."product_code" COLLATE "C" DESC NULLS LAST) AS _vf_rank,
     RANK() OVER (
       PARTITION BY f._vf_hash COLLATE "C"
-      ORDER BY f._vf_file_order DESC NULLS LAST) = 1 AS _vf_is_newest,
+      ORDER BY f._vf_file_order DESC NULLS LAST) = 1 AS _vf_is_newest
+  FROM "_vf_batch" AS f
+  WHERE f._vf_hash IS NOT NULL
+    AND HASHTEXTEXTENDED(f._vf_hash, 0) IN (SELECT _vf_fingerprint FROM "duplicated_keys" AS d)
+),
+"beside_winner" AS (
+  SELECT f.*,
     (f."product_name" COLLATE "C")
       IS DISTINCT FROM FIRST_VALUE(f."product_name" COLLATE "C") OVER w1
       OR (f."category" COLLATE "C") IS DISTINCT FROM FIRST_VALUE(f."category" COLLATE "C") OVER w1
       OR f."list_price"
         IS DISTINCT FROM FIRST_VALUE(f."list_price") OVER w1 AS _vf_differs_from_winner
-  FROM "_vf_batch" AS f
-  WHERE f._vf_hash IS NOT NULL
-    AND HASHTEXTEXTENDED(f._vf_hash, 0) IN (SELECT _vf_fingerprint FROM "duplicated_keys" AS d)
-  WINDOW w1 AS (
-    PARTITION BY f._vf_hash COLLATE "C"
-    ORDER BY f._vf_file_order DESC NULLS LAST, f."product_name" COLLATE "C" DESC NULLS LAST,
-      f."category" COLLATE "C" DESC NULLS LAST, f."list_price" DESC NULLS LAST,
-      f."product_code" COLLATE "C" DESC NULLS LAST)
+  FROM "ranked_rows" AS f
+  WINDOW w1 AS (PARTITION BY f._vf_hash COLLATE "C" ORDER BY _vf_rank)
 )
 SELECT f.*,
   MAX(CASE WHEN _vf_is_newest AND _vf_differs_from_winner THEN 1 ELSE 0 END) OVER (
     PARTITION BY f._vf_hash COLLATE "C") AS _vf_undecided
-FROM "ranked_rows" AS f;
+FROM "beside_winner" AS f;
 ANALYZE "_vf_duplicated";
 
 -- Collect the rejected rows: NULL key, conflicting duplicate
@@ -1945,7 +1977,10 @@ WITH "winners" AS (
 ),
 "timeline" AS (
   SELECT "product_hk" AS _vf_hash, "load_date" AS _vf_date, "product_name", "category",
-    "list_price", "record_source", FALSE AS _vf_is_incoming
+    "list_price", "record_source", FALSE AS _vf_is_incoming,
+    ROW_NUMBER() OVER (
+      PARTITION BY "product_hk", "load_date"
+      ORDER BY "product_name" COLLATE "C", "category" COLLATE "C", "list_price") AS _vf_place
   FROM "_vf_stored"
   UNION ALL
   SELECT f._vf_hash, f._vf_date, f."product_name", f."category",
@@ -1959,7 +1994,7 @@ Correct the value, or give the model a type that holds it.')
           || '<vaultflow>' AS INTEGER) AS TEXT) AS NUMERIC(11,2))
       ELSE CAST(f."list_price" AS NUMERIC(11,2))
     END AS "list_price",
-    CAST('products.csv' AS TEXT) AS "record_source", TRUE AS _vf_is_incoming
+    CAST('products.csv' AS TEXT) AS "record_source", TRUE AS _vf_is_incoming, 1 AS _vf_place
   FROM "winners" AS f
 ),
 "compared" AS (
@@ -1971,10 +2006,7 @@ Correct the value, or give the model a type that holds it.')
       OR "category" IS DISTINCT FROM LAG("category") OVER w1
       OR "list_price" IS DISTINCT FROM LAG("list_price") OVER w1 AS _vf_differs
   FROM "timeline" AS e
-  WINDOW w1 AS (
-    PARTITION BY _vf_hash COLLATE "C"
-    ORDER BY _vf_date, _vf_is_incoming, "product_name" COLLATE "C", "category" COLLATE "C",
-      "list_price")
+  WINDOW w1 AS (PARTITION BY _vf_hash COLLATE "C" ORDER BY _vf_date, _vf_is_incoming, _vf_place)
 )
 SELECT * FROM "compared" AS e
 WHERE _vf_is_incoming AND (_vf_previous_date IS NULL OR _vf_differs);
@@ -2108,25 +2140,30 @@ WITH "input_rows" AS (
   WHERE i."customer_hk" IN (SELECT _vf_key FROM "_vf_tied_keys_1")
 ),
 "ranked_rows" AS (
-  SELECT e.*, ROW_NUMBER() OVER w1 AS _vf_rank,
+  SELECT e.*,
+    ROW_NUMBER() OVER (
+      PARTITION BY _vf_key, _vf_at
+      ORDER BY _vf_load_date DESC NULLS LAST, _vf_1_customer_name COLLATE "C" DESC NULLS LAST,
+        _vf_2_segment COLLATE "C" DESC NULLS LAST) AS _vf_rank,
     RANK() OVER (
-      PARTITION BY _vf_key, _vf_at ORDER BY _vf_load_date DESC NULLS LAST) = 1 AS _vf_is_newest,
+      PARTITION BY _vf_key, _vf_at ORDER BY _vf_load_date DESC NULLS LAST) = 1 AS _vf_is_newest
+  FROM "input_rows" AS e
+  WHERE _vf_at IS NOT NULL
+),
+"beside_winner" AS (
+  SELECT e.*,
     (_vf_1_customer_name COLLATE "C")
       IS DISTINCT FROM FIRST_VALUE(_vf_1_customer_name COLLATE "C") OVER w1
       OR (_vf_2_segment COLLATE "C")
         IS DISTINCT FROM FIRST_VALUE(_vf_2_segment COLLATE "C") OVER w1 AS _vf_differs_from_winner
-  FROM "input_rows" AS e
-  WHERE _vf_at IS NOT NULL
-  WINDOW w1 AS (
-    PARTITION BY _vf_key, _vf_at
-    ORDER BY _vf_load_date DESC NULLS LAST, _vf_1_customer_name COLLATE "C" DESC NULLS LAST,
-      _vf_2_segment COLLATE "C" DESC NULLS LAST)
+  FROM "ranked_rows" AS e
+  WINDOW w1 AS (PARTITION BY _vf_key, _vf_at ORDER BY _vf_rank)
 ),
 "compared" AS (
   SELECT e.*,
     MAX(CASE WHEN _vf_is_newest AND _vf_differs_from_winner THEN 1 ELSE 0 END) OVER (
       PARTITION BY _vf_key, _vf_at) AS _vf_undecided
-  FROM "ranked_rows" AS e
+  FROM "beside_winner" AS e
 ),
 "faults" AS (
   SELECT _vf_key AS "customer_hk", _vf_at AS "changed_at", _vf_1_customer_name AS "customer_name",
@@ -2146,24 +2183,29 @@ WITH "input_rows" AS (
   WHERE i."customer_hk" IN (SELECT _vf_key FROM "_vf_tied_keys_2")
 ),
 "ranked_rows" AS (
-  SELECT e.*, ROW_NUMBER() OVER w1 AS _vf_rank,
+  SELECT e.*,
+    ROW_NUMBER() OVER (
+      PARTITION BY _vf_key, _vf_at
+      ORDER BY _vf_load_date DESC NULLS LAST, _vf_3_city COLLATE "C" DESC NULLS LAST,
+        _vf_4_country COLLATE "C" DESC NULLS LAST) AS _vf_rank,
     RANK() OVER (
-      PARTITION BY _vf_key, _vf_at ORDER BY _vf_load_date DESC NULLS LAST) = 1 AS _vf_is_newest,
+      PARTITION BY _vf_key, _vf_at ORDER BY _vf_load_date DESC NULLS LAST) = 1 AS _vf_is_newest
+  FROM "input_rows" AS e
+  WHERE _vf_at IS NOT NULL
+),
+"beside_winner" AS (
+  SELECT e.*,
     (_vf_3_city COLLATE "C") IS DISTINCT FROM FIRST_VALUE(_vf_3_city COLLATE "C") OVER w1
       OR (_vf_4_country COLLATE "C")
         IS DISTINCT FROM FIRST_VALUE(_vf_4_country COLLATE "C") OVER w1 AS _vf_differs_from_winner
-  FROM "input_rows" AS e
-  WHERE _vf_at IS NOT NULL
-  WINDOW w1 AS (
-    PARTITION BY _vf_key, _vf_at
-    ORDER BY _vf_load_date DESC NULLS LAST, _vf_3_city COLLATE "C" DESC NULLS LAST,
-      _vf_4_country COLLATE "C" DESC NULLS LAST)
+  FROM "ranked_rows" AS e
+  WINDOW w1 AS (PARTITION BY _vf_key, _vf_at ORDER BY _vf_rank)
 ),
 "compared" AS (
   SELECT e.*,
     MAX(CASE WHEN _vf_is_newest AND _vf_differs_from_winner THEN 1 ELSE 0 END) OVER (
       PARTITION BY _vf_key, _vf_at) AS _vf_undecided
-  FROM "ranked_rows" AS e
+  FROM "beside_winner" AS e
 ),
 "faults" AS (
   SELECT _vf_key AS "customer_hk", _vf_at AS "changed_at", _vf_3_city AS "city",
@@ -2205,7 +2247,7 @@ Correct the row, or leave it out.')
     LEAD(_vf_at) OVER (
       PARTITION BY _vf_key
       ORDER BY _vf_at, _vf_load_date NULLS FIRST, _vf_1_customer_name COLLATE "C" NULLS FIRST,
-        _vf_2_segment COLLATE "C" NULLS FIRST) AS _vf_next_at
+        _vf_2_segment COLLATE "C" NULLS FIRST) AS _vf_neighbour_at
   FROM "input_rows" AS e
 )
 SELECT _vf_key, _vf_at, _vf_1_customer_name, _vf_2_segment,
@@ -2216,7 +2258,7 @@ SELECT _vf_key, _vf_at, _vf_1_customer_name, _vf_2_segment,
     ELSE 0
   END AS _vf_opens
 FROM "in_order" AS e
-WHERE _vf_next_at IS DISTINCT FROM _vf_at
+WHERE _vf_neighbour_at IS DISTINCT FROM _vf_at
 WINDOW w1 AS (PARTITION BY _vf_key ORDER BY _vf_at);
 ANALYZE "_vf_events_1";
 
@@ -2251,7 +2293,7 @@ Correct the row, or leave it out.')
     LEAD(_vf_at) OVER (
       PARTITION BY _vf_key
       ORDER BY _vf_at, _vf_load_date NULLS FIRST, _vf_3_city COLLATE "C" NULLS FIRST,
-        _vf_4_country COLLATE "C" NULLS FIRST) AS _vf_next_at
+        _vf_4_country COLLATE "C" NULLS FIRST) AS _vf_neighbour_at
   FROM "input_rows" AS e
 )
 SELECT _vf_key, _vf_at, _vf_3_city, _vf_4_country,
@@ -2262,7 +2304,7 @@ SELECT _vf_key, _vf_at, _vf_3_city, _vf_4_country,
     ELSE 0
   END AS _vf_opens
 FROM "in_order" AS e
-WHERE _vf_next_at IS DISTINCT FROM _vf_at
+WHERE _vf_neighbour_at IS DISTINCT FROM _vf_at
 WINDOW w1 AS (PARTITION BY _vf_key ORDER BY _vf_at);
 ANALYZE "_vf_events_2";
 
@@ -2300,7 +2342,7 @@ Correct the row, or leave it out.')
     LEAD(_vf_at) OVER (
       PARTITION BY _vf_key
       ORDER BY _vf_at, _vf_load_date NULLS FIRST, _vf_1_customer_name COLLATE "C" NULLS FIRST,
-        _vf_2_segment COLLATE "C" NULLS FIRST) AS _vf_next_at
+        _vf_2_segment COLLATE "C" NULLS FIRST) AS _vf_neighbour_at
   FROM "input_rows" AS e
 )
 SELECT _vf_key, _vf_at, _vf_1_customer_name, _vf_2_segment,
@@ -2311,7 +2353,7 @@ SELECT _vf_key, _vf_at, _vf_1_customer_name, _vf_2_segment,
     ELSE 0
   END AS _vf_opens
 FROM "in_order" AS e
-WHERE _vf_next_at IS DISTINCT FROM _vf_at
+WHERE _vf_neighbour_at IS DISTINCT FROM _vf_at
 WINDOW w1 AS (PARTITION BY _vf_key ORDER BY _vf_at);
 ANALYZE "_vf_events_1";
 SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off;
@@ -2349,7 +2391,7 @@ Correct the row, or leave it out.')
     LEAD(_vf_at) OVER (
       PARTITION BY _vf_key
       ORDER BY _vf_at, _vf_load_date NULLS FIRST, _vf_3_city COLLATE "C" NULLS FIRST,
-        _vf_4_country COLLATE "C" NULLS FIRST) AS _vf_next_at
+        _vf_4_country COLLATE "C" NULLS FIRST) AS _vf_neighbour_at
   FROM "input_rows" AS e
 )
 SELECT _vf_key, _vf_at, _vf_3_city, _vf_4_country,
@@ -2360,7 +2402,7 @@ SELECT _vf_key, _vf_at, _vf_3_city, _vf_4_country,
     ELSE 0
   END AS _vf_opens
 FROM "in_order" AS e
-WHERE _vf_next_at IS DISTINCT FROM _vf_at
+WHERE _vf_neighbour_at IS DISTINCT FROM _vf_at
 WINDOW w1 AS (PARTITION BY _vf_key ORDER BY _vf_at);
 ANALYZE "_vf_events_2";
 SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off;
@@ -2527,7 +2569,7 @@ SELECT '0' AS "load_id", CAST(t."customer_hk" AS TEXT) AS "changed_key" FROM "_v
 
 -- Note the next build's markers
 SELECT CAST('model' AS TEXT),
-  CAST('c316b992d1f8d220e6768837708b232eedd8ae04082bd64a4cf3e49d2133f5b4' AS TEXT);
+  CAST('df4ef4b0b348b1174f0b75e93a7422103c91d7327e7df08a2a1c4dea49223632' AS TEXT);
 
 -- Count the rows read
 WITH "counts" AS (
@@ -3112,7 +3154,7 @@ WITH "winners" AS (
 ),
 "numbered" AS (
   SELECT q.*, SUM(q._vf_starts) OVER w1 AS _vf_offset,
-    MAX(q._vf_version) OVER w1 AS _vf_stored_version,
+    FIRST_VALUE(q._vf_version) OVER w1 AS _vf_stored_version,
     MAX(CASE WHEN q._vf_starts = 1 THEN q._vf_moment END) OVER w1 AS _vf_from,
     LEAD(q._vf_moment) OVER w2 AS _vf_next, LEAD(q._vf_starts, 1, 1) OVER w2 AS _vf_ends
   FROM "marked" AS q
@@ -3258,17 +3300,23 @@ SELECT 1 WHERE EXISTS(SELECT 1 FROM "_vf_rows" AS r WHERE r._vf_late);
 
 -- Collect the rejected rows: late (only if test 3 returned a row)
 CREATE TEMPORARY TABLE "_vf_late_rows" ON COMMIT DROP AS
-WITH "rejected_rows" AS (
+WITH "their_versions" AS (
+  SELECT "customer_no", "customer_name", "segment", "city", "country"
+  FROM "main"."dim_customer" AS t
+  WHERE EXISTS(SELECT 1 FROM "_vf_members" AS m WHERE m."customer_no" = t."customer_no") OFFSET 0
+),
+"rejected_rows" AS (
   SELECT r._vf_at AS "valid_from", r."customer_no", r."customer_name", r."segment", r."city",
     r."country", 'late' AS _vf_reason
   FROM "_vf_rows" AS r
   WHERE r._vf_late
     AND NOT EXISTS(
-      SELECT 1 FROM "main"."dim_customer" AS t
+      SELECT 1 FROM "their_versions" AS t
       WHERE r."customer_no" = t."customer_no"
-        AND r."customer_name" IS NOT DISTINCT FROM t."customer_name"
-        AND r."segment" IS NOT DISTINCT FROM t."segment" AND r."city" IS NOT DISTINCT FROM t."city"
-        AND r."country" IS NOT DISTINCT FROM t."country"
+        AND ARRAY[CAST(r."customer_name" AS TEXT)] = ARRAY[CAST(t."customer_name" AS TEXT)]
+        AND ARRAY[CAST(r."segment" AS TEXT)] = ARRAY[CAST(t."segment" AS TEXT)]
+        AND ARRAY[CAST(r."city" AS TEXT)] = ARRAY[CAST(t."city" AS TEXT)]
+        AND ARRAY[CAST(r."country" AS TEXT)] = ARRAY[CAST(t."country" AS TEXT)]
     )
 )
 SELECT _vf_reason AS "reason",
@@ -3301,17 +3349,27 @@ WHERE NOT EXISTS(
 -- Count the late rows that come with a later one, and so are no accident (only if test 3 returned a
 -- row)
 CREATE TEMPORARY TABLE "_vf_history" ON COMMIT DROP AS
+WITH "their_versions" AS (
+  SELECT "customer_no", "customer_name", "segment", "city", "country"
+  FROM "main"."dim_customer" AS t
+  WHERE EXISTS(SELECT 1 FROM "_vf_members" AS m WHERE m."customer_no" = t."customer_no") OFFSET 0
+),
+"newest_dates" AS (
+  SELECT "customer_no", MAX(_vf_at) AS _vf_at FROM "_vf_rows" GROUP BY "customer_no"
+)
 SELECT 1 AS _vf_one FROM "_vf_rows" AS r
 WHERE r._vf_late
   AND NOT EXISTS(
-    SELECT 1 FROM "main"."dim_customer" AS t
+    SELECT 1 FROM "their_versions" AS t
     WHERE r."customer_no" = t."customer_no"
-      AND r."customer_name" IS NOT DISTINCT FROM t."customer_name"
-      AND r."segment" IS NOT DISTINCT FROM t."segment" AND r."city" IS NOT DISTINCT FROM t."city"
-      AND r."country" IS NOT DISTINCT FROM t."country"
+      AND ARRAY[CAST(r."customer_name" AS TEXT)] = ARRAY[CAST(t."customer_name" AS TEXT)]
+      AND ARRAY[CAST(r."segment" AS TEXT)] = ARRAY[CAST(t."segment" AS TEXT)]
+      AND ARRAY[CAST(r."city" AS TEXT)] = ARRAY[CAST(t."city" AS TEXT)]
+      AND ARRAY[CAST(r."country" AS TEXT)] = ARRAY[CAST(t."country" AS TEXT)]
   )
   AND EXISTS(
-    SELECT 1 FROM "_vf_rows" AS n WHERE n."customer_no" = r."customer_no" AND n._vf_at > r._vf_at
+    SELECT 1 FROM "newest_dates" AS n
+    WHERE n."customer_no" = r."customer_no" AND n._vf_at > r._vf_at
   );
 ANALYZE "_vf_history";
 
@@ -3653,11 +3711,51 @@ FROM (
 ) AS f;
 ANALYZE "_vf_source";
 
+-- Note which versions the rows were looked up in
+SELECT 'latest lookup date of sales.dm/fact_sales',
+  COALESCE(CAST(MAX(COALESCE(CAST(f."ordered_at" AS TIMESTAMP), TIMESTAMP 'infinity')) AS TEXT), '')
+FROM "_vf_source" AS f
+UNION ALL
+SELECT 'highest key behind customer_key of sales.dm/fact_sales',
+  COALESCE(CAST(CAST(MAX("customer_key") AS BIGINT) AS TEXT), '')
+FROM "main"."dim_customer";
+
 -- Look up the keys of the dimensions
 CREATE TEMPORARY TABLE "_vf_batch" ON COMMIT DROP AS
-WITH "customer_key_lookup" AS (
+WITH "customer_key_many_versions" AS NOT MATERIALIZED (
+  SELECT DISTINCT d."customer_no" FROM "main"."dim_customer" AS d WHERE d."version" > 50
+),
+"customer_key_timeline" AS (
+  SELECT m."customer_no", d."date_from" AS _vf_at, 1 AS _vf_is_version
+  FROM "main"."dim_customer" AS d
+  JOIN "customer_key_many_versions" AS m ON d."customer_no" = m."customer_no"
+  UNION ALL
+  SELECT DISTINCT m."customer_no",
+    COALESCE(CAST(f."ordered_at" AS TIMESTAMP), TIMESTAMP '9999-12-31 23:59:59') AS _vf_at,
+    0 AS _vf_is_version
+  FROM "_vf_source" AS f
+  JOIN "customer_key_many_versions" AS m ON f."customer_no" = m."customer_no"
+),
+"customer_key_counted" AS (
+  SELECT e.*,
+    SUM(_vf_is_version) OVER (
+      PARTITION BY "customer_no"
+      ORDER BY _vf_at NULLS FIRST, _vf_is_version DESC NULLS LAST
+      ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS _vf_place
+  FROM "customer_key_timeline" AS e
+),
+"customer_key_places" AS (
+  SELECT "customer_no", _vf_at, CAST(GREATEST(_vf_place, 1) AS BIGINT) AS _vf_place
+  FROM "customer_key_counted" AS e
+  WHERE _vf_is_version = 0
+),
+"customer_key_lookup" AS (
   SELECT d."customer_no", d."customer_key" AS _vf_key,
     CASE WHEN ROW_NUMBER() OVER w1 > 1 THEN d."date_from" END AS _vf_from,
+    CASE
+      WHEN MAX(d."version") OVER (PARTITION BY d."customer_no") > 50 THEN ROW_NUMBER() OVER w1
+      ELSE 0
+    END AS _vf_place,
     LEAST(CASE WHEN d."date_to" <= TIMESTAMP '2025-02-28 23:00:00' THEN d."date_to" END,
       LEAD(d."date_from") OVER w1) AS _vf_to
   FROM "main"."dim_customer" AS d
@@ -3691,8 +3789,11 @@ Delete one of the two rows.',
   f."order_no", CAST(f."line_no" AS SMALLINT) AS "line_no",
   CAST(f."quantity" AS SMALLINT) AS "quantity", CAST(f."amount" AS NUMERIC(14,2)) AS "amount"
 FROM "_vf_source" AS f
+LEFT JOIN "customer_key_places" AS d10
+  ON f."customer_no" = d10."customer_no"
+    AND d10._vf_at = COALESCE(CAST(f."ordered_at" AS TIMESTAMP), TIMESTAMP '9999-12-31 23:59:59')
 LEFT JOIN "customer_key_lookup" AS d1
-  ON f."customer_no" = d1."customer_no"
+  ON f."customer_no" = d1."customer_no" AND d1._vf_place = COALESCE(d10._vf_place, 0)
     AND (d1._vf_from IS NULL
       OR d1._vf_from <= COALESCE(
         CAST(f."ordered_at" AS TIMESTAMP), TIMESTAMP '9999-12-31 23:59:59'))

@@ -971,22 +971,29 @@ WITH "compared" AS (SELECT f._vf_hash AS _vf_fingerprint FROM "_vf_batch" AS f),
   SELECT _vf_fingerprint FROM "compared" AS v GROUP BY _vf_fingerprint HAVING COUNT(*) > 1
 ),
 "ranked_rows" AS (
-  SELECT f.*, ROW_NUMBER() OVER w1 AS _vf_rank, TRUE AS _vf_is_newest,
+  SELECT f.*,
+    ROW_NUMBER() OVER (
+      PARTITION BY f._vf_hash
+      ORDER BY f."customer_name" DESC, f."segment" DESC, f."changed_at" DESC,
+        f."customer_no" DESC) AS _vf_rank,
+    TRUE AS _vf_is_newest
+  FROM "_vf_batch" AS f
+  WHERE f._vf_hash IS NOT NULL
+    AND f._vf_hash IN (SELECT _vf_fingerprint FROM "duplicated_keys" AS d)
+),
+"beside_winner" AS (
+  SELECT f.*,
     f."customer_name" IS DISTINCT FROM FIRST_VALUE(f."customer_name") OVER w1
       OR f."segment" IS DISTINCT FROM FIRST_VALUE(f."segment") OVER w1
       OR f."changed_at"
         IS DISTINCT FROM FIRST_VALUE(f."changed_at") OVER w1 AS _vf_differs_from_winner
-  FROM "_vf_batch" AS f
-  WHERE f._vf_hash IS NOT NULL
-    AND f._vf_hash IN (SELECT _vf_fingerprint FROM "duplicated_keys" AS d)
-  WINDOW w1 AS (
-    PARTITION BY f._vf_hash
-    ORDER BY f."customer_name" DESC, f."segment" DESC, f."changed_at" DESC, f."customer_no" DESC)
+  FROM "ranked_rows" AS f
+  WINDOW w1 AS (PARTITION BY f._vf_hash ORDER BY _vf_rank)
 )
 SELECT f.*,
   MAX(CASE WHEN _vf_is_newest AND _vf_differs_from_winner THEN 1 ELSE 0 END) OVER (
     PARTITION BY f._vf_hash) AS _vf_undecided
-FROM "ranked_rows" AS f;
+FROM "beside_winner" AS f;
 
 -- Refuse different rows for one key, if nothing says which is newer; a row here fails the load
 -- (only if _vf_duplicated has rows)
@@ -1113,22 +1120,29 @@ WITH "compared" AS (SELECT f._vf_hash AS _vf_fingerprint FROM "_vf_batch" AS f),
   SELECT _vf_fingerprint FROM "compared" AS v GROUP BY _vf_fingerprint HAVING COUNT(*) > 1
 ),
 "ranked_rows" AS (
-  SELECT f.*, ROW_NUMBER() OVER w1 AS _vf_rank, TRUE AS _vf_is_newest,
+  SELECT f.*,
+    ROW_NUMBER() OVER (
+      PARTITION BY f._vf_hash
+      ORDER BY f."city" DESC, f."country" DESC, f."changed_at" DESC,
+        f."customer_no" DESC) AS _vf_rank,
+    TRUE AS _vf_is_newest
+  FROM "_vf_batch" AS f
+  WHERE f._vf_hash IS NOT NULL
+    AND f._vf_hash IN (SELECT _vf_fingerprint FROM "duplicated_keys" AS d)
+),
+"beside_winner" AS (
+  SELECT f.*,
     f."city" IS DISTINCT FROM FIRST_VALUE(f."city") OVER w1
       OR f."country" IS DISTINCT FROM FIRST_VALUE(f."country") OVER w1
       OR f."changed_at"
         IS DISTINCT FROM FIRST_VALUE(f."changed_at") OVER w1 AS _vf_differs_from_winner
-  FROM "_vf_batch" AS f
-  WHERE f._vf_hash IS NOT NULL
-    AND f._vf_hash IN (SELECT _vf_fingerprint FROM "duplicated_keys" AS d)
-  WINDOW w1 AS (
-    PARTITION BY f._vf_hash
-    ORDER BY f."city" DESC, f."country" DESC, f."changed_at" DESC, f."customer_no" DESC)
+  FROM "ranked_rows" AS f
+  WINDOW w1 AS (PARTITION BY f._vf_hash ORDER BY _vf_rank)
 )
 SELECT f.*,
   MAX(CASE WHEN _vf_is_newest AND _vf_differs_from_winner THEN 1 ELSE 0 END) OVER (
     PARTITION BY f._vf_hash) AS _vf_undecided
-FROM "ranked_rows" AS f;
+FROM "beside_winner" AS f;
 
 -- Refuse different rows for one key, if nothing says which is newer; a row here fails the load
 -- (only if _vf_duplicated has rows)
@@ -1252,19 +1266,26 @@ WITH "compared" AS (SELECT f._vf_hash AS _vf_fingerprint FROM "_vf_batch" AS f),
   SELECT _vf_fingerprint FROM "compared" AS v GROUP BY _vf_fingerprint HAVING COUNT(*) > 1
 ),
 "ranked_rows" AS (
-  SELECT f.*, ROW_NUMBER() OVER w1 AS _vf_rank, TRUE AS _vf_is_newest,
-    f."ordered_at" IS DISTINCT FROM FIRST_VALUE(f."ordered_at") OVER w1
-      OR f."status" IS DISTINCT FROM FIRST_VALUE(f."status") OVER w1 AS _vf_differs_from_winner
+  SELECT f.*,
+    ROW_NUMBER() OVER (
+      PARTITION BY f._vf_hash
+      ORDER BY f."ordered_at" DESC, f."status" DESC, f."order_no" DESC) AS _vf_rank,
+    TRUE AS _vf_is_newest
   FROM "_vf_batch" AS f
   WHERE f._vf_hash IS NOT NULL
     AND f._vf_hash IN (SELECT _vf_fingerprint FROM "duplicated_keys" AS d)
-  WINDOW w1 AS (
-    PARTITION BY f._vf_hash ORDER BY f."ordered_at" DESC, f."status" DESC, f."order_no" DESC)
+),
+"beside_winner" AS (
+  SELECT f.*,
+    f."ordered_at" IS DISTINCT FROM FIRST_VALUE(f."ordered_at") OVER w1
+      OR f."status" IS DISTINCT FROM FIRST_VALUE(f."status") OVER w1 AS _vf_differs_from_winner
+  FROM "ranked_rows" AS f
+  WINDOW w1 AS (PARTITION BY f._vf_hash ORDER BY _vf_rank)
 )
 SELECT f.*,
   MAX(CASE WHEN _vf_is_newest AND _vf_differs_from_winner THEN 1 ELSE 0 END) OVER (
     PARTITION BY f._vf_hash) AS _vf_undecided
-FROM "ranked_rows" AS f;
+FROM "beside_winner" AS f;
 
 -- Refuse different rows for one key, if nothing says which is newer; a row here fails the load
 -- (only if _vf_duplicated has rows)
@@ -1415,21 +1436,27 @@ WITH "compared" AS (SELECT f._vf_hash AS _vf_fingerprint FROM "_vf_batch" AS f),
   SELECT _vf_fingerprint FROM "compared" AS v GROUP BY _vf_fingerprint HAVING COUNT(*) > 1
 ),
 "ranked_rows" AS (
-  SELECT f.*, ROW_NUMBER() OVER w1 AS _vf_rank, TRUE AS _vf_is_newest,
+  SELECT f.*,
+    ROW_NUMBER() OVER (
+      PARTITION BY f._vf_hash
+      ORDER BY f."quantity" DESC, f."unit_price" DESC, f."order_no" DESC, f."product_code" DESC,
+        f."line_no" DESC) AS _vf_rank,
+    TRUE AS _vf_is_newest
+  FROM "_vf_batch" AS f
+  WHERE f._vf_hash IN (SELECT _vf_fingerprint FROM "duplicated_keys" AS d)
+),
+"beside_winner" AS (
+  SELECT f.*,
     f."quantity" IS DISTINCT FROM FIRST_VALUE(f."quantity") OVER w1
       OR f."unit_price"
         IS DISTINCT FROM FIRST_VALUE(f."unit_price") OVER w1 AS _vf_differs_from_winner
-  FROM "_vf_batch" AS f
-  WHERE f._vf_hash IN (SELECT _vf_fingerprint FROM "duplicated_keys" AS d)
-  WINDOW w1 AS (
-    PARTITION BY f._vf_hash
-    ORDER BY f."quantity" DESC, f."unit_price" DESC, f."order_no" DESC, f."product_code" DESC,
-      f."line_no" DESC)
+  FROM "ranked_rows" AS f
+  WINDOW w1 AS (PARTITION BY f._vf_hash ORDER BY _vf_rank)
 )
 SELECT f.*,
   MAX(CASE WHEN _vf_is_newest AND _vf_differs_from_winner THEN 1 ELSE 0 END) OVER (
     PARTITION BY f._vf_hash) AS _vf_undecided
-FROM "ranked_rows" AS f;
+FROM "beside_winner" AS f;
 
 -- Refuse different rows for one key, if nothing says which is newer; a row here fails the load
 -- (only if _vf_duplicated has rows)
@@ -1509,24 +1536,29 @@ WITH "compared" AS (SELECT f._vf_hash AS _vf_fingerprint FROM "_vf_batch" AS f),
   SELECT _vf_fingerprint FROM "compared" AS v GROUP BY _vf_fingerprint HAVING COUNT(*) > 1
 ),
 "ranked_rows" AS (
-  SELECT f.*, ROW_NUMBER() OVER w1 AS _vf_rank,
-    RANK() OVER (PARTITION BY f._vf_hash ORDER BY f._vf_file_order DESC) = 1 AS _vf_is_newest,
+  SELECT f.*,
+    ROW_NUMBER() OVER (
+      PARTITION BY f._vf_hash
+      ORDER BY f._vf_file_order DESC, f."product_name" DESC, f."category" DESC, f."list_price" DESC,
+        f."product_code" DESC) AS _vf_rank,
+    RANK() OVER (PARTITION BY f._vf_hash ORDER BY f._vf_file_order DESC) = 1 AS _vf_is_newest
+  FROM "_vf_batch" AS f
+  WHERE f._vf_hash IS NOT NULL
+    AND f._vf_hash IN (SELECT _vf_fingerprint FROM "duplicated_keys" AS d)
+),
+"beside_winner" AS (
+  SELECT f.*,
     f."product_name" IS DISTINCT FROM FIRST_VALUE(f."product_name") OVER w1
       OR f."category" IS DISTINCT FROM FIRST_VALUE(f."category") OVER w1
       OR f."list_price"
         IS DISTINCT FROM FIRST_VALUE(f."list_price") OVER w1 AS _vf_differs_from_winner
-  FROM "_vf_batch" AS f
-  WHERE f._vf_hash IS NOT NULL
-    AND f._vf_hash IN (SELECT _vf_fingerprint FROM "duplicated_keys" AS d)
-  WINDOW w1 AS (
-    PARTITION BY f._vf_hash
-    ORDER BY f._vf_file_order DESC, f."product_name" DESC, f."category" DESC, f."list_price" DESC,
-      f."product_code" DESC)
+  FROM "ranked_rows" AS f
+  WINDOW w1 AS (PARTITION BY f._vf_hash ORDER BY _vf_rank)
 )
 SELECT f.*,
   MAX(CASE WHEN _vf_is_newest AND _vf_differs_from_winner THEN 1 ELSE 0 END) OVER (
     PARTITION BY f._vf_hash) AS _vf_undecided
-FROM "ranked_rows" AS f;
+FROM "beside_winner" AS f;
 
 -- Collect the rejected rows: NULL key, conflicting duplicate
 CREATE TABLE "_vf_rejected" AS
@@ -1695,22 +1727,27 @@ WITH "input_rows" AS (
   WHERE i."customer_hk" IN (SELECT _vf_key FROM "_vf_tied_keys_1")
 ),
 "ranked_rows" AS (
-  SELECT e.*, ROW_NUMBER() OVER w1 AS _vf_rank,
-    RANK() OVER (PARTITION BY _vf_key, _vf_at ORDER BY _vf_load_date DESC) = 1 AS _vf_is_newest,
+  SELECT e.*,
+    ROW_NUMBER() OVER (
+      PARTITION BY _vf_key, _vf_at
+      ORDER BY _vf_load_date DESC, _vf_1_customer_name DESC, _vf_2_segment DESC) AS _vf_rank,
+    RANK() OVER (PARTITION BY _vf_key, _vf_at ORDER BY _vf_load_date DESC) = 1 AS _vf_is_newest
+  FROM "input_rows" AS e
+  WHERE _vf_at IS NOT NULL
+),
+"beside_winner" AS (
+  SELECT e.*,
     _vf_1_customer_name IS DISTINCT FROM FIRST_VALUE(_vf_1_customer_name) OVER w1
       OR _vf_2_segment
         IS DISTINCT FROM FIRST_VALUE(_vf_2_segment) OVER w1 AS _vf_differs_from_winner
-  FROM "input_rows" AS e
-  WHERE _vf_at IS NOT NULL
-  WINDOW w1 AS (
-    PARTITION BY _vf_key, _vf_at
-    ORDER BY _vf_load_date DESC, _vf_1_customer_name DESC, _vf_2_segment DESC)
+  FROM "ranked_rows" AS e
+  WINDOW w1 AS (PARTITION BY _vf_key, _vf_at ORDER BY _vf_rank)
 ),
 "compared" AS (
   SELECT e.*,
     MAX(CASE WHEN _vf_is_newest AND _vf_differs_from_winner THEN 1 ELSE 0 END) OVER (
       PARTITION BY _vf_key, _vf_at) AS _vf_undecided
-  FROM "ranked_rows" AS e
+  FROM "beside_winner" AS e
 ),
 "faults" AS (
   SELECT _vf_key AS "customer_hk", _vf_at AS "changed_at", _vf_1_customer_name AS "customer_name",
@@ -1730,21 +1767,27 @@ WITH "input_rows" AS (
   WHERE i."customer_hk" IN (SELECT _vf_key FROM "_vf_tied_keys_2")
 ),
 "ranked_rows" AS (
-  SELECT e.*, ROW_NUMBER() OVER w1 AS _vf_rank,
-    RANK() OVER (PARTITION BY _vf_key, _vf_at ORDER BY _vf_load_date DESC) = 1 AS _vf_is_newest,
+  SELECT e.*,
+    ROW_NUMBER() OVER (
+      PARTITION BY _vf_key, _vf_at
+      ORDER BY _vf_load_date DESC, _vf_3_city DESC, _vf_4_country DESC) AS _vf_rank,
+    RANK() OVER (PARTITION BY _vf_key, _vf_at ORDER BY _vf_load_date DESC) = 1 AS _vf_is_newest
+  FROM "input_rows" AS e
+  WHERE _vf_at IS NOT NULL
+),
+"beside_winner" AS (
+  SELECT e.*,
     _vf_3_city IS DISTINCT FROM FIRST_VALUE(_vf_3_city) OVER w1
       OR _vf_4_country
         IS DISTINCT FROM FIRST_VALUE(_vf_4_country) OVER w1 AS _vf_differs_from_winner
-  FROM "input_rows" AS e
-  WHERE _vf_at IS NOT NULL
-  WINDOW w1 AS (
-    PARTITION BY _vf_key, _vf_at ORDER BY _vf_load_date DESC, _vf_3_city DESC, _vf_4_country DESC)
+  FROM "ranked_rows" AS e
+  WINDOW w1 AS (PARTITION BY _vf_key, _vf_at ORDER BY _vf_rank)
 ),
 "compared" AS (
   SELECT e.*,
     MAX(CASE WHEN _vf_is_newest AND _vf_differs_from_winner THEN 1 ELSE 0 END) OVER (
       PARTITION BY _vf_key, _vf_at) AS _vf_undecided
-  FROM "ranked_rows" AS e
+  FROM "beside_winner" AS e
 ),
 "faults" AS (
   SELECT _vf_key AS "customer_hk", _vf_at AS "changed_at", _vf_3_city AS "city",
@@ -1785,7 +1828,7 @@ Correct the row, or leave it out.')
     LEAD(_vf_at) OVER (
       PARTITION BY _vf_key
       ORDER BY _vf_at, _vf_load_date NULLS FIRST, _vf_1_customer_name NULLS FIRST,
-        _vf_2_segment NULLS FIRST) AS _vf_next_at
+        _vf_2_segment NULLS FIRST) AS _vf_neighbour_at
   FROM "input_rows" AS e
 )
 SELECT _vf_key, _vf_at, _vf_1_customer_name, _vf_2_segment,
@@ -1796,7 +1839,7 @@ SELECT _vf_key, _vf_at, _vf_1_customer_name, _vf_2_segment,
     ELSE 0
   END AS _vf_opens
 FROM "in_order" AS e
-WHERE _vf_next_at IS DISTINCT FROM _vf_at
+WHERE _vf_neighbour_at IS DISTINCT FROM _vf_at
 WINDOW w1 AS (PARTITION BY _vf_key ORDER BY _vf_at);
 
 -- Read satellite 'sat_address' as events, one for each key and time
@@ -1830,7 +1873,7 @@ Correct the row, or leave it out.')
     LEAD(_vf_at) OVER (
       PARTITION BY _vf_key
       ORDER BY _vf_at, _vf_load_date NULLS FIRST, _vf_3_city NULLS FIRST,
-        _vf_4_country NULLS FIRST) AS _vf_next_at
+        _vf_4_country NULLS FIRST) AS _vf_neighbour_at
   FROM "input_rows" AS e
 )
 SELECT _vf_key, _vf_at, _vf_3_city, _vf_4_country,
@@ -1841,7 +1884,7 @@ SELECT _vf_key, _vf_at, _vf_3_city, _vf_4_country,
     ELSE 0
   END AS _vf_opens
 FROM "in_order" AS e
-WHERE _vf_next_at IS DISTINCT FROM _vf_at
+WHERE _vf_neighbour_at IS DISTINCT FROM _vf_at
 WINDOW w1 AS (PARTITION BY _vf_key ORDER BY _vf_at);
 
 -- Delete all rows
@@ -1936,7 +1979,7 @@ FROM "totals" AS t
 GROUP BY "marker"
 UNION ALL
 SELECT CAST('model' AS VARCHAR),
-  CAST('d589722b47da7057369d2de568cbcc0c9252522ffb8504d84bb12936ce1d1bca' AS VARCHAR);
+  CAST('5e4c21bfebccf4a67cd2274e132f99cb4f18c8b8ff0302d63f06a01e4fadc175' AS VARCHAR);
 
 -- Count the rows read
 SELECT SUM("rows") FROM "_vf_input_totals" WHERE "marker" IN ('input 1', 'input 2');
@@ -2142,12 +2185,18 @@ JOIN "main"."hub_product" p ON p.product_hk = l.product_hk;
 
 -- Read the source
 CREATE TABLE "_vf_source" AS
-SELECT f."customer_no", f."customer_name", f."segment", f."city", f."country",
-  CAST(f."valid_from" AS TIMESTAMP(6)) AS _vf_at
-FROM (
-  SELECT "customer_no", "customer_name", "segment", "city", "country", "valid_from"
-  FROM "main"."feed_dim_customer"
-) AS f;
+WITH "source_rows" AS (
+  SELECT f."customer_no", f."customer_name", f."segment", f."city", f."country",
+    CAST(f."valid_from" AS TIMESTAMP(6)) AS _vf_at
+  FROM (
+    SELECT "customer_no", "customer_name", "segment", "city", "country", "valid_from"
+    FROM "main"."feed_dim_customer"
+  ) AS f
+)
+SELECT s.*, ROW_NUMBER() OVER w1 AS _vf_number,
+  s."customer_no" IS NOT DISTINCT FROM LAG(s."customer_no") OVER w1 AS _vf_repeats
+FROM "source_rows" AS s
+WINDOW w1 AS (ORDER BY s."customer_no");
 
 -- Refuse rows without a valid_from; a row here fails the load
 WITH "faults" AS (
@@ -2170,7 +2219,8 @@ SELECT * FROM "faults" LIMIT 5;
 
 -- Find the members that have several rows
 CREATE TABLE "_vf_members" AS
-SELECT "customer_no" FROM "_vf_source" GROUP BY "customer_no" HAVING COUNT(*) > 1;
+SELECT DISTINCT "customer_no" FROM "_vf_source" AS s
+WHERE _vf_repeats AND s."customer_no" IS NOT NULL;
 
 -- Collect their rows, and mark the newest
 CREATE TABLE "_vf_rows" AS
@@ -2232,7 +2282,7 @@ WITH "winners" AS (
 ),
 "numbered" AS (
   SELECT q.*, SUM(q._vf_starts) OVER w1 AS _vf_offset,
-    MAX(q._vf_version) OVER w1 AS _vf_stored_version,
+    FIRST_VALUE(q._vf_version) OVER w1 AS _vf_stored_version,
     MAX(CASE WHEN q._vf_starts = 1 THEN q._vf_moment END) OVER w1 AS _vf_from,
     LEAD(q._vf_moment) OVER w2 AS _vf_next, LEAD(q._vf_starts, 1, 1) OVER w2 AS _vf_ends
   FROM "marked" AS q
@@ -2247,7 +2297,7 @@ SELECT q."customer_no", q."customer_name", q."segment", q."city", q."country", q
 FROM "numbered" AS q
 WHERE q._vf_ends = 1;
 
--- Insert the new versions
+-- Insert the new versions (only if _vf_members has rows)
 CREATE TABLE "_vf_add_9" AS
 WITH "lone_rows" AS (
   SELECT s."customer_no", s."customer_name", s."segment", s."city", s."country", s._vf_at
@@ -2284,8 +2334,42 @@ SELECT CAST(s."customer_key" AS BIGINT) AS _vf_new_0, CAST(s."customer_no" AS VA
   CAST(s."load_date" AS TIMESTAMP(6)) AS _vf_new_10
 FROM "given_rows" AS s;
 
--- Add the unknown row, if it is missing
+-- Or, if each member has one row, insert the rows as they are numbered (only if _vf_members is
+-- empty)
 CREATE TABLE "_vf_add_10" AS
+WITH "members" AS (
+  SELECT s."customer_no", s."customer_name", s."segment", s."city", s."country", s._vf_at,
+    s._vf_number
+  FROM "_vf_source" AS s
+  WHERE s."customer_no" IS NOT NULL
+),
+"first_versions" AS (
+  SELECT w."customer_no", w."customer_name", w."segment", w."city", w."country", 1 AS _vf_offset,
+    0 AS _vf_stored_version, w._vf_at AS _vf_from, CAST(NULL AS TIMESTAMP(6)) AS _vf_next,
+    w._vf_number
+  FROM "members" AS w
+),
+"given_rows" AS (
+  SELECT v."customer_no", v."customer_name", v."segment", v."city", v."country",
+    CAST(v._vf_stored_version + v._vf_offset AS INTEGER) AS "version", v._vf_from AS "date_from",
+    COALESCE(v._vf_next, CAST('9999-12-31 23:59:59' AS TIMESTAMP(6))) AS "date_to",
+    v._vf_next IS NULL AS "is_current", CAST('2025-02-28 23:00:00' AS TIMESTAMP(6)) AS "load_date",
+    CAST(COALESCE(GREATEST(
+      COALESCE((SELECT MAX("customer_key") FROM "vf main.dim_customer" AS "dim_customer"), 0), 0),
+      COALESCE((SELECT MAX("customer_key") FROM "vf main.dim_customer" AS "dim_customer"), 0), 0)
+      + v._vf_number AS BIGINT) AS "customer_key"
+  FROM "first_versions" AS v
+)
+SELECT CAST(s."customer_key" AS BIGINT) AS _vf_new_0, CAST(s."customer_no" AS VARCHAR) AS _vf_new_1,
+  CAST(s."version" AS INTEGER) AS _vf_new_2, CAST(s."date_from" AS TIMESTAMP(6)) AS _vf_new_3,
+  CAST(s."date_to" AS TIMESTAMP(6)) AS _vf_new_4, CAST(s."is_current" AS BOOLEAN) AS _vf_new_5,
+  CAST(s."customer_name" AS VARCHAR) AS _vf_new_6, CAST(s."segment" AS VARCHAR) AS _vf_new_7,
+  CAST(s."city" AS VARCHAR) AS _vf_new_8, CAST(s."country" AS VARCHAR) AS _vf_new_9,
+  CAST(s."load_date" AS TIMESTAMP(6)) AS _vf_new_10
+FROM "given_rows" AS s;
+
+-- Add the unknown row, if it is missing
+CREATE TABLE "_vf_add_11" AS
 WITH "given_rows" AS (
   SELECT CAST(0 AS BIGINT) AS "customer_key", 1 AS "version",
     CAST('1900-01-01 00:00:00' AS TIMESTAMP(6)) AS "date_from",
@@ -2324,7 +2408,7 @@ SELECT _vf_reason AS "reason",
 FROM "rejected_rows" AS r;
 
 -- Store the rejects that are not stored yet (only if _vf_rejected has rows)
-CREATE TABLE "_vf_add_12" AS
+CREATE TABLE "_vf_add_13" AS
 WITH "given_rows" AS (
   SELECT DISTINCT 'dim_customer' AS "table_name", r."reason", r."content",
     LOWER(TO_HEX(MD5(TO_UTF8(r."content")))) AS "content_hash",
@@ -2350,7 +2434,7 @@ WHERE FALSE
 UNION ALL
 SELECT _vf_new_0 AS "table_name", _vf_new_1 AS "reason", _vf_new_2 AS "content",
   _vf_new_3 AS "content_hash", _vf_new_4 AS "load_date"
-FROM "_vf_add_12";
+FROM "_vf_add_13";
 
 -- Write to main.dim_customer
 INSERT INTO "main"."dim_customer" ("customer_key", "customer_no", "version", "date_from", "date_to",
@@ -2370,7 +2454,13 @@ SELECT _vf_new_0 AS "customer_key", _vf_new_1 AS "customer_no", _vf_new_2 AS "ve
   _vf_new_3 AS "date_from", _vf_new_4 AS "date_to", _vf_new_5 AS "is_current",
   _vf_new_6 AS "customer_name", _vf_new_7 AS "segment", _vf_new_8 AS "city", _vf_new_9 AS "country",
   _vf_new_10 AS "load_date"
-FROM "_vf_add_10";
+FROM "_vf_add_10"
+UNION ALL
+SELECT _vf_new_0 AS "customer_key", _vf_new_1 AS "customer_no", _vf_new_2 AS "version",
+  _vf_new_3 AS "date_from", _vf_new_4 AS "date_to", _vf_new_5 AS "is_current",
+  _vf_new_6 AS "customer_name", _vf_new_7 AS "segment", _vf_new_8 AS "city", _vf_new_9 AS "country",
+  _vf_new_10 AS "load_date"
+FROM "_vf_add_11";
 
 -- dimension dim_product, declared at shop/models/sales.hdm:43
 -- Trino has no temporary tables, and commits each statement. So each _vf_ table is made under a
@@ -2381,13 +2471,19 @@ FROM "_vf_add_10";
 
 -- Read the source
 CREATE TABLE "_vf_source" AS
-SELECT f."product_code", f."product_name", f."category",
-  CAST(f."list_price" AS DECIMAL(11,2)) AS "list_price",
-  CAST(f."load_date" AS TIMESTAMP(6)) AS _vf_at
-FROM (
-  SELECT "product_code", "product_name", "category", "list_price", "load_date"
-  FROM "main"."feed_dim_product"
-) AS f;
+WITH "source_rows" AS (
+  SELECT f."product_code", f."product_name", f."category",
+    CAST(f."list_price" AS DECIMAL(11,2)) AS "list_price",
+    CAST(f."load_date" AS TIMESTAMP(6)) AS _vf_at
+  FROM (
+    SELECT "product_code", "product_name", "category", "list_price", "load_date"
+    FROM "main"."feed_dim_product"
+  ) AS f
+)
+SELECT s.*, ROW_NUMBER() OVER w1 AS _vf_number,
+  s."product_code" IS NOT DISTINCT FROM LAG(s."product_code") OVER w1 AS _vf_repeats
+FROM "source_rows" AS s
+WINDOW w1 AS (ORDER BY s."product_code");
 
 -- Refuse a load_date in the future; a row here fails the load
 WITH "faults" AS (
@@ -2399,7 +2495,8 @@ SELECT * FROM "faults" LIMIT 5;
 
 -- Find the members that have several rows
 CREATE TABLE "_vf_members" AS
-SELECT "product_code" FROM "_vf_source" GROUP BY "product_code" HAVING COUNT(*) > 1;
+SELECT DISTINCT "product_code" FROM "_vf_source" AS s
+WHERE _vf_repeats AND s."product_code" IS NOT NULL;
 
 -- Collect their rows, and mark the newest
 CREATE TABLE "_vf_rows" AS
@@ -2428,7 +2525,7 @@ WITH "counted" AS (
 )
 SELECT * FROM "faults" LIMIT 5;
 
--- Insert the new members
+-- Insert the new members (only if _vf_members has rows)
 CREATE TABLE "_vf_add_7" AS
 WITH "winners" AS (
   SELECT "product_code", "product_name", "category", "list_price", _vf_at FROM "_vf_rows" AS r
@@ -2455,8 +2552,30 @@ SELECT CAST(s."product_key" AS BIGINT) AS _vf_new_0, CAST(s."product_code" AS VA
   CAST(s."load_date" AS TIMESTAMP(6)) AS _vf_new_5
 FROM "given_rows" AS s;
 
--- Add the unknown row, if it is missing
+-- Or, if each member has one row, insert the rows as they are numbered (only if _vf_members is
+-- empty)
 CREATE TABLE "_vf_add_8" AS
+WITH "members" AS (
+  SELECT s."product_code", s."product_name", s."category", s."list_price", s._vf_at, s._vf_number
+  FROM "_vf_source" AS s
+  WHERE s."product_code" IS NOT NULL
+),
+"given_rows" AS (
+  SELECT w."product_code", w."product_name", w."category", w."list_price", w._vf_at AS "load_date",
+    CAST(COALESCE(GREATEST(
+      COALESCE((SELECT MAX("product_key") FROM "vf main.dim_product" AS "dim_product"), 0), 0),
+      COALESCE((SELECT MAX("product_key") FROM "vf main.dim_product" AS "dim_product"), 0), 0)
+      + w._vf_number AS BIGINT) AS "product_key"
+  FROM "members" AS w
+)
+SELECT CAST(s."product_key" AS BIGINT) AS _vf_new_0, CAST(s."product_code" AS VARCHAR) AS _vf_new_1,
+  CAST(s."product_name" AS VARCHAR) AS _vf_new_2, CAST(s."category" AS VARCHAR) AS _vf_new_3,
+  CAST(s."list_price" AS DECIMAL(11,2)) AS _vf_new_4,
+  CAST(s."load_date" AS TIMESTAMP(6)) AS _vf_new_5
+FROM "given_rows" AS s;
+
+-- Add the unknown row, if it is missing
+CREATE TABLE "_vf_add_9" AS
 WITH "given_rows" AS (
   SELECT CAST(0 AS BIGINT) AS "product_key",
     CAST('2025-02-28 23:00:00' AS TIMESTAMP(6)) AS "load_date"
@@ -2482,7 +2601,7 @@ SELECT _vf_reason AS "reason",
 FROM "rejected_rows" AS r;
 
 -- Store the rejects that are not stored yet (only if _vf_rejected has rows)
-CREATE TABLE "_vf_add_10" AS
+CREATE TABLE "_vf_add_11" AS
 WITH "given_rows" AS (
   SELECT DISTINCT 'dim_product' AS "table_name", r."reason", r."content",
     LOWER(TO_HEX(MD5(TO_UTF8(r."content")))) AS "content_hash",
@@ -2511,7 +2630,7 @@ WHERE FALSE
 UNION ALL
 SELECT _vf_new_0 AS "table_name", _vf_new_1 AS "reason", _vf_new_2 AS "content",
   _vf_new_3 AS "content_hash", _vf_new_4 AS "load_date"
-FROM "_vf_add_10";
+FROM "_vf_add_11";
 
 -- Write to main.dim_product
 INSERT INTO "main"."dim_product" (
@@ -2526,7 +2645,11 @@ FROM "_vf_add_7"
 UNION ALL
 SELECT _vf_new_0 AS "product_key", _vf_new_1 AS "product_code", _vf_new_2 AS "product_name",
   _vf_new_3 AS "category", _vf_new_4 AS "list_price", _vf_new_5 AS "load_date"
-FROM "_vf_add_8";
+FROM "_vf_add_8"
+UNION ALL
+SELECT _vf_new_0 AS "product_key", _vf_new_1 AS "product_code", _vf_new_2 AS "product_name",
+  _vf_new_3 AS "category", _vf_new_4 AS "list_price", _vf_new_5 AS "load_date"
+FROM "_vf_add_9";
 
 -- dimension dim_date, declared at shop/models/sales.hdm:77
 -- Trino has no temporary tables, and commits each statement. So each _vf_ table is made under a
@@ -2547,7 +2670,7 @@ FROM (
 
 -- Find the members that have several rows
 CREATE TABLE "_vf_members" AS
-SELECT "date_key" FROM "_vf_source" GROUP BY "date_key" HAVING COUNT(*) > 1;
+SELECT "date_key" FROM "_vf_source" AS s GROUP BY "date_key" HAVING COUNT(*) > 1;
 
 -- Collect their rows, and mark the newest
 CREATE TABLE "_vf_rows" AS
@@ -2676,9 +2799,42 @@ FROM (
 
 -- Look up the keys, and insert the rows
 CREATE TABLE "_vf_add_2" AS
-WITH "customer_key_lookup" AS (
+WITH "customer_key_many_versions" AS (
+  SELECT DISTINCT d."customer_no" FROM "main"."dim_customer" AS d WHERE d."version" > 50
+),
+"customer_key_timeline" AS (
+  SELECT m."customer_no", d."date_from" AS _vf_at, 1 AS _vf_is_version
+  FROM "main"."dim_customer" AS d
+  JOIN "customer_key_many_versions" AS m ON d."customer_no" = m."customer_no"
+  UNION ALL
+  SELECT DISTINCT m."customer_no",
+    COALESCE(
+      CAST(f."ordered_at" AS TIMESTAMP(6)), CAST('9999-12-31 23:59:59' AS TIMESTAMP(6))) AS _vf_at,
+    0 AS _vf_is_version
+  FROM "_vf_source" AS f
+  JOIN "customer_key_many_versions" AS m ON f."customer_no" = m."customer_no"
+),
+"customer_key_counted" AS (
+  SELECT e.*,
+    SUM(_vf_is_version) OVER (
+      PARTITION BY "customer_no"
+      ORDER BY _vf_at NULLS FIRST, _vf_is_version DESC
+      ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS _vf_place
+  FROM "customer_key_timeline" AS e
+),
+"customer_key_places" AS (
+  SELECT "customer_no", _vf_at,
+    CAST(COALESCE(GREATEST(_vf_place, 1), _vf_place, 1) AS BIGINT) AS _vf_place
+  FROM "customer_key_counted" AS e
+  WHERE _vf_is_version = 0
+),
+"customer_key_lookup" AS (
   SELECT d."customer_no", d."customer_key" AS _vf_key,
     CASE WHEN ROW_NUMBER() OVER w1 > 1 THEN d."date_from" END AS _vf_from,
+    CASE
+      WHEN MAX(d."version") OVER (PARTITION BY d."customer_no") > 50 THEN ROW_NUMBER() OVER w1
+      ELSE 0
+    END AS _vf_place,
     COALESCE(LEAST(CASE
       WHEN d."date_to" <= CAST('2025-02-28 23:00:00' AS TIMESTAMP(6)) THEN d."date_to"
     END,
@@ -2715,8 +2871,12 @@ Delete one of the two rows.',
     f."order_no", CAST(f."line_no" AS INTEGER) AS "line_no",
     CAST(f."quantity" AS INTEGER) AS "quantity", CAST(f."amount" AS DECIMAL(14,2)) AS "amount"
   FROM "_vf_source" AS f
+  LEFT JOIN "customer_key_places" AS d10
+    ON f."customer_no" = d10."customer_no"
+      AND d10._vf_at = COALESCE(
+        CAST(f."ordered_at" AS TIMESTAMP(6)), CAST('9999-12-31 23:59:59' AS TIMESTAMP(6)))
   LEFT JOIN "customer_key_lookup" AS d1
-    ON f."customer_no" = d1."customer_no"
+    ON f."customer_no" = d1."customer_no" AND d1._vf_place = COALESCE(d10._vf_place, 0)
       AND (d1._vf_from IS NULL
         OR d1._vf_from <= COALESCE(
           CAST(f."ordered_at" AS TIMESTAMP(6)), CAST('9999-12-31 23:59:59' AS TIMESTAMP(6))))

@@ -1082,22 +1082,29 @@ WITH "compared" AS (SELECT f._vf_hash AS _vf_fingerprint FROM "_vf_batch" AS f),
   SELECT _vf_fingerprint FROM "compared" AS v GROUP BY _vf_fingerprint HAVING COUNT(*) > 1
 ),
 "ranked_rows" AS (
-  SELECT f.*, ROW_NUMBER() OVER w1 AS _vf_rank, TRUE AS _vf_is_newest,
+  SELECT f.*,
+    ROW_NUMBER() OVER (
+      PARTITION BY f._vf_hash
+      ORDER BY f."customer_name" DESC, f."segment" DESC, f."changed_at" DESC,
+        f."customer_no" DESC) AS _vf_rank,
+    TRUE AS _vf_is_newest
+  FROM "_vf_batch" AS f
+  WHERE f._vf_hash IS NOT NULL
+    AND f._vf_hash IN (SELECT _vf_fingerprint FROM "duplicated_keys" AS d)
+),
+"beside_winner" AS (
+  SELECT f.*,
     f."customer_name" IS DISTINCT FROM FIRST_VALUE(f."customer_name") OVER w1
       OR f."segment" IS DISTINCT FROM FIRST_VALUE(f."segment") OVER w1
       OR f."changed_at"
         IS DISTINCT FROM FIRST_VALUE(f."changed_at") OVER w1 AS _vf_differs_from_winner
-  FROM "_vf_batch" AS f
-  WHERE f._vf_hash IS NOT NULL
-    AND f._vf_hash IN (SELECT _vf_fingerprint FROM "duplicated_keys" AS d)
-  WINDOW w1 AS (
-    PARTITION BY f._vf_hash
-    ORDER BY f."customer_name" DESC, f."segment" DESC, f."changed_at" DESC, f."customer_no" DESC)
+  FROM "ranked_rows" AS f
+  WINDOW w1 AS (PARTITION BY f._vf_hash ORDER BY _vf_rank)
 )
 SELECT f.*,
   MAX(CASE WHEN _vf_is_newest AND _vf_differs_from_winner THEN 1 ELSE 0 END) OVER (
     PARTITION BY f._vf_hash) AS _vf_undecided
-FROM "ranked_rows" AS f;
+FROM "beside_winner" AS f;
 
 -- Refuse different rows for one key, if nothing says which is newer; a row here fails the load
 -- (only if _vf_duplicated has rows)
@@ -1157,12 +1164,15 @@ WITH "winners" AS (
 ),
 "timeline" AS (
   SELECT "customer_hk" AS _vf_hash, "load_date" AS _vf_date, "customer_name", "segment",
-    "changed_at", "record_source", FALSE AS _vf_is_incoming
+    "changed_at", "record_source", FALSE AS _vf_is_incoming,
+    ROW_NUMBER() OVER (
+      PARTITION BY "customer_hk", "load_date"
+      ORDER BY "customer_name", "segment", "changed_at") AS _vf_place
   FROM "_vf_stored"
   UNION ALL
   SELECT f._vf_hash, f._vf_date, f."customer_name", f."segment",
     CAST(f."changed_at" AS TIMESTAMP(6)) AS "changed_at",
-    CAST('shop.customers' AS VARCHAR) AS "record_source", TRUE AS _vf_is_incoming
+    CAST('shop.customers' AS VARCHAR) AS "record_source", TRUE AS _vf_is_incoming, 1 AS _vf_place
   FROM "winners" AS f
 ),
 "compared" AS (
@@ -1174,9 +1184,7 @@ WITH "winners" AS (
       OR "segment" IS DISTINCT FROM LAG("segment") OVER w1
       OR "changed_at" IS DISTINCT FROM LAG("changed_at") OVER w1 AS _vf_differs
   FROM "timeline" AS e
-  WINDOW w1 AS (
-    PARTITION BY _vf_hash
-    ORDER BY _vf_date, _vf_is_incoming, "customer_name", "segment", "changed_at")
+  WINDOW w1 AS (PARTITION BY _vf_hash ORDER BY _vf_date, _vf_is_incoming, _vf_place)
 )
 SELECT * FROM "compared" AS e
 WHERE _vf_is_incoming AND (_vf_previous_date IS NULL OR _vf_differs);
@@ -1331,22 +1339,29 @@ WITH "compared" AS (SELECT f._vf_hash AS _vf_fingerprint FROM "_vf_batch" AS f),
   SELECT _vf_fingerprint FROM "compared" AS v GROUP BY _vf_fingerprint HAVING COUNT(*) > 1
 ),
 "ranked_rows" AS (
-  SELECT f.*, ROW_NUMBER() OVER w1 AS _vf_rank, TRUE AS _vf_is_newest,
+  SELECT f.*,
+    ROW_NUMBER() OVER (
+      PARTITION BY f._vf_hash
+      ORDER BY f."city" DESC, f."country" DESC, f."changed_at" DESC,
+        f."customer_no" DESC) AS _vf_rank,
+    TRUE AS _vf_is_newest
+  FROM "_vf_batch" AS f
+  WHERE f._vf_hash IS NOT NULL
+    AND f._vf_hash IN (SELECT _vf_fingerprint FROM "duplicated_keys" AS d)
+),
+"beside_winner" AS (
+  SELECT f.*,
     f."city" IS DISTINCT FROM FIRST_VALUE(f."city") OVER w1
       OR f."country" IS DISTINCT FROM FIRST_VALUE(f."country") OVER w1
       OR f."changed_at"
         IS DISTINCT FROM FIRST_VALUE(f."changed_at") OVER w1 AS _vf_differs_from_winner
-  FROM "_vf_batch" AS f
-  WHERE f._vf_hash IS NOT NULL
-    AND f._vf_hash IN (SELECT _vf_fingerprint FROM "duplicated_keys" AS d)
-  WINDOW w1 AS (
-    PARTITION BY f._vf_hash
-    ORDER BY f."city" DESC, f."country" DESC, f."changed_at" DESC, f."customer_no" DESC)
+  FROM "ranked_rows" AS f
+  WINDOW w1 AS (PARTITION BY f._vf_hash ORDER BY _vf_rank)
 )
 SELECT f.*,
   MAX(CASE WHEN _vf_is_newest AND _vf_differs_from_winner THEN 1 ELSE 0 END) OVER (
     PARTITION BY f._vf_hash) AS _vf_undecided
-FROM "ranked_rows" AS f;
+FROM "beside_winner" AS f;
 
 -- Refuse different rows for one key, if nothing says which is newer; a row here fails the load
 -- (only if _vf_duplicated has rows)
@@ -1404,12 +1419,14 @@ WITH "winners" AS (
 ),
 "timeline" AS (
   SELECT "customer_hk" AS _vf_hash, "load_date" AS _vf_date, "city", "country", "changed_at",
-    "record_source", FALSE AS _vf_is_incoming
+    "record_source", FALSE AS _vf_is_incoming,
+    ROW_NUMBER() OVER (
+      PARTITION BY "customer_hk", "load_date" ORDER BY "city", "country", "changed_at") AS _vf_place
   FROM "_vf_stored"
   UNION ALL
   SELECT f._vf_hash, f._vf_date, f."city", f."country",
     CAST(f."changed_at" AS TIMESTAMP(6)) AS "changed_at",
-    CAST('shop.addresses' AS VARCHAR) AS "record_source", TRUE AS _vf_is_incoming
+    CAST('shop.addresses' AS VARCHAR) AS "record_source", TRUE AS _vf_is_incoming, 1 AS _vf_place
   FROM "winners" AS f
 ),
 "compared" AS (
@@ -1420,8 +1437,7 @@ WITH "winners" AS (
     "city" IS DISTINCT FROM LAG("city") OVER w1 OR "country" IS DISTINCT FROM LAG("country") OVER w1
       OR "changed_at" IS DISTINCT FROM LAG("changed_at") OVER w1 AS _vf_differs
   FROM "timeline" AS e
-  WINDOW w1 AS (
-    PARTITION BY _vf_hash ORDER BY _vf_date, _vf_is_incoming, "city", "country", "changed_at")
+  WINDOW w1 AS (PARTITION BY _vf_hash ORDER BY _vf_date, _vf_is_incoming, _vf_place)
 )
 SELECT * FROM "compared" AS e
 WHERE _vf_is_incoming AND (_vf_previous_date IS NULL OR _vf_differs);
@@ -1572,19 +1588,26 @@ WITH "compared" AS (SELECT f._vf_hash AS _vf_fingerprint FROM "_vf_batch" AS f),
   SELECT _vf_fingerprint FROM "compared" AS v GROUP BY _vf_fingerprint HAVING COUNT(*) > 1
 ),
 "ranked_rows" AS (
-  SELECT f.*, ROW_NUMBER() OVER w1 AS _vf_rank, TRUE AS _vf_is_newest,
-    f."ordered_at" IS DISTINCT FROM FIRST_VALUE(f."ordered_at") OVER w1
-      OR f."status" IS DISTINCT FROM FIRST_VALUE(f."status") OVER w1 AS _vf_differs_from_winner
+  SELECT f.*,
+    ROW_NUMBER() OVER (
+      PARTITION BY f._vf_hash
+      ORDER BY f."ordered_at" DESC, f."status" DESC, f."order_no" DESC) AS _vf_rank,
+    TRUE AS _vf_is_newest
   FROM "_vf_batch" AS f
   WHERE f._vf_hash IS NOT NULL
     AND f._vf_hash IN (SELECT _vf_fingerprint FROM "duplicated_keys" AS d)
-  WINDOW w1 AS (
-    PARTITION BY f._vf_hash ORDER BY f."ordered_at" DESC, f."status" DESC, f."order_no" DESC)
+),
+"beside_winner" AS (
+  SELECT f.*,
+    f."ordered_at" IS DISTINCT FROM FIRST_VALUE(f."ordered_at") OVER w1
+      OR f."status" IS DISTINCT FROM FIRST_VALUE(f."status") OVER w1 AS _vf_differs_from_winner
+  FROM "ranked_rows" AS f
+  WINDOW w1 AS (PARTITION BY f._vf_hash ORDER BY _vf_rank)
 )
 SELECT f.*,
   MAX(CASE WHEN _vf_is_newest AND _vf_differs_from_winner THEN 1 ELSE 0 END) OVER (
     PARTITION BY f._vf_hash) AS _vf_undecided
-FROM "ranked_rows" AS f;
+FROM "beside_winner" AS f;
 
 -- Refuse different rows for one key, if nothing says which is newer; a row here fails the load
 -- (only if _vf_duplicated has rows)
@@ -1642,11 +1665,13 @@ WITH "winners" AS (
 ),
 "timeline" AS (
   SELECT "order_hk" AS _vf_hash, "load_date" AS _vf_date, "ordered_at", "status", "record_source",
-    FALSE AS _vf_is_incoming
+    FALSE AS _vf_is_incoming,
+    ROW_NUMBER() OVER (
+      PARTITION BY "order_hk", "load_date" ORDER BY "ordered_at", "status") AS _vf_place
   FROM "_vf_stored"
   UNION ALL
   SELECT f._vf_hash, f._vf_date, CAST(f."ordered_at" AS TIMESTAMP(6)) AS "ordered_at", f."status",
-    CAST('shop.orders' AS VARCHAR) AS "record_source", TRUE AS _vf_is_incoming
+    CAST('shop.orders' AS VARCHAR) AS "record_source", TRUE AS _vf_is_incoming, 1 AS _vf_place
   FROM "winners" AS f
 ),
 "compared" AS (
@@ -1657,7 +1682,7 @@ WITH "winners" AS (
     "ordered_at" IS DISTINCT FROM LAG("ordered_at") OVER w1
       OR "status" IS DISTINCT FROM LAG("status") OVER w1 AS _vf_differs
   FROM "timeline" AS e
-  WINDOW w1 AS (PARTITION BY _vf_hash ORDER BY _vf_date, _vf_is_incoming, "ordered_at", "status")
+  WINDOW w1 AS (PARTITION BY _vf_hash ORDER BY _vf_date, _vf_is_incoming, _vf_place)
 )
 SELECT * FROM "compared" AS e
 WHERE _vf_is_incoming AND (_vf_previous_date IS NULL OR _vf_differs);
@@ -1848,21 +1873,27 @@ WITH "compared" AS (SELECT f._vf_hash AS _vf_fingerprint FROM "_vf_batch" AS f),
   SELECT _vf_fingerprint FROM "compared" AS v GROUP BY _vf_fingerprint HAVING COUNT(*) > 1
 ),
 "ranked_rows" AS (
-  SELECT f.*, ROW_NUMBER() OVER w1 AS _vf_rank, TRUE AS _vf_is_newest,
+  SELECT f.*,
+    ROW_NUMBER() OVER (
+      PARTITION BY f._vf_hash
+      ORDER BY f."quantity" DESC, f."unit_price" DESC, f."order_no" DESC, f."product_code" DESC,
+        f."line_no" DESC) AS _vf_rank,
+    TRUE AS _vf_is_newest
+  FROM "_vf_batch" AS f
+  WHERE f._vf_hash IN (SELECT _vf_fingerprint FROM "duplicated_keys" AS d)
+),
+"beside_winner" AS (
+  SELECT f.*,
     f."quantity" IS DISTINCT FROM FIRST_VALUE(f."quantity") OVER w1
       OR f."unit_price"
         IS DISTINCT FROM FIRST_VALUE(f."unit_price") OVER w1 AS _vf_differs_from_winner
-  FROM "_vf_batch" AS f
-  WHERE f._vf_hash IN (SELECT _vf_fingerprint FROM "duplicated_keys" AS d)
-  WINDOW w1 AS (
-    PARTITION BY f._vf_hash
-    ORDER BY f."quantity" DESC, f."unit_price" DESC, f."order_no" DESC, f."product_code" DESC,
-      f."line_no" DESC)
+  FROM "ranked_rows" AS f
+  WINDOW w1 AS (PARTITION BY f._vf_hash ORDER BY _vf_rank)
 )
 SELECT f.*,
   MAX(CASE WHEN _vf_is_newest AND _vf_differs_from_winner THEN 1 ELSE 0 END) OVER (
     PARTITION BY f._vf_hash) AS _vf_undecided
-FROM "ranked_rows" AS f;
+FROM "beside_winner" AS f;
 
 -- Refuse different rows for one key, if nothing says which is newer; a row here fails the load
 -- (only if _vf_duplicated has rows)
@@ -1886,12 +1917,14 @@ WITH "winners" AS (
 ),
 "timeline" AS (
   SELECT "order_line_hk" AS _vf_hash, "load_date" AS _vf_date, "quantity", "unit_price",
-    "record_source", FALSE AS _vf_is_incoming
+    "record_source", FALSE AS _vf_is_incoming,
+    ROW_NUMBER() OVER (
+      PARTITION BY "order_line_hk", "load_date" ORDER BY "quantity", "unit_price") AS _vf_place
   FROM "_vf_stored"
   UNION ALL
   SELECT f._vf_hash, f._vf_date, CAST(f."quantity" AS INTEGER) AS "quantity",
     CAST(f."unit_price" AS DECIMAL(11,2)) AS "unit_price",
-    CAST('shop.order_lines' AS VARCHAR) AS "record_source", TRUE AS _vf_is_incoming
+    CAST('shop.order_lines' AS VARCHAR) AS "record_source", TRUE AS _vf_is_incoming, 1 AS _vf_place
   FROM "winners" AS f
 ),
 "compared" AS (
@@ -1902,7 +1935,7 @@ WITH "winners" AS (
     "quantity" IS DISTINCT FROM LAG("quantity") OVER w1
       OR "unit_price" IS DISTINCT FROM LAG("unit_price") OVER w1 AS _vf_differs
   FROM "timeline" AS e
-  WINDOW w1 AS (PARTITION BY _vf_hash ORDER BY _vf_date, _vf_is_incoming, "quantity", "unit_price")
+  WINDOW w1 AS (PARTITION BY _vf_hash ORDER BY _vf_date, _vf_is_incoming, _vf_place)
 )
 SELECT * FROM "compared" AS e
 WHERE _vf_is_incoming AND (_vf_previous_date IS NULL OR _vf_differs);
@@ -2067,24 +2100,29 @@ WITH "compared" AS (SELECT f._vf_hash AS _vf_fingerprint FROM "_vf_batch" AS f),
   SELECT _vf_fingerprint FROM "compared" AS v GROUP BY _vf_fingerprint HAVING COUNT(*) > 1
 ),
 "ranked_rows" AS (
-  SELECT f.*, ROW_NUMBER() OVER w1 AS _vf_rank,
-    RANK() OVER (PARTITION BY f._vf_hash ORDER BY f._vf_file_order DESC) = 1 AS _vf_is_newest,
+  SELECT f.*,
+    ROW_NUMBER() OVER (
+      PARTITION BY f._vf_hash
+      ORDER BY f._vf_file_order DESC, f."product_name" DESC, f."category" DESC, f."list_price" DESC,
+        f."product_code" DESC) AS _vf_rank,
+    RANK() OVER (PARTITION BY f._vf_hash ORDER BY f._vf_file_order DESC) = 1 AS _vf_is_newest
+  FROM "_vf_batch" AS f
+  WHERE f._vf_hash IS NOT NULL
+    AND f._vf_hash IN (SELECT _vf_fingerprint FROM "duplicated_keys" AS d)
+),
+"beside_winner" AS (
+  SELECT f.*,
     f."product_name" IS DISTINCT FROM FIRST_VALUE(f."product_name") OVER w1
       OR f."category" IS DISTINCT FROM FIRST_VALUE(f."category") OVER w1
       OR f."list_price"
         IS DISTINCT FROM FIRST_VALUE(f."list_price") OVER w1 AS _vf_differs_from_winner
-  FROM "_vf_batch" AS f
-  WHERE f._vf_hash IS NOT NULL
-    AND f._vf_hash IN (SELECT _vf_fingerprint FROM "duplicated_keys" AS d)
-  WINDOW w1 AS (
-    PARTITION BY f._vf_hash
-    ORDER BY f._vf_file_order DESC, f."product_name" DESC, f."category" DESC, f."list_price" DESC,
-      f."product_code" DESC)
+  FROM "ranked_rows" AS f
+  WINDOW w1 AS (PARTITION BY f._vf_hash ORDER BY _vf_rank)
 )
 SELECT f.*,
   MAX(CASE WHEN _vf_is_newest AND _vf_differs_from_winner THEN 1 ELSE 0 END) OVER (
     PARTITION BY f._vf_hash) AS _vf_undecided
-FROM "ranked_rows" AS f;
+FROM "beside_winner" AS f;
 
 -- Collect the rejected rows: NULL key, conflicting duplicate
 CREATE TABLE "_vf_rejected" AS
@@ -2143,7 +2181,10 @@ WITH "winners" AS (
 ),
 "timeline" AS (
   SELECT "product_hk" AS _vf_hash, "load_date" AS _vf_date, "product_name", "category",
-    "list_price", "record_source", FALSE AS _vf_is_incoming
+    "list_price", "record_source", FALSE AS _vf_is_incoming,
+    ROW_NUMBER() OVER (
+      PARTITION BY "product_hk", "load_date"
+      ORDER BY "product_name", "category", "list_price") AS _vf_place
   FROM "_vf_stored"
   UNION ALL
   SELECT f._vf_hash, f._vf_date, f."product_name", f."category",
@@ -2157,7 +2198,7 @@ Correct the value, or give the model a type that holds it.')
           || '<vaultflow>') AS DECIMAL(11,2))
       ELSE CAST(f."list_price" AS DECIMAL(11,2))
     END AS "list_price",
-    CAST('products.csv' AS VARCHAR) AS "record_source", TRUE AS _vf_is_incoming
+    CAST('products.csv' AS VARCHAR) AS "record_source", TRUE AS _vf_is_incoming, 1 AS _vf_place
   FROM "winners" AS f
 ),
 "compared" AS (
@@ -2169,9 +2210,7 @@ Correct the value, or give the model a type that holds it.')
       OR "category" IS DISTINCT FROM LAG("category") OVER w1
       OR "list_price" IS DISTINCT FROM LAG("list_price") OVER w1 AS _vf_differs
   FROM "timeline" AS e
-  WINDOW w1 AS (
-    PARTITION BY _vf_hash
-    ORDER BY _vf_date, _vf_is_incoming, "product_name", "category", "list_price")
+  WINDOW w1 AS (PARTITION BY _vf_hash ORDER BY _vf_date, _vf_is_incoming, _vf_place)
 )
 SELECT * FROM "compared" AS e
 WHERE _vf_is_incoming AND (_vf_previous_date IS NULL OR _vf_differs);
@@ -2403,22 +2442,27 @@ WITH "input_rows" AS (
   WHERE i."customer_hk" IN (SELECT _vf_key FROM "_vf_tied_keys_1")
 ),
 "ranked_rows" AS (
-  SELECT e.*, ROW_NUMBER() OVER w1 AS _vf_rank,
-    RANK() OVER (PARTITION BY _vf_key, _vf_at ORDER BY _vf_load_date DESC) = 1 AS _vf_is_newest,
+  SELECT e.*,
+    ROW_NUMBER() OVER (
+      PARTITION BY _vf_key, _vf_at
+      ORDER BY _vf_load_date DESC, _vf_1_customer_name DESC, _vf_2_segment DESC) AS _vf_rank,
+    RANK() OVER (PARTITION BY _vf_key, _vf_at ORDER BY _vf_load_date DESC) = 1 AS _vf_is_newest
+  FROM "input_rows" AS e
+  WHERE _vf_at IS NOT NULL
+),
+"beside_winner" AS (
+  SELECT e.*,
     _vf_1_customer_name IS DISTINCT FROM FIRST_VALUE(_vf_1_customer_name) OVER w1
       OR _vf_2_segment
         IS DISTINCT FROM FIRST_VALUE(_vf_2_segment) OVER w1 AS _vf_differs_from_winner
-  FROM "input_rows" AS e
-  WHERE _vf_at IS NOT NULL
-  WINDOW w1 AS (
-    PARTITION BY _vf_key, _vf_at
-    ORDER BY _vf_load_date DESC, _vf_1_customer_name DESC, _vf_2_segment DESC)
+  FROM "ranked_rows" AS e
+  WINDOW w1 AS (PARTITION BY _vf_key, _vf_at ORDER BY _vf_rank)
 ),
 "compared" AS (
   SELECT e.*,
     MAX(CASE WHEN _vf_is_newest AND _vf_differs_from_winner THEN 1 ELSE 0 END) OVER (
       PARTITION BY _vf_key, _vf_at) AS _vf_undecided
-  FROM "ranked_rows" AS e
+  FROM "beside_winner" AS e
 ),
 "faults" AS (
   SELECT _vf_key AS "customer_hk", _vf_at AS "changed_at", _vf_1_customer_name AS "customer_name",
@@ -2438,21 +2482,27 @@ WITH "input_rows" AS (
   WHERE i."customer_hk" IN (SELECT _vf_key FROM "_vf_tied_keys_2")
 ),
 "ranked_rows" AS (
-  SELECT e.*, ROW_NUMBER() OVER w1 AS _vf_rank,
-    RANK() OVER (PARTITION BY _vf_key, _vf_at ORDER BY _vf_load_date DESC) = 1 AS _vf_is_newest,
+  SELECT e.*,
+    ROW_NUMBER() OVER (
+      PARTITION BY _vf_key, _vf_at
+      ORDER BY _vf_load_date DESC, _vf_3_city DESC, _vf_4_country DESC) AS _vf_rank,
+    RANK() OVER (PARTITION BY _vf_key, _vf_at ORDER BY _vf_load_date DESC) = 1 AS _vf_is_newest
+  FROM "input_rows" AS e
+  WHERE _vf_at IS NOT NULL
+),
+"beside_winner" AS (
+  SELECT e.*,
     _vf_3_city IS DISTINCT FROM FIRST_VALUE(_vf_3_city) OVER w1
       OR _vf_4_country
         IS DISTINCT FROM FIRST_VALUE(_vf_4_country) OVER w1 AS _vf_differs_from_winner
-  FROM "input_rows" AS e
-  WHERE _vf_at IS NOT NULL
-  WINDOW w1 AS (
-    PARTITION BY _vf_key, _vf_at ORDER BY _vf_load_date DESC, _vf_3_city DESC, _vf_4_country DESC)
+  FROM "ranked_rows" AS e
+  WINDOW w1 AS (PARTITION BY _vf_key, _vf_at ORDER BY _vf_rank)
 ),
 "compared" AS (
   SELECT e.*,
     MAX(CASE WHEN _vf_is_newest AND _vf_differs_from_winner THEN 1 ELSE 0 END) OVER (
       PARTITION BY _vf_key, _vf_at) AS _vf_undecided
-  FROM "ranked_rows" AS e
+  FROM "beside_winner" AS e
 ),
 "faults" AS (
   SELECT _vf_key AS "customer_hk", _vf_at AS "changed_at", _vf_3_city AS "city",
@@ -2494,7 +2544,7 @@ Correct the row, or leave it out.')
     LEAD(_vf_at) OVER (
       PARTITION BY _vf_key
       ORDER BY _vf_at, _vf_load_date NULLS FIRST, _vf_1_customer_name NULLS FIRST,
-        _vf_2_segment NULLS FIRST) AS _vf_next_at
+        _vf_2_segment NULLS FIRST) AS _vf_neighbour_at
   FROM "input_rows" AS e
 )
 SELECT _vf_key, _vf_at, _vf_1_customer_name, _vf_2_segment,
@@ -2505,7 +2555,7 @@ SELECT _vf_key, _vf_at, _vf_1_customer_name, _vf_2_segment,
     ELSE 0
   END AS _vf_opens
 FROM "in_order" AS e
-WHERE _vf_next_at IS DISTINCT FROM _vf_at
+WHERE _vf_neighbour_at IS DISTINCT FROM _vf_at
 WINDOW w1 AS (PARTITION BY _vf_key ORDER BY _vf_at);
 
 -- Read satellite 'sat_address' as events, one for each key and time
@@ -2539,7 +2589,7 @@ Correct the row, or leave it out.')
     LEAD(_vf_at) OVER (
       PARTITION BY _vf_key
       ORDER BY _vf_at, _vf_load_date NULLS FIRST, _vf_3_city NULLS FIRST,
-        _vf_4_country NULLS FIRST) AS _vf_next_at
+        _vf_4_country NULLS FIRST) AS _vf_neighbour_at
   FROM "input_rows" AS e
 )
 SELECT _vf_key, _vf_at, _vf_3_city, _vf_4_country,
@@ -2550,7 +2600,7 @@ SELECT _vf_key, _vf_at, _vf_3_city, _vf_4_country,
     ELSE 0
   END AS _vf_opens
 FROM "in_order" AS e
-WHERE _vf_next_at IS DISTINCT FROM _vf_at
+WHERE _vf_neighbour_at IS DISTINCT FROM _vf_at
 WINDOW w1 AS (PARTITION BY _vf_key ORDER BY _vf_at);
 
 -- Read satellite 'sat_customer' as events, one for each key and time (this and the next 1 only if
@@ -2586,7 +2636,7 @@ Correct the row, or leave it out.')
     LEAD(_vf_at) OVER (
       PARTITION BY _vf_key
       ORDER BY _vf_at, _vf_load_date NULLS FIRST, _vf_1_customer_name NULLS FIRST,
-        _vf_2_segment NULLS FIRST) AS _vf_next_at
+        _vf_2_segment NULLS FIRST) AS _vf_neighbour_at
   FROM "input_rows" AS e
 )
 SELECT _vf_key, _vf_at, _vf_1_customer_name, _vf_2_segment,
@@ -2597,7 +2647,7 @@ SELECT _vf_key, _vf_at, _vf_1_customer_name, _vf_2_segment,
     ELSE 0
   END AS _vf_opens
 FROM "in_order" AS e
-WHERE _vf_next_at IS DISTINCT FROM _vf_at
+WHERE _vf_neighbour_at IS DISTINCT FROM _vf_at
 WINDOW w1 AS (PARTITION BY _vf_key ORDER BY _vf_at);
 
 -- Read satellite 'sat_address' as events, one for each key and time
@@ -2632,7 +2682,7 @@ Correct the row, or leave it out.')
     LEAD(_vf_at) OVER (
       PARTITION BY _vf_key
       ORDER BY _vf_at, _vf_load_date NULLS FIRST, _vf_3_city NULLS FIRST,
-        _vf_4_country NULLS FIRST) AS _vf_next_at
+        _vf_4_country NULLS FIRST) AS _vf_neighbour_at
   FROM "input_rows" AS e
 )
 SELECT _vf_key, _vf_at, _vf_3_city, _vf_4_country,
@@ -2643,7 +2693,7 @@ SELECT _vf_key, _vf_at, _vf_3_city, _vf_4_country,
     ELSE 0
   END AS _vf_opens
 FROM "in_order" AS e
-WHERE _vf_next_at IS DISTINCT FROM _vf_at
+WHERE _vf_neighbour_at IS DISTINCT FROM _vf_at
 WINDOW w1 AS (PARTITION BY _vf_key ORDER BY _vf_at);
 
 -- Merge the events into versions
@@ -2829,7 +2879,7 @@ FROM "totals" AS t
 GROUP BY "marker"
 UNION ALL
 SELECT CAST('model' AS VARCHAR),
-  CAST('d589722b47da7057369d2de568cbcc0c9252522ffb8504d84bb12936ce1d1bca' AS VARCHAR);
+  CAST('5e4c21bfebccf4a67cd2274e132f99cb4f18c8b8ff0302d63f06a01e4fadc175' AS VARCHAR);
 
 -- Count the rows read
 SELECT SUM("rows") FROM "_vf_input_totals" WHERE "marker" IN ('input 1', 'input 2');
@@ -3642,7 +3692,7 @@ WITH "winners" AS (
 ),
 "numbered" AS (
   SELECT q.*, SUM(q._vf_starts) OVER w1 AS _vf_offset,
-    MAX(q._vf_version) OVER w1 AS _vf_stored_version,
+    FIRST_VALUE(q._vf_version) OVER w1 AS _vf_stored_version,
     MAX(CASE WHEN q._vf_starts = 1 THEN q._vf_moment END) OVER w1 AS _vf_from,
     LEAD(q._vf_moment) OVER w2 AS _vf_next, LEAD(q._vf_starts, 1, 1) OVER w2 AS _vf_ends
   FROM "marked" AS q
@@ -3796,16 +3846,27 @@ SELECT 1 WHERE EXISTS(SELECT 1 FROM "_vf_rows" AS r WHERE r._vf_late);
 
 -- Collect the rejected rows: late (only if test 3 returned a row)
 CREATE TABLE "_vf_late_rows" AS
-WITH "rejected_rows" AS (
+WITH "their_versions" AS (
+  SELECT "customer_no", "customer_name", "segment", "city", "country"
+  FROM "vf main.dim_customer" AS t
+  WHERE EXISTS(SELECT 1 FROM "_vf_members" AS m WHERE m."customer_no" = t."customer_no")
+),
+"rejected_rows" AS (
   SELECT r._vf_at AS "valid_from", r."customer_no", r."customer_name", r."segment", r."city",
     r."country", CAST('late' AS VARCHAR) AS _vf_reason
   FROM "_vf_rows" AS r
   WHERE r._vf_late
     AND NOT EXISTS(
-      SELECT 1 FROM "vf main.dim_customer" AS t
+      SELECT 1 FROM "their_versions" AS t
       WHERE r."customer_no" = t."customer_no"
+        AND COALESCE(r."customer_name", CAST(0 AS VARCHAR)) = COALESCE(
+          t."customer_name", CAST(0 AS VARCHAR))
         AND r."customer_name" IS NOT DISTINCT FROM t."customer_name"
-        AND r."segment" IS NOT DISTINCT FROM t."segment" AND r."city" IS NOT DISTINCT FROM t."city"
+        AND COALESCE(r."segment", CAST(0 AS VARCHAR)) = COALESCE(t."segment", CAST(0 AS VARCHAR))
+        AND r."segment" IS NOT DISTINCT FROM t."segment"
+        AND COALESCE(r."city", CAST(0 AS VARCHAR)) = COALESCE(t."city", CAST(0 AS VARCHAR))
+        AND r."city" IS NOT DISTINCT FROM t."city"
+        AND COALESCE(r."country", CAST(0 AS VARCHAR)) = COALESCE(t."country", CAST(0 AS VARCHAR))
         AND r."country" IS NOT DISTINCT FROM t."country"
     )
 )
@@ -3842,17 +3903,32 @@ FROM "given_rows" AS s;
 -- Count the late rows that come with a later one, and so are no accident (only if test 3 returned a
 -- row)
 CREATE TABLE "_vf_history" AS
+WITH "their_versions" AS (
+  SELECT "customer_no", "customer_name", "segment", "city", "country"
+  FROM "vf main.dim_customer" AS t
+  WHERE EXISTS(SELECT 1 FROM "_vf_members" AS m WHERE m."customer_no" = t."customer_no")
+),
+"newest_dates" AS (
+  SELECT "customer_no", MAX(_vf_at) AS _vf_at FROM "_vf_rows" GROUP BY "customer_no"
+)
 SELECT 1 AS _vf_one FROM "_vf_rows" AS r
 WHERE r._vf_late
   AND NOT EXISTS(
-    SELECT 1 FROM "vf main.dim_customer" AS t
+    SELECT 1 FROM "their_versions" AS t
     WHERE r."customer_no" = t."customer_no"
+      AND COALESCE(r."customer_name", CAST(0 AS VARCHAR)) = COALESCE(
+        t."customer_name", CAST(0 AS VARCHAR))
       AND r."customer_name" IS NOT DISTINCT FROM t."customer_name"
-      AND r."segment" IS NOT DISTINCT FROM t."segment" AND r."city" IS NOT DISTINCT FROM t."city"
+      AND COALESCE(r."segment", CAST(0 AS VARCHAR)) = COALESCE(t."segment", CAST(0 AS VARCHAR))
+      AND r."segment" IS NOT DISTINCT FROM t."segment"
+      AND COALESCE(r."city", CAST(0 AS VARCHAR)) = COALESCE(t."city", CAST(0 AS VARCHAR))
+      AND r."city" IS NOT DISTINCT FROM t."city"
+      AND COALESCE(r."country", CAST(0 AS VARCHAR)) = COALESCE(t."country", CAST(0 AS VARCHAR))
       AND r."country" IS NOT DISTINCT FROM t."country"
   )
   AND EXISTS(
-    SELECT 1 FROM "_vf_rows" AS n WHERE n."customer_no" = r."customer_no" AND n._vf_at > r._vf_at
+    SELECT 1 FROM "newest_dates" AS n
+    WHERE n."customer_no" = r."customer_no" AND n._vf_at > r._vf_at
   );
 
 -- Count the rows late
@@ -4797,9 +4873,42 @@ FROM (
 
 -- Look up the keys of the dimensions
 CREATE TABLE "_vf_batch" AS
-WITH "customer_key_lookup" AS (
+WITH "customer_key_many_versions" AS (
+  SELECT DISTINCT d."customer_no" FROM "main"."dim_customer" AS d WHERE d."version" > 50
+),
+"customer_key_timeline" AS (
+  SELECT m."customer_no", d."date_from" AS _vf_at, 1 AS _vf_is_version
+  FROM "main"."dim_customer" AS d
+  JOIN "customer_key_many_versions" AS m ON d."customer_no" = m."customer_no"
+  UNION ALL
+  SELECT DISTINCT m."customer_no",
+    COALESCE(
+      CAST(f."ordered_at" AS TIMESTAMP(6)), CAST('9999-12-31 23:59:59' AS TIMESTAMP(6))) AS _vf_at,
+    0 AS _vf_is_version
+  FROM "_vf_source" AS f
+  JOIN "customer_key_many_versions" AS m ON f."customer_no" = m."customer_no"
+),
+"customer_key_counted" AS (
+  SELECT e.*,
+    SUM(_vf_is_version) OVER (
+      PARTITION BY "customer_no"
+      ORDER BY _vf_at NULLS FIRST, _vf_is_version DESC
+      ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS _vf_place
+  FROM "customer_key_timeline" AS e
+),
+"customer_key_places" AS (
+  SELECT "customer_no", _vf_at,
+    CAST(COALESCE(GREATEST(_vf_place, 1), _vf_place, 1) AS BIGINT) AS _vf_place
+  FROM "customer_key_counted" AS e
+  WHERE _vf_is_version = 0
+),
+"customer_key_lookup" AS (
   SELECT d."customer_no", d."customer_key" AS _vf_key,
     CASE WHEN ROW_NUMBER() OVER w1 > 1 THEN d."date_from" END AS _vf_from,
+    CASE
+      WHEN MAX(d."version") OVER (PARTITION BY d."customer_no") > 50 THEN ROW_NUMBER() OVER w1
+      ELSE 0
+    END AS _vf_place,
     COALESCE(LEAST(CASE
       WHEN d."date_to" <= CAST('2025-02-28 23:00:00' AS TIMESTAMP(6)) THEN d."date_to"
     END,
@@ -4837,8 +4946,12 @@ Delete one of the two rows.',
   f."order_no", CAST(f."line_no" AS INTEGER) AS "line_no",
   CAST(f."quantity" AS INTEGER) AS "quantity", CAST(f."amount" AS DECIMAL(14,2)) AS "amount"
 FROM "_vf_source" AS f
+LEFT JOIN "customer_key_places" AS d10
+  ON f."customer_no" = d10."customer_no"
+    AND d10._vf_at = COALESCE(
+      CAST(f."ordered_at" AS TIMESTAMP(6)), CAST('9999-12-31 23:59:59' AS TIMESTAMP(6)))
 LEFT JOIN "customer_key_lookup" AS d1
-  ON f."customer_no" = d1."customer_no"
+  ON f."customer_no" = d1."customer_no" AND d1._vf_place = COALESCE(d10._vf_place, 0)
     AND (d1._vf_from IS NULL
       OR d1._vf_from <= COALESCE(
         CAST(f."ordered_at" AS TIMESTAMP(6)), CAST('9999-12-31 23:59:59' AS TIMESTAMP(6))))

@@ -125,7 +125,7 @@ class Combinations:
             row[key.name] = self._hash(key)
         else:
             order = [dialect.exact(col(field.name, "n"), field.type) for field in self.fields]
-            row[key.name] = next_keys(dialect, self.target, key.name, order)
+            row[key.name] = next_keys(dialect, self.target, key.name, sql.row_number(order=order))
         return select(row, rows, where=unseen)
 
     def _hash(self, column: Column) -> Expr:

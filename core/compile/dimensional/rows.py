@@ -88,16 +88,14 @@ def holds(condition: Expr) -> Query:
     return select([sql.lit(1)], where=condition)
 
 
-def next_keys(dialect: Dialect, target: Table, key: str, order: Sequence[Expr]) -> Expr:
+def next_keys(dialect: Dialect, target: Table, key: str, number: Expr) -> Expr:
     """The highest key so far plus the row's number."""
     highest = sql.fn("MAX", dialect.cast(col(key), BIGINT))
     if target[key].type.family in NUMBERS:
         highest = sql.fn("MAX", col(key))  # An index answers this.
     stored = sql.scalar(select([highest], table(target.relation)))
-    number = sql.op(
-        sql.fn("GREATEST", sql.coalesce(stored, 0), 0), "+", sql.row_number(order=order)
-    )
-    return dialect.cast(number, target[key].type)
+    so_far = sql.fn("GREATEST", sql.coalesce(stored, 0), 0)
+    return dialect.cast(sql.op(so_far, "+", number), target[key].type)
 
 
 def has_value(names: Iterable[str], alias: str | None = None) -> Expr:

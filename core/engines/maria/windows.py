@@ -55,8 +55,10 @@ def windows_first(query: exp.Select) -> exp.Select:
         return query
     stars = [value for value in values if value.is_star]
     alias = stars[0].text("table") if stars else "_vf_windows"
-    # A star passes these columns on, so those of a query inside it must have other names.
-    prefix = f"_vf_window_{sum(1 for _ in query.find_all(exp.Select))}"
+    # A star passes the inner columns on, even into a scratch table. So they are named after the
+    # first column that this query adds, which no query before it can have added.
+    added = next(item.output_name for item in query.expressions if not item.is_star)
+    prefix = f"_vf_for_{added.removeprefix('_vf_')}" if stars else "_vf_window"
     inner: dict[Expr, str] = {}
 
     def outside(node: Expr) -> Expr:

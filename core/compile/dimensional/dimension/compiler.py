@@ -1,6 +1,7 @@
 """Dimensions of type 1, type 2 or both, and their aliases."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 from vaultflow.core.compile.audits import Audit, layout_audits, repeated_keys, stored_column
@@ -8,7 +9,7 @@ from vaultflow.core.compile.compiler import TableCompiler
 from vaultflow.core.compile.convert import convert
 from vaultflow.core.compile.dimensional.base import DimensionalCompiler
 from vaultflow.core.compile.dimensional.dimension.layout import dimension_layout
-from vaultflow.core.compile.dimensional.dimension.members import AT, LATEST, Members
+from vaultflow.core.compile.dimensional.dimension.members import AT, LATEST, NUMBER, Members
 from vaultflow.core.compile.dimensional.dimension.surrogates import Surrogates
 from vaultflow.core.compile.dimensional.dimension.versions import MemberVersions
 from vaultflow.core.compile.dimensional.lookups import KeyValue
@@ -261,7 +262,8 @@ class DimensionCompiler(DimensionalCompiler[Dimension]):
 
     def pipeline(self) -> Pipeline:
         members, surrogates = self.members, self.surrogates
-        steps, unknown_row = [*self._read(), *self._refuse_bad_dates()], self.stamps(self.target)
+        steps = [*map(self._numbering, self._read()), *self._refuse_bad_dates()]
+        unknown_row = self.stamps(self.target)
         if self.table.is_versioned:
             versions = self._versions()
             if members.has_versions and not self.context.reads_deltas:
@@ -290,6 +292,11 @@ class DimensionCompiler(DimensionalCompiler[Dimension]):
             return self.read_source(values)
         rows = select(values, table(_RAW, FEED), *joins)
         return [*self.read_source(name=_RAW), Prepare(SOURCE, rows, title="Look up the outriggers")]
+
+    def _numbering(self, step: Step) -> Step:
+        if self.members.is_numbered and isinstance(step, Prepare) and step.name == SOURCE:
+            return replace(step, query=self.members.numbered(step.query))
+        return step
 
     def _refuse_bad_dates(self) -> Iterator[Step]:
         members, source, at = self.members, table(SOURCE, "s"), col(AT, "s")
@@ -346,9 +353,13 @@ class DimensionCompiler(DimensionalCompiler[Dimension]):
             title = "Overwrite the changed members"
             yield Change(target, "update", rows, match, columns, title=title)
             is_new = sql.not_exists(table(target.relation, "t"), members.same_member("w", "t"))
-        keyed = row | self.surrogates.next(members.key_order("w"))
-        new = select(keyed, members.winners(), where=is_new)
-        yield Change(target, "add", new, title="Insert the new members")
+        keyed = row | self.surrogates.next(sql.row_number(order=members.key_order("w")))
+        new, when = select(keyed, members.winners(), where=is_new), members.are_all_lone(False)
+        yield Change(target, "add", new, title="Insert the new members", when=when)
+        if when := members.are_all_lone(True):
+            rows = select(row | self.surrogates.next(col(NUMBER, "w")), members.numbered_rows())
+            title = "Or, if each member has one row, insert the rows as they are numbered"
+            yield Change(target, "add", rows, title=title, when=when)
 
 
 def _check_dimension(table: Dimension) -> Iterator[Finding]:

@@ -35,6 +35,8 @@ LATEST = "_vf_latest"
 # The keys of the members whose rows need a closer look, and those rows.
 _MEMBERS, _ROWS = "_vf_members", "_vf_rows"
 _IS_NEWEST, _IS_SOLE, _IS_LATE = "_vf_newest", "_vf_sole", "_vf_late"
+# On a first load: a source row's place in the order of the keys, and whether its key repeats.
+NUMBER, _REPEATS = "_vf_number", "_vf_repeats"
 
 LATE = "late"
 
@@ -106,13 +108,35 @@ class Members:
     def _winner_columns(self) -> list[str]:
         return [*self.carried, AT] if self.effective_field or self.load_date_field else self.carried
 
+    @property
+    def is_numbered(self) -> bool:
+        """Whether `SOURCE` is to be `numbered`."""
+        return self.target.is_empty and self.dimension.keyed_by == "generated"
+
+    def numbered(self, source: Query) -> Query:
+        """One sort finds the repeated keys, and if there is none, gives each member its number."""
+        order = self.key_order("s")
+        repeats = (sql.same(key, sql.over(sql.fn("LAG", key), (), order)) for key in order)
+        marks = {NUMBER: sql.row_number(order=order), _REPEATS: all_of(*repeats)}
+        return sql.extended(sql.stage("source_rows", source, "s"), "s", marks)
+
+    def numbered_rows(self) -> Expr:
+        """The `winners` with their NUMBER, when `are_all_lone`. Rows without a key come last."""
+        columns = cols([*self._winner_columns, NUMBER], "s")
+        return sql.stage("members", select(columns, table(SOURCE, "s"), where=self.usable), "w")
+
+    def are_all_lone(self, answer: bool) -> Query | None:
+        """The `when` of a first load in which no member has several rows, or of any other load."""
+        if not self.is_numbered:
+            return None
+        return sql.no_row(_MEMBERS) if answer else sql.any_row(_MEMBERS)
+
     def steps(self, also_compared: Expr | None = None) -> Iterator[Step]:
         """Fill what `winners` reads."""
         if self.target.is_empty:
-            keys = cols(self.key_names)
-            several = sql.op(sql.count(), ">", 1)
-            query = select(keys, table(SOURCE), group_by=keys.values(), having=several)
-            yield Prepare(_MEMBERS, query, title="Find the members that have several rows")
+            yield Prepare(
+                _MEMBERS, self._repeated(), title="Find the members that have several rows"
+            )
         else:
             changed = self._changed_members(also_compared)
             yield Prepare(_MEMBERS, changed, title="Find the new and changed members")
@@ -122,6 +146,12 @@ class Members:
         is_newest = col(_IS_NEWEST, "r") if self._recency else None
         is_duplicate = all_of(is_newest, sql.not_(col(_IS_SOLE, "r")), self._is_on_time)
         yield from self.duplicates.steps(table(_ROWS, "r"), is_duplicate, self.advice)
+
+    def _repeated(self) -> Query:
+        keys, source = cols(self.key_names), table(SOURCE, "s")
+        if self.is_numbered:
+            return select(keys, source, where=all_of(col(_REPEATS), self.usable), distinct=True)
+        return select(keys, source, group_by=keys.values(), having=sql.op(sql.count(), ">", 1))
 
     def _changed_members(self, also_compared: Expr | None) -> Query:
         """Most members are unchanged, and go no further than here."""

@@ -1,6 +1,6 @@
 """A dimension's surrogate keys, and its unknown row."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from vaultflow.core.compile.dimensional.dimension.members import Members
@@ -30,10 +30,10 @@ class Surrogates:
     def is_unknown(self, alias: str) -> Expr:
         return sql.same(col(self.key.name, alias), unknown_key(self.dialect, self.key.type))
 
-    def next(self, order: Sequence[Expr]) -> dict[str, sql.Operand]:
+    def next(self, number: Expr) -> dict[str, sql.Operand]:
         """The key of each new row, if keys are generated."""
         key = self.generated
-        return {key: next_keys(self.dialect, self.target, key, order)} if key else {}
+        return {key: next_keys(self.dialect, self.target, key, number)} if key else {}
 
     def before(self, members: Members) -> Iterator[Step]:
         """Refuse members that come without their key, and give one to stored rows that lack it."""
@@ -59,7 +59,8 @@ class Surrogates:
                 names, order = [*names, version], [*order, col(version, "k")]
                 match = all_of(match, sql.same(col(version, ROWS), col(version, TARGET)))
             keyless = select(cols(names, TARGET), stored, where=is_keyless, distinct=True)
-            rows = sql.extended(sql.stage("keyless", keyless, "k"), "k", self.next(order))
+            keyed = self.next(sql.row_number(order=order))
+            rows = sql.extended(sql.stage("keyless", keyless, "k"), "k", keyed)
         else:
             lowest = [self.dialect.exact(col(key, "s"), self.key.type)]
             source, member = table(SOURCE, "s"), members.key_columns("s")

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from vaultflow.core.compile.convert import convert
-from vaultflow.core.compile.dimensional.dimension.members import LATEST, Members
+from vaultflow.core.compile.dimensional.dimension.members import LATEST, NUMBER, Members
 from vaultflow.core.compile.dimensional.rows import any_differs, holds, next_keys, same_values
 from vaultflow.core.model.dimensional.tables import Policy
 from vaultflow.core.model.types import BOOLEAN, INTEGER, TIMESTAMP
@@ -94,8 +94,13 @@ class MemberVersions:
         if members.has_versions:
             yield from self._update_latest()
             yield from self._punch_through()
-        title = "Insert the new versions"
-        yield Change(members.target, "add", self._new_versions(), title=title)
+        title, when = "Insert the new versions", members.are_all_lone(False)
+        yield Change(members.target, "add", self._new_versions(), title=title, when=when)
+        if when := members.are_all_lone(True):
+            first = select(self._first_versions() | cols([NUMBER], "w"), members.numbered_rows())
+            rows = select(self._row(col(NUMBER, "v")), stage("first_versions", first, "v"))
+            title = "Or, if each member has one row, insert the rows as they are numbered"
+            yield Change(members.target, "add", rows, title=title, when=when)
 
     def _join_latest(self, rows: str, *conditions: Expr) -> sql.Join:
         return sql.join(table(LATEST, "o"), self.members.same_member(rows, "o"), *conditions)
@@ -234,7 +239,8 @@ class MemberVersions:
         title = "Overwrite the punch-through attributes in all versions"
         yield Change(members.target, "update", rows, match, tuple(changes), title=title)
 
-    def _new_versions(self) -> Query:
+    def _row(self, place: Expr) -> dict[str, sql.Operand]:
+        """A version, called `v`, as it is stored. `place` counts the new ones from 1."""
         members, (version, start, end, flag) = self.members, self._names
         settings, dialect, offset = members.settings, members.context.dialect, col(_OFFSET, "v")
         number, since = sql.op(col(_STORED_VERSION, "v"), "+", offset), col(_FROM, "v")
@@ -251,15 +257,22 @@ class MemberVersions:
             **self.stamps,
         }
         if self.generated_key:
-            order = [*members.key_order("v"), offset]
-            row[self.generated_key] = next_keys(dialect, members.target, self.generated_key, order)
-        first: dict[str, sql.Operand] = {
+            row[self.generated_key] = next_keys(dialect, members.target, self.generated_key, place)
+        return row
+
+    def _first_versions(self) -> dict[str, sql.Operand]:
+        """Of rows, called `w`, that are their member's only one."""
+        return {
             **self._incoming_values(),
             _OFFSET: 1,
             _STORED_VERSION: 0,
-            _FROM: members.moment("w"),
-            _NEXT: dialect.constant(None, TIMESTAMP),
+            _FROM: self.members.moment("w"),
+            _NEXT: self.members.context.dialect.constant(None, TIMESTAMP),
         }
+
+    def _new_versions(self) -> Query:
+        members, first, offset = self.members, self._first_versions(), col(_OFFSET, "v")
+        row = self._row(sql.row_number(order=[*members.key_order("v"), offset]))
         versions, is_new = table(_VERSIONS, "v"), sql.op(offset, ">", 0)
         lone = [select(first, stage("lone_rows", rows, "w")) for rows in members.lone_rows()]
         if not lone:
