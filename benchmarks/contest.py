@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from datetime import datetime
 
 from harness import Bench, timed
 from peers import Peer
@@ -14,9 +16,13 @@ _TUNING = "SET work_mem = '128MB'; SET temp_buffers = '128MB'; SET jit = off"
 Stages = list[list[str]]
 
 
+@dataclass
 class Race:
-    def __init__(self, bench: Bench, warehouse: Warehouse, customers: int) -> None:
-        self.bench, self.db, self.customers = bench, warehouse, customers
+    bench: Bench
+    db: Warehouse
+    customers: int
+    # By load, the seconds of the fastest rival so far, on this engine and at this size.
+    fastest: dict[str, float] = field(default_factory=dict)
 
     def peer(self, name: str, url: str | None = None) -> Peer:
         return Peer(name, url or self.db.urls["Vault"], self.db.folder.parent)
@@ -41,6 +47,11 @@ class Race:
             self.db, model, "--load-date", wave_date(wave).isoformat(), *options
         )
 
+    def whole(self, what: str, date: datetime, *options: str) -> float:
+        """The command for a model or a group, with its indexes."""
+        self.bench.settle(self.db)
+        return self.bench.command(self.db, what, "--load-date", date.isoformat(), *options)
+
     def agree(self, *queries: str) -> None:
         """Each query gives one text per row."""
         hashed = "hash(content)" if self.db.engine == "duckdb" else "hashtextextended(content, 0)"
@@ -56,10 +67,11 @@ class Race:
         rivals: dict[str, float] | None = None,
         floor: float | None = None,
     ) -> None:
-        row: dict[str, object] = {"command": ours["command"], "indexes": ours["indexes"]}
+        row: dict[str, object] = {k: ours[k] for k in ("command", "indexes") if k in ours}
         if rivals:
             listed = ", ".join(f"{name} {seconds:.1f}" for name, seconds in rivals.items())
-            row |= {"against": listed, "speed-up": min(rivals.values()) / ours["command"]}
+            self.fastest[load] = min(rivals.values())
+            row |= {"against": listed, "speed-up": self.fastest[load] / ours["command"]}
         if hand:
             row |= {"loads": ours["loads"], "by_hand": hand, "loads_/_hand": ours["loads"] / hand}
         if floor:
@@ -67,7 +79,7 @@ class Race:
         place = {"engine": self.db.engine, "load": load}
         for smaller in (earlier for earlier in self.bench.rows if place.items() <= earlier.items()):
             row["growth"] = ours["command"] / smaller["command"]
-        self.bench.record(**place, customers=self.customers, **row, peak_mb=ours["peak_mb"])
+        self.bench.record(**place, customers=self.customers, **row, peak_mb=ours.get("peak_mb", ""))
 
 
 def content(columns: list[str], source: str) -> str:

@@ -12,10 +12,14 @@ from datetime import datetime
 from functools import partial
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
+
+from record_format import check_out
 
 from support import mariadb, postgres, trino
 from support.warehouse import Warehouse
 
+RELEASE = "89a41d1"
 _FLOWS = {
     "dv": "data_vault_update",
     "bv": "business_vault_update",
@@ -108,6 +112,14 @@ class Bench:
         assert done.returncode == 0, done.stdout + done.stderr
         peak = int(done.stderr.split()[-1])
         return done.stdout, peak // (2**20 if sys.platform == "darwin" else 2**10)
+
+    @contextmanager
+    def as_released(self) -> Iterator[None]:
+        """Meanwhile, a command runs the code of the last release."""
+        with tempfile.TemporaryDirectory(prefix="vaultflow-") as folder:
+            check_out(RELEASE, Path(folder), os.environ["PREFECT_API_URL"])
+            with patch.dict(os.environ, PYTHONPATH=folder):
+                yield
 
     def loads(self, warehouse: Warehouse, model: str, *options: str) -> dict[str, float]:
         """Seconds of a model's command: its indexes, the rest, and its loads alone."""

@@ -96,8 +96,8 @@ def _literals(moments: list[datetime]) -> list[str]:
     return [f"TIMESTAMP '{moment}'" for moment in moments]
 
 
-def textbook_pit(satellites: Iterable[str] = COLUMNS) -> list[list[str]]:
-    moments = ", ".join(f"({moment})" for moment in _literals(SNAPSHOTS[:12]))
+def textbook_pit(satellites: Iterable[str] = COLUMNS, snapshots: int = 12) -> list[list[str]]:
+    moments = ", ".join(f"({moment})" for moment in _literals(SNAPSHOTS[:snapshots]))
     pointers = ", ".join(f"{name}.load_date AS {name}" for name in satellites)
     return [
         [

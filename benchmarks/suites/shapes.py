@@ -15,15 +15,22 @@ from support.warehouse import Warehouse
 from vaultflow.core.engines.arrow import csv_bytes
 from vaultflow.core.run import schedule
 
+WAVES = 400
 _SERIES = "FROM generate_series(1::bigint, {}) AS numbers(i)"
-_CURRENT_ROWS = """SELECT max(street), max(city), max(zip) FROM sat JOIN (
-    SELECT c_hk, max(load_date) AS load_date FROM sat GROUP BY c_hk) n USING (c_hk, load_date)"""
+_ONE_MEMBER = """tables:
+  dim:
+    {kind: dimension, source: SELECT * FROM f, natural_keys: id, attributes: {i: version},
+     effective_field: since}
+  fact:
+    {kind: fact, source: SELECT * FROM f, grain: One reading, write_mode: replace, roles: [dim],
+     lookup_date_field: since, measures: i}
+"""
 
 
 def run(bench: Bench) -> None:
     for engine in bench.engines:
-        for name, measure in {"depth": _depth, "wide": _wide, "transfers": _transfers}.items():
-            if bench.wants(name):
+        for measure in (_depth, _versions, _columns, _wide, _transfers):
+            if bench.wants(measure.__name__.removeprefix("_")):
                 measure(bench, engine)
 
 
@@ -44,20 +51,54 @@ def _model(
 
 def _depth(bench: Bench, engine: str) -> None:
     """The median of three waves. In each, 5% of the keys change."""
-    customers, ours, floor = (bench.sizes or [100_000])[0], [], []
+    customers, seconds = (bench.sizes or [100_000])[0], []
     with bench.warehouse(engine) as warehouse:
         _model(warehouse, list(workload.SATELLITES["address"]), "address")
-        for wave in range(53):
+        for wave in range(WAVES + 3):
             workload.deliver(warehouse, ["address"], customers, wave)
-            if wave % 45 in (5, 6, 7):
-                ours.append(_delta(bench, warehouse, wave))
-                floor.append(timed(lambda: warehouse.rows(_CURRENT_ROWS)))
+            if wave in (5, 6, 7) or wave >= WAVES:
+                seconds.append(_delta(bench, warehouse, wave))
             else:
                 warehouse.update("v.hdv", workload.wave_date(wave))
-    for what, seconds in {"A delta": ours, "Only its current rows, by hand,": floor}.items():
-        early, late = median(seconds[:3]), median(seconds[3:])
-        shape = f"{what} after 50 waves, against 5"
-        bench.record(engine=engine, shape=shape, seconds=late, against=early, ratio=late / early)
+    shape = f"A delta after {WAVES} waves, against 5"
+    _compare(bench, engine, shape, median(seconds[3:]), median(seconds[:3]))
+
+
+def _compare(bench: Bench, engine: str, shape: str, seconds: float, against: float) -> None:
+    ratio = seconds / against
+    bench.record(engine=engine, shape=shape, seconds=seconds, against=against, ratio=ratio)
+
+
+def _versions(bench: Bench, engine: str) -> None:
+    """A dimension of one member, and a fact with a row for each of its versions."""
+    seconds = []
+    for versions in (16_000, 64_000):
+        with bench.warehouse(engine) as warehouse:
+            warehouse.write("m.dm.yaml", _ONE_MEMBER)
+            since = "TIMESTAMP '2024-01-01' + i * INTERVAL '1 minute' AS since"
+            rows = f"SELECT 1 AS id, i, {since} {_SERIES.format(versions)}"
+            warehouse.execute(f"CREATE TABLE f AS {rows}")
+            bench.settle(warehouse)
+            seconds.append(sum(table.seconds for table in warehouse.update("m.dm.yaml").tables))
+            found = "SELECT count(*) FROM fact f JOIN dim d USING (dim_key) WHERE f.i = d.i"
+            assert warehouse.value(found) == versions
+    _compare(bench, engine, "64,000 versions of one key, against 16,000", *reversed(seconds))
+
+
+def _columns(bench: Bench, engine: str) -> None:
+    """The higher peak of two commands. A row of PostgreSQL cannot hold 1,000 such columns."""
+    if engine != "duckdb":
+        return
+    for columns in (10, 300, 1000):
+        with bench.warehouse(engine) as warehouse:
+            _model(warehouse, [f"c{n}" for n in range(columns)])
+            peaks = []
+            for wave in (0, 1):
+                values = ", ".join(f"'v' || (i + {wave}) AS c{n}" for n in range(columns))
+                feed = f"SELECT 'K' || i AS customer_id, {values} {_SERIES.format(3)}"
+                warehouse.execute(f"CREATE OR REPLACE TABLE f AS {feed}")
+                peaks.append(bench.loads(warehouse, "v.hdv")["peak_mb"])
+        bench.record(engine=engine, shape=f"Three rows of {columns:,} columns", peak_mb=max(peaks))
 
 
 def _wide(bench: Bench, engine: str) -> None:
@@ -80,13 +121,7 @@ def _wide(bench: Bench, engine: str) -> None:
                 warehouse.execute("DROP TABLE IF EXISTS f", f"CREATE TABLE f AS {feed}")
                 seconds = _delta(bench, warehouse, wave)
         usual = usual or seconds
-        bench.record(
-            engine=engine,
-            shape=f"A delta of {shape}",
-            seconds=seconds,
-            against=usual,
-            ratio=seconds / usual,
-        )
+        _compare(bench, engine, f"A delta of {shape}", seconds, usual)
 
 
 def _transfers(bench: Bench, engine: str) -> None:
@@ -107,13 +142,7 @@ def _transfers(bench: Bench, engine: str) -> None:
                 db.record("f", ["customer_id", *columns], kind, physicalFile={"folder": "in"})
             bench.settle(db)
             ours, bare = _staging_seconds(db), timed(lambda: _bare(db, source, str(file)))  # noqa: B023
-        bench.record(
-            engine=engine,
-            shape=f"A million rows from {source}",
-            seconds=ours,
-            against=bare,
-            ratio=ours / bare,
-        )
+        _compare(bench, engine, f"A million rows from {source}", ours, bare)
 
 
 def _staging_seconds(warehouse: Warehouse) -> float:

@@ -5,8 +5,8 @@ from harness import Bench
 
 from suites.sources import FIELDS, MODEL, customers, write_model
 
-SIZES = [500]
-DUCKDB_LIMIT = "400MB"
+SIZES = [5120]
+DUCKDB_LIMIT = "2GB"
 _ROW_BYTES = 250
 _NOTES = "md5(name) || md5(email) || ' ' || md5(id::TEXT) || md5(city) || md5(joined::TEXT)"
 
