@@ -4,6 +4,7 @@ import gc
 import os
 import tempfile
 from contextlib import ExitStack, nullcontext
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -12,9 +13,11 @@ from support import engines, mariadb, postgres, prefect_server, trino
 from support.warehouse import Warehouse
 from vaultflow.core.run.entries import Entry
 from vaultflow.core.sql.pipeline import DELETED, INSERTED, REJECTED, UPDATED
+from vaultflow.deployments.local_server import stop_local_server
 
 os.environ |= prefect_server.QUIET
-os.environ["PREFECT_HOME"] = tempfile.mkdtemp(prefix="vaultflow-home-")
+PREFECT_HOME = Path(tempfile.mkdtemp(prefix="vaultflow-home-"))
+os.environ["PREFECT_HOME"] = str(PREFECT_HOME)
 os.environ.pop("PREFECT_API_URL", None)
 
 settings.register_profile(
@@ -49,6 +52,11 @@ def pytest_collection_finish():
     """As the command does. Each full collection would scan every imported module again."""
     gc.freeze()
     gc.set_threshold(100_000)
+
+
+def pytest_sessionfinish():
+    """A command that a test has run without `prefect_api` leaves an idle server."""
+    stop_local_server(PREFECT_HOME)
 
 
 @pytest.fixture(autouse=True)

@@ -131,7 +131,7 @@ def _settings(action: Element, notes: list[Finding]) -> Iterator[tuple[str, Any]
         )
         if field.annotation in (bool, bool | None):
             value = action.flag(option)
-        elif field.annotation is int:
+        elif field.annotation in (int, int | None):
             value = action.integer(option)
             if action.variables.names_behind(text := action.text(option)):
                 problem = f"{text} is written as its present value: {name} takes no variable"

@@ -80,7 +80,7 @@ class Digests(ABC, Generic[S]):
 
     @abstractmethod
     def kept(self, schema: str, name: str) -> Generator[bytes, None, None]:
-        """In their order. After a crash, there are none."""
+        """In their order; none after a crash. An error leaves the load's transaction open."""
 
     @abstractmethod
     def keep_only(self, schema: str, names: Collection[str]) -> None: ...

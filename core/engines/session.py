@@ -322,7 +322,7 @@ class Database(ABC):
     # Two databases that have the same one pass rows without decoding them.
     dump_format: ClassVar[str | None] = None
     # How many tables load at once, unless the settings say.
-    usual_copies: ClassVar[int] = 1
+    usual_copies = 1
     lease: Lease | None = None
     # Whether any run holds the lease of a name.
     is_leased: Callable[[str], bool] | None = None

@@ -107,6 +107,8 @@ class FeedDigests:
 
     def since(self, kept: Iterable[bytes]) -> Delta | None:
         """`kept` are the `parts` of an earlier reading. None if any is missing."""
+        if self.is_lopsided:
+            return None
         delta, compared = Delta(), 0
         for stored, part in zip(kept, self._parts, strict=False):
             earlier, digests = np.frombuffer(stored, _DIGEST), self._spill.read(part.digests)

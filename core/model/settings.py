@@ -65,7 +65,8 @@ class Settings(BaseModel):
         ge=1,
         le=64,
         description="How many tables load at once. Default: on PostgreSQL as many as this machine "
-        "has cores, from 2 to 4; on DuckDB 2; on MariaDB and Trino 1.",
+        "has cores, from 2 to 4, but 1 behind a pooler or under a connection limit; on DuckDB 2; "
+        "on MariaDB and Trino 1.",
     )
     task_runner: Literal["threads", "dask"] = "threads"
     """With dask, partitions and copied feeds run on a Dask cluster."""

@@ -1,7 +1,8 @@
-"""In a load's transaction: finding its feeds' deltas, and keeping their digests for the next.
+"""Around a load's statements: finding its feeds' deltas, and keeping their digests for the next.
 
 Digests are stored by themselves, under a name that follows from their content. They count for a
-table only once its load has named them in the ledger, and that commits with its rows.
+table only once its load has named them in the ledger, and that commits with its rows. A name
+without digests costs one load that reads all rows.
 """
 
 from collections import Counter
@@ -111,11 +112,8 @@ class Deltas:
         if not self._have_places or any(self._digests(scan).is_lopsided for scan in self._scans):
             return
         digests = {scan.feed: self._digests(scan) for scan in self._scans}
-        with entry.ledger.keeping, self._or_do_without(), entry.session.lender.session() as session:
-            for own in digests.values():
-                digests_of(session).keep(entry.ledger.schema, own.name, own.parts())
-            entry.digests = {feed: own.name for feed, own in digests.items()}
-            entry.digest_recipe = self._recipe
+        entry.digests = {feed: own.name for feed, own in digests.items()}
+        entry.digest_recipe, entry.to_store = self._recipe, list(digests.values())
 
     # The digests
 
@@ -148,9 +146,8 @@ class Deltas:
         with self._taking_turns(scan) as shared:
             if key not in shared.deltas:
                 shared.deltas[key] = None
-                # In a session of its own, so that an error does not end the load's transaction.
-                with self._or_do_without(), database.session() as session:
-                    kept = digests_of(session).kept(self.entry.ledger.schema, earlier)
+                with _or_do_without(self.entry), database.translated_errors():
+                    kept = self.engine.kept(self.entry.ledger.schema, earlier)
                     with closing(kept):
                         shared.deltas[key] = digests.since(kept)
             return shared.deltas[key]
@@ -165,12 +162,20 @@ class Deltas:
         finally:
             shared.guard.release()
 
-    @contextmanager
-    def _or_do_without(self) -> Iterator[None]:
-        """Digests only save time, so a role that may not have them loads all the same."""
-        try:
-            yield
-        except DatabaseError as failure:
-            if failure.transient:
-                raise
-            log.info("%s goes without row digests: %s", self.entry.script.table, failure.problem)
+
+def store_digests(entry: Entry) -> None:
+    """After the load, so that it needs no second connection, and tables can share a set."""
+    if not entry.to_store:
+        return
+    with _or_do_without(entry), entry.ledger.keeping, entry.session.lender.session() as session:
+        for own in entry.to_store:
+            digests_of(session).keep(entry.ledger.schema, own.name, own.parts())
+
+
+@contextmanager
+def _or_do_without(entry: Entry) -> Iterator[None]:
+    """Digests only save time, so a role that may not have them loads all the same."""
+    try:
+        yield
+    except DatabaseError as failure:
+        log.info("%s goes without row digests: %s", entry.script.table, failure.problem)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from vaultflow.core.engines.session import Session
 from vaultflow.core.ledger.loads import TableLoad, ledger_name
@@ -13,6 +13,9 @@ from vaultflow.core.run.script import Script
 from vaultflow.core.run.state import Run
 from vaultflow.core.sql.pipeline import EXPECTED, READ, REJECTED, SET_ASIDE
 from vaultflow.core.sql.tables import Relation
+
+if TYPE_CHECKING:
+    from vaultflow.core.ledger.digests import FeedDigests
 
 
 class Outcome(NamedTuple):
@@ -38,6 +41,7 @@ class Entry:
         # The row digests that the load keeps, as in a TableLoad.
         self.digests: dict[str, str] = {}
         self.digest_recipe: str | None = None
+        self.to_store: list[FeedDigests] = []
         self._started = run.clock()
         self._recorded: list[TableLoad] = []
 

@@ -11,7 +11,7 @@ from vaultflow.core.engines.session import Session, working_on
 from vaultflow.core.model.base import VaultflowError
 from vaultflow.core.run.copies import CopiesNeeded, fill_put_off_copies, put_off_copies
 from vaultflow.core.run.define import define
-from vaultflow.core.run.deltas import Deltas
+from vaultflow.core.run.deltas import Deltas, store_digests
 from vaultflow.core.run.entries import Entry, Outcome
 from vaultflow.core.run.following import with_changed_keys
 from vaultflow.core.run.readings import FeedMoved, one_reading, require_first_reading
@@ -45,9 +45,12 @@ def load_table(run: Run, script: Script) -> dict[str, int]:
 def _with_copies(run: Run, script: Script) -> Outcome | None:
     """None if the table is left unchanged."""
     database = run.connections.database(script.target.connection)
-    with suppress(CopiesNeeded), one_reading(run, script), database.session() as session:
-        may_load = not put_off_copies(run, script)
-        return _in_transaction(Entry(run, script, session), may_load=may_load)
+    with suppress(CopiesNeeded):
+        with one_reading(run, script), database.session() as session:
+            may_load, entry = not put_off_copies(run, script), Entry(run, script, session)
+            outcome = _in_transaction(entry, may_load=may_load)
+        store_digests(entry)
+        return outcome
     fill_put_off_copies(run, script)
     return _with_copies(run, script)
 

@@ -1,5 +1,7 @@
 """The short ways of a dimension's first load, and of a lookup among a member's many versions."""
 
+import json
+
 from hypothesis import example, given
 from hypothesis import strategies as st
 
@@ -71,3 +73,13 @@ def test_a_sale_finds_the_version_of_its_day(warehouse, monkeypatch, versions, s
 
     found = "SELECT sale, state FROM fact AS f JOIN dim AS d ON d.dim_key = f.dim_key"
     assert warehouse.bag(found) == bag((n, state(*sale)) for n, sale in enumerate(sales))
+
+
+def test_a_fact_of_eleven_dated_roles(warehouse):
+    warehouse.execute(MEMBERS, "CREATE TABLE sales (sale INT, land INT, code TEXT, sold TIMESTAMP)")
+    roles = [{"dimension": "dim", "column": f"role_{number}"} for number in range(11)]
+    warehouse.write(MODEL, DIMENSION % "version" + FACT.replace("[dim]", json.dumps(roles)))
+    warehouse.fill("members", [(1, "a", 1, day(1)), (1, "a", 2, day(3))])
+    warehouse.fill("sales", [(1, 1, "a", day(2)), (2, 1, "a", day(4))])
+    warehouse.update(MODEL, day(5))
+    assert warehouse.rows("SELECT role_0, role_10 FROM fact ORDER BY sale") == [(1, 1), (2, 2)]

@@ -20,7 +20,8 @@ from support.warehouse import day
 from vaultflow.flows import data_vault_update
 
 pytestmark = pytest.mark.usefixtures("prefect_api")
-
+# So that a second satellite waits behind the blocked one.
+ONE_LANE = {"parallel_pipeline_copies": 1}
 STATEMENTS = """SELECT pid FROM pg_stat_activity WHERE datname = current_database()
     AND application_name = 'vaultflow' AND wait_event_type = 'Lock'"""
 
@@ -56,7 +57,7 @@ def states(shop):
 
 
 def test_the_live_table_shows_a_stall_and_what_it_waits_for_until_it_clears(shop):
-    settings = {"stall_seconds": 1}
+    settings = {"stall_seconds": 1, **ONE_LANE}
     with ThreadPoolExecutor(1) as pool, writes_blocked(shop, "sat_a") as holder:
         call = data_vault_update, "live.hdv", str(shop.folder)
         flow = pool.submit(copy_context().run, *call, settings=settings)
@@ -118,7 +119,15 @@ def test_ctrl_c_stops_the_statement_and_rolls_back(shop):
     # A shell's background job ignores Ctrl-C, and so would its children.
     start = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)"
     command = [sys.executable, "-c", f"{start}; from vaultflow.cli.main import main; main()"]
-    command += ["dv", "update", "live.hdv", "--project", shop.folder]
+    command += [
+        "dv",
+        "update",
+        "live.hdv",
+        "--project",
+        shop.folder,
+        "--settings",
+        json.dumps(ONE_LANE),
+    ]
     with writes_blocked(shop, "sat_a"), running(command) as (process, _):
         eventually(lambda: shop.rows(STATEMENTS))
         process.send_signal(signal.SIGINT)
@@ -136,7 +145,7 @@ def test_cancelling_a_deployments_run_stops_the_statement_and_rolls_back(shop):
             served = eventually(
                 lambda: [d for d in client.read_deployments() if d.name == "cancel-me"]
             )
-            parameters = {"model": "live.hdv", "project": str(shop.folder)}
+            parameters = {"model": "live.hdv", "project": str(shop.folder), "settings": ONE_LANE}
             run = client.create_flow_run_from_deployment(served[0].id, parameters=parameters)
             eventually(lambda: shop.rows(STATEMENTS), seconds=120)
             client.set_flow_run_state(run.id, Cancelling())

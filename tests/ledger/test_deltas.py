@@ -123,8 +123,23 @@ def test_a_role_without_rights_on_the_digests_loads_all_the_same(loaded, deltas,
     assert (deltas(), values(loaded)[:3]) == ({}, ["a", "b", "a"])
 
 
-def test_through_a_pooler(loaded, deltas, monkeypatch):
-    with servers.pooler(loaded.urls["Vault"]) as url:
+def test_a_role_with_three_connections_has_them(postgres, deltas, monkeypatch):
+    role = f"loader_{uuid.uuid4().hex}"
+    as_written(
+        postgres,
+        "CREATE TABLE src AS SELECT id, 'a' AS v FROM generate_series(1, 9) AS id",
+        f"CREATE ROLE {role} LOGIN CONNECTION LIMIT 3",
+        f"GRANT ALL ON SCHEMA public TO {role}",
+        f"GRANT ALL ON src TO {role}",
+    )
+    monkeypatch.setenv("VAULTFLOW_CONNECTION_VAULT", postgres.urls["Vault"].replace("tester", role))
+    small_vault(postgres)
+    assert [change(postgres, number, number).copies for number in (1, 2)] == [1, 1]
+    assert (deltas()["sat_t"], values(postgres)[:3]) == (1, ["1", "2", "a"])
+
+
+def test_through_a_pool_of_three(loaded, deltas, monkeypatch):
+    with servers.pooler(loaded.urls["Vault"], size=3) as url:
         monkeypatch.setenv("VAULTFLOW_CONNECTION_VAULT", url)
         change(loaded, 2, "b")
         change(loaded, 3, "c")
@@ -180,6 +195,7 @@ def test_a_change_of_any_type_is_found(postgres, deltas):
         ("SELECT id, s.v FROM src AS s JOIN src USING (id)", False),
         ("SELECT id, v FROM src WHERE id IN (SELECT id FROM src)", False),
         ("SELECT id, v FROM src UNION SELECT id, v FROM src", False),
+        ("SELECT id, v FROM src AS s(id, v)", False),
         ("SELECT id, v FROM seen", False),
         ("SELECT id, v FROM divided", False),
     ],
@@ -198,6 +214,39 @@ def test_only_a_query_whose_rows_are_one_tables_has_deltas(postgres, deltas, que
         postgres.update("m.dm.yaml", day(number))
     assert deltas() == ({"d": 1} if has_places else {})
     assert postgres.rows("SELECT v FROM d WHERE id > 0 ORDER BY id") == [("A",), ("B",), ("A",)]
+
+
+def test_a_source_further_down_the_search_path(postgres):
+    database = postgres.value("SELECT current_database()")
+    as_written(
+        postgres,
+        "CREATE SCHEMA staging",
+        f'ALTER DATABASE "{database}" SET search_path = public, staging',
+        "CREATE TABLE staging.src AS SELECT 1 AS id, 'a' AS v",
+    )
+    dimension = {"kind": "dimension", "source": "SELECT * FROM src", "natural_keys": "id"}
+    postgres.write("m.dm.yaml", json.dumps({"tables": {"d": dimension | {"attributes": ["v"]}}}))
+    for number, value in enumerate("bcd", 1):
+        postgres.execute(f"UPDATE staging.src SET v = '{value}'")
+        postgres.update("m.dm.yaml", day(number))
+        assert postgres.rows("SELECT v FROM d WHERE id = 1") == [(value,)]
+
+
+def test_a_fact_follows_a_logical_dimension_whose_keys_change(postgres):
+    postgres.execute(
+        "CREATE TABLE people AS SELECT 1 AS id, 'x' AS badge UNION SELECT 2, 'y'",
+        "CREATE TABLE sales AS SELECT id AS sale, 1 AS amount, badge FROM people",
+    )
+    keyed = "kind: dimension, surrogate: generated, surrogate_column: person_key"
+    filled = "source: SELECT * FROM people, natural_keys: id, attributes: [badge]"
+    postgres.write("a.dm.yaml", f"tables:\n  person: {{{keyed}, {filled}}}")
+    fact = f"f: {{{_FACT}, write_mode: replace, roles: [person]}}"
+    postgres.write("b.dm.yaml", f"tables:\n  person: {{{keyed}, natural_keys: badge}}\n  {fact}")
+    for number, expected in enumerate([[(1,), (2,)], [(2,), (1,)]], 1):
+        for model in ("a.dm.yaml", "b.dm.yaml"):
+            postgres.update(model, day(number))
+        assert postgres.rows("SELECT person_key FROM f ORDER BY sale") == expected
+        postgres.execute("UPDATE people SET badge = CASE badge WHEN 'x' THEN 'y' ELSE 'x' END")
 
 
 ROWS = st.lists(st.tuples(st.integers(0, 5), st.integers(0, 2), st.booleans()), max_size=12)

@@ -7137,15 +7137,16 @@ SELECT (CAST(((YEAR(CAST(f.`ordered_at` AS DATETIME(6))) * 10000)
   f.`order_no`, f.`line_no`, f.`quantity`, CAST(f.`amount` AS DECIMAL(14,2)) AS `amount`
 FROM `_vf_source` AS f
 LEFT JOIN (
-  SELECT d10.*,
+  SELECT `d1_place`.*,
     CRC32(CONCAT_WS('|',
       TRIM(TRAILING '0'
-      FROM REPLACE(REPLACE(REPLACE(d10.`customer_no`, '.', '0'), ':', '0'), ' ', '0')),
+      FROM REPLACE(REPLACE(REPLACE(`d1_place`.`customer_no`, '.', '0'), ':', '0'), ' ', '0')),
       TRIM(TRAILING '0'
-      FROM REPLACE(REPLACE(REPLACE(d10._vf_at, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
-  FROM `customer_key_places` AS d10 LIMIT 18446744073709551614
-) AS d10
-  ON d10._vf_probe = CRC32(CONCAT_WS('|',
+      FROM REPLACE(
+        REPLACE(REPLACE(`d1_place`._vf_at, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+  FROM `customer_key_places` AS `d1_place` LIMIT 18446744073709551614
+) AS `d1_place`
+  ON `d1_place`._vf_probe = CRC32(CONCAT_WS('|',
     TRIM(
       TRAILING '0' FROM REPLACE(REPLACE(REPLACE(f.`customer_no`, '.', '0'), ':', '0'), ' ', '0')),
     TRIM(TRAILING '0'
@@ -7154,8 +7155,8 @@ LEFT JOIN (
       '.', '0'),
       ':', '0'),
       ' ', '0'))))
-    AND (f.`customer_no` = d10.`customer_no`
-      AND d10._vf_at = COALESCE(
+    AND (f.`customer_no` = `d1_place`.`customer_no`
+      AND `d1_place`._vf_at = COALESCE(
         CAST(f.`ordered_at` AS DATETIME(6)), CAST('9999-12-31 23:59:59' AS DATETIME(6)))) IS TRUE
 LEFT JOIN (
   SELECT d1.*,
@@ -7170,8 +7171,9 @@ LEFT JOIN (
     TRIM(
       TRAILING '0' FROM REPLACE(REPLACE(REPLACE(f.`customer_no`, '.', '0'), ':', '0'), ' ', '0')),
     TRIM(TRAILING '0'
-    FROM REPLACE(REPLACE(REPLACE(COALESCE(d10._vf_place, 0), '.', '0'), ':', '0'), ' ', '0'))))
-    AND (f.`customer_no` = d1.`customer_no` AND d1._vf_place = COALESCE(d10._vf_place, 0)
+    FROM REPLACE(
+      REPLACE(REPLACE(COALESCE(`d1_place`._vf_place, 0), '.', '0'), ':', '0'), ' ', '0'))))
+    AND (f.`customer_no` = d1.`customer_no` AND d1._vf_place = COALESCE(`d1_place`._vf_place, 0)
       AND (d1._vf_from IS NULL
         OR d1._vf_from <= COALESCE(
           CAST(f.`ordered_at` AS DATETIME(6)), CAST('9999-12-31 23:59:59' AS DATETIME(6))))

@@ -1828,8 +1828,7 @@ SELECT v."customer_no", v."customer_name", v."segment", v."city", v."country",
       ORDER BY v."customer_no" COLLATE "C", v._vf_offset) AS BIGINT) AS "customer_key"
 FROM "new_versions" AS v;
 
--- Or, if each member has one row, insert the rows as they are numbered (only if _vf_members is
--- empty)
+-- Insert the rows as they are numbered, since each is a member (only if _vf_members is empty)
 INSERT INTO "main"."dim_customer" ("customer_no", "customer_name", "segment", "city", "country",
   "version", "date_from", "date_to", "is_current", "load_date", "customer_key")
 WITH "members" AS (
@@ -1979,8 +1978,7 @@ SELECT w."product_code", w."product_name", w."category", w."list_price", w._vf_a
     + ROW_NUMBER() OVER (ORDER BY w."product_code" COLLATE "C") AS BIGINT) AS "product_key"
 FROM "winners" AS w;
 
--- Or, if each member has one row, insert the rows as they are numbered (only if _vf_members is
--- empty)
+-- Insert the rows as they are numbered, since each is a member (only if _vf_members is empty)
 INSERT INTO "main"."dim_product" (
   "product_code", "product_name", "category", "list_price", "load_date", "product_key")
 WITH "members" AS (
@@ -2222,11 +2220,12 @@ Delete one of the two rows.',
   f."order_no", CAST(f."line_no" AS SMALLINT) AS "line_no",
   CAST(f."quantity" AS SMALLINT) AS "quantity", CAST(f."amount" AS NUMERIC(14,2)) AS "amount"
 FROM "_vf_source" AS f
-LEFT JOIN "customer_key_places" AS d10
-  ON f."customer_no" = d10."customer_no"
-    AND d10._vf_at = COALESCE(CAST(f."ordered_at" AS TIMESTAMP), TIMESTAMP '9999-12-31 23:59:59')
+LEFT JOIN "customer_key_places" AS "d1_place"
+  ON f."customer_no" = "d1_place"."customer_no"
+    AND "d1_place"._vf_at = COALESCE(
+      CAST(f."ordered_at" AS TIMESTAMP), TIMESTAMP '9999-12-31 23:59:59')
 LEFT JOIN "customer_key_lookup" AS d1
-  ON f."customer_no" = d1."customer_no" AND d1._vf_place = COALESCE(d10._vf_place, 0)
+  ON f."customer_no" = d1."customer_no" AND d1._vf_place = COALESCE("d1_place"._vf_place, 0)
     AND (d1._vf_from IS NULL
       OR d1._vf_from <= COALESCE(
         CAST(f."ordered_at" AS TIMESTAMP), TIMESTAMP '9999-12-31 23:59:59'))

@@ -3789,11 +3789,12 @@ Delete one of the two rows.',
   f."order_no", CAST(f."line_no" AS SMALLINT) AS "line_no",
   CAST(f."quantity" AS SMALLINT) AS "quantity", CAST(f."amount" AS NUMERIC(14,2)) AS "amount"
 FROM "_vf_source" AS f
-LEFT JOIN "customer_key_places" AS d10
-  ON f."customer_no" = d10."customer_no"
-    AND d10._vf_at = COALESCE(CAST(f."ordered_at" AS TIMESTAMP), TIMESTAMP '9999-12-31 23:59:59')
+LEFT JOIN "customer_key_places" AS "d1_place"
+  ON f."customer_no" = "d1_place"."customer_no"
+    AND "d1_place"._vf_at = COALESCE(
+      CAST(f."ordered_at" AS TIMESTAMP), TIMESTAMP '9999-12-31 23:59:59')
 LEFT JOIN "customer_key_lookup" AS d1
-  ON f."customer_no" = d1."customer_no" AND d1._vf_place = COALESCE(d10._vf_place, 0)
+  ON f."customer_no" = d1."customer_no" AND d1._vf_place = COALESCE("d1_place"._vf_place, 0)
     AND (d1._vf_from IS NULL
       OR d1._vf_from <= COALESCE(
         CAST(f."ordered_at" AS TIMESTAMP), TIMESTAMP '9999-12-31 23:59:59'))

@@ -2334,8 +2334,7 @@ SELECT CAST(s."customer_key" AS BIGINT) AS _vf_new_0, CAST(s."customer_no" AS VA
   CAST(s."load_date" AS TIMESTAMP(6)) AS _vf_new_10
 FROM "given_rows" AS s;
 
--- Or, if each member has one row, insert the rows as they are numbered (only if _vf_members is
--- empty)
+-- Insert the rows as they are numbered, since each is a member (only if _vf_members is empty)
 CREATE TABLE "_vf_add_10" AS
 WITH "members" AS (
   SELECT s."customer_no", s."customer_name", s."segment", s."city", s."country", s._vf_at,
@@ -2552,8 +2551,7 @@ SELECT CAST(s."product_key" AS BIGINT) AS _vf_new_0, CAST(s."product_code" AS VA
   CAST(s."load_date" AS TIMESTAMP(6)) AS _vf_new_5
 FROM "given_rows" AS s;
 
--- Or, if each member has one row, insert the rows as they are numbered (only if _vf_members is
--- empty)
+-- Insert the rows as they are numbered, since each is a member (only if _vf_members is empty)
 CREATE TABLE "_vf_add_8" AS
 WITH "members" AS (
   SELECT s."product_code", s."product_name", s."category", s."list_price", s._vf_at, s._vf_number
@@ -2871,12 +2869,12 @@ Delete one of the two rows.',
     f."order_no", CAST(f."line_no" AS INTEGER) AS "line_no",
     CAST(f."quantity" AS INTEGER) AS "quantity", CAST(f."amount" AS DECIMAL(14,2)) AS "amount"
   FROM "_vf_source" AS f
-  LEFT JOIN "customer_key_places" AS d10
-    ON f."customer_no" = d10."customer_no"
-      AND d10._vf_at = COALESCE(
+  LEFT JOIN "customer_key_places" AS "d1_place"
+    ON f."customer_no" = "d1_place"."customer_no"
+      AND "d1_place"._vf_at = COALESCE(
         CAST(f."ordered_at" AS TIMESTAMP(6)), CAST('9999-12-31 23:59:59' AS TIMESTAMP(6)))
   LEFT JOIN "customer_key_lookup" AS d1
-    ON f."customer_no" = d1."customer_no" AND d1._vf_place = COALESCE(d10._vf_place, 0)
+    ON f."customer_no" = d1."customer_no" AND d1._vf_place = COALESCE("d1_place"._vf_place, 0)
       AND (d1._vf_from IS NULL
         OR d1._vf_from <= COALESCE(
           CAST(f."ordered_at" AS TIMESTAMP(6)), CAST('9999-12-31 23:59:59' AS TIMESTAMP(6))))

@@ -15,9 +15,10 @@ def as_yaml(model):
     return str(path.with_name(model_stem(path) + Layer.of(path).yaml_suffix))
 
 
-def _sql(script, run):
-    """Without the run's id, and the comment that says where the table is declared."""
-    return re.sub(r"\A(--.*), declared at .*", r"\1", script.text()).replace(run.id[:8], "RUN")
+def _sql(script):
+    """Without the run's mark, and the comment that says where the table is declared."""
+    text = re.sub(r"\A(--.*), declared at .*", r"\1", script.text())
+    return re.sub(r"vaultflow_work_[0-9a-f]{8}", "vaultflow_work_RUN", text)
 
 
 def compiled(folder, model, **parameters):
@@ -35,6 +36,6 @@ def compiled(folder, model, **parameters):
             for name, sql in (
                 ("ddl", plan.ddl),
                 ("undescribed", sorted(plan.undescribed)),
-                *((f"table {script.table}", _sql(script, run)) for script in plan.scripts),
+                *((f"table {script.table}", _sql(script)) for script in plan.scripts),
             )
         }

@@ -90,7 +90,7 @@ def database(server_url, linguistic=True):
 
 
 @contextmanager
-def pooler(url):
+def pooler(url, size=20):
     """Yield the database's URL through pgbouncer, which lends a server process per transaction."""
     direct, port = urlsplit(url), free_port()
     with tempfile.TemporaryDirectory(prefix="vaultflow-pgbouncer-") as folder:
@@ -99,6 +99,7 @@ def pooler(url):
             f"[databases]\n* = host={direct.hostname} port={direct.port} user={direct.username}\n"
             f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\n"
             "auth_type = any\npool_mode = transaction\nserver_round_robin = 1\n"
+            f"default_pool_size = {size}\nquery_wait_timeout = 20\n"
         )
         Path(folder).chmod(0o755)
         user = "nobody" if os.geteuid() == 0 else None

@@ -193,7 +193,7 @@ class KeyValue:
         if self.pointer.parent.dimension.is_versioned:
             start, end = col("_vf_from", self.alias), col("_vf_to", self.alias)
             if self.as_of_field:
-                as_of, p = self._as_of, f"{self.alias}0"
+                as_of, p = self._as_of, f"{self.alias}_place"
                 places = stage(f"{self.column.name}_places", self._places(), p)
                 found = self._matches(p), eq(col(_AT, p), as_of)
                 joins.append(sql.join(places, *found, side="LEFT"))

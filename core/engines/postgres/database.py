@@ -28,7 +28,6 @@ WHERE w.pid = %s"""
 class PostgresDatabase(ServerDatabase):
     dialect = DIALECT
     driver_errors = (psycopg.Error,)
-    usual_copies = MOST_USUAL_COPIES  # A statement that writes uses one core.
     dump_format = "PostgreSQL's binary COPY"
     # Worked out on the first connection.
     _setup: list[str] | None = None
@@ -43,6 +42,7 @@ class PostgresDatabase(ServerDatabase):
                     current_setting('server_encoding'), reset_val::boolean
                 FROM pg_settings WHERE name = 'quote_all_identifiers'"""
             ).values[0]
+            self.usual_copies = _usual_copies(session)
         if quotes_all:
             # ADBC looks its types up by name as it connects, before any statement of ours.
             own = conninfo_to_dict(self._conninfo).get("options", "")
@@ -120,6 +120,14 @@ class PostgresDatabase(ServerDatabase):
             if install:
                 session.execute("CREATE EXTENSION IF NOT EXISTS pgcrypto")
             return install
+
+
+def _usual_copies(session: Session) -> int:
+    """A statement that writes uses one core. But a pool or a limit may be made for one lane."""
+    assert isinstance(session, PostgresSession)
+    is_limited = """SELECT FROM pg_roles, pg_database WHERE rolname = session_user
+        AND datname = current_database() AND GREATEST(rolconnlimit, datconnlimit) >= 0"""
+    return 1 if session.line.is_pooled or session.execute(is_limited) else MOST_USUAL_COPIES
 
 
 def _lock_key(name: str) -> int:

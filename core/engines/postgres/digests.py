@@ -24,7 +24,7 @@ _NOT_ROW_BY_ROW = (exp.Query, exp.AggFunc, exp.Window, exp.Lateral)
 
 _HAS_PLACES = """
 SELECT relkind IN ('r', 'm') AND NOT relhassubclass FROM pg_class
-WHERE oid = %s::regclass AND has_table_privilege(oid, 'SELECT')"""
+WHERE oid = to_regclass(%s) AND has_table_privilege(oid, 'SELECT')"""
 _PAGES = "SELECT pg_relation_size(%s::regclass) / current_setting('block_size')::int"
 
 
@@ -126,7 +126,8 @@ class PostgresDigests(Digests[PostgresSession]):
 
     def kept(self, schema: str, name: str) -> Generator[bytes, None, None]:
         query = f"SELECT digests FROM {self._set(schema, name)} ORDER BY part"
-        with self.session.line.ready() as connection, connection.cursor() as cursor:
+        connection = self.session.line.connection
+        with connection.transaction(), connection.cursor() as cursor:  # A savepoint.
             for (part,) in cursor.stream(query, binary=True):
                 self.session.advance()
                 yield part
@@ -146,6 +147,7 @@ def _is_row_by_row(text: str) -> bool:
     inner = (node for node in query.walk() if node is not query)
     return (
         clauses - {"where"} == {"expressions", "from_"}
+        and not query.args["from_"].this.alias_column_names  # One of them might be `ctid`.
         and tokenize(text, DIALECT.name)[0].token_type is TokenType.SELECT
         and not any(isinstance(node, _NOT_ROW_BY_ROW) for node in inner)
     )

@@ -358,7 +358,7 @@ class DimensionCompiler(DimensionalCompiler[Dimension]):
         yield Change(target, "add", new, title="Insert the new members", when=when)
         if when := members.are_all_lone(True):
             rows = select(row | self.surrogates.next(col(NUMBER, "w")), members.numbered_rows())
-            title = "Or, if each member has one row, insert the rows as they are numbered"
+            title = "Insert the rows as they are numbered, since each is a member"
             yield Change(target, "add", rows, title=title, when=when)
 
 

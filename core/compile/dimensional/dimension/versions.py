@@ -99,7 +99,7 @@ class MemberVersions:
         if when := members.are_all_lone(True):
             first = select(self._first_versions() | cols([NUMBER], "w"), members.numbered_rows())
             rows = select(self._row(col(NUMBER, "v")), stage("first_versions", first, "v"))
-            title = "Or, if each member has one row, insert the rows as they are numbered"
+            title = "Insert the rows as they are numbered, since each is a member"
             yield Change(members.target, "add", rows, title=title, when=when)
 
     def _join_latest(self, rows: str, *conditions: Expr) -> sql.Join:

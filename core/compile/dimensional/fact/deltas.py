@@ -57,13 +57,17 @@ class FactDeltas:
         parent = key.pointer.parent
         if key.special_keys or key.pointer.fallback:
             return False
-        if key.pointer.way != "lookup" or not parent.dimension.is_versioned:
+        if key.pointer.way != "lookup":
+            return True
+        # What fills a logical dimension may also remove members, or give them other keys.
+        if not parent.model.owns(parent.dimension):
+            return False
+        if not parent.dimension.is_versioned:
             return True
         if not (key.follows_versions and key.key.type.family in NUMBERS):
             return False
         # Without a date, each new version takes its member's rows, unless the fact only grows.
-        is_fixed = bool(key.as_of_field) or self.compiler.table.write_mode == "grow"
-        return is_fixed and parent.model.owns(parent.dimension)
+        return bool(key.as_of_field) or self.compiler.table.write_mode == "grow"
 
     def _merge_value(self, name: str) -> Typed | None:
         """None for a column that is looked up, or a band's label."""
