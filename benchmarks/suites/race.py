@@ -16,7 +16,7 @@ from contest import Race, Stages, content
 from harness import Bench
 from workload import ATTRIBUTES, COLUMNS, LATE, OPEN_END, wave_date
 
-SIZES = [200_000, 2_000_000]
+SIZES = [2_000_000]
 _SOURCES = ["orders", *COLUMNS]
 _VAULT_DELTA, _DIMENSION_DELTA = "Raw vault, 5% changed", "Type 2 dimension, 5% changed"
 _FACT, _TIMELINE_DELTA = "Fact, first load", "SCD2, 1% of the keys changed"
