@@ -22,7 +22,7 @@ def draw(rows: list[dict[str, Any]], file: Path = FILE) -> None:
         _text(
             10,
             height - 10,
-            f"Seconds for {size:,} customers, beside the fastest peer, textbook SQL, or version 0.1.0.",
+            f"Seconds for {size:,} customers, beside the fastest peer, textbook SQL or 0.1.0.",
         )
     )
     for column, (engine, title) in enumerate(_ENGINES.items()):
