@@ -2,7 +2,7 @@
 
 import json
 
-from workload import ATTRIBUTES, COLUMNS, SATELLITES, SNAPSHOTS
+from workload import ATTRIBUTES, COLUMNS, SATELLITES, business_model
 
 from support.warehouse import Warehouse
 
@@ -20,7 +20,8 @@ def write_group(warehouse: Warehouse, snapshots: int) -> None:
         source = {"connection": "Vault", "table": name}
         feed = {"source": source, "fields": {"customer_id": "string", **own}}
         warehouse.write(f"feeds/{name}.yaml", json.dumps(feed))
-    for layer, model in {"dv": _vault(), "bv": _business(snapshots), "dm": _star()}.items():
+    business = business_model("night.dv.yaml", COLUMNS, snapshots, incremental=True)
+    for layer, model in {"dv": _vault(), "bv": business, "dm": _star()}.items():
         warehouse.write(f"models/night.{layer}.yaml", json.dumps(model))
 
 
@@ -36,21 +37,6 @@ def _vault() -> dict[str, object]:
     }
     hashing = {"algorithm": "md5", "casing": "upper"}
     return {"settings": {"hashing": hashing, "unknown": None, "invalid": None}, "tables": tables}
-
-
-def _business(snapshots: int) -> dict[str, object]:
-    inputs = {"hub": "hub_c", "inputs": [f"sat_{name}" for name in COLUMNS]}
-    mappings = [
-        {"input": f"sat_{name}", "field": column, "column": column}
-        for name, own in COLUMNS.items()
-        for column in own
-    ]
-    days = {"start": str(SNAPSHOTS[0].date()), "end": str(SNAPSHOTS[snapshots - 1].date())}
-    tables = {
-        "bv": {"kind": "scd2", **inputs, "mappings": mappings, "incremental": True},
-        "pit": {"kind": "pit", **inputs, "cadence": "monthly", "anchor": "start", **days},
-    }
-    return {"vault": "night.dv.yaml", "tables": tables}
 
 
 def _star() -> dict[str, object]:

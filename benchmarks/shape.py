@@ -6,7 +6,7 @@ import random
 from dataclasses import dataclass
 from typing import Self
 
-from workload import SNAPSHOTS, business_key, draw, numbers
+from workload import business_key, business_model, draw, numbers
 
 from support.warehouse import Warehouse
 
@@ -110,19 +110,7 @@ class Shape:
             )
 
     def write_business(self, warehouse: Warehouse) -> None:
-        """The tables `bv`, a timeline, and `pit`."""
-        inputs = {"hub": "hub_c", "inputs": [f"sat_{name}" for name in self.columns]}
-        mappings = [
-            {"input": f"sat_{name}", "field": column, "column": column}
-            for name, own in self.columns.items()
-            for column in own
-        ]
-        days = {"start": str(SNAPSHOTS[0].date()), "end": str(SNAPSHOTS[11].date())}
-        tables = {
-            "bv": {"kind": "scd2", **inputs, "mappings": mappings},
-            "pit": {"kind": "pit", **inputs, "cadence": "monthly", "anchor": "start", **days},
-        }
-        warehouse.write(BUSINESS, json.dumps({"vault": VAULT, "tables": tables}))
+        warehouse.write(BUSINESS, json.dumps(business_model(VAULT, self.columns, snapshots=12)))
 
 
 def _is_number(attribute: str) -> bool:

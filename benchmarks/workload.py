@@ -153,6 +153,24 @@ def pit_table(snapshots: int) -> dict[str, object]:
     )
 
 
+def business_model(
+    vault: str, columns: dict[str, list[str]], snapshots: int, *, incremental: bool = False
+) -> dict[str, object]:
+    """For YAML: the timeline `bv` and the monthly `pit`, over satellites with these attributes."""
+    inputs = {"hub": "hub_c", "inputs": [f"sat_{name}" for name in columns]}
+    mappings = [
+        {"input": f"sat_{name}", "field": column, "column": column}
+        for name, own in columns.items()
+        for column in own
+    ]
+    days = {"start": str(SNAPSHOTS[0].date()), "end": str(SNAPSHOTS[snapshots - 1].date())}
+    tables = {
+        "bv": {"kind": "scd2", **inputs, "mappings": mappings, "incremental": incremental},
+        "pit": {"kind": "pit", **inputs, "cadence": "monthly", "anchor": "start", **days},
+    }
+    return {"vault": vault, "tables": tables}
+
+
 def star_model(warehouse: Warehouse) -> str:
     """A type 2 dimension of the table `customer`, and a fact that looks it up as of its time."""
     attributes = dict.fromkeys(ATTRIBUTES, "TYPE2")

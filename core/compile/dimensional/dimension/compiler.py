@@ -354,9 +354,9 @@ class DimensionCompiler(DimensionalCompiler[Dimension]):
             yield Change(target, "update", rows, match, columns, title=title)
             is_new = sql.not_exists(table(target.relation, "t"), members.same_member("w", "t"))
         keyed = row | self.surrogates.next(sql.row_number(order=members.key_order("w")))
-        new, when = select(keyed, members.winners(), where=is_new), members.are_all_lone(False)
+        new, when = select(keyed, members.winners(), where=is_new), members.unless_all_lone
         yield Change(target, "add", new, title="Insert the new members", when=when)
-        if when := members.are_all_lone(True):
+        if when := members.when_all_lone:
             rows = select(row | self.surrogates.next(col(NUMBER, "w")), members.numbered_rows())
             title = "Insert the rows as they are numbered, since each is a member"
             yield Change(target, "add", rows, title=title, when=when)

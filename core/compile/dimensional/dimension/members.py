@@ -121,15 +121,19 @@ class Members:
         return sql.extended(sql.stage("source_rows", source, "s"), "s", marks)
 
     def numbered_rows(self) -> Expr:
-        """The `winners` with their NUMBER, when `are_all_lone`. Rows without a key come last."""
+        """The `winners` with their NUMBER, `when_all_lone`. Rows without a key come last."""
         columns = cols([*self._winner_columns, NUMBER], "s")
         return sql.stage("members", select(columns, table(SOURCE, "s"), where=self.usable), "w")
 
-    def are_all_lone(self, answer: bool) -> Query | None:
-        """The `when` of a first load in which no member has several rows, or of any other load."""
-        if not self.is_numbered:
-            return None
-        return sql.no_row(_MEMBERS) if answer else sql.any_row(_MEMBERS)
+    @property
+    def when_all_lone(self) -> Query | None:
+        """The `when` for `numbered_rows`: no member has several rows. None unless `is_numbered`."""
+        return sql.no_row(_MEMBERS) if self.is_numbered else None
+
+    @property
+    def unless_all_lone(self) -> Query | None:
+        """The `when` of the usual insert, which always runs unless `is_numbered`."""
+        return sql.any_row(_MEMBERS) if self.is_numbered else None
 
     def steps(self, also_compared: Expr | None = None) -> Iterator[Step]:
         """Fill what `winners` reads."""

@@ -94,9 +94,9 @@ class MemberVersions:
         if members.has_versions:
             yield from self._update_latest()
             yield from self._punch_through()
-        title, when = "Insert the new versions", members.are_all_lone(False)
+        title, when = "Insert the new versions", members.unless_all_lone
         yield Change(members.target, "add", self._new_versions(), title=title, when=when)
-        if when := members.are_all_lone(True):
+        if when := members.when_all_lone:
             first = select(self._first_versions() | cols([NUMBER], "w"), members.numbered_rows())
             rows = select(self._row(col(NUMBER, "v")), stage("first_versions", first, "v"))
             title = "Insert the rows as they are numbered, since each is a member"
