@@ -38,7 +38,8 @@ def server(**settings):
     port = free_port()
     url = f"mysql://root@127.0.0.1:{port}"
     with tempfile.TemporaryDirectory(prefix="vaultflow-mariadb-") as folder:
-        own = ["--no-defaults", f"--datadir={folder}/data", "--feedback=OFF"]
+        # A server that starts deletes the temporary tables in its tmpdir, whoever made them.
+        own = ["--no-defaults", f"--datadir={folder}/data", f"--tmpdir={folder}", "--feedback=OFF"]
         own += ["--user=root"] * (os.geteuid() == 0)
         empty = ["--auth-root-authentication-method=normal", "--skip-test-db"]
         subprocess.run(
