@@ -97,6 +97,9 @@ class Entry:
         # A SQL table is made by statements that are not counted, so it always counts as written.
         written = {*+outcome.written, *({script.relation} - script.changed)}
         handled_rows = max([0, *counts.values()])
+        if script.basis.shape and written:
+            # It finds its changes by itself, and scanning for stamps would do that work twice.
+            handled_rows = max([0, *outcome.written.values()])
         # A source that has changed is likely to change again, and its digests will show if not.
         scan = recipe is not None and not self.digests
         return {

@@ -7007,7 +7007,8 @@ FROM (
 -- Look up the keys of the dimensions
 CREATE TEMPORARY TABLE `_vf_batch` AS
 WITH `customer_key_many_versions` AS (
-  SELECT DISTINCT d.`customer_no` FROM `main`.`dim_customer` AS d WHERE d.`version` > 50
+  SELECT DISTINCT d.`customer_no`, 1 AS _vf_is_version FROM `main`.`dim_customer` AS d
+  WHERE d.`version` > 50
 ),
 `customer_key_timeline` AS (
   SELECT m.`customer_no`, d.`date_from` AS _vf_at, 1 AS _vf_is_version
@@ -7060,7 +7061,10 @@ WITH `customer_key_many_versions` AS (
 `customer_key_lookup` AS (
   SELECT _vf_windows._vf_window_0 AS `customer_no`, _vf_windows._vf_window_1 AS _vf_key,
     CASE WHEN _vf_windows._vf_window_2 > 1 THEN _vf_windows._vf_window_3 END AS _vf_from,
-    CASE WHEN _vf_windows._vf_window_4 > 50 THEN _vf_windows._vf_window_2 ELSE 0 END AS _vf_place,
+    CASE
+      WHEN _vf_windows._vf_window_4 IS NOT NULL THEN _vf_windows._vf_window_2
+      ELSE 0
+    END AS _vf_place,
     COALESCE(LEAST(CASE
       WHEN _vf_windows._vf_window_5 <= CAST('2025-02-28 23:00:00' AS DATETIME(6))
         THEN _vf_windows._vf_window_5
@@ -7074,10 +7078,21 @@ WITH `customer_key_many_versions` AS (
   FROM (
     SELECT d.`customer_no` AS _vf_window_0, d.`customer_key` AS _vf_window_1,
       ROW_NUMBER() OVER w1 AS _vf_window_2, d.`date_from` AS _vf_window_3,
-      FIRST_VALUE(d.`version`) OVER (
-        PARTITION BY d.`customer_no` ORDER BY d.`version` DESC) AS _vf_window_4,
-      d.`date_to` AS _vf_window_5, LEAD(d.`date_from`) OVER w1 AS _vf_window_6
+      m._vf_is_version AS _vf_window_4, d.`date_to` AS _vf_window_5,
+      LEAD(d.`date_from`) OVER w1 AS _vf_window_6
     FROM `main`.`dim_customer` AS d
+    LEFT JOIN (
+      SELECT m.*,
+        CRC32(CONCAT_WS('|',
+          TRIM(TRAILING '0'
+          FROM REPLACE(
+            REPLACE(REPLACE(m.`customer_no`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+      FROM `customer_key_many_versions` AS m LIMIT 18446744073709551614
+    ) AS m
+      ON m._vf_probe = CRC32(CONCAT_WS('|',
+        TRIM(TRAILING '0'
+        FROM REPLACE(REPLACE(REPLACE(d.`customer_no`, '.', '0'), ':', '0'), ' ', '0'))))
+        AND (d.`customer_no` = m.`customer_no`) IS TRUE
     WHERE d.`customer_no` IS NOT NULL
       AND EXISTS(
         SELECT 1

@@ -3723,7 +3723,8 @@ FROM "main"."dim_customer";
 -- Look up the keys of the dimensions
 CREATE TEMPORARY TABLE "_vf_batch" ON COMMIT DROP AS
 WITH "customer_key_many_versions" AS NOT MATERIALIZED (
-  SELECT DISTINCT d."customer_no" FROM "main"."dim_customer" AS d WHERE d."version" > 50
+  SELECT DISTINCT d."customer_no", 1 AS _vf_is_version FROM "main"."dim_customer" AS d
+  WHERE d."version" > 50
 ),
 "customer_key_timeline" AS (
   SELECT m."customer_no", d."date_from" AS _vf_at, 1 AS _vf_is_version
@@ -3752,13 +3753,11 @@ WITH "customer_key_many_versions" AS NOT MATERIALIZED (
 "customer_key_lookup" AS (
   SELECT d."customer_no", d."customer_key" AS _vf_key,
     CASE WHEN ROW_NUMBER() OVER w1 > 1 THEN d."date_from" END AS _vf_from,
-    CASE
-      WHEN MAX(d."version") OVER (PARTITION BY d."customer_no") > 50 THEN ROW_NUMBER() OVER w1
-      ELSE 0
-    END AS _vf_place,
+    CASE WHEN m._vf_is_version IS NOT NULL THEN ROW_NUMBER() OVER w1 ELSE 0 END AS _vf_place,
     LEAST(CASE WHEN d."date_to" <= TIMESTAMP '2025-02-28 23:00:00' THEN d."date_to" END,
       LEAD(d."date_from") OVER w1) AS _vf_to
   FROM "main"."dim_customer" AS d
+  LEFT JOIN "customer_key_many_versions" AS m ON d."customer_no" = m."customer_no"
   WHERE d."customer_no" IS NOT NULL
     AND EXISTS(SELECT 1 FROM "_vf_source" AS f WHERE f."customer_no" = d."customer_no")
   WINDOW w1 AS (

@@ -218,6 +218,15 @@ class KeyValue:
         names = settings.from_column, settings.to_column, settings.version_column
         return tuple(col(self.dimension[name].name, "d") for name in names)
 
+    @cached_property
+    def _with_many_versions(self) -> tuple[Expr, Expr]:
+        """Those members, called `m`, and the condition that joins them to their versions."""
+        columns = {**cols((key.name for key in self.natural_keys), "d"), _IS_VERSION: sql.lit(1)}
+        is_high = sql.op(self._validity[2], ">", MANY_VERSIONS)
+        many = select(columns, self._table, where=is_high, distinct=True)
+        same_member = same_members(self.compiler.dialect, self.natural_keys, "d", "m")
+        return stage(f"{self.column.name}_many_versions", many, "m"), same_member
+
     def _places(self) -> Query:
         """For the members with many versions: the place of the one that each date asks for.
 
@@ -229,11 +238,9 @@ class KeyValue:
         Mar  1
         Apr  0                 Apr  2
         """
-        (start, _, version), dialect = self._validity, self.compiler.dialect
+        start, dialect = self._validity[0], self.compiler.dialect
         names = [key.name for key in self.natural_keys]
-        many = select(cols(names, "d"), self._table, where=_is_high(version), distinct=True)
-        deep = stage(f"{self.column.name}_many_versions", many, "m")
-        same_member = same_members(dialect, self.natural_keys, "d", "m")
+        deep, same_member = self._with_many_versions
 
         def events(at: Expr, is_version: int, source: Expr, on: Expr) -> Query:
             columns = {**cols(names, "m"), _AT: at, _IS_VERSION: sql.lit(is_version)}
@@ -267,7 +274,7 @@ class KeyValue:
 
     def _members(self) -> Query:
         """No version overlaps the next, and the first one covers all earlier times."""
-        parent, keys = self.pointer.parent, self._member
+        parent, keys, joins = self.pointer.parent, self._member, []
         columns: dict[str, sql.Operand] = {key.name: key for key in keys}
         columns["_vf_key"] = col(self.key.name, "d")
         if parent.dimension.is_versioned:
@@ -276,7 +283,8 @@ class KeyValue:
             place = sql.row_number(keys, order)
             columns["_vf_from"] = sql.case((sql.op(place, ">", 1), start))
             if self.as_of_field:
-                has_many = _is_high(sql.over(sql.fn("MAX", version), keys))
+                joins.append(sql.join(*self._with_many_versions, side="LEFT"))
+                has_many = sql.not_null(col(_IS_VERSION, "m"))
                 columns[_PLACE] = sql.case((has_many, place), otherwise=0)
             # An end in the future is an open end, though perhaps not the one configured today.
             closed = sql.case((sql.op(end, "<=", self.compiler.context.now), end))
@@ -289,7 +297,7 @@ class KeyValue:
         # A first load asks for most members. A later one should not sort them all.
         if not self.compiler.target.is_empty:
             where = all_of(where, sql.exists(table(self.rows, FEED), self._matches("d")))
-        return select(columns, self._table, where=where)
+        return select(columns, self._table, *joins, where=where)
 
     def check(self) -> Iterator[Finding]:
         compiler, pointer = self.compiler, self.pointer
@@ -338,10 +346,6 @@ class KeyValue:
         elif owner.path != self.compiler.model.path:
             problem = f"{title}, whose table does not exist"
             yield error(user.at, problem, f"Load {owner.path.name} first.")
-
-
-def _is_high(version: Expr) -> Expr:
-    return sql.op(version, ">", MANY_VERSIONS)
 
 
 def _wide(sql_type: SqlType) -> SqlType:
