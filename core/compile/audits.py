@@ -106,8 +106,9 @@ def _validity_audits(
             sql.not_null(following),
             sql.any_of(is_open, sql.op(col(end), ">", following), eq(col(start), following)),
         ),
-        "versions leave a gap": sql.op(col(end), "<", sql.coalesce(following, open_end)),
     }
+    if not validity.has_gaps:
+        faults["versions leave a gap"] = sql.op(col(end), "<", sql.coalesce(following, open_end))
     for fault, condition in faults.items():
         yield Audit(
             fault, remedy, select(cols(versions.named_selects), sub(versions, "v"), where=condition)

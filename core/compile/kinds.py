@@ -16,6 +16,7 @@ from vaultflow.core.compile.dimensional.fact.compiler import FactCompiler
 from vaultflow.core.compile.dimensional.junk import JunkCompiler
 from vaultflow.core.compile.dimensional.keyed import AccumulatingCompiler, MartBridgeCompiler
 from vaultflow.core.compile.dimensional.ranges import RangeCompiler
+from vaultflow.core.compile.vault.effectivity.compiler import EffectivityCompiler
 from vaultflow.core.compile.vault.hub import HubCompiler
 from vaultflow.core.compile.vault.link import LinkCompiler
 from vaultflow.core.compile.vault.linked import LinkedCompiler
@@ -33,6 +34,7 @@ COMPILERS: dict[type[ModelTable], type[Compiler]] = {
     vault.Hub: HubCompiler,
     vault.Link: LinkCompiler,
     vault.Satellite: SatelliteCompiler,
+    vault.Effectivity: EffectivityCompiler,
     vault.Reference: ReferenceCompiler,
     vault.LinkedTable: LinkedCompiler,
     business.IdentityMap: IdentityMapCompiler,

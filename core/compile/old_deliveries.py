@@ -11,8 +11,6 @@ from vaultflow.core.sql.pipeline import Guard, Prepare, Step
 from vaultflow.core.sql.tables import Table
 from vaultflow.core.sql.trees import col, select, stage, table
 
-_BEFORE = "_vf_content_before"
-
 
 def changing_nothing(
     steps: Sequence[Step], target: Table, stamps: Sequence[str], newest: datetime, context: Context
@@ -22,6 +20,7 @@ def changing_nothing(
     Counting the rows written would not do, since some loads write equal rows again.
     """
     dialect, stamped = context.dialect, [target.find(name) for name in stamps]
+    before = f"_vf_content_before_{len(steps)}"  # A load may guard several tables.
     content = [(col(c.name), c.type) for c in target.columns if c not in stamped]
     checksum = sql.fn("SUM", functions_of(dialect).row_hash(content))
     totals = select(
@@ -33,12 +32,12 @@ def changing_nothing(
     )
     changed = select(
         {"rows before": col("row_count", "b"), "rows after": col("row_count", "a")},
-        table(_BEFORE, "b"),
+        table(before, "b"),
         sql.join(stage("content_after", totals, "a")),
         where=sql.any_of(*(sql.differs(col(n, "b"), col(n, "a")) for n in totals.named_selects)),
     )
     return (
-        Prepare(_BEFORE, totals, title="Sum up the table, which has had a later load"),
+        Prepare(before, totals, title="Sum up the table, which has had a later load"),
         *steps,
         Guard(
             changed,

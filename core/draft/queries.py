@@ -89,9 +89,9 @@ class Queries:
 
     def still_delivered(self, satellite: Satellite, alias: str, parent_alias: str) -> str:
         """A join that leaves out the keys whose newest status is deleted."""
-        status = satellite.status
-        assert status is not None
-        join = self.latest(satellite.but(table_name=status.table_name), alias, parent_alias, "JOIN")
+        status, status_table = satellite.status, satellite.status_table
+        assert status is not None and status_table is not None
+        join = self.latest(status_table, alias, parent_alias, "JOIN")
         if key := satellite.driving_key:
             join += f" AND {self.column(alias, key.name)} = {self.column('s', key.name)}"
         return f"{join} AND {self.column(alias, status.column)} = {self._listed([status.active])}"

@@ -21,7 +21,8 @@ def recording_keys(pipeline: Pipeline, key: ChangeKey, context: Context) -> Pipe
     """Have each Change of its table record its keys, if all of them can."""
 
     def is_own(step: Step) -> TypeGuard[Change]:
-        return isinstance(step, Change) and step.table.relation == pipeline.relation
+        keyed = (pipeline.relation, *pipeline.shares_key_with)
+        return isinstance(step, Change) and step.table.relation in keyed
 
     if not all(_has_keys(change, key) for change in filter(is_own, pipeline.steps)):
         return pipeline
@@ -34,7 +35,7 @@ def recording_keys(pipeline: Pipeline, key: ChangeKey, context: Context) -> Pipe
             continue
         text = key_text(context.dialect, key, step.table, TARGET)
         record = KeyRecord(keys, {"load_id": load_id, CHANGED_KEY: text})
-        if pipeline.relation in context.watched:
+        if step.table.relation in context.watched:
             steps.append(replace(step, records=record))
         else:
             steps += [_recording_first(step, key, record), step]
@@ -80,7 +81,7 @@ def changes_between(
     ledger: Ledger, session: Session, relation: Relation, stamps: tuple[str, str], since: datetime
 ) -> Changes | None:
     """None unless loads that recorded their keys lead from the first stamp to the second."""
-    is_own = sql.eq(ledger.column(LOADS, "table_name"), ledger_name(relation))
+    is_own = sql.eq(ledger.column(LOADS, "table_name"), ledger.filed_under(ledger_name(relation)))
     is_recent = sql.op(ledger.column(LOADS, "recorded_at"), ">=", since)
     loads = ledger.loads(session, sql.all_of(is_own, is_recent))
     chain = _chain(loads, position_name(relation), *stamps)

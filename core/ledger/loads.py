@@ -60,6 +60,8 @@ class TableLoad(BaseModel):
     key: ChangeKey | None = None
     changed_keys: int = 0
     """How many rows it added to `vaultflow_changed_keys`. Without a `key`, any row may be new."""
+    shares_key_with: list[str] = []
+    """Other tables that it writes, whose changed keys are among its own."""
     follows: list[str] = []
     """The tables of which it read only the changed keys, if it could."""
     shape: str | None = None

@@ -130,6 +130,11 @@ class Ledger:
         own = (load for load in list(self._newest.values()) if load.table_name == table_name)
         return max(own, key=lambda load: load.load_number, default=None)
 
+    def filed_under(self, table_name: str) -> str:
+        """The table whose loads record this one's changed keys."""
+        loads = (own for own in list(self._newest.values()) if table_name in own.shares_key_with)
+        return next((load.table_name for load in loads), table_name)
+
     def is_followed(self, table_name: str, now: datetime) -> bool:
         since = now - timedelta(KEYS_KEPT_DAYS)
         loads = list(self._newest.values())

@@ -12,6 +12,8 @@ Conflicts = Literal["fail", "reject", "keep_one"]
 
 # A column that a folder's feed has beside its fields: the place of a row's file in name order.
 FILE_ORDER = "_vf_file_order"
+# With `incremental: files`: a number for each file, and if nothing dates the rows, a moment.
+FILE_NUMBER, DELIVERED = "_vf_file_number", "_vf_delivered"
 
 
 class Source(Value):
@@ -114,6 +116,40 @@ class ParentKey(Value):
     """Its name in the database."""
 
 
+class Incremental(Value):
+    """Reads only what is new: from the mark of a `cursor` on, or with `files`, the new files."""
+
+    form = Form(short="by")
+
+    by: Literal["cursor", "files"] = "cursor"
+    cursor: str | None = None
+    """A time or a number that rises whenever a row changes."""
+    lookback: str | None = None
+    """How far before the mark to start: `30m`, `2h` or `7d`, or for a number, a number. Default:
+    `1h` for a time, and 0."""
+
+
+class NameTimestamp(Value):
+    """Where a file's name has the time of its rows."""
+
+    pattern: str
+    r"""A regular expression for a part of the path, such as `_(\d{8})\.csv`. Its first group, or
+    else all of it, is the time."""
+    mask: str | None = None
+    """Such as `yyyyMMdd`. Default: ISO 8601."""
+
+
+class Operation(Value):
+    """The field that says whether a row deletes its key. Case and blanks do not count in a code."""
+
+    form = Form(short="field")
+
+    field: str
+    delete: tuple[str, ...] = ("D", "delete")
+    upsert: tuple[str, ...] = ("I", "U", "insert", "update", "upsert")
+    """Any code that neither lists fails the load. `''` stands for none."""
+
+
 class Feed(Value):
     """Named rows from outside. Inside another's source it needs no `fields`, and has all."""
 
@@ -133,7 +169,10 @@ class Feed(Value):
     group: str | None = None
     """For the setting `record_source_group`."""
     full_snapshot: bool = False
-    """Each delivery holds every row. Status tracking needs that."""
+    """Each delivery holds every row, so a key that it lacks is deleted."""
+    operation: Operation | None = None
+    """For a feed of changes, whose rows say which keys are deleted."""
+    incremental: Incremental | None = None
     order_by: str | None = None
     """Of several rows for one key, the highest wins."""
     conflicts: Conflicts = "fail"
@@ -141,6 +180,8 @@ class Feed(Value):
     `keep_one`, that with the greatest values, and reject the others."""
     timestamp: str | None = None
     """Date each row by this field, not by the load date."""
+    timestamp_from_name: NameTimestamp | None = None
+    """Date each row by its file's name."""
     allow_empty: bool = False
     """An empty snapshot may delete everything."""
     max_deleted_share: Share | None = None
@@ -152,6 +193,15 @@ class Feed(Value):
     acknowledged: Annotated[dict[str, str], ExpandedOnUse()] = {}
     """The schema gate's accepted findings: issue id, and why."""
     at: Location | None = None
+
+    @property
+    def cursor(self) -> str | None:
+        return self.incremental.cursor if self.incremental else None
+
+    @property
+    def is_by_file(self) -> bool:
+        """Whether each file is a delivery of its own."""
+        return self.incremental is not None and self.incremental.by == "files"
 
     def field(self, name: str) -> Field | None:
         return next((field for field in self.fields if field.name.lower() == name.lower()), None)

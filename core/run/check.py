@@ -22,7 +22,7 @@ from vaultflow.core.model.base import (
 )
 from vaultflow.core.model.business.model import BusinessModel
 from vaultflow.core.model.graph import built_by, check_order, in_load_order, source_reads
-from vaultflow.core.model.tables import Model, ModelTable, TableId
+from vaultflow.core.model.tables import Model, ModelTable, TableId, table_id
 from vaultflow.core.run.definitions import Definitions
 from vaultflow.core.run.inspector import ModelLayouts, TargetInspector
 from vaultflow.core.run.layers import check_model
@@ -186,9 +186,10 @@ def _check_live(run: Run, model: Model, built: set[TableId], checked: Checked) -
                 yield warning(table.at, problem, f"For now: {failure.problem.splitlines()[0]}")
         yield from compiler.check()
     layouts = inspector.layouts()
-    checked.layouts[model.path] = {
-        model.id_of(table): layout for table, layout in reversed(layouts)
-    }
+    laid_out = {model.id_of(table): layout for table, layout in reversed(layouts)}
+    for second in (layout for _, layout in layouts if layout.kind):
+        laid_out[table_id(model.settings.target, second.schema, second.name)] = second
+    checked.layouts[model.path] = laid_out
     for table, layout in layouts:
         yield from _check_layout(table, layout, inspector.context.dialect.max_name_bytes)
     for table in inspector.tables:

@@ -10,7 +10,7 @@ from vaultflow.core.compile.kinds import Compiler, compiler_for
 from vaultflow.core.engines.stamps import stamp_of, stamps_of
 from vaultflow.core.ledger.keys import recording_keys
 from vaultflow.core.ledger.loads import ledger_name
-from vaultflow.core.model.tables import Layer
+from vaultflow.core.model.tables import Layer, table_id
 from vaultflow.core.run.definitions import Definitions
 from vaultflow.core.run.inspector import TargetInspector
 from vaultflow.core.run.ledgers import ledger_of
@@ -30,6 +30,8 @@ def recall(inspector: TargetInspector) -> None:
         if last := ledger.newest(ledger_name(context.relation_for(model, table))):
             marks[table.name] = last.marks
     places = {*map(model.id_of, inspector.tables)}
+    stored = (place for table in inspector.tables for place in model.stored_as(table))
+    places |= {table_id(model.settings.target, *place) for place in stored}
     places |= {place for table in inspector.tables for place in model.reads(table)}
     near = (place for place in places if place.connection in context.target_names)
     with inspector.database.session() as session:
@@ -54,8 +56,9 @@ class Scripts:
         return replace(script, basis=basis, deltas=deltas)
 
     def _is_followed(self, pipeline: Pipeline) -> bool:
-        name, ledgers = ledger_name(pipeline.relation), list(self.run.ledgers.values())
-        return any(ledger.is_followed(name, self.run.now) for ledger in ledgers)
+        names = list(map(ledger_name, (pipeline.relation, *pipeline.shares_key_with)))
+        ledgers = list(self.run.ledgers.values())
+        return any(ledger.is_followed(name, self.run.now) for ledger in ledgers for name in names)
 
     def _rendered(self, compiler: Compiler, pipeline: Pipeline) -> Script:
         pipeline = replace(

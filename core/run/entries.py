@@ -76,6 +76,7 @@ class Entry:
             definition=dict(script.definition),
             found=self.positions.outputs_as_found(),
             follows=list(map(ledger_name, script.basis.follows)),
+            shares_key_with=list(map(ledger_name, script.shares_key_with)),
             shape=script.basis.shape,
             marks=self._last_marks() | (outcome.marks if outcome else {}),
             latest_load_date=script.latest_load_date,

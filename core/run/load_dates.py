@@ -42,7 +42,9 @@ def moving_forward(inspector: TargetInspector, compiler: Compiler, pipeline: Pip
     if compiler.is_undated():
         cycle = inspector.model.settings.load_cycle
         stamps = [name for name in (compiler.stamp_column(), cycle and cycle.column) if name]
-        steps = changing_nothing(steps, stored, stamps, newest, context)
+        places = compiler.model.stored_as(compiler.table)
+        for own in filter(None, (context.stored(name, schema) for schema, name in places)):
+            steps = changing_nothing(steps, own, stamps, newest, context)
     return replace(pipeline, steps=steps, latest_load_date=newest)
 
 

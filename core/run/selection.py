@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from vaultflow.core.model.base import VaultflowError, choices
-from vaultflow.core.model.tables import Model, TableId
+from vaultflow.core.model.tables import Model, TableId, table_id
 
 
 def select_tables(models: Sequence[Model], names: Sequence[str]) -> frozenset[str]:
@@ -22,10 +22,12 @@ def select_tables(models: Sequence[Model], names: Sequence[str]) -> frozenset[st
     pending: list[TableId] = []
     for model in models:
         for table in model.tables:
+            stored = (table_id(model.settings.target, *place) for place in model.stored_as(table))
+            written = {model.id_of(table), *stored}
             if table.name in with_readers:
-                pending.append(model.id_of(table))
+                pending += written
             for read in model.reads(table):
-                readers[read].append((model.id_of(table), table.name))
+                readers[read] += [(own, table.name) for own in written]
     while pending:
         for reader, name in readers.pop(pending.pop(), []):
             selected.add(name)

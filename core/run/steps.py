@@ -169,7 +169,7 @@ def _apply(run: Run, inspector: TargetInspector, tables: list[ModelTable]) -> li
         )
         inspector.look()
     if settings.update_target_database_structure:
-        loaded = (own for _, own in layouts if not own.on_demand)
+        loaded = (own for _, own in layouts if own.is_history or not own.on_demand)
         with inspector.database.session() as session:
             stamps_of(session).watch({inspector.context.table(own).relation for own in loaded})
     return indexes

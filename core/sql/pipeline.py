@@ -154,6 +154,8 @@ class Header:
     load_id: str = ""
     # What its changed rows are known by, if its steps record them.
     key: ChangeKey | None = None
+    # Other tables that it writes, whose changed keys are recorded with its own.
+    shares_key_with: tuple[Relation, ...] = ()
     # What the meaning of its stored rows depends on.
     definition: Mapping[str, str]
     reads: frozenset[TableId]

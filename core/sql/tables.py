@@ -124,6 +124,8 @@ class Validity(NamedTuple):
     end: str
     # The end of a current version, besides NULL.
     open_end: datetime
+    # Whether a thing may be absent between two versions, or after its last.
+    has_gaps: bool = False
 
 
 class ChangeKey(NamedTuple):
@@ -160,6 +162,8 @@ class Layout:
     adapts: bool = False
     # Made by the first load that needs it, whatever the settings say. It is never pending DDL.
     on_demand: bool = False
+    # Made on demand, and yet a part of its owner's history, whose other writers must be noticed.
+    is_history: bool = False
 
     @property
     def foreign_keys(self) -> dict[str, KeyReference]:

@@ -9,7 +9,7 @@ from vaultflow.core.model.base import Finding, error
 from vaultflow.core.model.business.model import BusinessModel
 from vaultflow.core.model.tables import TableId
 from vaultflow.core.model.vault.model import VaultModel
-from vaultflow.core.model.vault.tables import LinkedTable, Satellite, VaultTable
+from vaultflow.core.model.vault.tables import LinkedTable, VaultTable
 
 
 def check_business(model: BusinessModel) -> Iterator[Finding]:
@@ -31,10 +31,8 @@ def check_business(model: BusinessModel) -> Iterator[Finding]:
 
 
 def _raw_tables(vault: VaultModel) -> Iterator[tuple[TableId, VaultTable]]:
-    for table in vault.tables:
+    for table in (*vault.tables, *vault.status_tables):
         if not isinstance(table, LinkedTable):
             yield vault.id_of(table), table
-        if isinstance(table, Satellite) and table.status:
-            yield vault.id_of(table.but(table_name=table.status.table_name)), table
     for linked in vault.linked.values():
         yield from _raw_tables(linked)

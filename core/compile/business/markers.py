@@ -34,6 +34,8 @@ class WatchedInput:
     relevant: Expr | None = None
     # Whether its rows count as read.
     is_counted: bool = True
+    # Whether its loads record its changed keys, where the engine can.
+    records_keys: bool = True
 
     @classmethod
     def of(cls, compiler: AnyCompiler, need: Need, *, is_counted: bool = True) -> "WatchedInput":
@@ -107,8 +109,8 @@ class LedgerMarkers(Markers):
     @staticmethod
     def suit(compiler: AnyCompiler, inputs: Sequence[WatchedInput]) -> bool:
         tables = [compiler.target, *(watched.rows.table for watched in inputs)]
-        are_stored = not any(watched.rows.query for watched in inputs)
-        return are_stored and all(own.relation in compiler.context.watched for own in tables)
+        are_recorded = all(own.records_keys and not own.rows.query for own in inputs)
+        return are_recorded and all(own.relation in compiler.context.watched for own in tables)
 
     def take(self, *, whole: bool) -> list[Step]:
         if whole:

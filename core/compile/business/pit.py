@@ -17,17 +17,18 @@ from vaultflow.core.compile.business.markers import (
     Markers,
     WatchedInput,
 )
-from vaultflow.core.compile.business.scd2.checks import check_parents
+from vaultflow.core.compile.business.scd2.checks import check_parents, ignore_deletes
+from vaultflow.core.compile.business.statuses import Statuses, status_need
 from vaultflow.core.compile.vault.layouts import timestamp_column
 from vaultflow.core.engines.functions import AT, FIRST, KEY, LAST, ListFunctions, pointer
 from vaultflow.core.model.base import Finding, VaultflowError, error, repeated
 from vaultflow.core.model.business.tables import Pit
-from vaultflow.core.model.business.timeline import pit_inputs, pointer_name
-from vaultflow.core.model.types import TEXT, TIMESTAMP
+from vaultflow.core.model.business.timeline import IS_DELETED, pit_inputs, pointer_name
+from vaultflow.core.model.types import BOOLEAN, TEXT, TIMESTAMP, DataType, Kind
 from vaultflow.core.model.vault.tables import Hub
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import READ, TARGET, Guard, Pipeline, Prepare, Step
-from vaultflow.core.sql.tables import Layout, Way, columns_of
+from vaultflow.core.sql.tables import Layout, Way, columns_of, declared_column
 from vaultflow.core.sql.trees import Expr, Query, all_of, col, cols, eq, select, stage, table
 
 MAX_SNAPSHOTS = 20_000
@@ -57,6 +58,9 @@ class PitCompiler(BusinessCompiler[Pit]):
         yield from check_parents(pit, inputs, hub)
         for name in repeated(pointer_name(input_, pit) for input_ in inputs):
             yield error(pit.at, f"{pit} has two pointers named '{name}'", "List each input once.")
+        for input_ in (own for own in inputs if own.status and own.driving_key):
+            problem = f"{pit} has one pointer for all driving keys of {input_.table}"
+            yield error(pit.at, f"{problem}, which are deleted one by one", ignore_deletes(pit))
         if not pit.pointer_suffix:
             yield error(pit.at, f"{pit} has an empty pointer suffix", "Set one, such as _ldts.")
         if not 0 <= pit.horizon_days <= MAX_HORIZON_DAYS:
@@ -64,6 +68,10 @@ class PitCompiler(BusinessCompiler[Pit]):
             yield error(pit.at, problem, f"Give a number from 0 to {MAX_HORIZON_DAYS:,}.")
 
     def needs(self) -> Sequence[Need]:
+        statuses = map(status_need, pit_inputs(self.model, self.table))
+        return [*self._keys_and_dates(), *filter(None, statuses)]
+
+    def _keys_and_dates(self) -> list[Need]:
         """The hub first; each with its hash key and its load date."""
         hub, owner = self.model.raw(self.table.hub, Hub, self.table)
         inputs = pit_inputs(self.model, self.table)
@@ -80,13 +88,20 @@ class PitCompiler(BusinessCompiler[Pit]):
             self.key_column(hub.hash_key).made_from(hub_key),
             timestamp_column(pit.snapshot_column),
         ]
-        uses = []
+        uses, statuses = [], []
         for input_ in pit_inputs(self.model, pit):
             source = self.input_of(input_.table, input_.owner)
             # A pointer's name is derived, so one that is too long is shortened and not refused.
             column = timestamp_column(self.context.derived_name(pointer_name(input_, pit)))
             columns.append(column.made_from(columns_of(source, input_.load_date, way=Way.DERIVED)))
             uses += columns_of(source, input_.hash_key)
+            if (need := status_need(input_)) and input_.status:
+                source = self.input_of(need.table, need.owner)
+                statuses += columns_of(source, input_.status.column, way=Way.DERIVED)
+        if pit.deletes == "flag":
+            flag = declared_column(IS_DELETED, DataType(kind=Kind.BOOLEAN))
+            columns.append(flag.made_from(statuses))
+        uses += statuses
         key = hub.hash_key, pit.snapshot_column
         return self.laid_out(columns, key, {hub.hash_key: (hub, owner)}, uses=tuple(uses))
 
@@ -103,7 +118,8 @@ class PitCompiler(BusinessCompiler[Pit]):
         # A new row after the last built snapshot changes no stored pointer.
         last_built = _snapshot("MAX", col(_BUILT))
         inputs = [replace(i, relevant=sql.op(i.load_date, "<=", last_built)) for i in inputs]
-        kind = LedgerMarkers if LedgerMarkers.suit(self, self._inputs) else ChecksumMarkers
+        inputs += [own.watched for own in self._statuses]
+        kind = LedgerMarkers if LedgerMarkers.suit(self, [hub, *inputs]) else ChecksumMarkers
         markers = kind(self, [hub, *inputs], [self._snapshots(), self._every_snapshot()])
         snapshots = self._snapshots(self._is_built(markers, col(AT)))
         steps: list[Step] = [
@@ -127,10 +143,12 @@ class PitCompiler(BusinessCompiler[Pit]):
 
         def date_lists(keys: key_ranges.KeyFilter) -> Query:
             dates = [self._load_dates(i, keys(i.key), sql.not_null(i.load_date)) for i in inputs]
+            dates += self._status_dates(keys)
             return functions.listed(self._hub_keys(keys(self._inputs[0].key)), dates)
 
         moments = select([col(AT)], table(_SNAPSHOTS))
-        found = functions.searched(table(_DATE_LISTS, "k"), [KEY], len(inputs), moments)
+        histories = len(inputs) + 2 * len(self._statuses)
+        found = functions.searched(table(_DATE_LISTS, "k"), [KEY], histories, moments)
         return [
             key_ranges.in_parallel(self, _DATE_LISTS, date_lists, "List each key's load dates"),
             self.add(self._table_rows(found), title),
@@ -146,7 +164,9 @@ class PitCompiler(BusinessCompiler[Pit]):
             title = "Work out the new snapshots, and for the changed keys all snapshots"
             rows = sql.union_all([self._new_snapshots(), self._every_snapshot(_is_changed)])
             steps = [
-                markers.find_changed_keys(markers.keys_of_new_rows),
+                markers.find_changed_keys(
+                    sql.union_all([markers.keys_of_new_rows, *self._moving()])
+                ),
                 Prepare(NEW, rows, title=title),
             ]
             changed = sql.is_in(col(key, TARGET), select([col(KEY)], table(CHANGED_KEYS)))
@@ -159,7 +179,63 @@ class PitCompiler(BusinessCompiler[Pit]):
 
     @cached_property
     def _inputs(self) -> list[WatchedInput]:
-        return [WatchedInput.of(self, need) for need in self.needs()]
+        return [WatchedInput.of(self, need) for need in self._keys_and_dates()]
+
+    # Deletions
+
+    @cached_property
+    def _statuses(self) -> list[Statuses]:
+        inputs = enumerate(pit_inputs(self.model, self.table))
+        return list(filter(None, (Statuses.of(self, n, input_) for n, input_ in inputs)))
+
+    def _status_dates(self, keys: Callable[[Expr], Expr | None]) -> list[Query]:
+        """Of each status table: when keys were deleted, and all statuses of those keys."""
+        dates = []
+        for own in self._statuses:
+            rows = own.watched
+            counts = keys(rows.key), sql.not_null(rows.load_date)
+            dates.append(self._load_dates(rows, *counts, own.is_deleted))
+            dates.append(self._load_dates(rows, *counts, own.was_deleted(rows.key)))
+        return dates
+
+    def _moving(self) -> list[Query]:
+        """The keys with a deletion that cannot carry their pointers on into the new snapshots."""
+        if not self._statuses:
+            return []
+        rows = [*self._inputs[1:], *(own.watched for own in self._statuses)]
+        before, is_due = _last_before_new(), sql.not_null(_snapshot("MAX", sql.not_(col(_BUILT))))
+        later = (
+            select(
+                {KEY: i.key},
+                i.rows.source("i"),
+                where=all_of(
+                    is_due, sql.any_of(sql.is_null(before), sql.op(i.load_date, ">", before))
+                ),
+            )
+            for i in rows
+        )
+        keys = stage("keys_with_later_rows", sql.union_all(later), "k")
+        return [
+            select(cols([KEY]), keys, where=own.was_deleted(col(KEY, "k")))
+            for own in self._statuses
+        ]
+
+    def _following_deletions(self, pointers: list[Expr]) -> list[Expr]:
+        """The pointers, and any flag, from the `_status_dates` that follow them in a row `r`."""
+        deleted: dict[int, Expr] = {}
+        for number, own in enumerate(self._statuses):
+            times = (col(pointer(len(pointers) + 2 * number + n), "r") for n in (0, 1))
+            is_last = all_of(sql.not_null(pointers[own.position]), eq(*times))
+            deleted[own.position] = sql.coalesce(is_last, False)
+        if self.table.deletes == "flag":
+            none_lives = (
+                sql.any_of(sql.is_null(p), deleted.get(n)) for n, p in enumerate(pointers)
+            )
+            return [*pointers, all_of(sql.any_of(*deleted.values()), *none_lives)]
+        return [
+            sql.case((sql.not_(deleted[n]), value)) if n in deleted else value
+            for n, value in enumerate(pointers)
+        ]
 
     # Snapshots
 
@@ -213,14 +289,14 @@ class PitCompiler(BusinessCompiler[Pit]):
         (hub, *inputs), last = self._inputs, _snapshot("MAX")
         hub_keys = self._hub_keys(sql.not_null(last), keys(hub.key))
         dates = [self._load_dates(i, keys(i.key), sql.op(i.load_date, "<=", last)) for i in inputs]
+        dates += self._status_dates(keys)
         moments = select([col(AT)], table(_SNAPSHOTS))
         return self._table_rows(self.functions.as_of(hub_keys, dates, moments))
 
     def _new_snapshots(self) -> Query:
         """Of the unchanged keys, whose pointers carry on from the stored snapshot before them."""
         (hub, *inputs), is_new = self._inputs, sql.not_(col(_BUILT))
-        last = _snapshot("MAX", is_new)
-        before = _snapshot("MAX", sql.op(col(AT), "<", _snapshot("MIN", is_new)))
+        last, before = _snapshot("MAX", is_new), _last_before_new()
         key, snapshot, *pointers = (col(column.name, "p") for column in self.content)
         carried = {f"_vf_carried_{number}": value for number, value in enumerate(pointers)}
         unchanged = self._hub_keys(sql.not_null(last), sql.not_(_is_changed(hub.key)))
@@ -238,19 +314,28 @@ class PitCompiler(BusinessCompiler[Pit]):
         return self._table_rows(self.functions.as_of(hub_keys, dates, moments), list(carried))
 
     def _table_rows(self, found: Query, carried: Sequence[str] = ()) -> Query:
-        """`carried` has a column of `found` for each pointer, to stand in for a missing one."""
-        key, snapshot, *pointers = (column.name for column in self.content)
-        values = {key: (col(KEY, "r"), self.key_type), snapshot: (col(AT, "r"), TIMESTAMP)}
-        for number, name in enumerate(pointers):
-            value = col(pointer(number), "r")
-            if carried:
-                value = sql.coalesce(value, col(carried[number], "r"))
-            values[name] = value, TIMESTAMP
-        return select(self.fitted(values), stage("pointers", found, "r"))
+        """`carried` has a column of `found` for each value, to stand in for a missing pointer."""
+        key, snapshot, *names = (column.name for column in self.content)
+        pointers = [col(pointer(number), "r") for number in range(len(self._inputs) - 1)]
+        if carried:
+            earlier = [col(name, "r") for name in carried]
+            flags = (sql.coalesce(flag, False) for flag in earlier[len(pointers) :])
+            values = [*map(sql.coalesce, pointers, earlier), *flags]
+        else:
+            values = self._following_deletions(pointers)
+        types = [*[TIMESTAMP] * len(pointers), BOOLEAN]
+        typed = {key: (col(KEY, "r"), self.key_type), snapshot: (col(AT, "r"), TIMESTAMP)}
+        typed |= dict(zip(names, zip(values, types, strict=False), strict=True))
+        return select(self.fitted(typed), stage("pointers", found, "r"))
 
 
 def _snapshot(aggregate: str, where: Expr | None = None) -> Expr:
     return sql.scalar(select([sql.fn(aggregate, col(AT))], table(_SNAPSHOTS), where=where))
+
+
+def _last_before_new() -> Expr:
+    """The built snapshot from which the new ones carry on."""
+    return _snapshot("MAX", sql.op(col(AT), "<", _snapshot("MIN", sql.not_(col(_BUILT)))))
 
 
 def _is_changed(key: Expr) -> Expr:

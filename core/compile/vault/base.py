@@ -48,7 +48,7 @@ class VaultCompiler(TableCompiler[VaultModel, V]):
         return True
 
     def fields_read(self, feed: Feed) -> tuple[str, ...]:
-        names = list(self.own_fields(feed))
+        names = [*self.own_fields(feed), feed.operation.field if feed.operation else None]
         if self.stores_record_source:
             names.append(feed.record_source_field)
         return tuple({name.lower(): name for name in names if name}.values())
@@ -176,7 +176,7 @@ class VaultCompiler(TableCompiler[VaultModel, V]):
 
     def _check_stored_keys(self) -> Iterator[Finding]:
         """A key column that DDL adds is NULL in the stored rows, so all would be loaded again."""
-        for layout in self.layouts():
+        for layout in (own for own in self.layouts() if not own.on_demand):
             stored = self.context.stored(layout.name, layout.schema)
             for name in (name for own in layout.indexes for name in own.columns):
                 if stored and not stored.is_empty and not stored.find(name):
@@ -224,7 +224,8 @@ class VaultCompiler(TableCompiler[VaultModel, V]):
         if counts := [row_count(rows.source) for rows in self.feed_rows()]:
             total = reduce(lambda left, right: op(left, "+", right), map(scalar, counts))
             more["tallies"] = {READ: counts[0] if len(counts) == 1 else select([total])}
-        pipeline = self.assemble(prefix, steps, looks_up=self.looks_up(), **more)
+        guards = (own for rows in self.feed_rows() for own in rows.refuse_unknown_operations())
+        pipeline = self.assemble(prefix, [*guards, *steps], looks_up=self.looks_up(), **more)
         return replace(pipeline, reads=pipeline.reads | self._inferring(pipeline.reads))
 
     def _inferring(self, parents: frozenset[TableId]) -> set[TableId]:

@@ -8,12 +8,12 @@ from vaultflow.core.compile.context import Context
 from vaultflow.core.compile.convert import comparable, convert
 from vaultflow.core.compile.hashing import Hasher, Part
 from vaultflow.core.compile.own_tables import Rejects
-from vaultflow.core.model.feeds import FILE_ORDER, Feed
+from vaultflow.core.model.feeds import DELIVERED, FILE_ORDER, Feed
 from vaultflow.core.model.types import TEXT, TIMESTAMP, DataType, Kind, SqlType
 from vaultflow.core.model.vault.model import KeyFields
 from vaultflow.core.model.vault.tables import Key
 from vaultflow.core.sql import trees as sql
-from vaultflow.core.sql.pipeline import FEED, REJECTED
+from vaultflow.core.sql.pipeline import FEED, REJECTED, Guard
 from vaultflow.core.sql.tables import Column, Relation, Table
 from vaultflow.core.sql.trees import Expr, col, cols, select, table
 
@@ -79,6 +79,41 @@ class FeedRows:
         if self.feed.timestamp:
             return self.value(self.feed.timestamp, TIMESTAMP)
         return sql.lit(self.context.load_date)
+
+    @property
+    def has_dates(self) -> bool:
+        """Whether one load may have rows of several `delivery_date`s."""
+        return bool(self.feed.timestamp) or self._described.find(DELIVERED) is not None
+
+    def delivery_date(self) -> Expr:
+        """For a history. Undated files that are loaded together each have a moment of their own."""
+        if self.feed.timestamp or not self.has_dates:
+            return self.load_date()
+        return self.raw(DELIVERED)
+
+    def _has_code(self, codes: Sequence[str]) -> Expr:
+        assert self.feed.operation is not None
+        trimmed = sql.fn("TRIM", self.value(self.feed.operation.field, TEXT))
+        word = sql.coalesce(self.context.dialect.upper(trimmed), "")
+        return sql.is_in(word, [code.strip().upper() for code in codes])
+
+    def is_delete(self) -> Expr:
+        operation = self.feed.operation
+        return self._has_code(operation.delete) if operation else sql.lit(False)
+
+    def refuse_unknown_operations(self) -> list[Guard]:
+        """Each table of the feed asks, so that none takes such a delivery for loaded."""
+        if not (operation := self.feed.operation):
+            return []
+        is_unknown = sql.not_(self._has_code([*operation.delete, *operation.upsert]))
+        codes = {operation.field: self.raw(operation.field)}
+        guard = Guard(
+            select(codes, self.source, where=is_unknown, distinct=True),
+            f"feed '{self.feed.name}' has unknown operation codes",
+            "List each in the feed's `operation`, under `delete` or `upsert`. '' stands for NULL.",
+            title="Refuse unknown operation codes",
+        )
+        return [guard]
 
     def key_values(self, group: KeyFields, stored: Table) -> dict[str, Expr]:
         """The keys as their hub or link stores them."""

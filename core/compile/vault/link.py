@@ -1,6 +1,7 @@
 """Links. A load adds the combinations of hub keys that the link lacks."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 from vaultflow.core.compile.audits import Audit
@@ -19,7 +20,7 @@ from vaultflow.core.model.vault.settings import SpecialRecord
 from vaultflow.core.model.vault.tables import Link
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import FEED, Pipeline, Step
-from vaultflow.core.sql.tables import Column, Layout, Relation, Table
+from vaultflow.core.sql.tables import Column, Index, Layout, Relation, Table, index
 from vaultflow.core.sql.trees import Expr, Query, all_of, col, eq, table
 
 
@@ -52,7 +53,15 @@ class LinkCompiler(KeyTableCompiler[Link]):
         hubs = map(self._hub_column, range(len(self.roles)))
         dependent = map(self.attribute_column, self.table.dependent_keys)
         references = tuple(self.parent_key(r.column, r.hub, r.model) for r in self.roles)
-        return self.key_table_layout([*hubs, *dependent], references=references)
+        layout = self.key_table_layout([*hubs, *dependent], references=references)
+        return replace(layout, indexes=(*layout.indexes, *self._driving_indexes()))
+
+    def _driving_indexes(self) -> Iterator[Index]:
+        """An effectivity finds a key's other pairs here."""
+        for own in self.model.effectivities(self.table):
+            named = {name.lower() for name in own.driving}
+            if columns := [role.column for role in self.roles if role.name.lower() in named]:
+                yield index(self.table.table_name, own.table_name, columns)
 
     def _hub_column(self, position: int) -> Column:
         name = self.roles[position].column
@@ -91,6 +100,9 @@ class LinkCompiler(KeyTableCompiler[Link]):
         orphans, found = Orphans(self, rows, hubs), sql.any_row(scratch)
 
         def hashed(where: Expr | None) -> Query:
+            if rows.feed.operation:  # A delete row may hold only its source's primary key.
+                is_partial = sql.any_of(*(rows.is_keyless(group) for group in groups if group.role))
+                where = all_of(where, sql.not_(all_of(rows.is_delete(), is_partial)))
             with_hubs = orphans.looked_up(parents.hub_hashes(rows, rows.carried(), hubs, where))
             return parents.with_columns(rows, with_hubs, {HASH: orphans.link_hash(groups)})
 

@@ -199,6 +199,7 @@ def _satellite(element: Element, common: dict[str, Any], remarks: list[Finding])
         column=element.text("statusFieldName", usual.column),
         active=element.text("activeStatusValue", usual.active),
         deleted=element.text("deletedStatusValue", usual.deleted),
+        rows="all",
     )
     return dv.Satellite(
         **common,

@@ -76,6 +76,8 @@ def with_options(project: Project, table: bv.BusinessTable) -> bv.BusinessTable:
             problem = f"tables.{table.name} says 'conflicts: reject', which {table} cannot do"
             raise VaultflowError(problem, "Write fail or keep_one.", project.options_at)
         table = table.but(conflicts=options.conflicts)
+    if isinstance(table, bv.Scd2 | bv.Pit):
+        table = table.but(**options.stated("deletes"))
     if isinstance(table, bv.Scd2):
         table = table.but(operation_codes=table.operation_codes | options.operation_codes)
     return table

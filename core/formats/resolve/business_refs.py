@@ -69,6 +69,7 @@ class References:
         models = self._near(name) if len(arguments) == 1 else self._called(arguments[0], user.at)
         for model in models:
             tables = [t for t in model.tables if isinstance(model, VaultModel) or model.owns(t)]
+            tables += model.status_tables if isinstance(model, VaultModel) else ()
             known += [table.name for table in tables]
             found = [t for t in tables if t.name.lower() == name.lower()]
             found += [t for t in tables if t.table_name.lower() == name.lower()]

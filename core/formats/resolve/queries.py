@@ -160,7 +160,8 @@ def _is_called(project: Project, model: Model, name: str) -> bool:
 
 def _stored_tables(model: Model) -> list[ModelTable]:
     if isinstance(model, VaultModel):
-        return [table for table in model.tables if not isinstance(table, LinkedTable)]
+        real = (table for table in model.tables if not isinstance(table, LinkedTable))
+        return [*real, *model.status_tables]
     return list(filter(model.owns, model.tables))
 
 

@@ -35,6 +35,8 @@ def _resolve(project: Project, model: VaultModel) -> VaultModel:
     tables: list[dv.VaultTable] = []
     for table in model.tables:
         table = with_options(project, table)
+        if isinstance(table, dv.Effectivity):
+            table = table.but(parent=table.link)
         if isinstance(table, dv.LinkedTable) and (written := table.model):
             if path := project.linked_file(model, written, table.at):
                 linked[written] = open_vault(project, path, table.at)
@@ -54,6 +56,8 @@ def _resolve(project: Project, model: VaultModel) -> VaultModel:
 
 def _completed(model: VaultModel, table: dv.VaultTable) -> dv.VaultTable:
     feeds = [model.feeds[name] for name in table.feed_names if name in model.feeds]
+    if isinstance(table, dv.Effectivity):
+        return table
     if isinstance(table, dv.Hub | dv.Reference):
         table = table.but(keys=tuple(_typed_key(key, feeds) for key in table.keys))
     if isinstance(table, dv.Link):
@@ -97,6 +101,7 @@ def _satellite_attributes(
             *(name for group in model.key_fields(table, feed.name) for name in group.names),
             feed.record_source_field or "",
             feed.timestamp or "",
+            feed.operation.field if feed.operation else "",
         ]
         if table.driving_key:
             technical.append(table.driving_key.source)

@@ -14,7 +14,7 @@ from vaultflow.core.model.project.options import Macros
 from vaultflow.core.model.tables import Layer, Model, ModelTable, TableId, table_id
 from vaultflow.core.model.vault.model import VaultModel
 from vaultflow.core.model.vault.settings import VaultSettings
-from vaultflow.core.model.vault.tables import Hub, Link, Satellite, VaultTable
+from vaultflow.core.model.vault.tables import Effectivity, Hub, Link, Satellite, VaultTable
 
 V = TypeVar("V", bound=VaultTable)
 B = TypeVar("B", bound=bv.BusinessTable)
@@ -142,6 +142,7 @@ class BusinessModel(Model):
                 else:
                     raw.append(name)
                     yield from self._parent_read(name, table)
+                    yield from self._status_read(name, table)
             raw.append(table.hub)
         if isinstance(table, bv.Scd2) and table.identity_map:
             yield self.id_of(self.own_table(table.identity_map, bv.IdentityMap, table))
@@ -149,6 +150,7 @@ class BusinessModel(Model):
             raw += [table.link, table.effectivity_satellite]
         if isinstance(table, bv.Bridge):
             raw += table.tables
+            yield from (self.raw_place(*own).id for own in self.bridge_effectivities(table))
         yield from (self.raw_place(*self.raw_table(name, table)).id for name in raw if name)
         if rendering := self.renderings.get(table.name):
             yield from (place.id for place in rendering.refs.values())
@@ -158,6 +160,11 @@ class BusinessModel(Model):
         if isinstance(user, bv.Scd2) and user.business_keys != "none":
             satellite, owner = self.raw(name, Satellite, user)
             yield self.raw_place(*owner.parent(satellite)).id
+
+    def _status_read(self, name: str, user: bv.Scd2 | bv.Pit) -> Iterator[TableId]:
+        table, owner = self.raw_table(name, user)
+        if user.deletes != "ignore" and isinstance(table, Satellite) and table.status_table:
+            yield self.raw_place(table.status_table, owner).id
 
     def runs_on(self, table: ModelTable) -> str:
         """The connection that runs a table's SQL."""
@@ -177,3 +184,11 @@ class BusinessModel(Model):
     def bridge_link(self, bridge: bv.Bridge) -> tuple[Link, VaultModel] | None:
         found = (self.raw_table(name, bridge) for name in bridge.tables)
         return next(((table, owner) for table, owner in found if isinstance(table, Link)), None)
+
+    def bridge_effectivities(self, bridge: bv.Bridge) -> list[tuple[Effectivity, VaultModel]]:
+        """Those that say which pairs of its link are active."""
+        if bridge.sql or not (first := self.bridge_link(bridge)):
+            return []
+        link, owner = first
+        vaults = {vault.path: vault for vault in (owner, *self.vaults)}.values()
+        return [(own, vault) for vault in vaults for own in vault.effectivities(link)]

@@ -13,6 +13,7 @@ OPEN_START, OPEN_END = datetime(1900, 1, 1), datetime(9999, 12, 31, 23, 59, 59)
 
 NullPolicy = Literal["apply", "inherit"]
 Operation = Literal["upsert", "delete", "seed"]
+Deletes = Literal["close", "flag", "ignore"]
 UnmappedPolicy = Literal["self", "drop", "quarantine"]
 # The raw vault keeps every row, so there is no need to `reject` any.
 Conflicts = Literal["fail", "keep_one"]
@@ -113,6 +114,9 @@ class Scd2(RebuiltTable):
     conflicts: Conflicts = "fail"
     """Different rows of one input for one key and time `fail` the table, or the greatest is
     kept."""
+    deletes: Deletes = "close"
+    """When a status table has a key deleted: `close` makes that input's columns NULL, and ends the
+    version once all are deleted. `flag` keeps the values, and adds `is_deleted`."""
     incremental: bool = False
     """Work out only the keys that changed."""
     partitions: Literal[1, 4, 8, 16] = 1
@@ -145,6 +149,9 @@ class Pit(RebuiltTable):
     hub: str
     inputs: tuple[str, ...]
     """Satellites or source queries."""
+    deletes: Deletes = "close"
+    """When a status table has a key deleted: `close` makes that input's pointer NULL. `flag` keeps
+    it, and adds `is_deleted`."""
     snapshot_column: str = "snapshot_date"
     pointer_suffix: str = "_ldts"
     cadence: Literal["daily", "weekly", "monthly"] = "daily"

@@ -9,8 +9,9 @@ from vaultflow.core.model.business.model import BusinessModel
 from vaultflow.core.model.business.tables import FieldMapping, Input, Pit, Scd2, SourceQuery
 from vaultflow.core.model.types import DataType, Kind
 from vaultflow.core.model.vault.model import VaultModel
-from vaultflow.core.model.vault.tables import Attribute, Hub, Key, Link, Satellite
+from vaultflow.core.model.vault.tables import Attribute, Hub, Key, Link, Satellite, StatusTracking
 
+IS_DELETED = "is_deleted"
 IDENTITY_COLUMNS = ("hk_raw", "preferred_bk", "map_rule_version")
 # The codes that mean the same in every source. A `C` may be a creation or a cancellation.
 _USUAL_CODES: dict[str, tables.Operation] = {
@@ -35,6 +36,8 @@ class TimelineInput:
     attributes: tuple[Attribute, ...]
     record_source: str | None = None
     driving_key: Attribute | None = None
+    # The satellite's status tracking, if the table follows it.
+    status: StatusTracking | None = None
 
     @property
     def name(self) -> str:
@@ -92,6 +95,7 @@ def input_of(
         satellite.attributes,
         owner.record_source_column(satellite) if satellite.stores_record_source else None,
         satellite.driving_key,
+        satellite.status if user.deletes != "ignore" else None,
     )
 
 
@@ -262,6 +266,8 @@ class Timeline:
         if driving:
             columns.append((driving.name, driving.type, True))
         columns += [(target.name, target.type, target.stored) for target in self.targets]
+        if table.deletes == "flag":
+            columns.append((IS_DELETED, DataType(kind=Kind.BOOLEAN), True))
         columns.append((self.record_source, source, True))
         columns += [(n, moment, True) for n in (self.timestamp, self.valid_from, self.valid_to)]
         if table.identity_map:

@@ -4,7 +4,7 @@ import re
 from typing import Any, Literal
 
 from vaultflow.core.model.base import Form, Late, Location, Share, Value
-from vaultflow.core.model.feeds import Conflicts, Source
+from vaultflow.core.model.feeds import Conflicts, Incremental, NameTimestamp, Operation, Source
 from vaultflow.core.model.project.connections import Connection, TypeMapping
 
 
@@ -54,13 +54,19 @@ class ModelOptions(Value):
 class Additions(Value):
     def stated(self, *keys: str) -> dict[str, Any]:
         """Those of these keys that say something, and so beat what the model or the feed says."""
-        return self.model_dump(include=set(keys), exclude_defaults=True)
+        said = self.model_dump(include=set(keys), exclude_defaults=True)
+        return {key: getattr(self, key) for key in said}
 
 
 class FeedOptions(Additions):
     order_by: str | None = None
     conflicts: Conflicts | None = None
     timestamp: str | None = None
+    timestamp_from_name: NameTimestamp | None = None
+    full_snapshot: bool | None = None
+    """In place of the catalog's delivery type."""
+    operation: Operation | None = None
+    incremental: Incremental | None = None
     dated_snapshots: bool = False
     """Whether all rows of one timestamp are a whole snapshot, which status tracking needs to
     know."""
@@ -89,6 +95,8 @@ class TableOptions(Additions):
     """For a dimensional table: how far in the future a row's date may lie."""
     operation_codes: dict[str, Literal["upsert", "delete", "seed"]] = {}
     """For an SCD2 table: what further codes in an input's operation field mean."""
+    deletes: Literal["close", "flag", "ignore"] | None = None
+    """For an SCD2 or PIT table: what it makes of its inputs' status tables."""
     replacement: Literal["generated", "external"] | None = None
     """For a vault table with custom Hop pipelines: load it as its model describes, or only read
     it."""

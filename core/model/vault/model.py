@@ -53,7 +53,22 @@ class VaultModel(Model):
 
     @cached_property
     def _by_name(self) -> dict[str, dv.VaultTable]:
-        return {table.name.lower(): table for table in reversed(self.tables)}
+        tables = (*self.tables, *self.status_tables)
+        return {table.name.lower(): table for table in reversed(tables)}
+
+    @property
+    def status_tables(self) -> list[dv.Satellite]:
+        satellites = (table for table in self.tables if isinstance(table, dv.Satellite))
+        return list(filter(None, (satellite.status_table for satellite in satellites)))
+
+    def repeats_statuses(self, satellite: dv.Satellite) -> bool:
+        """Whether its status table gets a row for each key of each snapshot."""
+        status, feed = satellite.status, self.feeds.get(satellite.feed)
+        return status is not None and status.rows == "all" and not (feed and feed.operation)
+
+    def effectivities(self, link: dv.Link) -> list[dv.Effectivity]:
+        found = (table for table in self.tables if isinstance(table, dv.Effectivity))
+        return [table for table in found if self.parent(table)[0].table_name == link.table_name]
 
     def find(self, name: str) -> dv.VaultTable | None:
         return self._by_name.get(name.lower())

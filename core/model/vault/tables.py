@@ -4,10 +4,12 @@ from collections.abc import Mapping
 from enum import StrEnum
 from typing import Annotated, Any, ClassVar, Literal
 
+from pydantic import Field
+
 from vaultflow.core.model.base import ForAll, Form, Share, Value
 from vaultflow.core.model.feeds import Conflicts
 from vaultflow.core.model.tables import ModelTable, Writes
-from vaultflow.core.model.types import DataType
+from vaultflow.core.model.types import DataType, Kind
 from vaultflow.core.model.vault.settings import OrphanPolicy
 
 
@@ -140,6 +142,8 @@ class StatusTracking(Value):
     column: str = "record_status"
     active: str = "ACTIVE"
     deleted: str = "DELETED"
+    rows: Literal["changes", "all"] = "changes"
+    """`all` stores a row for each key of each snapshot, as Hop does."""
 
 
 class Satellite(VaultTable):
@@ -156,7 +160,7 @@ class Satellite(VaultTable):
     """Makes it multi-active: each value has its own history."""
     stores_record_source: bool = True
     status: StatusTracking | None = None
-    """A table that tracks which keys a full snapshot still holds."""
+    """A table of the keys that are deleted, by the feed's `operation` or from its snapshots."""
     orphan_policy: OrphanPolicy | None = None
     """Default: the model's."""
     conflicts: Conflicts | None = None
@@ -171,6 +175,41 @@ class Satellite(VaultTable):
     @property
     def feed_names(self) -> tuple[str, ...]:
         return (self.feed,) if self.feed else ()
+
+    @property
+    def status_table(self) -> "Satellite | None":
+        """As other models read it: a satellite whose one attribute is the status."""
+        if not (status := self.status):
+            return None
+        return self.but(
+            name=status.table_name,
+            table_name=status.table_name,
+            ownership=Ownership.EXTERNAL,
+            attributes=(Attribute(name=status.column, type=DataType(kind=Kind.STRING)),),
+            status=None,
+        )
+
+
+IS_ACTIVE = Attribute(name="is_active", type=DataType(kind=Kind.BOOLEAN))
+
+
+class Effectivity(Satellite):
+    """Says from when each pair of a link holds, and from when it does not."""
+
+    kind: ClassVar[str] = "effectivity"
+
+    link: str
+    driving: tuple[str, ...] = ()
+    """The hubs whose keys have one pair at a time, so that a new pair ends the old one."""
+
+    # To its readers it is a satellite of the link, of which a model has no more to say.
+    parent: str = Field(default="", exclude=True)
+    attributes: tuple[Attribute, ...] = Field(default=(IS_ACTIVE,), exclude=True)
+    parent_key_fields: tuple[str, ...] = Field(default=(), exclude=True)
+    driving_key: Attribute | None = Field(default=None, exclude=True)
+    stores_record_source: bool = Field(default=False, exclude=True)
+    status: StatusTracking | None = Field(default=None, exclude=True)
+    orphan_policy: OrphanPolicy | None = Field(default=None, exclude=True)
 
 
 class Reference(VaultTable):

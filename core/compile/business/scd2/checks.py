@@ -37,6 +37,11 @@ def check_parents(
             yield error(table.at, problem, "Use only satellites of one parent.")
 
 
+def ignore_deletes(table: Scd2 | Pit) -> str:
+    line = f"tables: {{{table.name}: {{deletes: ignore}}}}"
+    return f"To leave its statuses aside, add to vaultflow.yaml:\n    {line}"
+
+
 def _check_input(timeline: Timeline, input_: TimelineInput) -> Iterator[Finding]:
     table, at, options = timeline.table, timeline.table.at, input_.options
     attributes = [attribute.name for attribute in input_.attributes]
@@ -70,6 +75,10 @@ def _check_input(timeline: Timeline, input_: TimelineInput) -> Iterator[Finding]
         problem = f"{table} has the driving keys '{driving.name}' and '{input_.driving_key.name}'"
         yield error(at, problem, "Give these satellites separate tables.")
     yield from _check_field(table, input_, options.operation_field)
+    if input_.status and (timeline.identity_map or (driving and not input_.driving_key)):
+        grain = "durable keys" if timeline.identity_map else "driving keys"
+        problem = f"the status table of {input_.table} cannot say which {grain} are deleted"
+        yield error(at, f"{problem} in {table}", ignore_deletes(table))
     if options.operation == "seed" and input_.owner:
         yield error(at, f"{table} uses {input_.table} as a seed", "Only a source query can be one.")
     if options.source_id and not table.calendar:

@@ -1,7 +1,7 @@
 """SCD2 tables: one timeline from many satellites, built whole, in partitions or by changed key."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 
 from vaultflow.core.compile.business import changes, key_ranges
 from vaultflow.core.compile.business.base import BusinessCompiler, InputRows, Need, working_type
@@ -18,10 +18,17 @@ from vaultflow.core.compile.business.markers import (
     WatchedInput,
 )
 from vaultflow.core.compile.business.scd2.checks import check_scd2
+from vaultflow.core.compile.business.scd2.deletions import (
+    DELETED_KEYS,
+    DELETIONS,
+    IS_GONE,
+    Deletions,
+)
 from vaultflow.core.compile.business.scd2.events import DRIVE, IDENTITY, SOURCE, Events, input_need
 from vaultflow.core.compile.business.scd2.origins import trace_timeline
 from vaultflow.core.compile.business.scd2.ties import find_ties, refuse_conflicts
 from vaultflow.core.compile.business.scd2.versions import FROM, TO, TimelineVersions
+from vaultflow.core.compile.business.statuses import Statuses, status_need
 from vaultflow.core.compile.own_tables import Rejects, keep_rejects, rejects_layout
 from vaultflow.core.engines.duck.memory import Evaluate
 from vaultflow.core.engines.functions import KEY, LAST
@@ -56,7 +63,7 @@ class Scd2Compiler(BusinessCompiler[Scd2]):
 
     def needs(self) -> Sequence[Need]:
         inputs = [input_need(self.timeline, n) for n in range(len(self.timeline.inputs))]
-        return inputs + ([self._hub] if self._hub else [])
+        return [*inputs, *filter(None, (self._hub, *map(status_need, self.timeline.inputs)))]
 
     @cached_property
     def _hub(self) -> Need | None:
@@ -90,11 +97,13 @@ class Scd2Compiler(BusinessCompiler[Scd2]):
             return self.laid_out(columns, (), {}, uses=uses)
         grain, start = tuple(timeline.grain), timeline.valid_from
         parent = None if timeline.identity_map else timeline.parent
+        has_gaps = self.table.deletes == "close" and any(own.status for own in timeline.inputs)
+        open_end = self.model.settings.open_end
         return self.laid_out(
             columns,
             (*grain, start),
             {timeline.hash_key: parent} if parent else {},
-            validity=Validity(grain, start, timeline.valid_to, self.model.settings.open_end),
+            validity=Validity(grain, start, timeline.valid_to, open_end, has_gaps),
             uses=uses,
             indexes=(index(name, "hk", [timeline.hash_key]),) if self._by_key else (),
         )
@@ -120,7 +129,7 @@ class Scd2Compiler(BusinessCompiler[Scd2]):
             counts = (select({"n": sql.count()}, e.rows.source("i")) for e in self._events)
             read = select([sql.fn("SUM", col("n"))], stage("counts", sql.union_all(counts), "c"))
             return self.build(steps, partitions=partitions, tallies={**tallies, READ: read})
-        made_by = [*(events.query(None) for events in self._events), self._rows]
+        made_by = [*(step.query for step in self._read_events()), self._rows]
         made_by += [refuse_conflicts(events).query for events in self._checked_for_ties]
         inputs = self._watched()
         asks_ledger = self._by_key and LedgerMarkers.suit(self, inputs)
@@ -147,6 +156,12 @@ class Scd2Compiler(BusinessCompiler[Scd2]):
             for n in range(len(timeline.inputs))
         ]
 
+    @cached_property
+    def _deletions(self) -> Deletions | None:
+        found = (Statuses.of(self, n, input_) for n, input_ in enumerate(self.timeline.inputs))
+        statuses = list(filter(None, found))
+        return Deletions(self._events, statuses) if statuses else None
+
     @property
     def _checked_for_ties(self) -> list[Events]:
         return self._events if self.table.conflicts == "fail" else []
@@ -158,7 +173,7 @@ class Scd2Compiler(BusinessCompiler[Scd2]):
     def _read_events(
         self, keys: KeyFilter | None = None, when: Query | None = None, *, few: bool = False
     ) -> list[Prepare]:
-        return [
+        steps = [
             Prepare(
                 events.scratch,
                 events.query(keys),
@@ -169,19 +184,30 @@ class Scd2Compiler(BusinessCompiler[Scd2]):
             )
             for events in self._events
         ]
+        if deletions := self._deletions:
+            seeks = few and not any(own.rows.query for own in deletions.statuses)
+            read, title = (
+                partial(Prepare, when=when, lookups=seeks),
+                "Find the keys that were deleted",
+            )
+            steps.append(read(DELETED_KEYS, deletions.deleted_keys(keys), title=title))
+            steps.append(read(DELETIONS, deletions.query(), title="Read their statuses as events"))
+        return steps
 
     @cached_property
     def _rows(self) -> Query:
         """The table's rows, for the keys whose events have been read."""
         timeline = self.timeline
-        versions = TimelineVersions(timeline, self._events, self.dialect)
+        versions = TimelineVersions(timeline, self._events, self.dialect, self._deletions)
         hub_keys, joins = self._business_keys()
         # In the order of `Timeline.columns`.
         values = [col(KEY, "v"), *hub_keys]
         if timeline.driving_key:
             values.append(col(DRIVE, "v"))
+        values += [col(name, "v") for name in versions.targets]
+        if self.table.deletes == "flag":
+            values.append(col(IS_GONE, "v") if self._deletions else sql.lit(False))
         values += [
-            *(col(name, "v") for name in versions.targets),
             sql.fn("LEFT", col(SOURCE, "v"), self.model.vault_settings.record_source_length),
             *(col(name, "v") for name in (LAST, FROM, TO)),
         ]
@@ -236,6 +262,8 @@ class Scd2Compiler(BusinessCompiler[Scd2]):
             key = events.required_key(events.raw_key)
             loaded = events.rows.value(events.input_.load_date, TIMESTAMP, "i")
             watched.append(WatchedInput(events.rows, columns, events.input_.hash_key, key, loaded))
+        if self._deletions:
+            watched += [own.watched for own in self._deletions.statuses]
         if self._hub:
             watched.append(WatchedInput.of(self, self._hub, is_counted=False))
         if mapped := self._map:
@@ -262,7 +290,7 @@ class Scd2Compiler(BusinessCompiler[Scd2]):
         return [*steps, markers.save_replaced(changed)]
 
     def _key_range(self, keys: KeyFilter) -> Query:
-        return sql.with_({e.scratch: e.query(keys) for e in self._events}, self._rows)
+        return sql.with_({step.name: step.query for step in self._read_events(keys)}, self._rows)
 
     def _refresh(self, markers: Markers) -> list[Step]:
         """Compare the keys that have new rows, or if the markers do not hold, all keys."""

@@ -155,11 +155,11 @@ class Events:
     def unmapped_rows(self) -> Query:
         """The rows that the identity map has no durable key for."""
         values = cols((self.rows.table[name].name for name in self.columns_read), "i")
-        where = all_of(self._in_calendar(), self._unmapped())
+        where = all_of(self.in_calendar(self._time), self._unmapped())
         return select(values, self.rows.source("i"), *self._lookup(), where=where)
 
     def _read(self, values: _Values, keys: KeyFilter | None, refuse_nulls: bool = False) -> Query:
-        key, time, conditions = self.raw_key, self._time, [self._in_calendar()]
+        key, time, conditions = self.raw_key, self._time, [self.in_calendar(self._time)]
         if self.identity_map:
             key = sql.coalesce(self.identity_map.value("hk_durable", self.key_type, "m"), key)
             if self.timeline.unmapped != "self":
@@ -293,11 +293,10 @@ class Events:
             source = stage("delivery_runs", sql.extended(source, "e", runs), "e")
         return select(kept, source)
 
-    def _in_calendar(self) -> Expr | None:
+    def in_calendar(self, time: Expr) -> Expr | None:
         """A row without a time passes, so that it fails the build."""
         if (windows := self.timeline.windows(self.input_)) is None:
             return None
-        time = self._time
         within = (
             all_of(sql.op(time, ">=", w.start), sql.op(time, "<", w.end) if w.end else None)
             for w in windows

@@ -5,8 +5,9 @@ from collections.abc import Callable, Mapping
 
 from sqlglot import exp
 
+from vaultflow.core.compile.business.statuses import status_need
 from vaultflow.core.model.business.tables import SourceQuery
-from vaultflow.core.model.business.timeline import IDENTITY_COLUMNS, Timeline
+from vaultflow.core.model.business.timeline import IDENTITY_COLUMNS, IS_DELETED, Timeline
 from vaultflow.core.model.graph import parsed
 from vaultflow.core.model.tables import TableId
 from vaultflow.core.model.vault.model import VaultModel
@@ -35,6 +36,11 @@ def trace_timeline(
         if input_.driving_key and timeline.driving_key:
             add(timeline.driving_key.name, source, input_.driving_key.name)
         uses += columns_of(source, input_.options.operation_field)
+        if (need := status_need(input_)) and input_.status:
+            statuses = input_of(need.table, need.owner)
+            uses += columns_of(statuses, input_.status.column)
+            if timeline.table.deletes == "flag":
+                add(IS_DELETED, statuses, input_.status.column, Way.DERIVED)
     for key in timeline.business_keys:
         assert timeline.parent is not None
         add(key.name, input_of(*timeline.parent), key.name)

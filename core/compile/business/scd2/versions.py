@@ -15,6 +15,13 @@ from dataclasses import dataclass
 
 from vaultflow.core.compile.business.base import working_name, working_type
 from vaultflow.core.compile.business.scd2 import events
+from vaultflow.core.compile.business.scd2.deletions import (
+    DELETIONS,
+    IS_GONE,
+    Deletions,
+    deleted_name,
+    status_time,
+)
 from vaultflow.core.compile.business.scd2.events import DRIVE, IDENTITY, OPENS, SOURCE, Events
 from vaultflow.core.compile.convert import plain_text
 from vaultflow.core.engines.dialect import Dialect
@@ -34,6 +41,14 @@ class TimelineVersions:
     timeline: Timeline
     inputs: Sequence[Events]
     dialect: Dialect
+    # If any input has a status table to follow.
+    deletions: Deletions | None
+
+    @property
+    def _streams(self) -> list[str]:
+        """The scratch tables of the events."""
+        scratches = [input_.scratch for input_ in self.inputs]
+        return [*scratches, DELETIONS] if self.deletions else scratches
 
     @property
     def _grain(self) -> list[str]:
@@ -45,26 +60,52 @@ class TimelineVersions:
         return {working_name(n, t.name): t for n, t in enumerate(self.timeline.targets)}
 
     def query(self) -> Query:
-        """The grain, the `targets`, SOURCE, LAST, FROM, TO, and with an identity map, IDENTITY."""
+        """The grain, the `targets`, SOURCE, LAST, FROM, TO, and any IDENTITY and IS_GONE."""
         spans = stage("spans", self._spans(), "s")
         joins = [
-            self._join(table(input_.scratch, _alias(n)), pointer(n))
-            for n, input_ in enumerate(self.inputs)
+            self._join(table(scratch, _alias(n)), pointer(n))
+            for n, scratch in enumerate(self._streams)
         ]
         kept = cols([*self._grain, FIRST, LAST], "s")
+        if self.deletions:
+            kept[IS_GONE] = self._deletion(IS_GONE)
         if self.timeline.identity_map:
             joins.append(self._join(stage("identities", self._identities(), "i"), FIRST))
             kept |= cols(IDENTITY, "i")
         if self.timeline.table.ranked:
-            return self._collapsed(select(kept | self._survivors(), spans, *joins))
-        values = {name: _value(target.fields[0]) for name, target in self.targets.items()}
-        interval = self._interval(eq(col(FIRST, "s"), col(_EARLIEST, "s")), col(TO, "s"))
-        return select({**kept, **interval, **values, SOURCE: self._sources()}, spans, *joins)
+            versions = self._collapsed(select(kept | self._survivors(), spans, *joins))
+        else:
+            values = {
+                name: self._unless_deleted(target.fields[0], _value(target.fields[0]))
+                for name, target in self.targets.items()
+            }
+            values |= self._interval(eq(col(FIRST, "s"), col(_EARLIEST, "s")), col(TO, "s"))
+            versions = select({**kept, **values, SOURCE: self._sources()}, spans, *joins)
+        if not (self.deletions and self.deletions.closes):
+            return versions
+        return select([sql.STAR], stage("with_gaps", versions, "g"), where=sql.not_(col(IS_GONE)))
+
+    def _deletion(self, flag: str) -> Expr:
+        """As the last event of `Deletions` has it."""
+        return sql.coalesce(col(flag, _alias(len(self.inputs))), False)
+
+    def _unless_deleted(self, field: MappedField, value: Expr) -> Expr:
+        deletions = self.deletions
+        if not (deletions and deletions.closes and deletions.has_status(field.position)):
+            return value
+        return sql.case((sql.not_(self._deletion(deleted_name(field.position))), value))
+
+    def _has_event(self, position: int) -> Expr:
+        """Whether an input has a row or a change of status within the span."""
+        times = [col(pointer(position), "s")]
+        if self.deletions and self.deletions.has_status(position):
+            times.append(col(status_time(position), _alias(len(self.inputs))))
+        return sql.any_of(*(sql.op(time, ">=", col(FIRST, "s")) for time in times))
 
     def _all_events(self, names: Sequence[str]) -> Expr:
         inputs = (
-            select({**cols(names), _INPUT: sql.lit(input_.position)}, table(input_.scratch))
-            for input_ in self.inputs
+            select({**cols(names), _INPUT: sql.lit(position)}, table(scratch))
+            for position, scratch in enumerate(self._streams)
         )
         return stage("all_events", sql.union_all(inputs), "e")
 
@@ -80,7 +121,7 @@ class TimelineVersions:
             return window(functions.latest(sql.case((condition, at))))
 
         earliest = window(sql.fn("FIRST_VALUE", at))
-        places = {pointer(n): latest(eq(col(_INPUT), n)) for n in range(len(self.inputs))}
+        places = {pointer(n): latest(eq(col(_INPUT), n)) for n in range(len(self._streams))}
         places |= {FIRST: sql.coalesce(latest(eq(col(OPENS), 1)), earliest), _EARLIEST: earliest}
         places |= {LAST: at, TO: window(sql.fn("LEAD", at))}
         following = {"_vf_next_opens": window(sql.fn("LEAD", col(OPENS)))}
@@ -131,10 +172,14 @@ class TimelineVersions:
     def _sources(self) -> Expr:
         if len(self.inputs) == 1:
             name = self.dialect.constant(self.inputs[0].input_.name, TEXT)
-            return col(SOURCE, "s") if self.inputs[0].source_column else name
+            if not self.inputs[0].source_column:
+                return name
+            # A version that only a status has opened has that of the row that gives its values.
+            sources = [col(SOURCE, "s"), col(SOURCE, _alias(0))]
+            return sql.coalesce(*sources) if self.deletions else sources[0]
         by_indicator: dict[str, list[Expr]] = {}
         for n, input_ in enumerate(self.timeline.inputs):
-            by_indicator.setdefault(input_.indicator, []).append(_has_event(n))
+            by_indicator.setdefault(input_.indicator, []).append(self._has_event(n))
         named = (sql.case((sql.any_of(*by_indicator[name]), name)) for name in sorted(by_indicator))
         return sql.fn("CONCAT_WS", ", ", *named)
 
@@ -153,14 +198,17 @@ class TimelineVersions:
             ]
         # A claim that loses stands behind the one that beats it, so the first that holds has won.
         best = [(claim, name) for _, claim, name in sorted(winners, key=lambda winner: winner[0])]
-        of_event = [(_has_event(n), input_.indicator) for n, input_ in enumerate(timeline.inputs)]
+        of_event = [
+            (self._has_event(n), input_.indicator) for n, input_ in enumerate(timeline.inputs)
+        ]
         return values | {SOURCE: sql.case(*best, *of_event)}
 
     def _claims(self, target: MappedColumn) -> Iterator[tuple[MappedField, Expr]]:
         """By rank: when each field wins, unless an earlier one does."""
 
         def state(field: MappedField) -> Expr:
-            return col(events.state_name(field), _alias(field.position))
+            held = col(events.state_name(field), _alias(field.position))
+            return self._unless_deleted(field, held)
 
         def has_value(field: MappedField) -> Expr:
             return all_of(eq(state(field), events.HELD), sql.not_null(_value(field)))
@@ -187,7 +235,8 @@ class TimelineVersions:
             return sql.over(sql.fn(function, col(name)), map(col, self._grain), [col(FIRST)])
 
         is_first = sql.is_null(neighbour("LAG", FIRST))
-        changed = (sql.differs(col(name), neighbour("LAG", name)) for name in self.targets)
+        compared_names = [*self.targets, IS_GONE] if self.deletions else self.targets
+        changed = (sql.differs(col(name), neighbour("LAG", name)) for name in compared_names)
         opens = {OPENS: sql.any_of(is_first, *changed)}
         compared = sql.extended(stage("survivors", survivors, "s"), "s", opens)
         interval = self._interval(is_first, neighbour("LEAD", FIRST))
@@ -200,8 +249,3 @@ def _alias(position: int) -> str:
 
 def _value(field: MappedField) -> Expr:
     return col(events.value_name(field), _alias(field.position))
-
-
-def _has_event(input_: int) -> Expr:
-    """Whether an input has an event within the span."""
-    return sql.op(col(pointer(input_), "s"), ">=", col(FIRST, "s"))

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 from vaultflow.core.compile import conflicts
 from vaultflow.core.compile.convert import comparable
@@ -11,14 +10,16 @@ from vaultflow.core.compile.vault.base import VaultCompiler
 from vaultflow.core.compile.vault.feed_rows import HASH, FeedRows
 from vaultflow.core.compile.vault.key_tables import FINGERPRINT
 from vaultflow.core.compile.vault.known_keys import KNOWN, SIZE, KnownKeys, feed_size, known_keys
-from vaultflow.core.compile.vault.orphans import NEVER, Orphans
+from vaultflow.core.compile.vault.link_hashes import with_link_hash
+from vaultflow.core.compile.vault.orphans import Orphans
 from vaultflow.core.compile.vault.parents import Parent, hub_hashes, hubs_of, with_columns
-from vaultflow.core.compile.vault.satellite.history import DATE, DRIVING, History
-from vaultflow.core.model.vault.model import KeyFields, VaultModel
+from vaultflow.core.compile.vault.satellite.grains import DATE, DRIVING
+from vaultflow.core.compile.vault.satellite.history import History
+from vaultflow.core.model.vault.model import KeyFields
 from vaultflow.core.model.vault.settings import OrphanPolicy
-from vaultflow.core.model.vault.tables import Link, Satellite
+from vaultflow.core.model.vault.tables import Attribute, Link, Satellite
 from vaultflow.core.sql import trees as sql
-from vaultflow.core.sql.pipeline import FEED, Prepare, Step
+from vaultflow.core.sql.pipeline import FEED, Guard, Prepare, Step
 from vaultflow.core.sql.trees import Expr, Query, all_of, col, cols, eq, select, table
 
 _DIFFERING, _BATCH, _DUPLICATED = "_vf_differing", "_vf_batch", "_vf_duplicated"
@@ -33,10 +34,16 @@ class Batch:
     compiler: VaultCompiler[Satellite]
     rows: FeedRows
     history: History
+    # That of the status table, if the feed's operations write it.
+    statuses: History | None = None
 
     @cached_property
     def orphans(self) -> Orphans:
         return self.hashed(None)[1]
+
+    @property
+    def _tracked(self) -> list[Attribute]:
+        return [attribute for attribute in self.compiler.table.attributes if attribute.tracked]
 
     def steps(self) -> list[Step]:
         compiler, rows, found = self.compiler, self.rows, sql.any_row(_BATCH)
@@ -59,7 +66,36 @@ class Batch:
         if rule != "fail" or rows.recency():
             rejected += conflicts.losers(rows.carried(), duplicated, set_aside)
         steps += keep_rejects(compiler.context, compiler.table, rejected, rows.columns, when=found)
-        return steps + self.history.add_changes(self._winners(set_aside), found)
+        if not self.statuses:
+            return steps + self.history.add_changes(self._winners(set_aside), found)
+        upserts = self._winners(set_aside, sql.not_(rows.is_delete()))
+        return [
+            *steps,
+            *self.history.add_changes(upserts, found),
+            *self._refuse_partial_deletes(found),
+            *self.statuses.fetch(_BATCH, found),
+            *self.statuses.add_changes(self._winners(set_aside), found),
+        ]
+
+    def _refuse_partial_deletes(self, when: Query) -> list[Step]:
+        """A part of a key may be NULL. But if no such key is stored, the row has left it out."""
+        rows, history = self.rows, self.history
+        is_link = isinstance(self.compiler.model.parent(self.compiler.table)[0], Link)
+        lacks = [rows.is_keyless(group) for group in self._groups if is_link]
+        if DRIVING in history.grain_names:
+            lacks.append(sql.is_null(col(DRIVING, FEED)))
+        if not lacks:
+            return []
+        unknown = sql.not_exists(table(history.stored.relation, "s"), history.same_grain("s", FEED))
+        is_partial = all_of(rows.is_delete(), sql.any_of(*lacks), self.orphans.loadable(), unknown)
+        guard = Guard(
+            select(rows.carried(), table(_BATCH, FEED), where=is_partial),
+            f"feed '{rows.feed.name}' has delete rows that lack a part of the satellite's key",
+            "Deliver the whole key in each delete row.",
+            title="Refuse delete rows that do not say what they delete",
+            when=when,
+        )
+        return [guard]
 
     # Hashing
 
@@ -70,7 +106,7 @@ class Batch:
     @cached_property
     def _fields(self) -> dict[str, Expr]:
         """A feed row's fields, its date, and any driving key."""
-        fields = {**self.rows.carried(), **self.rows.file_order(), DATE: self.rows.load_date()}
+        fields = {**self.rows.carried(), **self.rows.file_order(), DATE: self.rows.delivery_date()}
         if driving := self.compiler.table.driving_key:
             column = self.history.stored[driving.name]
             fields[DRIVING] = self.rows.value(driving.source, column.type)
@@ -82,7 +118,7 @@ class Batch:
         holder, owner = compiler.model.parent(compiler.table)
         passes = compiler.model.orphan_policy(compiler.table) is OrphanPolicy.PASS
         if isinstance(holder, Link):
-            hashed, parent = self._with_link_hash(holder, owner, where)
+            hashed, parent = with_link_hash(compiler, rows, self._fields, where)
         elif passes and rows.always_hashes(keys):
             # No row can go to the unknown record, so the hub's hash key is the satellite's.
             columns = {**self._fields, HASH: rows.hash_unless_keyless(keys)}
@@ -100,24 +136,6 @@ class Batch:
             hashed = with_columns(rows, hashed, {HASH: orphans.stored_as(parent)})
         return hashed, orphans
 
-    def _with_link_hash(
-        self, link: Link, owner: VaultModel, where: Expr | None
-    ) -> tuple[Query, Parent]:
-        """Add the hash key that the link gives each row, under the link's own orphan policy."""
-        rows, context, hubs = self.rows, self.compiler.context, hubs_of(self.rows, self._groups)
-        is_loaded_here = owner.owns(link) and owner.settings.target in context.target_names
-        orphans = Orphans(VaultCompiler[Any](owner, link, context), rows, hubs, is_loaded_here)
-        hashed = hub_hashes(rows, self._fields, hubs, where)
-        if orphans.policy is OrphanPolicy.SENTINEL:
-            hashed = orphans.looked_up(hashed)
-        may_lack_hash = not rows.hasher.keeps_hash_parts
-        column = "_vf_link" if may_lack_hash else HASH
-        added, keyless = {column: orphans.link_hash(self._groups)}, orphans.lacks_key()
-        if keyless != NEVER:
-            added["_vf_link_keyless"], keyless = keyless, col("_vf_link_keyless", FEED)
-        parent = Parent(column, link, owner, None, keyless, may_lack_hash)
-        return with_columns(rows, hashed, added), parent
-
     # Leaving out the keys that have not changed
 
     def _fill(self) -> list[Step]:
@@ -131,7 +149,7 @@ class Batch:
             hashed = Prepare(_BATCH, self.hashed(None)[0], title=title, when=when)
             return [hashed, *history.fetch(_BATCH, when)]
 
-        if known is None:
+        if known is None or self.statuses:  # An unchanged row may bring a deleted key back.
             return whole_feed(None)
         size, found = feed_size(rows, compiler.answer(SIZE), _BATCH), sql.any_row(_DIFFERING)
         steps = list(size.steps)
@@ -172,8 +190,10 @@ class Batch:
         )
         equal = [
             sql.same(rows.compared(a.source, stored[a.name]), col(stored[a.name].name, KNOWN))
-            for a in self.history.tracked
+            for a in self._tracked
         ]
+        if DATE in current.named_selects:
+            equal.append(eq(rows.load_date(), col(DATE, KNOWN)))
         if driving := self.compiler.table.driving_key:
             column = stored[driving.name]
             value, plain = rows.compared(driving.source, column), comparable(column.type)
@@ -188,26 +208,31 @@ class Batch:
         fingerprint = rows.hasher.fingerprint(col(HASH, FEED))
         grouped = {FINGERPRINT: fingerprint, **cols(history.grain_names[1:], FEED)}
         key = history.grain(FEED)
-        if rows.feed.timestamp:
+        if rows.has_dates:
             grouped[DATE] = col(DATE, FEED)
             key.append(col(DATE, FEED))
         repeated = self.compiler.dialect.repeated(select(grouped, source))
         duplicated_keys = select(cols([FINGERPRINT]), sql.stage("duplicated_keys", repeated, "d"))
-        tracked = [attribute.source for attribute in history.tracked]
+        tracked = [attribute.source for attribute in self._tracked]
+        values = [rows.sortable(name) for name in tracked]
+        if self.statuses:  # Whatever else a delete row holds does not count.
+            is_upsert = sql.not_(rows.is_delete())
+            values = [is_upsert, *(sql.case((is_upsert, value)) for value in values)]
         return conflicts.ranked(
             source,
             FEED,
             key=key,
             recency=rows.recency(),
-            values=[rows.sortable(name) for name in tracked],
+            values=values,
             rest=[rows.sortable(name) for name in rows.fields if name not in tracked],
             where=all_of(self.orphans.loadable(), sql.is_in(fingerprint, duplicated_keys)),
         )
 
-    def _winners(self, set_aside: Expr) -> Expr:
+    def _winners(self, set_aside: Expr, where: Expr | None = None) -> Expr:
         """One feed row for each grain and date."""
         columns = cols([*self.rows.carried(), *self.history.grain_names, DATE])
         alone = sql.not_exists(table(_DUPLICATED, "d"), eq(col(HASH, "d"), col(HASH, FEED)))
-        single = select(columns, table(_BATCH, FEED), where=all_of(self.orphans.loadable(), alone))
-        first = select(columns, table(_DUPLICATED), where=conflicts.wins(set_aside))
+        is_single, is_first = all_of(self.orphans.loadable(), alone), conflicts.wins(set_aside)
+        single = select(columns, table(_BATCH, FEED), where=all_of(is_single, where))
+        first = select(columns, table(_DUPLICATED, FEED), where=all_of(is_first, where))
         return sql.stage("winners", sql.union_all([single, first]), FEED)

@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 
 from vaultflow.core.model.base import Finding, VaultflowError, error, warning
+from vaultflow.core.model.feeds import Feed
+from vaultflow.core.model.tables import is_yaml
 from vaultflow.core.model.vault.model import VaultModel
 from vaultflow.core.model.vault.settings import OrphanPolicy
-from vaultflow.core.model.vault.tables import Hub, Link, Satellite
+from vaultflow.core.model.vault.tables import Effectivity, Hub, Link, Satellite
 
 
 def check_satellite(model: VaultModel, satellite: Satellite) -> Iterator[Finding]:
@@ -23,21 +25,54 @@ def check_satellite(model: VaultModel, satellite: Satellite) -> Iterator[Finding
             problem = f"{satellite} reads feed '{satellite.feed}', which does not load {parent}"
             yield warning(at, problem, "Keys that only this feed has will lack a hub row.")
     yield from _check_own_columns(model, satellite)
+    if isinstance(parent, Link):
+        yield from _check_driving_key(model, satellite)
+    feed = model.feed(satellite.feed)
     if status := satellite.status:
-        if not model.feed(satellite.feed).full_snapshot:
+        if not (feed.full_snapshot or feed.operation):
             problem = f"{satellite} tracks status, but feed '{satellite.feed}' holds only changes"
-            raise VaultflowError(problem, "Make the feed a FULL_SNAPSHOT, or stop tracking.", at)
-        feed = model.feed(satellite.feed)
-        if feed.timestamp and not feed.dated_snapshots:
-            yield error(
-                at,
-                f"{satellite} tracks status, and would take each {feed.timestamp} of feed "
-                f"'{feed.name}' for a whole snapshot, deleting the keys that it lacks",
-                f"If it dates snapshots, set feeds.{feed.name}.dated_snapshots in vaultflow.yaml. "
-                "If it dates single rows, name it as order_by instead of timestamp.",
-            )
+            remedy = "Make the feed a FULL_SNAPSHOT, give it an `operation`, or stop tracking."
+            raise VaultflowError(problem, remedy, at)
+        yield from check_snapshot_dates(satellite, feed)
         if status.active == status.deleted:
             yield error(at, f"{satellite} has one value for active and deleted", "Change one.")
+    elif feed.operation and not isinstance(satellite, Effectivity):
+        yield error(
+            at,
+            f"{satellite} has no status table for the delete rows of feed '{feed.name}'",
+            f"Add `status: sts_{satellite.name.removeprefix('sat_')}` to it, or in Hop, switch "
+            "its status tracking on.",
+        )
+
+
+def check_snapshot_dates(satellite: Satellite, feed: Feed) -> Iterator[Finding]:
+    if feed.full_snapshot and feed.timestamp and not feed.dated_snapshots:
+        yield error(
+            satellite.at,
+            f"{satellite} tracks status, and would take each {feed.timestamp} of feed "
+            f"'{feed.name}' for a whole snapshot, deleting the keys that it lacks",
+            f"If it dates snapshots, set feeds.{feed.name}.dated_snapshots in vaultflow.yaml. "
+            "If it dates single rows, name it as order_by instead of timestamp.",
+        )
+
+
+def _check_driving_key(model: VaultModel, satellite: Satellite) -> Iterator[Finding]:
+    """Other tools give that name to the hub whose new pair ends its old one."""
+    if not (key := satellite.driving_key):
+        return
+    for group in model.key_fields(satellite, satellite.feed):
+        if not (role := group.role):
+            continue
+        if key.source.lower() in map(str.lower, (role.name, role.column, *group.names)):
+            report = error if is_yaml(model.path) else warning
+            yield report(
+                satellite.at,
+                f"the driving key '{key.name}' of {satellite} is a key of its link. It would make "
+                "the satellite multi-active, and end no old pair",
+                "Remove it. To end a key's old pair when a new one comes, add a table:\n"
+                f"    eff_{satellite.parent.removeprefix('lnk_')}: {{kind: effectivity, link: "
+                f"{satellite.parent}, driving: {role.name}, feed: {satellite.feed}}}",
+            )
 
 
 def _check_own_columns(model: VaultModel, satellite: Satellite) -> Iterator[Finding]:

@@ -6,6 +6,7 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any
 
+from vaultflow.core.compile.convert import convert
 from vaultflow.core.compile.definitions import Disagreement
 from vaultflow.core.compile.vault.definitions import (
     missing_end_dates,
@@ -13,23 +14,29 @@ from vaultflow.core.compile.vault.definitions import (
     satellite_definition,
 )
 from vaultflow.core.compile.vault.feed_checks import check_implied_keys, check_orphans, check_types
+from vaultflow.core.compile.vault.feed_rows import FeedRows
 from vaultflow.core.compile.vault.hash_keys import HashKeyCompiler
 from vaultflow.core.compile.vault.known_keys import size_probe
 from vaultflow.core.compile.vault.layouts import cycle_columns, text_column, timestamp_column
 from vaultflow.core.compile.vault.orphans import NOTICES, orphan_layouts
 from vaultflow.core.compile.vault.satellite.batch import Batch
 from vaultflow.core.compile.vault.satellite.checks import check_satellite
+from vaultflow.core.compile.vault.satellite.confirmations import history_confirmations
+from vaultflow.core.compile.vault.satellite.dated_history import DatedHistory
 from vaultflow.core.compile.vault.satellite.history import History, depth_probe
-from vaultflow.core.compile.vault.satellite.status import StatusHistory
+from vaultflow.core.compile.vault.satellite.snapshots import Snapshots
 from vaultflow.core.model.base import Finding, error
 from vaultflow.core.model.feeds import Feed
 from vaultflow.core.model.types import TEXT
 from vaultflow.core.model.vault.settings import OrphanPolicy
 from vaultflow.core.model.vault.tables import Hub, Link, Ownership, Satellite, StatusTracking
+from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.deltas import DeltaRule
-from vaultflow.core.sql.pipeline import Pipeline
+from vaultflow.core.sql.pipeline import FEED, Pipeline, Step
 from vaultflow.core.sql.tables import Column, Layout, Relation, Table, Validity
-from vaultflow.core.sql.trees import Query
+from vaultflow.core.sql.trees import Expr, Query
+
+_STATUSES = "statuses"
 
 
 class SatelliteCompiler(HashKeyCompiler[Satellite]):
@@ -62,8 +69,11 @@ class SatelliteCompiler(HashKeyCompiler[Satellite]):
         yield from check_orphans(self.model, self.table)
 
     def check_feed(self, feed: Feed) -> Iterator[Finding]:
-        own = self.table
         yield from super().check_feed(feed)
+        yield from self.check_values(feed)
+
+    def check_values(self, feed: Feed) -> Iterator[Finding]:
+        own = self.table
         yield from check_types(own, feed, own.attributes)
         if isinstance(self.model.parent(own)[0], Hub) and not own.parent_key_fields:
             role = self.model.role(own.parent, own)
@@ -80,7 +90,7 @@ class SatelliteCompiler(HashKeyCompiler[Satellite]):
             columns.append(timestamp_column(end))
             grain = tuple(self.model.grain(own))
             validity = Validity(grain, settings.load_date_column, end, datetime.max)
-        return self._history_layout(own.table_name, columns, validity=validity)
+        return self.history_layout(own.table_name, columns, validity=validity)
 
     def status_layout(self, status: StatusTracking) -> Layout:
         settings = self.model.settings
@@ -89,10 +99,10 @@ class SatelliteCompiler(HashKeyCompiler[Satellite]):
             source = settings.record_source_column
             columns.append(text_column(source, settings.record_source_length))
         columns.append(timestamp_column(settings.load_date_column))
-        layout = self._history_layout(status.table_name, columns, kind="status satellite")
+        layout = self.history_layout(status.table_name, columns, kind="status satellite")
         return replace(layout, uses=())
 
-    def _history_layout(self, name: str, rest: Iterable[Column], **more: Any) -> Layout:
+    def history_layout(self, name: str, rest: Iterable[Column], **more: Any) -> Layout:
         settings, (parent, owner) = self.model.settings, self.model.parent(self.table)
         grain = [self.hash_column(parent.hash_key, self.hashed_fields)]
         if self.table.driving_key:
@@ -104,8 +114,28 @@ class SatelliteCompiler(HashKeyCompiler[Satellite]):
 
     def layouts(self) -> Sequence[Layout]:
         status = [self.status_layout(self.table.status)] if self.table.status else []
-        policy = self.model.orphan_policy(self.table)
-        return [*super().layouts(), *status, *orphan_layouts(self.model, policy)]
+        policy, is_dated = self.model.orphan_policy(self.table), self._is_dated
+        seen = [self.confirmations_layout(own) for own in (self.layout(), *status) if is_dated]
+        return [*super().layouts(), *status, *seen, *orphan_layouts(self.model, policy)]
+
+    @property
+    def _is_dated(self) -> bool:
+        return any(feed.timestamp for feed in self.all_feeds)
+
+    def confirmations_layout(self, own: Layout) -> Layout:
+        """Of its own table, or of its status table."""
+        satellite, settings = self.table, self.model.settings
+        left_out = [attribute.name for attribute in satellite.attributes if attribute.tracked]
+        if own.kind and satellite.status:
+            left_out = [satellite.status.column]
+        left_out += [
+            settings.load_end_date_column or "",
+            *(c.name for c in cycle_columns(settings)),
+        ]
+        return history_confirmations(self.context, own, left_out)
+
+    def confirmations(self, own: Layout) -> Table | None:
+        return self.context.table(self.confirmations_layout(own)) if self._is_dated else None
 
     def definition(self) -> dict[str, str]:
         return super().definition() | satellite_definition(self.model, self.table, self.context)
@@ -122,14 +152,49 @@ class SatelliteCompiler(HashKeyCompiler[Satellite]):
         return size_probe(self.context, owner, parent) | depth_probe(self)
 
     def as_of(self) -> datetime | None:
-        """Each undated delivery adds a row for each of its keys to the status table."""
-        is_undated = not all(use.feed.timestamp for use in self.feeds())
-        return self.context.load_date if self.table.status and is_undated else None
+        """Each undated snapshot may add a row for each of its keys to the status table."""
+        repeats = self.model.repeats_statuses(self.table)
+        return self.context.load_date if repeats and not self._is_dated else None
 
     @cached_property
     def _batch(self) -> Batch:
-        (rows,) = self.feed_rows()
-        return Batch(self, rows, History(self, rows, self.target))
+        (rows,), own, target = self.feed_rows(), self.table, self.target
+        columns = {attribute: target[attribute.name] for attribute in own.attributes}
+        values = {c.name: rows.value(a.source, c.type) for a, c in columns.items()}
+        tracked = [column for attribute, column in columns.items() if attribute.tracked]
+        end = self.model.settings.load_end_date_column
+        source, end_date = self.model.record_source_column(own), target.find(end or "")
+        history = self._history(rows, self.layout(), values, tracked, source, end_date=end_date)
+        if not (own.status and rows.feed.operation):
+            return Batch(self, rows, history)
+        return Batch(self, rows, history, self._statuses(rows, own.status))
+
+    def _statuses(self, rows: FeedRows, status: StatusTracking) -> History:
+        layout = self.status_layout(status)
+        column = self.context.table(layout)[status.column]
+        word = sql.case((rows.is_delete(), status.deleted), otherwise=status.active)
+        values = {column.name: convert(self.dialect, word, TEXT, column.type, "the status")}
+        source = self.model.settings.record_source_column
+        return self._history(
+            rows, layout, values, [column], source, counter=_STATUSES, scratch="_vf_status"
+        )
+
+    def _history(
+        self,
+        rows: FeedRows,
+        layout: Layout,
+        values: dict[str, Expr],
+        tracked: Sequence[Column],
+        source_column: str,
+        **more: Any,
+    ) -> History:
+        stored = self.context.table(layout)
+        if self.stores_record_source:
+            source = stored[source_column]
+            values = values | {source.name: rows.record_source(source)}
+        if seen := self.confirmations(layout):
+            return DatedHistory(self, rows, stored, values, tracked, confirmations=seen, **more)
+        return History(self, rows, stored, values, tracked, **more)
 
     def looks_up(self) -> frozenset[Relation] | None:
         return None if self._may_merge_keys else self._batch.orphans.looked_up_tables()
@@ -162,11 +227,29 @@ class SatelliteCompiler(HashKeyCompiler[Satellite]):
     def pipeline(self) -> Pipeline | None:
         if not self.feeds():
             return None
-        batch, rows = self._batch, self._batch.rows
+        batch, status = self._batch, self.table.status
         steps = batch.steps()
-        if status := self.table.status:
-            stored = self.context.table(self.status_layout(status))
-            hashed, orphans = batch.hashed(None, apply_policy=False)
-            steps += StatusHistory(self, rows, stored, status).steps(hashed, orphans.has_parent())
-        also_writes = batch.orphans.also_writes()
-        return self.finish("sat", steps, also_writes=also_writes, notices=NOTICES, priority=2)
+        if status and not batch.statuses:
+            steps += self._snapshot_steps(status)
+        more: dict[str, Any] = {"also_writes": batch.orphans.also_writes()}
+        if status and not self.model.repeats_statuses(self.table):
+            more["shares_key_with"] = (self.context.table(self.status_layout(status)).relation,)
+        return self.finish("sat", steps, notices=NOTICES, priority=2, **more)
+
+    def _snapshot_steps(self, status: StatusTracking) -> list[Step]:
+        layout = self.status_layout(status)
+        stored = self.context.table(layout)
+        snapshots = Snapshots(
+            self,
+            self._batch.rows,
+            stored,
+            column=stored[status.column],
+            active=status.active,
+            deleted=status.deleted,
+            counter=_STATUSES,
+            confirmations=self.confirmations(layout),
+            repeats=status.rows == "all",
+        )
+        hashed, orphans = self._batch.hashed(None, apply_policy=False)
+        feed_rows = sql.stage("feed_rows", self.dialect.fence(hashed), FEED)
+        return snapshots.steps(feed_rows, orphans.has_parent())

@@ -1,0 +1,1 @@
+"""Effectivity: when each pair of a link holds."""
