@@ -28,6 +28,16 @@ class UpdateOptions(Options):
     allow_deletes: Annotated[
         bool, Parameter(help="Let this one run delete, or mark deleted, most of a table.")
     ] = False
+    reread: Annotated[
+        bool, Parameter(help="Read incremental feeds whole, whatever their marks say.")
+    ] = False
+    read_from: Annotated[
+        str | None,
+        Parameter(name="--from", help="Read incremental feeds from this time or number on."),
+    ] = None
+    read_to: Annotated[
+        str | None, Parameter(name="--to", help="Read incremental feeds up to just before this.")
+    ] = None
 
 
 def _model_update(layer: Layer) -> Callable[..., int]:
@@ -77,6 +87,9 @@ def _update(options: UpdateOptions, layers: tuple[Layer, ...], **target: str | N
         selected_table_names=tuple(options.tables or ()),
         do_not_update_target_database=options.do_not_update,
         allow_deletes=options.allow_deletes,
+        reread=options.reread,
+        read_from=options.read_from,
+        read_to=options.read_to,
     )
     refuse_wrong_names(request)
     screen = options.screen()

@@ -23,6 +23,9 @@ def resource_group_update(
     include_dimensional: bool = True,
     settings: str | Settings | None = None,
     allow_deletes: bool = False,
+    reread: bool = False,
+    read_from: str | int | None = None,
+    read_to: str | int | None = None,
 ) -> RunResult:
     """Load a group's Data Vault, Business Vault and dimensional models, under one load date.
 
@@ -42,5 +45,8 @@ def resource_group_update(
         selected_table_names=selected_table_names,
         do_not_update_target_database=do_not_update_target_database,
         allow_deletes=allow_deletes,
+        reread=reread,
+        read_from=read_from,
+        read_to=read_to,
     )
     return run_update(request, settings)

@@ -20,6 +20,9 @@ def _model_flow(layer: Layer, name: str) -> ProjectFlow[..., RunResult]:
         do_not_update_target_database: bool = False,
         settings: str | Settings | None = None,
         allow_deletes: bool = False,
+        reread: bool = False,
+        read_from: str | int | None = None,
+        read_to: str | int | None = None,
     ) -> RunResult:
         """Check one {layer} model, update its structure, and load its tables.
 
@@ -36,6 +39,9 @@ def _model_flow(layer: Layer, name: str) -> ProjectFlow[..., RunResult]:
             selected_table_names=selected_table_names,
             do_not_update_target_database=do_not_update_target_database,
             allow_deletes=allow_deletes,
+            reread=reread,
+            read_from=read_from,
+            read_to=read_to,
         )
         return run_update(request, settings)
 

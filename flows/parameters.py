@@ -34,6 +34,9 @@ _DESCRIPTIONS = {
     "report": "Also write the result to this .md or .html file.",
     "settings": "The name of an UpdateSettings block, or its fields.",
     "allow_deletes": "Let this one run delete, or mark deleted, most of a table.",
+    "reread": "Read incremental feeds whole, whatever their marks say.",
+    "read_from": "Read incremental feeds from this time or number on, and leave their marks.",
+    "read_to": "Read incremental feeds up to just before this, and leave their marks.",
 }
 
 
@@ -74,6 +77,12 @@ def refuse_lasting(stored: Parameters, *, scheduled: bool = False) -> None:
             "allow_deletes is for one run, so neither a deployment nor a schedule can have it",
             "Remove it there, and give it to a custom run. To allow it for good, set "
             "max_deleted_share on the feed or table.",
+        )
+    if any(stored.get(name) not in (None, "") for name in ("read_from", "read_to")):
+        raise VaultflowError(
+            "read_from and read_to are for one run, so neither a deployment nor a schedule can "
+            "have them",
+            "Remove them there, and give them to a custom run.",
         )
     settings = stored.get("settings")
     if isinstance(settings, Mapping | Settings) and dict(settings).get("adopt_tables"):

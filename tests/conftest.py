@@ -19,6 +19,8 @@ os.environ |= prefect_server.QUIET
 PREFECT_HOME = Path(tempfile.mkdtemp(prefix="vaultflow-home-"))
 os.environ["PREFECT_HOME"] = str(PREFECT_HOME)
 os.environ.pop("PREFECT_API_URL", None)
+# Or the S3 client would ask a cloud's metadata address who it is.
+os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 
 settings.register_profile(
     "seeded",

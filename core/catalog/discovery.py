@@ -10,13 +10,13 @@ from vaultflow.core.engines.connections import Connections
 from vaultflow.core.engines.session import Database
 from vaultflow.core.feeds.csv_files import CsvReader
 from vaultflow.core.feeds.databases import DatabaseReader
-from vaultflow.core.feeds.files import FileReader
 from vaultflow.core.feeds.kinds import open_reader
+from vaultflow.core.feeds.path_fields import PathFields, may_have_path_fields
 from vaultflow.core.feeds.reader import Reader
 from vaultflow.core.feeds.typed import TypedReader
 from vaultflow.core.model.base import VaultflowError
 from vaultflow.core.model.feeds import Feed, Field, TableSource
-from vaultflow.core.model.sources import CsvSource, JsonSource, XmlSource
+from vaultflow.core.model.sources import CsvSource, FileSource, JsonSource, XmlSource
 from vaultflow.core.model.types import DataType, Family, Kind, text
 from vaultflow.core.sql.tables import Column, Keys, Relation, Table
 
@@ -57,6 +57,13 @@ class Discovery:
         return found
 
     def _shape(self, feed: Feed) -> Shape:
+        whole = open_reader(feed, self.connections) if may_have_path_fields(feed) else None
+        if not isinstance(whole, PathFields):
+            return self._own_shape(feed)
+        in_path = _as_declared([f for f in feed.fields if f.column.lower() in whole.names])
+        return Shape((*self._own_shape(whole.inner.feed).fields, *in_path.fields))
+
+    def _own_shape(self, feed: Feed) -> Shape:
         source = feed.source
         if isinstance(source, TableSource) and (found := self._table(feed, source)):
             return found
@@ -64,7 +71,7 @@ class Discovery:
             return _CsvHeaders(feed, self.connections).shape()
         # Without the fields, a reader tells the source's own types.
         reader = open_reader(feed.but(fields=()), self.connections)
-        if isinstance(reader, FileReader) and not reader.files():
+        if isinstance(source, FileSource) and not reader.files():
             return _as_declared(feed.fields)
         if isinstance(reader, DatabaseReader):
             return Shape(_sized(reader.database, reader.rows.columns))

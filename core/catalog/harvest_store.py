@@ -11,7 +11,7 @@ from vaultflow.core.export.ops import ops_layout, write_ops
 from vaultflow.core.formats.hop.elements import read_json
 from vaultflow.core.model.base import VaultflowError
 from vaultflow.core.model.project.options import MetricsProfile
-from vaultflow.core.run.inspector import base_context, with_tables
+from vaultflow.core.run.contexts import base_context, with_tables
 from vaultflow.core.run.state import Run
 from vaultflow.core.run.steps import file_name
 from vaultflow.core.sql.trees import col, cols, eq, lit, select, table

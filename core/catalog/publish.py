@@ -19,7 +19,8 @@ from vaultflow.core.model.tables import Layer, ModelTable
 from vaultflow.core.model.types import Kind
 from vaultflow.core.model.vault.model import VaultModel
 from vaultflow.core.model.vault.tables import LinkedTable, VaultTable
-from vaultflow.core.run.inspector import TargetInspector, with_tables
+from vaultflow.core.run.contexts import with_tables
+from vaultflow.core.run.inspector import TargetInspector
 from vaultflow.core.sql.tables import Column, Layout
 
 _FOLDERS = dict(zip(Layer, ("models", "business-vault", "dimensional"), strict=True))

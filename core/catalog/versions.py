@@ -18,7 +18,7 @@ from vaultflow.core.catalog.subjects import Subject, subjects
 from vaultflow.core.formats.files import read_bytes
 from vaultflow.core.formats.hop.elements import Element, read_json
 from vaultflow.core.model.base import Location, Value, VaultflowError, choices
-from vaultflow.core.model.sources import IcebergSource
+from vaultflow.core.model.sources import FileSource, IcebergSource
 from vaultflow.core.run.state import Run
 
 MAX_TAG_LENGTH = 100
@@ -202,7 +202,9 @@ def _content_hash(contents: dict[str, bytes]) -> str:
 
 def _literal_keys(sources: list[Subject]) -> Iterator[str]:
     for subject in sources:
-        if not (subject.feed and isinstance(source := subject.feed.source, IcebergSource)):
+        if not (
+            subject.feed and isinstance(source := subject.feed.source, IcebergSource | FileSource)
+        ):
             continue
         content = read_bytes(subject.file, "record").decode(errors="replace")
         for name, key in (

@@ -15,6 +15,7 @@ from vaultflow.core.model.settings import Settings
 from vaultflow.core.model.tables import Model, ModelTable, TableId
 from vaultflow.core.model.variables import Variables
 from vaultflow.core.sql import trees as sql
+from vaultflow.core.sql.increments import Increment
 from vaultflow.core.sql.pipeline import StagedFeed
 from vaultflow.core.sql.tables import Column, Layout, Relation, Table, shortened
 from vaultflow.core.sql.trees import Expr, Query
@@ -52,6 +53,8 @@ class FoundFeed:
     staged: StagedFeed | None = None
     # It may have more columns, as has a `SELECT *` that no database was asked about.
     is_partial: bool = False
+    # Of an incremental feed, by the loader's name.
+    increments: Mapping[str, Increment] = field(default_factory=dict)
 
     def source(self, alias: str) -> Expr:
         """To select from, by column name. A query that only lists columns is its table."""

@@ -147,17 +147,18 @@ class _Converter:
             return
         self.read.add((name, rows.catalog, namespace))
         feed = written_feed(self.project, name, rows.catalog, at, namespace or None)
-        feed = with_sources(feed, lambda source, _: self._source(source))
+        feed = with_sources(feed, lambda source, _: self._source(source, name))
         if name not in self.feeds:
             self.new.add_feed(feed)
             self.feeds[name] = feed
         elif to_yaml(self.feeds[name]) != to_yaml(feed):
             raise VaultflowError("two catalog records have that name", "Rename one.", feed.at)
 
-    def _source(self, source: Source) -> Source:
+    def _source(self, source: Source, feed: str) -> Source:
         if isinstance(source, QuerySource):
             return source.but(sql=self.places.moved(source.sql))
         if isinstance(source, FileSource):
+            source = source.but(**self.withheld.s3_keys(source, feed))
             file = source.file and self.places.data(source.file)
             return source.but(file=file, folder=source.folder and self.places.data(source.folder))
         return self.withheld.iceberg(source) if isinstance(source, IcebergSource) else source

@@ -7,7 +7,7 @@ from pydantic import SecretStr
 
 from vaultflow.core.model.project import connections
 from vaultflow.core.model.project.secrets import SECRET_NAME
-from vaultflow.core.model.sources import IcebergSource
+from vaultflow.core.model.sources import FileSource, IcebergSource
 from vaultflow.core.model.variables import Variables
 
 _ONLY_VARIABLES = re.compile(r"(\$\{[^}]+\}|%%[\w.]+%%)*")
@@ -37,12 +37,15 @@ class WithheldSecrets:
         )
 
     def iceberg(self, source: IcebergSource) -> IcebergSource:
-        keys = {
-            key: SecretStr(self._variable(secret.get_secret_value(), source.table, key))
+        keys = self.s3_keys(source, source.table)
+        return source.but(catalog_uri=self.url(source.catalog_uri, source.table), **keys)
+
+    def s3_keys(self, source: IcebergSource | FileSource, owner: str) -> dict[str, SecretStr]:
+        return {
+            key: SecretStr(self._variable(secret.get_secret_value(), owner, key))
             for key in ("s3_access_key", "s3_secret_key")
             if (secret := getattr(source, key))
         }
-        return source.but(catalog_uri=self.url(source.catalog_uri, source.table), **keys)
 
     def url(self, url: str, owner: str) -> str:
         def replaced(found: re.Match[str]) -> str:

@@ -13,6 +13,7 @@ from sqlalchemy.exc import DBAPIError, NoSuchModuleError, SQLAlchemyError
 from vaultflow.core.engines.options import refuse_unknown
 from vaultflow.core.engines.session import Address, DatabaseError
 from vaultflow.core.model import types
+from vaultflow.core.model.portions import CursorRange, CursorValue
 from vaultflow.core.model.types import SqlType
 from vaultflow.core.sql.tables import Column, Relation, Table
 
@@ -65,11 +66,27 @@ class ForeignSession:
             Column(name, _common({type(row[n]) for row in rows})) for n, name in enumerate(names)
         )
 
-    def read(self, sql: str, size: int) -> Iterator[list[tuple[Any, ...]]]:
+    def read(
+        self, sql: str, size: int, cursor: tuple[str, CursorRange] | None = None
+    ) -> Iterator[list[tuple[Any, ...]]]:
         """Batches as lists of columns, with the driver's own values."""
-        with self._execute(sql) as result:
+        with self._in_range(sql, *cursor) if cursor else self._execute(sql) as result:
             while rows := result.fetchmany(size):
                 yield list(zip(*rows, strict=True))
+
+    def _in_range(self, sql: str, name: str, wanted: CursorRange) -> sa.CursorResult[Any]:
+        """The bounds are parameters, since each database spells a time in its own way."""
+        cursor: sa.ColumnClause[Any] = sa.column(name)
+        start, end = map(_parameter, (wanted.start, wanted.end))
+        where = sa.and_(
+            sa.true() if start is None else cursor >= start,
+            sa.true() if end is None else cursor < end,
+        )
+        # A colon would start a parameter's name.
+        source = sa.text("({}\n) source".format(sql.replace(":", "\\:")))
+        query = sa.select(sa.text("*")).select_from(source)
+        query = query.where(sa.or_(where, cursor.is_(None)) if wanted.with_nulls else where)
+        return self._connection.execute(query, execution_options={"stream_results": True})
 
     def _execute(self, sql: str) -> sa.CursorResult[Any]:
         options = {"stream_results": True, "no_parameters": True}
@@ -107,6 +124,11 @@ def _connect(address: Address, mask: Callable[[str], str]) -> sa.Connection:
     except (TypeError, ValueError) as failure:
         problem = f"has an option that its driver does not take: {mask(str(failure))}"
         raise address.fault(problem) from None
+
+
+def _parameter(value: CursorValue | None) -> CursorValue | int | None:
+    """A driver without decimals would round a large whole number."""
+    return int(value) if isinstance(value, Decimal) and value == int(value) else value
 
 
 def _reflected(column_type: sa.types.TypeEngine[Any]) -> SqlType:

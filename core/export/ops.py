@@ -7,7 +7,7 @@ from vaultflow.core.engines.dialect import Dialect, Feature
 from vaultflow.core.export.metrics import Row
 from vaultflow.core.model.project.options import MetricsProfile
 from vaultflow.core.model.types import BIGINT, BOOLEAN, TIMESTAMP, SqlType, text
-from vaultflow.core.run.inspector import base_context, with_tables
+from vaultflow.core.run.contexts import base_context, with_tables
 from vaultflow.core.run.state import Run
 from vaultflow.core.run.structure import compare
 from vaultflow.core.sql.pipeline import Change

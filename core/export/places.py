@@ -79,6 +79,9 @@ def dataset_of(scope: Scope, node: Node) -> Dataset:
         if (built := scope.lineage.nodes.get(key)) and built.table:
             return dataset_of(scope, built)
         return _table(scope, source.connection, source.schema_name, source.table)
+    if isinstance(source, FileSource) and source.is_on_s3:
+        bucket, _, path = (source.file or source.folder or "").removeprefix("s3://").partition("/")
+        return Dataset(f"s3://{bucket}", path or "/")
     if isinstance(source, FileSource):
         return Dataset("file", source.file or source.folder or "")
     record = scope.record_key(node.id.record)

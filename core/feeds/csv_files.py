@@ -5,9 +5,10 @@ from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
+from io import TextIOWrapper
 from itertools import islice
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
 import pyarrow as pa
 from pyarrow import compute as pc
@@ -78,24 +79,29 @@ class CsvReader(FileReader):
         )
         try:
             self._refuse_utf8_mark(file)
-            with self.reading(file), file.open(encoding=encoding, newline="") as stream:
+            with self.reading(file), self._text(file, newline="") as stream:
                 if stream.read(1) != "\ufeff":
                     stream.seek(0)
                 yield stream
         except LookupError:
             raise self.fault(f"has the unknown encoding '{encoding}'", remedy) from None
         except UnicodeError:
-            with file.open(encoding=encoding, errors="replace") as lines:
+            with self._text(file, errors="replace") as lines:
                 line = next((n for n, text in enumerate(lines, 1) if "\ufffd" in text), None)
             at = Location(file=file, line=line)
             raise self.fault(f"finds bytes that are not {encoding}", remedy, at) from None
+
+    @contextmanager
+    def _text(self, file: Path, **options: Any) -> Iterator[TextIO]:
+        with self.store.open(file) as stream:
+            yield TextIOWrapper(stream, self.source.encoding, **options)
 
     def _refuse_utf8_mark(self, file: Path) -> None:
         """Most other encodings accept any bytes, and would turn Zoë into ZoÃ«."""
         encoding = self.source.encoding
         if codecs.lookup(encoding).name.startswith("utf-8"):
             return
-        with self.reading(file), file.open("rb") as stream:
+        with self.reading(file), self.store.open(file) as stream:
             if stream.read(len(codecs.BOM_UTF8)) == codecs.BOM_UTF8:
                 raise self.fault(
                     f"has the encoding {encoding}, but this file begins with the mark of UTF-8",

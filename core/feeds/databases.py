@@ -9,8 +9,10 @@ from sqlglot import exp
 from vaultflow.core.compile.changed_keys import with_changed_rows
 from vaultflow.core.compile.convert import convert
 from vaultflow.core.engines.session import Database
+from vaultflow.core.feeds.cursors import comparable_cursor, in_any_zone, within
 from vaultflow.core.feeds.reader import Chunk, Reader, numbered, read_as
 from vaultflow.core.model.feeds import Field, Format, QuerySource, TableSource
+from vaultflow.core.model.portions import CursorRange
 from vaultflow.core.model.sources import AliasedColumn, JoinSource
 from vaultflow.core.model.types import TEXT, TIMES, Family, Kind
 from vaultflow.core.sql import trees
@@ -38,6 +40,23 @@ class DatabaseReader(Reader):
 
     @cached_property
     def rows(self) -> Selectable:
+        return self._in_range(self._all_rows(), self.database)
+
+    def _in_range(self, rows: Selectable, database: Database) -> Selectable:
+        """The column is compared as it is, so that an index on it can serve."""
+        wanted = self.feed.portion
+        if not isinstance(wanted, CursorRange) or not (
+            own := comparable_cursor(self, rows.columns)
+        ):
+            return rows
+        cursor = col(own.name)
+        where = within(cursor, wanted)
+        if own.type.family is Family.INSTANT:
+            local = database.dialect.local(cursor)
+            where = trees.all_of(within(cursor, in_any_zone(wanted)), within(local, wanted))
+        return rows._replace(source=sub(select([trees.STAR], rows.source, where=where), "source"))
+
+    def _all_rows(self) -> Selectable:
         source = self.feed.source
         if isinstance(source, TableSource):
             found = self._table(source)
@@ -65,7 +84,9 @@ class DatabaseReader(Reader):
         schema = table.schema_name or owner.default_schema
         if owner.identity == self.database.identity:
             return self._table(table.but(schema_name=schema)).relation
-        there = DatabaseReader(self.feed.but(source=table), self.connections)._table(table)
+        there = DatabaseReader(self.feed.but(source=table, portion=None), self.connections)._table(
+            table
+        )
         if relation := owner.seen_from(self.database, there.relation):
             return relation
         raise self.across_connections(table)
@@ -78,7 +99,11 @@ class DatabaseReader(Reader):
             return None
         found = self._table(self.feed.source)
         relation = self.database.seen_from(target, found.relation)
-        return Selectable(found.columns, trees.table(relation)) if relation else None
+        return (
+            self._in_range(Selectable(found.columns, trees.table(relation)), target)
+            if relation
+            else None
+        )
 
     def _table(self, source: TableSource) -> Table:
         schema = source.schema_name or self.database.default_schema

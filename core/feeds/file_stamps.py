@@ -28,7 +28,9 @@ def stamped_files(files: Files) -> FileState | None:
     """None if there is none, or one cannot be read, of which its reader will say more."""
     try:
         status = _status(files)
-        contents = [(order, file.suffix, _digest(file)) for file, order in files.items()]
+        contents = [
+            (order, file.suffix, _digest(file), *_partitions(file)) for file, order in files.items()
+        ]
     except OSError:
         return None
     # A year of two digits is read as one near the present.
@@ -38,6 +40,11 @@ def stamped_files(files: Files) -> FileState | None:
 def _status(files: Files) -> object:
     found = ((file, order, file.stat()) for file, order in files.items())
     return [(*file, s.st_ino, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for *file, s in found]
+
+
+def _partitions(file: Path) -> list[str]:
+    """Such a folder may give a field its value."""
+    return [part for part in file.parent.parts if "=" in part]
 
 
 def _digest(file: Path) -> str:

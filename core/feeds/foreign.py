@@ -10,9 +10,12 @@ from typing import Any
 import pyarrow as pa
 
 from vaultflow.core.engines.foreign import ForeignSession, foreign_session
+from vaultflow.core.feeds.cursors import comparable_cursor, in_any_zone
 from vaultflow.core.feeds.reader import Chunk, Reader, numbered
 from vaultflow.core.feeds.values import plain_json
+from vaultflow.core.model.changes import cursor_field
 from vaultflow.core.model.feeds import Format, QuerySource, TableSource
+from vaultflow.core.model.portions import CursorRange
 from vaultflow.core.model.types import TEXT, Family, Kind
 from vaultflow.core.sql.tables import Column, Relation, Table
 
@@ -62,6 +65,14 @@ class ForeignReader(Reader):
 
         return list(map(described, self.pick(self._table.columns, names)))
 
+    def _range(self) -> tuple[str, CursorRange] | None:
+        """The cursor's column, if the source can compare it. A mask means that it holds text."""
+        wanted = self.feed.portion
+        if not isinstance(wanted, CursorRange) or cursor_field(self.feed).format != Format():
+            return None
+        column = comparable_cursor(self, self._table.columns)
+        return (column.name, in_any_zone(wanted)) if column else None
+
     def read(self, names: Sequence[str]) -> Generator[Chunk, None, None]:
         table, first = self._table, 0
         with self._session() as session:
@@ -69,7 +80,7 @@ class ForeignReader(Reader):
                 sql, order = self._sql(session), [column.name for column in table.columns]
             else:
                 sql, order = session.table_sql(table.relation, names), list(names)
-            for columns in session.read(sql, _BATCH_ROWS):
+            for columns in session.read(sql, _BATCH_ROWS, self._range()):
                 yield Chunk([_array(columns[order.index(n)]) for n in names], numbered(first))
                 first += len(columns[0])
 

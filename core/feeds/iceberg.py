@@ -11,6 +11,7 @@ from pyarrow import parquet
 from vaultflow.core.feeds.reader import BATCH_ROWS, Chunk, Reader, numbered
 from vaultflow.core.feeds.values import columns_of
 from vaultflow.core.model.base import VaultflowError, choices
+from vaultflow.core.model.portions import SnapshotRange
 from vaultflow.core.model.sources import IcebergSource
 from vaultflow.core.sql.tables import Column
 
@@ -33,13 +34,33 @@ class IcebergReader(Reader):
             scan = self._scan.select(*names)
             files = ArrowScan(scan.table_metadata, scan.io, scan.projection(), scan.row_filter)
             # File by file: given them all, pyiceberg reads ahead without a bound.
-            for task in scan.plan_files():
+            known = self._known_files()
+            for task in (own for own in scan.plan_files() if own.file.file_path not in known):
                 self._verify(scan, task.file, scan.projection().field_ids)
                 for deleted in task.delete_files:
                     self._verify(scan, deleted, None)
                 for batch in files.to_record_batches([task]):
                     yield Chunk([batch[name] for name in names], numbered(first))
                     first += len(batch)
+
+    def appends(self) -> list[int]:
+        """The snapshot that it reads, and then each earlier one that has only been appended to."""
+        with self._translated_errors():
+            snapshot, found = self._scan.snapshot(), []
+            while snapshot:
+                found.append(snapshot.snapshot_id)
+                if not snapshot.summary or snapshot.summary.operation.value != "append":
+                    break
+                snapshot = self._table.snapshot_by_id(snapshot.parent_snapshot_id)
+            return found
+
+    def _known_files(self) -> set[str]:
+        portion = self.feed.portion
+        if not isinstance(portion, SnapshotRange) or portion.after is None:
+            return set()
+        return {
+            own.file.file_path for own in self._table.scan(snapshot_id=portion.after).plan_files()
+        }
 
     def _verify(self, scan: Any, file: Any, field_ids: set[int] | None) -> None:
         """pyiceberg cannot be told to check page checksums, so the columns are read once before."""
@@ -56,9 +77,17 @@ class IcebergReader(Reader):
             raise self.fault(problem, "Restore the file, or read an earlier snapshot.") from None
 
     @cached_property
+    def _table(self) -> Any:
+        return self._catalog().load_table((self.source.namespace, self.source.table))
+
+    @cached_property
     def _scan(self) -> Any:
-        source = self.source
-        table = self._catalog().load_table((source.namespace, source.table))
+        source, table, portion = self.source, self._table, self.feed.portion
+        # The mark is the snapshot that was current when the run chose what to read.
+        if isinstance(portion, SnapshotRange) and portion.last is not None:
+            is_current = portion.last == table.metadata.current_snapshot_id
+            if source.branch or not is_current:
+                return table.scan(snapshot_id=portion.last)
         if source.snapshot_id is not None:
             if table.snapshot_by_id(source.snapshot_id) is None:
                 problem = f"reads snapshot {source.snapshot_id}, which the table does not have"

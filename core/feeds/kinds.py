@@ -1,10 +1,12 @@
 """The reader of each kind of source."""
 
+from functools import partial
 from pkgutil import resolve_name
 
 from vaultflow.core.engines.connections import Connections
 from vaultflow.core.engines.dialect import Feature
 from vaultflow.core.feeds.databases import DatabaseReader
+from vaultflow.core.feeds.path_fields import PathFields, may_have_path_fields
 from vaultflow.core.feeds.reader import Reader
 from vaultflow.core.model import sources
 from vaultflow.core.model.feeds import Feed, QuerySource, Source, TableSource
@@ -30,7 +32,20 @@ def open_reader(feed: Feed, connections: Connections) -> Reader:
         lacks = connections.database(name, feed.at).dialect.lacks
         if not (Feature.FULL_JOINS in lacks and _has_full_join(source)):
             return DatabaseReader(feed, connections)
-    reader: Reader = resolve_name(f"{__package__}.{_READERS[type(source)]}")(feed, connections)
+    if may_have_path_fields(feed):
+        open_own = partial(_own_columns, connections=connections)
+        return PathFields(open_own(feed), open_own)
+    return _own_columns(feed, connections)
+
+
+def reader_of_kind(feed: Feed, connections: Connections) -> Reader:
+    """Without anything around it."""
+    reader: Reader = resolve_name(f"{__package__}.{_READERS[type(feed.source)]}")(feed, connections)
+    return reader
+
+
+def _own_columns(feed: Feed, connections: Connections) -> Reader:
+    reader, source = reader_of_kind(feed, connections), feed.source
     if isinstance(source, sources.XmlSource | sources.JsonSource):
         from vaultflow.core.feeds.typed import TypedReader
 

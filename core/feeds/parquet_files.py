@@ -74,7 +74,8 @@ class ParquetReader(FileReader):
         try:
             with (
                 self.reading(file),
-                parquet.ParquetFile(file, page_checksum_verification=True, **options) as opened,
+                self.store.open(file) as stream,
+                parquet.ParquetFile(stream, page_checksum_verification=True, **options) as opened,
             ):
                 yield opened
         except pa.ArrowException as failure:

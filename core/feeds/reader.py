@@ -35,7 +35,10 @@ class Chunk:
 
     arrays: Sequence["pa.Array"]
     place: Callable[[int, int], ValuePlace]
-    # Rows of a later file have a higher one.
+    # Of a file's rows: the file, its position among those that are read, and its place in the
+    # order, which is higher for a later file.
+    file: Path | None = None
+    file_number: int = 0
     file_order: int = 0
 
 

@@ -10,16 +10,26 @@ from vaultflow.core.engines.connections import Connections
 from vaultflow.core.engines.dialect import Dialect, Feature
 from vaultflow.core.engines.session import Database, Session
 from vaultflow.core.feeds.ahead import ahead
+from vaultflow.core.feeds.cursors import comparable_cursor, within
 from vaultflow.core.feeds.databases import DatabaseReader, Selectable, converted
 from vaultflow.core.feeds.file_stamps import Files
 from vaultflow.core.feeds.kinds import open_reader
 from vaultflow.core.feeds.reader import Reader
-from vaultflow.core.model.feeds import FILE_ORDER, Feed, Field, GeneratedSource
+from vaultflow.core.model.changes import cursor_field
+from vaultflow.core.model.feeds import (
+    DELIVERED,
+    FILE_NUMBER,
+    FILE_ORDER,
+    OF_FILES,
+    Feed,
+    Field,
+    GeneratedSource,
+)
+from vaultflow.core.model.portions import CursorRange, Deliveries
 from vaultflow.core.model.sources import FileSource
-from vaultflow.core.model.types import BIGINT
 from vaultflow.core.sql.pipeline import StagedFeed
 from vaultflow.core.sql.tables import Column, refuse_reserved, shortened
-from vaultflow.core.sql.trees import cols, select, table
+from vaultflow.core.sql.trees import Query, col, cols, select, stage, table
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -40,6 +50,8 @@ def describe_feed(
         query = select(cols(types), table(work_table))
         return FoundFeed(columns, query, StagedFeed(feed, work_table, columns))
     reader = open_reader(feed, connections)
+    if feed.cursor:  # Refuses a column of another kind, also where all rows are read.
+        comparable_cursor(reader, reader.describe([cursor_field(feed).column]))
     used, limit = _fields(reader, use.fields), target.dialect.max_name_bytes
     fields, full_names = [], {}
     for field in used:
@@ -55,22 +67,44 @@ def describe_feed(
 
     if (direct := _in_sql(reader, fields)) and (rows := direct.rows_for(target)):
         columns, query = converted(reader, target, rows, fields)
-        return FoundFeed(with_full_names(columns), query)
+        return FoundFeed(with_full_names(columns), _in_range(feed, query, limit))
     target.require_bulk_load()
     copied = _to_copy(reader, fields).describe(None)
-    if isinstance(feed.source, FileSource) and feed.source.folder and not feed.source.file:
-        copied.append(Column(FILE_ORDER, BIGINT))
-        fields.append(Field(name=FILE_ORDER))
+    for name in _of_files(feed):
+        copied.append(Column(name, OF_FILES[name]))
+        fields.append(Field(name=name))
     columns = tuple(target.dialect.storable([Column(c.name, native(c.type)) for c in copied]))
     stored = Selectable(columns, table(work_table))
     found, query = converted(reader, target, stored, [f.but(source_name=None) for f in fields])
     staged = StagedFeed(feed, work_table, with_full_names(columns))
-    return FoundFeed(with_full_names(found), query, staged)
+    return FoundFeed(with_full_names(found), _in_range(feed, query, limit), staged)
+
+
+def _of_files(feed: Feed) -> list[str]:
+    """The columns that say which file a row is from."""
+    if isinstance(portion := feed.portion, Deliveries):
+        return [FILE_ORDER, FILE_NUMBER, *([DELIVERED] if portion.first_moment else [])]
+    return [FILE_ORDER] if isinstance(feed.source, FileSource) and feed.source.folder else []
+
+
+def _in_range(feed: Feed, query: Query, max_name_bytes: int) -> Query:
+    """A source that can filter may have done so roughly, and a file cannot at all."""
+    if not isinstance(feed.portion, CursorRange):
+        return query
+    cursor = shortened(cursor_field(feed).name, max_name_bytes)
+    where = within(col(cursor), feed.portion)
+    return select(cols(query.named_selects), stage("all_rows", query, "r"), where=where)
 
 
 def files_of(feed: Feed, connections: Connections) -> Files:
-    is_generated = isinstance(feed.source, GeneratedSource)
-    return {} if is_generated else open_reader(feed, connections).files()
+    """Those whose bytes tell whether the feed has changed."""
+    source = feed.source
+    if isinstance(source, GeneratedSource) or feed.portion:
+        return {}
+    # S3 would have to send them twice, and a name with a time gives the same bytes other rows.
+    if isinstance(source, FileSource) and (source.is_on_s3 or feed.timestamp_from_name):
+        return {}
+    return open_reader(feed, connections).files()
 
 
 def copy_feed(staged: StagedFeed, connections: Connections, target: Session) -> int:
@@ -103,13 +137,13 @@ def _batches(
 
 def _fields(reader: Reader, used: Sequence[str] | None) -> list[Field]:
     by_name = {field.name.lower(): field for field in reader.all_fields()}
-    wanted = {name.lower(): name for name in used or by_name if name != FILE_ORDER}
+    wanted = {name.lower(): name for name in used or by_name if name not in OF_FILES}
     return [by_name.get(key, Field(name=name)) for key, name in wanted.items()]
 
 
 def _staged_fields(reader: Reader, staged: StagedFeed) -> list[Field]:
     """Under the names of the work table's columns."""
-    columns = [column for column in staged.columns if column.name != FILE_ORDER]
+    columns = [column for column in staged.columns if column.name not in OF_FILES]
     fields = _fields(reader, [column.full_name or column.name for column in columns])
     return [f.but(name=c.name, source_name=f.column) for f, c in zip(fields, columns, strict=True)]
 

@@ -3,6 +3,7 @@
 from collections.abc import Generator, Sequence
 from contextlib import closing
 from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,7 +12,8 @@ import pyarrow as pa
 from vaultflow.core.feeds.arrays import MaskError, Parser, first_failure, first_nul
 from vaultflow.core.feeds.reader import OPEN_SCALE, Chunk, Reader, read_as
 from vaultflow.core.feeds.values import converter
-from vaultflow.core.model.feeds import FILE_ORDER, Field, Format
+from vaultflow.core.model.feeds import DELIVERED, FILE_ORDER, OF_FILES, Field, Format
+from vaultflow.core.model.portions import Deliveries
 from vaultflow.core.model.types import TEXT, Family, Kind, SqlType
 from vaultflow.core.sql.tables import Column
 
@@ -57,16 +59,23 @@ class TypedReader(Reader):
     def batches(
         self, columns: Sequence[Column], *, refuse_nul: bool = False
     ) -> Generator[pa.RecordBatch, None, None]:
-        """Stream fields for a table that has these columns, of which the last may be FILE_ORDER."""
-        fields = [column for column in columns if column.name != FILE_ORDER]
+        """Stream fields for a table that has these columns, of which the last may be OF_FILES."""
+        fields = [column for column in columns if column.name not in OF_FILES]
         with closing(self._chunks(fields)) as chunks:
             for chunk in chunks:
                 if refuse_nul:
                     self._refuse_nul(chunk, fields)
                 batch = pa.RecordBatch.from_arrays(chunk.arrays, [field.name for field in fields])
-                if len(fields) < len(columns):
-                    batch = batch.append_column(FILE_ORDER, pa.repeat(chunk.file_order, len(batch)))
+                for column in columns[len(fields) :]:
+                    value = self._of_file(chunk, column.name)
+                    batch = batch.append_column(column.name, pa.repeat(value, len(batch)))
                 yield batch
+
+    def _of_file(self, chunk: Chunk, name: str) -> int | datetime:
+        if name != DELIVERED:
+            return chunk.file_order if name == FILE_ORDER else chunk.file_number
+        assert isinstance(self.feed.portion, Deliveries)
+        return self.feed.portion.moment(chunk.file_order)
 
     def _refuse_nul(self, chunk: Chunk, fields: Sequence[Column]) -> None:
         for position, (field, values) in enumerate(zip(fields, chunk.arrays, strict=True)):

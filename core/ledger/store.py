@@ -12,9 +12,10 @@ from pydantic import ValidationError
 from vaultflow.core.compile.context import Context
 from vaultflow.core.engines.session import Database, DatabaseError, Session
 from vaultflow.core.ledger.loads import TableLoad
-from vaultflow.core.ledger.tables import FORMAT, KEYS, LOADS, ledger_layouts
+from vaultflow.core.ledger.tables import FILES, FORMAT, KEYS, LOADS, ledger_layouts
 from vaultflow.core.model.base import VaultflowError
 from vaultflow.core.sql import trees as sql
+from vaultflow.core.sql.increments import FILES_MARK
 from vaultflow.core.sql.tables import Table
 from vaultflow.core.sql.trees import Expr, Operand, Query, col, select, sub, table
 
@@ -40,8 +41,8 @@ class Ledger:
         # Held while digests are stored, which two tables may both be about to do.
         self.keeping = threading.Lock()
 
-    def note_created(self) -> None:
-        self.tables = {name: replace(own, exists=True) for name, own in self.tables.items()}
+    def note_created(self, names: Iterable[str]) -> None:
+        self.tables |= {name: replace(self.tables[name], exists=True) for name in names}
 
     # Rows of any of its tables
 
@@ -89,7 +90,8 @@ class Ledger:
     def require_rights(self, session: Session) -> None:
         """Each engine checks the privileges of a statement that it is asked to explain."""
         never = sql.eq(1, 0)
-        for name, stored in self.tables.items():
+        present = {name: stored for name, stored in self.tables.items() if stored.exists}
+        for name, stored in present.items():
             first = col(stored.columns[0].name)
             nothing = select([first], table(stored.relation), where=never)
             try:
@@ -97,7 +99,7 @@ class Ledger:
                     session.query(f"EXPLAIN {self.insert_sql(name, nothing)}")
                     session.query(f"EXPLAIN {self.delete_sql(name, never)}")
             except DatabaseError as failure:
-                raise refusal(self.tables.values(), failure) from None
+                raise refusal(present.values(), failure) from None
 
     # Loads
 
@@ -140,13 +142,16 @@ class Ledger:
         loads = list(self._newest.values())
         return any(table_name in load.follows and load.recorded_at >= since for load in loads)
 
+    def next_number(self, table_name: str) -> int:
+        last = self.newest(table_name)
+        return last.load_number + 1 if last else 1
+
     def record(self, session: Session, loads: Iterable[TableLoad]) -> list[TableLoad]:
         """Give them numbered, for `remember` once the transaction has committed."""
-        numbered = []
-        for load in loads:
-            last = self.newest(load.table_name)
-            number = last.load_number + 1 if last else 1
-            numbered.append(load.model_copy(update={"load_number": number}))
+        numbered = [
+            load.model_copy(update={"load_number": self.next_number(load.table_name)})
+            for load in loads
+        ]
         self.add(session, LOADS, [self._row(load) for load in numbered])
         return numbered
 
@@ -179,6 +184,11 @@ class Ledger:
         is_old = sql.op(recorded, "<", now - timedelta(KEPT_DAYS))
         is_newest = sql.is_in(load_id, [load.load_id for load in self._newest.values()])
         session.execute(self.delete_sql(LOADS, sql.all_of(is_old, sql.not_(is_newest))))
+        if self.tables[FILES].exists:
+            marks = (mark for load in self._newest.values() for mark in load.marks.items())
+            in_use = sorted({series for name, series in marks if name.startswith(FILES_MARK)})
+            is_used = sql.is_in(self.column(FILES, "series", None), in_use)
+            session.execute(self.delete_sql(FILES, sql.not_(is_used)))
 
 
 def _load(row: Mapping[str, Any]) -> TableLoad | None:

@@ -11,6 +11,8 @@ FORMAT = 2
 STATE = "vaultflow_state"
 
 RUNS, LOADS, KEYS = "vaultflow_runs", "vaultflow_loads", "vaultflow_changed_keys"
+# Only where a feed is incremental by files.
+FILES = "vaultflow_files"
 _ID = text(32)
 
 _COLUMNS = {
@@ -43,8 +45,20 @@ _COLUMNS = {
     ),
     # It has many rows, whose format is that of their load.
     KEYS: (Column("load_id", _ID), Column(CHANGED_KEY, TEXT)),
+    FILES: (
+        Column("format", INTEGER),
+        # Stands for a table and a feed. The table's marks name it, until the table is emptied.
+        Column("series", _ID),
+        Column("load_number", BIGINT),
+        Column("name", TEXT),
+        Column("status", TEXT),
+        Column("digest", text(64)),
+    ),
 }
-_INDEXES = {KEYS: (index(KEYS, "load", ["load_id"]),)}
+_INDEXES = {
+    KEYS: (index(KEYS, "load", ["load_id"]),),
+    FILES: (index(FILES, "series", ["series"]),),
+}
 
 LEDGER_TABLES = frozenset({*_COLUMNS, DIGESTS, WRITES, STATE})
 

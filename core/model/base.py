@@ -52,12 +52,17 @@ class ForAll:
     """Marks a mapping whose key "" stands for all others. YAML may give just that one's value."""
 
 
+def spelled(path: Path) -> str:
+    """A path that stands for an object on S3 has lost one of the slashes in its URL."""
+    return f"s3://{Path(*path.parts[1:]).as_posix()}" if path.parts[:1] == ("s3:",) else str(path)
+
+
 class Location(Value):
     file: Path
     line: int | None = None
 
     def __str__(self) -> str:
-        return f"{self.file}:{self.line}" if self.line else str(self.file)
+        return f"{spelled(self.file)}:{self.line}" if self.line else spelled(self.file)
 
 
 class Severity(StrEnum):

@@ -1,11 +1,12 @@
 """Feeds: named rows that come from outside a model, and where they are read."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 import pydantic
 
 from vaultflow.core.model.base import ExpandedOnUse, Form, Late, Location, Share, Value
-from vaultflow.core.model.types import DataType, SqlType
+from vaultflow.core.model.portions import Portion
+from vaultflow.core.model.types import BIGINT, TIMESTAMP, DataType, SqlType
 
 # What a table does with different rows for one key that nothing puts in order.
 Conflicts = Literal["fail", "reject", "keep_one"]
@@ -14,10 +15,15 @@ Conflicts = Literal["fail", "reject", "keep_one"]
 FILE_ORDER = "_vf_file_order"
 # With `incremental: files`: a number for each file, and if nothing dates the rows, a moment.
 FILE_NUMBER, DELIVERED = "_vf_file_number", "_vf_delivered"
+OF_FILES = {FILE_ORDER: BIGINT, FILE_NUMBER: BIGINT, DELIVERED: TIMESTAMP}
+# The field that `timestamp_from_name` adds.
+FILE_TIMESTAMP = "file_timestamp"
 
 
 class Source(Value):
     """Where a feed's rows are. Each kind of source is a subclass."""
+
+    has_files: ClassVar[bool] = False
 
     def parts(self) -> tuple["Source", ...]:
         """The sources that this one is made from."""
@@ -193,6 +199,8 @@ class Feed(Value):
     acknowledged: Annotated[dict[str, str], ExpandedOnUse()] = {}
     """The schema gate's accepted findings: issue id, and why."""
     at: Location | None = None
+    portion: Portion | None = pydantic.Field(default=None, exclude=True)
+    """What this run reads of an incremental feed."""
 
     @property
     def cursor(self) -> str | None:
@@ -201,7 +209,7 @@ class Feed(Value):
     @property
     def is_by_file(self) -> bool:
         """Whether each file is a delivery of its own."""
-        return self.incremental is not None and self.incremental.by == "files"
+        return self.source.has_files and self.incremental is not None and not self.cursor
 
     def field(self, name: str) -> Field | None:
         return next((field for field in self.fields if field.name.lower() == name.lower()), None)

@@ -83,11 +83,14 @@ def source_refs(source: Source) -> set[TableId]:
 def refs_within(model: Model, table: ModelTable) -> set[TableId]:
     """The tables of its own model that a table's feeds name with `ref()`."""
     refs = {ref for source in model.sources(table) for ref in source_refs(source)}
-    return refs & built_by(model).keys() if refs else refs
+    built = built_by(model) if refs else {}
+    return {model.id_of(built[ref]) for ref in refs & built.keys()}
 
 
 def built_by(model: Model) -> dict[TableId, ModelTable]:
-    return {model.id_of(table): table for table in model.tables if model.owns(table)}
+    """With its second tables, such as a satellite's status table."""
+    owned = list(filter(model.owns, model.tables))
+    return {stored: table for table in owned for stored in model.ids_of(table)}
 
 
 def in_load_order(model: Model, tables: Sequence[ModelTable]) -> list[ModelTable]:
@@ -111,7 +114,7 @@ def check_order(models: Sequence[Model]) -> Iterator[Finding]:
         for built in built_by(model):
             first_builder.setdefault(built, position)
     for position, model in enumerate(models):
-        for table in built_by(model).values():
+        for table in filter(model.owns, model.tables):
             for read in sorted(set(model.reads(table))):
                 if first_builder.get(read, position) > position:
                     later = models[first_builder[read]]

@@ -1,6 +1,6 @@
 """The sources beyond one table or query: files, Iceberg tables, and sources made from others."""
 
-from typing import Literal
+from typing import ClassVar, Literal
 
 from pydantic import SecretStr
 
@@ -11,8 +11,10 @@ from vaultflow.core.model.feeds import Feed, Field, Source
 class FileSource(Source):
     """One `file`, or those in `folder` whose whole name matches the regular expressions."""
 
+    has_files: ClassVar[bool] = True
+
     file: str | None = None
-    """From the project's folder."""
+    """From the project's folder, or `s3://bucket/key`."""
     folder: str | None = None
     include: str | None = None
     r"""A regular expression, such as `.*\.csv`."""
@@ -20,6 +22,16 @@ class FileSource(Source):
     subfolders: bool = False
     required: bool = True
     """Whether finding no file is an error."""
+    s3_endpoint: str | None = None
+    """The URL of an S3 server other than Amazon's."""
+    s3_region: str | None = None
+    s3_access_key: SecretStr | None = None
+    """Default: as the AWS tools find it."""
+    s3_secret_key: SecretStr | None = None
+
+    @property
+    def is_on_s3(self) -> bool:
+        return (self.file or self.folder or "").startswith("s3://")
 
 
 class CsvSource(FileSource):

@@ -167,6 +167,11 @@ class Model(Value):
     def id_of(self, table: ModelTable) -> TableId:
         return table_id(self.settings.target, self.settings.schema_name, table.table_name)
 
+    def ids_of(self, table: ModelTable) -> list[TableId]:
+        """Its own, and that of any second table that its load writes."""
+        stored = (table_id(self.settings.target, *place) for place in self.stored_as(table))
+        return list(dict.fromkeys((self.id_of(table), *stored)))
+
     @property
     def referred(self) -> Iterable["Model"]:
         """The other files whose tables it names."""

@@ -10,7 +10,7 @@ from vaultflow.core.compile.kinds import Compiler, compiler_for
 from vaultflow.core.engines.stamps import stamp_of, stamps_of
 from vaultflow.core.ledger.keys import recording_keys
 from vaultflow.core.ledger.loads import ledger_name
-from vaultflow.core.model.tables import Layer, table_id
+from vaultflow.core.model.tables import Layer
 from vaultflow.core.run.definitions import Definitions
 from vaultflow.core.run.inspector import TargetInspector
 from vaultflow.core.run.ledgers import ledger_of
@@ -29,9 +29,7 @@ def recall(inspector: TargetInspector) -> None:
     for table in inspector.tables:
         if last := ledger.newest(ledger_name(context.relation_for(model, table))):
             marks[table.name] = last.marks
-    places = {*map(model.id_of, inspector.tables)}
-    stored = (place for table in inspector.tables for place in model.stored_as(table))
-    places |= {table_id(model.settings.target, *place) for place in stored}
+    places = {place for table in inspector.tables for place in model.ids_of(table)}
     places |= {place for table in inspector.tables for place in model.reads(table)}
     near = (place for place in places if place.connection in context.target_names)
     with inspector.database.session() as session:
@@ -81,6 +79,8 @@ class Scripts:
         context, model = self.context, self.inspector.model
         rules = self._rules.get(compiler.table.name, ())
         if not rules or pipeline.relation not in context.watched or compiler.as_of():
+            return None
+        if pipeline.increments:
             return None
         last = self.ledger.newest(ledger_name(pipeline.relation), pipeline.loader)
         if last and not compiler.target.is_empty and not is_large(last.handled_rows):

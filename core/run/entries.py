@@ -5,6 +5,7 @@ from collections.abc import Collection
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from vaultflow.core.engines.session import Session
+from vaultflow.core.ledger.files import record_files
 from vaultflow.core.ledger.loads import TableLoad, ledger_name
 from vaultflow.core.ledger.tables import KEYS
 from vaultflow.core.run.ledgers import last_load, ledger_for
@@ -78,15 +79,25 @@ class Entry:
             follows=list(map(ledger_name, script.basis.follows)),
             shares_key_with=list(map(ledger_name, script.shares_key_with)),
             shape=script.basis.shape,
-            marks=self._last_marks() | (outcome.marks if outcome else {}),
+            marks=self._marks(outcome),
             latest_load_date=script.latest_load_date,
             **details,
         )
+        if outcome:  # First, so that where nothing is atomic, no mark names files that are missing.
+            files = (file for increment in script.increments for file in increment.files)
+            record_files(self.ledger, self.session, files, self.ledger.next_number(load.table_name))
         self._recorded = self.ledger.record(self.session, [load])
 
-    def _last_marks(self) -> dict[str, str]:
+    def _marks(self, outcome: Outcome | None) -> dict[str, str]:
         newest = self.ledger.newest(ledger_name(self.script.relation))
-        return newest.marks if newest else {}
+        marks = dict(newest.marks) if newest else {}
+        if outcome is None:
+            return marks
+        if self.script.starts_afresh:
+            marks.clear()
+        for increment in self.script.increments:
+            marks |= increment.marks
+        return marks | outcome.marks
 
     def has_warnings(self, outcome: Outcome) -> bool:
         return any(outcome.counts[name] for name in (REJECTED, *self.script.notices))

@@ -1,61 +1,29 @@
 """Looking at a model's target and feeds, to make the Context that its compilers are given."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from vaultflow.core.compile.context import Context, FeedUse, FoundFeed, merged_uses
+from vaultflow.core.compile.context import FeedUse, FoundFeed, merged_uses
 from vaultflow.core.compile.kinds import compiler_for
 from vaultflow.core.engines.session import (
-    WORK_PREFIX,
-    Database,
     DatabaseError,
-    Session,
     unchanging_tables,
 )
-from vaultflow.core.engines.stamps import stamp_of
 from vaultflow.core.feeds.reading import describe_feed
 from vaultflow.core.model.base import VaultflowError
 from vaultflow.core.model.graph import in_load_order
 from vaultflow.core.model.tables import Layer, Model, ModelTable, TableId
-from vaultflow.core.run.readings import describe_once
+from vaultflow.core.run.contexts import base_context, with_tables
+from vaultflow.core.run.ledgers import ledger_of
+from vaultflow.core.run.progress import Progress
+from vaultflow.core.run.readings import TableUse, describe_once
 from vaultflow.core.run.state import Run
-from vaultflow.core.sql.tables import Layout, Table
+from vaultflow.core.sql.tables import Layout
 from vaultflow.core.sql.trees import exists, lit, select, table, union_all
 
 # By model file: the tables that it builds, whether or not they exist yet.
 ModelLayouts = dict[Path, dict[TableId, Layout]]
-
-
-def base_context(run: Run, database: Database, schema: str | None) -> Context:
-    """What is known of a target before looking at it."""
-    name_case = database.address.name_case
-    home = database.dialect.spell(schema, name_case) if schema else database.default_schema
-    # A run knows its work tables by name alone, also where two targets copy the same feed.
-    mark = stamp_of(run.id, database.identity)[:8]
-    return Context(
-        dialect=database.dialect,
-        load_date=run.result.load_date or run.now,
-        now=run.now,
-        settings=run.settings,
-        variables=run.variables,
-        default_schema=database.default_schema,
-        home_schema=home,
-        work_prefix=database.work_table(home, f"{WORK_PREFIX}{mark}_"),
-        time_zone=run.project.options.time_zone,
-        name_case=name_case,
-        allow_deletes=run.request.allow_deletes,
-    )
-
-
-def with_tables(context: Context, session: Session, schemas: Iterable[str]) -> Context:
-    found: dict[tuple[str, str], Table] = {}
-    for schema in {name.lower() for name in schemas}:
-        tables = session.tables_of(schema)
-        # Of two names that differ only in case, the one that needs no quotes counts.
-        tables.sort(key=lambda t: t.relation.name == context.spell(t.relation.name))
-        found |= {(schema, t.relation.name.lower()): t for t in tables}
-    return replace(context, tables=found)
 
 
 class TargetInspector:
@@ -138,7 +106,7 @@ class TargetInspector:
     def _describe(self, use: FeedUse) -> FoundFeed | VaultflowError:
         try:
             if self.model.layer is Layer.DATA_VAULT:
-                return describe_once(self.run, use, self.database, self.context)
+                return describe_once(self.run, use, self.database, self.context, self._progress)
             return describe_feed(use, self.run.connections, self.database, self.context)
         except VaultflowError as failure:
             if failure.at:
@@ -146,6 +114,16 @@ class TargetInspector:
             problem = f"feed '{use.feed.name}' cannot be read: {failure.problem}"
             remedy = failure.remedy or "Correct its SQL, or create what it reads."
             return VaultflowError(problem, remedy, use.feed.at).as_transient(failure.transient)
+
+    def _progress(self, user: TableUse) -> Progress:
+        """Of a table that shares a feed with this model's, and may be in another schema."""
+        model, context = user.model, self.context
+        schema, name = next(model.stored_as(user.table))
+        if (schema or context.default_schema).lower() not in map(str.lower, self._schemas):
+            with self.database.session() as session:
+                context = with_tables(context, session, [schema or context.default_schema])
+        ledger, stored = ledger_of(self.run, model), context.stored(name, schema)
+        return Progress(self.run, model, user.table, user.use.feed, ledger, stored)
 
     def layouts(
         self, tables: Sequence[ModelTable] | None = None

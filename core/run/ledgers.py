@@ -7,10 +7,10 @@ from vaultflow.core.engines.digests import DIGESTS, digests_of
 from vaultflow.core.engines.session import Database, DatabaseError
 from vaultflow.core.ledger.loads import TableLoad, ledger_name
 from vaultflow.core.ledger.store import Ledger, refusal
-from vaultflow.core.ledger.tables import LOADS, STATE, ledger_layouts
+from vaultflow.core.ledger.tables import FILES, LOADS, STATE, ledger_layouts
 from vaultflow.core.ledger.upgrade import take_over_state
 from vaultflow.core.model.tables import Model
-from vaultflow.core.run.inspector import base_context, with_tables
+from vaultflow.core.run.contexts import base_context, with_tables
 from vaultflow.core.run.script import Script
 from vaultflow.core.run.state import Run
 from vaultflow.core.run.structure import compare
@@ -47,20 +47,22 @@ def _place(database: Database, context: Context) -> tuple[str, str]:
 
 
 def _opened(run: Run, database: Database, context: Context) -> Ledger:
-    layouts = ledger_layouts(context.home_schema).values()
+    layouts = ledger_layouts(context.home_schema)
+    if not any(feed.is_by_file for model in run.models for feed in model.feeds.values()):
+        del layouts[FILES]
     with database.session() as session:
         context = with_tables(context, session, [context.home_schema])
         ledger = Ledger(database, context)
         ledger.read_newest(session)
         is_new = not ledger.tables[LOADS].exists
-        structure = compare([(None, layout) for layout in layouts], context, session)
+        structure = compare([(None, layout) for layout in layouts.values()], context, session)
         if ddl := structure.on_demand:
             try:
                 with database.translated_errors():
                     session.change_structure(ddl)
             except DatabaseError as failure:
-                raise refusal(ledger.tables.values(), failure) from None
-            ledger.note_created()
+                raise refusal((ledger.tables[name] for name in layouts), failure) from None
+            ledger.note_created(layouts)
             with suppress(DatabaseError), database.translated_errors():  # They only save time.
                 session.change_structure(structure.new_indexes)
         if not is_new:

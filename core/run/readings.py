@@ -7,7 +7,7 @@ that has moved is copied, as it was held. Any other is copied within the target.
 
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, NamedTuple
@@ -22,10 +22,13 @@ from vaultflow.core.engines.translating import relation_of
 from vaultflow.core.feeds.reading import describe_feed
 from vaultflow.core.model.base import VaultflowError
 from vaultflow.core.model.tables import Layer, Model, ModelTable
+from vaultflow.core.run.increments import choose
+from vaultflow.core.run.progress import Progress
 from vaultflow.core.run.recipes import tables_behind
 from vaultflow.core.run.script import Script
 from vaultflow.core.run.state import Run, log
 from vaultflow.core.sql import trees as sql
+from vaultflow.core.sql.increments import Increment
 from vaultflow.core.sql.pipeline import Change, StagedFeed
 from vaultflow.core.sql.tables import Relation, Table
 from vaultflow.core.sql.trees import Query, cols, select, table
@@ -133,11 +136,17 @@ def vault_uses(run: Run) -> dict[tuple[str, str], list[TableUse]]:
     return run.vault_uses[1]
 
 
-def describe_once(run: Run, use: FeedUse, database: Database, context: Context) -> FoundFeed:
+def describe_once(
+    run: Run,
+    use: FeedUse,
+    database: Database,
+    context: Context,
+    progress: Callable[[TableUse], Progress],
+) -> FoundFeed:
     """For a raw vault's table. A reading that has begun stays as it is, also for later models."""
     key = database.identity, use.feed.name
     users = [own for own in vault_uses(run).get(key, ()) if own.use.feed == use.feed]
-    if len(users) < 2:
+    if len(users) < (1 if use.feed.incremental else 2):
         _forget(run, key)
         return describe_feed(use, run.connections, database, context)
     reading = run.readings.get(key)
@@ -145,15 +154,22 @@ def describe_once(run: Run, use: FeedUse, database: Database, context: Context) 
     if not (reading and reading.users == users and has_begun):
         _forget(run, key)
         (whole,) = merged_uses([*(own.use for own in users), use])
+        increments: Mapping[str, Increment] = {}
+        if use.feed.incremental:
+            portion, increments = choose(run, use.feed, list(map(progress, users)))
+            whole = replace(whole, feed=whole.feed.but(portion=portion))
         found = describe_feed(whole, run.connections, database, context)
-        if found.staged:
-            reading = Reading(database, users, found)
-        elif (tables := _held_tables(run, found.query, database)) == frozenset():
+        found = replace(found, increments=increments)
+        # A part is copied, since to hold its source in place, all of that would be scanned.
+        is_copied = found.staged or whole.feed.portion
+        tables = None if is_copied else _held_tables(run, found.query, database)
+        if tables == frozenset():
             return found
-        else:
-            reading = Reading(database, users, _copied(found, whole, database, context))
-            if tables:
-                reading.in_place, reading.tables = found, tables
+        reading = Reading(
+            database, users, found if found.staged else _copied(found, whole, database, context)
+        )
+        if tables:
+            reading.in_place, reading.tables = found, tables
         run.readings[key] = reading
     return reading.in_place or reading.copied
 
@@ -183,7 +199,7 @@ def _copied(found: FoundFeed, use: FeedUse, database: Database, context: Context
     dialect = database.dialect.among(context.tables.values())
     (insert,) = dialect.change_sql(_filling(staged, found.query))
     query = select(cols(column.name for column in found.columns), table(work_table))
-    return FoundFeed(found.columns, query, replace(staged, insert_sql=insert))
+    return replace(found, query=query, staged=replace(staged, insert_sql=insert))
 
 
 def _filling(staged: StagedFeed, query: Query) -> Change:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property, partial
 from importlib.metadata import version
 
-from pydantic import BaseModel
+from pydantic import BaseModel, SecretStr
 from sqlglot import exp
 
 from vaultflow.core.compile.context import Context
@@ -99,7 +99,8 @@ class Recipes:
         if is_view or not is_steady or not self.run.settings.skip_unchanged_tables:
             return Basis(None, inputs, outputs)
         users_sql = [query for query, tables in named.items() if not _is_scratch_only(tables)]
-        recipe = repr((self._shared, as_of, users_sql))
+        choices = [increment.choice for increment in pipeline.increments]
+        recipe = repr((self._shared, as_of, users_sql, choices))
         return Basis(self._hashed(recipe), inputs, outputs)
 
     def shape(self, pipeline: Pipeline) -> str | None:
@@ -168,6 +169,12 @@ def _stored(relations: Set[Relation]) -> tuple[Relation, ...]:
     """Without scratch tables, and those in which vaultflow keeps its books."""
     kept = (own for own in relations if own.schema and own.name.lower() not in _BOOKKEEPING)
     return tuple(sorted(kept, key=repr))
+
+
+def model_stamp(run: Run, *values: object) -> str:
+    """Of parts of a model, wherever its project lies."""
+    text = repr(_content(values, (Location, Finding, SecretStr)))
+    return stamp_of(run.mask(text.replace(str(run.project.folder), "")))
 
 
 def _content(value: object, left_out: tuple[type, ...]) -> object:

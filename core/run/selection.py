@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from vaultflow.core.model.base import VaultflowError, choices
-from vaultflow.core.model.tables import Model, TableId, table_id
+from vaultflow.core.model.tables import Model, TableId
 
 
 def select_tables(models: Sequence[Model], names: Sequence[str]) -> frozenset[str]:
@@ -22,8 +22,7 @@ def select_tables(models: Sequence[Model], names: Sequence[str]) -> frozenset[st
     pending: list[TableId] = []
     for model in models:
         for table in model.tables:
-            stored = (table_id(model.settings.target, *place) for place in model.stored_as(table))
-            written = {model.id_of(table), *stored}
+            written = model.ids_of(table)
             if table.name in with_readers:
                 pending += written
             for read in model.reads(table):

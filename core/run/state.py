@@ -43,6 +43,14 @@ class Request(Value):
     selected_table_names: tuple[str, ...] = ()
     do_not_update_target_database: bool = False
     allow_deletes: bool = False
+    # For incremental feeds: ignore the marks, or read a window and leave them.
+    reread: bool = False
+    read_from: str | int | None = None
+    read_to: str | int | None = None
+
+    @property
+    def window(self) -> list[str | None]:
+        return [None if end in (None, "") else str(end) for end in (self.read_from, self.read_to)]
 
 
 @dataclass(repr=False)  # Its request may hold a password, and every task is given it.
@@ -67,6 +75,8 @@ class Run:
     stamps: dict[str, dict[str, str | None]] = field(default_factory=dict)
     # By work table: the copies of files that no table has needed so far.
     put_off: dict[Relation, "PutOff"] = field(default_factory=dict)
+    # By path and status: the SHA-256 of the files of incremental feeds.
+    file_digests: dict[str, str] = field(default_factory=dict)
     # By database and feed. `vault_uses` is worked out once for the list of models beside it.
     readings: dict[tuple[str, str], "Reading"] = field(default_factory=dict)
     vault_uses: tuple[object, dict[tuple[str, str], list["TableUse"]]] = (None, {})

@@ -20,6 +20,7 @@ from vaultflow.core.run.inspector import ModelLayouts, TargetInspector
 from vaultflow.core.run.load_dates import context_for
 from vaultflow.core.run.opening import open_models
 from vaultflow.core.run.overwrites import check_overwrites
+from vaultflow.core.run.readings import vault_uses
 from vaultflow.core.run.results import ModelResult, list_errors
 from vaultflow.core.run.resuming import loaded_before, resume
 from vaultflow.core.run.script import Script
@@ -39,6 +40,7 @@ def check(run: Run, check_catalog: Callable[[Run], list[Finding]]) -> ModelLayou
     if (profile := run.metrics_profile) and profile.connection:
         targets.add(profile.connection)
     run.connections.expect(targets, write=run.writes)
+    _refuse_idle_window(run)
     if run.retry_of:
         resume(run, run.retry_of)
     loaded = loaded_before(run)
@@ -71,6 +73,14 @@ def check(run: Run, check_catalog: Callable[[Run], list[Finding]]) -> ModelLayou
     for model in run.models:
         _refuse_ddl(run, model, checked.needed_ddl.get(model.path, []))
     return checked.layouts
+
+
+def _refuse_idle_window(run: Run) -> None:
+    if not any(run.request.window):
+        return
+    if not any(own.use.feed.incremental for users in vault_uses(run).values() for own in users):
+        problem = "--from and --to choose rows of incremental feeds, and this run reads none"
+        raise VaultflowError(problem, "Leave them out, or give a feed a cursor.")
 
 
 def _raise_errors(findings: Sequence[Finding]) -> None:

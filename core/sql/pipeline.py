@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 from vaultflow.core.model.base import Location
 from vaultflow.core.model.feeds import Feed
 from vaultflow.core.model.tables import TableId
+from vaultflow.core.sql.increments import Increment
 from vaultflow.core.sql.tables import ChangeKey, Column, Relation, Table
 from vaultflow.core.sql.trees import Expr, Query
 
@@ -163,6 +164,10 @@ class Header:
     latest_load_date: datetime | None = None
     feed_names: tuple[str, ...] = ()
     feeds: tuple[StagedFeed, ...] = ()
+    # Of its incremental feeds.
+    increments: tuple[Increment, ...] = ()
+    # Its table is empty, so that what earlier loads have noted of their feeds no longer holds.
+    starts_afresh: bool = False
     # Other tables that it writes. Pipelines that share one run in turn.
     also_writes: frozenset[TableId] = frozenset()
     # Counter to a warning that is logged when it is above zero; `{count}` stands for it.

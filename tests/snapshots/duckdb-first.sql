@@ -680,7 +680,7 @@ WITH "winners" AS (
     AND NOT EXISTS(SELECT 1 FROM "_vf_duplicated" AS d WHERE d._vf_hash = f._vf_hash)
   UNION ALL
   SELECT "customer_no", "customer_name", "segment", "changed_at", _vf_hash, _vf_date
-  FROM "_vf_duplicated"
+  FROM "_vf_duplicated" AS f
   WHERE _vf_rank = 1
 )
 SELECT f._vf_hash AS "customer_hk", f._vf_date AS "load_date", f."customer_name", f."segment",
@@ -783,7 +783,8 @@ WITH "winners" AS (
   WHERE f._vf_hash IS NOT NULL
     AND NOT EXISTS(SELECT 1 FROM "_vf_duplicated" AS d WHERE d._vf_hash = f._vf_hash)
   UNION ALL
-  SELECT "customer_no", "city", "country", "changed_at", _vf_hash, _vf_date FROM "_vf_duplicated"
+  SELECT "customer_no", "city", "country", "changed_at", _vf_hash, _vf_date
+  FROM "_vf_duplicated" AS f
   WHERE _vf_rank = 1
 )
 SELECT f._vf_hash AS "customer_hk", f._vf_date AS "load_date", f."city", f."country",
@@ -880,7 +881,7 @@ WITH "winners" AS (
   WHERE f._vf_hash IS NOT NULL
     AND NOT EXISTS(SELECT 1 FROM "_vf_duplicated" AS d WHERE d._vf_hash = f._vf_hash)
   UNION ALL
-  SELECT "order_no", "ordered_at", "status", _vf_hash, _vf_date FROM "_vf_duplicated"
+  SELECT "order_no", "ordered_at", "status", _vf_hash, _vf_date FROM "_vf_duplicated" AS f
   WHERE _vf_rank = 1
 )
 SELECT f._vf_hash AS "order_hk", f._vf_date AS "load_date",
@@ -978,7 +979,7 @@ WITH "winners" AS (
   WHERE NOT EXISTS(SELECT 1 FROM "_vf_duplicated" AS d WHERE d._vf_hash = f._vf_hash)
   UNION ALL
   SELECT "order_no", "product_code", "line_no", "quantity", "unit_price", _vf_hash, _vf_date
-  FROM "_vf_duplicated"
+  FROM "_vf_duplicated" AS f
   WHERE _vf_rank = 1
 )
 SELECT f._vf_hash AS "order_line_hk", f._vf_date AS "load_date",
@@ -1083,7 +1084,7 @@ WITH "winners" AS (
     AND NOT EXISTS(SELECT 1 FROM "_vf_duplicated" AS d WHERE d._vf_hash = f._vf_hash)
   UNION ALL
   SELECT "product_code", "product_name", "category", "list_price", _vf_hash, _vf_date
-  FROM "_vf_duplicated"
+  FROM "_vf_duplicated" AS f
   WHERE _vf_rank = 1
 )
 SELECT f._vf_hash AS "product_hk", f._vf_date AS "load_date", f."product_name", f."category",
@@ -1347,7 +1348,8 @@ WITH "all_events" AS (
   WHERE _vf_valid_to IS NULL OR (_vf_valid_to > _vf_last AND _vf_next_opens = 1)
 ),
 "versions" AS (
-  SELECT s._vf_key, s._vf_first, s._vf_last,
+  SELECT s._vf_key, s._vf_first, s._vf_last, e1._vf_1_customer_name, e1._vf_2_segment,
+    e2._vf_3_city, e2._vf_4_country,
     CASE
       WHEN s._vf_first = s._vf_earliest THEN TIMESTAMP '1900-01-01 00:00:00'
       WHEN s._vf_first <= TIMESTAMP '1900-01-01 00:00:00'
@@ -1366,7 +1368,6 @@ WITH "all_events" AS (
       ELSE s._vf_first
     END AS _vf_valid_from,
     COALESCE(s._vf_valid_to, TIMESTAMP '9999-12-31 23:59:59') AS _vf_valid_to,
-    e1._vf_1_customer_name, e1._vf_2_segment, e2._vf_3_city, e2._vf_4_country,
     CONCAT_WS(', ', CASE WHEN s._vf_pointer_1 >= s._vf_first THEN 'sat_address' END,
       CASE WHEN s._vf_pointer_0 >= s._vf_first THEN 'sat_customer' END) AS _vf_source
   FROM "spans" AS s
@@ -1399,7 +1400,7 @@ FROM "totals" AS t
 GROUP BY "marker"
 UNION ALL
 SELECT CAST('model' AS TEXT),
-  CAST('736642040ce571d0eeba985898170f8132d7bbd9e87a9642f63457ef5af771a6' AS TEXT);
+  CAST('04744f542c85db30934c05f2ddf373300d4b245868ce7e6075bc4e7c54d26aba' AS TEXT);
 
 -- Count the rows read
 SELECT SUM("rows") FROM "_vf_input_totals" WHERE "marker" IN ('input 1', 'input 2');
@@ -1772,6 +1773,31 @@ WHERE NOT EXISTS(
   WHERE "kept"."table_name" = 'dim_customer' AND "kept"."reason" = r."reason"
     AND "kept"."content_hash" = MD5(r."content")
 );
+
+-- Find the members whose newest row is not stored
+CREATE TEMPORARY TABLE "_vf_confirmed" AS
+SELECT s."customer_no", MAX(s._vf_at) AS "vaultflow_confirmed" FROM "_vf_source" AS s
+WHERE s."customer_no" IS NOT NULL AND s._vf_at IS NOT NULL
+  AND NOT EXISTS(
+    SELECT 1 FROM "main"."dim_customer" AS t
+    WHERE t."customer_no" = s."customer_no" AND t."date_from" >= s._vf_at
+  )
+  AND NOT EXISTS(
+    SELECT 1 FROM "main"."vaultflow_seen_dim_customer" AS t
+    WHERE t."customer_no" = s."customer_no" AND t."vaultflow_confirmed" >= s._vf_at
+  )
+GROUP BY s."customer_no";
+
+-- Forget their old times (this and the next 1 only if _vf_confirmed has rows)
+DELETE FROM "main"."vaultflow_seen_dim_customer" AS "t"
+WHERE EXISTS(
+  SELECT 1 FROM (SELECT "customer_no", "vaultflow_confirmed" FROM "_vf_confirmed") AS s
+  WHERE s."customer_no" = t."customer_no"
+);
+
+-- Remember the new ones
+INSERT INTO "main"."vaultflow_seen_dim_customer" ("customer_no", "vaultflow_confirmed")
+SELECT "customer_no", "vaultflow_confirmed" FROM "_vf_confirmed";
 COMMIT;
 
 -- dimension dim_product, declared at shop/models/sales.hdm:43
@@ -1893,6 +1919,31 @@ WHERE NOT EXISTS(
   WHERE "kept"."table_name" = 'dim_product' AND "kept"."reason" = r."reason"
     AND "kept"."content_hash" = MD5(r."content")
 );
+
+-- Find the members whose newest row is not stored
+CREATE TEMPORARY TABLE "_vf_confirmed" AS
+SELECT s."product_code", MAX(s._vf_at) AS "vaultflow_confirmed" FROM "_vf_source" AS s
+WHERE s."product_code" IS NOT NULL AND s._vf_at IS NOT NULL
+  AND NOT EXISTS(
+    SELECT 1 FROM "main"."dim_product" AS t
+    WHERE t."product_code" = s."product_code" AND t."load_date" >= s._vf_at
+  )
+  AND NOT EXISTS(
+    SELECT 1 FROM "main"."vaultflow_seen_dim_product" AS t
+    WHERE t."product_code" = s."product_code" AND t."vaultflow_confirmed" >= s._vf_at
+  )
+GROUP BY s."product_code";
+
+-- Forget their old times (this and the next 1 only if _vf_confirmed has rows)
+DELETE FROM "main"."vaultflow_seen_dim_product" AS "t"
+WHERE EXISTS(
+  SELECT 1 FROM (SELECT "product_code", "vaultflow_confirmed" FROM "_vf_confirmed") AS s
+  WHERE s."product_code" = t."product_code"
+);
+
+-- Remember the new ones
+INSERT INTO "main"."vaultflow_seen_dim_product" ("product_code", "vaultflow_confirmed")
+SELECT "product_code", "vaultflow_confirmed" FROM "_vf_confirmed";
 
 -- Count the rows superseded
 SELECT COUNT(*) FROM "_vf_rows" AS r WHERE NOT r._vf_newest;

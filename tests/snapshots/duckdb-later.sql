@@ -819,12 +819,12 @@ WITH "winners" AS (
     AND NOT EXISTS(SELECT 1 FROM "_vf_duplicated" AS d WHERE d._vf_hash = f._vf_hash)
   UNION ALL
   SELECT "customer_no", "customer_name", "segment", "changed_at", _vf_hash, _vf_date
-  FROM "_vf_duplicated"
+  FROM "_vf_duplicated" AS f
   WHERE _vf_rank = 1
 ),
 "timeline" AS (
   SELECT "customer_hk" AS _vf_hash, "load_date" AS _vf_date, "customer_name", "segment",
-    "changed_at", "record_source", FALSE AS _vf_is_incoming,
+    "changed_at", "record_source", 0 AS _vf_origin,
     ROW_NUMBER() OVER (
       PARTITION BY "customer_hk", "load_date"
       ORDER BY "customer_name", "segment", "changed_at") AS _vf_place
@@ -832,22 +832,22 @@ WITH "winners" AS (
   UNION ALL
   SELECT f._vf_hash, f._vf_date, f."customer_name", f."segment",
     CAST(f."changed_at" AS TIMESTAMP) AS "changed_at",
-    CAST('shop.customers' AS TEXT) AS "record_source", TRUE AS _vf_is_incoming, 1 AS _vf_place
+    CAST('shop.customers' AS TEXT) AS "record_source", 2 AS _vf_origin, 1 AS _vf_place
   FROM "winners" AS f
 ),
 "compared" AS (
   SELECT e.*,
-    MAX(CASE WHEN NOT _vf_is_incoming THEN _vf_date END) OVER (
+    MAX(CASE WHEN _vf_origin = 0 THEN _vf_date END) OVER (
       PARTITION BY _vf_hash) AS _vf_stored_up_to,
     LAG(_vf_date) OVER w1 AS _vf_previous_date,
     "customer_name" IS DISTINCT FROM LAG("customer_name") OVER w1
       OR "segment" IS DISTINCT FROM LAG("segment") OVER w1
       OR "changed_at" IS DISTINCT FROM LAG("changed_at") OVER w1 AS _vf_differs
   FROM "timeline" AS e
-  WINDOW w1 AS (PARTITION BY _vf_hash ORDER BY _vf_date, _vf_is_incoming, _vf_place)
+  WINDOW w1 AS (PARTITION BY _vf_hash ORDER BY _vf_date, _vf_origin, _vf_place)
 )
 SELECT * FROM "compared" AS e
-WHERE _vf_is_incoming AND (_vf_previous_date IS NULL OR _vf_differs);
+WHERE _vf_origin = 2 AND (_vf_previous_date IS NULL OR _vf_differs);
 
 -- Refuse late rows; a row here fails the load (this and the next 1 only if _vf_changes has rows)
 WITH "faults" AS (
@@ -1030,33 +1030,34 @@ WITH "winners" AS (
   WHERE f._vf_hash IS NOT NULL
     AND NOT EXISTS(SELECT 1 FROM "_vf_duplicated" AS d WHERE d._vf_hash = f._vf_hash)
   UNION ALL
-  SELECT "customer_no", "city", "country", "changed_at", _vf_hash, _vf_date FROM "_vf_duplicated"
+  SELECT "customer_no", "city", "country", "changed_at", _vf_hash, _vf_date
+  FROM "_vf_duplicated" AS f
   WHERE _vf_rank = 1
 ),
 "timeline" AS (
   SELECT "customer_hk" AS _vf_hash, "load_date" AS _vf_date, "city", "country", "changed_at",
-    "record_source", FALSE AS _vf_is_incoming,
+    "record_source", 0 AS _vf_origin,
     ROW_NUMBER() OVER (
       PARTITION BY "customer_hk", "load_date" ORDER BY "city", "country", "changed_at") AS _vf_place
   FROM "_vf_stored"
   UNION ALL
   SELECT f._vf_hash, f._vf_date, f."city", f."country",
     CAST(f."changed_at" AS TIMESTAMP) AS "changed_at",
-    CAST('shop.addresses' AS TEXT) AS "record_source", TRUE AS _vf_is_incoming, 1 AS _vf_place
+    CAST('shop.addresses' AS TEXT) AS "record_source", 2 AS _vf_origin, 1 AS _vf_place
   FROM "winners" AS f
 ),
 "compared" AS (
   SELECT e.*,
-    MAX(CASE WHEN NOT _vf_is_incoming THEN _vf_date END) OVER (
+    MAX(CASE WHEN _vf_origin = 0 THEN _vf_date END) OVER (
       PARTITION BY _vf_hash) AS _vf_stored_up_to,
     LAG(_vf_date) OVER w1 AS _vf_previous_date,
     "city" IS DISTINCT FROM LAG("city") OVER w1 OR "country" IS DISTINCT FROM LAG("country") OVER w1
       OR "changed_at" IS DISTINCT FROM LAG("changed_at") OVER w1 AS _vf_differs
   FROM "timeline" AS e
-  WINDOW w1 AS (PARTITION BY _vf_hash ORDER BY _vf_date, _vf_is_incoming, _vf_place)
+  WINDOW w1 AS (PARTITION BY _vf_hash ORDER BY _vf_date, _vf_origin, _vf_place)
 )
 SELECT * FROM "compared" AS e
-WHERE _vf_is_incoming AND (_vf_previous_date IS NULL OR _vf_differs);
+WHERE _vf_origin = 2 AND (_vf_previous_date IS NULL OR _vf_differs);
 
 -- Refuse late rows; a row here fails the load (this and the next 1 only if _vf_changes has rows)
 WITH "faults" AS (
@@ -1230,32 +1231,32 @@ WITH "winners" AS (
   WHERE f._vf_hash IS NOT NULL
     AND NOT EXISTS(SELECT 1 FROM "_vf_duplicated" AS d WHERE d._vf_hash = f._vf_hash)
   UNION ALL
-  SELECT "order_no", "ordered_at", "status", _vf_hash, _vf_date FROM "_vf_duplicated"
+  SELECT "order_no", "ordered_at", "status", _vf_hash, _vf_date FROM "_vf_duplicated" AS f
   WHERE _vf_rank = 1
 ),
 "timeline" AS (
   SELECT "order_hk" AS _vf_hash, "load_date" AS _vf_date, "ordered_at", "status", "record_source",
-    FALSE AS _vf_is_incoming,
+    0 AS _vf_origin,
     ROW_NUMBER() OVER (
       PARTITION BY "order_hk", "load_date" ORDER BY "ordered_at", "status") AS _vf_place
   FROM "_vf_stored"
   UNION ALL
   SELECT f._vf_hash, f._vf_date, CAST(f."ordered_at" AS TIMESTAMP) AS "ordered_at", f."status",
-    CAST('shop.orders' AS TEXT) AS "record_source", TRUE AS _vf_is_incoming, 1 AS _vf_place
+    CAST('shop.orders' AS TEXT) AS "record_source", 2 AS _vf_origin, 1 AS _vf_place
   FROM "winners" AS f
 ),
 "compared" AS (
   SELECT e.*,
-    MAX(CASE WHEN NOT _vf_is_incoming THEN _vf_date END) OVER (
+    MAX(CASE WHEN _vf_origin = 0 THEN _vf_date END) OVER (
       PARTITION BY _vf_hash) AS _vf_stored_up_to,
     LAG(_vf_date) OVER w1 AS _vf_previous_date,
     "ordered_at" IS DISTINCT FROM LAG("ordered_at") OVER w1
       OR "status" IS DISTINCT FROM LAG("status") OVER w1 AS _vf_differs
   FROM "timeline" AS e
-  WINDOW w1 AS (PARTITION BY _vf_hash ORDER BY _vf_date, _vf_is_incoming, _vf_place)
+  WINDOW w1 AS (PARTITION BY _vf_hash ORDER BY _vf_date, _vf_origin, _vf_place)
 )
 SELECT * FROM "compared" AS e
-WHERE _vf_is_incoming AND (_vf_previous_date IS NULL OR _vf_differs);
+WHERE _vf_origin = 2 AND (_vf_previous_date IS NULL OR _vf_differs);
 
 -- Refuse late rows; a row here fails the load (this and the next 1 only if _vf_changes has rows)
 WITH "faults" AS (
@@ -1442,33 +1443,33 @@ WITH "winners" AS (
   WHERE NOT EXISTS(SELECT 1 FROM "_vf_duplicated" AS d WHERE d._vf_hash = f._vf_hash)
   UNION ALL
   SELECT "order_no", "product_code", "line_no", "quantity", "unit_price", _vf_hash, _vf_date
-  FROM "_vf_duplicated"
+  FROM "_vf_duplicated" AS f
   WHERE _vf_rank = 1
 ),
 "timeline" AS (
   SELECT "order_line_hk" AS _vf_hash, "load_date" AS _vf_date, "quantity", "unit_price",
-    "record_source", FALSE AS _vf_is_incoming,
+    "record_source", 0 AS _vf_origin,
     ROW_NUMBER() OVER (
       PARTITION BY "order_line_hk", "load_date" ORDER BY "quantity", "unit_price") AS _vf_place
   FROM "_vf_stored"
   UNION ALL
   SELECT f._vf_hash, f._vf_date, CAST(f."quantity" AS SMALLINT) AS "quantity",
     CAST(f."unit_price" AS NUMERIC(11,2)) AS "unit_price",
-    CAST('shop.order_lines' AS TEXT) AS "record_source", TRUE AS _vf_is_incoming, 1 AS _vf_place
+    CAST('shop.order_lines' AS TEXT) AS "record_source", 2 AS _vf_origin, 1 AS _vf_place
   FROM "winners" AS f
 ),
 "compared" AS (
   SELECT e.*,
-    MAX(CASE WHEN NOT _vf_is_incoming THEN _vf_date END) OVER (
+    MAX(CASE WHEN _vf_origin = 0 THEN _vf_date END) OVER (
       PARTITION BY _vf_hash) AS _vf_stored_up_to,
     LAG(_vf_date) OVER w1 AS _vf_previous_date,
     "quantity" IS DISTINCT FROM LAG("quantity") OVER w1
       OR "unit_price" IS DISTINCT FROM LAG("unit_price") OVER w1 AS _vf_differs
   FROM "timeline" AS e
-  WINDOW w1 AS (PARTITION BY _vf_hash ORDER BY _vf_date, _vf_is_incoming, _vf_place)
+  WINDOW w1 AS (PARTITION BY _vf_hash ORDER BY _vf_date, _vf_origin, _vf_place)
 )
 SELECT * FROM "compared" AS e
-WHERE _vf_is_incoming AND (_vf_previous_date IS NULL OR _vf_differs);
+WHERE _vf_origin = 2 AND (_vf_previous_date IS NULL OR _vf_differs);
 
 -- Refuse late rows; a row here fails the load (this and the next 1 only if _vf_changes has rows)
 WITH "faults" AS (
@@ -1674,12 +1675,12 @@ WITH "winners" AS (
     AND NOT EXISTS(SELECT 1 FROM "_vf_duplicated" AS d WHERE d._vf_hash = f._vf_hash)
   UNION ALL
   SELECT "product_code", "product_name", "category", "list_price", _vf_hash, _vf_date
-  FROM "_vf_duplicated"
+  FROM "_vf_duplicated" AS f
   WHERE _vf_rank = 1
 ),
 "timeline" AS (
   SELECT "product_hk" AS _vf_hash, "load_date" AS _vf_date, "product_name", "category",
-    "list_price", "record_source", FALSE AS _vf_is_incoming,
+    "list_price", "record_source", 0 AS _vf_origin,
     ROW_NUMBER() OVER (
       PARTITION BY "product_hk", "load_date"
       ORDER BY "product_name", "category", "list_price") AS _vf_place
@@ -1696,22 +1697,22 @@ Correct the value, or give the model a type that holds it.')
           || '<vaultflow>')
       ELSE CAST(f."list_price" AS NUMERIC(11,2))
     END AS "list_price",
-    CAST('products.csv' AS TEXT) AS "record_source", TRUE AS _vf_is_incoming, 1 AS _vf_place
+    CAST('products.csv' AS TEXT) AS "record_source", 2 AS _vf_origin, 1 AS _vf_place
   FROM "winners" AS f
 ),
 "compared" AS (
   SELECT e.*,
-    MAX(CASE WHEN NOT _vf_is_incoming THEN _vf_date END) OVER (
+    MAX(CASE WHEN _vf_origin = 0 THEN _vf_date END) OVER (
       PARTITION BY _vf_hash) AS _vf_stored_up_to,
     LAG(_vf_date) OVER w1 AS _vf_previous_date,
     "product_name" IS DISTINCT FROM LAG("product_name") OVER w1
       OR "category" IS DISTINCT FROM LAG("category") OVER w1
       OR "list_price" IS DISTINCT FROM LAG("list_price") OVER w1 AS _vf_differs
   FROM "timeline" AS e
-  WINDOW w1 AS (PARTITION BY _vf_hash ORDER BY _vf_date, _vf_is_incoming, _vf_place)
+  WINDOW w1 AS (PARTITION BY _vf_hash ORDER BY _vf_date, _vf_origin, _vf_place)
 )
 SELECT * FROM "compared" AS e
-WHERE _vf_is_incoming AND (_vf_previous_date IS NULL OR _vf_differs);
+WHERE _vf_origin = 2 AND (_vf_previous_date IS NULL OR _vf_differs);
 
 -- Refuse late rows; a row here fails the load (this and the next 1 only if _vf_changes has rows)
 WITH "faults" AS (
@@ -2173,7 +2174,8 @@ WITH "all_events" AS (
   WHERE _vf_valid_to IS NULL OR (_vf_valid_to > _vf_last AND _vf_next_opens = 1)
 ),
 "versions" AS (
-  SELECT s._vf_key, s._vf_first, s._vf_last,
+  SELECT s._vf_key, s._vf_first, s._vf_last, e1._vf_1_customer_name, e1._vf_2_segment,
+    e2._vf_3_city, e2._vf_4_country,
     CASE
       WHEN s._vf_first = s._vf_earliest THEN TIMESTAMP '1900-01-01 00:00:00'
       WHEN s._vf_first <= TIMESTAMP '1900-01-01 00:00:00'
@@ -2192,7 +2194,6 @@ WITH "all_events" AS (
       ELSE s._vf_first
     END AS _vf_valid_from,
     COALESCE(s._vf_valid_to, TIMESTAMP '9999-12-31 23:59:59') AS _vf_valid_to,
-    e1._vf_1_customer_name, e1._vf_2_segment, e2._vf_3_city, e2._vf_4_country,
     CONCAT_WS(', ', CASE WHEN s._vf_pointer_1 >= s._vf_first THEN 'sat_address' END,
       CASE WHEN s._vf_pointer_0 >= s._vf_first THEN 'sat_customer' END) AS _vf_source
   FROM "spans" AS s
@@ -2313,7 +2314,7 @@ FROM "totals" AS t
 GROUP BY "marker"
 UNION ALL
 SELECT CAST('model' AS TEXT),
-  CAST('736642040ce571d0eeba985898170f8132d7bbd9e87a9642f63457ef5af771a6' AS TEXT);
+  CAST('04744f542c85db30934c05f2ddf373300d4b245868ce7e6075bc4e7c54d26aba' AS TEXT);
 
 -- Count the rows read
 SELECT SUM("rows") FROM "_vf_input_totals" WHERE "marker" IN ('input 1', 'input 2');
@@ -2821,7 +2822,7 @@ WHERE s."customer_no" IS NOT NULL
   AND NOT EXISTS(
     SELECT 1 FROM "main"."dim_customer" AS t
     WHERE s."customer_no" = t."customer_no" AND t."date_to" = TIMESTAMP '9999-12-31 23:59:59'
-      AND s."customer_name" IS NOT DISTINCT FROM t."customer_name"
+      AND t."date_from" <= s._vf_at AND s."customer_name" IS NOT DISTINCT FROM t."customer_name"
       AND s."segment" IS NOT DISTINCT FROM t."segment" AND s."city" IS NOT DISTINCT FROM t."city"
       AND s."country" IS NOT DISTINCT FROM t."country"
   );
@@ -2841,9 +2842,12 @@ WHERE _vf_place = 1;
 -- Collect their rows, and mark the newest
 CREATE TEMPORARY TABLE "_vf_rows" AS
 SELECT s.*, COUNT(*) OVER (PARTITION BY s."customer_no", s._vf_at) = 1 AS _vf_sole,
-  COALESCE(s._vf_at < o."date_from", FALSE) AS _vf_late
+  COALESCE(s._vf_at < o."date_from"
+    OR MAX(s._vf_at) OVER (PARTITION BY s."customer_no") < k."vaultflow_confirmed",
+    FALSE) AS _vf_late
 FROM "_vf_source" AS s
 LEFT JOIN "_vf_latest" AS o ON s."customer_no" = o."customer_no"
+LEFT JOIN "main"."vaultflow_seen_dim_customer" AS k ON k."customer_no" = o."customer_no"
 WHERE s."customer_no" IS NOT NULL
   AND EXISTS(SELECT 1 FROM "_vf_members" AS m WHERE m."customer_no" = s."customer_no");
 
@@ -3021,9 +3025,12 @@ SELECT 1 WHERE EXISTS(SELECT 1 FROM "_vf_rows" AS r WHERE r._vf_late);
 -- Collect the rejected rows: late (only if test 3 returned a row)
 CREATE TEMPORARY TABLE "_vf_late_rows" AS
 WITH "their_versions" AS (
-  SELECT "customer_no", "customer_name", "segment", "city", "country"
+  SELECT t."customer_no", t."customer_name", t."segment", t."city", t."country",
+    CASE WHEN NOT (ROW_NUMBER() OVER w1 = 1) THEN t."date_from" END AS _vf_from,
+    LEAD(t."date_from") OVER w1 AS _vf_to
   FROM "main"."dim_customer" AS t
   WHERE EXISTS(SELECT 1 FROM "_vf_members" AS m WHERE m."customer_no" = t."customer_no")
+  WINDOW w1 AS (PARTITION BY t."customer_no" ORDER BY t."date_from")
 ),
 "rejected_rows" AS (
   SELECT r._vf_at AS "valid_from", r."customer_no", r."customer_name", r."segment", r."city",
@@ -3036,6 +3043,8 @@ WITH "their_versions" AS (
         AND r."customer_name" IS NOT DISTINCT FROM t."customer_name"
         AND r."segment" IS NOT DISTINCT FROM t."segment" AND r."city" IS NOT DISTINCT FROM t."city"
         AND r."country" IS NOT DISTINCT FROM t."country"
+        AND (t._vf_from IS NULL OR t._vf_from <= r._vf_at)
+        AND (t._vf_to IS NULL OR r._vf_at < t._vf_to)
     )
 )
 SELECT _vf_reason AS "reason",
@@ -3065,9 +3074,12 @@ WHERE NOT EXISTS(
 -- row)
 CREATE TEMPORARY TABLE "_vf_history" AS
 WITH "their_versions" AS (
-  SELECT "customer_no", "customer_name", "segment", "city", "country"
+  SELECT t."customer_no", t."customer_name", t."segment", t."city", t."country",
+    CASE WHEN NOT (ROW_NUMBER() OVER w1 = 1) THEN t."date_from" END AS _vf_from,
+    LEAD(t."date_from") OVER w1 AS _vf_to
   FROM "main"."dim_customer" AS t
   WHERE EXISTS(SELECT 1 FROM "_vf_members" AS m WHERE m."customer_no" = t."customer_no")
+  WINDOW w1 AS (PARTITION BY t."customer_no" ORDER BY t."date_from")
 ),
 "newest_dates" AS (
   SELECT "customer_no", MAX(_vf_at) AS _vf_at FROM "_vf_rows" GROUP BY "customer_no"
@@ -3080,11 +3092,38 @@ WHERE r._vf_late
       AND r."customer_name" IS NOT DISTINCT FROM t."customer_name"
       AND r."segment" IS NOT DISTINCT FROM t."segment" AND r."city" IS NOT DISTINCT FROM t."city"
       AND r."country" IS NOT DISTINCT FROM t."country"
+      AND (t._vf_from IS NULL OR t._vf_from <= r._vf_at)
+      AND (t._vf_to IS NULL OR r._vf_at < t._vf_to)
   )
   AND EXISTS(
     SELECT 1 FROM "newest_dates" AS n
     WHERE n."customer_no" = r."customer_no" AND n._vf_at > r._vf_at
   );
+
+-- Find the members whose newest row is not stored
+CREATE TEMPORARY TABLE "_vf_confirmed" AS
+SELECT s."customer_no", MAX(s._vf_at) AS "vaultflow_confirmed" FROM "_vf_source" AS s
+WHERE s."customer_no" IS NOT NULL AND s._vf_at IS NOT NULL
+  AND NOT EXISTS(
+    SELECT 1 FROM "main"."dim_customer" AS t
+    WHERE t."customer_no" = s."customer_no" AND t."date_from" >= s._vf_at
+  )
+  AND NOT EXISTS(
+    SELECT 1 FROM "main"."vaultflow_seen_dim_customer" AS t
+    WHERE t."customer_no" = s."customer_no" AND t."vaultflow_confirmed" >= s._vf_at
+  )
+GROUP BY s."customer_no";
+
+-- Forget their old times (this and the next 1 only if _vf_confirmed has rows)
+DELETE FROM "main"."vaultflow_seen_dim_customer" AS "t"
+WHERE EXISTS(
+  SELECT 1 FROM (SELECT "customer_no", "vaultflow_confirmed" FROM "_vf_confirmed") AS s
+  WHERE s."customer_no" = t."customer_no"
+);
+
+-- Remember the new ones
+INSERT INTO "main"."vaultflow_seen_dim_customer" ("customer_no", "vaultflow_confirmed")
+SELECT "customer_no", "vaultflow_confirmed" FROM "_vf_confirmed";
 
 -- Count the rows late
 SELECT COUNT(*) FROM "_vf_rows" AS r WHERE r._vf_late;
@@ -3140,10 +3179,26 @@ WHERE s."product_code" IS NOT NULL
       AND s."list_price" IS NOT DISTINCT FROM t."list_price"
   );
 
+-- Read their latest versions
+CREATE TEMPORARY TABLE "_vf_latest" AS
+WITH "versions" AS (
+  SELECT t.*,
+    ROW_NUMBER() OVER (PARTITION BY t."product_code" ORDER BY t."load_date" DESC) AS _vf_place
+  FROM "main"."dim_product" AS t
+  WHERE EXISTS(SELECT 1 FROM "_vf_members" AS m WHERE m."product_code" = t."product_code")
+)
+SELECT * FROM "versions" AS t
+WHERE _vf_place = 1;
+
 -- Collect their rows, and mark the newest
 CREATE TEMPORARY TABLE "_vf_rows" AS
-SELECT s.*, COUNT(*) OVER w1 = 1 AS _vf_sole, RANK() OVER w1 = 1 AS _vf_newest
+SELECT s.*, COUNT(*) OVER w1 = 1 AS _vf_sole, RANK() OVER w1 = 1 AS _vf_newest,
+  COALESCE(s._vf_at < o."load_date"
+    OR MAX(s._vf_at) OVER (PARTITION BY s."product_code") < k."vaultflow_confirmed",
+    FALSE) AS _vf_late
 FROM "_vf_source" AS s
+LEFT JOIN "_vf_latest" AS o ON s."product_code" = o."product_code"
+LEFT JOIN "main"."vaultflow_seen_dim_product" AS k ON k."product_code" = o."product_code"
 WHERE s."product_code" IS NOT NULL
   AND EXISTS(SELECT 1 FROM "_vf_members" AS m WHERE m."product_code" = s."product_code")
 WINDOW w1 AS (PARTITION BY s."product_code" ORDER BY s._vf_at DESC);
@@ -3152,7 +3207,7 @@ WINDOW w1 AS (PARTITION BY s."product_code" ORDER BY s._vf_at DESC);
 CREATE TEMPORARY TABLE "_vf_duplicates" AS
 SELECT DISTINCT r."product_code", r."product_name", r."category", r."list_price", r._vf_at
 FROM "_vf_rows" AS r
-WHERE r._vf_newest AND NOT r._vf_sole;
+WHERE r._vf_newest AND NOT r._vf_sole AND NOT r._vf_late;
 
 -- Refuse different rows for one key, if nothing says which is newer; a row here fails the load
 -- (only if _vf_duplicates has rows)
@@ -3170,7 +3225,7 @@ SELECT * FROM "faults" LIMIT 5;
 -- Overwrite the changed members
 WITH "winners" AS (
   SELECT "product_code", "product_name", "category", "list_price", _vf_at FROM "_vf_rows" AS r
-  WHERE r._vf_sole
+  WHERE r._vf_sole AND NOT r._vf_late
   UNION ALL
   SELECT "product_code", "product_name", "category", "list_price", _vf_at FROM "_vf_duplicates"
 )
@@ -3191,7 +3246,7 @@ INSERT INTO "main"."dim_product" (
   "product_code", "product_name", "category", "list_price", "load_date", "product_key")
 WITH "winners" AS (
   SELECT "product_code", "product_name", "category", "list_price", _vf_at FROM "_vf_rows" AS r
-  WHERE r._vf_sole
+  WHERE r._vf_sole AND NOT r._vf_late
   UNION ALL
   SELECT "product_code", "product_name", "category", "list_price", _vf_at FROM "_vf_duplicates"
 )
@@ -3229,6 +3284,98 @@ WHERE NOT EXISTS(
   WHERE "kept"."table_name" = 'dim_product' AND "kept"."reason" = r."reason"
     AND "kept"."content_hash" = MD5(r."content")
 );
+
+-- Test 2: ask whether later steps are needed
+SELECT 1 WHERE EXISTS(SELECT 1 FROM "_vf_rows" AS r WHERE r._vf_late AND r._vf_newest);
+
+-- Collect the rejected rows: late (only if test 2 returned a row)
+CREATE TEMPORARY TABLE "_vf_late_rows" AS
+WITH "their_versions" AS (
+  SELECT t."product_code", t."product_name", t."category", t."list_price"
+  FROM "main"."dim_product" AS t
+  WHERE EXISTS(SELECT 1 FROM "_vf_members" AS m WHERE m."product_code" = t."product_code")
+),
+"rejected_rows" AS (
+  SELECT r."product_code", r."product_name", r."category", r."list_price", 'late' AS _vf_reason
+  FROM "_vf_rows" AS r
+  WHERE r._vf_late AND r._vf_newest
+    AND NOT EXISTS(
+      SELECT 1 FROM "their_versions" AS t
+      WHERE r."product_code" = t."product_code"
+        AND r."product_name" IS NOT DISTINCT FROM t."product_name"
+        AND r."category" IS NOT DISTINCT FROM t."category"
+        AND r."list_price" IS NOT DISTINCT FROM t."list_price"
+    )
+)
+SELECT _vf_reason AS "reason",
+  CAST(JSON_OBJECT('product_code', r."product_code", 'product_name', r."product_name", 'category',
+    r."category", 'list_price', r."list_price") AS TEXT) AS "content"
+FROM "rejected_rows" AS r;
+
+-- Store the rejects that are not stored yet (only if _vf_late_rows has rows)
+INSERT INTO "main"."vaultflow_rejects" (
+  "table_name", "reason", "content", "content_hash", "load_date")
+SELECT DISTINCT 'dim_product' AS "table_name", r."reason", r."content",
+  MD5(r."content") AS "content_hash", TIMESTAMP '2025-02-28 23:00:00' AS "load_date"
+FROM "_vf_late_rows" AS r
+WHERE NOT EXISTS(
+  SELECT 1 FROM "main"."vaultflow_rejects" AS "kept"
+  WHERE "kept"."table_name" = 'dim_product' AND "kept"."reason" = r."reason"
+    AND "kept"."content_hash" = MD5(r."content")
+);
+
+-- Count the late rows that come with a later one, and so are no accident (only if test 2 returned a
+-- row)
+CREATE TEMPORARY TABLE "_vf_history" AS
+WITH "their_versions" AS (
+  SELECT t."product_code", t."product_name", t."category", t."list_price"
+  FROM "main"."dim_product" AS t
+  WHERE EXISTS(SELECT 1 FROM "_vf_members" AS m WHERE m."product_code" = t."product_code")
+),
+"newest_dates" AS (
+  SELECT "product_code", MAX(_vf_at) AS _vf_at FROM "_vf_rows" GROUP BY "product_code"
+)
+SELECT 1 AS _vf_one FROM "_vf_rows" AS r
+WHERE r._vf_late AND r._vf_newest
+  AND NOT EXISTS(
+    SELECT 1 FROM "their_versions" AS t
+    WHERE r."product_code" = t."product_code"
+      AND r."product_name" IS NOT DISTINCT FROM t."product_name"
+      AND r."category" IS NOT DISTINCT FROM t."category"
+      AND r."list_price" IS NOT DISTINCT FROM t."list_price"
+  )
+  AND EXISTS(
+    SELECT 1 FROM "newest_dates" AS n
+    WHERE n."product_code" = r."product_code" AND n._vf_at > r._vf_at
+  );
+
+-- Find the members whose newest row is not stored
+CREATE TEMPORARY TABLE "_vf_confirmed" AS
+SELECT s."product_code", MAX(s._vf_at) AS "vaultflow_confirmed" FROM "_vf_source" AS s
+WHERE s."product_code" IS NOT NULL AND s._vf_at IS NOT NULL
+  AND NOT EXISTS(
+    SELECT 1 FROM "main"."dim_product" AS t
+    WHERE t."product_code" = s."product_code" AND t."load_date" >= s._vf_at
+  )
+  AND NOT EXISTS(
+    SELECT 1 FROM "main"."vaultflow_seen_dim_product" AS t
+    WHERE t."product_code" = s."product_code" AND t."vaultflow_confirmed" >= s._vf_at
+  )
+GROUP BY s."product_code";
+
+-- Forget their old times (this and the next 1 only if _vf_confirmed has rows)
+DELETE FROM "main"."vaultflow_seen_dim_product" AS "t"
+WHERE EXISTS(
+  SELECT 1 FROM (SELECT "product_code", "vaultflow_confirmed" FROM "_vf_confirmed") AS s
+  WHERE s."product_code" = t."product_code"
+);
+
+-- Remember the new ones
+INSERT INTO "main"."vaultflow_seen_dim_product" ("product_code", "vaultflow_confirmed")
+SELECT "product_code", "vaultflow_confirmed" FROM "_vf_confirmed";
+
+-- Count the rows late
+SELECT COUNT(*) FROM "_vf_rows" AS r WHERE r._vf_late AND r._vf_newest;
 
 -- Count the rows superseded
 SELECT COUNT(*) FROM "_vf_rows" AS r WHERE NOT r._vf_newest;

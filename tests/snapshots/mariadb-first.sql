@@ -1934,7 +1934,7 @@ WITH `winners` AS (
     )
   UNION ALL
   SELECT `customer_no`, `customer_name`, `segment`, `changed_at`, _vf_hash, _vf_date
-  FROM `_vf_duplicated`
+  FROM `_vf_duplicated` AS f
   WHERE _vf_rank = 1
 )
 SELECT f._vf_hash AS `customer_hk`, f._vf_date AS `load_date`, f.`customer_name`, f.`segment`,
@@ -2181,7 +2181,8 @@ WITH `winners` AS (
         AND (d._vf_hash = f._vf_hash) IS TRUE
     )
   UNION ALL
-  SELECT `customer_no`, `city`, `country`, `changed_at`, _vf_hash, _vf_date FROM `_vf_duplicated`
+  SELECT `customer_no`, `city`, `country`, `changed_at`, _vf_hash, _vf_date
+  FROM `_vf_duplicated` AS f
   WHERE _vf_rank = 1
 )
 SELECT f._vf_hash AS `customer_hk`, f._vf_date AS `load_date`, f.`city`, f.`country`,
@@ -2422,7 +2423,7 @@ WITH `winners` AS (
         AND (d._vf_hash = f._vf_hash) IS TRUE
     )
   UNION ALL
-  SELECT `order_no`, `ordered_at`, `status`, _vf_hash, _vf_date FROM `_vf_duplicated`
+  SELECT `order_no`, `ordered_at`, `status`, _vf_hash, _vf_date FROM `_vf_duplicated` AS f
   WHERE _vf_rank = 1
 )
 SELECT f._vf_hash AS `order_hk`, f._vf_date AS `load_date`,
@@ -2749,7 +2750,7 @@ WITH `winners` AS (
   )
   UNION ALL
   SELECT `order_no`, `product_code`, `line_no`, `quantity`, `unit_price`, _vf_hash, _vf_date
-  FROM `_vf_duplicated`
+  FROM `_vf_duplicated` AS f
   WHERE _vf_rank = 1
 )
 SELECT f._vf_hash AS `order_line_hk`, f._vf_date AS `load_date`, f.`quantity`,
@@ -2998,7 +2999,7 @@ WITH `winners` AS (
     )
   UNION ALL
   SELECT `product_code`, `product_name`, `category`, `list_price`, _vf_hash, _vf_date
-  FROM `_vf_duplicated`
+  FROM `_vf_duplicated` AS f
   WHERE _vf_rank = 1
 )
 SELECT f._vf_hash AS `product_hk`, f._vf_date AS `load_date`, f.`product_name`, f.`category`,
@@ -3316,7 +3317,8 @@ WITH `all_events` AS (
   WHERE _vf_valid_to IS NULL OR (_vf_valid_to > _vf_last AND _vf_next_opens = 1)
 ),
 `versions` AS (
-  SELECT s._vf_key, s._vf_first, s._vf_last,
+  SELECT s._vf_key, s._vf_first, s._vf_last, e1._vf_1_customer_name, e1._vf_2_segment,
+    e2._vf_3_city, e2._vf_4_country,
     CASE
       WHEN s._vf_first = s._vf_earliest THEN CAST('1900-01-01 00:00:00' AS DATETIME(6))
       WHEN s._vf_first <= CAST('1900-01-01 00:00:00' AS DATETIME(6))
@@ -3336,7 +3338,6 @@ WITH `all_events` AS (
       ELSE s._vf_first
     END AS _vf_valid_from,
     COALESCE(s._vf_valid_to, CAST('9999-12-31 23:59:59' AS DATETIME(6))) AS _vf_valid_to,
-    e1._vf_1_customer_name, e1._vf_2_segment, e2._vf_3_city, e2._vf_4_country,
     CONCAT_WS(', ', CASE WHEN s._vf_pointer_1 >= s._vf_first THEN 'sat_address' END,
       CASE WHEN s._vf_pointer_0 >= s._vf_first THEN 'sat_customer' END) AS _vf_source
   FROM `spans` AS s
@@ -3406,7 +3407,7 @@ FROM `totals` AS t
 GROUP BY `marker`
 UNION ALL
 SELECT CAST('model' AS CHAR),
-  CAST('04cfdb733733db04bde1d67b14c79e11774280a8506483b1b0cd9ed414df1311' AS CHAR);
+  CAST('814f0f95c5a7cc7f2ca036b30171d68679866cf0e546e10490a81ec7551a8dc0' AS CHAR);
 
 -- Count the rows read
 SELECT SUM(`rows`) FROM `_vf_input_totals` WHERE `marker` IN ('input 1', 'input 2');
@@ -3887,6 +3888,51 @@ WHERE NOT EXISTS(
     AND (`kept`.`table_name` = 'dim_customer' AND `kept`.`reason` = r.`reason`
       AND `kept`.`content_hash` = MD5(r.`content`)) IS TRUE
 );
+
+-- Find the members whose newest row is not stored
+CREATE TEMPORARY TABLE `_vf_confirmed` AS
+SELECT s.`customer_no`, MAX(s._vf_at) AS `vaultflow_confirmed` FROM `_vf_source` AS s
+WHERE s.`customer_no` IS NOT NULL AND s._vf_at IS NOT NULL
+  AND NOT EXISTS(
+    SELECT 1 FROM `main`.`dim_customer` AS t
+    WHERE t.`customer_no` = s.`customer_no` AND t.`date_from` >= s._vf_at
+  )
+  AND NOT EXISTS(
+    SELECT 1
+    FROM (
+      SELECT t.`customer_no`, t.`vaultflow_confirmed`,
+        CRC32(CONCAT_WS('|',
+          TRIM(TRAILING '0'
+          FROM REPLACE(
+            REPLACE(REPLACE(t.`customer_no`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+      FROM `main`.`vaultflow_seen_dim_customer` AS t LIMIT 18446744073709551614
+    ) AS t
+    WHERE t._vf_probe = CRC32(CONCAT_WS('|',
+      TRIM(TRAILING '0'
+      FROM REPLACE(REPLACE(REPLACE(s.`customer_no`, '.', '0'), ':', '0'), ' ', '0'))))
+      AND (t.`customer_no` = s.`customer_no` AND t.`vaultflow_confirmed` >= s._vf_at) IS TRUE
+  )
+GROUP BY s.`customer_no`;
+
+-- Forget their old times (this and the next 1 only if _vf_confirmed has rows)
+DELETE `t` FROM `main`.`vaultflow_seen_dim_customer` AS t
+STRAIGHT_JOIN (
+  SELECT s.*,
+    CRC32(CONCAT_WS('|',
+      TRIM(TRAILING '0'
+      FROM REPLACE(REPLACE(REPLACE(s.`customer_no`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+  FROM (
+    SELECT `customer_no`, `vaultflow_confirmed` FROM `_vf_confirmed` LIMIT 18446744073709551614
+  ) AS s
+  LIMIT 18446744073709551614
+) AS s
+ON s._vf_probe = CRC32(CONCAT_WS('|',
+  TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(t.`customer_no`, '.', '0'), ':', '0'), ' ', '0'))))
+  AND (s.`customer_no` = t.`customer_no`) IS TRUE;
+
+-- Remember the new ones
+INSERT INTO `main`.`vaultflow_seen_dim_customer` (`customer_no`, `vaultflow_confirmed`)
+SELECT `customer_no`, `vaultflow_confirmed` FROM `_vf_confirmed`;
 COMMIT;
 
 -- dimension dim_product, declared at shop/models/sales.hdm:43
@@ -4072,6 +4118,52 @@ WHERE NOT EXISTS(
     AND (`kept`.`table_name` = 'dim_product' AND `kept`.`reason` = r.`reason`
       AND `kept`.`content_hash` = MD5(r.`content`)) IS TRUE
 );
+
+-- Find the members whose newest row is not stored
+CREATE TEMPORARY TABLE `_vf_confirmed` AS
+SELECT s.`product_code`, MAX(s._vf_at) AS `vaultflow_confirmed` FROM `_vf_source` AS s
+WHERE s.`product_code` IS NOT NULL AND s._vf_at IS NOT NULL
+  AND NOT EXISTS(
+    SELECT 1 FROM `main`.`dim_product` AS t
+    WHERE t.`product_code` = s.`product_code` AND t.`load_date` >= s._vf_at
+  )
+  AND NOT EXISTS(
+    SELECT 1
+    FROM (
+      SELECT t.`product_code`, t.`vaultflow_confirmed`,
+        CRC32(CONCAT_WS('|',
+          TRIM(TRAILING '0'
+          FROM REPLACE(
+            REPLACE(REPLACE(t.`product_code`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+      FROM `main`.`vaultflow_seen_dim_product` AS t LIMIT 18446744073709551614
+    ) AS t
+    WHERE t._vf_probe = CRC32(CONCAT_WS('|',
+      TRIM(TRAILING '0'
+      FROM REPLACE(REPLACE(REPLACE(s.`product_code`, '.', '0'), ':', '0'), ' ', '0'))))
+      AND (t.`product_code` = s.`product_code` AND t.`vaultflow_confirmed` >= s._vf_at) IS TRUE
+  )
+GROUP BY s.`product_code`;
+
+-- Forget their old times (this and the next 1 only if _vf_confirmed has rows)
+DELETE `t` FROM `main`.`vaultflow_seen_dim_product` AS t
+STRAIGHT_JOIN (
+  SELECT s.*,
+    CRC32(CONCAT_WS('|',
+      TRIM(TRAILING '0'
+      FROM REPLACE(REPLACE(REPLACE(s.`product_code`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+  FROM (
+    SELECT `product_code`, `vaultflow_confirmed` FROM `_vf_confirmed` LIMIT 18446744073709551614
+  ) AS s
+  LIMIT 18446744073709551614
+) AS s
+ON s._vf_probe = CRC32(CONCAT_WS('|',
+  TRIM(
+    TRAILING '0' FROM REPLACE(REPLACE(REPLACE(t.`product_code`, '.', '0'), ':', '0'), ' ', '0'))))
+  AND (s.`product_code` = t.`product_code`) IS TRUE;
+
+-- Remember the new ones
+INSERT INTO `main`.`vaultflow_seen_dim_product` (`product_code`, `vaultflow_confirmed`)
+SELECT `product_code`, `vaultflow_confirmed` FROM `_vf_confirmed`;
 
 -- Count the rows superseded
 SELECT COUNT(*) FROM `_vf_rows` AS r WHERE NOT r._vf_newest;

@@ -2680,12 +2680,12 @@ WITH `winners` AS (
     )
   UNION ALL
   SELECT `customer_no`, `customer_name`, `segment`, `changed_at`, _vf_hash, _vf_date
-  FROM `_vf_duplicated`
+  FROM `_vf_duplicated` AS f
   WHERE _vf_rank = 1
 ),
 `timeline` AS (
   SELECT `customer_hk` AS _vf_hash, `load_date` AS _vf_date, `customer_name`, `segment`,
-    `changed_at`, `record_source`, FALSE AS _vf_is_incoming,
+    `changed_at`, `record_source`, 0 AS _vf_origin,
     ROW_NUMBER() OVER (
       PARTITION BY `customer_hk`, `load_date`
       ORDER BY `customer_name` IS NULL, `customer_name`, `segment` IS NULL, `segment`,
@@ -2694,7 +2694,7 @@ WITH `winners` AS (
   UNION ALL
   SELECT f._vf_hash, f._vf_date, f.`customer_name`, f.`segment`,
     CAST(f.`changed_at` AS DATETIME(6)) AS `changed_at`,
-    CAST('shop.customers' AS CHAR) AS `record_source`, TRUE AS _vf_is_incoming, 1 AS _vf_place
+    CAST('shop.customers' AS CHAR) AS `record_source`, 2 AS _vf_origin, 1 AS _vf_place
   FROM `winners` AS f
 ),
 `compared` AS (
@@ -2705,9 +2705,9 @@ WITH `winners` AS (
       OR NOT e._vf_for_stored_up_to_6 <=> e._vf_for_stored_up_to_7 AS _vf_differs
   FROM (
     SELECT e.*,
-      FIRST_VALUE(CASE WHEN NOT _vf_is_incoming THEN _vf_date END) OVER (
+      FIRST_VALUE(CASE WHEN _vf_origin = 0 THEN _vf_date END) OVER (
         PARTITION BY _vf_hash
-        ORDER BY CASE WHEN NOT _vf_is_incoming THEN _vf_date END DESC) AS _vf_for_stored_up_to_0,
+        ORDER BY CASE WHEN _vf_origin = 0 THEN _vf_date END DESC) AS _vf_for_stored_up_to_0,
       LAG(_vf_date) OVER w1 AS _vf_for_stored_up_to_1, `customer_name` AS _vf_for_stored_up_to_2,
       LAG(`customer_name`) OVER w1 AS _vf_for_stored_up_to_3, `segment` AS _vf_for_stored_up_to_4,
       LAG(`segment`) OVER w1 AS _vf_for_stored_up_to_5, `changed_at` AS _vf_for_stored_up_to_6,
@@ -2715,12 +2715,12 @@ WITH `winners` AS (
     FROM `timeline` AS e
     WINDOW w1 AS (
       PARTITION BY _vf_hash
-      ORDER BY _vf_date IS NULL, _vf_date, _vf_is_incoming IS NULL, _vf_is_incoming,
-        _vf_place IS NULL, _vf_place)
+      ORDER BY _vf_date IS NULL, _vf_date, _vf_origin IS NULL, _vf_origin, _vf_place IS NULL,
+        _vf_place)
   ) AS e
 )
 SELECT * FROM `compared` AS e
-WHERE _vf_is_incoming AND (_vf_previous_date IS NULL OR _vf_differs);
+WHERE _vf_origin = 2 AND (_vf_previous_date IS NULL OR _vf_differs);
 
 -- Refuse late rows; a row here fails the load (this and the next 1 only if _vf_changes has rows)
 WITH `faults` AS (
@@ -3147,12 +3147,13 @@ WITH `winners` AS (
         AND (d._vf_hash = f._vf_hash) IS TRUE
     )
   UNION ALL
-  SELECT `customer_no`, `city`, `country`, `changed_at`, _vf_hash, _vf_date FROM `_vf_duplicated`
+  SELECT `customer_no`, `city`, `country`, `changed_at`, _vf_hash, _vf_date
+  FROM `_vf_duplicated` AS f
   WHERE _vf_rank = 1
 ),
 `timeline` AS (
   SELECT `customer_hk` AS _vf_hash, `load_date` AS _vf_date, `city`, `country`, `changed_at`,
-    `record_source`, FALSE AS _vf_is_incoming,
+    `record_source`, 0 AS _vf_origin,
     ROW_NUMBER() OVER (
       PARTITION BY `customer_hk`, `load_date`
       ORDER BY `city` IS NULL, `city`, `country` IS NULL, `country`, `changed_at` IS NULL,
@@ -3161,7 +3162,7 @@ WITH `winners` AS (
   UNION ALL
   SELECT f._vf_hash, f._vf_date, f.`city`, f.`country`,
     CAST(f.`changed_at` AS DATETIME(6)) AS `changed_at`,
-    CAST('shop.addresses' AS CHAR) AS `record_source`, TRUE AS _vf_is_incoming, 1 AS _vf_place
+    CAST('shop.addresses' AS CHAR) AS `record_source`, 2 AS _vf_origin, 1 AS _vf_place
   FROM `winners` AS f
 ),
 `compared` AS (
@@ -3172,9 +3173,9 @@ WITH `winners` AS (
       OR NOT e._vf_for_stored_up_to_6 <=> e._vf_for_stored_up_to_7 AS _vf_differs
   FROM (
     SELECT e.*,
-      FIRST_VALUE(CASE WHEN NOT _vf_is_incoming THEN _vf_date END) OVER (
+      FIRST_VALUE(CASE WHEN _vf_origin = 0 THEN _vf_date END) OVER (
         PARTITION BY _vf_hash
-        ORDER BY CASE WHEN NOT _vf_is_incoming THEN _vf_date END DESC) AS _vf_for_stored_up_to_0,
+        ORDER BY CASE WHEN _vf_origin = 0 THEN _vf_date END DESC) AS _vf_for_stored_up_to_0,
       LAG(_vf_date) OVER w1 AS _vf_for_stored_up_to_1, `city` AS _vf_for_stored_up_to_2,
       LAG(`city`) OVER w1 AS _vf_for_stored_up_to_3, `country` AS _vf_for_stored_up_to_4,
       LAG(`country`) OVER w1 AS _vf_for_stored_up_to_5, `changed_at` AS _vf_for_stored_up_to_6,
@@ -3182,12 +3183,12 @@ WITH `winners` AS (
     FROM `timeline` AS e
     WINDOW w1 AS (
       PARTITION BY _vf_hash
-      ORDER BY _vf_date IS NULL, _vf_date, _vf_is_incoming IS NULL, _vf_is_incoming,
-        _vf_place IS NULL, _vf_place)
+      ORDER BY _vf_date IS NULL, _vf_date, _vf_origin IS NULL, _vf_origin, _vf_place IS NULL,
+        _vf_place)
   ) AS e
 )
 SELECT * FROM `compared` AS e
-WHERE _vf_is_incoming AND (_vf_previous_date IS NULL OR _vf_differs);
+WHERE _vf_origin = 2 AND (_vf_previous_date IS NULL OR _vf_differs);
 
 -- Refuse late rows; a row here fails the load (this and the next 1 only if _vf_changes has rows)
 WITH `faults` AS (
@@ -3600,19 +3601,19 @@ WITH `winners` AS (
         AND (d._vf_hash = f._vf_hash) IS TRUE
     )
   UNION ALL
-  SELECT `order_no`, `ordered_at`, `status`, _vf_hash, _vf_date FROM `_vf_duplicated`
+  SELECT `order_no`, `ordered_at`, `status`, _vf_hash, _vf_date FROM `_vf_duplicated` AS f
   WHERE _vf_rank = 1
 ),
 `timeline` AS (
   SELECT `order_hk` AS _vf_hash, `load_date` AS _vf_date, `ordered_at`, `status`, `record_source`,
-    FALSE AS _vf_is_incoming,
+    0 AS _vf_origin,
     ROW_NUMBER() OVER (
       PARTITION BY `order_hk`, `load_date`
       ORDER BY `ordered_at` IS NULL, `ordered_at`, `status` IS NULL, `status`) AS _vf_place
   FROM `_vf_stored`
   UNION ALL
   SELECT f._vf_hash, f._vf_date, CAST(f.`ordered_at` AS DATETIME(6)) AS `ordered_at`, f.`status`,
-    CAST('shop.orders' AS CHAR) AS `record_source`, TRUE AS _vf_is_incoming, 1 AS _vf_place
+    CAST('shop.orders' AS CHAR) AS `record_source`, 2 AS _vf_origin, 1 AS _vf_place
   FROM `winners` AS f
 ),
 `compared` AS (
@@ -3622,21 +3623,21 @@ WITH `winners` AS (
       OR NOT e._vf_for_stored_up_to_4 <=> e._vf_for_stored_up_to_5 AS _vf_differs
   FROM (
     SELECT e.*,
-      FIRST_VALUE(CASE WHEN NOT _vf_is_incoming THEN _vf_date END) OVER (
+      FIRST_VALUE(CASE WHEN _vf_origin = 0 THEN _vf_date END) OVER (
         PARTITION BY _vf_hash
-        ORDER BY CASE WHEN NOT _vf_is_incoming THEN _vf_date END DESC) AS _vf_for_stored_up_to_0,
+        ORDER BY CASE WHEN _vf_origin = 0 THEN _vf_date END DESC) AS _vf_for_stored_up_to_0,
       LAG(_vf_date) OVER w1 AS _vf_for_stored_up_to_1, `ordered_at` AS _vf_for_stored_up_to_2,
       LAG(`ordered_at`) OVER w1 AS _vf_for_stored_up_to_3, `status` AS _vf_for_stored_up_to_4,
       LAG(`status`) OVER w1 AS _vf_for_stored_up_to_5
     FROM `timeline` AS e
     WINDOW w1 AS (
       PARTITION BY _vf_hash
-      ORDER BY _vf_date IS NULL, _vf_date, _vf_is_incoming IS NULL, _vf_is_incoming,
-        _vf_place IS NULL, _vf_place)
+      ORDER BY _vf_date IS NULL, _vf_date, _vf_origin IS NULL, _vf_origin, _vf_place IS NULL,
+        _vf_place)
   ) AS e
 )
 SELECT * FROM `compared` AS e
-WHERE _vf_is_incoming AND (_vf_previous_date IS NULL OR _vf_differs);
+WHERE _vf_origin = 2 AND (_vf_previous_date IS NULL OR _vf_differs);
 
 -- Refuse late rows; a row here fails the load (this and the next 1 only if _vf_changes has rows)
 WITH `faults` AS (
@@ -4197,12 +4198,12 @@ WITH `winners` AS (
   )
   UNION ALL
   SELECT `order_no`, `product_code`, `line_no`, `quantity`, `unit_price`, _vf_hash, _vf_date
-  FROM `_vf_duplicated`
+  FROM `_vf_duplicated` AS f
   WHERE _vf_rank = 1
 ),
 `timeline` AS (
   SELECT `order_line_hk` AS _vf_hash, `load_date` AS _vf_date, `quantity`, `unit_price`,
-    `record_source`, FALSE AS _vf_is_incoming,
+    `record_source`, 0 AS _vf_origin,
     ROW_NUMBER() OVER (
       PARTITION BY `order_line_hk`, `load_date`
       ORDER BY `quantity` IS NULL, `quantity`, `unit_price` IS NULL, `unit_price`) AS _vf_place
@@ -4210,7 +4211,7 @@ WITH `winners` AS (
   UNION ALL
   SELECT f._vf_hash, f._vf_date, f.`quantity`,
     CAST(f.`unit_price` AS DECIMAL(11,2)) AS `unit_price`,
-    CAST('shop.order_lines' AS CHAR) AS `record_source`, TRUE AS _vf_is_incoming, 1 AS _vf_place
+    CAST('shop.order_lines' AS CHAR) AS `record_source`, 2 AS _vf_origin, 1 AS _vf_place
   FROM `winners` AS f
 ),
 `compared` AS (
@@ -4220,21 +4221,21 @@ WITH `winners` AS (
       OR NOT e._vf_for_stored_up_to_4 <=> e._vf_for_stored_up_to_5 AS _vf_differs
   FROM (
     SELECT e.*,
-      FIRST_VALUE(CASE WHEN NOT _vf_is_incoming THEN _vf_date END) OVER (
+      FIRST_VALUE(CASE WHEN _vf_origin = 0 THEN _vf_date END) OVER (
         PARTITION BY _vf_hash
-        ORDER BY CASE WHEN NOT _vf_is_incoming THEN _vf_date END DESC) AS _vf_for_stored_up_to_0,
+        ORDER BY CASE WHEN _vf_origin = 0 THEN _vf_date END DESC) AS _vf_for_stored_up_to_0,
       LAG(_vf_date) OVER w1 AS _vf_for_stored_up_to_1, `quantity` AS _vf_for_stored_up_to_2,
       LAG(`quantity`) OVER w1 AS _vf_for_stored_up_to_3, `unit_price` AS _vf_for_stored_up_to_4,
       LAG(`unit_price`) OVER w1 AS _vf_for_stored_up_to_5
     FROM `timeline` AS e
     WINDOW w1 AS (
       PARTITION BY _vf_hash
-      ORDER BY _vf_date IS NULL, _vf_date, _vf_is_incoming IS NULL, _vf_is_incoming,
-        _vf_place IS NULL, _vf_place)
+      ORDER BY _vf_date IS NULL, _vf_date, _vf_origin IS NULL, _vf_origin, _vf_place IS NULL,
+        _vf_place)
   ) AS e
 )
 SELECT * FROM `compared` AS e
-WHERE _vf_is_incoming AND (_vf_previous_date IS NULL OR _vf_differs);
+WHERE _vf_origin = 2 AND (_vf_previous_date IS NULL OR _vf_differs);
 
 -- Refuse late rows; a row here fails the load (this and the next 1 only if _vf_changes has rows)
 WITH `faults` AS (
@@ -4707,12 +4708,12 @@ WITH `winners` AS (
     )
   UNION ALL
   SELECT `product_code`, `product_name`, `category`, `list_price`, _vf_hash, _vf_date
-  FROM `_vf_duplicated`
+  FROM `_vf_duplicated` AS f
   WHERE _vf_rank = 1
 ),
 `timeline` AS (
   SELECT `product_hk` AS _vf_hash, `load_date` AS _vf_date, `product_name`, `category`,
-    `list_price`, `record_source`, FALSE AS _vf_is_incoming,
+    `list_price`, `record_source`, 0 AS _vf_origin,
     ROW_NUMBER() OVER (
       PARTITION BY `product_hk`, `load_date`
       ORDER BY `product_name` IS NULL, `product_name`, `category` IS NULL, `category`,
@@ -4730,7 +4731,7 @@ WITH `winners` AS (
             '<vaultflow>')))) AS DECIMAL(11,2))
       ELSE CAST(f.`list_price` AS DECIMAL(11,2))
     END AS `list_price`,
-    CAST('products.csv' AS CHAR) AS `record_source`, TRUE AS _vf_is_incoming, 1 AS _vf_place
+    CAST('products.csv' AS CHAR) AS `record_source`, 2 AS _vf_origin, 1 AS _vf_place
   FROM `winners` AS f
 ),
 `compared` AS (
@@ -4741,9 +4742,9 @@ WITH `winners` AS (
       OR NOT e._vf_for_stored_up_to_6 <=> e._vf_for_stored_up_to_7 AS _vf_differs
   FROM (
     SELECT e.*,
-      FIRST_VALUE(CASE WHEN NOT _vf_is_incoming THEN _vf_date END) OVER (
+      FIRST_VALUE(CASE WHEN _vf_origin = 0 THEN _vf_date END) OVER (
         PARTITION BY _vf_hash
-        ORDER BY CASE WHEN NOT _vf_is_incoming THEN _vf_date END DESC) AS _vf_for_stored_up_to_0,
+        ORDER BY CASE WHEN _vf_origin = 0 THEN _vf_date END DESC) AS _vf_for_stored_up_to_0,
       LAG(_vf_date) OVER w1 AS _vf_for_stored_up_to_1, `product_name` AS _vf_for_stored_up_to_2,
       LAG(`product_name`) OVER w1 AS _vf_for_stored_up_to_3, `category` AS _vf_for_stored_up_to_4,
       LAG(`category`) OVER w1 AS _vf_for_stored_up_to_5, `list_price` AS _vf_for_stored_up_to_6,
@@ -4751,12 +4752,12 @@ WITH `winners` AS (
     FROM `timeline` AS e
     WINDOW w1 AS (
       PARTITION BY _vf_hash
-      ORDER BY _vf_date IS NULL, _vf_date, _vf_is_incoming IS NULL, _vf_is_incoming,
-        _vf_place IS NULL, _vf_place)
+      ORDER BY _vf_date IS NULL, _vf_date, _vf_origin IS NULL, _vf_origin, _vf_place IS NULL,
+        _vf_place)
   ) AS e
 )
 SELECT * FROM `compared` AS e
-WHERE _vf_is_incoming AND (_vf_previous_date IS NULL OR _vf_differs);
+WHERE _vf_origin = 2 AND (_vf_previous_date IS NULL OR _vf_differs);
 
 -- Refuse late rows; a row here fails the load (this and the next 1 only if _vf_changes has rows)
 WITH `faults` AS (
@@ -5314,7 +5315,8 @@ WITH `all_events` AS (
   WHERE _vf_valid_to IS NULL OR (_vf_valid_to > _vf_last AND _vf_next_opens = 1)
 ),
 `versions` AS (
-  SELECT s._vf_key, s._vf_first, s._vf_last,
+  SELECT s._vf_key, s._vf_first, s._vf_last, e1._vf_1_customer_name, e1._vf_2_segment,
+    e2._vf_3_city, e2._vf_4_country,
     CASE
       WHEN s._vf_first = s._vf_earliest THEN CAST('1900-01-01 00:00:00' AS DATETIME(6))
       WHEN s._vf_first <= CAST('1900-01-01 00:00:00' AS DATETIME(6))
@@ -5334,7 +5336,6 @@ WITH `all_events` AS (
       ELSE s._vf_first
     END AS _vf_valid_from,
     COALESCE(s._vf_valid_to, CAST('9999-12-31 23:59:59' AS DATETIME(6))) AS _vf_valid_to,
-    e1._vf_1_customer_name, e1._vf_2_segment, e2._vf_3_city, e2._vf_4_country,
     CONCAT_WS(', ', CASE WHEN s._vf_pointer_1 >= s._vf_first THEN 'sat_address' END,
       CASE WHEN s._vf_pointer_0 >= s._vf_first THEN 'sat_customer' END) AS _vf_source
   FROM `spans` AS s
@@ -5514,7 +5515,7 @@ FROM `totals` AS t
 GROUP BY `marker`
 UNION ALL
 SELECT CAST('model' AS CHAR),
-  CAST('04cfdb733733db04bde1d67b14c79e11774280a8506483b1b0cd9ed414df1311' AS CHAR);
+  CAST('814f0f95c5a7cc7f2ca036b30171d68679866cf0e546e10490a81ec7551a8dc0' AS CHAR);
 
 -- Count the rows read
 SELECT SUM(`rows`) FROM `_vf_input_totals` WHERE `marker` IN ('input 1', 'input 2');
@@ -6159,7 +6160,7 @@ WHERE s.`customer_no` IS NOT NULL
   AND NOT EXISTS(
     SELECT 1 FROM `main`.`dim_customer` AS t
     WHERE s.`customer_no` = t.`customer_no`
-      AND t.`date_to` = CAST('9999-12-31 23:59:59' AS DATETIME(6))
+      AND t.`date_to` = CAST('9999-12-31 23:59:59' AS DATETIME(6)) AND t.`date_from` <= s._vf_at
       AND s.`customer_name` <=> t.`customer_name` AND s.`segment` <=> t.`segment`
       AND s.`city` <=> t.`city` AND s.`country` <=> t.`country`
   );
@@ -6193,10 +6194,14 @@ WHERE _vf_place = 1;
 -- Collect their rows, and mark the newest
 CREATE TEMPORARY TABLE `_vf_rows` AS
 SELECT s.*, s._vf_for_sole_0 = 1 AS _vf_sole,
-  COALESCE(s._vf_for_sole_1 < s._vf_for_sole_2, FALSE) AS _vf_late
+  COALESCE(
+    s._vf_for_sole_1 < s._vf_for_sole_2 OR s._vf_for_sole_3 < s._vf_for_sole_4, FALSE) AS _vf_late
 FROM (
   SELECT s.*, COUNT(*) OVER (PARTITION BY s.`customer_no`, s._vf_at) AS _vf_for_sole_0,
-    s._vf_at AS _vf_for_sole_1, o.`date_from` AS _vf_for_sole_2
+    s._vf_at AS _vf_for_sole_1, o.`date_from` AS _vf_for_sole_2,
+    FIRST_VALUE(s._vf_at) OVER (
+      PARTITION BY s.`customer_no` ORDER BY s._vf_at DESC) AS _vf_for_sole_3,
+    k.`vaultflow_confirmed` AS _vf_for_sole_4
   FROM `_vf_source` AS s
   LEFT JOIN (
     SELECT o.*,
@@ -6210,6 +6215,18 @@ FROM (
       TRIM(TRAILING '0'
       FROM REPLACE(REPLACE(REPLACE(s.`customer_no`, '.', '0'), ':', '0'), ' ', '0'))))
       AND (s.`customer_no` = o.`customer_no`) IS TRUE
+  LEFT JOIN (
+    SELECT k.`customer_no`, k.`vaultflow_confirmed`,
+      CRC32(CONCAT_WS('|',
+        TRIM(TRAILING '0'
+        FROM REPLACE(
+          REPLACE(REPLACE(k.`customer_no`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+    FROM `main`.`vaultflow_seen_dim_customer` AS k LIMIT 18446744073709551614
+  ) AS k
+    ON k._vf_probe = CRC32(CONCAT_WS('|',
+      TRIM(TRAILING '0'
+      FROM REPLACE(REPLACE(REPLACE(o.`customer_no`, '.', '0'), ':', '0'), ' ', '0'))))
+      AND (k.`customer_no` = o.`customer_no`) IS TRUE
   WHERE s.`customer_no` IS NOT NULL
     AND EXISTS(
       SELECT 1
@@ -6473,23 +6490,34 @@ SELECT 1 WHERE EXISTS(SELECT 1 FROM `_vf_rows` AS r WHERE r._vf_late);
 -- Collect the rejected rows: late (only if test 3 returned a row)
 CREATE TEMPORARY TABLE `_vf_late_rows` AS
 WITH `their_versions` AS (
-  SELECT `customer_no`, `customer_name`, `segment`, `city`, `country`
-  FROM `main`.`dim_customer` AS t
-  WHERE EXISTS(
-    SELECT 1
-    FROM (
-      SELECT m.*,
-        CRC32(CONCAT_WS('|',
-          TRIM(TRAILING '0'
-          FROM REPLACE(
-            REPLACE(REPLACE(m.`customer_no`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
-      FROM `_vf_members` AS m LIMIT 18446744073709551614
-    ) AS m
-    WHERE m._vf_probe = CRC32(CONCAT_WS('|',
-      TRIM(TRAILING '0'
-      FROM REPLACE(REPLACE(REPLACE(t.`customer_no`, '.', '0'), ':', '0'), ' ', '0'))))
-      AND (m.`customer_no` = t.`customer_no`) IS TRUE
-  )
+  SELECT _vf_windows._vf_window_0 AS `customer_no`, _vf_windows._vf_window_1 AS `customer_name`,
+    _vf_windows._vf_window_2 AS `segment`, _vf_windows._vf_window_3 AS `city`,
+    _vf_windows._vf_window_4 AS `country`,
+    CASE WHEN NOT (_vf_windows._vf_window_5 = 1) THEN _vf_windows._vf_window_6 END AS _vf_from,
+    _vf_windows._vf_window_7 AS _vf_to
+  FROM (
+    SELECT t.`customer_no` AS _vf_window_0, t.`customer_name` AS _vf_window_1,
+      t.`segment` AS _vf_window_2, t.`city` AS _vf_window_3, t.`country` AS _vf_window_4,
+      ROW_NUMBER() OVER w1 AS _vf_window_5, t.`date_from` AS _vf_window_6,
+      LEAD(t.`date_from`) OVER w1 AS _vf_window_7
+    FROM `main`.`dim_customer` AS t
+    WHERE EXISTS(
+      SELECT 1
+      FROM (
+        SELECT m.*,
+          CRC32(CONCAT_WS('|',
+            TRIM(TRAILING '0'
+            FROM REPLACE(
+              REPLACE(REPLACE(m.`customer_no`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+        FROM `_vf_members` AS m LIMIT 18446744073709551614
+      ) AS m
+      WHERE m._vf_probe = CRC32(CONCAT_WS('|',
+        TRIM(TRAILING '0'
+        FROM REPLACE(REPLACE(REPLACE(t.`customer_no`, '.', '0'), ':', '0'), ' ', '0'))))
+        AND (m.`customer_no` = t.`customer_no`) IS TRUE
+    )
+    WINDOW w1 AS (PARTITION BY t.`customer_no` ORDER BY t.`date_from` IS NULL, t.`date_from`)
+  ) AS _vf_windows
   LIMIT 18446744073709551614
 ),
 `rejected_rows` AS (
@@ -6526,8 +6554,9 @@ WITH `their_versions` AS (
         TRIM(
           TRAILING '0' FROM REPLACE(REPLACE(REPLACE(r.`country`, '.', '0'), ':', '0'), ' ', '0'))))
         AND (r.`customer_no` = t.`customer_no` AND r.`customer_name` <=> t.`customer_name`
-          AND r.`segment` <=> t.`segment` AND r.`city` <=> t.`city`
-          AND r.`country` <=> t.`country`) IS TRUE
+          AND r.`segment` <=> t.`segment` AND r.`city` <=> t.`city` AND r.`country` <=> t.`country`
+          AND (t._vf_from IS NULL OR t._vf_from <= r._vf_at)
+          AND (t._vf_to IS NULL OR r._vf_at < t._vf_to)) IS TRUE
     )
 )
 SELECT _vf_reason AS `reason`,
@@ -6572,23 +6601,34 @@ WHERE NOT EXISTS(
 -- row)
 CREATE TEMPORARY TABLE `_vf_history` AS
 WITH `their_versions` AS (
-  SELECT `customer_no`, `customer_name`, `segment`, `city`, `country`
-  FROM `main`.`dim_customer` AS t
-  WHERE EXISTS(
-    SELECT 1
-    FROM (
-      SELECT m.*,
-        CRC32(CONCAT_WS('|',
-          TRIM(TRAILING '0'
-          FROM REPLACE(
-            REPLACE(REPLACE(m.`customer_no`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
-      FROM `_vf_members` AS m LIMIT 18446744073709551614
-    ) AS m
-    WHERE m._vf_probe = CRC32(CONCAT_WS('|',
-      TRIM(TRAILING '0'
-      FROM REPLACE(REPLACE(REPLACE(t.`customer_no`, '.', '0'), ':', '0'), ' ', '0'))))
-      AND (m.`customer_no` = t.`customer_no`) IS TRUE
-  )
+  SELECT _vf_windows._vf_window_0 AS `customer_no`, _vf_windows._vf_window_1 AS `customer_name`,
+    _vf_windows._vf_window_2 AS `segment`, _vf_windows._vf_window_3 AS `city`,
+    _vf_windows._vf_window_4 AS `country`,
+    CASE WHEN NOT (_vf_windows._vf_window_5 = 1) THEN _vf_windows._vf_window_6 END AS _vf_from,
+    _vf_windows._vf_window_7 AS _vf_to
+  FROM (
+    SELECT t.`customer_no` AS _vf_window_0, t.`customer_name` AS _vf_window_1,
+      t.`segment` AS _vf_window_2, t.`city` AS _vf_window_3, t.`country` AS _vf_window_4,
+      ROW_NUMBER() OVER w1 AS _vf_window_5, t.`date_from` AS _vf_window_6,
+      LEAD(t.`date_from`) OVER w1 AS _vf_window_7
+    FROM `main`.`dim_customer` AS t
+    WHERE EXISTS(
+      SELECT 1
+      FROM (
+        SELECT m.*,
+          CRC32(CONCAT_WS('|',
+            TRIM(TRAILING '0'
+            FROM REPLACE(
+              REPLACE(REPLACE(m.`customer_no`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+        FROM `_vf_members` AS m LIMIT 18446744073709551614
+      ) AS m
+      WHERE m._vf_probe = CRC32(CONCAT_WS('|',
+        TRIM(TRAILING '0'
+        FROM REPLACE(REPLACE(REPLACE(t.`customer_no`, '.', '0'), ':', '0'), ' ', '0'))))
+        AND (m.`customer_no` = t.`customer_no`) IS TRUE
+    )
+    WINDOW w1 AS (PARTITION BY t.`customer_no` ORDER BY t.`date_from` IS NULL, t.`date_from`)
+  ) AS _vf_windows
   LIMIT 18446744073709551614
 ),
 `newest_dates` AS (
@@ -6621,8 +6661,9 @@ WHERE r._vf_late
       TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(r.`city`, '.', '0'), ':', '0'), ' ', '0')),
       TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(r.`country`, '.', '0'), ':', '0'), ' ', '0'))))
       AND (r.`customer_no` = t.`customer_no` AND r.`customer_name` <=> t.`customer_name`
-        AND r.`segment` <=> t.`segment` AND r.`city` <=> t.`city`
-        AND r.`country` <=> t.`country`) IS TRUE
+        AND r.`segment` <=> t.`segment` AND r.`city` <=> t.`city` AND r.`country` <=> t.`country`
+        AND (t._vf_from IS NULL OR t._vf_from <= r._vf_at)
+        AND (t._vf_to IS NULL OR r._vf_at < t._vf_to)) IS TRUE
   )
   AND EXISTS(
     SELECT 1
@@ -6639,6 +6680,51 @@ WHERE r._vf_late
       FROM REPLACE(REPLACE(REPLACE(r.`customer_no`, '.', '0'), ':', '0'), ' ', '0'))))
       AND (n.`customer_no` = r.`customer_no` AND n._vf_at > r._vf_at) IS TRUE
   );
+
+-- Find the members whose newest row is not stored
+CREATE TEMPORARY TABLE `_vf_confirmed` AS
+SELECT s.`customer_no`, MAX(s._vf_at) AS `vaultflow_confirmed` FROM `_vf_source` AS s
+WHERE s.`customer_no` IS NOT NULL AND s._vf_at IS NOT NULL
+  AND NOT EXISTS(
+    SELECT 1 FROM `main`.`dim_customer` AS t
+    WHERE t.`customer_no` = s.`customer_no` AND t.`date_from` >= s._vf_at
+  )
+  AND NOT EXISTS(
+    SELECT 1
+    FROM (
+      SELECT t.`customer_no`, t.`vaultflow_confirmed`,
+        CRC32(CONCAT_WS('|',
+          TRIM(TRAILING '0'
+          FROM REPLACE(
+            REPLACE(REPLACE(t.`customer_no`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+      FROM `main`.`vaultflow_seen_dim_customer` AS t LIMIT 18446744073709551614
+    ) AS t
+    WHERE t._vf_probe = CRC32(CONCAT_WS('|',
+      TRIM(TRAILING '0'
+      FROM REPLACE(REPLACE(REPLACE(s.`customer_no`, '.', '0'), ':', '0'), ' ', '0'))))
+      AND (t.`customer_no` = s.`customer_no` AND t.`vaultflow_confirmed` >= s._vf_at) IS TRUE
+  )
+GROUP BY s.`customer_no`;
+
+-- Forget their old times (this and the next 1 only if _vf_confirmed has rows)
+DELETE `t` FROM `main`.`vaultflow_seen_dim_customer` AS t
+STRAIGHT_JOIN (
+  SELECT s.*,
+    CRC32(CONCAT_WS('|',
+      TRIM(TRAILING '0'
+      FROM REPLACE(REPLACE(REPLACE(s.`customer_no`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+  FROM (
+    SELECT `customer_no`, `vaultflow_confirmed` FROM `_vf_confirmed` LIMIT 18446744073709551614
+  ) AS s
+  LIMIT 18446744073709551614
+) AS s
+ON s._vf_probe = CRC32(CONCAT_WS('|',
+  TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(t.`customer_no`, '.', '0'), ':', '0'), ' ', '0'))))
+  AND (s.`customer_no` = t.`customer_no`) IS TRUE;
+
+-- Remember the new ones
+INSERT INTO `main`.`vaultflow_seen_dim_customer` (`customer_no`, `vaultflow_confirmed`)
+SELECT `customer_no`, `vaultflow_confirmed` FROM `_vf_confirmed`;
 
 -- Count the rows late
 SELECT COUNT(*) FROM `_vf_rows` AS r WHERE r._vf_late;
@@ -6708,12 +6794,65 @@ WHERE s.`product_code` IS NOT NULL
       AND s.`category` <=> t.`category` AND s.`list_price` <=> t.`list_price`
   );
 
+-- Read their latest versions
+CREATE TEMPORARY TABLE `_vf_latest` AS
+WITH `versions` AS (
+  SELECT t.*,
+    ROW_NUMBER() OVER (PARTITION BY t.`product_code` ORDER BY t.`load_date` DESC) AS _vf_place
+  FROM `main`.`dim_product` AS t
+  WHERE EXISTS(
+    SELECT 1
+    FROM (
+      SELECT m.*,
+        CRC32(CONCAT_WS('|',
+          TRIM(TRAILING '0'
+          FROM REPLACE(
+            REPLACE(REPLACE(m.`product_code`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+      FROM `_vf_members` AS m LIMIT 18446744073709551614
+    ) AS m
+    WHERE m._vf_probe = CRC32(CONCAT_WS('|',
+      TRIM(TRAILING '0'
+      FROM REPLACE(REPLACE(REPLACE(t.`product_code`, '.', '0'), ':', '0'), ' ', '0'))))
+      AND (m.`product_code` = t.`product_code`) IS TRUE
+  )
+)
+SELECT * FROM `versions` AS t
+WHERE _vf_place = 1;
+
 -- Collect their rows, and mark the newest
 CREATE TEMPORARY TABLE `_vf_rows` AS
-SELECT s.*, s._vf_for_sole_0 = 1 AS _vf_sole, s._vf_for_sole_1 = 1 AS _vf_newest
+SELECT s.*, s._vf_for_sole_0 = 1 AS _vf_sole, s._vf_for_sole_1 = 1 AS _vf_newest,
+  COALESCE(
+    s._vf_for_sole_2 < s._vf_for_sole_3 OR s._vf_for_sole_4 < s._vf_for_sole_5, FALSE) AS _vf_late
 FROM (
-  SELECT s.*, COUNT(*) OVER w1 AS _vf_for_sole_0, RANK() OVER w1 AS _vf_for_sole_1
+  SELECT s.*, COUNT(*) OVER w1 AS _vf_for_sole_0, RANK() OVER w1 AS _vf_for_sole_1,
+    s._vf_at AS _vf_for_sole_2, o.`load_date` AS _vf_for_sole_3,
+    FIRST_VALUE(s._vf_at) OVER w1 AS _vf_for_sole_4, k.`vaultflow_confirmed` AS _vf_for_sole_5
   FROM `_vf_source` AS s
+  LEFT JOIN (
+    SELECT o.*,
+      CRC32(CONCAT_WS('|',
+        TRIM(TRAILING '0'
+        FROM REPLACE(
+          REPLACE(REPLACE(o.`product_code`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+    FROM `_vf_latest` AS o LIMIT 18446744073709551614
+  ) AS o
+    ON o._vf_probe = CRC32(CONCAT_WS('|',
+      TRIM(TRAILING '0'
+      FROM REPLACE(REPLACE(REPLACE(s.`product_code`, '.', '0'), ':', '0'), ' ', '0'))))
+      AND (s.`product_code` = o.`product_code`) IS TRUE
+  LEFT JOIN (
+    SELECT k.`product_code`, k.`vaultflow_confirmed`,
+      CRC32(CONCAT_WS('|',
+        TRIM(TRAILING '0'
+        FROM REPLACE(
+          REPLACE(REPLACE(k.`product_code`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+    FROM `main`.`vaultflow_seen_dim_product` AS k LIMIT 18446744073709551614
+  ) AS k
+    ON k._vf_probe = CRC32(CONCAT_WS('|',
+      TRIM(TRAILING '0'
+      FROM REPLACE(REPLACE(REPLACE(o.`product_code`, '.', '0'), ':', '0'), ' ', '0'))))
+      AND (k.`product_code` = o.`product_code`) IS TRUE
   WHERE s.`product_code` IS NOT NULL
     AND EXISTS(
       SELECT 1
@@ -6737,7 +6876,7 @@ FROM (
 CREATE TEMPORARY TABLE `_vf_duplicates` AS
 SELECT DISTINCT r.`product_code`, r.`product_name`, r.`category`, r.`list_price`, r._vf_at
 FROM `_vf_rows` AS r
-WHERE r._vf_newest AND NOT r._vf_sole;
+WHERE r._vf_newest AND NOT r._vf_sole AND NOT r._vf_late;
 
 -- Refuse different rows for one key, if nothing says which is newer; a row here fails the load
 -- (only if _vf_duplicates has rows)
@@ -6756,7 +6895,7 @@ SELECT * FROM `faults` LIMIT 5;
 UPDATE (
   WITH `winners` AS (
     SELECT `product_code`, `product_name`, `category`, `list_price`, _vf_at FROM `_vf_rows` AS r
-    WHERE r._vf_sole
+    WHERE r._vf_sole AND NOT r._vf_late
     UNION ALL
     SELECT `product_code`, `product_name`, `category`, `list_price`, _vf_at FROM `_vf_duplicates`
   )
@@ -6774,7 +6913,7 @@ INSERT INTO `main`.`dim_product` (
   `product_code`, `product_name`, `category`, `list_price`, `load_date`, `product_key`)
 WITH `winners` AS (
   SELECT `product_code`, `product_name`, `category`, `list_price`, _vf_at FROM `_vf_rows` AS r
-  WHERE r._vf_sole
+  WHERE r._vf_sole AND NOT r._vf_late
   UNION ALL
   SELECT `product_code`, `product_name`, `category`, `list_price`, _vf_at FROM `_vf_duplicates`
 )
@@ -6841,6 +6980,216 @@ WHERE NOT EXISTS(
     AND (`kept`.`table_name` = 'dim_product' AND `kept`.`reason` = r.`reason`
       AND `kept`.`content_hash` = MD5(r.`content`)) IS TRUE
 );
+
+-- Test 2: ask whether later steps are needed
+SELECT 1 WHERE EXISTS(SELECT 1 FROM `_vf_rows` AS r WHERE r._vf_late AND r._vf_newest);
+
+-- Collect the rejected rows: late (only if test 2 returned a row)
+CREATE TEMPORARY TABLE `_vf_late_rows` AS
+WITH `their_versions` AS (
+  SELECT t.`product_code`, t.`product_name`, t.`category`, t.`list_price`
+  FROM `main`.`dim_product` AS t
+  WHERE EXISTS(
+    SELECT 1
+    FROM (
+      SELECT m.*,
+        CRC32(CONCAT_WS('|',
+          TRIM(TRAILING '0'
+          FROM REPLACE(
+            REPLACE(REPLACE(m.`product_code`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+      FROM `_vf_members` AS m LIMIT 18446744073709551614
+    ) AS m
+    WHERE m._vf_probe = CRC32(CONCAT_WS('|',
+      TRIM(TRAILING '0'
+      FROM REPLACE(REPLACE(REPLACE(t.`product_code`, '.', '0'), ':', '0'), ' ', '0'))))
+      AND (m.`product_code` = t.`product_code`) IS TRUE
+  )
+  LIMIT 18446744073709551614
+),
+`rejected_rows` AS (
+  SELECT r.`product_code`, r.`product_name`, r.`category`, r.`list_price`,
+    CAST('late' AS CHAR) AS _vf_reason
+  FROM `_vf_rows` AS r
+  WHERE r._vf_late AND r._vf_newest
+    AND NOT EXISTS(
+      SELECT 1
+      FROM (
+        SELECT t.*,
+          CRC32(CONCAT_WS('|',
+            TRIM(TRAILING '0'
+            FROM REPLACE(REPLACE(REPLACE(t.`product_code`, '.', '0'), ':', '0'), ' ', '0')),
+            TRIM(TRAILING '0'
+            FROM REPLACE(REPLACE(REPLACE(t.`product_name`, '.', '0'), ':', '0'), ' ', '0')),
+            TRIM(TRAILING '0'
+            FROM REPLACE(REPLACE(REPLACE(t.`category`, '.', '0'), ':', '0'), ' ', '0')),
+            TRIM(TRAILING '0'
+            FROM REPLACE(
+              REPLACE(REPLACE(t.`list_price`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+        FROM `their_versions` AS t LIMIT 18446744073709551614
+      ) AS t
+      WHERE t._vf_probe = CRC32(CONCAT_WS('|',
+        TRIM(TRAILING '0'
+        FROM REPLACE(REPLACE(REPLACE(r.`product_code`, '.', '0'), ':', '0'), ' ', '0')),
+        TRIM(TRAILING '0'
+        FROM REPLACE(REPLACE(REPLACE(r.`product_name`, '.', '0'), ':', '0'), ' ', '0')),
+        TRIM(
+          TRAILING '0' FROM REPLACE(REPLACE(REPLACE(r.`category`, '.', '0'), ':', '0'), ' ', '0')),
+        TRIM(TRAILING '0'
+        FROM REPLACE(REPLACE(REPLACE(r.`list_price`, '.', '0'), ':', '0'), ' ', '0'))))
+        AND (r.`product_code` = t.`product_code` AND r.`product_name` <=> t.`product_name`
+          AND r.`category` <=> t.`category` AND r.`list_price` <=> t.`list_price`) IS TRUE
+    )
+)
+SELECT _vf_reason AS `reason`,
+  CAST(JSON_OBJECT('product_code', r.`product_code`, 'product_name', r.`product_name`, 'category',
+    r.`category`, 'list_price', r.`list_price`) AS CHAR) AS `content`
+FROM `rejected_rows` AS r;
+
+-- Store the rejects that are not stored yet (only if _vf_late_rows has rows)
+INSERT INTO `main`.`vaultflow_rejects` (
+  `table_name`, `reason`, `content`, `content_hash`, `load_date`)
+SELECT DISTINCT 'dim_product' AS `table_name`, r.`reason`, r.`content`,
+  MD5(r.`content`) AS `content_hash`, CAST('2025-02-28 23:00:00' AS DATETIME(6)) AS `load_date`
+FROM `_vf_late_rows` AS r
+WHERE NOT EXISTS(
+  SELECT 1
+  FROM (
+    SELECT `kept`.`table_name`, `kept`.`reason`, `kept`.`content_hash`,
+      CRC32(CONCAT_WS('|',
+        TRIM(TRAILING '0'
+        FROM REPLACE(REPLACE(REPLACE(`kept`.`reason`, '.', '0'), ':', '0'), ' ', '0')),
+        TRIM(TRAILING '0'
+        FROM REPLACE(
+          REPLACE(REPLACE(`kept`.`content_hash`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+    FROM `main`.`vaultflow_rejects` AS `kept` LIMIT 18446744073709551614
+  ) AS `kept`
+  WHERE `kept`._vf_probe = CRC32(CONCAT_WS('|',
+    TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(r.`reason`, '.', '0'), ':', '0'), ' ', '0')),
+    TRIM(
+      TRAILING '0' FROM REPLACE(REPLACE(REPLACE(MD5(r.`content`), '.', '0'), ':', '0'), ' ', '0'))))
+    AND (`kept`.`table_name` = 'dim_product' AND `kept`.`reason` = r.`reason`
+      AND `kept`.`content_hash` = MD5(r.`content`)) IS TRUE
+);
+
+-- Count the late rows that come with a later one, and so are no accident (only if test 2 returned a
+-- row)
+CREATE TEMPORARY TABLE `_vf_history` AS
+WITH `their_versions` AS (
+  SELECT t.`product_code`, t.`product_name`, t.`category`, t.`list_price`
+  FROM `main`.`dim_product` AS t
+  WHERE EXISTS(
+    SELECT 1
+    FROM (
+      SELECT m.*,
+        CRC32(CONCAT_WS('|',
+          TRIM(TRAILING '0'
+          FROM REPLACE(
+            REPLACE(REPLACE(m.`product_code`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+      FROM `_vf_members` AS m LIMIT 18446744073709551614
+    ) AS m
+    WHERE m._vf_probe = CRC32(CONCAT_WS('|',
+      TRIM(TRAILING '0'
+      FROM REPLACE(REPLACE(REPLACE(t.`product_code`, '.', '0'), ':', '0'), ' ', '0'))))
+      AND (m.`product_code` = t.`product_code`) IS TRUE
+  )
+  LIMIT 18446744073709551614
+),
+`newest_dates` AS (
+  SELECT `product_code`, MAX(_vf_at) AS _vf_at FROM `_vf_rows` GROUP BY `product_code`
+)
+SELECT 1 AS _vf_one FROM `_vf_rows` AS r
+WHERE r._vf_late AND r._vf_newest
+  AND NOT EXISTS(
+    SELECT 1
+    FROM (
+      SELECT t.*,
+        CRC32(CONCAT_WS('|',
+          TRIM(TRAILING '0'
+          FROM REPLACE(REPLACE(REPLACE(t.`product_code`, '.', '0'), ':', '0'), ' ', '0')),
+          TRIM(TRAILING '0'
+          FROM REPLACE(REPLACE(REPLACE(t.`product_name`, '.', '0'), ':', '0'), ' ', '0')),
+          TRIM(TRAILING '0'
+          FROM REPLACE(REPLACE(REPLACE(t.`category`, '.', '0'), ':', '0'), ' ', '0')),
+          TRIM(TRAILING '0'
+          FROM REPLACE(
+            REPLACE(REPLACE(t.`list_price`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+      FROM `their_versions` AS t LIMIT 18446744073709551614
+    ) AS t
+    WHERE t._vf_probe = CRC32(CONCAT_WS('|',
+      TRIM(TRAILING '0'
+      FROM REPLACE(REPLACE(REPLACE(r.`product_code`, '.', '0'), ':', '0'), ' ', '0')),
+      TRIM(TRAILING '0'
+      FROM REPLACE(REPLACE(REPLACE(r.`product_name`, '.', '0'), ':', '0'), ' ', '0')),
+      TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(r.`category`, '.', '0'), ':', '0'), ' ', '0')),
+      TRIM(
+        TRAILING '0' FROM REPLACE(REPLACE(REPLACE(r.`list_price`, '.', '0'), ':', '0'), ' ', '0'))))
+      AND (r.`product_code` = t.`product_code` AND r.`product_name` <=> t.`product_name`
+        AND r.`category` <=> t.`category` AND r.`list_price` <=> t.`list_price`) IS TRUE
+  )
+  AND EXISTS(
+    SELECT 1
+    FROM (
+      SELECT n.*,
+        CRC32(CONCAT_WS('|',
+          TRIM(TRAILING '0'
+          FROM REPLACE(
+            REPLACE(REPLACE(n.`product_code`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+      FROM `newest_dates` AS n LIMIT 18446744073709551614
+    ) AS n
+    WHERE n._vf_probe = CRC32(CONCAT_WS('|',
+      TRIM(TRAILING '0'
+      FROM REPLACE(REPLACE(REPLACE(r.`product_code`, '.', '0'), ':', '0'), ' ', '0'))))
+      AND (n.`product_code` = r.`product_code` AND n._vf_at > r._vf_at) IS TRUE
+  );
+
+-- Find the members whose newest row is not stored
+CREATE TEMPORARY TABLE `_vf_confirmed` AS
+SELECT s.`product_code`, MAX(s._vf_at) AS `vaultflow_confirmed` FROM `_vf_source` AS s
+WHERE s.`product_code` IS NOT NULL AND s._vf_at IS NOT NULL
+  AND NOT EXISTS(
+    SELECT 1 FROM `main`.`dim_product` AS t
+    WHERE t.`product_code` = s.`product_code` AND t.`load_date` >= s._vf_at
+  )
+  AND NOT EXISTS(
+    SELECT 1
+    FROM (
+      SELECT t.`product_code`, t.`vaultflow_confirmed`,
+        CRC32(CONCAT_WS('|',
+          TRIM(TRAILING '0'
+          FROM REPLACE(
+            REPLACE(REPLACE(t.`product_code`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+      FROM `main`.`vaultflow_seen_dim_product` AS t LIMIT 18446744073709551614
+    ) AS t
+    WHERE t._vf_probe = CRC32(CONCAT_WS('|',
+      TRIM(TRAILING '0'
+      FROM REPLACE(REPLACE(REPLACE(s.`product_code`, '.', '0'), ':', '0'), ' ', '0'))))
+      AND (t.`product_code` = s.`product_code` AND t.`vaultflow_confirmed` >= s._vf_at) IS TRUE
+  )
+GROUP BY s.`product_code`;
+
+-- Forget their old times (this and the next 1 only if _vf_confirmed has rows)
+DELETE `t` FROM `main`.`vaultflow_seen_dim_product` AS t
+STRAIGHT_JOIN (
+  SELECT s.*,
+    CRC32(CONCAT_WS('|',
+      TRIM(TRAILING '0'
+      FROM REPLACE(REPLACE(REPLACE(s.`product_code`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+  FROM (
+    SELECT `product_code`, `vaultflow_confirmed` FROM `_vf_confirmed` LIMIT 18446744073709551614
+  ) AS s
+  LIMIT 18446744073709551614
+) AS s
+ON s._vf_probe = CRC32(CONCAT_WS('|',
+  TRIM(
+    TRAILING '0' FROM REPLACE(REPLACE(REPLACE(t.`product_code`, '.', '0'), ':', '0'), ' ', '0'))))
+  AND (s.`product_code` = t.`product_code`) IS TRUE;
+
+-- Remember the new ones
+INSERT INTO `main`.`vaultflow_seen_dim_product` (`product_code`, `vaultflow_confirmed`)
+SELECT `product_code`, `vaultflow_confirmed` FROM `_vf_confirmed`;
+
+-- Count the rows late
+SELECT COUNT(*) FROM `_vf_rows` AS r WHERE r._vf_late AND r._vf_newest;
 
 -- Count the rows superseded
 SELECT COUNT(*) FROM `_vf_rows` AS r WHERE NOT r._vf_newest;

@@ -781,7 +781,7 @@ WITH "winners" AS (
     AND NOT EXISTS(SELECT 1 FROM "_vf_duplicated" AS d WHERE d._vf_hash = f._vf_hash)
   UNION ALL
   SELECT "customer_no", "customer_name", "segment", "changed_at", _vf_hash, _vf_date
-  FROM "_vf_duplicated"
+  FROM "_vf_duplicated" AS f
   WHERE _vf_rank = 1
 )
 SELECT f._vf_hash AS "customer_hk", f._vf_date AS "load_date", f."customer_name", f."segment",
@@ -897,7 +897,8 @@ WITH "winners" AS (
   WHERE f._vf_hash IS NOT NULL
     AND NOT EXISTS(SELECT 1 FROM "_vf_duplicated" AS d WHERE d._vf_hash = f._vf_hash)
   UNION ALL
-  SELECT "customer_no", "city", "country", "changed_at", _vf_hash, _vf_date FROM "_vf_duplicated"
+  SELECT "customer_no", "city", "country", "changed_at", _vf_hash, _vf_date
+  FROM "_vf_duplicated" AS f
   WHERE _vf_rank = 1
 )
 SELECT f._vf_hash AS "customer_hk", f._vf_date AS "load_date", f."city", f."country",
@@ -1010,7 +1011,7 @@ WITH "winners" AS (
   WHERE f._vf_hash IS NOT NULL
     AND NOT EXISTS(SELECT 1 FROM "_vf_duplicated" AS d WHERE d._vf_hash = f._vf_hash)
   UNION ALL
-  SELECT "order_no", "ordered_at", "status", _vf_hash, _vf_date FROM "_vf_duplicated"
+  SELECT "order_no", "ordered_at", "status", _vf_hash, _vf_date FROM "_vf_duplicated" AS f
   WHERE _vf_rank = 1
 )
 SELECT f._vf_hash AS "order_hk", f._vf_date AS "load_date",
@@ -1124,7 +1125,7 @@ WITH "winners" AS (
   WHERE NOT EXISTS(SELECT 1 FROM "_vf_duplicated" AS d WHERE d._vf_hash = f._vf_hash)
   UNION ALL
   SELECT "order_no", "product_code", "line_no", "quantity", "unit_price", _vf_hash, _vf_date
-  FROM "_vf_duplicated"
+  FROM "_vf_duplicated" AS f
   WHERE _vf_rank = 1
 )
 SELECT f._vf_hash AS "order_line_hk", f._vf_date AS "load_date",
@@ -1245,7 +1246,7 @@ WITH "winners" AS (
     AND NOT EXISTS(SELECT 1 FROM "_vf_duplicated" AS d WHERE d._vf_hash = f._vf_hash)
   UNION ALL
   SELECT "product_code", "product_name", "category", "list_price", _vf_hash, _vf_date
-  FROM "_vf_duplicated"
+  FROM "_vf_duplicated" AS f
   WHERE _vf_rank = 1
 )
 SELECT f._vf_hash AS "product_hk", f._vf_date AS "load_date", f."product_name", f."category",
@@ -1496,7 +1497,8 @@ WITH "all_events" AS (
   WHERE _vf_valid_to IS NULL OR (_vf_valid_to > _vf_last AND _vf_next_opens = 1)
 ),
 "versions" AS (
-  SELECT s._vf_key, s._vf_first, s._vf_last,
+  SELECT s._vf_key, s._vf_first, s._vf_last, e1._vf_1_customer_name, e1._vf_2_segment,
+    e2._vf_3_city, e2._vf_4_country,
     CASE
       WHEN s._vf_first = s._vf_earliest THEN TIMESTAMP '1900-01-01 00:00:00'
       WHEN s._vf_first <= TIMESTAMP '1900-01-01 00:00:00'
@@ -1515,7 +1517,6 @@ WITH "all_events" AS (
       ELSE s._vf_first
     END AS _vf_valid_from,
     COALESCE(s._vf_valid_to, TIMESTAMP '9999-12-31 23:59:59') AS _vf_valid_to,
-    e1._vf_1_customer_name, e1._vf_2_segment, e2._vf_3_city, e2._vf_4_country,
     CONCAT_WS(', ', CASE WHEN s._vf_pointer_1 >= s._vf_first THEN 'sat_address' END,
       CASE WHEN s._vf_pointer_0 >= s._vf_first THEN 'sat_customer' END) AS _vf_source
   FROM "spans" AS s
@@ -1532,7 +1533,7 @@ LEFT JOIN "main"."hub_customer" AS h ON h."customer_hk" = v._vf_key;
 
 -- Note the next build's markers
 SELECT CAST('model' AS TEXT),
-  CAST('df4ef4b0b348b1174f0b75e93a7422103c91d7327e7df08a2a1c4dea49223632' AS TEXT);
+  CAST('35144e5010fbac1f0acb65e6804ee7dc01998bd8eb8292c5a42ac83efc58519b' AS TEXT);
 
 -- Count the rows read
 WITH "counts" AS (
@@ -1892,6 +1893,32 @@ WHERE NOT EXISTS(
   WHERE "kept"."table_name" = 'dim_customer' AND "kept"."reason" = r."reason"
     AND "kept"."content_hash" = MD5(r."content")
 );
+
+-- Find the members whose newest row is not stored
+CREATE TEMPORARY TABLE "_vf_confirmed" ON COMMIT DROP AS
+SELECT s."customer_no", MAX(s._vf_at) AS "vaultflow_confirmed" FROM "_vf_source" AS s
+WHERE s."customer_no" IS NOT NULL AND s._vf_at IS NOT NULL
+  AND NOT EXISTS(
+    SELECT 1 FROM "main"."dim_customer" AS t
+    WHERE t."customer_no" = s."customer_no" AND t."date_from" >= s._vf_at
+  )
+  AND NOT EXISTS(
+    SELECT 1 FROM "main"."vaultflow_seen_dim_customer" AS t
+    WHERE t."customer_no" = s."customer_no" AND t."vaultflow_confirmed" >= s._vf_at
+  )
+GROUP BY s."customer_no";
+ANALYZE "_vf_confirmed";
+
+-- Forget their old times (this and the next 1 only if _vf_confirmed has rows)
+DELETE FROM "main"."vaultflow_seen_dim_customer" AS "t"
+WHERE EXISTS(
+  SELECT 1 FROM (SELECT "customer_no", "vaultflow_confirmed" FROM "_vf_confirmed") AS s
+  WHERE s."customer_no" = t."customer_no"
+);
+
+-- Remember the new ones
+INSERT INTO "main"."vaultflow_seen_dim_customer" ("customer_no", "vaultflow_confirmed")
+SELECT "customer_no", "vaultflow_confirmed" FROM "_vf_confirmed";
 COMMIT;
 
 -- dimension dim_product, declared at shop/models/sales.hdm:43
@@ -2022,6 +2049,32 @@ WHERE NOT EXISTS(
   WHERE "kept"."table_name" = 'dim_product' AND "kept"."reason" = r."reason"
     AND "kept"."content_hash" = MD5(r."content")
 );
+
+-- Find the members whose newest row is not stored
+CREATE TEMPORARY TABLE "_vf_confirmed" ON COMMIT DROP AS
+SELECT s."product_code", MAX(s._vf_at) AS "vaultflow_confirmed" FROM "_vf_source" AS s
+WHERE s."product_code" IS NOT NULL AND s._vf_at IS NOT NULL
+  AND NOT EXISTS(
+    SELECT 1 FROM "main"."dim_product" AS t
+    WHERE t."product_code" = s."product_code" AND t."load_date" >= s._vf_at
+  )
+  AND NOT EXISTS(
+    SELECT 1 FROM "main"."vaultflow_seen_dim_product" AS t
+    WHERE t."product_code" = s."product_code" AND t."vaultflow_confirmed" >= s._vf_at
+  )
+GROUP BY s."product_code";
+ANALYZE "_vf_confirmed";
+
+-- Forget their old times (this and the next 1 only if _vf_confirmed has rows)
+DELETE FROM "main"."vaultflow_seen_dim_product" AS "t"
+WHERE EXISTS(
+  SELECT 1 FROM (SELECT "product_code", "vaultflow_confirmed" FROM "_vf_confirmed") AS s
+  WHERE s."product_code" = t."product_code"
+);
+
+-- Remember the new ones
+INSERT INTO "main"."vaultflow_seen_dim_product" ("product_code", "vaultflow_confirmed")
+SELECT "product_code", "vaultflow_confirmed" FROM "_vf_confirmed";
 
 -- Count the rows superseded
 SELECT COUNT(*) FROM "_vf_rows" AS r WHERE NOT r._vf_newest;

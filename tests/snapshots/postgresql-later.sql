@@ -1018,12 +1018,12 @@ WITH "winners" AS (
     AND NOT EXISTS(SELECT 1 FROM "_vf_duplicated" AS d WHERE d._vf_hash = f._vf_hash)
   UNION ALL
   SELECT "customer_no", "customer_name", "segment", "changed_at", _vf_hash, _vf_date
-  FROM "_vf_duplicated"
+  FROM "_vf_duplicated" AS f
   WHERE _vf_rank = 1
 ),
 "timeline" AS (
   SELECT "customer_hk" AS _vf_hash, "load_date" AS _vf_date, "customer_name", "segment",
-    "changed_at", "record_source", FALSE AS _vf_is_incoming,
+    "changed_at", "record_source", 0 AS _vf_origin,
     ROW_NUMBER() OVER (
       PARTITION BY "customer_hk", "load_date"
       ORDER BY "customer_name" COLLATE "C", "segment" COLLATE "C", "changed_at") AS _vf_place
@@ -1031,22 +1031,22 @@ WITH "winners" AS (
   UNION ALL
   SELECT f._vf_hash, f._vf_date, f."customer_name", f."segment",
     CAST(f."changed_at" AS TIMESTAMP) AS "changed_at",
-    CAST('shop.customers' AS TEXT) AS "record_source", TRUE AS _vf_is_incoming, 1 AS _vf_place
+    CAST('shop.customers' AS TEXT) AS "record_source", 2 AS _vf_origin, 1 AS _vf_place
   FROM "winners" AS f
 ),
 "compared" AS (
   SELECT e.*,
-    MAX(CASE WHEN NOT _vf_is_incoming THEN _vf_date END) OVER (
+    MAX(CASE WHEN _vf_origin = 0 THEN _vf_date END) OVER (
       PARTITION BY _vf_hash COLLATE "C") AS _vf_stored_up_to,
     LAG(_vf_date) OVER w1 AS _vf_previous_date,
     "customer_name" IS DISTINCT FROM LAG("customer_name") OVER w1
       OR "segment" IS DISTINCT FROM LAG("segment") OVER w1
       OR "changed_at" IS DISTINCT FROM LAG("changed_at") OVER w1 AS _vf_differs
   FROM "timeline" AS e
-  WINDOW w1 AS (PARTITION BY _vf_hash COLLATE "C" ORDER BY _vf_date, _vf_is_incoming, _vf_place)
+  WINDOW w1 AS (PARTITION BY _vf_hash COLLATE "C" ORDER BY _vf_date, _vf_origin, _vf_place)
 )
 SELECT * FROM "compared" AS e
-WHERE _vf_is_incoming AND (_vf_previous_date IS NULL OR _vf_differs);
+WHERE _vf_origin = 2 AND (_vf_previous_date IS NULL OR _vf_differs);
 ANALYZE "_vf_changes";
 
 -- Refuse late rows; a row here fails the load (this and the next 1 only if _vf_changes has rows)
@@ -1251,12 +1251,13 @@ WITH "winners" AS (
   WHERE f._vf_hash IS NOT NULL
     AND NOT EXISTS(SELECT 1 FROM "_vf_duplicated" AS d WHERE d._vf_hash = f._vf_hash)
   UNION ALL
-  SELECT "customer_no", "city", "country", "changed_at", _vf_hash, _vf_date FROM "_vf_duplicated"
+  SELECT "customer_no", "city", "country", "changed_at", _vf_hash, _vf_date
+  FROM "_vf_duplicated" AS f
   WHERE _vf_rank = 1
 ),
 "timeline" AS (
   SELECT "customer_hk" AS _vf_hash, "load_date" AS _vf_date, "city", "country", "changed_at",
-    "record_source", FALSE AS _vf_is_incoming,
+    "record_source", 0 AS _vf_origin,
     ROW_NUMBER() OVER (
       PARTITION BY "customer_hk", "load_date"
       ORDER BY "city" COLLATE "C", "country" COLLATE "C", "changed_at") AS _vf_place
@@ -1264,21 +1265,21 @@ WITH "winners" AS (
   UNION ALL
   SELECT f._vf_hash, f._vf_date, f."city", f."country",
     CAST(f."changed_at" AS TIMESTAMP) AS "changed_at",
-    CAST('shop.addresses' AS TEXT) AS "record_source", TRUE AS _vf_is_incoming, 1 AS _vf_place
+    CAST('shop.addresses' AS TEXT) AS "record_source", 2 AS _vf_origin, 1 AS _vf_place
   FROM "winners" AS f
 ),
 "compared" AS (
   SELECT e.*,
-    MAX(CASE WHEN NOT _vf_is_incoming THEN _vf_date END) OVER (
+    MAX(CASE WHEN _vf_origin = 0 THEN _vf_date END) OVER (
       PARTITION BY _vf_hash COLLATE "C") AS _vf_stored_up_to,
     LAG(_vf_date) OVER w1 AS _vf_previous_date,
     "city" IS DISTINCT FROM LAG("city") OVER w1 OR "country" IS DISTINCT FROM LAG("country") OVER w1
       OR "changed_at" IS DISTINCT FROM LAG("changed_at") OVER w1 AS _vf_differs
   FROM "timeline" AS e
-  WINDOW w1 AS (PARTITION BY _vf_hash COLLATE "C" ORDER BY _vf_date, _vf_is_incoming, _vf_place)
+  WINDOW w1 AS (PARTITION BY _vf_hash COLLATE "C" ORDER BY _vf_date, _vf_origin, _vf_place)
 )
 SELECT * FROM "compared" AS e
-WHERE _vf_is_incoming AND (_vf_previous_date IS NULL OR _vf_differs);
+WHERE _vf_origin = 2 AND (_vf_previous_date IS NULL OR _vf_differs);
 ANALYZE "_vf_changes";
 
 -- Refuse late rows; a row here fails the load (this and the next 1 only if _vf_changes has rows)
@@ -1477,32 +1478,32 @@ WITH "winners" AS (
   WHERE f._vf_hash IS NOT NULL
     AND NOT EXISTS(SELECT 1 FROM "_vf_duplicated" AS d WHERE d._vf_hash = f._vf_hash)
   UNION ALL
-  SELECT "order_no", "ordered_at", "status", _vf_hash, _vf_date FROM "_vf_duplicated"
+  SELECT "order_no", "ordered_at", "status", _vf_hash, _vf_date FROM "_vf_duplicated" AS f
   WHERE _vf_rank = 1
 ),
 "timeline" AS (
   SELECT "order_hk" AS _vf_hash, "load_date" AS _vf_date, "ordered_at", "status", "record_source",
-    FALSE AS _vf_is_incoming,
+    0 AS _vf_origin,
     ROW_NUMBER() OVER (
       PARTITION BY "order_hk", "load_date" ORDER BY "ordered_at", "status" COLLATE "C") AS _vf_place
   FROM "_vf_stored"
   UNION ALL
   SELECT f._vf_hash, f._vf_date, CAST(f."ordered_at" AS TIMESTAMP) AS "ordered_at", f."status",
-    CAST('shop.orders' AS TEXT) AS "record_source", TRUE AS _vf_is_incoming, 1 AS _vf_place
+    CAST('shop.orders' AS TEXT) AS "record_source", 2 AS _vf_origin, 1 AS _vf_place
   FROM "winners" AS f
 ),
 "compared" AS (
   SELECT e.*,
-    MAX(CASE WHEN NOT _vf_is_incoming THEN _vf_date END) OVER (
+    MAX(CASE WHEN _vf_origin = 0 THEN _vf_date END) OVER (
       PARTITION BY _vf_hash COLLATE "C") AS _vf_stored_up_to,
     LAG(_vf_date) OVER w1 AS _vf_previous_date,
     "ordered_at" IS DISTINCT FROM LAG("ordered_at") OVER w1
       OR "status" IS DISTINCT FROM LAG("status") OVER w1 AS _vf_differs
   FROM "timeline" AS e
-  WINDOW w1 AS (PARTITION BY _vf_hash COLLATE "C" ORDER BY _vf_date, _vf_is_incoming, _vf_place)
+  WINDOW w1 AS (PARTITION BY _vf_hash COLLATE "C" ORDER BY _vf_date, _vf_origin, _vf_place)
 )
 SELECT * FROM "compared" AS e
-WHERE _vf_is_incoming AND (_vf_previous_date IS NULL OR _vf_differs);
+WHERE _vf_origin = 2 AND (_vf_previous_date IS NULL OR _vf_differs);
 ANALYZE "_vf_changes";
 
 -- Refuse late rows; a row here fails the load (this and the next 1 only if _vf_changes has rows)
@@ -1715,33 +1716,33 @@ WITH "winners" AS (
   WHERE NOT EXISTS(SELECT 1 FROM "_vf_duplicated" AS d WHERE d._vf_hash = f._vf_hash)
   UNION ALL
   SELECT "order_no", "product_code", "line_no", "quantity", "unit_price", _vf_hash, _vf_date
-  FROM "_vf_duplicated"
+  FROM "_vf_duplicated" AS f
   WHERE _vf_rank = 1
 ),
 "timeline" AS (
   SELECT "order_line_hk" AS _vf_hash, "load_date" AS _vf_date, "quantity", "unit_price",
-    "record_source", FALSE AS _vf_is_incoming,
+    "record_source", 0 AS _vf_origin,
     ROW_NUMBER() OVER (
       PARTITION BY "order_line_hk", "load_date" ORDER BY "quantity", "unit_price") AS _vf_place
   FROM "_vf_stored"
   UNION ALL
   SELECT f._vf_hash, f._vf_date, CAST(f."quantity" AS SMALLINT) AS "quantity",
     CAST(f."unit_price" AS NUMERIC(11,2)) AS "unit_price",
-    CAST('shop.order_lines' AS TEXT) AS "record_source", TRUE AS _vf_is_incoming, 1 AS _vf_place
+    CAST('shop.order_lines' AS TEXT) AS "record_source", 2 AS _vf_origin, 1 AS _vf_place
   FROM "winners" AS f
 ),
 "compared" AS (
   SELECT e.*,
-    MAX(CASE WHEN NOT _vf_is_incoming THEN _vf_date END) OVER (
+    MAX(CASE WHEN _vf_origin = 0 THEN _vf_date END) OVER (
       PARTITION BY _vf_hash COLLATE "C") AS _vf_stored_up_to,
     LAG(_vf_date) OVER w1 AS _vf_previous_date,
     "quantity" IS DISTINCT FROM LAG("quantity") OVER w1
       OR "unit_price" IS DISTINCT FROM LAG("unit_price") OVER w1 AS _vf_differs
   FROM "timeline" AS e
-  WINDOW w1 AS (PARTITION BY _vf_hash COLLATE "C" ORDER BY _vf_date, _vf_is_incoming, _vf_place)
+  WINDOW w1 AS (PARTITION BY _vf_hash COLLATE "C" ORDER BY _vf_date, _vf_origin, _vf_place)
 )
 SELECT * FROM "compared" AS e
-WHERE _vf_is_incoming AND (_vf_previous_date IS NULL OR _vf_differs);
+WHERE _vf_origin = 2 AND (_vf_previous_date IS NULL OR _vf_differs);
 ANALYZE "_vf_changes";
 
 -- Refuse late rows; a row here fails the load (this and the next 1 only if _vf_changes has rows)
@@ -1972,12 +1973,12 @@ WITH "winners" AS (
     AND NOT EXISTS(SELECT 1 FROM "_vf_duplicated" AS d WHERE d._vf_hash = f._vf_hash)
   UNION ALL
   SELECT "product_code", "product_name", "category", "list_price", _vf_hash, _vf_date
-  FROM "_vf_duplicated"
+  FROM "_vf_duplicated" AS f
   WHERE _vf_rank = 1
 ),
 "timeline" AS (
   SELECT "product_hk" AS _vf_hash, "load_date" AS _vf_date, "product_name", "category",
-    "list_price", "record_source", FALSE AS _vf_is_incoming,
+    "list_price", "record_source", 0 AS _vf_origin,
     ROW_NUMBER() OVER (
       PARTITION BY "product_hk", "load_date"
       ORDER BY "product_name" COLLATE "C", "category" COLLATE "C", "list_price") AS _vf_place
@@ -1994,22 +1995,22 @@ Correct the value, or give the model a type that holds it.')
           || '<vaultflow>' AS INTEGER) AS TEXT) AS NUMERIC(11,2))
       ELSE CAST(f."list_price" AS NUMERIC(11,2))
     END AS "list_price",
-    CAST('products.csv' AS TEXT) AS "record_source", TRUE AS _vf_is_incoming, 1 AS _vf_place
+    CAST('products.csv' AS TEXT) AS "record_source", 2 AS _vf_origin, 1 AS _vf_place
   FROM "winners" AS f
 ),
 "compared" AS (
   SELECT e.*,
-    MAX(CASE WHEN NOT _vf_is_incoming THEN _vf_date END) OVER (
+    MAX(CASE WHEN _vf_origin = 0 THEN _vf_date END) OVER (
       PARTITION BY _vf_hash COLLATE "C") AS _vf_stored_up_to,
     LAG(_vf_date) OVER w1 AS _vf_previous_date,
     "product_name" IS DISTINCT FROM LAG("product_name") OVER w1
       OR "category" IS DISTINCT FROM LAG("category") OVER w1
       OR "list_price" IS DISTINCT FROM LAG("list_price") OVER w1 AS _vf_differs
   FROM "timeline" AS e
-  WINDOW w1 AS (PARTITION BY _vf_hash COLLATE "C" ORDER BY _vf_date, _vf_is_incoming, _vf_place)
+  WINDOW w1 AS (PARTITION BY _vf_hash COLLATE "C" ORDER BY _vf_date, _vf_origin, _vf_place)
 )
 SELECT * FROM "compared" AS e
-WHERE _vf_is_incoming AND (_vf_previous_date IS NULL OR _vf_differs);
+WHERE _vf_origin = 2 AND (_vf_previous_date IS NULL OR _vf_differs);
 ANALYZE "_vf_changes";
 
 -- Refuse late rows; a row here fails the load (this and the next 1 only if _vf_changes has rows)
@@ -2430,7 +2431,8 @@ WITH "all_events" AS (
   WHERE _vf_valid_to IS NULL OR (_vf_valid_to > _vf_last AND _vf_next_opens = 1)
 ),
 "versions" AS (
-  SELECT s._vf_key, s._vf_first, s._vf_last,
+  SELECT s._vf_key, s._vf_first, s._vf_last, e1._vf_1_customer_name, e1._vf_2_segment,
+    e2._vf_3_city, e2._vf_4_country,
     CASE
       WHEN s._vf_first = s._vf_earliest THEN TIMESTAMP '1900-01-01 00:00:00'
       WHEN s._vf_first <= TIMESTAMP '1900-01-01 00:00:00'
@@ -2449,7 +2451,6 @@ WITH "all_events" AS (
       ELSE s._vf_first
     END AS _vf_valid_from,
     COALESCE(s._vf_valid_to, TIMESTAMP '9999-12-31 23:59:59') AS _vf_valid_to,
-    e1._vf_1_customer_name, e1._vf_2_segment, e2._vf_3_city, e2._vf_4_country,
     CONCAT_WS(', ', CASE WHEN s._vf_pointer_1 >= s._vf_first THEN 'sat_address' END,
       CASE WHEN s._vf_pointer_0 >= s._vf_first THEN 'sat_customer' END) AS _vf_source
   FROM "spans" AS s
@@ -2569,7 +2570,7 @@ SELECT '0' AS "load_id", CAST(t."customer_hk" AS TEXT) AS "changed_key" FROM "_v
 
 -- Note the next build's markers
 SELECT CAST('model' AS TEXT),
-  CAST('df4ef4b0b348b1174f0b75e93a7422103c91d7327e7df08a2a1c4dea49223632' AS TEXT);
+  CAST('35144e5010fbac1f0acb65e6804ee7dc01998bd8eb8292c5a42ac83efc58519b' AS TEXT);
 
 -- Count the rows read
 WITH "counts" AS (
@@ -3060,7 +3061,7 @@ WHERE s."customer_no" IS NOT NULL
   AND NOT EXISTS(
     SELECT 1 FROM "main"."dim_customer" AS t
     WHERE s."customer_no" = t."customer_no" AND t."date_to" = TIMESTAMP '9999-12-31 23:59:59'
-      AND s."customer_name" IS NOT DISTINCT FROM t."customer_name"
+      AND t."date_from" <= s._vf_at AND s."customer_name" IS NOT DISTINCT FROM t."customer_name"
       AND s."segment" IS NOT DISTINCT FROM t."segment" AND s."city" IS NOT DISTINCT FROM t."city"
       AND s."country" IS NOT DISTINCT FROM t."country"
   );
@@ -3083,9 +3084,12 @@ ANALYZE "_vf_latest";
 -- Collect their rows, and mark the newest
 CREATE TEMPORARY TABLE "_vf_rows" ON COMMIT DROP AS
 SELECT s.*, COUNT(*) OVER (PARTITION BY s."customer_no", s._vf_at) = 1 AS _vf_sole,
-  COALESCE(s._vf_at < o."date_from", FALSE) AS _vf_late
+  COALESCE(s._vf_at < o."date_from"
+    OR MAX(s._vf_at) OVER (PARTITION BY s."customer_no") < k."vaultflow_confirmed",
+    FALSE) AS _vf_late
 FROM "_vf_source" AS s
 LEFT JOIN "_vf_latest" AS o ON s."customer_no" = o."customer_no"
+LEFT JOIN "main"."vaultflow_seen_dim_customer" AS k ON k."customer_no" = o."customer_no"
 WHERE s."customer_no" IS NOT NULL
   AND EXISTS(SELECT 1 FROM "_vf_members" AS m WHERE m."customer_no" = s."customer_no");
 ANALYZE "_vf_rows";
@@ -3301,9 +3305,12 @@ SELECT 1 WHERE EXISTS(SELECT 1 FROM "_vf_rows" AS r WHERE r._vf_late);
 -- Collect the rejected rows: late (only if test 3 returned a row)
 CREATE TEMPORARY TABLE "_vf_late_rows" ON COMMIT DROP AS
 WITH "their_versions" AS (
-  SELECT "customer_no", "customer_name", "segment", "city", "country"
+  SELECT t."customer_no", t."customer_name", t."segment", t."city", t."country",
+    CASE WHEN NOT (ROW_NUMBER() OVER w1 = 1) THEN t."date_from" END AS _vf_from,
+    LEAD(t."date_from") OVER w1 AS _vf_to
   FROM "main"."dim_customer" AS t
-  WHERE EXISTS(SELECT 1 FROM "_vf_members" AS m WHERE m."customer_no" = t."customer_no") OFFSET 0
+  WHERE EXISTS(SELECT 1 FROM "_vf_members" AS m WHERE m."customer_no" = t."customer_no")
+  WINDOW w1 AS (PARTITION BY t."customer_no" ORDER BY t."date_from") OFFSET 0
 ),
 "rejected_rows" AS (
   SELECT r._vf_at AS "valid_from", r."customer_no", r."customer_name", r."segment", r."city",
@@ -3317,6 +3324,8 @@ WITH "their_versions" AS (
         AND ARRAY[CAST(r."segment" AS TEXT)] = ARRAY[CAST(t."segment" AS TEXT)]
         AND ARRAY[CAST(r."city" AS TEXT)] = ARRAY[CAST(t."city" AS TEXT)]
         AND ARRAY[CAST(r."country" AS TEXT)] = ARRAY[CAST(t."country" AS TEXT)]
+        AND (t._vf_from IS NULL OR t._vf_from <= r._vf_at)
+        AND (t._vf_to IS NULL OR r._vf_at < t._vf_to)
     )
 )
 SELECT _vf_reason AS "reason",
@@ -3350,9 +3359,12 @@ WHERE NOT EXISTS(
 -- row)
 CREATE TEMPORARY TABLE "_vf_history" ON COMMIT DROP AS
 WITH "their_versions" AS (
-  SELECT "customer_no", "customer_name", "segment", "city", "country"
+  SELECT t."customer_no", t."customer_name", t."segment", t."city", t."country",
+    CASE WHEN NOT (ROW_NUMBER() OVER w1 = 1) THEN t."date_from" END AS _vf_from,
+    LEAD(t."date_from") OVER w1 AS _vf_to
   FROM "main"."dim_customer" AS t
-  WHERE EXISTS(SELECT 1 FROM "_vf_members" AS m WHERE m."customer_no" = t."customer_no") OFFSET 0
+  WHERE EXISTS(SELECT 1 FROM "_vf_members" AS m WHERE m."customer_no" = t."customer_no")
+  WINDOW w1 AS (PARTITION BY t."customer_no" ORDER BY t."date_from") OFFSET 0
 ),
 "newest_dates" AS (
   SELECT "customer_no", MAX(_vf_at) AS _vf_at FROM "_vf_rows" GROUP BY "customer_no"
@@ -3366,12 +3378,40 @@ WHERE r._vf_late
       AND ARRAY[CAST(r."segment" AS TEXT)] = ARRAY[CAST(t."segment" AS TEXT)]
       AND ARRAY[CAST(r."city" AS TEXT)] = ARRAY[CAST(t."city" AS TEXT)]
       AND ARRAY[CAST(r."country" AS TEXT)] = ARRAY[CAST(t."country" AS TEXT)]
+      AND (t._vf_from IS NULL OR t._vf_from <= r._vf_at)
+      AND (t._vf_to IS NULL OR r._vf_at < t._vf_to)
   )
   AND EXISTS(
     SELECT 1 FROM "newest_dates" AS n
     WHERE n."customer_no" = r."customer_no" AND n._vf_at > r._vf_at
   );
 ANALYZE "_vf_history";
+
+-- Find the members whose newest row is not stored
+CREATE TEMPORARY TABLE "_vf_confirmed" ON COMMIT DROP AS
+SELECT s."customer_no", MAX(s._vf_at) AS "vaultflow_confirmed" FROM "_vf_source" AS s
+WHERE s."customer_no" IS NOT NULL AND s._vf_at IS NOT NULL
+  AND NOT EXISTS(
+    SELECT 1 FROM "main"."dim_customer" AS t
+    WHERE t."customer_no" = s."customer_no" AND t."date_from" >= s._vf_at
+  )
+  AND NOT EXISTS(
+    SELECT 1 FROM "main"."vaultflow_seen_dim_customer" AS t
+    WHERE t."customer_no" = s."customer_no" AND t."vaultflow_confirmed" >= s._vf_at
+  )
+GROUP BY s."customer_no";
+ANALYZE "_vf_confirmed";
+
+-- Forget their old times (this and the next 1 only if _vf_confirmed has rows)
+DELETE FROM "main"."vaultflow_seen_dim_customer" AS "t"
+WHERE EXISTS(
+  SELECT 1 FROM (SELECT "customer_no", "vaultflow_confirmed" FROM "_vf_confirmed") AS s
+  WHERE s."customer_no" = t."customer_no"
+);
+
+-- Remember the new ones
+INSERT INTO "main"."vaultflow_seen_dim_customer" ("customer_no", "vaultflow_confirmed")
+SELECT "customer_no", "vaultflow_confirmed" FROM "_vf_confirmed";
 
 -- Count the rows late
 SELECT COUNT(*) FROM "_vf_rows" AS r WHERE r._vf_late;
@@ -3437,10 +3477,28 @@ WHERE s."product_code" IS NOT NULL
   );
 ANALYZE "_vf_members";
 
+-- Read their latest versions
+CREATE TEMPORARY TABLE "_vf_latest" ON COMMIT DROP AS
+WITH "versions" AS (
+  SELECT t.*,
+    ROW_NUMBER() OVER (
+      PARTITION BY t."product_code" ORDER BY t."load_date" DESC NULLS LAST) AS _vf_place
+  FROM "main"."dim_product" AS t
+  WHERE EXISTS(SELECT 1 FROM "_vf_members" AS m WHERE m."product_code" = t."product_code")
+)
+SELECT * FROM "versions" AS t
+WHERE _vf_place = 1;
+ANALYZE "_vf_latest";
+
 -- Collect their rows, and mark the newest
 CREATE TEMPORARY TABLE "_vf_rows" ON COMMIT DROP AS
-SELECT s.*, COUNT(*) OVER w1 = 1 AS _vf_sole, RANK() OVER w1 = 1 AS _vf_newest
+SELECT s.*, COUNT(*) OVER w1 = 1 AS _vf_sole, RANK() OVER w1 = 1 AS _vf_newest,
+  COALESCE(s._vf_at < o."load_date"
+    OR MAX(s._vf_at) OVER (PARTITION BY s."product_code") < k."vaultflow_confirmed",
+    FALSE) AS _vf_late
 FROM "_vf_source" AS s
+LEFT JOIN "_vf_latest" AS o ON s."product_code" = o."product_code"
+LEFT JOIN "main"."vaultflow_seen_dim_product" AS k ON k."product_code" = o."product_code"
 WHERE s."product_code" IS NOT NULL
   AND EXISTS(SELECT 1 FROM "_vf_members" AS m WHERE m."product_code" = s."product_code")
 WINDOW w1 AS (PARTITION BY s."product_code" ORDER BY s._vf_at DESC NULLS LAST);
@@ -3450,7 +3508,7 @@ ANALYZE "_vf_rows";
 CREATE TEMPORARY TABLE "_vf_duplicates" ON COMMIT DROP AS
 SELECT DISTINCT r."product_code", r."product_name", r."category", r."list_price", r._vf_at
 FROM "_vf_rows" AS r
-WHERE r._vf_newest AND NOT r._vf_sole;
+WHERE r._vf_newest AND NOT r._vf_sole AND NOT r._vf_late;
 ANALYZE "_vf_duplicates";
 
 -- Refuse different rows for one key, if nothing says which is newer; a row here fails the load
@@ -3470,7 +3528,7 @@ SELECT * FROM "faults" LIMIT 5;
 WITH _vf_written AS (
 WITH "winners" AS (
   SELECT "product_code", "product_name", "category", "list_price", _vf_at FROM "_vf_rows" AS r
-  WHERE r._vf_sole
+  WHERE r._vf_sole AND NOT r._vf_late
   UNION ALL
   SELECT "product_code", "product_name", "category", "list_price", _vf_at FROM "_vf_duplicates"
 )
@@ -3498,7 +3556,7 @@ INSERT INTO "main"."dim_product" (
   "product_code", "product_name", "category", "list_price", "load_date", "product_key")
 WITH "winners" AS (
   SELECT "product_code", "product_name", "category", "list_price", _vf_at FROM "_vf_rows" AS r
-  WHERE r._vf_sole
+  WHERE r._vf_sole AND NOT r._vf_late
   UNION ALL
   SELECT "product_code", "product_name", "category", "list_price", _vf_at FROM "_vf_duplicates"
 )
@@ -3552,6 +3610,103 @@ WHERE NOT EXISTS(
   WHERE "kept"."table_name" = 'dim_product' AND "kept"."reason" = r."reason"
     AND "kept"."content_hash" = MD5(r."content")
 );
+
+-- Test 2: ask whether later steps are needed
+SELECT 1 WHERE EXISTS(SELECT 1 FROM "_vf_rows" AS r WHERE r._vf_late AND r._vf_newest);
+
+-- Collect the rejected rows: late (only if test 2 returned a row)
+CREATE TEMPORARY TABLE "_vf_late_rows" ON COMMIT DROP AS
+WITH "their_versions" AS (
+  SELECT t."product_code", t."product_name", t."category", t."list_price"
+  FROM "main"."dim_product" AS t
+  WHERE EXISTS(SELECT 1 FROM "_vf_members" AS m WHERE m."product_code" = t."product_code") OFFSET 0
+),
+"rejected_rows" AS (
+  SELECT r."product_code", r."product_name", r."category", r."list_price", 'late' AS _vf_reason
+  FROM "_vf_rows" AS r
+  WHERE r._vf_late AND r._vf_newest
+    AND NOT EXISTS(
+      SELECT 1 FROM "their_versions" AS t
+      WHERE r."product_code" = t."product_code"
+        AND ARRAY[CAST(r."product_name" AS TEXT)] = ARRAY[CAST(t."product_name" AS TEXT)]
+        AND ARRAY[CAST(r."category" AS TEXT)] = ARRAY[CAST(t."category" AS TEXT)]
+        AND ARRAY[CAST(r."list_price" AS NUMERIC)] = ARRAY[CAST(t."list_price" AS NUMERIC)]
+    )
+)
+SELECT _vf_reason AS "reason",
+  (
+    SELECT CAST(TO_JSON(_vf_json) AS TEXT)
+    FROM (SELECT r."product_code", r."product_name", r."category", r."list_price") AS _vf_json
+  ) AS "content"
+FROM "rejected_rows" AS r;
+ANALYZE "_vf_late_rows";
+
+-- Store the rejects that are not stored yet (only if _vf_late_rows has rows)
+INSERT INTO "main"."vaultflow_rejects" (
+  "table_name", "reason", "content", "content_hash", "load_date")
+SELECT DISTINCT 'dim_product' AS "table_name", r."reason", r."content",
+  MD5(r."content") AS "content_hash", TIMESTAMP '2025-02-28 23:00:00' AS "load_date"
+FROM "_vf_late_rows" AS r
+WHERE NOT EXISTS(
+  SELECT 1 FROM "main"."vaultflow_rejects" AS "kept"
+  WHERE "kept"."table_name" = 'dim_product' AND "kept"."reason" = r."reason"
+    AND "kept"."content_hash" = MD5(r."content")
+);
+
+-- Count the late rows that come with a later one, and so are no accident (only if test 2 returned a
+-- row)
+CREATE TEMPORARY TABLE "_vf_history" ON COMMIT DROP AS
+WITH "their_versions" AS (
+  SELECT t."product_code", t."product_name", t."category", t."list_price"
+  FROM "main"."dim_product" AS t
+  WHERE EXISTS(SELECT 1 FROM "_vf_members" AS m WHERE m."product_code" = t."product_code") OFFSET 0
+),
+"newest_dates" AS (
+  SELECT "product_code", MAX(_vf_at) AS _vf_at FROM "_vf_rows" GROUP BY "product_code"
+)
+SELECT 1 AS _vf_one FROM "_vf_rows" AS r
+WHERE r._vf_late AND r._vf_newest
+  AND NOT EXISTS(
+    SELECT 1 FROM "their_versions" AS t
+    WHERE r."product_code" = t."product_code"
+      AND ARRAY[CAST(r."product_name" AS TEXT)] = ARRAY[CAST(t."product_name" AS TEXT)]
+      AND ARRAY[CAST(r."category" AS TEXT)] = ARRAY[CAST(t."category" AS TEXT)]
+      AND ARRAY[CAST(r."list_price" AS NUMERIC)] = ARRAY[CAST(t."list_price" AS NUMERIC)]
+  )
+  AND EXISTS(
+    SELECT 1 FROM "newest_dates" AS n
+    WHERE n."product_code" = r."product_code" AND n._vf_at > r._vf_at
+  );
+ANALYZE "_vf_history";
+
+-- Find the members whose newest row is not stored
+CREATE TEMPORARY TABLE "_vf_confirmed" ON COMMIT DROP AS
+SELECT s."product_code", MAX(s._vf_at) AS "vaultflow_confirmed" FROM "_vf_source" AS s
+WHERE s."product_code" IS NOT NULL AND s._vf_at IS NOT NULL
+  AND NOT EXISTS(
+    SELECT 1 FROM "main"."dim_product" AS t
+    WHERE t."product_code" = s."product_code" AND t."load_date" >= s._vf_at
+  )
+  AND NOT EXISTS(
+    SELECT 1 FROM "main"."vaultflow_seen_dim_product" AS t
+    WHERE t."product_code" = s."product_code" AND t."vaultflow_confirmed" >= s._vf_at
+  )
+GROUP BY s."product_code";
+ANALYZE "_vf_confirmed";
+
+-- Forget their old times (this and the next 1 only if _vf_confirmed has rows)
+DELETE FROM "main"."vaultflow_seen_dim_product" AS "t"
+WHERE EXISTS(
+  SELECT 1 FROM (SELECT "product_code", "vaultflow_confirmed" FROM "_vf_confirmed") AS s
+  WHERE s."product_code" = t."product_code"
+);
+
+-- Remember the new ones
+INSERT INTO "main"."vaultflow_seen_dim_product" ("product_code", "vaultflow_confirmed")
+SELECT "product_code", "vaultflow_confirmed" FROM "_vf_confirmed";
+
+-- Count the rows late
+SELECT COUNT(*) FROM "_vf_rows" AS r WHERE r._vf_late AND r._vf_newest;
 
 -- Count the rows superseded
 SELECT COUNT(*) FROM "_vf_rows" AS r WHERE NOT r._vf_newest;

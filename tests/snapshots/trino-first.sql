@@ -1048,7 +1048,7 @@ WITH "winners" AS (
     AND NOT EXISTS(SELECT 1 FROM "_vf_duplicated" AS d WHERE d._vf_hash = f._vf_hash)
   UNION ALL
   SELECT "customer_no", "customer_name", "segment", "changed_at", _vf_hash, _vf_date
-  FROM "_vf_duplicated"
+  FROM "_vf_duplicated" AS f
   WHERE _vf_rank = 1
 ),
 "given_rows" AS (
@@ -1195,7 +1195,8 @@ WITH "winners" AS (
   WHERE f._vf_hash IS NOT NULL
     AND NOT EXISTS(SELECT 1 FROM "_vf_duplicated" AS d WHERE d._vf_hash = f._vf_hash)
   UNION ALL
-  SELECT "customer_no", "city", "country", "changed_at", _vf_hash, _vf_date FROM "_vf_duplicated"
+  SELECT "customer_no", "city", "country", "changed_at", _vf_hash, _vf_date
+  FROM "_vf_duplicated" AS f
   WHERE _vf_rank = 1
 ),
 "given_rows" AS (
@@ -1338,7 +1339,7 @@ WITH "winners" AS (
   WHERE f._vf_hash IS NOT NULL
     AND NOT EXISTS(SELECT 1 FROM "_vf_duplicated" AS d WHERE d._vf_hash = f._vf_hash)
   UNION ALL
-  SELECT "order_no", "ordered_at", "status", _vf_hash, _vf_date FROM "_vf_duplicated"
+  SELECT "order_no", "ordered_at", "status", _vf_hash, _vf_date FROM "_vf_duplicated" AS f
   WHERE _vf_rank = 1
 ),
 "given_rows" AS (
@@ -1475,7 +1476,7 @@ WITH "winners" AS (
   WHERE NOT EXISTS(SELECT 1 FROM "_vf_duplicated" AS d WHERE d._vf_hash = f._vf_hash)
   UNION ALL
   SELECT "order_no", "product_code", "line_no", "quantity", "unit_price", _vf_hash, _vf_date
-  FROM "_vf_duplicated"
+  FROM "_vf_duplicated" AS f
   WHERE _vf_rank = 1
 ),
 "given_rows" AS (
@@ -1612,7 +1613,7 @@ WITH "winners" AS (
     AND NOT EXISTS(SELECT 1 FROM "_vf_duplicated" AS d WHERE d._vf_hash = f._vf_hash)
   UNION ALL
   SELECT "product_code", "product_name", "category", "list_price", _vf_hash, _vf_date
-  FROM "_vf_duplicated"
+  FROM "_vf_duplicated" AS f
   WHERE _vf_rank = 1
 ),
 "given_rows" AS (
@@ -1913,7 +1914,8 @@ WITH "all_events" AS (
   WHERE _vf_valid_to IS NULL OR (_vf_valid_to > _vf_last AND _vf_next_opens = 1)
 ),
 "versions" AS (
-  SELECT s._vf_key, s._vf_first, s._vf_last,
+  SELECT s._vf_key, s._vf_first, s._vf_last, e1._vf_1_customer_name, e1._vf_2_segment,
+    e2._vf_3_city, e2._vf_4_country,
     CASE
       WHEN s._vf_first = s._vf_earliest THEN CAST('1900-01-01 00:00:00' AS TIMESTAMP(6))
       WHEN s._vf_first <= CAST('1900-01-01 00:00:00' AS TIMESTAMP(6))
@@ -1932,7 +1934,6 @@ WITH "all_events" AS (
       ELSE s._vf_first
     END AS _vf_valid_from,
     COALESCE(s._vf_valid_to, CAST('9999-12-31 23:59:59' AS TIMESTAMP(6))) AS _vf_valid_to,
-    e1._vf_1_customer_name, e1._vf_2_segment, e2._vf_3_city, e2._vf_4_country,
     CONCAT_WS(', ', CASE WHEN s._vf_pointer_1 >= s._vf_first THEN 'sat_address' END,
       CASE WHEN s._vf_pointer_0 >= s._vf_first THEN 'sat_customer' END) AS _vf_source
   FROM "spans" AS s
@@ -1979,7 +1980,7 @@ FROM "totals" AS t
 GROUP BY "marker"
 UNION ALL
 SELECT CAST('model' AS VARCHAR),
-  CAST('5e4c21bfebccf4a67cd2274e132f99cb4f18c8b8ff0302d63f06a01e4fadc175' AS VARCHAR);
+  CAST('e6a48111d2ed886f3bc5ea53aab0cc3bf05234ed3b0e1f6f296bbafa76009c1d' AS VARCHAR);
 
 -- Count the rows read
 SELECT SUM("rows") FROM "_vf_input_totals" WHERE "marker" IN ('input 1', 'input 2');
@@ -2424,6 +2425,33 @@ SELECT CAST(s."table_name" AS VARCHAR) AS _vf_new_0, CAST(s."reason" AS VARCHAR)
   CAST(s."load_date" AS TIMESTAMP(6)) AS _vf_new_4
 FROM "given_rows" AS s;
 
+-- Find the members whose newest row is not stored
+CREATE TABLE "_vf_confirmed" AS
+SELECT s."customer_no", MAX(s._vf_at) AS "vaultflow_confirmed" FROM "_vf_source" AS s
+WHERE s."customer_no" IS NOT NULL AND s._vf_at IS NOT NULL
+  AND NOT EXISTS(
+    SELECT 1 FROM "vf main.dim_customer" AS t
+    WHERE t."customer_no" = s."customer_no" AND t."date_from" >= s._vf_at
+  )
+  AND NOT EXISTS(
+    SELECT 1 FROM "vf main.vaultflow_seen_dim_customer" AS t
+    WHERE t."customer_no" = s."customer_no" AND t."vaultflow_confirmed" >= s._vf_at
+  )
+GROUP BY s."customer_no";
+
+-- Forget their old times (this and the next 1 only if _vf_confirmed has rows)
+CREATE TABLE "_vf_remove_15" AS
+WITH "given_rows" AS (SELECT "customer_no", "vaultflow_confirmed" FROM "_vf_confirmed")
+SELECT t."customer_no", t."vaultflow_confirmed" FROM "vf main.vaultflow_seen_dim_customer" AS t
+WHERE EXISTS(SELECT 1 FROM "given_rows" AS s WHERE s."customer_no" = t."customer_no");
+
+-- Remember the new ones
+CREATE TABLE "_vf_add_16" AS
+WITH "given_rows" AS (SELECT "customer_no", "vaultflow_confirmed" FROM "_vf_confirmed")
+SELECT CAST(s."customer_no" AS VARCHAR) AS _vf_new_0,
+  CAST(s."vaultflow_confirmed" AS TIMESTAMP(6)) AS _vf_new_1
+FROM "given_rows" AS s;
+
 -- Write to main.vaultflow_rejects
 INSERT INTO "main"."vaultflow_rejects" (
   "table_name", "reason", "content", "content_hash", "load_date")
@@ -2460,6 +2488,43 @@ SELECT _vf_new_0 AS "customer_key", _vf_new_1 AS "customer_no", _vf_new_2 AS "ve
   _vf_new_6 AS "customer_name", _vf_new_7 AS "segment", _vf_new_8 AS "city", _vf_new_9 AS "country",
   _vf_new_10 AS "load_date"
 FROM "_vf_add_11";
+
+-- Write to main.vaultflow_seen_dim_customer
+MERGE INTO "main"."vaultflow_seen_dim_customer" AS "t"
+USING (
+  WITH "lost_rows" AS (SELECT "customer_no", "vaultflow_confirmed" FROM "_vf_remove_15"),
+  "rows_so_far" AS (
+    SELECT "customer_no", "vaultflow_confirmed" FROM "main"."vaultflow_seen_dim_customer"
+    WHERE FALSE
+  ),
+  "gained_rows" AS (
+    SELECT * FROM "rows_so_far" AS t
+    WHERE NOT EXISTS(
+      SELECT 1 FROM "_vf_remove_15" AS s
+      WHERE COALESCE(t."customer_no", CAST(0 AS VARCHAR)) = COALESCE(
+        s."customer_no", CAST(0 AS VARCHAR))
+        AND t."customer_no" IS NOT DISTINCT FROM s."customer_no"
+        AND COALESCE(t."vaultflow_confirmed", CAST('2000-01-01' AS TIMESTAMP(6))) = COALESCE(
+          s."vaultflow_confirmed", CAST('2000-01-01' AS TIMESTAMP(6)))
+        AND t."vaultflow_confirmed" IS NOT DISTINCT FROM s."vaultflow_confirmed"
+    )
+    UNION ALL
+    SELECT _vf_new_0 AS "customer_no", _vf_new_1 AS "vaultflow_confirmed" FROM "_vf_add_16"
+  )
+  SELECT DISTINCT "customer_no", "vaultflow_confirmed", TRUE AS _vf_goes FROM "lost_rows" AS l
+  UNION ALL
+  SELECT "customer_no", "vaultflow_confirmed", FALSE AS _vf_goes FROM "gained_rows" AS g
+) AS s
+ON s._vf_goes
+  AND COALESCE(t."customer_no", CAST(0 AS VARCHAR)) = COALESCE(s."customer_no", CAST(0 AS VARCHAR))
+  AND t."customer_no" IS NOT DISTINCT FROM s."customer_no"
+  AND COALESCE(t."vaultflow_confirmed", CAST('2000-01-01' AS TIMESTAMP(6))) = COALESCE(
+    s."vaultflow_confirmed", CAST('2000-01-01' AS TIMESTAMP(6)))
+  AND t."vaultflow_confirmed" IS NOT DISTINCT FROM s."vaultflow_confirmed"
+WHEN MATCHED THEN DELETE
+WHEN NOT MATCHED AND NOT s._vf_goes
+  THEN INSERT ("customer_no", "vaultflow_confirmed") VALUES (
+    s."customer_no", s."vaultflow_confirmed");
 
 -- dimension dim_product, declared at shop/models/sales.hdm:43
 -- Trino has no temporary tables, and commits each statement. So each _vf_ table is made under a
@@ -2616,6 +2681,33 @@ SELECT CAST(s."table_name" AS VARCHAR) AS _vf_new_0, CAST(s."reason" AS VARCHAR)
   CAST(s."load_date" AS TIMESTAMP(6)) AS _vf_new_4
 FROM "given_rows" AS s;
 
+-- Find the members whose newest row is not stored
+CREATE TABLE "_vf_confirmed" AS
+SELECT s."product_code", MAX(s._vf_at) AS "vaultflow_confirmed" FROM "_vf_source" AS s
+WHERE s."product_code" IS NOT NULL AND s._vf_at IS NOT NULL
+  AND NOT EXISTS(
+    SELECT 1 FROM "vf main.dim_product" AS t
+    WHERE t."product_code" = s."product_code" AND t."load_date" >= s._vf_at
+  )
+  AND NOT EXISTS(
+    SELECT 1 FROM "vf main.vaultflow_seen_dim_product" AS t
+    WHERE t."product_code" = s."product_code" AND t."vaultflow_confirmed" >= s._vf_at
+  )
+GROUP BY s."product_code";
+
+-- Forget their old times (this and the next 1 only if _vf_confirmed has rows)
+CREATE TABLE "_vf_remove_13" AS
+WITH "given_rows" AS (SELECT "product_code", "vaultflow_confirmed" FROM "_vf_confirmed")
+SELECT t."product_code", t."vaultflow_confirmed" FROM "vf main.vaultflow_seen_dim_product" AS t
+WHERE EXISTS(SELECT 1 FROM "given_rows" AS s WHERE s."product_code" = t."product_code");
+
+-- Remember the new ones
+CREATE TABLE "_vf_add_14" AS
+WITH "given_rows" AS (SELECT "product_code", "vaultflow_confirmed" FROM "_vf_confirmed")
+SELECT CAST(s."product_code" AS VARCHAR) AS _vf_new_0,
+  CAST(s."vaultflow_confirmed" AS TIMESTAMP(6)) AS _vf_new_1
+FROM "given_rows" AS s;
+
 -- Count the rows superseded
 SELECT COUNT(*) FROM "_vf_rows" AS r WHERE NOT r._vf_newest;
 
@@ -2648,6 +2740,44 @@ UNION ALL
 SELECT _vf_new_0 AS "product_key", _vf_new_1 AS "product_code", _vf_new_2 AS "product_name",
   _vf_new_3 AS "category", _vf_new_4 AS "list_price", _vf_new_5 AS "load_date"
 FROM "_vf_add_9";
+
+-- Write to main.vaultflow_seen_dim_product
+MERGE INTO "main"."vaultflow_seen_dim_product" AS "t"
+USING (
+  WITH "lost_rows" AS (SELECT "product_code", "vaultflow_confirmed" FROM "_vf_remove_13"),
+  "rows_so_far" AS (
+    SELECT "product_code", "vaultflow_confirmed" FROM "main"."vaultflow_seen_dim_product"
+    WHERE FALSE
+  ),
+  "gained_rows" AS (
+    SELECT * FROM "rows_so_far" AS t
+    WHERE NOT EXISTS(
+      SELECT 1 FROM "_vf_remove_13" AS s
+      WHERE COALESCE(t."product_code", CAST(0 AS VARCHAR)) = COALESCE(
+        s."product_code", CAST(0 AS VARCHAR))
+        AND t."product_code" IS NOT DISTINCT FROM s."product_code"
+        AND COALESCE(t."vaultflow_confirmed", CAST('2000-01-01' AS TIMESTAMP(6))) = COALESCE(
+          s."vaultflow_confirmed", CAST('2000-01-01' AS TIMESTAMP(6)))
+        AND t."vaultflow_confirmed" IS NOT DISTINCT FROM s."vaultflow_confirmed"
+    )
+    UNION ALL
+    SELECT _vf_new_0 AS "product_code", _vf_new_1 AS "vaultflow_confirmed" FROM "_vf_add_14"
+  )
+  SELECT DISTINCT "product_code", "vaultflow_confirmed", TRUE AS _vf_goes FROM "lost_rows" AS l
+  UNION ALL
+  SELECT "product_code", "vaultflow_confirmed", FALSE AS _vf_goes FROM "gained_rows" AS g
+) AS s
+ON s._vf_goes
+  AND COALESCE(t."product_code", CAST(0 AS VARCHAR)) = COALESCE(
+    s."product_code", CAST(0 AS VARCHAR))
+  AND t."product_code" IS NOT DISTINCT FROM s."product_code"
+  AND COALESCE(t."vaultflow_confirmed", CAST('2000-01-01' AS TIMESTAMP(6))) = COALESCE(
+    s."vaultflow_confirmed", CAST('2000-01-01' AS TIMESTAMP(6)))
+  AND t."vaultflow_confirmed" IS NOT DISTINCT FROM s."vaultflow_confirmed"
+WHEN MATCHED THEN DELETE
+WHEN NOT MATCHED AND NOT s._vf_goes
+  THEN INSERT ("product_code", "vaultflow_confirmed") VALUES (
+    s."product_code", s."vaultflow_confirmed");
 
 -- dimension dim_date, declared at shop/models/sales.hdm:77
 -- Trino has no temporary tables, and commits each statement. So each _vf_ table is made under a

@@ -1159,12 +1159,12 @@ WITH "winners" AS (
     AND NOT EXISTS(SELECT 1 FROM "_vf_duplicated" AS d WHERE d._vf_hash = f._vf_hash)
   UNION ALL
   SELECT "customer_no", "customer_name", "segment", "changed_at", _vf_hash, _vf_date
-  FROM "_vf_duplicated"
+  FROM "_vf_duplicated" AS f
   WHERE _vf_rank = 1
 ),
 "timeline" AS (
   SELECT "customer_hk" AS _vf_hash, "load_date" AS _vf_date, "customer_name", "segment",
-    "changed_at", "record_source", FALSE AS _vf_is_incoming,
+    "changed_at", "record_source", 0 AS _vf_origin,
     ROW_NUMBER() OVER (
       PARTITION BY "customer_hk", "load_date"
       ORDER BY "customer_name", "segment", "changed_at") AS _vf_place
@@ -1172,22 +1172,22 @@ WITH "winners" AS (
   UNION ALL
   SELECT f._vf_hash, f._vf_date, f."customer_name", f."segment",
     CAST(f."changed_at" AS TIMESTAMP(6)) AS "changed_at",
-    CAST('shop.customers' AS VARCHAR) AS "record_source", TRUE AS _vf_is_incoming, 1 AS _vf_place
+    CAST('shop.customers' AS VARCHAR) AS "record_source", 2 AS _vf_origin, 1 AS _vf_place
   FROM "winners" AS f
 ),
 "compared" AS (
   SELECT e.*,
-    MAX(CASE WHEN NOT _vf_is_incoming THEN _vf_date END) OVER (
+    MAX(CASE WHEN _vf_origin = 0 THEN _vf_date END) OVER (
       PARTITION BY _vf_hash) AS _vf_stored_up_to,
     LAG(_vf_date) OVER w1 AS _vf_previous_date,
     "customer_name" IS DISTINCT FROM LAG("customer_name") OVER w1
       OR "segment" IS DISTINCT FROM LAG("segment") OVER w1
       OR "changed_at" IS DISTINCT FROM LAG("changed_at") OVER w1 AS _vf_differs
   FROM "timeline" AS e
-  WINDOW w1 AS (PARTITION BY _vf_hash ORDER BY _vf_date, _vf_is_incoming, _vf_place)
+  WINDOW w1 AS (PARTITION BY _vf_hash ORDER BY _vf_date, _vf_origin, _vf_place)
 )
 SELECT * FROM "compared" AS e
-WHERE _vf_is_incoming AND (_vf_previous_date IS NULL OR _vf_differs);
+WHERE _vf_origin = 2 AND (_vf_previous_date IS NULL OR _vf_differs);
 
 -- Refuse late rows; a row here fails the load (this and the next 1 only if _vf_changes has rows)
 WITH "faults" AS (
@@ -1414,33 +1414,34 @@ WITH "winners" AS (
   WHERE f._vf_hash IS NOT NULL
     AND NOT EXISTS(SELECT 1 FROM "_vf_duplicated" AS d WHERE d._vf_hash = f._vf_hash)
   UNION ALL
-  SELECT "customer_no", "city", "country", "changed_at", _vf_hash, _vf_date FROM "_vf_duplicated"
+  SELECT "customer_no", "city", "country", "changed_at", _vf_hash, _vf_date
+  FROM "_vf_duplicated" AS f
   WHERE _vf_rank = 1
 ),
 "timeline" AS (
   SELECT "customer_hk" AS _vf_hash, "load_date" AS _vf_date, "city", "country", "changed_at",
-    "record_source", FALSE AS _vf_is_incoming,
+    "record_source", 0 AS _vf_origin,
     ROW_NUMBER() OVER (
       PARTITION BY "customer_hk", "load_date" ORDER BY "city", "country", "changed_at") AS _vf_place
   FROM "_vf_stored"
   UNION ALL
   SELECT f._vf_hash, f._vf_date, f."city", f."country",
     CAST(f."changed_at" AS TIMESTAMP(6)) AS "changed_at",
-    CAST('shop.addresses' AS VARCHAR) AS "record_source", TRUE AS _vf_is_incoming, 1 AS _vf_place
+    CAST('shop.addresses' AS VARCHAR) AS "record_source", 2 AS _vf_origin, 1 AS _vf_place
   FROM "winners" AS f
 ),
 "compared" AS (
   SELECT e.*,
-    MAX(CASE WHEN NOT _vf_is_incoming THEN _vf_date END) OVER (
+    MAX(CASE WHEN _vf_origin = 0 THEN _vf_date END) OVER (
       PARTITION BY _vf_hash) AS _vf_stored_up_to,
     LAG(_vf_date) OVER w1 AS _vf_previous_date,
     "city" IS DISTINCT FROM LAG("city") OVER w1 OR "country" IS DISTINCT FROM LAG("country") OVER w1
       OR "changed_at" IS DISTINCT FROM LAG("changed_at") OVER w1 AS _vf_differs
   FROM "timeline" AS e
-  WINDOW w1 AS (PARTITION BY _vf_hash ORDER BY _vf_date, _vf_is_incoming, _vf_place)
+  WINDOW w1 AS (PARTITION BY _vf_hash ORDER BY _vf_date, _vf_origin, _vf_place)
 )
 SELECT * FROM "compared" AS e
-WHERE _vf_is_incoming AND (_vf_previous_date IS NULL OR _vf_differs);
+WHERE _vf_origin = 2 AND (_vf_previous_date IS NULL OR _vf_differs);
 
 -- Refuse late rows; a row here fails the load (this and the next 1 only if _vf_changes has rows)
 WITH "faults" AS (
@@ -1660,32 +1661,32 @@ WITH "winners" AS (
   WHERE f._vf_hash IS NOT NULL
     AND NOT EXISTS(SELECT 1 FROM "_vf_duplicated" AS d WHERE d._vf_hash = f._vf_hash)
   UNION ALL
-  SELECT "order_no", "ordered_at", "status", _vf_hash, _vf_date FROM "_vf_duplicated"
+  SELECT "order_no", "ordered_at", "status", _vf_hash, _vf_date FROM "_vf_duplicated" AS f
   WHERE _vf_rank = 1
 ),
 "timeline" AS (
   SELECT "order_hk" AS _vf_hash, "load_date" AS _vf_date, "ordered_at", "status", "record_source",
-    FALSE AS _vf_is_incoming,
+    0 AS _vf_origin,
     ROW_NUMBER() OVER (
       PARTITION BY "order_hk", "load_date" ORDER BY "ordered_at", "status") AS _vf_place
   FROM "_vf_stored"
   UNION ALL
   SELECT f._vf_hash, f._vf_date, CAST(f."ordered_at" AS TIMESTAMP(6)) AS "ordered_at", f."status",
-    CAST('shop.orders' AS VARCHAR) AS "record_source", TRUE AS _vf_is_incoming, 1 AS _vf_place
+    CAST('shop.orders' AS VARCHAR) AS "record_source", 2 AS _vf_origin, 1 AS _vf_place
   FROM "winners" AS f
 ),
 "compared" AS (
   SELECT e.*,
-    MAX(CASE WHEN NOT _vf_is_incoming THEN _vf_date END) OVER (
+    MAX(CASE WHEN _vf_origin = 0 THEN _vf_date END) OVER (
       PARTITION BY _vf_hash) AS _vf_stored_up_to,
     LAG(_vf_date) OVER w1 AS _vf_previous_date,
     "ordered_at" IS DISTINCT FROM LAG("ordered_at") OVER w1
       OR "status" IS DISTINCT FROM LAG("status") OVER w1 AS _vf_differs
   FROM "timeline" AS e
-  WINDOW w1 AS (PARTITION BY _vf_hash ORDER BY _vf_date, _vf_is_incoming, _vf_place)
+  WINDOW w1 AS (PARTITION BY _vf_hash ORDER BY _vf_date, _vf_origin, _vf_place)
 )
 SELECT * FROM "compared" AS e
-WHERE _vf_is_incoming AND (_vf_previous_date IS NULL OR _vf_differs);
+WHERE _vf_origin = 2 AND (_vf_previous_date IS NULL OR _vf_differs);
 
 -- Refuse late rows; a row here fails the load (this and the next 1 only if _vf_changes has rows)
 WITH "faults" AS (
@@ -1912,33 +1913,33 @@ WITH "winners" AS (
   WHERE NOT EXISTS(SELECT 1 FROM "_vf_duplicated" AS d WHERE d._vf_hash = f._vf_hash)
   UNION ALL
   SELECT "order_no", "product_code", "line_no", "quantity", "unit_price", _vf_hash, _vf_date
-  FROM "_vf_duplicated"
+  FROM "_vf_duplicated" AS f
   WHERE _vf_rank = 1
 ),
 "timeline" AS (
   SELECT "order_line_hk" AS _vf_hash, "load_date" AS _vf_date, "quantity", "unit_price",
-    "record_source", FALSE AS _vf_is_incoming,
+    "record_source", 0 AS _vf_origin,
     ROW_NUMBER() OVER (
       PARTITION BY "order_line_hk", "load_date" ORDER BY "quantity", "unit_price") AS _vf_place
   FROM "_vf_stored"
   UNION ALL
   SELECT f._vf_hash, f._vf_date, CAST(f."quantity" AS INTEGER) AS "quantity",
     CAST(f."unit_price" AS DECIMAL(11,2)) AS "unit_price",
-    CAST('shop.order_lines' AS VARCHAR) AS "record_source", TRUE AS _vf_is_incoming, 1 AS _vf_place
+    CAST('shop.order_lines' AS VARCHAR) AS "record_source", 2 AS _vf_origin, 1 AS _vf_place
   FROM "winners" AS f
 ),
 "compared" AS (
   SELECT e.*,
-    MAX(CASE WHEN NOT _vf_is_incoming THEN _vf_date END) OVER (
+    MAX(CASE WHEN _vf_origin = 0 THEN _vf_date END) OVER (
       PARTITION BY _vf_hash) AS _vf_stored_up_to,
     LAG(_vf_date) OVER w1 AS _vf_previous_date,
     "quantity" IS DISTINCT FROM LAG("quantity") OVER w1
       OR "unit_price" IS DISTINCT FROM LAG("unit_price") OVER w1 AS _vf_differs
   FROM "timeline" AS e
-  WINDOW w1 AS (PARTITION BY _vf_hash ORDER BY _vf_date, _vf_is_incoming, _vf_place)
+  WINDOW w1 AS (PARTITION BY _vf_hash ORDER BY _vf_date, _vf_origin, _vf_place)
 )
 SELECT * FROM "compared" AS e
-WHERE _vf_is_incoming AND (_vf_previous_date IS NULL OR _vf_differs);
+WHERE _vf_origin = 2 AND (_vf_previous_date IS NULL OR _vf_differs);
 
 -- Refuse late rows; a row here fails the load (this and the next 1 only if _vf_changes has rows)
 WITH "faults" AS (
@@ -2176,12 +2177,12 @@ WITH "winners" AS (
     AND NOT EXISTS(SELECT 1 FROM "_vf_duplicated" AS d WHERE d._vf_hash = f._vf_hash)
   UNION ALL
   SELECT "product_code", "product_name", "category", "list_price", _vf_hash, _vf_date
-  FROM "_vf_duplicated"
+  FROM "_vf_duplicated" AS f
   WHERE _vf_rank = 1
 ),
 "timeline" AS (
   SELECT "product_hk" AS _vf_hash, "load_date" AS _vf_date, "product_name", "category",
-    "list_price", "record_source", FALSE AS _vf_is_incoming,
+    "list_price", "record_source", 0 AS _vf_origin,
     ROW_NUMBER() OVER (
       PARTITION BY "product_hk", "load_date"
       ORDER BY "product_name", "category", "list_price") AS _vf_place
@@ -2198,22 +2199,22 @@ Correct the value, or give the model a type that holds it.')
           || '<vaultflow>') AS DECIMAL(11,2))
       ELSE CAST(f."list_price" AS DECIMAL(11,2))
     END AS "list_price",
-    CAST('products.csv' AS VARCHAR) AS "record_source", TRUE AS _vf_is_incoming, 1 AS _vf_place
+    CAST('products.csv' AS VARCHAR) AS "record_source", 2 AS _vf_origin, 1 AS _vf_place
   FROM "winners" AS f
 ),
 "compared" AS (
   SELECT e.*,
-    MAX(CASE WHEN NOT _vf_is_incoming THEN _vf_date END) OVER (
+    MAX(CASE WHEN _vf_origin = 0 THEN _vf_date END) OVER (
       PARTITION BY _vf_hash) AS _vf_stored_up_to,
     LAG(_vf_date) OVER w1 AS _vf_previous_date,
     "product_name" IS DISTINCT FROM LAG("product_name") OVER w1
       OR "category" IS DISTINCT FROM LAG("category") OVER w1
       OR "list_price" IS DISTINCT FROM LAG("list_price") OVER w1 AS _vf_differs
   FROM "timeline" AS e
-  WINDOW w1 AS (PARTITION BY _vf_hash ORDER BY _vf_date, _vf_is_incoming, _vf_place)
+  WINDOW w1 AS (PARTITION BY _vf_hash ORDER BY _vf_date, _vf_origin, _vf_place)
 )
 SELECT * FROM "compared" AS e
-WHERE _vf_is_incoming AND (_vf_previous_date IS NULL OR _vf_differs);
+WHERE _vf_origin = 2 AND (_vf_previous_date IS NULL OR _vf_differs);
 
 -- Refuse late rows; a row here fails the load (this and the next 1 only if _vf_changes has rows)
 WITH "faults" AS (
@@ -2719,7 +2720,8 @@ WITH "all_events" AS (
   WHERE _vf_valid_to IS NULL OR (_vf_valid_to > _vf_last AND _vf_next_opens = 1)
 ),
 "versions" AS (
-  SELECT s._vf_key, s._vf_first, s._vf_last,
+  SELECT s._vf_key, s._vf_first, s._vf_last, e1._vf_1_customer_name, e1._vf_2_segment,
+    e2._vf_3_city, e2._vf_4_country,
     CASE
       WHEN s._vf_first = s._vf_earliest THEN CAST('1900-01-01 00:00:00' AS TIMESTAMP(6))
       WHEN s._vf_first <= CAST('1900-01-01 00:00:00' AS TIMESTAMP(6))
@@ -2738,7 +2740,6 @@ WITH "all_events" AS (
       ELSE s._vf_first
     END AS _vf_valid_from,
     COALESCE(s._vf_valid_to, CAST('9999-12-31 23:59:59' AS TIMESTAMP(6))) AS _vf_valid_to,
-    e1._vf_1_customer_name, e1._vf_2_segment, e2._vf_3_city, e2._vf_4_country,
     CONCAT_WS(', ', CASE WHEN s._vf_pointer_1 >= s._vf_first THEN 'sat_address' END,
       CASE WHEN s._vf_pointer_0 >= s._vf_first THEN 'sat_customer' END) AS _vf_source
   FROM "spans" AS s
@@ -2879,7 +2880,7 @@ FROM "totals" AS t
 GROUP BY "marker"
 UNION ALL
 SELECT CAST('model' AS VARCHAR),
-  CAST('5e4c21bfebccf4a67cd2274e132f99cb4f18c8b8ff0302d63f06a01e4fadc175' AS VARCHAR);
+  CAST('e6a48111d2ed886f3bc5ea53aab0cc3bf05234ed3b0e1f6f296bbafa76009c1d' AS VARCHAR);
 
 -- Count the rows read
 SELECT SUM("rows") FROM "_vf_input_totals" WHERE "marker" IN ('input 1', 'input 2');
@@ -3601,7 +3602,7 @@ WHERE s."customer_no" IS NOT NULL
   AND NOT EXISTS(
     SELECT 1 FROM "vf main.dim_customer" AS t
     WHERE s."customer_no" = t."customer_no"
-      AND t."date_to" = CAST('9999-12-31 23:59:59' AS TIMESTAMP(6))
+      AND t."date_to" = CAST('9999-12-31 23:59:59' AS TIMESTAMP(6)) AND t."date_from" <= s._vf_at
       AND s."customer_name" IS NOT DISTINCT FROM t."customer_name"
       AND s."segment" IS NOT DISTINCT FROM t."segment" AND s."city" IS NOT DISTINCT FROM t."city"
       AND s."country" IS NOT DISTINCT FROM t."country"
@@ -3622,9 +3623,12 @@ WHERE _vf_place = 1;
 -- Collect their rows, and mark the newest
 CREATE TABLE "_vf_rows" AS
 SELECT s.*, COUNT(*) OVER (PARTITION BY s."customer_no", s._vf_at) = 1 AS _vf_sole,
-  COALESCE(s._vf_at < o."date_from", FALSE) AS _vf_late
+  COALESCE(s._vf_at < o."date_from"
+    OR MAX(s._vf_at) OVER (PARTITION BY s."customer_no") < k."vaultflow_confirmed",
+    FALSE) AS _vf_late
 FROM "_vf_source" AS s
 LEFT JOIN "_vf_latest" AS o ON s."customer_no" = o."customer_no"
+LEFT JOIN "vf main.vaultflow_seen_dim_customer" AS k ON k."customer_no" = o."customer_no"
 WHERE s."customer_no" IS NOT NULL
   AND EXISTS(SELECT 1 FROM "_vf_members" AS m WHERE m."customer_no" = s."customer_no");
 
@@ -3847,9 +3851,12 @@ SELECT 1 WHERE EXISTS(SELECT 1 FROM "_vf_rows" AS r WHERE r._vf_late);
 -- Collect the rejected rows: late (only if test 3 returned a row)
 CREATE TABLE "_vf_late_rows" AS
 WITH "their_versions" AS (
-  SELECT "customer_no", "customer_name", "segment", "city", "country"
+  SELECT t."customer_no", t."customer_name", t."segment", t."city", t."country",
+    CASE WHEN NOT (ROW_NUMBER() OVER w1 = 1) THEN t."date_from" END AS _vf_from,
+    LEAD(t."date_from") OVER w1 AS _vf_to
   FROM "vf main.dim_customer" AS t
   WHERE EXISTS(SELECT 1 FROM "_vf_members" AS m WHERE m."customer_no" = t."customer_no")
+  WINDOW w1 AS (PARTITION BY t."customer_no" ORDER BY t."date_from")
 ),
 "rejected_rows" AS (
   SELECT r._vf_at AS "valid_from", r."customer_no", r."customer_name", r."segment", r."city",
@@ -3868,6 +3875,8 @@ WITH "their_versions" AS (
         AND r."city" IS NOT DISTINCT FROM t."city"
         AND COALESCE(r."country", CAST(0 AS VARCHAR)) = COALESCE(t."country", CAST(0 AS VARCHAR))
         AND r."country" IS NOT DISTINCT FROM t."country"
+        AND (t._vf_from IS NULL OR t._vf_from <= r._vf_at)
+        AND (t._vf_to IS NULL OR r._vf_at < t._vf_to)
     )
 )
 SELECT _vf_reason AS "reason",
@@ -3904,9 +3913,12 @@ FROM "given_rows" AS s;
 -- row)
 CREATE TABLE "_vf_history" AS
 WITH "their_versions" AS (
-  SELECT "customer_no", "customer_name", "segment", "city", "country"
+  SELECT t."customer_no", t."customer_name", t."segment", t."city", t."country",
+    CASE WHEN NOT (ROW_NUMBER() OVER w1 = 1) THEN t."date_from" END AS _vf_from,
+    LEAD(t."date_from") OVER w1 AS _vf_to
   FROM "vf main.dim_customer" AS t
   WHERE EXISTS(SELECT 1 FROM "_vf_members" AS m WHERE m."customer_no" = t."customer_no")
+  WINDOW w1 AS (PARTITION BY t."customer_no" ORDER BY t."date_from")
 ),
 "newest_dates" AS (
   SELECT "customer_no", MAX(_vf_at) AS _vf_at FROM "_vf_rows" GROUP BY "customer_no"
@@ -3925,11 +3937,40 @@ WHERE r._vf_late
       AND r."city" IS NOT DISTINCT FROM t."city"
       AND COALESCE(r."country", CAST(0 AS VARCHAR)) = COALESCE(t."country", CAST(0 AS VARCHAR))
       AND r."country" IS NOT DISTINCT FROM t."country"
+      AND (t._vf_from IS NULL OR t._vf_from <= r._vf_at)
+      AND (t._vf_to IS NULL OR r._vf_at < t._vf_to)
   )
   AND EXISTS(
     SELECT 1 FROM "newest_dates" AS n
     WHERE n."customer_no" = r."customer_no" AND n._vf_at > r._vf_at
   );
+
+-- Find the members whose newest row is not stored
+CREATE TABLE "_vf_confirmed" AS
+SELECT s."customer_no", MAX(s._vf_at) AS "vaultflow_confirmed" FROM "_vf_source" AS s
+WHERE s."customer_no" IS NOT NULL AND s._vf_at IS NOT NULL
+  AND NOT EXISTS(
+    SELECT 1 FROM "vf main.dim_customer" AS t
+    WHERE t."customer_no" = s."customer_no" AND t."date_from" >= s._vf_at
+  )
+  AND NOT EXISTS(
+    SELECT 1 FROM "vf main.vaultflow_seen_dim_customer" AS t
+    WHERE t."customer_no" = s."customer_no" AND t."vaultflow_confirmed" >= s._vf_at
+  )
+GROUP BY s."customer_no";
+
+-- Forget their old times (this and the next 1 only if _vf_confirmed has rows)
+CREATE TABLE "_vf_remove_28" AS
+WITH "given_rows" AS (SELECT "customer_no", "vaultflow_confirmed" FROM "_vf_confirmed")
+SELECT t."customer_no", t."vaultflow_confirmed" FROM "vf main.vaultflow_seen_dim_customer" AS t
+WHERE EXISTS(SELECT 1 FROM "given_rows" AS s WHERE s."customer_no" = t."customer_no");
+
+-- Remember the new ones
+CREATE TABLE "_vf_add_29" AS
+WITH "given_rows" AS (SELECT "customer_no", "vaultflow_confirmed" FROM "_vf_confirmed")
+SELECT CAST(s."customer_no" AS VARCHAR) AS _vf_new_0,
+  CAST(s."vaultflow_confirmed" AS TIMESTAMP(6)) AS _vf_new_1
+FROM "given_rows" AS s;
 
 -- Count the rows late
 SELECT COUNT(*) FROM "_vf_rows" AS r WHERE r._vf_late;
@@ -4328,6 +4369,43 @@ WHEN NOT MATCHED AND NOT s._vf_goes
       s."customer_no", s."version", s."date_from", s."date_to", s."is_current", s."customer_name",
       s."segment", s."city", s."country", s."load_date");
 
+-- Write to main.vaultflow_seen_dim_customer
+MERGE INTO "main"."vaultflow_seen_dim_customer" AS "t"
+USING (
+  WITH "lost_rows" AS (SELECT "customer_no", "vaultflow_confirmed" FROM "_vf_remove_28"),
+  "rows_so_far" AS (
+    SELECT "customer_no", "vaultflow_confirmed" FROM "main"."vaultflow_seen_dim_customer"
+    WHERE FALSE
+  ),
+  "gained_rows" AS (
+    SELECT * FROM "rows_so_far" AS t
+    WHERE NOT EXISTS(
+      SELECT 1 FROM "_vf_remove_28" AS s
+      WHERE COALESCE(t."customer_no", CAST(0 AS VARCHAR)) = COALESCE(
+        s."customer_no", CAST(0 AS VARCHAR))
+        AND t."customer_no" IS NOT DISTINCT FROM s."customer_no"
+        AND COALESCE(t."vaultflow_confirmed", CAST('2000-01-01' AS TIMESTAMP(6))) = COALESCE(
+          s."vaultflow_confirmed", CAST('2000-01-01' AS TIMESTAMP(6)))
+        AND t."vaultflow_confirmed" IS NOT DISTINCT FROM s."vaultflow_confirmed"
+    )
+    UNION ALL
+    SELECT _vf_new_0 AS "customer_no", _vf_new_1 AS "vaultflow_confirmed" FROM "_vf_add_29"
+  )
+  SELECT DISTINCT "customer_no", "vaultflow_confirmed", TRUE AS _vf_goes FROM "lost_rows" AS l
+  UNION ALL
+  SELECT "customer_no", "vaultflow_confirmed", FALSE AS _vf_goes FROM "gained_rows" AS g
+) AS s
+ON s._vf_goes
+  AND COALESCE(t."customer_no", CAST(0 AS VARCHAR)) = COALESCE(s."customer_no", CAST(0 AS VARCHAR))
+  AND t."customer_no" IS NOT DISTINCT FROM s."customer_no"
+  AND COALESCE(t."vaultflow_confirmed", CAST('2000-01-01' AS TIMESTAMP(6))) = COALESCE(
+    s."vaultflow_confirmed", CAST('2000-01-01' AS TIMESTAMP(6)))
+  AND t."vaultflow_confirmed" IS NOT DISTINCT FROM s."vaultflow_confirmed"
+WHEN MATCHED THEN DELETE
+WHEN NOT MATCHED AND NOT s._vf_goes
+  THEN INSERT ("customer_no", "vaultflow_confirmed") VALUES (
+    s."customer_no", s."vaultflow_confirmed");
+
 -- dimension dim_product, declared at shop/models/sales.hdm:43
 -- Trino has no temporary tables, and commits each statement. So each _vf_ table is made under a
 -- name of its own, which starts with vaultflow_work_, and is dropped at the end. A table named "vf
@@ -4390,10 +4468,26 @@ WHERE s."product_code" IS NOT NULL
       AND s."list_price" IS NOT DISTINCT FROM t."list_price"
   );
 
+-- Read their latest versions
+CREATE TABLE "_vf_latest" AS
+WITH "versions" AS (
+  SELECT t.*,
+    ROW_NUMBER() OVER (PARTITION BY t."product_code" ORDER BY t."load_date" DESC) AS _vf_place
+  FROM "vf main.dim_product" AS t
+  WHERE EXISTS(SELECT 1 FROM "_vf_members" AS m WHERE m."product_code" = t."product_code")
+)
+SELECT * FROM "versions" AS t
+WHERE _vf_place = 1;
+
 -- Collect their rows, and mark the newest
 CREATE TABLE "_vf_rows" AS
-SELECT s.*, COUNT(*) OVER w1 = 1 AS _vf_sole, RANK() OVER w1 = 1 AS _vf_newest
+SELECT s.*, COUNT(*) OVER w1 = 1 AS _vf_sole, RANK() OVER w1 = 1 AS _vf_newest,
+  COALESCE(s._vf_at < o."load_date"
+    OR MAX(s._vf_at) OVER (PARTITION BY s."product_code") < k."vaultflow_confirmed",
+    FALSE) AS _vf_late
 FROM "_vf_source" AS s
+LEFT JOIN "_vf_latest" AS o ON s."product_code" = o."product_code"
+LEFT JOIN "vf main.vaultflow_seen_dim_product" AS k ON k."product_code" = o."product_code"
 WHERE s."product_code" IS NOT NULL
   AND EXISTS(SELECT 1 FROM "_vf_members" AS m WHERE m."product_code" = s."product_code")
 WINDOW w1 AS (PARTITION BY s."product_code" ORDER BY s._vf_at DESC);
@@ -4402,7 +4496,7 @@ WINDOW w1 AS (PARTITION BY s."product_code" ORDER BY s._vf_at DESC);
 CREATE TABLE "_vf_duplicates" AS
 SELECT DISTINCT r."product_code", r."product_name", r."category", r."list_price", r._vf_at
 FROM "_vf_rows" AS r
-WHERE r._vf_newest AND NOT r._vf_sole;
+WHERE r._vf_newest AND NOT r._vf_sole AND NOT r._vf_late;
 
 -- Refuse different rows for one key, if nothing says which is newer; a row here fails the load
 -- (only if _vf_duplicates has rows)
@@ -4418,10 +4512,10 @@ WITH "counted" AS (
 SELECT * FROM "faults" LIMIT 5;
 
 -- Overwrite the changed members
-CREATE TABLE "_vf_update_8" AS
+CREATE TABLE "_vf_update_9" AS
 WITH "winners" AS (
   SELECT "product_code", "product_name", "category", "list_price", _vf_at FROM "_vf_rows" AS r
-  WHERE r._vf_sole
+  WHERE r._vf_sole AND NOT r._vf_late
   UNION ALL
   SELECT "product_code", "product_name", "category", "list_price", _vf_at FROM "_vf_duplicates"
 ),
@@ -4442,10 +4536,10 @@ JOIN "given_rows" AS s
       OR s."list_price" IS DISTINCT FROM t."list_price");
 
 -- Insert the new members
-CREATE TABLE "_vf_add_9" AS
+CREATE TABLE "_vf_add_10" AS
 WITH "winners" AS (
   SELECT "product_code", "product_name", "category", "list_price", _vf_at FROM "_vf_rows" AS r
-  WHERE r._vf_sole
+  WHERE r._vf_sole AND NOT r._vf_late
   UNION ALL
   SELECT "product_code", "product_name", "category", "list_price", _vf_at FROM "_vf_duplicates"
 ),
@@ -4467,7 +4561,7 @@ SELECT CAST(s."product_key" AS BIGINT) AS _vf_new_0, CAST(s."product_code" AS VA
 FROM "given_rows" AS s;
 
 -- Add the unknown row, if it is missing
-CREATE TABLE "_vf_add_10" AS
+CREATE TABLE "_vf_add_11" AS
 WITH "given_rows" AS (
   SELECT CAST(0 AS BIGINT) AS "product_key",
     CAST('2025-02-28 23:00:00' AS TIMESTAMP(6)) AS "load_date"
@@ -4493,7 +4587,7 @@ SELECT _vf_reason AS "reason",
 FROM "rejected_rows" AS r;
 
 -- Store the rejects that are not stored yet (only if _vf_rejected has rows)
-CREATE TABLE "_vf_add_12" AS
+CREATE TABLE "_vf_add_13" AS
 WITH "given_rows" AS (
   SELECT DISTINCT 'dim_product' AS "table_name", r."reason", r."content",
     LOWER(TO_HEX(MD5(TO_UTF8(r."content")))) AS "content_hash",
@@ -4510,6 +4604,118 @@ SELECT CAST(s."table_name" AS VARCHAR) AS _vf_new_0, CAST(s."reason" AS VARCHAR)
   CAST(s."load_date" AS TIMESTAMP(6)) AS _vf_new_4
 FROM "given_rows" AS s;
 
+-- Test 2: ask whether later steps are needed
+SELECT 1 WHERE EXISTS(SELECT 1 FROM "_vf_rows" AS r WHERE r._vf_late AND r._vf_newest);
+
+-- Collect the rejected rows: late (only if test 2 returned a row)
+CREATE TABLE "_vf_late_rows" AS
+WITH "their_versions" AS (
+  SELECT t."product_code", t."product_name", t."category", t."list_price"
+  FROM "vf main.dim_product" AS t
+  WHERE EXISTS(SELECT 1 FROM "_vf_members" AS m WHERE m."product_code" = t."product_code")
+),
+"rejected_rows" AS (
+  SELECT r."product_code", r."product_name", r."category", r."list_price",
+    CAST('late' AS VARCHAR) AS _vf_reason
+  FROM "_vf_rows" AS r
+  WHERE r._vf_late AND r._vf_newest
+    AND NOT EXISTS(
+      SELECT 1 FROM "their_versions" AS t
+      WHERE r."product_code" = t."product_code"
+        AND COALESCE(r."product_name", CAST(0 AS VARCHAR)) = COALESCE(
+          t."product_name", CAST(0 AS VARCHAR))
+        AND r."product_name" IS NOT DISTINCT FROM t."product_name"
+        AND COALESCE(r."category", CAST(0 AS VARCHAR)) = COALESCE(t."category", CAST(0 AS VARCHAR))
+        AND r."category" IS NOT DISTINCT FROM t."category"
+        AND COALESCE(r."list_price", CAST(0 AS DECIMAL(11,2))) = COALESCE(
+          t."list_price", CAST(0 AS DECIMAL(11,2)))
+        AND r."list_price" IS NOT DISTINCT FROM t."list_price"
+    )
+)
+SELECT _vf_reason AS "reason",
+  JSON_FORMAT(CAST(MAP(ARRAY['product_code', 'product_name', 'category', 'list_price'],
+    ARRAY[CAST(r."product_code" AS JSON), CAST(r."product_name" AS JSON),
+      CAST(r."category" AS JSON), CAST(r."list_price" AS JSON)]) AS JSON)) AS "content"
+FROM "rejected_rows" AS r;
+
+-- Store the rejects that are not stored yet (only if _vf_late_rows has rows)
+CREATE TABLE "_vf_add_15" AS
+WITH "given_rows" AS (
+  SELECT DISTINCT 'dim_product' AS "table_name", r."reason", r."content",
+    LOWER(TO_HEX(MD5(TO_UTF8(r."content")))) AS "content_hash",
+    CAST('2025-02-28 23:00:00' AS TIMESTAMP(6)) AS "load_date"
+  FROM "_vf_late_rows" AS r
+  WHERE NOT EXISTS(
+    SELECT 1 FROM "vf main.vaultflow_rejects" AS "kept"
+    WHERE "kept"."table_name" = 'dim_product' AND "kept"."reason" = r."reason"
+      AND "kept"."content_hash" = LOWER(TO_HEX(MD5(TO_UTF8(r."content"))))
+  )
+)
+SELECT CAST(s."table_name" AS VARCHAR) AS _vf_new_0, CAST(s."reason" AS VARCHAR) AS _vf_new_1,
+  CAST(s."content" AS VARCHAR) AS _vf_new_2, CAST(s."content_hash" AS VARCHAR) AS _vf_new_3,
+  CAST(s."load_date" AS TIMESTAMP(6)) AS _vf_new_4
+FROM "given_rows" AS s;
+
+-- Count the late rows that come with a later one, and so are no accident (only if test 2 returned a
+-- row)
+CREATE TABLE "_vf_history" AS
+WITH "their_versions" AS (
+  SELECT t."product_code", t."product_name", t."category", t."list_price"
+  FROM "vf main.dim_product" AS t
+  WHERE EXISTS(SELECT 1 FROM "_vf_members" AS m WHERE m."product_code" = t."product_code")
+),
+"newest_dates" AS (
+  SELECT "product_code", MAX(_vf_at) AS _vf_at FROM "_vf_rows" GROUP BY "product_code"
+)
+SELECT 1 AS _vf_one FROM "_vf_rows" AS r
+WHERE r._vf_late AND r._vf_newest
+  AND NOT EXISTS(
+    SELECT 1 FROM "their_versions" AS t
+    WHERE r."product_code" = t."product_code"
+      AND COALESCE(r."product_name", CAST(0 AS VARCHAR)) = COALESCE(
+        t."product_name", CAST(0 AS VARCHAR))
+      AND r."product_name" IS NOT DISTINCT FROM t."product_name"
+      AND COALESCE(r."category", CAST(0 AS VARCHAR)) = COALESCE(t."category", CAST(0 AS VARCHAR))
+      AND r."category" IS NOT DISTINCT FROM t."category"
+      AND COALESCE(r."list_price", CAST(0 AS DECIMAL(11,2))) = COALESCE(
+        t."list_price", CAST(0 AS DECIMAL(11,2)))
+      AND r."list_price" IS NOT DISTINCT FROM t."list_price"
+  )
+  AND EXISTS(
+    SELECT 1 FROM "newest_dates" AS n
+    WHERE n."product_code" = r."product_code" AND n._vf_at > r._vf_at
+  );
+
+-- Find the members whose newest row is not stored
+CREATE TABLE "_vf_confirmed" AS
+SELECT s."product_code", MAX(s._vf_at) AS "vaultflow_confirmed" FROM "_vf_source" AS s
+WHERE s."product_code" IS NOT NULL AND s._vf_at IS NOT NULL
+  AND NOT EXISTS(
+    SELECT 1 FROM "vf main.dim_product" AS t
+    WHERE t."product_code" = s."product_code" AND t."load_date" >= s._vf_at
+  )
+  AND NOT EXISTS(
+    SELECT 1 FROM "vf main.vaultflow_seen_dim_product" AS t
+    WHERE t."product_code" = s."product_code" AND t."vaultflow_confirmed" >= s._vf_at
+  )
+GROUP BY s."product_code";
+
+-- Forget their old times (this and the next 1 only if _vf_confirmed has rows)
+CREATE TABLE "_vf_remove_18" AS
+WITH "given_rows" AS (SELECT "product_code", "vaultflow_confirmed" FROM "_vf_confirmed")
+SELECT t."product_code", t."vaultflow_confirmed" FROM "vf main.vaultflow_seen_dim_product" AS t
+WHERE EXISTS(SELECT 1 FROM "given_rows" AS s WHERE s."product_code" = t."product_code");
+
+-- Remember the new ones
+CREATE TABLE "_vf_add_19" AS
+WITH "given_rows" AS (SELECT "product_code", "vaultflow_confirmed" FROM "_vf_confirmed")
+SELECT CAST(s."product_code" AS VARCHAR) AS _vf_new_0,
+  CAST(s."vaultflow_confirmed" AS TIMESTAMP(6)) AS _vf_new_1
+FROM "given_rows" AS s;
+
+-- Count the rows late
+SELECT COUNT(*) FROM "_vf_rows" AS r WHERE r._vf_late AND r._vf_newest;
+
 -- Count the rows superseded
 SELECT COUNT(*) FROM "_vf_rows" AS r WHERE NOT r._vf_newest;
 
@@ -4522,7 +4728,11 @@ WHERE FALSE
 UNION ALL
 SELECT _vf_new_0 AS "table_name", _vf_new_1 AS "reason", _vf_new_2 AS "content",
   _vf_new_3 AS "content_hash", _vf_new_4 AS "load_date"
-FROM "_vf_add_12";
+FROM "_vf_add_13"
+UNION ALL
+SELECT _vf_new_0 AS "table_name", _vf_new_1 AS "reason", _vf_new_2 AS "content",
+  _vf_new_3 AS "content_hash", _vf_new_4 AS "load_date"
+FROM "_vf_add_15";
 
 -- Write to main.dim_product
 MERGE INTO "main"."dim_product" AS "t"
@@ -4532,7 +4742,7 @@ USING (
     FROM "_vf_update_3"
     UNION ALL
     SELECT "product_key", "product_code", "product_name", "category", "list_price", "load_date"
-    FROM "_vf_update_8"
+    FROM "_vf_update_9"
   ),
   "rows_so_far" AS (
     SELECT "product_key", "product_code", "product_name", "category", "list_price", "load_date"
@@ -4569,7 +4779,7 @@ USING (
   "gained_rows" AS (
     SELECT * FROM "rows_so_far_2" AS t
     WHERE NOT EXISTS(
-      SELECT 1 FROM "_vf_update_8" AS s
+      SELECT 1 FROM "_vf_update_9" AS s
       WHERE COALESCE(t."product_key", CAST(0 AS BIGINT)) = COALESCE(
         s."product_key", CAST(0 AS BIGINT))
         AND t."product_key" IS NOT DISTINCT FROM s."product_key"
@@ -4591,15 +4801,15 @@ USING (
     UNION ALL
     SELECT _vf_new_0 AS "product_key", _vf_new_1 AS "product_code", _vf_new_2 AS "product_name",
       _vf_new_3 AS "category", _vf_new_4 AS "list_price", _vf_new_5 AS "load_date"
-    FROM "_vf_update_8"
-    UNION ALL
-    SELECT _vf_new_0 AS "product_key", _vf_new_1 AS "product_code", _vf_new_2 AS "product_name",
-      _vf_new_3 AS "category", _vf_new_4 AS "list_price", _vf_new_5 AS "load_date"
-    FROM "_vf_add_9"
+    FROM "_vf_update_9"
     UNION ALL
     SELECT _vf_new_0 AS "product_key", _vf_new_1 AS "product_code", _vf_new_2 AS "product_name",
       _vf_new_3 AS "category", _vf_new_4 AS "list_price", _vf_new_5 AS "load_date"
     FROM "_vf_add_10"
+    UNION ALL
+    SELECT _vf_new_0 AS "product_key", _vf_new_1 AS "product_code", _vf_new_2 AS "product_name",
+      _vf_new_3 AS "category", _vf_new_4 AS "list_price", _vf_new_5 AS "load_date"
+    FROM "_vf_add_11"
   )
   SELECT DISTINCT "product_key", "product_code", "product_name", "category", "list_price",
     "load_date", TRUE AS _vf_goes
@@ -4630,6 +4840,44 @@ WHEN MATCHED THEN DELETE
 WHEN NOT MATCHED AND NOT s._vf_goes
   THEN INSERT ("product_key", "product_code", "product_name", "category", "list_price", "load_date") VALUES (s."product_key",
     s."product_code", s."product_name", s."category", s."list_price", s."load_date");
+
+-- Write to main.vaultflow_seen_dim_product
+MERGE INTO "main"."vaultflow_seen_dim_product" AS "t"
+USING (
+  WITH "lost_rows" AS (SELECT "product_code", "vaultflow_confirmed" FROM "_vf_remove_18"),
+  "rows_so_far" AS (
+    SELECT "product_code", "vaultflow_confirmed" FROM "main"."vaultflow_seen_dim_product"
+    WHERE FALSE
+  ),
+  "gained_rows" AS (
+    SELECT * FROM "rows_so_far" AS t
+    WHERE NOT EXISTS(
+      SELECT 1 FROM "_vf_remove_18" AS s
+      WHERE COALESCE(t."product_code", CAST(0 AS VARCHAR)) = COALESCE(
+        s."product_code", CAST(0 AS VARCHAR))
+        AND t."product_code" IS NOT DISTINCT FROM s."product_code"
+        AND COALESCE(t."vaultflow_confirmed", CAST('2000-01-01' AS TIMESTAMP(6))) = COALESCE(
+          s."vaultflow_confirmed", CAST('2000-01-01' AS TIMESTAMP(6)))
+        AND t."vaultflow_confirmed" IS NOT DISTINCT FROM s."vaultflow_confirmed"
+    )
+    UNION ALL
+    SELECT _vf_new_0 AS "product_code", _vf_new_1 AS "vaultflow_confirmed" FROM "_vf_add_19"
+  )
+  SELECT DISTINCT "product_code", "vaultflow_confirmed", TRUE AS _vf_goes FROM "lost_rows" AS l
+  UNION ALL
+  SELECT "product_code", "vaultflow_confirmed", FALSE AS _vf_goes FROM "gained_rows" AS g
+) AS s
+ON s._vf_goes
+  AND COALESCE(t."product_code", CAST(0 AS VARCHAR)) = COALESCE(
+    s."product_code", CAST(0 AS VARCHAR))
+  AND t."product_code" IS NOT DISTINCT FROM s."product_code"
+  AND COALESCE(t."vaultflow_confirmed", CAST('2000-01-01' AS TIMESTAMP(6))) = COALESCE(
+    s."vaultflow_confirmed", CAST('2000-01-01' AS TIMESTAMP(6)))
+  AND t."vaultflow_confirmed" IS NOT DISTINCT FROM s."vaultflow_confirmed"
+WHEN MATCHED THEN DELETE
+WHEN NOT MATCHED AND NOT s._vf_goes
+  THEN INSERT ("product_code", "vaultflow_confirmed") VALUES (
+    s."product_code", s."vaultflow_confirmed");
 
 -- dimension dim_date, declared at shop/models/sales.hdm:77
 -- Trino has no temporary tables, and commits each statement. So each _vf_ table is made under a

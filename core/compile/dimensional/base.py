@@ -10,6 +10,7 @@ from vaultflow.core.compile.audits import Wording
 from vaultflow.core.compile.compiler import TableCompiler, TableInput
 from vaultflow.core.compile.context import FeedUse
 from vaultflow.core.compile.definitions import TIME_ZONE, Disagreement
+from vaultflow.core.compile.dimensional.corrections import following_versions
 from vaultflow.core.compile.dimensional.definitions import (
     generated_keys,
     mart_definition,
@@ -158,8 +159,7 @@ class DimensionalCompiler(TableCompiler[DimensionalModel, S]):
         return {TIME_ZONE: self.context.time_zone} | own
 
     def keeps_rows(self) -> bool:
-        is_replaced = isinstance(self.table, WrittenTable) and self.table.write_mode == "replace"
-        return not is_replaced or bool(self.table.strategy.watermark)
+        return not isinstance(self.table, WrittenTable) or self.table.keeps_rows
 
     def disagreements(self, stored: Table) -> Iterator[Disagreement]:
         settings = self.model.settings
@@ -170,7 +170,9 @@ class DimensionalCompiler(TableCompiler[DimensionalModel, S]):
 
     def assemble(self, prefix: str, steps: Iterable[Step], **more: Any) -> Pipeline:
         if self.keeps_rows():
-            steps = [*steps, *witness_notes(self.generated_keys(), self.context)]
+            keys = self.generated_keys()
+            moves = following_versions(self, keys)
+            steps = [*moves, *steps, *witness_notes(keys, self.context)]
         return super().assemble(prefix, steps, **more)
 
     def is_undated(self) -> bool:

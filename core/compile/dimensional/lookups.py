@@ -288,9 +288,10 @@ class KeyValue:
                 columns[_PLACE] = sql.case((has_many, place), otherwise=0)
             # An end in the future is an open end, though perhaps not the one configured today.
             closed = sql.case((sql.op(end, "<=", self.compiler.context.now), end))
-            columns["_vf_to"] = sql.fn(
-                "LEAST", closed, sql.over(sql.fn("LEAD", start), keys, order)
-            )
+            following = sql.over(sql.fn("LEAD", start), keys, order)
+            # In a mirror, a member that was deleted still has the rows that name it.
+            mirrors = parent.dimension.mirrors
+            columns["_vf_to"] = following if mirrors else sql.fn("LEAST", closed, following)
         else:
             columns["_vf_copies"] = sql.over(sql.count(), keys)
         where = self._is_real

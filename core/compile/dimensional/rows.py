@@ -88,13 +88,15 @@ def holds(condition: Expr) -> Query:
     return select([sql.lit(1)], where=condition)
 
 
-def next_keys(dialect: Dialect, target: Table, key: str, number: Expr) -> Expr:
-    """The highest key so far plus the row's number."""
+def next_keys(
+    dialect: Dialect, target: Table, key: str, number: Expr, removed: Table | None = None
+) -> Expr:
+    """The highest key so far, with those of `removed` rows, plus the row's number."""
     highest = sql.fn("MAX", dialect.cast(col(key), BIGINT))
     if target[key].type.family in NUMBERS:
         highest = sql.fn("MAX", col(key))  # An index answers this.
-    stored = sql.scalar(select([highest], table(target.relation)))
-    so_far = sql.fn("GREATEST", sql.coalesce(stored, 0), 0)
+    stored = (sql.scalar(select([highest], table(t.relation))) for t in (target, removed) if t)
+    so_far = sql.fn("GREATEST", *(sql.coalesce(own, 0) for own in stored), 0)
     return dialect.cast(sql.op(so_far, "+", number), target[key].type)
 
 

@@ -6,7 +6,7 @@ from vaultflow.core.compile.dimensional.sql_checks import check_sql
 from vaultflow.core.model.base import Finding, VaultflowError, error, repeated, warning
 from vaultflow.core.model.dimensional.date_generator import Calendar, CalendarRows
 from vaultflow.core.model.dimensional.model import DimensionalModel
-from vaultflow.core.model.dimensional.sources import FactRows, SqlRows
+from vaultflow.core.model.dimensional.sources import FactRows, RecordRows, SqlRows
 from vaultflow.core.model.dimensional.tables import JunkDimension, SourcedTable, WrittenTable
 from vaultflow.core.model.feeds import QuerySource
 from vaultflow.core.model.tables import ModelTable
@@ -41,6 +41,11 @@ def check_declared_source(model: DimensionalModel, table: SourcedTable) -> Itera
     if strategy.kind == "incremental" and strategy.baseline == "column" and not strategy.watermark:
         problem = f"{table} loads incrementally, but names no baseline column"
         yield error(table.at, problem, "Set its baseline_column to a column of the table.")
+    if isinstance(table.source, RecordRows):
+        feed = model.feeds[model.feed_names[table.name]]
+        if feed.operation or feed.is_by_file:
+            problem = f"{table} reads feed '{feed.name}', whose changes only a raw vault can follow"
+            yield error(table.at, problem, "Load the feed into a satellite, and read that.")
     if isinstance(table.source, SqlRows):
         yield from check_sql(model, table, table.source)
         yield from _check_changed_rows(model, table)

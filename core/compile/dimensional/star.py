@@ -231,6 +231,7 @@ class Star:
             and settings.target in self.context.target_names
             and primary_key(parent) == (parent.key,)
             and not pointer.fallback
+            and not dimension.mirrors  # It removes a version before its facts have left it.
         )
         is_natural = pointer.way == "copy" and parent.mistakes_natural_key(pointer.fields[0])
         if is_natural and not enforced:

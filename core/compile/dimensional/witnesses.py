@@ -12,12 +12,13 @@ from decimal import Decimal
 from vaultflow.core.compile.context import Context
 from vaultflow.core.compile.convert import steady_checksum
 from vaultflow.core.compile.definitions import SAMPLE_ROWS
+from vaultflow.core.compile.dimensional.removed_versions import removed_behind
 from vaultflow.core.model.dimensional.tables import Dimension, JunkDimension
 from vaultflow.core.model.types import BIGINT, NUMBERS, TEXT
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import Note
 from vaultflow.core.sql.tables import KeyReference
-from vaultflow.core.sql.trees import Expr, Query, all_of, col, select, table
+from vaultflow.core.sql.trees import Expr, Query, all_of, col, cols, select, table
 
 # The newest keys are the first to be handed out again, so none of them is left out.
 _NEWEST_KEYS = 100
@@ -35,7 +36,13 @@ def witness(key: KeyReference, context: Context, highest: int | None = None) -> 
     column = stored and stored.find(key.parent_column)
     if not stored or not column or column.type.family not in NUMBERS:
         return None
+    names = parent.natural_keys if isinstance(parent, Dimension) else parent.fields
+    member = cols(own.name for own in map(stored.find, names) if own)
     number, rows = dialect.cast(col(column.name), BIGINT), table(stored.relation)
+    if removed := removed_behind(context, key):
+        columns = cols([column.name]) | member
+        both = (select(columns, table(own.relation)) for own in (stored, removed))
+        rows = sql.stage("all_versions", sql.union_all(both), "v")
     top: Expr = sql.lit(highest)
     if highest is None:
         top = sql.scalar(select([dialect.cast(sql.fn("MAX", col(column.name)), BIGINT)], rows))
@@ -45,9 +52,8 @@ def witness(key: KeyReference, context: Context, highest: int | None = None) -> 
     is_sampled = sql.any_of(
         sql.op(number, ">", sql.op(top, "-", _NEWEST_KEYS)), sql.eq(sql.op(number, "%", step), 0)
     )
-    names = parent.natural_keys if isinstance(parent, Dimension) else parent.fields
-    member = (col(own.name) for own in map(stored.find, names) if own)
-    content = sql.fn("CONCAT_WS", "|", *(dialect.cast(value, TEXT) for value in (number, *member)))
+    values = (dialect.cast(value, TEXT) for value in (number, *member.values()))
+    content = sql.fn("CONCAT_WS", "|", *values)
     totals = sql.fn("MAX", number), sql.count(), steady_checksum(dialect, content)
     text = sql.fn("CONCAT_WS", "|", *(dialect.cast(total, TEXT) for total in totals))
     where = all_of(sql.op(number, ">", 0), sql.op(number, "<=", top), is_sampled)

@@ -6,7 +6,7 @@ from functools import cached_property, reduce
 from typing import Any, TypeVar
 
 from vaultflow.core.compile.accidents import latest_date
-from vaultflow.core.compile.compiler import TableCompiler
+from vaultflow.core.compile.compiler import TableCompiler, loader_name
 from vaultflow.core.compile.context import FeedUse
 from vaultflow.core.compile.definitions import TIME_ZONE
 from vaultflow.core.compile.hashing import Hasher
@@ -49,6 +49,7 @@ class VaultCompiler(TableCompiler[VaultModel, V]):
 
     def fields_read(self, feed: Feed) -> tuple[str, ...]:
         names = [*self.own_fields(feed), feed.operation.field if feed.operation else None]
+        names.append(feed.cursor)
         if self.stores_record_source:
             names.append(feed.record_source_field)
         return tuple({name.lower(): name for name in names if name}.values())
@@ -170,9 +171,11 @@ class VaultCompiler(TableCompiler[VaultModel, V]):
         return [FeedUse(feed, self.fields_read(feed)) for feed in self.selected_feeds()]
 
     def feed_rows(self) -> list[FeedRows]:
-        return [
-            FeedRows(use.feed, use.fields or (), self.context, self.hasher) for use in self.feeds()
-        ]
+        found, loader = [], loader_name(self.model, self.table)
+        for use in self.feeds():
+            increment = self.context.feeds[use.feed.name].increments.get(loader)
+            found.append(FeedRows(use.feed, use.fields or (), self.context, self.hasher, increment))
+        return found
 
     def _check_stored_keys(self) -> Iterator[Finding]:
         """A key column that DDL adds is NULL in the stored rows, so all would be loaded again."""
@@ -221,11 +224,21 @@ class VaultCompiler(TableCompiler[VaultModel, V]):
     def finish(self, prefix: str, steps: Sequence[Step], **more: Any) -> Pipeline | None:
         if not steps:
             return None
-        if counts := [row_count(rows.source) for rows in self.feed_rows()]:
+        feeds = self.feed_rows()
+        if counts := [row_count(rows.source) for rows in feeds]:
             total = reduce(lambda left, right: op(left, "+", right), map(scalar, counts))
             more["tallies"] = {READ: counts[0] if len(counts) == 1 else select([total])}
-        guards = (own for rows in self.feed_rows() for own in rows.refuse_unknown_operations())
-        pipeline = self.assemble(prefix, [*guards, *steps], looks_up=self.looks_up(), **more)
+        first: list[Step] = []
+        for rows in feeds:
+            first += [*rows.refuse_unknown_operations(), *rows.note_cursor()]
+        pipeline = self.assemble(
+            prefix,
+            [*first, *steps],
+            looks_up=self.looks_up(),
+            increments=tuple(rows.increment for rows in feeds if rows.increment),
+            starts_afresh=self.target.is_empty,
+            **more,
+        )
         return replace(pipeline, reads=pipeline.reads | self._inferring(pipeline.reads))
 
     def _inferring(self, parents: frozenset[TableId]) -> set[TableId]:

@@ -8,12 +8,14 @@ from vaultflow.core.compile.context import Context
 from vaultflow.core.compile.convert import comparable, convert
 from vaultflow.core.compile.hashing import Hasher, Part
 from vaultflow.core.compile.own_tables import Rejects
-from vaultflow.core.model.feeds import DELIVERED, FILE_ORDER, Feed
+from vaultflow.core.model.changes import cursor_field, follows_time
+from vaultflow.core.model.feeds import DELIVERED, FILE_NUMBER, FILE_ORDER, Feed
 from vaultflow.core.model.types import TEXT, TIMESTAMP, DataType, Kind, SqlType
 from vaultflow.core.model.vault.model import KeyFields
 from vaultflow.core.model.vault.tables import Key
 from vaultflow.core.sql import trees as sql
-from vaultflow.core.sql.pipeline import FEED, REJECTED, Guard
+from vaultflow.core.sql.increments import Increment
+from vaultflow.core.sql.pipeline import FEED, REJECTED, Guard, Note
 from vaultflow.core.sql.tables import Column, Relation, Table
 from vaultflow.core.sql.trees import Expr, col, cols, select, table
 
@@ -27,6 +29,8 @@ class FeedRows:
     fields: Sequence[str]
     context: Context
     hasher: Hasher
+    # Its table's part, if the feed is incremental.
+    increment: Increment | None = None
 
     @cached_property
     def _described(self) -> Table:
@@ -38,7 +42,11 @@ class FeedRows:
 
     @property
     def source(self) -> Expr:
-        return self.context.feeds[self.feed.name].source(FEED)
+        rows = self.context.feeds[self.feed.name].source(FEED)
+        if self.increment is None or self.increment.file_numbers is None:
+            return rows
+        is_due = sql.is_in(self.raw(FILE_NUMBER), self.increment.file_numbers)
+        return sql.stage("new_files", select([sql.STAR], rows, where=is_due), FEED)
 
     def carried(self) -> dict[str, Expr]:
         """The mapped fields, unconverted."""
@@ -89,7 +97,25 @@ class FeedRows:
         """For a history. Undated files that are loaded together each have a moment of their own."""
         if self.feed.timestamp or not self.has_dates:
             return self.load_date()
-        return self.raw(DELIVERED)
+        first = self.increment.first_moment if self.increment else None
+        return sql.fn("GREATEST", self.raw(DELIVERED), first) if first else self.raw(DELIVERED)
+
+    def note_cursor(self) -> list[Note]:
+        """A time in the future would make the next load pass over all that comes before it."""
+        if not (self.increment and (mark := self.increment.cursor)):
+            return []
+        dialect, field = self.context.dialect, cursor_field(self.feed).name
+        value, counts = self.raw(field), None
+        if follows_time(self.feed):
+            value = self.value(field, TIMESTAMP)
+            counts = sql.op(value, "<=", self.context.now)
+        highest = sql.fn("MAX", value)
+        is_higher = (
+            sql.not_null(highest) if mark.earlier is None else sql.op(highest, ">", mark.earlier)
+        )
+        text = sql.concat(mark.prefix, dialect.cast(highest, TEXT))
+        query = select([sql.lit(mark.name), text], self.source, where=counts, having=is_higher)
+        return [Note(query, title=f"Note how far feed '{self.feed.name}' has come")]
 
     def _has_code(self, codes: Sequence[str]) -> Expr:
         assert self.feed.operation is not None

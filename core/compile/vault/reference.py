@@ -43,7 +43,14 @@ class ReferenceCompiler(VaultCompiler[Reference]):
 
     def check_feed(self, feed: Feed) -> Iterator[Finding]:
         yield from super().check_feed(feed)
-        yield from feed_checks.check_types(self.table, feed, self._copied(feed))
+        own = self.table
+        yield from feed_checks.check_types(own, feed, self._copied(feed))
+        if feed.operation:
+            problem = f"{own} cannot follow the delete rows of feed '{feed.name}'"
+            yield error(own.at, problem, "Load that feed into a hub and a satellite.")
+        elif feed.incremental and own.load_mode == "replace":
+            problem = f"{own} would be replaced by only the new rows of feed '{feed.name}'"
+            yield error(own.at, problem, "Give it `load_mode: merge`, or read the feed whole.")
 
     def layout(self) -> Layout:
         own = self.table

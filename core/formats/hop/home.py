@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from vaultflow.core.formats.hop.elements import Element, read_json
-from vaultflow.core.model.base import Finding, Location, VaultflowError, choices, warning
+from vaultflow.core.model.base import Finding, Location, VaultflowError, choices, spelled, warning
 from vaultflow.core.model.variables import Variables
 
 CONFIG_FILE = "project-config.json"
@@ -35,7 +35,7 @@ class HopHome:
         """A path as a project's file would hold it."""
         if path.is_relative_to(self.folder):
             return f"${{PROJECT_HOME}}/{path.relative_to(self.folder).as_posix()}"
-        return path.as_posix()
+        return spelled(path).replace("\\", "/")
 
     def model_path(self, text: str, referrer: Location) -> Path:
         """The file that a model refers to. Models often hold a path from another machine."""

@@ -56,7 +56,7 @@ def _resolve(project: Project, model: DimensionalModel) -> DimensionalModel:
             problems[table.name] = failure.finding
         tables.append(table)
     vaults = _vaults(project)
-    return model.but(
+    model = model.but(
         tables=tuple(tables),
         linked=linked,
         feeds=feeds,
@@ -70,6 +70,19 @@ def _resolve(project: Project, model: DimensionalModel) -> DimensionalModel:
             if record.hash_key
         ),
     )
+    return model.but(tables=tuple(_with_lookup_date(model, table) for table in model.tables))
+
+
+def _with_lookup_date(model: DimensionalModel, table: ModelTable) -> ModelTable:
+    """A fact that keeps its rows needs their dates, to move them when a history is corrected."""
+    if not (isinstance(table, dm.Fact) and (field := table.lookup_date_field)):
+        return table
+    if not table.keeps_rows or any(dm.same_name(field, name) for name in table.columns):
+        return table
+    with suppress(VaultflowError):  # The check reports a wrong role.
+        if any(model.dimension(role.dimension, table).dimension.mirrors for role in table.roles):
+            return table.but(degenerates=(*table.degenerates, field))
+    return table
 
 
 def _with_feed(
@@ -115,7 +128,15 @@ def with_options(project: Project, table: dm.SourcedTable) -> dm.SourcedTable:
     """The table with all that vaultflow.yaml and its SQL say of it."""
     if isinstance(table, dm.WrittenTable):
         table = _with_write_mode(project, table)
-    return table.but(**project.options.of_table(table.name).stated("conflicts", "max_days_ahead"))
+    options = project.options.of_table(table.name)
+    if isinstance(table, dm.Dimension):
+        if options.write_mode in ("append", "grow"):
+            problem = (
+                f"tables.{table.name} has the write mode {options.write_mode}, which is a fact's"
+            )
+            raise VaultflowError(problem, "Write merge or replace.", project.options_at)
+        table = table.but(**options.stated("write_mode", "end_field", "max_deleted_share"))
+    return table.but(**options.stated("conflicts", "max_days_ahead"))
 
 
 def _with_write_mode(project: Project, table: dm.WrittenTable) -> dm.WrittenTable:

@@ -13,8 +13,10 @@ from vaultflow.core.formats.resolve.queries import rendered
 from vaultflow.core.formats.yaml.files import FEEDS_FOLDER, read_feed
 from vaultflow.core.model import sources
 from vaultflow.core.model.base import Location, VaultflowError, choices
-from vaultflow.core.model.feeds import Feed, QuerySource, Source
+from vaultflow.core.model.changes import check_changes
+from vaultflow.core.model.feeds import FILE_TIMESTAMP, Feed, Field, Format, QuerySource, Source
 from vaultflow.core.model.project.options import FeedOptions
+from vaultflow.core.model.types import DataType, Kind
 from vaultflow.core.model.variables import literal
 
 MAX_NESTING, MAX_PARTS = 20, 1000
@@ -25,9 +27,21 @@ def find_feed(
 ) -> Feed:
     """With no namespace, the feed is one of the project's sources."""
     feed = project.variables.expand_all(written_feed(project, name, catalog, at, namespace))
+    check_changes(feed)
     return with_sources(
-        feed, lambda source, its_place: _resolved_source(project, source, name, its_place or at)
+        _dated_by_name(feed),
+        lambda source, its_place: _resolved_source(project, source, name, its_place or at),
     )
+
+
+def _dated_by_name(feed: Feed) -> Feed:
+    """The time in a file's name is one more field, and the feed's timestamp."""
+    if not (named := feed.timestamp_from_name):
+        return feed
+    field = Field(
+        name=FILE_TIMESTAMP, type=DataType(kind=Kind.TIMESTAMP), format=Format(mask=named.mask)
+    )
+    return feed.but(fields=(*feed.fields, field), timestamp=field.name, dated_snapshots=True)
 
 
 def written_feed(
@@ -103,13 +117,16 @@ def _resolved_source(project: Project, source: Source, feed: str, at: Location) 
             problem = "a file feed needs either a folder or one file"
             raise VaultflowError(problem, "Name exactly one of the two.", at)
         path = source.file or source.folder or ""
-        if "://" in path.removeprefix("file://"):
-            problem = f"files are read from the file system, not from {path.partition(':')[0]}://"
+        if "://" in path.removeprefix("file://") and not source.is_on_s3:
+            problem = (
+                f"files are read from the file system or S3, not from {path.partition(':')[0]}://"
+            )
             raise VaultflowError(problem, "Mount or copy them, and name that folder.", at)
-        anchored = str(project.home.path(literal(path)))
-        return source.but(**{"file" if source.file else "folder": anchored})
+        anchored = path if source.is_on_s3 else str(project.home.path(literal(path)))
+        source = source.but(**{"file" if source.file else "folder": anchored})
     if isinstance(source, sources.IcebergSource):
         project.secrets.add_passwords_in(source.catalog_uri)
+    if isinstance(source, sources.IcebergSource | sources.FileSource):
         return source.but(
             s3_access_key=_secret(project, source.s3_access_key, at),
             s3_secret_key=_secret(project, source.s3_secret_key, at),

@@ -104,6 +104,17 @@ class Dimension(SourcedTable):
     """Dates its versions. Default: the load date."""
     skip_unchanged: bool = False
     """Leave a type 1 row alone if nothing changed."""
+    write_mode: Literal["merge", "replace"] = "merge"
+    """`replace` mirrors a source that holds the whole history of each member that it names."""
+    end_field: str | None = None
+    """With `replace`: when a row stops holding, so that a deleted member has no current version."""
+    max_deleted_share: Share | None = None
+    """With `replace`: the share of its versions that one load may take away. Default: half."""
+
+    @property
+    def mirrors(self) -> bool:
+        """Whether a load may correct and remove stored versions."""
+        return self.write_mode == "replace" and self.is_versioned
 
     @property
     def history(self) -> Literal["type1", "type2", "hybrid"]:
@@ -192,6 +203,11 @@ class WrittenTable(SourcedTable):
     @property
     def writes(self) -> Writes:
         return Writes.REPLACE if self.write_mode in ("replace", "grow") else Writes.MERGE
+
+    @property
+    def keeps_rows(self) -> bool:
+        """Whether stored rows outlast a load."""
+        return self.write_mode != "replace" or bool(self.strategy.watermark)
 
 
 class Bridge(WrittenTable):

@@ -85,6 +85,8 @@ class FeedOptions(Additions):
 class TableOptions(Additions):
     write_mode: Literal["replace", "merge", "append", "grow"] | None = None
     key: tuple[str, ...] = ()
+    end_field: str | None = None
+    """For a dimension with the write mode `replace`."""
     earlier_rows: Literal["replace", "keep"] | None = None
     """For an incremental merge: what becomes of stored rows before the baseline with a batch's
     key."""

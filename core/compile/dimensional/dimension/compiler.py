@@ -6,22 +6,33 @@ from functools import cached_property
 
 from vaultflow.core.compile.audits import Audit, layout_audits, repeated_keys, stored_column
 from vaultflow.core.compile.compiler import TableCompiler
+from vaultflow.core.compile.confirmations import confirmations_layout
 from vaultflow.core.compile.convert import convert
 from vaultflow.core.compile.dimensional.base import DimensionalCompiler
+from vaultflow.core.compile.dimensional.dimension.checks import check_dimension
+from vaultflow.core.compile.dimensional.dimension.late_rows import confirm, reject_late_rows
 from vaultflow.core.compile.dimensional.dimension.layout import dimension_layout
-from vaultflow.core.compile.dimensional.dimension.members import AT, LATEST, NUMBER, Members
+from vaultflow.core.compile.dimensional.dimension.members import (
+    AT,
+    CONFIRMED,
+    LATEST,
+    NUMBER,
+    UNTIL,
+    Members,
+)
+from vaultflow.core.compile.dimensional.dimension.mirror import Mirror
 from vaultflow.core.compile.dimensional.dimension.surrogates import Surrogates
 from vaultflow.core.compile.dimensional.dimension.versions import MemberVersions
 from vaultflow.core.compile.dimensional.lookups import KeyValue
+from vaultflow.core.compile.dimensional.removed_versions import removed_from, removed_layout
 from vaultflow.core.compile.dimensional.rows import (
     SOURCE,
     any_differs,
     has_value,
     unknown_key,
 )
-from vaultflow.core.compile.dimensional.source_checks import check_columns
 from vaultflow.core.compile.own_tables import NULL_KEY, Rejects, keep_rejects
-from vaultflow.core.model.base import Finding, error, warning
+from vaultflow.core.model.base import Finding, warning
 from vaultflow.core.model.dimensional.date_generator import Calendar
 from vaultflow.core.model.dimensional.model import DimensionalModel, ResolvedDimension
 from vaultflow.core.model.dimensional.tables import (
@@ -45,7 +56,7 @@ from vaultflow.core.sql.pipeline import (
     Prepare,
     Step,
 )
-from vaultflow.core.sql.tables import ChangeKey, Layout, Table
+from vaultflow.core.sql.tables import ChangeKey, Column, Layout, Table
 from vaultflow.core.sql.trees import Expr, all_of, col, cols, select, table
 
 _RAW = "_vf_raw"
@@ -64,8 +75,7 @@ class DimensionCompiler(DimensionalCompiler[Dimension]):
         return ResolvedDimension(self.table, self.model)
 
     def check_structure(self) -> Iterator[Finding]:
-        yield from _check_dimension(self.table)
-        yield from _check_scd(self.table)
+        return check_dimension(self.table)
 
     def audits(self, layout: Layout, stored: Table) -> Iterator[Audit]:
         keys = self.table.natural_keys
@@ -84,6 +94,32 @@ class DimensionCompiler(DimensionalCompiler[Dimension]):
 
     def layout(self) -> Layout:
         return dimension_layout(self.star, self.own)
+
+    def layouts(self) -> Sequence[Layout]:
+        return [*super().layouts(), *filter(None, (self._removed, self._confirmations))]
+
+    @cached_property
+    def _removed(self) -> Layout | None:
+        own = self.table
+        if not (own.mirrors and own.keyed_by == "generated"):
+            return None
+        names = [self.own.key, *own.natural_keys, self.model.settings.from_column]
+        return removed_layout(self.context, self.layout(), names)
+
+    @cached_property
+    def _confirmations(self) -> Layout | None:
+        """For a dimension in which a dated row that changes nothing leaves no trace."""
+        own = self.table
+        has_load_date = self.star.described(own) and self.load_date_field
+        by_load_date = own.history == "hybrid" or (own.history == "type1" and own.skip_unchanged)
+        if own.write_mode == "replace" or not (
+            self.effective_field or (by_load_date and has_load_date)
+        ):
+            return None
+        layout = self.layout()
+        keys = [column for column in layout.columns if column.name in own.natural_keys]
+        columns = [*keys, Column(CONFIRMED, TIMESTAMP)]
+        return confirmations_layout(self.context, layout, columns, own.natural_keys)
 
     # The source's columns
 
@@ -131,7 +167,7 @@ class DimensionCompiler(DimensionalCompiler[Dimension]):
         return surrogate | keys | {a.name: a.source for a in self.attributes}
 
     def needed_fields(self) -> Iterable[str]:
-        dated = filter(None, [self.effective_field])
+        dated = filter(None, [self.effective_field, self.table.end_field])
         return [*self.copied_fields().values(), *dated, *self.ordering_fields()]
 
     def optional_fields(self) -> Iterable[str]:
@@ -164,6 +200,8 @@ class DimensionCompiler(DimensionalCompiler[Dimension]):
         elif not own.is_versioned and not isinstance(own.source, Calendar):
             problem = f"the source of {own} has no {self._load_date_name}"
             yield warning(own.at, problem, "New and changed rows get the time of the load.")
+        if own.end_field:
+            yield from self.check_type(own.end_field, TIMESTAMP, "the end of a version")
         for key in own.outriggers:
             if key.column in self.outriggers:
                 yield from self.outriggers[key.column].check()
@@ -176,7 +214,10 @@ class DimensionCompiler(DimensionalCompiler[Dimension]):
 
     @cached_property
     def surrogates(self) -> Surrogates:
-        return Surrogates(self.own, self.target, self.dialect)
+        removed = removed_from(self.context, self.table.table_name, self.model.settings.schema_name)
+        if self._removed:
+            removed = self.context.table(self._removed)
+        return Surrogates(self.own, self.target, self.dialect, removed)
 
     @cached_property
     def members(self) -> Members:
@@ -197,6 +238,7 @@ class DimensionCompiler(DimensionalCompiler[Dimension]):
             load_date_field=self.load_date_field,
             ties=self.ties,
             advice=self._ordering_advice,
+            confirmations=self.context.table(self._confirmations) if self._confirmations else None,
         )
 
     @property
@@ -256,7 +298,7 @@ class DimensionCompiler(DimensionalCompiler[Dimension]):
             key=key,
             allows_several=bool(self.effective_field),
             may_reject=sql.any_of(*faults),
-            foresees_rejects=not members.is_timed,
+            foresees_rejects=not (members.is_timed or members.load_date_field),
         )
         return [rule]
 
@@ -264,17 +306,23 @@ class DimensionCompiler(DimensionalCompiler[Dimension]):
         members, surrogates = self.members, self.surrogates
         steps = [*map(self._numbering, self._read()), *self._refuse_bad_dates()]
         unknown_row = self.stamps(self.target)
+        for own in filter(None, (surrogates.removed, members.confirmations)):
+            if self.target.is_empty and not own.is_empty:
+                steps.append(Change(own, "remove", counter=None, title="Forget the old rows' past"))
         if self.table.is_versioned:
             versions = self._versions()
             if members.has_versions and not self.context.reads_deltas:
                 steps += versions.repairs()
             steps += [*surrogates.before(members), *members.steps()]
-            steps += [*self._refuse_future_versions(), *versions.steps()]
+            if self.table.mirrors and not self.target.is_empty:
+                steps += Mirror(versions).steps()
+            else:
+                steps += [*self._refuse_future_versions(), *versions.steps()]
             unknown_row = versions.first_version() | unknown_row
         else:
             steps += [*surrogates.before(members), *self._overwrite()]
         steps += surrogates.after(members, unknown_row)
-        steps += [*self._keep_rejects(), *members.reject_late_rows()]
+        steps += [*self._keep_rejects(), *reject_late_rows(members), *confirm(members)]
         return self.assemble("dm-dim", steps, tallies=members.tallies())
 
     def _read(self) -> list[Step]:
@@ -286,6 +334,9 @@ class DimensionCompiler(DimensionalCompiler[Dimension]):
         values |= {key.column.name: key.value() for key in self.outriggers.values()}
         if dated:
             values[AT] = self.source.value(dated, TIMESTAMP)
+        if self.table.end_field:  # An end that is far ahead is the source's open end.
+            end = self.source.value(self.table.end_field, TIMESTAMP)
+            values[UNTIL] = sql.case((sql.op(end, "<=", self.latest), end))
         values |= self.ties.columns()
         joins = [found for key in self.outriggers.values() for found in key.joins()]
         if not joins:
@@ -307,6 +358,14 @@ class DimensionCompiler(DimensionalCompiler[Dimension]):
                 f"rows have a {field} that is NULL, or not before the open end",
                 "Give each row the time from which it holds.",
                 title=f"Refuse rows without a {field}",
+            )
+        if end := self.table.end_field:
+            is_empty = all_of(members.usable, sql.op(col(UNTIL, "s"), "<=", at))
+            yield Guard(
+                select(members.content("s") | {end: col(UNTIL, "s")}, source, where=is_empty),
+                f"rows have a {end} that is not after their {self.effective_field}",
+                "Correct the rows, or leave them out.",
+                title="Refuse rows that never hold",
             )
         if field := self.effective_field or self.load_date_field:
             shown = members.content("s") | {field: at}
@@ -333,7 +392,7 @@ class DimensionCompiler(DimensionalCompiler[Dimension]):
                 for a in self.attributes
                 if a.previous_column
             },
-            generated_key=self.surrogates.generated,
+            surrogates=self.surrogates,
             stamps=self._stamps(),
             starts_open=self.table.history == "hybrid",
         )
@@ -360,36 +419,6 @@ class DimensionCompiler(DimensionalCompiler[Dimension]):
             rows = select(row | self.surrogates.next(col(NUMBER, "w")), members.numbered_rows())
             title = "Insert the rows as they are numbered, since each is a member"
             yield Change(target, "add", rows, title=title, when=when)
-
-
-def _check_dimension(table: Dimension) -> Iterator[Finding]:
-    if not table.natural_keys:
-        yield error(table.at, f"{table} has no natural key", "Add the fields that name a member.")
-    columns = [*table.natural_keys, *(a.name for a in table.attributes)]
-    columns += filter(None, (a.previous_column for a in table.attributes))
-    yield from check_columns(table, [*columns, *(key.column for key in table.outriggers)])
-    if table.is_versioned and table.keyed_by == "none":
-        problem = f"{table} keeps versions but has no surrogate key, so no fact can point to one"
-        yield warning(table.at, problem, "Give it a generated surrogate (AUTO_INCREMENT).")
-    if table.history == "type2" and table.strategy.kind == "incremental":
-        problem = f"{table} loads incrementally, so a change that its SQL leaves out is never seen"
-        yield warning(table.at, problem, "Make sure that every change moves the baseline column.")
-
-
-def _check_scd(table: Dimension) -> Iterator[Finding]:
-    """The attributes' policies decide what a change does, so `scd` must not promise otherwise."""
-    versioned = [own.name for own in table.attributes if own.policy is Policy.VERSION]
-    if table.scd == "type1" and versioned:
-        problem = f"{table} is type1, and its attribute '{versioned[0]}' has the policy version"
-        remedy = f"To keep history, remove `scd`. Otherwise write `{versioned[0]}: overwrite`."
-        yield error(table.at, problem, remedy)
-    if table.scd == "type2" and table.attributes and not (versioned or table.outriggers):
-        listed = ", ".join(f"{own.name}: version" for own in table.attributes)
-        yield error(
-            table.at,
-            f"{table} is type2, but no attribute has the policy version, so it keeps no history",
-            f"To keep none, remove `scd`. Otherwise write:\n    attributes: {{{listed}}}",
-        )
 
 
 class AliasCompiler(TableCompiler[DimensionalModel, DimensionAlias]):

@@ -17,7 +17,7 @@ def dimension_layout(star: Star, own: ResolvedDimension) -> Layout:
     validity = None
     if table.is_versioned:
         bounds = settings.from_column, settings.to_column
-        validity = Validity(table.natural_keys, *bounds, settings.open_end)
+        validity = Validity(table.natural_keys, *bounds, settings.open_end, bool(table.end_field))
         effective = star.fields(table, table.effective_field, way=Way.DERIVED)
         columns += [
             typed_column(settings.version_column, INTEGER),

@@ -14,26 +14,27 @@ from functools import cached_property
 from vaultflow.core.compile.context import Context
 from vaultflow.core.compile.dimensional.rows import (
     SOURCE,
-    holds,
-    same_keys,
     same_members,
     same_values,
 )
 from vaultflow.core.compile.dimensional.ties import Duplicates, Ties
-from vaultflow.core.compile.own_tables import Rejects, keep_rejects
 from vaultflow.core.model.dimensional.tables import Dimension, DimensionalSettings, Policy
 from vaultflow.core.model.types import TIMESTAMP
 from vaultflow.core.sql import trees as sql
-from vaultflow.core.sql.pipeline import EXPECTED, Prepare, Step
+from vaultflow.core.sql.pipeline import Prepare, Step
 from vaultflow.core.sql.tables import Column, Table
 from vaultflow.core.sql.trees import Expr, Query, all_of, col, cols, eq, select, table
 
 # A source row's effective date, or else its load date, if the source has either.
 AT = "_vf_at"
-# The latest stored version of each member that the batch may change.
+# The latest stored row of each member that the batch may change.
 LATEST = "_vf_latest"
+# With an `end_field`: when a source row stops holding, or NULL.
+UNTIL = "_vf_holds_until"
+# In the table of confirmations: the newest time that a member has had.
+CONFIRMED = "vaultflow_confirmed"
 # The keys of the members whose rows need a closer look, and those rows.
-_MEMBERS, _ROWS = "_vf_members", "_vf_rows"
+_MEMBERS, LISTED_ROWS = "_vf_members", "_vf_rows"
 _IS_NEWEST, _IS_SOLE, _IS_LATE = "_vf_newest", "_vf_sole", "_vf_late"
 # On a first load: a source row's place in the order of the keys, and whether its key repeats.
 NUMBER, _REPEATS = "_vf_number", "_vf_repeats"
@@ -60,6 +61,8 @@ class Members:
     ties: Ties
     # How the source could say which of a member's rows is newer.
     advice: str
+    # The members whose newest row has left no time in the table, since it changed nothing.
+    confirmations: Table | None
 
     @property
     def is_timed(self) -> bool:
@@ -69,12 +72,20 @@ class Members:
 
     @property
     def has_versions(self) -> bool:
-        """Whether any are stored, and so there is a `LATEST`."""
-        return self.dimension.is_versioned and not self.target.is_empty
+        """Whether any are stored that the batch continues, and so there is a `LATEST`."""
+        return self.dimension.is_versioned and not (self.target.is_empty or self.dimension.mirrors)
 
     @property
     def may_be_late(self) -> bool:
-        return self.has_versions and self.is_timed
+        """Then too there is a `LATEST`."""
+        is_dated = self.is_timed if self.dimension.is_versioned else self.load_date_field
+        return bool(is_dated) and self.dimension.write_mode == "merge" and not self.target.is_empty
+
+    @property
+    def since(self) -> str:
+        """The column that has a stored row's time."""
+        settings, is_versioned = self.settings, self.dimension.is_versioned
+        return self.target[settings.from_column if is_versioned else settings.load_date_column].name
 
     @property
     def key_names(self) -> list[str]:
@@ -106,7 +117,8 @@ class Members:
 
     @cached_property
     def _winner_columns(self) -> list[str]:
-        return [*self.carried, AT] if self.effective_field or self.load_date_field else self.carried
+        times = [AT] if self.effective_field or self.load_date_field else []
+        return [*self.carried, *times, *([UNTIL] if self.dimension.end_field else [])]
 
     @property
     def is_numbered(self) -> bool:
@@ -142,14 +154,17 @@ class Members:
                 _MEMBERS, self._repeated(), title="Find the members that have several rows"
             )
         else:
-            changed = self._changed_members(also_compared)
+            mirrors = self.dimension.mirrors
+            changed = self._other_histories() if mirrors else self._changed_members(also_compared)
             yield Prepare(_MEMBERS, changed, title="Find the new and changed members")
-        if self.has_versions:
+        if self.has_versions or self.may_be_late:
             yield Prepare(LATEST, self._latest_versions(), title="Read their latest versions")
-        yield Prepare(_ROWS, self._marked_rows(), title="Collect their rows, and mark the newest")
+        yield Prepare(
+            LISTED_ROWS, self._marked_rows(), title="Collect their rows, and mark the newest"
+        )
         is_newest = col(_IS_NEWEST, "r") if self._recency else None
         is_duplicate = all_of(is_newest, sql.not_(col(_IS_SOLE, "r")), self._is_on_time)
-        yield from self.duplicates.steps(table(_ROWS, "r"), is_duplicate, self.advice)
+        yield from self.duplicates.steps(table(LISTED_ROWS, "r"), is_duplicate, self.advice)
 
     def _repeated(self) -> Query:
         keys, source = cols(self.key_names), table(SOURCE, "s")
@@ -162,19 +177,42 @@ class Members:
         is_open = None
         if self.has_versions:
             is_open = eq(self.column(self.settings.to_column, "t"), self.settings.open_end)
+            if self.may_be_late:  # The same values at an earlier time may be a late change.
+                is_open = all_of(is_open, sql.op(col(self.since, "t"), "<=", self.moment("s")))
         stored, equal = table(self.target.relation, "t"), same_values(self.compared, "s", "t")
         changed = sql.not_exists(stored, self.same_member("s", "t"), is_open, equal, also_compared)
         keys = cols(self.key_names, "s")
         return select(keys, table(SOURCE, "s"), where=all_of(self.usable, changed), distinct=True)
 
-    def _is_listed(self, alias: str) -> Expr:
+    def _other_histories(self) -> Query:
+        """The members whose source rows are not, one for one, their stored versions."""
+        source, stored = table(SOURCE, "s"), table(self.target.relation, "t")
+        same_start = self.same_member("s", "t"), eq(col(self.since, "t"), col(AT, "s"))
+        end, until = self.column(self.settings.to_column, "t"), col(UNTIL, "s")
+        if not self.dimension.end_field:
+            until = sql.over(sql.fn("LEAD", col(AT, "s")), self.key_columns("s"), [col(AT, "s")])
+        periods = sql.stage("periods", sql.extended(source, "s", {"_vf_end": until}), "s")
+        same_end = eq(end, sql.coalesce(col("_vf_end", "s"), self.settings.open_end))
+        equal = same_values(self.carried, "s", "t")
+        is_new = sql.not_exists(stored, *same_start, equal, same_end)
+        is_named = sql.exists(source, self.same_member("s", "t"), self.usable)
+        is_gone = all_of(is_named, sql.not_exists(source, *same_start, self.usable))
+        both = sql.union_all(
+            [
+                select(cols(self.key_names, "s"), periods, where=all_of(self.usable, is_new)),
+                select(cols(self.key_names, "t"), stored, where=is_gone),
+            ]
+        )
+        return select(cols(self.key_names), sql.stage("differences", both, "d"), distinct=True)
+
+    def is_listed(self, alias: str) -> Expr:
         return sql.exists(table(_MEMBERS, "m"), self.same_member("m", alias))
 
     def _latest_versions(self) -> Query:
-        order = self.settings.from_column, self.settings.version_column
+        order = [self.since, *([self.settings.version_column] if self.has_versions else [])]
         last_first = [sql.desc(self.column(name, "t")) for name in order]
         stored, keys = table(self.target.relation, "t"), self.key_columns("t")
-        return sql.first_per(stored, keys, last_first, where=self._is_listed("t"), name="versions")
+        return sql.first_per(stored, keys, last_first, where=self.is_listed("t"), name="versions")
 
     @cached_property
     def _recency(self) -> list[Expr]:
@@ -191,9 +229,17 @@ class Members:
             marks[_IS_NEWEST] = eq(sql.over(sql.fn("RANK"), moment, newest_first), 1)
         if self.may_be_late:
             joins.append(sql.join(table(LATEST, "o"), self.same_member("s", "o"), side="LEFT"))
-            since = self.column(self.settings.from_column, "o")
-            marks[_IS_LATE] = sql.coalesce(sql.op(self.moment("s"), "<", since), False)
-        where = all_of(self.usable, self._is_listed("s"))
+            time = self.moment("s") if self.is_timed else col(AT, "s")
+            is_late = sql.op(time, "<", col(self.since, "o"))
+            if seen := self.confirmations:
+                # A batch that reaches up to that time has all that happened before it.
+                newest = sql.over(sql.fn("MAX", time), self.key_columns("s"))
+                is_late = sql.any_of(is_late, sql.op(newest, "<", col(seen[CONFIRMED].name, "k")))
+                joins.append(
+                    sql.join(table(seen.relation, "k"), self.same_member("k", "o"), side="LEFT")
+                )
+            marks[_IS_LATE] = sql.coalesce(is_late, False)
+        where = all_of(self.usable, self.is_listed("s"))
         return sql.extended(table(SOURCE, "s"), "s", marks, *joins, where=where)
 
     def _moment_key(self, alias: str) -> list[Expr]:
@@ -206,7 +252,7 @@ class Members:
         return sql.not_(col(_IS_LATE, "r")) if self.may_be_late else None
 
     @property
-    def _is_late(self) -> Expr:
+    def is_late(self) -> Expr:
         """A row that a newer one supersedes does not count as late too."""
         return all_of(col(_IS_LATE, "r"), col(_IS_NEWEST, "r") if self._recency else None)
 
@@ -214,6 +260,7 @@ class Members:
     def duplicates(self) -> Duplicates:
         names = [*self.compared, self.copied_key] if self.copied_key else self.compared
         values = [self.target[name] for name in names if name not in self.key_names]
+        values += [Column(UNTIL, TIMESTAMP)] if self.dimension.end_field else []
         key = self._moment_key("r")
         return Duplicates(self.ties, key, values, self._winner_columns, self.content("r"))
 
@@ -234,49 +281,19 @@ class Members:
     def listed_winners(self) -> Query:
         """The `winners` that are not among the `lone_rows`."""
         is_sole = all_of(col(_IS_SOLE, "r"), self._is_on_time)
-        sole = select(cols(self._winner_columns), table(_ROWS, "r"), where=is_sole)
+        sole = select(cols(self._winner_columns), table(LISTED_ROWS, "r"), where=is_sole)
         return sql.union_all([sole, self.duplicates.winners()])
 
     def lone_rows(self) -> list[Query]:
         """On the first load, the rows that are their member's only one, and so need no order."""
-        alone = all_of(self.usable, sql.not_(self._is_listed("s")))
+        alone = all_of(self.usable, sql.not_(self.is_listed("s")))
         rows = select(cols(self._winner_columns, "s"), table(SOURCE, "s"), where=alone)
         return [rows] if self.target.is_empty else []
 
-    def reject_late_rows(self) -> list[Step]:
-        """Those of which the table has no trace after the load."""
-        if not self.may_be_late:
-            return []
-        versioned = [self.target[n] for n, own in self.compared.items() if own is Policy.VERSION]
-        names, rows = [*self.key_names, *(column.name for column in versioned)], table(_ROWS, "r")
-        listed = select(cols(names), table(self.target.relation, "t"), where=self._is_listed("t"))
-        absent = sql.not_exists(
-            sql.stage("their_versions", self.context.dialect.fence(listed), "t"),
-            self.same_member("r", "t"),
-            same_keys(self.context.dialect, versioned, "r", "t"),
-        )
-        is_rejected = all_of(self._is_late, absent)
-        late = Rejects(LATE, select(self.content("r"), rows, where=is_rejected))
-        # A source that has a member's whole history also has rows from before the table began.
-        keys = cols(self.key_names)
-        newest = select(keys | {AT: sql.fn("MAX", col(AT))}, table(_ROWS), group_by=keys.values())
-        is_history = sql.exists(
-            sql.stage("newest_dates", newest, "n"),
-            self.same_member("n", "r"),
-            sql.op(col(AT, "n"), ">", col(AT, "r")),
-        )
-        history = select({"_vf_one": 1}, rows, where=all_of(is_rejected, is_history))
-        when, columns = holds(sql.exists(rows, self._is_late)), self.content_columns
-        title = "Count the late rows that come with a later one, and so are no accident"
-        return [
-            *keep_rejects(self.context, self.dimension, [late], columns, "_vf_late_rows", when),
-            Prepare("_vf_history", history, EXPECTED, title=title, when=when),
-        ]
-
     def tallies(self) -> dict[str, Query]:
-        rows, tallies = table(_ROWS, "r"), {}
+        rows, tallies = table(LISTED_ROWS, "r"), {}
         if self.may_be_late:
-            tallies[LATE] = sql.row_count(rows, self._is_late)
+            tallies[LATE] = sql.row_count(rows, self.is_late)
         if self._recency:
             tallies["superseded"] = sql.row_count(rows, sql.not_(col(_IS_NEWEST, "r")))
         return tallies

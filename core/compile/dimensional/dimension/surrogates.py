@@ -18,6 +18,8 @@ class Surrogates:
     own: ResolvedDimension
     target: Table
     dialect: Dialect
+    # The versions that it has removed, whose keys stay taken.
+    removed: Table | None
 
     @property
     def key(self) -> Column:
@@ -33,7 +35,7 @@ class Surrogates:
     def next(self, number: Expr) -> dict[str, sql.Operand]:
         """The key of each new row, if keys are generated."""
         key = self.generated
-        return {key: next_keys(self.dialect, self.target, key, number)} if key else {}
+        return {key: next_keys(self.dialect, self.target, key, number, self.removed)} if key else {}
 
     def before(self, members: Members) -> Iterator[Step]:
         """Refuse members that come without their key, and give one to stored rows that lack it."""
@@ -54,7 +56,7 @@ class Surrogates:
         match = all_of(missing, members.same_member(ROWS, TARGET))
         if self.generated:
             is_keyless, order = all_of(has_value(names, TARGET), missing), members.key_order("k")
-            if members.has_versions:  # Each version gets its own.
+            if self.own.dimension.is_versioned:  # Each version gets its own.
                 version = self.target[members.settings.version_column].name
                 names, order = [*names, version], [*order, col(version, "k")]
                 match = all_of(match, sql.same(col(version, ROWS), col(version, TARGET)))

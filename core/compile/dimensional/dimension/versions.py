@@ -14,8 +14,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from vaultflow.core.compile.convert import convert
-from vaultflow.core.compile.dimensional.dimension.members import LATEST, NUMBER, Members
-from vaultflow.core.compile.dimensional.rows import any_differs, holds, next_keys, same_values
+from vaultflow.core.compile.dimensional.dimension.members import LATEST, NUMBER, UNTIL, Members
+from vaultflow.core.compile.dimensional.dimension.surrogates import Surrogates
+from vaultflow.core.compile.dimensional.rows import any_differs, holds, same_values
 from vaultflow.core.model.dimensional.tables import Policy
 from vaultflow.core.model.types import BOOLEAN, INTEGER, TIMESTAMP
 from vaultflow.core.sql import trees as sql
@@ -24,7 +25,7 @@ from vaultflow.core.sql.trees import Expr, Query, all_of, col, cols, eq, select,
 
 _VERSIONS = "_vf_versions"
 # In it: the number of the member's latest stored version, or 0, and how many versions after that
-# one this is. `_NEXT` is the start of the version after it, if there is one.
+# one this is. `_NEXT` is its end, if it has one.
 _STORED_VERSION, _OFFSET, _FROM, _NEXT = "_vf_stored_version", "_vf_offset", "_vf_from", "_vf_next"
 
 
@@ -33,13 +34,13 @@ class MemberVersions:
     members: Members
     # Attribute to the column that keeps its previous value.
     previous: Mapping[str, str]
-    generated_key: str | None
+    surrogates: Surrogates
     stamps: Mapping[str, sql.Operand]
     # Whether version 1 holds from the beginning of time.
     starts_open: bool
 
     @cached_property
-    def _names(self) -> tuple[str, ...]:
+    def names(self) -> tuple[str, ...]:
         """The version, from, to and current columns."""
         settings = self.members.settings
         names = settings.version_column, settings.from_column, settings.to_column
@@ -50,18 +51,18 @@ class MemberVersions:
 
     def _flag(self, value: sql.Operand) -> Expr:
         """Hop may have made the flag a letter."""
-        flag, dialect = self.members.target[self._names[3]], self.members.context.dialect
+        flag, dialect = self.members.target[self.names[3]], self.members.context.dialect
         return convert(dialect, sql.lit(value), BOOLEAN, flag.type, f"column '{flag.name}'")
 
     def first_version(self) -> dict[str, sql.Operand]:
         """The columns of a row that holds at all times."""
         settings = self.members.settings
         values = 1, settings.open_start, settings.open_end, self._flag(True)
-        return dict(zip(self._names, values, strict=True))
+        return dict(zip(self.names, values, strict=True))
 
     def repairs(self) -> Iterator[Step]:
         """Give rows from before the table had versions a range, and only open rows the flag."""
-        members, (_, start, end, flag) = self.members, self._names
+        members, (_, start, end, flag) = self.members, self.names
         target, is_open = members.target, eq(col(end, TARGET), members.settings.open_end)
         stale = sql.differs(col(flag, TARGET), self._flag(is_open))
         # Hop's hybrids may write the year 0 for an open end.
@@ -86,11 +87,26 @@ class MemberVersions:
             row, names = select(values), tuple(values)
             yield Change(target, "update", row, match, names, title=title, when=needed)
 
+    def cut(self) -> Step:
+        return Prepare(
+            _VERSIONS, self._versions(), title="Cut each member's timeline into versions"
+        )
+
+    def unkeyed(self) -> Query:
+        """After `cut`: the versions as they would be stored, without a generated key."""
+        return select(self._row(None), table(_VERSIONS, "v"))
+
+    @property
+    def _until(self) -> Expr:
+        """Of a row `w`."""
+        never = self.members.context.dialect.constant(None, TIMESTAMP)
+        return col(UNTIL, "w") if self.members.dimension.end_field else never
+
     def steps(self) -> Iterator[Step]:
         members = self.members
         if members.has_versions and not members.is_timed:
             yield self._refuse_earlier_run()
-        yield Prepare(_VERSIONS, self._versions(), title="Cut each member's timeline into versions")
+        yield self.cut()
         if members.has_versions:
             yield from self._update_latest()
             yield from self._punch_through()
@@ -106,7 +122,7 @@ class MemberVersions:
         return sql.join(table(LATEST, "o"), self.members.same_member(rows, "o"), *conditions)
 
     def _refuse_earlier_run(self) -> Step:
-        members, start = self.members, self._names[1]
+        members, start = self.members, self.names[1]
         now, changed = members.context.load_date, any_differs(members.compared, "w", "o")
         later = self._join_latest("w", changed, sql.op(col(start, "o"), ">", now))
         return Guard(
@@ -122,7 +138,7 @@ class MemberVersions:
         return {**cols(members.carried, "w"), **unknown}
 
     def _timeline(self) -> Query:
-        members, (version, start, end, _) = self.members, self._names
+        members, (version, start, end, _) = self.members, self.names
         constant = members.context.dialect.constant
         stored: dict[str, sql.Operand] = {
             **cols([*members.carried, *self.previous.values()], "o"),
@@ -135,7 +151,7 @@ class MemberVersions:
             **self._incoming_values(),
             "_vf_incoming": 1,
             "_vf_moment": members.moment("w"),
-            "_vf_until": constant(None, TIMESTAMP),
+            "_vf_until": self._until,
             "_vf_version": constant(0, INTEGER),
         }
         rows = select(incoming, stage("winners", members.listed_winners(), "w"))
@@ -161,7 +177,8 @@ class MemberVersions:
         changed = sql.any_of(*map(changes, self._with_policy(Policy.VERSION)))
         cut = sql.any_of(
             is_first,
-            sql.op(before("_vf_until"), "<=", moment),
+            # A source's row ends where the next begins, which may well have the same values.
+            sql.op(before("_vf_until"), "<" if members.dimension.mirrors else "<=", moment),
             all_of(sql.op(before("_vf_moment"), "<", moment), changed),
         )
         marks = {
@@ -174,6 +191,8 @@ class MemberVersions:
             _NEXT: sql.over(sql.fn("LEAD", moment), keys, order),
             "_vf_ends": sql.over(sql.fn("LEAD", starts, 1, 1), keys, order),
         }
+        if members.dimension.end_field:
+            numbering[_NEXT] = sql.fn("LEAST", numbering[_NEXT], col("_vf_until", "q"))
         derived = {}
         for name in self._with_policy(Policy.PUNCH_THROUGH):
             derived[name] = sql.over(
@@ -205,7 +224,7 @@ class MemberVersions:
 
         Most are only closed, and a column store then need not write their other columns.
         """
-        members, (version, start, end, flag) = self.members, self._names
+        members, (version, start, end, flag) = self.members, self.names
         names = [*members.compared, *self.previous.values()]
         is_corrected, is_closed = any_differs(names, "v", "o"), sql.not_null(col(_NEXT, "v"))
         closing = {end: sql.fn("LEAST", col(end, "o"), col(_NEXT, "v")), flag: self._flag(False)}
@@ -239,9 +258,9 @@ class MemberVersions:
         title = "Overwrite the punch-through attributes in all versions"
         yield Change(members.target, "update", rows, match, tuple(changes), title=title)
 
-    def _row(self, place: Expr) -> dict[str, sql.Operand]:
+    def _row(self, place: Expr | None) -> dict[str, sql.Operand]:
         """A version, called `v`, as it is stored. `place` counts the new ones from 1."""
-        members, (version, start, end, flag) = self.members, self._names
+        members, (version, start, end, flag) = self.members, self.names
         settings, dialect, offset = members.settings, members.context.dialect, col(_OFFSET, "v")
         number, since = sql.op(col(_STORED_VERSION, "v"), "+", offset), col(_FROM, "v")
         if self.starts_open:
@@ -256,9 +275,7 @@ class MemberVersions:
             flag: self._flag(sql.is_null(col(_NEXT, "v"))),
             **self.stamps,
         }
-        if self.generated_key:
-            row[self.generated_key] = next_keys(dialect, members.target, self.generated_key, place)
-        return row
+        return row if place is None else row | self.surrogates.next(place)
 
     def _first_versions(self) -> dict[str, sql.Operand]:
         """Of rows, called `w`, that are their member's only one."""
@@ -267,7 +284,7 @@ class MemberVersions:
             _OFFSET: 1,
             _STORED_VERSION: 0,
             _FROM: self.members.moment("w"),
-            _NEXT: self.members.context.dialect.constant(None, TIMESTAMP),
+            _NEXT: self._until,
         }
 
     def _new_versions(self) -> Query:

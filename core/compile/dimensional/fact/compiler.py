@@ -73,6 +73,8 @@ class FactRowsCompiler(DimensionalCompiler[F]):
 
     def laid_out(self, columns: Sequence[Column], **more: Any) -> Layout:
         indexed = {"lookup": self.table.merge_key}
+        if self.table.keeps_rows:  # To find the rows that must move to another version.
+            indexed |= {p.column: (p.column,) for p in self.pointers if p.parent.dimension.mirrors}
         return self.star.laid_out(self.table, columns, indexed, for_scans=True, **more)
 
     def layouts(self) -> Sequence[Layout]:

@@ -59,8 +59,8 @@ class FactDeltas:
             return False
         if key.pointer.way != "lookup":
             return True
-        # What fills a logical dimension may also remove members, or give them other keys.
-        if not parent.model.owns(parent.dimension):
+        # A mirror, or what fills a logical dimension, may also remove versions.
+        if parent.dimension.mirrors or not parent.model.owns(parent.dimension):
             return False
         if not parent.dimension.is_versioned:
             return True

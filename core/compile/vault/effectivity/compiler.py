@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 
+from vaultflow.core.compile.confirmations import confirmations_layout
 from vaultflow.core.compile.definitions import listed
 from vaultflow.core.compile.vault.effectivity.moves import Moves
 from vaultflow.core.compile.vault.effectivity.pairs import Pairs
 from vaultflow.core.compile.vault.satellite.checks import check_snapshot_dates
 from vaultflow.core.compile.vault.satellite.compiler import SatelliteCompiler
-from vaultflow.core.compile.vault.satellite.confirmations import confirmations_layout
 from vaultflow.core.compile.vault.satellite.snapshots import Snapshots
 from vaultflow.core.model.base import Finding, VaultflowError, choices, error
 from vaultflow.core.model.feeds import Feed

@@ -6,6 +6,7 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any
 
+from vaultflow.core.compile.confirmations import history_confirmations
 from vaultflow.core.compile.convert import convert
 from vaultflow.core.compile.definitions import Disagreement
 from vaultflow.core.compile.vault.definitions import (
@@ -21,7 +22,6 @@ from vaultflow.core.compile.vault.layouts import cycle_columns, text_column, tim
 from vaultflow.core.compile.vault.orphans import NOTICES, orphan_layouts
 from vaultflow.core.compile.vault.satellite.batch import Batch
 from vaultflow.core.compile.vault.satellite.checks import check_satellite
-from vaultflow.core.compile.vault.satellite.confirmations import history_confirmations
 from vaultflow.core.compile.vault.satellite.dated_history import DatedHistory
 from vaultflow.core.compile.vault.satellite.history import History, depth_probe
 from vaultflow.core.compile.vault.satellite.snapshots import Snapshots

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 
+from vaultflow.core.compile.confirmations import CONFIRMS
 from vaultflow.core.compile.vault.feed_rows import HASH
-from vaultflow.core.compile.vault.satellite.confirmations import CONFIRMS
 from vaultflow.core.compile.vault.satellite.grains import DATE, Grains
 from vaultflow.core.compile.vault.satellite.history import (
     CONFIRMED,

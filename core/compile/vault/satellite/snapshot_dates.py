@@ -5,8 +5,8 @@ One that changed a status is known by its rows. Any other leaves a confirmation 
 
 from dataclasses import dataclass
 
+from vaultflow.core.compile.confirmations import CONFIRMS
 from vaultflow.core.compile.vault.feed_rows import HASH
-from vaultflow.core.compile.vault.satellite.confirmations import CONFIRMS
 from vaultflow.core.compile.vault.satellite.grains import DATE, Grains
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import TARGET, Change, Prepare, Step

@@ -109,59 +109,59 @@ class Snapshots(Grains):
         """Of a stored row `s`."""
         return eq(col(self.column.name, "s"), self.active)
 
-    def _active_in(self, last_statuses: Query, snapshot: Expr) -> Query:
-        """The keys whose status of that DATE is active, under the date of a snapshot."""
-        key, column = self.stored_key("s"), self._source_column
-        grain = [key[name] for name in self.grain_names]
-        is_last = all_of(self.same_grain("s", "n"), eq(key[DATE], col(DATE, "n")))
-        return select(
-            {
-                **key,
-                DATE: snapshot,
-                _SOURCE: self._lowest(col(column.name, "s") if column else None),
-            },
-            table(self.stored.relation, "s"),
-            sql.join(stage("last_statuses", last_statuses, "n"), is_last),
-            where=self._is_active,
-            group_by=[*grain, snapshot] if self.rows.has_dates else grain,
-        )
+    def _stored_source(self) -> Expr | None:
+        return col(self._source_column.name, "s") if self._source_column else None
 
     def _were_present(self) -> Query:
-        """The keys of the snapshots that are compared, and that the feed does not deliver."""
-        after = select(cols([DATE]), table(DATES), where=sql.not_(col(IS_DELIVERED)))
-        is_stored = sql.not_exists(table(DATES, "o"), eq(col(DATE, "o"), col(PREVIOUS, "d")))
-        before = select({DATE: col(PREVIOUS, "d")}, table(DATES, "d"), where=is_stored)
-        dates, key = (
-            stage("stored_dates", sql.union_all([after, before]), "d"),
-            self.stored_key("s"),
+        """The keys of the known snapshots among DATES, and of those before them."""
+        before = select({DATE: col(PREVIOUS)}, table(DATES), where=col(IS_DELIVERED))
+        known = select(cols([DATE]), table(DATES), where=col(IS_KNOWN))
+        every = stage("compared_dates", sql.union_all([known, before]), "d")
+        dates = stage("stored_dates", select(cols([DATE]), every, distinct=True), "d")
+
+        def neighbour(function: str, name: str) -> Expr:
+            return sql.over(sql.fn(function, col(name)), self.grain(), [col(DATE)])
+
+        source = self._stored_source() or self._lowest(None)
+        row = self.stored_key("s") | {_IS_ACTIVE: self._is_active, _SOURCE: source}
+        stored = stage("stored_rows", select(row, table(self.stored.relation, "s")), "s")
+        differs = {"_vf_differs": sql.differs(col(_IS_ACTIVE), neighbour("LAG", _IS_ACTIVE))}
+        compared = stage("compared", sql.extended(stored, "s", differs), "s")
+        until = {"_vf_until": neighbour("LEAD", DATE)}
+        spans = stage("spans", sql.extended(compared, "s", until, where=col("_vf_differs")), "s")
+        date, end = col(DATE, "d"), col("_vf_until", "s")
+        holds = (
+            sql.op(col(DATE, "s"), "<=", date),
+            sql.any_of(sql.is_null(end), sql.op(date, "<", end)),
         )
-        group = {name: key[name] for name in self.grain_names} | {"_vf_snapshot": col(DATE, "d")}
-        last = select(
-            group | {DATE: sql.fn("MAX", key[DATE])},
-            table(self.stored.relation, "s"),
-            sql.join(dates, sql.op(key[DATE], "<=", col(DATE, "d"))),
-            group_by=group.values(),
-        )
-        return self._active_in(last, col("_vf_snapshot", "n"))
+        columns = {**cols(self.grain_names, "s"), DATE: date, _SOURCE: col(_SOURCE, "s")}
+        return select(columns, spans, sql.join(dates, *holds), where=col(_IS_ACTIVE, "s"))
 
     def _members(self, alias: str) -> Expr:
-        """The keys of each snapshot, delivered or stored."""
+        """The keys of each snapshot: as it is delivered, or else as it is stored."""
         if not self.rows.has_dates:
             return table(_PRESENT, alias)
         columns = cols([*self.grain_names, DATE, _SOURCE])
-        both = (select(columns, table(scratch)) for scratch in (_PRESENT, _WERE_PRESENT))
-        return stage("members", sql.union_all(both), alias)
+        stored = select(columns, table(_WERE_PRESENT, "w"), where=sql.not_(_is_delivered("w")))
+        return stage("members", sql.union_all([select(columns, table(_PRESENT)), stored]), alias)
 
     def _expected(self) -> Query:
         """For each snapshot's date, the keys that are active before it."""
-        if not self.rows.has_dates:
-            date = self.rows.load_date()
-            earlier = self.newest_dates(sql.op(col(self.load_date.name), "<", date))
-            return self._active_in(earlier, date)
+        if self.rows.has_dates:
+            return select(
+                {**cols(self.grain_names, "p"), DATE: col(DATE, "d"), _SOURCE: col(_SOURCE, "p")},
+                self._members("p"),
+                sql.join(table(DATES, "d"), eq(col(PREVIOUS, "d"), col(DATE, "p"))),
+            )
+        key, date = self.stored_key("s"), self.rows.load_date()
+        earlier = self.newest_dates(sql.op(col(self.load_date.name), "<", date))
+        is_last = all_of(self.same_grain("s", "n"), eq(key[DATE], col(DATE, "n")))
         return select(
-            {**cols(self.grain_names, "p"), DATE: col(DATE, "d"), _SOURCE: col(_SOURCE, "p")},
-            self._members("p"),
-            sql.join(table(DATES, "d"), eq(col(PREVIOUS, "d"), col(DATE, "p"))),
+            {**key, DATE: date, _SOURCE: self._lowest(self._stored_source())},
+            table(self.stored.relation, "s"),
+            sql.join(stage("last_statuses", earlier, "n"), is_last),
+            where=self._is_active,
+            group_by=[key[name] for name in self.grain_names],
         )
 
     def _same_snapshot(self, left: str, right: str) -> Expr:
@@ -268,23 +268,11 @@ class Snapshots(Grains):
         return select(self.shown("p"), table(_PRESENT, "p"), where=is_deleted)
 
     def _refuse_other_keys(self) -> Guard:
-        def has_date(date: Expr, flag: str) -> Expr:
-            return sql.is_in(date, select([col(DATE)], table(DATES), where=col(flag)))
-
-        date = col(DATE, "w")
-        is_lost = all_of(sql.not_(col(_IS_ACTIVE)), has_date(date, IS_DELIVERED))
-        is_lost = all_of(is_lost, has_date(date, IS_KNOWN))
-        stored = select(
-            self.stored_key("s"), table(self.stored.relation, "s"), where=self._is_active
-        )
+        is_known = sql.is_in(col(DATE, "w"), select([col(DATE)], table(DATES), where=col(IS_KNOWN)))
         absent = sql.not_exists(table(_PRESENT, "p"), self._same_snapshot("p", "w"))
+        is_lost = all_of(is_known, _is_delivered("w"), absent)
         faults = (
-            select(self.shown("w"), table(_NEW, "w"), where=is_lost),
-            select(
-                self.shown("w"),
-                stage("active_rows", stored, "w"),
-                where=all_of(has_date(date, IS_DELIVERED), absent),
-            ),
+            select(self.shown("w"), table(_WERE_PRESENT, "w"), where=is_lost),
             self._deleted_and_present(),
         )
         return Guard(
@@ -305,3 +293,9 @@ class Snapshots(Grains):
             late = sql.union_all([late, self._deleted_and_present()])
         problem = "the snapshot is late: it changes a status at or before the key's current one"
         return Guard(late, problem, LATE_REMEDY, title="Refuse a late snapshot")
+
+
+def _is_delivered(alias: str) -> Expr:
+    return sql.exists(
+        table(DATES, "o"), eq(col(DATE, "o"), col(DATE, alias)), col(IS_DELIVERED, "o")
+    )

@@ -27,7 +27,8 @@ def confirmations_layout(
     name = context.derived_name(PREFIX + own.name)
     plain = (replace(column, origins=()) for column in columns)
     indexes = (index(name, "key", found_by),)
-    return Layout(name, own.schema, tuple(plain), indexes=indexes, on_demand=True, is_history=True)
+    layout = Layout(name, own.schema, tuple(plain), indexes=indexes, adapts=own.adapts)
+    return replace(layout, on_demand=True, is_history=True)
 
 
 def history_confirmations(context: Context, own: Layout, left_out: Iterable[str]) -> Layout:

@@ -1,0 +1,95 @@
+"""The write mode replace: a member's stored versions become those of its source rows.
+
+A version is known by its member and its start. One that the source still has keeps its key.
+
+    stored: key  from  city     source: from  city     result: key  from  city
+            1    Jan   Rome             Jan   Rome             1    Jan   Rome
+            2    Mar   Olso             Feb   Bern             3    Feb   Bern
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from vaultflow.core.compile.accidents import DELETED_ROWS, STORED_ROWS, refuse_mass_deletion
+from vaultflow.core.compile.dimensional.dimension.versions import MemberVersions
+from vaultflow.core.compile.dimensional.rows import any_differs, size
+from vaultflow.core.sql import trees as sql
+from vaultflow.core.sql.pipeline import ROWS, TARGET, Change, Prepare, Step
+from vaultflow.core.sql.trees import Expr, all_of, col, cols, eq, select, table
+
+_WANTED, _STORED, _GONE = "_vf_wanted", "_vf_stored", "_vf_gone"
+
+
+@dataclass(frozen=True)
+class Mirror:
+    versions: MemberVersions
+
+    def _same_version(self, left: str, right: str) -> Expr:
+        members = self.versions.members
+        same_start = eq(col(members.since, left), col(members.since, right))
+        return all_of(members.same_member(left, right), same_start)
+
+    def steps(self) -> Iterator[Step]:
+        versions, members = self.versions, self.versions.members
+        target, wanted, some = members.target, versions.unkeyed(), sql.any_row(_WANTED)
+        seeks = len(members.keys) == 1 and target.can_seek(members.keys[0].name)
+        yield versions.cut()
+        yield Prepare(_WANTED, wanted, title="Lay them out as they are to be stored")
+        is_named = sql.exists(table(_WANTED, "w"), members.same_member("w", "t"))
+        stored = select([sql.STAR], table(target.relation, "t"), where=is_named)
+        yield Prepare(_STORED, stored, title="Read those members' versions", lookups=seeks)
+        yield from self._remove(seeks)
+        changing = [name for name in wanted.named_selects if name not in members.key_names]
+        changing.remove(members.since)
+        differs = any_differs((name for name in changing if name not in versions.stamps), "w", "o")
+        is_other = sql.exists(table(_STORED, "o"), self._same_version("o", "w"), differs)
+        corrected = select([sql.STAR], table(_WANTED, "w"), where=is_other)
+        yield Change(
+            target,
+            "update",
+            corrected,
+            self._same_version(ROWS, TARGET),
+            tuple(changing),
+            title="Correct the versions that stay",
+            when=some,
+            lookups=seeks,
+        )
+        place = sql.row_number(order=[*members.key_order("w"), col(members.since, "w")])
+        row = {**cols(wanted.named_selects, "w"), **versions.surrogates.next(place)}
+        is_new = sql.not_exists(table(_STORED, "o"), self._same_version("o", "w"))
+        new = select(row, table(_WANTED, "w"), where=is_new)
+        yield Change(target, "add", new, title="Insert the new versions", when=some)
+
+    def _remove(self, seeks: bool) -> Iterator[Step]:
+        """Of several stored versions with one start, as another loader may leave, one stays."""
+        members, (number, start, *_) = self.versions.members, self.versions.names
+        target, dimension, some = members.target, members.dimension, sql.any_row(_GONE)
+        is_replaced = sql.op(col(number, "n"), ">", col(number, "o"))
+        is_gone = sql.any_of(
+            sql.not_exists(table(_WANTED, "w"), self._same_version("w", "o")),
+            sql.exists(table(_STORED, "n"), self._same_version("n", "o"), is_replaced),
+        )
+        gone = select([sql.STAR], table(_STORED, "o"), where=is_gone)
+        yield Prepare(_GONE, gone, title="Find those that the source no longer has")
+        counts = select(
+            {DELETED_ROWS: size(_GONE), STORED_ROWS: sql.count()}, table(target.relation)
+        )
+        yield from refuse_mass_deletion(
+            members.context,
+            counts,
+            dimension.max_deleted_share,
+            "its source lacks many of the stored versions of the members that it names",
+            f"tables.{dimension.name}",
+            some,
+        )
+        if removed := self.versions.surrogates.removed:
+            kept = select(
+                cols(target[column.name].name for column in removed.columns), table(_GONE)
+            )
+            yield Change(removed, "add", kept, counter=None, title="Note their keys", when=some)
+        alike = (sql.same(col(name, ROWS), col(name, TARGET)) for name in (number, start))
+        match, rows = (
+            all_of(members.same_member(ROWS, TARGET), *alike),
+            select([sql.STAR], table(_GONE)),
+        )
+        yield Change(target, "remove", rows, match, title="Remove them", when=some, lookups=seeks)

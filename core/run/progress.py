@@ -1,0 +1,89 @@
+"""How far each table of a run has come in an incremental feed, by its marks in the ledger."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from vaultflow.core.compile.compiler import loader_name
+from vaultflow.core.ledger.loads import ledger_name
+from vaultflow.core.ledger.store import Ledger
+from vaultflow.core.model.base import VaultflowError
+from vaultflow.core.model.changes import cursor_value
+from vaultflow.core.model.feeds import Feed
+from vaultflow.core.model.portions import CursorRange
+from vaultflow.core.model.tables import Model, ModelTable
+from vaultflow.core.run.recipes import model_stamp
+from vaultflow.core.run.state import Run
+from vaultflow.core.sql import trees as sql
+from vaultflow.core.sql.tables import Table
+
+
+@dataclass(frozen=True)
+class Progress:
+    run: Run
+    model: Model
+    table: ModelTable
+    feed: Feed
+    ledger: Ledger
+    stored: Table | None
+
+    @property
+    def loader(self) -> str:
+        return loader_name(self.model, self.table)
+
+    @cached_property
+    def has_rows(self) -> bool:
+        if self.stored is None:
+            return False
+        database = self.run.target(self.model)
+        any_row = sql.select([sql.lit(1)], sql.table(self.stored.relation), limit=1)
+        with database.session() as session:
+            return bool(session.query(database.dialect.render(any_row)).values)
+
+    def mark_name(self, kind: str) -> str:
+        return f"{kind}{self.loader} in {self.feed.name}"
+
+    def mark(self, kind: str) -> str | None:
+        """None for a table that is empty, whatever it has had."""
+        last = self.ledger.newest(ledger_name(self.stored.relation)) if self.stored else None
+        mark = last.marks.get(self.mark_name(kind)) if last else None
+        return mark if mark and self.has_rows else None
+
+    @cached_property
+    def prefix(self) -> str:
+        """Starts a mark that holds only while the table and the feed's source stay the same."""
+        feed, table = self.feed, self.table
+        said = feed.source, feed.cursor, feed.timestamp, feed.operation, feed.fields
+        return f"{model_stamp(self.run, table, *said)}|"
+
+    def position(self, kind: str) -> str | None:
+        mark = self.mark(kind) or ""
+        return mark.removeprefix(self.prefix) or None if mark.startswith(self.prefix) else None
+
+
+def window_of(run: Run, feed: Feed) -> CursorRange | None:
+    """That of --from and --to."""
+    texts = run.request.window
+    if not any(texts):
+        return None
+    if not (feed.cursor or feed.timestamp_from_name):
+        raise _refusal(feed, "has neither a cursor nor timestamp_from_name, to choose a window by")
+    zone = run.project.options.time_zone
+    start, end = values = [cursor_value(feed, text, zone) if text else None for text in texts]
+    for text, value in zip(texts, values, strict=True):
+        if text and value is None:
+            raise _refusal(feed, f"cannot be read from or to '{text}', which its cursor cannot be")
+    if start is not None and end is not None and not start < end:  # type: ignore[operator]
+        raise VaultflowError(f"the window from {start} to {end} is empty", "Its end is not in it.")
+    if end is not None and not feed.timestamp and (feed.order_by or feed.operation):
+        raise VaultflowError(
+            f"feed '{feed.name}' has no timestamp, so the changes of a window that has an end "
+            "would become the current ones",
+            "Leave out --to.",
+            feed.at,
+        )
+    return CursorRange(start=start, end=end, with_nulls=False)
+
+
+def _refusal(feed: Feed, problem: str) -> VaultflowError:
+    remedy = "Give a time in ISO 8601 or a number, as the cursor is, or leave its tables out."
+    return VaultflowError(f"feed '{feed.name}' {problem}", remedy, feed.at)

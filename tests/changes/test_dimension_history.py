@@ -1,0 +1,132 @@
+"""Dimensions whose source corrects the past, or delivers it late."""
+
+import json
+
+import pytest
+
+from support import fleet
+from support.fleet import Fleet
+from support.warehouse import day
+
+MERGING = {
+    "kind": "dimension",
+    "source": "SELECT van, colour, seen FROM van_log",
+    "natural_keys": "van",
+    "attributes": {"colour": "version"},
+    "effective_field": "seen",
+}
+MIRROR = MERGING | {"write_mode": "replace"}
+TYPE_1 = MERGING | {"source": "SELECT van, colour, seen AS load_dt FROM van_log"}
+TYPE_1 |= {"attributes": ["colour"], "effective_field": None}
+VERSIONS = """SELECT dim_key, version, date_from, date_to, is_current, colour FROM dim_van
+    WHERE van = 'A' ORDER BY version"""
+TRIPS = "SELECT trip, colour FROM fact_trip LEFT JOIN dim_van ON dim_key = van_key ORDER BY 1"
+
+
+def mart(warehouse, dimension, fact=None):
+    own = Fleet(warehouse, {})
+    own.model("dm", {"dim_van": dimension} | ({"fact_trip": fact} if fact else {}))
+    warehouse.execute("CREATE TABLE trips (trip BIGINT, van TEXT, driven TIMESTAMP, km BIGINT)")
+    return own
+
+
+def history(**colours):
+    return [("U", since, "A", colour) for colour, since in colours.items()]
+
+
+def late_rejects(warehouse):
+    rows = warehouse.rows("SELECT content FROM vaultflow_rejects WHERE reason = 'late'")
+    return [json.loads(content)["colour"] for (content,) in rows]
+
+
+def test_a_mirror_adds_corrects_and_removes_versions_and_its_facts_follow(warehouse):
+    own = mart(warehouse, MIRROR, fleet.FACT)
+    warehouse.fill("trips", [(n, "A", day(n), 1) for n in (2, 4, 6, 9)])
+    own.load(*history(red=1, blew=5, junk=8), ("U", 1, "B", "red"))
+    warehouse.fill("trips", [])
+    own.load(*history(red=1, blue=5))
+    assert own.rows(VERSIONS) == [(1, 1, 1, 5, False, "red"), (2, 2, 5, None, True, "blue")]
+    assert own.rows(TRIPS) == [(2, "red"), (4, "red"), (6, "blue"), (9, "blue")]
+    own.load(*history(red=1, green=3, blue=5))
+    assert own.rows(VERSIONS) == [
+        (1, 1, 1, 3, False, "red"),
+        (5, 2, 3, 5, False, "green"),
+        (2, 3, 5, None, True, "blue"),
+    ]
+    assert own.rows(TRIPS) == [(2, "red"), (4, "green"), (6, "blue"), (9, "blue")]
+    assert own.rows("SELECT colour FROM dim_van WHERE van = 'B'") == [("red",)]
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"write_mode": "grow", "merge_key": []},
+        {"write_mode": "replace", "merge_key": []},
+        {"write_mode": "append", "merge_key": []},
+        {"lookup_date_field": None},
+    ],
+)
+def test_no_fact_keeps_a_removed_key_and_none_is_given_out_twice(duck, keys):
+    own = mart(duck, MIRROR, fleet.FACT | keys)
+    duck.fill("trips", [(1, "A", day(9), 1)])
+    own.load(*history(red=1, junk=8))
+    if keys.get("write_mode") in (None, "append"):
+        duck.fill("trips", [])
+    own.load(*history(red=1), selected_table_names=["dim_van"])
+    own.load(("U", 1, "B", "blue"))
+    assert own.rows(TRIPS) == [(1, "red")]
+    assert own.rows("SELECT dim_key FROM dim_van WHERE van = 'B'") == [(3,)]
+
+
+def test_a_mirror_refuses_a_source_that_has_lost_its_history(duck):
+    own = mart(duck, MIRROR)
+    own.load(*(("U", n, "A", f"c{n}") for n in range(1, 26)))
+    own.refused(("U", 25, "A", "c25"), match="lacks many of the stored versions")
+
+
+def test_a_late_return_to_an_earlier_value_is_rejected(warehouse):
+    own = mart(warehouse, MERGING)
+    stored = ("U", 1, "A", "red"), ("U", 3, "A", "blue"), ("U", 9, "A", "red")
+    own.load(*stored)
+    own.load(("U", 5, "A", "red"), ("U", 5, "B", "red"), ("U", 5, "C", "red"))
+    assert late_rejects(warehouse) == ["red"]
+    assert [row[2:4] for row in own.rows(VERSIONS)] == [(1, 3), (3, 9), (9, None)]
+
+
+@pytest.mark.parametrize("dimension", [MERGING, TYPE_1, TYPE_1 | {"skip_unchanged": True}])
+def test_an_older_row_does_not_overwrite_a_newer_one(warehouse, dimension):
+    own = mart(warehouse, dimension)
+    own.load(*history(red=1))
+    own.load(*history(red=10))
+    own.load(*history(blue=5), ("U", 5, "B", "red"))
+    assert own.rows("SELECT colour FROM dim_van WHERE van = 'A'") == [("red",)]
+    assert late_rejects(warehouse) == ["blue"]
+
+
+def test_a_late_row_that_comes_with_all_after_it_is_applied(duck):
+    own = mart(duck, MERGING)
+    own.load(("U", 1, "A", "red"), ("U", 10, "A", "red"))
+    own.load(("U", 5, "A", "blue"), ("U", 10, "A", "red"))
+    assert [(row[2], row[5]) for row in own.rows(VERSIONS)] == [
+        (1, "red"),
+        (5, "blue"),
+        (10, "red"),
+    ]
+
+
+def test_a_type_1_mirror_takes_an_older_row(duck):
+    own = mart(duck, TYPE_1 | {"write_mode": "replace"})
+    own.load(*history(junk=9))
+    own.load(*history(red=1))
+    assert own.rows("SELECT colour FROM dim_van") == [("red",)]
+
+
+@pytest.mark.parametrize(
+    ("table", "message"),
+    [
+        (MIRROR | {"effective_field": None}, "nothing dates its source's rows"),
+        (MERGING | {"end_field": "seen"}, "needs versions and the write mode replace"),
+    ],
+)
+def test_the_check_says_what_a_mirror_needs(duck, table, message):
+    assert message in mart(duck, table).errors()

@@ -1,0 +1,93 @@
+"""Which pairs of a link hold, and the bridges that follow them."""
+
+import pytest
+
+from support import fleet
+from support.fleet import Fleet
+
+TABLES = {"hub_van": fleet.VAULT["hub_van"]} | fleet.MOVES
+EFFECTIVITY = fleet.MOVES["eff_base"]
+
+
+def at(*pairs):
+    return [("U", None, van, None, depot) for van, depot in pairs]
+
+
+def test_a_new_pair_ends_the_old_one_which_may_return(warehouse):
+    own = Fleet(warehouse, TABLES)
+    own.model("bv", {"bases": fleet.BRIDGE})
+    for number, pairs in enumerate([["AN", "BN"], ["AS", "BN"], ["AN", ("B", None)]], 1):
+        own.load(*at(*pairs), on=number)
+    assert own.pairs() == [
+        *[("A", "N", 1, True), ("A", "N", 2, False), ("A", "S", 2, True)],
+        *[("A", "N", 3, True), ("A", "S", 3, False), ("B", "N", 1, True), ("B", "N", 3, False)],
+    ]
+    assert own.bridged() == [("A", "N")]
+
+
+def test_a_snapshot_ends_the_pairs_that_it_lacks(warehouse):
+    own = Fleet(warehouse, TABLES | {"eff_base": EFFECTIVITY | {"driving": []}}, full_snapshot=True)
+    for number, pairs in enumerate([["AN", "AS"], ["AS"], ["AS", "AN"]], 1):
+        own.load(*at(*pairs), on=number)
+    expected = [("A", "N", 1, True), ("A", "S", 1, True), ("A", "N", 2, False), ("A", "N", 3, True)]
+    assert own.pairs() == expected
+
+
+def test_the_order_of_one_deliverys_operations_counts(warehouse):
+    own = Fleet(warehouse, TABLES, operation="op", order_by="seq")
+    own.load(*at("AN", "BN", "CN"), on=1)
+    rows = [("D", "A", "N"), ("I", "A", "S"), ("I", "B", "S"), ("D", "B", "S")]
+    rows += [("D", "C", None), ("I", "C", "N")]
+    own.load(*((op, None, van, None, depot) for op, van, depot in rows), on=2)
+    last = {(van, depot): is_active for van, depot, _, is_active in own.pairs()}
+    assert [pair for pair, is_active in last.items() if is_active] == [("A", "S"), ("C", "N")]
+
+
+def test_a_delete_ends_one_of_many_pairs(duck):
+    own = Fleet(duck, TABLES | {"eff_base": EFFECTIVITY | {"driving": []}}, **fleet.CHANGES)
+    own.load(("I", 1, "A", None, "N"), ("I", 1, "A", None, "S"), ("U", 9, "A", None, "N"))
+    own.load(("D", 5, "A", None, "N"))
+    expected = [("A", "N", 1, True), ("A", "S", 1, True), ("A", "N", 5, False), ("A", "N", 9, True)]
+    assert own.pairs() == expected
+
+
+def test_two_pairs_at_one_time_are_refused(duck):
+    own = Fleet(duck, TABLES, timestamp="seen")
+    own.refused(("U", 1, "A", None, "N"), ("U", 1, "A", None, "S"), match="conflicting rows")
+    own.load(("U", 1, "A", None, "N"))
+    own.refused(("U", 1, "A", None, "S"), match="another pair than the one that was loaded")
+    assert own.pairs() == [("A", "N", 1, True)]
+
+
+def test_an_undated_move_under_an_old_load_date_is_refused(duck):
+    own = Fleet(duck, TABLES)
+    own.load(*at("AN"), on=1)
+    own.load(*at("AS"), on=5)
+    own.refused(*at("AN"), on=5, match="another pair than the one that was loaded")
+    own.refused(*at("AW"), on=3, match="changed rows are late")
+
+
+def test_a_bridge_leaves_out_the_pairs_from_before_its_effectivity(duck):
+    own = Fleet(duck, {name: table for name, table in TABLES.items() if name != "eff_base"})
+    own.model("bv", {"bases": fleet.BRIDGE})
+    own.load(*at("AN"), on=1)
+    own.model("dv", TABLES)
+    own.load(*at("AS"), on=2)
+    assert own.bridged() == [("A", "S")]
+
+
+@pytest.mark.parametrize(
+    ("table", "message"),
+    [
+        (EFFECTIVITY | {"driving": []}, "nothing can end a pair"),
+        (EFFECTIVITY | {"driving": "hub_vans"}, "Did you mean 'hub_van'"),
+        (EFFECTIVITY | {"driving": ["hub_van", "hub_depot"]}, "is driven by all hubs"),
+        (EFFECTIVITY | {"link": "hub_van"}, "Name a link"),
+        (
+            {"kind": "satellite", "parent": "lnk_base", "feed": "vans", "driving_key": "van"},
+            "eff_base: {kind: effectivity, link: lnk_base, driving: hub_van, feed: vans}",
+        ),
+    ],
+)
+def test_the_check_says_what_is_wrong(duck, table, message):
+    assert message in Fleet(duck, TABLES | {"eff_base": table}).errors()

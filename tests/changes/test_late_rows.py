@@ -1,0 +1,109 @@
+"""Dated rows in any order: in satellites, and as whole snapshots."""
+
+from itertools import pairwise
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from support import fleet
+from support.fleet import Fleet
+
+SATELLITE = {key: value for key, value in fleet.VAULT["sat_van"].items() if key != "status"}
+SNAPSHOTS = {"timestamp": "seen", "full_snapshot": True, "dated_snapshots": True}
+
+
+def dated(warehouse, **keys):
+    tables = fleet.VAULT | {"sat_van": SATELLITE | keys}
+    return Fleet(warehouse, tables, {"load_end_date_column": "ended"}, timestamp="seen")
+
+
+def test_a_confirmed_value_holds_again_after_a_late_row(warehouse):
+    own = dated(warehouse, attributes={"colour": {}, "depot": {"tracked": False}})
+    own.load(("U", 1, "A", "red", "first"), ("U", 1, "B", "red"))
+    own.load(("U", 10, "A", "red", "second"), ("U", 20, "A", "red", "third"))
+    assert own.history() == [("A", 1, "red"), ("B", 1, "red")]
+    rows = ("U", 5, "A", "blue", "late"), ("U", 15, "A", "green", "later")
+    own.load(*rows)
+    assert own.load(*rows).counts.keys() == {"read"}
+    assert own.history(columns="ended, colour, depot") == [
+        ("A", 1, 5, "red", "first"),
+        ("A", 5, 10, "blue", "late"),
+        ("A", 10, 15, "red", "second"),
+        ("A", 15, 20, "green", "later"),
+        ("A", 20, None, "red", "third"),
+        ("B", 1, None, "red", None),
+    ]
+
+
+@pytest.mark.parametrize("known", [1, 10])
+def test_another_value_for_a_known_time_is_refused(duck, known):
+    own = dated(duck)
+    own.load(("U", 1, "A", "red"), ("U", 10, "A", "red"))
+    own.refused(("U", known, "A", "blue"), match="differ from those that were loaded for the same")
+    assert own.history() == [("A", 1, "red")]
+
+
+def test_a_deleted_row_takes_its_confirmations_along(duck):
+    own = dated(duck)
+    own.load(("U", 1, "A", "red"), ("U", 2, "A", "junk"), ("U", 9, "A", "junk"))
+    duck.execute("DELETE FROM sat_van WHERE colour = 'junk'")
+    own.load(("U", 2, "A", "blue"))
+    own.load(("U", 5, "A", "green"))
+    assert own.history() == [("A", 1, "red"), ("A", 2, "blue"), ("A", 5, "green")]
+
+
+def test_each_driving_key_has_its_own_confirmations(duck):
+    own = dated(duck, driving_key="depot")
+    own.load(("U", 1, "A", "red", None), ("U", 9, "A", "red", None), ("U", 1, "A", "red", "N"))
+    own.load(("U", 5, "A", "blue", None), ("U", 4, "A", "blue", "N"))
+    assert sorted(own.history(columns="colour, depot"), key=str) == [
+        ("A", 1, "red", "N"),
+        ("A", 1, "red", None),
+        ("A", 4, "blue", "N"),
+        ("A", 5, "blue", None),
+        ("A", 9, "red", None),
+    ]
+
+
+def test_a_late_snapshot_is_compared_with_those_around_it(warehouse):
+    own = Fleet(warehouse, **SNAPSHOTS)
+    own.load(("U", 1, "A"), ("U", 1, "B"), ("U", 9, "A"), ("U", 9, "B"))
+    own.load(("U", 5, "B"), ("U", 5, "C"))
+    assert own.statuses() == [
+        *[("A", 1, "ACTIVE"), ("A", 5, "DELETED"), ("A", 9, "ACTIVE")],
+        *[("B", 1, "ACTIVE"), ("C", 5, "ACTIVE"), ("C", 9, "DELETED")],
+    ]
+
+
+@pytest.mark.parametrize("keys", ["B", "ABC", "C"])
+def test_other_keys_for_a_known_snapshot_are_refused(duck, keys):
+    own = Fleet(duck, **SNAPSHOTS)
+    own.load(("U", 1, "B"), ("U", 1, "C"), ("U", 2, "A"), ("U", 2, "B"))
+    own.refused(*(("U", 2, van) for van in keys), match="other keys than the one that was loaded")
+
+
+@settings(max_examples=max(settings().max_examples // 3, 1))
+@given(
+    snapshots=st.lists(
+        st.dictionaries(st.sampled_from("AB"), st.sampled_from("NS"), min_size=1),
+        min_size=5,
+        max_size=5,
+    ),
+    order=st.permutations(range(1, 6)),
+    rows=st.sampled_from(["changes", "all"]),
+)
+def test_snapshots_in_any_order_say_what_each_held(duck, snapshots, order, rows):
+    duck.reset()
+    status = {"table_name": "sts_van", "rows": rows}
+    tables = fleet.VAULT | fleet.MOVES | {"sat_van": SATELLITE | {"status": status}}
+    own = Fleet(duck, tables, **SNAPSHOTS)
+    for start, end in pairwise([0, 2, 3, 5]):
+        days = [*order[start:end], order[0]]
+        own.load(*(("U", n, van, "red", at) for n in days for van, at in snapshots[n - 1].items()))
+    statuses, pairs = own.statuses(), own.pairs()
+    for number, held in enumerate(snapshots, 1):
+        present = {van: status for van, since, status in statuses if since <= number}
+        assert {van for van, status in present.items() if status == "ACTIVE"} == held.keys()
+        active = {(van, depot): is_so for van, depot, since, is_so in pairs if since <= number}
+        assert {pair for pair, is_so in active.items() if is_so} == held.items()
