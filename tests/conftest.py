@@ -10,7 +10,9 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from support import engines, mariadb, postgres, prefect_server, trino
+from support.printing import printed_once
 from support.warehouse import Warehouse
+from vaultflow.core.engines import dialect
 from vaultflow.core.run.entries import Entry
 from vaultflow.core.sql.pipeline import DELETED, INSERTED, REJECTED, UPDATED
 from vaultflow.deployments.local_server import stop_local_server
@@ -21,6 +23,8 @@ os.environ["PREFECT_HOME"] = str(PREFECT_HOME)
 os.environ.pop("PREFECT_API_URL", None)
 # Or the S3 client would ask a cloud's metadata address who it is.
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
+
+dialect.printed = printed_once
 
 settings.register_profile(
     "seeded",

@@ -4,6 +4,7 @@ import pytest
 
 from support import fleet
 from support.fleet import Fleet
+from support.warehouse import day
 
 TABLES = {"hub_van": fleet.VAULT["hub_van"]} | fleet.MOVES
 EFFECTIVITY = fleet.MOVES["eff_base"]
@@ -61,10 +62,14 @@ def test_two_pairs_at_one_time_are_refused(duck):
 
 def test_an_undated_move_under_an_old_load_date_is_refused(duck):
     own = Fleet(duck, TABLES)
-    own.load(*at("AN"), on=1)
+    own.load(*at("AW"), on=1)
+    own.load(*at("AN"), on=2)
     own.load(*at("AS"), on=5)
     own.refused(*at("AN"), on=5, match="another pair than the one that was loaded")
-    own.refused(*at("AW"), on=3, match="changed rows are late")
+    own.deliver(*at("AW"))
+    duck.refused(
+        fleet.GROUP, day(3), match="changed rows are late", selected_table_names=["eff_base"]
+    )
 
 
 def test_a_bridge_leaves_out_the_pairs_from_before_its_effectivity(duck):

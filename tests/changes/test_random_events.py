@@ -3,7 +3,7 @@
 from itertools import groupby, pairwise
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from support import fleet
@@ -81,7 +81,7 @@ def assert_equals_model(own, events, trips):
 
 
 @pytest.mark.skipping
-@settings(max_examples=EXAMPLES)
+@settings(max_examples=EXAMPLES, phases=[Phase.generate])  # Shrinking would take minutes.
 @given(events=EVENTS, chance=st.randoms(use_true_random=False), kill=st.sampled_from(TABLES))
 def test_all_three_layers_equal_the_model(warehouse, events, chance, kill):
     warehouse.reset()

@@ -95,8 +95,10 @@ def next_keys(
     highest = sql.fn("MAX", dialect.cast(col(key), BIGINT))
     if target[key].type.family in NUMBERS:
         highest = sql.fn("MAX", col(key))  # An index answers this.
-    stored = (sql.scalar(select([highest], table(t.relation))) for t in (target, removed) if t)
-    so_far = sql.fn("GREATEST", *(sql.coalesce(own, 0) for own in stored), 0)
+    so_far = sql.lit(0)
+    for own in filter(None, (target, removed)):
+        stored = sql.scalar(select([highest], table(own.relation)))
+        so_far = sql.fn("GREATEST", sql.coalesce(stored, 0), so_far)
     return dialect.cast(sql.op(so_far, "+", number), target[key].type)
 
 
