@@ -31,6 +31,16 @@ SELECT d.month_name, c.segment, count(DISTINCT f.order_no), sum(f.amount)
 FROM fact_sales f JOIN dim_date d USING (date_key) JOIN dim_customer c USING (customer_key)
 GROUP BY d.month, d.month_name, c.segment ORDER BY d.month, c.segment
 """
+_VANS = """
+SELECT van_no, strftime(date_from, '%Y-%m-%d'), strftime(date_to, '%Y-%m-%d'), colour
+FROM dim_van WHERE van_no > 'V1' ORDER BY van_no, date_from
+"""
+_BASES = """
+SELECT van_no, depot, strftime(e.load_date, '%Y-%m-%d'),
+       CASE WHEN is_active THEN 'begins' ELSE 'ends' END
+FROM eff_base e JOIN lnk_base USING (base_hk) JOIN hub_van USING (van_hk)
+JOIN hub_depot USING (depot_hk) WHERE van_no = 'V1' ORDER BY e.load_date, is_active
+"""
 _NEXT = (
     ("group update", "load again: nothing has changed, so nothing is written"),
     ("rejects", "see the product that February's file lists twice"),
@@ -60,6 +70,7 @@ def demo(
     for name in shop_data.CONNECTIONS:  # The demo writes nowhere but in its folder.
         os.environ.pop(environment_variable(name), None)
     shop_data.copy_project(folder)
+    shop_data.add_vans(folder)
     screen.say(f"A shop with {customers:,} customers, in {folder}")
     results = []
     with prefect_server(screen, ports=(USUAL_PORT, 0) if ui else ()) as server:
@@ -68,6 +79,7 @@ def demo(
         for wave, load_date in shop_data.LOAD_DATES.items():
             with screen.working(f"Generating wave {wave}"):
                 shop_data.write_feeds(folder, wave, customers)
+                shop_data.deliver_vans(folder, wave)
             parameters = {
                 "group": shop_data.GROUP,
                 "project": str(folder.resolve()),
@@ -115,6 +127,10 @@ def _show_warehouse(screen: Screen, folder: Path, results: list[RunResult]) -> N
         screen.table(("From", "To", "Segment", "City"), warehouse.sql(_HISTORY).fetchall())
         screen.say("\nSales by the segment that the customer had at the time (fact_sales)", "bold")
         screen.table(("Month", "Segment", "Orders", "Amount"), warehouse.sql(_SALES).fetchall())
+        screen.say("\nVan V2 is deleted, and V3's orange days are reported late (dim_van)", "bold")
+        screen.table(("Van", "From", "To", "Colour"), warehouse.sql(_VANS).fetchall())
+        screen.say("\nVan V1 moves to another depot (eff_base)", "bold")
+        screen.table(("Van", "Depot", "On", "The pair"), warehouse.sql(_BASES).fetchall())
 
 
 def _show_next(screen: Screen, folder: Path) -> None:

@@ -1,5 +1,6 @@
 """The shop's project and its feeds. The same size always gives the same rows."""
 
+import json
 import shutil
 from datetime import datetime
 from pathlib import Path
@@ -11,6 +12,8 @@ CONNECTIONS = ("ShopSource", "ShopWarehouse")
 WAREHOUSE_FILE = "data/warehouse.duckdb"
 # The feeds as they stand at the end of January and of February.
 LOAD_DATES = {1: datetime(2025, 1, 31, 23), 2: datetime(2025, 2, 28, 23)}
+
+_VANS = Path(__file__).with_name("vans")
 
 _MACROS = """
 CREATE TEMP MACRO draw(seed, n, size) AS (md5_number_lower(seed || n) % size::UBIGINT)::BIGINT;
@@ -77,6 +80,25 @@ def copy_project(folder: Path) -> None:
     shutil.copytree(
         Path(__file__).with_name("shop"), folder, copy_function=shutil.copyfile, dirs_exist_ok=True
     )
+
+
+def add_vans(folder: Path) -> None:
+    """Put the YAML models of the shop's vans into its group."""
+    for part in ("feeds", "models"):
+        shutil.copytree(
+            _VANS / part, folder / part, copy_function=shutil.copyfile, dirs_exist_ok=True
+        )
+    file = folder / "metadata" / "resource-definition-group" / f"{GROUP}.json"
+    group = json.loads(file.read_text())
+    for layer, key in {"dv": "data_vault", "bv": "business_vault", "dm": "dimensional"}.items():
+        group[f"{key}_model"].append(f"${{PROJECT_HOME}}/models/vans.{layer}.yaml")
+    file.write_text(json.dumps(group, indent=2) + "\n")
+
+
+def deliver_vans(folder: Path, wave: int) -> None:
+    name, inbox = f"vans_{LOAD_DATES[wave]:%Y-%m}.csv", folder / "data" / "vans"
+    inbox.mkdir(parents=True, exist_ok=True)
+    shutil.copyfile(_VANS / "deliveries" / name, inbox / name)
 
 
 def write_feeds(folder: Path, wave: int, customers: int) -> None:

@@ -90,3 +90,7 @@ class Peer:
             self.run("sqlmesh", *action, *["--execution-time", date.date()] * first)
         else:
             self.run("python", HERE / f"run_{self.name}.py", date, "first" if first else "next")
+
+    def load_changes(self, date: datetime) -> None:
+        """Only the rows from its cursor's mark on."""
+        self.run("python", HERE / f"run_{self.name}.py", date, "changes")

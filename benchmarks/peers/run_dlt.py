@@ -26,21 +26,29 @@ else:
             yield from cursor.fetch_record_batch()
 
 
-@dlt.resource(
-    name="dim",
-    write_disposition={
-        "disposition": "merge",
-        "strategy": "scd2",
-        "row_version_column_name": "row_hash",
-        "boundary_timestamp": sys.argv[1],
-    },
-)
+SCD2 = {
+    "disposition": "merge",
+    "strategy": "scd2",
+    "row_version_column_name": "row_hash",
+    "boundary_timestamp": sys.argv[1],
+}
+# The source computes the row hash, which is quicker than dlt's helper.
+QUERY = "SELECT *, md5(CAST(c AS TEXT)) AS row_hash FROM customer c"
+
+
+@dlt.resource(name="dim", write_disposition=SCD2)
 def customers():
-    # The source computes the row hash, which is quicker than dlt's helper.
-    yield from batches("SELECT *, md5(CAST(c AS TEXT)) AS row_hash FROM customer c")
+    yield from batches(QUERY)
+
+
+# With a merge key, the customers that a load lacks stay open.
+@dlt.resource(name="dim", write_disposition=SCD2, merge_key="customer_id")
+def changes(mark=dlt.sources.incremental("updated_at", primary_key=())):  # noqa: B008 - dlt's way
+    since = f" WHERE updated_at >= '{mark.last_value}'" if mark.last_value else ""
+    yield from batches(QUERY + since)
 
 
 pipeline = dlt.pipeline(
     "bench", str(Path("state").resolve()), destination=destination, dataset_name="dlt"
 )
-pipeline.run(customers(), loader_file_format=file_format)
+pipeline.run(changes() if sys.argv[2] == "changes" else customers(), loader_file_format=file_format)

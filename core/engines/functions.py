@@ -14,6 +14,7 @@ QUOTIENT_DIGITS = 16
 
 # The columns of the queries that are given and returned.
 KEY, AT, FIRST, LAST = "_vf_key", "_vf_at", "_vf_first", "_vf_last"
+DRIVE = "_vf_driving_key"
 
 
 def pointer(number: int) -> str:

@@ -189,3 +189,32 @@ def test_models_can_name_a_status_table(duck):
     ]
     result = duck.update(fleet.GROUP, day(28), selected_table_names=["sat_van+"])
     assert {table.name for table in result.tables} == {"sat_van", "van_history", "gone", "dim"}
+
+
+def test_a_pointer_ends_with_the_last_driving_key(warehouse):
+    tables = fleet.VAULT | {"sat_van": fleet.VAULT["sat_van"] | {"driving_key": "depot"}}
+    own = Fleet(warehouse, tables, **fleet.CHANGES)
+    own.model("bv", {"van_days": fleet.PIT | {"end": "2024-01-04"}, "van_history": fleet.HISTORY})
+    rows = [("I", 1, "N"), ("I", 1, "S"), ("D", 2, "N"), ("D", 3, "S"), ("I", 4, "N")]
+    own.load(*((op, number, "A", "red", depot) for op, number, depot in rows))
+    assert own.rows(POINTERS.format("sat_van_ldts")) == [(1, 1), (2, 1), (3, None), (4, 1)]
+    expected = [("A", None, 2, "N"), ("A", None, 3, "S"), ("A", 4, None, "N")]
+    assert sorted(own.versions("depot"), key=lambda row: row[2] or 9) == expected
+
+
+def test_a_durable_key_ends_with_its_last_raw_key(duck):
+    same = {"feed": "same", "keys": {"hub_copy": {"van": "copy"}}}
+    tables = {
+        "hub_copy": {"kind": "linked", "target": "hub_van"},
+        "lnk_same": {"kind": "link", "hubs": ["hub_van", "hub_copy"], "feeds": [same]},
+    }
+    own = Fleet(duck, fleet.VAULT | tables, **fleet.CHANGES)
+    duck.write("feeds/same.yaml", "source: {kind: csv, file: same.csv}\nfields: [van, copy]")
+    duck.write("same.csv", "van,copy\nA,B\n")
+    ids = {"kind": "identity_map", "hub": "hub_van", "link": "lnk_same"}
+    ids |= {"master_column": "van_hk", "duplicate_column": "copy_hk"}
+    own.model("bv", {"ids": ids, "van_history": fleet.HISTORY | {"identity_map": "ids"}})
+    own.load(("I", 1, "A", "red"), ("I", 1, "B", "red"), ("D", 2, "B"), on=1)
+    assert own.versions() == [("A", None, None, "red")]
+    own.load(("D", 3, "A"), ("I", 5, "B", "red"))
+    assert [row[1:] for row in own.versions()] == [(None, 3, "red"), (5, None, "red")]

@@ -56,6 +56,16 @@ def test_the_demo_keeps_to_a_new_folder_and_its_suggestions_work(tmp_path, monke
     outcome = vaultflow("demo", "--customers=50", "--ui")
     assert outcome.code == 0, outcome.err
     assert re.search(r"The last run: http://127.0.0.1:\d+/runs/flow-run/[0-9a-f-]{36}", outcome.out)
+    vans = [" ".join(line.split()) for line in re.findall(r"^ *V\d .*", outcome.out, re.MULTILINE)]
+    assert vans == [
+        "V2 1900-01-01 2025-02-14 red",
+        "V3 1900-01-01 2025-01-10 white",
+        "V3 2025-01-10 2025-01-20 orange",
+        "V3 2025-01-20 9999-12-31 white",
+        "V1 Ghent 2025-01-02 begins",
+        "V1 Ghent 2025-02-03 ends",
+        "V1 Lyon 2025-02-03 begins",
+    ]
     assert {path.name for path in tmp_path.iterdir()} == {"vaultflow-demo", "vaultflow-demo-2"}
     assert list(mine.parent.iterdir()) == [mine]
     monkeypatch.delenv("VAULTFLOW_CONNECTION_SHOPWAREHOUSE")

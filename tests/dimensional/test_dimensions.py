@@ -39,9 +39,9 @@ def test_a_batch_of_several_versions_is_ordered_by_its_effective_date(warehouse,
     assert warehouse.rows(HISTORY) == history
     assert written(load(batch)) == {}
     assert load([(1, "Rome", JAN)]) == {"read": 1, "late": 1}
-    assert load([(1, "Kiev", FEB), (1, "Bern", MAR)]) == {"read": 2, "late": 1, "rejected": 1}
+    assert load([(1, "Kiev", FEB), (1, "Bern", APR)]) == {"read": 2, "late": 1, "rejected": 1}
     assert warehouse.rows(HISTORY) == history
-    assert written(load([(1, "Lima", MAR)])) == {"updated": 1}
+    assert written(load([(1, "Lima", MAR), (1, "Lima", APR)])) == {"updated": 1}
     assert warehouse.rows(HISTORY) == [*history[:2], ("Lima", MAR, END, True)]
 
 

@@ -48,14 +48,18 @@ def start(warehouse, policies, **elements):
 @settings(max_examples=max(settings().max_examples // 2, 1))
 @given(waves=st.lists(batches, min_size=2, max_size=3))
 def test_loads_equal_the_plain_model(warehouse, kind, waves):
-    policies, members = POLICIES[kind], {}
+    policies, members, newest = POLICIES[kind], {}, {}
     start(warehouse, policies, effectiveDateSourceField="since")
     previous, kept = ("d_prev", "prev") if kind == "hybrid" else ("NULL", None)
     for number, batch in enumerate(waves, 2):
         warehouse.fill("src_x", [(*moment, *row) for moment, row in batch.items()])
         # Random batches are often mostly late.
         warehouse.update(MODEL, month(number), LENIENT)
+        reached = dict(sorted(batch))
+        newest |= {key: at for key, at in reached.items() if at > newest.get(key, START)}
         for (key, at), row in sorted(batch.items()):
+            if reached[key] < newest[key]:
+                continue
             apply(members.setdefault(key, []), at, dict(zip("abcd", row, strict=True)), policies)
         expected = [
             (key, n, *map(v.get, ["a", "b", "c", "d", kept, "from", "to"]), v["to"] == END)

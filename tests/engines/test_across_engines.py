@@ -84,7 +84,8 @@ def test_the_demo_gives_the_tables_that_it_gives_on_duckdb(
     expected, found = contents(usual), contents(other)
     assert len(expected) > 15
     # Only the second month has a reject.
-    assert [name for name, rows in expected.items() if not rows] == [""] * (2 not in waves)
+    empty = [name for name, rows in expected.items() if not (rows or "_seen_" in name)]
+    assert empty == [""] * (2 not in waves)
     assert found.keys() == expected.keys()
     for name, rows in expected.items():
         assert found[name] == rows, name

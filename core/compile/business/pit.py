@@ -17,8 +17,8 @@ from vaultflow.core.compile.business.markers import (
     Markers,
     WatchedInput,
 )
-from vaultflow.core.compile.business.scd2.checks import check_parents, ignore_deletes
-from vaultflow.core.compile.business.statuses import Statuses, status_need
+from vaultflow.core.compile.business.scd2.checks import check_parents
+from vaultflow.core.compile.business.statuses import SAYS_DELETED, Statuses, status_need
 from vaultflow.core.compile.vault.layouts import timestamp_column
 from vaultflow.core.engines.functions import AT, FIRST, KEY, LAST, ListFunctions, pointer
 from vaultflow.core.model.base import Finding, VaultflowError, error, repeated
@@ -58,9 +58,6 @@ class PitCompiler(BusinessCompiler[Pit]):
         yield from check_parents(pit, inputs, hub)
         for name in repeated(pointer_name(input_, pit) for input_ in inputs):
             yield error(pit.at, f"{pit} has two pointers named '{name}'", "List each input once.")
-        for input_ in (own for own in inputs if own.status and own.driving_key):
-            problem = f"{pit} has one pointer for all driving keys of {input_.table}"
-            yield error(pit.at, f"{problem}, which are deleted one by one", ignore_deletes(pit))
         if not pit.pointer_suffix:
             yield error(pit.at, f"{pit} has an empty pointer suffix", "Set one, such as _ldts.")
         if not 0 <= pit.horizon_days <= MAX_HORIZON_DAYS:
@@ -186,16 +183,15 @@ class PitCompiler(BusinessCompiler[Pit]):
     @cached_property
     def _statuses(self) -> list[Statuses]:
         inputs = enumerate(pit_inputs(self.model, self.table))
-        return list(filter(None, (Statuses.of(self, n, input_) for n, input_ in inputs)))
+        return [Statuses(self, input_, position) for position, input_ in inputs if input_.status]
 
     def _status_dates(self, keys: Callable[[Expr], Expr | None]) -> list[Query]:
         """Of each status table: when keys were deleted, and all statuses of those keys."""
         dates = []
         for own in self._statuses:
-            rows = own.watched
-            counts = keys(rows.key), sql.not_null(rows.load_date)
-            dates.append(self._load_dates(rows, *counts, own.is_deleted))
-            dates.append(self._load_dates(rows, *counts, own.was_deleted(rows.key)))
+            changes = stage("statuses", own.changes(keys, own.was_deleted(own.watched.key)), "s")
+            dates.append(select(cols([KEY, AT]), changes, where=col(SAYS_DELETED)))
+            dates.append(select(cols([KEY, AT]), changes))
         return dates
 
     def _moving(self) -> list[Query]:

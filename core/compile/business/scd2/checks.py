@@ -37,11 +37,6 @@ def check_parents(
             yield error(table.at, problem, "Use only satellites of one parent.")
 
 
-def ignore_deletes(table: Scd2 | Pit) -> str:
-    line = f"tables: {{{table.name}: {{deletes: ignore}}}}"
-    return f"To leave its statuses aside, add to vaultflow.yaml:\n    {line}"
-
-
 def _check_input(timeline: Timeline, input_: TimelineInput) -> Iterator[Finding]:
     table, at, options = timeline.table, timeline.table.at, input_.options
     attributes = [attribute.name for attribute in input_.attributes]
@@ -75,10 +70,13 @@ def _check_input(timeline: Timeline, input_: TimelineInput) -> Iterator[Finding]
         problem = f"{table} has the driving keys '{driving.name}' and '{input_.driving_key.name}'"
         yield error(at, problem, "Give these satellites separate tables.")
     yield from _check_field(table, input_, options.operation_field)
-    if input_.status and (timeline.identity_map or (driving and not input_.driving_key)):
-        grain = "durable keys" if timeline.identity_map else "driving keys"
-        problem = f"the status table of {input_.table} cannot say which {grain} are deleted"
-        yield error(at, f"{problem} in {table}", ignore_deletes(table))
+    if input_.status and driving and not input_.driving_key:
+        yield error(
+            at,
+            f"the status table of {input_.table} lacks the driving key of {table}",
+            "To leave its statuses aside, add to vaultflow.yaml:\n"
+            f"    tables: {{{table.name}: {{deletes: ignore}}}}",
+        )
     if options.operation == "seed" and input_.owner:
         yield error(at, f"{table} uses {input_.table} as a seed", "Only a source query can be one.")
     if options.source_id and not table.calendar:

@@ -24,14 +24,14 @@ from vaultflow.core.compile.business.scd2.deletions import (
     IS_GONE,
     Deletions,
 )
-from vaultflow.core.compile.business.scd2.events import DRIVE, IDENTITY, SOURCE, Events, input_need
+from vaultflow.core.compile.business.scd2.events import IDENTITY, SOURCE, Events, input_need
 from vaultflow.core.compile.business.scd2.origins import trace_timeline
 from vaultflow.core.compile.business.scd2.ties import find_ties, refuse_conflicts
 from vaultflow.core.compile.business.scd2.versions import FROM, TO, TimelineVersions
 from vaultflow.core.compile.business.statuses import Statuses, status_need
 from vaultflow.core.compile.own_tables import Rejects, keep_rejects, rejects_layout
 from vaultflow.core.engines.duck.memory import Evaluate
-from vaultflow.core.engines.functions import KEY, LAST
+from vaultflow.core.engines.functions import DRIVE, KEY, LAST
 from vaultflow.core.model.base import Finding
 from vaultflow.core.model.business.tables import Scd2
 from vaultflow.core.model.business.timeline import Timeline
@@ -158,8 +158,12 @@ class Scd2Compiler(BusinessCompiler[Scd2]):
 
     @cached_property
     def _deletions(self) -> Deletions | None:
-        found = (Statuses.of(self, n, input_) for n, input_ in enumerate(self.timeline.inputs))
-        statuses = list(filter(None, found))
+        by_driving_key = self.timeline.driving_key is not None
+        statuses = [
+            Statuses(self, input_, position, by_driving_key, self._map)
+            for position, input_ in enumerate(self.timeline.inputs)
+            if input_.status
+        ]
         return Deletions(self._events, statuses) if statuses else None
 
     @property
@@ -185,7 +189,7 @@ class Scd2Compiler(BusinessCompiler[Scd2]):
             for events in self._events
         ]
         if deletions := self._deletions:
-            seeks = few and not any(own.rows.query for own in deletions.statuses)
+            seeks = few and not any(own.watched.rows.query for own in deletions.statuses)
             read, title = (
                 partial(Prepare, when=when, lookups=seeks),
                 "Find the keys that were deleted",

@@ -13,10 +13,9 @@ is gone while that holds for every input that has had a row.
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from vaultflow.core.compile.business.base import working_type
 from vaultflow.core.compile.business.key_ranges import KeyFilter
-from vaultflow.core.compile.business.scd2.events import DRIVE, OPENS, SOURCE, Events, grain_names
-from vaultflow.core.compile.business.statuses import Statuses
+from vaultflow.core.compile.business.scd2.events import OPENS, SOURCE, Events, grain_names
+from vaultflow.core.compile.business.statuses import SAYS_DELETED, Statuses
 from vaultflow.core.engines.functions import AT, KEY
 from vaultflow.core.engines.registry import functions_of
 from vaultflow.core.model.types import TEXT
@@ -51,11 +50,7 @@ class Deletions:
 
     def deleted_keys(self, keys: KeyFilter | None) -> Query:
         """Those that ever were. Most never are, and go no further."""
-        first, found = self.inputs[0], []
-        for own in self.statuses:
-            key, where = own.watched.key, keys(own.watched.key) if keys else None
-            exact = {KEY: first.dialect.exact(key, first.key_type)}
-            found.append(select(exact, own.rows.source("i"), where=all_of(own.is_deleted, where)))
+        found = (own.deleted_keys(keys or (lambda _: None)) for own in self.statuses)
         return select(cols([KEY]), stage("deleted", sql.union_all(found), "d"), distinct=True)
 
     def query(self) -> Query:
@@ -106,14 +101,11 @@ class Deletions:
         for own in self.statuses:
             events, time = self.inputs[own.position], own.watched.load_date
             assert time is not None
-            columns = {KEY: events.dialect.exact(own.watched.key, events.key_type)}
-            if driving := events.timeline.driving_key:
-                wanted = working_type(events.dialect, driving.type)
-                columns[DRIVE] = own.rows.value(driving.name, wanted, "i")
-            what = sql.case((own.is_deleted, _DELETED), otherwise=_ACTIVE)
-            columns |= {AT: time, _INPUT: sql.lit(own.position), _WHAT: what}
-            counts = _was_deleted(own.watched.key), sql.not_null(time), events.in_calendar(time)
-            found.append(select(columns, own.rows.source("i"), where=all_of(*counts)))
+            changes = own.changes(_was_deleted, events.in_calendar(time))
+            what = sql.case((col(SAYS_DELETED), _DELETED), otherwise=_ACTIVE)
+            columns = cols([*grain_names(events.timeline), AT])
+            columns |= {_INPUT: sql.lit(own.position), _WHAT: what}
+            found.append(select(columns, stage("statuses", changes, "s")))
         return found
 
 

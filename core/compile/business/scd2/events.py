@@ -8,14 +8,14 @@ from vaultflow.core.compile.business.base import InputRows, Need, working_name, 
 from vaultflow.core.compile.business.key_ranges import KeyFilter
 from vaultflow.core.compile.convert import plain_text
 from vaultflow.core.engines.dialect import Dialect
-from vaultflow.core.engines.functions import AT, KEY
+from vaultflow.core.engines.functions import AT, DRIVE, KEY
 from vaultflow.core.model.business.timeline import MappedField, Timeline, TimelineInput
 from vaultflow.core.model.types import BIGINT, TEXT, TIMESTAMP, SqlType
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.trees import Expr, Query, all_of, col, cols, eq, select, stage
 
-# With KEY and AT, an event's columns. OPENS is 1 if it may start a version.
-DRIVE, OPENS, SOURCE, SEED = "_vf_driving_key", "_vf_opens", "_vf_source", "_vf_is_seed"
+# With KEY, any DRIVE, and AT, an event's columns. OPENS is 1 if it may start a version.
+OPENS, SOURCE, SEED = "_vf_opens", "_vf_source", "_vf_is_seed"
 IDENTITY = ("_vf_raw_key", "_vf_preferred_key", "_vf_rule_version")
 # What a ranked input has for a field.
 NOTHING, HELD, CLEARED = 0, 1, 2

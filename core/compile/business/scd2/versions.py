@@ -22,10 +22,10 @@ from vaultflow.core.compile.business.scd2.deletions import (
     deleted_name,
     status_time,
 )
-from vaultflow.core.compile.business.scd2.events import DRIVE, IDENTITY, OPENS, SOURCE, Events
+from vaultflow.core.compile.business.scd2.events import IDENTITY, OPENS, SOURCE, Events
 from vaultflow.core.compile.convert import plain_text
 from vaultflow.core.engines.dialect import Dialect
-from vaultflow.core.engines.functions import AT, FIRST, KEY, LAST, pointer
+from vaultflow.core.engines.functions import AT, DRIVE, FIRST, KEY, LAST, pointer
 from vaultflow.core.engines.registry import functions_of
 from vaultflow.core.model.business.timeline import MappedColumn, MappedField, Timeline
 from vaultflow.core.model.types import TEXT, TIMESTAMP
@@ -34,6 +34,8 @@ from vaultflow.core.sql.trees import Expr, Query, all_of, col, cols, eq, select,
 
 FROM, TO = "_vf_valid_from", "_vf_valid_to"
 _INPUT, _EARLIEST = "_vf_input", "_vf_earliest"
+# The time of the last input row that has opened a version. A status has no identity of its own.
+_OPENING_ROW = "_vf_opening_row"
 
 
 @dataclass(frozen=True)
@@ -70,7 +72,8 @@ class TimelineVersions:
         if self.deletions:
             kept[IS_GONE] = self._deletion(IS_GONE)
         if self.timeline.identity_map:
-            joins.append(self._join(stage("identities", self._identities(), "i"), FIRST))
+            named_by = _OPENING_ROW if self.deletions else FIRST
+            joins.append(self._join(stage("identities", self._identities(), "i"), named_by))
             kept |= cols(IDENTITY, "i")
         if self.timeline.table.ranked:
             versions = self._collapsed(select(kept | self._survivors(), spans, *joins))
@@ -102,10 +105,10 @@ class TimelineVersions:
             times.append(col(status_time(position), _alias(len(self.inputs))))
         return sql.any_of(*(sql.op(time, ">=", col(FIRST, "s")) for time in times))
 
-    def _all_events(self, names: Sequence[str]) -> Expr:
+    def _all_events(self, names: Sequence[str], streams: Sequence[str]) -> Expr:
         inputs = (
             select({**cols(names), _INPUT: sql.lit(position)}, table(scratch))
-            for position, scratch in enumerate(self._streams)
+            for position, scratch in enumerate(streams)
         )
         return stage("all_events", sql.union_all(inputs), "e")
 
@@ -123,9 +126,12 @@ class TimelineVersions:
         earliest = window(sql.fn("FIRST_VALUE", at))
         places = {pointer(n): latest(eq(col(_INPUT), n)) for n in range(len(self._streams))}
         places |= {FIRST: sql.coalesce(latest(eq(col(OPENS), 1)), earliest), _EARLIEST: earliest}
+        if self.deletions and self.timeline.identity_map:
+            is_row = all_of(eq(col(OPENS), 1), sql.op(col(_INPUT), "<", len(self.inputs)))
+            places[_OPENING_ROW] = sql.coalesce(latest(is_row), earliest)
         places |= {LAST: at, TO: window(sql.fn("LEAD", at))}
         following = {"_vf_next_opens": window(sql.fn("LEAD", col(OPENS)))}
-        stacked = self._all_events([*grain, AT, OPENS, *sources])
+        stacked = self._all_events([*grain, AT, OPENS, *sources], self._streams)
         placed = stage("timeline", select(grain | places | following | sources, stacked), "e")
         if sources:
             span = grain | cols([FIRST])
@@ -166,7 +172,7 @@ class TimelineVersions:
     def _identities(self) -> Query:
         """Of the events at one time, the first input's."""
         key, order = [*self._grain, AT], [col(_INPUT)]
-        stacked = self._all_events([*key, *IDENTITY])
+        stacked = self._all_events([*key, *IDENTITY], [own.scratch for own in self.inputs])
         return sql.first_per(stacked, map(col, key), order, columns=cols([*key, *IDENTITY]))
 
     def _sources(self) -> Expr:
