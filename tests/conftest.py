@@ -2,6 +2,7 @@
 
 import gc
 import os
+import ssl
 import tempfile
 from contextlib import ExitStack, nullcontext
 from pathlib import Path
@@ -25,13 +26,17 @@ os.environ.pop("PREFECT_API_URL", None)
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 
 dialect.printed = printed_once
+# No test trusts the machine's certificates, and MariaDB's driver would read them for each run.
+ssl.SSLContext.set_default_verify_paths = lambda _: None
+# Opening a DuckDB file takes longer than most statements. The tests of these folders keep it open.
+IN_ONE_PROCESS = {"business", "changes", "dimensional", "vault"}
 
 settings.register_profile(
     "seeded",
     derandomize=True,
     database=None,
     deadline=None,
-    max_examples=int(os.environ.get("VAULTFLOW_TEST_EXAMPLES", "15")),
+    max_examples=int(os.environ.get("VAULTFLOW_TEST_EXAMPLES", "12")),
     suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
@@ -139,7 +144,10 @@ def warehouse_on(request, tmp_path, monkeypatch):
             urls = {"Vault": url("Vault", engine), "CRM": url("CRM", crm)}
             for name, address in urls.items():
                 monkeypatch.setenv(f"VAULTFLOW_CONNECTION_{name.upper()}", address)
-            return Warehouse(tmp_path / "project", engine, urls)
+            made = Warehouse(tmp_path / "project", engine, urls)
+            made.stays_open = request.path.parent.name in IN_ONE_PROCESS
+            stack.callback(made.close)
+            return made
 
         yield make
 

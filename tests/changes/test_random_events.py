@@ -22,7 +22,7 @@ EVENTS = st.dictionaries(
     max_size=14,
 )
 TABLES = ["hub_van", "sat_van", "eff_base", "van_history", "dim_van", "fact_trip"]
-EXAMPLES = max(settings().max_examples // 7, 1)
+EXAMPLES = max(settings().max_examples // 6, 1)
 
 
 def states(events, van):
@@ -109,6 +109,7 @@ def test_all_three_layers_equal_the_model(warehouse, events, chance, kill):
         if number == killed:
             arguments = warehouse.folder, warehouse.urls, fleet.GROUP, day(20 + number), kill
             process = PROCESSES.Process(target=load_and_die, args=arguments)
+            warehouse.close()
             process.start()
             process.join()
             assert process.exitcode == -9

@@ -5,6 +5,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 
+import duckdb
 import pytest
 from sqlalchemy import make_url
 
@@ -52,6 +53,7 @@ class Threads:
 class Warehouse:
     def __init__(self, folder, engine, urls):
         self.folder, self.engine, self.urls = folder, engine, urls
+        self.stays_open, self._open = False, {}
         # For the tests in which keys are only one more check.
         self.has_keys = engine != "trino"
         if folder.exists():
@@ -114,7 +116,15 @@ class Warehouse:
     # The databases
 
     def cursor(self, on="Vault"):
-        return engines.cursor(self.urls[on])
+        url = self.urls[on]
+        if self.stays_open and url.startswith("duckdb") and url not in self._open:
+            self._open[url] = duckdb.connect(url.removeprefix("duckdb:///"))
+        return engines.cursor(url)
+
+    def close(self):
+        """Let another process have the DuckDB files."""
+        while self._open:
+            self._open.popitem()[1].close()
 
     def execute(self, *statements, on="Vault"):
         with self.cursor(on) as cursor:
@@ -166,6 +176,7 @@ class Warehouse:
 
     def reset(self):
         """Empty every database, between the examples of a property test."""
+        self.close()
         for name, url in self.urls.items():
             if url.startswith("duckdb"):
                 (self.folder.parent / f"{name}.duckdb").unlink(missing_ok=True)
