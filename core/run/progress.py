@@ -7,7 +7,7 @@ from vaultflow.core.compile.compiler import loader_name
 from vaultflow.core.ledger.loads import ledger_name
 from vaultflow.core.ledger.store import Ledger
 from vaultflow.core.model.base import VaultflowError
-from vaultflow.core.model.changes import cursor_value
+from vaultflow.core.model.changes import cursor_value, follows_time
 from vaultflow.core.model.feeds import Feed
 from vaultflow.core.model.portions import CursorRange
 from vaultflow.core.model.tables import Model, ModelTable
@@ -66,12 +66,22 @@ def window_of(run: Run, feed: Feed) -> CursorRange | None:
     if not any(texts):
         return None
     if not (feed.cursor or feed.timestamp_from_name):
-        raise _refusal(feed, "has neither a cursor nor timestamp_from_name, to choose a window by")
+        raise VaultflowError(
+            f"feed '{feed.name}' has neither a cursor nor timestamp_from_name, "
+            "to choose a window by",
+            "Leave its tables out of this run, or leave out --from and --to.",
+            feed.at,
+        )
     zone = run.project.options.time_zone
     start, end = values = [cursor_value(feed, text, zone) if text else None for text in texts]
     for text, value in zip(texts, values, strict=True):
         if text and value is None:
-            raise _refusal(feed, f"cannot be read from or to '{text}', which its cursor cannot be")
+            kind = "a time" if follows_time(feed) else "a number"
+            raise VaultflowError(
+                f"the window of feed '{feed.name}' needs {kind}, and '{text}' is none",
+                "Give a time in ISO 8601 or a number, as the cursor is, or leave its tables out.",
+                feed.at,
+            )
     if start is not None and end is not None and not start < end:  # type: ignore[operator]
         raise VaultflowError(f"the window from {start} to {end} is empty", "Its end is not in it.")
     if end is not None and not feed.timestamp and (feed.order_by or feed.operation):
@@ -82,8 +92,3 @@ def window_of(run: Run, feed: Feed) -> CursorRange | None:
             feed.at,
         )
     return CursorRange(start=start, end=end, with_nulls=False)
-
-
-def _refusal(feed: Feed, problem: str) -> VaultflowError:
-    remedy = "Give a time in ISO 8601 or a number, as the cursor is, or leave its tables out."
-    return VaultflowError(f"feed '{feed.name}' {problem}", remedy, feed.at)

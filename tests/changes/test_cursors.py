@@ -142,7 +142,7 @@ def test_a_window_leaves_the_mark_and_a_reread_ignores_it(started, prefect_api):
 @pytest.mark.parametrize(
     ("keys", "window", "message"),
     [
-        ({}, {"read_from": "17"}, "cannot be read from or to '17'"),
+        ({}, {"read_from": "17"}, "needs a time, and '17' is none"),
         ({}, {"read_from": "2024-02-01", "read_to": "2024-01-01"}, "is empty"),
         ({"order_by": "changed"}, {"read_to": "2024-01-01"}, "would become the current ones"),
     ],

@@ -6,7 +6,7 @@ from dataclasses import replace
 from datetime import date, datetime, time, timedelta
 from functools import cached_property
 
-from vaultflow.core.compile.business import key_ranges
+from vaultflow.core.compile.business import key_ranges, pit_deletions
 from vaultflow.core.compile.business.base import BusinessCompiler, Need
 from vaultflow.core.compile.business.changes import NEW, Comparison, rewrite
 from vaultflow.core.compile.business.checksums import ChecksumMarkers
@@ -18,7 +18,7 @@ from vaultflow.core.compile.business.markers import (
     WatchedInput,
 )
 from vaultflow.core.compile.business.scd2.checks import check_parents
-from vaultflow.core.compile.business.statuses import SAYS_DELETED, Statuses, status_need
+from vaultflow.core.compile.business.statuses import Statuses, status_need
 from vaultflow.core.compile.vault.layouts import timestamp_column
 from vaultflow.core.engines.functions import AT, FIRST, KEY, LAST, ListFunctions, pointer
 from vaultflow.core.model.base import Finding, VaultflowError, error, repeated
@@ -140,7 +140,7 @@ class PitCompiler(BusinessCompiler[Pit]):
 
         def date_lists(keys: key_ranges.KeyFilter) -> Query:
             dates = [self._load_dates(i, keys(i.key), sql.not_null(i.load_date)) for i in inputs]
-            dates += self._status_dates(keys)
+            dates += pit_deletions.status_dates(self._statuses, keys)
             return functions.listed(self._hub_keys(keys(self._inputs[0].key)), dates)
 
         moments = select([col(AT)], table(_SNAPSHOTS))
@@ -162,7 +162,7 @@ class PitCompiler(BusinessCompiler[Pit]):
             rows = sql.union_all([self._new_snapshots(), self._every_snapshot(_is_changed)])
             steps = [
                 markers.find_changed_keys(
-                    sql.union_all([markers.keys_of_new_rows, *self._moving()])
+                    sql.union_all([markers.keys_of_new_rows, *self._keys_that_cannot_carry_on()])
                 ),
                 Prepare(NEW, rows, title=title),
             ]
@@ -178,60 +178,19 @@ class PitCompiler(BusinessCompiler[Pit]):
     def _inputs(self) -> list[WatchedInput]:
         return [WatchedInput.of(self, need) for need in self._keys_and_dates()]
 
-    # Deletions
-
     @cached_property
     def _statuses(self) -> list[Statuses]:
         inputs = enumerate(pit_inputs(self.model, self.table))
         return [Statuses(self, input_, position) for position, input_ in inputs if input_.status]
 
-    def _status_dates(self, keys: Callable[[Expr], Expr | None]) -> list[Query]:
-        """Of each status table: when keys were deleted, and all statuses of those keys."""
-        dates = []
-        for own in self._statuses:
-            changes = stage("statuses", own.changes(keys, own.was_deleted(own.watched.key)), "s")
-            dates.append(select(cols([KEY, AT]), changes, where=col(SAYS_DELETED)))
-            dates.append(select(cols([KEY, AT]), changes))
-        return dates
-
-    def _moving(self) -> list[Query]:
-        """The keys with a deletion that cannot carry their pointers on into the new snapshots."""
-        if not self._statuses:
-            return []
-        rows = [*self._inputs[1:], *(own.watched for own in self._statuses)]
+    def _keys_that_cannot_carry_on(self) -> list[Query]:
+        """Those with a deletion, and with a row after the snapshot that the new ones start from."""
         before, is_due = _last_before_new(), sql.not_null(_snapshot("MAX", sql.not_(col(_BUILT))))
-        later = (
-            select(
-                {KEY: i.key},
-                i.rows.source("i"),
-                where=all_of(
-                    is_due, sql.any_of(sql.is_null(before), sql.op(i.load_date, ">", before))
-                ),
-            )
-            for i in rows
-        )
-        keys = stage("keys_with_later_rows", sql.union_all(later), "k")
-        return [
-            select(cols([KEY]), keys, where=own.was_deleted(col(KEY, "k")))
-            for own in self._statuses
-        ]
 
-    def _following_deletions(self, pointers: list[Expr]) -> list[Expr]:
-        """The pointers, and any flag, from the `_status_dates` that follow them in a row `r`."""
-        deleted: dict[int, Expr] = {}
-        for number, own in enumerate(self._statuses):
-            times = (col(pointer(len(pointers) + 2 * number + n), "r") for n in (0, 1))
-            is_last = all_of(sql.not_null(pointers[own.position]), eq(*times))
-            deleted[own.position] = sql.coalesce(is_last, False)
-        if self.table.deletes == "flag":
-            none_lives = (
-                sql.any_of(sql.is_null(p), deleted.get(n)) for n, p in enumerate(pointers)
-            )
-            return [*pointers, all_of(sql.any_of(*deleted.values()), *none_lives)]
-        return [
-            sql.case((sql.not_(deleted[n]), value)) if n in deleted else value
-            for n, value in enumerate(pointers)
-        ]
+        def is_later(load_date: Expr | None) -> Expr:
+            return all_of(is_due, sql.any_of(sql.is_null(before), sql.op(load_date, ">", before)))
+
+        return pit_deletions.keys_with_rows(self._statuses, self._inputs[1:], is_later)
 
     # Snapshots
 
@@ -285,7 +244,7 @@ class PitCompiler(BusinessCompiler[Pit]):
         (hub, *inputs), last = self._inputs, _snapshot("MAX")
         hub_keys = self._hub_keys(sql.not_null(last), keys(hub.key))
         dates = [self._load_dates(i, keys(i.key), sql.op(i.load_date, "<=", last)) for i in inputs]
-        dates += self._status_dates(keys)
+        dates += pit_deletions.status_dates(self._statuses, keys)
         moments = select([col(AT)], table(_SNAPSHOTS))
         return self._table_rows(self.functions.as_of(hub_keys, dates, moments))
 
@@ -318,7 +277,7 @@ class PitCompiler(BusinessCompiler[Pit]):
             flags = (sql.coalesce(flag, False) for flag in earlier[len(pointers) :])
             values = [*map(sql.coalesce, pointers, earlier), *flags]
         else:
-            values = self._following_deletions(pointers)
+            values = pit_deletions.values(self._statuses, pointers, self.table.deletes == "flag")
         types = [*[TIMESTAMP] * len(pointers), BOOLEAN]
         typed = {key: (col(KEY, "r"), self.key_type), snapshot: (col(AT, "r"), TIMESTAMP)}
         typed |= dict(zip(names, zip(values, types, strict=False), strict=True))

@@ -11,6 +11,7 @@ from vaultflow.core.compile.context import FeedUse
 from vaultflow.core.compile.definitions import TIME_ZONE
 from vaultflow.core.compile.hashing import Hasher
 from vaultflow.core.compile.vault.feed_rows import FeedRows
+from vaultflow.core.compile.vault.feed_steps import first_steps
 from vaultflow.core.compile.vault.layouts import text_column, timestamp_column
 from vaultflow.core.model.base import Finding, VaultflowError, choices, error
 from vaultflow.core.model.feeds import Feed, Source
@@ -228,12 +229,9 @@ class VaultCompiler(TableCompiler[VaultModel, V]):
         if counts := [row_count(rows.source) for rows in feeds]:
             total = reduce(lambda left, right: op(left, "+", right), map(scalar, counts))
             more["tallies"] = {READ: counts[0] if len(counts) == 1 else select([total])}
-        first: list[Step] = []
-        for rows in feeds:
-            first += [*rows.refuse_unknown_operations(), *rows.note_cursor()]
         pipeline = self.assemble(
             prefix,
-            [*first, *steps],
+            [*(step for rows in feeds for step in first_steps(rows)), *steps],
             looks_up=self.looks_up(),
             increments=tuple(rows.increment for rows in feeds if rows.increment),
             starts_afresh=self.target.is_empty,

@@ -8,14 +8,13 @@ from vaultflow.core.compile.context import Context
 from vaultflow.core.compile.convert import comparable, convert
 from vaultflow.core.compile.hashing import Hasher, Part
 from vaultflow.core.compile.own_tables import Rejects
-from vaultflow.core.model.changes import cursor_field, follows_time
 from vaultflow.core.model.feeds import DELIVERED, FILE_NUMBER, FILE_ORDER, Feed
 from vaultflow.core.model.types import TEXT, TIMESTAMP, DataType, Kind, SqlType
 from vaultflow.core.model.vault.model import KeyFields
 from vaultflow.core.model.vault.tables import Key
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.increments import Increment
-from vaultflow.core.sql.pipeline import FEED, REJECTED, Guard, Note
+from vaultflow.core.sql.pipeline import FEED, REJECTED
 from vaultflow.core.sql.tables import Column, Relation, Table
 from vaultflow.core.sql.trees import Expr, col, cols, select, table
 
@@ -100,24 +99,7 @@ class FeedRows:
         first = self.increment.first_moment if self.increment else None
         return sql.fn("GREATEST", self.raw(DELIVERED), first) if first else self.raw(DELIVERED)
 
-    def note_cursor(self) -> list[Note]:
-        """A time in the future would make the next load pass over all that comes before it."""
-        if not (self.increment and (mark := self.increment.cursor)):
-            return []
-        dialect, field = self.context.dialect, cursor_field(self.feed).name
-        value, counts = self.raw(field), None
-        if follows_time(self.feed):
-            value = self.value(field, TIMESTAMP)
-            counts = sql.op(value, "<=", self.context.now)
-        highest = sql.fn("MAX", value)
-        is_higher = (
-            sql.not_null(highest) if mark.earlier is None else sql.op(highest, ">", mark.earlier)
-        )
-        text = sql.concat(mark.prefix, dialect.cast(highest, TEXT))
-        query = select([sql.lit(mark.name), text], self.source, where=counts, having=is_higher)
-        return [Note(query, title=f"Note how far feed '{self.feed.name}' has come")]
-
-    def _has_code(self, codes: Sequence[str]) -> Expr:
+    def has_code(self, codes: Sequence[str]) -> Expr:
         assert self.feed.operation is not None
         trimmed = sql.fn("TRIM", self.value(self.feed.operation.field, TEXT))
         word = sql.coalesce(self.context.dialect.upper(trimmed), "")
@@ -125,21 +107,7 @@ class FeedRows:
 
     def is_delete(self) -> Expr:
         operation = self.feed.operation
-        return self._has_code(operation.delete) if operation else sql.lit(False)
-
-    def refuse_unknown_operations(self) -> list[Guard]:
-        """Each table of the feed asks, so that none takes such a delivery for loaded."""
-        if not (operation := self.feed.operation):
-            return []
-        is_unknown = sql.not_(self._has_code([*operation.delete, *operation.upsert]))
-        codes = {operation.field: self.raw(operation.field)}
-        guard = Guard(
-            select(codes, self.source, where=is_unknown, distinct=True),
-            f"feed '{self.feed.name}' has unknown operation codes",
-            "List each in the feed's `operation`, under `delete` or `upsert`. '' stands for NULL.",
-            title="Refuse unknown operation codes",
-        )
-        return [guard]
+        return self.has_code(operation.delete) if operation else sql.lit(False)
 
     def key_values(self, group: KeyFields, stored: Table) -> dict[str, Expr]:
         """The keys as their hub or link stores them."""
