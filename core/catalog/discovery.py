@@ -15,7 +15,7 @@ from vaultflow.core.feeds.path_fields import PathFields, may_have_path_fields
 from vaultflow.core.feeds.reader import Reader
 from vaultflow.core.feeds.typed import TypedReader
 from vaultflow.core.model.base import VaultflowError
-from vaultflow.core.model.feeds import Feed, Field, TableSource
+from vaultflow.core.model.feeds import FILE_TIMESTAMP, Feed, Field, TableSource
 from vaultflow.core.model.sources import CsvSource, FileSource, JsonSource, XmlSource
 from vaultflow.core.model.types import DataType, Family, Kind, text
 from vaultflow.core.sql.tables import Column, Keys, Relation, Table
@@ -60,7 +60,9 @@ class Discovery:
         whole = open_reader(feed, self.connections) if may_have_path_fields(feed) else None
         if not isinstance(whole, PathFields):
             return self._own_shape(feed)
-        in_path = _as_declared([f for f in feed.fields if f.column.lower() in whole.names])
+        # The time in a file's name is no field that the feed declares.
+        names = whole.names - ({FILE_TIMESTAMP} if feed.timestamp_from_name else set())
+        in_path = _as_declared([f for f in feed.fields if f.column.lower() in names])
         return Shape((*self._own_shape(whole.inner.feed).fields, *in_path.fields))
 
     def _own_shape(self, feed: Feed) -> Shape:

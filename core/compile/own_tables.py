@@ -8,6 +8,7 @@ from vaultflow.core.compile.convert import row_json
 from vaultflow.core.model.tables import ModelTable
 from vaultflow.core.model.types import TEXT, TIMESTAMP, text
 from vaultflow.core.sql import trees as sql
+from vaultflow.core.sql.increments import AWAITED
 from vaultflow.core.sql.pipeline import REJECTED, Change, Prepare, Step
 from vaultflow.core.sql.tables import Column, Layout
 from vaultflow.core.sql.trees import Query, col, cols, eq, select, table
@@ -25,6 +26,8 @@ class Rejects(NamedTuple):
     reason: str
     rows: Query
     counter: str = REJECTED
+    # They may load later, and their feed would not deliver them again by itself.
+    are_awaited: bool = False
 
 
 def rejects_layout(schema: str | None) -> Layout:
@@ -77,6 +80,10 @@ def keep_rejects(
         counted = select({"_vf_one": 1}, table(scratch), where=eq(col("counter"), counter))
         title = f"Count the {counter}"
         steps.append(Prepare(f"{scratch}_{number}", counted, counter, title=title, when=some))
+    for reason in {part.reason for part in rejected if part.are_awaited}:
+        counted = select({"_vf_one": 1}, table(scratch), where=eq(col("reason"), reason))
+        title = "Count those that the next load must read again"
+        steps.append(Prepare(f"{scratch}_awaited", counted, AWAITED, title=title, when=some))
     return [*steps, _store_rejects(context, owner, scratch)]
 
 

@@ -15,6 +15,9 @@ from vaultflow.core.model.base import Location, choices, spelled
 from vaultflow.core.model.portions import Deliveries
 from vaultflow.core.model.sources import FileSource
 
+# Hive and Spark leave this empty file beside those that they have written.
+_JOB_MARKER = "_SUCCESS"
+
 
 class FileReader(Reader):
     source: FileSource
@@ -64,7 +67,7 @@ class FileReader(Reader):
         if every is None and source.required:
             problem = f"reads {spelled(folder)}, which does not exist"
             raise self.fault(problem, "Correct the folder.")
-        wanted = (f for f in every or () if include.fullmatch(f.name))
+        wanted = (f for f in every or () if include.fullmatch(f.name) and f.name != _JOB_MARKER)
         found = {
             f.relative_to(folder).as_posix(): f for f in wanted if not exclude.fullmatch(f.name)
         }

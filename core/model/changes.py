@@ -120,7 +120,9 @@ def start_after(feed: Feed, mark: CursorValue, zone: str) -> CursorValue | None:
     back = lookback(feed)
     if isinstance(mark, Decimal):
         assert isinstance(back, Decimal)
-        return mark - back
+        # A single-precision 0.7 is a little less than its own text.
+        is_rounded = cursor_field(feed).type.kind is Kind.NUMBER
+        return mark - back - (abs(mark) / 1_000_000 if is_rounded else 0)
     assert isinstance(back, timedelta)
     hour = timedelta(hours=1)
     if mark - datetime.min < back + 48 * hour:

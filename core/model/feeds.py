@@ -10,6 +10,7 @@ from vaultflow.core.model.types import BIGINT, TIMESTAMP, DataType, SqlType
 
 # What a table does with different rows for one key that nothing puts in order.
 Conflicts = Literal["fail", "reject", "keep_one"]
+RepeatedHour = Literal["fail", "by_clock"]
 
 # A column that a folder's feed has beside its fields: the place of a row's file in name order.
 FILE_ORDER = "_vf_file_order"
@@ -188,6 +189,9 @@ class Feed(Value):
     """Date each row by this field, not by the load date."""
     timestamp_from_name: NameTimestamp | None = None
     """Date each row by its file's name."""
+    repeated_hour: RepeatedHour = "fail"
+    """Changes of one key within the hour that the clocks show twice: `fail` their table, or take
+    them in the order of their times, `by_clock`."""
     allow_empty: bool = False
     """An empty snapshot may delete everything."""
     max_deleted_share: Share | None = None

@@ -12,6 +12,7 @@ from vaultflow.core.run.ledgers import last_load, ledger_for
 from vaultflow.core.run.positions import Positions
 from vaultflow.core.run.script import Script
 from vaultflow.core.run.state import Run
+from vaultflow.core.sql.increments import AWAITED, CURSOR_MARK, SNAPSHOT_MARK
 from vaultflow.core.sql.pipeline import EXPECTED, READ, REJECTED, SET_ASIDE
 from vaultflow.core.sql.tables import Relation
 
@@ -85,6 +86,8 @@ class Entry:
         )
         if outcome:  # First, so that where nothing is atomic, no mark names files that are missing.
             files = (file for increment in script.increments for file in increment.files)
+            if outcome.counts[AWAITED]:  # They count as changed, and so are read again.
+                files = (file._replace(status="", digest="") for file in files)
             record_files(self.ledger, self.session, files, self.ledger.next_number(load.table_name))
         self._recorded = self.ledger.record(self.session, [load])
 
@@ -95,9 +98,10 @@ class Entry:
             return marks
         if self.script.starts_afresh:
             marks.clear()
-        for increment in self.script.increments:
-            marks |= increment.marks
-        return marks | outcome.marks
+        reached = {n: text for own in self.script.increments for n, text in own.marks.items()}
+        reached |= outcome.marks
+        held = (CURSOR_MARK, SNAPSHOT_MARK) if outcome.counts[AWAITED] else ()
+        return marks | {name: text for name, text in reached.items() if not name.startswith(held)}
 
     def has_warnings(self, outcome: Outcome) -> bool:
         return any(outcome.counts[name] for name in (REJECTED, *self.script.notices))

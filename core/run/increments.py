@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 from typing import TypeAlias
 
+from vaultflow.core.model.base import VaultflowError
 from vaultflow.core.model.changes import cursor_value, start_after
 from vaultflow.core.model.feeds import Feed
 from vaultflow.core.model.portions import CursorRange, Portion, SnapshotRange
+from vaultflow.core.model.tables import Writes
 from vaultflow.core.run.progress import Progress, window_of
 from vaultflow.core.run.state import Run
 from vaultflow.core.sql.increments import CURSOR_MARK, SNAPSHOT_MARK, CursorMark, Increment
@@ -27,6 +29,8 @@ def choose(run: Run, feed: Feed, tables: Sequence[Progress]) -> Choice:
 def _by_cursor(run: Run, feed: Feed, tables: Sequence[Progress]) -> Choice:
     """A table that is further than another gets rows that it has had, which change nothing."""
     if window := window_of(run, feed):
+        if window.end is not None and (feed.order_by or feed.timestamp):
+            _refuse_old_values(tables)
         return window, {own.loader: Increment(choice=repr(window)) for own in tables}
     zone, increments, starts = run.project.options.time_zone, {}, []
     for own in tables:
@@ -37,6 +41,16 @@ def _by_cursor(run: Run, feed: Feed, tables: Sequence[Progress]) -> Choice:
         starts.append(None if earlier is None else start_after(feed, earlier, zone))
     known = [start for start in starts if start is not None]
     return CursorRange(start=min(known)) if len(known) == len(starts) else None, increments
+
+
+def _refuse_old_values(tables: Sequence[Progress]) -> None:
+    for own in (own for own in tables if own.table.writes is not Writes.HISTORY):
+        raise VaultflowError(
+            f"{own.table} keeps no history, so the rows of a window that has an end would "
+            "overwrite newer ones",
+            "Leave out --to, or leave that table out of the run.",
+            own.table.at,
+        )
 
 
 def _by_snapshot(run: Run, feed: Feed, tables: Sequence[Progress]) -> Choice:

@@ -118,12 +118,13 @@ class TargetInspector:
     def _progress(self, user: TableUse) -> Progress:
         """Of a table that shares a feed with this model's, and may be in another schema."""
         model, context = user.model, self.context
-        schema, name = next(model.stored_as(user.table))
+        (schema, name), *others = model.stored_as(user.table)
         if (schema or context.default_schema).lower() not in map(str.lower, self._schemas):
             with self.database.session() as session:
                 context = with_tables(context, session, [schema or context.default_schema])
         ledger, stored = ledger_of(self.run, model), context.stored(name, schema)
-        return Progress(self.run, model, user.table, user.use.feed, ledger, stored)
+        companions = [context.stored(other, schema) for _, other in others]
+        return Progress(self.run, model, user.table, user.use.feed, ledger, stored, companions)
 
     def layouts(
         self, tables: Sequence[ModelTable] | None = None

@@ -1,5 +1,6 @@
 """How far each table of a run has come in an incremental feed, by its marks in the ledger."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,7 +9,7 @@ from vaultflow.core.ledger.loads import ledger_name
 from vaultflow.core.ledger.store import Ledger
 from vaultflow.core.model.base import VaultflowError
 from vaultflow.core.model.changes import cursor_value, follows_time
-from vaultflow.core.model.feeds import Feed
+from vaultflow.core.model.feeds import Feed, QuerySource, TableSource
 from vaultflow.core.model.portions import CursorRange
 from vaultflow.core.model.tables import Model, ModelTable
 from vaultflow.core.run.recipes import model_stamp
@@ -25,6 +26,8 @@ class Progress:
     feed: Feed
     ledger: Ledger
     stored: Table | None
+    # Its status table, if it keeps one, which is None until it exists.
+    companions: Sequence[Table | None] = ()
 
     @property
     def loader(self) -> str:
@@ -32,10 +35,13 @@ class Progress:
 
     @cached_property
     def has_rows(self) -> bool:
-        if self.stored is None:
+        return self._is_filled(self.stored)
+
+    def _is_filled(self, stored: Table | None) -> bool:
+        if stored is None:
             return False
         database = self.run.target(self.model)
-        any_row = sql.select([sql.lit(1)], sql.table(self.stored.relation), limit=1)
+        any_row = sql.select([sql.lit(1)], sql.table(stored.relation), limit=1)
         with database.session() as session:
             return bool(session.query(database.dialect.render(any_row)).values)
 
@@ -43,17 +49,26 @@ class Progress:
         return f"{kind}{self.loader} in {self.feed.name}"
 
     def mark(self, kind: str) -> str | None:
-        """None for a table that is empty, whatever it has had."""
+        """None while the table or its status table is empty, whatever they have had."""
         last = self.ledger.newest(ledger_name(self.stored.relation)) if self.stored else None
         mark = last.marks.get(self.mark_name(kind)) if last else None
-        return mark if mark and self.has_rows else None
+        is_valid = mark and self.has_rows and all(map(self._is_filled, self.companions))
+        return mark if is_valid else None
 
     @cached_property
     def prefix(self) -> str:
         """Starts a mark that holds only while the table and the feed's source stay the same."""
         feed, table = self.feed, self.table
         said = feed.source, feed.cursor, feed.timestamp, feed.operation, feed.fields
-        return f"{model_stamp(self.run, table, *said)}|"
+        return f"{model_stamp(self.run, table, *said, self._database)}|"
+
+    @property
+    def _database(self) -> object:
+        """Another one behind the same connection has other cursor values."""
+        if not isinstance(source := self.feed.source, TableSource | QuerySource):
+            return None
+        address = self.run.connections.address_of(source.connection, self.feed.at)
+        return address.url.host, address.url.port, address.url.database, address.schema
 
     def position(self, kind: str) -> str | None:
         mark = self.mark(kind) or ""

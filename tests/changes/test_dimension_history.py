@@ -130,3 +130,62 @@ def test_a_type_1_mirror_takes_an_older_row(duck):
 )
 def test_the_check_says_what_a_mirror_needs(duck, table, message):
     assert message in mart(duck, table).errors()
+
+
+def test_a_version_keeps_its_key_when_it_gains_or_loses_the_open_start(warehouse):
+    own = mart(warehouse, MIRROR, fleet.FACT | {"lookup_date_field": None})
+    keyed = "SELECT dim_key, version, date_from, colour FROM dim_van WHERE van = 'A' ORDER BY 2"
+
+    def load(*rows):
+        own.deliver(*rows)
+        warehouse.execute(
+            "UPDATE van_log SET seen = TIMESTAMP '1900-01-01 00:00:00' WHERE op = 'I'"
+        )
+        warehouse.update(fleet.GROUP, day(28))
+        warehouse.fill("trips", [])
+        return own.rows(keyed)
+
+    warehouse.fill("trips", [(1, "A", day(9), 1)])
+    load(("I", 1, "A", "blue"))
+    assert load(("I", 1, "A", "red"), *history(blue=5)) == [(2, 1, None, "red"), (1, 2, 5, "blue")]
+    assert own.rows(TRIPS) == [(1, "blue")]
+    assert load(("I", 1, "A", "blue")) == [(1, 1, None, "blue")]
+    assert load(("I", 1, "A", "pink")) == [(1, 1, None, "pink")]
+
+
+def test_a_member_with_rejected_conflicts_stays_as_it_is(duck):
+    own, others = mart(duck, MIRROR | {"conflicts": "reject"}), [("U", 1, v, "x") for v in "BC"]
+    own.load(*history(red=1, blue=5), *others)
+    own.load(*history(red=1, blue=5, pink=5), *others)
+    assert [row[-1] for row in own.rows(VERSIONS)] == ["red", "blue"]
+
+
+def test_a_bridge_has_one_row_where_two_versions_become_one(warehouse):
+    source = "SELECT dim_key AS van_key, 1 AS o_key FROM {{ ref('dim_van') }} WHERE dim_key > 0"
+    other = {"kind": "dimension", "source": "SELECT 1 AS o", "natural_keys": "o"}
+    tables = {"dim_van": MIRROR, "dim_o": other | {"surrogate": "generated"}}
+    own = Fleet(warehouse, {})
+    bridge = {"kind": "bridge", "source": source, "keys": list(tables)}
+    own.model("dm", tables | {"pairs": bridge}, settings={"primary_keys": True})
+    own.load(*history(red=1, blue=5))
+    own.load(*history(red=1))
+    assert own.rows("SELECT van_key, o_key FROM pairs") == [(1, 1)]
+
+
+@pytest.mark.parametrize("change", [{}, {"degenerates": ["van", "trip"]}])
+def test_an_appended_batch_is_known_again_after_a_change_of_the_model(duck, change):
+    fact = fleet.FACT | {"write_mode": "append", "merge_key": []}
+    own = mart(duck, MERGING, fact)
+    duck.fill("trips", [(n, "A", day(n), 1) for n in (2, 6)])
+    own.load(*history(red=1, blue=5))
+    own.model("dm", {"dim_van": MIRROR, "fact_trip": fact | change})
+    own.load(*history(red=1, blue=5))
+    assert own.rows(TRIPS) == [(2, "red"), (6, "blue")]
+
+
+def test_a_later_row_in_the_batch_does_not_excuse_a_late_one(duck):
+    own = mart(duck, MERGING)
+    for rows in (history(red=1), history(red=10), history(blue=5, green=12)):
+        own.load(*rows)
+    assert [(row[2], row[-1]) for row in own.rows(VERSIONS)] == [(1, "red"), (12, "green")]
+    assert late_rejects(duck) == ["blue"]

@@ -1,5 +1,7 @@
 """Which pairs of a link hold, and the bridges that follow them."""
 
+import json
+
 import pytest
 
 from support import fleet
@@ -96,3 +98,20 @@ def test_a_bridge_leaves_out_the_pairs_from_before_its_effectivity(duck):
 )
 def test_the_check_says_what_is_wrong(duck, table, message):
     assert message in Fleet(duck, TABLES | {"eff_base": table}).errors()
+
+
+def test_a_dropped_effectivity_forgets_what_it_had_seen(duck):
+    own = Fleet(duck, TABLES, timestamp="seen")
+    own.load(("U", 1, "A", None, "N"), ("U", 10, "A", None, "N"), ("U", 12, "A"))
+    duck.execute("DROP TABLE eff_base")
+    own.load(("U", 1, "A", None, "N"))
+    own.load(("U", 5, "A", None, "S"))
+    assert own.pairs() == [("A", "N", 1, True), ("A", "N", 5, False), ("A", "S", 5, True)]
+
+
+def test_an_effectivity_belongs_in_the_model_of_its_link(duck):
+    own = Fleet(duck, {name: table for name, table in TABLES.items() if name != "eff_base"})
+    link = {"kind": "linked", "model": "fleet.dv.yaml", "target": "lnk_base", "target_kind": "link"}
+    tables = {"lnk_base": link, "eff_base": EFFECTIVITY}
+    duck.write("models/other.dv.yaml", json.dumps({"tables": tables}))
+    assert "Put it in the link's model" in own.errors()

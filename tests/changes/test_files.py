@@ -10,6 +10,7 @@ from pyiceberg.catalog.sql import SqlCatalog
 
 from support import s3, small_vault
 from support.club import lose_ledger
+from support.commands import vaultflow
 from support.postgres import free_port
 from support.small_vault import MODEL, values
 from support.warehouse import day
@@ -202,3 +203,13 @@ def test_a_table_that_needs_all_rows_refuses_the_feed(loaded, table, message):
     dimension = "{kind: dimension, source: {record: t}, natural_keys: id}"
     loaded.write(table, f"tables: {{x: {reference if 'dv' in table else dimension}}}")
     loaded.refused(table, match=message)
+
+
+def test_the_time_in_a_name_and_a_jobs_marker_are_no_news_to_the_gate(duck, prefect_api):
+    files_feed(duck, **BY_NAME)
+    drop(duck, "t_20240101", k1="a")
+    duck.write("in/_SUCCESS", "")
+    duck.options(groups={"g": MODEL})
+    strict = "--settings", "schema_gate=FAIL_ON_WARNINGS", f"--project={duck.folder}"
+    assert vaultflow("group", "update", *strict).code == 0
+    assert values(duck) == ["a"]

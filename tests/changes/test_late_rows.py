@@ -1,5 +1,6 @@
 """Dated rows in any order: in satellites, and as whole snapshots."""
 
+from datetime import datetime
 from itertools import pairwise
 
 import pytest
@@ -107,3 +108,24 @@ def test_snapshots_in_any_order_say_what_each_held(duck, snapshots, order, rows)
         assert {van for van, status in present.items() if status == "ACTIVE"} == held.keys()
         active = {(van, depot): is_so for van, depot, since, is_so in pairs if since <= number}
         assert {pair for pair, is_so in active.items() if is_so} == held.items()
+
+
+@pytest.mark.parametrize("table", ["sat_van", "eff_base"])
+@pytest.mark.parametrize("first_load_has", [1, 2])
+def test_an_order_that_a_repeated_hour_hides_is_not_guessed(warehouse, table, first_load_has):
+    tables = fleet.VAULT | fleet.MOVES | {"sat_van": SATELLITE}
+    del tables["eff_base" if table == "sat_van" else "sat_van"]
+    own = Fleet(warehouse, tables, timestamp="seen")
+    warehouse.options(groups={fleet.GROUP: "models/*.yaml"}, time_zone="Europe/Brussels")
+    rows = [
+        (1, "U", datetime(2023, 10, 29, 1, 50), "A", "red", "N"),
+        (2, "U", datetime(2023, 10, 29, 2, 45), "A", "blue", "S"),
+        (3, "U", datetime(2023, 10, 29, 2, 15), "A", "red", "N"),
+    ]
+    warehouse.fill("van_log", rows[:first_load_has])
+    warehouse.update(fleet.GROUP)
+    warehouse.fill("van_log", rows[first_load_has:])
+    warehouse.refused(fleet.GROUP, match="an hour that the clocks of Europe/Brussels show twice")
+    own.feed(timestamp="seen", repeated_hour="by_clock")
+    warehouse.update(fleet.GROUP)
+    assert len(warehouse.rows(f"SELECT 1 FROM {table}")) == (2 if table == "sat_van" else 3)

@@ -52,7 +52,7 @@ def assert_equals_model(own, events, trips):
     vans = sorted({van for van, _ in events})
     colours, statuses, pairs = own.history(), own.statuses(), own.pairs()
     pointers = own.rows(
-        "SELECT van, snapshot_date, colour FROM van_days p JOIN hub_van USING (van_hk) "
+        "SELECT van, snapshot_date, colour FROM van_days p JOIN hub_van h ON h.van_hk = p.van_hk "
         "LEFT JOIN sat_van s ON s.van_hk = p.van_hk AND s.load_date = p.sat_van_ldts"
     )
     for van in vans:

@@ -6194,14 +6194,19 @@ WHERE _vf_place = 1;
 -- Collect their rows, and mark the newest
 CREATE TEMPORARY TABLE `_vf_rows` AS
 SELECT s.*, s._vf_for_sole_0 = 1 AS _vf_sole,
-  COALESCE(
-    s._vf_for_sole_1 < s._vf_for_sole_2 OR s._vf_for_sole_3 < s._vf_for_sole_4, FALSE) AS _vf_late
+  COALESCE(s._vf_for_sole_1 < s._vf_for_sole_2
+    OR (s._vf_for_sole_1 < s._vf_for_sole_3 AND s._vf_for_sole_4 = 0),
+    FALSE) AS _vf_late
 FROM (
   SELECT s.*, COUNT(*) OVER (PARTITION BY s.`customer_no`, s._vf_at) AS _vf_for_sole_0,
     s._vf_at AS _vf_for_sole_1, o.`date_from` AS _vf_for_sole_2,
-    FIRST_VALUE(s._vf_at) OVER (
-      PARTITION BY s.`customer_no` ORDER BY s._vf_at DESC) AS _vf_for_sole_3,
-    k.`vaultflow_confirmed` AS _vf_for_sole_4
+    k.`vaultflow_confirmed` AS _vf_for_sole_3,
+    FIRST_VALUE(CASE WHEN s._vf_at = k.`vaultflow_confirmed` THEN 1 ELSE 0 END) OVER (
+      PARTITION BY s.`customer_no`
+      ORDER BY CASE
+        WHEN s._vf_at = k.`vaultflow_confirmed` THEN 1
+        ELSE 0
+      END DESC) AS _vf_for_sole_4
   FROM `_vf_source` AS s
   LEFT JOIN (
     SELECT o.*,
@@ -6822,12 +6827,19 @@ WHERE _vf_place = 1;
 -- Collect their rows, and mark the newest
 CREATE TEMPORARY TABLE `_vf_rows` AS
 SELECT s.*, s._vf_for_sole_0 = 1 AS _vf_sole, s._vf_for_sole_1 = 1 AS _vf_newest,
-  COALESCE(
-    s._vf_for_sole_2 < s._vf_for_sole_3 OR s._vf_for_sole_4 < s._vf_for_sole_5, FALSE) AS _vf_late
+  COALESCE(s._vf_for_sole_2 < s._vf_for_sole_3
+    OR (s._vf_for_sole_2 < s._vf_for_sole_4 AND s._vf_for_sole_5 = 0),
+    FALSE) AS _vf_late
 FROM (
   SELECT s.*, COUNT(*) OVER w1 AS _vf_for_sole_0, RANK() OVER w1 AS _vf_for_sole_1,
     s._vf_at AS _vf_for_sole_2, o.`load_date` AS _vf_for_sole_3,
-    FIRST_VALUE(s._vf_at) OVER w1 AS _vf_for_sole_4, k.`vaultflow_confirmed` AS _vf_for_sole_5
+    k.`vaultflow_confirmed` AS _vf_for_sole_4,
+    FIRST_VALUE(CASE WHEN s._vf_at = k.`vaultflow_confirmed` THEN 1 ELSE 0 END) OVER (
+      PARTITION BY s.`product_code`
+      ORDER BY CASE
+        WHEN s._vf_at = k.`vaultflow_confirmed` THEN 1
+        ELSE 0
+      END DESC) AS _vf_for_sole_5
   FROM `_vf_source` AS s
   LEFT JOIN (
     SELECT o.*,

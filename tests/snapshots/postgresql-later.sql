@@ -3085,7 +3085,9 @@ ANALYZE "_vf_latest";
 CREATE TEMPORARY TABLE "_vf_rows" ON COMMIT DROP AS
 SELECT s.*, COUNT(*) OVER (PARTITION BY s."customer_no", s._vf_at) = 1 AS _vf_sole,
   COALESCE(s._vf_at < o."date_from"
-    OR MAX(s._vf_at) OVER (PARTITION BY s."customer_no") < k."vaultflow_confirmed",
+    OR (s._vf_at < k."vaultflow_confirmed"
+      AND MAX(CASE WHEN s._vf_at = k."vaultflow_confirmed" THEN 1 ELSE 0 END) OVER (
+        PARTITION BY s."customer_no") = 0),
     FALSE) AS _vf_late
 FROM "_vf_source" AS s
 LEFT JOIN "_vf_latest" AS o ON s."customer_no" = o."customer_no"
@@ -3494,7 +3496,9 @@ ANALYZE "_vf_latest";
 CREATE TEMPORARY TABLE "_vf_rows" ON COMMIT DROP AS
 SELECT s.*, COUNT(*) OVER w1 = 1 AS _vf_sole, RANK() OVER w1 = 1 AS _vf_newest,
   COALESCE(s._vf_at < o."load_date"
-    OR MAX(s._vf_at) OVER (PARTITION BY s."product_code") < k."vaultflow_confirmed",
+    OR (s._vf_at < k."vaultflow_confirmed"
+      AND MAX(CASE WHEN s._vf_at = k."vaultflow_confirmed" THEN 1 ELSE 0 END) OVER (
+        PARTITION BY s."product_code") = 0),
     FALSE) AS _vf_late
 FROM "_vf_source" AS s
 LEFT JOIN "_vf_latest" AS o ON s."product_code" = o."product_code"

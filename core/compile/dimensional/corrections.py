@@ -10,10 +10,16 @@ from typing import Any
 
 from vaultflow.core.compile.compiler import TableCompiler
 from vaultflow.core.compile.dimensional.removed_versions import removed_behind
-from vaultflow.core.compile.dimensional.rows import has_value, same_members
+from vaultflow.core.compile.dimensional.rows import equal_keys, has_value, same_members
 from vaultflow.core.compile.dimensional.witnesses import highest_in, witness_name
 from vaultflow.core.engines.registry import functions_of
-from vaultflow.core.model.dimensional.tables import Dimension, DimensionalSettings, Fact, same_name
+from vaultflow.core.model.dimensional.tables import (
+    Bridge,
+    Dimension,
+    DimensionalSettings,
+    Fact,
+    same_name,
+)
 from vaultflow.core.model.types import TIMESTAMP
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import ROWS, TARGET, Change, Prepare, Step
@@ -72,6 +78,7 @@ class _Moves:
         yield Prepare(rows, self._stored_rows(doubtful), title=title, when=some, lookups=seeks)
         title, some = "Find the version that now holds", sql.any_row(rows)
         yield Prepare(scratch, self._holding(rows), title=title, when=some, lookups=seeks)
+        yield from self._merge_equal_keys(scratch)
         match = eq(col(column.name, TARGET), col(_OLD, ROWS))
         if date := self.date:
             same_key = self.compiler.dialect.same_key
@@ -87,6 +94,32 @@ class _Moves:
             when=sql.any_row(scratch),
             lookups=seeks,
         )
+
+    def _merge_equal_keys(self, moves: str) -> Iterator[Step]:
+        """A bridge has one row for each key. That of the version which stays wins."""
+        target, own = self.compiler.target, self.compiler.table
+        if not isinstance(own, Bridge):
+            return
+        keys, column = [target[key.column] for key in own.keys], target[self.key.column].name
+        moved = sql.join(table(moves, "m"), eq(col(_OLD, "m"), col(column, "t")), side="LEFT")
+        after = cols((key.name for key in keys), "t")
+        after[column] = sql.coalesce(col(column, "m"), col(column, "t"))
+        place = sql.row_number(after.values(), [sql.not_null(col(_OLD, "m")), col(column, "t")])
+        placed = select(
+            cols(after, "t") | {"_vf_place": place},
+            table(target.relation, "t"),
+            moved,
+            where=sql.is_in(after[column], select([col(column)], table(moves))),
+        )
+        is_surplus = sql.op(col("_vf_place"), ">", 1)
+        surplus, scratch = (
+            select(cols(after), stage("placed", placed, "p"), where=is_surplus),
+            f"{moves}_surplus",
+        )
+        title = "Find the rows that would then repeat a key"
+        yield Prepare(scratch, surplus, title=title, when=sql.any_row(moves))
+        rows, match = select([sql.STAR], table(scratch)), equal_keys(keys, ROWS, TARGET)
+        yield Change(target, "remove", rows, match, title="Remove them", when=sql.any_row(scratch))
 
     def _doubtful(self) -> Query:
         gone = {**self._version(self.removed, "r"), "_vf_is_removed": sql.lit(True)}

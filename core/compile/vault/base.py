@@ -21,11 +21,16 @@ from vaultflow.core.model.vault.model import VaultModel
 from vaultflow.core.model.vault.settings import OrphanPolicy
 from vaultflow.core.model.vault.tables import Attribute, Hub, Link, Ownership, Satellite, VaultTable
 from vaultflow.core.sql import tables
+from vaultflow.core.sql.increments import AWAITED
 from vaultflow.core.sql.pipeline import FEED, READ, Guard, Pipeline, Step
 from vaultflow.core.sql.tables import Column, KeyReference, Layout, Relation, Way, columns_of
 from vaultflow.core.sql.trees import Operand, Query, op, row_count, scalar, select, table
 
 V = TypeVar("V", bound=VaultTable)
+
+_AWAITED_NOTICE = (
+    "rows that lack a parent: {count}. Until they have one, each load reads from the same mark."
+)
 
 
 def custom_pipelines(table: VaultTable) -> VaultflowError:
@@ -229,6 +234,8 @@ class VaultCompiler(TableCompiler[VaultModel, V]):
         if counts := [row_count(rows.source) for rows in feeds]:
             total = reduce(lambda left, right: op(left, "+", right), map(scalar, counts))
             more["tallies"] = {READ: counts[0] if len(counts) == 1 else select([total])}
+        if any(rows.increment for rows in feeds):
+            more["notices"] = {**more.get("notices", {}), AWAITED: _AWAITED_NOTICE}
         pipeline = self.assemble(
             prefix,
             [*(step for rows in feeds for step in first_steps(rows)), *steps],

@@ -7,7 +7,7 @@ from functools import cached_property
 from vaultflow.core.compile.context import Context
 from vaultflow.core.compile.convert import comparable, convert
 from vaultflow.core.compile.hashing import Hasher, Part
-from vaultflow.core.compile.own_tables import Rejects
+from vaultflow.core.compile.own_tables import MISSING_PARENT, Rejects
 from vaultflow.core.model.feeds import DELIVERED, FILE_NUMBER, FILE_ORDER, Feed
 from vaultflow.core.model.types import TEXT, TIMESTAMP, DataType, Kind, SqlType
 from vaultflow.core.model.vault.model import KeyFields
@@ -53,7 +53,8 @@ class FeedRows:
 
     def rejects(self, scratch: str, reason: str, fault: Expr, counter: str = REJECTED) -> Rejects:
         """The mapped fields of the scratch table's rows that have a fault."""
-        return Rejects(reason, select(self.carried(), table(scratch, FEED), where=fault), counter)
+        faulty = select(self.carried(), table(scratch, FEED), where=fault)
+        return Rejects(reason, faulty, counter, reason == MISSING_PARENT and bool(self.increment))
 
     def file_order(self) -> dict[str, Expr]:
         """The place of the row's file in its folder, for a feed that reads one."""
@@ -61,7 +62,8 @@ class FeedRows:
 
     def recency(self) -> list[Expr]:
         """What puts the rows of one key in order, with the newest highest."""
-        named = [self.sortable(self.feed.order_by)] if self.feed.order_by else []
+        field = self.feed.order_by or (self.feed.cursor if self.feed.operation else None)
+        named = [self.sortable(field)] if field else []
         return [*named, *self.file_order().values()]
 
     def raw(self, field: str) -> Expr:

@@ -1,11 +1,12 @@
-"""The steps with which every table begins to read a feed of changes."""
+"""The steps that every table has for a feed of changes."""
 
+from vaultflow.core.compile import conflicts
 from vaultflow.core.compile.vault.feed_rows import FeedRows
 from vaultflow.core.model.changes import cursor_field, follows_time
 from vaultflow.core.model.types import TEXT, TIMESTAMP
 from vaultflow.core.sql import trees as sql
-from vaultflow.core.sql.pipeline import Guard, Note, Step
-from vaultflow.core.sql.trees import select
+from vaultflow.core.sql.pipeline import FEED, Guard, Note, Step
+from vaultflow.core.sql.trees import Query, select
 
 
 def first_steps(rows: FeedRows) -> list[Step]:
@@ -43,3 +44,19 @@ def _note_cursor(rows: FeedRows) -> list[Note]:
     text = sql.concat(mark.prefix, dialect.cast(highest, TEXT))
     query = select([sql.lit(mark.name), text], rows.source, where=counts, having=is_higher)
     return [Note(query, title=f"Note how far feed '{rows.feed.name}' has come")]
+
+
+def refuse_lasting_rows(rows: FeedRows, ranked: str, when: Query) -> list[Guard]:
+    """A row without a cursor is read by each load, and would win once its rival is not."""
+    feed = rows.feed
+    if feed.timestamp or not (feed.cursor and rows.recency()):
+        return []
+    lasts = sql.all_of(sql.is_null(rows.raw(feed.cursor)), conflicts.is_superseded(sql.lit(False)))
+    guard = Guard(
+        select(rows.carried(), sql.table(ranked, FEED), where=lasts),
+        f"feed '{feed.name}' has outdated rows without a cursor, which each load would read again",
+        f"Give them a {feed.cursor}, or give the feed a timestamp.",
+        title="Refuse outdated rows without a cursor",
+        when=when,
+    )
+    return [guard]

@@ -81,7 +81,7 @@ def _with_lookup_date(model: DimensionalModel, table: ModelTable) -> ModelTable:
         return table
     with suppress(VaultflowError):  # The check reports a wrong role.
         if any(model.dimension(role.dimension, table).dimension.mirrors for role in table.roles):
-            return table.but(degenerates=(*table.degenerates, field))
+            return table.but(degenerates=(*table.degenerates, field), adds_lookup_date=True)
     return table
 
 

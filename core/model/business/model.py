@@ -190,5 +190,4 @@ class BusinessModel(Model):
         if bridge.sql or not (first := self.bridge_link(bridge)):
             return []
         link, owner = first
-        vaults = {vault.path: vault for vault in (owner, *self.vaults)}.values()
-        return [(own, vault) for vault in vaults for own in vault.effectivities(link)]
+        return [(own, owner) for own in owner.effectivities(link)]

@@ -6,6 +6,8 @@ from decimal import Decimal
 from enum import StrEnum
 from typing import Any, ClassVar, Literal
 
+import pydantic
+
 from vaultflow.core.model.base import Form, Share, Value
 from vaultflow.core.model.dimensional.date_generator import Calendar
 from vaultflow.core.model.dimensional.sources import FactRows, LoadStrategy, RecordRows, SqlRows
@@ -227,6 +229,8 @@ class Fact(WrittenTable):
     roles: tuple[Role, ...] = ()
     degenerates: tuple[str, ...] = ()
     """Columns that are stored as they are."""
+    adds_lookup_date: bool = pydantic.Field(default=False, exclude=True)
+    """Its last degenerate is the lookup date, which the model does not list there."""
     range_roles: tuple[RangeRole, ...] = ()
     junk_roles: tuple[DimensionKey, ...] = ()
     measures: tuple[str, ...] = ()

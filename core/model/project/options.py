@@ -4,7 +4,14 @@ import re
 from typing import Any, Literal
 
 from vaultflow.core.model.base import Form, Late, Location, Share, Value
-from vaultflow.core.model.feeds import Conflicts, Incremental, NameTimestamp, Operation, Source
+from vaultflow.core.model.feeds import (
+    Conflicts,
+    Incremental,
+    NameTimestamp,
+    Operation,
+    RepeatedHour,
+    Source,
+)
 from vaultflow.core.model.project.connections import Connection, TypeMapping
 
 
@@ -63,6 +70,7 @@ class FeedOptions(Additions):
     conflicts: Conflicts | None = None
     timestamp: str | None = None
     timestamp_from_name: NameTimestamp | None = None
+    repeated_hour: RepeatedHour | None = None
     full_snapshot: bool | None = None
     """In place of the catalog's delivery type."""
     operation: Operation | None = None

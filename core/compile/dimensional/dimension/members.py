@@ -232,9 +232,11 @@ class Members:
             time = self.moment("s") if self.is_timed else col(AT, "s")
             is_late = sql.op(time, "<", col(self.since, "o"))
             if seen := self.confirmations:
-                # A batch that reaches up to that time has all that happened before it.
-                newest = sql.over(sql.fn("MAX", time), self.key_columns("s"))
-                is_late = sql.any_of(is_late, sql.op(newest, "<", col(seen[CONFIRMED].name, "k")))
+                # Only a batch that has the confirming row can put it back after an older one.
+                confirmed = col(seen[CONFIRMED].name, "k")
+                confirms = sql.case((eq(time, confirmed), 1), otherwise=0)
+                lacks_it = eq(sql.over(sql.fn("MAX", confirms), self.key_columns("s")), 0)
+                is_late = sql.any_of(is_late, all_of(sql.op(time, "<", confirmed), lacks_it))
                 joins.append(
                     sql.join(table(seen.relation, "k"), self.same_member("k", "o"), side="LEFT")
                 )

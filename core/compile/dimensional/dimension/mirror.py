@@ -10,14 +10,18 @@ A version is known by its member and its start. One that the source still has ke
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from vaultflow.core.compile import conflicts
 from vaultflow.core.compile.accidents import DELETED_ROWS, STORED_ROWS, refuse_mass_deletion
 from vaultflow.core.compile.dimensional.dimension.versions import MemberVersions
-from vaultflow.core.compile.dimensional.rows import any_differs, size
+from vaultflow.core.compile.dimensional.rows import any_differs, same_values, size
+from vaultflow.core.compile.dimensional.ties import DUPLICATES
+from vaultflow.core.model.dimensional.tables import Policy
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import ROWS, TARGET, Change, Prepare, Step
 from vaultflow.core.sql.trees import Expr, all_of, col, cols, eq, select, table
 
-_WANTED, _STORED, _GONE = "_vf_wanted", "_vf_stored", "_vf_gone"
+_WANTED, _FOUND, _STORED, _GONE = "_vf_wanted", "_vf_found", "_vf_stored", "_vf_gone"
+_MOVED, _OLD_START = "_vf_moved", "_vf_old_start"
 
 
 @dataclass(frozen=True)
@@ -33,11 +37,21 @@ class Mirror:
         versions, members = self.versions, self.versions.members
         target, wanted, some = members.target, versions.unkeyed(), sql.any_row(_WANTED)
         seeks = len(members.keys) == 1 and target.can_seek(members.keys[0].name)
+        if members.ties.conflicts == "reject":  # Such a member stays as it is.
+            is_tied = members.same_member("r", "v"), conflicts.is_tied()
+            wanted = wanted.where(sql.not_exists(table(DUPLICATES, "r"), *is_tied))
         yield versions.cut()
         yield Prepare(_WANTED, wanted, title="Lay them out as they are to be stored")
         is_named = sql.exists(table(_WANTED, "w"), members.same_member("w", "t"))
         stored = select([sql.STAR], table(target.relation, "t"), where=is_named)
-        yield Prepare(_STORED, stored, title="Read those members' versions", lookups=seeks)
+        yield Prepare(_FOUND, stored, title="Read those members' versions", lookups=seeks)
+        yield from self._move_open_starts(seeks)
+        found, title = (
+            select([sql.STAR], table(_FOUND)),
+            "If there are any, read the versions again",
+        )
+        yield Prepare(_STORED, stored, title=title, when=sql.any_row(_MOVED), lookups=seeks)
+        yield Prepare(_STORED, found, title="Otherwise keep them", when=sql.no_row(_MOVED))
         yield from self._remove(seeks)
         changing = [name for name in wanted.named_selects if name not in members.key_names]
         changing.remove(members.since)
@@ -59,6 +73,57 @@ class Mirror:
         is_new = sql.not_exists(table(_STORED, "o"), self._same_version("o", "w"))
         new = select(row, table(_WANTED, "w"), where=is_new)
         yield Change(target, "add", new, title="Insert the new versions", when=some)
+
+    def _move_open_starts(self, seeks: bool) -> Iterator[Step]:
+        """A version that ceases to be the first, or comes to be it, is known by its values.
+
+        stored: key  from   city     source: from   city     result: key  from   city
+                1    ever   Oslo             ever   Rome             2    ever   Rome
+                                             Mar    Oslo             1    Mar    Oslo
+        """
+        members, (number, start, end, _) = self.versions.members, self.versions.names
+        versioned = [name for name, own in members.compared.items() if own is Policy.VERSION]
+
+        def is_open(alias: str) -> Expr:
+            return sql.op(col(start, alias), "<=", members.settings.open_start)
+
+        def is_unmatched(alias: str, others: str) -> Expr:
+            """An open start alone makes no match."""
+            is_same = sql.any_of(sql.not_(is_open(alias)), same_values(versioned, "x", alias))
+            return sql.not_exists(table(others, "x"), self._same_version("x", alias), is_same)
+
+        overlap = (sql.op(col(start, a), "<", col(end, b)) for a, b in (("o", "w"), ("w", "o")))
+        on = members.same_member("o", "w"), same_values(versioned, "o", "w"), *overlap
+        columns = cols([*members.key_names, number], "o")
+        columns |= {_OLD_START: col(start, "o"), start: col(start, "w")}
+        is_first = sql.any_of(is_open("o"), is_open("w"))
+        pairs = select(
+            columns,
+            table(_FOUND, "o"),
+            sql.join(table(_WANTED, "w"), *on),
+            where=all_of(is_first, is_unmatched("o", _WANTED), is_unmatched("w", _FOUND)),
+        )
+        order = [col(_OLD_START, "p"), col(start, "p")]
+        moved = sql.first_per(sql.stage("pairs", pairs, "p"), members.key_columns("p"), order)
+        yield Prepare(_MOVED, moved, title="Find the versions that gain or lose an open start")
+        match = all_of(
+            members.same_member(ROWS, TARGET),
+            sql.same(col(number, ROWS), col(number, TARGET)),
+            eq(col(_OLD_START, ROWS), col(start, TARGET)),
+        )
+        rows, some = select([sql.STAR], table(_MOVED)), sql.any_row(_MOVED)
+        title, target = "Move their starts", members.target
+        yield Change(
+            target,
+            "update",
+            rows,
+            match,
+            (start,),
+            counter=None,
+            title=title,
+            when=some,
+            lookups=seeks,
+        )
 
     def _remove(self, seeks: bool) -> Iterator[Step]:
         """Of several stored versions with one start, as another loader may leave, one stays."""

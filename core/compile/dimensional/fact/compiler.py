@@ -105,7 +105,9 @@ class FactRowsCompiler(DimensionalCompiler[F]):
         return {name: name for name in (*own.grain_columns, *own.degenerates, *own.measures)}
 
     def needed_fields(self) -> Iterable[str]:
-        yield from self.copied_fields()
+        # The date keeps its place at the end, since their order is part of a batch's checksum.
+        date = self.table.lookup_date_field if self.table.adds_lookup_date else None
+        yield from (field for field in self.copied_fields() if field != date)
         yield from (field for pointer in self.pointers for field in pointer.fields)
         yield from (role.field for role in self.table.range_roles)
         for own in self.junk.values():

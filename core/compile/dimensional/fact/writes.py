@@ -1,5 +1,6 @@
 """The write modes of a fact that has rows: replace, merge and append. `growth` has grow."""
 
+import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
@@ -33,7 +34,7 @@ ALREADY_STORED = "already stored"
 
 _DIFFERS, _KEYS, _CHECKSUM = "_vf_differs", "_vf_keys", "_vf_checksum"
 # Marks in the ledger. Without a loader's name after it, the last batch is that of format 1.
-LAST_BATCH, _SIZE = "last batch", "rows"
+LAST_BATCH, _SIZE, _FIELDS = "last batch", "rows", "fields of "
 
 # The condition that the batch lacks a stored row of its scope.
 DIFFERS = sql.any_row(_DIFFERS)
@@ -262,11 +263,18 @@ class Writes:
     def append(self, fields: Sequence[Column], mark: str, marks: Mapping[str, str]) -> list[Step]:
         """`mark` names this loader's last batch. It counts while the table is as it was left."""
         checksum, *notes = self.remember(fields, mark)
+        compared, sums, by_name = _CHECKSUM, [checksum], {field.name: field for field in fields}
+        earlier = json.loads(marks.get(f"{_FIELDS}{mark}", "[]"))
+        if earlier and earlier != [*by_name] and {*earlier} <= {*by_name}:
+            as_before = self._checksum([by_name[name] for name in earlier])
+            title = "Take it also of the fields that the last batch had"
+            compared = "_vf_earlier_checksum"
+            sums.append(Prepare(compared, as_before, title=title))
         last_batch, size_left = marks.get(mark) or marks.get(LAST_BATCH), marks.get(_SIZE)
         is_known: Expr = sql.lit(bool(last_batch))
         if last_batch and size_left:
             is_known = eq(self._size, size_left)
-        is_last = sql.exists(table(_CHECKSUM), eq(col("_vf_sum"), last_batch or ""))
+        is_last = sql.exists(table(compared), eq(col("_vf_sum"), last_batch or ""))
         is_other = sql.not_(all_of(is_last, is_known))
         rows = self.rows_of(BATCH)
         if self.watermark:
@@ -275,7 +283,7 @@ class Writes:
         find = Prepare(NEW, new, title="Find the new rows, unless the last batch came again")
         is_sure = self.watermark or self.context.settings.adopts(self.fact.name)
         guards = [] if is_sure else [self._refuse_stored_batch(holds(sql.not_(is_known)))]
-        return [checksum, *guards, find, self.add(NEW, "Insert the new rows"), *notes]
+        return [*sums, *guards, find, self.add(NEW, "Insert the new rows"), *notes]
 
     @property
     def _size(self) -> Expr:
@@ -298,20 +306,24 @@ class Writes:
             when=when,
         )
 
-    def remember(self, fields: Sequence[Column], mark: str) -> list[Step]:
-        """Note the source's count and checksum, which no change to a dimension can alter."""
+    def _checksum(self, fields: Sequence[Column]) -> Query:
         dialect = self.context.dialect
         content = row_json(dialect, {field.name: (col(field.name), field.type) for field in fields})
         count, summed = (
             dialect.cast(n, TEXT) for n in (sql.count(), steady_checksum(dialect, content))
         )
-        total = sql.concat(count, ":", summed)
+        return select({"_vf_sum": sql.concat(count, ":", summed)}, table(SOURCE))
+
+    def remember(self, fields: Sequence[Column], mark: str) -> list[Step]:
+        """Note the source's count and checksum, which no change to a dimension can alter."""
+        names = sql.lit(json.dumps([field.name for field in fields]))
         # An empty batch has no sum, and leaves the last real one in place.
-        checksum = select({"_vf_sum": total}, table(SOURCE))
-        has_sum = sql.not_null(col("_vf_sum"))
-        filled = select([sql.lit(mark), col("_vf_sum")], table(_CHECKSUM), where=has_sum)
+        filled = sql.union_all(
+            select([sql.lit(name), text], table(_CHECKSUM), where=sql.not_null(col("_vf_sum")))
+            for name, text in ((mark, col("_vf_sum")), (f"{_FIELDS}{mark}", names))
+        )
         return [
-            Prepare(_CHECKSUM, checksum, title="Take the batch's checksum"),
+            Prepare(_CHECKSUM, self._checksum(fields), title="Take the batch's checksum"),
             Note(filled, title="Remember this batch"),
             Note(select([sql.lit(_SIZE), self._size]), title="Remember how many rows it leaves"),
         ]

@@ -15,7 +15,7 @@ from vaultflow.core.model.feeds import Feed
 from vaultflow.core.model.vault import tables as dv
 from vaultflow.core.model.vault.model import Role
 from vaultflow.core.sql.deltas import DeltaRule
-from vaultflow.core.sql.pipeline import INSERTED, Pipeline
+from vaultflow.core.sql.pipeline import INSERTED, Change, Pipeline
 from vaultflow.core.sql.tables import Layout, Relation, Table, Way, declared_column
 from vaultflow.core.sql.trees import Query
 
@@ -51,8 +51,8 @@ class EffectivityCompiler(SatelliteCompiler):
         if len(self._driving) == len(self._roles) and not has_more:
             problem = f"{own} is driven by all hubs of {link}, so no pair ends another"
             yield error(own.at, problem, "Name only the hubs that have one pair at a time.")
-        if owner.settings.target != self.model.settings.target:
-            problem = f"{own} must look its pairs up in {link}, which is on another connection"
+        if owner.path != self.model.path:
+            problem = f"{own} is in another model than {link}, whose bridges would not find it"
             yield error(own.at, problem, "Put it in the link's model.")
 
     def check_values(self, feed: Feed) -> Iterator[Finding]:
@@ -102,6 +102,8 @@ class EffectivityCompiler(SatelliteCompiler):
         (rows,), target = self.feed_rows(), self.target
         pairs = Pairs(self, rows, target, self._link, self._driving)
         steps, seen = pairs.steps(), self.confirmations(self.layout())
+        if seen and target.is_empty and not seen.is_empty:
+            steps.append(Change(seen, "remove", counter=None, title="Forget the old rows' past"))
         if rows.feed.full_snapshot:
             column = target[dv.IS_ACTIVE.name]
             snapshots = Snapshots(self, rows, target, column, True, False, INSERTED, seen)

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 
 from vaultflow.core.compile.vault.effectivity.pairs import EVENTS, IS_ACTIVE, Pairs
 from vaultflow.core.compile.vault.feed_rows import HASH
+from vaultflow.core.compile.vault.repeated_hours import neighbours, refuse_repeated_hour
 from vaultflow.core.compile.vault.satellite.grains import DATE, LATE_REMEDY
 from vaultflow.core.model.vault import tables as dv
 from vaultflow.core.sql import trees as sql
@@ -45,6 +46,7 @@ class Moves:
             Prepare(_MOVED, self._moved(), title="Find those of which the feed has news"),
             Prepare(_TIMELINE, self._timeline(), title="Put their events together", when=moved),
             self._refuse_other_pair(moved),
+            *refuse_repeated_hour(pairs.rows, self._neighbours(), moved),
             Prepare(_NEW, self._new(), title="Find where a pair begins or ends", when=moved),
         ]
         if self.confirmations is None:
@@ -145,6 +147,21 @@ class Moves:
             title="Refuse another pair for a known time",
             when=when,
         )
+
+    def _neighbours(self) -> Query:
+        """Two different events in a row, of which one is new."""
+        drivers = self.pairs.drivers
+        key, order = self.pairs.exactly(*drivers), [col(DATE)]
+        before = {
+            f"{name}_before": sql.over(sql.fn("LAG", col(name)), key, order)
+            for name in (DATE, HASH, IS_ACTIVE, _ORIGIN)
+        }
+        events = stage("compared", sql.extended(table(_TIMELINE, "e"), "e", before), "e")
+        differs = (sql.differs(col(name), col(f"{name}_before")) for name in (HASH, IS_ACTIVE))
+        is_new = (eq(col(name), _INCOMING) for name in (_ORIGIN, f"{_ORIGIN}_before"))
+        shown = {column: col(name) for name, column in drivers.items()}
+        pairs = neighbours(shown, col(f"{DATE}_before"), col(DATE), events)
+        return pairs.where(all_of(sql.any_of(*differs), sql.any_of(*is_new)))
 
     def _new(self) -> Query:
         pairs, event = self.pairs, cols(self._event)

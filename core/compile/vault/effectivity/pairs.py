@@ -16,6 +16,7 @@ from vaultflow.core.compile.own_tables import (
     keep_rejects,
 )
 from vaultflow.core.compile.vault.feed_rows import HASH
+from vaultflow.core.compile.vault.feed_steps import refuse_lasting_rows
 from vaultflow.core.compile.vault.link_hashes import with_link_hash
 from vaultflow.core.compile.vault.parents import hubs_of
 from vaultflow.core.compile.vault.satellite.grains import DATE, Grains
@@ -71,6 +72,7 @@ class Pairs(Grains):
         set_aside = conflicts.is_set_aside(rule)
         for scratch, (title, ranked) in self._rankings().items():
             steps.append(Prepare(scratch, ranked, title=title))
+            steps += refuse_lasting_rows(rows, scratch, several)
             if rule == "fail":
                 tied = select(rows.carried(), table(scratch, FEED), where=conflicts.is_tied())
                 steps.append(conflicts.refuse_undecided(tied, rows.feed.name, several))

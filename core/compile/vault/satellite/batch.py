@@ -8,6 +8,7 @@ from vaultflow.core.compile.convert import comparable
 from vaultflow.core.compile.own_tables import keep_rejects
 from vaultflow.core.compile.vault.base import VaultCompiler
 from vaultflow.core.compile.vault.feed_rows import HASH, FeedRows
+from vaultflow.core.compile.vault.feed_steps import refuse_lasting_rows
 from vaultflow.core.compile.vault.key_tables import FINGERPRINT
 from vaultflow.core.compile.vault.known_keys import KNOWN, SIZE, KnownKeys, feed_size, known_keys
 from vaultflow.core.compile.vault.link_hashes import with_link_hash
@@ -53,6 +54,7 @@ class Batch:
             *compiler.refuse_future(rows, _BATCH, found),
             *self.orphans.steps(_BATCH, found),
             Prepare(_DUPLICATED, self._duplicated(), title=title, when=found),
+            *refuse_lasting_rows(rows, _DUPLICATED, sql.any_row(_DUPLICATED)),
         ]
         rule, duplicated = compiler.table.conflicts or rows.feed.conflicts, table(_DUPLICATED, FEED)
         if rule == "fail":

@@ -5,6 +5,7 @@ from functools import cached_property, partial
 
 from vaultflow.core.compile.confirmations import CONFIRMS
 from vaultflow.core.compile.vault.feed_rows import HASH
+from vaultflow.core.compile.vault.repeated_hours import neighbours, refuse_repeated_hour
 from vaultflow.core.compile.vault.satellite.grains import DATE, Grains
 from vaultflow.core.compile.vault.satellite.history import (
     CONFIRMED,
@@ -86,6 +87,7 @@ class DatedHistory(History):
         steps: list[Step] = [
             Prepare(self.changes, self._news(winners), title=title, when=when),
             self._refuse_other_value(some),
+            *refuse_repeated_hour(self.rows, self._neighbours(), some),
             *self._forget_deleted_rows(some),
         ]
         row = {**self.new_row("c"), **cols(self.values, "c")}
@@ -140,6 +142,23 @@ class DatedHistory(History):
             OTHER_VALUE_REMEDY,
             title="Refuse another value for a known time",
             when=when,
+        )
+
+    def _neighbours(self) -> Query:
+        """A change and the row before it, and any new date and the known ones after it."""
+        key, date = cols(self.grain_names, "c"), col(DATE, "c")
+        shown, news = self.shown("c"), table(self.changes, "c")
+        changes = neighbours(shown, col(PREVIOUS_DATE, "c"), date, news).where(col(DIFFERS, "c"))
+        stored = sql.join(table(self.fetched, "s"), self.same_grain("s", "c"))
+        confirmed = sql.join(table(self._confirmed, "k"), self.pair(key, "k"))
+        return sql.union_all(
+            [
+                changes,
+                neighbours(shown, date, col(self.load_date.name, "s"), news, stored),
+                neighbours(shown, date, col(DATE, "k"), news, confirmed).where(
+                    col(_IS_CHANGE, "c")
+                ),
+            ]
         )
 
     def _forget_deleted_rows(self, when: Query) -> list[Step]:
