@@ -130,11 +130,13 @@ class Mirror:
         members, (number, start, *_) = self.versions.members, self.versions.names
         target, dimension, some = members.target, members.dimension, sql.any_row(_GONE)
         is_replaced = sql.op(col(number, "n"), ">", col(number, "o"))
-        is_gone = sql.any_of(
-            sql.not_exists(table(_WANTED, "w"), self._same_version("w", "o")),
-            sql.exists(table(_STORED, "n"), self._same_version("n", "o"), is_replaced),
+        is_wanted = sql.exists(table(_WANTED, "w"), self._same_version("w", "o"))
+        has_twin = sql.exists(table(_STORED, "n"), self._same_version("n", "o"), is_replaced)
+        # Two queries and not one OR, under which PostgreSQL would search anew for each row.
+        gone = sql.union_all(
+            select([sql.STAR], table(_STORED, "o"), where=is_gone)
+            for is_gone in (sql.not_(is_wanted), all_of(is_wanted, has_twin))
         )
-        gone = select([sql.STAR], table(_STORED, "o"), where=is_gone)
         yield Prepare(_GONE, gone, title="Find those that the source no longer has")
         counts = select(
             {DELETED_ROWS: size(_GONE), STORED_ROWS: sql.count()}, table(target.relation)
