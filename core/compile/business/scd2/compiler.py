@@ -1,6 +1,7 @@
 """SCD2 tables: one timeline from many satellites, built whole, in partitions or by changed key."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property, partial
 
 from vaultflow.core.compile.business import changes, key_ranges
@@ -201,9 +202,13 @@ class Scd2Compiler(BusinessCompiler[Scd2]):
     @cached_property
     def _rows(self) -> Query:
         """The table's rows, for the keys whose events have been read."""
+        return self._rows_with(None)
+
+    def _rows_with(self, hub_rows: str | None) -> Query:
+        """`hub_rows` is a scratch table that stands in for the hub."""
         timeline = self.timeline
         versions = TimelineVersions(timeline, self._events, self.dialect, self._deletions)
-        hub_keys, joins = self._business_keys()
+        hub_keys, joins = self._business_keys(hub_rows)
         # In the order of `Timeline.columns`.
         values = [col(KEY, "v"), *hub_keys]
         if timeline.driving_key:
@@ -229,11 +234,11 @@ class Scd2Compiler(BusinessCompiler[Scd2]):
         stored = {column.name: typed[column.name.lower()] for column in self.content}
         return select(self.fitted(stored), source, *joins)
 
-    def _business_keys(self) -> tuple[list[Expr], list[sql.Join]]:
+    def _business_keys(self, hub_rows: str | None) -> tuple[list[Expr], list[sql.Join]]:
         if not (need := self._hub):
             return [], []
         hub, keys = self.rows(need), self.timeline.business_keys
-        source = hub.source("h")
+        source = table(hub_rows, "h") if hub_rows else hub.source("h")
         if need.owner and not need.owner.owns(need.table):  # Its keys may not be unique.
             key, *rest = (self.dialect.exact(*hub.typed(name, "h")) for name in need.columns)
             source = stage("hub", sql.first_per(source, [key], rest, name="hub_rows"), "h")
@@ -304,6 +309,7 @@ class Scd2Compiler(BusinessCompiler[Scd2]):
 
         every_key = Comparison("Compare the versions of all keys with the stored ones")
         steps, comparisons = [*self._check_ties(), *self._read_events()], [every_key]
+        work_out = [Prepare(NEW, self._rows, title=_WORK_OUT)]
         if markers.usable:
             stale, holding = sql.any_row(STALE), sql.no_row(STALE)
             steps = [
@@ -313,15 +319,32 @@ class Scd2Compiler(BusinessCompiler[Scd2]):
                 *self._read_events(when=stale),
                 *self._read_events(is_changed, holding, few=True),
             ]
+            if fetch := self._fetch_hub_rows(is_changed, holding):
+                few = Prepare(NEW, self._rows_with(fetch.name), title=_WORK_OUT, when=holding)
+                work_out = [replace(work_out[0], when=stale), fetch, few]
             changed = is_changed(col(self.target[self.timeline.hash_key].name, TARGET))
             title = "Compare the versions of the changed keys with the stored ones"
             comparisons = [every_key._replace(when=stale), Comparison(title, [changed], holding)]
         return [
             *steps,
-            Prepare(NEW, self._rows, title=_WORK_OUT),
+            *work_out,
             *changes.rewrite(self, self.timeline.grain, *comparisons),
             markers.save_rewritten(),
         ]
+
+    def _fetch_hub_rows(self, keys: KeyFilter, when: Query) -> Prepare | None:
+        """Where an index finds them. Joining the hub itself would read all of it."""
+        if not (need := self._hub) or self._map or not self.dialect.seeks:
+            return None
+        hub = self.rows(need)
+        if hub.query or not hub.table.can_seek(hub.table[need.columns[0]].name):
+            return None
+        names = sql.cols((hub.table[name].name for name in need.columns), "h")
+        rows = select(
+            names, hub.source("h"), where=keys(hub.value(need.columns[0], self.key_type, "h"))
+        )
+        title = "Fetch the business keys of the changed keys"
+        return Prepare("_vf_hub_rows", rows, title=title, when=when, lookups=True)
 
     def _with_durable(self, keys: Query) -> Query:
         """Raw keys, and the durable keys that an identity map files their rows under."""

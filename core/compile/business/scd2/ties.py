@@ -22,8 +22,14 @@ def find_ties(
 ) -> list[Step]:
     title = "Find the keys that {} has twice at one time"
     return [
-        Prepare(_tied_keys(e), e.repeated_keys(keys), title=title.format(e.input_.table), when=when)
-        for e in inputs
+        Prepare(
+            _tied_keys(own),
+            own.repeated_keys(keys),
+            title=title.format(own.input_.table),
+            when=when,
+            lookups=keys is not None and own.rows.query is None,
+        )
+        for own in inputs
     ]
 
 

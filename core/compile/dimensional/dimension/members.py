@@ -19,6 +19,7 @@ from vaultflow.core.compile.dimensional.rows import (
 )
 from vaultflow.core.compile.dimensional.ties import Duplicates, Ties
 from vaultflow.core.model.dimensional.tables import Dimension, DimensionalSettings, Policy
+from vaultflow.core.model.feeds import QuerySource
 from vaultflow.core.model.types import TIMESTAMP
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import Prepare, Step
@@ -35,6 +36,8 @@ UNTIL = "_vf_holds_until"
 CONFIRMED = "vaultflow_confirmed"
 # The keys of the members whose rows need a closer look, and those rows.
 _MEMBERS, LISTED_ROWS = "_vf_members", "_vf_rows"
+# The stored versions of the members that the source names.
+_NAMED = "_vf_named"
 _IS_NEWEST, _IS_SOLE, _IS_LATE = "_vf_newest", "_vf_sole", "_vf_late"
 # On a first load: a source row's place in the order of the keys, and whether its key repeats.
 NUMBER, _REPEATS = "_vf_number", "_vf_repeats"
@@ -153,9 +156,10 @@ class Members:
             yield Prepare(
                 _MEMBERS, self._repeated(), title="Find the members that have several rows"
             )
+        elif self.dimension.mirrors:
+            yield from self._find_other_histories()
         else:
-            mirrors = self.dimension.mirrors
-            changed = self._other_histories() if mirrors else self._changed_members(also_compared)
+            changed = self._changed_members(also_compared)
             yield Prepare(_MEMBERS, changed, title="Find the new and changed members")
         if self.has_versions or self.may_be_late:
             yield Prepare(LATEST, self._latest_versions(), title="Read their latest versions")
@@ -184,9 +188,26 @@ class Members:
         keys = cols(self.key_names, "s")
         return select(keys, table(SOURCE, "s"), where=all_of(self.usable, changed), distinct=True)
 
-    def _other_histories(self) -> Query:
+    @property
+    def can_seek(self) -> bool:
+        """Whether an index leads to a member's rows."""
+        return len(self.keys) == 1 and self.target.can_seek(self.keys[0].name)
+
+    def _find_other_histories(self) -> Iterator[Step]:
+        """A source of changed keys names few members, and only their versions are read."""
+        stored, source = table(self.target.relation, "t"), self.ties.feed.source
+        is_part = isinstance(source, QuerySource) and any(own.is_changed for own in source.marked)
+        if is_part and self.can_seek:
+            is_named = sql.exists(table(SOURCE, "s"), self.same_member("s", "t"))
+            named, title = select([sql.STAR], stored, where=is_named), "Read the named members"
+            yield Prepare(_NAMED, named, title=title, lookups=True)
+            stored = table(_NAMED, "t")
+        title = "Find the new and changed members"
+        yield Prepare(_MEMBERS, self._other_histories(stored), title=title)
+
+    def _other_histories(self, stored: Expr) -> Query:
         """The members whose source rows are not, one for one, their stored versions."""
-        source, stored = table(SOURCE, "s"), table(self.target.relation, "t")
+        source = table(SOURCE, "s")
         same_start = self.same_member("s", "t"), eq(col(self.since, "t"), col(AT, "s"))
         end, until = self.column(self.settings.to_column, "t"), col(UNTIL, "s")
         if not self.dimension.end_field:

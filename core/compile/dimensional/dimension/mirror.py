@@ -36,7 +36,7 @@ class Mirror:
     def steps(self) -> Iterator[Step]:
         versions, members = self.versions, self.versions.members
         target, wanted, some = members.target, versions.unkeyed(), sql.any_row(_WANTED)
-        seeks = len(members.keys) == 1 and target.can_seek(members.keys[0].name)
+        seeks = members.can_seek
         if members.ties.conflicts == "reject":  # Such a member stays as it is.
             is_tied = members.same_member("r", "v"), conflicts.is_tied()
             wanted = wanted.where(sql.not_exists(table(DUPLICATES, "r"), *is_tied))
