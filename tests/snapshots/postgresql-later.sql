@@ -2085,6 +2085,7 @@ SELECT DISTINCT _vf_key FROM "_vf_keys_of_new_rows" AS k;
 ANALYZE "_vf_changed_keys";
 
 -- Find the keys that satellite 'sat_customer' has twice at one time
+SET LOCAL enable_nestloop = on; SET LOCAL enable_mergejoin = on;
 CREATE TEMPORARY TABLE "_vf_tied_keys_1" ON COMMIT DROP AS
 WITH "compared" AS (
   SELECT i."customer_hk" COLLATE "C" AS _vf_key, CAST(i."changed_at" AS TIMESTAMP) AS _vf_at,
@@ -2095,8 +2096,10 @@ WITH "compared" AS (
 SELECT _vf_key FROM "compared" AS v
 GROUP BY _vf_key, _vf_at, _vf_load_date HAVING COUNT(*) > 1;
 ANALYZE "_vf_tied_keys_1";
+SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off;
 
 -- Find the keys that satellite 'sat_address' has twice at one time
+SET LOCAL enable_nestloop = on; SET LOCAL enable_mergejoin = on;
 CREATE TEMPORARY TABLE "_vf_tied_keys_2" ON COMMIT DROP AS
 WITH "compared" AS (
   SELECT i."customer_hk" COLLATE "C" AS _vf_key, CAST(i."changed_at" AS TIMESTAMP) AS _vf_at,
@@ -2107,6 +2110,7 @@ WITH "compared" AS (
 SELECT _vf_key FROM "compared" AS v
 GROUP BY _vf_key, _vf_at, _vf_load_date HAVING COUNT(*) > 1;
 ANALYZE "_vf_tied_keys_2";
+SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off;
 
 -- Find the keys that satellite 'sat_customer' has twice at one time (this and the next 1 only if
 -- _vf_stale_markers has rows)
