@@ -34,13 +34,14 @@ class IcebergReader(Reader):
             scan = self._scan.select(*names)
             files = ArrowScan(scan.table_metadata, scan.io, scan.projection(), scan.row_filter)
             # File by file: given them all, pyiceberg reads ahead without a bound.
-            known = self._known_files()
+            known, order = self._known_files(), self._sequence_numbers()
             for task in (own for own in scan.plan_files() if own.file.file_path not in known):
                 self._verify(scan, task.file, scan.projection().field_ids)
                 for deleted in task.delete_files:
                     self._verify(scan, deleted, None)
                 for batch in files.to_record_batches([task]):
-                    yield Chunk([batch[name] for name in names], numbered(first))
+                    arrays, place = [batch[name] for name in names], order.get(task.file.file_path)
+                    yield Chunk(arrays, numbered(first), file_order=place or 0)
                     first += len(batch)
 
     def appends(self) -> list[int]:
@@ -61,6 +62,16 @@ class IcebergReader(Reader):
         return {
             own.file.file_path for own in self._table.scan(snapshot_id=portion.after).plan_files()
         }
+
+    def _sequence_numbers(self) -> dict[str, int | None]:
+        """By data file, for an incremental feed. A table of format version 1 has only 0."""
+        if not (self.feed.portion and (snapshot := self._scan.snapshot())):
+            return {}
+        io = self._table.io
+        entries = (
+            own for listed in snapshot.manifests(io) for own in listed.fetch_manifest_entry(io)
+        )
+        return {entry.data_file.file_path: entry.sequence_number for entry in entries}
 
     def _verify(self, scan: Any, file: Any, field_ids: set[int] | None) -> None:
         """pyiceberg cannot be told to check page checksums, so the columns are read once before."""

@@ -25,7 +25,7 @@ from vaultflow.core.model.feeds import (
     Field,
     GeneratedSource,
 )
-from vaultflow.core.model.portions import CursorRange, Deliveries
+from vaultflow.core.model.portions import CursorRange, Deliveries, SnapshotRange
 from vaultflow.core.model.sources import FileSource
 from vaultflow.core.sql.pipeline import StagedFeed
 from vaultflow.core.sql.tables import Column, refuse_reserved, shortened
@@ -84,7 +84,8 @@ def _of_files(feed: Feed) -> list[str]:
     """The columns that say which file a row is from."""
     if isinstance(portion := feed.portion, Deliveries):
         return [FILE_ORDER, FILE_NUMBER, *([DELIVERED] if portion.first_moment else [])]
-    return [FILE_ORDER] if isinstance(feed.source, FileSource) and feed.source.folder else []
+    is_folder = isinstance(feed.source, FileSource) and feed.source.folder
+    return [FILE_ORDER] if is_folder or isinstance(portion, SnapshotRange) else []
 
 
 def _in_range(feed: Feed, query: Query, max_name_bytes: int) -> Query:

@@ -19,7 +19,7 @@ from vaultflow.core.model.portions import CursorRange, Deliveries, Delivery
 from vaultflow.core.model.tables import Writes
 from vaultflow.core.run.progress import Progress, window_of
 from vaultflow.core.run.state import Run
-from vaultflow.core.sql.increments import FILES_MARK, Increment, LoadedFile
+from vaultflow.core.sql.increments import AWAITED, FILES_MARK, Increment, LoadedFile
 
 
 @dataclass
@@ -113,6 +113,7 @@ class _Folder:
             is_new = name not in loaded or loaded[name].digest != self._digest(name, loaded[name])
             if is_new or self.run.request.reread:
                 due.names.add(name)
+        due.names |= self._awaited(due)
         if due.is_dated or not due.names:
             return
         if loaded:
@@ -120,6 +121,18 @@ class _Folder:
             due.seen_before = due.names & loaded.keys()
         elif due.progress.has_rows:
             due.seen_before = set(due.names)
+
+    def _awaited(self, due: _Due) -> set[str]:
+        """The files with rows that lacked a parent, unless their other rows would outdate newer."""
+        loaded = due.loaded
+        names = {n for n in self.files if n in loaded and loaded[n].status == AWAITED}
+        if due.is_dated or not names:
+            return names
+        places = file_order([*{*loaded, *due.names}])
+        own, others = {places[name] for name in names}, places.keys() - names
+        is_unordered = any(places[name] in own for name in others)
+        lacks_later = any(places[name] > min(own) for name in others - self.files.keys())
+        return set() if is_unordered or lacks_later else names
 
     def _add_later_files(self, due: _Due) -> None:
         """An undated file that is late, or corrected, must not outdate those after it."""

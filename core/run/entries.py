@@ -86,8 +86,8 @@ class Entry:
         )
         if outcome:  # First, so that where nothing is atomic, no mark names files that are missing.
             files = (file for increment in script.increments for file in increment.files)
-            if outcome.counts[AWAITED]:  # They count as changed, and so are read again.
-                files = (file._replace(status="", digest="") for file in files)
+            if outcome.counts[AWAITED]:
+                files = (file._replace(status=AWAITED) for file in files)
             record_files(self.ledger, self.session, files, self.ledger.next_number(load.table_name))
         self._recorded = self.ledger.record(self.session, [load])
 

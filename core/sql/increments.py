@@ -16,7 +16,8 @@ AWAITED = "waiting for a parent"
 class LoadedFile(NamedTuple):
     series: str
     name: str
-    # What its store said of it, which spares the digest while it stays the same.
+    # What its store said of it, which spares the digest while it stays the same. AWAITED, if it
+    # is to be read again.
     status: str
     digest: str
 

@@ -172,7 +172,7 @@ def test_a_bridge_has_one_row_where_two_versions_become_one(warehouse):
     assert own.rows("SELECT van_key, o_key FROM pairs") == [(1, 1)]
 
 
-@pytest.mark.parametrize("change", [{}, {"degenerates": ["van", "trip"]}])
+@pytest.mark.parametrize("change", [{}, {"degenerates": ["km"], "measures": ["trip"]}])
 def test_an_appended_batch_is_known_again_after_a_change_of_the_model(duck, change):
     fact = fleet.FACT | {"write_mode": "append", "merge_key": []}
     own = mart(duck, MERGING, fact)
@@ -189,3 +189,16 @@ def test_a_later_row_in_the_batch_does_not_excuse_a_late_one(duck):
         own.load(*rows)
     assert [(row[2], row[-1]) for row in own.rows(VERSIONS)] == [(1, "red"), (12, "green")]
     assert late_rejects(duck) == ["blue"]
+
+
+@pytest.mark.parametrize(("before", "after"), [(["trip"], []), ([], ["trip"])])
+def test_an_appended_batch_is_not_doubled_when_the_fact_has_other_fields(duck, before, after):
+    fact = fleet.FACT | {"write_mode": "append", "merge_key": [], "degenerates": before}
+    own = mart(duck, MERGING, fact)
+    duck.fill("trips", [(1, "A", day(2), 10)])
+    own.load(*history(red=1))
+    own.model("dm", {"dim_van": MERGING, "fact_trip": fact | {"degenerates": after}})
+    own.refused(*history(red=1), match="all rows of this one are stored")
+    duck.fill("trips", [(2, "A", day(3), 20)])
+    own.load(*history(red=1))
+    assert duck.rows("SELECT km FROM fact_trip ORDER BY 1") == [(10,), (20,)]

@@ -189,6 +189,10 @@ def test_an_iceberg_feed_reads_what_was_appended(duck, tmp_path):
     table.append(rows(k1="again"))
     assert read(duck, 5) == 4
     assert values(duck) == ["a", "again", "b", "c", "d"]
+    table.append(rows(k2="y"))
+    table.append(rows(k2="x"))
+    assert read(duck, 6) == 2
+    assert values(duck) == ["a", "again", "b", "x", "c", "d"]
 
 
 @pytest.mark.parametrize(

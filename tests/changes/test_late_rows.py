@@ -1,6 +1,6 @@
 """Dated rows in any order: in satellites, and as whole snapshots."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 from itertools import pairwise
 
 import pytest
@@ -129,3 +129,33 @@ def test_an_order_that_a_repeated_hour_hides_is_not_guessed(warehouse, table, fi
     own.feed(timestamp="seen", repeated_hour="by_clock")
     warehouse.update(fleet.GROUP)
     assert len(warehouse.rows(f"SELECT 1 FROM {table}")) == (2 if table == "sat_van" else 3)
+
+
+def in_brussels(own, *rows):
+    """A row is the minute after 02:00 on the night that has that hour twice, and its values."""
+    own.warehouse.options(groups={fleet.GROUP: "models/*.yaml"}, time_zone="Europe/Brussels")
+    hour = datetime(2023, 10, 29, 2)
+    own.warehouse.fill(
+        "van_log", [(1, "U", hour + timedelta(minutes=m), *rest) for m, *rest in rows]
+    )
+
+
+def test_equal_rows_in_a_repeated_hour_need_no_order(duck):
+    own = Fleet(duck, fleet.VAULT | fleet.MOVES | {"sat_van": SATELLITE}, timestamp="seen")
+    for rows in (
+        [(-60, "A", "red", "S"), (15, "A", "red", "N"), (45, "B", "red", "N")],
+        [(30, "A", "red", "N"), (15, "B", "red", "N")],
+    ):
+        in_brussels(own, *rows)
+        duck.update(fleet.GROUP)
+    assert duck.rows("SELECT count(*) FROM eff_base WHERE NOT is_active") == [(1,)]
+
+
+def test_two_snapshots_in_a_repeated_hour_are_refused(warehouse):
+    own = Fleet(warehouse, **SNAPSHOTS)
+    first = [(-60, van, "red", None) for van in "AB"]
+    for _ in range(2):
+        in_brussels(own, *first, (45, "B", "red", None))
+        warehouse.update(fleet.GROUP)
+    in_brussels(own, *((15, van, "red", None) for van in "AB"))
+    warehouse.refused(fleet.GROUP, match="show twice")

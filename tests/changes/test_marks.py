@@ -88,3 +88,23 @@ def test_a_window_does_not_overwrite_a_reference_table(duck):
     own.load(("U", 1, "A", "old"), ("U", 5, "A", "new"))
     duck.refused(GROUP, day(28), match="keeps no history", read_to="2024-01-02")
     assert duck.rows("SELECT colour FROM r") == [("new",)]
+
+
+@pytest.mark.parametrize(
+    ("incremental", "names"),
+    [({"cursor": "seq"}, "abc"), ("files", "123"), ("files", ["anna", "bert", "carl"])],
+)
+def test_a_lasting_orphan_neither_blocks_nor_replays_other_keys(duck, incremental, names):
+    hub, satellite = fleet.VAULT["hub_van"], fleet.VAULT["sat_van"]
+    tables = {"hub_van": hub | {"feeds": "master"}, "sat_van": satellite | {"status": None}}
+    keys = {"incremental": incremental, "source": {"kind": "csv", "folder": "in"}}
+    own = Fleet(duck, tables, {"orphan_policy": "quarantine"}, **keys)
+    duck.write("feeds/master.yaml", "source: {kind: csv, file: vans.csv}\nfields: [van]")
+    duck.write("vans.csv", "van\nA\n")
+    for night, (name, colour) in enumerate(zip(names, ("red", "blue", "green"), strict=True), 1):
+        rows = [f"{night},,,A,{colour},", *["0,,,B,grey,"] * (night == 1)]
+        file = duck.write(f"in/{name}.csv", "\n".join([",".join(fleet.VAN_FIELDS), *rows]))
+        own.load(on=night)
+        if night == 2:
+            file.unlink()
+    assert own.history() == [("A", 1, "red"), ("A", 2, "blue"), ("A", 3, "green")]

@@ -55,10 +55,10 @@ def test_loads_equal_the_plain_model(warehouse, kind, waves):
         warehouse.fill("src_x", [(*moment, *row) for moment, row in batch.items()])
         # Random batches are often mostly late.
         warehouse.update(MODEL, month(number), LENIENT)
-        reached = dict(sorted(batch))
-        newest |= {key: at for key, at in reached.items() if at > newest.get(key, START)}
+        confirmed = dict(newest)
+        newest |= {key: at for key, at in sorted(batch) if at > confirmed.get(key, START)}
         for (key, at), row in sorted(batch.items()):
-            if reached[key] < newest[key]:
+            if at < confirmed.get(key, START) and (key, confirmed[key]) not in batch:
                 continue
             apply(members.setdefault(key, []), at, dict(zip("abcd", row, strict=True)), policies)
         expected = [

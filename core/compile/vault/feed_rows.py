@@ -62,7 +62,7 @@ class FeedRows:
 
     def recency(self) -> list[Expr]:
         """What puts the rows of one key in order, with the newest highest."""
-        field = self.feed.order_by or (self.feed.cursor if self.feed.operation else None)
+        field = self.feed.order_by or self.feed.cursor
         named = [self.sortable(field)] if field else []
         return [*named, *self.file_order().values()]
 

@@ -49,7 +49,7 @@ def _note_cursor(rows: FeedRows) -> list[Note]:
 def refuse_lasting_rows(rows: FeedRows, ranked: str, when: Query) -> list[Guard]:
     """A row without a cursor is read by each load, and would win once its rival is not."""
     feed = rows.feed
-    if feed.timestamp or not (feed.cursor and rows.recency()):
+    if feed.timestamp or not feed.cursor:
         return []
     lasts = sql.all_of(sql.is_null(rows.raw(feed.cursor)), conflicts.is_superseded(sql.lit(False)))
     guard = Guard(

@@ -1,7 +1,7 @@
 """The write modes of a fact that has rows: replace, merge and append. `growth` has grow."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
@@ -265,12 +265,14 @@ class Writes:
         checksum, *notes = self.remember(fields, mark)
         compared, sums, by_name = _CHECKSUM, [checksum], {field.name: field for field in fields}
         earlier = json.loads(marks.get(f"{_FIELDS}{mark}", "[]"))
-        if earlier and earlier != [*by_name] and {*earlier} <= {*by_name}:
+        has_other_fields = earlier and {*earlier} != {*by_name}
+        if earlier and earlier != [*by_name] and not has_other_fields:
             as_before = self._checksum([by_name[name] for name in earlier])
-            title = "Take it also of the fields that the last batch had"
+            title = "Take it also with the fields in the last batch's order"
             compared = "_vf_earlier_checksum"
             sums.append(Prepare(compared, as_before, title=title))
         last_batch, size_left = marks.get(mark) or marks.get(LAST_BATCH), marks.get(_SIZE)
+        last_batch = None if has_other_fields else last_batch
         is_known: Expr = sql.lit(bool(last_batch))
         if last_batch and size_left:
             is_known = eq(self._size, size_left)
@@ -282,7 +284,8 @@ class Writes:
         new = select(cols(self.names), stage("new_rows", rows, "n"), where=is_other)
         find = Prepare(NEW, new, title="Find the new rows, unless the last batch came again")
         is_sure = self.watermark or self.context.settings.adopts(self.fact.name)
-        guards = [] if is_sure else [self._refuse_stored_batch(holds(sql.not_(is_known)))]
+        added = by_name.keys() - earlier if earlier else ()
+        guards = [] if is_sure else [self._refuse_stored_batch(holds(sql.not_(is_known)), added)]
         return [*sums, *guards, find, self.add(NEW, "Insert the new rows"), *notes]
 
     @property
@@ -291,10 +294,13 @@ class Writes:
             sql.scalar(sql.row_count(table(self.target.relation))), TEXT
         )
 
-    def _refuse_stored_batch(self, when: Query) -> Guard:
-        """The keys that were looked up are left out, since a dimension may have changed since."""
+    def _refuse_stored_batch(self, when: Query, new_fields: Iterable[str]) -> Guard:
+        """Leaves out the keys that were looked up, and the columns that stored rows may lack."""
         looked_up = {key.column.name for key in self.keys if key.pointer.way == "lookup"}
-        names = [name for name in self.names if name not in looked_up] or self.names
+        date = [self.fact.lookup_date_field] if self.fact.adds_lookup_date else []
+        added = (self.target.find(field) for field in (*new_fields, *date) if field)
+        left_out = looked_up | {column.name for column in added if column}
+        names = [name for name in self.names if name not in left_out] or self.names
         unstored = without(select(cols(names), table(BATCH)), self.stored([None], names))
         is_stored = sql.not_exists(stage("unstored_rows", unstored, "u"))
         return Guard(

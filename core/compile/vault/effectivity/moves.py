@@ -151,7 +151,8 @@ class Moves:
     def _neighbours(self) -> Query:
         """Two different events in a row, of which one is new."""
         drivers = self.pairs.drivers
-        key, order = self.pairs.exactly(*drivers), [col(DATE)]
+        # Of the two rows of a move, the pair that begins comes last.
+        key, order = self.pairs.exactly(*drivers), [col(DATE), col(IS_ACTIVE)]
         before = {
             f"{name}_before": sql.over(sql.fn("LAG", col(name)), key, order)
             for name in (DATE, HASH, IS_ACTIVE, _ORIGIN)

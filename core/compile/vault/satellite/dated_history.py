@@ -151,14 +151,14 @@ class DatedHistory(History):
         changes = neighbours(shown, col(PREVIOUS_DATE, "c"), date, news).where(col(DIFFERS, "c"))
         stored = sql.join(table(self.fetched, "s"), self.same_grain("s", "c"))
         confirmed = sql.join(table(self._confirmed, "k"), self.pair(key, "k"))
+        differs = sql.any_of(
+            *(sql.differs(col(c.name, "c"), col(c.name, "s")) for c in self.tracked)
+        )
+        replaces = all_of(col(_IS_CHANGE, "c"), sql.not_null(col(PREVIOUS_DATE, "c")))
+        before_stored = neighbours(shown, date, col(self.load_date.name, "s"), news, stored)
+        before_confirmed = neighbours(shown, date, col(DATE, "k"), news, confirmed)
         return sql.union_all(
-            [
-                changes,
-                neighbours(shown, date, col(self.load_date.name, "s"), news, stored),
-                neighbours(shown, date, col(DATE, "k"), news, confirmed).where(
-                    col(_IS_CHANGE, "c")
-                ),
-            ]
+            [changes, before_stored.where(differs), before_confirmed.where(replaces)]
         )
 
     def _forget_deleted_rows(self, when: Query) -> list[Step]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from vaultflow.core.compile.confirmations import CONFIRMS
 from vaultflow.core.compile.vault.feed_rows import HASH
+from vaultflow.core.compile.vault.repeated_hours import neighbours, refuse_repeated_hour
 from vaultflow.core.compile.vault.satellite.grains import DATE, Grains
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import TARGET, Change, Prepare, Step
@@ -17,6 +18,7 @@ from vaultflow.core.sql.trees import Expr, all_of, col, cols, eq, select, stage,
 DATES = "_vf_dates"
 PREVIOUS, IS_DELIVERED, IS_KNOWN = "_vf_previous", "_vf_is_delivered", "_vf_is_known"
 _STORED_DATES, _FOLLOWS_DELIVERED = "_vf_stored_dates", "_vf_follows_delivered"
+_FOLLOWS_KNOWN = "_vf_follows_known"
 
 
 @dataclass(frozen=True)
@@ -56,12 +58,19 @@ class SnapshotDates:
         dates = stage("snapshots", select(cols([DATE]) | flags, every, group_by=[col(DATE)]), "d")
         before = {
             name: sql.over(sql.fn("LAG", col(of)), (), [col(DATE)])
-            for name, of in ((PREVIOUS, DATE), (_FOLLOWS_DELIVERED, IS_DELIVERED))
+            for name, of in (
+                (PREVIOUS, DATE),
+                (_FOLLOWS_DELIVERED, IS_DELIVERED),
+                (_FOLLOWS_KNOWN, IS_KNOWN),
+            )
         }
         ordered = stage("in_order", sql.extended(dates, "d", before), "d")
         is_compared = sql.any_of(col(IS_DELIVERED), col(_FOLLOWS_DELIVERED))
         query, title = select([sql.STAR], ordered, where=is_compared), "Put the snapshots in order"
-        return [*steps, Prepare(DATES, query, title=title)]
+        is_new = sql.not_(all_of(col(IS_KNOWN), col(_FOLLOWS_KNOWN)))
+        pairs = neighbours({}, col(PREVIOUS), col(DATE), table(DATES)).where(is_new)
+        guards = refuse_repeated_hour(self.statuses.rows, pairs, sql.any_row(DATES))
+        return [*steps, Prepare(DATES, query, title=title), *guards]
 
     def remember(self, confirmations: Table | None) -> list[Step]:
         """Once the statuses are stored."""
