@@ -166,7 +166,7 @@ def test_a_bridge_has_one_row_where_two_versions_become_one(warehouse):
     tables = {"dim_van": MIRROR, "dim_o": other | {"surrogate": "generated"}}
     own = Fleet(warehouse, {})
     bridge = {"kind": "bridge", "source": source, "keys": list(tables)}
-    own.model("dm", tables | {"pairs": bridge}, settings={"primary_keys": True})
+    own.model("dm", tables | {"pairs": bridge})
     own.load(*history(red=1, blue=5))
     own.load(*history(red=1))
     assert own.rows("SELECT van_key, o_key FROM pairs") == [(1, 1)]
