@@ -21,9 +21,11 @@ from vaultflow.core.model.sources import FileSource
 from vaultflow.core.model.variables import literal
 from vaultflow.core.model.vault.model import VaultModel
 from vaultflow.core.model.vault.settings import OrphanPolicy, VaultSettings
-from vaultflow.core.starter.discovery import Found, discover_files, discover_tables
+from vaultflow.core.starter.files import discover_files
+from vaultflow.core.starter.found import Found
+from vaultflow.core.starter.keys import find_keys
 from vaultflow.core.starter.names import plain
-from vaultflow.core.starter.profile import profile
+from vaultflow.core.starter.tables import discover_tables
 from vaultflow.core.starter.vault import VaultDraft
 
 SOURCE, TARGET, MODEL = "Source", "Vault", "models/vault.dv.yaml"
@@ -86,7 +88,7 @@ def start_project(
             for name, f in draft.found.items()
         ],
         decisions={file: count for file, count in counts.items() if count},
-        skipped=[f"{name} is not a CSV or Parquet file, and has no feed" for name in skipped],
+        skipped=skipped,
         variables_to_set=[name for name, value in secrets.items() if os.environ.get(name) != value],
     )
 
@@ -121,7 +123,7 @@ def _discover(
         else:
             place = Path(source).expanduser().resolve()
             found, skipped = discover_files(place, encoding, connections)
-        profile(found, connections)
+        find_keys(found, connections)
     return found, skipped
 
 
@@ -129,7 +131,10 @@ def _as_written(feed: Feed, project: Path) -> Feed:
     """A name from the source that looks like a variable is none."""
     source = feed.source
     if isinstance(source, FileSource):
-        source = source.but(file=_path(source.file or "", project))
+        source = source.but(
+            file=source.file and _path(source.file, project),
+            folder=source.folder and _path(source.folder, project),
+        )
     if isinstance(source, TableSource):
         source = source.but(
             table=literal(source.table),

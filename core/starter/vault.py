@@ -12,7 +12,7 @@ from vaultflow.core.formats.yaml.shapes import written
 from vaultflow.core.model.base import Location
 from vaultflow.core.model.feeds import Feed
 from vaultflow.core.model.vault import tables as dv
-from vaultflow.core.starter.discovery import Found
+from vaultflow.core.starter.found import Found
 from vaultflow.core.starter.names import KEY_WORDS, Names, singular, stem
 
 

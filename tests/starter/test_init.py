@@ -1,12 +1,10 @@
 """From a database or files to a loaded star, with no edit."""
 
-from datetime import datetime
-from decimal import Decimal
-
 import duckdb
 import pytest
 
 from support.commands import vaultflow
+from support.starter import files, init
 from support.warehouse import bag, day
 from vaultflow.core.draft.publish import publish
 from vaultflow.core.formats.project import Project
@@ -35,21 +33,10 @@ VISITS = """SELECT o.full_name, s.staff_no, f.fee FROM f_visit f
 JOIN d_owner o ON o.owner_key = f.owner_key JOIN d_staff s ON s.staff_key = f.seen_by_key"""
 
 
-def init(warehouse, source, *options):
-    warehouse.folder = warehouse.folder.with_name("new")
-    return vaultflow("init", warehouse.folder, "--from", source, *options)
-
-
 def load_star(warehouse):
     warehouse.update("new", day(1))
     publish(Project(warehouse.folder), "models/vault.dv.yaml", None, bridges=True, overwrite=False)
     warehouse.update("new", day(2))
-
-
-def files(warehouse, **contents):
-    for name, content in contents.items():
-        warehouse.write(f"in/{name}.csv", content)
-    return warehouse.folder / "in"
 
 
 def test_a_schema_becomes_a_star_that_follows_changed_foreign_keys(warehouse_on, monkeypatch):
@@ -93,62 +80,6 @@ def test_files_find_their_keys_and_a_tracked_fact_drops_deleted_rows(duck):
     assert duck.bag(sold) == bag([("Tea", 2), ("Jam", 3)])
 
 
-@pytest.mark.parametrize(
-    "content",
-    [
-        "id,area,day,amount\n1,007,2024-01-31,1299.5\n2,12,2024-02-01,0.25\n",
-        "\ufeffExport;;;\r\n\r\nID;Area;Day;Amount\r\n"
-        "1;007;31.01.2024;1.299,50\r\n;;;\r\n2;12;1.2.2024;0,25",
-        "Sales, by day\nid\tarea\tday\tamount\n"
-        '1\t007\t1/31/2024\t"1,299.50"\n2\t12\t2/1/2024\t0.25\n',
-        '"id", "area", "day", "amount"\n1, "007", 2024-01-31, 1299.5\n2, "12", 2024-02-01, 0.25\n',
-        "sep=|\nid|area|day|amount|\n1|007|31 Jan 2024|1 299,5|\n2|12|1 Feb 2024|0,25|\n",
-    ],
-)
-def test_a_file_as_people_save_it_gives_the_same_rows(duck, content):
-    assert init(duck, files(duck, sales=content)).code == 0
-    duck.update("new")
-    assert duck.bag("SELECT area, day, amount FROM sat_sale") == bag(
-        [("007", datetime(2024, 1, 31), Decimal("1299.5")), ("12", datetime(2024, 2, 1), 0.25)]
-    )
-
-
-@pytest.mark.parametrize(
-    ("values", "reason"),
-    [
-        (("01/02/2024", "03/04/2024"), "'01/02/2024' can be read in two ways"),
-        (("1.234", "12.500"), "'1.234' can be read in two ways"),
-        (("1.5", "2.5", "n/a"), "because of 'n/a'"),
-    ],
-)
-def test_an_unclear_column_stays_text_and_asks(duck, values, reason):
-    rows = "".join(f"{number};{value}\n" for number, value in enumerate(values))
-    init(duck, files(duck, things=f"id;x\n{rows}"))
-    assert reason in (duck.folder / "feeds/things.yaml").read_text()
-    duck.update("new")
-    assert duck.bag("SELECT x FROM sat_thing") == bag(zip(values))
-
-
-@pytest.mark.parametrize(
-    ("content", "message"),
-    [
-        ("1,Ann\n2,Bo\n", "things.csv:1: the file has no header"),
-        ("id,a,A\n1,2,3\n", "things.csv:1: two columns are named"),
-        ("id,a,n\n1,x,2\nTotal,,2\n", "things.csv:3: feed 'things' finds a line of totals"),
-        ("id,a\n1,é\n".encode("cp1252"), "--encoding"),
-        ("", "the file is empty"),
-    ],
-)
-def test_a_file_that_cannot_be_read_is_named_and_nothing_is_written(duck, content, message):
-    outcome = init(duck, files(duck, things=content))
-    assert (outcome.code, message in outcome.err, duck.folder.exists()) == (1, True, False), outcome
-
-
-def test_a_column_without_a_name_is_told_by_its_place_in_the_file(duck):
-    assert init(duck, files(duck, things="id,,a,,b\n1,,x,y,z\n2,,x,y,z\n")).code == 0
-    assert "column 4 of the file has no name" in (duck.folder / "feeds/things.yaml").read_text()
-
-
 def test_a_folder_in_use_is_left_alone(duck):
     source = files(duck, things="id\n1\n")
     assert vaultflow("init", source, "--from", source).code == 2
@@ -167,10 +98,3 @@ def test_a_url_that_fails_does_not_show_its_password(duck, url):
     outcome = init(duck, url)
     assert outcome.code and "error" in outcome.err
     assert "hush" not in outcome.err and "sh@" not in outcome.err
-
-
-def test_rows_that_repeat_but_for_blanks_load_as_one(duck):
-    cities = "city_code,city,note\nA,Oslo,x\nB,Rome,\nB,Rome ,\n"
-    assert init(duck, files(duck, cities=cities)).code == 0
-    duck.update("new", day(1))
-    assert duck.bag("SELECT city, note FROM sat_city") == bag([("Oslo", "x"), ("Rome", None)])
