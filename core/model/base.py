@@ -48,6 +48,11 @@ Late = Annotated[str, ExpandedOnUse()]
 
 
 @dataclass(frozen=True)
+class AddedLater:
+    """Marks a field that stored ledgers do not know. While it has its default, stamps omit it."""
+
+
+@dataclass(frozen=True)
 class ForAll:
     """Marks a mapping whose key "" stands for all others. YAML may give just that one's value."""
 

@@ -1,10 +1,10 @@
 """The sources beyond one table or query: files, Iceberg tables, and sources made from others."""
 
-from typing import ClassVar, Literal
+from typing import Annotated, ClassVar, Literal
 
 from pydantic import SecretStr
 
-from vaultflow.core.model.base import Late, Value
+from vaultflow.core.model.base import AddedLater, Late, Value
 from vaultflow.core.model.feeds import Feed, Field, Source
 
 
@@ -22,6 +22,9 @@ class FileSource(Source):
     subfolders: bool = False
     required: bool = True
     """Whether finding no file is an error."""
+    nulls: Annotated[tuple[str, ...], AddedLater()] = ()
+    """Texts that stand for a missing value, such as `[NA, 'NULL']`, in every field of a CSV, Excel
+    or JSON Lines file."""
     s3_endpoint: str | None = None
     """The URL of an S3 server other than Amazon's."""
     s3_region: str | None = None
@@ -45,6 +48,25 @@ class CsvSource(FileSource):
     totals: Literal["fail", "skip", "load"] = "fail"
     """A last line that looks like totals: `fail` the feed, `skip` the line, or `load` it as a
     row."""
+
+
+class ExcelSource(FileSource):
+    """One sheet of each `.xlsx` workbook."""
+
+    sheet: str | None = None
+    """Needed if a workbook has several."""
+    header_lines: int = 1
+    bind: Literal["name", "position"] = "name"
+    """How fields find their columns. Without a header, always by position."""
+    totals: Literal["fail", "skip", "load"] = "fail"
+    """A last row that looks like totals: `fail` the feed, `skip` the row, or `load` it."""
+
+
+class JsonLinesSource(FileSource):
+    """One JSON object in each line. Its keys are the columns."""
+
+    optional: tuple[str, ...] = ()
+    """Keys that a whole delivery may lack. A single line may lack any."""
 
 
 class ParquetSource(FileSource):

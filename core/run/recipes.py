@@ -14,7 +14,7 @@ from vaultflow.core.engines.session import Database
 from vaultflow.core.engines.stamps import stamp_of
 from vaultflow.core.engines.translating import relation_of
 from vaultflow.core.ledger.tables import LEDGER_TABLES
-from vaultflow.core.model.base import Finding, Location
+from vaultflow.core.model.base import AddedLater, Finding, Location
 from vaultflow.core.model.dimensional.sources import SqlRows
 from vaultflow.core.model.feeds import Source
 from vaultflow.core.model.graph import named_tables, parsed
@@ -186,8 +186,12 @@ def _content(value: object, left_out: tuple[type, ...]) -> object:
         case _ if isinstance(value, left_out):
             return None
         case BaseModel():
-            fields = type(value).model_fields
-            return type(value).__name__, [content(getattr(value, name)) for name in fields]
+            stamped = (
+                getattr(value, name)
+                for name, field in type(value).model_fields.items()
+                if AddedLater() not in field.metadata or getattr(value, name) != field.default
+            )
+            return type(value).__name__, list(map(content, stamped))
         case Mapping():
             return [(content(key), content(item)) for key, item in value.items()]
         case Set():

@@ -85,8 +85,12 @@ def written_feed(
             raise VaultflowError(problem, "Name a record of type DV_SOURCE.", record.at)
         feed = feed_records.read_feed(name, record, home, find_part, options.replacement)
     source = options.replacement or feed.source
-    if isinstance(source, sources.CsvSource):
+    if isinstance(source, sources.CsvSource | sources.ExcelSource):
         source = source.but(**options.stated("bind", "totals"))
+    if isinstance(source, sources.FileSource):
+        source = source.but(**options.stated("nulls"))
+    elif options.nulls:
+        raise _no_nulls(name, feed.at)
     # An option that is named like a key of the feed beats that key.
     return feed.but(source=source, **options.stated(*Feed.model_fields))
 
@@ -116,6 +120,8 @@ def _resolved_source(project: Project, source: Source, feed: str, at: Location) 
         if bool(source.file) == bool(source.folder):
             problem = "a file feed needs either a folder or one file"
             raise VaultflowError(problem, "Name exactly one of the two.", at)
+        if source.nulls and isinstance(source, sources.ParquetSource | sources.XmlSource):
+            raise _no_nulls(feed, at)
         path = source.file or source.folder or ""
         if "://" in path.removeprefix("file://") and not source.is_on_s3:
             problem = (
@@ -132,6 +138,11 @@ def _resolved_source(project: Project, source: Source, feed: str, at: Location) 
             s3_secret_key=_secret(project, source.s3_secret_key, at),
         )
     return source
+
+
+def _no_nulls(feed: str, at: Location | None) -> VaultflowError:
+    problem = f"feed '{feed}' has `nulls`, which is only for CSV, Excel and JSON Lines files"
+    return VaultflowError(problem, "Remove it. A query over the feed can use NULLIF.", at)
 
 
 def _secret(project: Project, written: SecretStr | None, at: Location) -> SecretStr | None:

@@ -18,6 +18,8 @@ _SOURCES = (
     TableSource,
     QuerySource,
     sources.CsvSource,
+    sources.ExcelSource,
+    sources.JsonLinesSource,
     sources.ParquetSource,
     sources.XmlSource,
     sources.IcebergSource,
@@ -169,5 +171,7 @@ def _either(parts: list[YamlShape]) -> YamlShape:
 
 
 def _word(cls: type) -> str:
+    if cls is sources.JsonLinesSource:
+        return "jsonl"
     stem = cls.__name__.removesuffix("Source").removesuffix("Rows")
     return re.sub(r"(?<!^)(?=[A-Z])", "_", stem).lower()

@@ -84,6 +84,8 @@ class FeedOptions(Additions):
     """For a CSV file whose header does not have the catalog's field names."""
     totals: Literal["fail", "skip", "load"] | None = None
     """For a CSV file whose last line looks like totals."""
+    nulls: tuple[str, ...] = ()
+    """Texts that stand for a missing value in a CSV file, such as `[NA, 'NULL']`."""
     reads_warehouse: bool = False
     """Its source is a table that a model of this project builds."""
     replacement: Source | None = None
