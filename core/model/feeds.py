@@ -6,7 +6,7 @@ import pydantic
 
 from vaultflow.core.model.base import ExpandedOnUse, Form, Late, Location, Share, Value
 from vaultflow.core.model.portions import Portion
-from vaultflow.core.model.types import BIGINT, TIMESTAMP, DataType, SqlType
+from vaultflow.core.model.types import BIGINT, TIMESTAMP, DataType, Kind, SqlType
 
 # What a table does with different rows for one key that nothing puts in order.
 Conflicts = Literal["fail", "reject", "keep_one"]
@@ -157,6 +157,17 @@ class Operation(Value):
     """Any code that neither lists fails the load. `''` stands for none."""
 
 
+class RowNumber(Value):
+    """One more field, which completes the key of rows that have none, such as equal lines."""
+
+    form = Form(short="field")
+
+    field: str
+    """It counts from 1, in the order of the rows' values."""
+    per: tuple[str, ...] = ()
+    """The other fields of the key. The count starts again for each of their values."""
+
+
 class Feed(Value):
     """Named rows from outside. Inside another's source it needs no `fields`, and has all."""
 
@@ -169,6 +180,8 @@ class Feed(Value):
     foreign_keys: tuple[ParentKey, ...] = ()
     guessed_keys: bool = False
     """The source does not declare these keys, so the schema gate ignores them."""
+    row_number: RowNumber | None = None
+    """Number the rows, so that equal ones stay apart. The feed must be read whole."""
     record_source: str | None = None
     """Stored with each row. Default: the feed's name."""
     record_source_field: str | None = None
@@ -215,5 +228,11 @@ class Feed(Value):
         """Whether each file is a delivery of its own."""
         return self.source.has_files and self.incremental is not None and not self.cursor
 
+    def is_row_number(self, name: str) -> bool:
+        return self.row_number is not None and self.row_number.field.lower() == name.lower()
+
     def field(self, name: str) -> Field | None:
+        """One of the source's `fields`, or the row number."""
+        if self.row_number and self.is_row_number(name):
+            return Field(name=self.row_number.field, type=DataType(kind=Kind.INTEGER))
         return next((field for field in self.fields if field.name.lower() == name.lower()), None)

@@ -12,6 +12,10 @@ KEY_WORDS = ("id", "code", "key", "no", "nr", "num", "number", "uuid", "guid", "
 _CODE = re.compile(
     rf"(^|_)({'|'.join(KEY_WORDS)}|zip|postcode|zipcode|plz|phone|mobile|fax|tel|isbn|ean|iban|version)$"
 )
+_POSITIONS = ("line", "seq", "sequence", "pos", "position")
+_POSITION = re.compile(rf"(^|_)({'|'.join(_POSITIONS)})(_?(no|nr|num|number))?$")
+# Says where a table stands in a pipeline, and not what it holds.
+_LAYER = re.compile(r"^(raw|src|stg|staging|tbl|dim|fact|fct)_(?=[^\W\d])")
 
 
 class Names:
@@ -32,8 +36,28 @@ class Names:
 
 def plain(text: str) -> str:
     spaced = re.sub(r"(?<=[a-z\d])(?=[A-Z])", "_", unicodedata.normalize("NFKC", text))
-    name = re.sub(r"[\W_]+", "_", spaced.lower()).strip("_") or "unnamed"
+    kept = "".join(letter if _is_of_a_word(letter) else "_" for letter in spaced.lower())
+    name = re.sub(r"_+", "_", kept).strip("_") or "unnamed"
     return shortened(f"n_{name}" if name[0].isdigit() else name, _LENGTH)
+
+
+def _is_of_a_word(letter: str) -> bool:
+    """To Unicode, the vowel signs of Hindi and Thai are marks, and no letters."""
+    return letter.isalnum() or unicodedata.category(letter) in ("Mn", "Mc")
+
+
+def entities(feeds: list[str], columns: Iterable[str]) -> dict[str, str]:
+    """What a row of each feed is: an `order` in `orders`, `raw_orders` or `shop_orders_export`."""
+    words = [_LAYER.sub("", feed).split("_") for feed in feeds]
+    short = words
+    for end, rest in ((0, slice(1, None)), (-1, slice(-1))):
+        while min(map(len, short), default=0) > 1 and len({own[end] for own in short}) == 1:
+            short = [own[rest] for own in short]
+    whole, bare = ([singular("_".join(own)) for own in every] for every in (words, short))
+    # Words that all feeds share are dropped only if the columns do without them too.
+    stems = {stem(column) for column in columns if is_code(column)} - set(_POSITIONS)
+    is_affix = len(stems.intersection(bare)) > len(stems.intersection(whole))
+    return dict(zip(feeds, bare if is_affix else whole, strict=True))
 
 
 def singular(name: str) -> str:
@@ -46,6 +70,11 @@ def singular(name: str) -> str:
 def is_code(name: str) -> bool:
     """Its values may look like numbers today, and have a leading zero tomorrow."""
     return _CODE.search(name) is not None
+
+
+def is_position(name: str) -> bool:
+    """A row's place under its parent, which is a part of a key but no key."""
+    return _POSITION.search(name) is not None
 
 
 def stem(name: str) -> str:

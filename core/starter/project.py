@@ -31,13 +31,12 @@ from vaultflow.core.starter.vault import VaultDraft
 SOURCE, TARGET, MODEL = "Source", "Vault", "models/vault.dv.yaml"
 DECIDE = "DECIDE: "
 
-_DELETIONS = (
-    "a row that leaves its source stays in the vault and in the star. For facts to drop it, give "
-    "its satellite a status table before you publish, as in `status: sts_order`."
-)
 _HASHING = "Fixed by the first load. Keys are trimmed, and ab and AB are two keys."
 _ORPHANS = "A foreign key that its hub lacks is added there; an empty one is the unknown record."
-_SATELLITES = "A satellite that lists no attributes has all of its feed's other fields."
+_SATELLITES = (
+    "A satellite that lists no attributes has all of its feed's other fields. Its status table "
+    "says which keys the source has deleted, and an effectivity which rows of a link hold."
+)
 _TIME_ZONE = (
     "Load dates and schedules are in UTC. For another zone, set time_zone before the first load."
 )
@@ -170,7 +169,6 @@ def _as_comments(decisions: dict[str, list[str]], key: str) -> dict[tuple[str, .
 def _add_vault(new: NewProject, draft: VaultDraft) -> None:
     settings = written(VaultSettings, target=TARGET, orphan_policy=OrphanPolicy.INFER)
     model = written(VaultModel, at=draft.at, settings=settings, tables=tuple(draft.tables.values()))
-    draft.decisions[""].insert(0, _DELETIONS)
     comments = _as_comments(draft.decisions, "tables")
     comments |= {("settings", "hashing"): [_HASHING], ("settings", "orphan_policy"): [_ORPHANS]}
     comments["tables",] = [_SATELLITES]
