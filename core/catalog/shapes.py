@@ -98,7 +98,9 @@ def recorded_shape(file: Path, home: HopHome, *, live: bool) -> Shape:
         )
         for key in parents
     )
-    keys = Keys(tuple(names[name.lower()] for name in primary), foreign)
+    # A key that ends in a row number is not the source's.
+    declared_key = primary if all(name.lower() in names for name in primary) else ()
+    keys = Keys(tuple(names[name.lower()] for name in declared_key), foreign)
     return Shape(tuple(fields), keys if declares_keys else None)
 
 

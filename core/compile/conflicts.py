@@ -11,7 +11,8 @@ Bern wins C1, and Rome is superseded. Nothing decides C2: it fails its table, un
 from collections.abc import Mapping, Sequence
 
 from vaultflow.core.compile.own_tables import CONFLICT, Rejects
-from vaultflow.core.model.feeds import Conflicts
+from vaultflow.core.model.feeds import Conflicts, Feed
+from vaultflow.core.model.hop_hints import for_hop
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import EXPECTED, SET_ASIDE, Guard
 from vaultflow.core.sql.trees import Expr, Query, all_of, col, eq, select
@@ -88,12 +89,13 @@ def losers(columns: Mapping[str, Expr], ranked_rows: Expr, set_aside: Expr) -> l
     ]
 
 
-def refuse_undecided(tied_rows: Query, feed: str, when: Query | None = None) -> Guard:
+def refuse_undecided(tied_rows: Query, feed: Feed, when: Query | None = None) -> Guard:
+    place = for_hop(feed.at, f" (for a feed of Hop's, under feeds.{feed.name} in vaultflow.yaml)")
     return Guard(
         tied_rows,
-        f"feed '{feed}' has conflicting rows for one key, and nothing says which is newer",
+        f"feed '{feed.name}' has conflicting rows for one key, and nothing says which is newer",
         "Correct the delivery. In a folder, name the files by their date, year first. Or add one "
-        f"of these lines to the feed (for a feed of Hop's, under feeds.{feed} in vaultflow.yaml):\n"
+        f"of these lines to the feed{place}:\n"
         "    order_by: FIELD      # the highest wins\n"
         f"{CONFLICTS_LINES}",
         title="Refuse different rows for one key, if nothing says which is newer",

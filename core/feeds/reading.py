@@ -15,6 +15,7 @@ from vaultflow.core.feeds.databases import DatabaseReader, Selectable, converted
 from vaultflow.core.feeds.file_stamps import Files
 from vaultflow.core.feeds.kinds import open_reader
 from vaultflow.core.feeds.reader import Reader
+from vaultflow.core.feeds.row_numbers import numbered_feed
 from vaultflow.core.model.changes import cursor_field
 from vaultflow.core.model.feeds import (
     DELIVERED,
@@ -41,6 +42,16 @@ def describe_feed(
     use: FeedUse, connections: Connections, target: Database, context: Context
 ) -> FoundFeed:
     """Look at the live source. Raises if it, or a field that is used, is not there."""
+    feed = use.feed
+    if feed.row_number and (use.fields is None or any(map(feed.is_row_number, use.fields))):
+        whole = _describe_fields(FeedUse(feed), connections, target, context)
+        return numbered_feed(whole, feed.row_number, target.dialect)
+    return _describe_fields(use, connections, target, context)
+
+
+def _describe_fields(
+    use: FeedUse, connections: Connections, target: Database, context: Context
+) -> FoundFeed:
     feed, native = use.feed, target.dialect.native
     work_table = context.work_table(f"feed_{feed.name}")
     if isinstance(feed.source, GeneratedSource):

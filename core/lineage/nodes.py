@@ -96,4 +96,6 @@ class Nodes(dict[NodeId, Node]):
             if feed:
                 for own in feed.fields:
                     self[key].add(own.name, declared=own.type)
+                if feed.row_number and (number := feed.field(feed.row_number.field)):
+                    self[key].add(number.name, declared=number.type)
         return self[key]

@@ -6,7 +6,7 @@ from decimal import Decimal
 from zoneinfo import ZoneInfo
 
 from vaultflow.core.model.base import VaultflowError, choices
-from vaultflow.core.model.feeds import FILE_TIMESTAMP, Feed, Field
+from vaultflow.core.model.feeds import FILE_TIMESTAMP, Feed, Field, RowNumber
 from vaultflow.core.model.portions import CursorValue
 from vaultflow.core.model.sources import IcebergSource
 from vaultflow.core.model.types import Kind
@@ -37,6 +37,8 @@ def check_changes(feed: Feed) -> None:
         _check_incremental(feed)
     if feed.timestamp_from_name:
         _check_name_timestamp(feed, feed.timestamp_from_name.pattern)
+    if feed.row_number:
+        _check_row_number(feed, feed.row_number)
 
 
 def _field(feed: Feed, name: str, use: str) -> Field:
@@ -80,6 +82,18 @@ def _check_name_timestamp(feed: Feed, pattern: str) -> None:
     except re.error as failure:
         problem = f"has the pattern '{pattern}', which is no regular expression: {failure}"
         raise _fault(feed, problem, r"Write it as _(\d{8})\.csv.") from None
+
+
+def _check_row_number(feed: Feed, numbering: RowNumber) -> None:
+    for key in ("incremental", "operation", "timestamp", "timestamp_from_name"):
+        if getattr(feed, key):
+            problem = f"has a row_number and `{key}`, but rows are numbered in one whole snapshot"
+            raise _fault(feed, problem, f"Remove `{key}`, or give the source a key of its own.")
+    if any(map(feed.is_row_number, [*(field.name for field in feed.fields), *numbering.per])):
+        problem = f"adds the row_number '{numbering.field}', and has a field of that name"
+        raise _fault(feed, problem, "Give the row number a name of its own.")
+    for name in numbering.per:
+        _field(feed, name, "row_number")
 
 
 def cursor_field(feed: Feed) -> Field:

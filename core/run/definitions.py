@@ -17,6 +17,7 @@ from vaultflow.core.compile.kinds import Compiler, compiler_for
 from vaultflow.core.engines.session import DatabaseError
 from vaultflow.core.ledger.loads import TableLoad, ledger_name
 from vaultflow.core.model.base import Finding, error
+from vaultflow.core.model.hop_hints import rename_remedy
 from vaultflow.core.model.tables import Layer, ModelTable, Writes
 from vaultflow.core.run.inspector import TargetInspector
 from vaultflow.core.run.ledgers import ledger_of
@@ -105,8 +106,7 @@ class Definitions:
                 own.at,
                 f"{own} would overwrite {stored.relation}, which the ledger does not know as its "
                 "own, and which has other columns or rows than its query gives",
-                "Give it another name, table_name (Hop: tableName) or schema. If what is stored "
-                f"there may go, {_adopting(own)}.",
+                f"{rename_remedy(own.at)} If what is stored there may go, {_adopting(own)}.",
             )
 
     def _check_meaning(self, compiler: Compiler, stored: Table) -> Iterator[Finding]:

@@ -13,6 +13,7 @@ from vaultflow.core.ledger.tables import LEDGER_TABLES
 from vaultflow.core.model.base import Finding, VaultflowError, error
 from vaultflow.core.model.feeds import QuerySource, Source, TableSource
 from vaultflow.core.model.graph import named_tables, source_refs
+from vaultflow.core.model.hop_hints import rename_remedy
 from vaultflow.core.model.tables import Layer, Model, ModelTable, Writes
 from vaultflow.core.model.vault.model import VaultModel
 from vaultflow.core.run.opening import other_models
@@ -67,14 +68,14 @@ class _Check:
                 may_read = is_only_asked and table.writes is not Writes.REPLACE
                 if not may_read and self._same(claim.name, name):
                     problem = f"{table} would overwrite '{name.table}', which is its own source"
-                    yield error(table.at, problem, _RENAME)
+                    yield error(table.at, problem, rename_remedy(table.at))
 
     def own_tables(self, loaded: list[Claim], models: list[Model]) -> Iterator[Finding]:
         logs = {name for model in models for name in _logs(model)}
         for name, table, _ in loaded:
             if name.table in _OWN_TABLES or any(self._same(name, log) for log in logs):
                 problem = f"{table} would be stored as '{name.table}', which is vaultflow's own"
-                yield error(table.at, problem, _RENAME)
+                yield error(table.at, problem, rename_remedy(table.at))
 
     def other_tables(self, loaded: list[Claim], models: list[Model]) -> Iterator[Finding]:
         by_name: dict[str, list[Claim]] = defaultdict(list)
@@ -87,7 +88,7 @@ class _Check:
                         f"{claim.table} would overwrite '{claim.name.table}', which holds "
                         f"{other.table} of {other.model.path.name}"
                     )
-                    yield error(claim.table.at, problem, _RENAME)
+                    yield error(claim.table.at, problem, rename_remedy(claim.table.at))
 
     def feed_sources(self, loaded: list[Claim], models: list[Model]) -> Iterator[Finding]:
         """The later layers read what the warehouse builds. A raw vault's feed must say so.
@@ -109,7 +110,8 @@ class _Check:
                         claim.table.at,
                         f"{claim.table} would overwrite '{name.table}', which is the source of "
                         f"feed '{feed.name}'",
-                        f"{_RENAME} If the feed is meant to read it, add to vaultflow.yaml:\n"
+                        f"{rename_remedy(claim.table.at)} If the feed is meant to read it, add to "
+                        "vaultflow.yaml:\n"
                         f"    feeds: {{{feed.name}: {{reads_warehouse: true}}}}",
                     )
 
@@ -136,9 +138,6 @@ class _Check:
                 == (other.schema or theirs.default_schema.lower())
             )
         return False
-
-
-_RENAME = "Give it another name, table_name (Hop: tableName) or schema."
 
 
 def _clashes(claim: Claim, other: Claim) -> bool:

@@ -115,3 +115,26 @@ def test_an_effectivity_belongs_in_the_model_of_its_link(duck):
     tables = {"lnk_base": link, "eff_base": EFFECTIVITY}
     duck.write("models/other.dv.yaml", json.dumps({"tables": tables}))
     assert "Put it in the link's model" in own.errors()
+
+
+def test_an_empty_key_leaves_the_other_hubs_of_its_link_paired(warehouse):
+    link = TABLES["lnk_base"] | {"hubs": ["hub_van", "hub_depot", "hub_colour"]}
+    hub = {"kind": "hub", "keys": "colour", "feeds": "vans"}
+    own = Fleet(warehouse, TABLES | {"hub_colour": hub, "lnk_base": link}, operation="op")
+    own.load(("U", None, "A", None, "N"), ("U", None, "B", None, "N"), ("U", None, "C"), on=1)
+    own.load(("U", None, "A", "red", "N"), ("D", None, "B", None, "N"), on=2)
+    assert sorted(own.pairs()) == [
+        *[("A", "N", 1, True), ("A", "N", 2, False), ("A", "N", 2, True)],
+        *[("B", "N", 1, True), ("B", "N", 2, False)],
+    ]
+
+
+def test_only_keys_that_leave_a_snapshot_count_as_an_accident(duck):
+    own, vans = Fleet(duck, TABLES, full_snapshot=True), [f"V{n}" for n in range(30)]
+    own.load(*at(*((van, "N") for van in vans)), on=1)
+    own.load(*at(*((van, "S") for van in vans)), on=2)
+    own.refused(*at((vans[0], "S")), on=3, match="lacks many keys")
+    own.load(*at(*((van, None) for van in vans)), on=4)
+    assert [pair[1:] for pair in own.pairs() if pair[0] == "V0"] == [
+        *[("N", 1, True), ("N", 2, False), ("S", 2, True), ("S", 4, False)]
+    ]

@@ -69,8 +69,8 @@ def test_no_null_hash_key_is_ever_stored(warehouse, ghosts):
     assert "inserted" not in second.counts
     assert warehouse.value("SELECT count(o) FROM hub_o") == 3
     assert first.table("hub_k").rejected == 2
-    counter = "unknown parents" if ghosts else "rejected"
-    assert first.table("lnk").counts[counter] == first.table("sat").rejected == 2
+    assert (first.table("lnk").rejected, first.table("sat").rejected) == (0 if ghosts else 2, 2)
+    assert "unknown parents" not in first.table("lnk").counts
     links = "SELECT o, k FROM lnk JOIN hub_o USING (o_hk) JOIN hub_k USING (k_hk) WHERE o <> ''"
     assert warehouse.bag(links) == bag([("O1", "K1"), *[("O2", None), ("O3", None)] * ghosts])
     kept = warehouse.rows(

@@ -15,6 +15,7 @@ from vaultflow.core.compile.vault.feed_steps import first_steps
 from vaultflow.core.compile.vault.layouts import text_column, timestamp_column
 from vaultflow.core.model.base import Finding, VaultflowError, choices, error
 from vaultflow.core.model.feeds import Feed, Source
+from vaultflow.core.model.hop_hints import for_hop
 from vaultflow.core.model.tables import TableId, Writes
 from vaultflow.core.model.types import DataType, Kind, text
 from vaultflow.core.model.vault.model import VaultModel
@@ -84,7 +85,8 @@ class VaultCompiler(TableCompiler[VaultModel, V]):
 
     def check_feed(self, feed: Feed) -> Iterator[Finding]:
         if self.stores_record_source and not (feed.record_source or feed.record_source_field):
-            remedy = "Set its record source (Hop: sourceIndicator) or that field."
+            hint = for_hop(feed.at, " (Hop: sourceIndicator)")
+            remedy = f"Set its record source{hint} or that field."
             yield error(feed.at, f"feed '{feed.name}' has no record source", remedy)
         known = [field.name for field in feed.fields]
         for name in self.fields_read(feed):
@@ -201,7 +203,9 @@ class VaultCompiler(TableCompiler[VaultModel, V]):
             constant = "" if feed.record_source_field else feed.record_source or ""
             if column and constant and not column.type.holds(text(len(constant))):
                 problem = f"the record source of feed '{feed.name}' does not fit {column.type}"
-                yield error(feed.at, problem, "Shorten it, or raise recordSourceFieldLength.")
+                in_hop = for_hop(self.table.at, "recordSourceFieldLength")
+                setting = in_hop or "record_source_length"
+                yield error(feed.at, problem, f"Shorten it, or raise {setting}.")
 
     def stamps(self, load_date: Operand, model: VaultModel | None = None) -> dict[str, Operand]:
         """The load date and cycle id of a row written to this model, or to a linked one."""

@@ -12,6 +12,7 @@ from vaultflow.core.compile.vault.key_tables import KeyTableCompiler
 from vaultflow.core.compile.vault.special import is_real
 from vaultflow.core.model.base import Finding, VaultflowError, choices, error, warning
 from vaultflow.core.model.feeds import Feed
+from vaultflow.core.model.tables import is_yaml
 from vaultflow.core.model.types import BOOLEAN, DataType, Kind
 from vaultflow.core.model.vault.model import VaultModel
 from vaultflow.core.model.vault.settings import SpecialRecord
@@ -157,7 +158,7 @@ def _check_hub(model: VaultModel, hub: Hub) -> Iterator[Finding]:
         if len({len(fields) for fields in key.fields.values()}) > 1:
             problem = f"composite key '{key.name}' of {hub} has more parts in one feed than another"
             yield error(hub.at, problem, "Map the same parts, in the same order, in each feed.")
-        if key.type.kind not in (Kind.STRING, Kind.INTEGER, None):
+        if key.type.kind not in (Kind.STRING, Kind.INTEGER, None) and not is_yaml(model.path):
             yield warning(
                 hub.at,
                 f"key '{key.name}' of {hub} is a {key.type.kind}, which Hop may spell otherwise",

@@ -156,11 +156,23 @@ class Orphans:
                 steps += self._infer(parent, scratch, when)
         for layout in orphan_layouts(self.child.model, self.policy):
             steps.append(self._log(self.child.context.table(layout), scratch, when))
-        if (redirected := self.redirected()) is not None:
-            counted = select({"_vf_one": 1}, table(scratch, FEED), where=redirected)
+        if (lost := self._lost_parent()) is not None:
+            counted = select({"_vf_one": 1}, table(scratch, FEED), where=lost)
             name, title = f"{scratch}_unknown", "Count the rows that point to an unknown record"
             steps.append(Prepare(name, counted, _UNKNOWN_PARENTS, title=title, when=when))
         return steps
+
+    def _lost_parent(self) -> Expr | None:
+        """Whether a row names a parent, and yet points to the unknown record. None if none can.
+
+        An empty key names nobody, as for an order without a coupon, and deserves no warning.
+        """
+        lost = []
+        for parent in self.parents:
+            redirected = self._is_redirected(parent)
+            if redirected is not None and redirected != parent.is_keyless:
+                lost.append(all_of(redirected, sql.not_(parent.is_keyless)))
+        return all_of(self.loadable(), sql.any_of(*lost)) if lost else None
 
     def _is_looked_up(self, parent: Parent) -> bool:
         constrained = self.child.model.settings.foreign_keys and parent.model.owns(parent.table)

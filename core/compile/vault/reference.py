@@ -17,6 +17,7 @@ from vaultflow.core.compile.vault.feed_rows import FeedRows
 from vaultflow.core.compile.vault.layouts import cycle_columns, timestamp_column
 from vaultflow.core.model.base import Finding, error
 from vaultflow.core.model.feeds import Conflicts, Feed
+from vaultflow.core.model.hop_hints import rename_remedy
 from vaultflow.core.model.vault.tables import Attribute, Key, Reference
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import ROWS, TARGET, Change, Pipeline, Prepare, Step
@@ -100,7 +101,7 @@ class ReferenceCompiler(VaultCompiler[Reference]):
                 self.table.at,
                 f"{self.table} would overwrite {stored.relation}, which has rows that no vault "
                 f"loaded: it has neither {' nor '.join(stamps)}",
-                "Give it another name, table_name (Hop: tableName) or schema. If those rows may "
+                f"{rename_remedy(self.table.at)} If those rows may "
                 f"go, add the column {stamps[0]} to that table, or drop it.",
             )
 
@@ -151,7 +152,7 @@ class ReferenceCompiler(VaultCompiler[Reference]):
                 tied = select(
                     cols(names), table(_RANKED), where=all_of(conflicts.is_tied(), is_own)
                 )
-                steps.append(conflicts.refuse_undecided(tied, rows.feed.name))
+                steps.append(conflicts.refuse_undecided(tied, rows.feed))
         steps += keep_rejects(self.context, self.table, rejected, self.target.columns)
         if self.table.load_mode == "merge":
             steps += self._merge(feeds, winners)

@@ -107,7 +107,7 @@ class EffectivityCompiler(SatelliteCompiler):
         if rows.feed.full_snapshot:
             column = target[dv.IS_ACTIVE.name]
             snapshots = Snapshots(self, rows, target, column, True, False, INSERTED, seen)
-            steps += snapshots.steps(*pairs.present())
+            steps += snapshots.steps(*pairs.present(), pairs.departures())
         else:
             steps += Moves(pairs, seen).steps()
         return self.finish("eff", steps, priority=2)

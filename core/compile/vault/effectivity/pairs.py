@@ -1,6 +1,6 @@
 """What a feed's rows say of a link's pairs: one answer for each driving key and date.
 
-A row gives its driving key a pair, or with an empty key for another hub, says that it has none.
+A row gives its driving key a pair, or with an empty key for each other hub, says that it has none.
 A delete row takes its own pair away.
 """
 
@@ -18,8 +18,9 @@ from vaultflow.core.compile.own_tables import (
 from vaultflow.core.compile.vault.feed_rows import HASH
 from vaultflow.core.compile.vault.feed_steps import refuse_lasting_rows
 from vaultflow.core.compile.vault.link_hashes import with_link_hash
-from vaultflow.core.compile.vault.parents import hubs_of
+from vaultflow.core.compile.vault.parents import Parent, hubs_of
 from vaultflow.core.compile.vault.satellite.grains import DATE, Grains
+from vaultflow.core.compile.vault.satellite.snapshots import LOST, Departures
 from vaultflow.core.model.vault.model import Role
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import FEED, Prepare, Step
@@ -75,7 +76,7 @@ class Pairs(Grains):
             steps += refuse_lasting_rows(rows, scratch, several)
             if rule == "fail":
                 tied = select(rows.carried(), table(scratch, FEED), where=conflicts.is_tied())
-                steps.append(conflicts.refuse_undecided(tied, rows.feed.name, several))
+                steps.append(conflicts.refuse_undecided(tied, rows.feed, several))
             rejected += conflicts.losers(rows.carried(), table(scratch, FEED), set_aside)
         steps += keep_rejects(compiler.context, compiler.table, rejected, rows.columns, when=found)
         title = "Keep what the newest rows say"
@@ -99,7 +100,7 @@ class Pairs(Grains):
         hubs = hubs_of(rows, compiler.model.key_fields(compiler.table, rows.feed.name))
         driving = [hub for hub in hubs if hub.keys and hub.keys.role in self.driving]
         drivers = dict(zip(self.drivers, [hub.hash_key for hub in driving or [link]], strict=True))
-        has_pair = sql.not_(sql.any_of(*(hub.is_keyless for hub in hubs)))
+        has_pair = self._has_pair(hubs, driving, link)
         # The link has the last word on which rows are orphans.
         in_link = {name: col(column) for name, column in self.drivers.items()}
         in_link[HASH] = col(self.link[link.table.hash_key].name)
@@ -116,6 +117,33 @@ class Pairs(Grains):
         columns |= {HASH: sql.case((has_pair, link.hash_key)), _FAULT: fault}
         hashed_rows = stage("hashed_pairs", compiler.dialect.fence(hashed), FEED)
         return select(columns, hashed_rows, sql.join(stored, *on, side="LEFT"))
+
+    def _has_pair(self, hubs: Sequence[Parent], driving: Sequence[Parent], link: Parent) -> Expr:
+        """An order without a coupon still has its customer, if the link keeps such a row."""
+        is_whole = sql.not_(sql.any_of(*(hub.is_keyless for hub in hubs)))
+        driving_columns = {hub.column for hub in driving}
+        others = [hub for hub in hubs if hub.column not in driving_columns]
+        if not driving or len(others) < 2:
+            return is_whole
+        has_some = sql.not_(all_of(*(hub.is_keyless for hub in others)))
+        # The link takes no pair from a delete row that lacks a key.
+        left_out = sql.any_of(link.is_keyless, sql.is_null(link.hash_key), col(_IS_DELETE, FEED))
+        return sql.any_of(is_whole, all_of(has_some, sql.not_(left_out)))
+
+    def departures(self) -> Departures | None:
+        """A key that has moved, or has no pair any more, is no sign of a broken snapshot."""
+        if not self.driving:
+            return None
+        link_hash = col(self.link[self.grain_columns[HASH].name].name, "l")
+        same_driver = (eq(col(column, "l"), col(n, "e")) for n, column in self.drivers.items())
+        delivered = select(
+            {HASH: link_hash, DATE: col(DATE, "e")},
+            table(EVENTS, "e"),
+            sql.join(table(self.link.relation, "l"), *same_driver),
+        )
+        same_pair = (eq(col(name, "k"), col(name, LOST)) for name in (HASH, DATE))
+        has_left = sql.not_exists(stage("pairs_of_delivered_keys", delivered, "k"), *same_pair)
+        return Departures(EVENTS, has_left)
 
     def _is_repeated(self) -> Expr:
         same_date = eq(col(DATE, "r"), col(DATE, FEED))

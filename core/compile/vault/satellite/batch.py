@@ -59,7 +59,7 @@ class Batch:
         rule, duplicated = compiler.table.conflicts or rows.feed.conflicts, table(_DUPLICATED, FEED)
         if rule == "fail":
             tied = select(rows.carried(), duplicated, where=conflicts.is_tied())
-            guard = conflicts.refuse_undecided(tied, rows.feed.name, sql.any_row(_DUPLICATED))
+            guard = conflicts.refuse_undecided(tied, rows.feed, sql.any_row(_DUPLICATED))
             if self.orphans.policy is OrphanPolicy.SENTINEL:
                 guard = replace(guard, remedy=f"{guard.remedy}\n  {_SHARED_UNKNOWN}")
             steps.append(guard)

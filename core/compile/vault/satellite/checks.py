@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from vaultflow.core.model.base import Finding, VaultflowError, error, warning
 from vaultflow.core.model.feeds import Feed
+from vaultflow.core.model.hop_hints import for_hop
 from vaultflow.core.model.tables import is_yaml
 from vaultflow.core.model.vault.model import VaultModel
 from vaultflow.core.model.vault.settings import OrphanPolicy
@@ -30,8 +31,9 @@ def check_satellite(model: VaultModel, satellite: Satellite) -> Iterator[Finding
     feed = model.feed(satellite.feed)
     if status := satellite.status:
         if not (feed.full_snapshot or feed.operation):
+            whole = for_hop(feed.at, "FULL_SNAPSHOT") or "`full_snapshot`"
             problem = f"{satellite} tracks status, but feed '{satellite.feed}' holds only changes"
-            remedy = "Make the feed a FULL_SNAPSHOT, give it an `operation`, or stop tracking."
+            remedy = f"Make the feed a {whole}, give it an `operation`, or stop tracking."
             raise VaultflowError(problem, remedy, at)
         yield from check_snapshot_dates(satellite, feed)
         if status.active == status.deleted:
@@ -40,8 +42,8 @@ def check_satellite(model: VaultModel, satellite: Satellite) -> Iterator[Finding
         yield error(
             at,
             f"{satellite} has no status table for the delete rows of feed '{feed.name}'",
-            f"Add `status: sts_{satellite.name.removeprefix('sat_')}` to it, or in Hop, switch "
-            "its status tracking on.",
+            f"Add `status: sts_{satellite.name.removeprefix('sat_')}` to it"
+            f"{for_hop(at, ', or in Hop, switch its status tracking on')}.",
         )
 
 

@@ -9,6 +9,7 @@ snapshot before it, and the snapshot after it is compared anew:
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from vaultflow.core.compile import accidents
 from vaultflow.core.compile.accidents import DELETED_ROWS, STORED_ROWS
@@ -31,6 +32,17 @@ _PRESENT, _EXPECTED, _LOST, _NEW = "_vf_present", "_vf_expected", "_vf_lost", "_
 _WERE_PRESENT = "_vf_were_present"
 _SOURCE, _IS_ACTIVE = "_vf_source", "_vf_is_active"
 _FIRST_FILE, _LAST_FILE = "_vf_first_file", "_vf_last_file"
+# The alias of the new statuses, where those that are deletions are counted.
+LOST = "z"
+
+
+class Departures(NamedTuple):
+    """For a table whose rows also end while their key stays in the snapshot."""
+
+    # The scratch table of the delivered keys.
+    delivered: str
+    # Whether the key of an ended row, called LOST, is gone.
+    has_left: Expr
 
 
 @dataclass(frozen=True)
@@ -46,7 +58,9 @@ class Snapshots(Grains):
     # Whether a key that stays active gets a row from each snapshot.
     repeats: bool = False
 
-    def steps(self, feed_rows: Expr, has_parent: Expr | None) -> list[Step]:
+    def steps(
+        self, feed_rows: Expr, has_parent: Expr | None, departures: Departures | None = None
+    ) -> list[Step]:
         """`feed_rows`, called FEED, have their grain and date."""
         present, dates = self._present(feed_rows, has_parent), SnapshotDates(self, _PRESENT)
         steps: list[Step] = [Prepare(_PRESENT, present, title="List the keys of each snapshot")]
@@ -70,7 +84,7 @@ class Snapshots(Grains):
         return [
             *steps,
             Prepare(_NEW, self._unwritten(), title="Keep the statuses that are not stored yet"),
-            *self._refuse_accident(),
+            *self._refuse_accident(departures),
             self._refuse_other_keys() if self.rows.feed.timestamp else self._refuse_late(),
             Change(self.stored, "add", new, counter=self.counter, title="Add the statuses"),
             *dates.remember(self.confirmations),
@@ -194,14 +208,14 @@ class Snapshots(Grains):
         is_unwritten = sql.not_(self._is_stored("w", col(_IS_ACTIVE, "w")))
         return select([sql.STAR], statuses, where=is_unwritten)
 
-    def _refuse_accident(self) -> list[Step]:
+    def _refuse_accident(self, departures: Departures | None) -> list[Step]:
         """Counts only new statuses, so that a backlog which was let through once loads again."""
         feed, context = self.rows.feed, self.compiler.context
         share, place = accidents.deletion_limit(self.compiler.table, [feed])
         if accidents.may_delete_all(context, share):
             return []
         is_deletion, some = sql.not_(col(_IS_ACTIVE)), sql.any_row(_LOST)
-        has_rows = sql.exists(table(_PRESENT))
+        has_rows = sql.exists(table(departures.delivered if departures else _PRESENT))
         steps: list[Step] = []
         if not feed.allow_empty:
             nothing_left = all_of(sql.op(sql.count(), ">", 0), sql.not_(has_rows))
@@ -211,18 +225,22 @@ class Snapshots(Grains):
             problem = "is an empty snapshot, which would mark every key deleted"
             steps.append(accidents.refuse_empty(lost, feed, problem, some))
 
-        def per_snapshot(scratch: str, where: Expr | None) -> Query:
+        def per_snapshot(rows: Expr, where: Expr | None) -> Query:
             columns = {DATE: col(DATE), "_vf_rows": sql.count()}
-            return select(columns, table(scratch), where=where, group_by=[col(DATE)])
+            return select(columns, rows, where=where, group_by=[col(DATE)])
 
-        expected = stage("expected", per_snapshot(_EXPECTED, None), "e")
+        expected = stage("expected", per_snapshot(table(_EXPECTED), None), "e")
+        if departures:
+            deletions = per_snapshot(table(_NEW, LOST), all_of(is_deletion, departures.has_left))
+        else:
+            deletions = per_snapshot(table(_NEW), is_deletion)
         counts = select(
             {
                 "snapshot": col(DATE, "d"),
                 DELETED_ROWS: col("_vf_rows", "d"),
                 STORED_ROWS: col("_vf_rows", "e"),
             },
-            stage("deletions", per_snapshot(_NEW, is_deletion), "d"),
+            stage("deletions", deletions, "d"),
             sql.join(expected, eq(col(DATE, "d"), col(DATE, "e"))),
             where=has_rows,
         )

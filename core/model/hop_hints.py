@@ -1,0 +1,13 @@
+"""The words of a message that only help those whose file is Hop's."""
+
+from vaultflow.core.model.base import Location
+from vaultflow.core.model.tables import is_yaml
+
+
+def for_hop(at: Location | None, words: str) -> str:
+    """Nothing for what a YAML file declares."""
+    return "" if at and is_yaml(at.file) else words
+
+
+def rename_remedy(at: Location | None) -> str:
+    return f"Give it another name, table_name{for_hop(at, ' (Hop: tableName)')} or schema."
