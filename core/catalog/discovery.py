@@ -8,15 +8,23 @@ from vaultflow.core.catalog.shapes import UNLIMITED, Shape, ShapeField, declared
 from vaultflow.core.catalog.subjects import Subject
 from vaultflow.core.engines.connections import Connections
 from vaultflow.core.engines.session import Database
+from vaultflow.core.feeds.cell_files import CellReader
 from vaultflow.core.feeds.csv_files import CsvReader
 from vaultflow.core.feeds.databases import DatabaseReader
-from vaultflow.core.feeds.kinds import open_reader
+from vaultflow.core.feeds.kinds import open_reader, reader_of_kind
 from vaultflow.core.feeds.path_fields import PathFields, may_have_path_fields
 from vaultflow.core.feeds.reader import Reader
 from vaultflow.core.feeds.typed import TypedReader
 from vaultflow.core.model.base import VaultflowError
 from vaultflow.core.model.feeds import FILE_TIMESTAMP, Feed, Field, TableSource
-from vaultflow.core.model.sources import CsvSource, FileSource, JsonSource, XmlSource
+from vaultflow.core.model.sources import (
+    CsvSource,
+    ExcelSource,
+    FileSource,
+    JsonLinesSource,
+    JsonSource,
+    XmlSource,
+)
 from vaultflow.core.model.types import DataType, Family, Kind, text
 from vaultflow.core.sql.tables import Column, Keys, Relation, Table
 
@@ -46,7 +54,7 @@ class Discovery:
         try:
             found = self._shape(feed)
             kind = UNREADABLE
-            if isinstance(feed.source, CsvSource):
+            if isinstance(feed.source, CsvSource | ExcelSource | JsonLinesSource):
                 present = {field.name for field in found.fields}
                 used = [
                     f for f in feed.fields if f.column in present and subject.is_mapped(f.column)
@@ -71,6 +79,8 @@ class Discovery:
             return found
         if isinstance(source, CsvSource):
             return _CsvHeaders(feed, self.connections).shape()
+        if isinstance(source, ExcelSource | JsonLinesSource) and feed.fields:
+            return _cells_shape(feed, self.connections)
         # Without the fields, a reader tells the source's own types.
         reader = open_reader(feed.but(fields=()), self.connections)
         if isinstance(source, FileSource) and not reader.files():
@@ -139,6 +149,23 @@ def _as_declared(fields: Sequence[Field]) -> Shape:
     return Shape(
         tuple(ShapeField(f.column, DataType(kind=f.type.kind or Kind.STRING)) for f in fields)
     )
+
+
+def _cells_shape(feed: Feed, connections: Connections) -> Shape:
+    """Such files declare no types either, so only the names of their columns count."""
+    reader = reader_of_kind(feed, connections)
+    assert isinstance(reader, CellReader)
+    columns = [reader.column_names(file) for file in reader.files()]
+    if not any(columns):
+        return _as_declared(feed.fields)
+    names = dict.fromkeys(name for own in columns for name in own)
+    if isinstance(source := feed.source, JsonLinesSource):
+        present = {*names, *source.optional}
+    else:
+        present = set(names).intersection(*columns)
+    known = {field.column for field in feed.fields}
+    new = [Field(name=name) for name in names if name not in known]
+    return _as_declared([*(field for field in feed.fields if field.column in present), *new])
 
 
 class _CsvHeaders(CsvReader):

@@ -1,6 +1,7 @@
 """CSV files, streamed in blocks that end where a record does."""
 
 import codecs
+import re
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -18,10 +19,11 @@ from vaultflow.core.feeds import csv_second_header as second_header
 from vaultflow.core.feeds.arrays import empty_as_null
 from vaultflow.core.feeds.csv_header import CsvHeader, bind_fields
 from vaultflow.core.feeds.csv_layout import HeaderError
-from vaultflow.core.feeds.csv_remedies import option_line
+from vaultflow.core.feeds.csv_remedies import totals_remedy
 from vaultflow.core.feeds.csv_syntax import Syntax, line_breaks
 from vaultflow.core.feeds.csv_totals import find_subtotals, find_totals, hints_at_subtotals
 from vaultflow.core.feeds.files import FileReader
+from vaultflow.core.feeds.packing import UTF16_MARKS
 from vaultflow.core.feeds.reader import Chunk, ValuePlace
 from vaultflow.core.model.base import Location, VaultflowError
 from vaultflow.core.model.sources import CsvSource
@@ -31,6 +33,13 @@ from vaultflow.core.sql.tables import Column
 BLOCK_SIZE = 8 * 2**20
 MAX_RECORD_SIZE = 32 * 2**20
 _HEAD_SIZE = 2**18
+# One mark of UTF-32 begins like one of UTF-16.
+_MARKS = {
+    (codecs.BOM_UTF8,): "UTF-8",
+    (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE): "UTF-32",
+    UTF16_MARKS: "UTF-16",
+}
+_JSON_OBJECT = re.compile(r'\s*(\[\s*)?\{\s*"[^"]*"\s*:')
 
 
 class CsvReader(FileReader):
@@ -61,7 +70,12 @@ class CsvReader(FileReader):
         """The start of a file, in which its layout is looked for."""
         with self._opened(file) as stream:
             syntax = Syntax(self.source.delimiter, self.source.quote, self.source.escape)
-            return self._checked(file, syntax, stream.read(_HEAD_SIZE), 1)
+            head = self._checked(file, syntax, stream.read(_HEAD_SIZE), 1)
+        # Without a header, the first value may well be a document.
+        if self.source.header_lines and _JSON_OBJECT.match(head):
+            remedy = "If each line is one object, read it as JSON Lines, with `kind: jsonl`."
+            raise self.fault("expects CSV, but finds JSON", remedy, Location(file=file, line=1))
+        return head
 
     def _header(self, file: Path, names: Sequence[str]) -> CsvHeader:
         try:
@@ -78,10 +92,13 @@ class CsvReader(FileReader):
             "For `init`, name it with --encoding."
         )
         try:
-            self._refuse_utf8_mark(file)
-            with self.reading(file), self._text(file, newline="") as stream:
-                if stream.read(1) != "\ufeff":
-                    stream.seek(0)
+            self._refuse_other_mark(file)
+            # A compressed stream cannot go back, so the mark is looked for in one of its own.
+            with self._text(file) as stream:
+                has_mark = stream.read(1) == "\ufeff"
+            with self._text(file, newline="") as stream:
+                if has_mark:
+                    stream.read(1)
                 yield stream
         except LookupError:
             raise self.fault(f"has the unknown encoding '{encoding}'", remedy) from None
@@ -93,21 +110,20 @@ class CsvReader(FileReader):
 
     @contextmanager
     def _text(self, file: Path, **options: Any) -> Iterator[TextIO]:
-        with self.store.open(file) as stream:
+        with self.unpacked(file) as stream:
             yield TextIOWrapper(stream, self.source.encoding, **options)
 
-    def _refuse_utf8_mark(self, file: Path) -> None:
+    def _refuse_other_mark(self, file: Path) -> None:
         """Most other encodings accept any bytes, and would turn Zoë into ZoÃ«."""
-        encoding = self.source.encoding
-        if codecs.lookup(encoding).name.startswith("utf-8"):
-            return
-        with self.reading(file), self.store.open(file) as stream:
-            if stream.read(len(codecs.BOM_UTF8)) == codecs.BOM_UTF8:
-                raise self.fault(
-                    f"has the encoding {encoding}, but this file begins with the mark of UTF-8",
-                    f"Set the feed's encoding to UTF-8, or save the file as {encoding}.",
-                    Location(file=file, line=1),
-                )
+        encoding, start = self.source.encoding, self.text_start(file)
+        marked = next((name for marks, name in _MARKS.items() if start.startswith(marks)), None)
+        if marked and not codecs.lookup(encoding).name.startswith(marked.lower()):
+            raise self.fault(
+                f"has the encoding {encoding}, but this file begins with the mark of {marked}",
+                f"Set the feed's encoding to {marked}, or save the file as {encoding}. "
+                "For `init`, name it with --encoding.",
+                Location(file=file, line=1),
+            )
 
     def _checked(self, file: Path, syntax: Syntax, text: str, line: int) -> str:
         if (position := syntax.forbidden(text)) >= 0:
@@ -211,13 +227,8 @@ class CsvReader(FileReader):
         return text
 
     def _totals_fault(self, file: Path, line: int) -> VaultflowError:
-        return self.fault(
-            "finds a line of totals below the rows",
-            "Export the file without it. To leave such lines out, "
-            f"{option_line(self.feed, 'totals', 'skip')}. If it is a row, write "
-            "`totals: load` there.",
-            Location(file=file, line=line),
-        )
+        at = Location(file=file, line=line)
+        return self.fault("finds a line of totals below the rows", totals_remedy(self.feed), at)
 
 
 def _emptied(text: str, line: int, unwanted: set[int], syntax: Syntax) -> str:

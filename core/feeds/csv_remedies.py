@@ -11,6 +11,13 @@ def option_line(feed: Feed, key: str, value: str) -> str:
     return f"add `{key}: {value}` to the feed's source"
 
 
+def totals_remedy(feed: Feed) -> str:
+    return (
+        "Export the file without it. To leave such lines out, "
+        f"{option_line(feed, 'totals', 'skip')}. If it is a row, write `totals: load` there."
+    )
+
+
 def header_lines_line(feed: Feed, lines: int) -> str:
     if _is_hops(feed):
         setting = f'"headerLines": {lines}' if lines else '"headerPresent": false'

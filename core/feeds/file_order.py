@@ -7,6 +7,7 @@ from pathlib import PurePosixPath
 from typing import TypeAlias
 
 from vaultflow.core.feeds.dates import MONTHS
+from vaultflow.core.feeds.packing import plain_name
 
 _Key: TypeAlias = tuple[list[int], list[str | int], list[str | int], str]
 
@@ -79,6 +80,7 @@ def _counts_up(*names: str) -> bool:
 
 
 def _stem(name: str) -> str:
+    name = plain_name(name)
     return name.removesuffix(PurePosixPath(name).suffix).casefold()
 
 

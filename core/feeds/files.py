@@ -1,22 +1,37 @@
 """Finding the files of a feed."""
 
+import io
 import re
 from abc import abstractmethod
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from functools import cached_property
-from pathlib import Path
+from pathlib import Path, PurePath
 
+from vaultflow.core.feeds.cells import without_nulls
 from vaultflow.core.feeds.file_order import file_order
+from vaultflow.core.feeds.packing import COMPRESSIONS, binary_format, unpacked
 from vaultflow.core.feeds.reader import Chunk, Reader
 from vaultflow.core.feeds.stores import Store, store_of
 from vaultflow.core.model.base import Location, choices, spelled
 from vaultflow.core.model.portions import Deliveries
 from vaultflow.core.model.sources import FileSource
 
-# Hive and Spark leave this empty file beside those that they have written.
-_JOB_MARKER = "_SUCCESS"
+# What Spark, Hive, Office and the desktop leave beside the data.
+_BY_PRODUCTS = re.compile(
+    r"_SUCCESS|_(committed|started)_(vacuum)?\d+|_(common_)?metadata|\..*\.crc|.*_\$folder\$"
+    r"|~\$.*|\.~lock\..*#|\.DS_Store|\._.*"
+)
+# Their files are not committed yet, or are no data.
+_WORK_FOLDERS = re.compile(r"_temporary|_spark_metadata|\.(spark|hive)-staging.*")
+_START_SIZE = 8
+
+
+def is_by_product(name: PurePath) -> bool:
+    """Whether a file is no delivery. `name` is its path from the feed's folder on."""
+    is_in_work_folder = any(map(_WORK_FOLDERS.fullmatch, name.parts[:-1]))
+    return is_in_work_folder or _BY_PRODUCTS.fullmatch(name.name) is not None
 
 
 class FileReader(Reader):
@@ -32,6 +47,9 @@ class FileReader(Reader):
             with closing(self.read_file(file, names)) as chunks:
                 for chunk in chunks:
                     is_empty = is_empty and not len(chunk.arrays[0])
+                    if nulls := self.source.nulls:
+                        arrays = [without_nulls(values, nulls) for values in chunk.arrays]
+                        chunk = replace(chunk, arrays=arrays)
                     yield replace(chunk, file=file, file_number=number, file_order=order)
             if is_empty and self.feed.is_by_file and self.feed.full_snapshot:
                 remedy = "Deliver it again, or take it away."
@@ -67,7 +85,8 @@ class FileReader(Reader):
         if every is None and source.required:
             problem = f"reads {spelled(folder)}, which does not exist"
             raise self.fault(problem, "Correct the folder.")
-        wanted = (f for f in every or () if include.fullmatch(f.name) and f.name != _JOB_MARKER)
+        data = (f for f in every or () if not is_by_product(f.relative_to(folder)))
+        wanted = (f for f in data if include.fullmatch(f.name))
         found = {
             f.relative_to(folder).as_posix(): f for f in wanted if not exclude.fullmatch(f.name)
         }
@@ -78,6 +97,32 @@ class FileReader(Reader):
                 "whole name. If no file is normal, set required to false.",
             )
         return found
+
+    @contextmanager
+    def unpacked(self, file: Path) -> Iterator[io.BufferedReader]:
+        """The bytes of a file of text, which may be compressed."""
+        with self.reading(file), self.store.open(file) as stream:
+            try:
+                yield unpacked(stream, file)
+            except OSError as failure:
+                compression = COMPRESSIONS.get(file.suffix.lower())
+                if not compression or failure.errno:
+                    raise
+                cause = self.connections.mask(str(failure))
+                remedy = (
+                    f"Deliver it again. If it is not compressed, take {file.suffix} off its name."
+                )
+                problem = f"cannot unpack this file as {compression}: {cause}"
+                raise self.fault(problem, remedy, Location(file=file)) from None
+
+    def text_start(self, file: Path) -> bytes:
+        """The first bytes of a file of text. Raises if they are those of another format."""
+        with self.unpacked(file) as stream:
+            start = stream.read(_START_SIZE)
+        if found := binary_format(start):
+            what, remedy = found
+            raise self.fault(f"expects text, but finds {what}", remedy, Location(file=file))
+        return start
 
     @contextmanager
     def reading(self, path: Path) -> Iterator[None]:

@@ -16,6 +16,8 @@ _READERS: dict[type[Source], str] = {
     TableSource: "foreign:ForeignReader",
     QuerySource: "foreign:ForeignReader",
     sources.CsvSource: "csv_files:CsvReader",
+    sources.ExcelSource: "excel_files:ExcelReader",
+    sources.JsonLinesSource: "json_lines:JsonLinesReader",
     sources.ParquetSource: "parquet_files:ParquetReader",
     sources.XmlSource: "xml_files:XmlReader",
     sources.IcebergSource: "iceberg:IcebergReader",

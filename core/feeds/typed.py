@@ -1,5 +1,7 @@
 """A source's columns under the names of declared fields, with text parsed by their formats."""
 
+import json
+import re
 from collections.abc import Generator, Sequence
 from contextlib import closing
 from dataclasses import replace
@@ -10,10 +12,13 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from vaultflow.core.feeds.arrays import MaskError, Parser, first_failure, first_nul
+from vaultflow.core.feeds.cells import text_of
+from vaultflow.core.feeds.csv_remedies import option_line
 from vaultflow.core.feeds.reader import OPEN_SCALE, Chunk, Reader, read_as
 from vaultflow.core.feeds.values import converter
 from vaultflow.core.model.feeds import DELIVERED, FILE_ORDER, OF_FILES, Field, Format
 from vaultflow.core.model.portions import Deliveries
+from vaultflow.core.model.sources import CsvSource, ExcelSource, JsonLinesSource
 from vaultflow.core.model.types import TEXT, Family, Kind, SqlType
 from vaultflow.core.sql.tables import Column
 
@@ -21,6 +26,9 @@ _CORRECT_TYPE = "Correct the value, or the field's type."
 _CORRECT_FORMAT = (
     "Correct the value, or declare how it is written: the field's mask, decimal symbol and "
     "grouping symbol."
+)
+_LIKE_A_NULL = re.compile(
+    r"(?i)[#(<\[]?(null|nil|none|n[./]?a\.?|nan|nat|missing|unknown|blank|empty)[)>\]]?|\\N|[-–—.?]+"
 )
 
 
@@ -108,10 +116,21 @@ class TypedReader(Reader):
         except ValueError:
             row, cause = first_failure(plan.convert, values)
         at, words = chunk.place(row, position)
-        bad = values[row : row + 1]
+        bad = text_of(values)[row : row + 1]
         shown = bad.cast(pa.string())[0] if pa.types.is_temporal(bad.type) else bad[0]
         problem = f"cannot read field '{plan.field.name}' in {words}: '{str(shown)[:200]}' {cause}"
-        raise self.fault(problem, _CORRECT_FORMAT if plan.is_parsed else _CORRECT_TYPE, at)
+        remedy = _CORRECT_FORMAT if plan.is_parsed else _CORRECT_TYPE
+        raise self.fault(problem, self._nulls_remedy(str(shown).strip()) or remedy, at)
+
+    def _nulls_remedy(self, text: str) -> str | None:
+        source = self.feed.source
+        if not isinstance(source, CsvSource | ExcelSource | JsonLinesSource):
+            return None
+        if not _LIKE_A_NULL.fullmatch(text):
+            return None
+        nulls = json.dumps([*source.nulls, text], ensure_ascii=False)
+        line = option_line(self.feed, "nulls", nulls)
+        return f"If it stands for a missing value, {line}. Otherwise correct it."
 
     def _with_live_columns(self, names: Sequence[str] | None) -> list[tuple[Field, Column]]:
         names = names or self._names or [column.name for column in self._raw.describe(None)]

@@ -9,6 +9,7 @@ from pyarrow import compute as pc
 
 from vaultflow.core.compile.convert import FALSE_TEXTS, TRUE_TEXTS
 from vaultflow.core.feeds.arrays import Parser, empty_as_null, require
+from vaultflow.core.feeds.cells import CELLS
 from vaultflow.core.feeds.dates import date_parser
 from vaultflow.core.feeds.numbers import number_parser
 from vaultflow.core.feeds.zones import MICROSECONDS, local
@@ -53,7 +54,20 @@ def converter(field: Field, wanted: SqlType, zone: str) -> Parser:
     # An array of another type, which only loosely typed sources give, goes through its own text.
     plainly = _text_parser(field.but(format=Format(decimal=".")), wanted, zone)
 
+    # A date in a workbook is a time on the same clock as the texts beside it.
+    of_cell = Format(decimal=".", time_zone=field.format.time_zone)
+    as_typed = _text_parser(field.but(format=of_cell), wanted, zone)
+
+    def convert_cells(cells: pa.Array) -> pa.Array:
+        text, is_typed = cells.flatten()
+        if wanted.family in TIMES:  # The number 20240131 is a date only by the field's mask.
+            is_typed = pc.and_(is_typed, pc.match_substring_regex(text, r"^\d{4}-"))
+        typed, others = pc.if_else(is_typed, text, None), pc.if_else(is_typed, None, text)
+        return pc.coalesce(as_typed(typed), by_format(others))
+
     def convert(values: pa.Array) -> pa.Array:
+        if values.type == CELLS:
+            return convert_cells(values)
         if pa.types.is_dictionary(values.type):
             values = values.dictionary_decode()
         if values.type in _TEXTS:

@@ -204,7 +204,7 @@ class XmlReader(FileReader):
 
     def _events(self, file: Path, events: Any, tag: str | None) -> Iterator[Any]:
         try:
-            with self.reading(file), self.store.open(file) as stream:
+            with self.unpacked(file) as stream:
                 parser = etree.iterparse(stream, events, tag=tag, **_PARSER)
                 parser.resolvers.add(_NothingOutside())
                 yield from parser

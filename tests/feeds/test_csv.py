@@ -85,7 +85,7 @@ def test_declared_layouts(things, layout, content, name):
         ('id,born,full_name\n1,,"a\n2,,"b"\n', "things.csv:2: .*not closed"),
         (CLEAN + CLEAN, "things.csv:4: .*header again"),
         (CLEAN.encode("latin-1"), "things.csv:2: .*not UTF-8"),
-        (CLEAN.encode("utf-16"), "things.csv:1: .*not UTF-8"),
+        (CLEAN.encode("utf-16"), "things.csv:1: .*mark of UTF-16"),
         (CLEAN + "3,\0,\n", "things.csv:4: .*U.0000"),
         ("id,born\n1,\n", "needs the column 'full_name'"),
         (
