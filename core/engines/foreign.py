@@ -15,7 +15,7 @@ from vaultflow.core.engines.session import Address, DatabaseError
 from vaultflow.core.model import types
 from vaultflow.core.model.portions import CursorRange, CursorValue
 from vaultflow.core.model.types import SqlType
-from vaultflow.core.sql.tables import Column, Relation, Table
+from vaultflow.core.sql.tables import Column, ForeignKey, Keys, Relation, Table
 
 _SAMPLE_ROWS = 10_000
 # SQLAlchemy only warns of any other.
@@ -35,8 +35,10 @@ _TYPES: dict[type, SqlType] = {
 
 
 class ForeignSession:
-    def __init__(self, connection: sa.Connection, address: Address) -> None:
-        self._connection, self._address = connection, address
+    def __init__(
+        self, connection: sa.Connection, address: Address, mask: Callable[[str], str]
+    ) -> None:
+        self._connection, self._address, self._mask = connection, address, mask
 
     def table_names(self, schema: str | None) -> list[str]:
         inspector, schema = sa.inspect(self._connection), schema or self._address.schema
@@ -46,6 +48,36 @@ class ForeignSession:
         relation = Relation(name, schema or self._address.schema)
         found = sa.inspect(self._connection).get_columns(name, relation.schema)
         return Table(relation, tuple(Column(c["name"], _reflected(c["type"])) for c in found))
+
+    def describe_keys(self, relation: Relation) -> Keys:
+        """There are none where the driver cannot tell them."""
+        inspector, name, schema = sa.inspect(self._connection), relation.name, relation.schema
+        try:
+            primary = inspector.get_pk_constraint(name, schema)["constrained_columns"]
+            declared = inspector.get_foreign_keys(name, schema)
+        except NotImplementedError:
+            return Keys()
+        foreign = (
+            ForeignKey(
+                key["name"] or key["referred_table"],
+                tuple(key["constrained_columns"]),
+                key["referred_table"],
+                key["referred_schema"] or schema,
+                tuple(key["referred_columns"]),
+            )
+            for key in declared
+        )
+        return Keys(tuple(primary or ()), tuple(foreign))
+
+    def probe(self, relation: Relation, names: Sequence[str]) -> None:
+        """Select these columns of no row. A refusal leaves the session usable."""
+        try:
+            self._execute(f"{self.table_sql(relation, names)} WHERE 1 = 0").close()
+        except DBAPIError as failure:
+            if failure.connection_invalidated:
+                raise
+            self._connection.rollback()
+            raise DatabaseError(self._mask(str(failure.orig))) from None
 
     def quoted(self, *parts: str | None) -> str:
         """A name of one or more parts, as this database's SQL writes it."""
@@ -107,7 +139,7 @@ def foreign_session(address: Address, mask: Callable[[str], str]) -> Iterator[Fo
         with _connect(address, mask) as connection:
             for statement in filter(str.strip, address.on_connect.split(";")):
                 connection.exec_driver_sql(statement, execution_options={"no_parameters": True})
-            yield ForeignSession(connection, address)
+            yield ForeignSession(connection, address, mask)
     except SQLAlchemyError as failure:
         cause = failure.orig if isinstance(failure, DBAPIError) else failure
         raise DatabaseError(f"connection '{address.name}' says: {mask(str(cause))}") from None

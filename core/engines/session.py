@@ -125,6 +125,19 @@ def unchanging_tables() -> Iterator[None]:
         _described.reset(token)
 
 
+def described_keys(rows: Iterable[Sequence[Any]]) -> dict[Relation, Keys]:
+    """From the rows of a `keys_query`."""
+    found: dict[Relation, Keys] = {}
+    for schema, table, name, own, parent, home, other in rows:
+        keys = found.get(relation := Relation(table, schema), Keys())
+        if parent:
+            foreign = ForeignKey(name, tuple(own), parent, home, tuple(other))
+            found[relation] = replace(keys, foreign=(*keys.foreign, foreign))
+        else:
+            found[relation] = replace(keys, primary=tuple(own))
+    return found
+
+
 def described_tables(
     dialect: Dialect, columns: Iterable[Sequence[Any]], indexes: Iterable[Sequence[Any]] = ()
 ) -> list[Table]:
@@ -216,15 +229,11 @@ class Session(ABC):
 
     def describe_keys(self) -> dict[Relation, Keys]:
         """Of every table that has a primary or foreign key."""
-        found: dict[Relation, Keys] = {}
-        for schema, table, name, own, parent, home, other in self._key_rows():
-            keys = found.get(relation := Relation(table, schema), Keys())
-            if parent:
-                foreign = ForeignKey(name, tuple(own), parent, home, tuple(other))
-                found[relation] = replace(keys, foreign=(*keys.foreign, foreign))
-            else:
-                found[relation] = replace(keys, primary=tuple(own))
-        return found
+        return described_keys(self._key_rows())
+
+    def describe_partition_keys(self) -> dict[Relation, Keys]:
+        """The foreign keys that partitions declare for themselves, by their partitioned table."""
+        return {}
 
     def has_schema(self, schema: str) -> bool:
         names = self.query("SELECT schema_name FROM information_schema.schemata").values

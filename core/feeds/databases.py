@@ -54,7 +54,12 @@ class DatabaseReader(Reader):
         if own.type.family is Family.INSTANT:
             local = database.dialect.local(cursor)
             where = trees.all_of(within(cursor, in_any_zone(wanted)), within(local, wanted))
-        return rows._replace(source=sub(select([trees.STAR], rows.source, where=where), "source"))
+        # A user who may read only the declared columns may not select all.
+        declared = {field.column.lower() for field in self.feed.fields} | {own.name.lower()}
+        used = [col(column.name) for column in rows.columns if column.name.lower() in declared]
+        is_part = isinstance(self.feed.source, TableSource) and len(used) < len(rows.columns)
+        selected = select(used if is_part else [trees.STAR], rows.source, where=where)
+        return rows._replace(source=sub(selected, "source"))
 
     def _all_rows(self) -> Selectable:
         source = self.feed.source

@@ -1,6 +1,7 @@
 """A feed as `init` finds it, in a database or in files."""
 
 from dataclasses import dataclass, field
+from enum import Enum, auto
 
 from vaultflow.core.catalog.shapes import declared_as
 from vaultflow.core.model.feeds import Feed, Field
@@ -11,6 +12,17 @@ from vaultflow.core.starter.names import Names
 LOAD_DATE, RECORD_SOURCE = VaultSettings().load_date_column, VaultSettings().record_source_column
 
 
+class Written(Enum):
+    """How a field's values are written, if its source does not declare their type."""
+
+    # As anyone may type them: `1.234` is one number in London and another in Berlin.
+    FREELY = auto()
+    # By the format itself, as a workbook's and JSON's numbers are.
+    NATIVELY = auto()
+    # As JSON's strings, which are texts or dates.
+    QUOTED = auto()
+
+
 @dataclass
 class Found:
     """A feed as it was discovered, with what a person has to decide about it."""
@@ -19,8 +31,16 @@ class Found:
     # What foreign keys call it.
     table: str
     is_view: bool = False
+    declares_key: bool = False
     # By field name; under "" for the whole feed.
     decisions: dict[str, str] = field(default_factory=dict)
+    # The fields whose type only the rows can tell.
+    untyped: dict[str, Written] = field(default_factory=dict)
+
+    def decide(self, name: str, decision: str) -> None:
+        """Add to the decisions about a field, or with "", about the whole feed."""
+        earlier = self.decisions.get(name)
+        self.decisions[name] = f"{earlier} Also: {decision}" if earlier else decision
 
 
 def named_fields(columns: dict[str, DataType]) -> tuple[Field, ...]:

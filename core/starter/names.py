@@ -9,9 +9,12 @@ from vaultflow.core.sql.tables import shortened
 # Leaves room, within PostgreSQL's 63 bytes, for the prefixes and suffixes of derived names.
 _LENGTH = 44
 KEY_WORDS = ("id", "code", "key", "no", "nr", "num", "number", "uuid", "guid", "ref", "sku")
+# Alone, any other key word is the key of whatever feed has it. A `sku` is always a product's.
+OWN_KEYS = tuple(word for word in KEY_WORDS if word != "sku")
 _CODE = re.compile(
     rf"(^|_)({'|'.join(KEY_WORDS)}|zip|postcode|zipcode|plz|phone|mobile|fax|tel|isbn|ean|iban|version)$"
 )
+CALENDAR = ("year", "quarter", "month", "week", "day", "hour", "minute")
 _POSITIONS = ("line", "seq", "sequence", "pos", "position")
 _POSITION = re.compile(rf"(^|_)({'|'.join(_POSITIONS)})(_?(no|nr|num|number))?$")
 # Says where a table stands in a pipeline, and not what it holds.
@@ -70,6 +73,16 @@ def singular(name: str) -> str:
 def is_code(name: str) -> bool:
     """Its values may look like numbers today, and have a leading zero tomorrow."""
     return _CODE.search(name) is not None
+
+
+def is_id(name: str) -> bool:
+    """As `id` and `order_no` are, and `zip` is not."""
+    return name.rpartition("_")[2] in KEY_WORDS
+
+
+def is_key_of(name: str, entity: str) -> bool:
+    """As `order_line_id` and `orderlineid` are of an `order_line`."""
+    return any(name.replace("_", "") == entity.replace("_", "") + word for word in KEY_WORDS)
 
 
 def is_position(name: str) -> bool:

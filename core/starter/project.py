@@ -21,6 +21,7 @@ from vaultflow.core.model.sources import FileSource
 from vaultflow.core.model.variables import literal
 from vaultflow.core.model.vault.model import VaultModel
 from vaultflow.core.model.vault.settings import OrphanPolicy, VaultSettings
+from vaultflow.core.starter.cursors import cursor_offer
 from vaultflow.core.starter.files import discover_files
 from vaultflow.core.starter.found import Found
 from vaultflow.core.starter.keys import find_keys
@@ -67,11 +68,10 @@ def start_project(
     everything, skipped = _discover(urls, source, schema, encoding)
     draft = VaultDraft(everything, Location(file=new.folder / MODEL))
     if not draft.tables:
-        problem = "no table or file has columns that tell its rows apart, so there is no vault"
-        raise VaultflowError(problem, "Give one a primary key, or a column that is unique.")
+        problem = "the source has only views, and nothing tells their keys"
+        raise VaultflowError(problem, "Name the schema of their tables with --schema.")
     for found in everything:
-        decisions = {name: [text] for name, text in found.decisions.items()}
-        new.add_feed(_as_written(found.feed, new.folder), _as_comments(decisions, "fields"))
+        new.add_feed(_as_written(found.feed, new.folder), _feed_comments(found, draft))
     _add_vault(new, draft)
     secrets = _add_options(new, urls)
     new.write()
@@ -108,7 +108,7 @@ def _secrets(url: Url) -> dict[str, str]:
 def _discover(
     urls: dict[str, Url], source: str, schema: str | None, encoding: str
 ) -> tuple[list[Found], list[str]]:
-    secrets, skipped = Secrets(), list[str]()
+    secrets = Secrets()
     for url in urls.values():
         for value in _secrets(url).values():
             secrets.add(value)
@@ -118,7 +118,7 @@ def _discover(
             problem = f"a {urls[TARGET].backend} database cannot be the target"
             raise VaultflowError(problem, "docs/engines.md lists those that can.")
         if SOURCE in urls:
-            found = discover_tables(connections, SOURCE, schema)
+            found, skipped = discover_tables(connections, SOURCE, schema)
         else:
             place = Path(source).expanduser().resolve()
             found, skipped = discover_files(place, encoding, connections)
@@ -163,6 +163,13 @@ def _as_comments(decisions: dict[str, list[str]], key: str) -> dict[tuple[str, .
     for name, texts in decisions.items():
         place = (key, name) if name else ()
         comments[place] = [DECIDE + text for text in texts]
+    return comments
+
+
+def _feed_comments(found: Found, draft: VaultDraft) -> dict[tuple[str, ...], list[str]]:
+    comments = _as_comments({name: [text] for name, text in found.decisions.items()}, "fields")
+    if offer := cursor_offer(found.feed, draft.tables.values()):
+        comments["full_snapshot",] = [DECIDE + offer[0], *offer[1:]]
     return comments
 
 

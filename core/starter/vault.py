@@ -87,7 +87,7 @@ class VaultDraft:
                 f"and equal rows all count. The key is ({key}). If repeated rows are mistakes, "
                 "remove them at the source."
             )
-        elif feed.guessed_keys:
+        elif not self.found[feed.name].declares_key:
             self.decisions[parent.name].append(
                 f"the key ({key}) tells the different rows of {feed.name} apart today, and equal "
                 "rows count as one. Check that it always will: a key cannot change after the "

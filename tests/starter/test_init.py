@@ -69,8 +69,6 @@ def test_files_find_their_keys_and_a_tracked_fact_drops_deleted_rows(duck):
     )
     keys = {name: key for name, key, _ in init(duck, folder, "--json").json["feeds"]}
     assert keys == {"orders": "id", "order_lines": "order_id, line", "products": "code"}
-    model, parent = duck.folder / "models/vault.dv.yaml", "    parent: lnk_order_line\n"
-    model.write_text(model.read_text().replace(parent, f"{parent}    status: sts_line\n"))
     load_star(duck)
     sold = """SELECT name, sum(qty) FROM f_order_line
         JOIN d_product USING (product_key) GROUP BY 1"""

@@ -11,7 +11,7 @@ from vaultflow.core.engines.postgres.dependents import find_dependents
 from vaultflow.core.engines.postgres.dialect import PostgresDialect
 from vaultflow.core.engines.postgres.line import REPLACED_TABLES, Line, refuse_replaced
 from vaultflow.core.engines.session import Dependents, QueryResult, Remade, Session, ViewOptions
-from vaultflow.core.sql.tables import Column, Relation, Table
+from vaultflow.core.sql.tables import Column, Keys, Relation, Table
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -41,6 +41,21 @@ SELECT n.nspname, c.relname, ARRAY(
 FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
 JOIN pg_index i ON i.indrelid = c.oid AND i.indpred IS NULL
 WHERE {_IN_SCHEMA}"""
+
+# As `keys_query`, once for all partitions of a table.
+_PARTITION_KEYS = """
+SELECT n.nspname, t.relname, min(c.conname::text),
+       ARRAY(SELECT attname::text FROM pg_attribute WHERE attrelid = c.conrelid
+             AND attnum = ANY(c.conkey) ORDER BY array_position(c.conkey, attnum)),
+       p.relname, pn.nspname,
+       ARRAY(SELECT attname::text FROM pg_attribute WHERE attrelid = c.confrelid
+             AND attnum = ANY(c.confkey) ORDER BY array_position(c.confkey, attnum))
+FROM pg_constraint c
+JOIN pg_class t ON t.oid = pg_partition_root(c.conrelid) AND t.oid <> c.conrelid
+JOIN pg_namespace n ON n.oid = t.relnamespace
+JOIN pg_class p ON p.oid = c.confrelid JOIN pg_namespace pn ON pn.oid = p.relnamespace
+WHERE c.contype = 'f' AND c.conparentid = 0
+GROUP BY 1, 2, 4, 5, 6, 7 ORDER BY 3"""
 
 # A lost connection, a deadlock or serialisation failure, a lock timeout, a server that restarts.
 TRANSIENT_STATES = ("08", "40", "55P03", "57P01", "57P02", "57P03")
@@ -90,6 +105,9 @@ class PostgresSession(Session):
         wanted = {"schema": schema, "name": name}
         columns, indexes = self.line.execute(_COLUMNS, wanted), self.line.execute(_INDEXES, wanted)
         return engine.described_tables(DIALECT, columns, indexes)
+
+    def describe_partition_keys(self) -> dict[Relation, Keys]:
+        return engine.described_keys(self.query(_PARTITION_KEYS).values)
 
     def describe_query(self, sql: str) -> tuple[Column, ...]:
         cursor = self.line.execute(f"SELECT * FROM (\n{sql}\n) AS q LIMIT 0")

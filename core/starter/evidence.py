@@ -1,0 +1,110 @@
+"""What the profiled rows say of keys and references. Each question is one query."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from vaultflow.core.model.feeds import Feed
+from vaultflow.core.starter.profile import Scratch
+
+# Most columns that are no key already repeat in this many rows.
+_SAMPLE_ROWS = 30_000
+
+
+class Values(NamedTuple):
+    """Of one column, without the rows in which it is empty."""
+
+    rows: int
+    different: int
+    shortest: int
+    # None unless all are whole numbers.
+    lowest: int | None
+    highest: int | None
+
+
+class Match(NamedTuple):
+    """How much of a column is among a feed's keys."""
+
+    rows: int = 0
+    different: int = 0
+
+
+class Evidence:
+    """Feeds and fields have plain names, so quotes around them are enough."""
+
+    def __init__(self, scratch: Scratch) -> None:
+        self._database, self._counts = scratch.database, scratch.counts
+        self._empty: dict[str, dict[str, int]] = {}
+        self._database.execute('CREATE TABLE "All keys" (feed VARCHAR, value VARCHAR)')
+
+    def has(self, feed: Feed) -> bool:
+        return feed.name in self._counts
+
+    def different_rows(self, feed: Feed) -> int:
+        return self._counts[feed.name]
+
+    def repeated_rows(self, feed: Feed) -> int:
+        return int(self._row(f'SELECT count(*) FROM "{feed.name}"')[0]) - self._counts[feed.name]
+
+    def empty(self, feed: Feed) -> dict[str, int]:
+        """By field: in how many rows."""
+        if feed.name not in self._empty:
+            names = [field.name for field in feed.fields]
+            gaps = ", ".join(f'count(*) - count("{name}")' for name in names)
+            counts = self._row(f'SELECT {gaps} FROM "{feed.name}"')
+            self._empty[feed.name] = dict(zip(names, counts, strict=True))
+        return self._empty[feed.name]
+
+    def tells_apart(self, feed: Feed, key: Sequence[str]) -> bool:
+        """Whether different rows differ in these fields. Rows that lack one do not count."""
+        whole_row = _listed([field.name for field in feed.fields])
+        self._database.execute(
+            f'CREATE TABLE IF NOT EXISTS "Sample of {feed.name}" AS '
+            f'SELECT DISTINCT {whole_row} FROM (FROM "{feed.name}" LIMIT {_SAMPLE_ROWS})'
+        )
+        filled = " AND ".join(f'"{name}" IS NOT NULL' for name in key)
+        keys = f"count(DISTINCT hash({_listed(key)}))"
+        if not self._row(f'SELECT {keys} = count(*) FROM "Sample of {feed.name}" WHERE {filled}')[
+            0
+        ]:
+            return False
+        rows = str(self._counts[feed.name])
+        if any(self.empty(feed)[name] for name in key):
+            rows = f"count(DISTINCT hash({whole_row}))"
+        return bool(self._row(f'SELECT {keys} >= {rows} FROM "{feed.name}" WHERE {filled}')[0])
+
+    def add_keys(self, feed: Feed) -> Values:
+        """Lets `matches` find this feed, whose key is one field."""
+        values = self._count_values(feed, feed.primary_key[0])
+        self._database.execute('INSERT INTO "All keys" SELECT ?, value FROM "Values"', [feed.name])
+        return values
+
+    def matches(self, feed: Feed, name: str) -> tuple[Values, dict[str, Match]]:
+        """A field's values, and by feed, how many of them are among its keys."""
+        values = self._count_values(feed, name)
+        found = self._database.execute(
+            'SELECT feed, sum(n), count(*) FROM "Values" JOIN "All keys" USING (value) GROUP BY 1'
+        )
+        return values, {parent: Match(*counts) for parent, *counts in found.fetchall()}
+
+    def _count_values(self, feed: Feed, name: str) -> Values:
+        self._database.execute(
+            f'CREATE OR REPLACE TEMPORARY TABLE "Values" AS SELECT "{name}" AS value, '
+            f'count(*) AS n FROM "{feed.name}" WHERE "{name}" IS NOT NULL GROUP BY 1'
+        )
+        # A cast alone would round 1.5, and read 1e3.
+        number = "CASE WHEN trim(value, '0123456789') = '' THEN TRY_CAST(value AS BIGINT) END"
+        rows, different, shortest, numbers, lowest, highest = self._row(
+            "SELECT coalesce(sum(n), 0), count(*), coalesce(min(length(value)), 0), "
+            "count(number), min(number), max(number) "
+            f'FROM (SELECT *, {number} AS number FROM "Values")'
+        )
+        if numbers < different:
+            lowest = highest = None
+        return Values(rows, different, shortest, lowest, highest)
+
+    def _row(self, query: str) -> tuple[Any, ...]:
+        return self._database.execute(query).fetchall()[0]
+
+
+def _listed(names: Sequence[str]) -> str:
+    return ", ".join(f'"{name}"' for name in names)
