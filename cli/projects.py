@@ -135,12 +135,19 @@ def dm_publish(
             )
     print_json(screen, result)
     screen.table(("From", "Became", "Why"), ((d.origin, d.became, d.why) for d in result.decisions))
+    if result.bus_matrix:
+        screen.say("\nBus matrix", "bold")
+        screen.table(("", *result.bus_matrix), result.bus_rows())
     if result.to_review:
         screen.say("\n  ".join(["\nTo review:", *result.to_review]))
+    files = [file for file in (result.history, result.output) if file]
     screen.say()
-    screen.say(f"Wrote {result.output}", "green")
-    if Path(result.output) in project.grouped_paths():
-        screen.say("Its group lists it, so `vaultflow group update` loads it.")
+    for file in files:
+        screen.say(f"Wrote {file}", "green")
+    if {*map(Path, files)} <= {*project.grouped_paths()}:
+        screen.say("Its group lists the draft, so `vaultflow group update` loads it.")
+    elif result.history:
+        screen.say("Load them with `vaultflow bv update` and `dm update`, or add both to a group.")
     else:
         screen.say("Load it with `vaultflow dm update`, or add it to a group.")
     return 0

@@ -1,7 +1,7 @@
 """Markdown in which users' text stays text."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
 
 # An underscore inside a word means nothing, and table names are full of them.
@@ -33,9 +33,14 @@ def code_block(text: str) -> str:
 def table(rows: Iterable[Mapping[str, object]]) -> str:
     listed = list(rows)
     names = list(listed[0]) if listed else []
-    lines = [[name.capitalize() for name in names], ["---"] * len(names)]
-    lines += [[escape(cell(row[name])) for name in names] for row in listed]
-    return "\n".join(f"| {' | '.join(line)} |" for line in lines) if listed else ""
+    values = [[row[name] for name in names] for row in listed]
+    return grid([name.capitalize() for name in names], values) if listed else ""
+
+
+def grid(headings: Sequence[str], rows: Iterable[Iterable[object]]) -> str:
+    lines = [[*map(escape, headings)], ["---"] * len(headings)]
+    lines += [[escape(cell(value)) for value in row] for row in rows]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
 def cell(value: object) -> str:

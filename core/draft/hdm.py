@@ -7,10 +7,13 @@ from typing import Any
 from lxml import etree
 
 from vaultflow.core.model.dimensional import tables as dm
+from vaultflow.core.model.dimensional.date_generator import Calendar
 from vaultflow.core.model.dimensional.model import DimensionalModel
 from vaultflow.core.model.dimensional.sources import SqlRows
+from vaultflow.core.model.types import Kind
 
 _NOTE = "A draft made from a Data Vault. Review its grains, measures and attributes before use."
+_HOP_TYPES = {Kind.STRING: 2, Kind.DATE: 3, Kind.BOOLEAN: 4, Kind.INTEGER: 5}
 
 
 def draft_xml(model: DimensionalModel) -> str:
@@ -23,7 +26,7 @@ def draft_xml(model: DimensionalModel) -> str:
         placed[is_dimension] += 1
         place = {"xloc": 64 if is_dimension else 448, "yloc": 32 + 128 * placed[is_dimension]}
         tables.append({"name": table.name, "tableName": table.table_name, **_kind(table), **place})
-        tables[-1] |= {"sourceType": "SQL", "sourceSql": _sql(table)}
+        tables[-1] |= _source(table)
     note = {"text": _NOTE, "noteType": "IMPORTANT", "xloc": 64, "yloc": 32}
     root = etree.Element("dimensional-model")
     content = {
@@ -37,15 +40,28 @@ def draft_xml(model: DimensionalModel) -> str:
     return etree.tostring(root, encoding="unicode", pretty_print=True)
 
 
-def _sql(table: dm.SourcedTable) -> str:
-    assert isinstance(table.source, SqlRows)
-    mode = f"-- vaultflow: {table.write_mode}\n" if isinstance(table, dm.WrittenTable) else ""
-    return f"-- DRAFT\n{mode}{table.source.sql}"
+def _source(table: dm.SourcedTable) -> dict[str, Any]:
+    source = table.source
+    if isinstance(source, Calendar):
+        fields = [
+            {
+                "name": own.name,
+                "hopType": _HOP_TYPES[own.type.kind],
+                "length": own.type.length,
+                "formatMask": own.mask or None,
+            }
+            for own in source.fields
+        ]
+        days = {"startDate": source.start, "endDate": source.end, "fields": {"field": fields}}
+        return {"sourceType": "DATE_GENERATOR", "dateGenerator": days}
+    assert isinstance(source, SqlRows) and isinstance(table, dm.WrittenTable | dm.Dimension)
+    mode = "-- vaultflow: replace\n" if table.write_mode == "replace" else ""
+    return {"sourceType": "SQL", "sourceSql": f"-- DRAFT\n{mode}{source.sql}"}
 
 
 def _kind(table: dm.SourcedTable) -> dict[str, Any]:
     if isinstance(table, dm.Dimension):
-        policy = table.history.upper()
+        policy, is_copied = table.history.upper(), table.keyed_by == "source"
         attributes = [{"fieldName": a.name, "scdUpdatePolicy": policy} for a in table.attributes]
         return {
             "tableType": "DIMENSION",
@@ -53,7 +69,8 @@ def _kind(table: dm.SourcedTable) -> dict[str, Any]:
             "natural_keys": {"natural_key": [{"fieldName": key} for key in table.natural_keys]},
             "attributes": {"attribute": attributes},
             "effectiveDateSourceField": table.effective_field,
-            "surrogateKeyStrategy": "AUTO_INCREMENT",
+            "surrogateKeyStrategy": "USE_SOURCE_FIELD" if is_copied else "AUTO_INCREMENT",
+            "surrogateKeySourceField": table.surrogate_column if is_copied else None,
             "surrogateKeyField": table.surrogate_column,
         }
     if isinstance(table, dm.Bridge):

@@ -2,31 +2,64 @@
 
 import hashlib
 import re
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+import textwrap
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 
 from sqlglot import Dialect as Syntax
 from sqlglot.dialects.duckdb import DuckDB
 
 from vaultflow.core.compile.hashing import encoded, fixed_digest
 from vaultflow.core.engines.dialect import Dialect
-from vaultflow.core.model.types import TEXT
+from vaultflow.core.model.tables import ModelTable
+from vaultflow.core.model.types import TEXT, Kind
 from vaultflow.core.model.vault.model import VaultModel
-from vaultflow.core.model.vault.tables import Attribute, Hub, Key, Link, Satellite, VaultTable
+from vaultflow.core.model.vault.tables import Attribute, Hub, Link, VaultTable
 from vaultflow.core.sql.trees import lit, verbatim
 
 _RESERVED = {*DuckDB.Generator.RESERVED_KEYWORDS, "user", "at", "by", "left", "right", "full"}
 _RESERVED |= {word.lower() for word in DuckDB.Tokenizer.KEYWORDS if "_" in word}
 _RESERVED |= {"like", "is", "join", "cross", "inner", "outer", "natural", "binary", "similar"}
+# In bytes. PostgreSQL cuts a name at 63, and a draft may add `_key` and a number.
+_LONGEST_NAME = 55
+
+
+class Names:
+    """Hands out names that differ in more than their letter case."""
+
+    def __init__(self, taken: Iterable[str] = ()) -> None:
+        self._taken = {name.lower() for name in taken}
+
+    def __contains__(self, name: str) -> bool:
+        return name.lower() in self._taken
+
+    def new(self, *wishes: str) -> str:
+        """The first that is free, or else the last with a number."""
+        cut = [wish.encode()[:_LONGEST_NAME].decode(errors="ignore") for wish in wishes]
+        name, number = next((wish for wish in cut if wish not in self), cut[-1]), 1
+        while name in self:
+            number += 1
+            name = f"{cut[-1]}_{number}"
+        self._taken.add(name.lower())
+        return name
 
 
 @dataclass(frozen=True)
-class Queries:
+class Spelling:
+    """`written` is the vault with its variables unexpanded, so that the draft keeps them."""
+
     vault: VaultModel
+    written: VaultModel
     dialect: Dialect
     name_case: str | None
+    # Hop runs no Jinja, so its SQL has the tables' own names.
+    has_templates: bool
+    # In lower case: the tables of the project's other models.
+    other_tables: Collection[str]
 
     def name(self, name: str) -> str:
+        if "${" in name:  # Only the load knows what it stands for.
+            return name
         spelled = self.dialect.spell(name, self.name_case)
         own = Syntax.get_or_raise(self.dialect.name)
         is_reserved = spelled in _RESERVED or spelled in own.generator_class.RESERVED_KEYWORDS
@@ -34,99 +67,129 @@ class Queries:
         return spelled if is_plain else self.dialect.quote(spelled)
 
     def column(self, alias: str, name: str) -> str:
-        return f"{alias}.{self.name(name)}"
+        return f"{self.name(alias)}.{self.name(name)}"
 
-    def table(self, table: VaultTable) -> str:
-        parts = filter(None, (self.vault.settings.schema_name, table.table_name))
+    def text(self, value: str) -> str:
+        return self.dialect.render(lit(value))
+
+    def table(self, table: ModelTable, call: str = "ref") -> str:
+        """A table of the vault, or of the draft itself."""
+        is_raw = isinstance(table, VaultTable)
+        if self.has_templates:
+            is_ambiguous = is_raw and table.name.lower() in self.other_tables
+            names = [self.vault.path.name, table.name] if is_ambiguous else [table.name]
+            return f"{{{{ {call}({', '.join(map(repr, names))}) }}}}"
+        if not is_raw:
+            return self.name(table.table_name)
+        own = self.written.find(table.name) or table
+        parts = filter(None, (self.written.settings.schema_name, own.table_name))
         return ".".join(map(self.name, parts))
 
-    def select(
-        self, columns: Mapping[str, str], source: str, joins: Iterable[str], where: str | None
-    ) -> str:
-        items = (
-            value if value.endswith(f".{self.name(name)}") else f"{value} AS {self.name(name)}"
-            for name, value in columns.items()
-        )
-        lines = ["SELECT " + ",\n       ".join(items), f"FROM {source}", *joins]
-        return "\n".join([*lines, *([f"WHERE {where}"] if where else [])])
+    def same_keys(self, hub: Hub, alias: str, values: Sequence[tuple[Attribute, str]]) -> list[str]:
+        """That a satellite's values are a hub's keys, once both are as the hash takes them."""
+        hashing, conditions = self.vault.settings.hashing, []
+        for key, (held, value) in zip(hub.keys, values, strict=True):
+            sides, sql_type = [self.column(alias, key.name), value], key.type.stored()
+            if key.type.kind is not held.type.kind:
+                sides = [self.dialect.render(self.dialect.cast(verbatim(s), TEXT)) for s in sides]
+                sql_type = TEXT
+            if hashing.trim and Kind.STRING in (key.type.kind, held.type.kind):
+                sides = [f"TRIM({side})" for side in sides]
+            if hashing.casing != "none" and Kind.STRING in (key.type.kind, held.type.kind):
+                sides = [f"{hashing.casing.upper()}({side})" for side in sides]
+            if len(hub.keys) == 1:
+                conditions.append(" = ".join(sides))
+            else:  # A part of a composite key may be NULL.
+                same = self.dialect.same_key(verbatim(sides[0]), verbatim(sides[1]), sql_type)
+                conditions.append(self.dialect.render(same))
+        return conditions
 
-    def latest(
-        self,
-        satellite: Satellite,
-        alias: str,
-        parent_alias: str,
-        kind: str,
-        *,
-        counted: bool = False,
-    ) -> str:
-        """A join to the newest row of each of the satellite's grains, `counted` if asked."""
-        hash_key, *_ = grain = self.vault.grain(satellite)
-        newest_first = f"{self.name(self.vault.settings.load_date_column)} DESC"
-        per_key = f"PARTITION BY {', '.join(map(self.name, grain))}"
-        added = [f"ROW_NUMBER() OVER ({per_key} ORDER BY {newest_first}) AS newest_first"]
-        if counted:
-            added.append(f"COUNT(*) OVER ({per_key}) AS rows_of_key")
-        columns = ",\n    ".join(added)
-        return (
-            f"{kind} (\n  SELECT *, {columns}\n"
-            f"  FROM {self.table(satellite)}\n) {alias} ON {self.column(alias, hash_key)} = "
-            f"{self.column(parent_alias, hash_key)} AND {alias}.newest_first = 1"
-        )
-
-    def changed_at(self, hub_alias: str, aliases: Iterable[str]) -> str:
-        """When the vault last learned of a change to a member.
-
-        A satellite's first row is no change: it describes a key that a fact may have named earlier.
-        """
-        load_date = self.vault.settings.load_date_column
-        known_since = self.column(hub_alias, load_date)
-        changes = (
-            f"CASE WHEN {alias}.rows_of_key > 1 THEN {self.column(alias, load_date)} "
-            f"ELSE {known_since} END"
-            for alias in aliases
-        )
-        return f"GREATEST({', '.join([known_since, *changes])})"
-
-    def still_delivered(self, satellite: Satellite, alias: str, parent_alias: str) -> str:
-        """A join that leaves out the keys whose newest status is deleted."""
-        status, status_table = satellite.status, satellite.status_table
-        assert status is not None and status_table is not None
-        join = self.latest(status_table, alias, parent_alias, "JOIN")
-        if key := satellite.driving_key:
-            join += f" AND {self.column(alias, key.name)} = {self.column('s', key.name)}"
-        return f"{join} AND {self.column(alias, status.column)} = {self._listed([status.active])}"
-
-    def same_part(self, key: Key, hub_alias: str, attribute: Attribute, alias: str) -> str:
-        """A join condition on a part of a composite key, which may be NULL."""
-        left = verbatim(self.column(hub_alias, key.name))
-        right, sql_type = verbatim(self.column(alias, attribute.name)), key.type.stored()
-        if key.type.kind is not attribute.type.kind:
-            left, right = self.dialect.cast(left, TEXT), self.dialect.cast(right, TEXT)
-            sql_type = TEXT
-        return self.dialect.render(self.dialect.same_key(left, right, sql_type))
-
-    def real_rows(self, hub: Hub, alias: str, conditions: Iterable[str]) -> str:
-        on = " AND ".join(filter(None, (*conditions, self.is_real(hub, alias))))
-        return f"LEFT JOIN {self.table(hub)} {alias} ON {on}"
-
-    def is_real(self, table: Hub | Link, alias: str) -> str | None:
-        """The condition that leaves out the vault's unknown and invalid records."""
+    def is_real(self, table: Hub | Link, alias: str) -> list[str]:
+        """The condition that leaves out the vault's unknown and invalid records, if it has any."""
         records = self.vault.settings.special_records
         texts = [r.hash_key if isinstance(table, Hub) else r.link_hash_key for r in records]
         if all(texts):
-            return self._is_none_of(self.column(alias, table.hash_key), texts)
+            return self._is_none_of(self.column(alias, table.hash_key), texts) if texts else []
         # Their hash keys are computed, so their record sources have to tell.
         source = self.column(alias, self.vault.record_source_column(table))
-        return f"COALESCE({source}, '') NOT IN ({self._listed(r.record_source for r in records)})"
+        sources = ", ".join(self.text(record.record_source) for record in records)
+        return [f"COALESCE({source}, '') NOT IN ({sources})"]
 
-    def _is_none_of(self, hash_key: str, configured: Iterable[str]) -> str | None:
+    def _is_none_of(self, hash_key: str, configured: Iterable[str]) -> list[str]:
         hashing = self.vault.settings.hashing
-        keys = [encoded(hashing, fixed_digest(hashing, text)) for text in configured if text]
+        keys = [encoded(hashing, fixed_digest(hashing, text)) for text in configured]
         if hashing.encoding == "binary":  # The engines spell bytes differently, but not their MD5.
             digest = self.dialect.digest("md5", verbatim(hash_key), binary=True)
             hash_key = self.dialect.render(digest)
         texts = [hashlib.md5(key).hexdigest() if isinstance(key, bytes) else key for key in keys]
-        return f"{hash_key} NOT IN ({self._listed(texts)})" if texts else None
+        return [f"{hash_key} <> {self.text(text)}" for text in texts]
 
-    def _listed(self, texts: Iterable[str]) -> str:
-        return ", ".join(self.dialect.render(lit(text)) for text in texts)
+
+def indented(text: str) -> str:
+    return textwrap.indent(text, "  ")
+
+
+def call(function: str, arguments: Sequence[str]) -> str:
+    """With an argument on each line."""
+    listed = ",\n".join(arguments)
+    return f"{function}(\n{indented(listed)}\n)"
+
+
+@dataclass
+class Select:
+    """A query, as its parts are collected."""
+
+    sql: Spelling
+    columns: dict[str, str] = field(default_factory=dict)
+    # What follows FROM: the first table, and then the joins.
+    tables: list[str] = field(default_factory=list)
+    where: list[str] = field(default_factory=list)
+    window: str | None = None
+    # By name.
+    stages: dict[str, str] = field(default_factory=dict)
+    aliases: Names = field(default_factory=Names)
+
+    def read(self, table: str, wish: str) -> str:
+        """Gives its alias."""
+        alias = self.aliases.new(wish)
+        self.tables.append(self._named(table, alias))
+        return alias
+
+    def join(self, table: str, alias: str, conditions: Iterable[str], side: str = "LEFT") -> None:
+        on = "\n  AND ".join(conditions)
+        self.tables.append(f"{side} JOIN {self._named(table, alias)}\n  ON {on}")
+
+    def _named(self, table: str, alias: str) -> str:
+        return table if table == self.sql.name(alias) else f"{table} {self.sql.name(alias)}"
+
+    def stage(self, wish: str, query: str) -> str:
+        """Gives its name, which hides no table. One query is staged once."""
+        for name, staged in self.stages.items():
+            if staged == query:
+                return name
+        vault = self.sql.vault
+        tables = (table.table_name for table in (*vault.tables, *vault.status_tables))
+        name = Names([*tables, *self.stages]).new(wish)
+        self.stages[name] = query
+        return name
+
+    def text(self) -> str:
+        return with_stages(self.sql, self.stages, self.body())
+
+    def body(self) -> str:
+        name = self.sql.name
+        items = ",\n".join(
+            value if value.endswith(f".{name(column)}") else f"{value} AS {name(column)}"
+            for column, value in self.columns.items()
+        )
+        lines = ["SELECT", indented(items), "FROM " + "\n".join(self.tables)]
+        if self.where:
+            lines.append("WHERE " + "\n  AND ".join(self.where))
+        if self.window:
+            lines.append(f"WINDOW w AS ({self.window})")
+        return "\n".join(lines)
+
+
+def with_stages(sql: Spelling, stages: Mapping[str, str], query: str) -> str:
+    listed = (f"{sql.name(name)} AS (\n{indented(text)}\n)" for name, text in stages.items())
+    return "WITH " + ",\n".join(listed) + f"\n{query}" if stages else query

@@ -13,7 +13,7 @@ from vaultflow.core.run.positions import Positions
 from vaultflow.core.run.script import Script
 from vaultflow.core.run.state import Run
 from vaultflow.core.sql.increments import AWAITED, CURSOR_MARK, SNAPSHOT_MARK
-from vaultflow.core.sql.pipeline import EXPECTED, READ, REJECTED, SET_ASIDE
+from vaultflow.core.sql.pipeline import EXPECTED, READ, REJECTED, SET_ASIDE, UNMATCHED
 from vaultflow.core.sql.tables import Relation
 
 if TYPE_CHECKING:
@@ -29,7 +29,8 @@ class Outcome(NamedTuple):
 
     @property
     def shown(self) -> dict[str, int]:
-        own = (item for item in self.counts.items() if item[0] not in (EXPECTED, SET_ASIDE))
+        hidden = (EXPECTED, SET_ASIDE, UNMATCHED)
+        own = (item for item in self.counts.items() if item[0] not in hidden)
         return {name: count for name, count in own if count or name == READ}
 
 

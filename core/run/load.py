@@ -89,7 +89,8 @@ def _load(entry: Entry) -> Outcome | None:
         statements = with_changed_keys(entry)
     outcome = run_statements(statements, session, session.lender.dialect)
     for name, sql in script.tallies.items():
-        outcome.counts[name] += int(session.query(sql).values[0][0] or 0)
+        if name not in script.tallied_if or outcome.counts[script.tallied_if[name]]:
+            outcome.counts[name] += int(session.query(sql).values[0][0] or 0)
     if deltas:
         deltas.count_others(outcome.counts)
     _refuse_many_rejects(entry.run.settings.max_reject_share, outcome.counts)

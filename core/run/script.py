@@ -132,7 +132,8 @@ class Script(Header):
         return "\n".join(lines) + "\n"
 
     def _transaction(self) -> list[str]:
-        closing = {f"Count the rows {name}": query for name, query in self.tallies.items()}
+        ifs = {name: f", if any are {other}" for name, other in self.tallied_if.items()}
+        closing = {f"Count the rows {n}{ifs.get(n, '')}": sql for n, sql in self.tallies.items()}
         closing |= self.dialect.deferred_sql(statement.command for statement in self.statements)
         last = [Statement(Command(text), title) for title, text in closing.items()]
         body = list(_lines([*self.statements, *last]))

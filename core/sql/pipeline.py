@@ -18,6 +18,8 @@ READ, INSERTED, UPDATED, DELETED, REJECTED = "read", "inserted", "updated", "del
 # EXPECTED: rows that a sound delivery has, such as a key's older versions.
 # SET_ASIDE: faulty rows that the model asks to reject, such as orphans in quarantine.
 EXPECTED, SET_ASIDE = "expected rejects", "rejects set aside"
+# The references that name a member which their dimension lacks. An empty one names none.
+UNMATCHED = "unmatched"
 # Among a load's counters, it says that the table was left as it was, because its definition and
 # its inputs had not changed. It is not shown as a counter.
 UNCHANGED = "unchanged"
@@ -172,6 +174,8 @@ class Header:
     also_writes: frozenset[TableId] = frozenset()
     # Counter to a warning that is logged when it is above zero; `{count}` stands for it.
     notices: Mapping[str, str] = field(default_factory=dict)
+    # A tally that is only worth its query where this other, earlier one is above zero.
+    tallied_if: Mapping[str, str] = field(default_factory=dict)
     # Among the pipelines that are ready, the lowest goes first.
     priority: int = 0
 

@@ -57,76 +57,50 @@ def draft(warehouse, bridges=True, overwrite=False):
     return publish(Project(warehouse.folder), "v.hdv", None, bridges=bridges, overwrite=overwrite)
 
 
-@pytest.mark.parametrize("encoding", ["STRING", "BINARY"])
-def test_a_draft_loads_unedited_and_its_measures_add_up(warehouse, encoding):
-    vault(warehouse, hashKeyDataType=encoding)
-    warehouse.update("v.hdv", day(1))
-    warehouse.execute("UPDATE f SET amount = 400, freight = 8 WHERE item = 'desk'")
-    warehouse.update("v.hdv", day(2))
+def test_a_hop_vaults_draft_loads_unedited_and_keeps_its_totals_over_bridges(warehouse):
+    vault(warehouse, hashKeyDataType="STRING")
     draft(warehouse)
-    assert all("is checked then" in f.problem for f in warehouse.check("v-draft.hdm"))
-    for number in (3, 4):
-        warehouse.update("v-draft.hdm", day(number))
-        lines = """SELECT o."order", item, line, amount FROM f_line
-            JOIN d_order o USING (order_key) JOIN d_item USING (item_key)"""
-        assert warehouse.bag(lines) == bag(
-            warehouse.rows('SELECT "order", item, line, amount FROM f')
-        )
-        freight = "SELECT city, freight FROM f_order JOIN d_customer USING (customer_key)"
-        assert warehouse.bag(freight) == bag([("Oslo", 5), ("Rome", 8)])
-        billing = """SELECT c.customer, p.customer FROM f_factless_billing f
-            LEFT JOIN d_customer c ON c.customer_key = f.customer_key
-            LEFT JOIN d_customer p ON p.customer_key = f.payer_key"""
-        assert warehouse.bag(billing) == bag([(1, 2), (2, 1)])
-        liked = "SELECT item FROM bridge_likes JOIN d_item USING (item_key)"
-        assert warehouse.bag(liked) == bag([("lamp",), ("desk",)])
-        assert warehouse.bag("SELECT item FROM d_item") == bag([("lamp",), ("desk",), (None,)])
-        members = "SELECT customer, customer_version FROM d_customer"
-        assert warehouse.bag(members) == bag([(1, "a"), (2, "a"), (None, None)])
-    assert warehouse.check("v-draft.hdm") == []
-
-
-@pytest.mark.parametrize("output", ["star.hdm", "star.dm.yaml"])
-def test_new_versions_change_no_total_in_facts_or_over_bridges(warehouse, output):
-    vault(warehouse)
-    publish(Project(warehouse.folder), "v.hdv", output, bridges=True, overwrite=False)
-    for number, city in enumerate(["Oslo", "Bern", "Lima"], 1):
+    for number, city in enumerate(["Oslo", "Bern"], 1):
         column = "city" if warehouse.engine == "trino" else '"City"'  # It folds quoted names too.
         warehouse.execute(f"UPDATE f SET {column} = '{city}' WHERE customer = 1")
         warehouse.update("v.hdv", day(number))
-        warehouse.update(output, day(number))
-        freight = "SELECT city, freight FROM f_order JOIN d_customer USING (customer_key)"
-        assert warehouse.bag(freight) == bag([("Oslo", 5), ("Rome", 7)])
+        warehouse.update("v-draft.hdm", day(number))
+        lines = 'SELECT "order", item, line, amount FROM {}'
+        assert warehouse.bag(lines.format("f_line JOIN d_item USING (item_key)")) == warehouse.bag(
+            lines.format("f")
+        )
         by_item = """SELECT item, freight FROM f_order
             JOIN bridge_likes USING (customer_key) JOIN d_item USING (item_key)"""
         assert warehouse.bag(by_item) == bag([("lamp", 5), ("desk", 7)])
-        by_fan = """SELECT city, SUM(amount) FROM f_line
-            JOIN bridge_likes_from_item USING (item_key)
-            JOIN d_customer USING (customer_key) GROUP BY city"""
+        by_fan = """SELECT city, SUM(amount) FROM f_line f
+            JOIN bridge_likes_from_item b ON b.item_key = f.item_key
+            JOIN d_customer c ON c.customer_key = b.customer_key GROUP BY city"""
         assert warehouse.bag(by_fan) == bag([(city, Decimal("30.30")), ("Rome", 300)])
+    members = "SELECT customer, customer_version FROM d_customer"
+    assert warehouse.bag(members) == bag([(1, "a"), (1, "a"), (2, "a"), (None, None)])
+    assert warehouse.check("v-draft.hdm") == []
 
 
-@pytest.mark.parametrize("output", ["v-draft.hdm", "v-draft.dm.yaml"])
-def test_a_star_loaded_after_its_vault_finds_the_versions_of_the_vaults_time(warehouse, output):
-    warehouse.feed("people", ["customer:Integer", "city"], [(1, "Rome")])
-    warehouse.feed("sales", ["sale", "customer:Integer", "amount:Integer"])
-    warehouse.model(
+def test_a_star_loaded_after_its_vault_finds_the_versions_of_the_vaults_time(duck):
+    duck.feed("people", ["customer:Integer", "city"], [(1, "Rome")])
+    duck.feed("sales", ["sale", "customer:Integer", "amount:Integer"])
+    duck.model(
         "v.hdv",
         hub("hub_customer", ["customer:Integer"], ["people", "sales"]),
         hub("hub_sale", ["sale"], ["sales"]),
         satellite("sat_customer", "hub_customer", "people", ["city"]),
         satellite("sat_sale", "hub_sale", "sales", ["customer:Integer", "amount:Integer"]),
     )
-    publish(Project(warehouse.folder), "v.hdv", output, bridges=True, overwrite=False)
-    warehouse.fill("sales", [("S1", 1, 10), ("S2", 2, 20)])  # Customer 2 is described later.
-    warehouse.update("v.hdv", day(1))
-    warehouse.update(output, day(2))
-    warehouse.fill("people", [(1, "Lima"), (2, "Oslo")])
-    warehouse.fill("sales", [("S3", 1, 30)])
-    warehouse.update("v.hdv", day(3))
-    warehouse.update(output, day(4))
+    output = draft(duck).output
+    duck.fill("sales", [("S1", 1, 10), ("S2", 2, 20)])  # Customer 2 is described later.
+    duck.update("v.hdv", day(1))
+    duck.update(output, day(2))
+    duck.fill("people", [(1, "Lima"), (2, "Oslo")])
+    duck.fill("sales", [("S3", 1, 30)])
+    duck.update("v.hdv", day(3))
+    duck.update(output, day(4))
     by_city = "SELECT city, amount FROM f_sale JOIN d_customer USING (customer_key)"
-    assert warehouse.bag(by_city) == bag([("Rome", 10), ("Oslo", 20), ("Lima", 30)])
+    assert duck.bag(by_city) == bag([("Rome", 10), ("Oslo", 20), ("Lima", 30)])
 
 
 def test_composite_keys_and_keys_of_one_name_find_their_members(warehouse):
@@ -146,7 +120,7 @@ def test_composite_keys_and_keys_of_one_name_find_their_members(warehouse):
     warehouse.update(draft(warehouse).output, day(1))
     tills = "SELECT shop, till, amount FROM f_sale JOIN d_till USING (till_key)"
     assert warehouse.bag(tills) == bag([("N", 1, 5), ("N", 2, 7)])
-    clerks = """SELECT s.id, c.id, till FROM f_factless_by JOIN d_sale s USING (sale_key)
+    clerks = """SELECT f.id, c.id, till FROM f_sale f
         JOIN d_clerk c USING (clerk_key) JOIN d_till USING (till_key)"""
     assert warehouse.bag(clerks) == bag([("S1", "Ann", 1), ("S2", None, 2)])
 
@@ -175,19 +149,15 @@ def test_it_says_what_became_what_and_what_was_left_out(duck):
     result = draft(duck, bridges=False)
     assert {decision.origin: decision.became for decision in result.decisions} == {
         "hub 'hub_customer'": "dimension 'dim_customer'",
-        "hub 'hub_order'": "dimension 'dim_order'",
         "hub 'hub_item'": "dimension 'dim_item'",
-        "satellite 'sat_order'": "fact 'fact_order'",
-        "satellite 'sat_line'": "fact 'fact_line'",
+        "hub 'hub_order'": "fact 'fact_order'",
+        "link 'lnk_line'": "fact 'fact_line'",
         "link 'lnk_likes'": "factless fact 'factless_likes'",
-        "link 'lnk_billing'": "factless fact 'factless_billing'",
+        "link 'lnk_billing'": "part of order",
     }
     review = "\n".join(result.to_review)
     assert "reference table 'ref' is left out" in review
-    assert (
-        "Left out of satellite 'sat_line', since a fact holds only keys and measures: note"
-        in review
-    )
+    assert "link 'lnk_billing' has no effectivity" in review
 
 
 def test_only_an_untouched_draft_is_replaced_unasked(duck, prefect_api):
@@ -212,4 +182,5 @@ def test_the_flow_touches_no_database_and_leaves_an_artifact(duck, monkeypatch, 
     dimensional_publish("v.hdv", "${OUT}/star.hdm", str(duck.folder), {"OUT": "marts"})
     assert (duck.folder / "marts/star.hdm").is_file()
     (artifact,) = artifacts(last_run(duck.folder)).values()
-    assert "| satellite 'sat_line' | fact 'fact_line' | it has numbers and" in artifact.data
+    assert "| link 'lnk_line' | fact 'fact_line' | it relates hubs" in artifact.data
+    assert "| d_customer | x 2 | x 2 |" in artifact.data

@@ -78,6 +78,7 @@ class MartBridgeCompiler(DimensionalCompiler[Bridge]):
 
 class AccumulatingCompiler(FactRowsCompiler[AccumulatingSnapshot]):
     keeps_rejects = True
+    keeps_every_row = False
 
     def check_write_mode(self) -> Iterator[Finding]:
         return _check_upsert_mode(self.table)

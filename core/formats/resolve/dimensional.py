@@ -130,6 +130,8 @@ def with_options(project: Project, table: dm.SourcedTable) -> dm.SourcedTable:
         table = _with_write_mode(project, table)
     options = project.options.of_table(table.name)
     if isinstance(table, dm.Dimension):
+        if "replace" in (line.strip().lower() for line in _directives(table)):
+            table = table.but(write_mode="replace")
         if options.write_mode in ("append", "grow"):
             problem = (
                 f"tables.{table.name} has the write mode {options.write_mode}, which is a fact's"
@@ -139,9 +141,13 @@ def with_options(project: Project, table: dm.SourcedTable) -> dm.SourcedTable:
     return table.but(**options.stated("conflicts", "max_days_ahead"))
 
 
+def _directives(table: dm.SourcedTable) -> list[str]:
+    return _DIRECTIVE.findall(table.source.sql) if isinstance(table.source, SqlRows) else []
+
+
 def _with_write_mode(project: Project, table: dm.WrittenTable) -> dm.WrittenTable:
     """vaultflow.yaml beats the table's own mode, which beats a comment in its SQL."""
-    lines = _DIRECTIVE.findall(table.source.sql) if isinstance(table.source, SqlRows) else []
+    lines = _directives(table)
     if lines and not table.write_mode:
         line = lines[0].strip()
         found = _WRITE_MODE.fullmatch(line)

@@ -1,7 +1,7 @@
 """The load of a fact: its source rows with their keys and labels, written by its mode."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any, TypeVar
 
 from vaultflow.core.compile.compiler import loader_name
@@ -31,7 +31,7 @@ from vaultflow.core.model.types import DECIMAL, FLOAT, NUMBERS, TEXT, TIMESTAMP
 from vaultflow.core.model.variables import LOAD_DATE
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.deltas import DeltaRule
-from vaultflow.core.sql.pipeline import FEED, Change, Pipeline, Prepare, Step
+from vaultflow.core.sql.pipeline import FEED, UNMATCHED, Change, Pipeline, Prepare, Step
 from vaultflow.core.sql.tables import Column, KeyReference, Layout, Way, columns_of
 from vaultflow.core.sql.trees import Expr, Query, all_of, col, eq, select, table
 
@@ -40,6 +40,9 @@ F = TypeVar("F", bound=Fact)
 
 class FactRowsCompiler(DimensionalCompiler[F]):
     """What every kind of fact does before it writes."""
+
+    # Whether its batch has one row for each of the source's.
+    keeps_every_row = True
 
     def check_structure(self) -> Iterator[Finding]:
         yield from self.check_write_mode()
@@ -167,15 +170,36 @@ class FactRowsCompiler(DimensionalCompiler[F]):
 
     def finish(self, steps: Iterable[Step], rows: Expr, tallies: Mapping[str, Query]) -> Pipeline:
         """`rows`, called `b`, are the batch, whose misses are counted."""
-        if misses := [self._is_miss(key) for key in self.keys if key.pointer.way == "lookup"]:
-            tallies = {**tallies, "unknown": sql.row_count(rows, sql.any_of(*misses))}
+        if keys := [key for key in self.keys if key.pointer.way == "lookup"]:
+            unknown = sql.row_count(rows, sql.any_of(*map(self._is_miss, keys)))
+            tallies = {**tallies, "unknown": unknown, UNMATCHED: self._unmatched(keys, rows)}
         return self.assemble(
             "dm-fact",
             steps,
             also_writes=frozenset(self.model.id_of(own.junk) for own in self.junk.values()),
             tallies=tallies,
-            notices={"unknown": "{count} rows name a member that a dimension does not have."},
+            tallied_if={UNMATCHED: "unknown"},
+            notices={
+                UNMATCHED: "rows name a member that a dimension does not have. Misses: {count}."
+            },
         )
+
+    def _unmatched(self, keys: Sequence[KeyValue], rows: Expr) -> Query:
+        """The misses, less the references that are empty: those name nobody."""
+
+        def total(conditions: Iterable[Expr], source: Expr) -> Expr:
+            counts = [sql.fn("COUNT", sql.case((condition, 1))) for condition in conditions]
+            added = reduce(lambda left, right: sql.op(left, "+", right), counts)
+            return sql.scalar(select({"total": added}, source))
+
+        misses = total(map(self._is_miss, keys), rows)
+        if self.keeps_every_row:
+            misses = sql.op(misses, "-", total(map(self._is_empty, keys), table(SOURCE, FEED)))
+        return select({UNMATCHED: misses})
+
+    def _is_empty(self, key: KeyValue) -> Expr:
+        fields = filter(None, (*key.pointer.fields, key.pointer.fallback))
+        return all_of(*(sql.is_null(self.source.raw(field)) for field in fields))
 
     def _is_miss(self, key: KeyValue) -> Expr:
         if not key.pointer.fallback:

@@ -1,0 +1,246 @@
+"""The drafted star of a YAML vault answers as its source does, night after night."""
+
+import json
+from datetime import datetime
+
+import pytest
+from hypothesis import Phase, given, settings
+from hypothesis import strategies as st
+
+from support.warehouse import bag, day
+from vaultflow.core.draft.publish import publish
+from vaultflow.core.formats.project import Project
+
+YAML, HOP = "models/star.dm.yaml", "models/star.hdm"
+FEEDS = {
+    "regions": "region_no, label",
+    "customers": "customer_no, city, region_no, password_hash",
+    "orders": "order_no, customer_no, order_date: date, status, freight: integer",
+    "lines": "line_id, order_no, ship_date: date, amount: integer, year: integer",
+}
+VAULT = """
+  hub_region: {kind: hub, keys: region_no, feeds: regions}
+  hub_customer: {kind: hub, keys: customer_no, feeds: customers}
+  hub_order: {kind: hub, keys: order_no, feeds: orders}
+  hub_line: {kind: hub, keys: line_id, feeds: lines}
+  sat_region: {kind: satellite, parent: hub_region, feed: regions}
+  sat_customer: {kind: satellite, parent: hub_customer, feed: customers, status: sts_customer}
+  sat_order: {kind: satellite, parent: hub_order, feed: orders, status: sts_order}
+  sat_line: {kind: satellite, parent: hub_line, feed: lines, status: sts_line}
+  lnk_home: {kind: link, hubs: [hub_customer, hub_region], feeds: customers}
+  lnk_buyer: {kind: link, hubs: [hub_order, hub_customer], feeds: orders}
+  lnk_part: {kind: link, hubs: [hub_line, hub_order], feeds: lines}
+  eff_home: {kind: effectivity, link: lnk_home, driving: hub_customer, feed: customers}
+  eff_buyer: {kind: effectivity, link: lnk_buyer, driving: hub_order, feed: orders}
+  eff_part: {kind: effectivity, link: lnk_part, driving: hub_line, feed: lines}
+"""
+
+
+class Shop:
+    """CSV snapshots, their vault, and its draft."""
+
+    def __init__(self, warehouse, feeds, tables, output=YAML, more="", **variables):
+        self.warehouse, self.feeds, self.variables = warehouse, feeds, variables
+        warehouse.stays_open = True
+        warehouse.options(groups={"all": "models/*"})
+        for name, fields in feeds.items():
+            typed = {n: kind or "string" for n, _, kind in self._fields(fields)}
+            feed = {"source": {"kind": "csv", "file": f"{name}.csv"}, "fields": typed}
+            warehouse.write(f"feeds/{name}.yaml", json.dumps(feed | {"full_snapshot": True}))
+        head = f"settings: {{orphan_policy: infer, {more}}}\ntables:"
+        warehouse.write("models/v.dv.yaml", head + tables)
+        project = Project(warehouse.folder, variables)
+        self.result = publish(project, "models/v.dv.yaml", output, bridges=True, overwrite=True)
+        self.text = (warehouse.folder / output).read_text()
+
+    @staticmethod
+    def _fields(fields):
+        return [field.partition(": ") for field in fields.split(", ")]
+
+    def load(self, number, **feeds):
+        for name, rows in feeds.items():
+            header = [own for own, _, _ in self._fields(self.feeds[name])]
+            lines = (",".join("" if v is None else str(v) for v in row) for row in [header, *rows])
+            self.warehouse.write(f"{name}.csv", "\n".join(lines) + "\n")
+        return self.warehouse.update("all", day(number), variables=self.variables)
+
+
+def snapshots(keys, *values):
+    rows = st.dictionaries(
+        st.sampled_from(keys), st.tuples(*map(st.sampled_from, values)), min_size=1
+    )
+    return rows.map(lambda found: [(key, *own) for key, own in found.items()])
+
+
+DATES = [None, datetime(1999, 5, 1), day(1), day(2), day(3)]
+NIGHT = st.fixed_dictionaries(
+    {
+        "regions": snapshots(["N", "S"], ["cold", "warm", None]),
+        "customers": snapshots(["A", "B"], ["Rome", "Oslo"], ["N", "S", "X", None], ["x", "y"]),
+        "orders": snapshots(["O1", "O2", "O3"], ["A", "B", "C", None], DATES, ["open"], [5, 7]),
+        "lines": snapshots(["L1", "L2", "L3"], ["O1", "O2", "O3"], [day(9)], [10, 20], [2024]),
+    }
+)
+# A customer moves, loses her region, is deleted and returns, while a region is renamed.
+ORDERS = [(f"O{n}", "A", day(n), "open", n) for n in (1, 2, 3)]
+LINES = [(f"L{n}", f"O{n}", day(9), 10, 2024) for n in (1, 2, 3)]
+STORY = [
+    {"regions": [("N", label)], "customers": customers, "orders": ORDERS[:n], "lines": LINES[:n]}
+    for n, label, customers in [
+        (1, "cold", [("A", "Rome", None, "x"), ("B", "Oslo", "N", "x")]),
+        (2, "cold", [("A", "Oslo", "N", "x")]),
+        (3, "warm", [("B", "Oslo", "N", "x")]),
+    ]
+]
+
+
+def as_of(nights, feed, key, time):
+    """The key's last row by then, or else its first, and whether it is deleted."""
+    rows = [next((row for row in night[feed] if row[0] == key), None) for night in nights]
+    past = [row for number, row in enumerate(rows, 1) if time is None or day(number) <= time]
+    row = next(filter(None, [*reversed(past), *rows]), None)
+    return row, any(past) and past[-1] is None
+
+
+def assert_equals_source(warehouse, nights):
+    def buyer(order):
+        customer, is_deleted = as_of(nights, "customers", order[1], order[2])
+        region = customer and as_of(nights, "regions", customer[2], order[2])[0]
+        year = order[2] and order[2].year
+        return year, order[1], customer and customer[1], region and region[1], is_deleted
+
+    star = """SELECT f.{}, f.{}, d.year, c.customer_no, c.city, c.region_label, c.is_deleted
+        FROM {} f JOIN d_customer c ON c.customer_key = f.customer_key
+        JOIN d_date d ON d.date_key = f.order_date_key"""
+
+    def answers(*names):
+        return [(*row[:-1], bool(row[-1])) for row in warehouse.rows(star.format(*names))]
+
+    orders = {order[0]: order for order in nights[-1]["orders"]}
+    expected = [(order[0], order[4], *buyer(order)) for order in orders.values()]
+    assert bag(answers("order_no", "freight", "f_order")) == bag(expected)
+    lines, found = nights[-1]["lines"], answers("order_no", "amount", "f_line")
+    expected = [(line[1], line[3], *buyer(orders[line[1]])) for line in lines if line[1] in orders]
+    assert bag(row for row in found if row[0] in orders) == bag(expected)
+    assert len(found) == len(lines)
+
+
+def load_and_compare(warehouse, output, nights):
+    shop = Shop(warehouse, FEEDS, VAULT, output)
+    for number, night in enumerate(nights, 1):
+        shop.load(number, **night)
+        assert_equals_source(warehouse, nights[:number])
+    return shop
+
+
+def test_facts_find_the_flattened_version_of_their_own_date(warehouse):
+    shop = load_and_compare(warehouse, YAML, STORY)
+    versions = "SELECT city, region_label FROM d_customer WHERE customer_no = 'A' ORDER BY version"
+    assert warehouse.rows(versions) == [("Rome", None), ("Oslo", "cold"), ("Oslo", "warm")]
+    assert shop.result.bus_matrix == {
+        "f_order": {"d_date": 1, "d_region": 0, "d_customer": 1},
+        "f_line": {"d_date": 2, "d_region": 0, "d_customer": 1},
+    }
+    assert warehouse.rows("SELECT DISTINCT ship_date_key, order_status FROM f_line") == [
+        (20240109, "open")
+    ]
+
+
+def test_hops_format_gets_the_same_star(warehouse):
+    assert "{{" not in load_and_compare(warehouse, HOP, STORY).text
+
+
+@settings(max_examples=2, phases=[Phase.generate])  # Shrinking would take minutes.
+@given(nights=st.lists(NIGHT, min_size=3, max_size=3), output=st.sampled_from([YAML, HOP]))
+def test_random_nights_equal_a_plain_model(duck, nights, output):
+    duck.reset()
+    for file in duck.folder.glob("models/star.*"):
+        file.unlink()
+    load_and_compare(duck, output, nights)
+
+
+def test_labels_are_no_measures_and_secrets_stay_out(duck):
+    shop = Shop(duck, FEEDS, VAULT)
+    assert "measures: amount\n" in shop.text and "measures: freight\n" in shop.text
+    assert "looks like a secret: password_hash" in shop.text
+    history = (duck.folder / "models/star.bv.yaml").read_text()
+    assert shop.text.count("password") == 1 and "password" not in history
+    assert "changed('region_history')" in shop.text
+
+
+def test_an_empty_reference_is_no_missing_member_but_a_stray_date_is(duck, caplog):
+    shop = Shop(duck, FEEDS, VAULT)
+    shop.load(1, **STORY[0] | {"orders": [("O1", None, None, "open", 1)]})
+    assert "name a member" not in caplog.text
+    shop.load(2, orders=[("O1", None, datetime(1850, 1, 1), "open", 1)])
+    assert "fact_order: rows name a member that a dimension does not have" in caplog.text
+
+
+TEXTBOOK = """
+  hub_customer: {kind: hub, keys: customer_no, feeds: sales}
+  hub_item: {kind: hub, keys: [shop, item], feeds: sales}
+  hub_order: {kind: hub, keys: order_no, feeds: sales}
+  hub_payer: {kind: linked, target: hub_customer}
+  sat_order: {kind: satellite, parent: hub_order, feed: sales, attributes: [freight, sold_on]}
+  lnk_billing:
+    kind: link
+    hubs: [hub_order, hub_customer, hub_payer]
+    feeds: [{feed: sales, keys: {hub_payer: {customer_no: payer}}}]
+  lnk_line: {kind: link, hubs: [hub_order, hub_item], dependent_keys: line, feeds: sales}
+  sat_line: {kind: satellite, parent: lnk_line, feed: sales, attributes: amount, status: sts_line}
+  lnk_likes: {kind: link, hubs: [hub_customer, hub_item], feeds: sales}
+  eff_likes: {kind: effectivity, link: lnk_likes, feed: sales}
+  sat_customer: {kind: satellite, parent: hub_customer, feed: sales, attributes: city}
+"""
+SALES = {
+    "sales": "order_no, customer_no, city, payer, sold_on: date, freight: integer, shop, item, "
+    "line: integer, amount: integer"
+}
+
+
+def test_a_textbook_vault_has_facts_through_its_links_and_bridges_of_present_pairs(warehouse):
+    shop = Shop(warehouse, SALES, TEXTBOOK, more="hashing: {encoding: binary}")
+    order = ("O1", "A", "Rome", "B", day(1), 5, "N")
+    other = ("O2", "B", "Bern", "A", day(1), 7, "N", "desk", 1, 300)
+    shop.load(1, sales=[(*order, "lamp", 1, 10), (*order, "vase", 2, 20), other])
+    moved = (*order[:2], "Oslo", *order[3:])
+    shop.load(2, sales=[(*moved, "lamp", 1, 10), (*moved, "lamp", 2, 10), other])
+    lines = """SELECT order_no, line, item, c.city, p.customer_no, amount FROM f_line f
+        JOIN d_item i ON i.item_key = f.item_key JOIN d_customer c ON c.customer_key = f.customer_key
+        JOIN d_customer p ON p.customer_key = f.payer_key"""
+    assert warehouse.bag(lines) == bag(
+        [
+            *(("O1", line, "lamp", "Rome", "B", 10) for line in (1, 2)),
+            ("O2", 1, "desk", "Bern", "A", 300),
+        ]
+    )
+    liked = """SELECT item, freight FROM f_order f
+        JOIN bridge_likes b ON b.customer_key = f.customer_key
+        JOIN d_item i ON i.item_key = b.item_key"""
+    assert warehouse.bag(liked) == bag([("lamp", 5), ("desk", 7)])
+
+
+HELD = """
+  hub_customer: {kind: hub, keys: customer_no, feeds: [crm, web]}
+  hub_sale: {kind: hub, keys: sale_no, feeds: sales}
+  sat_crm: {kind: satellite, parent: hub_customer, feed: crm, status: sts_crm}
+  sat_web: {kind: satellite, parent: hub_customer, feed: web, status: sts_web}
+  sat_sale: {kind: satellite, parent: hub_sale, feed: sales}
+"""
+
+
+@pytest.mark.parametrize("output", [YAML, HOP])
+def test_every_source_and_a_key_in_a_satellite_count_in_the_runs_schema(duck, output):
+    feeds = dict.fromkeys(("crm", "web"), "customer_no, email")
+    feeds["sales"] = "sale_no, customer_no, amount: integer"
+    more = "schema_name: '${SCHEMA}', hashing: {casing: upper}"
+    shop = Shop(duck, feeds, HELD, output, more, SCHEMA="dev")
+    shop.variables["SCHEMA"] = "prod"
+    both = [("A", "a@x"), ("B", "b@x")]
+    shop.load(1, crm=both, web=[("A", "a@web"), ("C", "c@web")], sales=[("S1", " a", 10)])
+    shop.load(2, crm=[("D", "d@x")], sales=[("S1", " a", 11), ("S2", "b", 20)])
+    sales = """SELECT amount, email, web_email, is_deleted FROM f_sale
+        JOIN d_customer USING (customer_key)"""
+    assert duck.bag(sales) == bag([(11, "a@x", "a@web", False), (20, "b@x", None, True)])
+    deleted = "SELECT customer_no FROM d_customer WHERE is_current AND is_deleted"
+    assert duck.rows(deleted) == [("B",)]
