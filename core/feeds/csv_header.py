@@ -9,6 +9,7 @@ from vaultflow.core.feeds import csv_second_header as second_header
 from vaultflow.core.feeds.csv_layout import HeaderError, HeaderLine, find_layout
 from vaultflow.core.feeds.csv_remedies import header_lines_line, option_line, source_name_line
 from vaultflow.core.feeds.csv_syntax import Syntax, line_breaks
+from vaultflow.core.feeds.csv_unknown_header import Candidate, Line
 from vaultflow.core.model.feeds import Feed, Field
 from vaultflow.core.model.sources import CsvSource
 from vaultflow.core.model.types import Kind
@@ -63,6 +64,8 @@ def bind_fields(head: str, feed: Feed, source: CsvSource, used: Sequence[str]) -
     if best.record.start >= best.declared_end:
         for title in above:
             _require_title(title, best, first_rows, feed)
+    if has_header and source.bind == "name":
+        _require_no_skipped_row(best, first_rows, feed)
     names = best.record.cells if has_header else None
     return CsvHeader(best.syntax, len(best.record.cells), columns, lines, names, first_rows)
 
@@ -143,6 +146,19 @@ def _require_title(
             f"{header_lines_line(feed, header.line)}.",
             above.line,
         )
+
+
+def _require_no_skipped_row(header: HeaderLine, first_rows: list[list[str]], feed: Feed) -> None:
+    """A file may come without the title, or the line of units, that `header_lines` counts."""
+    skipped = header.syntax.records(header.text[header.record.end : header.declared_end])
+    rows = [record.cells for record in skipped if len(record.cells) == len(header.record.cells)]
+    numbering = [str(n + 1) for n in range(len(header.record.cells))]
+    rows = [row for row in rows if row != numbering]
+    lines = [Line([cell.strip() for cell in row], False) for row in (*rows, *first_rows)]
+    if any(Candidate(lines, place).is_like_a_row for place in range(len(rows))):
+        remedy = f"If the rows begin right below this line, {header_lines_line(feed, header.line)}."
+        problem = "finds rows below the header, among the lines that are counted as header lines"
+        raise HeaderError(problem, remedy, header.line)
 
 
 def _filled(cells: list[str]) -> list[bool]:

@@ -13,15 +13,15 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, pairwise
 
 from vaultflow.core.feeds.csv_syntax import CsvRecord, Syntax, line_breaks
+from vaultflow.core.feeds.csv_unknown_header import MAX_TITLE_ROWS, Candidate, Line, choose_header
 from vaultflow.core.model.base import repeated
 from vaultflow.core.model.sources import CsvSource
 
-_MAX_TITLE_ROWS, SAMPLE_ROWS = 50, 200
+SAMPLE_ROWS = 200
 _USUAL_DELIMITERS = ",;\t|"
-_NUMBER_OR_DATE = re.compile(r"[-+\d.,:/T ]*\dZ?")
 
 
 class HeaderError(Exception):
@@ -57,15 +57,22 @@ class HeaderLine:
         return [row.cells for row in records if len(row.cells) == len(self.record.cells)]
 
 
-def find_layout(
-    head: str, source: CsvSource, names: Sequence[str] | None
-) -> tuple[HeaderLine | None, list[HeaderLine]]:
-    """The line that has most of the names, or else the declared one; and the lines above it.
+@dataclass(frozen=True)
+class Suggestion:
+    """The header of a file that has no feed yet."""
 
-    A new feed has no `names` yet. The file's shape then suggests them, and the search is the same.
-    """
-    if names is None:
-        source, names = _suggest_names(head, source)
+    header: HeaderLine
+    # Whether its cells differ from the rows' in more than their place.
+    is_sure: bool
+    # The next line's number, if that holds units, and if it is a row with words for its numbers.
+    units_line: int | None
+    wordy_line: int | None
+
+
+def find_layout(
+    head: str, source: CsvSource, names: Sequence[str]
+) -> tuple[HeaderLine | None, list[HeaderLine]]:
+    """The line that has most of the names, or else the declared one; and the lines above it."""
     candidates = _candidates(head, source, names)
     if not candidates:
         return None, []
@@ -81,33 +88,66 @@ def find_layout(
     return best, [other for other in alike if other.record.start < best.record.start]
 
 
-def _suggest_names(head: str, source: CsvSource) -> tuple[CsvSource, list[str]]:
-    """The first line of words, under the delimiter that gives most rows one width."""
+def suggest_layout(head: str, source: CsvSource) -> Suggestion:
+    """For a new feed. The delimiter gives most rows one width, and their look tells the header."""
     samples = _samples(head, source, _USUAL_DELIMITERS, SAMPLE_ROWS)
-    syntax, _, records = max(samples, key=lambda sample: _regularity(sample[2]))
+    syntax, text, records = max(samples, key=lambda sample: _regularity(sample[2]))
     if not records:
-        return source, []
+        raise HeaderError("the file is empty", "Remove it, or add its header.", 1)
+    rows, lines = _table(records)
+    width = len(rows[0].cells) if rows else 1
+
+    def line_of(record: CsvRecord) -> int:
+        return line_breaks(text, record.start) + 1
+
+    chosen = choose_header(lines)
+    first = rows[chosen.place if chosen else 0] if rows else records[0]
+    above = next((record for record in records if record.end == first.start), None)
+    if above and not (chosen and chosen.is_surely_names) and _is_misfit_header(above, first):
+        raise HeaderError(
+            f"the header has {len(above.cells)} columns, and the rows below it have {width}",
+            f"Give each line as many, also where it ends in {syntax.written!r}. If this line is a "
+            "title, remove it.",
+            line_of(above),
+        )
+    if chosen is None:
+        raise HeaderError(
+            "the file has no header: this line holds values, or too few names",
+            "Start the file with a line that names each column, in words.",
+            line_of(first),
+        )
+    if twice := repeated(chosen.line.filled):
+        raise HeaderError(f"two columns are named '{twice[0]}'", "Rename one.", line_of(first))
+    header, _ = find_layout(head, source.but(delimiter=syntax.written), chosen.line.filled)
+    assert header is not None
+    if chosen.place + 1 == len(lines):
+        return Suggestion(header, chosen.is_surely_names, None, None)
+    below, line = Candidate(lines, chosen.place + 1), line_of(rows[chosen.place + 1])
+    if below.is_units:
+        return Suggestion(header, chosen.is_surely_names, line, None)
+    return Suggestion(header, chosen.is_surely_names, None, line if below.stands_out else None)
+
+
+def _table(records: list[CsvRecord]) -> tuple[list[CsvRecord], list[Line]]:
+    """The records that have the table's width, also as lines."""
+    apart = [later for above, later in pairwise(records) if later.start > above.end]
+    if len(apart) + 1 == len(records) > 3:  # Every line is followed by an empty one.
+        apart = []
     width = _width(records) if _regularity(records)[0] else 1
+    # Details such as `Author,Finance` may outnumber the rows of a short table below them.
+    last = records[records.index(apart[-1]) :] if apart else []
+    if width == 2 and len(last) > 1 and {len(row.cells) for row in last} == {_width(last)}:
+        width = _width(last)
     rows = [record for record in records if len(record.cells) == width]
-    used = [n for n in range(width) if any(row.cells[n].strip() for row in rows)]
-    first = next(iter(rows), records[0])
-    for row in records[: _MAX_TITLE_ROWS + 1]:
-        filled = [name for cell in row.cells if (name := cell.strip())]
-        if len(row.cells) != width or 2 * len(filled) <= len(used):
-            continue  # A title.
-        if not any(map(_NUMBER_OR_DATE.fullmatch, filled)):
-            if twice := repeated(filled):
-                line = line_breaks(head, row.start) + 1
-                raise HeaderError(f"two columns are named '{twice[0]}'", "Rename one.", line)
-            return source.but(delimiter=syntax.written), filled
-        first = row
-        if len(filled) == len(used):
-            break
-    raise HeaderError(
-        "the file has no header: this line holds numbers or dates, or too few names",
-        "Start the file with a line that names each column, in words.",
-        line_breaks(head, first.start) + 1,
-    )
+    return rows, [Line([cell.strip() for cell in row.cells], row in apart) for row in rows]
+
+
+def _is_misfit_header(above: CsvRecord, row: CsvRecord) -> bool:
+    """As `id,name` is above `1,Ann,`. Prose, as in `Sales, by day`, is a title."""
+    names = [cell for cell in above.cells if cell.strip()]
+    is_prose = all(cell[:1] == " " for cell in names[1:])
+    values = sum(bool(cell.strip()) for cell in row.cells)
+    return len(above.cells) != len(row.cells) and not is_prose and len(names) >= values - 1
 
 
 def _samples(
@@ -125,7 +165,7 @@ def _candidates(head: str, source: CsvSource, names: Sequence[str]) -> list[Head
     key = _name_key(names)
     by_name = {key(name): n for n, name in reversed(list(enumerate(names)))}
     others = _USUAL_DELIMITERS if len(names) > 1 else ""
-    found, rows = [], _MAX_TITLE_ROWS + source.header_lines
+    found, rows = [], MAX_TITLE_ROWS + source.header_lines
     for syntax, text, records in _samples(head, source, [source.delimiter, *others], rows):
         lines = re.match(rf"(?:[^\r\n]*(?:\r\n?|\n|\Z)){{0,{source.header_lines}}}", text)
         declared_end = lines.end() if lines else 0

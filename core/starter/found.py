@@ -1,7 +1,6 @@
 """A feed as `init` finds it, in a database or in files."""
 
 from dataclasses import dataclass, field
-from enum import Enum, auto
 
 from vaultflow.core.catalog.shapes import declared_as
 from vaultflow.core.model.feeds import Feed, Field
@@ -10,17 +9,6 @@ from vaultflow.core.model.vault.settings import VaultSettings
 from vaultflow.core.starter.names import Names
 
 LOAD_DATE, RECORD_SOURCE = VaultSettings().load_date_column, VaultSettings().record_source_column
-
-
-class Written(Enum):
-    """How a field's values are written, if its source does not declare their type."""
-
-    # As anyone may type them: `1.234` is one number in London and another in Berlin.
-    FREELY = auto()
-    # By the format itself, as a workbook's and JSON's numbers are.
-    NATIVELY = auto()
-    # As JSON's strings, which are texts or dates.
-    QUOTED = auto()
 
 
 @dataclass
@@ -34,13 +22,16 @@ class Found:
     declares_key: bool = False
     # By field name; under "" for the whole feed.
     decisions: dict[str, str] = field(default_factory=dict)
+    declares_key: bool = False
     # The fields whose type only the rows can tell.
-    untyped: dict[str, Written] = field(default_factory=dict)
+    untyped: set[str] = field(default_factory=set)
+    # Of a feed of deliveries: the fields by which a later one repeats a row of an earlier one.
+    repeats_by: tuple[str, ...] = ()
 
-    def decide(self, name: str, decision: str) -> None:
-        """Add to the decisions about a field, or with "", about the whole feed."""
+    def decide(self, name: str, text: str) -> None:
+        """Adds to what there is to decide about a field."""
         earlier = self.decisions.get(name)
-        self.decisions[name] = f"{earlier} Also: {decision}" if earlier else decision
+        self.decisions[name] = f"{earlier} Also, {text}" if earlier else text
 
 
 def named_fields(columns: dict[str, DataType]) -> tuple[Field, ...]:

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from vaultflow.core.engines.connections import Connections
 from vaultflow.core.model.feeds import Field, Format
-from vaultflow.core.model.sources import CsvSource
 from vaultflow.core.model.types import DataType, Kind
+from vaultflow.core.starter.deliveries import settle_deliveries
 from vaultflow.core.starter.evidence import Evidence
 from vaultflow.core.starter.found import Found
 from vaultflow.core.starter.names import CALENDAR, entities, is_id
@@ -34,8 +34,8 @@ def find_keys(everything: list[Found], connections: Connections) -> None:
         for finder in finders:
             finder.settle(is_parent=finder.found.table in parents)
     for found in keyless:
-        if isinstance(found.feed.source, CsvSource):
-            _keep_keys_as_text(found)
+        settle_deliveries(found)
+        _keep_keys_as_text(found)
 
 
 def _fields_to_search(tables: list[Found], entity: Mapping[str, str]) -> dict[str, list[str]]:
@@ -88,7 +88,7 @@ def _keep_keys_as_text(found: Found) -> None:
     keys.update(name for key in feed.foreign_keys for name in key.fields)
     fields = (
         field.but(type=DataType(kind=Kind.STRING), format=Format())
-        if field.name in keys and field.type.kind is Kind.INTEGER
+        if field.name in keys & found.untyped and field.type.kind is Kind.INTEGER
         else field
         for field in feed.fields
     )

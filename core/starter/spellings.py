@@ -1,18 +1,25 @@
 """The type of a text column: the one spelling that all its values have, or else text."""
 
 import re
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 import pyarrow as pa
 from pyarrow import compute as pc
 
+from vaultflow.core.feeds.arrays import Parser, first_failure, literal
 from vaultflow.core.feeds.dates import mask_pattern
 from vaultflow.core.feeds.reader import read_as
 from vaultflow.core.feeds.values import converter
 from vaultflow.core.model.feeds import Field, Format
 from vaultflow.core.model.types import TEXT, DataType, Kind
 
+# What databases, R, pandas and spreadsheets write for a missing value.
+MARKERS = ("NA", "N/A", "n/a", "#N/A", "<NA>", "NULL", "null", "\\N", "NaN", "nan")
+
 _DIGITS = 18
+# More decimals than money or a measurement has: a program has printed doubles.
+_PRINTED_DOUBLE = 12
 # No leading zero and no plus sign, which a number would lose.
 _WHOLE = rf"(?:0|[1-9]\d{{0,{_DIGITS - 1}}})"
 _DAYS = (
@@ -21,13 +28,21 @@ _DAYS = (
     "d.M.yyyy",
     "d-M-yyyy",
     "M-d-yyyy",
+    "yyyy.M.d",
     "d MMM yyyy",
     "d-MMM-yyyy",
     "MMM d, yyyy",
+    "MMM d yyyy",
 )
 _TIMES = ("", " H:mm", " H:mm:ss", " h:mm a", " h:mm:ss a")
 _ISO_DAY = r"\d{4}[-/]\d\d?[-/]\d\d?"
-_LOOKS_TYPED = r"^\D{0,3}\d[-\d.,:/' ]*\D{0,3}$"
+# A number with a sign or a unit beside it, or a date, in a spelling that `init` does not choose.
+_LOOKS_TYPED = (
+    r"^(?:[-(\x{2212}]?(?:\p{Sc} ?|[A-Z]{3} )?-?\d[\d.,' ]*(?: ?[%\p{Sc}]| \pL{1,3})?[-)]?"
+    r"|\d\d?[-/. ](?:\d\d?|\pL{3,9})[-/. ]\d\d(?:\d\d)?(?:[ T].*)?)$"
+)
+_CODE = re.compile(r"[A-Za-z]{1,3}-?\d[\dA-Z-]*|\d+[A-Z][\dA-Z]*|[0+]\d[\d ]*|\d{19,}")
+_ONES = bytes.maketrans(b"23456789", b"11111111")
 
 
 @dataclass(frozen=True)
@@ -38,16 +53,37 @@ class _Spelling:
 
     @property
     def words(self) -> str:
-        if self.format.mask:
-            return f"mask: {self.format.mask}"
-        return f"decimal: '{self.format.decimal}', grouping: '{self.format.grouping or ''}'"
+        """Its format, as YAML."""
+        parts = self.format.model_dump(exclude_none=True)
+        return "{" + ", ".join(f"{key}: '{value}'" for key, value in parts.items()) + "}"
+
+    @property
+    def is_time(self) -> bool:
+        return self.kind in (Kind.DATE, Kind.TIMESTAMP)
+
+
+def _digits(point: str, grouping: str | None) -> str:
+    marks = " \u00a0\u202f" if grouping == " " else grouping
+    grouped = rf"|[1-9]\d{{0,2}}(?:[{marks}]\d{{3}}){{1,5}}" if grouping else ""
+    return rf"(?:{_WHOLE}{grouped})(?:[{point}]\d{{1,{_DIGITS}}})?"
 
 
 def _decimal(point: str, grouping: str | None) -> _Spelling:
-    marks = " \u00a0\u202f" if grouping == " " else grouping
-    grouped = rf"|[1-9]\d{{0,2}}(?:[{marks}]\d{{3}}){{1,5}}" if grouping else ""
-    pattern = rf"-?(?:{_WHOLE}{grouped})(?:[{point}]\d{{1,{_DIGITS}}})?"
-    return _Spelling(Kind.DECIMAL, pattern, Format(decimal=point, grouping=grouping))
+    spelled = Format(decimal=point, grouping=grouping)
+    return _Spelling(Kind.DECIMAL, f"-?{_digits(point, grouping)}", spelled)
+
+
+def _amounts(point: str, grouping: str) -> list[_Spelling]:
+    """With one currency's sign, or negative in brackets."""
+    digits, blank = _digits(point, grouping), "[ \u00a0]?"
+    patterns = {"0.00;(0.00)": rf"{digits}|\({digits}\)"}
+    for sign in "$€£":
+        patterns[f"{sign}0.00"] = f"-?{literal(sign)}{blank}{digits}"
+        patterns[f"0.00 {sign}"] = f"-?{digits}{blank}{literal(sign)}"
+    return [
+        _Spelling(Kind.DECIMAL, pattern, Format(mask=mask, decimal=point, grouping=grouping))
+        for mask, pattern in patterns.items()
+    ]
 
 
 def _masked(mask: str) -> _Spelling:
@@ -55,16 +91,25 @@ def _masked(mask: str) -> _Spelling:
     return _Spelling(Kind.TIMESTAMP if ":" in mask else Kind.DATE, pattern, Format(mask=mask))
 
 
+# Of two that fit, the earlier is chosen.
 _SPELLINGS = (
     _Spelling(Kind.INTEGER, f"-?{_WHOLE}"),
     *(_decimal(*marks) for marks in ((".", None), (",", None), (".", ","), (",", "."))),
     *(_decimal(point, grouping) for point in ".," for grouping in " '"),
-    _Spelling(Kind.NUMBER, r"-?(?:0|[1-9]\d{0,14})(?:\.\d{1,17})?(?:[eE][-+]\d\d?)?"),
+    *_amounts(".", ","),
+    *_amounts(",", "."),
+    _Spelling(
+        Kind.NUMBER,
+        r"-?(?:(?:0|[1-9]\d{0,14})(?:[eE][-+]\d{1,2})?"
+        r"|(?:0?|[1-9]\d{0,14})\.0*\d{1,17}(?:[eE][-+]?\d{1,2})?)",
+    ),
     _Spelling(Kind.BOOLEAN, "(?i:true|false)"),
     _Spelling(Kind.DATE, _ISO_DAY),
     _Spelling(Kind.TIMESTAMP, rf"{_ISO_DAY}(?:[ T].*)?"),
     *(_masked(day + time) for day in _DAYS for time in _TIMES),
 )
+# How a workbook's and JSON's own numbers, dates and flags are spelled.
+_PLAIN = (Format(), Format(decimal="."))
 
 
 class TypeGuess:
@@ -72,83 +117,137 @@ class TypeGuess:
 
     def __init__(self, declared: Field) -> None:
         self._field = declared
-        self._left = list(_SPELLINGS)  # Those that every value so far has.
-        self._example: str | None = None
+        # Those that every value so far has, markers aside.
+        self._left = list(_SPELLINGS)
+        self._is_declared_text = True
+        self._has_values = False
         self._misfit: str | None = None
+        self._two_ways: str | None = None
         self._scale = 2
+        self.markers: set[str] = set()
 
-    def see(self, texts: pa.Array) -> None:
-        if not self._left:
+    @property
+    def is_typed(self) -> bool:
+        """Whether it has values, and all but the markers are numbers, dates or flags."""
+        return self._has_values and bool(self._left)
+
+    def see(self, texts: pa.Array, is_typed: pa.Array | None) -> None:
+        """They are trimmed, and a missing one is NULL. A workbook and JSON say which are typed."""
+        is_marker = pc.is_in(texts, pa.array(MARKERS))
+        if is_marker.true_count:
+            self.markers.update(texts.filter(is_marker).unique().to_pylist())
+            texts = texts.filter(pc.invert(is_marker))
+        if not self._left or not len(values := texts.drop_null()):
             return
-        values = pc.unique(pc.ascii_trim_whitespace(texts)).drop_null()
-        values = values.filter(pc.not_equal(values, ""))
-        if not len(values):
-            return
-        self._example = self._example or values[0].as_py()
-        before, self._left = self._left, [one for one in self._left if self._reads(one, values)]
+        typed = None if is_typed is None else is_typed.true_count
+        self._is_declared_text = self._is_declared_text and typed == 0
+        if typed == len(values):
+            self._left = [one for one in self._left if one.format in _PLAIN] or self._left
+        shapes, before = _shapes(values), self._left
+        self._left = [one for one in before if self._reads(one, values, shapes)]
         if not self._left:
-            self._misfit = _misfit(before, values, self._example)
+            self._misfit = self._find_misfit(before, values)
         elif self._left[0].kind is Kind.DECIMAL:
-            decimals = pc.extract_regex(values, rf"[{self._left[0].format.decimal}](?P<d>\d+)$")
+            decimals = pc.extract_regex(shapes, rf"[{self._left[0].format.decimal}](?P<d>\d+)\D*$")
             longest = pc.max(pc.utf8_length(pc.struct_field(decimals, "d"))).as_py()
             self._scale = max(self._scale, longest or 0)
+        if self._two_ways is None and (rival := self._rival()):
+            self._two_ways = self._read_differently(self._left[0], rival, values)
+        self._has_values = True
 
-    def result(self) -> tuple[Field, str | None]:
-        """The field, and what a person must decide if it stays text."""
-        if self._example is None:
+    def result(self, nulls: Collection[str]) -> tuple[Field, str | None]:
+        """The field if the feed has these `nulls`, and what a person must decide about it."""
+        if not self._has_values and self.markers <= set(nulls):
             return self._field, "it has no value yet, so it is text. Give it its type."
-        if not self._left:
+        if not self.is_typed:
             why = (
-                f"it stays text because of '{self._misfit}'. If it is a number or a date, "
-                "give it a type and a format."
+                f"it stays text because of '{self._misfit}'. If it is a number or a date, give it "
+                "a type and a format. The source's `nulls` can list texts that stand for no value."
             )
             return self._field, self._misfit and why
         first = self._left[0]
-        rivals = [one for one in self._left[1:] if one.kind is first.kind and _differ(first, one)]
-        if rivals:
+        if first.kind is Kind.INTEGER and self._is_declared_text:
+            return self._field, None  # Digits that were stored as text on purpose, as "1234" is.
+        if texts := sorted(self.markers - set(nulls)):
+            spelled = self._typed(first).format != Format()
             return self._field, (
-                f"it stays text, since '{self._example}' can be read in two ways. Give it the type "
-                f"{first.kind} and the format {{{first.words}}} or {{{rivals[0].words}}}."
+                f"it stays text because of '{texts[0]}'. Where that is empty, it can have the type "
+                f"{first.kind}{f' and the format {first.words}' if spelled else ''}."
             )
-        return self._typed(first, self._scale), None
+        if rival := self._rival():
+            why = "no value shows which of two formats it has"
+            if self._two_ways:
+                why = f"'{self._two_ways}' can be read in two ways"
+            return self._field, (
+                f"it stays text, since {why}. Give it the type {first.kind} and the format "
+                f"{first.words} or {rival.words}."
+            )
+        return self._typed(first), None
 
-    def _typed(self, spelling: _Spelling, scale: int) -> Field:
+    def _rival(self) -> _Spelling | None:
+        return next((one for one in self._left[1:] if _differ(self._left[0], one)), None)
+
+    def _typed(self, spelling: _Spelling) -> Field:
+        scale = _DIGITS if self._scale >= _PRINTED_DOUBLE else self._scale
         sizes = {"length": _DIGITS, "scale": scale} if spelling.kind is Kind.DECIMAL else {}
         spelled = Format() if spelling.format == Format(decimal=".") else spelling.format
         return self._field.but(type=DataType(kind=spelling.kind, **sizes), format=spelled)
 
-    def _reads(self, spelling: _Spelling, values: pa.Array) -> bool:
-        if not all(pc.all(_matches(spelling, part)).as_py() for part in (values[:8], values)):
+    def _parser(self, spelling: _Spelling) -> Parser:
+        typed = self._typed(spelling)
+        return converter(typed, read_as(typed, TEXT), "UTC")
+
+    def _reads(self, spelling: _Spelling, values: pa.Array, shapes: pa.Array) -> bool:
+        if any(_matches(spelling, part).false_count for part in (shapes[:8], shapes)):
             return False
-        if spelling.kind in (Kind.DATE, Kind.TIMESTAMP):
-            typed = self._typed(spelling, 0)
+        if spelling.is_time:
             try:
-                converter(typed, read_as(typed, TEXT), "UTC")(values)
+                self._parser(spelling)(values)
             except ValueError:
                 return False
         return True
+
+    def _read_differently(self, one: _Spelling, other: _Spelling, values: pa.Array) -> str | None:
+        if one.is_time:
+            differs = pc.not_equal(self._parser(one)(values), self._parser(other)(values))
+        else:
+            differs = pc.match_substring_regex(values, "[.,]")
+        return _first(values, differs)
+
+    def _find_misfit(self, spellings: Sequence[_Spelling], values: pa.Array) -> str | None:
+        """A value that keeps a column of numbers or dates from being one."""
+        sample = values[:1000]
+        best = max(spellings, key=lambda one: _matches(one, sample).true_count)
+        is_typed = pc.or_(_matches(best, sample), pc.match_substring_regex(sample, _LOOKS_TYPED))
+        if not self._has_values and 2 * is_typed.true_count < len(sample):
+            return None
+        odd = _first(values, pc.invert(_matches(best, values)))
+        if odd is None:  # It has the look of a date, as 2024-02-30 has.
+            odd = str(values[first_failure(self._parser(best), values)[0]])
+        return None if _CODE.fullmatch(odd) else odd[:40]
+
+
+def _shapes(values: pa.Array) -> pa.Array:
+    """The different values, once each digit but 0 is 1. No pattern can tell, and they are few."""
+    validity, offsets, data = values.buffers()
+    buffers = [validity, offsets, pa.py_buffer(data.to_pybytes().translate(_ONES))]
+    return pa.Array.from_buffers(values.type, len(values), buffers, offset=values.offset).unique()
 
 
 def _matches(spelling: _Spelling, values: pa.Array) -> pa.Array:
     return pc.match_substring_regex(values, f"^(?:{spelling.pattern})$")
 
 
+def _first(values: pa.Array, wanted: pa.Array) -> str | None:
+    row = pc.index(wanted, True).as_py()
+    return str(values[row]) if row >= 0 else None
+
+
 def _differ(first: _Spelling, other: _Spelling) -> bool:
     """`1.234` is two numbers, and `01/02/2024` two days. `1 234` is one with either point."""
     one, two = first.format, other.format
+    if first.kind is not other.kind:
+        return False
     if first.kind is Kind.DECIMAL:
         return one.decimal == two.grouping or one.grouping == two.decimal
     return one.mask != two.mask
-
-
-def _misfit(spellings: list[_Spelling], values: pa.Array, example: str) -> str | None:
-    """A value that keeps a column of mostly numbers or dates from being one."""
-    values = values[:1000]
-    typed = pc.match_substring_regex(values, _LOOKS_TYPED)
-    best = max((_matches(one, values) for one in spellings), key=lambda m: m.true_count)
-    is_mostly_typed = 2 * max(best.true_count, typed.true_count) > len(values)
-    if not is_mostly_typed and not re.match(_LOOKS_TYPED, example):
-        return None
-    odd: str = (values.filter(pc.invert(best)) if best.false_count else values)[0].as_py()
-    is_code = re.fullmatch(r"[A-Za-z]{1,3}-?\d[\d-]*|[0+]\d[\d ]*", odd)
-    return None if is_code else odd[:40]

@@ -122,7 +122,7 @@ class VaultDraft:
         # A numbered row may have an empty reference, which an effectivity would reject.
         if feed.row_number or len(feed.fields) > len(feed.primary_key):
             self._satellite(feed, link)
-        else:
+        elif feed.full_snapshot:
             self._effectivity(feed, link, driving=())
         return link
 
@@ -239,8 +239,9 @@ class VaultDraft:
         satellite = self._add(
             dv.Satellite, "sat", entity, parent=parent.name, feed=feed.name, **keys
         )
-        status = dv.StatusTracking(table_name=f"sts_{satellite.name.removeprefix('sat_')}")
-        self.tables[satellite.name] = satellite.but(status=status)
+        if feed.full_snapshot:  # Deliveries of changes do not show a deletion.
+            status = dv.StatusTracking(table_name=f"sts_{satellite.name.removeprefix('sat_')}")
+            self.tables[satellite.name] = satellite.but(status=status)
         self.tables_of[feed.name].append(satellite.name)
 
     def _add(self, kind: type[dv.VaultTable], prefix: str, text: str, **keys: Any) -> Any:

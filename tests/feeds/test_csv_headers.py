@@ -58,6 +58,7 @@ def test_a_hop_feed_is_told_its_line_for_vaultflow_yaml(things):
         ("C1,Ann,,\ncode,name,city,x\nC2,Bo,,\n", {}, ":1: .*above the header"),
         (f"code,name\nC1,Ann\n{HEADER}C2,Bo,Oslo\n", {}, ":3: .*header again"),
         ("C1,Ann,Rome\ncode,name,city\n", {"header_lines": 0}, ":2: .*header again"),
+        (f"{HEADER}C1,Ann,Rome\nC2,Bo,Oslo\n", {"header_lines": 2}, "(?s)rows below.*_lines: 1`"),
         ("nr,b,c\nC1,Ann,Rome\nNR,B,C\n", {"bind": "position"}, ":3: .*header again"),
         (f"\ufeff{HEADER}C1,Zoë,Köln\n", {"encoding": "windows-1252"}, ":1: .*mark of UTF-8"),
     ],
