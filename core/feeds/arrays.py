@@ -7,6 +7,8 @@ import pyarrow as pa
 from pyarrow import compute as pc
 
 Parser: TypeAlias = Callable[[pa.Array], pa.Array]
+# In the cause for a value that is not wrong, but needs a format.
+TWO_READINGS = "two readings"
 
 
 class MaskError(Exception):

@@ -11,19 +11,17 @@ import pyarrow as pa
 from pyarrow import compute as pc
 
 from vaultflow.core.feeds.arrays import MaskError, Parser, empty_as_null, literal, require
+from vaultflow.core.feeds.date_spellings import (
+    MONTHS,
+    OFFSET,
+    PATTERNS,
+    WEEKDAYS,
+    in_full_or_short,
+    refuse_two_readings,
+)
 from vaultflow.core.feeds.zones import MICROSECONDS, Numbers, local, universal
 from vaultflow.core.model.feeds import Format
 
-MONTHS = re.findall(
-    r"\w+", "january february march april may june july august september october november december"
-)
-_WEEKDAYS = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
-_OFFSET = r"(?:Z|UTC|GMT|(?:GMT|UTC)?[-+]\d\d(?::?\d\d)?)"
-_ISO = (
-    r"(?P<year>\d{4})[-/](?P<month>\d\d?)[-/](?P<day>\d\d?)"
-    r"(?:[ T](?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,](?P<fraction>\d{1,9}))?)?"
-    rf" ?(?P<offset>{_OFFSET})?)?"
-)
 # Masks that Arrow's own, much faster, parser reads alike when the text has the mask's length.
 _FIXED = {"yyyy-MM-dd": 10, "yyyy-MM-dd HH:mm:ss": 19, "yyyy-MM-dd'T'HH:mm:ss": 19}
 _DIGITS = {
@@ -41,21 +39,33 @@ _TOKEN = re.compile(r"'(?:[^']|'')+'|''|([A-Za-z])\1*|.", re.DOTALL)
 
 
 def date_parser(spelled: Format, zone: str, *, counts_milliseconds: bool) -> Parser:
-    """Without a mask, any ISO 8601 date or timestamp is read. The result is local to `zone`."""
+    """Without a mask, any date with only one reading is read. The result is local to `zone`."""
     mask = spelled.mask
-    body = mask_pattern(mask, spelled.locale, counts_milliseconds) if mask else _ISO
-    pattern = f"(?i)^{body}$"
-    cause = f"is not a date written as {mask or 'yyyy-MM-dd, with or without HH:mm:ss'}"
+    patterns = [mask_pattern(mask, spelled.locale, counts_milliseconds)] if mask else PATTERNS
+    usual = "yyyy-MM-dd, or in another usual way with four digits for its year"
+    cause = f"is not a date written as {mask or usual}"
     written_in = _known_zone(spelled.time_zone or zone)
 
     def parse(text: pa.Array) -> pa.Array:
         if written_in == zone and (moments := _fixed(text, mask)) is not None:
             return moments
         encoded = text.dictionary_encode()  # Dates repeat.
-        found = pc.extract_regex(encoded.dictionary, pattern)
-        require(found.is_valid(), cause)
-        parts = dict(zip(found.type.names, found.flatten(), strict=True))
-        return _zoned(_moments(parts), parts.get("offset"), written_in, zone).take(encoded.indices)
+        if not mask:
+            refuse_two_readings(encoded.dictionary)
+        return parse_distinct(encoded.dictionary).take(encoded.indices)
+
+    def parse_distinct(unread: pa.Array) -> pa.Array:
+        moments = pa.nulls(len(unread), MICROSECONDS)
+        for pattern in patterns:
+            found = pc.extract_regex(unread, f"(?i)^{pattern}$")
+            if len(fitting := found.drop_null()):
+                parts = dict(zip(found.type.names, fitting.flatten(), strict=True))
+                own = _zoned(_moments(parts), parts.get("offset"), written_in, zone)
+                moments = pc.replace_with_mask(moments, found.is_valid(), own)
+                unread = pc.if_else(found.is_valid(), None, unread)
+            if unread.null_count == len(unread):
+                return moments
+        raise ValueError(cause)
 
     return parse
 
@@ -109,10 +119,10 @@ def mask_pattern(mask: str, locale: str | None = None, counts_milliseconds: bool
             if locale and not locale.lower().startswith("en"):
                 raise refused(f"whose names are read in English only, not in '{locale}'")
             name = {"M": "month_name", "E": "weekday", "a": "half"}[token[0]]
-            words = MONTHS if token[0] == "M" else _WEEKDAYS
-            body = "[ap]m" if token[0] == "a" else "|".join(f"{w}|{w[:3]}" for w in words)
+            words = MONTHS if token[0] == "M" else WEEKDAYS
+            body = "[ap]m" if token[0] == "a" else in_full_or_short(words)
         elif token[0] in "ZXz":
-            name, body = "offset", _OFFSET
+            name, body = "offset", OFFSET
         else:
             raise refused(f"whose letter {token[0]} is not supported")
         if token[0] in seen or f"<{name}>" in pattern:
@@ -155,7 +165,7 @@ def _moments(parts: Mapping[str, pa.Array]) -> Numbers:
     require(days.astype(f"datetime64[{span}]") == start, "is a day that the calendar does not have")
     if "weekday" in parts:
         weekdays = (days.astype(np.int64) + 3) % 7
-        require(weekdays == position("weekday", _WEEKDAYS), "names the wrong weekday")
+        require(weekdays == position("weekday", WEEKDAYS), "names the wrong weekday")
     hour = number("hour", 0, 0, 23)
     if "half" in parts:
         hour = number("clock_hour", 0, 1, 12) % 12 + 12 * position("half", ("am", "pm"))

@@ -125,7 +125,7 @@ class ExcelReader(CellReader):
             raise WorkbookError(problem, "Deliver it again, or name a hidden one as `sheet`.")
         if len(filled) > 1:
             listed = ", ".join(f"'{name}'" for name in filled)
-            remedy = f"Name the one to read: {option_line(self.feed, 'sheet', 'ITS NAME')}."
+            remedy = "Name the one to read: add `sheet: ITS NAME` to the feed's source."
             raise WorkbookError(f"finds several sheets: {listed}", remedy)
         return filled[0]
 
@@ -146,9 +146,10 @@ class ExcelReader(CellReader):
             return (block.texts(positions) for block in blocks)
 
         found: set[int] = set()
-        if hints_at_subtotals(blocks[0].as_csv()[0], header):
-            found.update(find_subtotals((block.as_csv() for block in blocks), header))
         text, line = blocks[-1].as_csv()
+        ends = [text, *(block.as_csv()[0] for block in blocks[:-1][:1])]
+        if any(hints_at_subtotals(end, header) for end in ends):
+            found.update(find_subtotals((block.as_csv() for block in blocks), header))
         while (start := find_totals(text, header, reread)) is not None:
             found.update(range(line + line_breaks(text, start), blocks[-1].numbers[-1] + 1))
             text = text[:start]

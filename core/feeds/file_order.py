@@ -6,7 +6,7 @@ from itertools import pairwise
 from pathlib import PurePosixPath
 from typing import TypeAlias
 
-from vaultflow.core.feeds.dates import MONTHS
+from vaultflow.core.feeds.date_spellings import MONTHS
 from vaultflow.core.feeds.packing import plain_name
 
 _Key: TypeAlias = tuple[list[int], list[str | int], list[str | int], str]

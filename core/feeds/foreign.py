@@ -11,8 +11,8 @@ import pyarrow as pa
 
 from vaultflow.core.engines.foreign import ForeignSession, foreign_session
 from vaultflow.core.feeds.cursors import comparable_cursor, in_any_zone
+from vaultflow.core.feeds.nested_values import plain_json
 from vaultflow.core.feeds.reader import Chunk, Reader, numbered
-from vaultflow.core.feeds.values import plain_json
 from vaultflow.core.model.changes import cursor_field
 from vaultflow.core.model.feeds import Format, QuerySource, TableSource
 from vaultflow.core.model.portions import CursorRange

@@ -153,11 +153,11 @@ class JsonLinesReader(CellReader):
             text = data.decode().removeprefix("\ufeff")
             if not text.strip():
                 return None
-            row = _decode(text)
-            if isinstance(row, dict):
+            if text.lstrip().startswith("{"):
+                row: dict[str, Any] = _decode(text)
                 return row
-            found = "a JSON array" if isinstance(row, list) else "a single JSON value"
-            problem = f"finds {found} where an object should be"
+            found = "a JSON array" if text.lstrip().startswith("[") else f"'{text.strip()[:40]}'"
+            problem = f"finds {found} where a JSON object should be"
         except UnicodeDecodeError:
             problem, remedy = "finds bytes that are not UTF-8", "Save the file as UTF-8."
         except json.JSONDecodeError as failure:

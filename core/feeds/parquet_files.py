@@ -9,14 +9,15 @@ from pyarrow import parquet
 
 from vaultflow.core.feeds.files import FileReader
 from vaultflow.core.feeds.reader import BATCH_ROWS, Chunk, numbered
-from vaultflow.core.feeds.values import columns_of
+from vaultflow.core.feeds.values import columns_of, nanoseconds_as_text
 from vaultflow.core.model.base import Location
-from vaultflow.core.model.types import BINARY, DECIMAL, NUMBERS, TEXT, Kind, SqlType
+from vaultflow.core.model.types import BINARY, DECIMAL, NUMBERS, TEXT, TIMESTAMP, Kind, SqlType
 from vaultflow.core.sql.tables import Column
 
 
 class ParquetReader(FileReader):
     def describe(self, names: Sequence[str] | None) -> list[Column]:
+        self._refuse_delta_table()
         # By position: the column's name, and its types in the files.
         found: dict[int, tuple[str, set[SqlType]]] = {}
         for file in self.files():
@@ -26,13 +27,36 @@ class ParquetReader(FileReader):
             self._refuse_repeated_names(file, schema.names, names or ())
             names = names or [column.name for column in columns]
             untyped = {field.name for field in schema if pa.types.is_null(field.type)}
+            spelled = {field.name for field in schema if self._is_spelled(field)}
             for position, column in enumerate(columns):
                 _, types = found.setdefault(position, (column.name, set()))
                 if column.name not in untyped:
-                    types.add(column.type)
+                    types.add(TEXT if column.name in spelled else column.type)
         if not found:
             return self.pick([Column(field.column, TEXT) for field in self.feed.fields], names)
         return [Column(name, self._common_type(name, types)) for name, types in found.values()]
+
+    def _refuse_delta_table(self) -> None:
+        """Its folder also holds the files of rows that have been changed or deleted."""
+        if self.source.folder:
+            log = Path(self.source.folder, "_delta_log")
+            with self.reading(log):
+                if self.store.walk(log, subfolders=False):
+                    problem = "finds a Delta table, whose files also hold its outdated rows"
+                    raise self.fault(problem, "Export it as Parquet.", Location(file=log))
+
+    def _is_spelled(self, column: pa.Field) -> bool:
+        """Nanoseconds go to a string field as text, since a work table's timestamp lacks them."""
+        if not pa.types.is_timestamp(column.type) or column.type.unit != "ns":
+            return False
+        own = (field for field in self.feed.fields if field.column.lower() == column.name.lower())
+        return any(field.type.kind is Kind.STRING and not field.format.mask for field in own)
+
+    def _values(self, batch: pa.RecordBatch, name: str) -> pa.Array:
+        position = batch.schema.names.index(name)
+        if self._is_spelled(batch.schema.field(position)):
+            return nanoseconds_as_text(batch[position], self.connections.time_zone)
+        return batch[position]
 
     def _refuse_repeated_names(self, file: Path, present: list[str], names: Sequence[str]) -> None:
         """Letter case tells two columns apart only if the field is spelled as one of them is."""
@@ -48,6 +72,8 @@ class ParquetReader(FileReader):
         strings = {f.column.lower() for f in self.feed.fields if f.type.kind is Kind.STRING}
         if BINARY in found and found <= {BINARY, TEXT} and name.lower() in strings:
             return TEXT  # Some writers do not mark their strings as such.
+        if found == {TEXT, TIMESTAMP} and name.lower() in strings:
+            return TIMESTAMP  # Only some of the files have nanoseconds.
         for candidate in found:
             if all(map(candidate.holds, found)):
                 return candidate
@@ -62,8 +88,7 @@ class ParquetReader(FileReader):
         with self._opened(file) as opened:
             in_file = [c.name for c in self.pick(columns_of(opened.schema_arrow), names, at)]
             for batch in opened.iter_batches(BATCH_ROWS, columns=in_file):
-                known = batch.schema.names
-                yield Chunk([batch[known.index(name)] for name in in_file], numbered(first, at))
+                yield Chunk([self._values(batch, name) for name in in_file], numbered(first, at))
                 first += len(batch)
 
     @contextmanager

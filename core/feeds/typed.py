@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
-from vaultflow.core.feeds.arrays import MaskError, Parser, first_failure, first_nul
+from vaultflow.core.feeds.arrays import TWO_READINGS, MaskError, Parser, first_failure, first_nul
 from vaultflow.core.feeds.cells import text_of
 from vaultflow.core.feeds.csv_remedies import option_line
 from vaultflow.core.feeds.reader import OPEN_SCALE, Chunk, Reader, read_as
@@ -27,6 +27,14 @@ _CORRECT_FORMAT = (
     "Correct the value, or declare how it is written: the field's mask, decimal symbol and "
     "grouping symbol."
 )
+_SETTLE_DATE = (
+    "Declare the field's mask, as in `format: {mask: dd/MM/yyyy}` or `format: {mask: MM/dd/yyyy}`."
+)
+_SETTLE_NUMBER = (
+    "Declare the field's symbols: `format: {decimal: '.', grouping: ','}` or "
+    "`format: {decimal: ',', grouping: '.'}`."
+)
+_TIME_KINDS = (Kind.DATE, Kind.TIMESTAMP)
 _LIKE_A_NULL = re.compile(
     r"(?i)[#(<\[]?(null|nil|none|n[./]?a\.?|nan|nat|missing|unknown|blank|empty)[)>\]]?|\\N|[-–—.?]+"
 )
@@ -120,6 +128,8 @@ class TypedReader(Reader):
         shown = bad.cast(pa.string())[0] if pa.types.is_temporal(bad.type) else bad[0]
         problem = f"cannot read field '{plan.field.name}' in {words}: '{str(shown)[:200]}' {cause}"
         remedy = _CORRECT_FORMAT if plan.is_parsed else _CORRECT_TYPE
+        if TWO_READINGS in cause:
+            remedy = _SETTLE_DATE if plan.field.type.kind in _TIME_KINDS else _SETTLE_NUMBER
         raise self.fault(problem, self._nulls_remedy(str(shown).strip()) or remedy, at)
 
     def _nulls_remedy(self, text: str) -> str | None:

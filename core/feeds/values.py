@@ -1,9 +1,5 @@
 """A source's Arrow arrays as the arrays that a work table's column takes, value for value."""
 
-import json
-import math
-from base64 import b64encode
-
 import pyarrow as pa
 from pyarrow import compute as pc
 
@@ -11,6 +7,8 @@ from vaultflow.core.compile.convert import FALSE_TEXTS, TRUE_TEXTS
 from vaultflow.core.feeds.arrays import Parser, empty_as_null, require
 from vaultflow.core.feeds.cells import CELLS
 from vaultflow.core.feeds.dates import date_parser
+from vaultflow.core.feeds.nested_values import as_text
+from vaultflow.core.feeds.number_spellings import AnySpelling
 from vaultflow.core.feeds.numbers import number_parser
 from vaultflow.core.feeds.zones import MICROSECONDS, local
 from vaultflow.core.model import types
@@ -74,7 +72,7 @@ def converter(field: Field, wanted: SqlType, zone: str) -> Parser:
             return by_format(values.cast(pa.string()))
         found = type_of(values.type)
         if found.family is Family.TEXT:
-            return by_format(_as_text(values))
+            return by_format(as_text(values))
         if found.family is Family.TIMESTAMP:
             values = _timestamps(values, zone)
         if found.family is Family.FLOAT and values.type != pa.float64():
@@ -91,36 +89,19 @@ def _timestamps(values: pa.Array, zone: str) -> pa.Array:
     try:
         return local(values, zone) if values.type.tz else values.cast(MICROSECONDS)
     except pa.ArrowInvalid:
-        raise ValueError("is finer than the microsecond that a timestamp holds") from None
+        if values.type.unit != "ns":
+            raise ValueError("is beyond the years that a timestamp holds") from None
+        cause = "is finer than the microsecond that a timestamp holds; a string field keeps it"
+        raise ValueError(cause) from None
 
 
-def _as_text(values: pa.Array) -> pa.Array:
-    if pa.types.is_null(values.type):
-        return values.cast(pa.string())
-    try:
-        items = values.to_pylist(maps_as_pydicts="strict")
-    except (KeyError, TypeError):
-        raise ValueError("has a map whose keys repeat, or are not single values") from None
-    # Arrow has no kernel that spells nested values, UUIDs or intervals.
-    spell = _json_text if pa.types.is_nested(values.type) else str
-    return pa.array([None if item is None else spell(item) for item in items], pa.string())
-
-
-def _json_text(value: object) -> str:
-    return json.dumps(plain_json(value), ensure_ascii=False, separators=(",", ":"))
-
-
-def plain_json(value: object) -> object:
-    """What JSON has no form for becomes text: bytes in Base64, NaN, decimals and times."""
-    if isinstance(value, dict):
-        return {plain_json(key): plain_json(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [plain_json(item) for item in value]
-    if isinstance(value, bytes):
-        return b64encode(value).decode()
-    if isinstance(value, float) and not math.isfinite(value):
-        return json.dumps(value)
-    return value if isinstance(value, str | int | float | None) else str(value)
+def nanoseconds_as_text(values: pa.Array, zone: str) -> pa.Array:
+    """Spelled as SQL spells any timestamp for a string field: local, and without last zeros."""
+    whole = pc.floor_temporal(values.cast(pa.timestamp("ns")), unit="microsecond")
+    nanoseconds = pc.subtract(values.cast(pa.int64()), whole.cast(pa.int64())).cast(pa.string())
+    clocks = _timestamps(whole.cast(values.type), zone).cast(pa.string())
+    text = pc.binary_join_element_wise(clocks, pc.ascii_lpad(nanoseconds, 3, "0"), "")
+    return pc.ascii_rtrim(pc.ascii_rtrim(text, "0"), ".")
 
 
 def _text_parser(field: Field, wanted: SqlType, zone: str) -> Parser:
@@ -129,7 +110,10 @@ def _text_parser(field: Field, wanted: SqlType, zone: str) -> Parser:
         return lambda text: trim(text).cast(_BYTES[1] if wanted == types.BINARY else _TEXTS[0])
     parse: Parser = _flags
     if wanted.family in NUMBERS:
-        parse = number_parser(field.format, wanted)
+        spelled = field.format
+        parse = number_parser(spelled, wanted)
+        if not (spelled.mask or spelled.decimal or spelled.grouping):
+            parse = AnySpelling(parse, 0 if field.type.kind is Kind.INTEGER else field.type.scale)
     elif wanted.family in TIMES:
         parse = date_parser(field.format, zone, counts_milliseconds=field.type.kind is Kind.DATE)
 

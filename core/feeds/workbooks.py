@@ -1,6 +1,7 @@
 """The sheets of an .xlsx workbook, and their cells as text."""
 
 import re
+import warnings
 import zlib
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
@@ -35,6 +36,9 @@ _DAMAGE = (
 )
 # XML has no control characters, so a carriage return is stored as _x000D_.
 _CONTROL_CHARACTER = re.compile("_x(00[01][0-9A-F])_")
+
+# It warns of styles and extensions that it would lose in saving, which is never done here.
+warnings.filterwarnings("ignore", category=UserWarning, module="openpyxl")
 
 
 class WorkbookError(Exception):

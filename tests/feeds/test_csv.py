@@ -76,9 +76,9 @@ def test_declared_layouts(things, layout, content, name):
     [
         (
             'Title\nborn,id,full_name\n\n,1,"a\nb"\n,,\n03/04/2025,2,c\n',
-            r"things.csv:7: .*'born' in line 7, column 1: '03/04/2025' is not a date",
+            r"things.csv:7: .*'born' in line 7, column 1: '03/04/2025' has two readings",
         ),
-        (CLEAN + '"1,234",x,\n', r"things.csv:4: .*column 1: '1,234' is not a number"),
+        (CLEAN + '"1,234",x,\n', r"things.csv:4: .*column 1: '1,234' has two readings"),
         (CLEAN + "3,a,b,\n", "things.csv:4: .*4 columns where others have 3"),
         (CLEAN + "3,a", "things.csv:4: .*2 columns where others have 3"),
         ('id,born,full_name\n1,,"a\n2,,b\n', "things.csv:2: .*not closed"),

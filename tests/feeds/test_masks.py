@@ -34,6 +34,15 @@ def parse(text, kind, **arguments):
         (None, "2024-03-04", "2024-03-04"),
         (None, "2024/3/4 5:06:07.25", "2024-03-04 05:06:07.250"),
         (None, "2024-03-04T05:06:07+02:00", "2024-03-04 03:06:07"),
+        (None, "25 Mar 1984", "1984-03-25"),
+        (None, "25MAR1984", "1984-03-25"),
+        (None, "Sept. 1st, 1984 3:05 PM", "1984-09-01 15:05"),
+        (None, "Sun, 25 Mar 1984 10:00:00 +0100", "1984-03-25 09:00"),
+        (None, "1.2.1984 10:00", "1984-02-01 10:00"),
+        (None, "25/03/1984", "1984-03-25"),
+        (None, "3/25/1984 12:00:01 am", "1984-03-25 00:00:01"),
+        (None, "03-03-1984", "1984-03-03"),
+        (None, "19840325", "1984-03-25"),
         ("yyyy-MM-dd", "2024-3-4", "2024-03-04"),
         ("yyyy-MM-dd HH:mm:ss", "9999-12-31 23:59:59", "9999-12-31 23:59:59"),
         ("dd/MM/yyyy", "03/04/2025", "2025-04-03"),
@@ -51,6 +60,23 @@ def parse(text, kind, **arguments):
 )
 def test_dates(mask, text, expected):
     assert parse(text, "timestamp", mask=mask) == datetime.fromisoformat(expected)
+
+
+def test_one_batch_may_hold_dates_of_several_spellings():
+    texts = ["25 Mar 1984", None, "2024-3-4", "12/31/1999", "25 Mar 1984", "2.1.2000"]
+    days = ["1984-03-25", None, "2024-03-04", "1999-12-31", "1984-03-25", "2000-01-02"]
+    expected = [day and datetime.fromisoformat(day) for day in days]
+    assert parser("date")(pa.array(texts)).to_pylist() == expected
+
+
+@pytest.mark.parametrize(
+    "batches", [[["1.500", "2,5"]], [["1.500"], ["2,5"]], [["2,5"], ["7"], ["1.500"]]]
+)
+def test_a_decimal_comma_anywhere_puts_three_decimals_in_doubt(batches):
+    read = parser("decimal")
+    with pytest.raises(ValueError, match="two readings"):
+        for batch in batches:
+            read(pa.array(batch))
 
 
 def test_two_digit_years_reach_eighty_years_back():
@@ -79,6 +105,16 @@ def test_zones_end_in_the_projects():
         ("integer", {}, " -007 ", -7),
         ("integer", {}, "+12.00", 12),
         ("integer", {}, "1e3", 1000),
+        ("integer", {}, "1.234.567", 1234567),
+        ("integer", {}, "12,34,567", 1234567),
+        ("integer", {}, "1\u202f500", 1500),
+        ("decimal", {}, "1,299.50", "1299.5"),
+        ("decimal", {}, "\u22121.299,50", "-1299.5"),
+        ("decimal", {}, "0,125", "0.125"),
+        ("decimal", {}, "1234,567", "1234.567"),
+        ("decimal", {}, "(1'299.50)", "-1299.5"),
+        ("decimal", {}, "12,5-", "-12.5"),
+        ("decimal", {}, "1.500", "1.5"),
         ("integer", {"mask": "#"}, str(2**63 - 1), 2**63 - 1),
         ("integer", {"mask": "#,##0"}, "1,234", 1234),
         ("integer", {"grouping": "."}, "1.000", 1000),
@@ -105,7 +141,12 @@ def test_numbers_and_flags(kind, spelled, text, expected):
 @pytest.mark.parametrize(
     ("kind", "spelled", "text", "cause"),
     [
-        ("date", {}, "03/04/2025", "not a date"),
+        ("date", {}, "03/04/2025", "two readings"),
+        ("date", {}, "Mon 3-4-2025 10:00", "two readings"),
+        ("date", {}, "25/03/84", "four digits"),
+        ("date", {}, "03.25.1984", "month"),
+        ("date", {}, "Mon, 25 Mar 1984", "weekday"),
+        ("date", {}, "45000", "not a date"),
         ("date", {}, "2023-02-29", "calendar"),
         ("date", {}, "0000-01-01", "year"),
         ("date", {"mask": "yyyy-MM-dd"}, "2024-01-01 10:00", "not a date"),
@@ -117,8 +158,15 @@ def test_numbers_and_flags(kind, spelled, text, expected):
         ("date", {"mask": "yyyy-MM-dd z"}, "2024-01-02 CST", "not a date"),
         ("timestamp", {}, "2024-01-01 24:00:00", "hour"),
         ("timestamp", {}, "2024-01-01 00:00:00.1234567", "microsecond"),
-        ("integer", {}, "1,234", "not a number"),
+        ("integer", {}, "1,234", "two readings"),
+        ("number", {}, "-1,500", "two readings"),
+        ("number", {}, "1,2,3", "not a number"),
+        ("number", {}, "12 34", "not a number"),
+        ("number", {}, "1.299,500.5", "not a number"),
+        ("number", {}, "(-5)", "not a number"),
+        ("number", {}, "$5", "not a number"),
         ("integer", {}, "1.000", "thousands"),
+        ("integer", {}, "1.500", "two readings"),
         ("integer", {}, "1.5", "rounding"),
         ("integer", {}, "0x10", "not a number"),
         ("integer", {}, str(2**63), "64 bits"),
