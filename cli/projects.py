@@ -111,7 +111,7 @@ def dm_publish(
     overwrite: bool = False,
     options: ProjectOptions = ProjectOptions(),
 ) -> int:
-    """Write a draft dimensional model from a Data Vault model. It needs no database.
+    """Write a draft star, with its history tables, from a Data Vault. It needs no database.
 
     Args:
         model: The Data Vault model, relative to the project or to the current folder.

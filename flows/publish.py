@@ -17,7 +17,7 @@ def dimensional_publish(
     bridge_for_two_hub_links: bool = True,
     overwrite: bool = False,
 ) -> PublishResult:
-    """Write a draft dimensional model from a Data Vault model. It touches no database.
+    """Write a draft star, with its history tables, from a Data Vault. It touches no database.
 
     Args:
         model: The Data Vault model, relative to the project.

@@ -49,12 +49,10 @@ def draft_star(sql: Spelling, output: Path, *, bridges: bool) -> Sketch:
 
 def bus_matrix(sketch: Sketch) -> dict[str, dict[str, int]]:
     """For each fact, how many roles each dimension has in it. By the tables' own names."""
-    names = {own.name: own.table_name for own in sketch.tables if isinstance(own, dm.Dimension)}
-    matrix = {}
-    for fact in (table for table in sketch.tables if isinstance(table, dm.Fact)):
-        counts = Counter(role.dimension for role in fact.roles)
-        matrix[fact.table_name] = {table: counts[name] for name, table in names.items()}
-    return matrix
+    facts = (table for table in sketch.tables if isinstance(table, dm.Fact))
+    counts = {fact.table_name: Counter(role.dimension for role in fact.roles) for fact in facts}
+    used = [table for table in sketch.tables if any(table.name in own for own in counts.values())]
+    return {fact: {d.table_name: own[d.name] for d in used} for fact, own in counts.items()}
 
 
 def _calendar(sketch: Sketch) -> dm.Dimension:

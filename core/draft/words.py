@@ -31,7 +31,7 @@ _LABELS = _words_of("""
     week weekday day hour minute date lat latitude lon lng long longitude
 """)
 _CLOCKS = _words_of("dep departure arr arrival sched scheduled start end open close")
-_STATES = _words_of("status state type kind channel method mode priority currency category flag")
+_STATES = _words_of("status type kind channel method mode priority currency category flag")
 _SECRETS = _words_of("password passwd pwd pw passphrase secret salt credential credentials apikey")
 _SECRET_ENDINGS = re.compile(r"(^|_)(pin|cvv|cvc|ssn|otp|token_hash|card_(number|no|num))$")
 _AUDIT = _words_of("update updated modified changed edited loaded load etl extracted synced")
@@ -95,7 +95,8 @@ def is_amount(attribute: Attribute) -> bool:
 
 def is_state(attribute: Attribute) -> bool:
     """One of a few values that analysts filter by, such as an order's status."""
-    return attribute.type.kind is Kind.BOOLEAN or _words(attribute.name)[-1] in _STATES
+    is_named_so = _words(attribute.name)[-1] in _STATES or attribute.name.lower() == "state"
+    return attribute.type.kind is Kind.BOOLEAN or is_named_so
 
 
 def is_time(attribute: Attribute) -> bool:

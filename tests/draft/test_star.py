@@ -72,7 +72,7 @@ def snapshots(keys, *values):
     return rows.map(lambda found: [(key, *own) for key, own in found.items()])
 
 
-DATES = [None, datetime(1999, 5, 1), day(1), day(2), day(3)]
+DATES = [None, datetime(2023, 12, 30), day(1), day(2), day(3)]
 NIGHT = st.fixed_dictionaries(
     {
         "regions": snapshots(["N", "S"], ["cold", "warm", None]),
@@ -138,8 +138,8 @@ def test_facts_find_the_flattened_version_of_their_own_date(warehouse):
     versions = "SELECT city, region_label FROM d_customer WHERE customer_no = 'A' ORDER BY version"
     assert warehouse.rows(versions) == [("Rome", None), ("Oslo", "cold"), ("Oslo", "warm")]
     assert shop.result.bus_matrix == {
-        "f_order": {"d_date": 1, "d_region": 0, "d_customer": 1},
-        "f_line": {"d_date": 2, "d_region": 0, "d_customer": 1},
+        "f_order": {"d_date": 1, "d_customer": 1},
+        "f_line": {"d_date": 2, "d_customer": 1},
     }
     assert warehouse.rows("SELECT DISTINCT ship_date_key, order_status FROM f_line") == [
         (20240109, "open")
