@@ -19,7 +19,6 @@ class Found:
     # What foreign keys call it.
     table: str
     is_view: bool = False
-    declares_key: bool = False
     # By field name; under "" for the whole feed.
     decisions: dict[str, str] = field(default_factory=dict)
     declares_key: bool = False
