@@ -50,6 +50,15 @@ def timed(action: Callable[[], object]) -> float:
     return time.perf_counter() - began
 
 
+def measured(*arguments: str) -> tuple[str, int]:
+    """What a `vaultflow` command prints, and its peak memory in megabytes."""
+    program = [sys.executable, "-Sc", _MEASURE, Path(sys.executable).with_name("vaultflow")]
+    done = subprocess.run([*program, *arguments], check=False, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    peak = int(done.stderr.split()[-1])
+    return done.stdout, peak // (2**20 if sys.platform == "darwin" else 2**10)
+
+
 @dataclass
 class Bench:
     engines: list[str]
@@ -104,14 +113,7 @@ class Bench:
         return timed(lambda: self._output(warehouse, what, *options))
 
     def _output(self, warehouse: Warehouse, what: str, *options: str) -> tuple[str, int]:
-        """What the command prints, and its peak memory in megabytes."""
-        program = [sys.executable, "-Sc", _MEASURE, Path(sys.executable).with_name("vaultflow")]
-        program += [_family(what), "update", what]
-        program += ["--project", str(warehouse.folder), *options]
-        done = subprocess.run(program, check=False, capture_output=True, text=True)
-        assert done.returncode == 0, done.stdout + done.stderr
-        peak = int(done.stderr.split()[-1])
-        return done.stdout, peak // (2**20 if sys.platform == "darwin" else 2**10)
+        return measured(_family(what), "update", what, "--project", str(warehouse.folder), *options)
 
     @contextmanager
     def as_released(self) -> Iterator[None]:

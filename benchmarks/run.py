@@ -25,7 +25,7 @@ def main() -> None:
     parser.add_argument("--engines", nargs="+", default=["duckdb", "postgresql"])
     parser.add_argument("--sizes", nargs="+", type=int, help="in place of each suite's own")
     parser.add_argument(
-        "--parts", nargs="+", default=[], help="of the suites engines, race and shapes"
+        "--parts", nargs="+", default=[], help="of the suites engines, init, race and shapes"
     )
     options = parser.parse_args()
     os.environ |= prefect_server.QUIET | {"PREFECT_LOGGING_LEVEL": "WARNING"}

@@ -181,8 +181,8 @@ def test_like_files_are_parts_or_deliveries_of_one_feed(duck):
     )
     assert duck.bag("SELECT city FROM sat_shop") == bag([("Oslo",), ("Rome",)])
     assert "parts of one snapshot" in comments(duck, "shops")
-    history = "SELECT id, city FROM sat_member s JOIN hub_member USING (member_hk) "
-    assert duck.rows(history + "ORDER BY id, s.load_date") == [
+    history = "SELECT member_id, city FROM sat_member s JOIN hub_member USING (member_hk) "
+    assert duck.rows(history + "ORDER BY member_id, s.load_date") == [
         ("1", "Oslo"),
         ("1", "Bern"),
         ("2", "Rome"),
