@@ -182,9 +182,9 @@ class FactDraft:
                 if is_root and attribute is not own.satellite.driving_key:
                     self.details.append(name)
         for satellite in entity.satellites:
-            if (name := self._timestamp(satellite)) and not words.is_audit_time(name):
+            if (dated_by := self._timestamp(satellite)) and not words.is_audit_time(dated_by):
                 first = self.sql.column(self._satellite(node, satellite), FIRST_SEEN)
-                self._date(node, name, first, Kind.TIMESTAMP)
+                self._date(node, dated_by, first, Kind.TIMESTAMP)
         for role in self.sketch.entities.foreign_roles(entity.table):
             value = self.sql.column(node.alias, role.column)
             self.degenerates.append(self._column(node, role.column, value))
@@ -203,7 +203,7 @@ class FactDraft:
             elif not (role and entity.name == role and name in self.names):
                 self.degenerates.append(self._column(node, name, value))
 
-    def _date(self, node: _Node, name: str, value: str, kind: Kind) -> None:
+    def _date(self, node: _Node, name: str, value: str, kind: Kind | None) -> None:
         taken = Names(own.name for own in self.dates)
         name = taken.new(name, f"{node.prefix or node.entity.name}_{name}")
         self.dates.append(_Date(name, value, node))

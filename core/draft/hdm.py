@@ -13,7 +13,12 @@ from vaultflow.core.model.dimensional.sources import SqlRows
 from vaultflow.core.model.types import Kind
 
 _NOTE = "A draft made from a Data Vault. Review its grains, measures and attributes before use."
-_HOP_TYPES = {Kind.STRING: 2, Kind.DATE: 3, Kind.BOOLEAN: 4, Kind.INTEGER: 5}
+_HOP_TYPES: dict[Kind | None, int] = {
+    Kind.STRING: 2,
+    Kind.DATE: 3,
+    Kind.BOOLEAN: 4,
+    Kind.INTEGER: 5,
+}
 
 
 def draft_xml(model: DimensionalModel) -> str:

@@ -206,7 +206,8 @@ def test_a_textbook_vault_has_facts_through_its_links_and_bridges_of_present_pai
     moved = (*order[:2], "Oslo", *order[3:])
     shop.load(2, sales=[(*moved, "lamp", 1, 10), (*moved, "lamp", 2, 10), other])
     lines = """SELECT order_no, line, item, c.city, p.customer_no, amount FROM f_line f
-        JOIN d_item i ON i.item_key = f.item_key JOIN d_customer c ON c.customer_key = f.customer_key
+        JOIN d_item i ON i.item_key = f.item_key
+        JOIN d_customer c ON c.customer_key = f.customer_key
         JOIN d_customer p ON p.customer_key = f.payer_key"""
     assert warehouse.bag(lines) == bag(
         [
