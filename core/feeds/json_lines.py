@@ -183,7 +183,8 @@ def _json_text(value: object) -> str:
 
     It keeps a stack of its own, so that it can write whatever depth the parser has read.
     """
-    written, waiting = [], [value]
+    written: list[str] = []
+    waiting = [value]
     while waiting:
         item = waiting.pop()
         if isinstance(item, Typed):
