@@ -41,11 +41,18 @@ class ReferenceFinder:
     ) -> None:
         self._entities, self._evidence = entities, evidence
         read = (found for found in everything if evidence.has(found.feed))
-        parents = [found for found in read if len(found.feed.primary_key) == 1]
+        parents = [found for found in read if self._can_be_parent(found.feed)]
         self._keys = {found.feed.name: evidence.add_keys(found.feed) for found in parents}
         self._parents = sorted(parents, key=self._likeliest_first)
         # A feed that was not read might have the same numbers as its keys.
         self._knows_all = all(evidence.has(f.feed) or f.is_view for f in everything)
+
+    def _can_be_parent(self, feed: Feed) -> bool:
+        """Rows that share a time do not refer to each other, unless one is a calendar's."""
+        key = feed.field(feed.primary_key[0]) if len(feed.primary_key) == 1 else None
+        if key and key.type.kind in (Kind.DATE, Kind.TIMESTAMP):
+            return self._entities[feed.name] in ("calendar", "date", "day")
+        return key is not None
 
     def _likeliest_first(self, parent: Found) -> tuple[bool, int]:
         feed = parent.feed

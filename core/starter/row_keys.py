@@ -68,6 +68,8 @@ class KeyFinder:
         # A key of another feed is unique here only if this one extends that one, or by chance.
         rest = [name for name in rest if name == self._first or stem(name) not in self._others]
         yield from (name for name in rest if is_id(name) or name == self._first)
+        if any(name == "id" or is_key_of(name, self._entity) for name in own):
+            return  # A name does not tell apart the customers whose id repeats.
         yield from (
             name
             for name in rest
@@ -92,7 +94,8 @@ class KeyFinder:
             kind is Kind.STRING and other != name and not is_id(other)
             for other, kind in self._kinds.items()
         )
-        if self._repeats and self._has_amounts([name]) and not has_texts:
+        are_events = self._kinds[name] in _TIMES or (self._has_amounts([name]) and not has_texts)
+        if self._repeats and are_events:
             return False  # They are equal lines, and not one customer twice.
         if name in self._referring:
             return self._referring == {name}

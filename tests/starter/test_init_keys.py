@@ -37,6 +37,7 @@ def numbers(header, *columns):
         ("order_id,sku\n1,A\n1,B\n2,A\n", "order_id, sku"),
         ("product,price\nTea,3.50\nTea,3.50\nJam,4.00\n", "product, occurrence"),
         ("year,month,sum\n2023,1,5\n2023,2,6\n2024,1,7\n", "year, month"),
+        ("id,name\n1,Ann\n1,Anne\n2,Bo\n", "id, occurrence"),
         ("share\n0.5\n0.5\n", "occurrence"),
         ("no,name\nC1,Ann\nC2,Bo\nC3,Cy\n,Di\n", "no"),
     ],
@@ -85,6 +86,12 @@ def test_numbers_refer_only_where_their_name_or_their_spread_proves_it(duck):
     }
     assert "may refer to raw_customers" in comments(duck, "raw_edits")
     assert "for only 0 of 30 rows" in comments(duck, "raw_edits")
+
+
+def test_a_shared_time_is_no_reference(duck):
+    rows = "at,page\n2024-01-01 10:00:00,a\n2024-01-01 10:00:01,a\n"
+    found = drafted(duck, files(duck, clicks=rows, errors=rows + "2024-01-01 10:00:01,a\n"))
+    assert found == {"clicks": ("at", None), "errors": ("at, occurrence", None)}
 
 
 @pytest.mark.parametrize("declared", ["REFERENCES SHOPS (NO)", ""])
