@@ -1231,10 +1231,6 @@ SELECT f.*,
     '')) AS _vf_hash
 FROM `hashed_rows` AS f;
 
--- Count the rows that point to an unknown record (only if _vf_new_1 has rows)
-CREATE TEMPORARY TABLE `_vf_new_1_unknown` AS
-SELECT 1 AS _vf_one FROM `_vf_new_1` AS f WHERE f._vf_hub_1_keyless OR f._vf_hub_2_keyless;
-
 -- Find the hash keys that have several rows
 CREATE TEMPORARY TABLE `_vf_new_1_duplicated_hash` AS
 WITH `compared` AS (SELECT f._vf_hash AS _vf_fingerprint FROM `_vf_new_1` AS f)
@@ -1592,10 +1588,6 @@ SELECT f.*,
     COALESCE(CAST(f.`line_no` AS CHAR), '^^')),
     '')) AS _vf_hash
 FROM `hashed_rows` AS f;
-
--- Count the rows that point to an unknown record (only if _vf_new_1 has rows)
-CREATE TEMPORARY TABLE `_vf_new_1_unknown` AS
-SELECT 1 AS _vf_one FROM `_vf_new_1` AS f WHERE f._vf_hub_1_keyless OR f._vf_hub_2_keyless;
 
 -- Find the hash keys that have several rows
 CREATE TEMPORARY TABLE `_vf_new_1_duplicated_hash` AS
@@ -4497,4 +4489,20 @@ LEFT JOIN (
 SELECT COUNT(*) FROM `main`.`fact_sales` AS b
 WHERE b.`customer_key` IS NULL OR b.`customer_key` = (CAST(0 AS DECIMAL(19,0)) DIV 1)
   OR b.`product_key` IS NULL OR b.`product_key` = (CAST(0 AS DECIMAL(19,0)) DIV 1);
+
+-- Count the rows unmatched, if any are unknown
+SELECT (
+  SELECT COUNT(CASE
+    WHEN b.`customer_key` IS NULL OR b.`customer_key` = (CAST(0 AS DECIMAL(19,0)) DIV 1) THEN 1
+  END)
+    + COUNT(CASE
+      WHEN b.`product_key` IS NULL OR b.`product_key` = (CAST(0 AS DECIMAL(19,0)) DIV 1) THEN 1
+    END) AS `total`
+  FROM `main`.`fact_sales` AS b
+)
+  - (
+    SELECT COUNT(CASE WHEN f.`customer_no` IS NULL THEN 1 END)
+      + COUNT(CASE WHEN f.`product_code` IS NULL THEN 1 END) AS `total`
+    FROM `_vf_source` AS f
+  ) AS `unmatched`;
 COMMIT;

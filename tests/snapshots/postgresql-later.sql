@@ -597,12 +597,7 @@ SELECT f.*,
 FROM "hashed_rows" AS f;
 ANALYZE "_vf_new_1";
 
--- Count the rows that point to an unknown record (this and the next 2 only if _vf_new_1 has rows)
-CREATE TEMPORARY TABLE "_vf_new_1_unknown" ON COMMIT DROP AS
-SELECT 1 AS _vf_one FROM "_vf_new_1" AS f WHERE f._vf_hub_1_keyless OR f._vf_hub_2_keyless;
-ANALYZE "_vf_new_1_unknown";
-
--- Find the hash keys that have several rows
+-- Find the hash keys that have several rows (this and the next 1 only if _vf_new_1 has rows)
 CREATE TEMPORARY TABLE "_vf_new_1_duplicated_hash" ON COMMIT DROP AS
 WITH "unsorted" AS (
   SELECT HASHTEXTEXTENDED(f._vf_hash, 0) AS _vf_fingerprint FROM "_vf_new_1" AS f
@@ -762,12 +757,7 @@ SELECT f.*,
 FROM "hashed_rows" AS f;
 ANALYZE "_vf_new_1";
 
--- Count the rows that point to an unknown record (this and the next 2 only if _vf_new_1 has rows)
-CREATE TEMPORARY TABLE "_vf_new_1_unknown" ON COMMIT DROP AS
-SELECT 1 AS _vf_one FROM "_vf_new_1" AS f WHERE f._vf_hub_1_keyless OR f._vf_hub_2_keyless;
-ANALYZE "_vf_new_1_unknown";
-
--- Find the hash keys that have several rows
+-- Find the hash keys that have several rows (this and the next 1 only if _vf_new_1 has rows)
 CREATE TEMPORARY TABLE "_vf_new_1_duplicated_hash" ON COMMIT DROP AS
 WITH "unsorted" AS (
   SELECT HASHTEXTEXTENDED(f._vf_hash, 0) AS _vf_fingerprint FROM "_vf_new_1" AS f
@@ -4030,4 +4020,19 @@ END;
 SELECT COUNT(*) FROM "_vf_batch" AS b
 WHERE b."customer_key" IS NULL OR b."customer_key" = CAST(0 AS BIGINT) OR b."product_key" IS NULL
   OR b."product_key" = CAST(0 AS BIGINT);
+
+-- Count the rows unmatched, if any are unknown
+SELECT (
+  SELECT COUNT(
+    CASE WHEN b."customer_key" IS NULL OR b."customer_key" = CAST(0 AS BIGINT) THEN 1 END)
+    + COUNT(CASE
+      WHEN b."product_key" IS NULL OR b."product_key" = CAST(0 AS BIGINT) THEN 1
+    END) AS "total"
+  FROM "_vf_batch" AS b
+)
+  - (
+    SELECT COUNT(CASE WHEN f."customer_no" IS NULL THEN 1 END)
+      + COUNT(CASE WHEN f."product_code" IS NULL THEN 1 END) AS "total"
+    FROM "_vf_source" AS f
+  ) AS "unmatched";
 COMMIT;

@@ -639,10 +639,6 @@ SELECT f.*,
     ''))))) AS _vf_hash
 FROM "hashed_rows" AS f;
 
--- Count the rows that point to an unknown record (only if _vf_new_1 has rows)
-CREATE TABLE "_vf_new_1_unknown" AS
-SELECT 1 AS _vf_one FROM "_vf_new_1" AS f WHERE f._vf_hub_1_keyless OR f._vf_hub_2_keyless;
-
 -- Find the hash keys that have several rows
 CREATE TABLE "_vf_new_1_duplicated_hash" AS
 WITH "compared" AS (SELECT f._vf_hash AS _vf_fingerprint FROM "_vf_new_1" AS f)
@@ -650,7 +646,7 @@ SELECT _vf_fingerprint FROM "compared" AS v
 GROUP BY _vf_fingerprint HAVING COUNT(*) > 1;
 
 -- Add to lnk_order_customer every row (only if _vf_new_1_duplicated_hash is empty)
-CREATE TABLE "_vf_add_5" AS
+CREATE TABLE "_vf_add_4" AS
 WITH "given_rows" AS (
   SELECT f._vf_hash AS "order_customer_hk",
     CASE
@@ -673,7 +669,7 @@ FROM "given_rows" AS s;
 
 -- Add to lnk_order_customer the new keys that have one row (this and the next 1 only if
 -- _vf_new_1_duplicated_hash has rows)
-CREATE TABLE "_vf_add_6" AS
+CREATE TABLE "_vf_add_5" AS
 WITH "given_rows" AS (
   SELECT f._vf_hash AS "order_customer_hk",
     CASE
@@ -698,7 +694,7 @@ SELECT CAST(s."order_customer_hk" AS VARCHAR) AS _vf_new_0,
 FROM "given_rows" AS s;
 
 -- Add to lnk_order_customer the first row of each other new key
-CREATE TABLE "_vf_add_7" AS
+CREATE TABLE "_vf_add_6" AS
 WITH "ranked" AS (
   SELECT f.*,
     ROW_NUMBER() OVER (PARTITION BY f._vf_hash ORDER BY f."order_no", f."customer_no") AS _vf_place
@@ -742,15 +738,15 @@ FROM "_vf_add_1"
 UNION ALL
 SELECT _vf_new_0 AS "order_customer_hk", _vf_new_1 AS "order_hk", _vf_new_2 AS "customer_hk",
   _vf_new_3 AS "record_source", _vf_new_4 AS "load_date"
+FROM "_vf_add_4"
+UNION ALL
+SELECT _vf_new_0 AS "order_customer_hk", _vf_new_1 AS "order_hk", _vf_new_2 AS "customer_hk",
+  _vf_new_3 AS "record_source", _vf_new_4 AS "load_date"
 FROM "_vf_add_5"
 UNION ALL
 SELECT _vf_new_0 AS "order_customer_hk", _vf_new_1 AS "order_hk", _vf_new_2 AS "customer_hk",
   _vf_new_3 AS "record_source", _vf_new_4 AS "load_date"
-FROM "_vf_add_6"
-UNION ALL
-SELECT _vf_new_0 AS "order_customer_hk", _vf_new_1 AS "order_hk", _vf_new_2 AS "customer_hk",
-  _vf_new_3 AS "record_source", _vf_new_4 AS "load_date"
-FROM "_vf_add_7";
+FROM "_vf_add_6";
 
 -- link lnk_order_line, declared at shop/models/shop.hdv:104
 -- Trino has no temporary tables, and commits each statement. So each _vf_ table is made under a
@@ -822,10 +818,6 @@ SELECT f.*,
     ''))))) AS _vf_hash
 FROM "hashed_rows" AS f;
 
--- Count the rows that point to an unknown record (only if _vf_new_1 has rows)
-CREATE TABLE "_vf_new_1_unknown" AS
-SELECT 1 AS _vf_one FROM "_vf_new_1" AS f WHERE f._vf_hub_1_keyless OR f._vf_hub_2_keyless;
-
 -- Find the hash keys that have several rows
 CREATE TABLE "_vf_new_1_duplicated_hash" AS
 WITH "compared" AS (SELECT f._vf_hash AS _vf_fingerprint FROM "_vf_new_1" AS f)
@@ -833,7 +825,7 @@ SELECT _vf_fingerprint FROM "compared" AS v
 GROUP BY _vf_fingerprint HAVING COUNT(*) > 1;
 
 -- Add to lnk_order_line every row (only if _vf_new_1_duplicated_hash is empty)
-CREATE TABLE "_vf_add_5" AS
+CREATE TABLE "_vf_add_4" AS
 WITH "given_rows" AS (
   SELECT f._vf_hash AS "order_line_hk",
     CASE
@@ -857,7 +849,7 @@ FROM "given_rows" AS s;
 
 -- Add to lnk_order_line the new keys that have one row (this and the next 1 only if
 -- _vf_new_1_duplicated_hash has rows)
-CREATE TABLE "_vf_add_6" AS
+CREATE TABLE "_vf_add_5" AS
 WITH "given_rows" AS (
   SELECT f._vf_hash AS "order_line_hk",
     CASE
@@ -883,7 +875,7 @@ SELECT CAST(s."order_line_hk" AS VARCHAR) AS _vf_new_0, CAST(s."order_hk" AS VAR
 FROM "given_rows" AS s;
 
 -- Add to lnk_order_line the first row of each other new key
-CREATE TABLE "_vf_add_7" AS
+CREATE TABLE "_vf_add_6" AS
 WITH "ranked" AS (
   SELECT f.*,
     ROW_NUMBER() OVER (
@@ -929,15 +921,15 @@ FROM "_vf_add_1"
 UNION ALL
 SELECT _vf_new_0 AS "order_line_hk", _vf_new_1 AS "order_hk", _vf_new_2 AS "product_hk",
   _vf_new_3 AS "line_no", _vf_new_4 AS "record_source", _vf_new_5 AS "load_date"
+FROM "_vf_add_4"
+UNION ALL
+SELECT _vf_new_0 AS "order_line_hk", _vf_new_1 AS "order_hk", _vf_new_2 AS "product_hk",
+  _vf_new_3 AS "line_no", _vf_new_4 AS "record_source", _vf_new_5 AS "load_date"
 FROM "_vf_add_5"
 UNION ALL
 SELECT _vf_new_0 AS "order_line_hk", _vf_new_1 AS "order_hk", _vf_new_2 AS "product_hk",
   _vf_new_3 AS "line_no", _vf_new_4 AS "record_source", _vf_new_5 AS "load_date"
-FROM "_vf_add_6"
-UNION ALL
-SELECT _vf_new_0 AS "order_line_hk", _vf_new_1 AS "order_hk", _vf_new_2 AS "product_hk",
-  _vf_new_3 AS "line_no", _vf_new_4 AS "record_source", _vf_new_5 AS "load_date"
-FROM "_vf_add_7";
+FROM "_vf_add_6";
 
 -- satellite sat_customer, declared at shop/models/shop.hdv:169
 -- Trino has no temporary tables, and commits each statement. So each _vf_ table is made under a
@@ -3022,6 +3014,21 @@ FROM "given_rows" AS s;
 SELECT COUNT(*) FROM "vf main.fact_sales" AS b
 WHERE b."customer_key" IS NULL OR b."customer_key" = CAST(0 AS BIGINT) OR b."product_key" IS NULL
   OR b."product_key" = CAST(0 AS BIGINT);
+
+-- Count the rows unmatched, if any are unknown
+SELECT (
+  SELECT COUNT(
+    CASE WHEN b."customer_key" IS NULL OR b."customer_key" = CAST(0 AS BIGINT) THEN 1 END)
+    + COUNT(CASE
+      WHEN b."product_key" IS NULL OR b."product_key" = CAST(0 AS BIGINT) THEN 1
+    END) AS "total"
+  FROM "vf main.fact_sales" AS b
+)
+  - (
+    SELECT COUNT(CASE WHEN f."customer_no" IS NULL THEN 1 END)
+      + COUNT(CASE WHEN f."product_code" IS NULL THEN 1 END) AS "total"
+    FROM "_vf_source" AS f
+  ) AS "unmatched";
 
 -- Write to main.fact_sales
 INSERT INTO "main"."fact_sales" (
