@@ -44,6 +44,8 @@ _TIMES = (
 )
 _WEEKDAY = ("", rf"(?P<weekday>{in_full_or_short(WEEKDAYS)}),? ")
 PATTERNS = [weekday + day + time for weekday, time, day in product(_WEEKDAY, _TIMES, _DAYS)]
+# Arrow's fast parser reads an hour alone, and a value must not depend on the others in its batch.
+PATTERNS.append(rf"{_YEAR}-{_MONTH}-{_DAY}[ T](?P<hour>\d\d)")
 
 
 def refuse_two_readings(text: pa.Array) -> None:

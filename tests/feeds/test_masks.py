@@ -63,7 +63,7 @@ def test_dates(mask, text, expected):
 
 
 def test_one_batch_may_hold_dates_of_several_spellings():
-    texts = ["25 Mar 1984", None, "2024-3-4", "12/31/1999", "25 Mar 1984", "2.1.2000"]
+    texts = ["25 Mar 1984", None, "2024-3-4", "12/31/1999", "25 Mar 1984", "2000-01-02T00"]
     days = ["1984-03-25", None, "2024-03-04", "1999-12-31", "1984-03-25", "2000-01-02"]
     expected = [day and datetime.fromisoformat(day) for day in days]
     assert parser("date")(pa.array(texts)).to_pylist() == expected
