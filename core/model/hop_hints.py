@@ -11,3 +11,8 @@ def for_hop(at: Location | None, words: str) -> str:
 
 def rename_remedy(at: Location | None) -> str:
     return f"Give it another name, table_name{for_hop(at, ' (Hop: tableName)')} or schema."
+
+
+def in_the_table(at: Location | None, name: str) -> str:
+    """Where a table's own keys are written. Hop's files have no place for them."""
+    return for_hop(at, f"under tables.{name} in vaultflow.yaml") or "in the table"

@@ -34,6 +34,7 @@ from vaultflow.core.model.dimensional.tables import (
     same_name,
 )
 from vaultflow.core.model.feeds import FILE_ORDER, Feed
+from vaultflow.core.model.hop_hints import in_the_table
 from vaultflow.core.model.types import NUMBERS, TIMES, TIMESTAMP, Family, SqlType
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import FEED, READ, Guard, Pipeline, Prepare, Step
@@ -264,9 +265,10 @@ class DimensionalCompiler(TableCompiler[DimensionalModel, S]):
 
     @property
     def ahead_remedy(self) -> str:
+        place = in_the_table(self.table.at, self.table.name)
         return (
-            "If such dates are meant, say how far ahead they may be, in the table (for a table of "
-            f"Hop's, under tables.{self.table.name} in vaultflow.yaml):\n    max_days_ahead: 90"
+            f"If such dates are meant, say how far ahead they may be, {place}:\n"
+            "    max_days_ahead: 90"
         )
 
     def refuse_future(

@@ -10,6 +10,7 @@ from vaultflow.core.compile.own_tables import CONFLICT, Rejects
 from vaultflow.core.model.dimensional.sources import RecordRows
 from vaultflow.core.model.dimensional.tables import SourcedTable
 from vaultflow.core.model.feeds import FILE_ORDER, Conflicts, Feed
+from vaultflow.core.model.hop_hints import in_the_table
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import EXPECTED, SET_ASIDE, Guard, Prepare, Step
 from vaultflow.core.sql.tables import Column
@@ -56,7 +57,7 @@ class Ties:
         return order
 
     def refusal(self, tied_rows: Query, advice: str) -> Step:
-        name, ways = self.table.name, [advice]
+        place, ways = in_the_table(self.table.at, self.table.name), [advice]
         if isinstance(self.table.source, RecordRows):
             ways.append("give its feed an order_by, whose highest value wins")
         if FILE_ORDER in self.fields:
@@ -64,8 +65,7 @@ class Ties:
         return Guard(
             tied_rows,
             "its source has different rows for one key, and nothing says which is newer",
-            f"{', or '.join(ways)}. Or else add one of these lines to the table (for a table of "
-            f"Hop's, under tables.{name} in vaultflow.yaml):\n"
+            f"{', or '.join(ways)}. Or else add one of these lines {place}:\n"
             f"{conflicts.CONFLICTS_LINES}",
             title="Refuse different rows for one key, if nothing says which is newer",
             when=sql.any_row(DUPLICATES),

@@ -7,7 +7,7 @@ from sqlglot import exp
 
 from vaultflow.core.engines.collations import CollatingDialect
 from vaultflow.core.engines.dialect import Feature, marked, subscript
-from vaultflow.core.model.types import DECIMAL, Family, SqlType
+from vaultflow.core.model.types import DECIMAL, TIMES, Family, SqlType
 from vaultflow.core.model.vault.settings import Algorithm
 from vaultflow.core.sql import trees
 from vaultflow.core.sql import trees as sql
@@ -53,6 +53,13 @@ class PostgresDialect(CollatingDialect):
         # IS NOT DISTINCT FROM can be neither hashed nor merged, but arrays can, NULLs and all.
         plain = SqlType(sql_type.family) if sql_type.family is not Family.OTHER else sql_type
         return eq(*(exp.Array(expressions=[self.cast(side, plain)]) for side in (left, right)))
+
+    def matched(self, number: Expr, source: SqlType, other: SqlType) -> Expr:
+        # Times of two types cannot be hashed alike, so each row would be compared with each.
+        if source.family not in TIMES or source.family is other.family:
+            return number
+        alike = self.cast(number, SqlType(other.family))
+        return sql.case((eq(number, alike), alike)) if other.family is Family.DATE else alike
 
     def fingerprint(self, key: Expr, sql_type: SqlType) -> Expr:
         return sql.fn("HASHTEXTEXTENDED", key, 0) if sql_type.family is Family.TEXT else key

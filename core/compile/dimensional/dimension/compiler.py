@@ -42,6 +42,7 @@ from vaultflow.core.model.dimensional.tables import (
     Policy,
     same_name,
 )
+from vaultflow.core.model.hop_hints import for_hop
 from vaultflow.core.model.types import BOOLEAN, TIMESTAMP
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.deltas import DeltaRule
@@ -86,7 +87,8 @@ class DimensionCompiler(DimensionalCompiler[Dimension]):
             value = stored_column(stored, flag.name)
             yield Audit(
                 "members have several rows flagged current",
-                "Hop leaves the flag set on closed versions. The next load clears it.",
+                for_hop(self.table.at, "Hop leaves the flag set on closed versions. ")
+                + "The next load clears it.",
                 repeated_keys(
                     stored, keys, convert(self.dialect, value, flag.type, BOOLEAN, flag.name)
                 ),
@@ -246,10 +248,8 @@ class DimensionCompiler(DimensionalCompiler[Dimension]):
         if self.effective_field:
             return f"Return one row per member and {self.effective_field}"
         if self.table.is_versioned:
-            return (
-                "Name the column that dates the rows as its effective_field (in Hop, "
-                "effectiveDateSourceField)"
-            )
+            in_hop = for_hop(self.table.at, " (in Hop, effectiveDateSourceField)")
+            return f"Name the column that dates the rows as its effective_field{in_hop}"
         return f"Return the column that dates the rows as {self._load_date_name}"
 
     @cached_property

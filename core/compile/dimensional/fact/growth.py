@@ -15,6 +15,7 @@ from vaultflow.core.compile.dimensional.lookups import KeyValue
 from vaultflow.core.compile.dimensional.rows import BATCH, has_value, same_keys, without
 from vaultflow.core.model.dimensional.modes import mode_choices
 from vaultflow.core.model.dimensional.tables import AggregateFact, PeriodicSnapshot
+from vaultflow.core.model.hop_hints import for_hop
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import INSERTED, TARGET, UPDATED, Change, Guard, Prepare, Step
 from vaultflow.core.sql.tables import Column
@@ -87,9 +88,10 @@ class Growth:
             members = sql.join(key.versions("m"), is_known)
             lacking[title] = self._lacking(self._identity | member, members)
         problem = "its write mode is grow, but its source no longer returns these stored rows"
+        doubled = for_hop(self.writes.fact.at, ", as after reruns in Hop")
         remedy = (
-            "Check that the source is whole. If it is, or if the table holds rows twice, as after "
-            f"reruns in Hop, grow does not fit. {mode_choices(self.writes.fact)}"
+            f"Check that the source is whole. If it is, or if the table holds rows twice{doubled}, "
+            f"grow does not fit. {mode_choices(self.writes.fact)}"
         )
         for title, rows in lacking.items():
             yield Guard(rows, problem, remedy, title=title, when=DIFFERS)

@@ -22,6 +22,7 @@ from vaultflow.core.compile.dimensional.rows import (
     without,
 )
 from vaultflow.core.model.dimensional.tables import Fact, same_name
+from vaultflow.core.model.hop_hints import in_the_table
 from vaultflow.core.model.types import TEXT
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import TARGET, Change, Guard, Note, Prepare, Step
@@ -240,8 +241,7 @@ class Writes:
             rows,
             "these stored rows have a key of the batch but lie before it, so keeping them could "
             "double facts, and replacing them could lose some",
-            "Add one of these lines to the table (for a table of Hop's, under "
-            f"tables.{self.fact.name} in vaultflow.yaml):\n"
+            f"Add one of these lines {in_the_table(self.fact.at, self.fact.name)}:\n"
             "    earlier_rows: replace  # the source returns all the rows of a key that changes\n"
             "    earlier_rows: keep     # it returns only a key's new rows",
             title="Refuse stored rows of these keys that lie before the batch",
