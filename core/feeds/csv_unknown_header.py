@@ -93,9 +93,12 @@ class Candidate:
     @property
     def is_units(self) -> bool:
         """As `,,EUR` is: it has only words, only above numbers, and no first cell."""
-        if self.line.cells[0] or self.is_like_a_row:
+        filled = [(cell, values) for cell, values in self._columns if cell]
+        # A dash stands for no unit.
+        is_dashes = all(cell == "-" for cell, _ in filled)
+        if self.line.cells[0] or (self.is_like_a_row and not is_dashes):
             return False
-        return all(_have_digits(values) for cell, values in self._columns if cell)
+        return all(_have_digits(values) for _, values in filled)
 
     @cached_property
     def periods(self) -> list[str]:

@@ -1,5 +1,6 @@
 """Whether the files of one feed hold different things, or the same things again."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from vaultflow.core.starter.names import is_code
 FILE = "In file"
 _MAX_KEY_PARTS = 3
 _TIMES = (Kind.DATE, Kind.TIMESTAMP)
+_CHANGED = re.compile("updat|modif|chang|snapshot|export|extract|as_of")
 
 
 def compare_files(
@@ -27,9 +29,10 @@ def compare_files(
         return
     if any(len(key) == 1 and rows.are_unique(key) for key in keys[1:]):
         return
-    key, times = keys[0], [field.name for field in feed.fields if field.type.kind in _TIMES]
-    # Rows that say which day their file is of, as a day's sales by store do, are different things.
-    if feed.is_by_file and not any(map(rows.tells_the_file, times)):
+    key = keys[0]
+    times = [f.name for f in feed.fields if f.type.kind in _TIMES and not _CHANGED.search(f.name)]
+    # Rows that always come back with another time, as a store's daily sales do, are events.
+    if feed.is_by_file and not any(rows.are_unique([*key, time]) for time in times):
         rows.keep_last(key)
         found.repeats_by = key
         return
@@ -60,11 +63,13 @@ def settle_deliveries(found: Found) -> None:
         return
     if feed.row_number:
         found.feed = feed.but(primary_key=found.repeats_by, row_number=None)
+    key = ", ".join(found.feed.primary_key)
     found.decide(
         "",
         "each file is taken for a delivery of new or changed rows, and is loaded once, in the "
-        "order of the dates in the names. If each holds every row, add `full_snapshot: true`, and "
-        "give its satellite a `status` table, so that a row that a file lacks is deleted.",
+        f"order of the dates in the names. A later row with the same {key} is a new version. If "
+        "each file holds every row, add `full_snapshot: true`, and give its satellite a `status` "
+        "table, so that a row that a file lacks is deleted.",
     )
 
 
@@ -83,13 +88,6 @@ class _Rows:
         filled = [f'count("{name}") = count(*)' for name in key]
         return self._holds(
             " AND ".join([*filled, f"count(DISTINCT hash({_listed(key)})) = count(*)"])
-        )
-
-    def tells_the_file(self, name: str) -> bool:
-        """Whether it has one value in each file, and another in the next."""
-        pairs = f"count(DISTINCT hash({_listed([name, FILE])}))"
-        return self._holds(
-            f'{pairs} = count(DISTINCT "{name}") AND {pairs} = count(DISTINCT "{FILE}")'
         )
 
     def files_that_share(self, key: Sequence[str]) -> tuple[int, ...]:

@@ -71,7 +71,9 @@ def _name(of_file: str, layout: Layout) -> str:
     sheet = layout.sheet
     if sheet is None:
         return of_file
-    return f"{of_file}_{sheet}" if file_names.says_nothing(sheet) else sheet
+    if not file_names.says_nothing(sheet):
+        return sheet
+    return of_file if sheet.lower() in ("sheet", "sheet1") else f"{of_file}_{sheet}"
 
 
 def _are_alike(layouts: list[Layout]) -> bool:

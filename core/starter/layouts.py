@@ -99,12 +99,23 @@ def _of_workbook(file: Path, connections: Connections) -> tuple[list[Layout], li
         source = ExcelSource(sheet=sheet if len(sheets) > 1 else None)
         reader = ExcelReader(_feed(file, source), connections)
         try:
-            layouts.append(_under_header(file, source, reader.head(file), reader.as_csv))
+            layout = _under_header(file, source, reader.head(file), reader.as_csv)
         except VaultflowError as failure:
             if len(sheets) == 1:
                 raise
             skipped.append(f"the sheet '{sheet}' of {file.name} has no feed: {failure.problem}")
+            continue
+        if len(sheets) > 1 and _is_notes(layout):
+            skipped.append(f"the sheet '{sheet}' of {file.name} looks like notes, and has no feed")
+        else:
+            layouts.append(layout)
     return layouts, skipped
+
+
+def _is_notes(layout: Layout) -> bool:
+    """One column, under a line that reads like a sentence."""
+    first, *others = layout.columns
+    return not others and len(first.split()) > 2
 
 
 def _under_header(

@@ -8,7 +8,7 @@ import pyarrow as pa
 from pyarrow import compute as pc
 
 from vaultflow.core.feeds.arrays import Parser, first_failure, literal
-from vaultflow.core.feeds.dates import mask_pattern
+from vaultflow.core.feeds.dates import MONTHS, mask_pattern
 from vaultflow.core.feeds.reader import read_as
 from vaultflow.core.feeds.values import converter
 from vaultflow.core.model.feeds import Field, Format
@@ -35,6 +35,10 @@ _DAYS = (
     "MMM d yyyy",
 )
 _TIMES = ("", " H:mm", " H:mm:ss", " h:mm a", " h:mm:ss a")
+_MONTH = f"(?:{'|'.join(name[:3] for name in MONTHS)})"
+_NAMES_A_DAY = re.compile(r"(^|_)(date|day|dt|dob|born|birthday)($|_)|_(at|on)$")
+# How a spreadsheet counts the days from 1954 to 2064.
+_SERIAL_DAY = r"^[2-5]\d{4}(?:[.,]\d+)?$"
 _ISO_DAY = r"\d{4}[-/]\d\d?[-/]\d\d?"
 # A number with a sign or a unit beside it, or a date, in a spelling that `init` does not choose.
 _LOOKS_TYPED = (
@@ -74,9 +78,13 @@ def _decimal(point: str, grouping: str | None) -> _Spelling:
 
 
 def _amounts(point: str, grouping: str) -> list[_Spelling]:
-    """With one currency's sign, or negative in brackets."""
+    """With one currency's sign, or negative as accountants and typesetters write it."""
     digits, blank = _digits(point, grouping), "[ \u00a0]?"
-    patterns = {"0.00;(0.00)": rf"{digits}|\({digits}\)"}
+    patterns = {
+        "0.00;(0.00)": rf"{digits}|\({digits}\)",
+        "0.00;0.00-": f"{digits}-?",
+        "0.00;\u22120.00": f"\u2212?{digits}",
+    }
     for sign in "$€£":
         patterns[f"{sign}0.00"] = f"-?{literal(sign)}{blank}{digits}"
         patterns[f"0.00 {sign}"] = f"-?{digits}{blank}{literal(sign)}"
@@ -107,6 +115,9 @@ _SPELLINGS = (
     _Spelling(Kind.DATE, _ISO_DAY),
     _Spelling(Kind.TIMESTAMP, rf"{_ISO_DAY}(?:[ T].*)?"),
     *(_masked(day + time) for day in _DAYS for time in _TIMES),
+    # A month's name leaves one reading, so a feed needs no mask for `Mon, 1st Jan 2024`.
+    _Spelling(Kind.DATE, rf"(?i:[^:]*{_MONTH}[^:]*\d{{4}})"),
+    _Spelling(Kind.TIMESTAMP, rf"(?i:.*{_MONTH}.*\d{{4}}.*)"),
 )
 # How a workbook's and JSON's own numbers, dates and flags are spelled.
 _PLAIN = (Format(), Format(decimal="."))
@@ -120,6 +131,9 @@ class TypeGuess:
         # Those that every value so far has, markers aside.
         self._left = list(_SPELLINGS)
         self._is_declared_text = True
+        self._is_serial_days = _NAMES_A_DAY.search(declared.name) is not None
+        if self._is_serial_days:  # Under another name, 20240131 is a number.
+            self._left.insert(0, _masked("yyyyMMdd"))
         self._has_values = False
         self._misfit: str | None = None
         self._two_ways: str | None = None
@@ -142,7 +156,10 @@ class TypeGuess:
         typed = None if is_typed is None else is_typed.true_count
         self._is_declared_text = self._is_declared_text and typed == 0
         if typed == len(values):
-            self._left = [one for one in self._left if one.format in _PLAIN] or self._left
+            plain = [one for one in self._left if one.is_time or one.format in _PLAIN]
+            self._left = plain or self._left
+        if self._is_serial_days:
+            self._is_serial_days = not pc.match_substring_regex(values, _SERIAL_DAY).false_count
         shapes, before = _shapes(values), self._left
         self._left = [one for one in before if self._reads(one, values, shapes)]
         if not self._left:
@@ -167,7 +184,8 @@ class TypeGuess:
             return self._field, self._misfit and why
         first = self._left[0]
         if first.kind is Kind.INTEGER and self._is_declared_text:
-            return self._field, None  # Digits that were stored as text on purpose, as "1234" is.
+            why = "the file stores its digits as text. If they count, give it the type integer."
+            return self._field, why
         if texts := sorted(self.markers - set(nulls)):
             spelled = self._typed(first).format != Format()
             return self._field, (
@@ -181,6 +199,11 @@ class TypeGuess:
             return self._field, (
                 f"it stays text, since {why}. Give it the type {first.kind} and the format "
                 f"{first.words} or {rival.words}."
+            )
+        if self._is_serial_days:
+            return self._typed(first), (
+                "it is a number, though its name says that it is a date. If it counts days, as a "
+                "spreadsheet does, format it as a date there and run init again."
             )
         return self._typed(first), None
 
@@ -250,4 +273,4 @@ def _differ(first: _Spelling, other: _Spelling) -> bool:
         return False
     if first.kind is Kind.DECIMAL:
         return one.decimal == two.grouping or one.grouping == two.decimal
-    return one.mask != two.mask
+    return None not in (one.mask, two.mask)

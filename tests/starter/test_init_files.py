@@ -41,9 +41,8 @@ def as_parquet(**columns):
     return stream.getvalue().to_pybytes()
 
 
-@pytest.mark.parametrize(
-    "content",
-    [
+def test_files_as_people_save_them_give_the_same_rows(duck):
+    contents = [
         "id,area,day,amount\n1,007,2024-01-31,1299.5\n2,12,2024-02-01,0.25\n",
         "\ufeffExport;;;\r\n\r\nID;Area;Day;Amount\r\n"
         "1;007;31.01.2024;1.299,50\r\n;;;\r\n2;12;1.2.2024;0,25",
@@ -51,14 +50,14 @@ def as_parquet(**columns):
         '1\t007\t1/31/2024\t"1,299.50"\n2\t12\t2/1/2024\t0.25\n',
         '"id", "area", "day", "amount"\n1, "007", 2024-01-31, 1299.5\n2, "12", 2024-02-01, 0.25\n',
         "sep=|\nid|area|day|amount|\n1|007|31 Jan 2024|1 299,5|\n2|12|1 Feb 2024|0,25|\n",
-    ],
-)
-def test_a_file_as_people_save_it_gives_the_same_rows(duck, content):
-    assert init(duck, files(duck, sales=content)).code == 0
+    ]
+    names = ["plain", "german", "american", "spaced", "piped"]
+    assert init(duck, files(duck, **dict(zip(names, contents, strict=True)))).code == 0
     duck.update("new")
-    assert duck.bag("SELECT area, day, amount FROM sat_sale") == bag(
-        [("007", datetime(2024, 1, 31), Decimal("1299.5")), ("12", datetime(2024, 2, 1), 0.25)]
-    )
+    for name in names:
+        assert duck.bag(f"SELECT area, day, amount FROM sat_{name}") == bag(
+            [("007", datetime(2024, 1, 31), Decimal("1299.5")), ("12", datetime(2024, 2, 1), 0.25)]
+        )
 
 
 def test_titles_units_and_totals_are_no_rows(duck):
@@ -104,6 +103,8 @@ def test_a_column_has_the_type_of_all_its_values_or_names_the_odd_one(duck):
         "seen": ("2024-01-31T10:00:00Z", "2024-01-31T10:00:00+02:00", datetime(2024, 1, 31, 8)),
         "price": ("$5.25", "$1,299.50", Decimal("1299.5")),
         "gain": ("1.25", "(3.75)", Decimal("-3.75")),
+        "sent": ("Mon, 1st Jan 2024", "2 February 2024", datetime(2024, 2, 2)),
+        "paid_on": ("20240131", "20240201", datetime(2024, 2, 1)),
         "faa": ("04G", "06A", "06A"),
     }
     first, second, _ = (";".join(map(str, row)) for row in zip(*columns.values(), strict=True))
