@@ -29,8 +29,8 @@ def init(
 
     Args:
         folder: A new or empty folder. Its name is also the group's.
-        source: A database URL, or a folder of CSV or Parquet files. Others can read a command
-            line, so give a password in the environment, as SOURCE_PASSWORD.
+        source: A database URL, or a folder of CSV, Excel, JSON Lines or Parquet files. Others can
+            read a command line, so give a password in the environment, as SOURCE_PASSWORD.
         target: The warehouse's URL, with its password in VAULT_PASSWORD. Default: a DuckDB file.
         schema: The source database's schema. Default: the connection's own.
         encoding: Of the CSV files. Default: UTF-8.

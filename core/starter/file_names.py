@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import PurePath
 from urllib.parse import unquote
 
-from vaultflow.core.feeds.dates import MONTHS
+from vaultflow.core.feeds.date_spellings import MONTHS
 from vaultflow.core.feeds.packing import plain_name
 
 _MONTH = f"(?<![a-z])(?:{'|'.join(f'{name}|{name[:3]}' for name in MONTHS)})(?![a-z])"

@@ -42,8 +42,8 @@ _CELL_ERROR = re.compile(r"finds the error (#\S+) in cell")
 def profiled(everything: list[Found], connections: Connections) -> Iterator["Scratch"]:
     """Reads every row of these feeds into a scratch database, and types their fields."""
     with tempfile.TemporaryDirectory(prefix="vaultflow-init-") as folder:
-        options = {"memory_limit": _MEMORY, "temp_directory": folder}
-        with closing(duckdb.connect(config=options)) as database:
+        database = duckdb.connect(config={"memory_limit": _MEMORY, "temp_directory": folder})
+        with closing(database):
             scratch = Scratch(database)
             for found in everything:
                 log.info("Reading %s.", found.feed.name)

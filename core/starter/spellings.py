@@ -8,7 +8,8 @@ import pyarrow as pa
 from pyarrow import compute as pc
 
 from vaultflow.core.feeds.arrays import Parser, first_failure, literal
-from vaultflow.core.feeds.dates import MONTHS, mask_pattern
+from vaultflow.core.feeds.date_spellings import MONTHS
+from vaultflow.core.feeds.dates import mask_pattern
 from vaultflow.core.feeds.reader import read_as
 from vaultflow.core.feeds.values import converter
 from vaultflow.core.model.feeds import Field, Format
