@@ -155,7 +155,8 @@ def _require_no_skipped_row(header: HeaderLine, first_rows: list[list[str]], fee
     numbering = [str(n + 1) for n in range(len(header.record.cells))]
     rows = [row for row in rows if row != numbering]
     lines = [Line([cell.strip() for cell in row], False) for row in (*rows, *first_rows)]
-    if any(Candidate(lines, place).is_like_a_row for place in range(len(rows))):
+    candidates = (Candidate(lines, place) for place in range(len(rows)))
+    if any(line.is_like_a_row and not line.is_units for line in candidates):
         remedy = f"If the rows begin right below this line, {header_lines_line(feed, header.line)}."
         problem = "finds rows below the header, among the lines that are counted as header lines"
         raise HeaderError(problem, remedy, header.line)

@@ -67,10 +67,12 @@ def test_titles_units_and_totals_are_no_rows(duck):
         "details.csv": f"Report,Customers,All\nRows,2,3\n\n{header}{TWO_ROWS}",
         "remarks.csv": f"# by finance, do not edit, ever\n{header}{TWO_ROWS}",
         "units.csv": f"{header},,EUR\n{TWO_ROWS}",
+        "dashes.csv": f"{header},,-\n{TWO_ROWS}",
         "sums.csv": f"{header}{TWO_ROWS},,30\n",
     }
     start(duck, contents)
     duck.update("new")
+    assert duck.bag("SELECT credit FROM sat_dash") == bag([(10,), (20,)])
     for name, line in {"title": 2, "detail": 4, "remark": 2, "unit": 2, "sum": 4}.items():
         rows = duck.bag(f"SELECT name, credit FROM sat_{name}")
         assert rows == bag([("Ann", 10), ("Bo", 20)])
