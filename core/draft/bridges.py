@@ -29,7 +29,7 @@ def add_bridges(sketch: Sketch, link: Entity) -> None:
         suffix = f"_from_{start.role}" if start and number else ""
         query, keys = _pairs(sketch, link, start)
         named = sketch.named_after(link.origin, "bridge_", "bridge_", suffix)
-        bridge = dm.Bridge(**named, source=SqlRows(sql=query), write_mode="replace", keys=keys)
+        bridge = dm.Bridge(**named, **sketch.mirroring(link), source=SqlRows(sql=query), keys=keys)
         why = "it joins two hubs, and has no amounts"
         sketch.add(link.origin, bridge, f"{why}; facts join it by {start.role}" if start else why)
         sketch.to_review.append(f"Give {bridge} a weight if measures are to be shared over it.")
@@ -41,9 +41,12 @@ def add_bridges(sketch: Sketch, link: Entity) -> None:
 def _pairs(
     sketch: Sketch, link: Entity, start: Reference | None
 ) -> tuple[str, tuple[dm.DimensionKey, ...]]:
-    """The rows of the link's fact, with the dimensions' keys in place of its columns."""
+    """The rows of the link's fact, with the dimensions' keys in place of its columns.
+
+    A pair without a member is left out, or it would join every fact that has none.
+    """
     sql, fact = sketch.sql, FactDraft(sketch, link)
-    query, columns = fact.query, {}
+    query, columns = fact.rows.query, {}
     for reference, role in zip(link.references, fact.roles, strict=True):
         dimension = sketch.dimensions[reference.hub.name]
         alias = query.aliases.new(f"d_{reference.role}")
@@ -51,9 +54,9 @@ def _pairs(
         conditions = [f"{member} = {query.columns[role.field or '']}"]
         if dimension.is_versioned and reference is not start:
             conditions.append(sql.column(alias, sketch.settings.current_column))
-        query.join(sql.table(dimension), alias, conditions)
+        query.join(sql.table(dimension), alias, conditions, "INNER")
         key = sql.column(alias, dimension.surrogate_column or sketch.settings.key_column)
-        columns[role.column] = f"COALESCE({key}, 0)"  # 0 is the unknown member.
+        columns[role.column] = key
     query.columns = columns
     keys = (dm.DimensionKey(dimension=role.dimension, column=role.column) for role in fact.roles)
     return query.text(), tuple(keys)

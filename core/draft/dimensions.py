@@ -14,11 +14,12 @@ from dataclasses import dataclass, field
 from datetime import date
 
 from vaultflow.core.draft import words
-from vaultflow.core.draft.entities import Described, Entity, Reference, stem, table_stem
-from vaultflow.core.draft.queries import Names, Select, call, indented, with_stages
+from vaultflow.core.draft.entities import Described, Drive, Entity, Reference, stem, table_stem
+from vaultflow.core.draft.queries import Names, Select, call, first_of, indented, with_stages
 from vaultflow.core.draft.sketch import Sketch, key_column, natural_key
 from vaultflow.core.draft.stages import (
     END,
+    HAS_ROW,
     IS_DELETED,
     STAGE_COLUMNS,
     START,
@@ -51,10 +52,8 @@ def date_dimension(sketch: Sketch) -> dm.Dimension:
 
 
 def add_history(sketch: Sketch, entity: Entity) -> None:
-    """An SCD2 table of all its satellites. It can follow no status without an attribute."""
-    inputs = _inputs(entity)
-    described = {own.satellite.name for own in entity.described}
-    if not inputs or any(satellite.name not in described for satellite in inputs):
+    """An SCD2 table of all the satellites that describe it."""
+    if not (inputs := entity.describing):
         return
     named = zip(entity.described, sketch.column_names(entity), strict=True)
     mappings = [
@@ -63,19 +62,18 @@ def add_history(sketch: Sketch, entity: Entity) -> None:
     ]
     kept = [mapping.column for mapping in mappings]
     passes_all = len(inputs) == 1 and kept == [own.name for own in inputs[0].attributes]
+    # It follows only its inputs' own status tables. Otherwise the dimension's SQL reads them.
+    is_own = (entity.tracker(own) in (None, own) for own in inputs)
+    tracked = [own for own in entity.satellites if own.status]
+    can_flag = tracked and all(is_own) and all(own in inputs for own in tracked)
     name = Names(sketch.sql.other_tables).new(f"{table_stem(entity.table)}_history")
     sketch.histories[entity.table.name] = Scd2(
         **sketch.named(name, name),
         inputs=tuple(Input(name=satellite.name) for satellite in inputs),
         mappings=() if passes_all else tuple(mappings),
-        deletes="flag" if any(satellite.status for satellite in inputs) else "close",
+        deletes="flag" if can_flag else "ignore" if tracked else "close",
         incremental=True,
     )
-
-
-def _inputs(entity: Entity) -> list[dv.Satellite]:
-    described = {own.satellite.name for own in entity.described}
-    return [own for own in entity.satellites if own.name in described or own.status]
 
 
 @dataclass
@@ -91,7 +89,7 @@ class _Node:
     prefix: str = ""
     # For each attribute that describes it: the alias of its history, and its column there.
     places: list[tuple[str, str]] = field(default_factory=list)
-    # By the name of their link: the alias of its pairs.
+    # By the name of their stage: the alias of a link's pairs.
     pairs: dict[str, str] = field(default_factory=dict)
 
     def place(self, own: Described) -> tuple[str, str]:
@@ -119,9 +117,9 @@ class DimensionDraft:
         for key in dict.fromkeys(keys):
             self._column("", key, self.sql.column(alias, key))
         root = _Node(self.entity, (), (hub.name,), self.sql.column(alias, hub.hash_key), ())
-        is_deleted = self._describe(root)
+        self._describe(root)
         self._flatten(root)
-        if is_deleted:
+        if is_deleted := self._is_deleted(root):
             query.columns[IS_DELETED] = is_deleted
         key, *attributes = query.columns
         self._only_changed(root)
@@ -157,44 +155,42 @@ class DimensionDraft:
         self.histories.append(alias)
         return alias
 
-    def _describe(self, node: _Node) -> str | None:
-        """Join an entity's attributes. Gives the condition that it is deleted, if it can be."""
-        entity, wish = node.entity, node.prefix or node.entity.name
-        names = self.sketch.column_names(entity)
-        if history := self.sketch.histories.get(entity.table.name):
-            alias = self._join(self.sql.table(history), wish, node, entity.table.hash_key)
-            node.places = [(alias, name) for name in names]
-            flag = self.sql.column(alias, IS_DELETED)
-            is_deleted = f"COALESCE({flag}, FALSE)" if history.deletes == "flag" else None
-        else:
-            is_deleted = self._from_satellites(node, names)
-        for alias, name in node.places:
-            self._column(node.prefix, name, self.sql.column(alias, name))
-        return is_deleted
-
-    def _from_satellites(self, node: _Node, names: Sequence[str]) -> str | None:
-        """What an SCD2 table would hold: deleted means by every satellite that has had the key."""
+    def _describe(self, node: _Node) -> None:
         entity, sql, hash_key = node.entity, self.sql, node.entity.table.hash_key
-        is_flagged = not node.roles and any(own.status for own in entity.satellites)
-        flags, others = [], []
-        for satellite in _inputs(entity):
-            named = zip(names, entity.described, strict=True)
-            columns = {name: d.attribute.name for name, d in named if d.satellite is satellite}
-            if columns:
-                stage = sql.name(self.stages.versions(satellite, columns))
+        named = list(zip(self.sketch.column_names(entity), entity.described, strict=True))
+        if history := self.sketch.histories.get(entity.table.name):
+            alias = self._join(sql.table(history), node.prefix or entity.name, node, hash_key)
+            node.places = [(alias, name) for name, _ in named]
+        else:
+            for satellite in entity.describing:
+                columns = {n: own.attribute.name for n, own in named if own.satellite is satellite}
+                stage = sql.name(self.stages.versions(satellite, columns, entity.describing))
                 alias = self._join(stage, node.prefix or stem(satellite), node, hash_key)
                 node.places += [(alias, name) for name in columns]
-                if not satellite.status:
-                    others.append(f"{sql.column(alias, hash_key)} IS NULL")
-            if is_flagged and (status := satellite.status) and (table := satellite.status_table):
-                stage = sql.name(self.stages.versions(table, {status.column: status.column}))
-                alias = self._join(stage, stem(table), node, hash_key)
+        for alias, name in node.places:
+            self._column(node.prefix, name, sql.column(alias, name))
+
+    def _is_deleted(self, root: _Node) -> str | None:
+        """As in an SCD2 table: by every feed that has had the key."""
+        entity, sql, hash_key = self.entity, self.sql, self.hub.hash_key
+        if (history := self.sketch.histories.get(self.hub.name)) and history.deletes == "flag":
+            return first_of([sql.column(root.places[0][0], IS_DELETED), "FALSE"])
+        flags, conditions = [], []
+        for satellite in entity.satellites:
+            if (status := satellite.status) and (table := satellite.status_table):
+                columns = {status.column: status.column}
+                stage = self.stages.versions(table, columns, entity.satellites)
+                alias = self._join(sql.name(stage), stem(table), root, hash_key)
                 flags.append(f"{sql.column(alias, status.column)} = {sql.text(status.deleted)}")
         if not flags:
             return None
-        conditions = [f"COALESCE({', '.join(flags)}, FALSE)", *others]
-        conditions += [f"COALESCE({flag}, TRUE)" for flag in flags[1:]]
-        return conditions[0] if len(conditions) == 1 else f"({' AND '.join(conditions)})"
+        for satellite in (own for own in entity.describing if not entity.tracker(own)):
+            stage = self.stages.versions(satellite, {}, entity.satellites)
+            alias = self._join(sql.name(stage), stage, root, hash_key)
+            conditions.append(f"{sql.column(alias, HAS_ROW)} IS NULL")
+        conditions += [first_of([flag, "TRUE"]) for flag in flags[1:]]
+        is_flagged = first_of([*flags, "FALSE"])
+        return f"({' AND '.join([is_flagged, *conditions])})" if conditions else is_flagged
 
     def _flatten(self, root: _Node) -> None:
         """The nearest parents first. Only the root follows a reference to its own hub."""
@@ -226,8 +222,10 @@ class DimensionDraft:
         places = [node.place(own) for own in reference.held]
         held, within = [sql.column(*place) for place in places], [a for a, _ in places[:1]]
         if reference.drive and reference.column:
-            within.append(pairs := self._pairs(node, reference))
-            hash_key = sql.column(pairs, reference.column)
+            pairs = self._pairs(node, reference.drive)
+            if len(pairs) == 1:  # Of several, any may lack the key.
+                within += pairs
+            hash_key = first_of([sql.column(own, reference.column) for own in pairs])
             if held:  # The first pair reaches back to the open start, where there may be none.
                 is_filled = " OR ".join(f"{value} IS NOT NULL" for value in held)
                 hash_key = f"CASE WHEN {is_filled} THEN {hash_key} END"
@@ -257,16 +255,20 @@ class DimensionDraft:
             return reference.role
         return Names(self.parents).new(f"{node.prefix or self.entity.name}_{reference.role}")
 
-    def _pairs(self, node: _Node, reference: Reference) -> str:
-        drive = reference.drive
-        assert drive is not None
-        if drive.link.name not in node.pairs:
-            together = [own for own in node.entity.references if own.drive == drive]
-            stage = self.stages.pair_versions(drive, together)
-            node.pairs[drive.link.name] = self._join(
-                self.sql.name(stage), stage, node, drive.column
-            )
-        return node.pairs[drive.link.name]
+    def _pairs(self, node: _Node, drive: Drive) -> list[str]:
+        """The pairs by each of the link's effectivities."""
+        together, aliases = [own for own in node.entity.references if own.drive == drive], []
+        for activity in self.sketch.entities.tellers(drive.link):
+            # A feed that described the key without a pair has said that it had none. A link's own
+            # load dates are those of its loads, and so cannot be compared with a dated feed's.
+            beside = [
+                own for own in node.entity.satellites if activity and own.feed == activity.feed
+            ]
+            stage = self.stages.pair_versions(drive, together, activity, beside)
+            if stage not in node.pairs:
+                node.pairs[stage] = self._join(self.sql.name(stage), stage, node, drive.column)
+            aliases.append(node.pairs[stage])
+        return aliases
 
     def _only_changed(self, root: _Node) -> None:
         """A dimension that joins others is read whole, since their changes reach any member."""

@@ -73,6 +73,15 @@ class Entity:
         held = [own for reference in self.references for own in reference.held]
         return [own for own in self.described if own not in held]
 
+    @property
+    def describing(self) -> list[dv.Satellite]:
+        return [own for own in self.satellites if any(d.satellite is own for d in self.described)]
+
+    def tracker(self, satellite: dv.Satellite) -> dv.Satellite | None:
+        """The satellite whose status tells of this one's rows: itself, or another of its feed."""
+        same_feed = (own for own in self.satellites if own.feed == satellite.feed and own.feed)
+        return next((own for own in (satellite, *same_feed) if own.status), None)
+
 
 class Entities:
     """Those whose tables are in the vault's own file."""
@@ -92,6 +101,7 @@ class Entities:
         self.links = [link for link in links if link not in self.driven]
         for entity in (*self.hubs, *self.links, *self.multi_active):
             self._add_held(entity)
+            self._hide_secret_keys(entity)
 
     def of(self, table: dv.Hub | dv.Link) -> Entity:
         return self._by_name[table.name]
@@ -105,6 +115,21 @@ class Entities:
         """The effectivities of a link, or else its satellites that have a status table."""
         tracked = [own for own in self.of(link).satellites if own.status]
         return list(self.vault.effectivities(link)) or tracked
+
+    def tellers(self, link: dv.Link) -> Sequence[dv.Satellite | None]:
+        """Its activities, or None for the link's own load dates."""
+        return self.activities(link) or [None]
+
+    def row_key(self, link: dv.Link) -> list[str]:
+        """The columns that hold its one feed's primary key, if they are not all of its key."""
+        feed = self.vault.feeds.get(link.feed_names[0]) if len(link.feeds) == 1 else None
+        key = {name.lower() for name in feed.primary_key} if feed else set()
+        if not (feed and key and key < self._fields(link, feed.name)):
+            return []
+        fields = {r.column: self._fields(link, feed.name, r.column) for r in self.vault.roles(link)}
+        fields |= {own.name: {own.source.lower()} for own in link.dependent_keys}
+        inside = {column: own for column, own in fields.items() if own <= key}
+        return list(inside) if set().union(*inside.values()) == key else []
 
     def repeats(self, link: Entity) -> Entity | None:
         """The entity whose satellite has the present value of each pair that this link has seen."""
@@ -135,9 +160,8 @@ class Entities:
     def _multi_active(self, parent: dv.Hub | dv.Link) -> Iterator[Entity]:
         for satellite in self._satellites(parent):
             if satellite.driving_key:
-                described = [Described(satellite, satellite.driving_key)]
+                described = list(self._described(satellite))
                 entity = Entity(satellite, parent, [satellite], described)
-                described += self._described(satellite)
                 if isinstance(parent, dv.Hub):
                     entity.references.append(Reference(stem(parent), parent, parent.hash_key))
                 else:
@@ -148,12 +172,12 @@ class Entities:
         """Without the technical attributes, the keys of its own parent, and secrets."""
         settings, parent = self.vault.settings, self.vault.parent(satellite)[0]
         hubs = [parent] if isinstance(parent, dv.Hub) else [r.hub for r in self.vault.roles(parent)]
-        names = ["load_date", "record_status", "record_source", settings.load_date_column]
+        names = ["load_date", "record_source", settings.load_date_column]
         names += [settings.record_source_column, settings.load_end_date_column or ""]
         keys = [key.name for hub in hubs for key in hub.keys]
         if isinstance(parent, dv.Link):  # A line's `name` is not that of a hub with the key `name`.
             keys = [key for key in keys if not words.is_generic_key(key)]
-        for attribute in satellite.attributes:
+        for attribute in filter(None, (satellite.driving_key, *satellite.attributes)):
             name = attribute.name.lower()
             if name in map(str.lower, (*names, *keys)) or name.endswith(("_hk", "_hash_key")):
                 continue
@@ -180,7 +204,8 @@ class Entities:
             if reference.column == driver.column:
                 continue
             held = self._holders(owner, link, reference)
-            if held and not self.activities(link):
+            is_secret = any(words.is_secret(key.name) for key in reference.hub.keys)
+            if held and not is_secret and not self.activities(link):
                 # After A, B and A again, the link's newest row is still B. The satellite has A.
                 owner.references.append(reference._replace(column=None, held=held))
             else:
@@ -250,6 +275,16 @@ class Entities:
         own = {d.attribute.source.lower(): d for d in entity.described if d.satellite.feed == feed}
         has_all = all(name.lower() in own for name in fields)
         return tuple(own[name.lower()] for name in fields) if has_all else ()
+
+    def _hide_secret_keys(self, entity: Entity) -> None:
+        """An attribute that holds a secret key is as secret, so only a link can stand for it."""
+        for reference in list(entity.references):
+            if reference.held and any(words.is_secret(key.name) for key in reference.hub.keys):
+                self.secrets += reference.held
+                entity.described = [own for own in entity.described if own not in reference.held]
+                entity.references.remove(reference)
+                if reference.drive:
+                    entity.references.append(reference._replace(held=()))
 
     # References that only a satellite holds
 

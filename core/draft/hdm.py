@@ -60,7 +60,8 @@ def _source(table: dm.SourcedTable) -> dict[str, Any]:
         days = {"startDate": source.start, "endDate": source.end, "fields": {"field": fields}}
         return {"sourceType": "DATE_GENERATOR", "dateGenerator": days}
     assert isinstance(source, SqlRows) and isinstance(table, dm.WrittenTable | dm.Dimension)
-    mode = "-- vaultflow: replace\n" if table.write_mode == "replace" else ""
+    empty = " allow_empty" if isinstance(table, dm.WrittenTable) and table.allow_empty else ""
+    mode = f"-- vaultflow: replace{empty}\n" if table.write_mode == "replace" else ""
     return {"sourceType": "SQL", "sourceSql": f"-- DRAFT\n{mode}{source.sql}"}
 
 

@@ -12,14 +12,17 @@ from sqlglot.dialects.duckdb import DuckDB
 from vaultflow.core.compile.hashing import encoded, fixed_digest
 from vaultflow.core.engines.dialect import Dialect
 from vaultflow.core.model.tables import ModelTable
-from vaultflow.core.model.types import TEXT, Kind
+from vaultflow.core.model.types import BIGINT, TEXT, Kind
 from vaultflow.core.model.vault.model import VaultModel
-from vaultflow.core.model.vault.tables import Attribute, Hub, Link, VaultTable
+from vaultflow.core.model.vault.tables import Attribute, Hub, Key, Link, VaultTable
 from vaultflow.core.sql.trees import lit, verbatim
 
 _RESERVED = {*DuckDB.Generator.RESERVED_KEYWORDS, "user", "at", "by", "left", "right", "full"}
 _RESERVED |= {word.lower() for word in DuckDB.Tokenizer.KEYWORDS if "_" in word}
 _RESERVED |= {"like", "is", "join", "cross", "inner", "outer", "natural", "binary", "similar"}
+# Those that sqlglot, which finds a query's tables, reads as no name.
+_RESERVED |= {"alter", "between", "drop", "force", "insert", "install", "lock", "regexp", "revoke"}
+_RESERVED |= {"rlike", "rollback", "uncache", "values", "xor"}
 # In bytes. PostgreSQL cuts a name at 63, and a draft may add `_key` and a number.
 _LONGEST_NAME = 55
 
@@ -85,22 +88,33 @@ class Spelling:
         parts = filter(None, (self.written.settings.schema_name, own.table_name))
         return ".".join(map(self.name, parts))
 
+    def as_key(self, key: Key, held: Attribute, value: str) -> str:
+        """A satellite's value in the type of a hub's key. Blanks alone are no key."""
+        is_text = held.type.kind is Kind.STRING
+        if is_text and self.vault.settings.hashing.trim:
+            value = f"NULLIF(TRIM({value}), '')"
+        if key.type.kind is held.type.kind:
+            return value
+        wanted = TEXT if key.type.kind is Kind.STRING else key.type.stored()
+        wanted = BIGINT if key.type.kind is Kind.INTEGER else wanted
+        return self.dialect.render(self.dialect.cast(verbatim(value), wanted))
+
     def same_keys(self, hub: Hub, alias: str, values: Sequence[tuple[Attribute, str]]) -> list[str]:
         """That a satellite's values are a hub's keys, once both are as the hash takes them."""
-        hashing, conditions = self.vault.settings.hashing, []
+        casing, conditions = self.vault.settings.hashing.casing, []
         for key, (held, value) in zip(hub.keys, values, strict=True):
-            sides, sql_type = [self.column(alias, key.name), value], key.type.stored()
-            if key.type.kind is not held.type.kind:
-                sides = [self.dialect.render(self.dialect.cast(verbatim(s), TEXT)) for s in sides]
-                sql_type = TEXT
-            if hashing.trim and Kind.STRING in (key.type.kind, held.type.kind):
-                sides = [f"TRIM({side})" for side in sides]
-            if hashing.casing != "none" and Kind.STRING in (key.type.kind, held.type.kind):
-                sides = [f"{hashing.casing.upper()}({side})" for side in sides]
+            own = Attribute(name=key.name, type=key.type)
+            sides = [
+                self.as_key(key, own, self.column(alias, key.name)),
+                self.as_key(key, held, value),
+            ]
+            if casing != "none" and key.type.kind is Kind.STRING:
+                sides = [f"{casing.upper()}({side})" for side in sides]
             if len(hub.keys) == 1:
                 conditions.append(" = ".join(sides))
             else:  # A part of a composite key may be NULL.
-                same = self.dialect.same_key(verbatim(sides[0]), verbatim(sides[1]), sql_type)
+                left, right = map(verbatim, sides)
+                same = self.dialect.same_key(left, right, key.type.stored())
                 conditions.append(self.dialect.render(same))
         return conditions
 
@@ -127,6 +141,10 @@ class Spelling:
 
 def indented(text: str) -> str:
     return textwrap.indent(text, "  ")
+
+
+def first_of(values: Sequence[str]) -> str:
+    return f"COALESCE({', '.join(values)})" if values[1:] else values[0]
 
 
 def call(function: str, arguments: Sequence[str]) -> str:

@@ -68,6 +68,18 @@ class Sketch:
             prefix + stem(origin) + suffix, table_prefix + table_stem(origin) + suffix
         )
 
+    def mirroring(self, entity: Entity) -> dict[str, Any]:
+        """The vault keeps everything, so a load delivers all rows. It may lose as its feeds may."""
+        names = (name for table in (entity.table, *entity.satellites) for name in table.feed_names)
+        feeds = list(filter(None, map(self.sql.vault.feeds.get, names)))
+        shares = [own.max_deleted_share for own in feeds]
+        shares += [own.max_deleted_share for own in entity.satellites]
+        return {
+            "write_mode": "replace",
+            "allow_empty": any(feed.allow_empty for feed in feeds),
+            "max_deleted_share": max(filter(None, shares), default=None),
+        }
+
     def add(self, origin: object, table: ModelTable, why: str) -> None:
         self.tables.append(table)
         self.decide(origin, str(table), why)

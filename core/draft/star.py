@@ -71,11 +71,24 @@ def _account_for_the_rest(sketch: Sketch) -> None:
         if any(own is link.table and not entities.activities(own) for own in read):
             review.append(
                 f"{link.table} has no effectivity, so each {owner.name} takes its newest pair: one "
-                "that returns is missed, and two of one load give the unknown member. Add one."
+                "that returns is missed, and two of one load give the unknown member. Add an "
+                f"effectivity, with {owner.table.name} driving only if it has one pair at a time."
             )
         for satellite in link.satellites:
             names = (own.attribute.name for own in link.described if own.satellite is satellite)
             sketch.leave_out(satellite, names, "it describes a pair")
+    for link in entities.links:
+        is_untracked = isinstance(link.table, dv.Link) and not entities.activities(link.table)
+        if is_untracked and not entities.repeats(link):
+            review.append(
+                f"{link.table} has no effectivity and no status table, so a pair that leaves its "
+                "source stays in the star. Add one if pairs are deleted or corrected."
+            )
+    if shared := [t.table_name for t in sketch.tables if t.table_name in sketch.sql.other_tables]:
+        review.append(
+            f"Other models have tables called {', '.join(shared)} too. If they load into the same "
+            "schema, rename the draft's."
+        )
     for entity in entities.multi_active:
         if entity not in sketch.events:
             names = (own.attribute.name for own in entity.described)
@@ -88,7 +101,10 @@ def _account_for_the_rest(sketch: Sketch) -> None:
                 "columns start with their satellite's name; merge them if they mean the same."
             )
         if keys := [key.name for key in entity.keys if words.is_secret(key.name)]:
-            review.append(f"Left out of {entity.table}, as a likely secret: {', '.join(keys)}.")
+            review.append(
+                f"Left out of {entity.table}, as a likely secret: {', '.join(keys)}. A dimension "
+                "has its hash key, from which a short key can be guessed."
+            )
     for satellite, attribute in entities.secrets:
         sketch.leave_out(satellite, [attribute.name], "it looks like a secret")
     for table in vault.tables:

@@ -26,15 +26,20 @@ _THINGS = _words_of("""
 """)
 # As a name's last word, they make its number a label.
 _LABELS = _words_of("""
-    id key no nr num number code cd flag ind active status type kind class category level version
+    id key no nr num number code cd flag ind active status type kind class category via version
     seq sequence line position rank priority zip zipcode postcode phone fax year yr quarter month
     week weekday day hour minute date lat latitude lon lng long longitude
 """)
 _CLOCKS = _words_of("dep departure arr arrival sched scheduled start end open close")
 _STATES = _words_of("status type kind channel method mode priority currency category flag")
-_SECRETS = _words_of("password passwd pwd pw passphrase secret salt credential credentials apikey")
-_SECRET_ENDINGS = re.compile(r"(^|_)(pin|cvv|cvc|ssn|otp|token_hash|card_(number|no|num))$")
-_AUDIT = _words_of("update updated modified changed edited loaded load etl extracted synced")
+_SECRET_WORDS = _words_of("pwd pw secret credential credentials")
+_SECRET_ENDINGS = _words_of("pin cvv cvc ssn otp salt iban")
+# In a name without its underscores and its last digits.
+_SECRET_PARTS = re.compile(
+    r"passw(or)?d|passphrase|apikey|socialsecurity|securityanswer"
+    r"|(tokenhash|pincode|creditcard|card(number|num|no))$"
+)
+_AUDIT = _words_of("update updated modified changed edited etl extracted synced")
 _LIFE = _words_of("""
     birth born dob hire hired release released founded signup registered joined since launch valid
     effective
@@ -78,19 +83,20 @@ def is_generic_key(name: str) -> bool:
 
 
 def is_secret(name: str) -> bool:
-    words = _words(name)
-    joined = "_".join(words)
-    ends_so = SECRET_NAME.search(joined) or _SECRET_ENDINGS.search(joined)
-    return bool(ends_so) or not _SECRETS.isdisjoint(words)
+    words = _words(name.rstrip("0123456789_"))
+    is_named = SECRET_NAME.search("_".join(words)) or _SECRET_PARTS.search("".join(words))
+    return bool(is_named) or words[-1] in _SECRET_ENDINGS or not _SECRET_WORDS.isdisjoint(words)
 
 
 def is_amount(attribute: Attribute) -> bool:
     words = _words(attribute.name)
     is_label = words[-1] in _LABELS or words[0] in ("is", "has", "year")
+    # PostgreSQL folds `CustomerID` to `customerid`.
+    is_key = re.search(r"(?<!pa)(?<!val)(?<!liqu)(?<=....)id$", words[-1])
     # `dep_time` is 517 for 05:17, and `air_time` is a duration.
     is_clock = words[-1] == "time" and not _CLOCKS.isdisjoint(words)
     is_rate = "per" in words[:-1]
-    return attribute.type.kind in _NUMBERS and (is_rate or not (is_label or is_clock))
+    return attribute.type.kind in _NUMBERS and (is_rate or not (is_label or is_key or is_clock))
 
 
 def is_state(attribute: Attribute) -> bool:
@@ -106,6 +112,11 @@ def is_time(attribute: Attribute) -> bool:
 def is_audit_time(name: str) -> bool:
     """When the source last wrote the row, which says nothing of the business."""
     return not _AUDIT.isdisjoint(_words(name))
+
+
+def is_entry_time(name: str) -> bool:
+    """When the row was entered, which is the event's time only if it has no other."""
+    return not _words_of("created creation inserted entered").isdisjoint(_words(name))
 
 
 def is_life_date(name: str) -> bool:

@@ -125,22 +125,20 @@ def test_composite_keys_and_keys_of_one_name_find_their_members(warehouse):
     assert warehouse.bag(clerks) == bag([("S1", "Ann", 1), ("S2", None, 2)])
 
 
-def test_the_demos_draft_loads_twice_and_adds_up(warehouse, monkeypatch):
-    open_shop(warehouse, monkeypatch)
+def test_the_demos_draft_loads_twice_and_adds_up(duck, monkeypatch):
+    open_shop(duck, monkeypatch)
     for wave in (1, 2):
-        warehouse.update("models/shop.hdv", deliver(warehouse, wave))
+        duck.update("models/shop.hdv", deliver(duck, wave))
     output = publish(
-        Project(warehouse.folder), "models/shop.hdv", None, bridges=True, overwrite=False
+        Project(duck.folder), "models/shop.hdv", None, bridges=True, overwrite=False
     ).output
-    assert all("is checked then" in finding.problem for finding in warehouse.check(output))
-    warehouse.urls["Source"] = f"duckdb:///{warehouse.folder}/data/source.duckdb"
+    assert all("is checked then" in finding.problem for finding in duck.check(output))
+    duck.urls["Source"] = f"duckdb:///{duck.folder}/data/source.duckdb"
     sums = "SELECT count(*), sum(quantity), sum(unit_price) FROM"
     for _ in range(2):
-        result = warehouse.update(output)
-        assert warehouse.rows(f"{sums} f_order_line") == warehouse.rows(
-            f"{sums} order_lines", "Source"
-        )
-    assert warehouse.check(output) == []
+        result = duck.update(output)
+        assert duck.rows(f"{sums} f_order_line") == duck.rows(f"{sums} order_lines", "Source")
+    assert duck.check(output) == []
     assert sum(loaded.written for loaded in result.tables if loaded.kind == "dimension") == 0
 
 

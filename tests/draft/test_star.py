@@ -8,8 +8,11 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from support.warehouse import bag, day
+from vaultflow.core.draft import words
 from vaultflow.core.draft.publish import publish
 from vaultflow.core.formats.project import Project
+from vaultflow.core.model.types import DataType, Kind
+from vaultflow.core.model.vault.tables import Attribute
 
 YAML, HOP = "models/star.dm.yaml", "models/star.hdm"
 FEEDS = {
@@ -39,14 +42,16 @@ VAULT = """
 class Shop:
     """CSV snapshots, their vault, and its draft."""
 
-    def __init__(self, warehouse, feeds, tables, output=YAML, more="", **variables):
+    def __init__(self, warehouse, feeds, tables, output=YAML, more="", feed_keys=(), **variables):
         self.warehouse, self.feeds, self.variables = warehouse, feeds, variables
         warehouse.stays_open = True
         warehouse.options(groups={"all": "models/*"})
         for name, fields in feeds.items():
             typed = {n: kind or "string" for n, _, kind in self._fields(fields)}
             feed = {"source": {"kind": "csv", "file": f"{name}.csv"}, "fields": typed}
-            warehouse.write(f"feeds/{name}.yaml", json.dumps(feed | {"full_snapshot": True}))
+            warehouse.write(
+                f"feeds/{name}.yaml", json.dumps(feed | {"full_snapshot": True} | dict(feed_keys))
+            )
         head = f"settings: {{orphan_policy: infer, {more}}}\ntables:"
         warehouse.write("models/v.dv.yaml", head + tables)
         project = Project(warehouse.folder, variables)
@@ -97,15 +102,17 @@ STORY = [
 def as_of(nights, feed, key, time):
     """The key's last row by then, or else its first, and whether it is deleted."""
     rows = [next((row for row in night[feed] if row[0] == key), None) for night in nights]
-    past = [row for number, row in enumerate(rows, 1) if time is None or day(number) <= time]
+    past = [row for number, row in enumerate(rows, 1) if day(number) <= time]
     row = next(filter(None, [*reversed(past), *rows]), None)
     return row, any(past) and past[-1] is None
 
 
 def assert_equals_source(warehouse, nights):
     def buyer(order):
-        customer, is_deleted = as_of(nights, "customers", order[1], order[2])
-        region = customer and as_of(nights, "regions", customer[2], order[2])[0]
+        named = ({own[0] for own in n["orders"]} | {own[1] for own in n["lines"]} for n in nights)
+        time = order[2] or day(next(n for n, keys in enumerate(named, 1) if order[0] in keys))
+        customer, is_deleted = as_of(nights, "customers", order[1], time)
+        region = customer and as_of(nights, "regions", customer[2], time)[0]
         year = order[2] and order[2].year
         return year, order[1], customer and customer[1], region and region[1], is_deleted
 
@@ -120,9 +127,10 @@ def assert_equals_source(warehouse, nights):
     expected = [(order[0], order[4], *buyer(order)) for order in orders.values()]
     assert bag(answers("order_no", "freight", "f_order")) == bag(expected)
     lines, found = nights[-1]["lines"], answers("order_no", "amount", "f_line")
-    expected = [(line[1], line[3], *buyer(orders[line[1]])) for line in lines if line[1] in orders]
-    assert bag(row for row in found if row[0] in orders) == bag(expected)
-    assert len(found) == len(lines)
+    dated = {number: order for number, order in orders.items() if order[2]}
+    expected = [(line[1], line[3], *buyer(dated[line[1]])) for line in lines if line[1] in dated]
+    assert bag(row for row in found if row[0] in dated) == bag(expected)
+    assert bag(row[:2] for row in found) == bag((line[1], line[3]) for line in lines)
 
 
 def load_and_compare(warehouse, output, nights):
@@ -146,8 +154,8 @@ def test_facts_find_the_flattened_version_of_their_own_date(warehouse):
     ]
 
 
-def test_hops_format_gets_the_same_star(warehouse):
-    assert "{{" not in load_and_compare(warehouse, HOP, STORY).text
+def test_hops_format_gets_the_same_star(warehouse_on):
+    assert "{{" not in load_and_compare(warehouse_on("mariadb"), HOP, STORY).text
 
 
 @settings(max_examples=2, phases=[Phase.generate])  # Shrinking would take minutes.
@@ -245,3 +253,112 @@ def test_every_source_and_a_key_in_a_satellite_count_in_the_runs_schema(duck, ou
     assert duck.bag(sales) == bag([(11, "a@x", "a@web", False), (20, "b@x", None, True)])
     deleted = "SELECT customer_no FROM d_customer WHERE is_current AND is_deleted"
     assert duck.rows(deleted) == [("B",)]
+
+
+SPLIT = """
+  hub_customer: {kind: hub, keys: customer_no, feeds: customers}
+  hub_rep: {kind: hub, keys: rep_no, feeds: reps}
+  hub_tag: {kind: hub, keys: tag, feeds: tags}
+  hub_order: {kind: hub, keys: order_no, feeds: [orders, archive]}
+  hub_payment: {kind: hub, keys: payment_no, feeds: payments}
+  sat_rep: {kind: satellite, parent: hub_rep, feed: reps}
+  sat_city: {kind: satellite, parent: hub_customer, feed: customers, attributes: city}
+  sat_seen: {kind: satellite, parent: hub_customer, feed: customers, attributes: [], status: sts_c}
+  sat_web: {kind: satellite, parent: hub_customer, feed: web, status: sts_web}
+  sat_sum: {kind: satellite, parent: hub_order, feed: orders, attributes: amount}
+  sat_day: {kind: satellite, parent: hub_order, feed: orders, attributes: day, status: sts_order}
+  sat_old: {kind: satellite, parent: hub_order, feed: archive, attributes: old_amount}
+  sat_payment: {kind: satellite, parent: hub_payment, feed: payments}
+  sat_card: {kind: satellite, parent: hub_customer, feed: cards, driving_key: card_number}
+  lnk_served: {kind: link, hubs: [hub_customer, hub_rep], feeds: customers}
+  eff_served: {kind: effectivity, link: lnk_served, driving: hub_customer, feed: customers}
+  lnk_buyer: {kind: link, hubs: [hub_order, hub_customer], feeds: [orders, archive]}
+  eff_new: {kind: effectivity, link: lnk_buyer, driving: hub_order, feed: orders}
+  eff_old: {kind: effectivity, link: lnk_buyer, driving: hub_order, feed: archive}
+  lnk_tagged: {kind: link, hubs: [hub_customer, hub_tag], feeds: tags}
+"""
+SPLIT_FEEDS = {
+    "reps": "rep_no, name",
+    "customers": "customer_no, city, rep_no",
+    "web": "customer_no, email",
+    "tags": "customer_no, tag",
+    "cards": "customer_no, card_number, balance: integer",
+    "orders": "order_no, customer_no, day: date, amount: integer",
+    "archive": "order_no, customer_no, old_amount: integer",
+    "payments": "payment_no, order_no, paid_on: date, due_on: date, amount: integer",
+}
+
+
+@pytest.mark.parametrize(("engine", "output"), [("duckdb", YAML), ("postgresql", HOP)])
+def test_split_satellites_late_pairs_and_two_effectivities(warehouse_on, engine, output, caplog):
+    warehouse = warehouse_on(engine)
+    shop = Shop(warehouse, SPLIT_FEEDS, SPLIT, output)
+    first, second = ("O1", "A", day(1), 10), ("O2", None, day(1), 20)
+    shop.load(
+        1,
+        reps=[("R", "Rita")],
+        customers=[("A", "Rome", None), ("B", "Bern", "R")],
+        web=[("C", "c@x")],
+        tags=[("A", "gold"), (None, "spam")],
+        cards=[("A", "4111111111111111", 5)],
+        orders=[first, second, ("O3", "A", day(1), 30)],
+        archive=[("O1", "A", 11)],
+        payments=[("P1", "O1", day(2), "9999-12-31", 10)],
+    )
+    shop.load(2, customers=[("A", "Oslo", "R")], orders=[second])
+    shop.load(3, web=[("B", "b@x")])
+    orders = """SELECT order_no, amount, old_amount, city, rep_name FROM f_order
+        JOIN d_customer USING (customer_key)"""
+    assert warehouse.bag(orders) == bag(
+        [("O1", None, 11, "Rome", None), ("O2", 20, None, None, None)]
+    )
+    paid = "SELECT city, rep_name, due_on_key FROM f_payment JOIN d_customer USING (customer_key)"
+    assert warehouse.rows(paid) == [("Oslo", "Rita", 0)]
+    history = "SELECT email, is_deleted FROM d_customer WHERE customer_no = 'B' ORDER BY version"
+    assert warehouse.rows(history) == [(None, False), (None, True), ("b@x", False)]
+    tagged = "SELECT order_no FROM f_order JOIN bridge_tagged USING (customer_key)"
+    assert warehouse.rows(tagged) == [("O1",)]
+    assert [row[1:] for row in warehouse.rows("SELECT * FROM f_card")] == [(5,)]
+    assert "name a member" not in caplog.text
+
+
+def test_a_key_of_another_type_is_found_and_a_missing_one_warns(duck, caplog):
+    feeds = {"crm": "customer_no: integer, city", "sales": "sale_no, customer_no, amount: integer"}
+    tables = """
+      hub_customer: {kind: hub, keys: customer_no, feeds: crm}
+      hub_sale: {kind: hub, keys: sale_no, feeds: sales}
+      sat_crm: {kind: satellite, parent: hub_customer, feed: crm}
+      sat_sale: {kind: satellite, parent: hub_sale, feed: sales}
+    """
+    Shop(duck, feeds, tables).load(1, crm=[(7, "Rome")], sales=[("S1", "007", 1), ("S2", 8, 2)])
+    sales = "SELECT amount, city FROM f_sale JOIN d_customer USING (customer_key)"
+    assert duck.bag(sales) == bag([(1, "Rome"), (2, None)])
+    assert "does not have. Misses: 1." in caplog.text
+
+
+def test_a_corrected_pair_replaces_that_of_its_feeds_primary_key(duck):
+    tables = """
+      hub_customer: {kind: hub, keys: customer_no, feeds: sales}
+      hub_sale: {kind: hub, keys: sale_no, feeds: sales}
+      lnk_sold: {kind: link, hubs: [hub_sale, hub_customer], feeds: sales}
+      sat_sold: {kind: satellite, parent: lnk_sold, feed: sales}
+    """
+    feeds = {"sales": "sale_no, customer_no, amount: integer"}
+    shop = Shop(duck, feeds, tables, feed_keys={"primary_key": "sale_no"})
+    for number, customer in enumerate("AB", 1):
+        shop.load(number, sales=[("S1", customer, 10)])
+    sales = "SELECT customer_no, amount FROM f_sold JOIN d_customer USING (customer_key)"
+    assert duck.rows(sales) == [("B", 10)]
+
+
+@pytest.mark.parametrize(
+    ("name", "is_secret", "is_amount"),
+    [
+        *((name, True, True) for name in ("passwordhash", "CardNumber2", "cvv2", "user_pwd")),
+        *((name, False, True) for name in ("salt_grams", "credit_card_amount", "humid", "unpaid")),
+        *((name, False, False) for name in ("customerid", "manager_staff_id", "dep_time", "year")),
+    ],
+)
+def test_names_tell_secrets_and_amounts(name, is_secret, is_amount):
+    number = Attribute(name=name, type=DataType(kind=Kind.INTEGER))
+    assert (words.is_secret(name), words.is_amount(number)) == (is_secret, is_amount)

@@ -130,7 +130,8 @@ def with_options(project: Project, table: dm.SourcedTable) -> dm.SourcedTable:
         table = _with_write_mode(project, table)
     options = project.options.of_table(table.name)
     if isinstance(table, dm.Dimension):
-        if "replace" in (line.strip().lower() for line in _directives(table)):
+        asked = [line.strip().lower() for line in _directives(table)]
+        if "replace" in asked and not is_yaml(table.at.file):  # YAML has a key for it.
             table = table.but(write_mode="replace")
         if options.write_mode in ("append", "grow"):
             problem = (
