@@ -129,7 +129,9 @@ class Context:
         """Where a table is, or will be."""
         if stored := self.stored(name, schema):
             return stored.relation
-        return Relation(self.spell(name), self.spell(schema) if schema else self.default_schema)
+        if schema and schema != self.home_schema:  # That one is spelled as the database has it.
+            schema = self.spell(schema)
+        return Relation(self.spell(name), schema or self.default_schema)
 
     def relation_for(self, model: Model, table: ModelTable) -> Relation:
         """Where a model's table keeps its own rows."""

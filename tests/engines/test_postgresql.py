@@ -166,3 +166,14 @@ def test_a_server_that_refuses_to_watch_its_clients_is_loaded_all_the_same(pg, m
     small_vault(pg)
     pg.update(MODEL)
     assert values(pg) == ["a"]
+
+
+def test_upper_case_names_keep_the_ledger_in_the_default_schema(warehouse_on):
+    db = warehouse_on("postgresql")
+    db.options(connections={"Vault": {"url": db.urls["Vault"], "name_case": "upper"}})
+    db.write("feeds/c.yaml", "source: {kind: csv, file: c.csv}\nfields: {id: string}")
+    db.write("c.csv", "id\nA\n")
+    db.write("v.dv.yaml", "tables: {hub_c: {kind: hub, keys: id, feeds: c}}")
+    db.update("v.dv.yaml")
+    assert db.value("""SELECT COUNT(*) FROM public."HUB_C" WHERE "ID" = 'A'""") == 1
+    assert db.value('SELECT COUNT(*) FROM public."VAULTFLOW_LOADS"') == 1
