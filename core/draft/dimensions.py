@@ -11,7 +11,6 @@ A version lasts as long as none of the histories that it joins has a change:
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from datetime import date
 
 from vaultflow.core.draft import words
 from vaultflow.core.draft.entities import Described, Drive, Entity, Reference, stem, table_stem
@@ -29,26 +28,11 @@ from vaultflow.core.draft.stages import (
 )
 from vaultflow.core.model.business.tables import FieldMapping, Input, Scd2
 from vaultflow.core.model.dimensional import tables as dm
-from vaultflow.core.model.dimensional.date_generator import Calendar, usual_fields
 from vaultflow.core.model.dimensional.sources import SqlRows
 from vaultflow.core.model.vault import tables as dv
 
 # Customer, address, city and country are three steps.
 MAX_STEPS, MAX_PARENTS = 3, 12
-CALENDAR = Calendar(start=date(1900, 1, 1), end=date(2099, 12, 31), fields=usual_fields())
-
-
-def date_dimension(sketch: Sketch) -> dm.Dimension:
-    """Facts look their days up, so an empty date has the unknown row, and a stray one warns."""
-    key, day, *parts = (own.name for own in CALENDAR.fields)
-    return dm.Dimension(
-        **sketch.named("dim_date", "d_date"),
-        source=CALENDAR,
-        natural_keys=(day,),
-        attributes=tuple(dm.DimensionAttribute(name=name) for name in parts),
-        surrogate="source",
-        surrogate_column=key,
-    )
 
 
 def add_history(sketch: Sketch, entity: Entity) -> None:

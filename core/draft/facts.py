@@ -22,6 +22,8 @@ class _Date(NamedTuple):
     name: str
     value: str
     node: Node
+    # The vault's table and column.
+    stored: tuple[dv.VaultTable, str]
 
     @property
     def is_secondary(self) -> bool:
@@ -48,11 +50,13 @@ class FactDraft:
         root = self.rows.root
         if entity.origin is entity.table or isinstance(entity.table, dv.Link):
             for key in (own for own in entity.keys if not words.is_secret(own.name)):
-                self._key(root, key.name, self.sql.column(root.alias, key.name), key.type.kind)
+                self._key(root, key, key.name, self.sql.column(root.alias, key.name))
         self._collect(root)
-        timestamp = next(filter(None, map(self.rows.timestamp, entity.satellites)), None)
-        if timestamp and not self.dates and not words.is_audit_time(timestamp):
-            self._date(root, timestamp, self.rows.first_seen(), Kind.TIMESTAMP)
+        dated = next(filter(self.rows.timestamp, entity.satellites), None)
+        timestamp = dated and self.rows.timestamp(dated)
+        if dated and timestamp and not self.dates and not words.is_audit_time(timestamp):
+            stored = dated, self.sql.vault.settings.load_date_column
+            self._date(_Date(timestamp, self.rows.first_seen(), root, stored), Kind.TIMESTAMP)
 
     def add(self, calendar: dm.Dimension | None, why: str) -> None:
         """`calendar` is there if it has dates."""
@@ -96,7 +100,8 @@ class FactDraft:
         for own in entity.values:
             attribute = own.attribute
             if words.is_time(attribute) and not words.is_audit_time(attribute.name):
-                self._date(node, *rows.value(node, own), attribute.type.kind)
+                stored = own.satellite, attribute.name
+                self._date(_Date(*rows.value(node, own), node, stored), attribute.type.kind)
             elif is_root and attribute in amounts(entity):
                 self.measures.append(self._column(node, *rows.value(node, own)))
             elif is_root or words.is_state(attribute):
@@ -116,19 +121,19 @@ class FactDraft:
             else:
                 self._role(node, reference)
 
-    def _key(self, node: Node, name: str, value: str, kind: Kind | None) -> None:
+    def _key(self, node: Node, key: dv.Key | dv.Attribute, name: str, value: str) -> None:
         """An event's number is a degenerate dimension."""
-        if kind in (Kind.DATE, Kind.TIMESTAMP):
-            self._date(node, name, value, kind)
+        if key.type.kind in (Kind.DATE, Kind.TIMESTAMP):
+            self._date(_Date(name, value, node, (node.entity.table, key.name)), key.type.kind)
         else:
             self.degenerates.append(self._column(node, name, value))
 
-    def _date(self, node: Node, name: str, value: str, kind: Kind | None) -> None:
-        taken = Names(own.name for own in self.dates)
-        name = taken.new(name, f"{node.prefix or node.entity.name}_{name}")
-        self.dates.append(_Date(name, value, node))
+    def _date(self, date: _Date, kind: Kind | None) -> None:
+        taken, node = Names(own.name for own in self.dates), date.node
+        name = taken.new(date.name, f"{node.prefix or node.entity.name}_{date.name}")
+        self.dates.append(date._replace(name=name))
         if kind is Kind.TIMESTAMP:  # A date key has no time of day.
-            self.degenerates.append(self._column(node, name, value))
+            self.degenerates.append(self._column(node, name, date.value))
 
     def _role(self, node: Node, reference: Reference) -> None:
         hub, role, key = reference.hub, reference.role, natural_key(reference.hub)
@@ -149,7 +154,7 @@ class FactDraft:
             is_part_of_own = is_clear and any(own.name == name for own in node.entity.keys)
             if not (is_part_of_own and name in self.names):
                 value = self.rows.key(node, reference, alias, key.name)
-                self._key(header, name, value, key.type.kind)
+                self._key(header, key, name, value)
         if hub.name not in node.path and len(node.path) <= MAX_STEPS:
             self._collect(header)
 

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from vaultflow.core.draft import words
 from vaultflow.core.draft.bridges import add_bridges, is_bridge
-from vaultflow.core.draft.dimensions import CALENDAR, DimensionDraft, add_history, date_dimension
+from vaultflow.core.draft.calendar import add_calendar
+from vaultflow.core.draft.dimensions import DimensionDraft, add_history
 from vaultflow.core.draft.entities import Entities
 from vaultflow.core.draft.events import find_events
 from vaultflow.core.draft.facts import FactDraft
@@ -38,7 +39,8 @@ def draft_star(sql: Spelling, output: Path, *, bridges: bool) -> Sketch:
         else:
             facts[link] = "it relates hubs, and has no amounts"
     drafts = {FactDraft(sketch, entity): why for entity, why in facts.items()}
-    calendar = _calendar(sketch) if any(draft.dates for draft in drafts) else None
+    dates = [own.stored for draft in drafts for own in draft.dates]
+    calendar = add_calendar(sketch, dates) if dates else None
     for draft, why in drafts.items():
         draft.add(calendar, why)
     for link in bridged:  # Last, since their rows depend on which dimensions the facts use.
@@ -53,14 +55,6 @@ def bus_matrix(sketch: Sketch) -> dict[str, dict[str, int]]:
     counts = {fact.table_name: Counter(role.dimension for role in fact.roles) for fact in facts}
     used = [table for table in sketch.tables if any(table.name in own for own in counts.values())]
     return {fact: {d.table_name: own[d.name] for d in used} for fact, own in counts.items()}
-
-
-def _calendar(sketch: Sketch) -> dm.Dimension:
-    calendar = date_dimension(sketch)
-    sketch.tables.insert(0, calendar)
-    why = f"a day for each date from {CALENDAR.start.year} to {CALENDAR.end.year}"
-    sketch.decide("the facts' dates", str(calendar), why)
-    return calendar
 
 
 def _account_for_the_rest(sketch: Sketch) -> None:

@@ -140,7 +140,12 @@ def _batches(
 
     if isinstance(source := staged.feed.source, GeneratedSource):
         names = [column.name for column in staged.columns]
-        yield pyarrow.RecordBatch.from_pydict(source.column_values()).select(names)
+        given: set[object] = set()
+        for part in source.parts():
+            asked = open_reader(staged.feed.but(source=part), connections)
+            with closing(asked.read([asked.describe(None)[0].name])) as chunks:
+                given.update(v for chunk in chunks for v in chunk.arrays[0].unique().to_pylist())
+        yield pyarrow.RecordBatch.from_pydict(source.column_values(given)).select(names)
         return
     reader = open_reader(staged.feed, connections)
     typed = _to_copy(reader, _staged_fields(reader, staged))

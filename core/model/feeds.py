@@ -1,5 +1,6 @@
 """Feeds: named rows that come from outside a model, and where they are read."""
 
+from collections.abc import Collection
 from typing import Annotated, Any, ClassVar, Literal
 
 import pydantic
@@ -75,7 +76,8 @@ class GeneratedSource(Source):
     def column_types(self) -> dict[str, SqlType]:
         raise NotImplementedError
 
-    def column_values(self) -> dict[str, list[Any]]:
+    def column_values(self, given: Collection[Any]) -> dict[str, list[Any]]:
+        """`given` are the different values in the first column of each of its parts."""
         raise NotImplementedError
 
 

@@ -18,7 +18,7 @@ def values(mask, kind, first, last=None, locale="en_US", **options):
     field = DateField(name="x", type=DataType(kind=kind), mask=mask, locale=locale)
     span = {"start": first, "end": last or first, "reference": "2024-05-15"}
     rows = CalendarRows(calendar=Calendar(**span, fields=[field], **options), now=month(1))
-    return rows.column_values()["x"]
+    return rows.column_values(())["x"]
 
 
 @pytest.mark.parametrize(

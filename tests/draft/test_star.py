@@ -176,12 +176,14 @@ def test_labels_are_no_measures_and_secrets_stay_out(duck):
     assert "changed('region_history')" in shop.text
 
 
-def test_an_empty_reference_is_no_missing_member_but_a_stray_date_is(duck, caplog):
+def test_the_calendar_follows_the_data_and_an_empty_reference_is_no_miss(duck, caplog):
     shop = Shop(duck, FEEDS, VAULT)
     shop.load(1, **STORY[0] | {"orders": [("O1", None, None, "open", 1)]})
+    shop.load(2, orders=[("O1", None, datetime(1871, 5, 4), "open", 1)])
+    days = "SELECT year, day_of_week FROM f_order JOIN d_date ON date_key = order_date_key"
+    assert duck.rows(days) == [(1871, 4)]
+    assert duck.value("SELECT COUNT(*) FROM d_date WHERE year < 2023") == 365
     assert "name a member" not in caplog.text
-    shop.load(2, orders=[("O1", None, datetime(1850, 1, 1), "open", 1)])
-    assert "fact_order: rows name a member that a dimension does not have" in caplog.text
 
 
 TEXTBOOK = """

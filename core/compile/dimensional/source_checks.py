@@ -9,6 +9,7 @@ from vaultflow.core.model.dimensional.model import DimensionalModel
 from vaultflow.core.model.dimensional.sources import FactRows, RecordRows, SqlRows
 from vaultflow.core.model.dimensional.tables import JunkDimension, SourcedTable, WrittenTable
 from vaultflow.core.model.feeds import QuerySource
+from vaultflow.core.model.graph import built_by, source_reads
 from vaultflow.core.model.tables import ModelTable
 
 
@@ -34,6 +35,9 @@ def check_declared_source(model: DimensionalModel, table: SourcedTable) -> Itera
         rows = model.feeds[model.feed_names[table.name]].source
         assert isinstance(rows, CalendarRows)
         yield from check_columns(table, (field.name for field in table.source.fields))
+        if source_reads(rows) & built_by(model).keys():
+            problem = f"more_years of {table} reads a table of its own model, which loads later"
+            yield error(table.at, problem, "Read the tables that the facts are made from.")
         try:
             rows.validate_calendar()
         except VaultflowError as failure:

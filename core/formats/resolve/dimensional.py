@@ -111,6 +111,11 @@ def _with_feed(
             return table, find_feed(project, source.record, catalog, table.at, source.namespace)
         case Calendar():
             rows = CalendarRows(calendar=source, now=_SOME_TIME)
+            if source.more_years:
+                query = QuerySource(connection=settings.target, sql=source.more_years)
+                query = rendered(project, query, str(table), table.at)
+                expanded = project.variables.expand_code(query.sql, table.at)
+                rows = rows.but(more_years=query.but(sql=expanded))
             return table, Feed(name=table.name, source=rows, at=table.at)
     return table, None
 

@@ -2,12 +2,12 @@
 
 import re
 from calendar import monthrange
-from collections.abc import Callable
-from datetime import date, datetime, time, timedelta
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Collection
+from datetime import MAXYEAR, MINYEAR, date, datetime, time, timedelta
+from typing import TYPE_CHECKING, Annotated, Any
 
-from vaultflow.core.model.base import Form, Value, VaultflowError, choices
-from vaultflow.core.model.feeds import GeneratedSource
+from vaultflow.core.model.base import AddedLater, Form, Late, Value, VaultflowError, choices
+from vaultflow.core.model.feeds import GeneratedSource, QuerySource, Source
 from vaultflow.core.model.types import FLOAT, DataType, Kind, SqlType
 
 if TYPE_CHECKING:
@@ -72,11 +72,17 @@ class Calendar(Value):
     week_offset: int = 0
     month_offset: int = 0
     fields: tuple[DateField, ...]
+    more_years: Annotated[Late, AddedLater()] = ""
+    """A query on the target whose first column names years. Each load adds their days too."""
 
 
 class CalendarRows(GeneratedSource):
     calendar: Calendar
     now: datetime
+    more_years: Annotated[QuerySource | None, AddedLater()] = None
+
+    def parts(self) -> tuple[Source, ...]:
+        return (self.more_years,) if self.more_years else ()
 
     def column_types(self) -> dict[str, SqlType]:
         self.validate_calendar()
@@ -85,9 +91,23 @@ class CalendarRows(GeneratedSource):
             for field in self.calendar.fields
         }
 
-    def column_values(self) -> dict[str, list[Any]]:
-        start, end = self.calendar.start, self.calendar.end
-        days = [start + timedelta(number) for number in range((end - start).days + 1)]
+    def column_values(self, given: Collection[Any]) -> dict[str, list[Any]]:
+        """`given` are the further years. The first and the last that a date can have stand for
+        "always" and "never", and lack the days around them that some fields need."""
+        try:
+            years = {float(value) for value in given if value is not None}
+        except (TypeError, ValueError):
+            problem = "more_years of the date generator gives a value that is no number"
+            raise VaultflowError(problem, "Select EXTRACT(YEAR FROM ...) first.") from None
+        whole = (int(year) for year in years if MINYEAR < year < MAXYEAR)
+        spans = [(date(year, 1, 1), date(year, 12, 31)) for year in whole]
+        numbers: set[int] = set()
+        for first, last in (*spans, (self.calendar.start, self.calendar.end)):
+            numbers.update(range(first.toordinal(), last.toordinal() + 1))
+            if len(numbers) > MAX_DAYS:
+                problem = f"with its more_years, the date generator has over {MAX_DAYS:,} days"
+                raise VaultflowError(problem, "Leave the stray years out of that query.")
+        days = list(map(date.fromordinal, sorted(numbers)))
         return {field.name: self._values(field, days) for field in self.calendar.fields}
 
     def validate_calendar(self) -> None:
