@@ -156,9 +156,11 @@ class KeyValue:
             return self.or_unknown(source.value(pointer.fields[0], self.column.type))
         found = col("_vf_key", self.alias)
         if not pointer.parent.dimension.is_versioned:
+            first = self.natural_keys[0]
+            member, is_binary = col(first.name, self.alias), first.type.family is Family.BINARY
             message = sql.concat(
                 f"{pointer.parent.dimension} holds the member '",
-                dialect.cast(col(self.natural_keys[0].name, self.alias), TEXT),
+                dialect.to_hex(member) if is_binary else dialect.cast(member, TEXT),
                 "' twice\nDelete one of the two rows.",
             )
             twice = sql.op(col("_vf_copies", self.alias), ">", 1)
