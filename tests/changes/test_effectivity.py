@@ -138,3 +138,17 @@ def test_only_keys_that_leave_a_snapshot_count_as_an_accident(duck):
     assert [pair[1:] for pair in own.pairs() if pair[0] == "V0"] == [
         *[("N", 1, True), ("N", 2, False), ("S", 2, True), ("S", 4, False)]
     ]
+
+
+def test_keys_that_move_after_a_late_snapshot_are_no_accident(duck):
+    own = Fleet(duck, TABLES, full_snapshot=True, timestamp="seen", dated_snapshots=True)
+    for number, depot in ((3, "S"), (1, "N")):
+        own.load(*(("U", number, f"V{n}", None, depot) for n in range(30)))
+    pairs = [pair[1:] for pair in own.pairs() if pair[0] == "V0"]
+    assert pairs == [("N", 1, True), ("N", 3, False), ("S", 3, True)]
+
+
+def test_a_reference_with_an_empty_part_has_lost_no_parent(duck):
+    depot = TABLES["hub_depot"] | {"keys": ["colour", "depot"]}
+    own = Fleet(duck, TABLES | {"hub_depot": depot}, {"orphan_policy": "infer"})
+    assert "unknown parents" not in own.load(("U", None, "A", "red")).table("lnk_base").counts

@@ -19,7 +19,7 @@ from vaultflow.core.model.tables import TableId, table_id
 from vaultflow.core.model.types import TEXT, Family
 from vaultflow.core.model.vault.model import KeyFields, VaultModel
 from vaultflow.core.model.vault.settings import OrphanPolicy
-from vaultflow.core.model.vault.tables import Satellite
+from vaultflow.core.model.vault.tables import Effectivity, Satellite
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import FEED, REJECTED, SET_ASIDE, Change, Guard, Prepare, Step
 from vaultflow.core.sql.tables import Layout, Relation, Table
@@ -166,12 +166,16 @@ class Orphans:
         """Whether a row names a parent, and yet points to the unknown record. None if none can.
 
         An empty key names nobody, as for an order without a coupon, and deserves no warning.
+        Nor does a link's reference with an empty part, as (tenant, NULL) for a task that is not
+        assigned. In a satellite, that is the row's own key.
         """
         lost = []
         for parent in self.parents:
             redirected = self._is_redirected(parent)
-            if redirected is not None and redirected != parent.is_keyless:
-                lost.append(all_of(redirected, sql.not_(parent.is_keyless)))
+            is_own_key = isinstance(self.child.table, Satellite)
+            names_nobody = parent.is_keyless if is_own_key else self._null_key(parent)
+            if redirected is not None and redirected != names_nobody:
+                lost.append(all_of(redirected, sql.not_(names_nobody)))
         return all_of(self.loadable(), sql.any_of(*lost)) if lost else None
 
     def _is_looked_up(self, parent: Parent) -> bool:
@@ -187,10 +191,27 @@ class Orphans:
 
     def _null_key(self, parent: Parent) -> Expr:
         """PASS hashes a NULL part like any value, and minds only a key that is empty as a whole."""
-        strict = self.policy is not OrphanPolicy.PASS
+        strict = self.policy is not OrphanPolicy.PASS and not self._drives_link(parent)
         any_part = self.rows.has_null(parent.keys) if strict and parent.keys else None
         no_hash = sql.is_null(parent.hash_key) if parent.may_lack_hash else None
         return sql.any_of(no_hash, parent.is_keyless, any_part)
+
+    def _drives_link(self, parent: Parent) -> bool:
+        """Whether INFER meets the key by which this feed loads a hub, and drives an effectivity.
+
+        The hub holds that key even with a NULL part. As the unknown record, all such keys would be
+        one, and their pairs would end each other.
+        """
+        role, feed = parent.keys and parent.keys.role, self.rows.feed.name
+        if self.policy is not OrphanPolicy.INFER or not role or feed not in parent.table.feeds:
+            return False
+        return any(
+            isinstance(other, Effectivity)
+            and other.feed == feed
+            and role.name.lower() in map(str.lower, other.driving)
+            and self.child.model.parent(other)[0] == self.child.table
+            for other in self.child.model.tables
+        )
 
     def _is_unknown(self, parent: Parent) -> Expr:
         """No hub holds an empty key, so that stands for the unknown record under any policy."""

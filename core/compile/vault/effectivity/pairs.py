@@ -20,7 +20,7 @@ from vaultflow.core.compile.vault.feed_steps import refuse_lasting_rows
 from vaultflow.core.compile.vault.link_hashes import with_link_hash
 from vaultflow.core.compile.vault.parents import Parent, hubs_of
 from vaultflow.core.compile.vault.satellite.grains import DATE, Grains
-from vaultflow.core.compile.vault.satellite.snapshots import LOST, Departures
+from vaultflow.core.compile.vault.satellite.snapshots import LOST, WERE_PRESENT, Departures
 from vaultflow.core.model.vault.model import Role
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import FEED, Prepare, Step
@@ -134,11 +134,22 @@ class Pairs(Grains):
         """A key that has moved, or has no pair any more, is no sign of a broken snapshot."""
         if not self.driving:
             return None
-        link_hash = col(self.link[self.grain_columns[HASH].name].name, "l")
+        link_hash = self.link[self.grain_columns[HASH].name].name
+        keys = table(EVENTS, "e")
+        if self.rows.has_dates:
+            # A late snapshot's pairs end at the next stored one, which has its own keys.
+            drivers = {name: col(column, "l") for name, column in self.drivers.items()}
+            stored = select(
+                drivers | {DATE: col(DATE, "w")},
+                table(WERE_PRESENT, "w"),
+                sql.join(table(self.link.relation, "l"), eq(col(link_hash, "l"), col(HASH, "w"))),
+            )
+            own = select(cols([*self.drivers, DATE]), table(EVENTS))
+            keys = stage("snapshot_keys", sql.union_all([own, stored]), "e")
         same_driver = (eq(col(column, "l"), col(n, "e")) for n, column in self.drivers.items())
         delivered = select(
-            {HASH: link_hash, DATE: col(DATE, "e")},
-            table(EVENTS, "e"),
+            {HASH: col(link_hash, "l"), DATE: col(DATE, "e")},
+            keys,
             sql.join(table(self.link.relation, "l"), *same_driver),
         )
         same_pair = (eq(col(name, "k"), col(name, LOST)) for name in (HASH, DATE))

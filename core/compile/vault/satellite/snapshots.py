@@ -29,7 +29,8 @@ from vaultflow.core.sql.tables import Column, Table
 from vaultflow.core.sql.trees import Expr, Query, all_of, col, cols, eq, select, stage, table
 
 _PRESENT, _EXPECTED, _LOST, _NEW = "_vf_present", "_vf_expected", "_vf_lost", "_vf_statuses"
-_WERE_PRESENT = "_vf_were_present"
+# With dates: the keys of the stored snapshots next to the delivered ones.
+WERE_PRESENT = "_vf_were_present"
 _SOURCE, _IS_ACTIVE = "_vf_source", "_vf_is_active"
 _FIRST_FILE, _LAST_FILE = "_vf_first_file", "_vf_last_file"
 # The alias of the new statuses, where those that are deletions are counted.
@@ -69,7 +70,7 @@ class Snapshots(Grains):
         if self.rows.has_dates:
             title = "List the keys of the stored snapshots next to them"
             steps += dates.find(self.confirmations)
-            steps.append(Prepare(_WERE_PRESENT, self._were_present(), title=title))
+            steps.append(Prepare(WERE_PRESENT, self._were_present(), title=title))
         steps += [
             Prepare(_EXPECTED, self._expected(), title="List the keys that were active before it"),
             Prepare(_LOST, self._lost(), title="Find the keys that it has lost"),
@@ -156,7 +157,7 @@ class Snapshots(Grains):
         if not self.rows.has_dates:
             return table(_PRESENT, alias)
         columns = cols([*self.grain_names, DATE, _SOURCE])
-        stored = select(columns, table(_WERE_PRESENT, "w"), where=sql.not_(_is_delivered("w")))
+        stored = select(columns, table(WERE_PRESENT, "w"), where=sql.not_(_is_delivered("w")))
         return stage("members", sql.union_all([select(columns, table(_PRESENT)), stored]), alias)
 
     def _expected(self) -> Query:
@@ -290,7 +291,7 @@ class Snapshots(Grains):
         absent = sql.not_exists(table(_PRESENT, "p"), self._same_snapshot("p", "w"))
         is_lost = all_of(is_known, _is_delivered("w"), absent)
         faults = (
-            select(self.shown("w"), table(_WERE_PRESENT, "w"), where=is_lost),
+            select(self.shown("w"), table(WERE_PRESENT, "w"), where=is_lost),
             self._deleted_and_present(),
         )
         return Guard(
