@@ -1,9 +1,12 @@
 """What the profiled rows say of keys and references. Each question is one query."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from vaultflow.core.model.feeds import Feed
+from vaultflow.core.starter.deliveries import FILE
+from vaultflow.core.starter.names import quoted
 from vaultflow.core.starter.profile import Scratch
 
 # Most columns that are no key already repeat in this many rows.
@@ -45,6 +48,28 @@ class Evidence:
     def repeated_rows(self, feed: Feed) -> int:
         return int(self._row(f'SELECT count(*) FROM "{feed.name}"')[0]) - self._counts[feed.name]
 
+    def repeated_in_a_file(self, feed: Feed) -> int:
+        row = quoted([*(field.name for field in feed.fields), FILE])
+        return int(
+            self._row(f'SELECT count(*) - count(DISTINCT hash({row})) FROM "{feed.name}"')[0]
+        )
+
+    def files(self, feed: Feed) -> int:
+        """How many have rows. A table counts as one."""
+        return max(1, int(self._row(f'SELECT count(DISTINCT "{FILE}") FROM "{feed.name}"')[0]))
+
+    def files_that_share(self, feed: Feed, key: Sequence[str]) -> list[Path]:
+        """Two that have the same value in these fields, if any do."""
+        if self.files(feed) == 1:
+            return []
+        found = self._database.execute(
+            f'SELECT path FROM "Files of {feed.name}", (SELECT min("{FILE}") AS "One", '
+            f'max("{FILE}") AS "Other" FROM "{feed.name}" WHERE {_filled(key)} '
+            f'GROUP BY {quoted(key)} HAVING "One" < "Other" ORDER BY 1, 2 LIMIT 1) '
+            f'WHERE "{FILE}" IN ("One", "Other") ORDER BY "{FILE}"'
+        )
+        return [Path(path) for (path,) in found.fetchall()]
+
     def empty(self, feed: Feed) -> dict[str, int]:
         """By field: in how many rows."""
         if feed.name not in self._empty:
@@ -56,13 +81,13 @@ class Evidence:
 
     def tells_apart(self, feed: Feed, key: Sequence[str]) -> bool:
         """Whether different rows differ in these fields. Rows that lack one do not count."""
-        whole_row = _listed([field.name for field in feed.fields])
+        whole_row = quoted([field.name for field in feed.fields])
         self._database.execute(
             f'CREATE TABLE IF NOT EXISTS "Sample of {feed.name}" AS '
             f'SELECT DISTINCT {whole_row} FROM (FROM "{feed.name}" LIMIT {_SAMPLE_ROWS})'
         )
-        filled = " AND ".join(f'"{name}" IS NOT NULL' for name in key)
-        keys = f"count(DISTINCT hash({_listed(key)}))"
+        filled = _filled(key)
+        keys = f"count(DISTINCT hash({quoted(key)}))"
         if not self._row(f'SELECT {keys} = count(*) FROM "Sample of {feed.name}" WHERE {filled}')[
             0
         ]:
@@ -72,21 +97,31 @@ class Evidence:
             rows = f"count(DISTINCT hash({whole_row}))"
         return bool(self._row(f'SELECT {keys} >= {rows} FROM "{feed.name}" WHERE {filled}')[0])
 
+    def tells_apart_in_each_file(self, feed: Feed, key: Sequence[str]) -> bool:
+        """Likewise, but another file may have another row for the same key."""
+        keys, rows = (
+            f"count(DISTINCT hash({quoted([*names, FILE])}))"
+            for names in (key, [field.name for field in feed.fields])
+        )
+        return bool(
+            self._row(f'SELECT {keys} >= {rows} FROM "{feed.name}" WHERE {_filled(key)}')[0]
+        )
+
     def add_keys(self, feed: Feed) -> Values:
         """Lets `matches` find this feed, whose key is one field."""
-        values = self._count_values(feed, feed.primary_key[0])
+        values = self.values(feed, feed.primary_key[0])
         self._database.execute('INSERT INTO "All keys" SELECT ?, value FROM "Values"', [feed.name])
         return values
 
     def matches(self, feed: Feed, name: str) -> tuple[Values, dict[str, Match]]:
         """A field's values, and by feed, how many of them are among its keys."""
-        values = self._count_values(feed, name)
+        values = self.values(feed, name)
         found = self._database.execute(
             'SELECT feed, sum(n), count(*) FROM "Values" JOIN "All keys" USING (value) GROUP BY 1'
         )
         return values, {parent: Match(*counts) for parent, *counts in found.fetchall()}
 
-    def _count_values(self, feed: Feed, name: str) -> Values:
+    def values(self, feed: Feed, name: str) -> Values:
         self._database.execute(
             f'CREATE OR REPLACE TEMPORARY TABLE "Values" AS SELECT "{name}" AS value, '
             f'count(*) AS n FROM "{feed.name}" WHERE "{name}" IS NOT NULL GROUP BY 1'
@@ -106,5 +141,5 @@ class Evidence:
         return self._database.execute(query).fetchall()[0]
 
 
-def _listed(names: Sequence[str]) -> str:
-    return ", ".join(f'"{name}"' for name in names)
+def _filled(names: Sequence[str]) -> str:
+    return " AND ".join(f'"{name}" IS NOT NULL' for name in names)

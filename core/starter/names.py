@@ -15,10 +15,25 @@ _CODE = re.compile(
     rf"(^|_)({'|'.join(KEY_WORDS)}|zip|postcode|zipcode|plz|phone|mobile|fax|tel|isbn|ean|iban|version)$"
 )
 CALENDAR = ("year", "quarter", "month", "week", "day", "hour", "minute")
+# What a row of a calendar is.
+CALENDARS = ("calendar", "date", "day")
 _POSITIONS = ("line", "seq", "sequence", "pos", "position")
 _POSITION = re.compile(rf"(^|_)({'|'.join(_POSITIONS)})(_?(no|nr|num|number))?$")
 # Says where a table stands in a pipeline, and not what it holds.
 _LAYER = re.compile(r"^(raw|src|stg|staging|tbl|dim|fact|fct)_(?=[^\W\d])")
+# Ends the name of a feed that describes things, as in `customer_details` or `customers_export`.
+_DESCRIPTION = re.compile(
+    r"((^|_)(detail|profile|info|attribute|setting|master|export|extract|snapshot|dump|delta))+$"
+)
+# Words that people use for one another.
+_SYNONYMS = (
+    {"customer", "client", "user", "buyer", "member"},
+    {"employee", "staff", "rep", "agent", "salesperson", "manager", "clerk"},
+    {"product", "article", "item"},
+    {"supplier", "vendor"},
+)
+_JOINED_KEY = re.compile(rf"(?<!pa)({'|'.join(KEY_WORDS)})$")
+_STATE_TIME = re.compile("updat|modif|chang|snapshot|export|extract|as_of|(^|_)last_")
 
 
 class Names:
@@ -42,6 +57,11 @@ def plain(text: str) -> str:
     kept = "".join(letter if _is_of_a_word(letter) else "_" for letter in spaced.lower())
     name = re.sub(r"_+", "_", kept).strip("_") or "unnamed"
     return shortened(f"n_{name}" if name[0].isdigit() else name, _LENGTH)
+
+
+def quoted(names: Iterable[str]) -> str:
+    """As a list in SQL. Plain names need no escaping."""
+    return ", ".join(f'"{name}"' for name in names)
 
 
 def _is_of_a_word(letter: str) -> bool:
@@ -83,6 +103,38 @@ def is_id(name: str) -> bool:
 def is_key_of(name: str, entity: str) -> bool:
     """As `order_line_id` and `orderlineid` are of an `order_line`."""
     return any(name.replace("_", "") == entity.replace("_", "") + word for word in KEY_WORDS)
+
+
+def may_be_id(name: str) -> bool:
+    """As `empno` and `custid` may, and `paid` may not."""
+    return is_code(name) or _JOINED_KEY.search(name) is not None
+
+
+def are_synonyms(word: str, other: str) -> bool:
+    return any({word, other} <= words for words in _SYNONYMS)
+
+
+def is_often_referred_to(word: str) -> bool:
+    """As customers and products are, whether or not a feed lists them."""
+    return any(word in words for words in _SYNONYMS)
+
+
+def is_description(entity: str) -> bool:
+    return _DESCRIPTION.search(entity) is not None
+
+
+def is_id_of(name: str, entity: str) -> bool:
+    """As `cust_no` and `clientid` are of a `customer` or a `customer_detail`."""
+    word = "product" if name == "sku" else _JOINED_KEY.sub("", name).rstrip("_")
+    thing = singular(_DESCRIPTION.sub("", entity))
+    is_short = len(word) in (3, 4) and thing.startswith(word) and not is_often_referred_to(word)
+    is_word = word == thing or are_synonyms(word, thing) or (is_short and "_" not in thing)
+    return word not in ("", name) and is_word
+
+
+def dates_a_state(name: str) -> bool:
+    """As `updated_at` and `last_login` do. Other times may date an event."""
+    return _STATE_TIME.search(name) is not None
 
 
 def is_position(name: str) -> bool:

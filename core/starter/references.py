@@ -1,7 +1,7 @@
 """References that nothing declares: by a column's name and its values, or by its values alone.
 
 Codes such as `04G` prove a reference by being found. Small numbers prove nothing, since 1, 2 and 3
-are keys of every table; they must also reach through the keys of one feed, and of no other.
+are keys of every table; their name must also hint at one feed, through whose keys they reach.
 """
 
 from collections.abc import Container, Iterator, Mapping
@@ -10,20 +10,24 @@ from vaultflow.core.model.feeds import Feed, Field, ParentKey
 from vaultflow.core.model.types import Kind
 from vaultflow.core.starter.evidence import Evidence, Match, Values
 from vaultflow.core.starter.found import Found
-from vaultflow.core.starter.names import KEY_WORDS, OWN_KEYS, is_id, is_key_of, is_position, stem
+from vaultflow.core.starter.names import (
+    CALENDARS,
+    KEY_WORDS,
+    OWN_KEYS,
+    are_synonyms,
+    is_id,
+    is_key_of,
+    is_position,
+    stem,
+)
 
 # The share of a column's rows that must be found, if its name tells the feed, and if it does not.
 _NAMED_SHARE, _UNNAMED_SHARE = 0.5, 0.9
-# From this many different numbers on, it is no chance that all are among scattered keys, or that
-# they fill keys which count up from 1.
+# From this many different numbers on, it is no chance that all are among scattered keys. Those that
+# fill keys which count up from 1 are worth a question, and no more: 30 groups fit 30 products.
 _MANY_SCATTERED, _MANY_COUNTED = 5, 20
-# Words that people use for one another.
-_SYNONYMS = (
-    {"customer", "client", "user", "buyer", "member"},
-    {"employee", "staff", "rep", "agent", "salesperson", "manager", "clerk"},
-    {"product", "article", "item"},
-    {"supplier", "vendor"},
-)
+# Lists of two letters overlap: CA, MA and PA are states, and countries too.
+_MANY_SHORT_CODES = 10
 _ONE_OF_ITS_OWN = ("parent", "manager", "boss", "supervisor", "reports_to")
 
 
@@ -40,6 +44,7 @@ class ReferenceFinder:
         self, everything: list[Found], entities: Mapping[str, str], evidence: Evidence
     ) -> None:
         self._entities, self._evidence = entities, evidence
+        self._tables = [found.feed.name for found in everything if not found.is_view]
         read = (found for found in everything if evidence.has(found.feed))
         parents = [found for found in read if self._can_be_parent(found.feed)]
         self._keys = {found.feed.name: evidence.add_keys(found.feed) for found in parents}
@@ -51,7 +56,7 @@ class ReferenceFinder:
         """Rows that share a time do not refer to each other, unless one is a calendar's."""
         key = feed.field(feed.primary_key[0]) if len(feed.primary_key) == 1 else None
         if key and key.type.kind in (Kind.DATE, Kind.TIMESTAMP):
-            return self._entities[feed.name] in ("calendar", "date", "day")
+            return self._entities[feed.name] in CALENDARS
         return key is not None
 
     def _likeliest_first(self, parent: Found) -> tuple[bool, int]:
@@ -90,6 +95,13 @@ class ReferenceFinder:
             )
         if named or is_key or is_own:
             return None
+        if namesake := self._namesake(child, name):
+            child.decide(
+                name,
+                f"it is named like the key of {namesake}, which has no key of one field. So it "
+                "has no link.",
+            )
+            return None
         return self._by_values(child, name, values, matches)
 
     def _named(self, child: Found, name: str) -> Iterator[Found]:
@@ -98,6 +110,11 @@ class ReferenceFinder:
                 return  # Of the feeds with this key, it is the likeliest owner.
             if names_key(name, parent.feed, self._entities[parent.feed.name]):
                 yield parent
+
+    def _namesake(self, child: Found, name: str) -> str | None:
+        """`member_id` is no user's while there are members, even if those cannot be referred to."""
+        others = (feed for feed in self._tables if feed != child.feed.name)
+        return next((feed for feed in others if is_key_of(name, self._entities[feed])), None)
 
     def _by_values(
         self, child: Found, name: str, values: Values, matches: Mapping[str, Match]
@@ -108,12 +125,16 @@ class ReferenceFinder:
             likely = [p for p in holders if matches[p.feed.name].rows >= enough]
             # One letter is a flag or a grade, as likely as a key.
             proven = likely = likely if values.different > 1 and values.shortest > 1 else []
+            if values.shortest == 2:
+                many = max(_MANY_SHORT_CODES, _UNNAMED_SHARE * values.different)
+                proven = [p for p in likely if matches[p.feed.name].different >= many]
         else:
             holders = [p for p in holders if matches[p.feed.name].rows == values.rows]
             likely = [p for p in holders if self._is_synonym(child, name, p)]
             proven = [p for p in likely if p is child or self._reaches(values, p, 0.5)]
             if not likely and is_id(name) and stem(name) and self._knows_all:
-                proven = likely = [p for p in holders if p is not child and self._fills(values, p)]
+                likely = [p for p in holders if p is not child and self._fills(values, p)]
+                proven = [p for p in likely if self._are_scattered(values, p)]
         proven = self._owners(proven)
         if len(proven) == 1:
             feed = proven[0].feed
@@ -128,7 +149,7 @@ class ReferenceFinder:
             child.decide(
                 name,
                 f"it may refer to {' or '.join(p.feed.name for p in likely)}, but its values do "
-                "not prove it. So it has no link.",
+                "not prove it. So it has no link. If it does, add it to foreign_keys and a link.",
             )
         return None
 
@@ -150,7 +171,7 @@ class ReferenceFinder:
         word, entity = stem(name).rpartition("_")[2], self._entities[parent.feed.name]
         # `cust` is short for a customer, but `order` is no order line.
         is_short = len(word) in (3, 4) and entity.startswith(word) and "_" not in entity
-        return is_id(name) and (is_short or any({word, entity} <= words for words in _SYNONYMS))
+        return is_id(name) and (is_short or are_synonyms(word, entity))
 
     def _reaches(self, values: Values, parent: Found, share: float) -> bool:
         """Whether the highest value is that far up among the parent's keys."""
@@ -159,11 +180,13 @@ class ReferenceFinder:
             return False
         return values.highest - keys.lowest >= share * (keys.highest - keys.lowest)
 
+    def _are_scattered(self, values: Values, parent: Found) -> bool:
+        keys = self._keys[parent.feed.name]
+        return (keys.highest or 0) > 10 * keys.different and (values.lowest or 0) > keys.different
+
     def _fills(self, values: Values, parent: Found) -> bool:
         keys = self._keys[parent.feed.name]
-        if keys.lowest is None or keys.highest is None:
-            return False
-        if keys.highest > 10 * keys.different and (values.lowest or 0) > keys.different:
+        if self._are_scattered(values, parent):
             return values.different >= _MANY_SCATTERED
         is_many = values.different >= max(_MANY_COUNTED, keys.different / 2)
         return is_many and self._reaches(values, parent, 0.95)

@@ -102,7 +102,7 @@ class VaultDraft:
         keys: dict[str, Any] = {}
         if own.fields != tuple(key.name for key in hub.keys):
             keys["parent_key_fields"] = own.fields
-        if feed.row_number:  # Under `infer`, a row with an empty part would be the unknown one.
+        if len(own.fields) > 1:  # Under `infer`, a row with an empty part would be the unknown one.
             keys["orphan_policy"] = OrphanPolicy.PASS
         self._satellite(feed, hub, **keys)
         if others := [ref for ref in self._references[feed.name] if ref != own]:
@@ -167,12 +167,10 @@ class VaultDraft:
         shared = self._hub(extended.parent)
         hub = self.tables[shared.name]  # With the feeds that were added to it since.
         assert isinstance(hub, dv.Hub)
-        keys = (
-            key
-            if key.first_fields == (part,)
-            else key.but(fields={"": key.first_fields, **key.fields, name: (part,)})
-            for key, part in zip(hub.keys, extended.fields, strict=True)
-        )
+        keys = []
+        for key, part in zip(hub.keys, extended.fields, strict=True):
+            fields = {feed: key.fields_in(feed) for feed in hub.feeds} | {name: (part,)}
+            keys.append(key if len(set(fields.values())) == 1 else key.but(fields=fields))
         hub = hub.but(keys=tuple(keys), feeds=(*hub.feeds, name))
         self._hubs[name] = self.tables[hub.name] = hub
         return hub

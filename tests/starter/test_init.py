@@ -12,7 +12,7 @@ from vaultflow.core.formats.project import Project
 CLINIC = """
 CREATE SCHEMA vet;
 CREATE TABLE vet.owners (id INT PRIMARY KEY, "Full ${Name}" TEXT, "order" INT, load_date DATE);
-CREATE TABLE vet.accounts (owner_id INT PRIMARY KEY REFERENCES vet.owners, iban TEXT);
+CREATE TABLE vet.accounts (owner_id INT PRIMARY KEY REFERENCES vet.owners, plan TEXT);
 CREATE TABLE vet.staff (staff_no TEXT PRIMARY KEY, boss_no TEXT REFERENCES vet.staff, starts TIME);
 CREATE TABLE vet.drugs (maker TEXT, item TEXT, name TEXT, PRIMARY KEY (maker, item));
 CREATE TABLE vet.visits (id BIGINT PRIMARY KEY, owner_id INT REFERENCES vet.owners,
@@ -50,7 +50,7 @@ def test_a_schema_becomes_a_star_that_follows_changed_foreign_keys(warehouse_on,
     monkeypatch.setenv("SOURCE_PASSWORD", "hush/hush")
     load_star(warehouse)
     assert warehouse.bag(VISITS) == bag([("Ann", "007", 35.5), ("Bo", "7", 80)])
-    assert warehouse.rows("SELECT iban FROM d_owner WHERE owner_id = 1") == [("X1",)]
+    assert warehouse.rows("SELECT plan FROM d_owner WHERE owner_id = 1") == [("X1",)]
     assert warehouse.value("SELECT sum(ml) FROM f_dose") == 5
     for number, owner, name in ((3, 2, "Bo"), (4, 1, "Ann")):
         warehouse.execute(f"UPDATE vet.visits SET owner_id = {owner} WHERE id = 1", on="CRM")

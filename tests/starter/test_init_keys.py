@@ -81,11 +81,83 @@ def test_numbers_refer_only_where_their_name_or_their_spread_proves_it(duck):
         "raw_customers": None,
         "raw_orders": "lnk_order_user",
         "raw_payments": "lnk_payment_order",
-        "raw_calls": "lnk_call_caller",
+        "raw_calls": None,
         "raw_edits": None,
     }
     assert "may refer to raw_customers" in comments(duck, "raw_edits")
+    assert "may refer to raw_customers" in comments(duck, "raw_calls")
     assert "for only 0 of 30 rows" in comments(duck, "raw_edits")
+
+
+def test_amounts_and_events_are_no_keys(duck):
+    source = files(
+        duck,
+        customers="id,name\n1,Ann\n2,Bo\n",
+        profiles="customer_id,born,height\n1,1990-01-31,170\n2,1991-01-31,180\n",
+        payments="customer_id,paid_on,amount\n1,2024-01-31,3.50\n2,2024-01-31,4.50\n",
+        expenses="amount,category\n120,food\n75,rent\n",
+        temperatures="temperature,humidity\n20,1\n21,1\n",
+        staff="empno,age\n7369,30\n7499,30\n",
+    )
+    assert {name: key for name, (key, _) in drafted(duck, source).items()} == {
+        "customers": "id",
+        "profiles": "customer_id",
+        "payments": "customer_id, paid_on, occurrence",
+        "expenses": "category, occurrence",
+        "temperatures": "occurrence",
+        "staff": "empno",
+    }
+    model = (duck.folder / "models/vault.dv.yaml").read_text()
+    assert "{customers: id, profiles: customer_id}" in model
+
+
+def test_only_a_feeds_own_key_makes_versions_of_dated_files(duck):
+    # By feed: the header, the rows of two days, and the key.
+    cases = {
+        "customers": ("customer_id,city", "1,A 1,A 2,A", "1,B 2,A", "customer_id"),
+        "vendors": ("vend_no,city", "1,A 2,A", "1,B", "vend_no"),
+        "shops": ("shop_id,city", "1,A 2,A 3,A ,B", "1,B 2,A 3,A ,C", "shop_id"),
+        "members": ("member_id,seen", "1,2025-01-01 2,2025-01-01", "1,2025-01-02", "member_id"),
+        "order_lines": ("order_id,line,qty", "1,1,5 1,2,5 2,1,5", "1,1,6", "order_id, line"),
+        "takings": ("id,day,sum", "1,2025-01-01,5 2,2025-01-01,5", "1,2025-01-02,5", "id, day"),
+        "sales": ("txn_id,sum", "1,5", "2,5", "txn_id"),
+        "usage": ("customer_id,minutes", "1,5 2,5", "1,6", "customer_id, occurrence"),
+        "calls": ("customer_id,topic", "1,a", "2,a", "customer_id, occurrence"),
+        "refunds": ("a_id,b_id,sum", "1,1,5 1,2,5 2,1,5", "1,1,5", "a_id, b_id, occurrence"),
+    }
+    for name, (header, *days, _) in cases.items():
+        for number, rows in enumerate(days, 1):
+            duck.write(f"in/{name}_2025-01-0{number}.csv", "\n".join([header, *rows.split()]))
+    for name, (key, _) in drafted(duck, duck.folder / "in").items():
+        assert key == cases[name][-1]
+        assert ("incremental: files" in comments(duck, name)) == ("occurrence" not in key)
+    assert "have rows with the same customer_id" in comments(duck, "usage")
+
+
+def test_a_weak_reference_is_only_offered(duck):
+    source = files(
+        duck,
+        countries="code\nCA\nMA\nDE\n",
+        users="id\n1\n2\n",
+        members="member_id,club\n1,a\n1,b\n2,a\n",
+        visits="id,member_id,state\n1,1,CA\n2,2,MA\n3,2,MA\n",
+    )
+    assert drafted(duck, source)["visits"] == ("id", None)
+    assert "may refer to countries" in comments(duck, "visits")
+    assert "named like the key of members" in comments(duck, "visits")
+
+
+def test_a_key_with_an_empty_part_keeps_its_satellite_and_its_link(duck):
+    rows = "site_code,slot_code,shop_id\nA,1,S\nA,2,S\nB,1,S\n"
+    source = files(duck, shops="id\nS\n", bins=rows)
+    assert drafted(duck, source)["bins"] == ("site_code, slot_code", "lnk_bin_shop")
+    with (source / "bins.csv").open("a") as file:
+        file.write("C,,S\nD,,T\n")
+    duck.update("new", day(1))
+    held = """SELECT site_code, s.shop_id, h.shop_id FROM hub_bin JOIN sat_bin s USING (bin_hk)
+        JOIN lnk_bin_shop USING (bin_hk) JOIN eff_bin_shop USING (bin_shop_hk)
+        JOIN hub_shop h USING (shop_hk) WHERE slot_code IS NULL"""
+    assert duck.bag(held) == bag([("C", "S", "S"), ("D", "T", "T")])
 
 
 def test_a_shared_time_is_no_reference(duck):
