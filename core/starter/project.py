@@ -17,7 +17,7 @@ from vaultflow.core.model.feeds import Feed, TableSource
 from vaultflow.core.model.project.connections import SECRET_OPTION, Connection
 from vaultflow.core.model.project.options import DeploymentOptions, Group, ProjectOptions, Schedule
 from vaultflow.core.model.project.secrets import Secrets
-from vaultflow.core.model.sources import FileSource
+from vaultflow.core.model.sources import FileSource, JsonLinesSource
 from vaultflow.core.model.variables import literal
 from vaultflow.core.model.vault.model import VaultModel
 from vaultflow.core.model.vault.settings import OrphanPolicy, VaultSettings
@@ -134,6 +134,8 @@ def _as_written(feed: Feed, project: Path) -> Feed:
             file=source.file and _path(source.file, project),
             folder=source.folder and _path(source.folder, project),
         )
+    if isinstance(source, JsonLinesSource) and source.optional:
+        source = source.but(optional=tuple(map(literal, source.optional)))
     if isinstance(source, TableSource):
         source = source.but(
             table=literal(source.table),

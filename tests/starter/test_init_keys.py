@@ -177,5 +177,11 @@ def test_a_database_gives_its_references_declared_or_not(duck, declared):
     assert found == {"shops": ("no", None), "sales": ("ticket", "lnk_sale_shop")}
 
 
+def test_an_optional_key_that_looks_like_a_variable_is_none(duck):
+    duck.write("in/a.jsonl", '{"id": 1, "${X}": 2}\n{"id": 2}\n')
+    init(duck, duck.folder / "in")
+    assert not [finding for finding in duck.check("new") if finding.is_error]
+
+
 def test_names_keep_their_vowel_signs():
     assert [plain(name) for name in ("पूरा नाम", "ชื่อ")] == ["पूरा_नाम", "ชื่อ"]
