@@ -7,18 +7,20 @@ import pyarrow as pa
 from pyarrow import compute as pc
 
 Parser: TypeAlias = Callable[[pa.Array], pa.Array]
-# In the cause for a value that is not wrong, but needs a format.
-TWO_READINGS = "two readings"
+
+
+class TwoReadingsError(ValueError):
+    """A value is not wrong, but needs a format."""
 
 
 class MaskError(Exception):
     """A format that cannot be used. Its text follows "field 'x' has"."""
 
 
-def require(holds: pa.Array, cause: str) -> None:
+def require(holds: pa.Array, cause: str, kind: type[ValueError] = ValueError) -> None:
     """NULLs pass."""
     if pc.all(holds).as_py() is False:
-        raise ValueError(cause)
+        raise kind(cause)
 
 
 def literal(text: str) -> str:
@@ -40,18 +42,18 @@ def first_nul(values: pa.Array) -> int | None:
     return row if row >= 0 else None
 
 
-def first_failure(parse: Parser, values: pa.Array) -> tuple[int, str]:
+def first_failure(parse: Parser, values: pa.Array) -> tuple[int, ValueError]:
     """The first row that a failing parser refuses, found by halving, and its cause."""
 
-    def cause(start: int, end: int) -> str | None:
+    def cause(start: int, end: int) -> ValueError | None:
         try:
             parse(values[start:end])
         except ValueError as failure:
-            return str(failure)
+            return failure
         return None
 
     start, end = 0, len(values)
     while end - start > 1:
         middle = (start + end) // 2
         start, end = (start, middle) if cause(start, middle) else (middle, end)
-    return start, cause(start, end) or "cannot be read"
+    return start, cause(start, end) or ValueError("cannot be read")

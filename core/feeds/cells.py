@@ -6,6 +6,7 @@ the number 1.5 is `1.5`, whatever the field's decimal symbol. Only texts follow 
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from types import NoneType
 
 import pyarrow as pa
 from pyarrow import compute as pc
@@ -33,8 +34,12 @@ class Typed(str):
 
 
 def cells_of(values: Sequence[str | None]) -> pa.Array:
-    is_typed = pa.array([type(value) is Typed for value in values], pa.bool_())
-    return joined(pa.array(values, pa.string()), is_typed)
+    text, kinds = pa.array(values, pa.string()), set(map(type, values)) - {NoneType}
+    if Typed not in kinds:
+        return joined(text, pa.repeat(False, len(text)))
+    if len(kinds) == 1:
+        return joined(text, text.is_valid())
+    return joined(text, pa.array([type(value) is Typed for value in values], pa.bool_()))
 
 
 def joined(text: pa.Array, is_typed: pa.Array) -> pa.Array:

@@ -22,6 +22,7 @@ from vaultflow.core.feeds.csv_layout import HeaderError
 from vaultflow.core.feeds.csv_remedies import totals_remedy
 from vaultflow.core.feeds.csv_syntax import Syntax, line_breaks
 from vaultflow.core.feeds.csv_totals import find_subtotals, find_totals, hints_at_subtotals
+from vaultflow.core.feeds.errors import TotalsError
 from vaultflow.core.feeds.files import FileReader
 from vaultflow.core.feeds.packing import UTF16_MARKS
 from vaultflow.core.feeds.reader import Chunk, ValuePlace
@@ -228,7 +229,8 @@ class CsvReader(FileReader):
 
     def _totals_fault(self, file: Path, line: int) -> VaultflowError:
         at = Location(file=file, line=line)
-        return self.fault("finds a line of totals below the rows", totals_remedy(self.feed), at)
+        problem = "finds a line of totals below the rows"
+        return self.fault_as(TotalsError, problem, totals_remedy(self.feed), at)
 
 
 def _emptied(text: str, line: int, unwanted: set[int], syntax: Syntax) -> str:

@@ -152,11 +152,11 @@ def _require_no_skipped_row(header: HeaderLine, first_rows: list[list[str]], fee
     """A file may come without the title, or the line of units, that `header_lines` counts."""
     skipped = header.syntax.records(header.text[header.record.end : header.declared_end])
     rows = [record.cells for record in skipped if len(record.cells) == len(header.record.cells)]
-    numbering = [str(n + 1) for n in range(len(header.record.cells))]
-    rows = [row for row in rows if row != numbering]
+    numberings = [[str(n + start) for n in range(len(header.record.cells))] for start in (0, 1)]
+    rows = [row for row in rows if row not in numberings]
     lines = [Line([cell.strip() for cell in row], False) for row in (*rows, *first_rows)]
     candidates = (Candidate(lines, place) for place in range(len(rows)))
-    if any(line.is_like_a_row and not line.is_units for line in candidates):
+    if any(line.is_plainly_a_row for line in candidates):
         remedy = f"If the rows begin right below this line, {header_lines_line(feed, header.line)}."
         problem = "finds rows below the header, among the lines that are counted as header lines"
         raise HeaderError(problem, remedy, header.line)

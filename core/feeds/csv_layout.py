@@ -67,6 +67,8 @@ class Suggestion:
     # The next line's number, if that holds units, and if it is a row with words for its numbers.
     units_line: int | None
     wordy_line: int | None
+    # Whether that row has years or days there, and no words.
+    has_periods: bool = False
 
 
 def find_layout(
@@ -125,7 +127,8 @@ def suggest_layout(head: str, source: CsvSource) -> Suggestion:
     below, line = Candidate(lines, chosen.place + 1), line_of(rows[chosen.place + 1])
     if below.is_units:
         return Suggestion(header, chosen.is_surely_names, line, None)
-    return Suggestion(header, chosen.is_surely_names, None, line if below.stands_out else None)
+    wordy_line, has_periods = line if below.stands_out else None, not below.has_words_over_digits
+    return Suggestion(header, chosen.is_surely_names, None, wordy_line, has_periods)
 
 
 def _table(records: list[CsvRecord]) -> tuple[list[CsvRecord], list[Line]]:

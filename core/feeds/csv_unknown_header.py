@@ -61,9 +61,24 @@ class Candidate:
     @cached_property
     def stands_out(self) -> bool:
         """Whether it has words or years above columns of numbers, dates or codes."""
-        over_digits = [cell for cell, values in self._columns if cell and _have_digits(values)]
-        is_unlike = any(not _has_digit(cell) for cell in over_digits) or len(self.periods) > 1
-        return is_unlike and not self.is_like_a_row
+        return (self.has_words_over_digits or len(self.periods) > 1) and not self.is_like_a_row
+
+    @property
+    def has_words_over_digits(self) -> bool:
+        over_digits = (cell for cell, values in self._columns if cell and _have_digits(values))
+        return not all(map(_has_digit, over_digits))
+
+    @property
+    def is_plainly_a_row(self) -> bool:
+        """As `C1,Ann,5` is above `C2,Bo,7`. `Unit,1000` above `Ann,7` may be a line of units."""
+        filled = [(c, values) for c, values in self._columns if c and not _NO_VALUE.fullmatch(c)]
+        for cell, values in filled:
+            is_word_among_words = not _has_digit(cell) and not _have_digits(values)
+            if values and not is_word_among_words and _shape(cell) not in map(_shape, values):
+                return False
+        first, below_first = self._columns[0]
+        has_key = _has_digit(first) and bool(below_first)
+        return has_key or any(cell[0].isalpha() and cell in values for cell, values in filled)
 
     @cached_property
     def is_like_a_row(self) -> bool:

@@ -6,7 +6,7 @@ from itertools import product
 import pyarrow as pa
 from pyarrow import compute as pc
 
-from vaultflow.core.feeds.arrays import TWO_READINGS, require
+from vaultflow.core.feeds.arrays import TwoReadingsError, require
 
 MONTHS = re.findall(
     r"\w+", "january february march april may june july august september october november december"
@@ -25,7 +25,7 @@ _ORDINAL = rf"{_DAY}(?:st|nd|rd|th|\.)?"
 # The first that fits counts. A year of two digits could be a day, or in another century.
 _DAYS = (
     rf"{_YEAR}[-/.]{_MONTH}[-/.]{_DAY}",
-    # Points are the custom only where the day comes first.
+    rf"{_MONTH}\. ?(?P<day>1[3-9]|[23]\d)\. ?{_YEAR}",
     rf"{_DAY}\. ?{_MONTH}\. ?{_YEAR}",
     rf"{_MONTH}[-/](?P<day>1[3-9]|[23]\d)[-/]{_YEAR}",
     rf"{_DAY}[-/]{_MONTH}[-/]{_YEAR}",
@@ -49,8 +49,10 @@ PATTERNS.append(rf"{_YEAR}-{_MONTH}-{_DAY}[ T](?P<hour>\d\d)")
 
 
 def refuse_two_readings(text: pa.Array) -> None:
-    """PATTERNS would read 01/02/2024 with its day first."""
-    found = pc.extract_regex(text, r"^(?:\pL+,? )?(?P<one>\d\d?)[-/](?P<other>\d\d?)[-/]\d{4}")
+    """PATTERNS would read 01/02/2024 and 01.02.2024 with the day first."""
+    mark = r"(?:[-/]|\. ?)"
+    pattern = rf"^(?:\pL+,? )?(?P<one>\d\d?){mark}(?P<other>\d\d?){mark}\d{{4}}"
+    found = pc.extract_regex(text, pattern)
     one, other = (part.cast(pa.int8()) for part in found.drop_null().flatten())
     is_clear = pc.or_(pc.equal(one, other), pc.greater(pc.max_element_wise(one, other), 12))
-    require(is_clear, f"has {TWO_READINGS}: its day or its month may come first")
+    require(is_clear, "has two readings: its day or its month may come first", TwoReadingsError)

@@ -18,6 +18,7 @@ from vaultflow.core.feeds.csv_layout import HeaderError, find_layout, suggest_la
 from vaultflow.core.feeds.csv_remedies import option_line, totals_remedy
 from vaultflow.core.feeds.csv_syntax import line_breaks
 from vaultflow.core.feeds.csv_totals import find_subtotals, find_totals, hints_at_subtotals
+from vaultflow.core.feeds.errors import CellError, TotalsError
 from vaultflow.core.feeds.reader import Chunk, ValuePlace
 from vaultflow.core.feeds.workbooks import SheetRow, Valueless, Workbook, WorkbookError
 from vaultflow.core.model.base import Location, choices
@@ -58,7 +59,7 @@ class ExcelReader(CellReader):
 
     def head(self, file: Path) -> str:
         """The sheet's first rows as CSV, with one line for each row."""
-        with self._rows(file) as rows:
+        with self.rows(file) as rows:
             return _head(list(islice(rows, _HEAD_ROWS)))
 
     def column_names(self, file: Path) -> list[str]:
@@ -78,7 +79,7 @@ class ExcelReader(CellReader):
             self._header(file, self.head(file), names)
 
     def read_file(self, file: Path, names: Sequence[str]) -> Generator[Chunk, None, None]:
-        with self._rows(file) as rows:
+        with self.rows(file) as rows:
             first = list(islice(rows, _HEAD_ROWS))
             header = self._header(file, _head(first), names)
             below = (row for row in chain(first, rows) if row.number > header.lines)
@@ -104,7 +105,7 @@ class ExcelReader(CellReader):
             raise self.fault(failure.problem, failure.remedy, at) from None
 
     @contextmanager
-    def _rows(self, file: Path) -> Iterator[Iterator[SheetRow]]:
+    def rows(self, file: Path) -> Iterator[Iterator[SheetRow]]:
         with self.reading(file), self.store.open(file) as stream:
             data = stream.read()
         with self._faults_of(file):
@@ -155,7 +156,8 @@ class ExcelReader(CellReader):
             text = text[:start]
         if found and self.source.totals == "fail":
             at = Location(file=file, line=min(found))
-            raise self.fault("finds a row of totals below the rows", totals_remedy(self.feed), at)
+            problem = "finds a row of totals below the rows"
+            raise self.fault_as(TotalsError, problem, totals_remedy(self.feed), at)
         return found
 
     def _refuse_second_header(self, file: Path, header: CsvHeader, block: _Block) -> None:
@@ -178,7 +180,9 @@ class ExcelReader(CellReader):
                 raise self.fault(problem, "Open the workbook in Excel, and save it.", at)
             as_null = option_line(self.feed, "nulls", f"['{text}']")
             remedy = f"Correct its formula. If it stands for a missing value, {as_null}."
-            raise self.fault(f"finds the error {text} in {cell}", remedy, at)
+            refusal = self.fault_as(CellError, f"finds the error {text} in {cell}", remedy, at)
+            refusal.text = str(text)
+            raise refusal
 
 
 def _blocks(rows: Iterator[SheetRow], width: int) -> Iterator[_Block]:

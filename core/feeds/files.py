@@ -12,11 +12,12 @@ from pathlib import Path, PurePath
 from vaultflow.core.feeds.cells import without_nulls
 from vaultflow.core.feeds.file_order import file_order
 from vaultflow.core.feeds.packing import COMPRESSIONS, binary_format, unpacked
+from vaultflow.core.feeds.part_files import is_part
 from vaultflow.core.feeds.reader import Chunk, Reader
 from vaultflow.core.feeds.stores import Store, store_of
 from vaultflow.core.model.base import Location, choices, spelled
 from vaultflow.core.model.portions import Deliveries
-from vaultflow.core.model.sources import FileSource
+from vaultflow.core.model.sources import CsvSource, FileSource, JsonLinesSource
 
 # What Spark, Hive, Office and the desktop leave beside the data.
 _BY_PRODUCTS = re.compile(
@@ -26,6 +27,8 @@ _BY_PRODUCTS = re.compile(
 # Their files are not committed yet, or are no data.
 _WORK_FOLDERS = re.compile(r"_temporary|_spark_metadata|\.(spark|hive)-staging.*")
 _START_SIZE = 8
+# A compressed file has some bytes even if it holds nothing.
+_MAX_EMPTY_SIZE = 128
 
 
 def is_by_product(name: PurePath) -> bool:
@@ -96,7 +99,29 @@ class FileReader(Reader):
                 "Deliver the file, or correct the mask, which is a regular expression for the "
                 "whole name. If no file is normal, set required to false.",
             )
-        return found
+        return self._without_empty_parts(found)
+
+    def _without_empty_parts(self, found: dict[str, Path]) -> dict[str, Path]:
+        """Spark writes one for a task without rows. Alone, it may be a delivery that has failed."""
+        empty = set(filter(self.is_empty_part, found.values()))
+        filled = {file.parent for file in found.values() if file not in empty}
+
+        def has_others_beside(file: Path) -> bool:
+            is_partition = "=" in file.parent.name and not self.feed.is_by_file
+            return bool(filled) if is_partition else file.parent in filled
+
+        return {n: f for n, f in found.items() if not (f in empty and has_others_beside(f))}
+
+    def is_empty_part(self, file: Path) -> bool:
+        """Only text can be empty. A Parquet file without bytes is damaged."""
+        if not isinstance(self.source, CsvSource | JsonLinesSource) or not is_part(file):
+            return False
+        with self.reading(file):
+            size = self.store.size(file)
+        if not 0 < size <= _MAX_EMPTY_SIZE:
+            return size == 0
+        with self.unpacked(file) as stream:
+            return not stream.read().strip()
 
     @contextmanager
     def unpacked(self, file: Path) -> Iterator[io.BufferedReader]:

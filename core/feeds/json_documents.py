@@ -73,7 +73,7 @@ class JsonReader(Reader):
     def _rows(self, evaluator: JsonPaths, chunk: Chunk, start: int, names: Sequence[str]) -> Chunk:
         documents = chunk.arrays[0][start : start + _BATCH_DOCUMENTS]
 
-        def refusal(row: int, cause: str) -> VaultflowError:
+        def refusal(row: int, cause: str | ValueError) -> VaultflowError:
             at, words = chunk.place(start + row, 0)
             shown = str(documents[row])[:200]
             problem = f"cannot read the document in {words} of its parent: '{shown}' {cause}"

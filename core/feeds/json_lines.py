@@ -5,10 +5,13 @@ refuse a key whose values have several types.
 """
 
 import json
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Sequence
 from contextlib import closing
 from functools import partial
+from io import TextIOWrapper
+from itertools import repeat
 from pathlib import Path
+from types import NoneType
 from typing import Any, NamedTuple
 
 import pyarrow as pa
@@ -23,6 +26,7 @@ from vaultflow.core.model.sources import JsonLinesSource
 MAX_LINE_SIZE = 32 * 2**20
 _BATCH_ROWS, _BATCH_BYTES = 20_000, 8 * 2**20
 _ONE_PER_LINE = "Write one whole object in each line, with nothing between the lines."
+_FLAGS = {True: Typed("true"), False: Typed("false")}
 _quoted = json.JSONEncoder(ensure_ascii=False).encode
 
 
@@ -54,11 +58,21 @@ class JsonLinesReader(CellReader):
     most_decimals = OPEN_SCALE
 
     def column_names(self, file: Path) -> list[str]:
-        keys: dict[str, None] = {}
-        for batch in self._batches(file):
-            keys |= dict.fromkeys(key for row in batch.rows for key in row)
+        keys = filter(None, self.keys(file))
         declared = {field.column.lower(): field.column for field in self.feed.fields}
         return [key if self._is_declared(key) else declared.get(key.lower(), key) for key in keys]
+
+    def keys(self, file: Path) -> dict[str, bool]:
+        """Each key of the file, and whether every line has it, in some letter case."""
+        keys: dict[str, None] = {}
+        in_all: set[str] | None = None
+        for first, lines in self._blocks(file):
+            rows = _roughly_parsed(lines) or self._batch(file, first, lines).rows
+            for own in dict.fromkeys(map(tuple, rows)):
+                keys |= dict.fromkeys(own)
+                lower = set(map(str.lower, own))
+                in_all = lower if in_all is None else in_all & lower
+        return {key: key.lower() in (in_all or ()) for key in keys}
 
     def _is_declared(self, key: str) -> bool:
         return any(field.column == key for field in self.feed.fields)
@@ -87,22 +101,25 @@ class JsonLinesReader(CellReader):
     def _keys(self, file: Path, needed: set[str]) -> set[str]:
         """In lower case, up to the line by which all that are needed have been seen."""
         found: set[str] = set()
-        with closing(self._objects(file)) as objects:
-            for _, _, row in objects:
-                found.update(map(str.lower, row))
-                if needed <= found:
-                    break
+        with closing(self._blocks(file)) as blocks:
+            for first, lines in blocks:
+                for line, text in enumerate(lines, first):
+                    found.update(map(str.lower, self._parsed(text, file, line) or ()))
+                    if needed <= found:
+                        return found
         return found
 
     def read_file(self, file: Path, names: Sequence[str]) -> Generator[Chunk, None, None]:
-        for batch in self._batches(file):
+        for first, lines in self._blocks(file):
+            if not (batch := self._batch(file, first, lines)).rows:
+                continue
             keys = set[str]().union(*batch.rows)
             arrays = [self._cells(file, batch, name, keys) for name in names]
             yield Chunk(arrays, partial(_place, file, batch.lines))
 
     def _cells(self, file: Path, batch: _Batch, name: str, keys: set[str]) -> pa.Array:
         """Of the key of that name. A line that lacks it may have it in another letter case."""
-        values = [row.get(name) for row in batch.rows]
+        values = list(map(dict.get, batch.rows, repeat(name)))
         alike = [key for key in sorted(keys - {name}) if key.lower() == name.lower()]
         if others := [key for key in alike if not self._is_declared(key)]:
             for position, row in enumerate(batch.rows):
@@ -113,7 +130,9 @@ class JsonLinesReader(CellReader):
                     raise self.fault(problem, "Spell the field as its key is.", at)
                 if present:
                     values[position] = row[present[0]]
-        texts = [v if v is None or isinstance(v, str) else _cell_text(v) for v in values]
+        texts = values
+        if not set(map(type, values)) <= {str, Typed, NoneType}:
+            texts = [v if v is None or isinstance(v, str) else _cell_text(v) for v in values]
         try:
             return cells_of(texts)
         except UnicodeEncodeError as failure:
@@ -123,34 +142,40 @@ class JsonLinesReader(CellReader):
                 Location(file=file, line=batch.lines[texts.index(failure.object)]),
             ) from None
 
-    def _batches(self, file: Path) -> Iterator[_Batch]:
-        batch, batch_size = _Batch([], []), 0
-        for line, size, row in self._objects(file):
-            batch.rows.append(row)
-            batch.lines.append(line)
-            batch_size += size
-            if len(batch.rows) >= _BATCH_ROWS or batch_size >= _BATCH_BYTES:
-                yield batch
-                batch, batch_size = _Batch([], []), 0
-        if batch.rows:
-            yield batch
+    def _batch(self, file: Path, first: int, lines: list[str]) -> _Batch:
+        batch = _Batch([], [])
+        for line, text in enumerate(lines, first):
+            if (row := self._parsed(text, file, line)) is not None:
+                batch.rows.append(row)
+                batch.lines.append(line)
+        return batch
 
-    def _objects(self, file: Path) -> Generator[tuple[int, int, dict[str, Any]], None, None]:
-        """Each with the number and the size of its line."""
+    def _blocks(self, file: Path) -> Generator[tuple[int, list[str]], None, None]:
+        """Lines with any line ends, and the number of the first."""
         if self.text_start(file).startswith(UTF16_MARKS):
             problem = "finds a file that begins with the mark of UTF-16"
             raise self.fault(problem, "Save it as UTF-8.", Location(file=file, line=1))
+        first, lines, size = 1, list[str](), 0
         with self.unpacked(file) as stream:
-            for line, data in enumerate(iter(partial(stream.readline, MAX_LINE_SIZE), b""), 1):
-                if (row := self._parsed(data, file, line)) is not None:
-                    yield line, len(data), row
+            # Bytes that are not UTF-8 are refused later, with their line.
+            decoded = TextIOWrapper(stream, "utf-8", errors="surrogateescape")
+            for text in iter(partial(decoded.readline, MAX_LINE_SIZE), ""):
+                lines.append(text)
+                size += len(text)
+                if len(lines) >= _BATCH_ROWS or size >= _BATCH_BYTES:
+                    yield first, lines
+                    first, lines, size = first + len(lines), [], 0
+        if lines:
+            yield first, lines
 
-    def _parsed(self, data: bytes, file: Path, line: int) -> dict[str, Any] | None:
+    def _parsed(self, text: str, file: Path, line: int) -> dict[str, Any] | None:
         """None for a blank line."""
-        remedy = _ONE_PER_LINE
+        remedy, size = _ONE_PER_LINE, len(text)
         try:
+            if not text.isascii():
+                text.encode()  # Fails for a byte that could not be decoded.
             # Files that were joined keep their byte-order marks.
-            text = data.decode().removeprefix("\ufeff")
+            text = text.removeprefix("\ufeff")
             if not text.strip():
                 return None
             if text.lstrip().startswith("{"):
@@ -158,7 +183,7 @@ class JsonLinesReader(CellReader):
                 return row
             found = "a JSON array" if text.lstrip().startswith("[") else f"'{text.strip()[:40]}'"
             problem = f"finds {found} where a JSON object should be"
-        except UnicodeDecodeError:
+        except UnicodeEncodeError:
             problem, remedy = "finds bytes that are not UTF-8", "Save the file as UTF-8."
         except json.JSONDecodeError as failure:
             problem = (
@@ -168,14 +193,22 @@ class JsonLinesReader(CellReader):
             problem, remedy = f"finds the key '{failure}' twice in one object", "Remove one."
         except RecursionError:
             problem, remedy = "finds JSON that is nested too deeply", "Flatten it."
-        if len(data) == MAX_LINE_SIZE:
+        if size == MAX_LINE_SIZE:
             problem, remedy = f"finds a line of over {MAX_LINE_SIZE // 2**20} MB", _ONE_PER_LINE
         raise self.fault(problem, remedy, Location(file=file, line=line))
 
 
+def _roughly_parsed(lines: list[str]) -> list[dict[str, Any]] | None:
+    """In one call, which is several times faster, and good for keys only. None if in doubt."""
+    try:
+        rows: list[Any] = json.loads(f"[{','.join(lines)}]".encode())
+    except (ValueError, RecursionError):
+        return None
+    return rows if len(rows) == len(lines) and set(map(type, rows)) == {dict} else None
+
+
 def _cell_text(value: object) -> str:
-    text = _json_text(value)
-    return Typed(text) if isinstance(value, bool) else text
+    return _FLAGS[value] if isinstance(value, bool) else _json_text(value)
 
 
 def _json_text(value: object) -> str:

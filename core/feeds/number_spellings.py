@@ -3,7 +3,7 @@
 import pyarrow as pa
 from pyarrow import compute as pc
 
-from vaultflow.core.feeds.arrays import TWO_READINGS, Parser, require
+from vaultflow.core.feeds.arrays import Parser, TwoReadingsError, require
 
 _SPACES = " \u00a0\u202f"
 # These group thousands in every country, and so say nothing of the decimal symbol.
@@ -46,13 +46,13 @@ class AnySpelling:
         return numbers
 
     def _plain(self, text: pa.Array) -> pa.Array:
-        cause = f"has {TWO_READINGS}: its comma may mark decimals or thousands"
-        require(pc.invert(_is(text, _UNCLEAR_COMMA)), cause)
+        cause = "has two readings: its comma may mark decimals or thousands"
+        require(pc.invert(_is(text, _UNCLEAR_COMMA)), cause, TwoReadingsError)
         has_comma = _is(text, _WITH_COMMA)
         self._with_comma = self._with_comma or _first(text, has_comma)
         if self._with_comma and self._unclear:
-            cause = f"has a decimal comma, which gives the field's '{self._unclear}' {TWO_READINGS}"
-            require(pc.invert(has_comma), cause)
+            cause = f"has a decimal comma, which gives the field's '{self._unclear}' two readings"
+            require(pc.invert(has_comma), cause, TwoReadingsError)
         ungrouped = pc.replace_substring_regex(text, _NEUTRAL, "")
         from_comma = pc.replace_substring(pc.replace_substring(ungrouped, ".", ""), ",", ".")
         from_point = pc.replace_substring(ungrouped, ",", "")
@@ -67,11 +67,11 @@ class AnySpelling:
         candidates = text.filter(pc.and_(is_fourth_last, pc.greater(point, 0)))
         if unclear := _first(candidates, _is(candidates, _UNCLEAR_POINT)):
             self._unclear = self._unclear or unclear
-            cause = f"has {TWO_READINGS}: its point may mark decimals or thousands"
+            cause = "has two readings: its point may mark decimals or thousands"
             if self._with_comma:
-                raise ValueError(f"{cause}, as the field also has '{self._with_comma}'")
+                raise TwoReadingsError(f"{cause}, as the field also has '{self._with_comma}'")
             if not self._has_three_decimals:
-                raise ValueError(cause)
+                raise TwoReadingsError(cause)
 
 
 def _is(text: pa.Array, pattern: str) -> pa.Array:

@@ -109,11 +109,15 @@ class PathFields(Reader):
     def read(self, names: Sequence[str]) -> Generator[Chunk, None, None]:
         import pyarrow as pa
 
-        others = self._in_files(names)
+        assert isinstance(self.source, FileSource)
+        others, nulls = self._in_files(names), {text.strip() for text in self.source.nulls}
         with closing(self.inner.read(others)) as chunks:
             for chunk in chunks:
                 assert chunk.file is not None
                 texts, size = _partitions(chunk.file), len(chunk.arrays[0])
+                texts |= {
+                    key: None for key, text in texts.items() if text and text.strip() in nulls
+                }
                 if self.feed.timestamp_from_name:
                     texts[FILE_TIMESTAMP] = time_in_name(self, chunk.file)
                 positions = [others.index(name) if name in others else None for name in names]

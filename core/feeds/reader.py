@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from vaultflow.core.engines.connections import Connections
 from vaultflow.core.model.base import Location, VaultflowError, choices
@@ -20,6 +20,8 @@ BATCH_ROWS = 122_880
 _DOUBLE_DIGITS, _DECIMAL_DIGITS = 15, 38
 # The decimals that such an engine keeps of an unlimited decimal.
 OPEN_SCALE = 18
+
+_Error = TypeVar("_Error", bound=VaultflowError)
 
 
 class ValuePlace(NamedTuple):
@@ -71,7 +73,12 @@ class Reader(ABC):
         return self.feed.fields or [Field(name=column.name) for column in self.describe(None)]
 
     def fault(self, problem: str, remedy: str, at: Location | None = None) -> VaultflowError:
-        return VaultflowError(f"feed '{self.feed.name}' {problem}", remedy, at or self.feed.at)
+        return self.fault_as(VaultflowError, problem, remedy, at)
+
+    def fault_as(
+        self, kind: type[_Error], problem: str, remedy: str, at: Location | None
+    ) -> _Error:
+        return kind(f"feed '{self.feed.name}' {problem}", remedy, at or self.feed.at)
 
     def no_table(self, name: str, source: TableSource, known: Sequence[str]) -> VaultflowError:
         problem = f"reads {name}, which connection '{source.connection}' does not have"

@@ -28,6 +28,9 @@ class Store:
     def has(self, file: Path) -> bool:
         return file.is_file()
 
+    def size(self, file: Path) -> int:
+        return file.stat().st_size
+
     def open(self, file: Path) -> io.BufferedReader:
         return file.open("rb")
 
@@ -77,6 +80,9 @@ class Bucket(Store):
 
     def has(self, file: Path) -> bool:
         return bool(self._info(file).is_file)
+
+    def size(self, file: Path) -> int:
+        return int(self._info(file).size)
 
     def open(self, file: Path) -> io.BufferedReader:
         # Each read is a request.

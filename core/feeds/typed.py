@@ -11,7 +11,13 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
-from vaultflow.core.feeds.arrays import TWO_READINGS, MaskError, Parser, first_failure, first_nul
+from vaultflow.core.feeds.arrays import (
+    MaskError,
+    Parser,
+    TwoReadingsError,
+    first_failure,
+    first_nul,
+)
 from vaultflow.core.feeds.cells import text_of
 from vaultflow.core.feeds.csv_remedies import option_line
 from vaultflow.core.feeds.reader import OPEN_SCALE, Chunk, Reader, read_as
@@ -26,9 +32,6 @@ _CORRECT_TYPE = "Correct the value, or the field's type."
 _CORRECT_FORMAT = (
     "Correct the value, or declare how it is written: the field's mask, decimal symbol and "
     "grouping symbol."
-)
-_SETTLE_DATE = (
-    "Declare the field's mask, as in `format: {mask: dd/MM/yyyy}` or `format: {mask: MM/dd/yyyy}`."
 )
 _SETTLE_NUMBER = (
     "Declare the field's symbols: `format: {decimal: '.', grouping: ','}` or "
@@ -128,8 +131,10 @@ class TypedReader(Reader):
         shown = bad.cast(pa.string())[0] if pa.types.is_temporal(bad.type) else bad[0]
         problem = f"cannot read field '{plan.field.name}' in {words}: '{str(shown)[:200]}' {cause}"
         remedy = _CORRECT_FORMAT if plan.is_parsed else _CORRECT_TYPE
-        if TWO_READINGS in cause:
-            remedy = _SETTLE_DATE if plan.field.type.kind in _TIME_KINDS else _SETTLE_NUMBER
+        if isinstance(cause, TwoReadingsError):
+            remedy = _SETTLE_NUMBER
+            if plan.field.type.kind in _TIME_KINDS:
+                remedy = _settle_date(str(shown))
         raise self.fault(problem, self._nulls_remedy(str(shown).strip()) or remedy, at)
 
     def _nulls_remedy(self, text: str) -> str | None:
@@ -165,6 +170,15 @@ class TypedReader(Reader):
         if is_open and not wanted.holds(live.type):
             convert = _left_to_the_engine
         return _Plan(field, live.name, convert, is_text)
+
+
+def _settle_date(text: str) -> str:
+    mark = next(character for character in text if character in "/.-")
+    day_first, month_first = mark.join(["dd", "MM", "yyyy"]), mark.join(["MM", "dd", "yyyy"])
+    return (
+        f"Declare the field's mask, as in `format: {{mask: {day_first}}}` or "
+        f"`format: {{mask: {month_first}}}`."
+    )
 
 
 def _is_text(column: Column) -> bool:

@@ -7,6 +7,7 @@ from vaultflow.core.engines.connections import Connections
 from vaultflow.core.feeds.file_order import file_order
 from vaultflow.core.feeds.files import FileReader
 from vaultflow.core.feeds.kinds import reader_of_kind
+from vaultflow.core.feeds.part_files import is_part
 from vaultflow.core.model.base import Location, VaultflowError
 from vaultflow.core.model.feeds import Feed, Incremental
 from vaultflow.core.model.sources import JsonLinesSource, ParquetSource
@@ -52,9 +53,11 @@ def _read_folder(found: Found, group: Group, connections: Connections) -> None:
     )
     reader = reader_of_kind(found.feed.but(source=source), connections)
     assert isinstance(reader, FileReader)
-    others = sorted(set(reader.present(required=True).values()) - files)
+    unread = set(reader.present(required=True).values()) - files
+    others = sorted(file for file in unread if not reader.is_empty_part(file))
     names = {file.name for file in files}
-    if twin := next((file for file in others if file.name in names), None):
+    # The next export may use a part's name again, and `exclude` would then lose its rows.
+    if twin := next((file for file in others if file.name in names or is_part(file)), None):
         raise VaultflowError(
             f"this file is named like those of the feed '{found.feed.name}', but is not like them",
             "Give it their columns and their kind of folder, or move it away.",
@@ -81,7 +84,12 @@ def _shared_columns(
     columns: dict[str, DataType | None] = dict.fromkeys(shared)
     if isinstance(source, JsonLinesSource):
         columns = dict.fromkeys(every.values())
-        found.feed = found.feed.but(source=source.but(optional=tuple(in_some)))
+        lacking = {name.lower() for name in in_some}
+        for own in (layout.source for layout in layouts):
+            assert isinstance(own, JsonLinesSource)
+            lacking.update(map(str.lower, own.optional))
+        optional = tuple(name for key, name in every.items() if key in lacking)
+        found.feed = found.feed.but(source=source.but(optional=optional))
     elif in_some:
         found.decide(
             "",
@@ -109,7 +117,7 @@ def _say_what_files_are(found: Found, group: Group) -> None:
     places = file_order([path.as_posix() for path in paths])
     if all(map(file_names.is_dated, paths)) and len(set(places.values())) == len(paths):
         found.feed = found.feed.but(incremental=Incremental(by="files"), full_snapshot=False)
-    elif not all(file_names.is_part(path) or file_names.hive_fields(path) for path in paths):
+    elif not all(is_part(path) or file_names.hive_fields(path) for path in paths):
         found.decide(
             "",
             "its files are taken for parts of one snapshot, so the rows of a file that is taken "

@@ -7,19 +7,13 @@ from urllib.parse import unquote
 
 from vaultflow.core.feeds.date_spellings import MONTHS
 from vaultflow.core.feeds.packing import plain_name
+from vaultflow.core.feeds.part_files import DATED, is_part
 
 _MONTH = f"(?<![a-z])(?:{'|'.join(f'{name}|{name[:3]}' for name in MONTHS)})(?![a-z])"
 # With the month's name only beside a year, since `may` and `mar` are words too.
 _CHANGING = re.compile(rf"(\d+|{_MONTH}(?=[-_. ]?\d))", re.IGNORECASE)
-_DATED = re.compile(r"(?<!\d)(19|20)\d\d((0[1-9]|1[0-2])\d*)?(?!\d)|(?<!\d)\d{4}(19|20)\d\d(?!\d)")
-# As Spark, Dask, DuckDB and pyarrow name the files of one table.
-_PART = re.compile(r"(part|data)[-_.](r-|m-)?\d.*|[0-9a-f]{32}-\d+\..*")
 _PARTITION = re.compile(r"[^=]+=.*|\d[-\d_.T]*")
 _SAYS_NOTHING = ("", "data", "dump", "export", "file", "output", "part", "sheet", "table")
-
-
-def is_part(file: PurePath) -> bool:
-    return _PART.fullmatch(file.name) is not None and not _DATED.match(file.name, len("data_"))
 
 
 def is_partition(folder: PurePath) -> bool:
@@ -30,7 +24,7 @@ def is_partition(folder: PurePath) -> bool:
 def is_dated(path: PurePath) -> bool:
     """`path` starts at the feed's folder. A Hive folder dates no delivery: it gives a field."""
     names = [name for name in path.parts[:-1] if "=" not in name]
-    return any(map(_DATED.search, names if is_part(path) else [*names, path.name]))
+    return any(map(DATED.search, names if is_part(path) else [*names, path.name]))
 
 
 def hive_fields(path: PurePath) -> list[str]:

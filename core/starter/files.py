@@ -6,13 +6,14 @@ from pathlib import Path
 
 from vaultflow.core.engines.connections import Connections
 from vaultflow.core.feeds.files import is_by_product
+from vaultflow.core.feeds.part_files import is_part
 from vaultflow.core.formats.yaml.files import OPTIONS_FILE
 from vaultflow.core.model.base import Location, VaultflowError
 from vaultflow.core.starter.file_feeds import feed_of, listed
-from vaultflow.core.starter.file_names import is_part, is_partition
+from vaultflow.core.starter.file_names import is_partition
 from vaultflow.core.starter.folders import Group, group_files
 from vaultflow.core.starter.found import Found
-from vaultflow.core.starter.layouts import KINDS, Layout, kind_of, layouts_of
+from vaultflow.core.starter.layouts import KINDS, Layout, is_empty_part, kind_of, layouts_of
 from vaultflow.core.starter.names import Names, plain
 
 _MAX_DEPTH = 4
@@ -80,7 +81,9 @@ class _Search:
 
     def layouts(self, files: list[Path]) -> list[Layout]:
         layouts = []
-        for file in files:
+        # The feed of the other parts reads an empty one too, once it has rows.
+        filled = [file for file in files if not is_empty_part(file, self._connections)]
+        for file in filled if any(map(is_part, filled)) else files:
             try:
                 found, skipped = layouts_of(file, self._encoding, self._connections)
             except VaultflowError as failure:

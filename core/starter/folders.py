@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from vaultflow.core.feeds.part_files import is_part
 from vaultflow.core.model.sources import CsvSource, ExcelSource, JsonLinesSource
 from vaultflow.core.starter import file_names
 from vaultflow.core.starter.layouts import Layout
@@ -45,15 +46,15 @@ def group_files(folder: Path, layouts: list[Layout], *, is_top: bool) -> list[Gr
 def _series(folder: Path, layouts: list[Layout], *, is_top: bool) -> Group | None:
     """Of files whose names differ only in their digits."""
     first = layouts[0].file
-    is_part = file_names.is_part(first)
+    are_parts = is_part(first)
     paths = [layout.file.relative_to(folder) for layout in layouts]
-    if not is_part and not all(file_names.is_dated(p) or len(p.parts) > 1 for p in paths):
+    if not are_parts and not all(file_names.is_dated(p) or len(p.parts) > 1 for p in paths):
         return None
     # The columns that most files have. A later file may have more.
     kinds = [like[-1] for like in _grouped(layouts, lambda layout: tuple(layout.columns))]
     model = max(reversed(kinds), key=lambda model: sum(_fits(one, model) for one in layouts))
     fitting = [layout for layout in layouts if _fits(layout, model)]
-    is_first_delivery = len(layouts) == 1 and (is_part or not is_top or first.parent != folder)
+    is_first_delivery = len(layouts) == 1 and (are_parts or not is_top or first.parent != folder)
     if len(fitting) == 1 and not is_first_delivery:
         return None
     name = _name(file_names.subject(first, is_series=True) or folder.name, model)

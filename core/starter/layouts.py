@@ -1,5 +1,6 @@
 """The tables that one file holds: how each is read, and which columns it has."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path, PurePath
 
@@ -18,7 +19,7 @@ from vaultflow.core.feeds.json_lines import JsonLinesReader
 from vaultflow.core.feeds.packing import plain_name
 from vaultflow.core.feeds.parquet_files import ParquetReader
 from vaultflow.core.feeds.reader import BATCH_ROWS
-from vaultflow.core.feeds.workbooks import sheet_names
+from vaultflow.core.feeds.workbooks import SheetRow, sheet_names
 from vaultflow.core.model.base import Location, VaultflowError
 from vaultflow.core.model.feeds import Feed, Field
 from vaultflow.core.model.sources import (
@@ -30,6 +31,7 @@ from vaultflow.core.model.sources import (
 )
 from vaultflow.core.model.types import DataType, Kind
 from vaultflow.core.starter.found import declared_type
+from vaultflow.core.starter.strays import Strays, find_strays, rows_of_head, rows_of_sheet
 
 KINDS: dict[str, type[FileSource]] = {
     ".csv": CsvSource,
@@ -83,6 +85,16 @@ def layouts_of(
     return [_under_header(file, source, head, source)], []
 
 
+def is_empty_part(file: Path, connections: Connections) -> bool:
+    """One that cannot be read is not: `layouts_of` says what is wrong with it."""
+    if kind_of(file) not in (CsvSource, JsonLinesSource):
+        return False
+    try:
+        return CsvReader(_feed(file, CsvSource()), connections).is_empty_part(file)
+    except VaultflowError:
+        return False
+
+
 def _feed(file: Path, source: FileSource) -> Feed:
     name = PurePath(plain_name(file.name)).stem
     return Feed(name=name, source=source.but(file=str(file)), at=Location(file=file))
@@ -99,7 +111,8 @@ def _of_workbook(file: Path, connections: Connections) -> tuple[list[Layout], li
         source = ExcelSource(sheet=sheet if len(sheets) > 1 else None)
         reader = ExcelReader(_feed(file, source), connections)
         try:
-            layout = _under_header(file, source, reader.head(file), reader.as_csv)
+            with reader.rows(file) as rows:
+                layout = _under_header(file, source, reader.head(file), reader.as_csv, rows)
         except VaultflowError as failure:
             if len(sheets) == 1:
                 raise
@@ -119,7 +132,11 @@ def _is_notes(layout: Layout) -> bool:
 
 
 def _under_header(
-    file: Path, source: CsvSource | ExcelSource, head: str, as_csv: CsvSource
+    file: Path,
+    source: CsvSource | ExcelSource,
+    head: str,
+    as_csv: CsvSource,
+    sheet: Iterable[SheetRow] | None = None,
 ) -> Layout:
     try:
         suggested = suggest_layout(head, as_csv)
@@ -152,12 +169,23 @@ def _under_header(
             f"it is a row, write `header_lines: {header.line}`."
         )
     if suggested.wordy_line:
+        oddity = "words where the next lines have digits"
+        if suggested.has_periods:
+            oddity = "years or days where the next lines have other values"
         decisions.append(
-            f"line {suggested.wordy_line} of {file.name} is loaded as a row, though it has words "
-            "where the next lines have digits. If it belongs to the header, write "
+            f"line {suggested.wordy_line} of {file.name} is loaded as a row, though it has "
+            f"{oddity}. If it belongs to the header, write "
             f"`header_lines: {suggested.wordy_line}`, and give the fields their types."
         )
-    if unnamed := _unnamed_columns(header):
+    rows = rows_of_head(header) if sheet is None else rows_of_sheet(sheet, header)
+    strays = find_strays(header.record.cells, rows)
+    if strays.second_header:
+        decisions.append(
+            f"line {strays.second_header} of {file.name} looks like the header of a second table, "
+            "but it and the lines below it are read as rows of the first. If it is one, give it a "
+            f"{'file' if sheet is None else 'sheet'} of its own and run init again."
+        )
+    if unnamed := _unnamed_columns(header, strays, is_sheet=sheet is not None):
         spell = get_column_letter if isinstance(source, ExcelSource) else str
         decisions.append(
             f"without a name in {file.name}, and so not loaded: column "
@@ -176,24 +204,28 @@ def _binds(head: str, names: list[str], source: CsvSource) -> bool:
     return True
 
 
-def _unnamed_columns(header: HeaderLine) -> list[int]:
+def _unnamed_columns(header: HeaderLine, strays: Strays, *, is_sheet: bool) -> list[int]:
     """Counted from 1, and without those that are known to be empty."""
     rows = header.rows_from(header.record.end, SAMPLE_ROWS)
-    is_whole_file = 2 * len(rows) < SAMPLE_ROWS
-    return [
-        n + 1
-        for n, name in enumerate(header.record.cells)
-        if not name.strip() and (not is_whole_file or any(row[n].strip() for row in rows))
-    ]
+    if is_sheet or 2 * len(rows) < SAMPLE_ROWS:  # Every row has been seen.
+        return sorted(strays.unnamed)
+    return [n + 1 for n, name in enumerate(header.record.cells) if not name.strip()]
 
 
 def _of_json_lines(file: Path, connections: Connections) -> Layout:
     source = JsonLinesSource()
-    keys = JsonLinesReader(_feed(file, source), connections).column_names(file)
-    if not keys:
+    keys = JsonLinesReader(_feed(file, source), connections).keys(file)
+    named = [key for key in keys if key.strip()]
+    if not named:
         raise VaultflowError("the file has no keys", "Remove it, or fill it.", Location(file=file))
-    names, decisions = _without_twins(file, keys)
-    return Layout(file, source, dict.fromkeys(names), decisions)
+    names, decisions = _without_twins(file, named)
+    if len(named) < len(keys):
+        decisions.append(
+            f"{file.name} has a key without a name, which is not loaded. To load it, name it and "
+            "add it to the fields."
+        )
+    optional = tuple(name for name in names if not keys[name])
+    return Layout(file, source.but(optional=optional), dict.fromkeys(names), decisions)
 
 
 def _of_parquet(file: Path, connections: Connections) -> Layout:

@@ -1,7 +1,6 @@
 """Copying feeds into a scratch database, and what their rows tell of each column on the way."""
 
 import logging
-import re
 import tempfile
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, contextmanager
@@ -13,9 +12,11 @@ import duckdb
 import pyarrow as pa
 from pyarrow import compute as pc
 
+from vaultflow.core.draft.words import is_secret
 from vaultflow.core.engines.connections import Connections
 from vaultflow.core.feeds.arrays import empty_as_null
 from vaultflow.core.feeds.cells import CELLS
+from vaultflow.core.feeds.errors import CellError, TotalsError
 from vaultflow.core.feeds.kinds import open_reader
 from vaultflow.core.feeds.reader import Chunk, ValuePlace
 from vaultflow.core.feeds.typed import TypedReader
@@ -35,7 +36,6 @@ log = logging.getLogger("vaultflow")
 _MEMORY = "500MB"
 # A hash of the row before it was trimmed.
 _AS_WRITTEN = '"As written"'
-_CELL_ERROR = re.compile(r"finds the error (#\S+) in cell")
 
 
 @contextmanager
@@ -99,8 +99,11 @@ class Scratch:
     def _fill(self, found: Found, connections: Connections) -> _Seen:
         feed = found.feed
         names = [field.name for field in feed.fields]
+        # A secret stays text, and nothing looks at its values, so no comment can quote one.
         guesses = {
-            field.name: TypeGuess(field) for field in feed.fields if field.name in found.untyped
+            field.name: TypeGuess(field)
+            for field in feed.fields
+            if field.name in found.untyped and not any(map(is_secret, (field.name, field.column)))
         }
         seen = _Seen(guesses, key=next(filter(is_code, names), names[0]))
         layout = ", ".join(f'"{name}" VARCHAR' for name in names)
@@ -175,14 +178,14 @@ def _settle(found: Found, refusal: VaultflowError) -> bool:
     if at is None or not isinstance(source, CsvSource | ExcelSource):
         return False
     place = f"line {at.line} of {at.file.name}"
-    if refusal.problem.endswith("of totals below the rows") and source.totals == "fail":
+    if isinstance(refusal, TotalsError) and source.totals == "fail":
         source = source.but(totals="skip")
         why = f"{place} looks like totals, so such lines are left out. If it is a row, write "
         why += "`totals: load`."
-    elif (error := _CELL_ERROR.search(refusal.problem)) and error[1] not in source.nulls:
-        source = source.but(nulls=(*source.nulls, error[1]))
-        why = f"{place} has the error {error[1]}, which `nulls` makes a missing value. To refuse "
-        why += "such a workbook, take it out."
+    elif isinstance(refusal, CellError) and refusal.text not in source.nulls:
+        source = source.but(nulls=(*source.nulls, refusal.text))
+        why = f"{place} has the error {refusal.text}, which `nulls` makes a missing value. If it "
+        why += f"should fail a load instead, remove {refusal.text} from `nulls`."
     else:
         return False
     found.feed = found.feed.but(source=source)

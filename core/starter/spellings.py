@@ -21,12 +21,15 @@ MARKERS = ("NA", "N/A", "n/a", "#N/A", "<NA>", "NULL", "null", "\\N", "NaN", "na
 _DIGITS = 18
 # More decimals than money or a measurement has: a program has printed doubles.
 _PRINTED_DOUBLE = 12
+# A large double has fewer decimals, but all the digits that programs print of one.
+_MEASURED_DECIMALS, _FEWEST_PRINTED, _MOST_PRINTED = 6, 15, 17
 # No leading zero and no plus sign, which a number would lose.
 _WHOLE = rf"(?:0|[1-9]\d{{0,{_DIGITS - 1}}})"
 _DAYS = (
     "d/M/yyyy",
     "M/d/yyyy",
     "d.M.yyyy",
+    "M.d.yyyy",
     "d-M-yyyy",
     "M-d-yyyy",
     "yyyy.M.d",
@@ -122,6 +125,7 @@ _SPELLINGS = (
 )
 # How a workbook's and JSON's own numbers, dates and flags are spelled.
 _PLAIN = (Format(), Format(decimal="."))
+_PLAIN_DECIMAL = _decimal(".", None)
 
 
 class TypeGuess:
@@ -139,6 +143,8 @@ class TypeGuess:
         self._misfit: str | None = None
         self._two_ways: str | None = None
         self._scale = 2
+        self._has_own_numbers = False
+        self._has_printed_double = self._is_beyond_double = False
         self.markers: set[str] = set()
 
     @property
@@ -151,7 +157,7 @@ class TypeGuess:
         is_marker = pc.is_in(texts, pa.array(MARKERS))
         if is_marker.true_count:
             self.markers.update(texts.filter(is_marker).unique().to_pylist())
-            texts = texts.filter(pc.invert(is_marker))
+            texts = pc.if_else(is_marker, None, texts)
         if not self._left or not len(values := texts.drop_null()):
             return
         typed = None if is_typed is None else is_typed.true_count
@@ -162,16 +168,45 @@ class TypeGuess:
         if self._is_serial_days:
             self._is_serial_days = not pc.match_substring_regex(values, _SERIAL_DAY).false_count
         shapes, before = _shapes(values), self._left
-        self._left = [one for one in before if self._reads(one, values, shapes)]
+        # A file's own number has a point whatever the format, and so says nothing of the texts.
+        own, written, written_shapes = shapes[:0], values, shapes
+        if typed:
+            own = _shapes(texts.filter(is_typed).drop_null())
+            written = texts.filter(pc.invert(is_typed)).drop_null()
+            written_shapes = _shapes(written)
+            self._has_own_numbers = True
+        are_own_decimals = not _matches(_PLAIN_DECIMAL, own).false_count
+        self._left = [
+            one
+            for one in before
+            if (
+                are_own_decimals and self._reads(one, written, written_shapes)
+                if one.kind is Kind.DECIMAL
+                else self._reads(one, values, shapes)
+            )
+        ]
         if not self._left:
             self._misfit = self._find_misfit(before, values)
         elif self._left[0].kind is Kind.DECIMAL:
-            decimals = pc.extract_regex(shapes, rf"[{self._left[0].format.decimal}](?P<d>\d+)\D*$")
-            longest = pc.max(pc.utf8_length(pc.struct_field(decimals, "d"))).as_py()
-            self._scale = max(self._scale, longest or 0)
+            self._measure(own, ".")
+            self._measure(written_shapes, self._left[0].format.decimal)
         if self._two_ways is None and (rival := self._rival()):
-            self._two_ways = self._read_differently(self._left[0], rival, values)
+            self._two_ways = self._read_differently(self._left[0], rival, written)
         self._has_values = True
+
+    def _measure(self, shapes: pa.Array, point: str | None) -> None:
+        def longest(texts: pa.Array) -> int:
+            return pc.max(pc.utf8_length(texts)).as_py() or 0
+
+        found = pc.extract_regex(shapes, rf"[{point}](?P<d>\d+)\D*$")
+        decimals = pc.struct_field(found, "d")
+        self._scale = max(self._scale, longest(decimals))
+        digits = pc.ascii_trim(pc.replace_substring_regex(shapes, r"\D", ""), "0")
+        needed = pc.utf8_length(pc.ascii_rtrim(decimals, "0"))
+        self._is_beyond_double |= longest(digits) > _MOST_PRINTED
+        self._has_printed_double |= (pc.max(needed).as_py() or 0) >= _PRINTED_DOUBLE or (
+            longest(digits.filter(pc.greater(needed, _MEASURED_DECIMALS))) >= _FEWEST_PRINTED
+        )
 
     def result(self, nulls: Collection[str]) -> tuple[Field, str | None]:
         """The field if the feed has these `nulls`, and what a person must decide about it."""
@@ -193,7 +228,13 @@ class TypeGuess:
                 f"it stays text because of '{texts[0]}'. Where that is empty, it can have the type "
                 f"{first.kind}{f' and the format {first.words}' if spelled else ''}."
             )
-        if rival := self._rival():
+        rival = self._rival()
+        if rival and (first.format.mask or "").startswith("d.M."):
+            return self._typed(first), (
+                "it is read with the day first, as is usual with points, though no value shows "
+                f"that. If the month comes first, give it the format {rival.words}."
+            )
+        if rival and (self._two_ways or first.is_time or not self._has_own_numbers):
             why = "no value shows which of two formats it has"
             if self._two_ways:
                 why = f"'{self._two_ways}' can be read in two ways"
@@ -213,9 +254,13 @@ class TypeGuess:
 
     def _typed(self, spelling: _Spelling) -> Field:
         scale = _DIGITS if self._scale >= _PRINTED_DOUBLE else self._scale
-        sizes = {"length": _DIGITS, "scale": scale} if spelling.kind is Kind.DECIMAL else {}
+        kind = spelling.kind
+        # The next delivery's doubles may be smaller, and have more decimals than any decimal.
+        if kind is Kind.DECIMAL and self._has_printed_double and not self._is_beyond_double:
+            kind = Kind.NUMBER
+        sizes = {"length": _DIGITS, "scale": scale} if kind is Kind.DECIMAL else {}
         spelled = Format() if spelling.format == Format(decimal=".") else spelling.format
-        return self._field.but(type=DataType(kind=spelling.kind, **sizes), format=spelled)
+        return self._field.but(type=DataType(kind=kind, **sizes), format=spelled)
 
     def _parser(self, spelling: _Spelling) -> Parser:
         typed = self._typed(spelling)

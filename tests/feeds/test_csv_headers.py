@@ -5,6 +5,9 @@ import random
 import pytest
 
 from vaultflow.core.feeds import csv_files
+from vaultflow.core.feeds.csv_header import bind_fields
+from vaultflow.core.model.feeds import Feed, Field
+from vaultflow.core.model.sources import CsvSource
 
 PEOPLE = {"code": "string", "name": "string", "city": "string"}
 HEADER = "code,name,city\n"
@@ -87,6 +90,15 @@ def test_a_second_header_is_refused_however_it_is_written(feed, again):
 )
 def test_what_has_one_reading_loads(feed, content, source, rows):
     assert feed.in_csv(PEOPLE, content, **source).load() == rows
+
+
+@pytest.mark.parametrize(
+    "second", ["-,-,kg", ",1000,%", ",1000,1000", "Number,2024,2025", "A1,A2,A3", "10,9,9", "0,1,2"]
+)
+def test_a_counted_line_that_is_not_plainly_a_row_is_left_out(second):
+    names, source = ["id", "v", "w"], CsvSource(header_lines=2)
+    feed = Feed(name="things", source=source, fields=tuple(Field(name=name) for name in names))
+    assert bind_fields(f"id,v,w\n{second}\nC1,5,1\nC2,6,1\n", feed, source, names).lines == 2
 
 
 @pytest.mark.parametrize(

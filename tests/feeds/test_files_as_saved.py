@@ -25,6 +25,9 @@ def test_compressed_parts_in_a_folder_of_sparks(feed, source, suffix, earlier, l
     feed.write(f"in/part-10.{suffix}.ZST", pa.compress(later, "zstd", asbytes=True))
     for name in ("_SUCCESS", "._SUCCESS.crc", "_committed_17", f"_temporary/0/part-11.{suffix}"):
         feed.write(f"in/{name}", b"\0")
+    if suffix != "xml":
+        feed.write(f"in/part-7.{suffix}", b"")
+        feed.write(f"in/part-8.{suffix}.gz", gzip.compress(b""))
     feed.declare({**source, "folder": "in", "subfolders": True}, FIELDS, incremental="files")
     feed.warehouse.update(feed.model_file)
     latest = (
@@ -46,6 +49,13 @@ def test_compressed_parts_in_a_folder_of_sparks(feed, source, suffix, earlier, l
 def test_a_csv_feed_says_what_a_file_is(feed, name, data, message):
     feed.write(f"in/{name}", data)
     assert message in feed.declare({"kind": "csv", "folder": "in"}, FIELDS).errors()
+
+
+def test_an_empty_part_alone_is_no_empty_delivery(feed):
+    feed.write("in/2025-01-01/part-0.csv", CSV)
+    feed.write("in/2025-01-02/part-0.csv", b"")
+    feed.declare({"kind": "csv", "folder": "in", "subfolders": True}, FIELDS)
+    assert "the file is empty" in feed.errors()
 
 
 def test_a_delta_table_is_not_read_as_its_files(feed):

@@ -16,7 +16,7 @@ def declared(feed, content, fields=FIELDS, **source):
 def test_numbers_stay_exact_and_nested_values_become_json(feed_on_each):
     content = (
         '\ufeff{"id": 123456789012345678901, "price": 1234567890123456.78, "day": 20240201,'
-        ' "more": {"a": [1.10, null, true], "b": "\\u00e9"}}\r\n\n'
+        ' "more": {"a": [1.10, null, true], "b": "\\u00e9"}}\r\r'
         '{"more": "NA", "ID": "b", "price": "1,5"}'
     )
     fields = {

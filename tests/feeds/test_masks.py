@@ -38,7 +38,8 @@ def parse(text, kind, **arguments):
         (None, "25MAR1984", "1984-03-25"),
         (None, "Sept. 1st, 1984 3:05 PM", "1984-09-01 15:05"),
         (None, "Sun, 25 Mar 1984 10:00:00 +0100", "1984-03-25 09:00"),
-        (None, "1.2.1984 10:00", "1984-02-01 10:00"),
+        (None, "25.3.1984 10:00", "1984-03-25 10:00"),
+        (None, "03.25.1984", "1984-03-25"),
         (None, "25/03/1984", "1984-03-25"),
         (None, "3/25/1984 12:00:01 am", "1984-03-25 00:00:01"),
         (None, "03-03-1984", "1984-03-03"),
@@ -144,7 +145,9 @@ def test_numbers_and_flags(kind, spelled, text, expected):
         ("date", {}, "03/04/2025", "two readings"),
         ("date", {}, "Mon 3-4-2025 10:00", "two readings"),
         ("date", {}, "25/03/84", "four digits"),
-        ("date", {}, "03.25.1984", "month"),
+        ("date", {}, "03.04.2025", "two readings"),
+        ("date", {}, "3. 4. 2025 10:00", "two readings"),
+        ("date", {}, "13.25.1984", "month"),
         ("date", {}, "Mon, 25 Mar 1984", "weekday"),
         ("date", {}, "45000", "not a date"),
         ("date", {}, "2023-02-29", "calendar"),
@@ -183,7 +186,7 @@ def test_numbers_and_flags(kind, spelled, text, expected):
 )
 def test_refused_values(kind, spelled, text, cause):
     row, found = first_failure(parser(kind, **spelled), pa.array([None, "", text, None, text]))
-    assert row == 2 and cause in found
+    assert row == 2 and cause in str(found)
 
 
 @pytest.mark.parametrize(

@@ -164,10 +164,62 @@ def test_each_format_keeps_its_own_types(duck):
     ]
 
 
+def test_a_feed_has_room_for_the_next_delivery_and_quotes_no_secret(duck):
+    contents = {
+        "users.csv": "id,Password,pin\n1,123456,1111\n2,654321,2222\n3,hunter2!,NA\n",
+        "days.csv": "id,unsure,german,american\n1,03.04.2025,25.03.1984,03.25.1984\n",
+        "rates.jsonl": (
+            '{"id":1,"third":0.3333333333333333,"large":33333.3333333333,"mixed":1.234,"":1,'
+            '"exact":0.123456789012345678,"unclear":1.5}\n'
+            '{"id":2,"third":1,"large":1,"mixed":"2,5","exact":1,"unclear":"1,500","coupon":"X"}'
+        ),
+        "logs/part-0.json": "",
+        "logs/part-1.json": '{"id":1,"a":1,"b":1,"error":"x"}\n{"id":2,"a":1,"b":1}',
+    }
+    assert "part-0" not in start(duck, contents).err
+    assert set(feed(duck, "users")["fields"]) == {"id", "password", "pin"}
+    assert not re.search("hunter|NA|integer", (duck.folder / "feeds/users.yaml").read_text())
+    masks = [field["format"]["mask"] for field in list(feed(duck, "days")["fields"].values())[1:]]
+    assert masks == ["d.M.yyyy", "d.M.yyyy", "M.d.yyyy"]
+    assert comments(duck, "days").count("read with the day first") == 1
+    rates, logs = feed(duck, "rates"), feed(duck, "logs")["source"]
+    assert rates["fields"] == {
+        "id": "string",
+        "third": "number",
+        "large": "number",
+        "mixed": {"type": "decimal(18,3)", "format": {"decimal": ","}},
+        "exact": "decimal(18,18)",
+        "unclear": "string",
+        "coupon": "string",
+    }
+    assert "a key without a name" in comments(duck, "rates")
+    assert "coupon" in rates["source"]["optional"]
+    assert "error" in logs["optional"] and "exclude" not in logs
+
+
+def test_what_stands_beside_or_below_a_table_is_named(duck):
+    book = openpyxl.Workbook()
+    rows = [["id", "n"], *([n, 5] for n in range(1, 310)), [310, 5, "late"], []]
+    for row in (*rows, ["code", "label"], ["X", "ex"]):
+        book.active.append(row)
+    book.save(duck.write("in/sheets.xlsx", ""))
+    contents = {
+        "pairs.csv": "id,n\n1,2\n2,3\n\ncode,label\nX,ex\n",
+        "years.csv": "product,2023,2024\na,2021,2022\nb,5,6\nc,7,19\n",
+    }
+    start(duck, contents)
+    assert "not loaded: column C." in comments(duck, "sheets")
+    assert "line 313 of sheets.xlsx looks like the header of a second" in comments(duck, "sheets")
+    assert "line 5 of pairs.csv looks like the header of a second" in comments(duck, "pairs")
+    assert "words" not in comments(duck, "years")
+
+
 def test_like_files_are_parts_or_deliveries_of_one_feed(duck):
     source = duck.folder / "in"
     contents = {
         "trips/_SUCCESS": "",
+        "stops/land=NA/part-0.csv": "id,km\n1,NA\n2,5\n",
+        "stops/land=NA/part-1.csv": "",
         "trips/day=2024-01-31/part-0.parquet": as_parquet(id=[1], km=[5]),
         "trips/day=2024-02-01/part-0.parquet": as_parquet(id=[2], km=[7]),
         "shops/north.csv": "id,city\n1,Oslo\n",
@@ -178,7 +230,10 @@ def test_like_files_are_parts_or_deliveries_of_one_feed(duck):
     start(duck, contents)
     duck.update("new", day(1))
     (source / "members/m_2024-01-03.csv").write_text("id,city\n2,Nice\n")
+    (source / "stops/land=NA/part-1.csv").write_text("id,km\n3,7\n")
+    (source / "stops/land=NA/part-2.csv").write_text("")
     duck.update("new", day(2))
+    assert duck.bag("SELECT km, land FROM sat_stop") == bag([(None, None), (5, None), (7, None)])
     assert duck.bag("SELECT km, day FROM sat_trip") == bag(
         [(5, datetime(2024, 1, 31)), (7, datetime(2024, 2, 1))]
     )
