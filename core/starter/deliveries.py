@@ -11,10 +11,8 @@ from vaultflow.core.starter.found import Found
 FILE = "In file"
 
 
-def compare_files(
-    found: Found, files: dict[int, Path], database: duckdb.DuckDBPyConnection
-) -> None:
-    """Notes the paths, so that the search for the key can name the files that share one."""
+def note_files(found: Found, files: dict[int, Path], database: duckdb.DuckDBPyConnection) -> None:
+    """So that the search for the key can name the files that share one."""
     database.execute(
         f'CREATE TABLE "Files of {found.feed.name}" AS '
         f'SELECT unnest(?) AS "{FILE}", unnest(?) AS path',

@@ -24,8 +24,6 @@ class Found:
     declares_key: bool = False
     # The fields whose type only the rows can tell.
     untyped: set[str] = field(default_factory=set)
-    # Of a feed of deliveries: the fields by which a later one repeats a row of an earlier one.
-    repeats_by: tuple[str, ...] = ()
 
     def decide(self, name: str, text: str) -> None:
         """Adds to what there is to decide about a field."""

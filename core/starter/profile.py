@@ -24,9 +24,9 @@ from vaultflow.core.model.base import VaultflowError
 from vaultflow.core.model.feeds import Feed, Format
 from vaultflow.core.model.sources import CsvSource, ExcelSource, JsonLinesSource
 from vaultflow.core.model.types import Kind
-from vaultflow.core.starter.deliveries import FILE, compare_files
+from vaultflow.core.starter.deliveries import FILE, note_files
 from vaultflow.core.starter.found import Found
-from vaultflow.core.starter.names import is_code
+from vaultflow.core.starter.names import is_code, quoted
 from vaultflow.core.starter.nulls import propose_nulls
 from vaultflow.core.starter.spellings import TypeGuess
 
@@ -85,7 +85,7 @@ class Scratch:
         nulls = propose_nulls(found, seen.guesses, self.database)
         _type_fields(found, seen.guesses, nulls)
         if len(seen.files) > 1:
-            compare_files(found, seen.files, self.database)
+            note_files(found, seen.files, self.database)
         feed = found.feed
         self.counts[feed.name] = self._value(
             f'SELECT count(DISTINCT hash({_listed(feed)})) FROM "{feed.name}"'
@@ -169,7 +169,7 @@ def _chunks(feed: Feed, connections: Connections) -> Generator[Chunk, None, None
 
 
 def _listed(feed: Feed) -> str:
-    return ", ".join(f'"{field.name}"' for field in feed.fields)
+    return quoted(field.name for field in feed.fields)
 
 
 def _settle(found: Found, refusal: VaultflowError) -> bool:
