@@ -7,7 +7,7 @@ PACKAGES := core blocks tasks flows deployments cli examples
 export DO_NOT_TRACK := 1
 export PREFECT_SERVER_ANALYTICS_ENABLED := false
 
-.PHONY: demo test test-trino lint bench conformance references snapshots constraints servers trino
+.PHONY: demo test test-slow test-trino lint bench conformance references snapshots constraints servers trino
 
 demo: .venv/has-vaultflow
 	$(BIN)/vaultflow demo $(ARGS)
@@ -15,6 +15,9 @@ demo: .venv/has-vaultflow
 # Three workers fill two cores, since many tests wait for a server.
 test: .venv/has-extras servers
 	$(BIN)/pytest -n 3 --dist loadgroup $(ARGS)
+
+test-slow: .venv/has-extras servers
+	$(BIN)/pytest -m 'slow and not trino' -n 3 --dist loadgroup $(ARGS)
 
 test-trino: servers trino
 	PYTHONPATH=tests $(BIN)/python tools/with_trino.py $(BIN)/pytest -m trino -n 2 --dist loadgroup $(ARGS)

@@ -162,6 +162,7 @@ def disconnect(warehouse, chance):
         warehouse.execute(f"SELECT pg_terminate_backend({pid})")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("engine", "fault"),
     [

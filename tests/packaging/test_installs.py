@@ -12,9 +12,8 @@ import pytest
 from support.commands import finished
 from support.postgres import ROOT
 
-pytestmark = pytest.mark.skipif(
-    not (shutil.which("git") and (ROOT / ".git").exists()), reason="needs a git checkout"
-)
+IS_CHECKOUT = shutil.which("git") and (ROOT / ".git").exists()
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(not IS_CHECKOUT, reason="needs a git checkout")]
 
 
 def run(*words, **options):
