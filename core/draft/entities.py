@@ -126,7 +126,8 @@ class Entities:
         key = {name.lower() for name in feed.primary_key} if feed else set()
         if not (feed and key and key < self._fields(link, feed.name)):
             return []
-        fields = {r.column: self._fields(link, feed.name, r.column) for r in self.vault.roles(link)}
+        roles = (role for role in self.vault.roles(link) if role.model is self.vault)
+        fields = {role.column: self._fields(link, feed.name, role.column) for role in roles}
         fields |= {own.name: {own.source.lower()} for own in link.dependent_keys}
         inside = {column: own for column, own in fields.items() if own <= key}
         return list(inside) if set().union(*inside.values()) == key else []

@@ -1,6 +1,6 @@
 """The query of a fact or a bridge: an entity's present rows, and those that they refer to."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from vaultflow.core.draft.entities import Described, Drive, Entity, Reference, stem
@@ -83,31 +83,41 @@ class Present:
 
     def _ways_to_be_present(self) -> list[str]:
         """A pair is while it is active. Any other row, while a feed with its amounts has it."""
-        sql, root, entity = self.sql, self.root, self.root.entity
+        sql, entity = self.sql, self.root.entity
+        measures = amounts(entity)
+        with_amounts = [own.satellite for own in entity.described if own.attribute in measures]
         if isinstance(link := entity.origin, dv.Link):
             if effectivities := sql.vault.effectivities(link):
-                flags = (self._latest(root, own, {IS_ACTIVE: IS_ACTIVE}) for own in effectivities)
-                return [sql.column(alias, IS_ACTIVE) for alias in flags]
+                return self._is_active(effectivities, with_amounts)
             if not self.entities.activities(link):
                 return self._is_newest_pair(link)
-        with_amounts = [
-            own.satellite for own in entity.described if own.attribute in amounts(entity)
-        ]
         tracked = [own for own in entity.satellites if own.status]
         tellers = with_amounts or (tracked if isinstance(link, dv.Link) else entity.satellites)
-        aliases = dict.fromkeys(self._satellite(root, own) for own in tellers)
-        return [f"{sql.column(alias, NEWEST)} IS NOT NULL" for alias in aliases]
+        return self._has_rows(tellers)
+
+    def _has_rows(self, satellites: Iterable[dv.Satellite]) -> list[str]:
+        aliases = dict.fromkeys(self._satellite(self.root, own) for own in satellites)
+        return [f"{self.sql.column(alias, NEWEST)} IS NOT NULL" for alias in aliases]
+
+    def _is_active(
+        self, effectivities: Sequence[dv.Effectivity], with_amounts: Iterable[dv.Satellite]
+    ) -> list[str]:
+        """A pair that only a feed without an effectivity has delivered counts too."""
+        aliases = (self._latest(self.root, own, {IS_ACTIVE: IS_ACTIVE}) for own in effectivities)
+        flags = [self.sql.column(alias, IS_ACTIVE) for alias in aliases]
+        feeds = {own.feed for own in effectivities}
+        others = self._has_rows(own for own in with_amounts if own.feed not in feeds)
+        return [*flags, *(f"{first_of(flags)} IS NULL AND {has_row}" for has_row in others)]
 
     def _is_newest_pair(self, link: dv.Link) -> list[str]:
         """With no table to end a pair, a later one for the feed's primary key replaces it."""
-        sql, alias, load_date = self.sql, self.root.alias, self.sql.vault.settings.load_date_column
         if not (columns := self.entities.row_key(link)):
             return []
-        newer = self.query.aliases.new("newer")
-        same = [f"{sql.column(newer, name)} = {sql.column(alias, name)}" for name in columns]
-        is_later = f"{sql.column(newer, load_date)} > {sql.column(alias, load_date)}"
-        self.query.join(sql.table(link), newer, [*same, is_later])
-        return [f"{sql.column(newer, link.hash_key)} IS NULL"]
+        sql, stage = self.sql, self._stages.ranked_pairs(link, columns)
+        alias = self.query.aliases.new(stage)
+        same = " = ".join(sql.column(own, link.hash_key) for own in (alias, self.root.alias))
+        self.query.join(sql.name(stage), alias, [same])
+        return [f"{sql.column(alias, NEWEST)} = 1"]
 
     def _satellite(self, node: Node, satellite: dv.Satellite) -> str:
         """A row that its feed has deleted is not found."""

@@ -6,7 +6,7 @@ The versions of one key leave no time out: the first starts at the open start.
 from collections.abc import Mapping, Sequence
 
 from vaultflow.core.draft.entities import Drive, Entities, Reference, stem
-from vaultflow.core.draft.queries import Select, indented
+from vaultflow.core.draft.queries import Select, first_of, indented
 from vaultflow.core.model.business.tables import OPEN_END, OPEN_START
 from vaultflow.core.model.vault import tables as dv
 
@@ -71,6 +71,34 @@ class Stages:
         window = f"PARTITION BY {key} ORDER BY {', '.join(last_first)}"
         pairs.columns[NEWEST] = f"ROW_NUMBER() OVER ({window})"
         return self.query.stage(f"{stem(drive.link)}_pairs", pairs.text())
+
+    def ranked_pairs(self, link: dv.Link, columns: Sequence[str]) -> str:
+        """Of the pairs that share those columns, the last to come or to change has the number 1."""
+        sql, pairs = self.sql, Select(self.sql)
+        pairs.read(sql.table(link), "l")
+        own, hubs = sql.column("l", link.hash_key), self.entities.vault.roles(link)
+        key = {name: sql.column("l", name) for name in columns}
+        for role in (role for role in hubs if role.column in key):
+            # Rows that share only the unknown record are not the same row.
+            alias = pairs.aliases.new("h")
+            found = sql.column(alias, role.hub.hash_key)
+            is_found = [f"{found} = {key[role.column]}", *sql.is_real(role.hub, alias)]
+            pairs.join(sql.table(role.hub), alias, is_found)
+            key[role.column] = first_of([found, own])
+        times = [came := sql.column("l", self._load_date)]
+        for satellite in self.entities.of(link).satellites:
+            alias = pairs.aliases.new("s")
+            changes = self.latest(satellite, {self._load_date: self._load_date})
+            is_last = (
+                f"{sql.column(alias, link.hash_key)} = {own}",
+                f"{sql.column(alias, NEWEST)} = 1",
+            )
+            pairs.join(sql.name(changes), alias, is_last)
+            times.append(first_of([sql.column(alias, self._load_date), came]))
+        time = f"GREATEST({', '.join(times)})" if times[1:] else came
+        window = f"PARTITION BY {', '.join(key.values())} ORDER BY {time} DESC"
+        pairs.columns = {link.hash_key: own, NEWEST: f"RANK() OVER ({window})"}
+        return self.query.stage(f"{stem(link)}_pairs", pairs.text())
 
     def pair_versions(
         self,

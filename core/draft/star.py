@@ -76,13 +76,21 @@ def _account_for_the_rest(sketch: Sketch) -> None:
         if is_untracked and not entities.repeats(link):
             review.append(
                 f"{link.table} has no effectivity and no status table, so a pair that leaves its "
-                "source stays in the star. Add one if pairs are deleted or corrected."
+                "source stays in the star, and one that returns unchanged is missed. Add one if "
+                "pairs are deleted or corrected."
             )
     if shared := [t.table_name for t in sketch.tables if t.table_name in sketch.sql.other_tables]:
         review.append(
             f"Other models have tables called {', '.join(shared)} too. If they load into the same "
             "schema, rename the draft's."
         )
+    for event in sketch.events:
+        untracked = [own.name for own in event.describing if not event.tracker(own)]
+        if untracked and any(own.status for own in event.satellites):
+            review.append(
+                f"No status table speaks for {', '.join(untracked)}, so a deleted {event.name} "
+                "stays in its fact if that has amounts of it. Give it one."
+            )
     for entity in entities.multi_active:
         if entity not in sketch.events:
             names = (own.attribute.name for own in entity.described)

@@ -12,7 +12,7 @@ from pathlib import Path, PurePath
 from vaultflow.core.feeds.cells import without_nulls
 from vaultflow.core.feeds.file_order import file_order
 from vaultflow.core.feeds.packing import COMPRESSIONS, binary_format, unpacked
-from vaultflow.core.feeds.part_files import is_part
+from vaultflow.core.feeds.part_files import is_sparks_part
 from vaultflow.core.feeds.reader import Chunk, Reader
 from vaultflow.core.feeds.stores import Store, store_of
 from vaultflow.core.model.base import Location, choices, spelled
@@ -114,7 +114,7 @@ class FileReader(Reader):
 
     def is_empty_part(self, file: Path) -> bool:
         """Only text can be empty. A Parquet file without bytes is damaged."""
-        if not isinstance(self.source, CsvSource | JsonLinesSource) or not is_part(file):
+        if not isinstance(self.source, CsvSource | JsonLinesSource) or not is_sparks_part(file):
             return False
         with self.reading(file):
             size = self.store.size(file)

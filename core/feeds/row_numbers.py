@@ -9,7 +9,7 @@ from dataclasses import replace
 from vaultflow.core.compile.context import FoundFeed
 from vaultflow.core.compile.hashing import Hasher, Part
 from vaultflow.core.engines.dialect import Dialect
-from vaultflow.core.model.feeds import RowNumber
+from vaultflow.core.model.feeds import FILE_ORDER, RowNumber
 from vaultflow.core.model.types import BIGINT, DataType, Family, Kind
 from vaultflow.core.model.vault.settings import Hashing
 from vaultflow.core.sql import trees as sql
@@ -21,7 +21,10 @@ def numbered_feed(found: FoundFeed, numbering: RowNumber, dialect: Dialect) -> F
     """`found` has all of the feed's fields, so that every table gives a row the same number."""
     rows = Table(Relation(""), found.columns)
     per = [_as_hashed(rows[name], dialect) for name in numbering.per]
-    order = [sql.asc(dialect.exact(col(c.name, "r"), c.type)) for c in found.columns]
+    ordering = list(found.columns)
+    if numbering.by_file:
+        ordering.sort(key=lambda column: column.name != FILE_ORDER)
+    order = [sql.asc(dialect.exact(col(c.name, "r"), c.type)) for c in ordering]
     name = shortened(numbering.field, dialect.max_name_bytes)
     full_name = None if name == numbering.field else numbering.field
     number = Column(name, dialect.native(BIGINT), full_name=full_name)

@@ -168,6 +168,8 @@ class RowNumber(Value):
     """It counts from 1, in the order of the rows' values."""
     per: tuple[str, ...] = ()
     """The other fields of the key. The count starts again for each of their values."""
+    by_file: bool = False
+    """Count an earlier file's rows first, so that a new file changes no number."""
 
 
 class Feed(Value):

@@ -44,7 +44,8 @@ def settle_deliveries(found: Found) -> None:
     if not feed.is_by_file:
         return
     if feed.row_number:
-        found.feed = feed.but(incremental=None, full_snapshot=True)
+        numbering = feed.row_number.but(by_file=True)
+        found.feed = feed.but(incremental=None, full_snapshot=True, row_number=numbering)
         found.decide(
             "",
             "its rows have no key, so all files are read together, as one snapshot. A row that "

@@ -42,15 +42,16 @@ VAULT = """
 class Shop:
     """CSV snapshots, their vault, and its draft."""
 
-    def __init__(self, warehouse, feeds, tables, output=YAML, more="", feed_keys=(), **variables):
-        self.warehouse, self.feeds, self.variables = warehouse, feeds, variables
+    def __init__(self, warehouse, feeds, tables, output=YAML, more="", variables=None, **feed_keys):
+        self.warehouse, self.feeds, self.variables = warehouse, feeds, variables or {}
         warehouse.stays_open = True
         warehouse.options(groups={"all": "models/*"})
         for name, fields in feeds.items():
             typed = {n: kind or "string" for n, _, kind in self._fields(fields)}
             feed = {"source": {"kind": "csv", "file": f"{name}.csv"}, "fields": typed}
             warehouse.write(
-                f"feeds/{name}.yaml", json.dumps(feed | {"full_snapshot": True} | dict(feed_keys))
+                f"feeds/{name}.yaml",
+                json.dumps(feed | {"full_snapshot": True} | feed_keys.get(name, {})),
             )
         head = f"settings: {{orphan_policy: infer, {more}}}\ntables:"
         warehouse.write("models/v.dv.yaml", head + tables)
@@ -245,7 +246,7 @@ def test_every_source_and_a_key_in_a_satellite_count_in_the_runs_schema(duck, ou
     feeds = dict.fromkeys(("crm", "web"), "customer_no, email")
     feeds["sales"] = "sale_no, customer_no, amount: integer"
     more = "schema_name: '${SCHEMA}', hashing: {casing: upper}"
-    shop = Shop(duck, feeds, HELD, output, more, SCHEMA="dev")
+    shop = Shop(duck, feeds, HELD, output, more, {"SCHEMA": "dev"})
     shop.variables["SCHEMA"] = "prod"
     both = [("A", "a@x"), ("B", "b@x")]
     shop.load(1, crm=both, web=[("A", "a@web"), ("C", "c@web")], sales=[("S1", " a", 10)])
@@ -338,19 +339,43 @@ def test_a_key_of_another_type_is_found_and_a_missing_one_warns(duck, caplog):
     assert "does not have. Misses: 1." in caplog.text
 
 
-def test_a_corrected_pair_replaces_that_of_its_feeds_primary_key(duck):
+def test_a_corrected_pair_replaces_that_of_its_feeds_primary_key(duck, caplog):
     tables = """
       hub_customer: {kind: hub, keys: customer_no, feeds: sales}
-      hub_sale: {kind: hub, keys: sale_no, feeds: sales}
+      hub_sale: {kind: hub, keys: [site, sale_no], feeds: sales}
       lnk_sold: {kind: link, hubs: [hub_sale, hub_customer], feeds: sales}
       sat_sold: {kind: satellite, parent: lnk_sold, feed: sales}
     """
-    feeds = {"sales": "sale_no, customer_no, amount: integer"}
-    shop = Shop(duck, feeds, tables, feed_keys={"primary_key": "sale_no"})
-    for number, customer in enumerate("AB", 1):
-        shop.load(number, sales=[("S1", customer, 10)])
+    feeds = {"sales": "site, sale_no, customer_no, amount: integer"}
+    shop = Shop(duck, feeds, tables, sales={"primary_key": ["site", "sale_no"]})
+    for number, customer in enumerate("ABA", 1):
+        numberless = [("N", None, "C", 7), ("S", None, "D", 8)][:number]
+        shop.load(number, sales=[("N", "S1", customer, 10 * number), *numberless])
     sales = "SELECT customer_no, amount FROM f_sold JOIN d_customer USING (customer_key)"
-    assert duck.rows(sales) == [("B", 10)]
+    assert duck.bag(sales) == bag([("A", 30), ("C", 7), ("D", 8)])
+    assert "lack a parent" in caplog.text
+
+
+def test_a_pair_that_no_effectivity_knows_counts_and_a_new_file_renumbers_no_row(duck):
+    tables = """
+      hub_customer: {kind: hub, keys: customer_no, feeds: [calls, costs]}
+      hub_plan: {kind: hub, keys: plan, feeds: [calls, costs]}
+      lnk_use: {kind: link, hubs: [hub_customer, hub_plan], dependent_keys: nth,
+                feeds: [calls, costs]}
+      eff_use: {kind: effectivity, link: lnk_use, feed: calls}
+      sat_minutes: {kind: satellite, parent: lnk_use, feed: calls, attributes: minutes}
+      sat_cost: {kind: satellite, parent: lnk_use, feed: costs}
+    """
+    feeds = {"calls": "customer_no, plan, minutes: integer"}
+    feeds["costs"] = "customer_no, plan, nth: integer, cost: integer"
+    numbering = {"field": "nth", "per": ["customer_no", "plan"], "by_file": True}
+    calls = {"source": {"kind": "csv", "folder": "calls"}, "row_number": numbering}
+    shop = Shop(duck, feeds, tables, calls=calls)
+    for number, minutes in [(1, 50), (2, 4)]:
+        duck.write(f"calls/2024-01-0{number}.csv", f"customer_no,plan,minutes\nA,P,{minutes}\n")
+        shop.load(number, costs=[("B", "P", 1, 3)])
+    rows = duck.bag("SELECT nth, minutes, cost FROM f_use")
+    assert rows == bag([(1, 50, None), (2, 4, None), (1, None, 3)])
 
 
 @pytest.mark.parametrize(

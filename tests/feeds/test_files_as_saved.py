@@ -21,13 +21,13 @@ XML = {"kind": "xml", "rows": "/all/one", "fields": [{"name": n, "path": f"@{n}"
     ids=["csv", "jsonl", "xml"],
 )
 def test_compressed_parts_in_a_folder_of_sparks(feed, source, suffix, earlier, later):
-    feed.write(f"in/part-9.{suffix}.gz", gzip.compress(earlier))
-    feed.write(f"in/part-10.{suffix}.ZST", pa.compress(later, "zstd", asbytes=True))
-    for name in ("_SUCCESS", "._SUCCESS.crc", "_committed_17", f"_temporary/0/part-11.{suffix}"):
+    feed.write(f"in/part-00009.{suffix}.gz", gzip.compress(earlier))
+    feed.write(f"in/part-00010.{suffix}.ZST", pa.compress(later, "zstd", asbytes=True))
+    for name in ("_SUCCESS", "._SUCCESS.crc", "_committed_17", f"_temporary/0/part-00011.{suffix}"):
         feed.write(f"in/{name}", b"\0")
     if suffix != "xml":
-        feed.write(f"in/part-7.{suffix}", b"")
-        feed.write(f"in/part-8.{suffix}.gz", gzip.compress(b""))
+        feed.write(f"in/part-00007.{suffix}", b"")
+        feed.write(f"in/part-00008.{suffix}.gz", gzip.compress(b""))
     feed.declare({**source, "folder": "in", "subfolders": True}, FIELDS, incremental="files")
     feed.warehouse.update(feed.model_file)
     latest = (
@@ -51,9 +51,10 @@ def test_a_csv_feed_says_what_a_file_is(feed, name, data, message):
     assert message in feed.declare({"kind": "csv", "folder": "in"}, FIELDS).errors()
 
 
-def test_an_empty_part_alone_is_no_empty_delivery(feed):
-    feed.write("in/2025-01-01/part-0.csv", CSV)
-    feed.write("in/2025-01-02/part-0.csv", b"")
+@pytest.mark.parametrize("empty", ["02/part-00000.csv", "01/data_2.csv", "01/part-2.csv"])
+def test_an_empty_part_that_is_alone_or_not_sparks_is_refused(feed, empty):
+    feed.write("in/2025-01-01/part-00000.csv", CSV)
+    feed.write(f"in/2025-01-{empty}", b"")
     feed.declare({"kind": "csv", "folder": "in", "subfolders": True}, FIELDS)
     assert "the file is empty" in feed.errors()
 

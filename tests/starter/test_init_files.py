@@ -173,10 +173,10 @@ def test_a_feed_has_room_for_the_next_delivery_and_quotes_no_secret(duck):
             '"exact":0.123456789012345678,"unclear":1.5}\n'
             '{"id":2,"third":1,"large":1,"mixed":"2,5","exact":1,"unclear":"1,500","coupon":"X"}'
         ),
-        "logs/part-0.json": "",
-        "logs/part-1.json": '{"id":1,"a":1,"b":1,"error":"x"}\n{"id":2,"a":1,"b":1}',
+        "logs/part-00000.json": "",
+        "logs/part-00001.json": '{"id":1,"a":1,"b":1,"error":"x"}\n{"id":2,"a":1,"b":1}',
     }
-    assert "part-0" not in start(duck, contents).err
+    assert "part-00000" not in start(duck, contents).err
     assert set(feed(duck, "users")["fields"]) == {"id", "password", "pin"}
     assert not re.search("hunter|NA|integer", (duck.folder / "feeds/users.yaml").read_text())
     masks = [field["format"]["mask"] for field in list(feed(duck, "days")["fields"].values())[1:]]
@@ -218,8 +218,8 @@ def test_like_files_are_parts_or_deliveries_of_one_feed(duck):
     source = duck.folder / "in"
     contents = {
         "trips/_SUCCESS": "",
-        "stops/land=NA/part-0.csv": "id,km\n1,NA\n2,5\n",
-        "stops/land=NA/part-1.csv": "",
+        "stops/land=NA/part-00000.csv": "id,km\n1,NA\n2,5\n",
+        "stops/land=NA/part-00001.csv": "",
         "trips/day=2024-01-31/part-0.parquet": as_parquet(id=[1], km=[5]),
         "trips/day=2024-02-01/part-0.parquet": as_parquet(id=[2], km=[7]),
         "shops/north.csv": "id,city\n1,Oslo\n",
@@ -230,8 +230,8 @@ def test_like_files_are_parts_or_deliveries_of_one_feed(duck):
     start(duck, contents)
     duck.update("new", day(1))
     (source / "members/m_2024-01-03.csv").write_text("id,city\n2,Nice\n")
-    (source / "stops/land=NA/part-1.csv").write_text("id,km\n3,7\n")
-    (source / "stops/land=NA/part-2.csv").write_text("")
+    (source / "stops/land=NA/part-00001.csv").write_text("id,km\n3,7\n")
+    (source / "stops/land=NA/part-00002.csv").write_text("")
     duck.update("new", day(2))
     assert duck.bag("SELECT km, land FROM sat_stop") == bag([(None, None), (5, None), (7, None)])
     assert duck.bag("SELECT km, day FROM sat_trip") == bag(

@@ -19,7 +19,7 @@ from vaultflow.core.model.tables import TableId, table_id
 from vaultflow.core.model.types import TEXT, Family
 from vaultflow.core.model.vault.model import KeyFields, VaultModel
 from vaultflow.core.model.vault.settings import OrphanPolicy
-from vaultflow.core.model.vault.tables import Effectivity, Satellite
+from vaultflow.core.model.vault.tables import Effectivity, Link, Satellite
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import FEED, REJECTED, SET_ASIDE, Change, Guard, Prepare, Step
 from vaultflow.core.sql.tables import Layout, Relation, Table
@@ -166,14 +166,13 @@ class Orphans:
         """Whether a row names a parent, and yet points to the unknown record. None if none can.
 
         An empty key names nobody, as for an order without a coupon, and deserves no warning.
-        Nor does a link's reference with an empty part, as (tenant, NULL) for a task that is not
-        assigned. In a satellite, that is the row's own key.
+        Nor does a reference with an empty part, as (tenant, NULL) for a task that is not assigned,
+        where a driving key tells the rows apart. Elsewhere it may be the row's own key.
         """
-        lost = []
+        lost, is_driven = [], any(own.driving for own in self._effectivities())
         for parent in self.parents:
             redirected = self._is_redirected(parent)
-            is_own_key = isinstance(self.child.table, Satellite)
-            names_nobody = parent.is_keyless if is_own_key else self._null_key(parent)
+            names_nobody = self._null_key(parent) if is_driven else parent.is_keyless
             if redirected is not None and redirected != names_nobody:
                 lost.append(all_of(redirected, sql.not_(names_nobody)))
         return all_of(self.loadable(), sql.any_of(*lost)) if lost else None
@@ -206,12 +205,14 @@ class Orphans:
         if self.policy is not OrphanPolicy.INFER or not role or feed not in parent.table.feeds:
             return False
         return any(
-            isinstance(other, Effectivity)
-            and other.feed == feed
-            and role.name.lower() in map(str.lower, other.driving)
-            and self.child.model.parent(other)[0] == self.child.table
-            for other in self.child.model.tables
+            role.name.lower() in map(str.lower, own.driving) for own in self._effectivities()
         )
+
+    def _effectivities(self) -> list[Effectivity]:
+        """Those of this link that the same feed loads."""
+        link = self.child.table
+        found = self.child.model.effectivities(link) if isinstance(link, Link) else []
+        return [own for own in found if own.feed == self.rows.feed.name]
 
     def _is_unknown(self, parent: Parent) -> Expr:
         """No hub holds an empty key, so that stands for the unknown record under any policy."""
