@@ -1,7 +1,7 @@
 """Excel workbooks. A sheet's header and totals are found as in the CSV file that it would be."""
 
 from collections.abc import Generator, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import chain, islice
@@ -125,10 +125,22 @@ class ExcelReader(CellReader):
             problem = "finds a workbook whose sheets are all empty or hidden"
             raise WorkbookError(problem, "Deliver it again, or name a hidden one as `sheet`.")
         if len(filled) > 1:
+            filled = [name for name in filled if self._may_be_its(workbook, name)] or filled
+        if len(filled) > 1:
             listed = ", ".join(f"'{name}'" for name in filled)
             remedy = "Name the one to read: add `sheet: ITS NAME` to the feed's source."
             raise WorkbookError(f"finds several sheets: {listed}", remedy)
         return filled[0]
+
+    def _may_be_its(self, workbook: Workbook, sheet: str) -> bool:
+        """A sheet of notes names no field, and is too narrow to continue the feed's rows."""
+        columns = {field.column.casefold() for field in self.feed.fields}
+        with closing(workbook.rows(sheet)) as rows:
+            for row in islice(rows, _HEAD_ROWS):
+                texts = [cell.strip().casefold() for cell in row.cells if cell]
+                if len(texts) >= len(columns) or columns.intersection(texts):
+                    return True
+        return False
 
     def _header(self, file: Path, head: str, names: Sequence[str]) -> CsvHeader:
         with self._faults_of(file):

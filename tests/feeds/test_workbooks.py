@@ -74,6 +74,11 @@ def test_a_formula_gives_its_stored_result(feed):
     assert declared(feed, data).load() == [("C1", 1), ("C2", 5)]
 
 
+def test_a_sheet_of_notes_is_not_the_feeds(feed):
+    data = workbook(Notes=[["Sent by finance"]], Sales=[HEADER, ["C1", 1]])
+    assert declared(feed, data).load() == [("C1", 1)]
+
+
 FORMULA = [HEADER, ["C1", "=2+3"]]
 
 
@@ -81,6 +86,7 @@ FORMULA = [HEADER, ["C1", "=2+3"]]
     ("data", "message"),
     [
         (workbook(A=[HEADER], B=[HEADER]), "several sheets: 'A', 'B'.*\n.*`sheet: "),
+        (workbook(A=[HEADER, ["C1", 1]], B=[["C2", 2]]), "several sheets: 'A', 'B'"),
         (workbook(A=[HEADER, ["C1", "#DIV/0!"]]), "xlsx:2: .*#DIV/0! in cell B2\n.*nulls"),
         (workbook(A=FORMULA), r"=2\+3 in cell B2, but no stored result"),
         (workbook([(b"<v></v>", b"<v>0</v>")], A=FORMULA), "no stored result"),
@@ -90,7 +96,7 @@ FORMULA = [HEADER, ["C1", "=2+3"]]
         (workbook(A=[HEADER])[:-99], "cannot read this file as an .xlsx workbook"),
         (b"id,amount\n", "no .xlsx workbook\n.*kind: csv"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_faults_are_named(feed, data, message):
     declared(feed, data).refused(message)
