@@ -14,7 +14,7 @@ from dataclasses import dataclass, field
 
 from vaultflow.core.draft import words
 from vaultflow.core.draft.entities import Described, Drive, Entity, Reference, stem, table_stem
-from vaultflow.core.draft.queries import Names, Select, call, first_of, indented, with_stages
+from vaultflow.core.draft.queries import Select, call, first_of, indented, with_stages
 from vaultflow.core.draft.sketch import Sketch, key_column, natural_key
 from vaultflow.core.draft.stages import (
     END,
@@ -30,6 +30,7 @@ from vaultflow.core.model.business.tables import FieldMapping, Input, Scd2
 from vaultflow.core.model.dimensional import tables as dm
 from vaultflow.core.model.dimensional.sources import SqlRows
 from vaultflow.core.model.vault import tables as dv
+from vaultflow.core.sql.names import Names
 
 # Customer, address, city and country are three steps.
 MAX_STEPS, MAX_PARENTS = 3, 12
@@ -141,13 +142,12 @@ class DimensionDraft:
 
     def _describe(self, node: _Node) -> None:
         entity, sql, hash_key = node.entity, self.sql, node.entity.table.hash_key
-        named = list(zip(self.sketch.column_names(entity), entity.described, strict=True))
         if history := self.sketch.histories.get(entity.table.name):
             alias = self._join(sql.table(history), node.prefix or entity.name, node, hash_key)
-            node.places = [(alias, name) for name, _ in named]
+            node.places = [(alias, name) for name in self.sketch.column_names(entity)]
         else:
             for satellite in entity.describing:
-                columns = {n: own.attribute.name for n, own in named if own.satellite is satellite}
+                columns = self.sketch.columns_of(entity, satellite)
                 stage = sql.name(self.stages.versions(satellite, columns, entity.describing))
                 alias = self._join(stage, node.prefix or stem(satellite), node, hash_key)
                 node.places += [(alias, name) for name in columns]

@@ -6,12 +6,13 @@ from vaultflow.core.draft import words
 from vaultflow.core.draft.entities import Entity, Reference
 from vaultflow.core.draft.events import amounts
 from vaultflow.core.draft.present import Node, Present
-from vaultflow.core.draft.queries import Names, first_of
+from vaultflow.core.draft.queries import first_of
 from vaultflow.core.draft.sketch import Sketch, key_column, natural_key
 from vaultflow.core.model.dimensional import tables as dm
 from vaultflow.core.model.dimensional.sources import SqlRows
 from vaultflow.core.model.types import Kind
 from vaultflow.core.model.vault import tables as dv
+from vaultflow.core.sql.names import Names
 
 # A payment's invoice's order's contract.
 MAX_STEPS = 3
@@ -97,12 +98,13 @@ class FactDraft:
     def _collect(self, node: Node) -> None:
         """A header gives its dimensions, dates and states, but not its amounts."""
         entity, is_root, rows = node.entity, node is self.rows.root, self.rows
+        measures = amounts(entity) if is_root else []
         for own in entity.values:
             attribute = own.attribute
             if words.is_time(attribute) and not words.is_audit_time(attribute.name):
                 stored = own.satellite, attribute.name
                 self._date(_Date(*rows.value(node, own), node, stored), attribute.type.kind)
-            elif is_root and attribute in amounts(entity):
+            elif attribute in measures:
                 self.measures.append(self._column(node, *rows.value(node, own)))
             elif is_root or words.is_state(attribute):
                 name, value = rows.value(node, own)

@@ -123,8 +123,7 @@ class Present:
         """A row that its feed has deleted is not found."""
         if satellite.name in node.joined:
             return node.joined[satellite.name]
-        named = zip(self.sketch.column_names(node.entity), node.entity.described, strict=True)
-        columns = {name: own.attribute.name for name, own in named if own.satellite is satellite}
+        columns = self.sketch.columns_of(node.entity, satellite)
         tracker = node.entity.tracker(satellite)
         if tracker and satellite.driving_key:  # Each of its rows has a status of its own.
             alias = self._latest(node, satellite, columns)

@@ -15,6 +15,7 @@ from vaultflow.core.model.tables import ModelTable
 from vaultflow.core.model.types import BIGINT, TEXT, Kind
 from vaultflow.core.model.vault.model import VaultModel
 from vaultflow.core.model.vault.tables import Attribute, Hub, Key, Link, VaultTable
+from vaultflow.core.sql.names import Names
 from vaultflow.core.sql.trees import lit, verbatim
 
 _RESERVED = {*DuckDB.Generator.RESERVED_KEYWORDS, "user", "at", "by", "left", "right", "full"}
@@ -23,28 +24,6 @@ _RESERVED |= {"like", "is", "join", "cross", "inner", "outer", "natural", "binar
 # Those that sqlglot, which finds a query's tables, reads as no name.
 _RESERVED |= {"alter", "between", "drop", "force", "insert", "install", "lock", "regexp", "revoke"}
 _RESERVED |= {"rlike", "rollback", "uncache", "values", "xor"}
-# In bytes. PostgreSQL cuts a name at 63, and a draft may add `_key` and a number.
-_LONGEST_NAME = 55
-
-
-class Names:
-    """Hands out names that differ in more than their letter case."""
-
-    def __init__(self, taken: Iterable[str] = ()) -> None:
-        self._taken = {name.lower() for name in taken}
-
-    def __contains__(self, name: str) -> bool:
-        return name.lower() in self._taken
-
-    def new(self, *wishes: str) -> str:
-        """The first that is free, or else the last with a number."""
-        cut = [wish.encode()[:_LONGEST_NAME].decode(errors="ignore") for wish in wishes]
-        name, number = next((wish for wish in cut if wish not in self), cut[-1]), 1
-        while name in self:
-            number += 1
-            name = f"{cut[-1]}_{number}"
-        self._taken.add(name.lower())
-        return name
 
 
 @dataclass(frozen=True)
@@ -88,7 +67,7 @@ class Spelling:
         parts = filter(None, (self.written.settings.schema_name, own.table_name))
         return ".".join(map(self.name, parts))
 
-    def as_key(self, key: Key, held: Attribute, value: str) -> str:
+    def as_key(self, key: Key, held: Attribute | Key, value: str) -> str:
         """A satellite's value in the type of a hub's key. Blanks alone are no key."""
         is_text = held.type.kind is Kind.STRING
         if is_text and self.vault.settings.hashing.trim:
@@ -103,11 +82,8 @@ class Spelling:
         """That a satellite's values are a hub's keys, once both are as the hash takes them."""
         casing, conditions = self.vault.settings.hashing.casing, []
         for key, (held, value) in zip(hub.keys, values, strict=True):
-            own = Attribute(name=key.name, type=key.type)
-            sides = [
-                self.as_key(key, own, self.column(alias, key.name)),
-                self.as_key(key, held, value),
-            ]
+            stored = self.as_key(key, key, self.column(alias, key.name))
+            sides = [stored, self.as_key(key, held, value)]
             if casing != "none" and key.type.kind is Kind.STRING:
                 sides = [f"{casing.upper()}({side})" for side in sides]
             if len(hub.keys) == 1:

@@ -6,13 +6,14 @@ from typing import Any
 
 from vaultflow.core.draft import words
 from vaultflow.core.draft.entities import Entities, Entity, stem, table_stem
-from vaultflow.core.draft.queries import Names, Spelling
+from vaultflow.core.draft.queries import Spelling
 from vaultflow.core.draft.stages import STAGE_COLUMNS
 from vaultflow.core.model.base import Location, Value
 from vaultflow.core.model.business.tables import Scd2
 from vaultflow.core.model.dimensional import tables as dm
 from vaultflow.core.model.tables import ModelTable
 from vaultflow.core.model.vault import tables as dv
+from vaultflow.core.sql.names import Names
 
 
 class Decision(Value):
@@ -90,6 +91,11 @@ class Sketch:
     def leave_out(self, satellite: dv.Satellite, names: Iterable[str], why: str) -> None:
         if listed := ", ".join(names):
             self.to_review.append(f"Left out of {satellite}, since {why}: {listed}.")
+
+    def columns_of(self, entity: Entity, satellite: dv.Satellite) -> dict[str, str]:
+        """The satellite's attributes that describe it, by their names in the draft."""
+        named = zip(self.column_names(entity), entity.described, strict=True)
+        return {name: own.attribute.name for name, own in named if own.satellite is satellite}
 
     def column_names(self, entity: Entity) -> list[str]:
         """One for each attribute that describes it, in their order."""

@@ -54,7 +54,7 @@ class ExcelSource(FileSource):
     """One sheet of each `.xlsx` workbook."""
 
     sheet: str | None = None
-    """Needed if a workbook has several."""
+    """Needed if several could hold the feed's rows."""
     header_lines: int = 1
     bind: Literal["name", "position"] = "name"
     """How fields find their columns. Without a header, always by position."""

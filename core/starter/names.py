@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
+from vaultflow.core.sql import names
 from vaultflow.core.sql.tables import shortened
 
 # Leaves room, within PostgreSQL's 63 bytes, for the prefixes and suffixes of derived names.
@@ -36,20 +37,11 @@ _JOINED_KEY = re.compile(rf"(?<!pa)({'|'.join(KEY_WORDS)})$")
 _STATE_TIME = re.compile("updat|modif|chang|snapshot|export|extract|as_of|(^|_)last_")
 
 
-class Names:
-    """Hands out names that differ from each other, and from those that were `taken`."""
+class Names(names.Names):
+    """Hands out plain ones."""
 
-    def __init__(self, taken: Iterable[str] = ()) -> None:
-        self._taken = set(taken)
-
-    def new(self, text: str) -> str:
-        name = stem = plain(text)
-        number = 1
-        while name in self._taken:
-            number += 1
-            name = f"{stem}_{number}"
-        self._taken.add(name)
-        return name
+    def new(self, *wishes: str) -> str:
+        return super().new(*map(plain, wishes))
 
 
 def plain(text: str) -> str:
@@ -59,9 +51,9 @@ def plain(text: str) -> str:
     return shortened(f"n_{name}" if name[0].isdigit() else name, _LENGTH)
 
 
-def quoted(names: Iterable[str]) -> str:
+def quoted(columns: Iterable[str]) -> str:
     """As a list in SQL. Plain names need no escaping."""
-    return ", ".join(f'"{name}"' for name in names)
+    return ", ".join(f'"{name}"' for name in columns)
 
 
 def _is_of_a_word(letter: str) -> bool:
