@@ -110,7 +110,10 @@ class _Reference:
                 typed = [DESCRIBED[shape.type].partition(",")[0]] if shape.type else []
                 return ", ".join([*typed, *(f"`{word}`" for word in shape.words)])
             case shapes.Record():
-                return ", ".join(self._link(cls, word) for word, cls in shape.kinds.items())
+                return ", ".join(
+                    self._link(cls, word if shape.has_kind_key else "")
+                    for word, cls in shape.kinds.items()
+                )
             case shapes.Items():
                 return f"list of {self._holds(shape.item)}"
             case shapes.Fixed():

@@ -83,9 +83,9 @@ def _table(table: ModelTable, places: Places) -> ModelTable:
                 input_file=test.input_file and places.data(test.input_file, base),
                 expected_file=test.expected_file and places.data(test.expected_file, base),
             )
-            for test in table.tests
+            for test in table.calculation_tests
         )
-        table = table.but(tests=tuple(tests))
+        table = table.but(tests=(*tests, *table.data_tests))
     return table
 
 

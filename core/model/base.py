@@ -24,6 +24,8 @@ class Form:
     usual: Mapping[str, Default] = field(default_factory=dict)
     # The keys that a generated file states even when they have their usual values.
     stated: tuple[str, ...] = ()
+    # Where one other class may stand in its place: the keys that tell it, in place of a `kind`.
+    told_by: tuple[str, ...] = ()
 
 
 class Value(BaseModel):

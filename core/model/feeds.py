@@ -5,7 +5,8 @@ from typing import Annotated, Any, ClassVar, Literal
 
 import pydantic
 
-from vaultflow.core.model.base import ExpandedOnUse, Form, Late, Location, Share, Value
+from vaultflow.core.model.base import AddedLater, ExpandedOnUse, Form, Late, Location, Share, Value
+from vaultflow.core.model.data_tests import DataTest
 from vaultflow.core.model.portions import Portion
 from vaultflow.core.model.types import BIGINT, TIMESTAMP, DataType, Kind, SqlType
 
@@ -217,6 +218,8 @@ class Feed(Value):
     """Its source is a table that a model of this project builds."""
     dated_snapshots: bool = False
     """All rows of one timestamp are a whole snapshot."""
+    tests: Annotated[tuple[DataTest, ...], AddedLater()] = ()
+    """What its rows must be like, before any table is written from them."""
     acknowledged: Annotated[dict[str, str], ExpandedOnUse()] = {}
     """The schema gate's accepted findings: issue id, and why."""
     at: Location | None = None

@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from vaultflow.core.model.base import VaultflowError, choices
 
 FailureSeverity = Literal["FAIL_ON_BLOCKING", "FAIL_ON_WARNINGS", "WARN_ONLY"]
+QualityGate = Literal["FAIL_ON_BLOCKING", "FAIL_ON_WARNINGS", "ALERT_ONLY"]
 
 
 class Hook(BaseModel):
@@ -87,6 +88,8 @@ class Settings(BaseModel):
     """SQL to run when every model has loaded."""
     schema_gate: FailureSeverity | None = None
     """Compare the live sources with the catalog first, and stop on such findings."""
+    quality_gate: QualityGate = "FAIL_ON_BLOCKING"
+    """Which failed data tests stop a load: those of severity `error`, also `warn`, or none."""
     publish_to_catalog: bool | None = None
     """Publish layouts and lineage. Default: when a group that has a catalog loads."""
     data_catalog_connection: str | None = None

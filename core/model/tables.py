@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Iterator, Sequence
 from enum import Enum, StrEnum, auto
 from pathlib import Path
-from typing import ClassVar, NamedTuple
+from typing import Annotated, ClassVar, NamedTuple
 
 from pydantic import Field
 
-from vaultflow.core.model.base import Finding, Form, Location, Value
+from vaultflow.core.model.base import AddedLater, Finding, Form, Location, Value
+from vaultflow.core.model.data_tests import DataTest
 from vaultflow.core.model.feeds import Feed, Source
 
 
@@ -113,6 +114,13 @@ class ModelTable(Value):
     table_name: str
     """Its name in the database."""
     at: Location
+    tests: Annotated[tuple[DataTest, ...], AddedLater()] = ()
+    """What its rows must be like, before its load commits."""
+
+    @property
+    def data_tests(self) -> tuple[DataTest, ...]:
+        """An SCD2 table's `tests` may also hold cases for its calculations."""
+        return tuple(test for test in self.tests if isinstance(test, DataTest))
 
     @property
     def writes(self) -> Writes:

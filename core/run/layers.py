@@ -9,6 +9,7 @@ from vaultflow.core.compile.dimensional.checks import check_dimensional
 from vaultflow.core.compile.vault.checks import check_vault
 from vaultflow.core.formats.project import Project
 from vaultflow.core.formats.resolve.business import open_business
+from vaultflow.core.formats.resolve.data_tests import with_data_tests
 from vaultflow.core.formats.resolve.dimensional import open_dimensional
 from vaultflow.core.formats.resolve.vault import open_vault
 from vaultflow.core.model.base import Finding, Location, VaultflowError
@@ -34,7 +35,7 @@ def layer_of(path: Path) -> Layer:
 
 
 def open_model(project: Project, path: Path, at: Location | None = None) -> Model:
-    return _OPENERS[layer_of(path)](project, path, at)
+    return with_data_tests(project, _OPENERS[layer_of(path)](project, path, at))
 
 
 def check_model(model: Model) -> Iterator[Finding]:

@@ -157,7 +157,7 @@ def _clashes(claim: Claim, other: Claim) -> bool:
     return ours.model_dump(exclude=_PLACES) != theirs.model_dump(exclude=_PLACES)
 
 
-_PLACES = {"at", "sql_at", "name"}
+_PLACES = {"at", "sql_at", "name", "tests"}
 
 
 def _logs(model: Model) -> Iterator[Name]:

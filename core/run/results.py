@@ -8,6 +8,7 @@ from pydantic import BaseModel
 
 from vaultflow.core.model.base import Finding, VaultflowError
 from vaultflow.core.model.tables import Layer
+from vaultflow.core.model.verdicts import Verdict
 from vaultflow.core.sql.pipeline import DELETED, INSERTED, READ, REJECTED, UNCHANGED, UPDATED
 
 _ERRORS_SHOWN = 20
@@ -59,6 +60,7 @@ class TableResult(_Result):
     unusual: list[str] = []
     # While it runs: how far its statement has come, if the engine tells.
     percent: float | None = None
+    verdicts: list[Verdict] = []
 
     @property
     def status(self) -> str:
@@ -96,6 +98,8 @@ class ModelResult(_Result):
     ddl: list[str] = []
     ddl_executed: bool = False
     tables: list[TableResult] = []
+    # The tests of each feed that has any, which run before the tables that read it.
+    feeds: list[TableResult] = []
 
     @property
     def counts(self) -> dict[str, int]:
@@ -134,6 +138,12 @@ class RunResult(_Result):
     @property
     def counts(self) -> dict[str, int]:
         return _added(self.tables)
+
+    @property
+    def verdicts(self) -> list[Verdict]:
+        """Of feeds first. Those of a feed that several models read stand once."""
+        feeds = {feed.name: feed for model in self.models for feed in model.feeds if feed.verdicts}
+        return [verdict for part in (*feeds.values(), *self.tables) for verdict in part.verdicts]
 
     def table(self, name: str) -> TableResult:
         return {table.name: table for table in self.tables}[name]

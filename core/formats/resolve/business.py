@@ -13,6 +13,7 @@ from vaultflow.core.formats.resolve.vault import open_vault
 from vaultflow.core.model.base import Finding, Location, VaultflowError
 from vaultflow.core.model.business import tables as bv
 from vaultflow.core.model.business.model import BusinessModel
+from vaultflow.core.model.data_tests import DataTest
 from vaultflow.core.model.feeds import Feed, QuerySource, Source, TableSource
 from vaultflow.core.model.tables import Layer
 from vaultflow.core.model.vault.tables import Hub, LinkedTable
@@ -110,9 +111,9 @@ def _completed(project: Project, model: BusinessModel, table: bv.BusinessTable) 
 
 
 def _test_rows(
-    project: Project, test: bv.CalculationTest, table_at: Location
-) -> Iterator[bv.CalculationTest]:
-    if not (test.input_file and test.expected_file):
+    project: Project, test: bv.CalculationTest | DataTest, table_at: Location
+) -> Iterator[bv.CalculationTest | DataTest]:
+    if isinstance(test, DataTest) or not (test.input_file and test.expected_file):
         yield test
         return
     at = test.at or table_at

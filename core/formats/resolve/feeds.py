@@ -92,7 +92,8 @@ def written_feed(
     elif options.nulls:
         raise _no_nulls(name, feed.at)
     # An option that is named like a key of the feed beats that key.
-    return feed.but(source=source, **options.stated(*Feed.model_fields))
+    stated = options.stated(*Feed.model_fields) | {"tests": (*feed.tests, *options.tests)}
+    return feed.but(source=source, **stated)
 
 
 def with_sources(feed: Feed, change: Callable[[Source, Location | None], Source]) -> Feed:

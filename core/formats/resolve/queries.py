@@ -26,6 +26,7 @@ _TAG = r"\{\{-?\s*[\w.]+\s*\(|\{%-?\s*(?:if|for|set|do|macro|raw)\b"
 _TAG_OR_QUOTED = re.compile(rf"(?P<jinja>{_TAG})|{QUOTED}", re.DOTALL)
 # PostgreSQL's arrays of arrays, such as '{{1,2},{3,4}}' and '{{a,b},{c,d}}'.
 _ARRAY = re.compile(r"""'\{\{+(?:-?\d|"|\w+\}?,)[^'()|~]*\}\}'""")
+_THIS = re.compile(r"\{\{\s*this\s*\}\}")
 _ONE_VARIABLE = re.compile(r"""\{\{\s*var\(\s*['"](\w+)['"]\s*\)\s*\}\}""")
 
 
@@ -58,12 +59,15 @@ def rendered(
     set_by_load: Collection[str] = (),
     *,
     may_follow: bool = False,
+    this: str | None = None,
 ) -> QuerySource:
     """`${NAME}` is left as it is. The variables in `set_by_load` have no value yet.
 
     Only with `may_follow` does it have `changed()`.
     """
     query = query.but(dialect=project.sql_dialect(query.connection))
+    if this:
+        query = query.but(sql=_THIS.sub(this, query.sql))
     if not is_template(query.sql):
         return query
     from vaultflow.core.sql.templates import render_template
@@ -78,10 +82,10 @@ def rendered(
         return text
 
     def ref(*arguments: str) -> str:
-        return mark(_find(project, arguments, title, at), is_ref=True)
+        return mark(find_table(project, arguments, title, at), is_ref=True)
 
     def changed(*arguments: str) -> str:
-        return mark(_find(project, arguments, title, at), is_ref=True, is_changed=True)
+        return mark(find_table(project, arguments, title, at), is_ref=True, is_changed=True)
 
     def source(source_name: str, table_name: str) -> str:
         found = declared_source(query.sources, source_name, table_name)
@@ -113,6 +117,7 @@ def rendered(
             ref=ref,
             source=source,
             changed=changed if may_follow else None,
+            this=this,
         )
     except VaultflowError as failure:
         place = at if failure.at == file else failure.at
@@ -120,7 +125,9 @@ def rendered(
     return query.but(sql=sql, marked=tuple(marked), stand_ins=tuple(sorted(stand_ins)))
 
 
-def _find(project: Project, arguments: tuple[str, ...], title: str, at: Location) -> TableSource:
+def find_table(
+    project: Project, arguments: tuple[str, ...], title: str, at: Location, asker: str = "ref()"
+) -> TableSource:
     """Another table of the query's own model comes first. Any other must have one place."""
     name = arguments[-1]
     models, failures = _models(project)
@@ -137,14 +144,14 @@ def _find(project: Project, arguments: tuple[str, ...], title: str, at: Location
             remedy = "Give the name or the path of a model's file."
         if failures:
             remedy += f" It may be in a model that cannot be read: {failures[0]}"
-        raise VaultflowError(f"ref() names '{name}', which is no table of {where}", remedy)
+        raise VaultflowError(f"{asker} names '{name}', which is no table of {where}", remedy)
     found = [(m, table) for m, table in found if (m.path, str(table)) != (at.file, title)] or found
     found = [(model, table) for model, table in found if model.path == at.file] or found
     model, table = found[0]
     if len({other.id_of(its) for other, its in found}) > 1:
         files = " and ".join(dict.fromkeys(other.path.name for other, _ in found))
         remedy = f"Name the model too, as in ref('{model.path.name}', '{name}')."
-        raise VaultflowError(f"ref() names '{name}', which is a table of {files}", remedy)
+        raise VaultflowError(f"{asker} names '{name}', which is a table of {files}", remedy)
     schema = model.settings.schema_name
     if isinstance(model, BusinessModel):
         schema = model.place(table).schema

@@ -160,8 +160,8 @@ class YamlReader:
     def _kind(
         self, node: YamlNode, nodes: dict[str, YamlNode], shape: shapes.Record, path: Keys
     ) -> type[Value]:
-        if "" in shape.kinds:
-            return shape.kinds[""]
+        if not shape.has_kind_key:
+            return shape.told_by(nodes)
         if word := nodes.pop("kind", None):
             words = shapes.Scalar(None, shape.kinds)
             return cast(type[Value], self._scalar(word, words, (*path, "kind")))

@@ -21,14 +21,22 @@ DESCRIBED: dict[type, str] = {
     bool: "true or false",
     int: "a whole number",
     float: "a number",
-    Share: "a number from 0 to 1",
+    Share: "a number from 0 to 1, or a percentage such as 20%",
     Decimal: "a number",
     date: "a date, as in 2024-01-31",
     datetime: "a time without a zone, as in 2024-01-31 23:59:59",
 }
+
+
+def _as_share(text: str) -> object:
+    found = re.fullmatch(r"(\d{1,3}(?:\.\d+)?) ?%", text)
+    return float(Decimal(found[1]) / 100) if found else text
+
+
 # Left to itself, pydantic takes `nan` for a number, and a number for a date.
 _STRICTER: dict[type, Any] = {
     float: FiniteFloat,
+    Share: Annotated[Share, BeforeValidator(_as_share)],
     date: Annotated[date, BeforeValidator(date.fromisoformat)],
     datetime: Annotated[NaiveDatetime, BeforeValidator(datetime.fromisoformat)],
 }

@@ -140,7 +140,9 @@ class _Builder:
                 title += ".named"
             if title not in self.definitions:
                 self.definitions[title] = {}  # A feed's source may hold feeds.
-                self.definitions[title] = self.mapping(cls, word, named=named)
+                self.definitions[title] = self.mapping(
+                    cls, word if shape.has_kind_key else "", named=named
+                )
             forms.append({"$ref": f"#/definitions/{title}"})
         first = next(iter(shape.kinds.values()))
         if first is DataType:
@@ -158,6 +160,8 @@ def _scalar(shape: shapes.Scalar) -> list[Schema]:
     forms: list[Schema] = [{"enum": words}] if words else []
     if shape.type in _JSON_TYPES:
         forms.append({"type": _JSON_TYPES[shape.type]})
+        if shape.type is Share:
+            forms.append({"type": "string", "pattern": "%$"})
     elif shape.type:
         return [*forms, _TEXT]
     return [*forms, _VARIABLE]

@@ -1,7 +1,7 @@
 """What YAML may hold for each field of the Model, worked out from its annotation."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cache
@@ -54,6 +54,15 @@ class Record(YamlShape):
     def is_named(self) -> bool:
         return all("name" in kind.model_fields for kind in self.kinds.values())
 
+    @property
+    def has_kind_key(self) -> bool:
+        return "" not in self.kinds and not any(form_of(c).told_by for c in self.kinds.values())
+
+    def told_by(self, keys: Collection[str]) -> type[Value]:
+        """Without a `kind`: the class that one of the keys tells, or else the last."""
+        *others, last = self.kinds.values()
+        return next((cls for cls in others if {*form_of(cls).told_by} & {*keys}), last)
+
 
 @dataclass(frozen=True)
 class Items(YamlShape):
@@ -96,6 +105,7 @@ def form_of(cls: type[Value]) -> Form:
         short=next((form.short for form in reversed(forms) if form.short), ""),
         usual={key: rule for form in forms for key, rule in form.usual.items()},
         stated=tuple(key for form in forms for key in form.stated),
+        told_by=cls.form.told_by,
     )
 
 

@@ -15,7 +15,7 @@ from pydantic import SecretStr
 from vaultflow.core.formats.yaml import shapes
 from vaultflow.core.formats.yaml.scalars import spell_type, untyped
 from vaultflow.core.model.base import Value
-from vaultflow.core.model.tables import Model
+from vaultflow.core.model.tables import Model, ModelTable
 from vaultflow.core.model.types import DataType
 
 # For the keys that lead to a place, the remarks that stand above it.
@@ -124,7 +124,7 @@ def _items(values: Sequence[Any], shape: shapes.Items) -> Any:
     items = [_plain(item, shape.item) for item in values]
     if all(isinstance(item, str) for item in items):
         return items[0] if len(items) == 1 else items
-    if shape.is_named and len({item.name for item in values}) == len(values):
+    if shape.is_named and len({item.name for item in values} - {""}) == len(values):
         return {item.name: _plain(item, shape.item, named=True) for item in values}
     return items
 
@@ -144,12 +144,17 @@ def _record(value: Value, shape: shapes.Record, *, named: bool) -> Any:
 def _long_form(value: Value, shape: shapes.Record, *, named: bool) -> dict[str, Any]:
     cls, given = type(value), vars(value)
     word = next(word for word, kind in shape.kinds.items() if kind is cls)
-    keys: dict[str, Any] = {"kind": word} if word else {}
+    keys: dict[str, Any] = {"kind": word} if shape.has_kind_key else {}
+    form = shapes.form_of(cls)
     for key, part in shapes.keys_of(cls).items():
-        if key in shapes.form_of(cls).stated or given[key] != shapes.usual_value(cls, key, given):
+        if key in (*form.stated, *form.told_by[:1]) or given[key] != shapes.usual_value(
+            cls, key, given
+        ):
             keys[key] = _plain(given[key], part)
     if named:
         del keys["name"]
+    if isinstance(value, ModelTable) and "tests" in keys:
+        keys["tests"] = keys.pop("tests")  # After what they test.
     if isinstance(value, Model) and "tables" in keys:
         keys["tables"] = keys.pop("tables")  # The longest part comes last.
     return keys

@@ -4,6 +4,7 @@ from datetime import date, datetime
 from typing import ClassVar, Literal
 
 from vaultflow.core.model.base import Form, Late, Location, Share, Value
+from vaultflow.core.model.data_tests import DataTest
 from vaultflow.core.model.feeds import DeclaredSource
 from vaultflow.core.model.tables import Layer, ModelSettings, ModelTable, Writes
 from vaultflow.core.model.types import DataType
@@ -91,6 +92,8 @@ class Calculation(Value):
 class CalculationTest(Value):
     """Values are text, and None is NULL. With files, each row of the two is a test."""
 
+    form = Form(told_by=("inputs", "expected", "input_file", "expected_file"))
+
     name: str
     inputs: dict[str, str | None] = {}
     expected: dict[str, str | None] = {}
@@ -127,12 +130,17 @@ class Scd2(RebuiltTable):
     business_keys: Literal["none", "stored", "calculations"] = "none"
     """Whether the hub's keys are stored, or only there for calculations."""
     calculations: tuple[Calculation, ...] = ()
-    tests: tuple[CalculationTest, ...] = ()
+    tests: tuple[CalculationTest | DataTest, ...] = ()  # type: ignore[assignment]
+    """Data tests, and cases for its calculations, which the check runs."""
     calendar: str | None = None
     """A `source_calendar` table."""
     identity_map: str | None = None
     """An `identity_map` table."""
     unmapped: UnmappedPolicy | None = None
+
+    @property
+    def calculation_tests(self) -> list[CalculationTest]:
+        return [test for test in self.tests if isinstance(test, CalculationTest)]
 
     @property
     def input_names(self) -> tuple[str, ...]:

@@ -4,6 +4,7 @@ import re
 from typing import Any, Literal
 
 from vaultflow.core.model.base import Form, Late, Location, Share, Value
+from vaultflow.core.model.data_tests import DataTest
 from vaultflow.core.model.feeds import (
     Conflicts,
     Incremental,
@@ -88,6 +89,8 @@ class FeedOptions(Additions):
     """Texts that stand for a missing value in a CSV file, such as `[NA, 'NULL']`."""
     reads_warehouse: bool = False
     """Its source is a table that a model of this project builds."""
+    tests: tuple[DataTest, ...] = ()
+    """Beside those of the record's rule sets."""
     replacement: Source | None = None
     """A source that takes the place of the one in the catalog."""
 
@@ -109,6 +112,8 @@ class TableOptions(Additions):
     """For an SCD2 table: what further codes in an input's operation field mean."""
     deletes: Literal["close", "flag", "ignore"] | None = None
     """For an SCD2 or PIT table: what it makes of its inputs' status tables."""
+    tests: tuple[DataTest, ...] = ()
+    """Beside those that the table has."""
     replacement: Literal["generated", "external"] | None = None
     """For a vault table with custom Hop pipelines: load it as its model describes, or only read
     it."""

@@ -13,7 +13,7 @@ from vaultflow.core.sql.trees import Expr, same, select
 
 def run_tests(table: Scd2, calculations: Calculations, evaluate: Evaluate) -> Iterator[Finding]:
     """A calculation means the same on every engine, so the tests need none of the project's."""
-    for test in table.tests:
+    for test in table.calculation_tests:
         title, at = f"test '{test.name}' of {table} fails", test.at or table.at
         try:
             for difference in _differences(test, calculations, evaluate):

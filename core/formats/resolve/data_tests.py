@@ -1,0 +1,76 @@
+"""A model's data tests, with what `vaultflow.yaml` adds, and with the tables that they read."""
+
+from collections.abc import Iterable, Iterator
+
+from vaultflow.core.formats.project import Project
+from vaultflow.core.formats.resolve.queries import find_table, rendered
+from vaultflow.core.model.base import Finding, Location, VaultflowError, choices
+from vaultflow.core.model.data_tests import RULES, THIS, CheckedAgainst, DataTest
+from vaultflow.core.model.feeds import QuerySource, TableSource
+from vaultflow.core.model.tables import Model, ModelTable
+
+
+def added_tests(project: Project, model: Model, table: ModelTable) -> tuple[DataTest, ...]:
+    """Those that a table has from outside its model's file, with their variables unexpanded."""
+    return project.options.of_table(table.name).tests
+
+
+def with_data_tests(project: Project, model: Model) -> Model:
+    """A test that cannot be understood is an error among the model's remarks."""
+    errors: list[Finding] = []
+
+    def resolved(tests: Iterable[DataTest], owner: str, at: Location) -> Iterator[DataTest]:
+        for test in tests:
+            try:
+                yield from _resolved(project, model, test.but(at=test.at or at), owner).each()
+            except VaultflowError as failure:
+                problem = f"a test of {owner} cannot run: {failure.problem}"
+                errors.append(VaultflowError(problem, failure.remedy, test.at or at).finding)
+
+    def tested(table: ModelTable) -> ModelTable:
+        added = added_tests(project, model, table) if model.owns(table) else ()
+        if not (tests := (*table.data_tests, *map(project.variables.expand_all, added))):
+            return table
+        others = (test for test in table.tests if test not in table.data_tests)
+        return table.but(tests=(*others, *resolved(tests, str(table), table.at)))
+
+    tables = tuple(map(tested, model.tables))
+    feeds = {
+        name: feed.but(tests=tuple(resolved(feed.tests, f"feed '{name}'", feed.at or model.at)))
+        for name, feed in model.feeds.items()
+        if feed.tests
+    }
+    if not feeds and all(new is old for new, old in zip(tables, model.tables, strict=True)):
+        return model
+    return model.but(tables=tables, feeds=model.feeds | feeds, remarks=(*model.remarks, *errors))
+
+
+def _resolved(project: Project, model: Model, test: DataTest, owner: str) -> DataTest:
+    assert test.at is not None
+    if not test.rules:
+        raise VaultflowError("it has no rule", choices("", RULES, "rules"))
+    if len(test.rules) > 1:
+        problem = f"it has the rules {' and '.join(test.rules)}"
+        raise VaultflowError(problem, "Start each rule with a dash, as a test of its own.")
+    expand = project.variables.expand_code
+    test = test.but(where=test.where and expand(test.where, test.at))
+    assert test.at is not None
+    if references := test.references:
+        names = tuple(filter(None, (references.model, references.table)))
+        return test.but(reads=(_against(find_table(project, names, "", test.at, "it")),))
+    if not (assertion := test.sql):
+        return test
+    query = QuerySource(
+        connection=assertion.connection or model.settings.target, sql=assertion.query
+    )
+    query = rendered(project, query, f"a test of {owner}", test.at, this=THIS)
+    return test.but(
+        sql=assertion.but(query=expand(query.sql, test.at)),
+        reads=tuple(_against(marked.table, marked.text) for marked in query.marked),
+    )
+
+
+def _against(table: TableSource, text: str = "") -> CheckedAgainst:
+    return CheckedAgainst(
+        connection=table.connection, schema_name=table.schema_name, table=table.table, text=text
+    )

@@ -1,0 +1,56 @@
+"""What came of a data test."""
+
+from enum import StrEnum
+
+from pydantic import BaseModel, ConfigDict
+
+from vaultflow.core.model.data_tests import Consequence
+from vaultflow.core.model.settings import QualityGate
+
+
+class Judgement(StrEnum):
+    PASSED = "passed"
+    FAILED = "failed"
+    # Its SQL failed, or a table that it needs is missing. That stops a load at any severity.
+    BROKEN = "could not run"
+
+
+class Verdict(BaseModel):
+    """Only `samples` may quote rows, so only they stay out of the ledger and of events."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    # The name of the feed or the table, and `feed` or the table's kind.
+    subject: str
+    kind: str
+    # The test's title, the key of its rule, and the fields that it is about.
+    test: str
+    rule: str
+    fields: tuple[str, ...] = ()
+    severity: Consequence
+    judgement: Judgement
+    # How many rows were tested, and for a rule on rows, how many of them fail it.
+    rows: int | None = None
+    faulty_rows: int | None = None
+    # Why it did not pass, such as "3 of 120 rows have no customer_no".
+    found: str = ""
+    samples: tuple[str, ...] = ()
+    # Where the test is written.
+    at: str = ""
+
+    @property
+    def passed(self) -> bool:
+        return self.judgement is Judgement.PASSED
+
+    def stops(self, gate: QualityGate) -> bool:
+        if self.judgement is not Judgement.FAILED:
+            return self.judgement is Judgement.BROKEN
+        stopping = {"FAIL_ON_BLOCKING": ("error",), "FAIL_ON_WARNINGS": ("error", "warn")}
+        return self.severity in stopping.get(gate, ())
+
+    def without_samples(self) -> "Verdict":
+        return self.model_copy(update={"samples": ()})
+
+    def __str__(self) -> str:
+        samples = "".join(f"\n    {sample}" for sample in self.samples)
+        return f"{self.test}: {self.found or self.judgement}{samples}"
