@@ -19,6 +19,7 @@ from vaultflow.core.sql import trees
 from vaultflow.core.sql.layout import laid_out
 from vaultflow.core.sql.pipeline import ROWS, TARGET, Change, Prepare
 from vaultflow.core.sql.printing import printed
+from vaultflow.core.sql.regexes import Flavour, Regex
 from vaultflow.core.sql.tables import Column, Relation, Table
 from vaultflow.core.sql.trees import Expr, Operand, case, cast_as, col, fn, lit
 
@@ -97,6 +98,7 @@ class Dialect(ABC):
     reads_padded: ClassVar[bool] = True  # whether Hop sees a CHAR with its blanks
     byte_length: ClassVar[str] = "OCTET_LENGTH"  # of text
     materializes: ClassVar[bool] = True  # a WITH query that is read twice, unless told not to
+    regex_flavour: ClassVar[Flavour] = Flavour()
 
     def refusals(
         self, feature: Feature, user: str, at: Location | None, remedy: str
@@ -287,6 +289,10 @@ class Dialect(ABC):
     @abstractmethod
     def matches(self, text: Expr, pattern: str) -> Expr:
         """Whether a regular expression is found in the text."""
+
+    def fits(self, text: Expr, regex: Regex) -> Expr:
+        """Whether the text fits a user's regex, with one answer on every engine. NULL for NULL."""
+        return self.matches(self.uncollated(text), self.regex_flavour.written(regex))
 
     def without(self, text: Expr, pattern: str) -> Expr:
         return fn("REGEXP_REPLACE", text, pattern, "", "g")

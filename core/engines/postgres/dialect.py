@@ -12,6 +12,7 @@ from vaultflow.core.model.vault.settings import Algorithm
 from vaultflow.core.sql import trees
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import TARGET, Change, Prepare
+from vaultflow.core.sql.regexes import Flavour
 from vaultflow.core.sql.tables import Relation
 from vaultflow.core.sql.trees import Expr, Query, col, eq, select, sub
 
@@ -29,6 +30,11 @@ class PostgresDialect(CollatingDialect):
     max_name_bytes = 63
     stores_rows = seeks = True
     binary_type = "BYTEA"
+    regex_flavour = Flavour(
+        end=r"\Z",
+        escape=lambda code: rf"\u{code:04X}" if code <= 0xFFFF else rf"\U{code:08X}",
+        max_count=255,
+    )
 
     def fold(self, name: str) -> str:
         # As the server does, which leaves letters beyond ASCII alone.

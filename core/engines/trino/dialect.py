@@ -15,6 +15,7 @@ from vaultflow.core.model.types import BINARY, FLOAT, TEXT, TIMES, TIMESTAMP, Fa
 from vaultflow.core.model.vault.settings import Algorithm
 from vaultflow.core.sql import trees
 from vaultflow.core.sql.pipeline import Change, Prepare
+from vaultflow.core.sql.regexes import Flavour
 from vaultflow.core.sql.tables import Relation
 from vaultflow.core.sql.trees import Expr, Operand, case, cast_as, coalesce, col, eq, fn, op, table
 
@@ -50,6 +51,8 @@ class TrinoDialect(TranslatingDialect):
     stores_rows = False
     binary_type = "VARBINARY"
     type_names = {**TranslatingDialect.type_names, "tinyint": _SMALLINT, "varbinary": BINARY}
+    # Joni reads \xHH as a byte, and has no escape for a character beyond U+FFFF.
+    regex_flavour = Flavour(escape=lambda code: rf"\u{code:04X}" if code <= 0xFFFF else chr(code))
     calls = CALLS
     casts = {"TIMESTAMP": "TIMESTAMP(6)"}
 
