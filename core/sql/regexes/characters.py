@@ -6,7 +6,7 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from itertools import groupby
 from typing import TypeAlias
 
@@ -51,6 +51,7 @@ class Characters:
         lasts = [*(first - 1 for first, _ in self.spans), sys.maxunicode]
         return Characters.of(zip(firsts, lasts, strict=True))
 
+    @lru_cache(maxsize=1024)  # noqa: B019 - they are small values
     def in_any_case(self) -> "Characters":
         cases = _cases()
         is_few = sum(last - first + 1 for first, last in self.spans) < len(cases)
@@ -65,7 +66,7 @@ class Characters:
 def _cases() -> Mapping[int, tuple[int, ...]]:
     """For each letter, the small one and the capital that turn into each other.
 
-    So the Kelvin sign is no K, and neither İ nor ı is an I: `[a-z]` stays within ASCII.
+    So the Kelvin sign is no K, and Turkish letters are no I: `[a-z]` stays within ASCII.
     """
     cases: dict[int, tuple[int, ...]] = {}
     for small in filter(str.islower, map(chr, range(_END_OF_CASES))):
@@ -104,6 +105,7 @@ SHORTHANDS = {"d": POSIX["digit"], "s": POSIX["space"], "w": POSIX["word"]}
 _JAVA_NAMES = "Alnum Alpha ASCII Blank Cntrl Digit Graph Lower Print Punct Space Upper XDigit"
 
 
+@lru_cache(maxsize=128)
 def with_property(name: str) -> Characters | None:
     r"""What `\p{name}` stands for: Java's name of a POSIX class, or a category of Unicode."""
     if name in _JAVA_NAMES.split():

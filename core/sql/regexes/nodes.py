@@ -1,6 +1,6 @@
 """A regex as a tree. Only whether a text fits matters, so it has no groups, and nothing is lazy."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from enum import Enum
 from typing import TypeAlias
@@ -60,4 +60,25 @@ def choice(parts: Iterable[Regex]) -> Regex:
 def repeat(part: Regex, least: int, most: int | None) -> Regex:
     if most == 0 or part == EMPTY:
         return EMPTY
+    if isinstance(part, Anchor):
+        return part if least else EMPTY
+    if isinstance(part, Repeat) and (least == most or _leaves_no_gap(part, least)):
+        return repeat(part.part, part.least * least, part.most and most and part.most * most)
     return part if least == most == 1 else Repeat(part, least, most)
+
+
+def _leaves_no_gap(part: Repeat, rounds: int) -> bool:
+    """Whether one more round goes on where these end. `(a{2,3})+` does, but `(a{3})+` skips 4."""
+    if part.most is None:
+        return rounds > 0 or part.least <= 1
+    return (rounds + 1) * part.least <= rounds * part.most + 1
+
+
+def walk(regex: Regex) -> Iterator[Regex]:
+    pending = [regex]
+    while pending:
+        yield (node := pending.pop())
+        if isinstance(node, Repeat):
+            pending.append(node.part)
+        elif isinstance(node, Series | Choice):
+            pending += node.parts

@@ -14,15 +14,22 @@ from vaultflow.core.sql.regexes.characters import (
     Characters,
     with_property,
 )
+from vaultflow.core.sql.regexes.limits import (
+    MAX_COUNT,
+    MAX_DEPTH,
+    MAX_LENGTH,
+    require_small,
+    untangled,
+)
 from vaultflow.core.sql.regexes.nodes import Anchor, Regex, choice, repeat, series
-
-MAX_LENGTH, MAX_DEPTH, MAX_COUNT = 5000, 30, 1000
 
 _ANCHORS = {"^": Anchor.START, r"\A": Anchor.START}
 _ANCHORS |= dict.fromkeys(("$", r"\z", r"\Z"), Anchor.END)
 _CONTROLS = {"a": "\a", "e": "\x1b", "f": "\f", "n": "\n", "r": "\r", "t": "\t"}
 _QUANTIFIER = r"[*+?]|\{([0-9]+)(,([0-9]*))?\}"
 _COUNTS = {"*": (0, None), "+": (1, None), "?": (0, 1)}
+# With iu, Java ignores the case of all letters, as vaultflow always does.
+_FLAGS = r"\(\?(?!\))((?:iu|ui|[is]){0,3})(?:-([is]+))?"
 _HEX = "[0-9A-Fa-f]"
 _CODE = rf"\\(?:x({_HEX}{{2}})|x\{{({_HEX}{{1,8}})\}}|u({_HEX}{{4}})|U({_HEX}{{8}}))"
 _SURROGATE_PAIR = rf"\\u([Dd][89ABab]{_HEX}{{2}})\\u([Dd][C-Fc-f]{_HEX}{{2}})"
@@ -58,6 +65,9 @@ def parse_regex(text: str, *, whole: bool, ignore_case: bool) -> Regex:
         problem = f"the regex has {len(text):,} characters, and the limit is {MAX_LENGTH:,}"
         raise VaultflowError(problem, "For a list of values, use `accepted_values`.")
     regex = _Reader(text, "i" if ignore_case else "").regex()
+    require_small(regex)
+    regex = untangled(regex)
+    require_small(regex)
     return series([Anchor.START, regex, Anchor.END]) if whole else regex
 
 
@@ -67,11 +77,6 @@ class _Reader:
         self.flags = set(flags)
 
     def regex(self) -> Regex:
-        while found := self._take(r"(\^?)\(\?([is]*)(?:-([is]+))?\)"):
-            self.flags = (self.flags | set(found[2])) - set(found[3] or "")
-            if found[1]:
-                self.text = self.text[: self.at - 1] + "^" + self.text[self.at :]
-                self.at -= 1
         regex = self._choice(0)
         self._refuse({r"\)": ("a bracket that closes no group", r"For the character, write \).")})
         return regex
@@ -111,12 +116,17 @@ class _Reader:
             start = self.at
             if found := self._take(r"\^|\$|\\[AzZ]"):
                 parts.append(_ANCHORS[found[0]])
+            elif found := self._take(rf"{_FLAGS}\)"):
+                if not re.fullmatch(rf"\^?(?:{_FLAGS}\)){{1,3}}", self.text[: self.at]):
+                    remedy = "Move it to the start, or give it a group, as in (?i:abc)."
+                    raise self._fault(start, "a flag after its start", remedy)
+                self._set_flags(found)
             elif found := self._take(r"\\Q(.*?)(?:\\E|\Z)"):
-                quoted = [self._cased(self._single(ord(c), start)) for c in found[1]]
+                quoted = [self._range(ord(c), ord(c), start) for c in found[1]]
                 parts += quoted[:-1]
-                parts += [self._repeated(last, start) for last in quoted[-1:]]
+                parts += [self._repeated(last) for last in quoted[-1:]]
             else:
-                parts.append(self._repeated(self._atom(depth), start))
+                parts.append(self._repeated(self._atom(depth)))
         return series(parts)
 
     def _atom(self, depth: int) -> Regex:
@@ -133,15 +143,15 @@ class _Reader:
             return ANY if "s" in self.flags else ~LINE_BREAKS
         if self._peek(r"\["):
             return self._class()
-        return self._named_class() or self._cased(self._single(self._code(), start))
+        if named := self._named_class():
+            return named
+        code = self._code()
+        return self._range(code, code, start)
 
     def _group(self, depth: int) -> Regex:
         start, outer_flags = self.at, self.flags
-        if found := self._take(r"\(\?([is]*)(?:-([is]+))?:"):
-            self.flags = (self.flags | set(found[1])) - set(found[2] or "")
-        elif self._take(r"\(\?[is-]+\)"):
-            remedy = "Move it to the start, or give it a group, as in (?i:abc)."
-            raise self._fault(start, "a flag after its start", remedy)
+        if found := self._take(f"{_FLAGS}:"):
+            self._set_flags(found)
         elif not self._take(r"\(\?P?<[^\W\d]\w*>"):
             self._refuse(_REFUSED_GROUPS)
             self.at += 1
@@ -154,7 +164,10 @@ class _Reader:
         self.flags = outer_flags
         return inner
 
-    def _repeated(self, part: Regex, start: int) -> Regex:
+    def _set_flags(self, found: re.Match[str]) -> None:
+        self.flags = (self.flags | set(found[1])) - set(found[2] or "")
+
+    def _repeated(self, part: Regex) -> Regex:
         if not (found := self._take(_QUANTIFIER)):
             return part
         least, most = _COUNTS.get(found[0]) or self._counts(found)
@@ -203,12 +216,11 @@ class _Reader:
             posix = self._cased(POSIX[found[2]])
             return ~posix if found[1] else posix
         if found := self._take(r"\\Q(.+?)\\E(?!-[^\]])"):
-            codes = (self._single(ord(c), start).spans[0] for c in found[1])
-            return self._cased(Characters.of(codes))
+            quoted = (self._range(ord(c), ord(c), start) for c in found[1])
+            return Characters.of(span for member in quoted for span in member.spans)
         # A dash after it starts no range, as in [\w-.].
         if named := self._named_class():
-            if self._peek(r"--[^\]]"):
-                self._take("--")
+            if self._take(r"--(?!\])"):
                 raise self._fault(start, "a difference of classes", "List what is left.")
             return named
         self._refuse(_REFUSED_IN_CLASS)
@@ -219,12 +231,7 @@ class _Reader:
                 remedy = r"For a dash, write \- or put it last."
                 raise self._fault(start, "a range that ends with a class", remedy)
             last = self._code()
-        if last < first:
-            remedy = r"Put the lower end first. For a dash, write \- or put it last."
-            raise self._fault(start, "a range in the wrong order", remedy)
-        if first in SURROGATES or last in SURROGATES:
-            self._single(SURROGATES.start, start)
-        return self._cased(Characters.of([(first, last)]))
+        return self._range(first, last, start)
 
     def _named_class(self) -> Characters | None:
         if not (found := self._take(r"\\([dswDSW])|\\([pP])(?:\{([^}]*)\}|(.?))")):
@@ -248,18 +255,20 @@ class _Reader:
             return code
         if found := self._take(r"\\([aefnrt])"):
             return ord(_CONTROLS[found[1]])
-        if self._take(r"\\"):
-            self.at = start
+        if self._peek(r"\\"):
             self._refuse(_REFUSED_ESCAPES)
             self.at += 1
         self.at += 1
         return ord(self.text[self.at - 1])
 
-    def _single(self, code: int, start: int) -> Characters:
-        if code in SURROGATES:
+    def _range(self, first: int, last: int, start: int) -> Characters:
+        if last < first:
+            remedy = r"Put the lower end first. For a dash, write \- or put it last."
+            raise self._fault(start, "a range in the wrong order", remedy)
+        if first in SURROGATES and last in SURROGATES:
             remedy = r"Write the whole character, as in \x{1F600}."
             raise self._fault(start, "half of a surrogate pair", remedy)
-        return Characters.of([(code, code)])
+        return self._cased(Characters.of([(first, last)]))
 
     def _cased(self, characters: Characters) -> Characters:
         return characters.in_any_case() if "i" in self.flags else characters
