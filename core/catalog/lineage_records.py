@@ -3,8 +3,9 @@
 from vaultflow.core.actions.scope import Scope, table_type
 from vaultflow.core.catalog.records import Record
 from vaultflow.core.catalog.shapes import sizes, type_name
+from vaultflow.core.formats.hop.catalog import model_namespace
 from vaultflow.core.lineage.nodes import FeedId, Node, NodeColumn, Origin
-from vaultflow.core.model.tables import Layer, Model, ModelTable
+from vaultflow.core.model.tables import Model, ModelTable
 from vaultflow.core.model.types import DataType
 from vaultflow.core.model.vault.tables import Hub, Link, Satellite
 from vaultflow.core.sql.tables import Way
@@ -12,18 +13,8 @@ from vaultflow.core.sql.tables import Way
 SNAPSHOT = "_snapshot"
 
 
-def flat(name: str) -> str:
-    """A model's name as one segment of a key."""
-    return name.replace(" ", "_").replace("/", "_").replace("\\", "_")
-
-
-def namespace_of(scope: Scope, folder: str, model: Model) -> str:
-    name = model.name if model.layer is Layer.DATA_VAULT else flat(model.name)
-    return f"hop/{scope.project_key}/{folder}/{name}"
-
-
 def lineage_namespace(scope: Scope, model: Model) -> str:
-    return namespace_of(scope, f"lineage/{model.layer}", model)
+    return model_namespace(scope.project_key, f"lineage/{model.layer}", model)
 
 
 def sources_of(scope: Scope, model: Model, table: ModelTable) -> list[Record]:

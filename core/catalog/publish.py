@@ -11,11 +11,11 @@ from vaultflow.core.catalog import lineage_records as lineage
 from vaultflow.core.catalog.records import Record, json_property, properties, stored_record
 from vaultflow.core.catalog.shapes import TYPE_NUMBERS, declared_as, key_position, sizes, type_name
 from vaultflow.core.compile.kinds import compiler_for
-from vaultflow.core.formats.hop.catalog import record_path
+from vaultflow.core.formats.hop.catalog import flat, record_path, tables_namespace
 from vaultflow.core.model.business.tables import SqlTable
 from vaultflow.core.model.dimensional.model import DimensionalModel
 from vaultflow.core.model.dimensional.tables import Fact
-from vaultflow.core.model.tables import Layer, ModelTable
+from vaultflow.core.model.tables import ModelTable
 from vaultflow.core.model.types import Kind
 from vaultflow.core.model.vault.model import VaultModel
 from vaultflow.core.model.vault.tables import LinkedTable, VaultTable
@@ -23,14 +23,12 @@ from vaultflow.core.run.contexts import with_tables
 from vaultflow.core.run.inspector import TargetInspector
 from vaultflow.core.sql.tables import Column, Layout
 
-_FOLDERS = dict(zip(Layer, ("models", "business-vault", "dimensional"), strict=True))
-
 
 class ModelRecords:
     def __init__(self, scope: Scope, inspector: TargetInspector) -> None:
         self.scope, self.inspector, self.model = scope, inspector, inspector.model
         self.layer, self.model_type = self.model.layer.upper(), f"{self.model.layer.name}_MODEL"
-        self.namespace = lineage.namespace_of(scope, _FOLDERS[self.model.layer], self.model)
+        self.namespace = tables_namespace(scope.project_key, self.model)
         self.lineage_namespace = lineage.lineage_namespace(scope, self.model)
 
     def all(self) -> Iterator[tuple[Path, Record]]:
@@ -45,7 +43,7 @@ class ModelRecords:
         yield self._snapshot()
         yield self._record(
             f"hop/{self.scope.project_key}/models-registry/{model.layer}",
-            lineage.flat(model.name),
+            flat(model.name),
             f"{self.layer}_MODEL",
             self.model_type,
             ["MODEL_REGISTRY", self.model_type],

@@ -1,18 +1,19 @@
-"""The catalog's part in an update: its check, the schema gate before, and the publish after."""
+"""The catalog's part in an update: its check, the harvest and the gate, and the publish."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import replace
 from weakref import WeakKeyDictionary
 
-from vaultflow.core.actions.results import ActionFailed, brief
+from vaultflow.core.actions.results import ActionFailed
 from vaultflow.core.actions.scope import Scope
 from vaultflow.core.catalog.publish import ModelRecords
 from vaultflow.core.catalog.records import upsert
 from vaultflow.core.engines.connections import Connections
 from vaultflow.core.formats.project import Project
 from vaultflow.core.lineage.graph import Lineage
-from vaultflow.core.model.base import Finding, VaultflowError, error, warning
+from vaultflow.core.model.base import Finding, VaultflowError, error
 from vaultflow.core.run.inspector import TargetInspector
 from vaultflow.core.run.state import Run, log
 from vaultflow.core.run.update import Actions
@@ -37,9 +38,6 @@ def check_catalog(run: Run) -> list[Finding]:
 
 def _check(scope: Scope) -> Iterator[Finding]:
     run = scope.run
-    if rule_sets := run.project.home.names("data-quality-rule-set"):
-        problem = f"vaultflow does not evaluate data quality rule sets: {brief(rule_sets)}"
-        yield warning(None, problem, "Run them in Hop, or as before_sql and after_sql.")
     if not publishes(run):
         return
     if not scope.catalog_name:
@@ -54,15 +52,29 @@ def _check(scope: Scope) -> Iterator[Finding]:
 
 
 def schema_gate(run: Run) -> None:
-    """Compare the live sources with the catalog, before anything is checked or written."""
-    from vaultflow.core.catalog.gate import validate  # It imports pyarrow.
+    """Harvest the live sources, or compare them with the catalog, before anything is checked."""
+    # They import pyarrow.
+    from vaultflow.core.catalog.gate import validate
+    from vaultflow.core.catalog.harvest import harvest
 
-    assert run.settings.schema_gate is not None
-    # Its own, and read-only: the run has yet to say which of its connections it writes to.
-    shared = run.connections
+    # Its own, which write only a harvest: the run has yet to say which of its connections write.
+    shared, harvest_id = run.connections, None
     with closing(Connections(shared.address_of, shared.time_zone, shared.mask)) as connections:
-        read_only = replace(run, connections=connections)
-        result = validate(read_only, failure_severity=run.settings.schema_gate)
+        own = replace(run, connections=connections)
+        if run.settings.harvest_sources and run.loads:
+            harvested = harvest(own)
+            log.log(
+                logging.WARNING if harvested.errors else logging.INFO, "%s.", harvested.headline
+            )
+            harvest_id = harvested.id
+        if not run.settings.schema_gate:
+            return
+        result = validate(
+            own,
+            "HARVEST_RUN" if harvest_id else "LIVE_SOURCE",
+            harvest_run_id=harvest_id,
+            failure_severity=run.settings.schema_gate,
+        )
     if result.failure:
         raise ActionFailed.of(result)
     for finding in result.findings:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from vaultflow.core.actions.files import write_files
 from vaultflow.core.actions.results import page
-from vaultflow.core.export import charts, metrics, ops, overview
+from vaultflow.core.export import charts, metrics, ops, overview, quality
 from vaultflow.core.run.state import Run, log
 
 
@@ -64,6 +64,9 @@ def write_metrics(run: Run, *, of_models: bool, of_wave: bool) -> None:
                 ops.OVERVIEW_MODELS: lines if of_wave else [],
             }
             ops.write_ops(run, profile, connection, rows)
+    if of_models:
+        with best_effort(run, "the quality rows"):
+            quality.write_quality(run, result.verdicts, ad_hoc=False)
 
 
 def _write(run: Run, name: str, content: str) -> None:

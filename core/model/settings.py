@@ -86,6 +86,8 @@ class Settings(BaseModel):
     """SQL to run after the check, before the first model."""
     after_sql: list[Hook] = Field(default_factory=list)
     """SQL to run when every model has loaded."""
+    harvest_sources: bool = False
+    """Harvest the live sources first. `schema_gate` then judges that harvest."""
     schema_gate: FailureSeverity | None = None
     """Compare the live sources with the catalog first, and stop on such findings."""
     quality_gate: QualityGate = "FAIL_ON_BLOCKING"

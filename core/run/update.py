@@ -62,7 +62,7 @@ class _Wave:
 
     def update(self) -> None:
         run, result = self.run, self.run.result
-        if run.settings.schema_gate:
+        if run.settings.schema_gate or run.settings.harvest_sources:
             self.step("schema gate", self.actions.gate)
         layouts = self.step("check", steps.check, self.actions.check)
         lock_targets(run)

@@ -2,8 +2,6 @@
 
 import json
 
-from support.commands import vaultflow
-
 KEYS = {"namespace", "name", "type", "origin", "physicalTable", "tags", "customProperties"}
 
 
@@ -34,6 +32,7 @@ def test_what_people_added_is_kept(small):
     record["customProperties"]["owner"] = {"type": "STRING", "value": "sales"}
     record["physicalTable"]["fields"][1]["description"] = "As on the invoice"
     record |= {"description": "Customers", "glossaryTerms": ["customer"]}
+    record["qualityRules"] = [{"inlineRule": {"type": "MAX_ROW_COUNT", "parameters": {"max": "9"}}}]
     small.path("models/v/sat").write_text(json.dumps(record))
     small.vault(attributes=["name:String:50", "price:BigNumber:10:2", "note"])
     small.warehouse.update("all")
@@ -72,10 +71,3 @@ def test_a_record_that_cannot_be_read_leaves_the_catalog_as_it_was(small):
     before = small.files()
     small.warehouse.refused("all", match="sat.json: the record's tags is not a JSON list")
     assert small.files() == before
-
-
-def test_the_check_tells_of_data_quality_rules(small):
-    small.warehouse.metadata("data-quality-rule-set", "basics", rule=[])
-    outcome = vaultflow("check", "--project", small.warehouse.folder)
-    assert outcome.code == 0
-    assert "does not evaluate data quality rule sets: basics" in outcome.out

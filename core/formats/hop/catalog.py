@@ -2,14 +2,17 @@
 
 import logging
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
 from vaultflow.core.formats.hop.elements import Element, read_json
 from vaultflow.core.formats.hop.home import HopHome
 from vaultflow.core.model.base import Location, VaultflowError, choices
+from vaultflow.core.model.tables import Layer, Model, ModelTable
 
 _KIND, _USUAL, _USUAL_FOLDER = "data-catalog", "local-catalog", "catalog-data"
+_TABLE_FOLDERS = dict(zip(Layer, ("models", "business-vault", "dimensional"), strict=True))
 
 
 def catalog_root(home: HopHome, name: str | None, at: Location | None) -> Path:
@@ -54,6 +57,10 @@ def _default_catalog(home: HopHome, at: Location | None) -> str:
 
 
 def sources_namespace(home: HopHome, root: Path, project_key: str | None) -> str:
+    return f"hop/{key_of_project(home, root, project_key)}/sources"
+
+
+def key_of_project(home: HopHome, root: Path, project_key: str | None) -> str:
     """Hop files sources under the project folder's name, which a copy or a clone may not have."""
     key = project_key or home.folder.name
     if not project_key and not (root / "hop" / key / "sources").is_dir():
@@ -66,7 +73,7 @@ def sources_namespace(home: HopHome, root: Path, project_key: str | None) -> str
             )
         if others:
             _say_key(home, key := others[0])
-    return f"hop/{key}/sources"
+    return key
 
 
 @lru_cache(maxsize=8)  # Once for an open project, not for each of its feeds.
@@ -77,6 +84,41 @@ def _say_key(home: HopHome, key: str) -> None:
         home.folder.name,
         key,
     )
+
+
+def flat(name: str) -> str:
+    """A model's name as one segment of a key."""
+    return name.replace(" ", "_").replace("/", "_").replace("\\", "_")
+
+
+def model_namespace(project_key: str, folder: str, model: Model) -> str:
+    name = model.name if model.layer is Layer.DATA_VAULT else flat(model.name)
+    return f"hop/{project_key}/{folder}/{name}"
+
+
+def tables_namespace(project_key: str, model: Model) -> str:
+    """Where a publish puts the records of the model's tables."""
+    return model_namespace(project_key, _TABLE_FOLDERS[model.layer], model)
+
+
+def published_records(
+    home: HopHome, project_key: str | None, model: Model, table: ModelTable
+) -> Iterator[Element]:
+    """From each of Hop's catalogs, since a run's settings may publish to any of them."""
+    for root, key in _roots_and_keys(home, project_key):
+        path = record_path(root, tables_namespace(key, model), table.name, table.at)
+        if path.is_file():
+            yield read_json(path, "the catalog record", home.variables)
+
+
+@lru_cache(maxsize=8)  # Once for an open project, not for each of its tables.
+def _roots_and_keys(home: HopHome, project_key: str | None) -> list[tuple[Path, str]]:
+    found = []
+    for name in home.names(_KIND):
+        with suppress(VaultflowError):  # Nothing is published to one that cannot be opened.
+            root = catalog_root(home, name, None)
+            found.append((root, key_of_project(home, root, project_key)))
+    return found
 
 
 def record_path(root: Path, namespace: str, name: str, at: Location | None) -> Path:

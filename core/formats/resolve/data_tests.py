@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from vaultflow.core.formats.project import Project
+from vaultflow.core.formats.resolve.bound_rules import table_rules
 from vaultflow.core.formats.resolve.queries import find_table, rendered
 from vaultflow.core.model.base import Finding, Location, VaultflowError, choices
 from vaultflow.core.model.data_tests import RULES, THIS, CheckedAgainst, DataTest
@@ -12,7 +13,7 @@ from vaultflow.core.model.tables import Model, ModelTable
 
 def added_tests(project: Project, model: Model, table: ModelTable) -> tuple[DataTest, ...]:
     """Those that a table has from outside its model's file, with their variables unexpanded."""
-    return project.options.of_table(table.name).tests
+    return (*table_rules(project, model, table), *project.options.of_table(table.name).tests)
 
 
 def with_data_tests(project: Project, model: Model) -> Model:

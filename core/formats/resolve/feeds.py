@@ -9,6 +9,7 @@ from vaultflow.core.formats.hop import feed_records
 from vaultflow.core.formats.hop.catalog import catalog_root, read_record, sources_namespace
 from vaultflow.core.formats.hop.jdbc import decode_password
 from vaultflow.core.formats.project import Project
+from vaultflow.core.formats.resolve.bound_rules import feed_rules
 from vaultflow.core.formats.resolve.queries import rendered
 from vaultflow.core.formats.yaml.files import FEEDS_FOLDER, read_feed
 from vaultflow.core.model import sources
@@ -84,6 +85,8 @@ def written_feed(
             problem = f"the record '{name}' has the type {kind}, so it is not a feed"
             raise VaultflowError(problem, "Name a record of type DV_SOURCE.", record.at)
         feed = feed_records.read_feed(name, record, home, find_part, options.replacement)
+        if not readers:  # A part's rows are tested as those of the feed that is made from it.
+            feed = feed.but(tests=feed_rules(project, record, feed.source))
     source = options.replacement or feed.source
     if isinstance(source, sources.CsvSource | sources.ExcelSource):
         source = source.but(**options.stated("bind", "totals"))
