@@ -1,18 +1,21 @@
 """A Hop model with what `vaultflow.yaml` adds to it, ready to be written as YAML."""
 
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from vaultflow.core.convert.places import Places
 from vaultflow.core.formats.project import Project, model_class
 from vaultflow.core.formats.resolve import business, dimensional
+from vaultflow.core.formats.resolve.data_tests import added_tests
 from vaultflow.core.formats.resolve.vault import open_vault, with_options
 from vaultflow.core.model.base import Location, VaultflowError
 from vaultflow.core.model.business import tables as bv
 from vaultflow.core.model.business.model import BusinessModel
+from vaultflow.core.model.data_tests import DataTest
 from vaultflow.core.model.dimensional import tables as dm
 from vaultflow.core.model.dimensional.sources import RecordRows, SqlRows
-from vaultflow.core.model.tables import Model, ModelTable
+from vaultflow.core.model.tables import Layer, Model, ModelTable
 from vaultflow.core.model.vault import tables as dv
 from vaultflow.core.model.vault.model import VaultModel
 
@@ -28,12 +31,34 @@ def written_model(project: Project, path: Path) -> Model:
 
 def converted(model: Model, places: Places) -> Model:
     model = model.but(tables=tuple(_table(table, places) for table in model.tables))
+    model = model.but(tables=tuple(_with_all_tests(model, table, places) for table in model.tables))
     if isinstance(model, BusinessModel):
         model = model.but(
             vault=model.vault and places.reference(model.vault, model.at),
             references=_references(model, places),
         )
     return model.but(at=Location(file=places.model(model.path)))
+
+
+def converted_test(test: DataTest, places: Places) -> DataTest:
+    """It still finds the files and the model that it names."""
+    if test.sql:
+        test = test.but(sql=test.sql.but(query=places.moved(test.sql.query)))
+    if (rule := test.references) and rule.model and (layer := Layer.of(rule.model)):
+        stem = rule.model.removesuffix(layer.suffix).removesuffix(layer.yaml_suffix)
+        test = test.but(references=rule.but(model=stem + layer.yaml_suffix))
+    return test.but(where=test.where and places.moved(test.where))
+
+
+def _with_all_tests(model: Model, table: ModelTable, places: Places) -> ModelTable:
+    """The new project has neither the published records nor a `tables` section."""
+    # A record is filed under the names as they are in a run.
+    expand = replace(places.project.variables, partial=True).expand
+    in_a_run = model.but(name=expand(model.name)), table.but(name=expand(table.name))
+    added = added_tests(places.project, *in_a_run) if model.owns(table) else ()
+    others = (test for test in table.tests if test not in table.data_tests)
+    tests = (converted_test(test, places) for test in (*table.data_tests, *added))
+    return table.but(tests=(*others, *tests))
 
 
 def _references(model: BusinessModel, places: Places) -> tuple[bv.TableReference, ...]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from vaultflow.core.convert.deployments import Deployments
-from vaultflow.core.convert.models import converted, written_model
+from vaultflow.core.convert.models import converted, converted_test, written_model
 from vaultflow.core.convert.places import DATA_HOME, Places
 from vaultflow.core.convert.secrets import WithheldSecrets
 from vaultflow.core.convert.variables import NotingVariables, pipeline_parameters, reading_with
@@ -148,6 +148,7 @@ class _Converter:
         self.read.add((name, rows.catalog, namespace))
         feed = written_feed(self.project, name, rows.catalog, at, namespace or None)
         feed = with_sources(feed, lambda source, _: self._source(source, name))
+        feed = feed.but(tests=tuple(converted_test(test, self.places) for test in feed.tests))
         if name not in self.feeds:
             self.new.add_feed(feed)
             self.feeds[name] = feed

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from vaultflow.core.convert import gates
 from vaultflow.core.formats.hop.elements import Element, read_xml
 from vaultflow.core.formats.hop.home import HopHome
-from vaultflow.core.formats.hop.pipeline import enabled_hops, parameter_defaults
+from vaultflow.core.formats.hop.pipeline import parameter_defaults
 from vaultflow.core.model.base import Finding, Location, VaultflowError, warning
 from vaultflow.core.model.settings import Settings, settings_from
 
@@ -24,8 +25,10 @@ _UPDATES = {
 _LAYER_SWITCHES = ("include_data_vault", "include_business_vault", "include_dimensional")
 _WITHOUT_EFFECT = ("SPECIAL", "START", "SUCCESS", "DUMMY")
 _INSTEAD = {
-    "HARVEST_SOURCE_METADATA": "Run the deployment harvest-source-metadata.",
-    "VALIDATE_RESOURCE_DEFINITIONS": "Set schema_gate, or run validate-resource-definitions.",
+    gates.HARVEST: "Set harvest_sources, or run the deployment harvest-source-metadata.",
+    gates.VALIDATE: "Set schema_gate, or run the deployment validate-resource-definitions.",
+    gates.MEASURE: "Every update runs its tests; so does the deployment measure-data-quality.",
+    gates.EVALUATE: "Give an update's deployment its disposition as the setting quality_gate.",
     "DIMENSIONAL_PUBLISH": "Run `vaultflow dm publish`.",
     "EXPORT_DATA_LINEAGE": "Run `vaultflow export lineage`.",
     "EXPORT_ARCHITECTURE": "Run `vaultflow export architecture`.",
@@ -42,6 +45,8 @@ class Update:
     # A group's name, or a model's file.
     target: str | Path
     parameters: dict[str, Any]
+    # The names of the other actions that have become its settings.
+    includes: set[str]
 
 
 def hop_option(name: str) -> str:
@@ -59,17 +64,20 @@ def read_workflow(path: Path, home: HopHome, notes: list[Finding]) -> list[Updat
     for action in actions:
         for name in root.variables.names_behind(action.text("loadDate")):
             defaults.pop(name, None)
-    updates = []
+    updates, runs = [], [action for action in actions if action.text("name") in running]
+    for action in (action for action in runs if action.text("type") in _UPDATES):
+        try:
+            updates.append(_update(root, action, runs, defaults, home, notes))
+        except VaultflowError as failure:
+            problem = f"action '{action.text('name')}' is left out: {failure.problem}"
+            notes.append(warning(failure.at or action.at, problem, failure.remedy))
+    included = {name for update in updates for name in update.includes}
     for action in actions:
         kind, title = action.text("type"), f"action '{action.text('name')}'"
         if action.text("name") not in running:
             notes.append(warning(action.at, f"{title} is left out: no enabled hop leads to it"))
-        elif kind in _UPDATES:
-            try:
-                updates.append(_update(action, defaults, home, notes))
-            except VaultflowError as failure:
-                problem = f"{title} is left out: {failure.problem}"
-                notes.append(warning(action.at, problem, failure.remedy))
+        elif kind in _UPDATES or action.text("name") in included:
+            continue
         elif kind not in _WITHOUT_EFFECT:
             remedy = _INSTEAD.get(kind, "Keep it in Hop, or do it in a Prefect flow of your own.")
             notes.append(warning(action.at, f"{title} ({kind}) is left out", remedy))
@@ -85,15 +93,16 @@ def read_workflow(path: Path, home: HopHome, notes: list[Finding]) -> list[Updat
 def _reached(root: Element) -> set[str]:
     actions = root.all("actions/action")
     starts = {a.text("name") for a in actions if a.text("type") in ("SPECIAL", "START")}
-    reached = starts or {action.text("name") for action in actions}
-    hops = enabled_hops(root, "hops/hop")
-    while more := {end for start, end in hops if start in reached} - reached:
-        reached |= more
-    return reached
+    return gates.following(root, starts or {action.text("name") for action in actions})
 
 
 def _update(
-    action: Element, variables: dict[str, str], home: HopHome, notes: list[Finding]
+    root: Element,
+    action: Element,
+    running: list[Element],
+    variables: dict[str, str],
+    home: HopHome,
+    notes: list[Finding],
 ) -> Update:
     flow, option = _UPDATES[action.text("type")]
     title = f"action '{action.text('name')}'"
@@ -108,18 +117,18 @@ def _update(
         parameters["do_not_update_target_database"] = True
     if tables := action.expanded("selectedTableNames"):
         parameters["selected_table_names"] = [n.strip() for n in tables.split(",") if n.strip()]
-    if variables:
+    around = gates.Gates(root, action, named if is_group else None, notes).read(running)
+    if variables := variables | around.variables:
         parameters["variables"] = variables
-    if settings := dict(_settings(action, notes)):
+    if settings := dict(_settings(action, notes)) | around.settings:
         settings_from(settings)
         parameters["settings"] = settings
     if action.text("loadDate"):
         remedy = "Each run takes its own start time. For one run, give --load-date."
         problem = f"the load date of {title} is left out"
         notes.append(warning(action.place_of("loadDate"), problem, remedy))
-    return Update(
-        action.at, flow, named if is_group else home.model_path(named, action.at), parameters
-    )
+    target = named if is_group else home.model_path(named, action.at)
+    return Update(action.at, flow, target, parameters, around.taken)
 
 
 def _settings(action: Element, notes: list[Finding]) -> Iterator[tuple[str, Any]]:
