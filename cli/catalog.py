@@ -1,12 +1,15 @@
-"""`vaultflow catalog harvest`, `validate`, `tag` and `versions`."""
+"""`vaultflow catalog harvest`, `validate`, `accept`, `tag` and `versions`."""
 
 from functools import partial
-from typing import Literal
+from typing import Annotated, Literal
+
+from cyclopts import Parameter
 
 from vaultflow.cli.actions import run_and_print
 from vaultflow.cli.errors import blaming_the_call
 from vaultflow.cli.options import Group, Options, Report
 from vaultflow.core.catalog import gate
+from vaultflow.core.catalog.accept import accept_changes
 from vaultflow.core.catalog.harvest import harvest as harvest_sources
 from vaultflow.core.catalog.versions import list_versions, tag_version
 from vaultflow.core.model.settings import FailureSeverity
@@ -100,6 +103,43 @@ def validate(
         expect_automatic_target_table_creation=expect_new_tables,
     )
     return run_and_print("Validating", action, group, options, report)
+
+
+def accept(
+    feed: str,
+    group: Group = None,
+    /,
+    *,
+    fields: Annotated[list[str] | None, Parameter(name="--field")] = None,
+    keys: bool = False,
+    dry_run: bool = False,
+    harvest_id: str | None = None,
+    history_database: str | None = None,
+    history_schema: str | None = None,
+    options: Options = Options(),
+) -> int:
+    """Write a source's changes, such as a new column, into its feed.
+
+    Args:
+        feed: The feed's name.
+        fields: Only this field, even if its type is narrower or of another kind. Repeatable.
+        keys: Take the primary and foreign keys, and of the fields only those that are named.
+        dry_run: Only show the changes.
+        harvest_id: Take what this harvest has found, or `latest`. Default: the source now.
+        history_database: The connection that keeps harvests. Default: OPS, or else files.
+        history_schema: Its schema.
+    """
+    action = partial(
+        accept_changes,
+        feed=feed,
+        fields=fields,
+        keys=keys,
+        dry_run=dry_run,
+        harvest_run_id=harvest_id,
+        history_database=history_database,
+        history_schema=history_schema,
+    )
+    return run_and_print("Comparing", action, group, options)
 
 
 def tag(

@@ -28,6 +28,7 @@ _COMMANDS = (
     ("dm publish", "projects:dm_publish", "Draft a dimensional model from a Data Vault."),
     ("catalog validate", "catalog:validate", "The schema gate: find harmful changes in sources."),
     ("catalog harvest", "catalog:harvest", "Store the sources' live layouts, and what changed."),
+    ("catalog accept", "catalog:accept", "Write a source's changes into its feed."),
     ("catalog tag", "catalog:tag", "Freeze the source records as a version."),
     ("catalog versions", "catalog:versions", "List the versions."),
     ("lineage", "exports:lineage", "Show where a value comes from, and what it feeds."),

@@ -36,6 +36,7 @@ _GROUP_FLOWS: tuple[Flow[..., Any], ...] = (
     flows.verify_warehouse,
     flows.harvest_source_metadata,
     flows.validate_resource_definitions,
+    flows.accept_source_changes,
     flows.tag_catalog_version,
     flows.list_catalog_versions,
     flows.export_lineage,

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 __all__ = [
     "Wave",
+    "accept_source_changes",
     "begin_vault_update",
     "business_vault_update",
     "data_vault_update",
@@ -26,6 +27,7 @@ _MODULES = ("group_update", "model_updates", "waves", "publish", "verify", "expo
 
 if TYPE_CHECKING:
     from vaultflow.flows.catalog import (
+        accept_source_changes,
         harvest_source_metadata,
         list_catalog_versions,
         tag_catalog_version,

@@ -49,6 +49,11 @@ def with_live(
     ]
 
 
+def with_shape(subject: Subject, actual: Shape | NoLayout) -> Comparison:
+    """The working catalog against a layout that was found earlier."""
+    return Comparison(subject, _recorded(subject, None, UNAVAILABLE, live=True), actual)
+
+
 def between(
     sources: Sequence[Subject], old: Snapshot, new: Snapshot | None = None
 ) -> list[Comparison]:

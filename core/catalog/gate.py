@@ -176,15 +176,15 @@ def _source_findings(scope: Scope, comparison: Comparison) -> Iterator[GateFindi
     subject = comparison.subject
 
     def finding(found: Difference, message: str) -> GateFinding:
-        of_field = found.kind.startswith(("FIELD_", "MAPPING_"))
+        spot = subject.spot(found.field if found.is_of_a_field else None)
         return GateFinding(
             severity=found.level,
             kind=found.kind,
             subject=subject.name,
             field=found.field,
             message=message,
-            issue_id=f"{found.kind}|{found.field.lower()}|{found.signature}",
-            impact=tuple(scope.lineage.impact(subject.spot(found.field if of_field else None))),
+            issue_id=found.issue_id,
+            impact=tuple(scope.lineage.impact(spot)),
         )
 
     if fault := comparison.fault:
@@ -193,12 +193,7 @@ def _source_findings(scope: Scope, comparison: Comparison) -> Iterator[GateFindi
         awaited = fault.kind == UNAVAILABLE and reads & {node.id for node in scope.lineage.built}
         yield finding(Difference(fault.kind, "INFO" if awaited else "BLOCKING"), fault.message)
     for found in comparison.differences():
-        if found.expected and found.actual:
-            yield finding(found, f"{found.expected} is now {found.actual}")
-        elif found.actual:
-            yield finding(found, f"{found.actual} is new")
-        else:
-            yield finding(found, f"{found.expected} is gone")
+        yield finding(found, found.message)
 
 
 def _target_findings(scope: Scope, expect_creation: bool) -> Iterator[GateFinding]:

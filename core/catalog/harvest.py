@@ -1,5 +1,6 @@
 """The harvest: the live layout of a group's sources, stored with what has changed."""
 
+import re
 import uuid
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -32,6 +33,8 @@ _STORED_KINDS = {
 _STATUSES = {UNAVAILABLE: "UNAVAILABLE", UNREADABLE: "ERROR"}
 # The tables have no other place to say that a source cannot have keys.
 _KEYLESS = "Keys are not compared."
+# Hop declares these as a Date, a Boolean or a BigNumber, and a load reads them as text.
+_READ_AS_TEXT = re.compile(r"(time|timetz|bit|money)\b", re.IGNORECASE)
 
 
 class SourceChange(Value):
@@ -262,6 +265,7 @@ def _shape(fields: list[Row], keys: list[Row] | None) -> Shape:
                 length=size(row["field_length"]),
                 scale=size(row["field_precision"]),
             ),
+            is_read_as_text=bool(_READ_AS_TEXT.match(row["source_data_type"] or "")),
         )
         for row in fields
     )

@@ -114,6 +114,20 @@ class Difference(NamedTuple):
     actual: str = ""
     signature: str = ""
 
+    @property
+    def is_of_a_field(self) -> bool:
+        return self.kind.startswith(("FIELD_", "MAPPING_"))
+
+    @property
+    def issue_id(self) -> str:
+        return f"{self.kind}|{self.field.lower()}|{self.signature}"
+
+    @property
+    def message(self) -> str:
+        if self.expected and self.actual:
+            return f"{self.expected} is now {self.actual}"
+        return f"{self.actual} is new" if self.actual else f"{self.expected} is gone"
+
 
 def differences(expected: Shape, actual: Shape, *, detailed: bool) -> Iterator[Difference]:
     """Without `detailed`, only names and types count."""
@@ -148,11 +162,20 @@ def _listed(names: tuple[str, ...]) -> str:
     return f"[{', '.join(names).lower()}]" if names else "(none)"
 
 
-def _type_changes(expected: DataType, actual: DataType, detailed: bool) -> Iterator[str]:
-    kinds = {_ALIKE.get(own.kind or Kind.STRING, own.kind) for own in (expected, actual)}
+def _kinds(*types: DataType) -> set[Kind]:
+    kinds = (own.kind or Kind.STRING for own in types)
+    return {_ALIKE.get(kind, kind) for kind in kinds}
+
+
+def is_same_kind(expected: DataType, actual: DataType) -> bool:
     # A decimal column without decimals is what holds an Integer of many digits.
     whole = expected.kind is Kind.INTEGER and actual.kind is Kind.DECIMAL and actual.scale == 0
-    if len(kinds) > 1 and not whole:
+    return whole or len(_kinds(expected, actual)) == 1
+
+
+def _type_changes(expected: DataType, actual: DataType, detailed: bool) -> Iterator[str]:
+    kinds = _kinds(expected, actual)
+    if not is_same_kind(expected, actual):
         yield f"type expected {type_name(expected)} → actual {type_name(actual)}"
         return
     if not detailed or not kinds & {Kind.STRING, Kind.INTEGER, Kind.DECIMAL}:

@@ -9,12 +9,13 @@ from vaultflow.core.feeds.files import is_by_product
 from vaultflow.core.feeds.part_files import is_part
 from vaultflow.core.formats.yaml.files import OPTIONS_FILE
 from vaultflow.core.model.base import Location, VaultflowError
+from vaultflow.core.sql.plain_names import plain
 from vaultflow.core.starter.file_feeds import feed_of, listed
 from vaultflow.core.starter.file_names import is_partition
 from vaultflow.core.starter.folders import Group, group_files
 from vaultflow.core.starter.found import Found
 from vaultflow.core.starter.layouts import KINDS, Layout, is_empty_part, kind_of, layouts_of
-from vaultflow.core.starter.names import Names, plain
+from vaultflow.core.starter.names import Names
 
 _MAX_DEPTH = 4
 # By an entry of the folder. Such a table keeps the files of rows that it has changed or deleted.

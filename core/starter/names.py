@@ -1,14 +1,11 @@
-"""Names that any engine takes without quotes, and what a column's name hints at."""
+"""Names for feeds and fields, and what a column's name hints at."""
 
 import re
-import unicodedata
 from collections.abc import Iterable
 
 from vaultflow.core.sql import names
-from vaultflow.core.sql.tables import shortened
+from vaultflow.core.sql.plain_names import plain
 
-# Leaves room, within PostgreSQL's 63 bytes, for the prefixes and suffixes of derived names.
-_LENGTH = 44
 KEY_WORDS = ("id", "code", "key", "no", "nr", "num", "number", "uuid", "guid", "ref", "sku")
 # Alone, any other key word is the key of whatever feed has it. A `sku` is always a product's.
 OWN_KEYS = tuple(word for word in KEY_WORDS if word != "sku")
@@ -44,21 +41,9 @@ class Names(names.Names):
         return super().new(*map(plain, wishes))
 
 
-def plain(text: str) -> str:
-    spaced = re.sub(r"(?<=[a-z\d])(?=[A-Z])", "_", unicodedata.normalize("NFKC", text))
-    kept = "".join(letter if _is_of_a_word(letter) else "_" for letter in spaced.lower())
-    name = re.sub(r"_+", "_", kept).strip("_") or "unnamed"
-    return shortened(f"n_{name}" if name[0].isdigit() else name, _LENGTH)
-
-
 def quoted(columns: Iterable[str]) -> str:
     """As a list in SQL. Plain names need no escaping."""
     return ", ".join(f'"{name}"' for name in columns)
-
-
-def _is_of_a_word(letter: str) -> bool:
-    """To Unicode, the vowel signs of Hindi and Thai are marks, and no letters."""
-    return letter.isalnum() or unicodedata.category(letter) in ("Mn", "Mc")
 
 
 def entities(feeds: list[str], columns: Iterable[str]) -> dict[str, str]:

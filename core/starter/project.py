@@ -21,11 +21,11 @@ from vaultflow.core.model.sources import FileSource, JsonLinesSource
 from vaultflow.core.model.variables import literal
 from vaultflow.core.model.vault.model import VaultModel
 from vaultflow.core.model.vault.settings import OrphanPolicy, VaultSettings
+from vaultflow.core.sql.plain_names import plain
 from vaultflow.core.starter.cursors import cursor_offer
 from vaultflow.core.starter.files import discover_files
 from vaultflow.core.starter.found import Found
 from vaultflow.core.starter.keys import find_keys
-from vaultflow.core.starter.names import plain
 from vaultflow.core.starter.tables import discover_tables
 from vaultflow.core.starter.vault import VaultDraft
 

@@ -24,6 +24,7 @@ def test_each_group_and_model_has_a_deployment_that_runs_one_at_a_time(duck):
         "verify-warehouse/all",
         "harvest-source-metadata/all",
         "validate-resource-definitions/all",
+        "accept-source-changes/all",
         "tag-catalog-version/all",
         "list-catalog-versions/all",
         "export-lineage/all",

@@ -7,7 +7,7 @@ import pytest
 
 from support.starter import files, init
 from support.warehouse import bag, day
-from vaultflow.core.starter.names import plain
+from vaultflow.core.sql.plain_names import plain
 
 
 def drafted(warehouse, source):
