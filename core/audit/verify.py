@@ -12,11 +12,11 @@ from vaultflow.core.model.base import Value, VaultflowError
 from vaultflow.core.model.tables import Layer, ModelTable
 from vaultflow.core.run.check import check_models
 from vaultflow.core.run.inspector import TargetInspector
-from vaultflow.core.run.load import sample_lines
 from vaultflow.core.run.locks import lock_schemas
 from vaultflow.core.run.results import list_errors
-from vaultflow.core.run.script import SAMPLE_ROWS
+from vaultflow.core.run.samples import sample_lines
 from vaultflow.core.run.state import Run, log
+from vaultflow.core.sql.pipeline import SAMPLE_ROWS
 from vaultflow.core.sql.trees import count, extended, over, sub
 
 

@@ -9,14 +9,16 @@ from vaultflow.core.compile.audits import Audit, Wording, layout_audits
 from vaultflow.core.compile.context import Context, FeedUse
 from vaultflow.core.compile.definitions import Disagreement
 from vaultflow.core.compile.own_tables import rejects_layout
+from vaultflow.core.compile.quality.tables import stored_rows
 from vaultflow.core.engines.duck.memory import Evaluate
 from vaultflow.core.model.base import Finding
 from vaultflow.core.model.feeds import Feed, Source
+from vaultflow.core.model.graph import tables_read_by
 from vaultflow.core.model.tables import Model, ModelTable, Writes, model_stem
 from vaultflow.core.sql.deltas import DeltaRule
-from vaultflow.core.sql.pipeline import Pipeline, Step
+from vaultflow.core.sql.pipeline import TARGET, Examine, Pipeline, Step
 from vaultflow.core.sql.tables import ChangeKey, KeyReference, Layout, Table
-from vaultflow.core.sql.trees import Query
+from vaultflow.core.sql.trees import Expr, Query
 
 M = TypeVar("M", bound=Model)
 T = TypeVar("T", bound=ModelTable)
@@ -133,6 +135,23 @@ class TableCompiler(Generic[M, T]):
         """The time as of which it loads, if the same inputs give other rows at another time."""
         return None
 
+    def is_real(self, alias: str) -> Expr | None:
+        """Whether a stored row is none of those that its load makes up, which no test looks at."""
+        return None
+
+    def key_in(self, feed: Feed) -> Sequence[str]:
+        """The feed's fields that hold its business key, by which a faulty row is shown."""
+        return ()
+
+    def examine(self) -> Examine:
+        """The step that runs its tests on the stored rows."""
+        return stored_rows(
+            self.model, self.table, self.layout(), self.is_real(TARGET), self.context
+        )
+
+    def with_tests(self, steps: Sequence[Step]) -> Sequence[Step]:
+        return [*steps, self.examine()]
+
     def audits(self, layout: Layout, stored: Table) -> Iterator[Audit]:
         """What `verify` looks for. A kind may add to what its layout implies."""
         return layout_audits(self.context, layout, stored, self.wording)
@@ -161,6 +180,8 @@ class TableCompiler(Generic[M, T]):
         names = tuple(use.feed.name for use in self.feeds())
         found = [self.context.feeds[name] for name in names]
         staged = {feed.staged.work_table: feed.staged for feed in found if feed.staged}
+        if tests := self.table.data_tests:
+            steps = self.with_tests(list(steps))
         return Pipeline(
             name=f"{prefix}-{self.table.table_name}",
             table=self.table.name,
@@ -170,7 +191,7 @@ class TableCompiler(Generic[M, T]):
             relation=self.context.relation_for(self.model, self.table),
             loader=loader_name(self.model, self.table),
             definition=self.definition(),
-            reads=frozenset(self.model.reads(self.table)),
+            reads=frozenset({*self.model.reads(self.table), *tables_read_by(tests)}),
             steps=tuple(steps),
             feed_names=names,
             feeds=tuple(staged.values()),

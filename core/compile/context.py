@@ -55,6 +55,10 @@ class FoundFeed:
     is_partial: bool = False
     # Of an incremental feed, by the loader's name.
     increments: Mapping[str, Increment] = field(default_factory=dict)
+    # Of a feed with tests: the feed as they see it, with all of its rows.
+    delivered: "FoundFeed | None" = None
+    # The rows that a test rejects, in the same columns. Their keys are not absent from a snapshot.
+    rejected: Query | None = None
 
     def source(self, alias: str) -> Expr:
         """To select from, by column name. A query that only lists columns is its table."""

@@ -43,7 +43,7 @@ def rejects_layout(schema: str | None) -> Layout:
 
 def keep_rejects(
     context: Context,
-    owner: ModelTable,
+    owner: ModelTable | str,
     rejected: Sequence[Rejects],
     columns: Iterable[Column],
     scratch: str = "_vf_rejected",
@@ -51,7 +51,8 @@ def keep_rejects(
 ) -> list[Step]:
     """Count rows that are not loaded, and keep each as JSON, once per table, reason and content.
 
-    All the queries select the same columns, whose types `columns` gives.
+    All the queries select the same columns, whose types `columns` gives. A text as the `owner`
+    stands for a feed.
     """
     if not rejected:
         return []
@@ -87,13 +88,14 @@ def keep_rejects(
     return [*steps, _store_rejects(context, owner, scratch)]
 
 
-def _store_rejects(context: Context, owner: ModelTable, scratch: str) -> Change:
+def _store_rejects(context: Context, owner: ModelTable | str, scratch: str) -> Change:
     rejects = context.table(rejects_layout(context.home_schema))
     content_hash = context.dialect.digest("md5", col("content", "r"), binary=False)
     filed_under = col(rejects["table_name"].name, "kept")
-    is_own = eq(filed_under, owner.name)
-    if owner.table_name != owner.name:  # Stored rejects may have either name.
-        is_own = sql.is_in(filed_under, [owner.name, owner.table_name])
+    name = owner if isinstance(owner, str) else owner.name
+    is_own = eq(filed_under, name)
+    if isinstance(owner, ModelTable) and owner.table_name != name:
+        is_own = sql.is_in(filed_under, [name, owner.table_name])  # Stored ones may have either.
     unseen = sql.not_exists(
         table(rejects.relation, "kept"),
         is_own,
@@ -101,7 +103,7 @@ def _store_rejects(context: Context, owner: ModelTable, scratch: str) -> Change:
         eq(col(rejects["content_hash"].name, "kept"), content_hash),
     )
     new: dict[str, sql.Operand] = {
-        "table_name": owner.name,
+        "table_name": name,
         **cols(["reason", "content"], "r"),
         "content_hash": content_hash,
         "load_date": context.load_date,

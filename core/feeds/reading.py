@@ -5,7 +5,7 @@ from contextlib import closing
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from vaultflow.core.compile.context import Context, FeedUse, FoundFeed
+from vaultflow.core.compile.context import Context, FeedUse, FoundFeed, merged_uses
 from vaultflow.core.engines.connections import Connections
 from vaultflow.core.engines.dialect import Dialect, Feature
 from vaultflow.core.engines.session import Database, Session
@@ -21,6 +21,7 @@ from vaultflow.core.model.feeds import (
     DELIVERED,
     FILE_NUMBER,
     FILE_ORDER,
+    FILE_ROW,
     OF_FILES,
     Feed,
     Field,
@@ -43,6 +44,8 @@ def describe_feed(
 ) -> FoundFeed:
     """Look at the live source. Raises if it, or a field that is used, is not there."""
     feed = use.feed
+    if feed.tests:
+        (use,) = merged_uses([use, FeedUse(feed, feed.tested_fields)])
     if feed.row_number and (use.fields is None or any(map(feed.is_row_number, use.fields))):
         whole = _describe_fields(FeedUse(feed), connections, target, context)
         return numbered_feed(whole, feed.row_number, target.dialect)
@@ -93,10 +96,11 @@ def _describe_fields(
 
 def _of_files(feed: Feed) -> list[str]:
     """The columns that say which file a row is from."""
+    row = [FILE_ROW] if feed.tests and feed.source.has_files else []
     if isinstance(portion := feed.portion, Deliveries):
-        return [FILE_ORDER, FILE_NUMBER, *([DELIVERED] if portion.first_moment else [])]
+        return [FILE_ORDER, FILE_NUMBER, *([DELIVERED] if portion.first_moment else []), *row]
     is_folder = isinstance(feed.source, FileSource) and feed.source.folder
-    return [FILE_ORDER] if is_folder or isinstance(portion, SnapshotRange) else []
+    return [FILE_ORDER, *row] if is_folder or isinstance(portion, SnapshotRange) else row
 
 
 def _in_range(feed: Feed, query: Query, max_name_bytes: int) -> Query:
@@ -147,9 +151,13 @@ def _batches(
                 given.update(v for chunk in chunks for v in chunk.arrays[0].unique().to_pylist())
         yield pyarrow.RecordBatch.from_pydict(source.column_values(given)).select(names)
         return
-    reader = open_reader(staged.feed, connections)
-    typed = _to_copy(reader, _staged_fields(reader, staged))
+    typed = typed_reader(staged, connections)
     yield from ahead(typed.batches(staged.columns, refuse_nul=Feature.NUL_IN_TEXT in dialect.lacks))
+
+
+def typed_reader(staged: StagedFeed, connections: Connections) -> "TypedReader":
+    reader = open_reader(staged.feed, connections)
+    return _to_copy(reader, _staged_fields(reader, staged))
 
 
 def _fields(reader: Reader, used: Sequence[str] | None) -> list[Field]:

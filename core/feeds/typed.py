@@ -22,7 +22,7 @@ from vaultflow.core.feeds.cells import text_of
 from vaultflow.core.feeds.csv_remedies import option_line
 from vaultflow.core.feeds.reader import OPEN_SCALE, Chunk, Reader, read_as
 from vaultflow.core.feeds.values import converter
-from vaultflow.core.model.feeds import DELIVERED, FILE_ORDER, OF_FILES, Field, Format
+from vaultflow.core.model.feeds import DELIVERED, FILE_ORDER, FILE_ROW, OF_FILES, Field, Format
 from vaultflow.core.model.portions import Deliveries
 from vaultflow.core.model.sources import CsvSource, ExcelSource, JsonLinesSource
 from vaultflow.core.model.types import TEXT, Family, Kind, SqlType
@@ -80,14 +80,19 @@ class TypedReader(Reader):
     ) -> Generator[pa.RecordBatch, None, None]:
         """Stream fields for a table that has these columns, of which the last may be OF_FILES."""
         fields = [column for column in columns if column.name not in OF_FILES]
+        rows = 0
         with closing(self._chunks(fields)) as chunks:
             for chunk in chunks:
                 if refuse_nul:
                     self._refuse_nul(chunk, fields)
                 batch = pa.RecordBatch.from_arrays(chunk.arrays, [field.name for field in fields])
                 for column in columns[len(fields) :]:
-                    value = self._of_file(chunk, column.name)
-                    batch = batch.append_column(column.name, pa.repeat(value, len(batch)))
+                    if column.name == FILE_ROW:
+                        values = pa.arange(rows, rows + len(batch))
+                    else:
+                        values = pa.repeat(self._of_file(chunk, column.name), len(batch))
+                    batch = batch.append_column(column.name, values)
+                rows += len(batch)
                 yield batch
 
     def _of_file(self, chunk: Chunk, name: str) -> int | datetime:

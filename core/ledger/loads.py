@@ -5,6 +5,7 @@ from datetime import datetime
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from vaultflow.core.model.verdicts import Verdict
 from vaultflow.core.sql.tables import ChangeKey, Relation
 
 
@@ -57,6 +58,12 @@ class TableLoad(BaseModel):
     """How many rows the last load that ran has read or written."""
     marks: dict[str, str] = {}
     """What its compiler noted for the next load."""
+    verdicts: list[Verdict] = []
+    """Of its tests, without their samples."""
+    measured: dict[str, str] = {}
+    """What its tests have counted. It is among the `marks` once the rows have loaded."""
+    fresh_until: datetime | None = None
+    """The last load date at which the same rows pass their tests of freshness."""
     key: ChangeKey | None = None
     changed_keys: int = 0
     """How many rows it added to `vaultflow_changed_keys`. Without a `key`, any row may be new."""

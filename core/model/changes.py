@@ -113,9 +113,14 @@ def lookback(feed: Feed) -> timedelta | Decimal:
         raise _fault(feed, f"looks back '{text}' from a number", "Write a number, such as 1000.")
     if text is None or text == "0":
         return _USUAL_LOOKBACK if text is None else timedelta(0)
-    if found := re.fullmatch(r"(\d{1,5}) ?([smhd])", text):
-        return timedelta(**{_UNITS[found[2]]: int(found[1])})
+    if (length := duration(text)) is not None:
+        return length
     raise _fault(feed, f"looks back '{text}' from a time", "Write it as 90s, 30m, 2h or 7d.")
+
+
+def duration(text: str) -> timedelta | None:
+    found = re.fullmatch(r"(\d{1,5}) ?([smhd])", text)
+    return timedelta(**{_UNITS[found[2]]: int(found[1])}) if found else None
 
 
 def cursor_value(feed: Feed, text: str, zone: str) -> CursorValue | None:

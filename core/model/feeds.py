@@ -6,7 +6,7 @@ from typing import Annotated, Any, ClassVar, Literal
 import pydantic
 
 from vaultflow.core.model.base import AddedLater, ExpandedOnUse, Form, Late, Location, Share, Value
-from vaultflow.core.model.data_tests import DataTest
+from vaultflow.core.model.data_tests import THIS, DataTest
 from vaultflow.core.model.portions import Portion
 from vaultflow.core.model.types import BIGINT, TIMESTAMP, DataType, Kind, SqlType
 
@@ -18,7 +18,9 @@ RepeatedHour = Literal["fail", "by_clock"]
 FILE_ORDER = "_vf_file_order"
 # With `incremental: files`: a number for each file, and if nothing dates the rows, a moment.
 FILE_NUMBER, DELIVERED = "_vf_file_number", "_vf_delivered"
-OF_FILES = {FILE_ORDER: BIGINT, FILE_NUMBER: BIGINT, DELIVERED: TIMESTAMP}
+# With tests: how many rows were read before it, by which a faulty row's line is found again.
+FILE_ROW = "_vf_file_row"
+OF_FILES = {FILE_ORDER: BIGINT, FILE_NUMBER: BIGINT, DELIVERED: TIMESTAMP, FILE_ROW: BIGINT}
 # The field that `timestamp_from_name` adds.
 FILE_TIMESTAMP = "file_timestamp"
 
@@ -234,6 +236,16 @@ class Feed(Value):
     def is_by_file(self) -> bool:
         """Whether each file is a delivery of its own."""
         return self.source.has_files and self.incremental is not None and not self.cursor
+
+    @property
+    def tested_fields(self) -> tuple[str, ...] | None:
+        """Those of its fields that its tests need. None if their SQL may name any."""
+        if any(test.where or (test.sql and THIS in test.sql.query) for test in self.tests):
+            return None
+        names = [name for test in self.tests for name in test.fields]
+        if self.tests:
+            names += [*self.primary_key, *([self.operation.field] if self.operation else [])]
+        return tuple(filter(self.field, names))
 
     def is_row_number(self, name: str) -> bool:
         return self.row_number is not None and self.row_number.field.lower() == name.lower()

@@ -1,6 +1,6 @@
 """The one graph of tables, from which the load order comes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from graphlib import CycleError, TopologicalSorter
 
@@ -9,6 +9,7 @@ from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
 from vaultflow.core.model.base import Finding, VaultflowError, error
+from vaultflow.core.model.data_tests import CheckedAgainst, DataTest
 from vaultflow.core.model.feeds import QuerySource, Source, TableSource
 from vaultflow.core.model.table_names import TableName, table_names
 from vaultflow.core.model.tables import Model, ModelTable, TableId, table_id
@@ -87,6 +88,23 @@ def refs_within(model: Model, table: ModelTable) -> set[TableId]:
     return {model.id_of(built[ref]) for ref in refs & built.keys()}
 
 
+def checked_id(against: CheckedAgainst) -> TableId:
+    return table_id(against.connection, against.schema_name, against.table)
+
+
+def tables_read_by(tests: Iterable[DataTest]) -> set[TableId]:
+    return {checked_id(against) for test in tests for against in test.reads}
+
+
+def tests_before(model: Model, table: ModelTable) -> list[DataTest]:
+    """Those that run before its load commits: its feeds', and its own."""
+    return [*(test for feed in model.feeds_of(table) for test in feed.tests), *table.data_tests]
+
+
+def waits_for(model: Model, table: ModelTable) -> set[TableId]:
+    return {*model.reads(table), *tables_read_by(tests_before(model, table))}
+
+
 def built_by(model: Model) -> dict[TableId, ModelTable]:
     """With its second tables, such as a satellite's status table."""
     owned = list(filter(model.owns, model.tables))
@@ -98,13 +116,16 @@ def in_load_order(model: Model, tables: Sequence[ModelTable]) -> list[ModelTable
     by_id = {model.id_of(table): table for table in tables}
     sorter: TopologicalSorter[TableId] = TopologicalSorter()
     for its_id, table in by_id.items():
-        sorter.add(its_id, *sorted(by_id.keys() & set(model.reads(table)) - {its_id}))
+        sorter.add(its_id, *sorted(by_id.keys() & waits_for(model, table) - {its_id}))
     try:
         return [by_id[its_id] for its_id in sorter.static_order()]
     except CycleError as failure:
         circle = [by_id[its_id] for its_id in failure.args[1]]
         problem = f"these tables read each other: {' > '.join(table.name for table in circle)}"
-        raise VaultflowError(problem, "Remove one of the references.", circle[0].at) from None
+        remedy = "Remove one of the references."
+        if any(waits_for(model, table) != {*model.reads(table)} for table in circle):
+            remedy += " A test waits for the tables that it reads, so put it on the last one."
+        raise VaultflowError(problem, remedy, circle[0].at) from None
 
 
 def check_order(models: Sequence[Model]) -> Iterator[Finding]:
@@ -115,13 +136,15 @@ def check_order(models: Sequence[Model]) -> Iterator[Finding]:
             first_builder.setdefault(built, position)
     for position, model in enumerate(models):
         for table in filter(model.owns, model.tables):
-            for read in sorted(set(model.reads(table))):
+            for read in sorted(waits_for(model, table)):
                 if first_builder.get(read, position) > position:
                     later = models[first_builder[read]]
+                    is_read = read in {*model.reads(table)}
+                    reader = str(table) if is_read else f"a test of {table} or of its feed"
                     yield error(
                         table.at,
-                        f"{table} reads {read.name}, which {later.path.name} loads after it",
+                        f"{reader} reads {read.name}, which {later.path.name} loads after it",
                         f"List {later.path.name} before {model.path.name} in the group."
                         if later.layer is model.layer
-                        else "Move the table to a layer that runs later.",
+                        else f"Move the {'table' if is_read else 'test'} to a later layer.",
                     )

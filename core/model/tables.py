@@ -127,6 +127,11 @@ class ModelTable(Value):
         return Writes.REPLACE
 
     @property
+    def business_key(self) -> tuple[str, ...]:
+        """The columns by which people know one of its rows, if it has any."""
+        return ()
+
+    @property
     def compared_columns(self) -> set[str]:
         """In lower case: those in which a load looks for changes, to add a version."""
         return set()
@@ -204,6 +209,14 @@ class Model(Value):
     def sources(self, table: ModelTable) -> Iterator[Source]:
         """The tables, files and users' SQL that its rows come from."""
         return iter(())
+
+    def feeds_of(self, table: ModelTable) -> Iterator[Feed]:
+        """The declared feeds that its rows come from."""
+        return iter(())
+
+    def has_own_load(self, table: ModelTable) -> bool:
+        """Whether it is built, and not as a part of another table's load."""
+        return self.owns(table)
 
     def is_logical(self, table: ModelTable) -> bool:
         """Whether the table is only a design, which an update skips."""

@@ -7,6 +7,9 @@ from pathlib import Path
 
 from vaultflow.core.compile.context import Context
 from vaultflow.core.compile.kinds import compiler_for
+from vaultflow.core.compile.quality.checks import check_columns, check_written_tests
+from vaultflow.core.compile.quality.feeds import feed_rows
+from vaultflow.core.compile.quality.readers import tested_feeds
 from vaultflow.core.compile.vault.checks import check_shared_statuses
 from vaultflow.core.engines.dialect import Feature
 from vaultflow.core.engines.duck.memory import in_memory
@@ -97,7 +100,7 @@ def _check_alone(model: Model) -> Iterator[Finding]:
             problem = f"{table} and {first} are both stored as '{table.table_name}'"
             yield error(table.at, problem, "Give one another tableName.")
     try:
-        own = list(check_model(model))
+        own = [*check_model(model), *check_written_tests(model)]
         yield from own
         if not any(finding.is_error for finding in own):
             in_load_order(model, list(stored.values()))
@@ -185,6 +188,7 @@ def _check_live(run: Run, model: Model, built: set[TableId], checked: Checked) -
                 problem = f"{table} reads tables that an update builds, and is checked then"
                 yield warning(table.at, problem, f"For now: {failure.problem.splitlines()[0]}")
         yield from compiler.check()
+    yield from _check_tests(inspector)
     layouts = inspector.layouts()
     laid_out = {model.id_of(table): layout for table, layout in reversed(layouts)}
     for second in (layout for _, layout in layouts if layout.kind):
@@ -206,6 +210,16 @@ def _check_live(run: Run, model: Model, built: set[TableId], checked: Checked) -
     yield from structure.findings
     described = [table for table in inspector.tables if table.name not in inspector.undescribed]
     yield from Definitions(inspector).check(described)
+
+
+def _check_tests(inspector: TargetInspector) -> Iterator[Finding]:
+    context = inspector.context
+    described = (table for table in inspector.tables if table.name not in inspector.undescribed)
+    compilers = [compiler_for(inspector.model, table, context) for table in described]
+    for feed, _ in tested_feeds(compilers):
+        yield from check_columns(feed_rows(feed, context.feeds[feed.name]), context)
+    for compiler in (own for own in compilers if own.table.data_tests):
+        yield from check_columns(compiler.examine().rows, context)
 
 
 def _check_layout(table: ModelTable, layout: Layout, max_name_bytes: int) -> Iterator[Finding]:

@@ -1,5 +1,6 @@
 """From a model's compilers to its Scripts, with all that the ledger adds to them."""
 
+import uuid
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -7,9 +8,12 @@ from itertools import chain
 
 from vaultflow.core.compile.changed_keys import tag
 from vaultflow.core.compile.kinds import Compiler, compiler_for
+from vaultflow.core.compile.quality.feeds import feed_pipeline
+from vaultflow.core.compile.quality.readers import key_of, tested_feeds
 from vaultflow.core.engines.stamps import stamp_of, stamps_of
 from vaultflow.core.ledger.keys import recording_keys
 from vaultflow.core.ledger.loads import ledger_name
+from vaultflow.core.model.feeds import Feed
 from vaultflow.core.model.tables import Layer
 from vaultflow.core.run.definitions import Definitions
 from vaultflow.core.run.inspector import TargetInspector
@@ -45,7 +49,25 @@ class Scripts:
         self.recipes = Recipes(self.run, inspector.model, self.context)
         self._compilers = compilers
 
-    def of(self, compiler: Compiler, pipeline: Pipeline) -> Script:
+    def all(self) -> list[Script]:
+        """Those of the feeds' tests, and then the tables'."""
+        loads = [(own, pipeline) for own in self._compilers if (pipeline := own.pipeline())]
+        tests = []
+        for feed, readers in tested_feeds([own for own, _ in loads]):
+            reading = [pipeline for own, pipeline in loads if own in readers]
+            tests.append(
+                self._of_tests(
+                    feed, feed_pipeline(feed, reading, key_of(feed, readers), self.context)
+                )
+            )
+        return [*tests, *(self._of_table(own, pipeline) for own, pipeline in loads)]
+
+    def _of_tests(self, feed: Feed, pipeline: Pipeline) -> Script:
+        # A run may test a feed several times, as for each model that reads it.
+        script = render(replace(pipeline, load_id=uuid.uuid4().hex), self.context)
+        return replace(script, basis=self.recipes.feed_basis(pipeline, feed))
+
+    def _of_table(self, compiler: Compiler, pipeline: Pipeline) -> Script:
         basis = self.recipes.basis(pipeline, compiler.as_of())
         basis = replace(basis, needs_stamps=self._is_followed(pipeline))
         script = self._rendered(compiler, pipeline)

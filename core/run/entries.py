@@ -8,6 +8,7 @@ from vaultflow.core.engines.session import Session
 from vaultflow.core.ledger.files import record_files
 from vaultflow.core.ledger.loads import TableLoad, ledger_name
 from vaultflow.core.ledger.tables import KEYS
+from vaultflow.core.run.examining import Examined
 from vaultflow.core.run.ledgers import last_load, ledger_for
 from vaultflow.core.run.positions import Positions
 from vaultflow.core.run.script import Script
@@ -45,6 +46,7 @@ class Entry:
         self.digests: dict[str, str] = {}
         self.digest_recipe: str | None = None
         self.to_store: list[FeedDigests] = []
+        self.examined = Examined([])
         self._started = run.clock()
         self._recorded: list[TableLoad] = []
 
@@ -59,6 +61,8 @@ class Entry:
         """
         last, recipe = self.last, self.script.basis.recipe
         if last is None or recipe is None or recipe != last.recipe:
+            return False
+        if last.fresh_until and last.fresh_until < self.load_date:
             return False
         return last.load_date <= self.load_date and self.positions.are(last.positions, vouched_for)
 
@@ -92,15 +96,21 @@ class Entry:
             record_files(self.ledger, self.session, files, self.ledger.next_number(load.table_name))
         self._recorded = self.ledger.record(self.session, [load])
 
-    def _marks(self, outcome: Outcome | None) -> dict[str, str]:
+    @property
+    def earlier_marks(self) -> dict[str, str]:
         newest = self.ledger.newest(ledger_name(self.script.relation))
-        marks = dict(newest.marks) if newest else {}
+        return dict(newest.marks) if newest else {}
+
+    def _marks(self, outcome: Outcome | None) -> dict[str, str]:
+        marks = self.earlier_marks
         if outcome is None:
             return marks
         if self.script.starts_afresh:
             marks.clear()
         reached = {n: text for own in self.script.increments for n, text in own.marks.items()}
         reached |= outcome.marks
+        if not self.script.is_feed:
+            reached |= self.examined.measured
         held = (CURSOR_MARK, SNAPSHOT_MARK) if outcome.counts[AWAITED] else ()
         return marks | {name: text for name, text in reached.items() if not name.startswith(held)}
 
@@ -110,7 +120,8 @@ class Entry:
     def _of_load(self, outcome: Outcome) -> dict[str, Any]:
         script, counts = self.script, outcome.counts
         # What a load warns of is counted, and said, each time.
-        recipe = None if self.has_warnings(outcome) else script.basis.recipe
+        have_passed = all(verdict.passed for verdict in self.examined.verdicts)
+        recipe = script.basis.recipe if have_passed and not self.has_warnings(outcome) else None
         # A SQL table is made by statements that are not counted, so it always counts as written.
         written = {*+outcome.written, *({script.relation} - script.changed)}
         handled_rows = max([0, *counts.values()])
@@ -122,6 +133,9 @@ class Entry:
         return {
             "counts": outcome.shown,
             "recipe": recipe,
+            "verdicts": [verdict.without_samples() for verdict in self.examined.verdicts],
+            "measured": self.examined.measured,
+            "fresh_until": self.examined.fresh_until,
             "key": script.key,
             "changed_keys": outcome.written[self.ledger.tables[KEYS].relation],
             "handled_rows": handled_rows,
@@ -132,7 +146,11 @@ class Entry:
 
     def _of_skip(self) -> dict[str, Any]:
         assert self.last is not None
-        kept = self.last.model_dump(include={"recipe", "handled_rows", "digests", "digest_recipe"})
+        self.run.verdicts[self.script.target] = self.last.verdicts
+        of_tests = {"verdicts", "measured", "fresh_until"}
+        kept = self.last.model_dump(
+            include={"recipe", "handled_rows", "digests", "digest_recipe", *of_tests}
+        )
         return {**kept, "skipped": True, "positions": self.positions.leave_as_found()}
 
     def committed(self) -> None:

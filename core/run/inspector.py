@@ -6,18 +6,18 @@ from pathlib import Path
 
 from vaultflow.core.compile.context import FeedUse, FoundFeed, merged_uses
 from vaultflow.core.compile.kinds import compiler_for
+from vaultflow.core.compile.quality.feeds import screened
 from vaultflow.core.engines.session import (
     DatabaseError,
     unchanging_tables,
 )
-from vaultflow.core.feeds.reading import describe_feed
 from vaultflow.core.model.base import VaultflowError
-from vaultflow.core.model.graph import in_load_order
+from vaultflow.core.model.graph import in_load_order, tests_before, waits_for
 from vaultflow.core.model.tables import Layer, Model, ModelTable, TableId
 from vaultflow.core.run.contexts import base_context, with_tables
 from vaultflow.core.run.ledgers import ledger_of
 from vaultflow.core.run.progress import Progress
-from vaultflow.core.run.readings import TableUse, describe_once
+from vaultflow.core.run.readings import TableUse, describe_for_mart, describe_once
 from vaultflow.core.run.state import Run
 from vaultflow.core.sql.tables import Layout
 from vaultflow.core.sql.trees import exists, lit, select, table, union_all
@@ -41,13 +41,16 @@ class TargetInspector:
         # The tables whose feeds could not be described, with the reason.
         self.undescribed: dict[str, VaultflowError] = {}
         self._described: dict[str, tuple[FeedUse, FoundFeed | VaultflowError]] = {}
-        read = {read for table in self.tables for read in model.reads(table)}
+        read = {read for table in self.tables for read in waits_for(model, table)}
         twins = {
             other.connection
             for table in self.tables
-            for other in model.reads(table)
+            for other in waits_for(model, table)
             if run.connections.reaches(other.connection, database, table.at)
         }
+        tests = (test for table in self.tables for test in tests_before(model, table))
+        elsewhere = {test.sql.connection for test in tests if test.sql and test.sql.connection}
+        twins |= {name for name in elsewhere if run.connections.reaches(name, database, model.at)}
         names = frozenset({model.settings.target, *twins})
         context = base_context(run, database, model.settings.schema_name)
         touched = [*(r for r in read if r.connection in names), *map(model.id_of, self.tables)]
@@ -92,7 +95,7 @@ class TargetInspector:
                 outcome = self._describe(use)
                 self._described[name] = use, outcome
             if isinstance(outcome, FoundFeed):
-                feeds[name] = outcome
+                feeds[name] = screened(use.feed, outcome, self.context)
             else:
                 failures[name] = outcome
         self.undescribed = {
@@ -107,7 +110,7 @@ class TargetInspector:
         try:
             if self.model.layer is Layer.DATA_VAULT:
                 return describe_once(self.run, use, self.database, self.context, self._progress)
-            return describe_feed(use, self.run.connections, self.database, self.context)
+            return describe_for_mart(self.run, use, self.database, self.context)
         except VaultflowError as failure:
             if failure.at:
                 return failure

@@ -1,7 +1,7 @@
 """Running one Script in one transaction."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 
@@ -9,13 +9,16 @@ from vaultflow.core.compile.accidents import FEW_ROWS, USUAL_REJECTED_SHARE
 from vaultflow.core.engines.dialect import Dialect, Feature
 from vaultflow.core.engines.session import Session, working_on
 from vaultflow.core.model.base import VaultflowError
+from vaultflow.core.model.verdicts import Verdict
 from vaultflow.core.run.copies import CopiesNeeded, fill_put_off_copies, put_off_copies
 from vaultflow.core.run.define import define
 from vaultflow.core.run.deltas import Deltas, store_digests
 from vaultflow.core.run.entries import Entry, Outcome
+from vaultflow.core.run.examining import Examiner, refuse_failed
 from vaultflow.core.run.following import with_changed_keys
 from vaultflow.core.run.readings import FeedMoved, one_reading, require_first_reading
-from vaultflow.core.run.script import Condition, ScratchCondition, Script, Statement
+from vaultflow.core.run.samples import sample_lines
+from vaultflow.core.run.script import Condition, ScratchCondition, Script, Statement, Tests
 from vaultflow.core.run.state import Run, log
 from vaultflow.core.sql.pipeline import (
     EXPECTED,
@@ -24,6 +27,7 @@ from vaultflow.core.sql.pipeline import (
     REJECTED,
     SET_ASIDE,
     UNCHANGED,
+    Examine,
 )
 
 
@@ -36,9 +40,11 @@ def load_table(run: Run, script: Script) -> dict[str, int]:
     except FeedMoved:
         return {POSTPONED: 1}
     if outcome is None:
-        log.info("Skipped %s: nothing has changed.", script.table)
+        skipped = f"the tests of feed '{script.table}'" if script.is_feed else script.table
+        log.info("Skipped %s: nothing has changed.", skipped)
         return {UNCHANGED: 1}
     _log_outcome(script, outcome)
+    _log_verdicts(script, run.verdicts.get(script.target, ()))
     return outcome.shown
 
 
@@ -87,7 +93,9 @@ def _load(entry: Entry) -> Outcome | None:
         script, statements = deltas.script, deltas.script.statements
     else:
         statements = with_changed_keys(entry)
-    outcome = run_statements(statements, session, session.lender.dialect)
+    outcome = run_statements(statements, session, session.lender.dialect, partial(_test, entry))
+    if script.is_feed:
+        outcome.counts[READ] = entry.examined.rows
     for name, sql in script.tallies.items():
         if name not in script.tallied_if or outcome.counts[script.tallied_if[name]]:
             outcome.counts[name] += int(session.query(sql).values[0][0] or 0)
@@ -101,10 +109,26 @@ def _load(entry: Entry) -> Outcome | None:
     return outcome
 
 
+def _test(entry: Entry, tests: Tests) -> int:
+    """Raises if they stop the load. Gives the number of rows that they reject."""
+    run = entry.run
+    entry.examined = Examiner(run, entry.session, *tests).examine(entry.earlier_marks)
+    run.verdicts[entry.script.target] = entry.examined.verdicts
+    refuse_failed(entry.examined.verdicts, run.settings.quality_gate)
+    return entry.examined.rejected_rows
+
+
+def _log_verdicts(script: Script, verdicts: Iterable[Verdict]) -> None:
+    for verdict in (own for own in verdicts if not own.passed):
+        say = log.info if verdict.severity == "info" else log.warning
+        say("A test of %s '%s' fails. %s", script.kind, script.table, verdict)
+
+
 def _log_outcome(script: Script, outcome: Outcome) -> None:
     counts = outcome.counts
     summary = ", ".join(f"{count:,} {name}" for name, count in outcome.shown.items())
-    log.info("Loaded %s: %s.", script.table, summary or "no rows changed")
+    done = f"Tested feed '{script.table}'" if script.is_feed else f"Loaded {script.table}"
+    log.info("%s: %s.", done, summary or "no rows changed")
     if counts[REJECTED] > counts[EXPECTED]:
         said = f"rows rejected: {counts[REJECTED]:,}. `vaultflow rejects` shows them."
         log.warning("%s: %s", script.table, said)
@@ -113,7 +137,12 @@ def _log_outcome(script: Script, outcome: Outcome) -> None:
             log.warning("%s: %s", script.table, notice.replace("{count}", f"{counts[name]:,}"))
 
 
-def run_statements(statements: Iterable[Statement], session: Session, dialect: Dialect) -> Outcome:
+def run_statements(
+    statements: Iterable[Statement],
+    session: Session,
+    dialect: Dialect,
+    test: Callable[[Tests], int] | None = None,
+) -> Outcome:
     counts, written, marks = outcome = Outcome(Counter(), Counter(), {})
     answers: dict[str, bool] = {}
     sizes: Counter[str | None] = Counter()
@@ -130,6 +159,9 @@ def run_statements(statements: Iterable[Statement], session: Session, dialect: D
             continue
         if statement.define:
             counts.update(define(statement.define, session, dialect))
+        elif statement.tests:
+            assert test is not None
+            sizes[Examine.REJECTED] = test(statement.tests)
         elif statement.is_note:
             marks.update(session.query(statement.sql).values)
         elif statement.problem:
@@ -176,12 +208,3 @@ def _refuse_many_rejects(limit: float | None, counts: Counter[str]) -> None:
             "Correct the feed. To load the rest and see the rejects, run with "
             "--settings max_reject_share=1.",
         )
-
-
-def sample_lines(names: Sequence[str], rows: Iterable[Sequence[object]]) -> list[str]:
-    def value(item: object) -> str:
-        if isinstance(item, bytes):
-            return item.hex()
-        return "NULL" if item is None else str(item)[:200]
-
-    return [", ".join(f"{n} = {value(v)}" for n, v in zip(names, row, strict=True)) for row in rows]

@@ -146,7 +146,7 @@ def describe_once(
     """For a raw vault's table. A reading that has begun stays as it is, also for later models."""
     key = database.identity, use.feed.name
     users = [own for own in vault_uses(run).get(key, ()) if own.use.feed == use.feed]
-    if len(users) < (1 if use.feed.incremental else 2):
+    if len(users) < (1 if use.feed.incremental or use.feed.tests else 2):
         _forget(run, key)
         return describe_feed(use, run.connections, database, context)
     reading = run.readings.get(key)
@@ -172,6 +172,12 @@ def describe_once(
             reading.in_place, reading.tables = found, tables
         run.readings[key] = reading
     return reading.in_place or reading.copied
+
+
+def describe_for_mart(run: Run, use: FeedUse, database: Database, context: Context) -> FoundFeed:
+    """A feed with tests is copied, so that its tables load the very rows that were tested."""
+    found = describe_feed(use, run.connections, database, context)
+    return _copied(found, use, database, context) if use.feed.tests and not found.staged else found
 
 
 def _held_tables(run: Run, query: Query, database: Database) -> frozenset[Relation] | None:
@@ -213,6 +219,8 @@ def _insert_sql(database: Database, staged: StagedFeed, query: Query) -> str:
 def _readings_of(run: Run, script: Script) -> list[Reading]:
     identity = run.connections.database(script.target.connection).identity
     found = (run.readings.get((identity, name)) for name in script.feed_names)
+    if script.is_feed:
+        return list(filter(None, found))
     return [own for own in found if own and any(u.table.at == script.at for u in own.users)]
 
 
@@ -237,7 +245,7 @@ def one_reading(run: Run, script: Script) -> Iterator[None]:
         yield
     except BaseException as failure:
         for reading in _readings_of(run, script):
-            reading.read_by.discard(script.table)
+            reading.read_by -= _as_reader(script)
         if isinstance(failure, FeedMoved):
             failure.args[0].leave_its_place()
         raise
@@ -253,9 +261,14 @@ def require_first_reading(
             if reading.in_place is None or None in found.values() or found != reading.stamps:
                 log.info("Feed '%s' has moved, and is read from a copy.", reading.staged.feed.name)
                 raise FeedMoved(reading)
-            reading.read_by.add(script.table)
+            reading.read_by.update(_as_reader(script))
     for reading in _readings_of(run, script):
-        reading.read_by.add(script.table)
+        reading.read_by.update(_as_reader(script))
+
+
+def _as_reader(script: Script) -> set[str]:
+    """A feed's tests do not count: if it moves after them, they run again, on its copy."""
+    return set() if script.is_feed else {script.table}
 
 
 def filled_copies(run: Run) -> set[Relation]:

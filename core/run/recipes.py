@@ -1,8 +1,10 @@
 """What a load's rows follow from: its recipe, and the tables that it reads and writes."""
 
 from collections.abc import Iterator, Mapping, Set
+from copy import copy
 from dataclasses import dataclass
-from functools import cache, cached_property, partial
+from datetime import datetime
+from functools import cache, cached_property, partial, reduce
 from importlib.metadata import version
 
 from pydantic import BaseModel, SecretStr
@@ -15,14 +17,24 @@ from vaultflow.core.engines.stamps import stamp_of
 from vaultflow.core.engines.translating import relation_of
 from vaultflow.core.ledger.tables import LEDGER_TABLES
 from vaultflow.core.model.base import AddedLater, Finding, Location
+from vaultflow.core.model.data_tests import THIS, DataTest
 from vaultflow.core.model.dimensional.sources import SqlRows
-from vaultflow.core.model.feeds import Source
+from vaultflow.core.model.feeds import Feed, Source
 from vaultflow.core.model.graph import named_tables, parsed
 from vaultflow.core.model.tables import Model
 from vaultflow.core.run.state import Run
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.determinism import is_deterministic
-from vaultflow.core.sql.pipeline import Change, Define, Guard, Note, Pipeline, Prepare, Step
+from vaultflow.core.sql.pipeline import (
+    Change,
+    Define,
+    Examine,
+    Guard,
+    Note,
+    Pipeline,
+    Prepare,
+    Step,
+)
 from vaultflow.core.sql.tables import SCRATCH_PREFIX, Relation
 
 _BOOKKEEPING = {REJECTS, *LEDGER_TABLES}
@@ -51,7 +63,7 @@ class Recipes:
         self.database = run.target(model)
         self._model, self._shared = model, self._settled(model)
 
-    def _settled(self, model: Model, left_out: tuple[type, ...] = ()) -> tuple[object, ...]:
+    def _settled(self, model: Model | Feed, left_out: tuple[type, ...] = ()) -> tuple[object, ...]:
         run, variables = self.run, self.context.variables
         text = repr(_content(model, (Location, Finding, *left_out)))
         text = text.replace(str(run.project.folder), "")
@@ -68,6 +80,14 @@ class Recipes:
         """For digests, which tell of a feed's rows whatever file or query they have come from."""
         return self._hashed(repr(self._settled(self._model, (Source, SqlRows))))
 
+    def feed_basis(self, pipeline: Pipeline, feed: Feed) -> Basis:
+        """Of its tests, which follow from the feed alone, whichever model reads it."""
+        own = copy(self)
+        own._shared = self._settled(feed)
+        staged = self.context.feeds[feed.name].staged
+        # A file without rows adds none to the copy, and is a delivery all the same.
+        return own.basis(pipeline, staged and _content(staged.feed.portion, (datetime,)))
+
     def basis(self, pipeline: Pipeline, as_of: object) -> Basis:
         steps = [*pipeline.steps, *(step for part in pipeline.partitions for step in part.steps)]
         trees = [tree for step in steps for tree in _trees(step) if tree is not None]
@@ -75,6 +95,8 @@ class Recipes:
         nodes = [node for tree in trees for node in tree.find_all(exp.Table, exp.Var)]
         defines = [step for step in steps if isinstance(step, Define)]
         queries = {*filter(None, map(sql.users_text, nodes)), *(step.sql for step in defines)}
+        tests = [test for step in steps if isinstance(step, Examine) for test in step.rows.tests]
+        queries.update(query for test in tests for query in _users_queries(test))
         named = {query: tables_behind(query, self.database) for query in sorted(queries)}
 
         changed = {step.table.relation for step in steps if isinstance(step, Change)}
@@ -87,6 +109,8 @@ class Recipes:
             nodes = [node for query in feeds for node in query.find_all(exp.Table)]
             read |= pipeline.looks_up
         read |= {relation_of(node) for node in nodes if isinstance(node, exp.Table)}
+        against = (own for test in tests for own in test.reads)
+        read |= {self.context.relation(own.table, own.schema_name) for own in against}
         inputs = _stored(read - {*outputs, *(part.work_table for part in pipeline.partitions)})
 
         # A query that reads its own table may give other rows each time that it is loaded.
@@ -95,6 +119,7 @@ class Recipes:
         is_steady &= not any(
             t.name.lower() in _BOOKKEEPING for ts in named.values() for t in ts or ()
         )
+        is_steady &= not any(test.sql and test.sql.connection for test in tests)
         is_view = any(step.as_view for step in defines)
         if is_view or not is_steady or not self.run.settings.skip_unchanged_tables:
             return Basis(None, inputs, outputs)
@@ -154,6 +179,14 @@ def _is_scratch_only(tables: set[Relation] | None) -> bool:
     return bool(tables) and all(relation.schema is None for relation in tables or ())
 
 
+def _users_queries(test: DataTest) -> Iterator[str]:
+    """Without the tables that it names with `ref()`, whose spelling the context knows."""
+    if test.where:
+        yield f"SELECT 1 FROM {THIS} WHERE {test.where}"
+    if test.sql:
+        yield reduce(lambda text, own: text.replace(own.text, THIS), test.reads, test.sql.query)
+
+
 def _trees(step: Step) -> Iterator[exp.Expr | None]:
     if isinstance(step.when, exp.Expr):
         yield step.when
@@ -161,6 +194,8 @@ def _trees(step: Step) -> Iterator[exp.Expr | None]:
         yield from (step.query, *step.parallel_with)
     elif isinstance(step, Guard | Note):
         yield step.query
+    elif isinstance(step, Examine):
+        yield step.rows.query
     elif isinstance(step, Change):
         yield from (step.rows, step.match)
 

@@ -109,9 +109,11 @@ def _has_secret(run: Run, value: object) -> bool:
 def _without_errors(run: Run) -> dict[str, Any]:
     """An error or a finding may quote rows. Why something was skipped never does."""
     result = run.result.model_copy(deep=True)
-    for part in (result, *result.models, *result.tables):
+    for part in (result, *result.models, *result.parts):
         if part.state is not State.SKIPPED:
             part.note = None
+    for part in result.parts:
+        part.verdicts = [verdict.without_samples() for verdict in part.verdicts]
     left_out: dict[str, Any] = {"findings": True, "models": {"__all__": {"ddl"}}}
     return result.model_dump(mode="json", exclude=left_out, exclude_defaults=True)
 

@@ -102,6 +102,10 @@ class ModelResult(_Result):
     feeds: list[TableResult] = []
 
     @property
+    def parts(self) -> list[TableResult]:
+        return [*self.feeds, *self.tables]
+
+    @property
     def counts(self) -> dict[str, int]:
         return _added(self.tables)
 
@@ -141,9 +145,18 @@ class RunResult(_Result):
 
     @property
     def verdicts(self) -> list[Verdict]:
-        """Of feeds first. Those of a feed that several models read stand once."""
-        feeds = {feed.name: feed for model in self.models for feed in model.feeds if feed.verdicts}
-        return [verdict for part in (*feeds.values(), *self.tables) for verdict in part.verdicts]
+        """Of feeds first. Each model tests its feeds, and the worst that any has found stands."""
+        feeds: dict[tuple[str, int], Verdict] = {}
+        for feed in (feed for model in self.models for feed in model.feeds):
+            for number, verdict in enumerate(feed.verdicts):
+                if feeds.setdefault((feed.name, number), verdict).passed:
+                    feeds[feed.name, number] = verdict
+        return [*feeds.values(), *(verdict for table in self.tables for verdict in table.verdicts)]
+
+    @property
+    def parts(self) -> list[TableResult]:
+        """The tables, and the feeds that have tests."""
+        return [part for model in self.models for part in model.parts]
 
     def table(self, name: str) -> TableResult:
         return {table.name: table for table in self.tables}[name]
@@ -151,7 +164,7 @@ class RunResult(_Result):
     def settle(self) -> None:
         """Leave nothing queued or running in a run that has ended."""
         self.step, self.stalled, self.busy_copies = None, None, 0
-        for part in (*self.models, *self.tables):
+        for part in (*self.models, *self.parts):
             part.stalled = None
             if part.state is State.PENDING:
                 part.state, part.note = State.SKIPPED, "the run ended before it"
@@ -171,7 +184,7 @@ class RunResult(_Result):
 
     @property
     def errors(self) -> list[str]:
-        parts = (self, *self.models, *self.tables)
+        parts = (self, *self.models, *self.parts)
         return list(dict.fromkeys(p.note for p in parts if p.state is State.FAILED and p.note))
 
     def failure(self) -> str:

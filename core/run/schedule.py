@@ -51,7 +51,7 @@ class _Job:
 
 
 def load_tables(
-    run: Run, scripts: Sequence[Script], results: dict[str, TableResult], executor: Executor
+    run: Run, scripts: Sequence[Script], results: dict[TableId, TableResult], executor: Executor
 ) -> None:
     """Fill in `results`. A failed table skips the tables that read it, and no others.
 
@@ -62,7 +62,7 @@ def load_tables(
     succeeded: dict[_Job, Future[Any]] = {}
 
     def wanted(job: _Job) -> bool:
-        return any(results[s.table].state in (State.PENDING, State.RUNNING) for s in job.scripts)
+        return any(results[s.target].state in (State.PENDING, State.RUNNING) for s in job.scripts)
 
     while True:
         waiting = list(filter(wanted, waiting))
@@ -72,7 +72,7 @@ def load_tables(
             taken = any(job.writes & other.writes for other in running.values())
             if not taken and all(earlier in succeeded for earlier in job.after):
                 waiting.remove(job)
-                result = results[job.scripts[0].table]
+                result = results[job.scripts[0].target]
                 if job.step is not stage_feed and result.state is State.PENDING:
                     result.state, result.started = State.RUNNING, run.clock()
                 after = [succeeded[earlier] for earlier in job.after]
@@ -84,7 +84,7 @@ def load_tables(
         for future in wait(running, return_when=FIRST_COMPLETED).done:
             job = running.pop(future)
             _record(run, job, future, results)
-            result = results[job.scripts[0].table]
+            result = results[job.scripts[0].target]
             if job.step is not stage_feed and result.started:
                 result.seconds = (run.clock() - result.started).total_seconds()
             if future.exception():
@@ -95,52 +95,61 @@ def load_tables(
                 succeeded[job] = future
 
 
-def _record(run: Run, job: _Job, future: Future[Any], results: dict[str, TableResult]) -> None:
+def _record(run: Run, job: _Job, future: Future[Any], results: dict[TableId, TableResult]) -> None:
     failure, first = future.exception(), job.scripts[0]
+    if job.step is load_table:
+        results[first.target].verdicts = run.verdicts.pop(first.target, [])
     if failure is None:
         if job.step is stage_feed:
             connection, staged, *_ = job.arguments
             note_copy(run, connection, staged, future.result())
         elif job.step is load_table and POSTPONED in future.result():
-            results[first.table].state = State.PENDING
+            results[first.target].state = State.PENDING
         elif job.step is load_table:
-            results[first.table].complete(future.result())
+            results[first.target].complete(future.result())
         return
     if not isinstance(failure, VaultflowError):
         failure = about(first, VaultflowError(f"{type(failure).__name__}: {failure}"))
-    stopped = [s.table for s in job.scripts if results[s.table].state is not State.SKIPPED]
+    stopped = [s for s in job.scripts if results[s.target].state is not State.SKIPPED]
     note = str(failure)
     if job.step is stage_feed:  # A feed's error is said once, however many tables it stops.
-        note += f"\n  Not loaded for this: {', '.join(stopped)}."
-    for name in stopped:
-        results[name].fail(run.mask(note), transient=failure.transient)
+        note += f"\n  Not loaded for this: {', '.join(s.table for s in stopped if not s.is_feed)}."
+    for script in stopped:
+        results[script.target].fail(run.mask(note), transient=failure.transient)
 
 
-def _skip_readers(scripts: Sequence[Script], results: dict[str, TableResult]) -> None:
+def _skip_readers(scripts: Sequence[Script], results: dict[TableId, TableResult]) -> None:
     lost = (State.FAILED, State.SKIPPED)
-    pending = [script for script in scripts if results[script.table].state in lost]
+    pending = [script for script in scripts if results[script.target].state in lost]
     while pending:
         cause = pending.pop()
         for script in scripts:
-            result = results[script.table]
-            if cause.target in script.reads and result.state is State.PENDING:
-                result.state, result.note = State.SKIPPED, f"it reads {cause.table}"
-                log.warning("Skipped %s: %s, which was not loaded.", script.table, result.note)
+            result = results[script.target]
+            if cause.target in script.waits_for and result.state is State.PENDING:
+                read = f"feed '{cause.table}'" if cause.is_feed else cause.table
+                result.state, result.note = State.SKIPPED, f"it reads {read}"
+                log.warning("Skipped %s: %s, which was not loaded.", _name(script), result.note)
                 pending.append(script)
+
+
+def _name(script: Script) -> str:
+    return f"the tests of feed '{script.table}'" if script.is_feed else script.table
+
+
+def _label(script: Script) -> str:
+    return f"{'test' if script.is_feed else 'load'} {script.table}"
 
 
 def _jobs(run: Run, scripts: Sequence[Script]) -> list[_Job]:
     """In the order in which to start those that are ready."""
     ordered = sorted(scripts, key=lambda script: (not script.partitions, script.priority))
-    loads = {
-        s.target: _Job(f"load {s.table}", load_table, (s,), [s], [], s.also_writes) for s in ordered
-    }
+    loads = {s.target: _Job(_label(s), load_table, (s,), [s], [], s.also_writes) for s in ordered}
     filled = filled_copies(run)
     feeds: dict[Relation, _Job] = {}
     jobs: list[_Job] = []
     for script in ordered:
         load = loads[script.target]
-        load.after += [loads[read] for read in script.reads - {script.target} if read in loads]
+        load.after += [loads[read] for read in script.waits_for if read in loads]
         for staged in (own for own in script.feeds if own.work_table not in filled):
             if staged.work_table not in feeds:
                 read = source_reads(staged.feed.source) - {script.target}

@@ -5,19 +5,30 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import groupby
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from vaultflow.core.compile.context import Context
+from vaultflow.core.compile.quality.examination import Examination
 from vaultflow.core.engines.dialect import Command, Dialect, Feature
 from vaultflow.core.engines.digests import Scan
 from vaultflow.core.run.recipes import Basis
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.deltas import DeltaRule
 from vaultflow.core.sql.layout import WIDTH
-from vaultflow.core.sql.pipeline import Change, Define, Guard, Header, Note, Pipeline, Prepare, Step
+from vaultflow.core.sql.pipeline import (
+    SAMPLE_ROWS,
+    Change,
+    Define,
+    Examine,
+    Guard,
+    Header,
+    Note,
+    Pipeline,
+    Prepare,
+    Step,
+)
 from vaultflow.core.sql.tables import Column, Relation
-
-SAMPLE_ROWS = 5
+from vaultflow.core.sql.tested_rows import RowsUnderTest
 
 _VIEW_NOTE = (
     "Decided at run time: nothing is run if the view is already so. If its columns cannot be "
@@ -36,6 +47,8 @@ _DELTA_NOTE = (
     "Decided at run time: if the last load's row digests still hold, the rows of the keys that "
     "have changed are copied to {}, and the following runs in place of the above."
 )
+_TESTS_NOTE = "A test that fails then asks for its sample rows."
+_LATE_TESTS_NOTE = "Decided at run time: the tests' queries follow from the columns of this one."
 
 
 @dataclass(frozen=True)
@@ -46,6 +59,14 @@ class ScratchCondition:
 
 # As text, a query that must return a row.
 Condition: TypeAlias = ScratchCondition | str
+
+
+class Tests(NamedTuple):
+    """What an Examiner needs. It makes their queries, since a SQL table's wait for its columns."""
+
+    rows: RowsUnderTest
+    context: Context
+    dialect: Dialect
 
 
 @dataclass(frozen=True)
@@ -65,6 +86,7 @@ class Statement:
     define: Define | None = None
     # Its rows are marks for the ledger.
     is_note: bool = False
+    tests: Tests | None = None
 
     @property
     def sql(self) -> str:
@@ -177,7 +199,7 @@ def render(pipeline: Pipeline, context: Context) -> Script:
         PartitionScript(
             p.work_table,
             p.columns,
-            _statements(p.steps, dialect),
+            _statements(p.steps, dialect, context),
             dialect.render(p.query),
             p.through_file,
         )
@@ -185,7 +207,7 @@ def render(pipeline: Pipeline, context: Context) -> Script:
     )
     return Script(
         **pipeline.header(),
-        statements=_statements(pipeline.steps, dialect),
+        statements=_statements(pipeline.steps, dialect, context),
         partitions=partitions,
         tallies={name: dialect.render(query) for name, query in pipeline.tallies.items()},
         schema=context.home_schema,
@@ -198,13 +220,16 @@ def _plain(texts: Iterable[str]) -> list[Statement]:
     return [Statement(Command(text)) for text in texts]
 
 
-def _statements(steps: Iterable[Step], dialect: Dialect) -> tuple[Statement, ...]:
+def _statements(steps: Iterable[Step], dialect: Dialect, context: Context) -> tuple[Statement, ...]:
     statements = _plain(dialect.lookups_sql(False))
     conditions: dict[int, Condition] = {}
     for number, step in enumerate(steps, 1):
         if step.when is not None and id(step.when) not in conditions:
             conditions[id(step.when)] = _condition(step.when, dialect)
-        own = _own_statements(step, number, dialect)
+        if isinstance(step, Examine):
+            own = [_testing(Tests(step.rows, context, dialect))]
+        else:
+            own = _own_statements(step, number, dialect)
         if step.lookups:
             own = [*_plain(dialect.lookups_sql(True)), *own, *_plain(dialect.lookups_sql(False))]
         title = step.title + ("; a row here fails the load" if isinstance(step, Guard) else "")
@@ -219,7 +244,19 @@ def _condition(when: sql.Query, dialect: Dialect) -> Condition:
     return dialect.render(when)
 
 
-def _own_statements(step: Step, number: int, dialect: Dialect) -> list[Statement]:
+def _testing(tests: Tests) -> Statement:
+    rows, context, dialect = tests
+    if rows.columns is None:
+        return Statement(Command(dialect.render(rows.query)), note=_LATE_TESTS_NOTE, tests=tests)
+    examination = Examination(rows, context)
+    own = (measure.samples for measure in examination.measures if measure.test.sql)
+    text = ";\n".join(map(dialect.render, [examination.scan, *filter(None, own)]))
+    return Statement(Command(text), note=_TESTS_NOTE, tests=tests)
+
+
+def _own_statements(
+    step: Prepare | Guard | Change | Define | Note, number: int, dialect: Dialect
+) -> list[Statement]:
     match step:
         case Prepare() if step.parallel_with:
             before, plain, after = dialect.spread(step)

@@ -20,6 +20,7 @@ from vaultflow.core.model.project.options import MetricsProfile
 from vaultflow.core.model.settings import Settings
 from vaultflow.core.model.tables import Layer, Model, ModelTable, TableId
 from vaultflow.core.model.variables import EXECUTION_ID, LOAD_DATE, STARTED_AT, Variables
+from vaultflow.core.model.verdicts import Verdict
 from vaultflow.core.run.results import ModelResult, RunResult, State
 from vaultflow.core.sql.tables import Relation
 
@@ -80,6 +81,8 @@ class Run:
     # By database and feed. `vault_uses` is worked out once for the list of models beside it.
     readings: dict[tuple[str, str], "Reading"] = field(default_factory=dict)
     vault_uses: tuple[object, dict[tuple[str, str], list["TableUse"]]] = (None, {})
+    # By table, or by a feed's node: what its tests have found, until its result has that.
+    verdicts: dict[TableId, list[Verdict]] = field(default_factory=dict)
     # The SQL tables that the ledger does not know, and whose rows show them to be their own.
     recognised: set[TableId] = field(default_factory=set)
     # The name of the block that `settings` came from.

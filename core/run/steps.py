@@ -11,7 +11,7 @@ from vaultflow.core.compile.kinds import compiler_for
 from vaultflow.core.compile.vault.layouts import cycle_control_layout
 from vaultflow.core.engines.stamps import stamps_of
 from vaultflow.core.model.base import Finding, VaultflowError
-from vaultflow.core.model.graph import in_load_order
+from vaultflow.core.model.graph import in_load_order, waits_for
 from vaultflow.core.model.tables import Model, ModelTable, TableId
 from vaultflow.core.run.check import Checked, check_models
 from vaultflow.core.run.compiling import Scripts, recall
@@ -139,7 +139,7 @@ def _waiting_for_sql_tables(inspector: TargetInspector) -> list[ModelTable]:
     model, without_layout = inspector.model, set[TableId]()
     waiting: dict[TableId, ModelTable] = {}
     for table in in_load_order(model, inspector.tables):
-        reads, failure = set(model.reads(table)), inspector.undescribed.get(table.name)
+        reads, failure = waits_for(model, table), inspector.undescribed.get(table.name)
         if reads & waiting.keys() or (failure and reads & without_layout):
             waiting[model.id_of(table)] = table
         elif failure:
@@ -244,8 +244,7 @@ def compile_scripts(inspector: TargetInspector) -> list[Script]:
     ]
     if inspector.run.settings.abort_on_model_check_failures:
         _raise_errors([finding for compiler in compilers for finding in compiler.check()])
-    scripts = Scripts(inspector, compilers)
-    return [scripts.of(own, pipeline) for own in compilers if (pipeline := own.pipeline())]
+    return Scripts(inspector, compilers).all()
 
 
 def _next_cycle_id(inspector: TargetInspector, model: Model) -> int:

@@ -24,6 +24,7 @@ from vaultflow.core.run.resuming import count_earlier_try
 from vaultflow.core.run.schedule import Executor, load_tables
 from vaultflow.core.run.script import Script
 from vaultflow.core.run.state import Run, log
+from vaultflow.core.run.tested_feeds import remember_good_deliveries
 
 T = TypeVar("T")
 
@@ -106,8 +107,9 @@ class _Wave:
                     if run.loads:  # A commit whose answer was lost may have gone through.
                         open_ledgers(run)
                 result.tables = [t for t in result.tables if t.state is State.COMPLETED]
+                result.feeds = [f for f in result.feeds if f.state is State.COMPLETED]
                 self.build_model(model, layouts)
-            failures = [part for part in (result, *result.tables) if part.state is State.FAILED]
+            failures = [part for part in (result, *result.parts) if part.state is State.FAILED]
             if failures:
                 result.state = State.FAILED
             if not failures or not all(part.transient for part in failures):
@@ -134,7 +136,7 @@ class _Wave:
 
     def publish(self, inspector: TargetInspector) -> None:
         result = self.run.result_of(inspector.model)
-        failed = any(table.state is State.FAILED for table in result.tables)
+        failed = any(part.state is State.FAILED for part in result.parts)
         if not failed and self.actions.publishes(self.run):
             self.step(f"publish {result.path}", self.actions.publish, inspector)
 
@@ -145,15 +147,18 @@ class _Wave:
             log.info("%s: %s, and loaded nothing.", result.path, said)
             return
         scripts = self.step(f"generate pipelines {result.path}", steps.generate, target.inspector)
-        tables = {script.table: _queued(script) for script in scripts}
-        result.tables = [*result.tables, *tables.values()]
+        parts = {script.target: _queued(script) for script in scripts}
+        result.tables = [*result.tables, *(parts[s.target] for s in scripts if not s.is_feed)]
+        tested = (*result.feeds, *(parts[s.target] for s in scripts if s.is_feed))
+        result.feeds = list({feed.name: feed for feed in tested}.values())
         self.step(f"stage SQL {result.path}", steps.stage_sql, model, scripts)
         run.result.step = f"load {result.path}"
         run.result.copies = run.settings.parallel_pipeline_copies or run.target(model).usual_copies
         work_tables = {feed.work_table for script in scripts for feed in script.feeds}
         work_tables |= {part.work_table for script in scripts for part in script.partitions}
         try:
-            load_tables(run, scripts, tables, self.executor)
+            load_tables(run, scripts, parts, self.executor)
+            remember_good_deliveries(run, scripts, parts)
         except BaseException:
             run.connections.cancel()
             raise
@@ -164,7 +169,7 @@ class _Wave:
             _drop_copies(run)
         count_earlier_try(run, model)
         indexes = target.late_indexes
-        if indexes and not any(table.transient for table in tables.values()):
+        if indexes and not any(part.transient for part in parts.values()):
             self.step(f"index {result.path}", steps.run_ddl, model.settings.target, indexes)
 
 

@@ -26,11 +26,11 @@ def watch(run: Run) -> list[Stall]:
     result, now = run.result, run.clock()
     busy = [(db, session) for db in run.connections.opened for session in db.busy_sessions]
     changes = []
-    for part in (result, *result.models, *result.tables):
+    for part in (result, *result.models, *result.parts):
         if part.state is State.RUNNING and part.started:
             part.seconds = (now - part.started).total_seconds()
     for model in result.models:
-        parts: list[ModelResult | TableResult] = [model, *model.tables]
+        parts: list[ModelResult | TableResult] = [model, *model.parts]
         for part in parts:
             table = part.name if isinstance(part, TableResult) else None
             own = [(db, s) for db, s in busy if table in (s.tables or (None,))]

@@ -3,13 +3,14 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from datetime import datetime
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, ClassVar, Literal, NamedTuple, TypeAlias
 
 from vaultflow.core.model.base import Location
 from vaultflow.core.model.feeds import Feed
 from vaultflow.core.model.tables import TableId
 from vaultflow.core.sql.increments import Increment
-from vaultflow.core.sql.tables import ChangeKey, Column, Relation, Table
+from vaultflow.core.sql.tables import SCRATCH_PREFIX, ChangeKey, Column, Relation, Table
+from vaultflow.core.sql.tested_rows import RowsUnderTest
 from vaultflow.core.sql.trees import Expr, Query
 
 # The counters that every rendering of a result shows. A compiler may add others.
@@ -31,6 +32,10 @@ _BY_ACTION = "by action"
 TARGET, ROWS = "t", "s"
 # The alias of a feed, and of every scratch table that carries its fields on.
 FEED = "f"
+# The kind of the Pipeline that runs a feed's tests, and loads no table.
+FEED_KIND = "feed"
+# How many rows a failed Guard or test shows.
+SAMPLE_ROWS = 5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -116,7 +121,22 @@ class Note(_Step):
     query: Query
 
 
-Step: TypeAlias = Prepare | Guard | Change | Define | Note
+@dataclass(frozen=True)
+class Examine(_Step):
+    """Run data tests: Guards that share one scan, and that keep what they find."""
+
+    # In a later step's `when`, it stands for a scratch table of the rows that they reject.
+    REJECTED: ClassVar[str] = "_vf_failing_a_test"
+
+    rows: RowsUnderTest
+
+
+Step: TypeAlias = Prepare | Guard | Examine | Change | Define | Note
+
+
+def feed_id(connection: str, feed: str) -> TableId:
+    """A feed's tests as a node of the graph, which its tables wait for."""
+    return TableId(connection, f"{SCRATCH_PREFIX}{FEED_KIND}", feed)
 
 
 @dataclass(frozen=True)
@@ -178,6 +198,15 @@ class Header:
     tallied_if: Mapping[str, str] = field(default_factory=dict)
     # Among the pipelines that are ready, the lowest goes first.
     priority: int = 0
+
+    @property
+    def is_feed(self) -> bool:
+        return self.kind == FEED_KIND
+
+    @property
+    def waits_for(self) -> frozenset[TableId]:
+        feeds = (feed_id(self.target.connection, name) for name in self.feed_names)
+        return self.reads.union(feeds) - {self.target}
 
     def header(self) -> dict[str, Any]:
         return {own.name: getattr(self, own.name) for own in fields(Header)}

@@ -8,12 +8,13 @@ from vaultflow.core.compile.business.changes import NEW
 from vaultflow.core.compile.changed_keys import follows_any, with_changed_rows
 from vaultflow.core.compile.compiler import TableInput
 from vaultflow.core.compile.context import Context
+from vaultflow.core.compile.quality.tables import query_rows
 from vaultflow.core.model.base import Finding, VaultflowError, error, repeated, warning
 from vaultflow.core.model.business.model import BusinessModel, Place
 from vaultflow.core.model.business.tables import Bridge, SqlTable
 from vaultflow.core.model.graph import built_by, in_load_order, tables_in
 from vaultflow.core.model.tables import table_id
-from vaultflow.core.sql.pipeline import Define, Pipeline, Prepare, Step
+from vaultflow.core.sql.pipeline import Define, Examine, Pipeline, Prepare, Step
 from vaultflow.core.sql.rendering import render_sql
 from vaultflow.core.sql.tables import Layout, Relation
 from vaultflow.core.sql.trees import STAR, count, op, row_count, select, sub, users_query
@@ -142,14 +143,34 @@ class SqlTableCompiler(BusinessCompiler[SqlTable]):
         steps = self._guarded(define) if has_rows and not follows_any(define.sql) else [define]
         return self.build(steps, also_writes=frozenset(catalog))
 
+    def examine(self) -> Examine:
+        stored = from_table(self._define(self.table).relation)
+        return query_rows(self.model, self.table, select([STAR], stored))
+
+    def with_tests(self, steps: Sequence[Step]) -> Sequence[Step]:
+        """Before the table is made, since not every engine can roll that back."""
+        *before, define = steps
+        assert isinstance(define, Define)
+        rows = select([STAR], sub(users_query(define.sql), "q"))
+        if not define.as_view:
+            if not before:
+                fill, define = self._through_scratch(define)
+                before = [fill]
+            rows = select([STAR], from_table(NEW))
+        return [*before, query_rows(self.model, self.table, rows), define]
+
+    def _through_scratch(self, define: Define) -> tuple[Prepare, Define]:
+        rows = select([STAR], sub(users_query(define.sql), "q"))
+        fill = replace(define, sql=self.dialect.render(select([STAR], from_table(NEW))))
+        return Prepare(NEW, rows, title="Run the table's query"), fill
+
     def _guarded(self, define: Define) -> list[Step]:
         """The rows are counted first, since not every engine can roll back a remade table."""
         lost = op(count(), "-", row_count(from_table(NEW)))
         if not (guards := self.refuse_shrinking(lost, count(), from_table(define.relation))):
             return [define]
-        rows = select([STAR], sub(users_query(define.sql), "q"))
-        fill = replace(define, sql=self.dialect.render(select([STAR], from_table(NEW))))
-        return [Prepare(NEW, rows, title="Run the table's query"), *guards, fill]
+        fill, define = self._through_scratch(define)
+        return [fill, *guards, define]
 
     def _define(self, table: SqlTable, *readers: Define) -> Define:
         place = self.model.place(table)

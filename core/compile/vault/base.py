@@ -248,7 +248,8 @@ class VaultCompiler(TableCompiler[VaultModel, V]):
             starts_afresh=self.target.is_empty,
             **more,
         )
-        return replace(pipeline, reads=pipeline.reads | self._inferring(pipeline.reads))
+        parents = frozenset(self.model.reads(self.table))
+        return replace(pipeline, reads=pipeline.reads | self._inferring(parents))
 
     def _inferring(self, parents: frozenset[TableId]) -> set[TableId]:
         """The tables that add to the hubs in which this one looks its keys up, and so go first."""

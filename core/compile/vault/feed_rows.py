@@ -7,6 +7,7 @@ from functools import cached_property
 from vaultflow.core.compile.context import Context
 from vaultflow.core.compile.convert import comparable, convert
 from vaultflow.core.compile.hashing import Hasher, Part
+from vaultflow.core.compile.operations import has_code
 from vaultflow.core.compile.own_tables import MISSING_PARENT, Rejects
 from vaultflow.core.model.feeds import DELIVERED, FILE_NUMBER, FILE_ORDER, Feed
 from vaultflow.core.model.types import TEXT, TIMESTAMP, DataType, Kind, SqlType
@@ -103,9 +104,7 @@ class FeedRows:
 
     def has_code(self, codes: Sequence[str]) -> Expr:
         assert self.feed.operation is not None
-        trimmed = sql.fn("TRIM", self.value(self.feed.operation.field, TEXT))
-        word = sql.coalesce(self.context.dialect.upper(trimmed), "")
-        return sql.is_in(word, [code.strip().upper() for code in codes])
+        return has_code(self.context.dialect, self.value(self.feed.operation.field, TEXT), codes)
 
     def is_delete(self) -> Expr:
         operation = self.feed.operation

@@ -35,6 +35,9 @@ class HashKeyCompiler(VaultCompiler[H]):
     def hashed_fields(self, feed: Feed) -> list[str]:
         return [name for group in self.key_fields(feed) for name in group.names]
 
+    def key_in(self, feed: Feed) -> list[str]:
+        return self.hashed_fields(feed)
+
     def own_fields(self, feed: Feed) -> Iterable[str | None]:
         return [*self.hashed_fields(feed), feed.timestamp]
 

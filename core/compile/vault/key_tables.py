@@ -170,6 +170,10 @@ class KeyTableCompiler(HashKeyCompiler[K]):
     def special_values(self, record: SpecialRecord) -> dict[str, sql.Operand]:
         raise NotImplementedError
 
+    def is_real(self, alias: str) -> Expr:
+        hash_key = col(self.target[self.table.hash_key].name, alias)
+        return sql.differs(is_real(self.hasher, self.model, self.table, hash_key), False)
+
     def special_records(self) -> list[Step]:
         if not self.context.settings.ensure_special_records:
             return []

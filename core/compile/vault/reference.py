@@ -68,6 +68,9 @@ class ReferenceCompiler(VaultCompiler[Reference]):
         keys = sorted(key.name.lower() for key in self.table.keys)
         return super().definition() | {"key columns": listed(keys)}
 
+    def key_in(self, feed: Feed) -> list[str]:
+        return [name for key in self.table.keys for name in key.fields_in(feed.name) or ()]
+
     def change_key(self) -> ChangeKey:
         return ChangeKey(tuple(key.name for key in self.table.keys))
 

@@ -9,7 +9,7 @@ from pydantic import Field
 from vaultflow.core.model.base import VaultflowError, choices
 from vaultflow.core.model.dimensional import tables as dm
 from vaultflow.core.model.dimensional.sources import FactRows, RecordRows
-from vaultflow.core.model.feeds import Source
+from vaultflow.core.model.feeds import Feed, Source
 from vaultflow.core.model.graph import source_reads
 from vaultflow.core.model.tables import Layer, Model, ModelTable, TableId
 from vaultflow.core.model.vault.settings import Hashing
@@ -118,9 +118,16 @@ class DimensionalModel(Model):
         source = table.source if isinstance(table, dm.SourcedTable) else None
         return source if isinstance(source, RecordRows) else None
 
-    def sources(self, table: ModelTable) -> Iterator[Source]:
+    def has_own_load(self, table: ModelTable) -> bool:
+        is_filled = isinstance(table, dm.JunkDimension) and isinstance(table.source, FactRows)
+        return self.owns(table) and not is_filled
+
+    def feeds_of(self, table: ModelTable) -> Iterator[Feed]:
         if table.name in self.feed_names:
-            yield self.feeds[self.feed_names[table.name]].source
+            yield self.feeds[self.feed_names[table.name]]
+
+    def sources(self, table: ModelTable) -> Iterator[Source]:
+        return (feed.source for feed in self.feeds_of(table))
 
     def reads(self, table: ModelTable) -> Iterator[TableId]:
         for source in self.sources(table):

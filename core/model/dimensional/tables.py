@@ -114,6 +114,10 @@ class Dimension(SourcedTable):
     """With `replace`: the share of its versions that one load may take away. Default: half."""
 
     @property
+    def business_key(self) -> tuple[str, ...]:
+        return self.natural_keys
+
+    @property
     def mirrors(self) -> bool:
         """Whether a load may correct and remove stored versions."""
         return self.write_mode == "replace" and self.is_versioned

@@ -196,9 +196,12 @@ class VaultModel(Model):
         if isinstance(table, dv.Satellite) and table.status:
             yield self.settings.schema_name, table.status.table_name
 
-    def sources(self, table: ModelTable) -> Iterator[Source]:
+    def feeds_of(self, table: ModelTable) -> Iterator[Feed]:
         assert isinstance(table, dv.VaultTable)
-        return (self.feeds[name].source for name in table.feed_names if name in self.feeds)
+        return (self.feeds[name] for name in table.feed_names if name in self.feeds)
+
+    def sources(self, table: ModelTable) -> Iterator[Source]:
+        return (feed.source for feed in self.feeds_of(table))
 
     def reads(self, table: ModelTable) -> Iterator[TableId]:
         yield from refs_within(self, table)

@@ -98,6 +98,10 @@ class Hub(VaultTable):
     """Whether the policy `infer` may add rows."""
 
     @property
+    def business_key(self) -> tuple[str, ...]:
+        return tuple(key.name for key in self.keys)
+
+    @property
     def feed_names(self) -> tuple[str, ...]:
         return self.feeds
 
@@ -228,6 +232,10 @@ class Reference(VaultTable):
     @property
     def writes(self) -> Writes:
         return Writes.REPLACE if self.load_mode == "replace" else Writes.MERGE
+
+    @property
+    def business_key(self) -> tuple[str, ...]:
+        return tuple(key.name for key in self.keys)
 
     @property
     def feed_names(self) -> tuple[str, ...]:

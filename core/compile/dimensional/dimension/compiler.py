@@ -42,6 +42,7 @@ from vaultflow.core.model.dimensional.tables import (
     Policy,
     same_name,
 )
+from vaultflow.core.model.feeds import Feed
 from vaultflow.core.model.hop_hints import for_hop
 from vaultflow.core.model.types import BOOLEAN, TIMESTAMP
 from vaultflow.core.sql import trees as sql
@@ -77,6 +78,12 @@ class DimensionCompiler(DimensionalCompiler[Dimension]):
 
     def check_structure(self) -> Iterator[Finding]:
         return check_dimension(self.table)
+
+    def is_real(self, alias: str) -> Expr:
+        return has_value((self.target[key].name for key in self.table.natural_keys), alias)
+
+    def key_in(self, feed: Feed) -> Sequence[str]:
+        return self.table.natural_keys
 
     def audits(self, layout: Layout, stored: Table) -> Iterator[Audit]:
         keys = self.table.natural_keys

@@ -1,0 +1,1 @@
+"""Data tests: their checks, their SQL, and what its numbers say."""

@@ -1,0 +1,213 @@
+"""Running the tests of one feed or table, in the Session that is about to commit its rows."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from vaultflow.core.compile.context import Context
+from vaultflow.core.compile.quality.examination import (
+    LAST_FILE_ROW,
+    ROWS,
+    TOTAL,
+    Examination,
+    Measure,
+)
+from vaultflow.core.compile.quality.judging import Judge, deliveries_in, row_fault
+from vaultflow.core.engines.dialect import Dialect
+from vaultflow.core.engines.session import Session
+from vaultflow.core.feeds.lines import places_of
+from vaultflow.core.model.base import VaultflowError
+from vaultflow.core.model.data_tests import ROW_RULES
+from vaultflow.core.model.feeds import FILE_ROW
+from vaultflow.core.model.graph import checked_id
+from vaultflow.core.model.settings import QualityGate
+from vaultflow.core.model.tables import TableId
+from vaultflow.core.model.verdicts import Judgement, Verdict
+from vaultflow.core.run.assertions import assertion_fault
+from vaultflow.core.run.samples import sample_lines
+from vaultflow.core.run.state import Run
+from vaultflow.core.sql.tables import Table
+from vaultflow.core.sql.tested_rows import RowsUnderTest
+from vaultflow.core.sql.trees import Query
+
+_Row = dict[str, Any]
+
+
+class Examined(NamedTuple):
+    verdicts: list[Verdict]
+    # As a Judge has them.
+    measured: Mapping[str, str] = {}
+    fresh_until: datetime | None = None
+
+    @property
+    def rows(self) -> int:
+        return max((verdict.rows or 0 for verdict in self.verdicts), default=0)
+
+    @property
+    def rejected_rows(self) -> int:
+        return sum(v.faulty_rows or 0 for v in self.verdicts if v.severity == "reject")
+
+
+class Examiner:
+    def __init__(
+        self, run: Run, session: Session, rows: RowsUnderTest, context: Context, dialect: Dialect
+    ) -> None:
+        """`dialect` knows which tables the transaction has changed."""
+        self.run, self.session, self.rows = run, session, rows
+        self.context, self.dialect = context, dialect
+        self._verdicts: dict[int, Verdict] = {}
+        # By test: the rows whose lines are looked up for all tests at once.
+        self._samples: dict[int, list[_Row]] = {}
+
+    def examine(self, marks: Mapping[str, str]) -> Examined:
+        """`marks` are those of the last good load. Only a fault that may pass is raised."""
+        judge, cause = None, None
+        try:
+            with self.session.lender.translated_errors():
+                examination = self._examination()
+                judge = self._scanned(examination, marks)
+                # A user's SQL goes last, since a statement that fails ends the transaction.
+                for measure in sorted(examination.measures, key=lambda m: bool(m.test.sql)):
+                    cause = measure.number
+                    self._judge(measure, examination, judge)
+        except VaultflowError as failure:
+            if failure.transient or self.session.cancelled:
+                raise
+            self._give_up(failure, cause)
+        self._add_samples()
+        verdicts = [self._verdicts[number] for number in sorted(self._verdicts)]
+        return (
+            Examined(verdicts, judge.measured, judge.fresh_until) if judge else Examined(verdicts)
+        )
+
+    def _examination(self) -> Examination:
+        """A SQL table's columns are known only once its query has run."""
+        rows, context, described = self.rows, self.context, dict[TableId, Table]()
+        if rows.columns is None:
+            columns = self.session.describe_query(self.dialect.render(rows.query))
+            rows = replace(rows, columns=columns)
+        for against in (own for test in rows.tests if test.references for own in test.reads):
+            if not context.stored(against.table, against.schema_name):
+                schema = against.schema_name or context.default_schema
+                found = self.session.describe_schema(schema, against.table)
+                described |= {checked_id(against): table for table in found}
+        return Examination(rows, context, described)
+
+    def _query(self, query: Query) -> list[_Row]:
+        names, values = self.session.query(self.dialect.render(query))
+        return [dict(zip(names, row, strict=True)) for row in values]
+
+    def _scanned(self, examination: Examination, marks: Mapping[str, str]) -> Judge:
+        feed = self.rows.feed
+        return Judge(
+            deliveries_in(self._query(examination.scan), feed),
+            marks,
+            self.context.load_date,
+            is_partial=bool(feed and feed.incremental),
+            allows_drops=self.context.allow_deletes,
+        )
+
+    def _judge(self, measure: Measure, examination: Examination, judge: Judge) -> None:
+        test, number, rows = measure.test, measure.number, judge.rows
+        if problem := measure.problem:
+            self._note(number, Judgement.BROKEN, found=f"{problem.problem}. {problem.remedy}")
+        elif test.sql:
+            query = self.dialect.render(measure.samples) if measure.samples else None
+            fault = assertion_fault(self.run, self.session, test.sql, query)
+            self._conclude(number, rows, *fault)
+        elif test.unique or test.rule in ROW_RULES:
+            assert measure.samples is not None
+            faulty = judge.faulty_rows(measure)
+            samples = self._samples[number] = self._query(measure.samples) if faulty else []
+            if test.unique:
+                faulty = int(samples[0][TOTAL]) if samples else 0
+            self._conclude(number, rows, row_fault(test, faulty, rows) if faulty else "", faulty)
+        else:
+            self._conclude(number, rows, "; ".join(judge.faults(measure)))
+
+    def _conclude(
+        self,
+        number: int,
+        rows: int,
+        found: str,
+        faulty_rows: int | None = None,
+        samples: Sequence[str] = (),
+    ) -> None:
+        judgement = Judgement.FAILED if found else Judgement.PASSED
+        self._note(number, judgement, found, samples, rows=rows, faulty_rows=faulty_rows)
+
+    def _give_up(self, failure: VaultflowError, cause: int | None) -> None:
+        """The database's own words may quote a row, so they stand among the samples."""
+        left = [n for n in range(1, len(self.rows.tests) + 1) if n not in self._verdicts]
+        for number in left:
+            if number == (cause or left[0]):
+                found = "its SQL failed" if cause else "the scan that the tests share failed"
+                said = [*failure.problem.splitlines(), failure.remedy]
+                self._note(number, Judgement.BROKEN, found, list(filter(None, said)))
+            else:
+                self._note(number, Judgement.BROKEN, "it was not run, after SQL that failed")
+
+    def _note(
+        self,
+        number: int,
+        judgement: Judgement,
+        found: str,
+        samples: Sequence[str] = (),
+        **counts: Any,
+    ) -> None:
+        self._verdicts[number] = verdict_on(
+            self.run, self.rows, number, judgement, found
+        ).model_copy(update={"samples": tuple(map(self.run.mask, samples)), **counts})
+
+    def _add_samples(self) -> None:
+        ends = (FILE_ROW, LAST_FILE_ROW)
+        every = [row for samples in self._samples.values() for row in samples]
+        numbers = {row[end] for row in every for end in ends if end in row}
+        staged = self.context.feeds[self.rows.name].staged if numbers else None
+        places = places_of(staged, self.run.connections, numbers) if staged else {}
+
+        def line(row: _Row) -> str:
+            shown = {name: row[name] for name in row if name not in (*ends, TOTAL, ROWS)}
+            (text,) = sample_lines(list(shown), [list(shown.values())])
+            if ROWS in row:
+                text += f": {row[ROWS]:,} rows"
+            where = " and ".join(places[row[end]] for end in ends if row.get(end) in places)
+            return self.run.mask(f"{text} ({where})" if where else text)
+
+        for number, samples in self._samples.items():
+            if samples:
+                lines = {"samples": tuple(map(line, samples))}
+                self._verdicts[number] = self._verdicts[number].model_copy(update=lines)
+
+
+def verdict_on(
+    run: Run, rows: RowsUnderTest, number: int, judgement: Judgement, found: str
+) -> Verdict:
+    test = rows.tests[number - 1]
+    return Verdict(
+        subject=rows.name,
+        kind=rows.kind,
+        test=run.mask(test.title),
+        rule=test.rule,
+        fields=test.fields,
+        severity=test.severity,
+        judgement=judgement,
+        found=run.mask(found),
+        at=str(test.at),
+    )
+
+
+def refuse_failed(verdicts: Sequence[Verdict], gate: QualityGate) -> None:
+    if not (stopping := [verdict for verdict in verdicts if verdict.stops(gate)]):
+        return
+    listed = "".join(f"\n  {verdict}" for verdict in stopping)
+    remedy = "Correct the rows, or the test. To load them all the same, give it `severity: warn`."
+    if any(verdict.judgement is Judgement.BROKEN for verdict in stopping):
+        remedy = "Correct the test that could not run."
+    elif all(verdict.severity == "warn" for verdict in stopping):
+        remedy = "Correct the rows, or the test. The setting quality_gate makes a warning stop it."
+    elif any("has dropped" in verdict.found for verdict in stopping):
+        remedy = "Check that the rows are all there. If they are, run once with --allow-deletes."
+    count = f"{len(stopping)} of its {len(verdicts)} tests" if len(verdicts) > 1 else "its test"
+    raise VaultflowError(f"{count} did not pass:{listed}", remedy)
