@@ -56,6 +56,8 @@ WHOLE = [
     (r"(a{3})+(b{2,3})*", ["aaa", "aaabbbbb"], ["aaaa", "aaab"]),
     (r"(\w+(,|$))+", ["a,b", "a,"], ["a,,b", ""]),
     (r"(^|a)(^)*b($|\z)+", ["b", "ab"], ["aab", "b\n"]),
+    (r"((25[0-5]|(2[0-4]|1\d|[1-9]|)\d)\.?){4}", ["10.0.0.255", "1234"], ["1.2.3.256"]),
+    (r"[A-Z]{2}\d\d( ?[A-Z\d]{1,4}){3,8}", ["DE89 3704 0044 05"], ["DE" + "1" * 35]),
     # As they are written, these would take PCRE and Joni years to fail.
     (r"(a+)+b", ["aab"], ["a" * 60 + "cb"]),
     (r"(\w+\s?)*", ["", "to be ", "a" * 60], ["a" * 60 + "!", "a  b"]),
@@ -77,7 +79,9 @@ ANYWHERE = [
 # Each is just within a limit.
 LARGEST = [
     (r".{1,1000}", ["é" * 1000], ["é" * 1001]),
-    (r"\p{L}{1,300}", ["é" * 300], ["é" * 301]),
+    (r"\p{L}{1,255}", ["é" * 255], ["é" * 256]),
+    ("(^|$|a)" * 12, ["", "a" * 12], ["a" * 13]),
+    ("a?b*" * 100, ["ab", "a" * 100], ["c"]),
     (r"\p{L}-" * 10, ["é-" * 10], ["é-" * 9]),
     (r"(\w{1,30},){1,33}", ["ab," * 33], ["ab," * 34]),
     (r"(ab|c){900}", ["abc" * 450], ["abc" * 451]),
@@ -88,17 +92,18 @@ LARGEST = [
 BLIND = {
     "duckdb": ["ALTER TABLE texts ALTER v TYPE VARCHAR COLLATE NOCASE.NOACCENT"],
     "postgresql": [
-        "CREATE COLLATION blind (provider = icu, locale = 'und-u-ks-level1', deterministic = false)",
+        """CREATE COLLATION blind
+        (provider = icu, locale = 'und-u-ks-level1', deterministic = false)""",
         "ALTER TABLE texts ALTER v TYPE TEXT COLLATE blind",
     ],
 }
 
 
 @contextmanager
-def asking(warehouse, texts):
+def asking(warehouse, texts, sql_type="TEXT"):
     """Yield a function that tells, for each regex, what the engine says of each text."""
-    create = "CREATE TABLE texts (n INTEGER, v TEXT)"
-    warehouse.execute(create, *BLIND.get(warehouse.engine, []))
+    blind = BLIND.get(warehouse.engine, []) if sql_type == "TEXT" else []
+    warehouse.execute(f"CREATE TABLE texts (n INTEGER, v {sql_type})", *blind)
     warehouse.fill("texts", enumerate(texts))
     url = Url.parse(warehouse.urls["Vault"])
     with closing(ENGINES[url.backend].part("Database")(Address("Vault", url), "UTC", str)) as db:
@@ -133,6 +138,18 @@ def listed(cases, *, whole):
 
 def test_each_construct_has_one_meaning(warehouse):
     require_answers(warehouse, listed(WHOLE, whole=True) + listed(ANYWHERE, whole=False))
+
+
+def test_the_padding_of_a_char_is_no_part_of_its_text(warehouse):
+    with asking(warehouse, ["ab", "abc"], "CHAR(5)") as ask:
+        regex = parse_regex("..", whole=True, ignore_case=False)
+        assert ask([regex]) == [{"ab": True, "abc": False}]
+
+
+def test_a_nul_does_not_end_the_text(warehouse):
+    texts = ["a"] if warehouse.engine == "postgresql" else ["a", "a\0b"]
+    cases = [("a", texts[:1], texts[1:]), (r"a\x00b", texts[1:], ["a"]), ("a.*", texts, [])]
+    require_answers(warehouse, listed(cases, whole=True))
 
 
 def test_every_engine_takes_the_largest_regexes(warehouse):
@@ -192,7 +209,7 @@ def drawn_cases(seed, count, atoms, texts):
         try:
             parse_regex(written, **how)
         except VaultflowError as refusal:
-            assert "too intricate" in refusal.problem
+            assert re.search("too intricate|anchors one after another", refusal.problem)
             continue
         fits = getattr(re.compile(reference), "fullmatch" if how["whole"] else "search")
         cases.append((written, how, {text: bool(fits(text)) for text in texts}))
@@ -272,7 +289,11 @@ REFUSED = {
     r"(abcdef){1000}": "more than 5,000 characters with its counts written out",
     r"\p{L}{1000}": "too large",
     r"(\p{L}-){20}": "too large",
+    "a?" * 201: "more than 200 quantifiers",
+    r"(a|$){13}": "more than 12 anchors",
+    "".join(map(chr, range(0x4E00, 0x5000))): "more than 500 different characters",
     r"([ab]*a[ab]{20})+": "too intricate",
+    r"(\w{1,9} ?){1,30}": "too intricate",
 }
 
 

@@ -7,12 +7,12 @@ from sqlglot import exp
 
 from vaultflow.core.engines.collations import CollatingDialect
 from vaultflow.core.engines.dialect import Feature, marked, subscript
-from vaultflow.core.model.types import DECIMAL, TIMES, Family, SqlType
+from vaultflow.core.model.types import DECIMAL, TEXT, TIMES, Family, SqlType
 from vaultflow.core.model.vault.settings import Algorithm
 from vaultflow.core.sql import trees
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import TARGET, Change, Prepare
-from vaultflow.core.sql.regexes import Flavour
+from vaultflow.core.sql.regexes import Flavour, Regex
 from vaultflow.core.sql.tables import Relation
 from vaultflow.core.sql.trees import Expr, Query, col, eq, select, sub
 
@@ -93,6 +93,10 @@ class PostgresDialect(CollatingDialect):
     def matches(self, text: Expr, pattern: str) -> Expr:
         found = exp.RegexpLike(this=_collated(text, "C"), expression=sql.lit(pattern))
         return exp.Paren(this=found)
+
+    def fits(self, text: Expr, regex: Regex) -> Expr:
+        # Without the cast, a CHAR would be matched with its padding, which no other engine has.
+        return self.matches(self.cast(text, TEXT), self.regex_flavour.written(regex))
 
     def trim(self, text: Expr) -> Expr:
         return sql.fn("BTRIM", text, _BLANKS)

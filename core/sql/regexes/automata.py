@@ -1,6 +1,6 @@
 """A regex as a deterministic automaton, and back."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import TypeAlias
@@ -22,7 +22,7 @@ from vaultflow.core.sql.regexes.nodes import (
 # An anchor counts as a letter of its own, and so keeps its place among the others.
 Letter: TypeAlias = Characters | Anchor
 
-_MAX_STATES, _MAX_NODES = 100, 500
+_MAX_STATES, _MAX_NODES = 40, 500
 # States of both automata. The other numbers are counted up from 0.
 _ACCEPT, _BEGIN = -1, -2
 
@@ -53,19 +53,18 @@ class Automaton:
         # A state of Thompson's either reads a letter and goes on, or forks without reading.
         self._reads: dict[int, tuple[Letter, int]] = {}
         self._forks: dict[int, list[int]] = {}
-        start = self._entry(regex, _ACCEPT)
-        self._letters, held = _alphabet({read for read, _ in self._reads.values()}, effort)
-        readable = {state: (held[read], after) for state, (read, after) in self._reads.items()}
+        self._start = self._entry(regex, _ACCEPT)
+        self._letters, self._held = _alphabet({read for read, _ in self._reads.values()}, effort)
 
         # For each state of ours: the next one, by the number of a letter.
         self._moves: list[dict[int, int]] = []
-        subsets = [self._closure([start])]
+        subsets = [self._closure([self._start])]
         numbers = {subsets[0]: 0}
         for subset in subsets:
             reached = defaultdict(list)
             for state in subset - {_ACCEPT}:
-                letters, after = readable[state]
-                for letter in letters:
+                read, after = self._reads[state]
+                for letter in self._held[read]:
                     reached[letter].append(after)
             self._moves.append({})
             for letter in sorted(reached):
@@ -86,14 +85,14 @@ class Automaton:
                 return after
             case Choice(parts):
                 return self._fork([self._entry(part, after) for part in parts])
+            case Repeat(part, least, None):
+                loop = self._fork([after])
+                self._forks[loop].append(again := self._entry(part, loop))
+                return self._entry(Series((part,) * (least - 1)), again) if least else loop
             case Repeat(part, least, most):
                 entry = after
-                if most is None:
-                    entry = self._fork([after])
-                    self._forks[entry].append(self._entry(part, entry))
-                else:
-                    for _ in range(most - least):
-                        entry = self._fork([self._entry(part, entry), after])
+                for _ in range((most or 0) - least):
+                    entry = self._fork([self._entry(part, entry), after])
                 return self._entry(Series((part,) * least), entry)
             case _:
                 state = len(self._reads) + len(self._forks)
@@ -115,6 +114,42 @@ class Automaton:
                 seen.add(state)
                 pending += self._forks.get(state, ())
         return frozenset(state for state in seen if state not in self._forks)
+
+    def has_more_ways(self, limit: int) -> bool:
+        """Whether a backtracking engine may have more ways than that to read the start of a text.
+
+        Each state keeps the highest counts that any text brings to it, so it errs towards yes.
+        """
+        highest: defaultdict[int, Counter[int]] = defaultdict(Counter)
+        highest[0] = self._spread([(self._start, 1)])
+        pending = [0]
+        while pending:
+            state = pending.pop(0)
+            if highest[state].total() > limit:
+                return True
+            reading = [
+                (*self._reads[s], ways) for s, ways in highest[state].items() if s != _ACCEPT
+            ]
+            for letter, following in self._moves[state].items():
+                moved = [
+                    (after, ways) for read, after, ways in reading if letter in self._held[read]
+                ]
+                if not (counts := self._spread(moved)) <= highest[following]:
+                    highest[following] |= counts
+                    pending += [] if following in pending else [following]
+        return False
+
+    def _spread(self, pending: list[tuple[int, int]]) -> Counter[int]:
+        """As `_closure`, for states that come with the number of ways to them."""
+        counts: Counter[int] = Counter()
+        while pending:
+            self._effort.spend(1)
+            state, ways = pending.pop()
+            if state in self._forks:
+                pending += [(target, ways) for target in self._forks[state]]
+            else:
+                counts[state] += ways
+        return counts
 
     def regex(self) -> Regex:
         """One that matches the same texts, each in only one way.

@@ -1,28 +1,25 @@
-"""Keeping a regex within what every engine compiles, and answers in good time."""
+"""Keeping a regex within what every engine compiles."""
 
 from vaultflow.core.model.base import VaultflowError
-from vaultflow.core.sql.regexes.automata import Automaton, Effort, TooIntricate
-from vaultflow.core.sql.regexes.characters import Characters
+from vaultflow.core.sql.regexes.characters import Characters, Span
 from vaultflow.core.sql.regexes.nodes import (
     Anchor,
     Choice,
     Regex,
     Repeat,
     Series,
-    choice,
-    repeat,
-    series,
+    walk,
 )
 
 MAX_LENGTH, MAX_DEPTH = 5000, 30
 # RE2's, which also holds for the product of nested counts.
 MAX_COUNT = 1000
 # With every count written out: the places for a character, and the ranges that they list.
-_MAX_PLACES, _MAX_RANGES = 5000, 200_000
+_MAX_PLACES, _MAX_RANGES = 5000, 300_000
+# PostgreSQL's time to compile grows with their squares and products.
+_MAX_QUANTIFIERS, _MAX_ANCHORS, _MAX_CLASSES = 200, 12, 500
 # A program of PCRE's has at most 65,535.
 _MAX_PCRE_BYTES = 60_000
-# So few rounds of an ambiguous group cost no more than `.+@.+\..+` does.
-_FEW_ROUNDS = 3
 
 
 def require_small(regex: Regex) -> None:
@@ -37,6 +34,16 @@ def require_small(regex: Regex) -> None:
     if ranges > _MAX_RANGES or _pcre_bytes(regex) > _MAX_PCRE_BYTES:
         problem = "the regex is too large with its counts and classes written out"
         raise VaultflowError(problem, rf"{remedy} Use classes such as \p{{L}} in fewer places.")
+    quantifiers, anchors = _in_sequence(regex)
+    classes = len({node for node in walk(regex) if isinstance(node, Characters)})
+    for count, limit, what in (
+        (quantifiers, _MAX_QUANTIFIERS, "quantifiers one after another"),
+        (anchors, _MAX_ANCHORS, "anchors one after another"),
+        (classes, _MAX_CLASSES, "different characters and classes"),
+    ):
+        if count > limit:
+            problem = f"the regex has more than {limit} {what}"
+            raise VaultflowError(problem, "Shorten it, or split it into several tests.")
 
 
 def _copies(regex: Repeat) -> int:
@@ -54,13 +61,33 @@ def _written_out(regex: Regex) -> tuple[int, int]:
         case Anchor():
             return 1, 0
         case Characters(spans):
-            return 1, len(spans)
+            return 1, sum(map(_byte_ranges, spans))
         case Repeat(part):
             places, ranges = _written_out(part)
             return _copies(regex) * places, _copies(regex) * ranges
         case _:
             sizes = list(map(_written_out, regex.parts))
             return sum(places for places, _ in sizes), sum(ranges for _, ranges in sizes)
+
+
+def _byte_ranges(span: Span) -> int:
+    """About how many RE2 needs: it reads UTF-8, and splits a range where a leading byte changes."""
+    first, last = span
+    return 1 + 4 * sum(first >> bits != last >> bits for bits in (6, 12) if last > 0x7F)
+
+
+def _in_sequence(regex: Regex) -> tuple[int, int]:
+    """The most quantifiers, and the most anchors, on any way through it."""
+    match regex:
+        case Repeat(part):
+            quantifiers, anchors = _in_sequence(part)
+            return quantifiers + 1, _copies(regex) * anchors
+        case Series(parts) | Choice(parts):
+            total = sum if isinstance(regex, Series) else max
+            counts = list(map(_in_sequence, parts))
+            return total(each for each, _ in counts), total(each for _, each in counts)
+        case _:
+            return 0, int(isinstance(regex, Anchor))
 
 
 def _pcre_bytes(regex: Regex) -> int:
@@ -80,32 +107,3 @@ def _pcre_bytes(regex: Regex) -> int:
             return 3 + sum(3 + _pcre_bytes(part) for part in parts)
         case _:
             return sum(map(_pcre_bytes, regex.parts))
-
-
-def untangled(regex: Regex) -> Regex:
-    r"""The same, without a repeated group that can match a text in several ways.
-
-    PCRE and Joni try every way before they give up, and `(\w+ ?)+` has a billion for 31 letters.
-    """
-    try:
-        return _untangled(regex, 1, Effort())
-    except TooIntricate:
-        raise VaultflowError(
-            "the regex repeats a group that is too intricate to be matched quickly on every engine",
-            r"Let each round start or end with a character of its own, as in \w+(,\w+)*.",
-        ) from None
-
-
-def _untangled(regex: Regex, rounds: int, effort: Effort) -> Regex:
-    """`rounds`: how often the groups around it repeat it."""
-    match regex:
-        case Series(parts):
-            return series(_untangled(part, rounds, effort) for part in parts)
-        case Choice(parts):
-            return choice(_untangled(part, rounds, effort) for part in parts)
-        case Repeat(part, least, most) if most and most * rounds <= _FEW_ROUNDS:
-            return repeat(_untangled(part, most * rounds, effort), least, most)
-        case Repeat(part) if not isinstance(part, Characters):
-            if Automaton(Repeat(part, 0, None), effort).is_ambiguous:
-                return Automaton(regex, effort).regex()
-    return regex

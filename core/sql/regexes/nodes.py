@@ -48,7 +48,9 @@ def choice(parts: Iterable[Regex]) -> Regex:
     flat: list[Regex] = []
     for part in parts:
         flat += part.parts if isinstance(part, Choice) else [part]
-    options = [p for p in dict.fromkeys(flat) if p != EMPTY and not isinstance(p, Characters)]
+    options: list[Regex] = [
+        p for p in dict.fromkeys(flat) if p != EMPTY and not isinstance(p, Characters)
+    ]
     if classes := [part for part in flat if isinstance(part, Characters)]:
         options.append(Characters.of(span for part in classes for span in part.spans))
     if not options:

@@ -5,6 +5,7 @@ import sys
 from functools import lru_cache
 
 from vaultflow.core.model.base import VaultflowError
+from vaultflow.core.sql.regexes.ambiguity import untangled
 from vaultflow.core.sql.regexes.characters import (
     ANY,
     LINE_BREAKS,
@@ -19,7 +20,6 @@ from vaultflow.core.sql.regexes.limits import (
     MAX_DEPTH,
     MAX_LENGTH,
     require_small,
-    untangled,
 )
 from vaultflow.core.sql.regexes.nodes import Anchor, Regex, choice, repeat, series
 
