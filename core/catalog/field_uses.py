@@ -1,7 +1,7 @@
 """Who depends on a feed's fields, in any model of the project."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from vaultflow.core.catalog.subjects import Subject
@@ -33,7 +33,7 @@ class FieldUses:
     def others(self, field: Field) -> list[str]:
         """The feed's own options and tests that name it, and the feeds that may."""
         feed, name = self._feed, field.name.lower()
-        options = {
+        options: dict[str, Sequence[str | None]] = {
             "record_source_field": [feed.record_source_field],
             "incremental": [feed.cursor],
             "order_by": [feed.order_by],

@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from vaultflow.core.model.feeds import Feed
+from vaultflow.core.model.feeds import Feed, Field
 from vaultflow.core.starter.deliveries import FILE
 from vaultflow.core.starter.names import quoted
 from vaultflow.core.starter.profile import Scratch
 
 # Most columns that are no key already repeat in this many rows.
 _SAMPLE_ROWS = 30_000
+_NEGATIVE = "-(\u2212"
 
 
 class Values(NamedTuple):
@@ -36,6 +37,7 @@ class Evidence:
 
     def __init__(self, scratch: Scratch) -> None:
         self._database, self._counts = scratch.database, scratch.counts
+        self._padded = scratch.padded
         self._empty: dict[str, dict[str, int]] = {}
         self._database.execute('CREATE TABLE "All keys" (feed VARCHAR, value VARCHAR)')
 
@@ -45,8 +47,11 @@ class Evidence:
     def different_rows(self, feed: Feed) -> int:
         return self._counts[feed.name]
 
+    def rows(self, feed: Feed) -> int:
+        return int(self._row(f'SELECT count(*) FROM "{feed.name}"')[0])
+
     def repeated_rows(self, feed: Feed) -> int:
-        return int(self._row(f'SELECT count(*) FROM "{feed.name}"')[0]) - self._counts[feed.name]
+        return self.rows(feed) - self._counts[feed.name]
 
     def repeated_in_a_file(self, feed: Feed) -> int:
         row = quoted([*(field.name for field in feed.fields), FILE])
@@ -136,6 +141,41 @@ class Evidence:
         if numbers < different:
             lowest = highest = None
         return Values(rows, different, shortest, lowest, highest)
+
+    def is_unique(self, feed: Feed) -> bool:
+        """Whether no two rows have the same key."""
+        keys = f"count(DISTINCT hash({quoted(feed.primary_key)}))"
+        return bool(self._row(f'SELECT {keys} = count(*) FROM "{feed.name}"')[0])
+
+    def is_as_loaded(self, feed: Feed, field: Field) -> bool:
+        """Whether a load sees the same texts, though those here are trimmed."""
+        return field.name not in self._padded[feed.name]
+
+    def few_values(self, feed: Feed, name: str, most: int) -> dict[str, int]:
+        """Each with its number of rows. None at all if the field has more than `most`."""
+        found = self._database.execute(
+            f'SELECT "{name}", count(*) FROM "{feed.name}" WHERE "{name}" IS NOT NULL '
+            f"GROUP BY 1 LIMIT {most + 1}"
+        ).fetchall()
+        return dict(found) if len(found) <= most else {}
+
+    def never_negative(self, feed: Feed, names: Sequence[str]) -> list[str]:
+        """Of these fields of numbers, those without a minus or a bracket in any value."""
+        if not names:
+            return []
+        tests = (" OR ".join(f"""contains("{n}", '{sign}')""" for sign in _NEGATIVE) for n in names)
+        signs = ", ".join(f"bool_or({test})" for test in tests)
+        signed = self._row(f'SELECT {signs} FROM "{feed.name}"')
+        return [name for name, is_signed in zip(names, signed, strict=True) if not is_signed]
+
+    def are_all_keys(self, feed: Feed, name: str, parent: Feed) -> bool:
+        """Whether the field has values, and each is a key of the parent."""
+        (key,) = parent.primary_key
+        values, found = self._row(
+            f'SELECT count(*), count(*) FILTER (value IN (SELECT "{key}" FROM "{parent.name}")) '
+            f'FROM (SELECT DISTINCT "{name}" AS value FROM "{feed.name}" WHERE "{name}" NOTNULL)'
+        )
+        return bool(values) and found == values
 
     def _row(self, query: str) -> tuple[Any, ...]:
         return self._database.execute(query).fetchall()[0]

@@ -9,6 +9,8 @@ from vaultflow.core.model.vault.settings import VaultSettings
 from vaultflow.core.starter.names import Names
 
 LOAD_DATE, RECORD_SOURCE = VaultSettings().load_date_column, VaultSettings().record_source_column
+# How far the rows of a table are counted.
+MOST_COUNTED = 20_000
 
 
 @dataclass
@@ -22,6 +24,8 @@ class Found:
     # By field name; under "" for the whole feed.
     decisions: dict[str, str] = field(default_factory=dict)
     declares_key: bool = False
+    # Of a table that declares its key, up to MOST_COUNTED.
+    counted_rows: int = 0
     # The fields whose type only the rows can tell.
     untyped: set[str] = field(default_factory=set)
 

@@ -1,5 +1,6 @@
 """Keys and references that nothing declares, found in the rows."""
 
+import logging
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -10,29 +11,34 @@ from vaultflow.core.starter.deliveries import settle_deliveries
 from vaultflow.core.starter.evidence import Evidence
 from vaultflow.core.starter.found import Found
 from vaultflow.core.starter.names import CALENDAR, entities, is_id
-from vaultflow.core.starter.profile import profiled
+from vaultflow.core.starter.profile import Scratch
 from vaultflow.core.starter.references import ReferenceFinder, names_key
 from vaultflow.core.starter.row_keys import KeyFinder
 
+log = logging.getLogger("vaultflow")
 
-def find_keys(everything: list[Found], connections: Connections) -> None:
+
+def find_keys(
+    everything: list[Found], scratch: Scratch, evidence: Evidence, connections: Connections
+) -> None:
     """Single keys come first, since references point to them. Longer keys hold references."""
     columns = [field.name for found in everything for field in found.feed.fields]
     entity = entities([found.feed.name for found in everything], columns)
     tables = [found for found in everything if not found.is_view]
     keyless = [found for found in tables if not found.feed.primary_key]
     searched = _fields_to_search(tables, entity)
-    excerpts = _excerpts(tables, searched, entity)
-    with profiled([*keyless, *excerpts], connections) as scratch:
-        evidence, finders = Evidence(scratch), []
-        for found in keyless:
-            own = entity[found.feed.name]
-            finders.append(KeyFinder(found, own, set(entity.values()) - {own}, evidence))
-            finders[-1].propose()
-        _add_references(tables, searched, ReferenceFinder(everything, entity, evidence))
-        parents = {key.parent for found in tables for key in found.feed.foreign_keys}
-        for finder in finders:
-            finder.settle(is_parent=finder.found.table in parents)
+    for found in (*keyless, *_excerpts(tables, searched, entity)):
+        log.info("Reading %s.", found.feed.name)
+        scratch.copy(found, connections)
+    finders = []
+    for found in keyless:
+        own = entity[found.feed.name]
+        finders.append(KeyFinder(found, own, set(entity.values()) - {own}, evidence))
+        finders[-1].propose()
+    _add_references(tables, searched, ReferenceFinder(everything, entity, evidence))
+    parents = {key.parent for found in tables for key in found.feed.foreign_keys}
+    for finder in finders:
+        finder.settle(is_parent=finder.found.table in parents)
     for found in keyless:
         settle_deliveries(found)
         _keep_keys_as_text(found)

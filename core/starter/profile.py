@@ -1,6 +1,5 @@
 """Copying feeds into a scratch database, and what their rows tell of each column on the way."""
 
-import logging
 import tempfile
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, contextmanager
@@ -30,8 +29,6 @@ from vaultflow.core.starter.names import is_code, quoted
 from vaultflow.core.starter.nulls import propose_nulls
 from vaultflow.core.starter.spellings import TypeGuess
 
-log = logging.getLogger("vaultflow")
-
 # Beyond this, the scratch database works in the temporary folder.
 _MEMORY = "500MB"
 # A hash of the row before it was trimmed.
@@ -39,16 +36,11 @@ _AS_WRITTEN = '"As written"'
 
 
 @contextmanager
-def profiled(everything: list[Found], connections: Connections) -> Iterator["Scratch"]:
-    """Reads every row of these feeds into a scratch database, and types their fields."""
+def scratch_database() -> Iterator["Scratch"]:
     with tempfile.TemporaryDirectory(prefix="vaultflow-init-") as folder:
         database = duckdb.connect(config={"memory_limit": _MEMORY, "temp_directory": folder})
         with closing(database):
-            scratch = Scratch(database)
-            for found in everything:
-                log.info("Reading %s.", found.feed.name)
-                scratch.copy(found, connections)
-            yield scratch
+            yield Scratch(database)
 
 
 @dataclass
@@ -59,7 +51,8 @@ class _Seen:
     # The field that is likeliest to be the key, and the first place where it is empty.
     key: str
     gap: Callable[[], ValuePlace] | None = None
-    is_padded: bool = False
+    # The fields with blanks around a value, or with an empty text.
+    padded: set[str] = field(default_factory=set)
     files: dict[int, Path] = field(default_factory=dict)
 
 
@@ -73,8 +66,11 @@ class Scratch:
         self.database = database
         # How many different rows each feed has.
         self.counts: dict[str, int] = {}
+        # By feed: the fields whose values it holds otherwise than a load reads them.
+        self.padded: dict[str, set[str]] = {}
 
     def copy(self, found: Found, connections: Connections) -> None:
+        """Reads every row of the feed, and types its fields."""
         seen = None
         while seen is None:
             try:
@@ -91,7 +87,8 @@ class Scratch:
             f'SELECT count(DISTINCT hash({_listed(feed)})) FROM "{feed.name}"'
         )
         as_written = f'SELECT count(DISTINCT {_AS_WRITTEN}) FROM "{feed.name}"'
-        if seen.is_padded and self._value(as_written) > self.counts[feed.name]:
+        self.padded[feed.name] = seen.padded
+        if seen.padded and self._value(as_written) > self.counts[feed.name]:
             _trim_texts(found)
         if seen.gap:
             self._name_spoiling_line(found, seen.key, seen.gap)
@@ -122,7 +119,8 @@ class Scratch:
             trimmed = values
             if values.type == pa.string():
                 trimmed = empty_as_null(pc.ascii_trim_whitespace(values))
-                seen.is_padded = seen.is_padded or not trimmed.equals(values)
+                if column.name not in seen.padded and not trimmed.equals(values):
+                    seen.padded.add(column.name)
             batch[column.name], batch[f"Written {position}"] = trimmed, values
             if column.name in seen.guesses:
                 seen.guesses[column.name].see(trimmed, is_typed)

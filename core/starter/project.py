@@ -10,6 +10,7 @@ from vaultflow.core.engines.connections import Connections
 from vaultflow.core.engines.session import Address
 from vaultflow.core.engines.url import Url
 from vaultflow.core.formats.hop.jdbc import is_file, parse_url
+from vaultflow.core.formats.yaml.files import FEEDS_FOLDER
 from vaultflow.core.formats.yaml.new_project import NewProject
 from vaultflow.core.formats.yaml.shapes import written
 from vaultflow.core.model.base import Location, Value, VaultflowError
@@ -23,9 +24,12 @@ from vaultflow.core.model.vault.model import VaultModel
 from vaultflow.core.model.vault.settings import OrphanPolicy, VaultSettings
 from vaultflow.core.sql.plain_names import plain
 from vaultflow.core.starter.cursors import cursor_offer
+from vaultflow.core.starter.data_tests import DraftedTests, tests_text
+from vaultflow.core.starter.evidence import Evidence
 from vaultflow.core.starter.files import discover_files
 from vaultflow.core.starter.found import Found
 from vaultflow.core.starter.keys import find_keys
+from vaultflow.core.starter.profile import scratch_database
 from vaultflow.core.starter.tables import discover_tables
 from vaultflow.core.starter.vault import VaultDraft
 
@@ -65,13 +69,19 @@ def start_project(
     urls[TARGET] = _url(target, TARGET, "--target") if target else warehouse
     if schema and SOURCE not in urls:
         raise VaultflowError("--schema is for a database, and --from names files", "Leave it out.")
-    everything, skipped = _discover(urls, source, schema, encoding)
-    draft = VaultDraft(everything, Location(file=new.folder / MODEL))
+    with closing(_connections(urls)) as connections, scratch_database() as scratch:
+        everything, skipped = _discover(connections, urls, source, schema, encoding)
+        evidence = Evidence(scratch)
+        find_keys(everything, scratch, evidence, connections)
+        draft = VaultDraft(everything, Location(file=new.folder / MODEL))
+        tests = DraftedTests(draft, scratch, evidence, connections).rules
     if not draft.tables:
         problem = "the source has only views, and nothing tells their keys"
         raise VaultflowError(problem, "Name the schema of their tables with --schema.")
     for found in everything:
         new.add_feed(_as_written(found.feed, new.folder), _feed_comments(found, draft))
+        file = new.folder / FEEDS_FOLDER / f"{found.feed.name}.yaml"
+        new.files[file] += tests_text(tests.get(found.feed.name, []))
     _add_vault(new, draft)
     secrets = _add_options(new, urls)
     new.write()
@@ -105,25 +115,23 @@ def _secrets(url: Url) -> dict[str, str]:
     return ({"password": url.password} if url.password else {}) | options
 
 
-def _discover(
-    urls: dict[str, Url], source: str, schema: str | None, encoding: str
-) -> tuple[list[Found], list[str]]:
+def _connections(urls: dict[str, Url]) -> Connections:
     secrets = Secrets()
     for url in urls.values():
         for value in _secrets(url).values():
             secrets.add(value)
-    opened = Connections(lambda name, _: Address(name, urls[name]), "UTC", secrets.mask)
-    with closing(opened) as connections:
-        if not connections.has_engine(TARGET):
-            problem = f"a {urls[TARGET].backend} database cannot be the target"
-            raise VaultflowError(problem, "docs/engines.md lists those that can.")
-        if SOURCE in urls:
-            found, skipped = discover_tables(connections, SOURCE, schema)
-        else:
-            place = Path(source).expanduser().resolve()
-            found, skipped = discover_files(place, encoding, connections)
-        find_keys(found, connections)
-    return found, skipped
+    return Connections(lambda name, _: Address(name, urls[name]), "UTC", secrets.mask)
+
+
+def _discover(
+    connections: Connections, urls: dict[str, Url], source: str, schema: str | None, encoding: str
+) -> tuple[list[Found], list[str]]:
+    if not connections.has_engine(TARGET):
+        problem = f"a {urls[TARGET].backend} database cannot be the target"
+        raise VaultflowError(problem, "docs/engines.md lists those that can.")
+    if SOURCE in urls:
+        return discover_tables(connections, SOURCE, schema)
+    return discover_files(Path(source).expanduser().resolve(), encoding, connections)
 
 
 def _as_written(feed: Feed, project: Path) -> Feed:

@@ -1,16 +1,17 @@
 """The tables and views of a schema, as feeds."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from vaultflow.core.engines.connections import Connections
 from vaultflow.core.engines.foreign import ForeignSession, foreign_session
-from vaultflow.core.engines.session import Database
+from vaultflow.core.engines.session import Database, DatabaseError
 from vaultflow.core.model.base import VaultflowError, choices
 from vaultflow.core.model.feeds import Feed, ParentKey, TableSource
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.tables import ForeignKey, Keys, Relation, Table
-from vaultflow.core.starter.found import Found, declared_type, named_fields
+from vaultflow.core.starter.found import MOST_COUNTED, Found, declared_type, named_fields
 from vaultflow.core.starter.names import Names
 from vaultflow.core.starter.rights import readable
 
@@ -23,6 +24,15 @@ class _Schema:
     left_out: list[str]
     keys: dict[Relation, Keys]
     partition_keys: dict[Relation, Keys] = field(default_factory=dict)
+    counted_rows: dict[Relation, int] = field(default_factory=dict)
+
+    def count_rows(self, count: Callable[[Relation, str], int]) -> "_Schema":
+        """`count` is given a column that can be read. The other tables are read whole anyway."""
+        for table in self.tables:
+            if self.keys.get(table.relation, Keys()).primary:
+                with suppress(DatabaseError):  # Then no test is drafted on its rows.
+                    self.counted_rows[table.relation] = count(table.relation, table.columns[0].name)
+        return self
 
 
 def discover_tables(
@@ -58,17 +68,28 @@ def _of_engine(database: Database, schema: str | None) -> _Schema:
         with database.session() as session:
             session.query(database.dialect.render(query))
 
+    def count(relation: Relation, name: str) -> int:
+        first = sql.select([sql.col(name)], sql.table(relation), limit=MOST_COUNTED)
+        query = sql.select([sql.fn("COUNT", sql.lit(1))], sql.sub(first, "counted"))
+        with database.session() as session:
+            return int(session.query(database.dialect.render(query)).values[0][0])
+
     with database.session() as session:
         tables = _sources(session.describe_schema(schema or database.default_schema))
         keys, partition_keys = session.describe_keys(), session.describe_partition_keys()
-    return _Schema(*readable(tables, probe), keys, partition_keys)
+    return _Schema(*readable(tables, probe), keys, partition_keys).count_rows(count)
 
 
 def _of_foreign(session: ForeignSession, schema: str | None) -> _Schema:
+    def count(relation: Relation, name: str) -> int:
+        """These databases do not agree on how to limit a query."""
+        batches = session.read(session.table_sql(relation, [name]), MOST_COUNTED)
+        return len(next(batches, [()])[0])
+
     described = [session.describe_table(schema, name) for name in session.table_names(schema)]
     tables, left_out = readable(_sources(described), session.probe)
     keys = {table.relation: session.describe_keys(table.relation) for table in tables}
-    return _Schema(tables, left_out, keys)
+    return _Schema(tables, left_out, keys).count_rows(count)
 
 
 def _sources(tables: list[Table]) -> list[Table]:
@@ -103,7 +124,8 @@ def _of_table(name: str, source: TableSource, table: Table, schema: _Schema) -> 
         guessed_keys=bool(of_partitions),
         full_snapshot=True,
     )
-    return Found(feed, relation.name, is_view=table.is_view, declares_key=bool(primary))
+    rows = schema.counted_rows.get(relation, 0)
+    return Found(feed, relation.name, table.is_view, declares_key=bool(primary), counted_rows=rows)
 
 
 def _as_spelled(key: ForeignKey, tables: list[Table]) -> ForeignKey:

@@ -5,6 +5,7 @@ one link: its unit of work, which joins all that one of its rows refers to.
 """
 
 from collections import defaultdict
+from collections.abc import Iterator
 from itertools import chain, count
 from typing import Any, NamedTuple
 
@@ -54,6 +55,14 @@ class VaultDraft:
             self._hub(feed.name)
         for feed in feeds:
             self._draft(feed)
+
+    def hubs_referred_to(self, feed: str) -> Iterator[tuple[str, str, dv.Hub]]:
+        """For each reference of one field: that field, the feed that it refers to, and its hub."""
+        for reference in self._references[feed]:
+            hub = self.tables[self._hub(reference.parent).name]
+            assert isinstance(hub, dv.Hub)
+            if len(reference.fields) == 1:
+                yield reference.fields[0], reference.parent, hub
 
     def _references_of(self, feed: Feed) -> list[_ForeignKey]:
         by_table = {found.table: found.feed for found in self.found.values()}
