@@ -16,6 +16,7 @@ from vaultflow.core.model.data_tests import DataTest
 from vaultflow.core.model.tables import is_yaml
 from vaultflow.core.model.verdicts import Judgement, Verdict
 from vaultflow.core.run.state import Run
+from vaultflow.core.sql.pipeline import FEED_KIND
 
 RUNS, FINDINGS, ALERTS = "quality_run", "quality_finding", "quality_alert"
 SUBJECTS, FIELDS = "quality_profile_subject", "quality_profile_field"
@@ -41,17 +42,23 @@ _IN_THE_DATABASE = "SQL_PUSHDOWN"
 _JSON_LENGTH = 4000
 
 
-class _Measured(NamedTuple):
-    """A verdict, with the catalog's key of its feed or table, and its test if that is known."""
+class _Subject(NamedTuple):
+    """A feed or a table, under its key in the catalog."""
 
     key: str
+    tests: Sequence[DataTest] = ()
+    # The rules on a field pass over the rows that delete their key.
+    has_deletes: bool = False
+
+
+class _Measured(NamedTuple):
+    subject: _Subject
     verdict: Verdict
     test: DataTest | None
 
     @property
-    def saw_every_row(self) -> bool:
-        test = self.test
-        return bool(test and not test.where and not test.sql and self.verdict.rows is not None)
+    def key(self) -> str:
+        return self.subject.key
 
 
 def write_quality(run: Run, verdicts: Sequence[Verdict], *, ad_hoc: bool) -> None:
@@ -64,7 +71,7 @@ def write_quality(run: Run, verdicts: Sequence[Verdict], *, ad_hoc: bool) -> Non
         return
     scope, by_lifecycle = Scope(run), dict[str, list[_Measured]]()
     for verdict in verdicts:
-        in_update = "PRE_UPDATE" if verdict.kind == "feed" else "POST_UPDATE"
+        in_update = "PRE_UPDATE" if verdict.kind == FEED_KIND else "POST_UPDATE"
         lifecycle = "AD_HOC" if ad_hoc else in_update
         by_lifecycle.setdefault(lifecycle, []).append(_measured(scope, verdict))
     rows: dict[str, list[Row]] = {name: [] for name in _TABLES}
@@ -76,28 +83,29 @@ def write_quality(run: Run, verdicts: Sequence[Verdict], *, ad_hoc: bool) -> Non
 
 
 def _measured(scope: Scope, verdict: Verdict) -> _Measured:
-    for key, tests in _subjects_named(scope, verdict):
-        for test in tests:
+    """Two models may both have a table of the name. The test's place tells them apart."""
+    subjects = list(_subjects_named(scope, verdict))
+    for subject in subjects:
+        for test in subject.tests:
             if (test.title, str(test.at)) == (verdict.test, verdict.at):
-                return _Measured(key, verdict, test)
-    key, _ = next(_subjects_named(scope, verdict), (verdict.subject, ()))
-    return _Measured(key, verdict, None)
+                return _Measured(subject, verdict, test)
+    return _Measured(subjects[0] if subjects else _Subject(verdict.subject), verdict, None)
 
 
-def _subjects_named(scope: Scope, verdict: Verdict) -> Iterator[tuple[str, Sequence[DataTest]]]:
-    """Each one's key and tests. Two models may both have a table of the name."""
+def _subjects_named(scope: Scope, verdict: Verdict) -> Iterator[_Subject]:
     name = verdict.subject
     for model in scope.models:
-        if verdict.kind != "feed":
+        if verdict.kind != FEED_KIND:
             for table in model.tables:
                 if table.name == name and model.owns(table):
-                    yield f"{tables_namespace(scope.project_key, model)}/{name}", table.data_tests
+                    namespace = tables_namespace(scope.project_key, model)
+                    yield _Subject(f"{namespace}/{name}", table.data_tests)
             continue
         for feed in model.feeds.values():
             if feed.name == name and feed.at:
                 file = feed.at.file
                 key = f"{FEEDS_FOLDER}/{name}" if is_yaml(file) else scope.record_key(file)
-                yield key, feed.tests
+                yield _Subject(key, feed.tests, has_deletes=feed.operation is not None)
 
 
 def _rows(run: Run, lifecycle: str, measured: Sequence[_Measured]) -> Iterator[tuple[str, Row]]:
@@ -124,7 +132,7 @@ def _rows(run: Run, lifecycle: str, measured: Sequence[_Measured]) -> Iterator[t
         "infra_errors_json": _json_list(faults) if faults else None,
     }
     yield RUNS, how | head
-    counts = {own.key: own.verdict.rows for own in measured if own.saw_every_row}
+    counts = {own.key: own.verdict.rows for own in measured if own.verdict.rows is not None}
     for key in keys:
         counted = {"row_count": counts.get(key), "row_count_exact": key in counts or None}
         yield SUBJECTS, {"subject_key": key, "captured_at": now, **how, **counted}
@@ -144,11 +152,11 @@ def _rows(run: Run, lifecycle: str, measured: Sequence[_Measured]) -> Iterator[t
 
 
 def _finding_row(run: Run, measured: _Measured) -> Row:
-    key, verdict, test = measured
+    subject, verdict, test = measured
     counts = {"rowCount": verdict.rows, "invalidCount": verdict.faulty_rows}
     metrics = {name: str(count) for name, count in counts.items() if count is not None}
     return {
-        "subject_key": key,
+        "subject_key": subject.key,
         "rule_name": verdict.test,
         "rule_type": hop_rule_type(test) if test else verdict.rule.upper(),
         "severity": _SEVERITIES[verdict.severity],
@@ -159,11 +167,10 @@ def _finding_row(run: Run, measured: _Measured) -> Row:
 
 
 def _field_rows(measured: Sequence[_Measured]) -> list[Row]:
-    """Only of the fields whose NULLs or empty texts a test has counted."""
+    """Only of the fields whose NULLs or empty texts a test has counted, in all the rows."""
     found: dict[tuple[str, str], Row] = {}
-    for own in measured:
-        key, verdict, test = own
-        if not (test and own.saw_every_row) or verdict.faulty_rows is None:
+    for (key, _, has_deletes), verdict, test in measured:
+        if not test or test.where or has_deletes or verdict.faulty_rows is None:
             continue
         if test.not_null:
             present = (verdict.rows or 0) - verdict.faulty_rows
