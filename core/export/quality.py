@@ -146,7 +146,7 @@ def _rows(run: Run, lifecycle: str, measured: Sequence[_Measured]) -> Iterator[t
             "alerted_at": now,
             "disposition_mode": gate,
             "disposition_failed": any(own.verdict.stops(gate) for own in measured),
-            "summary": f"Of {len(measured)} tests: {', '.join(counts_in_words)}",
+            "summary": f"Tests that did not pass: {', '.join(counts_in_words)}",
         }
         yield ALERTS, alert
 
