@@ -15,6 +15,16 @@ class Judgement(StrEnum):
     BROKEN = "could not run"
 
 
+class Outcome(StrEnum):
+    """What a Judgement comes to under a severity and a gate. The worst is first."""
+
+    FAILED = "failed"
+    BROKEN = "could not run"
+    WARNED = "warned"
+    NOTED = "noted"
+    PASSED = "passed"
+
+
 class Verdict(BaseModel):
     """Only `samples` may quote rows, so only they stay out of the ledger and of events."""
 
@@ -47,6 +57,13 @@ class Verdict(BaseModel):
             return self.judgement is Judgement.BROKEN
         stopping = {"FAIL_ON_BLOCKING": ("error",), "FAIL_ON_WARNINGS": ("error", "warn")}
         return self.severity in stopping.get(gate, ())
+
+    def outcome(self, gate: QualityGate) -> Outcome:
+        if self.judgement is not Judgement.FAILED:
+            return Outcome.PASSED if self.passed else Outcome.BROKEN
+        if self.stops(gate):
+            return Outcome.FAILED
+        return Outcome.NOTED if self.severity == "info" else Outcome.WARNED
 
     def without_samples(self) -> "Verdict":
         return self.model_copy(update={"samples": ()})

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from vaultflow.core.compile.context import FeedUse, FoundFeed, merged_uses
+from vaultflow.core.compile.context import FeedUse, FoundFeed, merged_uses, with_tested_parts
 from vaultflow.core.compile.kinds import compiler_for
 from vaultflow.core.compile.quality.feeds import screened
 from vaultflow.core.engines.session import (
@@ -40,6 +40,8 @@ class TargetInspector:
         self.database = database = run.target(model)
         # The tables whose feeds could not be described, with the reason.
         self.undescribed: dict[str, VaultflowError] = {}
+        # Those feeds, with the same.
+        self.unreadable: dict[str, VaultflowError] = {}
         self._described: dict[str, tuple[FeedUse, FoundFeed | VaultflowError]] = {}
         read = {read for table in self.tables for read in waits_for(model, table)}
         twins = {
@@ -85,7 +87,10 @@ class TargetInspector:
 
     def describe_feeds(self) -> None:
         """Each feed once, with the fields that any table needs of it."""
-        users = {t.name: compiler_for(self.model, t, self.context).feeds() for t in self.tables}
+        users = {
+            table.name: with_tested_parts(compiler_for(self.model, table, self.context).feeds())
+            for table in self.tables
+        }
         feeds: dict[str, FoundFeed] = {}
         failures: dict[str, VaultflowError] = {}
         for use in merged_uses(use for uses in users.values() for use in uses):
@@ -98,6 +103,7 @@ class TargetInspector:
                 feeds[name] = screened(use.feed, outcome, self.context)
             else:
                 failures[name] = outcome
+        self.unreadable = failures
         self.undescribed = {
             name: failures[use.feed.name]
             for name, uses in users.items()

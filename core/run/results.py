@@ -7,6 +7,7 @@ from enum import StrEnum
 from pydantic import BaseModel
 
 from vaultflow.core.model.base import Finding, VaultflowError
+from vaultflow.core.model.settings import QualityGate
 from vaultflow.core.model.tables import Layer
 from vaultflow.core.model.verdicts import Verdict
 from vaultflow.core.sql.pipeline import DELETED, INSERTED, READ, REJECTED, UNCHANGED, UPDATED
@@ -130,6 +131,8 @@ class RunResult(_Result):
     staging_folder: str | None = None
     reports: list[str] = []
     before_sql_ran: bool = False
+    # The setting that its verdicts are read under.
+    quality_gate: QualityGate = "FAIL_ON_BLOCKING"
     # While it runs: what it is doing, and with how many of its copies.
     step: str | None = None
     copies: int = 1
@@ -178,6 +181,7 @@ class RunResult(_Result):
         self.models = [model.model_copy(update={"run_id": update.id}) for update, model in models]
         self.findings = [finding for update in updates for finding in update.findings]
         self.load_date = next((update.load_date for update in updates), None)
+        self.quality_gate = next((u.quality_gate for u in updates if u.verdicts), self.quality_gate)
         self.state = State.COMPLETED
         if any(update.state is not State.COMPLETED for update in updates):
             self.fail("\n".join(update.note for update in updates if update.note))

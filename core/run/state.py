@@ -185,6 +185,7 @@ def started(
         environments=list(request.environments),
         execution_id=request.variables.get(EXECUTION_ID) or str(uuid.uuid4()),
         started=now,
+        quality_gate=settings.quality_gate,
         copies=settings.parallel_pipeline_copies or 1,
     )
     with closing(connections), project.secrets.kept_out_of(log):
