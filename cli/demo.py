@@ -5,6 +5,7 @@ import shlex
 import sys
 import threading
 from contextlib import suppress
+from datetime import datetime
 from itertools import chain, count
 from pathlib import Path
 from shutil import which
@@ -15,7 +16,7 @@ from cyclopts import Parameter, validators
 
 from vaultflow.cli.errors import FAILED, WrongCall
 from vaultflow.cli.results import show_result, summary
-from vaultflow.cli.screen import Screen
+from vaultflow.cli.screen import Screen, plural
 from vaultflow.cli.server import USUAL_PORT, prefect_server
 from vaultflow.cli.update import run_update
 from vaultflow.core.formats.hop.jdbc import environment_variable
@@ -44,6 +45,7 @@ JOIN hub_depot USING (depot_hk) WHERE van_no = 'V1' ORDER BY e.load_date, is_act
 _NEXT = (
     ("group update", "load again: nothing has changed, so nothing is written"),
     ("rejects", "see the product that February's file lists twice"),
+    ("test", "run the tests on the feeds and the tables, without a load"),
     ("plan --table sat_customer", "read the SQL of a load"),
     ("check", "check the models after you edit them"),
     ("serve", "run the nightly schedule, and open Prefect's UI"),
@@ -59,7 +61,7 @@ def demo(
     ] = 1000,
     ui: bool = False,
 ) -> int:
-    """Copy a small shop to a folder, and load two months of it.
+    """Copy a small shop to a folder, load two months of it, and stop a damaged file.
 
     Args:
         folder: A new or empty folder. Default: vaultflow-demo, numbered if that is taken.
@@ -74,35 +76,38 @@ def demo(
     screen.say(f"A shop with {customers:,} customers, in {folder}")
     results = []
     with prefect_server(screen, ports=(USUAL_PORT, 0) if ui else ()) as server:
-        from vaultflow.flows import resource_group_update
-
         for wave, load_date in shop_data.LOAD_DATES.items():
             with screen.working(f"Generating wave {wave}"):
                 shop_data.write_feeds(folder, wave, customers)
                 shop_data.deliver_vans(folder, wave)
-            parameters = {
-                "group": shop_data.GROUP,
-                "project": str(folder.resolve()),
-                "load_date": load_date,
-            }
-            title = f"Loading wave {wave}"
-            result = run_update(screen, title, resource_group_update, parameters)
+            result = _load(screen, f"Loading wave {wave}", folder, load_date)
             if result.state is State.FAILED:
                 show_result(screen, result)
                 return FAILED
             screen.say(f"Wave {wave}. {summary(result)}")
             results.append(result)
+        with shop_data.damaged_products(folder):
+            stopped = _load(screen, "Loading a damaged file", folder, shop_data.DAMAGED_LOAD_DATE)
         _show_warehouse(screen, folder, results)
+        _show_stop(screen, stopped)
         _show_next(screen, folder)
         if ui:
             address = f"{server.ui_url}/runs/flow-run/{results[-1].flow_run_id}"
-            screen.say(f"\nThe last run: {address}", "bold")
+            screen.say(f"\nFebruary's run: {address}", "bold")
         if ui and server.local:
             screen.say(server.local.how_to_log_in())
             screen.say("Stop the server with Ctrl-C.")
             with suppress(KeyboardInterrupt):
                 threading.Event().wait()
     return 0
+
+
+def _load(screen: Screen, title: str, folder: Path, load_date: datetime) -> RunResult:
+    from vaultflow.flows import resource_group_update
+
+    project = str(folder.resolve())
+    parameters = {"group": shop_data.GROUP, "project": project, "load_date": load_date}
+    return run_update(screen, title, resource_group_update, parameters)
 
 
 def _new_folder(named: Path | None) -> Path:
@@ -131,6 +136,14 @@ def _show_warehouse(screen: Screen, folder: Path, results: list[RunResult]) -> N
         screen.table(("Van", "From", "To", "Colour"), warehouse.sql(_VANS).fetchall())
         screen.say("\nVan V1 moves to another depot (eff_base)", "bold")
         screen.table(("Van", "Depot", "On", "The pair"), warehouse.sql(_BASES).fetchall())
+
+
+def _show_stop(screen: Screen, result: RunResult) -> None:
+    screen.say("\nIn March the product file arrives damaged, and its tests stop it", "bold")
+    for error in result.errors:
+        screen.say(error)
+    written = plural(sum(table.written for table in result.tables), "row")
+    screen.say(f"That run wrote {written}. February's file is back in its place.")
 
 
 def _show_next(screen: Screen, folder: Path) -> None:

@@ -2,6 +2,8 @@
 
 import json
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
 
@@ -12,6 +14,7 @@ CONNECTIONS = ("ShopSource", "ShopWarehouse")
 WAREHOUSE_FILE = "data/warehouse.duckdb"
 # The feeds as they stand at the end of January and of February.
 LOAD_DATES = {1: datetime(2025, 1, 31, 23), 2: datetime(2025, 2, 28, 23)}
+DAMAGED_LOAD_DATE = datetime(2025, 3, 1, 23)
 
 _VANS = Path(__file__).with_name("vans")
 
@@ -111,3 +114,17 @@ def write_feeds(folder: Path, wave: int, customers: int) -> None:
         source.execute("SET VARIABLE customers = $1::BIGINT", [customers])
         source.execute(_MACROS + _FEEDS)
         source.table("products").write_csv(str(data / "products.csv"), header=True)
+
+
+@contextmanager
+def damaged_products(folder: Path) -> Iterator[None]:
+    """Meanwhile, the product file is cut short, and its last price is negative."""
+    file = folder / "data" / "products.csv"
+    whole = file.read_text()
+    *lines, last = whole.splitlines()[:40]
+    start, _, price = last.rpartition(",")
+    file.write_text("\n".join([*lines, f"{start},-{price}", ""]))
+    try:
+        yield
+    finally:
+        file.write_text(whole)

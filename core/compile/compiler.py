@@ -194,6 +194,7 @@ class TableCompiler(Generic[M, T]):
             reads=frozenset({*self.model.reads(self.table), *tables_read_by(tests)}),
             steps=tuple(steps),
             feed_names=names,
+            part_names=tuple(part.name for use in self.feeds() for part in use.feed.tested_parts),
             feeds=tuple(staged.values()),
             **more,
         )

@@ -1,6 +1,6 @@
 """What a compiler is given: the model, the engine's Dialect, and what was found at the target."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
@@ -29,6 +29,11 @@ class FeedUse:
 
     feed: Feed
     fields: tuple[str, ...] | None = None
+
+
+def with_tested_parts(uses: Sequence[FeedUse]) -> list[FeedUse]:
+    parts = (part for use in uses for part in use.feed.tested_parts)
+    return [*uses, *(FeedUse(part, part.tested_fields) for part in parts)]
 
 
 def merged_uses(uses: Iterable[FeedUse]) -> list[FeedUse]:

@@ -32,6 +32,9 @@ class Source(Value):
 
     def parts(self) -> tuple["Source", ...]:
         """The sources that this one is made from."""
+        return tuple(feed.source for feed in self.part_feeds())
+
+    def part_feeds(self) -> tuple["Feed", ...]:
         return ()
 
 
@@ -227,6 +230,8 @@ class Feed(Value):
     at: Location | None = None
     portion: Portion | None = pydantic.Field(default=None, exclude=True)
     """What this run reads of an incremental feed."""
+    tested_parts: Annotated[tuple["Feed", ...], AddedLater()] = pydantic.Field((), exclude=True)
+    """The feeds with tests that it is made from, at any depth."""
 
     @property
     def cursor(self) -> str | None:

@@ -98,7 +98,8 @@ def tables_read_by(tests: Iterable[DataTest]) -> set[TableId]:
 
 def tests_before(model: Model, table: ModelTable) -> list[DataTest]:
     """Those that run before its load commits: its feeds', and its own."""
-    return [*(test for feed in model.feeds_of(table) for test in feed.tests), *table.data_tests]
+    feeds = (own for feed in model.feeds_of(table) for own in (*feed.tested_parts, feed))
+    return [*(test for feed in feeds for test in feed.tests), *table.data_tests]
 
 
 def waits_for(model: Model, table: ModelTable) -> set[TableId]:

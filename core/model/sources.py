@@ -113,8 +113,8 @@ class JsonSource(Source):
     pad_missing: bool = True
     """An array's element that lacks the path's end gives NULL, instead of no value."""
 
-    def parts(self) -> tuple[Source, ...]:
-        return (self.parent.source,)
+    def part_feeds(self) -> tuple[Feed, ...]:
+        return (self.parent,)
 
 
 class AliasedColumn(Value):
@@ -138,8 +138,8 @@ class JoinSource(Source):
     columns: dict[str, AliasedColumn]
     where: Late = ""
 
-    def parts(self) -> tuple[Source, ...]:
-        return tuple(table.feed.source for table in self.tables)
+    def part_feeds(self) -> tuple[Feed, ...]:
+        return tuple(table.feed for table in self.tables)
 
 
 class FreeSqlSource(Source):
@@ -148,5 +148,5 @@ class FreeSqlSource(Source):
     sql: Late
     feeds: tuple[Feed, ...]
 
-    def parts(self) -> tuple[Source, ...]:
-        return tuple(feed.source for feed in self.feeds)
+    def part_feeds(self) -> tuple[Feed, ...]:
+        return self.feeds

@@ -13,7 +13,7 @@ from vaultflow.core.compile.quality.examination import (
     Examination,
     Measure,
 )
-from vaultflow.core.compile.quality.judging import Judge, deliveries_in, row_fault
+from vaultflow.core.compile.quality.judging import DROPPED, Judge, deliveries_in, row_fault
 from vaultflow.core.engines.dialect import Dialect
 from vaultflow.core.engines.session import Session
 from vaultflow.core.feeds.lines import places_of
@@ -198,16 +198,17 @@ def verdict_on(
     )
 
 
-def refuse_failed(verdicts: Sequence[Verdict], gate: QualityGate) -> None:
-    if not (stopping := [verdict for verdict in verdicts if verdict.stops(gate)]):
+def refuse_failed(rows: RowsUnderTest, verdicts: Sequence[Verdict], gate: QualityGate) -> None:
+    judged = zip(rows.tests, verdicts, strict=True)
+    if not (stopping := [(test, verdict) for test, verdict in judged if verdict.stops(gate)]):
         return
-    listed = "".join(f"\n  {verdict}" for verdict in stopping)
-    remedy = "Correct the rows, or the test. To load them all the same, give it `severity: warn`."
-    if any(verdict.judgement is Judgement.BROKEN for verdict in stopping):
-        remedy = "Correct the test that could not run."
-    elif all(verdict.severity == "warn" for verdict in stopping):
-        remedy = "Correct the rows, or the test. The setting quality_gate makes a warning stop it."
-    elif any("has dropped" in verdict.found for verdict in stopping):
-        remedy = "Check that the rows are all there. If they are, run once with --allow-deletes."
     count = f"{len(stopping)} of its {len(verdicts)} tests" if len(verdicts) > 1 else "its test"
-    raise VaultflowError(f"{count} did not pass:{listed}", remedy)
+    listed = "".join(f"\n  {verdict}" for _, verdict in stopping)
+    remedy = "Correct the rows, or the test. To load them all the same, give it `severity: warn`."
+    if any(verdict.judgement is Judgement.BROKEN for _, verdict in stopping):
+        remedy = "Correct the test that could not run."
+    elif all(test.severity == "warn" for test, _ in stopping):
+        remedy = "Correct the rows, or the test. The setting quality_gate makes a warning stop it."
+    elif all(verdict.found.startswith(DROPPED) for _, verdict in stopping):
+        remedy = "Check that the rows are all there. If they are, run once with --allow-deletes."
+    raise VaultflowError(f"{count} did not pass:{listed}", remedy, stopping[0][0].at)

@@ -114,7 +114,7 @@ def _test(entry: Entry, tests: Tests) -> int:
     run = entry.run
     entry.examined = Examiner(run, entry.session, *tests).examine(entry.earlier_marks)
     run.verdicts[entry.script.target] = entry.examined.verdicts
-    refuse_failed(entry.examined.verdicts, run.settings.quality_gate)
+    refuse_failed(tests.rows, entry.examined.verdicts, run.settings.quality_gate)
     return entry.examined.rejected_rows
 
 

@@ -58,7 +58,7 @@ class Progress:
     @cached_property
     def prefix(self) -> str:
         """Starts a mark that holds only while the table and the feed's source stay the same."""
-        feed, table = self.feed, self.table
+        feed, table = self.feed, self.table.but(tests=())
         said = feed.source, feed.cursor, feed.timestamp, feed.operation, feed.fields
         return f"{model_stamp(self.run, table, *said, self._database)}|"
 

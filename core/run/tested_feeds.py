@@ -19,7 +19,7 @@ def remember_good_deliveries(
     has half of its rows, and must not be stopped for that.
     """
     for script in (own for own in scripts if own.is_feed):
-        readers = (own for own in scripts if script.table in own.feed_names)
+        readers = (own for own in scripts if script.target in {own.target, *own.waits_for})
         last, ledger = last_load(run, script), ledger_for(run, script)
         is_loaded = all(results[own.target].state is State.COMPLETED for own in readers)
         if last and is_loaded and (marks := last.marks | last.measured) != last.marks:

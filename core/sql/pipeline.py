@@ -186,6 +186,8 @@ class Header:
     latest_load_date: datetime | None = None
     feed_names: tuple[str, ...] = ()
     feeds: tuple[StagedFeed, ...] = ()
+    # The feeds with tests that those are made from.
+    part_names: tuple[str, ...] = ()
     # Of its incremental feeds.
     increments: tuple[Increment, ...] = ()
     # Its table is empty, so that what earlier loads have noted of their feeds no longer holds.
@@ -205,7 +207,8 @@ class Header:
 
     @property
     def waits_for(self) -> frozenset[TableId]:
-        feeds = (feed_id(self.target.connection, name) for name in self.feed_names)
+        names = (*self.feed_names, *self.part_names)
+        feeds = (feed_id(self.target.connection, name) for name in names)
         return self.reads.union(feeds) - {self.target}
 
     def header(self) -> dict[str, Any]:

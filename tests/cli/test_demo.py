@@ -55,7 +55,7 @@ def test_the_demo_keeps_to_a_new_folder_and_its_suggestions_work(tmp_path, monke
     monkeypatch.setenv("VAULTFLOW_CONNECTION_SHOPWAREHOUSE", f"duckdb:///{tmp_path}/real.duckdb")
     outcome = vaultflow("demo", "--customers=50", "--ui")
     assert outcome.code == 0, outcome.err
-    assert re.search(r"The last run: http://127.0.0.1:\d+/runs/flow-run/[0-9a-f-]{36}", outcome.out)
+    assert re.search(r"February's run: http://127.0.0.1:\d+/runs/flow-run/[0-9a-f-]{36}", outcome.out)
     vans = [" ".join(line.split()) for line in re.findall(r"^ *V\d .*", outcome.out, re.MULTILINE)]
     assert vans == [
         "V2 1900-01-01 2025-02-14 red",
@@ -66,6 +66,9 @@ def test_the_demo_keeps_to_a_new_folder_and_its_suggestions_work(tmp_path, monke
         "V1 Ghent 2025-02-03 ends",
         "V1 Lyon 2025-02-03 begins",
     ]
+    assert "list_price that is below 0\n    product_code = P039" in outcome.out
+    assert "has dropped from 61 to 39" in outcome.out
+    assert "That run wrote 0 rows" in outcome.out
     assert {path.name for path in tmp_path.iterdir()} == {"vaultflow-demo", "vaultflow-demo-2"}
     assert list(mine.parent.iterdir()) == [mine]
     monkeypatch.delenv("VAULTFLOW_CONNECTION_SHOPWAREHOUSE")

@@ -2275,6 +2275,27 @@ LEFT JOIN "customer_key_lookup" AS d1
       OR COALESCE(CAST(f."ordered_at" AS TIMESTAMP), TIMESTAMP '9999-12-31 23:59:59') < d1._vf_to)
 LEFT JOIN "product_key_lookup" AS d2 ON f."product_code" = d2."product_code";
 
+-- Run the table's tests
+-- A test that fails then asks for its sample rows.
+WITH "tested_rows" AS (
+  SELECT t."date_key", t."customer_key", t."product_key", t."order_no", t."line_no", t."quantity",
+    t."amount"
+  FROM "main"."fact_sales" AS t
+)
+SELECT COUNT(*) AS _vf_rows FROM "tested_rows" AS f;
+WITH _vf_tested_rows AS (
+  SELECT t."date_key", t."customer_key", t."product_key", t."order_no", t."line_no", t."quantity",
+    t."amount"
+  FROM "main"."fact_sales" AS t
+),
+_vf_this AS (
+  SELECT f."date_key", f."customer_key", f."product_key", f."order_no", f."line_no", f."quantity",
+    f."amount"
+  FROM "_vf_tested_rows" AS f
+)
+SELECT q.*, COUNT(*) OVER () AS _vf_total FROM (SELECT * FROM _vf_this WHERE amount < 0) AS q
+LIMIT 5;
+
 -- Count the rows unknown
 SELECT COUNT(*) FROM "main"."fact_sales" AS b
 WHERE b."customer_key" IS NULL OR b."customer_key" = CAST(0 AS BIGINT) OR b."product_key" IS NULL

@@ -4010,6 +4010,27 @@ INSERT INTO "main"."fact_sales" (
 SELECT "date_key", "customer_key", "product_key", "order_no", "line_no", "quantity", "amount"
 FROM "_vf_batch";
 
+-- Run the table's tests
+-- A test that fails then asks for its sample rows.
+WITH "tested_rows" AS (
+  SELECT t."date_key", t."customer_key", t."product_key", t."order_no", t."line_no", t."quantity",
+    t."amount"
+  FROM "main"."fact_sales" AS t
+)
+SELECT COUNT(*) AS _vf_rows FROM "tested_rows" AS f;
+WITH _vf_tested_rows AS (
+  SELECT t."date_key", t."customer_key", t."product_key", t."order_no", t."line_no", t."quantity",
+    t."amount"
+  FROM "main"."fact_sales" AS t
+),
+_vf_this AS (
+  SELECT f."date_key", f."customer_key", f."product_key", f."order_no", f."line_no", f."quantity",
+    f."amount"
+  FROM "_vf_tested_rows" AS f
+)
+SELECT q.*, COUNT(*) OVER () AS _vf_total FROM (SELECT * FROM _vf_this WHERE amount < 0) AS q
+LIMIT 5;
+
 -- Count the rows already stored
 SELECT CASE
   WHEN NOT EXISTS(SELECT 1 FROM "_vf_differs")

@@ -3010,6 +3010,27 @@ SELECT CAST(s."date_key" AS INTEGER) AS _vf_new_0, CAST(s."customer_key" AS BIGI
   CAST(s."amount" AS DECIMAL(14,2)) AS _vf_new_6
 FROM "given_rows" AS s;
 
+-- Run the table's tests
+-- A test that fails then asks for its sample rows.
+WITH "tested_rows" AS (
+  SELECT t."date_key", t."customer_key", t."product_key", t."order_no", t."line_no", t."quantity",
+    t."amount"
+  FROM "vf main.fact_sales" AS t
+)
+SELECT COUNT(*) AS _vf_rows FROM "tested_rows" AS f;
+WITH _vf_tested_rows AS (
+  SELECT t."date_key", t."customer_key", t."product_key", t."order_no", t."line_no", t."quantity",
+    t."amount"
+  FROM "vf main.fact_sales" AS t
+),
+_vf_this AS (
+  SELECT f."date_key", f."customer_key", f."product_key", f."order_no", f."line_no", f."quantity",
+    f."amount"
+  FROM "_vf_tested_rows" AS f
+)
+SELECT q.*, COUNT(*) OVER () AS _vf_total FROM (SELECT * FROM _vf_this WHERE amount < 0) AS q
+LIMIT 5;
+
 -- Count the rows unknown
 SELECT COUNT(*) FROM "vf main.fact_sales" AS b
 WHERE b."customer_key" IS NULL OR b."customer_key" = CAST(0 AS BIGINT) OR b."product_key" IS NULL

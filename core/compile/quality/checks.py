@@ -31,6 +31,16 @@ def check_written_tests(model: Model) -> Iterator[Finding]:
                 yield _cannot_run(test, table, failure)
         for feed in model.feeds_of(table) if model.owns(table) else ():
             yield from _check_feed(model, table, feed)
+            for part in feed.tested_parts:
+                yield from _check_feed(model, table, part)
+                yield from _check_part(part, feed)
+
+
+def _check_part(part: Feed, whole: Feed) -> Iterator[Finding]:
+    for test in (test for test in part.tests if test.severity == "reject"):
+        problem = f"feed '{whole.name}' is made from all of its rows, so it can reject none"
+        remedy = f"Write error or warn, or move the test to feed '{whole.name}'."
+        yield _cannot_run(test, f"feed '{part.name}'", VaultflowError(problem, remedy))
 
 
 def _check_feed(model: Model, reader: ModelTable, feed: Feed) -> Iterator[Finding]:

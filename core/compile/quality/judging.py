@@ -15,6 +15,7 @@ from vaultflow.core.model.portions import Deliveries, SnapshotRange
 
 # The names of the marks that a good load leaves for the next one's tests.
 _ROWS_MARK, _DELIVERY_MARK, _NEWEST_MARK = "rows tested", "delivery tested", "newest "
+DROPPED = "the number of rows has dropped"
 
 
 class Delivery(NamedTuple):
@@ -99,7 +100,7 @@ class Judge:
             if before and rows < int(before) * (1 - _exact(share)) and not self.allows_drops:
                 place = f" in {delivery.name}" if delivery.name else ""
                 yield (
-                    f"the number of rows{place} has dropped from {int(before):,} to {rows:,}, "
+                    f"{DROPPED} from {int(before):,} to {rows:,}{place}, "
                     f"by more than {_percent(share)}"
                 )
             before = self.measured[mark] = str(rows)

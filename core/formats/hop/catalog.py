@@ -106,8 +106,12 @@ def published_records(
 ) -> Iterator[Element]:
     """From each of Hop's catalogs, since a run's settings may publish to any of them."""
     for root, key in _roots_and_keys(home, project_key):
-        path = record_path(root, tables_namespace(key, model), table.name, table.at)
-        if path.is_file():
+        try:
+            path = record_path(root, tables_namespace(key, model), table.name, table.at)
+            is_published = path.is_file()
+        except (VaultflowError, OSError):  # No record can have such a name.
+            continue
+        if is_published:
             yield read_json(path, "the catalog record", home.variables)
 
 

@@ -7,7 +7,7 @@ from vaultflow.core.formats.resolve.bound_rules import table_rules
 from vaultflow.core.formats.resolve.queries import find_table, rendered
 from vaultflow.core.model.base import Finding, Location, VaultflowError, choices
 from vaultflow.core.model.data_tests import RULES, THIS, CheckedAgainst, DataTest
-from vaultflow.core.model.feeds import QuerySource, TableSource
+from vaultflow.core.model.feeds import Feed, QuerySource, TableSource
 from vaultflow.core.model.tables import Model, ModelTable
 
 
@@ -35,15 +35,36 @@ def with_data_tests(project: Project, model: Model) -> Model:
         others = (test for test in table.tests if test not in table.data_tests)
         return table.but(tests=(*others, *resolved(tests, str(table), table.at)))
 
+    def own_tests(feed: Feed) -> Feed:
+        return feed.but(
+            tests=tuple(resolved(feed.tests, f"feed '{feed.name}'", feed.at or model.at))
+        )
+
     tables = tuple(map(tested, model.tables))
-    feeds = {
-        name: feed.but(tests=tuple(resolved(feed.tests, f"feed '{name}'", feed.at or model.at)))
-        for name, feed in model.feeds.items()
-        if feed.tests
-    }
+    feeds = {name: own_tests(feed) for name, feed in model.feeds.items() if feed.tests}
+    for name, feed in model.feeds.items():
+        if parts := [own_tests(_as_feed(part, feed, model)) for part in _tested_parts(feed)]:
+            unique = {part.name: part for part in parts}
+            feeds[name] = feeds.get(name, feed).but(tested_parts=tuple(unique.values()))
     if not feeds and all(new is old for new, old in zip(tables, model.tables, strict=True)):
         return model
     return model.but(tables=tables, feeds=model.feeds | feeds, remarks=(*model.remarks, *errors))
+
+
+def _tested_parts(feed: Feed) -> Iterator[Feed]:
+    for part in feed.source.part_feeds():
+        if part.tests:
+            yield part
+        yield from _tested_parts(part)
+
+
+def _as_feed(part: Feed, whole: Feed, model: Model) -> Feed:
+    """Unless the model reads it too, and all of it, a part is read once more for its tests."""
+    for feed in model.feeds.values():
+        is_same = (feed.at, feed.source, feed.tests) == (part.at, part.source, part.tests)
+        if is_same and not (feed.incremental or feed.source.part_feeds()):
+            return feed
+    return part.but(name=f"{part.name} in {whole.name}", incremental=None)
 
 
 def _resolved(project: Project, model: Model, test: DataTest, owner: str) -> DataTest:

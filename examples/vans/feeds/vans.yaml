@@ -8,3 +8,6 @@ fields:
   van_no: string
   colour: string
   depot: string
+tests:
+  - not_null: [van_no, depot]
+  - pattern: {field: van_no, regex: 'V\d+'}
