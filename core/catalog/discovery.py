@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from contextlib import closing
+from itertools import chain
+from pathlib import Path
 from typing import NamedTuple
 
 from vaultflow.core.catalog.shapes import UNLIMITED, Shape, ShapeField, declared_as
@@ -12,6 +14,7 @@ from vaultflow.core.feeds.cell_files import CellReader
 from vaultflow.core.feeds.csv_files import CsvReader
 from vaultflow.core.feeds.databases import DatabaseReader
 from vaultflow.core.feeds.kinds import open_reader, reader_of_kind
+from vaultflow.core.feeds.parquet_files import ParquetReader
 from vaultflow.core.feeds.path_fields import PathFields, may_have_path_fields
 from vaultflow.core.feeds.reader import Reader
 from vaultflow.core.feeds.typed import TypedReader
@@ -55,7 +58,7 @@ class Discovery:
             found = self._shape(feed)
             kind = UNREADABLE
             if isinstance(feed.source, CsvSource | ExcelSource | JsonLinesSource):
-                present = {field.name for field in found.fields}
+                present = {field.name for field in found.fields if not field.came_later}
                 used = [
                     f for f in feed.fields if f.column in present and subject.is_mapped(f.column)
                 ]
@@ -85,6 +88,8 @@ class Discovery:
         reader = open_reader(feed.but(fields=()), self.connections)
         if isinstance(source, FileSource) and not reader.files():
             return _as_declared(feed.fields)
+        if isinstance(reader, ParquetReader) and len(files := _oldest_first(reader)) > 1:
+            return _parquet_shape(feed, files, self.connections)
         if isinstance(reader, DatabaseReader):
             return Shape(_sized(reader.database, reader.rows.columns))
         columns = reader.describe(None)
@@ -95,8 +100,7 @@ class Discovery:
             return _as_declared([field.but(source_name=None) for field in fields])
         if isinstance(source, XmlSource):
             return _as_declared([field.but(source_name=None) for field in source.fields])
-        kinds = ((column, DataType(kind=declared_as(column.type).kind)) for column in columns)
-        return Shape(tuple(ShapeField(c.name, declared, str(c.type)) for c, declared in kinds))
+        return Shape(tuple(map(_unsized, columns)))
 
     def _table(self, feed: Feed, source: TableSource) -> Shape | None:
         """None if only its reader can describe it, or say what is wrong."""
@@ -145,6 +149,10 @@ def _sized(database: Database, columns: Sequence[Column]) -> tuple[ShapeField, .
     )
 
 
+def _unsized(column: Column) -> ShapeField:
+    return ShapeField(column.name, DataType(kind=declared_as(column.type).kind), str(column.type))
+
+
 def _as_declared(fields: Sequence[Field]) -> Shape:
     return Shape(
         tuple(ShapeField(f.column, DataType(kind=f.type.kind or Kind.STRING)) for f in fields)
@@ -155,40 +163,91 @@ def _cells_shape(feed: Feed, connections: Connections) -> Shape:
     """Such files declare no types either, so only the names of their columns count."""
     reader = reader_of_kind(feed, connections)
     assert isinstance(reader, CellReader)
-    columns = [reader.column_names(file) for file in reader.files()]
+    columns = [reader.column_names(file) for file in _oldest_first(reader)]
     if not any(columns):
         return _as_declared(feed.fields)
-    names = dict.fromkeys(name for own in columns for name in own)
     if isinstance(source := feed.source, JsonLinesSource):
-        present = {*names, *source.optional}
-    else:
-        present = set(names).intersection(*columns)
-    known = {field.column for field in feed.fields}
-    new = [Field(name=name) for name in names if name not in known]
-    return _as_declared([*(field for field in feed.fields if field.column in present), *new])
+        declared = {field.column for field in feed.fields}
+        columns = [[*chain(*columns), *declared.intersection(source.optional)]]
+    return _of_headers(feed, columns)
+
+
+def _oldest_first(reader: Reader) -> list[Path]:
+    places = reader.files()
+    return sorted(places, key=places.__getitem__)
+
+
+def _of_headers(feed: Feed, headers: Sequence[Sequence[str]]) -> Shape:
+    """A field counts as present only if a load would find it in every file.
+
+    A delivery is loaded only once, so there a column may have come with a later one, or gone.
+    """
+    present, late = [], set()
+    for field in feed.fields:
+        has = [field.column in header for header in headers]
+        if all(has):
+            present.append(field)
+        elif feed.is_by_file and any(has) and has == sorted(has):
+            present.append(field)
+            late.add(field.column)
+    known = {field.column.lower() for field in feed.fields}
+    names = dict.fromkeys(chain(*(headers[-1:] if feed.is_by_file else headers)))
+    new = [Field(name=name) for name in names if name.strip().lower() not in known]
+    fields = _as_declared([*present, *new]).fields
+    return Shape(tuple(field._replace(came_later=field.name in late) for field in fields))
+
+
+def _parquet_shape(feed: Feed, files: list[Path], connections: Connections) -> Shape:
+    """The files may differ in their columns. Each column has the type of those that have it."""
+    spelled = {field.column.lower(): field.column for field in feed.fields}
+
+    def described(some: Sequence[Path], names: Sequence[str] | None = None) -> list[Column]:
+        return _SomeParquetFiles(feed.but(fields=()), connections, some).describe(names)
+
+    headers = [[spelled.get(c.name.lower(), c.name) for c in described([file])] for file in files]
+    fields = _of_headers(feed, headers).fields
+    by_files: dict[tuple[Path, ...], list[str]] = {}
+    for field in fields:
+        having = (file for file, names in zip(files, headers, strict=True) if field.name in names)
+        by_files.setdefault(tuple(having), []).append(field.name)
+    typed = {
+        name: _unsized(column)
+        for some, names in by_files.items()
+        for name, column in zip(names, described(some, names), strict=True)
+    }
+    return Shape(
+        tuple(typed[f.name]._replace(name=f.name, came_later=f.came_later) for f in fields)
+    )
+
+
+class _SomeParquetFiles(ParquetReader):
+    def __init__(self, feed: Feed, connections: Connections, files: Sequence[Path]) -> None:
+        super().__init__(feed, connections)
+        self._chosen = files
+
+    def files(self) -> dict[Path, int]:
+        return {file: place for place, file in enumerate(self._chosen)}
 
 
 class _CsvHeaders(CsvReader):
     def shape(self) -> Shape:
-        """A field counts as present only if a load would find it in every file."""
-        fields, added = list(self.feed.fields), dict[str, None]()
-        for file in self.files():
-            try:
-                header = self._header(file, [field.column for field in fields])
-            except VaultflowError:
-                found = []
-                for field in fields:
-                    try:
-                        self._header(file, [field.column])
-                        found.append(field)
-                    except VaultflowError:
-                        continue
-                if not found:
-                    raise
-                fields = found
-                header = self._header(file, [field.column for field in fields])
-            cells = enumerate(header.names or ())
-            added |= {cell: None for n, cell in cells if n not in header.columns and cell.strip()}
-        known = {field.column.lower() for field in self.feed.fields}
-        new = [Field(name=name) for name in added if name.strip().lower() not in known]
-        return _as_declared([*fields, *new])
+        return _of_headers(self.feed, [self._column_names(file) for file in _oldest_first(self)])
+
+    def _column_names(self, file: Path) -> list[str]:
+        """One that a field reads is spelled as the field has it."""
+        columns = [field.column for field in self.feed.fields]
+        try:
+            header = self._header(file, columns)
+        except VaultflowError:
+            if not (columns := [name for name in columns if self._has(file, name)]):
+                raise
+            header = self._header(file, columns)
+        cells = enumerate(header.names or ())
+        return columns + [cell for n, cell in cells if n not in header.columns and cell.strip()]
+
+    def _has(self, file: Path, column: str) -> bool:
+        try:
+            self._header(file, [column])
+        except VaultflowError:
+            return False
+        return True

@@ -8,7 +8,7 @@ from vaultflow.core.actions.results import brief
 from vaultflow.core.catalog.amendments import Amendment
 from vaultflow.core.catalog.discovery import Discovery, NoLayout
 from vaultflow.core.catalog.field_uses import FieldUses
-from vaultflow.core.catalog.shapes import UNLIMITED, Difference, Shape, is_same_kind
+from vaultflow.core.catalog.shapes import UNLIMITED, Difference, Shape, ShapeField, is_same_kind
 from vaultflow.core.catalog.subjects import Subject
 from vaultflow.core.feeds.cell_files import CellReader
 from vaultflow.core.feeds.kinds import reader_of_kind
@@ -96,8 +96,8 @@ class Proposal:
         declared = DataType(kind=Kind.STRING) if live.is_read_as_text else live.type
         name = self._names.new(self._wished_name(live.name))
         new = Field(name=name, type=declared, source_name=None if name == live.name else live.name)
-        if obstacle := self._obstacle(new):
-            return "refused", obstacle
+        if isinstance(in_files := self._found_with(new), str):
+            return "refused", in_files
         self.amendment.added.append(new)
         said = [f"Its field is named {name}."] if new.source_name else []
         if gaining := self._uses.taking_all():
@@ -107,7 +107,11 @@ class Proposal:
             )
         else:
             said.append("No table loads it until you list it, as among a satellite's attributes.")
-        if gaining and self._feed.timestamp:
+        if self._feed.is_by_file:
+            said.append("Files that are loaded already are not read again for it.")
+        if in_files.came_later:
+            said.append("The older files lack it, so a load that still has to read one fails.")
+        if gaining and self._feed.timestamp and not self._feed.is_by_file:
             said.append(
                 "The feed dates its rows, so that load fails if a row that is loaded already has "
                 "a value. Then give the field a satellite of its own."
@@ -126,22 +130,19 @@ class Proposal:
             return plain(column)
         return column.strip()
 
-    def _obstacle(self, new: Field) -> str | None:
-        """A column is new if one file has it, but a load needs it in all."""
+    def _found_with(self, new: Field) -> ShapeField | str:
+        """As the gate would find it, or else why not. One file makes a column new."""
         if not isinstance(self._feed.source, FileSource):
-            return None
-        feed = self._feed.but(fields=(*self._feed.fields, new))
-        shape = Discovery(self._subject.scope.run.connections).shape(
-            replace(self._subject, feed=feed)
-        )
+            return ShapeField(new.column, new.type)
+        subject = replace(self._subject, feed=self._feed.but(fields=(*self._feed.fields, new)))
+        shape = Discovery(subject.scope.run.connections).shape(subject)
         if isinstance(shape, NoLayout):
             return f"The files could not be read with it: {shape.message}."
-        if all(own.name != new.column for own in shape.fields):
-            return (
-                "Not all of the feed's files have it, and a load would fail on the others. Add "
-                "the column to them, or move them away."
-            )
-        return None
+        lacking = (
+            "Not all of the feed's files have it, and a load would fail on the others. Add the "
+            "column to them, or move them away."
+        )
+        return next((own for own in shape.fields if own.name == new.column), lacking)
 
     def _some_file_lacks(self, new: Field) -> bool:
         if not isinstance(self._feed.source, JsonLinesSource):

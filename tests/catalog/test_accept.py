@@ -2,7 +2,9 @@
 
 import json
 
+import pyarrow as pa
 import pytest
+from pyarrow import csv, parquet
 
 from support.commands import vaultflow
 from support.hop import catalog_field
@@ -233,3 +235,25 @@ def test_the_flow_leaves_the_changes_as_an_artifact(duck):
     assert "tier: string" in crm.text and "fax" not in crm.text
     shown = artifacts(last_run(str(duck.folder)))["vaultflow-accept-all"].data
     assert "accepted 1 of 2 changes" in shown
+
+
+@pytest.mark.parametrize("kind", ["csv", "parquet"])
+def test_a_column_may_come_and_go_with_a_later_delivery(duck, kind):
+    def deliver(number, **row):
+        table = pa.Table.from_pylist([{"id": "1", "name": "Ann"} | row])
+        write = csv.write_csv if kind == "csv" else parquet.write_table
+        write(table, duck.write(f"in/{number}.{kind}", ""))
+
+    feed = f"source: {{kind: {kind}, folder: in}}\nincremental: files\nfields: [id, name, note]\n"
+    crm = Crm(duck, feed, ", attributes: [name]")
+    deliver(1, note="x")
+    duck.update("all", day(1))
+    deliver(2, tier="gold")
+    assert crm.accept() == (0, {"tier": "accepted", "note": "accepted"})
+    crm = Crm(duck, crm.text)
+    assert crm.findings() == []
+    duck.update("all", day(2))
+    assert duck.bag("SELECT tier FROM sat WHERE name = 'Ann'") == bag([(None,), ("gold",)])
+    deliver(3)
+    deliver(4, tier="gold")
+    assert crm.findings() == ["MAPPING_BROKEN"]
