@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from vaultflow.core.draft.words import is_secret
+from vaultflow.core.draft.words import is_later_date, is_secret
 from vaultflow.core.model.feeds import Feed, Field
 from vaultflow.core.model.types import Kind
 from vaultflow.core.starter.evidence import Evidence
@@ -44,7 +44,11 @@ def row_rules(feed: Feed, evidence: Evidence, *, declares_key: bool) -> Iterator
     if not rows:
         return
     keys = {*feed.primary_key, *(name for key in feed.foreign_keys for name in key.fields)}
-    filled = [field.name for field in feed.fields if not empty[field.name]]
+    filled = [
+        field.name
+        for field in feed.fields
+        if not empty[field.name] and (field.name in keys or not _is_filled_later(field))
+    ]
     if rows < MANY_ROWS:
         filled = [name for name in filled if name in feed.primary_key]
     elif len(filled) > _MOST_REQUIRED:
@@ -82,6 +86,11 @@ def _repeats_a_key(feed: Feed, evidence: Evidence, *, is_found: bool) -> bool:
     if not evidence.repeated_rows(feed):
         return False
     return not feed.is_by_file or evidence.repeated_in_a_file(feed) > 0
+
+
+def _is_filled_later(field: Field) -> bool:
+    """Every order so far may have been shipped, and the next one will not have been."""
+    return field.type.kind in (Kind.DATE, Kind.TIMESTAMP) and is_later_date(field.name)
 
 
 def _is_code(field: Field) -> bool:

@@ -7,13 +7,14 @@ import yaml
 from support.starter import files, init
 from support.warehouse import day
 
-HEADER = "order_id,shop_id,status,marital_status,pin_type,size_class,qty,amount,net_amount,note\n"
+HEADER = "order_id,shop_id,status,marital_status,pin_type,size_class,qty,amount,net_amount,"
+HEADER += "shipped,note\n"
 
 
 def orders(count):
     return HEADER + "".join(
         f"{n},S{n % 3},{('NO', 'null ok')[n % 2]},{'ms'[n % 2]},{'ab'[n % 2]},"
-        f"{'XL' if n == 7 else 'SM'[n % 2]},{n},{n - 2}.50,{n}.50,{'x' * (n % 2)}\n"
+        f"{'XL' if n == 7 else 'SM'[n % 2]},{n},{n - 2}.50,{n}.50,2024-01-31,{'x' * (n % 2)}\n"
         for n in range(1, count + 1)
     )
 
@@ -39,7 +40,7 @@ def test_drafted_tests_pass_on_an_ordinary_day_and_warn_on_a_bad_one(duck, caplo
         {"row_count": {"min": 1}},
     ]
     assert drafted(duck, "orders") == [
-        {"not_null": HEADER.split(",")[:-1]},
+        {"not_null": HEADER.split(",")[:-2]},
         {"unique": ["order_id"]},
         {"accepted_values": {"field": "status", "values": ["NO", "null ok"]}},
         {"range": {"field": "qty", "min": 0}},
@@ -49,7 +50,7 @@ def test_drafted_tests_pass_on_an_ordinary_day_and_warn_on_a_bad_one(duck, caplo
     assert warnings(duck, 1, caplog) == ""
     (source / "orders.csv").write_text(orders(66))
     assert warnings(duck, 2, caplog) == ""
-    (source / "orders.csv").write_text(orders(40) + "99,S9,lost,m,a,S,-1,,1.50,\n" * 2)
+    (source / "orders.csv").write_text(orders(40) + "99,S9,lost,m,a,S,-1,,1.50,,\n" * 2)
     said = warnings(duck, 3, caplog)
     for rule in (
         "not_null amount",
