@@ -7,8 +7,8 @@ from cyclopts import Parameter, validators
 
 from vaultflow.cli.actions import print_json
 from vaultflow.cli.errors import FAILED, WrongCall
-from vaultflow.cli.options import Options, Tables
-from vaultflow.cli.runs import RunOpener, requests_but_drafts, requests_for
+from vaultflow.cli.options import Feeds, Options, Tables
+from vaultflow.cli.runs import RunOpener, requests_but_drafts, requests_to_audit
 from vaultflow.cli.screen import plural
 from vaultflow.core.actions.results import run_action
 from vaultflow.core.actions.scope import Scope
@@ -16,15 +16,20 @@ from vaultflow.core.audit.rejects import Rejects, read_rejects
 from vaultflow.core.audit.verify import Verification
 from vaultflow.core.audit.verify import verify as audit
 from vaultflow.core.model.base import choices
+from vaultflow.core.sql.pipeline import FEED_KIND
+
+# The rows that a feed's tests reject are filed under this, and its name.
+_FEED = f"{FEED_KIND} "
 
 
 def rejects(
     *targets: str,
     tables: Tables = None,
+    feeds: Feeds = None,
     samples: Annotated[int, Parameter(validator=validators.Number(gte=1, lte=1_000_000))] = 3,
     options: Options = Options(),
 ) -> None:
-    """Show the feed rows that were not loaded, by table and reason.
+    """Show the feed rows that were not loaded, by table or feed, and reason.
 
     Args:
         targets: Model files and group names. Default: the whole project.
@@ -49,9 +54,12 @@ def rejects(
                 stored = list(filter(model.owns, model.tables))
                 names |= {own.table_name: own.name for own in stored if own.table_name not in known}
                 names |= {own.name: own.name for own in stored}
+                known |= {_FEED + feed.name for own in stored for feed in model.feeds_of(own)}
                 places[place] = list(read_rejects(database, schema, names, samples))
     found = [reject for listed in places.values() for reject in listed]
-    wanted = _wanted(tables or (), known, {reject["table"] for reject in found}, bool(targets))
+    # The whole project's rejects include those of tables and feeds that it no longer has.
+    every = known if targets else known | {reject["table"] for reject in found}
+    wanted = _wanted(tables or (), feeds or (), every)
     found = [reject for reject in found if reject["table"] in wanted]
     screen.json(found)
     for reject in found:
@@ -63,13 +71,17 @@ def rejects(
         screen.say("No rows have been rejected.")
 
 
-def _wanted(names: Sequence[str], known: set[str], stored: set[str], narrow: bool) -> set[str]:
-    """The whole project's rejects include those of tables that it no longer has."""
-    every = known if narrow else known | stored
-    for name in names:
-        if name not in every:
+def _wanted(tables: Sequence[str], feeds: Sequence[str], every: set[str]) -> set[str]:
+    """A feed's name also counts as a table's, unless a table has it."""
+    feed_names = {name.removeprefix(_FEED) for name in every if name.startswith(_FEED)}
+    for name in feeds:
+        if name not in feed_names:
+            raise WrongCall(f"there is no feed '{name}'", choices(name, feed_names, "feeds"))
+    for name in tables:
+        if name not in every | feed_names:
             raise WrongCall(f"there is no table '{name}'", choices(name, every, "tables"))
-    return set(names) or every
+    named = {name if name in every else _FEED + name for name in tables}
+    return (named | {_FEED + name for name in feeds}) or every
 
 
 def verify(*targets: str, options: Options = Options()) -> int:
@@ -78,9 +90,7 @@ def verify(*targets: str, options: Options = Options()) -> int:
     Args:
         targets: Model files and group names. Default: the whole project.
     """
-    # Without groups nothing tells a draft from a broken model, which an audit must not pass.
-    chosen = requests_but_drafts if options.open_project().groups.names() else requests_for
-    screen, requests = options.screen(), chosen(options, targets)
+    screen, requests = options.screen(), requests_to_audit(options, targets)
     opener, total = RunOpener(options), Verification(audited=[], absent=[], faults=[])
     for request in requests:
         with screen.working("Auditing"), opener.open(request) as run:

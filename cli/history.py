@@ -2,6 +2,7 @@
 
 from vaultflow.cli.options import Options
 from vaultflow.cli.past_runs import past_runs
+from vaultflow.cli.results import as_json
 from vaultflow.core.export import overview
 from vaultflow.core.run.results import State
 
@@ -18,13 +19,13 @@ def history(name: str | None = None, /, *, limit: int = 20, options: Options = O
     screen = options.screen()
     with past_runs(options) as runs:
         results = runs.recent(name, max(limit, 1))
-    screen.json([result.model_dump(mode="json") for result in results])
+    screen.json(list(map(as_json, results)))
     rows = []
     for result in results:
         totals = overview.totals(result)
         notes = [
             *(error.splitlines()[0] for error in result.errors),
-            *(f"{table.name} failed" for table in result.tables if table.state is State.FAILED),
+            *(f"{overview.label(own)} failed" for own in result.parts if own.state is State.FAILED),
             *overview.unusual_loads(result),
         ]
         counts = (

@@ -35,6 +35,7 @@ _COMMANDS = (
     ("export lineage", "exports:export_lineage", "Write or post OpenLineage events."),
     ("export architecture", "exports:export_architecture", "Draw Draw.io and Mermaid diagrams."),
     ("rejects", "audit:rejects", "Show the feed rows that were not loaded, and why."),
+    ("test", "quality:test", "Run the data tests, and load nothing."),
     ("verify", "audit:verify", "Audit the warehouse against its models."),
     ("status", "status:status", "Watch the current run, or show the last one."),
     ("history", "history:history", "List earlier runs."),

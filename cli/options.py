@@ -20,6 +20,7 @@ Report = Annotated[str | None, Parameter(help="Also write the result to this .md
 Tables = Annotated[
     list[str] | None, Parameter(name="--table", alias="-t", help="Only this table. Repeatable.")
 ]
+Feeds = Annotated[list[str] | None, Parameter(name="--feed", help="Only this feed. Repeatable.")]
 LoadDate = Annotated[
     str | None, Parameter(help="The date of the rows written, in ISO 8601. Default: now.")
 ]

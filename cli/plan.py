@@ -1,16 +1,17 @@
 """`vaultflow plan`. What it prints is SQL, with everything else as comments."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
-from vaultflow.cli.errors import DDL_PENDING
-from vaultflow.cli.options import LoadDate, Options, Tables, parse_load_date
-from vaultflow.cli.runs import RunOpener, named, refuse_wrong_names, request_for
+from vaultflow.cli.errors import DDL_PENDING, WrongCall
+from vaultflow.cli.options import Feeds, LoadDate, Options, Tables, parse_load_date
+from vaultflow.cli.runs import RunOpener, models_of, named, refuse_wrong_names, request_for
 from vaultflow.cli.screen import plural
-from vaultflow.core.model.base import VaultflowError
+from vaultflow.core.audit.tested import feeds_behind
+from vaultflow.core.model.base import VaultflowError, choices
 from vaultflow.core.run import preview
 from vaultflow.core.run.results import list_errors
-from vaultflow.core.run.state import Run
+from vaultflow.core.run.state import Request, Run
 
 
 def plan(
@@ -20,6 +21,7 @@ def plan(
     ddl_only: bool = False,
     exit_code: bool = False,
     tables: Tables = None,
+    feeds: Feeds = None,
     load_date: LoadDate = None,
     options: Options = Options(),
 ) -> int:
@@ -37,6 +39,9 @@ def plan(
         load_date=parse_load_date(load_date),
     )
     refuse_wrong_names(request)
+    if feeds:
+        readers = _readers(request, feeds)
+        request = request.but(selected_table_names=(*request.selected_table_names, *readers))
     screen, opener = options.screen(), RunOpener(options)
     with screen.working("Planning"), opener.open(request) as run:
         planned = preview.plan(run)
@@ -58,6 +63,19 @@ def plan(
     return DDL_PENDING if exit_code and (needed or unknown) else 0
 
 
+def _readers(request: Request, feeds: Sequence[str]) -> Iterator[str]:
+    """The tables that read these feeds, whose plan has the feeds' tests."""
+    readers: dict[str, list[str]] = {}
+    for model in models_of(request):
+        for table in filter(model.owns, model.tables):
+            for feed in feeds_behind(model, table):
+                readers.setdefault(feed.name, []).append(table.name)
+    for name in feeds:
+        if name not in readers:
+            raise WrongCall(f"no table reads a feed '{name}'", choices(name, readers, "feeds"))
+        yield from readers[name]
+
+
 def _described(run: Run, planned: preview.ModelPlan, ddl_only: bool) -> dict[str, Any]:
     scripts = () if ddl_only else planned.scripts
     return {
@@ -65,7 +83,7 @@ def _described(run: Run, planned: preview.ModelPlan, ddl_only: bool) -> dict[str
         "connection": planned.model.settings.target,
         "ddl": [run.mask(statement) for statement in planned.ddl],
         "ddl_needed": planned.ddl_needed,
-        "sql": {script.table: run.mask(script.text()) for script in scripts},
+        "sql": {s.loader if s.is_feed else s.table: run.mask(s.text()) for s in scripts},
         "undescribed": planned.undescribed,
     }
 

@@ -1,15 +1,18 @@
 """A RunResult on the screen."""
 
+from typing import Any
+
 from vaultflow.cli.screen import Screen, plural
+from vaultflow.core.export import overview
 from vaultflow.core.run.results import ModelResult, RunResult, State, TableResult
 
 _HEADINGS = ("Table", "Kind", "State", "Read", "Written", "Rejected", "Seconds")
 
 
 def show_result(screen: Screen, result: RunResult) -> None:
-    screen.json(result.model_dump(mode="json"))
+    screen.json(as_json(result))
     if result.tables:
-        screen.table(_HEADINGS, map(_row, result.tables))
+        screen.table(_HEADINGS, map(_row, result.parts))
         screen.say()
     for model in result.models:
         if remark := _remark(model, result):
@@ -19,10 +22,17 @@ def show_result(screen: Screen, result: RunResult) -> None:
             screen.say(f"{table.name}: {remark}", "yellow")
     for path in result.reports:
         screen.say(f"Report: {path}")
+    if tests := overview.tests_line(result):
+        screen.say(tests)
     if result.state is State.FAILED:
         screen.complain("error", result.failure())
     else:
         screen.say(summary(result), "green")
+
+
+def as_json(result: RunResult) -> dict[str, Any]:
+    tests = {"tests": overview.tally(result.verdicts, result.quality_gate)}
+    return result.model_dump(mode="json") | (tests if result.verdicts else {})
 
 
 def summary(result: RunResult) -> str:
@@ -35,7 +45,7 @@ def summary(result: RunResult) -> str:
 
 
 def _row(table: TableResult) -> tuple[object, ...]:
-    counts = (table.read, table.written, table.rejected or None, table.seconds)
+    counts = (table.read, overview.written(table), table.rejected or None, table.seconds)
     shown = counts if table.state is State.COMPLETED else (None,) * len(counts)
     return table.name, table.kind, table.status, *shown
 

@@ -7,10 +7,11 @@ from typing import Any
 from vaultflow.cli.errors import WrongCall, is_about_the_call
 from vaultflow.cli.options import Options
 from vaultflow.cli.server import prefect_server
+from vaultflow.core.actions.scope import Scope
 from vaultflow.core.engines.session import Address
 from vaultflow.core.model.base import VaultflowError
 from vaultflow.core.model.settings import Settings, settings_from
-from vaultflow.core.model.tables import Layer
+from vaultflow.core.model.tables import Layer, Model
 from vaultflow.core.run import preview
 from vaultflow.core.run.opening import open_models
 from vaultflow.core.run.state import Request, Run, started
@@ -63,6 +64,18 @@ def requests_but_drafts(options: Options, targets: Sequence[str]) -> list[Reques
         if fault:
             options.screen().complain("warning", f"{model} is left out, as unfinished: {fault}")
     return finished
+
+
+def requests_to_audit(options: Options, targets: Sequence[str]) -> list[Request]:
+    """Without groups nothing tells a draft from a broken model, which an audit must not pass."""
+    chosen = requests_but_drafts if options.open_project().groups.names() else requests_for
+    return chosen(options, targets)
+
+
+def models_of(request: Request) -> list[Model]:
+    """No database is opened."""
+    with started(request, Settings(), {}, writes=False) as run:
+        return Scope.opened(run).models
 
 
 def _first_fault(request: Request) -> str | None:

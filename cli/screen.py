@@ -21,6 +21,7 @@ from vaultflow.core.model.base import Finding, VaultflowError
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _QUIET_SECONDS = 10
 _STYLES = {"error": "bold red", "warning": "yellow", "failed": "red", "skipped": "yellow"}
+_STYLES |= {"could not run": "red", "warned": "yellow"}
 
 
 def plural(count: int, noun: str) -> str:

@@ -8,6 +8,7 @@ from cyclopts import Parameter
 from vaultflow.cli.errors import FAILED
 from vaultflow.cli.options import Options
 from vaultflow.cli.past_runs import PastRuns, past_runs
+from vaultflow.cli.results import as_json
 from vaultflow.cli.screen import Screen
 from vaultflow.core.export import overview
 from vaultflow.core.run.results import RunResult, State
@@ -35,7 +36,7 @@ def status(
         if not once:
             result = _follow(screen, runs, result)
     _show(screen, result)
-    screen.json(result.model_dump(mode="json"))
+    screen.json(as_json(result))
     for error in result.errors:
         screen.complain("error", error)
     return 0 if result.state in (State.RUNNING, State.COMPLETED) else FAILED
@@ -70,7 +71,7 @@ def _show(screen: Screen, result: RunResult) -> None:
     lines: list[list[object]] = []
     for model in result.models:
         rows = {model.path: overview.model_row(model)}
-        rows |= {f"  {table.name}": overview.table_row(model, table) for table in model.tables}
+        rows |= {f"  {overview.label(own)}": overview.table_row(model, own) for own in model.parts}
         for label, row in rows.items():
             row["note"] = "" if row["state"] == State.FAILED else row["note"]  # Shown below.
             lines.append([label, *(row[column] for column in _COLUMNS)])

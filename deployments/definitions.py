@@ -34,6 +34,7 @@ _MODEL_FLOWS: tuple[tuple[Layer, Flow[..., Any]], ...] = (
 _GROUP_FLOWS: tuple[Flow[..., Any], ...] = (
     flows.resource_group_update,
     flows.verify_warehouse,
+    flows.measure_data_quality,
     flows.harvest_source_metadata,
     flows.validate_resource_definitions,
     flows.accept_source_changes,
@@ -214,7 +215,7 @@ def _refuse_nulls(of_schedule: Parameters, of_deployment: Parameters) -> None:
 def _checked(project: Project, action: _Action, parameters: dict[str, Any]) -> dict[str, Any]:
     known = action.flow.parameters.properties.keys() - action.identity.keys()
     for name, value in parameters.items():
-        if name in action.identity:
+        if name in action.identity or (name in IDENTITY and name in known):
             raise VaultflowError(f"its {name} is fixed", f"Remove the parameter {name}.")
         if name not in known:
             raise VaultflowError(f"'{name}' is not a parameter", choices(name, known, "parameters"))

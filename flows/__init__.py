@@ -16,6 +16,7 @@ __all__ = [
     "export_lineage",
     "harvest_source_metadata",
     "list_catalog_versions",
+    "measure_data_quality",
     "resource_group_update",
     "tag_catalog_version",
     "validate_resource_definitions",
@@ -23,7 +24,16 @@ __all__ = [
 ]
 
 # The updates come first, so that looking for one imports none of the others.
-_MODULES = ("group_update", "model_updates", "waves", "publish", "verify", "exports", "catalog")
+_MODULES = (
+    "group_update",
+    "model_updates",
+    "waves",
+    "publish",
+    "verify",
+    "quality",
+    "exports",
+    "catalog",
+)
 
 if TYPE_CHECKING:
     from vaultflow.flows.catalog import (
@@ -41,6 +51,7 @@ if TYPE_CHECKING:
         dimensional_update,
     )
     from vaultflow.flows.publish import dimensional_publish
+    from vaultflow.flows.quality import measure_data_quality
     from vaultflow.flows.verify import verify_warehouse
     from vaultflow.flows.waves import Wave, begin_vault_update, end_vault_update
 else:

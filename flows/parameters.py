@@ -41,12 +41,13 @@ _DESCRIPTIONS = {
 
 
 def described(function: Callable[P, R]) -> Callable[P, R]:
-    """Add its shared parameters to a function's docstring, which Prefect's form shows."""
+    """Add the shared parameters that its docstring lacks, which Prefect's form shows."""
     lines = cleandoc(function.__doc__ or "").splitlines()
     if "Args:" not in lines:
         lines += ["", "Args:"]
     shared = (name for name in signature(function).parameters if name in _DESCRIPTIONS)
-    lines += [f"    {name}: {_DESCRIPTIONS[name]}" for name in shared]
+    own = {line.strip().partition(":")[0] for line in lines}
+    lines += [f"    {name}: {_DESCRIPTIONS[name]}" for name in shared if name not in own]
     function.__doc__ = "\n".join(lines)
     return function
 

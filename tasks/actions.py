@@ -9,13 +9,10 @@ from vaultflow.blocks.loading import load_addresses, load_settings
 from vaultflow.core.actions.results import ActionFailed, R, run_action
 from vaultflow.core.model.settings import Settings
 from vaultflow.core.run.state import Request, Run, log, started
-from vaultflow.tasks.artifacts import artifact_key
+from vaultflow.tasks.artifacts import artifact_key, readable
 from vaultflow.tasks.leases import prefect_lease
 from vaultflow.tasks.logs import connect_logs
 from vaultflow.tasks.named import named_task
-
-# More than this is no longer read in a browser. A report file has it all.
-_ARTIFACT_SIZE = 900_000
 
 
 def run_as_task(
@@ -36,9 +33,7 @@ def run_as_task(
             for line in result.warnings:
                 log.warning("%s.", line)
             log.info("%s.", result.headline)
-            text = run.mask(result.markdown())
-            if len(text) > _ARTIFACT_SIZE:
-                text = text[:_ARTIFACT_SIZE].rpartition("\n")[0] + "\n\nThe rest is left out."
+            text = readable(run.mask(result.markdown()))
             create_markdown_artifact(text, key=artifact_key(name, run.result.subject))
             if result.failure:
                 raise ActionFailed.of(result)

@@ -21,6 +21,8 @@ from vaultflow.core.run.results import RunResult, State
 
 _RESULT = "result"
 _PAGE = 50
+# More than this is no longer read in a browser. A report file has it all.
+_MARKDOWN_SIZE = 900_000
 
 
 def artifact_key(kind: str, name: str) -> str:
@@ -29,6 +31,12 @@ def artifact_key(kind: str, name: str) -> str:
     plain = slug == name and "--" not in name
     mark = "" if plain else "--" + hashlib.sha256(name.encode()).hexdigest()[:10]
     return f"vaultflow-{kind}-{slug}{mark}"
+
+
+def readable(markdown: str) -> str:
+    if len(markdown) <= _MARKDOWN_SIZE:
+        return markdown
+    return markdown[:_MARKDOWN_SIZE].rpartition("\n")[0] + "\n\nThe rest is left out."
 
 
 def _result_type(execution_id: str) -> str:
@@ -62,8 +70,11 @@ class Artifacts:
 
     def conclude(self, result: RunResult) -> None:
         self.show(result)
-        text, headline = overview.overview_markdown(result), escape(overview.headline(result))
-        self._put("overview", "markdown", result, text, headline)
+        text = overview.overview_markdown(result)
+        self.add_markdown("overview", result, text, overview.headline(result))
+
+    def add_markdown(self, kind: str, result: RunResult, text: str, headline: str) -> None:
+        self._put(kind, "markdown", result, readable(text), escape(headline))
 
     def _put(self, kind: str, shape: str, result: RunResult, data: Any, description: str) -> None:
         if known := self._ids.get(kind):

@@ -12,3 +12,7 @@ def report(run: Run, artifacts: Artifacts, of_models: bool, of_wave: bool) -> No
         write_metrics(run, of_models=of_models, of_wave=of_wave)
     with best_effort(run, "the artifacts"):
         artifacts.conclude(run.result)
+    if run.result.verdicts:
+        from vaultflow.tasks.verdicts import report_verdicts
+
+        report_verdicts(run, artifacts, with_event=of_models)

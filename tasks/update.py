@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any, TypeVar
 from uuid import UUID
 
+from prefect import Task
 from prefect.client.schemas.objects import RunInput, TaskRunResult
 from prefect.futures import PrefectFuture
 from prefect.task_runners import TaskRunner
@@ -73,7 +74,7 @@ class TaskExecutor:
         # Unlike `wait_for`, these only draw the edges, so the report still runs after a failure.
         edges: set[RunInput] = {TaskRunResult(id=self._task_run_ids[task]) for task in after}
         submitted = runner.submit(
-            named_task(TASKS[step], step.__doc__),
+            _task(step, arguments),
             parameters={"label": label, "call": call},
             dependencies={"call": edges},
         )
@@ -81,6 +82,13 @@ class TaskExecutor:
         self._task_run_ids[outcome] = submitted.task_run_id
         self._ends = self._ends.difference(after) | {outcome}
         return outcome
+
+
+def _task(step: Callable[..., Any], arguments: tuple[Any, ...]) -> Task[..., Any]:
+    """A feed's tests run as a Script too, and load nothing."""
+    if step is load_table and arguments[0].is_feed:
+        return named_task("test", "Run a feed's tests, before any table is loaded from it.")
+    return named_task(TASKS[step], step.__doc__)
 
 
 def _plain_future(submitted: PrefectFuture[T]) -> Future[T]:

@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from vaultflow.core.export.diagrams import Box, Diagram, Placement
+from vaultflow.core.export.overview import label
 from vaultflow.core.run.results import RunResult, TableResult
 
 BOX_HEIGHT = 28
@@ -24,7 +25,7 @@ def timeline(result: RunResult) -> list[Bar]:
     began = result.started or datetime.min
     spans = [
         ((table.started - began).total_seconds(), table)
-        for table in result.tables
+        for table in result.parts
         if table.started and table.started >= began
     ]
     first = min((start for start, _ in spans), default=0)
@@ -36,13 +37,15 @@ def timeline(result: RunResult) -> list[Bar]:
 
 
 def dependency_graph(result: RunResult) -> Placement:
-    """Its boxes are the tables' targets."""
+    """Its boxes are the targets of the tables, and of the feeds that have tests."""
     diagram = Diagram("Dependencies")
-    diagram.boxes = {table.target: Box(table.name, "", "grey") for table in result.tables}
-    for table in result.tables:
-        for read in table.reads:
-            if read in diagram.boxes:
-                diagram.join(read, table.target)
+    diagram.boxes = {table.target: Box(label(table), "", "grey") for table in result.parts}
+    for model in result.models:
+        for part in model.parts:
+            feeds = (own.target for own in model.feeds if own.name in part.feeds and own != part)
+            for read in (*part.reads, *feeds):
+                if read in diagram.boxes:
+                    diagram.join(read, part.target)
     return Placement(diagram, BOX_HEIGHT)
 
 

@@ -1,12 +1,16 @@
 """A RunResult as rows and sentences, which the live view, the overview and the reports share."""
 
 from collections import Counter
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from vaultflow.core.actions import markdown
 from vaultflow.core.actions.results import ActionResult, Sections
 from vaultflow.core.model.base import Finding
+from vaultflow.core.model.settings import QualityGate
+from vaultflow.core.model.verdicts import Outcome, Verdict
 from vaultflow.core.run.results import ModelResult, RunResult, State, TableResult
+from vaultflow.core.sql.pipeline import FEED_KIND
 
 _UNFINISHED = (State.PENDING, State.RUNNING)
 
@@ -17,7 +21,7 @@ def percent_done(result: RunResult) -> float:
     def part_done(model: ModelResult) -> float:
         if model.state not in _UNFINISHED:
             return 1
-        return sum(t.state not in _UNFINISHED for t in model.tables) / (len(model.tables) + 1)
+        return sum(t.state not in _UNFINISHED for t in model.parts) / (len(model.parts) + 1)
 
     if result.state not in _UNFINISHED:
         return 100
@@ -28,20 +32,68 @@ def headline(result: RunResult) -> str:
     """One line on where the run stands."""
     states = Counter(table.status for table in result.tables)
     tables = ", ".join(f"{count} {status}" for status, count in sorted(states.items()))
+    tests = f" {line}" if (line := tests_line(result)) else ""
     if result.state not in _UNFINISHED:
         dated = f", load date {result.load_date:%Y-%m-%d %H:%M:%S}" if result.load_date else ""
         ended = f"{result.status.capitalize()} in {result.seconds:.1f} s{dated}"
-        return f"{ended}. Tables: {tables or 'none'}."
+        return f"{ended}. Tables: {tables or 'none'}.{tests}"
     doing = result.stalled or result.step or "starting"
     copies = f"{result.busy_copies} of {result.copies} copies busy"
-    return f"Running for {result.seconds:.0f} s: {doing}. {copies}. Tables: {tables or 'none yet'}."
+    running = f"Running for {result.seconds:.0f} s: {doing}. {copies}"
+    return f"{running}. Tables: {tables or 'none yet'}.{tests}"
+
+
+def tests_line(result: RunResult) -> str:
+    """Empty for a run without tests."""
+    feeds = (feed for model in result.models for feed in model.feeds)
+    stopped = ", ".join(dict.fromkeys(feed.name for feed in feeds if feed.state is State.FAILED))
+    lines = (
+        tally_line(result.verdicts, result.quality_gate),
+        stopped and f"Feeds stopped: {stopped}",
+    )
+    return " ".join(f"{line}." for line in lines if line)
+
+
+def tally(verdicts: Iterable[Verdict], gate: QualityGate) -> dict[str, int]:
+    counts = Counter(verdict.outcome(gate) for verdict in verdicts)
+    return {outcome.value: counts[outcome] for outcome in reversed(Outcome)}
+
+
+def tally_line(verdicts: Sequence[Verdict], gate: QualityGate) -> str:
+    """Such as "Tests: 12 passed, 1 warned", or empty."""
+    counts = (f"{count:,} {word}" for word, count in tally(verdicts, gate).items() if count)
+    return f"Tests: {', '.join(counts)}" if verdicts else ""
+
+
+def worst_first(verdicts: Iterable[Verdict], gate: QualityGate) -> list[Verdict]:
+    return sorted(verdicts, key=lambda verdict: list(Outcome).index(verdict.outcome(gate)))
+
+
+def verdict_rows(verdicts: Iterable[Verdict], gate: QualityGate) -> list[dict[str, object]]:
+    """Of those that did not pass."""
+    return [
+        {
+            "tested": f"{verdict.kind} {verdict.subject}",
+            "test": verdict.test,
+            "state": verdict.outcome(gate).value,
+            "found": verdict.found,
+            "samples": "\n".join(verdict.samples),
+        }
+        for verdict in worst_first(verdicts, gate)
+        if not verdict.passed
+    ]
+
+
+def label(part: TableResult) -> str:
+    """For where no kind is shown. A feed may have the name of a table."""
+    return f"{FEED_KIND} {part.name}" if part.kind == FEED_KIND else part.name
 
 
 def model_row(model: ModelResult) -> dict[str, Any]:
     """Its table is the one that is loading."""
-    current = ", ".join(table.name for table in model.tables if table.state is State.RUNNING)
-    stalled = any(table.stalled for table in model.tables)
-    row = _row(model, current, f"{model.layer.label} model", model) | _row_counts(model.tables)
+    current = ", ".join(label(part) for part in model.parts if part.state is State.RUNNING)
+    stalled = any(part.stalled for part in model.parts)
+    row = _row(model, current, f"{model.layer.label} model", model) | _row_counts([model])
     return row | {"state": "stalled"} if stalled else row
 
 
@@ -50,9 +102,13 @@ def table_row(model: ModelResult, table: TableResult) -> dict[str, Any]:
     if table.state is State.RUNNING and table.percent is not None and not table.stalled:
         row["note"] = f"statement {table.percent:.0f}% done"
     if table.state is State.COMPLETED:
-        row |= {"rows read": table.read, "rows written": table.written}
+        row |= {"rows read": table.read, "rows written": written(table)}
         row |= {"rows rejected": table.rejected, "note": "; ".join(table.unusual)}
     return row
+
+
+def written(part: TableResult) -> int | None:
+    return None if part.kind == FEED_KIND else part.written
 
 
 def _row(
@@ -74,7 +130,7 @@ def live_rows(result: RunResult) -> list[dict[str, Any]]:
     return [
         row
         for model in result.models
-        for row in (model_row(model), *(table_row(model, table) for table in model.tables))
+        for row in (model_row(model), *(table_row(model, table) for table in model.parts))
     ]
 
 
@@ -83,23 +139,26 @@ def model_rows(result: RunResult) -> list[dict[str, Any]]:
 
 
 def table_rows(model: ModelResult) -> list[dict[str, Any]]:
-    return [_without(table_row(model, table), "model") for table in model.tables]
+    return [_without(table_row(model, table), "model") for table in model.parts]
 
 
 def totals(result: RunResult) -> dict[str, Any]:
     return {
         "models": len(result.models),
         "tables loaded": sum(table.state is State.COMPLETED for table in result.tables),
-        **_row_counts(result.tables),
+        **_row_counts(result.models),
         "seconds": round(float(result.seconds), 2),
     }
 
 
-def _row_counts(tables: list[TableResult]) -> dict[str, int]:
+def _row_counts(models: list[ModelResult]) -> dict[str, int]:
+    """Each model that reads a feed tests it, and rejects the same rows."""
+    tables = [table for model in models for table in model.tables]
+    feeds = {feed.name: feed.rejected for model in models for feed in model.feeds if feed.rejected}
     return {
         "rows read": sum(table.read or 0 for table in tables),
         "rows written": sum(table.written for table in tables),
-        "rows rejected": sum(table.rejected for table in tables),
+        "rows rejected": sum(table.rejected for table in tables) + sum(feeds.values()),
     }
 
 
@@ -114,6 +173,8 @@ def overview_markdown(result: RunResult) -> str:
     parts += [escape(headline(result)), markdown.table([totals(result)])]
     if unusual := unusual_loads(result):
         parts += ["## Unusual", "\n".join(f"- {escape(line)}" for line in unusual)]
+    if not_passed := verdict_rows(result.verdicts, result.quality_gate):
+        parts += ["## Tests that did not pass", markdown.table(not_passed)]
     parts += ["## Models", markdown.table(model_rows(result))]
     for model in filter(lambda model: model.tables, result.models):
         parts += [f"## {escape(model.path)}", markdown.table(table_rows(model))]

@@ -13,6 +13,8 @@ STATE = "vaultflow_state"
 RUNS, LOADS, KEYS = "vaultflow_runs", "vaultflow_loads", "vaultflow_changed_keys"
 # Only where a feed is incremental by files.
 FILES = "vaultflow_files"
+# Only where there are data tests. No load depends on it.
+TESTS = "vaultflow_tests"
 _ID = text(32)
 
 _COLUMNS = {
@@ -53,6 +55,29 @@ _COLUMNS = {
         Column("name", TEXT),
         Column("status", TEXT),
         Column("digest", text(64)),
+    ),
+    # For users to query, so no column has a name that an engine reserves.
+    TESTS: (
+        Column("format", INTEGER),
+        Column("run_id", _ID),
+        Column("flow_run_id", TEXT),
+        Column("project_key", TEXT),
+        Column("subject", TEXT),
+        Column("environments", TEXT),
+        Column("run_kind", TEXT),
+        Column("load_date", TIMESTAMP),
+        Column("started_utc", TIMESTAMP),
+        Column("tested_kind", TEXT),
+        Column("tested_name", TEXT),
+        Column("test_name", TEXT),
+        Column("rule_name", TEXT),
+        Column("field_names", TEXT),
+        Column("severity", TEXT),
+        Column("outcome", TEXT),
+        Column("tested_rows", BIGINT),
+        Column("faulty_rows", BIGINT),
+        Column("finding", TEXT),
+        Column("declared_at", TEXT),
     ),
 }
 _INDEXES = {

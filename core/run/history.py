@@ -143,6 +143,7 @@ def _loaded(model: Model, table: ModelTable, load: TableLoad) -> TableResult:
         seconds=load.seconds,
         counts=load.counts,
         unchanged=load.skipped,
+        verdicts=load.verdicts,
     )
 
 

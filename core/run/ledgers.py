@@ -4,10 +4,10 @@ from contextlib import suppress
 
 from vaultflow.core.compile.context import Context
 from vaultflow.core.engines.digests import DIGESTS, digests_of
-from vaultflow.core.engines.session import Database, DatabaseError
+from vaultflow.core.engines.session import Database, DatabaseError, Session
 from vaultflow.core.ledger.loads import TableLoad, ledger_name
 from vaultflow.core.ledger.store import Ledger, refusal
-from vaultflow.core.ledger.tables import FILES, LOADS, STATE, ledger_layouts
+from vaultflow.core.ledger.tables import FILES, LOADS, STATE, TESTS, ledger_layouts
 from vaultflow.core.ledger.upgrade import take_over_state
 from vaultflow.core.model.tables import Model
 from vaultflow.core.run.contexts import base_context, with_tables
@@ -48,6 +48,7 @@ def _place(database: Database, context: Context) -> tuple[str, str]:
 
 def _opened(run: Run, database: Database, context: Context) -> Ledger:
     layouts = ledger_layouts(context.home_schema)
+    del layouts[TESTS]  # It is made when there are verdicts to keep.
     if not any(feed.is_by_file for model in run.models for feed in model.feeds.values()):
         del layouts[FILES]
     with database.session() as session:
@@ -74,6 +75,14 @@ def _opened(run: Run, database: Database, context: Context) -> Ledger:
         if state := context.stored(STATE, context.home_schema):
             take_over_state(ledger, session, state, run.id, run.now)
     return ledger
+
+
+def create_tests_table(run: Run, ledger: Ledger, session: Session) -> None:
+    context = base_context(run, ledger.database, ledger.schema)
+    context = with_tables(context, session, [ledger.schema])
+    structure = compare([(None, ledger_layouts(ledger.schema)[TESTS])], context, session)
+    session.change_structure(structure.on_demand)
+    ledger.note_created([TESTS])
 
 
 def ledger_for(run: Run, script: Script) -> Ledger:

@@ -1,21 +1,27 @@
 """Writing a run into the ledger of each schema that it loads."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
-from typing import Any
+from typing import Any, Literal, TypeAlias
 
 from vaultflow.core.compile.compiler import loader_name
 from vaultflow.core.ledger.runs import RunEntry, add_entry, trim_runs
 from vaultflow.core.ledger.store import KEPT_DAYS, Ledger
-from vaultflow.core.ledger.tables import RUNS
+from vaultflow.core.ledger.tables import RUNS, TESTS
 from vaultflow.core.model.base import VaultflowError
+from vaultflow.core.model.verdicts import Verdict
 from vaultflow.core.run.history import History
-from vaultflow.core.run.ledgers import ledger_of
-from vaultflow.core.run.results import State
+from vaultflow.core.run.ledgers import create_tests_table, ledger_of
+from vaultflow.core.run.results import ModelResult, State
 from vaultflow.core.run.state import Run, log
 from vaultflow.core.run.unusual import RUNS_COMPARED, mark_unusual
 
 # Free SQL may hold a password or an attribute's value, and nothing read from a table is executed.
 _SQL_SETTINGS = ("before_sql", "after_sql")
+
+# Whether tests ran in a load, or by themselves.
+RunKind: TypeAlias = Literal["update", "test"]
 
 
 def record_progress(run: Run) -> None:
@@ -36,6 +42,54 @@ def record_end(run: Run) -> None:
         _add(run, _ledgers(run))
     except VaultflowError as failure:
         log.warning("The ledger does not have this run's end: %s", run.mask(failure.problem))
+    record_verdicts(run, "update")
+
+
+def record_verdicts(run: Run, kind: RunKind) -> None:
+    """Each ledger gets those of its own models. It never fails a run."""
+    by_ledger: dict[Ledger, list[ModelResult]] = {}
+    with _only_a_warning(run):
+        for model, result in zip(run.models, run.result.models, strict=False):
+            if result.started and any(part.verdicts for part in result.parts):
+                by_ledger.setdefault(ledger_of(run, model), []).append(result)
+    for ledger, models in by_ledger.items():
+        verdicts = run.result.model_copy(update={"models": models}).verdicts
+        with _only_a_warning(run):
+            _add_verdicts(run, kind, ledger, verdicts)
+
+
+@contextmanager
+def _only_a_warning(run: Run) -> Iterator[None]:
+    try:
+        yield
+    except VaultflowError as failure:
+        log.warning(
+            "The results of the tests are not in the ledger: %s\n  The role must be able to create "
+            "%s, or have SELECT, INSERT and DELETE on it.",
+            run.mask(failure.problem),
+            TESTS,
+        )
+
+
+def _add_verdicts(run: Run, kind: RunKind, ledger: Ledger, verdicts: list[Verdict]) -> None:
+    from vaultflow.core.ledger.verdicts import add_verdicts, trim_verdicts
+
+    of_run = {
+        "run_id": run.id,
+        "flow_run_id": run.result.flow_run_id,
+        "project_key": run.project.options.project_key,
+        "subject": run.result.subject,
+        "environments": ", ".join(run.request.environments),
+        "run_kind": kind,
+        "load_date": run.result.load_date,
+        "started_utc": _started_utc(run),
+    }
+    with ledger.database.session(to_tidy_up=True) as session:
+        if ledger.tables[TESTS].exists:
+            trim_verdicts(ledger, session, _now_utc() - timedelta(KEPT_DAYS))
+        else:
+            create_tests_table(run, ledger, session)
+        add_verdicts(ledger, session, of_run, verdicts, run.settings.quality_gate)
 
 
 def _ledgers(run: Run) -> list[Ledger]:
@@ -91,7 +145,7 @@ def _entry(run: Run) -> RunEntry:
         environments=", ".join(request.environments),
         state=result.state.value,
         load_date=result.load_date,
-        started_utc=datetime.fromisoformat(run.started_utc).replace(tzinfo=None),
+        started_utc=_started_utc(run),
         recorded_utc=_now_utc(),
         loaders=[loader_name(model, table) for model in run.models for table in model.tables],
         request=request.but(variables=variables).model_dump(mode="json", exclude={"project"}),
@@ -116,6 +170,10 @@ def _without_errors(run: Run) -> dict[str, Any]:
         part.verdicts = [verdict.without_samples() for verdict in part.verdicts]
     left_out: dict[str, Any] = {"findings": True, "models": {"__all__": {"ddl"}}}
     return result.model_dump(mode="json", exclude=left_out, exclude_defaults=True)
+
+
+def _started_utc(run: Run) -> datetime:
+    return datetime.fromisoformat(run.started_utc).replace(tzinfo=None)
 
 
 def _now_utc() -> datetime:
