@@ -6,7 +6,17 @@ from vaultflow.cli.results import as_json
 from vaultflow.core.export import overview
 from vaultflow.core.run.results import State
 
-_HEADINGS = ("Started", "Run of", "State", "Tables", "Written", "Rejected", "Seconds", "Note")
+_HEADINGS = (
+    "Run",
+    "Started",
+    "Run of",
+    "State",
+    "Tables",
+    "Written",
+    "Rejected",
+    "Seconds",
+    "Note",
+)
 
 
 def history(name: str | None = None, /, *, limit: int = 20, options: Options = Options()) -> int:
@@ -32,7 +42,9 @@ def history(name: str | None = None, /, *, limit: int = 20, options: Options = O
             totals[key] for key in ("tables loaded", "rows written", "rows rejected", "seconds")
         )
         started = f"{result.started:%Y-%m-%d %H:%M:%S}"
-        rows.append((started, result.subject, result.status, *counts, next(iter(notes), "")))
+        rows.append(
+            (result.id[:8], started, result.subject, result.status, *counts, next(iter(notes), ""))
+        )
     if rows:
         screen.table(_HEADINGS, rows)
     else:

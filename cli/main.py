@@ -40,6 +40,7 @@ _COMMANDS = (
     ("status", "status:status", "Watch the current run, or show the last one."),
     ("history", "history:history", "List earlier runs."),
     ("retry", "retry:retry", "Load what a failed run left out."),
+    ("undo", "undo:undo", "Return the tables to before the newest load."),
     ("connect", "connect:connect", "Save a connection as a Prefect block."),
     ("serve", "serve:serve", "Run the project's deployments and schedules."),
     ("deploy", "serve:deploy", "Send the project's deployments to a work pool."),

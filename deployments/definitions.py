@@ -34,6 +34,7 @@ _MODEL_FLOWS: tuple[tuple[Layer, Flow[..., Any]], ...] = (
 _GROUP_FLOWS: tuple[Flow[..., Any], ...] = (
     flows.resource_group_update,
     flows.verify_warehouse,
+    flows.undo_load,
     flows.measure_data_quality,
     flows.harvest_source_metadata,
     flows.validate_resource_definitions,

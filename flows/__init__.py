@@ -19,6 +19,7 @@ __all__ = [
     "measure_data_quality",
     "resource_group_update",
     "tag_catalog_version",
+    "undo_load",
     "validate_resource_definitions",
     "verify_warehouse",
 ]
@@ -33,6 +34,7 @@ _MODULES = (
     "quality",
     "exports",
     "catalog",
+    "undo",
 )
 
 if TYPE_CHECKING:
@@ -52,6 +54,7 @@ if TYPE_CHECKING:
     )
     from vaultflow.flows.publish import dimensional_publish
     from vaultflow.flows.quality import measure_data_quality
+    from vaultflow.flows.undo import undo_load
     from vaultflow.flows.verify import verify_warehouse
     from vaultflow.flows.waves import Wave, begin_vault_update, end_vault_update
 else:

@@ -38,7 +38,9 @@ def rejects_layout(schema: str | None) -> Layout:
         Column("content_hash", text(32)),
         Column("load_date", TIMESTAMP),
     )
-    return Layout(REJECTS, schema, columns, on_demand=True)
+    return Layout(
+        REJECTS, schema, columns, unique=("content_hash", "table_name", "reason"), on_demand=True
+    )
 
 
 def keep_rejects(

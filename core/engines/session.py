@@ -264,6 +264,14 @@ class Session(ABC):
         self.execute(f"DROP TABLE IF EXISTS {name}")
         self.execute(self.work_table_sql.format(f"{name} ({', '.join(definitions)})"))
 
+    def private_sql(self, relations: Iterable[Relation]) -> list[str]:
+        """Statements that take new tables from the roles that could only read them."""
+        return []
+
+    def unwritable(self, relations: Iterable[Relation]) -> list[Relation]:
+        """Those that the engine can tell this role may not add rows to."""
+        return []
+
     def dependents(self, relation: Relation, remade: Remade | None = None) -> Dependents:
         """What blocks a change of column type, or is lost when the relation is remade."""
         return Dependents([], [])

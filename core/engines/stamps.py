@@ -26,6 +26,8 @@ class Stamps(ABC, Generic[S]):
 
     # Whether a transaction sees each table as it was at its start.
     has_snapshots: ClassVar[bool] = True
+    # Whether a table that gets its old rows back also gets its old stamp.
+    are_checksums: ClassVar[bool] = True
     # Whether nobody else can write while a run has the database open.
     is_exclusive: ClassVar[bool] = False
 

@@ -5,6 +5,7 @@ from datetime import datetime
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from vaultflow.core.ledger.kept import KeptTable
 from vaultflow.core.model.verdicts import Verdict
 from vaultflow.core.sql.tables import ChangeKey, Relation
 
@@ -64,6 +65,10 @@ class TableLoad(BaseModel):
     """What its tests have counted. It is among the `marks` once the rows have loaded."""
     fresh_until: datetime | None = None
     """The last load date at which the same rows pass their tests of freshness."""
+    kept: list[KeptTable] | None = None
+    """How to undo it, for each table that it has written. None if that is not kept."""
+    computed_by: str | None = None
+    """A hash of how its rows follow from other tables, if nothing else has a say."""
     key: ChangeKey | None = None
     changed_keys: int = 0
     """How many rows it added to `vaultflow_changed_keys`. Without a `key`, any row may be new."""

@@ -14,7 +14,7 @@ from vaultflow.core.ledger.tables import RUNS
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.trees import Expr, col, select, sub, table
 
-RUNNING = "running"
+RUNNING, UNDOING, UNDONE = "running", "undoing", "undone"
 
 
 class RunEntry(BaseModel):

@@ -23,6 +23,7 @@ from vaultflow.core.sql.trees import Expr, Operand, Query, col, select, sub, tab
 KEPT_DAYS = 45
 # Changed keys are many. A table that has not followed for longer reads all rows once.
 KEYS_KEPT_DAYS = 10
+_LOADS_PER_STATEMENT = 100
 
 
 class Ledger:
@@ -117,13 +118,13 @@ class Ledger:
             self._newest, self._seen = {}, []
             self.remember(found)
 
-    def _newest_ids(self) -> Query:
+    def _newest_ids(self, where: Expr | None = None) -> Query:
         table_name, loader, number, load_id = (
             self.column(LOADS, name, None)
             for name in ("table_name", "loader", "load_number", "load_id")
         )
         age = sql.row_number([table_name, loader], [sql.desc(number)])
-        aged = select({"id": load_id, "age": age}, table(self.tables[LOADS].relation))
+        aged = select({"id": load_id, "age": age}, table(self.tables[LOADS].relation), where=where)
         return select([col("id")], sub(aged, "n"), where=sql.eq(col("age"), 1))
 
     def newest(self, table_name: str, loader: str | None = None) -> TableLoad | None:
@@ -156,6 +157,34 @@ class Ledger:
         self.add(session, LOADS, [self._row(load) for load in numbered])
         return numbered
 
+    def rewrite(self, session: Session, loads: Sequence[TableLoad]) -> None:
+        """In the place of the stored ones of their ids."""
+        for start in range(0, len(loads), _LOADS_PER_STATEMENT):
+            some = loads[start : start + _LOADS_PER_STATEMENT]
+            self._delete_loads(session, LOADS, some)
+            self.add(session, LOADS, list(map(self._row, some)))
+
+    def forget(self, session: Session, loads: Sequence[TableLoad]) -> None:
+        """The loads before them are then their tables' newest again, with their marks."""
+        if not loads:
+            return
+        for load in loads if self.tables[FILES].exists else ():
+            if series := [own for name, own in load.marks.items() if name.startswith(FILES_MARK)]:
+                is_own = sql.eq(self.column(FILES, "load_number", None), load.load_number)
+                of_table = sql.is_in(self.column(FILES, "series", None), series)
+                session.execute(self.delete_sql(FILES, sql.all_of(is_own, of_table)))
+        if keyed := [load for load in loads if load.changed_keys]:
+            self._delete_loads(session, KEYS, keyed)
+        self._delete_loads(session, LOADS, loads)
+
+    def _delete_loads(self, session: Session, name: str, loads: Sequence[TableLoad]) -> None:
+        own = sql.is_in(self.column(name, "load_id", None), [load.load_id for load in loads])
+        session.execute(self.delete_sql(name, own))
+
+    def seen_since(self, time: datetime) -> list[TableLoad]:
+        """Among the loads that are their tables' newest, or were so earlier in this run."""
+        return [load for load in list(self._seen) if load.recorded_at > time]
+
     def remember(self, loads: Iterable[TableLoad]) -> None:
         for load in loads:
             self._newest[load.table_name, load.loader] = load
@@ -183,8 +212,11 @@ class Ledger:
         of_recent_load = sql.is_in(self.column(KEYS, "load_id", None), recent)
         session.execute(self.delete_sql(KEYS, sql.not_(of_recent_load)))
         is_old = sql.op(recorded, "<", now - timedelta(KEPT_DAYS))
-        is_newest = sql.is_in(load_id, [load.load_id for load in self._newest.values()])
-        session.execute(self.delete_sql(LOADS, sql.all_of(is_old, sql.not_(is_newest))))
+        # The last old one stays too: an undo of the loads after it brings its marks back.
+        last = session.query(self.dialect.render(self._newest_ids(is_old))).values
+        is_last = sql.is_in(load_id, [own for (own,) in last])
+        if last:
+            session.execute(self.delete_sql(LOADS, sql.all_of(is_old, sql.not_(is_last))))
         if self.tables[FILES].exists:
             marks = (mark for load in self._newest.values() for mark in load.marks.items())
             in_use = sorted({series for name, series in marks if name.startswith(FILES_MARK)})

@@ -61,6 +61,8 @@ class Settings(BaseModel):
     )
     skip_unchanged_tables: bool = True
     """Skip a table whose definition, inputs and rows are as its last load left them."""
+    undo_days: int = Field(default=7, ge=0, le=45)
+    """For how many days the rows that a load alters are kept, for `undo`. 0 keeps none."""
     parallel_pipeline_copies: int | None = Field(
         default=None,
         ge=1,

@@ -3,11 +3,13 @@
 import uuid
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import datetime
 from functools import cached_property
 from itertools import chain
 
 from vaultflow.core.compile.changed_keys import tag
 from vaultflow.core.compile.kinds import Compiler, compiler_for
+from vaultflow.core.compile.own_tables import rejects_layout
 from vaultflow.core.compile.quality.feeds import feed_pipeline
 from vaultflow.core.compile.quality.readers import key_of, tested_feeds
 from vaultflow.core.engines.stamps import stamp_of, stamps_of
@@ -15,8 +17,10 @@ from vaultflow.core.ledger.keys import recording_keys
 from vaultflow.core.ledger.loads import ledger_name
 from vaultflow.core.model.feeds import Feed
 from vaultflow.core.model.tables import Layer
+from vaultflow.core.run.computable import Computations
 from vaultflow.core.run.definitions import Definitions
 from vaultflow.core.run.inspector import TargetInspector
+from vaultflow.core.run.keeping import Keeper, replaces_rows
 from vaultflow.core.run.ledgers import ledger_of
 from vaultflow.core.run.load_dates import moving_forward
 from vaultflow.core.run.recipes import Basis, Recipes
@@ -24,6 +28,7 @@ from vaultflow.core.run.scans import is_large, scan_for, shared_rule, with_delta
 from vaultflow.core.run.script import DeltaPlan, Script, render
 from vaultflow.core.sql.deltas import DeltaRule
 from vaultflow.core.sql.pipeline import Define, Pipeline
+from vaultflow.core.sql.tables import Layout
 
 
 def recall(inspector: TargetInspector) -> None:
@@ -42,7 +47,11 @@ def recall(inspector: TargetInspector) -> None:
 
 
 class Scripts:
-    def __init__(self, inspector: TargetInspector, compilers: Sequence[Compiler]) -> None:
+    def __init__(
+        self, inspector: TargetInspector, compilers: Sequence[Compiler], *, keeps: bool
+    ) -> None:
+        """`keeps` is whether the loads keep what it takes to undo them."""
+        self._keeps, self._computations = keeps, Computations(inspector.run)
         self.inspector, self.run, self.context = inspector, inspector.run, inspector.context
         self.ledger = ledger_of(self.run, inspector.model)
         self.definitions = Definitions(inspector)
@@ -64,7 +73,8 @@ class Scripts:
 
     def _of_tests(self, feed: Feed, pipeline: Pipeline) -> Script:
         # A run may test a feed several times, as for each model that reads it.
-        script = render(replace(pipeline, load_id=uuid.uuid4().hex), self.context)
+        pipeline = replace(pipeline, load_id=uuid.uuid4().hex)
+        script = self._keeping(pipeline, [rejects_layout(self.context.home_schema)], None)
         return replace(script, basis=self.recipes.feed_basis(pipeline, feed))
 
     def _of_table(self, compiler: Compiler, pipeline: Pipeline) -> Script:
@@ -73,6 +83,8 @@ class Scripts:
         script = self._rendered(compiler, pipeline)
         basis = self._following(basis, pipeline, script)
         deltas = self._delta_plan(compiler, pipeline) if basis.recipe else None
+        if deltas and deltas.script:
+            script = replace(script, copies=(*script.copies, *deltas.script.copies))
         return replace(script, basis=basis, deltas=deltas)
 
     def _is_followed(self, pipeline: Pipeline) -> bool:
@@ -90,7 +102,22 @@ class Scripts:
         is_wanted = self._is_followed(pipeline) or pipeline.relation in self.context.watched
         if is_wanted and not compiler.target.is_empty and (key := compiler.change_key()):
             pipeline = recording_keys(pipeline, key, self.context)
-        return render(pipeline, self.context)
+        computed_by = self._computations.of(compiler.model, compiler.table)
+        last, as_of = self.ledger.newest(ledger_name(pipeline.relation)), None
+        if last and computed_by and last.computed_by == computed_by and replaces_rows(pipeline):
+            as_of = last.load_date if self._computations.is_current(last) else None
+        return replace(self._keeping(pipeline, compiler.layouts(), as_of), computed_by=computed_by)
+
+    def _keeping(
+        self, pipeline: Pipeline, layouts: Sequence[Layout], as_of: datetime | None
+    ) -> Script:
+        if not self._keeps:
+            return render(pipeline, self.context)
+        keeper = Keeper(pipeline, layouts, self.context, as_of)
+        script = render(replace(pipeline, steps=tuple(keeper.steps())), self.context)
+        return replace(
+            script, kept=tuple(keeper.tables.values()), copies=tuple(keeper.copies.values())
+        )
 
     @cached_property
     def _rules(self) -> dict[str, Sequence[DeltaRule]]:

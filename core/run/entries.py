@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from vaultflow.core.engines.session import Session
 from vaultflow.core.ledger.files import record_files
+from vaultflow.core.ledger.kept import KeptTable
 from vaultflow.core.ledger.loads import TableLoad, ledger_name
 from vaultflow.core.ledger.tables import KEYS
 from vaultflow.core.run.examining import Examined
@@ -14,7 +15,15 @@ from vaultflow.core.run.positions import Positions
 from vaultflow.core.run.script import Script
 from vaultflow.core.run.state import Run
 from vaultflow.core.sql.increments import AWAITED, CURSOR_MARK, SNAPSHOT_MARK
-from vaultflow.core.sql.pipeline import EXPECTED, READ, REJECTED, SET_ASIDE, UNMATCHED
+from vaultflow.core.sql.pipeline import (
+    DELETED,
+    EXPECTED,
+    INSERTED,
+    READ,
+    REJECTED,
+    SET_ASIDE,
+    UNMATCHED,
+)
 from vaultflow.core.sql.tables import Relation
 
 if TYPE_CHECKING:
@@ -46,6 +55,8 @@ class Entry:
         self.digests: dict[str, str] = {}
         self.digest_recipe: str | None = None
         self.to_store: list[FeedDigests] = []
+        # Of the statements that it runs, which may be those for a delta.
+        self.kept = script.kept
         self.examined = Examined([])
         self._started = run.clock()
         self._recorded: list[TableLoad] = []
@@ -85,6 +96,7 @@ class Entry:
             follows=list(map(ledger_name, script.basis.follows)),
             shares_key_with=list(map(ledger_name, script.shares_key_with)),
             shape=script.basis.shape,
+            computed_by=script.computed_by,
             marks=self._marks(outcome),
             latest_load_date=script.latest_load_date,
             **details,
@@ -130,7 +142,9 @@ class Entry:
             handled_rows = max([0, *outcome.written.values()])
         # A source that has changed is likely to change again, and its digests will show if not.
         scan = recipe is not None and not self.digests
+        positions = self.positions.finish(written, handled_rows, scan=scan)
         return {
+            "kept": self._kept(outcome),
             "counts": outcome.shown,
             "recipe": recipe,
             "verdicts": [verdict.without_samples() for verdict in self.examined.verdicts],
@@ -139,10 +153,25 @@ class Entry:
             "key": script.key,
             "changed_keys": outcome.written[self.ledger.tables[KEYS].relation],
             "handled_rows": handled_rows,
-            "positions": self.positions.finish(written, handled_rows, scan=scan),
+            "positions": positions,
             "digests": self.digests,
             "digest_recipe": self.digest_recipe,
         }
+
+    def _kept(self, outcome: Outcome) -> list[KeptTable] | None:
+        """Once the positions are finished."""
+        script, written = self.script, +outcome.written
+        if script.relation not in script.changed and not script.is_feed:  # A SQL table.
+            written[script.relation] = outcome.counts[INSERTED] or outcome.counts[DELETED]
+        if self.kept is None:
+            return None if +written else []
+        found = []
+        for kept in self.kept:
+            rows = written[kept.copy_relation or kept.relation]
+            if rows or written[kept.relation]:
+                stamps = {} if kept.is_shared else self.positions.around(kept.relation)
+                found.append(kept.model_copy(update={"rows": rows, **stamps}))
+        return found
 
     def _of_skip(self) -> dict[str, Any]:
         assert self.last is not None

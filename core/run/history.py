@@ -1,5 +1,6 @@
 """A project's earlier runs, from its ledgers and the writer's lock."""
 
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import timedelta
@@ -62,6 +63,10 @@ class History:
         """Newest first, for a run of that subject which has not ended itself."""
         entries = self._recent_entries(subject, limit + 1)
         return self._past_runs([entry for entry in entries if entry.has_ended][:limit])
+
+    def entries(self) -> list[RunEntry]:
+        """All that the ledgers have, newest first."""
+        return self._recent_entries(None, sys.maxsize)
 
     def last_try(self, run_or_flow_run_id: str) -> RunResult | None:
         """Of those that began to load."""

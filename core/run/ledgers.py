@@ -1,6 +1,7 @@
 """A run's ledgers: one in the schema of each model that it loads."""
 
 from contextlib import suppress
+from datetime import timedelta
 
 from vaultflow.core.compile.context import Context
 from vaultflow.core.engines.digests import DIGESTS, digests_of
@@ -8,6 +9,7 @@ from vaultflow.core.engines.session import Database, DatabaseError, Session
 from vaultflow.core.ledger.loads import TableLoad, ledger_name
 from vaultflow.core.ledger.store import Ledger, refusal
 from vaultflow.core.ledger.tables import FILES, LOADS, STATE, TESTS, ledger_layouts
+from vaultflow.core.ledger.undo import forget_before
 from vaultflow.core.ledger.upgrade import take_over_state
 from vaultflow.core.model.tables import Model
 from vaultflow.core.run.contexts import base_context, with_tables
@@ -69,6 +71,8 @@ def _opened(run: Run, database: Database, context: Context) -> Ledger:
         if not is_new:
             ledger.require_rights(session)
             ledger.trim(session, run.now)
+            with suppress(DatabaseError), database.translated_errors():  # Another role's stay.
+                forget_before(ledger, session, run.now - timedelta(run.settings.undo_days))
         if context.stored(DIGESTS, context.home_schema):
             with suppress(DatabaseError), database.translated_errors():  # They only save time.
                 digests_of(session).keep_only(ledger.schema, ledger.digests_in_use(run.now))

@@ -91,6 +91,7 @@ def _load(entry: Entry) -> Outcome | None:
     if deltas and deltas.script:
         deltas.fetch()
         script, statements = deltas.script, deltas.script.statements
+        entry.kept = script.kept
     else:
         statements = with_changed_keys(entry)
     outcome = run_statements(statements, session, session.lender.dialect, partial(_test, entry))

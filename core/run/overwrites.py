@@ -9,7 +9,7 @@ from typing import NamedTuple
 from sqlglot import exp
 
 from vaultflow.core.compile.own_tables import REJECTS
-from vaultflow.core.ledger.tables import LEDGER_TABLES
+from vaultflow.core.ledger.tables import COPY_PREFIX, LEDGER_TABLES
 from vaultflow.core.model.base import Finding, VaultflowError, error
 from vaultflow.core.model.feeds import QuerySource, Source, TableSource
 from vaultflow.core.model.graph import named_tables, source_refs
@@ -73,7 +73,8 @@ class _Check:
     def own_tables(self, loaded: list[Claim], models: list[Model]) -> Iterator[Finding]:
         logs = {name for model in models for name in _logs(model)}
         for name, table, _ in loaded:
-            if name.table in _OWN_TABLES or any(self._same(name, log) for log in logs):
+            is_own = name.table in _OWN_TABLES or name.table.startswith(COPY_PREFIX)
+            if is_own or any(self._same(name, log) for log in logs):
                 problem = f"{table} would be stored as '{name.table}', which is vaultflow's own"
                 yield error(table.at, problem, rename_remedy(table.at))
 

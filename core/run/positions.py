@@ -107,6 +107,12 @@ class Positions:
                     self._left[relation] = stamps.scanned(relation, self._max_rows)
         return self._named(self._found | dict.fromkeys(outputs) | self._left)
 
+    def around(self, relation: Relation) -> dict[str, str | None]:
+        """After `finish`: the stamps of a table that it has written, for undo."""
+        if not self._left.get(relation):
+            self._left[relation] = self.stamps.scanned(relation, self._max_rows)
+        return {"found": self._found.get(relation), "left": self._left[relation]}
+
     def _complete_inputs(self) -> bool:
         """Whether each input has a stamp that is true of the rows that the load read."""
         inputs = self.basis.inputs

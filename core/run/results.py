@@ -22,6 +22,9 @@ class State(StrEnum):
     FAILED = "failed"
     SKIPPED = "skipped"
     CANCELLED = "cancelled"
+    # Of a run, afterwards.
+    HALF_UNDONE = "half undone"
+    UNDONE = "undone"
 
 
 class _Result(BaseModel):

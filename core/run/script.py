@@ -11,6 +11,7 @@ from vaultflow.core.compile.context import Context
 from vaultflow.core.compile.quality.examination import Examination
 from vaultflow.core.engines.dialect import Command, Dialect, Feature
 from vaultflow.core.engines.digests import Scan
+from vaultflow.core.ledger.kept import KeptTable
 from vaultflow.core.run.recipes import Basis
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.deltas import DeltaRule
@@ -27,7 +28,7 @@ from vaultflow.core.sql.pipeline import (
     Prepare,
     Step,
 )
-from vaultflow.core.sql.tables import Column, Relation
+from vaultflow.core.sql.tables import Column, Relation, Table
 from vaultflow.core.sql.tested_rows import RowsUnderTest
 
 _VIEW_NOTE = (
@@ -130,6 +131,10 @@ class Script(Header):
     dialect: Dialect
     basis: Basis = field(default_factory=Basis)
     deltas: DeltaPlan | None = None
+    # For undo: how each table that it may write is kept, and where. None if it keeps nothing.
+    kept: tuple[KeptTable, ...] | None = None
+    copies: tuple[Table, ...] = ()
+    computed_by: str | None = None
 
     def text(self) -> str:
         """For people to read. It is never read back."""

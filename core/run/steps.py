@@ -26,6 +26,7 @@ from vaultflow.core.run.resuming import loaded_before, resume
 from vaultflow.core.run.script import Script
 from vaultflow.core.run.state import Run, log
 from vaultflow.core.run.structure import Structure, compare
+from vaultflow.core.run.undo_copies import make_copies
 from vaultflow.core.sql.tables import shortened
 
 
@@ -231,10 +232,13 @@ def generate(run: Run, inspector: TargetInspector) -> list[Script]:
     inspector.ask_probes()
     for failure in inspector.undescribed.values():
         raise failure
-    return compile_scripts(inspector)
+    scripts = compile_scripts(inspector)
+    if make_copies(inspector.database, scripts):
+        return scripts
+    return compile_scripts(inspector, may_keep=False)
 
 
-def compile_scripts(inspector: TargetInspector) -> list[Script]:
+def compile_scripts(inspector: TargetInspector, *, may_keep: bool = True) -> list[Script]:
     """Of the tables whose feeds are described."""
     recall(inspector)
     compilers = [
@@ -244,7 +248,9 @@ def compile_scripts(inspector: TargetInspector) -> list[Script]:
     ]
     if inspector.run.settings.abort_on_model_check_failures:
         _raise_errors([finding for compiler in compilers for finding in compiler.check()])
-    return Scripts(inspector, compilers).all()
+    return Scripts(
+        inspector, compilers, keeps=may_keep and inspector.run.settings.undo_days > 0
+    ).all()
 
 
 def _next_cycle_id(inspector: TargetInspector, model: Model) -> int:

@@ -12,7 +12,7 @@ from sqlalchemy import make_url
 from support import engines, hop, mariadb
 from support.engines import engine_of
 from vaultflow.core.catalog.steps import ACTIONS
-from vaultflow.core.ledger.tables import LEDGER_TABLES
+from vaultflow.core.ledger.tables import COPY_PREFIX, LEDGER_TABLES
 from vaultflow.core.model.settings import Settings
 from vaultflow.core.run import preview
 from vaultflow.core.run.results import RunFailed, State
@@ -167,12 +167,13 @@ class Warehouse:
         return usual or make_url(self.urls[on]).database.rpartition("/")[2]
 
     def tables(self, on="Vault"):
-        """All but the ledger's."""
+        """All but the ledger's, and those that hold rows for undo."""
         own = f"table_schema LIKE '{self.schema(on)}%'"
         if engine_of(self.urls[on]) in ("duckdb", "postgresql"):
             own = "table_schema NOT IN ('pg_catalog', 'information_schema')"
         query = f"SELECT table_name FROM information_schema.tables WHERE {own}"
-        return {name for (name,) in self.rows(query, on)} - LEDGER_TABLES
+        names = {name for (name,) in self.rows(query, on)} - LEDGER_TABLES
+        return {name for name in names if not name.lower().startswith(COPY_PREFIX)}
 
     def reset(self):
         """Empty every database, between the examples of a property test."""

@@ -12,6 +12,7 @@ from vaultflow.core.engines.postgres.dialect import PostgresDialect
 from vaultflow.core.engines.postgres.line import REPLACED_TABLES, Line, refuse_replaced
 from vaultflow.core.engines.session import Dependents, QueryResult, Remade, Session, ViewOptions
 from vaultflow.core.sql.tables import Column, Keys, Relation, Table
+from vaultflow.core.sql.trees import lit
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -183,6 +184,23 @@ class PostgresSession(Session):
                     self.advance()
                     copy.write(block)
             return cursor.rowcount
+
+    def private_sql(self, relations: Iterable[Relation]) -> list[str]:
+        names = ", ".join(DIALECT.render(lit(DIALECT.relation_sql(own))) for own in relations)
+        body = f"""DECLARE reader record; BEGIN
+            FOR reader IN SELECT c.oid::regclass AS name, a.grantee
+                FROM pg_class c, aclexplode(c.relacl) a
+                WHERE c.oid = ANY(ARRAY[{names}]::regclass[])
+                GROUP BY 1, 2 HAVING NOT bool_or(a.privilege_type = 'INSERT')
+            LOOP EXECUTE format('REVOKE ALL ON %s FROM %s', reader.name,
+                CASE reader.grantee WHEN 0 THEN 'PUBLIC' ELSE reader.grantee::regrole::text END);
+            END LOOP; END"""
+        return [f"DO {DIALECT.render(lit(body))}"]
+
+    def unwritable(self, relations: Iterable[Relation]) -> list[Relation]:
+        by_name = {DIALECT.relation_sql(own): own for own in relations}
+        denied = "SELECT n FROM unnest(%s::text[]) AS n WHERE NOT has_table_privilege(n, 'INSERT')"
+        return [by_name[name] for (name,) in self.line.execute(denied, [list(by_name)])]
 
     def dependents(self, relation: Relation, remade: Remade | None = None) -> Dependents:
         with self.line.ready() as connection:

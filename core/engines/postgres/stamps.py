@@ -66,6 +66,8 @@ class _State(NamedTuple):
 
 
 class PostgresStamps(Stamps[PostgresSession]):
+    are_checksums = False
+
     def __init__(self, session: PostgresSession) -> None:
         super().__init__(session)
         # A load asks many times, and its snapshot shows it no DDL but its own.

@@ -153,5 +153,11 @@ class Pending:
 
 
 def in_write_order(due: Iterable[Pending]) -> list[Pending]:
-    """Rejects go first, so that none is lost."""
-    return sorted(due, key=lambda pending: pending.table.relation.name != "vaultflow_rejects")
+    """Rejects, and what is kept for undo, come first and go last, so that none is lost."""
+
+    def turn(pending: Pending) -> int:
+        if not pending.table.relation.name.startswith(("vaultflow_rejects", "vaultflow_undo_")):
+            return 0
+        return -1 if all(effect == "add" for effect, _ in pending.layers) else 1
+
+    return sorted(due, key=turn)

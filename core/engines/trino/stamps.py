@@ -16,7 +16,7 @@ from vaultflow.core.sql.trees import Query, col, eq, select, table
 
 
 class TrinoStamps(Stamps[TrinoSession]):
-    has_snapshots = False
+    has_snapshots = are_checksums = False
     _held_snapshot: int
 
     def kept(self, relations: Collection[Relation]) -> dict[Relation, str]:

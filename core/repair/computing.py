@@ -1,0 +1,65 @@
+"""Loading a table again as of an earlier date, from inputs that are as they were then."""
+
+from collections.abc import Callable, Collection
+from concurrent.futures import Future
+from dataclasses import replace
+from datetime import datetime
+from typing import Any, TypeVar
+
+from vaultflow.core.model.base import VaultflowError
+from vaultflow.core.model.tables import Model, ModelTable
+from vaultflow.core.run.inspector import TargetInspector
+from vaultflow.core.run.locks import drop_work_tables
+from vaultflow.core.run.results import State, TableResult
+from vaultflow.core.run.schedule import load_tables
+from vaultflow.core.run.state import Run
+from vaultflow.core.run.steps import generate
+
+T = TypeVar("T")
+
+# Going back in time, and losing rows, is what is wanted here.
+_SETTINGS = {"undo_days": 0, "skip_unchanged_tables": False, "adopt_tables": "*"}
+
+
+class _InTurn:
+    """An Executor that makes no tasks."""
+
+    def call(self, label: str, step: Callable[..., T], run: Run, *arguments: Any) -> T:
+        return step(run, *arguments)
+
+    def submit(
+        self,
+        label: str,
+        step: Callable[..., T],
+        run: Run,
+        *arguments: Any,
+        after: Collection[Future[Any]],
+    ) -> Future[T]:
+        outcome: Future[T] = Future()
+        try:
+            outcome.set_result(step(run, *arguments))
+        except VaultflowError as failure:
+            outcome.set_exception(failure)
+        return outcome
+
+
+def compute_again(run: Run, model: Model, table: ModelTable, run_id: str, as_of: datetime) -> None:
+    """The ledger files it under `run_id`."""
+    own = replace(
+        run,
+        request=run.request.but(allow_deletes=True),
+        settings=run.settings.model_copy(update=_SETTINGS),
+        result=run.result.model_copy(update={"id": run_id, "load_date": as_of}),
+        writes=True,
+        stamps={},
+    )
+    inspector = TargetInspector(own, model, [table.but(tests=())])
+    inspector.look()
+    (script,) = generate(own, inspector)
+    result = TableResult(name=script.table, kind=script.kind, pipeline=script.name)
+    try:
+        load_tables(own, [script], {script.target: result}, _InTurn())
+    finally:
+        drop_work_tables(inspector.database, [part.work_table for part in script.partitions])
+    if result.state is not State.COMPLETED:
+        raise VaultflowError(str(result.note), "Mend that, and run the undo again to finish it.")

@@ -1,0 +1,141 @@
+"""Looking at the tables of the loads to undo: what it would change, and what stands against it."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+from vaultflow.core.compile.compiler import loader_name
+from vaultflow.core.engines.session import Session
+from vaultflow.core.engines.stamps import stamps_of
+from vaultflow.core.ledger.kept import ANY_STAMP, KeptTable
+from vaultflow.core.ledger.loads import ledger_name, position_name
+from vaultflow.core.ledger.undo import shape_of
+from vaultflow.core.model.tables import Model, ModelTable
+from vaultflow.core.repair.results import TableRepair
+from vaultflow.core.repair.reversal import rows_by_step
+from vaultflow.core.repair.undo_plan import FiledLoad, PastLoad
+from vaultflow.core.run.computable import Computations
+from vaultflow.core.run.state import Run
+from vaultflow.core.sql import trees as sql
+from vaultflow.core.sql.tables import Relation, Table
+
+_WORDS = {"added": "removes", "removed": "puts back", "updated": "changes back"}
+_CHANGED = "something else has changed it since"
+
+
+def described(session: Session, relation: Relation) -> Table | None:
+    found = session.tables_of(relation.schema or "", relation.name)
+    return next((own for own in found if own.relation == relation), found[0] if found else None)
+
+
+def declared(run: Run) -> dict[str, tuple[Model, ModelTable]]:
+    """By the names that their loads are filed under."""
+    return {loader_name(m, table): (m, table) for m in run.models for table in m.tables}
+
+
+class Survey:
+    def __init__(self, run: Run, past: Sequence[PastLoad], later: Sequence[FiledLoad]) -> None:
+        self.run, self._later = run, later
+        self.changes: list[TableRepair] = []
+        self.obstacles: list[str] = []
+        self.warnings: list[str] = []
+        self._computations, self._declared = Computations(run), declared(run)
+        written: dict[object, list[tuple[FiledLoad, KeptTable]]] = defaultdict(list)
+        for filed in (filed for each in past for filed in each.loads):
+            for kept in filed.load.kept or ():
+                written[filed.ledger.database.identity, kept.relation].append((filed, kept))
+        for writes in reversed(written.values()):
+            with writes[0][0].ledger.database.session() as session:
+                self._look_at(session, writes)
+
+    def _look_at(self, session: Session, writes: Sequence[tuple[FiledLoad, KeptTable]]) -> None:
+        """`writes` are those of one table, newest first."""
+        newest, kept = writes[0]
+        name, stored = str(kept.relation), described(session, kept.relation)
+        if stored is None:
+            if not kept.is_shared:
+                self.obstacles.append(f"{name}: it is no longer in the database")
+            return
+        found = [*self._other_writers(session, stored, writes), *self._other_models(writes)]
+        counts: Counter[str] = Counter()
+        for filed, own in writes:
+            if own.way == "reverse" and (of_load := self._counts(session, filed, own)) is not None:
+                counts += of_load
+            elif own.way == "reverse":
+                found.append("the rows that were kept of its load are gone")
+        self.obstacles += (f"{name}: {obstacle}" for obstacle in dict.fromkeys(found))
+        self.changes.append(TableRepair(table=name, change=_in_words(writes, counts)))
+        self.warnings += self._readers(newest, kept)
+
+    def _other_writers(
+        self, session: Session, stored: Table, writes: Sequence[tuple[FiledLoad, KeptTable]]
+    ) -> Iterator[str]:
+        (newest, kept), (oldest, _) = writes[0], writes[-1]
+        if kept.is_shared:
+            return
+        for other in self._since(oldest):
+            relations = {ledger_name(own.relation) for own in other.load.kept or ()}
+            if other.has_written and ledger_name(kept.relation) in {
+                *relations,
+                other.load.table_name,
+            }:
+                yield f"run {other.load.run_id[:8]} has loaded it since"
+                return
+        if self.run.settings.adopts(newest.table):
+            return
+        stamps = stamps_of(session)
+        if kept.left not in (None, ANY_STAMP) and kept.shape in ("", shape_of(stored)):
+            stamp = stamps.kept([stored.relation]).get(stored.relation)
+            if (stamp or stamps.scanned(stored.relation, None)) != kept.left:
+                yield _CHANGED
+        elif all(own.way == "empty" for _, own in writes):
+            count = session.lender.dialect.render(sql.row_count(sql.table(stored.relation)))
+            if session.query(count).values[0][0] > sum(own.rows for _, own in writes):
+                yield _CHANGED
+        for (_, after), (_, before) in pairwise(writes):
+            is_told = after.found and before.left not in (None, ANY_STAMP)
+            if is_told and after.shape == before.shape != "" and after.found != before.left:
+                yield "something else has changed it between two of these loads"
+
+    def _since(self, filed: FiledLoad) -> Iterator[FiledLoad]:
+        for other in self._later:
+            is_there = other.ledger.database.identity == filed.ledger.database.identity
+            if is_there and other.load.recorded_at >= filed.load.recorded_at:
+                yield other
+
+    def _other_models(self, writes: Sequence[tuple[FiledLoad, KeptTable]]) -> Iterator[str]:
+        for filed in (filed for filed, kept in writes if kept.way == "compute"):
+            now = self._declared.get(filed.load.loader)
+            if not now or self._computations.of(*now) != filed.load.computed_by:
+                yield "its old rows must be computed again, and its model has changed since"
+
+    def _counts(self, session: Session, filed: FiledLoad, kept: KeptTable) -> Counter[str] | None:
+        copy = described(session, kept.copy_relation) if kept.copy_relation else None
+        if copy is None:
+            return None
+        by_step, counts = rows_by_step(session, kept, filed.load.load_id, copy), Counter[str]()
+        for step in kept.steps:
+            if step.number in by_step:
+                counts[step.action] += by_step[step.number].rows
+        return counts if counts.total() == kept.rows or kept.is_shared else None
+
+    def _readers(self, filed: FiledLoad, kept: KeptTable) -> list[str]:
+        name = position_name(kept.relation)
+        readers = (o for o in self._since(filed) if o.has_written and name in o.load.positions)
+        return [
+            f"{other.table} was loaded from {kept.relation} by run {other.load.run_id[:8]}, which "
+            "is not undone"
+            for other in readers
+        ]
+
+
+def _in_words(writes: Sequence[tuple[FiledLoad, KeptTable]], counts: Counter[str]) -> str:
+    ways = [kept.way for _, kept in writes]
+    if ways[-1] == "empty":
+        return "empties it"
+    if "compute" in ways:
+        return "computes it again"
+    if any(step.action == "filled" for _, kept in writes for step in kept.steps):
+        return f"replaces its rows by the {counts['removed']:,} that it had"
+    said = (f"{word} {counts[action]:,}" for action, word in _WORDS.items() if counts[action])
+    return ", ".join(said)

@@ -1,0 +1,59 @@
+"""Whether the rows that a table has now could be computed again, once its inputs are undone."""
+
+from vaultflow.core.engines.session import Database
+from vaultflow.core.ledger.loads import TableLoad
+from vaultflow.core.model.business.tables import SqlTable
+from vaultflow.core.model.feeds import QuerySource, Source, TableSource
+from vaultflow.core.model.graph import built_by
+from vaultflow.core.model.tables import Model, ModelTable, TableId, Writes
+from vaultflow.core.run.recipes import model_stamp, tables_behind
+from vaultflow.core.run.state import Run
+
+
+class Computations:
+    def __init__(self, run: Run) -> None:
+        self.run = run
+        self._built = {
+            place: (model, table)
+            for model in run.models
+            for place, table in built_by(model).items()
+        }
+
+    def of(self, model: Model, table: ModelTable) -> str | None:
+        """A hash of how its rows follow from the run's other tables. None if more has a say."""
+        run, settings = self.run, model.settings
+        if table.writes is not Writes.REPLACE or run.has_run_variables:
+            return None
+        # Its inputs lose their rows first, which a foreign key would not allow.
+        if settings.load_cycle or settings.foreign_keys:
+            return None
+        facts: list[object] = [run.project.options.time_zone, settings, table.but(tests=())]
+        seen, pending = set[TableId](), [(model, table)]
+        while pending:
+            owner, reader = pending.pop()
+            sources = list(owner.sources(reader))
+            if not all(_is_pure(source, run.target(model)) for source in sources):
+                return None
+            facts.append(sources)
+            for place in sorted(set(owner.reads(reader)) - seen):
+                if place not in self._built or place.connection != settings.target:
+                    return None
+                seen.add(place)
+                facts.append((read := self._built[place][1]).but(tests=()))
+                if isinstance(read, SqlTable) and read.materialization == "view":
+                    pending.append(self._built[place])  # It shows what it reads.
+        return model_stamp(run, facts)
+
+    def is_current(self, last: TableLoad) -> bool:
+        """Whether no other run has loaded anything since, and so left the table behind."""
+        ledgers = list(self.run.ledgers.values())
+        later = (load for ledger in ledgers for load in ledger.seen_since(last.recorded_at))
+        return all(load.run_id in (last.run_id, self.run.id) for load in later)
+
+
+def _is_pure(source: Source, database: Database) -> bool:
+    if isinstance(source, QuerySource):
+        follows = any(marked.is_changed for marked in source.marked)
+        is_here = source.connection == database.address.name
+        return is_here and not follows and tables_behind(source.sql, database) is not None
+    return isinstance(source, TableSource)

@@ -1,0 +1,160 @@
+"""Keeping, at each Change, what it takes to undo it.
+
+Nothing is kept of a table that was empty, or that is replaced by what other tables give. Of any
+other, a step before each Change copies the rows that it alters, or the keys of those that it adds.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime
+from itertools import count
+
+from vaultflow.core.compile.context import Context
+from vaultflow.core.ledger.kept import KeptStep, KeptTable
+from vaultflow.core.ledger.tables import KEYS
+from vaultflow.core.ledger.undo import LOAD, STEP, copy_layout, shape_of
+from vaultflow.core.sql import trees as sql
+from vaultflow.core.sql.pipeline import ROWS, TARGET, Change, Define, Pipeline, Step
+from vaultflow.core.sql.tables import Layout, Relation, Table
+from vaultflow.core.sql.trees import Expr, Query, col, cols, select, stage, table
+
+
+def replaces_rows(pipeline: Pipeline) -> bool:
+    """Whether its load may remove all of its table's rows."""
+    return any(
+        (isinstance(step, Define) and not step.as_view)
+        or (isinstance(step, Change) and step.table.relation == pipeline.relation and _clears(step))
+        for step in pipeline.steps
+    )
+
+
+def _clears(change: Change) -> bool:
+    is_all = change.match is None or change.match == sql.lit(True)
+    return change.action == "replace" or (change.action == "remove" and not change.rows and is_all)
+
+
+class Keeper:
+    """For one Pipeline. `steps` gives its new steps, and fills `tables` and `copies`."""
+
+    def __init__(
+        self,
+        pipeline: Pipeline,
+        layouts: Sequence[Layout],
+        context: Context,
+        as_of: datetime | None,
+    ) -> None:
+        """With `as_of`, a load of that date would give the rows that its table has."""
+        self.pipeline, self.context, self.as_of = pipeline, context, as_of
+        self._layouts = {context.relation(own.name, own.schema): own for own in layouts}
+        self._numbers = count(1)
+        self.tables: dict[Relation, KeptTable] = {}
+        self.copies: dict[Relation, Table] = {}
+
+    def steps(self) -> Iterator[Step]:
+        for step in self.pipeline.steps:
+            if isinstance(step, Change) and step.table.relation.name.lower() != KEYS:
+                yield from self._before_change(step)
+            elif isinstance(step, Define) and not step.as_view:
+                yield from self._before_define(step)
+            yield step
+
+    def _is_copied(self, relation: Relation, stored: Table | None) -> bool:
+        if relation not in self.tables:
+            layout = self._layouts.get(relation)
+            is_shared = bool(layout and layout.on_demand and not layout.is_history)
+            kept = KeptTable(relation=relation, way="reverse", is_shared=is_shared)
+            if not is_shared and (stored is None or stored.is_empty or stored.is_view):
+                kept = kept.model_copy(update={"way": "empty"})
+            elif self.as_of and relation == self.pipeline.relation:
+                kept = kept.model_copy(update={"way": "compute", "as_of": self.as_of})
+            shape = shape_of(stored) if stored else ""
+            self.tables[relation] = kept.model_copy(update={"shape": shape})
+        return self.tables[relation].way == "reverse"
+
+    def _before_define(self, define: Define) -> Iterator[Change]:
+        stored = self.context.stored(define.relation.name, define.relation.schema)
+        if self._is_copied(define.relation, stored):
+            assert stored is not None
+            emptying = Change(stored, "remove", title="", when=define.when)
+            yield self._copy(emptying, KeptStep(next(self._numbers), "removed"), _altered(emptying))
+            self._note(stored, KeptStep(next(self._numbers), "filled"))
+        # Its columns may be others afterwards.
+        self.tables[define.relation] = self.tables[define.relation].model_copy(update={"shape": ""})
+
+    def _before_change(self, change: Change) -> Iterator[Change]:
+        stored = change.table
+        if not self._is_copied(stored.relation, stored):
+            return
+        key, number = self._key(stored), next(self._numbers)
+        columns = tuple(stored[name].name for name in change.columns)
+        if change.action == "update" and key and not {*key} & {*columns}:
+            yield self._copy(change, KeptStep(number, "updated", key, columns), _altered(change))
+            return
+        if change.action != "add":
+            yield self._copy(change, KeptStep(number, "removed"), _altered(change))
+        if change.action == "replace" and change.when is None:
+            self._note(stored, KeptStep(next(self._numbers), "filled"))
+        elif change.action != "remove":
+            yield self._copy_keys(change, key)
+
+    def _key(self, stored: Table) -> tuple[str, ...]:
+        """The columns that tell its rows apart, if any do."""
+        if (layout := self._layouts.get(stored.relation)) is None:
+            return ()
+        of_version = (*layout.validity.grain, layout.validity.start) if layout.validity else ()
+        return tuple(
+            stored[name].name for name in layout.primary_key or layout.unique or of_version
+        )
+
+    def _copy_keys(self, change: Change, key: tuple[str, ...]) -> Change:
+        """Of the rows that it adds, or of those that it updates, as they will be."""
+        stored, cast = change.table, self.context.dialect.cast
+        assert change.rows is not None
+        names = change.columns or change.rows.named_selects
+        given = {stored[name].name: name for name in names}
+        values = {own: cast(col(name, ROWS), stored[own].type) for own, name in given.items()}
+        source, joins = stage("new_rows", change.rows, ROWS), []
+        if change.action == "update":
+            values = cols((column.name for column in stored.columns), TARGET) | values
+            source, joins = table(stored.relation, TARGET), [sql.join(source, change.match)]
+        is_unique = bool(key) and {*key} <= values.keys()
+        known_by = key if is_unique else tuple(values)
+        rows = select({name: values[name] for name in known_by}, source, *joins)
+        step = KeptStep(next(self._numbers), "added", known_by, is_unique=is_unique)
+        return self._copy(change, step, rows)
+
+    def _note(self, stored: Table, step: KeptStep) -> Table:
+        layout, kept = copy_layout(self.context, stored), self.tables[stored.relation]
+        copy = _as_created(layout, self.context)
+        self.copies[copy.relation] = copy
+        more = {"steps": (*kept.steps, step), "copy_name": copy.relation.name}
+        self.tables[stored.relation] = kept.model_copy(update=more)
+        return copy
+
+    def _copy(self, change: Change, step: KeptStep, rows: Query) -> Change:
+        copy, constant = self._note(change.table, step), self.context.dialect.constant
+        own: Mapping[str, Expr] = {
+            LOAD: constant(self.pipeline.load_id, copy[LOAD].type),
+            STEP: sql.lit(step.number),
+        }
+        kept = rows.select(*(value.as_(sql.name(name)) for name, value in own.items()))
+        what = "the keys of the next step's rows" if step.action == "added" else "the old rows"
+        title = f"Keep {what}, for undo"
+        return Change(
+            copy, "add", kept, counter=None, title=title, when=change.when, lookups=change.lookups
+        )
+
+
+def _as_created(layout: Layout, context: Context) -> Table:
+    """A copy has its table's very types, whatever a type mapping says of new columns."""
+    stored = context.stored(layout.name, layout.schema)
+    relation = context.relation(layout.name, layout.schema)
+    return stored or Table(relation, layout.columns, exists=False)
+
+
+def _altered(change: Change) -> Query:
+    """The stored rows that it removes or updates."""
+    stored, where = change.table, change.match
+    if change.rows and change.action != "replace":
+        where = sql.exists(stage("given_rows", change.rows, ROWS), change.match)
+    listed = cols((column.name for column in stored.columns), TARGET)
+    return select(listed, table(stored.relation, TARGET), where=where)
