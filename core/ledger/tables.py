@@ -15,6 +15,8 @@ RUNS, LOADS, KEYS = "vaultflow_runs", "vaultflow_loads", "vaultflow_changed_keys
 FILES = "vaultflow_files"
 # Only where there are data tests. No load depends on it.
 TESTS = "vaultflow_tests"
+# Only where somebody was erased. Unlike the others, it must not be lost.
+ERASURES = "vaultflow_erasures"
 # Starts the names of the tables that hold altered rows for undo. They are no part of the ledger.
 COPY_PREFIX = "vaultflow_undo_"
 _ID = text(32)

@@ -3,13 +3,16 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from vaultflow.core.compile.context import FoundFeed
 from vaultflow.core.model.feeds import Feed
 from vaultflow.core.model.tables import Model, ModelTable, TableId
 from vaultflow.core.model.types import DataType
-from vaultflow.core.sql.tables import Way
+from vaultflow.core.sql.tables import Layout, Way
+
+if TYPE_CHECKING:
+    from vaultflow.core.lineage.sql import TracedRows
 
 
 class FeedId(NamedTuple):
@@ -66,6 +69,11 @@ class Node:
     reads: list[NodeId] = field(default_factory=list)
     # Why its columns could not be followed.
     gap: str | None = None
+    # Of a model's table: its rows as each input gives them, and what it makes of them.
+    inputs: Mapping[str, "TracedRows"] = field(default_factory=dict)
+    layout: Layout | None = None
+    # The columns, in lower case, that one SELECT of its SQL meets twice, as in a self-join.
+    met_twice: set[tuple[NodeId, str]] = field(default_factory=set)
 
     def add(
         self, name: str, origins: Iterable[Origin] = (), declared: DataType | None = None

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from sqlglot import exp
 
 from vaultflow.core.compile.compiler import TableInput
-from vaultflow.core.lineage.nodes import Node, Nodes, Origin, made
+from vaultflow.core.lineage.nodes import Node, NodeId, Nodes, Origin, made
 from vaultflow.core.model.base import Finding
 from vaultflow.core.model.feeds import Feed, GeneratedSource, QuerySource, TableSource
 from vaultflow.core.model.graph import parsed, source_reads
@@ -158,9 +158,20 @@ class _QueryScope:
                 [(name, arguments) for name in source.alias_column_names or [source.alias]]
             )
         name = source.alias_or_name.lower() or str(len(self.sources))
+        self._note_met_twice(rows)
         self.sources[name] = rows.renamed(source.alias_column_names)
         for join in source.args.get("joins") or ():
             self._join(join.this)
+
+    def _note_met_twice(self, rows: TracedRows) -> None:
+        """An open table counts under the column name `*`."""
+
+        def met(rows: TracedRows) -> set[tuple[NodeId, str]]:
+            known = {(own.node, own.column.lower()) for _, found in rows.columns for own in found}
+            return known | {(node.id, "*") for node in rows.open}
+
+        for earlier in self.sources.values():
+            self.reader.met_twice |= met(earlier) & met(rows)
 
     def _expand(self, star: exp.Star, sources: Sequence[TracedRows]) -> None:
         left_out = {column.name.lower() for column in star.args.get("except_") or ()}
@@ -180,7 +191,10 @@ class _QueryScope:
     def _origins(self, tree: exp.Expr) -> Iterator[Origin]:
         for part in tree.walk(bfs=False, prune=lambda part: isinstance(part, exp.Query)):
             if isinstance(part, exp.Query):
-                yield from (origin for _, found in self.query(part).columns for origin in found)
+                rows = self.query(part)
+                if isinstance(part.find_ancestor(exp.Where, exp.Select), exp.Select):
+                    self._note_met_twice(rows)
+                yield from (origin for _, found in rows.columns for origin in found)
             elif isinstance(part, exp.Column) and not part.is_star:
                 yield from self._column(part.name, part.table.lower())
 

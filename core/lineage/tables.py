@@ -20,6 +20,7 @@ def trace_table(nodes: Nodes, node: Node, model: Model, table: ModelTable) -> No
         name: input_rows(nodes, node, name, given)
         for name, given in compiler_for(model, table, context).inputs().items()
     }
+    node.inputs = inputs
     node.described_feeds = feeds = {name: _described(nodes, rows) for name, rows in inputs.items()}
     try:
         layouts = compiler_for(model, table, replace(context, feeds=feeds)).layouts()
@@ -48,6 +49,7 @@ def trace_table(nodes: Nodes, node: Node, model: Model, table: ModelTable) -> No
             key = table_id(model.settings.target, layout.schema, layout.name)
             target = nodes[key] = Node(key, layout.name, layout.kind, model, table)
             target.built, target.reads = node.built, list(node.reads)
+        target.layout = layout
         target.uses += resolved(layout.uses)
         # A column may come from another of its own table, as a recursive outrigger does.
         for column in layout.columns:

@@ -112,6 +112,8 @@ class Field(Value):
     source_name: str | None = None
     """Its column in the source. Default: its name."""
     format: Format = Format()
+    personal: Annotated[bool, AddedLater()] = False
+    """`vaultflow erase` makes it NULL for a person's key."""
 
     @property
     def column(self) -> str:
@@ -232,6 +234,8 @@ class Feed(Value):
     """What this run reads of an incremental feed."""
     tested_parts: Annotated[tuple["Feed", ...], AddedLater()] = pydantic.Field((), exclude=True)
     """The feeds with tests that it is made from, at any depth."""
+    personal_fields: Annotated[tuple[str, ...], AddedLater()] = pydantic.Field((), exclude=True)
+    """In an opened model, these names take the place of its fields' `personal`."""
 
     @property
     def cursor(self) -> str | None:

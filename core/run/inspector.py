@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 
 from vaultflow.core.compile.context import FeedUse, FoundFeed, merged_uses, with_tested_parts
+from vaultflow.core.compile.erasure import Mask, masked
 from vaultflow.core.compile.kinds import compiler_for
 from vaultflow.core.compile.quality.feeds import screened
 from vaultflow.core.engines.session import (
@@ -15,6 +17,7 @@ from vaultflow.core.model.base import VaultflowError
 from vaultflow.core.model.graph import in_load_order, tests_before, waits_for
 from vaultflow.core.model.tables import Layer, Model, ModelTable, TableId
 from vaultflow.core.run.contexts import base_context, with_tables
+from vaultflow.core.run.erased import feed_masks
 from vaultflow.core.run.ledgers import ledger_of
 from vaultflow.core.run.progress import Progress
 from vaultflow.core.run.readings import TableUse, describe_for_mart, describe_once
@@ -100,7 +103,8 @@ class TargetInspector:
                 outcome = self._describe(use)
                 self._described[name] = use, outcome
             if isinstance(outcome, FoundFeed):
-                feeds[name] = screened(use.feed, outcome, self.context)
+                tested = screened(use.feed, outcome, self.context)
+                feeds[name] = masked(tested, self._masks.get(name, ()))
             else:
                 failures[name] = outcome
         self.unreadable = failures
@@ -112,7 +116,13 @@ class TargetInspector:
         }
         self.context = replace(self.context, feeds=feeds)
 
+    @cached_property
+    def _masks(self) -> dict[str, list[Mask]]:
+        return feed_masks(self.run, self.model, self.context)
+
     def _describe(self, use: FeedUse) -> FoundFeed | VaultflowError:
+        if self.run.replayed is not None:
+            return self.run.replayed[self.model.path, use.feed.name]
         try:
             if self.model.layer is Layer.DATA_VAULT:
                 return describe_once(self.run, use, self.database, self.context, self._progress)

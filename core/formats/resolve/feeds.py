@@ -30,9 +30,26 @@ def find_feed(
     feed = project.variables.expand_all(written_feed(project, name, catalog, at, namespace))
     check_changes(feed)
     return with_sources(
-        _dated_by_name(feed),
+        _dated_by_name(_personal_apart(feed)),
         lambda source, its_place: _resolved_source(project, source, name, its_place or at),
     )
+
+
+def _personal_apart(feed: Feed) -> Feed:
+    """A cursor's mark holds while the fields stay the same, and marking one must not end that."""
+    if not (names := tuple(field.name for field in feed.fields if field.personal)):
+        return feed
+    fields = tuple(field.but(personal=False) for field in feed.fields)
+    return feed.but(fields=fields, personal_fields=names)
+
+
+def _marked_personal(feed: Feed, names: tuple[str, ...], at: Location) -> tuple[Field, ...]:
+    known = {field.name.lower(): field.name for field in feed.fields}
+    for name in (name for name in names if name.lower() not in known):
+        problem = f"vaultflow.yaml marks '{name}' as personal, which feed '{feed.name}' lacks"
+        raise VaultflowError(problem, choices(name, known.values(), "fields"), at)
+    marked = {name.lower() for name in names}
+    return tuple(f.but(personal=True) if f.name.lower() in marked else f for f in feed.fields)
 
 
 def _dated_by_name(feed: Feed) -> Feed:
@@ -96,7 +113,8 @@ def written_feed(
         raise _no_nulls(name, feed.at)
     # An option that is named like a key of the feed beats that key.
     stated = options.stated(*Feed.model_fields) | {"tests": (*feed.tests, *options.tests)}
-    return feed.but(source=source, **stated)
+    fields = _marked_personal(feed, options.personal, project.options_at)
+    return feed.but(source=source, fields=fields, **stated)
 
 
 def with_sources(feed: Feed, change: Callable[[Source, Location | None], Source]) -> Feed:

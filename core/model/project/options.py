@@ -89,6 +89,8 @@ class FeedOptions(Additions):
     """Texts that stand for a missing value in a CSV file, such as `[NA, 'NULL']`."""
     reads_warehouse: bool = False
     """Its source is a table that a model of this project builds."""
+    personal: tuple[str, ...] = ()
+    """The fields that `vaultflow erase` makes NULL for a person's key."""
     tests: tuple[DataTest, ...] = ()
     """Beside those of the record's rule sets."""
     replacement: Source | None = None
