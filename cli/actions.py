@@ -8,7 +8,7 @@ from vaultflow.cli.runs import RunOpener, request_for
 from vaultflow.cli.screen import Screen
 from vaultflow.core.actions.results import ActionResult, run_action
 from vaultflow.core.actions.scope import Scope
-from vaultflow.core.run.state import Run
+from vaultflow.core.run.state import Request, Run
 
 _TABLE_WIDTH = 100
 
@@ -20,8 +20,18 @@ def run_and_print(
     options: Options,
     report: str | None = None,
 ) -> int:
+    return run_request_and_print(title, action, request_for(options, group=group), options, report)
+
+
+def run_request_and_print(
+    title: str,
+    action: Callable[[Run], ActionResult],
+    request: Request,
+    options: Options,
+    report: str | None = None,
+) -> int:
     screen, opener = options.screen(), RunOpener(options)
-    with opener.open(request_for(options, group=group)) as run, screen.working(title):
+    with opener.open(request) as run, screen.working(title):
         with blaming_the_call():
             Scope.opened(run)
         result = run_action(run, action, report)

@@ -108,6 +108,8 @@ class Context:
     watched: frozenset[Relation] = frozenset()
     # The feeds hold only deltas, and the table is as its last load left it.
     reads_deltas: bool = False
+    # The feeds hold only rows that were rejected before, and so are no snapshots.
+    is_replay: bool = False
 
     @classmethod
     def offline(cls, model: Model) -> "Context":

@@ -20,6 +20,10 @@ CONFLICT, NO_TIMESTAMP = "conflicting duplicate", "no timestamp"
 NULL_KEY, MISSING_PARENT = "NULL key", "missing parent"
 
 
+def no_identity(input_number: int) -> str:
+    return f"no identity (input {input_number})"
+
+
 class Rejects(NamedTuple):
     """Rows that are not loaded. `counter` is EXPECTED or SET_ASIDE if they are no accident."""
 
@@ -78,6 +82,8 @@ def keep_rejects(
     steps: list[Step] = [
         Prepare(scratch, select(found, every_row), REJECTED, title=title, when=when)
     ]
+    if context.is_replay:  # They are kept already, perhaps under their feed or another reason.
+        return steps
     some = sql.any_row(scratch)
     for number, counter in enumerate(counters, 1):
         counted = select({"_vf_one": 1}, table(scratch), where=eq(col("counter"), counter))

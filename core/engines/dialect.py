@@ -346,6 +346,10 @@ class Dialect(ABC):
     def json_object(self, values: Mapping[str, tuple[Expr, SqlType]]) -> Expr:
         """The text of an object of texts, numbers and booleans."""
 
+    @abstractmethod
+    def json_field(self, document: Expr, name: str, sql_type: SqlType) -> Expr:
+        """A value of a `json_object` as text, with all of its digits. NULL if it has none."""
+
     def constant(self, value: Operand | bytes, sql_type: SqlType) -> Expr:
         """A constant that keeps its type inside a subquery or a union."""
         if isinstance(value, bytes):

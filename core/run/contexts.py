@@ -28,6 +28,7 @@ def base_context(run: Run, database: Database, schema: str | None) -> Context:
         time_zone=run.project.options.time_zone,
         name_case=name_case,
         allow_deletes=run.request.allow_deletes,
+        is_replay=run.replayed is not None,
     )
 
 

@@ -19,7 +19,7 @@ def open_models(run: Run) -> list[Finding]:
     paths, at = _paths(run)
     for path in paths:
         try:
-            run.models.append(open_model(run.project, path, at))
+            run.models.append(_as_loaded(run, open_model(run.project, path, at)))
             findings += run.models[-1].remarks
         except VaultflowError as failure:
             findings.append(failure.finding)
@@ -56,7 +56,15 @@ def bind_run_variables(run: Run) -> None:
         project = Project(
             request.project, request.variables | run.own_variables, request.environments
         )
-        run.models = [open_model(project, model.path) for model in run.models]
+        run.models = [_as_loaded(run, open_model(project, model.path)) for model in run.models]
+
+
+def _as_loaded(run: Run, model: Model) -> Model:
+    """Replayed rows are no delivery to count or compare. The tests of single rows chose them."""
+    if run.replayed is None:
+        return model
+    untested = {name: feed.but(tests=(), tested_parts=()) for name, feed in model.feeds.items()}
+    return model.but(feeds=untested)
 
 
 def _check_record_source_group(run: Run) -> Iterator[Finding]:

@@ -25,6 +25,7 @@ from vaultflow.core.run.results import ModelResult, RunResult, State
 from vaultflow.core.sql.tables import Relation
 
 if TYPE_CHECKING:
+    from vaultflow.core.compile.context import FoundFeed
     from vaultflow.core.run.copies import PutOff
     from vaultflow.core.run.readings import Reading, TableUse
 
@@ -93,6 +94,8 @@ class Run:
     resumed: RunResult | None = None
     # By key: the tables that it loaded, and that now load just after the run's load date.
     loaded_later: set[str] = field(default_factory=set)
+    # In a replay, by model file and feed: the rejects that are read in the feed's place.
+    replayed: Mapping[tuple[Path, str], "FoundFeed"] | None = None
 
     @property
     def id(self) -> str:

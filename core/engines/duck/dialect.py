@@ -1,5 +1,7 @@
 """DuckDB's SQL."""
 
+import json
+import re
 from collections.abc import Mapping, Sequence
 from functools import cache
 
@@ -123,6 +125,14 @@ class DuckDialect(CollatingDialect):
     def json_object(self, values: Mapping[str, tuple[Expr, SqlType]]) -> Expr:
         pairs = (part for name, (value, _) in values.items() for part in (name, value))
         return cast_as(fn("JSON_OBJECT", *pairs), "TEXT")
+
+    def json_field(self, document: Expr, name: str, sql_type: SqlType) -> Expr:
+        if sql_type.family is Family.DECIMAL:  # Its JSON reader would make a double of it.
+            key = re.escape(json.dumps(name, ensure_ascii=False))
+            digits = fn("regexp_extract", document, f'[{{,]{key}:"?([^,}}"]*)', 1)
+            return fn("NULLIF", fn("NULLIF", digits, "null"), "")
+        pointer = "/" + name.replace("~", "~0").replace("/", "~1")
+        return fn("json_extract_string", document, pointer)
 
 
 @cache

@@ -1,5 +1,6 @@
 """MariaDB's SQL. It means the same whether or not `sql_mode` has ANSI quotes and pipes."""
 
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -267,6 +268,10 @@ class MariaDialect(TranslatingDialect):
 
         pairs = ((name, exactly(*typed)) for name, typed in values.items())
         return self.uncollated(fn("JSON_OBJECT", *(part for pair in pairs for part in pair)))
+
+    def json_field(self, document: Expr, name: str, sql_type: SqlType) -> Expr:
+        path = f"$.{json.dumps(name, ensure_ascii=False)}"
+        return self.uncollated(fn("JSON_VALUE", document, path))
 
     # Statements
 

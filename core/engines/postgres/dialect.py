@@ -151,6 +151,9 @@ class PostgresDialect(CollatingDialect):
         row = sub(select({name: value for name, (value, _) in values.items()}), "_vf_json")
         return sql.scalar(select([sql.cast_as(sql.fn("TO_JSON", col("_vf_json")), "TEXT")], row))
 
+    def json_field(self, document: Expr, name: str, sql_type: SqlType) -> Expr:
+        return sql.fn("JSON_EXTRACT_PATH_TEXT", sql.cast_as(document, "JSON"), name)
+
     def spreadable_bytes(self, tables: Sequence[Relation]) -> Query:
         # A view, a foreign table or a policy may do what no parallel worker is allowed to.
         plain = sql.all_of(eq(col("relkind"), "r"), sql.not_(col("relrowsecurity")))

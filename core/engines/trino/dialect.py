@@ -1,5 +1,6 @@
 """Trino's SQL, for Iceberg tables."""
 
+import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import reduce
@@ -180,6 +181,9 @@ class TrinoDialect(TranslatingDialect):
         keys = array([trees.lit(name) for name in values])
         items = array([cast_as(value, "JSON") for value, _ in values.values()])
         return fn("json_format", cast_as(fn("map", keys, items), "JSON"))
+
+    def json_field(self, document: Expr, name: str, sql_type: SqlType) -> Expr:
+        return fn("json_extract_scalar", document, f"$[{json.dumps(name, ensure_ascii=False)}]")
 
     # Statements
 

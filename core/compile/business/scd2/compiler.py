@@ -30,7 +30,7 @@ from vaultflow.core.compile.business.scd2.origins import trace_timeline
 from vaultflow.core.compile.business.scd2.ties import find_ties, refuse_conflicts
 from vaultflow.core.compile.business.scd2.versions import FROM, TO, TimelineVersions
 from vaultflow.core.compile.business.statuses import Statuses, status_need
-from vaultflow.core.compile.own_tables import Rejects, keep_rejects, rejects_layout
+from vaultflow.core.compile.own_tables import Rejects, keep_rejects, no_identity, rejects_layout
 from vaultflow.core.engines.duck.memory import Evaluate
 from vaultflow.core.engines.functions import DRIVE, KEY, LAST
 from vaultflow.core.model.base import Finding
@@ -257,7 +257,7 @@ class Scd2Compiler(BusinessCompiler[Scd2]):
             return [], {"unmapped": sql.row_count(stage("all_unmapped", ones, "u"))}
         steps: list[Step] = []
         for number, events in enumerate(self._events, 1):
-            rejected = [Rejects(f"no identity (input {number})", events.unmapped_rows())]
+            rejected = [Rejects(no_identity(number), events.unmapped_rows())]
             columns, scratch = events.rows.table.columns, f"_vf_rejected_{number}"
             steps += keep_rejects(self.context, self.table, rejected, columns, scratch)
         return steps, {}

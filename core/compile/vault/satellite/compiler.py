@@ -229,7 +229,7 @@ class SatelliteCompiler(HashKeyCompiler[Satellite]):
             return None
         batch, status = self._batch, self.table.status
         steps = batch.steps()
-        if status and not batch.statuses:
+        if status and not batch.statuses and not self.context.is_replay:
             steps += self._snapshot_steps(status)
         more: dict[str, Any] = {"also_writes": batch.orphans.also_writes()}
         if status and not self.model.repeats_statuses(self.table):

@@ -1,0 +1,157 @@
+"""Rejects that have loaded since, and replaying those that have not."""
+
+import json
+from datetime import datetime
+from decimal import Decimal
+
+from support.commands import vaultflow
+from support.warehouse import day
+
+HUB = {"hub_tea": {"kind": "hub", "keys": "code", "feeds": "teas"}}
+NOTES = {"kind": "satellite", "parent": "hub_tea", "feed": "notes", "orphan_policy": "quarantine"}
+KNOWN_TEA = {
+    "references": {"field": "code", "table": "hub_tea", "column": "code"},
+    "severity": "reject",
+}
+
+
+class Teas:
+    """Each delivery of `notes` is a file that is loaded once, and then taken away."""
+
+    def __init__(self, warehouse, fields, tables=None, **feed):
+        self.warehouse, self.header = warehouse, ",".join(fields)
+        warehouse.options(groups={"g": "models/*.yaml"})
+        teas = {"source": {"kind": "csv", "file": "teas.csv"}, "fields": {"code": "string"}}
+        notes = {"source": {"kind": "csv", "folder": "notes"}, "incremental": "files"}
+        warehouse.write("feeds/teas.yaml", json.dumps(teas))
+        warehouse.write("feeds/notes.yaml", json.dumps(notes | {"fields": fields} | feed))
+        model = {"tables": HUB | (tables or {"sat_note": NOTES})}
+        warehouse.write("models/raw.dv.yaml", json.dumps(model))
+
+    def load(self, number, teas, *notes):
+        self.warehouse.write("teas.csv", "\n".join(["code", *teas.split(), ""]))
+        file = self.warehouse.write(f"notes/{number:02}.csv", "\n".join([self.header, *notes, ""]))
+        self.warehouse.update("g", day(number), {"max_reject_share": 1})
+        file.unlink()
+
+    def rejects(self):
+        """By table or feed: how many are open, and how many resolved."""
+        shown = vaultflow("rejects", "--project", self.warehouse.folder, "--json")
+        assert "warning" not in shown.err, shown.err
+        found = {}
+        for own in shown.json:
+            before = found.get(own["table"], (0, 0))
+            found[own["table"]] = before[0] + own["rows"], before[1] + own["resolved"]
+        return found
+
+    def replay(self, number, *words):
+        """Why rejects are left open."""
+        dated = "--load-date", day(number)
+        folder = self.warehouse.folder
+        done = vaultflow("rejects", "--replay", "--project", folder, "--json", *dated, *words)
+        assert done.code == 0, done
+        return {own["why"]: own["rows"] for own in done.json["left_open"]}
+
+    def history(self, columns="note", table="sat_note"):
+        return self.warehouse.rows(
+            f"SELECT code, {columns} FROM {table} s JOIN hub_tea h ON s.tea_hk = h.tea_hk "
+            "ORDER BY code, s.load_date"
+        )
+
+
+def test_orphans_are_replayed_in_their_order_with_their_digits_and_only_once(warehouse):
+    fields = {"code": "string", "note": "string", "price": "decimal(30,12)", "tiny": "decimal(9,8)"}
+    fields |= {"ratio": "number", "at": "timestamp", "ok": "boolean", "big": "integer"}
+    teas = Teas(warehouse, fields)
+    exact = '"é ""x"":1,\\",123456789012345678.123456789012,0.00000001,0.30000000000000004,'
+    exact += "2020-01-10 00:00:00.000100,true,9007199254740993"
+    teas.load(1, "T1", "T1,plain,,,,,,", "T2,z first,,,,,,", "T3,lost,,,,,,", ",nobody,,,,,,")
+    teas.load(2, "T1", f"T2,{exact}")
+    teas.load(3, "T1 T2")
+    assert teas.rejects() == {"sat_note": (4, 0)}
+    left = {"its parent is still missing": 1, "it has no key": 1}
+    assert teas.replay(4) == left
+    assert teas.history() == [("T1", "plain")]
+    assert teas.replay(4, "--yes") == left
+    values = Decimal("123456789012345678.123456789012"), Decimal("0.00000001"), 0.1 + 0.2
+    values += datetime(2020, 1, 10, microsecond=100), True, 2**53 + 1
+    assert teas.history('note, price, tiny, ratio, "at", ok, big')[1:] == [
+        ("T2", "z first", *[None] * 6),
+        ("T2", 'é "x":1,\\', *values),
+    ]
+    assert teas.rejects() == {"sat_note": (2, 2)}
+    assert warehouse.value("SELECT count(*) FROM vaultflow_rejects") == 4
+
+
+def test_a_replay_leaves_open_what_could_make_a_wrong_row_current(duck):
+    teas = Teas(duck, {"code": "string", "note": "string"}, conflicts="reject")
+    teas.load(1, "T1", "T1,a", "T2,old", "T3,x", "T3,y", "T4,here")
+    teas.load(2, "T1", "T1,b", "T1,c", "T4,there")
+    teas.load(3, "T1", "T4,here")
+    teas.load(4, "T1 T2 T3 T4", "T2,new")
+    assert teas.replay(5, "--yes") == {
+        "it conflicts with another row of its key, which only the source can settle": 2,
+        "it has no timestamp, and the stored row of its key may be newer": 1,
+        "nothing tells its order among the rejects of its key": 4,
+    }
+    teas.load(6, "T1 T2 T3 T4", "T1,c")
+    assert teas.history() == [("T1", "a"), ("T1", "c"), ("T2", "new")]
+    assert teas.rejects() == {"sat_note": (6, 1)}
+
+
+def test_dated_changes_that_a_test_rejected_reach_every_table_of_their_feed(warehouse):
+    tables = {
+        "hub_shop": {"kind": "hub", "keys": "shop", "feeds": "notes"},
+        "lnk_sale": {"kind": "link", "hubs": ["hub_tea", "hub_shop"], "feeds": "notes"},
+        "eff_sale": {"kind": "effectivity", "link": "lnk_sale", "driving": "hub_tea"},
+        "sat_note": NOTES | {"attributes": ["note"], "status": "sts_note"},
+    }
+    tables["eff_sale"]["feed"] = "notes"
+    fields = {"op": "string", "seen": "timestamp", "code": "string", "shop": "string"}
+    changes = {"timestamp": "seen", "operation": "op", "tests": [KNOWN_TEA]}
+    teas = Teas(warehouse, fields | {"note": "string"}, tables, **changes)
+    rejected = "I,2023-01-01,T2,S2,old", "D,2023-01-02,T2,S2,", "I,2023-01-01,T3,S1,lost"
+    teas.load(1, "T1", "I,2023-01-01,T1,S1,a", *rejected)
+    teas.load(2, "T1 T2", "I,2023-01-03,T2,S1,new")
+    assert teas.rejects() == {"feed notes": (2, 0), "sat_note": (1, 0)}  # No test sees a delete.
+    assert set(teas.replay(3, "--yes")) == {"a test of its feed still rejects it"}
+    assert teas.history() == [("T1", "a"), ("T2", "old"), ("T2", "new")]
+    statuses = [status for _, status in teas.history("record_status", "sts_note")]
+    assert statuses == ["ACTIVE", "ACTIVE", "DELETED", "ACTIVE"]
+    assert warehouse.value("SELECT count(*) FROM eff_sale") == 4
+    assert teas.rejects() == {"feed notes": (1, 1), "sat_note": (0, 1)}
+
+
+def test_a_replay_is_no_snapshot_moves_no_baseline_and_can_be_undone(duck):
+    tables = {"sat_note": NOTES | {"status": "sts_note"}}
+    tests = [{"row_count": {"max_drop": "30%"}}]
+    teas = Teas(duck, {"code": "string", "note": "string"}, tables, full_snapshot=True, tests=tests)
+    teas.load(1, "T1 T2", "T1,a", "T2,b", "T3,c")
+    duck.write("teas.csv", "code\nT1\nT2\nT3\n")
+    duck.update("g", day(2), selected_table_names=("hub_tea",))
+    assert teas.replay(3, "--yes") == {}
+    assert teas.history("record_status", "sts_note") == [(f"T{n}", "ACTIVE") for n in (1, 2, 3)]
+    assert teas.rejects() == {"sat_note": (0, 1)}
+    assert vaultflow("undo", "--project", duck.folder, "--yes").code == 0
+    assert teas.rejects() == {"sat_note": (1, 0)}
+    teas.replay(3, "--yes")
+    duck.write("notes/04.csv", "code,note\nT1,a\nT2,b\n")
+    duck.refused("g", day(4), match="row_count")
+
+
+def test_a_conflict_in_a_dimension_or_reference_table_is_resolved_by_its_own_values(warehouse):
+    reference = {"kind": "reference", "keys": "code", "feeds": "notes", "attributes": ["note"]}
+    feed = {"incremental": None, "conflicts": "reject"}
+    teas = Teas(warehouse, {"code": "string", "note": "string"}, {"ref_note": reference}, **feed)
+    dimension = {
+        "kind": "dimension",
+        "source": {"kind": "record", "record": "notes"},
+        "natural_keys": "code",
+    }
+    dimension["attributes"] = {"note": "version"}
+    warehouse.write("models/mart.dm.yaml", json.dumps({"tables": {"dim_note": dimension}}))
+    teas.load(1, "T1", "T1,a", "T1,A", "T2,b", ",nobody")
+    assert teas.rejects() == {"dim_note": (3, 0), "ref_note": (3, 0)}
+    teas.load(2, "T1", "T1,a", "T2,b")
+    assert teas.rejects() == {"dim_note": (2, 1), "ref_note": (2, 1)}
+    assert len(teas.replay(3, "--yes")) == 2
