@@ -41,6 +41,8 @@ _COMMANDS = (
     ("history", "history:history", "List earlier runs."),
     ("retry", "retry:retry", "Load what a failed run left out."),
     ("undo", "undo:undo", "Return the tables to before the newest load."),
+    ("rebuild", "rebuild:rebuild", "Make Business Vault and mart tables anew."),
+    ("erase", "erase:erase", "Erase a person's values from every table."),
     ("connect", "connect:connect", "Save a connection as a Prefect block."),
     ("serve", "serve:serve", "Run the project's deployments and schedules."),
     ("deploy", "serve:deploy", "Send the project's deployments to a work pool."),

@@ -12,11 +12,14 @@ __all__ = [
     "dimensional_publish",
     "dimensional_update",
     "end_vault_update",
+    "erase_person",
     "export_architecture",
     "export_lineage",
     "harvest_source_metadata",
     "list_catalog_versions",
     "measure_data_quality",
+    "rebuild_tables",
+    "replay_rejects",
     "resource_group_update",
     "tag_catalog_version",
     "undo_load",
@@ -35,6 +38,9 @@ _MODULES = (
     "exports",
     "catalog",
     "undo",
+    "erase",
+    "replay",
+    "rebuild",
 )
 
 if TYPE_CHECKING:
@@ -45,6 +51,7 @@ if TYPE_CHECKING:
         tag_catalog_version,
         validate_resource_definitions,
     )
+    from vaultflow.flows.erase import erase_person
     from vaultflow.flows.exports import export_architecture, export_lineage
     from vaultflow.flows.group_update import resource_group_update
     from vaultflow.flows.model_updates import (
@@ -54,6 +61,8 @@ if TYPE_CHECKING:
     )
     from vaultflow.flows.publish import dimensional_publish
     from vaultflow.flows.quality import measure_data_quality
+    from vaultflow.flows.rebuild import rebuild_tables
+    from vaultflow.flows.replay import replay_rejects
     from vaultflow.flows.undo import undo_load
     from vaultflow.flows.verify import verify_warehouse
     from vaultflow.flows.waves import Wave, begin_vault_update, end_vault_update

@@ -48,7 +48,7 @@ class Definitions:
 
     def to_record(self, compiler: Compiler) -> dict[str, str]:
         """A column that the model has dropped keeps its rows, and so its part of the definition."""
-        stored, definition = self._stored(compiler.table), self._present(compiler)
+        stored, definition = self._stored(compiler.table), self.present(compiler)
         if stored and compiler.keeps_rows() and self._has_rows(compiler.table):
             return {**self._recorded(stored), **definition}
         return definition
@@ -91,7 +91,7 @@ class Definitions:
         with self.inspector.database.session() as session:
             return session.query(self.context.dialect.render(query)).values
 
-    def _present(self, compiler: Compiler) -> dict[str, str]:
+    def present(self, compiler: Compiler) -> dict[str, str]:
         parts = compiler.definition().items()
         return {name: text if self.run.mask(text) == text else WITHHELD for name, text in parts}
 
@@ -110,7 +110,7 @@ class Definitions:
             )
 
     def _check_meaning(self, compiler: Compiler, stored: Table) -> Iterator[Finding]:
-        own, recorded, present = compiler.table, self._recorded(stored), self._present(compiler)
+        own, recorded, present = compiler.table, self._recorded(stored), self.present(compiler)
         unproven = [name for name in present if recorded.get(name) != present[name]]
         is_proven = not unproven and WITHHELD not in present.values()
         changes = {
@@ -190,7 +190,10 @@ def _adopting(own: ModelTable) -> str:
 
 def _way_forward(own: ModelTable, layer: Layer) -> str:
     if layer is Layer.DIMENSIONAL:
-        anew = "Restore what it was built with. Or empty it, if its source can give its rows again."
+        anew = (
+            "Restore what it was built with, or make it anew from its source: "
+            f"`vaultflow rebuild {own.name}+` shows what that would change."
+        )
     else:
         anew = (
             "Restore the hash settings, keys and dates that it was built with, or load the new "

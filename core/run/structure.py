@@ -132,9 +132,9 @@ def _alter(
             continue
         # A mart's column that was made before its source could be described is a guess.
         is_guess = layout.adapts and stored.is_empty and live.type.family is Family.FLOAT
-        if live.type.holds(wanted.type) if is_guess else _accepts(live.type, wanted):
+        if live.type.holds(wanted.type) if is_guess else accepts(live.type, wanted):
             continue
-        if new_type := _widened(live.type, wanted.type):
+        if new_type := widened(live.type, wanted.type):
             retyped += session.retype_sql(stored, live, dialect.native(new_type))
         elif stored.is_empty or context.settings.allow_type_changes:
             if not stored.is_empty:
@@ -172,7 +172,7 @@ def _alter(
         structure.findings.append(warning(at, problem, "New rows leave them NULL."))
 
 
-def _accepts(live: SqlType, wanted: Column) -> bool:
+def accepts(live: SqlType, wanted: Column) -> bool:
     """Whether the column holds every wanted value, or is the one that Hop would have made."""
     if live.holds(wanted.type):
         return True
@@ -184,7 +184,7 @@ def _accepts(live: SqlType, wanted: Column) -> bool:
     return bool(lossy and by_hop and live.family is by_hop.family and live.holds(by_hop))
 
 
-def _widened(live: SqlType, wanted: SqlType) -> SqlType | None:
+def widened(live: SqlType, wanted: SqlType) -> SqlType | None:
     """A type that holds the stored values and the wanted ones, if the families allow one."""
     if wanted.holds(live):
         return wanted

@@ -31,7 +31,7 @@ from vaultflow.core.sql.trees import Expr, Query, col, cols, op, select, stage, 
 T = TypeVar("T", bound=BusinessTable)
 
 _BEFORE = "_vf_rows_before"
-_REBUILD = "The table is derived: empty it, and run the Business Vault update."
+_REBUILD = "The table is derived: make it anew with `vaultflow rebuild`."
 
 
 def working_type(dialect: Dialect, declared: DataType) -> SqlType:

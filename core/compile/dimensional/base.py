@@ -208,7 +208,7 @@ class DimensionalCompiler(TableCompiler[DimensionalModel, S]):
                 f"{self.table} would write to the table {self.table.table_name}, which has rows "
                 f"with other columns ({', '.join(others)}) and lacks {', '.join(keys)}",
                 "Give it another table_name. If that table is its own, rename the columns there "
-                "as in the model.",
+                "as in the model. If its keys are of a new kind, see `vaultflow rebuild`.",
             )
 
     def check_source(self) -> Iterator[Finding]:

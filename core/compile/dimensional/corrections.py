@@ -20,13 +20,14 @@ from vaultflow.core.model.dimensional.tables import (
     Fact,
     same_name,
 )
+from vaultflow.core.model.tables import ModelTable
 from vaultflow.core.model.types import TIMESTAMP
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import ROWS, TARGET, Change, Prepare, Step
 from vaultflow.core.sql.tables import Column, KeyReference, Table
 from vaultflow.core.sql.trees import Expr, Query, all_of, col, cols, eq, select, stage, table
 
-_OLD, _DATE, _AT, _START = "_vf_old_key", "_vf_stored_date", "_vf_at", "_vf_start"
+OLD_KEY, _DATE, _AT, _START = "_vf_old_key", "_vf_stored_date", "_vf_at", "_vf_start"
 _IS_VERSION = "_vf_is_version"
 
 
@@ -62,7 +63,7 @@ class _Moves:
         assert isinstance(self.key.settings, DimensionalSettings)
         member = {column.name: col(own[column.name].name, alias) for column in self._members}
         start, key = own[self.key.settings.from_column], own[self.key.parent_column]
-        return {**member, _START: col(start.name, alias), _OLD: col(key.name, alias)}
+        return {**member, _START: col(start.name, alias), OLD_KEY: col(key.name, alias)}
 
     def _same_member(self, left: str, right: str) -> Expr:
         return same_members(self.compiler.dialect, self._members, left, right)
@@ -78,8 +79,8 @@ class _Moves:
         yield Prepare(rows, self._stored_rows(doubtful), title=title, when=some, lookups=seeks)
         title, some = "Find the version that now holds", sql.any_row(rows)
         yield Prepare(scratch, self._holding(rows), title=title, when=some, lookups=seeks)
-        yield from self._merge_equal_keys(scratch)
-        match = eq(col(column.name, TARGET), col(_OLD, ROWS))
+        yield from merge_equal_keys(self.compiler.table, target, column.name, scratch)
+        match = eq(col(column.name, TARGET), col(OLD_KEY, ROWS))
         if date := self.date:
             same_key = self.compiler.dialect.same_key
             match = all_of(match, same_key(col(date.name, TARGET), col(_DATE, ROWS), date.type))
@@ -95,32 +96,6 @@ class _Moves:
             lookups=seeks,
         )
 
-    def _merge_equal_keys(self, moves: str) -> Iterator[Step]:
-        """A bridge has one row for each key. That of the version which stays wins."""
-        target, own = self.compiler.target, self.compiler.table
-        if not isinstance(own, Bridge):
-            return
-        keys, column = [target[key.column] for key in own.keys], target[self.key.column].name
-        moved = sql.join(table(moves, "m"), eq(col(_OLD, "m"), col(column, "t")), side="LEFT")
-        after = cols((key.name for key in keys), "t")
-        after[column] = sql.coalesce(col(column, "m"), col(column, "t"))
-        place = sql.row_number(after.values(), [sql.not_null(col(_OLD, "m")), col(column, "t")])
-        placed = select(
-            cols(after, "t") | {"_vf_place": place},
-            table(target.relation, "t"),
-            moved,
-            where=sql.is_in(after[column], select([col(column)], table(moves))),
-        )
-        is_surplus = sql.op(col("_vf_place"), ">", 1)
-        surplus, scratch = (
-            select(cols(after), stage("placed", placed, "p"), where=is_surplus),
-            f"{moves}_surplus",
-        )
-        title = "Find the rows that would then repeat a key"
-        yield Prepare(scratch, surplus, title=title, when=sql.any_row(moves))
-        rows, match = select([sql.STAR], table(scratch)), equal_keys(keys, ROWS, TARGET)
-        yield Change(target, "remove", rows, match, title="Remove them", when=sql.any_row(scratch))
-
     def _doubtful(self) -> Query:
         gone = {**self._version(self.removed, "r"), "_vf_is_removed": sql.lit(True)}
         removed = select(gone, table(self.removed.relation, "r"))
@@ -128,7 +103,7 @@ class _Moves:
             return removed
         highest = highest_in(self.compiler.marks.get(witness_name(self.key), "")) or 0
         own, stored = self._version(self.dimension, "d"), self.dimension.relation
-        is_new = sql.op(col(own[_OLD].name, "n"), ">", highest)
+        is_new = sql.op(col(own[OLD_KEY].name, "n"), ">", highest)
         has_gained = sql.exists(table(stored, "n"), is_new, self._same_member("n", "d"))
         is_real = has_value((column.name for column in self._members), "d")
         kept = own | {"_vf_is_removed": sql.lit(False)}
@@ -138,12 +113,12 @@ class _Moves:
 
     def _stored_rows(self, doubtful: str) -> Query:
         target, dialect = self.compiler.target, self.compiler.dialect
-        columns = cols([*(column.name for column in self._members), _OLD], "v")
+        columns = cols([*(column.name for column in self._members), OLD_KEY], "v")
         at = sql.case((col("_vf_is_removed", "v"), col(_START, "v")))
         if self.date:
             columns[_DATE] = col(self.date.name, "t")
             at = sql.coalesce(dialect.cast(columns[_DATE], TIMESTAMP), at)
-        on = eq(col(target[self.key.column].name, "t"), col(_OLD, "v"))
+        on = eq(col(target[self.key.column].name, "t"), col(OLD_KEY, "v"))
         stored = sql.join(table(target.relation, "t"), on)
         where = sql.not_null(at)
         return select(columns | {_AT: at}, table(doubtful, "v"), stored, where=where, distinct=True)
@@ -165,9 +140,35 @@ class _Moves:
         version = self._same_member("d", "p"), eq(own[_START], col(_START, "p"))
         column = self.compiler.target[self.key.column].name
         return select(
-            {column: own[_OLD], **cols([_OLD, _DATE] if self.date else [_OLD], "r")},
+            {column: own[OLD_KEY], **cols([OLD_KEY, _DATE] if self.date else [OLD_KEY], "r")},
             table(rows, "r"),
             sql.join(placed, self._same_member("p", "r"), *at_date),
             sql.join(table(self.dimension.relation, "d"), *version),
-            where=sql.op(own[_OLD], "<>", col(_OLD, "r")),
+            where=sql.op(own[OLD_KEY], "<>", col(OLD_KEY, "r")),
         )
+
+
+def merge_equal_keys(own: ModelTable, target: Table, column: str, moves: str) -> Iterator[Step]:
+    """A bridge has one row for each key. That of the version which stays wins."""
+    if not isinstance(own, Bridge):
+        return
+    keys = [target[key.column] for key in own.keys]
+    moved = sql.join(table(moves, "m"), eq(col(OLD_KEY, "m"), col(column, "t")), side="LEFT")
+    after = cols((key.name for key in keys), "t")
+    after[column] = sql.coalesce(col(column, "m"), col(column, "t"))
+    place = sql.row_number(after.values(), [sql.not_null(col(OLD_KEY, "m")), col(column, "t")])
+    placed = select(
+        cols(after, "t") | {"_vf_place": place},
+        table(target.relation, "t"),
+        moved,
+        where=sql.is_in(after[column], select([col(column)], table(moves))),
+    )
+    is_surplus = sql.op(col("_vf_place"), ">", 1)
+    surplus, scratch = (
+        select(cols(after), stage("placed", placed, "p"), where=is_surplus),
+        f"{moves}_surplus",
+    )
+    title = "Find the rows that would then repeat a key"
+    yield Prepare(scratch, surplus, title=title, when=sql.any_row(moves))
+    rows, match = select([sql.STAR], table(scratch)), equal_keys(keys, ROWS, TARGET)
+    yield Change(target, "remove", rows, match, title="Remove them", when=sql.any_row(scratch))

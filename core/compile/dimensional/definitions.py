@@ -28,6 +28,9 @@ from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.tables import KeyReference, Layout, Table
 from vaultflow.core.sql.trees import col, select, table
 
+NATURAL_KEYS, SURROGATE_COLUMN = "natural key columns", "surrogate key column"
+CONTENT_OF = "content of "
+
 
 def mart_definition(
     own: SourcedTable, settings: DimensionalSettings, layout: Layout, context: Context
@@ -35,36 +38,36 @@ def mart_definition(
     if isinstance(own, Dimension):
         definition = _dimension(own, settings)
     elif isinstance(own, JunkDimension):
-        definition = {SURROGATES: own.surrogate, "surrogate key column": listed(layout.unique)}
+        definition = {SURROGATES: own.surrogate, SURROGATE_COLUMN: listed(layout.unique)}
     else:
         definition = {"key columns": listed(sorted(map(str.lower, layout.unique)))}
     days = {role.column for role in own.roles if role.date_key} if isinstance(own, Fact) else set()
     for key in layout.references:
         column = f"'{key.column.lower()}'"
         if key.column in days:  # 20240131 is that day in any calendar.
-            definition[f"content of {column}"] = "days"
+            definition[f"{CONTENT_OF}{column}"] = "days"
             continue
         dimension = context.relation(key.parent.table_name, key.settings.schema_name)
-        definition[f"content of {column}"] = f"{_kind_of(key)} keys"
+        definition[f"{CONTENT_OF}{column}"] = f"{kind_of(key)} keys"
         definition[f"{TABLE_OF}{column}"] = str(dimension).lower()
     return definition
 
 
 def _dimension(own: Dimension, settings: DimensionalSettings) -> dict[str, str]:
     definition = {
-        "natural key columns": listed(sorted(map(str.lower, own.natural_keys))),
+        NATURAL_KEYS: listed(sorted(map(str.lower, own.natural_keys))),
         SURROGATES: own.keyed_by,
         VERSION_COLUMNS: listed([]),
     }
     if own.keyed_by != "none":
-        definition["surrogate key column"] = listed([own.surrogate_column or settings.key_column])
+        definition[SURROGATE_COLUMN] = listed([own.surrogate_column or settings.key_column])
     if own.is_versioned:
         columns = settings.version_column, settings.from_column, settings.to_column
         definition |= {VERSION_COLUMNS: listed(columns), "open end": str(settings.open_end)}
     return definition
 
 
-def _kind_of(key: KeyReference) -> str:
+def kind_of(key: KeyReference) -> str:
     if isinstance(key.parent, JunkDimension):
         return key.parent.surrogate
     assert isinstance(key.parent, Dimension)
@@ -79,7 +82,7 @@ def generated_keys(layout: Layout, context: Context) -> list[KeyReference]:
         for key in layout.references
         if isinstance(key.parent, Dimension | JunkDimension)
         and key.settings.target in context.target_names
-        and _kind_of(key) == "generated"
+        and kind_of(key) == "generated"
     ]
 
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from vaultflow.core.compile.compiler import TableInput
+from vaultflow.core.compile.compiler import TableCompiler, TableInput
 from vaultflow.core.compile.convert import convert, plain_text
 from vaultflow.core.compile.dimensional.base import DimensionalCompiler
-from vaultflow.core.compile.dimensional.rows import SOURCE, next_keys, same_keys
+from vaultflow.core.compile.dimensional.rows import SOURCE, SourceRows, next_keys, same_keys
 from vaultflow.core.compile.dimensional.source_checks import check_columns
 from vaultflow.core.compile.dimensional.star import Star, typed_column
 from vaultflow.core.compile.vault.layouts import cycle_columns
@@ -181,3 +181,22 @@ class JunkCompiler(DimensionalCompiler[JunkDimension]):
             return None
         steps = [*self.read_source(), *Combinations(self, self.table).steps(INSERTED)]
         return self.assemble("dm-junk", steps)
+
+
+class _StoredCombinations(JunkCompiler):
+    stored: Table
+
+    @cached_property
+    def source(self) -> SourceRows:
+        return SourceRows(self.stored, self.dialect)
+
+
+def junk_from_rows(compiler: TableCompiler[Any, Any], stored: Table) -> list[Step]:
+    """Load a junk dimension from an earlier table of its own, if that has all that it copies."""
+    junk = _StoredCombinations(compiler.model, compiler.table, compiler.context)
+    junk.stored, fields = stored, list(junk.needed_fields())
+    if not all(map(stored.find, fields)):
+        return []
+    rows = select(cols(stored[field].name for field in fields), table(stored.relation))
+    read = Prepare(SOURCE, rows, title="Read the stored combinations")
+    return [read, *Combinations(junk, junk.table).steps(INSERTED)]

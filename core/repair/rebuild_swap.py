@@ -1,0 +1,257 @@
+"""Putting one table's new rows in place, together with the new keys of the tables that hold its."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+
+from vaultflow.core.compile.compiler import loader_name
+from vaultflow.core.compile.definitions import TABLE_OF
+from vaultflow.core.compile.dimensional.definitions import CONTENT_OF
+from vaultflow.core.compile.dimensional.witnesses import witness_name, witness_notes
+from vaultflow.core.compile.vault.layouts import cycle_columns
+from vaultflow.core.engines.dialect import Feature
+from vaultflow.core.engines.session import Session
+from vaultflow.core.ledger.loads import TableLoad, ledger_name
+from vaultflow.core.model.base import VaultflowError
+from vaultflow.core.model.dimensional.tables import DimensionalSettings, WrittenTable
+from vaultflow.core.model.tables import Layer, TableId
+from vaultflow.core.repair.rebuild_aside import Built, is_shared
+from vaultflow.core.repair.rebuild_columns import Reshaping
+from vaultflow.core.repair.rebuild_holders import Found, holdings, keys_of, references_to
+from vaultflow.core.repair.rebuild_keys import GENERATED, KEYED, LOST_MEMBERS, Moves
+from vaultflow.core.repair.rebuild_rows import Swap, counting, rows_lacking, run_steps
+from vaultflow.core.run.definitions import Definitions
+from vaultflow.core.sql import trees as sql
+from vaultflow.core.sql.pipeline import Change, Step
+from vaultflow.core.sql.tables import Column, Layout
+from vaultflow.core.sql.trees import cols, select, table
+
+_OLD_ROWS, _NEW_ROWS, _LOST_ROWS = "old rows", "new rows", "lost rows"
+
+
+class Replacement:
+    """It is made anew after DDL, since it knows the tables as they were found."""
+
+    def __init__(
+        self, found: Found, built: Built, holders: Sequence[Found], remade: Collection[TableId]
+    ) -> None:
+        self.found, self.built, self.holders = found, built, holders
+        self.run, self.dialect, self.remade = found.inspector.run, found.context.dialect, remade
+        self.layout, self.keys = built.tables[0][0], keys_of(found, built.rows, holders)
+        self.moves: list[tuple[Found, Moves]] = []
+        for holder in holders:
+            assert self.keys is not None
+            for held in holdings(found, self.keys, holder, is_remade=holder.own.id in remade):
+                self.moves.append((holder, Moves(self.keys, held, f"_vf_to_{len(self.moves)}")))
+
+    def reshapings(self) -> list[Reshaping]:
+        wanted: dict[Found, list[Column]] = {holder: [] for holder in self.holders}
+        for holder in self.holders:
+            days = holder.compiler.definition()
+            for key in references_to(self.found, holder):
+                if days[f"{CONTENT_OF}'{key.column.lower()}'"] != "days":
+                    name = holder.context.spell(key.column)
+                    wanted[holder].append(replace(self.built.rows[key.parent_column], name=name))
+        context = self.found.context
+        stored = ((context.stored(own.name, own.schema), new) for own, new in self.built.tables)
+        return [
+            *(Reshaping(old, new.columns) for old, new in stored if old),
+            *(Reshaping(holder.stored, columns) for holder, columns in wanted.items()),
+        ]
+
+    # What it would change
+
+    def _finding(self) -> list[Step]:
+        steps = list(self.keys.steps()) if self.keys else []
+        return [*steps, *(step for _, moves in self.moves for step in moves.finding())]
+
+    def _content(self) -> list[str]:
+        """The columns whose values come from the source, in both the old and the new rows."""
+        settings, layout = self.found.own.model.settings, self.layout
+        made = [column.name for column in cycle_columns(settings)]
+        if isinstance(settings, DimensionalSettings):
+            made += (key.column for key in self.found.compiler.generated_keys())
+        if isinstance(settings, DimensionalSettings) and self.keys:
+            made += [self.keys.new.key or "", settings.load_date_column, settings.version_column]
+            made += [settings.from_column, settings.to_column, settings.current_column]
+            made = [name for name in made if name not in self.keys.new.members]
+        left_out = set(map(str.lower, made))
+        names = (column.name for column in layout.columns if column.name.lower() not in left_out)
+        return list(filter(self.found.is_filled, names))
+
+    @cached_property
+    def counts(self) -> Mapping[str, int]:
+        """Raises if there is no sound way to go on."""
+        old, new, keys = self.found.stored, self.built.rows, self.keys
+        is_old, is_new = (keys.old.is_real(), keys.new.is_real()) if keys else (None, None)
+        numbers = {
+            _OLD_ROWS: sql.row_count(table(old.relation), is_old),
+            _NEW_ROWS: sql.row_count(table(new.relation), is_new),
+            _LOST_ROWS: rows_lacking(self.dialect, old, new, self._content(), is_old),
+        }
+        steps = [*self._finding(), *(counting(self.dialect, *item) for item in numbers.items())]
+        database, home = self.found.inspector.database, self.found.context.home_schema
+        with database.session() as session, session.loading(home):
+            marks = run_steps(self.found.compiler, steps, session).marks
+        counts = {name: int(number) for name, number in marks.items()}
+        self._refuse(counts)
+        return counts
+
+    def _refuse(self, counts: Mapping[str, int]) -> None:
+        own = self.found.own.table
+        may_be_empty = isinstance(own, WrittenTable) and own.allow_empty
+        if counts[_OLD_ROWS] and not counts[_NEW_ROWS] and not may_be_empty:
+            raise VaultflowError(
+                f"the source of {own} gives no row, so all {counts[_OLD_ROWS]:,} would be lost",
+                "Rebuild it when its source is complete.",
+                own.at,
+            )
+        for holder, moves in self.moves:
+            held = moves.held
+            if counts[f"missed {moves.scratch}"] and not held.is_remade and self._is_junk:
+                raise VaultflowError(
+                    f"rows of {held.owner} have combinations that {own} would no longer have",
+                    f"If its source can give all of its rows again, name {held.owner.name} too.",
+                    own.at,
+                )
+            if counts[f"moved {moves.scratch}"] and not held.old_kind == held.kind == GENERATED:
+                user = f"giving {holder.own.table} other keys than generated ones"
+                remedy = "Load the new dimension and its facts under other table names."
+                for finding in self.dialect.refusals(Feature.TRANSACTIONS, user, own.at, remedy):
+                    raise VaultflowError(finding.problem, finding.remedy, finding.at)
+
+    @property
+    def _is_junk(self) -> bool:
+        return self.keys is not None and not self.keys.new.has_unknown_row
+
+    def in_words(self) -> Iterator[tuple[str, str]]:
+        """Each table's name, with a part of what happens to it."""
+        counts, name, reshapings = self.counts, self.found.own.table.name, self.reshapings()
+        yield name, f"puts {counts[_NEW_ROWS]:,} rows in place of {counts[_OLD_ROWS]:,}"
+        yield from ((name, words) for words in reshapings[0].in_words())
+        if lost := counts[_LOST_ROWS]:
+            yield name, f"loses {lost:,} rows with values that its source no longer gives"
+        if members := counts.get(LOST_MEMBERS):
+            yield name, f"loses {members:,} members altogether"
+        columns = (column.name for column in self.found.stored.columns)
+        surplus = [own for own in columns if not self.built.rows.find(own)]
+        if surplus := list(filter(self.found.is_filled, surplus)):
+            rows = "new rows" if self._identity else "all rows"
+            yield name, f"leaves {', '.join(surplus)} NULL in {rows}, since the model lacks them"
+        for holder, reshaping in zip(self.holders, reshapings[-len(self.holders) :], strict=False):
+            yield from ((holder.own.table.name, words) for words in reshaping.in_words())
+        for holder, moves in self.moves:
+            moved, missed = (counts[f"{word} {moves.scratch}"] for word in ("moved", "missed"))
+            if holder.own.id not in self.remade:
+                words = f"gets a new {moves.held.column} in {moved:,} rows"
+                if missed:
+                    words += f", of which {missed:,} lose their member and become unknown"
+                yield holder.own.table.name, words
+
+    # The change
+
+    @cached_property
+    def _identity(self) -> Sequence[str]:
+        layout, keys, found = self.layout, self.keys, self.found
+        versions = (*layout.validity.grain, layout.validity.start) if layout.validity else ()
+        names = layout.primary_key or layout.unique or versions
+        if keys and keys.new.key and (keys.new.keyed_by == GENERATED or not versions):
+            names = (keys.new.key,)
+        if not names or not all(map(found.is_filled, names)):
+            return ()
+        key = cols(found.stored[name].name for name in names).values()
+        several = sql.op(sql.count(), ">", 1)
+        repeated = select({"n": 1}, table(found.relation), group_by=key, having=several, limit=1)
+        return () if found.ask(repeated) else names
+
+    def _beside(self) -> Iterator[Step]:
+        """The other tables that its load writes."""
+        context = self.found.context
+        for layout, new in self.built.tables[1:]:
+            swap = Swap(self.dialect, context.table(layout), new.relation, new.columns)
+            if is_shared(layout, self.layout):
+                yield replace(swap, identity=_known_by(layout)).additions()
+            elif not (self.keys and self.keys.removed == swap.stored):
+                yield from swap.arrivals()
+
+    def _phases(self) -> list[list[Step]]:
+        """After each, every key that a table holds has its one row in the dimension."""
+        new, keys = self.built.rows, self.keys
+        source = KEYED if keys else new.relation
+        swap = Swap(self.dialect, self.found.stored, source, new.columns, self._identity)
+        moving = [step for _, moves in self.moves for step in moves.moving()]
+        leaving = list(swap.departures())
+        if keys and keys.removed:
+            leaving.append(Change(keys.removed, "remove", title="Forget the removed versions"))
+        return [[*self._beside(), *swap.arrivals()], moving, leaving]
+
+    def commit(self) -> None:
+        """With the ledger's entries, in one transaction where the engine has those."""
+        database, compiler = self.found.inspector.database, self.found.compiler
+        phases, home = self._phases(), self.found.context.home_schema
+        is_atomic = Feature.TRANSACTIONS not in self.dialect.lacks
+        if is_atomic:
+            phases = [[step for phase in phases for step in phase]]
+        with database.session() as session:
+            for phase in filter(None, phases):
+                changed = {step.table.relation for step in phase if isinstance(step, Change)}
+                with session.loading(home, changed):
+                    written = run_steps(compiler, [*self._finding(), *phase], session).written
+                    for relation, count in written.items():
+                        session.refresh_statistics(relation, count)
+                    recorded = self._record(session) if is_atomic else []
+                    database.assert_may_commit()
+            if not is_atomic:
+                with session.loading(home):
+                    recorded = self._record(session)
+        for found, loads in recorded:
+            found.ledger.remember(loads)
+
+    def _record(self, session: Session) -> list[tuple[Found, list[TableLoad]]]:
+        """Without stamps or changed keys, so that the next load and all readers compare all."""
+        found, built = self.found, self.built.load
+        # A Business Vault table's markers are of the work table.
+        marks = built.marks if built and found.own.model.layer is Layer.DIMENSIONAL else {}
+        keys = found.compiler.generated_keys() if found.compiler.keeps_rows() else ()
+        marks = marks | run_steps(found.compiler, witness_notes(keys, found.context), session).marks
+        own = self._load(found, Definitions(found.inspector).present(found.compiler), marks)
+        entries = {"latest_load_date": own.load_date, "counts": built.counts if built else {}}
+        loads = [(found, own.model_copy(update=entries))]
+        loads += [(holder, self._of_holder(holder, session)) for holder in self.holders]
+        return [(one, one.ledger.record(session, [load])) for one, load in loads]
+
+    def _of_holder(self, holder: Found, session: Session) -> TableLoad:
+        """Only its keys are new, so the rest of its definition is the one that it had."""
+        present, definition = holder.compiler.definition(), dict(holder.recorded)
+        marks = dict(holder.last.marks) if holder.last else {}
+        moved = [moves.held for own, moves in self.moves if own is holder]
+        references = references_to(self.found, holder)
+        keyed = [key for key in references if any(key.column == held.column for held in moved)]
+        for held in moved:
+            for start in (CONTENT_OF, TABLE_OF):
+                definition.pop(f"{start}'{held.old_column.name.lower()}'", None)
+                name = f"{start}'{held.column.lower()}'"
+                definition[name] = present[name]
+        for key in keyed:
+            marks.pop(witness_name(key), None)
+        generated = [key for key in holder.compiler.generated_keys() if key in keyed]
+        marks |= run_steps(holder.compiler, witness_notes(generated, holder.context), session).marks
+        return self._load(holder, definition, marks)
+
+    def _load(self, found: Found, definition: dict[str, str], marks: dict[str, str]) -> TableLoad:
+        return TableLoad(
+            run_id=self.run.id,
+            table_name=ledger_name(found.relation),
+            loader=loader_name(*found.own),
+            load_date=found.context.load_date,
+            recorded_at=self.run.clock(),
+            kind=found.own.table.kind,
+            definition=definition,
+            marks=marks,
+            latest_load_date=found.last and found.last.latest_load_date,
+        )
+
+
+def _known_by(shared: Layout) -> Sequence[str]:
+    """A junk dimension's key, or what tells one reject from another."""
+    return shared.unique or ("table_name", "reason", "content_hash")

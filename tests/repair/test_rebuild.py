@@ -1,0 +1,280 @@
+"""`rebuild` makes tables anew, and the facts that only the warehouse has keep their members."""
+
+import json
+
+import pytest
+
+from support.warehouse import bag, day
+from vaultflow.core.audit.verify import verify
+from vaultflow.core.model.base import VaultflowError
+from vaultflow.core.model.settings import Settings
+from vaultflow.core.repair import rebuild as rebuilding
+from vaultflow.core.repair.rebuild import rebuild
+from vaultflow.core.repair.rebuild_swap import Replacement
+from vaultflow.core.run.state import Request, started
+
+GROUP = "all"
+CUSTOMER = {
+    "kind": "dimension",
+    "source": "SELECT * FROM customers",
+    "natural_keys": "id",
+    "attributes": {"city": "version", "code": "version"},
+    "surrogate_column": "customer_key",
+    "effective_field": "since",
+}
+SALES = {
+    "kind": "fact",
+    "grain": "One sale",
+    "source": "SELECT * FROM sales",
+    "write_mode": "merge",
+    "merge_key": "sold",
+    "lookup_date_field": "sold",
+    "roles": ["dim_customer"],
+    "degenerates": "sold",
+    "measures": "amount",
+}
+STAR = """SELECT amount, id, city FROM fact_sales JOIN dim_customer USING (customer_key)
+ORDER BY amount"""
+CUSTOMERS = [(1, "11", "Rome", day(1)), (1, "11", "Olso", day(5)), (2, "22", "Bern", day(1))]
+
+
+def mart(warehouse, customer=None, sales=None, settings=None, **others):
+    tables = {"dim_customer": CUSTOMER | (customer or {}), "fact_sales": SALES | (sales or {})}
+    tables = {name: {k: v for k, v in t.items() if v is not None} for name, t in tables.items()}
+    warehouse.write(
+        "m.dm.yaml", json.dumps({"settings": settings or {}, "tables": tables | others})
+    )
+
+
+def two_nights(warehouse, *changes, customers=CUSTOMERS, **more):
+    """The first night's sales are then in the fact alone."""
+    warehouse.options(groups={GROUP: "*.*.yaml"})
+    warehouse.execute(
+        "CREATE TABLE customers (id INTEGER, code VARCHAR(9), city VARCHAR(9), since TIMESTAMP)",
+        "CREATE TABLE sales (id INTEGER, code VARCHAR(9), sold TIMESTAMP, amount INTEGER)",
+    )
+    mart(warehouse, *changes, **more)
+    warehouse.fill("customers", customers)
+    night(warehouse, 10, (1, "11", day(2), 1), (1, "11", day(4), 2), (1, "11", day(6), 4))
+    night(warehouse, 11, (2, "22", day(7), 8), (9, "99", day(7), 16))
+
+
+def night(warehouse, number, *sales):
+    warehouse.fill("sales", sales)
+    return warehouse.update(GROUP, day(number))
+
+
+def act(warehouse, action, **arguments):
+    request = Request(project=str(warehouse.folder), group=GROUP)
+    with started(request, Settings(), {}, writes=False) as run:
+        return action(run, **arguments)
+
+
+def rebuilt(warehouse, *names, confirm=True):
+    result = act(warehouse, rebuild, tables=list(names), confirm=confirm)
+    assert result.failure is None
+    return {table.table: table.change for table in result.tables}
+
+
+def goes_on(warehouse):
+    """The next load passes, adds its sale and nothing else, and leaves nothing for `verify`."""
+    members = warehouse.bag("SELECT * FROM dim_customer")
+    night(warehouse, 12, (1, "11", day(9), 32))
+    assert warehouse.bag("SELECT * FROM dim_customer") == members
+    assert warehouse.value("SELECT SUM(amount) FROM fact_sales") == 63
+    assert act(warehouse, verify).faults == []
+    assert not [name for name in warehouse.tables() if name.startswith("vaultflow_work")]
+
+
+CORRECTED = [(1, "11", "Rome", day(1)), (1, "11", "Lima", day(3)), (1, "11", "Oslo", day(6))]
+BEFORE = [(1, 1, "Rome"), (2, 1, "Rome"), (4, 1, "Olso"), (8, 2, "Bern"), (16, None, None)]
+AFTER = [(1, 1, "Rome"), (2, 1, "Lima"), (4, 1, "Oslo"), (8, None, None), (16, None, None)]
+
+
+def test_facts_follow_their_member_and_date_into_a_corrected_history(warehouse):
+    has_keys = warehouse.engine in ("postgresql", "mariadb")
+    two_nights(warehouse, settings={"foreign_keys": has_keys})
+    warehouse.execute(f"CREATE VIEW star AS {STAR}")
+    warehouse.fill("customers", CORRECTED)
+    shown = rebuilt(warehouse, "dim_customer+", confirm=False)
+    assert shown == {
+        "dim_customer": "puts 3 rows in place of 3; loses 2 rows with values that its source no "
+        "longer gives; loses 1 members altogether",
+        "fact_sales": "gets a new customer_key in 2 rows, of which 1 lose their member and become "
+        "unknown",
+    }
+    assert warehouse.rows(STAR) == BEFORE
+    assert rebuilt(warehouse, "dim_customer+") == shown
+    assert warehouse.rows("SELECT * FROM star ORDER BY amount") == AFTER
+    keys = "SELECT city, customer_key FROM dim_customer WHERE id = 1 ORDER BY date_from"
+    assert warehouse.rows(keys) == [("Rome", 1), ("Lima", 4), ("Oslo", 2)]
+    goes_on(warehouse)
+
+
+PLAIN = {"attributes": ["city", "code"], "effective_field": None, "surrogate_column": None}
+PLAIN |= {"source": "SELECT * FROM customers WHERE city <> 'Olso'"}
+BY_ID = {"roles": [{"dimension": "dim_customer", "column": "id"}]}
+CHANGES = {
+    "other natural keys": (
+        {},
+        {},
+        {"natural_keys": "code", "attributes": {"city": "version", "id": "version"}},
+        {},
+    ),
+    "a copied surrogate": ({}, {}, {"surrogate": "source", "surrogate_field": "code"}, {}),
+    "a first surrogate and versions": (PLAIN, BY_ID, {}, {}),
+    "another type": (
+        {},
+        {},
+        {"source": "SELECT id, CAST(code AS INTEGER) AS code, city, since FROM customers"},
+        {},
+    ),
+}
+
+
+@pytest.mark.parametrize("change", CHANGES)
+def test_a_changed_definition_loads_again_after_a_rebuild(warehouse, change):
+    two_nights(warehouse, *CHANGES[change][:2])
+    mart(warehouse, *CHANGES[change][2:])
+    if change != "another type":
+        warehouse.refused(GROUP, day(12), match="`vaultflow rebuild")
+    rebuilt(warehouse, "dim_customer+")
+    star = """SELECT amount, d.id, city FROM fact_sales f JOIN dim_customer d
+    ON d.customer_key = f.customer_key AND sold >= date_from AND sold < date_to ORDER BY amount"""
+    assert warehouse.rows(star) == BEFORE
+    code = warehouse.value("SELECT code FROM dim_customer WHERE id = 2")
+    assert code == (22 if change == "another type" else "22")
+    goes_on(warehouse)
+
+
+def test_bridges_outriggers_junk_and_date_keys(warehouse):
+    keys = [{"dimension": "dim_customer", "column": name} for name in ("one", "other")]
+    others = {
+        "dim_date": {
+            "kind": "dimension",
+            "source": {"kind": "calendar", "start": "2024-01-01", "end": "2024-01-31"},
+            "natural_keys": "date_key",
+        },
+        "dim_flags": {
+            "kind": "junk_dimension",
+            "source": {"kind": "fact", "fact": "fact_sales"},
+            "fields": "code",
+        },
+        "dim_shop": {
+            "kind": "dimension",
+            "source": "SELECT amount AS shop, id FROM sales",
+            "natural_keys": "shop",
+            "outriggers": ["dim_customer"],
+        },
+        "pairs": {
+            "kind": "bridge",
+            "source": "SELECT customer_key AS one, 0 AS other FROM dim_customer WHERE id = 1",
+            "keys": keys,
+        },
+    }
+    roles = ["dim_customer", {"dimension": "dim_date", "field": "sold", "date_key": True}]
+    sales = {"roles": roles, "degenerates": None, "merge_key": "date_key"}
+    sales |= {"junk_roles": ["dim_flags"]}
+    two_nights(warehouse, {}, sales, **others)
+    others["dim_flags"] |= {"surrogate": "hash"}
+    mart(warehouse, {}, sales, **others)
+    warehouse.fill("customers", [(1, "11", "Rome", day(2)), *CORRECTED[1:]])
+    rebuilt(warehouse, "dim_customer+", "dim_flags")
+    assert warehouse.rows(STAR) == AFTER
+    flags = "SELECT amount, code FROM fact_sales JOIN dim_flags USING (dim_key) ORDER BY amount"
+    flags = flags.replace("USING (dim_key)", "ON dim_key = flags_key")
+    assert [code for _, code in warehouse.rows(flags)] == ["11", "11", "11", "22", "99"]
+    shops = "SELECT city FROM dim_shop JOIN dim_customer USING (customer_key) ORDER BY shop"
+    assert warehouse.rows(shops) == [("Oslo",)] * 3 + [(None,)] * 2
+    pairs = "SELECT city FROM pairs JOIN dim_customer ON customer_key = one ORDER BY city"
+    assert warehouse.rows(pairs) == [("Oslo",), ("Rome",)]
+    goes_on(warehouse)
+
+
+class Killed(BaseException):
+    pass
+
+
+@pytest.mark.parametrize("owner, step", [(Replacement, "_record"), (rebuilding, "after_rows")])
+def test_a_stopped_rebuild_is_finished_by_the_next(warehouse_on, monkeypatch, owner, step):
+    """On the engine whose DDL commits by itself: before the rows, and before the last DDL."""
+    warehouse = warehouse_on("mariadb")
+    two_nights(warehouse, {"surrogate": "source", "surrogate_field": "code"})
+    mart(warehouse)
+    before = warehouse.bag(STAR)
+
+    def kill(*_):
+        raise Killed
+
+    with monkeypatch.context() as patch, pytest.raises(Killed):
+        patch.setattr(owner, step, kill)
+        rebuilt(warehouse, "dim_customer")
+    assert warehouse.bag(STAR) == (before if owner is Replacement else bag(BEFORE))
+    rebuilt(warehouse, "dim_customer")
+    assert warehouse.rows(STAR) == BEFORE
+    assert warehouse.value("SELECT MAX(customer_key) FROM fact_sales") == 3
+    goes_on(warehouse)
+
+
+def test_what_has_no_sound_meaning_is_refused(duck):
+    two_nights(duck)
+
+    def refused(match, name="dim_customer"):
+        before = duck.rows(STAR)
+        with pytest.raises(VaultflowError, match=match):
+            rebuilt(duck, name)
+        assert duck.rows(STAR) == before
+
+    mart(duck, {"source": "SELECT * FROM customers WHERE id < 0"})
+    refused("gives no row, so all 3 would be lost")
+    mart(duck, {"source": "SELECT *, city AS town FROM customers", "natural_keys": ["id", "town"]})
+    refused("keys of fact 'fact_sales' would each stand for several new members")
+    refused("dim_customer', whose definition has changed", "fact_sales")
+    mart(duck, {"source": "SELECT *, id AS n FROM customers", "natural_keys": "n"})
+    refused("Keep the old natural keys as attributes")
+    mart(duck)
+    duck.execute("UPDATE dim_customer SET id = 3 - id")
+    refused("the keys in 'customer_key' are no longer those of")
+
+
+VAULT = """tables:
+  hub_t: {kind: hub, keys: id, feeds: t}
+  sat_t: {kind: satellite, parent: hub_t, feed: t}
+"""
+BUSINESS = """vault: t.dv.yaml
+tables:
+  history: {kind: scd2, hub: hub_t, inputs: sat_t, business_keys: stored, incremental: true}
+  sizes: {materialization: table, sql: "SELECT COUNT(*) AS n FROM {{ ref('history') }}"}
+  durable: {kind: identity_map, hub: hub_t, external: true}
+"""
+FOLLOWER = """tables:
+  dim_t:
+    kind: dimension
+    source: SELECT id, v, valid_from FROM {{ changed('history') }} WHERE id > 0
+    natural_keys: id
+    attributes: {v: version}
+    effective_field: valid_from
+"""
+
+
+def test_a_timeline_is_made_anew_and_its_followers_read_all(warehouse):
+    warehouse.options(groups={GROUP: "*.*.yaml"})
+    for layer, text in {"dv": VAULT, "bv": BUSINESS, "dm": FOLLOWER}.items():
+        warehouse.write(f"t.{layer}.yaml", text)
+    feed = "source: {kind: csv, file: t.csv}\nfields: {id: integer, v: string(9)}"
+    warehouse.write("feeds/t.yaml", feed)
+    for number, letter in enumerate("ab", 1):
+        warehouse.write("t.csv", f"id,v\n1,{letter}\n2,z\n")
+        warehouse.update(GROUP, day(number))
+    for name, cause in {"sat_t+": "in the raw vault", "durable": "holds durable keys"}.items():
+        with pytest.raises(VaultflowError, match=f"'{name.strip('+')}' (is )?{cause}"):
+            rebuilt(warehouse, name)
+    warehouse.execute("UPDATE sat_t SET v = 'y' WHERE v = 'z'")
+    assert "loses 1 rows" in rebuilt(warehouse, "history")["history"]
+    result = warehouse.update("t.dm.yaml", day(3))
+    assert [table.read for table in result.tables if table.name == "dim_t"] == [3]
+    warehouse.execute("UPDATE sat_t SET v = 'c' WHERE v = 'a'", "DELETE FROM sizes")
+    assert list(rebuilt(warehouse, "history+")) == ["history", "sizes", "dim_t"]
+    versions = "SELECT v FROM dim_t WHERE id > 0 ORDER BY id, date_from"
+    assert warehouse.rows(versions) == [("c",), ("b",), ("y",)]
+    assert warehouse.value("SELECT n FROM sizes") == 3
