@@ -92,6 +92,8 @@ class Dialect(ABC):
     limits_text: ClassVar[bool] = True  # False if every text column takes any length
     max_name_bytes: ClassVar[int]
     stores_rows: ClassVar[bool]  # False for a column store, which scans faster than it seeks
+    # Whether a foreign key still counts the rows that the running transaction has changed.
+    checks_keys_as_committed: ClassVar[bool] = False
     seeks: ClassVar[bool] = False  # whether a LATERAL query goes through an index, row by row
     type_names: ClassVar[Mapping[str, SqlType]] = _TYPE_NAMES
     binary_type: ClassVar[str]

@@ -11,6 +11,7 @@ from vaultflow.core.compile.dimensional.definitions import CONTENT_OF, NATURAL_K
 from vaultflow.core.compile.vault.layouts import cycle_control_layout
 from vaultflow.core.ledger.loads import ledger_name
 from vaultflow.core.model.base import Finding, VaultflowError
+from vaultflow.core.model.dimensional.tables import Fact
 from vaultflow.core.model.tables import Layer
 from vaultflow.core.repair import rebuild_scope as scope
 from vaultflow.core.repair.rebuild_aside import Built, Place, build_aside, load, place_of
@@ -232,13 +233,23 @@ class _Rebuilding:
             if widening := before_rows(replacement.reshapings(), found.context, session):
                 session.change_structure(widening)
         replacement = self._replacement(Found(self.run, found.own), built)
-        replacement.commit()
+        spare = found.context.work_table("keyed")
+        self._work_tables[found.inspector.database.identity].append(spare)
+        replacement.commit(spare)
         with found.inspector.database.session() as session:
             if narrowing := after_rows(replacement.reshapings(), found.context, session):
                 session.change_structure(narrowing)
 
     def _left_to_do(self, replacement: Replacement) -> Iterator[str]:
         """New keys do not make up for any other change of a table that keeps its rows."""
+        for holder, moves in replacement.moves:
+            own, is_versioned = holder.own.table, bool(moves.keys.new.start)
+            is_undated = isinstance(own, Fact) and own.lookup_date_field and not moves.held.date
+            if is_undated and is_versioned and holder.own.id not in replacement.remade:
+                yield (
+                    f"{own.name} does not store the date of its lookups, so each row stays with "
+                    "its version, or goes to the one that holds where that began"
+                )
         for holder in replacement.holders:
             present, name = holder.compiler.definition(), holder.own.table.name
             changed = [

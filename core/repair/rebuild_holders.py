@@ -101,7 +101,15 @@ def keys_of(found: Found, built: Table, holders: Sequence[Found]) -> Keys | None
     if has_other_keys and not all(map(found.is_filled, link)):
         link = list(old.members) if all(map(built.find, old.members)) else []
     removed = removed_from(context, own.table_name, found.own.model.settings.schema_name)
-    return Keys(context.dialect, old, new, link, removed)
+    return Keys(context.dialect, old, new, link, removed, _is_pinned(found))
+
+
+def _is_pinned(found: Found) -> bool:
+    if not found.context.dialect.checks_keys_as_committed:
+        return False
+    with found.inspector.database.session() as session:
+        described = session.describe_keys().values()
+    return any(key.parent == found.relation.name for own in described for key in own.foreign)
 
 
 def _as_held(dimension: Found, holders: Sequence[Found]) -> dict[str, str]:

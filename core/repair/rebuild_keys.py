@@ -59,6 +59,9 @@ class Keys:
     link: Sequence[str]
     # The versions that a mirror has removed, whose facts may have yet to leave them.
     removed: Table | None
+    # A foreign key keeps the engine from deleting a row, or changing its start, until the rows
+    # that held its key have been committed with another.
+    is_pinned: bool
 
     @property
     def keeps_keys(self) -> bool:
@@ -144,7 +147,9 @@ class Keys:
             sql.not_exists(table(_EXACT, "e"), eq(col(name, "e"), col(_KEY, alias)))
             for name, alias in ((OLD_KEY, "o"), (_NEW, "n"))
         )
-        both = [select(cols([OLD_KEY, _NEW]), table(_EXACT)), pairs(where=all_of(*are_free))]
+        stays = sql.same(col(_START, "o"), col(_START, "n")) if self.is_pinned else None
+        last = pairs(where=all_of(*are_free, stays))
+        both = [select(cols([OLD_KEY, _NEW]), table(_EXACT)), last]
         yield Prepare(_PAIRS, sql.union_all(both), title="Pair each member's last versions too")
 
 

@@ -23,7 +23,7 @@ from vaultflow.core.repair.rebuild_rows import Swap, counting, rows_lacking, run
 from vaultflow.core.run.definitions import Definitions
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import Change, Step
-from vaultflow.core.sql.tables import Column, Layout
+from vaultflow.core.sql.tables import Column, Layout, Relation, Table
 from vaultflow.core.sql.trees import cols, select, table
 
 _OLD_ROWS, _NEW_ROWS, _LOST_ROWS = "old rows", "new rows", "lost rows"
@@ -127,12 +127,12 @@ class Replacement:
     def in_words(self) -> Iterator[tuple[str, str]]:
         """Each table's name, with a part of what happens to it."""
         counts, name, reshapings = self.counts, self.found.own.table.name, self.reshapings()
-        yield name, f"puts {counts[_NEW_ROWS]:,} rows in place of {counts[_OLD_ROWS]:,}"
+        yield name, f"puts {_some(counts[_NEW_ROWS], 'row')} in place of {counts[_OLD_ROWS]:,}"
         yield from ((name, words) for words in reshapings[0].in_words())
         if lost := counts[_LOST_ROWS]:
-            yield name, f"loses {lost:,} rows with values that its source no longer gives"
+            yield name, f"loses {_some(lost, 'row')} with values that its source no longer gives"
         if members := counts.get(LOST_MEMBERS):
-            yield name, f"loses {members:,} members altogether"
+            yield name, f"loses {_some(members, 'member')} altogether"
         columns = (column.name for column in self.found.stored.columns)
         surplus = [own for own in columns if not self.built.rows.find(own)]
         if surplus := list(filter(self.found.is_filled, surplus)):
@@ -143,9 +143,9 @@ class Replacement:
         for holder, moves in self.moves:
             moved, missed = (counts[f"{word} {moves.scratch}"] for word in ("moved", "missed"))
             if holder.own.id not in self.remade:
-                words = f"gets a new {moves.held.column} in {moved:,} rows"
+                words = f"gets a new {moves.held.column} in {_some(moved, 'row')}"
                 if missed:
-                    words += f", of which {missed:,} lose their member and become unknown"
+                    words += f", with the unknown member in {missed:,} that had one"
                 yield holder.own.table.name, words
 
     # The change
@@ -174,36 +174,40 @@ class Replacement:
             elif not (self.keys and self.keys.removed == swap.stored):
                 yield from swap.arrivals()
 
-    def _phases(self) -> list[list[Step]]:
-        """After each, every key that a table holds has its one row in the dimension."""
-        new, keys = self.built.rows, self.keys
+    def commit(self, spare: Relation) -> None:
+        """In one transaction with the ledger's entries, where the engine can do that.
+
+        Otherwise the old rows leave in a later one, so that each key that a table holds has its
+        one row in the dimension throughout. `spare` is a work table's name.
+        """
+        new, keys, database = self.built.rows, self.keys, self.found.inspector.database
         source = KEYED if keys else new.relation
         swap = Swap(self.dialect, self.found.stored, source, new.columns, self._identity)
         moving = [step for _, moves in self.moves for step in moves.moving()]
-        leaving = list(swap.departures())
-        if keys and keys.removed:
-            leaving.append(Change(keys.removed, "remove", title="Forget the removed versions"))
-        return [[*self._beside(), *swap.arrivals()], moving, leaving]
-
-    def commit(self) -> None:
-        """With the ledger's entries, in one transaction where the engine has those."""
-        database, compiler = self.found.inspector.database, self.found.compiler
-        phases, home = self._phases(), self.found.context.home_schema
-        is_atomic = Feature.TRANSACTIONS not in self.dialect.lacks
-        if is_atomic:
-            phases = [[step for phase in phases for step in phase]]
+        arriving = [*self._finding(), *self._beside(), *swap.arrivals(), *moving]
+        has_transactions = Feature.TRANSACTIONS not in self.dialect.lacks
         with database.session() as session:
-            for phase in filter(None, phases):
-                changed = {step.table.relation for step in phase if isinstance(step, Change)}
-                with session.loading(home, changed):
-                    written = run_steps(compiler, [*self._finding(), *phase], session).written
-                    for relation, count in written.items():
-                        session.refresh_statistics(relation, count)
-                    recorded = self._record(session) if is_atomic else []
-                    database.assert_may_commit()
-            if not is_atomic:
-                with session.loading(home):
-                    recorded = self._record(session)
+            if keys and (keys.is_pinned or not has_transactions):
+                session.create_work_table(spare, new.columns)
+                keyed = select(cols(column.name for column in new.columns), table(KEYED))
+                keeping = Change(Table(spare, new.columns), "add", keyed, title="Keep them")
+                self._commit(session, [*keys.steps(), keeping])
+                self._commit(session, arriving)
+                arriving, swap = [], replace(swap, source=spare)
+            leaving = list(swap.departures())
+            if keys and keys.removed:
+                leaving.append(Change(keys.removed, "remove", title="Forget the removed versions"))
+            self._commit(session, [*arriving, *leaving], records=has_transactions)
+            if not has_transactions:  # Last, so that it never vouches for rows that are not there.
+                self._commit(session, [], records=True)
+
+    def _commit(self, session: Session, steps: Sequence[Step], *, records: bool = False) -> None:
+        changed = {step.table.relation for step in steps if isinstance(step, Change)}
+        with session.loading(self.found.context.home_schema, changed):
+            for relation, count in run_steps(self.found.compiler, steps, session).written.items():
+                session.refresh_statistics(relation, count)
+            recorded = self._record(session) if records else []
+            session.lender.assert_may_commit()
         for found, loads in recorded:
             found.ledger.remember(loads)
 
@@ -255,3 +259,7 @@ class Replacement:
 def _known_by(shared: Layout) -> Sequence[str]:
     """A junk dimension's key, or what tells one reject from another."""
     return shared.unique or ("table_name", "reason", "content_hash")
+
+
+def _some(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

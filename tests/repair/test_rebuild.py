@@ -1,11 +1,13 @@
 """`rebuild` makes tables anew, and the facts that only the warehouse has keep their members."""
 
 import json
+from itertools import groupby
 
 import pytest
 
 from support.warehouse import bag, day
 from vaultflow.core.audit.verify import verify
+from vaultflow.core.engines.session import Session
 from vaultflow.core.model.base import VaultflowError
 from vaultflow.core.model.settings import Settings
 from vaultflow.core.repair import rebuild as rebuilding
@@ -99,9 +101,8 @@ def test_facts_follow_their_member_and_date_into_a_corrected_history(warehouse):
     shown = rebuilt(warehouse, "dim_customer+", confirm=False)
     assert shown == {
         "dim_customer": "puts 3 rows in place of 3; loses 2 rows with values that its source no "
-        "longer gives; loses 1 members altogether",
-        "fact_sales": "gets a new customer_key in 2 rows, of which 1 lose their member and become "
-        "unknown",
+        "longer gives; loses 1 member altogether",
+        "fact_sales": "gets a new customer_key in 2 rows, with the unknown member in 1 that had one",
     }
     assert warehouse.rows(STAR) == BEFORE
     assert rebuilt(warehouse, "dim_customer+") == shown
@@ -278,3 +279,68 @@ def test_a_timeline_is_made_anew_and_its_followers_read_all(warehouse):
     versions = "SELECT v FROM dim_t WHERE id > 0 ORDER BY id, date_from"
     assert warehouse.rows(versions) == [("c",), ("b",), ("y",)]
     assert warehouse.value("SELECT n FROM sizes") == 3
+
+
+@pytest.mark.slow
+def test_foreign_keys_stay(warehouse):
+    two_nights(warehouse, settings={"foreign_keys": True})
+    warehouse.fill("customers", CORRECTED)
+    rebuilt(warehouse, "dim_customer+")
+    assert warehouse.rows(STAR) == AFTER
+    with pytest.raises(Exception, match="(?i)foreign key"):
+        warehouse.execute("INSERT INTO fact_sales (customer_key) VALUES (77)")
+
+
+@pytest.mark.slow
+def test_grants_policies_and_a_view_over_two_retyped_keys_stay(warehouse_on):
+    two_nights(warehouse := warehouse_on("postgresql"))
+    warehouse.execute(
+        f"CREATE VIEW star AS {STAR}",
+        "GRANT SELECT ON star, dim_customer TO PUBLIC",
+        "ALTER TABLE dim_customer ENABLE ROW LEVEL SECURITY",
+        "CREATE POLICY no_bern ON dim_customer USING (city <> 'Bern')",
+        "CREATE INDEX own_index ON fact_sales (customer_key)",
+    )
+    attached = """SELECT relname::text, relacl::text, relrowsecurity FROM pg_class
+    WHERE relname IN ('star', 'dim_customer', 'own_index')
+    UNION ALL SELECT polname, NULL, NULL FROM pg_policy"""
+    before = warehouse.bag(attached)
+    for customer in ({"surrogate": "source", "surrogate_field": "code"}, {}):
+        mart(warehouse, customer)
+        rebuilt(warehouse, "dim_customer")
+    assert warehouse.rows("SELECT * FROM star ORDER BY amount") == BEFORE
+    assert warehouse.bag(attached) == before
+
+
+@pytest.mark.slow
+def test_a_mirror_an_appending_fact_and_another_time_zone(warehouse):
+    two_nights(warehouse, {"write_mode": "replace"}, {"write_mode": "append", "merge_key": None})
+    warehouse.fill("customers", [*CORRECTED, CUSTOMERS[2]])
+    warehouse.update(GROUP, day(11), selected_table_names=("dim_customer",))
+    warehouse.options(groups={GROUP: "*.*.yaml"}, time_zone="Europe/Oslo")
+    warehouse.fill("customers", CORRECTED)
+    result = act(warehouse, rebuild, tables=["dim_customer+"], confirm=True)
+    assert "loaded under another time zone" in result.warnings[0]
+    assert warehouse.rows(STAR) == AFTER
+    warehouse.refused(GROUP, day(11), match="vaultflow rebuild fact_sales")
+    warehouse.update(GROUP, day(11), {"adopt_tables": "fact_sales"})
+    assert warehouse.rows(STAR) == AFTER  # It still knows its last batch.
+    assert "loses 3 rows" in rebuilt(warehouse, "fact_sales")["fact_sales"]
+    warehouse.update(GROUP, day(11))
+    assert warehouse.rows(STAR) == AFTER[3:]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("engine", ["postgresql", "mariadb"])
+def test_a_reader_sees_the_old_star_or_the_new_one(warehouse_on, monkeypatch, engine):
+    two_nights(warehouse := warehouse_on(engine))
+    warehouse.fill("customers", CORRECTED)
+    seen, advance = [], Session.advance
+
+    def read(session):
+        seen.append(warehouse.rows(STAR))
+        advance(session)
+
+    monkeypatch.setattr(Session, "advance", read)
+    rebuilt(warehouse, "dim_customer+")
+    assert [rows for rows, _ in groupby(seen)] == [BEFORE, AFTER]

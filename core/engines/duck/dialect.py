@@ -25,6 +25,7 @@ _MAX_DIGITS = 38
 class DuckDialect(CollatingDialect):
     name, title = "duckdb", "DuckDB"
     lacks = frozenset({Feature.SHARED_WRITES})
+    checks_keys_as_committed = True
     max_digits = _MAX_DIGITS
     limits_text = False
     max_name_bytes = 255
