@@ -8,8 +8,13 @@ from typing import Any
 
 from vaultflow.core.compile.business.scd2.compiler import Scd2Compiler
 from vaultflow.core.compile.context import Context, FeedUse
+from vaultflow.core.compile.dimensional.base import DimensionalCompiler
 from vaultflow.core.compile.kinds import Compiler, compiler_for
-from vaultflow.core.compile.loaded_since import given_an_identity, stored_as_rejected
+from vaultflow.core.compile.loaded_since import (
+    given_an_identity,
+    stored_as_rejected,
+    stored_in_mart,
+)
 from vaultflow.core.compile.own_tables import REJECTS
 from vaultflow.core.compile.stored_rejects import (
     CONTENT,
@@ -98,20 +103,20 @@ class KeptRejects:
         return compiler_for(model, table, self._contexts[id(model)])
 
     def rows_of(self, compiler: VaultCompiler[Any], feed: Feed) -> RejectedRows:
-        key = id(compiler.model), feed.name
-        if key not in self._columns:
-            self._columns[key] = self._columns_of(compiler, feed)
+        model = compiler.model
+        if (key := (id(model), feed.name)) not in self._columns:
+            tested = feed.tested_fields
+            names = [own.name for own in feed.fields] if tested is None else list(tested)
+            for table in filter(model.owns, model.tables):
+                reader = self.compiler(model, table)
+                if isinstance(reader, VaultCompiler) and feed.name in reader.table.feed_names:
+                    names += reader.fields_read(feed)
+            self._columns[key] = self._columns_of(compiler, feed, names)
         return RejectedRows(compiler, feed, self._columns[key])
 
-    def _columns_of(self, compiler: VaultCompiler[Any], feed: Feed) -> tuple[Column, ...]:
+    def _columns_of(self, compiler: Compiler, feed: Feed, names: list[str]) -> tuple[Column, ...]:
         """A source decides how many digits a number has, but it may be gone by now."""
-        model, dialect, tested = compiler.model, compiler.dialect, feed.tested_fields
-        names = [own.name for own in feed.fields] if tested is None else list(tested)
-        for table in filter(model.owns, model.tables):
-            if feed.name in table.feed_names:
-                reader = self.compiler(model, table)
-                assert isinstance(reader, VaultCompiler)
-                names += reader.fields_read(feed)
+        dialect = compiler.dialect
         fields = {own.name: own for own in map(feed.field, names) if own}
         types = {name: dialect.native(read_as(own, TEXT)) for name, own in fields.items()}
         if any(own.type.kind in (None, Kind.NUMBER, Kind.DECIMAL) for own in fields.values()):
@@ -165,10 +170,19 @@ class KeptRejects:
                     return []  # One row of it does not tell what the other feed made of it.
                 if feed_owner(feed.name) == owner:
                     compiler = self.compiler(model, table)
-                    if not (isinstance(compiler, VaultCompiler) and compiler.target.exists):
+                    if not (held := self._held_of_feed(compiler, feed)):
                         return []
-                    found.append(self.rows_of(compiler, feed).loaded())
+                    found.append(held)
         return [_in_all(found)] if found else []
+
+    def _held_of_feed(self, compiler: Compiler, feed: Feed) -> Query | None:
+        if not compiler.target.exists:
+            return None
+        if isinstance(compiler, VaultCompiler):
+            return self.rows_of(compiler, feed).loaded()
+        assert isinstance(compiler, DimensionalCompiler)
+        columns = self._columns_of(compiler, feed, [own.name for own in feed.fields])
+        return stored_in_mart(compiler, feed, columns)
 
     # The listing
 

@@ -3,15 +3,18 @@
 import json
 from collections.abc import Iterable, Sequence
 
-from vaultflow.core.compile.context import Context
+from vaultflow.core.compile.context import Context, FoundFeed
 from vaultflow.core.compile.convert import convert
 from vaultflow.core.compile.own_tables import rejects_layout
+from vaultflow.core.compile.quality.examination import Examination
+from vaultflow.core.compile.quality.feeds import feed_rows
 from vaultflow.core.engines.dialect import Dialect
+from vaultflow.core.model.feeds import Feed
 from vaultflow.core.model.tables import ModelTable
 from vaultflow.core.model.types import FLOAT, TEXT, TIMESTAMP, Family
 from vaultflow.core.sql import trees as sql
-from vaultflow.core.sql.pipeline import FEED_KIND
-from vaultflow.core.sql.tables import Column, Table
+from vaultflow.core.sql.pipeline import FEED, FEED_KIND
+from vaultflow.core.sql.tables import Column, Relation, Table
 from vaultflow.core.sql.trees import Expr, Query, col, cols, select, stage
 
 # What tells a reject from all others, and what the table of rejects says of it.
@@ -19,6 +22,8 @@ REJECT, OWNER, REASON = "_vf_reject", "_vf_owner", "_vf_reason"
 CONTENT, REJECTED_ON = "_vf_content", "_vf_rejected_on"
 ABOUT = tuple(Column(name, TEXT) for name in (REJECT, OWNER, REASON, CONTENT))
 ABOUT += (Column(REJECTED_ON, TIMESTAMP),)
+# Whether a test of its feed would reject it now.
+IS_FAULTY = "_vf_is_faulty"
 
 
 def feed_owner(feed: str) -> str:
@@ -71,6 +76,30 @@ def as_rows(
     extracted = select(about | texts, filed(rejects_table(context), owners), where=where)
     values = {own.name: _typed(dialect, own) for own in columns}
     return dialect.fence(select(about | values, stage("texts", dialect.fence(extracted), "r")))
+
+
+def as_feed(
+    context: Context,
+    feed: Feed,
+    owners: Sequence[str],
+    columns: Sequence[Column],
+    where: Expr | None = None,
+) -> FoundFeed:
+    """Like `as_rows`, and with IS_FAULTY."""
+    found = FoundFeed((*columns, *ABOUT), as_rows(context, owners, columns, where))
+    tests = Examination(feed_rows(feed, found), context)
+    tested = columns
+    if feed.tested_fields is not None:
+        described = Table(Relation(feed.name), found.columns)
+        tested = [described[name] for name in feed.tested_fields]
+    fails = sql.coalesce(sql.any_of(*tests.rejecting.values()), False)
+    # A table keeps only the fields that it reads, and had them from a row that passed.
+    is_faulty = sql.case(
+        (sql.all_of(*(has_field(own.name, FEED) for own in tested)), fails),
+        otherwise=sql.eq(col(OWNER, FEED), feed_owner(feed.name)),
+    )
+    listed = cols((own.name for own in found.columns), FEED) | {IS_FAULTY: is_faulty}
+    return FoundFeed(found.columns, select(listed, tests.source, *tests.joins("reject")))
 
 
 def _typed(dialect: Dialect, column: Column) -> Expr:

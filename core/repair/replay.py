@@ -40,8 +40,8 @@ T = TypeVar("T")
 # A replay is no delivery, so what comes before and after one is left out. And it is no accident if
 # most of its rows are rejected again.
 _SETTINGS: dict[str, Any] = {
-    "before_sql": (),
-    "after_sql": (),
+    "before_sql": [],
+    "after_sql": [],
     "record_source_group": None,
     "max_reject_share": 1,
 }
@@ -107,7 +107,6 @@ class _Part(NamedTuple):
     offer: Offer
     # By the name that the rejects are filed under, and their fate.
     counts: Counter[tuple[str, Fate]]
-    places: int
 
     @property
     def compiler(self) -> VaultCompiler[Any]:
@@ -145,8 +144,8 @@ class _Survey:
             for feed in compiler.all_feeds:
                 offer = Offer(kept.rows_of(compiler, feed), _repeats_until(kept, compiler, feed))
                 found = kept.ask(offer.counts())
-                counts = Counter({(owner, Fate[fate]): rows for owner, fate, rows, _ in found})
-                parts.append(_Part(offer, counts, max((row[-1] for row in found), default=1)))
+                counts = Counter({(owner, Fate[fate]): rows for owner, fate, rows in found})
+                parts.append(_Part(offer, counts))
         except VaultflowError as failure:
             owners = [name, *(feed_owner(feed.name) for feed in compiler.all_feeds)]
             listed = (
@@ -259,7 +258,7 @@ def _as_feed(run: Run, parts: Sequence[_Part], start: datetime) -> FoundFeed:
     copy = Table(context.work_table(f"feed_{rejected.feed.name}"), columns)
     deliveries, increments = [], {}
     for number, part in enumerate(parts):
-        deliveries.append(part.offer.delivery(number, part.places, start))
+        deliveries.append(part.offer.delivery(number, start))
         loader = loader_name(part.compiler.model, part.compiler.table)
         increments[loader] = Increment(file_numbers=(number,), choice=run.id)
     filling = Change(copy, "add", sql.union_all(deliveries), title="Copy the open rejects")

@@ -8,17 +8,17 @@ from functools import cached_property
 
 from vaultflow.core.compile import conflicts
 from vaultflow.core.compile.own_tables import CONFLICT
-from vaultflow.core.compile.stored_rejects import OWNER, REASON, REJECT, REJECTED_ON
+from vaultflow.core.compile.stored_rejects import IS_FAULTY, OWNER, REASON, REJECT, REJECTED_ON
 from vaultflow.core.compile.vault.effectivity.compiler import EffectivityCompiler
 from vaultflow.core.compile.vault.rejected_rows import (
-    IS_FAULTY,
     IS_KEYLESS,
     IS_ORPHAN,
     RejectedRows,
 )
 from vaultflow.core.compile.vault.satellite.compiler import SatelliteCompiler
+from vaultflow.core.engines.dialect import Dialect
 from vaultflow.core.model.feeds import DELIVERED, FILE_NUMBER, FILE_ORDER
-from vaultflow.core.model.types import BIGINT
+from vaultflow.core.model.types import BIGINT, TEXT, TIMESTAMP
 from vaultflow.core.model.vault.tables import Effectivity, Hub, Link, Reference
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import FEED
@@ -28,6 +28,8 @@ from vaultflow.core.sql.trees import Expr, Query, all_of, col, cols, eq, select,
 # A row's Fate by its name, and its place among the offered rows of its key, from 1.
 FATE, PLACE = "_vf_fate", "_vf_place"
 _OWN_FATE, _IS_UNCLEAR = "_vf_own_fate", "_vf_is_unclear"
+# The microseconds of a second.
+_MOST_PLACES = 1_000_000
 
 
 class Fate(Enum):
@@ -181,24 +183,33 @@ class Offer:
         return [name for name in own.rows.fields if name not in ignored]
 
     def counts(self) -> Query:
-        """By OWNER and FATE: how many rows, and their highest PLACE."""
+        """How many rows there are of each OWNER and FATE."""
         groups = cols([OWNER, FATE])
-        columns = groups | {"rejects": sql.count(), "places": sql.fn("MAX", col(PLACE))}
-        return select(columns, stage("fates", self.fates(), FEED), group_by=groups.values())
+        fates = stage("fates", self.fates(), FEED)
+        return select(groups | {"rejects": sql.count()}, fates, group_by=groups.values())
 
-    def delivery(self, number: int, places: int, start: datetime) -> Query:
+    def delivery(self, number: int, start: datetime) -> Query:
         """As the rows of files: those of a key a microsecond apart, and all under one `number`.
 
         Orphans are among them, since the same replay may bring their parents.
         """
         dialect = self.rejected.compiler.dialect
-        moments = (
-            (eq(col(PLACE), place + 1), start + timedelta(microseconds=place))
-            for place in range(max(places, 1))
-        )
         columns = cols(column.name for column in self.rejected.columns)
         columns[FILE_ORDER] = dialect.cast(col(PLACE), BIGINT)
         columns[FILE_NUMBER] = dialect.constant(number, BIGINT)
-        columns[DELIVERED] = sql.case(*moments)
+        columns[DELIVERED] = _moment_of_place(dialect, start)
         is_offered = sql.is_in(col(FATE), (Fate.OFFERED.name, Fate.ORPHAN.name))
         return select(columns, stage("fates", self.fates(), FEED), where=is_offered)
+
+
+def _moment_of_place(dialect: Dialect, start: datetime) -> Expr:
+    """Spelled as text, since the engines share no way to add a number of microseconds."""
+    passed = sql.op(dialect.cast(col(PLACE), BIGINT), "+", start.microsecond - 1)
+    fraction = sql.fn("LPAD", dialect.cast(sql.op(passed, "%", _MOST_PLACES), TEXT), 6, "0")
+    this, following = (f"{start + timedelta(seconds=n):%Y-%m-%d %H:%M:%S}." for n in (0, 1))
+    second = sql.case((sql.op(passed, "<", _MOST_PLACES), this), otherwise=following)
+    problem = sql.concat("a key has too many open rejects: ", dialect.cast(col(PLACE), TEXT))
+    return sql.case(
+        (sql.op(col(PLACE), ">", _MOST_PLACES), dialect.fail(problem, TIMESTAMP)),
+        otherwise=dialect.cast(sql.concat(second, fraction), TIMESTAMP),
+    )

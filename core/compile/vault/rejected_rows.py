@@ -5,16 +5,13 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from vaultflow.core.compile.context import FoundFeed
 from vaultflow.core.compile.convert import comparable
-from vaultflow.core.compile.quality.examination import Examination
-from vaultflow.core.compile.quality.feeds import feed_rows
 from vaultflow.core.compile.stored_rejects import (
-    ABOUT,
+    IS_FAULTY,
     OWNER,
     REJECT,
     REJECTED_ON,
-    as_rows,
+    as_feed,
     feed_owner,
     has_field,
     owners_of,
@@ -39,8 +36,8 @@ from vaultflow.core.sql.pipeline import FEED
 from vaultflow.core.sql.tables import Column, Table
 from vaultflow.core.sql.trees import Expr, Query, all_of, col, cols, eq, select, stage, table
 
-# Of `keyed` rows: whether a test still finds fault with one, and whether it lacks a key or parent.
-IS_FAULTY, IS_KEYLESS, IS_ORPHAN = "_vf_is_faulty", "_vf_is_keyless", "_vf_is_orphan"
+# Of `keyed` rows: whether one lacks its key, or its parent.
+IS_KEYLESS, IS_ORPHAN = "_vf_is_keyless", "_vf_is_orphan"
 
 
 @dataclass(frozen=True)
@@ -87,16 +84,7 @@ class RejectedRows:
         owners = [feed_owner(feed.name)]
         if not isinstance(compiler.table, Reference):  # Its own have its columns, not the fields.
             owners += owners_of(compiler.table)
-        columns = (*self.columns, *ABOUT)
-        found = FoundFeed(columns, as_rows(context, owners, self.columns, self._is_from_here()))
-        tests = Examination(feed_rows(feed, found), context)
-        # A table keeps only the fields that it reads, and had them from rows that passed.
-        tested = feed.tested_fields
-        is_whole = self.has_fields([c.name for c in self.columns] if tested is None else tested)
-        fails = sql.coalesce(sql.any_of(*tests.rejecting.values()), False)
-        is_faulty = sql.case((is_whole, fails), otherwise=self.is_of_feed())
-        listed = cols((column.name for column in columns), FEED) | {IS_FAULTY: is_faulty}
-        found = replace(found, query=select(listed, tests.source, *tests.joins("reject")))
+        found = as_feed(context, feed, owners, self.columns, self._is_from_here())
         context = replace(context, feeds={feed.name: found})
         return FeedRows(feed, compiler.fields_read(feed), context, compiler.hasher)
 
