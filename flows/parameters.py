@@ -79,6 +79,11 @@ def refuse_lasting(stored: Parameters, *, scheduled: bool = False) -> None:
             "Remove it there, and give it to a custom run. To allow it for good, set "
             "max_deleted_share on the feed or table.",
         )
+    if stored.get("confirm"):
+        raise VaultflowError(
+            "confirm is for one run, so neither a deployment nor a schedule can have it",
+            "Remove it there, and give it to a custom run.",
+        )
     if any(stored.get(name) not in (None, "") for name in ("read_from", "read_to")):
         raise VaultflowError(
             "read_from and read_to are for one run, so neither a deployment nor a schedule can "
