@@ -102,7 +102,8 @@ class Scripts:
         is_wanted = self._is_followed(pipeline) or pipeline.relation in self.context.watched
         if is_wanted and not compiler.target.is_empty and (key := compiler.change_key()):
             pipeline = recording_keys(pipeline, key, self.context)
-        computed_by = self._computations.of(compiler.model, compiler.table)
+        model, table = compiler.model, compiler.table
+        computed_by = None if compiler.keeps_rows() else self._computations.of(model, table)
         last, as_of = self.ledger.newest(ledger_name(pipeline.relation)), None
         if last and computed_by and last.computed_by == computed_by and replaces_rows(pipeline):
             as_of = last.load_date if self._computations.is_current(last) else None

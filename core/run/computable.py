@@ -4,8 +4,8 @@ from vaultflow.core.engines.session import Database
 from vaultflow.core.ledger.loads import TableLoad
 from vaultflow.core.model.business.tables import SqlTable
 from vaultflow.core.model.feeds import QuerySource, Source, TableSource
-from vaultflow.core.model.graph import built_by
-from vaultflow.core.model.tables import Model, ModelTable, TableId, Writes
+from vaultflow.core.model.graph import built_by, source_reads
+from vaultflow.core.model.tables import Layer, Model, ModelTable, TableId
 from vaultflow.core.run.recipes import model_stamp, tables_behind
 from vaultflow.core.run.state import Run
 
@@ -22,7 +22,9 @@ class Computations:
     def of(self, model: Model, table: ModelTable) -> str | None:
         """A hash of how its rows follow from the run's other tables. None if more has a say."""
         run, settings = self.run, model.settings
-        if table.writes is not Writes.REPLACE or run.has_run_variables:
+        if run.has_run_variables:
+            return None
+        if model.layer is Layer.DATA_VAULT or any(feed.tests for feed in model.feeds_of(table)):
             return None
         # Its inputs lose their rows first, which a foreign key would not allow.
         if settings.load_cycle or settings.foreign_keys:
@@ -35,7 +37,8 @@ class Computations:
             if not all(_is_pure(source, run.target(model)) for source in sources):
                 return None
             facts.append(sources)
-            for place in sorted(set(owner.reads(reader)) - seen):
+            reads = set(owner.reads(reader)).union(*map(source_reads, sources))
+            for place in sorted(reads - seen):
                 if place not in self._built or place.connection != settings.target:
                     return None
                 seen.add(place)

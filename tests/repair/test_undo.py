@@ -1,0 +1,158 @@
+"""What an undo shows, keeps and refuses."""
+
+import json
+
+import pytest
+
+from support import club
+from support.club import GROUP, contents, deliver_members, open_club
+from support.commands import vaultflow
+from support.repairs import undo
+from support.small_vault import MODEL, small_vault, values
+from support.warehouse import day
+from vaultflow.core.model.base import VaultflowError
+from vaultflow.core.run import state
+
+pytestmark = pytest.mark.skipping
+
+
+def small(warehouse, **feed):
+    warehouse.execute("CREATE TABLE src (id BIGINT, v VARCHAR(9))")
+    small_vault(warehouse)
+    file = warehouse.folder / "feeds/t.yaml"
+    file.write_text(json.dumps(json.loads(file.read_text()) | feed))
+    warehouse.options(groups={"all": [MODEL]})
+    return warehouse
+
+
+def load(warehouse, number, *rows, **arguments):
+    warehouse.fill("src", rows)
+    return warehouse.update("all", day(number), **arguments)
+
+
+def kept_rows(warehouse):
+    query = "SELECT table_name FROM information_schema.tables WHERE table_name LIKE '%_undo_%'"
+    counts = {
+        n[15:-9]: warehouse.value(f"SELECT COUNT(*) FROM {n}") for (n,) in warehouse.rows(query)
+    }
+    return {name: count for name, count in counts.items() if count}
+
+
+def test_the_day_can_be_loaded_again_from_the_old_mark(duck):
+    load(small(duck, incremental={"cursor": "id"}), 1, (1, "a"))
+    load(duck, 5, (1, "a"), (2, "bad"), (3, "bad"))
+    shown = undo(duck, confirm=False)
+    assert [(own.table, own.change) for own in shown.tables] == [
+        ("main.hub_t", "removes 2"),
+        ("main.sat_t", "removes 2"),
+    ]
+    assert values(duck) == ["a", "bad", "bad"]
+    undo(duck)
+    result = load(duck, 2, (0, "before"), (1, "a"), (2, "b"))
+    assert (values(duck), result.table("sat_t").read) == (["a", "b"], 2)
+
+
+def test_a_table_that_something_else_has_changed_is_refused(warehouse):
+    load(small(warehouse), 1, (1, "a"))
+    warehouse.execute("UPDATE sat_t SET v = 'mine'")
+    load(warehouse, 2, (1, "mine"), (2, "b"))
+    load(warehouse, 3, (1, "c"))
+    undo(warehouse)
+    undo(warehouse)
+    with pytest.raises(VaultflowError, match="sat_t: something else has changed it since"):
+        undo(warehouse)
+    assert values(warehouse) == ["mine"]
+
+
+def test_a_load_from_before_the_ledger_stays_and_a_takeover_is_rehearsed(duck):
+    load(small(duck), 1, (1, "theirs"))
+    club.lose_ledger(duck)
+    load(duck, 2, (1, "ours"), (2, "b"))
+    undo(duck)
+    with pytest.raises(VaultflowError, match="from before the ledger"):
+        undo(duck)
+    assert values(duck) == ["theirs"]
+
+
+def test_another_models_later_load_is_refused_by_name(duck):
+    load(small(duck), 1, (1, "a"))
+    duck.write("w.dv.yaml", (duck.folder / MODEL).read_text())
+    duck.fill("src", [(2, "b")])
+    later = duck.update("w.dv.yaml", day(2))
+    with pytest.raises(VaultflowError, match=f"hub_t: run {later.id[:8]} has loaded it since"):
+        undo(duck)
+
+
+def test_several_loads_go_at_once_also_across_a_new_column(warehouse):
+    first = load(small(warehouse), 1, (1, "a"))
+    load(warehouse, 2, (1, "b"))
+    model = warehouse.folder / MODEL
+    model.write_text(model.read_text().replace("[v]", "{v: {}, copy: {field: v}}"))
+    load(warehouse, 3, (1, "b"), (2, "c"))
+    undo(warehouse, to=first.id[:8])
+    assert warehouse.rows("SELECT v, copy FROM sat_t") == [("a", None)]
+
+
+def test_nothing_is_kept_of_first_loads_and_of_what_can_be_computed(duck):
+    open_club(duck).update(GROUP, day(1))
+    before = contents(duck)
+    assert kept_rows(duck) == {}
+    deliver_members(duck, {1: "Namur", 2: "Liège"})
+    duck.fill("visits", [(10, 1, 30), (11, 2, 50)])
+    duck.update(GROUP, day(2))
+    assert kept_rows(duck).keys() == {"sat_member", "sat_visit", "member_history", "dim_member"}
+    duck.write("models/club.bv.yaml", club.BUSINESS.replace("s.minutes", "1 AS minutes"))
+    with pytest.raises(VaultflowError, match=r"visits_now: .* its model has changed since"):
+        undo(duck)
+    duck.write("models/club.bv.yaml", club.BUSINESS)
+    undo(duck)
+    assert contents(duck) | {"visits": before["visits"]} == before
+    assert kept_rows(duck) == {}
+
+
+def test_what_is_kept_goes_after_undo_days(duck, monkeypatch):
+    small(duck)
+    for number in (1, 2, 4, 10):
+        monkeypatch.setattr(state, "clock", lambda _, number=number: day(number))
+        load(duck, number, (1, str(number)))
+    assert kept_rows(duck) == {"sat_t": 2}
+    undo(duck)
+    undo(duck)
+    with pytest.raises(VaultflowError, match="sat_t: nothing is kept of its load, or no longer"):
+        undo(duck)
+    assert values(duck) == ["1", "2"]
+
+
+def test_a_retry_of_an_undone_run_loads_all_of_its_tables(duck):
+    small(duck).fill("src", [(1, "a"), (1, "b")])
+    failed = duck.refused("all", day(1), match="sat_t")
+    undo(duck)
+    load(duck, 1, (1, "a"), retry_of=failed.id)
+    assert values(duck) == ["a"]
+
+
+def test_a_role_that_only_reads_cannot_read_what_is_kept(warehouse_on):
+    warehouse = small(warehouse_on("postgresql"))
+    warehouse.execute("ALTER DEFAULT PRIVILEGES GRANT SELECT ON TABLES TO PUBLIC")
+    load(warehouse, 1, (1, "a"))
+    load(warehouse, 2, (1, "b"))
+    readable = """SELECT relname LIKE '%_undo_%', has_table_privilege('public', oid, 'SELECT')
+        FROM pg_class WHERE relname LIKE '%sat_t%' AND relkind = 'r' ORDER BY 1"""
+    assert warehouse.rows(readable) == [(False, True), (True, False)]
+
+
+@pytest.mark.usefixtures("prefect_api")
+def test_the_command_and_the_flow_change_nothing_unconfirmed(duck):
+    from vaultflow.flows import undo_load
+
+    load(small(duck), 1, (1, "a"))
+    load(duck, 2, (1, "b"))
+    project = str(duck.folder)
+    assert "repeat with --yes" in vaultflow("undo", "--project", project).out
+    assert not undo_load(project=project).confirmed
+    assert values(duck) == ["a", "b"]
+    undo_load(project=project, confirm=True)
+    assert values(duck) == ["a"]
+    assert vaultflow("undo", "--yes", "--project", project).code == 0
+    assert values(duck) == []
+    assert vaultflow("history", "--project", project).out.count("undone") == 2
