@@ -3,4 +3,4 @@
 from vaultflow.core.repair.replay import replay
 from vaultflow.flows.actions import action_flow
 
-replay_rejects = action_flow(__name__, "replay_rejects", replay, task="replay rejects")
+replay_rejects = action_flow(__name__, "replay_rejects", replay, task="replay")

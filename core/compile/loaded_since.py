@@ -80,9 +80,9 @@ def stored_in_mart(
         return None
     if isinstance(compiler, DimensionCompiler) and compiler.table.outriggers:
         return None
-    pointers = (
-        compiler.pointers if isinstance(compiler, FactRowsCompiler | MartBridgeCompiler) else []
-    )
+    pointers = []
+    if isinstance(compiler, FactRowsCompiler | MartBridgeCompiler):
+        pointers = compiler.pointers
     fields = Table(Relation(feed.name), tuple(columns))
     # For a field: a stored value, and its type.
     stored = [

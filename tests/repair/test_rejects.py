@@ -99,7 +99,7 @@ def test_a_replay_leaves_open_what_could_make_a_wrong_row_current(duck):
     assert teas.rejects() == {"sat_note": (6, 1)}
 
 
-def test_dated_changes_that_a_test_rejected_reach_every_table_of_their_feed(warehouse):
+def test_dated_changes_that_a_test_rejected_reach_every_table_of_their_feed(duck):
     tables = {
         "hub_shop": {"kind": "hub", "keys": "shop", "feeds": "notes"},
         "lnk_sale": {"kind": "link", "hubs": ["hub_tea", "hub_shop"], "feeds": "notes"},
@@ -109,7 +109,7 @@ def test_dated_changes_that_a_test_rejected_reach_every_table_of_their_feed(ware
     tables["eff_sale"]["feed"] = "notes"
     fields = {"op": "string", "seen": "timestamp", "code": "string", "shop": "string"}
     changes = {"timestamp": "seen", "operation": "op", "tests": [KNOWN_TEA]}
-    teas = Teas(warehouse, fields | {"note": "string"}, tables, **changes)
+    teas = Teas(duck, fields | {"note": "string"}, tables, **changes)
     rejected = "I,2023-01-01,T2,S2,old", "D,2023-01-02,T2,S2,", "I,2023-01-01,T3,S1,lost"
     teas.load(1, "T1", "I,2023-01-01,T1,S1,a", *rejected)
     teas.load(2, "T1 T2", "I,2023-01-03,T2,S1,new")
@@ -118,7 +118,7 @@ def test_dated_changes_that_a_test_rejected_reach_every_table_of_their_feed(ware
     assert teas.history() == [("T1", "a"), ("T2", "old"), ("T2", "new")]
     statuses = [status for _, status in teas.history("record_status", "sts_note")]
     assert statuses == ["ACTIVE", "ACTIVE", "DELETED", "ACTIVE"]
-    assert warehouse.value("SELECT count(*) FROM eff_sale") == 4
+    assert duck.value("SELECT count(*) FROM eff_sale") == 4
     assert teas.rejects() == {"feed notes": (1, 1), "sat_note": (0, 1)}
 
 
@@ -139,19 +139,35 @@ def test_a_replay_is_no_snapshot_moves_no_baseline_and_can_be_undone(duck):
     duck.refused("g", day(4), match="row_count")
 
 
-def test_a_conflict_in_a_dimension_or_reference_table_is_resolved_by_its_own_values(warehouse):
+def test_a_conflict_in_a_dimension_or_reference_table_is_resolved_by_its_own_values(duck):
     reference = {"kind": "reference", "keys": "code", "feeds": "notes", "attributes": ["note"]}
     feed = {"incremental": None, "conflicts": "reject"}
-    teas = Teas(warehouse, {"code": "string", "note": "string"}, {"ref_note": reference}, **feed)
+    teas = Teas(duck, {"code": "string", "note": "string"}, {"ref_note": reference}, **feed)
     dimension = {
         "kind": "dimension",
         "source": {"kind": "record", "record": "notes"},
         "natural_keys": "code",
     }
     dimension["attributes"] = {"note": "version"}
-    warehouse.write("models/mart.dm.yaml", json.dumps({"tables": {"dim_note": dimension}}))
+    duck.write("models/mart.dm.yaml", json.dumps({"tables": {"dim_note": dimension}}))
     teas.load(1, "T1", "T1,a", "T1,A", "T2,b", ",nobody")
     assert teas.rejects() == {"dim_note": (3, 0), "ref_note": (3, 0)}
     teas.load(2, "T1", "T1,a", "T2,b")
     assert teas.rejects() == {"dim_note": (2, 1), "ref_note": (2, 1)}
     assert len(teas.replay(3, "--yes")) == 2
+
+
+def test_a_row_that_a_test_kept_from_a_fact_is_resolved_only_with_its_own_member(duck):
+    fields = {"code": "string", "id": "integer", "cups": "integer"}
+    teas = Teas(duck, fields, HUB, incremental=None, tests=[KNOWN_TEA])
+    dimension = {"kind": "dimension", "natural_keys": "code"}
+    fact = {"kind": "fact", "grain": "A sale", "write_mode": "merge", "merge_key": "id"}
+    fact |= {"roles": ["dim_tea"], "degenerates": "id", "measures": "cups"}
+    tables = {
+        "dim_tea": dimension | {"source": {"kind": "record", "record": "teas"}},
+        "fact_sale": fact | {"source": {"kind": "record", "record": "notes"}},
+    }
+    duck.write("models/mart.dm.yaml", json.dumps({"tables": tables}))
+    teas.load(1, "T1", "T1,1,5", "T2,2,5", "T3,3,5")
+    teas.load(2, "T1 T2 T3", "T1,1,5", "T2,2,5", "T1,3,5")
+    assert teas.rejects() == {"feed notes": (1, 1)}
