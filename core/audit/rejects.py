@@ -137,11 +137,14 @@ class KeptRejects:
         """Each gives the REJECT of some that are resolved."""
         found = []
         for model, table in self.tables:
-            if table.name == owner and (compiler := self.compiler(model, table)).keeps_rejects:
-                found += self._loaded_into(compiler) if compiler.target.exists else []
+            if table.name == owner:
+                found += self._loaded_into(self.compiler(model, table))
         return found or self._loaded_of_feed(owner)
 
     def _loaded_into(self, compiler: Compiler) -> list[Query]:
+        may_reject = compiler.keeps_rejects or isinstance(compiler, Scd2Compiler)
+        if not (may_reject and compiler.target.exists):
+            return []
         if isinstance(compiler, Scd2Compiler):
             return list(given_an_identity(compiler)) if self._follows_map(compiler) else []
         if not isinstance(compiler, VaultCompiler) or isinstance(compiler.table, Reference):

@@ -49,7 +49,7 @@ _NO_CATALOG = Actions(
     check=lambda _: [], gate=lambda _: None, publishes=lambda _: False, publish=lambda *_: None
 )
 _NO_RAW_TABLE = "no table of the raw vault reads it here, and only those take single rows"
-_OWN_RULES = "only a new delivery can correct it"
+_OWN_RULES = "this table takes it only when its source gives it again"
 
 
 class LeftOpen(Value):

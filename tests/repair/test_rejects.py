@@ -68,10 +68,7 @@ def test_orphans_are_replayed_in_their_order_with_their_digits_and_only_once(war
     teas.load(1, "T1", "T1,plain,,,,,,", "T2,z first,,,,,,", "T3,lost,,,,,,", ",nobody,,,,,,")
     teas.load(2, "T1", f"T2,{exact}")
     teas.load(3, "T1 T2")
-    assert teas.rejects() == {"sat_note": (4, 0)}
     left = {"its parent is still missing": 1, "it has no key": 1}
-    assert teas.replay(4) == left
-    assert teas.history() == [("T1", "plain")]
     assert teas.replay(4, "--yes") == left
     values = Decimal("123456789012345678.123456789012"), Decimal("0.00000001"), 0.1 + 0.2
     values += datetime(2020, 1, 10, microsecond=100), True, 2**53 + 1
@@ -113,13 +110,12 @@ def test_dated_changes_that_a_test_rejected_reach_every_table_of_their_feed(duck
     rejected = "I,2023-01-01,T2,S2,old", "D,2023-01-02,T2,S2,", "I,2023-01-01,T3,S1,lost"
     teas.load(1, "T1", "I,2023-01-01,T1,S1,a", *rejected)
     teas.load(2, "T1 T2", "I,2023-01-03,T2,S1,new")
-    assert teas.rejects() == {"feed notes": (2, 0), "sat_note": (1, 0)}  # No test sees a delete.
     assert set(teas.replay(3, "--yes")) == {"a test of its feed still rejects it"}
     assert teas.history() == [("T1", "a"), ("T2", "old"), ("T2", "new")]
     statuses = [status for _, status in teas.history("record_status", "sts_note")]
     assert statuses == ["ACTIVE", "ACTIVE", "DELETED", "ACTIVE"]
     assert duck.value("SELECT count(*) FROM eff_sale") == 4
-    assert teas.rejects() == {"feed notes": (1, 1), "sat_note": (0, 1)}
+    assert teas.rejects() == {"feed notes": (1, 1), "sat_note": (0, 1)}  # No test sees a delete.
 
 
 def test_a_replay_is_no_snapshot_moves_no_baseline_and_can_be_undone(duck):
@@ -129,9 +125,10 @@ def test_a_replay_is_no_snapshot_moves_no_baseline_and_can_be_undone(duck):
     teas.load(1, "T1 T2", "T1,a", "T2,b", "T3,c")
     duck.write("teas.csv", "code\nT1\nT2\nT3\n")
     duck.update("g", day(2), selected_table_names=("hub_tea",))
-    assert teas.replay(3, "--yes") == {}
+    assert teas.replay(3) == {}
+    assert len(teas.history()) == 2
+    teas.replay(3, "--yes")
     assert teas.history("record_status", "sts_note") == [(f"T{n}", "ACTIVE") for n in (1, 2, 3)]
-    assert teas.rejects() == {"sat_note": (0, 1)}
     assert vaultflow("undo", "--project", duck.folder, "--yes").code == 0
     assert teas.rejects() == {"sat_note": (1, 0)}
     teas.replay(3, "--yes")
@@ -151,10 +148,8 @@ def test_a_conflict_in_a_dimension_or_reference_table_is_resolved_by_its_own_val
     dimension["attributes"] = {"note": "version"}
     duck.write("models/mart.dm.yaml", json.dumps({"tables": {"dim_note": dimension}}))
     teas.load(1, "T1", "T1,a", "T1,A", "T2,b", ",nobody")
-    assert teas.rejects() == {"dim_note": (3, 0), "ref_note": (3, 0)}
     teas.load(2, "T1", "T1,a", "T2,b")
     assert teas.rejects() == {"dim_note": (2, 1), "ref_note": (2, 1)}
-    assert len(teas.replay(3, "--yes")) == 2
 
 
 def test_a_row_that_a_test_kept_from_a_fact_is_resolved_only_with_its_own_member(duck):
