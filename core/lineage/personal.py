@@ -225,7 +225,8 @@ def _followed(
     joins: bool = False,
 ) -> Personal:
     """With `joins`, a value may be tied to a key that another source gives."""
-    twice, copies = set(met_twice), defaultdict(list)
+    twice = set(met_twice)
+    copies: defaultdict[tuple[Source, str], list[str]] = defaultdict(list)
     for name, origins in columns.items():
         for source, own, way in origins:
             if way is Way.COPIED and name not in copies[source, own.lower()]:

@@ -196,7 +196,15 @@ class _QueryScope:
                     self._note_met_twice(rows)
                 yield from (origin for _, found in rows.columns for origin in found)
             elif isinstance(part, exp.Column) and not part.is_star:
-                yield from self._column(part.name, part.table.lower())
+                found = self._column(part.name, part.table.lower())
+                yield from found or ([] if part.table else self._whole_row(part.name))
+            elif isinstance(part, exp.Column) and not isinstance(part.parent, exp.Count):
+                yield from self._whole_row(part.table)
+
+    def _whole_row(self, table: str) -> list[Origin]:
+        """As in `TO_JSON(s)` or `TO_JSON(s.*)`."""
+        rows = self.sources.get(table.lower(), TracedRows())
+        return made((origin for _, found in rows.columns for origin in found), Way.DERIVED)
 
     def _column(self, name: str, table: str) -> list[Origin]:
         """A known column of the nearest query counts before one that a table may have."""

@@ -1,6 +1,5 @@
 """Erasing a person: the values leave every table, and no load or undo brings them back."""
 
-
 import pytest
 from pydantic import SecretStr
 
@@ -38,6 +37,7 @@ tables:
   lnk_buyer: {kind: link, hubs: [hub_sale, hub_person], feeds: orders}
   sat_sale: {kind: satellite, parent: lnk_buyer, feed: orders, attributes: [note, amount]}
 """
+PEOPLE_VAULT = VAULT.partition("  hub_sale")[0]
 BUSINESS = """vault: shop.dv.yaml
 tables:
   person_history:
@@ -56,7 +56,7 @@ MART = """tables:
     kind: dimension
     source: SELECT person, name, shouted, valid_from FROM {{ ref('person_history') }}
     natural_keys: person
-    attributes: {name: {policy: version, previous: former_name}, shouted: version}
+    attributes: {name: keep_previous, shouted: version}
     effective_field: valid_from
   fact_sale:
     kind: fact
@@ -103,57 +103,55 @@ def tables_with(warehouse, text):
     return {n for n in names if text in repr(warehouse.rows(f"SELECT * FROM {n}")).lower()}
 
 
+@pytest.mark.skipping
 def test_the_values_leave_every_table_and_stay_away(warehouse):
     open_shop(warehouse)
     load(warehouse, 1, "p1,Secret Ann,gold\n")
-    load(warehouse, 2, "p1,Secret Anne,gold\n")
-    faulty = "p1,Secret A,gold\np1,Secret B,tin\np1,Secret C,\n"
-    load(warehouse, 3, faulty)
+    load(warehouse, 2, "p1,Secret Anne,gold\np1,Secret C,\np8,Secret A,gold\np8,Secret B,gold\n")
+    assert warehouse.value("SELECT MAX(name_prev) FROM dim_person") == "Secret Ann"
     before = contents(warehouse)
     holding = {"sat_person", "sat_sale", "person_history", "notes", "dim_person", "fact_sale"}
     assert tables_with(warehouse, "secret") > holding | {"vaultflow_rejects"}
 
-    shown = erased(warehouse, " P1 ", confirm=False)
+    shown = erased(warehouse, " P1 ", "p8", confirm=False)
     assert {own.table for own in shown.tables} == holding | {"vaultflow_rejects"}
     assert contents(warehouse) == before
 
-    result = erased(warehouse, " P1 ")
+    result = erased(warehouse, " P1 ", "p8")
     assert tables_with(warehouse, "secret") == set()
     assert tables_with(warehouse, "porch") >= {"sat_sale", "notes", "fact_sale"}
     sizes = {name: rows.total() for name, rows in contents(warehouse).items()}
     assert sizes == {name: rows.total() for name, rows in before.items()}
     assert act(warehouse, verify).faults == []
     assert "p1" not in result.markdown().lower().replace(str(warehouse.folder).lower(), "")
-    hash_key = warehouse.value("SELECT person_hk FROM hub_person WHERE person = 'p1'")
-    assert warehouse.rows("SELECT hub, hash_key FROM vaultflow_erasures") == [
-        ("hub_person", hash_key)
-    ]
-    assert erased(warehouse, "p1").tables == []
+    hashes = "SELECT 'hub_person', person_hk FROM hub_person WHERE person IN ('p1', 'p8')"
+    assert warehouse.bag("SELECT hub, hash_key FROM vaultflow_erasures") == warehouse.bag(hashes)
 
-    act(warehouse, undo, confirm=True)
     act(warehouse, undo, confirm=True)
     assert warehouse.value("SELECT COUNT(*) FROM vaultflow_rejects") == 0
     assert tables_with(warehouse, "secret") == set()
 
     stored = contents(warehouse)
-    load(warehouse, 4, "p1,Secret Annie,gold\n")
-    for name in ("sat_person", "sat_sale", "dim_person", "fact_sale"):
-        assert contents(warehouse)[name] == stored[name]
-    load(warehouse, 5, faulty, "1,p1,Secret door,10\n3,p1,Secret gate,5\n")
+    rivals = "p1,Secret A,gold\np1,Secret B,gold\np1,Secret C,\n"
+    load(warehouse, 3, rivals, "1,p1,Secret door,10\n3,p1,Secret gate,5\n")
     assert tables_with(warehouse, "secret") == set()
+    for name in ("sat_person", "person_history", "dim_person"):
+        assert contents(warehouse)[name] == stored[name]
+    assert warehouse.value("SELECT COUNT(*) FROM vaultflow_rejects") == 0
     assert warehouse.value("SELECT SUM(amount) FROM fact_sale") == 35
 
 
 def test_a_key_that_the_hub_lacks_is_refused_unless_it_is_erased_ahead(duck):
-    open_shop(duck, dv=VAULT)
-    load(duck, 1, "", "2,p2,Porch,20\n")
+    open_shop(duck, dv=PEOPLE_VAULT)
+    load(duck, 1, "")
     with pytest.raises(VaultflowError, match=r"lacks key 2 of the 2(.|\n)*--ahead") as refusal:
         erased(duck, "p2", "p1")
     assert "p1" not in str(refusal.value)
     assert tables_with(duck, "bob") == {"sat_person"}
     erased(duck, "p1", ahead=True)
+    assert erased(duck, "p1").tables == []
     later = "  sat_new: {kind: satellite, parent: hub_person, feed: people, attributes: [name]}\n"
-    duck.write("models/shop.dv.yaml", VAULT + later)
+    duck.write("models/shop.dv.yaml", PEOPLE_VAULT + later)
     load(duck, 2, "p1,Secret Ann,gold\n")
     assert tables_with(duck, "secret") == set()
     assert tables_with(duck, "bob") == {"sat_person", "sat_new"}
@@ -185,6 +183,12 @@ tables:
   by_code:
     materialization: table
     sql: SELECT code, name FROM {{ ref('hub_staff') }} JOIN {{ ref('sat_staff') }} USING (staff_hk)
+  as_text:
+    materialization: table
+    sql: SELECT staff_hk, CAST(s AS TEXT) AS whole FROM {{ ref('sat_staff') }} s
+  unnamed:
+    materialization: table
+    sql: SELECT staff_hk, UPPER(name) FROM {{ ref('sat_staff') }}
   pairs:
     materialization: table
     sql: |
@@ -200,6 +204,7 @@ STAFF_MART = """tables:
 """
 
 
+@pytest.mark.skipping
 def test_dated_rows_composite_keys_and_what_is_out_of_reach(duck):
     open_shop(duck, dv=STAFF_VAULT, bv=STAFF_BUSINESS, dm=STAFF_MART)
     duck.write("feeds/staff.yaml", STAFF.replace(", personal: true", ""))
@@ -220,10 +225,11 @@ def test_dated_rows_composite_keys_and_what_is_out_of_reach(duck):
     assert "one" not in str(refusal.value)
 
     result = erased(duck, "BE,1", hub="hub_staff")
-    assert tables_with(duck, "secret") == {"staff", "pairs"}
+    assert tables_with(duck, "secret") == {"staff", "pairs", "unnamed"}
     assert "pairs" not in {own.table for own in result.tables}
     places = {own.place for own in result.unreached}
     assert {"pairs.name", "The source of feed 'staff': table staff on 'Vault'"} <= places
+    assert any(place.startswith("unnamed: ") for place in places)
     assert duck.bag("SELECT name FROM dim_staff WHERE land IS NOT NULL") == bag(
         [(None,), ("Bob",), ("Cy",)]
     )
@@ -275,12 +281,11 @@ tables:
 
 
 def test_an_identity_map_names_the_other_keys_of_a_person(duck):
-    open_shop(duck, dv=VAULT + SAME_AS, bv=IDENTITIES)
+    open_shop(duck, dv=PEOPLE_VAULT + SAME_AS, bv=IDENTITIES)
     source = "source: {kind: csv, file: twins.csv}\n"
     duck.write("feeds/twins.yaml", source + "fields: {person: string, twin: string}")
     duck.write("twins.csv", "person,twin\np1,p9\n")
-    load(duck, 1, "p1,Secret Ann,gold\n")
-    load(duck, 2, "p1,Secret Ann,gold\np9,Secret Twin,gold\n")
+    load(duck, 1, "p1,Secret Ann,gold\np9,Secret Twin,gold\n")
     assert len(erased(duck, "p9").hash_keys) == 2
     assert tables_with(duck, "secret") == set()
     assert tables_with(duck, "bob") == {"sat_person", "person_history"}

@@ -20,6 +20,7 @@ from vaultflow.core.lineage.graph import Lineage
 from vaultflow.core.lineage.nodes import Node
 from vaultflow.core.lineage.personal import PersonalData
 from vaultflow.core.model.base import VaultflowError, choices
+from vaultflow.core.model.data_tests import DataTest
 from vaultflow.core.model.tables import Model, TableId
 from vaultflow.core.model.vault.model import VaultModel
 from vaultflow.core.model.vault.tables import Hub
@@ -199,7 +200,10 @@ class _Plan:
         assert isinstance(node.id, TableId) and node.table and node.model
         place, stored = self.place, self.place.stored(node.id)
         columns = {name: own for name, own in self.data.of_node[node.id].columns.items() if own}
-        if not (stored and columns) or stored.is_view:
+        if not stored or stored.is_view:
+            return
+        self._note_unknown_columns(node, stored)
+        if not columns:
             return
         for table in filter(None, (stored, place.confirmations(stored))):
             own, *copies = (Clearing(t, self.keys, columns) for t in place.with_copies(table))
@@ -216,18 +220,21 @@ class _Plan:
         if nameless := own.nameless_rows(session):
             why = "These have personal values, and no key or only the unknown one"
             self._miss(f"{node.name}: {_rows(nameless)}", why, "Look at them.")
-        extra = [
-            column.name for column in stored.columns if column.name.lower() not in node.columns
-        ]
-        if node.layout and extra:
-            why = "The model no longer has these columns, so nothing says what they hold"
-            self._miss(f"{node.name}: {', '.join(extra)}", why, "Drop or clear them.")
         for test in node.table.data_tests:
-            if test.rule == "not_null" and reached & set(map(str.lower, test.fields)):
+            if _refuses_nulls(test) and reached & set(map(str.lower, test.fields)):
                 self.warnings.append(
-                    f"The test '{test.title}' of {node.table} will fail on the erased rows. Move "
+                    f"The test '{test.title}' of {node.table} may fail on the erased rows. Move "
                     "it to the feed, whose tests pass over them"
                 )
+
+    def _note_unknown_columns(self, node: Node, stored: Table) -> None:
+        """Those that its model has dropped, or that its SQL gives no name."""
+        own = self.data.of_node[node.id]
+        read = () if node.layout else (self.data.of_node[key] for key in node.reads)
+        unknown = [c.name for c in stored.columns if c.name.lower() not in node.columns]
+        if unknown and not own.has_gap and any(other.columns for other in (own, *read)):
+            why = "The model does not name these columns, so nothing says what they hold"
+            self._miss(f"{node.name}: {', '.join(unknown)}", why, "Look at them.")
 
     def _miss(self, place: str, why: str, remedy: str) -> None:
         self.unreached.append(Unreached(place=place, why=why, remedy=remedy))
@@ -293,6 +300,11 @@ class _Plan:
                     f"DELETE FROM {place.database.dialect.relation_sql(stored.relation)}"
                 )
             place.database.assert_may_commit()
+
+
+def _refuses_nulls(test: DataTest) -> bool:
+    allows_null = getattr(getattr(test, test.rule), "allow_null", True)
+    return test.rule in ("not_null", "not_empty", "null_share") or not allows_null
 
 
 def _rows(count: int) -> str:

@@ -26,8 +26,10 @@ def hash_keys(place: Place, model: VaultModel, hub: Hub, keys: Sequence[str]) ->
     names = [name for key in hub.keys for name in key.first_fields]
     for number, key in enumerate(keys, 1):
         parts = [key] if len(names) == 1 else next(csv.reader(key.splitlines()[:1]), [])
-        if len(parts) != len(names) or not "".join(parts).strip():
-            problem = f"key {number} is empty, or does not have the {len(names)} parts of {hub}"
+        if not "".join(parts).strip():
+            raise VaultflowError(f"key {number} is empty", "Give the person's business key.")
+        if len(parts) != len(names):
+            problem = f"key {number} does not have the {len(names)} parts of {hub}"
             raise VaultflowError(problem, f"Write each key as: {','.join(names)}")
         values = [(dialect.constant(part or None, TEXT), TEXT) for part in parts]
         query = dialect.render(sql.select([hash_text(hasher, shapes, values)]))

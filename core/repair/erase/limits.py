@@ -83,6 +83,13 @@ def _of_feed(data: PersonalData, node: Node, feed: Feed) -> Iterator[Unreached]:
             why=f"This personal field is stored under the keys of {', '.join(sorted(hubs))}",
             remedy="Erase the person's keys of that hub too.",
         )
+    for part in feed.tested_parts:
+        if part.personal_fields or any(field.personal for field in part.fields):
+            yield Unreached(
+                place=f"The tests of feed '{part.name}'",
+                why=f"As a part of '{feed.name}' it is tested whole, so a sample may show a person",
+                remedy=f"Put those tests on '{feed.name}'.",
+            )
     for part in feed.source.part_feeds():
         marked = (field.name for field in part.fields if field.personal)
         own = set(map(str.lower, feed.personal_fields))
