@@ -20,6 +20,18 @@ from vaultflow.core.sql.trees import Expr, all_of, eq
 
 TRUE_TEXTS = ("Y", "YES", "TRUE", "T", "1")
 FALSE_TEXTS = ("N", "NO", "FALSE", "F", "0")
+# What a key of the kind `date` is hashed as.
+HASHED_DATE = SqlType(Family.TIMESTAMP, scale=3)
+
+# Texts that no engine's cast fails on. A moment's day is one that its month has.
+_NUMBER = r"^\s*[-+]?(\d{1,60}(\.\d*)?|\.\d+)([eE][-+]?\d\d?)?\s*$"
+_DAY = (
+    r"(0?[1-9]|1[0-2])[-/](0?[1-9]|1\d|2[0-8])|(0?[13-9]|1[0-2])[-/](29|30)|(0?[13578]|1[02])[-/]31"
+)
+_LEAP_YEAR = r"\d\d(0[48]|[2468][048]|[13579][26])|([2468][048]|[13579][26])00"
+_TIME = r"[ T]([01]?\d|2[0-3]):[0-5]\d(:[0-5]\d(\.\d+)?)?\s*(Z|[-+](0?\d|1[0-3])(:?[0-5]\d)?)?"
+_MOMENT = rf"^\s*([1-9]\d\d\d[-/]({_DAY})|({_LEAP_YEAR})[-/]0?2[-/]29)({_TIME})?\s*$"
+_INTEGER_BITS = {4: 15, 9: 31, 18: 63}
 
 
 def convert(dialect: Dialect, value: Expr, source: SqlType, target: SqlType, label: str) -> Expr:
@@ -48,6 +60,32 @@ def convert(dialect: Dialect, value: Expr, source: SqlType, target: SqlType, lab
         "that holds it.",
     )
     return sql.case((sql.not_(fits), dialect.fail(message, target)), otherwise=converted)
+
+
+def if_convertible(dialect: Dialect, value: Expr, source: SqlType, target: SqlType) -> Expr:
+    """The value as it is, or NULL where `convert` would end the statement."""
+    if target.holds(source) or source.family in (Family.OTHER, Family.INSTANT):
+        return value
+    if source.family is Family.TEXT and target.family in types.TIMES:
+        moment = dialect.parse_moment(sql.case((dialect.matches(value, _MOMENT), value)))
+        return sql.case((sql.not_null(if_convertible(dialect, moment, TIMESTAMP, target)), value))
+    # Each CASE keeps from the next one what its cast would fail on.
+    if source.family is Family.TEXT and target.family in NUMBERS:
+        value = sql.case((dialect.matches(value, _NUMBER), value))
+    if source.family in (Family.TEXT, *NUMBERS) and (limit := _limit(target)):
+        size = sql.fn("ABS", dialect.cast(value, types.FLOAT))
+        value = sql.case((sql.op(size, "<", float(limit)), value))
+    fits = _attempt(dialect, value, source, target, "")[1]
+    return value if fits is None else sql.case((fits, value))
+
+
+def _limit(number: SqlType) -> int | None:
+    """The least size that overflows the type."""
+    if number.family is Family.INTEGER:
+        return 1 << _INTEGER_BITS.get(number.length or 18, 63)
+    if number.family is Family.DECIMAL and number.length:
+        return int(10 ** (number.length - (number.scale or 0)))
+    return None
 
 
 def comparable(sql_type: SqlType) -> SqlType:
@@ -161,7 +199,7 @@ def key_text(dialect: Dialect, value: Expr, source: SqlType, key: DataType, labe
         case Kind.DECIMAL:
             return _with_decimals(_without_last_zeros(dialect, as_type(types.DECIMAL)))
         case Kind.DATE:
-            moment = as_type(SqlType(Family.TIMESTAMP, scale=3))
+            moment = as_type(HASHED_DATE)
             return sql.fn("LEFT", dialect.timestamp_text(dialect.cast(moment, TIMESTAMP)), 23)
         case Kind.TIMESTAMP:
             return sql.concat(dialect.timestamp_text(as_type(TIMESTAMP)), "000")

@@ -21,6 +21,8 @@ from vaultflow.core.compile.dimensional.source_checks import check_declared_sour
 from vaultflow.core.compile.dimensional.star import Star
 from vaultflow.core.compile.dimensional.ties import Ties
 from vaultflow.core.compile.dimensional.witnesses import witness_notes
+from vaultflow.core.compile.own_tables import Rejects, keep_rejects, rejects_layout
+from vaultflow.core.compile.rejected_rows import HELD_BACK, Rivalry, readable_rejects, rejects_rows
 from vaultflow.core.model.base import Finding, VaultflowError, choices, error
 from vaultflow.core.model.dimensional.date_generator import CalendarRows
 from vaultflow.core.model.dimensional.model import DimensionalModel
@@ -37,13 +39,23 @@ from vaultflow.core.model.feeds import FILE_ORDER, Feed
 from vaultflow.core.model.hop_hints import in_the_table
 from vaultflow.core.model.types import NUMBERS, TIMES, TIMESTAMP, Family, SqlType
 from vaultflow.core.sql import trees as sql
-from vaultflow.core.sql.pipeline import FEED, READ, Guard, Pipeline, Prepare, Step
-from vaultflow.core.sql.tables import KeyReference, Table
+from vaultflow.core.sql.deltas import Typed
+from vaultflow.core.sql.pipeline import (
+    EXPECTED,
+    FEED,
+    READ,
+    SET_ASIDE,
+    Guard,
+    Pipeline,
+    Prepare,
+    Step,
+)
+from vaultflow.core.sql.tables import KeyReference, Layout, Table
 from vaultflow.core.sql.trees import Expr, Operand, Query, all_of, col, cols, select, sub, table
 
 S = TypeVar("S", bound=SourcedTable)
 
-_BASELINE = "_vf_baseline"
+_BASELINE, _HELD_BACK = "_vf_baseline", "_vf_held_back"
 
 
 class DimensionalCompiler(TableCompiler[DimensionalModel, S]):
@@ -101,6 +113,61 @@ class DimensionalCompiler(TableCompiler[DimensionalModel, S]):
     def ordering_fields(self) -> Iterable[str]:
         """What a table with one row per key also needs of its source."""
         return self.ties.fields.values()
+
+    @property
+    def has_rejecting_feed(self) -> bool:
+        feed = self.model.feeds.get(self.model.feed_names.get(self.table.name, ""))
+        return feed is not None and rejects_rows(feed)
+
+    def layouts(self) -> Sequence[Layout]:
+        if self.has_rejecting_feed and not self.keeps_rejects:
+            return [*super().layouts(), rejects_layout(self.context.home_schema)]
+        return super().layouts()
+
+    def key_types(self) -> Mapping[str, SqlType]:
+        """The source's fields that say which stored rows a row stands for, as they are read."""
+        return {}
+
+    def rivalry(self) -> Rivalry | None:
+        """The good rows that a rejected one holds back, if any."""
+        return None
+
+    def rejected_rows(self) -> Expr | None:
+        """Those that a test of its feed rejects, called FEED, to be read only by `key_types`."""
+        found = self.context.feeds[self.feed.name]
+        if found.rejected is None:
+            return None
+        return sql.stage("readable", readable_rejects(self.dialect, found, self.key_types()), FEED)
+
+    def newest_wins(self, key: Sequence[Typed], load_date: Expr | None = None) -> Rivalry | None:
+        """The `rivalry` of a table with one row per key."""
+        recency = self.ties.source_recency(load_date)
+        return Rivalry(key, recency) if recency else None
+
+    def key_values(self, fields: Iterable[str]) -> list[Typed]:
+        """Some of the `key_types`."""
+        typed = ((field, self.key_types()[field]) for field in fields)
+        return [(self.dialect.exact(self.source.value(f, own), own), own) for f, own in typed]
+
+    @property
+    def holds_rows_back(self) -> bool:
+        """Then a key's changed rows do not tell all about it."""
+        return self.has_rejecting_feed and self.rivalry() is not None
+
+    def _source_rows(self) -> tuple[Expr, list[Step]]:
+        """The rows to load, and the steps that keep the others among the rejects."""
+        found, rejected = self.context.feeds[self.feed.name], self.rejected_rows()
+        rows = sub(found.query, FEED)
+        if rejected is None or not (rivalry := self.rivalry()):
+            return rows, []
+        split = rivalry.split(self.dialect, rows, rejected, (c.name for c in found.columns))
+        shown = {name: value for name, value in self.used_fields.items() if name != FILE_ORDER}
+        held_back = select(shown, sql.stage("held_back", split.held_back, FEED))
+        rejects = [Rejects(HELD_BACK, held_back, EXPECTED if rivalry.recency else SET_ASIDE)]
+        steps = keep_rejects(self.context, self.table, rejects, found.columns, _HELD_BACK)
+        counted = select({"_vf_one": 1}, table(_HELD_BACK))
+        steps.append(Prepare(f"{_HELD_BACK}_read", counted, READ, title="Count them as read"))
+        return sql.stage("loaded_rows", split.loaded, FEED), steps
 
     def feeds(self) -> Sequence[FeedUse]:
         if finding := self.model.feed_problems.get(self.table.name):
@@ -239,14 +306,14 @@ class DimensionalCompiler(TableCompiler[DimensionalModel, S]):
         self, columns: Mapping[str, Operand] | None = None, name: str = SOURCE
     ) -> list[Step]:
         """Run the source once, into a scratch table. By default it keeps the source's columns."""
-        rows = sub(self.context.feeds[self.model.feed_names[self.table.name]].query, FEED)
+        rows, held_back = self._source_rows()
         read, guards = dict(columns or self.used_fields), []
         if field := self.baseline_field():
             shown = cols(n for n in read if self.target.find(n)) | {field: col(_BASELINE)}
             guards.append(self.refuse_future(shown, table(name), field))
             read[_BASELINE] = self.source.value(field, TIMESTAMP)
         prepare = Prepare(name, select(read, rows), READ, title="Read the source")
-        return [*self._refuse_unusable_baseline(), prepare, *guards]
+        return [*self._refuse_unusable_baseline(), prepare, *guards, *held_back]
 
     def baseline_field(self) -> str | None:
         """The source's field that fills the baseline column, if that holds times."""

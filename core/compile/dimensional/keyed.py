@@ -15,13 +15,17 @@ from vaultflow.core.compile.dimensional.source_checks import check_columns
 from vaultflow.core.compile.dimensional.star import Pointer
 from vaultflow.core.compile.dimensional.ties import DUPLICATES, Duplicates, Ties
 from vaultflow.core.compile.own_tables import NULL_KEY, Rejects, keep_rejects
+from vaultflow.core.compile.rejected_rows import Rivalry
 from vaultflow.core.model.base import Finding, error
 from vaultflow.core.model.dimensional.tables import AccumulatingSnapshot, Bridge, WrittenTable
-from vaultflow.core.model.types import FLOAT
+from vaultflow.core.model.types import FLOAT, SqlType
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import ROWS, TARGET, Change, Guard, Pipeline, Prepare, Step
 from vaultflow.core.sql.tables import Column, Layout, Table
 from vaultflow.core.sql.trees import Expr, Query, all_of, col, cols, select, stage, table
+
+# The stored keys whose rows a test of the feed rejects.
+_STAYING = "_vf_staying"
 
 
 class MartBridgeCompiler(DimensionalCompiler[Bridge]):
@@ -61,6 +65,12 @@ class MartBridgeCompiler(DimensionalCompiler[Bridge]):
     def needed_fields(self) -> Iterable[str]:
         return [*self.copied_fields(), *self.ordering_fields()]
 
+    def key_types(self) -> Mapping[str, SqlType]:
+        return {key.column: self.target[key.column].type for key in self.table.keys}
+
+    def rivalry(self) -> Rivalry | None:
+        return self.newest_wins(self.key_values(self.key_types()))
+
     def pipeline(self) -> Pipeline:
         columns = [self.target[name] for name in self.copied_fields()]
         values = {column.name: self.source.value(column.name, column.type) for column in columns}
@@ -71,7 +81,8 @@ class MartBridgeCompiler(DimensionalCompiler[Bridge]):
         keyless = sql.any_of(*(sql.is_null(col(key)) for key in keys))
         skipped = select(cols(values), table(SOURCE), where=keyless)
         rows = select(cols([*values, *self.ties.fields]), table(SOURCE), where=sql.not_(keyless))
-        upsert = _Upsert(self.context, self.table, self.target, self.ties, rows, keys)
+        rejected = _rejected_keys(self, {key: values[key] for key in keys})
+        upsert = _Upsert(self.context, self.table, self.target, self.ties, rows, keys, rejected)
         read = self.read_source(values | self.ties.columns())
         return self.assemble("dm-bridge", [*read, *upsert.steps(Rejects(NULL_KEY, skipped))])
 
@@ -90,11 +101,19 @@ class AccumulatingCompiler(FactRowsCompiler[AccumulatingSnapshot]):
     def needed_fields(self) -> Iterable[str]:
         return [*super().needed_fields(), *self.ordering_fields()]
 
+    def key_types(self) -> Mapping[str, SqlType]:
+        return {key: self.target[key].type for key in self.table.grain_keys}
+
+    def rivalry(self) -> Rivalry | None:
+        return self.newest_wins(self.key_values(self.key_types()))
+
     def pipeline(self) -> Pipeline:
         keys = self.table.grain_keys
         keyless = sql.any_of(*(sql.is_null(self.source.raw(key)) for key in keys))
         rows = self.batch(self.ties.columns())
-        upsert = _Upsert(self.context, self.table, self.target, self.ties, rows, keys)
+        values = {self.target[k].name: self.source.value(k, t) for k, t in self.key_types().items()}
+        rejected = _rejected_keys(self, values)
+        upsert = _Upsert(self.context, self.table, self.target, self.ties, rows, keys, rejected)
         steps = [
             *self.read(),
             Guard(
@@ -108,6 +127,11 @@ class AccumulatingCompiler(FactRowsCompiler[AccumulatingSnapshot]):
         return self.finish(steps, upsert.winners(), {})
 
 
+def _rejected_keys(compiler: DimensionalCompiler[Any], key: Mapping[str, Expr]) -> Query | None:
+    rows = compiler.rejected_rows()
+    return None if rows is None else select(key, rows)
+
+
 @dataclass(frozen=True)
 class _Upsert:
     """Equal rows count as one. `rows` has the table's columns and those that order them."""
@@ -118,6 +142,8 @@ class _Upsert:
     ties: Ties
     rows: Query
     key_names: Sequence[str]
+    # The keys of the rows that a test of its feed rejects.
+    rejected: Query | None
 
     @cached_property
     def keys(self) -> list[Column]:
@@ -172,17 +198,26 @@ class _Upsert:
         return sql.exists(stage("repeated_keys", repeated, "k"), equal_keys(self.keys, "r", "k"))
 
     def _remove_absent(self) -> Iterator[Step]:
-        """A key whose rows were set aside is not absent, and keeps its stored row."""
-        stored = table(self.target.relation, TARGET)
-        gone = sql.not_exists(table(BATCH, "b"), equal_keys(self.keys, "b", TARGET))
+        """A key whose rows were set aside or rejected is not absent, and keeps its stored row."""
+        stored, names = table(self.target.relation, TARGET), cols(key.name for key in self.keys)
+        named, none_stays = table(BATCH, "b"), None
+        keys = select(names, table(BATCH), distinct=True)
+        if self.rejected is not None:
+            rejected = stage("rejected_keys", self.rejected, "x")
+            is_rejected = sql.exists(rejected, equal_keys(self.keys, "x", TARGET))
+            title = "Find the stored keys whose rows are rejected"
+            yield Prepare(_STAYING, select(names, stored, where=is_rejected), title=title)
+            named = sql.sub(sql.union_all(select(names, table(t)) for t in (BATCH, _STAYING)), "b")
+            keys, none_stays = select(names, named, distinct=True), sql.no_row(_STAYING)
+        gone = sql.not_exists(named, equal_keys(self.keys, "b", TARGET))
         lost = sql.scalar(sql.row_count(stored, gone))
         if isinstance(self.own, Bridge):
             # Its key is the whole row, so a corrected row has a new one, and is no loss.
-            keys = select(cols(key.name for key in self.keys), table(BATCH), distinct=True)
             delivered = sql.row_count(stage("delivered_keys", keys, "k"))
             lost = sql.op(sql.row_count(stored), "-", delivered)
-        yield from refuse_empty(self.context, self.own)
-        yield from refuse_shrinking(self.context, self.own, self.target, lost)
+        yield from refuse_empty(self.context, self.own, none_stays)
+        scratches = [BATCH, _STAYING] if none_stays else [BATCH]
+        yield from refuse_shrinking(self.context, self.own, self.target, lost, scratches)
         title = "Delete the rows whose key the batch lacks"
         yield Change(self.target, "remove", match=gone, title=title)
 

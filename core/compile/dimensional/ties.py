@@ -46,14 +46,21 @@ class Ties:
 
     def recency(self, alias: str, load_date: Expr | None = None) -> list[Expr]:
         """`order_by` counts first, then the source's load date, then the later file."""
+        return self._recency(cols(self.fields, alias), load_date)
+
+    def source_recency(self, load_date: Expr | None = None) -> list[Expr]:
+        """The same, of the rows as the source gives them."""
+        return self._recency(self.columns(), load_date)
+
+    def _recency(self, columns: Mapping[str, Expr], load_date: Expr | None) -> list[Expr]:
         order = []
         if self.feed.order_by:
             sql_type = self.source.described[self.feed.order_by].type
-            order.append(self.source.dialect.exact(col(_ORDER_BY, alias), sql_type))
+            order.append(self.source.dialect.exact(columns[_ORDER_BY], sql_type))
         if load_date is not None:
             order.append(load_date)
         if FILE_ORDER in self.fields:
-            order.append(col(FILE_ORDER, alias))
+            order.append(columns[FILE_ORDER])
         return order
 
     def refusal(self, tied_rows: Query, advice: str) -> Step:

@@ -61,7 +61,8 @@ def screened(feed: Feed, found: FoundFeed, context: Context) -> FoundFeed:
     return replace(
         found,
         columns=columns,
-        query=rows_where(sql.not_(sql.coalesce(is_faulty, False))),
+        # Or the engine may convert a value before it has seen that its row is rejected.
+        query=context.dialect.fence(rows_where(sql.not_(sql.coalesce(is_faulty, False)))),
         rejected=rows_where(is_faulty),
         delivered=found,
     )

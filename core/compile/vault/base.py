@@ -10,6 +10,7 @@ from vaultflow.core.compile.compiler import TableCompiler, loader_name
 from vaultflow.core.compile.context import FeedUse
 from vaultflow.core.compile.definitions import TIME_ZONE
 from vaultflow.core.compile.hashing import Hasher
+from vaultflow.core.compile.own_tables import keep_rejects
 from vaultflow.core.compile.vault.feed_rows import FeedRows
 from vaultflow.core.compile.vault.feed_steps import first_steps
 from vaultflow.core.compile.vault.layouts import text_column, timestamp_column
@@ -226,6 +227,9 @@ class VaultCompiler(TableCompiler[VaultModel, V]):
             when=when,
         )
         return [guard]
+
+    def keep_held_back(self, rows: FeedRows, scratch: str = "_vf_held_back") -> list[Step]:
+        return keep_rejects(self.context, self.table, rows.held_back, rows.columns, scratch)
 
     def looks_up(self) -> frozenset[Relation] | None:
         """The parents that decide which of its rows are orphans. None for any that it reads."""

@@ -1,23 +1,25 @@
 """A feed's fields as SQL values: converted to columns, or as the parts of hash keys."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from vaultflow.core.compile.context import Context
-from vaultflow.core.compile.convert import comparable, convert
+from vaultflow.core.compile.convert import HASHED_DATE, comparable, convert
 from vaultflow.core.compile.hashing import Hasher, Part
 from vaultflow.core.compile.operations import has_code
 from vaultflow.core.compile.own_tables import MISSING_PARENT, Rejects
+from vaultflow.core.compile.rejected_rows import HELD_BACK, Rivalry, readable_rejects
 from vaultflow.core.model.feeds import DELIVERED, FILE_NUMBER, FILE_ORDER, Feed
 from vaultflow.core.model.types import TEXT, TIMESTAMP, DataType, Kind, SqlType
 from vaultflow.core.model.vault.model import KeyFields
 from vaultflow.core.model.vault.tables import Key
 from vaultflow.core.sql import trees as sql
+from vaultflow.core.sql.deltas import Typed
 from vaultflow.core.sql.increments import Increment
-from vaultflow.core.sql.pipeline import FEED, REJECTED
+from vaultflow.core.sql.pipeline import EXPECTED, FEED, REJECTED
 from vaultflow.core.sql.tables import Column, Relation, Table
-from vaultflow.core.sql.trees import Expr, col, cols, select, table
+from vaultflow.core.sql.trees import Expr, Query, col, cols, select, table
 
 # The column of a feed's scratch tables that holds the hash key under which a row is stored.
 HASH = "_vf_hash"
@@ -31,6 +33,9 @@ class FeedRows:
     hasher: Hasher
     # Its table's part, if the feed is incremental.
     increment: Increment | None = None
+    # The rows to read in place of the feed's, and the good ones that are left out of them.
+    part: Query | None = None
+    held_back: tuple[Rejects, ...] = ()
 
     @cached_property
     def _described(self) -> Table:
@@ -42,11 +47,52 @@ class FeedRows:
 
     @property
     def source(self) -> Expr:
-        rows = self.context.feeds[self.feed.name].source(FEED)
+        if self.part is not None:
+            return sql.stage("feed_part", self.part, FEED)
+        return self._due(self.context.feeds[self.feed.name].source(FEED))
+
+    def _due(self, rows: Expr) -> Expr:
         if self.increment is None or self.increment.file_numbers is None:
             return rows
         is_due = sql.is_in(self.raw(FILE_NUMBER), self.increment.file_numbers)
         return sql.stage("new_files", select([sql.STAR], rows, where=is_due), FEED)
+
+    def rejected(self, types: Mapping[str, SqlType]) -> "FeedRows | None":
+        """Those that a test rejects, to be read only by the fields in `types`, as those types."""
+        found = self.context.feeds[self.feed.name]
+        if found.rejected is None:
+            return None
+        rows = readable_rejects(self.context.dialect, found, types)
+        return replace(self, part=select([sql.STAR], self._due(sql.stage("readable", rows, FEED))))
+
+    def unless_outdated(
+        self, rejected: "FeedRows | None", key: Sequence[Typed], where: Expr | None = None
+    ) -> "FeedRows":
+        """Without the rows whose key has a newer one that is rejected."""
+        if rejected is None or not self.recency():
+            return self
+        names = (column.name for column in self.columns)
+        rivalry = Rivalry(key, self.recency(), where)
+        split = rivalry.split(self.context.dialect, self.source, rejected.source, names)
+        outdated = select(self.carried(), sql.stage("held_back", split.held_back, FEED))
+        held_back = (*self.held_back, Rejects(HELD_BACK, outdated, EXPECTED))
+        return replace(self, part=split.loaded, held_back=held_back)
+
+    def key_types(self, groups: Iterable[KeyFields]) -> dict[str, SqlType]:
+        """What hashing and dating convert the fields to."""
+        types = {self.feed.timestamp: TIMESTAMP} if self.feed.timestamp else {}
+        for key, fields in (own for group in groups for own in group.keys):
+            for field in filter(None, map(self.feed.field, fields)):
+                declared = field.type if key.composite else key.type
+                is_date = declared.kind is Kind.DATE
+                types[field.name] = HASHED_DATE if is_date else comparable(declared.stored())
+        return types
+
+    def identity(self, groups: Iterable[KeyFields]) -> list[Typed]:
+        """What the rows of one key and date share."""
+        exact, hash_input = self.context.dialect.exact, self.hasher.hash_input
+        key = [(exact(hash_input(self.parts(group)), TEXT), TEXT) for group in groups]
+        return [*key, (self.delivery_date(), TIMESTAMP)] if self.has_dates else key
 
     def carried(self) -> dict[str, Expr]:
         """The mapped fields, unconverted."""

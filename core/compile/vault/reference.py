@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from datetime import datetime
+from functools import cached_property
 from itertools import takewhile
 
 from vaultflow.core.compile import accidents, conflicts
@@ -25,6 +26,8 @@ from vaultflow.core.sql.tables import ChangeKey, Column, Layout, declared_column
 from vaultflow.core.sql.trees import Expr, Query, all_of, col, cols, eq, select, table
 
 _DELIVERED, _RANKED = "_vf_delivered", "_vf_ranked"
+# The keys of the rows that a feed's test rejects, with that feed's position.
+_REJECTED_KEYS, _IS_HELD_BACK = "_vf_rejected_keys", "_vf_is_held_back"
 
 
 class ReferenceCompiler(VaultCompiler[Reference]):
@@ -129,14 +132,48 @@ class ReferenceCompiler(VaultCompiler[Reference]):
         """Each delivery gives its rows the load date anew."""
         return self.context.load_date
 
+    def _key_fields(self, rows: FeedRows) -> dict[Column, str]:
+        copied = key_attributes(self.table.keys, rows.feed)
+        return {self.target[own.name]: own.source for own in copied}
+
+    @cached_property
+    def _rejected(self) -> dict[int, FeedRows]:
+        """By the position of their feed."""
+        found = (
+            rows.rejected({field: key.type for key, field in self._key_fields(rows).items()})
+            for rows in self.feed_rows()
+        )
+        return {position: rows for position, rows in enumerate(found) if rows}
+
+    def _key_values(self, rows: FeedRows) -> dict[str, Expr]:
+        return {
+            key.name: rows.value(field, key.type) for key, field in self._key_fields(rows).items()
+        }
+
+    def _unless_outdated(self, rows: FeedRows, position: int) -> FeedRows:
+        values = self._key_values(rows)
+        key = [(self.dialect.exact(values[k.name], k.type), comparable(k.type)) for k in self._keys]
+        return rows.unless_outdated(self._rejected.get(position), key)
+
+    def _find_rejected_keys(self) -> list[Step]:
+        if not self._rejected:
+            return []
+        keys = sql.union_all(
+            select({**self._key_values(rows), "_vf_feed": sql.lit(position)}, rows.source)
+            for position, rows in self._rejected.items()
+        )
+        return [Prepare(_REJECTED_KEYS, keys, title="List the keys of the rejected rows")]
+
     def pipeline(self) -> Pipeline | None:
-        feeds = self.feed_rows()
+        feeds = [self._unless_outdated(rows, n) for n, rows in enumerate(self.feed_rows())]
         if not feeds:
             return None
         attributes = [self.target[attribute.name] for attribute in self.table.attributes]
         names = [column.name for column in (*self._keys, *attributes, self._source)]
         keyless = all_of(*(sql.is_null(col(key.name)) for key in self._keys))
         set_aside = sql.any_of(*(self._is_set_aside(rows, n) for n, rows in enumerate(feeds)))
+        if self._rejected:
+            set_aside = sql.any_of(set_aside, col(_IS_HELD_BACK))
         rejected = [
             Rejects(NULL_KEY, select(cols(names), table(_DELIVERED), where=keyless)),
             *conflicts.losers(cols(names), table(_RANKED), set_aside),
@@ -146,10 +183,12 @@ class ReferenceCompiler(VaultCompiler[Reference]):
         delivered = sql.union_all(self._delivered(rows, n) for n, rows in enumerate(feeds))
         ranked = self._ranked(attributes, sql.not_(keyless))
         steps: list[Step] = [
+            *self._find_rejected_keys(),
             Prepare(_DELIVERED, delivered, title="Read the feeds"),
             Prepare(_RANKED, ranked, title="Rank the rows of each key"),
         ]
         for position, rows in enumerate(feeds):
+            steps += self.keep_held_back(rows, f"_vf_held_back_of_{position}")
             if self._conflicts(rows) == "fail":
                 is_own = eq(col("_vf_feed"), position)
                 tied = select(
@@ -197,6 +236,14 @@ class ReferenceCompiler(VaultCompiler[Reference]):
         key = [exact(column) for column in self._keys]
         first_feed = {"_vf_first_feed": sql.over(sql.fn("MIN", col("_vf_feed")), key)}
         keyed = sql.extended(table(_DELIVERED, "d"), "d", first_feed, where=has_key)
+        if self._rejected:  # A later feed's row must not take the place of a rejected one.
+            is_earlier = sql.op(col("_vf_feed", "x"), "<", col("_vf_first_feed", "d"))
+            is_held_back = sql.exists(
+                table(_REJECTED_KEYS, "x"), self._same_key("x", "d"), is_earlier
+            )
+            keyed = sql.extended(
+                sql.stage("by_feed", keyed, "d"), "d", {_IS_HELD_BACK: is_held_back}
+            )
         return conflicts.ranked(
             sql.stage("keyed_rows", keyed, "d"),
             "d",
@@ -207,11 +254,26 @@ class ReferenceCompiler(VaultCompiler[Reference]):
         )
 
     def _is_delivered(self) -> Expr:
-        """Of a stored row. A key whose rows are set aside counts, and so keeps its stored row."""
-        return sql.exists(table(_RANKED, ROWS), self._same_key(TARGET, ROWS))
+        """Of a stored row. A key whose rows are set aside or rejected counts, and so stays."""
+        keys = table(_RANKED, ROWS)
+        if self._rejected:
+            columns = cols(key.name for key in self._keys)
+            both = sql.union_all(select(columns, table(own)) for own in (_RANKED, _REJECTED_KEYS))
+            keys = sql.sub(both, ROWS)
+        return sql.exists(keys, self._same_key(TARGET, ROWS))
+
+    def _is_empty(self, position: int) -> Expr:
+        """Rejected rows count if they name a stored key, which those of a garbled file do not."""
+        is_empty = sql.not_exists(table(_RANKED), eq(col("_vf_feed"), position))
+        if position not in self._rejected:
+            return is_empty
+        stored = sql.join(table(self.target.relation, "s"), self._same_key("s", "x"))
+        is_own = eq(col("_vf_feed", "x"), position)
+        named = select({"_vf_one": 1}, table(_REJECTED_KEYS, "x"), stored, where=is_own)
+        return all_of(is_empty, sql.not_exists(sql.stage("named_keys", named, "n")))
 
     def _replace(self, feeds: list[FeedRows], winners: Query) -> list[Step]:
-        if all(self._conflicts(rows) != "reject" for rows in feeds):
+        if not self._rejected and all(self._conflicts(rows) != "reject" for rows in feeds):
             return [Change(self.target, "replace", winners, title="Replace all rows")]
         return [self._remove_undelivered(None), *self._merge(feeds, winners)]
 
@@ -256,7 +318,7 @@ class ReferenceCompiler(VaultCompiler[Reference]):
             lost = select(
                 {DELETED_ROWS: sql.count()},
                 table(self.target.relation, TARGET),
-                where=all_of(_is_empty(position), sql.not_(self._is_delivered())),
+                where=all_of(self._is_empty(position), sql.not_(self._is_delivered())),
                 having=sql.op(sql.count(), ">", 0),
             )
             problem = "is empty, and replacing the table would delete rows"
@@ -267,7 +329,7 @@ class ReferenceCompiler(VaultCompiler[Reference]):
         stored = table(self.target.relation, TARGET)
         lost = sql.row_count(stored, all_of(scope, sql.not_(self._is_delivered())))
         allowed = sql.any_of(
-            *(_is_empty(n) for n, rows in enumerate(feeds) if rows.feed.allow_empty)
+            *(self._is_empty(n) for n, rows in enumerate(feeds) if rows.feed.allow_empty)
         )
         counts = select(
             {DELETED_ROWS: sql.scalar(lost), STORED_ROWS: sql.scalar(sql.row_count(stored, scope))},
@@ -276,7 +338,3 @@ class ReferenceCompiler(VaultCompiler[Reference]):
         share, place = accidents.deletion_limit(self.table, [rows.feed for rows in feeds])
         problem = "its feeds lack many of its keys, and replacing it would delete their rows"
         return accidents.refuse_mass_deletion(self.context, counts, share, problem, place)
-
-
-def _is_empty(feed_position: int) -> Expr:
-    return sql.not_exists(table(_RANKED), eq(col("_vf_feed"), feed_position))

@@ -32,6 +32,7 @@ from vaultflow.core.compile.dimensional.rows import (
     unknown_key,
 )
 from vaultflow.core.compile.own_tables import NULL_KEY, Rejects, keep_rejects
+from vaultflow.core.compile.rejected_rows import Rivalry
 from vaultflow.core.model.base import Finding, warning
 from vaultflow.core.model.dimensional.date_generator import Calendar
 from vaultflow.core.model.dimensional.model import DimensionalModel, ResolvedDimension
@@ -44,7 +45,7 @@ from vaultflow.core.model.dimensional.tables import (
 )
 from vaultflow.core.model.feeds import Feed
 from vaultflow.core.model.hop_hints import for_hop
-from vaultflow.core.model.types import BOOLEAN, TIMESTAMP
+from vaultflow.core.model.types import BOOLEAN, TIMESTAMP, SqlType
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.deltas import DeltaRule
 from vaultflow.core.sql.pipeline import (
@@ -289,9 +290,24 @@ class DimensionCompiler(DimensionalCompiler[Dimension]):
         }
         return stamps | self.stamps(self.target, load_date)
 
+    def key_types(self) -> Mapping[str, SqlType]:
+        types = {key: self.target[key].type for key in self.table.natural_keys}
+        dated = self.effective_field or self.load_date_field
+        return {dated: TIMESTAMP} | types if dated else types
+
+    def rivalry(self) -> Rivalry | None:
+        """A mirror would take a rejected version for one that is gone."""
+        key = self.key_values(self.table.natural_keys)
+        if self.table.mirrors:
+            return Rivalry(key, recency=None)
+        if self.effective_field:
+            return self.newest_wins([*key, *self.key_values([self.effective_field])])
+        field = self.load_date_field
+        return self.newest_wins(key, self.source.value(field, TIMESTAMP) if field else None)
+
     def delta_rules(self) -> Sequence[DeltaRule]:
         """An outrigger's key may change under a member that has not."""
-        if self.outriggers or self.table.strategy.watermark:
+        if self.outriggers or self.table.strategy.watermark or self.holds_rows_back:
             return ()
         members, value = self.members, self.source.value
         key = tuple((value(column.name, column.type), column.type) for column in members.keys)

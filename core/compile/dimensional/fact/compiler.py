@@ -5,7 +5,7 @@ from functools import cached_property, reduce
 from typing import Any, TypeVar
 
 from vaultflow.core.compile.compiler import loader_name
-from vaultflow.core.compile.convert import convert
+from vaultflow.core.compile.convert import convert, if_convertible
 from vaultflow.core.compile.dimensional.base import DimensionalCompiler
 from vaultflow.core.compile.dimensional.fact.checks import check_fact, check_write_mode
 from vaultflow.core.compile.dimensional.fact.deltas import FactDeltas
@@ -15,8 +15,9 @@ from vaultflow.core.compile.dimensional.junk import Combinations, junk_fields, j
 from vaultflow.core.compile.dimensional.lookups import KeyValue
 from vaultflow.core.compile.dimensional.rows import BATCH, SOURCE
 from vaultflow.core.compile.dimensional.star import Pointer, typed_column
+from vaultflow.core.compile.rejected_rows import Rivalry
 from vaultflow.core.engines.dialect import Feature
-from vaultflow.core.model.base import Finding, VaultflowError, warning
+from vaultflow.core.model.base import Finding, VaultflowError, error, warning
 from vaultflow.core.model.dimensional.modes import missing_mode
 from vaultflow.core.model.dimensional.sources import SqlRows
 from vaultflow.core.model.dimensional.tables import (
@@ -27,7 +28,7 @@ from vaultflow.core.model.dimensional.tables import (
     RangeRole,
     same_name,
 )
-from vaultflow.core.model.types import DECIMAL, FLOAT, NUMBERS, TEXT, TIMESTAMP
+from vaultflow.core.model.types import DECIMAL, FLOAT, NUMBERS, TEXT, TIMESTAMP, SqlType
 from vaultflow.core.model.variables import LOAD_DATE
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.deltas import DeltaRule
@@ -216,6 +217,63 @@ class FactCompiler(FactRowsCompiler[Fact]):
         if self.table.write_mode == "append":  # Its rows and the mark of its batch are one change.
             user, remedy = f"the write mode append of {self.table}", "Use merge or replace."
             yield from self.dialect.refusals(Feature.TRANSACTIONS, user, self.table.at, remedy)
+
+    def check_write_mode(self) -> Iterator[Finding]:
+        yield from super().check_write_mode()
+        if not self.has_rejecting_feed:
+            return
+        own, rejecting = self.table, f"a test of feed '{self.feed.name}' rejects"
+        otherwise = "Or give the test the severity error."
+        if own.write_mode == "replace":
+            yield error(
+                own.at,
+                f"{own} has the write mode replace, and so would delete a stored row that "
+                f"{rejecting}",
+                "Give it `write_mode: merge` and a merge_key, by which such a row is known and "
+                f"stays, or `write_mode: grow` if its source only gains rows. {otherwise}",
+            )
+        derived = [role.column for role in own.range_roles] + [r.column for r in own.junk_roles]
+        for name in (name for name in derived if any(same_name(name, k) for k in own.merge_key)):
+            problem = (
+                f"{own} merges on '{name}', which is not worked out for a row that {rejecting}"
+            )
+            yield error(own.at, problem, f"Merge on its other columns. {otherwise}")
+
+    def _merged(self) -> tuple[list[str], list[KeyValue]]:
+        """The copied fields and the roles of its merge key."""
+        columns = [self.target[name] for name in self.table.merge_key]
+        fields = [name for name in self.copied_fields() if self.target[name] in columns]
+        return fields, [key for key in self.keys if key.column in columns]
+
+    def key_types(self) -> Mapping[str, SqlType]:
+        fields, roles = self._merged()
+        types = {name: self.target[name].type for name in fields}
+        for role in roles:
+            if role.pointer.way == "lookup":
+                members = (column.type for column in role.natural_keys)
+                types |= zip(role.pointer.fields, members, strict=True)
+            else:
+                is_day = role.pointer.way == "date"
+                types[role.pointer.fields[0]] = TIMESTAMP if is_day else role.column.type
+        return types
+
+    def rivalry(self) -> Rivalry | None:
+        """A merge replaces all rows of a key, so the key must be whole."""
+        if self.table.write_mode != "merge":
+            return None
+        fields, roles = self._merged()
+        key = self.key_values(fields)
+        for role in roles:
+            if role.pointer.way != "lookup":
+                key.append((role.value(), role.column.type))
+                continue
+            # A member that does not fit its dimension is only not found, and fails no load.
+            for field in role.pointer.fields:
+                given, wanted = self.source.described[field].type, self.key_types()[field]
+                value = if_convertible(self.dialect, self.source.raw(field), given, wanted)
+                value = convert(self.dialect, value, given, wanted, f"source column '{field}'")
+                key.append((self.dialect.exact(value, wanted), wanted))
+        return Rivalry(key, recency=None)
 
     def is_undated(self) -> bool:
         """A missed day may be added later, if the rows or their query say which day it is."""

@@ -34,6 +34,8 @@ class FactDeltas:
         compiler, fact = self.compiler, self.compiler.table
         if fact.strategy.watermark or not all(map(self._is_steady, compiler.keys)):
             return None
+        if compiler.holds_rows_back:
+            return None
         looks_up = {key.dimension.relation for key in self._lookups}
         rule = DeltaRule(
             feed=compiler.feed.name,

@@ -7,6 +7,7 @@ from vaultflow.core.compile.confirmations import confirmations_layout
 from vaultflow.core.compile.definitions import listed
 from vaultflow.core.compile.vault.effectivity.moves import Moves
 from vaultflow.core.compile.vault.effectivity.pairs import Pairs
+from vaultflow.core.compile.vault.feed_rows import FeedRows
 from vaultflow.core.compile.vault.satellite.checks import check_snapshot_dates
 from vaultflow.core.compile.vault.satellite.compiler import SatelliteCompiler
 from vaultflow.core.compile.vault.satellite.snapshots import Snapshots
@@ -16,8 +17,8 @@ from vaultflow.core.model.vault import tables as dv
 from vaultflow.core.model.vault.model import Role
 from vaultflow.core.sql.deltas import DeltaRule
 from vaultflow.core.sql.pipeline import INSERTED, Change, Pipeline
-from vaultflow.core.sql.tables import Layout, Relation, Table, Way, declared_column
-from vaultflow.core.sql.trees import Query
+from vaultflow.core.sql.tables import Column, Layout, Relation, Table, Way, declared_column
+from vaultflow.core.sql.trees import Query, not_
 
 
 class EffectivityCompiler(SatelliteCompiler):
@@ -70,9 +71,17 @@ class EffectivityCompiler(SatelliteCompiler):
         is_active = self.fed(is_active, self.hashed_fields, Way.DERIVED)
         return self.history_layout(self.table.table_name, [self.load_date_column(), is_active])
 
+    @property
+    def _driving_columns(self) -> list[Column]:
+        return [self.hash_column(role.column, self.hashed_fields) for role in self._driving]
+
+    def silence_columns(self) -> tuple[Layout, Sequence[Column]]:
+        layout = self.layout()
+        return layout, self._driving_columns or layout.columns[:1]
+
     def confirmations_layout(self, own: Layout) -> Layout:
         """A confirmation without a pair says that its driving key had none."""
-        drivers = [self.hash_column(role.column, self.hashed_fields) for role in self._driving]
+        drivers = self._driving_columns
         columns = [*drivers, *super().confirmations_layout(own).columns, own.columns[2]]
         found_by = [column.name for column in drivers] or own.unique[:1]
         return confirmations_layout(self.context, own, columns, found_by)
@@ -96,17 +105,32 @@ class EffectivityCompiler(SatelliteCompiler):
     def delta_rules(self) -> Sequence[DeltaRule]:
         return ()
 
+    def _unless_outdated(self, rows: FeedRows) -> FeedRows:
+        """A delete row competes only with the rows of its own pair."""
+        rejected, groups = self.rejected_rows, self.key_fields(rows.feed)
+        if driving := [group for group in groups if group.role in self._driving]:
+            is_upsert = not_(rows.is_delete()) if rows.feed.operation else None
+            rows = rows.unless_outdated(rejected, rows.identity(driving), is_upsert)
+        if rows.feed.operation or not driving:
+            rows = rows.unless_outdated(rejected, rows.identity(groups))
+        return rows
+
     def pipeline(self) -> Pipeline | None:
         if not self.feeds():
             return None
         (rows,), target = self.feed_rows(), self.target
+        rows = self._unless_outdated(rows)
         pairs = Pairs(self, rows, target, self._link, self._driving)
-        steps, seen = pairs.steps(), self.confirmations(self.layout())
+        steps, seen = self.keep_held_back(rows) + pairs.steps(), self.confirmations(self.layout())
         if seen and target.is_empty and not seen.is_empty:
             steps.append(Change(seen, "remove", counter=None, title="Forget the old rows' past"))
         if rows.feed.full_snapshot:
             column = target[dv.IS_ACTIVE.name]
-            snapshots = Snapshots(self, rows, target, column, True, False, INSERTED, seen)
+            rejected = self.rejected_rows
+            silences = pairs.silences(rejected, self.remembered_silences) if rejected else None
+            snapshots = Snapshots(
+                self, rows, target, column, True, False, INSERTED, seen, silences=silences
+            )
             steps += snapshots.steps(*pairs.present(), pairs.departures())
         else:
             steps += Moves(pairs, seen).steps()

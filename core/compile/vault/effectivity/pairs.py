@@ -15,11 +15,12 @@ from vaultflow.core.compile.own_tables import (
     NULL_KEY,
     keep_rejects,
 )
-from vaultflow.core.compile.vault.feed_rows import HASH
+from vaultflow.core.compile.vault.feed_rows import HASH, FeedRows
 from vaultflow.core.compile.vault.feed_steps import refuse_lasting_rows
 from vaultflow.core.compile.vault.link_hashes import with_link_hash
 from vaultflow.core.compile.vault.parents import Parent, hubs_of
 from vaultflow.core.compile.vault.satellite.grains import DATE, Grains
+from vaultflow.core.compile.vault.satellite.silences import Silences
 from vaultflow.core.compile.vault.satellite.snapshots import LOST, WERE_PRESENT, Departures
 from vaultflow.core.model.vault.model import Role
 from vaultflow.core.sql import trees as sql
@@ -98,8 +99,8 @@ class Pairs(Grains):
         given = {DATE: rows.delivery_date(), _IS_DELETE: rows.is_delete()}
         hashed, link = with_link_hash(compiler, rows, fields | given)
         hubs = hubs_of(rows, compiler.model.key_fields(compiler.table, rows.feed.name))
-        driving = [hub for hub in hubs if hub.keys and hub.keys.role in self.driving]
-        drivers = dict(zip(self.drivers, [hub.hash_key for hub in driving or [link]], strict=True))
+        driving = self._driving_among(hubs)
+        drivers = self._driver_hashes(driving or [link])
         has_pair = self._has_pair(hubs, driving, link)
         # The link has the last word on which rows are orphans.
         in_link = {name: col(column) for name, column in self.drivers.items()}
@@ -117,6 +118,28 @@ class Pairs(Grains):
         columns |= {HASH: sql.case((has_pair, link.hash_key)), _FAULT: fault}
         hashed_rows = stage("hashed_pairs", compiler.dialect.fence(hashed), FEED)
         return select(columns, hashed_rows, sql.join(stored, *on, side="LEFT"))
+
+    def _driving_among(self, hubs: Sequence[Parent]) -> list[Parent]:
+        return [hub for hub in hubs if hub.keys and hub.keys.role in self.driving]
+
+    def _driver_hashes(self, parents: Sequence[Parent]) -> dict[str, Expr]:
+        return dict(zip(self.drivers, (parent.hash_key for parent in parents), strict=True))
+
+    def silences(self, rejected: FeedRows, memory: Table | None) -> Silences:
+        """A driving key whose new pair is rejected keeps its old one."""
+        compiler, link = self.compiler, self.link
+        hashed, parent = with_link_hash(compiler, rejected, {DATE: rejected.delivery_date()})
+        hubs = hubs_of(rejected, compiler.model.key_fields(compiler.table, rejected.feed.name))
+        key = self._driver_hashes(self._driving_among(hubs) or [parent]) | cols([DATE], FEED)
+
+        def with_pairs(keys: Expr) -> Query:
+            on = (eq(col(column, "l"), col(name, "h")) for name, column in self.drivers.items())
+            pair = {HASH: col(link[parent.table.hash_key].name, "l")}
+            return sql.extended(keys, "h", pair, sql.join(table(link.relation, "l"), *on))
+
+        subject = {name: link[column] for name, column in self.drivers.items()}
+        keys = select(key, stage("hashed", hashed, FEED))
+        return Silences(self, subject, keys, EVENTS, memory, with_pairs)
 
     def _has_pair(self, hubs: Sequence[Parent], driving: Sequence[Parent], link: Parent) -> Expr:
         """An order without a coupon still has its customer, if the link keeps such a row."""

@@ -6,16 +6,17 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any
 
-from vaultflow.core.compile.confirmations import history_confirmations
+from vaultflow.core.compile.confirmations import confirmations_layout, history_confirmations
 from vaultflow.core.compile.convert import convert
 from vaultflow.core.compile.definitions import Disagreement
+from vaultflow.core.compile.rejected_rows import rejects_rows
 from vaultflow.core.compile.vault.definitions import (
     missing_end_dates,
     other_hash_size,
     satellite_definition,
 )
 from vaultflow.core.compile.vault.feed_checks import check_implied_keys, check_orphans, check_types
-from vaultflow.core.compile.vault.feed_rows import FeedRows
+from vaultflow.core.compile.vault.feed_rows import HASH, FeedRows
 from vaultflow.core.compile.vault.hash_keys import HashKeyCompiler
 from vaultflow.core.compile.vault.known_keys import size_probe
 from vaultflow.core.compile.vault.layouts import cycle_columns, text_column, timestamp_column
@@ -23,8 +24,10 @@ from vaultflow.core.compile.vault.orphans import NOTICES, orphan_layouts
 from vaultflow.core.compile.vault.satellite.batch import Batch
 from vaultflow.core.compile.vault.satellite.checks import check_satellite
 from vaultflow.core.compile.vault.satellite.dated_history import DatedHistory
+from vaultflow.core.compile.vault.satellite.grains import DATE, DRIVING, Grains
 from vaultflow.core.compile.vault.satellite.history import History, depth_probe
-from vaultflow.core.compile.vault.satellite.snapshots import Snapshots
+from vaultflow.core.compile.vault.satellite.silences import Silences
+from vaultflow.core.compile.vault.satellite.snapshots import PRESENT, Snapshots
 from vaultflow.core.model.base import Finding, error
 from vaultflow.core.model.feeds import Feed
 from vaultflow.core.model.types import TEXT
@@ -116,7 +119,29 @@ class SatelliteCompiler(HashKeyCompiler[Satellite]):
         status = [self.status_layout(self.table.status)] if self.table.status else []
         policy, is_dated = self.model.orphan_policy(self.table), self._is_dated
         seen = [self.confirmations_layout(own) for own in (self.layout(), *status) if is_dated]
+        seen += filter(None, [self._silences_layout()])
         return [*super().layouts(), *status, *seen, *orphan_layouts(self.model, policy)]
+
+    def silence_columns(self) -> tuple[Layout, Sequence[Column]] | None:
+        """Its table that snapshots write, and the columns that name a rejected row's subject."""
+        if not self.table.status:
+            return None
+        layout = self.status_layout(self.table.status)
+        return layout, layout.columns[: len(self.model.grain(self.table))]
+
+    def _silences_layout(self) -> Layout | None:
+        """The keys that each dated snapshot had only in rejected rows."""
+        dated = (feed for feed in self.all_feeds if feed.timestamp and feed.full_snapshot)
+        if not (any(map(rejects_rows, dated)) and (found := self.silence_columns())):
+            return None
+        (own, subject), date = found, self.load_date_column()
+        named = replace(own, name=f"{own.name}_rejected")
+        return confirmations_layout(self.context, named, [*subject, date], [date.name])
+
+    @property
+    def remembered_silences(self) -> Table | None:
+        layout = self._silences_layout()
+        return self.context.table(layout) if layout else None
 
     @property
     def _is_dated(self) -> bool:
@@ -157,8 +182,28 @@ class SatelliteCompiler(HashKeyCompiler[Satellite]):
         return self.context.load_date if repeats and not self._is_dated else None
 
     @cached_property
+    def rejected_rows(self) -> FeedRows | None:
+        (rows,) = self.feed_rows()
+        types = rows.key_types(self.key_fields(rows.feed))
+        if driving := self.table.driving_key:
+            types[driving.source] = self.target[driving.name].type
+        return rows.rejected(types)
+
+    @cached_property
+    def _rows(self) -> FeedRows:
+        (rows,) = self.feed_rows()
+        if not self.rejected_rows:
+            return rows
+        key = rows.identity(self.key_fields(rows.feed))
+        if driving := self.table.driving_key:
+            sql_type = self.target[driving.name].type
+            value = self.dialect.exact(rows.value(driving.source, sql_type), sql_type)
+            key.append((value, sql_type))
+        return rows.unless_outdated(self.rejected_rows, key)
+
+    @cached_property
     def _batch(self) -> Batch:
-        (rows,), own, target = self.feed_rows(), self.table, self.target
+        rows, own, target = self._rows, self.table, self.target
         columns = {attribute: target[attribute.name] for attribute in own.attributes}
         values = {c.name: rows.value(a.source, c.type) for a, c in columns.items()}
         tracked = [column for attribute, column in columns.items() if attribute.tracked]
@@ -211,8 +256,8 @@ class SatelliteCompiler(HashKeyCompiler[Satellite]):
         return policy is OrphanPolicy.SENTINEL or (policy in redirecting and not is_whole)
 
     def delta_rules(self) -> Sequence[DeltaRule]:
-        """A status table has to see every key."""
-        if self.table.status or self._may_merge_keys:
+        """A status table has to see every key, and no digest tells of a rejected row."""
+        if self.table.status or self._may_merge_keys or self._rows.held_back:
             return ()
         rows, groups = self._batch.rows, self.key_fields(self._batch.rows.feed)
         key = [(self.hasher.hash_input(rows.parts(group)), TEXT) for group in groups]
@@ -228,7 +273,7 @@ class SatelliteCompiler(HashKeyCompiler[Satellite]):
         if not self.feeds():
             return None
         batch, status = self._batch, self.table.status
-        steps = batch.steps()
+        steps = [*self.keep_held_back(batch.rows), *batch.steps()]
         if status and not batch.statuses:
             steps += self._snapshot_steps(status)
         more: dict[str, Any] = {"also_writes": batch.orphans.also_writes()}
@@ -249,7 +294,31 @@ class SatelliteCompiler(HashKeyCompiler[Satellite]):
             counter=_STATUSES,
             confirmations=self.confirmations(layout),
             repeats=status.rows == "all",
+            silences=self._silences(Grains(self, self._rows, stored)),
         )
         hashed, orphans = self._batch.hashed(None, apply_policy=False)
         feed_rows = sql.stage("feed_rows", self.dialect.fence(hashed), FEED)
         return snapshots.steps(feed_rows, orphans.has_parent())
+
+    def _silences(self, statuses: Grains) -> Silences | None:
+        if not self.rejected_rows:
+            return None
+        hashed, _ = replace(self._batch, rows=self.rejected_rows).hashed(None, apply_policy=False)
+        key, rows = sql.cols([*statuses.grain_names, DATE], "r"), sql.stage("hashed", hashed, "r")
+        rejected = sql.select(key, rows, where=sql.not_null(key[HASH]))
+        if DRIVING in key:  # A row without its driving key may be any of its parent's.
+            stored = {name: statuses.stored_key()[name] for name in statuses.grain_names}
+            known = sql.union_all(
+                [
+                    sql.select(stored, sql.table(statuses.stored.relation)),
+                    sql.select(sql.cols(stored), sql.table(PRESENT)),
+                ]
+            )
+            of_parent = sql.join(
+                sql.stage("grains", known, "g"), sql.eq(sql.col(HASH, "g"), key[HASH])
+            )
+            any_key = key | sql.cols([DRIVING], "g")
+            others = sql.select(any_key, rows, of_parent, where=sql.is_null(key[DRIVING]))
+            rejected = sql.union_all([rejected, others])
+        memory = self.remembered_silences
+        return Silences(statuses, statuses.grain_columns, rejected, PRESENT, memory)

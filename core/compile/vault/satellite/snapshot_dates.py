@@ -33,7 +33,8 @@ class SnapshotDates:
     def _is_snapshot(self, confirmations: Table) -> Expr:
         return sql.is_null(col(confirmations[self.statuses.grain_columns[HASH].name].name, TARGET))
 
-    def find(self, confirmations: Table | None) -> list[Step]:
+    def find(self, confirmations: Table | None, last_silence: Expr | None = None) -> list[Step]:
+        """A change reaches through the snapshots that rejected its key, up to `last_silence`."""
         stored, date = table(self.statuses.stored.relation, "s"), self._stored_date()
         listed = select({DATE: date}, stored, where=sql.not_null(date), distinct=True)
         steps: list[Step] = [Prepare(_STORED_DATES, listed, title="List the stored dates")]
@@ -66,6 +67,10 @@ class SnapshotDates:
         }
         ordered = stage("in_order", sql.extended(dates, "d", before), "d")
         is_compared = sql.any_of(col(IS_DELIVERED), col(_FOLLOWS_DELIVERED))
+        if last_silence is not None:
+            first = sql.scalar(select([sql.fn("MIN", col(DATE, "p"))], table(self.delivered, "p")))
+            follows = sql.op(col(DATE), ">", first), sql.op(col(PREVIOUS), "<=", last_silence)
+            is_compared = sql.any_of(is_compared, all_of(*follows))
         query, title = select([sql.STAR], ordered, where=is_compared), "Put the snapshots in order"
         is_new = sql.not_(all_of(col(IS_KNOWN), col(_FOLLOWS_KNOWN)))
         pairs = neighbours({}, col(PREVIOUS), col(DATE), table(DATES)).where(is_new)

@@ -14,6 +14,7 @@ from typing import NamedTuple
 from vaultflow.core.compile import accidents
 from vaultflow.core.compile.accidents import DELETED_ROWS, STORED_ROWS
 from vaultflow.core.compile.vault.satellite.grains import DATE, LATE_REMEDY, Grains
+from vaultflow.core.compile.vault.satellite.silences import IS_UNTOLD, Silences
 from vaultflow.core.compile.vault.satellite.snapshot_dates import (
     DATES,
     IS_DELIVERED,
@@ -28,7 +29,9 @@ from vaultflow.core.sql.pipeline import FEED, Change, Guard, Prepare, Step
 from vaultflow.core.sql.tables import Column, Table
 from vaultflow.core.sql.trees import Expr, Query, all_of, col, cols, eq, select, stage, table
 
-_PRESENT, _EXPECTED, _LOST, _NEW = "_vf_present", "_vf_expected", "_vf_lost", "_vf_statuses"
+PRESENT, _EXPECTED, _LOST, _NEW = "_vf_present", "_vf_expected", "_vf_lost", "_vf_statuses"
+# The active keys that a snapshot has only in rejected rows.
+_CARRIED = "_vf_carried"
 # With dates: the keys of the stored snapshots next to the delivered ones.
 WERE_PRESENT = "_vf_were_present"
 _SOURCE, _IS_ACTIVE = "_vf_source", "_vf_is_active"
@@ -58,23 +61,33 @@ class Snapshots(Grains):
     confirmations: Table | None
     # Whether a key that stays active gets a row from each snapshot.
     repeats: bool = False
+    # For a feed whose tests reject rows.
+    silences: Silences | None = None
 
     def steps(
         self, feed_rows: Expr, has_parent: Expr | None, departures: Departures | None = None
     ) -> list[Step]:
         """`feed_rows`, called FEED, have their grain and date."""
-        present, dates = self._present(feed_rows, has_parent), SnapshotDates(self, _PRESENT)
-        steps: list[Step] = [Prepare(_PRESENT, present, title="List the keys of each snapshot")]
+        present, dates = self._present(feed_rows, has_parent), SnapshotDates(self, PRESENT)
+        steps: list[Step] = [Prepare(PRESENT, present, title="List the keys of each snapshot")]
         if self._reads_undated_files:
             steps.append(self._refuse_several_snapshots())
+        title = "List the keys that were active before it"
+        expected = Prepare(_EXPECTED, self._expected(), title=title)
+        silences = self.silences
         if self.rows.has_dates:
+            were_present = self._were_present()
+            steps += dates.find(
+                self.confirmations, silences.last_remembered() if silences else None
+            )
+            if silences:
+                steps += silences.steps()
+                were_present = silences.were_told(were_present)
             title = "List the keys of the stored snapshots next to them"
-            steps += dates.find(self.confirmations)
-            steps.append(Prepare(WERE_PRESENT, self._were_present(), title=title))
-        steps += [
-            Prepare(_EXPECTED, self._expected(), title="List the keys that were active before it"),
-            Prepare(_LOST, self._lost(), title="Find the keys that it has lost"),
-        ]
+            steps += [Prepare(WERE_PRESENT, were_present, title=title), *self._carry(), expected]
+        else:
+            steps += [expected, *(silences.steps() if silences else ()), *self._carry()]
+        steps.append(Prepare(_LOST, self._lost(), title="Find the keys that it has lost"))
         if self.rows.feed.timestamp:
             steps.append(self._refuse_undated(feed_rows))
         status = sql.case((col(_IS_ACTIVE, "w"), self.active), otherwise=self.deleted)
@@ -89,6 +102,7 @@ class Snapshots(Grains):
             self._refuse_other_keys() if self.rows.feed.timestamp else self._refuse_late(),
             Change(self.stored, "add", new, counter=self.counter, title="Add the statuses"),
             *dates.remember(self.confirmations),
+            *(silences.remember() if silences else ()),
         ]
 
     @property
@@ -152,13 +166,32 @@ class Snapshots(Grains):
         columns = {**cols(self.grain_names, "s"), DATE: date, _SOURCE: col(_SOURCE, "s")}
         return select(columns, spans, sql.join(dates, *holds), where=col(_IS_ACTIVE, "s"))
 
-    def _members(self, alias: str) -> Expr:
+    def _carry(self) -> list[Step]:
+        if not self.silences:
+            return []
+        active = table(_EXPECTED, "a")
+        if self.rows.has_dates:
+            columns = cols([*self.grain_names, DATE, _SOURCE])
+            new_dates = select([col(DATE)], table(DATES), where=sql.not_(col(IS_KNOWN)))
+            was_loaded = sql.not_(sql.is_in(col(DATE, "w"), new_dates))
+            stored = select(columns, table(WERE_PRESENT, "w"), where=was_loaded)
+            both = sql.union_all([select(columns, table(PRESENT)), stored])
+            active = stage("known_keys", both, "a")
+        carried = self.silences.carried(active, {_SOURCE: self._lowest(col(_SOURCE, "a"))})
+        return [Prepare(_CARRIED, carried, title="Find those of them that stay active")]
+
+    def _members(self, alias: str, *, only_told: bool = False) -> Expr:
         """The keys of each snapshot: as it is delivered, or else as it is stored."""
-        if not self.rows.has_dates:
-            return table(_PRESENT, alias)
-        columns = cols([*self.grain_names, DATE, _SOURCE])
-        stored = select(columns, table(WERE_PRESENT, "w"), where=sql.not_(_is_delivered("w")))
-        return stage("members", sql.union_all([select(columns, table(_PRESENT)), stored]), alias)
+        columns, more = cols([*self.grain_names, DATE, _SOURCE]), []
+        if self.rows.has_dates:
+            is_stored = sql.not_(_is_delivered("w"))
+            more.append(select(columns, table(WERE_PRESENT, "w"), where=is_stored))
+        if self.silences and (self.rows.has_dates or not only_told):
+            is_told = sql.not_(col(IS_UNTOLD)) if only_told else None
+            more.append(select(columns, table(_CARRIED), where=is_told))
+        if not more:
+            return table(PRESENT, alias)
+        return stage("members", sql.union_all([select(columns, table(PRESENT)), *more]), alias)
 
     def _expected(self) -> Query:
         """For each snapshot's date, the keys that are active before it."""
@@ -201,9 +234,8 @@ class Snapshots(Grains):
             gained.append(sql.is_in(col(DATE, "p"), select([col(DATE)], table(DATES))))
         if not self.repeats:
             gained.append(sql.not_exists(table(_EXPECTED, "e"), self._same_snapshot("e", "p")))
-        active = select(
-            {**columns, _IS_ACTIVE: sql.lit(True)}, self._members("p"), where=all_of(*gained)
-        )
+        members = self._members("p", only_told=True)
+        active = select({**columns, _IS_ACTIVE: sql.lit(True)}, members, where=all_of(*gained))
         deleted = select({**columns, _IS_ACTIVE: sql.lit(False)}, table(_LOST))
         statuses = stage("statuses", sql.union_all([active, deleted]), "w")
         is_unwritten = sql.not_(self._is_stored("w", col(_IS_ACTIVE, "w")))
@@ -216,7 +248,9 @@ class Snapshots(Grains):
         if accidents.may_delete_all(context, share):
             return []
         is_deletion, some = sql.not_(col(_IS_ACTIVE)), sql.any_row(_LOST)
-        has_rows = sql.exists(table(departures.delivered if departures else _PRESENT))
+        has_rows = sql.exists(table(departures.delivered if departures else PRESENT))
+        if self.silences:
+            has_rows = sql.any_of(has_rows, sql.exists(table(_CARRIED)))
         steps: list[Step] = []
         if not feed.allow_empty:
             nothing_left = all_of(sql.op(sql.count(), ">", 0), sql.not_(has_rows))
@@ -250,13 +284,13 @@ class Snapshots(Grains):
 
     def _refuse_several_snapshots(self) -> Guard:
         """The parts of one snapshot have different keys. Snapshots of several days share most."""
-        latest = sql.scalar(select([sql.fn("MAX", col(_LAST_FILE))], table(_PRESENT)))
+        latest = sql.scalar(select([sql.fn("MAX", col(_LAST_FILE))], table(PRESENT)))
         in_latest = eq(col(_LAST_FILE), latest)
         repeated = all_of(in_latest, sql.op(col(_FIRST_FILE), "<", col(_LAST_FILE)))
         kinds = {"keys in the last file": in_latest, "also in others": repeated}
         kinds["only in others"] = sql.not_(in_latest)
         counts = select(
-            {n: sql.scalar(sql.row_count(table(_PRESENT), where)) for n, where in kinds.items()}
+            {n: sql.scalar(sql.row_count(table(PRESENT), where)) for n, where in kinds.items()}
         )
         last, shared, dropped = (col(name, "n") for name in kinds)
         hides_deletions = all_of(sql.op(sql.op(shared, "*", 2), ">", last), sql.op(dropped, ">", 0))
@@ -284,12 +318,15 @@ class Snapshots(Grains):
 
     def _deleted_and_present(self) -> Query:
         is_deleted = self._is_stored("p", sql.lit(False))
-        return select(self.shown("p"), table(_PRESENT, "p"), where=is_deleted)
+        return select(self.shown("p"), table(PRESENT, "p"), where=is_deleted)
 
     def _refuse_other_keys(self) -> Guard:
         is_known = sql.is_in(col(DATE, "w"), select([col(DATE)], table(DATES), where=col(IS_KNOWN)))
-        absent = sql.not_exists(table(_PRESENT, "p"), self._same_snapshot("p", "w"))
+        absent = sql.not_exists(table(PRESENT, "p"), self._same_snapshot("p", "w"))
         is_lost = all_of(is_known, _is_delivered("w"), absent)
+        if self.silences:
+            is_rejected = sql.exists(table(_CARRIED, "c"), self._same_snapshot("c", "w"))
+            is_lost = all_of(is_lost, sql.not_(is_rejected))
         faults = (
             select(self.shown("w"), table(WERE_PRESENT, "w"), where=is_lost),
             self._deleted_and_present(),
