@@ -4,7 +4,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from vaultflow.core.catalog.records import Record, encoded, stored_record
+from vaultflow.core.catalog.json_edits import rewritten
+from vaultflow.core.catalog.records import Record, stored_record
 from vaultflow.core.catalog.shapes import TYPE_NUMBERS, UNLIMITED, key_position, sizes, type_name
 from vaultflow.core.catalog.yaml_edits import CannotEdit, Place, YamlText
 from vaultflow.core.formats.files import read_bytes
@@ -13,7 +14,7 @@ from vaultflow.core.model.base import Location, VaultflowError
 from vaultflow.core.model.feeds import Feed, Field, ParentKey
 from vaultflow.core.model.tables import is_yaml
 from vaultflow.core.model.types import DataType, Kind
-from vaultflow.core.model.variables import literal
+from vaultflow.core.model.variables import Variables, literal
 
 _BY_HAND = "Make the change by hand."
 _NO_PARENT = dict.fromkeys(
@@ -45,7 +46,7 @@ class Amendment:
             return _amended_record(file, self)
         try:
             document = YamlText(read_bytes(file, "the feed").decode())
-            _amend_fields(document, self)
+            _amend_fields(document, self, file)
             _amend_keys(document, self)
         except (CannotEdit, UnicodeDecodeError):
             problem = (
@@ -56,10 +57,17 @@ class Amendment:
         return document.text.encode()
 
 
+def _refuse_variable(written: object, name: str, file: Path) -> None:
+    """Its value may differ between environments, and other fields may share it."""
+    if variables := Variables().names_behind(str(written)):
+        problem = f"the type of field '{name}' is written with the variable {min(variables)}"
+        raise VaultflowError(problem, "Change the variable, or the type.", Location(file=file))
+
+
 # A YAML feed
 
 
-def _amend_fields(document: YamlText, change: Amendment) -> None:
+def _amend_fields(document: YamlText, change: Amendment, file: Path) -> None:
     listed = document.value("fields")
     if isinstance(listed, str):
         document.put(("fields",), listed := [listed])
@@ -83,10 +91,13 @@ def _amend_fields(document: YamlText, change: Amendment) -> None:
         elif own.name in change.retyped:
             spelled = _spelled(change.retyped[own.name])
             if isinstance(listed[key], dict):
+                _refuse_variable(listed[key].get("type"), own.name, file)
                 document.put(("fields", key, "type"), spelled)
+            elif is_keyed:
+                _refuse_variable(listed[key], own.name, file)
+                document.put(("fields", key), spelled)
             else:
-                whole = spelled if is_keyed else {"name": listed[key], "type": spelled}
-                document.put(("fields", key), whole)
+                document.put(("fields", key), {"name": listed[key], "type": spelled})
     for name in change.optional:
         _append(document, ("source", "optional"), literal(name))
 
@@ -153,7 +164,7 @@ def _amended_record(file: Path, change: Amendment) -> bytes:
         for entry in listed:
             if name := names.get(_written_name(entry)):
                 entry |= _changed_keys(entry, name, change, file)
-    return encoded(record)
+    return rewritten(read_bytes(file, "the catalog record"), record)
 
 
 def _written_name(entry: Any) -> str:
@@ -172,6 +183,7 @@ def _type_keys(declared: DataType) -> Record:
 
 def _changed_keys(entry: Record, name: str, change: Amendment, file: Path) -> Record:
     keys = _type_keys(change.retyped[name]) if name in change.retyped else {}
+    _refuse_variable([entry.get(key) for key in keys], name, file)
     if change.primary_key is not None:
         keys["primaryKeyPosition"] = key_position(name, change.primary_key)
     if change.foreign_keys is None:

@@ -6,6 +6,7 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
+from vaultflow.core.catalog.due_files import with_due_files, with_files
 from vaultflow.core.catalog.shapes import UNLIMITED, Shape, ShapeField, declared_as
 from vaultflow.core.catalog.subjects import Subject
 from vaultflow.core.engines.connections import Connections
@@ -55,10 +56,11 @@ class Discovery:
             return NoLayout(UNAVAILABLE, self.connections.mask(str(subject.problem)))
         kind, feed = UNAVAILABLE, subject.feed
         try:
+            feed = with_due_files(subject.scope.run, feed)
             found = self._shape(feed)
             kind = UNREADABLE
             if isinstance(feed.source, CsvSource | ExcelSource | JsonLinesSource):
-                present = {field.name for field in found.fields if not field.came_later}
+                present = {field.name for field in found.fields}
                 used = [
                     f for f in feed.fields if f.column in present and subject.is_mapped(f.column)
                 ]
@@ -88,7 +90,7 @@ class Discovery:
         reader = open_reader(feed.but(fields=()), self.connections)
         if isinstance(source, FileSource) and not reader.files():
             return _as_declared(feed.fields)
-        if isinstance(reader, ParquetReader) and len(files := _oldest_first(reader)) > 1:
+        if isinstance(reader, ParquetReader) and len(files := list(reader.files())) > 1:
             return _parquet_shape(feed, files, self.connections)
         if isinstance(reader, DatabaseReader):
             return Shape(_sized(reader.database, reader.rows.columns))
@@ -163,7 +165,7 @@ def _cells_shape(feed: Feed, connections: Connections) -> Shape:
     """Such files declare no types either, so only the names of their columns count."""
     reader = reader_of_kind(feed, connections)
     assert isinstance(reader, CellReader)
-    columns = [reader.column_names(file) for file in _oldest_first(reader)]
+    columns = [reader.column_names(file) for file in reader.files()]
     if not any(columns):
         return _as_declared(feed.fields)
     if isinstance(source := feed.source, JsonLinesSource):
@@ -172,29 +174,13 @@ def _cells_shape(feed: Feed, connections: Connections) -> Shape:
     return _of_headers(feed, columns)
 
 
-def _oldest_first(reader: Reader) -> list[Path]:
-    places = reader.files()
-    return sorted(places, key=places.__getitem__)
-
-
 def _of_headers(feed: Feed, headers: Sequence[Sequence[str]]) -> Shape:
-    """A field counts as present only if a load would find it in every file.
-
-    A delivery is loaded only once, so there a column may have come with a later one, or gone.
-    """
-    present, late = [], set()
-    for field in feed.fields:
-        has = [field.column in header for header in headers]
-        if all(has):
-            present.append(field)
-        elif feed.is_by_file and any(has) and has == sorted(has):
-            present.append(field)
-            late.add(field.column)
+    """A field counts as present only if a load would find it in every file."""
+    present = [field for field in feed.fields if all(field.column in own for own in headers)]
     known = {field.column.lower() for field in feed.fields}
-    names = dict.fromkeys(chain(*(headers[-1:] if feed.is_by_file else headers)))
+    names = dict.fromkeys(chain(*headers))
     new = [Field(name=name) for name in names if name.strip().lower() not in known]
-    fields = _as_declared([*present, *new]).fields
-    return Shape(tuple(field._replace(came_later=field.name in late) for field in fields))
+    return _as_declared([*present, *new])
 
 
 def _parquet_shape(feed: Feed, files: list[Path], connections: Connections) -> Shape:
@@ -202,7 +188,7 @@ def _parquet_shape(feed: Feed, files: list[Path], connections: Connections) -> S
     spelled = {field.column.lower(): field.column for field in feed.fields}
 
     def described(some: Sequence[Path], names: Sequence[str] | None = None) -> list[Column]:
-        return _SomeParquetFiles(feed.but(fields=()), connections, some).describe(names)
+        return ParquetReader(with_files(feed.but(fields=()), some), connections).describe(names)
 
     headers = [[spelled.get(c.name.lower(), c.name) for c in described([file])] for file in files]
     fields = _of_headers(feed, headers).fields
@@ -215,23 +201,12 @@ def _parquet_shape(feed: Feed, files: list[Path], connections: Connections) -> S
         for some, names in by_files.items()
         for name, column in zip(names, described(some, names), strict=True)
     }
-    return Shape(
-        tuple(typed[f.name]._replace(name=f.name, came_later=f.came_later) for f in fields)
-    )
-
-
-class _SomeParquetFiles(ParquetReader):
-    def __init__(self, feed: Feed, connections: Connections, files: Sequence[Path]) -> None:
-        super().__init__(feed, connections)
-        self._chosen = files
-
-    def files(self) -> dict[Path, int]:
-        return {file: place for place, file in enumerate(self._chosen)}
+    return Shape(tuple(typed[field.name]._replace(name=field.name) for field in fields))
 
 
 class _CsvHeaders(CsvReader):
     def shape(self) -> Shape:
-        return _of_headers(self.feed, [self._column_names(file) for file in _oldest_first(self)])
+        return _of_headers(self.feed, [self._column_names(file) for file in self.files()])
 
     def _column_names(self, file: Path) -> list[str]:
         """One that a field reads is spelled as the field has it."""

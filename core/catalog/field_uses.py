@@ -30,6 +30,16 @@ class FieldUses:
         """All that are made from it."""
         return self._lineage.impact(Spot(self._node, field.name))
 
+    def copies(self, field: Field) -> list[str]:
+        """The columns that hold its values, and not just a hash of them."""
+        found, pending = dict[Spot, None](), [Spot(self._node, field.name)]
+        while pending:
+            for spot, way in self._lineage.readers(pending.pop()):
+                if spot.column and way is not Way.HASHED and spot not in found:
+                    found[spot] = None
+                    pending.append(spot)
+        return list(map(str, found))
+
     def others(self, field: Field) -> list[str]:
         """The feed's own options and tests that name it, and the feeds that may."""
         feed, name = self._feed, field.name.lower()

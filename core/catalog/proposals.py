@@ -8,12 +8,14 @@ from vaultflow.core.actions.results import brief
 from vaultflow.core.catalog.amendments import Amendment
 from vaultflow.core.catalog.discovery import Discovery, NoLayout
 from vaultflow.core.catalog.field_uses import FieldUses
-from vaultflow.core.catalog.shapes import UNLIMITED, Difference, Shape, ShapeField, is_same_kind
+from vaultflow.core.catalog.shapes import UNLIMITED, Difference, Shape, is_same_kind
 from vaultflow.core.catalog.subjects import Subject
+from vaultflow.core.compile.vault.definitions import key_spelling
 from vaultflow.core.feeds.cell_files import CellReader
 from vaultflow.core.feeds.kinds import reader_of_kind
 from vaultflow.core.model.base import Value
 from vaultflow.core.model.feeds import Feed, Field, ParentKey, Source
+from vaultflow.core.model.project.secrets import SECRET_NAME
 from vaultflow.core.model.sources import CsvSource, ExcelSource, FileSource, JsonLinesSource
 from vaultflow.core.model.tables import is_yaml
 from vaultflow.core.model.types import DataType, Kind
@@ -80,7 +82,7 @@ class Proposal:
                 "List them by hand, in the file's order."
             )
         if found.kind == "FIELD_ADDED":
-            return self._add(found)
+            return self._add(found, is_named=is_named)
         if found.kind == "FIELD_TYPE_CHANGED":
             return self._retype(found, is_named=is_named)
         return self._remove(found)
@@ -91,16 +93,21 @@ class Proposal:
 
     # A new field
 
-    def _add(self, found: Difference) -> _Verdict:
-        live = self._live[found.field.strip().lower()]
+    def _add(self, found: Difference, *, is_named: bool) -> _Verdict:
+        live, gaining = self._live[found.field.strip().lower()], self._uses.taking_all()
+        if gaining and SECRET_NAME.search(plain(live.name)) and not is_named:
+            return "left", (
+                f"It is named like a secret, and {brief(gaining)} would keep its values for good. "
+                "To take it all the same, name it with --field."
+            )
         declared = DataType(kind=Kind.STRING) if live.is_read_as_text else live.type
         name = self._names.new(self._wished_name(live.name))
         new = Field(name=name, type=declared, source_name=None if name == live.name else live.name)
-        if isinstance(in_files := self._found_with(new), str):
-            return "refused", in_files
+        if obstacle := self._obstacle_in_files(new):
+            return "refused", obstacle
         self.amendment.added.append(new)
         said = [f"Its field is named {name}."] if new.source_name else []
-        if gaining := self._uses.taking_all():
+        if gaining:
             said.append(
                 f"The next load adds the attribute {name} to {brief(gaining)}, with a new version "
                 "of each row that has a value."
@@ -109,8 +116,6 @@ class Proposal:
             said.append("No table loads it until you list it, as among a satellite's attributes.")
         if self._feed.is_by_file:
             said.append("Files that are loaded already are not read again for it.")
-        if in_files.came_later:
-            said.append("The older files lack it, so a load that still has to read one fails.")
         if gaining and self._feed.timestamp and not self._feed.is_by_file:
             said.append(
                 "The feed dates its rows, so that load fails if a row that is loaded already has "
@@ -130,19 +135,22 @@ class Proposal:
             return plain(column)
         return column.strip()
 
-    def _found_with(self, new: Field) -> ShapeField | str:
-        """As the gate would find it, or else why not. One file makes a column new."""
+    def _obstacle_in_files(self, new: Field) -> str | None:
+        """One file makes a column new, but a load needs it in all that it reads."""
         if not isinstance(self._feed.source, FileSource):
-            return ShapeField(new.column, new.type)
+            return None
         subject = replace(self._subject, feed=self._feed.but(fields=(*self._feed.fields, new)))
         shape = Discovery(subject.scope.run.connections).shape(subject)
         if isinstance(shape, NoLayout):
             return f"The files could not be read with it: {shape.message}."
-        lacking = (
+        if any(own.name == new.column for own in shape.fields):
+            return None
+        if self._feed.is_by_file:
+            return "A file that has yet to load lacks it, and would fail. Load that file first."
+        return (
             "Not all of the feed's files have it, and a load would fail on the others. Add the "
             "column to them, or move them away."
         )
-        return next((own for own in shape.fields if own.name == new.column), lacking)
 
     def _some_file_lacks(self, new: Field) -> bool:
         if not isinstance(self._feed.source, JsonLinesSource):
@@ -162,8 +170,7 @@ class Proposal:
         old = fields[0].type
         same_kind = is_same_kind(old, new)
         keyed = [table for own in fields for table in self._uses.keyed_tables(own)]
-        # A key is hashed as text, which a length leaves as it is, and decimals do not.
-        if keyed and not (same_kind and (old.scale or 0) == (new.scale or 0)):
+        if keyed and not (same_kind and key_spelling(old) == key_spelling(new)):
             return "refused", (
                 f"It is a key of {brief(keyed)}, and as another type it may give other hash keys. "
                 "Keep the feed's type, and acknowledge the finding or convert the column in a view."
@@ -176,7 +183,7 @@ class Proposal:
         else:
             effect = "If filled, {} can take the new type only with the setting allow_type_changes."
         stated = dict(pair for own in fields for pair in self._uses.stated_types(own))
-        columns = [c for own in fields for c in self._uses.columns(own) if c not in stated]
+        columns = [c for own in fields for c in self._uses.copies(own) if c not in stated]
         # Whatever is made from a column with a type of its own has that type too.
         said = [effect.format(brief(columns))] if columns and not stated else []
         said += [

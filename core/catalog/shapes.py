@@ -59,8 +59,6 @@ class ShapeField(NamedTuple):
     spelling: str = ""
     # Such as a time of day, which Hop declares as a Date.
     is_read_as_text: bool = False
-    # Of a feed whose files are deliveries: the oldest ones lack it.
-    came_later: bool = False
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Changing single values in a YAML text. Every other character stays, comments included."""
 
 import json
+import re
 import sys
 from functools import reduce
 from operator import getitem
@@ -9,6 +10,8 @@ from typing import Any, NamedTuple
 import yaml
 
 Place = tuple[str | int, ...]
+
+_COMMA = re.compile(r"\s*, *")
 
 
 class CannotEdit(Exception):
@@ -73,14 +76,14 @@ class YamlText:
             return
         start, end, _ = entry = entries[key]
         listed = list(entries.values())
-        before, after = self.text[self._line_start(start) : start], self.text[end:]
-        ends_line = after.partition("\n")[0].partition("#")[0].strip() in ("", ",")
-        if not before.strip() and ends_line:
+        if not self.text[self._line_start(start) : start].strip() and self._ends_line(end):
             start, end = self._line_start(start), self._line_end(end)
-        elif entry is listed[-1]:
+        elif entry is not listed[-1] and (comma := _COMMA.match(self.text, end)):
+            end = comma.end()
+            if self._ends_line(end):  # Then the blanks before it go, and not those after it.
+                start, end = len(self.text[:start].rstrip(" ")), len(self.text[:end].rstrip(" "))
+        elif len(listed) > 1 and "#" not in self.text[listed[-2].end : start]:
             start = listed[-2].end
-        else:
-            end = listed[listed.index(entry) + 1].start
         meant = _document(self.text)
         del reduce(getitem, place[:-1], meant)[key]
         self._commit(self.text[:start] + self.text[end:], meant)
@@ -88,6 +91,8 @@ class YamlText:
     def _replaced(self, parent: Any, entry: _Entry, value: Any) -> str:
         old, written = entry.value, _spelled(value, in_flow=parent.flow_style)
         start = old.start_mark.index
+        if isinstance(value, str) and old.id == "scalar" and old.style in ("'", '"'):
+            written = yaml.safe_dump(value, default_style=old.style, width=sys.maxsize).strip()
         if isinstance(old, yaml.CollectionNode) and not old.flow_style and old.id == "sequence":
             # Its dashes may stand right under its key, where nothing else can.
             start = self.text.index(":", entry.start) + 1
@@ -99,14 +104,32 @@ class YamlText:
         if parent.id == "mapping":
             written = f"{_spelled(key, in_flow=parent.flow_style)}: {written}"
         if parent.flow_style:
-            at = entries[-1].end if entries else parent.end_mark.index - 1
-            return self.text[:at] + (", " if entries else "") + written + self.text[at:]
+            return self._appended_in_flow(parent, entries, written)
         last = entries[-1]
         at = self._line_end(last.end)
         above = self.text[:at] if self.text[at - 1] == "\n" else self.text + self._newline
         indent = " " * len(self.text[self._line_start(last.start) : last.start].lstrip("\ufeff"))
         dash = "- " if parent.id == "sequence" else ""
         return above + indent + dash + written + self._newline + self.text[at:]
+
+    def _appended_in_flow(self, parent: Any, entries: list[_Entry], written: str) -> str:
+        """On a line of its own if the closing bracket has one, so that a comment keeps its line."""
+        if not entries:
+            at = parent.end_mark.index - 1
+            return self.text[:at] + written + self.text[at:]
+        start, end, _ = entries[-1]
+        # A key without a value needs a blank after its colon.
+        comma = " ," if self.text[end - 1] == ":" else ","
+        if not self._ends_line(end):
+            return f"{self.text[:end]}{comma} {written}{self.text[end:]}"
+        indent, at = " " * (start - self._line_start(start)), self._line_end(end)
+        after_old, after_new = ("", ",") if _COMMA.match(self.text, end) else (comma, "")
+        line = indent + written + after_new + self._newline
+        return self.text[:end] + after_old + self.text[end:at] + line + self.text[at:]
+
+    def _ends_line(self, at: int) -> bool:
+        """But for a comma and a comment."""
+        return self.text[at : self._line_end(at)].partition("#")[0].strip() in ("", ",")
 
     def _collection(self, place: Place) -> Any:
         try:

@@ -82,6 +82,7 @@ def test_new_and_wider_fields_pass_the_gate_and_load(warehouse_on):
     assert crm.accept("--harvest-id", "latest") == (0, accepted)
     assert "adds the attribute tier_x to sat" in crm.said["Tier ${X}"]
     assert "widens sat.name" in crm.said["name"]
+    assert crm.said["id"] == "The next load widens hub_c.id."
     added = """\
   tier_x: {type: string(8), source_name: 'Tier $[24]{X}'}
   opens: string
@@ -113,6 +114,30 @@ def test_one_refusal_leaves_the_file_alone(duck, more, changes, field, cause):
     assert cause in crm.said[field]
     assert crm.text == FEED + more
     assert crm.accept("--field", field) == (1, {"tier": "left", field: "refused"})
+
+
+@pytest.mark.parametrize(
+    ("declared", "live"),
+    [("integer(9)", "DECIMAL(25,0)"), ("decimal(10,2)", "DECIMAL(20,2)")],
+)
+def test_a_key_that_would_hash_otherwise_is_refused(duck, declared, live):
+    crm = Crm(duck, FEED.replace("string(10)", declared))
+    crm.source(id=live)
+    assert crm.accept("--field=id") == (1, {"id": "refused"})
+
+
+def test_a_variable_in_a_type_is_not_written_over(duck):
+    crm = Crm(duck, feed := FEED.replace("decimal(10,2)", "decimal(${DIGITS},2)"))
+    crm.source()
+    assert "the variable DIGITS" in crm.run("accept", "f", "--var=DIGITS=4").err
+    assert crm.text == feed
+
+
+def test_a_secret_must_be_named_before_a_satellite_keeps_it(duck):
+    crm = Crm(duck)
+    crm.source(password="TEXT")
+    assert crm.accept() == (0, {"password": "left"})
+    assert crm.accept("--field=password") == (0, {"password": "accepted"})
 
 
 def test_a_table_of_another_group_keeps_a_field(duck):
@@ -172,6 +197,15 @@ def test_a_harvest_undoes_no_later_edit(duck):
             "fields:\n    id: &t string\n    price: decimal(10,2) # Net.\n    name: *t\n"
             "    tier: string\n# End.\n",
         ),
+        (
+            'fields: [\n  id, name,\n  {name: price, type: "decimal(4,2)"},\n  note,  # Old.\n]',
+            'fields: [\n  id, name,\n  {name: price, type: "decimal(10,2)"},\n  tier,\n]',
+        ),
+        (
+            "fields: {id: , note: ,  # Ours.\n  # Theirs:\n  name: ,\n  price:  # Net.\n }",
+            "fields: {id: ,  # Ours.\n  # Theirs:\n  name: ,\n  price: 'decimal(10,2)' ,  # Net.\n"
+            "  tier: string\n }",
+        ),
         ("fields: {id: string, price: &t string, name: *t, note: string}", None),
     ],
 )
@@ -225,6 +259,20 @@ def test_a_catalog_record_keeps_all_its_other_keys(small):
     assert small.warehouse.rows("SELECT tier FROM sat WHERE name = 'Ann'") == [(3,)]
 
 
+def test_a_catalog_record_keeps_its_layout(small):
+    def as_hop_writes(record):
+        text = json.dumps(record, indent="\t", separators=(",", " : ")).replace("\n", "\r\n")
+        return text.replace('"price"', '"pr\\u0069ce"').encode("utf-8-sig")
+
+    file = small.record(tags=["Zoë"])
+    file.write_bytes(as_hop_writes(json.loads(file.read_text())))
+    small.source(price="DECIMAL(15,2)", note=None, tier="INT")
+    assert small.run("accept", "f").json["written"]
+    after = json.loads(file.read_bytes())
+    assert [field["name"] for field in after["dvSource"]["fields"]][2:] == ["price", "tier"]
+    assert file.read_bytes() == as_hop_writes(after)
+
+
 @pytest.mark.usefixtures("prefect_api")
 def test_the_flow_leaves_the_changes_as_an_artifact(duck):
     from vaultflow import flows
@@ -252,8 +300,12 @@ def test_a_column_may_come_and_go_with_a_later_delivery(duck, kind):
     assert crm.accept() == (0, {"tier": "accepted", "note": "accepted"})
     crm = Crm(duck, crm.text)
     assert crm.findings() == []
-    duck.update("all", day(2))
+    duck.update("all", day(2), {"schema_gate": "FAIL_ON_WARNINGS", "harvest_sources": True})
     assert duck.bag("SELECT tier FROM sat WHERE name = 'Ann'") == bag([(None,), ("gold",)])
-    deliver(3)
-    deliver(4, tier="gold")
-    assert crm.findings() == ["MAPPING_BROKEN"]
+    assert crm.findings() == []
+    for loaded in (duck.folder / "in").iterdir():
+        loaded.unlink()
+    deliver(3, fax="1")
+    deliver(4, tier="gold", phone="2")
+    assert crm.findings() == ["MAPPING_BROKEN", "FIELD_ADDED", "FIELD_ADDED"]
+    assert crm.accept("--field=phone")[1]["phone"] == "refused"

@@ -53,7 +53,7 @@ def _hub_keys(hub: Hub) -> dict[str, str]:
     """Each key has a name of its own, so that a renamed key is not taken for another order."""
     keys = {"number of keys": str(len(hub.keys))}
     for place, key in enumerate(hub.keys, 1):
-        spelling = f"{len(key.first_fields)} fields" if key.composite else _spelling(key.type)
+        spelling = f"{len(key.first_fields)} fields" if key.composite else key_spelling(key.type)
         keys[f"key '{key.name.lower()}'"] = f"part {place}, as {spelling}"
     return keys
 
@@ -67,11 +67,11 @@ def _link_keys(model: VaultModel, link: Link, context: Context) -> dict[str, str
         keys[f"{TABLE_OF}{column}"] = _table_name(context, role.model, role.hub)
         keys |= {f"{name} behind {column}": text for name, text in _hub_keys(role.hub).items()}
     for place, key in enumerate(link.dependent_keys, len(roles) + 1):
-        keys[f"key '{key.name.lower()}'"] = f"part {place}, as {_spelling(key.type)}"
+        keys[f"key '{key.name.lower()}'"] = f"part {place}, as {key_spelling(key.type)}"
     return keys
 
 
-def _spelling(key: DataType) -> str:
+def key_spelling(key: DataType) -> str:
     """A whole number is hashed as its digits, like a text. A decimal is padded to its size."""
     if key.kind in (Kind.STRING, Kind.INTEGER, None):
         return "text"
