@@ -6,6 +6,7 @@ from decimal import Decimal
 import pytest
 
 from support import hop
+from vaultflow.core.run.results import RunFailed
 
 CUSTOMERS = "CREATE TABLE c AS SELECT * FROM (VALUES (1, 'Ann'), (2, 'Bo'), (3, 'Cy')) t(id, name)"
 ADDRESSES = "CREATE TABLE a AS SELECT * FROM (VALUES (1, 'Oslo'), (3, '50%')) t(owner, name)"
@@ -61,6 +62,10 @@ def test_a_join_with_a_file_and_its_own_columns(things):
     pairs = {"left_columns": {"left_column": "id"}, "right_columns": {"right_column": "owner"}}
     address = {"physicalType": "CSV", "catalogSourceName": "addresses"}
     assert composite(things, address, pairs | {"joinType": "INNER"}).load() == [(2, "Bo", "Rome")]
+    bound = {"inlineRule": {"type": "MAX_LENGTH", "fieldName": "name", "parameters": {"max": "3"}}}
+    things.warehouse.record("addresses", ["owner:Integer", "name"], layout, qualityRules=[bound])
+    with pytest.raises(RunFailed, match="length name"):
+        things.load()
 
 
 def test_free_sql_reads_logical_names(things):

@@ -148,6 +148,8 @@ def test_the_disposition_says_which_severity_stops_a_load(duck):
 def test_bindings_choose_and_override(duck):
     rules = [rule("filled", "NOT_NULL", "name", "WARNING"), rule("rows", "MAX_ROW_COUNT", max="1")]
     rules += [rule("off", "NOT_NULL", "note") | {"enabled": False}]
+    rules += [rule("copied", "MIN_LENGTH", "name", min="1")]
+    rules += [rule("copied", "MAX_LENGTH", "name", "INFO", max="1")]
     of_set = {"ruleSetName": "basics", "ruleId": None, "inlineRule": None, "enabled": True}
     bindings = [
         of_set | {"ruleId": "rows", "severityOverride": "INFO"},
@@ -159,6 +161,8 @@ def test_bindings_choose_and_override(duck):
     project(duck, rules, bindings)
     found = [(v.test, v.fields, v.severity, v.passed) for v in duck.update("v.hdv").verdicts]
     assert sorted(found) == [
+        ("copied", ("name",), "error", True),
+        ("copied", ("name",), "info", False),
         ("filled", ("name",), "warn", False),
         ("filled (note)", ("note",), "warn", False),
         ("own (id)", ("id",), "error", True),

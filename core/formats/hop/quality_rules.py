@@ -61,7 +61,9 @@ def bound_tests(record: Element, home: HopHome, place: Placing) -> tuple[dt.Data
             except VaultflowError as failure:
                 problem = f"the rule '{label}' of {record.file.stem} cannot run: {failure.problem}"
                 raise VaultflowError(problem, failure.remedy, failure.at or rule.at) from None
-            tests.setdefault((rule.file, rule.text("id") or test, test.fields), test)
+            # An id alone will not do: a rule that was copied and changed may have kept it.
+            meant = test.but(name="", severity="error")
+            tests.setdefault((label, rule.text("id"), meant), test)
     return tuple(tests.values())
 
 

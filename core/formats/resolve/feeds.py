@@ -85,8 +85,7 @@ def written_feed(
             problem = f"the record '{name}' has the type {kind}, so it is not a feed"
             raise VaultflowError(problem, "Name a record of type DV_SOURCE.", record.at)
         feed = feed_records.read_feed(name, record, home, find_part, options.replacement)
-        if not readers:  # A part's rows are tested as those of the feed that is made from it.
-            feed = feed.but(tests=feed_rules(project, record, feed.source))
+        feed = feed.but(tests=feed_rules(project, record, feed.source))
     source = options.replacement or feed.source
     if isinstance(source, sources.CsvSource | sources.ExcelSource):
         source = source.but(**options.stated("bind", "totals"))
