@@ -1,7 +1,7 @@
 """A workflow's harvest, schema gate and quality actions, as the settings of its update."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, get_args
 
 from vaultflow.core.formats.hop.elements import Element
@@ -19,6 +19,7 @@ _MODES = {
     "VERSION_VS_VERSION": "versions",
 }
 _STRICTEST_FIRST = ("FAIL_ON_WARNINGS", "FAIL_ON_BLOCKING", "ALERT_ONLY", "WARN_ONLY")
+_GROUP = "resourceDefinitionGroup"
 _OWN_HARVEST = "${DV_SCHEMA_HARVEST_RUN_ID}"
 _HARVEST_VARIABLES = {
     "historyDatabase": "SCHEMA_HARVEST_DATABASE",
@@ -51,11 +52,10 @@ class Gates:
     taken: set[str] = field(default_factory=set)
 
     def read(self, running: list[Element]) -> "Gates":
-        kinds, name = (HARVEST, VALIDATE, MEASURE, EVALUATE), self.update.text("name")
-        actions = [a for a in running if a.text("type") in kinds and self._has_its_group(a)]
-        before = [a for a in actions if name in following(self.workflow, {a.text("name")})]
-        later = following(self.workflow, {name})
-        after = [a for a in actions if a.text("name") in later and a not in before]
+        actions = _of_kind(running, HARVEST, VALIDATE, MEASURE, EVALUATE)
+        actions = [action for action in actions if self._is_for_it(action, running)]
+        before = [action for action in actions if self._leads_to(action, self.update)]
+        after = [a for a in actions if self._leads_to(self.update, a) and a not in before]
         for action in _of_kind(before, HARVEST):
             self._harvest(action)
         if severities := [s for a in _of_kind(before, VALIDATE) for s in self._schema_gate(a)]:
@@ -64,9 +64,19 @@ class Gates:
         self.taken = {a.text("name") for a in (*before, *_of_kind(after, MEASURE, EVALUATE))}
         return self
 
-    def _has_its_group(self, action: Element) -> bool:
-        named = action.expanded("resourceDefinitionGroup")
-        return not (named and self.group) or named == self.group
+    def _is_for_it(self, action: Element, running: list[Element]) -> bool:
+        """Unless it names another group. A gate judges what was measured last."""
+        # A variable without a value costs the update this action, and not its deployment.
+        named = replace(action.variables, partial=True).expand(action.text(_GROUP))
+        if named or action.text("type") != EVALUATE:
+            return not (named and self.group) or named == self.group
+        earlier = [own for own in _of_kind(running, MEASURE) if self._leads_to(own, action)]
+        last = [own for own in earlier if not any(self._leads_to(own, o) for o in earlier)]
+        return not last or any(self._is_for_it(own, running) for own in last)
+
+    def _leads_to(self, action: Element, other: Element) -> bool:
+        start, end = action.text("name"), other.text("name")
+        return start != end and end in following(self.workflow, {start})
 
     def _harvest(self, action: Element) -> None:
         self.settings["harvest_sources"] = True
@@ -125,7 +135,9 @@ class Gates:
         for action in (*before, *after):
             self._note_how_it_measures(action)
         early, late = self._dispositions(before), self._dispositions(after)
-        if not (deciding := early or late):
+        # A measurement without a gate must not switch off the gate after the update.
+        is_gated_late = _of_kind(after, EVALUATE) and not _of_kind(before, EVALUATE)
+        if not (deciding := late if is_gated_late else early or late):
             return
         chosen = min((mode for _, mode in deciding), key=_STRICTEST_FIRST.index)
         if chosen != "FAIL_ON_BLOCKING":

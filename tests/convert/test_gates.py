@@ -72,13 +72,19 @@ def test_what_cannot_be_a_setting_is_listed_with_what_to_do(duck):
     gives({}, "'Tell' is ALERT_ONLY, but quality_gate is", stop, LOAD, gate("Tell", "ALERT_ONLY"))
     gives(alerting, "", LOAD, gate("Tell", "ALERT_ONLY"))
     gives(alerting, "", MEASURE, LOAD)
+    gives({}, "'Measure' is ALERT_ONLY, but quality_gate is", MEASURE, LOAD, stop)
+    group = "resourceDefinitionGroup"
+    tell, other = gate("Tell", "ALERT_ONLY") | {group: ""}, MEASURE | {group: "b", "name": "B"}
+    gives({}, "'Tell' (EVALUATE_QUALITY_GATE) is left out", MEASURE, stop, other, tell, LOAD)
+    gives(alerting, "'B' (MEASURE_DATA_QUALITY) is left out", other, MEASURE, tell, LOAD)
+    gives({}, "Set schema_gate", VALIDATE | {group: "${UNSET}"}, LOAD)
     gives(alerting, "", stop, LOAD, always_after=[stop])
     gives({"schema_gate": "WARN_ONLY"}, "", VALIDATE, LOAD, always_after=[VALIDATE])
     gives({}, "Every row is tested", MEASURE | {"evaluationMode": "SAMPLE"}, stop, LOAD)
     gives({}, "Bind that set", MEASURE | {"ruleSetName": "basics"}, stop, LOAD)
     gives({}, "execution_metrics_profile", MEASURE | {"persistHistory": True}, stop, LOAD)
     gives({}, "--mode working", VALIDATE | {"compareMode": "WORKING_VS_VERSION"}, LOAD)
-    gives({}, "Set schema_gate", VALIDATE | {"resourceDefinitionGroup": "other"}, LOAD)
+    gives({}, "Set schema_gate", VALIDATE | {group: "other"}, LOAD)
     gives({}, "Set harvest_sources", LOAD, HARVEST)
     (parameters,), _ = read(HARVEST | {"historyDatabase": "${OPS}"}, LOAD)
     assert parameters["variables"] == {"SCHEMA_HARVEST_DATABASE": "${OPS}"}
