@@ -11,7 +11,8 @@ from vaultflow.core.starter.profile import Scratch
 
 # Most columns that are no key already repeat in this many rows.
 _SAMPLE_ROWS = 30_000
-_NEGATIVE = "-(\u2212"
+# In a number's text: a minus or a bracket, or else NaN or infinity, which are in no range.
+_OUT_OF_RANGE = "(?i)[-(\u2212]|nan|inf"
 
 
 class Values(NamedTuple):
@@ -160,11 +161,10 @@ class Evidence:
         return dict(found) if len(found) <= most else {}
 
     def never_negative(self, feed: Feed, names: Sequence[str]) -> list[str]:
-        """Of these fields of numbers, those without a minus or a bracket in any value."""
+        """Of these fields of numbers, those whose every value is finite, and 0 or more."""
         if not names:
             return []
-        tests = (" OR ".join(f"""contains("{n}", '{sign}')""" for sign in _NEGATIVE) for n in names)
-        signs = ", ".join(f"bool_or({test})" for test in tests)
+        signs = ", ".join(f"""bool_or(regexp_matches("{n}", '{_OUT_OF_RANGE}'))""" for n in names)
         signed = self._row(f'SELECT {signs} FROM "{feed.name}"')
         return [name for name, is_signed in zip(names, signed, strict=True) if not is_signed]
 

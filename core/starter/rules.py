@@ -35,6 +35,8 @@ _AMOUNT_NAME = re.compile(
     r"|distance|duration)$"
 )
 _SIGNED_NAME = re.compile(r"(^|_)(net|balance|profit|change|delta|diff|adjust|refund|transaction)")
+# Such a table fills and empties in the course of a day.
+_TRANSIENT_NAME = re.compile(r"(^|_)(queue|outbox|session|cart|basket|lock|cache|pending)s?(_|$)")
 _NUMBERS = (Kind.INTEGER, Kind.DECIMAL, Kind.NUMBER)
 
 
@@ -74,7 +76,7 @@ def row_rules(feed: Feed, evidence: Evidence, *, declares_key: bool) -> Iterator
 
 def row_count_rule(feed: Feed, rows: int, *, may_get_cursor: bool) -> Iterator[Rule]:
     """A delivery of changes may have any number of rows, and one row is much of a few."""
-    if feed.full_snapshot and rows:
+    if feed.full_snapshot and rows and not _TRANSIENT_NAME.search(feed.name):
         drop = {"max_drop": "20%"} if rows >= MANY_ROWS and not may_get_cursor else {}
         yield {"row_count": {"min": 1, **drop}}
 

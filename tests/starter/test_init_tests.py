@@ -85,6 +85,8 @@ def test_declared_references_are_tested_where_they_hold_and_make_no_cycle(wareho
         CREATE TABLE tills (id INT PRIMARY KEY, shop INT);
         CREATE TABLE sales (id INT PRIMARY KEY, updated_at DATE);
         CREATE TABLE unused (id INT PRIMARY KEY);
+        CREATE TABLE job_queue (id INT PRIMARY KEY, cost FLOAT);
+        INSERT INTO job_queue SELECT generate_series(1, 60), 'NaN';
         INSERT INTO shops VALUES (1, 5); INSERT INTO staff VALUES (5, 1, 5);
         INSERT INTO tills VALUES (1, 1), (2, 404);
         INSERT INTO sales SELECT generate_series(1, 20000), '2023-01-01';
@@ -98,5 +100,6 @@ def test_declared_references_are_tested_where_they_hold_and_make_no_cycle(wareho
     assert references == [{"field": "boss", "table": "hub_staff", "column": "staff_id"}]
     assert drafted(warehouse, "sales") == [{"row_count": {"min": 1}}]
     assert drafted(warehouse, "unused") == []
+    assert drafted(warehouse, "job_queue") == [{"not_null": ["id", "cost"]}, {"unique": ["id"]}]
     warehouse.execute("DELETE FROM sales WHERE id > 1", on="CRM")
     assert warnings(warehouse, 1, caplog) == ""
