@@ -1,11 +1,11 @@
 """Data tests: what the rows of a feed or a table must be like."""
 
 from collections.abc import Iterator
-from typing import Literal, TypeAlias
+from typing import Annotated, Literal, TypeAlias
 
 import pydantic
 
-from vaultflow.core.model.base import Form, Late, Location, Share, Value
+from vaultflow.core.model.base import ExpandedOnUse, Form, Late, Location, Share, Value
 
 Consequence: TypeAlias = Literal["error", "warn", "reject", "info"]
 # What `{{ this }}` becomes in a test's SQL.
@@ -90,6 +90,8 @@ class CheckedAgainst(Value):
     schema_name: str | None
     table: str
     text: str = ""
+    loaded_with: "CheckedAgainst | None" = None
+    """Of a second table, such as a status table: the one whose load writes it."""
 
 
 class References(FieldRule):
@@ -158,7 +160,7 @@ class DataTest(Value):
     """The newest row is recent."""
     sql: Assertion | None = None
     """A query of your own."""
-    where: Late | None = None
+    where: Annotated[str | None, ExpandedOnUse()] = None
     """A SQL condition. Only the rows that meet it are tested."""
     severity: Consequence = "error"
     """`error` stops the load, `warn` and `info` only tell, and `reject` keeps a feed's faulty
@@ -166,6 +168,8 @@ class DataTest(Value):
     at: Location | None = None
     reads: tuple[CheckedAgainst, ...] = pydantic.Field(default=(), exclude=True)
     """The table of `references`, or those that `sql` names with `ref()`."""
+    written_where: str | None = pydantic.Field(default=None, exclude=True)
+    """With its variables unexpanded, so that it is the same on every load date."""
 
     @property
     def rules(self) -> list[str]:

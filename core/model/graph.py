@@ -93,7 +93,8 @@ def checked_id(against: CheckedAgainst) -> TableId:
 
 
 def tables_read_by(tests: Iterable[DataTest]) -> set[TableId]:
-    return {checked_id(against) for test in tests for against in test.reads}
+    read = (against for test in tests for against in test.reads)
+    return {checked_id(own) for against in read for own in (against, against.loaded_with) if own}
 
 
 def tests_before(model: Model, table: ModelTable) -> list[DataTest]:

@@ -25,6 +25,11 @@ class Outcome(StrEnum):
     PASSED = "passed"
 
 
+def can_stop(severity: Consequence, gate: QualityGate) -> bool:
+    stopping = {"FAIL_ON_BLOCKING": ("error",), "FAIL_ON_WARNINGS": ("error", "warn")}
+    return severity in stopping.get(gate, ())
+
+
 class Verdict(BaseModel):
     """Only `samples` may quote rows, so only they stay out of the ledger and of events."""
 
@@ -55,8 +60,7 @@ class Verdict(BaseModel):
     def stops(self, gate: QualityGate) -> bool:
         if self.judgement is not Judgement.FAILED:
             return self.judgement is Judgement.BROKEN
-        stopping = {"FAIL_ON_BLOCKING": ("error",), "FAIL_ON_WARNINGS": ("error", "warn")}
-        return self.severity in stopping.get(gate, ())
+        return can_stop(self.severity, gate)
 
     def outcome(self, gate: QualityGate) -> Outcome:
         if self.judgement is not Judgement.FAILED:

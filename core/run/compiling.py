@@ -1,7 +1,7 @@
 """From a model's compilers to its Scripts, with all that the ledger adds to them."""
 
 import uuid
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import chain
@@ -10,6 +10,7 @@ from vaultflow.core.compile.changed_keys import tag
 from vaultflow.core.compile.kinds import Compiler, compiler_for
 from vaultflow.core.compile.quality.feeds import feed_pipeline
 from vaultflow.core.compile.quality.readers import key_of, tested_feeds
+from vaultflow.core.compile.quality.tables import after_a_side_write
 from vaultflow.core.engines.stamps import stamp_of, stamps_of
 from vaultflow.core.ledger.keys import recording_keys
 from vaultflow.core.ledger.loads import ledger_name
@@ -23,7 +24,7 @@ from vaultflow.core.run.recipes import Basis, Recipes
 from vaultflow.core.run.scans import is_large, scan_for, shared_rule, with_deltas
 from vaultflow.core.run.script import DeltaPlan, Script, render
 from vaultflow.core.sql.deltas import DeltaRule
-from vaultflow.core.sql.pipeline import Define, Pipeline
+from vaultflow.core.sql.pipeline import Define, Examine, Pipeline
 
 
 def recall(inspector: TargetInspector) -> None:
@@ -86,11 +87,19 @@ class Scripts:
             definition=self.definitions.to_record(compiler),
             load_id=stamp_of(self.run.id, pipeline.loader, pipeline.relation),
         )
+        pipeline = replace(pipeline, steps=(*pipeline.steps, *self._tests_of_others(pipeline)))
         # Keys are of use only between two stamps. Where those cost a scan, somebody must ask.
         is_wanted = self._is_followed(pipeline) or pipeline.relation in self.context.watched
         if is_wanted and not compiler.target.is_empty and (key := compiler.change_key()):
             pipeline = recording_keys(pipeline, key, self.context)
         return render(pipeline, self.context)
+
+    def _tests_of_others(self, pipeline: Pipeline) -> Iterator[Examine]:
+        model, gate = self.inspector.model, self.run.settings.quality_gate
+        for table in model.tables if pipeline.also_writes else ():
+            if table.data_tests and model.id_of(table) in pipeline.also_writes:
+                own = compiler_for(model, table, self.context).examine()
+                yield from after_a_side_write(own, gate)
 
     @cached_property
     def _rules(self) -> dict[str, Sequence[DeltaRule]]:

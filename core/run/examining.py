@@ -32,6 +32,8 @@ from vaultflow.core.sql.tested_rows import RowsUnderTest
 from vaultflow.core.sql.trees import Query
 
 _Row = dict[str, Any]
+_SCAN_FAILED = "the scan that the tests share failed"
+_NOT_RUN = "it was not run, after SQL that failed"
 
 
 class Examined(NamedTuple):
@@ -77,9 +79,15 @@ class Examiner:
             self._give_up(failure, cause)
         self._add_samples()
         verdicts = [self._verdicts[number] for number in sorted(self._verdicts)]
-        return (
-            Examined(verdicts, judge.measured, judge.fresh_until) if judge else Examined(verdicts)
-        )
+        if judge is None:
+            return Examined(verdicts)
+        return Examined(verdicts, {} if self._is_window else judge.measured, judge.fresh_until)
+
+    @property
+    def _is_window(self) -> bool:
+        """Old rows that are read again are not compared with later ones, and leave no mark."""
+        feed = self.rows.feed
+        return bool(feed and feed.incremental and any(self.run.request.window))
 
     def _examination(self) -> Examination:
         """A SQL table's columns are known only once its query has run."""
@@ -105,7 +113,7 @@ class Examiner:
             marks,
             self.context.load_date,
             is_partial=bool(feed and feed.incremental),
-            allows_drops=self.context.allow_deletes,
+            allows_drops=self.context.allow_deletes or self._is_window,
         )
 
     def _judge(self, measure: Measure, examination: Examination, judge: Judge) -> None:
@@ -140,13 +148,16 @@ class Examiner:
     def _give_up(self, failure: VaultflowError, cause: int | None) -> None:
         """The database's own words may quote a row, so they stand among the samples."""
         left = [n for n in range(1, len(self.rows.tests) + 1) if n not in self._verdicts]
+        # The only SQL of a user's in the scan is a `where`.
+        suspects = (n for n, test in enumerate(self.rows.tests, 1) if test.where and not test.sql)
+        blamed = cause or next(suspects, left[0])
         for number in left:
-            if number == (cause or left[0]):
-                found = "its SQL failed" if cause else "the scan that the tests share failed"
+            if number == blamed:
+                found = "its SQL failed" if cause else _SCAN_FAILED
                 said = [*failure.problem.splitlines(), failure.remedy]
                 self._note(number, Judgement.BROKEN, found, list(filter(None, said)))
             else:
-                self._note(number, Judgement.BROKEN, "it was not run, after SQL that failed")
+                self._note(number, Judgement.BROKEN, _NOT_RUN)
 
     def _note(
         self,
@@ -198,14 +209,21 @@ def verdict_on(
     )
 
 
-def refuse_failed(rows: RowsUnderTest, verdicts: Sequence[Verdict], gate: QualityGate) -> None:
+def refuse_failed(
+    rows: RowsUnderTest, verdicts: Sequence[Verdict], gate: QualityGate, *, are_own: bool = True
+) -> None:
     judged = zip(rows.tests, verdicts, strict=True)
     if not (stopping := [(test, verdict) for test, verdict in judged if verdict.stops(gate)]):
         return
     count = f"{len(stopping)} of its {len(verdicts)} tests" if len(verdicts) > 1 else "its test"
+    if not are_own:
+        count = f"it adds rows to {rows}, whose tests"
+    stopping = [(test, verdict) for test, verdict in stopping if verdict.found != _NOT_RUN]
     listed = "".join(f"\n  {verdict}" for _, verdict in stopping)
     remedy = "Correct the rows, or the test. To load them all the same, give it `severity: warn`."
-    if any(verdict.judgement is Judgement.BROKEN for _, verdict in stopping):
+    if any(verdict.found == _SCAN_FAILED for _, verdict in stopping):
+        remedy = "Correct what the database names: the `where` of any test, or a source's value."
+    elif any(verdict.judgement is Judgement.BROKEN for _, verdict in stopping):
         remedy = "Correct the test that could not run."
     elif all(test.severity == "warn" for test, _ in stopping):
         remedy = "Correct the rows, or the test. The setting quality_gate makes a warning stop it."

@@ -111,8 +111,12 @@ def _load(entry: Entry) -> Outcome | None:
 
 def _test(entry: Entry, tests: Tests) -> int:
     """Raises if they stop the load. Gives the number of rows that they reject."""
-    run = entry.run
-    entry.examined = Examiner(run, entry.session, *tests).examine(entry.earlier_marks)
+    run, examiner = entry.run, Examiner(entry.run, entry.session, *tests)
+    if entry.script.also_writes.intersection(tests.rows.places):  # They are another table's.
+        verdicts = examiner.examine({}).verdicts
+        refuse_failed(tests.rows, verdicts, run.settings.quality_gate, are_own=False)
+        return 0
+    entry.examined = examiner.examine(entry.earlier_marks)
     run.verdicts[entry.script.target] = entry.examined.verdicts
     refuse_failed(tests.rows, entry.examined.verdicts, run.settings.quality_gate)
     return entry.examined.rejected_rows

@@ -189,3 +189,40 @@ def test_a_new_test_does_not_make_a_table_read_its_source_again(duck):
         write_project(duck, tests, tests, feed=by_id)
         result = duck.update(MODEL, day(number))
     assert [part.read for part in result.parts if "country" not in part.name] == [1, 1, 1]
+
+
+def test_a_drop_is_noticed_where_the_condition_names_the_load_date(duck):
+    write_project(duck, [DROP[0] | {"where": "changed < '${DV_LOAD_DATE}'"}])
+    deliver(duck, *people(10))
+    duck.update(MODEL, day(2))
+    deliver(duck, *people(2))
+    duck.refused(MODEL, day(3), match="dropped from 10 to 2")
+
+
+def test_a_window_of_old_files_is_no_drop_and_leaves_the_last_count(duck):
+    dated = {"timestamp_from_name": {"pattern": r"(\d{8})", "mask": "yyyyMMdd"}}
+    write_project(duck, DROP, feed=BY_FILE | dated)
+    deliver(duck, *people(2), file="in/20240101.csv")
+    deliver(duck, *people(9), file="in/20240102.csv")
+    duck.update(MODEL, day(3))
+    duck.update(MODEL, day(4), read_from="2024-01-01", read_to="2024-01-02")
+    deliver(duck, *people(3), file="in/20240103.csv")
+    duck.refused(MODEL, day(5), match="dropped from 9 to 3")
+
+
+def test_a_condition_that_fails_is_blamed_on_its_own_test(duck):
+    write_project(duck, [{"not_null": "name"}, {"not_null": "id", "where": "nope = 1"}])
+    deliver(duck, *people(1))
+    duck.refused(MODEL, day(1), match=r"(?s)did not pass:\n  not_null id: the scan.*nope.*`where`")
+
+
+def test_hundreds_of_tests_may_reject(warehouse_on):
+    warehouse, ends = warehouse_on("mariadb"), range(340, 0, -1)
+    tests = [{"name": f"to {n}", "range": {"field": "id", "max": n}} for n in ends]
+    write_project(warehouse, [test | {"severity": "reject"} for test in tests])
+    deliver(warehouse, *people(2))
+    warehouse.update(MODEL, day(1))
+    assert (loaded_ids(warehouse), [why for _, why, _ in warehouse.rows(REJECTS)]) == (
+        [1],
+        ["to 1"],
+    )

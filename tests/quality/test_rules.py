@@ -6,7 +6,7 @@ from support.quality import MODEL, deliver, failures, loaded_ids, write_project
 from support.warehouse import day
 from vaultflow.core.run.results import State
 
-COUNT = "SELECT COUNT(*) FROM {{ this }} WHERE tier = 'gold'"
+COUNT = "WITH gold AS (SELECT tier FROM {{ this }} WHERE tier = 'gold') SELECT COUNT(*) FROM gold"
 RULES = [
     {"not_null": ["tier", "changed"]},
     {"not_empty": "name"},
@@ -27,7 +27,7 @@ RULES = [
     {"sql": "SELECT * FROM {{ this }} t WHERE t.credit > 100; -- rich"},
     {"name": "two gold", "sql": {"query": COUNT, "expect": "value", "value": "2"}},
     {"name": "few", "sql": {"query": "SELECT COUNT(*) < 6 FROM {{ this }}", "expect": "true"}},
-    {"name": "gold has credit", "not_null": "credit", "where": "tier = 'gold' -- only those"},
+    {"name": "gold has credit", "not_null": "credit", "where": "tier = 'gold' -- 9 %%off%%"},
 ]
 # On every edge, and with a NULL wherever one passes.
 GOOD = [

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from support.quality import deliver, failures, people, write_project
+from support.quality import MODEL, deliver, failures, people, write_project
 from support.warehouse import day
 from vaultflow.core.run.results import State
 
@@ -95,6 +95,54 @@ def test_an_scd2_table_has_cases_for_calculations_beside_data_tests(duck):
     duck.refused("all", day(1), match="is cheap: 1 of 1 rows")
 
 
+def test_an_inferred_key_has_to_pass_the_tests_of_its_hub(warehouse):
+    hub = {"kind": "hub", "keys": "id", "feeds": "known"}
+    hub["tests"] = [{"range": {"field": "id", "max": 2}}]
+    write_project(warehouse, satellite={"orphan_policy": "infer"}, more={"hub_person": hub})
+    known = {"source": {"kind": "csv", "file": "known.csv"}, "fields": {"id": "integer"}}
+    warehouse.write("feeds/known.yaml", json.dumps(known))
+    warehouse.write("known.csv", "id\n1\n")
+    deliver(warehouse, *people(2))
+    assert len(warehouse.update(MODEL, day(1)).verdicts) == 1
+    deliver(warehouse, *people(3))
+    warehouse.refused(MODEL, day(2), match=r"(?s)'sat_person' .* adds rows to hub .*id = 3")
+    assert warehouse.value("SELECT MAX(id) FROM hub_person") == 2
+
+
+def test_a_test_that_reads_a_status_table_waits_for_its_satellite(duck):
+    counted = {"query": "SELECT COUNT(*) FROM {{ ref('sts') }}", "expect": "value", "value": "2"}
+    first = {"kind": "reference", "keys": "code", "feeds": "countries", "tests": [{"sql": counted}]}
+    statuses = {"feed": {"full_snapshot": True}, "satellite": {"status": "sts"}}
+    write_project(duck, **statuses, more={"ref_country": first})
+    deliver(duck, *people(2))
+    assert failures(duck.update(MODEL, day(1), {"parallel_pipeline_copies": 1})) == {}
+
+
+@pytest.mark.parametrize("engine", ["duckdb", "postgresql"])
+def test_endless_times_and_the_repeated_hour_are_values_like_others(warehouse_on, engine):
+    warehouse = warehouse_on(engine)
+    write_project(warehouse)
+    deliver(warehouse, *people(1))
+    # In Brussels, both instants are at 02:30.
+    rows = """SELECT CAST(a AS TIMESTAMPTZ) AS seen, CAST(b AS TIMESTAMP) AS ends
+        FROM (VALUES ('2023-10-29 00:30:00+00', 'infinity'), ('2023-10-29 01:30:00+00', 'infinity'),
+            (NULL, '-infinity')) AS v (a, b)"""
+    tests = [
+        {"distinct": {"field": "seen", "min": 2}},
+        {"range": {"field": "ends", "max": "2030-01-01"}, "severity": "warn"},
+        {"unique": "ends", "severity": "warn"},
+        {"freshness": {"field": "ends", "max_age": "1d"}, "severity": "warn"},
+    ]
+    tables = {"times": {"sql": rows, "tests": tests}}
+    warehouse.write("v.bv.yaml", json.dumps({"vault": MODEL, "tables": tables}))
+    warehouse.options(groups={"all": [MODEL, "v.bv.yaml"]}, time_zone="Europe/Brussels")
+    assert failures(warehouse.update("all", day(1))) == {
+        "range ends": 2,
+        "unique ends": 2,
+        "freshness ends": "no row has a time in ends that is past",
+    }
+
+
 @pytest.mark.parametrize(
     ("owner", "test", "said"),
     [
@@ -105,6 +153,12 @@ def test_an_scd2_table_has_cases_for_calculations_beside_data_tests(duck):
         ("people", {"range": {"field": "name", "min": 0}}, "a range needs a number"),
         ("people", {"range": {"field": "id", "min": "1,5"}}, "'1,5' is no value of id"),
         ("people", {"range": {"field": "id"}}, "it has no limit"),
+        (
+            "people",
+            {"range": {"field": "changed", "min": "2025-01-01", "max": "2024-01-01"}},
+            "Swap",
+        ),
+        ("people", {"row_count": {"max_drop": 1}}, "1 is 100%"),
         ("people", {"row_count": {"max_drop": 20}}, "a percentage such as 20%"),
         ("people", {"freshness": {"field": "changed", "max_age": 1}}, "no length of time"),
         ("people", {"unique": "id", "severity": "reject"}, "conflicts: reject"),

@@ -4,8 +4,11 @@ One scan gives the numbers for all rules. Only a test that fails asks again, for
 and only a `sql` test has a query of its own.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from typing import cast
+
+from sqlglot import exp
 
 from vaultflow.core.compile.context import Context
 from vaultflow.core.compile.quality.limits import check_test
@@ -14,7 +17,7 @@ from vaultflow.core.engines.registry import functions_of
 from vaultflow.core.model.base import VaultflowError
 from vaultflow.core.model.data_tests import ROW_RULES, THIS, DataTest
 from vaultflow.core.model.feeds import FILE_ORDER, FILE_ROW, OF_FILES
-from vaultflow.core.model.graph import checked_id
+from vaultflow.core.model.graph import checked_id, parsed
 from vaultflow.core.model.tables import TableId
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import FEED, SAMPLE_ROWS
@@ -29,6 +32,8 @@ CHOSEN, FOUND = "_vf_chosen_", "_vf_found_"
 TOTAL, LAST_FILE_ROW = "_vf_total", "_vf_last_file_row"
 # Rows without a key are shown by their first columns.
 _SHOWN_COLUMNS = 4
+# What the query of a `sql` test is called.
+_USERS = "_vf_users_query"
 
 
 @dataclass(frozen=True)
@@ -127,8 +132,6 @@ class Examination:
             order_by=[col(name, FEED) for name in place or key],
             limit=SAMPLE_ROWS,
         )
-        if not parents:
-            return some
         shown, lookups = dict[str, Expr](), []
         for position, parent in enumerate(parents, 1):
             alias, stored = f"p{position}", parent.table
@@ -139,8 +142,13 @@ class Examination:
                 shown[label] = col(stored[name].name, alias)
         replaced = {table[parent.column].name for parent in parents}
         replaced -= {table[name].name for name in test.fields}
-        shown |= cols((name for name in names if name not in replaced), FEED)
-        return select(shown, sql.stage("some_rows", some, FEED), *lookups)
+        shown |= self._shown((name for name in (*names, *place) if name not in replaced), FEED)
+        order = [col(name, FEED) for name in place or key]
+        return select(shown, sql.stage("some_rows", some, FEED), *lookups, order_by=order)
+
+    def _shown(self, names: Iterable[str], alias: str) -> dict[str, Expr]:
+        rules = self._rules
+        return {name: rules.shown(col(name, alias), rules.column(name).type) for name in names}
 
     def _repeated_keys(self, test: DataTest) -> Query:
         rules = self._rules
@@ -159,8 +167,9 @@ class Examination:
         )
         total = {TOTAL: sql.over(sql.fn("SUM", col(ROWS)))}
         counted = sql.extended(sql.stage("repeated_keys", repeated, "r"), "r", total)
-        order = [col(name) for name in place or key]
-        return select([sql.STAR], sql.sub(counted, "c"), order_by=order, limit=SAMPLE_ROWS)
+        shown = cols([*columns, TOTAL], "c") | self._shown(key, "c")
+        order = [col(name, "c") for name in place or key]
+        return select(shown, sql.sub(counted, "c"), order_by=order, limit=SAMPLE_ROWS)
 
     def runs_elsewhere(self, test: DataTest) -> bool:
         connection = test.sql.connection if test.sql else None
@@ -186,7 +195,13 @@ class Examination:
                 every = select([sql.STAR], sql.table(relation))
                 named[spelled] = self.rows.query if is_own else every
             text = text.replace(against.text, spelled)
-        found = sql.sub(sql.users_query(dialect.without_ending(text)), "q")
+        text = dialect.without_ending(text)
+        found = sql.sub(sql.users_query(text), "q")
+        # In MariaDB, the WITH of a subquery cannot see an outer one. Only a query may move up
+        # there, since PostgreSQL would also run a DELETE.
+        if named and isinstance(parsed(text, dialect.name), exp.Query):
+            named[_USERS] = cast(Query, sql.users_query(text))
+            found = sql.table(_USERS, "q")
         counted = sql.extended(found, "q", {TOTAL: sql.over(sql.count())}).limit(SAMPLE_ROWS)
         return sql.with_(named, counted) if named else counted
 

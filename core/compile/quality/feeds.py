@@ -25,6 +25,8 @@ from vaultflow.core.sql.trees import Query, col, cols, select
 
 # The length of a reason in the table of rejects.
 _REASON_LENGTH = 40
+# Each is a branch of a UNION, whose tree must stay within the recursion limit.
+_REASONS_PER_QUERY = 50
 _FAULTY, _FIRST_FAULT = "_vf_faulty", "_vf_first_fault"
 
 
@@ -117,7 +119,10 @@ def _keep_rejects(rows: RowsUnderTest, owner: str, context: Context) -> list[Ste
         for number in faults
     ]
     when = sql.any_row(Examine.REJECTED)
-    return [
-        Prepare(_FAULTY, faulty, title="Find the rows that a test rejects", when=when),
-        *keep_rejects(context, owner, rejected, columns, when=when),
+    steps: list[Step] = [
+        Prepare(_FAULTY, faulty, title="Find the rows that a test rejects", when=when)
     ]
+    for first_reason in range(0, len(rejected), _REASONS_PER_QUERY):
+        some = rejected[first_reason : first_reason + _REASONS_PER_QUERY]
+        steps += keep_rejects(context, owner, some, columns, f"_vf_rejected{first_reason}", when)
+    return steps

@@ -89,7 +89,7 @@ class Judge:
             yield from self._drops(test, test.row_count.max_drop, chosen)
 
     def _drops(self, test: DataTest, share: float, column: str) -> Iterator[str]:
-        mark = f"{_ROWS_MARK} {stamp_of(test.where)}" if test.where else _ROWS_MARK
+        mark = f"{_ROWS_MARK} {stamp_of(test.written_where)}" if test.where else _ROWS_MARK
         before, new = self.marks.get(mark), self.deliveries
         # Files that are read again were judged in their turn, and are not compared with later ones.
         names = [stamp_of(delivery.name) for delivery in new]
@@ -107,12 +107,12 @@ class Judge:
 
     def _staleness(self, test: DataTest, column: str) -> Iterator[str]:
         assert test.freshness is not None
-        mark = _NEWEST_MARK + stamp_of(test.freshness.field.lower(), test.where)
+        mark = _NEWEST_MARK + stamp_of(test.freshness.field.lower(), test.written_where)
         times: list[datetime] = [own.numbers.get(column) for own in self.deliveries]  # type: ignore[misc]
         if self.is_partial and mark in self.marks:
             times.append(datetime.fromisoformat(self.marks[mark]))
         if (newest := max(filter(None, times), default=None)) is None:
-            yield f"no row has a {test.freshness.field} in the past"
+            yield f"no row has a time in {test.freshness.field} that is past"
             return
         self.measured[mark] = newest.isoformat()
         until = newest + max_age(test.freshness)

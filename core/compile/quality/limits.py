@@ -4,6 +4,7 @@ import re
 from contextlib import suppress
 from datetime import date, datetime, timedelta
 from decimal import Decimal
+from typing import TypeVar
 
 from vaultflow.core.compile.convert import FALSE_TEXTS, TRUE_TEXTS
 from vaultflow.core.model.base import VaultflowError
@@ -23,6 +24,7 @@ from vaultflow.core.sql.regexes import Regex, parse_regex
 
 _NUMBER = re.compile(r"[-+]?(\d{1,38}(\.\d{0,38})?|\.\d{1,38})([eE][-+]?\d\d?)?")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
+_End = TypeVar("_End", Decimal, int, date)
 
 
 def check_test(test: DataTest, feed: Feed | None) -> None:
@@ -44,6 +46,9 @@ def check_test(test: DataTest, feed: Feed | None) -> None:
         if counted.min is None and counted.max is None and max_drop is None:
             raise VaultflowError("it has no limit", "Give it a `min` or a `max`.")
         _check_order(counted.min, counted.max)
+        if max_drop == 1:
+            problem = "a max_drop of 1 is 100%, which no drop exceeds"
+            raise VaultflowError(problem, "Write a percentage, such as 1%.")
         if max_drop is not None and feed and feed.incremental and not feed.is_by_file:
             problem = "max_drop compares whole deliveries, and this feed reads only what is new"
             raise VaultflowError(problem, "Put it on a table, or use `freshness`.")
@@ -60,7 +65,7 @@ def _check_reject(test: DataTest, feed: Feed | None) -> None:
         raise VaultflowError(f"{test.rule} judges no single row, so it can reject none", remedy)
 
 
-def _check_order(low: Decimal | int | None, high: Decimal | int | None) -> None:
+def _check_order(low: _End | None, high: _End | None) -> None:
     if low is not None and high is not None and low > high:
         raise VaultflowError(f"its min {low} is above its max {high}", "Swap them.")
 
@@ -69,6 +74,9 @@ def _check_range(rule: Range) -> None:
     if rule.min is None and rule.max is None:
         raise VaultflowError("it has no limit", "Give it a `min` or a `max`.")
     _check_order(number_in(rule.min or ""), number_in(rule.max or ""))
+    low, high = _time_in(rule.min or ""), _time_in(rule.max or "")
+    if type(low) is type(high):
+        _check_order(low, high)
 
 
 def _check_assertion(rule: Assertion, test: DataTest) -> None:

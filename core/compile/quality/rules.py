@@ -25,6 +25,8 @@ from vaultflow.core.sql.tested_rows import RowsUnderTest
 from vaultflow.core.sql.trees import Expr, Join, all_of, any_of, col, op, select
 
 _KNOWN = "_vf_known"
+# What lies before it, such as `-infinity`, stands for no time.
+_EARLIEST = datetime(1000, 1, 1)
 
 
 class Rules:
@@ -52,9 +54,23 @@ class Rules:
     def _comparable(self, value: Expr, own: SqlType) -> Expr:
         if own.family in (Family.TEXT, Family.OTHER):
             return self._text(value, own)
-        if own.family is Family.FLOAT:
-            return self.dialect.shortest(value) if own.length else value
-        return self.dialect.local(value) if own.family is Family.INSTANT else value
+        return self.dialect.shortest(value) if own.family is Family.FLOAT and own.length else value
+
+    def as_written(self, field: str) -> Expr:
+        """To compare with a test's own values, whose times are local ones."""
+        return self._local(self.raw(field), self.column(field).type)
+
+    def _local(self, value: Expr, own: SqlType) -> Expr:
+        """Where the clocks go back, two instants have one local time."""
+        if own.family is Family.INSTANT:
+            return self.dialect.local(value)
+        return self._comparable(value, own)
+
+    def shown(self, value: Expr, own: SqlType) -> Expr:
+        """For a sample row. Python has no date for `infinity`, so a time is fetched as text."""
+        if own.family in TIMES:
+            return sql.fn("REPLACE", self.dialect.cast(value, TEXT), ".000000", "")
+        return value
 
     def text(self, field: str) -> Expr:
         return self._text(self.raw(field), self.column(field).type)
@@ -80,8 +96,9 @@ class Rules:
         if (own := self.column(field).type).family not in TIMES:
             problem = f"{field} is {own}, and freshness needs a date or a time"
             raise VaultflowError(problem, "Name such a field, or declare this one's type.")
-        time = self.dialect.cast(self.comparable(field), TIMESTAMP)
-        return sql.case((op(time, "<=", latest_date(self.context)), time))
+        time = self.dialect.cast(self.as_written(field), TIMESTAMP)
+        is_past = all_of(op(time, ">=", _EARLIEST), op(time, "<=", latest_date(self.context)))
+        return sql.case((is_past, time))
 
     # Which rows a test is about
 
@@ -143,14 +160,14 @@ class Rules:
         return value
 
     def _not_accepted(self, rule: AcceptedValues) -> Expr:
-        family, value = self.column(rule.field).type.family, self.comparable(rule.field)
+        family, value = self.column(rule.field).type.family, self.as_written(rule.field)
         accepted = [self._constant(text, rule.field) for text in rule.values]
         if family is Family.BINARY:
             value, accepted = self.text(rule.field), [text.lower() for text in rule.values]
         return sql.not_(sql.is_in(value, accepted))
 
     def _outside(self, rule: Range) -> Expr:
-        own, value = self.column(rule.field).type, self.comparable(rule.field)
+        own, value = self.column(rule.field).type, self.as_written(rule.field)
         if own.family not in NUMBERS | TIMES:
             problem = f"{rule.field} is {own}, and a range needs a number, a date or a time"
             raise VaultflowError(problem, "Declare its type, or use `pattern` or `length`.")
@@ -176,9 +193,11 @@ class Rules:
         source, theirs = self._referred(against, test.references.column or field, field)
         ours, own = self.raw(field), self.column(field).type
         known, families = col(theirs.name, "p"), {own.family, theirs.type.family}
-        if len(families) == 1 or families <= NUMBERS or families <= TIMES:
-            ours = self.dialect.matched(self._comparable(ours, own), own, theirs.type)
-            known = self._comparable(known, theirs.type)
+        if len(families) == 1:
+            ours, known = self._comparable(ours, own), self._comparable(known, theirs.type)
+        elif families <= NUMBERS or families <= TIMES:
+            ours = self.dialect.matched(self._local(ours, own), own, theirs.type)
+            known = self._local(known, theirs.type)
         else:
             ours, known = self._text(ours, own), self._text(known, theirs.type)
         alias, values = self._alias(test), select({_KNOWN: known}, source, distinct=True)

@@ -1,9 +1,13 @@
 """A table's tests, as the last step of its load."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from vaultflow.core.compile.context import Context
+from vaultflow.core.model.data_tests import ROW_RULES
+from vaultflow.core.model.settings import QualityGate
 from vaultflow.core.model.tables import Model, ModelTable
+from vaultflow.core.model.verdicts import can_stop
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import TARGET, Examine
 from vaultflow.core.sql.tables import Layout
@@ -30,6 +34,17 @@ def stored_rows(
         places=tuple(model.ids_of(table)),
     )
     return Examine(rows, title=_TITLE)
+
+
+def after_a_side_write(own: Examine, gate: QualityGate) -> Iterator[Examine]:
+    """For the load of another table that adds rows to it, as one that infers a hub's keys does.
+
+    Only tests that an added row can fail, and that then stop the load, run there.
+    """
+    on_rows = (test for test in own.rows.tests if test.rule in (*ROW_RULES, "unique", "sql"))
+    if tests := tuple(test for test in on_rows if can_stop(test.severity, gate)):
+        rows = replace(own.rows, tests=tests)
+        yield Examine(rows, title=f"Run the tests of {rows.name}, which it may add rows to")
 
 
 def query_rows(model: Model, table: ModelTable, query: Query) -> Examine:

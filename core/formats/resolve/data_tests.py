@@ -8,6 +8,7 @@ from vaultflow.core.formats.resolve.queries import find_table, rendered
 from vaultflow.core.model.base import Finding, Location, VaultflowError, choices
 from vaultflow.core.model.data_tests import RULES, THIS, CheckedAgainst, DataTest
 from vaultflow.core.model.feeds import Feed, QuerySource, TableSource
+from vaultflow.core.model.graph import built_by, checked_id
 from vaultflow.core.model.tables import Model, ModelTable
 
 
@@ -75,11 +76,11 @@ def _resolved(project: Project, model: Model, test: DataTest, owner: str) -> Dat
         problem = f"it has the rules {' and '.join(test.rules)}"
         raise VaultflowError(problem, "Start each rule with a dash, as a test of its own.")
     expand = project.variables.expand_code
-    test = test.but(where=test.where and expand(test.where, test.at))
+    test = test.but(where=test.where and expand(test.where, test.at), written_where=test.where)
     assert test.at is not None
     if references := test.references:
         names = tuple(filter(None, (references.model, references.table)))
-        return test.but(reads=(_against(find_table(project, names, "", test.at, "it")),))
+        return test.but(reads=(_against(model, find_table(project, names, "", test.at, "it")),))
     if not (assertion := test.sql):
         return test
     query = QuerySource(
@@ -88,11 +89,17 @@ def _resolved(project: Project, model: Model, test: DataTest, owner: str) -> Dat
     query = rendered(project, query, f"a test of {owner}", test.at, this=THIS)
     return test.but(
         sql=assertion.but(query=expand(query.sql, test.at)),
-        reads=tuple(_against(marked.table, marked.text) for marked in query.marked),
+        reads=tuple(_against(model, marked.table, marked.text) for marked in query.marked),
     )
 
 
-def _against(table: TableSource, text: str = "") -> CheckedAgainst:
-    return CheckedAgainst(
+def _against(model: Model, table: TableSource, text: str = "") -> CheckedAgainst:
+    against = CheckedAgainst(
         connection=table.connection, schema_name=table.schema_name, table=table.table, text=text
     )
+    owner = built_by(model).get(checked_id(against))
+    if owner is None or model.id_of(owner) == checked_id(against):
+        return against
+    connection, schema, name = model.id_of(owner)
+    first = CheckedAgainst(connection=connection, schema_name=schema, table=name)
+    return against.but(loaded_with=first)
