@@ -46,7 +46,7 @@ def check_test(test: DataTest, feed: Feed | None) -> None:
         if counted.min is None and counted.max is None and max_drop is None:
             raise VaultflowError("it has no limit", "Give it a `min` or a `max`.")
         _check_order(counted.min, counted.max)
-        if max_drop == 1:
+        if max_drop is not None and max_drop >= 1:
             problem = "a max_drop of 1 is 100%, which no drop exceeds"
             raise VaultflowError(problem, "Write a percentage, such as 1%.")
         if max_drop is not None and feed and feed.incremental and not feed.is_by_file:
