@@ -3027,9 +3027,9 @@ _vf_this AS (
   SELECT f."date_key", f."customer_key", f."product_key", f."order_no", f."line_no", f."quantity",
     f."amount"
   FROM "_vf_tested_rows" AS f
-)
-SELECT q.*, COUNT(*) OVER () AS _vf_total FROM (SELECT * FROM _vf_this WHERE amount < 0) AS q
-LIMIT 5;
+),
+_vf_users_query AS (SELECT * FROM _vf_this WHERE amount < 0)
+SELECT q.*, COUNT(*) OVER () AS _vf_total FROM "_vf_users_query" AS q LIMIT 5;
 
 -- Count the rows unknown
 SELECT COUNT(*) FROM "vf main.fact_sales" AS b
