@@ -24,7 +24,7 @@ from vaultflow.core.model.tables import Layer, Model, ModelTable
 from vaultflow.core.model.verdicts import Judgement, Verdict
 from vaultflow.core.run.check import check_models
 from vaultflow.core.run.copies import stage_feed
-from vaultflow.core.run.examining import Examiner, verdict_on
+from vaultflow.core.run.examining import Examiner, not_run, verdict_on
 from vaultflow.core.run.inspector import TargetInspector
 from vaultflow.core.run.ledgers import ledger_of
 from vaultflow.core.run.locks import drop_work_tables, lock_targets
@@ -216,7 +216,6 @@ def _not_run(
     run = inspector.run
     if failure and inspector.database.cancelled:
         raise failure
-    numbers = range(1, len(rows.tests) + 1)
-    first, *others = (verdict_on(run, rows, n, Judgement.BROKEN, reason) for n in numbers)
+    first, *others = not_run(run, rows, reason)
     said = tuple(line.strip() for line in run.mask(str(failure or "")).splitlines())
     return [first.model_copy(update={"samples": said}), *others]

@@ -99,6 +99,9 @@ class Examiner:
             if not context.stored(against.table, against.schema_name):
                 schema = against.schema_name or context.default_schema
                 found = self.session.describe_schema(schema, against.table)
+                if not found and checked_id(against) not in rows.places:
+                    problem = f"{against.table}, which a test names, is not in the warehouse yet"
+                    raise VaultflowError(problem, "Load that table first, or in the same run.")
                 described |= {checked_id(against): table for table in found}
         return Examination(rows, context, described)
 
@@ -207,6 +210,11 @@ def verdict_on(
         found=run.mask(found),
         at=str(test.at),
     )
+
+
+def not_run(run: Run, rows: RowsUnderTest, reason: str) -> list[Verdict]:
+    numbers = range(1, len(rows.tests) + 1)
+    return [verdict_on(run, rows, number, Judgement.BROKEN, reason) for number in numbers]
 
 
 def refuse_failed(

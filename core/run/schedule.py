@@ -9,6 +9,7 @@ from vaultflow.core.model.base import VaultflowError
 from vaultflow.core.model.graph import source_reads
 from vaultflow.core.model.tables import TableId
 from vaultflow.core.run.copies import loaded_stamp, note_copy, stage_feed
+from vaultflow.core.run.examining import not_run
 from vaultflow.core.run.load import about, load_table
 from vaultflow.core.run.partitions import fill_partition
 from vaultflow.core.run.readings import filled_copies
@@ -115,7 +116,10 @@ def _record(run: Run, job: _Job, future: Future[Any], results: dict[TableId, Tab
     if job.step is stage_feed:  # A feed's error is said once, however many tables it stops.
         note += f"\n  Not loaded for this: {', '.join(s.table for s in stopped if not s.is_feed)}."
     for script in stopped:
-        results[script.target].fail(run.mask(note), transient=failure.transient)
+        result = results[script.target]
+        result.fail(run.mask(note), transient=failure.transient)
+        for tests in (own.tests for own in script.statements if own.tests and script.is_feed):
+            result.verdicts = result.verdicts or not_run(run, tests.rows, "the feed cannot be read")
 
 
 def _skip_readers(scripts: Sequence[Script], results: dict[TableId, TableResult]) -> None:

@@ -55,7 +55,8 @@ def test_the_demo_keeps_to_a_new_folder_and_its_suggestions_work(tmp_path, monke
     monkeypatch.setenv("VAULTFLOW_CONNECTION_SHOPWAREHOUSE", f"duckdb:///{tmp_path}/real.duckdb")
     outcome = vaultflow("demo", "--customers=50", "--ui")
     assert outcome.code == 0, outcome.err
-    assert re.search(r"February's run: http://127.0.0.1:\d+/runs/flow-run/[0-9a-f-]{36}", outcome.out)
+    link = r"February's run: http://127.0.0.1:\d+/runs/flow-run/[0-9a-f-]{36}"
+    assert re.search(link, outcome.out)
     vans = [" ".join(line.split()) for line in re.findall(r"^ *V\d .*", outcome.out, re.MULTILINE)]
     assert vans == [
         "V2 1900-01-01 2025-02-14 red",

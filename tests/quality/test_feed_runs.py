@@ -226,3 +226,12 @@ def test_hundreds_of_tests_may_reject(warehouse_on):
         [1],
         ["to 1"],
     )
+
+
+def test_tests_that_lack_their_rows_or_their_table_could_not_run(duck):
+    write_project(duck, [{"references": {"field": "id", "table": "ref_country", "column": "code"}}])
+    deliver(duck, *people(1))
+    duck.refused(MODEL, day(1), selected_table_names=["hub_person"], match="not in the warehouse")
+    deliver(duck, "one,,,,,")
+    result = duck.refused(MODEL, day(1), match="cannot read field 'id'")
+    assert failures(result) == {"references id": "the feed cannot be read"}

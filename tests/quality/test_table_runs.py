@@ -176,3 +176,16 @@ def test_a_test_that_cannot_run_is_a_check_error(duck, owner, test, said):
     deliver(duck, *people(1))
     duck.refused("all", day(1), match=said)
     assert duck.tables() == set()
+
+
+def test_a_mariadb_table_whose_columns_have_several_collations_is_compared(warehouse_on):
+    warehouse = warehouse_on("mariadb")
+    warehouse.execute(
+        "CREATE TABLE src (v CHAR(4), u UUID, e ENUM('a'), j JSON, t TIME, b BLOB)",
+        "INSERT INTO src VALUES ('a', UUID(), 'a', '{}', '10:00:00', 'ab')",
+    )
+    for number, where in enumerate(("", " WHERE 1 = 1"), 1):
+        kept = {"sql": f"SELECT * FROM src{where}", "materialization": "table"}
+        warehouse.write("v.bv.yaml", json.dumps({"tables": {"kept": kept}}))
+        warehouse.update("v.bv.yaml", day(number))
+    assert warehouse.rows("SELECT v FROM kept") == [("a",)]

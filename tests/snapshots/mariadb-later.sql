@@ -277,7 +277,7 @@ WITH `rejected_rows` AS (
   WHERE f._vf_hash IS NULL
 )
 SELECT _vf_reason AS `reason`,
-  CAST(JSON_OBJECT('customer_no', r.`customer_no`) AS CHAR) AS `content`
+  CAST(JSON_OBJECT('customer_no', CAST(r.`customer_no` AS CHAR)) AS CHAR) AS `content`
 FROM `rejected_rows` AS r;
 
 -- Store the rejects that are not stored yet (only if _vf_new_1_rejected has rows)
@@ -536,7 +536,7 @@ WITH `rejected_rows` AS (
   WHERE f._vf_hash IS NULL
 )
 SELECT _vf_reason AS `reason`,
-  CAST(JSON_OBJECT('customer_no', r.`customer_no`) AS CHAR) AS `content`
+  CAST(JSON_OBJECT('customer_no', CAST(r.`customer_no` AS CHAR)) AS CHAR) AS `content`
 FROM `rejected_rows` AS r;
 
 -- Store the rejects that are not stored yet (only if _vf_new_2_rejected has rows)
@@ -936,7 +936,8 @@ WITH `rejected_rows` AS (
   SELECT f.`order_no`, CAST('NULL key' AS CHAR) AS _vf_reason FROM `_vf_new_1` AS f
   WHERE f._vf_hash IS NULL
 )
-SELECT _vf_reason AS `reason`, CAST(JSON_OBJECT('order_no', r.`order_no`) AS CHAR) AS `content`
+SELECT _vf_reason AS `reason`,
+  CAST(JSON_OBJECT('order_no', CAST(r.`order_no` AS CHAR)) AS CHAR) AS `content`
 FROM `rejected_rows` AS r;
 
 -- Store the rejects that are not stored yet (only if _vf_new_1_rejected has rows)
@@ -1334,7 +1335,7 @@ WITH `rejected_rows` AS (
   WHERE f._vf_hash IS NULL
 )
 SELECT _vf_reason AS `reason`,
-  CAST(JSON_OBJECT('product_code', r.`product_code`) AS CHAR) AS `content`
+  CAST(JSON_OBJECT('product_code', CAST(r.`product_code` AS CHAR)) AS CHAR) AS `content`
 FROM `rejected_rows` AS r;
 
 -- Store the rejects that are not stored yet (only if _vf_new_1_rejected has rows)
@@ -2614,14 +2615,14 @@ WITH `rejected_rows` AS (
   WHERE f._vf_hash IS NULL
 )
 SELECT _vf_reason AS `reason`,
-  CAST(JSON_OBJECT('customer_no', r.`customer_no`, 'customer_name', r.`customer_name`, 'segment',
-    r.`segment`, 'changed_at',
-    CASE
+  CAST(JSON_OBJECT('customer_no', CAST(r.`customer_no` AS CHAR), 'customer_name',
+    CAST(r.`customer_name` AS CHAR), 'segment', CAST(r.`segment` AS CHAR), 'changed_at',
+    CAST(CASE
       WHEN INSTR(CAST(CAST(r.`changed_at` AS DATETIME(6)) AS CHAR), '.') > 0
         THEN TRIM(TRAILING '.'
         FROM TRIM(TRAILING '0' FROM CAST(CAST(r.`changed_at` AS DATETIME(6)) AS CHAR)))
       ELSE CAST(CAST(r.`changed_at` AS DATETIME(6)) AS CHAR)
-    END) AS CHAR) AS `content`
+    END AS CHAR)) AS CHAR) AS `content`
 FROM `rejected_rows` AS r;
 
 -- Store the rejects that are not stored yet (only if _vf_rejected has rows)
@@ -3083,14 +3084,14 @@ WITH `rejected_rows` AS (
   WHERE f._vf_hash IS NULL
 )
 SELECT _vf_reason AS `reason`,
-  CAST(JSON_OBJECT('customer_no', r.`customer_no`, 'city', r.`city`, 'country', r.`country`,
-    'changed_at',
-    CASE
+  CAST(JSON_OBJECT('customer_no', CAST(r.`customer_no` AS CHAR), 'city', CAST(r.`city` AS CHAR),
+    'country', CAST(r.`country` AS CHAR), 'changed_at',
+    CAST(CASE
       WHEN INSTR(CAST(CAST(r.`changed_at` AS DATETIME(6)) AS CHAR), '.') > 0
         THEN TRIM(TRAILING '.'
         FROM TRIM(TRAILING '0' FROM CAST(CAST(r.`changed_at` AS DATETIME(6)) AS CHAR)))
       ELSE CAST(CAST(r.`changed_at` AS DATETIME(6)) AS CHAR)
-    END) AS CHAR) AS `content`
+    END AS CHAR)) AS CHAR) AS `content`
 FROM `rejected_rows` AS r;
 
 -- Store the rejects that are not stored yet (only if _vf_rejected has rows)
@@ -3537,14 +3538,14 @@ WITH `rejected_rows` AS (
   WHERE f._vf_hash IS NULL
 )
 SELECT _vf_reason AS `reason`,
-  CAST(JSON_OBJECT('order_no', r.`order_no`, 'ordered_at',
-    CASE
+  CAST(JSON_OBJECT('order_no', CAST(r.`order_no` AS CHAR), 'ordered_at',
+    CAST(CASE
       WHEN INSTR(CAST(CAST(r.`ordered_at` AS DATETIME(6)) AS CHAR), '.') > 0
         THEN TRIM(TRAILING '.'
         FROM TRIM(TRAILING '0' FROM CAST(CAST(r.`ordered_at` AS DATETIME(6)) AS CHAR)))
       ELSE CAST(CAST(r.`ordered_at` AS DATETIME(6)) AS CHAR)
-    END,
-    'status', r.`status`) AS CHAR) AS `content`
+    END AS CHAR),
+    'status', CAST(r.`status` AS CHAR)) AS CHAR) AS `content`
 FROM `rejected_rows` AS r;
 
 -- Store the rejects that are not stored yet (only if _vf_rejected has rows)
@@ -4643,8 +4644,9 @@ WITH `rejected_rows` AS (
   WHERE _vf_differs_from_winner
 )
 SELECT _vf_reason AS `reason`,
-  CAST(JSON_OBJECT('product_code', r.`product_code`, 'product_name', r.`product_name`, 'category',
-    r.`category`, 'list_price', r.`list_price`) AS CHAR) AS `content`,
+  CAST(JSON_OBJECT('product_code', CAST(r.`product_code` AS CHAR), 'product_name',
+    CAST(r.`product_name` AS CHAR), 'category', CAST(r.`category` AS CHAR), 'list_price',
+    r.`list_price`) AS CHAR) AS `content`,
   _vf_counter AS `counter`
 FROM `rejected_rows` AS r;
 
@@ -6445,14 +6447,15 @@ WITH `rejected_rows` AS (
 )
 SELECT _vf_reason AS `reason`,
   CAST(JSON_OBJECT('valid_from',
-    CASE
+    CAST(CASE
       WHEN INSTR(CAST(CAST(r.`valid_from` AS DATETIME(6)) AS CHAR), '.') > 0
         THEN TRIM(TRAILING '.'
         FROM TRIM(TRAILING '0' FROM CAST(CAST(r.`valid_from` AS DATETIME(6)) AS CHAR)))
       ELSE CAST(CAST(r.`valid_from` AS DATETIME(6)) AS CHAR)
-    END,
-    'customer_no', r.`customer_no`, 'customer_name', r.`customer_name`, 'segment', r.`segment`,
-    'city', r.`city`, 'country', r.`country`) AS CHAR) AS `content`
+    END AS CHAR),
+    'customer_no', CAST(r.`customer_no` AS CHAR), 'customer_name', CAST(r.`customer_name` AS CHAR),
+    'segment', CAST(r.`segment` AS CHAR), 'city', CAST(r.`city` AS CHAR), 'country',
+    CAST(r.`country` AS CHAR)) AS CHAR) AS `content`
 FROM `rejected_rows` AS r;
 
 -- Store the rejects that are not stored yet (only if _vf_rejected has rows)
@@ -6558,14 +6561,15 @@ WITH `their_versions` AS (
 )
 SELECT _vf_reason AS `reason`,
   CAST(JSON_OBJECT('valid_from',
-    CASE
+    CAST(CASE
       WHEN INSTR(CAST(CAST(r.`valid_from` AS DATETIME(6)) AS CHAR), '.') > 0
         THEN TRIM(TRAILING '.'
         FROM TRIM(TRAILING '0' FROM CAST(CAST(r.`valid_from` AS DATETIME(6)) AS CHAR)))
       ELSE CAST(CAST(r.`valid_from` AS DATETIME(6)) AS CHAR)
-    END,
-    'customer_no', r.`customer_no`, 'customer_name', r.`customer_name`, 'segment', r.`segment`,
-    'city', r.`city`, 'country', r.`country`) AS CHAR) AS `content`
+    END AS CHAR),
+    'customer_no', CAST(r.`customer_no` AS CHAR), 'customer_name', CAST(r.`customer_name` AS CHAR),
+    'segment', CAST(r.`segment` AS CHAR), 'city', CAST(r.`city` AS CHAR), 'country',
+    CAST(r.`country` AS CHAR)) AS CHAR) AS `content`
 FROM `rejected_rows` AS r;
 
 -- Store the rejects that are not stored yet (only if _vf_late_rows has rows)
@@ -6955,8 +6959,9 @@ WITH `rejected_rows` AS (
   WHERE s.`product_code` IS NULL
 )
 SELECT _vf_reason AS `reason`,
-  CAST(JSON_OBJECT('product_code', r.`product_code`, 'product_name', r.`product_name`, 'category',
-    r.`category`, 'list_price', r.`list_price`) AS CHAR) AS `content`
+  CAST(JSON_OBJECT('product_code', CAST(r.`product_code` AS CHAR), 'product_name',
+    CAST(r.`product_name` AS CHAR), 'category', CAST(r.`category` AS CHAR), 'list_price',
+    r.`list_price`) AS CHAR) AS `content`
 FROM `rejected_rows` AS r;
 
 -- Store the rejects that are not stored yet (only if _vf_rejected has rows)
@@ -7045,8 +7050,9 @@ WITH `their_versions` AS (
     )
 )
 SELECT _vf_reason AS `reason`,
-  CAST(JSON_OBJECT('product_code', r.`product_code`, 'product_name', r.`product_name`, 'category',
-    r.`category`, 'list_price', r.`list_price`) AS CHAR) AS `content`
+  CAST(JSON_OBJECT('product_code', CAST(r.`product_code` AS CHAR), 'product_name',
+    CAST(r.`product_name` AS CHAR), 'category', CAST(r.`category` AS CHAR), 'list_price',
+    r.`list_price`) AS CHAR) AS `content`
 FROM `rejected_rows` AS r;
 
 -- Store the rejects that are not stored yet (only if _vf_late_rows has rows)
@@ -7308,13 +7314,13 @@ WITH `rejected_rows` AS (
 )
 SELECT _vf_reason AS `reason`,
   CAST(JSON_OBJECT('date_key', r.`date_key`, 'full_date',
-    CASE
+    CAST(CASE
       WHEN INSTR(CAST(CAST(r.`full_date` AS DATETIME(6)) AS CHAR), '.') > 0
         THEN TRIM(TRAILING '.'
         FROM TRIM(TRAILING '0' FROM CAST(CAST(r.`full_date` AS DATETIME(6)) AS CHAR)))
       ELSE CAST(CAST(r.`full_date` AS DATETIME(6)) AS CHAR)
-    END,
-    'year', r.`year`, 'month', r.`month`, 'month_name', r.`month_name`, 'is_weekend',
+    END AS CHAR),
+    'year', r.`year`, 'month', r.`month`, 'month_name', CAST(r.`month_name` AS CHAR), 'is_weekend',
     (r.`is_weekend` <> 0)) AS CHAR) AS `content`
 FROM `rejected_rows` AS r;
 

@@ -263,6 +263,8 @@ class MariaDialect(TranslatingDialect):
         def exactly(value: Expr, sql_type: SqlType) -> Expr:
             if sql_type.family is Family.FLOAT and sql_type.length:
                 return self.shortest(value)
+            if sql_type.family is Family.TEXT:
+                return self.uncollated(value)  # Two columns may have collations that clash.
             return self.cast(value, sql_type) if sql_type.family is Family.BOOLEAN else value
 
         pairs = ((name, exactly(*typed)) for name, typed in values.items())
