@@ -42,7 +42,8 @@ class Story:
 
     def kill_load(self):
         if not self.can_be_killed:
-            return self.fail()
+            self.fail()
+            return
         self._night()
         table = self.random.choice(KILLED_AT)
         assert self._in_a_process(load_and_die, GROUP, self.project.load_date, table) == -9
