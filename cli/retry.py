@@ -32,6 +32,10 @@ def retry(
     more = {"allow_deletes": True} if allow_deletes else {}
     with past_runs(options, needs_prefect=True) as runs:
         earlier = runs.newest(name)
+        if earlier.is_replay:
+            problem = f"the newest run of {earlier.subject} is a replay of its rejects"
+            remedy = "Repeat `vaultflow rejects --replay --yes`, or start a new update."
+            raise WrongCall(problem, remedy)
         if earlier.state in (State.COMPLETED, State.RUNNING):
             problem = f"the newest run of {earlier.subject} is {earlier.state}"
             remedy = "Only a run that failed or was cancelled is retried."

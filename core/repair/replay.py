@@ -245,6 +245,7 @@ def _load(run: Run, survey: _Survey, load_date: datetime | None) -> Run:
         ledgers={},
         replayed={key: _as_feed(run, parts, start) for key, parts in by_feed.items()},
     )
+    loading.result.is_replay = True
     with ThreadPoolExecutor(run.settings.parallel_pipeline_copies) as pool:
         update(loading, _Threads(pool), _NO_CATALOG)
     return loading

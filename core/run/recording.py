@@ -110,7 +110,8 @@ def _compare_and_trim(run: Run, ledgers: list[Ledger]) -> None:
     result = run.result
     recent = History(run, run.models, ledgers).ended(result.subject, RUNS_COMPARED)
     alike = [past.result for past in recent if past.result.environments == result.environments]
-    mark_unusual(result, alike)
+    if not result.is_replay:  # Its few rows are no delivery to compare.
+        mark_unusual(result, [past for past in alike if not past.is_replay])
     for table in result.tables:
         for remark in table.unusual:
             log.warning("Unusual: %s %s.", table.name, remark)

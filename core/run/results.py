@@ -134,6 +134,8 @@ class RunResult(_Result):
     staging_folder: str | None = None
     reports: list[str] = []
     before_sql_ran: bool = False
+    # It loaded rejects in place of its feeds' rows.
+    is_replay: bool = False
     # The setting that its verdicts are read under.
     quality_gate: QualityGate = "FAIL_ON_BLOCKING"
     # While it runs: what it is doing, and with how many of its copies.

@@ -4,6 +4,8 @@ import json
 from datetime import datetime
 from decimal import Decimal
 
+import pytest
+
 from support.commands import vaultflow
 from support.warehouse import day
 
@@ -166,3 +168,61 @@ def test_a_row_that_a_test_kept_from_a_fact_is_resolved_only_with_its_own_member
     teas.load(1, "T1", "T1,1,5", "T2,2,5", "T3,3,5")
     teas.load(2, "T1 T2 T3", "T1,1,5", "T2,2,5", "T1,3,5")
     assert teas.rejects() == {"feed notes": (1, 1)}
+
+
+GOOD_NOTE = {"pattern": {"field": "note", "regex": "[a-z]+"}, "severity": "reject"}
+HELD_BACK = "a test has rejected a newer row of its key"
+STILL_FAULTY = "a test of its feed still rejects it"
+
+
+@pytest.mark.parametrize("dating", [{}, {"timestamp": "seen"}], ids=["undated", "dated"])
+def test_a_replay_lets_no_older_row_stand_in_for_a_rejected_one(duck, dating):
+    fields = {"code": "string", "seq": "integer", "note": "string", "seen": "timestamp"}
+    teas = Teas(duck, fields, order_by="seq", tests=[GOOD_NOTE, KNOWN_TEA], **dating)
+    notes = "T1,1,old", "T1,2,???", "T2,1,old", "T2,2,???", "T3,1,???", "T3,2,new"
+    teas.load(1, "T1", *(f"{note},2023-01-01" for note in notes))
+    teas.load(2, "T1 T2 T3", "T4,1,???,2023-01-01")
+    assert teas.replay(3, "--yes") == {STILL_FAULTY: 4, HELD_BACK: 1}
+    assert teas.history() == [("T3", "new")]
+    assert teas.rejects() == {"feed notes": (5, 1), "sat_note": (1, 0)}
+
+
+def test_a_value_that_a_test_keeps_from_its_column_stops_no_other_replay(warehouse):
+    digits = [
+        {"pattern": {"field": name, "regex": r"\d+"}, "severity": "reject"}
+        for name in ("shop", "cups")
+    ]
+    shop, cups = ({"name": name, "type": "integer"} for name in ("shop", "cups"))
+    tables = {
+        "hub_shop": {"kind": "hub", "keys": [shop], "feeds": "notes"},
+        "sat_note": NOTES | {"attributes": [cups]},
+    }
+    fields = dict.fromkeys(["code", "shop", "cups"], "string")
+    teas = Teas(warehouse, fields, tables, tests=[*digits, KNOWN_TEA])
+    teas.load(1, "T1 T3", "T1,1,1", "T2,2,2", "T3,x,3")
+    teas.load(2, "T1 T2 T3", "T1,1,many")
+    assert set(teas.replay(3, "--yes")) == {STILL_FAULTY}
+    assert teas.history("cups") == [("T1", 1), ("T2", 2)]
+    assert teas.rejects() == {"feed notes": (2, 1)}
+
+
+def test_a_key_that_no_snapshot_has_given_a_status_is_not_replayed(duck):
+    tables = {"sat_note": NOTES | {"status": "sts_note"}}
+    fields = {"code": "string", "note": "string"}
+    teas = Teas(duck, fields, tables, full_snapshot=True, tests=[KNOWN_TEA])
+    teas.load(1, "T1", "T1,a", "T2,gone")
+    teas.load(2, "T1 T2", "T1,a")
+    assert ["whole snapshots" in why for why in teas.replay(3, "--yes")] == [True]
+    assert teas.history() == [("T1", "a")]
+
+
+def test_a_failed_replay_is_not_retried_as_an_update(duck, prefect_api):
+    tables = {"sat_note": NOTES | {"tests": [{"length": {"field": "note", "max": 3}}]}}
+    teas = Teas(duck, {"code": "string", "note": "string"}, tables)
+    teas.load(1, "T1", "T1,a", "T2,too long")
+    teas.load(2, "T1 T2", "T1,a")
+    assert vaultflow("rejects", "--replay", "--yes", "--project", duck.folder).code == 1
+    duck.write("notes/03.csv", "code,note\nT1,b\n")
+    retried = vaultflow("retry", "--project", duck.folder)
+    assert (retried.code, "is a replay of its rejects" in retried.err) == (2, True)
+    assert teas.history() == [("T1", "a")]

@@ -8,6 +8,7 @@ from functools import cached_property
 
 from vaultflow.core.compile import conflicts
 from vaultflow.core.compile.own_tables import CONFLICT
+from vaultflow.core.compile.rejected_rows import HELD_BACK
 from vaultflow.core.compile.stored_rejects import IS_FAULTY, OWNER, REASON, REJECT, REJECTED_ON
 from vaultflow.core.compile.vault.effectivity.compiler import EffectivityCompiler
 from vaultflow.core.compile.vault.rejected_rows import (
@@ -19,7 +20,7 @@ from vaultflow.core.compile.vault.satellite.compiler import SatelliteCompiler
 from vaultflow.core.engines.dialect import Dialect
 from vaultflow.core.model.feeds import DELIVERED, FILE_NUMBER, FILE_ORDER
 from vaultflow.core.model.types import BIGINT, TEXT, TIMESTAMP
-from vaultflow.core.model.vault.tables import Effectivity, Hub, Link, Reference
+from vaultflow.core.model.vault.tables import Effectivity, Hub, Link, Reference, Satellite
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import FEED
 from vaultflow.core.sql.tables import Table
@@ -27,7 +28,7 @@ from vaultflow.core.sql.trees import Expr, Query, all_of, col, cols, eq, select,
 
 # A row's Fate by its name, and its place among the offered rows of its key, from 1.
 FATE, PLACE = "_vf_fate", "_vf_place"
-_OWN_FATE, _IS_UNCLEAR = "_vf_own_fate", "_vf_is_unclear"
+_OWN_FATE, _IS_UNCLEAR, _IS_BEHIND = "_vf_own_fate", "_vf_is_unclear", "_vf_is_behind"
 # The microseconds of a second.
 _MOST_PLACES = 1_000_000
 
@@ -38,6 +39,7 @@ class Fate(Enum):
     OFFERED = ""
     ORPHAN = "its parent is still missing"
     FAULTY = "a test of its feed still rejects it"
+    HELD_BACK = "a test has rejected a newer row of its key"
     KEYLESS = "it has no key"
     UNDATED = "it has no timestamp"
     INCOMPLETE = "it lacks a field that the table or a test reads now"
@@ -82,13 +84,15 @@ class Offer:
         rows = stage("open_rejects", alone, FEED)
         if self._only_gains_keys:
             return sql.extended(rows, FEED, {FATE: col(_OWN_FATE), PLACE: 1})
-        return self._among_rivals(rows)
+        return self._among_rivals(self._behind_faulty(rows))
 
     def _faults(self) -> Iterator[tuple[Fate, Expr]]:
         """Of a row by itself. The first counts."""
         own, rows, compiler = self.rejected, self.rejected.rows, self.rejected.compiler
         yield Fate.INCOMPLETE, sql.not_(own.has_fields(rows.fields))
         yield Fate.FAULTY, col(IS_FAULTY, FEED)
+        # Should its rival pass the tests by now, that one supersedes it.
+        yield Fate.HELD_BACK, eq(col(REASON, FEED), HELD_BACK)
         yield Fate.KEYLESS, col(IS_KEYLESS, FEED)
         if self._is_dated:
             yield Fate.UNDATED, sql.is_null(rows.load_date())
@@ -100,6 +104,9 @@ class Offer:
         is_replaced = isinstance(compiler.table, Reference) and compiler.table.load_mode != "merge"
         if is_replaced or (isinstance(compiler.table, Effectivity) and own.feed.full_snapshot):
             yield Fate.SNAPSHOT, sql.lit(True)
+        elif isinstance(compiler.table, Satellite) and compiler.table.status and not own.statuses:
+            # Its snapshot gave the key no status, so no later one would mark it deleted.
+            yield Fate.SNAPSHOT, own.is_of_feed()
         if not self._only_gains_keys:
             yield (Fate.TAKEN if self._is_dated else Fate.OUTDATED), self._has_stored_rival()
         yield Fate.ORPHAN, col(IS_ORPHAN, FEED)
@@ -136,17 +143,29 @@ class Offer:
         )
         return stage("stored_pairs", rows, "t"), self.rejected.same_key(link, self._rivals_by)
 
-    def _among_rivals(self, source: Expr) -> Query:
-        """Dated rows compete only at one time. Undated ones follow `order_by`, then their loads."""
-        own, rows, fate = self.rejected, self.rejected.rows, col(_OWN_FATE, FEED)
-        exact = own.compiler.dialect.exact
+    def _contest(self) -> list[Expr]:
+        """What rivals share. Dated rows compete only at one time."""
+        own, exact = self.rejected, self.rejected.compiler.dialect.exact
         key = [exact(col(name, FEED), own.keys[name].type) for name in self._rivals_by]
-        # A row that a test rejects is no part of its feed.
-        key.append(sql.case((eq(fate, Fate.FAULTY.name), 1), otherwise=0))
+        return [*key, own.rows.load_date()] if self._is_dated else key
+
+    def _behind_faulty(self, source: Expr) -> Expr:
+        """With _IS_BEHIND, where a test rejects the newest of the rivals, as a load finds it."""
+        is_behind = sql.lit(0)
+        if recency := self.rejected.rows.recency():
+            is_faulty = sql.case((col(IS_FAULTY, FEED), 1), otherwise=0)
+            newest_first = [*map(sql.desc, recency), is_faulty]
+            is_behind = sql.over(sql.fn("FIRST_VALUE", is_faulty), self._contest(), newest_first)
+        return stage("beside_faulty", sql.extended(source, FEED, {_IS_BEHIND: is_behind}), FEED)
+
+    def _among_rivals(self, source: Expr) -> Query:
+        """Undated rows follow `order_by`, then their loads."""
+        rows, fate = self.rejected.rows, col(_OWN_FATE, FEED)
+        # A row that a test keeps out is no part of its feed.
+        is_kept_out = sql.is_in(fate, (Fate.FAULTY.name, Fate.HELD_BACK.name))
+        key = [*self._contest(), sql.case((is_kept_out, 1), otherwise=0)]
         recency, rejected_on = rows.recency(), col(REJECTED_ON, FEED)
         order = [*recency, rejected_on]
-        if self._is_dated:
-            key.append(rows.load_date())
         ranked = conflicts.ranked(
             source,
             FEED,
@@ -166,6 +185,7 @@ class Offer:
         unordered = Fate.CONFLICTING if self._is_dated else Fate.UNORDERED
         final = sql.case(
             (sql.not_(sql.is_in(fate, (Fate.OFFERED.name, Fate.ORPHAN.name))), fate),
+            (eq(col(_IS_BEHIND, FEED), 1), Fate.HELD_BACK.name),
             (eq(sql.over(sql.fn("MAX", col(_IS_UNCLEAR)), key), 1), unordered.name),
             (conflicts.is_superseded(sql.lit(False)), Fate.CONFLICTING.name),
             otherwise=fate,

@@ -5,7 +5,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from vaultflow.core.compile.convert import comparable
+from vaultflow.core.compile.context import FoundFeed
+from vaultflow.core.compile.convert import comparable, if_convertible
+from vaultflow.core.compile.rejected_rows import rejects_rows
 from vaultflow.core.compile.stored_rejects import (
     IS_FAULTY,
     OWNER,
@@ -23,6 +25,7 @@ from vaultflow.core.compile.vault.feed_rows import FeedRows
 from vaultflow.core.compile.vault.link_hashes import with_link_hash
 from vaultflow.core.compile.vault.orphans import Orphans
 from vaultflow.core.model.feeds import Feed
+from vaultflow.core.model.types import SqlType
 from vaultflow.core.model.vault.tables import (
     IS_ACTIVE,
     Effectivity,
@@ -84,9 +87,43 @@ class RejectedRows:
         owners = [feed_owner(feed.name)]
         if not isinstance(compiler.table, Reference):  # Its own have its columns, not the fields.
             owners += owners_of(compiler.table)
+
+        def as_rows(found: FoundFeed) -> FeedRows:
+            with_feed = replace(context, feeds={feed.name: found})
+            return FeedRows(feed, compiler.fields_read(feed), with_feed, compiler.hasher)
+
         found = as_feed(context, feed, owners, self.columns, self._is_from_here())
-        context = replace(context, feeds={feed.name: found})
-        return FeedRows(feed, compiler.fields_read(feed), context, compiler.hasher)
+        if rejects_rows(feed):
+            found = replace(found, query=self._convertible(as_rows(found)))
+        return as_rows(found)
+
+    def _convertible(self, rows: FeedRows) -> Query:
+        """A test may reject a row since it would not fit. Only its key and order are of use."""
+        dialect, feed = self.compiler.dialect, self.feed
+        types = self._key_types(rows)
+        described = Table(self.compiler.target.relation, self.columns)
+        wanted = {own.name: types[name] for name in types if (own := described.find(name))}
+        ordering = feed.order_by, feed.cursor, feed.operation.field if feed.operation else None
+        whole = self._named([name for name in ordering if name])
+        values = cols([*(own.name for own in rows.columns), IS_FAULTY], FEED)
+        for own in self.columns:
+            value, is_good = col(own.name, FEED), sql.not_(col(IS_FAULTY, FEED))
+            if own.name in wanted:
+                fitting = if_convertible(dialect, value, own.type, wanted[own.name])
+                values[own.name] = sql.case((is_good, value), otherwise=fitting)
+            elif own.name not in whole:
+                values[own.name] = sql.case((is_good, value))
+        return dialect.fence(select(values, rows.source))
+
+    def _key_types(self, rows: FeedRows) -> dict[str, SqlType]:
+        """By field."""
+        own, target = self.compiler.table, self.compiler.target
+        if isinstance(own, Reference):
+            return {k.source: target[k.name].type for k in key_attributes(own.keys, self.feed)}
+        types = rows.key_types(self.compiler.model.key_fields(own, self.feed.name))
+        if isinstance(own, Satellite) and own.driving_key:
+            types[own.driving_key.source] = target[own.driving_key.name].type
+        return types
 
     # Keys
 
