@@ -94,6 +94,7 @@ class Dialect(ABC):
     stores_rows: ClassVar[bool]  # False for a column store, which scans faster than it seeks
     # Whether a foreign key still counts the rows that the running transaction has changed.
     checks_keys_as_committed: ClassVar[bool] = False
+    retypes_deleted_rows: ClassVar[bool] = False  # whether a change of type converts those too
     seeks: ClassVar[bool] = False  # whether a LATERAL query goes through an index, row by row
     type_names: ClassVar[Mapping[str, SqlType]] = _TYPE_NAMES
     binary_type: ClassVar[str]

@@ -10,6 +10,7 @@ from vaultflow.core.compile.definitions import SURROGATES, VERSION_COLUMNS
 from vaultflow.core.compile.dimensional.definitions import CONTENT_OF, NATURAL_KEYS
 from vaultflow.core.compile.vault.layouts import cycle_control_layout
 from vaultflow.core.ledger.loads import ledger_name
+from vaultflow.core.ledger.store import KEPT_DAYS
 from vaultflow.core.model.base import Finding, VaultflowError
 from vaultflow.core.model.dimensional.tables import Fact
 from vaultflow.core.model.tables import Layer
@@ -42,8 +43,7 @@ def rebuild(run: Run, tables: list[str] | None = None, confirm: bool = False) ->
     names = tables or []
     # What a table loses is counted and confirmed, so the guard against mass deletes is off.
     request = run.request.but(allow_deletes=True)
-    settings = run.settings.model_copy(update={"undo_days": 0})
-    run = replace(run, request=request, settings=settings, writes=True, models=[])
+    run = replace(run, request=request, writes=True, models=[])
     rebuilding = _Rebuilding(_opened(run, names, confirm=confirm), names, confirm=confirm)
     failure = None
     try:
@@ -56,7 +56,10 @@ def rebuild(run: Run, tables: list[str] | None = None, confirm: bool = False) ->
         group=run.result.name,
         confirmed=confirm,
         purpose=f"rebuild {', '.join(names)}",
-        tables=[TableRepair(table=n, change="; ".join(w)) for n, w in rebuilding.words.items()],
+        tables=[
+            TableRepair(table=n, change="; ".join(dict.fromkeys(w)))
+            for n, w in rebuilding.words.items()
+        ],
         warnings=tuple(rebuilding.warnings),
         failure=failure,
     )
@@ -91,10 +94,12 @@ def _opened(run: Run, names: Sequence[str], *, confirm: bool) -> Run:
     _raise_errors(check_overwrites(run, live=True))
     lock_targets(run)
     run.ledgers = {}
-    if confirm:
+    if confirm:  # Opening them forgets what is older than undo_days, which is the updates' to say.
+        run.settings = run.settings.model_copy(update={"undo_days": KEPT_DAYS})
         open_ledgers(run)
     else:  # No number is drawn for rows that are only counted.
         run.cycle_ids = {model.path: 1 for model in run.models}
+    run.settings = run.settings.model_copy(update={"undo_days": 0})
     run.now = run.clock()
     run.result.load_date = _load_date(run)
     bind_run_variables(run)
@@ -138,6 +143,9 @@ class _Rebuilding:
                     self._drop_work_tables()
         finally:
             self._drop_work_tables()
+        for own in scope.owned_by(self.run.models):
+            if own.table.name not in self.words and scope.reads_any(own, self.remade):
+                self.words[own.table.name].append("reads a rebuilt table, and keeps its rows")
 
     def _drop_work_tables(self) -> None:
         while self._work_tables:

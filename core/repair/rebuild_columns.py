@@ -14,7 +14,7 @@ from vaultflow.core.model.base import VaultflowError
 from vaultflow.core.model.types import TEXT, Family, SqlType
 from vaultflow.core.run.structure import accepts, widened
 from vaultflow.core.sql.tables import Column, Table
-from vaultflow.core.sql.trees import col
+from vaultflow.core.sql.trees import col, fn, select, table
 
 
 class Reshaping(NamedTuple):
@@ -89,7 +89,13 @@ def _retyping(
         before += [sql for sql in dependents.before if sql not in before]
         after = [sql for sql in after if sql not in dependents.after] + dependents.after
         for live, wanted in types.items():
-            using = dialect.render(dialect.cast(col(live.name), wanted))
+            value = dialect.cast(col(live.name), wanted)
+            if dialect.retypes_deleted_rows and wanted.family is not Family.TEXT:
+                # Their values may be lost. One of a present row must fail the change instead.
+                present = select([fn("COUNT", value)], table(stored.relation))
+                changes.append(dialect.render(present))
+                value = fn("TRY", value)
+            using = dialect.render(value)
             is_plain = live.type.family is wanted.family
             native = dialect.native(wanted)
             changes += session.retype_sql(stored, live, native, None if is_plain else using)

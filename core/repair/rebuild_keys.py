@@ -320,7 +320,13 @@ class Moves:
             yield from merge_equal_keys(held.owner, held.stored, column.name, moves)
         match = [dialect.same_key(col(old.name, TARGET), col(OLD_KEY, ROWS), old.type)]
         if date := held.date:
-            match.append(dialect.same_key(col(date.name, TARGET), col(_DATE, ROWS), date.type))
+            # As expressions, or an index on one would be searched anew for each value of the other.
+            match = [
+                dialect.same_key(
+                    sql.coalesce(col(own.name, TARGET), None), col(its, ROWS), own.type
+                )
+                for own, its in ((old, OLD_KEY), (date, _DATE))
+            ]
         yield Change(
             held.stored,
             "update",

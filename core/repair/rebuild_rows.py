@@ -41,7 +41,7 @@ def run_steps(compiler: Compiler, steps: Iterable[Step], session: Session) -> Ou
 def counting(dialect: Dialect, name: str, number: Query) -> Note:
     """The number is then among the outcome's marks."""
     text = dialect.cast(sql.coalesce(sql.scalar(number), 0), TEXT)
-    return Note(select({"name": name, "number": text}), title=f"Count the {name}")
+    return Note(select([sql.lit(name), text]), title=f"Count the {name}")
 
 
 def common_type(one: SqlType, other: SqlType) -> SqlType | None:

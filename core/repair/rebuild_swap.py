@@ -6,7 +6,7 @@ from functools import cached_property
 
 from vaultflow.core.compile.compiler import loader_name
 from vaultflow.core.compile.definitions import TABLE_OF
-from vaultflow.core.compile.dimensional.definitions import CONTENT_OF
+from vaultflow.core.compile.dimensional.definitions import CONTENT_OF, kind_of
 from vaultflow.core.compile.dimensional.witnesses import witness_name, witness_notes
 from vaultflow.core.compile.vault.layouts import cycle_columns
 from vaultflow.core.engines.dialect import Feature
@@ -18,12 +18,12 @@ from vaultflow.core.model.tables import Layer, TableId
 from vaultflow.core.repair.rebuild_aside import Built, is_shared
 from vaultflow.core.repair.rebuild_columns import Reshaping
 from vaultflow.core.repair.rebuild_holders import Found, holdings, keys_of, references_to
-from vaultflow.core.repair.rebuild_keys import GENERATED, KEYED, LOST_MEMBERS, Moves
+from vaultflow.core.repair.rebuild_keys import GENERATED, KEYED, LOST_MEMBERS, NATURAL, Moves
 from vaultflow.core.repair.rebuild_rows import Swap, counting, rows_lacking, run_steps
 from vaultflow.core.run.definitions import Definitions
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import Change, Step
-from vaultflow.core.sql.tables import Column, Layout, Relation, Table
+from vaultflow.core.sql.tables import Column, Relation, Table
 from vaultflow.core.sql.trees import cols, select, table
 
 _OLD_ROWS, _NEW_ROWS, _LOST_ROWS = "old rows", "new rows", "lost rows"
@@ -56,8 +56,19 @@ class Replacement:
         stored = ((context.stored(own.name, own.schema), new) for own, new in self.built.tables)
         return [
             *(Reshaping(old, new.columns) for old, new in stored if old),
+            *self._of_removed_versions(),
             *(Reshaping(holder.stored, columns) for holder, columns in wanted.items()),
         ]
+
+    def _of_removed_versions(self) -> Iterator[Reshaping]:
+        """Facts read that table even once the dimension no longer mirrors, nor writes to it."""
+        if not (self.keys and (removed := self.keys.removed)):
+            return
+        names = {layout.name.lower() for layout, _ in self.built.tables}
+        if removed.relation.name.lower() not in names:
+            new = self.keys.new
+            needed = filter(None, (new.key, *new.members, new.start))
+            yield Reshaping(removed, list({name: new.table[name] for name in needed}.values()))
 
     # What it would change
 
@@ -70,7 +81,7 @@ class Replacement:
         settings, layout = self.found.own.model.settings, self.layout
         made = [column.name for column in cycle_columns(settings)]
         if isinstance(settings, DimensionalSettings):
-            made += (key.column for key in self.found.compiler.generated_keys())
+            made += (key.column for key in layout.references if kind_of(key) != NATURAL)
         if isinstance(settings, DimensionalSettings) and self.keys:
             made += [self.keys.new.key or "", settings.load_date_column, settings.version_column]
             made += [settings.from_column, settings.to_column, settings.current_column]
@@ -170,7 +181,7 @@ class Replacement:
         for layout, new in self.built.tables[1:]:
             swap = Swap(self.dialect, context.table(layout), new.relation, new.columns)
             if is_shared(layout, self.layout):
-                yield replace(swap, identity=_known_by(layout)).additions()
+                yield replace(swap, identity=layout.unique).additions()
             elif not (self.keys and self.keys.removed == swap.stored):
                 yield from swap.arrivals()
 
@@ -221,7 +232,8 @@ class Replacement:
         own = self._load(found, Definitions(found.inspector).present(found.compiler), marks)
         entries = {"latest_load_date": own.load_date, "counts": built.counts if built else {}}
         loads = [(found, own.model_copy(update=entries))]
-        loads += [(holder, self._of_holder(holder, session)) for holder in self.holders]
+        moved = dict.fromkeys(holder for holder, _ in self.moves)
+        loads += [(holder, self._of_holder(holder, session)) for holder in moved]
         return [(one, one.ledger.record(session, [load])) for one, load in loads]
 
     def _of_holder(self, holder: Found, session: Session) -> TableLoad:
@@ -254,11 +266,6 @@ class Replacement:
             marks=marks,
             latest_load_date=found.last and found.last.latest_load_date,
         )
-
-
-def _known_by(shared: Layout) -> Sequence[str]:
-    """A junk dimension's key, or what tells one reject from another."""
-    return shared.unique or ("table_name", "reason", "content_hash")
 
 
 def _some(count: int, noun: str) -> str:

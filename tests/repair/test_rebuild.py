@@ -1,10 +1,12 @@
 """`rebuild` makes tables anew, and the facts that only the warehouse has keep their members."""
 
 import json
-from itertools import groupby
+from contextlib import suppress
+from itertools import count, groupby
 
 import pytest
 
+from support.engines import ENGINES
 from support.warehouse import bag, day
 from vaultflow.core.audit.verify import verify
 from vaultflow.core.engines.session import Session
@@ -13,6 +15,7 @@ from vaultflow.core.model.settings import Settings
 from vaultflow.core.repair import rebuild as rebuilding
 from vaultflow.core.repair.rebuild import rebuild
 from vaultflow.core.repair.rebuild_swap import Replacement
+from vaultflow.core.repair.undo import undo
 from vaultflow.core.run.state import Request, started
 
 GROUP = "all"
@@ -38,6 +41,16 @@ SALES = {
 STAR = """SELECT amount, id, city FROM fact_sales JOIN dim_customer USING (customer_key)
 ORDER BY amount"""
 CUSTOMERS = [(1, "11", "Rome", day(1)), (1, "11", "Olso", day(5)), (2, "22", "Bern", day(1))]
+
+
+def quick_on(engine, *left_out):
+    """The other engines run with the slow tests."""
+    slow = pytest.mark.slow
+    return [
+        pytest.param(own, marks=() if own == engine else slow)
+        for own in ENGINES
+        if own not in left_out
+    ]
 
 
 def mart(warehouse, customer=None, sales=None, settings=None, **others):
@@ -93,16 +106,17 @@ BEFORE = [(1, 1, "Rome"), (2, 1, "Rome"), (4, 1, "Olso"), (8, 2, "Bern"), (16, N
 AFTER = [(1, 1, "Rome"), (2, 1, "Lima"), (4, 1, "Oslo"), (8, None, None), (16, None, None)]
 
 
-def test_facts_follow_their_member_and_date_into_a_corrected_history(warehouse):
-    has_keys = warehouse.engine in ("postgresql", "mariadb")
-    two_nights(warehouse, settings={"foreign_keys": has_keys})
+@pytest.mark.parametrize("engine", quick_on("mariadb"))
+def test_facts_follow_their_member_and_date_into_a_corrected_history(warehouse_on, engine):
+    two_nights(warehouse := warehouse_on(engine))
     warehouse.execute(f"CREATE VIEW star AS {STAR}")
     warehouse.fill("customers", CORRECTED)
     shown = rebuilt(warehouse, "dim_customer+", confirm=False)
     assert shown == {
         "dim_customer": "puts 3 rows in place of 3; loses 2 rows with values that its source no "
         "longer gives; loses 1 member altogether",
-        "fact_sales": "gets a new customer_key in 2 rows, with the unknown member in 1 that had one",
+        "fact_sales": "gets a new customer_key in 2 rows, with the unknown member in 1 that "
+        "had one",
     }
     assert warehouse.rows(STAR) == BEFORE
     assert rebuilt(warehouse, "dim_customer+") == shown
@@ -133,8 +147,10 @@ CHANGES = {
 }
 
 
+@pytest.mark.parametrize("engine", quick_on("postgresql", "trino"))
 @pytest.mark.parametrize("change", CHANGES)
-def test_a_changed_definition_loads_again_after_a_rebuild(warehouse, change):
+def test_a_changed_definition_loads_again_after_a_rebuild(warehouse_on, engine, change):
+    warehouse = warehouse_on(engine)
     two_nights(warehouse, *CHANGES[change][:2])
     mart(warehouse, *CHANGES[change][2:])
     if change != "another type":
@@ -148,7 +164,10 @@ def test_a_changed_definition_loads_again_after_a_rebuild(warehouse, change):
     goes_on(warehouse)
 
 
-def test_bridges_outriggers_junk_and_date_keys(warehouse):
+@pytest.mark.slow
+@pytest.mark.parametrize("engine", ["duckdb", "postgresql", "mariadb"])
+def test_bridges_outriggers_junk_and_date_keys(warehouse_on, engine):
+    warehouse = warehouse_on(engine)
     keys = [{"dimension": "dim_customer", "column": name} for name in ("one", "other")]
     others = {
         "dim_date": {
@@ -196,6 +215,7 @@ class Killed(BaseException):
     pass
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("owner, step", [(Replacement, "_record"), (rebuilding, "after_rows")])
 def test_a_stopped_rebuild_is_finished_by_the_next(warehouse_on, monkeypatch, owner, step):
     """On the engine whose DDL commits by itself: before the rows, and before the last DDL."""
@@ -258,7 +278,9 @@ FOLLOWER = """tables:
 """
 
 
-def test_a_timeline_is_made_anew_and_its_followers_read_all(warehouse):
+@pytest.mark.parametrize("engine", quick_on("postgresql"))
+def test_a_timeline_is_made_anew_and_its_followers_read_all(warehouse_on, engine):
+    warehouse = warehouse_on(engine)
     warehouse.options(groups={GROUP: "*.*.yaml"})
     for layer, text in {"dv": VAULT, "bv": BUSINESS, "dm": FOLLOWER}.items():
         warehouse.write(f"t.{layer}.yaml", text)
@@ -271,7 +293,7 @@ def test_a_timeline_is_made_anew_and_its_followers_read_all(warehouse):
         with pytest.raises(VaultflowError, match=f"'{name.strip('+')}' (is )?{cause}"):
             rebuilt(warehouse, name)
     warehouse.execute("UPDATE sat_t SET v = 'y' WHERE v = 'z'")
-    assert "loses 1 rows" in rebuilt(warehouse, "history")["history"]
+    assert "loses 1 row " in rebuilt(warehouse, "history")["history"]
     result = warehouse.update("t.dm.yaml", day(3))
     assert [table.read for table in result.tables if table.name == "dim_t"] == [3]
     warehouse.execute("UPDATE sat_t SET v = 'c' WHERE v = 'a'", "DELETE FROM sizes")
@@ -282,12 +304,13 @@ def test_a_timeline_is_made_anew_and_its_followers_read_all(warehouse):
 
 
 @pytest.mark.slow
-def test_foreign_keys_stay(warehouse):
-    two_nights(warehouse, settings={"foreign_keys": True})
+@pytest.mark.parametrize("engine", ["duckdb", "postgresql", "mariadb"])
+def test_foreign_keys_stay(warehouse_on, engine):
+    two_nights(warehouse := warehouse_on(engine), settings={"foreign_keys": True})
     warehouse.fill("customers", CORRECTED)
     rebuilt(warehouse, "dim_customer+")
     assert warehouse.rows(STAR) == AFTER
-    with pytest.raises(Exception, match="(?i)foreign key"):
+    with pytest.raises(Exception, match=r"(?i)foreign key"):
         warehouse.execute("INSERT INTO fact_sales (customer_key) VALUES (77)")
 
 
@@ -313,7 +336,9 @@ def test_grants_policies_and_a_view_over_two_retyped_keys_stay(warehouse_on):
 
 
 @pytest.mark.slow
-def test_a_mirror_an_appending_fact_and_another_time_zone(warehouse):
+@pytest.mark.parametrize("engine", ["duckdb", "postgresql", "mariadb"])
+def test_a_mirror_an_appending_fact_and_another_time_zone(warehouse_on, engine):
+    warehouse = warehouse_on(engine)
     two_nights(warehouse, {"write_mode": "replace"}, {"write_mode": "append", "merge_key": None})
     warehouse.fill("customers", [*CORRECTED, CUSTOMERS[2]])
     warehouse.update(GROUP, day(11), selected_table_names=("dim_customer",))
@@ -344,3 +369,64 @@ def test_a_reader_sees_the_old_star_or_the_new_one(warehouse_on, monkeypatch, en
     monkeypatch.setattr(Session, "advance", read)
     rebuilt(warehouse, "dim_customer+")
     assert [rows for rows, _ in groupby(seen)] == [BEFORE, AFTER]
+
+
+@pytest.mark.slow
+def test_only_the_rebuilt_tables_stand_in_the_way_of_an_undo(duck):
+    other = {"kind": "dimension", "source": "SELECT amount FROM sales", "natural_keys": "amount"}
+    two_nights(duck, dim_amount=other)
+    duck.fill("customers", CORRECTED)
+    rebuilt(duck, "dim_customer")
+    with pytest.raises(VaultflowError, match="fact_sales") as refusal:
+        act(duck, undo, confirm=True)
+    assert "dim_amount" not in str(refusal.value)
+    night(duck, 12, (1, "11", day(9), 32))
+    act(duck, undo, confirm=True)
+    assert duck.rows(STAR) == AFTER
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("engine", ["duckdb", "postgresql"])
+def test_whichever_statement_is_the_last_the_star_is_whole(warehouse_on, monkeypatch, engine):
+    """With a foreign key, for which DuckDB commits twice."""
+    two_nights(warehouse := warehouse_on(engine), settings={"foreign_keys": True})
+    warehouse.fill("customers", CORRECTED)
+    commit, advance, left = Replacement.commit, Session.advance, []
+
+    def counted(session):
+        if left and not left.pop():
+            raise Killed
+        advance(session)
+
+    def doomed(*arguments):
+        left[:] = [False, *[True] * statements]
+        commit(*arguments)
+        left.clear()
+
+    monkeypatch.setattr(Session, "advance", counted)
+    monkeypatch.setattr(Replacement, "commit", doomed)
+    for statements in count(1, 3):  # noqa: B007 - `doomed` reads it
+        with suppress(Killed):
+            rebuilt(warehouse, "dim_customer")
+            break
+        assert warehouse.rows(STAR) in (BEFORE, AFTER)
+    assert statements > 10
+    assert warehouse.rows(STAR) == AFTER
+    assert warehouse.value("SELECT COUNT(*) FROM dim_customer") == 4
+    goes_on(warehouse)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("engine", ["duckdb", "postgresql", "mariadb"])
+def test_a_column_gets_a_type_that_its_old_values_do_not_fit(warehouse_on, engine):
+    def customer(x):
+        source = f"SELECT id, code, city, since, {x} AS x FROM customers"
+        return {"source": source, "attributes": {"city": "version", "x": "version"}}
+
+    two_nights(warehouse := warehouse_on(engine), customer("CAST(since AS DATE)"))
+    mart(warehouse, customer("id * 7"))
+    warehouse.fill("customers", CORRECTED)
+    rebuilt(warehouse, "dim_customer")
+    assert warehouse.rows("SELECT x FROM dim_customer WHERE id = 1") == [(7,)] * 3
+    assert warehouse.rows(STAR) == AFTER
+    goes_on(warehouse)

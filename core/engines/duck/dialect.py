@@ -26,6 +26,7 @@ class DuckDialect(CollatingDialect):
     name, title = "duckdb", "DuckDB"
     lacks = frozenset({Feature.SHARED_WRITES})
     checks_keys_as_committed = True
+    retypes_deleted_rows = True
     max_digits = _MAX_DIGITS
     limits_text = False
     max_name_bytes = 255
