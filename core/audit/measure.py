@@ -1,5 +1,6 @@
 """Running data tests without loading: on what feeds would deliver, and on what tables hold."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -8,7 +9,7 @@ from zoneinfo import ZoneInfo
 
 from vaultflow.core.actions.scope import Scope
 from vaultflow.core.audit.tested import Choice, feeds_behind
-from vaultflow.core.compile.context import Context
+from vaultflow.core.compile.context import Context, FoundFeed
 from vaultflow.core.compile.kinds import compiler_for
 from vaultflow.core.compile.quality.feeds import feed_rows
 from vaultflow.core.compile.quality.readers import key_of, tested_feeds
@@ -27,15 +28,18 @@ from vaultflow.core.run.copies import stage_feed
 from vaultflow.core.run.examining import Examiner, not_run, verdict_on
 from vaultflow.core.run.inspector import TargetInspector
 from vaultflow.core.run.ledgers import ledger_of
+from vaultflow.core.run.load import refuse_many_rejects
 from vaultflow.core.run.locks import drop_work_tables, lock_targets
 from vaultflow.core.run.opening import bind_run_variables
 from vaultflow.core.run.recording import record_verdicts
 from vaultflow.core.run.results import ModelResult, TableResult, list_errors
 from vaultflow.core.run.state import Run, log
-from vaultflow.core.sql.pipeline import FEED_KIND
+from vaultflow.core.sql.pipeline import FEED_KIND, READ, REJECTED, SET_ASIDE
 from vaultflow.core.sql.tables import Relation
 from vaultflow.core.sql.tested_rows import RowsUnderTest
-from vaultflow.core.sql.trees import lit, select
+from vaultflow.core.sql.trees import lit, row_count, select, stage
+
+_SHARE = "max_reject_share"
 
 
 def measure(run: Run, choice: Choice) -> QualityReport:
@@ -124,7 +128,8 @@ def _test_feed(inspector: TargetInspector, feed: Feed, key: Sequence[str]) -> li
             _create_schema(database, found.staged.work_table)
             stage_feed(run, inspector.model.settings.target, found.staged, (feed.name,), None)
         rows = feed_rows(feed, found, key)
-        return _examine(inspector, rows, context, Relation(f"{FEED_KIND} {feed.name}"))
+        verdicts = _examine(inspector, rows, context, Relation(f"{FEED_KIND} {feed.name}"))
+        return [*verdicts, *_too_many_rejects(inspector, found, verdicts)]
     except VaultflowError as failure:
         unread = _without_rows(feed.name, FEED_KIND, feed.tests)
         return _not_run(inspector, unread, "the feed cannot be read", failure)
@@ -133,6 +138,29 @@ def _test_feed(inspector: TargetInspector, feed: Feed, key: Sequence[str]) -> li
         raise
     finally:
         drop_work_tables(database, [found.staged.work_table] if found and found.staged else [])
+
+
+def _too_many_rejects(
+    inspector: TargetInspector, found: FoundFeed, verdicts: Sequence[Verdict]
+) -> list[Verdict]:
+    """One more verdict, if `max_reject_share` would stop the feed's load."""
+    rejecting = [verdict for verdict in verdicts if verdict.severity == "reject"]
+    is_broken = any(verdict.judgement is Judgement.BROKEN for verdict in rejecting)
+    if found.rejected is None or is_broken or all(verdict.passed for verdict in rejecting):
+        return []
+    dialect = inspector.context.dialect.among(inspector.context.tables.values())
+    with inspector.database.session() as session:  # A row may fail several tests.
+        query = dialect.render(row_count(stage("rejected", found.rejected, "r")))
+        ((rejected,),) = session.query(query).values
+    first = rejecting[0]
+    counts = Counter({READ: first.rows or 0, REJECTED: rejected, SET_ASIDE: rejected})
+    try:
+        refuse_many_rejects(inspector.run.settings.max_reject_share, counts)
+    except VaultflowError as refusal:
+        about = {"test": _SHARE, "rule": _SHARE, "fields": (), "severity": "error", "samples": ()}
+        finding = {"judgement": Judgement.FAILED, "faulty_rows": rejected, "found": refusal.problem}
+        return [first.model_copy(update=about | finding)]
+    return []
 
 
 def _create_schema(database: Database, work_table: Relation) -> None:

@@ -138,7 +138,8 @@ class KeptRejects:
         found = []
         for model, table in self.tables:
             if table.name == owner:
-                found += self._loaded_into(self.compiler(model, table))
+                compiler = self.compiler(model, table)
+                found += [*self._loaded_into(compiler), *self._no_longer_held_back(compiler)]
         return found or self._loaded_of_feed(owner)
 
     def _loaded_into(self, compiler: Compiler) -> list[Query]:
@@ -152,6 +153,17 @@ class KeptRejects:
         by_feed = {feed.name: self.rows_of(compiler, feed) for feed in compiler.all_feeds}
         alike = dict.fromkeys(tuple(rows.twins) for rows in by_feed.values())
         return [_in_all([by_feed[name].loaded() for name in names]) for names in alike]
+
+    def _no_longer_held_back(self, compiler: Compiler) -> list[Query]:
+        """A mart keeps those with its feed's fields, and not with its own columns."""
+        if not (isinstance(compiler, DimensionalCompiler) and compiler.has_rejecting_feed):
+            return []
+        if not compiler.target.exists:
+            return []
+        feed = compiler.feed
+        columns = self._columns_of(compiler, feed, [own.name for own in feed.fields])
+        held = stored_in_mart(compiler, feed, columns, held_back=True)
+        return [held] if held else []
 
     def _follows_map(self, compiler: Scd2Compiler) -> bool:
         """Whether the timeline was last built after its identity map."""

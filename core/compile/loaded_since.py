@@ -14,6 +14,7 @@ from vaultflow.core.compile.dimensional.keyed import MartBridgeCompiler
 from vaultflow.core.compile.dimensional.lookups import KeyValue
 from vaultflow.core.compile.kinds import Compiler
 from vaultflow.core.compile.own_tables import CONFLICT, no_identity
+from vaultflow.core.compile.rejected_rows import HELD_BACK
 from vaultflow.core.compile.stored_rejects import (
     IS_FAULTY,
     REASON,
@@ -71,10 +72,14 @@ def _is_version_of_its_time(compiler: DimensionCompiler, time: Expr | None) -> E
 
 
 def stored_in_mart(
-    compiler: DimensionalCompiler[Any], feed: Feed, columns: Sequence[Column]
+    compiler: DimensionalCompiler[Any],
+    feed: Feed,
+    columns: Sequence[Column],
+    *,
+    held_back: bool = False,
 ) -> Query | None:
-    """Of those that a feed's tests rejected and now pass: the ones whose values and members a
-    stored row has. None if its columns do not tell."""
+    """Of those that a feed's tests rejected and now pass, or that the table has `held_back`: the
+    ones whose values and members a stored row has. None if its columns do not tell."""
     own, target, dialect = compiler.table, compiler.target, compiler.dialect
     if isinstance(compiler, FactRowsCompiler) and compiler.junk:
         return None
@@ -89,7 +94,7 @@ def stored_in_mart(
         (field, col(target[name].name, "t"), target[name].type)
         for name, field in compiler.copied_fields().items()
     ]
-    joins, conditions = [], [sql.not_(col(IS_FAULTY, "r"))]
+    joins, conditions = [], list[Expr]()
     for number, pointer in enumerate(pointers):
         key = KeyValue(compiler, pointer, f"d{number}", "")
         value = col(key.column.name, "t")
@@ -115,7 +120,13 @@ def stored_in_mart(
         read, wanted = fields[field], comparable(sql_type)
         given = convert(dialect, col(read.name, "r"), read.type, wanted, f"'{field}' of {own}")
         conditions += [has_field(read.name, "r"), dialect.same_key(given, value, wanted)]
-    rows = as_feed(compiler.context, feed, [feed_owner(feed.name)], columns).query
+    if held_back:
+        rows = as_rows(compiler.context, owners_of(own), columns, eq(col(REASON), HELD_BACK))
+    else:
+        # Before any is converted: a test may reject a value since it would not fit.
+        tested = as_feed(compiler.context, feed, [feed_owner(feed.name)], columns).query
+        passes = sql.not_(col(IS_FAULTY, "r"))
+        rows = select([sql.STAR], stage("tested_rejects", tested, "r"), where=passes)
     return select(
         cols([REJECT], "r"),
         table(target.relation, "t"),

@@ -102,7 +102,7 @@ def _load(entry: Entry) -> Outcome | None:
             outcome.counts[name] += int(session.query(sql).values[0][0] or 0)
     if deltas:
         deltas.count_others(outcome.counts)
-    _refuse_many_rejects(entry.run.settings.max_reject_share, outcome.counts)
+    refuse_many_rejects(entry.run.settings.max_reject_share, outcome.counts)
     for relation, count in outcome.written.items():
         session.refresh_statistics(relation, count)
     if deltas:
@@ -198,7 +198,7 @@ def about(script: Script, failure: VaultflowError) -> VaultflowError:
     )
 
 
-def _refuse_many_rejects(limit: float | None, counts: Counter[str]) -> None:
+def refuse_many_rejects(limit: float | None, counts: Counter[str]) -> None:
     """A limit that the user sets counts every reject. The usual one looks for an accident."""
     rejected = counts[REJECTED]
     if limit is None:

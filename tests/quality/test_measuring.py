@@ -69,6 +69,16 @@ def test_a_feed_is_tested_as_the_next_load_reads_it_and_no_mark_moves(duck):
     assert loaded_ids(duck) == list(range(1, 14))
 
 
+def test_a_feed_fails_if_its_load_would_for_too_many_rejects(duck):
+    write_project(duck, [NAMED | {"severity": "reject"}, GOLD | {"severity": "reject"}])
+    faulty = [f"{number},,tin,1,BE," for number in range(100, 120)]
+    deliver(duck, *people(20), *faulty)
+    assert set(outcomes(measured(duck)).values()) == {"warned"}
+    deliver(duck, *people(19), *faulty)
+    assert outcomes(measured(duck))["people", "max_reject_share"] == "failed"
+    duck.refused(MODEL, day(1), match="rejects 20 of 39 rows")
+
+
 def test_tables_are_tested_while_their_feed_is_gone(duck):
     write_project(duck, [NAMED], [GOLD | {"severity": "warn"}])
     deliver(duck, *people(2), "3,C,tin,1,BE,")

@@ -3,6 +3,8 @@
 import json
 import random
 
+import pytest
+
 from support.quality import MODEL, deliver
 from support.warehouse import day
 
@@ -158,12 +160,15 @@ def test_a_mart_keeps_the_rows_of_a_rejected_key(duck):
     assert rows(duck, "SELECT id, n FROM bridge_n") == [("1", 1), ("1", 2), ("2", 3)]
 
 
-def test_a_fact_without_a_key_cannot_be_replaced_from_a_feed_that_rejects(duck):
+@pytest.mark.parametrize(
+    ("mode", "harm"), [("replace", "delete a stored row"), ("append", "add a batch twice")]
+)
+def test_a_fact_without_a_key_cannot_be_written_from_a_feed_that_rejects(duck, mode, harm):
     write_feed(duck, more={"n": "integer"})
     tables = {"dim_person": {"kind": "dimension", "natural_keys": "id", "attributes": "mail"}}
-    tables["fact_mail"] = FACT | {"write_mode": "replace"}
+    tables["fact_mail"] = FACT | {"write_mode": mode}
     write_model(duck, {name: own | FROM_FEED for name, own in tables.items()}, MART)
-    duck.refused(MART, match="would delete a stored row that a test of feed 'people' rejects")
+    duck.refused(MART, match=f"would {harm} .*that a test of feed 'people' rejects")
 
 
 def states(snapshots):

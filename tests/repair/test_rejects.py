@@ -206,14 +206,19 @@ def test_a_value_that_a_test_keeps_from_its_column_stops_no_other_replay(warehou
     assert teas.rejects() == {"feed notes": (2, 1)}
 
 
-def test_a_key_that_no_snapshot_has_given_a_status_is_not_replayed(duck):
+def test_a_key_that_no_snapshot_has_made_active_is_neither_replayed_nor_resolved(duck):
     tables = {"sat_note": NOTES | {"status": "sts_note"}}
-    fields = {"code": "string", "note": "string"}
-    teas = Teas(duck, fields, tables, full_snapshot=True, tests=[KNOWN_TEA])
-    teas.load(1, "T1", "T1,a", "T2,gone")
-    teas.load(2, "T1 T2", "T1,a")
-    assert ["whole snapshots" in why for why in teas.replay(3, "--yes")] == [True]
-    assert teas.history() == [("T1", "a")]
+    tables["sat_note"] |= {"attributes": ["note"]}
+    fields = {"code": "string", "note": "string", "like": "string"}
+    known = KNOWN_TEA | {"references": KNOWN_TEA["references"] | {"field": "like"}}
+    teas = Teas(duck, fields, tables, full_snapshot=True, tests=[known])
+    teas.load(1, "T1 T2 T3 T4", "T1,a,", "T2,back,")
+    teas.load(2, "T1", "T1,a,")
+    teas.load(3, "T1", "T1,a,", "T2,back,T9", "T3,gone,T9", "T4,stays,T9")
+    teas.load(4, "T9", "T1,a,", "T4,stays,T9")
+    assert ["whole snapshots" in why for why in teas.replay(5, "--yes")] == [True]
+    assert teas.history() == [("T1", "a"), ("T2", "back"), ("T4", "stays")]
+    assert teas.rejects() == {"feed notes": (2, 1)}
 
 
 def test_a_failed_replay_is_not_retried_as_an_update(duck, prefect_api):
@@ -226,3 +231,19 @@ def test_a_failed_replay_is_not_retried_as_an_update(duck, prefect_api):
     retried = vaultflow("retry", "--project", duck.folder)
     assert (retried.code, "is a replay of its rejects" in retried.err) == (2, True)
     assert teas.history() == [("T1", "a")]
+
+
+def test_a_row_that_a_fact_held_back_is_resolved_with_the_rest_of_its_key(duck):
+    fields = {"code": "string", "id": "integer", "cups": "string"}
+    tests = [{"pattern": {"field": "cups", "regex": r"\d+"}, "severity": "reject"}]
+    teas = Teas(duck, fields, HUB, incremental=None, tests=tests)
+    fact = {"kind": "fact", "grain": "A sale", "write_mode": "merge", "merge_key": "id"}
+    fact |= {"roles": ["dim_tea"], "degenerates": "id", "measures": "cups"}
+    tables = {
+        "dim_tea": {"kind": "dimension", "natural_keys": "code", "source": {"record": "teas"}},
+        "fact_sale": fact | {"source": {"record": "notes"}},
+    }
+    duck.write("models/mart.dm.yaml", json.dumps({"tables": tables}))
+    teas.load(1, "T1 T2", "T1,1,5", "T2,1,many", "T1,2,5", "T2,2,few", "T1,3,5")
+    teas.load(2, "T1 T2", "T1,1,5", "T2,1,7", "T2,2,5")
+    assert teas.rejects() == {"fact_sale": (1, 1), "feed notes": (2, 0)}

@@ -226,8 +226,12 @@ class RejectedRows:
     @property
     def statuses(self) -> Table | None:
         """The satellite's status table, if the feed's operations write it."""
+        return self._status_table if self.feed.operation else None
+
+    @property
+    def _status_table(self) -> Table | None:
         own = self.compiler.table
-        if not (isinstance(own, Satellite) and own.status and self.feed.operation):
+        if not (isinstance(own, Satellite) and own.status):
             return None
         return self.compiler.context.stored(
             own.status.table_name, self.compiler.model.settings.schema_name
@@ -245,10 +249,15 @@ class RejectedRows:
             where = all_of(self._may_have_loaded, self._has_values)
             return select(cols([REJECT], FEED), self.keyed, stored, where=where)
         versions = self._in_history(target, self._has_values)
-        if not (own.status and (statuses := self.statuses)):
+        if not (own.status and (statuses := self._status_table)):
             return versions
         word = sql.case((rows.is_delete(), own.status.deleted), otherwise=own.status.active)
         has_status = eq(col(statuses[own.status.column].name, "t"), word)
+        if not self.feed.operation:
+            # A snapshot gives no status to a key that a test rejects, so it may still be deleted.
+            is_active = sql.is_in(col(REJECT, FEED), self._in_history(statuses, has_status))
+            has_arrived = sql.any_of(sql.not_(self.is_of_feed()), is_active)
+            return self._in_history(target, self._has_values, has_arrived)
         is_whole = sql.any_of(rows.is_delete(), sql.is_in(col(REJECT, FEED), versions))
         return self._in_history(statuses, has_status, is_whole)
 

@@ -232,6 +232,13 @@ class FactCompiler(FactRowsCompiler[Fact]):
                 "Give it `write_mode: merge` and a merge_key, by which such a row is known and "
                 f"stays, or `write_mode: grow` if its source only gains rows. {otherwise}",
             )
+        if own.write_mode == "append" and not own.strategy.watermark:
+            yield error(
+                own.at,
+                f"{own} has the write mode append, and so would add a batch twice if it comes "
+                f"again with a row that {rejecting} no longer",
+                f"Give it `write_mode: merge` and a merge_key. {otherwise}",
+            )
         derived = [role.column for role in own.range_roles] + [r.column for r in own.junk_roles]
         for name in (name for name in derived if any(same_name(name, k) for k in own.merge_key)):
             problem = (
