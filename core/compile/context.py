@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from sqlglot import exp
 
@@ -19,6 +19,9 @@ from vaultflow.core.sql.increments import Increment
 from vaultflow.core.sql.pipeline import StagedFeed
 from vaultflow.core.sql.tables import Column, Layout, Relation, Table, shortened
 from vaultflow.core.sql.trees import Expr, Query
+
+if TYPE_CHECKING:
+    from vaultflow.core.compile.erasure import Mask
 
 _ANY_TIME = datetime(2000, 1, 1)
 
@@ -98,6 +101,8 @@ class Context:
     tables: Mapping[tuple[str, str], Table] = field(default_factory=dict)
     # By feed name. A feed that cannot be described yet is absent, unless data is to be loaded.
     feeds: Mapping[str, FoundFeed] = field(default_factory=dict)
+    # Where the values of erased people would be, by a feed's name or a table's id.
+    masks: Mapping[str | TableId, Sequence["Mask"]] = field(default_factory=dict)
     # The layouts of the wave's earlier models, which may not have been created yet.
     upstream: Mapping[TableId, Layout] = field(default_factory=dict)
     # The rows that each compiler's probes returned, by table and probe name.

@@ -7,8 +7,8 @@ from typing import NamedTuple, TypeAlias
 
 from sqlglot import exp
 
-from vaultflow.core.compile.context import FoundFeed
-from vaultflow.core.compile.convert import plain_text
+from vaultflow.core.compile.context import FeedUse, FoundFeed, merged_uses
+from vaultflow.core.compile.convert import if_convertible, plain_text
 from vaultflow.core.compile.hashing import Hasher, Part
 from vaultflow.core.model.tables import TableId
 from vaultflow.core.model.types import TEXT, DataType, Kind
@@ -87,9 +87,21 @@ class ErasedKeys:
             if holder.lookup:
                 yield from self._looked_up(holder.lookup, given, only_erased=True)
             elif holder.shapes:
-                yield sql.is_in(hash_text(self.hasher, holder.shapes, given), self.hashes)
+                parts = self._readable(holder.shapes, given)
+                yield sql.is_in(hash_text(self.hasher, holder.shapes, parts), self.hashes)
             else:
                 yield sql.is_in(plain_text(self.hasher.dialect, *given[0]), self.hashes)
+
+    def _readable(self, shapes: Sequence[KeyShape], given: Sequence[Typed]) -> Iterator[Typed]:
+        """A rejected row's key may not be of its type, and must not end the statement."""
+        dialect = self.hasher.dialect
+        declared = (own for shape in shapes for own in shape.types)
+        for (value, source), own in zip(given, declared, strict=True):
+            if own.kind not in (None, Kind.STRING):
+                # Hashing takes any number that has up to 18 digits, whatever its declared length.
+                widest = own if (own.length or 0) > 18 else DataType(kind=own.kind)
+                value = if_convertible(dialect, value, source, dialect.native(widest.stored()))
+            yield value, source
 
     def names_a_key(self, holders: Iterable[Holder], values: Values) -> Expr:
         """A fact's row with the unknown member does not. Never NULL."""
@@ -125,21 +137,48 @@ class ErasedKeys:
 
 
 class Mask(NamedTuple):
-    """The personal columns of a feed, in lower case, with what says whose each value is."""
+    """The personal columns of a feed or table, in lower case, with what says whose each is."""
 
     keys: ErasedKeys
     columns: Mapping[str, tuple[Holder, ...]]
+    # Those of a feed that no table stores. Its tables still read them, as they may order its rows.
+    still_read: frozenset[str] = frozenset()
+
+    @property
+    def holders(self) -> list[Holder]:
+        return list(dict.fromkeys(holder for own in self.columns.values() for holder in own))
+
+
+def is_erased(masks: Sequence[Mask], names: Callable[[str], bool], values: Values) -> Expr | None:
+    """Whether a row's value is erased in any of the columns that `names` picks. Never NULL."""
+    conditions: list[Expr] = []
+    for mask in masks:
+        chosen = {name: own for name, own in mask.columns.items() if names(name)}
+        conditions += mask.keys.conditions(Mask(mask.keys, chosen).holders, values)
+    return sql.coalesce(sql.any_of(*conditions), False) if conditions else None
+
+
+def with_key_fields(use: FeedUse, masks: Sequence[Mask]) -> FeedUse:
+    """Only the key says whose a value is, so it is read even if no table needs it."""
+    names = (name for mask in masks for holder in mask.holders for name in holder.columns)
+    keys = tuple(field.name for field in map(use.feed.field, names) if field)
+    return merged_uses([use, FeedUse(use.feed, keys)])[0] if keys else use
 
 
 def masked(found: FoundFeed, masks: Sequence[Mask]) -> FoundFeed:
-    """Its tables read NULL for the erased values. Its tests, which show rows, skip those keys."""
+    """Its tables, its tests and its rejects all get NULL for the erased values."""
     if not masks:
         return found
+    for_tables = [
+        Mask(keys, {name: own for name, own in columns.items() if name not in still_read})
+        for keys, columns, still_read in masks
+    ]
+    tested = found.delivered
     return replace(
         found,
-        query=_with_nulls(found, found.query, masks),
-        rejected=found.rejected and _with_nulls(found, found.rejected, masks),
-        delivered=found.delivered and _without_rows(found.delivered, masks),
+        query=_with_nulls(found, found.query, for_tables),
+        rejected=found.rejected and _with_nulls(found, found.rejected, for_tables),
+        delivered=tested and replace(tested, query=_with_nulls(tested, tested.query, masks)),
     )
 
 
@@ -156,20 +195,10 @@ def _with_nulls(found: FoundFeed, query: Query, masks: Sequence[Mask]) -> Query:
         return (selected[column.name], column.type) if column and column.name in selected else None
 
     shown = dict(selected)
-    for keys, columns in masks:
+    for keys, columns, _ in masks:
         for name, holders in columns.items():
             column, conditions = described.find(name), list(keys.conditions(holders, values))
             if column and column.name in shown and conditions:
-                is_erased = sql.any_of(*conditions)
-                shown[column.name] = sql.case((is_erased, None), otherwise=shown[column.name])
+                is_gone = sql.any_of(*conditions)
+                shown[column.name] = sql.case((is_gone, None), otherwise=shown[column.name])
     return type(query)(**query.args | {"expressions": select(shown).selects})
-
-
-def _without_rows(found: FoundFeed, masks: Sequence[Mask]) -> FoundFeed:
-    values, conditions = values_of(Table(Relation(""), found.columns), FEED), list[Expr]()
-    for keys, columns in masks:
-        holders = dict.fromkeys(holder for own in columns.values() for holder in own)
-        conditions += keys.conditions(holders, values)
-    others = sql.not_(sql.coalesce(sql.any_of(*conditions), False))
-    listed = sql.cols((column.name for column in found.columns), FEED)
-    return replace(found, query=select(listed, found.source(FEED), where=others))

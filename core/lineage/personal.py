@@ -6,7 +6,7 @@ themselves, and knows the hub in at most one role. Otherwise the value counts as
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
@@ -16,6 +16,7 @@ from vaultflow.core.compile.erasure import Holder, KeyShape, Lookup
 from vaultflow.core.lineage.graph import Lineage
 from vaultflow.core.lineage.nodes import FeedId, Node, NodeId, Origin
 from vaultflow.core.lineage.personal_feeds import Personal, is_of, personal_in_feed, role_name
+from vaultflow.core.lineage.personal_windows import moved_by_windows
 from vaultflow.core.model.business.model import BusinessModel
 from vaultflow.core.model.business.tables import IdentityMap
 from vaultflow.core.model.dimensional.tables import Dimension, JunkDimension
@@ -43,8 +44,9 @@ class PersonalData:
         self.of_node: dict[NodeId, Personal] = {}
         # By table, and the name of its input.
         self.of_inputs: dict[NodeId, dict[str, Personal]] = {}
-        # By model file and feed: what a load must not read of an erased person.
-        self.masks: dict[tuple[Path, str], dict[str, tuple[Holder, ...]]] = defaultdict(dict)
+        # By model file and feed: its personal fields, and those that a load must not store.
+        self.of_feeds: dict[tuple[Path, str], dict[str, tuple[Holder, ...]]] = defaultdict(dict)
+        self.stored_fields: dict[tuple[Path, str], set[str]] = defaultdict(set)
         self.identity_maps: list[TableId] = []
         for node in list(lineage.nodes.values()):
             if node.feed:
@@ -75,21 +77,33 @@ class PersonalData:
         for key in node.reads:
             self._trace(self.lineage.nodes[key])
         read: dict[Source, Personal] = {key: self.of_node[key] for key in node.reads}
-        inputs = self.of_inputs[node.id] = {
-            name: _followed(self._columns_of_input(node, name), read, node.met_twice, joins=True)
-            for name in node.inputs
-        }
+        moved = self._moved(node, read)
+
+        def through_sql(columns: Columns) -> Personal:
+            return _followed(columns, read, node.met_twice, moved, joins=True)
+
+        inputs = {name: through_sql(self._columns_of_input(node, name)) for name in node.inputs}
+        self.of_inputs[node.id] = inputs
         if node.layout:
             personal = self._stored(node, node.layout, inputs, read)
         else:
             columns = {name: _origins(own.origins) for name, own in node.columns.items()}
-            personal = _followed(columns, read, node.met_twice, joins=True)
+            personal = through_sql(columns)
             # SELECT * passes on the columns that no model names.
             passed_on = (self.of_node.get(other.id, Personal()) for other in node.passes_on)
             personal.has_gap |= any(own.columns.keys() - columns.keys() for own in passed_on)
         personal.has_gap |= any(own.has_gap for own in read.values())
         personal.has_gap |= bool(node.gap) and any(own.columns for own in read.values())
         self.of_node[node.id] = personal
+
+    def _moved(self, node: Node, read: Mapping[Source, Personal]) -> set[str]:
+        """The personal columns that a window function takes from other people's rows."""
+        personal = {name for own in read.values() for name in own.columns}
+        if node.gap or not personal:
+            return set()
+        moved = moved_by_windows(node, [h.columns for own in read.values() for h in own.holders])
+        known = {name for key in node.reads for name in self.lineage.nodes[key].columns}
+        return moved if moved <= known else personal  # An alias may stand for any.
 
     def _columns_of_input(self, node: Node, name: str) -> Columns:
         rows, columns = node.inputs[name], node.layout.columns if node.layout else ()
@@ -118,9 +132,12 @@ class PersonalData:
             if isinstance(node.table, Satellite):
                 personal.columns = dict.fromkeys(personal.columns, tuple(own_holders))
 
-        # A field that fills a key stays, in every column that it fills.
-        fixed = set(columns) if isinstance(node.table, JunkDimension) else _key_columns(layout)
-        staying = {(s, n.lower()) for name in fixed for s, n, _ in columns.get(name, ())}
+        # A field that fills a key stays, in every column that it fills. A mart's tables share
+        # one reading of a feed, so there it also stays in the others.
+        staying = _key_fields(node)
+        for other in self.lineage.nodes.values() if layer is Layer.DIMENSIONAL else ():
+            if other.model is node.model:
+                staying |= {(s, name) for s, name in _key_fields(other) if s in node.model.feeds}
         staying = {(s, name) for s, name in staying if s in sources and name in sources[s].columns}
         for name in list(personal.columns):
             if any((source, own.lower()) in staying for source, own, _ in columns[name]):
@@ -129,11 +146,12 @@ class PersonalData:
 
         stored = {(s, own.lower()) for name in personal.columns for s, own, _ in columns[name]}
         for name, given in inputs.items():
+            given.columns = {n: own for n, own in given.columns.items() if (name, n) not in staying}
             feed = node.model.feeds.get(name)
-            self.masks[node.model.path, feed.name if feed else name] |= {
-                column: holders
-                for column, holders in given.columns.items()
-                if holders and (layer is Layer.DATA_VAULT or (name, column) in stored)
+            owner = node.model.path, feed.name if feed else name
+            self.of_feeds[owner] |= {column: own for column, own in given.columns.items() if own}
+            self.stored_fields[owner] |= {
+                own for own in given.columns if layer is Layer.DATA_VAULT or (name, own) in stored
             }
         return personal
 
@@ -209,6 +227,15 @@ def _roles(holders: Iterable[Holder]) -> frozenset[str]:
     return frozenset(role for holder in holders for role in holder.roles)
 
 
+def _key_fields(node: Node) -> set[tuple[Source, str]]:
+    """What a table's keys are made from."""
+    if not node.layout:
+        return set()
+    keys, is_junk = _key_columns(node.layout), isinstance(node.table, JunkDimension)
+    columns = (own for own in node.layout.columns if is_junk or own.name.lower() in keys)
+    return {(source, name.lower()) for own in columns for source, name, _ in own.origins}
+
+
 def _key_columns(layout: Layout) -> set[str]:
     names = [*layout.unique, *layout.primary_key, *(key.column for key in layout.references)]
     names += (name for index in layout.indexes for name in index.columns)
@@ -221,6 +248,7 @@ def _followed(
     columns: Columns,
     sources: Mapping[Source, Personal],
     met_twice: Iterable[tuple[Source, str]] = (),
+    moved: Collection[str] = (),
     *,
     joins: bool = False,
 ) -> Personal:
@@ -255,14 +283,23 @@ def _followed(
                 found += carried(other, sure)
         return found
 
+    def is_shared(holder: Holder, name: str) -> bool:
+        """In a UNION with suppliers, the key 17 may be a supplier's, and so may the value."""
+        givers = [{source for source, _, _ in columns[own]} for own in (name, *holder.columns)]
+        return any(s in sources and not sources[s].holders for s in set.intersection(*givers))
+
     personal = Personal()
     for source, given in sources.items():
         personal.holders += (h for h in carried(source, given.holders) if h not in personal.holders)
     for name, origins in columns.items():
-        read = [(s, n.lower()) for s, n, _ in origins if s in sources]
-        if read := [(source, own) for source, own in read if own in sources[source].columns]:
-            each = [ties(source, own) for source, own in read]
+        read = [(s, n.lower(), way) for s, n, way in origins if s in sources]
+        if read := [(s, own, way) for s, own, way in read if own in sources[s].columns]:
+            each = [
+                [holder for holder in ties(source, own) if not is_shared(holder, name)]
+                for source, own, _ in read
+            ]
+            is_moved = any(way is not Way.COPIED and own in moved for _, own, way in read)
             together = dict.fromkeys(holder for own in each for holder in own)
-            personal.columns[name] = tuple(together) if all(each) else ()
-            personal.is_source |= any(sources[source].is_source for source, _ in read)
+            personal.columns[name] = tuple(together) if all(each) and not is_moved else ()
+            personal.is_source |= any(sources[source].is_source for source, _, _ in read)
     return personal

@@ -1,12 +1,14 @@
-"""Keeping erased values out of the feeds that a model's tables read."""
+"""Where a model's feeds and tables would have the values of erased people."""
 
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import cache
+from dataclasses import replace
+from typing import TypeAlias
 
 from vaultflow.core.compile.context import Context
 from vaultflow.core.compile.erasure import ErasedKeys, Mask
 from vaultflow.core.compile.hashing import Hasher
+from vaultflow.core.engines.session import Database
 from vaultflow.core.ledger.erasures import hub_name, read_erasures
 from vaultflow.core.ledger.tables import ERASURES
 from vaultflow.core.model.base import VaultflowError
@@ -17,6 +19,9 @@ from vaultflow.core.run.opening import other_models
 from vaultflow.core.run.state import Run
 from vaultflow.core.sql.tables import Table
 
+# By a feed's name or a table's id.
+Masks: TypeAlias = dict[str | TableId, list[Mask]]
+
 
 def project_models(run: Run) -> list[Model]:
     """In load order. A mart that is loaded alone still needs to know its vault."""
@@ -24,23 +29,17 @@ def project_models(run: Run) -> list[Model]:
     return sorted(models, key=lambda model: list(Layer).index(model.layer))
 
 
-def feed_masks(run: Run, model: Model, context: Context) -> dict[str, list[Mask]]:
-    """By feed name. `context` must have the tables of the model's schema."""
+def find_masks(run: Run, model: Model, context: Context) -> Masks:
+    """`context` must have the tables of the model's schema. `with_lookups` completes them."""
     if not (erasures := _erasures(run, model, context)):
         return {}
     # Imported only now, since few updates need them.
     from vaultflow.core.lineage.graph import Lineage
     from vaultflow.core.lineage.personal import PersonalData
 
-    @cache
-    def stored(table: TableId) -> Sequence[Table]:
-        if table.connection not in context.target_names:
-            return ()
-        with run.target(model).session() as session:
-            return session.tables_of(table.schema or context.default_schema, table.name)
-
     models = project_models(run)
-    lineage, masks = Lineage(models), defaultdict(list)
+    lineage = Lineage(models)
+    masks: Masks = defaultdict(list)
     for name, hashes in sorted(erasures.items()):
         nodes = (node for node in list(lineage.nodes.values()) if isinstance(node.table, Hub))
         hubs = [
@@ -56,11 +55,34 @@ def feed_masks(run: Run, model: Model, context: Context) -> dict[str, list[Mask]
         for hub in hubs:
             assert isinstance(hub.model, VaultModel) and isinstance(hub.id, TableId)
             hasher = Hasher(hub.model.settings.hashing, context.dialect)
-            keys = ErasedKeys(hasher, sorted(hashes), stored)
-            for (path, feed), columns in PersonalData(lineage, models, hub.id).masks.items():
+            keys = ErasedKeys(hasher, sorted(hashes), lambda _: ())
+            data = PersonalData(lineage, models, hub.id)
+            for (path, feed), columns in data.of_feeds.items():
                 if path == model.path and columns:
-                    masks[feed].append(Mask(keys, columns))
-    return masks
+                    still_read = frozenset(columns.keys() - data.stored_fields[path, feed])
+                    masks[feed].append(Mask(keys, columns, still_read))
+            for key in (model.id_of(table) for table in model.tables if table.data_tests):
+                if key in data.of_node:
+                    masks[key].append(Mask(keys, data.of_node[key].columns))
+    return dict(masks)
+
+
+def with_lookups(masks: Masks, database: Database, context: Context) -> Masks:
+    """With the tables that say whose a row is, as they are now. DDL may have just made them."""
+    stored: dict[TableId, Sequence[Table]] = {}
+    holders = [holder for own in masks.values() for mask in own for holder in mask.holders]
+    while holders:
+        if lookup := holders.pop().lookup:
+            holders += lookup.holders
+            key = lookup.table
+            if key not in stored and key.connection in context.target_names:
+                with database.session() as session:
+                    stored[key] = session.tables_of(key.schema or context.default_schema, key.name)
+
+    def completed(mask: Mask) -> Mask:
+        return mask._replace(keys=replace(mask.keys, stored=lambda key: stored.get(key, ())))
+
+    return {owner: list(map(completed, own)) for owner, own in masks.items()}
 
 
 def _erasures(run: Run, model: Model, context: Context) -> dict[str, set[str]]:

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from vaultflow.core.compile.context import FeedUse, FoundFeed, merged_uses, with_tested_parts
-from vaultflow.core.compile.erasure import Mask, masked
+from vaultflow.core.compile.erasure import masked, with_key_fields
 from vaultflow.core.compile.kinds import compiler_for
 from vaultflow.core.compile.quality.feeds import screened
 from vaultflow.core.engines.session import (
@@ -17,7 +17,7 @@ from vaultflow.core.model.base import VaultflowError
 from vaultflow.core.model.graph import in_load_order, tests_before, waits_for
 from vaultflow.core.model.tables import Layer, Model, ModelTable, TableId
 from vaultflow.core.run.contexts import base_context, with_tables
-from vaultflow.core.run.erased import feed_masks
+from vaultflow.core.run.erased import Masks, find_masks, with_lookups
 from vaultflow.core.run.ledgers import ledger_of
 from vaultflow.core.run.progress import Progress
 from vaultflow.core.run.readings import TableUse, describe_for_mart, describe_once
@@ -87,6 +87,8 @@ class TargetInspector:
     def look_at_tables(self) -> None:
         with self.database.session() as session:
             self.context = with_tables(self.context, session, self._schemas)
+        if any(tests_before(self.model, own) for own in self.model.tables):
+            self._add_masks()
 
     def describe_feeds(self) -> None:
         """Each feed once, with the fields that any table needs of it."""
@@ -96,15 +98,17 @@ class TargetInspector:
         }
         feeds: dict[str, FoundFeed] = {}
         failures: dict[str, VaultflowError] = {}
-        for use in merged_uses(use for uses in users.values() for use in uses):
-            name = use.feed.name
+        if any(users.values()):
+            self._add_masks()
+        for needed in merged_uses(use for uses in users.values() for use in uses):
+            name, masks = needed.feed.name, self.context.masks.get(needed.feed.name, ())
+            use = with_key_fields(needed, masks)
             before, outcome = self._described.get(name, (None, None))
             if before != use or not isinstance(outcome, FoundFeed):
                 outcome = self._describe(use)
                 self._described[name] = use, outcome
             if isinstance(outcome, FoundFeed):
-                tested = screened(use.feed, outcome, self.context)
-                feeds[name] = masked(tested, self._masks.get(name, ()))
+                feeds[name] = masked(screened(use.feed, outcome, self.context), masks)
             else:
                 failures[name] = outcome
         self.unreadable = failures
@@ -117,8 +121,12 @@ class TargetInspector:
         self.context = replace(self.context, feeds=feeds)
 
     @cached_property
-    def _masks(self) -> dict[str, list[Mask]]:
-        return feed_masks(self.run, self.model, self.context)
+    def _masks(self) -> Masks:
+        return find_masks(self.run, self.model, self.context)
+
+    def _add_masks(self) -> None:
+        masks = with_lookups(self._masks, self.database, self.context)
+        self.context = replace(self.context, masks=masks)
 
     def _describe(self, use: FeedUse) -> FoundFeed | VaultflowError:
         if self.run.replayed is not None:

@@ -1,5 +1,7 @@
 """Erasing a person: the values leave every table, and no load or undo brings them back."""
 
+import json
+
 import pytest
 from pydantic import SecretStr
 
@@ -11,6 +13,7 @@ from vaultflow.core.ledger.tables import LEDGER_TABLES
 from vaultflow.core.model.base import VaultflowError
 from vaultflow.core.model.settings import Settings
 from vaultflow.core.repair.erase.erasing import erase
+from vaultflow.core.repair.replay import replay
 from vaultflow.core.repair.undo import undo
 from vaultflow.core.run import scans
 from vaultflow.core.run.state import Request, started
@@ -32,7 +35,7 @@ fields: {sale: integer, person: string, note: {type: string, personal: true}, am
 VAULT = """settings: {hashing: {algorithm: md5, casing: upper}}
 tables:
   hub_person: {kind: hub, keys: person, feeds: people}
-  sat_person: {kind: satellite, parent: hub_person, feed: people}
+  sat_person: {kind: satellite, parent: hub_person, feed: people, tests: [not_null: name]}
   hub_sale: {kind: hub, keys: sale, feeds: orders}
   lnk_buyer: {kind: link, hubs: [hub_sale, hub_person], feeds: orders}
   sat_sale: {kind: satellite, parent: lnk_buyer, feed: orders, attributes: [note, amount]}
@@ -50,6 +53,7 @@ tables:
   notes:
     materialization: table
     sql: SELECT buyer_hk, note FROM {{ ref('sat_sale') }}
+    tests: [not_null: note]
 """
 MART = """tables:
   dim_person:
@@ -58,6 +62,7 @@ MART = """tables:
     natural_keys: person
     attributes: {name: keep_previous, shouted: version}
     effective_field: valid_from
+    tests: [not_null: shouted, sql: 'SELECT * FROM {{ this }} WHERE name IS NULL']
   fact_sale:
     kind: fact
     source: {record: orders}
@@ -67,11 +72,13 @@ MART = """tables:
     roles: [dim_person]
     degenerates: [sale, note]
     measures: amount
+    tests: [not_null: note]
 """
 OTHERS = "p2,Bob,gold\np3,Cy,gold\np4,Di,gold\np5,Ed,gold\n"
 
 
 def open_shop(warehouse, **models):
+    warehouse.stays_open = True  # Opening a DuckDB file takes longer than most statements.
     warehouse.options(groups={GROUP: "models/*.yaml"})
     for suffix, text in (models or {"dv": VAULT, "bv": BUSINESS, "dm": MART}).items():
         warehouse.write(f"models/shop.{suffix}.yaml", text)
@@ -100,7 +107,17 @@ def tables_with(warehouse, text):
     query = "SELECT table_name FROM information_schema.tables WHERE table_schema = "
     names = [name for (name,) in warehouse.rows(f"{query}'{warehouse.schema()}'")]
     assert LEDGER_TABLES & set(names)
-    return {n for n in names if text in repr(warehouse.rows(f"SELECT * FROM {n}")).lower()}
+    with warehouse.cursor() as cursor:
+
+        def rows(name):
+            cursor.execute(f"SELECT * FROM {name}")
+            return repr(cursor.fetchall()).lower()
+
+        return {name for name in names if text in rows(name)}
+
+
+def rejects(warehouse):
+    return [json.loads(text) for (text,) in warehouse.rows("SELECT content FROM vaultflow_rejects")]
 
 
 @pytest.mark.skipping
@@ -131,13 +148,13 @@ def test_the_values_leave_every_table_and_stay_away(warehouse):
     assert warehouse.value("SELECT COUNT(*) FROM vaultflow_rejects") == 0
     assert tables_with(warehouse, "secret") == set()
 
-    stored = contents(warehouse)
+    names = ("sat_person", "person_history", "dim_person")
+    stored = {name: warehouse.bag(f"SELECT * FROM {name}") for name in names}
     rivals = "p1,Secret A,gold\np1,Secret B,gold\np1,Secret C,\n"
     load(warehouse, 3, rivals, "1,p1,Secret door,10\n3,p1,Secret gate,5\n")
     assert tables_with(warehouse, "secret") == set()
-    for name in ("sat_person", "person_history", "dim_person"):
-        assert contents(warehouse)[name] == stored[name]
-    assert warehouse.value("SELECT COUNT(*) FROM vaultflow_rejects") == 0
+    assert {name: warehouse.bag(f"SELECT * FROM {name}") for name in stored} == stored
+    assert rejects(warehouse) == [{"person": "p1", "name": None, "tier": None}]
     assert warehouse.value("SELECT SUM(amount) FROM fact_sale") == 35
 
 
@@ -155,6 +172,88 @@ def test_a_key_that_the_hub_lacks_is_refused_unless_it_is_erased_ahead(duck):
     load(duck, 2, "p1,Secret Ann,gold\n")
     assert tables_with(duck, "secret") == set()
     assert tables_with(duck, "bob") == {"sat_person", "sat_new"}
+
+
+MEMBERS = """source: {kind: csv, file: members.csv}
+full_snapshot: true
+fields: {id: string, name: {type: string, personal: true}, tier: string}
+tests:
+  - {pattern: {field: name, regex: '[A-Z].*', allow_null: false}, severity: reject}
+  - {accepted_values: {field: tier, values: [gold]}, severity: reject}
+  - {pattern: {field: id, regex: '\\d+'}, severity: reject}
+  - {row_count: {min: 4}}
+"""
+MEMBERS_VAULT = """tables:
+  hub_member: {kind: hub, keys: {id: {type: integer}}, feeds: members}
+  sat_member:
+    kind: satellite
+    parent: hub_member
+    feed: members
+    status: {table_name: sts_member}
+    tests: [not_null: name, not_null: tier]
+"""
+
+
+@pytest.mark.skipping
+def test_a_row_of_an_erased_key_loads_or_is_kept_as_a_reject(duck, caplog):
+    open_shop(duck, dv=MEMBERS_VAULT)
+    duck.write("feeds/members.yaml", MEMBERS)
+
+    def deliver(number, first):
+        duck.write("members.csv", f"id,name,tier\n{first}\n2,secret,gold\n3,Cy,gold\nx,Xi,gold\n")
+        duck.update(GROUP, day(number), {"max_reject_share": 1})
+
+    deliver(1, "1,Secret,gold")
+    erased(duck, "1", "2", hub="hub_member", ahead=True)
+    act(duck, replay, confirm=True, load_date=day(2))
+    assert duck.bag("SELECT id FROM hub_member WHERE id > 0") == bag([(1,), (2,), (3,)])
+
+    caplog.clear()
+    deliver(3, "1,Secret,tin")
+    loaded = duck.bag("SELECT name, tier FROM sat_member")
+    assert loaded == bag([(None, "gold"), (None, "gold"), ("Cy", "gold")])
+    assert duck.value("SELECT COUNT(*) FROM sts_member") == 3  # Key 1 is not taken for absent.
+    assert sorted(tuple(own.values()) for own in rejects(duck)) == [
+        ("1", None, "tin"),
+        ("2", None, "gold"),
+        ("x", "Xi", "gold"),
+    ]
+    assert "tin" in caplog.text and "secret" not in caplog.text.lower()
+    assert tables_with(duck, "secret") == set()
+
+    duck.execute("UPDATE sat_member SET name = NULL WHERE name = 'Cy'")
+    duck.write("feeds/members.yaml", MEMBERS.replace("[A-Z].*", ".*"))
+    duck.write("members.csv", "id,name,tier\n1,A,gold\n2,B,gold\n3,Cy,gold\n4,Di,gold\n")
+    duck.refused(GROUP, match="1 of 5 rows has no value in name")
+
+
+CONTACTS = """source: {kind: csv, file: contacts.csv}
+fields:
+  person: string
+  town: {type: string, personal: true}
+  note: {type: string, personal: true}
+  age: {type: integer, personal: true}
+"""
+CONTACTS_MART = """tables:
+  dim_town: {kind: dimension, source: {record: contacts}, natural_keys: town}
+  fact_call:
+    {kind: fact, source: {record: contacts}, grain: One call, write_mode: replace,
+     roles: [dim_town], degenerates: [town, note], measures: age}
+"""
+
+
+@pytest.mark.skipping
+def test_a_mart_keeps_its_keys_and_masks_by_a_key_that_it_does_not_store(duck):
+    open_shop(duck, dv=PEOPLE_VAULT, dm=CONTACTS_MART)
+    duck.write("feeds/contacts.yaml", CONTACTS)
+    duck.write("contacts.csv", "person,town,age,note\np1,Rome,1,secret\np2,Bern,2,hello\n")
+    places = {own.place for own in erased(duck, "p1", ahead=True).unreached}
+    assert "dim_town.town" in places and "fact_call.town" in " ".join(places)
+    load(duck, 1, "")
+    assert duck.bag("SELECT town, note FROM fact_call") == bag([("Rome", None), ("Bern", "hello")])
+    assert "dim_town" in tables_with(duck, "rome")
+    (warning,) = erased(duck, "p1", confirm=False).warnings
+    assert warning.endswith("their totals lose the erased rows: age")
 
 
 STAFF = """source: {connection: Vault, table: staff}
@@ -189,6 +288,15 @@ tables:
   unnamed:
     materialization: table
     sql: SELECT staff_hk, UPPER(name) FROM {{ ref('sat_staff') }}
+  neighbours:
+    materialization: table
+    sql: |
+      SELECT staff_hk, name, LAG(phone) OVER (ORDER BY name DESC) AS next_phone,
+        MAX(name) OVER own AS last_name
+      FROM {{ ref('sat_staff') }} WINDOW own AS (PARTITION BY staff_hk)
+  everyone:
+    materialization: table
+    sql: SELECT staff_hk, name FROM {{ ref('sat_staff') }} UNION SELECT hk, name FROM guests
   pairs:
     materialization: table
     sql: |
@@ -213,6 +321,7 @@ def test_dated_rows_composite_keys_and_what_is_out_of_reach(duck):
     rows = [("BE", 1, 9, "Secret", f"secret {n}", day(n)) for n in (1, 5)]
     rows += [("BE", 2, 9, "Bob", "12", day(1)), ("NL", 1, 8, "Cy", "13", day(1))]
     duck.fill("staff", rows)
+    duck.execute("CREATE TABLE guests (hk BLOB, name TEXT)")
     duck.update(GROUP, day(10))
     with pytest.raises(VaultflowError, match=r"no feed .* marks a field as personal"):
         erased(duck, "BE,1", hub="hub_staff")
@@ -225,10 +334,13 @@ def test_dated_rows_composite_keys_and_what_is_out_of_reach(duck):
     assert "one" not in str(refusal.value)
 
     result = erased(duck, "BE,1", hub="hub_staff")
-    assert tables_with(duck, "secret") == {"staff", "pairs", "unnamed"}
-    assert "pairs" not in {own.table for own in result.tables}
     places = {own.place for own in result.unreached}
+    holding = {"staff", "pairs", "unnamed", "neighbours", "everyone"}
+    assert tables_with(duck, "secret") - places == holding
+    assert "secret" not in repr(duck.rows("SELECT name, last_name FROM neighbours")).lower()
+    assert "pairs" not in {own.table for own in result.tables}
     assert {"pairs.name", "The source of feed 'staff': table staff on 'Vault'"} <= places
+    assert {"neighbours.next_phone", "everyone.name"} <= places
     assert any(place.startswith("unnamed: ") for place in places)
     assert duck.bag("SELECT name FROM dim_staff WHERE land IS NOT NULL") == bag(
         [(None,), ("Bob",), ("Cy",)]
@@ -239,7 +351,7 @@ def test_dated_rows_composite_keys_and_what_is_out_of_reach(duck):
     duck.update(GROUP, day(12), reread=True)
     duck.update("models/shop.dm.yaml", day(13))
     assert duck.bag("SELECT * FROM sat_staff") == stored
-    assert tables_with(duck, "secret") == {"staff"}
+    assert tables_with(duck, "secret") - places == {"staff"}
 
 
 @pytest.mark.skipping

@@ -1,5 +1,6 @@
 """Each rule as SQL, over rows that are called `f`."""
 
+import re
 import sys
 from collections.abc import Mapping
 from dataclasses import replace
@@ -11,6 +12,7 @@ from sqlglot import exp
 from vaultflow.core.compile.accidents import latest_date
 from vaultflow.core.compile.context import Context
 from vaultflow.core.compile.convert import plain_text
+from vaultflow.core.compile.erasure import is_erased, values_of
 from vaultflow.core.compile.operations import has_code
 from vaultflow.core.compile.quality.limits import regex_of, value_of
 from vaultflow.core.model.base import VaultflowError
@@ -104,7 +106,20 @@ class Rules:
 
     def applies(self, test: DataTest) -> Expr:
         where = exp.Paren(this=sql.verbatim(test.where)) if test.where else None
-        return all_of(where, self._has_values(test))
+        return all_of(where, self._has_values(test), self._is_not_erased(test))
+
+    def _is_not_erased(self, test: DataTest) -> Expr | None:
+        """An erased value is NULL whatever was delivered, so nothing can be said of it."""
+        users_sql = f"{test.where or ''} {test.sql.query if test.sql else ''}".lower()
+
+        def is_named(name: str) -> bool:
+            is_in_sql = re.search(rf"(?<!\w){re.escape(name)}(?!\w)", users_sql)
+            return bool(is_in_sql) or name in map(str.lower, test.fields)
+
+        owner = self.rows.places[0] if self.rows.places else self.rows.name
+        masks = self.context.masks.get(owner, ())
+        erased = is_erased(masks, is_named, values_of(self.table, FEED))
+        return None if erased is None else sql.not_(erased)
 
     def _has_values(self, test: DataTest) -> Expr | None:
         """A row that deletes its key need not have more than that key."""

@@ -19,8 +19,10 @@ from vaultflow.core.ledger.undo import same_history
 from vaultflow.core.lineage.graph import Lineage
 from vaultflow.core.lineage.nodes import Node
 from vaultflow.core.lineage.personal import PersonalData
+from vaultflow.core.lineage.personal_feeds import Personal
 from vaultflow.core.model.base import VaultflowError, choices
 from vaultflow.core.model.data_tests import DataTest
+from vaultflow.core.model.dimensional.tables import Fact
 from vaultflow.core.model.tables import Model, TableId
 from vaultflow.core.model.vault.model import VaultModel
 from vaultflow.core.model.vault.tables import Hub
@@ -200,9 +202,10 @@ class _Plan:
         assert isinstance(node.id, TableId) and node.table and node.model
         place, stored = self.place, self.place.stored(node.id)
         columns = {name: own for name, own in self.data.of_node[node.id].columns.items() if own}
+        self.warnings += _warnings(node, self.data.of_node[node.id])
         if not stored or stored.is_view:
             return
-        self._note_unknown_columns(node, stored)
+        self._note_copies(node, stored, self._note_unknown_columns(node, stored))
         if not columns:
             return
         for table in filter(None, (stored, place.confirmations(stored))):
@@ -220,21 +223,26 @@ class _Plan:
         if nameless := own.nameless_rows(session):
             why = "These have personal values, and no key or only the unknown one"
             self._miss(f"{node.name}: {_rows(nameless)}", why, "Look at them.")
-        for test in node.table.data_tests:
-            if _refuses_nulls(test) and reached & set(map(str.lower, test.fields)):
-                self.warnings.append(
-                    f"The test '{test.title}' of {node.table} may fail on the erased rows. Move "
-                    "it to the feed, whose tests pass over them"
-                )
 
-    def _note_unknown_columns(self, node: Node, stored: Table) -> None:
-        """Those that its model has dropped, or that its SQL gives no name."""
+    def _note_copies(self, node: Node, stored: Table, has_unknown_columns: bool) -> None:
+        """What stays in a table also stays in undo's copies of it."""
+        own = self.data.of_node[node.id]
+        if own.keys or own.has_gap or has_unknown_columns or not all(own.columns.values()):
+            for copy in self.place.with_copies(stored)[1:]:
+                why = f"Undo keeps earlier rows of {node.name} here, with what stays in that table"
+                remedy = "Undo none of those loads. A load removes the rows after undo_days."
+                self._miss(copy.relation.name, why, remedy)
+
+    def _note_unknown_columns(self, node: Node, stored: Table) -> bool:
+        """Whether it has any that its model has dropped, or that its SQL gives no name."""
         own = self.data.of_node[node.id]
         read = () if node.layout else (self.data.of_node[key] for key in node.reads)
         unknown = [c.name for c in stored.columns if c.name.lower() not in node.columns]
-        if unknown and not own.has_gap and any(other.columns for other in (own, *read)):
-            why = "The model does not name these columns, so nothing says what they hold"
-            self._miss(f"{node.name}: {', '.join(unknown)}", why, "Look at them.")
+        if not unknown or own.has_gap or not any(other.columns for other in (own, *read)):
+            return False
+        why = "The model does not name these columns, so nothing says what they hold"
+        self._miss(f"{node.name}: {', '.join(unknown)}", why, "Look at them.")
+        return True
 
     def _miss(self, place: str, why: str, remedy: str) -> None:
         self.unreached.append(Unreached(place=place, why=why, remedy=remedy))
@@ -300,6 +308,23 @@ class _Plan:
                     f"DELETE FROM {place.database.dialect.relation_sql(stored.relation)}"
                 )
             place.database.assert_may_commit()
+
+
+def _warnings(node: Node, personal: Personal) -> Iterator[str]:
+    assert node.table
+    measures = node.table.measures if isinstance(node.table, Fact) else ()
+    if cleared := [name for name in measures if name.lower() in personal.columns]:
+        yield (
+            f"{node.table} has measures that are made from personal fields, so their totals "
+            f"lose the erased rows: {', '.join(cleared)}"
+        )
+    lost = {name for name, holders in personal.columns.items() if not holders}
+    for test in node.table.data_tests:
+        if _refuses_nulls(test) and lost & set(map(str.lower, test.fields)):
+            yield (
+                f"The test '{test.title}' of {node.table} may fail on the erased rows, since "
+                "nothing there says which they are. Add the key to the table, or move the test"
+            )
 
 
 def _refuses_nulls(test: DataTest) -> bool:

@@ -116,8 +116,8 @@ def _of_table(data: PersonalData, node: Node) -> Iterator[Unreached]:
     if personal.keys:
         yield Unreached(
             place=_columns(node, personal.keys),
-            why=f"These personal values make up a key of this {node.kind}, so they stay",
-            remedy="Take them out of it, and rebuild it.",
+            why="These personal values make up a key, here or in a table of the same feed",
+            remedy="Take them out of that key, rebuild its table, and erase again.",
         )
     if personal.is_source and personal.columns:
         yield Unreached(
