@@ -1,6 +1,7 @@
 """Taking back the steps of one load in one table, newest first."""
 
 from collections.abc import Collection, Sequence
+from functools import cached_property
 from itertools import count
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from vaultflow.core.ledger.kept import KeptStep, KeptTable
 from vaultflow.core.ledger.undo import LOAD, STEP
 from vaultflow.core.model.base import VaultflowError
 from vaultflow.core.model.types import TEXT, Family
+from vaultflow.core.repair.generated import Generated, generated_columns
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import ROWS, TARGET, Change, Prepare
 from vaultflow.core.sql.tables import Relation, Table
@@ -68,8 +70,19 @@ class _Steps:
     def __init__(self, reversal: Reversal, dialect: Dialect, stored: Table, copy: Table) -> None:
         self.reversal, self.dialect, self.stored, self.copy = reversal, dialect, stored, copy
         self.session, self.load_id = reversal.session, reversal.load_id
-        # The table may have gained columns since, which were NULL before.
-        self._names = [column.name for column in copy.columns if stored.find(column.name)]
+
+    @cached_property
+    def _generated(self) -> Generated:
+        return generated_columns(self.session, self.stored.relation)
+
+    @cached_property
+    def _writable(self) -> list[str]:
+        return [own.name for own in self.stored.columns if own.name not in self._generated.computed]
+
+    @cached_property
+    def _names(self) -> list[str]:
+        """The table may have gained columns since, which were NULL before."""
+        return list(filter(self.copy.find, self._writable))
 
     def reverse(self, kept: KeptTable) -> None:
         found = rows_by_step(self.session, kept, self.load_id, self.copy)
@@ -83,16 +96,14 @@ class _Steps:
 
     def _reverse(self, step: KeptStep, found: StepRows, *, is_shared: bool) -> None:
         if step.action == "removed":
-            self._run(Change(self.stored, "add", self._kept(step, self._names), title=""))
+            self._add(self._kept(step, self._names))
             return
         # Without statistics of the kept rows, only a join on an index may go row by row.
         for statement in self.dialect.lookups_sql(self._can_seek(step, found)):
             self.session.execute(statement)
         match = sql.all_of(*(self._same(name, found) for name in step.key))
         if step.action == "updated":
-            rows = self._kept(step, [*step.key, *step.columns])
-            self._require(self._count(rows, step.key), found.rows)
-            written = self._run(Change(self.stored, "update", rows, match, step.columns, title=""))
+            written = self._change_back(step, found, match)
         elif step.is_unique:
             written = self._run(
                 Change(self.stored, "remove", self._kept(step, step.key), match, title="")
@@ -101,6 +112,34 @@ class _Steps:
             written = self._remove_as_many(step, match)
         if not is_shared:  # People tidy up their rejects.
             self._require(written, found.rows)
+
+    def _change_back(self, step: KeptStep, found: StepRows, match: Expr) -> int:
+        keys = select(cols(step.key), sql.sub(self._kept(step, step.key), "r"), distinct=True)
+        of_keys = select(
+            cols(step.key, TARGET),
+            table(self.stored.relation, TARGET),
+            sql.join(sql.stage("kept_keys", keys, ROWS), match),
+        )
+        if self._count(keys) == found.rows == self._count(of_keys):
+            rows = self._kept(step, [*step.key, *step.columns])
+            return self._run(Change(self.stored, "update", rows, match, step.columns, title=""))
+        # Another program has repeated a key, so the rows are told by all that the step has left.
+        others = [name for name in self._names if name not in step.columns]
+        match = sql.all_of(*(self._same(name, found) for name in others))
+        removed = self._run(
+            Change(self.stored, "remove", self._kept(step, others), match, title="")
+        )
+        self._add(self._kept(step, self._names))
+        return removed
+
+    def _add(self, rows: Query) -> None:
+        if not self._generated.has_identity:
+            self._run(Change(self.stored, "add", rows, title=""))
+            return
+        target = self.dialect.relation_sql(self.stored.relation)
+        names = ", ".join(map(self.dialect.quote, rows.named_selects))
+        insert = f"INSERT INTO {target} ({names}) OVERRIDING SYSTEM VALUE"
+        self.session.execute(f"{insert}\n{self.dialect.render(rows)}")
 
     def _can_seek(self, step: KeptStep, found: StepRows) -> bool:
         first = step.key[0]
@@ -127,13 +166,14 @@ class _Steps:
         staying = self._run(Prepare(scratch, older, title=""))
         removed = self._run(Change(self.stored, "remove", counted, match, title=""))
         if staying:
-            self._run(Change(self.stored, "add", select(cols(names), table(scratch)), title=""))
+            self._add(select(cols(self._writable), table(scratch)))
         return removed - staying
 
     def _kept(self, step: KeptStep, names: Sequence[str]) -> Query:
         def value(name: str) -> Expr:
-            own, now = self.copy[name].type, self.stored[name].type
-            return col(name, _KEPT) if own == now else self.dialect.cast(col(name, _KEPT), now)
+            own, now = self.copy[name], self.stored[name].type
+            kept = col(own.name, _KEPT)
+            return kept if own.type == now else self.dialect.cast(kept, now)
 
         is_own = sql.eq(col(LOAD, _KEPT), self.load_id), sql.eq(col(STEP, _KEPT), step.number)
         columns = {self.stored[name].name: value(name) for name in names}
@@ -153,11 +193,9 @@ class _Steps:
             return sql.eq(stored, kept)
         return self.dialect.same_key(stored, kept, comparable(own))
 
-    def _count(self, rows: Query, key: Sequence[str]) -> int:
-        keys = select(cols(key), sql.sub(rows, "r"), distinct=True)
-        return int(
-            self.session.query(self.dialect.render(sql.row_count(sql.sub(keys, "d")))).values[0][0]
-        )
+    def _count(self, rows: Query) -> int:
+        query = sql.row_count(sql.sub(rows, "d"))
+        return int(self.session.query(self.dialect.render(query)).values[0][0])
 
     def _require(self, found: int, wanted: int) -> None:
         if found != wanted:

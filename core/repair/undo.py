@@ -6,6 +6,7 @@ So whatever a killed undo leaves is a load that got less far, and running it aga
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
+from math import inf
 
 from vaultflow.core.actions.scope import Scope
 from vaultflow.core.engines.dialect import Feature
@@ -91,12 +92,16 @@ class _Undoing:
     def _forget_idle_loads(self) -> None:
         """They have moved marks. So have other runs' later loads of the same tables, from these."""
         for ledger in self.ledgers:
-            own = [filed.load for filed in self.past.loads if filed.ledger is ledger]
-            numbers = {load.table_name: load.load_number for load in own}
-            others = (filed.load for filed in self.later if filed.ledger is ledger)
-            after = [o for o in others if o.load_number > numbers.get(o.table_name, o.load_number)]
+            own = [filed for filed in self.past.loads if filed.ledger is ledger]
+            numbers = {filed.load.table_name: filed.load.load_number for filed in own}
+            after = [
+                filed
+                for filed in self.later
+                if filed.ledger is ledger
+                and filed.load.load_number > numbers.get(filed.load.table_name, inf)
+            ]
             with ledger.database.session() as session, session.transaction():
-                ledger.forget(session, [load for load in (*own, *after) if not load.kept])
+                ledger.forget(session, [f.load for f in (*own, *after) if not f.has_written])
 
     def _take_back(self, filed: FiledLoad, *, is_done: bool) -> None:
         """A load whose own table is yet to be computed stays in the ledger, with only that."""

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from vaultflow.core.compile.compiler import loader_name
-from vaultflow.core.engines.session import Session
+from vaultflow.core.engines.session import DatabaseError, Session
 from vaultflow.core.engines.stamps import stamps_of
 from vaultflow.core.ledger.kept import ANY_STAMP, KeptTable
 from vaultflow.core.ledger.loads import ledger_name, position_name
-from vaultflow.core.ledger.undo import shape_of
+from vaultflow.core.ledger.undo import LOAD, STEP, shape_of
 from vaultflow.core.model.tables import Model, ModelTable
 from vaultflow.core.repair.results import TableRepair
 from vaultflow.core.repair.reversal import rows_by_step
@@ -59,9 +59,14 @@ class Survey:
         found = [*self._other_writers(session, stored, writes), *self._other_models(writes)]
         counts: Counter[str] = Counter()
         for filed, own in writes:
-            if own.way == "reverse" and (of_load := self._counts(session, filed, own)) is not None:
+            if own.way != "reverse":
+                continue
+            copy = described(session, own.copy_relation) if own.copy_relation else None
+            if copy and (of_load := _counts(session, filed, own, copy)) is not None:
                 counts += of_load
-            elif own.way == "reverse":
+                if of_load["removed"]:
+                    found += self._other_columns(session, filed, stored, copy)
+            else:
                 found.append("the rows that were kept of its load are gone")
         self.obstacles += (f"{name}: {obstacle}" for obstacle in dict.fromkeys(found))
         self.changes.append(TableRepair(table=name, change=_in_words(writes, counts)))
@@ -74,12 +79,8 @@ class Survey:
         if kept.is_shared:
             return
         for other in self._since(oldest):
-            relations = {ledger_name(own.relation) for own in other.load.kept or ()}
-            if other.has_written and ledger_name(kept.relation) in {
-                *relations,
-                other.load.table_name,
-            }:
-                yield f"run {other.load.run_id[:8]} has loaded it since"
+            if ledger_name(kept.relation) in _written(other):
+                yield f"run {other.load.run_id[:8]} has {_how_written(other, 'it')}"
                 return
         if self.run.settings.adopts(newest.table):
             return
@@ -88,7 +89,8 @@ class Survey:
             stamp = stamps.kept([stored.relation]).get(stored.relation)
             if (stamp or stamps.scanned(stored.relation, None)) != kept.left:
                 yield _CHANGED
-        elif all(own.way == "empty" for _, own in writes):
+        # Also under the right stamp: rows may have come after the run had found it empty.
+        if all(own.way == "empty" for _, own in writes):
             count = session.lender.dialect.render(sql.row_count(sql.table(stored.relation)))
             if session.query(count).values[0][0] > sum(own.rows for _, own in writes):
                 yield _CHANGED
@@ -105,19 +107,37 @@ class Survey:
 
     def _other_models(self, writes: Sequence[tuple[FiledLoad, KeptTable]]) -> Iterator[str]:
         for filed in (filed for filed, kept in writes if kept.way == "compute"):
+            inputs = {name.lower() for name in filed.load.positions} - {filed.load.table_name}
+            for other in self._since(filed):
+                for name in sorted(inputs & _written(other)):
+                    since = f"run {other.load.run_id[:8]} has {_how_written(other, name)}"
+                    yield f"its old rows must be computed again, and {since}"
             now = self._declared.get(filed.load.loader)
             if not now or self._computations.of(*now) != filed.load.computed_by:
                 yield "its old rows must be computed again, and its model has changed since"
 
-    def _counts(self, session: Session, filed: FiledLoad, kept: KeptTable) -> Counter[str] | None:
-        copy = described(session, kept.copy_relation) if kept.copy_relation else None
-        if copy is None:
-            return None
-        by_step, counts = rows_by_step(session, kept, filed.load.load_id, copy), Counter[str]()
-        for step in kept.steps:
-            if step.number in by_step:
-                counts[step.action] += by_step[step.number].rows
-        return counts if counts.total() == kept.rows or kept.is_shared else None
+    def _other_columns(
+        self, session: Session, filed: FiledLoad, stored: Table, copy: Table
+    ) -> Iterator[str]:
+        """A SQL table takes the columns of its query, which its old rows may not fit."""
+        old = [column for column in copy.columns if column.name not in (LOAD, STEP)]
+        if not any(stored.find(column.name) for column in old):
+            yield "it has none of the columns of its old rows"
+        for column in old:
+            if (now := stored.find(column.name)) is None:
+                self.warnings.append(f"{stored.relation} does not get back '{column.name}'")
+            elif now.type.family is not column.type.family:
+                dialect, is_own = session.lender.dialect, sql.eq(sql.col(LOAD), filed.load.load_id)
+                values = sql.fn("COUNT", dialect.cast(sql.col(column.name), now.type))
+                query = sql.select([values], sql.table(copy.relation), where=is_own)
+                self.warnings.append(f"{stored.relation} gets back '{now.name}' as {now.type}")
+                try:
+                    with session.lender.translated_errors():
+                        session.query(dialect.render(query))
+                except DatabaseError as failure:
+                    if failure.transient:
+                        raise
+                    yield f"the old values of '{now.name}' do not fit its new type, {now.type}"
 
     def _readers(self, filed: FiledLoad, kept: KeptTable) -> list[str]:
         name = position_name(kept.relation)
@@ -127,6 +147,28 @@ class Survey:
             "is not undone"
             for other in readers
         ]
+
+
+def _written(filed: FiledLoad) -> set[str]:
+    kept = {ledger_name(own.relation) for own in filed.load.kept or ()}
+    return {filed.load.table_name, *kept} if filed.has_written else set()
+
+
+def _how_written(filed: FiledLoad, name: str) -> str:
+    if filed.load.kept is None:
+        return f"rebuilt or loaded {name} since, and that run cannot be undone"
+    return f"loaded {name} since"
+
+
+def _counts(
+    session: Session, filed: FiledLoad, kept: KeptTable, copy: Table
+) -> Counter[str] | None:
+    """By action. None if some of the rows are gone."""
+    by_step, counts = rows_by_step(session, kept, filed.load.load_id, copy), Counter[str]()
+    for step in kept.steps:
+        if step.number in by_step:
+            counts[step.action] += by_step[step.number].rows
+    return counts if counts.total() == kept.rows or kept.is_shared else None
 
 
 def _in_words(writes: Sequence[tuple[FiledLoad, KeptTable]], counts: Counter[str]) -> str:

@@ -6,6 +6,7 @@ from datetime import timedelta
 from itertools import groupby
 from typing import NamedTuple
 
+from vaultflow.core.compile.compiler import loader_name
 from vaultflow.core.ledger.loads import TableLoad
 from vaultflow.core.ledger.runs import UNDOING, UNDONE, RunEntry
 from vaultflow.core.ledger.store import KEPT_DAYS, Ledger
@@ -42,8 +43,9 @@ class PastLoad:
 
     def __str__(self) -> str:
         newest = self.entries[0]
-        date, run_id = f"{newest.load_date:%Y-%m-%d %H:%M:%S}", newest.run_id[:_SHOWN_ID]
-        return f"the load of {newest.subject} dated {date} (run {run_id})"
+        date, run_id = newest.load_date, newest.run_id[:_SHOWN_ID]
+        which = f"dated {date:%Y-%m-%d %H:%M:%S}" if date else "that failed before it began"
+        return f"the load of {newest.subject} {which} (run {run_id})"
 
     @property
     def is_begun(self) -> bool:
@@ -52,11 +54,10 @@ class PastLoad:
 
 def loads_to_undo(run: Run, ledgers: Sequence[Ledger], to: str | None) -> list[PastLoad]:
     """Newest first."""
-    subjects = {run.result.subject, *(model.path.name for model in run.models)}
     entries = [
         entry
         for entry in History(run, run.models, ledgers).entries()
-        if entry.subject in subjects and entry.load_date and entry.state != UNDONE
+        if _is_of_group(run, entry) and entry.state != UNDONE
         if not entry.request.get("do_not_update_target_database")
     ]
     tries = [list(own) for _, own in groupby(entries, _as_one)]
@@ -67,6 +68,16 @@ def loads_to_undo(run: Run, ledgers: Sequence[Ledger], to: str | None) -> list[P
         )
     chosen = tries[:1] if to is None else tries[: _position(tries, to)]
     return _with_loads(chosen, ledgers)
+
+
+def _is_of_group(run: Run, entry: RunEntry) -> bool:
+    """Another group's model may have the same file name, in another folder."""
+    return entry.subject == run.result.subject or any(
+        loader_name(model, table) in entry.loaders
+        for model in run.models
+        if model.path.name == entry.subject
+        for table in model.tables
+    )
 
 
 def _as_one(entry: RunEntry) -> tuple[object, ...]:

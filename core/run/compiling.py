@@ -97,7 +97,7 @@ class Scripts:
         pipeline = replace(
             moving_forward(self.inspector, compiler, pipeline),
             definition=self.definitions.to_record(compiler),
-            load_id=stamp_of(self.run.id, pipeline.loader, pipeline.relation),
+            load_id=self._load_id(pipeline),
         )
         pipeline = replace(pipeline, steps=(*pipeline.steps, *self._tests_of_others(pipeline)))
         # Keys are of use only between two stamps. Where those cost a scan, somebody must ask.
@@ -110,6 +110,16 @@ class Scripts:
         if last and computed_by and last.computed_by == computed_by and replaces_rows(pipeline):
             as_of = last.load_date if self._computations.is_current(last) else None
         return replace(self._keeping(pipeline, compiler.layouts(), as_of), computed_by=computed_by)
+
+    def _load_id(self, pipeline: Pipeline) -> str:
+        """A run loads a table again if the answer to its commit was lost. Each keeps its own rows.
+
+        A table that an undo computes keeps none, and has the id of the load that it replaces.
+        """
+        own = stamp_of(self.run.id, pipeline.loader, pipeline.relation)
+        last = self.ledger.newest(ledger_name(pipeline.relation), pipeline.loader)
+        is_again = self._keeps and last and last.run_id == self.run.id
+        return stamp_of(own, last.load_id) if last and is_again else own
 
     def _keeping(
         self, pipeline: Pipeline, layouts: Sequence[Layout], as_of: datetime | None

@@ -48,7 +48,10 @@ class Computations:
         return model_stamp(run, facts)
 
     def is_current(self, last: TableLoad) -> bool:
-        """Whether no other run has loaded anything since, and so left the table behind."""
+        """Whether an earlier run made it, and no other has loaded since and left it behind."""
+        # With a selection, the ledgers of its inputs may not be open.
+        if self.run.selection is not None or last.run_id == self.run.id:
+            return False
         ledgers = list(self.run.ledgers.values())
         later = (load for ledger in ledgers for load in ledger.seen_since(last.recorded_at))
         return all(load.run_id in (last.run_id, self.run.id) for load in later)

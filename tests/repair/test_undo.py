@@ -8,10 +8,11 @@ from support import club
 from support.club import GROUP, contents, deliver_members, open_club
 from support.commands import vaultflow
 from support.repairs import undo
-from support.small_vault import MODEL, small_vault, values
+from support.small_vault import MODEL, as_written, small_vault, values
 from support.warehouse import day
 from vaultflow.core.model.base import VaultflowError
 from vaultflow.core.run import state
+from vaultflow.core.run.entries import Entry
 
 pytestmark = pytest.mark.skipping
 
@@ -139,6 +140,135 @@ def test_a_role_that_only_reads_cannot_read_what_is_kept(warehouse_on):
     readable = """SELECT relname LIKE '%_undo_%', has_table_privilege('public', oid, 'SELECT')
         FROM pg_class WHERE relname LIKE '%sat_t%' AND relkind = 'r' ORDER BY 1"""
     assert warehouse.rows(readable) == [(False, True), (True, False)]
+
+
+def test_a_run_that_failed_its_check_is_the_one_to_go(duck):
+    load(small(duck), 1, (1, "a"))
+    duck.execute("ALTER TABLE src RENAME v TO w")
+    failed = duck.refused("all", day(2), match="'v'")
+    assert f"failed before it began (run {failed.id[:8]})" in undo(duck).purpose
+    assert values(duck) == ["a"]
+    undo(duck)
+    assert values(duck) == []
+
+
+def test_another_groups_model_of_the_same_file_name_is_left_alone(duck):
+    small(duck).options(groups={"all": [MODEL], "other": [f"other/{MODEL}"]})
+    duck.write(f"other/{MODEL}", "tables: {hub_other: {kind: hub, keys: id, feeds: t}}")
+    load(duck, 1, (1, "a"))
+    duck.update(f"other/{MODEL}", day(2))
+    undo(duck, "all")
+    assert (values(duck), duck.value("SELECT COUNT(*) FROM hub_other WHERE id = 1")) == ([], 1)
+
+
+def test_a_table_that_loads_twice_in_one_run_goes_back(duck, monkeypatch):
+    sql_table(small(duck), "SELECT v, random() AS chance FROM src")
+    load(duck, 1, (1, "a"))
+    committed, lost = Entry.committed, ["s"]
+
+    def with_a_lost_answer(entry):
+        if entry.script.table in lost:
+            lost.clear()
+            raise VaultflowError("the connection was lost").as_transient(True)
+        committed(entry)
+
+    monkeypatch.setattr(Entry, "committed", with_a_lost_answer)
+    monkeypatch.setattr("time.sleep", lambda _: None)
+    before = duck.rows("SELECT * FROM s")
+    load(duck, 2, (1, "b"))
+    undo(duck)
+    assert (duck.rows("SELECT * FROM s"), lost) == (before, [])
+
+
+def test_rows_whose_key_another_program_has_repeated_go_back(warehouse):
+    own = {"kind": "dimension", "source": "SELECT * FROM src", "natural_keys": "id"}
+    tables = {"d": own | {"attributes": {"v": "version"}}}
+    small(warehouse).write("m.dm.yaml", json.dumps({"tables": tables}))
+    warehouse.options(groups={"all": ["m.dm.yaml"]})
+    load(warehouse, 1, (1, "a"))
+    warehouse.execute(
+        """INSERT INTO d (dim_key, id, version, date_from, date_to, is_current, v)
+        SELECT 9, id, 0, date_from, date_from, false, 'fleeting' FROM d WHERE id = 1"""
+    )
+    before = warehouse.bag("SELECT * FROM d")
+    load(warehouse, 2, (1, "b"))
+    undo(warehouse)
+    assert warehouse.bag("SELECT * FROM d") == before
+
+
+@pytest.mark.parametrize(
+    ("engine", "column"),
+    [
+        ("postgresql", "GENERATED ALWAYS AS IDENTITY"),
+        ("postgresql", "GENERATED ALWAYS AS (id * 2) STORED"),
+        ("mariadb", "GENERATED ALWAYS AS (id * 2) STORED"),
+    ],
+)
+def test_rows_come_back_into_a_column_that_the_database_fills(warehouse_on, engine, column):
+    warehouse = small(warehouse_on(engine))
+    warehouse.write(MODEL, "tables: {r: {kind: reference, keys: id, feeds: t}}")
+    load(warehouse, 1, (1, "a"), (2, "b"))
+    as_written(warehouse, f"ALTER TABLE r ADD n BIGINT {column}")
+    before = warehouse.bag("SELECT * FROM r")
+    load(warehouse, 2, (2, "c"), (3, "d"))
+    assert "it had" in undo(warehouse).tables[0].change
+    assert warehouse.bag("SELECT * FROM r") == before
+
+
+def sql_table(warehouse, query):
+    tables = {"s": {"materialization": "table", "sql": query}}
+    warehouse.write("b.bv.yaml", json.dumps({"vault": MODEL, "tables": tables}))
+    warehouse.options(groups={"all": [MODEL, "b.bv.yaml"]})
+
+
+def test_old_rows_that_do_not_fit_new_columns_are_refused_before_any_table_changes(duck):
+    sql_table(small(duck), "SELECT id, v FROM src")
+    load(duck, 1, (1, "a"))
+    sql_table(duck, "SELECT id FROM src")
+    load(duck, 2, (1, "b"))
+    assert undo(duck).warnings == ("main.s does not get back 'v'",)
+    sql_table(duck, "SELECT id, v FROM src")
+    load(duck, 2, (1, "b"))
+    sql_table(duck, "SELECT id, id AS v FROM src")
+    load(duck, 3, (1, "c"))
+    with pytest.raises(VaultflowError, match=r"main\.s: the old values of 'v' do not fit"):
+        undo(duck)
+    assert values(duck) == ["a", "b", "c"]
+
+
+def test_a_table_is_not_computed_from_what_another_run_has_loaded_since(duck):
+    sql_table(small(duck), "SELECT v FROM {{ ref('sat_t') }}, {{ ref('hub_t') }}")
+    load(duck, 1, (1, "a"))
+    load(duck, 2, (1, "b"))
+    duck.write("w.dv.yaml", "tables: {hub_t: {kind: hub, keys: id, feeds: t}}")
+    duck.fill("src", [(2, "b")])
+    duck.update("w.dv.yaml", day(3))
+    with pytest.raises(VaultflowError, match=r"computed again, and run \w+ has loaded main.hub_t"):
+        undo(duck)
+
+
+def test_a_table_that_is_loaded_alone_after_its_inputs_gets_its_old_rows(duck):
+    small_vault(small(duck), settings="schema_name: raw")
+    sql_table(duck, "SELECT v FROM {{ ref('sat_t') }}")
+    load(duck, 1, (1, "a"))
+    duck.fill("src", [(1, "b")])
+    duck.update(MODEL, day(2))
+    duck.update("all", day(3), selected_table_names=("s",))
+    undo(duck)
+    assert duck.rows("SELECT v FROM s") == [("a",)]
+
+
+def test_the_ledger_keeps_a_later_load_of_which_nothing_is_kept(duck):
+    load(small(duck), 1, (1, "a"))
+    load(duck, 2, (1, "b"))
+    duck.write("w.dv.yaml", "tables: {hub_t: {kind: hub, keys: id, feeds: t}}")
+    duck.fill("src", [(2, "b")])
+    with pytest.MonkeyPatch.context() as patch:  # As for a role that may not keep rows.
+        patch.setattr("vaultflow.core.run.steps.make_copies", lambda *_: False)
+        later = duck.update("w.dv.yaml", day(3))
+    undo(duck)
+    assert values(duck) == ["a"]
+    assert duck.value(f"SELECT COUNT(*) FROM vaultflow_loads WHERE run_id = '{later.id}'") == 1
 
 
 @pytest.mark.usefixtures("prefect_api")
