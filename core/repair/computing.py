@@ -17,8 +17,13 @@ from vaultflow.core.run.steps import generate
 
 T = TypeVar("T")
 
-# Going back in time, and losing rows, is what is wanted here.
-_SETTINGS = {"undo_days": 0, "skip_unchanged_tables": False, "adopt_tables": "*"}
+# Going back in time, and losing rows, is what is wanted here. Its rejects were accepted before.
+_SETTINGS = {
+    "undo_days": 0,
+    "skip_unchanged_tables": False,
+    "adopt_tables": "*",
+    "max_reject_share": 1,
+}
 
 
 class _InTurn:

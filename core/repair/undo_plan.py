@@ -1,13 +1,13 @@
 """Which loads an undo takes back, and whether it can."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from itertools import groupby
 from typing import NamedTuple
 
 from vaultflow.core.compile.compiler import loader_name
-from vaultflow.core.ledger.loads import TableLoad
+from vaultflow.core.ledger.loads import TableLoad, position_name
 from vaultflow.core.ledger.runs import UNDOING, UNDONE, RunEntry
 from vaultflow.core.ledger.store import KEPT_DAYS, Ledger
 from vaultflow.core.ledger.tables import LOADS
@@ -106,12 +106,27 @@ def _with_loads(tries: Sequence[Sequence[RunEntry]], ledgers: Sequence[Ledger]) 
     for ledger in ledgers:
         with ledger.database.session() as session:
             found = ledger.loads(session, sql.is_in(ledger.column(LOADS, "run_id"), run_ids))
-        loads += (FiledLoad(ledger, load) for load in found)
+        loads += (FiledLoad(ledger, load) for load in _each_once(found))
     loads.sort(key=lambda own: (own.load.recorded_at, own.load.load_number), reverse=True)
     return [
         PastLoad(own, [filed for filed in loads if filed.load.run_id in {e.run_id for e in own}])
         for own in tries
     ]
+
+
+def _each_once(loads: Sequence[TableLoad]) -> Iterable[TableLoad]:
+    """A killed undo may have computed a table, under its load's id, and so have left it last."""
+    by_id: dict[str, TableLoad] = {}
+    for load in loads:
+        if first := by_id.get(load.load_id):
+            kept = [
+                own.model_copy(update={"left": load.positions.get(position_name(own.relation))})
+                for own in first.kept or ()
+            ]
+            by_id[load.load_id] = first.model_copy(update={"kept": first.kept and kept})
+        else:
+            by_id[load.load_id] = load
+    return by_id.values()
 
 
 def later_loads(past: Sequence[PastLoad], ledgers: Sequence[Ledger]) -> list[FiledLoad]:

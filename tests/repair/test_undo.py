@@ -11,6 +11,7 @@ from support.repairs import undo
 from support.small_vault import MODEL, as_written, small_vault, values
 from support.warehouse import day
 from vaultflow.core.model.base import VaultflowError
+from vaultflow.core.repair.computing import compute_again
 from vaultflow.core.run import state
 from vaultflow.core.run.entries import Entry
 
@@ -161,6 +162,7 @@ def test_another_groups_model_of_the_same_file_name_is_left_alone(duck):
     assert (values(duck), duck.value("SELECT COUNT(*) FROM hub_other WHERE id = 1")) == ([], 1)
 
 
+@pytest.mark.slow
 def test_a_table_that_loads_twice_in_one_run_goes_back(duck, monkeypatch):
     sql_table(small(duck), "SELECT v, random() AS chance FROM src")
     load(duck, 1, (1, "a"))
@@ -221,6 +223,7 @@ def sql_table(warehouse, query):
     warehouse.options(groups={"all": [MODEL, "b.bv.yaml"]})
 
 
+@pytest.mark.slow
 def test_old_rows_that_do_not_fit_new_columns_are_refused_before_any_table_changes(duck):
     sql_table(small(duck), "SELECT id, v FROM src")
     load(duck, 1, (1, "a"))
@@ -236,6 +239,7 @@ def test_old_rows_that_do_not_fit_new_columns_are_refused_before_any_table_chang
     assert values(duck) == ["a", "b", "c"]
 
 
+@pytest.mark.slow
 def test_a_table_is_not_computed_from_what_another_run_has_loaded_since(duck):
     sql_table(small(duck), "SELECT v FROM {{ ref('sat_t') }}, {{ ref('hub_t') }}")
     load(duck, 1, (1, "a"))
@@ -258,6 +262,25 @@ def test_a_table_that_is_loaded_alone_after_its_inputs_gets_its_old_rows(duck):
     assert duck.rows("SELECT v FROM s") == [("a",)]
 
 
+def test_an_undo_that_stops_just_after_computing_a_table_is_finished(duck):
+    sql_table(small(duck), "SELECT v FROM {{ ref('sat_t') }}")
+    load(duck, 1, (1, "a"))
+    load(duck, 2, (1, "b"))
+
+    def and_stop(*arguments):
+        compute_again(*arguments)
+        raise KeyboardInterrupt
+
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr("vaultflow.core.repair.undo.compute_again", and_stop)
+        undo(duck)
+    undo(duck)
+    assert duck.rows("SELECT v FROM s") == [("a",)]
+    undo(duck)
+    assert duck.rows("SELECT v FROM s") == []
+
+
+@pytest.mark.slow
 def test_the_ledger_keeps_a_later_load_of_which_nothing_is_kept(duck):
     load(small(duck), 1, (1, "a"))
     load(duck, 2, (1, "b"))
