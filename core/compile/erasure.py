@@ -120,13 +120,16 @@ class ErasedKeys:
         for parent in self.stored(lookup.table):
             values = values_of(parent, "_vf_parent")
             theirs = list(filter(None, map(values, lookup.columns)))
-            conditions = list(self.conditions(lookup.holders, values))
-            if not conditions or len(theirs) < len(given):
+            askable = (own for own in lookup.holders if all(map(values, own.columns)))
+            if not (holders := list(askable)) or len(theirs) < len(given):
                 continue
             own, keys = zip(*map(self._comparable, given, theirs), strict=True)
-            where = sql.any_of(*conditions)
             if not only_erased:
-                where = self.names_a_key(lookup.holders, values)
+                where = self.names_a_key(holders, values)
+            elif conditions := list(self.conditions(holders, values)):
+                where = sql.any_of(*conditions)
+            else:
+                continue
             rows = select(keys, sql.table(parent.relation, "_vf_parent"), where=where)
             yield sql.is_in(own[0] if len(own) == 1 else exp.Tuple(expressions=list(own)), rows)
 

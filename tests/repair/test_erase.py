@@ -32,7 +32,9 @@ tests:
 ORDERS = """source: {kind: csv, file: orders.csv}
 fields: {sale: integer, person: string, note: {type: string, personal: true}, amount: integer}
 """
-VAULT = """settings: {hashing: {algorithm: md5, casing: upper}}
+# Rules for case and blanks make the SQL much longer, so only one test has them.
+PLAIN_KEYS = "casing: none, trim: false"
+VAULT = """settings: {hashing: {algorithm: md5, casing: none, trim: false}}
 tables:
   hub_person: {kind: hub, keys: person, feeds: people}
   sat_person: {kind: satellite, parent: hub_person, feed: people, tests: [not_null: name]}
@@ -130,11 +132,11 @@ def test_the_values_leave_every_table_and_stay_away(warehouse):
     holding = {"sat_person", "sat_sale", "person_history", "notes", "dim_person", "fact_sale"}
     assert tables_with(warehouse, "secret") > holding | {"vaultflow_rejects"}
 
-    shown = erased(warehouse, " P1 ", "p8", confirm=False)
+    shown = erased(warehouse, "p1", "p8", confirm=False)
     assert {own.table for own in shown.tables} == holding | {"vaultflow_rejects"}
     assert contents(warehouse) == before
 
-    result = erased(warehouse, " P1 ", "p8")
+    result = erased(warehouse, "p1", "p8")
     assert tables_with(warehouse, "secret") == set()
     assert tables_with(warehouse, "porch") >= {"sat_sale", "notes", "fact_sale"}
     sizes = {name: rows.total() for name, rows in contents(warehouse).items()}
@@ -159,16 +161,17 @@ def test_the_values_leave_every_table_and_stay_away(warehouse):
 
 
 def test_a_key_that_the_hub_lacks_is_refused_unless_it_is_erased_ahead(duck):
-    open_shop(duck, dv=PEOPLE_VAULT)
+    vault = PEOPLE_VAULT.replace(PLAIN_KEYS, "casing: upper")
+    open_shop(duck, dv=vault)
     load(duck, 1, "")
     with pytest.raises(VaultflowError, match=r"lacks key 2 of the 2(.|\n)*--ahead") as refusal:
         erased(duck, "p2", "p1")
     assert "p1" not in str(refusal.value)
     assert tables_with(duck, "bob") == {"sat_person"}
-    erased(duck, "p1", ahead=True)
+    erased(duck, " P1 ", ahead=True)
     assert erased(duck, "p1").tables == []
     later = "  sat_new: {kind: satellite, parent: hub_person, feed: people, attributes: [name]}\n"
-    duck.write("models/shop.dv.yaml", PEOPLE_VAULT + later)
+    duck.write("models/shop.dv.yaml", vault + later)
     load(duck, 2, "p1,Secret Ann,gold\n")
     assert tables_with(duck, "secret") == set()
     assert tables_with(duck, "bob") == {"sat_person", "sat_new"}
@@ -183,7 +186,8 @@ tests:
   - {pattern: {field: id, regex: '\\d+'}, severity: reject}
   - {row_count: {min: 4}}
 """
-MEMBERS_VAULT = """tables:
+MEMBERS_VAULT = """settings: {hashing: {casing: none, trim: false}}
+tables:
   hub_member: {kind: hub, keys: {id: {type: integer}}, feeds: members}
   sat_member:
     kind: satellite
@@ -267,7 +271,7 @@ fields:
   phone: {type: string, personal: true}
   changed: timestamp
 """
-STAFF_VAULT = """settings: {hashing: {encoding: binary}}
+STAFF_VAULT = """settings: {hashing: {encoding: binary, casing: none, trim: false}}
 tables:
   hub_staff:
     {kind: hub, keys: {code: {composite: true, fields: [land, number]}}, feeds: staff}

@@ -3,12 +3,23 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 from vaultflow.core.compile.erasure import ErasedKeys, Holder, values_of
 from vaultflow.core.engines.session import Session
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.tables import Table
 from vaultflow.core.sql.trees import Expr
+
+
+class _Group(NamedTuple):
+    """Personal columns that have the same holders."""
+
+    names: list[str]
+    holders: tuple[Holder, ...]
+    # That a row is of an erased key, and still has such a value.
+    is_due: Expr
 
 
 @dataclass(frozen=True)
@@ -19,34 +30,33 @@ class Clearing:
     keys: ErasedKeys
     personal: Mapping[str, tuple[Holder, ...]]
 
-    def _groups(self) -> dict[tuple[Holder, ...], list[str]]:
-        groups = defaultdict(list)
+    @cached_property
+    def _groups(self) -> list[_Group]:
+        by_holders, groups = defaultdict(list), []
         for name, holders in self.personal.items():
-            if (column := self.stored.find(name)) and self._is_erased(holders) is not None:
-                groups[holders].append(column.name)
+            if column := self.stored.find(name):
+                by_holders[holders].append(column.name)
+        for holders, names in by_holders.items():
+            if conditions := list(self.keys.conditions(holders, values_of(self.stored))):
+                is_due = sql.all_of(sql.any_of(*conditions), _has_value(names))
+                groups.append(_Group(names, holders, is_due))
         return groups
-
-    def _is_erased(self, holders: tuple[Holder, ...]) -> Expr | None:
-        conditions = list(self.keys.conditions(holders, values_of(self.stored)))
-        return sql.any_of(*conditions) if conditions else None
 
     @property
     def columns(self) -> list[str]:
         """Those that it reaches."""
-        return [name for names in self._groups().values() for name in names]
+        return [name for group in self._groups for name in group.names]
 
     def rows(self, session: Session) -> int:
         """How many it would change."""
-        groups = self._groups().items()
-        found = [sql.all_of(self._is_erased(own), _has_value(names)) for own, names in groups]
-        return self._count(session, found)
+        return self._count(session, [group.is_due for group in self._groups])
 
     def nameless_rows(self, session: Session) -> int:
         """Those that have a personal value and no key, so that they may be anybody's."""
         values = values_of(self.stored)
         found = [
             sql.all_of(sql.not_(self.keys.names_a_key(holders, values)), _has_value(names))
-            for holders, names in self._groups().items()
+            for names, holders, _ in self._groups
         ]
         return self._count(session, found)
 
@@ -58,9 +68,9 @@ class Clearing:
 
     def apply(self, session: Session) -> None:
         dialect = session.lender.dialect
-        for holders, names in self._groups().items():
+        for names, _, is_due in self._groups:
             nulls = ", ".join(f"{dialect.quote(name)} = NULL" for name in names)
-            where = dialect.render(sql.all_of(self._is_erased(holders), _has_value(names)))
+            where = dialect.render(is_due)
             target = dialect.relation_sql(self.stored.relation)
             session.execute(f"UPDATE {target} SET {nulls} WHERE {where}")
 
