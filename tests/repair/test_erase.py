@@ -37,10 +37,12 @@ PLAIN_KEYS = "casing: none, trim: false"
 VAULT = """settings: {hashing: {algorithm: md5, casing: none, trim: false}}
 tables:
   hub_person: {kind: hub, keys: person, feeds: people}
-  sat_person: {kind: satellite, parent: hub_person, feed: people, tests: [not_null: name]}
+  sat_person: {kind: satellite, parent: hub_person, feed: people}
   hub_sale: {kind: hub, keys: sale, feeds: orders}
   lnk_buyer: {kind: link, hubs: [hub_sale, hub_person], feeds: orders}
-  sat_sale: {kind: satellite, parent: lnk_buyer, feed: orders, attributes: [note, amount]}
+  sat_sale:
+    {kind: satellite, parent: lnk_buyer, feed: orders, attributes: [note, amount],
+     tests: [not_null: note]}
 """
 PEOPLE_VAULT = VAULT.partition("  hub_sale")[0]
 BUSINESS = """vault: shop.dv.yaml
@@ -64,7 +66,7 @@ MART = """tables:
     natural_keys: person
     attributes: {name: keep_previous, shouted: version}
     effective_field: valid_from
-    tests: [not_null: shouted, sql: 'SELECT * FROM {{ this }} WHERE name IS NULL']
+    tests: [sql: 'SELECT * FROM {{ this }} WHERE shouted IS NULL']
   fact_sale:
     kind: fact
     source: {record: orders}
@@ -74,7 +76,6 @@ MART = """tables:
     roles: [dim_person]
     degenerates: [sale, note]
     measures: amount
-    tests: [not_null: note]
 """
 OTHERS = "p2,Bob,gold\np3,Cy,gold\np4,Di,gold\np5,Ed,gold\n"
 
@@ -82,7 +83,7 @@ OTHERS = "p2,Bob,gold\np3,Cy,gold\np4,Di,gold\np5,Ed,gold\n"
 def open_shop(warehouse, **models):
     warehouse.stays_open = True  # Opening a DuckDB file takes longer than most statements.
     warehouse.options(groups={GROUP: "models/*.yaml"})
-    for suffix, text in (models or {"dv": VAULT, "bv": BUSINESS, "dm": MART}).items():
+    for suffix, text in models.items():
         warehouse.write(f"models/shop.{suffix}.yaml", text)
     warehouse.write("feeds/people.yaml", PEOPLE)
     warehouse.write("feeds/orders.yaml", ORDERS)
@@ -124,21 +125,23 @@ def rejects(warehouse):
 
 @pytest.mark.skipping
 def test_the_values_leave_every_table_and_stay_away(warehouse):
-    open_shop(warehouse)
+    """The vault needs each kind of statement that an erasure has, so two engines get no marts."""
+    has_marts = warehouse.engine in ("duckdb", "trino")
+    open_shop(warehouse, dv=VAULT, **{"bv": BUSINESS, "dm": MART} if has_marts else {})
+    of_people = {"sat_person", *(["person_history", "dim_person"] if has_marts else [])}
+    of_sales = {"sat_sale", *(["notes", "fact_sale"] if has_marts else [])}
+    holding = of_people | of_sales | {"vaultflow_rejects"}
     load(warehouse, 1, "p1,Secret Ann,gold\n")
     load(warehouse, 2, "p1,Secret Anne,gold\np1,Secret C,\np8,Secret A,gold\np8,Secret B,gold\n")
-    assert warehouse.value("SELECT MAX(name_prev) FROM dim_person") == "Secret Ann"
+    if has_marts:
+        assert warehouse.value("SELECT MAX(name_prev) FROM dim_person") == "Secret Ann"
+        assert tables_with(warehouse, "secret") > holding  # Undo has copies.
     before = contents(warehouse)
-    holding = {"sat_person", "sat_sale", "person_history", "notes", "dim_person", "fact_sale"}
-    assert tables_with(warehouse, "secret") > holding | {"vaultflow_rejects"}
-
-    shown = erased(warehouse, "p1", "p8", confirm=False)
-    assert {own.table for own in shown.tables} == holding | {"vaultflow_rejects"}
-    assert contents(warehouse) == before
 
     result = erased(warehouse, "p1", "p8")
+    assert {own.table for own in result.tables} == holding
     assert tables_with(warehouse, "secret") == set()
-    assert tables_with(warehouse, "porch") >= {"sat_sale", "notes", "fact_sale"}
+    assert tables_with(warehouse, "porch") >= of_sales
     sizes = {name: rows.total() for name, rows in contents(warehouse).items()}
     assert sizes == {name: rows.total() for name, rows in before.items()}
     assert act(warehouse, verify).faults == []
@@ -150,14 +153,14 @@ def test_the_values_leave_every_table_and_stay_away(warehouse):
     assert warehouse.value("SELECT COUNT(*) FROM vaultflow_rejects") == 0
     assert tables_with(warehouse, "secret") == set()
 
-    names = ("sat_person", "person_history", "dim_person")
-    stored = {name: warehouse.bag(f"SELECT * FROM {name}") for name in names}
+    stored = {name: warehouse.bag(f"SELECT * FROM {name}") for name in of_people}
     rivals = "p1,Secret A,gold\np1,Secret B,gold\np1,Secret C,\n"
     load(warehouse, 3, rivals, "1,p1,Secret door,10\n3,p1,Secret gate,5\n")
     assert tables_with(warehouse, "secret") == set()
     assert {name: warehouse.bag(f"SELECT * FROM {name}") for name in stored} == stored
     assert rejects(warehouse) == [{"person": "p1", "name": None, "tier": None}]
-    assert warehouse.value("SELECT SUM(amount) FROM fact_sale") == 35
+    sales = "fact_sale" if has_marts else "sat_sale"
+    assert warehouse.value(f"SELECT SUM(amount) FROM {sales}") == 35
 
 
 def test_a_key_that_the_hub_lacks_is_refused_unless_it_is_erased_ahead(duck):
@@ -167,6 +170,7 @@ def test_a_key_that_the_hub_lacks_is_refused_unless_it_is_erased_ahead(duck):
     with pytest.raises(VaultflowError, match=r"lacks key 2 of the 2(.|\n)*--ahead") as refusal:
         erased(duck, "p2", "p1")
     assert "p1" not in str(refusal.value)
+    assert [own.table for own in erased(duck, "p2", confirm=False).tables] == ["sat_person"]
     assert tables_with(duck, "bob") == {"sat_person"}
     erased(duck, " P1 ", ahead=True)
     assert erased(duck, "p1").tables == []
@@ -194,7 +198,7 @@ tables:
     parent: hub_member
     feed: members
     status: {table_name: sts_member}
-    tests: [not_null: name, not_null: tier]
+    tests: [{not_null: name, severity: warn}]
 """
 
 
@@ -212,10 +216,12 @@ def test_a_row_of_an_erased_key_loads_or_is_kept_as_a_reject(duck, caplog):
     act(duck, replay, confirm=True, load_date=day(2))
     assert duck.bag("SELECT id FROM hub_member WHERE id > 0") == bag([(1,), (2,), (3,)])
 
+    duck.execute("UPDATE sat_member SET name = NULL WHERE name = 'Cy'")
     caplog.clear()
     deliver(3, "1,Secret,tin")
     loaded = duck.bag("SELECT name, tier FROM sat_member")
-    assert loaded == bag([(None, "gold"), (None, "gold"), ("Cy", "gold")])
+    assert loaded == bag([*[(None, "gold")] * 3, ("Cy", "gold")])
+    assert "1 of 4 rows has no value in name" in caplog.text  # Only Cy's, who is not erased.
     assert duck.value("SELECT COUNT(*) FROM sts_member") == 3  # Key 1 is not taken for absent.
     assert sorted(tuple(own.values()) for own in rejects(duck)) == [
         ("1", None, "tin"),
@@ -224,11 +230,6 @@ def test_a_row_of_an_erased_key_loads_or_is_kept_as_a_reject(duck, caplog):
     ]
     assert "tin" in caplog.text and "secret" not in caplog.text.lower()
     assert tables_with(duck, "secret") == set()
-
-    duck.execute("UPDATE sat_member SET name = NULL WHERE name = 'Cy'")
-    duck.write("feeds/members.yaml", MEMBERS.replace("[A-Z].*", ".*"))
-    duck.write("members.csv", "id,name,tier\n1,A,gold\n2,B,gold\n3,Cy,gold\n4,Di,gold\n")
-    duck.refused(GROUP, match="1 of 5 rows has no value in name")
 
 
 CONTACTS = """source: {kind: csv, file: contacts.csv}
@@ -330,7 +331,8 @@ def test_dated_rows_composite_keys_and_what_is_out_of_reach(duck):
     with pytest.raises(VaultflowError, match=r"no feed .* marks a field as personal"):
         erased(duck, "BE,1", hub="hub_staff")
     duck.write("feeds/staff.yaml", STAFF)
-    read = {own.name: own.counts.get("read") for own in duck.update(GROUP, day(11)).tables}
+    again = duck.update("models/shop.dv.yaml", day(11))
+    read = {own.name: own.counts.get("read") for own in again.tables}
     assert read["sat_staff"] == 1  # Marking the fields has not reset the cursor.
     assert "vaultflow_seen_sat_staff" in tables_with(duck, "secret")
     with pytest.raises(VaultflowError, match="key 1 cannot be read") as refusal:
@@ -339,8 +341,9 @@ def test_dated_rows_composite_keys_and_what_is_out_of_reach(duck):
 
     result = erased(duck, "BE,1", hub="hub_staff")
     places = {own.place for own in result.unreached}
-    holding = {"staff", "pairs", "unnamed", "neighbours", "everyone"}
-    assert tables_with(duck, "secret") - places == holding
+    lost = {"pairs", "unnamed", "neighbours", "everyone"}
+    assert tables_with(duck, "secret") == {"staff", *lost}
+    assert {f"What undo keeps of {name}" for name in lost} <= places
     assert "secret" not in repr(duck.rows("SELECT name, last_name FROM neighbours")).lower()
     assert "pairs" not in {own.table for own in result.tables}
     assert {"pairs.name", "The source of feed 'staff': table staff on 'Vault'"} <= places
@@ -352,10 +355,10 @@ def test_dated_rows_composite_keys_and_what_is_out_of_reach(duck):
 
     duck.fill("staff", [*rows, ("BE", 1, 9, "Secret late", "secret", day(3))])
     stored = duck.bag("SELECT * FROM sat_staff")
-    duck.update(GROUP, day(12), reread=True)
+    duck.update("models/shop.dv.yaml", day(12), reread=True)
     duck.update("models/shop.dm.yaml", day(13))
     assert duck.bag("SELECT * FROM sat_staff") == stored
-    assert tables_with(duck, "secret") - places == {"staff"}
+    assert tables_with(duck, "secret") == {"staff", *lost}
 
 
 @pytest.mark.skipping

@@ -205,7 +205,7 @@ class _Plan:
         self.warnings += _warnings(node, self.data.of_node[node.id])
         if not stored or stored.is_view:
             return
-        self._note_copies(node, stored, self._note_unknown_columns(node, stored))
+        self._note_copies(node, self._note_unknown_columns(node, stored))
         if not columns:
             return
         for table in filter(None, (stored, place.confirmations(stored))):
@@ -224,14 +224,13 @@ class _Plan:
             why = "These have personal values, and no key or only the unknown one"
             self._miss(f"{node.name}: {_rows(nameless)}", why, "Look at them.")
 
-    def _note_copies(self, node: Node, stored: Table, has_unknown_columns: bool) -> None:
-        """What stays in a table also stays in undo's copies of it."""
+    def _note_copies(self, node: Node, has_unknown_columns: bool) -> None:
+        """What stays in a table gets into undo's copies of it, at the latest when it is remade."""
         own = self.data.of_node[node.id]
         if own.keys or own.has_gap or has_unknown_columns or not all(own.columns.values()):
-            for copy in self.place.with_copies(stored)[1:]:
-                why = f"Undo keeps earlier rows of {node.name} here, with what stays in that table"
-                remedy = "Undo none of those loads. A load removes the rows after undo_days."
-                self._miss(copy.relation.name, why, remedy)
+            why = "It has or will get the earlier rows of that table, with what stays in them"
+            remedy = "Undo none of those loads. A load removes the rows after undo_days."
+            self._miss(f"What undo keeps of {node.name}", why, remedy)
 
     def _note_unknown_columns(self, node: Node, stored: Table) -> bool:
         """Whether it has any that its model has dropped, or that its SQL gives no name."""
