@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 
@@ -12,17 +11,18 @@ from vaultflow.core.compile.vault.layouts import cycle_control_layout
 from vaultflow.core.ledger.loads import ledger_name
 from vaultflow.core.ledger.store import KEPT_DAYS
 from vaultflow.core.model.base import Finding, VaultflowError
-from vaultflow.core.model.dimensional.tables import Fact
-from vaultflow.core.model.tables import Layer
+from vaultflow.core.model.dimensional.tables import Dimension, Fact, JunkDimension
+from vaultflow.core.model.tables import Layer, Model, TableId
 from vaultflow.core.repair import rebuild_scope as scope
 from vaultflow.core.repair.rebuild_aside import Built, Place, build_aside, load, place_of
 from vaultflow.core.repair.rebuild_columns import after_rows, before_rows
-from vaultflow.core.repair.rebuild_holders import Found
+from vaultflow.core.repair.rebuild_holders import Found, refuse_strangers
 from vaultflow.core.repair.rebuild_scope import Owned
 from vaultflow.core.repair.rebuild_swap import Replacement
 from vaultflow.core.repair.results import Repair, TableRepair
 from vaultflow.core.run.check import check_models
 from vaultflow.core.run.definitions import Definitions
+from vaultflow.core.run.layers import open_model
 from vaultflow.core.run.ledgers import ledger_of, open_ledgers
 from vaultflow.core.run.locks import drop_work_tables, lock_targets
 from vaultflow.core.run.opening import bind_run_variables, open_models, other_models
@@ -81,10 +81,7 @@ def _opened(run: Run, names: Sequence[str], *, confirm: bool) -> Run:
     _raise_errors(open_models(run))
     _raise_errors(check_models(run, live=False).findings)
     remade, others = scope.to_remake(run.models, names), list(other_models(run))
-    for model in (model for model in others if model.layer is Layer.DIMENSIONAL):
-        with suppress(VaultflowError):  # A broken model fails its own run.
-            if any(scope.holders_of(own, [model]) for own in remade):
-                run.models.append(model)
+    run.models += list(_other_marts(run, remade))
     scope.refuse_shared(
         remade, [*run.models, *(m for m in others if m.layer is not Layer.DATA_VAULT)]
     )
@@ -104,6 +101,26 @@ def _opened(run: Run, names: Sequence[str], *, confirm: bool) -> Run:
     run.result.load_date = _load_date(run)
     bind_run_variables(run)
     return run
+
+
+def _other_marts(run: Run, remade: Sequence[Owned]) -> Iterator[Model]:
+    """Those of other groups that hold the keys of these tables."""
+    dimensions = [own for own in remade if isinstance(own.table, Dimension | JunkDimension)]
+    paths = {path.resolve() for path in run.project.grouped_paths()}
+    paths -= {model.path.resolve() for model in run.models}
+    for path in sorted(paths):
+        if not dimensions or Layer.of(path) is not Layer.DIMENSIONAL:
+            continue
+        try:
+            model = open_model(run.project, path)
+            if any(scope.holders_of(own, [model]) for own in dimensions):
+                yield model
+        except VaultflowError as broken:
+            raise VaultflowError(
+                f"{path.name} may have tables that need the new keys, but {broken.problem}",
+                broken.remedy,
+                broken.at,
+            ) from None
 
 
 def _load_date(run: Run) -> datetime:
@@ -128,6 +145,8 @@ class _Rebuilding:
         self.words: defaultdict[str, list[str]] = defaultdict(list)
         self.warnings: list[str] = []
         self.done: list[str] = []
+        # The tables that keep their rows, some of which get other keys.
+        self._rekeyed: dict[TableId, Owned] = {}
         # Without confirmation, the new rows of earlier tables, in which later ones look keys up.
         self._stand_ins: dict[Place, Table] = {}
         self._work_tables: defaultdict[str, list[Relation]] = defaultdict(list)
@@ -137,7 +156,7 @@ class _Rebuilding:
             for own in self.remade:
                 self._refuse_changed_parents(own)
             for number, own in enumerate(self.remade):
-                self._one(own, self.remade[:number])
+                self._one(own, [*self.remade[:number], *self._rekeyed.values()])
                 if self.confirm:
                     self.done.append(own.table.name)
                     self._drop_work_tables()
@@ -155,7 +174,7 @@ class _Rebuilding:
 
     def _refuse_changed_parents(self, own: Owned) -> None:
         """Its keys would be looked up in rows of another definition."""
-        parents = set(scope.parents_of(own)) - {other.id for other in self.remade}
+        parents = set(scope.parents_of(own).values()) - {other.id for other in self.remade}
         for parent in (other for other in scope.owned_by(self.run.models) if other.id in parents):
             found = Found(self.run, parent)
             present, recorded = found.compiler.definition(), found.recorded
@@ -211,6 +230,7 @@ class _Rebuilding:
             )
         for name, change in words:
             self.words[name].append(change)
+        self._rekeyed |= {own.id: own for own in replacement.rekeyed()}
         self.warnings += (w for w in self._left_to_do(replacement) if w not in self.warnings)
 
     def _replacement(self, found: Found, built: Built) -> Replacement:
@@ -224,6 +244,7 @@ class _Rebuilding:
                     "Empty both, and load them again.",
                     holder.own.table.at,
                 )
+        refuse_strangers(found, holders)
         remade = {own.id for own in self.remade}
         return Replacement(found, built, [own for own in holders if own.exists], remade)
 

@@ -11,10 +11,12 @@ from vaultflow.core.compile.dimensional.definitions import (
     kind_of,
 )
 from vaultflow.core.compile.dimensional.removed_versions import removed_from
+from vaultflow.core.compile.dimensional.star import Star
 from vaultflow.core.compile.dimensional.witnesses import highest_in, witness, witness_name
 from vaultflow.core.compile.kinds import Compiler, compiler_for
 from vaultflow.core.ledger.loads import TableLoad, ledger_name
 from vaultflow.core.model.base import VaultflowError
+from vaultflow.core.model.dimensional.model import DimensionalModel
 from vaultflow.core.model.dimensional.tables import (
     Dimension,
     DimensionalSettings,
@@ -142,6 +144,26 @@ def references_to(dimension: Found, holder: Found) -> list[KeyReference]:
     return list(filter(is_to_it, holder.compiler.layout().references))
 
 
+def refuse_strangers(dimension: Found, holders: Sequence[Found]) -> None:
+    """The ledger also knows tables of models that no group loads, or that no longer have them."""
+    name, known = ledger_name(dimension.relation), {own.relation for own in (dimension, *holders)}
+    for other in dimension.context.tables.values():
+        last, relation = dimension.ledger.newest(ledger_name(other.relation)), other.relation
+        if last is None or relation in known or dimension.context.settings.adopts(relation.name):
+            continue
+        for column in (column.name for column in other.columns):
+            held = (last.definition.get(_entry(start, column)) for start in (TABLE_OF, CONTENT_OF))
+            is_held = tuple(held) == (name, f"{GENERATED} keys")
+            if is_held and dimension.ask(select({"n": 1}, table(relation), limit=1)):
+                raise VaultflowError(
+                    f"{relation} holds the keys of {dimension.own.table} in '{column}', but no "
+                    "model of a group says so, and it would keep the old ones",
+                    "Put its model in a group. If those keys no longer matter, add --settings "
+                    f"adopt_tables={relation.name}.",
+                    dimension.own.table.at,
+                )
+
+
 def holdings(dimension: Found, keys: Keys, holder: Found, *, is_remade: bool) -> Iterator[Holding]:
     """The columns whose values may have to change."""
     if holder.stored.is_empty:
@@ -171,7 +193,7 @@ def holdings(dimension: Found, keys: Keys, holder: Found, *, is_remade: bool) ->
             key.column,
             key.parent_column,
             kind_of(key),
-            *_date(holder),
+            *_date(holder, key),
             is_remade,
         )
         if held.keeps_kind and held.kind == NATURAL:
@@ -230,12 +252,16 @@ def _old_column(dimension: Found, holder: Found, key: KeyReference) -> str | Non
     return left[0] if left else None
 
 
-def _date(holder: Found) -> tuple[Column | None, bool]:
+def _date(holder: Found, key: KeyReference) -> tuple[Column | None, bool]:
     """The column that says when a row's lookup was made, and whether it is a date key."""
     own, stored, settings = holder.own.table, holder.stored, holder.own.model.settings
     assert isinstance(settings, DimensionalSettings)
     if isinstance(own, Dimension) and own.effective_field and own.history == "type2":
-        return stored.find(settings.from_column), False
+        assert isinstance(holder.own.model, DimensionalModel)
+        outrigger = next(one for one in own.outriggers if one.column == key.column)
+        # A key that its source delivers ready-made was found by no date that is known here.
+        way = Star(holder.own.model, holder.context).outrigger(own, outrigger).way
+        return stored.find(settings.from_column) if way == "lookup" else None, False
     if not isinstance(own, Fact) or not (field := own.lookup_date_field):
         return None, False
     if any(same_name(field, name) for name in own.columns) and holder.is_filled(field):

@@ -17,6 +17,7 @@ from typing import NamedTuple
 from vaultflow.core.compile.dimensional.corrections import OLD_KEY, merge_equal_keys
 from vaultflow.core.compile.dimensional.rows import has_value, next_keys, unknown_key
 from vaultflow.core.engines.dialect import Dialect
+from vaultflow.core.model.dimensional.tables import Bridge
 from vaultflow.core.model.tables import ModelTable
 from vaultflow.core.model.types import BIGINT, DATE, TEXT, TIMESTAMP, SqlType
 from vaultflow.core.repair.rebuild_rows import as_stored, common_type, compared, counting
@@ -191,6 +192,12 @@ class Moves:
     def _type(self) -> SqlType:
         return self.keys.new.table[self.held.parent].type
 
+    @property
+    def _keeps_copied_keys(self) -> bool:
+        held = self.held
+        is_copied = held.keeps_kind and held.kind != GENERATED
+        return is_copied and not common_type(held.old_column.type, self._type)
+
     def _old_versions(self) -> Query:
         """One row for each value. Versions that share it do not say which of them a row had."""
         keys, held = self.keys, self.held
@@ -267,7 +274,7 @@ class Moves:
             missed = unknown_key(dialect, self._type)
         if held.keeps_kind and held.kind == GENERATED:
             missed = sql.case((sql.not_null(pair[OLD_KEY]), missed))
-        elif held.keeps_kind and not common_type(held.old_column.type, self._type):
+        elif self._keeps_copied_keys:
             missed = pair[OLD_KEY]  # A copied key is true without a member.
         new = sql.case((eq(found, 1), col(_KEY, "v")), otherwise=missed)
         return select(
@@ -304,10 +311,30 @@ class Moves:
                 f"If its source can give all of its rows again, name {held.owner.name} too.",
                 title="Refuse keys whose member is in doubt",
             )
-        is_missed = all_of(self._moves(), col(_KNOWN), sql.op(col(_FOUND), "<>", 1))
+            if self._keeps_copied_keys:
+                yield self._refuse_taken_keys(versions)
+        # A value that no old row had, as one that was copied unchecked, is lost all the same.
+        unknown = unknown_key(dialect, held.old_column.type)
+        was_real = sql.any_of(col(_KNOWN), sql.op(col(OLD_KEY), "<>", unknown))
+        is_missed = all_of(self._moves(), was_real, sql.op(col(_FOUND), "<>", 1))
         for name, where in (("moved", self._moves()), ("missed", is_missed)):
             rows = select([sql.fn("SUM", col(_ROWS))], table(self.scratch), where=where)
             yield counting(dialect, f"{name} {self.scratch}", rows)
+
+    def _refuse_taken_keys(self, versions: str) -> Guard:
+        """It may be the same member under a corrected natural key, or somebody else."""
+        held, key = self.held, col(OLD_KEY, "s")
+        is_taken = sql.exists(table(versions, "v"), eq(col(_KEY, "v"), key))
+        where = all_of(col(_KNOWN, "s"), eq(col(_FOUND, "s"), 0), is_taken)
+        return Guard(
+            select(
+                {held.old_column.name: key}, table(self.scratch, "s"), where=where, distinct=True
+            ),
+            f"these keys of {held.owner} would pass from a member that is gone to another",
+            "If that is the same member, correct its natural key in the stored dimension first. "
+            f"Otherwise give those rows the unknown member, or name {held.owner.name} too.",
+            title="Refuse copied keys that another member has taken",
+        )
 
     def moving(self) -> Iterator[Step]:
         held, dialect, moves = self.held, self.keys.dialect, f"{self.scratch}_moves"
@@ -336,3 +363,18 @@ class Moves:
             title=f"Give {held.owner.name} its new keys",
             when=sql.any_row(moves),
         )
+
+
+def rows_made_one(bridge: Bridge, stored: Table, moves: Sequence[Moves]) -> Query:
+    """By how many rows it shrinks with its new keys. It follows the moves' `finding`."""
+    found = filter(None, (stored.find(key.column) for key in bridge.keys))
+    values: dict[str, Expr] = {column.name.lower(): col(column.name, "t") for column in found}
+    joins: list[sql.Join] = []
+    for own in moves:
+        old, alias = own.held.old_column, f"m{len(joins)}"
+        on = own.keys.dialect.same_key(col(old.name, "t"), col(OLD_KEY, alias), old.type)
+        joins.append(sql.join(table(own.scratch, alias), on))
+        values[own.held.column.lower()] = col(_NEW, alias)
+    rows = table(stored.relation, "t")
+    groups = select({_ROWS: sql.count()}, rows, *joins, group_by=values.values())
+    return select([sql.fn("SUM", sql.op(col(_ROWS), "-", 1))], stage("equal_keys", groups, "g"))

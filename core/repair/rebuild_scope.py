@@ -94,19 +94,37 @@ def reads_any(own: Owned, others: Sequence[Owned]) -> bool:
 
 def holders_of(dimension: Owned, models: Sequence[Model]) -> list[Owned]:
     """The facts, bridges and other dimensions with its keys, once for each stored table."""
-    found = {own.id: own for own in owned_by(models) if dimension.id in parents_of(own)}
-    return [own for place, own in found.items() if place != dimension.id]
+    found: dict[TableId, Owned] = {}
+    for own in owned_by(models):
+        if own.id == dimension.id or not (columns := _columns_for(own, dimension)):
+            continue
+        if (other := found.get(own.id)) and _columns_for(other, dimension) != columns:
+            raise VaultflowError(
+                f"{own.table} has the keys of {dimension.table} in other columns in "
+                f"{own.model.path.name} than in {other.model.path.name}",
+                "Give it the same roles in both.",
+                own.table.at,
+            )
+        found[own.id] = own
+    return list(found.values())
 
 
-def parents_of(own: Owned) -> Iterator[TableId]:
+def _columns_for(own: Owned, dimension: Owned) -> set[str]:
+    return {column.lower() for column, parent in parents_of(own).items() if parent == dimension.id}
+
+
+def parents_of(own: Owned) -> dict[str, TableId]:
+    """By the column that holds their keys."""
     model, table = own
     if not isinstance(model, DimensionalModel):
-        return
+        return {}
+    parents = {}
     for key in dimension_keys(table):
         parent = model.dimension(key.dimension, table)
-        yield parent.model.id_of(parent.dimension)
+        parents[key.column] = parent.model.id_of(parent.dimension)
     for role in table.junk_roles if isinstance(table, Fact) else ():
-        yield model.id_of(model.require(role.dimension, JunkDimension, table))
+        parents[role.column] = model.id_of(model.require(role.dimension, JunkDimension, table))
+    return parents
 
 
 def refuse_shared(remade: Sequence[Owned], models: Sequence[Model]) -> None:

@@ -13,13 +13,21 @@ from vaultflow.core.engines.dialect import Feature
 from vaultflow.core.engines.session import Session
 from vaultflow.core.ledger.loads import TableLoad, ledger_name
 from vaultflow.core.model.base import VaultflowError
-from vaultflow.core.model.dimensional.tables import DimensionalSettings, WrittenTable
+from vaultflow.core.model.dimensional.tables import Bridge, DimensionalSettings, WrittenTable
 from vaultflow.core.model.tables import Layer, TableId
 from vaultflow.core.repair.rebuild_aside import Built, is_shared
 from vaultflow.core.repair.rebuild_columns import Reshaping
 from vaultflow.core.repair.rebuild_holders import Found, holdings, keys_of, references_to
-from vaultflow.core.repair.rebuild_keys import GENERATED, KEYED, LOST_MEMBERS, NATURAL, Moves
+from vaultflow.core.repair.rebuild_keys import (
+    GENERATED,
+    KEYED,
+    LOST_MEMBERS,
+    NATURAL,
+    Moves,
+    rows_made_one,
+)
 from vaultflow.core.repair.rebuild_rows import Swap, counting, rows_lacking, run_steps
+from vaultflow.core.repair.rebuild_scope import Owned, parents_of
 from vaultflow.core.run.definitions import Definitions
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import Change, Step
@@ -76,12 +84,25 @@ class Replacement:
         steps = list(self.keys.steps()) if self.keys else []
         return [*steps, *(step for _, moves in self.moves for step in moves.finding())]
 
+    def _incomparable_keys(self) -> list[str]:
+        """The columns in which an old and a new row may have two keys for one member."""
+        found = self.found
+        if found.own.model.layer is not Layer.DIMENSIONAL:
+            return []
+        parents, present = parents_of(found.own), found.compiler.definition()
+        names = []
+        for key in (key for key in self.layout.references if kind_of(key) != NATURAL):
+            entries = (f"{start}'{key.column.lower()}'" for start in (CONTENT_OF, TABLE_OF))
+            is_same = all(found.recorded.get(one) in (None, present.get(one)) for one in entries)
+            if parents[key.column] in self.remade or not is_same:
+                names.append(key.column)
+        return names
+
     def _content(self) -> list[str]:
         """The columns whose values come from the source, in both the old and the new rows."""
         settings, layout = self.found.own.model.settings, self.layout
         made = [column.name for column in cycle_columns(settings)]
-        if isinstance(settings, DimensionalSettings):
-            made += (key.column for key in layout.references if kind_of(key) != NATURAL)
+        made += self._incomparable_keys()
         if isinstance(settings, DimensionalSettings) and self.keys:
             made += [self.keys.new.key or "", settings.load_date_column, settings.version_column]
             made += [settings.from_column, settings.to_column, settings.current_column]
@@ -100,6 +121,10 @@ class Replacement:
             _NEW_ROWS: sql.row_count(table(new.relation), is_new),
             _LOST_ROWS: rows_lacking(self.dialect, old, new, self._content(), is_old),
         }
+        for holder in self.holders:
+            moves = [moves for own, moves in self.moves if own is holder]
+            if moves and isinstance(bridge := holder.own.table, Bridge):
+                numbers[self._merged(holder)] = rows_made_one(bridge, holder.stored, moves)
         steps = [*self._finding(), *(counting(self.dialect, *item) for item in numbers.items())]
         database, home = self.found.inspector.database, self.found.context.home_schema
         with database.session() as session, session.loading(home):
@@ -117,6 +142,17 @@ class Replacement:
                 "Rebuild it when its source is complete.",
                 own.at,
             )
+        for key in references_to(self.found, self.found):
+            new = self.built.rows
+            filled = sql.not_null(sql.col(new[key.column].name))
+            some = select({"n": 1}, table(new.relation), where=filled, limit=1)
+            if kind_of(key) == GENERATED and self.found.ask(some):
+                raise VaultflowError(
+                    f"the source of {own} gives that table's own generated keys in "
+                    f"'{key.column}', which a rebuild may change",
+                    "Let that column hold the natural key, or copy the surrogate from the source.",
+                    own.at,
+                )
         for holder, moves in self.moves:
             held = moves.held
             if counts[f"missed {moves.scratch}"] and not held.is_remade and self._is_junk:
@@ -125,11 +161,26 @@ class Replacement:
                     f"If its source can give all of its rows again, name {held.owner.name} too.",
                     own.at,
                 )
+            is_renamed = held.old_column.name.lower() != held.column.lower()
+            if is_renamed and counts.get(self._merged(holder)) and not held.is_remade:
+                raise VaultflowError(
+                    f"rows of {held.owner} would repeat their keys in the new '{held.column}'",
+                    f"Rename the column in the database first, or name {held.owner.name} too.",
+                    held.owner.at,
+                )
             if counts[f"moved {moves.scratch}"] and not held.old_kind == held.kind == GENERATED:
                 user = f"giving {holder.own.table} other keys than generated ones"
                 remedy = "Load the new dimension and its facts under other table names."
                 for finding in self.dialect.refusals(Feature.TRANSACTIONS, user, own.at, remedy):
                     raise VaultflowError(finding.problem, finding.remedy, finding.at)
+
+    def _merged(self, bridge: Found) -> str:
+        return f"merged rows {self.holders.index(bridge)}"
+
+    def rekeyed(self) -> list[Owned]:
+        """The tables that keep their rows, and in which a key changes."""
+        changed = (one.own for one, moves in self.moves if self.counts[f"moved {moves.scratch}"])
+        return [own for own in changed if own.id not in self.remade]
 
     @property
     def _is_junk(self) -> bool:
@@ -142,6 +193,12 @@ class Replacement:
         yield from ((name, words) for words in reshapings[0].in_words())
         if lost := counts[_LOST_ROWS]:
             yield name, f"loses {_some(lost, 'row')} with values that its source no longer gives"
+        if (
+            counts[_OLD_ROWS]
+            and self.found.compiler.keeps_rows()
+            and (unseen := self._incomparable_keys())
+        ):
+            yield name, f"may also lose rows that differ only in {', '.join(unseen)}"
         if members := counts.get(LOST_MEMBERS):
             yield name, f"loses {_some(members, 'member')} altogether"
         columns = (column.name for column in self.found.stored.columns)
@@ -157,6 +214,10 @@ class Replacement:
                 words = f"gets a new {moves.held.column} in {_some(moved, 'row')}"
                 if missed:
                     words += f", with the unknown member in {missed:,} that had one"
+                yield holder.own.table.name, words
+        for holder in (one for one in self.holders if one.own.id not in self.remade):
+            if merged := counts.get(self._merged(holder)):
+                words = f"loses {_some(merged, 'row')} whose new keys another row has too"
                 yield holder.own.table.name, words
 
     # The change
@@ -232,7 +293,9 @@ class Replacement:
         own = self._load(found, Definitions(found.inspector).present(found.compiler), marks)
         entries = {"latest_load_date": own.load_date, "counts": built.counts if built else {}}
         loads = [(found, own.model_copy(update=entries))]
-        moved = dict.fromkeys(holder for holder, _ in self.moves)
+        # An empty one too, or an undo could give it back rows with the old keys.
+        empty = [holder for holder in self.holders if holder.last and holder.stored.is_empty]
+        moved = dict.fromkeys([*(holder for holder, _ in self.moves), *empty])
         loads += [(holder, self._of_holder(holder, session)) for holder in moved]
         return [(one, one.ledger.record(session, [load])) for one, load in loads]
 

@@ -430,3 +430,94 @@ def test_a_column_gets_a_type_that_its_old_values_do_not_fit(warehouse_on, engin
     assert warehouse.rows("SELECT x FROM dim_customer WHERE id = 1") == [(7,)] * 3
     assert warehouse.rows(STAR) == AFTER
     goes_on(warehouse)
+
+
+@pytest.mark.slow
+def test_a_copied_outrigger_does_not_follow_the_date_of_its_row(duck):
+    home = {
+        "kind": "dimension",
+        "source": """SELECT 1 AS home, 'a' AS name, TIMESTAMP '2024-01-02' AS since,
+        MAX(customer_key) AS customer_key FROM dim_customer WHERE id = 1""",
+        "natural_keys": "home",
+        "attributes": {"name": "version"},
+        "effective_field": "since",
+        "outriggers": ["dim_customer"],
+    }
+    two_nights(duck, dim_home=home)
+    duck.fill("customers", CORRECTED)
+    rebuilt(duck, "dim_customer")
+    city = "SELECT city FROM dim_home JOIN dim_customer USING (customer_key) WHERE home = 1"
+    assert duck.rows(city) == [("Oslo",)]
+
+
+def test_a_copied_key_that_another_member_has_taken_is_refused(duck):
+    two_nights(duck, {"surrogate": "source", "surrogate_field": "code"})
+    duck.fill("customers", [*CORRECTED, (3, "22", "Kyiv", day(1))])
+    with pytest.raises(VaultflowError, match="from a member that is gone to another"):
+        rebuilt(duck, "dim_customer")
+    duck.execute("UPDATE dim_customer SET id = 3 WHERE id = 2")
+    rebuilt(duck, "dim_customer")
+    assert (8, 3, "Kyiv") in duck.rows(STAR)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("engine", ["duckdb", "postgresql", "mariadb"])
+def test_the_preview_tells_of_merged_bridge_rows(warehouse_on, engine):
+    pairs = {
+        "kind": "bridge",
+        "source": "SELECT customer_key AS one, 0 AS other FROM dim_customer WHERE id > 0",
+        "keys": [{"dimension": "dim_customer", "column": name} for name in ("one", "other")],
+    }
+    two_nights(warehouse := warehouse_on(engine), pairs=pairs)
+    warehouse.fill("customers", [(1, "11", "Rome", day(1))])
+    shown = rebuilt(warehouse, "dim_customer", confirm=False)
+    assert shown["pairs"].endswith("loses 1 row whose new keys another row has too")
+    rebuilt(warehouse, "dim_customer")
+    assert warehouse.bag("SELECT one, other FROM pairs") == bag([(0, 0), (1, 0)])
+
+
+@pytest.mark.slow
+def test_a_lost_row_counts_though_only_its_member_differs(duck):
+    two_nights(duck)
+    duck.fill("sales", [(1, "11", day(7), 8), (9, "99", day(7), 16)])
+    assert "loses 4 rows" in rebuilt(duck, "fact_sales", confirm=False)["fact_sales"]
+    shown = rebuilt(duck, "dim_customer", "fact_sales", confirm=False)
+    assert "may also lose rows that differ only in customer_key" in shown["fact_sales"]
+
+
+@pytest.mark.slow
+def test_no_undo_brings_old_keys_back_to_a_fact_that_was_empty(duck):
+    two_nights(duck, {}, {"write_mode": "replace", "merge_key": None, "allow_empty": True})
+    night(duck, 12)
+    duck.fill("customers", CORRECTED)
+    rebuilt(duck, "dim_customer")
+    with pytest.raises(VaultflowError, match="fact_sales"):
+        act(duck, undo, confirm=True)
+
+
+@pytest.mark.slow
+def test_no_fact_of_another_model_is_left_with_the_old_keys(duck):
+    two_nights(duck)
+    alias = {"kind": "dimension_alias", "target": "dim_customer", "model": "m.dm.yaml"}
+    other = json.dumps({"tables": {"dim_customer": alias, "fact_other": SALES}})
+    duck.write("other.dm.yaml", other)
+    night(duck, 12, (1, "11", day(4), 32))
+    duck.fill("customers", CORRECTED)
+    duck.options(groups={GROUP: "m.dm.yaml"})
+    with pytest.raises(VaultflowError, match=r"fact_other holds the keys .* no model of a group"):
+        rebuilt(duck, "dim_customer")
+    duck.options(groups={GROUP: "m.dm.yaml", "other": "other.dm.yaml"})
+    duck.write("other.dm.yaml", "tables: [")
+    with pytest.raises(VaultflowError, match=r"other\.dm\.yaml may have tables that need the new"):
+        rebuilt(duck, "dim_customer")
+    duck.write("other.dm.yaml", other)
+    rebuilt(duck, "dim_customer")
+    assert duck.rows(STAR.replace("fact_sales", "fact_other")) == [(32, 1, "Lima")]
+
+
+@pytest.mark.slow
+def test_a_dimension_that_copies_its_own_generated_keys_is_refused(duck):
+    boss = [{"dimension": "dim_customer", "column": "boss_key"}]
+    two_nights(duck, {"source": "SELECT *, 3 AS boss_key FROM customers", "outriggers": boss})
+    with pytest.raises(VaultflowError, match="own generated keys in 'boss_key'"):
+        rebuilt(duck, "dim_customer")
