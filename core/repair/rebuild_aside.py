@@ -5,13 +5,15 @@ from concurrent.futures import Future
 from dataclasses import replace
 from typing import Any, NamedTuple, TypeVar
 
-from vaultflow.core.compile.context import Context
+from vaultflow.core.compile.context import Context, FoundFeed
 from vaultflow.core.compile.dimensional.junk import junk_from_rows
 from vaultflow.core.compile.kinds import Compiler, compiler_for
 from vaultflow.core.engines.session import Session
 from vaultflow.core.ledger.loads import TableLoad, ledger_name
 from vaultflow.core.ledger.store import Ledger
 from vaultflow.core.model.base import VaultflowError
+from vaultflow.core.model.dimensional.model import DimensionalModel
+from vaultflow.core.model.dimensional.sources import FactRows
 from vaultflow.core.model.dimensional.tables import JunkDimension
 from vaultflow.core.repair.rebuild_rows import run_steps
 from vaultflow.core.run import steps
@@ -23,7 +25,7 @@ from vaultflow.core.run.results import State, TableResult
 from vaultflow.core.run.schedule import load_tables
 from vaultflow.core.run.state import Run
 from vaultflow.core.sql.pipeline import Change
-from vaultflow.core.sql.tables import Layout, Relation, Table
+from vaultflow.core.sql.tables import Column, Layout, Relation, Table
 from vaultflow.core.sql.trees import Operand, cols, select, table
 
 T = TypeVar("T")
@@ -91,6 +93,8 @@ def build_aside(
     # The stored table must have no say in the types, nor give a baseline.
     others = {place: other for place, other in known.items() if other.relation != stored.relation}
     context = replace(real, tables=others)
+    if isinstance(own, JunkDimension) and isinstance(own.source, FactRows):
+        context = replace(context, feeds={**real.feeds, **_feeds_filling(found, own)})
     layouts, tables = compiler_for(model, own, context).layouts(), dict[Place, Table]()
     with found.database.session() as session:
         for layout in (one for one in layouts if place_of(context, one) not in tables):
@@ -100,6 +104,9 @@ def build_aside(
             columns = earlier.columns
             if not is_shared(layout, layouts[0]):
                 columns = tuple(replace(context, tables={}).new_columns(layout))
+            if layout is layouts[0] and isinstance(own, JunkDimension):
+                # It keeps its stored combinations, so those must fit too.
+                columns = tuple(_wider(column, stored.find(column.name)) for column in columns)
             session.create_work_table(relation, columns)
             aside = Table(relation, columns, is_empty=True)
             if is_shared(layout, layouts[0]) and earlier.exists and not layout.on_demand:
@@ -119,6 +126,21 @@ def build_aside(
     if isinstance(own, JunkDimension):
         _keep_combinations(inspector, real.tables[place_of(real, layouts[0])])
     return Built(built, ledger.newest(ledger_name(built[0][1].relation)))
+
+
+def _feeds_filling(found: TargetInspector, junk: JunkDimension) -> Mapping[str, FoundFeed]:
+    """It has no source of its own, so its fields get their types from those of its facts."""
+    assert isinstance(found.model, DimensionalModel)
+    facts = TargetInspector(found.run, found.model, [*found.model.facts_using(junk)])
+    facts.look()
+    for failure in facts.undescribed.values():
+        raise failure
+    return facts.context.feeds
+
+
+def _wider(new: Column, stored: Column | None) -> Column:
+    is_wider = stored and stored.type.family is new.type.family and stored.type.holds(new.type)
+    return replace(new, type=stored.type) if stored and is_wider else new
 
 
 def _copy(compiler: Compiler, stored: Table, aside: Table, session: Session) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 
+from vaultflow.core.compile import confirmations
 from vaultflow.core.compile.compiler import loader_name
 from vaultflow.core.compile.definitions import TABLE_OF
 from vaultflow.core.compile.dimensional.definitions import CONTENT_OF, kind_of
@@ -245,6 +246,11 @@ class Replacement:
                 yield replace(swap, identity=layout.unique).additions()
             elif not (self.keys and self.keys.removed == swap.stored):
                 yield from swap.arrivals()
+        # Its new definition may keep none, and a later one must not find those of the old rows.
+        name = context.derived_name(confirmations.PREFIX + self.layout.name)
+        is_built = any(layout.name == name for layout, _ in self.built.tables)
+        if not is_built and (seen := context.stored(name, self.layout.schema)):
+            yield Change(seen, "remove", title="Forget the confirmations")
 
     def commit(self, spare: Relation) -> None:
         """In one transaction with the ledger's entries, where the engine can do that.

@@ -450,6 +450,7 @@ def test_a_copied_outrigger_does_not_follow_the_date_of_its_row(duck):
     assert duck.rows(city) == [("Oslo",)]
 
 
+@pytest.mark.slow
 def test_a_copied_key_that_another_member_has_taken_is_refused(duck):
     two_nights(duck, {"surrogate": "source", "surrogate_field": "code"})
     duck.fill("customers", [*CORRECTED, (3, "22", "Kyiv", day(1))])
@@ -521,3 +522,25 @@ def test_a_dimension_that_copies_its_own_generated_keys_is_refused(duck):
     two_nights(duck, {"source": "SELECT *, 3 AS boss_key FROM customers", "outriggers": boss})
     with pytest.raises(VaultflowError, match="own generated keys in 'boss_key'"):
         rebuilt(duck, "dim_customer")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("engine", ["duckdb", "postgresql", "mariadb"])
+def test_a_junk_dimension_that_facts_fill_keeps_its_types(warehouse_on, engine):
+    flags = {"kind": "junk_dimension", "source": {"fact": "fact_sales"}, "fields": ["big", "id"]}
+    sales = {"source": "SELECT s.*, amount > 1 AS big FROM sales s", "junk_roles": "dim_flags"}
+    two_nights(warehouse := warehouse_on(engine), {}, sales, dim_flags=flags)
+    star = "SELECT amount, big, id, dim_key FROM fact_sales JOIN dim_flags ON dim_key = flags_key"
+    before = warehouse.bag(star)
+    assert rebuilt(warehouse, "dim_flags")["dim_flags"] == "puts 4 rows in place of 4"
+    assert warehouse.bag(star) == before
+    goes_on(warehouse)
+
+
+@pytest.mark.slow
+def test_confirmations_go_with_the_rows_that_they_confirmed(duck):
+    two_nights(duck, customers=[*CUSTOMERS, (2, "22", "Bern", day(8))])
+    assert duck.value("SELECT COUNT(*) FROM vaultflow_seen_dim_customer") == 1
+    mart(duck, {"write_mode": "replace"})
+    rebuilt(duck, "dim_customer")
+    assert duck.value("SELECT COUNT(*) FROM vaultflow_seen_dim_customer") == 0
