@@ -22,6 +22,10 @@ def test_each_group_and_model_has_a_deployment_that_runs_one_at_a_time(duck):
     assert list(found) == [
         GROUP,
         "verify-warehouse/all",
+        "undo-load/all",
+        "erase-person/all",
+        "replay-rejects/all",
+        "rebuild-tables/all",
         "measure-data-quality/all",
         "harvest-source-metadata/all",
         "validate-resource-definitions/all",
