@@ -49,6 +49,7 @@ def start_a_run(api, login):
     return run["id"]
 
 
+@pytest.mark.slow
 def test_commands_start_a_local_server_or_share_that_of_serve(duck, tmp_path):
     project, home = stock(duck), tmp_path / "home"
     update, environment = command("vaultflow", "group", "update", project), without_server(home)
@@ -103,6 +104,7 @@ def test_commands_start_a_local_server_or_share_that_of_serve(duck, tmp_path):
         assert start_a_run(api, ("me", "my own"))
 
 
+@pytest.mark.slow
 def test_an_idle_server_stops_by_itself_or_makes_way_for_another_login(tmp_path):
     address = tmp_path / "vaultflow" / "address"
     with local_server(tmp_path, configured_login="me:my own", idle_seconds=300):

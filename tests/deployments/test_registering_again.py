@@ -257,7 +257,7 @@ def test_a_plans_limit_is_explained_with_the_option_that_fits_it(site, prefect_a
     with plan_of_two_deployments(prefect_api, [site.group]):
         refused = vaultflow(*deploy)
         assert refused.code == 1
-        assert "accepted 2 of 10 new deployments" in refused.err
+        assert "accepted 2 of 16 new deployments" in refused.err
         assert "maximum number of deployments" in refused.err
         assert refused.err.endswith(f"those that you need: --only {site.name}\n")
         sent = vaultflow(*deploy, "--only", site.name, "--only", "export-lineage/*")

@@ -21,7 +21,7 @@ from support.deployed import (
 )
 from support.runs import artifacts, eventually, last_run
 
-pytestmark = pytest.mark.usefixtures("prefect_api")
+pytestmark = [pytest.mark.usefixtures("prefect_api"), pytest.mark.slow]
 
 
 @pytest.fixture
@@ -37,7 +37,7 @@ def serving(*options):
         assert process.poll() is None, output()
         yield
         process.terminate()
-        assert process.wait(90) == 0
+        assert process.wait(90) == 0, output()
         assert "Traceback" not in output()
 
 

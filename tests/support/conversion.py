@@ -18,6 +18,7 @@ def as_yaml(model):
 def _sql(script):
     """Without the run's mark, and the comment that says where the table is declared."""
     text = re.sub(r"\A(--.*), declared at .*", r"\1", script.text())
+    text = text.replace(script.load_id, "LOAD")
     return re.sub(r"vaultflow_work_[0-9a-f]{8}", "vaultflow_work_RUN", text)
 
 
