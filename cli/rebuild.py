@@ -5,7 +5,7 @@ from functools import partial
 from vaultflow.cli.actions import run_and_print
 from vaultflow.cli.errors import WrongCall
 from vaultflow.cli.options import Options
-from vaultflow.core.repair.rebuild import rebuild as rebuild_tables
+from vaultflow.core.repair.rebuild.rebuilding import rebuild as rebuild_tables
 
 
 def rebuild(

@@ -4,7 +4,7 @@ from functools import partial
 
 from vaultflow.cli.actions import run_and_print
 from vaultflow.cli.options import Options
-from vaultflow.core.repair.undo import undo as undo_loads
+from vaultflow.core.repair.undo.undoing import undo as undo_loads
 
 
 def undo(

@@ -1,6 +1,6 @@
 """Making Business Vault and mart tables anew."""
 
-from vaultflow.core.repair.rebuild import rebuild
+from vaultflow.core.repair.rebuild.rebuilding import rebuild
 from vaultflow.flows.actions import action_flow
 
 rebuild_tables = action_flow(__name__, "rebuild_tables", rebuild, task="rebuild")

@@ -1,12 +1,11 @@
 """Offering the open rejects to their tables again, as an update whose feeds hold only those."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
 from vaultflow.core.actions.results import Sections
@@ -23,6 +22,7 @@ from vaultflow.core.model.base import Value, VaultflowError
 from vaultflow.core.model.feeds import DELIVERED, FILE_NUMBER, FILE_ORDER, OF_FILES, Feed
 from vaultflow.core.model.portions import CursorRange
 from vaultflow.core.model.vault.tables import Reference
+from vaultflow.core.repair.in_turn import InTurn
 from vaultflow.core.repair.results import Repair, TableRepair
 from vaultflow.core.run.ledgers import ledger_of
 from vaultflow.core.run.locks import lock_schemas
@@ -34,8 +34,6 @@ from vaultflow.core.sql.increments import Increment
 from vaultflow.core.sql.pipeline import READ, REJECTED, Change, StagedFeed
 from vaultflow.core.sql.tables import Column, Relation, Table
 from vaultflow.core.sql.trees import col, cols, select
-
-T = TypeVar("T")
 
 # A replay is no delivery, so what comes before and after one is left out. And it is no accident if
 # most of its rows are rejected again.
@@ -246,8 +244,7 @@ def _load(run: Run, survey: _Survey, load_date: datetime | None) -> Run:
         replayed={key: _as_feed(run, parts, start) for key, parts in by_feed.items()},
     )
     loading.result.is_replay = True
-    with ThreadPoolExecutor(run.settings.parallel_pipeline_copies) as pool:
-        update(loading, _Threads(pool), _NO_CATALOG)
+    update(loading, InTurn(), _NO_CATALOG)
     return loading
 
 
@@ -276,23 +273,3 @@ def _changes(run: Run) -> Iterator[TableRepair]:
         said = ", ".join(f"{count:,} {name}" for name, count in counts.items())
         is_loaded = table.state is State.COMPLETED
         yield TableRepair(table=table.name, change=said if is_loaded else "was not loaded")
-
-
-@dataclass(frozen=True)
-class _Threads:
-    """Runs the update's steps within the one task of the action."""
-
-    pool: ThreadPoolExecutor
-
-    def call(self, label: str, step: Callable[..., T], run: Run, *arguments: Any) -> T:
-        return step(run, *arguments)
-
-    def submit(
-        self,
-        label: str,
-        step: Callable[..., T],
-        run: Run,
-        *arguments: Any,
-        after: Collection[Future[Any]],
-    ) -> Future[T]:
-        return self.pool.submit(step, run, *arguments)

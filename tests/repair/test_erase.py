@@ -14,7 +14,7 @@ from vaultflow.core.model.base import VaultflowError
 from vaultflow.core.model.settings import Settings
 from vaultflow.core.repair.erase.erasing import erase
 from vaultflow.core.repair.replay import replay
-from vaultflow.core.repair.undo import undo
+from vaultflow.core.repair.undo.undoing import undo
 from vaultflow.core.run import scans
 from vaultflow.core.run.state import Request, started
 

@@ -12,10 +12,10 @@ from vaultflow.core.audit.verify import verify
 from vaultflow.core.engines.session import Session
 from vaultflow.core.model.base import VaultflowError
 from vaultflow.core.model.settings import Settings
-from vaultflow.core.repair import rebuild as rebuilding
-from vaultflow.core.repair.rebuild import rebuild
-from vaultflow.core.repair.rebuild_swap import Replacement
-from vaultflow.core.repair.undo import undo
+from vaultflow.core.repair.rebuild import rebuilding
+from vaultflow.core.repair.rebuild.rebuilding import rebuild
+from vaultflow.core.repair.rebuild.swap import Replacement
+from vaultflow.core.repair.undo.undoing import undo
 from vaultflow.core.run.state import Request, started
 
 GROUP = "all"

@@ -11,7 +11,7 @@ from support.repairs import undo
 from support.small_vault import MODEL, as_written, small_vault, values
 from support.warehouse import day
 from vaultflow.core.model.base import VaultflowError
-from vaultflow.core.repair.computing import compute_again
+from vaultflow.core.repair.undo.computing import compute_again
 from vaultflow.core.run import state
 from vaultflow.core.run.entries import Entry
 
@@ -272,7 +272,7 @@ def test_an_undo_that_stops_just_after_computing_a_table_is_finished(duck):
         raise KeyboardInterrupt
 
     with pytest.MonkeyPatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr("vaultflow.core.repair.undo.compute_again", and_stop)
+        patch.setattr("vaultflow.core.repair.undo.undoing.compute_again", and_stop)
         undo(duck)
     undo(duck)
     assert duck.rows("SELECT v FROM s") == [("a",)]

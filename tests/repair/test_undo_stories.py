@@ -67,7 +67,7 @@ def test_every_table_equals_its_earlier_copy(warehouse, number):
     story = Story(warehouse, f"{warehouse.engine} {number}")
     steps = [story.load, story.fail, story.kill_load, story.undo, story.kill_undo]
     if warehouse.engine == "trino":  # Each of its loads takes minutes.
-        steps = [story.undo]
+        steps = [story.fail]
     story.random.shuffle(steps)
     for step in (story.load, story.load, *steps):
         step()

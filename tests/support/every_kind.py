@@ -141,6 +141,7 @@ MARTS = {
         "keys": ["dim_now", "dim_hybrid"],
     },
 }
+NOT_ON_TRINO = ("who", "fact_added")
 # A test that fails a table of each layer, after others have loaded.
 FAILING = {"dv": "sat_visit", "bv": "trips", "dm": "fact_merged"}
 
@@ -159,6 +160,8 @@ class EveryKind:
 
     def write_models(self, failing=None):
         for layer, tables in {"dv": VAULT, "bv": BUSINESS, "dm": MARTS}.items():
+            if self.warehouse.engine == "trino":
+                tables = {name: own for name, own in tables.items() if name not in NOT_ON_TRINO}
             if layer == failing:
                 never = {"tests": [{"row_count": {"min": 999}}]}
                 tables = tables | {FAILING[layer]: tables[FAILING[layer]] | never}

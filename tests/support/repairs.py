@@ -7,7 +7,7 @@ import signal
 
 from vaultflow.core.engines.session import Session
 from vaultflow.core.model.settings import Settings
-from vaultflow.core.repair.undo import undo as undo_loads
+from vaultflow.core.repair.undo.undoing import undo as undo_loads
 from vaultflow.core.run.state import Request, started
 
 

@@ -16,10 +16,10 @@ from vaultflow.core.ledger.loads import TableLoad, ledger_name
 from vaultflow.core.model.base import VaultflowError
 from vaultflow.core.model.dimensional.tables import Bridge, DimensionalSettings, WrittenTable
 from vaultflow.core.model.tables import Layer, TableId
-from vaultflow.core.repair.rebuild_aside import Built, is_shared
-from vaultflow.core.repair.rebuild_columns import Reshaping
-from vaultflow.core.repair.rebuild_holders import Found, holdings, keys_of, references_to
-from vaultflow.core.repair.rebuild_keys import (
+from vaultflow.core.repair.rebuild.aside import Built, is_shared
+from vaultflow.core.repair.rebuild.columns import Reshaping
+from vaultflow.core.repair.rebuild.holders import Found, holdings, keys_of, references_to
+from vaultflow.core.repair.rebuild.keys import (
     GENERATED,
     KEYED,
     LOST_MEMBERS,
@@ -27,8 +27,8 @@ from vaultflow.core.repair.rebuild_keys import (
     Moves,
     rows_made_one,
 )
-from vaultflow.core.repair.rebuild_rows import Swap, counting, rows_lacking, run_steps
-from vaultflow.core.repair.rebuild_scope import Owned, parents_of
+from vaultflow.core.repair.rebuild.rows import Swap, counting, rows_lacking, run_steps
+from vaultflow.core.repair.rebuild.scope import Owned, parents_of
 from vaultflow.core.run.definitions import Definitions
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import Change, Step

@@ -12,7 +12,7 @@ from vaultflow.core.ledger.kept import KeptStep, KeptTable
 from vaultflow.core.ledger.undo import LOAD, STEP
 from vaultflow.core.model.base import VaultflowError
 from vaultflow.core.model.types import TEXT, Family
-from vaultflow.core.repair.generated import Generated, generated_columns
+from vaultflow.core.repair.undo.generated import Generated, generated_columns
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import ROWS, TARGET, Change, Prepare
 from vaultflow.core.sql.tables import Relation, Table

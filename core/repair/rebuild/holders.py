@@ -25,8 +25,8 @@ from vaultflow.core.model.dimensional.tables import (
     same_name,
 )
 from vaultflow.core.model.tables import ModelTable
-from vaultflow.core.repair.rebuild_keys import GENERATED, NATURAL, Holding, Keys, Shape
-from vaultflow.core.repair.rebuild_scope import Owned
+from vaultflow.core.repair.rebuild.keys import GENERATED, NATURAL, Holding, Keys, Shape
+from vaultflow.core.repair.rebuild.scope import Owned
 from vaultflow.core.run.inspector import TargetInspector
 from vaultflow.core.run.ledgers import ledger_of
 from vaultflow.core.run.state import Run

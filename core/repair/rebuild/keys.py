@@ -20,7 +20,7 @@ from vaultflow.core.engines.dialect import Dialect
 from vaultflow.core.model.dimensional.tables import Bridge
 from vaultflow.core.model.tables import ModelTable
 from vaultflow.core.model.types import BIGINT, DATE, TEXT, TIMESTAMP, SqlType
-from vaultflow.core.repair.rebuild_rows import as_stored, common_type, compared, counting
+from vaultflow.core.repair.rebuild.rows import as_stored, common_type, compared, counting
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import ROWS, TARGET, Change, Guard, Prepare, Step
 from vaultflow.core.sql.tables import Column, Table

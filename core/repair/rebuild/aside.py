@@ -1,9 +1,8 @@
 """A table's first load, run by the update path into work tables that no reader sees."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
-from concurrent.futures import Future
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple
 
 from vaultflow.core.compile.context import Context, FoundFeed
 from vaultflow.core.compile.dimensional.junk import junk_from_rows
@@ -15,7 +14,8 @@ from vaultflow.core.model.base import VaultflowError
 from vaultflow.core.model.dimensional.model import DimensionalModel
 from vaultflow.core.model.dimensional.sources import FactRows
 from vaultflow.core.model.dimensional.tables import JunkDimension
-from vaultflow.core.repair.rebuild_rows import run_steps
+from vaultflow.core.repair.in_turn import InTurn
+from vaultflow.core.repair.rebuild.rows import run_steps
 from vaultflow.core.run import steps
 from vaultflow.core.run.copies import forget_copies
 from vaultflow.core.run.inspector import TargetInspector
@@ -23,12 +23,9 @@ from vaultflow.core.run.ledgers import ledger_of
 from vaultflow.core.run.locks import drop_work_tables
 from vaultflow.core.run.results import State, TableResult
 from vaultflow.core.run.schedule import load_tables
-from vaultflow.core.run.state import Run
 from vaultflow.core.sql.pipeline import Change
 from vaultflow.core.sql.tables import Column, Layout, Relation, Table
 from vaultflow.core.sql.trees import Operand, cols, select, table
-
-T = TypeVar("T")
 
 # As in `Context.tables`: a schema and a name, in lower case.
 Place = tuple[str, str]
@@ -50,28 +47,6 @@ class _Unwritten(Ledger):
 
     def add(self, session: Session, name: str, rows: Sequence[Mapping[str, Operand]]) -> None:
         pass
-
-
-class _InTurn:
-    """Runs each step at once, since a rebuild is one task."""
-
-    def call(self, label: str, step: Callable[..., T], run: Run, *arguments: Any) -> T:
-        return step(run, *arguments)
-
-    def submit(
-        self,
-        label: str,
-        step: Callable[..., T],
-        run: Run,
-        *arguments: Any,
-        after: Collection[Future[Any]],
-    ) -> Future[T]:
-        future: Future[T] = Future()
-        try:
-            future.set_result(step(run, *arguments))
-        except VaultflowError as failure:
-            future.set_exception(failure)
-        return future
 
 
 def place_of(context: Context, layout: Layout) -> Place:
@@ -166,7 +141,7 @@ def load(inspector: TargetInspector) -> None:
     work_tables = {feed.work_table for script in scripts for feed in script.feeds}
     work_tables |= {part.work_table for script in scripts for part in script.partitions}
     try:
-        load_tables(run, scripts, parts, _InTurn())
+        load_tables(run, scripts, parts, InTurn())
     finally:
         forget_copies(run, work_tables)
         drop_work_tables(inspector.database, work_tables)

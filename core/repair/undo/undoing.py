@@ -18,11 +18,11 @@ from vaultflow.core.ledger.store import Ledger
 from vaultflow.core.ledger.tables import RUNS
 from vaultflow.core.ledger.undo import restamp
 from vaultflow.core.model.base import VaultflowError
-from vaultflow.core.repair.computing import compute_again
 from vaultflow.core.repair.results import Repair
-from vaultflow.core.repair.reversal import Reversal
-from vaultflow.core.repair.undo_checks import Survey, declared, described
-from vaultflow.core.repair.undo_plan import FiledLoad, PastLoad, gaps, later_loads, loads_to_undo
+from vaultflow.core.repair.undo.checks import Survey, declared, described
+from vaultflow.core.repair.undo.computing import compute_again
+from vaultflow.core.repair.undo.plan import FiledLoad, PastLoad, gaps, later_loads, loads_to_undo
+from vaultflow.core.repair.undo.reversal import Reversal
 from vaultflow.core.run.ledgers import ledger_of
 from vaultflow.core.run.locks import lock_schemas
 from vaultflow.core.run.results import State

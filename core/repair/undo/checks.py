@@ -12,8 +12,8 @@ from vaultflow.core.ledger.loads import ledger_name, position_name
 from vaultflow.core.ledger.undo import LOAD, STEP, shape_of
 from vaultflow.core.model.tables import Model, ModelTable
 from vaultflow.core.repair.results import TableRepair
-from vaultflow.core.repair.reversal import rows_by_step
-from vaultflow.core.repair.undo_plan import FiledLoad, PastLoad
+from vaultflow.core.repair.undo.plan import FiledLoad, PastLoad
+from vaultflow.core.repair.undo.reversal import rows_by_step
 from vaultflow.core.run.computable import Computations
 from vaultflow.core.run.state import Run
 from vaultflow.core.sql import trees as sql

@@ -1,21 +1,17 @@
 """Loading a table again as of an earlier date, from inputs that are as they were then."""
 
-from collections.abc import Callable, Collection
-from concurrent.futures import Future
 from dataclasses import replace
 from datetime import datetime
-from typing import Any, TypeVar
 
 from vaultflow.core.model.base import VaultflowError
 from vaultflow.core.model.tables import Model, ModelTable
+from vaultflow.core.repair.in_turn import InTurn
 from vaultflow.core.run.inspector import TargetInspector
 from vaultflow.core.run.locks import drop_work_tables
 from vaultflow.core.run.results import State, TableResult
 from vaultflow.core.run.schedule import load_tables
 from vaultflow.core.run.state import Run
 from vaultflow.core.run.steps import generate
-
-T = TypeVar("T")
 
 # Going back in time, and losing rows, is what is wanted here. Its rejects were accepted before.
 _SETTINGS = {
@@ -24,28 +20,6 @@ _SETTINGS = {
     "adopt_tables": "*",
     "max_reject_share": 1,
 }
-
-
-class _InTurn:
-    """An Executor that makes no tasks."""
-
-    def call(self, label: str, step: Callable[..., T], run: Run, *arguments: Any) -> T:
-        return step(run, *arguments)
-
-    def submit(
-        self,
-        label: str,
-        step: Callable[..., T],
-        run: Run,
-        *arguments: Any,
-        after: Collection[Future[Any]],
-    ) -> Future[T]:
-        outcome: Future[T] = Future()
-        try:
-            outcome.set_result(step(run, *arguments))
-        except VaultflowError as failure:
-            outcome.set_exception(failure)
-        return outcome
 
 
 def compute_again(run: Run, model: Model, table: ModelTable, run_id: str, as_of: datetime) -> None:
@@ -63,7 +37,7 @@ def compute_again(run: Run, model: Model, table: ModelTable, run_id: str, as_of:
     (script,) = generate(own, inspector)
     result = TableResult(name=script.table, kind=script.kind, pipeline=script.name)
     try:
-        load_tables(own, [script], {script.target: result}, _InTurn())
+        load_tables(own, [script], {script.target: result}, InTurn())
     finally:
         drop_work_tables(inspector.database, [part.work_table for part in script.partitions])
     if result.state is not State.COMPLETED:

@@ -13,12 +13,12 @@ from vaultflow.core.ledger.store import KEPT_DAYS
 from vaultflow.core.model.base import Finding, VaultflowError
 from vaultflow.core.model.dimensional.tables import Dimension, Fact, JunkDimension
 from vaultflow.core.model.tables import Layer, Model, TableId
-from vaultflow.core.repair import rebuild_scope as scope
-from vaultflow.core.repair.rebuild_aside import Built, Place, build_aside, load, place_of
-from vaultflow.core.repair.rebuild_columns import after_rows, before_rows
-from vaultflow.core.repair.rebuild_holders import Found, refuse_strangers
-from vaultflow.core.repair.rebuild_scope import Owned
-from vaultflow.core.repair.rebuild_swap import Replacement
+from vaultflow.core.repair.rebuild import scope
+from vaultflow.core.repair.rebuild.aside import Built, Place, build_aside, load, place_of
+from vaultflow.core.repair.rebuild.columns import after_rows, before_rows
+from vaultflow.core.repair.rebuild.holders import Found, refuse_strangers
+from vaultflow.core.repair.rebuild.scope import Owned
+from vaultflow.core.repair.rebuild.swap import Replacement
 from vaultflow.core.repair.results import Repair, TableRepair
 from vaultflow.core.run.check import check_models
 from vaultflow.core.run.definitions import Definitions

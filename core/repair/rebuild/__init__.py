@@ -1,0 +1,1 @@
+"""Making a table anew, and giving its facts the new keys."""
