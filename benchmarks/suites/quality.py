@@ -103,6 +103,7 @@ def run(bench: Bench) -> None:
                 rows=rows,
                 **best,
                 tested_over_plain=best["tested_load"] / best["plain_load"],
+                dbt_over_added=best["dbt_test"] / (best["tested_load"] - best["plain_load"]),
                 dbt_over_vaultflow_test=best["dbt_test"] / best["vaultflow_test"],
             )
 
