@@ -22,9 +22,8 @@ from support import postgres
 from support.interrupted import PROCESSES, load_and_signal
 from support.shop import deliver, open_shop
 from support.warehouse import Warehouse, bag
-from vaultflow.core.ledger.tables import LEDGER_TABLES
+from vaultflow.core.ledger.tables import COPY_PREFIX, LEDGER_TABLES
 
-BOOKS = LEDGER_TABLES
 TRIES = int(os.environ.get("VAULTFLOW_TEST_FAULTS", "1"))
 KINDS = [
     (engine, fault) for engine in ("duckdb", "postgresql") for fault in ("kill", "disk", "prefect")
@@ -45,7 +44,12 @@ def contents(warehouse):
     with warehouse.cursor() as cursor:
         names = [name for (name,) in cursor.execute(query).fetchall()]
         found = {name: bag(cursor.execute(f'SELECT * FROM "{name}"').fetchall()) for name in names}
-    return {name: rows for name, rows in found.items() if name not in BOOKS}
+    # The ledger and what undo keeps hold the ids of loads, which no two runs share.
+    return {
+        name: rows
+        for name, rows in found.items()
+        if name not in LEDGER_TABLES and not name.startswith(COPY_PREFIX)
+    }
 
 
 class Shop:
