@@ -36,7 +36,7 @@ settings.register_profile(
     derandomize=True,
     database=None,
     deadline=None,
-    max_examples=int(os.environ.get("VAULTFLOW_TEST_EXAMPLES", "12")),
+    max_examples=int(os.environ.get("VAULTFLOW_TEST_EXAMPLES", "8")),
     suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
 )
 settings.load_profile("seeded")

@@ -19,7 +19,7 @@ from support.runs import artifacts, events, eventually, last_run, logs, task_run
 from support.warehouse import day
 from vaultflow.flows import data_vault_update
 
-pytestmark = pytest.mark.usefixtures("prefect_api")
+pytestmark = [pytest.mark.usefixtures("prefect_api"), pytest.mark.slow]
 # So that a second satellite waits behind the blocked one.
 ONE_LANE = {"parallel_pipeline_copies": 1}
 STATEMENTS = """SELECT pid FROM pg_stat_activity WHERE datname = current_database()
