@@ -4,12 +4,14 @@ from collections.abc import Mapping
 from typing import Any, TypeVar, cast
 
 from prefect.blocks.core import Block
+from prefect.client.orchestration import get_client
 from pydantic import ValidationError
 
+from vaultflow.blocks.saved import saved_blocks
 from vaultflow.blocks.settings import UpdateSettings
 from vaultflow.core.engines.session import Address
 from vaultflow.core.engines.url import Url
-from vaultflow.core.model.base import VaultflowError
+from vaultflow.core.model.base import VaultflowError, choices
 from vaultflow.core.model.settings import Settings, settings_from
 
 B = TypeVar("B", bound=Block)
@@ -46,6 +48,10 @@ def _load(block_type: type[B], name: str, remedy: str) -> B:
     except ValidationError:
         raise VaultflowError(f"the {what} is invalid", "Correct it in the Prefect UI.") from None
     except ValueError:
+        with get_client(sync_client=True) as client:
+            of_type = {"slug": {"any_": [block_type.get_block_type_slug()]}}
+            if saved := saved_blocks(client, block_types=of_type):
+                remedy = f"{choices('', (str(own.name) for own in saved), 'blocks')}. {remedy}"
         raise VaultflowError(f"the Prefect server has no {what}", remedy) from None
     except RuntimeError as failure:
         # Prefect wraps a validation error, whose full text would quote the block's values.

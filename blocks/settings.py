@@ -2,14 +2,19 @@
 
 from typing import Any
 
-from prefect.blocks.core import Block
+from prefect.blocks.core import Block, schema_extra
 from pydantic import model_validator
 
 from vaultflow.core.model.base import choices
-from vaultflow.core.model.settings import Settings
+from vaultflow.core.model.settings import Settings, in_groups
 
 # What Prefect itself passes when it loads or copies a block.
 _PREFECT_KEYS = ("block_type_slug", "_block_document_id", "_block_document_name", "_is_anonymous")
+
+
+def _block_in_groups(schema: dict[str, Any], block: type[Block]) -> None:
+    schema_extra(schema, block)
+    in_groups(schema)
 
 
 class UpdateSettings(Block, Settings):
@@ -29,7 +34,11 @@ class UpdateSettings(Block, Settings):
                 raise ValueError(f"'{key}' is not a setting. {hint}")
         return values
 
-    model_config = Block.model_config | {"extra": "allow", "defer_build": False}
+    model_config = Block.model_config | {
+        "extra": "allow",
+        "defer_build": False,
+        "json_schema_extra": _block_in_groups,
+    }
 
     def plain(self) -> Settings:
         return Settings(**{name: getattr(self, name) for name in Settings.model_fields})

@@ -30,6 +30,10 @@ def code_block(text: str) -> str:
     return f"{fence}text\n{text}\n{fence}"
 
 
+def diagram(title: str, mermaid: str) -> str:
+    return f"## {escape(title)}\n\n```mermaid\n{mermaid}\n```"
+
+
 def table(rows: Iterable[Mapping[str, object]]) -> str:
     listed = list(rows)
     names = list(listed[0]) if listed else []

@@ -1,12 +1,18 @@
 """Running an action, and what it tells of itself: as data, as Markdown and as a page."""
 
 from collections.abc import Callable, Iterable
-from typing import TypeVar
+from functools import cache
+from typing import TYPE_CHECKING, TypeVar
+
+from pydantic import Field
 
 from vaultflow.core.actions import markdown
 from vaultflow.core.actions.files import write_files
 from vaultflow.core.model.base import Value, VaultflowError
 from vaultflow.core.run.state import Run
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
 
 Sections = dict[str, list[dict[str, object]]]
 
@@ -19,17 +25,27 @@ class ActionResult(Value):
     warnings: tuple[str, ...] = ()
     # Why the action fails, which it does only after its result has been shown.
     failure: str | None = None
+    # For its Markdown: the title of each, and its text in Mermaid.
+    diagrams: tuple[tuple[str, str], ...] = Field(default=(), exclude=True)
 
     @property
     def headline(self) -> str:
         raise NotImplementedError
 
+    @property
+    def title(self) -> str:
+        """Shorter than a headline that holds a path, which a heading cannot wrap."""
+        return self.headline
+
     def sections(self) -> Sections:
         return {}
 
     def markdown(self) -> str:
-        parts = [f"# {markdown.escape(self.headline)}"]
+        parts = [f"# {markdown.escape(self.title)}"]
+        if self.title != self.headline:
+            parts.append(markdown.escape(self.headline))
         parts += [f"Warning: {markdown.escape(line)}" for line in self.warnings]
+        parts += [markdown.diagram(*own) for own in self.diagrams]
         for title, rows in self.sections().items():
             if rows:
                 parts += [f"## {title}", markdown.table(rows)]
@@ -57,6 +73,11 @@ def brief(names: Iterable[str], limit: int = 12) -> str:
 
 def page(template: str, **values: object) -> str:
     """`template` is a path under core."""
+    return _templates().get_template(template).render(**values)
+
+
+@cache
+def _templates() -> "Environment":
     from jinja2 import Environment, PackageLoader, StrictUndefined
 
     environment = Environment(
@@ -67,7 +88,7 @@ def page(template: str, **values: object) -> str:
         lstrip_blocks=True,
     )
     environment.filters["cell"] = markdown.cell
-    return environment.get_template(template).render(**values)
+    return environment
 
 
 R = TypeVar("R", bound=ActionResult)

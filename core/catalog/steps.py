@@ -87,7 +87,8 @@ def publish(run: Run, inspector: TargetInspector) -> None:
     scope = Scope(run)
     scope.lineage = _lineages[run.project] = _lineages.get(run.project) or scope.lineage
     written = upsert(dict(ModelRecords(scope, inspector).all()), scope.name)
-    log.info("%s: %d catalog records changed.", inspector.model.path.name, written)
+    say = log.info if written else log.debug
+    say("%s: %d catalog records changed.", inspector.model.path.name, written)
 
 
 ACTIONS = Actions(check=check_catalog, gate=schema_gate, publishes=publishes, publish=publish)

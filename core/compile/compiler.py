@@ -79,6 +79,10 @@ class TableCompiler(Generic[M, T]):
         """The checks that need the target's tables or the described feeds."""
         return iter(())
 
+    def missing_columns(self) -> list[Finding]:
+        """Those findings of `check` that new columns in the tables that it reads may settle."""
+        return []
+
     def layout(self) -> Layout:
         raise NotImplementedError
 

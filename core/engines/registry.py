@@ -17,7 +17,7 @@ class Engine(NamedTuple):
     extra: str = ""
 
     def part(self, name: str) -> Any:
-        """Its class `Database`, `Dialect`, `Digests`, `Functions` or `Stamps`."""
+        """Its class `Comments`, `Database`, `Dialect`, `Digests`, `Functions` or `Stamps`."""
         module = f"{__package__}.{self.prefix.lower()}.{name.lower()}"
         return resolve_name(f"{module}:{self.prefix}{name}")
 

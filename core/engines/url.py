@@ -40,6 +40,13 @@ class Url:
     def backend(self) -> str:
         return self.driver.partition("+")[0]
 
+    @property
+    def place(self) -> str:
+        """For people, and without credentials: such as `postgresql db.example.com:5432/dwh`."""
+        host = self.host or self.query.get("host")
+        server = f"{host}:{self.port}" if host and self.port else host
+        return f"{self.backend} {'/'.join(str(own) for own in (server, self.database) if own)}"
+
     @classmethod
     def parse(cls, text: str) -> Self:
         """Raises ValueError."""

@@ -1,8 +1,8 @@
-"""Boxes and arrows, laid out from left to right, as Draw.io XML and as Mermaid."""
+"""Boxes and arrows, laid out from left to right, as Draw.io XML, as SVG and as Mermaid."""
 
 import re
 from collections import defaultdict
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import pairwise
 from statistics import fmean
@@ -13,6 +13,11 @@ from lxml import etree
 _HEIGHT, _ROW_GAP, _COLUMN_GAP, _MARGIN, _HEADING = 46, 18, 84, 18, 30
 _LETTER = 7.6
 _SWEEPS = 8
+# With its default settings, Mermaid refuses a diagram that is larger.
+_MERMAID_ARROWS, _MERMAID_TEXT = 500, 50_000
+_ARTIFACT_BOXES, _ARTIFACT_DIAGRAMS = 100, 12
+# Mermaid shrinks a diagram to the width of its page, so each gap costs legibility.
+_MERMAID_GAPS = '%%{init: {"flowchart": {"rankSpacing": 24, "nodeSpacing": 14, "padding": 6}}}%%'
 # Fill and line.
 _COLOURS = {
     "blue": ("#dbeafe", "#3b82f6"),
@@ -84,6 +89,19 @@ class Placement:
         """The `x` of the left and the right side of its column."""
         number = self.column[key]
         return self.lefts[number], self.lefts[number] + self.widths[number]
+
+    def lanes(self) -> Iterator[tuple[str, dict[str, float]]]:
+        """The name and area of each lane that has a box."""
+        boxes, height = self.diagram.boxes, max(self.y.values()) + self._height / 2
+        for lane in filter(None, self.diagram.lanes):
+            if sides := [self.sides(key) for key, box in boxes.items() if box.lane == lane]:
+                left, right = min(sides)[0] - _MARGIN, max(sides)[1] + _MARGIN
+                yield lane, {"x": left, "y": _MARGIN, "width": right - left, "height": height}
+
+    def area(self, key: Hashable) -> dict[str, float]:
+        left, right = self.sides(key)
+        top = self.y[key] - self._height / 2
+        return {"x": left, "y": top, "width": right - left, "height": self._height}
 
     def _width(self, key: Hashable) -> int:
         box = self.diagram.boxes.get(key)
@@ -158,18 +176,9 @@ def drawio(diagram: Diagram) -> bytes:
         sizes = {name: str(round(size)) for name, size in geometry.items()} | {"as": "geometry"}
         return etree.SubElement(etree.SubElement(root, "mxCell", own), "mxGeometry", sizes)
 
-    height = max(place.y.values()) + _HEIGHT / 2
-    for lane in filter(None, diagram.lanes):
-        if used := [place.column[key] for key, box in diagram.boxes.items() if box.lane == lane]:
-            left, right = place.lefts[min(used)], place.lefts[max(used)] + place.widths[max(used)]
-            area = {
-                "x": left - _MARGIN,
-                "y": _MARGIN,
-                "width": right - left + 2 * _MARGIN,
-                "height": height,
-            }
-            style = "fillColor=#fafafa;strokeColor=#e5e7eb;verticalAlign=top;spacingTop=6;"
-            cell(style + "fontSize=14;fontStyle=1;fontColor=#6b7280;", area, vertex="1", value=lane)
+    for lane, area in place.lanes():
+        style = "fillColor=#fafafa;strokeColor=#e5e7eb;verticalAlign=top;spacingTop=6;"
+        cell(style + "fontSize=14;fontStyle=1;fontColor=#6b7280;", area, vertex="1", value=lane)
     names = {key: f"b{number}" for number, key in enumerate(diagram.boxes)}
     for (source, target), bends in place.routes.items():
         line = _COLOURS[diagram.boxes[source].colour][1]
@@ -184,12 +193,64 @@ def drawio(diagram: Diagram) -> bytes:
             for x in (left - _MARGIN, right + _MARGIN):
                 etree.SubElement(points, "mxPoint", x=str(x), y=str(place.y[bend]))
     for key, box in diagram.boxes.items():
-        number, (fill, line) = place.column[key], _COLOURS[box.colour]
-        area = {"x": place.lefts[number], "y": place.y[key] - _HEIGHT / 2}
-        area |= {"width": place.widths[number], "height": _HEIGHT}
+        area, (fill, line) = place.area(key), _COLOURS[box.colour]
         style = f"rounded=1;fillColor={fill};strokeColor={line};fontColor=#1f2937;fontSize=13;"
         cell(style, area, vertex="1", id=names[key], value=f"{_printable(box.label)}\n({box.kind})")
     return etree.tostring(file, encoding="UTF-8", xml_declaration=True, pretty_print=True)
+
+
+def svg(diagram: Diagram, links: Mapping[Hashable, str]) -> str:
+    """For an HTML page, at the size at which its labels can be read. A box may link to a URL."""
+    place, root = Placement(diagram), etree.Element("svg", {"text-anchor": "middle"})
+    root.set("aria-label", _printable(diagram.title))
+
+    def add(parent: etree._Element, tag: str, text: str = "", **attributes: object) -> None:
+        spelled = {name.replace("_", "-"): str(value) for name, value in attributes.items()}
+        etree.SubElement(parent, tag, spelled).text = _printable(text)
+
+    lanes = list(place.lanes())
+    for lane, area in lanes:
+        add(root, "rect", "", **area, rx=10, fill="#f8fafc", stroke="#e5e7eb")
+        add(root, "text", lane, x=area["x"] + area["width"] / 2, y=2 * _MARGIN + 6, fill="#596273")
+    for (source, target), bends in place.routes.items():
+        x, y, line = place.sides(source)[1], place.y[source], diagram.boxes[source].colour
+        path = f"M{x} {y}"
+        for key in (*bends, target):
+            left, right = place.sides(key)
+            middle = (x + left) / 2
+            path += f"C{middle} {y} {middle} {place.y[key]} {left - 6} {place.y[key]}"
+            x, y = left if key == target else right, place.y[key]
+            path += f"H{x}"
+        add(root, "path", d=f"{path}m-6 -4l6 4l-6 4", fill="none", stroke=_COLOURS[line][1])
+    for key, box in diagram.boxes.items():
+        area, (fill, line) = place.area(key), _COLOURS[box.colour]
+        group = etree.SubElement(root, "a", href=links[key]) if key in links else root
+        middle, y = area["x"] + area["width"] / 2, place.y[key]
+        add(group, "rect", "", **area, rx=7, fill=fill, stroke=line)
+        # In this font no letter is wider than the room that each has been given.
+        font = {"font_family": "ui-monospace, Consolas, monospace", "font_size": 12.5}
+        add(group, "text", box.label, x=middle, y=y - 2, fill="#1f2937", font_weight=600, **font)
+        add(group, "text", box.kind, x=middle, y=y + 14, fill="#4b5563", font_size=11)
+    top = _MARGIN - 1 if lanes else _MARGIN + _HEADING + 10
+    left = _MARGIN - 1 if lanes else 2 * _MARGIN - 1
+    width = place.lefts[-1] + place.widths[-1] + 2 * _MARGIN - 2 * left
+    height = max(place.y.values()) + _HEIGHT // 2 + _MARGIN + 1 - top
+    root.attrib.update({"width": str(width), "height": str(height)})
+    root.set("viewBox", f"{left} {top} {width} {height}")
+    return etree.tostring(root, encoding="unicode")
+
+
+def fits_mermaid(diagram: Diagram) -> bool:
+    return len(diagram.arrows) <= _MERMAID_ARROWS and len(mermaid(diagram)) <= _MERMAID_TEXT
+
+
+def for_artifact(diagrams: Iterable[Diagram]) -> tuple[tuple[str, str], ...]:
+    """The title and Mermaid of the first few that a browser draws quickly, each only once."""
+    titles: dict[str, str] = {}
+    for diagram in diagrams:
+        if 0 < len(diagram.boxes) <= _ARTIFACT_BOXES and fits_mermaid(diagram):
+            titles.setdefault(mermaid(diagram), diagram.title)
+    return tuple((title, text) for text, title in titles.items())[:_ARTIFACT_DIAGRAMS]
 
 
 def mermaid(diagram: Diagram) -> str:
@@ -199,7 +260,7 @@ def mermaid(diagram: Diagram) -> str:
         )
 
     names = {key: f"b{number}" for number, key in enumerate(diagram.boxes)}
-    lines = ["flowchart LR"]
+    lines = ["flowchart LR", f"  {_MERMAID_GAPS}"]
     for number, lane in enumerate(diagram.lanes):
         boxes = [
             f'    {names[key]}["{quoted(box.label)}<br>({box.kind})"]:::{box.colour}'
@@ -210,6 +271,8 @@ def mermaid(diagram: Diagram) -> str:
             [f'  subgraph lane{number}["{lane}"]', *boxes, "  end"] if lane and boxes else boxes
         )
     lines += [f"  {names[source]} --> {names[target]}" for source, target in diagram.arrows]
+    if diagram.arrows:  # A grey that shows on a light page and on a dark one.
+        lines.append("  linkStyle default stroke:#8792a2,stroke-width:2px")
     for colour in dict.fromkeys(box.colour for box in diagram.boxes.values()):
         fill, line = _COLOURS[colour]
         lines.append(f"  classDef {colour} fill:{fill},stroke:{line},color:#1f2937")

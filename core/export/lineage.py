@@ -12,6 +12,8 @@ import httpx
 from vaultflow.core.actions.files import write_files
 from vaultflow.core.actions.results import ActionResult, Sections
 from vaultflow.core.actions.scope import Scope
+from vaultflow.core.export import drawings
+from vaultflow.core.export.diagrams import for_artifact
 from vaultflow.core.export.places import without_credentials
 from vaultflow.core.model.base import VaultflowError
 from vaultflow.core.model.tables import Layer
@@ -31,8 +33,12 @@ class LineageResult(ActionResult):
     errors: tuple[str, ...]
 
     @property
+    def title(self) -> str:
+        return f"Lineage of {self.group}"
+
+    @property
     def headline(self) -> str:
-        parts = [f"Lineage of {self.group}: {len(self.jobs)} tables"]
+        parts = [f"{self.title}: {len(self.jobs)} tables"]
         if self.folder:
             parts.append(f"written to {self.folder}")
         if self.posted or self.errors:
@@ -93,6 +99,8 @@ def export_lineage(
         posted=destination.posted if destination else 0,
         errors=tuple(errors),
         warnings=tuple(gaps(scope)),
+        # From table to table, or if those are too many, from model to model.
+        diagrams=for_artifact([drawings.inventory(scope), drawings.solution(scope)])[:1],
     )
     if errors and fail_on_http_error:
         result = result.but(failure=f"lineage was not delivered: {errors[0]}")

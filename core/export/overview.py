@@ -6,41 +6,67 @@ from typing import Any
 
 from vaultflow.core.actions import markdown
 from vaultflow.core.actions.results import ActionResult, Sections
+from vaultflow.core.export import figure_rows, page
 from vaultflow.core.model.base import Finding
 from vaultflow.core.model.settings import QualityGate
 from vaultflow.core.model.verdicts import Outcome, Verdict
-from vaultflow.core.run.results import ModelResult, RunResult, State, TableResult
+from vaultflow.core.run.results import ModelResult, RunResult, State, TableResult, rejected_in
 from vaultflow.core.sql.pipeline import FEED_KIND
 
 _UNFINISHED = (State.PENDING, State.RUNNING)
 
 
 def percent_done(result: RunResult) -> float:
-    """Each model counts alike, since its tables are known only at its turn."""
+    """Only a run that has completed is at 100. Each model counts alike."""
 
     def part_done(model: ModelResult) -> float:
-        if model.state not in _UNFINISHED:
+        if model.state is State.COMPLETED or (model.state is State.SKIPPED and not model.tables):
             return 1
-        return sum(t.state not in _UNFINISHED for t in model.parts) / (len(model.parts) + 1)
+        tables = max(len(model.tables), len(model.planned))
+        return sum(table.state is State.COMPLETED for table in model.tables) / (tables + 1)
 
-    if result.state not in _UNFINISHED:
+    if result.state is State.COMPLETED:
         return 100
-    return round(100 * sum(map(part_done, result.models)) / max(len(result.models), 1), 1)
+    done = sum(map(part_done, result.models)) / max(len(result.models), 1)
+    return min(round(100 * done, 1), 99)
 
 
 def headline(result: RunResult) -> str:
-    """One line on where the run stands."""
+    """One line that leads with the verdict. It is all that the page of an artifact's key shows."""
+    return " ".join(filter(None, (verdict_line(result), state_line(result))))
+
+
+def verdict_line(result: RunResult) -> str:
+    """Of a run that has completed. Any other state says it all."""
+    if result.state is not State.COMPLETED:
+        return ""
+    if not result.concerns:
+        normal = "Normal, for the chosen tables only." if result.is_partial else "Normal."
+        return f"{normal} {result.review.earlier_look}".rstrip() if result.review else normal
+    first, *others = result.concerns
+    return f"Look: {first} (And {len(others)} more.)" if others else f"Look: {first}"
+
+
+def state_line(result: RunResult) -> str:
     states = Counter(table.status for table in result.tables)
     tables = ", ".join(f"{count} {status}" for status, count in sorted(states.items()))
     tests = f" {line}" if (line := tests_line(result)) else ""
     if result.state not in _UNFINISHED:
         dated = f", load date {result.load_date:%Y-%m-%d %H:%M:%S}" if result.load_date else ""
-        ended = f"{result.status.capitalize()} in {result.seconds:.1f} s{dated}"
-        return f"{ended}. Tables: {tables or 'none'}.{tests}"
+        took = " after a run of" if result.verdict == "undone" else " in"
+        ended = f"{result.status.capitalize()}{took} {result.seconds:.1f} s{dated}"
+        tries = f", at try {result.tries}" if result.tries > 1 else ""
+        return f"{ended}{tries}. Tables: {tables or 'none'}.{tests}"
     doing = result.stalled or result.step or "starting"
     copies = f"{result.busy_copies} of {result.copies} copies busy"
     running = f"Running for {result.seconds:.0f} s: {doing}. {copies}"
     return f"{running}. Tables: {tables or 'none yet'}.{tests}"
+
+
+def title(result: RunResult) -> str:
+    """Such as "Look: shop"."""
+    name = f"part of {result.name}" if result.is_partial else result.name
+    return f"{(result.verdict or 'running').capitalize()}: {name}"
 
 
 def tests_line(result: RunResult) -> str:
@@ -103,7 +129,7 @@ def table_row(model: ModelResult, table: TableResult) -> dict[str, Any]:
         row["note"] = f"statement {table.percent:.0f}% done"
     if table.state is State.COMPLETED:
         row |= {"rows read": table.read, "rows written": written(table)}
-        row |= {"rows rejected": table.rejected, "note": "; ".join(table.unusual)}
+        row |= {"rows rejected": table.rejected, "note": " ".join(table.unusual)}
     return row
 
 
@@ -152,33 +178,46 @@ def totals(result: RunResult) -> dict[str, Any]:
 
 
 def _row_counts(models: list[ModelResult]) -> dict[str, int]:
-    """Each model that reads a feed tests it, and rejects the same rows."""
     tables = [table for model in models for table in model.tables]
-    feeds = {feed.name: feed.rejected for model in models for feed in model.feeds if feed.rejected}
     return {
         "rows read": sum(table.read or 0 for table in tables),
         "rows written": sum(table.written for table in tables),
-        "rows rejected": sum(table.rejected for table in tables) + sum(feeds.values()),
+        "rows rejected": rejected_in(models),
     }
 
 
-def unusual_loads(result: RunResult) -> list[str]:
-    return [f"{table.name} {remark}" for table in result.tables for remark in table.unusual]
-
-
 def overview_markdown(result: RunResult) -> str:
-    """The error first."""
-    escape = markdown.escape
-    parts = [f"# {escape(result.name)}: {result.status}", *map(markdown.code_block, result.errors)]
-    parts += [escape(headline(result)), markdown.table([totals(result)])]
-    if unusual := unusual_loads(result):
-        parts += ["## Unusual", "\n".join(f"- {escape(line)}" for line in unusual)]
-    if not_passed := verdict_rows(result.verdicts, result.quality_gate):
-        parts += ["## Tests that did not pass", markdown.table(not_passed)]
-    parts += ["## Models", markdown.table(model_rows(result))]
+    """The group's page. A test's sample rows may have personal values, and are not on it."""
+    escape, review = markdown.escape, figure_rows.review_or_counts(result)
+    tests = [_without(row, "samples") for row in verdict_rows(result.verdicts, result.quality_gate)]
+    summary = (state_line(result), figure_rows.trend_line(review)) if result.verdict else ()
+    runs = figure_rows.run_rows(review)
+    parts = [
+        f"# {escape(title(result))}",
+        *page.reasons(result),
+        *page.while_running(result),
+        *page.caveats(result),
+        "<br>".join(filter(None, (page.place(result), page.reports(result)))),
+        escape("\n".join(filter(None, (*summary, review.basis)))),
+        *page.figures(result, review.feeds, "feed"),
+        *page.section("Tests that did not pass", tests),
+        *page.figures(result, review.tables, "table"),
+        *page.section("Sample rejects", figure_rows.reject_rows(result)),
+        *([f"### The last {len(runs)} runs", markdown.table(runs)] if len(runs) > 1 else ()),
+        f"Execution id: {escape(result.execution_id)}",
+    ]
+    return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def report_markdown(result: RunResult) -> str:
+    """The page, and what only a file has: the tests' samples, and each load's kind and time."""
+    parts = [overview_markdown(result).rstrip()]
+    rows = verdict_rows(result.verdicts, result.quality_gate)
+    if sampled := [row for row in rows if row["samples"]]:
+        parts += ["## Rows that fail a test", markdown.table(sampled)]
+    parts += ["## Models", markdown.table([totals(result)]), markdown.table(model_rows(result))]
     for model in filter(lambda model: model.tables, result.models):
-        parts += [f"## {escape(model.path)}", markdown.table(table_rows(model))]
-    parts.append(f"Execution id: {escape(result.execution_id)}")
+        parts += [f"## {markdown.escape(model.path)}", markdown.table(table_rows(model))]
     return "\n\n".join(filter(None, parts)) + "\n"
 
 

@@ -4,6 +4,7 @@ Datasets follow OpenLineage's naming rules, so that other tools' lineage joins o
 """
 
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -38,7 +39,7 @@ def location_of(scope: Scope, node: Node) -> dict[str, str]:
         found = {"connection": node.id.connection, "schema": node.id.schema, "table": node.id.name}
     elif node.feed:
         found = _of_source(scope, node.feed.source)
-    return {name: value for name, value in found.items() if value}
+    return {name: scope.run.mask(value) for name, value in found.items() if value}
 
 
 def _of_source(scope: Scope, source: Source) -> dict[str, str | None]:
@@ -79,11 +80,12 @@ def dataset_of(scope: Scope, node: Node) -> Dataset:
         if (built := scope.lineage.nodes.get(key)) and built.table:
             return dataset_of(scope, built)
         return _table(scope, source.connection, source.schema_name, source.table)
-    if isinstance(source, FileSource) and source.is_on_s3:
-        bucket, _, path = (source.file or source.folder or "").removeprefix("s3://").partition("/")
-        return Dataset(f"s3://{bucket}", path or "/")
     if isinstance(source, FileSource):
-        return Dataset("file", source.file or source.folder or "")
+        place = scope.run.mask(source.file or source.folder or "")
+        if not source.is_on_s3:
+            return Dataset("file", place)
+        bucket, _, path = place.removeprefix("s3://").partition("/")
+        return Dataset(f"s3://{bucket}", path or "/")
     record = scope.record_key(node.id.record)
     return Dataset(record.partition("/")[0], record)
 
@@ -107,19 +109,41 @@ def _table(scope: Scope, connection: str, schema: str | None, name: str) -> Data
     return table_dataset(address, schema, name)
 
 
+def usual_schema(address: Address) -> str | None:
+    """Of the tables that name none, as far as that can be told without asking the database."""
+    scheme = _SCHEMES.get(address.url.backend, address.url.backend)
+    database = without_credentials(address.url.database or "")
+    in_url = {"mysql": database, "trino": database.partition("/")[2]}
+    return address.schema or (_SCHEMAS | in_url).get(scheme)
+
+
+def learn_secrets(scope: Scope) -> None:
+    """A connection's are known, and so masked, only once its address has been worked out."""
+    for name in scope.run.project.connections.names():
+        with suppress(VaultflowError):
+            scope.run.connections.address_of(name, None)
+
+
+def stored_name(node: Node) -> tuple[str | None, str]:
+    """A model's table's schema and name, as the model spells them."""
+    assert node.model and node.table
+    if node.layout:
+        return node.layout.schema, node.layout.name
+    return next(node.model.stored_as(node.table))
+
+
 def table_dataset(address: Address, schema: str | None, name: str) -> Dataset:
     url = address.url
     scheme = _SCHEMES.get(url.backend, url.backend)
     database = without_credentials(url.database or "")
-    schema = schema or address.schema or _SCHEMAS.get(scheme)
+    schema = schema or usual_schema(address)
     if scheme in ("duckdb", "sqlite"):
         file = Path(database).resolve()
         return Dataset(f"{scheme}://{file}", _dotted(file.name.partition(".")[0], schema, name))
     if scheme == "mysql":  # Its schemas are its databases.
-        database, schema = "", schema or database
+        database = ""
     elif scheme == "trino":
-        database, _, usual_schema = database.partition("/")
-        schema = schema or usual_schema
+        database = database.partition("/")[0]
     # libpq also takes a list of servers, or a socket's folder, as options.
     host = url.host or str(url.query.get("host", "")).partition(",")[0]
     port = url.port or str(url.query.get("port", "")).partition(",")[0] or _PORTS.get(scheme)

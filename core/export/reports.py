@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from vaultflow.core.actions.files import write_files
 from vaultflow.core.actions.results import page
-from vaultflow.core.export import charts, metrics, ops, overview, quality
+from vaultflow.core.export import charts, figure_rows, metrics, ops, overview, quality
 from vaultflow.core.run.state import Run, log
 
 
@@ -27,9 +27,9 @@ def write_reports(run: Run) -> None:
         base = settings.report_file_base_name or f"{result.name}-{result.execution_id[:8]}-{stamp}"
         base = run.variables.expand(base)
         if settings.write_markdown_report:
-            _write(run, f"{base}.md", overview.overview_markdown(result))
+            _write(run, f"{base}.md", overview.report_markdown(result))
         if settings.write_html_report:
-            values = {"result": result, "overview": overview, "charts": charts}
+            values = {"result": result, "overview": overview, "charts": charts, "rows": figure_rows}
             text = page("export/load.html.j2", execution_id=result.execution_id, **values)
             _write(run, f"{base}.html", text)
         if settings.write_validation_report:

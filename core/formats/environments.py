@@ -13,6 +13,7 @@ from vaultflow.core.model.tables import is_yaml
 from vaultflow.core.model.variables import STAND_INS, Variables
 
 ENVIRONMENTS_FOLDER = "environments"
+_SUFFIXES = (".yaml", ".json")
 
 
 def project_variables(
@@ -39,8 +40,14 @@ def read_environment(file: Path) -> dict[str, str]:
     return _listed(read_json(file, "environment file", Variables()), "variables")
 
 
+def environment_names(folder: Path) -> list[str]:
+    """Of the files in a project's environments folder."""
+    files = (folder / ENVIRONMENTS_FOLDER).glob("[!.]*")
+    return sorted({file.stem for file in files if file.suffix in _SUFFIXES})
+
+
 def _file(folder: Path, name: str) -> Path:
-    kept = [folder / ENVIRONMENTS_FOLDER / f"{name}{suffix}" for suffix in (".yaml", ".json")]
+    kept = [folder / ENVIRONMENTS_FOLDER / f"{name}{suffix}" for suffix in _SUFFIXES]
     usual = kept[0] if any(kept[0].parent.glob("*.yaml")) else kept[1]
     found = (file for file in (folder / name, *kept, Path(name)) if file.is_file())
     return next(found, folder / name if Path(name).suffix else usual)

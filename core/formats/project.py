@@ -25,7 +25,7 @@ from vaultflow.core.model.dimensional.model import DimensionalModel
 from vaultflow.core.model.project.connections import SECRET_OPTION, TypeMapping, passwords_in
 from vaultflow.core.model.project.options import Group, MetricsProfile
 from vaultflow.core.model.project.secrets import SECRET_NAME
-from vaultflow.core.model.tables import Layer, Model, is_yaml
+from vaultflow.core.model.tables import Layer, Model, ModelTable, is_yaml
 from vaultflow.core.model.vault.model import VaultModel
 
 M = TypeVar("M", bound=Model)
@@ -102,10 +102,22 @@ class Project:
         else:
             problem = f"{path.name} is not a {cls.layer.label} model"
             raise VaultflowError(problem, f"Name a file that ends in {cls.layer.yaml_suffix}.", at)
+        if self.options.tables:
+            model = model.but(tables=tuple(map(self._described, model.tables)))
         options = self.options.models.get(path.name)
         if options and options.target_schema:
             return model.but(settings=model.settings.but(schema_name=options.target_schema))
         return model
+
+    def _described(self, table: ModelTable) -> ModelTable:
+        name = replace(self.variables, partial=True).expand(table.name, table.at)
+        options = self.options.of_table(name)
+        if not (options.description or options.column_descriptions):
+            return table
+        return table.but(
+            description=options.description or table.description,
+            column_descriptions=table.column_descriptions | options.column_descriptions,
+        )
 
     def read(self, path: Path, cls: type[M], at: Location | None = None) -> M:
         """A model with its variables expanded, but nothing resolved."""

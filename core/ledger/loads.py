@@ -69,6 +69,8 @@ class TableLoad(BaseModel):
     """How to undo it, for each table that it has written. None if that is not kept."""
     computed_by: str | None = None
     """A hash of how its rows follow from other tables, if nothing else has a say."""
+    declared_as: str | None = None
+    """A hash of the table in its model, if each load replaces its rows. An erasure asks for it."""
     key: ChangeKey | None = None
     changed_keys: int = 0
     """How many rows it added to `vaultflow_changed_keys`. Without a `key`, any row may be new."""

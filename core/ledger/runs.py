@@ -2,8 +2,8 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Mapping
-from datetime import datetime
+from collections.abc import Iterable, Mapping, Sequence, Set
+from datetime import datetime, timedelta
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -14,7 +14,9 @@ from vaultflow.core.ledger.tables import RUNS
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.trees import Expr, col, select, sub, table
 
-RUNNING, UNDOING, UNDONE = "running", "undoing", "undone"
+RUNNING, COMPLETED, UNDOING, UNDONE = "running", "completed", "undoing", "undone"
+# More than the hour by which the clocks change.
+_NEAR = timedelta(minutes=90)
 
 
 class RunEntry(BaseModel):
@@ -78,6 +80,28 @@ def recent_entries(
     aged = select({"id": col("id"), "age": age}, sub(runs, "r"))
     recent = select([col("id")], sub(aged, "a"), where=sql.op(col("age"), "<=", limit))
     return _entries(ledger, session, sql.is_in(ledger.column(RUNS, "run_id"), recent))
+
+
+def nearest_entries(
+    ledger: Ledger, session: Session, subject: str, moments: Sequence[datetime], but: Set[str]
+) -> list[RunEntry]:
+    """Of the completed run whose load date is nearest to each moment, unless its id is in `but`."""
+    run_id, load_date, own_subject, state = (
+        ledger.column(RUNS, name) for name in ("run_id", "load_date", "subject", "state")
+    )
+    windows = (
+        sql.all_of(sql.op(load_date, ">=", own - _NEAR), sql.op(load_date, "<=", own + _NEAR))
+        for own in moments
+    )
+    where = sql.all_of(sql.eq(own_subject, subject), sql.eq(state, COMPLETED), sql.any_of(*windows))
+    query = select([run_id, load_date], table(ledger.tables[RUNS].relation, "l"), where=where)
+    dates = dict(session.query(ledger.dialect.render(query)).values)
+
+    def nearest(moment: datetime) -> str:
+        return str(min(dates, key=lambda own: abs(dates[own] - moment)))
+
+    wanted = sorted(set(map(nearest, moments)) - but) if dates else []
+    return _entries(ledger, session, sql.is_in(run_id, wanted)) if wanted else []
 
 
 def entries_of(ledger: Ledger, session: Session, run_or_flow_run_id: str) -> list[RunEntry]:

@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from vaultflow.core.compile.context import Context
 from vaultflow.core.engines.session import Database, DatabaseError, Session
 from vaultflow.core.ledger.loads import TableLoad
-from vaultflow.core.ledger.tables import FILES, FORMAT, KEYS, LOADS, TESTS, ledger_layouts
+from vaultflow.core.ledger.tables import FILES, FORMAT, KEYS, LOADS, OPTIONAL, ledger_layouts
 from vaultflow.core.model.base import VaultflowError
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.increments import FILES_MARK
@@ -91,8 +91,7 @@ class Ledger:
     def require_rights(self, session: Session) -> None:
         """Each engine checks the privileges of a statement that it is asked to explain."""
         never = sql.eq(1, 0)
-        present = {name: stored for name, stored in self.tables.items() if stored.exists}
-        present.pop(TESTS, None)  # A load can do without it.
+        present = {n: own for n, own in self.tables.items() if own.exists and n not in OPTIONAL}
         for name, stored in present.items():
             first = col(stored.columns[0].name)
             nothing = select([first], table(stored.relation), where=never)

@@ -15,10 +15,14 @@ RUNS, LOADS, KEYS = "vaultflow_runs", "vaultflow_loads", "vaultflow_changed_keys
 FILES = "vaultflow_files"
 # Only where there are data tests. No load depends on it.
 TESTS = "vaultflow_tests"
+# Only where there are descriptions. No load depends on it.
+COMMENTS = "vaultflow_comments"
 # Only where somebody was erased. Unlike the others, it must not be lost.
 ERASURES = "vaultflow_erasures"
 # Starts the names of the tables that hold altered rows for undo. They are no part of the ledger.
 COPY_PREFIX = "vaultflow_undo_"
+# They are made when they get their first rows, and a load can do without them.
+OPTIONAL = (TESTS, COMMENTS)
 _ID = text(32)
 
 _COLUMNS = {
@@ -82,6 +86,15 @@ _COLUMNS = {
         Column("faulty_rows", BIGINT),
         Column("finding", TEXT),
         Column("declared_at", TEXT),
+    ),
+    COMMENTS: (
+        Column("format", INTEGER),
+        Column("note_id", _ID),
+        Column("subject", TEXT),
+        Column("table_name", TEXT),
+        Column("column_name", TEXT),
+        Column("digest", _ID),
+        Column("author", TEXT),
     ),
 }
 _INDEXES = {

@@ -1,7 +1,7 @@
 """The copies that hold what loads have altered, and the loads that can still be undone."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 
@@ -114,17 +114,21 @@ def same_history(ledgers: Iterable[Ledger], session: Session, relation: Relation
 def forget_before(ledger: Ledger, session: Session, time: datetime) -> None:
     """Delete what was kept of earlier loads. They can then no longer be undone."""
     is_old = sql.op(ledger.column(LOADS, "recorded_at"), "<", time)
-    if not (old := ledger.loads(session, sql.all_of(is_old, _mentions(ledger, '"copy_name":')))):
-        return
+    if old := ledger.loads(session, sql.all_of(is_old, _mentions(ledger, '"copy_name":'))):
+        with session.transaction():
+            forget_kept(ledger, session, old)
+
+
+def forget_kept(ledger: Ledger, session: Session, loads: Sequence[TableLoad]) -> None:
+    """Inside a transaction."""
     dialect = ledger.dialect
-    copies = {kept.copy_relation for load in old for kept in load.kept or ()}
+    copies = {kept.copy_relation for load in loads for kept in load.kept or ()}
     for copy in sorted(filter(None, copies), key=str):
         if session.describe_schema(copy.schema or "", copy.name):
-            gone = dialect.render(sql.is_in(sql.col(LOAD), [load.load_id for load in old]))
+            gone = dialect.render(sql.is_in(sql.col(LOAD), [load.load_id for load in loads]))
             name = dialect.relation_sql(copy)
             session.execute(f"DELETE FROM {name} WHERE {gone}")
-    with session.transaction():
-        ledger.rewrite(session, [_without_kept(load) for load in old])
+    ledger.rewrite(session, [_without_kept(load) for load in loads])
 
 
 def _without_kept(load: TableLoad) -> TableLoad:

@@ -26,6 +26,8 @@ class Form:
     stated: tuple[str, ...] = ()
     # Where one other class may stand in its place: the keys that tell it, in place of a `kind`.
     told_by: tuple[str, ...] = ()
+    # Of several kinds: the keys that together make its `kind` needless.
+    implied_by: tuple[str, ...] = ()
 
 
 class Value(BaseModel):
@@ -52,6 +54,16 @@ Late = Annotated[str, ExpandedOnUse()]
 @dataclass(frozen=True)
 class AddedLater:
     """Marks a field that stored ledgers do not know. While it has its default, stamps omit it."""
+
+
+@dataclass(frozen=True)
+class ForPeople:
+    """Marks a field that no row depends on, so stamps always omit it."""
+
+
+# They are taken as written, so that no variable's value, which may be a secret, gets into one.
+Description = Annotated[str, ForPeople(), ExpandedOnUse(), Field(repr=False)]
+Descriptions = Annotated[dict[str, str], ForPeople(), ExpandedOnUse(), Field(repr=False)]
 
 
 @dataclass(frozen=True)

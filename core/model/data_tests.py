@@ -23,14 +23,14 @@ class NotEmpty(FieldRule):
     form = Form(short="field")
 
     trim: bool = True
-    """Blanks alone count as empty."""
+    """Whether a text that has only blanks counts as empty."""
     allow_null: bool = True
     """Whether NULL passes."""
 
 
 class AcceptedValues(FieldRule):
     values: tuple[str, ...]
-    """Letter case counts. Numbers and dates are compared by value."""
+    """The values that pass. Letter case counts, and numbers and dates are compared by value."""
     allow_null: bool = True
     """Whether NULL passes."""
 
@@ -47,30 +47,30 @@ class Pattern(FieldRule):
 
 
 class Range(FieldRule):
-    """Of numbers, dates or times. Both ends are inside."""
+    """The ends between which numbers, dates or times must lie. Both ends pass."""
 
     min: str | None = None
-    """The lowest value."""
+    """The lowest value that passes."""
     max: str | None = None
-    """The highest value. A date includes its whole day."""
+    """The highest value that passes. A date includes its whole day."""
 
 
 class Length(FieldRule):
-    """Of the text, in characters."""
+    """The ends between which a text's length must lie, in characters."""
 
     min: int | None = None
-    """The fewest."""
+    """The fewest characters that pass."""
     max: int | None = None
-    """The most."""
+    """The most characters that pass."""
 
 
 class Distinct(FieldRule):
     """How many different values there are, besides NULL."""
 
     min: int | None = None
-    """The fewest."""
+    """The lowest number that passes."""
     max: int | None = None
-    """The most."""
+    """The highest number that passes."""
 
 
 class NullShare(FieldRule):
@@ -80,7 +80,7 @@ class NullShare(FieldRule):
 
 class Freshness(FieldRule):
     max_age: str
-    """How long before the load date the newest time may lie: `30m`, `26h` or `7d`."""
+    """How long before the load date the newest time may lie, such as `30m`, `26h` or `7d`."""
 
 
 class CheckedAgainst(Value):
@@ -100,40 +100,43 @@ class References(FieldRule):
     table: str
     """A table of the project's models, as `ref()` names it."""
     column: str | None = None
-    """Default: the field's name."""
+    """The column of that table. Default: the one of the field's name."""
     model: str | None = None
-    """Its model, if several have such a table."""
+    """The model that has the table. It is needed if several have one of that name."""
 
 
 class RowCount(Value):
     min: int | None = None
-    """The fewest rows."""
+    """The fewest rows that pass."""
     max: int | None = None
-    """The most rows."""
+    """The most rows that pass."""
     max_drop: Share | None = None
-    """The share by which it may be lower than at the last good load."""
+    """The share by which the count may be lower than at the last good load."""
 
 
 class Assertion(Value):
     form = Form(short="query")
 
     query: Late
-    """`{{ this }}` stands for the tested rows. It may use `ref()` and `var()`."""
+    """The query, in which `{{ this }}` stands for the tested rows. It may use `ref()` and
+    `var()`."""
     expect: Literal["no_rows", "true", "value"] = "no_rows"
-    """That it finds no row, or gives one row whose first column is true, or is `value`."""
+    """The query must find `no_rows`, or give one row whose first column is `true`, or is the
+    `value`."""
     value: str | None = None
-    """For `expect: value`."""
+    """The value that `expect: value` compares with."""
     connection: str | None = None
-    """Run it there, without `{{ this }}`. Default: in the warehouse."""
+    """The connection that runs the query, which then cannot use `{{ this }}`. Default: the
+    warehouse."""
     timeout: float | None = None
-    """Fail after this many seconds."""
+    """The test fails if its query takes more than this many seconds."""
 
 
 class DataTest(Value):
     """One rule, and what follows when it does not hold."""
 
     name: str = ""
-    """For the results. Default: its rule and field."""
+    """The name that the results show. Default: its rule and field."""
     not_null: tuple[str, ...] = ()
     """Each of these fields has a value."""
     not_empty: NotEmpty | None = None
@@ -151,7 +154,7 @@ class DataTest(Value):
     references: References | None = None
     """Each value is in another table."""
     null_share: NullShare | None = None
-    """Few enough values are NULL."""
+    """At most a given share of the values is NULL."""
     distinct: Distinct | None = None
     """The number of different values lies between two ends."""
     row_count: RowCount | None = None
@@ -159,7 +162,7 @@ class DataTest(Value):
     freshness: Freshness | None = None
     """The newest row is recent."""
     sql: Assertion | None = None
-    """A query of your own."""
+    """A query of your own gives the expected result."""
     where: Annotated[str | None, ExpandedOnUse()] = None
     """A SQL condition. Only the rows that meet it are tested."""
     severity: Consequence = "error"

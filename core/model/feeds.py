@@ -5,7 +5,16 @@ from typing import Annotated, Any, ClassVar, Literal
 
 import pydantic
 
-from vaultflow.core.model.base import AddedLater, ExpandedOnUse, Form, Late, Location, Share, Value
+from vaultflow.core.model.base import (
+    AddedLater,
+    Description,
+    ExpandedOnUse,
+    Form,
+    Late,
+    Location,
+    Share,
+    Value,
+)
 from vaultflow.core.model.data_tests import THIS, DataTest
 from vaultflow.core.model.portions import Portion
 from vaultflow.core.model.types import BIGINT, TIMESTAMP, DataType, Kind, SqlType
@@ -40,15 +49,20 @@ class Source(Value):
 
 class TableSource(Source):
     connection: str
+    """The connection that has the table."""
     schema_name: str | None = None
-    """Default: the connection's schema."""
+    """The table's schema. Default: the connection's schema."""
     table: str
+    """The name of the table or view."""
 
 
 class DeclaredSource(Value):
     source: str
+    """The first argument of `source()`, which is a name of your choice."""
     table: str
+    """The second argument, which is the table's name in the database."""
     schema_name: str | None = None
+    """The table's schema. Default: the connection's schema."""
 
 
 class MarkedTable(Value):
@@ -64,9 +78,12 @@ class MarkedTable(Value):
 class QuerySource(Source):
     """A query in its connection's own dialect."""
 
+    form = Form(implied_by=("connection", "sql"))
+
     connection: str
+    """The connection that runs the query."""
     sql: Late
-    """It may be a template, with `ref()`, `source()` and `var()`."""
+    """The query. It may be a template, with `ref()`, `source()` and `var()`."""
     sources: tuple[DeclaredSource, ...] = ()
     """The tables that `source()` may name."""
     dialect: str | None = pydantic.Field(default=None, exclude=True)
@@ -88,32 +105,39 @@ class GeneratedSource(Source):
 
 
 class Format(Value):
-    """How a field's values are spelled as text. `mask` is a Java date or number pattern."""
+    """How a field's values are spelled as text."""
 
     mask: str | None = None
+    """A Java pattern for dates or numbers, such as `dd/MM/yyyy` or `#,##0.00`."""
     decimal: str | None = None
     """The decimal symbol."""
     grouping: str | None = None
     """The thousands separator."""
     currency: str | None = None
+    """The symbol that `¤` stands for in the mask."""
     locale: str | None = None
-    """Of the names of months and days."""
+    """The language of the names of months and days. Only English ones can be read."""
     time_zone: str | None = None
-    """Of times without an offset. Default: the project's."""
+    """The time zone of times without an offset. Default: the project's."""
     trim: Literal["left", "right", "both"] | None = None
+    """Remove the blanks on this side of a string."""
 
 
 class Field(Value):
     form = Form(short="type")
 
     name: str
+    """The name by which models and tests refer to the field."""
     type: DataType = DataType()
-    """Default: `string`."""
+    """The type that its values are read, hashed and stored as. Default: `string`."""
     source_name: str | None = None
     """Its column in the source. Default: its name."""
     format: Format = Format()
+    """How its values are spelled, where they arrive as text."""
     personal: Annotated[bool, AddedLater()] = False
-    """`vaultflow erase` makes it NULL for a person's key."""
+    """Whether it holds personal data, which `vaultflow erase` makes NULL for a person's key."""
+    description: Description = ""
+    """What it means. The columns that are copied from it inherit this."""
 
     @property
     def column(self) -> str:
@@ -125,10 +149,13 @@ class ParentKey(Value):
     """A foreign key of the source: these `fields` hold a key of the table `parent`."""
 
     fields: tuple[str, ...]
+    """The feed's fields that hold the key."""
     parent: str
+    """The source table that they refer to."""
     parent_columns: tuple[str, ...]
+    """The columns of that table, in the order of `fields`."""
     parent_schema: str | None = None
-    """Default: the feed's own."""
+    """The schema of that table. Default: the feed's own."""
     constraint: str | None = None
     """Its name in the database."""
 
@@ -139,11 +166,12 @@ class Incremental(Value):
     form = Form(short="by")
 
     by: Literal["cursor", "files"] = "cursor"
+    """Whether a `cursor` tells which rows are new, or each of the `files` is loaded once."""
     cursor: str | None = None
-    """A time or a number that rises whenever a row changes."""
+    """The field, a time or a number, that rises whenever a row changes."""
     lookback: str | None = None
-    """How far before the mark to start: `30m`, `2h` or `7d`, or for a number, a number. Default:
-    `1h` for a time, and 0."""
+    """How far before the mark a load starts. Write a span such as `30m`, `2h` or `7d` for a time,
+    and a number for a number. Default: `1h` for a time, and 0 for a number."""
 
 
 class NameTimestamp(Value):
@@ -153,7 +181,7 @@ class NameTimestamp(Value):
     r"""A regular expression for a part of the path, such as `_(\d{8})\.csv`. Its first group, or
     else all of it, is the time."""
     mask: str | None = None
-    """Such as `yyyyMMdd`. Default: ISO 8601."""
+    """How the time is spelled, such as `yyyyMMdd`. Default: ISO 8601."""
 
 
 class Operation(Value):
@@ -162,9 +190,12 @@ class Operation(Value):
     form = Form(short="field")
 
     field: str
+    """The field that holds each row's code."""
     delete: tuple[str, ...] = ("D", "delete")
+    """The codes of the rows that delete their key."""
     upsert: tuple[str, ...] = ("I", "U", "insert", "update", "upsert")
-    """Any code that neither lists fails the load. `''` stands for none."""
+    """The codes of the rows that give values. A code in neither list fails the load, and `''`
+    stands for NULL."""
 
 
 class RowNumber(Value):
@@ -173,7 +204,7 @@ class RowNumber(Value):
     form = Form(short="field")
 
     field: str
-    """It counts from 1, in the order of the rows' values."""
+    """The name of the new field. It counts from 1, in the order of the rows' values."""
     per: tuple[str, ...] = ()
     """The other fields of the key. The count starts again for each of their values."""
     by_file: bool = False
@@ -181,54 +212,64 @@ class RowNumber(Value):
 
 
 class Feed(Value):
-    """Named rows from outside. Inside another's source it needs no `fields`, and has all."""
+    """A source with a name and typed fields. A feed that is a part of another feed's source needs
+    no `fields`, and then has all of its source's columns."""
 
     name: str
+    description: Description = ""
+    """What it delivers, for the docs site."""
     source: Source
+    """Where its rows are read."""
     fields: tuple[Field, ...] = ()
-    """By name, in the source's order."""
+    """Its fields by name, in the source's order."""
     primary_key: tuple[str, ...] = ()
-    """For the schema gate and for drafts."""
+    """The fields that identify a row in the source, for the schema gate and for drafts."""
     foreign_keys: tuple[ParentKey, ...] = ()
+    """The source's references to its other tables, for the schema gate and for drafts."""
     guessed_keys: bool = False
-    """The source does not declare these keys, so the schema gate ignores them."""
+    """Set this if the source itself does not declare `primary_key` and `foreign_keys`. The schema
+    gate then ignores them."""
     row_number: RowNumber | None = None
     """Number the rows, so that equal ones stay apart. The feed must be read whole."""
     record_source: str | None = None
-    """Stored with each row. Default: the feed's name."""
+    """The text that is stored with each row. Default: the feed's name."""
     record_source_field: str | None = None
     """Take the record source from this field instead."""
     group: str | None = None
-    """For the setting `record_source_group`."""
+    """The setting `record_source_group` loads only the feeds that have its value here."""
     full_snapshot: bool = False
-    """Each delivery holds every row, so a key that it lacks is deleted."""
+    """Whether each delivery holds every row, so that a key which it lacks has been deleted."""
     operation: Operation | None = None
-    """For a feed of changes, whose rows say which keys are deleted."""
+    """For a feed of changes, the field that says which rows delete their key."""
     incremental: Incremental | None = None
+    """Read only the new rows, by a cursor or by files."""
     order_by: str | None = None
-    """Of several rows for one key, the highest wins."""
+    """Of several rows for one key, the one with the highest value in this field wins."""
     conflicts: Conflicts = "fail"
-    """Different rows for one key that nothing orders: `fail` their table, `reject` them all, or
-    `keep_one`, that with the greatest values, and reject the others."""
+    """What becomes of different rows for one key that nothing orders. `fail` fails their table, and
+    `reject` rejects them all. `keep_one` loads the row with the greatest values, and rejects the
+    others."""
     timestamp: str | None = None
     """Date each row by this field, not by the load date."""
     timestamp_from_name: NameTimestamp | None = None
     """Date each row by its file's name."""
     repeated_hour: RepeatedHour = "fail"
-    """Changes of one key within the hour that the clocks show twice: `fail` their table, or take
-    them in the order of their times, `by_clock`."""
+    """What becomes of several changes of one key within the hour that the clocks show twice. `fail`
+    fails their table, and `by_clock` takes them in the order of their local times."""
     allow_empty: bool = False
-    """An empty snapshot may delete everything."""
+    """With true, an empty snapshot is loaded, and marks every key as deleted."""
     max_deleted_share: Share | None = None
     """The share of a table that one delivery may delete. Default: half."""
     reads_warehouse: bool = False
-    """Its source is a table that a model of this project builds."""
+    """Set this if its source is meant to be a table that a model of this project builds. The check
+    otherwise refuses that."""
     dated_snapshots: bool = False
-    """All rows of one timestamp are a whole snapshot."""
+    """Whether all rows of one timestamp are a whole snapshot. A status table needs this if the feed
+    has a `timestamp`."""
     tests: Annotated[tuple[DataTest, ...], AddedLater()] = ()
     """What its rows must be like, before any table is written from them."""
     acknowledged: Annotated[dict[str, str], ExpandedOnUse()] = {}
-    """The schema gate's accepted findings: issue id, and why."""
+    """The schema gate's findings that you accept, each as its issue id and your reason."""
     at: Location | None = None
     portion: Portion | None = pydantic.Field(default=None, exclude=True)
     """What this run reads of an incremental feed."""

@@ -9,6 +9,11 @@ def for_hop(at: Location | None, words: str) -> str:
     return "" if at and is_yaml(at.file) else words
 
 
+def spelled(at: Location | None, key: str, *, hop: str) -> str:
+    """A key or a value, as the file that declares it would write it."""
+    return for_hop(at, hop) or key
+
+
 def rename_remedy(at: Location | None) -> str:
     return f"Give it another name, table_name{for_hop(at, ' (Hop: tableName)')} or schema."
 

@@ -21,8 +21,32 @@ class Hook(BaseModel):
     """Default: the first model's target."""
 
 
+# Each group of settings, by its first field.
+_GROUPS = {
+    "log_model_check_failures": "Check",
+    "update_target_database_structure": "Structure",
+    "ensure_special_records": "Load",
+    "parallel_pipeline_copies": "Execution",
+    "before_sql": "Hooks",
+    "harvest_sources": "Gates",
+    "publish_to_catalog": "Catalog",
+    "execution_metrics_profile": "Reports",
+    "connections": "Blocks",
+}
+
+
+def in_groups(schema: dict[str, Any]) -> None:
+    """Prefect's forms have no headings, so each title begins with its group."""
+    group = ""
+    for position, name in enumerate(Settings.model_fields):
+        group = _GROUPS.get(name, group)
+        schema["properties"][name].update(title=f"{group}: {name}", position=position)
+
+
 class Settings(BaseModel):
-    model_config = ConfigDict(extra="forbid", defer_build=True, use_attribute_docstrings=True)
+    model_config = ConfigDict(
+        extra="forbid", defer_build=True, use_attribute_docstrings=True, json_schema_extra=in_groups
+    )
 
     log_model_check_failures: bool = True
     """Log the errors and warnings of the model check."""

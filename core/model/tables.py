@@ -7,7 +7,15 @@ from typing import Annotated, ClassVar, NamedTuple
 
 from pydantic import Field
 
-from vaultflow.core.model.base import AddedLater, Finding, Form, Location, Value
+from vaultflow.core.model.base import (
+    AddedLater,
+    Description,
+    Descriptions,
+    Finding,
+    Form,
+    Location,
+    Value,
+)
 from vaultflow.core.model.data_tests import DataTest
 from vaultflow.core.model.feeds import Feed, Source
 
@@ -70,9 +78,9 @@ def table_id(connection: str, schema: str | None, name: str) -> TableId:
 
 class LoadCycle(Value):
     column: str = "LOAD_CYCLE_ID"
-    """In each table."""
+    """The column of each table that holds the cycle's number."""
     control_table: str = "dv_load_cycle"
-    """Where the numbers are drawn from."""
+    """The table that the numbers are drawn from."""
 
 
 class ModelSettings(Value):
@@ -83,11 +91,12 @@ class ModelSettings(Value):
     target: str = ""
     """The connection that holds the tables."""
     schema_name: str | None = None
-    """Default: the connection's schema."""
+    """The schema of the tables. Default: the connection's schema."""
     catalog: str | None = None
     """The catalog that holds its feeds, if they are not YAML files."""
     load_cycle: LoadCycle | None = None
-    """Stamp each row with a load cycle's number. `{}` switches it on."""
+    """Give each row a column with the number of the load that wrote it. `{}` switches this on with
+    its defaults."""
     primary_keys: bool = False
     """Declare primary keys on new tables."""
     foreign_keys: bool = False
@@ -111,9 +120,14 @@ class ModelTable(Value):
     form = Form(usual={"table_name": (lambda keys: keys["name"], "its name")})
 
     name: str
+    """The name by which other tables and commands refer to it."""
     table_name: str
     """Its name in the database."""
     at: Location
+    description: Description = ""
+    """What it holds, for the docs site and its comment in the database."""
+    column_descriptions: Descriptions = {}
+    """What its columns mean, by their names. A copied column inherits its origin's."""
     tests: Annotated[tuple[DataTest, ...], AddedLater()] = ()
     """What its rows must be like, before its load commits."""
 
@@ -121,6 +135,16 @@ class ModelTable(Value):
     def data_tests(self) -> tuple[DataTest, ...]:
         """An SCD2 table's `tests` may also hold cases for its calculations."""
         return tuple(test for test in self.tests if isinstance(test, DataTest))
+
+    @property
+    def described_columns(self) -> dict[str, str]:
+        """By lower-case name. `column_descriptions` beats what a column's own entry says."""
+        said = (*self._column_entries(), *self.column_descriptions.items())
+        return {name.lower(): text for name, text in said if text}
+
+    def _column_entries(self) -> Iterator[tuple[str, str]]:
+        """The name and description of each column that its kind gives an entry."""
+        return iter(())
 
     @property
     def writes(self) -> Writes:
@@ -155,10 +179,12 @@ class Model(Value):
 
     name: str
     at: Location
+    description: Description = ""
+    """What its tables are for, for the docs site."""
     settings: ModelSettings
-    """Or the path of a YAML file that holds them, to share them."""
+    """What holds for all of its tables, or the path of a YAML file that several models share."""
     tables: Sequence[ModelTable] = ()
-    """By name."""
+    """Its tables, by name."""
     remarks: tuple[Finding, ...] = Field(default=(), exclude=True)
     feeds: dict[str, Feed] = Field(default_factory=dict, exclude=True)
     feed_problems: dict[str, Finding] = Field(default_factory=dict, exclude=True)

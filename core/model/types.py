@@ -121,13 +121,14 @@ KIND_OF = {
 
 
 class DataType(Value):
-    """A declared type. What it leaves open comes from the feed; an open kind ends as a string."""
+    """A declared type. What it leaves out comes from the feed. Without any kind, it is a string."""
 
     kind: Kind | None = None
+    """The kind of value. A `number` is a double, and a `date` is stored with a time."""
     length: int | None = None
-    """Characters, or digits before the point."""
+    """The number of characters, or of digits before the point."""
     scale: int | None = None
-    """Digits after the point."""
+    """The number of digits after the point."""
 
     def completed_by(self, other: "DataType") -> Self:
         return self.but(

@@ -25,6 +25,7 @@ from vaultflow.core.model.base import (
 )
 from vaultflow.core.model.business.model import BusinessModel
 from vaultflow.core.model.graph import built_by, check_order, in_load_order, source_reads
+from vaultflow.core.model.hop_hints import spelled
 from vaultflow.core.model.tables import Model, ModelTable, TableId, table_id
 from vaultflow.core.run.definitions import Definitions
 from vaultflow.core.run.inspector import ModelLayouts, TargetInspector
@@ -44,6 +45,8 @@ class Checked:
     layouts: ModelLayouts = field(default_factory=dict)
     # By model file: the statements that its target lacks.
     needed_ddl: dict[Path, list[str]] = field(default_factory=dict)
+    # Of the models that were compared with their databases, in load order.
+    inspectors: list[TargetInspector] = field(default_factory=list)
 
 
 @unchanging_tables()
@@ -98,7 +101,8 @@ def _check_alone(model: Model) -> Iterator[Finding]:
     for table in filter(model.owns, model.tables):
         if (first := stored.setdefault(model.id_of(table), table)) is not table:
             problem = f"{table} and {first} are both stored as '{table.table_name}'"
-            yield error(table.at, problem, "Give one another tableName.")
+            key = spelled(table.at, "table_name", hop="tableName")
+            yield error(table.at, problem, f"Give one another {key}.")
     try:
         own = [*check_model(model), *check_written_tests(model)]
         yield from own
@@ -170,7 +174,7 @@ def _check_options(run: Run) -> Iterator[Finding]:
 
 
 def _check_live(run: Run, model: Model, built: set[TableId], checked: Checked) -> Iterator[Finding]:
-    inspector = TargetInspector(run, model, layouts=checked.layouts)
+    inspector = TargetInspector(run, model, layouts=checked.layouts, others=checked.inspectors)
     if run.settings.task_runner == "dask":
         user, remedy = "the task runner dask", "Set task_runner to threads."
         yield from inspector.context.dialect.refusals(Feature.SHARED_WRITES, user, model.at, remedy)
@@ -210,6 +214,7 @@ def _check_live(run: Run, model: Model, built: set[TableId], checked: Checked) -
     yield from structure.findings
     described = [table for table in inspector.tables if table.name not in inspector.undescribed]
     yield from Definitions(inspector).check(described)
+    checked.inspectors.append(inspector)
 
 
 def _check_tests(inspector: TargetInspector) -> Iterator[Finding]:

@@ -18,7 +18,7 @@ from vaultflow.core.ledger.keys import recording_keys
 from vaultflow.core.ledger.loads import ledger_name
 from vaultflow.core.model.feeds import Feed
 from vaultflow.core.model.tables import Layer
-from vaultflow.core.run.computable import Computations
+from vaultflow.core.run.computable import Computations, table_stamp
 from vaultflow.core.run.definitions import Definitions
 from vaultflow.core.run.inspector import TargetInspector
 from vaultflow.core.run.keeping import Keeper, replaces_rows
@@ -109,7 +109,11 @@ class Scripts:
         last, as_of = self.ledger.newest(ledger_name(pipeline.relation)), None
         if last and computed_by and last.computed_by == computed_by and replaces_rows(pipeline):
             as_of = last.load_date if self._computations.is_current(last) else None
-        return replace(self._keeping(pipeline, compiler.layouts(), as_of), computed_by=computed_by)
+        return replace(
+            self._keeping(pipeline, compiler.layouts(), as_of),
+            computed_by=computed_by,
+            declared_as=None if compiler.keeps_rows() else table_stamp(self.run, table),
+        )
 
     def _load_id(self, pipeline: Pipeline) -> str:
         """A run loads a table again if the answer to its commit was lost. Each keeps its own rows.

@@ -1,5 +1,7 @@
 """Whether the rows that a table has now could be computed again, once its inputs are undone."""
 
+from collections.abc import Iterator
+
 from vaultflow.core.engines.session import Database
 from vaultflow.core.ledger.loads import TableLoad
 from vaultflow.core.model.business.tables import SqlTable
@@ -37,15 +39,21 @@ class Computations:
             if not all(_is_pure(source, run.target(model)) for source in sources):
                 return None
             facts.append(sources)
-            reads = set(owner.reads(reader)).union(*map(source_reads, sources))
-            for place in sorted(reads - seen):
+            for place in sorted(_reads(owner, reader) - seen):
                 if place not in self._built or place.connection != settings.target:
                     return None
                 seen.add(place)
                 facts.append((read := self._built[place][1]).but(tests=()))
-                if isinstance(read, SqlTable) and read.materialization == "view":
+                if _is_view(read):
                     pending.append(self._built[place])  # It shows what it reads.
         return model_stamp(run, facts)
+
+    def views_behind(self, model: Model, table: ModelTable) -> Iterator[tuple[Model, ModelTable]]:
+        """Those that it reads its rows through, each after the ones that it reads itself."""
+        for place in sorted(_reads(model, table)):
+            if (read := self._built.get(place)) and _is_view(read[1]):
+                yield from self.views_behind(*read)
+                yield read
 
     def is_current(self, last: TableLoad) -> bool:
         """Whether an earlier run made it, and no other has loaded since and left it behind."""
@@ -55,6 +63,18 @@ class Computations:
         ledgers = list(self.run.ledgers.values())
         later = (load for ledger in ledgers for load in ledger.seen_since(last.recorded_at))
         return all(load.run_id in (last.run_id, self.run.id) for load in later)
+
+
+def table_stamp(run: Run, table: ModelTable) -> str:
+    return model_stamp(run, table.but(tests=()))
+
+
+def _reads(model: Model, table: ModelTable) -> set[TableId]:
+    return set(model.reads(table)).union(*map(source_reads, model.sources(table)))
+
+
+def _is_view(table: ModelTable) -> bool:
+    return isinstance(table, SqlTable) and table.materialization == "view"
 
 
 def _is_pure(source: Source, database: Database) -> bool:

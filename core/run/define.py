@@ -1,10 +1,12 @@
 """Making a SQL view or table match its query, and keeping what users have attached to it."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 
 from vaultflow.core.compile.convert import row_json
+from vaultflow.core.engines.comments import Commented, comments_of
 from vaultflow.core.engines.dialect import Dialect
 from vaultflow.core.engines.session import Remade, Session, ViewOptions
 from vaultflow.core.model.base import VaultflowError
@@ -38,7 +40,8 @@ def define(step: Define, session: Session, dialect: Dialect) -> Mapping[str, int
     columns = session.describe_query(step.sql)
     session.limit_lock_waits()
     if stored is None or session.reshapes_views or _extends(columns, stored):
-        session.execute(create)
+        with _keeping_comments(stored, session):
+            session.execute(create)
     else:
         _recreate(step, stored, columns, [f"DROP VIEW {name}", create], session)
     return {}
@@ -113,8 +116,9 @@ def _recreate(
     before, after = session.dependents(stored.relation, remade)
     if not set(_shape(stored.columns)) <= set(_shape(columns)):
         after = [_redefined(statement, step.readers) for statement in after]
-    for statement in (*before, *remake):
-        session.execute(statement)
+    with _keeping_comments(stored, session):
+        for statement in (*before, *remake):
+            session.execute(statement)
     for statement in after:
         try:
             with session.lender.translated_errors():
@@ -125,6 +129,25 @@ def _recreate(
                 f"{failure.problem}",
                 "Change or drop that in the database first, or keep the columns that it needs.",
             ).as_transient(failure.transient) from None
+
+
+@contextmanager
+def _keeping_comments(stored: Table | None, session: Session) -> Iterator[None]:
+    """Gives the relation that takes its place those comments that the engine has dropped."""
+    if stored is None:
+        yield
+        return
+    comments, relation = comments_of(session), stored.relation
+
+    def look() -> list[Commented]:
+        found = comments.stored(relation.schema or "", relation.name)
+        return [own for own in found if own.relation == relation]
+
+    texts = {name: text for old in look() for name, text in old.texts.items() if text}
+    yield
+    for new in look() if texts else ():
+        for statement in comments.changes(new, texts):
+            session.execute(statement)
 
 
 def _redefined(statement: str, readers: Sequence[Define]) -> str:

@@ -97,6 +97,7 @@ class Entry:
             shares_key_with=list(map(ledger_name, script.shares_key_with)),
             shape=script.basis.shape,
             computed_by=script.computed_by,
+            declared_as=script.declared_as,
             marks=self._marks(outcome),
             latest_load_date=script.latest_load_date,
             **details,

@@ -1,9 +1,9 @@
 """A project's earlier runs, from its ledgers and the writer's lock."""
 
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from contextlib import suppress
-from datetime import timedelta
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,6 +17,7 @@ from vaultflow.core.ledger.runs import (
     entries_of,
     last_entries,
     last_to_lock,
+    nearest_entries,
     recent_entries,
 )
 from vaultflow.core.ledger.store import Ledger
@@ -59,10 +60,23 @@ class History:
                 result.settle()
         return runs
 
-    def ended(self, subject: str, limit: int) -> list[PastRun]:
-        """Newest first, for a run of that subject which has not ended itself."""
-        entries = self._recent_entries(subject, limit + 1)
-        return self._past_runs([entry for entry in entries if entry.has_ended][:limit])
+    def before(self, result: RunResult, limit: int) -> list[PastRun]:
+        """Newest first. If `result` has had the lock, any other unended run has been killed."""
+        entries = self._recent_entries(result.subject, limit + 1)
+        others = (entry for entry in entries if entry.run_id != result.id)
+        runs = self._past_runs([own for own in others if own.has_ended or result.load_date][:limit])
+        for entry, past in runs:
+            if not entry.has_ended:
+                past.fail(KILLED)
+                past.settle()
+        return runs
+
+    def nearest(self, subject: str, moments: Sequence[datetime], but: Set[str]) -> list[PastRun]:
+        """The completed runs at those moments, without the ones whose ids are in `but`."""
+        found = self._read(
+            lambda own, session: nearest_entries(own, session, subject, moments, but)
+        )
+        return self._past_runs(list(filter(self._is_own, found)))
 
     def entries(self) -> list[RunEntry]:
         """All that the ledgers have, newest first."""

@@ -4,8 +4,16 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
-from vaultflow.core.compile.context import FeedUse, FoundFeed, merged_uses, with_tested_parts
+from vaultflow.core.compile.compiler import TableCompiler
+from vaultflow.core.compile.context import (
+    Context,
+    FeedUse,
+    FoundFeed,
+    merged_uses,
+    with_tested_parts,
+)
 from vaultflow.core.compile.erasure import masked, with_key_fields
 from vaultflow.core.compile.kinds import compiler_for
 from vaultflow.core.compile.quality.feeds import screened
@@ -14,7 +22,7 @@ from vaultflow.core.engines.session import (
     unchanging_tables,
 )
 from vaultflow.core.model.base import VaultflowError
-from vaultflow.core.model.graph import in_load_order, tests_before, waits_for
+from vaultflow.core.model.graph import in_load_order, source_reads, tests_before, waits_for
 from vaultflow.core.model.tables import Layer, Model, ModelTable, TableId
 from vaultflow.core.run.contexts import base_context, with_tables
 from vaultflow.core.run.erased import Masks, find_masks, with_lookups
@@ -37,8 +45,10 @@ class TargetInspector:
         tables: list[ModelTable] | None = None,
         *,
         layouts: ModelLayouts | None = None,
+        others: Sequence["TargetInspector"] = (),
     ) -> None:
-        self.run, self.model = run, model
+        """`others` have looked at models of the update whose DDL has not run yet."""
+        self.run, self.model, self._others = run, model, others
         self.tables = run.selected(model) if tables is None else tables
         self.database = database = run.target(model)
         # The tables whose feeds could not be described, with the reason.
@@ -111,14 +121,85 @@ class TargetInspector:
                 feeds[name] = masked(screened(use.feed, outcome, self.context), masks)
             else:
                 failures[name] = outcome
-        self.unreadable = failures
+        self.context = replace(self.context, feeds=feeds)
+        self.unreadable = failures = failures | self._awaiting_columns()
         self.undescribed = {
             name: failures[use.feed.name]
             for name, uses in users.items()
             for use in uses
             if use.feed.name in failures
         }
-        self.context = replace(self.context, feeds=feeds)
+        described = {name: found for name, found in feeds.items() if name not in failures}
+        self.context = replace(self.context, feeds=described)
+
+    def _awaiting_columns(self) -> dict[str, VaultflowError]:
+        """By feed. A `SELECT *` lacks a new column until its table has it, so it must wait."""
+        waiting: dict[str, VaultflowError] = {}
+        for own in self.tables:
+            compiler = compiler_for(self.model, own, self.context)
+            if not (missing := compiler.missing_columns()):
+                continue
+            if self._may_gain_columns(self._read_by_sources(own), seen=set()):
+                failure = VaultflowError(missing[0].problem, missing[0].remedy, missing[0].at)
+                waiting |= {use.feed.name: failure for use in compiler.feeds()}
+        for name in waiting:
+            del self._described[name]
+        return waiting
+
+    def _read_by_sources(self, own: ModelTable) -> set[TableId]:
+        read = {read for source in self.model.sources(own) for read in source_reads(source)}
+        return read - {self.model.id_of(own)}
+
+    def follow_alterations(self, before: Context) -> set[str]:
+        """Describe again what reads a table that DDL has altered since, and name those readers.
+
+        Only a mart's columns take their types from its sources.
+        """
+        if self.model.layer is not Layer.DIMENSIONAL or before.tables is self.context.tables:
+            return set()
+        altered = set()
+        for place in map(self.model.id_of, self.tables):
+            old, new = (own.stored(place.name, place.schema) for own in (before, self.context))
+            if old and new and old.columns != new.columns:
+                altered.add(place)
+        readers = [own for own in self.tables if altered and altered & self._read_by_sources(own)]
+        for own in readers:
+            for use in compiler_for(self.model, own, self.context).feeds():
+                self._described.pop(use.feed.name, None)
+        if readers:
+            self.describe_feeds()
+        return {own.name for own in readers}
+
+    def _may_gain_columns(self, places: set[TableId], seen: set[TableId]) -> bool:
+        """Whether this update may add a column to one of these tables."""
+        for inspector in (self, *self._others):
+            model = inspector.model
+            for own in inspector.tables:
+                if (place := model.id_of(own)) not in places or place in seen:
+                    continue
+                seen.add(place)
+                compiler = compiler_for(model, own, inspector.context)
+                if not inspector._has_all_columns(place, compiler):
+                    return True
+                # The query of a SQL table may have a `*` of its own.
+                if not compiler.layouts() and self._may_gain_columns(set(model.reads(own)), seen):
+                    return True
+        return False
+
+    def _has_all_columns(self, place: TableId, compiler: TableCompiler[Any, Any]) -> bool:
+        """Whether the stored table has those of its layout, or of its query as that runs now."""
+        stored = self.context.stored(place.name, place.schema)
+        if not stored:
+            return False
+        if query := compiler.defining_query():
+            try:
+                with self.database.session() as session:
+                    wanted = session.describe_query(query)
+            except DatabaseError:  # It may read what the update has yet to make.
+                return False
+        else:
+            wanted = compiler.layout().columns if compiler.layouts() else ()
+        return all(stored.find(column.name) for column in wanted)
 
     @cached_property
     def _masks(self) -> Masks:

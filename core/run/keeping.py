@@ -5,15 +5,17 @@ other, a step before each Change copies the rows that it alters, or the keys of 
 """
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from datetime import datetime
 from itertools import count
 
 from vaultflow.core.compile.context import Context
+from vaultflow.core.engines.dialect import Feature
 from vaultflow.core.ledger.kept import KeptStep, KeptTable
 from vaultflow.core.ledger.tables import KEYS
 from vaultflow.core.ledger.undo import LOAD, STEP, copy_layout, shape_of
 from vaultflow.core.sql import trees as sql
-from vaultflow.core.sql.pipeline import ROWS, TARGET, Change, Define, Pipeline, Step
+from vaultflow.core.sql.pipeline import ROWS, TARGET, Change, Define, Pipeline, Prepare, Step
 from vaultflow.core.sql.tables import Layout, Relation, Table
 from vaultflow.core.sql.trees import Expr, Query, col, cols, select, stage, table
 
@@ -51,11 +53,34 @@ class Keeper:
 
     def steps(self) -> Iterator[Step]:
         for step in self.pipeline.steps:
+            if isinstance(step, Change) and self._would_search_twice(step):
+                yield from self._through_scratch(step)
+                continue
             if isinstance(step, Change) and step.table.relation.name.lower() != KEYS:
                 yield from self._before_change(step)
             elif isinstance(step, Define) and not step.as_view:
                 yield from self._before_define(step)
             yield step
+
+    def _would_search_twice(self, change: Change) -> bool:
+        """A column store scans all of a hub or link for its new keys, to keep and to add them.
+
+        Without transactions, a scratch table would cost more than that scan.
+        """
+        dialect, stored = self.context.dialect, change.table
+        if dialect.stores_rows or Feature.TRANSACTIONS in dialect.lacks:
+            return False
+        is_own = stored.relation == self.pipeline.relation and change.action == "add"
+        is_of_keys = is_own and self.pipeline.kind in ("hub", "link") and change.when is not None
+        return is_of_keys and self._is_copied(stored.relation, stored)
+
+    def _through_scratch(self, change: Change) -> Iterator[Step]:
+        assert change.rows is not None
+        scratch, title = f"_vf_adding_{next(self._numbers)}", "Find the rows of the next two steps"
+        yield Prepare(scratch, change.rows, title=title, when=change.when)
+        adding = replace(change, rows=select(cols(change.rows.named_selects), table(scratch)))
+        yield from self._before_change(adding)
+        yield adding
 
     def _is_copied(self, relation: Relation, stored: Table | None) -> bool:
         if relation not in self.tables:

@@ -8,7 +8,7 @@ from vaultflow.core.engines.digests import DIGESTS, digests_of
 from vaultflow.core.engines.session import Database, DatabaseError, Session
 from vaultflow.core.ledger.loads import TableLoad, ledger_name
 from vaultflow.core.ledger.store import Ledger, refusal
-from vaultflow.core.ledger.tables import FILES, LOADS, STATE, TESTS, ledger_layouts
+from vaultflow.core.ledger.tables import FILES, LOADS, OPTIONAL, STATE, ledger_layouts
 from vaultflow.core.ledger.undo import forget_before
 from vaultflow.core.ledger.upgrade import take_over_state
 from vaultflow.core.model.tables import Model
@@ -50,7 +50,8 @@ def _place(database: Database, context: Context) -> tuple[str, str]:
 
 def _opened(run: Run, database: Database, context: Context) -> Ledger:
     layouts = ledger_layouts(context.home_schema)
-    del layouts[TESTS]  # It is made when there are verdicts to keep.
+    for name in OPTIONAL:
+        del layouts[name]
     if not any(feed.is_by_file for model in run.models for feed in model.feeds.values()):
         del layouts[FILES]
     with database.session() as session:
@@ -81,12 +82,13 @@ def _opened(run: Run, database: Database, context: Context) -> Ledger:
     return ledger
 
 
-def create_tests_table(run: Run, ledger: Ledger, session: Session) -> None:
+def create_table(run: Run, ledger: Ledger, session: Session, name: str) -> None:
+    """One of the OPTIONAL ones."""
     context = base_context(run, ledger.database, ledger.schema)
     context = with_tables(context, session, [ledger.schema])
-    structure = compare([(None, ledger_layouts(ledger.schema)[TESTS])], context, session)
+    structure = compare([(None, ledger_layouts(ledger.schema)[name])], context, session)
     session.change_structure(structure.on_demand)
-    ledger.note_created([TESTS])
+    ledger.note_created([name])
 
 
 def ledger_for(run: Run, script: Script) -> Ledger:

@@ -45,7 +45,7 @@ def load_table(run: Run, script: Script) -> dict[str, int]:
         return {UNCHANGED: 1}
     _log_outcome(script, outcome)
     _log_verdicts(script, run.verdicts.get(script.target, ()))
-    return outcome.shown
+    return outcome.shown | {EXPECTED: outcome.counts[EXPECTED]}
 
 
 def _with_copies(run: Run, script: Script) -> Outcome | None:
@@ -125,7 +125,7 @@ def _test(entry: Entry, tests: Tests) -> int:
 
 def _log_verdicts(script: Script, verdicts: Iterable[Verdict]) -> None:
     for verdict in (own for own in verdicts if not own.passed):
-        say = log.info if verdict.severity == "info" else log.warning
+        say = log.info if verdict.severity in ("info", "reject") else log.warning
         say("A test of %s '%s' fails. %s", script.kind, script.table, verdict)
 
 
@@ -135,8 +135,9 @@ def _log_outcome(script: Script, outcome: Outcome) -> None:
     done = f"Tested feed '{script.table}'" if script.is_feed else f"Loaded {script.table}"
     log.info("%s: %s.", done, summary or "no rows changed")
     if counts[REJECTED] > counts[EXPECTED]:
+        # No warning, since the run's verdict tells whether they are more than usual.
         said = f"rows rejected: {counts[REJECTED]:,}. `vaultflow rejects` shows them."
-        log.warning("%s: %s", script.table, said)
+        log.info("%s: %s", script.table, said)
     for name, notice in script.notices.items():
         if counts[name]:
             log.warning("%s: %s", script.table, notice.replace("{count}", f"{counts[name]:,}"))
@@ -162,23 +163,35 @@ def run_statements(
     for statement in statements:
         if statement.when and not holds(statement.when):
             continue
-        if statement.define:
-            counts.update(define(statement.define, session, dialect))
-        elif statement.tests:
-            assert test is not None
-            sizes[Examine.REJECTED] = test(statement.tests)
-        elif statement.is_note:
-            marks.update(session.query(statement.sql).values)
-        elif statement.problem:
-            if (sample := session.query(statement.sql)).values:
-                shown = "".join(f"\n    {line}" for line in sample_lines(*sample))
-                raise VaultflowError(f"{statement.problem}:{shown}", statement.remedy)
-        else:
-            count = sizes[statement.command.scratch] = session.run(statement.command)
-            if statement.counter:
-                counts[statement.counter] += count
-            written.update(dict.fromkeys(statement.writes, count))
+        with shown_on_failure(session, statement.sql):
+            if statement.define:
+                counts.update(define(statement.define, session, dialect))
+            elif statement.tests:
+                assert test is not None
+                sizes[Examine.REJECTED] = test(statement.tests)
+            elif statement.is_note:
+                marks.update(session.query(statement.sql).values)
+            elif statement.problem:
+                if (sample := session.query(statement.sql)).values:
+                    shown = "".join(f"\n    {line}" for line in sample_lines(*sample))
+                    raise VaultflowError(f"{statement.problem}:{shown}", statement.remedy)
+            else:
+                count = sizes[statement.command.scratch] = session.run(statement.command)
+                if statement.counter:
+                    counts[statement.counter] += count
+                written.update(dict.fromkeys(statement.writes, count))
     return outcome
+
+
+@contextmanager
+def shown_on_failure(session: Session, sql: str) -> Iterator[None]:
+    """All other SQL is logged only at debug level."""
+    try:
+        yield
+    except VaultflowError:
+        if not session.cancelled:
+            log.info("It stopped at this SQL:\n%s", sql, extra={"is_sql": True})
+        raise
 
 
 @contextmanager

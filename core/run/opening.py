@@ -6,6 +6,7 @@ from pathlib import Path
 
 from vaultflow.core.formats.project import Project
 from vaultflow.core.model.base import Finding, Location, VaultflowError, choices, error
+from vaultflow.core.model.hop_hints import spelled
 from vaultflow.core.model.tables import Layer, Model
 from vaultflow.core.model.variables import STAND_INS
 from vaultflow.core.run.layers import layer_of, open_model
@@ -30,7 +31,8 @@ def open_models(run: Run) -> list[Finding]:
     bind_run_variables(run)
     findings += _check_record_source_group(run)
     if run.request.model and run.writes and run.models[0].read_only:
-        problem = "this vault is read-only: its configuration sets readOnlyExistingVault"
+        key = spelled(run.models[0].at, "read_only", hop="readOnlyExistingVault")
+        problem = f"this vault is read-only: its configuration sets {key}"
         findings.append(error(run.models[0].at, problem, "Update the models that read it instead."))
     if names := run.request.selected_table_names:
         try:
@@ -40,7 +42,8 @@ def open_models(run: Run) -> list[Finding]:
     for model in run.models:
         if not model.settings.target:
             problem = "the model's configuration names no target connection"
-            findings.append(error(model.at, problem, "Set its targetDatabase."))
+            key = spelled(model.at, "target", hop="targetDatabase")
+            findings.append(error(model.at, problem, f"Set its {key}."))
         chosen = [t for t in model.tables if run.selection is None or t.name in run.selection]
         logical = list(filter(model.is_logical, chosen))
         if run.writes and logical and not any(map(model.owns, chosen)):

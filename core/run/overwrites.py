@@ -10,13 +10,14 @@ from sqlglot import exp
 
 from vaultflow.core.compile.own_tables import REJECTS
 from vaultflow.core.ledger.tables import COPY_PREFIX, LEDGER_TABLES
-from vaultflow.core.model.base import Finding, VaultflowError, error
+from vaultflow.core.model.base import Finding, Location, VaultflowError, error
 from vaultflow.core.model.feeds import QuerySource, Source, TableSource
 from vaultflow.core.model.graph import named_tables, source_refs
 from vaultflow.core.model.hop_hints import rename_remedy
 from vaultflow.core.model.tables import Layer, Model, ModelTable, Writes
 from vaultflow.core.model.vault.model import VaultModel
 from vaultflow.core.run.opening import other_models
+from vaultflow.core.run.recipes import stamped_content
 from vaultflow.core.run.state import Run
 
 _OWN_TABLES = {REJECTS, *LEDGER_TABLES}
@@ -155,10 +156,11 @@ def _clashes(claim: Claim, other: Claim) -> bool:
         return True
     if not other.model.owns(theirs) or Writes.REPLACE not in (ours.writes, theirs.writes):
         return False
-    return ours.model_dump(exclude=_PLACES) != theirs.model_dump(exclude=_PLACES)
+    return _definition(ours) != _definition(theirs)
 
 
-_PLACES = {"at", "sql_at", "name", "tests"}
+def _definition(table: ModelTable) -> object:
+    return stamped_content(table.but(name="", tests=()), (Location,))
 
 
 def _logs(model: Model) -> Iterator[Name]:

@@ -58,7 +58,7 @@ def plan(run: Run) -> Plan:
     run.result.load_date = run.request.load_date
     bind_run_variables(run)
     for model in filter(run.selected, run.models):
-        inspector = TargetInspector(run, model, layouts=checked.layouts)
+        inspector = TargetInspector(run, model, layouts=checked.layouts, others=checked.inspectors)
         inspector.look()
         inspector.ask_probes()
         described = [table for table in inspector.tables if table.name not in inspector.undescribed]

@@ -16,7 +16,7 @@ from vaultflow.core.engines.session import Database
 from vaultflow.core.engines.stamps import stamp_of
 from vaultflow.core.engines.translating import relation_of
 from vaultflow.core.ledger.tables import LEDGER_TABLES
-from vaultflow.core.model.base import AddedLater, Finding, Location
+from vaultflow.core.model.base import AddedLater, Finding, ForPeople, Location
 from vaultflow.core.model.data_tests import THIS, DataTest
 from vaultflow.core.model.dimensional.sources import SqlRows
 from vaultflow.core.model.feeds import Feed, Source
@@ -65,7 +65,7 @@ class Recipes:
 
     def _settled(self, model: Model | Feed, left_out: tuple[type, ...] = ()) -> tuple[object, ...]:
         run, variables = self.run, self.context.variables
-        text = repr(_content(model, (Location, Finding, *left_out)))
+        text = repr(stamped_content(model, (Location, Finding, *left_out)))
         text = text.replace(str(run.project.folder), "")
         return (
             _release(),
@@ -86,7 +86,7 @@ class Recipes:
         own._shared = self._settled(feed)
         staged = self.context.feeds[feed.name].staged
         # A file without rows adds none to the copy, and is a delivery all the same.
-        return own.basis(pipeline, staged and _content(staged.feed.portion, (datetime,)))
+        return own.basis(pipeline, staged and stamped_content(staged.feed.portion, (datetime,)))
 
     def basis(self, pipeline: Pipeline, as_of: object) -> Basis:
         steps = [*pipeline.steps, *(step for part in pipeline.partitions for step in part.steps)]
@@ -208,13 +208,13 @@ def _stored(relations: Set[Relation]) -> tuple[Relation, ...]:
 
 def model_stamp(run: Run, *values: object) -> str:
     """Of parts of a model, wherever its project lies."""
-    text = repr(_content(values, (Location, Finding, SecretStr)))
+    text = repr(stamped_content(values, (Location, Finding, SecretStr)))
     return stamp_of(run.mask(text.replace(str(run.project.folder), "")))
 
 
-def _content(value: object, left_out: tuple[type, ...]) -> object:
+def stamped_content(value: object, left_out: tuple[type, ...]) -> object:
     """A model's values, alike in every process."""
-    content = partial(_content, left_out=left_out)
+    content = partial(stamped_content, left_out=left_out)
     match value:
         case str() | None:
             return value
@@ -224,6 +224,7 @@ def _content(value: object, left_out: tuple[type, ...]) -> object:
             stamped = (
                 getattr(value, name)
                 for name, field in type(value).model_fields.items()
+                if ForPeople() not in field.metadata
                 if AddedLater() not in field.metadata or getattr(value, name) != field.default
             )
             return type(value).__name__, list(map(content, stamped))

@@ -12,10 +12,10 @@ from vaultflow.core.ledger.tables import RUNS, TESTS
 from vaultflow.core.model.base import VaultflowError
 from vaultflow.core.model.verdicts import Verdict
 from vaultflow.core.run.history import History
-from vaultflow.core.run.ledgers import create_tests_table, ledger_of
+from vaultflow.core.run.ledgers import create_table, ledger_of
 from vaultflow.core.run.results import ModelResult, State
+from vaultflow.core.run.reviewing import RUNS_COMPARED, review
 from vaultflow.core.run.state import Run, log
-from vaultflow.core.run.unusual import RUNS_COMPARED, mark_unusual
 
 # Free SQL may hold a password or an attribute's value, and nothing read from a table is executed.
 _SQL_SETTINGS = ("before_sql", "after_sql")
@@ -26,18 +26,26 @@ RunKind: TypeAlias = Literal["update", "test"]
 
 def record_progress(run: Run) -> None:
     """Under the writer's lock. If the run is killed, this and its tables' loads are all it left."""
+    _name_warehouses(run)
     _add(run, _ledgers(run))
 
 
 def record_end(run: Run) -> None:
     """Also of a run that stopped before its lock, where a ledger is at hand. It never fails one."""
+    _name_warehouses(run)
     try:
         if run.result.state is not State.COMPLETED:
             run.connections.reconnect()
-        if run.result.tables and not any(db.cancelled for db in run.connections.opened):
+        if (
+            run.result.models
+            and run.loads
+            and not any(db.cancelled for db in run.connections.opened)
+        ):
             _compare_and_trim(run, _ledgers(run))
-    except VaultflowError as failure:
-        log.warning("The run was not compared with earlier ones: %s", run.mask(failure.problem))
+    except Exception as failure:  # The loads have committed, and the ledger must still say so.
+        log.warning("The run was not compared with earlier ones: %s", run.mask(str(failure)))
+        if run.result.state is State.COMPLETED and not run.result.review:
+            run.result.concerns = ["The run could not be compared with earlier ones: see its log."]
     try:
         _add(run, _ledgers(run))
     except VaultflowError as failure:
@@ -88,8 +96,14 @@ def _add_verdicts(run: Run, kind: RunKind, ledger: Ledger, verdicts: list[Verdic
         if ledger.tables[TESTS].exists:
             trim_verdicts(ledger, session, _now_utc() - timedelta(KEPT_DAYS))
         else:
-            create_tests_table(run, ledger, session)
+            create_table(run, ledger, session, TESTS)
         add_verdicts(ledger, session, of_run, verdicts, run.settings.quality_gate)
+
+
+def _name_warehouses(run: Run) -> None:
+    models = (m for m in run.models if run.wanted(m) and run.connections.is_open(m.settings.target))
+    places = (run.target(model).address.url.place for model in models)
+    run.result.warehouses = list(dict.fromkeys(map(run.mask, places)))
 
 
 def _ledgers(run: Run) -> list[Ledger]:
@@ -108,13 +122,11 @@ def _add(run: Run, ledgers: list[Ledger]) -> None:
 def _compare_and_trim(run: Run, ledgers: list[Ledger]) -> None:
     """However rarely a group runs, the runs that the next one is compared with are kept."""
     result = run.result
-    recent = History(run, run.models, ledgers).ended(result.subject, RUNS_COMPARED)
-    alike = [past.result for past in recent if past.result.environments == result.environments]
-    if not result.is_replay:  # Its few rows are no delivery to compare.
-        mark_unusual(result, [past for past in alike if not past.is_replay])
-    for table in result.tables:
-        for remark in table.unusual:
-            log.warning("Unusual: %s %s.", table.name, remark)
+    history = History(run, run.models, ledgers)
+    recent = history.before(result, RUNS_COMPARED)
+    review(run, history, recent)
+    for concern in result.concerns:
+        log.warning("%s", concern)
     if len(recent) == RUNS_COMPARED:
         before = min(_now_utc() - timedelta(KEPT_DAYS), recent[-1].entry.started_utc)
         for ledger in ledgers:
@@ -169,7 +181,7 @@ def _without_errors(run: Run) -> dict[str, Any]:
             part.note = None
     for part in result.parts:
         part.verdicts = [verdict.without_samples() for verdict in part.verdicts]
-    left_out: dict[str, Any] = {"findings": True, "models": {"__all__": {"ddl"}}}
+    left_out: dict[str, Any] = {"findings": True, "review": True, "models": {"__all__": {"ddl"}}}
     return result.model_dump(mode="json", exclude=left_out, exclude_defaults=True)
 
 

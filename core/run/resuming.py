@@ -6,8 +6,9 @@ from vaultflow.core.model.tables import Model
 from vaultflow.core.run.history import History
 from vaultflow.core.run.ledgers import ledger_of
 from vaultflow.core.run.readings import vault_uses
-from vaultflow.core.run.results import State, TableResult
+from vaultflow.core.run.results import ModelResult, State, TableResult
 from vaultflow.core.run.state import Run, log
+from vaultflow.core.sql.pipeline import DELETED, INSERTED, UPDATED
 
 
 def resume(run: Run, run_or_flow_run_id: str) -> None:
@@ -23,17 +24,27 @@ def resume(run: Run, run_or_flow_run_id: str) -> None:
     ]
     for part in earlier.models:
         if ledgers.get((part.layer, part.name)) not in knowing:
-            part.tables = []
+            part.tables, part.feeds = [], []
     log.info("Resuming under the load date %s.", earlier.load_date)
     run.resume(earlier)
 
 
-def _completed_before(run: Run, model: Model) -> dict[str, TableResult]:
+def _earlier(run: Run, model: Model) -> ModelResult | None:
     parts = run.resumed.models if run.resumed else []
     own = [part for part in parts if (part.layer, part.name) == (model.layer, model.name)]
-    if len(own) != 1:  # Files of one name in two folders cannot be told apart, so both load again.
-        return {}
-    return {table.name: table for table in own[0].tables if table.state is State.COMPLETED}
+    # Files of one name in two folders cannot be told apart, so both load again.
+    return own[0] if len(own) == 1 else None
+
+
+def _completed_before(run: Run, model: Model) -> dict[str, TableResult]:
+    tables = earlier.tables if (earlier := _earlier(run, model)) else []
+    return {table.name: table for table in tables if table.state is State.COMPLETED}
+
+
+def tested_before(run: Run, model: Model) -> list[TableResult]:
+    """The feeds that passed their tests. This try tests only those that it reads."""
+    feeds = earlier.feeds if (earlier := _earlier(run, model)) else []
+    return [feed for feed in feeds if feed.state is State.COMPLETED]
 
 
 def loaded_before(run: Run) -> dict[Path, list[TableResult]]:
@@ -74,3 +85,19 @@ def count_earlier_try(run: Run, model: Model) -> None:
             log.info("The feed of %s has moved since its first try.", table.name)
             run.loaded_later.add(table.target)
             table.state = State.PENDING
+
+
+def add_earlier_rows(run: Run) -> None:
+    """Once, at the end: a table that was taken up again has written the rows of both tries."""
+    for model, result in zip(run.models, run.result.models, strict=False):
+        if (earlier := _earlier(run, model)) is None:
+            continue
+        tables = {table.name: table for table in earlier.tables}
+        for table in result.tables:
+            before = tables.get(table.name, table)
+            if before is table:
+                continue
+            for counter in before.counts.keys() & {INSERTED, UPDATED, DELETED}:
+                table.counts[counter] = table.counts.get(counter, 0) + before.counts[counter]
+        tested = {feed.name: feed for feed in tested_before(run, model)}
+        result.feeds = [tested.get(f.name, f) if f.unchanged else f for f in result.feeds]

@@ -21,6 +21,8 @@ from vaultflow.core.sql.tables import Relation
 
 T = TypeVar("T")
 
+_CANCEL_SECONDS = 2
+
 
 class Executor(Protocol):
     """Runs the steps of an update. The flows supply one that makes each a Prefect task."""
@@ -58,8 +60,26 @@ def load_tables(
 
     If a feed has moved, it stops early, and leaves tables pending.
     """
-    waiting = _jobs(run, scripts)
     running: dict[Future[Any], _Job] = {}
+    try:
+        _run_jobs(run, scripts, results, executor, running)
+    except BaseException:
+        run.connections.cancel()
+        # The cancel comes too late for a table that is committing.
+        for future in wait(running, timeout=_CANCEL_SECONDS).done:
+            if future.exception() is None:
+                _record(run, running[future], future, results)
+        raise
+
+
+def _run_jobs(
+    run: Run,
+    scripts: Sequence[Script],
+    results: dict[TableId, TableResult],
+    executor: Executor,
+    running: dict[Future[Any], _Job],
+) -> None:
+    waiting = _jobs(run, scripts)
     succeeded: dict[_Job, Future[Any]] = {}
 
     def wanted(job: _Job) -> bool:
@@ -109,6 +129,8 @@ def _record(run: Run, job: _Job, future: Future[Any], results: dict[TableId, Tab
         elif job.step is load_table:
             results[first.target].complete(future.result())
         return
+    if not isinstance(failure, Exception):  # Prefect suspends a run so, and no table is at fault.
+        raise failure
     if not isinstance(failure, VaultflowError):
         failure = about(first, VaultflowError(f"{type(failure).__name__}: {failure}"))
     stopped = [s for s in job.scripts if results[s.target].state is not State.SKIPPED]
@@ -132,7 +154,7 @@ def _skip_readers(scripts: Sequence[Script], results: dict[TableId, TableResult]
             if cause.target in script.waits_for and result.state is State.PENDING:
                 read = f"feed '{cause.table}'" if cause.is_feed else cause.table
                 result.state, result.note = State.SKIPPED, f"it reads {read}"
-                log.warning("Skipped %s: %s, which was not loaded.", _name(script), result.note)
+                log.info("Skipped %s: %s, which was not loaded.", _name(script), result.note)
                 pending.append(script)
 
 

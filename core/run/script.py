@@ -135,6 +135,7 @@ class Script(Header):
     kept: tuple[KeptTable, ...] | None = None
     copies: tuple[Table, ...] = ()
     computed_by: str | None = None
+    declared_as: str | None = None
 
     def text(self) -> str:
         """For people to read. It is never read back."""

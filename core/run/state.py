@@ -54,6 +54,10 @@ class Request(Value):
     def window(self) -> list[str | None]:
         return [None if end in (None, "") else str(end) for end in (self.read_from, self.read_to)]
 
+    @property
+    def is_partial(self) -> bool:
+        return bool(self.selected_table_names) or not (self.model or {*self.layers} == {*Layer})
+
 
 @dataclass(repr=False)  # Its request may hold a password, and every task is given it.
 class Run:
@@ -92,6 +96,8 @@ class Run:
     retry_of: str | None = None
     # The try of this run that did not finish, whose loaded tables are not loaded again.
     resumed: RunResult | None = None
+    # For a run of some tables: earlier runs that failed before they reached a ledger.
+    unrecorded: list[RunResult] = field(default_factory=list)
     # By key: the tables that it loaded, and that now load just after the run's load date.
     loaded_later: set[str] = field(default_factory=set)
     # In a replay, by model file and feed: the rejects that are read in the feed's place.
@@ -188,6 +194,8 @@ def started(
         environments=list(request.environments),
         execution_id=request.variables.get(EXECUTION_ID) or str(uuid.uuid4()),
         started=now,
+        structure_only=request.do_not_update_target_database,
+        is_partial=request.is_partial,
         quality_gate=settings.quality_gate,
         copies=settings.parallel_pipeline_copies or 1,
     )

@@ -17,12 +17,14 @@ from vaultflow.core.run.check import Checked, check_models
 from vaultflow.core.run.compiling import Scripts, recall
 from vaultflow.core.run.definitions import Definitions
 from vaultflow.core.run.inspector import ModelLayouts, TargetInspector
+from vaultflow.core.run.load import shown_on_failure
 from vaultflow.core.run.load_dates import context_for
 from vaultflow.core.run.opening import open_models
 from vaultflow.core.run.overwrites import check_overwrites
+from vaultflow.core.run.planned import planned_models
 from vaultflow.core.run.readings import vault_uses
-from vaultflow.core.run.results import ModelResult, list_errors
-from vaultflow.core.run.resuming import loaded_before, resume
+from vaultflow.core.run.results import list_errors
+from vaultflow.core.run.resuming import resume
 from vaultflow.core.run.script import Script
 from vaultflow.core.run.state import Run, log
 from vaultflow.core.run.structure import Structure, compare
@@ -44,17 +46,7 @@ def check(run: Run, check_catalog: Callable[[Run], list[Finding]]) -> ModelLayou
     _refuse_idle_window(run)
     if run.retry_of:
         resume(run, run.retry_of)
-    loaded = loaded_before(run)
-    result.models = [
-        ModelResult(
-            name=model.name,
-            layer=model.layer,
-            path=model.path.name,
-            target=model.settings.target,
-            tables=loaded.get(model.path, []),
-        )
-        for model in run.models
-    ]
+    result.models = planned_models(run)
     # No setting lets a run go on over these, since it would destroy rows.
     result.findings += check_overwrites(run, live=True)
     _raise_errors(result.findings)
@@ -115,21 +107,36 @@ class ReadyTarget(NamedTuple):
 def update_structure(run: Run, model: Model, layouts: ModelLayouts) -> ReadyTarget:
     """Bring the model's tables into shape.
 
-    A table whose source reads another table of the model is described once that one exists.
+    A table whose source reads another table of the model is described once that one is in shape.
     """
     inspector = TargetInspector(run, model, layouts=layouts)
     inspector.look()
     remaining, late_indexes = inspector.tables, list[str]()
     while remaining:
-        ready = [table for table in remaining if table.name not in inspector.undescribed]
+        ready = _ready(inspector, remaining)
         if not ready and run.loads:
             postponed = _waiting_for_sql_tables(inspector)
             inspector.tables = [table for table in inspector.tables if table not in postponed]
             return ReadyTarget(inspector, late_indexes, postponed)
-        ready = ready or remaining
+        ready, before = ready or remaining, inspector.context
         late_indexes += _apply(run, inspector, ready)
-        remaining = [table for table in remaining if table.name not in {t.name for t in ready}]
+        left = {table.name for table in remaining} - {table.name for table in ready}
+        left |= inspector.follow_alterations(before)
+        remaining = [table for table in inspector.tables if table.name in left]
     return ReadyTarget(inspector, late_indexes)
+
+
+def _ready(inspector: TargetInspector, tables: list[ModelTable]) -> list[ModelTable]:
+    """The described ones. If others can go first, not those whose foreign keys may have to wait."""
+    model = inspector.model
+    described = [table for table in tables if table.name not in inspector.undescribed]
+    waiting = {model.id_of(table) for table in tables if table.name in inspector.undescribed}
+    if not (waiting and model.settings.foreign_keys):
+        return described
+    for table in in_load_order(model, tables):
+        if not waiting.isdisjoint(model.reads(table)):
+            waiting.add(model.id_of(table))
+    return [table for table in described if model.id_of(table) not in waiting] or described
 
 
 def _waiting_for_sql_tables(inspector: TargetInspector) -> list[ModelTable]:
@@ -153,6 +160,9 @@ def _waiting_for_sql_tables(inspector: TargetInspector) -> list[ModelTable]:
 def _apply(run: Run, inspector: TargetInspector, tables: list[ModelTable]) -> list[str]:
     settings, model = run.settings, inspector.model
     result = run.result_of(model)
+    if settings.abort_on_model_check_failures:  # Or a misspelt name would become a column.
+        compilers = (compiler_for(model, table, inspector.context) for table in tables)
+        _raise_errors([finding for own in compilers for finding in own.missing_columns()])
     layouts = inspector.layouts(tables)
     if model.settings.load_cycle:
         layouts.append((tables[0], cycle_control_layout(model.settings)))
@@ -200,8 +210,9 @@ def run_ddl(run: Run, connection: str, statements: list[str]) -> None:
     """All of them or none."""
     database = run.connections.database(connection)
     log.info("Running %d DDL statements on '%s'.", len(statements), connection)
-    log.debug("%s", ";\n".join(statements))
-    with database.session() as session:
+    text = ";\n".join(statements)
+    log.debug("%s", text)
+    with database.session() as session, shown_on_failure(session, text):
         session.change_structure(statements)
 
 

@@ -11,6 +11,7 @@ from zoneinfo import ZoneInfo
 from vaultflow.core.model.base import Finding, VaultflowError
 from vaultflow.core.model.tables import Model
 from vaultflow.core.run import steps
+from vaultflow.core.run.comments import write_comments
 from vaultflow.core.run.copies import forget_copies
 from vaultflow.core.run.hooks import run_hooks
 from vaultflow.core.run.inspector import ModelLayouts, TargetInspector
@@ -20,7 +21,7 @@ from vaultflow.core.run.opening import bind_run_variables
 from vaultflow.core.run.readings import check_copies, release_readings
 from vaultflow.core.run.recording import record_end, record_progress
 from vaultflow.core.run.results import ModelResult, RunResult, State, TableResult
-from vaultflow.core.run.resuming import count_earlier_try
+from vaultflow.core.run.resuming import add_earlier_rows, count_earlier_try
 from vaultflow.core.run.schedule import Executor, load_tables
 from vaultflow.core.run.script import Script
 from vaultflow.core.run.state import Run, log
@@ -69,6 +70,10 @@ class _Wave:
         lock_targets(run)
         result.load_date = _load_date(run)
         if run.loads:
+            tables = sum(len(model.planned) for model in result.models)
+            said = "1 table" if tables == 1 else f"{tables:,} tables"
+            date = f"{result.load_date:%Y-%m-%d %H:%M:%S}"
+            log.info("Loading %s of %s, under the load date %s.", said, result.name, date)
             open_ledgers(run)
             record_progress(run)
         bind_run_variables(run)
@@ -81,6 +86,7 @@ class _Wave:
             if run.result_of(model).state is State.FAILED:
                 result.state = State.FAILED
                 return
+        write_comments(run)
         if run.loads and run.settings.after_sql:
             self.step("SQL after", run_hooks, "after_sql")
 
@@ -234,6 +240,7 @@ def _settle(run: Run) -> None:
     """The staged SQL stays only after a failure, or on request."""
     result = run.result
     result.settle()
+    add_earlier_rows(run)
     if run.staging_folder and result.state is State.COMPLETED and not run.settings.keep_sql:
         shutil.rmtree(run.staging_folder, ignore_errors=True)
     elif run.staging_folder:

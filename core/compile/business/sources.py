@@ -7,13 +7,15 @@ from vaultflow.core.compile.compiler import TableCompiler
 from vaultflow.core.model.base import Finding, choices, error, repeated, warning
 from vaultflow.core.model.business.model import BusinessModel
 from vaultflow.core.model.business.tables import Calendar, SourceQuery
+from vaultflow.core.model.hop_hints import for_hop
 
 
 class SourceQueryCompiler(TableCompiler[BusinessModel, SourceQuery]):
     def check_model(self) -> Iterator[Finding]:
         query = self.table
         names = [column.name.lower() for column in query.columns]
-        for name in (query.hash_key, query.timestamp):
+        # Hop lists every column. In YAML the hash key needs no entry, since it takes no type.
+        for name in (for_hop(query.at, query.hash_key), query.timestamp):
             if names and name and name.lower() not in names:
                 problem = f"{query} uses '{name}', which is not among its columns"
                 yield error(query.at, problem, choices(name, names, "columns"))

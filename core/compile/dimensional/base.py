@@ -246,17 +246,26 @@ class DimensionalCompiler(TableCompiler[DimensionalModel, S]):
     def is_undated(self) -> bool:
         return True
 
-    def check(self) -> Iterator[Finding]:
-        yield from self._check_stored_is_own()
+    def missing_columns(self) -> list[Finding]:
         described = self.star.described(self.table)
         if described is None:
-            return
+            return []
         known = [column.name for column in described.columns if column.name != FILE_ORDER]
-        missing = [field for field in self.needed_fields() if not described.find(field)]
-        for field in dict.fromkeys(missing):
-            problem = f"{self.table} needs the column '{field}', which its source lacks"
-            yield error(self.table.at, problem, choices(field, known, "columns"))
-        if missing:
+        return [
+            error(
+                self.table.at,
+                f"{self.table} needs the column '{field}', which its source lacks",
+                choices(field, known, "columns"),
+            )
+            for field in dict.fromkeys(self.needed_fields())
+            if not described.find(field)
+        ]
+
+    def check(self) -> Iterator[Finding]:
+        yield from self._check_stored_is_own()
+        missing = self.missing_columns()
+        yield from missing
+        if missing or self.star.described(self.table) is None:
             return
         yield from self._check_baseline()
         for name, field in self.copied_fields().items():

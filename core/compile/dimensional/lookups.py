@@ -12,6 +12,7 @@ from vaultflow.core.compile.dimensional.rows import has_value, same_members, unk
 from vaultflow.core.compile.dimensional.star import Pointer
 from vaultflow.core.compile.hashing import encoded, fixed_digest
 from vaultflow.core.model.base import Finding, VaultflowError, error, warning
+from vaultflow.core.model.hop_hints import spelled
 from vaultflow.core.model.types import (
     BIGINT,
     INTEGER,
@@ -308,12 +309,13 @@ class KeyValue:
         title = f"column '{pointer.column}' of {compiler.table}"
         if pointer.way == "date":
             given = compiler.source.described[pointer.fields[0]].type
+            date_key = spelled(at, "date_key", hop="truncateToDateKey")
             if given.family not in TIMES:
                 problem = f"{title} is a date key, but '{pointer.fields[0]}' is {given}"
-                yield error(at, problem, "Give it a date, or clear truncateToDateKey.")
+                yield error(at, problem, f"Give it a date, or clear {date_key}.")
             elif self._is_known() and self.natural_keys[0].type.family not in NUMBERS:
                 problem = f"{title} is a date key, but the key of {parent.dimension} is no number"
-                yield error(at, problem, "Clear truncateToDateKey, to look the date up.")
+                yield error(at, problem, f"Clear {date_key}, to look the date up.")
         elif pointer.way == "lookup":
             yield from self._check_reach()
             for field, key in zip(pointer.fields, self.natural_keys, strict=True):
@@ -324,10 +326,11 @@ class KeyValue:
         else:
             yield from compiler.check_type(pointer.fields[0], self.column.type, title)
             if pointer.way == "natural" and pointer.fields == (pointer.column,):
+                column = spelled(at, "column", hop="foreignKeyColumn")
                 yield warning(
                     at,
                     f"{title} stores the natural key of {parent.dimension}, and not {parent.key}",
-                    "To look the surrogate up, give the role another foreignKeyColumn.",
+                    f"To look the surrogate up, give the role another {column}.",
                 )
 
     def _is_known(self) -> bool:

@@ -10,6 +10,7 @@ from vaultflow.core.model.dimensional.sources import FactRows, RecordRows, SqlRo
 from vaultflow.core.model.dimensional.tables import JunkDimension, SourcedTable, WrittenTable
 from vaultflow.core.model.feeds import QuerySource
 from vaultflow.core.model.graph import built_by, source_reads
+from vaultflow.core.model.hop_hints import spelled
 from vaultflow.core.model.tables import ModelTable
 
 
@@ -27,7 +28,8 @@ def check_declared_source(model: DimensionalModel, table: SourcedTable) -> Itera
         yield model.feed_problems[table.name]
         return
     if isinstance(table.source, FactRows) and not isinstance(table, JunkDimension):
-        problem = f"{table} has the source type FACT_TABLE, which is for junk dimensions"
+        source = spelled(table.at, "kind `fact`", hop="type FACT_TABLE")
+        problem = f"{table} has the source {source}, which is for junk dimensions"
         yield error(table.at, problem, "Give it a SQL source.")
     if table.max_days_ahead < 0:
         yield error(table.at, f"{table} has a negative max_days_ahead", "Give it 0 or more.")
@@ -55,7 +57,8 @@ def check_declared_source(model: DimensionalModel, table: SourcedTable) -> Itera
         yield from _check_changed_rows(model, table)
     elif strategy.binding != "variables":
         problem = f"{table} binds parameters, which only a SQL source can use"
-        yield warning(table.at, problem, "Set its value_binding to VARIABLES.")
+        binding = spelled(table.at, "binding to `variables`", hop="value_binding to VARIABLES")
+        yield warning(table.at, problem, f"Set its {binding}.")
 
 
 def _check_changed_rows(model: DimensionalModel, table: SourcedTable) -> Iterator[Finding]:

@@ -22,6 +22,7 @@ from vaultflow.core.model.graph import source_reads
 from vaultflow.core.model.tables import TableId
 from vaultflow.core.model.types import (
     BIGINT,
+    DECIMAL,
     INTEGER,
     KIND_OF,
     TEXT,
@@ -192,6 +193,8 @@ class Star:
         fed_by: SourcedTable | None = None,
     ) -> Column:
         field, fed_by = field or name, fed_by or table
+        if declared := self._declared_decimal(table, name, fed_by, field):
+            return typed_column(name, declared)
         places = [
             (self.described(fed_by), field),
             (self.stored(table), name),
@@ -200,6 +203,23 @@ class Star:
         ]
         found = next(filter(None, (place and place.find(n) for place, n in places)), None)
         return typed_column(name, found.type if found else fallback)
+
+    def _declared_decimal(
+        self, table: SourcedTable, name: str, fed_by: SourcedTable, field: str
+    ) -> SqlType | None:
+        """A file's decimal is read with room to spare, so that no digit is lost unnoticed.
+
+        Its column has the field's own size, as in the raw vault, unless it already has that room.
+        """
+        feed = self.model.feeds.get(self.model.feed_names.get(fed_by.name, ""))
+        declared = feed.field(field) if feed and feed.source.has_files else None
+        if not declared or declared.type.kind is not Kind.DECIMAL or not declared.type.scale:
+            return None
+        source, stored = self.described(fed_by), self.stored(table)
+        read, live = source and source.find(field), stored and stored.find(name)
+        if not read or read.type.portable() != self.context.dialect.native(DECIMAL).portable():
+            return None
+        return None if live and live.type.holds(read.type) else declared.type.stored()
 
     def _tables_read(self, table: SourcedTable) -> list[Table | None]:
         feed = self.model.feeds.get(self.model.feed_names.get(table.name, ""))

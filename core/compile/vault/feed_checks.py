@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from vaultflow.core.model.base import Finding, VaultflowError, error, warning
 from vaultflow.core.model.feeds import Feed
+from vaultflow.core.model.hop_hints import spelled
 from vaultflow.core.model.tables import ModelTable
 from vaultflow.core.model.types import DataType, Kind
 from vaultflow.core.model.vault.model import Role, VaultModel
@@ -63,7 +64,8 @@ def check_orphans(model: VaultModel, table: Link | Satellite) -> Iterator[Findin
     for _, _, hub, owner in roles:
         if owner.settings.target != model.settings.target:
             problem = f"{table} must look its keys up in {hub}, which is on another connection"
-            yield error(table.at, problem, "Use the orphan policy PASS.")
+            passing = spelled(table.at, "`pass`", hop="PASS")
+            yield error(table.at, problem, f"Use the orphan policy {passing}.")
         elif policy is OrphanPolicy.INFER and not (owner.owns(hub) and hub.allow_inferred):
             problem = f"{table} infers rows into {hub}, which does not allow that"
             yield error(table.at, problem, "Choose another orphan policy.")

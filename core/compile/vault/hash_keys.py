@@ -25,7 +25,7 @@ class HashKeyCompiler(VaultCompiler[H]):
             "Joins to these keys multiply rows. Keep the oldest row of each, and delete the rest."
         ),
         orphans_remedy=(
-            "Load the parent from the same feed, or set the orphan policy INFER and load again."
+            "Load the parent from the same feed, or set the orphan policy `infer` and load again."
         ),
     )
 

@@ -18,7 +18,7 @@ from vaultflow.core.compile.vault.feed_rows import FeedRows
 from vaultflow.core.compile.vault.layouts import cycle_columns, timestamp_column
 from vaultflow.core.model.base import Finding, error
 from vaultflow.core.model.feeds import Conflicts, Feed
-from vaultflow.core.model.hop_hints import rename_remedy
+from vaultflow.core.model.hop_hints import rename_remedy, spelled
 from vaultflow.core.model.vault.tables import Attribute, Key, Reference
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import ROWS, TARGET, Change, Pipeline, Prepare, Step
@@ -125,7 +125,8 @@ class ReferenceCompiler(VaultCompiler[Reference]):
                     f"the record source group leaves feed '{other.name}' out of {self.table}, "
                     "and the record source does not tell its rows from the others'"
                 )
-                remedy = "Give each feed a sourceIndicator of its own, or put all in one group."
+                key = spelled(other.at, "record_source", hop="sourceIndicator")
+                remedy = f"Give each feed a {key} of its own, or put all in one group."
                 yield error(self.table.at, problem, remedy)
 
     def as_of(self) -> datetime:

@@ -30,14 +30,30 @@ _SPELLINGS = {
 
 
 def tables(ask: Ask, dialect: MariaDialect, schema: str, name: str | None) -> list[Table]:
-    # The server opens only the schemas that are named exactly.
-    schemas = [text_sql(s) for (s,) in ask("SHOW DATABASES") if s.lower() == schema.lower()]
-    found: list[Table] = []
-    for spelled in schemas:
-        where = f"WHERE table_schema = {spelled}"
-        where += f" AND LOWER(table_name) = LOWER({text_sql(name)})" if name else ""
-        found += _tables(ask, dialect, where)
-    return found
+    return [own for where in _filters(ask, schema, name) for own in _tables(ask, dialect, where)]
+
+
+def comments(ask: Ask, schema: str, name: str | None) -> Iterator[Sequence[Any]]:
+    """In the form of `Comments._rows`, and without views."""
+    for where in _filters(ask, schema, name):
+        found = ask(
+            f"""SELECT table_schema, table_name, FALSE, '', table_comment
+            FROM information_schema.tables {where} AND table_type NOT IN ('VIEW', 'TEMPORARY')"""
+        )
+        names = {table for _, table, *_ in found}
+        columns = ask(
+            f"""SELECT table_schema, table_name, FALSE, column_name, column_comment
+            FROM information_schema.columns {where}"""
+        )
+        yield from (row for row in (*found, *columns) if row[1] in names)
+
+
+def _filters(ask: Ask, schema: str, name: str | None) -> Iterator[str]:
+    """The server opens only the schemas that are named exactly."""
+    named = f" AND LOWER(table_name) = LOWER({text_sql(name)})" if name else ""
+    for (spelled,) in ask("SHOW DATABASES"):
+        if spelled.lower() == schema.lower():
+            yield f"WHERE table_schema = {text_sql(spelled)}{named}"
 
 
 def _tables(ask: Ask, dialect: MariaDialect, where: str) -> Iterator[Table]:
@@ -108,15 +124,3 @@ def result_spelling(field: Any) -> str:
         return "longblob"
     is_sized = code in (FIELD_TYPE.VAR_STRING, FIELD_TYPE.STRING) and field.length
     return f"varchar({field.length // 4})" if is_sized else "longtext"
-
-
-def column_attributes(ask: Ask, relation: Relation, name: str) -> str:
-    """What follows a column's type in its definition, which MODIFY would otherwise drop."""
-    wanted, named = "is_nullable, column_default, column_comment", f"column_name = {text_sql(name)}"
-    nullable, default, comment = about(ask, wanted, "columns", relation, named)
-    words = " NOT NULL" if nullable == "NO" else ""
-    if default not in (None, "NULL"):
-        words += f" DEFAULT ({default})"
-    if comment:
-        words += f" COMMENT {text_sql(comment)}"
-    return words

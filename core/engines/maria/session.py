@@ -13,6 +13,7 @@ from pymysql.cursors import SSCursor
 from vaultflow.core.engines.arrow import csv_bytes
 from vaultflow.core.engines.dialect import Command
 from vaultflow.core.engines.maria import catalog
+from vaultflow.core.engines.maria.definitions import definitions
 from vaultflow.core.engines.maria.dialect import FAILURE_VARIABLE, MariaDialect
 from vaultflow.core.engines.session import WORK_PREFIX, QueryResult, Session, ViewOptions
 from vaultflow.core.model.types import Family, SqlType
@@ -80,7 +81,7 @@ class MariaSession(Session):
         with self._cursor(sql) as cursor:
             return QueryResult([column[0] for column in cursor.description or ()], list(cursor))
 
-    def _ask(self, sql: str) -> Sequence[Sequence[Any]]:
+    def ask(self, sql: str) -> Sequence[Sequence[Any]]:
         """Without minding warnings, which a broken view of someone else's gives."""
         with self._connection.cursor() as cursor:
             cursor.execute(sql)
@@ -95,10 +96,10 @@ class MariaSession(Session):
             self._connection.close()
 
     def describe_schema(self, schema: str, name: str | None = None) -> list[Table]:
-        return catalog.tables(self._ask, self.dialect, schema, name)
+        return catalog.tables(self.ask, self.dialect, schema, name)
 
     def _key_rows(self) -> Iterable[Sequence[Any]]:
-        return catalog.keys(self._ask)
+        return catalog.keys(self.ask)
 
     def describe_query(self, sql: str) -> tuple[Column, ...]:
         # A subquery could not have two columns of one name.
@@ -163,10 +164,10 @@ class MariaSession(Session):
     def retype_sql(
         self, table: Table, column: Column, wanted: SqlType, using: str | None = None
     ) -> list[str]:
-        definition = self.dialect.column_sql(Column(column.name, wanted))
-        attributes = catalog.column_attributes(self._ask, table.relation, column.name)
         name = self.dialect.relation_sql(table.relation)
-        return [f"ALTER TABLE {name} MODIFY {definition}{attributes}"]
+        (stored,) = definitions(self.ask, name, [column.name])
+        retyped = stored._replace(type=self.dialect.type_sql(wanted))
+        return [f"ALTER TABLE {name} {retyped.modify_sql}"]
 
     def _aside(self, relation: Relation, role: str) -> Relation:
         name = shortened(f"{WORK_PREFIX}{role}_{relation.name}", self.dialect.max_name_bytes)
@@ -179,13 +180,13 @@ class MariaSession(Session):
         try:
             stored, wanted = self._view_query(view), self._view_query(trial)
         finally:
-            self._ask(f"DROP VIEW {name}")
+            self.ask(f"DROP VIEW {name}")
         return stored is not None and stored == wanted
 
     def _view_query(self, view: Relation) -> str | None:
         """None without the privilege SHOW VIEW. information_schema would spell every emoji `?`."""
         try:
-            ((_, create, *_),) = self._ask(f"SHOW CREATE VIEW {self.dialect.relation_sql(view)}")
+            ((_, create, *_),) = self.ask(f"SHOW CREATE VIEW {self.dialect.relation_sql(view)}")
         except pymysql.OperationalError as failure:
             if failure.args[0] != ER.TABLEACCESS_DENIED_ERROR:
                 raise
@@ -193,7 +194,7 @@ class MariaSession(Session):
         return str(create).partition(" AS ")[2]
 
     def view_options(self, view: Relation) -> ViewOptions:
-        definer, security = catalog.about(self._ask, "definer, security_type", "views", view)
+        definer, security = catalog.about(self.ask, "definer, security_type", "views", view)
         if security == "INVOKER":
             return ViewOptions("SQL SECURITY INVOKER ", as_invoker=True)
         user, _, host = definer.rpartition("@")

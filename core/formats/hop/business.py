@@ -35,6 +35,7 @@ def read_business(path: Path, home: HopHome, at: Location | None) -> BusinessMod
     return BusinessModel(
         name=model_name(root, synced_by_default=True),
         at=root.at,
+        description=root.description,
         settings=_settings(config, remarks, has_vault=has_vault),
         tables=tuple(_table(element, remarks) for element in root.all("tables/table")),
         vault=vault,
@@ -181,7 +182,11 @@ def _source_query(element: Element, title: str, remarks: list[Finding]) -> dict[
         "hub_hash_key": element.optional("hubHashKeyField"),
         "timestamp": timestamp or load_date or None,
         "columns": tuple(
-            Attribute(name=item.required("name", f"a column of {title}"), type=declared_type(item))
+            Attribute(
+                name=item.required("name", f"a column of {title}"),
+                type=declared_type(item),
+                description=item.description,
+            )
             for item in element.all("columns/column")
         ),
     }

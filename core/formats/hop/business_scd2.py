@@ -110,6 +110,7 @@ def _calculation(item: Element, title: str) -> Calculation:
         name=name,
         expression=item.required("expression", f"calculation '{name}'"),
         type=declared,
+        description=item.description,
         at=item.place_of("expression"),
     )
 

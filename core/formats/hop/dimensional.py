@@ -48,6 +48,7 @@ def read_dimensional(path: Path, home: HopHome, at: Location | None) -> Dimensio
     return DimensionalModel(
         name=model_name(root),
         at=root.at,
+        description=root.description,
         settings=settings,
         tables=tables,
         conformed=conformed,
@@ -73,12 +74,19 @@ def _settings(config: Element) -> dm.DimensionalSettings:
 
 
 def _table(element: Element, remarks: list[Finding]) -> ModelTable:
-    common = common_table_keys(element)
+    common = common_table_keys(element) | {"column_descriptions": _documented(element)}
     its_remarks: list[Finding] = []
     table = element.code("tableType", _READERS, _dimension)(element, common, its_remarks)
     logical = element.text("sourceType") == "NONE"
     remarks += [warning(f.at, f.problem, f.remedy) for f in its_remarks] if logical else its_remarks
     return table
+
+
+def _documented(element: Element) -> dict[str, str]:
+    """Of the columns that the Model lists by their names alone."""
+    items = ["natural_key", "grain_key", "key_field", "degenerate_dimension", "measure"]
+    entries = (entry for item in items for entry in element.all(f"{item}s/{item}"))
+    return {entry.text("fieldName"): entry.description for entry in entries if entry.description}
 
 
 def _sourced(element: Element) -> dict[str, Any]:
@@ -117,6 +125,7 @@ def _dimension(element: Element, common: dict[str, Any], remarks: list[Finding])
             field=item.optional("sourceFieldName"),
             policy=item.code("scdUpdatePolicy", _POLICIES, usual),
             previous=item.optional("previousFieldName"),
+            description=item.description,
         )
         for item in items
     )

@@ -32,6 +32,11 @@ class Element:
     def at(self) -> Location:
         return Location(file=self.file, line=getattr(self.node, "sourceline", None))
 
+    @property
+    def description(self) -> str:
+        """A dimensional model keeps that of a column in its `documentation`."""
+        return self.text("description") or self.text("documentation/description")
+
     def all(self, path: str) -> list["Element"]:
         return list(map(self.holding, self._find(path)))
 

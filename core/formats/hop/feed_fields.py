@@ -85,6 +85,7 @@ def _field(field: Element, old: dict[str, DataType], *, csv: bool) -> Field:
         type=declared.but(kind=declared.kind or Kind.STRING),
         source_name=field.optional("sourceStreamName"),
         format=_format(field, csv=csv),
+        description=field.description,
     )
 
 

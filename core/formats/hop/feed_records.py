@@ -26,6 +26,7 @@ def read_feed(
     return Feed(
         name=name,
         at=record.at,
+        description=record.description,
         source=source,
         fields=feed_fields.record_fields(record, csv=isinstance(source, CsvSource)),
         primary_key=feed_fields.primary_key(record),

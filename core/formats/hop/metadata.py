@@ -165,7 +165,12 @@ def common_table_keys(table: Element) -> dict[str, Any]:
     """The fields of `ModelTable`, which every layer spells alike."""
     name = table.required("name", "a table")
     table.required("tableType", f"table '{name}'")
-    return {"name": name, "table_name": table.text("tableName", name), "at": table.at}
+    return {
+        "name": name,
+        "table_name": table.text("tableName", name),
+        "at": table.at,
+        "description": table.description,
+    }
 
 
 def common_settings(configuration: Element) -> dict[str, Any]:

@@ -40,7 +40,7 @@ def read_pipeline(feed: str, path: Path, output: str, home: HopHome, at: Locatio
         raise VaultflowError(
             f"feed '{feed}' is a Hop pipeline that only Hop can run: {failure.reason}",
             f"Give the same rows another source under feeds.{feed}.replacement in vaultflow.yaml; "
-            "docs/sources.md shows how.",
+            "docs/hop-sources.md shows how.",
             failure.at,
         ) from None
     return Variables(unset, partial=True).expand_all(source, pipeline.at)

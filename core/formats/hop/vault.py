@@ -43,7 +43,12 @@ def read_vault(path: Path, home: HopHome, at: Location | None) -> VaultModel:
     settings = _settings(home.configuration(root, "data-vault-configuration", remarks), remarks)
     tables = tuple(_table(element, remarks) for element in root.all("tables/table"))
     return VaultModel(
-        name=model_name(root), at=root.at, settings=settings, tables=tables, remarks=tuple(remarks)
+        name=model_name(root),
+        at=root.at,
+        description=root.description,
+        settings=settings,
+        tables=tables,
+        remarks=tuple(remarks),
     )
 
 
@@ -128,7 +133,10 @@ def _keys(items: Iterable[Element]) -> tuple[dv.Key, ...]:
         key = keys.get(name.lower(), first)
         fields = _source_fields(item) or (name,)
         mapped = {item.text("recordSourceName"): fields if key.composite else fields[:1]}
-        keys[name.lower()] = key.but(fields=key.fields | (mapped | key.fields))
+        keys[name.lower()] = key.but(
+            fields=key.fields | (mapped | key.fields),
+            description=key.description or item.description,
+        )
     return tuple(keys.values())
 
 
@@ -176,7 +184,8 @@ def _link(element: Element, common: dict[str, Any], remarks: list[Finding]) -> d
 
 
 def _attribute(item: Element) -> dv.Attribute:
-    return dv.Attribute(name=item.required("name", "a column"), type=declared_type(item))
+    name = item.required("name", "a column")
+    return dv.Attribute(name=name, type=declared_type(item), description=item.description)
 
 
 def _satellite(element: Element, common: dict[str, Any], remarks: list[Finding]) -> dv.VaultTable:

@@ -43,13 +43,21 @@ def _personal_apart(feed: Feed) -> Feed:
     return feed.but(fields=fields, personal_fields=names)
 
 
-def _marked_personal(feed: Feed, names: tuple[str, ...], at: Location) -> tuple[Field, ...]:
-    known = {field.name.lower(): field.name for field in feed.fields}
-    for name in (name for name in names if name.lower() not in known):
-        problem = f"vaultflow.yaml marks '{name}' as personal, which feed '{feed.name}' lacks"
-        raise VaultflowError(problem, choices(name, known.values(), "fields"), at)
-    marked = {name.lower() for name in names}
-    return tuple(f.but(personal=True) if f.name.lower() in marked else f for f in feed.fields)
+def _fields_with_options(feed: Feed, options: FeedOptions, at: Location) -> tuple[Field, ...]:
+    changes: dict[str, dict[str, object]] = {field.name.lower(): {} for field in feed.fields}
+
+    def change(name: str, deed: str, **keys: object) -> None:
+        if name.lower() not in changes:
+            problem = f"vaultflow.yaml {deed}, which feed '{feed.name}' lacks"
+            known = (field.name for field in feed.fields)
+            raise VaultflowError(problem, choices(name, known, "fields"), at)
+        changes[name.lower()] |= keys
+
+    for name in options.personal:
+        change(name, f"marks '{name}' as personal", personal=True)
+    for name, text in options.field_descriptions.items():
+        change(name, f"describes the field '{name}'", description=text)
+    return tuple(f.but(**keys) if (keys := changes[f.name.lower()]) else f for f in feed.fields)
 
 
 def _dated_by_name(feed: Feed) -> Feed:
@@ -112,7 +120,7 @@ def written_feed(
         raise _no_nulls(name, feed.at)
     # An option that is named like a key of the feed beats that key.
     stated = options.stated(*Feed.model_fields) | {"tests": (*feed.tests, *options.tests)}
-    fields = _marked_personal(feed, options.personal, project.options_at)
+    fields = _fields_with_options(feed, options, project.options_at)
     return feed.but(source=source, fields=fields, **stated)
 
 

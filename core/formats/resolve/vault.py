@@ -8,7 +8,7 @@ from vaultflow.core.formats.resolve.feeds import find_feed
 from vaultflow.core.model.base import Finding, Location, VaultflowError
 from vaultflow.core.model.feeds import Feed
 from vaultflow.core.model.tables import is_yaml
-from vaultflow.core.model.types import DataType, Kind
+from vaultflow.core.model.types import Kind
 from vaultflow.core.model.vault import tables as dv
 from vaultflow.core.model.vault.model import VaultModel
 
@@ -69,9 +69,12 @@ def _completed(model: VaultModel, table: dv.VaultTable) -> dv.VaultTable:
         table = table.but(attributes=())  # It has no feed to take them from.
     if isinstance(table, dv.Satellite) and table.driving_key:
         name = table.driving_key.name.lower()
-        listed = next((a.type for a in table.attributes if a.name.lower() == name), DataType())
+        unlisted = dv.Attribute(name=name)
+        listed = next((a for a in table.attributes if a.name.lower() == name), unlisted)
+        description = table.driving_key.description or listed.description
+        driving_key = table.driving_key.but(type=listed.type, description=description)
         table = table.but(
-            driving_key=_typed(table.driving_key.but(type=listed), feeds),
+            driving_key=_typed(driving_key, feeds),
             attributes=tuple(a for a in table.attributes if a.name.lower() != name),
         )
     if isinstance(table, dv.Satellite | dv.Reference):

@@ -166,7 +166,7 @@ class YamlReader:
             words = shapes.Scalar(None, shape.kinds)
             return cast(type[Value], self._scalar(word, words, (*path, "kind")))
         for key, cls in shape.kinds.items():
-            if key in nodes and key in shapes.keys_of(cls):
+            if (telling := shapes.keys_implying(cls, key)) and nodes.keys() >= set(telling):
                 return cls
         remedy = choices("", shape.kinds, "kinds")
         raise self._fault(node, path, "the key 'kind' is missing", remedy)

@@ -96,7 +96,7 @@ class _Builder:
             described = {"description": text} if (text := descriptions(cls).get(key)) else {}
             properties[key] = described | {"anyOf": self._forms(shape)}
         required = [key for key in keys if shapes.is_required(cls, key)]
-        if word and word not in keys:
+        if word and not shapes.keys_implying(cls, word):
             required.append("kind")
         return {
             "description": summary(cls),

@@ -106,6 +106,7 @@ def form_of(cls: type[Value]) -> Form:
         usual={key: rule for form in forms for key, rule in form.usual.items()},
         stated=tuple(key for form in forms for key in form.stated),
         told_by=cls.form.told_by,
+        implied_by=cls.form.implied_by,
     )
 
 
@@ -126,6 +127,11 @@ def written(cls: type[Value], **given: Any) -> Any:
         if key not in given:
             given[key] = usual_value(cls, key, given)
     return cls.model_validate(given)
+
+
+def keys_implying(cls: type[Value], word: str) -> tuple[str, ...]:
+    """The keys with which `kind: word` may be left out, if there are any."""
+    return (word,) if word in keys_of(cls) else form_of(cls).implied_by
 
 
 def is_required(cls: type[Value], key: str) -> bool:

@@ -50,7 +50,7 @@ class BusinessModel(Model):
     vault: str | None = None
     """The Data Vault model that it builds on, from this file's folder."""
     references: tuple[bv.TableReference, ...] = ()
-    """The tables of further files."""
+    """The tables that it uses from other model files than its `vault`."""
     vaults: tuple[VaultModel, ...] = Field(default=(), exclude=True)
     macros: Macros = Field(default=Macros(), exclude=True)
     renderings: dict[str, Rendering] = Field(default_factory=dict, exclude=True)

@@ -30,9 +30,14 @@ _PERIODS: dict[str, Callable[[date], int]] = {
 
 class DateField(Value):
     name: str
+    """The name of the field."""
     type: DataType = DataType(kind=Kind.STRING)
+    """The type of its values."""
     mask: str = ""
+    """What it shows of a day: a Java pattern such as `yyyyMMdd`, or a name such as
+    `@fiscal_year`."""
     locale: str = "en_US"
+    """The locale that gives the names of months and days, and the numbers of weeks."""
 
     @property
     def is_now(self) -> bool:
@@ -61,17 +66,24 @@ def usual_fields() -> tuple[DateField, ...]:
 
 
 class Calendar(Value):
-    """The offsets turn a day into its fiscal day. With no `reference`, it is the load's day."""
+    """One generated row for each day."""
 
     form = Form(usual={"fields": (lambda _: usual_fields(), "eleven usual ones")})
 
     start: date = date(2000, 1, 1)
+    """The first day."""
     end: date = date(2030, 12, 31)
+    """The last day."""
     reference: date | None = None
+    """The day that masks such as `@rel_month` count from. Default: the day of the load date."""
     day_offset: int = 0
+    """The days that are added to a day to give its fiscal day."""
     week_offset: int = 0
+    """The weeks that are added to a day to give its fiscal day."""
     month_offset: int = 0
+    """The months that are added to a day to give its fiscal day."""
     fields: tuple[DateField, ...]
+    """The values that each day gets."""
     more_years: Annotated[Late, AddedLater()] = ""
     """A query on the target whose first column names years. Each load adds their days too."""
 

@@ -55,7 +55,7 @@ class DimensionalModel(Model):
     settings: dm.DimensionalSettings
     tables: tuple[ModelTable, ...] = ()
     conformed: dict[str, str] = {}
-    """A second name to the dimension or alias that it stands for."""
+    """Further names for dimensions, each with the dimension or alias that it stands for."""
     linked: dict[str, "DimensionalModel"] = Field(default_factory=dict, exclude=True)
     feed_names: dict[str, str] = Field(default_factory=dict, exclude=True)
     """By table name: its entry in `feeds`."""

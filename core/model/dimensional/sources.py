@@ -15,27 +15,34 @@ QUOTED = rf'"[^"]*"|{TEXT_OR_COMMENT}'
 
 
 class SqlRows(Value):
-    """With no `connection`, it runs on the model's source connection, or else on its target."""
+    """The rows of a query."""
 
     form = Form(short="sql")
 
     sql: Late
-    """It may be a template, with `ref()`, `source()` and `var()`."""
+    """The query. It may be a template, with `ref()`, `source()` and `var()`."""
     connection: str | None = None
+    """The connection that runs it. Default: the model's `source`, or else its target."""
     sources: tuple[DeclaredSource, ...] = ()
     """The tables that `source()` may name."""
 
 
 class RecordRows(Value):
+    """The rows of a feed."""
+
     record: str
+    """The name of the feed."""
     namespace: str | None = None
+    """For a feed in a catalog, the folder that has it. Default: `hop/KEY/sources`."""
     catalog: str | None = None
+    """The catalog that has the feed. Default: the model's."""
 
 
 class FactRows(Value):
-    """A junk dimension that is filled by the facts that use it. This fact gives its types."""
+    """The rows of a junk dimension that is filled by the facts that use it."""
 
     fact: str
+    """The fact whose source gives the types of its columns."""
 
 
 class Period(NamedTuple):
@@ -47,15 +54,24 @@ class Period(NamedTuple):
 
 
 class LoadStrategy(Value):
-    """Hands values to the source's SQL. `variables` and `parameters` name the parts of a Period."""
+    """A load gives the source's SQL a mode, a start and an end, by which that filters its rows."""
 
     kind: Literal["reload", "incremental"] = "reload"
+    """A `reload` starts at the `sentinel`, and an `incremental` load at the `baseline`."""
     baseline: Literal["column", "sentinel"] = "column"
+    """Whether an incremental load starts at the highest stored value of a `column`, or always at
+    the `sentinel`."""
     baseline_column: str | None = None
+    """The table's column, a time or a number, whose highest value is the next start."""
     sentinel: datetime = datetime(1900, 1, 1)
+    """The start of a reload, and of the first incremental load."""
     binding: Literal["variables", "parameters", "both"] = "variables"
+    """Whether the SQL gets the values as `variables`, such as `'${DM_LOAD_FROM}'`, as `parameters`,
+    such as `{DmLoadFrom}`, or as `both`."""
     variables: tuple[str, str, str] = ("DM_LOAD_MODE", "DM_LOAD_FROM", "DM_LOAD_TO")
+    """The names of the variables for the mode, the start and the end."""
     parameters: tuple[str, str, str] = ("DmLoadMode", "DmLoadFrom", "DmLoadTo")
+    """The names of the parameters for the mode, the start and the end."""
 
     @property
     def set_by_load(self) -> tuple[str, ...]:

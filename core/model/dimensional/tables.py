@@ -1,6 +1,6 @@
 """The dimensional layer: dimensions, facts and bridges."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from datetime import datetime
 from decimal import Decimal
 from enum import StrEnum
@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Literal
 
 import pydantic
 
-from vaultflow.core.model.base import Form, Share, Value
+from vaultflow.core.model.base import Description, Form, Share, Value
 from vaultflow.core.model.dimensional.date_generator import Calendar
 from vaultflow.core.model.dimensional.sources import FactRows, LoadStrategy, RecordRows, SqlRows
 from vaultflow.core.model.feeds import Conflicts
@@ -18,29 +18,38 @@ from vaultflow.core.model.vault.settings import Algorithm
 
 class DimensionalSettings(ModelSettings):
     source: str | None = None
-    """The connection of the tables' SQL. Default: the target."""
+    """The connection that runs the SQL of its tables' sources. Default: the target."""
     key_column: str = "dim_key"
-    """The usual name of a surrogate key."""
+    """The column of a dimension's surrogate key, unless the dimension names another."""
     version_column: str = "version"
+    """The column of a versioned dimension that numbers a member's versions."""
     from_column: str = "date_from"
+    """The column that says when a version begins."""
     to_column: str = "date_to"
+    """The column that says when a version ends."""
     current_column: str = "is_current"
+    """The column that is true for a member's current version."""
     load_date_column: str = "load_dt"
+    """The column of a dimension that holds a row's load date."""
     open_start: datetime = datetime(1900, 1, 1)
+    """The time at which a version without a known start begins."""
     open_end: datetime = datetime(9999, 12, 31, 23, 59, 59)
+    """The time at which a current version ends."""
 
 
 class SourcedTable(ModelTable):
     """With no `source` it is logical: a design that is checked, but neither created nor loaded."""
 
     source: SqlRows | RecordRows | Calendar | FactRows | None = None
-    """A bare text is SQL."""
+    """Where its rows come from. A bare text is SQL. Without a source, the table is not loaded."""
     strategy: LoadStrategy = LoadStrategy()
+    """Whether its SQL is asked for all rows, or for those since the last load."""
     conflicts: Conflicts | None = None
-    """For a table with one row per key: different rows that nothing orders `fail` it, or it may
-    `reject` them all, or `keep_one`. Default: as its feed says, else `fail`."""
+    """What a table with one row per key does with different rows that nothing orders. It may
+    `fail`, `reject` them all, or `keep_one`. Default: what its feed says, or else `fail`."""
     max_days_ahead: int = 0
-    """How far in the future an effective date, a load date or a baseline may lie."""
+    """The number of days by which an effective date, a load date or a baseline may lie in the
+    future."""
 
     @property
     def writes(self) -> Writes:
@@ -60,10 +69,16 @@ class DimensionAttribute(Value):
     form = Form(short="policy")
 
     name: str
+    """The name of the column."""
     field: str | None = None
+    """The source's field that fills it. Default: the field of its own name."""
     policy: Policy = Policy.OVERWRITE
+    """A change may `overwrite` the current version, `punch_through` all versions, start a new
+    `version`, or overwrite and `keep_previous` in a second column."""
     previous: str | None = None
     """The column for `keep_previous`. Default: NAME_prev."""
+    description: Description = ""
+    """What the column means."""
 
     @property
     def source(self) -> str:
@@ -85,7 +100,11 @@ class DimensionKey(Value):
     form = Form(short="dimension", usual={"column": (_key_column, "`x_key` for `dim_x`")})
 
     dimension: str
+    """The dimension that it refers to."""
     column: str
+    """The name of the column."""
+    description: Description = ""
+    """What the column means."""
 
 
 class Dimension(SourcedTable):
@@ -94,24 +113,38 @@ class Dimension(SourcedTable):
     kind: ClassVar[str] = "dimension"
 
     natural_keys: tuple[str, ...] = ()
+    """The source's fields that identify a member."""
     attributes: tuple[DimensionAttribute, ...] = ()
+    """The columns that describe a member, each with what a change of it does."""
     outriggers: tuple[DimensionKey, ...] = ()
-    """Keys of other dimensions."""
+    """The columns that hold the keys of other dimensions."""
     scd: Literal["type1", "type2", "hybrid"] | None = None
+    """What history it keeps. Default: `type1` if all attributes `overwrite`, `type2` if all start a
+    `version`, and else `hybrid`."""
     surrogate: Literal["none", "generated", "source"] | None = None
+    """Whether its surrogate key is `generated`, or copied from the `source`. Default: `none` for
+    type 1, and else `generated`."""
     surrogate_column: str | None = None
+    """The column of its surrogate key. Default: the model's `key_column`."""
     surrogate_field: str | None = None
-    """The source's field, for the surrogate `source`."""
+    """The field that the surrogate `source` is copied from. Default: that of the column's name."""
     effective_field: str | None = None
-    """Dates its versions. Default: the load date."""
+    """The source's field that dates its versions. Default: the load date."""
     skip_unchanged: bool = False
-    """Leave a type 1 row alone if nothing changed."""
+    """With true, a new load date in the source does not by itself update a row of a type 1
+    dimension."""
     write_mode: Literal["merge", "replace"] = "merge"
     """`replace` mirrors a source that holds the whole history of each member that it names."""
     end_field: str | None = None
-    """With `replace`: when a row stops holding, so that a deleted member has no current version."""
+    """The source's field that says when a row stops holding, so that a deleted member has no
+    current version. It needs the write mode `replace`."""
     max_deleted_share: Share | None = None
-    """With `replace`: the share of its versions that one load may take away. Default: half."""
+    """The share of its versions that one load with the write mode `replace` may take away. Default:
+    half."""
+
+    def _column_entries(self) -> Iterator[tuple[str, str]]:
+        yield from ((attribute.name, attribute.description) for attribute in self.attributes)
+        yield from ((key.column, key.description) for key in self.outriggers)
 
     @property
     def business_key(self) -> tuple[str, ...]:
@@ -142,22 +175,29 @@ class DimensionAlias(ModelTable):
     kind: ClassVar[str] = "dimension alias"
 
     target: str
+    """The dimension that it is a second name for."""
     model: str | None = None
-    """The file that has it. Default: this one."""
+    """The model file that has the table which it stands for. Default: this file."""
 
 
 class JunkDimension(SourcedTable):
-    """`hash` "legacy" stands for Hop's integer row hash, whose column stays NULL."""
+    """One row for each combination of a few flags or codes."""
 
     kind: ClassVar[str] = "junk dimension"
 
     fields: tuple[str, ...] = ()
+    """The fields whose combinations it stores."""
     surrogate: Literal["generated", "source", "hash"] = "generated"
+    """Whether its key is `generated`, copied from the `source`, or the `hash` of its fields."""
     surrogate_column: str | None = None
+    """The column of its key. Default: the model's `key_column`."""
     surrogate_field: str | None = None
+    """The field that the surrogate `source` is copied from. Default: that of the column's name."""
     hash: Algorithm | Literal["legacy"] | None = None
+    """The function that hashes each combination. If the key is a hash, the default is `md5`.
+    `legacy` is only for converted Hop models, and leaves `hash_column` NULL."""
     hash_column: str | None = None
-    """None if the hash has no column of its own."""
+    """Also store the hash in a column of this name."""
 
     @property
     def algorithm(self) -> Algorithm | None:
@@ -168,28 +208,38 @@ class JunkDimension(SourcedTable):
 
 class Band(Value):
     label: str
+    """The text that a fact stores for a value in this band."""
     lower: Decimal | None = None
+    """The lowest value of the band. Default: it has no lower end."""
     upper: Decimal | None = None
+    """The value just above the band. Default: it has no upper end."""
 
 
 class RangeDimension(ModelTable):
     kind: ClassVar[str] = "range dimension"
 
     bands: tuple[Band, ...] = ()
+    """The ranges of values, each with its label."""
     fallback: str = "unknown"
+    """The label of a value that is in no band."""
 
 
 class Role(DimensionKey):
-    """`field` defaults to the natural key's name. With no `lookup`, one is made if needed."""
+    """A column of a fact that holds the key of a dimension."""
 
     field: str | None = None
+    """The source's field that finds the member. Default: the field of the natural key's name."""
     date_key: bool = False
-    """Turn a date into a number such as 20240131."""
+    """With true, the column gets the field's date as a number such as 20240131, and the dimension
+    is not read."""
     lookup: bool | None = None
+    """With false, the field is copied as the key, and with true it is always looked up. Default: it
+    is looked up unless it is the key itself."""
 
 
 class RangeRole(DimensionKey):
     field: str
+    """The source's field whose value chooses the band."""
 
 
 class WrittenTable(SourcedTable):
@@ -197,12 +247,13 @@ class WrittenTable(SourcedTable):
     """What a load does with the rows that the table has. A fact must name one, except an
     accumulating snapshot."""
     merge_key: tuple[str, ...] = ()
-    """For `merge`."""
+    """The columns by which the write mode `merge` finds the rows to replace."""
     earlier_rows: Literal["replace", "keep"] | None = None
-    """For an incremental `merge`: `replace` or `keep` the stored rows before the baseline that have
-    a key of the batch. Default: keep them if the key is the baseline's day, else refuse."""
+    """Whether an incremental `merge` should `replace` or `keep` the stored rows before the baseline
+    that have a key of the batch. By default it keeps them if the key is the baseline's day, and
+    otherwise refuses the load."""
     allow_empty: bool = False
-    """An empty source may replace all rows."""
+    """With true, an empty source may take away all rows of the table."""
     max_deleted_share: Share | None = None
     """The share of its rows, from 0 to 1, that one load may take away. Default: half."""
 
@@ -220,24 +271,38 @@ class Bridge(WrittenTable):
     kind: ClassVar[str] = "bridge"
 
     keys: tuple[DimensionKey, ...] = ()
+    """The columns that hold the keys of its dimensions, as its source delivers them."""
     weight: str | None = None
+    """The source's field that holds the weight of a row."""
+
+    def _column_entries(self) -> Iterator[tuple[str, str]]:
+        return ((key.column, key.description) for key in self.keys)
 
 
 class Fact(WrittenTable):
     kind: ClassVar[str] = "fact"
 
     grain: str = ""
-    """In words."""
+    """What one row stands for, in words."""
     lookup_date_field: str | None = None
-    """Find the version of each member that held at this time."""
+    """Each role finds the version of its member that held at the time in this field. Default: the
+    current version."""
     roles: tuple[Role, ...] = ()
+    """The columns that hold the keys of its dimensions."""
     degenerates: tuple[str, ...] = ()
-    """Columns that are stored as they are."""
+    """The source's fields that are stored as they are, such as an order's number."""
     adds_lookup_date: bool = pydantic.Field(default=False, exclude=True)
     """Its last degenerate is the lookup date, which the model does not list there."""
     range_roles: tuple[RangeRole, ...] = ()
+    """The columns that hold the labels of range dimensions."""
     junk_roles: tuple[DimensionKey, ...] = ()
+    """The columns that hold the keys of junk dimensions."""
     measures: tuple[str, ...] = ()
+    """The source's fields that hold its numbers."""
+
+    def _column_entries(self) -> Iterator[tuple[str, str]]:
+        keys = (*self.roles, *self.range_roles, *self.junk_roles)
+        return ((key.column, key.description) for key in keys)
 
     @property
     def grain_columns(self) -> tuple[str, ...]:
@@ -263,6 +328,7 @@ class PeriodicSnapshot(Fact):
     kind: ClassVar[str] = "periodic snapshot"
 
     snapshot_date: str = ""
+    """The source's field that says which period a row is of."""
 
     @property
     def grain_columns(self) -> tuple[str, ...]:
@@ -273,6 +339,7 @@ class AccumulatingSnapshot(Fact):
     kind: ClassVar[str] = "accumulating snapshot"
 
     grain_keys: tuple[str, ...] = ()
+    """The source's fields that identify a row, by which a load updates it."""
 
     @property
     def grain_columns(self) -> tuple[str, ...]:

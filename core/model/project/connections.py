@@ -25,27 +25,33 @@ class Connection(Value):
     form = Form(short="url")
 
     name: str
+    """The name by which models and feeds refer to it."""
     at: Location
     driver: str = ""
-    """Such as `postgresql`. With it, `url` is a JDBC URL."""
+    """The kind of database, such as `postgresql`. With it, `url` is a JDBC URL."""
     host: str = ""
+    """The server's name or address."""
     port: str = ""
+    """The server's port."""
     database: str = ""
+    """The name of the database, or for DuckDB, its file."""
     url: str = Field(default="", repr=False)
-    """Such as `postgresql://user@host/db` or `duckdb:///file`."""
+    """The database's URL, such as `postgresql://user@host/db` or `duckdb:///file`."""
     username: str = ""
+    """The user to log in as."""
     password: str = Field(default="", repr=False)
-    """Write a variable, as in `${VAULT_PASSWORD}`."""
+    """The user's password. Write a variable, as in `${VAULT_PASSWORD}`."""
     options: dict[str, str] = Field(default_factory=dict, repr=False)
-    """For the driver, such as `sslmode`."""
+    """Further options for the driver, such as `sslmode`."""
     on_connect: str = Field(default="", repr=False)
     """SQL that each session runs first."""
     schema_name: str | None = None
-    """Its default schema."""
+    """The schema of the tables that name none."""
     name_case: Literal["lower", "upper", "exact"] | None = None
-    """Of the names of new tables and columns."""
+    """The letter case of the names of new tables and columns."""
     unusable: str | None = None
-    """Why it cannot be used, which matters only to a run that uses it."""
+    """The reason why the connection cannot be used. A run that needs it fails with this text, and
+    other runs go on."""
 
     @property
     def secret_text(self) -> str:
@@ -64,15 +70,22 @@ class Connection(Value):
 
 class TypeRule(Value):
     sql_type: str
-    """May hold `{length}` and `{precision}`."""
+    """The type that a matching column gets. It may hold `{length}` and `{precision}`."""
     kinds: tuple[Kind, ...] | None = None
+    """The rule matches only columns of these types. Default: any type."""
     without_length: bool = False
+    """The rule matches only columns that declare no length."""
     min_length: int | None = None
+    """The rule matches only columns of at least this length."""
     max_length: int | None = None
+    """The rule matches only columns of at most this length."""
     min_scale: int | None = None
+    """The rule matches only columns with at least so many decimals."""
     max_scale: int | None = None
+    """The rule matches only columns with at most so many decimals."""
     name_pattern: str | None = None
-    """A wildcard pattern, or a regular expression that has `^`, `(` or `[`."""
+    """The rule matches only columns whose name fits this wildcard pattern. It is a regular
+    expression if it starts with `^`, or has `(` or `[`."""
 
     def sql_for(self, name: str, declared: DataType) -> str | None:
         sizes = {"{length}": declared.length, "{precision}": declared.scale}
@@ -105,10 +118,11 @@ def _within(size: int | None, low: int | None, high: int | None) -> bool:
 
 class TypeMapping(Value):
     name: str
+    """The name by which the setting `target_type_mapping` chooses it."""
     target: str = ""
     """The connection that it applies to unless a run names a mapping."""
     rules: tuple[TypeRule, ...] = ()
-    """The first that matches a new column gives its type."""
+    """The first rule that matches a new column gives its type."""
 
     def sql_for(self, name: str, declared: DataType | None) -> str | None:
         """The SQL type that the first matching rule gives a column."""

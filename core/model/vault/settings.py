@@ -24,20 +24,21 @@ class Hashing(Value):
     )
 
     algorithm: Algorithm = "md5"
+    """The hash function."""
     encoding: Literal["hex", "dashed", "binary"] = "hex"
-    """How a hash key is stored. `dashed` is Hop's STRING."""
+    """How a hash key is stored: as hex digits, as decimal bytes between dashes, or as bytes."""
     casing: Literal["upper", "lower", "none"] = "upper"
-    """Applied to each key before it is hashed."""
+    """The letter case that each key gets before it is hashed."""
     delimiter: str = "||"
-    """Between the parts of a key."""
+    """The text between the parts of a key."""
     null_placeholder: str = "^^"
-    """Stands for a part that is NULL."""
+    """The text that stands for a part that is NULL."""
     trim: bool = True
     """Remove the blanks around each part."""
     prefix: str = ""
-    """Put before the text that is hashed."""
+    """The text that is put before a key when it is hashed."""
     suffix: str = ""
-    """Put after it."""
+    """The text that is put after a key when it is hashed."""
     composed: bool = False
     """Hash a composite key as the one text that the hub stores, instead of part by part."""
 
@@ -53,9 +54,13 @@ class SpecialRecord(Value):
     """The unknown or the invalid row of every hub and link."""
 
     business_key: str = ""
+    """The value of a hub's text keys in this row. Default: NULL."""
     hash_key: Late
+    """Its hash key in a hub. With `''`, that is the hash of its `business_key`."""
     link_hash_key: Late
+    """Its hash key in a link. With `''`, that is made of its hash keys in the hubs."""
     record_source: str
+    """Its record source."""
 
 
 UNKNOWN = SpecialRecord(hash_key="0" * 32, link_hash_key="0" * 32, record_source="UNKNOWN")
@@ -74,25 +79,29 @@ class VaultSettings(ModelSettings):
     form = Form(stated=("hashing",))
 
     read_only: bool = False
-    """Describes a vault that something else loads."""
+    """Set this if something else loads the vault. An update then skips it."""
     hashing: Hashing = Hashing()
+    """How business keys become hash keys."""
     unknown: SpecialRecord | None = UNKNOWN
-    """The row that a missing key points to. `null` for none."""
+    """The row that a missing key points to. With `null`, there is none."""
     invalid: SpecialRecord | None = INVALID
-    """A second special row. `null` for none."""
+    """A second special row, for invalid keys. With `null`, there is none."""
     load_date_column: str = "LOAD_DATE"
+    """The column of each table that holds a row's load date."""
     load_end_date_column: str | None = None
     """Give satellites an end date in this column."""
     record_source_column: str = "RECORD_SOURCE"
+    """The column of each table that says where a row came from."""
     record_source_length: int = 100
+    """The length of that column."""
     orphan_policy: OrphanPolicy = OrphanPolicy.PASS
-    """For a key that is NULL or not in its hub."""
+    """What a link or satellite does with a key that has a NULL part or is not in its hub."""
     quarantine_table: str = "dv_orphan_quarantine"
-    """Logs the orphans of the policy `quarantine`."""
+    """The table that logs the orphans of the policy `quarantine`."""
     inferred_record_source: str = "INFERRED"
-    """Of the hub rows that the policy `infer` adds."""
+    """The record source of the hub rows that the policy `infer` adds."""
     inferred_flag_column: str | None = None
-    """Marks those rows."""
+    """Give hubs a column of this name, which marks those rows."""
 
     @property
     def special_records(self) -> tuple[SpecialRecord, ...]:

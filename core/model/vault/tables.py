@@ -1,12 +1,12 @@
 """The raw Data Vault: hubs, links, satellites and reference tables."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from enum import StrEnum
 from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import Field
 
-from vaultflow.core.model.base import ForAll, Form, Share, Value
+from vaultflow.core.model.base import Description, ForAll, Form, Share, Value
 from vaultflow.core.model.feeds import Conflicts
 from vaultflow.core.model.tables import ModelTable, Writes
 from vaultflow.core.model.types import DataType, Kind
@@ -14,17 +14,20 @@ from vaultflow.core.model.vault.settings import OrphanPolicy
 
 
 class Key(Value):
-    """A key column. `fields` gives, per feed, the fields that fill it; "" stands for any feed."""
+    """A column of a business key."""
 
     form = Form(short="fields")
 
     name: str
+    """The name of the column."""
     type: DataType = DataType()
-    """Default: its field's."""
+    """The type that it is hashed and stored as. Default: its field's."""
     composite: bool = False
-    """One column that is made of several fields."""
+    """Whether this one column is made of several fields."""
     fields: Annotated[dict[str, tuple[str, ...]], ForAll()] = {}
-    """Default: the field of its own name."""
+    """The fields that fill it, for all feeds or by feed. Default: the field of its own name."""
+    description: Description = ""
+    """What the column means."""
 
     def fields_in(self, feed: str) -> tuple[str, ...] | None:
         if not self.fields:
@@ -44,12 +47,15 @@ class Attribute(Value):
     form = Form(short="field")
 
     name: str
+    """The name of the column."""
     type: DataType = DataType()
-    """Default: its field's."""
+    """The type that it is stored as. Default: its field's."""
     field: str | None = None
-    """Default: the field of its own name."""
+    """The field that fills it. Default: the field of its own name."""
     tracked: bool = True
     """Whether a change of it alone stores a new row."""
+    description: Description = ""
+    """What the column means."""
 
     @property
     def source(self) -> str:
@@ -68,7 +74,8 @@ class Ownership(StrEnum):
 
 class VaultTable(ModelTable):
     ownership: Ownership = Ownership.MANAGED
-    """An `external` table is only read."""
+    """vaultflow loads a `managed` table, and only reads an `external` one. A `custom` table has Hop
+    pipelines of its own, and needs a `replacement`."""
 
     @property
     def writes(self) -> Writes:
@@ -90,12 +97,16 @@ class Hub(VaultTable):
     hash_key: str
     """The column of its hash key."""
     keys: tuple[Key, ...]
-    """The business key, in hash order."""
+    """The columns of its business key, in the order in which they are hashed."""
     feeds: tuple[str, ...] = ()
-    """The first that delivers a key wins."""
+    """The feeds that deliver its keys. The first that delivers a key gives its record source."""
     record_source_column: str | None = None
+    """The record source column of the hub and its satellites. Default: the model's."""
     allow_inferred: bool = True
     """Whether the policy `infer` may add rows."""
+
+    def _column_entries(self) -> Iterator[tuple[str, str]]:
+        return ((key.name, key.description) for key in self.keys)
 
     @property
     def business_key(self) -> tuple[str, ...]:
@@ -107,14 +118,17 @@ class Hub(VaultTable):
 
 
 class LinkFeed(Value):
-    """`keys` maps hub, then business key, to fields; `attributes` satellite, then attribute."""
+    """A feed of a link, and where it has the values."""
 
     form = Form(short="feed")
 
     feed: str
+    """The name of the feed."""
     keys: dict[str, dict[str, tuple[str, ...]]] = {}
-    """A hub's key that is not here is in the field of its own name."""
+    """The fields that hold each key, by hub and then by key. Default: the field of the key's
+    name."""
     attributes: dict[str, dict[str, str]] = {}
+    """The field that holds each attribute, by satellite of the link and then by attribute."""
 
 
 class Link(VaultTable):
@@ -122,18 +136,25 @@ class Link(VaultTable):
     form = Form(usual={"hash_key": (_hash_key, "`x_hk` for `lnk_x`")})
 
     hash_key: str
+    """The column of its hash key."""
     hubs: tuple[str, ...]
-    """In hash order. For a second role of one hub, name a `linked` table."""
+    """The hubs that it joins, in the order in which they are hashed. For a second role of one hub,
+    name a `linked` table."""
     dependent_keys: tuple[Attribute, ...] = ()
     """Further parts of its key, such as a line number."""
     feeds: tuple[LinkFeed, ...] = ()
+    """The feeds that deliver its rows."""
     record_source_column: str | None = None
+    """The column that says where a row came from. Default: the model's."""
     orphan_policy: OrphanPolicy | None = None
-    """Default: the model's."""
+    """What it does with a key that has a NULL part or is not in its hub. Default: the model's."""
 
     @property
     def feed_names(self) -> tuple[str, ...]:
         return tuple(mapping.feed for mapping in self.feeds)
+
+    def _column_entries(self) -> Iterator[tuple[str, str]]:
+        return ((key.name, key.description) for key in self.dependent_keys)
 
     def mapping(self, feed: str) -> LinkFeed | None:
         return next((mapping for mapping in self.feeds if mapping.feed == feed), None)
@@ -143,34 +164,48 @@ class StatusTracking(Value):
     form = Form(short="table_name")
 
     table_name: str
+    """The name of the status table in the database."""
     column: str = "record_status"
+    """The column that holds the status."""
     active: str = "ACTIVE"
+    """The status of a key that the source has."""
     deleted: str = "DELETED"
+    """The status of a key that the source has deleted."""
     rows: Literal["changes", "all"] = "changes"
-    """`all` stores a row for each key of each snapshot, as Hop does."""
+    """`changes` stores a row when a key's status changes, and `all` one for each key of each
+    snapshot."""
 
 
 class Satellite(VaultTable):
     kind: ClassVar[str] = "satellite"
 
     parent: str
-    """A hub or a link."""
+    """The hub or link that it describes."""
     feed: str = ""
+    """The feed that delivers its rows."""
     attributes: tuple[Attribute, ...] = ALL_FIELDS
-    """`*` is all fields of the feed but its keys, and `[]` is none."""
+    """The columns whose history it keeps. `*` is all fields of the feed but its keys, and `[]` is
+    none."""
     parent_key_fields: tuple[str, ...] = ()
     """The fields that hold the hub's keys. Default: those of the keys' names."""
     driving_key: Attribute | None = None
-    """Makes it multi-active: each value has its own history."""
+    """The column that makes the satellite multi-active. Each value of it has a history of its
+    own."""
     stores_record_source: bool = True
+    """Whether it has a record source column."""
     status: StatusTracking | None = None
-    """A table of the keys that are deleted, by the feed's `operation` or from its snapshots."""
+    """A table that says which keys are deleted, by the feed's `operation` or from its snapshots."""
     orphan_policy: OrphanPolicy | None = None
-    """Default: the model's."""
+    """What it does with a key that has a NULL part or is not in its parent. Default: the
+    model's."""
     conflicts: Conflicts | None = None
-    """Default: its feed's."""
+    """What it does with different rows for one key that nothing orders. Default: its feed's."""
     max_deleted_share: Share | None = None
-    """Default: its feed's."""
+    """The share of its keys that one delivery may mark deleted. Default: its feed's."""
+
+    def _column_entries(self) -> Iterator[tuple[str, str]]:
+        entries = filter(None, (*self.attributes, self.driving_key))
+        return ((entry.name, entry.description) for entry in entries)
 
     @property
     def compared_columns(self) -> set[str]:
@@ -203,6 +238,7 @@ class Effectivity(Satellite):
     kind: ClassVar[str] = "effectivity"
 
     link: str
+    """The link whose pairs it follows."""
     driving: tuple[str, ...] = ()
     """The hubs whose keys have one pair at a time, so that a new pair ends the old one."""
 
@@ -220,14 +256,21 @@ class Reference(VaultTable):
     kind: ClassVar[str] = "reference table"
 
     keys: tuple[Key, ...]
+    """The columns that identify a row."""
     attributes: tuple[Attribute, ...] = ()
+    """Its other columns."""
     feeds: tuple[str, ...] = ()
+    """The feeds that deliver its rows."""
     load_mode: Literal["replace", "merge"] = "replace"
-    """`merge` replaces only the keys that are delivered."""
+    """`replace` replaces all rows, and `merge` only those of the keys that are delivered."""
     conflicts: Conflicts | None = None
-    """Default: its feed's."""
+    """What it does with different rows for one key that nothing orders. Default: its feed's."""
     max_deleted_share: Share | None = None
-    """Default: its feed's."""
+    """The share of its rows that one delivery may delete. Default: its feed's."""
+
+    def _column_entries(self) -> Iterator[tuple[str, str]]:
+        yield from ((key.name, key.description) for key in self.keys)
+        yield from ((attribute.name, attribute.description) for attribute in self.attributes)
 
     @property
     def writes(self) -> Writes:
@@ -248,10 +291,10 @@ class LinkedTable(VaultTable):
     kind: ClassVar[str] = "linked table"
 
     target: str
-    """The real table's name."""
+    """The name of the table that it stands for."""
     target_kind: str = Hub.kind
-    """`hub`, `link`, `satellite` or `reference table`."""
+    """The kind of that table, which is `hub`, `link`, `satellite` or `reference table`."""
     model: str | None = None
-    """The file that has it. Default: this one."""
+    """The model file that has the table which it stands for. Default: this file."""
     hash_key: str | None = None
-    """Its column in links."""
+    """The column that holds its hash key in links."""

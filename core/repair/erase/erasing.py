@@ -14,8 +14,10 @@ from vaultflow.core.compile.own_tables import REJECTS
 from vaultflow.core.engines.digests import DIGESTS
 from vaultflow.core.engines.session import Session
 from vaultflow.core.ledger.erasures import erasures_layout, hub_name, read_erasures, record_erasures
+from vaultflow.core.ledger.loads import TableLoad, ledger_name
+from vaultflow.core.ledger.store import Ledger
 from vaultflow.core.ledger.tables import ERASURES
-from vaultflow.core.ledger.undo import same_history
+from vaultflow.core.ledger.undo import copies_of, forget_kept, same_history
 from vaultflow.core.lineage.graph import Lineage
 from vaultflow.core.lineage.nodes import Node
 from vaultflow.core.lineage.personal import PersonalData
@@ -30,9 +32,11 @@ from vaultflow.core.repair.erase import limits
 from vaultflow.core.repair.erase.columns import Clearing
 from vaultflow.core.repair.erase.keys import hash_keys, same_people, stored_hashes
 from vaultflow.core.repair.erase.limits import Unreached
+from vaultflow.core.repair.erase.outdated import is_outdated, outdated_loads, unreadable_copies
 from vaultflow.core.repair.erase.places import Place
 from vaultflow.core.repair.erase.rejects import RejectsClearing
 from vaultflow.core.repair.results import Repair, TableRepair
+from vaultflow.core.run.computable import table_stamp
 from vaultflow.core.run.erased import project_models
 from vaultflow.core.run.ledgers import ledger_of
 from vaultflow.core.run.locks import lock_schemas, lock_targets
@@ -179,6 +183,8 @@ class _Plan:
         # Each table with the clearings of itself and of undo's copies.
         self._clearings: list[tuple[Table, list[Clearing]]] = []
         self._rejects: list[RejectsClearing] = []
+        # The loads of which undo loses its rows.
+        self._outdated: list[tuple[Ledger, list[TableLoad]]] = []
         with place.database.session() as session:
             for node in self._nodes:
                 self._add_table(session, node)
@@ -204,11 +210,14 @@ class _Plan:
         columns = {name: own for name, own in self.data.of_node[node.id].columns.items() if own}
         self.warnings += _warnings(node, self.data.of_node[node.id])
         if not stored or stored.is_view:
+            self._add_outdated(session, node, [], columns)  # It may have been a table.
             return
         self._note_copies(node, self._note_unknown_columns(node, stored))
+        tables = list(filter(None, (stored, place.confirmations(stored))))
+        self._add_outdated(session, node, tables, columns)
         if not columns:
             return
-        for table in filter(None, (stored, place.confirmations(stored))):
+        for table in tables:
             own, *copies = (Clearing(t, self.keys, columns) for t in place.with_copies(table))
             rows, kept = own.rows(session), sum(copy.rows(session) for copy in copies)
             if rows or kept:
@@ -223,6 +232,47 @@ class _Plan:
         if nameless := own.nameless_rows(session):
             why = "These have personal values, and no key or only the unknown one"
             self._miss(f"{node.name}: {_rows(nameless)}", why, "Look at them.")
+
+    def _is_near_values(self, node: Node) -> bool:
+        """Whether it, or anything that it is made from, has personal columns."""
+        seen, pending = {node.id}, [node.id]
+        while pending:
+            key = pending.pop()
+            if self.data.of_node[key].columns:
+                return True
+            unseen = {*self.data.lineage.nodes[key].reads} - seen
+            seen |= unseen
+            pending += unseen
+        return False
+
+    def _add_outdated(
+        self,
+        session: Session,
+        node: Node,
+        tables: Sequence[Table],
+        columns: Mapping[str, tuple[Holder, ...]],
+    ) -> None:
+        """Under an earlier model, any of its columns may have been filled with the values."""
+        assert node.table and node.model
+        if not self._is_near_values(node):
+            return
+        run, context = self.place.run, self.place.context
+        relation = context.relation_for(node.model, node.table)
+        ledger, declared_as = ledger_of(run, node.model), table_stamp(run, node.table)
+        unreadable = [] if tables else [own.relation for own in copies_of(context, relation)]
+        for table in tables:
+            own, *copies = (Clearing(t, self.keys, columns) for t in self.place.with_copies(table))
+            unreadable += unreadable_copies(own, copies)
+        if loads := list(outdated_loads(ledger, session, relation, declared_as, unreadable)):
+            self._outdated.append((ledger, loads))
+            change = (
+                "deletes what undo keeps of it from an earlier model, so that the load dated "
+                f"{loads[-1].load_date:%Y-%m-%d %H:%M:%S} can no longer be undone"
+            )
+            self.tables.append(TableRepair(table=relation.name, change=change))
+        if tables and is_outdated(ledger.newest(ledger_name(relation)), declared_as):
+            why = "It was loaded under an earlier model, so its other columns may have the values"
+            self._miss(node.name, why, "Update it, and repeat the erasure.")
 
     def _note_copies(self, node: Node, has_unknown_columns: bool) -> None:
         """What stays in a table gets into undo's copies of it, at the latest when it is remade."""
@@ -250,10 +300,15 @@ class _Plan:
         if not (stored := self.place.context.stored(REJECTS, home)):
             return
         tables = self.place.with_copies(stored)
-        clearing = RejectsClearing(session, tables, self.keys, self._by_owner(home))
+        known = {name for node in self.data.lineage.nodes.values() for name in node.columns}
+        clearing = RejectsClearing(session, tables, self.keys, self._by_owner(home), known)
         if clearing.changed:
             self._rejects.append(clearing)
             self._note(stored, f"clears the personal fields in {_rows(len(clearing.changed))}")
+        if clearing.strays:
+            why = "The person's rejects have these fields, which no model names any more"
+            remedy = "Look at them with `vaultflow rejects`, and delete the person's."
+            self._miss(f"{stored.relation.name}: {', '.join(sorted(clearing.strays))}", why, remedy)
         if clearing.nameless:
             why = "These have personal values, and no key that says whose they are"
             remedy = "Look at them with `vaultflow rejects`, and delete the person's."
@@ -294,6 +349,8 @@ class _Plan:
             # First: where each statement commits, no load may undo what a killed erasure has done.
             for record in map(place.context.table, layouts):
                 record_erasures(session, record, hub, self.keys.hashes, now, run.id)
+            for ledger, loads in self._outdated:
+                forget_kept(ledger, session, loads)
             for stored, clearings in self._clearings:
                 with same_history(ledgers, session, stored.relation):
                     for clearing in clearings:

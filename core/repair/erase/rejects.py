@@ -9,7 +9,7 @@ import hashlib
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import count
 from typing import NamedTuple
 
@@ -43,9 +43,15 @@ class RejectsClearing:
         tables: Sequence[Table],
         keys: ErasedKeys,
         personal: Mapping[str, Mapping[str, tuple[Holder, ...]]],
+        known: Collection[str],
     ) -> None:
-        """`tables` are the rejects and undo's copies, and `personal` is by a reject's owner."""
-        self.tables, self._keys = tables, keys
+        """`tables` are the rejects and undo's copies, and `personal` is by a reject's owner.
+
+        `known` are the names of all fields and columns of the models.
+        """
+        self.tables, self._keys, self._known = tables, keys, known
+        # The other fields that rejects of the erased keys have values in.
+        self.strays: set[str] = set()
         # Each as it is, and as it becomes.
         self.changed: dict[Reject, Reject] = {}
         # How many have a personal value and no key.
@@ -82,7 +88,14 @@ class RejectsClearing:
             self.nameless += bool(names) and not named
             for holder in named:
                 asked[holder].add(_key(holder, rows[reject]))
+        every = {holder for own in columns.values() for holder in own}
+        for row in filter(self._strays, rows.values()):
+            for holder in (own for own in every if any(_key(own, row))):
+                asked[holder].add(_key(holder, row))
         erased = {own: set(self._erased(session, own, list(keys))) for own, keys in asked.items()}
+        for row in rows.values():
+            if any(_key(own, row) in keys for own, keys in erased.items()):
+                self.strays |= self._strays(row)
         taken = {(reject.reason, reject.content_hash) for reject in rejects}
         for reject, names in filled.items():
             gone = {
@@ -96,6 +109,9 @@ class RejectsClearing:
                 digest = next(own for own in _hashes(content) if (reject.reason, own) not in taken)
                 taken.add((reject.reason, digest))
                 self.changed[reject] = reject._replace(content=content, content_hash=digest)
+
+    def _strays(self, row: Mapping[str, str | None]) -> set[str]:
+        return {name for name, value in row.items() if value and name not in self._known}
 
     def _erased(self, session: Session, holder: Holder, keys: Sequence[Key]) -> Iterator[Key]:
         dialect = self._keys.hasher.dialect

@@ -13,6 +13,7 @@ from vaultflow.core.compile.vault.layouts import cycle_columns
 from vaultflow.core.engines.dialect import Feature
 from vaultflow.core.engines.session import Session
 from vaultflow.core.ledger.loads import TableLoad, ledger_name
+from vaultflow.core.ledger.undo import copies_of
 from vaultflow.core.model.base import VaultflowError
 from vaultflow.core.model.dimensional.tables import Bridge, DimensionalSettings, WrittenTable
 from vaultflow.core.model.tables import Layer, TableId
@@ -275,9 +276,23 @@ class Replacement:
             leaving = list(swap.departures())
             if keys and keys.removed:
                 leaving.append(Change(keys.removed, "remove", title="Forget the removed versions"))
+            leaving += self._emptying_copies(session)
             self._commit(session, [*arriving, *leaving], records=has_transactions)
             if not has_transactions:  # Last, so that it never vouches for rows that are not there.
                 self._commit(session, [], records=True)
+
+    @property
+    def _changed_holders(self) -> list[Found]:
+        """An empty one too, or an undo could give it back rows with the old keys."""
+        empty = [holder for holder in self.holders if holder.last and holder.stored.is_empty]
+        return list(dict.fromkeys([*(holder for holder, _ in self.moves), *empty]))
+
+    def _emptying_copies(self, session: Session) -> Iterator[Change]:
+        """No undo can use their rows now, and an erasure could not tell whose an old key was."""
+        for one in dict.fromkeys([self.found, *self._changed_holders]):
+            for copy in copies_of(one.context, one.relation):
+                if not session.unwritable([copy.relation]):  # Another role's stay.
+                    yield Change(copy, "remove", title="Forget what was kept for undo")
 
     def _commit(self, session: Session, steps: Sequence[Step], *, records: bool = False) -> None:
         changed = {step.table.relation for step in steps if isinstance(step, Change)}
@@ -297,12 +312,13 @@ class Replacement:
         keys = found.compiler.generated_keys() if found.compiler.keeps_rows() else ()
         marks = marks | run_steps(found.compiler, witness_notes(keys, found.context), session).marks
         own = self._load(found, Definitions(found.inspector).present(found.compiler), marks)
-        entries = {"latest_load_date": own.load_date, "counts": built.counts if built else {}}
+        entries = {
+            "latest_load_date": own.load_date,
+            "counts": built.counts if built else {},
+            "declared_as": built and built.declared_as,
+        }
         loads = [(found, own.model_copy(update=entries))]
-        # An empty one too, or an undo could give it back rows with the old keys.
-        empty = [holder for holder in self.holders if holder.last and holder.stored.is_empty]
-        moved = dict.fromkeys([*(holder for holder, _ in self.moves), *empty])
-        loads += [(holder, self._of_holder(holder, session)) for holder in moved]
+        loads += [(holder, self._of_holder(holder, session)) for holder in self._changed_holders]
         return [(one, one.ledger.record(session, [load])) for one, load in loads]
 
     def _of_holder(self, holder: Found, session: Session) -> TableLoad:
@@ -333,6 +349,7 @@ class Replacement:
             kind=found.own.table.kind,
             definition=definition,
             marks=marks,
+            declared_as=found.last and found.last.declared_as,
             latest_load_date=found.last and found.last.latest_load_date,
         )
 

@@ -2,25 +2,32 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from datetime import timedelta
 from itertools import pairwise
 
 from vaultflow.core.compile.compiler import loader_name
+from vaultflow.core.compile.kinds import compiler_for
+from vaultflow.core.engines.dialect import Feature
 from vaultflow.core.engines.session import DatabaseError, Session
 from vaultflow.core.engines.stamps import stamps_of
 from vaultflow.core.ledger.kept import ANY_STAMP, KeptTable
 from vaultflow.core.ledger.loads import ledger_name, position_name
 from vaultflow.core.ledger.undo import LOAD, STEP, shape_of
-from vaultflow.core.model.tables import Model, ModelTable
+from vaultflow.core.model.tables import Layer, Model, ModelTable
+from vaultflow.core.model.types import TIMES, TIMESTAMP
 from vaultflow.core.repair.results import TableRepair
 from vaultflow.core.repair.undo.plan import FiledLoad, PastLoad
 from vaultflow.core.repair.undo.reversal import rows_by_step
 from vaultflow.core.run.computable import Computations
+from vaultflow.core.run.contexts import base_context
 from vaultflow.core.run.state import Run
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.tables import Relation, Table
 
 _WORDS = {"added": "removes", "removed": "puts back", "updated": "changes back"}
 _CHANGED = "something else has changed it since"
+# The rows of one load may be some microseconds apart, and a retry's a millisecond.
+_ONE_LOAD = timedelta(seconds=1)
 
 
 def described(session: Session, relation: Relation) -> Table | None:
@@ -39,6 +46,10 @@ class Survey:
         self.changes: list[TableRepair] = []
         self.obstacles: list[str] = []
         self.warnings: list[str] = []
+        # The ids of loads, each with a table of which a killed undo has only the ledger left to do.
+        self.taken_back: set[tuple[str, Relation]] = set()
+        self._begun = {filed.load.load_id for each in past if each.is_begun for filed in each.loads}
+        self._unstamped: list[str] = []
         self._computations, self._declared = Computations(run), declared(run)
         written: dict[object, list[tuple[FiledLoad, KeptTable]]] = defaultdict(list)
         for filed in (filed for each in past for filed in each.loads):
@@ -47,6 +58,11 @@ class Survey:
         for writes in reversed(written.values()):
             with writes[0][0].ledger.database.session() as session:
                 self._look_at(session, writes)
+        if self._unstamped:
+            self.warnings.append(
+                f"No stamp tells whether anybody has edited {', '.join(self._unstamped)} since. "
+                "Only missing rows, and those of a later load date, would be noticed"
+            )
 
     def _look_at(self, session: Session, writes: Sequence[tuple[FiledLoad, KeptTable]]) -> None:
         """`writes` are those of one table, newest first."""
@@ -56,7 +72,13 @@ class Survey:
             if not kept.is_shared:
                 self.obstacles.append(f"{name}: it is no longer in the database")
             return
-        found = [*self._other_writers(session, stored, writes), *self._other_models(writes)]
+        if self._is_taken_back(session, newest, kept):
+            self.taken_back.add((newest.load.load_id, kept.relation))
+            if not (writes := writes[1:]):
+                return
+            found = list(self._other_models(writes))
+        else:
+            found = [*self._other_writers(session, stored, writes), *self._other_models(writes)]
         counts: Counter[str] = Counter()
         for filed, own in writes:
             if own.way != "reverse":
@@ -64,13 +86,29 @@ class Survey:
             copy = described(session, own.copy_relation) if own.copy_relation else None
             if copy and (of_load := _counts(session, filed, own, copy)) is not None:
                 counts += of_load
-                if of_load["removed"]:
+                if renamed := _renamed(own, stored, copy):
+                    found.append(f"it no longer has {renamed}. Give that its old name for the undo")
+                elif of_load["removed"]:
                     found += self._other_columns(session, filed, stored, copy)
             else:
                 found.append("the rows that were kept of its load are gone")
         self.obstacles += (f"{name}: {obstacle}" for obstacle in dict.fromkeys(found))
         self.changes.append(TableRepair(table=name, change=_in_words(writes, counts)))
         self.warnings += self._readers(newest, kept)
+
+    def _is_taken_back(self, session: Session, filed: FiledLoad, kept: KeptTable) -> bool:
+        """Without transactions, an undo changes the table, then its copy, and then the ledger."""
+        load_id, is_atomic = (
+            filed.load.load_id,
+            Feature.TRANSACTIONS not in filed.ledger.dialect.lacks,
+        )
+        if is_atomic or load_id not in self._begun:
+            return False
+        if kept.way == "empty":
+            return not _any_row(session, kept.relation)
+        copy = kept.copy_relation and described(session, kept.copy_relation)
+        is_own = sql.eq(sql.col(LOAD), load_id)
+        return bool(copy and kept.rows and not _any_row(session, copy.relation, is_own))
 
     def _other_writers(
         self, session: Session, stored: Table, writes: Sequence[tuple[FiledLoad, KeptTable]]
@@ -89,6 +127,10 @@ class Survey:
             stamp = stamps.kept([stored.relation]).get(stored.relation)
             if (stamp or stamps.scanned(stored.relation, None)) != kept.left:
                 yield _CHANGED
+        elif kept.way == "reverse":
+            self._unstamped.append(str(stored.relation))
+            if self._has_later_rows(session, stored, newest):
+                yield f"{_CHANGED}, and left rows of a later load date"
         # Also under the right stamp: rows may have come after the run had found it empty.
         if all(own.way == "empty" for _, own in writes):
             count = session.lender.dialect.render(sql.row_count(sql.table(stored.relation)))
@@ -98,6 +140,24 @@ class Survey:
             is_told = after.found and before.left not in (None, ANY_STAMP)
             if is_told and after.shape == before.shape != "" and after.found != before.left:
                 yield "something else has changed it between two of these loads"
+
+    def _has_later_rows(self, session: Session, stored: Table, filed: FiledLoad) -> bool:
+        """Such as Hop's next versions, which would be current beside those that an undo opens."""
+        if not (own := self._declared.get(filed.load.loader)):
+            return False
+        run, load, dialect = self.run, filed.load, session.lender.dialect
+        context = base_context(run, filed.ledger.database, own[0].settings.schema_name)
+        compiler = compiler_for(*own, context)
+        column = (name := compiler.stamp_column()) and stored.find(name)
+        if not column or column.type.family not in TIMES:
+            return False
+        latest = load.latest_load_date or load.load_date
+        is_raw = own[0].layer is Layer.DATA_VAULT
+        if not (is_raw and compiler.is_undated()) or compiler.only_gains_keys:
+            latest = max(latest, load.recorded_at)  # Its own rows may have any date up to that.
+        date = dialect.cast(sql.col(column.name), TIMESTAMP)
+        is_later = sql.all_of(sql.op(date, ">", latest + _ONE_LOAD), sql.op(date, "<=", run.now))
+        return _any_row(session, stored.relation, is_later)
 
     def _since(self, filed: FiledLoad) -> Iterator[FiledLoad]:
         for other in self._later:
@@ -147,6 +207,22 @@ class Survey:
             "is not undone"
             for other in readers
         ]
+
+
+def _any_row(session: Session, relation: Relation, where: sql.Expr | None = None) -> bool:
+    query = sql.select([sql.lit(1)], sql.table(relation), where=where, limit=1)
+    return bool(session.query(session.lender.dialect.render(query)).values)
+
+
+def _renamed(kept: KeptTable, stored: Table, copy: Table) -> str:
+    """The kept columns that are gone, if the undo needs them, or others may have their values."""
+    if not kept.shape:  # A SQL table takes the columns of its query.
+        return ""
+    needed = {name for step in kept.steps for name in (*step.key, *step.columns)}
+    has_new = not all(copy.find(column.name) for column in stored.columns)
+    may_return = has_new and any(step.action == "removed" for step in kept.steps)
+    old = (column.name for column in copy.columns if column.name not in (LOAD, STEP))
+    return ", ".join(f"'{n}'" for n in old if not stored.find(n) and (may_return or n in needed))
 
 
 def _written(filed: FiledLoad) -> set[str]:

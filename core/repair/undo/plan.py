@@ -13,6 +13,7 @@ from vaultflow.core.ledger.store import KEPT_DAYS, Ledger
 from vaultflow.core.ledger.tables import LOADS
 from vaultflow.core.model.base import VaultflowError
 from vaultflow.core.run.history import History
+from vaultflow.core.run.ledgers import ledger_of
 from vaultflow.core.run.results import RunResult
 from vaultflow.core.run.state import Run
 from vaultflow.core.sql import trees as sql
@@ -67,7 +68,26 @@ def loads_to_undo(run: Run, ledgers: Sequence[Ledger], to: str | None) -> list[P
             "A load from before the ledger, or of another program, cannot be undone.",
         )
     chosen = tries[:1] if to is None else tries[: _position(tries, to)]
-    return _with_loads(chosen, ledgers)
+    past = _with_loads(chosen, ledgers)
+    for each in past:
+        _refuse_another_environment(run, each)
+    return past
+
+
+def _refuse_another_environment(run: Run, past: PastLoad) -> None:
+    """Environments that share a vault share its ledger, so each sees the other's loads there."""
+    homes = {
+        loader_name(model, table): ledger_of(run, model)
+        for model in filter(run.wanted, run.models)
+        for table in model.tables
+    }
+    for filed in past.loads:
+        if (home := homes.get(filed.load.loader, filed.ledger)) is not filed.ledger:
+            raise VaultflowError(
+                f"{past} is another environment's: it loaded {filed.load.table_name}, "
+                f"and here that table is in {home.schema}",
+                "To undo it, give the --env and --var that it had.",
+            )
 
 
 def _is_of_group(run: Run, entry: RunEntry) -> bool:

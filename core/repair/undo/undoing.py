@@ -4,7 +4,7 @@ Each table's load is taken back in a transaction of its own, which also takes it
 So whatever a killed undo leaves is a load that got less far, and running it again finishes it.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import UTC, datetime
 from math import inf
 
@@ -23,13 +23,20 @@ from vaultflow.core.repair.undo.checks import Survey, declared, described
 from vaultflow.core.repair.undo.computing import compute_again
 from vaultflow.core.repair.undo.plan import FiledLoad, PastLoad, gaps, later_loads, loads_to_undo
 from vaultflow.core.repair.undo.reversal import Reversal
+from vaultflow.core.repair.undo.unrecorded import unrecorded_writes
 from vaultflow.core.run.ledgers import ledger_of
-from vaultflow.core.run.locks import lock_schemas
+from vaultflow.core.run.locks import lock_schemas, lock_targets
 from vaultflow.core.run.results import State
 from vaultflow.core.run.state import Run, log
+from vaultflow.core.sql.tables import Relation
 
 
-def undo(run: Run, to: str | None = None, confirm: bool = False) -> Repair:
+class Undone(Repair):
+    # By the id of each run that was undone: the flow run whose cards show it.
+    flow_run_ids: dict[str, str] = {}
+
+
+def undo(run: Run, to: str | None = None, confirm: bool = False) -> Undone:
     """Return every table of a group, with its marks and rejects, to before the newest load.
 
     Args:
@@ -39,14 +46,18 @@ def undo(run: Run, to: str | None = None, confirm: bool = False) -> Repair:
     run = Scope.opened(run).run
     models = list(filter(run.wanted, run.models))
     run.connections.expect({model.settings.target for model in models}, write=confirm)
-    lock_schemas(run, models)
+    if confirm:
+        lock_targets(run)  # It also drops the copies of feeds that a killed load has left.
+    else:
+        lock_schemas(run, models)
     ledgers = list(dict.fromkeys(ledger_of(run, model) for model in models))
     past = loads_to_undo(run, ledgers, to)
     later = later_loads(past, ledgers)
     with unchanging_tables():
         survey = Survey(run, past, later)
         purpose = f"undo {' and '.join(map(str, past)) or 'nothing, since that run is the newest'}"
-        if obstacles := [*(gap for each in past for gap in gaps(run, each)), *survey.obstacles]:
+        obstacles = [gap for each in past for gap in gaps(run, each)]
+        if obstacles := [*obstacles, *unrecorded_writes(run, past), *survey.obstacles]:
             listed = "".join(f"\n    {obstacle}" for obstacle in dict.fromkeys(obstacles))
             remedy = (
                 "Undo the later load first, or take back the change. If you are sure that a table "
@@ -54,8 +65,10 @@ def undo(run: Run, to: str | None = None, confirm: bool = False) -> Repair:
             )
             raise VaultflowError(f"cannot {purpose}:{listed}", remedy)
     for each in past if confirm else ():
-        _Undoing(run, ledgers, each, later).undo()
-    return Repair(
+        _Undoing(run, ledgers, each, later, survey.taken_back).undo()
+    entries = (entry for each in past if confirm for entry in each.entries)
+    return Undone(
+        flow_run_ids={own.run_id: own.flow_run_id for own in entries if own.flow_run_id},
         group=run.request.group,
         confirmed=confirm,
         purpose=purpose,
@@ -66,9 +79,15 @@ def undo(run: Run, to: str | None = None, confirm: bool = False) -> Repair:
 
 class _Undoing:
     def __init__(
-        self, run: Run, ledgers: Sequence[Ledger], past: PastLoad, later: Sequence[FiledLoad]
+        self,
+        run: Run,
+        ledgers: Sequence[Ledger],
+        past: PastLoad,
+        later: Sequence[FiledLoad],
+        taken_back: Collection[tuple[str, Relation]],
     ) -> None:
         self.run, self.ledgers, self.past, self.later = run, ledgers, past, later
+        self.taken_back = taken_back
 
     def undo(self) -> None:
         self._mark(UNDOING)
@@ -126,6 +145,8 @@ class _Undoing:
             with session.loading(ledger.schema, changed):
                 reversal = Reversal(session, load.load_id, changed)
                 for kept in reversed(tables):  # A fact goes before its junk dimension.
+                    if (load.load_id, kept.relation) in self.taken_back:
+                        continue
                     copy = described(session, kept.copy_relation) if kept.copy_relation else None
                     if stored := described(session, kept.relation):
                         reversal.reverse(kept, stored, copy)

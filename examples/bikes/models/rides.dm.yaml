@@ -1,6 +1,7 @@
 tables:
   dim_rider:
     kind: dimension
+    description: The riders, with a version for each change of name or plan.
     source: SELECT rider_id, name, plan, valid_from FROM rider_history
     natural_keys: rider_id
     attributes: {name: version, plan: version}
@@ -15,6 +16,7 @@ tables:
 
   fact_trip:
     kind: fact
+    description: Each trip, with the rider as they were when it started.
     grain: One trip
     source: SELECT * FROM trips_now
     write_mode: replace

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from vaultflow.core.model.base import Finding, choices, error, repeated, warning
 from vaultflow.core.model.business.tables import Pit, Scd2, SourceQuery
 from vaultflow.core.model.business.timeline import Timeline, TimelineInput
+from vaultflow.core.model.hop_hints import spelled
 from vaultflow.core.model.vault.tables import Hub, Link
 
 
@@ -45,7 +46,8 @@ def _check_input(timeline: Timeline, input_: TimelineInput) -> Iterator[Finding]
         dates = [column.name for column in query.columns]
         if (query.hub_hash_key or query.hash_key).lower() != timeline.hash_key.lower():
             problem = f"{query} does not say that its hash key is '{timeline.hash_key}' of {table}"
-            yield error(at, problem, f"Set its hubHashKeyField to {timeline.hash_key}.")
+            key = spelled(at, "hub_hash_key", hop="hubHashKeyField")
+            yield error(at, problem, f"Set its {key} to {timeline.hash_key}.")
         if not (query.columns or table.mappings):
             problem = f"{query} lists no columns, and {table} maps none, so it would hold no values"
             yield error(query.at, problem, "List its columns with their types.")
@@ -79,11 +81,12 @@ def _check_input(timeline: Timeline, input_: TimelineInput) -> Iterator[Finding]
         )
     if options.operation == "seed" and input_.owner:
         yield error(at, f"{table} uses {input_.table} as a seed", "Only a source query can be one.")
+    source_id = spelled(at, "source_id", hop="sourceId")
     if options.source_id and not table.calendar:
-        problem = f"{table} gives '{input_.name}' a sourceId, and names no source calendar"
+        problem = f"{table} gives '{input_.name}' a {source_id}, and names no source calendar"
         yield error(at, problem, "Name a calendar, or remove the source id.")
     if timeline.windows(input_) == []:
-        problem = f"input '{input_.name}' of {table} has no sourceId that its calendar knows"
+        problem = f"input '{input_.name}' of {table} has no {source_id} that its calendar knows"
         yield error(at, problem, "Set its source id, and give that an entry in the calendar.")
 
 
@@ -141,7 +144,7 @@ def _check_options(timeline: Timeline) -> Iterator[Finding]:
         yield error(at, problem, "Name its hub, or leave the business keys out.")
     if not table.stores_hash_key and (table.business_keys != "none" or table.ranked):
         problem = f"{table} has business keys or ranks, and leaves out its hash key"
-        yield error(at, problem, "Set includeHashKey.")
+        yield error(at, problem, f"Set {spelled(at, 'stores_hash_key', hop='includeHashKey')}.")
     if table.incremental and table.partitions > 1:
         problem = f"{table} is incremental and has partitions"
         yield error(at, problem, "Keep one of the two: partitions divide a full rebuild.")

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from vaultflow.core.compile.dimensional.source_checks import check_columns
 from vaultflow.core.model.base import Finding, error, warning
 from vaultflow.core.model.dimensional.tables import Dimension, Policy
+from vaultflow.core.model.hop_hints import spelled
 
 
 def check_dimension(table: Dimension) -> Iterator[Finding]:
@@ -15,7 +16,8 @@ def check_dimension(table: Dimension) -> Iterator[Finding]:
     yield from check_columns(table, [*columns, *(key.column for key in table.outriggers)])
     if table.is_versioned and table.keyed_by == "none":
         problem = f"{table} keeps versions but has no surrogate key, so no fact can point to one"
-        yield warning(table.at, problem, "Give it a generated surrogate (AUTO_INCREMENT).")
+        generated = spelled(table.at, "`surrogate: generated`", hop="AUTO_INCREMENT")
+        yield warning(table.at, problem, f"Give it a generated surrogate ({generated}).")
     if table.history == "type2" and table.strategy.kind == "incremental":
         problem = f"{table} loads incrementally, so a change that its SQL leaves out is never seen"
         yield warning(table.at, problem, "Make sure that every change moves the baseline column.")

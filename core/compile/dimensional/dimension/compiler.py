@@ -45,6 +45,7 @@ from vaultflow.core.model.dimensional.tables import (
 )
 from vaultflow.core.model.feeds import Feed
 from vaultflow.core.model.hop_hints import for_hop
+from vaultflow.core.model.tables import is_yaml
 from vaultflow.core.model.types import BOOLEAN, TIMESTAMP, SqlType
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.deltas import DeltaRule
@@ -207,7 +208,8 @@ class DimensionCompiler(DimensionalCompiler[Dimension]):
         own = self.table
         if field := self.effective_field or self.load_date_field:
             yield from self.check_type(field, TIMESTAMP, "the time of a change")
-        elif not own.is_versioned and not isinstance(own.source, Calendar):
+        elif not (own.is_versioned or isinstance(own.source, Calendar) or is_yaml(own.at.file)):
+            # In YAML a source without that column is the usual case, and nothing to look into.
             problem = f"the source of {own} has no {self._load_date_name}"
             yield warning(own.at, problem, "New and changed rows get the time of the load.")
         if own.end_field:

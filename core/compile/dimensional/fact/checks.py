@@ -18,6 +18,7 @@ from vaultflow.core.model.dimensional.tables import (
     Role,
     same_name,
 )
+from vaultflow.core.model.hop_hints import spelled
 
 
 def check_fact(model: DimensionalModel, table: Fact) -> Iterator[Finding]:
@@ -26,7 +27,8 @@ def check_fact(model: DimensionalModel, table: Fact) -> Iterator[Finding]:
     if not table.measures and not isinstance(table, FactlessFact):
         yield error(table.at, f"{table} has no measures", "Add one, or make it a factless fact.")
     if isinstance(table, PeriodicSnapshot | AccumulatingSnapshot) and not table.grain_columns:
-        needed = "snapshotDateField" if isinstance(table, PeriodicSnapshot) else "grain_keys"
+        day = spelled(table.at, "snapshot_date", hop="snapshotDateField")
+        needed = day if isinstance(table, PeriodicSnapshot) else "grain_keys"
         yield error(table.at, f"{table} has no {needed}", "Fill that in.")
     if not table.grain:
         yield warning(table.at, f"{table} states no grain", "Say in its grain what one row is.")
@@ -42,7 +44,8 @@ def check_fact(model: DimensionalModel, table: Fact) -> Iterator[Finding]:
         junk = model.require(key.dimension, JunkDimension, table)
         if not isinstance(junk.source, FactRows):
             problem = f"{table} has a role to {junk}, which is not filled from a fact"
-            yield error(table.at, problem, "Give the junk dimension the source type FACT_TABLE.")
+            source = spelled(junk.at, f"{{fact: {table.name}}}", hop="type FACT_TABLE")
+            yield error(table.at, problem, f"Give the junk dimension the source {source}.")
     if isinstance(table, AggregateFact):
         model.require(table.base, Fact, table)
 

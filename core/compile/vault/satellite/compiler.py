@@ -28,6 +28,7 @@ from vaultflow.core.compile.vault.satellite.grains import DATE, DRIVING, Grains
 from vaultflow.core.compile.vault.satellite.history import History, depth_probe
 from vaultflow.core.compile.vault.satellite.silences import Silences
 from vaultflow.core.compile.vault.satellite.snapshots import PRESENT, Snapshots
+from vaultflow.core.compile.vault.special import is_real
 from vaultflow.core.model.base import Finding, error
 from vaultflow.core.model.feeds import Feed
 from vaultflow.core.model.types import TEXT
@@ -295,10 +296,21 @@ class SatelliteCompiler(HashKeyCompiler[Satellite]):
             confirmations=self.confirmations(layout),
             repeats=status.rows == "all",
             silences=self._silences(Grains(self, self._rows, stored)),
+            held=self._held_grains() if stored.is_empty else None,
         )
         hashed, orphans = self._batch.hashed(None, apply_policy=False)
         feed_rows = sql.stage("feed_rows", self.dialect.fence(hashed), FEED)
         return snapshots.steps(feed_rows, orphans.has_parent())
+
+    def _held_grains(self) -> Query | None:
+        """Without them, a key that left before its status table came would never be deleted."""
+        if self.target.is_empty or self._rows.has_dates:
+            return None
+        grains = Grains(self, self._rows, self.target)
+        key, (parent, owner) = grains.stored_key(), self.model.parent(self.table)
+        is_earlier = sql.op(key[DATE], "<", self._rows.load_date())
+        is_own = sql.differs(is_real(self.hasher, owner, parent, key[HASH]), False)
+        return grains.newest_dates(sql.all_of(is_earlier, is_own))
 
     def _silences(self, statuses: Grains) -> Silences | None:
         if not self.rejected_rows:

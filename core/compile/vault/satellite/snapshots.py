@@ -63,6 +63,8 @@ class Snapshots(Grains):
     repeats: bool = False
     # For a feed whose tests reject rows.
     silences: Silences | None = None
+    # Where a satellite has rows and no statuses yet: its grains, which count as active until now.
+    held: Query | None = None
 
     def steps(
         self, feed_rows: Expr, has_parent: Expr | None, departures: Departures | None = None
@@ -202,6 +204,11 @@ class Snapshots(Grains):
                 sql.join(table(DATES, "d"), eq(col(PREVIOUS, "d"), col(DATE, "p"))),
             )
         key, date = self.stored_key("s"), self.rows.load_date()
+        if self.held is not None:
+            feed = self.rows.feed
+            source = self.compiler.dialect.constant(feed.record_source or feed.name, TEXT)
+            columns = {**cols(self.grain_names, "h"), DATE: date, _SOURCE: source}
+            return select(columns, stage("held", self.held, "h"))
         earlier = self.newest_dates(sql.op(col(self.load_date.name), "<", date))
         is_last = all_of(self.same_grain("s", "n"), eq(key[DATE], col(DATE, "n")))
         return select(
@@ -232,7 +239,7 @@ class Snapshots(Grains):
         columns, gained = cols([*self.grain_names, DATE, _SOURCE]), []
         if self.rows.has_dates:
             gained.append(sql.is_in(col(DATE, "p"), select([col(DATE)], table(DATES))))
-        if not self.repeats:
+        if not self.repeats and self.held is None:
             gained.append(sql.not_exists(table(_EXPECTED, "e"), self._same_snapshot("e", "p")))
         members = self._members("p", only_told=True)
         active = select({**columns, _IS_ACTIVE: sql.lit(True)}, members, where=all_of(*gained))
