@@ -1,4 +1,4 @@
-"""`vaultflow export lineage`, `export architecture` and `lineage`."""
+"""The `vaultflow export` commands, and `lineage`."""
 
 from functools import partial
 from pathlib import Path
@@ -11,8 +11,9 @@ from vaultflow.cli.errors import blaming_the_call
 from vaultflow.cli.options import Group, Options
 from vaultflow.cli.runs import RunOpener, requests_but_drafts
 from vaultflow.core.actions.scope import Scope
-from vaultflow.core.export import architecture
+from vaultflow.core.export import architecture, dbt_sources
 from vaultflow.core.export import lineage as events
+from vaultflow.core.export.site import export as site
 from vaultflow.core.lineage.graph import Lineage, TreeLine
 from vaultflow.core.model.tables import Layer, Model
 from vaultflow.core.sql.tables import Way
@@ -72,6 +73,30 @@ def export_architecture(
     views = [cast(architecture.View, name.upper()) for name in view or ()]
     action = partial(architecture.export_architecture, output_folder=output, views=views)
     return run_and_print("Drawing", action, group, options)
+
+
+def export_docs(
+    group: Group = None, /, *, output: str | None = None, options: Options = Options()
+) -> int:
+    """Write a static site for analysts, which needs no server and no network.
+
+    Args:
+        output: The site's folder. Default: work/docs/GROUP.
+    """
+    action = partial(site.export_docs, output_folder=output)
+    return run_and_print("Writing the site", action, group, options)
+
+
+def export_dbt_sources(
+    group: Group = None, /, *, output: str | None = None, options: Options = Options()
+) -> int:
+    """Write a sources.yml, with which a dbt project can read the group's tables.
+
+    Args:
+        output: A file that ends in .yml, or the folder for sources.yml. Default: work/dbt/GROUP.
+    """
+    action = partial(dbt_sources.export_dbt_sources, output=output)
+    return run_and_print("Exporting", action, group, options)
 
 
 def lineage(

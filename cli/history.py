@@ -11,6 +11,7 @@ _HEADINGS = (
     "Started",
     "Run of",
     "State",
+    "Verdict",
     "Tables",
     "Written",
     "Rejected",
@@ -36,15 +37,14 @@ def history(name: str | None = None, /, *, limit: int = 20, options: Options = O
         notes = [
             *(error.splitlines()[0] for error in result.errors),
             *(f"{overview.label(own)} failed" for own in result.parts if own.state is State.FAILED),
-            *overview.unusual_loads(result),
+            *result.concerns,
         ]
         counts = (
             totals[key] for key in ("tables loaded", "rows written", "rows rejected", "seconds")
         )
         started = f"{result.started:%Y-%m-%d %H:%M:%S}"
-        rows.append(
-            (result.id[:8], started, result.subject, result.status, *counts, next(iter(notes), ""))
-        )
+        run = (result.id[:8], started, result.subject, result.status, result.verdict)
+        rows.append((*run, *counts, next(iter(notes), "")))
     if rows:
         screen.table(_HEADINGS, rows)
     else:

@@ -34,6 +34,8 @@ _COMMANDS = (
     ("lineage", "exports:lineage", "Show where a value comes from, and what it feeds."),
     ("export lineage", "exports:export_lineage", "Write or post OpenLineage events."),
     ("export architecture", "exports:export_architecture", "Draw Draw.io and Mermaid diagrams."),
+    ("export docs", "exports:export_docs", "Write a static site for analysts."),
+    ("export dbt-sources", "exports:export_dbt_sources", "Write a sources.yml for dbt."),
     ("rejects", "audit:rejects", "Show the feed rows that were not loaded, and why."),
     ("test", "quality:test", "Run the data tests, and load nothing."),
     ("verify", "audit:verify", "Audit the warehouse against its models."),
@@ -50,7 +52,7 @@ _COMMANDS = (
 )
 _FAMILIES = {
     "catalog": "Watch a group's sources for changes.",
-    "export": "Export a group's lineage or diagrams.",
+    "export": "Export a group's site, lineage, diagrams or dbt sources.",
     "group": "Update a resource definition group.",
     "dv": "Update a Data Vault model.",
     "bv": "Update a Business Vault model.",

@@ -11,36 +11,43 @@ _HEADINGS = ("Table", "Kind", "State", "Read", "Written", "Rejected", "Seconds")
 
 def show_result(screen: Screen, result: RunResult) -> None:
     screen.json(as_json(result))
-    if result.tables:
+    if any(part.state is not State.SKIPPED for part in result.parts):
         screen.table(_HEADINGS, map(_row, result.parts))
         screen.say()
     for model in result.models:
         if remark := _remark(model, result):
             screen.say(f"{model.path}: {remark}")
-    for table in result.tables:
-        for remark in table.unusual:
-            screen.say(f"{table.name}: {remark}", "yellow")
+    if any(part.rejected for part in result.parts):
+        screen.say("`vaultflow rejects` shows the rejected rows.")
     for path in result.reports:
         screen.say(f"Report: {path}")
     if tests := overview.tests_line(result):
         screen.say(tests)
+    show_concerns(screen, result)
     if result.state is State.FAILED:
         screen.complain("error", result.failure())
     else:
-        screen.say(summary(result), "green")
+        screen.say(summary(result), "yellow" if result.concerns else "green")
+
+
+def show_concerns(screen: Screen, result: RunResult) -> None:
+    for concern in result.concerns:
+        screen.say(f"Look: {concern}", "yellow")
 
 
 def as_json(result: RunResult) -> dict[str, Any]:
     tests = {"tests": overview.tally(result.verdicts, result.quality_gate)}
-    return result.model_dump(mode="json") | (tests if result.verdicts else {})
+    found = result.model_dump(mode="json") | {"verdict": result.verdict}
+    return found | (tests if result.verdicts else {})
 
 
 def summary(result: RunResult) -> str:
     tables = plural(len(result.tables), "table")
     rows = plural(sum(table.written for table in result.tables), "row")
+    scope = ", for the chosen tables only" if result.is_partial else ""
     return (
         f"Completed {result.name} in {result.seconds:.1f} s: {tables}, {rows} written, "
-        f"load date {result.load_date:%Y-%m-%d %H:%M:%S}."
+        f"load date {result.load_date:%Y-%m-%d %H:%M:%S}. Verdict: {result.verdict}{scope}."
     )
 
 

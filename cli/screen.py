@@ -96,6 +96,8 @@ class Screen:
             shown = time.monotonic()
 
             def emit(self, record: logging.LogRecord) -> None:
+                if hasattr(record, "is_sql"):
+                    return
                 message = record.getMessage()
                 if record.levelno >= logging.WARNING:
                     screen.complain(record.levelname.lower(), message)

@@ -2,7 +2,7 @@
 
 import shlex
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 from cyclopts import Parameter, validators
 
@@ -16,9 +16,21 @@ if TYPE_CHECKING:
     from prefect.client.schemas.responses import DeploymentResponse
     from prefect.deployments.runner import RunnerDeployment
 
+    from vaultflow.core.formats.project import Project
+
 Registered = dict[str, "DeploymentResponse"]
-# All of the project's, and those that the command is for.
-Deployments = tuple[list["RunnerDeployment"], list["RunnerDeployment"]]
+
+
+class _Deployments(NamedTuple):
+    project: "Project"
+    of_project: list["RunnerDeployment"]
+    # Those that the command is for.
+    chosen: list["RunnerDeployment"]
+
+    @property
+    def causes(self) -> list[str]:
+        notify = self.project.options.notify
+        return list(dict.fromkeys(notify.on)) if notify else []
 
 
 @Parameter(name="*")
@@ -49,10 +61,17 @@ def serve(
 
         # An earlier `serve` that still ran would have kept the local server up.
         all_are_dead = server.local is not None and server.local.started_here
-        registered = _register(options, deployments, all_are_dead=all_are_dead)
-        _show(screen, server, registered, f"Serving {plural(len(registered), 'deployment')}.")
+        registered = _register(options, deployments, server, all_are_dead=all_are_dead)
+        serving = f"Serving {plural(len(registered), 'deployment')}."
+        _show(screen, server, registered, serving, deployments.causes)
+        # The local server ends with this command, and then notices nothing.
+        watched = "missed" in deployments.causes and not server.local
         how_to_stop = "Stop with Ctrl-C, which pauses the schedules until the next start."
-        serve_until_stopped(list(registered.values()), lambda: screen.say(how_to_stop))
+        if watched:
+            how_to_stop = "Stop with Ctrl-C. The schedules stay on, so a missed run is noticed."
+        serve_until_stopped(
+            list(registered.values()), lambda: screen.say(how_to_stop), watched=watched
+        )
 
 
 def deploy(
@@ -72,13 +91,13 @@ def deploy(
         options, for_workers=True, work_pool=work_pool, folder=worker_project
     )
     with prefect_server(screen) as server:
-        registered = _register(options, deployments, all_are_dead=False)
+        registered = _register(options, deployments, server, all_are_dead=False)
     pools = ", ".join(sorted({f"'{own.work_pool_name}'" for own in registered.values()}))
     sent = f"Sent {plural(len(registered), 'deployment')} to work pool {pools}."
-    _show(screen, server, registered, sent)
+    _show(screen, server, registered, sent, deployments.causes)
 
 
-def _deployments(options: DeployOptions, *, for_workers: bool, **where: Any) -> Deployments:
+def _deployments(options: DeployOptions, *, for_workers: bool, **where: Any) -> _Deployments:
     """Before any server starts, so that a mistake is said at once."""
     project, parameters = options.open_project(), options.parameters()
     quiet_prefect(options.screen(), "WARNING")
@@ -87,25 +106,30 @@ def _deployments(options: DeployOptions, *, for_workers: bool, **where: Any) -> 
     of_project = project_deployments(project, parameters, **where)
     with blaming_the_call():
         if found := chosen(project, of_project, options.only, for_workers=for_workers):
-            return of_project, found
+            return _Deployments(project, of_project, found)
     if for_workers:
         raise WrongCall("no deployment has a work pool", "Name one with --work-pool.")
     raise WrongCall("every deployment has a work pool", "Send them with `vaultflow deploy`.")
 
 
 def _register(
-    options: DeployOptions, deployments: Deployments, *, all_are_dead: bool
+    options: DeployOptions, deployments: _Deployments, server: Server, *, all_are_dead: bool
 ) -> Registered:
     from prefect import get_client
 
     from vaultflow.deployments.crashes import end_dead_runs
-    from vaultflow.deployments.registration import pause_removed, register
+    from vaultflow.deployments.notifying import checked_block, set_up
+    from vaultflow.deployments.registration import on_server, pause_removed, register
 
     screen = options.screen()
-    of_project, chosen = deployments
+    project, of_project, chosen = deployments
     with screen.working("Registering the deployments"), get_client(sync_client=True) as client:
+        block = checked_block(client, project)
         registered = register(client, chosen, replace=options.replace, reset=options.reset)
         removed = pause_removed(client, of_project)
+        watched = {own.id: own for own in (*on_server(client, of_project), *registered.values())}
+        notify = project.options.notify
+        set_up(client, notify, block, list(watched.values()), server.ui_url, reset=options.reset)
         dead = end_dead_runs(client, list(registered.values()), all_are_dead=all_are_dead)
     for name in removed:
         screen.note(f"Paused '{name}', which vaultflow.yaml no longer has.")
@@ -114,14 +138,22 @@ def _register(
     return registered
 
 
-def _show(screen: Screen, server: Server, registered: Registered, headline: str) -> None:
+def _show(
+    screen: Screen, server: Server, registered: Registered, headline: str, causes: list[str]
+) -> None:
     from vaultflow.deployments.updates import edits
 
     schedules = {name: [_when(s) for s in own.schedules] for name, own in registered.items()}
     kept = {name: said for name, own in registered.items() if (said := edits(own))}
     paused = [name for name, own in registered.items() if own.paused]
     screen.json(
-        {"api_url": server.api_url, "deployments": schedules, "paused": paused, "edited": kept}
+        {
+            "api_url": server.api_url,
+            "deployments": schedules,
+            "paused": paused,
+            "edited": kept,
+            "notify": causes,
+        }
     )
     screen.say(f"{headline}\n", "green")
     screen.table(
@@ -132,6 +164,8 @@ def _show(screen: Screen, server: Server, registered: Registered, headline: str)
         screen.say("\nKept as edited in Prefect, until vaultflow.yaml changes it or --reset:")
     for name, said in kept.items():
         screen.say(f"  {name}: {', '.join(said)}")
+    if causes:
+        screen.say(f"\nPrefect notifies on: {', '.join(causes)}.")
     screen.say(f"\nPrefect's UI: {server.ui_url}")
     if server.local:
         screen.say(server.local.how_to_log_in())

@@ -8,7 +8,7 @@ from cyclopts import Parameter
 from vaultflow.cli.errors import FAILED
 from vaultflow.cli.options import Options
 from vaultflow.cli.past_runs import PastRuns, past_runs
-from vaultflow.cli.results import as_json
+from vaultflow.cli.results import as_json, show_concerns
 from vaultflow.cli.screen import Screen
 from vaultflow.core.export import overview
 from vaultflow.core.run.results import RunResult, State
@@ -36,6 +36,8 @@ def status(
         if not once:
             result = _follow(screen, runs, result)
     _show(screen, result)
+    if len(result.concerns) > 1:  # The headline has the first.
+        show_concerns(screen, result)
     screen.json(as_json(result))
     for error in result.errors:
         screen.complain("error", error)

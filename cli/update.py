@@ -2,16 +2,18 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated, Any
 
 from cyclopts import Parameter
 
-from vaultflow.cli.errors import FAILED
+from vaultflow.cli.errors import FAILED, WrongCall
 from vaultflow.cli.options import Group, LoadDate, Options, Tables, parse_load_date
 from vaultflow.cli.results import show_result
-from vaultflow.cli.runs import refuse_wrong_names, request_for
+from vaultflow.cli.runs import refuse_wrong_names
 from vaultflow.cli.screen import Screen
 from vaultflow.cli.server import prefect_server
+from vaultflow.core.model.base import VaultflowError
 from vaultflow.core.model.tables import Layer
 from vaultflow.core.run.results import RunFailed, RunResult, State
 from vaultflow.core.run.state import Request
@@ -79,8 +81,10 @@ def group_update(
 def _update(options: UpdateOptions, layers: tuple[Layer, ...], **target: str | None) -> int:
     """`target` is the model or the group."""
     settings = options.chosen_settings() or None
-    request = request_for(
-        options,
+    request = Request(
+        project=str(Path(options.project).expanduser().resolve()),
+        variables=options.variables(),
+        environments=tuple(options.environments()),
         **target,
         layers=layers,
         load_date=parse_load_date(options.load_date),
@@ -91,7 +95,13 @@ def _update(options: UpdateOptions, layers: tuple[Layer, ...], **target: str | N
         read_from=options.read_from,
         read_to=options.read_to,
     )
-    refuse_wrong_names(request)
+    try:
+        options.open_project()
+        refuse_wrong_names(request)
+    except WrongCall:
+        raise
+    except VaultflowError:
+        pass  # A fault in the project's files fails the run, so that its page says so.
     screen = options.screen()
     with prefect_server(screen):
         flow, parameters = update_flow(request)

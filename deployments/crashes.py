@@ -11,9 +11,13 @@ from prefect.client.base import ServerType
 from prefect.client.orchestration import SyncPrefectClient
 from prefect.client.schemas import filters
 from prefect.client.schemas.actions import GlobalConcurrencyLimitUpdate
-from prefect.client.schemas.objects import FlowRun, StateType
+from prefect.client.schemas.objects import FlowRun, State, StateType
 from prefect.client.schemas.responses import DeploymentResponse
 from prefect.states import Crashed
+from pydantic import ValidationError
+
+from vaultflow.core.run.state import log
+from vaultflow.tasks.corrections import correct_cards
 
 # If a run really lasts longer, the next one starts and waits for the database's lock.
 _LONGEST_HOLD_SECONDS = 3600
@@ -42,7 +46,12 @@ def end_dead_runs(
     dead = [run for run in runs if all_are_dead or _has_lost_its_lease(client, run)]
     for run in dead:
         message = "Its process ended unnoticed, as when a machine goes down."
-        client.set_flow_run_state(run.id, Crashed(message=message), force=True)
+        crashed: State = Crashed(message=message)
+        client.set_flow_run_state(run.id, crashed, force=True)
+        try:
+            correct_cards(client, run, crashed)
+        except (httpx.HTTPError, ValidationError) as failure:  # Its slot matters more.
+            log.warning("The page of %s still says that it runs: %s", run.name, failure)
     return dead
 
 

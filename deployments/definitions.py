@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any, cast
 
@@ -22,6 +23,8 @@ from vaultflow.core.model.project.secrets import SECRET_NAME
 from vaultflow.core.model.settings import settings_from
 from vaultflow.core.model.tables import Layer, model_stem
 from vaultflow.core.run.layers import layer_of
+from vaultflow.deployments.descriptions import description, tags
+from vaultflow.deployments.forms import run_form
 from vaultflow.deployments.schedules import prefect_schedule
 from vaultflow.deployments.targets import model_files, relative
 from vaultflow.flows.model_updates import MODEL_FLOWS
@@ -46,9 +49,10 @@ _GROUP_FLOWS: tuple[Flow[..., Any], ...] = (
     flows.list_catalog_versions,
     flows.export_lineage,
     flows.export_architecture,
+    flows.export_docs,
+    flows.export_dbt_sources,
 )
 
-TAG = "vaultflow"
 # The parameters that say what a deployment is of.
 IDENTITY = ("project", "group", "model")
 
@@ -194,17 +198,23 @@ def _deployment(
         at = place_of(project.options_at.file, "deployments", action.full_name, *keys)
         problem = f"deployment '{action.full_name}': {failure.finding.but(remedy='')}"
         raise VaultflowError(problem, failure.remedy, at) from None
-    deployment = action.flow.to_deployment(
+    parameters |= action.identity
+    made = action.flow.to_deployment(
         action.name,
-        parameters={**parameters, **action.identity},
+        description=description(action.flow, parameters),
+        parameters=parameters,
         schedules=schedules,
         concurrency_limit=1,
-        tags=[TAG],
+        tags=list(tags(action.flow, parameters)),
+        # Otherwise Prefect takes a git commit, but only for a new deployment, which then differs.
+        version=version("vaultflow"),
         work_pool_name=options.work_pool or work_pool,
         job_variables=options.job_variables,
         entrypoint_type=EntrypointType.MODULE_PATH,
     )
-    return cast(RunnerDeployment, deployment)
+    deployment = cast(RunnerDeployment, made)
+    deployment._parameter_openapi_schema = run_form(project, action.flow, action.identity)
+    return deployment
 
 
 def _refuse_nulls(of_schedule: Parameters, of_deployment: Parameters) -> None:
@@ -239,6 +249,11 @@ def _refuse_secrets(project: Project, parameters: Parameters) -> None:
         raise VaultflowError(
             "http_url has a user or a query, and Prefect shows parameters in plain text",
             "Write it as ${NAME}, and set that variable in the environment.",
+        )
+    if parameters.get("keys"):
+        raise VaultflowError(
+            "keys name a person to erase, and Prefect would keep them in plain text",
+            "Remove them, and give them to a custom run, which forgets them.",
         )
     variables, environments = parameters.get("variables") or {}, parameters.get("environments")
     if variables or environments:

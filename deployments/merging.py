@@ -15,9 +15,11 @@ from prefect.client.schemas.responses import DeploymentResponse
 from prefect.deployments.runner import RunnerDeployment
 from pydantic import BaseModel
 
+from vaultflow.deployments.descriptions import TAG, is_docstring
+
 # An extension keyword of the parameters' schema. Of a deployment's fields, only that schema holds
 # any JSON and is left alone by the UI.
-_KEYWORD = "x-vaultflow"
+KEYWORD = "x-vaultflow"
 _MOVING_START = re.compile(r"^DTSTART:\w+\n(?=.*FREQ=(SECONDLY|MINUTELY))", re.IGNORECASE)
 _ABSENT: Any = object()
 
@@ -51,6 +53,7 @@ class Declared(BaseModel):
     """What `vaultflow.yaml` and the command line say of a deployment. Prefect keeps the last."""
 
     description: str | None = None
+    tags: list[str] = [TAG]
     work_pool: str | None = None
     parameters: dict[str, Any] = {}
     job_variables: dict[str, Any] = {}
@@ -64,6 +67,7 @@ class Declared(BaseModel):
         schedules: Sequence[Any] = deployment.schedules or ()
         return cls(
             description=deployment.description,
+            tags=deployment.tags,
             work_pool=deployment.work_pool_name,
             parameters=plain["parameters"] or {},
             job_variables=plain["job_variables"] or {},
@@ -72,18 +76,18 @@ class Declared(BaseModel):
 
     def within(self, schema: Mapping[str, Any]) -> dict[str, Any]:
         """A deployment's parameter schema, with this record in it."""
-        return {**schema, _KEYWORD: self.model_dump(mode="json")}
+        return {**schema, KEYWORD: self.model_dump(mode="json")}
 
 
 def recorded(live: DeploymentResponse) -> Declared | None:
-    record = (live.parameter_openapi_schema or {}).get(_KEYWORD)
+    record = (live.parameter_openapi_schema or {}).get(KEYWORD)
     return Declared.model_validate(record) if record else None
 
 
 def declared_before(live: DeploymentResponse, now: Declared) -> Declared:
     """For a deployment without a record: all that is declared applies, and the rest stays.
 
-    Only a schedule shows whether it has been edited, and then keeps its edit.
+    Only a schedule and the description show whether they have been edited, and then keep that.
     """
     if record := recorded(live):
         return record
@@ -95,7 +99,7 @@ def declared_before(live: DeploymentResponse, now: Declared) -> Declared:
         if old
     ]
     return Declared(
-        description=live.description,
+        description=live.description if is_docstring(live.description) else None,
         work_pool=live.work_pool_name,
         schedules=schedules,
         # Prefect's Runner pauses what it serves when it stops, and leaves no sign of that.

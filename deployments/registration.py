@@ -17,7 +17,8 @@ from prefect_sqlalchemy import SqlAlchemyConnector
 from vaultflow.blocks import UpdateSettings
 from vaultflow.core.model.base import VaultflowError
 from vaultflow.deployments.crashes import let_slot_decay
-from vaultflow.deployments.definitions import IDENTITY, TAG
+from vaultflow.deployments.definitions import IDENTITY
+from vaultflow.deployments.descriptions import TAG
 from vaultflow.deployments.updates import pause, update
 
 _PAGE = 100
@@ -112,15 +113,23 @@ def _refusal(deployment: RunnerDeployment, said: object) -> VaultflowError:
     )
 
 
-def pause_removed(client: SyncPrefectClient, project: Sequence[RunnerDeployment]) -> list[str]:
-    """A deployment that `vaultflow.yaml` has dropped or renamed would go on firing for a worker.
+def on_server(
+    client: SyncPrefectClient, project: Sequence[RunnerDeployment]
+) -> list[DeploymentResponse]:
+    """The project's deployments, whichever command has registered them.
 
     Another project may have the same folder on its workers, so the group or model must be ours too.
     """
-    names, targets = {own.full_name for own in project}, [_target(own) for own in project]
+    targets = [_target(own) for own in project]
+    return [live for live in _tagged(client) if _target(live) in targets]
+
+
+def pause_removed(client: SyncPrefectClient, project: Sequence[RunnerDeployment]) -> list[str]:
+    """A deployment that `vaultflow.yaml` has dropped or renamed would go on firing for a worker."""
+    names = {own.full_name for own in project}
     paused = []
-    for live in _tagged(client):
-        if live.paused or not live.schedules or _target(live) not in targets:
+    for live in on_server(client, project):
+        if live.paused or not live.schedules:
             continue
         if (name := f"{client.read_flow(live.flow_id).name}/{live.name}") not in names:
             pause(client, live)

@@ -1,12 +1,17 @@
 """A schedule of `vaultflow.yaml` as one of Prefect's."""
 
 import asyncio
+from collections.abc import Sequence
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from itertools import pairwise
 from typing import Any
 from zoneinfo import available_timezones
 
 from prefect import schedules
-from prefect.server.schemas.schedules import CronSchedule
+from prefect.client.schemas.objects import DeploymentSchedule
+from prefect.server.schemas.schedules import SCHEDULE_TYPES, CronSchedule
+from pydantic import TypeAdapter
 
 from vaultflow.core.model.base import VaultflowError, choices
 from vaultflow.core.model.project.options import Schedule
@@ -18,6 +23,7 @@ _EXAMPLES = {
 }
 # Fixed, or each restart of `serve` would put the next run off by a whole interval.
 _ANCHOR = datetime(2000, 1, 1, tzinfo=UTC)
+_DATES_COMPARED = 10
 _YEAR_SECONDS = 366 * 24 * 3600
 
 
@@ -46,3 +52,15 @@ def prefect_schedule(
         pass
     problem = f"{kinds[0]} '{getattr(schedule, kinds[0])}' is not valid"
     raise VaultflowError(problem, _EXAMPLES[kinds[0]])
+
+
+def fires_twice_within(live: Sequence[DeploymentSchedule], time: timedelta) -> bool:
+    """Whether one of them does. Two schedules may load two environments, so each counts alone."""
+    for entry in live:
+        plain = entry.model_dump(mode="json")["schedule"]
+        schedule: SCHEDULE_TYPES = TypeAdapter(SCHEDULE_TYPES).validate_python(plain)
+        with suppress(ValueError):  # It never fires.
+            dates = asyncio.run(schedule.get_dates(_DATES_COMPARED))
+            if any(later - earlier < time for earlier, later in pairwise(dates)):
+                return True
+    return False

@@ -15,7 +15,8 @@ def update(
 ) -> None:
     """With `reset`, all that is live counts as declared before, so that no edit stays."""
     now, found = Declared.of(wanted), Declared.of(live)
-    before = found if reset else merging.declared_before(live, now)
+    declared = merging.declared_before(live, now)
+    before = found if reset else declared
     _update_schedules(client, live, before.schedules, now.schedules)
     if reset:
         for schedule in live.schedules:
@@ -25,7 +26,9 @@ def update(
     identity = {name: value for name, value in now.parameters.items() if name in IDENTITY}
     schema = wanted._parameter_openapi_schema.model_dump(exclude_unset=True)
     changes = DeploymentUpdate(
-        description=three_way(before.description, now.description, found.description),
+        # The file says nothing of it, so no change of the file ends an edit.
+        description=(now if found.description == before.description else found).description,
+        tags=_tags(set(declared.tags), set(now.tags), set(found.tags)),
         parameters=three_way(before.parameters, now.parameters, found.parameters) | identity,
         job_variables=three_way(before.job_variables, now.job_variables, found.job_variables),
         work_pool_name=work_pool,
@@ -35,7 +38,14 @@ def update(
         version=wanted.version,
         parameter_openapi_schema=now.within(schema),
     )
-    client.update_deployment(live.id, changes)
+    # An update deletes the scheduled runs, and one that is due in a moment would not come back.
+    if any(getattr(live, name) != getattr(changes, name) for name in changes.model_fields_set):
+        client.update_deployment(live.id, changes)
+
+
+def _tags(before: set[str], now: set[str], live: set[str]) -> list[str]:
+    """A tag that was added in Prefect stays, and one that was removed there stays away."""
+    return sorted((live - (before - now)) | (now - before))
 
 
 def _update_schedules(
@@ -88,8 +98,8 @@ def pause(client: SyncPrefectClient, live: DeploymentResponse) -> None:
         record.paused_by_vaultflow = True
         changes.parameter_openapi_schema = record.within(live.parameter_openapi_schema or {})
     client.update_deployment(live.id, changes)
-    # Only this also drops the scheduled runs that are late already.
-    client.pause_deployment(live.id)
+    # An update drops only the future runs, and the client's own `pause_deployment` is one.
+    client.request("POST", "/deployments/{id}/pause_deployment", path_params={"id": live.id})
 
 
 def edits(live: DeploymentResponse) -> list[str]:
@@ -108,6 +118,8 @@ def edits(live: DeploymentResponse) -> list[str]:
         for name in declared.job_variables | found.job_variables
         if found.job_variables.get(name) != declared.job_variables.get(name)
     ]
+    if found.description != declared.description:
+        said.append("description")
     if found.work_pool != declared.work_pool:
         said.append("work pool")
     schedules = [{s.id: (s.when, s.stated) for s in side.schedules} for side in (declared, found)]

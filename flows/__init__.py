@@ -14,6 +14,8 @@ __all__ = [
     "end_vault_update",
     "erase_person",
     "export_architecture",
+    "export_dbt_sources",
+    "export_docs",
     "export_lineage",
     "harvest_source_metadata",
     "list_catalog_versions",
@@ -52,7 +54,12 @@ if TYPE_CHECKING:
         validate_resource_definitions,
     )
     from vaultflow.flows.erase import erase_person
-    from vaultflow.flows.exports import export_architecture, export_lineage
+    from vaultflow.flows.exports import (
+        export_architecture,
+        export_dbt_sources,
+        export_docs,
+        export_lineage,
+    )
     from vaultflow.flows.group_update import resource_group_update
     from vaultflow.flows.model_updates import (
         business_vault_update,

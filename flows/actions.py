@@ -7,19 +7,26 @@ from typing import Any
 
 from vaultflow.core.actions.results import R
 from vaultflow.core.model.settings import Settings
-from vaultflow.flows.parameters import request_from
+from vaultflow.flows.parameters import Parameters, request_from
 from vaultflow.flows.path import ProjectFlow, project_flow
 from vaultflow.tasks.actions import run_as_task
 
 
 def action_flow(
-    module: str, name: str, action: Callable[..., R], *, task: str, with_report: bool = False
+    module: str,
+    name: str,
+    action: Callable[..., R],
+    *,
+    task: str,
+    with_report: bool = False,
+    first: Callable[[Parameters], None] | None = None,
 ) -> ProjectFlow[..., R]:
     """The flow `name` of `module`, which runs `action` as one task.
 
     The action's parameters after its Run, and their descriptions, become the flow's. For
     `tag_version(run, tag, description)` that gives
-    `(group, project, variables, environments, tag, description, settings)`.
+    `(group, project, variables, environments, tag, description, settings)`. `first` is given the
+    action's parameters before the settings or the project can fail the run.
     """
 
     def run(
@@ -31,15 +38,17 @@ def action_flow(
         settings: str | Settings | None = None,
         **own: Any,
     ) -> R:
+        if first:
+            first(own)
         request = request_from(
             group=group, project=project, variables=variables, environments=environments
         )
         return run_as_task(task, partial(action, **own), request, settings, report)
 
-    *first, report, settings, _ = signature(run).parameters.values()
+    *shared, report, settings, _ = signature(run).parameters.values()
     _, *own = signature(action).parameters.values()
     last: list[Parameter] = [report, settings] if with_report else [settings]
-    public = signature(action).replace(parameters=[*first, *own, *last])
+    public = signature(action).replace(parameters=[*shared, *own, *last])
 
     def flow(*arguments: Any, **named: Any) -> R:
         return run(**public.bind(*arguments, **named).arguments)

@@ -1,23 +1,19 @@
 """Erasing a person."""
 
-from functools import wraps
-from typing import Any
-
 from prefect.client.orchestration import get_client
 from prefect.context import FlowRunContext
 from pydantic import SecretStr
 
 from vaultflow.core.model.base import VaultflowError
-from vaultflow.core.repair.erase.erasing import Erasure, erase
-from vaultflow.core.run.state import Run
+from vaultflow.core.repair.erase.erasing import erase
 from vaultflow.flows.actions import action_flow
+from vaultflow.flows.parameters import Parameters
 
 # What Prefect stores of a key that a call has given it as a secret.
 _HIDDEN = str(SecretStr("key"))
 
 
-@wraps(erase)
-def _forgetting_keys(run: Run, **parameters: Any) -> Erasure:
+def _forget_keys(parameters: Parameters) -> None:
     """The server has stored the keys of a deployment's run before that began."""
     keys = [key.get_secret_value() for key in parameters.get("keys") or ()]
     if _HIDDEN in keys:
@@ -29,7 +25,6 @@ def _forgetting_keys(run: Run, **parameters: Any) -> Erasure:
             hidden = stored | {"keys": [_HIDDEN] * len(keys)}
             if hidden != stored:
                 client.update_flow_run(context.flow_run.id, parameters=hidden)
-    return erase(run, **parameters)
 
 
-erase_person = action_flow(__name__, "erase_person", _forgetting_keys, task="erase")
+erase_person = action_flow(__name__, "erase_person", erase, task="erase", first=_forget_keys)

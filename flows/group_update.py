@@ -6,10 +6,10 @@ from vaultflow.core.model.settings import Settings
 from vaultflow.core.model.tables import Layer
 from vaultflow.core.run.results import RunResult
 from vaultflow.flows.parameters import request_from
-from vaultflow.flows.path import project_flow, run_update
+from vaultflow.flows.path import loading_flow, run_update
 
 
-@project_flow
+@loading_flow
 def resource_group_update(
     group: str | None = None,
     project: str = ".",

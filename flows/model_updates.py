@@ -6,7 +6,7 @@ from vaultflow.core.model.settings import Settings
 from vaultflow.core.model.tables import Layer
 from vaultflow.core.run.results import RunResult
 from vaultflow.flows.parameters import request_from
-from vaultflow.flows.path import ProjectFlow, project_flow, run_update
+from vaultflow.flows.path import ProjectFlow, loading_flow, run_update
 
 
 def _model_flow(layer: Layer, name: str) -> ProjectFlow[..., RunResult]:
@@ -50,7 +50,7 @@ def _model_flow(layer: Layer, name: str) -> ProjectFlow[..., RunResult]:
     update.__doc__ = (update.__doc__ or "").format(
         layer=layer.label, suffix=" or ".join(layer.suffixes)
     )
-    return project_flow(update)
+    return loading_flow(update)
 
 
 data_vault_update = _model_flow(Layer.DATA_VAULT, "data_vault_update")

@@ -29,7 +29,7 @@ _DESCRIPTIONS = {
     "variables": "Values that beat the project's own. Never a password.",
     "environments": "Environment files, or their names in the environments folder.",
     "load_date": "The date of the rows that this run writes. Default: now.",
-    "selected_table_names": "Load only these tables. Default: all.",
+    "selected_table_names": "Load only these tables. NAME+ adds all that read it. Default: all.",
     "do_not_update_target_database": "Stop after the structure update.",
     "report": "Also write the result to this .md or .html file.",
     "settings": "The name of an UpdateSettings block, or its fields.",

@@ -2,14 +2,13 @@
 
 import contextvars
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from prefect.events import emit_event
 
 from vaultflow.core.run.state import Run, log
 from vaultflow.core.run.watch import Stall, watch
-from vaultflow.tasks.artifacts import Artifacts
 
 _TICK_SECONDS = 1.0
 # Each update of an artifact takes processor time from the load, so a long run makes fewer.
@@ -17,12 +16,11 @@ _LONGEST_GAP_SECONDS = 5.0
 
 
 @contextmanager
-def monitored(run: Run, artifacts: Artifacts) -> Iterator[None]:
+def monitored(run: Run, show: Callable[[], None]) -> Iterator[None]:
+    """`show` is called after a second, and then every few seconds."""
     ended = threading.Event()
     context = contextvars.copy_context()
-    thread = threading.Thread(
-        target=context.run, args=(_follow, run, artifacts, ended), daemon=True
-    )
+    thread = threading.Thread(target=context.run, args=(_follow, run, show, ended), daemon=True)
     thread.start()
     try:
         yield
@@ -31,7 +29,7 @@ def monitored(run: Run, artifacts: Artifacts) -> Iterator[None]:
         thread.join()
 
 
-def _follow(run: Run, artifacts: Artifacts, ended: threading.Event) -> None:
+def _follow(run: Run, show: Callable[[], None], ended: threading.Event) -> None:
     shown_at, warned = 0.0, False
     latest: dict[tuple[str, str | None], Stall] = {}
     while not ended.wait(_TICK_SECONDS):
@@ -42,7 +40,7 @@ def _follow(run: Run, artifacts: Artifacts, ended: threading.Event) -> None:
                 _announce(run, stall)
             if stalls or run.result.seconds - shown_at >= min(shown_at / 2, _LONGEST_GAP_SECONDS):
                 shown_at = run.result.seconds
-                artifacts.show(run.result)
+                show()
         except Exception as failure:
             if not warned:
                 log.warning("The live view could not be updated: %s", run.mask(str(failure)))

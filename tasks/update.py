@@ -9,9 +9,11 @@ from uuid import UUID
 from prefect import Task
 from prefect.client.schemas.objects import RunInput, TaskRunResult
 from prefect.futures import PrefectFuture
+from prefect.states import Cancelled
 from prefect.task_runners import TaskRunner
 
 from vaultflow.core.catalog.steps import publish, schema_gate
+from vaultflow.core.model.base import VaultflowError
 from vaultflow.core.run import steps
 from vaultflow.core.run.copies import stage_feed
 from vaultflow.core.run.hooks import run_hooks
@@ -66,7 +68,9 @@ class TaskExecutor:
         *arguments: Any,
         after: Collection[Future[Any]],
     ) -> Future[T]:
-        runner, call = self._threads, partial(step, run, *arguments)
+        outcome: Future[T] = Future()
+        returned: list[T] = []
+        runner, call = self._threads, partial(_in_thread, returned, step, run, *arguments)
         if self._cluster and step in MAY_RUN_ON_A_CLUSTER:
             runner = self._cluster.runner
             call = partial(on_worker, self._cluster.request, run.settings, step, *arguments)
@@ -78,7 +82,7 @@ class TaskExecutor:
             parameters={"label": label, "call": call},
             dependencies={"call": edges},
         )
-        outcome = _plain_future(submitted)
+        submitted.add_done_callback(partial(_settle, outcome, returned))
         self._task_run_ids[outcome] = submitted.task_run_id
         self._ends = self._ends.difference(after) | {outcome}
         return outcome
@@ -91,14 +95,20 @@ def _task(step: Callable[..., Any], arguments: tuple[Any, ...]) -> Task[..., Any
     return named_task(TASKS[step], step.__doc__)
 
 
-def _plain_future(submitted: PrefectFuture[T]) -> Future[T]:
-    outcome: Future[T] = Future()
+def _in_thread(returned: list[T], step: Callable[..., T], run: Run, *arguments: Any) -> Any:
+    """A step whose statement was interrupted is cancelled, and has not failed."""
+    try:
+        returned.append(step(run, *arguments))
+    except VaultflowError:
+        if any(database.cancelled for database in run.connections.opened):
+            return Cancelled(message="The run was stopped.")
+        raise
+    return returned[0]
 
-    def settle(finished: PrefectFuture[T]) -> None:
-        try:
-            outcome.set_result(finished.result())
-        except BaseException as failure:
-            outcome.set_exception(failure)
 
-    submitted.add_done_callback(settle)
-    return outcome
+def _settle(outcome: Future[T], returned: list[T], finished: PrefectFuture[T]) -> None:
+    """Prefect withholds the value of a task that ends as its run is suspended, but it is done."""
+    try:
+        outcome.set_result(returned[0] if returned else finished.result())
+    except BaseException as failure:
+        outcome.set_exception(failure)
