@@ -1,6 +1,7 @@
 """Real databases and a real Prefect server, each started once."""
 
 import gc
+import logging
 import os
 import ssl
 import tempfile
@@ -8,7 +9,7 @@ from contextlib import ExitStack, nullcontext
 from pathlib import Path
 
 import pytest
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, is_hypothesis_test, settings
 
 from support import engines, mariadb, postgres, prefect_server, trino
 from support.printing import printed_once
@@ -28,8 +29,10 @@ os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 dialect.printed = printed_once
 # No test trusts the machine's certificates, and MariaDB's driver would read them for each run.
 ssl.SSLContext.set_default_verify_paths = lambda _: None
-# Opening a DuckDB file takes longer than most statements. The tests of these folders keep it open.
-IN_ONE_PROCESS = {"business", "changes", "dimensional", "vault"}
+# Opening a DuckDB file takes longer than most statements. The tests of these folders keep it open,
+# unless they use Prefect, and so may start commands.
+IN_ONE_PROCESS = {"audit", "business", "changes", "dimensional", "draft", "ledger", "quality"}
+IN_ONE_PROCESS |= {"repair", "vault"}
 
 settings.register_profile(
     "seeded",
@@ -46,16 +49,23 @@ settings.load_profile("seeded")
 def pytest_collection_modifyitems(items):
     """One worker runs all the tests that need the Prefect server, so that it starts once.
 
+    The slow ones would keep that worker busy long after the others, so they go by file.
+    A property is quick on DuckDB, and counts as slow on a database server.
+
     A `gap` names the engines on which a test must fail, and why.
     """
     for item in items:
-        if "prefect_api" in item.fixturenames:
-            item.add_marker(pytest.mark.xdist_group("prefect"))
         values = list(item.callspec.params.values()) if hasattr(item, "callspec") else []
-        if "trino" in [value for value in values if isinstance(value, str)]:
+        texts = {value for value in values if isinstance(value, str)}
+        if is_hypothesis_test(item.obj) and texts & {"postgresql", "mariadb"}:
+            item.add_marker(pytest.mark.slow)
+        if "prefect_api" in item.fixturenames:
+            group = item.path.stem if item.get_closest_marker("slow") else "prefect"
+            item.add_marker(pytest.mark.xdist_group(group))
+        if "trino" in texts:
             item.add_marker(pytest.mark.trino)
         for gap in item.iter_markers("gap"):
-            if any(isinstance(value, str) and value in gap.args for value in values):
+            if texts.intersection(gap.args):
                 item.add_marker(pytest.mark.xfail(strict=True, reason=gap.kwargs["reason"]))
 
 
@@ -68,6 +78,16 @@ def pytest_collection_finish():
 def pytest_sessionfinish():
     """A command that a test has run without `prefect_api` leaves an idle server."""
     stop_local_server(PREFECT_HOME)
+
+
+@pytest.fixture(autouse=True)
+def log_is_restored():
+    """A flow sends vaultflow's whole log to Prefect for the rest of its process."""
+    log = logging.getLogger("vaultflow")
+    level, handlers, propagate = log.level, list(log.handlers), log.propagate
+    yield
+    log.setLevel(level)
+    log.handlers, log.propagate = handlers, propagate
 
 
 @pytest.fixture(autouse=True)
@@ -145,7 +165,8 @@ def warehouse_on(request, tmp_path, monkeypatch):
             for name, address in urls.items():
                 monkeypatch.setenv(f"VAULTFLOW_CONNECTION_{name.upper()}", address)
             made = Warehouse(tmp_path / "project", engine, urls)
-            made.stays_open = request.path.parent.name in IN_ONE_PROCESS
+            uses_prefect = "prefect_api" in request.fixturenames
+            made.stays_open = request.path.parent.name in IN_ONE_PROCESS and not uses_prefect
             stack.callback(made.close)
             return made
 

@@ -103,7 +103,7 @@ def _publish(warehouse: Warehouse) -> None:
     logging.disable(logging.NOTSET)
 
 
-def _command(warehouse: Warehouse, words: str, bytecode: str) -> dict[str, float]:
+def timed_command(warehouse: Warehouse, words: str, bytecode: str) -> dict[str, float]:
     """With compiled modules, as after `pip install`, whatever this environment says."""
     line = command("vaultflow", *words.split(), "--project", warehouse.folder)
     env = os.environ | {"PYTHONPYCACHEPREFIX": bytecode, "PYTHONDONTWRITEBYTECODE": ""}
@@ -118,9 +118,9 @@ def _measure(bench: Bench, warehouse: Warehouse, tables: int, bytecode: str) -> 
     for what in ("check, DDL and first publish", "check and unchanged publish"):
         record(action=what, seconds=timed(partial(_publish, warehouse)))
     assert len(list(warehouse.folder.glob("catalog-data/*/*/lineage/*/*/[!_]*"))) == tables
-    _command(warehouse, "check", bytecode)  # Compiles the modules.
+    timed_command(warehouse, "check", bytecode)  # Compiles the modules.
     for words, limit in COMMANDS.items():
-        times = _command(warehouse, words, bytecode)
+        times = timed_command(warehouse, words, bytecode)
         record(action=words, **times, share_of_limit=times["seconds"] / limit)
     assert len(list(warehouse.folder.glob("work/lineage/[db][vm]_*"))) == tables
 

@@ -66,6 +66,8 @@ def test_each_flow_leaves_its_result_as_an_artifact(small):
         (flows.harvest_source_metadata, {}, "harvest", "SUCCESS"),
         (flows.export_lineage, {}, "lineage", "2 tables"),
         (flows.export_architecture, {}, "architecture", "solution.drawio"),
+        (flows.export_docs, {}, "docs", "index.html"),
+        (flows.export_dbt_sources, {}, "dbt-sources", "sources.yml"),
     ):
         flow("all", project, **parameters)
         assert text in shown(kind)

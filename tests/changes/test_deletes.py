@@ -12,6 +12,11 @@ UNDATED = {"operation": "op", "order_by": "seq"}
 POINTERS = (
     "SELECT snapshot_date, {} FROM van_days JOIN hub_van USING (van_hk) WHERE van = 'A' ORDER BY 1"
 )
+LATER_STATUS = """
+tables:
+  hub_van: {kind: hub, keys: van, feeds: vans}
+  sat_van: {kind: satellite, parent: hub_van, feed: vans%s}
+"""
 
 
 def test_operations_write_only_changes_of_status(warehouse):
@@ -33,6 +38,22 @@ def test_snapshots_write_only_changes_of_status(warehouse):
         own.load(*(("U", None, van, "red") for van in vans), on=number)
     expected = [("A", 1, "ACTIVE"), ("A", 3, "DELETED"), ("A", 4, "ACTIVE"), ("B", 1, "ACTIVE")]
     assert own.statuses() == expected
+
+
+def test_a_new_status_table_deletes_the_keys_that_left_before_it(warehouse):
+    def load(number, vans, status=""):
+        warehouse.write("vans.csv", "van,colour\n" + "".join(f"{van},red\n" for van in vans))
+        warehouse.write("vans.dv.yaml", LATER_STATUS % status)
+        warehouse.update("vans.dv.yaml", day(number))
+
+    feed = "source: {kind: csv, file: vans.csv}\nfields: [van, colour]\nfull_snapshot: true\n"
+    warehouse.write("feeds/vans.yaml", feed)
+    load(1, "AB")
+    load(2, "AC", ", status: sts_van")
+    assert warehouse.rows(
+        "SELECT van, s.load_date, record_status "
+        "FROM sts_van s JOIN hub_van USING (van_hk) ORDER BY 1, 2"
+    ) == [("A", day(2), "ACTIVE"), ("B", day(2), "DELETED"), ("C", day(2), "ACTIVE")]
 
 
 def test_an_old_snapshot_deletes_nothing(duck):

@@ -46,6 +46,7 @@ def test_the_shop_loads_what_its_feeds_say(warehouse, monkeypatch):
 
 
 @pytest.mark.usefixtures("prefect_api")
+@pytest.mark.slow
 def test_the_demo_keeps_to_a_new_folder_and_its_suggestions_work(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     mine = tmp_path / "vaultflow-demo" / "mine.txt"

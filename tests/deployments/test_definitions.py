@@ -34,6 +34,8 @@ def test_each_group_and_model_has_a_deployment_that_runs_one_at_a_time(duck):
         "list-catalog-versions/all",
         "export-lineage/all",
         "export-architecture/all",
+        "export-docs/all",
+        "export-dbt-sources/all",
         "data-vault-update/all",
         "business-vault-update/R-D v1.2",
         "dimensional-update/a-sales",

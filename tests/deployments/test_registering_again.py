@@ -6,11 +6,13 @@ import time
 import uuid
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from importlib.metadata import version
 
 import httpx
 import pytest
 from prefect import get_client
 from prefect.client.schemas.actions import DeploymentUpdate, WorkPoolCreate
+from prefect.client.schemas.filters import FlowRunFilter
 from prefect.client.schemas.schedules import CronSchedule
 from prefect.flow_engine import run_flow
 from prefect.settings import PREFECT_API_URL, temporary_settings
@@ -22,14 +24,17 @@ from support.deployed import (
     bring_next_run_forward,
     edit_time_in_ui,
     loaded,
+    next_run,
     two_warehouses,
 )
 from vaultflow.core.formats.project import Project
+from vaultflow.core.model.base import VaultflowError
 from vaultflow.deployments.crashes import end_dead_runs
 from vaultflow.deployments.definitions import project_deployments
+from vaultflow.deployments.overdue import drop_overtaken_runs
 from vaultflow.deployments.registration import register
 from vaultflow.deployments.updates import edits, pause
-from vaultflow.flows import resource_group_update
+from vaultflow.flows import erase_person, resource_group_update
 
 NIGHT, NOON, DUSK = ({"cron": f"0 {hour} 1 1 *"} for hour in (2, 12, 18))
 
@@ -129,7 +134,7 @@ def test_parameters_and_job_variables_keep_their_edits_name_by_name(site):
     assert live.parameters == identity | PRODUCTION | {"variables": variables}
     assert live.job_variables == {"cpu": "4", "image": "edw:1"}
     assert (live.work_queue_name, live.global_concurrency_limit.limit) == ("urgent", 2)
-    assert edits(live) == ["parameter variables", "parameter environments", "job variable image"]
+    assert edits(live) == ["parameter environments", "parameter variables", "job variable image"]
     live = site.register(work_pool=pool, parameters=second, reset=True)
     assert (live.parameters, live.job_variables) == (identity | second, {})
 
@@ -257,8 +262,78 @@ def test_a_plans_limit_is_explained_with_the_option_that_fits_it(site, prefect_a
     with plan_of_two_deployments(prefect_api, [site.group]):
         refused = vaultflow(*deploy)
         assert refused.code == 1
-        assert "accepted 2 of 16 new deployments" in refused.err
+        assert "accepted 2 of 18 new deployments" in refused.err
         assert "maximum number of deployments" in refused.err
         assert refused.err.endswith(f"those that you need: --only {site.name}\n")
         sent = vaultflow(*deploy, "--only", site.name, "--only", "export-lineage/*")
     assert list(json.loads(sent.out)["deployments"]) == [site.name, f"export-lineage/{site.group}"]
+
+
+def test_tags_and_a_description_keep_their_edits(site):
+    group = f"group:{site.group}"
+    live = site.register(parameters=PRODUCTION)
+    assert set(live.tags) == {"vaultflow", "load", group, "env:production"}
+    site.edit(tags=["vaultflow", group, "env:production", "finance"], description="Ours.")
+    live = site.register()
+    assert (set(live.tags), live.description) == ({"vaultflow", group, "finance"}, "Ours.")
+    assert edits(live) == ["description"]
+    live = site.register(reset=True)
+    assert set(live.tags) == {"vaultflow", group, "finance"}
+    assert f"(../../artifacts/key/vaultflow-overview-{site.group})" in live.description
+
+
+@pytest.mark.parametrize("own_words", [None, "Ask finance first."])
+def test_a_deployment_without_a_record_gains_tags_and_loses_only_a_docstring(site, own_words):
+    wanted = site.declare()
+    resource_group_update.to_deployment(
+        site.group, parameters=wanted.parameters, tags=["vaultflow", "ours"], description=own_words
+    ).apply()
+    live = site.register()
+    assert set(live.tags) == {*wanted.tags, "ours"}
+    assert live.description == (own_words or wanted.description)
+
+
+def test_of_the_runs_that_serve_has_missed_only_each_schedules_newest_stays(site):
+    live = site.register(schedules=[NIGHT, NOON])
+    past = {"start_time": "2020-01-01T00:00Z", "end_time": "2022-06-01T00:00Z", "min_runs": 6}
+    site.client.request("POST", f"/deployments/{live.id}/schedule", json=past)
+    by_hand = site.client.create_flow_run_from_deployment(live.id)
+
+    def left(live):
+        drop_overtaken_runs(site.client, live)
+        assert site.client.read_flow_run(by_hand.id)
+        own = FlowRunFilter(
+            deployment_id={"any_": [live.id]}, expected_start_time={"before_": past["end_time"]}
+        )
+        runs = site.client.read_flow_runs(flow_run_filter=own)
+        return sorted(f"{run.expected_start_time:%Y %H}" for run in runs)
+
+    assert left(live) == ["2022 02", "2022 12"]
+    assert left(site.register(schedules=[NIGHT, NOON | {"parameters": PRODUCTION}])) == ["2022 02"]
+    site.client.update_deployment_schedule(live.id, site.schedule(NIGHT).id, active=False)
+    assert left(site.live()) == []
+
+
+def test_registering_the_same_again_keeps_the_run_that_is_about_to_start(site):
+    live = site.register(parameters=PRODUCTION, schedules=[NIGHT])
+    coming = next_run(site.client, live)
+    site.register(parameters=PRODUCTION, schedules=[NIGHT])
+    assert site.client.read_flow_run(coming.id).state.is_scheduled()
+    assert live.version == version("vaultflow")
+
+
+def test_keys_to_erase_are_refused_in_the_file(site):
+    with pytest.raises(VaultflowError, match="would keep them") as refused:
+        site.declare(others={f"erase-person/{site.group}": {"parameters": {"keys": ["C1"]}}})
+    assert "C1" not in str(refused.value)
+
+
+def test_an_erasure_that_fails_at_once_leaves_no_key_in_prefect(site):
+    site.declare()
+    (wanted,) = (d for d in project_deployments(Project(site.folder)) if "erase" in d.full_name)
+    (live,) = register(site.client, [wanted]).values()
+    given = {"hub": "hub_c", "keys": ["C1"], "settings": "absent"}
+    run = site.client.create_flow_run_from_deployment(live.id, parameters=given)
+    state = run_flow(erase_person, flow_run=run, parameters=run.parameters, return_type="state")
+    assert "block 'absent'" in state.message
+    assert site.client.read_flow_run(run.id).parameters["keys"] == ["**********"]

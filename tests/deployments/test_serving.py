@@ -20,6 +20,10 @@ from support.deployed import (
     two_warehouses,
 )
 from support.runs import artifacts, eventually, last_run
+from vaultflow.core.formats.project import Project
+from vaultflow.deployments.definitions import project_deployments
+from vaultflow.deployments.registration import register
+from vaultflow.deployments.updates import pause
 
 pytestmark = [pytest.mark.usefixtures("prefect_api"), pytest.mark.slow]
 
@@ -42,7 +46,7 @@ def serving(*options):
 
 
 def watch(deployment):
-    words = "deployment", "run", deployment, "--watch", "--watch-timeout=240"
+    words = "deployment", "run", deployment, "--watch", "--watch-interval=1", "--watch-timeout=240"
     return finished(command("prefect", *words))
 
 
@@ -74,7 +78,7 @@ def test_a_schedule_fires_with_its_parameters(warehouse_on, name):
     project = stock(warehouse, name)
     schedule = {"interval": 5, "parameters": {"selected_table_names": ["hub_c"]}}
     warehouse.options(deployments={f"data-vault-update/{name}": {"schedules": [schedule]}})
-    with serving(project):
+    with serving(project, "--only=data-vault-update/*"):
         eventually(
             lambda: "hub_c" in warehouse.tables() and warehouse.rows("SELECT * FROM hub_c"),
             seconds=240,
@@ -84,7 +88,7 @@ def test_a_schedule_fires_with_its_parameters(warehouse_on, name):
 
 def test_a_worker_runs_what_was_sent_to_its_pool(duck, name):
     project, deployment = stock(duck, name), f"resource-group-update/{name}"
-    deploy = "deploy", project, "--work-pool", name
+    deploy = "deploy", project, "--work-pool", name, "--only", deployment
     assert f"has no work pool '{name}'" in vaultflow(*deploy).err
     template = ProcessWorker.get_default_base_job_template()
     with get_client(sync_client=True) as client:
@@ -98,9 +102,11 @@ def test_a_worker_runs_what_was_sent_to_its_pool(duck, name):
         assert vaultflow(*deploy, "--replace").code == 0
         found = client.read_deployment_by_name(deployment)
         assert found.schedules == []
-        run = client.create_flow_run_from_deployment(found.id)
+        run = client.create_flow_run_from_deployment(found.id, name="Practical-Alabai")
         worker = finished(command("prefect", "worker", "start", "--pool", name, "--run-once"))
         assert client.read_flow_run(run.id).state_name == "Completed", worker
+        # The run form makes up such names.
+        assert client.read_flow_run(run.id).name.startswith(f"{name} 20")
     assert duck.value("SELECT count(*) FROM sat") == 2
 
 
@@ -109,27 +115,19 @@ def test_a_schedule_edited_in_the_ui_outlasts_a_restart_and_loads_its_warehouse(
     two_warehouses(folder, name, parameters=PRODUCTION, schedules=[{"cron": "30 2 1 1 *"}])
     options = f"--project={folder}", f"--only={deployment}"
     with get_client(sync_client=True) as client:
-        with serving(*options):
-            live = client.read_deployment_by_name(deployment)
-            edit_time_in_ui(client, live, live.schedules[0], "45 3 1 1 *")
+        (live,) = register(client, project_deployments(Project(folder))[:1]).values()
+        edit_time_in_ui(client, live, live.schedules[0], "45 3 1 1 *")
+        pause(client, live)  # As an earlier `serve` has left it.
         with serving(*options):
             (schedule,) = client.read_deployment(live.id).schedules
             assert (schedule.schedule.cron, schedule.active) == ("45 3 1 1 *", True)
             run = bring_next_run_forward(client, live)
             assert run.parameters["environments"] is None
             eventually(lambda: client.read_flow_run(run.id).state.is_final(), seconds=240)
-        assert client.read_flow_run(run.id).state_name == "Completed"
-        assert client.read_flow_run(run.id).parameters["environments"] == ["production"]
+        run = client.read_flow_run(run.id)
+        assert (run.state_name, run.parameters["environments"]) == ("Completed", ["production"])
+        assert run.name.startswith(f"{name} (production) 20")
     assert loaded(folder) == {"production": [("C1",)]}
-
-
-def test_a_serve_that_is_stopped_at_once_pauses_its_schedules(tmp_path, name):
-    deployment = f"resource-group-update/{name}"
-    two_warehouses(tmp_path, name, schedules=[{"cron": "30 2 1 1 *"}])
-    with serving(f"--project={tmp_path}", f"--only={deployment}"):
-        pass
-    with get_client(sync_client=True) as client:
-        assert client.read_deployment_by_name(deployment).paused
 
 
 def test_a_retry_stays_in_its_warehouse_when_the_deployment_has_moved(tmp_path, name):

@@ -44,7 +44,6 @@ class Shop:
 
     def __init__(self, warehouse, feeds, tables, output=YAML, more="", variables=None, **feed_keys):
         self.warehouse, self.feeds, self.variables = warehouse, feeds, variables or {}
-        warehouse.stays_open = True
         warehouse.options(groups={"all": "models/*"})
         for name, fields in feeds.items():
             typed = {n: kind or "string" for n, _, kind in self._fields(fields)}

@@ -72,6 +72,7 @@ def contents(warehouse):
         pytest.param("trino", (1,), id="first_month"),
     ],
 )
+@pytest.mark.slow
 def test_the_demo_gives_the_tables_that_it_gives_on_duckdb(
     warehouse_on, engine, waves, tmp_path, monkeypatch
 ):

@@ -1,5 +1,6 @@
 """The diagrams hold the graph, and can be read."""
 
+import re
 from itertools import combinations
 
 from hypothesis import given
@@ -7,7 +8,12 @@ from hypothesis import strategies as st
 from lxml import etree
 
 from support.commands import vaultflow
+from vaultflow.core.export import diagrams
+from vaultflow.core.export.architecture import export_architecture
 from vaultflow.core.export.diagrams import Box, Diagram, drawio, mermaid
+from vaultflow.core.export.lineage import export_lineage
+from vaultflow.core.model.settings import Settings
+from vaultflow.core.run.state import Request, started
 
 
 def drawn(content):
@@ -33,6 +39,18 @@ def test_the_demo_is_drawn_from_left_to_right(demo):
     assert {("orders", "hub_order"), ("sales_lines", "fact_sales")} <= found["data-inventory"][1]
     assert ("hub_order", "lnk_order_line") in found["data-vault"][1]
     assert '["fact_sales<br>(fact)"]' in (folder / "architecture.md").read_text()
+
+
+def test_the_artifacts_hold_the_diagrams_that_mermaid_can_draw(demo, monkeypatch):
+    def titles(action):
+        with started(Request(project=str(demo)), Settings(), {}, writes=False) as run:
+            return re.findall(r"## (.*)\n\n```mermaid\nflowchart", action(run).markdown())
+
+    assert titles(export_architecture)[:3] == ["Solution", "Data inventory", "Data Vault"]
+    assert titles(export_lineage) == ["Data inventory"]
+    monkeypatch.setattr(diagrams, "_MERMAID_ARROWS", 20)
+    assert titles(export_architecture)[:2] == ["Solution", "Data Vault"]
+    assert titles(export_lineage) == ["Solution"]
 
 
 @given(st.lists(st.tuples(st.integers(0, 12), st.integers(0, 12)), min_size=1, max_size=40))

@@ -210,6 +210,7 @@ def test_every_table_is_old_or_new_and_a_rerun_finishes(
     print(f"{engine}, {fault}: {TRIES} faults, of which {stopped} stopped the run")
 
 
+@pytest.mark.slow
 def test_a_reader_never_sees_a_table_empty_or_half_built(warehouse, monkeypatch):
     open_shop(warehouse, monkeypatch).update("shop", deliver(warehouse, 1, customers=2000))
     names = ["customer_history", "dim_customer", "fact_sales", "sat_customer"]

@@ -32,6 +32,7 @@ def shop(warehouse, *rows):
     return {"project": str(warehouse.folder), "load_date": day(1)}
 
 
+@pytest.mark.slow
 def test_feeds_and_partitions_run_on_a_dask_cluster(warehouse_on):
     from distributed import Client, LocalCluster
 

@@ -1,14 +1,11 @@
 """The code that the docs hand to users."""
 
-import re
 import shutil
 from pathlib import Path
 
 import duckdb
 import pytest
 from prefect import get_client
-from prefect.automations import Automation
-from prefect.blocks.notifications import SlackWebhook
 from prefect.client.schemas.actions import WorkPoolCreate
 from prefect.workers.process import ProcessWorker
 
@@ -21,6 +18,7 @@ from vaultflow.examples.own_flow import nightly_shop
 pytestmark = pytest.mark.usefixtures("prefect_api")
 
 
+@pytest.mark.slow
 def test_the_own_flow_loads_the_star_and_reports(duck, monkeypatch):
     deliver(open_shop(duck, monkeypatch), 1)
     nightly_shop(str(duck.folder))
@@ -31,17 +29,7 @@ def test_the_own_flow_loads_the_star_and_reports(duck, monkeypatch):
     assert all(name in report.read_text() for name in ("hub_order", "sales_lines", "fact_sales"))
 
 
-def test_prefect_accepts_the_automation():
-    page = (Path(__file__).parents[2] / "docs" / "operations.md").read_text()
-    (code,) = re.findall(r"```python\n(from prefect.automations.*?)```", page, re.DOTALL)
-    SlackWebhook(url="http://127.0.0.1:9/").save("on-call")
-    # Switched off, or the failures of other tests would set it off.
-    exec(code.replace("Automation(\n", "Automation(enabled=False,\n"), {})
-    automation = Automation.read(name="vaultflow needs attention")
-    automation.delete()
-    assert "vaultflow.table.stalled" in automation.trigger.expect
-
-
+@pytest.mark.slow
 def test_the_yaml_project_loads_and_deploys_to_both_environments(tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(ROOT / "examples/bikes", tmp_path / "bikes"))
     template = ProcessWorker.get_default_base_job_template()

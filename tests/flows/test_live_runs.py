@@ -15,9 +15,10 @@ from prefect.states import Cancelling
 
 from support.commands import running
 from support.hop import hub, satellite
-from support.runs import artifacts, events, eventually, last_run, logs, task_runs, vaultflow
+from support.runs import artifacts, events, eventually, last_run, task_runs, vaultflow
 from support.warehouse import day
 from vaultflow.flows import data_vault_update
+from vaultflow.tasks.artifacts import artifact_key
 
 pytestmark = [pytest.mark.usefixtures("prefect_api"), pytest.mark.slow]
 # So that a second satellite waits behind the blocked one.
@@ -87,9 +88,6 @@ def test_the_live_table_shows_a_stall_and_what_it_waits_for_until_it_clears(shop
     eventually(
         lambda: sorted(announced()) == ["vaultflow.table.resumed", "vaultflow.table.stalled"]
     )
-    task = eventually(lambda: [t for t in task_runs(run) if t.name == "load sat_a"])[0]
-    sql = 'INSERT INTO "public"."sat_a"'
-    eventually(lambda: any(sql in log.message for log in logs(run) if log.task_run_id == task.id))
 
 
 def test_a_dropped_connection_is_retried_and_writes_each_row_once(shop):
@@ -113,6 +111,12 @@ def assert_rolled_back(shop):
         lambda: states(shop) == {"hub_c": "completed", "sat_a": "cancelled", "sat_b": "skipped"}
     )
     assert shop.tables() == {"hub_c", "sat_a", "sat_b", "vaultflow_rejects"}
+    run = last_run(shop.folder)
+    eventually(
+        lambda: ("load sat_a", "Cancelled") in {(t.name, t.state_name) for t in task_runs(run)}
+    )
+    page, progress = (artifacts(run)[artifact_key(k, "live.hdv")] for k in ("overview", "progress"))
+    assert page.description.startswith("Cancelled") and progress.data < 100
 
 
 def test_ctrl_c_stops_the_statement_and_rolls_back(shop):

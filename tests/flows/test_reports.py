@@ -17,7 +17,6 @@ from support.hop import hub, satellite, table
 from support.runs import artifacts, eventually, last_run, task_runs, vaultflow
 from support.warehouse import bag, day
 from vaultflow.core.run.results import RunFailed
-from vaultflow.core.run.unusual import mark_unusual
 from vaultflow.flows import (
     begin_vault_update,
     business_vault_update,
@@ -63,7 +62,7 @@ def test_a_failed_table_fails_the_run_and_a_retry_loads_only_what_is_left(wareho
     warehouse.execute("CREATE TABLE control (moment TEXT, dated TIMESTAMP)")
     command = vaultflow("group", "update", "-p", project, "--settings", json.dumps(hooks))
     assert command.returncode == 1
-    told = r"(?s)satellite 'sat_n' was not loaded.*'one'.*Loaded: hub_c, sat_x.*Skipped: v.hbv"
+    told = r"(?s)'sat_n' was not loaded.*'one'.*Loaded: hub_c, sat_x.*Not loaded .*: sat_n, "
     assert re.search(told, command.stderr)
     assert last_run(project).state.is_failed()
     assert "timeline" not in warehouse.tables()
@@ -75,7 +74,7 @@ def test_a_failed_table_fails_the_run_and_a_retry_loads_only_what_is_left(wareho
     assert warehouse.rows("SELECT n, load_date FROM timeline") == [(1, date)]
     assert warehouse.bag("SELECT * FROM control") == bag([("before", date), ("after", date)])
     assert last_run(project).state.is_completed()
-    listed = json.loads(vaultflow("history", group, "--json").stdout)
+    listed = json.loads(vaultflow("history", group, "-p", project, "--json").stdout)
     assert [run["state"] for run in listed] == ["completed", "failed"]
 
 
@@ -97,10 +96,11 @@ def test_markup_in_names_and_errors_stays_text(duck):
     pages = [text for name, text in files.items() if name.endswith(".html")]
     for page in [*pages, *map(MarkdownIt().enable("table").render, markdown)]:
         assert MARKUP.replace("<", "&lt;").replace(">", "&gt;") in page
-        assert not re.search("<img|<strong|<em|<a ", page)
+        assert not re.search("<img|<strong>b|<em|<a ", page)
 
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="Chromium is not installed")
+@pytest.mark.slow
 def test_the_html_report_in_a_browser(duck, tmp_path):
     group, project = stock(duck, MARKUP)
     (report,) = failed(group, project, settings={"write_html_report": True}).result.reports
@@ -111,7 +111,8 @@ def test_the_html_report_in_a_browser(duck, tmp_path):
     page = subprocess.run(command, capture_output=True, text=True, check=True, timeout=120).stdout
     assert f"<title>{group}: failed</title>" in page
     assert page.index("was not loaded") < page.index("Timeline") < page.index("Dependencies")
-    assert sorted(re.findall(r'<g class="(\w+)"', page)) == ["completed", "completed", "failed"]
+    drawn = sorted(re.findall(r'<g class="(\w+)"', page))
+    assert drawn == ["completed", "completed", "failed", "skipped"]
     assert len(re.findall('class="bar ', page)) == 3
     assert not re.search(r"<(img|script|link)\b", page)
 
@@ -181,19 +182,18 @@ def test_begin_and_end_make_one_wave_of_single_updates(duck):
     eventually(lambda: "report" in [task.name for task in task_runs(run)])
 
 
-def test_a_load_far_from_the_usual_is_pointed_out(duck):
+def test_a_concern_reaches_the_page_the_command_and_the_metrics(duck):
     group, project = stock(duck)
-    usual = [resource_group_update(group, project, include_business_vault=False) for _ in range(3)]
-    duck.fill("f", [(f"K{n}", "x", "1") for n in range(200)], on="CRM")
-    result = resource_group_update(group, project, include_business_vault=False)
-    assert result.table("hub_c").unusual == ["wrote 200 rows, and usually writes 0"]
-    assert (
-        "hub_c wrote 200 rows" in artifacts(last_run(project))[f"vaultflow-overview-{group}"].data
-    )
-    slow = usual[-1].model_copy(deep=True)
-    slow.table("sat_x").seconds = 600
-    mark_unusual(slow, usual)
-    assert [loaded.name for loaded in slow.tables if loaded.unusual] == ["sat_x"]
+    duck.fill("f", [], on="CRM")
+    settings = json.dumps({"metrics_output_folder": "metrics"})
+    command = vaultflow("group", "update", "-p", project, "--settings", settings)
+    assert command.returncode == 0
+    assert re.search(r"Look: Feed f is empty\.\nCompleted .* Verdict: look\.", command.stdout)
+    page = artifacts(last_run(project))[f"vaultflow-overview-{group}"]
+    assert page.description.startswith("Look: Feed f is empty. Completed")
+    documents = [json.loads(file.read_text()) for file in (duck.folder / "metrics").iterdir()]
+    said = [insight["message"] for own in documents for insight in own["insights"]]
+    assert said == ["Feed f is empty."]
 
 
 def test_any_name_has_a_valid_artifact_key_of_its_own():

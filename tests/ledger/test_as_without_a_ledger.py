@@ -87,6 +87,7 @@ class Story:
     def kill(self, table):
         own = self.warehouse
         arguments = own.folder, own.urls, GROUP, self._next_run(), table
+        own.close()
         process = PROCESSES.Process(target=load_and_die, args=arguments)
         process.start()
         process.join()

@@ -25,6 +25,7 @@ def test_a_killed_run_is_not_running_and_is_retried_without_its_flow_run(warehou
     open_club(warehouse).update(GROUP, day(1))
     deliver_members(warehouse, {1: "Namur", 3: "Mons"})
     arguments = warehouse.folder, warehouse.urls, GROUP, day(2), "member_history"
+    warehouse.close()
     process = PROCESSES.Process(target=load_and_die, args=arguments)
     process.start()
     process.join()

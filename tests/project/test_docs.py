@@ -3,18 +3,16 @@
 import re
 import runpy
 import shutil
+from functools import cache
 
-import duckdb
 import pytest
 
-from support.manual import ROOT, blocks, commands, follow
+from support.manual import PAGES, ROOT, blocks, commands, examples, follow_example
 from vaultflow.cli.main import _app
 from vaultflow.core.convert.workflows import hop_option
 from vaultflow.core.formats.project import Project
 from vaultflow.core.model.settings import Settings
 from vaultflow.deployments.definitions import project_deployments
-
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
 def test_the_references_are_those_of_the_models():
@@ -27,10 +25,33 @@ def test_the_support_table_is_that_of_the_marks():
     assert tool["PAGE"].read_text() == tool["page"](), "Run `make references`."
 
 
-def test_every_link_leads_to_a_file():
-    for page in PAGES:
-        for target in re.findall(r"\]\(([\w./-]+)(?:#[\w-]+)?\)", page.read_text()):
-            assert (page.parent / target).exists(), f"{page.name}: {target}"
+@pytest.mark.parametrize("page", ["yaml-reference.md", "settings.md"])
+def test_every_key_of_a_reference_has_a_meaning(page):
+    rows = re.findall(r"^\| `(\w+)` \|.* \| (.*) \|$", (ROOT / "docs" / page).read_text(), re.M)
+    assert len(rows) > 30
+    lacking = [key for key, meaning in rows if not meaning.endswith(".")]
+    assert not lacking, "Give each a docstring in core/model, and run `make references`."
+
+
+def prose(page):
+    return re.sub(r"^ *```.*?```", "", page.read_text(), flags=re.M | re.S)
+
+
+@cache
+def anchors(page):
+    """As GitHub makes them of the headings."""
+    headings = re.findall(r"^#+ (.*)", prose(page), re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def test_every_link_leads_to_a_file_and_a_heading():
+    broken = []
+    for page in [*PAGES, ROOT / "CHANGELOG.md", *ROOT.glob("examples/*/README.md")]:
+        for path, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", prose(page)):
+            target = (page.parent / path).resolve() if path else page
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append(f"{page.relative_to(ROOT)}: {path}#{anchor}")
+    assert not broken, "\n".join(broken)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -50,18 +71,8 @@ def test_hops_options_are_listed_with_their_settings():
 
 def test_the_tutorial_gives_the_rows_that_it_shows(tmp_path, monkeypatch, prefect_api):
     shutil.copytree(ROOT / "examples/bikes", tmp_path / "examples/bikes")
-    monkeypatch.chdir(tmp_path)
-    *steps, last = commands("docs/tutorial.md")
-    for words in steps:
-        follow(words, monkeypatch)
-    page = (ROOT / "docs/tutorial.md").read_text()
-    shown = re.findall(r"```sql\n(.*?)```\n\n.*?\n.*?\n((?:\|[^\n]*\n)+)", page, re.DOTALL)
-    assert len(shown) == 2
-    with duckdb.connect("warehouse.duckdb") as warehouse:
-        for query, table in shown:
-            rows = [" | ".join(map(str, row)) for row in warehouse.sql(query).fetchall()]
-            assert [f"| {row} |" for row in rows] == table.splitlines()
-    assert last == ["vaultflow", "serve"]
+    (tutorial,) = examples(ROOT / "docs/tutorial.md")
+    follow_example(tutorial, tmp_path, monkeypatch)
     (scheduled,) = (own for own in project_deployments(Project()) if own.schedules)
     assert scheduled.full_name == "resource-group-update/rides"
 

@@ -180,7 +180,7 @@ def test_the_command_and_an_update_tell_of_their_tests(duck):
     assert told(duck.folder)[1]["event"] == "vaultflow.tests.warned"
     run = last_run(duck.folder)
     overview = artifacts(run)[artifact_key("overview", MODEL)].data
-    assert "| 1 | 3 | 6 | 8 | 1 |" in overview and "Tests that did not pass" in overview
+    assert "| feed people | " in overview and "Tests that did not pass" in overview
     eventually(lambda: "vaultflow.test" in {task.task_key for task in task_runs(run)})
 
     for words in ([MODEL], ["--feed=people"], ["-t", "people"]):

@@ -10,9 +10,10 @@ from support.commands import vaultflow
 from support.repairs import undo
 from support.small_vault import MODEL, as_written, small_vault, values
 from support.warehouse import day
+from vaultflow.core.ledger.store import Ledger
 from vaultflow.core.model.base import VaultflowError
 from vaultflow.core.repair.undo.computing import compute_again
-from vaultflow.core.run import state
+from vaultflow.core.run import positions, state
 from vaultflow.core.run.entries import Entry
 
 pytestmark = pytest.mark.skipping
@@ -294,6 +295,107 @@ def test_the_ledger_keeps_a_later_load_of_which_nothing_is_kept(duck):
     assert duck.value(f"SELECT COUNT(*) FROM vaultflow_loads WHERE run_id = '{later.id}'") == 1
 
 
+def test_the_copy_of_a_feed_that_a_killed_load_has_left_goes(duck):
+    load(small(duck), 1, (1, "a"))
+    duck.execute("CREATE TABLE vaultflow_work_0_feed_t AS SELECT * FROM src")
+    undo(duck, confirm=False)
+    assert "vaultflow_work_0_feed_t" in duck.tables()
+    undo(duck)
+    assert "vaultflow_work_0_feed_t" not in duck.tables()
+
+
+def with_a_view(warehouse, value):
+    tables = {
+        "shown": {"sql": f"SELECT {value} AS v FROM {{{{ ref('sat_t') }}}}"},
+        "s": {"materialization": "table", "sql": "SELECT v FROM {{ ref('shown') }}"},
+    }
+    warehouse.write("b.bv.yaml", json.dumps({"vault": MODEL, "tables": tables}))
+    warehouse.options(groups={"all": [MODEL, "b.bv.yaml"]})
+
+
+@pytest.mark.slow
+def test_a_table_is_computed_through_its_views_as_they_were(warehouse):
+    with_a_view(small(warehouse), "v")
+    load(warehouse, 1, (1, "a"))
+    load(warehouse, 2, (1, "b"))
+    with_a_view(warehouse, "UPPER(v)")
+    load(warehouse, 3, (1, "c"))
+    undo(warehouse)
+    with_a_view(warehouse, "v")
+    undo(warehouse)
+    assert warehouse.rows("SELECT v FROM s") == [("a",)]
+
+
+@pytest.mark.parametrize("engine", ["duckdb", pytest.param("mariadb", marks=pytest.mark.slow)])
+def test_another_programs_later_version_is_noticed_without_a_stamp(
+    warehouse_on, monkeypatch, engine
+):
+    monkeypatch.setattr(positions, "_ALWAYS_SCANNED_ROWS", 0)
+    monkeypatch.setattr(positions, "_SCANNED_PER_HANDLED_ROW", 0)
+    warehouse = small(warehouse_on(engine))
+    load(warehouse, 1, (1, "a"))
+    load(warehouse, 2, (1, "b"))
+    (warning,) = undo(warehouse, confirm=False).warnings
+    assert "No stamp" in warning and "sat_t" in warning
+    warehouse.execute(
+        """INSERT INTO sat_t (t_hk, record_source, load_date, v)
+        SELECT t_hk, 'theirs', TIMESTAMP '2024-01-03 00:00:00', 'c' FROM sat_t WHERE v = 'b'"""
+    )
+    with pytest.raises(VaultflowError, match=r"sat_t: .* rows of a later load date"):
+        undo(warehouse)
+    assert values(warehouse) == ["a", "b", "c"]
+
+
+@pytest.mark.slow
+def test_old_rows_do_not_come_back_without_a_column_that_was_renamed(duck):
+    small(duck).write(MODEL, "tables: {r: {kind: reference, keys: id, feeds: t, attributes: [v]}}")
+    load(duck, 1, (1, "a"))
+    load(duck, 2, (1, "b"))
+    duck.execute("ALTER TABLE r RENAME v TO w")
+    with pytest.raises(VaultflowError, match=r"main\.r: it no longer has 'v'"):
+        undo(duck)
+    duck.execute("ALTER TABLE r RENAME w TO v")
+    undo(duck)
+    assert duck.rows("SELECT v FROM r") == [("a",)]
+
+
+@pytest.mark.parametrize("engine", ["trino"])
+def test_a_load_or_undo_that_stops_between_a_table_and_the_ledger(warehouse_on, engine):
+    warehouse = small(warehouse_on(engine))
+    load(warehouse, 1, (1, "a"))
+    before = warehouse.value("SELECT snapshot_id FROM \"sat_t$refs\" WHERE name = 'main'")
+    record, forget = Entry.record, Ledger.forget
+
+    def unrecorded(entry, outcome):
+        if entry.script.table == "sat_t":
+            raise VaultflowError("the ledger is out of reach")
+        record(entry, outcome)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Entry, "record", unrecorded)
+        warehouse.fill("src", [(1, "b")])
+        warehouse.refused("all", day(2), match="out of reach")
+    with pytest.raises(VaultflowError, match=r"sat_t: run \w+ may have written to it"):
+        undo(warehouse)
+    schema = warehouse.schema()
+    as_written(warehouse, f"CALL system.rollback_to_snapshot('{schema}', 'sat_t', {before})")
+    undo(warehouse)
+    load(warehouse, 2, (1, "c"))
+
+    def unforgotten(ledger, session, loads):
+        if any(own.kept for own in loads):
+            raise KeyboardInterrupt
+        forget(ledger, session, loads)
+
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Ledger, "forget", unforgotten)
+        undo(warehouse)
+    undo(warehouse)
+    assert values(warehouse) == ["a"]
+    undo(warehouse)
+    assert values(warehouse) == []
+
+
 @pytest.mark.usefixtures("prefect_api")
 def test_the_command_and_the_flow_change_nothing_unconfirmed(duck):
     from vaultflow.flows import undo_load
@@ -308,4 +410,4 @@ def test_the_command_and_the_flow_change_nothing_unconfirmed(duck):
     assert values(duck) == ["a"]
     assert vaultflow("undo", "--yes", "--project", project).code == 0
     assert values(duck) == []
-    assert vaultflow("history", "--project", project).out.count("undone") == 2
+    assert vaultflow("history", "--project", project).out.count("undone  undone") == 2

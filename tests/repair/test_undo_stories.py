@@ -12,7 +12,7 @@ from support.repairs import undo, undo_and_die
 pytestmark = [pytest.mark.skipping, pytest.mark.slow]
 
 STORIES = int(os.environ.get("VAULTFLOW_TEST_STORIES", "1"))
-KILLED_AT = ["sat_person", "lnk_visit", "history", "dim_person", "fact_grown"]
+KILLED_AT = ["sat_person", "lnk_made", "history", "dim_person", "fact_grown"]
 
 
 class Story:
@@ -27,6 +27,7 @@ class Story:
 
     def _in_a_process(self, function, *arguments):
         own = self.warehouse
+        own.close()
         process = PROCESSES.Process(target=function, args=(own.folder, own.urls, *arguments))
         process.start()
         process.join()

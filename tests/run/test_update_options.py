@@ -42,9 +42,10 @@ def test_a_failed_table_stops_later_models_and_keeps_its_sql(shop):
         "all",
         settings=staging,
         variables={"DIR": "sql"},
-        match=r"(?s)^\S+v.hdv:\d+: satellite 'sat_n' was not loaded.*Loaded: .*Skipped: w.hdv",
+        match=r"(?s)^\S+v.hdv:\d+: satellite 'sat_n' was not loaded.*\(2 of 4\): sat_n, hub_w",
     )
-    assert states(result) == {"hub_c": "completed", "sat_x": "completed", "sat_n": "failed"}
+    loaded = dict.fromkeys(("hub_c", "sat_x"), "completed")
+    assert states(result) == loaded | {"sat_n": "failed", "hub_w": "skipped"}
     folder = Path(result.staging_folder)
     assert (folder.parent, folder.stat().st_mode & 0o077) == (shop.folder / "sql", 0)
     (staged,) = folder.glob("*/*sat_n.sql")
@@ -56,7 +57,7 @@ def test_the_readers_of_a_failed_table_are_skipped(shop):
     shop.model(
         "v.hdv", hub("hub_c", ["id:Integer"], ["f"]), satellite("sat_x", "hub_c", "f", ["x"])
     )
-    result = shop.refused("v.hdv", match="Skipped: sat_x")
+    result = shop.refused("v.hdv", match=r"Not loaded \(2 of 2\): hub_c, sat_x")
     assert states(result) == {"hub_c": "failed", "sat_x": "skipped"}
 
 

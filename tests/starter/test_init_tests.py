@@ -102,4 +102,4 @@ def test_declared_references_are_tested_where_they_hold_and_make_no_cycle(wareho
     assert drafted(warehouse, "unused") == []
     assert drafted(warehouse, "job_queue") == [{"not_null": ["id", "cost"]}, {"unique": ["id"]}]
     warehouse.execute("DELETE FROM sales WHERE id > 1", on="CRM")
-    assert warnings(warehouse, 1, caplog) == ""
+    assert warnings(warehouse, 1, caplog) == "Feed unused is empty."

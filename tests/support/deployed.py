@@ -50,8 +50,8 @@ def edit_time_in_ui(client, deployment, schedule, cron):
     client.request("PATCH", f"/deployments/{deployment.id}/schedules/{schedule.id}", json=request)
 
 
-def bring_next_run_forward(client, deployment):
-    """The run that Prefect's scheduler makes, due now."""
+def next_run(client, deployment):
+    """As Prefect's scheduler makes it."""
     one_run = {"max_runs": 1, "end_time": "2099-01-01T00:00Z"}
     client.request("POST", f"/deployments/{deployment.id}/schedule", json=one_run)
     waiting = filters.FlowRunFilter(
@@ -59,5 +59,10 @@ def bring_next_run_forward(client, deployment):
     )
     first = FlowRunSort.NEXT_SCHEDULED_START_TIME_ASC
     (run,) = client.read_flow_runs(flow_run_filter=waiting, sort=first, limit=1)
+    return run
+
+
+def bring_next_run_forward(client, deployment):
+    run = next_run(client, deployment)
     client.set_flow_run_state(run.id, Scheduled(), force=True)
     return run

@@ -141,6 +141,7 @@ MARTS = {
         "keys": ["dim_now", "dim_hybrid"],
     },
 }
+# Trino refuses identity maps and the write mode `append`.
 NOT_ON_TRINO = ("who", "fact_added")
 # A test that fails a table of each layer, after others have loaded.
 FAILING = {"dv": "sat_visit", "bv": "trips", "dm": "fact_merged"}
@@ -185,6 +186,8 @@ class EveryKind:
             )
             for n in [1, *draw.sample(range(2, 6), 3)]
         ]
+        # A night on which most have no town would fail ref_town, for its share of rejects.
+        people[:2] = [(n, town or "Ghent", *rest) for n, town, *rest in people[:2]]
         self.warehouse.fill("src", people)
         # The minute makes each time one that no other night has.
         visits = [

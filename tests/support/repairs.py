@@ -1,4 +1,4 @@
-"""Running an undo without Prefect, also in a process that is killed on its way."""
+"""Running a repair without Prefect, and an undo in a process that is killed on its way."""
 
 import itertools
 import logging
@@ -11,14 +11,18 @@ from vaultflow.core.repair.undo.undoing import undo as undo_loads
 from vaultflow.core.run.state import Request, started
 
 
+def act_on(warehouse, group, action, **parameters):
+    return _act(warehouse.folder, group, action, {}, **parameters)
+
+
 def undo(warehouse, group=None, *, settings=None, confirm=True, **parameters):
-    return _undo(warehouse.folder, group, settings or {}, confirm=confirm, **parameters)
+    return _act(warehouse.folder, group, undo_loads, settings or {}, confirm=confirm, **parameters)
 
 
-def _undo(folder, group, settings, **parameters):
+def _act(folder, group, action, settings, **parameters):
     request = Request(project=str(folder), group=group)
     with started(request, Settings(**settings), {}, writes=False) as run:
-        return undo_loads(run, **parameters)
+        return action(run, **parameters)
 
 
 def undo_and_die(folder, urls, statement):
@@ -33,4 +37,4 @@ def undo_and_die(folder, urls, statement):
         advance(session)
 
     Session.advance = counted
-    _undo(folder, None, {}, confirm=True)
+    _act(folder, None, undo_loads, {}, confirm=True)

@@ -142,6 +142,7 @@ AFTER_DAY_3 = {
 
 
 @pytest.mark.parametrize("engine", ["duckdb", "postgresql", "mariadb"])
+@pytest.mark.slow
 def test_the_warehouse_is_left_as_it_is_and_then_continued(warehouse_on, prefect_api, engine):
     db = upgraded(restored(warehouse_on(engine)))
     before = contents(db, db.tables() - BOOKKEEPING)

@@ -1,0 +1,142 @@
+"""What an erasure cannot reach, and lists."""
+
+import pytest
+
+from support.personal import (
+    GROUP,
+    PEOPLE_VAULT,
+    erased,
+    load,
+    open_shop,
+    tables_with,
+)
+from support.warehouse import bag, day
+from vaultflow.core.model.base import VaultflowError
+
+CONTACTS = """source: {kind: csv, file: contacts.csv}
+fields:
+  person: string
+  town: {type: string, personal: true}
+  note: {type: string, personal: true}
+  age: {type: integer, personal: true}
+"""
+CONTACTS_MART = """tables:
+  dim_town: {kind: dimension, source: {record: contacts}, natural_keys: town}
+  fact_call:
+    {kind: fact, source: {record: contacts}, grain: One call, write_mode: replace,
+     roles: [dim_town], degenerates: [town, note], measures: age}
+"""
+
+
+@pytest.mark.skipping
+def test_a_mart_keeps_its_keys_and_masks_by_a_key_that_it_does_not_store(duck):
+    open_shop(duck, dv=PEOPLE_VAULT, dm=CONTACTS_MART)
+    duck.write("feeds/contacts.yaml", CONTACTS)
+    duck.write("contacts.csv", "person,town,age,note\np1,Rome,1,secret\np2,Bern,2,hello\n")
+    places = {own.place for own in erased(duck, "p1", ahead=True).unreached}
+    assert "dim_town.town" in places and "fact_call.town" in " ".join(places)
+    load(duck, 1, "")
+    assert duck.bag("SELECT town, note FROM fact_call") == bag([("Rome", None), ("Bern", "hello")])
+    assert "dim_town" in tables_with(duck, "rome")
+    (warning,) = erased(duck, "p1", confirm=False).warnings
+    assert warning.endswith("their totals lose the erased rows: age")
+
+
+STAFF = """source: {connection: Vault, table: staff}
+timestamp: changed
+incremental: {cursor: changed}
+fields:
+  land: string
+  number: integer
+  boss: integer
+  name: {type: string, personal: true}
+  phone: {type: string, personal: true}
+  changed: timestamp
+"""
+STAFF_VAULT = """settings: {hashing: {encoding: binary, casing: none, trim: false}}
+tables:
+  hub_staff:
+    {kind: hub, keys: {code: {composite: true, fields: [land, number]}}, feeds: staff}
+  sat_staff:
+    kind: satellite
+    parent: hub_staff
+    feed: staff
+    attributes: {boss: {}, name: {}, phone: {tracked: false}}
+"""
+STAFF_BUSINESS = """vault: shop.dv.yaml
+tables:
+  by_code:
+    materialization: table
+    sql: SELECT code, name FROM {{ ref('hub_staff') }} JOIN {{ ref('sat_staff') }} USING (staff_hk)
+  as_text:
+    materialization: table
+    sql: SELECT staff_hk, CAST(s AS TEXT) AS whole FROM {{ ref('sat_staff') }} s
+  unnamed:
+    materialization: table
+    sql: SELECT staff_hk, UPPER(name) FROM {{ ref('sat_staff') }}
+  neighbours:
+    materialization: table
+    sql: |
+      SELECT staff_hk, name, LAG(phone) OVER (ORDER BY name DESC) AS next_phone,
+        MAX(name) OVER own AS last_name
+      FROM {{ ref('sat_staff') }} WINDOW own AS (PARTITION BY staff_hk)
+  everyone:
+    materialization: table
+    sql: SELECT staff_hk, name FROM {{ ref('sat_staff') }} UNION SELECT hk, name FROM guests
+  pairs:
+    materialization: table
+    sql: |
+      SELECT a.staff_hk, b.name FROM {{ ref('sat_staff') }} a
+      JOIN {{ ref('sat_staff') }} b ON a.boss = b.boss AND a.staff_hk <> b.staff_hk
+"""
+STAFF_MART = """tables:
+  dim_staff:
+    kind: dimension
+    source: SELECT land, number, name FROM staff WHERE changed < '2024-01-02'
+    natural_keys: [land, number]
+    attributes: name
+"""
+
+
+@pytest.mark.skipping
+def test_dated_rows_composite_keys_and_what_is_out_of_reach(duck):
+    open_shop(duck, dv=STAFF_VAULT, bv=STAFF_BUSINESS, dm=STAFF_MART)
+    duck.write("feeds/staff.yaml", STAFF.replace(", personal: true", ""))
+    columns = "land TEXT, number BIGINT, boss BIGINT, name TEXT, phone TEXT, changed TIMESTAMP"
+    duck.execute(f"CREATE TABLE staff ({columns})")
+    rows = [("BE", 1, 9, "Secret", f"secret {n}", day(n)) for n in (1, 5)]
+    rows += [("BE", 2, 9, "Bob", "12", day(1)), ("NL", 1, 8, "Cy", "13", day(1))]
+    duck.fill("staff", rows)
+    duck.execute("CREATE TABLE guests (hk BLOB, name TEXT)")
+    duck.update(GROUP, day(10))
+    with pytest.raises(VaultflowError, match=r"no feed .* marks a field as personal"):
+        erased(duck, "BE,1", hub="hub_staff")
+    duck.write("feeds/staff.yaml", STAFF)
+    again = duck.update("models/shop.dv.yaml", day(11))
+    read = {own.name: own.counts.get("read") for own in again.tables}
+    assert read["sat_staff"] == 1  # Marking the fields has not reset the cursor.
+    assert "vaultflow_seen_sat_staff" in tables_with(duck, "secret")
+    with pytest.raises(VaultflowError, match="key 1 cannot be read") as refusal:
+        erased(duck, "BE,one", hub="hub_staff")
+    assert "one" not in str(refusal.value)
+
+    result = erased(duck, "BE,1", hub="hub_staff")
+    places = {own.place for own in result.unreached}
+    lost = {"pairs", "unnamed", "neighbours", "everyone"}
+    assert tables_with(duck, "secret") == {"staff", *lost}
+    assert {f"What undo keeps of {name}" for name in lost} <= places
+    assert "secret" not in repr(duck.rows("SELECT name, last_name FROM neighbours")).lower()
+    assert "pairs" not in {own.table for own in result.tables}
+    assert {"pairs.name", "The source of feed 'staff': table staff on 'Vault'"} <= places
+    assert {"neighbours.next_phone", "everyone.name"} <= places
+    assert any(place.startswith("unnamed: ") for place in places)
+    assert duck.bag("SELECT name FROM dim_staff WHERE land IS NOT NULL") == bag(
+        [(None,), ("Bob",), ("Cy",)]
+    )
+
+    duck.fill("staff", [*rows, ("BE", 1, 9, "Secret late", "secret", day(3))])
+    stored = duck.bag("SELECT * FROM sat_staff")
+    duck.update("models/shop.dv.yaml", day(12), reread=True)
+    duck.update("models/shop.dm.yaml", day(13))
+    assert duck.bag("SELECT * FROM sat_staff") == stored
+    assert tables_with(duck, "secret") == {"staff", *lost}
