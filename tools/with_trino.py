@@ -7,7 +7,8 @@ import sys
 from support import trino
 
 if __name__ == "__main__":
-    with trino.server() as url:
+    # Java's optimising compiler needs minutes before it pays, and `-k` selects few tests.
+    with trino.server(trino.BRIEF if "-k" in sys.argv else trino.LASTING) as url:
         # An example of a property test takes a minute here.
         own = {"VAULTFLOW_TEST_EXAMPLES": "1", **os.environ, "VAULTFLOW_TEST_TRINO": url}
         sys.exit(subprocess.run(sys.argv[1:], env=own, check=False).returncode)

@@ -18,8 +18,9 @@ from support.postgres import ROOT, free_port
 HOME = ROOT / ".tools/trino/opt/trino-server"
 # Without workers the coordinator does their part, which takes a third less time on two cores.
 WORKERS = int(os.environ.get("VAULTFLOW_TEST_TRINO_WORKERS", "0"))
-# Quick to start and to warm up, at the price of the best code for long queries.
-BRIEF = ("-Xms1G", "-Xmx3G", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xverify:none")
+LASTING = ("-Xms2G", "-Xmx4G", "-XX:+UseSerialGC", "-Xverify:none")
+# Quick to start and to warm up, since it does without Java's optimising compiler.
+BRIEF = (*LASTING, "-XX:TieredStopAtLevel=1")
 # Tiny tables gain nothing from these, and every statement would pay for them.
 TINY = {
     "task.concurrency": 1,
