@@ -8,6 +8,7 @@ from vaultflow.core.model.changes import cursor_value, start_after
 from vaultflow.core.model.feeds import Feed
 from vaultflow.core.model.portions import CursorRange, Portion, SnapshotRange
 from vaultflow.core.model.tables import Writes
+from vaultflow.core.model.vault.tables import Effectivity
 from vaultflow.core.run.progress import Progress, window_of
 from vaultflow.core.run.state import Run
 from vaultflow.core.sql.increments import CURSOR_MARK, SNAPSHOT_MARK, CursorMark, Increment
@@ -29,9 +30,11 @@ def choose(run: Run, feed: Feed, tables: Sequence[Progress]) -> Choice:
 def _by_cursor(run: Run, feed: Feed, tables: Sequence[Progress]) -> Choice:
     """A table that is further than another gets rows that it has had, which change nothing."""
     if window := window_of(run, feed):
-        if window.end is not None and (feed.order_by or feed.timestamp):
-            _refuse_old_values(tables)
-        return window, {own.loader: Increment(choice=repr(window)) for own in tables}
+        has_end = window.end is not None
+        if has_end:
+            _refuse_old_values(feed, tables)
+        part = Increment(may_be_outdated=has_end and not feed.timestamp, choice=repr(window))
+        return window, {own.loader: part for own in tables}
     zone, increments, starts = run.project.options.time_zone, {}, []
     for own in tables:
         text = None if run.request.reread else own.position(CURSOR_MARK)
@@ -43,13 +46,19 @@ def _by_cursor(run: Run, feed: Feed, tables: Sequence[Progress]) -> Choice:
     return CursorRange(start=min(known)) if len(known) == len(starts) else None, increments
 
 
-def _refuse_old_values(tables: Sequence[Progress]) -> None:
-    for own in (own for own in tables if own.table.writes is not Writes.HISTORY):
+def _refuse_old_values(feed: Feed, tables: Sequence[Progress]) -> None:
+    """An undated satellite may take new keys, so its own load looks for old values."""
+    for table in (own.table for own in tables):
+        if table.writes is not Writes.HISTORY:
+            cause = f"{table} keeps no history"
+        elif isinstance(table, Effectivity) and not feed.timestamp:
+            cause = f"the feed of {table} has no timestamp"
+        else:
+            continue
         raise VaultflowError(
-            f"{own.table} keeps no history, so the rows of a window that has an end would "
-            "overwrite newer ones",
+            f"{cause}, so the rows of a window that has an end could take the place of newer ones",
             "Leave out --to, or leave that table out of the run.",
-            own.table.at,
+            table.at,
         )
 
 

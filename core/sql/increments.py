@@ -37,6 +37,8 @@ class Increment:
     file_numbers: tuple[int, ...] | None = None
     # The undated files up to this moment are one delivery, since it has seen some of them before.
     first_moment: datetime | None = None
+    # It reads an undated window, after whose end the source may have later rows of the same keys.
+    may_be_outdated: bool = False
     # For the ledger, if the load succeeds.
     marks: Mapping[str, str] = field(default_factory=dict)
     files: tuple[LoadedFile, ...] = ()

@@ -139,6 +139,35 @@ def test_a_window_leaves_the_mark_and_a_reread_ignores_it(started, prefect_api):
     assert values(duck) == ["a", "b", "v3", "v4", "v5", "v6"]
 
 
+def test_a_window_of_an_undated_log_makes_no_old_value_current(warehouse):
+    cursor_feed(warehouse)
+    warehouse.execute(CREATE.format("TIMESTAMP"))
+    warehouse.fill("src", [(1, "old", at(-600)), (1, "new", at(0))])
+    read(warehouse, 2)
+    warehouse.fill("src", [(1, "old", at(-600)), (1, "new", at(0)), (2, "missed", at(-400))])
+    warehouse.refused(MODEL, day(3), match="may be older than the stored", read_to=str(at(-300)))
+    assert values(warehouse) == ["new"]
+    read(warehouse, 4, read_from=str(at(-500)), read_to=str(at(-300)))
+    assert values(warehouse) == ["new", "missed"]
+
+
+@pytest.mark.parametrize(
+    ("tables", "message"),
+    [
+        ("ref_t: {kind: reference, keys: id, feeds: t, load_mode: merge}", "keeps no history"),
+        (
+            "hub_v: {kind: hub, keys: v, feeds: t}\n"
+            "  lnk: {kind: link, hubs: [hub_t, hub_v], feeds: t}\n"
+            "  eff: {kind: effectivity, link: lnk, driving: hub_t, feed: t}",
+            "has no timestamp",
+        ),
+    ],
+)
+def test_a_window_with_an_end_is_refused_for_a_current_state(started, tables, message):
+    started.write(MODEL, f"{small_vault.TABLES}  {tables}")
+    started.refused(MODEL, day(3), match=message, read_to=str(at(-300)))
+
+
 @pytest.mark.parametrize(
     ("keys", "window", "message"),
     [
