@@ -281,6 +281,10 @@ class Dialect(ABC):
         """A query for about how many rows a table has."""
         return trees.row_count(trees.table(relation))
 
+    def is_among_few(self, value: Expr, options: trees.Query) -> Expr:
+        """As IN, for a column whose index is to be searched for each of the options."""
+        return trees.is_in(value, options)
+
     def fence(self, query: trees.Query) -> trees.Query:
         """Keep the engine from merging a subquery, and so computing its columns repeatedly."""
         return query

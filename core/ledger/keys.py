@@ -75,6 +75,8 @@ class Changes(NamedTuple):
 
     keys: Query | None = None
     key: ChangeKey | None = None
+    # How many rows it gives. A key comes once for each of its rows that was written.
+    size: int = 0
 
 
 def changes_between(
@@ -98,7 +100,7 @@ def changes_between(
     # Keys are trimmed, and a NULL among them would match no row.
     ((kept,),) = session.query(ledger.dialect.render(listed(sql.fn("COUNT", key)))).values
     is_whole = kept == sum(load.changed_keys for load in chain)
-    return Changes(listed(key), chain[0].key) if is_whole else None
+    return Changes(listed(key), chain[0].key, kept) if is_whole else None
 
 
 def _chain(loads: Sequence[TableLoad], name: str, first: str, last: str) -> list[TableLoad] | None:

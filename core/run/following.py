@@ -18,6 +18,10 @@ from vaultflow.core.sql.trees import col, select, sub
 
 # Projects that share a ledger may have clocks in different zones.
 _CLOCK_MARGIN = timedelta(days=2)
+# Up to this share of a table's rows, an index finds them faster than a scan does.
+_FEW_KEYS = 0.03
+# The keys are then held in memory, as one value.
+_MOST_KEYS = 1_000_000
 
 
 def with_changed_keys(entry: Entry) -> tuple[Statement, ...]:
@@ -82,11 +86,23 @@ def _condition(entry: Entry, relation: Relation, changes: Changes) -> str:
     found = entry.session.describe_schema(relation.schema or "", relation.name)
     stored = next(table for table in found if table.relation == relation)
     first, recorded = stored[key.columns[0]], col(CHANGED_KEY)
-    if key.is_hash and first.type.family in (Family.TEXT, Family.BINARY):
+    is_plain = key.is_hash and first.type.family in (Family.TEXT, Family.BINARY)
+    if is_plain:
         # The column as it is, so that its index can serve.
         value, recorded = col(first.name), changed_keys.hash_key_of(dialect, first)
     else:
         value = changed_keys.key_text(dialect, key, stored, None)
+    keys = select([recorded], sub(changes.keys, "k"))
     if stored.collated.intersection(stored[name].name for name in key.columns):
         value = dialect.uncollated(value)
-    return dialect.render(sql.is_in(value, select([recorded], sub(changes.keys, "k"))))
+    elif is_plain and stored.can_seek(first.name) and _are_few(entry, relation, changes):
+        return dialect.render(dialect.is_among_few(value, keys))
+    return dialect.render(sql.is_in(value, keys))
+
+
+def _are_few(entry: Entry, relation: Relation, changes: Changes) -> bool:
+    dialect = entry.script.dialect
+    if not dialect.seeks:
+        return False
+    ((rows,),) = entry.session.query(dialect.render(dialect.row_estimate(relation))).values
+    return bool(changes.size <= min(_FEW_KEYS * rows, _MOST_KEYS))

@@ -205,7 +205,9 @@ class _Judge:
         if not counts.written:
             return self._has_stopped(table)
         usual = self.baseline.usual(table, "written")
-        if usual and usual.may_be_zero and 2 * counts.written < (counts.read or 0):
+        # One that follows other tables may read only what has changed, and those are judged.
+        is_partial = (part.reads and not part.feeds) or 2 * counts.written < (counts.read or 0)
+        if usual and usual.may_be_zero and is_partial:
             return False  # A table that changes now and then has no usual amount.
         return self._is_far(table, counts.written, "written")
 

@@ -63,6 +63,22 @@ def test_a_change_is_found_and_other_keys_are_left_alone(built, rows, versions, 
     assert built.build().counts == {"read": len(rows)}
 
 
+def test_a_key_is_written_again_only_from_its_first_version_that_differs(built):
+    history = [*STORED, ("K1", day(4), "B", 1), ("K1", day(6), "C", 1)]
+    built.fill("sat_a", history)
+    built.build()
+    built.fill("sat_a", [*history, ("K1", day(5), "late", 1)])
+    counts = built.build().counts
+    assert (counts["deleted"], counts["inserted"]) == (2, 3)
+    assert built.versions("a") == [
+        ("K1", "A", START, day(4)),
+        ("K1", "B", day(4), day(5)),
+        ("K1", "late", day(5), day(6)),
+        ("K1", "C", day(6), END),
+        ("K2", "X", START, END),
+    ]
+
+
 def test_a_changed_model_is_applied_to_every_key(built):
     built.fill("sat_a", [*STORED, ("K1", day(4), "A", 5)])
     built.build()
@@ -75,6 +91,7 @@ def test_a_changed_table_or_marker_is_mended(built, mode):
     built.model(table(mode=mode))
     for damage in (
         "UPDATE bv SET a = 'Z' WHERE c_hk = 'K1'",
+        "UPDATE bv SET valid_from = NULL WHERE c_hk = 'K1'",
         "UPDATE vaultflow_loads SET details = REPLACE(details, '|', '?')",
     ):
         built.db.execute(damage)

@@ -5418,12 +5418,12 @@ GROUP BY `customer_hk`, `customer_no`, `customer_name`, `segment`, `city`, `coun
 HAVING SUM(_vf_weight) <> 0;
 
 -- Test 1: ask whether later steps are needed
-SELECT 1 WHERE EXISTS(SELECT 1 FROM `_vf_different` WHERE _vf_weight < 0);
+SELECT 0 - SUM(_vf_weight) FROM `_vf_different` HAVING (0 - SUM(_vf_weight)) >= 20;
 
--- Refuse to delete much of the table; a row here fails the load (this and the next 2 only if test 1
--- returned a row)
+-- Refuse to delete much of the table; a row here fails the load (only if test 1 returned a row)
 WITH `counts` AS (
-  SELECT 0 - SUM(_vf_weight) AS `rows to delete`, (SELECT `rows` FROM `_vf_stored_totals`) AS `of`
+  SELECT 0 - SUM(_vf_weight) AS `rows to delete`,
+    (SELECT COUNT(*) FROM `main`.`customer_history`) AS `of`
   FROM `_vf_different`
 ),
 `faults` AS (
@@ -5432,24 +5432,38 @@ WITH `counts` AS (
 )
 SELECT * FROM `faults` LIMIT 5;
 
--- Delete the stored rows of the keys that differ
-DELETE `t` FROM `main`.`customer_history` AS t
-STRAIGHT_JOIN (
-  SELECT s.*,
-    CRC32(CONCAT_WS('|',
-      TRIM(TRAILING '0'
-      FROM REPLACE(REPLACE(REPLACE(s.`customer_hk`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
-  FROM (SELECT `customer_hk` FROM `_vf_different` LIMIT 18446744073709551614) AS s
-  LIMIT 18446744073709551614
-) AS s
-ON s._vf_probe = CRC32(CONCAT_WS('|',
-  TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(t.`customer_hk`, '.', '0'), ':', '0'), ' ', '0'))))
-  AND (t.`customer_hk` = s.`customer_hk`) IS TRUE;
+-- Test 2: ask whether later steps are needed
+SELECT 1 WHERE EXISTS(SELECT 1 FROM `_vf_different` WHERE _vf_weight < 0);
 
--- Insert those keys' new rows
+-- Delete the stored rows that are outdated (this and the next 1 only if test 2 returned a row)
+DELETE `t` FROM `main`.`customer_history` AS t
+WHERE EXISTS(
+  SELECT 1
+  FROM (
+    SELECT s.*,
+      CRC32(CONCAT_WS('|',
+        TRIM(TRAILING '0'
+        FROM REPLACE(
+          REPLACE(REPLACE(s.`customer_hk`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+    FROM (
+      SELECT `customer_hk`, MIN(`valid_from`) AS _vf_since FROM `_vf_different`
+      GROUP BY `customer_hk`
+    ) AS s
+    LIMIT 18446744073709551614
+  ) AS s
+  WHERE s._vf_probe = CRC32(CONCAT_WS('|',
+    TRIM(
+      TRAILING '0' FROM REPLACE(REPLACE(REPLACE(t.`customer_hk`, '.', '0'), ':', '0'), ' ', '0'))))
+    AND (t.`customer_hk` = s.`customer_hk`
+      AND (t.`valid_from` >= s._vf_since OR t.`valid_from` IS NULL)) IS TRUE
+);
+
+-- Insert their new rows
 INSERT INTO `main`.`customer_history` (`customer_hk`, `customer_no`, `customer_name`, `segment`,
   `city`, `country`, `record_source`, `changed_at`, `valid_from`, `valid_to`)
-WITH `different_keys` AS (SELECT `customer_hk` FROM `_vf_different`)
+WITH `different_keys` AS (
+  SELECT `customer_hk`, MIN(`valid_from`) AS _vf_since FROM `_vf_different` GROUP BY `customer_hk`
+)
 SELECT `customer_hk`, `customer_no`, `customer_name`, `segment`, `city`, `country`, `record_source`,
   `changed_at`, `valid_from`, `valid_to`
 FROM `_vf_new` AS t
@@ -5466,13 +5480,14 @@ WHERE EXISTS(
   WHERE s._vf_probe = CRC32(CONCAT_WS('|',
     TRIM(
       TRAILING '0' FROM REPLACE(REPLACE(REPLACE(t.`customer_hk`, '.', '0'), ':', '0'), ' ', '0'))))
-    AND (t.`customer_hk` = s.`customer_hk`) IS TRUE
+    AND (t.`customer_hk` = s.`customer_hk`
+      AND (t.`valid_from` >= s._vf_since OR t.`valid_from` IS NULL)) IS TRUE
 );
 
--- Test 2: ask whether later steps are needed
+-- Test 3: ask whether later steps are needed
 SELECT 1 WHERE NOT EXISTS(SELECT 1 FROM `_vf_different` WHERE _vf_weight < 0);
 
--- Insert the rows that are missing (only if test 2 returned a row)
+-- Insert the rows that are missing (only if test 3 returned a row)
 INSERT INTO `main`.`customer_history` (`customer_hk`, `customer_no`, `customer_name`, `segment`,
   `city`, `country`, `record_source`, `changed_at`, `valid_from`, `valid_to`)
 SELECT `customer_hk`, `customer_no`, `customer_name`, `segment`, `city`, `country`, `record_source`,
@@ -5884,12 +5899,13 @@ GROUP BY `customer_hk`, `snapshot_date`, `sat_customer_ldts`, `sat_address_ldts`
 HAVING SUM(_vf_weight) <> 0;
 
 -- Test 1: ask whether later steps are needed
-SELECT 1 WHERE EXISTS(SELECT 1 FROM `_vf_different` WHERE _vf_weight < 0);
+SELECT 0 - SUM(_vf_weight) FROM `_vf_different`
+WHERE `snapshot_date` IN (SELECT _vf_at FROM `_vf_snapshots`) HAVING (0 - SUM(_vf_weight)) >= 20;
 
--- Refuse to delete much of the table; a row here fails the load (this and the next 2 only if test 1
--- returned a row)
+-- Refuse to delete much of the table; a row here fails the load (only if test 1 returned a row)
 WITH `counts` AS (
-  SELECT 0 - SUM(_vf_weight) AS `rows to delete`, (SELECT `rows` FROM `_vf_stored_totals`) AS `of`
+  SELECT 0 - SUM(_vf_weight) AS `rows to delete`,
+    (SELECT COUNT(*) FROM `main`.`pit_customer`) AS `of`
   FROM `_vf_different`
   WHERE `snapshot_date` IN (SELECT _vf_at FROM `_vf_snapshots`)
 ),
@@ -5899,26 +5915,33 @@ WITH `counts` AS (
 )
 SELECT * FROM `faults` LIMIT 5;
 
--- Delete the stored rows of the keys that differ
-DELETE `t` FROM `main`.`pit_customer` AS t
-STRAIGHT_JOIN (
-  SELECT s.*,
-    CRC32(CONCAT_WS('|',
-      TRIM(
-        TRAILING '0' FROM REPLACE(REPLACE(REPLACE(s.`customer_hk`, '.', '0'), ':', '0'), ' ', '0')),
-      TRIM(TRAILING '0'
-      FROM REPLACE(
-        REPLACE(REPLACE(s.`snapshot_date`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
-  FROM (SELECT `customer_hk`, `snapshot_date` FROM `_vf_different` LIMIT 18446744073709551614) AS s
-  LIMIT 18446744073709551614
-) AS s
-ON s._vf_probe = CRC32(CONCAT_WS('|',
-  TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(t.`customer_hk`, '.', '0'), ':', '0'), ' ', '0')),
-  TRIM(
-    TRAILING '0' FROM REPLACE(REPLACE(REPLACE(t.`snapshot_date`, '.', '0'), ':', '0'), ' ', '0'))))
-  AND (t.`customer_hk` = s.`customer_hk` AND t.`snapshot_date` <=> s.`snapshot_date`) IS TRUE;
+-- Test 2: ask whether later steps are needed
+SELECT 1 WHERE EXISTS(SELECT 1 FROM `_vf_different` WHERE _vf_weight < 0);
 
--- Insert those keys' new rows
+-- Delete the stored rows that are outdated (this and the next 1 only if test 2 returned a row)
+DELETE `t` FROM `main`.`pit_customer` AS t
+WHERE EXISTS(
+  SELECT 1
+  FROM (
+    SELECT s.*,
+      CRC32(CONCAT_WS('|',
+        TRIM(TRAILING '0'
+        FROM REPLACE(REPLACE(REPLACE(s.`customer_hk`, '.', '0'), ':', '0'), ' ', '0')),
+        TRIM(TRAILING '0'
+        FROM REPLACE(
+          REPLACE(REPLACE(s.`snapshot_date`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+    FROM (SELECT `customer_hk`, `snapshot_date` FROM `_vf_different`) AS s
+    LIMIT 18446744073709551614
+  ) AS s
+  WHERE s._vf_probe = CRC32(CONCAT_WS('|',
+    TRIM(
+      TRAILING '0' FROM REPLACE(REPLACE(REPLACE(t.`customer_hk`, '.', '0'), ':', '0'), ' ', '0')),
+    TRIM(TRAILING '0'
+    FROM REPLACE(REPLACE(REPLACE(t.`snapshot_date`, '.', '0'), ':', '0'), ' ', '0'))))
+    AND (t.`customer_hk` = s.`customer_hk` AND t.`snapshot_date` <=> s.`snapshot_date`) IS TRUE
+);
+
+-- Insert their new rows
 INSERT INTO `main`.`pit_customer` (
   `customer_hk`, `snapshot_date`, `sat_customer_ldts`, `sat_address_ldts`)
 WITH `different_keys` AS (SELECT `customer_hk`, `snapshot_date` FROM `_vf_different`)
@@ -5943,10 +5966,10 @@ WHERE EXISTS(
     AND (t.`customer_hk` = s.`customer_hk` AND t.`snapshot_date` <=> s.`snapshot_date`) IS TRUE
 );
 
--- Test 2: ask whether later steps are needed
+-- Test 3: ask whether later steps are needed
 SELECT 1 WHERE NOT EXISTS(SELECT 1 FROM `_vf_different` WHERE _vf_weight < 0);
 
--- Insert the rows that are missing (only if test 2 returned a row)
+-- Insert the rows that are missing (only if test 3 returned a row)
 INSERT INTO `main`.`pit_customer` (
   `customer_hk`, `snapshot_date`, `sat_customer_ldts`, `sat_address_ldts`)
 SELECT `customer_hk`, `snapshot_date`, `sat_customer_ldts`, `sat_address_ldts`

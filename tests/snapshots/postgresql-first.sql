@@ -1,6 +1,6 @@
 -- hub hub_customer, declared at shop/models/shop.hdv:7
 BEGIN;
-SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off;
+SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off; SET LOCAL random_page_cost = DEFAULT;
 
 -- Add the unknown record, if it is missing
 INSERT INTO "main"."hub_customer" ("customer_hk", "customer_no", "record_source", "load_date")
@@ -178,7 +178,7 @@ COMMIT;
 
 -- hub hub_order, declared at shop/models/shop.hdv:33
 BEGIN;
-SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off;
+SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off; SET LOCAL random_page_cost = DEFAULT;
 
 -- Add the unknown record, if it is missing
 INSERT INTO "main"."hub_order" ("order_hk", "order_no", "record_source", "load_date")
@@ -279,7 +279,7 @@ COMMIT;
 
 -- hub hub_product, declared at shop/models/shop.hdv:51
 BEGIN;
-SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off;
+SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off; SET LOCAL random_page_cost = DEFAULT;
 
 -- Add the unknown record, if it is missing
 INSERT INTO "main"."hub_product" ("product_hk", "product_code", "record_source", "load_date")
@@ -380,7 +380,7 @@ COMMIT;
 
 -- link lnk_order_customer, declared at shop/models/shop.hdv:69
 BEGIN;
-SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off;
+SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off; SET LOCAL random_page_cost = DEFAULT;
 
 -- Add the unknown record, if it is missing
 INSERT INTO "main"."lnk_order_customer" (
@@ -520,7 +520,7 @@ COMMIT;
 
 -- link lnk_order_line, declared at shop/models/shop.hdv:104
 BEGIN;
-SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off;
+SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off; SET LOCAL random_page_cost = DEFAULT;
 
 -- Add the unknown record, if it is missing
 INSERT INTO "main"."lnk_order_line" (
@@ -664,7 +664,7 @@ COMMIT;
 
 -- satellite sat_customer, declared at shop/models/shop.hdv:169
 BEGIN;
-SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off;
+SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off; SET LOCAL random_page_cost = DEFAULT;
 
 -- Hash the rows of feed 'customers'
 CREATE TEMPORARY TABLE "_vf_batch" ON COMMIT DROP AS
@@ -784,7 +784,7 @@ COMMIT;
 
 -- satellite sat_address, declared at shop/models/shop.hdv:195
 BEGIN;
-SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off;
+SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off; SET LOCAL random_page_cost = DEFAULT;
 
 -- Hash the rows of feed 'addresses'
 CREATE TEMPORARY TABLE "_vf_batch" ON COMMIT DROP AS
@@ -901,7 +901,7 @@ COMMIT;
 
 -- satellite sat_order, declared at shop/models/shop.hdv:221
 BEGIN;
-SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off;
+SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off; SET LOCAL random_page_cost = DEFAULT;
 
 -- Hash the rows of feed 'orders'
 CREATE TEMPORARY TABLE "_vf_batch" ON COMMIT DROP AS
@@ -1014,7 +1014,7 @@ COMMIT;
 
 -- satellite sat_order_line, declared at shop/models/shop.hdv:241
 BEGIN;
-SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off;
+SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off; SET LOCAL random_page_cost = DEFAULT;
 
 -- Hash the rows of feed 'order_lines'
 CREATE TEMPORARY TABLE "_vf_batch" ON COMMIT DROP AS
@@ -1129,7 +1129,7 @@ COMMIT;
 
 -- satellite sat_product, declared at shop/models/shop.hdv:264
 BEGIN;
-SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off;
+SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off; SET LOCAL random_page_cost = DEFAULT;
 
 -- Hash the rows of feed 'products'
 CREATE TEMPORARY TABLE "_vf_batch" ON COMMIT DROP AS
@@ -1259,7 +1259,7 @@ COMMIT;
 
 -- SCD2 table customer_history, declared at shop/models/shop.hbv:8
 BEGIN;
-SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off;
+SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off; SET LOCAL random_page_cost = DEFAULT;
 
 -- Find the keys that satellite 'sat_customer' has twice at one time
 CREATE TEMPORARY TABLE "_vf_tied_keys_1" ON COMMIT DROP AS
@@ -1536,7 +1536,7 @@ COMMIT;
 
 -- PIT table pit_customer, declared at shop/models/shop.hbv:52
 BEGIN;
-SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off;
+SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off; SET LOCAL random_page_cost = DEFAULT;
 
 -- Work out the first and the last day
 CREATE TEMPORARY TABLE "_vf_range" ON COMMIT DROP AS
@@ -1637,7 +1637,7 @@ COMMIT;
 
 -- SQL table sales_lines, declared at shop/models/shop.hbv:79
 BEGIN;
-SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off;
+SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off; SET LOCAL random_page_cost = DEFAULT;
 
 -- Make the view match its query
 -- Decided at run time: nothing is run if the view is already so. If its columns cannot be replaced,
@@ -1669,7 +1669,7 @@ COMMIT;
 
 -- dimension dim_customer, declared at shop/models/sales.hdm:7
 BEGIN;
-SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off;
+SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off; SET LOCAL random_page_cost = DEFAULT;
 
 -- Read the source
 CREATE TEMPORARY TABLE "_vf_source" ON COMMIT DROP AS
@@ -1913,7 +1913,7 @@ COMMIT;
 
 -- dimension dim_product, declared at shop/models/sales.hdm:43
 BEGIN;
-SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off;
+SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off; SET LOCAL random_page_cost = DEFAULT;
 
 -- Read the source
 CREATE TEMPORARY TABLE "_vf_source" ON COMMIT DROP AS
@@ -2072,7 +2072,7 @@ COMMIT;
 
 -- dimension dim_date, declared at shop/models/sales.hdm:77
 BEGIN;
-SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off;
+SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off; SET LOCAL random_page_cost = DEFAULT;
 
 -- Read the source
 CREATE TEMPORARY TABLE "_vf_source" ON COMMIT DROP AS
@@ -2174,7 +2174,7 @@ COMMIT;
 
 -- fact fact_sales, declared at shop/models/sales.hdm:153
 BEGIN;
-SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off;
+SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off; SET LOCAL random_page_cost = DEFAULT;
 
 -- Read the source
 CREATE TEMPORARY TABLE "_vf_source" ON COMMIT DROP AS

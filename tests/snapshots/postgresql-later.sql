@@ -1,6 +1,6 @@
 -- hub hub_customer, declared at shop/models/shop.hdv:7
 BEGIN;
-SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off;
+SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off; SET LOCAL random_page_cost = DEFAULT;
 
 -- Hash a sample of the stored keys again; a row here fails the load
 WITH "rehashed" AS (
@@ -238,7 +238,7 @@ COMMIT;
 
 -- hub hub_order, declared at shop/models/shop.hdv:33
 BEGIN;
-SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off;
+SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off; SET LOCAL random_page_cost = DEFAULT;
 
 -- Hash a sample of the stored keys again; a row here fails the load
 WITH "rehashed" AS (
@@ -378,7 +378,7 @@ COMMIT;
 
 -- hub hub_product, declared at shop/models/shop.hdv:51
 BEGIN;
-SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off;
+SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off; SET LOCAL random_page_cost = DEFAULT;
 
 -- Hash a sample of the stored keys again; a row here fails the load
 WITH "rehashed" AS (
@@ -519,7 +519,7 @@ COMMIT;
 
 -- link lnk_order_customer, declared at shop/models/shop.hdv:69
 BEGIN;
-SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off;
+SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off; SET LOCAL random_page_cost = DEFAULT;
 
 -- Add the unknown record, if it is missing
 WITH _vf_written AS (
@@ -678,7 +678,7 @@ COMMIT;
 
 -- link lnk_order_line, declared at shop/models/shop.hdv:104
 BEGIN;
-SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off;
+SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off; SET LOCAL random_page_cost = DEFAULT;
 
 -- Add the unknown record, if it is missing
 WITH _vf_written AS (
@@ -834,7 +834,7 @@ COMMIT;
 
 -- satellite sat_customer, declared at shop/models/shop.hdv:169
 BEGIN;
-SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off;
+SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off; SET LOCAL random_page_cost = DEFAULT;
 
 -- Hash the rows of feed 'customers' that differ from their key's current row
 CREATE TEMPORARY TABLE "_vf_differing" ON COMMIT DROP AS
@@ -1074,7 +1074,7 @@ COMMIT;
 
 -- satellite sat_address, declared at shop/models/shop.hdv:195
 BEGIN;
-SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off;
+SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off; SET LOCAL random_page_cost = DEFAULT;
 
 -- Hash the rows of feed 'addresses' that differ from their key's current row
 CREATE TEMPORARY TABLE "_vf_differing" ON COMMIT DROP AS
@@ -1306,7 +1306,7 @@ COMMIT;
 
 -- satellite sat_order, declared at shop/models/shop.hdv:221
 BEGIN;
-SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off;
+SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off; SET LOCAL random_page_cost = DEFAULT;
 
 -- Hash the rows of feed 'orders' that differ from their key's current row
 CREATE TEMPORARY TABLE "_vf_differing" ON COMMIT DROP AS
@@ -1529,7 +1529,7 @@ COMMIT;
 
 -- satellite sat_order_line, declared at shop/models/shop.hdv:241
 BEGIN;
-SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off;
+SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off; SET LOCAL random_page_cost = DEFAULT;
 
 -- Hash the rows of feed 'order_lines' that differ from their key's current row
 CREATE TEMPORARY TABLE "_vf_differing" ON COMMIT DROP AS
@@ -1769,7 +1769,7 @@ COMMIT;
 
 -- satellite sat_product, declared at shop/models/shop.hdv:264
 BEGIN;
-SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off;
+SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off; SET LOCAL random_page_cost = DEFAULT;
 
 -- Hash the rows of feed 'products' that differ from their key's current row
 CREATE TEMPORARY TABLE "_vf_differing" ON COMMIT DROP AS
@@ -2038,12 +2038,7 @@ COMMIT;
 
 -- SCD2 table customer_history, declared at shop/models/shop.hbv:8
 BEGIN;
-SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off;
-
--- Count the stored rows
-CREATE TEMPORARY TABLE "_vf_stored_totals" ON COMMIT DROP AS
-SELECT COUNT(*) AS "rows" FROM "main"."customer_history";
-ANALYZE "_vf_stored_totals";
+SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off; SET LOCAL random_page_cost = DEFAULT;
 
 -- Note if the ledger lacks any change
 CREATE TEMPORARY TABLE "_vf_stale_markers" ON COMMIT DROP AS
@@ -2075,7 +2070,7 @@ SELECT DISTINCT _vf_key FROM "_vf_keys_of_new_rows" AS k;
 ANALYZE "_vf_changed_keys";
 
 -- Find the keys that satellite 'sat_customer' has twice at one time
-SET LOCAL enable_nestloop = on; SET LOCAL enable_mergejoin = on;
+SET LOCAL enable_nestloop = on; SET LOCAL enable_mergejoin = on; SET LOCAL random_page_cost = 1.1;
 CREATE TEMPORARY TABLE "_vf_tied_keys_1" ON COMMIT DROP AS
 WITH "compared" AS (
   SELECT i."customer_hk" COLLATE "C" AS _vf_key, CAST(i."changed_at" AS TIMESTAMP) AS _vf_at,
@@ -2086,10 +2081,10 @@ WITH "compared" AS (
 SELECT _vf_key FROM "compared" AS v
 GROUP BY _vf_key, _vf_at, _vf_load_date HAVING COUNT(*) > 1;
 ANALYZE "_vf_tied_keys_1";
-SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off;
+SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off; SET LOCAL random_page_cost = DEFAULT;
 
 -- Find the keys that satellite 'sat_address' has twice at one time
-SET LOCAL enable_nestloop = on; SET LOCAL enable_mergejoin = on;
+SET LOCAL enable_nestloop = on; SET LOCAL enable_mergejoin = on; SET LOCAL random_page_cost = 1.1;
 CREATE TEMPORARY TABLE "_vf_tied_keys_2" ON COMMIT DROP AS
 WITH "compared" AS (
   SELECT i."customer_hk" COLLATE "C" AS _vf_key, CAST(i."changed_at" AS TIMESTAMP) AS _vf_at,
@@ -2100,7 +2095,7 @@ WITH "compared" AS (
 SELECT _vf_key FROM "compared" AS v
 GROUP BY _vf_key, _vf_at, _vf_load_date HAVING COUNT(*) > 1;
 ANALYZE "_vf_tied_keys_2";
-SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off;
+SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off; SET LOCAL random_page_cost = DEFAULT;
 
 -- Find the keys that satellite 'sat_customer' has twice at one time (this and the next 1 only if
 -- _vf_stale_markers has rows)
@@ -2305,7 +2300,7 @@ ANALYZE "_vf_events_2";
 
 -- Read satellite 'sat_customer' as events, one for each key and time (this and the next 1 only if
 -- _vf_stale_markers is empty)
-SET LOCAL enable_nestloop = on; SET LOCAL enable_mergejoin = on;
+SET LOCAL enable_nestloop = on; SET LOCAL enable_mergejoin = on; SET LOCAL random_page_cost = 1.1;
 CREATE TEMPORARY TABLE "_vf_events_1" ON COMMIT DROP AS
 WITH "input_rows" AS (
   SELECT (CASE
@@ -2351,10 +2346,10 @@ FROM "in_order" AS e
 WHERE _vf_neighbour_at IS DISTINCT FROM _vf_at
 WINDOW w1 AS (PARTITION BY _vf_key ORDER BY _vf_at);
 ANALYZE "_vf_events_1";
-SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off;
+SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off; SET LOCAL random_page_cost = DEFAULT;
 
 -- Read satellite 'sat_address' as events, one for each key and time
-SET LOCAL enable_nestloop = on; SET LOCAL enable_mergejoin = on;
+SET LOCAL enable_nestloop = on; SET LOCAL enable_mergejoin = on; SET LOCAL random_page_cost = 1.1;
 CREATE TEMPORARY TABLE "_vf_events_2" ON COMMIT DROP AS
 WITH "input_rows" AS (
   SELECT (CASE
@@ -2400,7 +2395,7 @@ FROM "in_order" AS e
 WHERE _vf_neighbour_at IS DISTINCT FROM _vf_at
 WINDOW w1 AS (PARTITION BY _vf_key ORDER BY _vf_at);
 ANALYZE "_vf_events_2";
-SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off;
+SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off; SET LOCAL random_page_cost = DEFAULT;
 
 -- Merge the events into versions
 CREATE TEMPORARY TABLE "_vf_new" ON COMMIT DROP AS
@@ -2461,7 +2456,7 @@ LEFT JOIN "main"."hub_customer" AS h ON h."customer_hk" = v._vf_key;
 ANALYZE "_vf_new";
 
 -- Compare the versions of all keys with the stored ones (only if _vf_stale_markers has rows)
-SET LOCAL enable_nestloop = on; SET LOCAL enable_mergejoin = on;
+SET LOCAL enable_nestloop = on; SET LOCAL enable_mergejoin = on; SET LOCAL random_page_cost = 1.1;
 CREATE TEMPORARY TABLE "_vf_different" ON COMMIT DROP AS
 WITH "new_and_stored" AS (
   SELECT "customer_hk", "customer_no", "customer_name", "segment", "city", "country",
@@ -2479,11 +2474,11 @@ GROUP BY "customer_hk", "customer_no", "customer_name", "segment", "city", "coun
   "record_source", "changed_at", "valid_from", "valid_to"
 HAVING SUM(_vf_weight) <> 0;
 ANALYZE "_vf_different";
-SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off;
+SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off; SET LOCAL random_page_cost = DEFAULT;
 
 -- Compare the versions of the changed keys with the stored ones (only if _vf_stale_markers is
 -- empty)
-SET LOCAL enable_nestloop = on; SET LOCAL enable_mergejoin = on;
+SET LOCAL enable_nestloop = on; SET LOCAL enable_mergejoin = on; SET LOCAL random_page_cost = 1.1;
 CREATE TEMPORARY TABLE "_vf_different" ON COMMIT DROP AS
 WITH "new_and_stored" AS (
   SELECT "customer_hk", "customer_no", "customer_name", "segment", "city", "country",
@@ -2502,15 +2497,15 @@ GROUP BY "customer_hk", "customer_no", "customer_name", "segment", "city", "coun
   "record_source", "changed_at", "valid_from", "valid_to"
 HAVING SUM(_vf_weight) <> 0;
 ANALYZE "_vf_different";
-SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off;
+SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off; SET LOCAL random_page_cost = DEFAULT;
 
 -- Test 1: ask whether later steps are needed
-SELECT 1 WHERE EXISTS(SELECT 1 FROM "_vf_different" WHERE _vf_weight < 0);
+SELECT 0 - SUM(_vf_weight) FROM "_vf_different" HAVING (0 - SUM(_vf_weight)) >= 20;
 
--- Refuse to delete much of the table; a row here fails the load (this and the next 2 only if test 1
--- returned a row)
+-- Refuse to delete much of the table; a row here fails the load (only if test 1 returned a row)
 WITH "counts" AS (
-  SELECT 0 - SUM(_vf_weight) AS "rows to delete", (SELECT "rows" FROM "_vf_stored_totals") AS "of"
+  SELECT 0 - SUM(_vf_weight) AS "rows to delete",
+    (SELECT COUNT(*) FROM "main"."customer_history") AS "of"
   FROM "_vf_different"
 ),
 "faults" AS (
@@ -2519,38 +2514,51 @@ WITH "counts" AS (
 )
 SELECT * FROM "faults" LIMIT 5;
 
--- Delete the stored rows of the keys that differ
-SET LOCAL enable_nestloop = on; SET LOCAL enable_mergejoin = on;
+-- Test 2: ask whether later steps are needed
+SELECT 1 WHERE EXISTS(SELECT 1 FROM "_vf_different" WHERE _vf_weight < 0);
+
+-- Delete the stored rows that are outdated (this and the next 1 only if test 2 returned a row)
+SET LOCAL enable_nestloop = on; SET LOCAL enable_mergejoin = on; SET LOCAL random_page_cost = 1.1;
 WITH _vf_written AS (
+WITH "different_keys" AS (
+  SELECT "customer_hk", MIN("valid_from") AS _vf_since FROM "_vf_different" GROUP BY "customer_hk"
+)
 DELETE FROM "main"."customer_history" AS "t"
 WHERE EXISTS(
-  SELECT 1 FROM (SELECT "customer_hk" FROM "_vf_different") AS s
+  SELECT 1 FROM "different_keys" AS s
   WHERE t."customer_hk" = s."customer_hk"
+    AND (t."valid_from" >= s._vf_since OR t."valid_from" IS NULL)
 )
 RETURNING t."customer_hk"
 )
 INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
 SELECT '0' AS "load_id", CAST(t."customer_hk" AS TEXT) AS "changed_key" FROM "_vf_written" AS t;
-SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off;
+SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off; SET LOCAL random_page_cost = DEFAULT;
 
--- Insert those keys' new rows
+-- Insert their new rows
 WITH _vf_written AS (
 INSERT INTO "main"."customer_history" ("customer_hk", "customer_no", "customer_name", "segment",
   "city", "country", "record_source", "changed_at", "valid_from", "valid_to")
-WITH "different_keys" AS (SELECT "customer_hk" FROM "_vf_different")
+WITH "different_keys" AS (
+  SELECT "customer_hk", MIN("valid_from") AS _vf_since FROM "_vf_different" GROUP BY "customer_hk"
+)
 SELECT "customer_hk", "customer_no", "customer_name", "segment", "city", "country", "record_source",
   "changed_at", "valid_from", "valid_to"
 FROM "_vf_new" AS t
-WHERE EXISTS(SELECT 1 FROM "different_keys" AS s WHERE t."customer_hk" = s."customer_hk")
+WHERE EXISTS(
+  SELECT 1 FROM "different_keys" AS s
+  WHERE t."customer_hk" = s."customer_hk"
+    AND (t."valid_from" >= s._vf_since OR t."valid_from" IS NULL)
+)
 RETURNING "customer_hk"
 )
 INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
 SELECT '0' AS "load_id", CAST(t."customer_hk" AS TEXT) AS "changed_key" FROM "_vf_written" AS t;
 
--- Test 2: ask whether later steps are needed
+-- Test 3: ask whether later steps are needed
 SELECT 1 WHERE NOT EXISTS(SELECT 1 FROM "_vf_different" WHERE _vf_weight < 0);
 
--- Insert the rows that are missing (only if test 2 returned a row)
+-- Insert the rows that are missing (only if test 3 returned a row)
 WITH _vf_written AS (
 INSERT INTO "main"."customer_history" ("customer_hk", "customer_no", "customer_name", "segment",
   "city", "country", "record_source", "changed_at", "valid_from", "valid_to")
@@ -2568,21 +2576,14 @@ SELECT CAST('model' AS TEXT),
 
 -- Count the rows read
 WITH "counts" AS (
-  SELECT COUNT(*) AS n FROM "main"."sat_customer" AS i
-  UNION ALL
-  SELECT COUNT(*) AS n FROM "main"."sat_address" AS i
+  SELECT COUNT(*) AS n FROM "_vf_events_1" UNION ALL SELECT COUNT(*) AS n FROM "_vf_events_2"
 )
 SELECT SUM(n) FROM "counts" AS c;
 COMMIT;
 
 -- PIT table pit_customer, declared at shop/models/shop.hbv:52
 BEGIN;
-SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off;
-
--- Count the stored rows
-CREATE TEMPORARY TABLE "_vf_stored_totals" ON COMMIT DROP AS
-SELECT COUNT(*) AS "rows" FROM "main"."pit_customer";
-ANALYZE "_vf_stored_totals";
+SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off; SET LOCAL random_page_cost = DEFAULT;
 
 -- Note if the ledger lacks any change
 CREATE TEMPORARY TABLE "_vf_stale_markers" ON COMMIT DROP AS
@@ -2783,7 +2784,7 @@ FROM "pointers_2" AS r;
 ANALYZE "_vf_new";
 
 -- Compare those rows with the stored ones
-SET LOCAL enable_nestloop = on; SET LOCAL enable_mergejoin = on;
+SET LOCAL enable_nestloop = on; SET LOCAL enable_mergejoin = on; SET LOCAL random_page_cost = 1.1;
 CREATE TEMPORARY TABLE "_vf_different" ON COMMIT DROP AS
 WITH "new_and_stored" AS (
   SELECT "customer_hk", "snapshot_date", "sat_customer_ldts", "sat_address_ldts", 1 AS _vf_weight
@@ -2812,15 +2813,16 @@ FROM "new_and_stored" AS b
 GROUP BY "customer_hk", "snapshot_date", "sat_customer_ldts", "sat_address_ldts"
 HAVING SUM(_vf_weight) <> 0;
 ANALYZE "_vf_different";
-SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off;
+SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off; SET LOCAL random_page_cost = DEFAULT;
 
 -- Test 1: ask whether later steps are needed
-SELECT 1 WHERE EXISTS(SELECT 1 FROM "_vf_different" WHERE _vf_weight < 0);
+SELECT 0 - SUM(_vf_weight) FROM "_vf_different"
+WHERE "snapshot_date" IN (SELECT _vf_at FROM "_vf_snapshots") HAVING (0 - SUM(_vf_weight)) >= 20;
 
--- Refuse to delete much of the table; a row here fails the load (this and the next 2 only if test 1
--- returned a row)
+-- Refuse to delete much of the table; a row here fails the load (only if test 1 returned a row)
 WITH "counts" AS (
-  SELECT 0 - SUM(_vf_weight) AS "rows to delete", (SELECT "rows" FROM "_vf_stored_totals") AS "of"
+  SELECT 0 - SUM(_vf_weight) AS "rows to delete",
+    (SELECT COUNT(*) FROM "main"."pit_customer") AS "of"
   FROM "_vf_different"
   WHERE "snapshot_date" IN (SELECT _vf_at FROM "_vf_snapshots")
 ),
@@ -2830,17 +2832,21 @@ WITH "counts" AS (
 )
 SELECT * FROM "faults" LIMIT 5;
 
--- Delete the stored rows of the keys that differ
-SET LOCAL enable_nestloop = on; SET LOCAL enable_mergejoin = on;
+-- Test 2: ask whether later steps are needed
+SELECT 1 WHERE EXISTS(SELECT 1 FROM "_vf_different" WHERE _vf_weight < 0);
+
+-- Delete the stored rows that are outdated (this and the next 1 only if test 2 returned a row)
+SET LOCAL enable_nestloop = on; SET LOCAL enable_mergejoin = on; SET LOCAL random_page_cost = 1.1;
+WITH "different_keys" AS (SELECT "customer_hk", "snapshot_date" FROM "_vf_different")
 DELETE FROM "main"."pit_customer" AS "t"
 WHERE EXISTS(
-  SELECT 1 FROM (SELECT "customer_hk", "snapshot_date" FROM "_vf_different") AS s
+  SELECT 1 FROM "different_keys" AS s
   WHERE t."customer_hk" = s."customer_hk"
     AND ARRAY[CAST(t."snapshot_date" AS TIMESTAMP)] = ARRAY[CAST(s."snapshot_date" AS TIMESTAMP)]
 );
-SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off;
+SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off; SET LOCAL random_page_cost = DEFAULT;
 
--- Insert those keys' new rows
+-- Insert their new rows
 INSERT INTO "main"."pit_customer" (
   "customer_hk", "snapshot_date", "sat_customer_ldts", "sat_address_ldts")
 WITH "different_keys" AS (SELECT "customer_hk", "snapshot_date" FROM "_vf_different")
@@ -2851,10 +2857,10 @@ WHERE EXISTS(
     AND ARRAY[CAST(t."snapshot_date" AS TIMESTAMP)] = ARRAY[CAST(s."snapshot_date" AS TIMESTAMP)]
 );
 
--- Test 2: ask whether later steps are needed
+-- Test 3: ask whether later steps are needed
 SELECT 1 WHERE NOT EXISTS(SELECT 1 FROM "_vf_different" WHERE _vf_weight < 0);
 
--- Insert the rows that are missing (only if test 2 returned a row)
+-- Insert the rows that are missing (only if test 3 returned a row)
 INSERT INTO "main"."pit_customer" (
   "customer_hk", "snapshot_date", "sat_customer_ldts", "sat_address_ldts")
 SELECT "customer_hk", "snapshot_date", "sat_customer_ldts", "sat_address_ldts"
@@ -2890,7 +2896,7 @@ COMMIT;
 
 -- SQL table sales_lines, declared at shop/models/shop.hbv:79
 BEGIN;
-SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off;
+SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off; SET LOCAL random_page_cost = DEFAULT;
 
 -- Make the view match its query
 -- Decided at run time: nothing is run if the view is already so. If its columns cannot be replaced,
@@ -2922,7 +2928,7 @@ COMMIT;
 
 -- dimension dim_customer, declared at shop/models/sales.hdm:7
 BEGIN;
-SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off;
+SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off; SET LOCAL random_page_cost = DEFAULT;
 
 -- Read the source
 CREATE TEMPORARY TABLE "_vf_source" ON COMMIT DROP AS
@@ -3415,7 +3421,7 @@ COMMIT;
 
 -- dimension dim_product, declared at shop/models/sales.hdm:43
 BEGIN;
-SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off;
+SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off; SET LOCAL random_page_cost = DEFAULT;
 
 -- Read the source
 CREATE TEMPORARY TABLE "_vf_source" ON COMMIT DROP AS
@@ -3712,7 +3718,7 @@ COMMIT;
 
 -- dimension dim_date, declared at shop/models/sales.hdm:77
 BEGIN;
-SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off;
+SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off; SET LOCAL random_page_cost = DEFAULT;
 
 -- Read the source
 CREATE TEMPORARY TABLE "_vf_source" ON COMMIT DROP AS
@@ -3852,7 +3858,7 @@ COMMIT;
 
 -- fact fact_sales, declared at shop/models/sales.hdm:153
 BEGIN;
-SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off;
+SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off; SET LOCAL random_page_cost = DEFAULT;
 
 -- Read the source
 CREATE TEMPORARY TABLE "_vf_source" ON COMMIT DROP AS

@@ -2785,12 +2785,12 @@ GROUP BY "customer_hk", "customer_no", "customer_name", "segment", "city", "coun
 HAVING SUM(_vf_weight) <> 0;
 
 -- Test 1: ask whether later steps are needed
-SELECT 1 WHERE EXISTS(SELECT 1 FROM "_vf_different" WHERE _vf_weight < 0);
+SELECT 0 - SUM(_vf_weight) FROM "_vf_different" HAVING (0 - SUM(_vf_weight)) >= 20;
 
--- Refuse to delete much of the table; a row here fails the load (this and the next 2 only if test 1
--- returned a row)
+-- Refuse to delete much of the table; a row here fails the load (only if test 1 returned a row)
 WITH "counts" AS (
-  SELECT 0 - SUM(_vf_weight) AS "rows to delete", (SELECT "rows" FROM "_vf_stored_totals") AS "of"
+  SELECT 0 - SUM(_vf_weight) AS "rows to delete",
+    (SELECT COUNT(*) FROM "vf main.customer_history" AS "customer_history") AS "of"
   FROM "_vf_different"
 ),
 "faults" AS (
@@ -2799,22 +2799,37 @@ WITH "counts" AS (
 )
 SELECT * FROM "faults" LIMIT 5;
 
--- Delete the stored rows of the keys that differ
+-- Test 2: ask whether later steps are needed
+SELECT 1 WHERE EXISTS(SELECT 1 FROM "_vf_different" WHERE _vf_weight < 0);
+
+-- Delete the stored rows that are outdated (this and the next 1 only if test 2 returned a row)
 CREATE TABLE "_vf_remove_19" AS
-WITH "given_rows" AS (SELECT "customer_hk" FROM "_vf_different")
+WITH "different_keys" AS (
+  SELECT "customer_hk", MIN("valid_from") AS _vf_since FROM "_vf_different" GROUP BY "customer_hk"
+)
 SELECT t."customer_hk", t."customer_no", t."customer_name", t."segment", t."city", t."country",
   t."record_source", t."changed_at", t."valid_from", t."valid_to"
 FROM "vf main.customer_history" AS t
-WHERE EXISTS(SELECT 1 FROM "given_rows" AS s WHERE t."customer_hk" = s."customer_hk");
+WHERE EXISTS(
+  SELECT 1 FROM "different_keys" AS s
+  WHERE t."customer_hk" = s."customer_hk"
+    AND (t."valid_from" >= s._vf_since OR t."valid_from" IS NULL)
+);
 
--- Insert those keys' new rows
+-- Insert their new rows
 CREATE TABLE "_vf_add_20" AS
-WITH "different_keys" AS (SELECT "customer_hk" FROM "_vf_different"),
+WITH "different_keys" AS (
+  SELECT "customer_hk", MIN("valid_from") AS _vf_since FROM "_vf_different" GROUP BY "customer_hk"
+),
 "given_rows" AS (
   SELECT "customer_hk", "customer_no", "customer_name", "segment", "city", "country",
     "record_source", "changed_at", "valid_from", "valid_to"
   FROM "_vf_new" AS t
-  WHERE EXISTS(SELECT 1 FROM "different_keys" AS s WHERE t."customer_hk" = s."customer_hk")
+  WHERE EXISTS(
+    SELECT 1 FROM "different_keys" AS s
+    WHERE t."customer_hk" = s."customer_hk"
+      AND (t."valid_from" >= s._vf_since OR t."valid_from" IS NULL)
+  )
 )
 SELECT CAST(s."customer_hk" AS VARCHAR) AS _vf_new_0, CAST(s."customer_no" AS VARCHAR) AS _vf_new_1,
   CAST(s."customer_name" AS VARCHAR) AS _vf_new_2, CAST(s."segment" AS VARCHAR) AS _vf_new_3,
@@ -2824,10 +2839,10 @@ SELECT CAST(s."customer_hk" AS VARCHAR) AS _vf_new_0, CAST(s."customer_no" AS VA
   CAST(s."valid_from" AS TIMESTAMP(6)) AS _vf_new_8, CAST(s."valid_to" AS TIMESTAMP(6)) AS _vf_new_9
 FROM "given_rows" AS s;
 
--- Test 2: ask whether later steps are needed
+-- Test 3: ask whether later steps are needed
 SELECT 1 WHERE NOT EXISTS(SELECT 1 FROM "_vf_different" WHERE _vf_weight < 0);
 
--- Insert the rows that are missing (only if test 2 returned a row)
+-- Insert the rows that are missing (only if test 3 returned a row)
 CREATE TABLE "_vf_add_21" AS
 WITH "given_rows" AS (
   SELECT "customer_hk", "customer_no", "customer_name", "segment", "city", "country",
@@ -3251,12 +3266,13 @@ GROUP BY "customer_hk", "snapshot_date", "sat_customer_ldts", "sat_address_ldts"
 HAVING SUM(_vf_weight) <> 0;
 
 -- Test 1: ask whether later steps are needed
-SELECT 1 WHERE EXISTS(SELECT 1 FROM "_vf_different" WHERE _vf_weight < 0);
+SELECT 0 - SUM(_vf_weight) FROM "_vf_different"
+WHERE "snapshot_date" IN (SELECT _vf_at FROM "_vf_snapshots") HAVING (0 - SUM(_vf_weight)) >= 20;
 
--- Refuse to delete much of the table; a row here fails the load (this and the next 2 only if test 1
--- returned a row)
+-- Refuse to delete much of the table; a row here fails the load (only if test 1 returned a row)
 WITH "counts" AS (
-  SELECT 0 - SUM(_vf_weight) AS "rows to delete", (SELECT "rows" FROM "_vf_stored_totals") AS "of"
+  SELECT 0 - SUM(_vf_weight) AS "rows to delete",
+    (SELECT COUNT(*) FROM "vf main.pit_customer" AS "pit_customer") AS "of"
   FROM "_vf_different"
   WHERE "snapshot_date" IN (SELECT _vf_at FROM "_vf_snapshots")
 ),
@@ -3266,20 +3282,23 @@ WITH "counts" AS (
 )
 SELECT * FROM "faults" LIMIT 5;
 
--- Delete the stored rows of the keys that differ
+-- Test 2: ask whether later steps are needed
+SELECT 1 WHERE EXISTS(SELECT 1 FROM "_vf_different" WHERE _vf_weight < 0);
+
+-- Delete the stored rows that are outdated (this and the next 1 only if test 2 returned a row)
 CREATE TABLE "_vf_remove_11" AS
-WITH "given_rows" AS (SELECT "customer_hk", "snapshot_date" FROM "_vf_different")
+WITH "different_keys" AS (SELECT "customer_hk", "snapshot_date" FROM "_vf_different")
 SELECT t."customer_hk", t."snapshot_date", t."sat_customer_ldts", t."sat_address_ldts"
 FROM "vf main.pit_customer" AS t
 WHERE EXISTS(
-  SELECT 1 FROM "given_rows" AS s
+  SELECT 1 FROM "different_keys" AS s
   WHERE t."customer_hk" = s."customer_hk"
     AND COALESCE(t."snapshot_date", CAST('2000-01-01' AS TIMESTAMP(6))) = COALESCE(
       s."snapshot_date", CAST('2000-01-01' AS TIMESTAMP(6)))
     AND t."snapshot_date" IS NOT DISTINCT FROM s."snapshot_date"
 );
 
--- Insert those keys' new rows
+-- Insert their new rows
 CREATE TABLE "_vf_add_12" AS
 WITH "different_keys" AS (SELECT "customer_hk", "snapshot_date" FROM "_vf_different"),
 "given_rows" AS (
@@ -3298,10 +3317,10 @@ SELECT CAST(s."customer_hk" AS VARCHAR) AS _vf_new_0,
   CAST(s."sat_address_ldts" AS TIMESTAMP(6)) AS _vf_new_3
 FROM "given_rows" AS s;
 
--- Test 2: ask whether later steps are needed
+-- Test 3: ask whether later steps are needed
 SELECT 1 WHERE NOT EXISTS(SELECT 1 FROM "_vf_different" WHERE _vf_weight < 0);
 
--- Insert the rows that are missing (only if test 2 returned a row)
+-- Insert the rows that are missing (only if test 3 returned a row)
 CREATE TABLE "_vf_add_13" AS
 WITH "given_rows" AS (
   SELECT "customer_hk", "snapshot_date", "sat_customer_ldts", "sat_address_ldts"

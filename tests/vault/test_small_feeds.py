@@ -1,22 +1,10 @@
 """A few rows for a large vault are looked up, and not compared with all that it holds."""
 
-import time
-
 from support.hop import hub, link, satellite
+from support.scans import rows_scanned
 from support.warehouse import bag, day
 
 TABLES = ("hub_c", "lnk", "sat")
-
-
-def rows_scanned(warehouse):
-    """The server adds a connection's figures when that has ended."""
-    others = (
-        "pg_stat_activity WHERE datname = current_database() AND application_name = 'vaultflow'"
-    )
-    while warehouse.rows(f"SELECT 1 FROM {others}"):
-        time.sleep(0.05)
-    scans = f"SELECT sum(seq_tup_read) FROM pg_stat_user_tables WHERE relname IN {TABLES}"
-    return warehouse.rows(scans)[0][0]
 
 
 def test_a_small_feed_scans_no_large_table(warehouse_on):
@@ -36,9 +24,9 @@ def test_a_small_feed_scans_no_large_table(warehouse_on):
     warehouse.update("v.hdv", day(1))
     rows = "('K1', 1, 'old'), (' k2', 2, 'new'), ('K0', 0, 'new')"
     warehouse.execute("TRUNCATE f", f"INSERT INTO f VALUES {rows}", "ANALYZE f")
-    before = rows_scanned(warehouse)
+    before = rows_scanned(warehouse, TABLES)
     result = warehouse.update("v.hdv", day(2))
-    assert rows_scanned(warehouse) - before < keys
+    assert rows_scanned(warehouse, TABLES) - before < keys
     assert [result.table(name).counts["inserted"] for name in TABLES] == [1, 1, 2]
     changes = "SELECT id FROM sat JOIN hub_c USING (c_hk) WHERE v = 'new'"
     assert warehouse.bag(changes) == bag([("K0",), ("K2",)])

@@ -3,16 +3,18 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from vaultflow.core.compile.accidents import FEW_ROWS
 from vaultflow.core.compile.business.base import AnyCompiler
 from vaultflow.core.model.types import INTEGER, Family, SqlType
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import ROWS, TARGET, Change, Prepare, Step
 from vaultflow.core.sql.trees import Expr, Query, all_of, col, cols, eq, select, stage, table
 
-# Scratch tables: the rows that the table should have, and the `totals` of those that it has.
-NEW, STORED_TOTALS = "_vf_new", "_vf_stored_totals"
+# The scratch table of the rows that the table should have.
+NEW = "_vf_new"
 # The rows that differ. WEIGHT is 1 for a row to add, and -1 for one to remove.
 DIFFERENT, WEIGHT = "_vf_different", "_vf_weight"
+_SINCE = "_vf_since"
 
 TOTAL = SqlType(Family.DECIMAL, 38, 0)
 
@@ -52,46 +54,87 @@ def replace_if_different(compiler: AnyCompiler, rows: Query) -> list[Step]:
 
 
 def rewrite(
-    compiler: AnyCompiler, key: Sequence[str], *comparisons: Comparison, missed: Expr | None = None
+    compiler: AnyCompiler,
+    key: Sequence[str],
+    *comparisons: Comparison,
+    start: str | None = None,
+    missed: Expr | None = None,
 ) -> list[Step]:
     """Make the compared rows equal to those of NEW, by replacing the keys that differ.
 
-    The `when` of exactly one comparison holds, and STORED_TOTALS is filled. Only the first column
-    of the key is never NULL. With `missed`, only such rows count as a loss.
+    The `when` of exactly one comparison holds. Only the first column of the key is never NULL.
+    With `start`, a key keeps its rows that start before the first one that differs.
+    With `missed`, only such rows count as a loss.
     """
-    target, names = compiler.target, [column.name for column in compiler.content]
-    weight = sql.fn("SUM", col(WEIGHT))
-
-    def compare(comparison: Comparison) -> Prepare:
-        new = select({**cols(names), WEIGHT: sql.lit(1)}, table(NEW))
-        stored = (
-            select({**cols(names), WEIGHT: sql.lit(-1)}, table(target.relation, TARGET), where=part)
-            for part in comparison.parts
-        )
-        rows = select(
-            {**cols(names), WEIGHT: compiler.dialect.cast(weight, INTEGER)},
-            stage("new_and_stored", sql.union_all([new, *stored]), "b"),
-            group_by=cols(names).values(),
-            having=sql.op(weight, "<>", 0),
-        )
-        return Prepare(DIFFERENT, rows, title=comparison.title, when=comparison.when, lookups=True)
-
-    first, *rest = (target[name] for name in key)
-    match = all_of(
-        eq(col(first.name, TARGET), col(first.name, ROWS)),
-        *(compiler.dialect.same_key(col(c.name, TARGET), col(c.name, ROWS), c.type) for c in rest),
-    )
-    keys = select(cols(column.name for column in (first, *rest)), table(DIFFERENT))
-    is_different = sql.exists(stage("different_keys", keys, ROWS), match)
+    target, removal = compiler.target, "Delete the stored rows that are outdated"
+    is_different = _is_outdated(compiler, key, start)
+    match = all_of(_through_index(compiler, key[0]), is_different)
     outdated = sql.exists(table(DIFFERENT), sql.op(col(WEIGHT), "<", 0))
     changed, only_new = (select([sql.lit(1)], where=t) for t in (outdated, sql.not_(outdated)))
-    lost, before = sql.op(0, "-", weight), sql.scalar(select([col("rows")], table(STORED_TOTALS)))
-    removal = "Delete the stored rows of the keys that differ"
     return [
-        *map(compare, comparisons),
-        *compiler.refuse_shrinking(lost, before, table(DIFFERENT), where=missed, when=changed),
-        Change(target, "remove", keys, match, title=removal, when=changed, lookups=True),
-        compiler.add(compiler.rows_in(NEW, is_different), "Insert those keys' new rows", changed),
+        *(_compare(compiler, comparison) for comparison in comparisons),
+        *_refuse_losses(compiler, missed),
+        Change(target, "remove", match=match, title=removal, when=changed, lookups=True),
+        compiler.add(compiler.rows_in(NEW, is_different), "Insert their new rows", changed),
         # A search of the table for rows to remove is spared when there are none.
         compiler.add(compiler.rows_in(DIFFERENT), "Insert the rows that are missing", only_new),
     ]
+
+
+def _compare(compiler: AnyCompiler, comparison: Comparison) -> Prepare:
+    names, weight = [column.name for column in compiler.content], sql.fn("SUM", col(WEIGHT))
+    new = select({**cols(names), WEIGHT: sql.lit(1)}, table(NEW))
+    target = table(compiler.target.relation, TARGET)
+    stored = (
+        select({**cols(names), WEIGHT: sql.lit(-1)}, target, where=part)
+        for part in comparison.parts
+    )
+    rows = select(
+        {**cols(names), WEIGHT: compiler.dialect.cast(weight, INTEGER)},
+        stage("new_and_stored", sql.union_all([new, *stored]), "b"),
+        group_by=cols(names).values(),
+        having=sql.op(weight, "<>", 0),
+    )
+    return Prepare(DIFFERENT, rows, title=comparison.title, when=comparison.when, lookups=True)
+
+
+def _is_outdated(compiler: AnyCompiler, key: Sequence[str], start: str | None) -> Expr:
+    """Whether a row of TARGET is one to replace."""
+    target, dialect = compiler.target, compiler.dialect
+    first, *rest = (target[name] for name in key)
+    match = [
+        eq(col(first.name, TARGET), col(first.name, ROWS)),
+        *(dialect.same_key(col(c.name, TARGET), col(c.name, ROWS), c.type) for c in rest),
+    ]
+    names = cols(column.name for column in (first, *rest))
+    keys = select(names, table(DIFFERENT))
+    if start is not None:
+        # One row for each key, so that a key with many versions is not compared with each of them.
+        own = target[start].name
+        since = {_SINCE: sql.fn("MIN", col(own))}
+        keys = select(names | since, table(DIFFERENT), group_by=names.values())
+        # Only an edit by hand leaves a row without a start.
+        is_later = sql.op(col(own, TARGET), ">=", col(_SINCE, ROWS))
+        match.append(sql.any_of(is_later, sql.is_null(col(own, TARGET))))
+    return sql.exists(stage("different_keys", keys, ROWS), *match)
+
+
+def _through_index(compiler: AnyCompiler, key: str) -> Expr | None:
+    """It follows from `_is_outdated`, but an index serves only a plain IN, in its own collation."""
+    target, dialect = compiler.target, compiler.dialect
+    column = target[key]
+    if not (dialect.seeks and target.can_seek(column.name)) or column.name in target.collated:
+        return None
+    value = col(column.name, "d")
+    value = dialect.uncollated(value) if column.type.family is Family.TEXT else value
+    return sql.is_in(col(column.name, TARGET), select([value], table(DIFFERENT, "d")))
+
+
+def _refuse_losses(compiler: AnyCompiler, missed: Expr | None) -> list[Step]:
+    """Counting the stored rows reads all of them, so it waits for a loss that could be refused."""
+    lost, different = sql.op(0, "-", sql.fn("SUM", col(WEIGHT))), table(DIFFERENT)
+    loses_many = select([lost], different, where=missed, having=sql.op(lost, ">=", FEW_ROWS))
+    before = sql.row_count(table(compiler.target.relation))
+    return compiler.refuse_shrinking(
+        lost, sql.scalar(before), different, where=missed, when=loses_many
+    )

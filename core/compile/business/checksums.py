@@ -15,7 +15,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 
 from vaultflow.core.compile.business.base import AnyCompiler
-from vaultflow.core.compile.business.changes import DIFFERENT, STORED_TOTALS, TOTAL, WEIGHT, totals
+from vaultflow.core.compile.business.changes import DIFFERENT, TOTAL, WEIGHT, totals
 from vaultflow.core.compile.business.markers import STALE, Markers, WatchedInput
 from vaultflow.core.engines.functions import KEY
 from vaultflow.core.model.types import TEXT, TIMESTAMP
@@ -23,7 +23,7 @@ from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import Prepare, Step
 from vaultflow.core.sql.trees import Expr, Query, all_of, col, cols, select, stage, table
 
-_INPUT_TOTALS = "_vf_input_totals"
+_INPUT_TOTALS, _STORED_TOTALS = "_vf_input_totals", "_vf_stored_totals"
 _VALUE = re.compile(r"(?P<newest>[^|]*)\|(?P<rows>\d+)\|(?P<checksum>-?\d+)")
 _TOTALS = ("rows", "checksum")
 
@@ -44,7 +44,8 @@ class ChecksumMarkers(Markers):
         steps: list[Step] = [Prepare(_INPUT_TOTALS, inputs, title="Count and checksum the inputs")]
         if self.usable or not whole:
             stored = self._stored_totals(sql.not_(_any_new_row()) if whole else None)
-            steps.append(Prepare(STORED_TOTALS, stored, title="Count and checksum the stored rows"))
+            title = "Count and checksum the stored rows"
+            steps.append(Prepare(_STORED_TOTALS, stored, title=title))
         if self.usable:
             title = "Find the markers that the older rows no longer add up to"
             steps.append(Prepare(STALE, self._stale(), title=title))
@@ -102,7 +103,7 @@ class ChecksumMarkers(Markers):
         names = cols(["marker", *_TOTALS])
         terms = [
             select(names, table(_INPUT_TOTALS), where=sql.not_(col("is_new"))),
-            select(names, table(STORED_TOTALS)),
+            select(names, table(_STORED_TOTALS)),
         ]
         for name, value in self._values.items():
             less = (self._dialect.constant(str(-int(value[total])), TOTAL) for total in _TOTALS)
@@ -116,7 +117,7 @@ class ChecksumMarkers(Markers):
     def save_rewritten(self, **more: Expr) -> Step:
         """The differences of `rewrite` spare a second look at the table."""
         change = self._of_target(totals(self._compiler, weight=col(WEIGHT)))
-        target = select([sql.STAR], table(STORED_TOTALS)), select(change, table(DIFFERENT))
+        target = select([sql.STAR], table(_STORED_TOTALS)), select(change, table(DIFFERENT))
         return self._save(target, more, None)
 
     def save_replaced(self, when: Query | None = None, **more: Expr) -> Step:

@@ -5,11 +5,10 @@ They only save work: where they do not hold, every key is compared.
 
 import hashlib
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from vaultflow.core.compile.business.base import AnyCompiler, InputRows, Need
-from vaultflow.core.compile.business.changes import STORED_TOTALS
 from vaultflow.core.compile.changed_keys import ALL_ARE_KNOWN, hash_key_of, keys_placeholder
 from vaultflow.core.engines.functions import KEY
 from vaultflow.core.model.types import TEXT, TIMESTAMP
@@ -64,7 +63,7 @@ class Markers(ABC):
 
     @abstractmethod
     def take(self, *, whole: bool) -> list[Step]:
-        """Fill STALE and STORED_TOTALS. With `whole`, any new row rebuilds the table."""
+        """Fill STALE. With `whole`, any new row rebuilds the table."""
 
     @property
     def any_change(self) -> Query | None:
@@ -113,14 +112,10 @@ class LedgerMarkers(Markers):
         return are_recorded and all(own.relation in compiler.context.watched for own in tables)
 
     def take(self, *, whole: bool) -> list[Step]:
-        if whole:
+        if whole or not self.usable:
             return []
-        size = select({"rows": sql.count()}, table(self._compiler.target.relation))
-        steps: list[Step] = [Prepare(STORED_TOTALS, size, title="Count the stored rows")]
-        if self.usable:
-            unknown = select({"stale": 1}, where=sql.not_(sql.verbatim(ALL_ARE_KNOWN)))
-            steps.append(Prepare(STALE, unknown, title="Note if the ledger lacks any change"))
-        return steps
+        unknown = select({"stale": 1}, where=sql.not_(sql.verbatim(ALL_ARE_KNOWN)))
+        return [Prepare(STALE, unknown, title="Note if the ledger lacks any change")]
 
     @property
     def keys_of_new_rows(self) -> Query:
@@ -162,6 +157,9 @@ class LedgerMarkers(Markers):
 
     @property
     def rows_read(self) -> Query:
-        counted = (watched for watched in self._inputs.values() if watched.is_counted)
-        counts = (select({"n": sql.count()}, watched.rows.source("i")) for watched in counted)
-        return select([sql.fn("SUM", col("n"))], stage("counts", sql.union_all(counts), "c"))
+        return rows_in_all(own.rows.source("i") for own in self._inputs.values() if own.is_counted)
+
+
+def rows_in_all(sources: Iterable[Expr]) -> Query:
+    counts = (select({"n": sql.count()}, source) for source in sources)
+    return select([sql.fn("SUM", col("n"))], stage("counts", sql.union_all(counts), "c"))

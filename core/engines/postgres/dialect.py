@@ -83,6 +83,10 @@ class PostgresDialect(CollatingDialect):
     def _is_among(self, tables: Sequence[Relation]) -> Expr:
         return sql.is_in(col("oid"), (sql.fn("TO_REGCLASS", self.relation_sql(t)) for t in tables))
 
+    def is_among_few(self, value: Expr, options: Query) -> Expr:
+        # An array needs no nested loop, which a statement with a user's SQL is not allowed.
+        return eq(value, sql.fn("ANY", sql.fn("ARRAY", options)))
+
     def fence(self, query: Query) -> Query:
         return type(query)(**query.args | {"offset": exp.Offset(expression=sql.lit(0))})
 
@@ -202,7 +206,10 @@ class PostgresDialect(CollatingDialect):
     def lookups_sql(self, allowed: bool) -> list[str]:
         # A merge join would read a table in the order of its hash keys, which is at random.
         value = "on" if allowed else "off"
-        return [f"SET LOCAL enable_nestloop = {value}; SET LOCAL enable_mergejoin = {value}"]
+        settings = {"enable_nestloop": value, "enable_mergejoin": value}
+        # At the usual 4, which suits a spinning disk, a scan wins from one row in 300 on.
+        settings["random_page_cost"] = "1.1" if allowed else "DEFAULT"
+        return ["; ".join(f"SET LOCAL {name} = {value}" for name, value in settings.items())]
 
 
 def computed_once(name: str, value: Expr, result: Expr, *joins: exp.Join) -> Expr:

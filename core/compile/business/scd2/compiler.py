@@ -17,6 +17,7 @@ from vaultflow.core.compile.business.markers import (
     LedgerMarkers,
     Markers,
     WatchedInput,
+    rows_in_all,
 )
 from vaultflow.core.compile.business.scd2.checks import check_scd2
 from vaultflow.core.compile.business.scd2.deletions import (
@@ -127,8 +128,7 @@ class Scd2Compiler(BusinessCompiler[Scd2]):
             partitions = tuple(self._partition(n, keys) for n, keys in enumerate(ranges, 1))
             rows = sql.union_all(map(self._partition_rows, partitions))
             steps += [*self._check_ties(), *changes.replace_if_different(self, rows)]
-            counts = (select({"n": sql.count()}, e.rows.source("i")) for e in self._events)
-            read = select([sql.fn("SUM", col("n"))], stage("counts", sql.union_all(counts), "c"))
+            read = rows_in_all(events.rows.source("i") for events in self._events)
             return self.build(steps, partitions=partitions, tallies={**tallies, READ: read})
         made_by = [*(step.query for step in self._read_events()), self._rows]
         made_by += [refuse_conflicts(events).query for events in self._checked_for_ties]
@@ -138,7 +138,10 @@ class Scd2Compiler(BusinessCompiler[Scd2]):
         whole = not self._by_key or self.target.is_empty
         steps += markers.take(whole=whole)
         steps += self._rebuild(markers) if whole else self._refresh(markers)
-        return self.build(steps, shape=markers.shape, tallies={**tallies, READ: markers.rows_read})
+        read = markers.rows_read
+        if asks_ledger and not whole:  # Counting the other keys' rows would read them after all.
+            read = rows_in_all(table(events.scratch) for events in self._events)
+        return self.build(steps, shape=markers.shape, tallies={**tallies, READ: read})
 
     # The rows
 
@@ -328,7 +331,9 @@ class Scd2Compiler(BusinessCompiler[Scd2]):
         return [
             *steps,
             *work_out,
-            *changes.rewrite(self, self.timeline.grain, *comparisons),
+            *changes.rewrite(
+                self, self.timeline.grain, *comparisons, start=self.timeline.valid_from
+            ),
             markers.save_rewritten(),
         ]
 
