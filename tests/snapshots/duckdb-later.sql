@@ -2319,7 +2319,7 @@ FROM "totals" AS t
 GROUP BY "marker"
 UNION ALL
 SELECT CAST('model' AS TEXT),
-  CAST('04744f542c85db30934c05f2ddf373300d4b245868ce7e6075bc4e7c54d26aba' AS TEXT);
+  CAST('ec5cbfb21971f44a21eb3414ac0fae6ab4a4ebd7e3decceb4be9d400940a186f' AS TEXT);
 
 -- Count the rows read
 SELECT SUM("rows") FROM "_vf_input_totals" WHERE "marker" IN ('input 1', 'input 2');
@@ -2696,7 +2696,7 @@ FROM "totals" AS t
 GROUP BY "marker"
 UNION ALL
 SELECT CAST('model' AS TEXT),
-  CAST('bea70bca5af094aa739a242c9ceecff5e4241467cfd4de9f4fa0f2aea8b86cb4' AS TEXT)
+  CAST('1335836ee59c6b979051cdca41d498de053b4923608dbe3f55c0b7d13930c11e' AS TEXT)
 UNION ALL
 SELECT CAST('range' AS TEXT),
   (SELECT CONCAT_WS('|', CAST(_vf_start AS TEXT), CAST(_vf_end AS TEXT)) FROM "_vf_range");

@@ -3401,7 +3401,7 @@ FROM `totals` AS t
 GROUP BY `marker`
 UNION ALL
 SELECT CAST('model' AS CHAR),
-  CAST('814f0f95c5a7cc7f2ca036b30171d68679866cf0e546e10490a81ec7551a8dc0' AS CHAR);
+  CAST('4aac06f236d435cdc282a6e2235385075abb72c79bcc30d18be25f6def70d845' AS CHAR);
 
 -- Count the rows read
 SELECT SUM(`rows`) FROM `_vf_input_totals` WHERE `marker` IN ('input 1', 'input 2');
@@ -3546,7 +3546,7 @@ FROM `totals` AS t
 GROUP BY `marker`
 UNION ALL
 SELECT CAST('model' AS CHAR),
-  CAST('87ec6cd6a74901b44703ca0117c8a3617d870f3c0849ee5a6c4b569cef629fc9' AS CHAR)
+  CAST('8f48308d8e6b0f316734a3137b19742d04c3effdef6d9331d9c9c5756fec87ed' AS CHAR)
 UNION ALL
 SELECT CAST('range' AS CHAR),
   (SELECT CONCAT_WS('|', CAST(_vf_start AS CHAR), CAST(_vf_end AS CHAR)) FROM `_vf_range`);

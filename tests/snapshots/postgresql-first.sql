@@ -1523,7 +1523,7 @@ LEFT JOIN "main"."hub_customer" AS h ON h."customer_hk" = v._vf_key;
 
 -- Note the next build's markers
 SELECT CAST('model' AS TEXT),
-  CAST('35144e5010fbac1f0acb65e6804ee7dc01998bd8eb8292c5a42ac83efc58519b' AS TEXT);
+  CAST('1111debd8d2fac1cb78975b5cc4a5d652b54ae69fb410dbe23ea0957fc7dd486' AS TEXT);
 
 -- Count the rows read
 WITH "counts" AS (
@@ -1619,7 +1619,7 @@ SELECT CAST('input 3' AS TEXT),
 FROM "main"."sat_address" AS i
 UNION ALL
 SELECT CAST('model' AS TEXT),
-  CAST('3a152dcb00d8116d7cdcb97eafcdc0faac979bc5a1f4ad67c62ff72caa4783a7' AS TEXT)
+  CAST('e2ef0d32ce1d1ef30ba86209a33ddc8a7c410e187b5e0761713ed796a4024371' AS TEXT)
 UNION ALL
 SELECT CAST('range' AS TEXT),
   (SELECT CONCAT_WS('|', CAST(_vf_start AS TEXT), CAST(_vf_end AS TEXT)) FROM "_vf_range");

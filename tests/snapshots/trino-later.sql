@@ -2887,7 +2887,7 @@ FROM "totals" AS t
 GROUP BY "marker"
 UNION ALL
 SELECT CAST('model' AS VARCHAR),
-  CAST('e6a48111d2ed886f3bc5ea53aab0cc3bf05234ed3b0e1f6f296bbafa76009c1d' AS VARCHAR);
+  CAST('77ef0f0005a63a7b7b195e75e71c55e3c93de3aeeb68756ba43bbcdfc7e67911' AS VARCHAR);
 
 -- Count the rows read
 SELECT SUM("rows") FROM "_vf_input_totals" WHERE "marker" IN ('input 1', 'input 2');
@@ -3361,7 +3361,7 @@ FROM "totals" AS t
 GROUP BY "marker"
 UNION ALL
 SELECT CAST('model' AS VARCHAR),
-  CAST('2fc3e0b26a3ccf407bdad68a0a91af3317633b547118adb2ccf6eaab4d50c7a5' AS VARCHAR)
+  CAST('4b8ac83f45564f91a167e1a276ac4da81a008c4b4adabd94c38ef09abf08e93c' AS VARCHAR)
 UNION ALL
 SELECT CAST('range' AS VARCHAR),
   (SELECT CONCAT_WS('|', CAST(_vf_start AS VARCHAR), CAST(_vf_end AS VARCHAR)) FROM "_vf_range");

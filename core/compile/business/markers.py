@@ -50,7 +50,7 @@ class Markers(ABC):
     def __init__(self, compiler: AnyCompiler, inputs: Sequence[WatchedInput], made_by: list[Query]):
         self._compiler, self._dialect = compiler, compiler.dialect
         self._inputs = {f"input {number}": watched for number, watched in enumerate(inputs, 1)}
-        text = "\n".join(query.sql(self._dialect.name) for query in made_by)
+        text = "\n".join(map(self._dialect.render, made_by))
         for name, feed in compiler.context.feeds.items():
             # A work table's name is another in each run.
             text = text.replace(feed.staged.work_table.name, name) if feed.staged else text
