@@ -17,13 +17,13 @@ from vaultflow.cli.runs import (
     requests_but_drafts,
     requests_to_audit,
 )
-from vaultflow.cli.screen import Screen, plural
+from vaultflow.cli.screen import Screen
 from vaultflow.core.actions.results import run_action
 from vaultflow.core.actions.scope import Scope
 from vaultflow.core.audit.rejects import Rejects, kept_rejects, place_of
 from vaultflow.core.audit.verify import Verification
 from vaultflow.core.audit.verify import verify as audit
-from vaultflow.core.model.base import choices
+from vaultflow.core.model.base import choices, plural
 from vaultflow.core.model.tables import Model
 from vaultflow.core.run.opening import other_models
 from vaultflow.core.sql.pipeline import FEED_KIND

@@ -3,9 +3,8 @@
 from vaultflow.cli.errors import FAILED
 from vaultflow.cli.options import Options
 from vaultflow.cli.runs import RunOpener, requests_for
-from vaultflow.cli.screen import plural
 from vaultflow.core.catalog.steps import check_catalog
-from vaultflow.core.model.base import Finding
+from vaultflow.core.model.base import Finding, plural
 from vaultflow.core.run import preview
 
 

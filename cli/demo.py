@@ -16,10 +16,11 @@ from cyclopts import Parameter, validators
 
 from vaultflow.cli.errors import FAILED, WrongCall
 from vaultflow.cli.results import show_result, summary
-from vaultflow.cli.screen import Screen, plural
+from vaultflow.cli.screen import Screen
 from vaultflow.cli.server import USUAL_PORT, prefect_server
 from vaultflow.cli.update import run_update
 from vaultflow.core.formats.hop.jdbc import environment_variable
+from vaultflow.core.model.base import plural
 from vaultflow.core.run.results import RunResult, State
 from vaultflow.examples import shop_data
 

@@ -6,9 +6,8 @@ from typing import Any
 from vaultflow.cli.errors import DDL_PENDING, WrongCall
 from vaultflow.cli.options import Feeds, LoadDate, Options, Tables, parse_load_date
 from vaultflow.cli.runs import RunOpener, models_of, named, refuse_wrong_names, request_for
-from vaultflow.cli.screen import plural
 from vaultflow.core.audit.tested import feeds_behind
-from vaultflow.core.model.base import VaultflowError, choices
+from vaultflow.core.model.base import VaultflowError, choices, plural
 from vaultflow.core.run import preview
 from vaultflow.core.run.results import list_errors
 from vaultflow.core.run.state import Request, Run

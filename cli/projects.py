@@ -9,10 +9,11 @@ from cyclopts import Parameter
 from vaultflow.cli.actions import print_json
 from vaultflow.cli.errors import FAILED, WrongCall, blaming_the_call
 from vaultflow.cli.options import ProjectOptions
-from vaultflow.cli.screen import Screen, plural
+from vaultflow.cli.screen import Screen
 from vaultflow.cli.server import prefect_server
 from vaultflow.core.convert.project import convert as convert_project
 from vaultflow.core.formats.yaml.schema import MARK, schema_files
+from vaultflow.core.model.base import plural
 
 
 def init(

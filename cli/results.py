@@ -2,8 +2,9 @@
 
 from typing import Any
 
-from vaultflow.cli.screen import Screen, plural
+from vaultflow.cli.screen import Screen
 from vaultflow.core.export import overview
+from vaultflow.core.model.base import plural
 from vaultflow.core.run.results import ModelResult, RunResult, State, TableResult
 
 _HEADINGS = ("Table", "Kind", "State", "Read", "Written", "Rejected", "Seconds")

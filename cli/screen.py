@@ -24,10 +24,6 @@ _STYLES = {"error": "bold red", "warning": "yellow", "failed": "red", "skipped":
 _STYLES |= {"could not run": "red", "warned": "yellow"}
 
 
-def plural(count: int, noun: str) -> str:
-    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
-
-
 def _text(content: str, style: str = "") -> Text:
     return Text(_CONTROLS.sub(lambda found: repr(found[0])[1:-1], content), style)
 

@@ -8,8 +8,9 @@ from cyclopts import Parameter, validators
 
 from vaultflow.cli.errors import WrongCall, blaming_the_call
 from vaultflow.cli.options import Options
-from vaultflow.cli.screen import Screen, plural
+from vaultflow.cli.screen import Screen
 from vaultflow.cli.server import USUAL_PORT, Server, prefect_server, quiet_prefect
+from vaultflow.core.model.base import plural
 
 if TYPE_CHECKING:
     from prefect.client.schemas.objects import DeploymentSchedule

@@ -148,6 +148,10 @@ def choices(name: str, known: Iterable[str], what: str = "names") -> str:
     return f"Use one of these {what}: {', '.join(shown)}"
 
 
+def plural(count: int, noun: str) -> str:
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
 def repeated(names: Iterable[str]) -> list[str]:
     """The names that occur more than once, in any letter case."""
     seen: set[str] = set()

@@ -18,7 +18,7 @@ from vaultflow.core.compile.vault.base import VaultCompiler
 from vaultflow.core.compile.vault.offers import Fate, Offer
 from vaultflow.core.ledger.loads import ledger_name
 from vaultflow.core.ledger.tables import LOADS
-from vaultflow.core.model.base import Value, VaultflowError
+from vaultflow.core.model.base import Value, VaultflowError, plural
 from vaultflow.core.model.feeds import DELIVERED, FILE_NUMBER, FILE_ORDER, OF_FILES, Feed
 from vaultflow.core.model.portions import CursorRange
 from vaultflow.core.model.vault.tables import Reference
@@ -183,7 +183,7 @@ class _Survey:
             model, table = part.compiler.model, part.compiler.table
             tried = 0 if gaining.isdisjoint(model.reads(table)) else orphans[table.name]
             if rows := ready[table.name] + tried:
-                said[table.name] = f"is offered {rows:,} {'row' if rows == 1 else 'rows'}"
+                said[table.name] = f"is offered {plural(rows, 'row')}"
                 if tried:
                     said[table.name] += f", of which {tried:,} need a parent from this replay"
         return said

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from vaultflow.core.compile.quality.limits import number_in, truth_in
 from vaultflow.core.engines.session import Session, working_on
 from vaultflow.core.feeds.kinds import open_reader
-from vaultflow.core.model.base import VaultflowError
+from vaultflow.core.model.base import VaultflowError, plural
 from vaultflow.core.model.data_tests import Assertion
 from vaultflow.core.model.feeds import Feed, QuerySource
 from vaultflow.core.model.types import Family
@@ -36,7 +36,7 @@ def assertion_fault(run: Run, session: Session, rule: Assertion, query: str | No
     """`query` ends each of its rows with their number. Without one, the test runs elsewhere."""
     answer = _ask_here(session, query, rule.timeout) if query else _ask_elsewhere(run, rule)
     samples, rows = sample_lines(answer.names, answer.first_rows), answer.rows
-    counted = f"{rows:,} row{'' if rows == 1 else 's'}"
+    counted = plural(rows, "row")
     if rule.expect == "no_rows":
         return Fault(f"it finds {counted}" if rows else "", rows, samples)
     if rows != 1:

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
+from vaultflow.core.model.base import plural
 from vaultflow.core.model.verdicts import Outcome, Verdict
 from vaultflow.core.run.baseline import Baseline, Measure, habitual
 from vaultflow.core.run.nights import Subject
@@ -82,12 +83,12 @@ class _Judge:
         read, usual = baseline.rows_read(feed)[-1], baseline.usual(feed, "read")
         if read == 0 and self._should_have_rows(feed):
             state = "has no new rows" if baseline.is_incremental(feed) else "is empty"
-            return f"{state}, and usually has {_counted(usual.value)}" if usual else state
+            return f"{state}, and usually has {_rows(usual.value)}" if usual else state
         if counts.read and usual and self._is_far(feed, counts.read, "read"):
-            return f"has {_counted(counts.read)}, and usually has {usual.value:,.0f}"
+            return f"has {_rows(counts.read)}, and usually has {usual.value:,.0f}"
         usual = baseline.usual(feed, "written")
         if usual and self._has_stopped(feed):
-            return f"has brought no change, and its tables usually write {_counted(usual.value)}"
+            return f"has brought no change, and its tables usually write {_rows(usual.value)}"
         return None
 
     def _should_have_rows(self, feed: Subject) -> bool:
@@ -136,9 +137,9 @@ class _Judge:
             is_more = _exceeds(counts.faults, self.baseline.usual_faults(subject))
             if is_more or (is_first and is_large_share):
                 named.update(map(id, parts))
-                rows = _counted(counts.faults)
+                rows = _rows(counts.faults)
                 if counts.read and counts.read >= counts.faults:
-                    rows = f"{counts.faults:,} of {_counted(counts.read)}"
+                    rows = f"{counts.faults:,} of {_rows(counts.read)}"
                 said = f"{_label(subject)} had {rows} rejected"
                 if loads:
                     usual = habitual([own.faults for own in loads])
@@ -190,10 +191,10 @@ class _Judge:
         for first, *others in by_feeds.values():
             usual = self.baseline.usual(first, "written")
             assert usual is not None
-            said = f"wrote {_counted(self.night.counts[first].written)}"
+            said = f"wrote {_rows(self.night.counts[first].written)}"
             said += f", and usually writes {usual.value:,.0f}."
             if others:
-                said += f" So it is with {_counted(len(others), 'more table')} of its feed."
+                said += f" So it is with {plural(len(others), 'more table')} of its feed."
             yield Concern(f"{_label(first)} {said}", first)
         for table in far:
             self._explain(table)
@@ -222,7 +223,7 @@ class _Judge:
             seconds, usual, table = max(slow)
             said = f"{_label(table)} took {seconds:,.0f} s, and usually takes {usual:,.1f} s."
             if len(slow) > 1:
-                said += f" So it is with {_counted(len(slow) - 1, 'more table')}."
+                said += f" So it is with {plural(len(slow) - 1, 'more table')}."
             yield Concern(said, table)
 
 
@@ -238,5 +239,5 @@ def _label(subject: Subject) -> str:
     return f"{'Feed' if subject.is_feed else 'Table'} {subject.name}"
 
 
-def _counted(count: float, noun: str = "row") -> str:
-    return f"{count:,.0f} {noun}{'' if round(count) == 1 else 's'}"
+def _rows(count: float) -> str:
+    return plural(round(count), "row")

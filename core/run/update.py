@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 from typing import Any, NamedTuple, TypeVar
 from zoneinfo import ZoneInfo
 
-from vaultflow.core.model.base import Finding, VaultflowError
+from vaultflow.core.model.base import Finding, VaultflowError, plural
 from vaultflow.core.model.tables import Model
 from vaultflow.core.run import steps
 from vaultflow.core.run.comments import write_comments
@@ -70,10 +70,9 @@ class _Wave:
         lock_targets(run)
         result.load_date = _load_date(run)
         if run.loads:
-            tables = sum(len(model.planned) for model in result.models)
-            said = "1 table" if tables == 1 else f"{tables:,} tables"
+            tables = plural(sum(len(model.planned) for model in result.models), "table")
             date = f"{result.load_date:%Y-%m-%d %H:%M:%S}"
-            log.info("Loading %s of %s, under the load date %s.", said, result.name, date)
+            log.info("Loading %s of %s, under the load date %s.", tables, result.name, date)
             open_ledgers(run)
             record_progress(run)
         bind_run_variables(run)

@@ -14,7 +14,7 @@ from vaultflow.core.engines.functions import KEY
 from vaultflow.core.model.types import TEXT, TIMESTAMP
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import Note, Prepare, Step
-from vaultflow.core.sql.trees import Expr, Query, col, select, stage, table
+from vaultflow.core.sql.trees import Expr, Query, col, select, stage
 
 # Scratch tables: the KEY of those to rebuild, and one that has a row if the markers do not hold.
 CHANGED_KEYS, STALE = "_vf_changed_keys", "_vf_stale_markers"

@@ -22,7 +22,7 @@ from vaultflow.core.lineage.graph import Lineage
 from vaultflow.core.lineage.nodes import Node
 from vaultflow.core.lineage.personal import PersonalData
 from vaultflow.core.lineage.personal_feeds import Personal
-from vaultflow.core.model.base import VaultflowError, choices
+from vaultflow.core.model.base import VaultflowError, choices, plural
 from vaultflow.core.model.data_tests import DataTest
 from vaultflow.core.model.dimensional.tables import Fact
 from vaultflow.core.model.tables import Model, TableId
@@ -104,7 +104,7 @@ def erase(
     warnings = [line for plan in plans for line in plan.warnings]
     if more := len(hashes) - len(given):
         warnings.append(f"An identity map adds keys of the same people: {more:,}")
-    count = f"{len(hashes):,} key{'s' if len(hashes) > 1 else ''}"
+    count = plural(len(hashes), "key")
     return Erasure(
         group=run.request.group,
         confirmed=confirm,
@@ -223,7 +223,9 @@ class _Plan:
             if rows or kept:
                 self._clearings.append((table, [own, *copies]))
                 for_undo = f", and in {kept:,} kept for undo" if kept else ""
-                self._note(table, f"clears {', '.join(own.columns)} in {_rows(rows)}{for_undo}")
+                self._note(
+                    table, f"clears {', '.join(own.columns)} in {plural(rows, 'row')}{for_undo}"
+                )
         own = Clearing(stored, self.keys, columns)
         reached = set(map(str.lower, own.columns))
         if lost := [name for name in columns if stored.find(name) and name not in reached]:
@@ -231,7 +233,7 @@ class _Plan:
             self._miss(f"{node.name}: {', '.join(lost)}", why, "Clear them by hand.")
         if nameless := own.nameless_rows(session):
             why = "These have personal values, and no key or only the unknown one"
-            self._miss(f"{node.name}: {_rows(nameless)}", why, "Look at them.")
+            self._miss(f"{node.name}: {plural(nameless, 'row')}", why, "Look at them.")
 
     def _is_near_values(self, node: Node) -> bool:
         """Whether it, or anything that it is made from, has personal columns."""
@@ -304,7 +306,9 @@ class _Plan:
         clearing = RejectsClearing(session, tables, self.keys, self._by_owner(home), known)
         if clearing.changed:
             self._rejects.append(clearing)
-            self._note(stored, f"clears the personal fields in {_rows(len(clearing.changed))}")
+            self._note(
+                stored, f"clears the personal fields in {plural(len(clearing.changed), 'row')}"
+            )
         if clearing.strays:
             why = "The person's rejects have these fields, which no model names any more"
             remedy = "Look at them with `vaultflow rejects`, and delete the person's."
@@ -312,7 +316,7 @@ class _Plan:
         if clearing.nameless:
             why = "These have personal values, and no key that says whose they are"
             remedy = "Look at them with `vaultflow rejects`, and delete the person's."
-            self._miss(f"{stored.relation.name}: {_rows(clearing.nameless)}", why, remedy)
+            self._miss(f"{stored.relation.name}: {plural(clearing.nameless, 'row')}", why, remedy)
 
     def _by_owner(self, home: str) -> dict[str, dict[str, tuple[Holder, ...]]]:
         """A reject has the fields of its table's input, or for a dimension, its columns."""
@@ -386,7 +390,3 @@ def _warnings(node: Node, personal: Personal) -> Iterator[str]:
 def _refuses_nulls(test: DataTest) -> bool:
     allows_null = getattr(getattr(test, test.rule), "allow_null", True)
     return test.rule in ("not_null", "not_empty", "null_share") or not allows_null
-
-
-def _rows(count: int) -> str:
-    return f"{count:,} row{'' if count == 1 else 's'}"

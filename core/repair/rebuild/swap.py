@@ -14,7 +14,7 @@ from vaultflow.core.engines.dialect import Feature
 from vaultflow.core.engines.session import Session
 from vaultflow.core.ledger.loads import TableLoad, ledger_name
 from vaultflow.core.ledger.undo import copies_of
-from vaultflow.core.model.base import VaultflowError
+from vaultflow.core.model.base import VaultflowError, plural
 from vaultflow.core.model.dimensional.tables import Bridge, DimensionalSettings, WrittenTable
 from vaultflow.core.model.tables import Layer, TableId
 from vaultflow.core.repair.rebuild.aside import Built, is_shared
@@ -191,10 +191,10 @@ class Replacement:
     def in_words(self) -> Iterator[tuple[str, str]]:
         """Each table's name, with a part of what happens to it."""
         counts, name, reshapings = self.counts, self.found.own.table.name, self.reshapings()
-        yield name, f"puts {_some(counts[_NEW_ROWS], 'row')} in place of {counts[_OLD_ROWS]:,}"
+        yield name, f"puts {plural(counts[_NEW_ROWS], 'row')} in place of {counts[_OLD_ROWS]:,}"
         yield from ((name, words) for words in reshapings[0].in_words())
         if lost := counts[_LOST_ROWS]:
-            yield name, f"loses {_some(lost, 'row')} with values that its source no longer gives"
+            yield name, f"loses {plural(lost, 'row')} with values that its source no longer gives"
         if (
             counts[_OLD_ROWS]
             and self.found.compiler.keeps_rows()
@@ -202,7 +202,7 @@ class Replacement:
         ):
             yield name, f"may also lose rows that differ only in {', '.join(unseen)}"
         if members := counts.get(LOST_MEMBERS):
-            yield name, f"loses {_some(members, 'member')} altogether"
+            yield name, f"loses {plural(members, 'member')} altogether"
         columns = (column.name for column in self.found.stored.columns)
         surplus = [own for own in columns if not self.built.rows.find(own)]
         if surplus := list(filter(self.found.is_filled, surplus)):
@@ -213,13 +213,13 @@ class Replacement:
         for holder, moves in self.moves:
             moved, missed = (counts[f"{word} {moves.scratch}"] for word in ("moved", "missed"))
             if holder.own.id not in self.remade:
-                words = f"gets a new {moves.held.column} in {_some(moved, 'row')}"
+                words = f"gets a new {moves.held.column} in {plural(moved, 'row')}"
                 if missed:
                     words += f", with the unknown member in {missed:,} that had one"
                 yield holder.own.table.name, words
         for holder in (one for one in self.holders if one.own.id not in self.remade):
             if merged := counts.get(self._merged(holder)):
-                words = f"loses {_some(merged, 'row')} whose new keys another row has too"
+                words = f"loses {plural(merged, 'row')} whose new keys another row has too"
                 yield holder.own.table.name, words
 
     # The change
@@ -352,7 +352,3 @@ class Replacement:
             declared_as=found.last and found.last.declared_as,
             latest_load_date=found.last and found.last.latest_load_date,
         )
-
-
-def _some(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
