@@ -4,7 +4,7 @@ from pathlib import Path
 
 from prefect_sqlalchemy import ConnectionComponents, SqlAlchemyConnector
 
-from vaultflow.core.engines.session import Address
+from vaultflow.core.engines.database import Address
 from vaultflow.core.model.base import VaultflowError
 from vaultflow.core.model.project.connections import SECRET_OPTION
 

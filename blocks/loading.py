@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from vaultflow.blocks.saved import saved_blocks
 from vaultflow.blocks.settings import UpdateSettings
-from vaultflow.core.engines.session import Address
+from vaultflow.core.engines.database import Address
 from vaultflow.core.engines.url import Url
 from vaultflow.core.model.base import VaultflowError, choices
 from vaultflow.core.model.settings import Settings, settings_from

@@ -12,7 +12,7 @@ from cyclopts import Parameter
 from vaultflow.cli.errors import WrongCall, blaming_the_call
 from vaultflow.cli.options import ProjectOptions
 from vaultflow.cli.server import prefect_server
-from vaultflow.core.engines.session import Address
+from vaultflow.core.engines.database import Address
 from vaultflow.core.formats.hop.jdbc import environment_variable, parse_url
 from vaultflow.core.model.base import VaultflowError
 

@@ -8,7 +8,7 @@ from vaultflow.cli.errors import WrongCall, is_about_the_call
 from vaultflow.cli.options import Options
 from vaultflow.cli.server import prefect_server
 from vaultflow.core.actions.scope import Scope
-from vaultflow.core.engines.session import Address
+from vaultflow.core.engines.database import Address
 from vaultflow.core.model.base import VaultflowError
 from vaultflow.core.model.settings import Settings, settings_from
 from vaultflow.core.model.tables import Layer, Model

@@ -17,7 +17,7 @@ from pydantic_core import to_jsonable_python
 
 from vaultflow.blocks.loading import load_addresses, load_settings
 from vaultflow.core.catalog.steps import ACTIONS
-from vaultflow.core.engines.session import MOST_USUAL_COPIES
+from vaultflow.core.engines.database import MOST_USUAL_COPIES
 from vaultflow.core.export import overview
 from vaultflow.core.export.places import without_credentials
 from vaultflow.core.export.reports import best_effort

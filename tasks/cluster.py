@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from prefect.task_runners import TaskRunner
 
 from vaultflow.blocks.loading import load_addresses
-from vaultflow.core.engines.session import MOST_USUAL_COPIES
+from vaultflow.core.engines.database import MOST_USUAL_COPIES
 from vaultflow.core.model.base import VaultflowError
 from vaultflow.core.model.settings import Settings
 from vaultflow.core.run.state import Request, Run, started

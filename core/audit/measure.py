@@ -13,7 +13,7 @@ from vaultflow.core.compile.context import Context, FoundFeed
 from vaultflow.core.compile.kinds import compiler_for
 from vaultflow.core.compile.quality.feeds import feed_rows
 from vaultflow.core.compile.quality.readers import key_of, tested_feeds
-from vaultflow.core.engines.session import Database
+from vaultflow.core.engines.database import Database
 from vaultflow.core.export.quality import write_quality
 from vaultflow.core.export.reports import best_effort
 from vaultflow.core.export.verdicts import QualityReport

@@ -26,7 +26,7 @@ from vaultflow.core.compile.stored_rejects import (
 )
 from vaultflow.core.compile.vault.base import VaultCompiler
 from vaultflow.core.compile.vault.rejected_rows import RejectedRows
-from vaultflow.core.engines.session import Database
+from vaultflow.core.engines.database import Database
 from vaultflow.core.feeds.reader import read_as
 from vaultflow.core.feeds.reading import describe_feed
 from vaultflow.core.ledger.loads import ledger_name

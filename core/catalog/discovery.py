@@ -10,7 +10,7 @@ from vaultflow.core.catalog.due_files import with_due_files, with_files
 from vaultflow.core.catalog.shapes import UNLIMITED, Shape, ShapeField, declared_as
 from vaultflow.core.catalog.subjects import Subject
 from vaultflow.core.engines.connections import Connections
-from vaultflow.core.engines.session import Database
+from vaultflow.core.engines.database import Database
 from vaultflow.core.feeds.cell_files import CellReader
 from vaultflow.core.feeds.csv_files import CsvReader
 from vaultflow.core.feeds.databases import DatabaseReader

@@ -7,8 +7,8 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
+from vaultflow.core.engines.database import Address, Database, Lease
 from vaultflow.core.engines.registry import ENGINES
-from vaultflow.core.engines.session import Address, Database, Lease
 from vaultflow.core.model.base import Location
 
 

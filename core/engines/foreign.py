@@ -10,8 +10,9 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy.exc import DBAPIError, NoSuchModuleError, SQLAlchemyError
 
+from vaultflow.core.engines.database import Address
 from vaultflow.core.engines.options import refuse_unknown
-from vaultflow.core.engines.session import Address, DatabaseError
+from vaultflow.core.engines.session import DatabaseError
 from vaultflow.core.model import types
 from vaultflow.core.model.portions import CursorRange, CursorValue
 from vaultflow.core.model.types import SqlType

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from difflib import get_close_matches
 from typing import Any
 
-from vaultflow.core.engines.session import Address
+from vaultflow.core.engines.database import Address
 
 _FLAGS = {
     **dict.fromkeys(("true", "yes", "on", "1"), True),

@@ -9,7 +9,7 @@ import duckdb
 import pyarrow as pa
 
 from vaultflow.core.engines.connections import Connections
-from vaultflow.core.engines.session import Address, Database
+from vaultflow.core.engines.database import Address, Database
 from vaultflow.core.engines.url import Url
 from vaultflow.core.sql.trees import lit
 

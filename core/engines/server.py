@@ -6,7 +6,8 @@ from abc import abstractmethod
 from collections.abc import Callable
 from contextlib import suppress
 
-from vaultflow.core.engines.session import Address, Database, DatabaseError, Session
+from vaultflow.core.engines.database import Address, Database
+from vaultflow.core.engines.session import DatabaseError, Session
 from vaultflow.core.model.base import VaultflowError
 
 

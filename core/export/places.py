@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from vaultflow.core.actions.scope import Scope
+from vaultflow.core.engines.database import Address
 from vaultflow.core.engines.registry import written_for
-from vaultflow.core.engines.session import Address
 from vaultflow.core.lineage.nodes import FeedId, Node
 from vaultflow.core.model.base import VaultflowError
 from vaultflow.core.model.feeds import QuerySource, Source, TableSource

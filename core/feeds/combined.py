@@ -5,8 +5,8 @@ from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing, contextmanager
 from functools import cached_property, partial
 
+from vaultflow.core.engines.database import Database
 from vaultflow.core.engines.scratch_database import scratch_database
-from vaultflow.core.engines.session import Database
 from vaultflow.core.feeds.databases import Selectable, converted, joined_rows, query_rows, stream
 from vaultflow.core.feeds.kinds import open_reader
 from vaultflow.core.feeds.reader import Chunk, Reader

@@ -8,7 +8,7 @@ from sqlglot import exp
 
 from vaultflow.core.compile.changed_keys import with_changed_rows
 from vaultflow.core.compile.convert import convert
-from vaultflow.core.engines.session import Database
+from vaultflow.core.engines.database import Database
 from vaultflow.core.feeds.cursors import comparable_cursor, in_any_zone, within
 from vaultflow.core.feeds.reader import Chunk, Reader, numbered, read_as
 from vaultflow.core.model.feeds import Field, Format, QuerySource, TableSource

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 
 from vaultflow.core.compile.context import Context, FeedUse, FoundFeed, merged_uses
 from vaultflow.core.engines.connections import Connections
+from vaultflow.core.engines.database import Database
 from vaultflow.core.engines.dialect import Dialect, Feature
-from vaultflow.core.engines.session import Database, Session
+from vaultflow.core.engines.session import Session
 from vaultflow.core.feeds.ahead import ahead
 from vaultflow.core.feeds.cursors import comparable_cursor, within
 from vaultflow.core.feeds.databases import DatabaseReader, Selectable, converted

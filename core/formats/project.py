@@ -8,8 +8,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
+from vaultflow.core.engines.database import Address
 from vaultflow.core.engines.registry import ENGINES
-from vaultflow.core.engines.session import Address
 from vaultflow.core.formats.environments import project_variables
 from vaultflow.core.formats.hop import metadata
 from vaultflow.core.formats.hop.business import read_business

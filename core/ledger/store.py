@@ -10,7 +10,8 @@ from typing import Any
 from pydantic import ValidationError
 
 from vaultflow.core.compile.context import Context
-from vaultflow.core.engines.session import Database, DatabaseError, Session
+from vaultflow.core.engines.database import Database
+from vaultflow.core.engines.session import DatabaseError, Session
 from vaultflow.core.ledger.loads import TableLoad
 from vaultflow.core.ledger.tables import FILES, FORMAT, KEYS, LOADS, OPTIONAL, ledger_layouts
 from vaultflow.core.model.base import VaultflowError

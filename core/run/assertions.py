@@ -8,7 +8,8 @@ from decimal import Decimal
 from typing import Any, NamedTuple
 
 from vaultflow.core.compile.quality.limits import number_in, truth_in
-from vaultflow.core.engines.session import Session, working_on
+from vaultflow.core.engines.database import working_on
+from vaultflow.core.engines.session import Session
 from vaultflow.core.feeds.kinds import open_reader
 from vaultflow.core.model.base import VaultflowError, plural
 from vaultflow.core.model.data_tests import Assertion

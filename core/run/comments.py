@@ -9,7 +9,8 @@ from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from vaultflow.core.engines.comments import ITSELF, Commented, Comments, comments_of
-from vaultflow.core.engines.session import Database, DatabaseError, Session
+from vaultflow.core.engines.database import Database
+from vaultflow.core.engines.session import DatabaseError, Session
 from vaultflow.core.engines.stamps import stamp_of
 from vaultflow.core.ledger.comments import (
     USER,

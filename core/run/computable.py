@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from vaultflow.core.engines.session import Database
+from vaultflow.core.engines.database import Database
 from vaultflow.core.ledger.loads import TableLoad
 from vaultflow.core.model.business.tables import SqlTable
 from vaultflow.core.model.feeds import QuerySource, Source, TableSource

@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from vaultflow.core.compile.context import Context
-from vaultflow.core.engines.session import WORK_PREFIX, Database, Session
+from vaultflow.core.engines.database import Database
+from vaultflow.core.engines.session import WORK_PREFIX, Session
 from vaultflow.core.engines.stamps import stamp_of
 from vaultflow.core.run.state import Run
 from vaultflow.core.sql.tables import Table

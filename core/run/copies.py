@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from vaultflow.core.engines.session import working_on
+from vaultflow.core.engines.database import working_on
 from vaultflow.core.feeds.file_stamps import FileState, stamped_files
 from vaultflow.core.feeds.reading import copy_feed, files_of
 from vaultflow.core.ledger.loads import feed_position_name, ledger_name

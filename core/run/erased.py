@@ -8,7 +8,7 @@ from typing import TypeAlias
 from vaultflow.core.compile.context import Context
 from vaultflow.core.compile.erasure import ErasedKeys, Mask
 from vaultflow.core.compile.hashing import Hasher
-from vaultflow.core.engines.session import Database
+from vaultflow.core.engines.database import Database
 from vaultflow.core.ledger.erasures import hub_name, read_erasures
 from vaultflow.core.ledger.tables import ERASURES
 from vaultflow.core.model.base import VaultflowError

@@ -4,8 +4,9 @@ from contextlib import suppress
 from datetime import timedelta
 
 from vaultflow.core.compile.context import Context
+from vaultflow.core.engines.database import Database
 from vaultflow.core.engines.digests import DIGESTS, digests_of
-from vaultflow.core.engines.session import Database, DatabaseError, Session
+from vaultflow.core.engines.session import DatabaseError, Session
 from vaultflow.core.ledger.loads import TableLoad, ledger_name
 from vaultflow.core.ledger.store import Ledger, refusal
 from vaultflow.core.ledger.tables import FILES, LOADS, OPTIONAL, STATE, ledger_layouts

@@ -6,8 +6,9 @@ from contextlib import contextmanager, suppress
 from functools import partial
 
 from vaultflow.core.compile.accidents import FEW_ROWS, USUAL_REJECTED_SHARE
+from vaultflow.core.engines.database import working_on
 from vaultflow.core.engines.dialect import Dialect, Feature
-from vaultflow.core.engines.session import Session, working_on
+from vaultflow.core.engines.session import Session
 from vaultflow.core.model.base import VaultflowError
 from vaultflow.core.model.verdicts import Verdict
 from vaultflow.core.run.copies import CopiesNeeded, fill_put_off_copies, put_off_copies

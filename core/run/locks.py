@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 from contextlib import suppress
 
-from vaultflow.core.engines.session import WORK_PREFIX, Database
+from vaultflow.core.engines.database import Database
+from vaultflow.core.engines.session import WORK_PREFIX
 from vaultflow.core.model.base import VaultflowError
 from vaultflow.core.model.tables import Model
 from vaultflow.core.run.readings import filled_copies

@@ -16,7 +16,8 @@ from sqlglot import exp
 
 from vaultflow.core.compile.context import Context, FeedUse, FoundFeed, merged_uses
 from vaultflow.core.compile.kinds import compiler_for
-from vaultflow.core.engines.session import Database, Session
+from vaultflow.core.engines.database import Database
+from vaultflow.core.engines.session import Session
 from vaultflow.core.engines.stamps import Found, Stamps, stamps_of
 from vaultflow.core.engines.translating import relation_of
 from vaultflow.core.feeds.reading import describe_feed

@@ -12,7 +12,7 @@ from sqlglot import exp
 
 from vaultflow.core.compile.context import Context
 from vaultflow.core.compile.own_tables import REJECTS
-from vaultflow.core.engines.session import Database
+from vaultflow.core.engines.database import Database
 from vaultflow.core.engines.stamps import stamp_of
 from vaultflow.core.engines.translating import relation_of
 from vaultflow.core.ledger.tables import LEDGER_TABLES

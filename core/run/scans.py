@@ -6,8 +6,8 @@ from dataclasses import replace
 from sqlglot import exp
 
 from vaultflow.core.compile.context import Context, FoundFeed
+from vaultflow.core.engines.database import Database
 from vaultflow.core.engines.digests import Scan, digests_class
-from vaultflow.core.engines.session import Database
 from vaultflow.core.engines.translating import relation_of
 from vaultflow.core.model.feeds import FILE_ORDER
 from vaultflow.core.model.types import Family

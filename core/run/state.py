@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from zoneinfo import ZoneInfo
 
 from vaultflow.core.engines.connections import Connections
-from vaultflow.core.engines.session import Address, Database
+from vaultflow.core.engines.database import Address, Database
 from vaultflow.core.formats.project import Project
 from vaultflow.core.ledger.store import Ledger
 from vaultflow.core.model.base import Value

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from vaultflow.core.engines.session import Database, DatabaseError
+from vaultflow.core.engines.database import Database
+from vaultflow.core.engines.session import DatabaseError
 from vaultflow.core.run.script import Script
 from vaultflow.core.run.state import log
 

@@ -4,7 +4,8 @@ import time
 from contextlib import suppress
 from typing import NamedTuple
 
-from vaultflow.core.engines.session import Database, Session
+from vaultflow.core.engines.database import Database
+from vaultflow.core.engines.session import Session
 from vaultflow.core.model.base import VaultflowError
 from vaultflow.core.run.results import ModelResult, State, TableResult
 from vaultflow.core.run.state import Run

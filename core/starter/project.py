@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from vaultflow.core.engines.connections import Connections
-from vaultflow.core.engines.session import Address
+from vaultflow.core.engines.database import Address
 from vaultflow.core.engines.url import Url
 from vaultflow.core.formats.hop.jdbc import is_file, parse_url
 from vaultflow.core.formats.yaml.files import FEEDS_FOLDER

@@ -5,8 +5,9 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from vaultflow.core.engines.connections import Connections
+from vaultflow.core.engines.database import Database
 from vaultflow.core.engines.foreign import ForeignSession, foreign_session
-from vaultflow.core.engines.session import Database, DatabaseError
+from vaultflow.core.engines.session import DatabaseError
 from vaultflow.core.model.base import VaultflowError, choices
 from vaultflow.core.model.feeds import Feed, ParentKey, TableSource
 from vaultflow.core.sql import trees as sql

@@ -13,7 +13,7 @@ import pytest
 from support import mariadb
 from support.small_vault import MODEL, as_written, small_vault, values
 from vaultflow.core.engines.connections import Connections
-from vaultflow.core.engines.session import Address
+from vaultflow.core.engines.database import Address
 from vaultflow.core.engines.url import Url
 from vaultflow.core.formats.hop.jdbc import to_url
 from vaultflow.core.model.base import Location, VaultflowError

@@ -11,7 +11,7 @@ from jsonschema import Draft202012Validator, ValidationError
 from referencing import Registry, Resource
 
 from support.commands import vaultflow
-from vaultflow.core.engines.session import Address
+from vaultflow.core.engines.database import Address
 from vaultflow.core.engines.url import Url
 from vaultflow.core.export.places import table_dataset
 

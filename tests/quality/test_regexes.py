@@ -9,8 +9,9 @@ from itertools import product
 
 import pytest
 
+from vaultflow.core.engines.database import Address
 from vaultflow.core.engines.registry import ENGINES
-from vaultflow.core.engines.session import Address, DatabaseError
+from vaultflow.core.engines.session import DatabaseError
 from vaultflow.core.engines.url import Url
 from vaultflow.core.model.base import VaultflowError
 from vaultflow.core.sql.regexes import Flavour, parse_regex

@@ -13,10 +13,11 @@ from duckdb.func import PythonUDFType
 from duckdb.sqltypes import BLOB, VARCHAR
 
 from vaultflow.core.engines import session as engine
+from vaultflow.core.engines.database import Database, is_leased_in_process, process_lease
 from vaultflow.core.engines.duck import dialect as duck
 from vaultflow.core.engines.duck.dialect import SHA512, WORK_DATABASE
 from vaultflow.core.engines.options import flag, refuse_repeated
-from vaultflow.core.engines.session import Database, DatabaseError, Dependents, QueryResult, Session
+from vaultflow.core.engines.session import DatabaseError, Dependents, QueryResult, Session
 from vaultflow.core.sql.tables import Column, Relation, Table
 from vaultflow.core.sql.trees import lit
 
@@ -275,7 +276,7 @@ class DuckDatabase(Database):
         if self._locked:
             return
         # DuckDB's file lock keeps other processes out, but not other runs of this one.
-        self._leases.enter_context(engine.process_lease(self.identity, waiting))
+        self._leases.enter_context(process_lease(self.identity, waiting))
         self._locked = True
         with self.session() as session:
             session.execute(f"ATTACH ':memory:' AS {WORK_DATABASE} (READ_WRITE)")
@@ -283,7 +284,7 @@ class DuckDatabase(Database):
 
     def is_locked(self, schema: str) -> bool:
         """A writer in another process would have kept this one from opening the file."""
-        return engine.is_leased_in_process(self.identity)
+        return is_leased_in_process(self.identity)
 
     def require_digest(self, algorithm: str, *, install: bool) -> bool:
         # A function is shared by all runs of this process, so only the lock's holder adds it.

@@ -7,8 +7,8 @@ from typing import Any
 
 from pymysql.optionfile import Parser
 
+from vaultflow.core.engines.database import Address
 from vaultflow.core.engines.options import flag, refuse_repeated, refuse_unknown
-from vaultflow.core.engines.session import Address
 
 _NUMBERS = ("port", "connect_timeout", "read_timeout", "write_timeout", "max_allowed_packet")
 _TEXTS = (

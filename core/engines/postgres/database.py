@@ -6,13 +6,14 @@ import psycopg
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 from psycopg.sql import Literal
 
+from vaultflow.core.engines.database import MOST_USUAL_COPIES
 from vaultflow.core.engines.postgres.dialect import UNICODE_COLLATION
 from vaultflow.core.engines.postgres.line import Line
 from vaultflow.core.engines.postgres.options import connection_string
 from vaultflow.core.engines.postgres.session import DIALECT, TRANSIENT_STATES, PostgresSession
 from vaultflow.core.engines.postgres.settings import session_settings
 from vaultflow.core.engines.server import ServerDatabase, unreachable
-from vaultflow.core.engines.session import MOST_USUAL_COPIES, DatabaseError, Session
+from vaultflow.core.engines.session import DatabaseError, Session
 
 # Never the other statement's text, which may hold another user's secrets.
 _WAITS = """

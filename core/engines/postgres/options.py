@@ -5,8 +5,8 @@ from typing import Any
 from psycopg import pq
 from psycopg.conninfo import make_conninfo
 
+from vaultflow.core.engines.database import Address
 from vaultflow.core.engines.options import flag, refuse_repeated, refuse_unknown
-from vaultflow.core.engines.session import Address
 from vaultflow.core.engines.url import host_options
 
 

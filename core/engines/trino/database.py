@@ -5,13 +5,9 @@ from dataclasses import replace
 
 from trino import dbapi, exceptions
 
+from vaultflow.core.engines.database import Database, is_leased_in_process, process_lease
 from vaultflow.core.engines.server import unreachable
-from vaultflow.core.engines.session import (
-    Database,
-    DatabaseError,
-    is_leased_in_process,
-    process_lease,
-)
+from vaultflow.core.engines.session import DatabaseError
 from vaultflow.core.engines.trino.options import connect_arguments
 from vaultflow.core.engines.trino.session import DIALECT, ERRORS, TrinoSession, staged_prefix
 from vaultflow.core.engines.trino.staging import Staging

@@ -8,8 +8,8 @@ from typing import Any
 from trino import dbapi
 from trino.sqlalchemy.dialect import TrinoDialect as UrlReader
 
+from vaultflow.core.engines.database import Address
 from vaultflow.core.engines.options import flag, refuse_repeated, refuse_unknown
-from vaultflow.core.engines.session import Address
 
 # Trino's SQLAlchemy dialect reads these, and passes over any other in silence.
 _READ_BY_DIALECT = (

@@ -6,7 +6,7 @@ from vaultflow.core.compile.confirmations import PREFIX
 from vaultflow.core.compile.context import Context
 from vaultflow.core.compile.erasure import ErasedKeys
 from vaultflow.core.compile.hashing import Hasher
-from vaultflow.core.engines.session import Database
+from vaultflow.core.engines.database import Database
 from vaultflow.core.ledger.undo import copies_of
 from vaultflow.core.model.tables import Model, TableId
 from vaultflow.core.model.vault.settings import Hashing
