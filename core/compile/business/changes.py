@@ -68,7 +68,7 @@ def rewrite(
     """
     target, removal = compiler.target, "Delete the stored rows that are outdated"
     is_different = _is_outdated(compiler, key, start)
-    match = all_of(_through_index(compiler, key[0]), is_different)
+    match = all_of(_has_different_key(compiler, key[0]) if start else None, is_different)
     outdated = sql.exists(table(DIFFERENT), sql.op(col(WEIGHT), "<", 0))
     changed, only_new = (select([sql.lit(1)], where=t) for t in (outdated, sql.not_(outdated)))
     return [
@@ -119,14 +119,13 @@ def _is_outdated(compiler: AnyCompiler, key: Sequence[str], start: str | None) -
     return sql.exists(stage("different_keys", keys, ROWS), *match)
 
 
-def _through_index(compiler: AnyCompiler, key: str) -> Expr | None:
-    """It follows from `_is_outdated`, but an index serves only a plain IN, in its own collation."""
-    target, dialect = compiler.target, compiler.dialect
-    column = target[key]
-    if not (dialect.seeks and target.can_seek(column.name)) or column.name in target.collated:
-        return None
+def _has_different_key(compiler: AnyCompiler, key: str) -> Expr:
+    """It follows from `_is_outdated`, but only so plain a test finds its rows quickly."""
+    column, dialect = compiler.target[key], compiler.dialect
     value = col(column.name, "d")
-    value = dialect.uncollated(value) if column.type.family is Family.TEXT else value
+    if dialect.seeks and column.type.family is Family.TEXT:
+        # The new rows' keys have the collation that they were sorted by, and the index has not.
+        value = dialect.uncollated(value)
     return sql.is_in(col(column.name, TARGET), select([value], table(DIFFERENT, "d")))
 
 
