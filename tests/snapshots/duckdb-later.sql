@@ -2261,11 +2261,12 @@ WITH "different_keys" AS (
   SELECT "customer_hk", MIN("valid_from") AS _vf_since FROM "_vf_different" GROUP BY "customer_hk"
 )
 DELETE FROM "main"."customer_history" AS "t"
-WHERE EXISTS(
-  SELECT 1 FROM "different_keys" AS s
-  WHERE t."customer_hk" = s."customer_hk"
-    AND (t."valid_from" >= s._vf_since OR t."valid_from" IS NULL)
-);
+WHERE t."customer_hk" IN (SELECT d."customer_hk" FROM "_vf_different" AS d)
+  AND EXISTS(
+    SELECT 1 FROM "different_keys" AS s
+    WHERE t."customer_hk" = s."customer_hk"
+      AND (t."valid_from" >= s._vf_since OR t."valid_from" IS NULL)
+  );
 
 -- Insert their new rows
 INSERT INTO "main"."customer_history" ("customer_hk", "customer_no", "customer_name", "segment",

@@ -5437,26 +5437,27 @@ SELECT 1 WHERE EXISTS(SELECT 1 FROM `_vf_different` WHERE _vf_weight < 0);
 
 -- Delete the stored rows that are outdated (this and the next 1 only if test 2 returned a row)
 DELETE `t` FROM `main`.`customer_history` AS t
-WHERE EXISTS(
-  SELECT 1
-  FROM (
-    SELECT s.*,
-      CRC32(CONCAT_WS('|',
-        TRIM(TRAILING '0'
-        FROM REPLACE(
-          REPLACE(REPLACE(s.`customer_hk`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+WHERE t.`customer_hk` IN (SELECT d.`customer_hk` FROM `_vf_different` AS d)
+  AND EXISTS(
+    SELECT 1
     FROM (
-      SELECT `customer_hk`, MIN(`valid_from`) AS _vf_since FROM `_vf_different`
-      GROUP BY `customer_hk`
+      SELECT s.*,
+        CRC32(CONCAT_WS('|',
+          TRIM(TRAILING '0'
+          FROM REPLACE(
+            REPLACE(REPLACE(s.`customer_hk`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+      FROM (
+        SELECT `customer_hk`, MIN(`valid_from`) AS _vf_since FROM `_vf_different`
+        GROUP BY `customer_hk`
+      ) AS s
+      LIMIT 18446744073709551614
     ) AS s
-    LIMIT 18446744073709551614
-  ) AS s
-  WHERE s._vf_probe = CRC32(CONCAT_WS('|',
-    TRIM(
-      TRAILING '0' FROM REPLACE(REPLACE(REPLACE(t.`customer_hk`, '.', '0'), ':', '0'), ' ', '0'))))
-    AND (t.`customer_hk` = s.`customer_hk`
-      AND (t.`valid_from` >= s._vf_since OR t.`valid_from` IS NULL)) IS TRUE
-);
+    WHERE s._vf_probe = CRC32(CONCAT_WS('|',
+      TRIM(TRAILING '0'
+      FROM REPLACE(REPLACE(REPLACE(t.`customer_hk`, '.', '0'), ':', '0'), ' ', '0'))))
+      AND (t.`customer_hk` = s.`customer_hk`
+        AND (t.`valid_from` >= s._vf_since OR t.`valid_from` IS NULL)) IS TRUE
+  );
 
 -- Insert their new rows
 INSERT INTO `main`.`customer_history` (`customer_hk`, `customer_no`, `customer_name`, `segment`,

@@ -2810,11 +2810,12 @@ WITH "different_keys" AS (
 SELECT t."customer_hk", t."customer_no", t."customer_name", t."segment", t."city", t."country",
   t."record_source", t."changed_at", t."valid_from", t."valid_to"
 FROM "vf main.customer_history" AS t
-WHERE EXISTS(
-  SELECT 1 FROM "different_keys" AS s
-  WHERE t."customer_hk" = s."customer_hk"
-    AND (t."valid_from" >= s._vf_since OR t."valid_from" IS NULL)
-);
+WHERE t."customer_hk" IN (SELECT d."customer_hk" FROM "_vf_different" AS d)
+  AND EXISTS(
+    SELECT 1 FROM "different_keys" AS s
+    WHERE t."customer_hk" = s."customer_hk"
+      AND (t."valid_from" >= s._vf_since OR t."valid_from" IS NULL)
+  );
 
 -- Insert their new rows
 CREATE TABLE "_vf_add_20" AS

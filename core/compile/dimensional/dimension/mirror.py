@@ -7,8 +7,9 @@ A version is known by its member and its start. One that the source still has ke
             2    Mar   Olso             Feb   Bern             3    Feb   Bern
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from vaultflow.core.compile import conflicts
 from vaultflow.core.compile.accidents import DELETED_ROWS, STORED_ROWS, refuse_mass_deletion
@@ -22,6 +23,7 @@ from vaultflow.core.sql.trees import Expr, all_of, col, cols, eq, select, table
 
 _WANTED, _FOUND, _STORED, _GONE = "_vf_wanted", "_vf_found", "_vf_stored", "_vf_gone"
 _MOVED, _OLD_START = "_vf_moved", "_vf_old_start"
+_CORRECTED, _REDATED = "_vf_corrected", "_vf_redated"
 
 
 @dataclass(frozen=True)
@@ -53,26 +55,40 @@ class Mirror:
         yield Prepare(_STORED, stored, title=title, when=sql.any_row(_MOVED), lookups=seeks)
         yield Prepare(_STORED, found, title="Otherwise keep them", when=sql.no_row(_MOVED))
         yield from self._remove(seeks)
-        changing = [name for name in wanted.named_selects if name not in members.key_names]
-        changing.remove(members.since)
-        differs = any_differs((name for name in changing if name not in versions.stamps), "w", "o")
-        is_other = sql.exists(table(_STORED, "o"), self._same_version("o", "w"), differs)
-        corrected = select([sql.STAR], table(_WANTED, "w"), where=is_other)
-        yield Change(
-            target,
-            "update",
-            corrected,
-            self._same_version(ROWS, TARGET),
-            tuple(changing),
-            title="Correct the versions that stay",
-            when=some,
-            lookups=seeks,
-        )
+        yield from self._correct(wanted.named_selects, seeks)
         place = sql.row_number(order=[*members.key_order("w"), col(members.since, "w")])
         row = {**cols(wanted.named_selects, "w"), **versions.surrogates.next(place)}
         is_new = sql.not_exists(table(_STORED, "o"), self._same_version("o", "w"))
         new = select(row, table(_WANTED, "w"), where=is_new)
         yield Change(target, "add", new, title="Insert the new versions", when=some)
+
+    def _correct(self, names: Sequence[str], seeks: bool) -> Iterator[Step]:
+        """Most versions only end, and a column store writes each column that an update names."""
+        versions, members = self.versions, self.versions.members
+        changing = [name for name in names if name not in (*members.key_names, members.since)]
+        stamps = [name for name in changing if name in versions.stamps]
+        period = [name for name in changing if name in versions.names]
+        values = [name for name in changing if name not in (*stamps, *period)]
+
+        def differs_in(columns: Sequence[str]) -> Expr:
+            differs = any_differs(columns, "w", "o")
+            return sql.exists(table(_STORED, "o"), self._same_version("o", "w"), differs)
+
+        def update(scratch: str, columns: Sequence[str], title: str) -> Change:
+            rows, match = select([sql.STAR], table(scratch)), self._same_version(ROWS, TARGET)
+            more: dict[str, Any] = {"title": title, "when": sql.any_row(scratch), "lookups": seeks}
+            return Change(members.target, "update", rows, match, tuple(columns), **more)
+
+        wanted, only_period = table(_WANTED, "w"), differs_in(period)
+        if values:
+            corrected = select([sql.STAR], wanted, where=differs_in(values))
+            yield Prepare(_CORRECTED, corrected, title="Find the versions whose values differ")
+            yield update(_CORRECTED, changing, "Correct them")
+            is_left = sql.not_exists(table(_CORRECTED, "c"), self._same_version("c", "w"))
+            only_period = all_of(only_period, is_left)
+        redated = select([sql.STAR], wanted, where=only_period)
+        yield Prepare(_REDATED, redated, title="Find the others whose end or number differs")
+        yield update(_REDATED, [*period, *stamps], "Correct those")
 
     def _move_open_starts(self, seeks: bool) -> Iterator[Step]:
         """A version that ceases to be the first, or comes to be it, is known by its values.
