@@ -48,20 +48,3 @@ def changing_nothing(
             title="Refuse any change under an earlier load date",
         ),
     )
-
-
-def refuse_later_versions(target: Table, key: str, stamp: str, context: Context) -> Guard:
-    """After a load of rows that may be outdated: only keys that are new may have got a row."""
-    key, stamp = target[key].name, target[stamp].name
-    is_earlier = sql.op(col(stamp, "e"), "<", context.load_date)
-    had_a_row = sql.exists(
-        table(target.relation, "e"), sql.eq(col(key, "e"), col(key, "t")), is_earlier
-    )
-    is_added = sql.eq(col(stamp, "t"), context.load_date)
-    return Guard(
-        select([sql.star("t")], table(target.relation, "t"), where=sql.all_of(is_added, had_a_row)),
-        "its feed has no timestamp, so these changes in a window that has an end may be older "
-        "than the stored rows",
-        "Leave out --to, so that each key's last row counts.",
-        title="Refuse changes that later rows of the source may outdate",
-    )

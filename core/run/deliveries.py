@@ -120,7 +120,19 @@ class _Folder:
             self._add_later_files(due)
             due.seen_before = due.names & loaded.keys()
         elif due.progress.has_rows:
+            self._refuse_unknown_age(due.progress)
             due.seen_before = set(due.names)
+
+    def _refuse_unknown_age(self, own: Progress) -> None:
+        """The files that gave it its newest rows may have been moved away, and older ones not."""
+        if own.only_gains_keys or self.run.request.reread or not own.may_have_lost(FILES_MARK):
+            return
+        raise self.reader.fault(
+            f"has no timestamp, and the ledger does not know which of its files {own.table} has "
+            "had, so they may be older than the table's rows",
+            "Put its newest file back, or leave only new files in the folder. Then run once with "
+            "--reread.",
+        )
 
     def _awaited(self, due: _Due) -> set[str]:
         """The files with rows that lacked a parent, unless their other rows would outdate newer."""

@@ -1,6 +1,6 @@
 """How far each table of a run has come in an incremental feed, by its marks in the ledger."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,6 +12,7 @@ from vaultflow.core.model.changes import cursor_value, follows_time
 from vaultflow.core.model.feeds import Feed, QuerySource, TableSource
 from vaultflow.core.model.portions import CursorRange
 from vaultflow.core.model.tables import Model, ModelTable
+from vaultflow.core.model.vault.tables import Hub, Link, VaultTable
 from vaultflow.core.run.recipes import model_stamp
 from vaultflow.core.run.state import Run
 from vaultflow.core.sql import trees as sql
@@ -46,12 +47,30 @@ class Progress:
             return bool(session.query(database.dialect.render(any_row)).values)
 
     def mark_name(self, kind: str) -> str:
-        return f"{kind}{self.loader} in {self.feed.name}"
+        """It has as few of the model's names as will do, so that it outlasts their change."""
+        if self.only_gains_keys:  # Several models may load it.
+            return f"{kind}{self.loader} in {self.feed.name}"
+        assert isinstance(self.table, VaultTable)
+        return kind + (self.feed.name if len(self.table.feed_names) > 1 else "its feed")
+
+    @property
+    def only_gains_keys(self) -> bool:
+        return isinstance(self.table, Hub | Link)
+
+    @property
+    def _marks(self) -> Mapping[str, str] | None:
+        last = self.ledger.newest(ledger_name(self.stored.relation)) if self.stored else None
+        return last.marks if last else None
+
+    def may_have_lost(self, kind: str) -> bool:
+        """Whether its rows may have come under a mark that the ledger no longer has for it."""
+        if (marks := self._marks) is None:
+            return self.has_rows
+        return self.mark_name(kind) not in marks and any(own.startswith(kind) for own in marks)
 
     def mark(self, kind: str) -> str | None:
         """None while the table or its status table is empty, whatever they have had."""
-        last = self.ledger.newest(ledger_name(self.stored.relation)) if self.stored else None
-        mark = last.marks.get(self.mark_name(kind)) if last else None
+        mark = (self._marks or {}).get(self.mark_name(kind))
         is_valid = mark and self.has_rows and all(map(self._is_filled, self.companions))
         return mark if is_valid else None
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from vaultflow.core.model.portions import CursorValue
 
-# How the names of marks start. A table's own name and the feed's follow.
+# How the names of marks start.
 CURSOR_MARK, FILES_MARK, SNAPSHOT_MARK = "cursor of ", "files of ", "snapshot of "
 # The counter of rows that lack a parent. While a load has any, its marks stay where they were.
 AWAITED = "waiting for a parent"

@@ -147,7 +147,7 @@ def test_a_window_of_an_undated_log_makes_no_old_value_current(warehouse):
     warehouse.fill("src", [(1, "old", at(-600)), (1, "new", at(0)), (2, "missed", at(-400))])
     warehouse.refused(MODEL, day(3), match="may be older than the stored", read_to=str(at(-300)))
     assert values(warehouse) == ["new"]
-    read(warehouse, 4, read_from=str(at(-500)), read_to=str(at(-300)))
+    read(warehouse, 2, read_from=str(at(-500)), read_to=str(at(-300)))
     assert values(warehouse) == ["new", "missed"]
 
 

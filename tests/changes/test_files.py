@@ -70,8 +70,32 @@ def test_old_files_that_are_read_again_replay_no_history(loaded, cause):
         drop(loaded, "t2" if cause == "corrected file" else "t3", k1="old", k2="x")
     drop(loaded, "t7", k1="d")
     drop(loaded, "t8", k3="y")
-    read(loaded, 2, reread=cause == "reread")
+    read(loaded, 2, reread=not cause.endswith("file"))
     assert values(loaded) == [*"abcd", *["x"] * cause.endswith("file"), "y"]
+
+
+@pytest.mark.parametrize("renamed", ["feed", "table", "model"])
+def test_loaded_files_stay_loaded_under_other_names(loaded, renamed):
+    (loaded.folder / "in/t6.csv").unlink()
+    model, tables = MODEL, small_vault.TABLES
+    if renamed == "feed":
+        (loaded.folder / "feeds/t.yaml").rename(loaded.folder / "feeds/u.yaml")
+        tables = tables.replace(": t}", ": u}").replace("feed: t", "feed: u")
+    elif renamed == "table":
+        tables = tables.replace("sat_t: {", "sat_u: {table_name: sat_t, ")
+    else:
+        (loaded.folder / MODEL).unlink()
+        model = "w.dv.yaml"
+    loaded.write(model, tables)
+    loaded.update(model, day(2))
+    assert values(loaded) == [*"abc"]
+
+
+def test_without_the_ledger_undated_files_are_not_taken_for_new(loaded):
+    (loaded.folder / "in/t6.csv").unlink()
+    lose_ledger(loaded)
+    loaded.refused(MODEL, day(2), match="may be older than the table's rows")
+    assert values(loaded) == [*"abc"]
 
 
 def test_a_late_undated_file_is_refused_once_the_later_ones_are_gone(loaded):

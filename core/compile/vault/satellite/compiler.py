@@ -9,7 +9,6 @@ from typing import Any
 from vaultflow.core.compile.confirmations import confirmations_layout, history_confirmations
 from vaultflow.core.compile.convert import convert
 from vaultflow.core.compile.definitions import Disagreement
-from vaultflow.core.compile.old_deliveries import refuse_later_versions
 from vaultflow.core.compile.rejected_rows import rejects_rows
 from vaultflow.core.compile.vault.definitions import (
     missing_end_dates,
@@ -278,9 +277,6 @@ class SatelliteCompiler(HashKeyCompiler[Satellite]):
         steps = [*self.keep_held_back(batch.rows), *batch.steps()]
         if status and not batch.statuses and not self.context.is_replay:
             steps += self._snapshot_steps(status)
-        if batch.rows.increment and batch.rows.increment.may_be_outdated:
-            key = self.model.grain(self.table)[0]
-            steps.append(refuse_later_versions(self.target, key, self.stamp_column(), self.context))
         more: dict[str, Any] = {"also_writes": batch.orphans.also_writes()}
         if status and not self.model.repeats_statuses(self.table):
             more["shares_key_with"] = (self.context.table(self.status_layout(status)).relation,)

@@ -121,6 +121,8 @@ class History(Grains):
             Prepare(self.changes, changes, title=title, when=when),
             self._refuse_late(changed),
         ]
+        if self.rows.increment and self.rows.increment.may_be_outdated:
+            steps.append(self._refuse_outdated(changed))
         if end_date := self.end_date:
             row[end_date.name] = sql.over(sql.fn("LEAD", col(DATE)), self.grain(), [col(DATE)])
             steps.append(self._close(is_new, end_date, changed))
@@ -180,6 +182,17 @@ class History(Grains):
             "changed rows are late: they are dated at or before their key's current row",
             LATE_REMEDY,
             title="Refuse late rows",
+            when=when,
+        )
+
+    def _refuse_outdated(self, when: Query) -> Guard:
+        is_stored = sql.not_null(col(STORED_UP_TO, "c"))
+        return Guard(
+            select(self.shown("c"), table(self.changes, "c"), where=is_stored),
+            "its feed has no timestamp, so these changes in a window that has an end may be older "
+            "than the stored rows",
+            "Leave out --to, so that each key's last row counts.",
+            title="Refuse changes that later rows of the source may outdate",
             when=when,
         )
 
