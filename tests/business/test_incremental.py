@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.business import END, START, scd2
+from support.business import END, START, Vault, scd2
 from support.warehouse import day
 
 STORED = [("K1", day(1), "A", 1), ("K2", day(3), "X", 2)]
@@ -92,6 +92,7 @@ def test_a_changed_table_or_marker_is_mended(built, mode):
     for damage in (
         "UPDATE bv SET a = 'Z' WHERE c_hk = 'K1'",
         "UPDATE bv SET valid_from = NULL WHERE c_hk = 'K1'",
+        "UPDATE bv SET c_hk = NULL WHERE c_hk = 'K1'",
         "UPDATE vaultflow_loads SET details = REPLACE(details, '|', '?')",
     ):
         built.db.execute(damage)
@@ -107,3 +108,17 @@ def test_markers_spare_the_keys_without_fresh_rows(built, scratch_rows):
         built.build()
     built.build()
     assert sizes == [1, 1, 0]
+
+
+def test_a_key_column_may_be_given_another_collation(warehouse_on):
+    vault = Vault(warehouse_on("postgresql"))
+    vault.satellite("sat_a", ["a", "n:BigNumber:20:2"], STORED)
+    vault.build(table())
+    vault.db.execute('ALTER TABLE bv ALTER c_hk TYPE VARCHAR(200) COLLATE "POSIX"')
+    vault.fill("sat_a", [*STORED, ("K1", day(2), "B", 1)])
+    vault.build()
+    assert vault.versions("a, n") == [
+        ("K1", "A", 1, START, day(2)),
+        ("K1", "B", 1, day(2), END),
+        K2,
+    ]

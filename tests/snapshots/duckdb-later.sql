@@ -2256,7 +2256,7 @@ SELECT * FROM "faults" LIMIT 5;
 -- Test 2: ask whether later steps are needed
 SELECT 1 WHERE EXISTS(SELECT 1 FROM "_vf_different" WHERE _vf_weight < 0);
 
--- Delete the stored rows that are outdated (this and the next 1 only if test 2 returned a row)
+-- Delete the stored rows that are outdated (only if test 2 returned a row)
 WITH "different_keys" AS (
   SELECT "customer_hk", MIN("valid_from") AS _vf_since FROM "_vf_different" GROUP BY "customer_hk"
 )
@@ -2268,7 +2268,13 @@ WHERE t."customer_hk" IN (SELECT d."customer_hk" FROM "_vf_different" AS d)
       AND (t."valid_from" >= s._vf_since OR t."valid_from" IS NULL)
   );
 
--- Insert their new rows
+-- Test 3: ask whether later steps are needed
+SELECT 1 FROM "_vf_different" WHERE "customer_hk" IS NULL LIMIT 1;
+
+-- Delete the rows that an edit has left without a key (only if test 3 returned a row)
+DELETE FROM "main"."customer_history" AS "t" WHERE t."customer_hk" IS NULL;
+
+-- Insert the new rows (only if test 2 returned a row)
 INSERT INTO "main"."customer_history" ("customer_hk", "customer_no", "customer_name", "segment",
   "city", "country", "record_source", "changed_at", "valid_from", "valid_to")
 WITH "different_keys" AS (
@@ -2283,10 +2289,10 @@ WHERE EXISTS(
     AND (t."valid_from" >= s._vf_since OR t."valid_from" IS NULL)
 );
 
--- Test 3: ask whether later steps are needed
+-- Test 4: ask whether later steps are needed
 SELECT 1 WHERE NOT EXISTS(SELECT 1 FROM "_vf_different" WHERE _vf_weight < 0);
 
--- Insert the rows that are missing (only if test 3 returned a row)
+-- Insert the rows that are missing (only if test 4 returned a row)
 INSERT INTO "main"."customer_history" ("customer_hk", "customer_no", "customer_name", "segment",
   "city", "country", "record_source", "changed_at", "valid_from", "valid_to")
 SELECT "customer_hk", "customer_no", "customer_name", "segment", "city", "country", "record_source",
@@ -2641,7 +2647,7 @@ SELECT * FROM "faults" LIMIT 5;
 -- Test 2: ask whether later steps are needed
 SELECT 1 WHERE EXISTS(SELECT 1 FROM "_vf_different" WHERE _vf_weight < 0);
 
--- Delete the stored rows that are outdated (this and the next 1 only if test 2 returned a row)
+-- Delete the stored rows that are outdated (only if test 2 returned a row)
 WITH "different_keys" AS (SELECT "customer_hk", "snapshot_date" FROM "_vf_different")
 DELETE FROM "main"."pit_customer" AS "t"
 WHERE EXISTS(
@@ -2650,7 +2656,13 @@ WHERE EXISTS(
     AND t."snapshot_date" IS NOT DISTINCT FROM s."snapshot_date"
 );
 
--- Insert their new rows
+-- Test 3: ask whether later steps are needed
+SELECT 1 FROM "_vf_different" WHERE "customer_hk" IS NULL LIMIT 1;
+
+-- Delete the rows that an edit has left without a key (only if test 3 returned a row)
+DELETE FROM "main"."pit_customer" AS "t" WHERE t."customer_hk" IS NULL;
+
+-- Insert the new rows (only if test 2 returned a row)
 INSERT INTO "main"."pit_customer" (
   "customer_hk", "snapshot_date", "sat_customer_ldts", "sat_address_ldts")
 WITH "different_keys" AS (SELECT "customer_hk", "snapshot_date" FROM "_vf_different")
@@ -2661,10 +2673,10 @@ WHERE EXISTS(
     AND t."snapshot_date" IS NOT DISTINCT FROM s."snapshot_date"
 );
 
--- Test 3: ask whether later steps are needed
+-- Test 4: ask whether later steps are needed
 SELECT 1 WHERE NOT EXISTS(SELECT 1 FROM "_vf_different" WHERE _vf_weight < 0);
 
--- Insert the rows that are missing (only if test 3 returned a row)
+-- Insert the rows that are missing (only if test 4 returned a row)
 INSERT INTO "main"."pit_customer" (
   "customer_hk", "snapshot_date", "sat_customer_ldts", "sat_address_ldts")
 SELECT "customer_hk", "snapshot_date", "sat_customer_ldts", "sat_address_ldts"

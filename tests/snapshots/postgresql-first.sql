@@ -1513,9 +1513,10 @@ WITH "all_events" AS (
   LEFT JOIN "_vf_events_1" AS e1 ON e1._vf_key = s._vf_key AND e1._vf_at = s._vf_pointer_0
   LEFT JOIN "_vf_events_2" AS e2 ON e2._vf_key = s._vf_key AND e2._vf_at = s._vf_pointer_1
 )
-SELECT v._vf_key AS "customer_hk", h."customer_no", v._vf_1_customer_name AS "customer_name",
-  v._vf_2_segment AS "segment", v._vf_3_city AS "city", v._vf_4_country AS "country",
-  LEFT(v._vf_source, 100) AS "record_source", CAST(v._vf_last AS TIMESTAMP) AS "changed_at",
+SELECT v._vf_key COLLATE "default" AS "customer_hk", h."customer_no",
+  v._vf_1_customer_name AS "customer_name", v._vf_2_segment AS "segment", v._vf_3_city AS "city",
+  v._vf_4_country AS "country", LEFT(v._vf_source, 100) AS "record_source",
+  CAST(v._vf_last AS TIMESTAMP) AS "changed_at",
   CAST(v._vf_valid_from AS TIMESTAMP) AS "valid_from",
   CAST(v._vf_valid_to AS TIMESTAMP) AS "valid_to"
 FROM "versions" AS v
@@ -1523,7 +1524,7 @@ LEFT JOIN "main"."hub_customer" AS h ON h."customer_hk" = v._vf_key;
 
 -- Note the next build's markers
 SELECT CAST('model' AS TEXT),
-  CAST('1111debd8d2fac1cb78975b5cc4a5d652b54ae69fb410dbe23ea0957fc7dd486' AS TEXT);
+  CAST('4fe128a12e120599ee8594ddabba8897498bf5c94bac73370e12c750340b88df' AS TEXT);
 
 -- Count the rows read
 WITH "counts" AS (
@@ -1602,7 +1603,7 @@ WITH "hub_keys" AS (
   FROM "keys_with_dates" AS k
   CROSS JOIN (SELECT _vf_at FROM "_vf_snapshots") AS m
 )
-SELECT r._vf_key AS "customer_hk", CAST(r._vf_at AS TIMESTAMP) AS "snapshot_date",
+SELECT r._vf_key COLLATE "default" AS "customer_hk", CAST(r._vf_at AS TIMESTAMP) AS "snapshot_date",
   CAST(r._vf_pointer_0 AS TIMESTAMP) AS "sat_customer_ldts",
   CAST(r._vf_pointer_1 AS TIMESTAMP) AS "sat_address_ldts"
 FROM "pointers" AS r;
@@ -1619,7 +1620,7 @@ SELECT CAST('input 3' AS TEXT),
 FROM "main"."sat_address" AS i
 UNION ALL
 SELECT CAST('model' AS TEXT),
-  CAST('e2ef0d32ce1d1ef30ba86209a33ddc8a7c410e187b5e0761713ed796a4024371' AS TEXT)
+  CAST('280ee97ff34100772dd3e69511ab9cbb2e3772e4c58444010ed0b2875142a7cf' AS TEXT)
 UNION ALL
 SELECT CAST('range' AS TEXT),
   (SELECT CONCAT_WS('|', CAST(_vf_start AS TEXT), CAST(_vf_end AS TEXT)) FROM "_vf_range");

@@ -2446,9 +2446,10 @@ WITH "all_events" AS (
   LEFT JOIN "_vf_events_1" AS e1 ON e1._vf_key = s._vf_key AND e1._vf_at = s._vf_pointer_0
   LEFT JOIN "_vf_events_2" AS e2 ON e2._vf_key = s._vf_key AND e2._vf_at = s._vf_pointer_1
 )
-SELECT v._vf_key AS "customer_hk", h."customer_no", v._vf_1_customer_name AS "customer_name",
-  v._vf_2_segment AS "segment", v._vf_3_city AS "city", v._vf_4_country AS "country",
-  LEFT(v._vf_source, 100) AS "record_source", CAST(v._vf_last AS TIMESTAMP) AS "changed_at",
+SELECT v._vf_key COLLATE "default" AS "customer_hk", h."customer_no",
+  v._vf_1_customer_name AS "customer_name", v._vf_2_segment AS "segment", v._vf_3_city AS "city",
+  v._vf_4_country AS "country", LEFT(v._vf_source, 100) AS "record_source",
+  CAST(v._vf_last AS TIMESTAMP) AS "changed_at",
   CAST(v._vf_valid_from AS TIMESTAMP) AS "valid_from",
   CAST(v._vf_valid_to AS TIMESTAMP) AS "valid_to"
 FROM "versions" AS v
@@ -2517,14 +2518,14 @@ SELECT * FROM "faults" LIMIT 5;
 -- Test 2: ask whether later steps are needed
 SELECT 1 WHERE EXISTS(SELECT 1 FROM "_vf_different" WHERE _vf_weight < 0);
 
--- Delete the stored rows that are outdated (this and the next 1 only if test 2 returned a row)
+-- Delete the stored rows that are outdated (only if test 2 returned a row)
 SET LOCAL enable_nestloop = on; SET LOCAL enable_mergejoin = on; SET LOCAL random_page_cost = 1.1;
 WITH _vf_written AS (
 WITH "different_keys" AS (
   SELECT "customer_hk", MIN("valid_from") AS _vf_since FROM "_vf_different" GROUP BY "customer_hk"
 )
 DELETE FROM "main"."customer_history" AS "t"
-WHERE t."customer_hk" IN (SELECT d."customer_hk" COLLATE "default" FROM "_vf_different" AS d)
+WHERE t."customer_hk" IN (SELECT d."customer_hk" FROM "_vf_different" AS d)
   AND EXISTS(
     SELECT 1 FROM "different_keys" AS s
     WHERE t."customer_hk" = s."customer_hk"
@@ -2536,7 +2537,18 @@ INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
 SELECT '0' AS "load_id", CAST(t."customer_hk" AS TEXT) AS "changed_key" FROM "_vf_written" AS t;
 SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off; SET LOCAL random_page_cost = DEFAULT;
 
--- Insert their new rows
+-- Test 3: ask whether later steps are needed
+SELECT 1 FROM "_vf_different" WHERE "customer_hk" IS NULL LIMIT 1;
+
+-- Delete the rows that an edit has left without a key (only if test 3 returned a row)
+WITH _vf_written AS (
+DELETE FROM "main"."customer_history" AS "t" WHERE t."customer_hk" IS NULL
+RETURNING t."customer_hk"
+)
+INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
+SELECT '0' AS "load_id", CAST(t."customer_hk" AS TEXT) AS "changed_key" FROM "_vf_written" AS t;
+
+-- Insert the new rows (only if test 2 returned a row)
 WITH _vf_written AS (
 INSERT INTO "main"."customer_history" ("customer_hk", "customer_no", "customer_name", "segment",
   "city", "country", "record_source", "changed_at", "valid_from", "valid_to")
@@ -2556,10 +2568,10 @@ RETURNING "customer_hk"
 INSERT INTO "main"."vaultflow_changed_keys" ("load_id", "changed_key")
 SELECT '0' AS "load_id", CAST(t."customer_hk" AS TEXT) AS "changed_key" FROM "_vf_written" AS t;
 
--- Test 3: ask whether later steps are needed
+-- Test 4: ask whether later steps are needed
 SELECT 1 WHERE NOT EXISTS(SELECT 1 FROM "_vf_different" WHERE _vf_weight < 0);
 
--- Insert the rows that are missing (only if test 3 returned a row)
+-- Insert the rows that are missing (only if test 4 returned a row)
 WITH _vf_written AS (
 INSERT INTO "main"."customer_history" ("customer_hk", "customer_no", "customer_name", "segment",
   "city", "country", "record_source", "changed_at", "valid_from", "valid_to")
@@ -2573,7 +2585,7 @@ SELECT '0' AS "load_id", CAST(t."customer_hk" AS TEXT) AS "changed_key" FROM "_v
 
 -- Note the next build's markers
 SELECT CAST('model' AS TEXT),
-  CAST('1111debd8d2fac1cb78975b5cc4a5d652b54ae69fb410dbe23ea0957fc7dd486' AS TEXT);
+  CAST('4fe128a12e120599ee8594ddabba8897498bf5c94bac73370e12c750340b88df' AS TEXT);
 
 -- Count the rows read
 WITH "counts" AS (
@@ -2773,12 +2785,12 @@ WITH "unchanged_keys" AS (
   FROM "keys_with_dates_2" AS k
   CROSS JOIN (SELECT _vf_at FROM "_vf_snapshots") AS m
 )
-SELECT r._vf_key AS "customer_hk", CAST(r._vf_at AS TIMESTAMP) AS "snapshot_date",
+SELECT r._vf_key COLLATE "default" AS "customer_hk", CAST(r._vf_at AS TIMESTAMP) AS "snapshot_date",
   CAST(COALESCE(r._vf_pointer_0, r._vf_carried_0) AS TIMESTAMP) AS "sat_customer_ldts",
   CAST(COALESCE(r._vf_pointer_1, r._vf_carried_1) AS TIMESTAMP) AS "sat_address_ldts"
 FROM "pointers" AS r
 UNION ALL
-SELECT r._vf_key AS "customer_hk", CAST(r._vf_at AS TIMESTAMP) AS "snapshot_date",
+SELECT r._vf_key COLLATE "default" AS "customer_hk", CAST(r._vf_at AS TIMESTAMP) AS "snapshot_date",
   CAST(r._vf_pointer_0 AS TIMESTAMP) AS "sat_customer_ldts",
   CAST(r._vf_pointer_1 AS TIMESTAMP) AS "sat_address_ldts"
 FROM "pointers_2" AS r;
@@ -2836,7 +2848,7 @@ SELECT * FROM "faults" LIMIT 5;
 -- Test 2: ask whether later steps are needed
 SELECT 1 WHERE EXISTS(SELECT 1 FROM "_vf_different" WHERE _vf_weight < 0);
 
--- Delete the stored rows that are outdated (this and the next 1 only if test 2 returned a row)
+-- Delete the stored rows that are outdated (only if test 2 returned a row)
 SET LOCAL enable_nestloop = on; SET LOCAL enable_mergejoin = on; SET LOCAL random_page_cost = 1.1;
 WITH "different_keys" AS (SELECT "customer_hk", "snapshot_date" FROM "_vf_different")
 DELETE FROM "main"."pit_customer" AS "t"
@@ -2847,7 +2859,13 @@ WHERE EXISTS(
 );
 SET LOCAL enable_nestloop = off; SET LOCAL enable_mergejoin = off; SET LOCAL random_page_cost = DEFAULT;
 
--- Insert their new rows
+-- Test 3: ask whether later steps are needed
+SELECT 1 FROM "_vf_different" WHERE "customer_hk" IS NULL LIMIT 1;
+
+-- Delete the rows that an edit has left without a key (only if test 3 returned a row)
+DELETE FROM "main"."pit_customer" AS "t" WHERE t."customer_hk" IS NULL;
+
+-- Insert the new rows (only if test 2 returned a row)
 INSERT INTO "main"."pit_customer" (
   "customer_hk", "snapshot_date", "sat_customer_ldts", "sat_address_ldts")
 WITH "different_keys" AS (SELECT "customer_hk", "snapshot_date" FROM "_vf_different")
@@ -2858,10 +2876,10 @@ WHERE EXISTS(
     AND ARRAY[CAST(t."snapshot_date" AS TIMESTAMP)] = ARRAY[CAST(s."snapshot_date" AS TIMESTAMP)]
 );
 
--- Test 3: ask whether later steps are needed
+-- Test 4: ask whether later steps are needed
 SELECT 1 WHERE NOT EXISTS(SELECT 1 FROM "_vf_different" WHERE _vf_weight < 0);
 
--- Insert the rows that are missing (only if test 3 returned a row)
+-- Insert the rows that are missing (only if test 4 returned a row)
 INSERT INTO "main"."pit_customer" (
   "customer_hk", "snapshot_date", "sat_customer_ldts", "sat_address_ldts")
 SELECT "customer_hk", "snapshot_date", "sat_customer_ldts", "sat_address_ldts"
@@ -2879,7 +2897,7 @@ SELECT CAST('input 3' AS TEXT),
 FROM "main"."sat_address" AS i
 UNION ALL
 SELECT CAST('model' AS TEXT),
-  CAST('e2ef0d32ce1d1ef30ba86209a33ddc8a7c410e187b5e0761713ed796a4024371' AS TEXT)
+  CAST('280ee97ff34100772dd3e69511ab9cbb2e3772e4c58444010ed0b2875142a7cf' AS TEXT)
 UNION ALL
 SELECT CAST('range' AS TEXT),
   (SELECT CONCAT_WS('|', CAST(_vf_start AS TEXT), CAST(_vf_end AS TEXT)) FROM "_vf_range");

@@ -2802,7 +2802,7 @@ SELECT * FROM "faults" LIMIT 5;
 -- Test 2: ask whether later steps are needed
 SELECT 1 WHERE EXISTS(SELECT 1 FROM "_vf_different" WHERE _vf_weight < 0);
 
--- Delete the stored rows that are outdated (this and the next 1 only if test 2 returned a row)
+-- Delete the stored rows that are outdated (only if test 2 returned a row)
 CREATE TABLE "_vf_remove_19" AS
 WITH "different_keys" AS (
   SELECT "customer_hk", MIN("valid_from") AS _vf_since FROM "_vf_different" GROUP BY "customer_hk"
@@ -2817,8 +2817,18 @@ WHERE t."customer_hk" IN (SELECT d."customer_hk" FROM "_vf_different" AS d)
       AND (t."valid_from" >= s._vf_since OR t."valid_from" IS NULL)
   );
 
--- Insert their new rows
-CREATE TABLE "_vf_add_20" AS
+-- Test 3: ask whether later steps are needed
+SELECT 1 FROM "_vf_different" WHERE "customer_hk" IS NULL LIMIT 1;
+
+-- Delete the rows that an edit has left without a key (only if test 3 returned a row)
+CREATE TABLE "_vf_remove_20" AS
+SELECT t."customer_hk", t."customer_no", t."customer_name", t."segment", t."city", t."country",
+  t."record_source", t."changed_at", t."valid_from", t."valid_to"
+FROM "vf main.customer_history" AS t
+WHERE t."customer_hk" IS NULL;
+
+-- Insert the new rows (only if test 2 returned a row)
+CREATE TABLE "_vf_add_21" AS
 WITH "different_keys" AS (
   SELECT "customer_hk", MIN("valid_from") AS _vf_since FROM "_vf_different" GROUP BY "customer_hk"
 ),
@@ -2840,11 +2850,11 @@ SELECT CAST(s."customer_hk" AS VARCHAR) AS _vf_new_0, CAST(s."customer_no" AS VA
   CAST(s."valid_from" AS TIMESTAMP(6)) AS _vf_new_8, CAST(s."valid_to" AS TIMESTAMP(6)) AS _vf_new_9
 FROM "given_rows" AS s;
 
--- Test 3: ask whether later steps are needed
+-- Test 4: ask whether later steps are needed
 SELECT 1 WHERE NOT EXISTS(SELECT 1 FROM "_vf_different" WHERE _vf_weight < 0);
 
--- Insert the rows that are missing (only if test 3 returned a row)
-CREATE TABLE "_vf_add_21" AS
+-- Insert the rows that are missing (only if test 4 returned a row)
+CREATE TABLE "_vf_add_22" AS
 WITH "given_rows" AS (
   SELECT "customer_hk", "customer_no", "customer_name", "segment", "city", "country",
     "record_source", "changed_at", "valid_from", "valid_to"
@@ -2900,6 +2910,10 @@ USING (
     SELECT "customer_hk", "customer_no", "customer_name", "segment", "city", "country",
       "record_source", "changed_at", "valid_from", "valid_to"
     FROM "_vf_remove_19"
+    UNION ALL
+    SELECT "customer_hk", "customer_no", "customer_name", "segment", "city", "country",
+      "record_source", "changed_at", "valid_from", "valid_to"
+    FROM "_vf_remove_20"
   ),
   "rows_so_far" AS (
     SELECT "customer_hk", "customer_no", "customer_name", "segment", "city", "country",
@@ -2907,10 +2921,43 @@ USING (
     FROM "main"."customer_history"
     WHERE FALSE
   ),
-  "gained_rows" AS (
+  "rows_so_far_2" AS (
     SELECT * FROM "rows_so_far" AS t
     WHERE NOT EXISTS(
       SELECT 1 FROM "_vf_remove_19" AS s
+      WHERE COALESCE(t."customer_hk", CAST(0 AS VARCHAR)) = COALESCE(
+        s."customer_hk", CAST(0 AS VARCHAR))
+        AND t."customer_hk" IS NOT DISTINCT FROM s."customer_hk"
+        AND COALESCE(t."customer_no", CAST(0 AS VARCHAR)) = COALESCE(
+          s."customer_no", CAST(0 AS VARCHAR))
+        AND t."customer_no" IS NOT DISTINCT FROM s."customer_no"
+        AND COALESCE(t."customer_name", CAST(0 AS VARCHAR)) = COALESCE(
+          s."customer_name", CAST(0 AS VARCHAR))
+        AND t."customer_name" IS NOT DISTINCT FROM s."customer_name"
+        AND COALESCE(t."segment", CAST(0 AS VARCHAR)) = COALESCE(s."segment", CAST(0 AS VARCHAR))
+        AND t."segment" IS NOT DISTINCT FROM s."segment"
+        AND COALESCE(t."city", CAST(0 AS VARCHAR)) = COALESCE(s."city", CAST(0 AS VARCHAR))
+        AND t."city" IS NOT DISTINCT FROM s."city"
+        AND COALESCE(t."country", CAST(0 AS VARCHAR)) = COALESCE(s."country", CAST(0 AS VARCHAR))
+        AND t."country" IS NOT DISTINCT FROM s."country"
+        AND COALESCE(t."record_source", CAST(0 AS VARCHAR)) = COALESCE(
+          s."record_source", CAST(0 AS VARCHAR))
+        AND t."record_source" IS NOT DISTINCT FROM s."record_source"
+        AND COALESCE(t."changed_at", CAST('2000-01-01' AS TIMESTAMP(6))) = COALESCE(
+          s."changed_at", CAST('2000-01-01' AS TIMESTAMP(6)))
+        AND t."changed_at" IS NOT DISTINCT FROM s."changed_at"
+        AND COALESCE(t."valid_from", CAST('2000-01-01' AS TIMESTAMP(6))) = COALESCE(
+          s."valid_from", CAST('2000-01-01' AS TIMESTAMP(6)))
+        AND t."valid_from" IS NOT DISTINCT FROM s."valid_from"
+        AND COALESCE(t."valid_to", CAST('2000-01-01' AS TIMESTAMP(6))) = COALESCE(
+          s."valid_to", CAST('2000-01-01' AS TIMESTAMP(6)))
+        AND t."valid_to" IS NOT DISTINCT FROM s."valid_to"
+    )
+  ),
+  "gained_rows" AS (
+    SELECT * FROM "rows_so_far_2" AS t
+    WHERE NOT EXISTS(
+      SELECT 1 FROM "_vf_remove_20" AS s
       WHERE COALESCE(t."customer_hk", CAST(0 AS VARCHAR)) = COALESCE(
         s."customer_hk", CAST(0 AS VARCHAR))
         AND t."customer_hk" IS NOT DISTINCT FROM s."customer_hk"
@@ -2944,13 +2991,13 @@ USING (
       _vf_new_3 AS "segment", _vf_new_4 AS "city", _vf_new_5 AS "country",
       _vf_new_6 AS "record_source", _vf_new_7 AS "changed_at", _vf_new_8 AS "valid_from",
       _vf_new_9 AS "valid_to"
-    FROM "_vf_add_20"
+    FROM "_vf_add_21"
     UNION ALL
     SELECT _vf_new_0 AS "customer_hk", _vf_new_1 AS "customer_no", _vf_new_2 AS "customer_name",
       _vf_new_3 AS "segment", _vf_new_4 AS "city", _vf_new_5 AS "country",
       _vf_new_6 AS "record_source", _vf_new_7 AS "changed_at", _vf_new_8 AS "valid_from",
       _vf_new_9 AS "valid_to"
-    FROM "_vf_add_21"
+    FROM "_vf_add_22"
   )
   SELECT DISTINCT "customer_hk", "customer_no", "customer_name", "segment", "city", "country",
     "record_source", "changed_at", "valid_from", "valid_to", TRUE AS _vf_goes
@@ -3286,7 +3333,7 @@ SELECT * FROM "faults" LIMIT 5;
 -- Test 2: ask whether later steps are needed
 SELECT 1 WHERE EXISTS(SELECT 1 FROM "_vf_different" WHERE _vf_weight < 0);
 
--- Delete the stored rows that are outdated (this and the next 1 only if test 2 returned a row)
+-- Delete the stored rows that are outdated (only if test 2 returned a row)
 CREATE TABLE "_vf_remove_11" AS
 WITH "different_keys" AS (SELECT "customer_hk", "snapshot_date" FROM "_vf_different")
 SELECT t."customer_hk", t."snapshot_date", t."sat_customer_ldts", t."sat_address_ldts"
@@ -3299,8 +3346,17 @@ WHERE EXISTS(
     AND t."snapshot_date" IS NOT DISTINCT FROM s."snapshot_date"
 );
 
--- Insert their new rows
-CREATE TABLE "_vf_add_12" AS
+-- Test 3: ask whether later steps are needed
+SELECT 1 FROM "_vf_different" WHERE "customer_hk" IS NULL LIMIT 1;
+
+-- Delete the rows that an edit has left without a key (only if test 3 returned a row)
+CREATE TABLE "_vf_remove_12" AS
+SELECT t."customer_hk", t."snapshot_date", t."sat_customer_ldts", t."sat_address_ldts"
+FROM "vf main.pit_customer" AS t
+WHERE t."customer_hk" IS NULL;
+
+-- Insert the new rows (only if test 2 returned a row)
+CREATE TABLE "_vf_add_13" AS
 WITH "different_keys" AS (SELECT "customer_hk", "snapshot_date" FROM "_vf_different"),
 "given_rows" AS (
   SELECT "customer_hk", "snapshot_date", "sat_customer_ldts", "sat_address_ldts" FROM "_vf_new" AS t
@@ -3318,11 +3374,11 @@ SELECT CAST(s."customer_hk" AS VARCHAR) AS _vf_new_0,
   CAST(s."sat_address_ldts" AS TIMESTAMP(6)) AS _vf_new_3
 FROM "given_rows" AS s;
 
--- Test 3: ask whether later steps are needed
+-- Test 4: ask whether later steps are needed
 SELECT 1 WHERE NOT EXISTS(SELECT 1 FROM "_vf_different" WHERE _vf_weight < 0);
 
--- Insert the rows that are missing (only if test 3 returned a row)
-CREATE TABLE "_vf_add_13" AS
+-- Insert the rows that are missing (only if test 4 returned a row)
+CREATE TABLE "_vf_add_14" AS
 WITH "given_rows" AS (
   SELECT "customer_hk", "snapshot_date", "sat_customer_ldts", "sat_address_ldts"
   FROM "_vf_different" AS t
@@ -3376,13 +3432,16 @@ USING (
   WITH "lost_rows" AS (
     SELECT "customer_hk", "snapshot_date", "sat_customer_ldts", "sat_address_ldts"
     FROM "_vf_remove_11"
+    UNION ALL
+    SELECT "customer_hk", "snapshot_date", "sat_customer_ldts", "sat_address_ldts"
+    FROM "_vf_remove_12"
   ),
   "rows_so_far" AS (
     SELECT "customer_hk", "snapshot_date", "sat_customer_ldts", "sat_address_ldts"
     FROM "main"."pit_customer"
     WHERE FALSE
   ),
-  "gained_rows" AS (
+  "rows_so_far_2" AS (
     SELECT * FROM "rows_so_far" AS t
     WHERE NOT EXISTS(
       SELECT 1 FROM "_vf_remove_11" AS s
@@ -3399,14 +3458,32 @@ USING (
           s."sat_address_ldts", CAST('2000-01-01' AS TIMESTAMP(6)))
         AND t."sat_address_ldts" IS NOT DISTINCT FROM s."sat_address_ldts"
     )
-    UNION ALL
-    SELECT _vf_new_0 AS "customer_hk", _vf_new_1 AS "snapshot_date",
-      _vf_new_2 AS "sat_customer_ldts", _vf_new_3 AS "sat_address_ldts"
-    FROM "_vf_add_12"
+  ),
+  "gained_rows" AS (
+    SELECT * FROM "rows_so_far_2" AS t
+    WHERE NOT EXISTS(
+      SELECT 1 FROM "_vf_remove_12" AS s
+      WHERE COALESCE(t."customer_hk", CAST(0 AS VARCHAR)) = COALESCE(
+        s."customer_hk", CAST(0 AS VARCHAR))
+        AND t."customer_hk" IS NOT DISTINCT FROM s."customer_hk"
+        AND COALESCE(t."snapshot_date", CAST('2000-01-01' AS TIMESTAMP(6))) = COALESCE(
+          s."snapshot_date", CAST('2000-01-01' AS TIMESTAMP(6)))
+        AND t."snapshot_date" IS NOT DISTINCT FROM s."snapshot_date"
+        AND COALESCE(t."sat_customer_ldts", CAST('2000-01-01' AS TIMESTAMP(6))) = COALESCE(
+          s."sat_customer_ldts", CAST('2000-01-01' AS TIMESTAMP(6)))
+        AND t."sat_customer_ldts" IS NOT DISTINCT FROM s."sat_customer_ldts"
+        AND COALESCE(t."sat_address_ldts", CAST('2000-01-01' AS TIMESTAMP(6))) = COALESCE(
+          s."sat_address_ldts", CAST('2000-01-01' AS TIMESTAMP(6)))
+        AND t."sat_address_ldts" IS NOT DISTINCT FROM s."sat_address_ldts"
+    )
     UNION ALL
     SELECT _vf_new_0 AS "customer_hk", _vf_new_1 AS "snapshot_date",
       _vf_new_2 AS "sat_customer_ldts", _vf_new_3 AS "sat_address_ldts"
     FROM "_vf_add_13"
+    UNION ALL
+    SELECT _vf_new_0 AS "customer_hk", _vf_new_1 AS "snapshot_date",
+      _vf_new_2 AS "sat_customer_ldts", _vf_new_3 AS "sat_address_ldts"
+    FROM "_vf_add_14"
   )
   SELECT DISTINCT "customer_hk", "snapshot_date", "sat_customer_ldts", "sat_address_ldts",
     TRUE AS _vf_goes

@@ -20,7 +20,7 @@ from vaultflow.core.model.business.model import BusinessModel
 from vaultflow.core.model.business.tables import BusinessTable, RebuiltTable, SourceQuery
 from vaultflow.core.model.feeds import Feed, TableSource
 from vaultflow.core.model.tables import TableId
-from vaultflow.core.model.types import BIGINT, DataType, SqlType
+from vaultflow.core.model.types import BIGINT, DataType, Family, SqlType
 from vaultflow.core.model.vault.model import VaultModel
 from vaultflow.core.model.vault.tables import Hub, Link, VaultTable
 from vaultflow.core.sql import trees as sql
@@ -193,11 +193,15 @@ class BusinessCompiler(TableCompiler[BusinessModel, T]):
 
     def fitted(self, values: Mapping[str, tuple[Expr, SqlType]]) -> dict[str, Expr]:
         """Values under the names, and in the types, that the table has in the database."""
-        columns = ((self.target[name], typed) for name, typed in values.items())
-        return {
-            c.name: convert(self.dialect, *typed, c.type, f"column '{c.name}'")
-            for c, typed in columns
-        }
+        keys, fitted = {self.target[name].name for name in self.layout().unique}, {}
+        for name, typed in values.items():
+            column = self.target[name]
+            value = convert(self.dialect, *typed, column.type, f"column '{column.name}'")
+            if self.dialect.seeks and column.name in keys and column.type.family is Family.TEXT:
+                # Under the collation that it was sorted by, no index would find its stored rows.
+                value = self.dialect.uncollated(value)
+            fitted[column.name] = value
+        return fitted
 
     def rows_in(self, scratch: str, where: Expr | None = None) -> Query:
         """The `content` of a scratch table, which `where` calls TARGET."""

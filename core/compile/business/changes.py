@@ -62,20 +62,31 @@ def rewrite(
 ) -> list[Step]:
     """Make the compared rows equal to those of NEW, by replacing the keys that differ.
 
-    The `when` of exactly one comparison holds. Only the first column of the key is never NULL.
+    The `when` of exactly one comparison holds. No new row has NULL first in its key.
     With `start`, a key keeps its rows that start before the first one that differs.
     With `missed`, only such rows count as a loss.
     """
     target, removal = compiler.target, "Delete the stored rows that are outdated"
     is_different = _is_outdated(compiler, key, start)
-    match = all_of(_has_different_key(compiler, key[0]) if start else None, is_different)
+    first = target[key[0]].name
+    # Only a plain test finds the rows quickly, and the comparison of their starts is none.
+    has_key = sql.is_in(col(first, TARGET), select([col(first, "d")], table(DIFFERENT, "d")))
+    match = all_of(has_key, is_different) if start else is_different
+    keyless = select([sql.lit(1)], table(DIFFERENT), where=sql.is_null(col(first)), limit=1)
     outdated = sql.exists(table(DIFFERENT), sql.op(col(WEIGHT), "<", 0))
     changed, only_new = (select([sql.lit(1)], where=t) for t in (outdated, sql.not_(outdated)))
     return [
         *(_compare(compiler, comparison) for comparison in comparisons),
         *_refuse_losses(compiler, missed),
         Change(target, "remove", match=match, title=removal, when=changed, lookups=True),
-        compiler.add(compiler.rows_in(NEW, is_different), "Insert their new rows", changed),
+        Change(
+            target,
+            "remove",
+            match=sql.is_null(col(first, TARGET)),
+            title="Delete the rows that an edit has left without a key",
+            when=keyless,
+        ),
+        compiler.add(compiler.rows_in(NEW, is_different), "Insert the new rows", changed),
         # A search of the table for rows to remove is spared when there are none.
         compiler.add(compiler.rows_in(DIFFERENT), "Insert the rows that are missing", only_new),
     ]
@@ -117,16 +128,6 @@ def _is_outdated(compiler: AnyCompiler, key: Sequence[str], start: str | None) -
         is_later = sql.op(col(own, TARGET), ">=", col(_SINCE, ROWS))
         match.append(sql.any_of(is_later, sql.is_null(col(own, TARGET))))
     return sql.exists(stage("different_keys", keys, ROWS), *match)
-
-
-def _has_different_key(compiler: AnyCompiler, key: str) -> Expr:
-    """It follows from `_is_outdated`, but only so plain a test finds its rows quickly."""
-    column, dialect = compiler.target[key], compiler.dialect
-    value = col(column.name, "d")
-    if dialect.seeks and column.type.family is Family.TEXT:
-        # The new rows' keys have the collation that they were sorted by, and the index has not.
-        value = dialect.uncollated(value)
-    return sql.is_in(col(column.name, TARGET), select([value], table(DIFFERENT, "d")))
 
 
 def _refuse_losses(compiler: AnyCompiler, missed: Expr | None) -> list[Step]:
