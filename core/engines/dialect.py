@@ -96,6 +96,7 @@ class Dialect(ABC):
     checks_keys_as_committed: ClassVar[bool] = False
     retypes_deleted_rows: ClassVar[bool] = False  # whether a change of type converts those too
     seeks: ClassVar[bool] = False  # whether a LATERAL query goes through an index, row by row
+    limits_stages: ClassVar[bool] = False  # whether a query may have only some 150 joins and sorts
     type_names: ClassVar[Mapping[str, SqlType]] = _TYPE_NAMES
     binary_type: ClassVar[str]
     reads_padded: ClassVar[bool] = True  # whether Hop sees a CHAR with its blanks

@@ -50,14 +50,14 @@ def _has_keys(change: Change, key: ChangeKey) -> bool:
 
 def _recording_first(change: Change, key: ChangeKey, record: KeyRecord) -> Change:
     """It reads the Change's rows once more. They are the few that differ from the stored ones."""
-    stored, where = change.table, change.match
+    stored, where = change.table, None
     source = table(stored.relation, TARGET)
     if change.rows and change.action == "add":
         given = {name.lower(): sql.col(name, ROWS) for name in change.rows.named_selects}
         as_stored = {stored[name].name: given.get(name.lower()) for name in key.columns}
         source = stage("new_keys", select(as_stored, stage("new_rows", change.rows, ROWS)), TARGET)
-    elif change.rows:
-        where = sql.exists(stage("given_rows", change.rows, ROWS), change.match)
+    else:
+        where = change.is_altered
     rows, title = select(record.values, source, where=where), "Record the next step's keys"
     return Change(
         record.table,

@@ -178,8 +178,5 @@ def _as_created(layout: Layout, context: Context) -> Table:
 
 def _altered(change: Change) -> Query:
     """The stored rows that it removes or updates."""
-    stored, where = change.table, change.match
-    if change.rows and change.action != "replace":
-        where = sql.exists(stage("given_rows", change.rows, ROWS), change.match)
-    listed = cols((column.name for column in stored.columns), TARGET)
-    return select(listed, table(stored.relation, TARGET), where=where)
+    listed = cols((column.name for column in change.table.columns), TARGET)
+    return select(listed, table(change.table.relation, TARGET), where=change.is_altered)

@@ -5,13 +5,15 @@ from dataclasses import dataclass, field, fields
 from datetime import datetime
 from typing import Any, ClassVar, Literal, NamedTuple, TypeAlias
 
+from sqlglot import exp
+
 from vaultflow.core.model.base import Location
 from vaultflow.core.model.feeds import Feed
 from vaultflow.core.model.tables import TableId
 from vaultflow.core.sql.increments import Increment
 from vaultflow.core.sql.tables import SCRATCH_PREFIX, ChangeKey, Column, Relation, Table
 from vaultflow.core.sql.tested_rows import RowsUnderTest
-from vaultflow.core.sql.trees import Expr, Query
+from vaultflow.core.sql.trees import Expr, Query, all_of, exists, stage
 
 # The counters that every rendering of a result shows. A compiler may add others.
 READ, INSERTED, UPDATED, DELETED, REJECTED = "read", "inserted", "updated", "deleted", "rejected"
@@ -101,6 +103,17 @@ class Change(_Step):
     def counted_as(self) -> str | None:
         usual = {"remove": DELETED, "update": UPDATED}.get(self.action, INSERTED)
         return usual if self.counter == _BY_ACTION else self.counter
+
+    @property
+    def is_altered(self) -> Expr | None:
+        """Whether it removes or updates a stored row, called TARGET. None stands for all rows."""
+        if self.rows is None or self.action == "replace":
+            return self.match
+        rows, match = stage("given_rows", self.rows, ROWS), all_of(self.match)
+        if any(column.table == ROWS for column in match.find_all(exp.Column)):
+            return exists(rows, match)
+        # Trino cannot plan a subquery whose condition is about the outer row alone.
+        return all_of(match, exists(rows))
 
 
 @dataclass(frozen=True)

@@ -100,7 +100,7 @@ def test_plan_writes_nothing_and_its_ddl_is_what_is_needed(warehouse):
     project = stock(warehouse)
     outcome = vaultflow("plan", project, "--load-date", "2024-05-06T07:08:09")
     assert outcome.code == 0
-    assert ("Rows to add" if warehouse.engine == "trino" else "INSERT INTO") in outcome.out
+    assert "INSERT INTO" in outcome.out
     assert "2024-05-06 07:08:09" in outcome.out
     assert warehouse.tables() == set()
     pending = vaultflow("plan", project, "--ddl-only", "--exit-code")

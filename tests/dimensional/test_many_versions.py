@@ -83,3 +83,6 @@ def test_a_fact_of_eleven_dated_roles(warehouse):
     warehouse.fill("sales", [(1, 1, "a", day(2)), (2, 1, "a", day(4))])
     warehouse.update(MODEL, day(5))
     assert warehouse.rows("SELECT role_0, role_10 FROM fact ORDER BY sale") == [(1, 1), (2, 2)]
+    warehouse.fill("sales", [(1, 1, "a", day(2)), (2, 1, "a", day(4)), (3, 1, "a", day(1))])
+    warehouse.update(MODEL, day(6))
+    assert warehouse.rows("SELECT role_10 FROM fact ORDER BY sale") == [(1,), (2,), (1,)]

@@ -30,6 +30,8 @@ from vaultflow.core.sql.trees import Expr, Query, all_of, col, cols, eq, select,
 
 # Up to this many, a row is simply compared with each version of its member.
 MANY_VERSIONS = 50
+# Sparing those comparisons takes 17 stages for each role, so it is done for few where they count.
+_MOST_PLACED_ROLES = 5
 _AT, _IS_VERSION, _PLACE = "_vf_at", "_vf_is_version", "_vf_place"
 
 
@@ -42,6 +44,8 @@ class KeyValue:
     alias: str
     rows: str
     as_of_field: str | None = None
+    # How many versioned dimensions its statement looks up.
+    dated_roles: int = 1
 
     @cached_property
     def dimension(self) -> Table:
@@ -195,18 +199,26 @@ class KeyValue:
         conditions, joins = [self._matches(self.alias)], []
         if self.pointer.parent.dimension.is_versioned:
             start, end = col("_vf_from", self.alias), col("_vf_to", self.alias)
-            if self.as_of_field:
+            if self._finds_places:
                 as_of, p = self._as_of, f"{self.alias}_place"
                 places = stage(f"{self.column.name}_places", self._places(), p)
                 found = self._matches(p), eq(col(_AT, p), as_of)
                 joins.append(sql.join(places, *found, side="LEFT"))
                 conditions.append(eq(col(_PLACE, self.alias), sql.coalesce(col(_PLACE, p), 0)))
-                conditions.append(sql.any_of(sql.is_null(start), sql.op(start, "<=", as_of)))
-                conditions.append(sql.any_of(sql.is_null(end), sql.op(as_of, "<", end)))
+            if self.as_of_field:
+                conditions.append(sql.any_of(sql.is_null(start), sql.op(start, "<=", self._as_of)))
+                conditions.append(sql.any_of(sql.is_null(end), sql.op(self._as_of, "<", end)))
             else:
                 conditions.append(sql.is_null(end))
         members = stage(f"{self.column.name}_lookup", self._members(), self.alias)
         return [*joins, sql.join(members, *conditions, side="LEFT")]
+
+    @property
+    def _finds_places(self) -> bool:
+        has_many_roles = self.dated_roles > _MOST_PLACED_ROLES
+        return bool(self.as_of_field) and not (
+            has_many_roles and self.compiler.dialect.limits_stages
+        )
 
     @cached_property
     def _as_of(self) -> Expr:
@@ -285,7 +297,7 @@ class KeyValue:
             order = [sql.asc(start, nulls_first=True), sql.asc(version, nulls_first=True)]
             place = sql.row_number(keys, order)
             columns["_vf_from"] = sql.case((sql.op(place, ">", 1), start))
-            if self.as_of_field:
+            if self._finds_places:
                 joins.append(sql.join(*self._with_many_versions, side="LEFT"))
                 has_many = sql.not_null(col(_IS_VERSION, "m"))
                 columns[_PLACE] = sql.case((has_many, place), otherwise=0)

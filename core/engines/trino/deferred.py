@@ -27,6 +27,11 @@ def as_changed(relation: Relation) -> str:
     return f"vf {relation}"
 
 
+def unshadowed(alias: str) -> str:
+    """In a subquery, Trino takes the `c` of `c.x` for a column, if a table there has one."""
+    return f"_{alias}" if len(alias) == 1 else alias
+
+
 @dataclass(frozen=True, kw_only=True)
 class Fill(Command):
     """A query whose rows the Session keeps in a work table, for which `sql` has a short name."""
@@ -73,14 +78,12 @@ def fill_for(change: Change, number: int, dialect: Dialect) -> Iterator[Deferred
     old = cols((column.name for column in target.columns), TARGET)
     if change.action == "replace" or (change.rows is None and change.match is None):
         yield fill("clear", sql.row_count(stored))
-    elif change.rows is None:
-        yield fill("remove", select(old, stored, where=change.match))
-    if change.rows is None:
+    elif change.action == "remove":
+        yield fill("remove", select(old, stored, where=change.is_altered))
+    if change.rows is None or change.action == "remove":
         return
     rows, match = stage("given_rows", change.rows, ROWS), all_of(change.match)
-    if change.action == "remove":
-        yield fill("remove", select(old, stored, where=sql.exists(rows, match)))
-    elif change.action == "update":
+    if change.action == "update":
         updated = old | new_row(set(change.columns), old)
         yield fill("update", select(updated, stored, sql.join(rows, match)))
     else:
@@ -145,7 +148,7 @@ class Pending:
         values = ", ".join(render(col(name, ROWS)) for name in names)
         insert = f"WHEN NOT MATCHED AND NOT {render(goes)} THEN INSERT ({listed}) VALUES ({values})"
         return (
-            f"MERGE INTO {target} AS {dialect.quote(TARGET)}\n"
+            f"MERGE INTO {target} AS {dialect.quote(unshadowed(TARGET))}\n"
             f"USING {render(sub(sql.union_all(both), ROWS))}\n"
             f"ON {render(all_of(goes, self._same_row()))}\n"
             f"WHEN MATCHED THEN DELETE\n{laid_out(insert)}"

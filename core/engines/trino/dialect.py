@@ -50,6 +50,7 @@ class TrinoDialect(TranslatingDialect):
     max_digits = 38
     limits_text = False
     stores_rows = False
+    limits_stages = True
     binary_type = "VARBINARY"
     type_names = {**TranslatingDialect.type_names, "tinyint": _SMALLINT, "varbinary": BINARY}
     # Joni reads \xHH as a byte, and has no escape for a character beyond U+FFFF.
@@ -58,6 +59,10 @@ class TrinoDialect(TranslatingDialect):
     casts = {"TIMESTAMP": "TIMESTAMP(6)"}
 
     def translate(self, node: Expr) -> Expr:
+        if isinstance(node, exp.TableAlias) and node.name:
+            node.set("this", trees.name(deferred.unshadowed(node.name)))
+        if isinstance(node, exp.Column) and node.table:
+            node.set("table", trees.name(deferred.unshadowed(node.table)))
         if isinstance(node, exp.Table) and (relation := relation_of(node)) in self.changed:
             return table(deferred.as_changed(relation), node.alias_or_name)
         if isinstance(node, exp.Subquery) and isinstance(node.this, exp.Var):

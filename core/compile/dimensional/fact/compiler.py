@@ -91,8 +91,9 @@ class FactRowsCompiler(DimensionalCompiler[F]):
 
     @cached_property
     def keys(self) -> list[KeyValue]:
-        as_of = self.table.lookup_date_field
-        return [KeyValue(self, p, f"d{n}", SOURCE, as_of) for n, p in enumerate(self.pointers)]
+        as_of, pointers = self.table.lookup_date_field, self.pointers
+        dated = sum(p.way == "lookup" and p.parent.dimension.is_versioned for p in pointers)
+        return [KeyValue(self, p, f"d{n}", SOURCE, as_of, dated) for n, p in enumerate(pointers)]
 
     @cached_property
     def junk(self) -> dict[str, Combinations]:
