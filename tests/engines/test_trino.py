@@ -26,8 +26,9 @@ def test_closing_and_adding_is_one_commit_and_a_load_that_breaks_off_is_made_goo
     lake.feed("f", ["id", "x"], [("A", "old")])
     lake.model("v.hdv", HUB, satellite("sat", "hub_c", "f", ["x"]), config={"useLoadEndDate": True})
     lake.update("v.hdv", day(1))
-    lake.fill("f", [("A", "new"), ("A", "less")])
+    lake.fill("f", [("A", "new"), (None, "keyless")])
     snapshots = 'SELECT COUNT(*) FROM "sat$snapshots"'
+    rejects = "SELECT COUNT(*) FROM vaultflow_rejects WHERE table_name = 'sat'"
     before, write = lake.value(snapshots), TrinoSession._write
 
     def break_off(session, pending):
@@ -39,11 +40,11 @@ def test_closing_and_adding_is_one_commit_and_a_load_that_breaks_off_is_made_goo
         patch.setattr(TrinoSession, "_write", break_off)
         lake.refused("v.hdv", day(2), match="the line was cut")
     assert lake.rows("SELECT x, load_end_date FROM sat") == [("old", None)]
-    assert lake.value("SELECT COUNT(*) FROM vaultflow_rejects") == 1
+    assert lake.value(rejects) == 1
     lake.update("v.hdv", day(2))
     assert lake.bag("SELECT x, load_end_date FROM sat") == bag([("old", day(2)), ("new", None)])
     assert lake.value(snapshots) == before + 1
-    assert lake.value("SELECT COUNT(*) FROM vaultflow_rejects") == 1
+    assert lake.value(rejects) == 1
     assert lake.tables() == {"f", "hub_c", "sat", "vaultflow_rejects"}
 
 
@@ -117,7 +118,7 @@ def test_a_view_keeps_its_security_and_its_comment(lake):
         create = "CREATE VIEW pay COMMENT 'it''s AS is' SECURITY INVOKER AS SELECT 2 AS b"
         cursor.execute(create).fetchall()
         lake.write("b.bv.yaml", "tables: {pay: {sql: SELECT a FROM src}}")
-        lake.update("b.bv.yaml")
+        lake.update("b.bv.yaml", settings={"adopt_tables": "pay"})
         ((definition,),) = cursor.execute("SHOW CREATE VIEW pay").fetchall()
     assert "COMMENT 'it''s AS is' SECURITY INVOKER AS" in " ".join(definition.split())
     assert lake.rows("SELECT a FROM pay") == [(1,)]

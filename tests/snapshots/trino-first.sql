@@ -2115,14 +2115,14 @@ SELECT CAST('2025-01-01 00:00:00' AS TIMESTAMP(6)) AS _vf_start,
 -- List the snapshots between them
 CREATE TABLE "_vf_snapshots" AS
 WITH "period_starts" AS (
-  SELECT DATE_ADD('month', ("_x".n * 201) + "_y".n, _vf_first) AS _vf_at
+  SELECT DATE_ADD('month', ("high".n * 201) + "low".n, _vf_first) AS _vf_at
   FROM (
     SELECT CAST(DATE_TRUNC('month', _vf_start) AS TIMESTAMP(6)) AS _vf_first, _vf_end AS _vf_last
     FROM "_vf_range"
   ) AS "_b"
-  CROSS JOIN UNNEST(sequence(0, 200)) AS x(n)
-  CROSS JOIN UNNEST(sequence(0, 200)) AS y(n)
-  WHERE (("_x".n * 201) + "_y".n) <= DATE_DIFF('month', _vf_first, _vf_last)
+  CROSS JOIN UNNEST(sequence(0, 200)) AS high(n)
+  CROSS JOIN UNNEST(sequence(0, 200)) AS low(n)
+  WHERE (("high".n * 201) + "low".n) <= DATE_DIFF('month', _vf_first, _vf_last)
 ),
 "period_ends" AS (
   SELECT (_vf_at + INTERVAL '1' MONTH) - INTERVAL '1' SECOND AS _vf_at FROM "period_starts" AS "_p"
@@ -2201,7 +2201,7 @@ FROM "totals" AS "_t"
 GROUP BY "marker"
 UNION ALL
 SELECT CAST('model' AS VARCHAR),
-  CAST('67f8dd5a382f1343a9b8a190ed08ee332dd77b6b931da48a8e0fd1f4bf613fa9' AS VARCHAR)
+  CAST('0f1793f337ba921036ba0d9989f23039f11d88809997994e93d3488ce772854e' AS VARCHAR)
 UNION ALL
 SELECT CAST('range' AS VARCHAR),
   (SELECT CONCAT_WS('|', CAST(_vf_start AS VARCHAR), CAST(_vf_end AS VARCHAR)) FROM "_vf_range");

@@ -45,8 +45,9 @@ class TrinoFunctions(functions.ListFunctions):
     def series(self, bounds: Query, period: str, limit: int) -> Query:
         # One sequence has at most 10,000 numbers.
         side = isqrt(limit) + 1
-        numbers = [exp.Var(this=f"UNNEST(sequence(0, {side - 1})) AS {name}(n)") for name in "xy"]
-        number = sql.op(sql.op(col("n", "x"), "*", side), "+", col("n", "y"))
+        digits = f"UNNEST(sequence(0, {side - 1}))"
+        numbers = [exp.Var(this=f"{digits} AS {name}(n)") for name in ("high", "low")]
+        number = sql.op(sql.op(col("n", "high"), "*", side), "+", col("n", "low"))
         return select(
             {AT: sql.fn("date_add", period, number, col(FIRST))},
             sub(bounds, "b"),
