@@ -184,11 +184,17 @@ def test_mariadb_does_not_take_the_comment_that_it_copies_for_a_users(warehouse_
     assert comments(db)["kept.plan"] == "The tariff"
 
 
-def test_mariadb_keeps_the_rest_of_a_column_that_it_widens(warehouse_on, caplog):
+@pytest.fixture
+def uncommented(warehouse_on):
     db = warehouse_on("mariadb")
     fill(db)
     describe(db, plan="")
     db.update("v.dv.yaml", day(1))
+    return db
+
+
+def test_mariadb_keeps_the_rest_of_a_column_that_it_widens(uncommented, caplog):
+    db = uncommented
     as_written(
         db,
         "ALTER TABLE sat_p MODIFY plan VARCHAR(9) COLLATE utf8mb4_nopad_bin NOT NULL INVISIBLE "
@@ -208,11 +214,8 @@ def test_mariadb_keeps_the_rest_of_a_column_that_it_widens(warehouse_on, caplog)
     assert "might change that default" in caplog.text and "sat_p.plan" not in comments(db)
 
 
-def test_mariadb_keeps_the_rest_of_a_column_and_cuts_what_is_too_long(warehouse_on, caplog):
-    db = warehouse_on("mariadb")
-    fill(db)
-    describe(db, plan="")
-    db.update("v.dv.yaml", day(1))
+def test_mariadb_keeps_the_rest_of_a_column_and_cuts_what_is_too_long(uncommented, caplog):
+    db = uncommented
     as_written(
         db,
         "ALTER TABLE sat_p MODIFY plan VARCHAR(700) CHARACTER SET latin1 NOT NULL INVISIBLE "
