@@ -110,7 +110,7 @@ class Change(_Step):
         if self.rows is None or self.action == "replace":
             return self.match
         rows, match = stage("given_rows", self.rows, ROWS), all_of(self.match)
-        if any(column.table == ROWS for column in match.find_all(exp.Column)):
+        if any(column.table in (ROWS, "") for column in match.find_all(exp.Column)):
             return exists(rows, match)
         # Trino cannot plan a subquery whose condition is about the outer row alone.
         return all_of(match, exists(rows))
