@@ -13,7 +13,7 @@ tools/record_format.py writes `stored/`. Never edit it: it is the evidence.
 import shutil
 from pathlib import Path
 
-import httpx
+from prefect.client.base import PrefectHttpxSyncClient
 from sqlalchemy import make_url
 
 from support import engines
@@ -47,7 +47,8 @@ def restore_warehouse(folder, url):
 
 def restore_block(api_url, document):
     """As the server held it: under its old schema, and untouched by today's classes."""
-    with httpx.Client(base_url=api_url) as api:
+    # It tries again when the server, whose SQLite is busy, answers 503.
+    with PrefectHttpxSyncClient(base_url=api_url, raise_on_all_errors=False) as api:
 
         def create(kind, source, keys, **more):
             body = {key: source[key] for key in keys} | more
