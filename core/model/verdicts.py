@@ -1,8 +1,8 @@
 """What came of a data test."""
 
-from enum import StrEnum
+from enum import Enum, StrEnum, auto
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from vaultflow.core.model.data_tests import Consequence
 from vaultflow.core.model.settings import QualityGate
@@ -23,6 +23,14 @@ class Outcome(StrEnum):
     WARNED = "warned"
     NOTED = "noted"
     PASSED = "passed"
+
+
+class Cause(Enum):
+    """The reasons for not passing that need a remedy of their own."""
+
+    SHARED_SCAN_FAILED = auto()
+    EARLIER_SQL_FAILED = auto()
+    ROWS_DROPPED = auto()
 
 
 def can_stop(severity: Consequence, gate: QualityGate) -> bool:
@@ -49,6 +57,7 @@ class Verdict(BaseModel):
     faulty_rows: int | None = None
     # Why it did not pass, such as "3 of 120 rows have no customer_no".
     found: str = ""
+    cause: Cause | None = Field(None, exclude=True)
     samples: tuple[str, ...] = ()
     # Where the test is written.
     at: str = ""

@@ -13,7 +13,7 @@ from vaultflow.core.compile.quality.examination import (
     Examination,
     Measure,
 )
-from vaultflow.core.compile.quality.judging import DROPPED, Judge, deliveries_in, row_fault
+from vaultflow.core.compile.quality.judging import Judge, deliveries_in, row_fault
 from vaultflow.core.engines.dialect import Dialect
 from vaultflow.core.engines.session import Session
 from vaultflow.core.feeds.lines import places_of
@@ -23,7 +23,7 @@ from vaultflow.core.model.feeds import FILE_ROW
 from vaultflow.core.model.graph import checked_id
 from vaultflow.core.model.settings import QualityGate
 from vaultflow.core.model.tables import TableId
-from vaultflow.core.model.verdicts import Judgement, Verdict
+from vaultflow.core.model.verdicts import Cause, Judgement, Verdict
 from vaultflow.core.run.assertions import assertion_fault
 from vaultflow.core.run.samples import sample_lines
 from vaultflow.core.run.state import Run
@@ -32,8 +32,6 @@ from vaultflow.core.sql.tested_rows import RowsUnderTest
 from vaultflow.core.sql.trees import Query
 
 _Row = dict[str, Any]
-_SCAN_FAILED = "the scan that the tests share failed"
-_NOT_RUN = "it was not run, after SQL that failed"
 
 
 class Examined(NamedTuple):
@@ -64,19 +62,19 @@ class Examiner:
 
     def examine(self, marks: Mapping[str, str]) -> Examined:
         """`marks` are those of the last good load. Only a fault that may pass is raised."""
-        judge, cause = None, None
+        judge, running = None, None
         try:
             with self.session.lender.translated_errors():
                 examination = self._examination()
                 judge = self._scanned(examination, marks)
                 # A user's SQL goes last, since a statement that fails ends the transaction.
                 for measure in sorted(examination.measures, key=lambda m: bool(m.test.sql)):
-                    cause = measure.number
+                    running = measure.number
                     self._judge(measure, examination, judge)
         except VaultflowError as failure:
             if failure.transient or self.session.cancelled:
                 raise
-            self._give_up(failure, cause)
+            self._give_up(failure, running)
         self._add_samples()
         verdicts = [self._verdicts[number] for number in sorted(self._verdicts)]
         if judge is None:
@@ -135,7 +133,9 @@ class Examiner:
                 faulty = int(samples[0][TOTAL]) if samples else 0
             self._conclude(number, rows, row_fault(test, faulty, rows) if faulty else "", faulty)
         else:
-            self._conclude(number, rows, "; ".join(judge.faults(measure)))
+            faults, drops = list(judge.faults(measure)), list(judge.drops(measure))
+            cause = Cause.ROWS_DROPPED if drops and not faults else None
+            self._conclude(number, rows, "; ".join([*faults, *drops]), cause=cause)
 
     def _conclude(
         self,
@@ -144,23 +144,30 @@ class Examiner:
         found: str,
         faulty_rows: int | None = None,
         samples: Sequence[str] = (),
+        cause: Cause | None = None,
     ) -> None:
         judgement = Judgement.FAILED if found else Judgement.PASSED
-        self._note(number, judgement, found, samples, rows=rows, faulty_rows=faulty_rows)
+        self._note(
+            number, judgement, found, samples, rows=rows, faulty_rows=faulty_rows, cause=cause
+        )
 
-    def _give_up(self, failure: VaultflowError, cause: int | None) -> None:
-        """The database's own words may quote a row, so they stand among the samples."""
+    def _give_up(self, failure: VaultflowError, running: int | None) -> None:
+        """`running` is the test whose SQL failed, or None if the scan that all share did."""
         left = [n for n in range(1, len(self.rows.tests) + 1) if n not in self._verdicts]
         # The only SQL of a user's in the scan is a `where`.
-        suspects = (n for n, test in enumerate(self.rows.tests, 1) if test.where and not test.sql)
-        blamed = cause or next(suspects, left[0])
+        filtered = (n for n, test in enumerate(self.rows.tests, 1) if test.where and not test.sql)
+        blamed = running or next(filtered, left[0])
+        # The database's own words may quote a row, so they stand among the samples.
+        said = list(filter(None, [*failure.problem.splitlines(), failure.remedy]))
         for number in left:
-            if number == blamed:
-                found = "its SQL failed" if cause else _SCAN_FAILED
-                said = [*failure.problem.splitlines(), failure.remedy]
-                self._note(number, Judgement.BROKEN, found, list(filter(None, said)))
+            if number != blamed:
+                found = "it was not run, after SQL that failed"
+                self._note(number, Judgement.BROKEN, found, cause=Cause.EARLIER_SQL_FAILED)
+            elif running:
+                self._note(number, Judgement.BROKEN, "its SQL failed", said)
             else:
-                self._note(number, Judgement.BROKEN, _NOT_RUN)
+                found = "the scan that the tests share failed"
+                self._note(number, Judgement.BROKEN, found, said, cause=Cause.SHARED_SCAN_FAILED)
 
     def _note(
         self,
@@ -168,11 +175,11 @@ class Examiner:
         judgement: Judgement,
         found: str,
         samples: Sequence[str] = (),
-        **counts: Any,
+        **details: Any,
     ) -> None:
         self._verdicts[number] = verdict_on(
             self.run, self.rows, number, judgement, found
-        ).model_copy(update={"samples": tuple(map(self.run.mask, samples)), **counts})
+        ).model_copy(update={"samples": tuple(map(self.run.mask, samples)), **details})
 
     def _add_samples(self) -> None:
         ends = (FILE_ROW, LAST_FILE_ROW)
@@ -226,15 +233,15 @@ def refuse_failed(
     count = f"{len(stopping)} of its {len(verdicts)} tests" if len(verdicts) > 1 else "its test"
     if not are_own:
         count = f"it adds rows to {rows}, whose tests"
-    stopping = [(test, verdict) for test, verdict in stopping if verdict.found != _NOT_RUN]
+    stopping = [(test, own) for test, own in stopping if own.cause is not Cause.EARLIER_SQL_FAILED]
     listed = "".join(f"\n  {verdict}" for _, verdict in stopping)
     remedy = "Correct the rows, or the test. To load them all the same, give it `severity: warn`."
-    if any(verdict.found == _SCAN_FAILED for _, verdict in stopping):
+    if any(verdict.cause is Cause.SHARED_SCAN_FAILED for _, verdict in stopping):
         remedy = "Correct what the database names: the `where` of any test, or a source's value."
     elif any(verdict.judgement is Judgement.BROKEN for _, verdict in stopping):
         remedy = "Correct the test that could not run."
     elif all(test.severity == "warn" for test, _ in stopping):
         remedy = "Correct the rows, or the test. The setting quality_gate makes a warning stop it."
-    elif all(verdict.found.startswith(DROPPED) for _, verdict in stopping):
+    elif all(verdict.cause is Cause.ROWS_DROPPED for _, verdict in stopping):
         remedy = "Check that the rows are all there. If they are, run once with --allow-deletes."
     raise VaultflowError(f"{count} did not pass:{listed}", remedy, stopping[0][0].at)

@@ -79,7 +79,7 @@ def test_a_drop_is_measured_from_the_last_delivery_that_loaded(duck):
     duck.refused(MODEL, day(2), match="sat_person")
     deliver(duck, *people(7))
     for number in (3, 4):
-        duck.refused(MODEL, day(number), match="dropped from 10 to 7, by more than 20%")
+        duck.refused(MODEL, day(number), match=r"(?s)10 to 7, by more than 20%.*--allow-deletes")
     deliver(duck, *people(8))
     duck.update(MODEL, day(5))
     deliver(duck, *people(3))
@@ -123,7 +123,9 @@ def test_each_file_is_a_delivery_of_its_own(duck):
     assert failures(duck.update(MODEL, day(2))) == {}
     assert failures(duck.update(MODEL, day(2), reread=True)) == {}
     duck.write("in/3.csv", HEADER + "\n")
-    duck.refused(MODEL, day(3), match=r"3.csv is 0, below 1; .* dropped from 3 to 0 in \S+3.csv")
+    duck.refused(
+        MODEL, day(3), match=r"3.csv is 0, below 1; .* 3 to 0 in \S+3.csv.*\s+Correct the rows"
+    )
     deliver(duck, *people(2), "", "2,Twice,,,,", file="in/3.csv")
     duck.refused(MODEL, day(3), match=r"id = 2: 2 rows \(\S+3.csv:3 and \S+3.csv:5\)")
     (duck.folder / "in/3.csv").unlink()

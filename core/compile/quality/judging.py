@@ -15,7 +15,6 @@ from vaultflow.core.model.portions import Deliveries, SnapshotRange
 
 # The names of the marks that a good load leaves for the next one's tests.
 _ROWS_MARK, _DELIVERY_MARK, _NEWEST_MARK = "rows tested", "delivery tested", "newest "
-DROPPED = "the number of rows has dropped"
 
 
 class Delivery(NamedTuple):
@@ -69,7 +68,7 @@ class Judge:
         return self.total(f"{CHOSEN}{measure.number}") - found if measure.test.unique else found
 
     def faults(self, measure: Measure) -> Iterator[str]:
-        """Of a rule on all rows together."""
+        """Of a rule on all rows together, but for its `drops`."""
         test = measure.test
         chosen, found = f"{CHOSEN}{measure.number}", f"{FOUND}{measure.number}"
         if test.freshness:
@@ -85,10 +84,12 @@ class Judge:
             if test.null_share and count > _exact(test.null_share.max) * rows:
                 limit = _percent(test.null_share.max)
                 yield f"{count:,} of {rows:,} rows{place} are NULL, which is more than {limit}"
-        if test.row_count and test.row_count.max_drop is not None:
-            yield from self._drops(test, test.row_count.max_drop, chosen)
 
-    def _drops(self, test: DataTest, share: float, column: str) -> Iterator[str]:
+    def drops(self, measure: Measure) -> Iterator[str]:
+        """The deliveries that have shrunk by more than a test's `max_drop`."""
+        test, column = measure.test, f"{CHOSEN}{measure.number}"
+        if not test.row_count or (share := test.row_count.max_drop) is None:
+            return
         mark = f"{_ROWS_MARK} {stamp_of(test.written_where)}" if test.where else _ROWS_MARK
         before, new = self.marks.get(mark), self.deliveries
         # Files that are read again were judged in their turn, and are not compared with later ones.
@@ -100,7 +101,7 @@ class Judge:
             if before and rows < int(before) * (1 - _exact(share)) and not self.allows_drops:
                 place = f" in {delivery.name}" if delivery.name else ""
                 yield (
-                    f"{DROPPED} from {int(before):,} to {rows:,}{place}, "
+                    f"the number of rows has dropped from {int(before):,} to {rows:,}{place}, "
                     f"by more than {_percent(share)}"
                 )
             before = self.measured[mark] = str(rows)
