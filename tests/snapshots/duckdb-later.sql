@@ -665,11 +665,8 @@ WITH "last_changes" AS (
 "current_rows" AS (
   SELECT s."customer_hk" AS _vf_hash, s."customer_name", s."segment", s."changed_at"
   FROM "main"."sat_customer" AS s
-  WHERE s."load_date" IS NOT NULL
-    AND NOT EXISTS(
-      SELECT 1 FROM "last_changes" AS n
-      WHERE s."customer_hk" = n._vf_hash AND s."load_date" < n._vf_date
-    )
+  LEFT JOIN "last_changes" AS n ON s."customer_hk" = n._vf_hash
+  WHERE s."load_date" >= COALESCE(n._vf_date, s."load_date")
 ),
 "current_by_key" AS (
   SELECT p."customer_no" AS _vf_key_1, c."customer_name", c."segment", c."changed_at"
@@ -710,11 +707,8 @@ WITH "last_changes" AS (
 "current_rows" AS (
   SELECT s."customer_hk" AS _vf_hash, s."customer_name", s."segment", s."changed_at"
   FROM "_vf_stored" AS s
-  WHERE s."load_date" IS NOT NULL
-    AND NOT EXISTS(
-      SELECT 1 FROM "last_changes" AS n
-      WHERE s."customer_hk" = n._vf_hash AND s."load_date" < n._vf_date
-    )
+  LEFT JOIN "last_changes" AS n ON s."customer_hk" = n._vf_hash
+  WHERE s."load_date" >= COALESCE(n._vf_date, s."load_date")
 ),
 "current_by_key" AS (
   SELECT DISTINCT p."customer_no" AS _vf_key_1, c._vf_hash, c."customer_name", c."segment",
@@ -881,11 +875,8 @@ WITH "last_changes" AS (
 "current_rows" AS (
   SELECT s."customer_hk" AS _vf_hash, s."city", s."country", s."changed_at"
   FROM "main"."sat_address" AS s
-  WHERE s."load_date" IS NOT NULL
-    AND NOT EXISTS(
-      SELECT 1 FROM "last_changes" AS n
-      WHERE s."customer_hk" = n._vf_hash AND s."load_date" < n._vf_date
-    )
+  LEFT JOIN "last_changes" AS n ON s."customer_hk" = n._vf_hash
+  WHERE s."load_date" >= COALESCE(n._vf_date, s."load_date")
 ),
 "current_by_key" AS (
   SELECT p."customer_no" AS _vf_key_1, c."city", c."country", c."changed_at"
@@ -925,11 +916,8 @@ WITH "last_changes" AS (
 ),
 "current_rows" AS (
   SELECT s."customer_hk" AS _vf_hash, s."city", s."country", s."changed_at" FROM "_vf_stored" AS s
-  WHERE s."load_date" IS NOT NULL
-    AND NOT EXISTS(
-      SELECT 1 FROM "last_changes" AS n
-      WHERE s."customer_hk" = n._vf_hash AND s."load_date" < n._vf_date
-    )
+  LEFT JOIN "last_changes" AS n ON s."customer_hk" = n._vf_hash
+  WHERE s."load_date" >= COALESCE(n._vf_date, s."load_date")
 ),
 "current_by_key" AS (
   SELECT DISTINCT p."customer_no" AS _vf_key_1, c._vf_hash, c."city", c."country", c."changed_at"
@@ -1089,11 +1077,8 @@ WITH "last_changes" AS (
 ),
 "current_rows" AS (
   SELECT s."order_hk" AS _vf_hash, s."ordered_at", s."status" FROM "main"."sat_order" AS s
-  WHERE s."load_date" IS NOT NULL
-    AND NOT EXISTS(
-      SELECT 1 FROM "last_changes" AS n
-      WHERE s."order_hk" = n._vf_hash AND s."load_date" < n._vf_date
-    )
+  LEFT JOIN "last_changes" AS n ON s."order_hk" = n._vf_hash
+  WHERE s."load_date" >= COALESCE(n._vf_date, s."load_date")
 ),
 "current_by_key" AS (
   SELECT p."order_no" AS _vf_key_1, c."ordered_at", c."status" FROM "main"."hub_order" AS p
@@ -1130,11 +1115,8 @@ WITH "last_changes" AS (
 ),
 "current_rows" AS (
   SELECT s."order_hk" AS _vf_hash, s."ordered_at", s."status" FROM "_vf_stored" AS s
-  WHERE s."load_date" IS NOT NULL
-    AND NOT EXISTS(
-      SELECT 1 FROM "last_changes" AS n
-      WHERE s."order_hk" = n._vf_hash AND s."load_date" < n._vf_date
-    )
+  LEFT JOIN "last_changes" AS n ON s."order_hk" = n._vf_hash
+  WHERE s."load_date" >= COALESCE(n._vf_date, s."load_date")
 ),
 "current_by_key" AS (
   SELECT DISTINCT p."order_no" AS _vf_key_1, c._vf_hash, c."ordered_at", c."status"
@@ -1288,11 +1270,8 @@ WITH "last_changes" AS (
 "current_rows" AS (
   SELECT s."order_line_hk" AS _vf_hash, s."quantity", s."unit_price"
   FROM "main"."sat_order_line" AS s
-  WHERE s."load_date" IS NOT NULL
-    AND NOT EXISTS(
-      SELECT 1 FROM "last_changes" AS n
-      WHERE s."order_line_hk" = n._vf_hash AND s."load_date" < n._vf_date
-    )
+  LEFT JOIN "last_changes" AS n ON s."order_line_hk" = n._vf_hash
+  WHERE s."load_date" >= COALESCE(n._vf_date, s."load_date")
 ),
 "current_by_key" AS (
   SELECT h1."order_no" AS _vf_key_1, h2."product_code" AS _vf_key_2, p."line_no" AS _vf_key_3,
@@ -1361,11 +1340,8 @@ WITH "last_changes" AS (
 ),
 "current_rows" AS (
   SELECT s."order_line_hk" AS _vf_hash, s."quantity", s."unit_price" FROM "_vf_stored" AS s
-  WHERE s."load_date" IS NOT NULL
-    AND NOT EXISTS(
-      SELECT 1 FROM "last_changes" AS n
-      WHERE s."order_line_hk" = n._vf_hash AND s."load_date" < n._vf_date
-    )
+  LEFT JOIN "last_changes" AS n ON s."order_line_hk" = n._vf_hash
+  WHERE s."load_date" >= COALESCE(n._vf_date, s."load_date")
 ),
 "current_by_key" AS (
   SELECT DISTINCT h1."order_no" AS _vf_key_1, h2."product_code" AS _vf_key_2,
@@ -1502,11 +1478,8 @@ WITH "last_changes" AS (
 "current_rows" AS (
   SELECT s."product_hk" AS _vf_hash, s."product_name", s."category", s."list_price"
   FROM "main"."sat_product" AS s
-  WHERE s."load_date" IS NOT NULL
-    AND NOT EXISTS(
-      SELECT 1 FROM "last_changes" AS n
-      WHERE s."product_hk" = n._vf_hash AND s."load_date" < n._vf_date
-    )
+  LEFT JOIN "last_changes" AS n ON s."product_hk" = n._vf_hash
+  WHERE s."load_date" >= COALESCE(n._vf_date, s."load_date")
 ),
 "current_by_key" AS (
   SELECT p."product_code" AS _vf_key_1, c."product_name", c."category", c."list_price"
@@ -1557,11 +1530,8 @@ WITH "last_changes" AS (
 "current_rows" AS (
   SELECT s."product_hk" AS _vf_hash, s."product_name", s."category", s."list_price"
   FROM "_vf_stored" AS s
-  WHERE s."load_date" IS NOT NULL
-    AND NOT EXISTS(
-      SELECT 1 FROM "last_changes" AS n
-      WHERE s."product_hk" = n._vf_hash AND s."load_date" < n._vf_date
-    )
+  LEFT JOIN "last_changes" AS n ON s."product_hk" = n._vf_hash
+  WHERE s."load_date" >= COALESCE(n._vf_date, s."load_date")
 ),
 "current_by_key" AS (
   SELECT DISTINCT p."product_code" AS _vf_key_1, c._vf_hash, c."product_name", c."category",

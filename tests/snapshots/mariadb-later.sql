@@ -2303,21 +2303,18 @@ WITH `last_changes` AS (
 `current_rows` AS (
   SELECT s.`customer_hk` AS _vf_hash, s.`customer_name`, s.`segment`, s.`changed_at`
   FROM `main`.`sat_customer` AS s
-  WHERE s.`load_date` IS NOT NULL
-    AND NOT EXISTS(
-      SELECT 1
-      FROM (
-        SELECT n.*,
-          CRC32(CONCAT_WS('|',
-            TRIM(TRAILING '0'
-            FROM REPLACE(REPLACE(REPLACE(n._vf_hash, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
-        FROM `last_changes` AS n LIMIT 18446744073709551614
-      ) AS n
-      WHERE n._vf_probe = CRC32(CONCAT_WS('|',
+  LEFT JOIN (
+    SELECT n.*,
+      CRC32(CONCAT_WS('|',
         TRIM(TRAILING '0'
-        FROM REPLACE(REPLACE(REPLACE(s.`customer_hk`, '.', '0'), ':', '0'), ' ', '0'))))
-        AND (s.`customer_hk` = n._vf_hash AND s.`load_date` < n._vf_date) IS TRUE
-    )
+        FROM REPLACE(REPLACE(REPLACE(n._vf_hash, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+    FROM `last_changes` AS n LIMIT 18446744073709551614
+  ) AS n
+    ON n._vf_probe = CRC32(CONCAT_WS('|',
+      TRIM(TRAILING '0'
+      FROM REPLACE(REPLACE(REPLACE(s.`customer_hk`, '.', '0'), ':', '0'), ' ', '0'))))
+      AND (s.`customer_hk` = n._vf_hash) IS TRUE
+  WHERE s.`load_date` >= COALESCE(n._vf_date, s.`load_date`)
 ),
 `current_by_key` AS (
   SELECT p.`customer_no` AS _vf_key_1, c.`customer_name`, c.`segment`, c.`changed_at`
@@ -2493,21 +2490,18 @@ WITH `last_changes` AS (
 `current_rows` AS (
   SELECT s.`customer_hk` AS _vf_hash, s.`customer_name`, s.`segment`, s.`changed_at`
   FROM `_vf_stored` AS s
-  WHERE s.`load_date` IS NOT NULL
-    AND NOT EXISTS(
-      SELECT 1
-      FROM (
-        SELECT n.*,
-          CRC32(CONCAT_WS('|',
-            TRIM(TRAILING '0'
-            FROM REPLACE(REPLACE(REPLACE(n._vf_hash, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
-        FROM `last_changes` AS n LIMIT 18446744073709551614
-      ) AS n
-      WHERE n._vf_probe = CRC32(CONCAT_WS('|',
+  LEFT JOIN (
+    SELECT n.*,
+      CRC32(CONCAT_WS('|',
         TRIM(TRAILING '0'
-        FROM REPLACE(REPLACE(REPLACE(s.`customer_hk`, '.', '0'), ':', '0'), ' ', '0'))))
-        AND (s.`customer_hk` = n._vf_hash AND s.`load_date` < n._vf_date) IS TRUE
-    )
+        FROM REPLACE(REPLACE(REPLACE(n._vf_hash, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+    FROM `last_changes` AS n LIMIT 18446744073709551614
+  ) AS n
+    ON n._vf_probe = CRC32(CONCAT_WS('|',
+      TRIM(TRAILING '0'
+      FROM REPLACE(REPLACE(REPLACE(s.`customer_hk`, '.', '0'), ':', '0'), ' ', '0'))))
+      AND (s.`customer_hk` = n._vf_hash) IS TRUE
+  WHERE s.`load_date` >= COALESCE(n._vf_date, s.`load_date`)
 ),
 `current_by_key` AS (
   SELECT DISTINCT p.`customer_no` AS _vf_key_1, c._vf_hash, c.`customer_name`, c.`segment`,
@@ -2781,21 +2775,18 @@ WITH `last_changes` AS (
 `current_rows` AS (
   SELECT s.`customer_hk` AS _vf_hash, s.`city`, s.`country`, s.`changed_at`
   FROM `main`.`sat_address` AS s
-  WHERE s.`load_date` IS NOT NULL
-    AND NOT EXISTS(
-      SELECT 1
-      FROM (
-        SELECT n.*,
-          CRC32(CONCAT_WS('|',
-            TRIM(TRAILING '0'
-            FROM REPLACE(REPLACE(REPLACE(n._vf_hash, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
-        FROM `last_changes` AS n LIMIT 18446744073709551614
-      ) AS n
-      WHERE n._vf_probe = CRC32(CONCAT_WS('|',
+  LEFT JOIN (
+    SELECT n.*,
+      CRC32(CONCAT_WS('|',
         TRIM(TRAILING '0'
-        FROM REPLACE(REPLACE(REPLACE(s.`customer_hk`, '.', '0'), ':', '0'), ' ', '0'))))
-        AND (s.`customer_hk` = n._vf_hash AND s.`load_date` < n._vf_date) IS TRUE
-    )
+        FROM REPLACE(REPLACE(REPLACE(n._vf_hash, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+    FROM `last_changes` AS n LIMIT 18446744073709551614
+  ) AS n
+    ON n._vf_probe = CRC32(CONCAT_WS('|',
+      TRIM(TRAILING '0'
+      FROM REPLACE(REPLACE(REPLACE(s.`customer_hk`, '.', '0'), ':', '0'), ' ', '0'))))
+      AND (s.`customer_hk` = n._vf_hash) IS TRUE
+  WHERE s.`load_date` >= COALESCE(n._vf_date, s.`load_date`)
 ),
 `current_by_key` AS (
   SELECT p.`customer_no` AS _vf_key_1, c.`city`, c.`country`, c.`changed_at`
@@ -2967,21 +2958,18 @@ WITH `last_changes` AS (
 ),
 `current_rows` AS (
   SELECT s.`customer_hk` AS _vf_hash, s.`city`, s.`country`, s.`changed_at` FROM `_vf_stored` AS s
-  WHERE s.`load_date` IS NOT NULL
-    AND NOT EXISTS(
-      SELECT 1
-      FROM (
-        SELECT n.*,
-          CRC32(CONCAT_WS('|',
-            TRIM(TRAILING '0'
-            FROM REPLACE(REPLACE(REPLACE(n._vf_hash, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
-        FROM `last_changes` AS n LIMIT 18446744073709551614
-      ) AS n
-      WHERE n._vf_probe = CRC32(CONCAT_WS('|',
+  LEFT JOIN (
+    SELECT n.*,
+      CRC32(CONCAT_WS('|',
         TRIM(TRAILING '0'
-        FROM REPLACE(REPLACE(REPLACE(s.`customer_hk`, '.', '0'), ':', '0'), ' ', '0'))))
-        AND (s.`customer_hk` = n._vf_hash AND s.`load_date` < n._vf_date) IS TRUE
-    )
+        FROM REPLACE(REPLACE(REPLACE(n._vf_hash, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+    FROM `last_changes` AS n LIMIT 18446744073709551614
+  ) AS n
+    ON n._vf_probe = CRC32(CONCAT_WS('|',
+      TRIM(TRAILING '0'
+      FROM REPLACE(REPLACE(REPLACE(s.`customer_hk`, '.', '0'), ':', '0'), ' ', '0'))))
+      AND (s.`customer_hk` = n._vf_hash) IS TRUE
+  WHERE s.`load_date` >= COALESCE(n._vf_date, s.`load_date`)
 ),
 `current_by_key` AS (
   SELECT DISTINCT p.`customer_no` AS _vf_key_1, c._vf_hash, c.`city`, c.`country`, c.`changed_at`
@@ -3247,21 +3235,18 @@ WITH `last_changes` AS (
 ),
 `current_rows` AS (
   SELECT s.`order_hk` AS _vf_hash, s.`ordered_at`, s.`status` FROM `main`.`sat_order` AS s
-  WHERE s.`load_date` IS NOT NULL
-    AND NOT EXISTS(
-      SELECT 1
-      FROM (
-        SELECT n.*,
-          CRC32(CONCAT_WS('|',
-            TRIM(TRAILING '0'
-            FROM REPLACE(REPLACE(REPLACE(n._vf_hash, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
-        FROM `last_changes` AS n LIMIT 18446744073709551614
-      ) AS n
-      WHERE n._vf_probe = CRC32(CONCAT_WS('|',
-        TRIM(
-          TRAILING '0' FROM REPLACE(REPLACE(REPLACE(s.`order_hk`, '.', '0'), ':', '0'), ' ', '0'))))
-        AND (s.`order_hk` = n._vf_hash AND s.`load_date` < n._vf_date) IS TRUE
-    )
+  LEFT JOIN (
+    SELECT n.*,
+      CRC32(CONCAT_WS('|',
+        TRIM(TRAILING '0'
+        FROM REPLACE(REPLACE(REPLACE(n._vf_hash, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+    FROM `last_changes` AS n LIMIT 18446744073709551614
+  ) AS n
+    ON n._vf_probe = CRC32(CONCAT_WS('|',
+      TRIM(
+        TRAILING '0' FROM REPLACE(REPLACE(REPLACE(s.`order_hk`, '.', '0'), ':', '0'), ' ', '0'))))
+      AND (s.`order_hk` = n._vf_hash) IS TRUE
+  WHERE s.`load_date` >= COALESCE(n._vf_date, s.`load_date`)
 ),
 `current_by_key` AS (
   SELECT p.`order_no` AS _vf_key_1, c.`ordered_at`, c.`status` FROM `main`.`hub_order` AS p
@@ -3428,21 +3413,18 @@ WITH `last_changes` AS (
 ),
 `current_rows` AS (
   SELECT s.`order_hk` AS _vf_hash, s.`ordered_at`, s.`status` FROM `_vf_stored` AS s
-  WHERE s.`load_date` IS NOT NULL
-    AND NOT EXISTS(
-      SELECT 1
-      FROM (
-        SELECT n.*,
-          CRC32(CONCAT_WS('|',
-            TRIM(TRAILING '0'
-            FROM REPLACE(REPLACE(REPLACE(n._vf_hash, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
-        FROM `last_changes` AS n LIMIT 18446744073709551614
-      ) AS n
-      WHERE n._vf_probe = CRC32(CONCAT_WS('|',
-        TRIM(
-          TRAILING '0' FROM REPLACE(REPLACE(REPLACE(s.`order_hk`, '.', '0'), ':', '0'), ' ', '0'))))
-        AND (s.`order_hk` = n._vf_hash AND s.`load_date` < n._vf_date) IS TRUE
-    )
+  LEFT JOIN (
+    SELECT n.*,
+      CRC32(CONCAT_WS('|',
+        TRIM(TRAILING '0'
+        FROM REPLACE(REPLACE(REPLACE(n._vf_hash, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+    FROM `last_changes` AS n LIMIT 18446744073709551614
+  ) AS n
+    ON n._vf_probe = CRC32(CONCAT_WS('|',
+      TRIM(
+        TRAILING '0' FROM REPLACE(REPLACE(REPLACE(s.`order_hk`, '.', '0'), ':', '0'), ' ', '0'))))
+      AND (s.`order_hk` = n._vf_hash) IS TRUE
+  WHERE s.`load_date` >= COALESCE(n._vf_date, s.`load_date`)
 ),
 `current_by_key` AS (
   SELECT DISTINCT p.`order_no` AS _vf_key_1, c._vf_hash, c.`ordered_at`, c.`status`
@@ -3691,21 +3673,18 @@ WITH `last_changes` AS (
 `current_rows` AS (
   SELECT s.`order_line_hk` AS _vf_hash, s.`quantity`, s.`unit_price`
   FROM `main`.`sat_order_line` AS s
-  WHERE s.`load_date` IS NOT NULL
-    AND NOT EXISTS(
-      SELECT 1
-      FROM (
-        SELECT n.*,
-          CRC32(CONCAT_WS('|',
-            TRIM(TRAILING '0'
-            FROM REPLACE(REPLACE(REPLACE(n._vf_hash, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
-        FROM `last_changes` AS n LIMIT 18446744073709551614
-      ) AS n
-      WHERE n._vf_probe = CRC32(CONCAT_WS('|',
+  LEFT JOIN (
+    SELECT n.*,
+      CRC32(CONCAT_WS('|',
         TRIM(TRAILING '0'
-        FROM REPLACE(REPLACE(REPLACE(s.`order_line_hk`, '.', '0'), ':', '0'), ' ', '0'))))
-        AND (s.`order_line_hk` = n._vf_hash AND s.`load_date` < n._vf_date) IS TRUE
-    )
+        FROM REPLACE(REPLACE(REPLACE(n._vf_hash, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+    FROM `last_changes` AS n LIMIT 18446744073709551614
+  ) AS n
+    ON n._vf_probe = CRC32(CONCAT_WS('|',
+      TRIM(TRAILING '0'
+      FROM REPLACE(REPLACE(REPLACE(s.`order_line_hk`, '.', '0'), ':', '0'), ' ', '0'))))
+      AND (s.`order_line_hk` = n._vf_hash) IS TRUE
+  WHERE s.`load_date` >= COALESCE(n._vf_date, s.`load_date`)
 ),
 `current_by_key` AS (
   SELECT h1.`order_no` AS _vf_key_1, h2.`product_code` AS _vf_key_2, p.`line_no` AS _vf_key_3,
@@ -4037,21 +4016,18 @@ WITH `last_changes` AS (
 ),
 `current_rows` AS (
   SELECT s.`order_line_hk` AS _vf_hash, s.`quantity`, s.`unit_price` FROM `_vf_stored` AS s
-  WHERE s.`load_date` IS NOT NULL
-    AND NOT EXISTS(
-      SELECT 1
-      FROM (
-        SELECT n.*,
-          CRC32(CONCAT_WS('|',
-            TRIM(TRAILING '0'
-            FROM REPLACE(REPLACE(REPLACE(n._vf_hash, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
-        FROM `last_changes` AS n LIMIT 18446744073709551614
-      ) AS n
-      WHERE n._vf_probe = CRC32(CONCAT_WS('|',
+  LEFT JOIN (
+    SELECT n.*,
+      CRC32(CONCAT_WS('|',
         TRIM(TRAILING '0'
-        FROM REPLACE(REPLACE(REPLACE(s.`order_line_hk`, '.', '0'), ':', '0'), ' ', '0'))))
-        AND (s.`order_line_hk` = n._vf_hash AND s.`load_date` < n._vf_date) IS TRUE
-    )
+        FROM REPLACE(REPLACE(REPLACE(n._vf_hash, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+    FROM `last_changes` AS n LIMIT 18446744073709551614
+  ) AS n
+    ON n._vf_probe = CRC32(CONCAT_WS('|',
+      TRIM(TRAILING '0'
+      FROM REPLACE(REPLACE(REPLACE(s.`order_line_hk`, '.', '0'), ':', '0'), ' ', '0'))))
+      AND (s.`order_line_hk` = n._vf_hash) IS TRUE
+  WHERE s.`load_date` >= COALESCE(n._vf_date, s.`load_date`)
 ),
 `current_by_key` AS (
   SELECT DISTINCT h1.`order_no` AS _vf_key_1, h2.`product_code` AS _vf_key_2,
@@ -4291,21 +4267,18 @@ WITH `last_changes` AS (
 `current_rows` AS (
   SELECT s.`product_hk` AS _vf_hash, s.`product_name`, s.`category`, s.`list_price`
   FROM `main`.`sat_product` AS s
-  WHERE s.`load_date` IS NOT NULL
-    AND NOT EXISTS(
-      SELECT 1
-      FROM (
-        SELECT n.*,
-          CRC32(CONCAT_WS('|',
-            TRIM(TRAILING '0'
-            FROM REPLACE(REPLACE(REPLACE(n._vf_hash, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
-        FROM `last_changes` AS n LIMIT 18446744073709551614
-      ) AS n
-      WHERE n._vf_probe = CRC32(CONCAT_WS('|',
+  LEFT JOIN (
+    SELECT n.*,
+      CRC32(CONCAT_WS('|',
         TRIM(TRAILING '0'
-        FROM REPLACE(REPLACE(REPLACE(s.`product_hk`, '.', '0'), ':', '0'), ' ', '0'))))
-        AND (s.`product_hk` = n._vf_hash AND s.`load_date` < n._vf_date) IS TRUE
-    )
+        FROM REPLACE(REPLACE(REPLACE(n._vf_hash, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+    FROM `last_changes` AS n LIMIT 18446744073709551614
+  ) AS n
+    ON n._vf_probe = CRC32(CONCAT_WS('|',
+      TRIM(
+        TRAILING '0' FROM REPLACE(REPLACE(REPLACE(s.`product_hk`, '.', '0'), ':', '0'), ' ', '0'))))
+      AND (s.`product_hk` = n._vf_hash) IS TRUE
+  WHERE s.`load_date` >= COALESCE(n._vf_date, s.`load_date`)
 ),
 `current_by_key` AS (
   SELECT p.`product_code` AS _vf_key_1, c.`product_name`, c.`category`, c.`list_price`
@@ -4501,21 +4474,18 @@ WITH `last_changes` AS (
 `current_rows` AS (
   SELECT s.`product_hk` AS _vf_hash, s.`product_name`, s.`category`, s.`list_price`
   FROM `_vf_stored` AS s
-  WHERE s.`load_date` IS NOT NULL
-    AND NOT EXISTS(
-      SELECT 1
-      FROM (
-        SELECT n.*,
-          CRC32(CONCAT_WS('|',
-            TRIM(TRAILING '0'
-            FROM REPLACE(REPLACE(REPLACE(n._vf_hash, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
-        FROM `last_changes` AS n LIMIT 18446744073709551614
-      ) AS n
-      WHERE n._vf_probe = CRC32(CONCAT_WS('|',
+  LEFT JOIN (
+    SELECT n.*,
+      CRC32(CONCAT_WS('|',
         TRIM(TRAILING '0'
-        FROM REPLACE(REPLACE(REPLACE(s.`product_hk`, '.', '0'), ':', '0'), ' ', '0'))))
-        AND (s.`product_hk` = n._vf_hash AND s.`load_date` < n._vf_date) IS TRUE
-    )
+        FROM REPLACE(REPLACE(REPLACE(n._vf_hash, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+    FROM `last_changes` AS n LIMIT 18446744073709551614
+  ) AS n
+    ON n._vf_probe = CRC32(CONCAT_WS('|',
+      TRIM(
+        TRAILING '0' FROM REPLACE(REPLACE(REPLACE(s.`product_hk`, '.', '0'), ':', '0'), ' ', '0'))))
+      AND (s.`product_hk` = n._vf_hash) IS TRUE
+  WHERE s.`load_date` >= COALESCE(n._vf_date, s.`load_date`)
 ),
 `current_by_key` AS (
   SELECT DISTINCT p.`product_code` AS _vf_key_1, c._vf_hash, c.`product_name`, c.`category`,

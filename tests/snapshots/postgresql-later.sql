@@ -846,11 +846,8 @@ WITH "last_changes" AS (
 "current_rows" AS (
   SELECT s."customer_hk" AS _vf_hash, s."customer_name", s."segment", s."changed_at"
   FROM "main"."sat_customer" AS s
-  WHERE s."load_date" IS NOT NULL
-    AND NOT EXISTS(
-      SELECT 1 FROM "last_changes" AS n
-      WHERE s."customer_hk" = n._vf_hash AND s."load_date" < n._vf_date
-    )
+  LEFT JOIN "last_changes" AS n ON s."customer_hk" = n._vf_hash
+  WHERE s."load_date" >= COALESCE(n._vf_date, s."load_date")
 ),
 "current_by_key" AS (
   SELECT p."customer_no" AS _vf_key_1, c."customer_name", c."segment", c."changed_at"
@@ -895,11 +892,8 @@ WITH "last_changes" AS (
 "current_rows" AS (
   SELECT s."customer_hk" AS _vf_hash, s."customer_name", s."segment", s."changed_at"
   FROM "_vf_stored" AS s
-  WHERE s."load_date" IS NOT NULL
-    AND NOT EXISTS(
-      SELECT 1 FROM "last_changes" AS n
-      WHERE s."customer_hk" = n._vf_hash AND s."load_date" < n._vf_date
-    )
+  LEFT JOIN "last_changes" AS n ON s."customer_hk" = n._vf_hash
+  WHERE s."load_date" >= COALESCE(n._vf_date, s."load_date")
 ),
 "current_by_key" AS (
   SELECT DISTINCT p."customer_no" AS _vf_key_1, c._vf_hash, c."customer_name", c."segment",
@@ -1086,11 +1080,8 @@ WITH "last_changes" AS (
 "current_rows" AS (
   SELECT s."customer_hk" AS _vf_hash, s."city", s."country", s."changed_at"
   FROM "main"."sat_address" AS s
-  WHERE s."load_date" IS NOT NULL
-    AND NOT EXISTS(
-      SELECT 1 FROM "last_changes" AS n
-      WHERE s."customer_hk" = n._vf_hash AND s."load_date" < n._vf_date
-    )
+  LEFT JOIN "last_changes" AS n ON s."customer_hk" = n._vf_hash
+  WHERE s."load_date" >= COALESCE(n._vf_date, s."load_date")
 ),
 "current_by_key" AS (
   SELECT p."customer_no" AS _vf_key_1, c."city", c."country", c."changed_at"
@@ -1134,11 +1125,8 @@ WITH "last_changes" AS (
 ),
 "current_rows" AS (
   SELECT s."customer_hk" AS _vf_hash, s."city", s."country", s."changed_at" FROM "_vf_stored" AS s
-  WHERE s."load_date" IS NOT NULL
-    AND NOT EXISTS(
-      SELECT 1 FROM "last_changes" AS n
-      WHERE s."customer_hk" = n._vf_hash AND s."load_date" < n._vf_date
-    )
+  LEFT JOIN "last_changes" AS n ON s."customer_hk" = n._vf_hash
+  WHERE s."load_date" >= COALESCE(n._vf_date, s."load_date")
 ),
 "current_by_key" AS (
   SELECT DISTINCT p."customer_no" AS _vf_key_1, c._vf_hash, c."city", c."country", c."changed_at"
@@ -1317,11 +1305,8 @@ WITH "last_changes" AS (
 ),
 "current_rows" AS (
   SELECT s."order_hk" AS _vf_hash, s."ordered_at", s."status" FROM "main"."sat_order" AS s
-  WHERE s."load_date" IS NOT NULL
-    AND NOT EXISTS(
-      SELECT 1 FROM "last_changes" AS n
-      WHERE s."order_hk" = n._vf_hash AND s."load_date" < n._vf_date
-    )
+  LEFT JOIN "last_changes" AS n ON s."order_hk" = n._vf_hash
+  WHERE s."load_date" >= COALESCE(n._vf_date, s."load_date")
 ),
 "current_by_key" AS (
   SELECT p."order_no" AS _vf_key_1, c."ordered_at", c."status" FROM "main"."hub_order" AS p
@@ -1362,11 +1347,8 @@ WITH "last_changes" AS (
 ),
 "current_rows" AS (
   SELECT s."order_hk" AS _vf_hash, s."ordered_at", s."status" FROM "_vf_stored" AS s
-  WHERE s."load_date" IS NOT NULL
-    AND NOT EXISTS(
-      SELECT 1 FROM "last_changes" AS n
-      WHERE s."order_hk" = n._vf_hash AND s."load_date" < n._vf_date
-    )
+  LEFT JOIN "last_changes" AS n ON s."order_hk" = n._vf_hash
+  WHERE s."load_date" >= COALESCE(n._vf_date, s."load_date")
 ),
 "current_by_key" AS (
   SELECT DISTINCT p."order_no" AS _vf_key_1, c._vf_hash, c."ordered_at", c."status"
@@ -1541,11 +1523,8 @@ WITH "last_changes" AS (
 "current_rows" AS (
   SELECT s."order_line_hk" AS _vf_hash, s."quantity", s."unit_price"
   FROM "main"."sat_order_line" AS s
-  WHERE s."load_date" IS NOT NULL
-    AND NOT EXISTS(
-      SELECT 1 FROM "last_changes" AS n
-      WHERE s."order_line_hk" = n._vf_hash AND s."load_date" < n._vf_date
-    )
+  LEFT JOIN "last_changes" AS n ON s."order_line_hk" = n._vf_hash
+  WHERE s."load_date" >= COALESCE(n._vf_date, s."load_date")
 ),
 "current_by_key" AS (
   SELECT h1."order_no" AS _vf_key_1, h2."product_code" AS _vf_key_2, p."line_no" AS _vf_key_3,
@@ -1626,11 +1605,8 @@ WITH "last_changes" AS (
 ),
 "current_rows" AS (
   SELECT s."order_line_hk" AS _vf_hash, s."quantity", s."unit_price" FROM "_vf_stored" AS s
-  WHERE s."load_date" IS NOT NULL
-    AND NOT EXISTS(
-      SELECT 1 FROM "last_changes" AS n
-      WHERE s."order_line_hk" = n._vf_hash AND s."load_date" < n._vf_date
-    )
+  LEFT JOIN "last_changes" AS n ON s."order_line_hk" = n._vf_hash
+  WHERE s."load_date" >= COALESCE(n._vf_date, s."load_date")
 ),
 "current_by_key" AS (
   SELECT DISTINCT h1."order_no" AS _vf_key_1, h2."product_code" AS _vf_key_2,
@@ -1781,11 +1757,8 @@ WITH "last_changes" AS (
 "current_rows" AS (
   SELECT s."product_hk" AS _vf_hash, s."product_name", s."category", s."list_price"
   FROM "main"."sat_product" AS s
-  WHERE s."load_date" IS NOT NULL
-    AND NOT EXISTS(
-      SELECT 1 FROM "last_changes" AS n
-      WHERE s."product_hk" = n._vf_hash AND s."load_date" < n._vf_date
-    )
+  LEFT JOIN "last_changes" AS n ON s."product_hk" = n._vf_hash
+  WHERE s."load_date" >= COALESCE(n._vf_date, s."load_date")
 ),
 "current_by_key" AS (
   SELECT p."product_code" AS _vf_key_1, c."product_name", c."category", c."list_price"
@@ -1840,11 +1813,8 @@ WITH "last_changes" AS (
 "current_rows" AS (
   SELECT s."product_hk" AS _vf_hash, s."product_name", s."category", s."list_price"
   FROM "_vf_stored" AS s
-  WHERE s."load_date" IS NOT NULL
-    AND NOT EXISTS(
-      SELECT 1 FROM "last_changes" AS n
-      WHERE s."product_hk" = n._vf_hash AND s."load_date" < n._vf_date
-    )
+  LEFT JOIN "last_changes" AS n ON s."product_hk" = n._vf_hash
+  WHERE s."load_date" >= COALESCE(n._vf_date, s."load_date")
 ),
 "current_by_key" AS (
   SELECT DISTINCT p."product_code" AS _vf_key_1, c._vf_hash, c."product_name", c."category",

@@ -1058,11 +1058,8 @@ WITH "last_changes" AS (
 "current_rows" AS (
   SELECT "_s"."customer_hk" AS _vf_hash, "_s"."customer_name", "_s"."segment", "_s"."changed_at"
   FROM "vf main.sat_customer" AS "_s"
-  WHERE "_s"."load_date" IS NOT NULL
-    AND NOT EXISTS(
-      SELECT 1 FROM "last_changes" AS "_n"
-      WHERE "_s"."customer_hk" = "_n"._vf_hash AND "_s"."load_date" < "_n"._vf_date
-    )
+  LEFT JOIN "last_changes" AS "_n" ON "_s"."customer_hk" = "_n"._vf_hash
+  WHERE "_s"."load_date" >= COALESCE("_n"._vf_date, "_s"."load_date")
 ),
 "current_by_key" AS (
   SELECT "_p"."customer_no" AS _vf_key_1, "_c"."customer_name", "_c"."segment", "_c"."changed_at"
@@ -1109,11 +1106,8 @@ WITH "last_changes" AS (
 "current_rows" AS (
   SELECT "_s"."customer_hk" AS _vf_hash, "_s"."customer_name", "_s"."segment", "_s"."changed_at"
   FROM "_vf_stored" AS "_s"
-  WHERE "_s"."load_date" IS NOT NULL
-    AND NOT EXISTS(
-      SELECT 1 FROM "last_changes" AS "_n"
-      WHERE "_s"."customer_hk" = "_n"._vf_hash AND "_s"."load_date" < "_n"._vf_date
-    )
+  LEFT JOIN "last_changes" AS "_n" ON "_s"."customer_hk" = "_n"._vf_hash
+  WHERE "_s"."load_date" >= COALESCE("_n"._vf_date, "_s"."load_date")
 ),
 "current_by_key" AS (
   SELECT DISTINCT "_p"."customer_no" AS _vf_key_1, "_c"._vf_hash, "_c"."customer_name",
@@ -1324,11 +1318,8 @@ WITH "last_changes" AS (
 "current_rows" AS (
   SELECT "_s"."customer_hk" AS _vf_hash, "_s"."city", "_s"."country", "_s"."changed_at"
   FROM "vf main.sat_address" AS "_s"
-  WHERE "_s"."load_date" IS NOT NULL
-    AND NOT EXISTS(
-      SELECT 1 FROM "last_changes" AS "_n"
-      WHERE "_s"."customer_hk" = "_n"._vf_hash AND "_s"."load_date" < "_n"._vf_date
-    )
+  LEFT JOIN "last_changes" AS "_n" ON "_s"."customer_hk" = "_n"._vf_hash
+  WHERE "_s"."load_date" >= COALESCE("_n"._vf_date, "_s"."load_date")
 ),
 "current_by_key" AS (
   SELECT "_p"."customer_no" AS _vf_key_1, "_c"."city", "_c"."country", "_c"."changed_at"
@@ -1374,11 +1365,8 @@ WITH "last_changes" AS (
 "current_rows" AS (
   SELECT "_s"."customer_hk" AS _vf_hash, "_s"."city", "_s"."country", "_s"."changed_at"
   FROM "_vf_stored" AS "_s"
-  WHERE "_s"."load_date" IS NOT NULL
-    AND NOT EXISTS(
-      SELECT 1 FROM "last_changes" AS "_n"
-      WHERE "_s"."customer_hk" = "_n"._vf_hash AND "_s"."load_date" < "_n"._vf_date
-    )
+  LEFT JOIN "last_changes" AS "_n" ON "_s"."customer_hk" = "_n"._vf_hash
+  WHERE "_s"."load_date" >= COALESCE("_n"._vf_date, "_s"."load_date")
 ),
 "current_by_key" AS (
   SELECT DISTINCT "_p"."customer_no" AS _vf_key_1, "_c"._vf_hash, "_c"."city", "_c"."country",
@@ -1583,11 +1571,8 @@ WITH "last_changes" AS (
 "current_rows" AS (
   SELECT "_s"."order_hk" AS _vf_hash, "_s"."ordered_at", "_s"."status"
   FROM "vf main.sat_order" AS "_s"
-  WHERE "_s"."load_date" IS NOT NULL
-    AND NOT EXISTS(
-      SELECT 1 FROM "last_changes" AS "_n"
-      WHERE "_s"."order_hk" = "_n"._vf_hash AND "_s"."load_date" < "_n"._vf_date
-    )
+  LEFT JOIN "last_changes" AS "_n" ON "_s"."order_hk" = "_n"._vf_hash
+  WHERE "_s"."load_date" >= COALESCE("_n"._vf_date, "_s"."load_date")
 ),
 "current_by_key" AS (
   SELECT "_p"."order_no" AS _vf_key_1, "_c"."ordered_at", "_c"."status"
@@ -1632,11 +1617,8 @@ WITH "last_changes" AS (
 ),
 "current_rows" AS (
   SELECT "_s"."order_hk" AS _vf_hash, "_s"."ordered_at", "_s"."status" FROM "_vf_stored" AS "_s"
-  WHERE "_s"."load_date" IS NOT NULL
-    AND NOT EXISTS(
-      SELECT 1 FROM "last_changes" AS "_n"
-      WHERE "_s"."order_hk" = "_n"._vf_hash AND "_s"."load_date" < "_n"._vf_date
-    )
+  LEFT JOIN "last_changes" AS "_n" ON "_s"."order_hk" = "_n"._vf_hash
+  WHERE "_s"."load_date" >= COALESCE("_n"._vf_date, "_s"."load_date")
 ),
 "current_by_key" AS (
   SELECT DISTINCT "_p"."order_no" AS _vf_key_1, "_c"._vf_hash, "_c"."ordered_at", "_c"."status"
@@ -1833,11 +1815,8 @@ WITH "last_changes" AS (
 "current_rows" AS (
   SELECT "_s"."order_line_hk" AS _vf_hash, "_s"."quantity", "_s"."unit_price"
   FROM "vf main.sat_order_line" AS "_s"
-  WHERE "_s"."load_date" IS NOT NULL
-    AND NOT EXISTS(
-      SELECT 1 FROM "last_changes" AS "_n"
-      WHERE "_s"."order_line_hk" = "_n"._vf_hash AND "_s"."load_date" < "_n"._vf_date
-    )
+  LEFT JOIN "last_changes" AS "_n" ON "_s"."order_line_hk" = "_n"._vf_hash
+  WHERE "_s"."load_date" >= COALESCE("_n"._vf_date, "_s"."load_date")
 ),
 "current_by_key" AS (
   SELECT h1."order_no" AS _vf_key_1, h2."product_code" AS _vf_key_2, "_p"."line_no" AS _vf_key_3,
@@ -1918,11 +1897,8 @@ WITH "last_changes" AS (
 "current_rows" AS (
   SELECT "_s"."order_line_hk" AS _vf_hash, "_s"."quantity", "_s"."unit_price"
   FROM "_vf_stored" AS "_s"
-  WHERE "_s"."load_date" IS NOT NULL
-    AND NOT EXISTS(
-      SELECT 1 FROM "last_changes" AS "_n"
-      WHERE "_s"."order_line_hk" = "_n"._vf_hash AND "_s"."load_date" < "_n"._vf_date
-    )
+  LEFT JOIN "last_changes" AS "_n" ON "_s"."order_line_hk" = "_n"._vf_hash
+  WHERE "_s"."load_date" >= COALESCE("_n"._vf_date, "_s"."load_date")
 ),
 "current_by_key" AS (
   SELECT DISTINCT h1."order_no" AS _vf_key_1, h2."product_code" AS _vf_key_2,
@@ -2082,11 +2058,8 @@ WITH "last_changes" AS (
 "current_rows" AS (
   SELECT "_s"."product_hk" AS _vf_hash, "_s"."product_name", "_s"."category", "_s"."list_price"
   FROM "vf main.sat_product" AS "_s"
-  WHERE "_s"."load_date" IS NOT NULL
-    AND NOT EXISTS(
-      SELECT 1 FROM "last_changes" AS "_n"
-      WHERE "_s"."product_hk" = "_n"._vf_hash AND "_s"."load_date" < "_n"._vf_date
-    )
+  LEFT JOIN "last_changes" AS "_n" ON "_s"."product_hk" = "_n"._vf_hash
+  WHERE "_s"."load_date" >= COALESCE("_n"._vf_date, "_s"."load_date")
 ),
 "current_by_key" AS (
   SELECT "_p"."product_code" AS _vf_key_1, "_c"."product_name", "_c"."category", "_c"."list_price"
@@ -2143,11 +2116,8 @@ WITH "last_changes" AS (
 "current_rows" AS (
   SELECT "_s"."product_hk" AS _vf_hash, "_s"."product_name", "_s"."category", "_s"."list_price"
   FROM "_vf_stored" AS "_s"
-  WHERE "_s"."load_date" IS NOT NULL
-    AND NOT EXISTS(
-      SELECT 1 FROM "last_changes" AS "_n"
-      WHERE "_s"."product_hk" = "_n"._vf_hash AND "_s"."load_date" < "_n"._vf_date
-    )
+  LEFT JOIN "last_changes" AS "_n" ON "_s"."product_hk" = "_n"._vf_hash
+  WHERE "_s"."load_date" >= COALESCE("_n"._vf_date, "_s"."load_date")
 ),
 "current_by_key" AS (
   SELECT DISTINCT "_p"."product_code" AS _vf_key_1, "_c"._vf_hash, "_c"."product_name",

@@ -97,14 +97,13 @@ class History(Grains):
         # The rows of the first load, often most, replace none and need no place in the search.
         first = sql.scalar(select([sql.fn("MIN", col(self.load_date.name))], table(source)))
         later = self.newest_dates(sql.op(col(self.load_date.name), ">", first), source)
-        is_newest = sql.not_exists(
-            sql.stage("last_changes", later, "n"),
-            self.same_grain("s", "n"),
-            sql.op(key[DATE], "<", col(DATE, "n")),
+        # NOT EXISTS with an inequality would say the same, at up to three times the cost.
+        last = sql.join(
+            sql.stage("last_changes", later, "n"), self.same_grain("s", "n"), side="LEFT"
         )
+        is_newest = sql.op(key[DATE], ">=", sql.coalesce(col(DATE, "n"), key[DATE]))
         is_open = sql.is_null(col(end_date.name, "s")) if end_date else None
-        where = all_of(sql.not_null(key[DATE]), is_newest, is_open)
-        return select(columns, table(source, "s"), where=where)
+        return select(columns, table(source, "s"), last, where=all_of(is_newest, is_open))
 
     def add_changes(self, winners: Expr, when: Query) -> list[Step]:
         """Write the rows of `winners`, which has one per grain and date, that are changes."""
