@@ -4,7 +4,9 @@ import pytest
 
 from support.personal import (
     GROUP,
+    PEOPLE,
     PEOPLE_VAULT,
+    act,
     erased,
     load,
     open_shop,
@@ -12,6 +14,7 @@ from support.personal import (
 )
 from support.warehouse import bag, day
 from vaultflow.core.model.base import VaultflowError
+from vaultflow.core.repair.rebuild.rebuilding import rebuild
 
 CONTACTS = """source: {kind: csv, file: contacts.csv}
 fields:
@@ -140,3 +143,33 @@ def test_dated_rows_composite_keys_and_what_is_out_of_reach(duck):
     duck.update("models/shop.dm.yaml", day(13))
     assert duck.bag("SELECT * FROM sat_staff") == stored
     assert tables_with(duck, "secret") == {"staff", *lost}
+
+
+@pytest.mark.parametrize(
+    ("attributes", "person", "listed"),
+    [
+        ("{person: overwrite, name: keep_previous}", "p1", "dim_account.name_prev"),
+        ("{person: punch_through, name: version}", "p1", "dim_account.name"),
+        ("{person: version, name: punch_through}", "p2", "dim_account.name"),
+        ("{person: overwrite, name: version}", "p1", None),
+    ],
+)
+def test_a_value_that_a_dimension_parts_from_its_key_is_listed(duck, attributes, person, listed):
+    duck.options(groups={GROUP: "models/*.yaml"})
+    duck.write("feeds/people.yaml", PEOPLE.replace("tier", "account"))
+    duck.write("models/shop.dv.yaml", PEOPLE_VAULT)
+    dimension = "kind: dimension, source: {record: people}, natural_keys"
+    duck.write(
+        "models/shop.dm.yaml",
+        f"tables:\n  dim_account: {{{dimension}: account, attributes: {attributes}}}\n"
+        f"  dim_person: {{{dimension}: person, attributes: {{name: keep_previous}}}}\n",
+    )
+    for number in (1, 2):
+        duck.write("people.csv", f"person,name,account\np{number},Secret p{number},A\n")
+        duck.update(GROUP, day(number))
+
+    places = [own.place for own in erased(duck, person).unreached if "dim_" in own.place]
+    assert places == ([listed, "What undo keeps of dim_account"] if listed else [])
+    assert ("dim_account" in tables_with(duck, f"secret {person}")) == bool(listed)
+    act(duck, rebuild, tables=["dim_account+"], confirm=True)
+    assert tables_with(duck, f"secret {person}") == set()

@@ -279,7 +279,8 @@ class _Plan:
     def _note_copies(self, node: Node, has_unknown_columns: bool) -> None:
         """What stays in a table gets into undo's copies of it, at the latest when it is remade."""
         own = self.data.of_node[node.id]
-        if own.keys or own.has_gap or has_unknown_columns or not all(own.columns.values()):
+        is_lost = not all(own.columns.values()) or limits.parted_from_keys(self.data, node)
+        if own.keys or own.has_gap or has_unknown_columns or is_lost:
             why = "It has or will get the earlier rows of that table, with what stays in them"
             remedy = "Undo none of those loads. A load removes the rows after undo_days."
             self._miss(f"What undo keeps of {node.name}", why, remedy)
