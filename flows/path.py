@@ -27,7 +27,7 @@ from vaultflow.core.model.settings import Settings
 from vaultflow.core.model.variables import EXECUTION_ID
 from vaultflow.core.run.planned import name_unreached_tables
 from vaultflow.core.run.results import RunFailed, RunResult, State
-from vaultflow.core.run.reviewing import RUNS_COMPARED
+from vaultflow.core.run.reviewing import RUNS_COMPARED, share_environments
 from vaultflow.core.run.state import Request, Run, started
 from vaultflow.core.run.update import update
 from vaultflow.flows.parameters import P, R, described, with_deployment_values
@@ -179,7 +179,7 @@ def _unrecorded_failures(client: SyncPrefectClient, result: RunResult) -> list[R
         past
         for past in read_results(client, result.subject, limit=RUNS_COMPARED)
         if past.verdict == "failed" and not (past.load_date or past.structure_only)
-        if past.environments == result.environments and past.flow_run_id != result.flow_run_id
+        if share_environments(past, result) and past.flow_run_id != result.flow_run_id
         if past.project_folder in ("", result.project_folder)
     ]
 

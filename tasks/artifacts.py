@@ -163,9 +163,7 @@ def _headline(result: RunResult) -> str:
     """With the cause, since Prefect wraps a card's description, and none of its table's cells."""
     cause = f"Error: {result.errors[0]}" if result.errors else result.note or ""
     first_line = textwrap.shorten(cause.partition("\n")[0].rstrip(":"), _CAUSE_SIZE)
-    # All environments share the key, whose page shows only this line.
-    place = f"Environment: {', '.join(result.environments)}." if result.environments else ""
-    return " ".join(filter(None, (overview.headline(result), place, first_line)))
+    return " ".join(filter(None, (overview.headline(result), first_line)))
 
 
 def _results(cards: Iterable[Artifact]) -> list[RunResult]:

@@ -33,13 +33,17 @@ def percent_done(result: RunResult) -> float:
 
 def headline(result: RunResult) -> str:
     """One line that leads with the verdict. It is all that the page of an artifact's key shows."""
-    return " ".join(filter(None, (verdict_line(result), state_line(result))))
+    # All environments share the key, and `vaultflow status` shows the newest run of any.
+    place = f"Environment: {', '.join(result.environments)}." if result.environments else ""
+    return " ".join(filter(None, (verdict_line(result), state_line(result), place)))
 
 
 def verdict_line(result: RunResult) -> str:
     """Of a run that has completed. Any other state says it all."""
     if result.state is not State.COMPLETED:
         return ""
+    if result.structure_only and not result.concerns:
+        return "Structure only: no rows were loaded."
     if not result.concerns:
         normal = "Normal, for the chosen tables only." if result.is_partial else "Normal."
         return f"{normal} {result.review.earlier_look}".rstrip() if result.review else normal

@@ -67,11 +67,16 @@ def caveats(result: RunResult) -> list[str]:
     """What its verdict and its figures alone would hide."""
     lines = []
     if result.verdict == "undone":
-        lines.append("**This load has been undone.** The figures below are what it had loaded.")
+        # Undoing an earlier load too corrects only that one's page, and this one stays the newest.
+        lines.append(
+            "**This load has been undone.** Below are what it had loaded, and the earlier runs as "
+            "they stood then. `vaultflow history` shows which of them have been undone since."
+        )
     if result.verdict == "normal" and result.review:
         lines.append(_fitted(result.review.earlier_look))
     if result.is_partial:
-        others = escape(result.review.last_whole_run) if result.review else ""
+        review = None if result.verdict == "undone" else result.review
+        others = escape(review.last_whole_run) if review else ""
         lines.append(f"**This run loads only the tables that were chosen.** {others}".rstrip())
     return lines
 

@@ -50,7 +50,9 @@ def _figures(baseline: Baseline, subject: Subject, *, needs_look: bool) -> Figur
     read, loads = baseline.rows_read(subject), baseline.last_loads(subject)
     runs = (own.counts.get(subject) for own in (*baseline.earlier, baseline.night))
     trend = read if subject.is_feed else [own.written if own else None for own in runs]
-    changes: list[datetime] = [part.last_change for part in parts if part.last_change]
+    # A run of some tables may leave out the one that its feed has last changed.
+    known = [*parts, *(part for own in baseline.earlier for part in own.parts.get(subject, ()))]
+    changes: list[datetime] = [part.last_change for part in known if part.last_change]
     # A feed has loaded if any of its tables has.
     telling = min(parts, key=lambda part: (part.state is not State.COMPLETED, part.unchanged))
     return Figures(
@@ -83,8 +85,10 @@ def _summary(night: Night) -> RunSummary:
 
 def _basis(baseline: Baseline) -> str:
     night, days = baseline.night, len(baseline.peers)
+    if not night.counts:
+        return ""
     if baseline.is_backfill or not night.is_alike:
-        return "This run loads old rows again, so only its rejects and tests are judged."
+        return "This run loads old rows again, so its counts are not judged by their usual values."
     if not any(baseline.usual(subject, "written") for subject in night.counts):
         return "There are too few runs like this one for usual values."
     basis = f"Usual values are in brackets: those of a {night.moment:%A}, from {days} earlier days."

@@ -2,8 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import timedelta
+from pathlib import Path
 from typing import Any
 
+from vaultflow.core.formats.environments import ENVIRONMENTS_FOLDER
 from vaultflow.core.model.feeds import Feed, GeneratedSource
 from vaultflow.core.model.graph import source_reads
 from vaultflow.core.run.baseline import Baseline
@@ -29,7 +31,7 @@ def review(run: Run, history: History, recent: Sequence[PastRun]) -> None:
     earlier = [
         night_of(past, feeds, is_alike=_is_alike(past, entry.request, request))
         for entry, past in sorted((*older, *recent), key=lambda own: own.entry.started_utc)
-        if past.environments == result.environments and not _is_a_try_of(past, result)
+        if share_environments(past, result) and not _is_a_try_of(past, result)
         if not entry.request.get("do_not_update_target_database")
     ]
     night = night_of(result, feeds, is_alike=_is_alike(result, request, request))
@@ -50,6 +52,21 @@ def review(run: Run, history: History, recent: Sequence[PastRun]) -> None:
         from vaultflow.core.run.reject_samples import sample_rejects
 
         result.review.rejects = sample_rejects(run, feeds)
+
+
+def share_environments(one: RunResult, other: RunResult) -> bool:
+    """`dev` and `environments/dev.yaml` are one, however a schedule or a person writes it."""
+    return _environments(one) == _environments(other)
+
+
+def _environments(result: RunResult) -> list[str]:
+    folder = Path(result.project_folder)
+
+    def plain(file: Path) -> str:
+        file = file.relative_to(folder) if file.is_relative_to(folder) else file
+        return file.stem if file.parent == Path(ENVIRONMENTS_FOLDER) else str(file)
+
+    return [plain(folder / name) for name in result.environments]
 
 
 def _outer_feeds(run: Run) -> dict[str, Feed]:

@@ -43,16 +43,16 @@ class _Judge:
         self._explained: set[str] = set()
 
     def concerns(self) -> Iterator[Concern]:
-        if self.night.is_alike and not self.baseline.is_backfill:
-            for feed in self.feeds:
-                if said := self._delivery(feed):
-                    self._explain(feed)
-                    yield Concern(f"Feed {feed.name} {said}.", feed)
+        is_compared = self.night.is_alike and not self.baseline.is_backfill
+        for feed in self.feeds:
+            if said := self._delivery(feed) if is_compared else self._old_delivery(feed):
+                self._explain(feed)
+                yield Concern(f"Feed {feed.name} {said}.", feed)
         rejects, tests = list(self._rejects()), list(self._tests())
         yield from (*rejects, *tests)
         for concern in rejects:
             self._explain(concern.subject)
-        if self.night.is_alike and not self.baseline.is_backfill:
+        if is_compared:
             yield from self._writes()
             yield from self._slow_loads()
 
@@ -90,6 +90,13 @@ class _Judge:
         if usual and self._has_stopped(feed):
             return f"has brought no change, and its tables usually write {_rows(usual.value)}"
         return None
+
+    def _old_delivery(self, feed: Subject) -> str | None:
+        """A backfill may have any number of rows, but it too reads most feeds whole."""
+        if self.night.result.is_replay or self.baseline.is_incremental(feed):
+            return None
+        is_empty = self.baseline.rows_read(feed)[-1] == 0
+        return "is empty" if is_empty and self._should_have_rows(feed) else None
 
     def _should_have_rows(self, feed: Subject) -> bool:
         """A feed that holds all there is should, unless it is known not to."""

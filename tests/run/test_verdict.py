@@ -181,6 +181,47 @@ def test_a_killed_run_is_in_the_trend_and_a_run_of_some_tables_names_what_it_lef
     assert overview.headline(mended).startswith("Normal, for the chosen tables only.")
 
 
+def test_an_environment_has_one_history_however_it_is_written(shop):
+    for file in ("environments/dev.yaml", "other/dev.yaml"):
+        shop.warehouse.write(file, "REGION: north")
+    whole = str(shop.warehouse.folder / "environments/dev.yaml")
+    spellings = ["dev", "environments/dev.yaml", "./environments/dev.yaml", whole, "other/dev.yaml"]
+    results = [
+        shop.load(first_night(date=day(number), orders=10), environments=[name])
+        for number, name in enumerate(spellings, 1)
+    ]
+    assert [len(result.review.runs) for result in results] == [1, 2, 3, 4, 1]
+    assert overview.headline(results[0]).endswith(" Environment: dev.")
+
+
+@pytest.mark.parametrize(("date", "parameters"), [(day(1), {}), (day(3), {"reread": True})])
+def test_an_empty_feed_needs_a_look_in_a_backfill_too(shop, date, parameters):
+    shop.load(first_night(date=day(2), orders=10))
+    shop.warehouse.write("customers.csv", "customer_no,town\n")
+    result = shop.warehouse.update(GROUP, date, **parameters)
+    assert result.concerns == ["Feed customers is empty."]
+
+
+def test_a_run_of_some_tables_knows_when_its_feed_last_changed_another(shop):
+    shop.load(first_night(orders=10))
+    shop.load(first_night(date=day(2), orders=10, new=0, moved=5))
+    result = shop.warehouse.update(GROUP, day(3), selected_table_names=["hub_customer"])
+    (feed,), (table,) = result.review.feeds, result.review.tables
+    assert (feed.last_change, table.last_change) == (day(2), day(1))
+    assert "has the verdict normal" in overview.overview_markdown(result)
+    result.state = State.UNDONE  # And so may that run be, by now.
+    assert "has the verdict" not in overview.overview_markdown(result)
+
+
+def test_a_run_that_loads_nothing_claims_nothing_about_the_night(shop):
+    shop.deliver(first_night(orders=10))
+    structure = shop.warehouse.update(GROUP, day(1), do_not_update_target_database=True)
+    assert overview.headline(structure).startswith("Structure only: no rows were loaded.")
+    (shop.warehouse.folder / "orders.csv").unlink()
+    failed = shop.warehouse.refused(GROUP, day(2), match="does not exist")
+    assert "usual values" not in overview.overview_markdown(failed)
+
+
 def test_a_run_that_could_not_be_compared_is_not_called_normal(shop, monkeypatch):
     monkeypatch.setattr(recording, "review", lambda *_: 1 / 0)
     assert shop.load(first_night()).verdict == "look"
