@@ -188,7 +188,9 @@ class _Folder:
             first_moment=portion.moment(seen_up_to)
             if portion.first_moment and seen_up_to
             else None,
-            marks={due.progress.mark_name(FILES_MARK): due.series} if is_recorded else {},
+            marks=dict.fromkeys(
+                due.progress.mark_names(FILES_MARK) if is_recorded else (), due.series
+            ),
             files=files,
             choice=stamp_of(sorted(names), seen_up_to, files),
         )

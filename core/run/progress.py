@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from vaultflow.core.compile.compiler import loader_name
+from vaultflow.core.compile.context import Context
+from vaultflow.core.compile.kinds import compiler_for
 from vaultflow.core.ledger.loads import ledger_name
 from vaultflow.core.ledger.store import Ledger
 from vaultflow.core.model.base import VaultflowError
@@ -12,10 +14,11 @@ from vaultflow.core.model.changes import cursor_value, follows_time
 from vaultflow.core.model.feeds import Feed, QuerySource, TableSource
 from vaultflow.core.model.portions import CursorRange
 from vaultflow.core.model.tables import Model, ModelTable
-from vaultflow.core.model.vault.tables import Hub, Link, VaultTable
+from vaultflow.core.model.vault.tables import Hub, Link
 from vaultflow.core.run.recipes import model_stamp
 from vaultflow.core.run.state import Run
 from vaultflow.core.sql import trees as sql
+from vaultflow.core.sql.increments import FILES_MARK
 from vaultflow.core.sql.tables import Table
 
 
@@ -47,11 +50,26 @@ class Progress:
             return bool(session.query(database.dialect.render(any_row)).values)
 
     def mark_name(self, kind: str) -> str:
-        """It has as few of the model's names as will do, so that it outlasts their change."""
-        if self.only_gains_keys:  # Several models may load it.
-            return f"{kind}{self.loader} in {self.feed.name}"
-        assert isinstance(self.table, VaultTable)
-        return kind + (self.feed.name if len(self.table.feed_names) > 1 else "its feed")
+        """Several models may load one table, each from a feed of its own."""
+        return f"{kind}{self.loader} in {self.feed.name}"
+
+    def mark_names(self, kind: str) -> list[str]:
+        """Loaded files have a second mark, which outlasts new names of model, table and feed."""
+        if kind != FILES_MARK or self.only_gains_keys:
+            return [self.mark_name(kind)]
+        return [self.mark_name(kind), f"{kind}source {self._reading}"]
+
+    @cached_property
+    def _reading(self) -> str:
+        """Stands for the files, and for which of their fields fills which column."""
+        layout = compiler_for(self.model, self.table, Context.offline(self.model)).layout()
+        fields = [
+            (column.name, origin.name)
+            for column in layout.columns
+            for origin in column.origins
+            if origin.input == self.feed.name
+        ]
+        return model_stamp(self.run, self.feed.source, fields)
 
     @property
     def only_gains_keys(self) -> bool:
@@ -66,11 +84,15 @@ class Progress:
         """Whether its rows may have come under a mark that the ledger no longer has for it."""
         if (marks := self._marks) is None:
             return self.has_rows
-        return self.mark_name(kind) not in marks and any(own.startswith(kind) for own in marks)
+        return not self._stored_mark(kind) and any(own.startswith(kind) for own in marks)
+
+    def _stored_mark(self, kind: str) -> str | None:
+        marks = self._marks or {}
+        return next((marks[name] for name in self.mark_names(kind) if name in marks), None)
 
     def mark(self, kind: str) -> str | None:
         """None while the table or its status table is empty, whatever they have had."""
-        mark = (self._marks or {}).get(self.mark_name(kind))
+        mark = self._stored_mark(kind)
         is_valid = mark and self.has_rows and all(map(self._is_filled, self.companions))
         return mark if is_valid else None
 

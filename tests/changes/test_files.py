@@ -91,6 +91,34 @@ def test_loaded_files_stay_loaded_under_other_names(loaded, renamed):
     assert values(loaded) == [*"abc"]
 
 
+def test_loaded_files_stay_loaded_in_another_folder(loaded):
+    (loaded.folder / "in/t6.csv").unlink()
+    (loaded.folder / "in").rename(loaded.folder / "moved")
+    files_feed(loaded, FOLDER | {"folder": "moved"})
+    read(loaded, 2)
+    assert values(loaded) == [*"abc"]
+
+
+@pytest.mark.parametrize(("folder", "field"), [("other", "v"), ("in", "w")])
+def test_two_models_keep_their_own_files_in_a_satellite_that_they_share(duck, folder, field):
+    files_feed(duck, fields={"w": "string"})
+    feed = json.loads((duck.folder / "feeds/t.yaml").read_text())
+    duck.write("feeds/u.yaml", json.dumps(feed | {"source": FOLDER | {"folder": folder}}))
+    for model, name, source in ((MODEL, "t", "v"), ("w.dv.yaml", "u", field)):
+        hub = {"kind": "hub", "keys": "id", "feeds": name}
+        satellite = {"kind": "satellite", "parent": "hub_t", "feed": name}
+        satellite["attributes"] = [{"name": "v", "field": source}]
+        duck.write(model, json.dumps({"tables": {"hub_t": hub, "sat_t": satellite}}))
+    duck.write("in/1.csv", "id,v,w\n1,a,b\n")
+    duck.write("other/1.csv", "id,v,w\n1,b,b\n")
+    read(duck, 1)
+    duck.refused("w.dv.yaml", day(2), match="may be older than the table's rows")
+    duck.update("w.dv.yaml", day(2), reread=True)
+    for number, model in enumerate((MODEL, "w.dv.yaml"), 3):
+        duck.update(model, day(number))
+    assert values(duck) == ["a", "b"]
+
+
 def test_without_the_ledger_undated_files_are_not_taken_for_new(loaded):
     (loaded.folder / "in/t6.csv").unlink()
     lose_ledger(loaded)
