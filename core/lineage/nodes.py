@@ -74,6 +74,8 @@ class Node:
     layout: Layout | None = None
     # The columns, in lower case, that one SELECT of its SQL meets twice, as in a self-join.
     met_twice: set[tuple[NodeId, str]] = field(default_factory=set)
+    # What the two sides are made from, of each equality that its SQL requires of a joined row.
+    equated: list[tuple[list[Origin], list[Origin]]] = field(default_factory=list)
 
     def add(
         self, name: str, origins: Iterable[Origin] = (), declared: DataType | None = None

@@ -1,8 +1,9 @@
 """Following personal fields through every table, together with the keys that say whose they are.
 
 A value is tied to a key where both come from one row of one input. Where they come from two
-inputs, they are tied only if the query leaves no choice of person: it does not join the values to
-themselves, and knows the hub in at most one role. Otherwise the value counts as lost.
+inputs, they are tied only if the query leaves no choice of person: it joins the two by the hub's
+keys, does not join the values to themselves, and knows the hub in at most one role. Otherwise the
+value counts as lost.
 """
 
 from collections import defaultdict
@@ -77,10 +78,10 @@ class PersonalData:
         for key in node.reads:
             self._trace(self.lineage.nodes[key])
         read: dict[Source, Personal] = {key: self.of_node[key] for key in node.reads}
-        moved = self._moved(node, read)
+        moved, joined = self._moved(node, read), _joined_by_keys(node, read)
 
         def through_sql(columns: Columns) -> Personal:
-            return _followed(columns, read, node.met_twice, moved, joins=True)
+            return _followed(columns, read, node.met_twice, moved, joined=joined)
 
         inputs = {name: through_sql(self._columns_of_input(node, name)) for name in node.inputs}
         self.of_inputs[node.id] = inputs
@@ -123,7 +124,9 @@ class PersonalData:
         sources: dict[Source, Personal] = dict(inputs.items())
         if layer is Layer.BUSINESS_VAULT:
             sources |= {key: own for key, own in read.items() if not isinstance(key, FeedId)}
-        personal = _followed(columns, sources, joins=layer is Layer.BUSINESS_VAULT)
+        personal = _followed(
+            columns, sources, joined=[sources] if layer is Layer.BUSINESS_VAULT else []
+        )
         personal.is_source = False
         if layer is Layer.DIMENSIONAL:
             self._add_lookups(personal, layout, columns, inputs)
@@ -244,15 +247,40 @@ def _key_columns(layout: Layout) -> set[str]:
     return set(map(str.lower, names))
 
 
+def _joined_by_keys(node: Node, read: Mapping[Source, Personal]) -> list[set[Source]]:
+    """The groups of tables whose rows its SQL pairs so that they are of one person.
+
+    `names.person = jobs.person` does that, and `names.person = jobs.boss` does not.
+    """
+
+    def is_key(side: Sequence[Origin]) -> bool:
+        return bool(side) and all(
+            any(column.lower() in holder.columns for holder in read.get(key, Personal()).holders)
+            for key, column, _ in side
+        )
+
+    groups: list[set[Source]] = []
+    # Tables that are also joined by a key and something else, as in another branch of a UNION.
+    mixed: list[set[Source]] = []
+    for left, right in node.equated:
+        both: set[Source] = {origin.node for origin in (*left, *right)}
+        if is_key(left) and is_key(right):
+            met = [group for group in groups if group & both]
+            groups = [group for group in groups if group not in met] + [both.union(*met)]
+        elif is_key(left) or is_key(right):
+            mixed.append(both)
+    return [group for group in groups if all(len(group & both) < 2 for both in mixed)]
+
+
 def _followed(
     columns: Columns,
     sources: Mapping[Source, Personal],
     met_twice: Iterable[tuple[Source, str]] = (),
     moved: Collection[str] = (),
     *,
-    joins: bool = False,
+    joined: Sequence[Collection[Source]] = (),
 ) -> Personal:
-    """With `joins`, a value may be tied to a key that another source gives."""
+    """A value may be tied to a key that another source gives, if one of `joined` has both."""
     twice = set(met_twice)
     copies: defaultdict[tuple[Source, str], list[str]] = defaultdict(list)
     for name, origins in columns.items():
@@ -273,8 +301,9 @@ def _followed(
         if not known or is_twice(source, name):
             return []
         found = list(carried(source, known))
-        if joins and len(_roles(h for own in sources.values() for h in own.holders)) <= 1:
-            for other in (other for other in sources if other != source):
+        group = next((group for group in joined if source in group), ())
+        if len(_roles(h for own in sources.values() for h in own.holders)) <= 1:
+            for other in (other for other in sources if other != source and other in group):
                 sure = (
                     holder
                     for holder in sources[other].holders

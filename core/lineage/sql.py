@@ -6,6 +6,7 @@ since an impact that is too wide is safer than one that is too narrow.
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import product
 
 from sqlglot import exp
 
@@ -138,7 +139,28 @@ class _QueryScope:
                 self.reader.uses += self._origins(condition)
             for shared in join.args.get("using") or ():
                 self.reader.uses += self._column(shared.name, "")
+        for condition in (tree.args.get("where"), *(join.args.get("on") for join in joins)):
+            self._note_equalities(condition)
         return self.result
+
+    def _note_equalities(self, condition: exp.Expr | None) -> None:
+        """Those that must hold, and so none under OR or NOT."""
+        if condition is None:
+            return
+        containers = exp.Where, exp.And, exp.Paren
+        for part in condition.walk(prune=lambda part: not isinstance(part, containers)):
+            if isinstance(part, exp.EQ | exp.NullSafeEQ) and not part.find(exp.Query):
+                sides = self._value(part.left), self._value(part.right)
+                self.reader.equated.append(sides)
+
+    def _note_shared_columns(self, join: exp.Join, rows: TracedRows) -> None:
+        """Those of USING or NATURAL. `rows` are not among the sources yet."""
+        names = [shared.name for shared in join.args.get("using") or ()]
+        if join.method == "NATURAL":
+            names = [name for name, _ in rows.columns]
+        for earlier, name in product(self.sources.values(), names):
+            if earlier.known(name) is not None or join.method != "NATURAL":
+                self.reader.equated.append((earlier.origins(name), rows.origins(name)))
 
     def _join(self, source: exp.Expr) -> None:
         inner = source.this
@@ -159,7 +181,10 @@ class _QueryScope:
             )
         name = source.alias_or_name.lower() or str(len(self.sources))
         self._note_met_twice(rows)
-        self.sources[name] = rows.renamed(source.alias_column_names)
+        rows = rows.renamed(source.alias_column_names)
+        if isinstance(source.parent, exp.Join):
+            self._note_shared_columns(source.parent, rows)
+        self.sources[name] = rows
         for join in source.args.get("joins") or ():
             self._join(join.this)
 

@@ -1,5 +1,7 @@
 """What an erasure cannot reach, and lists."""
 
+import json
+
 import pytest
 
 from support.personal import (
@@ -173,3 +175,44 @@ def test_a_value_that_a_dimension_parts_from_its_key_is_listed(duck, attributes,
     assert ("dim_account" in tables_with(duck, f"secret {person}")) == bool(listed)
     act(duck, rebuild, tables=["dim_account+"], confirm=True)
     assert tables_with(duck, f"secret {person}") == set()
+
+
+JOBS_VAULT = """tables:
+  hub_person: {kind: hub, keys: person, feeds: jobs}
+  sat_name: {kind: satellite, parent: hub_person, feed: jobs, attributes: [name]}
+  sat_job: {kind: satellite, parent: hub_person, feed: jobs, attributes: [boss]}
+"""
+JOBS = """source: {kind: csv, file: jobs.csv}
+fields: {person: string, boss: string, name: {type: string, personal: true}}
+"""
+_PAIRS = "SELECT j.person, n.name FROM {{ ref('jobs') }} j"
+_NAMES = "JOIN {{ ref('names') }} n"
+REACHED = {
+    "by_on": f"{_PAIRS} {_NAMES} ON (n.person = j.person AND j.person <> 'x')",
+    "by_using": f"{_PAIRS} {_NAMES} USING (person_hk)",
+    "by_where": f"{_PAIRS} CROSS {_NAMES} WHERE UPPER(n.person) = UPPER(j.person)",
+    "by_nature": f"{_PAIRS} NATURAL {_NAMES}",
+    "with_own_key": f"{_PAIRS} {_NAMES} ON n.person = j.boss".replace("n.name", "n.person b, name"),
+}
+UNREACHED = {
+    "by_boss": f"{_PAIRS} {_NAMES} ON n.person = j.boss",
+    "by_either": f"{_PAIRS} {_NAMES} ON n.person = j.person OR n.person = j.boss",
+    "by_nothing": f"{_PAIRS} CROSS {_NAMES}",
+    "by_both": f"{REACHED['by_using']} UNION {_PAIRS} {_NAMES} ON n.person = j.boss",
+}
+
+
+def test_a_value_is_a_persons_only_where_the_join_is_by_keys(duck):
+    history = {"kind": "scd2", "business_keys": "stored"}
+    tables = {"names": history | {"inputs": "sat_name"}, "jobs": history | {"inputs": "sat_job"}}
+    for name, query in (REACHED | UNREACHED).items():
+        tables[name] = {"materialization": "table", "sql": query}
+    duck.options(groups={GROUP: "models/*.yaml"})
+    duck.write("feeds/jobs.yaml", JOBS)
+    duck.write("models/s.dv.yaml", JOBS_VAULT)
+    duck.write("models/s.bv.yaml", json.dumps({"vault": "s.dv.yaml", "tables": tables}))
+    duck.write("jobs.csv", "person,boss,name\np1,,secret\np2,p1,Bo\n")
+    duck.update(GROUP, day(1))
+    places = " ".join(own.place for own in erased(duck, "p1").unreached)
+    assert {name for name in tables if f"{name}.name" in places} == set(UNREACHED)
+    assert set(tables_with(duck, "secret")) & set(tables) == set(UNREACHED)
