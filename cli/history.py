@@ -1,7 +1,7 @@
 """`vaultflow history`."""
 
 from vaultflow.cli.options import Options
-from vaultflow.cli.past_runs import past_runs
+from vaultflow.cli.past_runs import environment_of, past_runs
 from vaultflow.cli.results import as_json
 from vaultflow.core.export import overview
 from vaultflow.core.run.results import State
@@ -10,6 +10,7 @@ _HEADINGS = (
     "Run",
     "Started",
     "Run of",
+    "Environment",
     "State",
     "Verdict",
     "Tables",
@@ -38,13 +39,16 @@ def history(name: str | None = None, /, *, limit: int = 20, options: Options = O
             *(error.splitlines()[0] for error in result.errors),
             *(f"{overview.label(own)} failed" for own in result.parts if own.state is State.FAILED),
             *result.concerns,
+            *(["No rows were loaded."] if result.structure_only else []),
         ]
         counts = (
             totals[key] for key in ("tables loaded", "rows written", "rows rejected", "seconds")
         )
         started = f"{result.started:%Y-%m-%d %H:%M:%S}"
-        run = (result.id[:8], started, result.subject, result.status, result.verdict)
-        rows.append((*run, *counts, next(iter(notes), "")))
+        run = (result.id[:8], started, result.subject, environment_of(result), result.status)
+        is_structure = result.structure_only and result.verdict == "normal"
+        verdict = "structure only" if is_structure else result.verdict
+        rows.append((*run, verdict, *counts, next(iter(notes), "")))
     if rows:
         screen.table(_HEADINGS, rows)
     else:

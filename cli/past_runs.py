@@ -6,6 +6,7 @@ cannot hold: the texts of errors, a live view, and the runs that never reached t
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from datetime import datetime
 from itertools import islice
 from pathlib import Path
@@ -15,23 +16,38 @@ from vaultflow.cli.errors import WrongCall, blaming_the_call
 from vaultflow.cli.options import Options
 from vaultflow.cli.runs import RunOpener, request_for
 from vaultflow.cli.server import prefect_server
+from vaultflow.core.formats.environments import ENVIRONMENTS_FOLDER
 from vaultflow.core.formats.project import is_project
 from vaultflow.core.ledger.runs import RunEntry
 from vaultflow.core.model.base import VaultflowError
 from vaultflow.core.run.history import Found, find_runs
 from vaultflow.core.run.results import RunResult, State
+from vaultflow.core.run.reviewing import share_environments
 
 if TYPE_CHECKING:
     from prefect.client.orchestration import SyncPrefectClient
 
 # A server may hold the runs of many projects.
 _ARTIFACTS_SEARCHED = 500
+# The run that is wanted is nearly always among the last few, and a large group's are slow to read.
+_DEPTHS = (20, _ARTIFACTS_SEARCHED)
+# What `--env` and the page call the runs that were given no environment.
+_DEFAULT = "default"
 
 
 class PastRuns:
-    def __init__(self, options: Options, folder: str | None, client: "SyncPrefectClient | None"):
+    def __init__(
+        self,
+        options: Options,
+        folder: str | None,
+        client: "SyncPrefectClient | None",
+        environments: list[str] | None,
+    ):
         """Outside any project there is no `folder`, and all of Prefect's runs count."""
         self.options, self.folder, self.client = options, folder, client
+        # Only their runs count. None if the call names none.
+        self.environments = environments
+        self._warned: set[str] = set()
         # By run id, of the runs that the ledger has.
         self.entries: dict[str, RunEntry] = {}
 
@@ -44,24 +60,51 @@ class PastRuns:
 
     def recent(self, name: str | None, limit: int) -> list[RunResult]:
         """Newest first: of a group, of a model's file, or of all."""
-        found = self._in_the_ledger(name, limit)
+        # Environments may share a ledger, so its last runs may all be another's.
+        for depth in (limit, *(more for more in _DEPTHS if more > limit)):
+            found = self._in_the_ledger(name, depth)
+            results = {result.id: result for _, result in found.runs if self._counts(result)}
+            if len(results) >= limit or len(found.runs) < depth:
+                break
         self.entries |= {entry.run_id: entry for entry, _ in found.runs}
-        results = {result.id: result for _, result in found.runs}
-        for told in islice(self._told(found.subject), limit):
+        for told in islice(filter(self._counts, self._told(found.subject)), limit):
             known = results.get(told.id)
             if known is None or known.state is told.state:
                 results[told.id] = told
-        for failure in found.failures:
-            if not any(result.state is State.RUNNING for result in results.values()):
+        if not any(result.state is State.RUNNING for result in results.values()):
+            for failure in sorted(set(map(str, found.failures)) - self._warned):
+                self._warned.add(failure)
                 self.options.screen().complain("warning", f"a ledger is not read: {failure}")
         return sorted(results.values(), key=lambda r: r.started or datetime.min)[::-1][:limit]
 
-    def newest(self, name: str | None) -> RunResult:
-        for result in self.recent(name, 1):
-            return result
-        problem = f"this project has had no run{f' of {name}' if name else ''}"
-        remedy = "Name a group, or a model with its suffix. Give the --env that the run had."
-        raise WrongCall(problem, remedy)
+    def newest(self, name: str | None) -> list[RunResult]:
+        """The run that stands for each environment, newest first. There is at least one."""
+        for depth in _DEPTHS:
+            results = self.recent(name, depth)
+            own = (run for run in results if self.environments or not run.environments)
+            if len(results) < depth or not all(run.structure_only for run in own):
+                break
+        if not results:
+            problem = f"this project has had no run{f' of {name}' if name else ''}"
+            if self.environments is not None:
+                problem += f" in the environment {', '.join(self.environments) or _DEFAULT}"
+            remedy = "Name a group, or a model with its suffix. Give the --env that the run had."
+            raise WrongCall(problem, remedy)
+        if self.folder is None:  # The environments of two projects have nothing in common.
+            results = [run for run in results if run.project_folder == results[0].project_folder]
+        standing = []
+        while results:
+            first = results[0]
+            standing.append(_standing([run for run in results if share_environments(run, first)]))
+            results = [run for run in results if not share_environments(run, first)]
+        return sorted(standing, key=lambda run: run.started or datetime.min, reverse=True)
+
+    def _counts(self, result: RunResult) -> bool:
+        if self.environments is None:
+            return True
+        folder = self.folder or result.project_folder
+        asked = RunResult(id="", name="", project_folder=folder, environments=self.environments)
+        return share_environments(result, asked)
 
     def live(self, result: RunResult) -> RunResult | None:
         """A run as it last showed itself to Prefect."""
@@ -88,8 +131,40 @@ class PastRuns:
         return self.client is None or is_leased(self.client, name)
 
 
+def _standing(runs: list[RunResult]) -> RunResult:
+    """The newest load. A later run of the structure counts only if it alone has not ended well."""
+    load = next((run for run in runs if not run.structure_only), runs[0])
+    is_open = (State.RUNNING, State.FAILED, State.CANCELLED)
+    return runs[0] if runs[0].state in is_open and load.state not in is_open else load
+
+
+def own_run(newest: list[RunResult]) -> RunResult:
+    """Of what `PastRuns.newest` gives: the run that had no environment, or else the newest."""
+    return next((run for run in newest if not run.environments), newest[0])
+
+
+def environment_of(result: RunResult) -> str:
+    return ", ".join(result.environments) or _DEFAULT
+
+
+def env_option(result: RunResult) -> str:
+    return " ".join(f"--env {name}" for name in result.environments or [_DEFAULT])
+
+
+def _names_no_environment(options: Options) -> bool:
+    """A project's own environment of that name comes first."""
+    if options.env != [_DEFAULT] or Path(_DEFAULT).is_file():
+        return False
+    folder = Path(options.project)
+    files = (folder / _DEFAULT, *(folder / ENVIRONMENTS_FOLDER).glob(f"{_DEFAULT}.*"))
+    return not any(file.is_file() for file in files)
+
+
 @contextmanager
 def past_runs(options: Options, *, needs_prefect: bool = False) -> Iterator[PastRuns]:
+    environments = options.environments() or None
+    if _names_no_environment(options):
+        options, environments = replace(options, env=[]), []
     is_outside = options.project == "." and not is_project(Path())
     folder = None if is_outside else str(options.open_project().folder)
     with ExitStack() as stack:
@@ -103,4 +178,4 @@ def past_runs(options: Options, *, needs_prefect: bool = False) -> Iterator[Past
                 raise
             options.screen().complain("warning", f"only the ledger is read: {failure.problem}")
             client = None
-        yield PastRuns(options, folder, client)
+        yield PastRuns(options, folder, client, environments)

@@ -43,6 +43,10 @@ def as_json(result: RunResult) -> dict[str, Any]:
 
 
 def summary(result: RunResult) -> str:
+    if result.structure_only:
+        look = " Verdict: look." if result.concerns else ""
+        took = f"Completed {result.name} in {result.seconds:.1f} s."
+        return f"{took} Structure only: no rows were loaded.{look}"
     tables = plural(len(result.tables), "table")
     rows = plural(sum(table.written for table in result.tables), "row")
     scope = ", for the chosen tables only" if result.is_partial else ""

@@ -8,7 +8,7 @@ from uuid import UUID
 
 from vaultflow.cli.errors import FAILED, WrongCall
 from vaultflow.cli.options import Options
-from vaultflow.cli.past_runs import PastRuns, past_runs
+from vaultflow.cli.past_runs import PastRuns, env_option, environment_of, own_run, past_runs
 from vaultflow.cli.results import show_result
 from vaultflow.cli.update import run_update, update_flow
 from vaultflow.core.ledger.runs import RunEntry
@@ -31,7 +31,8 @@ def retry(
     """
     more = {"allow_deletes": True} if allow_deletes else {}
     with past_runs(options, needs_prefect=True) as runs:
-        earlier = runs.newest(name)
+        newest = runs.newest(name)
+        earlier = _to_retry(newest)
         if earlier.is_replay:
             problem = f"the newest run of {earlier.subject} is a replay of its rejects"
             remedy = "Repeat `vaultflow rejects --replay --yes`, or start a new update."
@@ -41,6 +42,8 @@ def retry(
             remedy = "Only a run that failed or was cancelled is retried."
             if earlier.state is State.RUNNING and earlier.id not in runs.entries:
                 remedy += " If it was killed, give the --project, --env and --var that it had."
+            for other in (run for run in newest if run.verdict == "failed"):
+                remedy += f" For that of {other.subject}, add {env_option(other)}."
             raise WrongCall(problem, remedy)
         flow_run, entry = _flow_run(runs, earlier), runs.entries.get(earlier.id)
         if flow_run and (flow_run.deployment_id or runs.folder in (None, earlier.project_folder)):
@@ -56,6 +59,18 @@ def retry(
         return 0
     show_result(options.screen(), result)
     return 0 if result.state is State.COMPLETED else FAILED
+
+
+def _to_retry(newest: list[RunResult]) -> RunResult:
+    """A call without --env may mean the run that had none, or the newest run of all."""
+    own, last = own_run(newest), newest[0]
+    if last is own or last.verdict != "failed":
+        return own
+    if own.verdict == "failed":
+        places = f"{environment_of(own)} and {environment_of(last)}"
+        problem = f"the newest runs of two environments have failed: {places}"
+        raise WrongCall(problem, f"Add {env_option(own)} or {env_option(last)}.")
+    return last
 
 
 def _flow_run(runs: PastRuns, earlier: RunResult) -> "FlowRun | None":
@@ -91,16 +106,22 @@ def _in_its_flow_run(
         return None
     variables = (flow_run.parameters.get("variables") or {}) | again | options.variables()
     own = {"variables": variables, "project": earlier.project_folder}
-    with screen.working(f"Retrying {earlier.subject}"):
+    with screen.working(_title(earlier)):
         state: Any = run_flow(
             flow,
             client.read_flow_run(flow_run.id),
             flow_run.parameters | more | own,
             return_type="state",
         )
-    if (result := runs.newest(earlier.subject)).id == earlier.id:
+    tries = (run for run in runs.recent(earlier.subject, 5) if run.flow_run_id == str(flow_run.id))
+    if (result := next(tries, earlier)).id == earlier.id:
         raise VaultflowError(f"the retry ended as {state.name}: {state.message}")
     return result
+
+
+def _title(earlier: RunResult) -> str:
+    place = f" ({environment_of(earlier)})" if earlier.environments else ""
+    return f"Retrying {earlier.subject}{place}"
 
 
 def _in_a_new_flow_run(runs: PastRuns, entry: RunEntry, more: dict[str, bool]) -> RunResult:

@@ -107,7 +107,8 @@ def run_rows(review: Review) -> list[Row]:
     marks = {"look": _LOOK, "failed": _FAILED}
     return [
         {
-            "load date": f"{run.date:%a %Y-%m-%d %H:%M}",
+            "load date": ("" if run.has_load_date else "none, began ")
+            + f"{run.date:%a %Y-%m-%d %H:%M}",
             "verdict": marks.get(run.outcome, "") + run.outcome,
             "rows read": run.read,
             "rows written": run.written,

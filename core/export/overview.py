@@ -33,7 +33,7 @@ def percent_done(result: RunResult) -> float:
 
 def headline(result: RunResult) -> str:
     """One line that leads with the verdict. It is all that the page of an artifact's key shows."""
-    # All environments share the key, and `vaultflow status` shows the newest run of any.
+    # All environments share the key, and `vaultflow status` may show a run of any.
     place = f"Environment: {', '.join(result.environments)}." if result.environments else ""
     return " ".join(filter(None, (verdict_line(result), state_line(result), place)))
 

@@ -75,6 +75,7 @@ def _summary(night: Night) -> RunSummary:
     feeds = [counts for subject, counts in night.counts.items() if subject.is_feed]
     return RunSummary(
         date=night.moment,
+        has_load_date=result.load_date is not None,
         outcome=result.verdict or result.status,
         read=sum(counts.read or 0 for counts in feeds),
         written=sum(table.written for table in result.tables),

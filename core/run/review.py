@@ -34,6 +34,8 @@ class Figures(BaseModel):
 
 class RunSummary(BaseModel):
     date: datetime
+    # A run that fails its check has no load date, and `date` is when it began.
+    has_load_date: bool = True
     # Its verdict.
     outcome: str
     read: int

@@ -222,6 +222,13 @@ def test_a_run_that_loads_nothing_claims_nothing_about_the_night(shop):
     assert "usual values" not in overview.overview_markdown(failed)
 
 
+def test_the_trend_gives_no_load_date_to_a_run_that_failed_its_check(shop):
+    shop.load(first_night(orders=10))
+    (shop.warehouse.folder / "orders.csv").unlink()
+    failed = shop.warehouse.refused(GROUP, day(2), match="does not exist")
+    assert overview.overview_markdown(failed).count("none, began ") == 1
+
+
 def test_a_run_that_could_not_be_compared_is_not_called_normal(shop, monkeypatch):
     monkeypatch.setattr(recording, "review", lambda *_: 1 / 0)
     assert shop.load(first_night()).verdict == "look"

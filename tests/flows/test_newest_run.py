@@ -1,0 +1,45 @@
+"""Which run `status`, `retry` and `history` take, among environments and runs of the structure."""
+
+import uuid
+
+import pytest
+
+from support.commands import vaultflow
+from support.deployed import loaded, two_warehouses
+
+pytestmark = pytest.mark.usefixtures("prefect_api")
+
+
+def test_a_failed_load_is_not_hidden_by_the_structure_or_another_environment(tmp_path):
+    group = f"n{uuid.uuid4().hex[:8]}"
+    two_warehouses(tmp_path, group)
+    (tmp_path / "environments").mkdir(exist_ok=True)
+    (tmp_path / "environments/other.yaml").write_text("WAREHOUSE: production")
+
+    def run(*words):
+        return vaultflow(*words, f"--project={tmp_path}")
+
+    def deliver(*ids):
+        (tmp_path / "c.csv").write_text("\n".join(("id", *ids, "")))
+
+    (tmp_path / "c.csv").unlink(missing_ok=True)
+    assert run("group", "update", "--load-date=2024-01-01").code == 1
+    assert run("group", "update", "--env=other").code == 1
+    both = run("retry")
+    assert (both.code, "--env default or --env other" in both.err) == (2, True)
+
+    deliver("C1")
+    structure = run("group", "update", "--do-not-update")
+    assert "no rows were loaded" in structure.out and "normal" not in structure.out
+    assert run("retry", "--env=environments/other.yaml").code == 0
+    assert loaded(tmp_path)["production"] == [("C1",)]
+    shown = run("status")
+    assert (shown.code, "see it with --env other" in shown.err) == (1, True)
+    assert run("status", "--env=other").code == 0
+    assert len(run("history", "--env=default", "--json").json) == 2
+    listed = run("history").out
+    assert "Environment" in listed and listed.count("structure only") == 1
+
+    retried = run("retry", "--json").json
+    assert (retried["state"], retried["environments"]) == ("completed", [])
+    assert retried["load_date"].startswith("2024-01-01")
