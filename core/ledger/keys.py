@@ -12,7 +12,7 @@ from vaultflow.core.ledger.loads import TableLoad, ledger_name, position_name
 from vaultflow.core.ledger.store import Ledger
 from vaultflow.core.ledger.tables import KEYS, LOADS, ledger_layouts
 from vaultflow.core.sql import trees as sql
-from vaultflow.core.sql.pipeline import ROWS, TARGET, Change, KeyRecord, Pipeline, Step
+from vaultflow.core.sql.pipeline import ROWS, TARGET, Change, Pipeline, RowRecord, Step
 from vaultflow.core.sql.tables import ChangeKey, Relation
 from vaultflow.core.sql.trees import Expr, Query, select, stage, table
 
@@ -34,9 +34,9 @@ def recording_keys(pipeline: Pipeline, key: ChangeKey, context: Context) -> Pipe
             steps.append(step)
             continue
         text = key_text(context.dialect, key, step.table, TARGET)
-        record = KeyRecord(keys, {"load_id": load_id, CHANGED_KEY: text})
+        record = RowRecord(keys, {"load_id": load_id, CHANGED_KEY: text})
         if step.table.relation in context.watched:
-            steps.append(replace(step, records=record))
+            steps.append(replace(step, records=(record,)))
         else:
             steps += [_recording_first(step, key, record), step]
     return replace(pipeline, steps=tuple(steps), key=key)
@@ -48,7 +48,7 @@ def _has_keys(change: Change, key: ChangeKey) -> bool:
     return change.action == "add" or (change.match is not None and not is_rekeyed)
 
 
-def _recording_first(change: Change, key: ChangeKey, record: KeyRecord) -> Change:
+def _recording_first(change: Change, key: ChangeKey, record: RowRecord) -> Change:
     """It reads the Change's rows once more. They are the few that differ from the stored ones."""
     stored, where = change.table, None
     source = table(stored.relation, TARGET)

@@ -2,9 +2,10 @@
 
 Nothing is kept of a table that was empty, or that is replaced by what other tables give. Of any
 other, a step before each Change copies the rows that it alters, or the keys of those that it adds.
+A Change that can return the rows that it adds or removes copies them itself.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 from itertools import count
@@ -15,7 +16,16 @@ from vaultflow.core.ledger.kept import KeptStep, KeptTable
 from vaultflow.core.ledger.tables import KEYS
 from vaultflow.core.ledger.undo import LOAD, STEP, copy_layout, shape_of
 from vaultflow.core.sql import trees as sql
-from vaultflow.core.sql.pipeline import ROWS, TARGET, Change, Define, Pipeline, Prepare, Step
+from vaultflow.core.sql.pipeline import (
+    ROWS,
+    TARGET,
+    Change,
+    Define,
+    Pipeline,
+    Prepare,
+    RowRecord,
+    Step,
+)
 from vaultflow.core.sql.tables import Layout, Relation, Table
 from vaultflow.core.sql.trees import Expr, Query, col, cols, select, stage, table
 
@@ -56,6 +66,9 @@ class Keeper:
             if isinstance(step, Change) and self._would_search_twice(step):
                 yield from self._through_scratch(step)
                 continue
+            if isinstance(step, Change) and step.records and step.action in ("add", "remove"):
+                yield self._copying_itself(step)
+                continue
             if isinstance(step, Change) and step.table.relation.name.lower() != KEYS:
                 yield from self._before_change(step)
             elif isinstance(step, Define) and not step.as_view:
@@ -81,6 +94,19 @@ class Keeper:
         adding = replace(change, rows=select(cols(change.rows.named_selects), table(scratch)))
         yield from self._before_change(adding)
         yield adding
+
+    def _copying_itself(self, change: Change) -> Change:
+        """A step before it would have to search for the same rows."""
+        stored = change.table
+        if not self._is_copied(stored.relation, stored):
+            return change
+        if change.action == "add":
+            step = self._added(self._key(stored), _given_columns(change))
+        else:
+            step = KeptStep(next(self._numbers), "removed")
+        copy, names = self._note(stored, step), step.key or [own.name for own in stored.columns]
+        record = RowRecord(copy, {**cols(names, TARGET), **self._filed_under(copy, step)})
+        return replace(change, records=(*change.records, record))
 
     def _is_copied(self, relation: Relation, stored: Table | None) -> bool:
         if relation not in self.tables:
@@ -134,18 +160,21 @@ class Keeper:
         """Of the rows that it adds, or of those that it updates, as they will be."""
         stored, cast = change.table, self.context.dialect.cast
         assert change.rows is not None
-        names = change.columns or change.rows.named_selects
-        given = {stored[name].name: name for name in names}
+        given = _given_columns(change)
         values = {own: cast(col(name, ROWS), stored[own].type) for own, name in given.items()}
         source, joins = stage("new_rows", change.rows, ROWS), []
         if change.action == "update":
             values = cols((column.name for column in stored.columns), TARGET) | values
             source, joins = table(stored.relation, TARGET), [sql.join(source, change.match)]
-        is_unique = bool(key) and {*key} <= values.keys()
-        known_by = key if is_unique else tuple(values)
-        rows = select({name: values[name] for name in known_by}, source, *joins)
-        step = KeptStep(next(self._numbers), "added", known_by, is_unique=is_unique)
+        step = self._added(key, values)
+        rows = select({name: values[name] for name in step.key}, source, *joins)
         return self._copy(change, step, rows)
+
+    def _added(self, key: tuple[str, ...], columns: Collection[str]) -> KeptStep:
+        """Rows that come without their key are known by all the columns that they come with."""
+        is_unique = bool(key) and {*key} <= {*columns}
+        known_by = key if is_unique else tuple(columns)
+        return KeptStep(next(self._numbers), "added", known_by, is_unique=is_unique)
 
     def _note(self, stored: Table, step: KeptStep) -> Table:
         layout, kept = copy_layout(self.context, stored), self.tables[stored.relation]
@@ -155,12 +184,13 @@ class Keeper:
         self.tables[stored.relation] = kept.model_copy(update=more)
         return copy
 
+    def _filed_under(self, copy: Table, step: KeptStep) -> Mapping[str, Expr]:
+        load_id = self.context.dialect.constant(self.pipeline.load_id, copy[LOAD].type)
+        return {LOAD: load_id, STEP: sql.lit(step.number)}
+
     def _copy(self, change: Change, step: KeptStep, rows: Query) -> Change:
-        copy, constant = self._note(change.table, step), self.context.dialect.constant
-        own: Mapping[str, Expr] = {
-            LOAD: constant(self.pipeline.load_id, copy[LOAD].type),
-            STEP: sql.lit(step.number),
-        }
+        copy = self._note(change.table, step)
+        own = self._filed_under(copy, step)
         kept = rows.select(*(value.as_(sql.name(name)) for name, value in own.items()))
         what = "the keys of the next step's rows" if step.action == "added" else "the old rows"
         title = f"Keep {what}, for undo"
@@ -174,6 +204,12 @@ def _as_created(layout: Layout, context: Context) -> Table:
     stored = context.stored(layout.name, layout.schema)
     relation = context.relation(layout.name, layout.schema)
     return stored or Table(relation, layout.columns, exists=False)
+
+
+def _given_columns(change: Change) -> dict[str, str]:
+    """The stored name of each column that it writes, to the name that its rows have for it."""
+    assert change.rows is not None
+    return {change.table[name].name: name for name in change.columns or change.rows.named_selects}
 
 
 def _altered(change: Change) -> Query:

@@ -277,7 +277,7 @@ def _own_statements(
             return [Statement(Command(sample), problem=step.problem, remedy=step.remedy)]
         case Change():
             *rest, last = dialect.commands(step, number)
-            tables = (step.table, step.records.table) if step.records else (step.table,)
+            tables = (step.table, *(record.table for record in step.records))
             writing = partial(Statement, writes=tuple(own.relation for own in tables))
             return [*map(writing, rest), writing(last, counter=step.counted_as)]
         case Note():

@@ -72,7 +72,7 @@ class Guard(_Step):
     remedy: str
 
 
-class KeyRecord(NamedTuple):
+class RowRecord(NamedTuple):
     """A row of `values` goes into `table` for each row that a Change writes, called TARGET."""
 
     table: Table
@@ -97,7 +97,7 @@ class Change(_Step):
     # Where its rows are counted. By default, as inserted, updated or deleted.
     counter: str | None = field(default=_BY_ACTION, kw_only=True)
     # Only for a watched table, whose engine can do that in the same statement.
-    records: KeyRecord | None = field(default=None, kw_only=True)
+    records: tuple[RowRecord, ...] = field(default=(), kw_only=True)
 
     @property
     def counted_as(self) -> str | None:

@@ -11,6 +11,7 @@ from vaultflow.core.model.types import DECIMAL, TEXT, TIMES, Family, SqlType
 from vaultflow.core.model.vault.settings import Algorithm
 from vaultflow.core.sql import trees
 from vaultflow.core.sql import trees as sql
+from vaultflow.core.sql.layout import laid_out
 from vaultflow.core.sql.pipeline import TARGET, Change, Prepare
 from vaultflow.core.sql.regexes import Flavour, Regex
 from vaultflow.core.sql.tables import Relation
@@ -192,16 +193,20 @@ class PostgresDialect(CollatingDialect):
 
     def change_sql(self, change: Change) -> list[str]:
         statements = super().change_sql(change)
-        if change.records is None:
+        if not change.records:
             return statements
-        (statement,), (keys, values) = statements, change.records
-        read = {column.name for value in values.values() for column in value.find_all(exp.Column)}
+        (statement,), read, inserts = statements, set[str](), []
+        for recording, values in change.records:
+            read |= {own.name for value in values.values() for own in value.find_all(exp.Column)}
+            rows = trees.select(values, trees.table("_vf_written", TARGET))
+            inserts += super().change_sql(Change(recording, "add", rows, title=""))
         # An INSERT's table has no alias.
         alias = None if change.action == "add" else TARGET
         returned = ", ".join(self.render(trees.col(name, alias)) for name in sorted(read))
-        rows = trees.select(values, trees.table("_vf_written", TARGET))
-        (record,) = super().change_sql(Change(keys, "add", rows, title=""))
-        return [f"WITH _vf_written AS (\n{statement}\nRETURNING {returned}\n)\n{record}"]
+        stages = [f"_vf_written AS (\n{statement}\n{laid_out(f'RETURNING {returned}')}\n)"]
+        # PostgreSQL runs a stage that writes, even though nothing reads it.
+        stages += (f"_vf_kept_{n} AS (\n{insert}\n)" for n, insert in enumerate(inserts[1:], 1))
+        return ["WITH " + ",\n".join(stages) + f"\n{inserts[0]}"]
 
     def lookups_sql(self, allowed: bool) -> list[str]:
         # A merge join would read a table in the order of its hash keys, which is at random.
