@@ -11,10 +11,10 @@ from vaultflow.core.model.portions import Deliveries, Delivery
 from vaultflow.core.model.vault.model import VaultModel
 from vaultflow.core.run.contexts import base_context, with_tables
 from vaultflow.core.run.deliveries import by_files
+from vaultflow.core.run.file_series import series_of
 from vaultflow.core.run.ledgers import ledger_of
 from vaultflow.core.run.progress import Progress
 from vaultflow.core.run.state import Run
-from vaultflow.core.sql.increments import FILES_MARK
 
 
 def with_due_files(run: Run, feed: Feed) -> Feed:
@@ -27,7 +27,7 @@ def with_due_files(run: Run, feed: Feed) -> Feed:
     try:
         # An update reads its ledgers later, and through connections of its own.
         tables = list(_readers(replace(run, ledgers={}), feed))
-        if not tables or not all(own.mark(FILES_MARK) for own in tables):
+        if not tables or not all(series_of(own).loaded for own in tables):
             return feed
         due, _ = by_files(run, feed, tables)
     except VaultflowError:  # The load's check tells of a target or a file that is at fault.

@@ -1,7 +1,6 @@
 """Choosing the files that each table loads of a feed that is incremental by files."""
 
 import hashlib
-import uuid
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -12,14 +11,14 @@ from vaultflow.core.feeds.file_order import file_order
 from vaultflow.core.feeds.files import FileReader
 from vaultflow.core.feeds.kinds import reader_of_kind
 from vaultflow.core.feeds.path_fields import time_of_name
-from vaultflow.core.ledger.files import loaded_files
 from vaultflow.core.model.base import Location
 from vaultflow.core.model.feeds import Feed
 from vaultflow.core.model.portions import CursorRange, Deliveries, Delivery
 from vaultflow.core.model.tables import Writes
+from vaultflow.core.run.file_series import Series, series_of
 from vaultflow.core.run.progress import Progress, window_of
 from vaultflow.core.run.state import Run
-from vaultflow.core.sql.increments import AWAITED, FILES_MARK, Increment, LoadedFile
+from vaultflow.core.sql.increments import AWAITED, Increment, LoadedFile
 
 
 @dataclass
@@ -27,12 +26,15 @@ class _Due:
     """What one table has to load."""
 
     progress: Progress
-    series: str
-    loaded: Mapping[str, LoadedFile]
+    series: Series
     names: set[str] = field(default_factory=set)
     # The undated files up to the last of these are one delivery, of which the last word counts.
     # Loading them one by one would replay a history that the table has.
     seen_before: set[str] = field(default_factory=set)
+
+    @property
+    def loaded(self) -> Mapping[str, LoadedFile]:
+        return self.series.loaded
 
     @property
     def is_dated(self) -> bool:
@@ -45,7 +47,7 @@ def by_files(
 ) -> tuple[Deliveries, dict[str, Increment]]:
     reader = reader_of_kind(feed, run.connections)
     assert isinstance(reader, FileReader)
-    due, window = list(map(_with_loaded_files, tables)), window_of(run, feed)
+    due, window = [_Due(own, series_of(own)) for own in tables], window_of(run, feed)
     # Once files have been loaded, they may all have been moved away.
     is_first = not any(own.loaded or own.progress.has_rows for own in due)
     folder = _Folder(run, reader, reader.present(required=reader.source.required and is_first))
@@ -63,13 +65,6 @@ def by_files(
         own.progress.loader: folder.increment(own, places, portion, is_recorded=not window)
         for own in due
     }
-
-
-def _with_loaded_files(own: Progress) -> _Due:
-    if (series := own.mark(FILES_MARK)) is None:
-        return _Due(own, uuid.uuid4().hex, {})
-    with own.ledger.database.session() as session:
-        return _Due(own, series, loaded_files(own.ledger, session, series))
 
 
 @dataclass
@@ -120,12 +115,13 @@ class _Folder:
             self._add_later_files(due)
             due.seen_before = due.names & loaded.keys()
         elif due.progress.has_rows:
-            self._refuse_unknown_age(due.progress)
+            self._refuse_unknown_age(due)
             due.seen_before = set(due.names)
 
-    def _refuse_unknown_age(self, own: Progress) -> None:
+    def _refuse_unknown_age(self, due: _Due) -> None:
         """The files that gave it its newest rows may have been moved away, and older ones not."""
-        if own.only_gains_keys or self.run.request.reread or not own.may_have_lost(FILES_MARK):
+        own = due.progress
+        if own.only_gains_keys or self.run.request.reread or not due.series.may_be_lost:
             return
         raise self.reader.fault(
             f"has no timestamp, and the ledger does not know which of its files {own.table} has "
@@ -176,21 +172,22 @@ class _Folder:
         if self.reader.feed.full_snapshot:  # Of several as one delivery, only the last counts.
             names = {name for name in names if places[name] >= seen_up_to}
         numbers = tuple(number for number, name in enumerate(places) if name in names)
-        found = (
-            LoadedFile(
-                due.series, name, self._status(name), self._digest(name, due.loaded.get(name))
-            )
-            for name in (sorted(self.files) if is_recorded else ())
-        )
-        files = tuple(file for file in found if file != due.loaded.get(file.name))
+        files = self._to_record(due) if is_recorded else ()
         return Increment(
             file_numbers=None if len(numbers) == len(places) else numbers,
             first_moment=portion.moment(seen_up_to)
             if portion.first_moment and seen_up_to
             else None,
-            marks=dict.fromkeys(
-                due.progress.mark_names(FILES_MARK) if is_recorded else (), due.series
-            ),
+            marks=due.series.marks if is_recorded else {},
             files=files,
             choice=stamp_of(sorted(names), seen_up_to, files),
         )
+
+    def _to_record(self, due: _Due) -> tuple[LoadedFile, ...]:
+        """What its series lacks. Files that have been moved away come along from an earlier one."""
+        series, loaded = due.series.id, due.loaded
+        files = {name: file._replace(series=series) for name, file in loaded.items()}
+        for name in self.files:
+            digest = self._digest(name, loaded.get(name))
+            files[name] = LoadedFile(series, name, self._status(name), digest)
+        return tuple(file for name, file in sorted(files.items()) if file != loaded.get(name))

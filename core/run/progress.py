@@ -5,8 +5,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from vaultflow.core.compile.compiler import loader_name
-from vaultflow.core.compile.context import Context
-from vaultflow.core.compile.kinds import compiler_for
 from vaultflow.core.ledger.loads import ledger_name
 from vaultflow.core.ledger.store import Ledger
 from vaultflow.core.model.base import VaultflowError
@@ -18,7 +16,6 @@ from vaultflow.core.model.vault.tables import Hub, Link
 from vaultflow.core.run.recipes import model_stamp
 from vaultflow.core.run.state import Run
 from vaultflow.core.sql import trees as sql
-from vaultflow.core.sql.increments import FILES_MARK
 from vaultflow.core.sql.tables import Table
 
 
@@ -39,9 +36,14 @@ class Progress:
 
     @cached_property
     def has_rows(self) -> bool:
-        return self._is_filled(self.stored)
+        return self._has_rows(self.stored)
 
-    def _is_filled(self, stored: Table | None) -> bool:
+    @property
+    def is_filled(self) -> bool:
+        """No mark holds while the table or its status table is empty, whatever they have had."""
+        return self.has_rows and all(map(self._has_rows, self.companions))
+
+    def _has_rows(self, stored: Table | None) -> bool:
         if stored is None:
             return False
         database = self.run.target(self.model)
@@ -53,48 +55,14 @@ class Progress:
         """Several models may load one table, each from a feed of its own."""
         return f"{kind}{self.loader} in {self.feed.name}"
 
-    def mark_names(self, kind: str) -> list[str]:
-        """Loaded files have a second mark, which outlasts new names of model, table and feed."""
-        if kind != FILES_MARK or self.only_gains_keys:
-            return [self.mark_name(kind)]
-        return [self.mark_name(kind), f"{kind}source {self._reading}"]
-
-    @cached_property
-    def _reading(self) -> str:
-        """Stands for the files, and for which of their fields fills which column."""
-        layout = compiler_for(self.model, self.table, Context.offline(self.model)).layout()
-        fields = [
-            (column.name, origin.name)
-            for column in layout.columns
-            for origin in column.origins
-            if origin.input == self.feed.name
-        ]
-        return model_stamp(self.run, self.feed.source, fields)
-
     @property
     def only_gains_keys(self) -> bool:
         return isinstance(self.table, Hub | Link)
 
     @property
-    def _marks(self) -> Mapping[str, str] | None:
+    def marks(self) -> Mapping[str, str] | None:
         last = self.ledger.newest(ledger_name(self.stored.relation)) if self.stored else None
         return last.marks if last else None
-
-    def may_have_lost(self, kind: str) -> bool:
-        """Whether its rows may have come under a mark that the ledger no longer has for it."""
-        if (marks := self._marks) is None:
-            return self.has_rows
-        return not self._stored_mark(kind) and any(own.startswith(kind) for own in marks)
-
-    def _stored_mark(self, kind: str) -> str | None:
-        marks = self._marks or {}
-        return next((marks[name] for name in self.mark_names(kind) if name in marks), None)
-
-    def mark(self, kind: str) -> str | None:
-        """None while the table or its status table is empty, whatever they have had."""
-        mark = self._stored_mark(kind)
-        is_valid = mark and self.has_rows and all(map(self._is_filled, self.companions))
-        return mark if is_valid else None
 
     @cached_property
     def prefix(self) -> str:
@@ -112,8 +80,9 @@ class Progress:
         return address.url.host, address.url.port, address.url.database, address.schema
 
     def position(self, kind: str) -> str | None:
-        mark = self.mark(kind) or ""
-        return mark.removeprefix(self.prefix) or None if mark.startswith(self.prefix) else None
+        mark = (self.marks or {}).get(self.mark_name(kind), "")
+        holds = mark.startswith(self.prefix) and self.is_filled
+        return mark.removeprefix(self.prefix) or None if holds else None
 
 
 def window_of(run: Run, feed: Feed) -> CursorRange | None:

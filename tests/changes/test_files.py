@@ -99,24 +99,78 @@ def test_loaded_files_stay_loaded_in_another_folder(loaded):
     assert values(loaded) == [*"abc"]
 
 
-@pytest.mark.parametrize(("folder", "field"), [("other", "v"), ("in", "w")])
-def test_two_models_keep_their_own_files_in_a_satellite_that_they_share(duck, folder, field):
-    files_feed(duck, fields={"w": "string"})
-    feed = json.loads((duck.folder / "feeds/t.yaml").read_text())
-    duck.write("feeds/u.yaml", json.dumps(feed | {"source": FOLDER | {"folder": folder}}))
-    for model, name, source in ((MODEL, "t", "v"), ("w.dv.yaml", "u", field)):
-        hub = {"kind": "hub", "keys": "id", "feeds": name}
-        satellite = {"kind": "satellite", "parent": "hub_t", "feed": name}
-        satellite["attributes"] = [{"name": "v", "field": source}]
-        duck.write(model, json.dumps({"tables": {"hub_t": hub, "sat_t": satellite}}))
+OTHER_MODEL = "w.dv.yaml"
+
+
+def second_model(warehouse, folder="in", field="v", **fields):
+    """It loads the same satellite, from a feed of its own."""
+    fields = {"id": "integer", "v": "string"} | fields
+    feed = {"source": FOLDER | {"folder": folder}, "fields": fields, "incremental": "files"}
+    warehouse.write("feeds/u.yaml", json.dumps(feed))
+    hub = {"kind": "hub", "keys": "id", "feeds": "u"}
+    satellite = {"kind": "satellite", "parent": "hub_t", "feed": "u"}
+    satellite["attributes"] = [{"name": "v", "field": field}]
+    warehouse.write(OTHER_MODEL, json.dumps({"tables": {"hub_t": hub, "sat_t": satellite}}))
+
+
+@pytest.mark.parametrize(
+    "reading",
+    [
+        {"folder": "other"},
+        {"field": "w", "w": "string"},
+        {"v": {"type": "string", "source_name": "w"}},
+    ],
+)
+def test_two_models_keep_their_own_files_in_a_satellite_that_they_share(duck, reading):
+    files_feed(duck)
+    second_model(duck, **reading)
     duck.write("in/1.csv", "id,v,w\n1,a,b\n")
     duck.write("other/1.csv", "id,v,w\n1,b,b\n")
     read(duck, 1)
-    duck.refused("w.dv.yaml", day(2), match="may be older than the table's rows")
-    duck.update("w.dv.yaml", day(2), reread=True)
-    for number, model in enumerate((MODEL, "w.dv.yaml"), 3):
+    duck.refused(OTHER_MODEL, day(2), match="may be older than the table's rows")
+    duck.update(OTHER_MODEL, day(2), reread=True)
+    for number, model in enumerate((MODEL, OTHER_MODEL), 3):
         duck.update(model, day(number))
     assert values(duck) == ["a", "b"]
+
+
+def test_a_copied_model_that_turns_to_another_folder_has_its_own_files(loaded):
+    second_model(loaded)
+    loaded.update(OTHER_MODEL, day(2))
+    second_model(loaded, "other")
+    loaded.write("other/t6.csv", "id,v\n1,x\n")
+    for number, model in enumerate((OTHER_MODEL, MODEL) * 2, 3):
+        loaded.update(model, day(number))
+    assert values(loaded) == [*"abcx"]
+    loaded.write("other/t1.csv", "id,v\n1,old\n")
+    loaded.refused(OTHER_MODEL, day(7), match="has loaded t2.csv, and this earlier file")
+
+
+def test_a_folder_that_one_model_has_left_is_unknown_to_another(loaded):
+    (loaded.folder / "in").rename(loaded.folder / "moved")
+    files_feed(loaded, FOLDER | {"folder": "moved"})
+    read(loaded, 2)
+    second_model(loaded)
+    drop(loaded, "t6", k1="x")
+    loaded.update(OTHER_MODEL, day(3), reread=True)
+    for number, model in enumerate((MODEL, OTHER_MODEL), 4):
+        loaded.update(model, day(number))
+    assert values(loaded) == [*"abcx"]
+
+
+def test_files_stay_loaded_when_a_name_and_a_folder_come_back(loaded):
+    (loaded.folder / MODEL).rename(loaded.folder / OTHER_MODEL)
+    loaded.update(OTHER_MODEL, day(2))
+    for number, (old, new) in enumerate((("in", "moved"), ("moved", "in")), 3):
+        loaded.write(f"{old}/t{number}0.csv", f"id,v\n1,{new}\n")
+        loaded.write(f"{old}/t{number}1.csv", "id,v\n1,z\n")
+        (loaded.folder / old).rename(loaded.folder / new)
+        files_feed(loaded, FOLDER | {"folder": new})
+        (loaded.folder / MODEL).unlink()
+        loaded.update(OTHER_MODEL, day(number))
+    (loaded.folder / OTHER_MODEL).rename(loaded.folder / MODEL)
+    assert read(loaded, 5) == 0
+    assert values(loaded) == [*"abc", "moved", "z", "in", "z"]
 
 
 def test_without_the_ledger_undated_files_are_not_taken_for_new(loaded):
