@@ -12,6 +12,7 @@ from vaultflow.core.model.types import DataType
 from vaultflow.core.sql.tables import Layout, Way
 
 if TYPE_CHECKING:
+    from vaultflow.core.lineage.joins import Joined
     from vaultflow.core.lineage.sql import TracedRows
 
 
@@ -74,8 +75,8 @@ class Node:
     layout: Layout | None = None
     # The columns, in lower case, that one SELECT of its SQL meets twice, as in a self-join.
     met_twice: set[tuple[NodeId, str]] = field(default_factory=set)
-    # What the two sides are made from, of each equality that its SQL requires of a joined row.
-    equated: list[tuple[list[Origin], list[Origin]]] = field(default_factory=list)
+    # What each SELECT of its SQL joins, inner ones first.
+    selects: list["Joined"] = field(default_factory=list)
 
     def add(
         self, name: str, origins: Iterable[Origin] = (), declared: DataType | None = None

@@ -9,14 +9,16 @@ value counts as lost.
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import product
+from itertools import permutations, product
 from pathlib import Path
 from typing import TypeAlias
 
 from vaultflow.core.compile.erasure import Holder, KeyShape, Lookup
 from vaultflow.core.lineage.graph import Lineage
-from vaultflow.core.lineage.nodes import FeedId, Node, NodeId, Origin
+from vaultflow.core.lineage.nodes import FeedId, Node, NodeId, Origin, made
+from vaultflow.core.lineage.personal_dimensions import untie_parted
 from vaultflow.core.lineage.personal_feeds import Personal, is_of, personal_in_feed, role_name
+from vaultflow.core.lineage.personal_joins import is_key, joined_by_keys
 from vaultflow.core.lineage.personal_windows import moved_by_windows
 from vaultflow.core.model.business.model import BusinessModel
 from vaultflow.core.model.business.tables import IdentityMap
@@ -77,18 +79,20 @@ class PersonalData:
             return
         for key in node.reads:
             self._trace(self.lineage.nodes[key])
-        read: dict[Source, Personal] = {key: self.of_node[key] for key in node.reads}
-        moved, joined = self._moved(node, read), _joined_by_keys(node, read)
+        tables = {key: self.of_node[key] for key in node.reads}
+        read: dict[Source, Personal] = dict(tables.items())
+        moved, joined = self._moved(node, read), joined_by_keys(node.selects, tables)
 
-        def through_sql(columns: Columns) -> Personal:
-            return _followed(columns, read, node.met_twice, moved, joined=joined)
+        def through_sql(columns: Mapping[str, Sequence[Origin]]) -> Personal:
+            sure = {name: _without_half_keys(own, tables) for name, own in columns.items()}
+            return _followed(sure, read, node.met_twice, moved, joined=joined)
 
         inputs = {name: through_sql(self._columns_of_input(node, name)) for name in node.inputs}
         self.of_inputs[node.id] = inputs
         if node.layout:
             personal = self._stored(node, node.layout, inputs, read)
         else:
-            columns = {name: _origins(own.origins) for name, own in node.columns.items()}
+            columns = {name: own.origins for name, own in node.columns.items()}
             personal = through_sql(columns)
             # SELECT * passes on the columns that no model names.
             passed_on = (self.of_node.get(other.id, Personal()) for other in node.passes_on)
@@ -106,11 +110,11 @@ class PersonalData:
         known = {name for key in node.reads for name in self.lineage.nodes[key].columns}
         return moved if moved <= known else personal  # An alias may stand for any.
 
-    def _columns_of_input(self, node: Node, name: str) -> Columns:
+    def _columns_of_input(self, node: Node, name: str) -> dict[str, list[Origin]]:
         rows, columns = node.inputs[name], node.layout.columns if node.layout else ()
         used = (origin.name for own in columns for origin in own.origins if origin.input == name)
         names = [*(own for own, _ in rows.columns), *used]
-        return {own.lower(): _origins(rows.origins(own)) for own in names}
+        return {own.lower(): rows.origins(own) for own in names}
 
     def _stored(
         self,
@@ -124,12 +128,13 @@ class PersonalData:
         sources: dict[Source, Personal] = dict(inputs.items())
         if layer is Layer.BUSINESS_VAULT:
             sources |= {key: own for key, own in read.items() if not isinstance(key, FeedId)}
-        personal = _followed(
-            columns, sources, joined=[sources] if layer is Layer.BUSINESS_VAULT else []
-        )
+        joined = set(permutations(sources, 2)) if layer is Layer.BUSINESS_VAULT else set()
+        personal = _followed(columns, sources, joined=joined)
         personal.is_source = False
         if layer is Layer.DIMENSIONAL:
             self._add_lookups(personal, layout, columns, inputs)
+            if isinstance(node.table, Dimension):
+                untie_parted(personal, node.table)
         elif own_holders := self._own_holders(node):
             personal.holders += own_holders
             if isinstance(node.table, Satellite):
@@ -222,8 +227,10 @@ class PersonalData:
                         personal.columns[column] += (pointer,)
 
 
-def _origins(origins: Iterable[Origin]) -> list[tuple[Source, str, Way]]:
-    return list(origins)
+def _without_half_keys(origins: Sequence[Origin], read: Mapping[NodeId, Personal]) -> list[Origin]:
+    """`SELECT person FROM jobs UNION SELECT boss FROM jobs` is no copy of the key."""
+    keys = {is_key(own, read) for own in origins if own.node in read and read[own.node].holders}
+    return made(origins, Way.DERIVED if len(keys) > 1 else Way.COPIED)
 
 
 def _roles(holders: Iterable[Holder]) -> frozenset[str]:
@@ -247,40 +254,15 @@ def _key_columns(layout: Layout) -> set[str]:
     return set(map(str.lower, names))
 
 
-def _joined_by_keys(node: Node, read: Mapping[Source, Personal]) -> list[set[Source]]:
-    """The groups of tables whose rows its SQL pairs so that they are of one person.
-
-    `names.person = jobs.person` does that, and `names.person = jobs.boss` does not.
-    """
-
-    def is_key(side: Sequence[Origin]) -> bool:
-        return bool(side) and all(
-            any(column.lower() in holder.columns for holder in read.get(key, Personal()).holders)
-            for key, column, _ in side
-        )
-
-    groups: list[set[Source]] = []
-    # Tables that are also joined by a key and something else, as in another branch of a UNION.
-    mixed: list[set[Source]] = []
-    for left, right in node.equated:
-        both: set[Source] = {origin.node for origin in (*left, *right)}
-        if is_key(left) and is_key(right):
-            met = [group for group in groups if group & both]
-            groups = [group for group in groups if group not in met] + [both.union(*met)]
-        elif is_key(left) or is_key(right):
-            mixed.append(both)
-    return [group for group in groups if all(len(group & both) < 2 for both in mixed)]
-
-
 def _followed(
     columns: Columns,
     sources: Mapping[Source, Personal],
     met_twice: Iterable[tuple[Source, str]] = (),
     moved: Collection[str] = (),
     *,
-    joined: Sequence[Collection[Source]] = (),
+    joined: Collection[tuple[Source, Source]] = (),
 ) -> Personal:
-    """A value may be tied to a key that another source gives, if one of `joined` has both."""
+    """A value may be tied to a key that another source gives, if `joined` has that pair."""
     twice = set(met_twice)
     copies: defaultdict[tuple[Source, str], list[str]] = defaultdict(list)
     for name, origins in columns.items():
@@ -301,9 +283,8 @@ def _followed(
         if not known or is_twice(source, name):
             return []
         found = list(carried(source, known))
-        group = next((group for group in joined if source in group), ())
         if len(_roles(h for own in sources.values() for h in own.holders)) <= 1:
-            for other in (other for other in sources if other != source and other in group):
+            for other in (own for own in sources if own != source and (source, own) in joined):
                 sure = (
                     holder
                     for holder in sources[other].holders

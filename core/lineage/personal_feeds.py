@@ -17,6 +17,8 @@ class Personal:
 
     # Each personal column, with what says whose its value is. Nothing does, if that was lost.
     columns: dict[str, tuple[Holder, ...]] = field(default_factory=dict)
+    # Those that have lost it since a dimension fills them from another row than the key.
+    parted: set[str] = field(default_factory=set)
     # All that names a key of the hub.
     holders: list[Holder] = field(default_factory=list)
     # The personal columns that stay, since rows are found, dated or ordered by them.

@@ -6,11 +6,19 @@ since an impact that is too wide is safer than one that is too narrow.
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import product
+from itertools import permutations
 
 from sqlglot import exp
 
 from vaultflow.core.compile.compiler import TableInput
+from vaultflow.core.lineage.joins import (
+    Joined,
+    JoinedTable,
+    Side,
+    bound_by,
+    equal_columns,
+    optional_after,
+)
 from vaultflow.core.lineage.nodes import Node, NodeId, Nodes, Origin, made
 from vaultflow.core.model.base import Finding
 from vaultflow.core.model.feeds import Feed, GeneratedSource, QuerySource, TableSource
@@ -51,6 +59,11 @@ class TracedRows:
     def at(self, position: int) -> list[Origin]:
         return self.columns[position][1] if position < len(self.columns) else []
 
+    @property
+    def nodes(self) -> set[NodeId]:
+        known = {origin.node for _, found in self.columns for origin in found}
+        return known | {node.id for node in self.open}
+
 
 def input_rows(nodes: Nodes, reader: Node, name: str, given: TableInput) -> TracedRows:
     """What an input gives the table that reads it. A catalog record is a node of its own."""
@@ -89,17 +102,25 @@ class _QueryScope:
     outer: "_QueryScope | None" = None
     sources: dict[str, TracedRows] = field(default_factory=dict)
     result: TracedRows = field(default_factory=TracedRows)
+    # By the same names as `sources`.
+    tables: dict[str, JoinedTable] = field(default_factory=dict)
+    joined: Joined = field(default_factory=Joined)
 
-    def query(self, tree: exp.Expr) -> TracedRows:
-        scope = replace(self, outer=self, sources={}, result=TracedRows())
+    def query(self, tree: exp.Expr, part_of: Joined | None = None) -> TracedRows:
+        """It is `part_of` the SELECT to which it gives columns row by row."""
+        joined = part_of or Joined()
+        scope = replace(self, outer=self, sources={}, result=TracedRows(), tables={}, joined=joined)
         if isinstance(tree, exp.Query):
             for cte in tree.ctes:
                 scope._define(cte)
         if isinstance(tree, exp.Subquery):
-            return scope.query(tree.this)
+            return scope.query(tree.this, part_of)
         if isinstance(tree, exp.SetOperation):
-            return scope._combined(tree)
-        return scope._select(tree) if isinstance(tree, exp.Select) else TracedRows()
+            return scope._combined(tree, part_of)
+        rows = scope._select(tree) if isinstance(tree, exp.Select) else TracedRows()
+        if not part_of:
+            self.reader.selects.append(joined)
+        return rows
 
     def _define(self, cte: exp.CTE) -> None:
         recursive = cte.parent and cte.parent.args.get("recursive")
@@ -108,22 +129,32 @@ class _QueryScope:
             rows = self.query(part).renamed(cte.alias_column_names)
             self.ctes = {**self.ctes, cte.alias.lower(): rows}
 
-    def _combined(self, tree: exp.SetOperation) -> TracedRows:
-        left, right = self.query(tree.left), self.query(tree.right)
+    def _combined(self, tree: exp.SetOperation, part_of: Joined | None) -> TracedRows:
+        left, right = self.query(tree.left, part_of), self.query(tree.right, part_of)
         if not isinstance(tree, exp.Union):
             return left
         by_name = tree.args.get("by_name")
-        columns = [
-            (name, found + (right.origins(name) if by_name or right.open else right.at(position)))
-            for position, (name, found) in enumerate(left.columns)
-        ]
+
+        def united(position: int, name: str) -> list[Origin]:
+            """It is no mere copy if one branch has a constant beside columns that it reads."""
+            own = left.at(position)
+            other = right.origins(name) if by_name or right.open else right.at(position)
+            has_constant = (left.nodes and not own) or (right.nodes and not other)
+            return made(own + other, Way.DERIVED if has_constant else Way.COPIED)
+
+        columns = [(name, united(place, name)) for place, (name, _) in enumerate(left.columns)]
         extra = [own for own in right.columns if by_name and left.known(own[0]) is None]
         return TracedRows(columns + extra, left.open + right.open)
 
     def _select(self, tree: exp.Select) -> TracedRows:
         joins = tree.args.get("joins") or []
-        for clause in filter(None, (tree.args.get("from_"), *joins)):
-            self._join(clause.this)
+        if first := tree.args.get("from_"):
+            self._join(first.this)
+        for join in joins:
+            earlier = dict(self.tables)
+            self._join(join.this)
+            self._note_join(join, earlier)
+        self._note_equalities(tree.args.get("where"), list(self.tables.values()))
         for item in tree.expressions:
             if isinstance(item, exp.Star):
                 self._expand(item, list(self.sources.values()))
@@ -139,28 +170,42 @@ class _QueryScope:
                 self.reader.uses += self._origins(condition)
             for shared in join.args.get("using") or ():
                 self.reader.uses += self._column(shared.name, "")
-        for condition in (tree.args.get("where"), *(join.args.get("on") for join in joins)):
-            self._note_equalities(condition)
         return self.result
 
-    def _note_equalities(self, condition: exp.Expr | None) -> None:
-        """Those that must hold, and so none under OR or NOT."""
-        if condition is None:
-            return
-        containers = exp.Where, exp.And, exp.Paren
-        for part in condition.walk(prune=lambda part: not isinstance(part, containers)):
-            if isinstance(part, exp.EQ | exp.NullSafeEQ) and not part.find(exp.Query):
-                sides = self._value(part.left), self._value(part.right)
-                self.reader.equated.append(sides)
-
-    def _note_shared_columns(self, join: exp.Join, rows: TracedRows) -> None:
-        """Those of USING or NATURAL. `rows` are not among the sources yet."""
-        names = [shared.name for shared in join.args.get("using") or ()]
+    def _note_join(self, join: exp.Join, earlier: Mapping[str, JoinedTable]) -> None:
+        new = [name for name in self.tables if name not in earlier]
+        sides = list(earlier.values()), [self.tables[name] for name in new]
+        bound = bound_by(join, *sides)
+        self._note_equalities(join.args.get("on"), bound)
+        shared = [own.name for own in join.args.get("using") or ()]
         if join.method == "NATURAL":
-            names = [name for name, _ in rows.columns]
-        for earlier, name in product(self.sources.values(), names):
-            if earlier.known(name) is not None or join.method != "NATURAL":
-                self.reader.equated.append((earlier.origins(name), rows.origins(name)))
+            shared = [column for name in new for column, _ in self.sources[name].columns]
+        for column in shared if len(new) == 1 else ():
+            own = self._side(column, new[0])
+            having = (name for name in earlier if self.sources[name].known(column) is not None)
+            for other in filter(None, (self._side(column, name) for name in having)):
+                if own:
+                    self.joined.equate(other, own, bound)
+                    if not other.table.is_optional:  # Or an earlier table has given the column.
+                        self.joined.equate(own, other, bound)
+        for table in optional_after(join, *sides):
+            table.is_optional = True
+
+    def _note_equalities(self, condition: exp.Expr | None, bound: list[JoinedTable]) -> None:
+        for columns in equal_columns(condition):
+            sides = (self._side(own.name, own.table.lower()) for own in columns)
+            for own, other in permutations(filter(None, sides), 2):
+                self.joined.equate(own, other, bound)
+
+    def _side(self, name: str, table: str) -> Side | None:
+        """None unless the table of the column is sure."""
+        for scope in self._scopes():
+            named = [own for own in scope.sources if table in (own, "")]
+            known = [own for own in named if table or scope.sources[own].known(name) is not None]
+            if found := known or [own for own in named if scope.sources[own].open]:
+                origins = scope.sources[found[0]].origins(name)
+                return Side(scope.tables[found[0]], origins) if len(found) == 1 else None
+        return None
 
     def _join(self, source: exp.Expr) -> None:
         inner = source.this
@@ -173,7 +218,7 @@ class _QueryScope:
                 self.nodes[table_id(self.connection, source.db, source.name)]
             )
         elif isinstance(source, exp.Subquery | exp.Lateral) and isinstance(inner, exp.Query):
-            rows = self.query(inner)
+            rows = self.query(inner, self.joined if isinstance(source, exp.Lateral) else None)
         else:  # VALUES or a table function, any of whose arguments may reach any column.
             arguments = made(self._origins(source), Way.DERIVED)
             rows = TracedRows(
@@ -182,9 +227,10 @@ class _QueryScope:
         name = source.alias_or_name.lower() or str(len(self.sources))
         self._note_met_twice(rows)
         rows = rows.renamed(source.alias_column_names)
-        if isinstance(source.parent, exp.Join):
-            self._note_shared_columns(source.parent, rows)
         self.sources[name] = rows
+        is_lateral = isinstance(source, exp.Lateral) and isinstance(inner, exp.Query)
+        self.tables[name] = JoinedTable(set() if is_lateral else rows.nodes)
+        self.joined.tables.append(self.tables[name])
         for join in source.args.get("joins") or ():
             self._join(join.this)
 
@@ -216,7 +262,8 @@ class _QueryScope:
     def _origins(self, tree: exp.Expr) -> Iterator[Origin]:
         for part in tree.walk(bfs=False, prune=lambda part: isinstance(part, exp.Query)):
             if isinstance(part, exp.Query):
-                rows = self.query(part)
+                clause = part.find_ancestor(exp.Where, exp.Join, exp.Select)
+                rows = self.query(part, self.joined if isinstance(clause, exp.Select) else None)
                 if isinstance(part.find_ancestor(exp.Where, exp.Select), exp.Select):
                     self._note_met_twice(rows)
                 yield from (origin for _, found in rows.columns for origin in found)
@@ -231,11 +278,16 @@ class _QueryScope:
         rows = self.sources.get(table.lower(), TracedRows())
         return made((origin for _, found in rows.columns for origin in found), Way.DERIVED)
 
-    def _column(self, name: str, table: str) -> list[Origin]:
-        """A known column of the nearest query counts before one that a table may have."""
+    def _scopes(self) -> list["_QueryScope"]:
+        """The nearest first."""
         scopes = [self]
         while outer := scopes[-1].outer:
             scopes.append(outer)
+        return scopes
+
+    def _column(self, name: str, table: str) -> list[Origin]:
+        """A known column of the nearest query counts before one that a table may have."""
+        scopes = self._scopes()
         if table:
             rows = next((scope.sources[table] for scope in scopes if table in scope.sources), None)
             return rows.origins(name) if rows else []

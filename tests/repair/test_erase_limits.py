@@ -152,6 +152,7 @@ def test_dated_rows_composite_keys_and_what_is_out_of_reach(duck):
     [
         ("{person: overwrite, name: keep_previous}", "p1", "dim_account.name_prev"),
         ("{person: punch_through, name: version}", "p1", "dim_account.name"),
+        ("{person: punch_through, name: version}", "p2", "dim_account.name"),
         ("{person: version, name: punch_through}", "p2", "dim_account.name"),
         ("{person: overwrite, name: version}", "p1", None),
     ],
@@ -160,17 +161,25 @@ def test_a_value_that_a_dimension_parts_from_its_key_is_listed(duck, attributes,
     duck.options(groups={GROUP: "models/*.yaml"})
     duck.write("feeds/people.yaml", PEOPLE.replace("tier", "account"))
     duck.write("models/shop.dv.yaml", PEOPLE_VAULT)
+    column = (listed or "name").rpartition(".")[2]
     dimension = "kind: dimension, source: {record: people}, natural_keys"
     duck.write(
         "models/shop.dm.yaml",
         f"tables:\n  dim_account: {{{dimension}: account, attributes: {attributes}}}\n"
-        f"  dim_person: {{{dimension}: person, attributes: {{name: keep_previous}}}}\n",
+        f"  dim_person: {{{dimension}: person, attributes: {{name: keep_previous}}}}\n"
+        "  owners:\n    kind: dimension\n    natural_keys: person\n    attributes: owner\n"
+        f"    source: SELECT person, MAX({column}) AS owner FROM dim_account GROUP BY person\n",
     )
     for number in (1, 2):
         duck.write("people.csv", f"person,name,account\np{number},Secret p{number},A\n")
         duck.update(GROUP, day(number))
 
-    places = [own.place for own in erased(duck, person).unreached if "dim_" in own.place]
+    other = "secret p2" if person == "p1" else "secret p1"
+    having_other = tables_with(duck, other)
+    unreached = [own.place for own in erased(duck, person).unreached]
+    assert tables_with(duck, other) == having_other
+    assert ("owners.owner" in unreached) == bool(listed)
+    places = [place for place in unreached if "dim_" in place]
     assert places == ([listed, "What undo keeps of dim_account"] if listed else [])
     assert ("dim_account" in tables_with(duck, f"secret {person}")) == bool(listed)
     act(duck, rebuild, tables=["dim_account+"], confirm=True)
@@ -187,10 +196,22 @@ fields: {person: string, boss: string, name: {type: string, personal: true}}
 """
 _PAIRS = "SELECT j.person, n.name FROM {{ ref('jobs') }} j"
 _NAMES = "JOIN {{ ref('names') }} n"
+_JOBS = "{{ ref('jobs') }} j"
+_NAME = "SELECT n.name FROM {{ ref('names') }} n"
+_OWN = "SELECT person, name FROM {{ ref('names') }}"
 REACHED = {
     "by_on": f"{_PAIRS} {_NAMES} ON (n.person = j.person AND j.person <> 'x')",
     "by_using": f"{_PAIRS} {_NAMES} USING (person_hk)",
-    "by_where": f"{_PAIRS} CROSS {_NAMES} WHERE UPPER(n.person) = UPPER(j.person)",
+    "by_where": f"{_PAIRS} CROSS {_NAMES} WHERE n.person = j.person",
+    "by_left": f"{_PAIRS} LEFT {_NAMES} ON n.person_hk = j.person_hk",
+    "by_full_using": f"{_PAIRS} FULL {_NAMES} USING (person)".replace("j.person", "person"),
+    "by_chain": f"{_PAIRS} LEFT JOIN {{{{ ref('hub_person') }}}} h USING (person_hk) "
+    f"LEFT {_NAMES} ON n.person_hk = h.person_hk",
+    "by_subquery": f"SELECT j.person, ({_NAME} WHERE n.person = j.person) AS name FROM {_JOBS}",
+    "by_lateral": f"SELECT j.person, name FROM {_JOBS}, LATERAL ({_NAME} WHERE person = j.person)",
+    "by_cte": f"WITH p AS ({_PAIRS} {_NAMES} USING (person)) SELECT h.person_hk, name "
+    "FROM p JOIN {{ ref('hub_person') }} h USING (person)",
+    "with_filter": f"{_PAIRS} {_NAMES} USING (person) WHERE EXISTS ({_NAME})",
     "by_nature": f"{_PAIRS} NATURAL {_NAMES}",
     "with_own_key": f"{_PAIRS} {_NAMES} ON n.person = j.boss".replace("n.name", "n.person b, name"),
 }
@@ -199,6 +220,16 @@ UNREACHED = {
     "by_either": f"{_PAIRS} {_NAMES} ON n.person = j.person OR n.person = j.boss",
     "by_nothing": f"{_PAIRS} CROSS {_NAMES}",
     "by_both": f"{REACHED['by_using']} UNION {_PAIRS} {_NAMES} ON n.person = j.boss",
+    "by_one_branch": f"{REACHED['by_using']} UNION {_PAIRS} CROSS {_NAMES}",
+    "by_part": f"{_PAIRS} {_NAMES} ON LEFT(n.person, 1) = LEFT(j.person, 1)",
+    "by_neighbour": "SELECT j.person, n.name FROM (SELECT person, LAG(person) OVER (ORDER BY "
+    f"person) AS last FROM {_JOBS}) j {_NAMES} ON n.person = j.last",
+    "by_right": f"{_PAIRS} RIGHT {_NAMES} ON n.person = j.person AND j.boss IS NOT NULL",
+    "by_full": f"{_PAIRS} FULL {_NAMES} ON n.person = j.person AND j.boss IS NOT NULL",
+    "by_later_join": f"{_PAIRS} CROSS {_NAMES} LEFT JOIN (SELECT 1) x ON n.person = j.person",
+    "by_filter": f"{_PAIRS} CROSS {_NAMES} WHERE EXISTS ({REACHED['by_using']})",
+    "by_any_row": f"SELECT j.person, ({_NAME} ORDER BY person LIMIT 1) AS name FROM {_JOBS}",
+    "with_total": f"{_OWN} UNION {_OWN.replace('person', 'NULL')}",
 }
 
 
@@ -216,3 +247,21 @@ def test_a_value_is_a_persons_only_where_the_join_is_by_keys(duck):
     places = " ".join(own.place for own in erased(duck, "p1").unreached)
     assert {name for name in tables if f"{name}.name" in places} == set(UNREACHED)
     assert set(tables_with(duck, "secret")) & set(tables) == set(UNREACHED)
+
+
+def test_a_join_by_one_part_of_a_key_ties_no_value(duck):
+    history = {"kind": "scd2", "business_keys": "stored"}
+    tables = {"names": history | {"inputs": "sat_name"}, "jobs": history | {"inputs": "sat_job"}}
+    joined = f"{_PAIRS} {_NAMES} ON n.firm = j.firm".replace("SELECT", "SELECT j.firm,")
+    for name, query in {"whole": f"{joined} AND n.person = j.person", "part": joined}.items():
+        tables[name] = {"materialization": "table", "sql": query}
+    duck.options(groups={GROUP: "models/*.yaml"})
+    duck.write("feeds/jobs.yaml", JOBS.replace("fields: {", "fields: {firm: string, "))
+    duck.write("models/s.dv.yaml", JOBS_VAULT.replace("keys: person", "keys: [firm, person]"))
+    duck.write("models/s.bv.yaml", json.dumps({"vault": "s.dv.yaml", "tables": tables}))
+    duck.write("jobs.csv", "firm,person,boss,name\nf,p1,,secret\nf,p2,p1,Bo\n")
+    duck.update(GROUP, day(1))
+    places = {own.place for own in erased(duck, "f,p1").unreached}
+    assert "part.name" in places and "whole.name" not in places
+    assert duck.bag("SELECT name FROM whole") == bag([(None,), ("Bo",)])
+    assert duck.bag("SELECT name FROM part") == bag([("secret",), ("Bo",)] * 2)

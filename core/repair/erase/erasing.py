@@ -279,7 +279,7 @@ class _Plan:
     def _note_copies(self, node: Node, has_unknown_columns: bool) -> None:
         """What stays in a table gets into undo's copies of it, at the latest when it is remade."""
         own = self.data.of_node[node.id]
-        is_lost = not all(own.columns.values()) or limits.parted_from_keys(self.data, node)
+        is_lost = not all(own.columns.values())
         if own.keys or own.has_gap or has_unknown_columns or is_lost:
             why = "It has or will get the earlier rows of that table, with what stays in them"
             remedy = "Undo none of those loads. A load removes the rows after undo_days."

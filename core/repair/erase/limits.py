@@ -1,15 +1,13 @@
 """The places that an erasure cannot reach, each with what to do about it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
-from vaultflow.core.compile.erasure import Holder
 from vaultflow.core.engines.dialect import Dialect
 from vaultflow.core.lineage.graph import Spot
 from vaultflow.core.lineage.nodes import Node
 from vaultflow.core.lineage.personal import PersonalData
 from vaultflow.core.model.base import Value
 from vaultflow.core.model.business.tables import SqlTable
-from vaultflow.core.model.dimensional.tables import Dimension, Policy
 from vaultflow.core.model.feeds import Feed, Source, TableSource
 from vaultflow.core.model.graph import source_reads
 from vaultflow.core.model.sources import FileSource
@@ -129,13 +127,14 @@ def _of_table(data: PersonalData, node: Node) -> Iterator[Unreached]:
         )
     if is_view:  # It stores nothing.
         return
-    if lost := {name for name, holders in personal.columns.items() if not holders}:
+    untied = {name for name, holders in personal.columns.items() if not holders}
+    if lost := untied - personal.parted:
         yield Unreached(
             place=_columns(node, lost),
             why="Lineage cannot tell whose values these are",
             remedy=_REBUILD.format(name=node.name),
         )
-    if parted := parted_from_keys(data, node):
+    if parted := untied & personal.parted:
         yield Unreached(
             place=_columns(node, parted),
             why="Where a member has passed from one person to another, these may hold one's value "
@@ -148,32 +147,6 @@ def _of_table(data: PersonalData, node: Node) -> Iterator[Unreached]:
             why="It may have personal values, through SQL that cannot be traced",
             remedy=_REBUILD.format(name=node.name),
         )
-
-
-def parted_from_keys(data: PersonalData, node: Node) -> set[str]:
-    """The personal columns of a dimension that its policies fill from another row than the key.
-
-    An account that passes from Ann to Bob has Bob's key, and Ann as its previous name.
-    """
-    if not isinstance(dimension := node.table, Dimension):
-        return set()
-    natural, attributes = set(map(str.lower, dimension.natural_keys)), dimension.attributes
-    previous = {own.previous_column.lower() for own in attributes if own.previous_column}
-    punched = {own.name.lower() for own in attributes if own.policy is Policy.PUNCH_THROUGH}
-
-    def stays_with(name: str, holder: Holder) -> bool:
-        changing = set(holder.columns) - natural
-        if name in previous:
-            return not changing
-        is_alike = ((own in punched) == (name in punched) for own in changing)
-        return not dimension.is_versioned or all(is_alike)
-
-    def is_parted(name: str, holders: Sequence[Holder]) -> bool:
-        """One sure key for each role will do. One without a role is the row's own person."""
-        sure = [own.roles for own in holders if stays_with(name, own)]
-        return not all(any(not roles or roles >= own.roles for roles in sure) for own in holders)
-
-    return {name for name, own in data.of_node[node.id].columns.items() if is_parted(name, own)}
 
 
 def _columns(node: Node, names: set[str]) -> str:
