@@ -50,10 +50,12 @@ class PastRuns:
         self._warned: set[str] = set()
         # By run id, of the runs that the ledger has.
         self.entries: dict[str, RunEntry] = {}
+        # The ids of the runs that went to another warehouse than this call leads to.
+        self.elsewhere: set[str] = set()
 
     def _in_the_ledger(self, name: str | None, limit: int) -> Found:
         if self.folder is None:
-            return Found(name, [], [])
+            return Found(name, [], [], [])
         with RunOpener(self.options).open(request_for(self.options)) as run, blaming_the_call():
             run.connections.is_leased = self._is_leased
             return find_runs(run, name, limit)
@@ -68,6 +70,8 @@ class PastRuns:
                 break
         self.entries |= {entry.run_id: entry for entry, _ in found.runs}
         for told in islice(filter(self._counts, self._told(found.subject)), limit):
+            if told.id not in self.entries and _went_elsewhere(told, found):
+                self.elsewhere.add(told.id)
             known = results.get(told.id)
             if known is None or known.state is told.state:
                 results[told.id] = told
@@ -78,11 +82,12 @@ class PastRuns:
         return sorted(results.values(), key=lambda r: r.started or datetime.min)[::-1][:limit]
 
     def newest(self, name: str | None) -> list[RunResult]:
-        """The run that stands for each environment, newest first. There is at least one."""
+        """The run that stands for each environment and warehouse, newest first. Never none."""
         for depth in _DEPTHS:
             results = self.recent(name, depth)
             own = (run for run in results if self.environments or not run.environments)
-            if len(results) < depth or not all(run.structure_only for run in own):
+            loads = (run for run in own if not (run.structure_only or run.id in self.elsewhere))
+            if len(results) < depth or any(loads):
                 break
         if not results:
             problem = f"this project has had no run{f' of {name}' if name else ''}"
@@ -94,10 +99,33 @@ class PastRuns:
             results = [run for run in results if run.project_folder == results[0].project_folder]
         standing = []
         while results:
-            first = results[0]
-            standing.append(_standing([run for run in results if share_environments(run, first)]))
-            results = [run for run in results if not share_environments(run, first)]
+            alike = [run for run in results if self._share_a_place(run, results[0])]
+            standing.append(_standing(alike))
+            results = [run for run in results if run not in alike]
         return sorted(standing, key=lambda run: run.started or datetime.min, reverse=True)
+
+    def own_run(self, newest: list[RunResult]) -> RunResult:
+        """Of what `newest` gives: the one that this call leads to, or else the newest."""
+        return min(newest, key=lambda run: (bool(run.environments), run.id in self.elsewhere))
+
+    def place_of(self, result: RunResult) -> str:
+        if self._went_by_variables(result):
+            return ", ".join(result.warehouses) or "another warehouse"
+        return environment_of(result)
+
+    def option_for(self, result: RunResult) -> str:
+        """What a call needs to find it."""
+        if self._went_by_variables(result):
+            return "only the --env and --var that it had"
+        return " ".join(f"--env {name}" for name in result.environments or [_DEFAULT])
+
+    def _went_by_variables(self, result: RunResult) -> bool:
+        has_own_environment = self.environments is not None or not result.environments
+        return has_own_environment and result.id in self.elsewhere
+
+    def _share_a_place(self, one: RunResult, other: RunResult) -> bool:
+        is_alike = self._went_by_variables(one) == self._went_by_variables(other)
+        return is_alike and share_environments(one, other)
 
     def _counts(self, result: RunResult) -> bool:
         if self.environments is None:
@@ -138,17 +166,16 @@ def _standing(runs: list[RunResult]) -> RunResult:
     return runs[0] if runs[0].state in is_open and load.state not in is_open else load
 
 
-def own_run(newest: list[RunResult]) -> RunResult:
-    """Of what `PastRuns.newest` gives: the run that had no environment, or else the newest."""
-    return next((run for run in newest if not run.environments), newest[0])
+def _went_elsewhere(result: RunResult, found: Found) -> bool:
+    """Of a run that the ledger lacks. One with a load date has had the lock, and so a ledger."""
+    if not found.warehouses:
+        return False
+    is_recorded = result.load_date is not None and result.state is not State.RUNNING
+    return (is_recorded and not found.failures) or not set(result.warehouses) <= {*found.warehouses}
 
 
 def environment_of(result: RunResult) -> str:
     return ", ".join(result.environments) or _DEFAULT
-
-
-def env_option(result: RunResult) -> str:
-    return " ".join(f"--env {name}" for name in result.environments or [_DEFAULT])
 
 
 def _names_no_environment(options: Options) -> bool:

@@ -1,14 +1,14 @@
 """`vaultflow retry`."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 from uuid import UUID
 
 from vaultflow.cli.errors import FAILED, WrongCall
 from vaultflow.cli.options import Options
-from vaultflow.cli.past_runs import PastRuns, env_option, environment_of, own_run, past_runs
+from vaultflow.cli.past_runs import PastRuns, environment_of, past_runs
 from vaultflow.cli.results import show_result
 from vaultflow.cli.update import run_update, update_flow
 from vaultflow.core.ledger.runs import RunEntry
@@ -32,7 +32,7 @@ def retry(
     more = {"allow_deletes": True} if allow_deletes else {}
     with past_runs(options, needs_prefect=True) as runs:
         newest = runs.newest(name)
-        earlier = _to_retry(newest)
+        earlier = _to_retry(runs, newest)
         if earlier.is_replay:
             problem = f"the newest run of {earlier.subject} is a replay of its rejects"
             remedy = "Repeat `vaultflow rejects --replay --yes`, or start a new update."
@@ -43,7 +43,7 @@ def retry(
             if earlier.state is State.RUNNING and earlier.id not in runs.entries:
                 remedy += " If it was killed, give the --project, --env and --var that it had."
             for other in (run for run in newest if run.verdict == "failed"):
-                remedy += f" For that of {other.subject}, add {env_option(other)}."
+                remedy += f" For that of {other.subject}, give {runs.option_for(other)}."
             raise WrongCall(problem, remedy)
         flow_run, entry = _flow_run(runs, earlier), runs.entries.get(earlier.id)
         if flow_run and (flow_run.deployment_id or runs.folder in (None, earlier.project_folder)):
@@ -61,16 +61,28 @@ def retry(
     return 0 if result.state is State.COMPLETED else FAILED
 
 
-def _to_retry(newest: list[RunResult]) -> RunResult:
-    """A call without --env may mean the run that had none, or the newest run of all."""
-    own, last = own_run(newest), newest[0]
+def _to_retry(runs: PastRuns, newest: list[RunResult]) -> RunResult:
+    """A call may mean the run that it leads to, or the newest run of all."""
+    own, last = runs.own_run(newest), newest[0]
     if last is own or last.verdict != "failed":
         return own
-    if own.verdict == "failed":
-        places = f"{environment_of(own)} and {environment_of(last)}"
-        problem = f"the newest runs of two environments have failed: {places}"
-        raise WrongCall(problem, f"Add {env_option(own)} or {env_option(last)}.")
-    return last
+    if own.verdict != "failed":
+        return last
+    if runs.environments is not None or runs.options.variables():  # It has said which.
+        return own
+    problem = f"the newest runs of two places have failed: {runs.place_of(own)} and "
+    remedy = f"Give {runs.option_for(own)} or {runs.option_for(last)}."
+    raise WrongCall(problem + runs.place_of(last), remedy)
+
+
+def _refuse_to_move(runs: PastRuns, earlier: RunResult, stored: Mapping[str, str]) -> None:
+    """A --var that the run did not have may be what leads away from its warehouse."""
+    given = runs.options.variables()
+    changed = {name for name in given if given[name] != stored.get(name)}
+    if earlier.id in runs.elsewhere and (names := sorted(changed - {*earlier.secret_variables})):
+        problem = f"the failed run of {earlier.subject} went to another warehouse than this call"
+        remedy = f"Leave out --var {names[0]}, or give the run's --env and --var too."
+        raise WrongCall(problem, remedy)
 
 
 def _flow_run(runs: PastRuns, earlier: RunResult) -> "FlowRun | None":
@@ -97,6 +109,8 @@ def _in_its_flow_run(
     if flow is None:
         problem = f"{earlier.subject} is a wave of a flow of your own"
         raise WrongCall(problem, "Name the model that failed, or run that flow again.")
+    stored = flow_run.parameters.get("variables") or {}
+    _refuse_to_move(runs, earlier, stored)
     again = {} if flow_run.deployment_id else _given_again(earlier.secret_variables, options)
     if more:
         client.update_flow_run(flow_run.id, parameters=flow_run.parameters | more)
@@ -104,7 +118,7 @@ def _in_its_flow_run(
     if flow_run.deployment_id:
         screen.say(f"Run '{flow_run.name}' is scheduled again; see `vaultflow status`.")
         return None
-    variables = (flow_run.parameters.get("variables") or {}) | again | options.variables()
+    variables = stored | again | options.variables()
     own = {"variables": variables, "project": earlier.project_folder}
     with screen.working(_title(earlier)):
         state: Any = run_flow(

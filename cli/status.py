@@ -7,7 +7,7 @@ from cyclopts import Parameter
 
 from vaultflow.cli.errors import FAILED
 from vaultflow.cli.options import Options
-from vaultflow.cli.past_runs import PastRuns, env_option, own_run, past_runs
+from vaultflow.cli.past_runs import PastRuns, past_runs
 from vaultflow.cli.results import as_json, show_concerns
 from vaultflow.cli.screen import Screen
 from vaultflow.core.export import overview
@@ -33,11 +33,11 @@ def status(
     screen = options.screen()
     with past_runs(options) as runs:
         newest = runs.newest(name)
-        result = own_run(newest)
+        result = runs.own_run(newest)
         for place, other in enumerate(newest):
             if other is not result and (place < newest.index(result) or other.verdict == "failed"):
-                problem = f"another environment has a run of {other.subject} ({other.status})"
-                screen.complain("warning", f"{problem}: see it with {env_option(other)}")
+                problem = f"{other.subject} has a run in {runs.place_of(other)} ({other.status})"
+                screen.complain("warning", f"{problem}: see it with {runs.option_for(other)}")
         if not once:
             result = _follow(screen, runs, result)
     _show(screen, result)

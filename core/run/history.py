@@ -171,6 +171,17 @@ class Found(NamedTuple):
     runs: list[PastRun]
     # Why a ledger could not be read, such as a DuckDB file that a load holds.
     failures: list[VaultflowError]
+    # Where it has looked.
+    warehouses: list[str]
+
+
+def warehouses_of(run: Run, models: Iterable[Model]) -> list[str]:
+    """Where they load, also if that cannot be reached. Nothing is connected to."""
+    places = []
+    for model in filter(run.wanted, models):
+        with suppress(VaultflowError):  # The check tells of a connection that is not defined.
+            places.append(run.connections.address_of(model.settings.target, model.at).url.place)
+    return list(dict.fromkeys(map(run.mask, places)))
 
 
 def find_runs(run: Run, subject: str | None, limit: int) -> Found:
@@ -189,7 +200,8 @@ def find_runs(run: Run, subject: str | None, limit: int) -> Found:
             failures.append(failure)
     is_file = subject and subject not in run.project.groups.names()
     name = Path(subject).name if subject and is_file else subject
-    return Found(name, History(run, models, ledgers).recent(name, limit), failures)
+    runs = History(run, models, ledgers).recent(name, limit)
+    return Found(name, runs, failures, warehouses_of(run, loading))
 
 
 def _model_paths(run: Run, subject: str | None) -> Iterator[Path]:

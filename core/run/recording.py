@@ -11,7 +11,7 @@ from vaultflow.core.ledger.store import KEPT_DAYS, Ledger
 from vaultflow.core.ledger.tables import RUNS, TESTS
 from vaultflow.core.model.base import VaultflowError
 from vaultflow.core.model.verdicts import Verdict
-from vaultflow.core.run.history import History
+from vaultflow.core.run.history import History, warehouses_of
 from vaultflow.core.run.ledgers import create_table, ledger_of
 from vaultflow.core.run.results import ModelResult, State
 from vaultflow.core.run.reviewing import RUNS_COMPARED, review
@@ -101,9 +101,7 @@ def _add_verdicts(run: Run, kind: RunKind, ledger: Ledger, verdicts: list[Verdic
 
 
 def _name_warehouses(run: Run) -> None:
-    models = (m for m in run.models if run.wanted(m) and run.connections.is_open(m.settings.target))
-    places = (run.target(model).address.url.place for model in models)
-    run.result.warehouses = list(dict.fromkeys(map(run.mask, places)))
+    run.result.warehouses = warehouses_of(run, run.models)
 
 
 def _ledgers(run: Run) -> list[Ledger]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import timedelta
+from os.path import normpath
 from pathlib import Path
 from typing import Any
 
@@ -66,7 +67,7 @@ def _environments(result: RunResult) -> list[str]:
         file = file.relative_to(folder) if file.is_relative_to(folder) else file
         return file.stem if file.parent == Path(ENVIRONMENTS_FOLDER) else str(file)
 
-    return [plain(folder / name) for name in result.environments]
+    return [plain(Path(normpath(folder / name))) for name in result.environments]
 
 
 def _outer_feeds(run: Run) -> dict[str, Feed]:

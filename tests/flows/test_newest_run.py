@@ -31,7 +31,7 @@ def test_a_failed_load_is_not_hidden_by_the_structure_or_another_environment(tmp
     deliver("C1")
     structure = run("group", "update", "--do-not-update")
     assert "no rows were loaded" in structure.out and "normal" not in structure.out
-    assert run("retry", "--env=environments/other.yaml").code == 0
+    assert run("retry", "--env=environments/../environments/other.yaml").code == 0
     assert loaded(tmp_path)["production"] == [("C1",)]
     shown = run("status")
     assert (shown.code, "see it with --env other" in shown.err) == (1, True)
@@ -43,3 +43,28 @@ def test_a_failed_load_is_not_hidden_by_the_structure_or_another_environment(tmp
     retried = run("retry", "--json").json
     assert (retried["state"], retried["environments"]) == ("completed", [])
     assert retried["load_date"].startswith("2024-01-01")
+
+
+@pytest.mark.parametrize("away", ["--var=WAREHOUSE=production", "--env=production"])
+def test_a_run_in_another_warehouse_neither_hides_a_failed_load_nor_takes_it(tmp_path, away):
+    two_warehouses(tmp_path, f"n{uuid.uuid4().hex[:8]}")
+    feed = tmp_path / "c.csv"
+
+    def run(*words):
+        return vaultflow(*words, f"--project={tmp_path}")
+
+    feed.unlink()
+    assert run("group", "update").code == 1
+    feed.write_text("id\nC1\n")
+    assert run("retry", away).code == 2
+    assert run("group", "update", away).code == 0
+    assert (run("status").code, run("status", away).code) == (1, 0)
+    assert run("retry").code == 0
+
+    feed.unlink()
+    assert run("group", "update", away).code == 1
+    assert run("status").code == 0
+    feed.write_text("id\nC2\n")
+    assert run("retry").code == 0
+    found = {name: sorted(rows) for name, rows in loaded(tmp_path).items()}
+    assert found == {"trial": [("C1",)], "production": [("C1",), ("C2",)]}
