@@ -212,6 +212,8 @@ class DimensionDraft:
             hash_key = first_of([sql.column(own, reference.column) for own in pairs])
             if held:  # The first pair reaches back to the open start, where there may be none.
                 is_filled = " OR ".join(f"{value} IS NOT NULL" for value in held)
+                if self._has_personal_fields(hub):  # An erasure needs the key that led to them.
+                    self._column(prefix, hub.hash_key, hash_key)
                 hash_key = f"CASE WHEN {is_filled} THEN {hash_key} END"
             else:
                 alias = self.query.aliases.new(f"{prefix}_hub")
@@ -231,6 +233,11 @@ class DimensionDraft:
             return None
         roles, hubs = (*node.roles, reference.role), (*node.hubs, hub.name)
         return _Node(self.sketch.entities.of(hub), roles, hubs, hash_key, within, prefix)
+
+    def _has_personal_fields(self, hub: dv.Hub) -> bool:
+        satellites = self.sketch.entities.of(hub).describing
+        feeds = (self.sql.vault.feeds.get(name) for own in satellites for name in own.feed_names)
+        return any(feed and feed.personal_fields for feed in feeds)
 
     def _prefix(self, node: _Node, reference: Reference) -> str:
         """`artist` for a track's album's artist, but `manager_store` for a manager's store."""

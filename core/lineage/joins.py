@@ -14,8 +14,8 @@ class JoinedTable:
     """One name in a FROM clause. A subquery may read several nodes."""
 
     nodes: set[NodeId]
-    # Whether an outer join gives rows without it.
-    is_optional: bool = False
+    # The columns, in lower case, that may reach the result. `*` stands for any of a node's.
+    gives: set[tuple[NodeId, str]]
 
 
 class Side(NamedTuple):
@@ -52,18 +52,22 @@ def bound_by(
     return {"": [*earlier, *new], "LEFT": new, "RIGHT": earlier}.get(join.side, [])
 
 
-def optional_after(
-    join: exp.Join, earlier: list[JoinedTable], new: list[JoinedTable]
-) -> list[JoinedTable]:
-    return {"LEFT": new, "RIGHT": earlier, "FULL": [*earlier, *new]}.get(join.side, [])
-
-
 def equal_columns(condition: exp.Expr | None) -> Iterator[tuple[exp.Column, exp.Column]]:
     """Those that must be equal, and so none under OR or NOT."""
     containers = exp.Where, exp.And, exp.Paren
     parts = condition.walk(prune=lambda part: not isinstance(part, containers)) if condition else ()
     for part in parts:
         if isinstance(part, exp.EQ | exp.NullSafeEQ):
-            left, right = part.left.unnest(), part.right.unnest()
+            left, right = _as_key(part.left), _as_key(part.right)
             if isinstance(left, exp.Column) and isinstance(right, exp.Column):
                 yield left, right
+
+
+def _as_key(value: exp.Expr) -> exp.Expr:
+    """Without what only spells a key as its hash does, or makes it NULL."""
+    value = value.unnest()
+    if isinstance(value, exp.Case) and len(value.args["ifs"]) == 1:
+        return value if value.args.get("default") else _as_key(value.args["ifs"][0].args["true"])
+    is_spelling = isinstance(value, exp.Upper | exp.Lower | exp.Cast | exp.Nullif)
+    is_trim = isinstance(value, exp.Trim) and not value.expression
+    return _as_key(value.this) if is_spelling or is_trim else value

@@ -81,11 +81,15 @@ class PersonalData:
             self._trace(self.lineage.nodes[key])
         tables = {key: self.of_node[key] for key in node.reads}
         read: dict[Source, Personal] = dict(tables.items())
-        moved, joined = self._moved(node, read), joined_by_keys(node.selects, tables)
+        moved, ties = self._moved(node, read), joined_by_keys(node.selects, tables)
 
         def through_sql(columns: Mapping[str, Sequence[Origin]]) -> Personal:
             sure = {name: _without_half_keys(own, tables) for name, own in columns.items()}
-            return _followed(sure, read, node.met_twice, moved, joined=joined)
+            found = _followed(sure, read, node.met_twice, moved, joined={*filter(ties.get, ties)})
+            keys = {own.node for made_of in sure.values() for own in made_of if is_key(own, tables)}
+            if not all(ties.get(pair, True) for pair in product(keys, keys)):
+                _tell_keys_apart(found)
+            return found
 
         inputs = {name: through_sql(self._columns_of_input(node, name)) for name in node.inputs}
         self.of_inputs[node.id] = inputs
@@ -231,6 +235,18 @@ def _without_half_keys(origins: Sequence[Origin], read: Mapping[NodeId, Personal
     """`SELECT person FROM jobs UNION SELECT boss FROM jobs` is no copy of the key."""
     keys = {is_key(own, read) for own in origins if own.node in read and read[own.node].holders}
     return made(origins, Way.DERIVED if len(keys) > 1 else Way.COPIED)
+
+
+def _tell_keys_apart(personal: Personal) -> None:
+    """As of a person and their boss. A role each keeps later joins from mixing them up."""
+    if len(personal.holders) < 2:
+        return
+
+    def with_role(holder: Holder) -> Holder:
+        return replace(holder, roles=holder.roles | {", ".join(holder.columns)})
+
+    personal.holders = list(map(with_role, personal.holders))
+    personal.columns = {name: tuple(map(with_role, own)) for name, own in personal.columns.items()}
 
 
 def _roles(holders: Iterable[Holder]) -> frozenset[str]:

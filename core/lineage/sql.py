@@ -4,8 +4,8 @@ The tables' columns may be unknown. A name that several such tables could hold i
 since an impact that is too wide is safer than one that is too narrow.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import permutations
 
 from sqlglot import exp
@@ -17,7 +17,6 @@ from vaultflow.core.lineage.joins import (
     Side,
     bound_by,
     equal_columns,
-    optional_after,
 )
 from vaultflow.core.lineage.nodes import Node, NodeId, Nodes, Origin, made
 from vaultflow.core.model.base import Finding
@@ -60,9 +59,10 @@ class TracedRows:
         return self.columns[position][1] if position < len(self.columns) else []
 
     @property
-    def nodes(self) -> set[NodeId]:
-        known = {origin.node for _, found in self.columns for origin in found}
-        return known | {node.id for node in self.open}
+    def sources(self) -> set[tuple[NodeId, str]]:
+        """The columns that it is made from, in lower case. An open table's count as `*`."""
+        known = {(own.node, own.column.lower()) for _, found in self.columns for own in found}
+        return known | {(node.id, "*") for node in self.open}
 
 
 def input_rows(nodes: Nodes, reader: Node, name: str, given: TableInput) -> TracedRows:
@@ -105,11 +105,15 @@ class _QueryScope:
     # By the same names as `sources`.
     tables: dict[str, JoinedTable] = field(default_factory=dict)
     joined: Joined = field(default_factory=Joined)
+    # Whether a RIGHT or FULL join has come.
+    keeps_right: bool = False
 
     def query(self, tree: exp.Expr, part_of: Joined | None = None) -> TracedRows:
         """It is `part_of` the SELECT to which it gives columns row by row."""
         joined = part_of or Joined()
-        scope = replace(self, outer=self, sources={}, result=TracedRows(), tables={}, joined=joined)
+        scope = _QueryScope(
+            self.nodes, self.reader, self.connection, self.ctes, self, joined=joined
+        )
         if isinstance(tree, exp.Query):
             for cte in tree.ctes:
                 scope._define(cte)
@@ -120,6 +124,9 @@ class _QueryScope:
         rows = scope._select(tree) if isinstance(tree, exp.Select) else TracedRows()
         if not part_of:
             self.reader.selects.append(joined)
+        elif not rows.open:
+            for table in scope.tables.values():
+                table.gives = {own for own in rows.sources if own[0] in table.nodes}
         return rows
 
     def _define(self, cte: exp.CTE) -> None:
@@ -139,7 +146,7 @@ class _QueryScope:
             """It is no mere copy if one branch has a constant beside columns that it reads."""
             own = left.at(position)
             other = right.origins(name) if by_name or right.open else right.at(position)
-            has_constant = (left.nodes and not own) or (right.nodes and not other)
+            has_constant = (left.sources and not own) or (right.sources and not other)
             return made(own + other, Way.DERIVED if has_constant else Way.COPIED)
 
         columns = [(name, united(place, name)) for place, (name, _) in enumerate(left.columns)]
@@ -174,22 +181,30 @@ class _QueryScope:
 
     def _note_join(self, join: exp.Join, earlier: Mapping[str, JoinedTable]) -> None:
         new = [name for name in self.tables if name not in earlier]
-        sides = list(earlier.values()), [self.tables[name] for name in new]
-        bound = bound_by(join, *sides)
+        bound = bound_by(join, list(earlier.values()), [self.tables[name] for name in new])
         self._note_equalities(join.args.get("on"), bound)
         shared = [own.name for own in join.args.get("using") or ()]
         if join.method == "NATURAL":
             shared = [column for name in new for column, _ in self.sources[name].columns]
-        for column in shared if len(new) == 1 else ():
-            own = self._side(column, new[0])
-            having = (name for name in earlier if self.sources[name].known(column) is not None)
-            for other in filter(None, (self._side(column, name) for name in having)):
-                if own:
-                    self.joined.equate(other, own, bound)
-                    if not other.table.is_optional:  # Or an earlier table has given the column.
-                        self.joined.equate(own, other, bound)
-        for table in optional_after(join, *sides):
-            table.is_optional = True
+        for column in shared:
+            self._note_shared(column, new, earlier, bound)
+        self.keeps_right |= join.side in ("RIGHT", "FULL")
+
+    def _note_shared(
+        self, column: str, new: Iterable[str], earlier: Iterable[str], bound: list[JoinedTable]
+    ) -> None:
+        """A column of USING, or of a NATURAL join."""
+
+        def sides(names: Iterable[str]) -> list[Side]:
+            found = ((self.tables[name], self.sources[name].known(column)) for name in names)
+            return [Side(table, origins) for table, origins in found if origins is not None]
+
+        left, right = sides(earlier), sides(new)
+        # Of several tables that have the column, the first gives it, unless it may be missing.
+        is_sure = len(left) == 1 or not self.keeps_right
+        if left and len(right) == 1 and is_sure:
+            self.joined.equate(left[0], right[0], bound)
+            self.joined.equate(right[0], left[0], bound)
 
     def _note_equalities(self, condition: exp.Expr | None, bound: list[JoinedTable]) -> None:
         for columns in equal_columns(condition):
@@ -229,20 +244,15 @@ class _QueryScope:
         rows = rows.renamed(source.alias_column_names)
         self.sources[name] = rows
         is_lateral = isinstance(source, exp.Lateral) and isinstance(inner, exp.Query)
-        self.tables[name] = JoinedTable(set() if is_lateral else rows.nodes)
+        gives = set() if is_lateral else rows.sources
+        self.tables[name] = JoinedTable({node for node, _ in gives}, gives)
         self.joined.tables.append(self.tables[name])
         for join in source.args.get("joins") or ():
             self._join(join.this)
 
     def _note_met_twice(self, rows: TracedRows) -> None:
-        """An open table counts under the column name `*`."""
-
-        def met(rows: TracedRows) -> set[tuple[NodeId, str]]:
-            known = {(own.node, own.column.lower()) for _, found in rows.columns for own in found}
-            return known | {(node.id, "*") for node in rows.open}
-
         for earlier in self.sources.values():
-            self.reader.met_twice |= met(earlier) & met(rows)
+            self.reader.met_twice |= earlier.sources & rows.sources
 
     def _expand(self, star: exp.Star, sources: Sequence[TracedRows]) -> None:
         left_out = {column.name.lower() for column in star.args.get("except_") or ()}

@@ -6,13 +6,16 @@ from datetime import datetime
 import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
+from pydantic import SecretStr
 
+from support.repairs import act_on
 from support.warehouse import bag, day
 from vaultflow.core.draft import words
 from vaultflow.core.draft.publish import publish
 from vaultflow.core.formats.project import Project
 from vaultflow.core.model.types import DataType, Kind
 from vaultflow.core.model.vault.tables import Attribute
+from vaultflow.core.repair.erase.erasing import erase
 
 YAML, HOP = "models/star.dm.yaml", "models/star.hdm"
 FEEDS = {
@@ -388,3 +391,18 @@ def test_a_pair_that_no_effectivity_knows_counts_and_a_new_file_renumbers_no_row
 def test_names_tell_secrets_and_amounts(name, is_secret, is_amount):
     number = Attribute(name=name, type=DataType(kind=Kind.INTEGER))
     assert (words.is_secret(name), words.is_amount(number)) == (is_secret, is_amount)
+
+
+@pytest.mark.parametrize("with_link", [True, False])
+def test_an_erasure_reaches_the_values_of_a_parent(duck, with_link):
+    feeds = {name: FEEDS[name] for name in ("regions", "customers")}
+    names = ("hub_region", "hub_customer", "sat_region", "sat_customer", "lnk_home")
+    names += ("eff_home",) if with_link else ()
+    tables = "".join(f"\n{own}" for own in VAULT.splitlines() if own.lstrip().startswith(names))
+    fields = {"region_no": "string", "label": {"type": "string", "personal": True}}
+    shop = Shop(duck, feeds, tables, regions={"fields": fields})
+    customers = [("c1", "Rome", "r1", ""), ("c2", "Oslo", "r2", "")]
+    shop.load(1, regions=[("r1", "secret"), ("r2", "North")], customers=customers)
+    act_on(duck, "all", erase, hub="hub_region", keys=[SecretStr("r1")], confirm=True)
+    found = duck.bag("SELECT city, region_label FROM d_customer WHERE city IS NOT NULL")
+    assert found == bag([("Rome", None), ("Oslo", "North")])

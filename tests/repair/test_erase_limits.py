@@ -198,11 +198,16 @@ _PAIRS = "SELECT j.person, n.name FROM {{ ref('jobs') }} j"
 _NAMES = "JOIN {{ ref('names') }} n"
 _JOBS = "{{ ref('jobs') }} j"
 _NAME = "SELECT n.name FROM {{ ref('names') }} n"
+_BOSSES = f"SELECT j.person, h.person AS boss FROM {_JOBS} "
+_BOSSES += "JOIN {{ ref('hub_person') }} h ON h.person = j.boss"
 _OWN = "SELECT person, name FROM {{ ref('names') }}"
 REACHED = {
     "by_on": f"{_PAIRS} {_NAMES} ON (n.person = j.person AND j.person <> 'x')",
     "by_using": f"{_PAIRS} {_NAMES} USING (person_hk)",
-    "by_where": f"{_PAIRS} CROSS {_NAMES} WHERE n.person = j.person",
+    "by_where": f"{_PAIRS} CROSS {_NAMES} WHERE UPPER(n.person) = UPPER(j.person)",
+    "by_right": f"{_PAIRS} RIGHT {_NAMES} ON n.person = j.person",
+    "with_newest": f"{_PAIRS}, (SELECT MAX(valid_from) FROM {{{{ ref('names') }}}}) m, "
+    "{{ ref('names') }} n WHERE n.person = j.person",
     "by_left": f"{_PAIRS} LEFT {_NAMES} ON n.person_hk = j.person_hk",
     "by_full_using": f"{_PAIRS} FULL {_NAMES} USING (person)".replace("j.person", "person"),
     "by_chain": f"{_PAIRS} LEFT JOIN {{{{ ref('hub_person') }}}} h USING (person_hk) "
@@ -224,19 +229,23 @@ UNREACHED = {
     "by_part": f"{_PAIRS} {_NAMES} ON LEFT(n.person, 1) = LEFT(j.person, 1)",
     "by_neighbour": "SELECT j.person, n.name FROM (SELECT person, LAG(person) OVER (ORDER BY "
     f"person) AS last FROM {_JOBS}) j {_NAMES} ON n.person = j.last",
-    "by_right": f"{_PAIRS} RIGHT {_NAMES} ON n.person = j.person AND j.boss IS NOT NULL",
+    "by_stored_boss": f"SELECT j.person, n.name FROM {{{{ ref('bosses') }}}} j {_NAMES} "
+    "ON n.person = j.boss",
+    "by_united_key": f"SELECT j.person, n.name FROM (SELECT person, person AS boss FROM {_JOBS} "
+    f"UNION {_BOSSES}) j {_NAMES} ON n.person = j.boss",
     "by_full": f"{_PAIRS} FULL {_NAMES} ON n.person = j.person AND j.boss IS NOT NULL",
     "by_later_join": f"{_PAIRS} CROSS {_NAMES} LEFT JOIN (SELECT 1) x ON n.person = j.person",
     "by_filter": f"{_PAIRS} CROSS {_NAMES} WHERE EXISTS ({REACHED['by_using']})",
     "by_any_row": f"SELECT j.person, ({_NAME} ORDER BY person LIMIT 1) AS name FROM {_JOBS}",
     "with_total": f"{_OWN} UNION {_OWN.replace('person', 'NULL')}",
 }
+KEYLESS = {"by_some": f"{_PAIRS} RIGHT {_NAMES} ON n.person = j.person AND j.boss IS NOT NULL"}
 
 
 def test_a_value_is_a_persons_only_where_the_join_is_by_keys(duck):
     history = {"kind": "scd2", "business_keys": "stored"}
     tables = {"names": history | {"inputs": "sat_name"}, "jobs": history | {"inputs": "sat_job"}}
-    for name, query in (REACHED | UNREACHED).items():
+    for name, query in (REACHED | UNREACHED | KEYLESS | {"bosses": _BOSSES}).items():
         tables[name] = {"materialization": "table", "sql": query}
     duck.options(groups={GROUP: "models/*.yaml"})
     duck.write("feeds/jobs.yaml", JOBS)
@@ -246,7 +255,9 @@ def test_a_value_is_a_persons_only_where_the_join_is_by_keys(duck):
     duck.update(GROUP, day(1))
     places = " ".join(own.place for own in erased(duck, "p1").unreached)
     assert {name for name in tables if f"{name}.name" in places} == set(UNREACHED)
-    assert set(tables_with(duck, "secret")) & set(tables) == set(UNREACHED)
+    assert set(tables_with(duck, "secret")) & set(tables) == {*UNREACHED, *KEYLESS}
+    assert "by_some: 1 row" in places
+    assert {*REACHED, "by_united_key"} - {"with_own_key"} <= set(tables_with(duck, "bo"))
 
 
 def test_a_join_by_one_part_of_a_key_ties_no_value(duck):
