@@ -111,17 +111,20 @@ class _Folder:
         due.names |= self._awaited(due)
         if due.is_dated or not due.names:
             return
+        if doubtful := due.names & due.series.doubtful:
+            self._refuse_unknown_age(due)
         if loaded:
             self._add_later_files(due)
-            due.seen_before = due.names & loaded.keys()
+            due.seen_before = (due.names & loaded.keys()) | doubtful
         elif due.progress.has_rows:
-            self._refuse_unknown_age(due)
+            if due.series.may_be_lost:
+                self._refuse_unknown_age(due)
             due.seen_before = set(due.names)
 
     def _refuse_unknown_age(self, due: _Due) -> None:
         """The files that gave it its newest rows may have been moved away, and older ones not."""
         own = due.progress
-        if own.only_gains_keys or self.run.request.reread or not due.series.may_be_lost:
+        if own.only_gains_keys or self.run.request.reread:
             return
         raise self.reader.fault(
             f"has no timestamp, and the ledger does not know which of its files {own.table} has "

@@ -6,7 +6,7 @@ of the table's. It outlasts new names. Models that read alike share a series, an
 """
 
 import uuid
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from vaultflow.core.compile.context import Context
@@ -17,6 +17,8 @@ from vaultflow.core.run.recipes import model_stamp
 from vaultflow.core.sql.increments import FILES_MARK, LoadedFile
 
 _READING_MARK = f"{FILES_MARK}reading "
+# A series that branches off another has this many of its first characters.
+_KIN = 16
 
 
 class Series(NamedTuple):
@@ -27,6 +29,8 @@ class Series(NamedTuple):
     marks: Mapping[str, str]
     # Whether the table's rows may have come from files that the ledger does not have for it.
     may_be_lost: bool
+    # The files that it lacks, and that the table may have had from it under other names.
+    doubtful: frozenset[str] = frozenset()
 
 
 def series_of(own: Progress) -> Series:
@@ -38,20 +42,27 @@ def series_of(own: Progress) -> Series:
     if not (known and own.is_filled):
         new = uuid.uuid4().hex
         return Series(new, {}, dict.fromkeys(names, new), may_be_lost)
-    loaded: dict[str, LoadedFile] = {}
-    with own.ledger.database.session() as session:
-        for earlier in known:
-            loaded |= loaded_files(own.ledger, session, earlier)
-    series = known[-1]
+    series, is_read_anew = known[-1], not stored.get(names[-1])
+    loaded = _files_of(own, known)
+    kin = {text for text in stored.values() if is_read_anew and text[:_KIN] == series[:_KIN]}
+    doubtful = frozenset(_files_of(own, kin - {series}).keys() - loaded.keys())
     others = [name for name, text in stored.items() if text == series and name not in names]
-    if stored.get(names[-1]):
+    if not is_read_anew:
         given_up = []
     elif all(name.startswith(_READING_MARK) for name in others):
         given_up = others  # It reads in a new way, and takes its series along.
-    else:
-        series, given_up = uuid.uuid4().hex, []  # Another model may still read in the old way.
+    else:  # Another model may still read in the old way.
+        series, given_up = series[:_KIN] + uuid.uuid4().hex[_KIN:], []
     marks = dict.fromkeys(given_up, "") | dict.fromkeys(names, series)
-    return Series(series, loaded, marks, may_be_lost)
+    return Series(series, loaded, marks, may_be_lost, doubtful)
+
+
+def _files_of(own: Progress, series: Iterable[str]) -> dict[str, LoadedFile]:
+    files: dict[str, LoadedFile] = {}
+    for one in series:
+        with own.ledger.database.session() as session:
+            files |= loaded_files(own.ledger, session, one)
+    return files
 
 
 def _reading_mark(own: Progress) -> str:

@@ -173,6 +173,21 @@ def test_files_stay_loaded_when_a_name_and_a_folder_come_back(loaded):
     assert values(loaded) == [*"abc", "moved", "z", "in", "z"]
 
 
+def test_a_name_that_comes_back_with_another_move_replays_no_file(loaded):
+    (loaded.folder / MODEL).rename(loaded.folder / OTHER_MODEL)
+    loaded.update(OTHER_MODEL, day(2))
+    drop(loaded, "t6", k1="d")
+    drop(loaded, "t7", k1="e")
+    for old, new in (("in", "moved"), ("moved", "again")):
+        (loaded.folder / old).rename(loaded.folder / new)
+        files_feed(loaded, FOLDER | {"folder": new})
+        if new == "moved":
+            loaded.update(OTHER_MODEL, day(3))
+    loaded.refused(MODEL, day(4), match="may be older than the table's rows")
+    loaded.update(MODEL, day(4), reread=True)
+    assert values(loaded) == [*"abcde"]
+
+
 def test_without_the_ledger_undated_files_are_not_taken_for_new(loaded):
     (loaded.folder / "in/t6.csv").unlink()
     lose_ledger(loaded)
