@@ -70,7 +70,8 @@ class PastRuns:
                 break
         self.entries |= {entry.run_id: entry for entry, _ in found.runs}
         for told in islice(filter(self._counts, self._told(found.subject)), limit):
-            if told.id not in self.entries and _went_elsewhere(told, found):
+            is_here = not found.warehouses or set(told.warehouses) <= set(found.warehouses)
+            if not (is_here or told.id in self.entries):
                 self.elsewhere.add(told.id)
             known = results.get(told.id)
             if known is None or known.state is told.state:
@@ -102,7 +103,13 @@ class PastRuns:
             alike = [run for run in results if self._share_a_place(run, results[0])]
             standing.append(_standing(alike))
             results = [run for run in results if run not in alike]
-        return sorted(standing, key=lambda run: run.started or datetime.min, reverse=True)
+        standing.sort(key=lambda run: run.started or datetime.min, reverse=True)
+        chosen = self.own_run(standing)
+        if chosen.id in self.elsewhere:
+            return standing
+        # An older run may have gone to a warehouse that the project has left.
+        older = standing[standing.index(chosen) + 1 :]
+        return [run for run in standing if not (run in older and self._went_by_variables(run))]
 
     def own_run(self, newest: list[RunResult]) -> RunResult:
         """Of what `newest` gives: the one that this call leads to, or else the newest."""
@@ -124,8 +131,12 @@ class PastRuns:
         return has_own_environment and result.id in self.elsewhere
 
     def _share_a_place(self, one: RunResult, other: RunResult) -> bool:
-        is_alike = self._went_by_variables(one) == self._went_by_variables(other)
-        return is_alike and share_environments(one, other)
+        if not share_environments(one, other):
+            return False
+        if self.elsewhere.isdisjoint((one.id, other.id)):
+            return True
+        places, others = set(one.warehouses), set(other.warehouses)
+        return places <= others or others <= places
 
     def _counts(self, result: RunResult) -> bool:
         if self.environments is None:
@@ -164,14 +175,6 @@ def _standing(runs: list[RunResult]) -> RunResult:
     load = next((run for run in runs if not run.structure_only), runs[0])
     is_open = (State.RUNNING, State.FAILED, State.CANCELLED)
     return runs[0] if runs[0].state in is_open and load.state not in is_open else load
-
-
-def _went_elsewhere(result: RunResult, found: Found) -> bool:
-    """Of a run that the ledger lacks. One with a load date has had the lock, and so a ledger."""
-    if not found.warehouses:
-        return False
-    is_recorded = result.load_date is not None and result.state is not State.RUNNING
-    return (is_recorded and not found.failures) or not set(result.warehouses) <= {*found.warehouses}
 
 
 def environment_of(result: RunResult) -> str:

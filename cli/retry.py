@@ -10,9 +10,11 @@ from vaultflow.cli.errors import FAILED, WrongCall
 from vaultflow.cli.options import Options
 from vaultflow.cli.past_runs import PastRuns, environment_of, past_runs
 from vaultflow.cli.results import show_result
+from vaultflow.cli.runs import RunOpener
 from vaultflow.cli.update import run_update, update_flow
 from vaultflow.core.ledger.runs import RunEntry
 from vaultflow.core.model.base import VaultflowError
+from vaultflow.core.run.history import models_of_subject, warehouses_of
 from vaultflow.core.run.results import RunResult, State
 from vaultflow.core.run.state import Request
 
@@ -75,14 +77,24 @@ def _to_retry(runs: PastRuns, newest: list[RunResult]) -> RunResult:
     raise WrongCall(problem + runs.place_of(last), remedy)
 
 
-def _refuse_to_move(runs: PastRuns, earlier: RunResult, stored: Mapping[str, str]) -> None:
-    """A --var that the run did not have may be what leads away from its warehouse."""
-    given = runs.options.variables()
-    changed = {name for name in given if given[name] != stored.get(name)}
-    if earlier.id in runs.elsewhere and (names := sorted(changed - {*earlier.secret_variables})):
-        problem = f"the failed run of {earlier.subject} went to another warehouse than this call"
-        remedy = f"Leave out --var {names[0]}, or give the run's --env and --var too."
-        raise WrongCall(problem, remedy)
+def _refuse_to_move(options: Options, earlier: RunResult, parameters: Mapping[str, Any]) -> None:
+    """A variable, a block or a connection may have changed since."""
+    settings = parameters.get("settings") or {}
+    if not isinstance(settings, str):
+        settings = {"connections": settings.get("connections") or {}}
+    request = Request(
+        project=earlier.project_folder,
+        variables=parameters["variables"],
+        environments=tuple(earlier.environments),
+    )
+    with RunOpener(options, settings).open(request) as run:
+        places = warehouses_of(run, models_of_subject(run, earlier.subject))
+    if places and not set(earlier.warehouses) <= set(places):
+        raise WrongCall(
+            f"the failed run of {earlier.subject} went to {', '.join(earlier.warehouses)}, "
+            f"and its retry would go to {', '.join(places)}",
+            "Give it the variables and connections that it had, or start a new update.",
+        )
 
 
 def _flow_run(runs: PastRuns, earlier: RunResult) -> "FlowRun | None":
@@ -109,22 +121,23 @@ def _in_its_flow_run(
     if flow is None:
         problem = f"{earlier.subject} is a wave of a flow of your own"
         raise WrongCall(problem, "Name the model that failed, or run that flow again.")
-    stored = flow_run.parameters.get("variables") or {}
-    _refuse_to_move(runs, earlier, stored)
-    again = {} if flow_run.deployment_id else _given_again(earlier.secret_variables, options)
+    parameters: dict[str, Any] = flow_run.parameters | more
+    if not flow_run.deployment_id:
+        again = _given_again(earlier.secret_variables, options)
+        variables = (parameters.get("variables") or {}) | again | options.variables()
+        parameters |= {"variables": variables, "project": earlier.project_folder}
+        _refuse_to_move(options, earlier, parameters)
     if more:
         client.update_flow_run(flow_run.id, parameters=flow_run.parameters | more)
     client.set_flow_run_state(flow_run.id, Scheduled(message="vaultflow retry"), force=True)
     if flow_run.deployment_id:
         screen.say(f"Run '{flow_run.name}' is scheduled again; see `vaultflow status`.")
         return None
-    variables = stored | again | options.variables()
-    own = {"variables": variables, "project": earlier.project_folder}
     with screen.working(_title(earlier)):
         state: Any = run_flow(
             flow,
             client.read_flow_run(flow_run.id),
-            flow_run.parameters | more | own,
+            parameters,
             return_type="state",
         )
     tries = (run for run in runs.recent(earlier.subject, 5) if run.flow_run_id == str(flow_run.id))

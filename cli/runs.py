@@ -99,9 +99,10 @@ def refuse_wrong_names(request: Request) -> None:
 class RunOpener:
     """Opens runs that write nothing. Prefect is imported only if there is a block to read."""
 
-    def __init__(self, options: Options) -> None:
+    def __init__(self, options: Options, chosen: str | dict[str, Any] | None = None) -> None:
+        """`chosen` takes the place of the call's --settings."""
         self.blocks: dict[str, Address] = {}
-        chosen = options.chosen_settings()
+        chosen = options.chosen_settings() if chosen is None else chosen
         if isinstance(chosen, str) or chosen.get("connections"):
             with prefect_server(options.screen()):
                 from vaultflow.blocks.loading import load_addresses, load_settings

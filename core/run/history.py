@@ -180,16 +180,15 @@ def warehouses_of(run: Run, models: Iterable[Model]) -> list[str]:
     places = []
     for model in filter(run.wanted, models):
         with suppress(VaultflowError):  # The check tells of a connection that is not defined.
-            places.append(run.connections.address_of(model.settings.target, model.at).url.place)
+            address = run.connections.address_of(model.settings.target, model.at)
+            schema = model.settings.schema_name or address.schema
+            places.append(f"{address.url.place} ({schema})" if schema else address.url.place)
     return list(dict.fromkeys(map(run.mask, places)))
 
 
 def find_runs(run: Run, subject: str | None, limit: int) -> Found:
     """The project's newest runs: of a group, of a model's file, or of all. Nothing is written."""
-    models, failures, ledgers = [], [], []
-    for path in _model_paths(run, subject):
-        with suppress(VaultflowError):  # A draft has had no run, and others may share its ledger.
-            models.append(open_model(run.project, path))
+    models, failures, ledgers = models_of_subject(run, subject), [], []
     loading = [model for model in models if run.wanted(model) and model.settings.target]
     targets = {model.settings.target for model in loading}
     run.connections.expect(targets, write=False)
@@ -202,6 +201,14 @@ def find_runs(run: Run, subject: str | None, limit: int) -> Found:
     name = Path(subject).name if subject and is_file else subject
     runs = History(run, models, ledgers).recent(name, limit)
     return Found(name, runs, failures, warehouses_of(run, loading))
+
+
+def models_of_subject(run: Run, subject: str | None) -> list[Model]:
+    models = []
+    for path in _model_paths(run, subject):
+        with suppress(VaultflowError):  # A draft has had no run, and others may share its ledger.
+            models.append(open_model(run.project, path))
+    return models
 
 
 def _model_paths(run: Run, subject: str | None) -> Iterator[Path]:

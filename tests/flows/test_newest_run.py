@@ -68,3 +68,26 @@ def test_a_run_in_another_warehouse_neither_hides_a_failed_load_nor_takes_it(tmp
     assert run("retry").code == 0
     found = {name: sorted(rows) for name, rows in loaded(tmp_path).items()}
     assert found == {"trial": [("C1",)], "production": [("C1",), ("C2",)]}
+
+
+def test_a_retry_keeps_to_the_warehouse_and_the_schema_of_its_run(tmp_path, monkeypatch):
+    group = f"n{uuid.uuid4().hex[:8]}"
+    two_warehouses(tmp_path, group)
+    model = tmp_path / f"{group}.dv.yaml"
+    model.write_text("settings: {schema_name: '${S}'}\n" + model.read_text())
+    (tmp_path / "c.csv").unlink()
+
+    def run(*words):
+        return vaultflow(*words, f"--project={tmp_path}")
+
+    with monkeypatch.context() as other:
+        other.setenv("VAULTFLOW_CONNECTION_VAULT", f"duckdb:///{tmp_path}/production.duckdb")
+        assert run("group", "update", "--var=S=dev").code == 1
+        (tmp_path / "c.csv").write_text("id\nC1\n")
+        moved = run("retry", "--var=S=prod")
+        assert moved.code == 2 and "(prod)" in moved.err
+    moved = run("retry", "--var=S=dev")
+    assert moved.code == 2 and "trial.duckdb" in moved.err
+    assert run("group", "update", "--var=S=dev").code == 0
+    shown = run("status", "--var=S=dev")
+    assert (shown.code, shown.err) == (0, "")
