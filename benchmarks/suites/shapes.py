@@ -71,18 +71,24 @@ def _compare(bench: Bench, engine: str, shape: str, seconds: float, against: flo
 
 def _versions(bench: Bench, engine: str) -> None:
     """A dimension of one member, and a fact with a row for each of its versions."""
-    seconds = []
+    first, again = [], []
     for versions in (16_000, 64_000):
         with bench.warehouse(engine) as warehouse:
             warehouse.write("m.dm.yaml", _ONE_MEMBER)
             since = "TIMESTAMP '2024-01-01' + i * INTERVAL '1 minute' AS since"
-            rows = f"SELECT 1 AS id, i, {since} {_SERIES.format(versions)}"
-            warehouse.execute(f"CREATE TABLE f AS {rows}")
-            bench.settle(warehouse)
-            seconds.append(sum(table.seconds for table in warehouse.update("m.dm.yaml").tables))
-            found = "SELECT count(*) FROM fact f JOIN dim d USING (dim_key) WHERE f.i = d.i"
-            assert warehouse.value(found) == versions
-    _compare(bench, engine, "64,000 versions of one key, against 16,000", *reversed(seconds))
+            rows = f"SELECT 1 AS id, i % 5 AS i, {since} {_SERIES.format(versions)}"
+            late = "SELECT id, i, since + INTERVAL '1 second' FROM f"
+            for seconds, delivery, count in (
+                (first, f"CREATE TABLE f AS {rows}", versions),
+                (again, f"INSERT INTO f {late}", 2 * versions),
+            ):
+                warehouse.execute(delivery)
+                bench.settle(warehouse)
+                seconds.append(sum(table.seconds for table in warehouse.update("m.dm.yaml").tables))
+                found = "SELECT count(*) FROM fact f JOIN dim d USING (dim_key) WHERE f.i = d.i"
+                assert warehouse.value(found) == count
+    _compare(bench, engine, "64,000 versions of one key, against 16,000", *reversed(first))
+    _compare(bench, engine, "The same with a late row for each version", *reversed(again))
 
 
 def _columns(bench: Bench, engine: str) -> None:

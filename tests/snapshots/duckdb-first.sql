@@ -1768,17 +1768,20 @@ WHERE NOT EXISTS(
 
 -- Find the members whose newest row is not stored
 CREATE TEMPORARY TABLE "_vf_confirmed" AS
-SELECT s."customer_no", MAX(s._vf_at) AS "vaultflow_confirmed" FROM "_vf_source" AS s
-WHERE s."customer_no" IS NOT NULL AND s._vf_at IS NOT NULL
-  AND NOT EXISTS(
-    SELECT 1 FROM "main"."dim_customer" AS t
-    WHERE t."customer_no" = s."customer_no" AND t."date_from" >= s._vf_at
-  )
+WITH "newest_dates" AS (
+  SELECT s."customer_no", MAX(s._vf_at) AS "vaultflow_confirmed" FROM "_vf_source" AS s
+  WHERE s."customer_no" IS NOT NULL AND s._vf_at IS NOT NULL
+  GROUP BY s."customer_no"
+)
+SELECT n."customer_no", n."vaultflow_confirmed" FROM "newest_dates" AS n
+WHERE NOT EXISTS(
+  SELECT 1 FROM "main"."dim_customer" AS t
+  WHERE t."customer_no" = n."customer_no" AND t."date_from" >= n."vaultflow_confirmed"
+)
   AND NOT EXISTS(
     SELECT 1 FROM "main"."vaultflow_seen_dim_customer" AS t
-    WHERE t."customer_no" = s."customer_no" AND t."vaultflow_confirmed" >= s._vf_at
-  )
-GROUP BY s."customer_no";
+    WHERE t."customer_no" = n."customer_no" AND t."vaultflow_confirmed" >= n."vaultflow_confirmed"
+  );
 
 -- Forget their old times (this and the next 1 only if _vf_confirmed has rows)
 DELETE FROM "main"."vaultflow_seen_dim_customer" AS "t"
@@ -1914,17 +1917,20 @@ WHERE NOT EXISTS(
 
 -- Find the members whose newest row is not stored
 CREATE TEMPORARY TABLE "_vf_confirmed" AS
-SELECT s."product_code", MAX(s._vf_at) AS "vaultflow_confirmed" FROM "_vf_source" AS s
-WHERE s."product_code" IS NOT NULL AND s._vf_at IS NOT NULL
-  AND NOT EXISTS(
-    SELECT 1 FROM "main"."dim_product" AS t
-    WHERE t."product_code" = s."product_code" AND t."load_date" >= s._vf_at
-  )
+WITH "newest_dates" AS (
+  SELECT s."product_code", MAX(s._vf_at) AS "vaultflow_confirmed" FROM "_vf_source" AS s
+  WHERE s."product_code" IS NOT NULL AND s._vf_at IS NOT NULL
+  GROUP BY s."product_code"
+)
+SELECT n."product_code", n."vaultflow_confirmed" FROM "newest_dates" AS n
+WHERE NOT EXISTS(
+  SELECT 1 FROM "main"."dim_product" AS t
+  WHERE t."product_code" = n."product_code" AND t."load_date" >= n."vaultflow_confirmed"
+)
   AND NOT EXISTS(
     SELECT 1 FROM "main"."vaultflow_seen_dim_product" AS t
-    WHERE t."product_code" = s."product_code" AND t."vaultflow_confirmed" >= s._vf_at
-  )
-GROUP BY s."product_code";
+    WHERE t."product_code" = n."product_code" AND t."vaultflow_confirmed" >= n."vaultflow_confirmed"
+  );
 
 -- Forget their old times (this and the next 1 only if _vf_confirmed has rows)
 DELETE FROM "main"."vaultflow_seen_dim_product" AS "t"

@@ -3019,13 +3019,28 @@ SELECT 1 WHERE EXISTS(SELECT 1 FROM "_vf_rows" AS r WHERE r._vf_late);
 
 -- Collect the rejected rows: late (only if test 3 returned a row)
 CREATE TEMPORARY TABLE "_vf_late_rows" AS
-WITH "their_versions" AS (
-  SELECT t."customer_no", t."customer_name", t."segment", t."city", t."country",
-    CASE WHEN NOT (ROW_NUMBER() OVER w1 = 1) THEN t."date_from" END AS _vf_from,
-    LEAD(t."date_from") OVER w1 AS _vf_to
+WITH "timeline" AS (
+  SELECT t."customer_no", t."date_from" AS _vf_at, t."date_from" AS _vf_start
   FROM "main"."dim_customer" AS t
   WHERE EXISTS(SELECT 1 FROM "_vf_members" AS m WHERE m."customer_no" = t."customer_no")
-  WINDOW w1 AS (PARTITION BY t."customer_no" ORDER BY t."date_from")
+  UNION ALL
+  SELECT r."customer_no", r._vf_at, CAST(NULL AS TIMESTAMP) AS _vf_start FROM "_vf_rows" AS r
+  WHERE r._vf_late
+),
+"held" AS (
+  SELECT q."customer_no", q._vf_at,
+    COALESCE(MAX(q._vf_start) OVER (
+      PARTITION BY q."customer_no"
+      ORDER BY q._vf_at, q._vf_start
+      ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW),
+      MIN(q._vf_start) OVER (PARTITION BY q."customer_no")) AS _vf_start
+  FROM "timeline" AS q
+),
+"their_versions" AS (
+  SELECT t."customer_no", t."customer_name", t."segment", t."city", t."country", h._vf_at
+  FROM "held" AS h
+  JOIN "main"."dim_customer" AS t
+    ON h."customer_no" = t."customer_no" AND t."date_from" = h._vf_start
 ),
 "rejected_rows" AS (
   SELECT r._vf_at AS "valid_from", r."customer_no", r."customer_name", r."segment", r."city",
@@ -3037,9 +3052,7 @@ WITH "their_versions" AS (
       WHERE r."customer_no" = t."customer_no"
         AND r."customer_name" IS NOT DISTINCT FROM t."customer_name"
         AND r."segment" IS NOT DISTINCT FROM t."segment" AND r."city" IS NOT DISTINCT FROM t."city"
-        AND r."country" IS NOT DISTINCT FROM t."country"
-        AND (t._vf_from IS NULL OR t._vf_from <= r._vf_at)
-        AND (t._vf_to IS NULL OR r._vf_at < t._vf_to)
+        AND r."country" IS NOT DISTINCT FROM t."country" AND t._vf_at = r._vf_at
     )
 )
 SELECT _vf_reason AS "reason",
@@ -3068,13 +3081,28 @@ WHERE NOT EXISTS(
 -- Count the late rows that come with a later one, and so are no accident (only if test 3 returned a
 -- row)
 CREATE TEMPORARY TABLE "_vf_history" AS
-WITH "their_versions" AS (
-  SELECT t."customer_no", t."customer_name", t."segment", t."city", t."country",
-    CASE WHEN NOT (ROW_NUMBER() OVER w1 = 1) THEN t."date_from" END AS _vf_from,
-    LEAD(t."date_from") OVER w1 AS _vf_to
+WITH "timeline" AS (
+  SELECT t."customer_no", t."date_from" AS _vf_at, t."date_from" AS _vf_start
   FROM "main"."dim_customer" AS t
   WHERE EXISTS(SELECT 1 FROM "_vf_members" AS m WHERE m."customer_no" = t."customer_no")
-  WINDOW w1 AS (PARTITION BY t."customer_no" ORDER BY t."date_from")
+  UNION ALL
+  SELECT r."customer_no", r._vf_at, CAST(NULL AS TIMESTAMP) AS _vf_start FROM "_vf_rows" AS r
+  WHERE r._vf_late
+),
+"held" AS (
+  SELECT q."customer_no", q._vf_at,
+    COALESCE(MAX(q._vf_start) OVER (
+      PARTITION BY q."customer_no"
+      ORDER BY q._vf_at, q._vf_start
+      ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW),
+      MIN(q._vf_start) OVER (PARTITION BY q."customer_no")) AS _vf_start
+  FROM "timeline" AS q
+),
+"their_versions" AS (
+  SELECT t."customer_no", t."customer_name", t."segment", t."city", t."country", h._vf_at
+  FROM "held" AS h
+  JOIN "main"."dim_customer" AS t
+    ON h."customer_no" = t."customer_no" AND t."date_from" = h._vf_start
 ),
 "newest_dates" AS (
   SELECT "customer_no", MAX(_vf_at) AS _vf_at FROM "_vf_rows" GROUP BY "customer_no"
@@ -3086,9 +3114,7 @@ WHERE r._vf_late
     WHERE r."customer_no" = t."customer_no"
       AND r."customer_name" IS NOT DISTINCT FROM t."customer_name"
       AND r."segment" IS NOT DISTINCT FROM t."segment" AND r."city" IS NOT DISTINCT FROM t."city"
-      AND r."country" IS NOT DISTINCT FROM t."country"
-      AND (t._vf_from IS NULL OR t._vf_from <= r._vf_at)
-      AND (t._vf_to IS NULL OR r._vf_at < t._vf_to)
+      AND r."country" IS NOT DISTINCT FROM t."country" AND t._vf_at = r._vf_at
   )
   AND EXISTS(
     SELECT 1 FROM "newest_dates" AS n
@@ -3097,17 +3123,20 @@ WHERE r._vf_late
 
 -- Find the members whose newest row is not stored
 CREATE TEMPORARY TABLE "_vf_confirmed" AS
-SELECT s."customer_no", MAX(s._vf_at) AS "vaultflow_confirmed" FROM "_vf_source" AS s
-WHERE s."customer_no" IS NOT NULL AND s._vf_at IS NOT NULL
-  AND NOT EXISTS(
-    SELECT 1 FROM "main"."dim_customer" AS t
-    WHERE t."customer_no" = s."customer_no" AND t."date_from" >= s._vf_at
-  )
+WITH "newest_dates" AS (
+  SELECT s."customer_no", MAX(s._vf_at) AS "vaultflow_confirmed" FROM "_vf_source" AS s
+  WHERE s."customer_no" IS NOT NULL AND s._vf_at IS NOT NULL
+  GROUP BY s."customer_no"
+)
+SELECT n."customer_no", n."vaultflow_confirmed" FROM "newest_dates" AS n
+WHERE NOT EXISTS(
+  SELECT 1 FROM "main"."dim_customer" AS t
+  WHERE t."customer_no" = n."customer_no" AND t."date_from" >= n."vaultflow_confirmed"
+)
   AND NOT EXISTS(
     SELECT 1 FROM "main"."vaultflow_seen_dim_customer" AS t
-    WHERE t."customer_no" = s."customer_no" AND t."vaultflow_confirmed" >= s._vf_at
-  )
-GROUP BY s."customer_no";
+    WHERE t."customer_no" = n."customer_no" AND t."vaultflow_confirmed" >= n."vaultflow_confirmed"
+  );
 
 -- Forget their old times (this and the next 1 only if _vf_confirmed has rows)
 DELETE FROM "main"."vaultflow_seen_dim_customer" AS "t"
@@ -3348,17 +3377,20 @@ WHERE r._vf_late AND r._vf_newest
 
 -- Find the members whose newest row is not stored
 CREATE TEMPORARY TABLE "_vf_confirmed" AS
-SELECT s."product_code", MAX(s._vf_at) AS "vaultflow_confirmed" FROM "_vf_source" AS s
-WHERE s."product_code" IS NOT NULL AND s._vf_at IS NOT NULL
-  AND NOT EXISTS(
-    SELECT 1 FROM "main"."dim_product" AS t
-    WHERE t."product_code" = s."product_code" AND t."load_date" >= s._vf_at
-  )
+WITH "newest_dates" AS (
+  SELECT s."product_code", MAX(s._vf_at) AS "vaultflow_confirmed" FROM "_vf_source" AS s
+  WHERE s."product_code" IS NOT NULL AND s._vf_at IS NOT NULL
+  GROUP BY s."product_code"
+)
+SELECT n."product_code", n."vaultflow_confirmed" FROM "newest_dates" AS n
+WHERE NOT EXISTS(
+  SELECT 1 FROM "main"."dim_product" AS t
+  WHERE t."product_code" = n."product_code" AND t."load_date" >= n."vaultflow_confirmed"
+)
   AND NOT EXISTS(
     SELECT 1 FROM "main"."vaultflow_seen_dim_product" AS t
-    WHERE t."product_code" = s."product_code" AND t."vaultflow_confirmed" >= s._vf_at
-  )
-GROUP BY s."product_code";
+    WHERE t."product_code" = n."product_code" AND t."vaultflow_confirmed" >= n."vaultflow_confirmed"
+  );
 
 -- Forget their old times (this and the next 1 only if _vf_confirmed has rows)
 DELETE FROM "main"."vaultflow_seen_dim_product" AS "t"

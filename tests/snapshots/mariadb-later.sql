@@ -6497,35 +6497,47 @@ SELECT 1 WHERE EXISTS(SELECT 1 FROM `_vf_rows` AS r WHERE r._vf_late);
 
 -- Collect the rejected rows: late (only if test 3 returned a row)
 CREATE TEMPORARY TABLE `_vf_late_rows` AS
-WITH `their_versions` AS (
-  SELECT _vf_windows._vf_window_0 AS `customer_no`, _vf_windows._vf_window_1 AS `customer_name`,
-    _vf_windows._vf_window_2 AS `segment`, _vf_windows._vf_window_3 AS `city`,
-    _vf_windows._vf_window_4 AS `country`,
-    CASE WHEN NOT (_vf_windows._vf_window_5 = 1) THEN _vf_windows._vf_window_6 END AS _vf_from,
-    _vf_windows._vf_window_7 AS _vf_to
+WITH `timeline` AS (
+  SELECT t.`customer_no`, t.`date_from` AS _vf_at, t.`date_from` AS _vf_start
+  FROM `main`.`dim_customer` AS t
+  WHERE EXISTS(
+    SELECT 1
+    FROM (
+      SELECT m.*,
+        CRC32(CONCAT_WS('|',
+          TRIM(TRAILING '0'
+          FROM REPLACE(
+            REPLACE(REPLACE(m.`customer_no`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+      FROM `_vf_members` AS m LIMIT 18446744073709551614
+    ) AS m
+    WHERE m._vf_probe = CRC32(CONCAT_WS('|',
+      TRIM(TRAILING '0'
+      FROM REPLACE(REPLACE(REPLACE(t.`customer_no`, '.', '0'), ':', '0'), ' ', '0'))))
+      AND (m.`customer_no` = t.`customer_no`) IS TRUE
+  )
+  UNION ALL
+  SELECT r.`customer_no`, r._vf_at, CAST(NULL AS DATETIME(6)) AS _vf_start FROM `_vf_rows` AS r
+  WHERE r._vf_late
+),
+`held` AS (
+  SELECT _vf_windows._vf_window_0 AS `customer_no`, _vf_windows._vf_window_1 AS _vf_at,
+    COALESCE(_vf_windows._vf_window_2, _vf_windows._vf_window_3) AS _vf_start
   FROM (
-    SELECT t.`customer_no` AS _vf_window_0, t.`customer_name` AS _vf_window_1,
-      t.`segment` AS _vf_window_2, t.`city` AS _vf_window_3, t.`country` AS _vf_window_4,
-      ROW_NUMBER() OVER w1 AS _vf_window_5, t.`date_from` AS _vf_window_6,
-      LEAD(t.`date_from`) OVER w1 AS _vf_window_7
-    FROM `main`.`dim_customer` AS t
-    WHERE EXISTS(
-      SELECT 1
-      FROM (
-        SELECT m.*,
-          CRC32(CONCAT_WS('|',
-            TRIM(TRAILING '0'
-            FROM REPLACE(
-              REPLACE(REPLACE(m.`customer_no`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
-        FROM `_vf_members` AS m LIMIT 18446744073709551614
-      ) AS m
-      WHERE m._vf_probe = CRC32(CONCAT_WS('|',
-        TRIM(TRAILING '0'
-        FROM REPLACE(REPLACE(REPLACE(t.`customer_no`, '.', '0'), ':', '0'), ' ', '0'))))
-        AND (m.`customer_no` = t.`customer_no`) IS TRUE
-    )
-    WINDOW w1 AS (PARTITION BY t.`customer_no` ORDER BY t.`date_from` IS NULL, t.`date_from`)
+    SELECT q.`customer_no` AS _vf_window_0, q._vf_at AS _vf_window_1,
+      MAX(q._vf_start) OVER (
+        PARTITION BY q.`customer_no`
+        ORDER BY q._vf_at IS NULL, q._vf_at, q._vf_start IS NULL, q._vf_start
+        ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS _vf_window_2,
+      FIRST_VALUE(q._vf_start) OVER (
+        PARTITION BY q.`customer_no` ORDER BY q._vf_start IS NULL, q._vf_start) AS _vf_window_3
+    FROM `timeline` AS q
   ) AS _vf_windows
+),
+`their_versions` AS (
+  SELECT t.`customer_no`, t.`customer_name`, t.`segment`, t.`city`, t.`country`, h._vf_at
+  FROM `held` AS h
+  STRAIGHT_JOIN `main`.`dim_customer` AS t
+    ON h.`customer_no` = t.`customer_no` AND t.`date_from` = h._vf_start
   LIMIT 18446744073709551614
 ),
 `rejected_rows` AS (
@@ -6547,8 +6559,9 @@ WITH `their_versions` AS (
             TRIM(
               TRAILING '0' FROM REPLACE(REPLACE(REPLACE(t.`city`, '.', '0'), ':', '0'), ' ', '0')),
             TRIM(TRAILING '0'
-            FROM REPLACE(
-              REPLACE(REPLACE(t.`country`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+            FROM REPLACE(REPLACE(REPLACE(t.`country`, '.', '0'), ':', '0'), ' ', '0')),
+            TRIM(TRAILING '0'
+            FROM REPLACE(REPLACE(REPLACE(t._vf_at, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
         FROM `their_versions` AS t LIMIT 18446744073709551614
       ) AS t
       WHERE t._vf_probe = CRC32(CONCAT_WS('|',
@@ -6560,11 +6573,11 @@ WITH `their_versions` AS (
           TRAILING '0' FROM REPLACE(REPLACE(REPLACE(r.`segment`, '.', '0'), ':', '0'), ' ', '0')),
         TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(r.`city`, '.', '0'), ':', '0'), ' ', '0')),
         TRIM(
-          TRAILING '0' FROM REPLACE(REPLACE(REPLACE(r.`country`, '.', '0'), ':', '0'), ' ', '0'))))
+          TRAILING '0' FROM REPLACE(REPLACE(REPLACE(r.`country`, '.', '0'), ':', '0'), ' ', '0')),
+        TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(r._vf_at, '.', '0'), ':', '0'), ' ', '0'))))
         AND (r.`customer_no` = t.`customer_no` AND r.`customer_name` <=> t.`customer_name`
           AND r.`segment` <=> t.`segment` AND r.`city` <=> t.`city` AND r.`country` <=> t.`country`
-          AND (t._vf_from IS NULL OR t._vf_from <= r._vf_at)
-          AND (t._vf_to IS NULL OR r._vf_at < t._vf_to)) IS TRUE
+          AND t._vf_at = r._vf_at) IS TRUE
     )
 )
 SELECT _vf_reason AS `reason`,
@@ -6609,35 +6622,47 @@ WHERE NOT EXISTS(
 -- Count the late rows that come with a later one, and so are no accident (only if test 3 returned a
 -- row)
 CREATE TEMPORARY TABLE `_vf_history` AS
-WITH `their_versions` AS (
-  SELECT _vf_windows._vf_window_0 AS `customer_no`, _vf_windows._vf_window_1 AS `customer_name`,
-    _vf_windows._vf_window_2 AS `segment`, _vf_windows._vf_window_3 AS `city`,
-    _vf_windows._vf_window_4 AS `country`,
-    CASE WHEN NOT (_vf_windows._vf_window_5 = 1) THEN _vf_windows._vf_window_6 END AS _vf_from,
-    _vf_windows._vf_window_7 AS _vf_to
+WITH `timeline` AS (
+  SELECT t.`customer_no`, t.`date_from` AS _vf_at, t.`date_from` AS _vf_start
+  FROM `main`.`dim_customer` AS t
+  WHERE EXISTS(
+    SELECT 1
+    FROM (
+      SELECT m.*,
+        CRC32(CONCAT_WS('|',
+          TRIM(TRAILING '0'
+          FROM REPLACE(
+            REPLACE(REPLACE(m.`customer_no`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+      FROM `_vf_members` AS m LIMIT 18446744073709551614
+    ) AS m
+    WHERE m._vf_probe = CRC32(CONCAT_WS('|',
+      TRIM(TRAILING '0'
+      FROM REPLACE(REPLACE(REPLACE(t.`customer_no`, '.', '0'), ':', '0'), ' ', '0'))))
+      AND (m.`customer_no` = t.`customer_no`) IS TRUE
+  )
+  UNION ALL
+  SELECT r.`customer_no`, r._vf_at, CAST(NULL AS DATETIME(6)) AS _vf_start FROM `_vf_rows` AS r
+  WHERE r._vf_late
+),
+`held` AS (
+  SELECT _vf_windows._vf_window_0 AS `customer_no`, _vf_windows._vf_window_1 AS _vf_at,
+    COALESCE(_vf_windows._vf_window_2, _vf_windows._vf_window_3) AS _vf_start
   FROM (
-    SELECT t.`customer_no` AS _vf_window_0, t.`customer_name` AS _vf_window_1,
-      t.`segment` AS _vf_window_2, t.`city` AS _vf_window_3, t.`country` AS _vf_window_4,
-      ROW_NUMBER() OVER w1 AS _vf_window_5, t.`date_from` AS _vf_window_6,
-      LEAD(t.`date_from`) OVER w1 AS _vf_window_7
-    FROM `main`.`dim_customer` AS t
-    WHERE EXISTS(
-      SELECT 1
-      FROM (
-        SELECT m.*,
-          CRC32(CONCAT_WS('|',
-            TRIM(TRAILING '0'
-            FROM REPLACE(
-              REPLACE(REPLACE(m.`customer_no`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
-        FROM `_vf_members` AS m LIMIT 18446744073709551614
-      ) AS m
-      WHERE m._vf_probe = CRC32(CONCAT_WS('|',
-        TRIM(TRAILING '0'
-        FROM REPLACE(REPLACE(REPLACE(t.`customer_no`, '.', '0'), ':', '0'), ' ', '0'))))
-        AND (m.`customer_no` = t.`customer_no`) IS TRUE
-    )
-    WINDOW w1 AS (PARTITION BY t.`customer_no` ORDER BY t.`date_from` IS NULL, t.`date_from`)
+    SELECT q.`customer_no` AS _vf_window_0, q._vf_at AS _vf_window_1,
+      MAX(q._vf_start) OVER (
+        PARTITION BY q.`customer_no`
+        ORDER BY q._vf_at IS NULL, q._vf_at, q._vf_start IS NULL, q._vf_start
+        ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS _vf_window_2,
+      FIRST_VALUE(q._vf_start) OVER (
+        PARTITION BY q.`customer_no` ORDER BY q._vf_start IS NULL, q._vf_start) AS _vf_window_3
+    FROM `timeline` AS q
   ) AS _vf_windows
+),
+`their_versions` AS (
+  SELECT t.`customer_no`, t.`customer_name`, t.`segment`, t.`city`, t.`country`, h._vf_at
+  FROM `held` AS h
+  STRAIGHT_JOIN `main`.`dim_customer` AS t
+    ON h.`customer_no` = t.`customer_no` AND t.`date_from` = h._vf_start
   LIMIT 18446744073709551614
 ),
 `newest_dates` AS (
@@ -6657,8 +6682,10 @@ WHERE r._vf_late
           TRIM(
             TRAILING '0' FROM REPLACE(REPLACE(REPLACE(t.`segment`, '.', '0'), ':', '0'), ' ', '0')),
           TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(t.`city`, '.', '0'), ':', '0'), ' ', '0')),
+          TRIM(
+            TRAILING '0' FROM REPLACE(REPLACE(REPLACE(t.`country`, '.', '0'), ':', '0'), ' ', '0')),
           TRIM(TRAILING '0'
-          FROM REPLACE(REPLACE(REPLACE(t.`country`, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+          FROM REPLACE(REPLACE(REPLACE(t._vf_at, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
       FROM `their_versions` AS t LIMIT 18446744073709551614
     ) AS t
     WHERE t._vf_probe = CRC32(CONCAT_WS('|',
@@ -6668,11 +6695,11 @@ WHERE r._vf_late
       FROM REPLACE(REPLACE(REPLACE(r.`customer_name`, '.', '0'), ':', '0'), ' ', '0')),
       TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(r.`segment`, '.', '0'), ':', '0'), ' ', '0')),
       TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(r.`city`, '.', '0'), ':', '0'), ' ', '0')),
-      TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(r.`country`, '.', '0'), ':', '0'), ' ', '0'))))
+      TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(r.`country`, '.', '0'), ':', '0'), ' ', '0')),
+      TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(r._vf_at, '.', '0'), ':', '0'), ' ', '0'))))
       AND (r.`customer_no` = t.`customer_no` AND r.`customer_name` <=> t.`customer_name`
         AND r.`segment` <=> t.`segment` AND r.`city` <=> t.`city` AND r.`country` <=> t.`country`
-        AND (t._vf_from IS NULL OR t._vf_from <= r._vf_at)
-        AND (t._vf_to IS NULL OR r._vf_at < t._vf_to)) IS TRUE
+        AND t._vf_at = r._vf_at) IS TRUE
   )
   AND EXISTS(
     SELECT 1
@@ -6692,12 +6719,16 @@ WHERE r._vf_late
 
 -- Find the members whose newest row is not stored
 CREATE TEMPORARY TABLE `_vf_confirmed` AS
-SELECT s.`customer_no`, MAX(s._vf_at) AS `vaultflow_confirmed` FROM `_vf_source` AS s
-WHERE s.`customer_no` IS NOT NULL AND s._vf_at IS NOT NULL
-  AND NOT EXISTS(
-    SELECT 1 FROM `main`.`dim_customer` AS t
-    WHERE t.`customer_no` = s.`customer_no` AND t.`date_from` >= s._vf_at
-  )
+WITH `newest_dates` AS (
+  SELECT s.`customer_no`, MAX(s._vf_at) AS `vaultflow_confirmed` FROM `_vf_source` AS s
+  WHERE s.`customer_no` IS NOT NULL AND s._vf_at IS NOT NULL
+  GROUP BY s.`customer_no`
+)
+SELECT n.`customer_no`, n.`vaultflow_confirmed` FROM `newest_dates` AS n
+WHERE NOT EXISTS(
+  SELECT 1 FROM `main`.`dim_customer` AS t
+  WHERE t.`customer_no` = n.`customer_no` AND t.`date_from` >= n.`vaultflow_confirmed`
+)
   AND NOT EXISTS(
     SELECT 1
     FROM (
@@ -6710,10 +6741,10 @@ WHERE s.`customer_no` IS NOT NULL AND s._vf_at IS NOT NULL
     ) AS t
     WHERE t._vf_probe = CRC32(CONCAT_WS('|',
       TRIM(TRAILING '0'
-      FROM REPLACE(REPLACE(REPLACE(s.`customer_no`, '.', '0'), ':', '0'), ' ', '0'))))
-      AND (t.`customer_no` = s.`customer_no` AND t.`vaultflow_confirmed` >= s._vf_at) IS TRUE
-  )
-GROUP BY s.`customer_no`;
+      FROM REPLACE(REPLACE(REPLACE(n.`customer_no`, '.', '0'), ':', '0'), ' ', '0'))))
+      AND (t.`customer_no` = n.`customer_no`
+        AND t.`vaultflow_confirmed` >= n.`vaultflow_confirmed`) IS TRUE
+  );
 
 -- Forget their old times (this and the next 1 only if _vf_confirmed has rows)
 DELETE `t` FROM `main`.`vaultflow_seen_dim_customer` AS t
@@ -7162,12 +7193,16 @@ WHERE r._vf_late AND r._vf_newest
 
 -- Find the members whose newest row is not stored
 CREATE TEMPORARY TABLE `_vf_confirmed` AS
-SELECT s.`product_code`, MAX(s._vf_at) AS `vaultflow_confirmed` FROM `_vf_source` AS s
-WHERE s.`product_code` IS NOT NULL AND s._vf_at IS NOT NULL
-  AND NOT EXISTS(
-    SELECT 1 FROM `main`.`dim_product` AS t
-    WHERE t.`product_code` = s.`product_code` AND t.`load_date` >= s._vf_at
-  )
+WITH `newest_dates` AS (
+  SELECT s.`product_code`, MAX(s._vf_at) AS `vaultflow_confirmed` FROM `_vf_source` AS s
+  WHERE s.`product_code` IS NOT NULL AND s._vf_at IS NOT NULL
+  GROUP BY s.`product_code`
+)
+SELECT n.`product_code`, n.`vaultflow_confirmed` FROM `newest_dates` AS n
+WHERE NOT EXISTS(
+  SELECT 1 FROM `main`.`dim_product` AS t
+  WHERE t.`product_code` = n.`product_code` AND t.`load_date` >= n.`vaultflow_confirmed`
+)
   AND NOT EXISTS(
     SELECT 1
     FROM (
@@ -7180,10 +7215,10 @@ WHERE s.`product_code` IS NOT NULL AND s._vf_at IS NOT NULL
     ) AS t
     WHERE t._vf_probe = CRC32(CONCAT_WS('|',
       TRIM(TRAILING '0'
-      FROM REPLACE(REPLACE(REPLACE(s.`product_code`, '.', '0'), ':', '0'), ' ', '0'))))
-      AND (t.`product_code` = s.`product_code` AND t.`vaultflow_confirmed` >= s._vf_at) IS TRUE
-  )
-GROUP BY s.`product_code`;
+      FROM REPLACE(REPLACE(REPLACE(n.`product_code`, '.', '0'), ':', '0'), ' ', '0'))))
+      AND (t.`product_code` = n.`product_code`
+        AND t.`vaultflow_confirmed` >= n.`vaultflow_confirmed`) IS TRUE
+  );
 
 -- Forget their old times (this and the next 1 only if _vf_confirmed has rows)
 DELETE `t` FROM `main`.`vaultflow_seen_dim_product` AS t

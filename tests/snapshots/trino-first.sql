@@ -2521,17 +2521,21 @@ FROM "given_rows" AS "_s";
 
 -- Find the members whose newest row is not stored
 CREATE TABLE "_vf_confirmed" AS
-SELECT "_s"."customer_no", MAX("_s"._vf_at) AS "vaultflow_confirmed" FROM "_vf_source" AS "_s"
-WHERE "_s"."customer_no" IS NOT NULL AND "_s"._vf_at IS NOT NULL
-  AND NOT EXISTS(
-    SELECT 1 FROM "vf main.dim_customer" AS "_t"
-    WHERE "_t"."customer_no" = "_s"."customer_no" AND "_t"."date_from" >= "_s"._vf_at
-  )
+WITH "newest_dates" AS (
+  SELECT "_s"."customer_no", MAX("_s"._vf_at) AS "vaultflow_confirmed" FROM "_vf_source" AS "_s"
+  WHERE "_s"."customer_no" IS NOT NULL AND "_s"._vf_at IS NOT NULL
+  GROUP BY "_s"."customer_no"
+)
+SELECT "_n"."customer_no", "_n"."vaultflow_confirmed" FROM "newest_dates" AS "_n"
+WHERE NOT EXISTS(
+  SELECT 1 FROM "vf main.dim_customer" AS "_t"
+  WHERE "_t"."customer_no" = "_n"."customer_no" AND "_t"."date_from" >= "_n"."vaultflow_confirmed"
+)
   AND NOT EXISTS(
     SELECT 1 FROM "vf main.vaultflow_seen_dim_customer" AS "_t"
-    WHERE "_t"."customer_no" = "_s"."customer_no" AND "_t"."vaultflow_confirmed" >= "_s"._vf_at
-  )
-GROUP BY "_s"."customer_no";
+    WHERE "_t"."customer_no" = "_n"."customer_no"
+      AND "_t"."vaultflow_confirmed" >= "_n"."vaultflow_confirmed"
+  );
 
 -- Forget their old times (this and the next 1 only if _vf_confirmed has rows)
 CREATE TABLE "_vf_remove_15" AS
@@ -2792,17 +2796,21 @@ FROM "given_rows" AS "_s";
 
 -- Find the members whose newest row is not stored
 CREATE TABLE "_vf_confirmed" AS
-SELECT "_s"."product_code", MAX("_s"._vf_at) AS "vaultflow_confirmed" FROM "_vf_source" AS "_s"
-WHERE "_s"."product_code" IS NOT NULL AND "_s"._vf_at IS NOT NULL
-  AND NOT EXISTS(
-    SELECT 1 FROM "vf main.dim_product" AS "_t"
-    WHERE "_t"."product_code" = "_s"."product_code" AND "_t"."load_date" >= "_s"._vf_at
-  )
+WITH "newest_dates" AS (
+  SELECT "_s"."product_code", MAX("_s"._vf_at) AS "vaultflow_confirmed" FROM "_vf_source" AS "_s"
+  WHERE "_s"."product_code" IS NOT NULL AND "_s"._vf_at IS NOT NULL
+  GROUP BY "_s"."product_code"
+)
+SELECT "_n"."product_code", "_n"."vaultflow_confirmed" FROM "newest_dates" AS "_n"
+WHERE NOT EXISTS(
+  SELECT 1 FROM "vf main.dim_product" AS "_t"
+  WHERE "_t"."product_code" = "_n"."product_code" AND "_t"."load_date" >= "_n"."vaultflow_confirmed"
+)
   AND NOT EXISTS(
     SELECT 1 FROM "vf main.vaultflow_seen_dim_product" AS "_t"
-    WHERE "_t"."product_code" = "_s"."product_code" AND "_t"."vaultflow_confirmed" >= "_s"._vf_at
-  )
-GROUP BY "_s"."product_code";
+    WHERE "_t"."product_code" = "_n"."product_code"
+      AND "_t"."vaultflow_confirmed" >= "_n"."vaultflow_confirmed"
+  );
 
 -- Forget their old times (this and the next 1 only if _vf_confirmed has rows)
 CREATE TABLE "_vf_remove_13" AS

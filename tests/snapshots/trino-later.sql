@@ -4061,13 +4061,30 @@ SELECT 1 WHERE EXISTS(SELECT 1 FROM "_vf_rows" AS "_r" WHERE "_r"._vf_late);
 
 -- Collect the rejected rows: late (only if test 3 returned a row)
 CREATE TABLE "_vf_late_rows" AS
-WITH "their_versions" AS (
-  SELECT "_t"."customer_no", "_t"."customer_name", "_t"."segment", "_t"."city", "_t"."country",
-    CASE WHEN NOT (ROW_NUMBER() OVER w1 = 1) THEN "_t"."date_from" END AS _vf_from,
-    LEAD("_t"."date_from") OVER w1 AS _vf_to
+WITH "timeline" AS (
+  SELECT "_t"."customer_no", "_t"."date_from" AS _vf_at, "_t"."date_from" AS _vf_start
   FROM "vf main.dim_customer" AS "_t"
   WHERE EXISTS(SELECT 1 FROM "_vf_members" AS "_m" WHERE "_m"."customer_no" = "_t"."customer_no")
-  WINDOW w1 AS (PARTITION BY "_t"."customer_no" ORDER BY "_t"."date_from")
+  UNION ALL
+  SELECT "_r"."customer_no", "_r"._vf_at, CAST(NULL AS TIMESTAMP(6)) AS _vf_start
+  FROM "_vf_rows" AS "_r"
+  WHERE "_r"._vf_late
+),
+"held" AS (
+  SELECT "_q"."customer_no", "_q"._vf_at,
+    COALESCE(MAX("_q"._vf_start) OVER (
+      PARTITION BY "_q"."customer_no"
+      ORDER BY "_q"._vf_at, "_q"._vf_start
+      ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW),
+      MIN("_q"._vf_start) OVER (PARTITION BY "_q"."customer_no")) AS _vf_start
+  FROM "timeline" AS "_q"
+),
+"their_versions" AS (
+  SELECT "_t"."customer_no", "_t"."customer_name", "_t"."segment", "_t"."city", "_t"."country",
+    "_h"._vf_at
+  FROM "held" AS "_h"
+  JOIN "vf main.dim_customer" AS "_t"
+    ON "_h"."customer_no" = "_t"."customer_no" AND "_t"."date_from" = "_h"._vf_start
 ),
 "rejected_rows" AS (
   SELECT "_r"._vf_at AS "valid_from", "_r"."customer_no", "_r"."customer_name", "_r"."segment",
@@ -4087,9 +4104,7 @@ WITH "their_versions" AS (
         AND "_r"."city" IS NOT DISTINCT FROM "_t"."city"
         AND COALESCE("_r"."country", CAST(0 AS VARCHAR)) = COALESCE(
           "_t"."country", CAST(0 AS VARCHAR))
-        AND "_r"."country" IS NOT DISTINCT FROM "_t"."country"
-        AND ("_t"._vf_from IS NULL OR "_t"._vf_from <= "_r"._vf_at)
-        AND ("_t"._vf_to IS NULL OR "_r"._vf_at < "_t"._vf_to)
+        AND "_r"."country" IS NOT DISTINCT FROM "_t"."country" AND "_t"._vf_at = "_r"._vf_at
     )
 )
 SELECT _vf_reason AS "reason",
@@ -4126,13 +4141,30 @@ FROM "given_rows" AS "_s";
 -- Count the late rows that come with a later one, and so are no accident (only if test 3 returned a
 -- row)
 CREATE TABLE "_vf_history" AS
-WITH "their_versions" AS (
-  SELECT "_t"."customer_no", "_t"."customer_name", "_t"."segment", "_t"."city", "_t"."country",
-    CASE WHEN NOT (ROW_NUMBER() OVER w1 = 1) THEN "_t"."date_from" END AS _vf_from,
-    LEAD("_t"."date_from") OVER w1 AS _vf_to
+WITH "timeline" AS (
+  SELECT "_t"."customer_no", "_t"."date_from" AS _vf_at, "_t"."date_from" AS _vf_start
   FROM "vf main.dim_customer" AS "_t"
   WHERE EXISTS(SELECT 1 FROM "_vf_members" AS "_m" WHERE "_m"."customer_no" = "_t"."customer_no")
-  WINDOW w1 AS (PARTITION BY "_t"."customer_no" ORDER BY "_t"."date_from")
+  UNION ALL
+  SELECT "_r"."customer_no", "_r"._vf_at, CAST(NULL AS TIMESTAMP(6)) AS _vf_start
+  FROM "_vf_rows" AS "_r"
+  WHERE "_r"._vf_late
+),
+"held" AS (
+  SELECT "_q"."customer_no", "_q"._vf_at,
+    COALESCE(MAX("_q"._vf_start) OVER (
+      PARTITION BY "_q"."customer_no"
+      ORDER BY "_q"._vf_at, "_q"._vf_start
+      ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW),
+      MIN("_q"._vf_start) OVER (PARTITION BY "_q"."customer_no")) AS _vf_start
+  FROM "timeline" AS "_q"
+),
+"their_versions" AS (
+  SELECT "_t"."customer_no", "_t"."customer_name", "_t"."segment", "_t"."city", "_t"."country",
+    "_h"._vf_at
+  FROM "held" AS "_h"
+  JOIN "vf main.dim_customer" AS "_t"
+    ON "_h"."customer_no" = "_t"."customer_no" AND "_t"."date_from" = "_h"._vf_start
 ),
 "newest_dates" AS (
   SELECT "customer_no", MAX(_vf_at) AS _vf_at FROM "_vf_rows" GROUP BY "customer_no"
@@ -4152,9 +4184,7 @@ WHERE "_r"._vf_late
       AND "_r"."city" IS NOT DISTINCT FROM "_t"."city"
       AND COALESCE("_r"."country", CAST(0 AS VARCHAR)) = COALESCE(
         "_t"."country", CAST(0 AS VARCHAR))
-      AND "_r"."country" IS NOT DISTINCT FROM "_t"."country"
-      AND ("_t"._vf_from IS NULL OR "_t"._vf_from <= "_r"._vf_at)
-      AND ("_t"._vf_to IS NULL OR "_r"._vf_at < "_t"._vf_to)
+      AND "_r"."country" IS NOT DISTINCT FROM "_t"."country" AND "_t"._vf_at = "_r"._vf_at
   )
   AND EXISTS(
     SELECT 1 FROM "newest_dates" AS "_n"
@@ -4163,17 +4193,21 @@ WHERE "_r"._vf_late
 
 -- Find the members whose newest row is not stored
 CREATE TABLE "_vf_confirmed" AS
-SELECT "_s"."customer_no", MAX("_s"._vf_at) AS "vaultflow_confirmed" FROM "_vf_source" AS "_s"
-WHERE "_s"."customer_no" IS NOT NULL AND "_s"._vf_at IS NOT NULL
-  AND NOT EXISTS(
-    SELECT 1 FROM "vf main.dim_customer" AS "_t"
-    WHERE "_t"."customer_no" = "_s"."customer_no" AND "_t"."date_from" >= "_s"._vf_at
-  )
+WITH "newest_dates" AS (
+  SELECT "_s"."customer_no", MAX("_s"._vf_at) AS "vaultflow_confirmed" FROM "_vf_source" AS "_s"
+  WHERE "_s"."customer_no" IS NOT NULL AND "_s"._vf_at IS NOT NULL
+  GROUP BY "_s"."customer_no"
+)
+SELECT "_n"."customer_no", "_n"."vaultflow_confirmed" FROM "newest_dates" AS "_n"
+WHERE NOT EXISTS(
+  SELECT 1 FROM "vf main.dim_customer" AS "_t"
+  WHERE "_t"."customer_no" = "_n"."customer_no" AND "_t"."date_from" >= "_n"."vaultflow_confirmed"
+)
   AND NOT EXISTS(
     SELECT 1 FROM "vf main.vaultflow_seen_dim_customer" AS "_t"
-    WHERE "_t"."customer_no" = "_s"."customer_no" AND "_t"."vaultflow_confirmed" >= "_s"._vf_at
-  )
-GROUP BY "_s"."customer_no";
+    WHERE "_t"."customer_no" = "_n"."customer_no"
+      AND "_t"."vaultflow_confirmed" >= "_n"."vaultflow_confirmed"
+  );
 
 -- Forget their old times (this and the next 1 only if _vf_confirmed has rows)
 CREATE TABLE "_vf_remove_28" AS
@@ -4946,17 +4980,21 @@ WHERE "_r"._vf_late AND "_r"._vf_newest
 
 -- Find the members whose newest row is not stored
 CREATE TABLE "_vf_confirmed" AS
-SELECT "_s"."product_code", MAX("_s"._vf_at) AS "vaultflow_confirmed" FROM "_vf_source" AS "_s"
-WHERE "_s"."product_code" IS NOT NULL AND "_s"._vf_at IS NOT NULL
-  AND NOT EXISTS(
-    SELECT 1 FROM "vf main.dim_product" AS "_t"
-    WHERE "_t"."product_code" = "_s"."product_code" AND "_t"."load_date" >= "_s"._vf_at
-  )
+WITH "newest_dates" AS (
+  SELECT "_s"."product_code", MAX("_s"._vf_at) AS "vaultflow_confirmed" FROM "_vf_source" AS "_s"
+  WHERE "_s"."product_code" IS NOT NULL AND "_s"._vf_at IS NOT NULL
+  GROUP BY "_s"."product_code"
+)
+SELECT "_n"."product_code", "_n"."vaultflow_confirmed" FROM "newest_dates" AS "_n"
+WHERE NOT EXISTS(
+  SELECT 1 FROM "vf main.dim_product" AS "_t"
+  WHERE "_t"."product_code" = "_n"."product_code" AND "_t"."load_date" >= "_n"."vaultflow_confirmed"
+)
   AND NOT EXISTS(
     SELECT 1 FROM "vf main.vaultflow_seen_dim_product" AS "_t"
-    WHERE "_t"."product_code" = "_s"."product_code" AND "_t"."vaultflow_confirmed" >= "_s"._vf_at
-  )
-GROUP BY "_s"."product_code";
+    WHERE "_t"."product_code" = "_n"."product_code"
+      AND "_t"."vaultflow_confirmed" >= "_n"."vaultflow_confirmed"
+  );
 
 -- Forget their old times (this and the next 1 only if _vf_confirmed has rows)
 CREATE TABLE "_vf_remove_18" AS

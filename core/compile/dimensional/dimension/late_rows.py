@@ -12,9 +12,9 @@ from vaultflow.core.compile.own_tables import Rejects, keep_rejects
 from vaultflow.core.model.dimensional.tables import Policy
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import EXPECTED, ROWS, TARGET, Change, Prepare, Step
-from vaultflow.core.sql.trees import Expr, all_of, col, cols, select, stage, table
+from vaultflow.core.sql.trees import Expr, Query, all_of, col, cols, select, stage, table
 
-_CONFIRMED = "_vf_confirmed"
+_CONFIRMED, _START = "_vf_confirmed", "_vf_start"
 
 
 def reject_late_rows(members: Members) -> list[Step]:
@@ -45,21 +45,46 @@ def _is_stored(members: Members) -> Expr:
     target, dialect, is_versioned = members.target, members.context.dialect, members.has_versions
     policies = members.compared.items()
     compared = [target[name] for name, own in policies if own is Policy.VERSION or not is_versioned]
-    columns, period = cols([*members.key_names, *(column.name for column in compared)], "t"), []
+    columns = cols([*members.key_names, *(column.name for column in compared)], "t")
+    stored, same_time = table(target.relation, "t"), None
     if is_versioned:
-        start, keys = col(members.since, "t"), members.key_columns("t")
-        is_first = sql.eq(sql.row_number(keys, [start]), 1)  # It covers all earlier times.
-        columns["_vf_from"] = sql.case((sql.not_(is_first), start))
-        columns["_vf_to"] = sql.over(sql.fn("LEAD", start), keys, [start])
-        begin, end, at = col("_vf_from", "t"), col("_vf_to", "t"), members.moment("r")
-        period.append(sql.any_of(sql.is_null(begin), sql.op(begin, "<=", at)))
-        period.append(sql.any_of(sql.is_null(end), sql.op(at, "<", end)))
-    listed = select(columns, table(target.relation, "t"), where=members.is_listed("t"))
+        same_start = sql.eq(col(members.since, "t"), col(_START, "h"))
+        versions = sql.join(stored, members.same_member("h", "t"), same_start)
+        listed = select(columns | cols([AT], "h"), stage("held", _held(members), "h"), versions)
+        same_time = sql.eq(col(AT, "t"), members.moment("r"))
+    else:
+        listed = select(columns, stored, where=members.is_listed("t"))
     return sql.exists(
         stage("their_versions", dialect.fence(listed), "t"),
         members.same_member("r", "t"),
         same_keys(dialect, compared, "r", "t"),
-        *period,
+        same_time,
+    )
+
+
+def _held(members: Members) -> Query:
+    """The start of the version that holds at each late row's time. The first covers all before it.
+
+    They are sorted into one timeline, since a join by ranges is quadratic in a member's versions.
+    """
+    start, dialect = col(members.since, "t"), members.context.dialect
+    versions = select(
+        cols(members.key_names, "t") | {AT: start, _START: start},
+        table(members.target.relation, "t"),
+        where=members.is_listed("t"),
+    )
+    no_start = dialect.constant(None, members.target[members.since].type)
+    late_rows = select(
+        cols(members.key_names, "r") | {AT: members.moment("r"), _START: no_start},
+        table(LISTED_ROWS, "r"),
+        where=members.is_late,
+    )
+    keys, at, own_start = members.key_columns("q"), col(AT, "q"), col(_START, "q")
+    latest = sql.over(sql.fn("MAX", own_start), keys, [at, own_start], running=True)
+    first = sql.over(sql.fn("MIN", own_start), keys)
+    return select(
+        cols([*members.key_names, AT], "q") | {_START: sql.coalesce(latest, first)},
+        stage("timeline", sql.union_all([versions, late_rows]), "q"),
     )
 
 
@@ -67,19 +92,24 @@ def confirm(members: Members) -> list[Step]:
     """After the load: remember each member's newest time, if no stored row has it."""
     if not (seen := members.confirmations):
         return []
-    target, at, keys = members.target, col(AT, "s"), cols(members.key_names, "s")
-    known = (
-        sql.not_exists(
-            table(own.relation, "t"), members.same_member("t", "s"), sql.op(time, ">=", at)
-        )
-        for own, time in ((target, col(members.since, "t")), (seen, col(seen[CONFIRMED].name, "t")))
-    )
-    where = all_of(members.usable, sql.not_null(at), *known)
-    newer = select(
+    # One row per member first, or each of its rows would be compared with each of its versions.
+    at, keys = col(AT, "s"), cols(members.key_names, "s")
+    newest = select(
         keys | {CONFIRMED: sql.fn("MAX", at)},
         table(SOURCE, "s"),
-        where=where,
+        where=all_of(members.usable, sql.not_null(at)),
         group_by=keys.values(),
+    )
+    known = (
+        sql.not_exists(
+            table(own.relation, "t"),
+            members.same_member("t", "n"),
+            sql.op(col(time, "t"), ">=", col(CONFIRMED, "n")),
+        )
+        for own, time in ((members.target, members.since), (seen, seen[CONFIRMED].name))
+    )
+    newer = select(
+        cols(newest.named_selects, "n"), stage("newest_dates", newest, "n"), where=all_of(*known)
     )
     rows, some = select(cols(newer.named_selects), table(_CONFIRMED)), sql.any_row(_CONFIRMED)
     match, title = (

@@ -14,7 +14,7 @@ from typing import Any
 from vaultflow.core.compile import conflicts
 from vaultflow.core.compile.accidents import DELETED_ROWS, STORED_ROWS, refuse_mass_deletion
 from vaultflow.core.compile.dimensional.dimension.versions import MemberVersions
-from vaultflow.core.compile.dimensional.rows import any_differs, same_values, size
+from vaultflow.core.compile.dimensional.rows import any_differs, same_keys, same_values, size
 from vaultflow.core.compile.dimensional.ties import DUPLICATES
 from vaultflow.core.model.dimensional.tables import Policy
 from vaultflow.core.sql import trees as sql
@@ -112,12 +112,16 @@ class Mirror:
         on = members.same_member("o", "w"), same_values(versioned, "o", "w"), *overlap
         columns = cols([*members.key_names, number], "o")
         columns |= {_OLD_START: col(start, "o"), start: col(start, "w")}
-        is_first = sql.any_of(is_open("o"), is_open("w"))
-        pairs = select(
-            columns,
-            table(_FOUND, "o"),
-            sql.join(table(_WANTED, "w"), *on),
-            where=all_of(is_first, is_unmatched("o", _WANTED), is_unmatched("w", _FOUND)),
+        both_unmatched = is_unmatched("o", _WANTED), is_unmatched("w", _FOUND)
+        # Two queries and not one OR, under which each version would meet each other one.
+        pairs = sql.union_all(
+            select(
+                columns,
+                table(_FOUND, "o"),
+                sql.join(table(_WANTED, "w"), *on),
+                where=all_of(is_open(first), *both_unmatched),
+            )
+            for first in ("o", "w")
         )
         order = [col(_OLD_START, "p"), col(start, "p")]
         moved = sql.first_per(sql.stage("pairs", pairs, "p"), members.key_columns("p"), order)
@@ -170,9 +174,9 @@ class Mirror:
                 cols(target[column.name].name for column in removed.columns), table(_GONE)
             )
             yield Change(removed, "add", kept, counter=None, title="Note their keys", when=some)
-        alike = (sql.same(col(name, ROWS), col(name, TARGET)) for name in (number, start))
+        alike = same_keys(members.context.dialect, [target[number], target[start]], ROWS, TARGET)
         match, rows = (
-            all_of(members.same_member(ROWS, TARGET), *alike),
+            all_of(members.same_member(ROWS, TARGET), alike),
             select([sql.STAR], table(_GONE)),
         )
         yield Change(target, "remove", rows, match, title="Remove them", when=some, lookups=seeks)

@@ -73,11 +73,12 @@ class Moves:
         seen = self._seen(self.confirmations)
         on = (eq(seen[name], col(name, "d")) for name in drivers)
         # It counts no more once the row that it confirms is deleted.
-        is_confirming = sql.exists(
+        first_date = select(
+            [sql.fn("MIN", own[DATE])],
             table(pairs.stored.relation, "s"),
-            eq(own[HASH], seen[HASH]),
-            sql.op(own[DATE], "<=", seen[DATE]),
+            where=eq(own[HASH], seen[HASH]),
         )
+        is_confirming = sql.op(sql.scalar(first_date), "<=", seen[DATE])
         confirmed = select(
             {**seen, _ORIGIN: sql.lit(_CONFIRMED)},
             keys,
