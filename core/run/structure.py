@@ -47,10 +47,10 @@ def compare(
         if table.relation in seen:
             continue
         seen.add(table.relation)
-        indexes = _index_statements(layout, table, context)
         if table.exists:
-            _alter(structure, owner.at if owner else None, layout, context, session)
-            structure.missing_indexes += indexes
+            altered = _alter(structure, owner.at if owner else None, layout, context, session)
+            # How much of a column an index may hold depends on the type that it will have.
+            structure.missing_indexes += _index_statements(layout, altered, context)
             continue
         statements = structure.on_demand if layout.on_demand else structure.creates
         schema = table.relation.schema or ""
@@ -59,7 +59,7 @@ def compare(
         schemas.add(schema.lower())
         structure.findings += _refuse_keys(owner.at if owner else None, layout, table, context)
         statements.append(_create(layout, table, context))
-        structure.new_indexes += indexes
+        structure.new_indexes += _index_statements(layout, table, context)
     return structure
 
 
@@ -117,13 +117,15 @@ def _index_statements(layout: Layout, table: Table, context: Context) -> list[st
 
 def _alter(
     structure: Structure, at: Location | None, layout: Layout, context: Context, session: Session
-) -> None:
+) -> Table:
+    """Gives the table with its new types."""
+    altered = context.table(layout)
     dialect, stored = context.dialect, context.stored(layout.name, layout.schema)
     assert stored is not None
     if stored.is_view:
         problem = f"{stored.relation} is a view in the database, and a table in the model"
         structure.findings.append(error(at, problem, "Drop the view, or rename the table."))
-        return
+        return altered
     alter, added, retyped = f"ALTER TABLE {dialect.relation_sql(stored.relation)}", [], []
     for wanted in context.new_columns(layout):
         live = stored.find(wanted.name)
@@ -135,7 +137,8 @@ def _alter(
         if live.type.holds(wanted.type) if is_guess else accepts(live.type, wanted):
             continue
         if new_type := widened(live.type, wanted.type):
-            retyped += session.retype_sql(stored, live, dialect.native(new_type))
+            retyped += session.retype_sql(altered, live, dialect.native(new_type))
+            altered = altered.retyped(live.name, dialect.native(new_type))
         elif stored.is_empty or context.settings.allow_type_changes:
             if not stored.is_empty:
                 user = f"the new type of column '{live.name}' of {stored.relation}"
@@ -146,7 +149,8 @@ def _alter(
             if stored.is_empty:
                 value, source = plain_text(dialect, value, source), TEXT
             value = convert(dialect, value, source, wanted.type, f"column '{live.name}'")
-            retyped += session.retype_sql(stored, live, wanted.type, dialect.render(value))
+            retyped += session.retype_sql(altered, live, wanted.type, dialect.render(value))
+            altered = altered.retyped(live.name, wanted.type)
         elif not layout.adapts:
             structure.findings.append(
                 error(
@@ -162,7 +166,7 @@ def _alter(
         retyped = [*before, *retyped, *after]
     if layout.on_demand:
         structure.on_demand += retyped + added
-        return
+        return altered
     structure.retypes += retyped
     structure.additions += added
     wanted_names = {column.name.lower() for column in layout.columns}
@@ -170,6 +174,7 @@ def _alter(
     if surplus:
         problem = f"{stored.relation} keeps columns that the model lacks: {', '.join(surplus)}"
         structure.findings.append(warning(at, problem, "New rows leave them NULL."))
+    return altered
 
 
 def accepts(live: SqlType, wanted: Column) -> bool:

@@ -201,6 +201,11 @@ class Table:
         """Whether it has rows, and an index that finds them by this column."""
         return not self.is_empty and any(index[0] == name for index in self.indexes)
 
+    def retyped(self, name: str, sql_type: SqlType) -> "Table":
+        """As it is once this column has that type."""
+        columns = (replace(c, type=sql_type) if c.name == name else c for c in self.columns)
+        return replace(self, columns=tuple(columns))
+
     def find(self, name: str) -> Column | None:
         return self._by_name.get(name) or self._by_name.get(name.lower())
 

@@ -48,6 +48,15 @@ def comments(ask: Ask, schema: str, name: str | None) -> Iterator[Sequence[Any]]
         yield from (row for row in (*found, *columns) if row[1] in names)
 
 
+def plain_indexes(ask: Ask, table_sql: str) -> dict[str, list[str]]:
+    """The columns of each index that enforces nothing, by its name."""
+    found: defaultdict[str, list[str]] = defaultdict(list)
+    plain = "Non_unique = 1 AND Index_type = 'BTREE'"
+    for _, _, index, _, column, *_ in ask(f"SHOW INDEX FROM {table_sql} WHERE {plain}"):
+        found[index].append(column)
+    return found
+
+
 def _filters(ask: Ask, schema: str, name: str | None) -> Iterator[str]:
     """The server opens only the schemas that are named exactly."""
     named = f" AND LOWER(table_name) = LOWER({text_sql(name)})" if name else ""

@@ -12,7 +12,7 @@ from pymysql.cursors import SSCursor
 
 from vaultflow.core.engines.arrow import csv_bytes
 from vaultflow.core.engines.dialect import Command
-from vaultflow.core.engines.maria import catalog
+from vaultflow.core.engines.maria import catalog, types
 from vaultflow.core.engines.maria.definitions import definitions
 from vaultflow.core.engines.maria.dialect import FAILURE_VARIABLE, MariaDialect
 from vaultflow.core.engines.session import WORK_PREFIX, QueryResult, Session, ViewOptions
@@ -167,7 +167,14 @@ class MariaSession(Session):
         name = self.dialect.relation_sql(table.relation)
         (stored,) = definitions(self.ask, name, [column.name])
         retyped = stored._replace(type=self.dialect.type_sql(wanted))
-        return [f"ALTER TABLE {name} {retyped.modify_sql}"]
+        changes, altered = [retyped.modify_sql], table.retyped(column.name, wanted)
+        # MariaDB refuses a type that makes an index too long, so that one gets the texts' starts.
+        for index, names in catalog.plain_indexes(self.ask, name).items():
+            columns, quoted = [altered[own] for own in names], self.dialect.quote(index)
+            if column.name in names and any(types.prefixes(columns)):
+                key = self.dialect.key_sql(columns)
+                changes += [f"DROP INDEX {quoted}", f"ADD INDEX {quoted} ({key})"]
+        return [f"ALTER TABLE {name} {', '.join(changes)}"]
 
     def _aside(self, relation: Relation, role: str) -> Relation:
         name = shortened(f"{WORK_PREFIX}{role}_{relation.name}", self.dialect.max_name_bytes)
