@@ -1,6 +1,7 @@
 """Dimensions whose source corrects the past, or delivers it late."""
 
 import json
+from datetime import datetime
 
 import pytest
 
@@ -91,6 +92,26 @@ def test_a_late_return_to_an_earlier_value_is_rejected(warehouse):
     own.load(("U", 5, "A", "red"), ("U", 5, "B", "red"), ("U", 5, "C", "red"))
     assert late_rejects(warehouse) == ["red"]
     assert [row[2:4] for row in own.rows(VERSIONS)] == [(1, 3), (3, 9), (9, None)]
+
+
+def test_a_late_row_is_held_against_the_version_of_its_time_in_another_loaders_table(warehouse):
+    """Its first version has no start, and its second one has no length."""
+    own = mart(warehouse, MERGING)
+    warehouse.execute(
+        """CREATE TABLE dim_van (dim_key BIGINT, van VARCHAR(20), colour VARCHAR(20),
+        version INTEGER, date_from TIMESTAMP, date_to TIMESTAMP, is_current BOOLEAN)"""
+    )
+    stored = [
+        (1, "A", "red", 1, None, day(5), False),
+        (3, "A", "blue", 3, day(5), day(9), False),
+        (2, "A", "blew", 2, day(5), day(5), False),
+        (4, "A", "green", 4, day(9), datetime(9999, 12, 31, 23, 59, 59), True),
+    ]
+    warehouse.fill("dim_van", stored)
+    late = {2: "red", 3: "green", 5: "blue", 6: "blew", 7: "blue"}
+    others = [("U", 1, van, "red") for van in "BCDEFG"]
+    own.load(*(("U", since, "A", colour) for since, colour in late.items()), *others)
+    assert sorted(late_rejects(warehouse)) == ["blew", "green"]
 
 
 @pytest.mark.parametrize("dimension", [MERGING, TYPE_1, TYPE_1 | {"skip_unchanged": True}])
@@ -202,3 +223,13 @@ def test_an_appended_batch_is_not_doubled_when_the_fact_has_other_fields(duck, b
     duck.fill("trips", [(2, "A", day(3), 20)])
     own.load(*history(red=1))
     assert duck.rows("SELECT km FROM fact_trip ORDER BY 1") == [(10,), (20,)]
+
+
+def test_a_history_goes_on_when_its_indexed_key_widens_to_any_text(warehouse):
+    narrow = "SELECT CAST(van AS VARCHAR(9)) AS van, colour, seen FROM van_log"
+    own = mart(warehouse, MERGING | {"source": narrow})
+    own.load(*history(red=1))
+    own.model("dm", {"dim_van": MERGING})
+    own.load(*history(blue=3), ("U", 3, "A" * 300, "red"), ("U", 3, "A" * 301, "red"))
+    assert [(row[2], row[5]) for row in own.rows(VERSIONS)] == [(1, "red"), (3, "blue")]
+    assert own.rows("SELECT COUNT(*) FROM dim_van WHERE van LIKE 'AA%'") == [(2,)]

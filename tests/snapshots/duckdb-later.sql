@@ -3019,28 +3019,34 @@ SELECT 1 WHERE EXISTS(SELECT 1 FROM "_vf_rows" AS r WHERE r._vf_late);
 
 -- Collect the rejected rows: late (only if test 3 returned a row)
 CREATE TEMPORARY TABLE "_vf_late_rows" AS
-WITH "timeline" AS (
-  SELECT t."customer_no", t."date_from" AS _vf_at, t."date_from" AS _vf_start
+WITH "in_order" AS NOT MATERIALIZED (
+  SELECT t."customer_no", t."customer_name", t."segment", t."city", t."country",
+    t."date_from" AS _vf_at,
+    ROW_NUMBER() OVER (
+      PARTITION BY t."customer_no"
+      ORDER BY t."date_from" NULLS FIRST, t."version" NULLS FIRST) AS _vf_place
   FROM "main"."dim_customer" AS t
   WHERE EXISTS(SELECT 1 FROM "_vf_members" AS m WHERE m."customer_no" = t."customer_no")
+),
+"timeline" AS (
+  SELECT v."customer_no", v._vf_at, v._vf_place FROM "in_order" AS v
   UNION ALL
-  SELECT r."customer_no", r._vf_at, CAST(NULL AS TIMESTAMP) AS _vf_start FROM "_vf_rows" AS r
+  SELECT r."customer_no", r._vf_at, CAST(NULL AS INTEGER) AS _vf_place FROM "_vf_rows" AS r
   WHERE r._vf_late
 ),
 "held" AS (
   SELECT q."customer_no", q._vf_at,
-    COALESCE(MAX(q._vf_start) OVER (
+    COALESCE(MAX(q._vf_place) OVER (
       PARTITION BY q."customer_no"
-      ORDER BY q._vf_at, q._vf_start
+      ORDER BY q._vf_at NULLS FIRST, q._vf_place
       ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW),
-      MIN(q._vf_start) OVER (PARTITION BY q."customer_no")) AS _vf_start
+      1) AS _vf_place
   FROM "timeline" AS q
 ),
 "their_versions" AS (
-  SELECT t."customer_no", t."customer_name", t."segment", t."city", t."country", h._vf_at
+  SELECT v."customer_no", v."customer_name", v."segment", v."city", v."country", h._vf_at
   FROM "held" AS h
-  JOIN "main"."dim_customer" AS t
-    ON h."customer_no" = t."customer_no" AND t."date_from" = h._vf_start
+  JOIN "in_order" AS v ON h."customer_no" = v."customer_no" AND h._vf_place = v._vf_place
 ),
 "rejected_rows" AS (
   SELECT r._vf_at AS "valid_from", r."customer_no", r."customer_name", r."segment", r."city",
@@ -3081,28 +3087,34 @@ WHERE NOT EXISTS(
 -- Count the late rows that come with a later one, and so are no accident (only if test 3 returned a
 -- row)
 CREATE TEMPORARY TABLE "_vf_history" AS
-WITH "timeline" AS (
-  SELECT t."customer_no", t."date_from" AS _vf_at, t."date_from" AS _vf_start
+WITH "in_order" AS NOT MATERIALIZED (
+  SELECT t."customer_no", t."customer_name", t."segment", t."city", t."country",
+    t."date_from" AS _vf_at,
+    ROW_NUMBER() OVER (
+      PARTITION BY t."customer_no"
+      ORDER BY t."date_from" NULLS FIRST, t."version" NULLS FIRST) AS _vf_place
   FROM "main"."dim_customer" AS t
   WHERE EXISTS(SELECT 1 FROM "_vf_members" AS m WHERE m."customer_no" = t."customer_no")
+),
+"timeline" AS (
+  SELECT v."customer_no", v._vf_at, v._vf_place FROM "in_order" AS v
   UNION ALL
-  SELECT r."customer_no", r._vf_at, CAST(NULL AS TIMESTAMP) AS _vf_start FROM "_vf_rows" AS r
+  SELECT r."customer_no", r._vf_at, CAST(NULL AS INTEGER) AS _vf_place FROM "_vf_rows" AS r
   WHERE r._vf_late
 ),
 "held" AS (
   SELECT q."customer_no", q._vf_at,
-    COALESCE(MAX(q._vf_start) OVER (
+    COALESCE(MAX(q._vf_place) OVER (
       PARTITION BY q."customer_no"
-      ORDER BY q._vf_at, q._vf_start
+      ORDER BY q._vf_at NULLS FIRST, q._vf_place
       ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW),
-      MIN(q._vf_start) OVER (PARTITION BY q."customer_no")) AS _vf_start
+      1) AS _vf_place
   FROM "timeline" AS q
 ),
 "their_versions" AS (
-  SELECT t."customer_no", t."customer_name", t."segment", t."city", t."country", h._vf_at
+  SELECT v."customer_no", v."customer_name", v."segment", v."city", v."country", h._vf_at
   FROM "held" AS h
-  JOIN "main"."dim_customer" AS t
-    ON h."customer_no" = t."customer_no" AND t."date_from" = h._vf_start
+  JOIN "in_order" AS v ON h."customer_no" = v."customer_no" AND h._vf_place = v._vf_place
 ),
 "newest_dates" AS (
   SELECT "customer_no", MAX(_vf_at) AS _vf_at FROM "_vf_rows" GROUP BY "customer_no"

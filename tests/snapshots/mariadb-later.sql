@@ -6497,8 +6497,11 @@ SELECT 1 WHERE EXISTS(SELECT 1 FROM `_vf_rows` AS r WHERE r._vf_late);
 
 -- Collect the rejected rows: late (only if test 3 returned a row)
 CREATE TEMPORARY TABLE `_vf_late_rows` AS
-WITH `timeline` AS (
-  SELECT t.`customer_no`, t.`date_from` AS _vf_at, t.`date_from` AS _vf_start
+WITH `in_order` AS (
+  SELECT t.`customer_no`, t.`customer_name`, t.`segment`, t.`city`, t.`country`,
+    t.`date_from` AS _vf_at,
+    ROW_NUMBER() OVER (
+      PARTITION BY t.`customer_no` ORDER BY t.`date_from`, t.`version`) AS _vf_place
   FROM `main`.`dim_customer` AS t
   WHERE EXISTS(
     SELECT 1
@@ -6515,29 +6518,43 @@ WITH `timeline` AS (
       FROM REPLACE(REPLACE(REPLACE(t.`customer_no`, '.', '0'), ':', '0'), ' ', '0'))))
       AND (m.`customer_no` = t.`customer_no`) IS TRUE
   )
+),
+`timeline` AS (
+  SELECT v.`customer_no`, v._vf_at, v._vf_place FROM `in_order` AS v
   UNION ALL
-  SELECT r.`customer_no`, r._vf_at, CAST(NULL AS DATETIME(6)) AS _vf_start FROM `_vf_rows` AS r
+  SELECT r.`customer_no`, r._vf_at, (CAST(NULL AS DECIMAL(19,0)) DIV 1) AS _vf_place
+  FROM `_vf_rows` AS r
   WHERE r._vf_late
 ),
 `held` AS (
   SELECT _vf_windows._vf_window_0 AS `customer_no`, _vf_windows._vf_window_1 AS _vf_at,
-    COALESCE(_vf_windows._vf_window_2, _vf_windows._vf_window_3) AS _vf_start
+    COALESCE(_vf_windows._vf_window_2, 1) AS _vf_place
   FROM (
     SELECT q.`customer_no` AS _vf_window_0, q._vf_at AS _vf_window_1,
-      MAX(q._vf_start) OVER (
+      MAX(q._vf_place) OVER (
         PARTITION BY q.`customer_no`
-        ORDER BY q._vf_at IS NULL, q._vf_at, q._vf_start IS NULL, q._vf_start
-        ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS _vf_window_2,
-      FIRST_VALUE(q._vf_start) OVER (
-        PARTITION BY q.`customer_no` ORDER BY q._vf_start IS NULL, q._vf_start) AS _vf_window_3
+        ORDER BY q._vf_at, q._vf_place IS NULL, q._vf_place
+        ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS _vf_window_2
     FROM `timeline` AS q
   ) AS _vf_windows
 ),
 `their_versions` AS (
-  SELECT t.`customer_no`, t.`customer_name`, t.`segment`, t.`city`, t.`country`, h._vf_at
+  SELECT v.`customer_no`, v.`customer_name`, v.`segment`, v.`city`, v.`country`, h._vf_at
   FROM `held` AS h
-  STRAIGHT_JOIN `main`.`dim_customer` AS t
-    ON h.`customer_no` = t.`customer_no` AND t.`date_from` = h._vf_start
+  STRAIGHT_JOIN (
+    SELECT v.*,
+      CRC32(CONCAT_WS('|',
+        TRIM(TRAILING '0'
+        FROM REPLACE(REPLACE(REPLACE(v.`customer_no`, '.', '0'), ':', '0'), ' ', '0')),
+        TRIM(TRAILING '0'
+        FROM REPLACE(REPLACE(REPLACE(v._vf_place, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+    FROM `in_order` AS v LIMIT 18446744073709551614
+  ) AS v
+    ON v._vf_probe = CRC32(CONCAT_WS('|',
+      TRIM(
+        TRAILING '0' FROM REPLACE(REPLACE(REPLACE(h.`customer_no`, '.', '0'), ':', '0'), ' ', '0')),
+      TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(h._vf_place, '.', '0'), ':', '0'), ' ', '0'))))
+      AND (h.`customer_no` = v.`customer_no` AND h._vf_place = v._vf_place) IS TRUE
   LIMIT 18446744073709551614
 ),
 `rejected_rows` AS (
@@ -6622,8 +6639,11 @@ WHERE NOT EXISTS(
 -- Count the late rows that come with a later one, and so are no accident (only if test 3 returned a
 -- row)
 CREATE TEMPORARY TABLE `_vf_history` AS
-WITH `timeline` AS (
-  SELECT t.`customer_no`, t.`date_from` AS _vf_at, t.`date_from` AS _vf_start
+WITH `in_order` AS (
+  SELECT t.`customer_no`, t.`customer_name`, t.`segment`, t.`city`, t.`country`,
+    t.`date_from` AS _vf_at,
+    ROW_NUMBER() OVER (
+      PARTITION BY t.`customer_no` ORDER BY t.`date_from`, t.`version`) AS _vf_place
   FROM `main`.`dim_customer` AS t
   WHERE EXISTS(
     SELECT 1
@@ -6640,29 +6660,43 @@ WITH `timeline` AS (
       FROM REPLACE(REPLACE(REPLACE(t.`customer_no`, '.', '0'), ':', '0'), ' ', '0'))))
       AND (m.`customer_no` = t.`customer_no`) IS TRUE
   )
+),
+`timeline` AS (
+  SELECT v.`customer_no`, v._vf_at, v._vf_place FROM `in_order` AS v
   UNION ALL
-  SELECT r.`customer_no`, r._vf_at, CAST(NULL AS DATETIME(6)) AS _vf_start FROM `_vf_rows` AS r
+  SELECT r.`customer_no`, r._vf_at, (CAST(NULL AS DECIMAL(19,0)) DIV 1) AS _vf_place
+  FROM `_vf_rows` AS r
   WHERE r._vf_late
 ),
 `held` AS (
   SELECT _vf_windows._vf_window_0 AS `customer_no`, _vf_windows._vf_window_1 AS _vf_at,
-    COALESCE(_vf_windows._vf_window_2, _vf_windows._vf_window_3) AS _vf_start
+    COALESCE(_vf_windows._vf_window_2, 1) AS _vf_place
   FROM (
     SELECT q.`customer_no` AS _vf_window_0, q._vf_at AS _vf_window_1,
-      MAX(q._vf_start) OVER (
+      MAX(q._vf_place) OVER (
         PARTITION BY q.`customer_no`
-        ORDER BY q._vf_at IS NULL, q._vf_at, q._vf_start IS NULL, q._vf_start
-        ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS _vf_window_2,
-      FIRST_VALUE(q._vf_start) OVER (
-        PARTITION BY q.`customer_no` ORDER BY q._vf_start IS NULL, q._vf_start) AS _vf_window_3
+        ORDER BY q._vf_at, q._vf_place IS NULL, q._vf_place
+        ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) AS _vf_window_2
     FROM `timeline` AS q
   ) AS _vf_windows
 ),
 `their_versions` AS (
-  SELECT t.`customer_no`, t.`customer_name`, t.`segment`, t.`city`, t.`country`, h._vf_at
+  SELECT v.`customer_no`, v.`customer_name`, v.`segment`, v.`city`, v.`country`, h._vf_at
   FROM `held` AS h
-  STRAIGHT_JOIN `main`.`dim_customer` AS t
-    ON h.`customer_no` = t.`customer_no` AND t.`date_from` = h._vf_start
+  STRAIGHT_JOIN (
+    SELECT v.*,
+      CRC32(CONCAT_WS('|',
+        TRIM(TRAILING '0'
+        FROM REPLACE(REPLACE(REPLACE(v.`customer_no`, '.', '0'), ':', '0'), ' ', '0')),
+        TRIM(TRAILING '0'
+        FROM REPLACE(REPLACE(REPLACE(v._vf_place, '.', '0'), ':', '0'), ' ', '0')))) AS _vf_probe
+    FROM `in_order` AS v LIMIT 18446744073709551614
+  ) AS v
+    ON v._vf_probe = CRC32(CONCAT_WS('|',
+      TRIM(
+        TRAILING '0' FROM REPLACE(REPLACE(REPLACE(h.`customer_no`, '.', '0'), ':', '0'), ' ', '0')),
+      TRIM(TRAILING '0' FROM REPLACE(REPLACE(REPLACE(h._vf_place, '.', '0'), ':', '0'), ' ', '0'))))
+      AND (h.`customer_no` = v.`customer_no` AND h._vf_place = v._vf_place) IS TRUE
   LIMIT 18446744073709551614
 ),
 `newest_dates` AS (

@@ -4061,30 +4061,36 @@ SELECT 1 WHERE EXISTS(SELECT 1 FROM "_vf_rows" AS "_r" WHERE "_r"._vf_late);
 
 -- Collect the rejected rows: late (only if test 3 returned a row)
 CREATE TABLE "_vf_late_rows" AS
-WITH "timeline" AS (
-  SELECT "_t"."customer_no", "_t"."date_from" AS _vf_at, "_t"."date_from" AS _vf_start
+WITH "in_order" AS (
+  SELECT "_t"."customer_no", "_t"."customer_name", "_t"."segment", "_t"."city", "_t"."country",
+    "_t"."date_from" AS _vf_at,
+    ROW_NUMBER() OVER (
+      PARTITION BY "_t"."customer_no"
+      ORDER BY "_t"."date_from" NULLS FIRST, "_t"."version" NULLS FIRST) AS _vf_place
   FROM "vf main.dim_customer" AS "_t"
   WHERE EXISTS(SELECT 1 FROM "_vf_members" AS "_m" WHERE "_m"."customer_no" = "_t"."customer_no")
+),
+"timeline" AS (
+  SELECT "_v"."customer_no", "_v"._vf_at, "_v"._vf_place FROM "in_order" AS "_v"
   UNION ALL
-  SELECT "_r"."customer_no", "_r"._vf_at, CAST(NULL AS TIMESTAMP(6)) AS _vf_start
-  FROM "_vf_rows" AS "_r"
+  SELECT "_r"."customer_no", "_r"._vf_at, CAST(NULL AS INTEGER) AS _vf_place FROM "_vf_rows" AS "_r"
   WHERE "_r"._vf_late
 ),
 "held" AS (
   SELECT "_q"."customer_no", "_q"._vf_at,
-    COALESCE(MAX("_q"._vf_start) OVER (
+    COALESCE(MAX("_q"._vf_place) OVER (
       PARTITION BY "_q"."customer_no"
-      ORDER BY "_q"._vf_at, "_q"._vf_start
+      ORDER BY "_q"._vf_at NULLS FIRST, "_q"._vf_place
       ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW),
-      MIN("_q"._vf_start) OVER (PARTITION BY "_q"."customer_no")) AS _vf_start
+      1) AS _vf_place
   FROM "timeline" AS "_q"
 ),
 "their_versions" AS (
-  SELECT "_t"."customer_no", "_t"."customer_name", "_t"."segment", "_t"."city", "_t"."country",
+  SELECT "_v"."customer_no", "_v"."customer_name", "_v"."segment", "_v"."city", "_v"."country",
     "_h"._vf_at
   FROM "held" AS "_h"
-  JOIN "vf main.dim_customer" AS "_t"
-    ON "_h"."customer_no" = "_t"."customer_no" AND "_t"."date_from" = "_h"._vf_start
+  JOIN "in_order" AS "_v"
+    ON "_h"."customer_no" = "_v"."customer_no" AND "_h"._vf_place = "_v"._vf_place
 ),
 "rejected_rows" AS (
   SELECT "_r"._vf_at AS "valid_from", "_r"."customer_no", "_r"."customer_name", "_r"."segment",
@@ -4141,30 +4147,36 @@ FROM "given_rows" AS "_s";
 -- Count the late rows that come with a later one, and so are no accident (only if test 3 returned a
 -- row)
 CREATE TABLE "_vf_history" AS
-WITH "timeline" AS (
-  SELECT "_t"."customer_no", "_t"."date_from" AS _vf_at, "_t"."date_from" AS _vf_start
+WITH "in_order" AS (
+  SELECT "_t"."customer_no", "_t"."customer_name", "_t"."segment", "_t"."city", "_t"."country",
+    "_t"."date_from" AS _vf_at,
+    ROW_NUMBER() OVER (
+      PARTITION BY "_t"."customer_no"
+      ORDER BY "_t"."date_from" NULLS FIRST, "_t"."version" NULLS FIRST) AS _vf_place
   FROM "vf main.dim_customer" AS "_t"
   WHERE EXISTS(SELECT 1 FROM "_vf_members" AS "_m" WHERE "_m"."customer_no" = "_t"."customer_no")
+),
+"timeline" AS (
+  SELECT "_v"."customer_no", "_v"._vf_at, "_v"._vf_place FROM "in_order" AS "_v"
   UNION ALL
-  SELECT "_r"."customer_no", "_r"._vf_at, CAST(NULL AS TIMESTAMP(6)) AS _vf_start
-  FROM "_vf_rows" AS "_r"
+  SELECT "_r"."customer_no", "_r"._vf_at, CAST(NULL AS INTEGER) AS _vf_place FROM "_vf_rows" AS "_r"
   WHERE "_r"._vf_late
 ),
 "held" AS (
   SELECT "_q"."customer_no", "_q"._vf_at,
-    COALESCE(MAX("_q"._vf_start) OVER (
+    COALESCE(MAX("_q"._vf_place) OVER (
       PARTITION BY "_q"."customer_no"
-      ORDER BY "_q"._vf_at, "_q"._vf_start
+      ORDER BY "_q"._vf_at NULLS FIRST, "_q"._vf_place
       ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW),
-      MIN("_q"._vf_start) OVER (PARTITION BY "_q"."customer_no")) AS _vf_start
+      1) AS _vf_place
   FROM "timeline" AS "_q"
 ),
 "their_versions" AS (
-  SELECT "_t"."customer_no", "_t"."customer_name", "_t"."segment", "_t"."city", "_t"."country",
+  SELECT "_v"."customer_no", "_v"."customer_name", "_v"."segment", "_v"."city", "_v"."country",
     "_h"._vf_at
   FROM "held" AS "_h"
-  JOIN "vf main.dim_customer" AS "_t"
-    ON "_h"."customer_no" = "_t"."customer_no" AND "_t"."date_from" = "_h"._vf_start
+  JOIN "in_order" AS "_v"
+    ON "_h"."customer_no" = "_v"."customer_no" AND "_h"._vf_place = "_v"._vf_place
 ),
 "newest_dates" AS (
   SELECT "customer_no", MAX(_vf_at) AS _vf_at FROM "_vf_rows" GROUP BY "customer_no"

@@ -10,11 +10,12 @@ from vaultflow.core.compile.dimensional.dimension.members import (
 from vaultflow.core.compile.dimensional.rows import SOURCE, holds, same_keys
 from vaultflow.core.compile.own_tables import Rejects, keep_rejects
 from vaultflow.core.model.dimensional.tables import Policy
+from vaultflow.core.model.types import INTEGER
 from vaultflow.core.sql import trees as sql
 from vaultflow.core.sql.pipeline import EXPECTED, ROWS, TARGET, Change, Prepare, Step
 from vaultflow.core.sql.trees import Expr, Query, all_of, col, cols, select, stage, table
 
-_CONFIRMED, _START = "_vf_confirmed", "_vf_start"
+_CONFIRMED, _PLACE = "_vf_confirmed", "_vf_place"
 
 
 def reject_late_rows(members: Members) -> list[Step]:
@@ -45,46 +46,51 @@ def _is_stored(members: Members) -> Expr:
     target, dialect, is_versioned = members.target, members.context.dialect, members.has_versions
     policies = members.compared.items()
     compared = [target[name] for name, own in policies if own is Policy.VERSION or not is_versioned]
-    columns = cols([*members.key_names, *(column.name for column in compared)], "t")
-    stored, same_time = table(target.relation, "t"), None
+    names = [*members.key_names, *(column.name for column in compared)]
     if is_versioned:
-        same_start = sql.eq(col(members.since, "t"), col(_START, "h"))
-        versions = sql.join(stored, members.same_member("h", "t"), same_start)
-        listed = select(columns | cols([AT], "h"), stage("held", _held(members), "h"), versions)
-        same_time = sql.eq(col(AT, "t"), members.moment("r"))
+        stored, same_time = _held(members, names), sql.eq(col(AT, "t"), members.moment("r"))
     else:
-        listed = select(columns, stored, where=members.is_listed("t"))
+        rows, same_time = table(target.relation, "t"), None
+        stored = select(cols(names, "t"), rows, where=members.is_listed("t"))
     return sql.exists(
-        stage("their_versions", dialect.fence(listed), "t"),
+        stage("their_versions", dialect.fence(stored), "t"),
         members.same_member("r", "t"),
         same_keys(dialect, compared, "r", "t"),
         same_time,
     )
 
 
-def _held(members: Members) -> Query:
-    """The start of the version that holds at each late row's time. The first covers all before it.
+def _held(members: Members, names: list[str]) -> Query:
+    """These columns of the version that holds at each late row's time, with that time.
 
-    They are sorted into one timeline, since a join by ranges is quadratic in a member's versions.
+    Versions and rows are sorted into one timeline, since a join by ranges is quadratic in a
+    member's versions. The first version covers all earlier times. Of two with one start, the one
+    with the higher number holds.
     """
-    start, dialect = col(members.since, "t"), members.context.dialect
-    versions = select(
-        cols(members.key_names, "t") | {AT: start, _START: start},
-        table(members.target.relation, "t"),
-        where=members.is_listed("t"),
-    )
-    no_start = dialect.constant(None, members.target[members.since].type)
+    start, number = col(members.since, "t"), members.column(members.settings.version_column, "t")
+    order = [sql.asc(value, nulls_first=True) for value in (start, number)]
+    places = {AT: start, _PLACE: sql.row_number(members.key_columns("t"), order)}
+    stored = table(members.target.relation, "t")
+    numbered = select(cols(names, "t") | places, stored, where=members.is_listed("t"))
+    starts = select(cols([*members.key_names, *places], "v"), stage("in_order", numbered, "v"))
+    no_place = members.context.dialect.constant(None, INTEGER)
     late_rows = select(
-        cols(members.key_names, "r") | {AT: members.moment("r"), _START: no_start},
+        cols(members.key_names, "r") | {AT: members.moment("r"), _PLACE: no_place},
         table(LISTED_ROWS, "r"),
         where=members.is_late,
     )
-    keys, at, own_start = members.key_columns("q"), col(AT, "q"), col(_START, "q")
-    latest = sql.over(sql.fn("MAX", own_start), keys, [at, own_start], running=True)
-    first = sql.over(sql.fn("MIN", own_start), keys)
+    place = col(_PLACE, "q")
+    by_time = [sql.asc(col(AT, "q"), nulls_first=True), place]
+    latest = sql.over(sql.fn("MAX", place), members.key_columns("q"), by_time, running=True)
+    held = select(
+        cols([*members.key_names, AT], "q") | {_PLACE: sql.coalesce(latest, 1)},
+        stage("timeline", sql.union_all([starts, late_rows]), "q"),
+    )
+    same_version = members.same_member("h", "v"), sql.eq(col(_PLACE, "h"), col(_PLACE, "v"))
     return select(
-        cols([*members.key_names, AT], "q") | {_START: sql.coalesce(latest, first)},
-        stage("timeline", sql.union_all([versions, late_rows]), "q"),
+        cols(names, "v") | cols([AT], "h"),
+        stage("held", held, "h"),
+        sql.join(stage("in_order", numbered, "v"), *same_version),
     )
 
 
