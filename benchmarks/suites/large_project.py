@@ -122,7 +122,8 @@ def _measure(bench: Bench, warehouse: Warehouse, tables: int, bytecode: str) -> 
     for words, limit in COMMANDS.items():
         times = timed_command(warehouse, words, bytecode)
         record(action=words, **times, share_of_limit=times["seconds"] / limit)
-    assert len(list(warehouse.folder.glob("work/lineage/[db][vm]_*"))) == tables
+    events = list(warehouse.folder.glob("work/lineage/[db][vm]_*"))
+    assert len(events) == 2 * tables  # Each table has a START and a COMPLETE event.
 
 
 def run(bench: Bench) -> None:

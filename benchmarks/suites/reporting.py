@@ -8,6 +8,7 @@ from harness import Bench, timed
 from vaultflow.examples import shop_data
 from vaultflow.flows import path
 from vaultflow.tasks.artifacts import Artifacts
+from vaultflow.tasks.update import TASKS
 
 SETTINGS = {
     "execution_metrics_profile": "ops",
@@ -33,6 +34,7 @@ def run(bench: Bench) -> None:
             with (
                 bench.warehouse(engine) as warehouse,
                 patch.object(path, "report", timed_report),
+                patch.dict(TASKS, {timed_report: TASKS[report]}),
                 patch.object(Artifacts, "show", timed_show),
             ):
                 shop_data.copy_project(warehouse.folder)
