@@ -144,6 +144,7 @@ def load_and_compare(warehouse, output, nights):
     return shop
 
 
+@pytest.mark.slow
 def test_facts_find_the_flattened_version_of_their_own_date(warehouse):
     shop = load_and_compare(warehouse, YAML, STORY)
     versions = "SELECT city, region_label FROM d_customer WHERE customer_no = 'A' ORDER BY version"
@@ -157,10 +158,12 @@ def test_facts_find_the_flattened_version_of_their_own_date(warehouse):
     ]
 
 
+@pytest.mark.slow
 def test_hops_format_gets_the_same_star(warehouse_on):
     assert "{{" not in load_and_compare(warehouse_on("mariadb"), HOP, STORY).text
 
 
+@pytest.mark.slow
 @settings(max_examples=2, phases=[Phase.generate])  # Shrinking would take minutes.
 @given(nights=st.lists(NIGHT, min_size=3, max_size=3), output=st.sampled_from([YAML, HOP]))
 def test_random_nights_equal_a_plain_model(duck, nights, output):
@@ -294,6 +297,7 @@ SPLIT_FEEDS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("engine", "output"), [("duckdb", YAML), ("postgresql", HOP)])
 def test_split_satellites_late_pairs_and_two_effectivities(warehouse_on, engine, output, caplog):
     warehouse = warehouse_on(engine)

@@ -403,6 +403,7 @@ def nights(warehouse, seed, *, with_deltas):
     return seen
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(settings.default.max_examples // 7))
 def test_random_nights_leave_the_rows_of_whole_loads(postgres, deltas, seed):
     expected = nights(postgres, seed, with_deltas=False)

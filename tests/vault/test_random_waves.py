@@ -1,5 +1,6 @@
 """Random waves, compared with the load rules written out in plain Python."""
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -64,6 +65,7 @@ def expected_tables(batches):
     }
 
 
+@pytest.mark.slow
 def test_waves_in_turn_and_as_dated_batches_follow_the_rules(warehouse, monkeypatch):
     monkeypatch.setattr(known_keys, "SMALL_SHARE", 3)
 
