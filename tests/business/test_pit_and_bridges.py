@@ -129,9 +129,11 @@ def test_a_bridge_holds_each_combination_once_after_every_run(vault):
 @pytest.mark.parametrize("on", ["Vault", "CRM"])
 def test_a_bridges_sql_runs_where_the_raw_vault_is(warehouse, on):
     sql = "SELECT 0.5 AS weight, p_hk, c_hk FROM {{ ref('lnk') }};"
-    table = bridge("br", ["hub_c", "hub_p"], weightField="weight", sqlQuery=sql, schemaName="ops")
+    ops = warehouse.other_schema()
+    table = bridge("br", ["hub_c", "hub_p"], weightField="weight", sqlQuery=sql, schemaName=ops)
     with_link(Vault(warehouse, on)).build(table)
-    assert warehouse.bag("SELECT * FROM ops.br") == bag(("C1", p, 0.5) for p in ("P1", "P2", "P2"))
+    expected = bag(("C1", p, 0.5) for p in ("P1", "P2", "P2"))
+    assert warehouse.bag(f"SELECT * FROM {ops}.br") == expected
 
 
 def test_a_bridge_waits_for_the_view_that_it_refers_to(vault):

@@ -15,15 +15,16 @@ def shop(vault):
 def test_references_order_the_builds_and_keep_their_schema(shop):
     macro = {"name": "base", "jinjaSource": "{{ ref('Middle') }}"}
     shop.db.metadata("jinja-macro-library", "lib", macro=[macro])
+    ops = shop.db.other_schema()
     shop.build(
         sql_table("top", "SELECT COUNT(*) AS n FROM {{ base() }};; -- done"),
-        sql_table("middle", "SELECT a FROM {{ REF('bv') }}", "TABLE", schemaName="ops"),
-        sql_table("beside", "SELECT 1 AS one", "TABLE", schemaName="ops"),
+        sql_table("middle", "SELECT a FROM {{ REF('bv') }}", "TABLE", schemaName=ops),
+        sql_table("beside", "SELECT 1 AS one", "TABLE", schemaName=ops),
         scd2("bv", ["sat_a"]),
         settings={"parallel_pipeline_copies": 4},
     )
     assert shop.db.value("SELECT n FROM top") == 2
-    assert shop.db.value("SELECT COUNT(*) FROM ops.middle") == 2
+    assert shop.db.value(f"SELECT COUNT(*) FROM {ops}.middle") == 2
 
 
 def test_a_failed_table_keeps_its_rows_and_skips_its_readers(shop):

@@ -161,6 +161,10 @@ class Warehouse:
         ((value,),) = self.rows(query, on)
         return value
 
+    def other_schema(self):
+        """A name of this test's own. On Trino and MariaDB, tests share their server's schemas."""
+        return f"{self.schema()}_ops"
+
     def schema(self, on="Vault"):
         """The connection's default."""
         usual = {"duckdb": "main", "postgresql": "public"}.get(engine_of(self.urls[on]))
